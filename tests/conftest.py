@@ -1,0 +1,60 @@
+"""Every test runs with a home folder of its own, no git identity and the real clock."""
+
+import os
+import subprocess
+from pathlib import Path
+
+import pytest
+from hypothesis import settings
+
+settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=60)
+settings.load_profile("seeded")
+
+# The embedding model is made once and kept beside the checkout, never in the real home folder.
+MODEL_CACHE = Path(__file__).parent.parent / ".test_cache"
+
+
+@pytest.fixture(scope="session", autouse=True)
+def _own_home(tmp_path_factory):
+    with pytest.MonkeyPatch.context() as patch:
+        for name in list(os.environ):
+            if name.startswith(("VAULTSYNC_", "XDG_", "GIT_")) and name != "GIT_SSL_CAINFO":
+                patch.delenv(name)
+        patch.delenv("EMAIL", raising=False)
+        patch.setenv("HOME", str(tmp_path_factory.mktemp("home")))
+        patch.setenv("XDG_CACHE_HOME", str(MODEL_CACHE))
+        patch.setenv("GIT_CONFIG_NOSYSTEM", "1")
+        yield
+
+
+@pytest.fixture(scope="session")
+def git():
+    """Runs git as a person called Sam would, and gives what it printed."""
+
+    def run(root, *args, when=None):
+        dates = {"GIT_AUTHOR_DATE": when, "GIT_COMMITTER_DATE": when} if when else {}
+        person = ["-c", "user.name=Sam", "-c", "user.email=sam@example.org"]
+        done = subprocess.run(
+            ["git", *person, "-C", str(root), *args],
+            capture_output=True,
+            encoding="utf-8",
+            errors="surrogateescape",
+            env=os.environ | dates,
+        )
+        assert done.returncode == 0, done.stderr
+        return done.stdout
+
+    return run
+
+
+@pytest.fixture(scope="session")
+def save():
+    """Saves files under a folder as an editor would: `save(root, {"a/b.md": text_or_bytes})`."""
+
+    def run(root, files):
+        for path, content in files.items():
+            file = Path(root) / path
+            file.parent.mkdir(parents=True, exist_ok=True)
+            file.write_bytes(content if isinstance(content, bytes) else content.encode())
+
+    return run

@@ -1,0 +1,39 @@
+"""Long-term memory for AI assistants, kept as a git repository of Markdown.
+
+    with Vault.init("notes") as vault:
+        vault.log("Deployed Atlas")
+        print(vault.recall("when did we deploy Atlas?").text)
+
+Exports load on first use, so that importing the package costs next to nothing.
+"""
+
+from importlib import import_module
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from vaultsync.errors import Problem, VaultError
+    from vaultsync.health import Status
+    from vaultsync.index.search import Hit
+    from vaultsync.memory.entities import Entity
+    from vaultsync.memory.recall import Recall
+    from vaultsync.memory.remember import Written
+    from vaultsync.vault import Vault
+
+__all__ = ["Entity", "Hit", "Problem", "Recall", "Status", "Vault", "VaultError", "Written"]
+
+_HOMES = {
+    "Entity": "memory.entities",
+    "Hit": "index.search",
+    "Problem": "errors",
+    "Recall": "memory.recall",
+    "Status": "health",
+    "Vault": "vault",
+    "VaultError": "errors",
+    "Written": "memory.remember",
+}
+
+
+def __getattr__(name: str) -> object:
+    if name not in _HOMES:
+        raise AttributeError(f"module 'vaultsync' has no attribute {name!r}")
+    return getattr(import_module(f"vaultsync.{_HOMES[name]}"), name)

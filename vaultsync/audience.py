@@ -1,0 +1,51 @@
+"""The audience filter. Every read and write asks this one class what it may touch."""
+
+import unicodedata
+from dataclasses import dataclass
+
+from vaultsync.config import Layout, Settings
+from vaultsync.errors import VaultError
+
+AUDIENCES = ("owner", "shared")
+
+
+def path_key(path: str) -> str:
+    """A path or name as people compare them: whatever the case and the Unicode form."""
+    return path.lower() if path.isascii() else unicodedata.normalize("NFC", path).casefold()
+
+
+def is_under(path: str, place: str) -> bool:
+    """Is `path` in the folder `place`, or is it the note `place`, with or without its .md?"""
+    path, place = path_key(path), path_key(place)
+    return path.startswith(place + "/") or path in (place, place + ".md")
+
+
+@dataclass(frozen=True)
+class Audience:
+    name: str
+    private_places: tuple[str, ...]
+    shared_folders: tuple[str, ...] | None
+
+    @classmethod
+    def named(cls, name: str, settings: Settings) -> "Audience":
+        if name not in AUDIENCES:
+            raise VaultError(f"There is no audience {name!r}. Use 'owner' or 'shared'.")
+        if name == "shared":
+            # A newer format may mark things private in ways that this release cannot see.
+            settings.require_known_format()
+        # Moving a role elsewhere does not publish what was left in its usual place.
+        roles = [(it.journal, it.personal, it.user) for it in (settings.layout, Layout())]
+        places = dict.fromkeys((*roles[0], *roles[1], *settings.privacy.private))
+        return cls(name, tuple(places), settings.privacy.shared_folders)
+
+    @property
+    def is_owner(self) -> bool:
+        return self.name == "owner"
+
+    def sees(self, path: str, marked_private: bool = False) -> bool:
+        """`marked_private` is what the note or entry says of itself."""
+        if self.is_owner:
+            return True
+        if marked_private or any(is_under(path, place) for place in self.private_places):
+            return False
+        return self.shared_folders is None or any(is_under(path, f) for f in self.shared_folders)

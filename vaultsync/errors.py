@@ -1,0 +1,52 @@
+"""How vaultsync says that something is wrong: raised as an error, or listed as a problem."""
+
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from difflib import get_close_matches
+from errno import EACCES, EDQUOT, ENOSPC, EPERM, EROFS
+from typing import Literal
+
+_REMEDIES = {
+    ENOSPC: "Free some disk space and try again.",
+    EDQUOT: "Free some disk space and try again.",
+    EROFS: "Mount the disk writable and try again.",
+    EACCES: "Check its owner and permissions, then try again.",
+    EPERM: "Check its owner and permissions, then try again.",
+}
+
+
+class VaultError(Exception):
+    """A refusal or failure. The message names the cause and the remedy."""
+
+
+@dataclass(frozen=True)
+class Problem:
+    """One line of `status`. An error means that something is being left out or left undone."""
+
+    kind: str
+    message: str
+    remedy: str
+    path: str | None = None
+    line: int | None = None
+    level: Literal["error", "warning"] = "error"
+
+    def __str__(self) -> str:
+        place = f"{self.path}:{self.line}" if self.line else self.path
+        return f"{place + ': ' if place else ''}{self.message} {self.remedy}"
+
+
+def suggestion(word: str, choices: Iterable[str]) -> str:
+    """A "Did you mean" sentence with a trailing space, or nothing."""
+    close = get_close_matches(word, list(choices), n=1, cutoff=0.7)
+    return f"Did you mean {close[0]!r}? " if close else ""
+
+
+@contextmanager
+def os_errors_explained() -> Iterator[None]:
+    try:
+        yield
+    except OSError as error:
+        remedy = _REMEDIES.get(error.errno or 0, "Mend that and try again.")
+        place = f"{error.filename}: " if error.filename else ""
+        raise VaultError(f"{place}{error.strerror or error}. {remedy}") from error

@@ -1,0 +1,9 @@
+"""Sizes past which input is refused. docs/limits.md states them for users."""
+
+NOTE_BYTES = 10_000_000
+NESTING = 40
+YAML_CHARACTERS = 200_000
+YAML_VALUES = 50_000
+QUERY_CHARACTERS = 100_000
+ENTRY_CHARACTERS = 20_000
+NAME_BYTES = 200

@@ -1,0 +1,1 @@
+"""Markdown to notes, entries, links and dates, and surgical edits back. Pure: no files, no git."""

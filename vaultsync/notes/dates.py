@@ -1,0 +1,34 @@
+"""Dates as notes write them: in names, in frontmatter and at the start of a sentence."""
+
+import re
+from datetime import date
+
+ISO_DATE = re.compile(r"(?<![\d-])([12]\d{3})-(\d\d)-(\d\d)(?!\d)")
+_TIME = r"(?:[ T]\d\d?:\d\d(?::\d\d)?(?: ?[apAP][mM]\b|Z|[+-]\d\d:\d\d)?)?"
+_DATED = re.compile(
+    rf"(?:\*\*|\[\[(?:[^\[\]|\n]*/)?)?([12]\d{{3}}-\d\d-\d\d)(?![\d-])(?:\]\])?{_TIME}(?:\*\*)?"
+    r"(?:[ \t]*[:|\-–—](?:\*\*)?\s+|:|\s+|$)"
+)
+_NESTED_DAY = re.compile(r"(?:^|/)([12]\d{3})/(\d\d)/(\d\d)\.\w+$")
+
+
+def iso_date(text: str) -> date | None:
+    """The first YYYY-MM-DD in `text`, if the calendar has such a day."""
+    found = ISO_DATE.search(text)
+    try:
+        return date(*map(int, found.groups())) if found else None
+    except ValueError:
+        return None
+
+
+def date_of_path(path: str) -> date | None:
+    nested = _NESTED_DAY.search(path)
+    return iso_date("-".join(nested.groups()) if nested else path.rpartition("/")[2])
+
+
+def split_dated(text: str) -> tuple[date | None, str]:
+    """The date that a sentence starts with, and the rest of the sentence."""
+    found = _DATED.match(text)
+    if found and (day := iso_date(found.group(1))):
+        return day, text[found.end() :]
+    return None, text

@@ -1,0 +1,116 @@
+"""Surgical edits: text in, text out, with every other line as it was."""
+
+import json
+import re
+
+import yaml
+
+from vaultsync.errors import VaultError
+from vaultsync.notes.blocks import HERMES_SEPARATOR, read_blocks
+from vaultsync.notes.frontmatter import Frontmatter, read_frontmatter, scalars
+from vaultsync.yamltree import Field
+
+_PLAIN = re.compile(r"[^\W\d][\w .'/-]*(?<! )")
+_NOT_TEXT = {"true", "false", "yes", "no", "on", "off", "null", "y", "n"}
+
+
+def _lines(text: str) -> list[str]:
+    return text.removesuffix("\n").split("\n") if text else []
+
+
+def _joined(lines: list[str]) -> str:
+    return "\n".join(lines) + "\n"
+
+
+def append_item(text: str, item: str, section: str | None = None) -> str:
+    """Adds a list item at the end of `section`, which is made if missing, or of the note."""
+    lines = _lines(text)
+    front = read_frontmatter(text)
+    blocks = read_blocks(lines, front.end)
+    headings = [at for at, block in enumerate(blocks) if block.kind == "heading"]
+    wanted = re.compile(rf"\W*{re.escape(section or '')}\W*", re.I)
+    found = next((at for at in headings if section and wanted.fullmatch(blocks[at].text)), None)
+    stop = next((at for at in headings if found is not None and at > found), len(blocks))
+    last = blocks[stop - 1] if stop else None
+    end = last.end_line if last else front.end
+    if found is None:
+        end = max((n for n, line in enumerate(lines, 1) if line.strip()), default=0)
+    added = [last.unclosed] if last and last.unclosed else []
+    if section and found is None:
+        added += [""] * bool(end) + [f"## {section}", ""]
+    elif HERMES_SEPARATOR in lines:
+        added.append(HERMES_SEPARATOR)
+    elif end and not (last and last.end_line == end and (last.kind == "item" or last.parent)):
+        added.append("")
+    return _joined([*lines[:end], *added, item, *lines[end:]])
+
+
+def yaml_text(value: str) -> str:
+    """A scalar that every YAML reader takes for this very text."""
+    is_plain = _PLAIN.fullmatch(value) and value.lower() not in _NOT_TEXT
+    return value if is_plain else json.dumps(value, ensure_ascii=False)
+
+
+def set_field(text: str, key: str, value: str) -> str:
+    """Sets one frontmatter key to a scalar. A comment on its line stays."""
+    lines, front, field = _located(text, key)
+    if field is None:
+        _add_field(lines, front, [f"{yaml_text(key)}: {yaml_text(value)}"])
+    else:
+        _replace_value(lines, field, yaml_text(value))
+    return _checked(lines, front, key, [value])
+
+
+def add_to_field(text: str, key: str, value: str) -> str:
+    """Adds a value to the list under one frontmatter key, in the style that the list has."""
+    lines, front, field = _located(text, key)
+    present = list(scalars(field.value)) if field else []
+    item = yaml_text(value)
+    if value in present:
+        return text
+    if field is None:
+        _add_field(lines, front, [f"{yaml_text(key)}:", f"  - {item}"])
+    elif isinstance(field.node, yaml.SequenceNode) and not field.node.flow_style:
+        first = lines[front.start - 1 + field.node.value[0].start_mark.line]
+        lines.insert(field.end_line, f"{first[: len(first) - len(first.lstrip())]}- {item}")
+    elif isinstance(field.node, yaml.SequenceNode) and isinstance(field.value, list) and present:
+        end = field.node.value[-1].end_mark
+        at = front.start - 1 + end.line
+        lines[at] = f"{lines[at][: end.column]}, {item}{lines[at][end.column :]}"
+    else:
+        _replace_value(lines, field, f"[{', '.join(map(yaml_text, [*present, value]))}]")
+    return _checked(lines, front, key, [*present, value])
+
+
+def _located(text: str, key: str) -> tuple[list[str], Frontmatter, Field | None]:
+    front = read_frontmatter(text)
+    if front.error:
+        line, cause = front.error
+        raise VaultError(f"Its frontmatter is broken at line {line}: {cause}. Mend that first.")
+    return _lines(text), front, next((f for f in reversed(front.fields) if f.key == key), None)
+
+
+def _add_field(lines: list[str], front: Frontmatter, added: list[str]) -> None:
+    if front.end:
+        lines[front.end - 1 : front.end - 1] = added
+    else:
+        lines[:0] = ["---", *added, "---"]
+
+
+def _replace_value(lines: list[str], field: Field, typed: str) -> None:
+    first, start, end = lines[field.line - 1], field.node.start_mark, field.node.end_mark
+    if field.line == field.end_line and start.line == end.line:
+        head, tail = first[: start.column], first[end.column :]
+        lines[field.line - 1] = f"{head}{'' if head.endswith(' ') else ' '}{typed}{tail}"
+    else:
+        lines[field.line - 1 : field.end_line] = [f"{first.partition(':')[0]}: {typed}"]
+
+
+def _checked(lines: list[str], before: Frontmatter, key: str, values: list[str]) -> str:
+    """YAML has more shapes than an edit by lines can serve, so the result is read back."""
+    text = _joined(lines)
+    after = read_frontmatter(text)
+    expected = {f.key: list(scalars(f.value)) for f in before.fields} | {key: values}
+    if after.error or {f.key: list(scalars(f.value)) for f in after.fields} != expected:
+        raise VaultError(f"Its frontmatter is too unusual to set {key!r} safely. Edit it by hand.")
+    return text

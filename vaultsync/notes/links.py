@@ -1,0 +1,115 @@
+"""Links as SilverBullet and Obsidian write them, and the notes they lead to."""
+
+import html
+import posixpath
+import re
+from collections import defaultdict
+from collections.abc import Iterable
+from dataclasses import dataclass
+from urllib.parse import unquote
+
+from vaultsync.audience import path_key
+
+WIKILINK = r"\[\[(?P<wiki_target>(?:[^\[\]\n]|\[[^\[\]\n]{0,80}\]){1,400})\]\]"
+_WIKILINK = re.compile(WIKILINK)
+_SCHEME = re.compile(r"[a-zA-Z][a-zA-Z0-9+.-]*:|//")
+_PLACE = re.compile(r"#.*|@(?:\d+|[lL]\d+(?:[cC]\d+)?)$|\$[A-Za-z_][\w/:-]*$")
+_ATTACHMENT = re.compile(
+    r"\.(?:png|jpe?g|gif|svg|webp|avif|bmp|heic|pdf|mp[34]|m4a|wav|ogg|flac|webm|mov|mkv|canvas"
+    r"|base|excalidraw|csv|txt|json|zip|docx?|xlsx?|pptx?|epub|html?)$",
+    re.I,
+)
+_REFERENCE = re.compile(r"&#\d{2,7};")
+
+
+@dataclass(frozen=True, slots=True)
+class Link:
+    """`target` is empty for a link within its own note; `place` is `#Heading`, `$anchor`..."""
+
+    target: str
+    place: str = ""
+    relative: bool = False
+
+    @property
+    def name(self) -> str:
+        return name_of(self.target)
+
+    @property
+    def is_attachment(self) -> bool:
+        return bool(_ATTACHMENT.search(self.target))
+
+
+def without_ending(path: str) -> str:
+    return path[:-3] if path[-3:].lower() == ".md" else path
+
+
+def name_of(path: str) -> str:
+    return without_ending(path).rpartition("/")[2]
+
+
+def _link(reference: str, relative: bool) -> Link:
+    place = _PLACE.search(reference)
+    target = reference[: place.start()] if place else reference
+    return Link(target.strip().removeprefix("^"), place.group().strip() if place else "", relative)
+
+
+def wikilink(inside: str) -> Link:
+    """In a table the pipe before the label is escaped."""
+    return _link(inside.partition("|")[0].removesuffix("\\"), relative=False)
+
+
+def markdown_link(url: str) -> Link | None:
+    """None for an address outside the vault."""
+    return None if not url or _SCHEME.match(url) else _link(unquote(url), relative=True)
+
+
+def link_to(path: str, label: str) -> str:
+    """The one form that both editors resolve."""
+    return f"[[{without_ending(path)}|{label}]]"
+
+
+def readable(text: str) -> str:
+    """`text` as an editor shows it: labels for wikilinks, characters for their references."""
+
+    def label(match: re.Match[str]) -> str:
+        link = wikilink(match["wiki_target"])
+        shown = f"{link.name} {link.place[1:]}".strip()
+        return match["wiki_target"].partition("|")[2] or shown
+
+    if "&#" in text:
+        text = _REFERENCE.sub(lambda match: html.unescape(match.group()), text)
+    return _WIKILINK.sub(label, text) if "[[" in text else text
+
+
+class Resolver:
+    """Resolves by exact path, else by the end of a path in any case.
+
+    Ties go to the exact case, then the nearest folder, then the shallowest note.
+    """
+
+    def __init__(self, paths: Iterable[str]) -> None:
+        self._by_name: dict[str, list[str]] = defaultdict(list)
+        for path in paths:
+            self._by_name[path_key(name_of(path))].append(path)
+
+    def resolve(self, link: Link, source: str = "") -> str | None:
+        if not link.target:
+            return source or None
+        target = without_ending(link.target)
+        named = self._by_name.get(path_key(link.name), [])
+        folder = posixpath.dirname(source)
+        from_root = posixpath.normpath(target.lstrip("/"))
+        from_here = posixpath.normpath(posixpath.join(folder, target))
+        is_relative = link.relative or target.startswith(("./", "../"))
+        for wanted in (from_here, from_root) if is_relative else (from_root,):
+            if exact := [path for path in named if without_ending(path) == wanted]:
+                return exact[0]
+        ending = "/" + path_key(from_here if target.startswith(("./", "../")) else from_root)
+
+        def distance(path: str) -> tuple[bool, int, int, str]:
+            shared = posixpath.commonpath([folder, posixpath.dirname(path)])
+            same_case = without_ending(path).endswith(from_root)
+            return not same_case, -len(shared), path.count("/"), path
+
+        fits = [p for p in named if ("/" + path_key(without_ending(p))).endswith(ending)]
+        return min(fits, key=distance, default=None)

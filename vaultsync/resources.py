@@ -1,0 +1,10 @@
+"""Finds the folders that ship with the package."""
+
+from pathlib import Path
+
+
+def shipped(name: str) -> Path:
+    """A wheel carries the folder under _data/; a checkout has it at its top level."""
+    package = Path(__file__).parent
+    installed = package / "_data" / name
+    return installed if installed.is_dir() else package.parent / name
