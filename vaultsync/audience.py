@@ -1,5 +1,6 @@
 """The audience filter. Every read and write asks this one class what it may touch."""
 
+import posixpath
 import unicodedata
 from dataclasses import dataclass
 
@@ -46,6 +47,9 @@ class Audience:
         """`marked_private` is what the note or entry says of itself."""
         if self.is_owner:
             return True
+        path = posixpath.normpath(path)
+        if path.startswith(("/", "../")):
+            return False
         if marked_private or any(is_under(path, place) for place in self.private_places):
             return False
         return self.shared_folders is None or any(is_under(path, f) for f in self.shared_folders)

@@ -1,6 +1,8 @@
 """Sizes past which input is refused. docs/limits.md states them for users."""
 
 NOTE_BYTES = 10_000_000
+# A line counts once more for each list or quote around it. Past this a note is one entry.
+NOTE_LINES = 300_000
 NESTING = 40
 YAML_CHARACTERS = 200_000
 YAML_VALUES = 50_000

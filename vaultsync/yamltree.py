@@ -9,6 +9,7 @@ from dataclasses import dataclass
 from typing import TypeAlias
 
 import yaml
+from yaml.reader import Reader
 
 from vaultsync import limits
 
@@ -54,8 +55,10 @@ def read_fields(text: str) -> tuple[Field, ...]:
         mark = opened or error.problem_mark
         line = min(mark.line + 1, len(lines)) if mark else 1
         raise YamlError(error.problem or "it is not YAML", line) from error
-    except yaml.YAMLError as error:
-        raise YamlError("it holds a control character", 1) from error
+    except (yaml.YAMLError, UnicodeError) as error:
+        odd = Reader.NON_PRINTABLE.search(text)
+        line = text.count("\n", 0, odd.start() if odd else 0) + 1
+        raise YamlError("it holds a control character", line) from error
     if root is None:
         return ()
     if not isinstance(root, yaml.MappingNode):
@@ -70,9 +73,8 @@ def _check_nesting(text: str) -> None:
         depth += isinstance(event, yaml.CollectionStartEvent)
         depth -= isinstance(event, yaml.CollectionEndEvent)
         if depth > limits.NESTING:
-            raise YamlError(
-                f"it is nested more than {limits.NESTING} deep", event.start_mark.line + 1
-            )
+            line = event.start_mark.line + 1 if event.start_mark else 1
+            raise YamlError(f"it is nested more than {limits.NESTING} deep", line)
 
 
 class _Reader:

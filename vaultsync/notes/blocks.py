@@ -6,30 +6,26 @@ their lines apart, so one cursor moving down the source finds each of them again
 
 import re
 from dataclasses import dataclass
-from typing import Any, Literal
-
-import mistune
+from typing import Literal
 
 from vaultsync import limits
+from vaultsync.notes.structure import Token, TooIntricateError, read_structure
 
 BlockKind = Literal["heading", "item", "paragraph", "row", "code"]
 
-# HTML and link definitions stay paragraphs, so that their words can be found.
-_RULES = [r for r in mistune.BlockParser.DEFAULT_RULES if r not in ("raw_html", "ref_link")]
-_PARSER = mistune.BlockParser(_RULES, _RULES, max_nested_level=limits.NESTING)
-_PARSER.rules = _RULES
-# A list or quote asks for this rule by name to see where it ends.
-_PARSER.specification["block_html"] = "(?!)"
-
-_MARKERS = re.compile(r"(?:[ \t]*(?:>|(?:[-*+]|\d{1,9}[.)])(?=[ \t]|$)))*[ \t]*")
-_TABLE_RULE = re.compile(r"(?=.*\|)(?=.*-)[ \t>|:-]+")
-_WORD = re.compile(r"\w")
+_MARKERS = re.compile(r"(?:[ \t]*+(?:>|[-*+](?=[ \t]|$)|\d{1,9}[.)](?=[ \t])))*+[ \t]*")
+_TABLE_RULE = re.compile(r"(?=.*\|)(?=.*-)[ \t>|:-]++")
+_WORD = re.compile(r"[^\W_]")
 HERMES_SEPARATOR = "§"
 
 
 @dataclass(frozen=True, slots=True)
 class Block:
-    """`parent` is the line of the list item that holds it; `unclosed` the fence it lacks."""
+    """`parent` is the line of the list item that holds it; `unclosed` the fence it lacks.
+
+    `lead` is the first line of the quote or table that holds it.
+    Only a heading outside lists and quotes opens a section, and so has a `level`.
+    """
 
     kind: BlockKind
     line: int
@@ -38,18 +34,39 @@ class Block:
     parent: int = 0
     level: int = 0
     unclosed: str = ""
+    lead: int = 0
 
 
 def read_blocks(lines: list[str], first: int = 0) -> list[Block]:
     """The blocks of `lines[first:]`. Text is verbatim from after the list or quote marker."""
-    state = mistune.BlockState()
-    body = ("" if x.strip() == HERMES_SEPARATOR else x for x in lines[first:])
-    state.process("\n".join(body) + "\n")
-    _PARSER.parse(state)
+    try:
+        if len(lines) - first > limits.NOTE_LINES:
+            raise TooIntricateError
+        tokens = read_structure(["" if x.strip() == HERMES_SEPARATOR else x for x in lines[first:]])
+    except TooIntricateError:
+        return _one_block(lines, first)
     walker = _Walker(lines, first)
-    walker.walk(state.tokens, parent=0, opens_item=False)
+    walker.walk(tokens, parent=0, opens_item=False)
     walker.skip_to(len(lines))
     return walker.blocks
+
+
+def _one_block(lines: list[str], first: int) -> list[Block]:
+    """Still searchable, and private as a whole if any part is."""
+    body = "\n".join(lines[first:]).rstrip()
+    text = body.lstrip()
+    end_line = first + 1 + body.count("\n")
+    return [Block("paragraph", end_line - text.count("\n"), end_line, text)] if text else []
+
+
+def _unmarked(line: str) -> str:
+    return _MARKERS.sub("", line, count=1)
+
+
+def _heading_text(line: str) -> str:
+    text = _unmarked(line).lstrip("#").rstrip()
+    unclosed = text.rstrip("#")
+    return (unclosed if unclosed[-1:].isspace() else text).strip()
 
 
 class _Walker:
@@ -57,28 +74,50 @@ class _Walker:
         self.blocks: list[Block] = []
         self._lines = lines
         self._at = at
+        self._depth = 0
+        self._skipped: set[int] = set()
+        # For each quote that is open, the number of blocks before it.
+        self._quotes: list[int] = []
 
-    def walk(self, tokens: list[dict[str, Any]], parent: int, opens_item: bool) -> None:
+    def walk(self, tokens: list[Token], parent: int, opens_item: bool) -> None:
         for token in tokens:
             kind = token["type"]
             before = len(self.blocks)
             if "children" in token:
-                self.walk(token["children"], parent, kind == "list_item")
+                self._container(token, parent)
             elif kind == "heading":
                 self._heading(token, parent)
             elif kind == "block_code":
                 self._code(token, parent)
-            elif kind in ("paragraph", "block_text"):
-                self._prose(token["text"], "item" if opens_item else "paragraph", parent)
-            if opens_item and len(self.blocks) > before:
-                parent, opens_item = self.blocks[before].line, False
+            elif "parts" in token:
+                self._prose("".join(token["parts"]), "item" if opens_item else "paragraph", parent)
+            if opens_item and (line := self._first_taken(before)):
+                parent, opens_item = line, False
 
     def skip_to(self, stop: int) -> None:
         """Whatever words the parser passed over still become a block: nothing goes missing."""
         for at in range(self._at, stop):
-            if _WORD.search(_MARKERS.sub("", self._lines[at], count=1)):
-                self._add("paragraph", at, at, 0)
+            if _WORD.search(text := _unmarked(self._lines[at])):
+                above = self.blocks[-1].line if self.blocks else 0
+                self.blocks.append(Block("paragraph", at + 1, at + 1, text.strip(), lead=above))
+                self._skipped.add(at + 1)
         self._at = stop
+
+    def _first_taken(self, since: int) -> int:
+        """The line of the first block from `since` on that the parser itself found, or 0."""
+        while since < len(self.blocks) and self.blocks[since].line in self._skipped:
+            since += 1
+        return self.blocks[since].line if since < len(self.blocks) else 0
+
+    def _container(self, token: Token, parent: int) -> None:
+        is_quote = token["type"] == "block_quote"
+        self._depth += 1
+        if is_quote:
+            self._quotes.append(len(self.blocks))
+        self.walk(token["children"], parent, token["type"] == "list_item")
+        if is_quote:
+            self._quotes.pop()
+        self._depth -= 1
 
     def _take(self, text: str) -> tuple[int, int] | None:
         """Moves past the source lines of `text`, and gives the first and last of them."""
@@ -98,20 +137,33 @@ class _Walker:
         self._at = at
         return start, at - 1
 
-    def _add(self, kind: BlockKind, start: int, end: int, parent: int, unclosed: str = "") -> None:
-        first = self._lines[start]
-        first = first if kind == "code" else _MARKERS.sub("", first, count=1)
-        text = "\n".join([first, *self._lines[start + 1 : end + 1]]).strip()
-        self.blocks.append(Block(kind, start + 1, end + 1, text, parent, unclosed=unclosed))
+    def _text(self, start: int, end: int) -> str:
+        return "\n".join([_unmarked(self._lines[start]), *self._lines[start + 1 : end + 1]]).strip()
 
-    def _heading(self, token: dict[str, Any], parent: int) -> None:
-        underlined = token["style"] == "setext"
-        if span := self._take(token["text"] if underlined else "#"):
-            self._at = min(self._at + underlined, len(self._lines))
-            text, level = token["text"].strip(), token["attrs"]["level"]
-            self.blocks.append(Block("heading", span[0] + 1, self._at, text, parent, level))
+    def _lead(self, start: int) -> int:
+        """The first block of the innermost quote that has one yet, else the block at `start`."""
+        if not self._quotes:
+            return 0
+        return next(filter(None, map(self._first_taken, reversed(self._quotes))), start + 1)
 
-    def _code(self, token: dict[str, Any], parent: int) -> None:
+    def _add(self, kind: BlockKind, start: int, end: int, parent: int, lead: int = 0) -> None:
+        text = self._text(start, end)
+        self.blocks.append(
+            Block(kind, start + 1, end + 1, text, parent, lead=lead or self._lead(start))
+        )
+
+    def _heading(self, token: Token, parent: int) -> None:
+        underlined = "parts" in token
+        if not (span := self._take("".join(token["parts"]) if underlined else "#")):
+            return
+        text = self._text(*span) if underlined else _heading_text(self._lines[span[0]])
+        self._at = min(self._at + underlined, len(self._lines))
+        level = 0 if self._depth else token["attrs"]["level"]
+        self.blocks.append(
+            Block("heading", span[0] + 1, self._at, text, parent, level, lead=self._lead(span[0]))
+        )
+
+    def _code(self, token: Token, parent: int) -> None:
         fence = token.get("marker", "")
         if not (span := self._take(f"{fence}\n{token['raw']}")):
             return
@@ -122,8 +174,11 @@ class _Walker:
             last = "" if closing is None else self._lines[closing].strip(" \t>")
             if closing is not None and last.startswith(fence) and not last.strip(fence[0]):
                 end, self._at, fence = closing, closing + 1, ""
-        is_top_level = not parent and self._lines[start].lstrip().startswith(fence)
-        self._add("code", start, end, parent, fence if is_top_level else "")
+        text = "\n".join(self._lines[start : end + 1]).strip()
+        unclosed = "" if self._depth else fence
+        self.blocks.append(
+            Block("code", start + 1, end + 1, text, parent, 0, unclosed, self._lead(start))
+        )
 
     def _prose(self, text: str, kind: BlockKind, parent: int) -> None:
         if not (span := self._take(text)):
@@ -136,6 +191,6 @@ class _Walker:
             return
         if rule - 1 > start:
             self._add(kind, start, rule - 2, parent)
-        self._add("row", rule - 1, rule - 1, parent)
+        self._add("row", rule - 1, rule - 1, parent, lead=start + 1 if rule - 1 > start else 0)
         for at in range(rule + 1, end + 1):
-            self._add("row", at, at, parent)
+            self._add("row", at, at, parent, lead=rule)

@@ -7,11 +7,15 @@ import yaml
 
 from vaultsync.errors import VaultError
 from vaultsync.notes.blocks import HERMES_SEPARATOR, read_blocks
-from vaultsync.notes.frontmatter import Frontmatter, read_frontmatter, scalars
+from vaultsync.notes.frontmatter import Frontmatter, as_list, read_frontmatter, scalars
 from vaultsync.yamltree import Field
 
 _PLAIN = re.compile(r"[^\W\d][\w .'/-]*(?<! )")
+# JSON leaves these bare, and YAML does not read them back.
+_UNPRINTABLE = re.compile(r"[\x7f-\x9f\u2028\u2029\ufeff\ufffe\uffff]")
 _NOT_TEXT = {"true", "false", "yes", "no", "on", "off", "null", "y", "n"}
+# Under these keys `a, b` is two values.
+_LISTS_AS_TEXT = {"alias", "aliases", "tag", "tags"}
 
 
 def _lines(text: str) -> list[str]:
@@ -27,7 +31,7 @@ def append_item(text: str, item: str, section: str | None = None) -> str:
     lines = _lines(text)
     front = read_frontmatter(text)
     blocks = read_blocks(lines, front.end)
-    headings = [at for at, block in enumerate(blocks) if block.kind == "heading"]
+    headings = [at for at, block in enumerate(blocks) if block.level]
     wanted = re.compile(rf"\W*{re.escape(section or '')}\W*", re.I)
     found = next((at for at in headings if section and wanted.fullmatch(blocks[at].text)), None)
     stop = next((at for at in headings if found is not None and at > found), len(blocks))
@@ -39,16 +43,19 @@ def append_item(text: str, item: str, section: str | None = None) -> str:
     if section and found is None:
         added += [""] * bool(end) + [f"## {section}", ""]
     elif HERMES_SEPARATOR in lines:
-        added.append(HERMES_SEPARATOR)
+        added += [HERMES_SEPARATOR] * (lines[end - 1] != HERMES_SEPARATOR)
     elif end and not (last and last.end_line == end and (last.kind == "item" or last.parent)):
         added.append("")
-    return _joined([*lines[:end], *added, item, *lines[end:]])
+    # An underlined heading right below would be read as the rest of the item.
+    runs_on = end < len(lines) and lines[end][:1].isalnum()
+    return _joined([*lines[:end], *added, item, *[""] * runs_on, *lines[end:]])
 
 
 def yaml_text(value: str) -> str:
     """A scalar that every YAML reader takes for this very text."""
     is_plain = _PLAIN.fullmatch(value) and value.lower() not in _NOT_TEXT
-    return value if is_plain else json.dumps(value, ensure_ascii=False)
+    quoted = json.dumps(value, ensure_ascii=False)
+    return value if is_plain else _UNPRINTABLE.sub(lambda odd: f"\\u{ord(odd[0]):04x}", quoted)
 
 
 def set_field(text: str, key: str, value: str) -> str:
@@ -58,13 +65,15 @@ def set_field(text: str, key: str, value: str) -> str:
         _add_field(lines, front, [f"{yaml_text(key)}: {yaml_text(value)}"])
     else:
         _replace_value(lines, field, yaml_text(value))
-    return _checked(lines, front, key, [value])
+    return _checked(text, lines, front, key, [value])
 
 
 def add_to_field(text: str, key: str, value: str) -> str:
     """Adds a value to the list under one frontmatter key, in the style that the list has."""
     lines, front, field = _located(text, key)
     present = list(scalars(field.value)) if field else []
+    if field and isinstance(field.value, str) and key in _LISTS_AS_TEXT:
+        present = as_list(field.value)
     item = yaml_text(value)
     if value in present:
         return text
@@ -79,7 +88,7 @@ def add_to_field(text: str, key: str, value: str) -> str:
         lines[at] = f"{lines[at][: end.column]}, {item}{lines[at][end.column :]}"
     else:
         _replace_value(lines, field, f"[{', '.join(map(yaml_text, [*present, value]))}]")
-    return _checked(lines, front, key, [*present, value])
+    return _checked(text, lines, front, key, [*present, value])
 
 
 def _located(text: str, key: str) -> tuple[list[str], Frontmatter, Field | None]:
@@ -106,9 +115,9 @@ def _replace_value(lines: list[str], field: Field, typed: str) -> None:
         lines[field.line - 1 : field.end_line] = [f"{first.partition(':')[0]}: {typed}"]
 
 
-def _checked(lines: list[str], before: Frontmatter, key: str, values: list[str]) -> str:
+def _checked(old: str, lines: list[str], before: Frontmatter, key: str, values: list[str]) -> str:
     """YAML has more shapes than an edit by lines can serve, so the result is read back."""
-    text = _joined(lines)
+    text = _joined(lines) if old.endswith("\n") or not old else "\n".join(lines)
     after = read_frontmatter(text)
     expected = {f.key: list(scalars(f.value)) for f in before.fields} | {key: values}
     if after.error or {f.key: list(scalars(f.value)) for f in after.fields} != expected:

@@ -2,6 +2,7 @@
 
 import codecs
 import re
+from collections import defaultdict, deque
 from difflib import SequenceMatcher
 
 _BOMS = (
@@ -16,6 +17,9 @@ _LINE = re.compile(r"[^\r\n]*(?:\r\n|\r|\n)|[^\r\n]+")
 _STRAY_BYTE = re.compile("[\udc80-\udcff]")
 _WINDOWS_1252 = {0xDC00 + b: bytes([b]).decode("cp1252", "replace") for b in range(128, 256)}
 _REAL_NON_ASCII = re.compile("[^\x00-\x7f\udc80-\udcff]")
+
+# difflib takes up to cubic time, so it is given no more pairs of lines than this.
+_DIFFLIB_PAIRS = 40_000
 
 
 class NotTextError(ValueError):
@@ -58,7 +62,9 @@ def rewrite(data: bytes, text: str) -> bytes:
     for number, line in enumerate(new):
         if number in kept:
             line_as_stored = old[kept[number]]
-            if line.endswith("\n") and not line_as_stored.endswith(("\r", "\n")):
+            if not line.endswith(("\r", "\n")):
+                line_as_stored = line_as_stored.rstrip("\r\n")
+            elif not line_as_stored.endswith(("\r", "\n")):
                 line_as_stored += line_end
             parts.append(line_as_stored.encode(codec, "surrogateescape"))
         else:
@@ -75,7 +81,17 @@ def matching_lines(old: list[str], new: list[str]) -> dict[int, int]:
     tail = next((i for i in range(most - head) if old[-1 - i] != new[-1 - i]), most - head)
     kept = {i: i for i in range(head)}
     kept.update({len(new) - 1 - i: len(old) - 1 - i for i in range(tail)})
-    middle = SequenceMatcher(None, old[head : len(old) - tail], new[head : len(new) - tail], False)
-    for a, b, size in middle.get_matching_blocks():
-        kept.update({head + b + i: head + a + i for i in range(size)})
+    pairs = _pairs(old[head : len(old) - tail], new[head : len(new) - tail])
+    kept.update({head + b: head + a for a, b in pairs})
     return kept
+
+
+def _pairs(old: list[str], new: list[str]) -> list[tuple[int, int]]:
+    """In a long stretch, equal lines pair off in turn, so a line that moved is also kept."""
+    if len(old) * len(new) <= _DIFFLIB_PAIRS:
+        blocks = SequenceMatcher(None, old, new, autojunk=False).get_matching_blocks()
+        return [(a + i, b + i) for a, b, size in blocks for i in range(size)]
+    places: dict[str, deque[int]] = defaultdict(deque)
+    for at, line in enumerate(old):
+        places[line].append(at)
+    return [(places[line].popleft(), at) for at, line in enumerate(new) if places.get(line)]

@@ -11,8 +11,8 @@ from vaultsync.notes.dates import ISO_DATE, iso_date
 from vaultsync.yamltree import Field, Value, YamlError, read_fields
 
 # The stock boundary also swallows blank lines, which would shift every line number.
-_HANDLER = YAMLHandler(fm_boundary=re.compile(r"^-{3,}[ \t]*$", re.MULTILINE))
-_STARTS_WITH_KEY = re.compile(r"\s*-{3,}[ \t]*\n[\"']?[\w -]+[\"']?:(?:\s|$)")
+_HANDLER = YAMLHandler(fm_boundary=re.compile(r"^-{3,}+[ \t]*+$", re.MULTILINE))
+_STARTS_WITH_KEY = re.compile(r"[\s\ufeff]*+(-{3,}+)[ \t]*+\n[\"']?[\w -]++[\"']?:(?:\s|$)")
 _FALSE = {"false", "no", "off", "0"}
 
 
@@ -32,7 +32,8 @@ class Frontmatter:
     @property
     def is_private(self) -> bool:
         """Fails closed: anything but a plain no is a yes, and so is a block that does not parse."""
-        return bool(self.error) or any(t.lower() not in _FALSE for t in self.texts("private"))
+        marks = (field.value for field in self.fields if field.key.lower() == "private")
+        return bool(self.error) or any(str(mark).lower() not in _FALSE for mark in marks)
 
 
 def scalars(value: Value) -> Iterator[str]:
@@ -48,7 +49,9 @@ def as_list(text: str, separators: str = ",") -> list[str]:
     text = text.strip()
     if text.startswith("[") and not text.startswith("[[") and text.endswith("]"):
         try:
-            return [str(item).strip() for item in json.loads(text) if str(item).strip()]
+            # An escape can name half a character, which nothing downstream could store.
+            read = (str(item).encode(errors="replace").decode() for item in json.loads(text))
+            return [item.strip() for item in read if item.strip()]
         except (ValueError, RecursionError):
             text = text[1:-1]
     items = (item.strip().strip("\"'") for item in re.split(f"[{separators}]", text))
@@ -56,8 +59,8 @@ def as_list(text: str, separators: str = ",") -> list[str]:
 
 
 def read_frontmatter(text: str) -> Frontmatter:
-    starts_with_key = bool(_STARTS_WITH_KEY.match(text))
-    top = text.lstrip() if starts_with_key else text
+    starts_with_key = _STARTS_WITH_KEY.match(text)
+    top = text[starts_with_key.start(1) :] if starts_with_key else text
     if not _HANDLER.detect(top):
         return Frontmatter()
     start = text.count("\n", 0, len(text) - len(top)) + 1

@@ -1,23 +1,42 @@
-"""What stands inside a line: links, tags, attributes and anchors. Code spans hold none."""
+"""What stands inside a line: links, tags, attributes and anchors. Code spans hold none.
+
+One scan of its own: mistune's inline parser knows none of these but the Markdown link, and is
+many times slower on brackets.
+"""
 
 import re
+from collections.abc import Iterator
 from dataclasses import dataclass, field
-from typing import Any
-
-import mistune
 
 from vaultsync.notes.links import WIKILINK, Link, markdown_link, wikilink
 
-_TAG = r"(?<![^\s(\[*_~=,;|（，。、])#(?:<(?P<tag_words>[^<>\n]{1,80})>|(?P<tag_word>[\w/\u0300-\u036f-]+))"
-_ATTRIBUTE = (
-    r"\[(?P<attribute_key>[^\W\d][\w -]{0,40})::?(?!//)[ \t]*"
-    r"(?P<attribute_value>(?:[^\[\]\n]|\[{1,2}[^\[\]\n]{0,200}\]{1,2}){1,400})\](?![(\[])"
+# Letters, digits, combining marks and emoji.
+TAG_WORD = (
+    r"[\w/\u0300-\u036f\u0900-\u0963\u0981-\u0e4e\u200d\u2600-\u27bf\u2b00-\u2bff\ufe0f"
+    r"\U0001f000-\U0001faff-]++"
 )
-_ANCHOR = r"(?<!\S)\$(?P<anchor_name>[A-Za-z_][\w/:-]*)"
-_FIELD = re.compile(r"^[ \t]*([^\W\d][\w -]{0,40}):: +(.+)$", re.MULTILINE)
-_DEFINITION = re.compile(r"^ {0,3}\[(?!\^)[^\[\]\n]{1,200}\]: +<?(\S+?\.md(?:#\S*?)?)>?$", re.M)
-_WORTH_PARSING = re.compile(r"[\[#$]|::")
-_EXPRESSION = re.compile(r"\$\{(?:[^{}]|\{[^{}]{0,500}\}){0,2000}\}")
+_PLAIN = r"[^\[\]\n]"
+_CODE = r"\\[!-/:-@\[-`{-~]|`(?P<ticks>`*+)"
+# Every form starts with a fixed character, which lets the scan skip prose at C speed.
+_FORMS = (
+    _CODE,
+    r"\$\{(?:[^{}]++|\{[^{}]*+\})*+\}",
+    r"<[A-Za-z][A-Za-z0-9.+-]{1,31}+:[^<>\s]*+>",
+    r"\[(?<=query\[)\[",
+    WIKILINK,
+    r"\[(?P<key>[^\W\d][\w -]{0,40}+)::?+(?!//)[ \t]*+"
+    rf"(?P<value>(?:{_PLAIN}++|\[\[{_PLAIN}*+\]\]|\[{_PLAIN}*+\])++)\](?!\(|\[[^\[\]:\n]*+\])",
+    r"\]\(\s*+(?P<url><[^<>\n]*+>|(?:[^\s()]++|\([^\s()]*+\))++)"
+    r"""(?:\s++(?:"[^"\n]{0,500}+"|'[^'\n]{0,500}+'))?\s*+\)""",
+    rf"#(?<![^\s(\[*_~=,;|（，。、]#)(?P<tag><[^<>\n]{{1,80}}+>|{TAG_WORD})",
+    r"\$(?<!\S\$)(?P<anchor>[A-Za-z_][\w/:-]*+)",
+)
+_MARKUP = re.compile("|".join(_FORMS))
+_ONLY_CODE = re.compile(_CODE)
+_TICKS = re.compile("`+")
+_FIELD = re.compile(r"^[ \t]*+([^\W\d][\w -]{0,40}+):: ++(.+)$", re.MULTILINE)
+_DEFINITION = re.compile(r"^ {0,3}\[(?!\^)[^\[\]\n]{1,200}+\]: ++<?([^\s<>]++)>?$", re.MULTILINE)
+_ESCAPE = re.compile(r"\\([!-/:-@\[-`{-~])")
 
 
 @dataclass(slots=True)
@@ -28,51 +47,61 @@ class Inline:
     anchors: list[str] = field(default_factory=list)
 
 
-def _emit(parser: mistune.InlineParser, match: re.Match[str], state: mistune.InlineState) -> int:
-    state.append_token({"type": match.lastgroup, "match": match})
-    return match.end()
+def _scan(pattern: re.Pattern[str], text: str) -> Iterator[tuple[re.Match[str], int]]:
+    """Each match outside code, with its end: for opening backticks, the end of their span."""
+    last_run = {len(run[0]): run.start() for run in _TICKS.finditer(text)} if "`" in text else {}
+    at = 0
+    while match := pattern.search(text, at):
+        at = match.end()
+        if match.lastgroup == "ticks":
+            size = len(match[0])
+            if last_run.get(size, -1) < at:
+                continue
+            at = next(run.end() for run in _TICKS.finditer(text, at) if len(run[0]) == size)
+        yield match, at
 
 
-# Emphasis would only split text, and HTML would hide the links inside comments.
-_PARSER = mistune.InlineParser()
-_PARSER.rules = ["escape", "codespan", "link", "link_close", "auto_link"]
-for _name, _pattern in {
-    "lua_query": r"query\[\[",
-    "wikilink": WIKILINK,
-    "attribute": _ATTRIBUTE,
-    "tag": _TAG,
-    "anchor": _ANCHOR,
-}.items():
-    _PARSER.register(_name, _pattern, _emit, before="link")
+def without_code(text: str) -> str:
+    """`text` with a space for each code span."""
+    parts, kept_from = [], 0
+    for match, end in _scan(_ONLY_CODE, text):
+        if match.lastgroup == "ticks":
+            parts.append(text[kept_from : match.start()])
+            kept_from = end
+    return " ".join([*parts, text[kept_from:]])
 
 
 def read_inline(text: str) -> Inline:
     found = Inline()
-    if _WORTH_PARSING.search(text):
-        text = _EXPRESSION.sub(" ", text)
-        _collect(_PARSER(text, {"ref_links": {}}), found)
-        found.attributes += [(key.strip(), value.strip()) for key, value in _FIELD.findall(text)]
-        found.links += filter(None, map(markdown_link, _DEFINITION.findall(text)))
-    return found
-
-
-def _collect(tokens: list[dict[str, Any]], found: Inline) -> None:
-    for token in tokens:
-        kind, match = token["type"], token.get("match", {})
-        if kind == "wikilink":
-            found.links.append(wikilink(match["wiki_target"]))
+    labels = counted_to = 0
+    for match, _ in _scan(_MARKUP, text):
+        kind = match.lastgroup
+        if kind == "wiki_target":
+            found.links.append(wikilink(match[kind]))
         elif kind == "tag":
-            tag = match["tag_words"] or match["tag_word"].rstrip("/-_")
+            tag = match[kind].strip("<>").rstrip("/-_")
             if tag and not tag.isdigit():
                 found.tags.append(tag)
         elif kind == "anchor":
-            found.anchors.append(match["anchor_name"])
-        elif kind == "attribute":
-            value = match["attribute_value"].strip()
-            found.attributes.append((match["attribute_key"].strip(), value.strip("\"'")))
-            inside = read_inline(value)
-            found.links += inside.links
-            found.tags += inside.tags
-        elif kind in ("link", "image") and (link := markdown_link(token["attrs"]["url"])):
-            found.links.append(link)
-        _collect(token.get("children", []), found)
+            found.anchors.append(match[kind])
+        elif kind == "value":
+            value = match[kind].strip()
+            found.attributes.append((match["key"].strip(), value.strip("\"'")))
+            if "[" in value or "#" in value:
+                inside = read_inline(value)
+                found.links += inside.links
+                found.tags += inside.tags
+        elif kind == "url":
+            # The scan sees only the end of a Markdown link, so each end must have had a start.
+            labels += text.count("[", counted_to, match.start())
+            counted_to = match.end()
+            if labels:
+                labels -= 1
+                if link := markdown_link(_ESCAPE.sub(r"\1", match[kind].strip("<>"))):
+                    found.links.append(link)
+    if "::" in text:
+        found.attributes += [(key.strip(), value.strip()) for key, value in _FIELD.findall(text)]
+    if "]:" in text:
+        defined = filter(None, map(markdown_link, _DEFINITION.findall(text)))
+        found.links += (link for link in defined if link.target.lower().endswith(".md"))
+    return found

@@ -10,7 +10,7 @@ from urllib.parse import unquote
 
 from vaultsync.audience import path_key
 
-WIKILINK = r"\[\[(?P<wiki_target>(?:[^\[\]\n]|\[[^\[\]\n]{0,80}\]){1,400})\]\]"
+WIKILINK = r"\[\[(?P<wiki_target>(?:[^\[\]\n]|\[[^\[\]\n]{0,80}+\]){1,400}+)\]\]"
 _WIKILINK = re.compile(WIKILINK)
 _SCHEME = re.compile(r"[a-zA-Z][a-zA-Z0-9+.-]*:|//")
 _PLACE = re.compile(r"#.*|@(?:\d+|[lL]\d+(?:[cC]\d+)?)$|\$[A-Za-z_][\w/:-]*$")
@@ -60,7 +60,10 @@ def wikilink(inside: str) -> Link:
 
 def markdown_link(url: str) -> Link | None:
     """None for an address outside the vault."""
-    return None if not url or _SCHEME.match(url) else _link(unquote(url), relative=True)
+    if not url or _SCHEME.match(url):
+        return None
+    link = _link(url, relative=True)
+    return Link(unquote(link.target), unquote(link.place), relative=True)
 
 
 def link_to(path: str, label: str) -> str:

@@ -8,17 +8,19 @@ from datetime import date
 from vaultsync.notes.blocks import Block, read_blocks
 from vaultsync.notes.dates import date_of_path, iso_date, split_dated
 from vaultsync.notes.frontmatter import Frontmatter, as_list, read_frontmatter, scalars
-from vaultsync.notes.inline import Inline, read_inline
+from vaultsync.notes.inline import TAG_WORD, Inline, read_inline, without_code
 from vaultsync.notes.links import name_of, readable
 from vaultsync.notes.note import Entry, Note
 
 _TASK = re.compile(r"\[([^\[\]:\n]|[A-Z][A-Z -]{1,30})\](?:\s+|$)")
-_SPEAKER = re.compile(r"([^\W\d_][\w'’.-]*(?: [^\W\d_][\w'’.-]*){0,2}): +\S")
-_ONLY_TAGS = re.compile(r"(?:(?:#<[^<>\n]+>|#[\w/-]++)[\s,]*+)++")
+_SPEAKER = re.compile(r"([^\W\d_][\w'’.-]*+(?: [^\W\d_][\w'’.-]*+){0,2}): ++\S")
+_ONLY_TAGS = re.compile(rf"(?:(?:#<[^<>\n]++>|#{TAG_WORD})[\s,]*+)++")
 _GENERATED_START, _GENERATED_END = "<!--#lua", "<!--/lua-->"
 # Privacy does not wait for a well-formed tag: `secret.#private` hides its line too.
-_PRIVATE = re.compile(r"#<?private(?![\w-])|\[private::? *(?!false|no\b)[^\s\]]", re.I)
-_CODE_SPAN = re.compile(r"`[^`\n]*`")
+_PRIVATE = re.compile(
+    r"#<?private(?![\w-])|(?:\[private::?+|\bprivate::) *+(?!(?:false|no)\b)[^\s\]]", re.I
+)
+_NO_MARKUP = Inline()
 # Files with these names are known by their folder.
 _FOLDER_NOTES = {"SKILL"}
 
@@ -48,15 +50,28 @@ def parse_note(path: str, text: str) -> Note:
         aliases=tuple(dict.fromkeys(_aliases(front))),
         tags=tuple(dict.fromkeys(filter(None, tags))),
         date=day,
-        private=front.is_private or any(_PRIVATE.match(f"#{tag}") for tag in tags),
+        private=front.is_private or _is_tagged_private(tags, front, lines),
         frontmatter=front,
         entries=entries,
     )
 
 
+def _is_tagged_private(tags: list[str], front: Frontmatter, lines: list[str]) -> bool:
+    """YAML takes the tag in `tags: #private` for a comment, so the typed lines count too."""
+    typed = (
+        line
+        for field in front.fields
+        if field.key.lower() in ("tags", "tag")
+        for line in lines[field.line - 1 : field.end_line]
+    )
+    return any(_PRIVATE.match(f"#{tag}") for tag in tags) or any(map(_PRIVATE.search, typed))
+
+
 def _title(path: str, front: Frontmatter, entries: tuple[Entry, ...]) -> str:
+    """An opening heading names the note, unless it is only the first of several like it."""
     opening = next((entry for entry in entries if entry.kind != "field"), None)
-    heading = [opening.text] if opening and opening.level == 1 and not opening.private else []
+    tops = [entry for entry in entries if entry.level == 1]
+    heading = [e.text for e in tops if len(tops) == 1 and e is opening and not e.private]
     name = name_of(path)
     if name in _FOLDER_NOTES and "/" in path:
         name = path.split("/")[-2]
@@ -73,10 +88,10 @@ def _aliases(front: Frontmatter) -> Iterator[str]:
 def _field_entries(
     front: Frontmatter, lines: list[str], day: date | None, is_event: bool
 ) -> Iterator[Entry]:
-    if front.end and not front.fields:
-        # A block that does not parse is still worth finding.
-        if text := "\n".join(lines[front.start : front.end - 1]).strip():
-            yield Entry("field", front.start + 1, front.end - 1, text, text, day)
+    # A block that does not parse is still worth finding.
+    unread = lines[front.start : front.end - 1] if front.end and not front.fields else []
+    if text := "\n".join(unread).strip():
+        yield Entry("field", front.start + 1, front.end - 1, text, text, day)
     for field in front.fields:
         if values := list(scalars(field.value)):
             text = "\n".join(lines[field.line - 1 : field.end_line]).strip()
@@ -96,45 +111,64 @@ def _field_entries(
 
 
 def _is_marked_private(text: str) -> bool:
-    return bool(_PRIVATE.search(text) and _PRIVATE.search(_CODE_SPAN.sub("", text)))
+    # The substring test is for speed: this runs on every entry.
+    return "private" in text.lower() and bool(_PRIVATE.search(without_code(text)))
+
+
+def _hides_itself(block: Block) -> bool:
+    if block.kind != "code":
+        return _is_marked_private(block.text)
+    # Deeply indented list items parse as code, and a fence left open swallows the rest of a note.
+    is_fenced = block.text.startswith(("```", "~~~")) and not block.unclosed
+    return not is_fenced and bool(_PRIVATE.search(block.text))
 
 
 def _body_entries(blocks: list[Block], day: date | None, is_event: bool) -> Iterator[Entry]:
     top = Entry("heading", 0, 0, "", "", day, is_event=is_event)
-    headings: list[Entry] = []
+    sections = [top]
+    headings: tuple[str, ...] = ()
     by_line: dict[int, Entry] = {}
-    introduction: Entry | None = None
+    introduction = top
     generated = False
     for block in blocks:
-        if block.kind == "heading":
-            headings = [heading for heading in headings if heading.level < block.level]
-        section = headings[-1] if headings else top
-        generated = generated or (block.kind != "code" and _GENERATED_START in block.text)
-        entry = _entry(block, by_line.get(block.parent, section), inert=generated)
-        generated = generated and _GENERATED_END not in block.text
-        if block.kind == "heading":
-            introduction = None
-        elif block.kind == "paragraph" and not block.parent:
+        if block.level:
+            sections = [section for section in sections if section.level < block.level]
+            headings = headings[: len(sections) - 1]
+        if block.level or (block.kind == "paragraph" and not block.parent and not block.lead):
+            introduction = top
+        parent = by_line.get(block.parent, sections[-1])
+        # A list, table, quote or code block is also a child of the paragraph that introduces it.
+        private = (
+            parent.private
+            or introduction.private
+            or by_line.get(block.lead, top).private
+            or _hides_itself(block)
+        )
+        comments = without_code(block.text) if block.kind != "code" and "<!--" in block.text else ""
+        generated = generated or _GENERATED_START in comments
+        inline = _NO_MARKUP if generated or block.kind == "code" else read_inline(block.text)
+        generated = generated and _GENERATED_END not in comments
+        entry = by_line[block.line] = _entry(block, parent, headings, inline, private)
+        if block.level:
+            sections.append(entry)
+            headings = (*headings, entry.text)
+        elif block.kind == "paragraph" and private and block.parent:
+            by_line[block.parent] = replace(parent, private=True)
+        elif block.kind == "paragraph" and private:
             introduction = entry
-        # A list, table or code block is also a child of the paragraph that introduces it.
-        private = entry.private or section.private or bool(introduction and introduction.private)
-        entry = replace(entry, headings=tuple(h.text for h in headings), private=private)
-        by_line[entry.line] = entry
-        if block.kind == "heading":
-            headings.append(entry)
         if entry.text:
             yield entry
 
 
-def _entry(block: Block, parent: Entry, inert: bool) -> Entry:
-    is_code = block.kind == "code"
+def _entry(
+    block: Block, parent: Entry, headings: tuple[str, ...], inline: Inline, private: bool
+) -> Entry:
     task = _TASK.match(block.text) if block.kind == "item" else None
     sentence = block.text[task.end() :] if task else block.text
     day, sentence = split_dated(sentence.lstrip("| ") if block.kind == "row" else sentence)
     speaker = _SPEAKER.match(sentence) if day else None
     if block.kind == "heading":
         day = iso_date(block.text)
-    inline = Inline() if is_code or inert else read_inline(block.text)
     return Entry(
         block.kind,
         block.line,
@@ -142,6 +176,7 @@ def _entry(block: Block, parent: Entry, inert: bool) -> Entry:
         block.text,
         sentence,
         date=day or parent.date,
+        headings=headings,
         level=block.level,
         speaker=speaker[1] if speaker else None,
         task=task[1] if task else None,
@@ -149,8 +184,6 @@ def _entry(block: Block, parent: Entry, inert: bool) -> Entry:
         attributes=tuple(inline.attributes),
         links=tuple(inline.links),
         anchors=tuple(inline.anchors),
-        # Deeply indented list items parse as code, so only a fence makes #private mere text.
-        private=parent.private
-        or (not block.text.startswith(("```", "~~~")) and _is_marked_private(block.text)),
+        private=private,
         is_event=bool(day) or parent.is_event,
     )

@@ -3,7 +3,7 @@
 import calendar
 import re
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import date, timedelta
 
 from vaultsync.errors import VaultError
@@ -27,6 +27,11 @@ _LEADS_A_DATE = re.compile(
     r"\b(?:in|during|since|before|after|until|of|from|between|early|late|mid)[ -]$", re.I
 )
 _OPEN_END = re.compile(r"\b(since|before|after|until) $", re.I)
+_JOINER = re.compile(r"\b(?:and|to|until|through|or)\b|\.\.", re.I)
+_JOINS_A_DATE = re.compile(r"(?: (?:and|to|through|or) |\.\.)$", re.I)
+_RANGE = re.compile(r" (?:to|until|through) |\.\.", re.I)
+_LEADS_A_DAY = re.compile(r"\b(?:on|in|by|since|before|after|until|from) $", re.I)
+_MAY_AS_VERB = re.compile(r"(?:[Tt]his|\d+) may (?!and |to |or |at |in )[a-z]")
 
 _Parts = dict[str, str]
 _Days = tuple[date, date]
@@ -92,7 +97,7 @@ def _recent(parts: _Parts, today: date) -> _Days:
 
 
 _FORMS: list[tuple[str, Callable[[_Parts, date], _Days]]] = [
-    (rf"{_YEAR}-(?P<month>\d\d)(?:-(?P<day>\d\d))?", _calendar),
+    (rf"{_YEAR}-(?P<month>\d\d)(?:-(?P<day>\d\d)(?:T\d\d:\d\d(?::\d\d)?Z?)?)?", _calendar),
     (rf"{_DAY}\.? (?:of )?{_MONTH}(?:,? ?{_YEAR})?", _calendar),
     (rf"{_MONTH} (?:the )?{_DAY}(?:(?:, ?| ){_YEAR})?", _calendar),
     (rf"{_MONTH},? (?:of )?{_YEAR}", _calendar),
@@ -112,37 +117,57 @@ _FORMS: list[tuple[str, Callable[[_Parts, date], _Days]]] = [
     (rf"(?P<bare>{_MONTH}|{_YEAR})", _calendar),
 ]
 _PATTERNS = [
-    (re.compile(rf"(?<![\w.:/]){form}(?![\w/]|[-.:]\d)", re.I | re.A), read)
+    (re.compile(rf"(?<![\w:/])(?<!\w\.){form}(?![\w/]|[-.:]\d)", re.I | re.A), read)
     for form, read in _FORMS
 ]
 
 
 def find_period(text: str, today: date) -> Period | None:
     """The days that running text speaks of. Two dates stand for the stretch between them."""
-    found: list[Period] = []
-    taken: list[tuple[int, int]] = []
+    found = _periods(text, today)
+    if len(found) < 2:
+        return found[0] if found else None
+    words = tuple(sorted(period.words[0] for period in found))
+    # In "Tuesday, 8 May" the weekday only repeats the date; it is the later, vaguer form.
+    if not _JOINER.search(text, words[0][1], words[-1][0]):
+        return replace(found[0], words=words)
+    if len(found) == 2:
+        first, second = sorted(found, key=lambda period: period.words)
+        is_between = text[: words[0][0]].lower().endswith("between ")
+        is_range = is_between or _RANGE.fullmatch(text, words[0][1], words[1][0])
+        if first.any_year and is_range:
+            # "From March to May" starts in the March before that May.
+            found = [*_periods("in " + text[slice(*words[0])], second.end), second]
+    starts = [period.start for period in found if period.start != date.min] or [date.min]
+    return Period(min(starts), max(period.end for period in found), words)
+
+
+def _periods(text: str, today: date) -> list[Period]:
+    """One for each date in the text, the most exact forms first."""
+    found = []
+    taken = bytearray(len(text))
     for pattern, read in _PATTERNS:
         for match in pattern.finditer(text):
+            start, end = match.span()
+            if any(taken[start:end]):
+                continue
             parts = {name: value.lower() for name, value in match.groupdict().items() if value}
-            before = text[max(0, match.start() - 12) : match.start()]
-            if any(start < match.end() and match.start() < end for start, end in taken):
-                continue
+            before = text[max(0, start - 12) : start]
             if "bare" in parts and not _LEADS_A_DATE.search(before):
+                joiner = _JOINS_A_DATE.search(before)
+                if not (joiner and joiner.start() and taken[start - len(joiner[0]) - 1]):
+                    continue
+            if _MAY_AS_VERB.match(text, start) and not _LEADS_A_DAY.search(before):
                 continue
-            taken.append(match.span())
+            taken[start:end] = b"\1" * (end - start)
+            open_end = _OPEN_END.search(before)
             try:
-                days = _opened(read(parts, today), _OPEN_END.search(before), today)
+                days = _opened(read(parts, today), open_end, today)
             except (ValueError, OverflowError):
                 continue
             any_year = "month" in parts and not {"year", "which"} & parts.keys()
-            found.append(Period(*days, (match.span(),), any_year and not _OPEN_END.search(before)))
-    # In "Tuesday, 8 May" the weekday only repeats the date; it is the later, vaguer form.
-    if len(found) > 1 and not re.search(r"\b(?:and|to|until|through|or)\b|\.\.", text, re.I):
-        return Period(found[0].start, found[0].end, tuple(sorted(taken)), found[0].any_year)
-    if len(found) < 2:
-        return found[0] if found else None
-    starts = [period.start for period in found if period.start != date.min] or [date.min]
-    return Period(min(starts), max(period.end for period in found), tuple(sorted(taken)))
+            found.append(Period(*days, (match.span(),), any_year and not open_end))
+    return found
 
 
 def _opened(days: _Days, word: re.Match[str] | None, today: date) -> _Days:
@@ -162,7 +187,7 @@ def parse_period(when: str | date, today: date) -> Period:
     rest = text
     for start, end in reversed(period.words if period else ()):
         rest = rest[:start] + rest[end:]
-    joiners = r"\b(?:in|on|the|during|since|before|after|until|from|to|between|and)\b"
+    joiners = r"\b(?:in|on|the|during|since|before|after|until|from|to|through|between|and)\b"
     if period is None or re.search(r"\w", re.sub(joiners, "", rest, flags=re.I)):
         raise VaultError(
             f"Cannot read {text[3:80]!r} as a date. "

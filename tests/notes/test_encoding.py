@@ -1,0 +1,71 @@
+import codecs
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from vaultsync.notes.encoding import NotTextError, decode, matching_lines, rewrite
+
+TEXT = "Crêpes – 4 €\nÆrø\n"
+
+
+@pytest.mark.parametrize(
+    "data",
+    [
+        *(TEXT.encode(codec) for codec in ("utf-8", "utf-8-sig", "utf-16", "utf-32", "cp1252")),
+        codecs.BOM_UTF16_BE + TEXT.encode("utf-16-be"),
+        TEXT.replace("\n", "\r\n").encode(),
+        TEXT.replace("\n", "\r").encode(),
+        "Crêpes – 4 €\n".encode() + "Ærø\r\n".encode("cp1252"),
+    ],
+)
+def test_read_and_added_to_as_it_was_saved(data):
+    assert decode(data) == TEXT
+    longer = rewrite(data, TEXT + "Café\n")
+    assert longer.startswith(data)
+    assert decode(longer) == TEXT + "Café\n"
+
+
+@pytest.mark.parametrize("data", [TEXT.encode("utf-16-le"), b"\xff\xfea", b"\x89PNG\0\0\0\r"])
+def test_what_is_not_text_is_refused(data):
+    with pytest.raises(NotTextError):
+        decode(data)
+
+
+@pytest.mark.parametrize(
+    ("data", "text", "saved"),
+    [
+        (b"a\r\nb", "a\nb\nc\n", b"a\r\nb\r\nc\r\n"),
+        (b"a\nb\n", "a", b"a"),
+        (b"a\nb\r\nc\n", "x\nb\ny\n", b"x\nb\r\ny\n"),
+        (b"\xe9\n", "é\n船\n", b"\xe9\n&#33337;\n"),
+    ],
+)
+def test_rewrite(data, text, saved):
+    assert rewrite(data, text) == saved
+
+
+PIECES = st.sampled_from(
+    [b"\r", b"\n", b"a", b"\x81", b"\xe9", "船\u2028".encode(), codecs.BOM_UTF8]
+)
+
+
+@given(st.lists(PIECES).map(b"".join) | st.text().map(lambda text: text.encode("utf-16")))
+def test_unchanged_text_gives_the_same_bytes(data):
+    try:
+        text = decode(data)
+    except NotTextError:
+        return
+    assert rewrite(data, text) == data
+
+
+@given(st.lists(st.sampled_from("abc")), st.lists(st.sampled_from("abc")))
+def test_matched_lines_are_equal_and_used_once(old, new):
+    kept = matching_lines(old, new)
+    assert all(new[at] == old[was] for at, was in kept.items())
+    assert len(set(kept.values())) == len(kept)
+
+
+def test_a_long_repetitive_note_edited_at_both_ends():
+    old = ["oar", ""] * 20_000
+    assert matching_lines(old, ["top", *old, "end"]) == {at + 1: at for at in range(len(old))}

@@ -1,0 +1,41 @@
+import re
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from vaultsync import limits
+from vaultsync.errors import VaultError
+from vaultsync.notes.inert import inert, sentence
+from vaultsync.notes.inline import without_code
+from vaultsync.notes.parse import parse_note
+
+
+@pytest.mark.parametrize(
+    ("given_text", "kept"),
+    [
+        ("${run()} <!-- a %%b%%", r"$\{run()} <\!-- a %\%b%\%"),
+        ("`${HOME}` and ` ${x}", r"`${HOME}` and ` $\{x}"),
+        (r"\`${x}`", r"\`$\{x}`"),
+        ("[[Ida]] #deck [a: 1] 5% $3", "[[Ida]] #deck [a: 1] 5% $3"),
+        (" a\r\n# b\x1b\u2028---\0", "a # b ---"),
+        ("caf\udce9", "café"),
+    ],
+)
+def test_sentence(given_text, kept):
+    assert sentence(given_text) == kept
+
+
+@pytest.mark.parametrize("text", [" \n\0", "a" * (limits.ENTRY_CHARACTERS + 1)], ids=len)
+def test_empty_and_oversized_text_is_refused(text):
+    with pytest.raises(VaultError, match="The text"):
+        sentence(text)
+
+
+@given(st.lists(st.sampled_from([*"$`{}%\\\n\r <", "${", "<!--", "```", "# ", "---"])).map("".join))
+def test_inert_text_stays_inert_and_on_its_line(text):
+    line = sentence("a" + text)
+    assert inert(line) == line
+    assert not re.search(r"\$\{|<!--|%%", without_code(line))
+    note = parse_note("a.md", f"- 2032-05-04: {line}\n- next\n")
+    assert [entry.sentence for entry in note.entries] == [line, "next"]
