@@ -1,0 +1,13 @@
+# Settings for vaultsync. This file is committed, so keep secrets out of it.
+format: 1
+
+# Examples. Remove the "# " before a setting to use it.
+# timezone: Europe/Berlin
+# exclude: [Archive]
+# privacy:
+#   private: [Work/Reviews]
+# recall:
+#   memories: 3
+#   threshold: 0.55
+# layout:
+#   daily: Daily

@@ -1,0 +1,99 @@
+"""Reads the vault's files, and nothing outside it."""
+
+import hashlib
+import os
+import stat
+from collections.abc import Iterator
+from contextlib import suppress
+from pathlib import Path
+
+from vaultsync import limits
+from vaultsync.config import SETTINGS_FILE, Settings, parse_settings
+from vaultsync.errors import VaultError, os_errors_explained
+from vaultsync.notes.encoding import NotTextError, decode
+
+
+def is_note(path: str) -> bool:
+    return path[-3:].lower() == ".md" and not path.startswith(".") and "/." not in path
+
+
+def blob_id(data: bytes) -> str:
+    return hashlib.sha1(b"blob %d\0%b" % (len(data), data), usedforsecurity=False).hexdigest()
+
+
+def check_path(path: str) -> None:
+    parts = path.split("/")
+    if "\0" in path or "" in parts or ".." in parts:
+        raise VaultError(f"{path!r} is not a path inside the vault. Write it like Folder/Note.md.")
+    if any(part.startswith(".") for part in parts):
+        raise VaultError(f"{path} is hidden, so it is not a note. Use a name with no leading dot.")
+
+
+def read_bytes(root: Path, path: str) -> bytes | None:
+    """None if there is no such file."""
+    check_path(path)
+    place = os.fspath(root)
+    with os_errors_explained():
+        try:
+            for part in path.split("/"):
+                place = f"{place}/{part}"
+                found = os.lstat(place)
+                if stat.S_ISLNK(found.st_mode):
+                    raise VaultError(
+                        f"{os.path.relpath(place, root)} is a symbolic link, which vaultsync "
+                        "never follows. Put the real file or folder in its place."
+                    )
+            if not stat.S_ISREG(found.st_mode):
+                raise VaultError(f"{path} is not a regular file. Rename or remove it.")
+            if found.st_size > limits.NOTE_BYTES:
+                raise too_large(path)
+            with open(os.open(place, os.O_RDONLY | os.O_NOFOLLOW | os.O_NONBLOCK), "rb") as file:
+                return file.read()
+        except (FileNotFoundError, NotADirectoryError):
+            return None
+
+
+def too_large(path: str) -> VaultError:
+    return VaultError(
+        f"{path} is over the limit of {limits.NOTE_BYTES:,} bytes. Split it into smaller notes."
+    )
+
+
+def text_of(path: str, data: bytes | None) -> str:
+    try:
+        return decode(data or b"")
+    except NotTextError as error:
+        raise VaultError(f"{path} is not text: {error}. Save it as UTF-8.") from error
+
+
+def text_or_empty(data: bytes | None) -> str:
+    try:
+        return decode(data or b"")
+    except NotTextError:
+        return ""
+
+
+def readable_text(root: Path, path: str) -> str | None:
+    """None if the file is missing or cannot be read as text."""
+    with suppress(VaultError):
+        if (data := read_bytes(root, path)) is not None:
+            return text_of(path, data)
+    return None
+
+
+def note_texts(root: Path) -> Iterator[tuple[str, str]]:
+    """The path and text of every note that can be read."""
+    for folder, folders, names in os.walk(root):
+        folders[:] = [name for name in folders if not name.startswith(".")]
+        inside = os.path.relpath(folder, root)
+        for name in filter(is_note, names):
+            path = name if inside == "." else f"{inside}/{name}"
+            if (text := readable_text(root, path)) is not None:
+                yield path, text
+
+
+def load_settings(root: Path) -> Settings:
+    data = read_bytes(root, SETTINGS_FILE)
+    if data is None:
+        raise VaultError(f"{root} has no {SETTINGS_FILE}. Run `vaultsync init {root}` to add it.")
+    return parse_settings(text_of(SETTINGS_FILE, data))

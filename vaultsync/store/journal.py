@@ -1,0 +1,80 @@
+"""The journal: writes that are not committed yet, one file each, oldest first."""
+
+import json
+from dataclasses import asdict, dataclass
+from datetime import datetime
+from pathlib import Path
+
+from vaultsync.errors import Problem
+from vaultsync.store.replacing import overwrite
+from vaultsync.store.repository import Repository
+
+
+@dataclass(frozen=True)
+class Draft:
+    """One edit to one file. `others` is the same edit to its committed and staged versions."""
+
+    path: str
+    before: bytes | None
+    after: bytes
+    others: tuple[tuple[bytes, bytes], ...] = ()
+
+
+@dataclass(frozen=True)
+class Pending:
+    """Until `saved` is set, a crash may have come before any of the files was replaced."""
+
+    number: int
+    subject: str
+    actor: str
+    when: datetime
+    drafts: tuple[Draft, ...]
+    saved: bool = False
+    held: Problem | None = None
+
+
+def _file(repo: Repository, number: int) -> Path:
+    return repo.state_dir / "pending" / f"{number}.json"
+
+
+def numbers(repo: Repository) -> list[int]:
+    files = (repo.state_dir / "pending").glob("*.json")
+    return sorted(int(file.stem) for file in files if file.stem.isdecimal())
+
+
+def next_number(repo: Repository) -> int:
+    return max(numbers(repo), default=0) + 1
+
+
+def put(repo: Repository, pending: Pending) -> None:
+    file = _file(repo, pending.number)
+    file.parent.mkdir(mode=0o700, exist_ok=True)
+    overwrite(file, json.dumps(asdict(pending), default=_as_text).encode())
+
+
+def _as_text(value: bytes | datetime) -> str:
+    return value.decode("latin-1") if isinstance(value, bytes) else value.isoformat()
+
+
+def get(repo: Repository, number: int) -> Pending | None:
+    """None if it is gone or damaged. Its text is in the notes either way."""
+    try:
+        found = json.loads(_file(repo, number).read_bytes())
+        drafts = tuple(
+            Draft(
+                draft["path"],
+                None if draft["before"] is None else draft["before"].encode("latin-1"),
+                draft["after"].encode("latin-1"),
+                tuple((a.encode("latin-1"), b.encode("latin-1")) for a, b in draft["others"]),
+            )
+            for draft in found["drafts"]
+        )
+        when = datetime.fromisoformat(found["when"])
+        held = Problem(**found["held"]) if found["held"] else None
+        return Pending(number, found["subject"], found["actor"], when, drafts, found["saved"], held)
+    except (FileNotFoundError, ValueError, KeyError, TypeError):
+        return None
+
+
+def drop(repo: Repository, number: int) -> None:
+    _file(repo, number).unlink(missing_ok=True)

@@ -1,0 +1,77 @@
+"""Recognises how another tool has laid out a folder, so that it is adopted where it lies."""
+
+import json
+import os
+from collections.abc import Iterator
+from dataclasses import asdict
+from pathlib import Path
+
+from vaultsync.audience import path_key
+from vaultsync.config import Layout, SettingsError, parse_settings
+from vaultsync.notes.edit import yaml_text
+
+
+def detected_layout(root: Path) -> dict[str, str]:
+    """The roles that are not in their default place. The first sign of each role wins."""
+    defaults = asdict(Layout())
+    found: dict[str, str] = {}
+    for role, place in _signs(root, defaults):
+        if _is_valid(role, place):
+            found.setdefault(role, place)
+    return {role: place for role, place in found.items() if place != defaults[role]}
+
+
+def _signs(root: Path, defaults: dict[str, str]) -> Iterator[tuple[str, str]]:
+    for role, name in (("daily", "daily-notes.json"), ("templates", "templates.json")):
+        if (folder := _obsidian_folder(root / ".obsidian" / name)) is not None:
+            yield role, folder
+    for role, default in defaults.items():
+        if place := _as_spelled(root, default):
+            yield role, place
+    if any((root / "memory").glob("[12]???-??-??*.md")):
+        yield "daily", "memory"
+    if is_hermes_home(root):
+        yield "memory", "memories/MEMORY.md"
+        yield "user", "memories/USER.md"
+    if place := _as_spelled(root, "Person"):
+        yield "people", place
+
+
+def is_hermes_home(root: Path) -> bool:
+    return any(os.path.isfile(root / "memories" / name) for name in ("MEMORY.md", "USER.md"))
+
+
+def _obsidian_folder(file: Path) -> str | None:
+    try:
+        folder = json.loads(file.read_bytes()).get("folder", "")
+    except (OSError, ValueError, AttributeError, RecursionError):
+        return None
+    return folder.strip().strip("/") if isinstance(folder, str) else None
+
+
+def _as_spelled(root: Path, place: str) -> str | None:
+    """`place` as it is spelled on disk, whatever its case."""
+    found = root
+    for part in place.split("/"):
+        try:
+            names = [name for name in os.listdir(found) if path_key(name) == path_key(part)]
+        except OSError:
+            return None
+        if not names:
+            return None
+        found /= part if part in names else min(names)
+        if found.is_symlink():
+            return None
+    return found.relative_to(root).as_posix() if found.is_dir() != place.endswith(".md") else None
+
+
+def _is_valid(role: str, place: str) -> bool:
+    try:
+        parse_settings(layout_yaml({role: place}))
+    except SettingsError:
+        return False
+    return True
+
+
+def layout_yaml(layout: dict[str, str]) -> str:
+    return "layout:\n" + "".join(f"  {role}: {yaml_text(at)}\n" for role, at in layout.items())

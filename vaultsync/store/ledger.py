@@ -1,0 +1,144 @@
+"""Notes which lines vaultsync wrote lately, and tells which of them have gone unexplained."""
+
+import json
+import os
+import re
+import time
+from collections import Counter
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from datetime import datetime, timedelta
+from pathlib import Path
+
+from vaultsync.store.files import blob_id
+from vaultsync.store.lines import carried, difference, likeness, lines_of
+from vaultsync.store.obstacles import branch
+from vaultsync.store.replacing import overwrite
+from vaultsync.store.repository import Repository
+
+KEPT_FOR = timedelta(days=7)
+
+# Headings, rules and bare keys come back with the lines under them, but are no loss alone.
+_SCAFFOLD = re.compile(r"#{1,6} .*|\W*|[\w-]+:")
+
+
+@dataclass(frozen=True)
+class Line:
+    """`write` counts the writes to its note. `lost` is set if a later one found it gone."""
+
+    text: str
+    written: float
+    write: int
+    replaced: str | None = None
+    lost: bool = False
+
+    @property
+    def is_scaffold(self) -> bool:
+        return bool(_SCAFFOLD.fullmatch(self.text))
+
+
+@dataclass(frozen=True)
+class Receipt:
+    """`text` is the note as vaultsync last saved it, with any lost lines still in their place."""
+
+    path: str
+    branch: str | None
+    text: str
+    lines: tuple[Line, ...]
+
+
+def _file(repo: Repository, path: str) -> Path:
+    return repo.state_dir / "receipts" / f"{blob_id(os.fsencode(path))}.json"
+
+
+def _read(file: Path, now: datetime) -> Receipt | None:
+    oldest = (now - KEPT_FOR).timestamp()
+    try:
+        found = json.loads(file.read_bytes())
+        lines = tuple(Line(**line) for line in found["lines"] if line["written"] >= oldest)
+        return Receipt(found["path"], found["branch"], found["text"], lines)
+    except (FileNotFoundError, ValueError, KeyError, TypeError):
+        return None
+
+
+def receipt_for(repo: Repository, path: str, now: datetime) -> Receipt | None:
+    return _read(_file(repo, path), now)
+
+
+def receipts(repo: Repository, now: datetime) -> Iterator[Receipt]:
+    """Those of the current branch: on another one, the lines are absent but not lost."""
+    current = branch(repo)
+    for file in (repo.state_dir / "receipts").glob("*.json"):
+        if (receipt := _read(file, now)) and receipt.branch == current:
+            yield receipt
+
+
+def put(repo: Repository, receipt: Receipt) -> None:
+    file = _file(repo, receipt.path)
+    if not file.exists():
+        file.parent.mkdir(mode=0o700, exist_ok=True)
+        for other in file.parent.iterdir():
+            if time.time() - other.stat().st_mtime > KEPT_FOR.total_seconds():
+                other.unlink()
+    fields = vars(receipt) | {"lines": [vars(line) for line in receipt.lines]}
+    overwrite(file, json.dumps(fields).encode())
+
+
+def record(repo: Repository, path: str, before: str, after: str, when: datetime) -> None:
+    """Notes one write. The caller holds the vault lock."""
+    current = branch(repo)
+    old = receipt_for(repo, path, when)
+    if not old or old.branch != current or not before:
+        old = Receipt(path, current, before, ())
+    added, removed = difference(before, after)
+    lost = [replace(line, lost=True) for line in missing(old, before) if line.text not in added]
+    standing = set(lines_of(before)) & set(lines_of(after))
+    kept = [replace(x, lost=False) if x.lost else x for x in old.lines if x.text in standing]
+    write = max((line.write for line in old.lines), default=0) + 1
+    new = [Line(text, when.timestamp(), write, _origin(text, removed)) for text in added.elements()]
+    text = with_lines_back(after, old, lost)
+    put(repo, Receipt(path, current, text, (*kept, *lost, *new)))
+
+
+def _origin(text: str, removed: Counter[str]) -> str | None:
+    # Past a few lines it is a rewrite of the note, and pairing them up would only be slow.
+    if len(removed) > 20:
+        return None
+    return next((old for old in removed if likeness(old, text) >= 0.5), None)
+
+
+def missing(receipt: Receipt, text: str) -> list[Line]:
+    """The lines that `text` lacks, unless a person seems to have reworded or deleted them."""
+    absent = difference(receipt.text, text)[1]
+    if not absent:
+        return []
+    present = set(lines_of(text))
+    gone: list[Line] = []
+    newest_standing = 0
+    for line in sorted(receipt.lines, key=lambda line: -line.write):
+        if absent[line.text] > 0:
+            absent[line.text] -= 1
+            # A stale buffer lacks every later line too. If one stands, this line was picked out.
+            if line.lost or line.write >= newest_standing:
+                gone.append(line)
+        elif not line.is_scaffold and not line.lost:
+            newest_standing = max(newest_standing, line.write)
+    typed = present - set(lines_of(receipt.text)) - {line.replaced for line in gone}
+    for candidate in sorted(typed):
+        scores = {
+            line: likeness(line.text, candidate)
+            for line in gone
+            if not line.is_scaffold and line.replaced not in present
+        }
+        if scores and max(scores.values()) >= 0.5:
+            gone.remove(max(scores, key=scores.__getitem__))
+    if all(line.is_scaffold for line in gone):
+        return []
+    return sorted(gone, key=lambda line: line.write)
+
+
+def with_lines_back(text: str, receipt: Receipt, lines: list[Line]) -> str:
+    if not lines:
+        return text
+    replaced = Counter(line.replaced for line in lines if line.replaced)
+    return carried(text, receipt.text, Counter(line.text for line in lines), replaced)

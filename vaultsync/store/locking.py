@@ -1,0 +1,35 @@
+"""The vault lock. It is an OS lock, so it dies with the process that holds it."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+from filelock import FileLock, Timeout
+
+from vaultsync.errors import VaultError, os_errors_explained
+from vaultsync.store.repository import Repository
+
+_PATIENCE_SECONDS = 120
+
+
+class BusyError(VaultError):
+    """Another writer kept the lock for longer than the caller would wait."""
+
+
+@contextmanager
+def vault_locked(repo: Repository, patience: float = _PATIENCE_SECONDS) -> Iterator[None]:
+    """Keeps out other threads and other processes. Not reentrant."""
+    with os_errors_explained():
+        repo.state_dir.mkdir(parents=True, exist_ok=True)
+        # A lock object each time means a descriptor each time, which is what keeps threads apart.
+        lock = FileLock(repo.state_dir / "lock")
+        try:
+            lock.acquire(timeout=patience, poll_interval=0.01)
+        except Timeout:
+            raise BusyError(
+                f"Another vaultsync has been writing to {repo.root} for {patience:g} seconds. "
+                "Wait for it or stop it, then try again."
+            ) from None
+        try:
+            yield
+        finally:
+            lock.release()

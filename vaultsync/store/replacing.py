@@ -1,0 +1,127 @@
+"""Replaces a file in one step, unless someone else has saved it meanwhile."""
+
+import ctypes
+import errno
+import fcntl
+import os
+import signal
+import stat
+import sys
+import time
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
+
+SPARE_PATTERN = ".vaultsync-*.tmp"
+
+_AT_FDCWD = -100
+_RENAME_EXCHANGE = 2
+_renameat2 = getattr(ctypes.CDLL(None), "renameat2", None)
+
+
+@contextmanager
+def spare_beside(file: Path, data: bytes) -> Iterator[Path]:
+    """A hidden file that holds `data`, safely on disk, with the mode and owner of `file`."""
+    file.parent.mkdir(parents=True, exist_ok=True)
+    spare = file.with_name(SPARE_PATTERN.replace("*", os.urandom(6).hex()))
+    try:
+        try:
+            _fill(spare, data, like=file)
+        except OSError as error:
+            raise OSError(error.errno, error.strerror, str(file)) from error
+        yield spare
+    finally:
+        with suppress(OSError):
+            spare.unlink()
+
+
+def _fill(spare: Path, data: bytes, like: Path) -> None:
+    with open(spare, "xb") as output:
+        with suppress(FileNotFoundError):
+            old = like.stat()
+            # A rename would get past a read-only mode, which its owner set for a reason.
+            if not os.access(like, os.W_OK):
+                raise OSError(errno.EACCES, os.strerror(errno.EACCES))
+            for owner in ((-1, old.st_gid), (old.st_uid, -1)):
+                with suppress(OSError):
+                    os.fchown(output.fileno(), *owner)
+            # Some file systems, such as FAT, have no modes to set.
+            with suppress(PermissionError):
+                os.fchmod(output.fileno(), stat.S_IMODE(old.st_mode))
+        output.write(data)
+        output.flush()
+        os.fsync(output.fileno())
+
+
+def overwrite(file: Path, data: bytes) -> None:
+    """For files that only vaultsync writes."""
+    with spare_beside(file, data) as spare:
+        spare.replace(file)
+    _sync_folder(file.parent)
+
+
+def swap_in(
+    spare: Path, file: Path, expected: bytes | None, rescue: Callable[[bytes], object]
+) -> bool:
+    """Puts `spare` in the place of `file` if that still holds `expected`; None is no file.
+
+    `rescue` is given anyone else's bytes that would otherwise be left in neither place.
+    """
+    if _held_by(file) != expected:
+        return False
+    ours = spare.read_bytes()
+    if expected is None:
+        try:
+            os.link(spare, file)
+        except FileExistsError:
+            return False
+        except OSError:
+            spare.replace(file)
+    elif not _exchange(spare, file):
+        spare.replace(file)
+    elif (displaced := _settled(spare)) != expected:
+        # An editor saved between the check and the exchange, so its version goes back.
+        if not _exchange(spare, file) or (displaced := _settled(spare)) != ours:
+            rescue(displaced or b"")
+        return False
+    _sync_folder(file.parent)
+    return True
+
+
+def _held_by(file: Path) -> bytes | None:
+    try:
+        return None if file.is_symlink() else file.read_bytes()
+    except FileNotFoundError:
+        return None
+
+
+def _settled(file: Path) -> bytes | None:
+    """What a displaced file holds, once a program that had it open has had time to finish."""
+    if sys.platform == "linux":
+        with suppress(OSError), open(file, "rb") as opened:
+            # A broken lease sends SIGIO, which would end this process. SIGURG is ignored.
+            fcntl.fcntl(opened, fcntl.F_SETSIG, signal.SIGURG)
+            for _ in range(40):
+                # The kernel grants a read lease only while nobody has the file open to write.
+                with suppress(BlockingIOError):
+                    fcntl.fcntl(opened, fcntl.F_SETLEASE, fcntl.F_RDLCK)
+                    break
+                time.sleep(0.005)
+    return _held_by(file)
+
+
+def _exchange(one: Path, other: Path) -> bool:
+    """False where the system or the file system cannot do it."""
+    if _renameat2 is None:
+        return False
+    return not _renameat2(_AT_FDCWD, bytes(one), _AT_FDCWD, bytes(other), _RENAME_EXCHANGE)
+
+
+def _sync_folder(folder: Path) -> None:
+    # Some network file systems refuse this, and the file is in place by now.
+    with suppress(OSError):
+        descriptor = os.open(folder, os.O_RDONLY)
+        try:
+            os.fsync(descriptor)
+        finally:
+            os.close(descriptor)

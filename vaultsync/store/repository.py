@@ -1,0 +1,89 @@
+"""Where a vault and its git folder are."""
+
+import os
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from vaultsync.config import SETTINGS_FILE
+from vaultsync.errors import VaultError, os_errors_explained
+
+if TYPE_CHECKING:
+    from vaultsync.store.git import Git
+
+
+class Repository:
+    """Opening one starts no process and creates nothing."""
+
+    def __init__(self, root: Path, *, needs_settings: bool = True) -> None:
+        self.root = Path(os.path.realpath(os.path.expanduser(root)))
+        remedy = f"Run `vaultsync init {self.root}`"
+        with os_errors_explained():
+            if not self.root.is_dir():
+                raise VaultError(f"There is no folder {self.root}. {remedy} to start a vault.")
+            if needs_settings and not os.path.lexists(self.root / SETTINGS_FILE):
+                raise VaultError(
+                    f"{self.root} is not a vault: it has no {SETTINGS_FILE}. {remedy} to adopt it."
+                )
+            if not (self.root / ".git").exists():
+                raise VaultError(f"{self.root} is not a git repository. {remedy} to make it one.")
+            self.git_dir = _git_dir(self.root)
+        self.cache_dir = self.git_dir / "vaultsync" / "cache"
+        self.state_dir = self.git_dir / "vaultsync" / "state"
+        self._git: Git | None = None
+
+    @property
+    def common_dir(self) -> Path:
+        """Where refs and objects are: the git folder itself, except in a linked worktree."""
+        pointer = self.git_dir / "commondir"
+        return _pointed_at(pointer) if pointer.exists() else self.git_dir
+
+    @property
+    def git(self) -> "Git":
+        if self._git is None:
+            from vaultsync.store.git import Git
+
+            # Naming GIT_DIR skips git's check of who owns a repository, so ask for that check.
+            if {self.root.stat().st_uid, self.git_dir.stat().st_uid} != {os.geteuid()}:
+                Git(self.root, {}).run("rev-parse", "--git-dir")
+            places = {
+                "GIT_DIR": str(self.git_dir),
+                "GIT_WORK_TREE": str(self.root),
+                "GIT_INDEX_FILE": str(self.git_dir / "index"),
+            }
+            self._git = Git(self.root, places)
+        return self._git
+
+    def head(self) -> str | None:
+        """The current commit; None before the first one."""
+        return self.git.line("rev-parse", "-q", "--verify", "HEAD", ok=(0, 1)) or None
+
+    def close(self) -> None:
+        self._git = None
+
+
+def find_root(start: Path) -> Path:
+    start = Path(os.path.realpath(start))
+    for folder in (start, *start.parents):
+        if os.path.lexists(folder / SETTINGS_FILE):
+            return folder
+    raise VaultError(
+        f"{start} is not inside a vault. Name one with -C or VAULTSYNC_VAULT, "
+        "or run `vaultsync init` to make one."
+    )
+
+
+def _git_dir(root: Path) -> Path:
+    found = root / ".git"
+    if found.is_file():
+        found = _pointed_at(found)
+    if not os.path.lexists(found / "HEAD"):
+        raise VaultError(
+            f"The git folder of {root} is missing or damaged. Put it back from a copy, or move "
+            f"{root / '.git'} away and run `vaultsync init` to start a new history."
+        )
+    return found
+
+
+def _pointed_at(pointer: Path) -> Path:
+    target = os.fsdecode(pointer.read_bytes()).removeprefix("gitdir: ").rstrip("\r\n")
+    return Path(os.path.normpath(pointer.parent / target))

@@ -1,0 +1,160 @@
+"""Makes a vault: from the starter, or out of a folder or repository that is already there."""
+
+import os
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Literal
+
+from vaultsync import clock
+from vaultsync.config import SETTINGS_FILE, Settings
+from vaultsync.errors import VaultError, os_errors_explained
+from vaultsync.resources import shipped
+from vaultsync.store import commits, journal
+from vaultsync.store.committing import flush
+from vaultsync.store.files import load_settings, read_bytes
+from vaultsync.store.git import Git
+from vaultsync.store.journal import Draft, Pending
+from vaultsync.store.layout import detected_layout, is_hermes_home, layout_yaml
+from vaultsync.store.locking import vault_locked
+from vaultsync.store.replacing import overwrite
+from vaultsync.store.repository import Repository
+
+_ACTOR = "vaultsync"
+_NEVER_COMMITTED = r"""
+    .obsidian/workspace*.json .obsidian/workspace .obsidian/cache .trash/
+    .silverbullet.db* .silverbullet.auth.json .silverbullet.session.json .chrome-data/
+    .DS_Store ._* Thumbs.db desktop.ini .stfolder .stversions/
+    *.swp *.swo *.swx *~ *.tmp *.crswap .#* \#*# *.md.lock .env
+""".split()
+# Hermes keeps its tokens and its session database beside its memories.
+_HERMES_OWN = ["/auth.json", "/config.yaml", "/*.db", "/*.db-*", "/logs/", "/sessions/"]
+_CLUTTER = {".git", ".DS_Store", "Thumbs.db", "desktop.ini"}
+
+How = Literal["created", "adopted", "existing"]
+
+
+@dataclass(frozen=True)
+class Initialised:
+    root: Path
+    how: How
+
+
+def initialise(path: Path) -> Initialised:
+    """Changes no note. Running it again is harmless, and finishes a run that was cut short."""
+    root = Path(os.path.realpath(os.path.expanduser(path)))
+    with os_errors_explained():
+        _check_place(root)
+        settings = load_settings(root) if os.path.lexists(root / SETTINGS_FILE) else Settings()
+        clock.now()
+        is_new = not os.path.lexists(root / ".git")
+        if is_new:
+            git = Git(root, {})
+            root.mkdir(parents=True, exist_ok=True)
+            git.run("-c", "init.defaultBranch=main", "init", "--quiet", str(root))
+        repo = Repository(root, needs_settings=False)
+        with vault_locked(repo):
+            return Initialised(root, _set_up(repo, settings, is_new))
+
+
+def _check_place(root: Path) -> None:
+    if root.exists() and not root.is_dir():
+        raise VaultError(f"{root} is a file. Name a folder for the vault.")
+    is_repository = os.path.lexists(root / ".git")
+    if is_repository and os.path.lexists(root / SETTINGS_FILE):
+        return
+    if root in (Path(os.path.realpath(Path.home())), root.parent):
+        raise VaultError(
+            f"{root} holds far more than notes, and all of it would be committed. "
+            f"Name a folder inside it, such as {root / 'notes'}."
+        )
+    if ".git" in root.parts or all((root / name).exists() for name in ("HEAD", "objects", "refs")):
+        raise VaultError(f"{root} is git's own storage. Run `vaultsync init` on a clone of it.")
+    for outer in root.parents:
+        if not os.path.lexists(outer / ".git"):
+            continue
+        if os.path.lexists(outer / SETTINGS_FILE):
+            raise VaultError(
+                f"{root} is inside the vault {outer}. Use that vault, or name a folder outside it."
+            )
+        inside = root.relative_to(outer).as_posix()
+        if not is_repository and Git(outer, {}).run("ls-files", "-z", "--", inside, ok=(0, 128)):
+            raise VaultError(
+                f"{root} is tracked by the git repository {outer}. "
+                f"Run `vaultsync init {outer}`, or move the folder out of that repository."
+            )
+
+
+def _set_up(repo: Repository, settings: Settings, is_new: bool) -> How:
+    # Tells a later run that this repository is ours, and that its first commit is still owed.
+    unfinished = repo.state_dir / "initialising"
+    is_unborn = repo.head() is None
+    is_empty = is_unborn and not set(os.listdir(repo.root)) - _CLUTTER
+    if is_new or is_empty:
+        unfinished.write_text("created" if is_empty else "adopted")
+    _exclude(repo, _NEVER_COMMITTED + (_HERMES_OWN if is_hermes_home(repo.root) else []))
+    if not (is_unborn and unfinished.exists()):
+        return _add_settings(repo, settings)
+    how: How = "created" if unfinished.read_text() == "created" else "adopted"
+    if how == "created":
+        starter = shipped("vault")
+        for file in filter(Path.is_file, starter.rglob("*")):
+            _write_if_missing(repo.root / file.relative_to(starter), file.read_bytes())
+    else:
+        _write_if_missing(repo.root / SETTINGS_FILE, _settings_for(repo.root))
+    _commit_everything(repo, settings, f"init: {'new vault' if how == 'created' else 'baseline'}")
+    unfinished.unlink()
+    return how
+
+
+def _write_if_missing(file: Path, data: bytes) -> None:
+    if not os.path.lexists(file):
+        overwrite(file, data)
+
+
+def _settings_for(root: Path) -> bytes:
+    text = (shipped("vault") / SETTINGS_FILE).read_text(encoding="utf-8")
+    if layout := detected_layout(root):
+        # The real layout stands in for the example of one, which comes last.
+        examples = text.partition("# layout:")[0]
+        text = f"{examples}\n# Where this folder keeps each kind of note.\n{layout_yaml(layout)}"
+    return text.encode()
+
+
+def _exclude(repo: Repository, patterns: list[str]) -> None:
+    file = repo.common_dir / "info" / "exclude"
+    old = file.read_bytes() if file.exists() else b""
+    if new := [pattern for pattern in patterns if pattern.encode() not in old.splitlines()]:
+        block = "\n".join(["# vaultsync: per-device and temporary files", *new, ""])
+        # The last pattern to match wins, so the person's own lines stay below ours.
+        overwrite(Path(os.path.realpath(file)), block.encode() + old)
+
+
+def _commit_everything(repo: Repository, settings: Settings, subject: str) -> None:
+    found = repo.git.fields("ls-files", "-z", "--others", "--exclude-standard")
+    paths = [path for path in found if _is_plain_file(repo.root / path)]
+    listed = b"".join(os.fsencode(path) + b"\0" for path in paths)
+    add = ("-c", "core.safecrlf=false", "update-index", "--add", "--remove", "-z", "--stdin")
+    repo.git.run(*add, stdin=listed)
+    tree = repo.git.line("write-tree")
+    commits.commit_tree(repo, tree, None, subject, _ACTOR, clock.now(settings.timezone))
+
+
+def _is_plain_file(file: Path) -> bool:
+    return not file.is_symlink() and file.is_file() and os.access(file, os.R_OK)
+
+
+def _add_settings(repo: Repository, settings: Settings) -> How:
+    """Goes through the journal, so that staged work and a merge in progress are left alone."""
+    had_settings = os.path.lexists(repo.root / SETTINGS_FILE)
+    _write_if_missing(repo.root / SETTINGS_FILE, _settings_for(repo.root))
+    waiting = flush(repo, settings)
+    if SETTINGS_FILE in commits.tracked(repo, [SETTINGS_FILE]).committed or (
+        SETTINGS_FILE in waiting or commits.left_out(repo, [SETTINGS_FILE])
+    ):
+        return "existing" if had_settings else "adopted"
+    draft = Draft(SETTINGS_FILE, None, read_bytes(repo.root, SETTINGS_FILE) or b"")
+    when = clock.now(settings.timezone)
+    number = journal.next_number(repo)
+    journal.put(repo, Pending(number, "init: settings", _ACTOR, when, (draft,), saved=True))
+    flush(repo, settings)
+    return "adopted"
