@@ -1,7 +1,7 @@
 """Runs git through GitPython: bytes in, bytes out, and failures that name their remedy."""
 
 import os
-from collections.abc import Iterator, Mapping
+from collections.abc import Generator, Iterator, Mapping
 from contextlib import contextmanager, suppress
 from pathlib import Path
 from subprocess import PIPE, Popen
@@ -73,7 +73,7 @@ class Git:
         """The output of a command that was given -z."""
         return os.fsdecode(self.run(*args, **options)).split("\0")[:-1]
 
-    def stream(self, *args: str) -> Iterator[str]:
+    def stream(self, *args: str) -> Generator[str, None, None]:
         """Like `fields`, as they come. Closing the iterator stops git."""
         with self.started(*args) as process:
             assert process.stdout and process.stderr

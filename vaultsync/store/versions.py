@@ -1,0 +1,149 @@
+"""One note as it once was: reading that version, and bringing it back."""
+
+import re
+from contextlib import closing
+from dataclasses import dataclass, replace
+from datetime import datetime
+
+from vaultsync.audience import Audience
+from vaultsync.config import Settings
+from vaultsync.errors import VaultError, os_errors_explained
+from vaultsync.store import commits
+from vaultsync.store.files import check_path, is_note, read_bytes, text_of
+from vaultsync.store.log import Fate, Trail, blob_texts, dates, moment
+from vaultsync.store.repository import Repository
+from vaultsync.store.transaction import commit_pending, put_back
+from vaultsync.store.veil import Veil
+
+_COMMIT_ID = re.compile(r"[0-9a-fA-F]{4,64}")
+_WORD = re.compile(r"\w")
+
+
+@dataclass(frozen=True)
+class Version:
+    """`commit` and `when` are those of the change that gave the note this text."""
+
+    path: str
+    text: str
+    commit: str
+    when: datetime
+
+
+def note_at(repo: Repository, audience: Audience, path: str, when: datetime | str) -> Version:
+    """`when` is a moment or a commit id. The version has the path that the note had then."""
+    check_path(path)
+    with os_errors_explained(), blob_texts(repo) as read:
+        veil = Veil(repo, audience, read)
+        commit = _commit_at(repo, when)
+        found = _located(repo, path, commit) if commit and audience.sees(path) else None
+        if not commit or not found:
+            raise _absent(path, when)
+        then, blob, fate = found
+        if not (veil.shows_note(then, fate) and veil.shows_version(then, read(blob.id))):
+            raise _absent(path, when)
+        version = _version(repo, commit, then, commits.checked_out(repo, then, blob))
+        if audience.is_owner:
+            return version
+        if not veil.shows_version(then, version.text):
+            raise _absent(path, when)
+        return replace(version, text=_public_text(veil, version, fate))
+
+
+def restore(
+    repo: Repository,
+    settings: Settings,
+    path: str,
+    when: datetime | str | None,
+    *,
+    actor: str,
+    audience: Audience,
+) -> Version:
+    """Brings a version back under the note's latest path. None is the last one committed."""
+    if not audience.is_owner:
+        raise VaultError("Only the owner can restore a note. Leave out --audience.")
+    check_path(path)
+    commit_pending(repo, settings)
+    with os_errors_explained():
+        fate = latest_fate(repo, path)
+        if when is not None:
+            commit = _commit_at(repo, when)
+        elif fate.deleted_in:
+            commit = repo.git.line("rev-parse", f"{fate.deleted_in}^")
+        else:
+            commit = repo.head()
+        if not commit or not (found := _located(repo, path, commit)):
+            raise _absent(path, when)
+        then, blob, _ = found
+        data = commits.checked_out(repo, then, blob)
+        version = replace(_version(repo, commit, then, data), path=fate.path)
+        if when is None and not fate.deleted_in and read_bytes(repo.root, fate.path) == data:
+            raise VaultError(
+                f"{fate.path} is already as it was last committed. "
+                "Name an earlier version with --on; `vaultsync history --note` lists them."
+            )
+    put_back(repo, settings, fate.path, data, f"restore: from {version.commit[:12]}", actor=actor)
+    return version
+
+
+def latest_fate(repo: Repository, path: str) -> Fate:
+    """What became of the last note that had this path."""
+    check_path(path)
+    if (head := repo.head()) and not commits.blobs_in(repo, head, [path]):
+        trail = Trail(repo)
+        with closing(trail.commits()) as log:
+            for _ in log:
+                if path in trail.fates:
+                    break
+        return trail.fate(path)
+    return Fate(path)
+
+
+def _absent(path: str, when: datetime | str | None) -> VaultError:
+    if isinstance(when, datetime):
+        when = f"{when:%Y-%m-%d %H:%M}"
+    return VaultError(
+        f"There is no committed version of {path}{f' as of {when}' if when else ''}. "
+        "`vaultsync history --note NOTE` shows when a note existed."
+    )
+
+
+def _commit_at(repo: Repository, when: datetime | str) -> str | None:
+    if isinstance(when, datetime):
+        # A side branch's commits were not the state of the vault until they were merged.
+        with closing(dates(repo, "--first-parent")) as found:
+            return next((name for name, date in found if date <= when.timestamp()), None)
+    verify = ("rev-parse", "-q", "--verify", f"{when}^{{commit}}")
+    if _COMMIT_ID.fullmatch(when) and (name := repo.git.line(*verify, ok=(0, 1, 128))):
+        return name
+    raise VaultError(f"There is no commit {when!r:.80}. `vaultsync history` shows their ids.")
+
+
+def _located(repo: Repository, path: str, commit: str) -> tuple[str, commits.Blob, Fate] | None:
+    """The note's path and blob in `commit`, and its fate."""
+    latest, trail = latest_fate(repo, path).path, Trail(repo)
+    with closing(trail.commits()) as log:
+        if not is_note(path) or not any(found.id == commit for found in log):
+            return None
+    names = [name for name in (latest, *trail.fates) if trail.fate(name).path == latest] + [path]
+    blobs = commits.blobs_in(repo, commit, names)
+    return next(((name, blobs[name], trail.fate(name)) for name in names if name in blobs), None)
+
+
+def _version(repo: Repository, commit: str, path: str, data: bytes) -> Version:
+    found = repo.git.line("rev-list", "-1", "--format=%at", commit, "--", path)
+    _, name, seconds = found.split()
+    return Version(path, text_of(path, data), name, moment(seconds))
+
+
+def _public_text(veil: Veil, version: Version, fate: Fate) -> str:
+    """Keeps what is known to be public, rather than dropping what is known to be private."""
+    shown: set[int] = set()
+    hidden: set[int] = set()
+    for entry in veil.parse(version.path, version.text).entries:
+        numbers = shown if veil.shows_entry(entry, fate) else hidden
+        numbers.update(range(entry.line, entry.end_line + 1))
+    return "\n".join(
+        line
+        for number, line in enumerate(version.text.split("\n"), 1)
+        if number not in hidden and (number in shown or not _WORD.search(line))
+    )
