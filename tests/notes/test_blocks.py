@@ -27,6 +27,8 @@ def outline(text):
         ("Hull\n=======\nTar", [("heading", 1, 2, "Hull"), ("paragraph", 3, 3, "Tar")]),
         ("```\n# no\n\n- no\n```", [("code", 1, 5, "```\n# no\n\n- no\n```")]),
         ("~~~\nopen\n", [("code", 1, 2, "~~~\nopen")]),
+        ("```\na\n§\n```", [("code", 1, 4, "```\na\n§\n```")]),
+        ("> # Fog\n- # oar", [("paragraph", 1, 1, "# Fog"), ("item", 2, 2, "# oar")]),
         ("> Fog\n- oar", [("paragraph", 1, 1, "Fog"), ("item", 2, 2, "oar")]),
         (
             "Tide\n> Fog\n2. oar",

@@ -59,11 +59,17 @@ def test_unchanged_text_gives_the_same_bytes(data):
     assert rewrite(data, text) == data
 
 
-@given(st.lists(st.sampled_from("abc")), st.lists(st.sampled_from("abc")))
-def test_matched_lines_are_equal_and_used_once(old, new):
-    kept = matching_lines(old, new)
-    assert all(new[at] == old[was] for at, was in kept.items())
-    assert len(set(kept.values())) == len(kept)
+@given(st.lists(st.text("abc", max_size=2)), st.lists(st.text("abc", max_size=2)), st.booleans())
+def test_matched_lines_are_equal_and_never_cross(old, new, is_long):
+    old, new = old + ["-"] * 300 * is_long, ["+"] * 300 * is_long + new
+    kept = sorted(matching_lines(old, new).items())
+    assert all(new[at] == old[was] for at, was in kept)
+    assert [was for _, was in kept] == sorted({was for _, was in kept})
+
+
+def test_a_line_moved_across_a_long_note_disturbs_no_other():
+    old = [line for n in range(500) for line in (f"oar {n}", "")]
+    assert matching_lines(old, old[2:] + old[:2]).items() >= {(n, n + 2) for n in range(997)}
 
 
 def test_a_long_repetitive_note_edited_at_both_ends():

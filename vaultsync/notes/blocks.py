@@ -17,6 +17,7 @@ _MARKERS = re.compile(r"(?:[ \t]*+(?:>|[-*+](?=[ \t]|$)|\d{1,9}[.)](?=[ \t])))*+
 _TABLE_RULE = re.compile(r"(?=.*\|)(?=.*-)[ \t>|:-]++")
 _WORD = re.compile(r"[^\W_]")
 HERMES_SEPARATOR = "§"
+_BLANK = re.compile(rf"[\s>]*+|\s*+{HERMES_SEPARATOR}\s*+")
 
 
 @dataclass(frozen=True, slots=True)
@@ -24,7 +25,7 @@ class Block:
     """`parent` is the line of the list item that holds it; `unclosed` the fence it lacks.
 
     `lead` is the first line of the quote or table that holds it.
-    Only a heading outside lists and quotes opens a section, and so has a `level`.
+    A heading inside a list or quote opens no section, so it counts as prose.
     """
 
     kind: BlockKind
@@ -85,12 +86,15 @@ class _Walker:
             before = len(self.blocks)
             if "children" in token:
                 self._container(token, parent)
-            elif kind == "heading":
-                self._heading(token, parent)
+            elif kind == "heading" and not self._depth:
+                self._heading(token)
             elif kind == "block_code":
                 self._code(token, parent)
-            elif "parts" in token:
-                self._prose("".join(token["parts"]), "item" if opens_item else "paragraph", parent)
+            elif kind == "heading" or "parts" in token:
+                text = "".join(token.get("parts", "#"))
+                self._prose(text, "item" if opens_item else "paragraph", parent)
+                if token.get("style") == "setext":
+                    self._at += 1
             if opens_item and (line := self._first_taken(before)):
                 parent, opens_item = line, False
 
@@ -152,16 +156,14 @@ class _Walker:
             Block(kind, start + 1, end + 1, text, parent, lead=lead or self._lead(start))
         )
 
-    def _heading(self, token: Token, parent: int) -> None:
+    def _heading(self, token: Token) -> None:
         underlined = "parts" in token
         if not (span := self._take("".join(token["parts"]) if underlined else "#")):
             return
         text = self._text(*span) if underlined else _heading_text(self._lines[span[0]])
         self._at = min(self._at + underlined, len(self._lines))
-        level = 0 if self._depth else token["attrs"]["level"]
-        self.blocks.append(
-            Block("heading", span[0] + 1, self._at, text, parent, level, lead=self._lead(span[0]))
-        )
+        level = token["attrs"]["level"]
+        self.blocks.append(Block("heading", span[0] + 1, self._at, text, level=level))
 
     def _code(self, token: Token, parent: int) -> None:
         fence = token.get("marker", "")
@@ -170,7 +172,7 @@ class _Walker:
         start, end = span
         if fence:
             rest = range(self._at, len(self._lines))
-            closing = next((at for at in rest if self._lines[at].strip(" \t>")), None)
+            closing = next((at for at in rest if not _BLANK.fullmatch(self._lines[at])), None)
             last = "" if closing is None else self._lines[closing].strip(" \t>")
             if closing is not None and last.startswith(fence) and not last.strip(fence[0]):
                 end, self._at, fence = closing, closing + 1, ""

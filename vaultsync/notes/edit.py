@@ -31,7 +31,7 @@ def append_item(text: str, item: str, section: str | None = None) -> str:
     lines = _lines(text)
     front = read_frontmatter(text)
     blocks = read_blocks(lines, front.end)
-    headings = [at for at, block in enumerate(blocks) if block.level]
+    headings = [at for at, block in enumerate(blocks) if block.kind == "heading"]
     wanted = re.compile(rf"\W*{re.escape(section or '')}\W*", re.I)
     found = next((at for at in headings if section and wanted.fullmatch(blocks[at].text)), None)
     stop = next((at for at in headings if found is not None and at > found), len(blocks))

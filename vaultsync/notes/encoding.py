@@ -2,7 +2,9 @@
 
 import codecs
 import re
-from collections import defaultdict, deque
+from bisect import bisect_left
+from collections import Counter, defaultdict, deque
+from collections.abc import Callable, Container
 from difflib import SequenceMatcher
 
 _BOMS = (
@@ -20,6 +22,8 @@ _REAL_NON_ASCII = re.compile("[^\x00-\x7f\udc80-\udcff]")
 
 # difflib takes up to cubic time, so it is given no more pairs of lines than this.
 _DIFFLIB_PAIRS = 40_000
+
+_Pairs = list[tuple[int, int]]
 
 
 class NotTextError(ValueError):
@@ -75,23 +79,60 @@ def rewrite(data: bytes, text: str) -> bytes:
 
 
 def matching_lines(old: list[str], new: list[str]) -> dict[int, int]:
-    """For each line of `new` that stood in `old`, its place there. Both count from 0."""
+    """For each line of `new` that stood in `old`, its place there. Both count from 0.
+
+    Matches never cross: a line that moved counts as removed and added.
+    """
+    return {in_new: in_old for in_old, in_new in _between_equal_ends(old, new, _aligned)}
+
+
+def _between_equal_ends(
+    old: list[str], new: list[str], match: Callable[[list[str], list[str]], _Pairs]
+) -> _Pairs:
     most = min(len(old), len(new))
     head = next((i for i in range(most) if old[i] != new[i]), most)
     tail = next((i for i in range(most - head) if old[-1 - i] != new[-1 - i]), most - head)
-    kept = {i: i for i in range(head)}
-    kept.update({len(new) - 1 - i: len(old) - 1 - i for i in range(tail)})
-    pairs = _pairs(old[head : len(old) - tail], new[head : len(new) - tail])
-    kept.update({head + b: head + a for a, b in pairs})
-    return kept
+    middle = match(old[head : len(old) - tail], new[head : len(new) - tail])
+    return [
+        *((i, i) for i in range(head)),
+        *((head + a, head + b) for a, b in middle),
+        *((len(old) - i, len(new) - i) for i in range(tail, 0, -1)),
+    ]
 
 
-def _pairs(old: list[str], new: list[str]) -> list[tuple[int, int]]:
-    """In a long stretch, equal lines pair off in turn, so a line that moved is also kept."""
+def _aligned(old: list[str], new: list[str]) -> _Pairs:
+    """A long stretch is first cut at the lines that occur once, as in a patience diff."""
     if len(old) * len(new) <= _DIFFLIB_PAIRS:
         blocks = SequenceMatcher(None, old, new, autojunk=False).get_matching_blocks()
         return [(a + i, b + i) for a, b, size in blocks for i in range(size)]
+    counts = Counter(old + new)
+    anchors = _in_turn(old, new, {line for line, count in counts.items() if count > 2})
+    pairs: _Pairs = []
+    old_at = new_at = 0
+    for in_old, in_new in [*anchors, (len(old), len(new))]:
+        if in_old > old_at and in_new > new_at:
+            gap = _between_equal_ends(old[old_at:in_old], new[new_at:in_new], _in_turn)
+            pairs += ((old_at + a, new_at + b) for a, b in gap)
+        pairs.append((in_old, in_new))
+        old_at, new_at = in_old + 1, in_new + 1
+    return pairs[:-1]
+
+
+def _in_turn(old: list[str], new: list[str], left_out: Container[str] = ()) -> _Pairs:
+    """Pairs off equal lines in turn, and keeps the most pairs that do not cross."""
     places: dict[str, deque[int]] = defaultdict(deque)
     for at, line in enumerate(old):
-        places[line].append(at)
-    return [(places[line].popleft(), at) for at, line in enumerate(new) if places.get(line)]
+        if line not in left_out:
+            places[line].append(at)
+    pairs = [(places[line].popleft(), at) for at, line in enumerate(new) if places.get(line)]
+    # ends[n] is the lowest place in `old` at which a run of n + 1 pairs can end.
+    ends: list[int] = []
+    ranks = []
+    for in_old, _ in pairs:
+        ranks.append(rank := bisect_left(ends, in_old))
+        ends[rank : rank + 1] = [in_old]
+    run: _Pairs = []
+    for pair, rank in zip(reversed(pairs), reversed(ranks), strict=True):
+        if rank == len(ends) - len(run) - 1:
+            run.append(pair)
+    return run[::-1]
