@@ -96,7 +96,7 @@ def record(repo: Repository, path: str, before: str, after: str, when: datetime)
     kept = [replace(x, lost=False) if x.lost else x for x in old.lines if x.text in standing]
     write = max((line.write for line in old.lines), default=0) + 1
     new = [Line(text, when.timestamp(), write, _origin(text, removed)) for text in added.elements()]
-    text = with_lines_back(after, old, lost)
+    text = with_lines_back(after, old, lost, ahead=True)
     put(repo, Receipt(path, current, text, (*kept, *lost, *new)))
 
 
@@ -125,6 +125,8 @@ def missing(receipt: Receipt, text: str) -> list[Line]:
             newest_standing = max(newest_standing, line.write)
     typed = present - set(lines_of(receipt.text)) - {line.replaced for line in gone}
     for candidate in sorted(typed):
+        if not gone:
+            break
         scores = {
             line: likeness(line.text, candidate)
             for line in gone
@@ -137,8 +139,8 @@ def missing(receipt: Receipt, text: str) -> list[Line]:
     return sorted(gone, key=lambda line: line.write)
 
 
-def with_lines_back(text: str, receipt: Receipt, lines: list[Line]) -> str:
+def with_lines_back(text: str, receipt: Receipt, lines: list[Line], ahead: bool = False) -> str:
     if not lines:
         return text
     replaced = Counter(line.replaced for line in lines if line.replaced)
-    return carried(text, receipt.text, Counter(line.text for line in lines), replaced)
+    return carried(text, receipt.text, Counter(line.text for line in lines), replaced, ahead)

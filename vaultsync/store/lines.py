@@ -4,6 +4,7 @@ import re
 from collections import Counter
 from collections.abc import Iterator
 from difflib import SequenceMatcher
+from functools import lru_cache
 
 from vaultsync.notes.encoding import matching_lines
 
@@ -25,15 +26,20 @@ def difference(old: str, new: str) -> tuple[Counter[str], Counter[str]]:
 def last_changed_line(old: str, new: str) -> int:
     """Counts from 1 in `new`. If lines were only removed, it is the line above the last gap."""
     before, after = lines_of(old), lines_of(new)
-    gaps = [gap for _, gap, _ in _gaps(before, after)]
-    changed = [at + 1 for gap in gaps for at in gap]
+    gaps = list(_gaps(before, after))
+    changed = [at + 1 for _, come, _ in gaps for at in come]
     worded = [number for number in changed if after[number - 1].strip()]
-    removed = [gap.start for gone, gap, _ in _gaps(before, after) if gone]
+    removed = [come.start for gone, come, _ in gaps if gone]
     return max(1, *(worded or changed or removed or [len(after)]))
 
 
-def carried(base: str, source: str, added: Counter[str], removed: Counter[str]) -> str:
-    """`base`, made like `source` in the given lines only. Doing it twice changes nothing more."""
+def carried(
+    base: str, source: str, added: Counter[str], removed: Counter[str], ahead: bool = False
+) -> str:
+    """`base`, made like `source` in the given lines only. Doing it twice changes nothing more.
+
+    Where both have lines of their own in one place, those of `base` lead, unless `ahead` is set.
+    """
     old, new = lines_of(base), lines_of(source)
     gained, dropped = difference(base, source)
     to_add, to_remove = added & gained, removed & dropped
@@ -41,13 +47,14 @@ def carried(base: str, source: str, added: Counter[str], removed: Counter[str]) 
         return base
     result: list[str] = []
     for gone, come, common in _gaps(old, new):
-        result += [old[at] for at in gone if not _taken(to_remove, old[at])]
+        own = [old[at] for at in gone if not _taken(to_remove, old[at])]
+        result += [] if ahead else own
         chosen = {at for at in come if _taken(to_add, new[at])}
         for at in come:
             spaces_a_chosen_line = not new[at].strip() and {at - 1, at + 1} & chosen
             if at in chosen or (spaces_a_chosen_line and result and result[-1].strip()):
                 result.append(new[at])
-        result += common
+        result += own + common if ahead else common
     return "".join(f"{line}\n" for line in result)
 
 
@@ -65,13 +72,18 @@ def _gaps(old: list[str], new: list[str]) -> Iterator[tuple[range, range, list[s
     yield range(old_at, len(old)), range(new_at, len(new)), []
 
 
+@lru_cache(maxsize=4096)
+def _wording(text: str) -> tuple[str, frozenset[str]]:
+    bare = _PREFIX.sub("", text).casefold()
+    return bare[:_COMPARED_CHARACTERS], frozenset(_WORD.findall(bare))
+
+
 def likeness(one: str, other: str) -> float:
     """From 0 to 1; from 0.5 up, one reads as a rewording of the other.
 
     Bullets, ticks and leading dates are left out, since every line of a log shares them.
     """
-    first, second = (_PREFIX.sub("", text).casefold() for text in (one, other))
-    mine, theirs = set(_WORD.findall(first)), set(_WORD.findall(second))
+    (first, mine), (second, theirs) = _wording(one), _wording(other)
     if not mine or not theirs:
         return 0
     shared = len(mine & theirs)
@@ -81,5 +93,4 @@ def likeness(one: str, other: str) -> float:
     if by_words >= 0.5 or max(len(mine), len(theirs)) > 4:
         return by_words
     # A mended typo in a short line, or a script with no spaces, shares letters but no words.
-    letters = SequenceMatcher(None, first[:_COMPARED_CHARACTERS], second[:_COMPARED_CHARACTERS])
-    return max(by_words, letters.ratio() - 0.25)
+    return max(by_words, SequenceMatcher(None, first, second).ratio() - 0.25)

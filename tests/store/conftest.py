@@ -1,0 +1,86 @@
+import os
+
+import pytest
+
+from vaultsync.audience import Audience
+from vaultsync.config import Settings
+from vaultsync.notes.edit import append_item
+from vaultsync.store.repository import Repository
+from vaultsync.store.setup import initialise
+from vaultsync.store.transaction import write
+
+
+@pytest.fixture
+def root(tmp_path, monkeypatch):
+    """A new vault, made long before any date that a test uses."""
+    with monkeypatch.context() as patch:
+        patch.setenv("VAULTSYNC_NOW", "2001-01-01T00:00Z")
+        return initialise(tmp_path / "vault").root
+
+
+@pytest.fixture
+def repo(root):
+    return Repository(root)
+
+
+@pytest.fixture
+def owner():
+    return Audience.named("owner", Settings())
+
+
+@pytest.fixture
+def shared():
+    return Audience.named("shared", Settings())
+
+
+@pytest.fixture
+def edit(repo, owner):
+    def run(path, change, audience=owner):
+        return write(repo, Settings(), {path: change}, "edit", actor="tester", audience=audience)
+
+    return run
+
+
+@pytest.fixture
+def add(edit):
+    """Adds a list item through the write path."""
+
+    def run(path, item, section=None, **options):
+        return edit(path, lambda text: append_item(text, f"- {item}", section), **options)
+
+    return run
+
+
+@pytest.fixture
+def commit(root, git, save):
+    """Sam saves files and commits everything. Gives the commit's id."""
+
+    def run(files, day=None):
+        save(root, files)
+        git(root, "add", "-A")
+        git(root, "commit", "-qm", "by hand", when=day and f"{day}T12:00:00Z")
+        return git(root, "rev-parse", "HEAD").strip()
+
+    return run
+
+
+@pytest.fixture
+def leftover_lock(root):
+    def leave(name="index.lock"):
+        lock = root / ".git" / name
+        lock.touch()
+        os.utime(lock, (0, 0))
+        return lock
+
+    return leave
+
+
+@pytest.fixture
+def in_merge_conflict(root, git, commit):
+    commit({"Plan.md": "- dig\n"})
+    git(root, "switch", "-qc", "other")
+    commit({"Plan.md": "- dig deep\n"})
+    git(root, "switch", "-q", "main")
+    commit({"Plan.md": "- dig wide\n"})
+    with pytest.raises(AssertionError):
+        git(root, "merge", "other")

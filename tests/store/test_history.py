@@ -1,0 +1,181 @@
+from datetime import UTC, datetime
+
+import pytest
+
+from vaultsync.config import Settings
+from vaultsync.errors import VaultError
+from vaultsync.store.history import changes, known_paths, note_at, restore
+
+FILLER = "".join(f"- steady line {n}\n" for n in range(8))
+
+
+def day(number):
+    return datetime(2026, 1, number, 23, tzinfo=UTC)
+
+
+def about(word):
+    return lambda text: word in text.lower()
+
+
+def told(revisions):
+    return [(r.action, r.text, r.before) for r in revisions]
+
+
+@pytest.fixture
+def story(root, commit):
+    first = commit({"a[1].md": FILLER + "- Dentist is Dr. Roe\n"}, "2026-01-01")
+    commit({"a[1].md": FILLER + "- Dentist is Dr. Lin\n"}, "2026-01-02")
+    (root / "a[1].md").rename(root / "菜园.md")
+    commit({}, "2026-01-03")
+    commit({"菜园.md": FILLER}, "2026-01-04")
+    return first
+
+
+def test_when_it_was_said_changed_and_removed(repo, owner, story):
+    found = changes(repo, owner, matches=about("dentist"))
+    assert told(found) == [
+        ("removed", "Dentist is Dr. Lin", None),
+        ("changed", "Dentist is Dr. Lin", "Dentist is Dr. Roe"),
+        ("added", "Dentist is Dr. Roe", None),
+    ]
+    oldest = found[-1]
+    assert (oldest.path, oldest.line, oldest.commit) == ("a[1].md", 9, story)
+    assert (oldest.author, oldest.actor, oldest.when) == ("Sam", None, day(1).replace(hour=12))
+
+
+@pytest.mark.parametrize("name", ["a[1].md", "菜园.md"])
+def test_a_note_is_followed_under_either_name(repo, owner, commit, story, name):
+    commit({"a1.md": "- unrelated\n"})
+    found = changes(repo, owner, note=name, limit=4)
+    assert [r.action for r in found] == ["removed", "renamed", "changed", "added"]
+    assert "Roe" in note_at(repo, owner, name, day(1)).text
+    assert note_at(repo, owner, name, story[:8]).path == "a[1].md"
+    assert note_at(repo, owner, name, day(9)).text == FILLER
+
+
+def test_a_period_sees_past_a_backdated_commit(repo, owner, commit, story):
+    commit({"b.md": "- replayed\n"}, "2025-06-01")
+    found = changes(repo, owner, since=day(1), until=day(3))
+    assert [r.action for r in found] == ["renamed", "changed"]
+    assert changes(repo, owner, since=day(20)) == []
+
+
+def test_our_writes_name_their_actor_and_skip_their_headings(repo, owner, add):
+    add("Day.md", "dug", "Log")
+    [found] = changes(repo, owner, note="Day.md")
+    assert (found.text, found.actor, found.subject) == ("dug", "tester", "edit")
+
+
+def test_a_match_may_lie_on_an_entrys_unchanged_line(repo, owner, commit):
+    commit({"a.md": "The boiler\nis due in May.\n", "b.md": b"\0\0\0\0\0\1"})
+    commit({"a.md": "The boiler\nis due in June.\n"})
+    assert [r.action for r in changes(repo, owner, matches=about("boiler"))] == ["changed", "added"]
+
+
+def test_a_merge_reports_only_what_it_brought_itself(repo, owner, commit, in_merge_conflict):
+    commit({"Plan.md": "- dig deep\n- dig wide\n- then plant\n"})
+    texts = sorted(r.text for r in changes(repo, owner, note="Plan.md"))
+    assert texts == ["dig", "dig deep", "dig wide", "then plant"]
+
+
+def test_versions_that_never_were(repo, owner, story):
+    with pytest.raises(VaultError, match="no committed version"):
+        note_at(repo, owner, "菜园.md", datetime(2020, 1, 1))
+    for name in ("deadbeef", "--all", "HEAD:NOW.md"):
+        with pytest.raises(VaultError, match="no commit "):
+            note_at(repo, owner, "菜园.md", name)
+
+
+@pytest.mark.parametrize("is_committed", [False, True])
+def test_a_deleted_note_comes_back_byte_for_byte(root, repo, git, owner, commit, is_committed):
+    data = "---\ntitle: a: b\n---\r\ncafé".encode("utf-16")
+    commit({"Old/a.md": data})
+    (root / "Old/a.md").unlink()
+    if is_committed:
+        commit({})
+    assert "Old/a.md" in known_paths(repo, owner)
+    restore(repo, Settings(), "Old/a.md", None, actor="me", audience=owner)
+    assert (root / "Old/a.md").read_bytes() == data
+    assert git(root, "status", "--porcelain") == ""
+
+
+def test_restoring_keeps_what_was_uncommitted(root, repo, git, save, owner, shared, story):
+    with pytest.raises(VaultError, match="already"):
+        restore(repo, Settings(), "菜园.md", None, actor="me", audience=owner)
+    with pytest.raises(VaultError, match="owner"):
+        restore(repo, Settings(), "菜园.md", story, actor="me", audience=shared)
+    save(root, {"菜园.md": "staged\n"})
+    git(root, "add", "-A")
+    save(root, {"菜园.md": "typed\n"})
+    version = restore(repo, Settings(), "菜园.md", day(1), actor="me", audience=owner)
+    assert (version.path, version.commit) == ("菜园.md", story)
+    assert git(root, "show", "HEAD:菜园.md") == version.text
+    assert git(root, "status", "--porcelain") == ""
+    kept = {file.read_text() for file in (repo.state_dir / "recovery").rglob("*.md")}
+    assert kept == {"staged\n", "typed\n"}
+
+
+def test_shared_sees_public_history_without_subjects(root, repo, commit, shared, story):
+    (root / "菜园.md").unlink()
+    commit({})
+    found = changes(repo, shared, matches=about("dentist"))
+    assert [r.subject for r in found] == [""] * 3
+    assert "菜园.md" in known_paths(repo, shared)
+    assert note_at(repo, shared, "菜园.md", story).text == FILLER + "- Dentist is Dr. Roe\n"
+
+
+OPEN, CLOSED = FILLER + "- the secret\n", "---\nprivate: true\n---\n"
+
+
+@pytest.mark.parametrize("is_committed", [False, True])
+@pytest.mark.parametrize(
+    "now",
+    [
+        {"a.md": CLOSED + OPEN},
+        {"a.md": "---\nbad: yaml: here\n---\n" + OPEN},
+        {"Journal/b.md": OPEN},
+        {"Journal/b.md": "Wholly rewritten.\n"},
+    ],
+)
+def test_a_note_that_became_private_has_no_past(
+    root, repo, commit, save, shared, now, is_committed
+):
+    first = commit({"a.md": OPEN})
+    (root / "a.md").unlink()
+    commit(now) if is_committed else save(root, now)
+    assert {r.path for r in changes(repo, shared, limit=99)} <= set(known_paths(repo, shared))
+    assert not {"a.md", "Journal/b.md", "USER.md"} & set(known_paths(repo, shared))
+    errors = set()
+    for path in ("a.md", "Journal/b.md", "never.md"):
+        assert changes(repo, shared, note=path) == []
+        with pytest.raises(VaultError) as refusal:
+            note_at(repo, shared, path, first)
+        errors.add(str(refusal.value).replace(path, ""))
+    assert len(errors) == 1
+
+
+@pytest.mark.parametrize(
+    ("then", "now"),
+    [
+        (OPEN, {"a.md": FILLER + "- the secret #private\n"}),
+        (OPEN, {"a.md": FILLER + "- quite other words #private\n"}),
+        (OPEN, {"a.md": FILLER, "Journal/b.md": "- the secret\n"}),
+        (FILLER + "- keys #private\n  - the secret\n", {"a.md": FILLER}),
+    ],
+)
+def test_an_entry_that_was_or_is_private_is_hidden(repo, commit, shared, then, now):
+    first = commit({"a.md": then})
+    commit(now)
+    assert "secret" not in str(changes(repo, shared, limit=99))
+    assert note_at(repo, shared, "a.md", first).text == FILLER
+
+
+def test_a_note_that_was_private_keeps_that_past_hidden(root, repo, commit, shared):
+    first = commit({"Journal/a.md": OPEN, "b.md": CLOSED + "- a secret\n"})
+    (root / "Journal/a.md").unlink()
+    commit({"a.md": FILLER, "b.md": "- open\n"})
+    shown = str(changes(repo, shared, limit=99))
+    assert "secret" not in shown and "Journal" not in shown
+    for path in ("a.md", "b.md"):
+        with pytest.raises(VaultError, match="no committed version"):
+            note_at(repo, shared, path, first)
