@@ -32,8 +32,7 @@ class Audience:
         if name not in AUDIENCES:
             raise VaultError(f"There is no audience {name!r}. Use 'owner' or 'shared'.")
         if name == "shared":
-            # A newer format may mark things private in ways that this release cannot see.
-            settings.require_known_format()
+            settings.require_clear_privacy()
         # Moving a role elsewhere does not publish what was left in its usual place.
         roles = [(it.journal, it.personal, it.user) for it in (settings.layout, Layout())]
         places = dict.fromkeys((*roles[0], *roles[1], *settings.privacy.private))

@@ -73,6 +73,18 @@ def _many(read: Callable[[Value], str]) -> Callable[[Value], tuple[str, ...]]:
     return lambda value: tuple(map(read, value if isinstance(value, list) else [value]))
 
 
+def _places(value: Value) -> tuple[str, ...]:
+    """A place that is misread is published, so anything that may not be a plain path is refused."""
+    if value is None:
+        raise ValueError("a list of folders, or [] to share nothing")
+    places = _many(_path)(value)
+    if any(set("*?\\") & set(place) for place in places):
+        raise ValueError("plain folders or notes, such as Work/Clients, with no wildcard")
+    if isinstance(value, str) and "," in value:
+        raise ValueError("a list, such as [Diary, Work]")
+    return places
+
+
 def _setting(default: _T, read: Callable[[Value], _T]) -> _T:
     return field(default=default, metadata={"read": read})
 
@@ -120,8 +132,8 @@ class Layout:
 
 @dataclass(frozen=True)
 class Privacy:
-    private: tuple[str, ...] = _setting((), _many(_path))
-    shared_folders: tuple[str, ...] | None = _setting(None, _many(_path))
+    private: tuple[str, ...] = _setting((), _places)
+    shared_folders: tuple[str, ...] | None = _setting(None, _places)
 
 
 @dataclass(frozen=True)
@@ -140,7 +152,7 @@ class Hot:
 @dataclass(frozen=True)
 class Settings:
     format: int = _setting(FORMAT, _whole(1))
-    timezone: ZoneInfo | None = _setting(None, _zone)
+    timezone: ZoneInfo | None = field(default=None, metadata={"read": _zone})
     model: str = _setting("default", _text)
     exclude: tuple[str, ...] = _setting((), _many(_text))
     layout: Layout = Layout()
@@ -157,6 +169,14 @@ class Settings:
                 None,
             )
 
+    def require_clear_privacy(self) -> None:
+        """Nothing is shared while a setting that is not understood may be meant to hide."""
+        self.require_known_format()
+        for warning in self.warnings:
+            if warning.kind == "privacy":
+                remedy = f"{warning.remedy} Until then, nothing is shared."
+                raise SettingsError(warning.message, remedy, warning.line)
+
 
 def parse_settings(text: str) -> Settings:
     """A bad value raises SettingsError; an unknown key becomes one of the `warnings`."""
@@ -165,8 +185,18 @@ def parse_settings(text: str) -> Settings:
     except YamlError as error:
         raise SettingsError(f"Not valid YAML: {error}.", "Mend that line.", error.line) from error
     warnings: list[Problem] = []
-    settings = _filled(Settings(), found, "", warnings)
+    try:
+        settings: Settings = _filled(Settings(), found, "", warnings)
+    except SettingsError:
+        # A newer format may have reshaped the setting, and then the remedy is to upgrade.
+        stated = tuple(item for item in found if item.key == "format")
+        _filled(Settings(), stated, "", []).require_known_format()
+        raise
     return replace(settings, warnings=tuple(warnings))
+
+
+def _is_like_privacy(name: str) -> bool:
+    return "priv" in name.lower() or bool(suggestion(name, ["privacy", "shared_folders"]))
 
 
 def _filled(defaults: Any, found: tuple[Field, ...], prefix: str, warnings: list[Problem]) -> Any:
@@ -181,10 +211,9 @@ def _filled(defaults: Any, found: tuple[Field, ...], prefix: str, warnings: list
         if item.key not in known:
             remedy = suggestion(item.key, known) + "It is ignored; remove or rename it."
             message = f"Unknown setting {name}."
-            warnings.append(
-                Problem("settings", message, remedy, SETTINGS_FILE, item.line, "warning")
-            )
-        elif item.value is not None:
+            kind = "privacy" if _is_like_privacy(name) else "settings"
+            warnings.append(Problem(kind, message, remedy, SETTINGS_FILE, item.line, "warning"))
+        elif item.value is not None or name == "privacy.shared_folders":
             spec = known[item.key]
             try:
                 if spec.metadata:

@@ -1,0 +1,145 @@
+"""The index of one vault, kept fresh."""
+
+import os
+import tempfile
+from collections.abc import Callable, Iterable
+from pathlib import Path
+from typing import TypeVar
+
+from filelock import FileLock
+
+from vaultsync.audience import Audience
+from vaultsync.config import Settings
+from vaultsync.errors import Problem
+from vaultsync.index.catalog import Catalog
+from vaultsync.index.language.model import load_model
+from vaultsync.index.scan import Scan, skipped
+from vaultsync.index.snapshot import Snapshot
+from vaultsync.index.storage.manifest import Manifest, read_manifest
+from vaultsync.index.storage.shard import DamagedIndexError, Shard
+from vaultsync.index.storage.update import update
+from vaultsync.index.view import View
+from vaultsync.index.watch import WatchedScan
+from vaultsync.progress import Progress
+from vaultsync.store.repository import Repository
+
+_T = TypeVar("_T")
+
+
+class Index:
+    def __init__(self, repo: Repository, settings: Settings, progress: Progress) -> None:
+        self._root = repo.root
+        self._settings = settings
+        self._progress = progress
+        self._cache = repo.cache_dir / "index"
+        self._lock_file = repo.state_dir / "index.lock"
+        self._scratch: tempfile.TemporaryDirectory[str] | None = None
+        self._files = WatchedScan(repo.root, settings.exclude)
+        self._scan = Scan()
+        self._shards: dict[str, Shard] = {}
+        self._catalogs: dict[Audience, Catalog] = {}
+        self._model, self.model_problem = load_model(settings.model, repo.root, progress)
+        self._snapshot = Snapshot(Manifest(self._model_key), {}, self._model)
+
+    def catalog(self, audience: Audience) -> Catalog:
+        """What the audience may see of the notes as they are now."""
+        if (found := self._files.current()) is not self._scan:
+            self._follow(found)
+        if audience not in self._catalogs:
+            self._catalogs[audience] = Catalog(
+                View(self._snapshot, audience, self._settings.layout)
+            )
+        return self._catalogs[audience]
+
+    def read(self, audience: Audience, question: Callable[[Catalog], _T]) -> _T:
+        try:
+            return question(self.catalog(audience))
+        except DamagedIndexError:
+            self.tidy(rebuild=True)
+            return question(self.catalog(audience))
+
+    def touch(self, paths: Iterable[str]) -> None:
+        self._files.touch(paths)
+
+    def tidy(self, rebuild: bool) -> None:
+        """Rescans, merges shards, and tries again for a model that did not load."""
+        if self.model_problem:
+            name = self._settings.model
+            self._model, self.model_problem = load_model(name, self._root, self._progress, True)
+        found = self._files.current(rescan=True)
+        self._update(found, rebuild, compact=True)
+        self._scan = found
+
+    def problems(self, audience: Audience) -> list[Problem]:
+        """A file that was not read may be private, so only the owner is told of it."""
+        view = self.catalog(audience).view
+        found = [self.model_problem] if self.model_problem else []
+        if audience.is_owner:
+            files = sorted(self._snapshot.manifest.files.items())
+            found += self._scan.problems
+            found += [skipped(path, indexed.skipped) for path, indexed in files if indexed.skipped]
+        remedy = "Mend it; until then the note counts as private."
+        for note in view.notes.values():
+            if note.warning and not view.is_scaffolding(note.path):
+                line, cause = note.warning
+                message = f"The frontmatter is not valid: {cause}."
+                found.append(Problem("frontmatter", message, remedy, note.path, line, "warning"))
+        return found
+
+    def close(self) -> None:
+        self._files.close()
+        if self._scratch:
+            self._scratch.cleanup()
+
+    @property
+    def _model_key(self) -> str:
+        return self._model.key if self._model else ""
+
+    def _follow(self, found: Scan) -> None:
+        if not self._snapshot.manifest.describes(found.stamps):
+            stored = read_manifest(self._cache, self._model_key)
+            # Another process may delete a shard between the reading and the opening.
+            if not (stored.describes(found.stamps) and self._opens(stored)):
+                self._update(found, rebuild=False, compact=False)
+        self._scan = found
+
+    def _update(self, found: Scan, rebuild: bool, compact: bool) -> None:
+        self._find_writable_place()
+        with FileLock(self._lock_file):
+            old = Manifest(self._model_key)
+            if not rebuild:
+                old = read_manifest(self._cache, self._model_key)
+            work = (found.stamps, self._model, self._progress, compact)
+            if not self._opens(update(self._root, self._cache, old, *work)):
+                self._open(update(self._root, self._cache, Manifest(self._model_key), *work))
+
+    def _find_writable_place(self) -> None:
+        """A read-only vault is still searched, from an index that lasts as long as this one."""
+        try:
+            for folder in (self._cache, self._lock_file.parent):
+                folder.mkdir(parents=True, exist_ok=True)
+            if os.access(self._cache, os.W_OK) and os.access(self._lock_file.parent, os.W_OK):
+                return
+        except OSError:
+            pass
+        self._scratch = tempfile.TemporaryDirectory(prefix="vaultsync-")
+        self._cache = Path(self._scratch.name)
+        self._lock_file = self._cache / "index.lock"
+
+    def _opens(self, manifest: Manifest) -> bool:
+        try:
+            self._open(manifest)
+        # Damaged bytes can make pickle, zlib, NumPy or Whoosh raise nearly anything.
+        except Exception:
+            return False
+        return True
+
+    def _open(self, manifest: Manifest) -> None:
+        if manifest == self._snapshot.manifest:
+            return
+        shards = {
+            name: self._shards.get(name) or Shard(self._cache / name, self._model is not None)
+            for name in manifest.shards
+        }
+        self._snapshot = Snapshot(manifest, shards, self._model)
+        self._shards, self._catalogs = shards, {}

@@ -1,0 +1,127 @@
+"""The embedding model that the `model` setting names. Without one, search runs on keywords."""
+
+import hashlib
+import shutil
+import time
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cache
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import numpy as np
+from filelock import FileLock
+from platformdirs import user_cache_path
+
+from vaultsync.errors import Problem
+from vaultsync.progress import Progress
+
+if TYPE_CHECKING:
+    from model2vec import StaticModel
+
+# Change it with distil.py, so that the model is made again and every index follows.
+_DEFAULT_FOLDER = "minilm-l6-static-1"
+# Offline, a download can hang for many seconds, which recall cannot afford on every message.
+_RETRY_SECONDS = 3600
+
+
+@dataclass(frozen=True)
+class Model:
+    """Vectors from models with different keys cannot be compared."""
+
+    key: str
+    static: "StaticModel"
+
+    def encode(self, texts: Sequence[str]) -> np.ndarray:
+        """One unit vector per text; zero for a text with no known token."""
+        if not texts:
+            return np.zeros((0, self.static.dim), np.float32)
+        return np.asarray(self.static.encode(list(texts), normalize=True), np.float32)
+
+    def tokenize(self, texts: Sequence[str]) -> list[list[int]]:
+        return self.static.tokenize(list(texts)) if texts else []
+
+    def directions(self, tokens: np.ndarray) -> np.ndarray:
+        """The unit vector of each token."""
+        mapping = self.static.token_mapping
+        rows = self.static.embedding[tokens if mapping is None else mapping[tokens]]
+        vectors = np.asarray(rows, np.float32)
+        unit: np.ndarray = vectors / (np.linalg.norm(vectors, axis=1, keepdims=True) + 1e-9)
+        return unit
+
+
+def load_model(
+    name: str, vault: Path, progress: Progress, retry: bool = False
+) -> tuple[Model | None, Problem | None]:
+    """`name` is `default`, `none`, a model2vec folder or a hub id."""
+    if name == "none":
+        return None, None
+    try:
+        folder = vault / Path(name).expanduser()
+        if name == "default" or not (folder.is_dir() or name.startswith(("/", "~", "."))):
+            folder = _fetched(name, progress, retry)
+        files = [(f.name, f.stat().st_size, f.stat().st_mtime_ns) for f in sorted(folder.iterdir())]
+        return _opened(folder, hashlib.sha256(repr(files).encode()).hexdigest()[:16]), None
+    # The hub, onnxruntime and model2vec each have errors of their own, with no common base.
+    except Exception as error:
+        cause = " ".join(str(error).split())[:200].rstrip(".") or type(error).__name__
+        return None, Problem(
+            "model",
+            f"Searching by keywords only: the embedding model {name!r} did not load ({cause}).",
+            "Run `vaultsync index` when online, or set `model` to a model2vec folder or to none.",
+        )
+
+
+@cache
+def _opened(folder: Path, key: str) -> Model:
+    from model2vec import StaticModel
+
+    return Model(key, StaticModel.from_pretrained(folder, force_download=False))
+
+
+def _fetched(name: str, progress: Progress, retry: bool) -> Path:
+    own = _DEFAULT_FOLDER if name == "default" else hashlib.sha256(name.encode()).hexdigest()[:16]
+    folder = user_cache_path("vaultsync") / "models" / own
+    if retry and folder.is_dir() and not _opens(folder):
+        shutil.rmtree(folder)
+    if folder.is_dir():
+        return folder
+    folder.parent.mkdir(parents=True, exist_ok=True)
+    failure, partial = folder.with_suffix(".failed"), folder.with_suffix(".partial")
+    with FileLock(folder.with_suffix(".lock")):
+        if folder.is_dir():
+            return folder
+        if (
+            not retry
+            and failure.exists()
+            and time.time() - failure.stat().st_mtime < _RETRY_SECONDS
+        ):
+            raise OSError(failure.read_text("utf-8"))
+        shutil.rmtree(partial, ignore_errors=True)
+        try:
+            _download(name, partial, progress)
+        except Exception as error:
+            failure.write_text(str(error), "utf-8")
+            raise
+        partial.rename(folder)
+        failure.unlink(missing_ok=True)
+    return folder
+
+
+def _opens(folder: Path) -> bool:
+    try:
+        _opened.__wrapped__(folder, "")
+    except Exception:
+        return False
+    return True
+
+
+def _download(name: str, folder: Path, progress: Progress) -> None:
+    if name == "default":
+        from vaultsync.index.language.distil import distil
+
+        distil(folder, progress)
+    else:
+        from model2vec import StaticModel
+
+        StaticModel.from_pretrained(name, force_download=False).save_pretrained(folder)

@@ -1,0 +1,29 @@
+"""How much a word says, by how seldom people use it. A small vault cannot tell that by itself."""
+
+import math
+from functools import cache
+
+from vaultsync.index.language.english import FUNCTION_WORDS
+from vaultsync.index.language.words import is_unspaced
+
+
+@cache
+def _frequencies() -> dict[str, float]:
+    from wordfreq import get_frequency_dict
+
+    return get_frequency_dict("en", "small")
+
+
+def is_english(word: str) -> bool:
+    """Is it used at least once in a million words?"""
+    return word in _frequencies()
+
+
+def rarity(word: str) -> float:
+    """0 for `the`, 0.3 for `house`, 0.7 for `dentist`, 1 for a word that is hardly ever used."""
+    if word in FUNCTION_WORDS:
+        return 0.0
+    if len(word) == 1 and is_unspaced(word):
+        return 0.2
+    per_billion = math.log10(_frequencies().get(word, 1e-6)) + 9
+    return min(1.0, max(0.1, (6.7 - per_billion) / 3.7))

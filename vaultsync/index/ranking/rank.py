@@ -1,0 +1,79 @@
+"""Puts the candidates in order, and leaves out those that have nothing to do with the query."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from vaultsync.index.catalog import Catalog
+from vaultsync.index.language.words import find_run, words
+from vaultsync.index.query import Query
+from vaultsync.index.ranking.signals import Candidates, gather
+from vaultsync.index.ranking.weights import WEIGHTS
+from vaultsync.index.storage.pieces import Kind
+from vaultsync.index.view import View
+from vaultsync.notes.links import readable
+
+# These are promises and not tendencies, so they are set and not fitted.
+_TITLE = 100.0
+_EVERY_WORD = 4.0
+_IN_ORDER = 2.0
+_NEWER = 0.3
+_SCAFFOLDING = -3.0
+_KEYWORD_QUERY_WORDS = 6
+_HALF_LIFE_DAYS = 120
+_ALIKE = 0.45
+
+
+@dataclass(frozen=True)
+class Ranked:
+    """`matches` says, for each term of the query, how well this row or its context has it."""
+
+    row: int
+    score: float
+    matches: np.ndarray
+    in_period: bool = False
+
+
+def rank(catalog: Catalog, query: Query, allowed: np.ndarray, wanted: int) -> list[Ranked]:
+    view = catalog.view
+    titles = [int(view.first_rows[note]) for note in catalog.titled(query.text)]
+    whole = np.ones(len(query.terms), np.float32)
+    first = [Ranked(row, _TITLE - at / 100, whole) for at, row in enumerate(titles) if allowed[row]]
+    if not query.terms or not allowed.any():
+        return first
+    found = gather(catalog, query, allowed, wanted)
+    rows = found.rows
+    scores = np.sum([WEIGHTS[name] * values for name, values in found.signals.items()], axis=0)
+    scores += _literal(view, query, rows) + _SCAFFOLDING * view.scaffolding[rows]
+    days = view["day"][rows]
+    scores += _NEWER * 0.5 ** ((days.max(initial=0) - days) / _HALF_LIFE_DAYS) * (days > 0)
+    in_period = found.signals["date"] > 0
+    ranked = [
+        Ranked(int(rows[at]), round(float(scores[at]), 4), found.matches[:, at], in_period[at])
+        for at in np.flatnonzero(_is_related(query, found))
+    ]
+    # Ties must not depend on which shard a note happens to be in.
+    return first + sorted(ranked, key=lambda it: (-it.score, view.note(it.row).path, it.row))
+
+
+def _literal(view: View, query: Query, rows: np.ndarray) -> np.ndarray:
+    """A few keywords, such as `T-7` or `rain gauge`, ask for the entry that has just those."""
+    bonus = np.zeros(len(rows))
+    if len(query.words) <= _KEYWORD_QUERY_WORDS or all(t.rarity for t in query.terms):
+        holding = np.isin(rows, view.holding([term.key for term in query.terms]))
+        for at in np.flatnonzero(holding):
+            as_typed = find_run(query.words, words(readable(view.text(rows[at])))) >= 0
+            is_title = view["kind"][rows[at]] == Kind.TITLE
+            bonus[at] = _EVERY_WORD + _IN_ORDER * (as_typed or is_title)
+    return bonus
+
+
+def _is_related(query: Query, found: Candidates) -> np.ndarray:
+    telling = [at for at, term in enumerate(query.terms) if term.is_informative]
+    others = [at for at, term in enumerate(query.terms) if term.rarity or not query.period]
+    best = found.matches[telling or others].max(axis=0, initial=0)
+    related: np.ndarray = best >= (_ALIKE if telling else 1)
+    if any(term.is_informative and term.is_everyday for term in query.terms):
+        related |= found.signals["meaning"] >= _ALIKE
+    related |= (found.signals["date"] > 0) | found.signals["entity"]
+    return related

@@ -1,0 +1,191 @@
+"""A note as the index holds it: a record of the whole, and one row for each piece of text."""
+
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from datetime import date
+from enum import IntEnum
+
+from vaultsync.index.language.english import LABELS
+from vaultsync.index.relations import is_known, relation_name
+from vaultsync.notes.frontmatter import as_list
+from vaultsync.notes.inline import read_inline
+from vaultsync.notes.links import Link, name_of, readable
+from vaultsync.notes.note import Entry, Note
+
+_PIECE_CHARACTERS = 1000
+_OVERLAP = 150
+_BREAK = re.compile(r"\s+")
+
+
+class Kind(IntEnum):
+    TITLE = 0
+    HEADING = 1
+    FIELD = 2
+    ITEM = 3
+    PARAGRAPH = 4
+    ROW = 5
+    CODE = 6
+
+
+@dataclass(frozen=True, slots=True)
+class Reference:
+    """A link, or a plain name under a known relation. `subject` is who has that relation, if
+    not the note itself."""
+
+    link: Link
+    relation: str = ""
+    subject: Link | None = None
+    plain: bool = False
+
+
+@dataclass(frozen=True, slots=True)
+class Piece:
+    """`text` is verbatim and `wording` is what a reader sees. `heading` is the number, within
+    the note, of the piece that heads it: the title's is 0."""
+
+    kind: Kind
+    line: int
+    end_line: int
+    text: str
+    wording: str
+    day: date | None = None
+    heading: int = 0
+    level: int = 0
+    speaker: str | None = None
+    private: bool = False
+    is_event: bool = False
+    tags: tuple[str, ...] = ()
+    references: tuple[Reference, ...] = ()
+
+
+@dataclass(frozen=True, slots=True)
+class NoteRecord:
+    """`declared` are the words by which a note may say what it is: its type, tags, categories."""
+
+    path: str
+    title: str
+    aliases: list[str]
+    tags: list[str]
+    declared: list[str]
+    private: bool
+    warning: tuple[int, str] | None
+    rows: int
+
+
+def read_pieces(note: Note) -> tuple[NoteRecord, list[Piece]]:
+    # A title or alias must not give away a field that is marked private.
+    if any(e.private and e.kind == "field" and _is_name_field(e) for e in note.entries):
+        note = replace(note, title=name_of(note.path), aliases=())
+    pieces = [_title_piece(note)]
+    headings: list[int] = []
+    for entry in note.entries:
+        if entry.kind == "heading":
+            headings = [at for at in headings if pieces[at].level < entry.level]
+        above = headings[-1] if headings else 0
+        if entry.kind == "heading":
+            headings.append(len(pieces))
+        pieces += _split(_whole(entry, note, above))
+    declared = [*note.frontmatter.texts("type", "category", "categories"), *note.tags]
+    record = NoteRecord(
+        note.path,
+        note.title,
+        list(note.aliases),
+        list(note.tags),
+        [readable(word).lower() for word in declared],
+        note.private,
+        note.frontmatter.error,
+        len(pieces),
+    )
+    return record, pieces
+
+
+def _is_name_field(entry: Entry) -> bool:
+    return any(key.lower().startswith(("title", "alias", "display")) for key, _ in entry.attributes)
+
+
+def _title_piece(note: Note) -> Piece:
+    """A file name stands on no line, so a hit on the title shows how the note opens."""
+    public = [entry for entry in note.entries if not entry.private]
+    prose = (entry for entry in public if entry.kind in ("paragraph", "item"))
+    names = "\n".join(dict.fromkeys([note.title, name_of(note.path), *note.aliases]))
+    if (lead := next(prose, public[0] if public else None)) is None:
+        return Piece(Kind.TITLE, 1, 1, "", names, note.date)
+    first = next(_split(_whole(lead, note, 0)))
+    return Piece(Kind.TITLE, first.line, first.end_line, first.text, names, first.day)
+
+
+def _whole(entry: Entry, note: Note, heading: int) -> Piece:
+    speaker = entry.speaker
+    is_name = speaker and all(w[0].isupper() or not w.isascii() for w in speaker.split())
+    return Piece(
+        Kind[entry.kind.upper()],
+        entry.line,
+        entry.end_line,
+        entry.text,
+        _wording(entry.sentence, entry.links),
+        entry.date,
+        heading,
+        entry.level,
+        speaker if speaker and is_name and speaker.lower() not in LABELS else None,
+        entry.private,
+        entry.is_event,
+        entry.tags,
+        tuple(_references(entry, note)),
+    )
+
+
+def _wording(text: str, links: tuple[Link, ...]) -> str:
+    """`[[Maya Chen|she]]` is found by Maya too."""
+    shown = readable(text)
+    hidden = (link.name for link in links if link.name in text and link.name not in shown)
+    return " ".join([shown, *dict.fromkeys(hidden)])
+
+
+def _references(entry: Entry, note: Note) -> Iterator[Reference]:
+    typed: list[Reference] = []
+    for key, value in entry.attributes:
+        relation = relation_name(key)
+        if links := read_inline(value).links:
+            typed += (Reference(link, relation) for link in links)
+        elif is_known(relation):
+            typed += (Reference(Link(name), relation, plain=True) for name in as_list(value))
+    related = {reference.link for reference in typed}
+    others = [link for link in dict.fromkeys(entry.links) if link not in related]
+    # In a log, `[[Maya]] joined [colleague: [[Tom]]]` speaks of Maya and not of the day.
+    subject = others[0] if others and entry.is_event and note.date else None
+    yield from (replace(reference, subject=subject) for reference in typed)
+    yield from map(Reference, others)
+
+
+def _split(piece: Piece) -> Iterator[Piece]:
+    text = piece.text
+    if len(text) <= _PIECE_CHARACTERS:
+        yield piece
+        return
+    start, line = 0, piece.line
+    waiting = {r: text.find(r.link.name) for r in piece.references[:1000]}
+    waiting = dict.fromkeys(piece.references, 0) | waiting
+    while True:
+        end = _break_near(text, start + _PIECE_CHARACTERS - _OVERLAP // 2)
+        part = text[start:end].rstrip()
+        own = tuple(reference for reference, at in waiting.items() if at < end)
+        for reference in own:
+            del waiting[reference]
+        yield replace(
+            piece,
+            line=line,
+            end_line=line + part.count("\n"),
+            text=part,
+            wording=_wording(part, tuple(reference.link for reference in own)),
+            references=own,
+        )
+        if end >= len(text):
+            return
+        following = _break_near(text, end - _OVERLAP)
+        start, line = following, line + text.count("\n", start, following)
+
+
+def _break_near(text: str, at: int) -> int:
+    gap = _BREAK.search(text, at, at + _OVERLAP // 2)
+    return gap.end() if gap else at
