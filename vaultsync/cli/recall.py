@@ -1,0 +1,24 @@
+import click
+
+from vaultsync.cli import options
+from vaultsync.cli.output import print_json, say
+
+
+@click.command(cls=options.TakesText)
+@click.argument("message", nargs=-1, required=True)
+@options.audience_option
+@options.json_option
+def recall(message: tuple[str, ...], audience: str, as_json: bool) -> None:
+    """Print what an assistant should know before it answers MESSAGE.
+
+    Prints nothing when nothing is relevant. A MESSAGE of - is read from standard input.
+
+    \b
+    Example:
+      vaultsync recall "is Maya back yet?"
+    """
+    found = options.open_vault().recall(options.given_text(message), audience)
+    if as_json:
+        print_json(found)
+    elif found.text:
+        say(found.text)

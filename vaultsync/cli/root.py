@@ -1,0 +1,66 @@
+"""The `vaultsync` command, and the one place where errors become messages and exit codes."""
+
+import io
+import sys
+from importlib import import_module
+from pathlib import Path
+
+import click
+
+from vaultsync.cli.output import printable
+from vaultsync.errors import VaultError, os_errors_explained
+
+_COMMANDS = "init demo log remember search recall entity graph history recover index status".split()
+
+
+class _Commands(click.Group):
+    """Imports only the command that is run."""
+
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        return _COMMANDS
+
+    def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
+        if cmd_name not in _COMMANDS:
+            return None
+        command: click.Command = getattr(import_module(f"vaultsync.cli.{cmd_name}"), cmd_name)
+        return command
+
+    def invoke(self, ctx: click.Context) -> object:
+        try:
+            with os_errors_explained():
+                try:
+                    return super().invoke(ctx)
+                except BrokenPipeError:
+                    # The reader, such as `head`, has all that it wants.
+                    sys.stdout = io.StringIO()
+                    return None
+        except VaultError as error:
+            raise click.ClickException(printable(str(error))) from error
+
+
+@click.group(
+    name="vaultsync", cls=_Commands, context_settings={"help_option_names": ["-h", "--help"]}
+)
+@click.option(
+    "-C",
+    "vault",
+    metavar="VAULT",
+    envvar="VAULTSYNC_VAULT",
+    type=click.Path(path_type=Path, readable=False),
+    help="The vault. Default: VAULTSYNC_VAULT, else the vault around this folder.",
+)
+@click.version_option(package_name="vaultsync")
+@click.pass_context
+def main(ctx: click.Context, vault: Path | None) -> None:
+    """Long-term memory for AI assistants, kept as a git repository of Markdown.
+
+    \b
+    Example:
+      vaultsync init ~/notes
+      vaultsync -C ~/notes log "Deployed Atlas to production"
+      vaultsync -C ~/notes recall "when did Atlas go live?"
+    """
+    ctx.obj = vault
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(errors="backslashreplace")

@@ -1,0 +1,50 @@
+from typing import TYPE_CHECKING
+
+import click
+
+from vaultsync.cli import options
+from vaultsync.cli.output import counting, print_json, printable, say, styled
+
+if TYPE_CHECKING:
+    from vaultsync.health import Status
+
+
+@click.command()
+@options.audience_option
+@options.json_option
+def status(audience: str, as_json: bool) -> None:
+    """Say what is wrong and how to mend it.
+
+    Exits 1 if something is being left out or left undone. Warnings alone exit 0.
+
+    \b
+    Example:
+      vaultsync status
+    """
+    found = options.open_vault().status(audience)
+    if as_json:
+        print_json(found)
+    else:
+        say(f"Vault: {found.root}")
+        if found.search:
+            edits = counting(found.uncommitted, "note")
+            say(f"Git: {found.branch or 'no branch'}, {edits} with uncommitted edits")
+            print_contents(found)
+        print_problems(found)
+        if not found.problems:
+            say("All is well.")
+    if not found.ok:
+        raise SystemExit(1)
+
+
+def print_contents(found: "Status") -> None:
+    entries = counting(found.entries, "entry", "entries")
+    entities = counting(found.entities, "entity", "entities")
+    search = "by words and meaning" if found.search == "hybrid" else "by keywords only"
+    say(f"Index: {counting(found.notes, 'note')}, {entries}, {entities}; search {search}")
+
+
+def print_problems(found: "Status") -> None:
+    for problem in found.problems:
+        level = styled(problem.level, colour="red" if problem.level == "error" else "yellow")
+        click.echo(f"{level}: {printable(str(problem))}")

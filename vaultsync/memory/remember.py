@@ -1,0 +1,119 @@
+"""Files a sentence, dated, where its kind belongs."""
+
+import datetime
+import re
+from collections.abc import Callable
+from dataclasses import dataclass
+
+from vaultsync.audience import path_key
+from vaultsync.config import Layout
+from vaultsync.errors import Problem, VaultError, suggestion
+from vaultsync.index.language.english import FUNCTION_WORDS
+from vaultsync.index.language.words import words
+from vaultsync.memory.kinds import KINDS, guess_kind
+from vaultsync.notes.dates import split_dated
+from vaultsync.notes.edit import append_item, yaml_text
+from vaultsync.notes.inert import sentence
+from vaultsync.notes.links import name_of, readable
+from vaultsync.notes.parse import parse_note
+from vaultsync.notes.periods import parse_period
+
+_DAILY_SECTIONS = ("Tasks", "Schedule", "Log", "Wins", "Context")
+_LABEL = re.compile(r"^(?:workflow|procedure|routine|runbook|how to)\b\W*", re.I)
+_SKILL_NAME_WORDS = 5
+
+
+@dataclass(frozen=True)
+class Written:
+    """Where it went. `held` says why the saved text is not committed yet, if it is not."""
+
+    path: str
+    line: int
+    kind: str
+    changed: bool = True
+    held: Problem | None = None
+
+
+@dataclass(frozen=True)
+class Filing:
+    """One dated sentence on its way into a note. `kind` is `unclear` for the Inbox."""
+
+    kind: str
+    path: str
+    day: datetime.date
+    text: str
+    blank: str
+    section: str | None = None
+
+    def add_to(self, note: str) -> str:
+        if self.line_in(note):
+            return note
+        return append_item(note or self.blank, f"- {self.day}: {self.text}", self.section)
+
+    def line_in(self, note: str) -> int:
+        """Where the note says this already, or 0. An event may well happen twice."""
+        if self.kind not in ("correction", "preference", "workflow"):
+            return 0
+        wanted = _folded(self.text)
+        entries = parse_note(self.path, note).entries
+        return next((e.line for e in entries if _folded(e.sentence) == wanted and not e.private), 0)
+
+
+def _folded(text: str) -> str:
+    return path_key(" ".join(text.split())).rstrip(".!")
+
+
+def single_day(when: str | datetime.date, today: datetime.date) -> datetime.date:
+    period = parse_period(when, today)
+    if period.start != period.end:
+        raise VaultError(f"{when!r} is more than one day. Name one, such as yesterday or {today}.")
+    return period.start
+
+
+def file_sentence(text: str, kind: str | None, day: datetime.date, layout: Layout) -> Filing:
+    if kind is not None and kind not in KINDS:
+        raise VaultError(
+            f"There is no kind {kind!r}. {suggestion(kind, KINDS)}Use one of {', '.join(KINDS)}."
+        )
+    text = sentence(text)
+    # Assistants often write the date themselves.
+    own_day, rest = split_dated(text.removeprefix("- "))
+    text = rest if own_day == day and rest else text
+    kind = kind or guess_kind(readable(text)) or "unclear"
+    return _FILERS[kind](Filing(kind, "", day, text, ""), layout)
+
+
+def _placed(filing: Filing, path: str, blank: str = "", section: str | None = None) -> Filing:
+    title = name_of(path).replace("-", " ").capitalize()
+    return Filing(filing.kind, path, filing.day, filing.text, blank or f"# {title}\n", section)
+
+
+def _in_daily_note(filing: Filing, layout: Layout) -> Filing:
+    blank = "\n".join([f"# {filing.day}\n", *(f"## {name}\n" for name in _DAILY_SECTIONS)])
+    return _placed(filing, f"{layout.daily}/{filing.day}.md".lstrip("/"), blank, "Log")
+
+
+def _in_skill(filing: Filing, layout: Layout) -> Filing:
+    """A skill is named after what its sentence says before the first colon or comma."""
+    if parse_note("", f"- {filing.text}").entries[0].private:
+        # A name and a description would give away what the line hides.
+        name, about = "private-workflows", "Workflows that are marked private."
+    else:
+        about = _LABEL.sub("", readable(filing.text)) or filing.text
+        for topic in (re.split(r"[:,;.] ", about)[0], about):
+            telling = [w[:24] for w in words(topic) if w.isalnum() and w not in FUNCTION_WORDS]
+            if name := "-".join(telling[:_SKILL_NAME_WORDS])[:60].strip("-"):
+                break
+        name = name or "workflow"
+    blank = f"---\nname: {yaml_text(name)}\ndescription: {yaml_text(about[:200])}\n---\n"
+    return _placed(filing, f"{layout.skills}/{name}/SKILL.md", blank)
+
+
+_FILERS: dict[str, Callable[[Filing, Layout], Filing]] = {
+    "event": _in_daily_note,
+    "issue": lambda filing, layout: _placed(filing, layout.troubleshooting),
+    "correction": lambda filing, layout: _placed(filing, layout.memory),
+    "preference": lambda filing, layout: _placed(filing, layout.memory),
+    "workflow": _in_skill,
+    "unclear": lambda filing, layout: _placed(filing, f"{layout.inbox}/Unsorted.md"),
+}

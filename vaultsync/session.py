@@ -1,0 +1,103 @@
+"""What an open vault holds on to between calls: its repository, settings and index."""
+
+import logging
+import os
+import threading
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager
+from dataclasses import dataclass
+from datetime import datetime
+from pathlib import Path
+from typing import TypeVar
+
+from vaultsync import clock
+from vaultsync.audience import Audience
+from vaultsync.config import SETTINGS_FILE, Settings
+from vaultsync.errors import VaultError, os_errors_explained
+from vaultsync.index.catalog import Catalog
+from vaultsync.index.index import Index
+from vaultsync.progress import Progress
+from vaultsync.store.files import load_settings, read_bytes
+from vaultsync.store.repository import Repository
+from vaultsync.store.transaction import Edit, Saved, write
+
+_T = TypeVar("_T")
+_log = logging.getLogger("vaultsync")
+
+
+class Session:
+    def __init__(self, root: Path, actor: str, progress: Progress) -> None:
+        self.repo = Repository(root)
+        self.actor = actor
+        self._progress = progress
+        self._lock = threading.RLock()
+        self._index: Index | None = None
+        self._settings: tuple[bytes | None, Settings] | None = None
+        self._told: set[str] = set()
+        self._process = os.getpid()
+
+    @contextmanager
+    def call(self, audience: str = "owner", quiet: bool = False) -> Iterator["Call"]:
+        """One call at a time, under the settings as they are on disk now."""
+        with self._lock, os_errors_explained():
+            if self._process != os.getpid():
+                # The thread that watches for edits does not survive a fork.
+                self._process, self._index = os.getpid(), None
+            stored = read_bytes(self.repo.root, SETTINGS_FILE)
+            if self._settings is None or self._settings[0] != stored:
+                self.close()
+                self._settings = stored, load_settings(self.repo.root)
+            settings = self._settings[1]
+            yield Call(
+                self, settings, Audience.named(audience, settings), clock.now(settings.timezone)
+            )
+            model = self._index.model_problem if self._index else None
+            for notice in map(str, filter(None, (*settings.warnings, model))):
+                if not quiet and notice not in self._told:
+                    self._told.add(notice)
+                    _log.warning(notice)
+
+    def index(self, settings: Settings) -> Index:
+        """Opened on first use: a write needs no index."""
+        if self._index is None:
+            self._index = Index(self.repo, settings, self._progress)
+        return self._index
+
+    def touched(self, paths: list[str]) -> None:
+        if self._index:
+            self._index.touch(paths)
+
+    def close(self) -> None:
+        with self._lock:
+            if self._index:
+                self._index.close()
+            self._index = None
+            self.repo.close()
+
+
+@dataclass(frozen=True)
+class Call:
+    session: Session
+    settings: Settings
+    audience: Audience
+    now: datetime
+
+    @property
+    def index(self) -> Index:
+        return self.session.index(self.settings)
+
+    def read(self, question: Callable[[Catalog], _T]) -> _T:
+        return self.index.read(self.audience, question)
+
+    def write(self, edits: Mapping[str, Edit], subject: str) -> Saved:
+        repo, actor = self.session.repo, self.session.actor
+        try:
+            return write(repo, self.settings, edits, subject, actor=actor, audience=self.audience)
+        finally:
+            self.session.touched(list(edits))
+
+
+def counted(limit: int) -> int:
+    if limit < 0:
+        raise VaultError(f"The limit cannot be {limit}. Ask for 0 or more.")
+    return limit

@@ -1,0 +1,274 @@
+"""Vault, the public interface. Whatever the command line does to a vault, it does through this."""
+
+from __future__ import annotations
+
+import datetime
+import os
+from collections.abc import Callable, Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING, Self
+
+from vaultsync.audience import Audience
+from vaultsync.config import SettingsError
+from vaultsync.health import Status, examine
+from vaultsync.index.catalog import Catalog
+from vaultsync.index.export import Network, export
+from vaultsync.index.filters import Filters
+from vaultsync.index.query import parse_query
+from vaultsync.index.search import Hit, search
+from vaultsync.memory import entities, entity_notes, past
+from vaultsync.memory.entities import Entity, Listed, find_entity
+from vaultsync.memory.people_index import listing_edit
+from vaultsync.memory.recall import Recall, recall
+from vaultsync.memory.remember import Written, file_sentence, single_day
+from vaultsync.notes.frontmatter import as_list
+from vaultsync.notes.periods import parse_period
+from vaultsync.progress import Progress, unwatched
+from vaultsync.session import Session, counted
+from vaultsync.store import history, receipts
+from vaultsync.store.files import readable_text
+from vaultsync.store.history import Revision, Version
+from vaultsync.store.setup import initialise
+
+if TYPE_CHECKING:
+    from vaultsync.index.graph import BrokenLink, Relation
+
+When = str | datetime.date
+"""A date, or days in words: `2026-01-31`, `March`, `last Tuesday`, `since Monday`."""
+
+
+class Vault:
+    """An open vault. It may be shared between threads, and opened by many processes at once.
+
+    `actor` is recorded on each commit. `progress` hears of long work. Every refusal is a
+    VaultError. `audience` is `owner`, or `shared` for what others may see.
+    """
+
+    def __init__(
+        self, path: str | os.PathLike[str], *, actor: str = "api", progress: Progress = unwatched
+    ) -> None:
+        self._session = Session(Path(path), actor, progress)
+        self.root = self._session.repo.root
+        self.origin = "existing"
+        """How `init` found it: `created`, `adopted` or `existing`."""
+
+    @classmethod
+    def init(
+        cls, path: str | os.PathLike[str], *, actor: str = "api", progress: Progress = unwatched
+    ) -> Self:
+        """Starts a vault in an empty or missing folder, or adopts the notes that are there."""
+        done = initialise(Path(path))
+        vault = cls(done.root, actor=actor, progress=progress)
+        vault.origin = done.how
+        return vault
+
+    def close(self) -> None:
+        self._session.close()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+    def log(self, text: str, *, date: When | None = None, audience: str = "owner") -> Written:
+        """Adds a dated line to the Log of the day's note."""
+        return self.remember(text, kind="event", date=date, audience=audience)
+
+    def remember(
+        self,
+        text: str,
+        kind: str | None = None,
+        *,
+        date: When | None = None,
+        audience: str = "owner",
+    ) -> Written:
+        """Files a dated line by its `kind`: event, issue, correction, preference or workflow.
+
+        With no kind, the wording decides, and what is unclear goes to the Inbox.
+        """
+        with self._session.call(audience) as call:
+            day = call.now.date() if date is None else single_day(date, call.now.date())
+            filing = file_sentence(text, kind, day, call.settings.layout)
+            subject = f"log: {day}" if filing.kind == "event" else f"remember: {filing.kind}"
+            saved = call.write({filing.path: filing.add_to}, subject)
+            line = saved.lines.get(filing.path)
+            where = line or filing.line_in(readable_text(self.root, filing.path) or "")
+            return Written(filing.path, where, filing.kind, bool(line), saved.held)
+
+    def search(
+        self,
+        query: str,
+        limit: int = 10,
+        audience: str = "owner",
+        *,
+        folder: str | Sequence[str] = (),
+        tag: str | Sequence[str] = (),
+        entity: str | None = None,
+        date: When | None = None,
+    ) -> list[Hit]:
+        """The best entries first. "Quoted phrases" and the filters must hold; the rest ranks."""
+        with self._session.call(audience) as call:
+            today = call.now.date()
+            asked = parse_query(query, today)
+            period = None if date is None else parse_period(date, today)
+            folders = (folder,) if isinstance(folder, str) else tuple(folder)
+            tags = tuple(as_list(tag) if isinstance(tag, str) else tag)
+
+            def answer(catalog: Catalog) -> list[Hit]:
+                about = None if entity is None else find_entity(catalog, entity)
+                return search(catalog, asked, Filters(folders, tags, about, period), counted(limit))
+
+            return call.read(answer)
+
+    def recall(self, message: str, audience: str = "owner") -> Recall:
+        """What to tell an assistant before it answers `message`: a few lines, or nothing."""
+        with self._session.call(audience) as call:
+            asked, settings = parse_query(message, call.now.date()), call.settings
+            return call.read(lambda it: recall(it, asked, settings.recall, settings.timezone))
+
+    def entity(self, name: str, audience: str = "owner") -> Entity:
+        """An entity, or any note, by name, alias or path."""
+        with self._session.call(audience) as call:
+            return call.read(lambda it: entities.describe(it, find_entity(it, name)))
+
+    def entities(self, type: str | None = None, audience: str = "owner") -> list[Listed]:
+        """Every person, project, account, service and concept, or those of one type."""
+        with self._session.call(audience) as call:
+            return call.read(lambda it: entities.listed(it, type))
+
+    def add_entity(
+        self,
+        name: str,
+        type: str | None = None,
+        *,
+        aliases: str | Sequence[str] = (),
+        about: str | None = None,
+        audience: str = "owner",
+    ) -> Written:
+        """Writes an entity's note (a person's, by default), or adds to the one that it has."""
+        names = as_list(aliases) if isinstance(aliases, str) else aliases
+        return self._edit_entity(
+            lambda it: entity_notes.add_entity(it, name, type, names, about), "add", audience
+        )
+
+    def link_entities(
+        self, subject: str, relation: str, other: str, *, audience: str = "owner"
+    ) -> Written:
+        """`link_entities("Ines", "parent", "Maya")` says that Ines's parent is Maya."""
+        return self._edit_entity(
+            lambda it: entity_notes.relate(it, subject, relation, other), "link", audience
+        )
+
+    def _edit_entity(
+        self, plan: Callable[[Catalog], entity_notes.NoteEdit], verb: str, audience: str
+    ) -> Written:
+        with self._session.call(audience) as call:
+            edit = call.read(plan)
+            edits = {edit.path: edit.apply}
+            listing = call.settings.layout.people_index
+            if edit.entity.type == "person" and call.audience.sees(listing):
+                public, whole = (
+                    call.index.catalog(Audience.named(name, call.settings))
+                    for name in ("shared", "owner")
+                )
+                edits[listing] = listing_edit(public, whole, edit.entity)
+            saved = call.write(edits, f"entity: {verb} {edit.entity.type}")
+            line = saved.lines.get(edit.path)
+            return Written(edit.path, line or 1, edit.entity.type, bool(line), saved.held)
+
+    def graph(
+        self,
+        around: str | None = None,
+        *,
+        depth: int = 1,
+        notes: bool = False,
+        audience: str = "owner",
+    ) -> Network:
+        """The entities and their relations; with `notes`, every note and link; or all that lies
+        within `depth` steps of one entity."""
+        with self._session.call(audience) as call:
+
+            def answer(catalog: Catalog) -> Network:
+                centre = None if around is None else find_entity(catalog, around)
+                return export(catalog.graph, centre, counted(depth), notes)
+
+            return call.read(answer)
+
+    def path_between(self, start: str, end: str, audience: str = "owner") -> list[Relation] | None:
+        """The steps that lead from one entity to another, or None if nothing joins them."""
+        with self._session.call(audience) as call:
+            return call.read(
+                lambda it: it.graph.route(find_entity(it, start), find_entity(it, end))
+            )
+
+    def broken_links(self, audience: str = "owner") -> list[BrokenLink]:
+        with self._session.call(audience) as call:
+            return call.read(lambda it: list(it.graph.broken))
+
+    def history(
+        self,
+        query: str = "",
+        *,
+        note: str | None = None,
+        since: When | None = None,
+        until: When | None = None,
+        limit: int = 20,
+        audience: str = "owner",
+    ) -> list[Revision]:
+        """When entries were added, changed or removed, and by whom. The newest come first."""
+        with self._session.call(audience) as call:
+            repo, asked = self._session.repo, parse_query(query, call.now.date())
+            start, end = past.bounds(asked, since, until, call.now)
+            return history.changes(
+                repo,
+                call.audience,
+                matches=past.entry_test(asked),
+                note=None if note is None else past.note_named(repo, call.audience, note),
+                since=start,
+                until=end,
+                limit=counted(limit),
+            )
+
+    def note_at(self, note: str, when: When, audience: str = "owner") -> Version:
+        """A note as it stood at the end of a day, or in a commit."""
+        with self._session.call(audience) as call:
+            repo = self._session.repo
+            path = past.note_named(repo, call.audience, note)
+            return history.note_at(repo, call.audience, path, past.version_named(when, call.now))
+
+    def restore(self, note: str, when: When | None = None, *, audience: str = "owner") -> Version:
+        """Brings back an earlier version as a new commit; by default, the last one committed."""
+        with self._session.call(audience) as call:
+            repo = self._session.repo
+            path = past.note_named(repo, call.audience, note)
+            version = None if when is None else past.version_named(when, call.now)
+            actor = self._session.actor
+            restored = history.restore(
+                repo, call.settings, path, version, actor=actor, audience=call.audience
+            )
+            self._session.touched([path, restored.path])
+            return restored
+
+    def recover(self, *, dismiss: bool = False) -> list[receipts.LostLine]:
+        """Puts back the lines that an editor saved over, or forgets them; commits held writes."""
+        with self._session.call() as call:
+            session = self._session
+            lines = receipts.recover(
+                session.repo, call.settings, actor=session.actor, dismiss=dismiss
+            )
+            session.touched([line.path for line in lines])
+            return lines
+
+    def index(self, rebuild: bool = False) -> Status:
+        """Indexes now, instead of at the next read, and tries again for a missing model."""
+        with self._session.call(quiet=True) as call:
+            call.index.tidy(rebuild)
+            return self.status()
+
+    def status(self, audience: str = "owner") -> Status:
+        try:
+            with self._session.call(audience, quiet=True) as call:
+                return examine(self._session.repo, call.settings, call.index, call.audience)
+        except SettingsError as error:
+            return Status(False, self.root, [error.problem])
