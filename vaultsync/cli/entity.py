@@ -107,16 +107,14 @@ def link(subject: str, relation: str, other: str, audience: str, as_json: bool) 
 
 
 def print_entity(found: "Entity", everything: bool = False) -> None:
-    from vaultsync.notes.dates import split_dated
-    from vaultsync.notes.inert import one_line
-    from vaultsync.notes.links import readable
+    from vaultsync.memory.wording import plain_words
 
     click.echo(styled(found.name, bold=True), nl=False)
     say(f", {found.type} ({found.path or 'no note'})")
     if found.aliases:
         say(f"Also: {', '.join(found.aliases)}")
     timeline = [
-        f"{event.date}  {one_line(readable(split_dated(event.text)[1]))[:200]}  "
+        f"{event.date}  {plain_words(event.text, is_field=True)[:200]}  "
         f"({event.path}:{event.line}{'' if event.linked else ', unlinked'})"
         for event in found.events
     ]

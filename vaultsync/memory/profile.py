@@ -10,8 +10,8 @@ from vaultsync.index.catalog import Catalog
 from vaultsync.index.relations import is_known, relation_name
 from vaultsync.index.roster import Named
 from vaultsync.index.storage.pieces import Kind
+from vaultsync.memory.wording import plain_words
 from vaultsync.notes.inert import one_line
-from vaultsync.notes.links import readable
 
 # These fields file a note; they say nothing about its subject.
 _BOOKKEEPING = (
@@ -43,15 +43,17 @@ def profile_of(catalog: Catalog, entity: Named, size: int) -> Profile:
     rows = rows[(view["kind"][rows] > Kind.HEADING) & (view["kind"][rows] != Kind.CODE)]
     prose, fields = [], []
     for row in rows[: 4 * _MOST_ROWS]:
-        text = one_line(readable(view.text(row))).rstrip(".")
+        text = plain_words(view.text(row), view["kind"][row] == Kind.FIELD).rstrip(".")
         key = relation_name(text.partition(":")[0])
         if view["kind"][row] != Kind.FIELD:
-            prose.append(text)
+            day = f"{view.day(row)}: " if view["is_event"][row] else ""
+            prose += [day + text] if text else []
         elif not (key in _BOOKKEEPING or is_known(key)) and (
             (entity.path, view["line"][row]) not in stated
         ):
             fields.append(text)
     # The note's own relations come before those that a hundred other notes may have to it.
+    relations = [step for step in relations if step.relation not in _BOOKKEEPING]
     relations.sort(key=lambda step: step.source != entity.path)
     related = [f"{step.relation}: {one_line(step.name)}" for step in relations[:4]]
     text = "; ".join([*prose[:1], *related, *fields, *prose[1:_MOST_ROWS]])

@@ -21,7 +21,7 @@ _NEWER = 0.3
 _SCAFFOLDING = -3.0
 _KEYWORD_QUERY_WORDS = 6
 _HALF_LIFE_DAYS = 120
-_ALIKE = 0.45
+_ALIKE = 0.4
 
 
 @dataclass(frozen=True)
@@ -32,13 +32,18 @@ class Ranked:
     score: float
     matches: np.ndarray
     in_period: bool = False
+    is_title: bool = False
 
 
 def rank(catalog: Catalog, query: Query, allowed: np.ndarray, wanted: int) -> list[Ranked]:
     view = catalog.view
     titles = [int(view.first_rows[note]) for note in catalog.titled(query.text)]
     whole = np.ones(len(query.terms), np.float32)
-    first = [Ranked(row, _TITLE - at / 100, whole) for at, row in enumerate(titles) if allowed[row]]
+    first = [
+        Ranked(row, _TITLE - at / 100, whole, is_title=True)
+        for at, row in enumerate(titles)
+        if allowed[row]
+    ]
     if not query.terms or not allowed.any():
         return first
     found = gather(catalog, query, allowed, wanted)
@@ -69,11 +74,13 @@ def _literal(view: View, query: Query, rows: np.ndarray) -> np.ndarray:
 
 
 def _is_related(query: Query, found: Candidates) -> np.ndarray:
+    """One telling word is enough if it is the very word; lookalikes must make up a good part."""
     telling = [at for at, term in enumerate(query.terms) if term.is_informative]
     others = [at for at, term in enumerate(query.terms) if term.rarity or not query.period]
-    best = found.matches[telling or others].max(axis=0, initial=0)
-    related: np.ndarray = best >= (_ALIKE if telling else 1)
-    if any(term.is_informative and term.is_everyday for term in query.terms):
+    related: np.ndarray = (found.matches[telling or others] >= 1).any(axis=0)
+    if any(query.terms[at].is_everyday for at in telling):
+        alike = found.matches[telling] * (found.matches[telling] >= _ALIKE)
+        related |= alike.mean(axis=0) >= _ALIKE / 2
         related |= found.signals["meaning"] >= _ALIKE
     related |= (found.signals["date"] > 0) | found.signals["entity"]
     return related

@@ -1,0 +1,19 @@
+"""An entry as one line of plain words, for an assistant to read."""
+
+import re
+
+from vaultsync.notes.dates import split_dated
+from vaultsync.notes.inert import one_line
+from vaultsync.notes.links import readable
+
+# What an editor replaces with a picture, another note or a query's result.
+_PLACEHOLDER = re.compile(r"!\[\[[^\[\]\n]*\]\]|!\[\]\([^()\n]*\)|^\$\{.*\}$", re.DOTALL)
+_LIST_ITEM = re.compile(r"\n\s*- ")
+_QUOTED_LINK = re.compile(r"""["'](\[\[[^\[\]\n]*\]\])["']""")
+
+
+def plain_words(text: str, is_field: bool = False) -> str:
+    """Empty for an entry that says nothing by itself."""
+    if is_field:
+        text = _QUOTED_LINK.sub(r"\1", _LIST_ITEM.sub(", ", text).replace(":, ", ": ", 1))
+    return one_line(readable(_PLACEHOLDER.sub("", split_dated(text)[1])))
