@@ -29,6 +29,7 @@ class Repository:
             self.git_dir = _git_dir(self.root)
         self.cache_dir = self.git_dir / "vaultsync" / "cache"
         self.state_dir = self.git_dir / "vaultsync" / "state"
+        self.agent_dir = self.state_dir / "agent"
         self._git: Git | None = None
 
     @property
