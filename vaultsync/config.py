@@ -85,6 +85,25 @@ def _places(value: Value) -> tuple[str, ...]:
     return places
 
 
+def _pattern(value: Value) -> str:
+    pattern = _text(value).removeprefix("./").strip("/")
+    if not pattern or pattern.startswith(("!", "~")) or ".." in pattern.split("/"):
+        raise ValueError("paths or globs inside the vault, such as [TOOLS.md, Keys/*.md]")
+    return pattern
+
+
+def _patterns(value: Value) -> tuple[str, ...]:
+    if isinstance(value, str) and "," in value:
+        raise ValueError("a list, such as [TOOLS.md, Keys]")
+    return _many(_pattern)(value)
+
+
+def _level(value: Value) -> str:
+    if value not in ("error", "warn", "off"):
+        raise ValueError("error, warn or off")
+    return str(value)
+
+
 def _setting(default: _T, read: Callable[[Value], _T]) -> _T:
     return field(default=default, metadata={"read": read})
 
@@ -110,6 +129,16 @@ class Layout:
     personal: str = _setting("Personal", _path)
     templates: str = _setting("Templates", _path)
     views: str = _setting("Views", _path)
+    work: str = _setting("Work", _path)
+    facts: str = _setting("Facts", _path)
+    meetings: str = _setting("Meetings", _path)
+    guides: str = _setting("Guides", _path)
+    areas: str = _setting("Areas", _path)
+    tasks: str = _setting("Tasks", _path)
+    runs: str = _setting("Runs", _path)
+    drafts: str = _setting("Drafts", _path)
+    decisions: str = _setting("Decisions", _path)
+    rooms: str = _setting("Rooms", _path)
 
     @property
     def hot(self) -> tuple[str, str, str]:
@@ -150,6 +179,32 @@ class Hot:
 
 
 @dataclass(frozen=True)
+class Rules:
+    """Each is `error`, `warn` or `off`."""
+
+    filing: str = _setting("error", _level)
+    dated: str = _setting("error", _level)
+    hot_cap: str = _setting("error", _level)
+    secrets: str = _setting("error", _level)
+    frontmatter: str = _setting("error", _level)
+    markers: str = _setting("error", _level)
+    generated: str = _setting("error", _level)
+
+    def level_of(self, rule: str) -> str:
+        return str(getattr(self, rule.replace("-", "_")))
+
+
+@dataclass(frozen=True)
+class Filing:
+    """Any note may lie directly in one of the `free_folders`, where "" is the root."""
+
+    free_folders: tuple[str, ...] = _setting((), _many(_folder_or_root))
+    daily_sections: tuple[str, ...] = _setting(
+        ("Tasks", "Schedule", "Log", "Wins", "Context"), _many(_text)
+    )
+
+
+@dataclass(frozen=True)
 class Settings:
     format: int = _setting(FORMAT, _whole(1))
     timezone: ZoneInfo | None = field(default=None, metadata={"read": _zone})
@@ -159,6 +214,9 @@ class Settings:
     privacy: Privacy = Privacy()
     recall: RecallLimits = RecallLimits()
     hot: Hot = Hot()
+    rules: Rules = Rules()
+    filing: Filing = Filing()
+    local_only: tuple[str, ...] = _setting((), _patterns)
     warnings: tuple[Problem, ...] = ()
 
     def require_known_format(self) -> None:
@@ -205,21 +263,23 @@ def _filled(defaults: Any, found: tuple[Field, ...], prefix: str, warnings: list
     seen: set[str] = set()
     for item in found:
         name = prefix + item.key
-        if item.key in seen:
+        # Findings name the rule hot-cap, so a hyphen will do for an underscore.
+        key = item.key.replace("-", "_") if prefix == "rules." or name == "local-only" else item.key
+        if key in seen:
             raise SettingsError(f"{name} is set twice.", "Keep one of them.", item.line)
-        seen.add(item.key)
-        if item.key not in known:
-            remedy = suggestion(item.key, known) + "It is ignored; remove or rename it."
+        seen.add(key)
+        if key not in known:
+            remedy = suggestion(key, known) + "It is ignored; remove or rename it."
             message = f"Unknown setting {name}."
             kind = "privacy" if _is_like_privacy(name) else "settings"
             warnings.append(Problem(kind, message, remedy, SETTINGS_FILE, item.line, "warning"))
         elif item.value is not None or name == "privacy.shared_folders":
-            spec = known[item.key]
+            spec = known[key]
             try:
                 if spec.metadata:
-                    values[item.key] = spec.metadata["read"](item.value)
+                    values[key] = spec.metadata["read"](item.value)
                 elif isinstance(item.value, dict):
-                    values[item.key] = _filled(spec.default, item.fields, f"{name}.", warnings)
+                    values[key] = _filled(spec.default, item.fields, f"{name}.", warnings)
                 else:
                     raise ValueError("indented `key: value` lines")
             except ValueError as error:

@@ -1,11 +1,34 @@
 """What a change to the vault must keep to. One file per rule; pure: a change in, findings out."""
 
-from vaultsync.rules import frontmatter, hot_cap
+from dataclasses import replace
+
+from vaultsync.rules import frontmatter, generated, hot_cap, secrets
 from vaultsync.rules.change import Change, Finding
 
-_RULES = (frontmatter.judge, hot_cap.judge)
+__all__ = ["Change", "Finding", "judge", "review"]
+
+_RULES = {
+    "hot-cap": hot_cap.judge,
+    "secrets": secrets.judge,
+    "frontmatter": frontmatter.judge,
+    "generated": generated.judge,
+}
+
+
+def review(change: Change, *only: str) -> list[Finding]:
+    """Errors and warnings, by path and line, of all rules or of those named.
+
+    Rules judge only what a change adds, so an adopted vault is not nagged about its past.
+    """
+    found = [
+        finding if level == "error" else replace(finding, level="warning")
+        for name in only or _RULES
+        if (level := change.settings.rules.level_of(name)) != "off"
+        for finding in _RULES[name](change)
+    ]
+    return sorted(found, key=lambda finding: (finding.path, finding.line))
 
 
 def judge(change: Change) -> list[Finding]:
-    """Rules judge only what a change adds, so an adopted vault is not nagged about its past."""
-    return [finding for rule in _RULES for finding in rule(change)]
+    """The findings that refuse a change."""
+    return [finding for finding in review(change) if finding.level == "error"]

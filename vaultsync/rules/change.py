@@ -1,28 +1,85 @@
 """What a rule is given and what it gives back."""
 
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import Literal
 
 from vaultsync.config import Settings
+from vaultsync.errors import Problem
+from vaultsync.rules.local_only import is_local_only
+
+Level = Literal["error", "warning"]
 
 
 @dataclass(frozen=True)
 class Change:
-    """`texts` holds the new text of each changed note; `before` reads any note as it was."""
+    """`texts` holds the new text of each changed file, and "" for one that is removed.
+
+    `before` reads any file as it was, and gives "" if there was none. `renamed` leads from a new
+    path to the old one; a rename that it lacks is known by its text, if the old path is in `texts`.
+    """
 
     texts: Mapping[str, str]
     before: Callable[[str], str]
     settings: Settings
+    renamed: Mapping[str, str] = field(default_factory=dict)
 
     def after(self, path: str) -> str:
-        return self.texts[path] if path in self.texts else self.before(path)
+        if path in self.texts:
+            return self.texts[path]
+        return "" if path in self.renamed.values() else self.before(path)
+
+    def origin(self, path: str) -> str:
+        """The path that the file had before."""
+        if path in self.renamed:
+            return self.renamed[path]
+        if not self._removed or self.before(path):
+            return path
+        return self._removed.get(self.texts[path], path)
+
+    def old(self, path: str) -> str:
+        """The file's text before, wherever it lay."""
+        return self.before(self.origin(path))
+
+    @cached_property
+    def files(self) -> dict[str, str]:
+        """The changed files that rules judge: those that are still there and not local-only."""
+        texts = self.texts.items()
+        return {p: text for p, text in texts if text and not is_local_only(p, text, self.settings)}
+
+    @cached_property
+    def notes(self) -> dict[str, str]:
+        return {
+            path: text
+            for path, text in self.files.items()
+            if path[-3:].lower() == ".md" and "/." not in f"/{path}"
+        }
+
+    @cached_property
+    def old_texts(self) -> dict[str, str]:
+        """What the changed files held. Text that moves from one to another is not new."""
+        paths = dict.fromkeys((*self.texts, *self.renamed.values()))
+        return {path: text for path in paths if (text := self.before(path))}
+
+    @cached_property
+    def _removed(self) -> dict[str, str]:
+        return {self.before(path): path for path, text in self.texts.items() if not text}
 
 
 @dataclass(frozen=True)
 class Finding:
-    """The message names the remedy."""
+    """The message names the remedy, and quotes nothing from a note's body."""
 
     rule: str
     path: str
     line: int
     message: str
+    level: Level = "error"
+
+    def __str__(self) -> str:
+        return f"{self.path}:{self.line}: {self.message}"
+
+    def as_problem(self) -> Problem:
+        cause, _, remedy = self.message.partition(". ")
+        return Problem(self.rule, f"{cause}.", remedy, self.path, self.line, self.level)

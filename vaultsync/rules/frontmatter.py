@@ -7,9 +7,12 @@ from vaultsync.rules.change import Change, Finding
 
 
 def judge(change: Change) -> Iterator[Finding]:
-    for path, text in change.texts.items():
+    for path, text in change.notes.items():
         error = read_frontmatter(text).error
-        if error and not read_frontmatter(change.before(path)).error:
+        if error and not read_frontmatter(change.old(path)).error:
             line, cause = error
-            message = f"The frontmatter would not parse: {cause}. Mend that line."
+            message = (
+                f"The frontmatter would not parse: {cause}. "
+                "Mend that line; `vaultsync check --fix` quotes a value that needs it."
+            )
             yield Finding("frontmatter", path, line, message)

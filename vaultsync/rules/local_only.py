@@ -1,0 +1,35 @@
+"""Which files stay on this device: searchable, never committed, and judged by no rule."""
+
+import re
+from fnmatch import fnmatchcase
+
+from vaultsync.audience import is_under, path_key
+from vaultsync.config import SETTINGS_FILE, Settings
+from vaultsync.notes.frontmatter import read_frontmatter
+
+_MARK = re.compile(
+    r"""^["']?local[_-]only["']?[ \t]*+:(?![ \t"']*+(?:false|no|off|0)\b)""", re.I | re.M
+)
+
+
+def is_local_only(path: str, text: str, settings: Settings) -> bool:
+    return is_listed(path, settings) or (path[-3:].lower() == ".md" and is_marked(text))
+
+
+def is_listed(path: str, settings: Settings) -> bool:
+    """Does the `local_only` setting name the file, or a folder above it?"""
+    key = path_key(path)
+    return path != SETTINGS_FILE and any(
+        is_under(path, pattern) or fnmatchcase(key, glob) or fnmatchcase(key, f"{glob}/*")
+        for pattern in settings.local_only
+        for glob in {path_key(pattern), path_key(pattern).replace("**/", "")}
+    )
+
+
+def is_marked(text: str) -> bool:
+    """Fails closed: anything but a plain no is a yes, also in a block that does not parse."""
+    if "---" not in text[:200] or not _MARK.search(text):
+        return False
+    front = read_frontmatter(text)
+    block = text.split("\n")[: front.end] if front.end or not front.error else [text]
+    return bool(_MARK.search("\n".join(block)))
