@@ -1,14 +1,35 @@
 """The one source of the current time."""
 
 import os
-from datetime import datetime, tzinfo
+from collections.abc import Iterator
+from contextlib import contextmanager
+from contextvars import ContextVar
+from datetime import datetime, timedelta, timezone, tzinfo
 
 from vaultsync.errors import VaultError
+
+_borrowed: ContextVar[tuple[str, tzinfo] | None] = ContextVar("clock", default=None)
+
+
+def own() -> tuple[str, float]:
+    """This process's clock, for another to borrow: the time set, if any, and the UTC offset."""
+    return os.environ.get("VAULTSYNC_NOW", ""), (now().utcoffset() or timedelta()).total_seconds()
+
+
+@contextmanager
+def borrowed(given: str, offset: float) -> Iterator[None]:
+    """Within it, this thread tells the time as the process that gave `own()` would."""
+    token = _borrowed.set((given, timezone(timedelta(seconds=offset))))
+    try:
+        yield
+    finally:
+        _borrowed.reset(token)
 
 
 def now(zone: tzinfo | None = None) -> datetime:
     """The time in `zone` (the machine's, if None). VAULTSYNC_NOW overrides the real clock."""
-    given = os.environ.get("VAULTSYNC_NOW", "").strip()
+    given, local = _borrowed.get() or (os.environ.get("VAULTSYNC_NOW", ""), None)
+    given, zone = given.strip(), zone or local
     if not given:
         return datetime.now().astimezone(zone)
     try:

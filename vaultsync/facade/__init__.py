@@ -1,0 +1,1 @@
+"""The parts of Vault that have several methods of their own, such as `vault.hot`."""
