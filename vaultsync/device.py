@@ -1,14 +1,22 @@
 """This device's own settings. They are never synced, so no remote can change them."""
 
+import re
 from dataclasses import dataclass, replace
 from pathlib import Path
+from typing import ClassVar
 
 from platformdirs import user_config_path
 
 from vaultsync.errors import Problem, os_errors_explained
-from vaultsync.schema import fields_of, filled, number, setting, switch
+from vaultsync.schema import fields_of, filled, number, setting, switch, text
+from vaultsync.yamltree import Value
 
 _DAY = 86_400
+_ADDRESS = re.compile(
+    r"(?P<server>https?://(?:[\w.-]+|\[[\da-f:.]+\])(?::(?P<port>\d{1,5}))?)(?P<path>/[^\s?#]*)?",
+    re.IGNORECASE,
+)
+_OPERATION = re.compile(r"/(?:chat/completions|audio/transcriptions)$")
 
 
 @dataclass(frozen=True)
@@ -19,9 +27,41 @@ class AgentSettings:
     rescan_seconds: float = setting(1800.0, number(1, _DAY))
 
 
+def _base_address(value: Value) -> str:
+    """A bare host, or the whole address of one operation, is read as the base that it implies."""
+    if value == "":
+        return ""
+    found = _ADDRESS.fullmatch(value.strip()) if isinstance(value, str) else None
+    if not found or int(found["port"] or 0) > 65535:
+        raise ValueError("an address like http://localhost:11434/v1, with no password or query")
+    return found["server"] + _OPERATION.sub("", (found["path"] or "").rstrip("/") or "/v1")
+
+
+@dataclass(frozen=True)
+class Endpoint:
+    """An OpenAI-compatible server. `url` is "" when there is none."""
+
+    section: ClassVar[str] = "llm"
+    noun: ClassVar[str] = "language model"
+
+    url: str = setting("", _base_address)
+    model: str = setting("", text)
+    timeout_seconds: float = setting(30.0, number(0.1, 3600))
+
+
+@dataclass(frozen=True)
+class TranscriptionEndpoint(Endpoint):
+    section: ClassVar[str] = "transcription"
+    noun: ClassVar[str] = "transcription server"
+
+    timeout_seconds: float = setting(300.0, number(0.1, 3600))
+
+
 @dataclass(frozen=True)
 class Device:
     agent: AgentSettings = AgentSettings()
+    llm: Endpoint = Endpoint()
+    transcription: TranscriptionEndpoint = TranscriptionEndpoint()
     warnings: tuple[Problem, ...] = ()
 
 
@@ -29,8 +69,12 @@ def config_folder() -> Path:
     return user_config_path("vaultsync")
 
 
+def config_file() -> Path:
+    return config_folder() / "config.yaml"
+
+
 def load_device() -> Device:
-    file = config_folder() / "config.yaml"
+    file = config_file()
     with os_errors_explained():
         data = file.read_bytes() if file.exists() else b""
     encoding = "utf-16" if data.startswith((b"\xff\xfe", b"\xfe\xff")) else "utf-8-sig"
