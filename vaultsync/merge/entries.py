@@ -1,0 +1,214 @@
+"""Joins the three versions of each unit, and finds what both sides added."""
+
+import re
+from collections import Counter, defaultdict
+from collections.abc import Callable, Hashable, Iterable
+from dataclasses import dataclass
+from itertools import pairwise
+
+from vaultsync.merge.likeness import (
+    Pair,
+    equal_pairs,
+    has_words,
+    identity,
+    may_be_one,
+    said,
+    similar_pairs,
+    stamp,
+)
+from vaultsync.merge.matching import gaps, trace
+from vaultsync.merge.tagging import is_conflict
+from vaultsync.merge.units import Outline, Unit
+
+_CHECKBOX = re.compile(r"^item \[.\](?= )")
+
+
+@dataclass(eq=False, slots=True)
+class Node:
+    """One unit as the base and each side have it."""
+
+    base: Unit | None = None
+    first: Unit | None = None
+    second: Unit | None = None
+
+    @property
+    def sides(self) -> list[Unit]:
+        return [unit for unit in (self.first, self.second) if unit]
+
+    @property
+    def unit(self) -> Unit:
+        found = self.first or self.second or self.base
+        assert found
+        return found
+
+
+Nodes = dict[Unit, Node]
+
+
+def join(base: Outline, first: Outline, second: Outline, *, rivals: bool) -> Nodes:
+    """With `rivals`, two additions that look like rewordings of each other are one node too."""
+    nodes = {unit: Node(base=unit) for unit in base.units}
+    for name, side in (("first", first), ("second", second)):
+        origin = trace(base, side)
+        for unit in side.units:
+            nodes[unit] = nodes[origin[unit]] if unit in origin else Node()
+            setattr(nodes[unit], name, unit)
+    _Twins(nodes, first, second, has_base=len(base.units) > 1, rivals=rivals).find()
+    return nodes
+
+
+def unticked(unit: Unit) -> str:
+    return _CHECKBOX.sub("item [ ]", unit.key)
+
+
+def _title(outline: Outline) -> Unit | None:
+    tops = [unit for unit in outline.root.children if unit.level == 1]
+    return tops[0] if len(tops) == 1 and tops[0] is outline.root.after else None
+
+
+class _Twins:
+    """Finds the units that are new on both sides and count once."""
+
+    def __init__(
+        self, nodes: Nodes, first: Outline, second: Outline, *, has_base: bool, rivals: bool
+    ) -> None:
+        self._nodes = nodes
+        self._outlines = (first, second)
+        self._has_base = has_base
+        self._rivals = rivals
+        self._titles = (_title(first), _title(second))
+        self._tops = {first.root, second.root, *filter(None, self._titles)}
+        self._new = {unit for side in self._outlines for unit in side.units if self._is_new(unit)}
+        self._paragraphs: dict[Unit | None, list[Unit]] = defaultdict(list)
+        for unit in (*first.units, *second.units):
+            self._paragraphs[unit.lead].append(unit)
+        self._alike: dict[Pair, bool] = {}
+
+    def find(self) -> None:
+        first, second = (side.units for side in self._outlines)
+        self._pair(first, second, lambda unit: identity(unit) and unit.key)
+        self._pair(first, second, identity)
+        # An earlier merge made these, so they are the same wherever they stand.
+        marked = {unit.key for unit in self._new if is_conflict(unit.text)}
+        self._pair(first, second, lambda u: u.key if u.key in marked and not u.level else None)
+        self._join_titles()
+        self._descend(first)
+        self._pair_at_top()
+        self._descend(first)
+
+    def _is_new(self, unit: Unit) -> bool:
+        """Added or reworded, and not just as the other side has it."""
+        node = self._nodes[unit]
+        keys = [version.key for version in (node.base, node.first, node.second) if version]
+        return keys.count(unit.key) == 1
+
+    def _free(self, units: Iterable[Unit]) -> list[Unit]:
+        return [unit for unit in units if unit in self._new]
+
+    def _pair(
+        self, ones: list[Unit], others: list[Unit], key: Callable[[Unit], Hashable | None]
+    ) -> None:
+        for one, other in equal_pairs(self._free(ones), self._free(others), key):
+            is_added = not (self._nodes[one].base or self._nodes[other].base)
+            if is_added or one.key == other.key:
+                self._unite(one, other)
+
+    def _unite(self, one: Unit, other: Unit) -> None:
+        """Whatever either was a rewording of now counts as deleted by that side."""
+        self._nodes[one].first = self._nodes[other].second = None
+        self._nodes[one] = self._nodes[other] = Node(None, one, other)
+        self._new -= {one, other}
+
+    def _join_titles(self) -> None:
+        """Two titles over the same sections are two names for one note."""
+        one, other = self._titles
+        if one and other and {one, other} <= self._new and not self._has_base:
+            ones, others = ({u.key for u in title.children if u.level} for title in (one, other))
+            if ones & others:
+                self._unite(one, other)
+
+    def _descend(self, units: list[Unit]) -> None:
+        for one in units:
+            if one.children and (other := self._nodes[one].second) and other.children:
+                self._siblings(one.children, other.children)
+
+    def _siblings(self, ones: list[Unit], others: list[Unit]) -> None:
+        if not (self._free(ones) and self._free(others)):
+            return
+        self._pair(ones, others, self._whole_entry)
+        self._pair(ones, others, lambda u: self._whole_entry(u) and unticked(u))
+        self._pair_paragraphs(self._free(ones), self._free(others))
+        self._pair_wordless(ones, others)
+        if self._rivals:
+            self._pair_rivals(ones, others)
+
+    def _whole_entry(self, unit: Unit) -> str | None:
+        """A key for a unit that says something alone, or with the rest of its paragraph."""
+        if not unit.lead or unit.in_list:
+            return unit.key if has_words(unit) and unticked(unit) != "item [ ]" else None
+        return unit.key if has_words(unit) and len(self._paragraphs[unit.lead]) == 1 else None
+
+    def _pair_paragraphs(self, ones: list[Unit], others: list[Unit]) -> None:
+        """A line counts once within one paragraph. Two paragraphs may each hold it."""
+        waiting: dict[str, list[Unit]] = defaultdict(list)
+        for other in reversed(others):
+            if other.lead:
+                waiting[other.key].append(other)
+        for one in ones:
+            queue = waiting[one.key] if one.lead else []
+            for at in range(len(queue) - 1, max(len(queue) - 9, -1), -1):
+                if self._is_one_paragraph(one, queue[at]):
+                    self._unite(one, queue.pop(at))
+                    break
+
+    def _is_one_paragraph(self, one: Unit, other: Unit) -> bool:
+        assert one.lead and other.lead
+        if (leads := (one.lead, other.lead)) not in self._alike:
+            ones, others = (self._paragraphs[lead] for lead in leads)
+            few, many = sorted((ones, others), key=len)
+            shared = Counter(u.key for u in few) & Counter(u.key for u in many)
+            opens_alike = one.lead.key == other.lead.key and not said(one.lead).startswith("> [!")
+            self._alike[leads] = (
+                (opens_alike and has_words(one.lead))
+                or 2 * shared.total() > len(few)
+                or not {self._nodes[u] for u in few}.isdisjoint(self._nodes[u] for u in many)
+            )
+        return self._alike[leads]
+
+    def _pair_wordless(self, ones: list[Unit], others: list[Unit]) -> None:
+        """A rule or an empty item is the same only if it comes before the same thing."""
+        for step in (-1,) if self._has_base else (-1, 1):
+            mine, theirs = [None, *ones[::step]], [None, *others[::step]]
+            places = {unit and self._nodes[unit]: at for at, unit in enumerate(theirs[:-1])}
+            for passed, one in pairwise(mine):
+                at = places.get(passed and self._nodes[passed])
+                other = None if at is None else theirs[at + 1]
+                if one and other and not one.lead and one.key == other.key:
+                    if {one, other} <= self._new:
+                        self._unite(one, other)
+                    if at is not None and at + 2 < len(theirs):
+                        places[self._nodes[other]] = at + 1
+
+    def _pair_rivals(self, ones: list[Unit], others: list[Unit]) -> None:
+        taken = {one for one in ones if self._nodes[one].second or self._nodes[one].base}
+        for mine, theirs in gaps(ones, others, lambda other: self._nodes[other].first, taken):
+            theirs = [other for other in theirs if not self._nodes[other].base]
+            pairs = list(similar_pairs(mine, theirs, 0.5))
+            if len(mine) == len(theirs) == 1 and not (pairs or stamp(mine[0]) or mine[0].level):
+                pairs = [(mine[0], theirs[0])] * may_be_one(mine[0], theirs[0])
+            for one, other in pairs:
+                if stamp(one) == stamp(other):
+                    self._unite(one, other)
+
+    def _pair_at_top(self) -> None:
+        """What one side put under no heading but the title, the other may have filed."""
+        ones, others = (
+            [u for u in self._free(side.units) if u.parent and u.parent.kind in ("root", "heading")]
+            for side in self._outlines
+        )
+        top_ones, top_others = (
+            [u for u in run if u.parent in self._tops] for run in (ones, others)
+        )
+        self._pair(top_ones, top_others, self._whole_entry)
+        self._pair(top_ones, others, self._whole_entry)
+        self._pair(ones, top_others, self._whole_entry)
