@@ -1,0 +1,106 @@
+"""Text as clauses of content words, each with whether it is affirmed, denied or said to be over."""
+
+import re
+from dataclasses import dataclass
+
+from vaultsync.index.language.english import FUNCTION_WORDS
+from vaultsync.index.language.words import fold, spelled_words, stem
+from vaultsync.notes.dates import ISO_DATE
+
+_ABBREVIATION = r"(?<!\b[A-Z])(?<!\b(?:Dr|Mr|Ms|St|vs))(?<!\bMrs)(?<!\bProf)(?<!\.[a-z])"
+SENTENCE_END = rf"(?:{_ABBREVIATION}\.|[!?])(?=\s|$|\[\d)|[。！？\n]"
+_SUBJECT = r"(?:I|[Mm]y|[Yy]our?|[Ww]e|[Oo]ur|s?he|his|her|it|they|their)\b"
+_CLAUSE_END = re.compile(
+    rf"{SENTENCE_END}|[;；]|\b(?:but|whereas|while|because|although)\b"
+    rf"|(?:,|\band) (?={_SUBJECT})|\band (?=the |[A-Z]\w+ [a-z])|, (?=[A-Z]\w+ (?:is|in|[a-z]+s) )"
+)
+_PHRASE_END = re.compile(r",(?!\d)|[，、:(](?!\d)|\)| [-–—] |\band (?=now\b)")
+_ENDED = re.compile(
+    r"\b(?:no longer|(?<!is )(?<!are )(?<!am )(?<!'m )used to|stopped|quit|gave up|former(?:ly)?"
+    r"|previously|ex(?=-))\b",
+    re.IGNORECASE,
+)
+_DENIED = re.compile(
+    r"\b(?:not|no|never|neither|nor|none|nobody|nothing|without|cannot|instead of|rather than"
+    r"|non(?=-)|\w+n['’]t|(?:do|does|did|is|are|was|ca|wo|has|have)nt)\b",
+    re.IGNORECASE,
+)
+# In other languages a negation may follow what it denies, so it covers its whole phrase.
+_DENIED_ABROAD = re.compile(
+    r"\b(?:nicht|nie|kein\w*|pas|jamais|não|nunca|niet|geen|не|нет|никогда|안|못)\b"
+    r"|[不没沒않없]|ない|ません",
+    re.IGNORECASE,
+)
+# Split up, 2.5 would support 5.2, and $40 would support 40%.
+_FIGURE = re.compile(r"((?<![\w.])-?\d++(?:[.,:]\d++)*+|[$€£¥%])")
+_THOUSANDS = re.compile(r",(?=\d{3}\b)")
+_ORDINAL = re.compile(r"(?<=\d)(?:st|nd|rd|th)\b")
+_NUMBERS = "zero one two three four five six seven eight nine ten eleven twelve".split()
+_MONTHS = (
+    "January February March April May June July August September October November December"
+).split()
+_TELLING = "before after above below over under up down off more less until all only every".split()
+_EMPTY = (FUNCTION_WORDS - {*_TELLING, "one"}) | set(
+    "dr mr mrs ms prof name named called currently anymore".split()
+)
+
+
+@dataclass(frozen=True)
+class Word:
+    key: str
+    stance: str
+    is_name: bool
+
+
+@dataclass(frozen=True)
+class Clause:
+    text: str
+    words: tuple[Word, ...]
+
+
+def clauses(text: str) -> list[Clause]:
+    parts = (part.strip() for part in _CLAUSE_END.split(text))
+    return [Clause(part, found) for part in parts if (found := content_words(part))]
+
+
+def content_words(text: str) -> tuple[Word, ...]:
+    text = _ORDINAL.sub("", ISO_DATE.sub(_spelled_date, text))
+    return tuple(word for phrase in _PHRASE_END.split(text) for word in _of_phrase(phrase))
+
+
+def _spelled_date(day: re.Match[str]) -> str:
+    month = int(day[2])
+    return f"{day[3]} {_MONTHS[month - 1]} {day[1]}" if 1 <= month <= 12 else day[0]
+
+
+def _of_phrase(phrase: str) -> list[Word]:
+    if _DENIED_ABROAD.search(phrase):
+        return _words(phrase, "denied")
+    for stance, pattern in (("ended", _ENDED), ("denied", _DENIED)):
+        if found := pattern.search(phrase):
+            before, rest = phrase[: found.start()], phrase[found.end() :]
+            # "Never stopped running" is neither a denial of running nor its end.
+            stance += " twice" * bool(_DENIED.search(before))
+            covered = _words(rest, stance)
+            return _words(before, "") + covered if covered else _words(before, stance)
+    return _words(phrase, "")
+
+
+def _words(text: str, stance: str) -> list[Word]:
+    found = []
+    for at, part in enumerate(_FIGURE.split(text)):
+        if at % 2:
+            found.append(Word(_THOUSANDS.sub("", part).lstrip("0") or "0", stance, False))
+            continue
+        spelled = spelled_words(part)
+        for place, word in enumerate(spelled):
+            folded, is_name = fold(word), word[0].isupper()
+            # May and Will are names, and in "the heating is on" the last word is the news.
+            is_telling = (is_name and folded in ("may", "will")) or (
+                folded in ("on", "in", "out") and place == len(spelled) - 1 and text.endswith(part)
+            )
+            if folded in _NUMBERS:
+                found.append(Word(str(_NUMBERS.index(folded)), stance, False))
+            elif is_telling or folded not in _EMPTY:
+                found.append(Word(stem(folded), stance, is_name))
+    return found
