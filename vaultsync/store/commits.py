@@ -1,16 +1,21 @@
 """Reads and makes git objects, without the working tree and without a person's staged work."""
 
 import os
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Iterable, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from datetime import datetime
+from functools import lru_cache
+from pathlib import Path
 
+from vaultsync.store import git_locks
 from vaultsync.store.files import blob_id
+from vaultsync.store.git import GitError
 from vaultsync.store.repository import Repository
 
 FILE_MODE = "100644"
 # By default git leaves new objects unsynced, and a power cut can then break the branch.
-_DURABLY = ("-c", "core.fsync=objects,reference", "-c", "core.safecrlf=false")
+DURABLY = ("-c", "core.fsync=objects,reference,index", "-c", "core.safecrlf=false")
 
 
 @dataclass(frozen=True)
@@ -83,44 +88,100 @@ def stored(repo: Repository, path: str, data: bytes, old: Blob | None, old_data:
     # git add leaves CRLF alone in a file that was committed with it; hash-object would not.
     keeps_crlf = old and b"\r\n" in old_data and blob_id(old_data) == old.id
     how = "--no-filters" if keeps_crlf else f"--path={path}"
-    name = repo.git.line(*_DURABLY, "hash-object", "-w", "--stdin", how, stdin=data)
+    name = repo.git.line(*DURABLY, "hash-object", "-w", "--stdin", how, stdin=data)
     return Blob(old.mode if old else FILE_MODE, name)
 
 
-def stage(repo: Repository, blobs: Mapping[str, Blob], env: dict[str, str] | None = None) -> None:
-    entries = [f for path, b in blobs.items() for f in ("--cacheinfo", f"{b.mode},{b.id},{path}")]
-    repo.git.run("-c", "core.splitIndex=false", "update-index", "--add", *entries, env=env)
+def stage(repo: Repository, blobs: Mapping[str, Blob | None]) -> None:
+    """Puts these files in the index. The caller holds the vault lock."""
+    with git_locks.index_locked(repo) as index:
+        put_in_index(repo, index, blobs)
+        git_locks.publish(repo, index)
 
 
-def tree_with(repo: Repository, commit: str | None, blobs: Mapping[str, Blob]) -> str:
+def put_in_index(repo: Repository, index: Path, blobs: Mapping[str, Blob | None]) -> None:
+    """None takes a path out."""
+    gone = [f"0 {'0' * _id_length(repo)}\t{path}" for path, blob in blobs.items() if not blob]
+    come = [f"{blob.mode} {blob.id}\t{path}" for path, blob in blobs.items() if blob]
+    on_index(repo, index, "update-index", "-z", "--index-info", stdin=listed([*gone, *come]))
+
+
+def on_index(repo: Repository, index: Path, *args: str, stdin: bytes = b"") -> str:
+    settings = (*DURABLY, "-c", "core.splitIndex=false")
+    return repo.git.line(*settings, *args, stdin=stdin, env={"GIT_INDEX_FILE": str(index)})
+
+
+def listed(records: Iterable[str]) -> bytes:
+    return b"".join(os.fsencode(record) + b"\0" for record in records)
+
+
+def tree_with(repo: Repository, commit: str | None, blobs: Mapping[str, Blob | None]) -> str:
     """The tree of `commit` with these files put in. The caller holds the vault lock."""
-    index = repo.state_dir / "index"
-    env = {"GIT_INDEX_FILE": str(index)}
-    for leftover in (index, index.with_suffix(".lock")):
-        leftover.unlink(missing_ok=True)
-    if commit:
-        repo.git.run("-c", "core.splitIndex=false", "read-tree", commit, env=env)
-    stage(repo, blobs, env)
-    return repo.git.line(*_DURABLY, "write-tree", env=env)
+    with git_locks.scratch(repo) as folder:
+        index = folder / "index"
+        if commit:
+            on_index(repo, index, "read-tree", commit)
+        put_in_index(repo, index, blobs)
+        return on_index(repo, index, "write-tree")
+
+
+@lru_cache(maxsize=16)
+def empty_tree(repo: Repository) -> str:
+    return repo.git.line("hash-object", "-t", "tree", "--stdin")
+
+
+def _id_length(repo: Repository) -> int:
+    return len(empty_tree(repo))
 
 
 def commit_tree(
     repo: Repository, tree: str, parent: str | None, subject: str, actor: str, when: datetime
 ) -> str:
     """Commits, and moves the branch if it still is at `parent`. Raises GitError otherwise."""
+    identity = _missing_identity(repo)
+    commit = new_commit(repo, tree, [parent] if parent else [], subject, actor, when, identity)
+    move_branch(repo, parent, commit, identity)
+    return commit
+
+
+def new_commit(
+    repo: Repository,
+    tree: str,
+    parents: Sequence[str],
+    subject: str,
+    actor: str,
+    when: datetime,
+    identity: list[str] | None = None,
+) -> str:
+    """A commit that is on no branch yet."""
     subject, actor = (" ".join(text.replace("\0", " ").split()) for text in (subject, actor))
     date = f"@{int(when.timestamp())} {f'{when:%z}'[:5]}"
-    settings = (*_DURABLY, *_missing_identity(repo), "-c", "i18n.commitEncoding=UTF-8")
-    commit = repo.git.line(
-        *(*settings, "commit-tree", tree, *(("-p", parent) if parent else ())),
+    identity = _missing_identity(repo) if identity is None else identity
+    return repo.git.line(
+        *(*DURABLY, *identity, "-c", "i18n.commitEncoding=UTF-8", "commit-tree", tree),
+        *(flag for parent in parents for flag in ("-p", parent)),
         stdin=f"{subject}\n\nActor: {actor}\n".encode(errors="replace"),
         env={"GIT_AUTHOR_DATE": date, "GIT_COMMITTER_DATE": date},
     )
-    repo.git.run(*settings, "update-ref", "-m", "vaultsync", "HEAD", commit, parent or "")
-    # `git commit` would pack loose objects now and then; these commands never do.
-    if commit.startswith("00"):
-        repo.git.run("gc", "--auto", "--quiet", ok=(0, 1, 128, 255))
-    return commit
+
+
+def move_branch(repo: Repository, old: str | None, new: str, identity: Sequence[str] = ()) -> None:
+    with git_locks.claimed(repo, "branch") as claim:
+        move = ("update-ref", "-m", "vaultsync", "HEAD", new, old or "")
+        repo.git.run(*DURABLY, *identity, *move, pass_fds=(claim,))
+    if new.startswith("00"):
+        pack_if_due(repo)
+
+
+def pack_if_due(repo: Repository) -> None:
+    """`git commit` and `git fetch` would do this now and then; the commands used here never do."""
+    with suppress(GitError), git_locks.claimed(repo, "branch"):
+        repo.git.run("gc", "--auto", "--quiet")
+
+
+def is_ancestor(repo: Repository, older: str, newer: str) -> bool:
+    """False too if `older` is no longer in the repository."""
+    return older in repo.git.line("merge-base", "--all", older, newer, ok=(0, 1, 128)).split()
 
 
 def _missing_identity(repo: Repository) -> list[str]:

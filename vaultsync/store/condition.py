@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 from vaultsync.audience import Audience
 from vaultsync.errors import Problem, VaultError, os_errors_explained
 from vaultsync.notes.parse import parse_note
-from vaultsync.store import journal
+from vaultsync.store import git_locks, journal
 from vaultsync.store.files import is_note, readable_text
 from vaultsync.store.ledger import Receipt
 from vaultsync.store.locking import BusyError, vault_locked
@@ -32,17 +32,20 @@ def summary(repo: Repository, audience: Audience | None = None) -> Summary:
     with os_errors_explained():
         records = repo.git.fields("status", "-z", "--porcelain", "--no-renames", "-uall")
         notes = set(filter(is_note, (record[3:] for record in records)))
-        count = sum(audience is None or _may_name(repo, audience, path) for path in notes)
+        count = sum(audience is None or may_name(repo, audience, path) for path in notes)
         return Summary(branch(repo), repo.head(), count)
 
 
 def problems(repo: Repository, audience: Audience) -> list[Problem]:
     with os_errors_explained():
+        if git_locks.has_leftovers(repo):
+            with suppress(VaultError), vault_locked(repo, patience=0, to_read=True):
+                pass
         in_the_way = obstacles(repo)
         return [*in_the_way, *_held(repo, audience, in_the_way), *_lost(repo, audience)]
 
 
-def _may_name(repo: Repository, audience: Audience, path: str) -> bool:
+def may_name(repo: Repository, audience: Audience, path: str) -> bool:
     if audience.is_owner:
         return True
     text = readable_text(repo.root, path) if audience.sees(path) else None
@@ -55,7 +58,7 @@ def _held(repo: Repository, audience: Audience, in_the_way: list[Problem]) -> It
         for draft in pending.drafts:
             causes.setdefault(draft.path, pending.held)
     for path, cause in causes.items():
-        if not _may_name(repo, audience, path):
+        if not may_name(repo, audience, path):
             continue
         problem = Problem("held-commit", "A write is saved but not committed.", _RETRY, path)
         if in_the_way:
@@ -79,7 +82,7 @@ def _waiting(repo: Repository) -> list[journal.Pending]:
     # A write that is under way looks like one that crashed, except that it holds the lock.
     with suppress(VaultError):
         try:
-            with vault_locked(repo, patience=0):
+            with vault_locked(repo, patience=0, to_read=True):
                 return read()
         except BusyError:
             return [pending for pending in found if pending.saved]
@@ -91,8 +94,8 @@ def _lost(repo: Repository, audience: Audience) -> Iterator[Problem]:
         texts = [line.text for line in lines if not line.is_scaffold]
         if not audience.is_owner:
             hidden = _private_lines(receipt)
-            may_name = _may_name(repo, audience, receipt.path)
-            texts = [text for text in texts if may_name and text not in hidden]
+            is_named = may_name(repo, audience, receipt.path)
+            texts = [text for text in texts if is_named and text not in hidden]
         if not texts:
             continue
         one = len(texts) == 1

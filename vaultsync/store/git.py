@@ -1,6 +1,7 @@
 """Runs git through GitPython: bytes in, bytes out, and failures that name their remedy."""
 
 import os
+import signal
 from collections.abc import Generator, Iterator, Mapping
 from contextlib import contextmanager, suppress
 from pathlib import Path
@@ -21,7 +22,10 @@ _NOT_INSTALLED = "git is not installed, or not on the PATH. Install git and try 
 
 
 class GitError(VaultError):
-    def __init__(self, folder: Path, stderr: bytes) -> None:
+    def __init__(self, folder: Path, stderr: bytes, status: int = 1) -> None:
+        self.was_killed = status < 0
+        if self.was_killed:
+            stderr += f"\nfatal: {signal.strsignal(-status)}".encode()
         lines = stderr.decode(errors="replace").strip().splitlines() or ["no reason given"]
         reason = next((x for x in lines if x.startswith(("fatal:", "error:"))), lines[0])
         self.reason = reason.removeprefix("fatal: ").removeprefix("error: ").rstrip(".")
@@ -32,6 +36,8 @@ class GitError(VaultError):
             )
         elif b"No space left" in stderr or b"quota exceeded" in stderr:
             self.remedy = "Free some disk space."
+        elif b"File size limit" in stderr or b"File too large" in stderr:
+            self.remedy = "Raise the limit on the size of files (`ulimit -f`)."
         elif b"ermission" in stderr or b"Read-only" in stderr:
             self.remedy = f"Check the owner and permissions of {folder}."
         else:
@@ -59,11 +65,12 @@ class Git:
         stdin: bytes = b"",
         env: Mapping[str, str] | None = None,
         ok: tuple[int, ...] = (0,),
+        pass_fds: tuple[int, ...] = (),
     ) -> bytes:
-        with self.started(*args, env=env) as process:
+        with self.started(*args, env=env, pass_fds=pass_fds) as process:
             output, errors = process.communicate(stdin)
         if process.returncode not in ok:
-            raise GitError(self._folder, errors)
+            raise GitError(self._folder, errors, process.returncode)
         return output
 
     def line(self, *args: str, **options: Any) -> str:
@@ -86,13 +93,16 @@ class Git:
                 raise GitError(self._folder, errors)
 
     @contextmanager
-    def started(self, *args: str, env: Mapping[str, str] | None = None) -> Iterator[Popen[bytes]]:
+    def started(
+        self, *args: str, env: Mapping[str, str] | None = None, **popen: Any
+    ) -> Iterator[Popen[bytes]]:
         given = {**self._env, **(env or {})}
         # GitPython can set a variable but not unset one.
         unset = [f"-u{name}" for name in _INHERITED if name in os.environ and name not in given]
         command = [*(["env", *unset] if unset else []), self._git.GIT_PYTHON_GIT_EXECUTABLE, *args]
+        popen.setdefault("istream", PIPE)
         try:
-            handle = self._git.execute(command, as_process=True, istream=PIPE, env=given)
+            handle = self._git.execute(command, as_process=True, env=given, **popen)
         except self._not_found as error:
             raise VaultError(_NOT_INSTALLED) from error
         process = handle.proc
@@ -103,5 +113,6 @@ class Git:
             process.terminate()
             for pipe in (process.stdin, process.stdout, process.stderr):
                 with suppress(OSError):
-                    pipe.close()
+                    if pipe:
+                        pipe.close()
             process.wait()

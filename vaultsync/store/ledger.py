@@ -100,6 +100,17 @@ def record(repo: Repository, path: str, before: str, after: str, when: datetime)
     put(repo, Receipt(path, current, text, (*kept, *lost, *new)))
 
 
+def follow(repo: Repository, path: str, before: str, after: str, when: datetime) -> None:
+    """Notes a change from another device. Lines that it removes or rewords are not lost."""
+    old = receipt_for(repo, path, when)
+    if not old or not old.lines or old.branch != branch(repo):
+        return
+    standing = set(lines_of(after))
+    gone = [line for line in missing(old, before) if line.text not in standing] if before else []
+    kept = tuple(line for line in old.lines if line.text in standing or line in gone)
+    put(repo, replace(old, text=with_lines_back(after, old, gone, ahead=True), lines=kept))
+
+
 def _origin(text: str, removed: Counter[str]) -> str | None:
     # Past a few lines it is a rewrite of the note, and pairing them up would only be slow.
     if len(removed) > 20:

@@ -1,11 +1,13 @@
 """The vault lock. It is an OS lock, so it dies with the process that holds it."""
 
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 
 from filelock import FileLock, Timeout
 
 from vaultsync.errors import VaultError, os_errors_explained
+from vaultsync.store import git_locks
+from vaultsync.store.obstacles import ADVANCE_FILE
 from vaultsync.store.repository import Repository
 
 _PATIENCE_SECONDS = 120
@@ -16,8 +18,13 @@ class BusyError(VaultError):
 
 
 @contextmanager
-def vault_locked(repo: Repository, patience: float = _PATIENCE_SECONDS) -> Iterator[None]:
-    """Keeps out other threads and other processes. Not reentrant."""
+def vault_locked(
+    repo: Repository, patience: float = _PATIENCE_SECONDS, *, to_read: bool = False
+) -> Iterator[None]:
+    """Keeps out other threads and other processes. Not reentrant.
+
+    Clears the git locks that a killed holder left and, unless `to_read`, finishes its sync.
+    """
     with os_errors_explained():
         repo.state_dir.mkdir(parents=True, exist_ok=True)
         # A lock object each time means a descriptor each time, which is what keeps threads apart.
@@ -30,6 +37,13 @@ def vault_locked(repo: Repository, patience: float = _PATIENCE_SECONDS) -> Itera
                 "Wait for it or stop it, then try again."
             ) from None
         try:
+            git_locks.clear_leftovers(repo)
+            if not to_read and (repo.state_dir / ADVANCE_FILE).exists():
+                from vaultsync.store.advancing import finish
+
+                # A write can still be saved, with its commit held. `sync` gives the cause.
+                with suppress(OSError, VaultError):
+                    finish(repo)
             yield
         finally:
             lock.release()

@@ -1,11 +1,12 @@
 """States of a repository in which vaultsync must not commit."""
 
 import os
-import time
-from pathlib import Path
 
 from vaultsync.errors import Problem
+from vaultsync.store.git_locks import is_signed, stays
 from vaultsync.store.repository import Repository
+
+ADVANCE_FILE = "advance.json"
 
 _UNFINISHED = {
     "rebase-merge": "rebase",
@@ -14,8 +15,6 @@ _UNFINISHED = {
     "CHERRY_PICK_HEAD": "cherry-pick",
     "REVERT_HEAD": "revert",
 }
-# A git command at work, such as an editor's `git status`, holds its lock for less than this.
-_PASSING_SECONDS = 0.5
 
 
 def branch(repo: Repository) -> str | None:
@@ -28,6 +27,16 @@ def branch(repo: Repository) -> str | None:
 
 
 def obstacles(repo: Repository) -> list[Problem]:
+    found = foreign_obstacles(repo)
+    if (repo.state_dir / ADVANCE_FILE).exists():
+        message = "A sync has not finished bringing the files and the branch up to date."
+        remedy = "The next write finishes it, as does `vaultsync sync`."
+        found.append(Problem("unfinished-sync", message, remedy, level="warning"))
+    return found
+
+
+def foreign_obstacles(repo: Repository) -> list[Problem]:
+    """Those that a person, or another program, has to clear."""
     current = branch(repo)
     locks = [repo.git_dir / "index.lock", repo.git_dir / "HEAD.lock"]
     if current:
@@ -39,7 +48,7 @@ def obstacles(repo: Repository) -> list[Problem]:
             "If no git command is running, delete that file.",
         )
         for lock in locks
-        if _stays(lock)
+        if not is_signed(lock) and stays(lock)
     ]
     work = next((w for name, w in _UNFINISHED.items() if (repo.git_dir / name).exists()), None)
     if work:
@@ -49,12 +58,3 @@ def obstacles(repo: Repository) -> list[Problem]:
         message = "git is not on a branch, so a commit would be left behind."
         found.append(Problem("git-busy", message, "Go back to one with `git switch BRANCH`."))
     return found
-
-
-def _stays(lock: Path) -> bool:
-    try:
-        while abs(time.time() - lock.stat().st_mtime) < _PASSING_SECONDS:
-            time.sleep(0.02)
-    except (FileNotFoundError, NotADirectoryError):
-        return False
-    return True

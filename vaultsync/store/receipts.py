@@ -32,6 +32,9 @@ def recover(
     repo: Repository, settings: Settings, *, actor: str, dismiss: bool = False
 ) -> list[LostLine]:
     """Puts the lost lines back, or with `dismiss` forgets them. Also retries held commits."""
+    # Taking the lock finishes a sync that was cut short.
+    with vault_locked(repo):
+        pass
     commit_pending(repo, settings)
     if dismiss:
         with vault_locked(repo):

@@ -23,7 +23,7 @@ _renameat2 = getattr(ctypes.CDLL(None), "renameat2", None)
 def spare_beside(file: Path, data: bytes) -> Iterator[Path]:
     """A hidden file that holds `data`, safely on disk, with the mode and owner of `file`."""
     file.parent.mkdir(parents=True, exist_ok=True)
-    spare = file.with_name(SPARE_PATTERN.replace("*", os.urandom(6).hex()))
+    spare = _spare_name(file)
     try:
         try:
             _fill(spare, data, like=file)
@@ -86,6 +86,27 @@ def swap_in(
         return False
     _sync_folder(file.parent)
     return True
+
+
+def remove_if_unchanged(file: Path, expected: bytes, rescue: Callable[[bytes], object]) -> bool:
+    """Moves the file aside before judging it, so that a save at the last moment is seen."""
+    if _held_by(file) != expected:
+        return False
+    spare = _spare_name(file)
+    try:
+        file.rename(spare)
+    except FileNotFoundError:
+        return False
+    displaced = _settled(spare)
+    if displaced != expected and not swap_in(spare, file, None, rescue):
+        rescue(displaced or b"")
+    spare.unlink(missing_ok=True)
+    _sync_folder(file.parent)
+    return displaced == expected
+
+
+def _spare_name(file: Path) -> Path:
+    return file.with_name(SPARE_PATTERN.replace("*", os.urandom(6).hex()))
 
 
 def _held_by(file: Path) -> bytes | None:

@@ -1,0 +1,46 @@
+"""Merges three versions of one file, in the way that suits its kind."""
+
+import os
+from posixpath import basename, splitext
+
+from vaultsync import limits
+from vaultsync.config import SETTINGS_FILE
+from vaultsync.merge.note import merge_bytes
+from vaultsync.merge.settings import merge_settings
+from vaultsync.store import git_locks
+from vaultsync.store.repository import Repository
+
+_PROSE = (".md", ".markdown", ".txt")
+_LISTS = (".gitignore", ".gitattributes")
+
+
+def copy_name(path: str, digest: str) -> str:
+    """Named as SilverBullet names its conflict copies, so that `check` reports both alike."""
+    stem, extension = splitext(path)
+    folder, slash, name = stem.rpartition("/")
+    short = os.fsencode(name)[: limits.NAME_BYTES].decode(errors="ignore")
+    return f"{folder}{slash}{short}.conflicted-{digest[:8]}{extension}"
+
+
+def merged(
+    repo: Repository, path: str, base: bytes | None, ours: bytes, theirs: bytes
+) -> bytes | None:
+    """None if both cannot be kept in one file. The same whichever side is `ours`."""
+    if base == ours or ours == theirs:
+        return theirs
+    if base == theirs:
+        return ours
+    if path == SETTINGS_FILE:
+        return merge_settings(base, ours, theirs)
+    if path.lower().endswith(_PROSE):
+        return merge_bytes(base, ours, theirs)
+    # A #conflict tag would break JSON, code or a drawing, so these merge cleanly or not at all.
+    first, second = sorted((ours, theirs))
+    with git_locks.scratch(repo) as folder:
+        files = [folder / name for name in ("first", "base", "second")]
+        for file, data in zip(files, (first, base or b"", second), strict=True):
+            file.write_bytes(data)
+        how = ["--union"] if basename(path) in _LISTS else []
+        with repo.git.started("merge-file", "--stdout", *how, *map(str, files)) as process:
+            result, _ = process.communicate()
+        return None if process.returncode else result

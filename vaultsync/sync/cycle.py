@@ -1,0 +1,213 @@
+"""One sync: commit, fetch, merge, push. The vault lock is never held while the network is used."""
+
+import random
+import threading
+from collections.abc import Callable, Collection, Iterator
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass
+
+from filelock import FileLock, Timeout
+
+from vaultsync.config import Settings, SettingsError
+from vaultsync.errors import Problem, VaultError, os_errors_explained
+from vaultsync.store import behind, commits, git_locks
+from vaultsync.store.advancing import BranchMovedError, advance
+from vaultsync.store.files import load_settings
+from vaultsync.store.locking import vault_locked
+from vaultsync.store.obstacles import branch, obstacles
+from vaultsync.store.repository import Repository
+from vaultsync.sync import deletions, incoming, memo
+from vaultsync.sync.condition import behind_problems
+from vaultsync.sync.edits import commit_while_locked
+from vaultsync.sync.network import Remote, SyncError
+from vaultsync.sync.upstream import Upstream, remote_name
+
+_PUSHES = 8
+_PATIENCE_SECONDS = 120
+_STOPPING = ("git-lock", "git-busy", deletions.KIND)
+
+
+@dataclass(frozen=True)
+class Synced:
+    """`committed` and `received` are paths: edits committed here, and files changed on disk.
+
+    `remote` is the remote's name, if there is one. `ok` is false if any problem is an error.
+    """
+
+    ok: bool
+    committed: list[str]
+    received: list[str]
+    pushed: bool
+    remote: str | None
+    offline: bool
+    problems: list[Problem]
+
+
+def sync(
+    repo: Repository,
+    settings: Settings,
+    *,
+    actor: str,
+    unsettled: Collection[str] = (),
+    allow_deletions: bool = False,
+    after_merge: Callable[[list[str]], None] | None = None,
+    stop: threading.Event | None = None,
+) -> Synced:
+    """`after_merge` is given the paths received, with the vault unlocked, before each push.
+
+    Failures come back as problems, which `status` shows until a sync succeeds.
+    """
+    settings.require_known_format()
+    stop = stop or threading.Event()
+    cycle = _Cycle(repo, settings, actor, unsettled, allow_deletions, after_merge, stop)
+    failures: list[Problem] = []
+    with _sole_sync(repo, stop) as is_sole:
+        try:
+            with os_errors_explained():
+                if is_sole:
+                    cycle.run()
+        except (SyncError, SettingsError) as error:
+            failures.append(error.problem)
+        except VaultError as error:
+            cause, _, remedy = str(error).partition(". ")
+            failures.append(Problem("sync", f"{cause}.", remedy))
+        if not stop.is_set():
+            with suppress(OSError):
+                lasting = (it for it in failures if it.kind != "settings")
+                memo.update(repo, failures=tuple(lasting))
+    problems = [*failures, *cycle.left_out, *cycle.notices, *behind_problems(repo)]
+    return Synced(
+        ok=not stop.is_set() and all(problem.level != "error" for problem in problems),
+        committed=sorted(cycle.committed),
+        received=sorted(cycle.received),
+        pushed=cycle.pushed,
+        remote=cycle.remote,
+        offline=any(problem.kind == "offline" for problem in failures),
+        problems=problems,
+    )
+
+
+@contextmanager
+def _sole_sync(repo: Repository, stop: threading.Event) -> Iterator[bool]:
+    """Waits for a sync that is under way. False if `stop` came first."""
+    lock = FileLock(repo.state_dir / "sync.lock")
+    with os_errors_explained():
+        repo.state_dir.mkdir(parents=True, exist_ok=True)
+        for _ in range(10 * _PATIENCE_SECONDS):
+            with suppress(Timeout):
+                lock.acquire(timeout=0.1, poll_interval=0.01)
+            if lock.is_locked or stop.is_set():
+                break
+        else:
+            raise VaultError(
+                f"Another sync of {repo.root} has been running for {_PATIENCE_SECONDS} seconds. "
+                "Wait for it, then try again."
+            )
+    try:
+        yield lock.is_locked
+    finally:
+        lock.release()
+
+
+class _Cycle:
+    def __init__(
+        self,
+        repo: Repository,
+        settings: Settings,
+        actor: str,
+        unsettled: Collection[str],
+        allow_deletions: bool,
+        after_merge: Callable[[list[str]], None] | None,
+        stop: threading.Event,
+    ) -> None:
+        self._repo, self._settings, self._actor = repo, settings, actor
+        self._unsettled, self._allow_deletions = unsettled, allow_deletions
+        self._after_merge, self._stop = after_merge, stop
+        self.committed: set[str] = set()
+        self.received: set[str] = set()
+        self.left_out: list[Problem] = []
+        self.notices: list[Problem] = []
+        self.pushed = False
+        self.remote: str | None = None
+
+    def run(self) -> None:
+        repo = self._repo
+        git_locks.clear_claim(repo, "remote")
+        with vault_locked(repo):
+            if behind.load(repo) and not obstacles(repo) and (head := repo.head()):
+                self.received.update(advance(repo, self._settings, head, head, checks_out=True))
+            may_go_on = self._commit()
+            current = branch(repo)
+        self.remote = remote_name(repo, current)
+        if may_go_on and current and self.remote:
+            self._exchange(Upstream(Remote(repo, self.remote, self._stop), current), current)
+
+    def _commit(self) -> bool:
+        """Says whether the sync may go on."""
+        done = commit_while_locked(
+            self._repo, self._settings, self._actor, self._unsettled, self._allow_deletions
+        )
+        self.committed.update(done.paths)
+        self.left_out = done.problems
+        return not any(problem.kind in _STOPPING for problem in done.problems)
+
+    def _exchange(self, upstream: Upstream, current: str) -> None:
+        repo, refusal, refused_at = self._repo, None, []
+        for attempt in range(_PUSHES):
+            upstream.fetch()
+            # With nothing new on the remote, it was not another device that got in first.
+            if refusal and refused_at[-2:] == [upstream.tip] * 2:
+                break
+            try:
+                if upstream.tip and not self._merge(upstream, upstream.tip, current):
+                    return
+            except BranchMovedError:
+                continue
+            head = repo.git.line("rev-parse", "-q", "--verify", f"refs/heads/{current}", ok=(0, 1))
+            if head and head != upstream.tip:
+                self._require_few_deletions(upstream.tip, head)
+                if refusal := upstream.push(head):
+                    refused_at.append(upstream.tip)
+                    self._stop.wait(random.uniform(0, 0.05 * 2**attempt))
+                    continue
+                self.pushed = True
+            memo.update(repo, seen=upstream.tip, allowed=None)
+            return
+        raise refusal or VaultError("git keeps moving the branch. Sync when it has finished.")
+
+    def _merge(self, upstream: Upstream, tip: str, current: str) -> bool:
+        """Says whether the sync may go on."""
+        repo, name = self._repo, f"{upstream.remote.name}/{upstream.branch}"
+        self.notices += incoming.rewriting(repo, memo.load(repo).seen, tip, name)
+        if commits.is_ancestor(repo, tip, "HEAD"):
+            return True
+        upstream.remote.check_stop()
+        with vault_locked(repo):
+            if branch(repo) != current:
+                raise VaultError("git left the branch during the sync. Sync again.")
+            # What was saved during the fetch merges best as a commit, renames included.
+            self._settings = load_settings(repo.root)
+            if not self._commit():
+                return False
+            changed = incoming.take_in(
+                repo, self._settings, tip, name, self._actor, self._allow_deletions
+            )
+            self.received.update(changed)
+            memo.update(repo, seen=tip)
+        self._settings = load_settings(repo.root)
+        self._settings.require_known_format()
+        if changed and self._after_merge:
+            self._after_merge(changed)
+        return True
+
+    def _require_few_deletions(self, tip: str | None, head: str) -> None:
+        """Catches what was committed with git, or a few files at a time."""
+        repo = self._repo
+        if self._allow_deletions:
+            memo.update(repo, allowed=head)
+        elif share := deletions.share_wiped(repo, tip, head):
+            allowed = memo.load(repo).allowed
+            is_known = allowed and commits.is_ancestor(repo, allowed, head)
+            if not is_known or deletions.share_wiped(repo, allowed, head):
+                undo = "undo those commits with `git revert`"
+                raise SyncError(deletions.stopped("The commits made here", share, undo))

@@ -1,0 +1,55 @@
+"""Tells a change that deletes or empties most of the vault, as a failed mount would."""
+
+from collections.abc import Collection
+
+from vaultsync.errors import Problem
+from vaultsync.store import blobs
+from vaultsync.store.files import is_note
+from vaultsync.store.moves import Changed, content_of, moves
+from vaultsync.store.repository import Repository
+
+KIND = "mass-deletion"
+ALLOW = "If that is meant, run `vaultsync sync --allow-deletions`."
+_FEWEST = 3
+
+
+def wiped(changed: Changed, moved: Collection[str]) -> set[str]:
+    """The files that were deleted or emptied, rather than moved."""
+    return {
+        path
+        for path, (old, new) in changed.items()
+        if old and path not in moved and (not new or (new.is_blank and not old.is_blank))
+    }
+
+
+def share_if_most(repo: Repository, commit: str | None, gone: Collection[str]) -> str | None:
+    """Words such as "40 of 50 notes", if that is over half. An editor's own files do not count."""
+    if len(gone) < _FEWEST:
+        return None
+    visible = [path for path in blobs.files_in(repo, commit) if "/." not in f"/{path}"]
+    for noun, paths in (("notes", list(filter(is_note, visible))), ("files", visible)):
+        count = sum(path in gone for path in paths)
+        if count >= _FEWEST and 2 * count > len(paths):
+            return f"{count:,} of {len(paths):,} {noun}"
+    return None
+
+
+def share_wiped(repo: Repository, old: str | None, new: str) -> str | None:
+    """The same, of what lies between two commits."""
+    found = blobs.differences(repo, old, new) if old else {}
+    if not share_if_most(repo, old, {path for path, (was, _) in found.items() if was}):
+        return None
+    with blobs.reading(repo, ()) as read:
+        changed = {
+            path: (
+                content_of(read(path, was)) if was and blobs.is_file(was) else None,
+                content_of(read(path, now)) if now and blobs.is_file(now) else None,
+            )
+            for path, (was, now) in found.items()
+        }
+    return share_if_most(repo, old, wiped(changed, moves(changed)))
+
+
+def stopped(what: str, share: str, otherwise: str) -> Problem:
+    message = f"{what} would delete or empty {share}, so sync has stopped."
+    return Problem(KIND, message, f"{ALLOW} If not, {otherwise}.")

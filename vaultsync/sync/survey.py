@@ -1,0 +1,197 @@
+"""Finds what people have changed in the working tree, and what of it may be committed."""
+
+import stat
+from collections.abc import Callable, Collection, Iterator
+from dataclasses import dataclass, field
+
+from vaultsync.config import Settings
+from vaultsync.errors import Problem
+from vaultsync.rules import Change, Finding, review
+from vaultsync.rules.local_only import is_listed, is_local_only
+from vaultsync.store import behind, blobs, commits
+from vaultsync.store.commits import Blob
+from vaultsync.store.disk import Disk, OutOfReachError
+from vaultsync.store.files import text_or_empty
+from vaultsync.store.moves import Content, content_of, moves
+from vaultsync.store.repository import Repository
+from vaultsync.store.temporary import is_temporary
+from vaultsync.sync import deletions
+
+HELD_SECRET = "held-secret"
+NOT_FOLLOWED = "not-followed"
+
+_STATUS = "status -z --porcelain=v2 --branch --no-ahead-behind --no-renames -uall".split()
+
+
+@dataclass(frozen=True)
+class Edit:
+    """`mode` is None for a file that is gone. The texts are empty for one that is not text."""
+
+    old: Blob | None
+    mode: str | None
+    before: str
+    after: str
+
+
+@dataclass
+class Survey:
+    """`edits` may be committed. `moved` leads from an old path to the new one."""
+
+    head: str | None = None
+    edits: dict[str, Edit] = field(default_factory=dict)
+    moved: dict[str, str] = field(default_factory=dict)
+    problems: list[Problem] = field(default_factory=list)
+    findings: list[Finding] = field(default_factory=list)
+
+
+def survey(
+    repo: Repository,
+    settings: Settings,
+    unsettled: Collection[str] = (),
+    allow_deletions: bool = False,
+    keep: Callable[[str, bytes], object] = lambda path, data: None,
+) -> Survey:
+    """Changes nothing. Each file is read once, and `keep` is given the very bytes judged."""
+    found = Survey()
+    candidates = dict(_candidates(repo, settings, found))
+    if not candidates:
+        return found
+    changed = _read(repo, settings, candidates, found, keep)
+    found.moved = moves(changed)
+    # Unsettled deletions count too, or a slow `rm -r` would be committed a few files at a time.
+    gone = deletions.wiped(changed, found.moved)
+    if not allow_deletions and (share := deletions.share_if_most(repo, found.head, gone)):
+        undo = "`git restore .` brings back every file as it was last committed"
+        found.problems.append(deletions.stopped("Your changes", share, undo))
+        _leave_out(found, gone)
+    _leave_out(found, {path for path in found.edits if _is_within(path, unsettled)})
+    _judge(repo, settings, found)
+    return found
+
+
+def _candidates(
+    repo: Repository, settings: Settings, found: Survey
+) -> Iterator[tuple[str, tuple[Blob | None, str]]]:
+    """Each changed path with its committed version, and with its mode if git has worked it out."""
+    listed: dict[str, tuple[Blob | None, str]] = {}
+    staged = set()
+    for record in repo.git.fields(*_STATUS, "--ignore-submodules=all"):
+        if record.startswith("# branch.oid ") and "(" not in record:
+            found.head = record.split()[-1]
+        elif record.startswith("? "):
+            listed[record[2:]] = (None, "")
+        elif record.startswith("u "):
+            staged.add(record.split(" ", 10)[-1])
+        elif record.startswith("1 "):
+            _, state, _, old_mode, _, mode, old_id, _, path = record.split(" ", 8)
+            listed[path] = (blobs.blob_or_none(old_mode, old_id), mode)
+            staged |= {path} if state[0] != "." or state[1] == "A" else set()
+    for path in sorted(staged):
+        message = "It has a change staged in git, so vaultsync does not commit it."
+        remedy = "Commit it with git, or unstage it."
+        found.problems.append(Problem("staged", message, remedy, path, level="warning"))
+    # Committing a file would replace a folder of that name in the tree, and the other way round.
+    taken = {*behind.load(repo), *staged}
+    above = {path[:at] for path in taken for at, letter in enumerate(path) if letter == "/"}
+    for path, (old, mode) in listed.items():
+        is_kept_here = is_temporary(path) or (not old and is_listed(path, settings))
+        if not is_kept_here and path not in above and not _is_within(path, taken):
+            yield path, (old, mode)
+
+
+def _read(
+    repo: Repository,
+    settings: Settings,
+    candidates: dict[str, tuple[Blob | None, str]],
+    found: Survey,
+    keep: Callable[[str, bytes], object],
+) -> dict[str, tuple[Content | None, Content | None]]:
+    disk, changed = Disk(repo.root), {}
+    has_modes = repo.git.line("config", "--type=bool", "core.fileMode", ok=(0, 1)) != "false"
+    with blobs.reading(repo, [path for path, (old, _) in candidates.items() if old]) as read:
+        for path, (old, mode) in candidates.items():
+            try:
+                data = _on_disk(disk, path)
+                if not mode and data is not None:
+                    status = disk.status(path)
+                    runs = has_modes and status and status.st_mode & stat.S_IXUSR
+                    mode = "100755" if runs else commits.FILE_MODE
+            except (OutOfReachError, PermissionError) as error:
+                found.problems += _skipped(path, error)
+                continue
+            text = text_or_empty(data)
+            if (data is None and not old) or (
+                data is not None and is_local_only(path, text, settings)
+            ):
+                continue
+            was = read(path, old) if old and blobs.is_file(old) else None
+            if data is not None:
+                keep(path, data)
+                mode = mode if mode.startswith("100") else commits.FILE_MODE
+            found.edits[path] = Edit(old, None if data is None else mode, text_or_empty(was), text)
+            changed[path] = (
+                None if was is None else content_of(was),
+                None if data is None else content_of(data),
+            )
+    return changed
+
+
+def _on_disk(disk: Disk, path: str) -> bytes | None:
+    if path.endswith("/"):
+        raise OutOfReachError("nested")
+    try:
+        return disk.read(path)
+    except OutOfReachError as error:
+        # A file that became a folder is gone, as are the files of a folder that became a file.
+        if error.reason == "clash":
+            return None
+        raise
+
+
+def _skipped(path: str, error: Exception) -> list[Problem]:
+    if not isinstance(error, OutOfReachError):
+        message, remedy = "It cannot be read, so it is not committed.", "Check its permissions."
+        return [Problem("unreadable", message, remedy, path)]
+    if error.reason == "nested":
+        what, remedy = "another git repository", "Remove its .git, or list it in .gitignore."
+    else:
+        what, remedy = "a symbolic link", "Put the real file there, or list it in .gitignore."
+    message = f"It is, or lies in, {what}, so it is not committed."
+    return [Problem(NOT_FOLLOWED, message, remedy, path.rstrip("/"), level="warning")]
+
+
+def _judge(repo: Repository, settings: Settings, found: Survey) -> None:
+    edits = dict(found.edits)
+
+    def before(path: str) -> str:
+        if path in edits:
+            return edits[path].before
+        blob = commits.blobs_in(repo, found.head, [path]).get(path) if found.head else None
+        return text_or_empty(commits.checked_out(repo, path, blob)) if blob else ""
+
+    renamed = {new: old for old, new in found.moved.items() if not edits[new].old}
+    texts = {path: edit.after for path, edit in edits.items()}
+    findings = review(Change(texts, before, settings, renamed)) if edits else []
+    secrets = [it for it in findings if it.rule == "secrets" and it.level == "error"]
+    for it in secrets:
+        cause, _, remedy = it.message.partition(". ")
+        message = f"{cause}. The file is held back: it is neither committed nor synced."
+        found.problems.append(Problem(HELD_SECRET, message, remedy, it.path, it.line))
+    _leave_out(found, {finding.path for finding in secrets})
+    found.findings = [finding for finding in findings if finding.path in found.edits]
+
+
+def _leave_out(found: Survey, paths: set[str]) -> None:
+    """Both ends of a rename go in one commit, or other devices would see a deletion or a copy."""
+    while paths:
+        for path in paths:
+            found.edits.pop(path, None)
+        parted = {old: new for old, new in found.moved.items() if old in paths or new in paths}
+        found.moved = {old: new for old, new in found.moved.items() if old not in parted}
+        paths = {*parted, *parted.values()} & found.edits.keys()
+
+
+def _is_within(path: str, places: Collection[str]) -> bool:
+    return path in places or any(
+        path[:at] in places for at, letter in enumerate(path) if letter == "/"
+    )
