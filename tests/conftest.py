@@ -2,10 +2,13 @@
 
 import os
 import subprocess
+from contextlib import ExitStack
 from pathlib import Path
 
 import pytest
 from hypothesis import settings
+
+import vaultsync
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=60)
 settings.load_profile("seeded")
@@ -58,3 +61,31 @@ def save():
             file.write_bytes(content if isinstance(content, bytes) else content.encode())
 
     return run
+
+
+def _vaults(tmp_path_factory, save):
+    with ExitStack() as opened:
+
+        def adopt(files, settings="", **options):
+            root = tmp_path_factory.mktemp("vault")
+            save(root, {"vaultsync.yaml": f"format: 1\n{settings}", **files})
+            return opened.enter_context(vaultsync.Vault.init(root, **options))
+
+        yield adopt
+
+
+@pytest.fixture
+def vault_of(tmp_path_factory, save):
+    """Adopts files as an open Vault: `vault_of({"a.md": "text"}, "model: none")`."""
+    yield from _vaults(tmp_path_factory, save)
+
+
+@pytest.fixture(scope="module")
+def lasting_vault_of(tmp_path_factory, save):
+    """The same, for a vault that the tests of one module share and only read."""
+    yield from _vaults(tmp_path_factory, save)
+
+
+@pytest.fixture
+def on_thursday(monkeypatch):
+    monkeypatch.setenv("VAULTSYNC_NOW", "2031-03-20T10:00")

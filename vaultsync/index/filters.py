@@ -1,6 +1,7 @@
 """Narrows a search to some rows: by folder, tag, entity, date and quoted phrase."""
 
 from dataclasses import dataclass
+from itertools import chain
 
 import numpy as np
 
@@ -11,6 +12,7 @@ from vaultsync.index.ranking.dating import within
 from vaultsync.index.roster import Named
 from vaultsync.index.storage.shard import tag_terms
 from vaultsync.index.view import View
+from vaultsync.notes.frontmatter import as_list
 from vaultsync.notes.links import readable
 from vaultsync.notes.periods import Period
 
@@ -28,11 +30,13 @@ class Filters:
 def allowed_rows(catalog: Catalog, filters: Filters, phrases: list[list[str]]) -> np.ndarray:
     view = catalog.view
     allowed = view.visible.copy()
-    folders = [folder.removeprefix("./").strip("/") for folder in filters.folders]
+    # A folder may have a comma in its name, so only `[...]` is also read as a list.
+    named = (name for given in filters.folders for name in (given, *_listed(given)))
+    folders = [folder.removeprefix("./").strip("/") for folder in named]
     if folders and not {"", "."} & set(folders):
         inside = [n for path, n in view.numbers.items() if any(is_under(path, f) for f in folders)]
         allowed &= view.rows_of(inside)
-    for tag in filters.tags:
+    for tag in chain.from_iterable(map(as_list, filters.tags)):
         allowed &= _tagged(view, path_key(tag.lstrip("#")))
     if filters.entity:
         allowed &= _mask(view, rows_about(catalog, filters.entity))
@@ -48,6 +52,10 @@ def rows_about(catalog: Catalog, entity: Named) -> list[int]:
     """Its own note, and whatever links to it, names it or was said by it."""
     own, mentions = catalog.roster.own_rows(entity), catalog.roster.mentions(entity)
     return sorted({*own.tolist(), *mentions, *catalog.graph.linking_rows(entity)})
+
+
+def _listed(text: str) -> list[str]:
+    return as_list(text) if text.startswith("[") else []
 
 
 def _says(text: str, phrase: list[str]) -> bool:

@@ -7,7 +7,7 @@ from datetime import date
 from vaultsync import limits
 from vaultsync.errors import VaultError
 from vaultsync.index.language.english import ASKS_TIME, CONVERSATION_WORDS
-from vaultsync.index.language.rarity import is_english, rarity
+from vaultsync.index.language.rarity import rarity
 from vaultsync.index.language.words import exact_terms, stem, words
 from vaultsync.notes.inert import one_line
 from vaultsync.notes.links import readable
@@ -31,11 +31,6 @@ class Term:
     @property
     def is_informative(self) -> bool:
         return self.rarity > 0 and not self.is_date and self.word not in CONVERSATION_WORDS
-
-    @property
-    def is_everyday(self) -> bool:
-        """A name or a code has no meaning that the model knows, only a spelling."""
-        return self.rarity > 0 and self.word.isalpha() and is_english(self.word)
 
 
 @dataclass(frozen=True)

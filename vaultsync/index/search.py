@@ -42,7 +42,7 @@ def search(catalog: Catalog, query: Query, filters: Filters, limit: int) -> list
         rows = np.flatnonzero(allowed & (view["kind"] > Kind.HEADING) & (filters != Filters()))
         newest = sorted(rows.tolist(), key=lambda row: (-view["day"][row], view.note(row).path))
         hits = (hit_at(view, row, 0.0) for row in newest)
-    return list(islice(_distinct(hits), limit))
+    return list(islice(_distinct(hits), min(limit, view.size)))
 
 
 def _distinct(hits: Iterable[Hit]) -> Iterator[Hit]:

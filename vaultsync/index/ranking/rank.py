@@ -7,6 +7,7 @@ import numpy as np
 from vaultsync.index.catalog import Catalog
 from vaultsync.index.language.words import find_run, words
 from vaultsync.index.query import Query
+from vaultsync.index.ranking.meaning import understood
 from vaultsync.index.ranking.signals import Candidates, gather
 from vaultsync.index.ranking.weights import WEIGHTS
 from vaultsync.index.storage.pieces import Kind
@@ -17,6 +18,7 @@ from vaultsync.notes.links import readable
 _TITLE = 100.0
 _EVERY_WORD = 4.0
 _IN_ORDER = 2.0
+_ONLY_DAYS = 4.0
 _NEWER = 0.3
 _SCAFFOLDING = -3.0
 _KEYWORD_QUERY_WORDS = 6
@@ -53,9 +55,12 @@ def rank(catalog: Catalog, query: Query, allowed: np.ndarray, wanted: int) -> li
     days = view["day"][rows]
     scores += _NEWER * 0.5 ** ((days.max(initial=0) - days) / _HALF_LIFE_DAYS) * (days > 0)
     in_period = found.signals["date"] > 0
+    # "What happened 2 days ago?" asks for that day, not for entries that say "2" or "days".
+    if len(query.words) > 1 and not any(term.is_informative for term in query.terms):
+        scores += _ONLY_DAYS * found.signals["date"]
     ranked = [
         Ranked(int(rows[at]), round(float(scores[at]), 4), found.matches[:, at], in_period[at])
-        for at in np.flatnonzero(_is_related(query, found))
+        for at in np.flatnonzero(_is_related(view, query, found))
     ]
     # Ties must not depend on which shard a note happens to be in.
     return first + sorted(ranked, key=lambda it: (-it.score, view.note(it.row).path, it.row))
@@ -73,12 +78,12 @@ def _literal(view: View, query: Query, rows: np.ndarray) -> np.ndarray:
     return bonus
 
 
-def _is_related(query: Query, found: Candidates) -> np.ndarray:
+def _is_related(view: View, query: Query, found: Candidates) -> np.ndarray:
     """One telling word is enough if it is the very word; lookalikes must make up a good part."""
     telling = [at for at, term in enumerate(query.terms) if term.is_informative]
     others = [at for at, term in enumerate(query.terms) if term.rarity or not query.period]
-    related: np.ndarray = (found.matches[telling or others] >= 1).any(axis=0)
-    if any(query.terms[at].is_everyday for at in telling):
+    related = np.asarray((found.matches[telling or others] >= 1).any(axis=0))
+    if set(telling).intersection(understood(view, query)):
         alike = found.matches[telling] * (found.matches[telling] >= _ALIKE)
         related |= alike.mean(axis=0) >= _ALIKE / 2
         related |= found.signals["meaning"] >= _ALIKE
