@@ -43,10 +43,7 @@ class Graph:
         self._resolved: dict[tuple[Link, str], Named] = {}
         self._notes = {n.path: entity_of(n, "note") for n in view.notes.values()} | roster.by_path
         self._sections = {
-            int(row): entity
-            for entity in roster.entities
-            if entity.section is not None
-            for row in roster.own_rows(entity)
+            int(row): entity for entity in roster.sections for row in roster.section_rows(entity)
         }
         self.network = nx.MultiDiGraph()
         self.network.add_nodes_from([*self._notes.values(), *roster.entities])
@@ -120,7 +117,9 @@ class Graph:
 
     def _resolve(self, link: Link, source: str) -> Named:
         if path := self._view.resolver.resolve(link, source):
-            listed = (e for e in self._roster.called(link.place) if e.path == path)
+            roster, view = self._roster, self._view
+            headed = (it for it in roster.called(link.place) if it in roster.sections)
+            listed = (it for it in headed if view.note(roster.sections[it]).path == path)
             return next(listed, self._notes[path])
         if "/" not in link.target and len(known := self._roster.called(link.name)) == 1:
             return known[0]

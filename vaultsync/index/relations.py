@@ -11,6 +11,7 @@ _PAIRS = (
     ("part of", "includes"),
     ("member", "member of"),
     ("depends on", "needed by"),
+    ("works on", "worked on by"),
 )
 _ONE_WAY = {
     "child": "mother father parents",
@@ -28,7 +29,6 @@ _INVERSES = {
     "works at": "employs",
     "reports to": "manages",
     "owned by": "owns",
-    "works on": "worked on by",
 }
 
 

@@ -1,7 +1,8 @@
 """Who and what the vault knows by name, and where a text names them."""
 
+import re
 from collections import defaultdict
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cache
 
@@ -9,10 +10,12 @@ import numpy as np
 
 from vaultsync.audience import is_under, path_key
 from vaultsync.index.language.english import CONVERSATION_WORDS, FUNCTION_WORDS, NAMES_OR_WORDS
+from vaultsync.index.language.rarity import rarity
 from vaultsync.index.language.words import exact_terms, fold, spelled_words, stem, words
+from vaultsync.index.project_list import listed_projects
 from vaultsync.index.storage.pieces import Kind, NoteRecord
 from vaultsync.index.view import View
-from vaultsync.notes.links import name_of, readable
+from vaultsync.notes.links import name_of
 
 ENTITY_TYPES = ("person", "project", "account", "service", "concept")
 _DECLARED = {word: kind for kind in ENTITY_TYPES for word in (kind, kind + "s")} | {
@@ -20,7 +23,11 @@ _DECLARED = {word: kind for kind in ENTITY_TYPES for word in (kind, kind + "s")}
     "contact": "person",
     "contacts": "person",
 }
-_FOLDER_PAGES = ("index", "readme")
+FOLDER_PAGES = ("index", "readme")
+_ADDRESS = re.compile(r"\b(?:https?://|www\.)[^\s<>()\[\]]+")
+_SIGNS = re.compile(r"(?<=\w)\+\+(?!\w)|(?<=\b[A-Za-z])#(?!\w)")
+_SIGN_WORDS = {"++": "plusplus", "#": "sharp"}
+_COMMONPLACE = 0.25
 
 
 @dataclass(frozen=True)
@@ -38,23 +45,25 @@ class Roster:
     def __init__(self, view: View, only: Named | None = None) -> None:
         self._view = view
         self._by_name: dict[tuple[str, ...], list[Named]] = defaultdict(list)
-        self._runs: dict[Named, set[tuple[str, ...]]] = {}
+        self._names: dict[Named, list[str]] = {}
         self._speakers: dict[Named, list[int]] = defaultdict(list)
         self.by_path: dict[str, Named] = {}
+        self.sections: dict[Named, int] = {}
+        """The row that heads each project in the project list, whether it has a note or not."""
         if only:
             self._add(only)
         else:
             self._add_all()
-        self.entities = list(self._runs)
+        self.entities = list(self._names)
         self._first_words = {run[0] for run in self._by_name}
         self._longest = max(map(len, self._by_name), default=0)
 
     def called(self, name: str) -> list[Named]:
-        return self._by_name.get(tuple(words(name)), [])
+        return self._by_name.get(_run(name), [])
 
     def named_in(self, text: str) -> dict[Named, list[str]]:
         """The entities that the text names, in order, with the words that name each."""
-        spelled = spelled_words(text)
+        spelled = _spelled(text)
         folded = [fold(word) for word in spelled]
         found: dict[Named, list[str]] = {}
         capitalised = cache(lambda: set(exact_terms(text)))
@@ -63,20 +72,23 @@ class Roster:
             longest = self._longest if folded[at] in self._first_words else 0
             runs = (tuple(folded[at : at + size]) for size in range(longest, 0, -1))
             run = next((run for run in runs if run in self._by_name), ())
-            if len(run) > 1 or (run and _is_meant_as_name(spelled[at], capitalised)):
-                for entity in self._by_name[run]:
+            for entity in self._by_name.get(run, ()):
+                if len(run) > 1 or _is_meant_as_name(spelled[at], entity.type, capitalised):
                     found.setdefault(entity, []).extend(run)
             at += len(run) or 1
         return found
 
     def own_rows(self, entity: Named) -> np.ndarray:
-        """The rows of its note, or of its section."""
-        if entity.path is None:
+        """The rows of its note, then those of its section."""
+        if entity.path is None or entity.section is not None:
+            return self.section_rows(entity)
+        return np.concatenate([self._view.rows_in(entity.path), self.section_rows(entity)])
+
+    def section_rows(self, entity: Named) -> np.ndarray:
+        if (heading := self.sections.get(entity)) is None:
             return np.zeros(0, np.int64)
-        rows = self._view.rows_in(entity.path)
-        if entity.section is None:
-            return rows
-        rows = rows[rows >= entity.section]
+        rows = self._view.rows_in(self._view.note(heading).path)
+        rows = rows[rows >= heading]
         levels = self._view["level"][rows]
         ends = np.flatnonzero((levels > 0) & (levels <= levels[0]))
         return rows[: ends[1]] if len(ends) > 1 else rows
@@ -86,12 +98,12 @@ class Roster:
 
     def possible_mentions(self, entity: Named) -> np.ndarray:
         """The rows that hold all the words of one of its names."""
-        held = (self._view.holding([stem(word) for word in run]) for run in self._runs[entity])
+        held = (self._view.holding(list(map(stem, words(name)))) for name in self._names[entity])
         return np.unique(np.concatenate([np.zeros(0, np.int32), *held]))
 
     def mentions(self, entity: Named) -> list[int]:
         """The rows whose text names it, linked or not."""
-        if entity not in self._runs:
+        if entity not in self._names:
             # A plain note, or a name that is only linked to, is looked for by a roster of one.
             return Roster(self._view, only=entity).mentions(entity)
         rows = self.possible_mentions(entity)
@@ -102,30 +114,45 @@ class Roster:
         for note in sorted(self._view.notes.values(), key=lambda note: note.path):
             if kind := self._type_of(note):
                 self.by_path[note.path] = self._add(entity_of(note, kind))
-        for project in self._listed_projects():
-            if not self.called(project.name):
-                self._add(project)
+        for path in self._view.numbers:
+            if path_key(path) == path_key(self._view.layout.project_list):
+                self._add_projects(path)
         self._add_first_names()
         for name, number in sorted(self._view.speakers.items()):
             known = self.called(name)
             self._speakers[known[0] if known else self._add(Named(name, "person"))].append(number)
 
     def _add(self, entity: Named) -> Named:
-        self._runs[entity] = {tuple(words(name)) for name in (entity.name, *entity.aliases)} - {()}
-        for run in self._runs[entity]:
-            self._by_name[run].append(entity)
+        self._names[entity] = []
+        for name in (entity.name, *entity.aliases):
+            self._add_name(entity, name)
         return entity
+
+    def _add_name(self, entity: Named, name: str) -> None:
+        if (run := _run(name)) and entity not in self.called(name):
+            self._by_name[run].append(entity)
+            self._names[entity].append(name)
+
+    def _add_projects(self, path: str) -> None:
+        for row, name, aliases in listed_projects(self._view, path):
+            known = [entity for other in (name, *aliases) for entity in self.called(other)]
+            noted = [it for it in known if it.type == "project" and it not in self.sections]
+            if noted:
+                self.sections[noted[0]] = row
+                self._add_name(noted[0], name)
+            elif not self.called(name):
+                project = Named(name, "project", path, () if known else aliases, row)
+                self.sections[self._add(project)] = row
 
     def _add_first_names(self) -> None:
         """Maya Chen is also Maya, unless there are two."""
         bearers = defaultdict(list)
-        for entity in self._runs:
+        for entity in self._names:
             if entity.type == "person" and len(parts := entity.name.split()) > 1:
-                bearers[tuple(words(parts[0]))].append(entity)
+                bearers[_run(parts[0])].append(entity)
         for run, people in bearers.items():
             if len(people) == 1 and len("".join(run)) > 2 and run not in self._by_name:
-                self._by_name[run] = people
-                self._runs[people[0]].add(run)
+                self._add_name(people[0], people[0].name.split()[0])
 
     def _type_of(self, note: NoteRecord) -> str | None:
         if self._view.is_scaffolding(note.path) or note.title.lower() in _DECLARED:
@@ -138,36 +165,36 @@ class Roster:
                 name = name_of(path_key(note.path))
                 # Projects/Atlas/ holds notes on Atlas; People/Family/ holds people.
                 if len(inside) == 1 or kind == "person":
-                    return None if name in _FOLDER_PAGES else kind
-                return kind if len(inside) == 2 and name in (inside[0], *_FOLDER_PAGES) else None
+                    return None if name in FOLDER_PAGES else kind
+                return kind if len(inside) == 2 and name in (inside[0], *FOLDER_PAGES) else None
         return None
-
-    def _listed_projects(self) -> Iterator[Named]:
-        """The topmost headings of the project list, under its own title."""
-        view = self._view
-        for path in view.numbers:
-            if path_key(path) == path_key(view.layout.project_list):
-                rows = view.rows_in(path)
-                rows = rows[view["kind"][rows] == Kind.HEADING]
-                levels = view["level"][rows]
-                if len(rows) and levels[0] == 1 and (levels == 1).sum() == 1:
-                    rows, levels = rows[1:], levels[1:]
-                for row in rows[levels == levels.min(initial=6)]:
-                    name = readable(view.text(row)).partition(" #")[0].strip("*_ ")
-                    yield Named(name, "project", path, section=int(row))
 
 
 def entity_of(note: NoteRecord, kind: str) -> Named:
     name = name_of(note.path)
-    if name.lower() in _FOLDER_PAGES and "/" in note.path:
+    title = note.title
+    if name.lower() in FOLDER_PAGES and "/" in note.path:
         name = note.path.split("/")[-2]
-    title = name if note.title.lower() in _FOLDER_PAGES else note.title
+        title = name if title.lower() in FOLDER_PAGES else title
     others = dict.fromkeys(other for other in (name, *note.aliases) if other != title)
     return Named(title, kind, note.path, tuple(others))
 
 
-def _is_meant_as_name(spelled: str, capitalised: Callable[[], set[str]]) -> bool:
+def _spelled(text: str) -> list[str]:
+    """C, C++ and C# are three names, and a word in a web address is none."""
+    text = _ADDRESS.sub(" ", text)
+    return spelled_words(_SIGNS.sub(lambda signs: _SIGN_WORDS[signs[0]], text))
+
+
+def _run(name: str) -> tuple[str, ...]:
+    return tuple(map(fold, _spelled(name)))
+
+
+def _is_meant_as_name(spelled: str, kind: str, capitalised: Callable[[], set[str]]) -> bool:
     word = fold(spelled)
     if word in NAMES_OR_WORDS or word in FUNCTION_WORDS:
         return word.upper() in capitalised()
-    return spelled[0].isupper() or word not in CONVERSATION_WORDS
+    if not spelled[0].islower():
+        return True
+    # "Going home" is not about a project called Home.
+    return word not in CONVERSATION_WORDS and (kind == "person" or rarity(word) > _COMMONPLACE)

@@ -3,7 +3,7 @@
 import re
 import unicodedata
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from vaultsync import limits
 from vaultsync.audience import path_key
@@ -11,7 +11,7 @@ from vaultsync.errors import VaultError
 from vaultsync.index.catalog import Catalog
 from vaultsync.index.language.words import words
 from vaultsync.index.relations import inverse, relation_name
-from vaultsync.index.roster import Named
+from vaultsync.index.roster import FOLDER_PAGES, Named
 from vaultsync.memory.entities import check_type, find_entity
 from vaultsync.notes.edit import add_to_field, append_item, set_field
 from vaultsync.notes.frontmatter import read_frontmatter
@@ -40,7 +40,9 @@ def add_entity(
     check_type(kind)
     name, aliases = _name(name), [_name(alias) for alias in aliases]
     description = None if about is None else sentence(about)
-    entity = _with_note(catalog, name, kind) or _new(catalog, name, kind or "person")
+    is_listed = any(known.section is not None for known in catalog.roster.called(name))
+    usual = "project" if is_listed else "person"
+    entity = _with_note(catalog, name, kind) or _new(catalog, name, kind or usual)
     path = entity.path or ""
 
     def apply(text: str) -> str:
@@ -50,6 +52,7 @@ def add_entity(
         for alias in aliases:
             if path_key(alias) not in known:
                 text = add_to_field(text, "aliases", alias)
+                known.add(path_key(alias))
         if description and f"- {description}" not in text.split("\n"):
             text = append_item(text, f"- {description}")
         return text
@@ -58,7 +61,8 @@ def add_entity(
 
 
 def relate(catalog: Catalog, subject: str, relation: str, other: str) -> NoteEdit:
-    """Written in the subject's frontmatter, or from the other end if only that has a note."""
+    """Written in the subject's frontmatter; at the other end if only that has a note of its own,
+    or only that is private."""
     relation = relation_name(relation)
     if not _RELATION.fullmatch(relation) or relation in _RESERVED:
         raise VaultError(
@@ -68,7 +72,8 @@ def relate(catalog: Catalog, subject: str, relation: str, other: str) -> NoteEdi
     start, end = find_entity(catalog, subject), find_entity(catalog, other)
     if start == end:
         raise VaultError(f"{subject!r} and {other!r} are the same. Name two different entities.")
-    if not _has_own_note(start):
+    would_tell = _is_private(catalog, end) and not _is_private(catalog, start)
+    if not _has_own_note(start) or (would_tell and _has_own_note(end)):
         start, relation, end = end, inverse(relation), start
     if not _has_own_note(start):
         raise VaultError("Neither has a note of its own. Make one with `vaultsync entity add`.")
@@ -95,6 +100,14 @@ def link_to_entity(entity: Named) -> str:
 
 def _has_own_note(entity: Named) -> bool:
     return entity.path is not None and entity.section is None
+
+
+def _is_private(catalog: Catalog, entity: Named) -> bool:
+    view = catalog.view
+    if entity.path is None:
+        return False
+    marked = view.notes[view.numbers[entity.path]].private
+    return not replace(view.audience, name="shared").sees(entity.path, marked)
 
 
 def _name(text: str) -> str:
@@ -128,10 +141,9 @@ def _with_note(catalog: Catalog, name: str, kind: str | None) -> Named | None:
 def _new(catalog: Catalog, name: str, kind: str) -> Named:
     stem = " ".join(_UNSAFE.sub(" ", name).split()).strip(". ")
     stem = stem.encode()[: limits.NAME_BYTES].decode(errors="ignore").strip()
-    taken = {path_key(path) for path in catalog.view.numbers} | {
-        path_key(catalog.view.layout.people_index)
-    }
     folder = catalog.view.layout.entity_folders[kind]
+    reserved = (f"{folder}/{page}.md" for page in FOLDER_PAGES)
+    taken = set(map(path_key, [*catalog.view.numbers, *reserved]))
     paths = (f"{folder}/{stem}{f' {n}' if n > 1 else ''}.md" for n in range(1, len(taken) + 2))
     path = next(path for path in paths if path_key(path) not in taken)
     return Named(name, kind, path, () if name_of(path) == name else (name_of(path),))

@@ -8,15 +8,17 @@ from vaultsync.index.catalog import Catalog
 from vaultsync.index.roster import Named
 from vaultsync.memory.entity_notes import link_to_entity
 from vaultsync.notes.edit import append_item
-from vaultsync.notes.links import WIKILINK, Resolver, wikilink
+from vaultsync.notes.links import WIKILINK, Resolver, readable, wikilink
 from vaultsync.notes.parse import parse_note
 
 _OWN_LINE = re.compile(rf"- {WIKILINK}")
 
 
 def listing_edit(public: Catalog, whole: Catalog, written: Named) -> Callable[[str], str]:
-    """`public` is the shared audience's catalog: the list must not name a private person."""
+    """`public` is the shared audience's catalog: a list that it sees names no private person."""
     layout = public.view.layout
+    if not public.view.audience.sees(layout.people_index):
+        public = whole
     people = dict(public.roster.by_path)
     path = written.path
     if path and path not in whole.view.numbers and public.view.audience.sees(path):
@@ -43,11 +45,15 @@ def listing_edit(public: Catalog, whole: Catalog, written: Named) -> Callable[[s
     return apply
 
 
+def _order(line: str) -> str:
+    return path_key(readable(line))
+
+
 def _inserted(text: str, line: str) -> str:
     """In alphabetical order among the lines that are ours."""
     lines = text.split("\n")
     own = [at for at, other in enumerate(lines) if _OWN_LINE.fullmatch(other)]
-    later = next((at for at in own if path_key(lines[at]) > path_key(line)), None)
+    later = next((at for at in own if _order(lines[at]) > _order(line)), None)
     if later is None:
         return append_item(text, line)
     return "\n".join([*lines[:later], line, *lines[later:]])
