@@ -1,23 +1,21 @@
 """An entity in a line or two, for recall."""
 
 import datetime
+import re
 from dataclasses import dataclass
 from textwrap import shorten
 
 import numpy as np
 
 from vaultsync.index.catalog import Catalog
+from vaultsync.index.filters import rows_about
 from vaultsync.index.relations import is_known, relation_name
 from vaultsync.index.roster import Named
 from vaultsync.index.storage.pieces import Kind
-from vaultsync.memory.wording import plain_words
+from vaultsync.memory.wording import is_bookkeeping, plain_words
 from vaultsync.notes.inert import one_line
 
-# These fields file a note; they say nothing about its subject.
-_BOOKKEEPING = (
-    "title alias aliases type tag tags category categories private created updated modified "
-    "cssclasses displayname image cover id uid"
-).split()
+_ONLY_ATTRIBUTES = re.compile(r"(?:\[[\w -]+::? [^\[\]]*\] ?)+|[\w -]+:: .*")
 _MOST_ROWS = 12
 
 
@@ -44,23 +42,36 @@ def profile_of(catalog: Catalog, entity: Named, size: int) -> Profile:
     prose, fields = [], []
     for row in rows[: 4 * _MOST_ROWS]:
         text = plain_words(view.text(row), view["kind"][row] == Kind.FIELD).rstrip(".")
-        key = relation_name(text.partition(":")[0])
-        if view["kind"][row] != Kind.FIELD:
-            day = f"{view.day(row)}: " if view["is_event"][row] else ""
-            prose += [day + text] if text else []
-        elif not (key in _BOOKKEEPING or is_known(key)) and (
-            (entity.path, view["line"][row]) not in stated
-        ):
-            fields.append(text)
+        is_stated = (view.note(row).path, view["line"][row]) in stated
+        if view["kind"][row] == Kind.FIELD:
+            is_relation = is_stated or is_known(relation_name(text.partition(":")[0]))
+            fields += [] if is_relation or is_bookkeeping(text) else [text]
+        elif text and not (is_stated and _ONLY_ATTRIBUTES.fullmatch(text)):
+            prose.append(f"{view.day(row)}: {text}" if view["is_event"][row] else text)
     # The note's own relations come before those that a hundred other notes may have to it.
-    relations = [step for step in relations if step.relation not in _BOOKKEEPING]
+    relations = [step for step in relations if not is_bookkeeping(step.relation)]
     relations.sort(key=lambda step: step.source != entity.path)
     related = [f"{step.relation}: {one_line(step.name)}" for step in relations[:4]]
-    text = "; ".join([*prose[:1], *related, *fields, *prose[1:_MOST_ROWS]])
+    others = [one_line(alias) for alias in entity.aliases[:3] if alias not in entity.name]
+    called = [f"also called {', '.join(others)}"] if others else []
+    text = "; ".join([*prose[:1], *called, *related, *fields, *prose[1:_MOST_ROWS]])
+    text = text or _mentioned(catalog, entity)
     if len(text) > size:
         text = shorten(text, size, placeholder="…").removesuffix("…") or text[: size - 1]
         text += "…"
     return Profile(entity.name, entity.type, entity.path, text, None, entity.path)
+
+
+def _mentioned(catalog: Catalog, entity: Named) -> str:
+    """For a note that says nothing, how much the rest of the vault has to say."""
+    view = catalog.view
+    rows = np.setdiff1d(rows_about(catalog, entity), catalog.roster.own_rows(entity)).astype(int)
+    rows = rows[~view.scaffolding[rows] & (view["kind"][rows] != Kind.TITLE)]
+    if not len(rows):
+        return "nothing is written yet"
+    last = view.day(rows[view["day"][rows].argmax()])
+    times = "once" if len(rows) == 1 else f"{len(rows)} times"
+    return f"mentioned {times}, last on {last}" if last else f"mentioned {times}"
 
 
 def _of_speaker(catalog: Catalog, entity: Named) -> Profile:

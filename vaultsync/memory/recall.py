@@ -8,14 +8,16 @@ from itertools import islice
 from vaultsync.config import RecallLimits
 from vaultsync.index.catalog import Catalog
 from vaultsync.index.excerpt import excerpt
+from vaultsync.index.language.words import terms
 from vaultsync.index.query import Query
 from vaultsync.index.ranking.rank import Ranked, rank
 from vaultsync.index.roster import Named
 from vaultsync.index.search import Hit, hit_at
 from vaultsync.index.storage.pieces import Kind
+from vaultsync.index.view import View
 from vaultsync.memory.profile import Profile, profile_of
 from vaultsync.memory.relevance import asks_about_days, coverage
-from vaultsync.memory.wording import plain_words
+from vaultsync.memory.wording import is_bookkeeping, plain_words
 from vaultsync.notes.inert import one_line
 
 _CONSIDERED = 30
@@ -47,12 +49,15 @@ def recall(
     memories, lines = [], []
     for it in islice(_relevant(catalog, query, named, limits), limits.memories):
         hit = _cut(hit_at(view, it.row, it.score), query, limits.characters)
-        said = plain_words(hit.text, view["kind"][it.row] == Kind.FIELD)
+        is_field = view["kind"][it.row] == Kind.FIELD
+        # "rating: 7" says nothing without its subject.
+        subject = f"{one_line(view.note(it.row).title)[:80]}, " if is_field else ""
+        said = subject + plain_words(hit.text, is_field)
         memories.append(hit)
         lines.append(f"- {dated(hit.date, hit.path)}: {said} ({one_line(hit.path)}:{hit.line})")
     profiles = [profile_of(catalog, it, limits.characters) for it in named[: limits.entities]]
     lines += [
-        f"- {one_line(it.name)}, {it.type}: {it.profile or 'has a note'} "
+        f"- {one_line(it.name)}, {it.type}: {it.profile} "
         f"({one_line(it.source)}, {dated(it.date, it.path)})"
         for it in profiles
     ]
@@ -73,15 +78,37 @@ def _relevant(
     for it in rank(catalog, query, allowed, 0)[: _CONSIDERED + limits.memories]:
         answers = (by_date and it.in_period) or coverage(query, it.matches) >= limits.threshold
         is_outclassed = best is not None and it.score < best - _OUTCLASSED
-        if answers or (not is_outclassed and _is_about(catalog, it.row, named)):
+        is_wanted = answers or (not is_outclassed and _is_about(catalog, it.row, named))
+        if is_wanted and _says_something(view, it.row, query):
+            title = view.note(it.row).title.casefold()
             said = plain_words(view.text(it.row)).casefold()
-            if said not in seen and said != view.note(it.row).title.casefold():
-                seen.add(said)
+            # The same field in two notes says two things.
+            key = f"{title} {said}" if view["kind"][it.row] == Kind.FIELD else said
+            if key not in seen and said != title:
+                seen.add(key)
                 best = it.score if best is None and not it.is_title else best
                 yield it
 
 
+def _says_something(view: View, row: int, query: Query) -> bool:
+    """A title shows its note's first prose, if there is any. A field that only files the note
+    counts when it holds what was asked for, as `tags: recipes` may."""
+    if view["kind"][row] == Kind.TITLE:
+        rows = view.rows_in(view.note(row).path)
+        shown = rows[view["line"][rows] == view["line"][row]]
+        return bool((view["kind"][shown] > Kind.FIELD).any())
+    text = view.text(row)
+    if view["kind"][row] != Kind.FIELD or not is_bookkeeping(text):
+        return True
+    names = " ".join([view.note(row).title, *view.note(row).aliases])
+    asked = {term.key for term in query.terms if term.is_informative}
+    return bool(asked.intersection(terms(text)).difference(terms(names)))
+
+
 def _is_about(catalog: Catalog, row: int, named: list[Named]) -> bool:
+    """Fields are left to the profile, which says the same in fewer words."""
+    if catalog.view["kind"][row] == Kind.FIELD:
+        return False
     mentioned = catalog.roster.named_in(catalog.view.text(row)) if named else {}
     return any(it in mentioned or row in catalog.roster.own_rows(it) for it in named)
 

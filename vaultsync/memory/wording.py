@@ -2,14 +2,24 @@
 
 import re
 
+from vaultsync.index.relations import relation_name
 from vaultsync.notes.dates import split_dated
 from vaultsync.notes.inert import one_line
 from vaultsync.notes.links import readable
 
 # What an editor replaces with a picture, another note or a query's result.
 _PLACEHOLDER = re.compile(r"!\[\[[^\[\]\n]*\]\]|!\[\]\([^()\n]*\)|^\$\{.*\}$", re.DOTALL)
+_BOOKKEEPING = (
+    "title alias aliases type tag tags category categories private created updated modified "
+    "cssclasses displayname image cover id uid"
+).split()
 _LIST_ITEM = re.compile(r"\n\s*- ")
 _QUOTED_LINK = re.compile(r"""["'](\[\[[^\[\]\n]*\]\])["']""")
+
+
+def is_bookkeeping(field: str) -> bool:
+    """Does this frontmatter field only file its note, and say nothing about the subject?"""
+    return relation_name(field.partition(":")[0]) in _BOOKKEEPING
 
 
 def plain_words(text: str, is_field: bool = False) -> str:
