@@ -20,6 +20,7 @@ from vaultsync.notes.periods import parse_period
 
 _DAILY_SECTIONS = ("Tasks", "Schedule", "Log", "Wins", "Context")
 _LABEL = re.compile(r"^(?:workflow|procedure|routine|runbook|how to)\b\W*", re.I)
+_SCHEDULE = re.compile(r"(?:every|each)(?: \w+){1,2}", re.I)
 _SKILL_NAME_WORDS = 5
 
 
@@ -46,17 +47,20 @@ class Filing:
     section: str | None = None
 
     def add_to(self, note: str) -> str:
-        if self.line_in(note):
+        # An event may well happen twice.
+        if self.kind in ("correction", "preference", "workflow") and self.line_in(note):
             return note
         return append_item(note or self.blank, f"- {self.day}: {self.text}", self.section)
 
     def line_in(self, note: str) -> int:
-        """Where the note says this already, or 0. An event may well happen twice."""
-        if self.kind not in ("correction", "preference", "workflow"):
-            return 0
-        wanted = _folded(self.text)
-        entries = parse_note(self.path, note).entries
-        return next((e.line for e in entries if _folded(e.sentence) == wanted and not e.private), 0)
+        """Where the note last says this, or 0. A public line and a private one differ."""
+        wanted, is_private = _folded(self.text), self.is_private
+        same = (e for e in parse_note(self.path, note).entries if _folded(e.sentence) == wanted)
+        return max((entry.line for entry in same if entry.private == is_private), default=0)
+
+    @property
+    def is_private(self) -> bool:
+        return parse_note("", f"- {self.day}: {self.text}").entries[0].private
 
 
 def _folded(text: str) -> str:
@@ -95,12 +99,14 @@ def _in_daily_note(filing: Filing, layout: Layout) -> Filing:
 
 def _in_skill(filing: Filing, layout: Layout) -> Filing:
     """A skill is named after what its sentence says before the first colon or comma."""
-    if parse_note("", f"- {filing.text}").entries[0].private:
+    if filing.is_private:
         # A name and a description would give away what the line hides.
         name, about = "private-workflows", "Workflows that are marked private."
     else:
         about = _LABEL.sub("", readable(filing.text)) or filing.text
-        for topic in (re.split(r"[:,;.] ", about)[0], about):
+        opening = re.split(r"[:,;.] ", about)[0]
+        # "Every Friday" says when, not what: two such workflows must not share a skill.
+        for topic in (about if _SCHEDULE.fullmatch(opening) else opening, about):
             telling = [w[:24] for w in words(topic) if w.isalnum() and w not in FUNCTION_WORDS]
             if name := "-".join(telling[:_SKILL_NAME_WORDS])[:60].strip("-"):
                 break
