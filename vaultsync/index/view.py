@@ -11,6 +11,7 @@ from vaultsync.config import Layout
 from vaultsync.index.snapshot import Snapshot
 from vaultsync.index.storage.pieces import NoteRecord, Reference
 from vaultsync.index.storage.text import TextField
+from vaultsync.notes.inline import read_inline
 from vaultsync.notes.links import Resolver
 
 _LINES_OF_A_SPEAKER = 3
@@ -33,8 +34,24 @@ class View:
         self.visible = self.rows_of(list(self.notes))
         if not audience.is_owner:
             self.visible &= ~self["private"]
+            self.visible[self._listing_the_hidden()] = False
         self.size = int(self.visible.sum())
         self.mean_length = max(1.0, self["length"][self.visible].sum() / max(1, self.size))
+
+    def _listing_the_hidden(self) -> list[int]:
+        """The People index may name a person whose note has since been made private."""
+        listing = self.layout.people_index
+        lists = [note.path for note in self.notes.values() if is_under(note.path, listing)]
+        if not lists:
+            return []
+        resolver = Resolver(self._snapshot.manifest.files)
+        return [
+            row
+            for path in lists
+            for row in self.rows_in(path).tolist()
+            for link in read_inline(self.text(row)).links
+            if (target := resolver.resolve(link, path)) and target not in self.numbers
+        ]
 
     def __getitem__(self, column: str) -> np.ndarray:
         return self._snapshot.columns[column]
