@@ -46,8 +46,8 @@ def demo(path: Path | None) -> None:
         ):
             _command("recall", message)
             say(vault.recall(message).text or "(nothing: small talk needs no memory)")
-        _command("search", "heating trouble", "--limit", "2")
-        print_hits(vault.search("heating trouble", 2), "heating trouble")
+        _command("search", "furnace broken", "--limit", "2")
+        print_hits(vault.search("furnace broken", 2), "furnace broken")
         _command("entity", "show", "Maya")
         print_entity(vault.entity("Maya"))
         _command("history", "bin day")

@@ -1,3 +1,4 @@
+import sys
 from textwrap import indent
 from typing import TYPE_CHECKING
 
@@ -41,6 +42,7 @@ def history(
       vaultsync history --note "People/Maya Chen.md" --restore
     """
     if not (when or restore):
+        limit = min(limit, sys.maxsize)
         revisions = options.open_vault().history(
             " ".join(query), note=note, since=since, until=until, limit=limit, audience=audience
         )
