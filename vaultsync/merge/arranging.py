@@ -3,10 +3,13 @@
 import heapq
 from collections import defaultdict
 from collections.abc import Iterator
+from itertools import groupby
+from operator import attrgetter
 
 from vaultsync.merge.choice import in_step, merge_order
 from vaultsync.merge.entries import Node, Nodes
 from vaultsync.merge.likeness import stamp
+from vaultsync.merge.tagging import is_conflict
 from vaultsync.merge.units import Unit
 from vaultsync.merge.versions import survives
 
@@ -32,6 +35,11 @@ def placed_by(node: Node, nodes: Nodes) -> Unit:
         return node.unit
     one, other = nodes[node.first.parent], nodes[node.second.parent]
     if node.base and node.base.parent:
+        tagged = [unit for unit in node.sides if unit.parent and is_conflict(unit.parent.text)]
+        are_rivals = all(any(is_conflict(u.text) for u in x.sides) for x in (one, other))
+        if len(tagged) == 1 and are_rivals and not is_conflict(node.base.parent.text):
+            # An earlier merge chose which version of the parent has the children.
+            return tagged[0]
         return node.second if one is nodes[node.base.parent] is not other else node.first
     return node.second if node.second.parent.level > node.first.parent.level else node.first
 
@@ -39,7 +47,7 @@ def placed_by(node: Node, nodes: Nodes) -> Unit:
 def _parents(nodes: Nodes, root: Node) -> dict[Node, Node]:
     """A deleted heading or item comes back if something that stays is under it."""
     parents: dict[Node, Node] = {}
-    followers = _followers(nodes)
+    followers = _resectioned(nodes) | _followers(nodes)
     for start in filter(survives, dict.fromkeys(nodes.values())):
         path: dict[Node, Node] = {}
         node = start
@@ -65,16 +73,39 @@ def _section_outside(
     return nodes[above] if above else None
 
 
+def _resectioned(nodes: Nodes) -> dict[Node, Node]:
+    """A new unit stays after its neighbour, if the other side put those around it elsewhere.
+
+    That happens when a heading is typed into a section, or deleted from above its text.
+    """
+    followers: dict[Node, Node] = {}
+    for section, node in nodes.items():
+        if section is node.base or not node.base or section.kind not in ("root", "heading"):
+            continue
+        other = attrgetter("second" if section is node.first else "first")
+        runs = [list(run) for _, run in groupby(_children(section, nodes), _is_one_sided)]
+        for above, run, below in zip(runs, runs[1:], [*runs[2:], []], strict=False):
+            lead, after = other(above[-1]), other(below[0]) if below else None
+            if not lead or nodes[lead.parent] is node or not above[-1].base:
+                continue
+            if not other(node) or (after and after.parent is lead.parent):
+                fitting = (x for x in run if bool(x.unit.level) == bool(lead.level))
+                followers |= dict.fromkeys(fitting, above[-1])
+    return followers
+
+
+def _is_one_sided(node: Node) -> bool:
+    return not node.base and len(node.sides) == 1
+
+
 def _followers(nodes: Nodes) -> dict[Node, Node]:
     """A line added to a paragraph goes with it, if the other side moved the paragraph."""
     followers: dict[Node, Node] = {}
     moved: dict[tuple[Unit, bool], set[Node]] = {}
     for unit, node in nodes.items():
-        if node.base or len(node.sides) > 1 or not (unit.lead and unit.before and unit.parent):
+        if not (unit.lead and unit.lead is not unit and unit.before and _is_one_sided(node)):
             continue
         above = nodes[unit.before]
-        if unit.lead is unit:
-            continue
         if above in followers:
             followers[node] = followers[above]
         elif above.base and len(above.sides) > 1 and (old_parent := above.base.parent):
@@ -119,4 +150,5 @@ def _rank(run: list[Node]) -> tuple[int, str]:
         head.kind == (above and above.kind) or (head.in_list and head.kind == "line")
     )
     leads_in = bool(below and not below.gap and below.kind == tail.kind)
-    return leads_in - carries_on - (carries_on and head.kind == "line"), head.key
+    is_rival = bool(above and is_conflict(above.text) and is_conflict(head.text))
+    return leads_in - carries_on - (carries_on and head.kind == "line") - 3 * is_rival, head.key

@@ -53,6 +53,8 @@ def _pieces(nodes: Nodes, root: Node) -> Iterator[_Piece]:
         source = placed_by(node, nodes)
         prefix = _prefix(node, source, nodes)
         was, now = _margins(source, parent, prefixes[parent])
+        if source.kind == "item" and not node.base and source.parent:
+            was, now = _sibling_margins(source, nodes, prefixes) or (was, now)
         prefixes[node] = _shifted(prefix, was, now)
         for text in _without_known_row(node, texts(node)):
             spaced = " " if prefix[-1:].strip() and text[:1].strip() else ""
@@ -82,11 +84,28 @@ def _prefix(node: Node, source: Unit, nodes: Nodes) -> str:
 
 def _margins(source: Unit, parent: Node, parent_prefix: str) -> tuple[str, str]:
     """Where the parent item's text began on the unit's own side, and where it begins now."""
-    if not (source.parent and source.in_list and parent.unit.kind == "item"):
+    if not (source.parent and source.in_list):
         return "", ""
+    if parent.unit.kind != "item":
+        return "" if parent.unit.lead else indent(source.prefix), ""
     was, now = source.parent.prefix, parent_prefix
     wider = len(now.lstrip()) - len(was.lstrip())
     return indent(was), indent(now) + " " * wider
+
+
+def _sibling_margins(
+    source: Unit, nodes: Nodes, prefixes: dict[Node, str]
+) -> tuple[str, str] | None:
+    """A new item lines up with the one above it, which the other side may have indented anew."""
+    above = source.before
+    while above and above.parent is not source.parent:
+        above = above.parent
+    if not (above and above.kind == "item" and above.parent and nodes[above] in prefixes):
+        return None
+    placed = placed_by(nodes[above], nodes).parent
+    if not (placed and nodes[placed] is nodes[above.parent]):
+        return None
+    return indent(above.prefix), indent(prefixes[nodes[above]])
 
 
 def _shifted(text: str, was: str, now: str) -> str:

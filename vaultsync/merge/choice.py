@@ -54,7 +54,8 @@ def merge_order(
             order.append(anchor)
         if anchor in runs:
             order += _woven(*runs[anchor], join)
-    return list(dict.fromkeys(order))
+    # What the sides put at different places takes the later one.
+    return list(dict.fromkeys(reversed(order)))[::-1]
 
 
 def _woven(

@@ -1,8 +1,9 @@
 """Folds in the conflict blocks and conflict copies that other sync tools leave."""
 
 from vaultsync.merge.note import merge_text
+from vaultsync.merge.saved import split_lines
 from vaultsync.notes.encoding import mended
-from vaultsync.notes.markers import conflict_blocks
+from vaultsync.notes.markers import ConflictBlock, conflict_blocks
 
 
 def fold_markers(text: str) -> str:
@@ -10,19 +11,31 @@ def fold_markers(text: str) -> str:
     text = mended(text) if conflict_blocks(text) else text
     while blocks := conflict_blocks(text):
         lines = text.split("\n")
-        base: list[str] = []
-        ours: list[str] = []
-        theirs: list[str] = []
-        done = 0
-        for block in blocks:
-            common = lines[done : block.start - 1]
-            base += common + (lines[block.base : block.middle - 1] if block.base else [])
-            ours += common + lines[block.start : (block.base or block.middle) - 1]
-            theirs += common + lines[block.middle : block.end - 1]
-            done = block.end
-        old, one, other = ("\n".join(version + lines[done:]) for version in (base, ours, theirs))
-        text = merge_text(old, one, other, rivals=not all(block.base for block in blocks))
+        base, ours, theirs = _versions(lines, blocks, 0, len(lines))
+        if not conflict_blocks(ours):
+            return merge_text(base, ours, theirs, rivals=not all(block.base for block in blocks))
+        # An outer block's markers are no text to merge, so the inner ones are folded alone.
+        for block in reversed(blocks):
+            base, ours, theirs = _versions(lines, [block], block.start - 1, block.end)
+            folded = merge_text(base, ours, theirs, rivals=not block.base)
+            lines[block.start - 1 : block.end] = split_lines(folded)
+        text = "\n".join(lines)
     return text
+
+
+def _versions(lines: list[str], blocks: list[ConflictBlock], start: int, stop: int) -> list[str]:
+    """`lines[start:stop]` as the base and each side had them."""
+    versions: tuple[list[str], ...] = ([], [], [])
+    for block in blocks:
+        shown = (
+            lines[block.base : block.middle - 1] if block.base else [],
+            lines[block.start : (block.base or block.middle) - 1],
+            lines[block.middle : block.end - 1],
+        )
+        for version, own in zip(versions, shown, strict=True):
+            version += lines[start : block.start - 1] + own
+        start = block.end
+    return ["\n".join(version + lines[start:stop]) for version in versions]
 
 
 def fold_copy(text: str, copy_text: str, base: str | None = None) -> str:

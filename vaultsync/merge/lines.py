@@ -3,9 +3,9 @@
 import json
 from typing import NamedTuple
 
+from vaultsync.merge.alignment import aligned
 from vaultsync.merge.choice import changed, clash
 from vaultsync.merge.saved import join_lines, merge_saved, split_lines
-from vaultsync.notes.encoding import matching_lines
 
 
 class _Change(NamedTuple):
@@ -68,7 +68,7 @@ def _share(one: _Change, other: _Change) -> bool:
 def _changes(base: list[str], side: list[str]) -> list[_Change]:
     changes: list[_Change] = []
     old_at = new_at = 0
-    for new, old in [*sorted(matching_lines(base, side).items()), (len(side), len(base))]:
+    for new, old in [*sorted(aligned(base, side).items()), (len(side), len(base))]:
         if old - old_at == new - new_at:
             changes += (
                 _Change(old_at + n, old_at + n + 1, (line,))

@@ -3,9 +3,9 @@
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Iterator
 
+from vaultsync.merge.alignment import aligned
 from vaultsync.merge.likeness import Pair, equal_pairs, identity, may_be_one, similar_pairs
 from vaultsync.merge.units import Outline, Unit
-from vaultsync.notes.encoding import matching_lines
 
 # The share of words that a rewording keeps: where it stood, and anywhere else.
 _IN_PLACE = 0.3
@@ -23,22 +23,23 @@ def trace(base: Outline, side: Outline) -> dict[Unit, Unit]:
     found.add(equal_pairs(olds, news, lambda unit: identity(unit) and unit.key))
     found.add(equal_pairs(found.free(olds), found.free(news), identity))
     found.descend(side.units)
-    # Repeated lines get another parent when a heading is put above them.
+    # Lines get another parent, without moving, when a heading above them comes or goes.
     for new in found.free(news):
-        old = _next_in_base(new, found.origin)
-        if old and old.key == new.key:
-            found.add([(old, new)])
+        near = found.free(_next_in_base(new, found.origin))
+        found.add((old, new) for old in near if old.key == new.key)
+        found.add(similar_pairs(near, [new], _IN_PLACE))
     found.add(similar_pairs(found.free(olds), found.free(news), _ELSEWHERE))
     found.descend(news)
     return found.origin
 
 
-def _next_in_base(new: Unit, origin: dict[Unit, Unit]) -> Unit | None:
-    """What the base has after the unit above `new`, passing over one that is new itself."""
+def _next_in_base(new: Unit, origin: dict[Unit, Unit]) -> list[Unit]:
+    """What the base has after the unit above `new`, passing over a heading that came or went."""
     above = new.before
-    if above and above not in origin:
+    if above and above.level and above not in origin:
         above = above.before
-    return origin[above].after if above and above in origin else None
+    old = origin[above].after if above and above in origin else None
+    return [unit for unit in (old, old.after if old and old.level else None) if unit]
 
 
 def gaps(
@@ -86,7 +87,7 @@ class _Matches:
     def _siblings(self, olds: list[Unit], news: list[Unit]) -> None:
         # Of parents that read the same, or were renamed, the children tell which is which.
         self.add(self._by_children(news, set(olds), same=True))
-        kept = matching_lines([old.key for old in olds], [new.key for new in news])
+        kept = aligned([old.key for old in olds], [new.key for new in news])
         self.add((olds[old], news[new]) for new, old in kept.items())
         self.add(equal_pairs(self.free(olds), self.free(news), lambda unit: unit.key))
         self.add(self._by_children(news, set(olds), same=False))

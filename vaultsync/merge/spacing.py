@@ -22,9 +22,9 @@ def gap_between(above: Node, below: Node, nodes: Nodes) -> Gap:
         return lower.gap
     if upper.kind == "root" or lower.kind == "row":
         return lower.gap if lower.before and lower.before.kind == "root" else ()
-    after = upper.after
-    if after and _is_like(after, lower) and (after.gap or not lower.lead or lower.in_list):
-        return after.gap
+    for after in (unit.after for unit in above.sides):
+        if after and _is_like(after, lower) and (after.gap or not lower.lead or lower.in_list):
+            return after.gap
     if upper.kind == "item" or upper.in_list:
         return () if lower.kind == "item" else lower.gap if lower.in_list else ("",)
     return ("",)

@@ -7,7 +7,7 @@ rule, a heading with its underline. Blank lines are no units, but the gap before
 import re
 import unicodedata
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Literal
 
 from vaultsync.merge.tagging import LABEL_LINE, split_block_id, untagged
@@ -16,6 +16,8 @@ from vaultsync.notes.blocks import HERMES_SEPARATOR, Block, read_blocks
 Kind = Literal["root", "heading", "item", "line", "quote", "table", "row", "block", "rule"]
 
 _BULLET = re.compile(r"[ \t]*+(?:[-*+]|\d{1,9}[.)])(?:[ \t]++|$)")
+_OUTPUT_LINES = 500
+_HEADING = re.compile(r"(#{1,6})[ \t]")
 _RULE = re.compile(r" {0,3}([-*_])(?:[ \t]*+\1){2,}+[ \t]*")
 _TABLE_RULE = re.compile(r"(?=.*\|)(?=.*-)[ \t>|:-]++")
 _LINK_DEFINITION = re.compile(r" {0,3}\[(?!\^)[^\[\]]++\]: ++\S++(?: ++[\"'(].*)?")
@@ -126,7 +128,7 @@ def _unit(kind: Kind, lines: Sequence[str]) -> Unit:
 
 def _spans(lines: list[str]) -> Iterator[tuple[Kind, int, int, Block | None]]:
     """Each unit's kind, its slice of `lines` and its block. Only gaps are left out."""
-    blocks = {block.line - 1: block for block in read_blocks(lines)}
+    blocks = {block.line - 1: _heading_if_so(block, lines) for block in read_blocks(lines)}
     block = None
     at = 0
     while at < len(lines):
@@ -138,6 +140,12 @@ def _spans(lines: list[str]) -> Iterator[tuple[Kind, int, int, Block | None]]:
         kind, stop = _span(lines, first, block)
         yield kind, at, stop, block
         at = stop
+
+
+def _heading_if_so(block: Block, lines: list[str]) -> Block:
+    """Editors take a heading right below a quote for a heading; mistune does not."""
+    found = _HEADING.match(lines[block.line - 1]) if block.kind != "code" else None
+    return replace(block, kind="heading", level=len(found[1])) if found else block
 
 
 def _below_label(lines: list[str], at: int, blocks: dict[int, Block]) -> int:
@@ -152,10 +160,11 @@ def _span(lines: list[str], at: int, block: Block | None) -> tuple[Kind, int]:
     line = lines[at]
     opens = block is not None and block.line == at + 1
     if block and opens:
-        is_formula = line.strip() == "$$" == lines[block.end_line - 1].strip()
+        if stop := _expression_end(lines, at, block):
+            return "block", stop
         if block.kind == "heading":
             return "heading", block.end_line
-        if block.kind == "code" or is_formula:
+        if block.kind == "code":
             return "block", block.end_line
         if block.kind == "row":
             has_rule = at + 1 < len(lines) and _TABLE_RULE.fullmatch(lines[at + 1])
@@ -167,3 +176,15 @@ def _span(lines: list[str], at: int, block: Block | None) -> tuple[Kind, int]:
     if _LINK_DEFINITION.fullmatch(line):
         return "block", at + 1
     return "quote" if line.lstrip().startswith(">") else "line", at + 1
+
+
+def _expression_end(lines: list[str], at: int, block: Block) -> int:
+    """The end of a formula, or of a SilverBullet expression or its output. A tag would spoil it."""
+    if block.kind != "paragraph":
+        return 0
+    if lines[at].startswith("<!--#lua"):
+        near = range(at, min(at + _OUTPUT_LINES, len(lines)))
+        return next((n + 1 for n in near if "<!--/lua-->" in lines[n]), 0)
+    first, last = lines[at].strip(), lines[block.end_line - 1].strip()
+    is_expression = first.startswith("${") and first.count("{") > first.count("}")
+    return block.end_line if first == "$$" == last or (is_expression and last.endswith("}")) else 0
