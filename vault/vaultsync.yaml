@@ -9,5 +9,8 @@ format: 1
 # recall:
 #   memories: 3
 #   threshold: 0.55
+# rules:
+#   dated: warn
+# local_only: [TOOLS.md]
 # layout:
 #   daily: Daily

@@ -1,13 +1,17 @@
 import pytest
 
-from vaultsync.config import Hot, Settings
+from vaultsync.config import Hot, Rules, Settings
 from vaultsync.rules import Change, judge
 
 SOUND, BROKEN = "---\na: 1\n---\n", "---\na: 1\nb: c: d\n---\n"
 
 
 def findings(before, after):
-    change = Change(after, lambda path: before.get(path, ""), Settings(hot=Hot(cap=10)))
+    change = Change(
+        after,
+        lambda path: before.get(path, ""),
+        Settings(hot=Hot(cap=10), rules=Rules(filing="off", dated="off")),
+    )
     return [(found.rule, found.path, found.line) for found in judge(change)]
 
 

@@ -3,7 +3,7 @@ import os
 import pytest
 
 from vaultsync.audience import Audience
-from vaultsync.config import Settings
+from vaultsync.config import Rules, Settings
 from vaultsync.notes.edit import append_item
 from vaultsync.store.repository import Repository
 from vaultsync.store.setup import initialise
@@ -35,8 +35,11 @@ def shared():
 
 @pytest.fixture
 def edit(repo, owner):
+    """Writes anything anywhere: where a note lies and how it is dated are tested with the rules."""
+    settings = Settings(rules=Rules(filing="off", dated="off"))
+
     def run(path, change, audience=owner):
-        return write(repo, Settings(), {path: change}, "edit", actor="tester", audience=audience)
+        return write(repo, settings, {path: change}, "edit", actor="tester", audience=audience)
 
     return run
 
@@ -58,7 +61,7 @@ def commit(root, git, save):
     def run(files, day=None):
         save(root, files)
         git(root, "add", "-A")
-        git(root, "commit", "-qm", "by hand", when=day and f"{day}T12:00:00Z")
+        git(root, "commit", "--no-verify", "-qm", "by hand", when=day and f"{day}T12:00:00Z")
         return git(root, "rev-parse", "HEAD").strip()
 
     return run

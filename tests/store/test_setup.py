@@ -67,7 +67,7 @@ def test_a_repository_keeps_its_hooks_excludes_and_staged_work(tmp_path, git, sa
     assert [initialise(tmp_path).how for _ in range(2)] == ["adopted", "existing"]
     assert git(tmp_path, "show", "--name-only", "--format=") == "vaultsync.yaml\n"
     assert git(tmp_path, "status", "--porcelain") == "M  a.md\n?? keep.tmp\n"
-    assert (tmp_path / ".git/hooks/pre-commit").read_text() == hook
+    assert (tmp_path / ".git/hooks/pre-commit.before-vaultsync").read_text() == hook
     assert (tmp_path / ".git/info/exclude").read_text().count(".DS_Store") == 1
 
 
@@ -84,7 +84,8 @@ def test_a_clone_and_a_worktree_work_at_once(root, tmp_path, git, owner, command
     git(root, *command, str(copy))
     repo = Repository(copy)
     assert not repo.state_dir.exists()
-    assert write(repo, Settings(), {"a.md": lambda _: "a\n"}, "s", actor="a", audience=owner).commit
+    edits = {"Inbox/a.md": lambda _: "a\n"}
+    assert write(repo, Settings(), edits, "s", actor="a", audience=owner).commit
     assert initialise(copy).how == "existing"
     assert git(copy, "status", "--porcelain") == git(root, "status", "--porcelain") == ""
 
@@ -125,7 +126,7 @@ def test_wrong_places_are_refused(root, tmp_path, git, save):
 )
 def test_layouts_are_adopted_where_they_lie(tmp_path, save, files, roles):
     save(tmp_path, files)
-    assert load_settings(initialise(tmp_path).root) == Settings(layout=Layout(**roles))
+    assert load_settings(initialise(tmp_path).root).layout == Layout(**roles)
 
 
 def test_what_is_not_a_vault_says_how_to_make_one(tmp_path):

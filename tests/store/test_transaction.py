@@ -18,14 +18,15 @@ WRITER = """
 import sys
 from pathlib import Path
 from vaultsync.audience import Audience
-from vaultsync.config import Settings
+from vaultsync.config import Rules, Settings
 from vaultsync.store.repository import Repository
 from vaultsync.store.transaction import write
 
 def add(line, path="Log.md"):
     owner = Audience.named("owner", Settings())
     edits = {path: lambda text: f"{text}- {line}\\n"}
-    return write(Repository(Path(sys.argv[1])), Settings(), edits, "log", actor="p", audience=owner)
+    settings = Settings(rules=Rules(filing="off"))
+    return write(Repository(Path(sys.argv[1])), settings, edits, "log", actor="p", audience=owner)
 """
 
 
@@ -59,13 +60,13 @@ def test_no_change_makes_no_commit_and_no_file(root, edit):
 
 
 def test_several_notes_share_a_commit_or_a_refusal(root, repo, git, owner):
-    edits = {"a.md": lambda _: "a\n", "MEMORY.md": lambda text: text + "x" * 9000}
+    edits = {"Work/a.md": lambda _: "a\n", "MEMORY.md": lambda text: text + "x" * 9000}
     with pytest.raises(VaultError, match="over its cap"):
         write(repo, Settings(), edits, "two", actor="me", audience=owner)
     assert git(root, "status", "--porcelain") == ""
-    edits["MEMORY.md"] = lambda text: text + "x\n"
+    edits["MEMORY.md"] = lambda text: text + "- 2026-01-31: Oiled the gate\n"
     write(repo, Settings(), edits, "two", actor="me", audience=owner)
-    assert git(root, "show", "--name-only", "--format=").split() == ["MEMORY.md", "a.md"]
+    assert git(root, "show", "--name-only", "--format=").split() == ["MEMORY.md", "Work/a.md"]
 
 
 def test_a_newer_format_refuses_writes(repo, owner):

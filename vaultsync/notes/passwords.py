@@ -20,7 +20,7 @@ _ASSIGNS = re.compile(
 )
 _QUOTED = re.compile(r"""(?:"([^"\n]{1,4000}+)"|'([^'\n]{1,4000}+)'|`([^`\n]{1,4000}+)`)""")
 # A privacy tag is never part of a value: masking it would publish its line.
-_BARE = re.compile(r"(?:(?!#private)[^\s`])++", re.I)
+_BARE = re.compile(r"(?:(?!#<?private)[^\s`])++", re.I)
 _IN_QUERY = re.compile(r"""[^\s&#"'`<>()\[\]]++""")
 _QUERY_NAME = re.compile(r"[?&][\w-]*$")
 _ENDS_LINE = re.compile(r"[ \t\r]*+(?:$|#)", re.M)

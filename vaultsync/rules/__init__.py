@@ -2,15 +2,18 @@
 
 from dataclasses import replace
 
-from vaultsync.rules import frontmatter, generated, hot_cap, secrets
+from vaultsync.rules import dated, filing, frontmatter, generated, hot_cap, markers, secrets
 from vaultsync.rules.change import Change, Finding
 
 __all__ = ["Change", "Finding", "judge", "review"]
 
 _RULES = {
+    "filing": filing.judge,
+    "dated": dated.judge,
     "hot-cap": hot_cap.judge,
     "secrets": secrets.judge,
     "frontmatter": frontmatter.judge,
+    "markers": markers.judge,
     "generated": generated.judge,
 }
 

@@ -6,6 +6,9 @@ from fnmatch import fnmatchcase
 from vaultsync.audience import is_under, path_key
 from vaultsync.config import SETTINGS_FILE, Settings
 from vaultsync.notes.frontmatter import read_frontmatter
+from vaultsync.notes.markers import original_of
+
+RULE = "local-only"
 
 _MARK = re.compile(
     r"""^["']?local[_-]only["']?[ \t]*+:(?![ \t"']*+(?:false|no|off|0)\b)""", re.I | re.M
@@ -17,7 +20,11 @@ def is_local_only(path: str, text: str, settings: Settings) -> bool:
 
 
 def is_listed(path: str, settings: Settings) -> bool:
-    """Does the `local_only` setting name the file, or a folder above it?"""
+    """Does the `local_only` setting name the file, a folder above it, or its original?"""
+    if not settings.local_only:
+        return False
+    if (original := original_of(path)) and is_listed(original, settings):
+        return True
     key = path_key(path)
     return path != SETTINGS_FILE and any(
         is_under(path, pattern) or fnmatchcase(key, glob) or fnmatchcase(key, f"{glob}/*")

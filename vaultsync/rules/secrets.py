@@ -1,5 +1,6 @@
 """No token, private key or password enters git."""
 
+from collections import Counter
 from collections.abc import Iterator
 
 from vaultsync.notes.secrets import NOT_A_SECRET, Secret, find_secrets
@@ -12,31 +13,39 @@ _BY_NAME_ONLY = ("password", "key or token")
 
 
 def judge(change: Change) -> Iterator[Finding]:
-    known: set[str] | None = None
-    for path, text in change.files.items():
-        lines: dict[int, str] = {}
-        for secret in find_secrets(text):
-            known = _known_values(change) if known is None else known
-            is_variable = path.endswith(_CODE) and secret.kind in _BY_NAME_ONLY
-            if not is_variable and _value(text, secret) not in known:
-                lines.setdefault(secret.line, secret.kind)
-        for line, kind in lines.items():
-            message = (
-                f"This looks like a secret ({kind}), and git would keep it for ever. "
-                "Take it out, or keep it in a file listed under `local_only` in vaultsync.yaml. "
-                f"If it is no secret, add {NOT_A_SECRET} to the line."
-            )
-            yield Finding("secrets", path, line, message)
+    message = (
+        "This looks like a secret ({}), and git would keep it for ever. "
+        "Take it out, or keep it in a file listed under `local_only` in vaultsync.yaml. "
+        f"If it is no secret, add {NOT_A_SECRET} to the line."
+    )
+    for (path, line), kind in _added(change).items():
+        yield Finding("secrets", path, line, message.format(kind))
 
 
-def _known_values(change: Change) -> set[str]:
-    """What comes out of a local-only file is new to git."""
-    return {
-        _value(text, secret)
-        for path, text in change.old_texts.items()
-        if not is_local_only(path, text, change.settings)
+def _added(change: Change) -> dict[tuple[str, int], str]:
+    """A value counts as old as often as the changed files held it, unless they were local-only."""
+    found = [
+        (path, secret)
+        for path, text in change.files.items()
         for secret in find_secrets(text)
-    }
+        if not (path.endswith(_CODE) and secret.kind in _BY_NAME_ONLY)
+    ]
+    if not found:
+        return {}
+    olds = [
+        x for path, x in change.old_texts.items() if not is_local_only(path, x, change.settings)
+    ]
+    known = Counter(_value(text, secret) for text in olds for secret in find_secrets(text))
+    old_lines = {line for text in olds for line in text.split("\n")}
+    lines = {path: change.texts[path].split("\n") for path in dict(found)}
+    added: dict[tuple[str, int], str] = {}
+    # Untouched lines come first, so that it is the new copy of a value that is reported.
+    for path, secret in sorted(found, key=lambda x: lines[x[0]][x[1].line - 1] not in old_lines):
+        value = _value(change.texts[path], secret)
+        known[value] -= 1
+        if known[value] < 0:
+            added.setdefault((path, secret.line), secret.kind)
+    return added
 
 
 def _value(text: str, secret: Secret) -> str:

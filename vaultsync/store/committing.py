@@ -1,13 +1,14 @@
 """Turns the journal into commits. Every step can be repeated. Callers hold the vault lock."""
 
+import os
 from contextlib import suppress
 from dataclasses import replace
 
 from vaultsync.config import Settings
 from vaultsync.errors import Problem
 from vaultsync.notes.encoding import NotTextError, rewrite
-from vaultsync.rules import judge
-from vaultsync.rules.change import Change
+from vaultsync.rules import Change, review
+from vaultsync.rules.local_only import is_local_only
 from vaultsync.store import commits, journal, recovery
 from vaultsync.store.commits import Blob
 from vaultsync.store.files import readable_text, text_or_empty
@@ -15,10 +16,13 @@ from vaultsync.store.git import GitError
 from vaultsync.store.journal import Draft, Pending
 from vaultsync.store.lines import carried, difference
 from vaultsync.store.obstacles import obstacles
+from vaultsync.store.relocating import destinations, is_departure
 from vaultsync.store.replacing import SPARE_PATTERN
 from vaultsync.store.repository import Repository
 
 _ATTEMPTS = 3
+# Where a note lies and how it is worded were judged on disk, and do not hang on what is committed.
+_RULES_OF_CONTENT = ("hot-cap", "secrets", "frontmatter", "markers", "generated")
 
 
 class _HeldError(Exception):
@@ -83,11 +87,16 @@ def _commit(repo: Repository, settings: Settings, pending: Pending) -> str | Non
     if state.unmerged:
         message, remedy = "It has an unresolved git conflict.", "Resolve it, then `git add` it."
         raise _HeldError(Problem("held-commit", message, remedy, min(state.unmerged)))
-    to_commit: dict[str, Blob] = {}
-    to_stage: dict[str, Blob] = {}
-    unjudged: dict[str, str] = {}
+    to_commit = _relocated(repo, pending, state.committed)
+    to_stage = _relocated(repo, pending, state.staged)
+    unjudged = {path: "" for path, blob in to_commit.items() if not blob}
     for draft in pending.drafts:
         path = draft.path
+        if is_departure(draft) or path in destinations(pending.drafts):
+            continue
+        # The note may have become local-only while the write was held.
+        if pending.saved and is_local_only(path, readable_text(repo.root, path) or "", settings):
+            continue
         committed, staged = state.committed.get(path), state.staged.get(path)
         if edited := _edited(repo, draft, committed):
             to_commit[path], data = edited
@@ -106,6 +115,21 @@ def _commit(repo: Repository, settings: Settings, pending: Pending) -> str | Non
     if not tree:
         return None
     return commits.commit_tree(repo, tree, state.head, pending.subject, pending.actor, pending.when)
+
+
+def _relocated(
+    repo: Repository, pending: Pending, blobs: dict[str, Blob]
+) -> dict[str, Blob | None]:
+    """HEAD's version of a note moves in HEAD, and the staged one in the index."""
+    paths = {draft.path for draft in pending.drafts}
+    gone = {
+        draft.path
+        for draft in filter(is_departure, pending.drafts)
+        if draft.path in blobs and not os.path.lexists(repo.root / draft.path)
+    }
+    moves = destinations(pending.drafts).items()
+    come = {new: blobs[old] for new, old in moves if old in blobs and new in paths - blobs.keys()}
+    return {**dict.fromkeys(gone), **come}
 
 
 def _edited(repo: Repository, draft: Draft, blob: Blob | None) -> tuple[Blob, bytes] | None:
@@ -137,7 +161,9 @@ def _judge(repo: Repository, settings: Settings, head: str | None, texts: dict[s
         blob = commits.blobs_in(repo, head, [path]).get(path) if head else None
         return text_or_empty(commits.checked_out(repo, path, blob)) if blob else ""
 
-    for finding in judge(Change(texts, before, settings)):
+    for finding in review(Change(texts, before, settings), *_RULES_OF_CONTENT):
+        if finding.level != "error":
+            continue
         message = f"Without your uncommitted changes, the commit would break rule {finding.rule}."
         raise _HeldError(Problem("held-commit", message, "Commit them with git.", finding.path))
 
@@ -149,10 +175,19 @@ def _after_a_crash(repo: Repository, pending: Pending) -> Pending:
             if (data := spare.read_bytes()) not in (draft.before, draft.after, b""):
                 recovery.keep(repo, draft.path, data)
             spare.unlink()
-    return replace(pending, drafts=tuple(d for d in pending.drafts if _was_saved(repo, d)))
+    stayed = {old for old in (d.path for d in pending.drafts) if os.path.lexists(repo.root / old)}
+    unmoved = {new for new, old in destinations(pending.drafts).items() if old in stayed}
+    for path in unmoved:
+        # The empty file that claimed the new name.
+        if readable_text(repo.root, path) == "":
+            (repo.root / path).unlink()
+    saved = (d for d in pending.drafts if d.path not in unmoved and _was_saved(repo, d))
+    return replace(pending, drafts=tuple(saved))
 
 
 def _was_saved(repo: Repository, draft: Draft) -> bool:
+    if is_departure(draft):
+        return not os.path.lexists(repo.root / draft.path)
     before, after = text_or_empty(draft.before), text_or_empty(draft.after)
     now = readable_text(repo.root, draft.path)
     if now is None:

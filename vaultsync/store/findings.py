@@ -9,9 +9,10 @@ from pathlib import Path
 from vaultsync.config import Settings
 from vaultsync.rules import Change, Finding, review
 from vaultsync.rules.places import is_daily_note
-from vaultsync.store.files import blob_id, readable_text
+from vaultsync.store.files import blob_id
 from vaultsync.store.replacing import overwrite
 from vaultsync.store.repository import Repository
+from vaultsync.store.uncommitted import texts_on_disk
 
 _RENAMES_FOLLOWED = 10
 
@@ -26,9 +27,10 @@ def record(repo: Repository, settings: Settings, findings: Iterable[Finding]) ->
     texts: dict[str, list[str]] = {}
     for finding in (*recorded(repo, settings), *new):
         if finding.path not in texts:
-            texts[finding.path] = (readable_text(repo.root, finding.path) or "").split("\n")
+            texts[finding.path] = _text(repo, finding.path).split("\n")
         kept[finding.path][_mark(finding, texts[finding.path])] = finding.level
     if kept != _read(repo):
+        repo.state_dir.mkdir(parents=True, exist_ok=True)
         overwrite(_file(repo), json.dumps(kept).encode())
 
 
@@ -51,9 +53,9 @@ def _is_excused(finding: Finding, settings: Settings) -> bool:
 
 def _holding(repo: Repository, settings: Settings, path: str, marks: _Marks) -> Iterator[Finding]:
     def before(other: str) -> str:
-        return "" if other == path else readable_text(repo.root, other) or ""
+        return "" if other == path else _text(repo, other)
 
-    text = readable_text(repo.root, path) or ""
+    text = _text(repo, path)
     lines = text.split("\n")
     for finding in review(Change({path: text}, before, settings)):
         if level := marks.get(_mark(finding, lines)):
@@ -85,6 +87,10 @@ def _followed(repo: Repository, path: str) -> str:
             break
         path = new
     return path
+
+
+def _text(repo: Repository, path: str) -> str:
+    return texts_on_disk(repo.root, [path])[path]
 
 
 def _file(repo: Repository) -> Path:

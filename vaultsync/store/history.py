@@ -10,6 +10,7 @@ from typing import Literal
 
 from vaultsync.audience import Audience
 from vaultsync.errors import os_errors_explained
+from vaultsync.notes.secrets import mask
 from vaultsync.store.entrydiff import differences, may_match
 from vaultsync.store.log import Fate, Touch, Trail, blob_texts, dates
 from vaultsync.store.repository import Repository
@@ -90,13 +91,15 @@ def _found(
     is_renamed = touch.old_path != touch.path and (
         not matches or matches(touch.path) or matches(touch.old_path)
     )
-    if not is_renamed and matches and not may_match(olds[0] or "", new or "", matches):
+    # Masked before anything is compared, or a query could test guesses at a secret.
+    texts = [mask(text or "") for text in (*olds, new)]
+    if not is_renamed and matches and not may_match(texts[0], texts[-1], matches):
         return
     if not all(veil.shows_version(touch.path, text) for text in (new, *olds)):
         return
     if is_renamed:
         yield "renamed", 1, touch.path, touch.old_path
-    *parents, entries = (veil.parse(touch.path, text or "").entries for text in (*olds, new))
+    *parents, entries = (veil.parse(touch.path, text).entries for text in texts)
     pairs = [(old, now, now or old) for old, now in differences(parents, entries)]
     # A new day's note brings headings with its first line, and they would crowd out the lines.
     quiet = not matches and any(entry and entry.kind != "heading" for *_, entry in pairs)

@@ -6,18 +6,22 @@ from pathlib import Path
 from typing import Literal
 
 from vaultsync import clock
-from vaultsync.config import SETTINGS_FILE, Settings
+from vaultsync.config import SETTINGS_FILE, Settings, parse_settings
 from vaultsync.errors import VaultError, os_errors_explained
 from vaultsync.resources import shipped
-from vaultsync.store import commits, journal
+from vaultsync.rules import Change, review
+from vaultsync.rules.local_only import is_local_only
+from vaultsync.store import commits, findings, hook_install, journal, local_only
 from vaultsync.store.committing import flush
-from vaultsync.store.files import load_settings, read_bytes
+from vaultsync.store.files import load_settings, note_texts, read_bytes
 from vaultsync.store.git import Git
+from vaultsync.store.habits import filing_yaml
 from vaultsync.store.journal import Draft, Pending
 from vaultsync.store.layout import detected_layout, is_hermes_home, layout_yaml
 from vaultsync.store.locking import vault_locked
 from vaultsync.store.replacing import overwrite
 from vaultsync.store.repository import Repository
+from vaultsync.store.uncommitted import texts_on_disk
 
 _ACTOR = "vaultsync"
 _NEVER_COMMITTED = r"""
@@ -53,7 +57,10 @@ def initialise(path: Path) -> Initialised:
             git.run("-c", "init.defaultBranch=main", "init", "--quiet", str(root))
         repo = Repository(root, needs_settings=False)
         with vault_locked(repo):
-            return Initialised(root, _set_up(repo, settings, is_new))
+            how = _set_up(repo, settings, is_new)
+            _keep_out_local_files(repo, load_settings(root))
+            hook_install.install(repo)
+            return Initialised(root, how)
 
 
 def _check_place(root: Path) -> None:
@@ -100,7 +107,7 @@ def _set_up(repo: Repository, settings: Settings, is_new: bool) -> How:
         for file in filter(Path.is_file, starter.rglob("*")):
             _write_if_missing(repo.root / file.relative_to(starter), file.read_bytes())
     else:
-        _write_if_missing(repo.root / SETTINGS_FILE, _settings_for(repo.root))
+        _write_settings(repo.root)
     _commit_everything(repo, settings, f"init: {'new vault' if how == 'created' else 'baseline'}")
     unfinished.unlink()
     return how
@@ -111,13 +118,17 @@ def _write_if_missing(file: Path, data: bytes) -> None:
         overwrite(file, data)
 
 
-def _settings_for(root: Path) -> bytes:
+def _write_settings(root: Path) -> None:
+    if os.path.lexists(root / SETTINGS_FILE):
+        return
     text = (shipped("vault") / SETTINGS_FILE).read_text(encoding="utf-8")
     if layout := detected_layout(root):
         # The real layout stands in for the example of one, which comes last.
         examples = text.partition("# layout:")[0]
         text = f"{examples}\n# Where this folder keeps each kind of note.\n{layout_yaml(layout)}"
-    return text.encode()
+    if filing := filing_yaml(root, dict(note_texts(root)), parse_settings(text)):
+        text += f"\n# How this folder was filed when it was adopted.\n{filing}"
+    overwrite(root / SETTINGS_FILE, text.encode())
 
 
 def _exclude(repo: Repository, patterns: list[str]) -> None:
@@ -129,9 +140,25 @@ def _exclude(repo: Repository, patterns: list[str]) -> None:
         overwrite(Path(os.path.realpath(file)), block.encode() + old)
 
 
-def _commit_everything(repo: Repository, settings: Settings, subject: str) -> None:
+def _keep_out_local_files(repo: Repository, settings: Settings) -> Change:
+    """Gives the untracked files, as a change that would add them."""
     found = repo.git.fields("ls-files", "-z", "--others", "--exclude-standard")
-    paths = [path for path in found if _is_plain_file(repo.root / path)]
+    texts = texts_on_disk(repo.root, (path for path in found if _is_plain_file(repo.root / path)))
+    local_only.keep_out(repo, settings, texts)
+    return Change(texts, lambda _: "", settings)
+
+
+def _commit_everything(repo: Repository, settings: Settings, subject: str) -> None:
+    """All but what must not enter git. `status` then names each file that has a secret."""
+    change = _keep_out_local_files(repo, settings)
+    secrets = review(change, "secrets")
+    findings.record(repo, settings, secrets)
+    held = {finding.path for finding in secrets if finding.level == "error"}
+    paths = [
+        path
+        for path, text in change.texts.items()
+        if path not in held and not is_local_only(path, text, settings)
+    ]
     listed = b"".join(os.fsencode(path) + b"\0" for path in paths)
     add = ("-c", "core.safecrlf=false", "update-index", "--add", "--remove", "-z", "--stdin")
     repo.git.run(*add, stdin=listed)
@@ -146,7 +173,7 @@ def _is_plain_file(file: Path) -> bool:
 def _add_settings(repo: Repository, settings: Settings) -> How:
     """Goes through the journal, so that staged work and a merge in progress are left alone."""
     had_settings = os.path.lexists(repo.root / SETTINGS_FILE)
-    _write_if_missing(repo.root / SETTINGS_FILE, _settings_for(repo.root))
+    _write_settings(repo.root)
     waiting = flush(repo, settings)
     if SETTINGS_FILE in commits.tracked(repo, [SETTINGS_FILE]).committed or (
         SETTINGS_FILE in waiting or commits.left_out(repo, [SETTINGS_FILE])

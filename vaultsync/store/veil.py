@@ -6,6 +6,7 @@ from functools import cached_property, lru_cache
 from vaultsync.audience import Audience
 from vaultsync.notes.note import Entry, Note
 from vaultsync.notes.parse import parse_note
+from vaultsync.notes.secrets import MASK, mask
 from vaultsync.store.files import note_texts, readable_text
 from vaultsync.store.log import Fate
 from vaultsync.store.repository import Repository
@@ -66,7 +67,8 @@ class Veil:
             text = readable_text(self._repo.root, fate.path)
         if text is None or not self.shows_version(fate.path, text):
             return None
-        return self.parse(fate.path, text)
+        # History's entries are masked, and are compared with these.
+        return self.parse(fate.path, mask(text))
 
     @cached_property
     def _working_texts(self) -> list[tuple[str, str]]:
@@ -76,9 +78,10 @@ class Veil:
         """Text that was moved into a private place has become private."""
         words = entry.sentence.strip() if entry.kind != "field" else entry.text
         for path, text in self._working_texts:
-            if words in text and (
+            masked = mask(text) if MASK in words else text
+            if words in masked and (
                 not self.shows_version(path, text)
-                or any(e.private and words in e.text for e in self.parse(path, text).entries)
+                or any(e.private and words in e.text for e in self.parse(path, masked).entries)
             ):
                 return True
         return False

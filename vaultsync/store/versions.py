@@ -8,6 +8,7 @@ from datetime import datetime
 from vaultsync.audience import Audience
 from vaultsync.config import Settings
 from vaultsync.errors import VaultError, os_errors_explained
+from vaultsync.notes.secrets import mask
 from vaultsync.store import commits
 from vaultsync.store.files import check_path, is_note, read_bytes, text_of
 from vaultsync.store.log import Fate, Trail, blob_texts, dates, moment
@@ -21,7 +22,7 @@ _WORD = re.compile(r"\w")
 
 @dataclass(frozen=True)
 class Version:
-    """`commit` and `when` are those of the change that gave the note this text."""
+    """`commit` and `when` are those of the change that gave the note this text, which is masked."""
 
     path: str
     text: str
@@ -42,10 +43,11 @@ def note_at(repo: Repository, audience: Audience, path: str, when: datetime | st
         if not (veil.shows_note(then, fate) and veil.shows_version(then, read(blob.id))):
             raise _absent(path, when)
         version = _version(repo, commit, then, commits.checked_out(repo, then, blob))
-        if audience.is_owner:
-            return version
         if not veil.shows_version(then, version.text):
             raise _absent(path, when)
+        version = replace(version, text=mask(version.text))
+        if audience.is_owner:
+            return version
         return replace(version, text=_public_text(veil, version, fate))
 
 
@@ -82,7 +84,7 @@ def restore(
                 "Name an earlier version with --on; `vaultsync history --note` lists them."
             )
     put_back(repo, settings, fate.path, data, f"restore: from {version.commit[:12]}", actor=actor)
-    return version
+    return replace(version, text=mask(version.text))
 
 
 def latest_fate(repo: Repository, path: str) -> Fate:

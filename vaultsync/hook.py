@@ -1,0 +1,32 @@
+"""The git pre-commit hook. It runs on every commit, so it imports only what the rules need."""
+
+import os
+import sys
+from pathlib import Path
+
+from vaultsync.errors import VaultError
+from vaultsync.store.staged import review_staged
+
+
+def main() -> int:
+    """git starts a hook at the top of the working tree."""
+    try:
+        findings = review_staged(Path.cwd(), os.environ)
+    except VaultError as error:
+        _say(f"vaultsync could not check this commit: {error}")
+        return 1
+    for finding in findings:
+        _say(f"{finding.level}: {finding} [{finding.rule}]")
+    if all(finding.level != "error" for finding in findings):
+        return 0
+    _say("vaultsync stopped the commit. Mend the errors above, `git add` the files, and try again.")
+    return 1
+
+
+def _say(text: str) -> None:
+    """A file's name must not be able to send commands to the terminal."""
+    print("".join(c if c.isprintable() else "\ufffd" for c in text), file=sys.stderr)
+
+
+if __name__ == "__main__":
+    sys.exit(main())
