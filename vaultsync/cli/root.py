@@ -10,7 +10,10 @@ import click
 from vaultsync.cli.output import printable
 from vaultsync.errors import VaultError, os_errors_explained
 
-_COMMANDS = "init demo log remember search recall entity graph history recover index status".split()
+_COMMANDS = """
+    init demo log remember journal search recall entity graph history
+    recover check index status
+""".split()
 
 
 class _Commands(click.Group):
