@@ -39,6 +39,7 @@ _NUMBERS = "zero one two three four five six seven eight nine ten eleven twelve"
 _MONTHS = (
     "January February March April May June July August September October November December"
 ).split()
+_ROLES = ("to", "from", "than")
 _TELLING = "before after above below over under up down off more less until all only every".split()
 _EMPTY = (FUNCTION_WORDS - {*_TELLING, "one"}) | set(
     "dr mr mrs ms prof name named called currently anymore".split()
@@ -47,9 +48,12 @@ _EMPTY = (FUNCTION_WORDS - {*_TELLING, "one"}) | set(
 
 @dataclass(frozen=True)
 class Word:
+    """`stance` is "" for what is affirmed. `role` is the to, from or than in front of it."""
+
     key: str
     stance: str
-    is_name: bool
+    is_name: bool = False
+    role: str = ""
 
 
 @dataclass(frozen=True)
@@ -90,7 +94,7 @@ def _words(text: str, stance: str) -> list[Word]:
     found = []
     for at, part in enumerate(_FIGURE.split(text)):
         if at % 2:
-            found.append(Word(_THOUSANDS.sub("", part).lstrip("0") or "0", stance, False))
+            found.append(Word(_THOUSANDS.sub("", part).lstrip("0") or "0", stance))
             continue
         spelled = spelled_words(part)
         for place, word in enumerate(spelled):
@@ -100,7 +104,8 @@ def _words(text: str, stance: str) -> list[Word]:
                 folded in ("on", "in", "out") and place == len(spelled) - 1 and text.endswith(part)
             )
             if folded in _NUMBERS:
-                found.append(Word(str(_NUMBERS.index(folded)), stance, False))
+                found.append(Word(str(_NUMBERS.index(folded)), stance))
             elif is_telling or folded not in _EMPTY:
-                found.append(Word(stem(folded), stance, is_name))
+                role = spelled[place - 1] if place and spelled[place - 1] in _ROLES else ""
+                found.append(Word(stem(folded), stance, is_name, role))
     return found

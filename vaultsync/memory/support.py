@@ -64,7 +64,11 @@ def _chain(words: Sequence[Word], evidence: Sequence[Evidence]) -> list[Evidence
 
 
 def _is_reversed(claim: Clause, said: Clause) -> bool:
-    """ "Ravi manages Maya" has all the words of "Maya manages Ravi"."""
+    """The same words can say the opposite: who manages whom, or who moved from where to where."""
+    for word in (word for word in claim.words if word.role):
+        in_that_role = {it.key for it in said.words if it.role == word.role}
+        if in_that_role and word.key in {it.key for it in said.words} - in_that_role:
+            return True
     if bool(_PASSIVE.search(claim.text)) != bool(_PASSIVE.search(said.text)):
         return False
     ours, theirs = (
