@@ -116,6 +116,9 @@ class Layout:
     memory: str = _setting("MEMORY.md", _note_path)
     user: str = _setting("USER.md", _note_path)
     now: str = _setting("NOW.md", _note_path)
+    context: str = _setting("System/Assistant/context.md", _note_path)
+    preferences: str = _setting("System/Assistant/preferences.md", _note_path)
+    environment: str = _setting("System/Assistant/environment.md", _note_path)
     troubleshooting: str = _setting("System/Assistant/troubleshooting.md", _note_path)
     skills: str = _setting("Skills", _path)
     inbox: str = _setting("Inbox", _path)
@@ -143,6 +146,22 @@ class Layout:
     @property
     def hot(self) -> tuple[str, str, str]:
         return (self.memory, self.user, self.now)
+
+    @property
+    def short_term(self) -> str:
+        return f"{self.facts}/short-term.md"
+
+    @property
+    def long_term(self) -> str:
+        return f"{self.facts}/long-term.md"
+
+    @property
+    def retired(self) -> str:
+        return f"{self.facts}/retired.md"
+
+    @property
+    def fact_files(self) -> tuple[str, str, str]:
+        return (self.long_term, self.short_term, self.retired)
 
     @property
     def people_index(self) -> str:
@@ -176,6 +195,8 @@ class RecallLimits:
 @dataclass(frozen=True)
 class Hot:
     cap: int = _setting(9000, _whole(1))
+    stable_days: int = _setting(14, _whole(0))
+    stale_days: int = _setting(7, _whole(0))
 
 
 @dataclass(frozen=True)
