@@ -65,7 +65,7 @@ def changes(
                 Revision(
                     *(action, touch.path, line, text, before),
                     *(commit.when, commit.author, commit.actor, commit.id),
-                    subject=commit.subject if audience.is_owner else "",
+                    subject=mask(commit.subject) if audience.is_owner else "",
                 )
                 for commit in log
                 if first <= commit.when.timestamp() <= last
