@@ -3,18 +3,24 @@
 from dataclasses import dataclass
 from pathlib import Path
 
-from vaultsync.audience import Audience
-from vaultsync.config import Settings, SettingsError
-from vaultsync.errors import Problem
-from vaultsync.index.index import Index
-from vaultsync.store import condition
+from vaultsync import checking
+from vaultsync.config import SETTINGS_FILE, Settings, SettingsError
+from vaultsync.device import load_device
+from vaultsync.errors import Problem, VaultError
+from vaultsync.index.view import View
+from vaultsync.jobs import schedule
+from vaultsync.memory import recordings
+from vaultsync.merge.conflicts import conflict_lines
+from vaultsync.session import Call
+from vaultsync.store import condition, presence
 from vaultsync.store.files import readable_text
-from vaultsync.store.repository import Repository
+from vaultsync.sync import condition as sync_condition
 
 
 @dataclass(frozen=True)
 class Status:
-    """`ok` is false when any problem is an error. `search` is `hybrid` or `keywords`."""
+    """`ok` is false when any problem is an error. `search` is `hybrid` or `keywords`. `agent` is
+    the process id of the running agent."""
 
     ok: bool
     root: Path
@@ -26,21 +32,33 @@ class Status:
     entries: int = 0
     entities: int = 0
     search: str | None = None
+    agent: int | None = None
 
 
-def examine(repo: Repository, settings: Settings, index: Index, audience: Audience) -> Status:
+def examine(call: Call) -> Status:
+    repo, settings, audience = call.session.repo, call.settings, call.audience
+    catalog = call.index.catalog(audience)
+    view, git = catalog.view, condition.summary(repo, audience)
+    findings = checking.problems(repo, settings, audience)
+    judged = {(finding.kind, finding.path) for finding in findings}
     problems = [
         *_of_settings(settings),
         *condition.problems(repo, audience),
-        *index.problems(audience),
-        *_of_hot_memory(repo, settings, audience),
+        *sync_condition.problems(repo, settings, audience),
+        *presence.problems(repo, audience.is_owner),
+        *schedule.problems(repo, audience.is_owner),
+        *findings,
+        *(it for it in call.index.problems(audience) if (it.kind, it.path) not in judged),
+        *_of_conflicts(call, view),
+        *recordings.problems(repo, settings, audience),
     ]
-    catalog = index.catalog(audience)
-    view, git = catalog.view, condition.summary(repo, audience)
+    if audience.is_owner:
+        problems += _of_device()
+        problems += [] if any(kind == "hot-cap" for kind, _ in judged) else _of_hot_memory(call)
     return Status(
         ok=all(problem.level != "error" for problem in problems),
         root=repo.root,
-        problems=sorted(problems, key=lambda problem: problem.level),
+        problems=sorted(dict.fromkeys(problems), key=lambda problem: problem.level),
         branch=git.branch,
         commit=git.head,
         uncommitted=git.uncommitted,
@@ -48,6 +66,7 @@ def examine(repo: Repository, settings: Settings, index: Index, audience: Audien
         entries=view.size - len(view.notes),
         entities=len(catalog.roster.entities),
         search="hybrid" if view.model else "keywords",
+        agent=presence.running_agent(repo),
     )
 
 
@@ -59,10 +78,30 @@ def _of_settings(settings: Settings) -> list[Problem]:
     return list(settings.warnings)
 
 
-def _of_hot_memory(repo: Repository, settings: Settings, audience: Audience) -> list[Problem]:
-    size = sum(len(readable_text(repo.root, path) or "") for path in settings.layout.hot)
-    if size <= settings.hot.cap or not audience.is_owner:
+def _of_device() -> list[Problem]:
+    try:
+        return list(load_device().warnings)
+    except VaultError as error:
+        return [Problem("settings", "This device's settings cannot be used:", str(error))]
+
+
+def _of_conflicts(call: Call, view: View) -> list[Problem]:
+    rows = view.postings("conflict", "tags")[0]
+    places = {(view.note(row).path, int(view["line"][row])) for row in rows}
+    if call.audience.is_owner:
+        for path in (SETTINGS_FILE, *call.settings.layout.fact_files):
+            text = readable_text(call.session.repo.root, path) or ""
+            places.update((path, line) for line in conflict_lines(path, text))
+    message = "Two devices changed this differently, and both versions were kept."
+    remedy = "Keep what is right, and take the #conflict tag off."
+    return [Problem("conflict", message, remedy, *place, "warning") for place in sorted(places)]
+
+
+def _of_hot_memory(call: Call) -> list[Problem]:
+    root, layout, cap = call.session.repo.root, call.settings.layout, call.settings.hot.cap
+    size = sum(len(readable_text(root, path) or "") for path in layout.hot)
+    if size <= cap:
         return []
-    message = f"Hot memory holds {size:,} characters, over its cap of {settings.hot.cap:,}."
-    remedy = "Nothing can be added until older lines move to another note, or hot.cap is raised."
-    return [Problem("hot-cap", message, remedy, settings.layout.memory, level="warning")]
+    message = f"Hot memory holds {size:,} characters, over its cap of {cap:,}."
+    remedy = "Run `vaultsync hot tidy` to move older lines to other notes, or raise hot.cap."
+    return [Problem("hot-cap", message, remedy, layout.memory, level="warning")]

@@ -43,19 +43,28 @@ class Session:
             if self._process != os.getpid():
                 # The thread that watches for edits does not survive a fork.
                 self._process, self._index = os.getpid(), None
+            settings = self.settings()
+            yield Call(
+                self, settings, Audience.named(audience, settings), clock.now(settings.timezone)
+            )
+            for notice in self.notices():
+                if not quiet and notice not in self._told:
+                    self._told.add(notice)
+                    _log.warning(notice)
+
+    def settings(self) -> Settings:
+        with self._lock:
             stored = read_bytes(self.repo.root, SETTINGS_FILE)
             if self._settings is None or self._settings[0] != stored:
                 self.close()
                 self._settings = stored, load_settings(self.repo.root)
-            settings = self._settings[1]
-            yield Call(
-                self, settings, Audience.named(audience, settings), clock.now(settings.timezone)
-            )
-            model = self._index.model_problem if self._index else None
-            for notice in map(str, filter(None, (*settings.warnings, model))):
-                if not quiet and notice not in self._told:
-                    self._told.add(notice)
-                    _log.warning(notice)
+            return self._settings[1]
+
+    def notices(self) -> list[str]:
+        """What whoever reads the answers should know: an ignored setting, a missing model."""
+        index, settings = self._index, self._settings
+        found = (*(settings[1].warnings if settings else ()), index and index.model_problem)
+        return [str(problem) for problem in found if problem]
 
     def index(self, settings: Settings) -> Index:
         """Opened on first use: a write needs no index."""
@@ -64,8 +73,9 @@ class Session:
         return self._index
 
     def touched(self, paths: list[str]) -> None:
-        if self._index:
-            self._index.touch(paths)
+        with self._lock:
+            if self._index:
+                self._index.touch(paths)
 
     def close(self) -> None:
         with self._lock:

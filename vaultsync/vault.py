@@ -4,13 +4,14 @@ from __future__ import annotations
 
 import datetime
 import os
-from collections.abc import Callable, Sequence
+import threading
+from collections.abc import Callable, Collection, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Self
 
 from vaultsync.audience import Audience
 from vaultsync.config import SettingsError
-from vaultsync.health import Status, examine
+from vaultsync.facade.hot import HotMemory, write_with_room
 from vaultsync.index.catalog import Catalog
 from vaultsync.index.export import Network, export
 from vaultsync.index.filters import Filters
@@ -31,7 +32,13 @@ from vaultsync.store.history import Revision, Version
 from vaultsync.store.setup import initialise
 
 if TYPE_CHECKING:
+    from vaultsync.facade.journal import Journal
+    from vaultsync.health import Status
     from vaultsync.index.graph import BrokenLink, Relation
+    from vaultsync.jobs.job import JobResult
+    from vaultsync.rules import Finding
+    from vaultsync.sync.cycle import Synced
+    from vaultsync.sync.edits import Committed
 
 When = str | datetime.date
 """A date, or days in words: `2026-01-31`, `March`, `last Tuesday`, `since Monday`."""
@@ -71,6 +78,18 @@ class Vault:
     def __exit__(self, *_: object) -> None:
         self.close()
 
+    @property
+    def hot(self) -> HotMemory:
+        """MEMORY.md, USER.md and NOW.md: `vault.hot.add("Never use emoji", pin=True)`."""
+        return HotMemory(self._session)
+
+    @property
+    def journal(self) -> Journal:
+        """Private entries, typed or spoken: `vault.journal.add("Slept well")`."""
+        from vaultsync.facade.journal import Journal
+
+        return Journal(self._session)
+
     def log(self, text: str, *, date: When | None = None, audience: str = "owner") -> Written:
         """Adds a dated line to the Log of the day's note."""
         return self.remember(text, kind="event", date=date, audience=audience)
@@ -91,10 +110,10 @@ class Vault:
             day = call.now.date() if date is None else single_day(date, call.now.date())
             filing = file_sentence(text, kind, day, call.settings.layout)
             subject = f"log: {day}" if filing.kind == "event" else f"remember: {filing.kind}"
-            saved = call.write({filing.path: filing.add_to}, subject)
+            saved, _ = write_with_room(call, {filing.path: filing.add_to}, subject)
             line = saved.lines.get(filing.path)
             where = line or filing.line_in(readable_text(self.root, filing.path) or "")
-            return Written(filing.path, where, filing.kind, bool(line), saved.held)
+            return Written(filing.path, where, filing.kind, bool(line), saved.held, saved.warnings)
 
     def search(
         self,
@@ -260,6 +279,71 @@ class Vault:
             session.touched([line.path for line in lines])
             return lines
 
+    def check(
+        self,
+        *,
+        staged: bool = False,
+        everything: bool = False,
+        fix: bool = False,
+        audience: str = "owner",
+    ) -> list[Finding]:
+        """What the rules find in uncommitted changes, in what is `staged`, or in `everything`.
+
+        With `fix`, what is mechanical is mended first.
+        """
+        from vaultsync import checking
+
+        with self._session.call(audience) as call:
+            asked = self._session.repo, call.settings, call.audience
+            if fix:
+                checking.fix(*asked, actor=self._session.actor, everything=everything)
+                self._session.touched(["."])
+            return checking.check(*asked, staged=staged, everything=everything)
+
+    def commit(self, *, unsettled: Collection[str] = ()) -> Committed:
+        """Commits what people have saved, but for the `unsettled` paths."""
+        from vaultsync.facade import keeping
+
+        return keeping.commit(self._session, unsettled)
+
+    def sync(
+        self,
+        *,
+        allow_deletions: bool = False,
+        unsettled: Collection[str] = (),
+        stop: threading.Event | None = None,
+    ) -> Synced:
+        """Commits, fetches, merges and pushes. Setting `stop` cuts the network calls short."""
+        from vaultsync.facade import keeping
+
+        return keeping.sync(self._session, unsettled, allow_deletions, stop)
+
+    def run(self, job: str, *, dry_run: bool = False) -> JobResult:
+        from vaultsync.jobs import schedule
+
+        with self._session.call() as call:
+            return schedule.run(call, job, dry_run)
+
+    def due_jobs(self) -> list[str]:
+        """The jobs that have not run on this device since three in the morning."""
+        from vaultsync.jobs import schedule
+
+        with self._session.call() as call:
+            return schedule.due(call)
+
+    def refresh(self, paths: Collection[str] | None = None) -> None:
+        """Takes these paths, or a scan of all, into the index and the graph ahead of any read."""
+        with self._session.call() as call:
+            if paths is None:
+                call.index.tidy(rebuild=False)
+            else:
+                call.index.touch(paths)
+            call.read(lambda it: it.graph)
+
+    def notices(self) -> list[str]:
+        """What has been logged once and still holds, such as that search runs on keywords."""
+        return self._session.notices()
+
     def index(self, rebuild: bool = False) -> Status:
         """Indexes now, instead of at the next read, and tries again for a missing model."""
         with self._session.call(quiet=True) as call:
@@ -267,8 +351,10 @@ class Vault:
             return self.status()
 
     def status(self, audience: str = "owner") -> Status:
+        from vaultsync.health import Status, examine
+
         try:
             with self._session.call(audience, quiet=True) as call:
-                return examine(self._session.repo, call.settings, call.index, call.audience)
+                return examine(call)
         except SettingsError as error:
             return Status(False, self.root, [error.problem])

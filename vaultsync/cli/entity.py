@@ -4,6 +4,7 @@ import click
 
 from vaultsync.cli import options
 from vaultsync.cli.output import print_json, print_written, say, styled
+from vaultsync.cli.reader import open_reader
 
 if TYPE_CHECKING:
     from vaultsync.memory.entities import Entity
@@ -36,7 +37,7 @@ def show(name: tuple[str, ...], everything: bool, audience: str, as_json: bool) 
     Example:
       vaultsync entity show "Maya Chen"
     """
-    found = options.open_vault().entity(" ".join(name), audience)
+    found = open_reader().entity(" ".join(name), audience)
     if as_json:
         print_json(found)
     else:
@@ -54,7 +55,7 @@ def list_(kind: str | None, audience: str, as_json: bool) -> None:
     Example:
       vaultsync entity list --type project
     """
-    found = options.open_vault().entities(kind, audience)
+    found = open_reader().entities(kind, audience)
     if as_json:
         print_json(found)
         return

@@ -55,10 +55,14 @@ def actor() -> str:
     return os.environ.get("VAULTSYNC_ACTOR", "").strip() or "cli"
 
 
-def open_vault() -> "Vault":
+def vault_root() -> Path:
     from vaultsync.store.repository import find_root
+
+    return click.get_current_context().find_root().obj or find_root(Path.cwd())
+
+
+def open_vault() -> "Vault":
     from vaultsync.vault import Vault
 
-    ctx = click.get_current_context()
-    root = ctx.find_root().obj or find_root(Path.cwd())
-    return ctx.with_resource(Vault(root, actor=actor(), progress=ProgressBar()))
+    vault = Vault(vault_root(), actor=actor(), progress=ProgressBar())
+    return click.get_current_context().with_resource(vault)

@@ -5,6 +5,7 @@ import datetime
 import json
 import os
 import re
+from types import SimpleNamespace
 from typing import TYPE_CHECKING
 
 import click
@@ -42,6 +43,8 @@ def print_json(value: object) -> None:
 def _plain(value: object) -> object:
     if dataclasses.is_dataclass(value):
         return {field.name: getattr(value, field.name) for field in dataclasses.fields(value)}
+    if isinstance(value, SimpleNamespace):
+        return vars(value)
     return value.isoformat() if isinstance(value, datetime.date) else str(value)
 
 
@@ -51,5 +54,7 @@ def print_written(written: "Written", as_json: bool) -> None:
     else:
         verb = "Saved to" if written.changed else "Already in"
         say(f"{verb} {written.path}:{written.line} ({written.kind})")
+    for warning in written.warnings:
+        say(f"warning: {warning}", err=True)
     if written.held:
         say(f"Saved, but not committed yet: {written.held}", err=True)

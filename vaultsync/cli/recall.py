@@ -2,6 +2,7 @@ import click
 
 from vaultsync.cli import options
 from vaultsync.cli.output import print_json, say
+from vaultsync.cli.reader import open_reader
 
 
 @click.command(cls=options.TakesText)
@@ -17,7 +18,7 @@ def recall(message: tuple[str, ...], audience: str, as_json: bool) -> None:
     Example:
       vaultsync recall "is Maya back yet?"
     """
-    found = options.open_vault().recall(options.given_text(message), audience)
+    found = open_reader().recall(options.given_text(message), audience)
     if as_json:
         print_json(found)
     elif found.text:

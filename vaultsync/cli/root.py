@@ -12,7 +12,7 @@ from vaultsync.errors import VaultError, os_errors_explained
 
 _COMMANDS = """
     init demo log remember journal search recall entity graph history
-    recover check index status
+    recover check sync agent run index status
 """.split()
 
 

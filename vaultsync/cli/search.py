@@ -6,6 +6,7 @@ import click
 
 from vaultsync.cli import options
 from vaultsync.cli.output import print_json, printable, say, styled
+from vaultsync.cli.reader import open_reader
 
 if TYPE_CHECKING:
     from vaultsync.index.search import Hit
@@ -44,7 +45,7 @@ def search(
     """
     if not (query or folder or tag or entity or when):
         raise click.UsageError("Give a QUERY, or a filter such as --tag or --date.")
-    text, vault = options.given_text(query), options.open_vault()
+    text, vault = options.given_text(query), open_reader()
     hits = vault.search(text, limit, audience, folder=folder, tag=tag, entity=entity, date=when)
     if as_json:
         print_json(hits)

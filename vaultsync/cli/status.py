@@ -30,6 +30,7 @@ def status(audience: str, as_json: bool) -> None:
             edits = counting(found.uncommitted, "note")
             say(f"Git: {found.branch or 'no branch'}, {edits} with uncommitted edits")
             print_contents(found)
+            say(f"Agent: {f'running as process {found.agent}' if found.agent else 'not running'}")
         print_problems(found)
         if not found.problems:
             say("All is well.")

@@ -17,6 +17,7 @@ from vaultsync.notes.inert import sentence
 from vaultsync.notes.links import name_of, readable
 from vaultsync.notes.parse import parse_note
 from vaultsync.notes.periods import parse_period
+from vaultsync.rules import Finding
 
 _DAILY_SECTIONS = ("Tasks", "Schedule", "Log", "Wins", "Context")
 _LABEL = re.compile(r"^(?:workflow|procedure|routine|runbook|how to)\b\W*", re.I)
@@ -33,6 +34,7 @@ class Written:
     kind: str
     changed: bool = True
     held: Problem | None = None
+    warnings: tuple[Finding, ...] = ()
 
 
 @dataclass(frozen=True)

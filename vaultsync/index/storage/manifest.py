@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 # Raise it whenever parsing, analysis or a shard's files change: every index then rebuilds.
-_LAYOUT = 1
+_LAYOUT = 2
 _FILE = "manifest.json"
 
 

@@ -14,9 +14,10 @@ class TextWriter:
     """Documents are numbered in the order they are added."""
 
     def __init__(self, folder: Path) -> None:
+        # Unless a field is scorable, Whoosh looks on disk for its lengths at every posting.
         schema = fields.Schema(
-            words=fields.FieldType(formats.Frequency(), IDAnalyzer()),
-            tags=fields.FieldType(formats.Existence(), IDAnalyzer()),
+            words=fields.FieldType(formats.Frequency(), IDAnalyzer(), scorable=True),
+            tags=fields.FieldType(formats.Existence(), IDAnalyzer(), scorable=True),
         )
         self._writer = FileStorage(str(folder)).create_index(schema).writer(limitmb=128)
 

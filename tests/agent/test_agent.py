@@ -1,0 +1,247 @@
+import json
+import os
+import shutil
+import socket
+import stat
+import subprocess
+import sys
+
+import pytest
+
+from vaultsync import Vault, VaultError
+from vaultsync.agent import client, wire
+from vaultsync.notes.generated import stamped
+from vaultsync.store.repository import Repository
+
+TOKEN = "ghp" + "_" + "a1B2c3D4e5F6g7H8i9J0k1L2m3N4o5P6q7R8"
+
+
+@pytest.fixture
+def head(git):
+    def read(root):
+        paths = git(root, "ls-tree", "-rz", "--name-only", "HEAD").split("\0")[:-1]
+        return set(paths)
+
+    return read
+
+
+def ask(root, method, *arguments, **options):
+    return client.ask(Repository(root), method, arguments, options)[0]
+
+
+def command(root, *arguments, python=()):
+    line = [sys.executable, *python, "-m", "vaultsync", "-C", str(root), *arguments]
+    return subprocess.run(line, capture_output=True, text=True)
+
+
+def problems(root):
+    with Vault(root) as vault:
+        return {(it.kind, it.path) for it in vault.status().problems}
+
+
+@pytest.mark.parametrize("arguments", [(), ("--polling",)])
+def test_a_note_saved_by_rename_is_found_and_committed_alone(
+    root, start, save, until, git, head, arguments
+):
+    (root / "Guides").mkdir()
+    (root / "Guides/gone.md").symlink_to("nowhere")
+    (root / "Guides/loop").symlink_to("loop")
+    before = head(root)
+    start(root, *arguments)
+    for word in ("first", "second", "insulation"):
+        save(root, {"Guides/loft.md.tmp": f"The loft has {word}.\n"})
+        os.replace(root / "Guides/loft.md.tmp", root / "Guides/loft.md")
+    save(root, {"Guides/.loft.md.swp": "x", "Guides/loft.md~": "x"})
+    until(lambda: ask(root, "search", "insulation"))
+    until(lambda: "insulation" in git(root, "log", "-p"))
+    assert head(root) - before == {"Guides/loft.md"}
+    assert "loft" in git(root, "log", "-1", "--format=%s")
+
+
+def test_folders_are_followed_as_they_come_move_and_go(root, start, save, until, head):
+    start(root)
+    save(root, {"Guides/Boat/Engine/oil.md": "Change the oil yearly.\n"})
+    until(lambda: "Guides/Boat/Engine/oil.md" in head(root))
+    (root / "Guides/Boat").rename(root / "Guides/Ship")
+    until(lambda: "Guides/Ship/Engine/oil.md" in head(root))
+    save(root, {"Guides/Ship/Engine/belt.md": "Check the belt.\n"})
+    until(lambda: "Guides/Ship/Engine/belt.md" in head(root))
+    shutil.rmtree(root / "Guides")
+    until(lambda: not any(path.startswith("Guides") for path in head(root)))
+    assert ask(root, "search", "belt") == []
+
+
+def test_edits_from_before_the_start_and_just_before_the_stop_are_committed(
+    root, start, save, until, head
+):
+    save(root, {"Inbox/early.md": "Typed while it was off.\n"})
+    agent = start(root, settle_seconds=3000)
+    until(lambda: "Inbox/early.md" in head(root))
+    save(root, {"Inbox/late.md": "Typed a moment ago.\n"})
+    until(lambda: ask(root, "search", "moment"))
+    assert agent.stop() == 0
+    assert "Inbox/late.md" in head(root)
+    assert problems(root) == set()
+    assert not (root / ".git/vaultsync/state/agent/socket").exists()
+
+
+def test_the_rescan_finds_what_no_event_told_of(root, start, save, until, head, tmp_path, git):
+    save(root, {"Inbox/linked.md": "Old words.\n"})
+    os.link(root / "Inbox/linked.md", tmp_path / "other-name")
+    start(root, rescan_seconds=1)
+    until(lambda: "Inbox/linked.md" in head(root) and ask(root, "search", "old words"))
+    (tmp_path / "other-name").write_text("Marmalade words.\n")
+    until(lambda: ask(root, "search", "marmalade") and "Marmalade" in git(root, "log", "-p"))
+
+
+def test_there_is_one_agent_and_a_killed_one_is_told_of_and_replaced(root, start):
+    first, second = start(root), start(root)
+    assert second.process.wait(90) == 1
+    assert f"process {first.process.pid}" in second.log
+    assert Vault(root).status().agent == first.process.pid
+    first.process.kill()
+    first.process.wait()
+    assert problems(root) == {("agent", None)}
+    assert command(root, "search", "anything").returncode == 0
+    start(root)
+    assert ask(root, "search", "zebra") == []
+    assert problems(root) == set()
+
+
+def test_a_broken_rule_is_committed_and_only_a_secret_is_held(root, start, save, until, head):
+    agent = start(root)
+    save(root, {"Inbox/key.md": f"The deploy token is {TOKEN}\n", "stray.md": "At the root.\n"})
+    until(lambda: "stray.md" in head(root) and "held back" in agent.log)
+    assert "Inbox/key.md" not in head(root)
+    assert problems(root) == {("held-secret", "Inbox/key.md"), ("filing", "stray.md")}
+    [hit, *_] = ask(root, "search", "deploy token")
+    assert hit.path == "Inbox/key.md"
+    assert TOKEN not in hit.text + agent.log
+    cached = (file for file in (root / ".git/vaultsync/cache").rglob("*") if file.is_file())
+    agent.stop()
+    assert not any(TOKEN[4:].lower().encode() in file.read_bytes().lower() for file in cached)
+
+
+def test_an_edit_waits_for_a_git_lock_and_is_committed_once_it_is_gone(
+    root, start, save, until, head
+):
+    (root / ".git/index.lock").touch()
+    agent = start(root)
+    save(root, {"Inbox/idea.md": "A greenhouse.\n"})
+    until(lambda: "index.lock" in agent.log and ask(root, "search", "greenhouse"))
+    assert ("git-lock", None) in problems(root)
+    (root / ".git/index.lock").unlink()
+    until(lambda: "Inbox/idea.md" in head(root))
+
+
+def test_a_hand_edit_and_a_write_both_stand(root, start, until, git):
+    start(root)
+    with (root / "MEMORY.md").open("a") as note:
+        note.write("\n- 2031-01-01: The gate code is on the fridge\n")
+    Vault(root).remember("I prefer trains to flights")
+    until(lambda: not git(root, "status", "--porcelain"))
+    text = git(root, "show", "HEAD:MEMORY.md")
+    assert (text.count("gate code"), text.count("prefer trains")) == (1, 1)
+
+
+def test_a_hand_edit_of_a_generated_note_moves_to_the_inbox(root, start, save, until, git, head):
+    view = stamped("# Tasks\n\n- Paint the shed\n")
+    save(root, {"Views/Tasks.md": view})
+    Vault(root).commit()
+    start(root)
+    save(root, {"Views/Tasks.md": view + "- Buy brushes\n"})
+    [moved] = until(lambda: [path for path in head(root) if path.startswith("Inbox/")])
+    assert "Buy brushes" in (root / moved).read_text()
+    assert (root / "Views/Tasks.md").read_text() == view
+
+
+def test_the_night_dates_what_was_typed_and_nobody_is_nagged(root, start, until, git):
+    with Vault(root) as vault:
+        path = vault.log("Opened the hives", date="2021-05-04").path
+        text = (root / path).read_text()
+        (root / path).write_text(text.replace("hives\n", "hives\n- Marked the queen\n"))
+        vault.commit()
+        assert vault.status().problems == []
+    agent = start(root)
+    until(lambda: "Ran tidy" in agent.log)
+    assert "- 2021-05-04: Marked the queen\n" in git(root, "show", f"HEAD:{path}")
+    until(lambda: Vault(root).due_jobs() == [])
+
+
+def test_two_agents_keep_two_devices_in_step_through_an_outage(
+    root, start, save, until, git, head, tmp_path
+):
+    remote, other = tmp_path / "remote.git", tmp_path / "other"
+    git(tmp_path, "clone", "-q", "--bare", str(root), str(remote))
+    git(root, "remote", "add", "origin", str(remote))
+    git(tmp_path, "clone", "-q", str(remote), str(other))
+    Vault.init(other)
+    remote.rename(tmp_path / "away")
+    agents = [start(root, sync_seconds=1), start(other, sync_seconds=1)]
+    until(lambda: all("origin" in agent.log for agent in agents))
+    path = Vault(root).log("Pruned the plum tree").path
+    Vault(other).log("Netted the cherries")
+    save(root, {"Inbox/offline.md": "Typed with no network.\n"})
+    until(lambda: "Inbox/offline.md" in head(root))
+    assert not Vault(root).status().ok
+    (tmp_path / "away").rename(remote)
+    until(lambda: ask(root, "search", "cherries") and ask(other, "search", "network"))
+    until(lambda: (root / path).read_text() == (other / path).read_text())
+    until(lambda: problems(root) == problems(other) == set())
+
+
+def test_bad_settings_show_in_status_and_the_agent_goes_on(root, start, save, until, head):
+    agent, good = start(root), (root / "vaultsync.yaml").read_text()
+    save(root, {"vaultsync.yaml": good + "timezone: Mars\n", "Inbox/a.md": "Waiting.\n"})
+    until(lambda: "timezone cannot be" in agent.log)
+    save(root, {"vaultsync.yaml": good})
+    until(lambda: "Inbox/a.md" in head(root))
+    until(lambda: problems(root) == set())
+
+
+def test_commands_give_the_same_with_and_without_the_agent(root, start, monkeypatch):
+    with Vault(root) as vault:
+        vault.add_entity("Maya Chen", about="Leads the platform team")
+        vault.log("Maya repaired the boiler", date="2021-05-04")
+        vault.log("Maya is leaving #private", date="2021-05-04")
+    reads = [
+        ("recall", "what did I do yesterday?", "--json"),
+        ("search", "Maya", "--audience", "shared"),
+        ("entity", "show", "Maya"),
+        ("entity", "list", "--json"),
+        ("entity", "show", "Nobody"),
+    ]
+    agent = start(root)
+    monkeypatch.setenv("VAULTSYNC_NOW", "2021-05-05T09:00")
+    served = [command(root, *read) for read in reads]
+    imported = command(root, *reads[0], python=("-X", "importtime")).stderr
+    agent.stop()
+    for one, other in zip(served, [command(root, *read) for read in reads], strict=True):
+        assert (one.returncode, one.stdout, one.stderr) == (
+            other.returncode,
+            other.stdout,
+            other.stderr,
+        )
+    assert len(json.loads(served[0].stdout)["memories"]) == 2
+    assert "leaving" not in served[1].stdout
+    assert "click" in imported
+    assert "numpy" not in imported
+
+
+def test_the_socket_is_private_works_in_a_deep_folder_and_survives_junk(root, start, tmp_path):
+    deep = root.rename(tmp_path / ("deep" * 30))
+    start(deep)
+    folder = Repository(deep).agent_dir
+    assert stat.S_IMODE(folder.stat().st_mode) == 0o700
+    assert stat.S_IMODE((folder / "socket").stat().st_mode) == 0o600
+    stale = {"build": "older", "method": "search"}
+    for junk in (b"\xff{\n", b"[]\n", wire.packed(stale)):
+        with wire.address(folder) as address, socket.socket(socket.AF_UNIX) as link:
+            link.connect(address)
+            link.sendall(junk)
+            assert b"declined" in link.recv(1000)
+    with pytest.raises(client.NoAgentError):
+        ask(deep, "close")
+    with pytest.raises(VaultError, match="no audience"):
+        ask(deep, "recall", "hello", "everyone")
+    assert ask(deep, "recall", "hello").text == ""

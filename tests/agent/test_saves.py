@@ -1,0 +1,29 @@
+from vaultsync.agent.saves import Saves
+
+
+class Time:
+    now = 0.0
+
+    def __call__(self):
+        return self.now
+
+
+def test_each_save_restarts_the_wait_of_its_own_file_only():
+    time = Time()
+    saves = Saves(3, time)
+    saves.note(["a.md", "b.md"])
+    time.now = 2
+    saves.note(["b.md"])
+    time.now = 3
+    assert saves.unsettled() == {"b.md"}
+    assert saves.take_settled() == ["a.md"]
+    assert saves.take_settled() == []
+
+
+def test_typing_without_a_pause_still_settles_once_a_minute():
+    time, settled = Time(), []
+    saves = Saves(3, time)
+    for time.now in range(130):
+        saves.note(["a.md"])
+        settled += [time.now] * len(saves.take_settled())
+    assert settled == [60, 121]

@@ -1,0 +1,47 @@
+"""Asks the running agent, if there is one."""
+
+import socket
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+from vaultsync import clock
+from vaultsync.agent import wire
+from vaultsync.errors import VaultError
+from vaultsync.store.repository import Repository
+
+_PATIENCE_SECONDS = 20.0
+
+
+class NoAgentError(Exception):
+    """No agent gave an answer. The caller does the work itself."""
+
+
+def ask(
+    repo: Repository,
+    method: str,
+    arguments: Sequence[object] = (),
+    options: Mapping[str, object] | None = None,
+    patience: float = _PATIENCE_SECONDS,
+) -> tuple[Any, list[str]]:
+    """What a method of Vault returns, and the notices that the caller should show."""
+    request = {
+        "build": wire.build(),
+        "clock": clock.own(),
+        "method": method,
+        "arguments": arguments,
+        "options": options or {},
+    }
+    try:
+        with wire.address(repo.agent_dir) as address, socket.socket(socket.AF_UNIX) as link:
+            link.settimeout(patience)
+            link.connect(address)
+            link.sendall(wire.packed(request))
+            with link.makefile("rb") as stream:
+                reply = wire.unpacked(stream.readline())
+    except (OSError, ValueError) as error:
+        raise NoAgentError(error) from error
+    if "refusal" in reply:
+        raise VaultError(reply["refusal"])
+    if "result" not in reply:
+        raise NoAgentError(reply.get("declined"))
+    return reply["result"], reply["notices"]

@@ -1,0 +1,145 @@
+"""The agent itself: which chore runs when."""
+
+import logging
+import threading
+from contextlib import ExitStack
+from functools import partial
+
+from vaultsync.agent.chore import Chore
+from vaultsync.agent.saves import Saves
+from vaultsync.agent.server import answering
+from vaultsync.agent.watching import changes
+from vaultsync.device import AgentSettings
+from vaultsync.errors import Problem, VaultError
+from vaultsync.store.presence import Presence, sole_agent
+from vaultsync.store.repository import Repository
+from vaultsync.sync.edits import is_temporary
+from vaultsync.vault import Vault
+
+_SYNC_FAILURES = ("offline", "sign-in", "sync")
+_LONGEST_COMMIT_RETRY = 10.0
+_LONGEST_RETRY = 300.0
+_NIGHT_CHECK_SECONDS = 300.0
+_STOP_PATIENCE_SECONDS = 20.0
+_log = logging.getLogger("vaultsync")
+
+
+def run_agent(vault: Vault, settings: AgentSettings, stop: threading.Event) -> None:
+    """Returns once `stop` is set and the last edits are committed."""
+    repo = Repository(vault.root)
+    with sole_agent(repo) as presence:
+        _Agent(vault, settings, presence, stop).run(repo)
+
+
+class _Agent:
+    def __init__(
+        self, vault: Vault, settings: AgentSettings, presence: Presence, stop: threading.Event
+    ) -> None:
+        self._vault, self._settings, self._presence, self._stop = vault, settings, presence, stop
+        self._saves = Saves(settings.settle_seconds)
+        self._told: dict[str, set[Problem]] = {}
+        self._unindexed: set[str] = set()
+        self._unindexed_lock = threading.Lock()
+        chore = partial(Chore, report=self._report, longest_retry=_LONGEST_RETRY)
+        rescan = settings.rescan_seconds
+        self._index = chore("indexing", self._index_saves, every=rescan)
+        self._rescan = chore("rescan", self._rescan_all, every=rescan)
+        self._commit = chore(
+            "commit", self._commit_edits, every=rescan, longest_retry=_LONGEST_COMMIT_RETRY
+        )
+        self._sync = chore(
+            "sync", self._sync_remote, every=settings.sync_seconds, wakes_after_failure=False
+        )
+        self._night = chore(
+            "nightly job", self._nightly, every=_NIGHT_CHECK_SECONDS, wakes_after_failure=False
+        )
+        self._chores = (self._index, self._rescan, self._commit, self._sync, self._night)
+
+    def run(self, repo: Repository) -> None:
+        with ExitStack() as stack:
+            stack.enter_context(answering(self._vault, repo.agent_dir))
+            started = False
+            for paths in changes(repo.root, self._settings.polling, self._stop):
+                if not started:
+                    started = True
+                    stack.callback(self._wind_down)
+                    self._start()
+                self._saves.note(path for path in paths if not is_temporary(path))
+                settled = self._saves.take_settled()
+                # Polling tells saves apart only by the second, so a settled file is read again.
+                if paths or settled:
+                    with self._unindexed_lock:
+                        self._unindexed.update(paths, settled)
+                    self._index.wake()
+                if settled:
+                    self._commit.wake()
+
+    def _start(self) -> None:
+        for chore in self._chores:
+            chore.start()
+        self._rescan.wake()
+        self._commit.wake()
+        _log.info("Watching %s", self._vault.root)
+
+    def _wind_down(self) -> None:
+        self._stop.set()
+        for chore in self._chores:
+            chore.stop()
+        # The index is safe to leave at any point, and building it may take long.
+        for chore in (self._commit, self._sync, self._night):
+            chore.join(_STOP_PATIENCE_SECONDS)
+        self._saves = Saves(0)
+        self._commit.attempt()
+        _log.info("Stopped")
+
+    def _index_saves(self) -> bool:
+        with self._unindexed_lock:
+            paths, self._unindexed = self._unindexed, set()
+        self._vault.refresh(paths)
+        return True
+
+    def _rescan_all(self) -> bool:
+        self._vault.refresh()
+        return True
+
+    def _commit_edits(self) -> bool:
+        done = self._vault.commit(unsettled=self._saves.unsettled())
+        if done.commit:
+            _log.info("Committed %d changed files as %.8s", len(done.paths), done.commit)
+        self._tell("commit", done.problems)
+        self._sync.wake()
+        # A lock or a merge in progress ends without any file being saved.
+        return not any(
+            problem.kind.startswith(("git-", "held-commit")) for problem in done.problems
+        )
+
+    def _sync_remote(self) -> bool:
+        done = self._vault.sync(unsettled=self._saves.unsettled(), stop=self._stop)
+        if done.received:
+            _log.info("Received changes to %d files", len(done.received))
+        self._tell("sync", done.problems)
+        self._night.wake()
+        return not any(it.kind in _SYNC_FAILURES for it in done.problems)
+
+    def _nightly(self) -> bool:
+        is_done = True
+        for job in self._vault.due_jobs():
+            try:
+                _log.info("Ran %s: %d changes", job, len(self._vault.run(job).changes))
+            # The job has left its failure for `status` itself.
+            except VaultError as error:
+                _log.warning("The job %s failed: %s", job, error)
+                is_done = False
+        return is_done
+
+    def _tell(self, chore: str, problems: list[Problem]) -> None:
+        """Each problem is logged once, when it appears."""
+        known = set().union(*self._told.values())
+        self._told = {**self._told, chore: set(problems)}
+        for problem in problems:
+            if problem not in known:
+                _log.warning("%s", problem)
+
+    def _report(self, chore: str, failure: str | None) -> None:
+        if self._presence.report(chore, failure):
+            _log.warning("The %s %s", chore, f"failed: {failure}" if failure else "works again.")

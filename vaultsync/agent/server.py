@@ -1,0 +1,68 @@
+"""Answers the command line and hooks, over a Unix socket that only this user can open."""
+
+import logging
+import socketserver
+import threading
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
+
+from vaultsync import clock
+from vaultsync.agent import wire
+from vaultsync.errors import VaultError
+from vaultsync.vault import Vault
+
+_LONGEST_REQUEST = 16_000_000
+_log = logging.getLogger("vaultsync")
+
+
+class _Server(socketserver.ThreadingUnixStreamServer):
+    daemon_threads = True
+    request_queue_size = 128
+
+
+@contextmanager
+def answering(vault: Vault, folder: Path) -> Iterator[None]:
+    """The caller is the vault's one agent, so a socket that is there already is a dead one's."""
+    build = wire.build()
+
+    class Handler(socketserver.StreamRequestHandler):
+        timeout = 30
+
+        def handle(self) -> None:
+            with suppress(OSError):
+                self.wfile.write(_reply(vault, build, self.rfile.readline(_LONGEST_REQUEST)))
+
+    file = folder / "socket"
+    try:
+        file.unlink(missing_ok=True)
+        with wire.address(folder) as address:
+            server = _Server(address, Handler)
+        file.chmod(0o600)
+    except OSError as error:
+        _log.warning("No socket could be opened (%s), so commands will do their own work.", error)
+        yield
+        return
+    with server:
+        threading.Thread(target=server.serve_forever, name="answer", daemon=True).start()
+        try:
+            yield
+        finally:
+            file.unlink(missing_ok=True)
+            server.shutdown()
+
+
+def _reply(vault: Vault, build: str, line: bytes) -> bytes:
+    try:
+        request = wire.unpacked(line)
+        if request["build"] != build or request["method"] not in wire.METHODS:
+            return wire.packed({"declined": "the agent is of another installation"})
+        with clock.borrowed(*request["clock"]):
+            result = getattr(vault, request["method"])(*request["arguments"], **request["options"])
+        return wire.packed({"result": result, "notices": vault.notices()})
+    except VaultError as error:
+        return wire.packed({"refusal": str(error)})
+    # Whatever one request does, the next is answered. Its text may be private, so it is not logged.
+    except Exception as error:
+        _log.warning("A request could not be answered: %s.", type(error).__name__)
+        return wire.packed({"declined": type(error).__name__})

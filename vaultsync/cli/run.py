@@ -1,0 +1,29 @@
+import click
+
+from vaultsync.cli import options
+from vaultsync.cli.output import print_json, say
+
+
+@click.command()
+@click.argument("job")
+@click.option("--dry-run", is_flag=True, help="Say what it would do, and change nothing.")
+@options.json_option
+def run(job: str, dry_run: bool, as_json: bool) -> None:
+    """Run a job now. The agent runs each of them every night.
+
+    \b
+    Jobs:
+      tidy     Date the lines that were typed into earlier daily notes.
+
+    \b
+    Example:
+      vaultsync run tidy --dry-run
+    """
+    done = options.open_vault().run(job, dry_run=dry_run)
+    if as_json:
+        print_json(done)
+        return
+    for change in done.changes:
+        say(f"{'would ' * dry_run}{change.action}: {change.what} ({change.path})")
+    if not done.changes:
+        say("Nothing to do.")
