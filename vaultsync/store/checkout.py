@@ -107,11 +107,12 @@ class Checkout:
         base = self._read(path, old) if old else None
         now = disk.read(path)
         incoming = self._read(path, new) if new and blobs.is_file(new) else None
-        if now is not None and now not in (base, incoming):
+        is_edited = now is not None and now != base and not self._is_same_to_git(path, now, old)
+        if now is not None and is_edited and now != incoming:
             self._refuse_if_kept_here(path, now)
         if incoming is None:
             # An edit that was saved here outlives the deletion, unless it went with a rename.
-            is_spent = now == base or now == self._carried.get(path)
+            is_spent = not is_edited or now == self._carried.get(path)
             if new and (now is None or not is_spent):
                 raise OutOfReachError("link")
             return _Step(path, path, now, None if is_spent else now)
@@ -125,7 +126,13 @@ class Checkout:
         after = incoming if _is_disposable(now) else merged(self._repo, path, base, now, incoming)
         if after != now and not os.access(self._repo.root / file, os.W_OK):
             raise OutOfReachError("read-only")
-        return _Step(path, file, now, incoming if after is None else after, after is None)
+        keeps_copy = after is None and (is_edited or file != path)
+        return _Step(path, file, now, incoming if after is None else after, keeps_copy)
+
+    def _is_same_to_git(self, path: str, data: bytes, blob: Blob | None) -> bool:
+        """With `text=auto`, a file that was saved with CRLF is committed with LF."""
+        hashing = ("-c", "core.safecrlf=false", "hash-object", "--stdin", f"--path={path}")
+        return blob is not None and self._repo.git.line(*hashing, stdin=data) == blob.id
 
     def _refuse_if_kept_here(self, path: str, data: bytes) -> None:
         if is_temporary(path):

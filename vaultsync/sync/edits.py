@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from vaultsync import clock
 from vaultsync.config import Settings
 from vaultsync.errors import Problem
-from vaultsync.store import advancing, blobs, commits, findings
+from vaultsync.store import advancing, blobs, commits, findings, local_only
 from vaultsync.store.commits import Blob
 from vaultsync.store.committing import flush
 from vaultsync.store.locking import vault_locked
@@ -74,9 +74,13 @@ def commit_while_locked(
 def _commit(
     repo: Repository, settings: Settings, actor: str, unsettled: set[str], allow_deletions: bool
 ) -> Committed:
+    # A note that is no longer local-only must stop being ignored, or git would not list it.
+    local_only.keep_out(repo, settings, {})
     with blobs.batch(repo) as batch:
         found = survey(repo, settings, unsettled, allow_deletions, batch.add)
         ids = batch.store({path: edit.old for path, edit in found.edits.items() if edit.mode})
+    if found.local_only:
+        local_only.keep_out(repo, settings, found.local_only)
     new = {p: Blob(edit.mode, ids[p]) if edit.mode else None for p, edit in found.edits.items()}
     edits = {path: edit for path, edit in found.edits.items() if new[path] != edit.old}
     if not edits:

@@ -15,6 +15,7 @@ from vaultsync.errors import Problem, VaultError
 from vaultsync.notes.secrets import mask
 from vaultsync.store import git_locks
 from vaultsync.store.commits import DURABLY
+from vaultsync.store.git import GitError
 from vaultsync.store.repository import Repository
 
 _SILENCE_SECONDS = 60
@@ -76,7 +77,9 @@ class Remote:
             except BaseException:
                 _end(process)
                 raise
-            return Answer(process.wait() == 0, output, errors)
+            if process.wait() < 0:
+                raise GitError(self.repo.root, b"", process.returncode)
+            return Answer(process.returncode == 0, output, errors)
 
     def check_stop(self) -> None:
         if self.stop.is_set():
@@ -111,7 +114,7 @@ class Remote:
         said = self._scrubbed(answer.errors)
         lines = [x.strip() for x in said.splitlines() if x.strip() and not _PROGRESS.match(x)]
         telling = [x for x in lines if _SIGN_IN.search(x)] + [x for x in lines if _is_cause(x)]
-        reason = re.sub(r"^(fatal|error): ", "", (*telling, *lines, "git was ended")[0])
+        reason = re.sub(r"^(fatal|error): ", "", (*telling, *lines, "no reason given")[0])
         reason = reason.rstrip(". ")[:300]
         if _SIGN_IN.search(said):
             message = (
@@ -127,7 +130,7 @@ class Remote:
         elif re.search(r"ermission|Read-only", said):
             remedy = "Check the owner and permissions of the vault and of the remote."
         elif _UNREACHABLE.search(said):
-            return self._offline(next(x for x in (reason, *lines) if x))
+            return self._offline(reason)
         else:
             remedy = f"Your edits are committed here. `git {verb} {self.name}` shows more."
         return SyncError(Problem("sync", f"git could not {verb}: {reason}.", remedy))

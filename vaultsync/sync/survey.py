@@ -40,6 +40,7 @@ class Survey:
     head: str | None = None
     edits: dict[str, Edit] = field(default_factory=dict)
     moved: dict[str, str] = field(default_factory=dict)
+    local_only: dict[str, str] = field(default_factory=dict)
     problems: list[Problem] = field(default_factory=list)
     findings: list[Finding] = field(default_factory=list)
 
@@ -120,9 +121,10 @@ def _read(
                 found.problems += _skipped(path, error)
                 continue
             text = text_or_empty(data)
-            if (data is None and not old) or (
-                data is not None and is_local_only(path, text, settings)
-            ):
+            if data is not None and is_local_only(path, text, settings):
+                found.local_only[path] = text
+                continue
+            if data is None and not old:
                 continue
             was = read(path, old) if old and blobs.is_file(old) else None
             if data is not None:

@@ -1,0 +1,210 @@
+import os
+
+import pytest
+
+from vaultsync.errors import VaultError
+from vaultsync.store import findings
+from vaultsync.store.files import load_settings
+from vaultsync.sync.edits import is_temporary
+
+PLAN = "Work/Plan.md"
+TOKEN = "ghp_" + "a1B2c3D4e5F6" * 3
+
+
+def subject(device):
+    return device.git("log", "-1", "--format=%s")
+
+
+def kinds(problems):
+    return [problem.kind for problem in problems]
+
+
+def test_edits_are_committed_and_an_idle_vault_makes_no_commit(laptop):
+    laptop.append(PLAN, "- net the cabbages").save({"Work/map.png": b"\x89PNG\0\0\1"})
+    done = laptop.delete("NOW.md").commit()
+    assert (done.commit, done.paths) == (laptop.head(), ["NOW.md", PLAN, "Work/map.png"])
+    assert subject(laptop) == "edit: add Work/map.png; update Work/Plan.md; delete NOW.md"
+    assert "Actor: tester" in laptop.git("log", "-1", "--format=%b")
+    assert laptop.git("status", "--porcelain") == ""
+    os.utime(laptop.root / PLAN, (1, 1))
+    assert (laptop.commit().commit, laptop.head()) == (None, done.commit)
+
+
+def test_a_subject_names_no_private_note(laptop):
+    laptop.save({"Journal/Divorce.md": "- x\n", "Work/Layoffs.md": "---\nprivate: true\n---\n"})
+    laptop.commit()
+    assert subject(laptop) == "edit: add 2 private notes"
+    laptop.rename(PLAN, "Personal/Escape.md").commit()
+    assert subject(laptop) == "edit: rename 1 private note"
+    laptop.delete("Work/Layoffs.md").commit()
+    assert subject(laptop) == "edit: delete 1 private note"
+
+
+@pytest.mark.parametrize("autocrlf", ["false", "true"])
+def test_paths_that_git_quotes_are_added_edited_and_deleted(laptop, phone, autocrlf):
+    names = ['12" pipe.md', "菜园.md", "-n.md", "a[1].md", ":x.md", "two\nlines.md", "caf\udce9.md"]
+    laptop.git("config", "core.autocrlf", autocrlf)
+    laptop.save({name: f"- {number}\n" for number, name in enumerate(names)}).sync()
+    assert phone.sync().received == sorted(names)
+    phone.save({name: f"- {number}\n- b\n" for number, name in enumerate(names)}).sync()
+    assert laptop.sync().received == sorted(names)
+    assert laptop.read("-n.md") == "- 2\n- b\n"
+    laptop.delete(*names).sync()
+    phone.sync()
+    assert not any((phone.root / name).exists() for name in names)
+
+
+def test_temporary_ignored_and_per_device_files_are_never_committed(laptop):
+    (laptop.root / ".git/info/exclude").write_text("")
+    laptop.save({".gitignore": "cache/x.bin\n"}).commit()
+    for text in ("one", "two", "three"):
+        laptop.save({"loft.md.tmp": text}).rename("loft.md.tmp", "loft.md")
+    junk = ".loft.md.swp loft.md~ a.md.tmp .obsidian/workspace.json .trash/Old.md Work/.DS_Store"
+    junk += " .silverbullet.db-wal .silverbullet.auth.json"
+    laptop.save(dict.fromkeys([*junk.split(), "cache/x.bin", ".obsidian/app.json"], "x"))
+    assert laptop.commit().paths == [".obsidian/app.json", "loft.md"]
+    assert laptop.committed("loft.md") == "three"
+
+
+@pytest.mark.parametrize("path", ["tmp.md", "Work/workspace.json", "#1 plan.md", "trash/a.md"])
+def test_ordinary_names_are_not_temporary(path):
+    assert not is_temporary(path)
+
+
+def test_links_and_nested_repositories_are_skipped_and_reported(laptop, tmp_path, git):
+    (tmp_path / "outside.md").write_text("outside")
+    for name, target in {"gone.md": "no", "loop.md": "loop.md", "out.md": "../outside.md"}.items():
+        (laptop.root / name).symlink_to(target)
+    (laptop.root / "Work").rename(tmp_path / "Work")
+    (laptop.root / "Work").symlink_to(tmp_path / "Work")
+    git(laptop.root, "init", "-q", "code")
+    done = laptop.save({"code/README.md": "x"}).commit()
+    assert done.commit is None
+    skipped = {problem.path for problem in done.problems}
+    assert skipped == {"gone.md", "loop.md", "out.md", "Work", PLAN, "code"}
+
+
+def test_an_unsettled_path_waits_along_with_the_other_end_of_its_rename(laptop):
+    laptop.rename(PLAN, "Work/Beds.md").append("NOW.md", "- 2026-01-31: Sowing beans")
+    assert laptop.commit(unsettled=["Work/Beds.md"]).paths == ["NOW.md"]
+    assert laptop.commit(unsettled=["Work"]).paths == []
+    assert laptop.commit().paths == ["Work/Beds.md", PLAN]
+    assert subject(laptop) == "edit: rename Work/Plan.md -> Work/Beds.md"
+
+
+def test_staged_work_is_left_alone(laptop):
+    laptop.append(PLAN, "- staged").git("add", PLAN)
+    done = laptop.append(PLAN, "- unstaged").save({"Work/New.md": "- new\n"}).commit()
+    assert (done.paths, kinds(done.problems)) == (["Work/New.md"], ["staged"])
+    assert laptop.git("status", "--porcelain") == f"MM {PLAN}"
+    assert laptop.git("show", f":{PLAN}").endswith("- staged")
+
+
+def test_nothing_is_committed_during_a_persons_merge(laptop):
+    (laptop.root / ".git/MERGE_HEAD").write_text(laptop.head())
+    done = laptop.append(PLAN, "- x").try_sync()
+    assert (done.ok, done.committed, kinds(done.problems)) == (False, [], ["git-busy"])
+
+
+def test_a_foreign_lock_is_named_and_left(laptop):
+    (lock := laptop.root / ".git/index.lock").touch()
+    os.utime(lock, (0, 0))
+    done = laptop.append(PLAN, "- x").try_sync()
+    assert not done.ok and lock.exists()
+    assert all(".git/index.lock" in str(it) for (it,) in (done.problems, laptop.problems()))
+    lock.unlink()
+    assert laptop.sync().committed == [PLAN]
+    assert laptop.problems() == []
+
+
+def test_a_secret_holds_back_its_file_and_nothing_else(laptop):
+    laptop.append(PLAN, f"- token {TOKEN}").save({"Work/New.md": "- fine\n"})
+    done = laptop.save({"Work/keys.txt": f"key {TOKEN}\n".encode("utf-16")}).try_sync()
+    assert (done.ok, done.committed, done.pushed) == (False, ["Work/New.md"], True)
+    assert [(it.path, it.line) for it in done.problems] == [(PLAN, 4), ("Work/keys.txt", 1)]
+    assert laptop.problems() == done.problems and TOKEN not in repr(done)
+    assert TOKEN not in laptop.git("cat-file", "--batch-all-objects", "--batch")
+    laptop.delete("Work/keys.txt").git("restore", PLAN)
+    assert laptop.problems() == []
+
+
+def test_a_secret_that_git_already_has_holds_nothing_back(laptop):
+    laptop.append(PLAN, f"- token {TOKEN}").git("commit", "-qam", "by hand")
+    laptop.rename(PLAN, "Work/Beds.md").append("Work/Beds.md", "- more")
+    assert laptop.commit().paths == ["Work/Beds.md", PLAN]
+
+
+def test_a_rename_is_not_committed_as_a_deletion_while_its_file_is_held(laptop):
+    done = laptop.rename(PLAN, "Work/Beds.md").append("Work/Beds.md", f"- {TOKEN}").commit()
+    assert (done.paths, kinds(done.problems)) == ([], ["held-secret"])
+
+
+def test_the_shared_audience_hears_of_no_private_file(laptop):
+    laptop.save({"Journal/Divorce.md": f"- {TOKEN}\n"}).git("remote", "set-url", "origin", "../no")
+    laptop.try_sync()
+    assert kinds(laptop.problems()) == ["offline", "held-secret"]
+    assert [it.message for it in laptop.problems("shared")] == ["The last sync failed."]
+
+
+def test_an_edit_that_breaks_a_rule_is_committed_and_recorded(laptop):
+    assert laptop.save({"Work/Kiln.md": "---\ntitle: Kiln: second\n---\n"}).commit().commit
+    found = findings.recorded(laptop.repo, load_settings(laptop.root))
+    assert [(it.rule, it.path) for it in found] == [("frontmatter", "Work/Kiln.md")]
+
+
+def test_local_only_files_stay_out_until_they_are_unmarked(laptop):
+    laptop.append("vaultsync.yaml", "local_only: [TOOLS.md]")
+    laptop.save({"TOOLS.md": TOKEN, "Work/Pin.md": "---\nlocal_only: true\n---\n- 1234\n"})
+    done = laptop.commit()
+    assert (done.paths, done.problems) == (["vaultsync.yaml"], [])
+    assert laptop.save({"Work/Pin.md": "- none\n"}).commit().paths == ["Work/Pin.md"]
+
+
+@pytest.fixture
+def many(laptop):
+    notes = {f"Inbox/{number}.md": f"- note number {number}\n" for number in range(20)}
+    laptop.save(notes).sync()
+    return list(notes)
+
+
+@pytest.mark.parametrize("how", ["deleted", "emptied", "committed by hand"])
+def test_wiping_most_of_the_vault_stops_and_asks(laptop, many, remote, git, how):
+    before = laptop.head()
+    laptop.save(dict.fromkeys(many, "\n")) if how == "emptied" else laptop.delete(*many)
+    if how == "committed by hand":
+        laptop.git("commit", "-qam", "oops")
+    done = laptop.try_sync()
+    assert not done.ok and "20 of 29 notes" in str(done.problems[0])
+    assert "--allow-deletions" in str(laptop.problems()[0])
+    assert git(remote, "rev-parse", "HEAD").strip() == before
+    assert laptop.sync(allow_deletions=True).pushed
+    assert laptop.problems() == []
+
+
+def test_an_incoming_wipe_stops_and_asks(laptop, phone, many):
+    phone.sync()
+    laptop.delete(*many).commit(allow_deletions=True)
+    laptop.sync()
+    assert kinds(phone.try_sync().problems) == kinds(phone.problems()) == ["mass-deletion"]
+    assert all((phone.root / path).exists() for path in many)
+    assert phone.sync(allow_deletions=True).received == sorted(many)
+    assert not (phone.root / "Inbox").exists()
+
+
+def test_moving_most_of_the_vault_is_no_deletion(laptop, phone, many):
+    phone.sync()
+    laptop.rename("Inbox", "Guides").sync()
+    assert subject(laptop) == "edit: rename 20 notes"
+    assert len(phone.sync().received) == 40
+
+
+def test_a_newer_format_arrives_and_then_refuses_writes(laptop, phone):
+    text = laptop.read("vaultsync.yaml").replace("format: 1", "format: 2")
+    laptop.save({"vaultsync.yaml": text}).git("commit", "-qam", "upgrade")
+    laptop.git("push", "-q")
+    done = phone.append(PLAN, "- x").try_sync()
+    assert (done.ok, done.pushed, done.received) == (False, False, ["vaultsync.yaml"])
+    assert "Upgrade vaultsync" in str(done.problems[0])
+    for refused in (phone.commit, phone.try_sync, lambda: phone.write(PLAN, "y")):
+        with pytest.raises(VaultError, match="format 2"):
+            refused()

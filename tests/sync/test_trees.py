@@ -1,0 +1,154 @@
+import pytest
+
+from vaultsync.notes.generated import stamped
+from vaultsync.store.files import load_settings, note_texts
+from vaultsync.store.receipts import lost_lines
+
+PLAN = "Work/Plan.md"
+
+
+def holders(device, words):
+    """A path for each time that the words occur."""
+    return sorted(p for p, text in note_texts(device.root) for _ in range(text.count(words)))
+
+
+def test_both_devices_create_todays_note(laptop, phone, converge):
+    day = "Daily/2026-01-31.md"
+    laptop.save({day: "## Log\n\n- 2026-01-31: Dug the bed\n\n## Wins\n"})
+    phone.save({day: "## Log\n\n## Wins\n\n- 2026-01-31: First radish\n"})
+    converge()
+    lines = list(filter(None, laptop.read(day).split("\n")))
+    assert lines == ["## Log", "- 2026-01-31: Dug the bed", "## Wins", "- 2026-01-31: First radish"]
+
+
+def test_lines_that_a_sync_tags_or_removes_are_not_lost(laptop, phone, converge):
+    laptop.write(PLAN, "paint the shed green")
+    laptop.write(PLAN, "sharpen the hoe")
+    laptop.sync()
+    phone.sync()
+    text = phone.read(PLAN)
+    phone.save({PLAN: text.replace("- sharpen the hoe\n", "").replace("green", "red")})
+    laptop.save({PLAN: text.replace("green", "blue")})
+    converge()
+    assert laptop.read(PLAN).count("#conflict") == 2 and "hoe" not in laptop.read(PLAN)
+    assert lost_lines(laptop.repo) == []
+
+
+def test_a_sync_does_not_hide_a_line_that_an_editor_lost(laptop, phone, converge):
+    stale = laptop.read(PLAN)
+    laptop.write(PLAN, "sharpen the hoe")
+    laptop.save({PLAN: stale})
+    phone.append(PLAN, "- buy twine")
+    converge()
+    assert [line.text for line in lost_lines(laptop.repo)] == ["- sharpen the hoe"]
+
+
+def test_edit_against_delete_keeps_the_edit(laptop, phone, converge):
+    laptop.delete(PLAN)
+    edited = phone.append(PLAN, "- buy twine").read(PLAN)
+    converge()
+    assert laptop.read(PLAN) == edited
+
+
+def test_rename_against_edit_keeps_both_however_much_the_note_grew(laptop, phone, converge):
+    more = "\n".join(f"- row {number} is for onions" for number in range(30))
+    laptop.rename(PLAN, "Guides/Beds.md").append("Guides/Beds.md", more)
+    phone.append(PLAN, "- buy twine")
+    converge()
+    assert holders(laptop, "buy twine") == holders(laptop, "north bed") == ["Guides/Beds.md"]
+
+
+@pytest.mark.parametrize(
+    ("other", "winner"), [("Work/Rows.md", "Guides/Beds.md"), ("Personal/Me.md", "Personal/Me.md")]
+)
+def test_rename_against_rename_leaves_one_note(laptop, phone, converge, other, winner):
+    laptop.rename(PLAN, "Guides/Beds.md").append("Guides/Beds.md", "- buy twine")
+    phone.rename(PLAN, other).append(other, "- oil the gate")
+    converge()
+    assert [holders(laptop, x) for x in ("north bed", "twine", "gate")] == [[winner]] * 3
+
+
+def test_a_note_made_at_the_old_name_stays_apart(laptop, phone, converge):
+    laptop.rename(PLAN, "Guides/Beds.md").save({PLAN: "- next year: an orchard\n"})
+    phone.append(PLAN, "- buy twine")
+    converge()
+    assert (holders(laptop, "twine"), holders(laptop, "orchard")) == (["Guides/Beds.md"], [PLAN])
+
+
+def test_a_private_edit_does_not_follow_lines_pasted_into_a_public_note(laptop, phone, converge):
+    laptop.save({"Journal/Ideas.md": "- keep bees\n"}).sync()
+    phone.sync()
+    laptop.delete("Journal/Ideas.md").append(PLAN, "- keep bees")
+    phone.append("Journal/Ideas.md", "- sell the house")
+    converge()
+    assert holders(laptop, "sell the house") == ["Journal/Ideas.md"]
+
+
+def test_binaries_and_clashing_json_keep_both_copies(laptop, phone, converge):
+    for device, mark in ((laptop, b"1"), (phone, b"2")):
+        device.save({"Work/map.png": b"\0\0\0" + mark, "Work/a.json": b'{"a": %b}\n' % mark})
+    converge()
+    for pattern, form in (("map*.png", b"\0\0\0%d"), ("a*.json", b'{"a": %d}\n')):
+        found = sorted(file.read_bytes() for file in (laptop.root / "Work").glob(pattern))
+        assert found == [form % 1, form % 2]
+
+
+def test_generated_notes_are_picked_and_regenerated_before_the_push(laptop, phone, remote, git):
+    view, versions = "Views/Tasks.md", [stamped("- one\n"), stamped("- two\n")]
+    laptop.save({view: versions[0]}).append(PLAN, "- buy twine").sync()
+    seen = []
+
+    def regenerate(paths):
+        seen.append((PLAN in paths, phone.read(view) in versions))
+        phone.write(PLAN, "written after the merge")
+
+    phone.save({view: versions[1]}).sync(after_merge=regenerate)
+    assert seen == [(True, True)]
+    assert "written after the merge" in git(remote, "show", f"HEAD:{PLAN}")
+
+
+def test_settings_merge_by_key(laptop, phone, converge):
+    laptop.append("vaultsync.yaml", "privacy:\n  private: [Diary]\nhot:\n  cap: 5000")
+    phone.append("vaultsync.yaml", "privacy:\n  private: [Health]")
+    converge()
+    settings = load_settings(laptop.root)
+    assert (set(settings.privacy.private), settings.hot.cap) == ({"Diary", "Health"}, 5000)
+
+
+def test_a_file_against_a_folder_loses_neither(laptop, phone, converge):
+    laptop.save({"Work/Shed/Tools.md": "- hoe\n"})
+    phone.save({"Work/Shed": "a plain file\n"})
+    converge()
+    for device in (laptop, phone):
+        assert device.read("Work/Shed/Tools.md") == "- hoe\n"
+        assert [it.read_text() for it in device.root.glob("Work/Shed.*")] == ["a plain file\n"]
+
+
+def test_a_folder_can_become_a_file(laptop, phone):
+    laptop.delete(PLAN)
+    (laptop.root / "Work").rmdir()
+    laptop.save({"Work": "now a file\n"}).sync()
+    assert phone.sync().received == ["Work", PLAN]
+    assert phone.read("Work") == "now a file\n"
+
+
+def test_names_that_differ_only_in_case_become_one_note(laptop, phone, converge):
+    laptop.save({"Work/Shed.md": "- hoe\n"})
+    phone.save({"Work/shed.md": "- rake\n"})
+    converge()
+    assert holders(phone, "- hoe") == holders(phone, "- rake") == ["Work/Shed.md"]
+
+
+def test_criss_cross_merges_neither_double_nor_revive_lines(laptop, phone, converge):
+    laptop.append(PLAN, "- buy twine").commit()
+    phone.append(PLAN, "- oil the gate").commit()
+    for device, other in ((laptop, phone), (phone, laptop)):
+        device.git("fetch", "-q", str(other.root), "main")
+    for device, kept in ((laptop, "- buy twine"), (phone, "- oil the gate")):
+        device.git("merge", "-q", "-s", "ours", "--no-commit", "FETCH_HEAD")
+        text = device.read(PLAN).replace(f"{kept}\n", "- buy twine\n- oil the gate\n")
+        device.save({PLAN: text}).git("commit", "-qam", "merge")
+        device.save({PLAN: text.replace(f"{kept}\n", "")})
+    converge()
+    assert len(phone.git("merge-base", "--all", "HEAD^1", "HEAD^2").split()) == 2
+    assert [len(holders(laptop, x)) for x in ("north bed", "twine", "gate")] == [1, 0, 0]
