@@ -182,7 +182,7 @@ from vaultsync.store.repository import Repository
 from vaultsync.store.transaction import write
 
 steps = ("os.rename", "subprocess.Popen")
-sys.addaudithook(lambda it, args: it in steps and sys.argv[2] in f"{it}{args}" and os._exit(9))
+sys.addaudithook(lambda it, args: it in steps and sys.argv[2] in f"{it}{args[:2]}" and os._exit(9))
 owner, moves = Audience.named("owner", Settings()), {"Work/a.md": "Work/b.md"}
 write(Repository(sys.argv[1]), Settings(), {}, "s", actor="a", audience=owner, moves=moves)
 """

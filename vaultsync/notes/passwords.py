@@ -29,7 +29,8 @@ _PLACEHOLDER = re.compile(
     r"^(?:[<\[{(~/\\]|\$[{(]|\$\w{1,8}\$|%[(\w]+[%)]|\.{1,2}/|\w+://|\d{4}-\d\d-\d\d|#[a-z/-]+$)"
     r"|^(?-i:\$?[A-Z]+(?:_[A-Z0-9]+)+|\$[A-Za-z_]+)$|^[a-z_]+(?:\.[a-z_]+)+$|^[\w.]+[(\[]"
     r"|^\W*$|xxx|\*\*\*|\.\.\.|…|example|placeholder|redacted|change[_ -]?(?:me|it|this)"
-    r"|^your|your[_-]|[_ -]here$|^(?:my|the|a|some)?[_ -]?(?:pass(?:word|wd|phrase)?|pwd?|secret|token)$"
+    r"|^your|your[_-]|[_ -]here$"
+    r"|^(?:my|the|a|some)?[_ -]?(?:pass(?:word|wd|phrase)?|pwd?|secret|token)$"
     r"|^(?:1password|keepass\w*|lastpass|bitwarden)|^\d+[+-]?(?:-?(?:char|digit|bit|day)\w*|\+)$",
     re.I,
 )
