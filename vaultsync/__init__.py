@@ -14,15 +14,33 @@ if TYPE_CHECKING:
     from vaultsync.errors import Problem, VaultError
     from vaultsync.health import Status
     from vaultsync.index.search import Hit
+    from vaultsync.memory.answer import Answer
+    from vaultsync.memory.context import Context
     from vaultsync.memory.entities import Entity
+    from vaultsync.memory.facts.fact import Fact
     from vaultsync.memory.recall import Recall
     from vaultsync.memory.remember import Written
     from vaultsync.vault import Vault
 
-__all__ = ["Entity", "Hit", "Problem", "Recall", "Status", "Vault", "VaultError", "Written"]
+__all__ = [
+    "Answer",
+    "Context",
+    "Entity",
+    "Fact",
+    "Hit",
+    "Problem",
+    "Recall",
+    "Status",
+    "Vault",
+    "VaultError",
+    "Written",
+]
 
 _HOMES = {
+    "Answer": "memory.answer",
+    "Context": "memory.context",
     "Entity": "memory.entities",
+    "Fact": "memory.facts.fact",
     "Hit": "index.search",
     "Problem": "errors",
     "Recall": "memory.recall",

@@ -98,6 +98,12 @@ def _patterns(value: Value) -> tuple[str, ...]:
     return _many(_pattern)(value)
 
 
+def _fingerprint(value: Value) -> str:
+    if not (isinstance(value, str) and len(value) == 12 and value.isascii() and value.isalnum()):
+        raise ValueError("a list of key fingerprints, as `vaultsync key` shows them")
+    return value
+
+
 def _level(value: Value) -> str:
     if value not in ("error", "warn", "off"):
         raise ValueError("error, warn or off")
@@ -200,6 +206,18 @@ class Hot:
 
 
 @dataclass(frozen=True)
+class Facts:
+    days: int = _setting(90, _whole(1))
+    promote_confidence: float = _setting(0.8, _share)
+    promote_references: int = _setting(3, _whole(1))
+
+
+@dataclass(frozen=True)
+class ContextSize:
+    characters: int = _setting(10_000, _whole(300))
+
+
+@dataclass(frozen=True)
 class Rules:
     """Each is `error`, `warn` or `off`."""
 
@@ -207,6 +225,7 @@ class Rules:
     dated: str = _setting("error", _level)
     hot_cap: str = _setting("error", _level)
     secrets: str = _setting("error", _level)
+    personal: str = _setting("error", _level)
     frontmatter: str = _setting("error", _level)
     markers: str = _setting("error", _level)
     generated: str = _setting("error", _level)
@@ -235,6 +254,9 @@ class Settings:
     privacy: Privacy = Privacy()
     recall: RecallLimits = RecallLimits()
     hot: Hot = Hot()
+    facts: Facts = Facts()
+    context: ContextSize = ContextSize()
+    keys: tuple[str, ...] = _setting((), _many(_fingerprint))
     rules: Rules = Rules()
     filing: Filing = Filing()
     local_only: tuple[str, ...] = _setting((), _patterns)

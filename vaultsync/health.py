@@ -10,6 +10,7 @@ from vaultsync.errors import Problem, VaultError
 from vaultsync.index.view import View
 from vaultsync.jobs import schedule
 from vaultsync.memory import recordings
+from vaultsync.memory.facts import condition as facts_condition
 from vaultsync.merge.conflicts import conflict_lines
 from vaultsync.session import Call
 from vaultsync.store import condition, presence
@@ -53,7 +54,7 @@ def examine(call: Call) -> Status:
         *recordings.problems(repo, settings, audience),
     ]
     if audience.is_owner:
-        problems += _of_device()
+        problems += [*_of_device(), *facts_condition.problems(call.book), *call.shelf.unreadable]
         problems += [] if any(kind == "hot-cap" for kind, _ in judged) else _of_hot_memory(call)
     return Status(
         ok=all(problem.level != "error" for problem in problems),

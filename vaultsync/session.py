@@ -5,7 +5,7 @@ import os
 import threading
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import datetime
 from pathlib import Path
 from typing import TypeVar
@@ -16,6 +16,9 @@ from vaultsync.config import SETTINGS_FILE, Settings
 from vaultsync.errors import VaultError, os_errors_explained
 from vaultsync.index.catalog import Catalog
 from vaultsync.index.index import Index
+from vaultsync.memory.facts.book import Book
+from vaultsync.memory.facts.shelf import Shelf
+from vaultsync.memory.window import Conversation, Windows
 from vaultsync.progress import Progress
 from vaultsync.store.files import load_settings, read_bytes
 from vaultsync.store.repository import Repository
@@ -28,13 +31,28 @@ _log = logging.getLogger("vaultsync")
 class Session:
     def __init__(self, root: Path, actor: str, progress: Progress) -> None:
         self.repo = Repository(root)
-        self.actor = actor
+        self._actor = actor
+        self._acting = threading.local()
+        self.windows = Windows()
         self._progress = progress
         self._lock = threading.RLock()
         self._index: Index | None = None
+        self._shelf: Shelf | None = None
         self._settings: tuple[bytes | None, Settings] | None = None
         self._told: set[str] = set()
         self._process = os.getpid()
+
+    @property
+    def actor(self) -> str:
+        return getattr(self._acting, "actor", self._actor)
+
+    @contextmanager
+    def acting_as(self, actor: str) -> Iterator[None]:
+        before, self._acting.actor = self.actor, actor
+        try:
+            yield
+        finally:
+            self._acting.actor = before
 
     @contextmanager
     def call(self, audience: str = "owner", quiet: bool = False) -> Iterator["Call"]:
@@ -66,11 +84,16 @@ class Session:
         found = (*(settings[1].warnings if settings else ()), index and index.model_problem)
         return [str(problem) for problem in found if problem]
 
-    def index(self, settings: Settings) -> Index:
+    def index(self) -> Index:
         """Opened on first use: a write needs no index."""
         if self._index is None:
-            self._index = Index(self.repo, settings, self._progress)
+            self._index = Index(self.repo, self.settings(), self._progress)
         return self._index
+
+    def shelf(self) -> Shelf:
+        if self._shelf is None:
+            self._shelf = Shelf(self.repo, self.settings())
+        return self._shelf
 
     def touched(self, paths: list[str]) -> None:
         with self._lock:
@@ -81,7 +104,7 @@ class Session:
         with self._lock:
             if self._index:
                 self._index.close()
-            self._index = None
+            self._index = self._shelf = None
             self.repo.close()
 
 
@@ -94,7 +117,30 @@ class Call:
 
     @property
     def index(self) -> Index:
-        return self.session.index(self.settings)
+        index = self.session.index()
+        index.lay_over(self.shelf.overlay(self.now.date()))
+        return index
+
+    def renewed(self) -> "Call":
+        """The same call, under the settings as they are on disk by now."""
+        return replace(self, settings=self.session.settings())
+
+    @property
+    def shelf(self) -> Shelf:
+        return self.session.shelf()
+
+    @property
+    def book(self) -> Book:
+        return self.shelf.book(self.now.date())
+
+    @property
+    def audience_of_the_past(self) -> Audience:
+        """Whether a fact is personal is not written on its line, so none is shared from history."""
+        hidden = (*self.audience.private_places, *self.settings.layout.fact_files)
+        return replace(self.audience, private_places=hidden)
+
+    def conversation(self, name: str | None) -> Conversation:
+        return self.session.windows.of(name, self.audience.name)
 
     def read(self, question: Callable[[Catalog], _T]) -> _T:
         return self.index.read(self.audience, question)

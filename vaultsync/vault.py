@@ -6,11 +6,13 @@ import datetime
 import os
 import threading
 from collections.abc import Callable, Collection, Sequence
+from contextlib import AbstractContextManager
 from pathlib import Path
 from typing import TYPE_CHECKING, Self
 
 from vaultsync.audience import Audience
 from vaultsync.config import SettingsError
+from vaultsync.facade import turns
 from vaultsync.facade.hot import HotMemory, write_with_room
 from vaultsync.index.catalog import Catalog
 from vaultsync.index.export import Network, export
@@ -19,8 +21,10 @@ from vaultsync.index.query import parse_query
 from vaultsync.index.search import Hit, search
 from vaultsync.memory import entities, entity_notes, past
 from vaultsync.memory.entities import Entity, Listed, find_entity
+from vaultsync.memory.facts.keys import load_keys
+from vaultsync.memory.facts.sealing import opener
 from vaultsync.memory.people_index import listing_edit
-from vaultsync.memory.recall import Recall, recall
+from vaultsync.memory.recall import Recall
 from vaultsync.memory.remember import Written, file_sentence, single_day
 from vaultsync.notes.frontmatter import as_list
 from vaultsync.notes.periods import parse_period
@@ -32,10 +36,15 @@ from vaultsync.store.history import Revision, Version
 from vaultsync.store.setup import initialise
 
 if TYPE_CHECKING:
+    from vaultsync.facade.facts import Facts
     from vaultsync.facade.journal import Journal
+    from vaultsync.facade.keys import Keys
+    from vaultsync.facade.observing import Observed
     from vaultsync.health import Status
     from vaultsync.index.graph import BrokenLink, Relation
     from vaultsync.jobs.job import JobResult
+    from vaultsync.memory.answer import Answer
+    from vaultsync.memory.context import Context
     from vaultsync.rules import Finding
     from vaultsync.sync.cycle import Synced
     from vaultsync.sync.edits import Committed
@@ -90,6 +99,24 @@ class Vault:
 
         return Journal(self._session)
 
+    def acting_as(self, actor: str) -> AbstractContextManager[None]:
+        """Within the block, this thread's commits name another actor."""
+        return self._session.acting_as(actor)
+
+    @property
+    def facts(self) -> Facts:
+        """`vault.facts.add("Atlas deploys from main")`, list, verify, correct and forget."""
+        from vaultsync.facade.facts import Facts
+
+        return Facts(self._session)
+
+    @property
+    def keys(self) -> Keys:
+        """The keys of personal facts: show, export, load and rotate."""
+        from vaultsync.facade.keys import Keys
+
+        return Keys(self._session)
+
     def log(self, text: str, *, date: When | None = None, audience: str = "owner") -> Written:
         """Adds a dated line to the Log of the day's note."""
         return self.remember(text, kind="event", date=date, audience=audience)
@@ -140,11 +167,59 @@ class Vault:
 
             return call.read(answer)
 
-    def recall(self, message: str, audience: str = "owner") -> Recall:
-        """What to tell an assistant before it answers `message`: a few lines, or nothing."""
+    def recall(
+        self, message: str, audience: str = "owner", *, conversation: str | None = None
+    ) -> Recall:
+        """What to tell an assistant before it answers `message`: a few lines, or nothing.
+
+        Messages with the same `conversation` id are read in the light of the ones before.
+        """
         with self._session.call(audience) as call:
-            asked, settings = parse_query(message, call.now.date()), call.settings
-            return call.read(lambda it: recall(it, asked, settings.recall, settings.timezone))
+            return turns.recall_for(call, message, conversation)
+
+    def context(
+        self,
+        message: str,
+        audience: str = "owner",
+        *,
+        conversation: str | None = None,
+        profile: str = "default",
+        characters: int | None = None,
+    ) -> Context:
+        """Hot memory, facts, recall, entities and the window, within the budget of a `profile`."""
+        with self._session.call(audience) as call:
+            return turns.context_for(call, message, conversation, profile, characters)
+
+    def ask(
+        self,
+        question: str,
+        audience: str = "owner",
+        *,
+        conversation: str | None = None,
+        profile: str = "default",
+    ) -> Answer:
+        """An answer with its sources: a language model's if one is set up, else the lines."""
+        return turns.ask(self._session, question, conversation, profile, audience)
+
+    def observe(
+        self,
+        message: str,
+        reply: str = "",
+        *,
+        conversation: str | None = None,
+        speaker: str = "owner",
+        audience: str = "owner",
+    ) -> Observed:
+        """Keeps at most three facts from what the owner said. The assistant's `reply`, and what
+        another `speaker` said, only join the conversation's window."""
+        from vaultsync.facade.observing import observe
+
+        return observe(self._session, message, reply, conversation, speaker, audience)
+
+    def end_conversation(self, conversation: str, audience: str = "owner") -> bool:
+        """Drops its window. Says whether there was one."""
+        with self._session.call(audience) as call:
+            return self._session.windows.end(conversation, call.audience.name)
 
     def entity(self, name: str, audience: str = "owner") -> Entity:
         """An entity, or any note, by name, alias or path."""
@@ -241,30 +316,35 @@ class Vault:
             start, end = past.bounds(asked, since, until, call.now)
             return history.changes(
                 repo,
-                call.audience,
+                call.audience_of_the_past,
                 matches=past.entry_test(asked),
-                note=None if note is None else past.note_named(repo, call.audience, note),
+                note=None
+                if note is None
+                else past.note_named(repo, call.audience_of_the_past, note),
                 since=start,
                 until=end,
                 limit=counted(limit),
+                opened=opener(load_keys()),
             )
 
     def note_at(self, note: str, when: When, audience: str = "owner") -> Version:
         """A note as it stood at the end of a day, or in a commit."""
         with self._session.call(audience) as call:
             repo = self._session.repo
-            path = past.note_named(repo, call.audience, note)
-            return history.note_at(repo, call.audience, path, past.version_named(when, call.now))
+            path = past.note_named(repo, call.audience_of_the_past, note)
+            return history.note_at(
+                repo, call.audience_of_the_past, path, past.version_named(when, call.now)
+            )
 
     def restore(self, note: str, when: When | None = None, *, audience: str = "owner") -> Version:
         """Brings back an earlier version as a new commit; by default, the last one committed."""
         with self._session.call(audience) as call:
             repo = self._session.repo
-            path = past.note_named(repo, call.audience, note)
+            path = past.note_named(repo, call.audience_of_the_past, note)
             version = None if when is None else past.version_named(when, call.now)
             actor = self._session.actor
             restored = history.restore(
-                repo, call.settings, path, version, actor=actor, audience=call.audience
+                repo, call.settings, path, version, actor=actor, audience=call.audience_of_the_past
             )
             self._session.touched([path, restored.path])
             return restored
@@ -334,6 +414,7 @@ class Vault:
     def refresh(self, paths: Collection[str] | None = None) -> None:
         """Takes these paths, or a scan of all, into the index and the graph ahead of any read."""
         with self._session.call() as call:
+            self._session.windows.drop_idle()
             if paths is None:
                 call.index.tidy(rebuild=False)
             else:

@@ -9,8 +9,6 @@ from vaultsync.agent import wire
 from vaultsync.errors import VaultError
 from vaultsync.store.repository import Repository
 
-_PATIENCE_SECONDS = 20.0
-
 
 class NoAgentError(Exception):
     """No agent gave an answer. The caller does the work itself."""
@@ -21,11 +19,14 @@ def ask(
     method: str,
     arguments: Sequence[object] = (),
     options: Mapping[str, object] | None = None,
-    patience: float = _PATIENCE_SECONDS,
+    *,
+    actor: str = "api",
+    patience: float | None = None,
 ) -> tuple[Any, list[str]]:
     """What a method of Vault returns, and the notices that the caller should show."""
     request = {
         "build": wire.build(),
+        "actor": actor,
         "clock": clock.own(),
         "method": method,
         "arguments": arguments,
@@ -33,7 +34,7 @@ def ask(
     }
     try:
         with wire.address(repo.agent_dir) as address, socket.socket(socket.AF_UNIX) as link:
-            link.settimeout(patience)
+            link.settimeout(patience or wire.METHODS.get(method, 1))
             link.connect(address)
             link.sendall(wire.packed(request))
             with link.makefile("rb") as stream:

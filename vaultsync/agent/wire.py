@@ -10,8 +10,12 @@ from pathlib import Path
 from types import SimpleNamespace
 from typing import Any
 
-# The methods of Vault that the agent answers. Each may be asked twice without harm.
-METHODS = frozenset({"search", "recall", "entity", "entities"})
+# The methods of Vault that the agent answers, with how many seconds a caller waits for each.
+# It then does the work itself, so none may do harm when it is done twice.
+METHODS = {
+    **dict.fromkeys(("search", "recall", "context", "entity", "entities", "end_conversation"), 20),
+    **dict.fromkeys(("observe", "ask"), 600),
+}
 _LONGEST_ADDRESS = 100
 
 

@@ -21,6 +21,18 @@ audience_option = click.option(
     show_default=True,
     help="Who this is for. `shared` never reads or changes what is private.",
 )
+conversation_option = click.option(
+    "--conversation",
+    metavar="ID",
+    help="Read it in the light of that conversation's last messages. Needs the running agent.",
+)
+profile_option = click.option(
+    "--profile",
+    type=click.Choice(["default", "edge"]),
+    default="default",
+    show_default=True,
+    help="`default` fits 10,000 characters; `edge` fits a small model's 1,400 tokens.",
+)
 date_option = click.option(
     "--date", metavar="DAY", help='The day it happened, such as "yesterday". Default: today.'
 )

@@ -24,9 +24,12 @@ def open_reader() -> "Vault":
 
 
 def _call(method: str, /, *arguments: object, **named: object) -> object:
+    repo = Repository(options.vault_root())
     try:
-        result, notices = client.ask(Repository(options.vault_root()), method, arguments, named)
+        result, notices = client.ask(repo, method, arguments, named, actor=options.actor())
     except client.NoAgentError:
+        if named.get("conversation"):
+            say("No agent is running, so earlier messages are not known.", err=True)
         return getattr(options.open_vault(), method)(*arguments, **named)
     for notice in notices:
         say(notice, err=True)

@@ -11,8 +11,8 @@ from vaultsync.cli.output import printable
 from vaultsync.errors import VaultError, os_errors_explained
 
 _COMMANDS = """
-    init demo log remember journal search recall entity graph history
-    recover check sync agent run index status
+    init demo log remember journal hot fact observe search recall context ask entity graph history
+    recover check sync agent run key index status
 """.split()
 
 

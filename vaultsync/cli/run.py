@@ -14,10 +14,11 @@ def run(job: str, dry_run: bool, as_json: bool) -> None:
     \b
     Jobs:
       tidy     Date the lines that were typed into earlier daily notes.
+      promote  Count recalls, promote and expire facts, and move stable entries out of hot memory.
 
     \b
     Example:
-      vaultsync run tidy --dry-run
+      vaultsync run promote --dry-run
     """
     done = options.open_vault().run(job, dry_run=dry_run)
     if as_json:

@@ -1,5 +1,6 @@
 """The index of one vault, kept fresh."""
 
+import glob
 import os
 import tempfile
 from collections.abc import Callable, Iterable
@@ -13,6 +14,7 @@ from vaultsync.config import Settings
 from vaultsync.errors import Problem
 from vaultsync.index.catalog import Catalog
 from vaultsync.index.language.model import load_model
+from vaultsync.index.overlay import MemoryShard, Overlay
 from vaultsync.index.scan import Scan, skipped
 from vaultsync.index.snapshot import Snapshot
 from vaultsync.index.storage.manifest import Manifest, read_manifest
@@ -34,7 +36,11 @@ class Index:
         self._cache = repo.cache_dir / "index"
         self._lock_file = repo.state_dir / "index.lock"
         self._scratch: tempfile.TemporaryDirectory[str] | None = None
-        self._files = WatchedScan(repo.root, settings.exclude)
+        # Facts come as an overlay, so that nothing personal or forgotten is stored here.
+        facts = (glob.escape(path.removesuffix(".md")) for path in settings.layout.fact_files)
+        unstored = [f"{path}[. ]*" for path in facts]
+        self._files = WatchedScan(repo.root, (*settings.exclude, *unstored))
+        self._overlay: tuple[Overlay | None, MemoryShard | None] = None, None
         self._scan = Scan()
         self._shards: dict[str, Shard] = {}
         self._catalogs: dict[Audience, Catalog] = {}
@@ -58,6 +64,11 @@ class Index:
             self.tidy(rebuild=True)
             return question(self.catalog(audience))
 
+    def lay_over(self, overlay: Overlay) -> None:
+        if overlay is not self._overlay[0]:
+            self._overlay = overlay, MemoryShard(overlay, self._model) if overlay.notes else None
+            self._take(self._snapshot.manifest, self._shards)
+
     def touch(self, paths: Iterable[str]) -> None:
         self._files.touch(paths)
 
@@ -66,6 +77,11 @@ class Index:
         if self.model_problem:
             name = self._settings.model
             self._model, self.model_problem = load_model(name, self._root, self._progress, True)
+            if overlay := self._overlay[0]:
+                self._overlay = (
+                    overlay,
+                    MemoryShard(overlay, self._model) if overlay.notes else None,
+                )
         found = self._files.current(rescan=True)
         self._update(found, rebuild, compact=True)
         self._scan = found
@@ -141,5 +157,8 @@ class Index:
             name: self._shards.get(name) or Shard(self._cache / name, self._model is not None)
             for name in manifest.shards
         }
-        self._snapshot = Snapshot(manifest, shards, self._model)
+        self._take(manifest, shards)
+
+    def _take(self, manifest: Manifest, shards: dict[str, Shard]) -> None:
+        self._snapshot = Snapshot(manifest, shards, self._model, self._overlay[1])
         self._shards, self._catalogs = shards, {}

@@ -15,7 +15,7 @@ from vaultsync.index.language.words import exact_terms, fold, spelled_words, ste
 from vaultsync.index.project_list import listed_projects
 from vaultsync.index.storage.pieces import Kind, NoteRecord
 from vaultsync.index.view import View
-from vaultsync.notes.links import name_of
+from vaultsync.notes.links import Link, name_of
 
 ENTITY_TYPES = ("person", "project", "account", "service", "concept")
 _DECLARED = {word: kind for kind in ENTITY_TYPES for word in (kind, kind + "s")} | {
@@ -121,6 +121,9 @@ class Roster:
         for name, number in sorted(self._view.speakers.items()):
             known = self.called(name)
             self._speakers[known[0] if known else self._add(Named(name, "person"))].append(number)
+        for name in self._view.introduced():
+            if not self.called(name) and not self._view.resolver.resolve(Link(name)):
+                self._add(Named(name, "person"))
 
     def _add(self, entity: Named) -> Named:
         self._names[entity] = []

@@ -7,6 +7,7 @@ from functools import lru_cache
 import numpy as np
 
 from vaultsync.index.language.model import Model
+from vaultsync.index.overlay import MemoryShard
 from vaultsync.index.storage.manifest import Manifest
 from vaultsync.index.storage.pieces import NoteRecord, Reference
 from vaultsync.index.storage.shard import ROW, Shard
@@ -16,7 +17,14 @@ from vaultsync.index.storage.text import TextField
 class Snapshot:
     """Knows no audience: read it through a View. A note that is not `live` has since changed."""
 
-    def __init__(self, manifest: Manifest, shards: dict[str, Shard], model: Model | None) -> None:
+    def __init__(
+        self,
+        manifest: Manifest,
+        stored: dict[str, Shard],
+        model: Model | None,
+        overlay: MemoryShard | None = None,
+    ) -> None:
+        shards: dict[str, Shard | MemoryShard] = {**stored, **({"": overlay} if overlay else {})}
         self.manifest = manifest
         self.model = model
         self.notes: list[NoteRecord] = []
@@ -34,9 +42,11 @@ class Snapshot:
             tables.append(table)
             self.notes += shard.notes
             places = (manifest.files.get(note.path) for note in shard.notes)
-            self.live += [place is not None and place.shard == name for place in places]
+            self.live += [not name or (it is not None and it.shard == name) for it in places]
             self._starts.append(self._starts[-1] + len(table))
         self.speakers = list(speakers)
+        people = overlay.introduced if overlay else []
+        self.introduced = [(self._starts[-2] + row, name) for row, name in people]
         self.columns = {name: np.concatenate([t[name] for t in tables]) for name in ROW.names or ()}
         self.postings = lru_cache(maxsize=4096)(self._postings)
 

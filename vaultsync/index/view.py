@@ -1,6 +1,7 @@
 """The index as one audience may see it. Hidden rows count for nothing, not even in statistics."""
 
 import datetime
+import time
 from collections.abc import Iterator
 from functools import cached_property
 
@@ -92,7 +93,12 @@ class View:
         return datetime.date.fromordinal(ordinal) if ordinal else None
 
     def modified(self, path: str) -> float:
-        return self._snapshot.manifest.files[path].modified
+        indexed = self._snapshot.manifest.files.get(path)
+        return indexed.modified if indexed else time.time()
+
+    def introduced(self) -> list[str]:
+        """The names of people who are known from facts."""
+        return [name for row, name in self._snapshot.introduced if self.visible[row]]
 
     def references(self) -> Iterator[tuple[int, Reference]]:
         return ((row, found) for row, found in self._snapshot.references() if self.visible[row])

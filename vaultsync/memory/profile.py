@@ -21,7 +21,7 @@ _MOST_ROWS = 12
 
 @dataclass(frozen=True)
 class Profile:
-    """`path` is None for a speaker with no note. `source` is where the profile comes from."""
+    """`path` is None for someone with no note. `source` is where the profile comes from."""
 
     name: str
     type: str
@@ -34,7 +34,8 @@ class Profile:
 def profile_of(catalog: Catalog, entity: Named, size: int) -> Profile:
     view = catalog.view
     if entity.path is None:
-        return _of_speaker(catalog, entity)
+        speaks = catalog.roster.speaker_numbers(entity)
+        return _of_speaker(catalog, entity) if speaks else _of_relative(catalog, entity, size)
     relations = catalog.graph.relations(entity)
     stated = {(step.source, step.line) for step in relations}
     rows = catalog.roster.own_rows(entity)
@@ -72,6 +73,17 @@ def _mentioned(catalog: Catalog, entity: Named) -> str:
     last = view.day(rows[view["day"][rows].argmax()])
     times = "once" if len(rows) == 1 else f"{len(rows)} times"
     return f"mentioned {times}, last on {last}" if last else f"mentioned {times}"
+
+
+def _of_relative(catalog: Catalog, entity: Named, size: int) -> Profile:
+    """Someone who is known only from facts."""
+    view, relations = catalog.view, catalog.graph.relations(entity)
+    text = "; ".join(f"{step.relation}: {one_line(step.name)}" for step in relations[:4])
+    days = view["day"][rows_about(catalog, entity)]
+    day = datetime.date.fromordinal(int(days.max())) if days.any() else None
+    source = relations[0].source if relations else view.layout.facts
+    text = shorten(text or _mentioned(catalog, entity), size, placeholder="…")
+    return Profile(entity.name, entity.type, None, text, day, source)
 
 
 def _of_speaker(catalog: Catalog, entity: Named) -> Profile:

@@ -18,6 +18,7 @@ from vaultsync.index.view import View
 from vaultsync.memory.profile import Profile, profile_of
 from vaultsync.memory.relevance import asks_about_days, coverage
 from vaultsync.memory.wording import is_bookkeeping, plain_words
+from vaultsync.notes.facts import split_fact
 from vaultsync.notes.inert import one_line
 
 _CONSIDERED = 30
@@ -35,39 +36,80 @@ class Recall:
     text: str
 
 
+@dataclass(frozen=True)
+class Memory:
+    """One line to inject. It `answers` the message, or else is only about an entity in it."""
+
+    words: str
+    when: str
+    source: str
+    path: str | None
+    line: int | None
+    answers: bool = False
+    fact_id: str | None = None
+
+    @property
+    def text(self) -> str:
+        return f"{self.when}: {self.words}" if self.when else self.words
+
+
 def recall(
     catalog: Catalog, query: Query, limits: RecallLimits, zone: datetime.tzinfo | None
-) -> Recall:
+) -> tuple[Recall, list[Memory]]:
+    found = list(islice(memories(catalog, query, limits, zone), limits.memories))
+    named = profiles(catalog, query, limits, zone)
+    told = [memory for _, memory in (*found, *named)]
+    lines = [f"- {memory.text} ({memory.source})" for memory in told]
+    text = "\n".join([_HEADING, *lines]) if lines else ""
+    return Recall([hit for hit, _ in found], [profile for profile, _ in named], text), told
+
+
+def memories(
+    catalog: Catalog, query: Query, limits: RecallLimits, zone: datetime.tzinfo | None
+) -> Iterator[tuple[Hit, Memory]]:
+    """All that are relevant, best first."""
     view = catalog.view
-    named = list(catalog.roster.named_in(query.text))
+    for it, answers in _relevant(catalog, query, limits):
+        whole = hit_at(view, it.row, it.score)
+        hit, fact_id = _cut(whole, query, limits.characters), None
+        if hit.path in view.layout.fact_files:
+            _, words, attributes = split_fact(whole.text)
+            start, end = excerpt(words, query, limits.characters)
+            said, fact_id = plain_words(words[start:end]), attributes.get("id")
+        elif view["kind"][it.row] == Kind.FIELD:
+            # "rating: 7" says nothing without its subject.
+            said = f"{one_line(view.note(it.row).title)[:80]}, {plain_words(hit.text, True)}"
+        else:
+            said = plain_words(hit.text)
+        source = f"fact {fact_id}" if fact_id else f"{one_line(hit.path)}:{hit.line}"
+        when = _dated(view, hit.date, hit.path, zone)
+        yield hit, Memory(said, when, source, hit.path, hit.line, answers, fact_id)
 
-    def dated(day: datetime.date | None, path: str | None) -> str:
-        if day or not path:
-            return str(day)
-        return f"edited {datetime.datetime.fromtimestamp(view.modified(path), zone).date()}"
 
-    memories, lines = [], []
-    for it in islice(_relevant(catalog, query, named, limits), limits.memories):
-        hit = _cut(hit_at(view, it.row, it.score), query, limits.characters)
-        is_field = view["kind"][it.row] == Kind.FIELD
-        # "rating: 7" says nothing without its subject.
-        subject = f"{one_line(view.note(it.row).title)[:80]}, " if is_field else ""
-        said = subject + plain_words(hit.text, is_field)
-        memories.append(hit)
-        lines.append(f"- {dated(hit.date, hit.path)}: {said} ({one_line(hit.path)}:{hit.line})")
-    profiles = [profile_of(catalog, it, limits.characters) for it in named[: limits.entities]]
-    lines += [
-        f"- {one_line(it.name)}, {it.type}: {it.profile} "
-        f"({one_line(it.source)}, {dated(it.date, it.path)})"
-        for it in profiles
-    ]
-    return Recall(memories, profiles, "\n".join([_HEADING, *lines]) if lines else "")
+def profiles(
+    catalog: Catalog, query: Query, limits: RecallLimits, zone: datetime.tzinfo | None
+) -> list[tuple[Profile, Memory]]:
+    found = []
+    for entity in islice(catalog.roster.named_in(query.text), limits.entities):
+        it = profile_of(catalog, entity, limits.characters)
+        source = f"{one_line(it.source)}, {_dated(catalog.view, it.date, it.path, zone)}"
+        words = f"{one_line(it.name)}, {it.type}: {it.profile}"
+        found.append((it, Memory(words, "", source, it.path, None)))
+    return found
+
+
+def _dated(
+    view: View, day: datetime.date | None, path: str | None, zone: datetime.tzinfo | None
+) -> str:
+    if day or not path:
+        return str(day or "undated")
+    return f"edited {datetime.datetime.fromtimestamp(view.modified(path), zone).date()}"
 
 
 def _relevant(
-    catalog: Catalog, query: Query, named: list[Named], limits: RecallLimits
-) -> Iterator[Ranked]:
-    view = catalog.view
+    catalog: Catalog, query: Query, limits: RecallLimits
+) -> Iterator[tuple[Ranked, bool]]:
+    view, named = catalog.view, list(catalog.roster.named_in(query.text))
     by_date = asks_about_days(query)
     if not (named or by_date or any(term.is_informative for term in query.terms)):
         return
@@ -87,7 +129,7 @@ def _relevant(
             if key not in seen and said != title:
                 seen.add(key)
                 best = it.score if best is None and not it.is_title else best
-                yield it
+                yield it, bool(answers)
 
 
 def _says_something(view: View, row: int, query: Query) -> bool:

@@ -20,13 +20,13 @@ _OWN = re.compile(r"\b(?:my|our|did (?:i|we)|(?:have|am|was|do) i|(?:are|were|ha
 _LOOKS_BACK = re.compile(r"\b(?:did|happened|was|were|done|have)\b", re.I)
 
 
-def coverage(query: Query, matches: np.ndarray) -> float:
+def coverage(query: Query, matches: np.ndarray, least: float = _LEAST_INFORMATION) -> float:
     """From 0 to 1. `matches` has one value for each term of the query."""
     weights = np.array([term.rarity * term.is_informative for term in query.terms])
     if not weights.any():
         return 0.0
     # "Where is my car?" says little, but it is plainly about the speaker's own life.
-    least = 0.0 if _OWN.search(query.text) else _LEAST_INFORMATION
+    least = 0.0 if _OWN.search(query.text) else least
     return float(weights @ (matches * (matches >= _SYNONYM)) / max(least, weights.sum()))
 
 

@@ -2,7 +2,16 @@
 
 from dataclasses import replace
 
-from vaultsync.rules import dated, filing, frontmatter, generated, hot_cap, markers, secrets
+from vaultsync.rules import (
+    dated,
+    filing,
+    frontmatter,
+    generated,
+    hot_cap,
+    markers,
+    personal,
+    secrets,
+)
 from vaultsync.rules.change import Change, Finding
 
 __all__ = ["Change", "Finding", "judge", "review"]
@@ -12,6 +21,7 @@ _RULES = {
     "dated": dated.judge,
     "hot-cap": hot_cap.judge,
     "secrets": secrets.judge,
+    "personal": personal.judge,
     "frontmatter": frontmatter.judge,
     "markers": markers.judge,
     "generated": generated.judge,

@@ -48,8 +48,12 @@ def changes(
     since: datetime | None = None,
     until: datetime | None = None,
     limit: int = 20,
+    opened: Callable[[str], str] = str,
 ) -> list[Revision]:
-    """Newest first; both ends of the period count. `note` is any path that the note has had."""
+    """Newest first; both ends of the period count. `note` is any path that the note has had.
+
+    `opened` gives a text as it is to be read, with what is encrypted in it made plain.
+    """
     first, last = since.timestamp() if since else -inf, until.timestamp() if until else inf
     with os_errors_explained(), blob_texts(repo) as read:
         veil, trail = Veil(repo, audience, read), Trail(repo)
@@ -72,7 +76,7 @@ def changes(
                 for touch in commit.touches
                 for fate in [trail.fate_of(commit, touch)]
                 if not note or fate.path == latest or note in (touch.path, touch.old_path)
-                for action, line, text, before in _found(touch, fate, read, veil, matches)
+                for action, line, text, before in _found(touch, fate, read, opened, veil, matches)
             )
             revisions = list(islice(found, max(limit, 0)))
     return sorted(revisions, key=lambda revision: revision.when, reverse=True)
@@ -82,6 +86,7 @@ def _found(
     touch: Touch,
     fate: Fate,
     read: Callable[[str | None], str | None],
+    opened: Callable[[str], str],
     veil: Veil,
     matches: Callable[[str], bool] | None,
 ) -> Iterator[_Found]:
@@ -92,7 +97,7 @@ def _found(
         not matches or matches(touch.path) or matches(touch.old_path)
     )
     # Masked before anything is compared, or a query could test guesses at a secret.
-    texts = [mask(text or "") for text in (*olds, new)]
+    texts = [mask(opened(text or "")) for text in (*olds, new)]
     if not is_renamed and matches and not may_match(texts[0], texts[-1], matches):
         return
     if not all(veil.shows_version(touch.path, text) for text in (new, *olds)):

@@ -41,7 +41,9 @@ def save(
         untracked = paths - state.staged.keys() - state.unmerged
         ignored = commits.left_out(repo, untracked)
         in_head: dict[str, bytes] = {}
-        drafts = [d for path in todo if (d := _drafted(repo, path, todo[path], state, in_head))]
+        drafts = [
+            d for path in todo if (d := _drafted(repo, settings, path, todo[path], state, in_head))
+        ]
         for draft in relocations:
             in_head[draft.path] = _version(repo, draft.path, state.committed, draft.before)
         everything = (*saved, *drafts, *relocations)
@@ -86,6 +88,7 @@ def _version(
 
 def _drafted(
     repo: Repository,
+    settings: Settings,
     path: str,
     edit: Callable[[bytes], bytes],
     state: commits.Tracked,
@@ -103,10 +106,22 @@ def _drafted(
         with suppress(VaultError):
             outcomes[version] = edit(version)
     for old, new in outcomes.items():
+        if path in settings.layout.fact_files:
+            old = _without_personal_words(path, old)
         if _drops_uncommitted(old, new, committed):
             recovery.keep(repo, path, old)
     del outcomes[before or b""]
     return Draft(path, before, after, tuple(outcomes.items()))
+
+
+def _without_personal_words(path: str, data: bytes) -> bytes:
+    """They are being encrypted or forgotten, which a copy in the clear would undo."""
+    from vaultsync.notes.facts import read_facts
+
+    text = kept = text_or_empty(data)
+    for fact in read_facts(path, text):
+        kept = kept.replace(fact.raw, "", 1) if fact.is_exposed else kept
+    return data if kept == text else kept.encode()
 
 
 def _drops_uncommitted(old: bytes, new: bytes, committed: bytes) -> bool:

@@ -20,6 +20,7 @@ from vaultsync.sync import deletions
 HELD_SECRET = "held-secret"
 NOT_FOLLOWED = "not-followed"
 
+_HOLDING = ("secrets", "personal")
 _STATUS = "status -z --porcelain=v2 --branch --no-ahead-behind --no-renames -uall".split()
 
 
@@ -174,7 +175,7 @@ def _judge(repo: Repository, settings: Settings, found: Survey) -> None:
     renamed = {new: old for old, new in found.moved.items() if not edits[new].old}
     texts = {path: edit.after for path, edit in edits.items()}
     findings = review(Change(texts, before, settings, renamed)) if edits else []
-    secrets = [it for it in findings if it.rule == "secrets" and it.level == "error"]
+    secrets = [it for it in findings if it.rule in _HOLDING and it.level == "error"]
     for it in secrets:
         cause, _, remedy = it.message.partition(". ")
         message = f"{cause}. The file is held back: it is neither committed nor synced."

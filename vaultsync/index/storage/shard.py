@@ -50,7 +50,7 @@ def write_shard(
             links += [(len(rows), *astuple(reference)) for reference in piece.references]
             speaker = speakers.setdefault(piece.speaker, len(speakers)) if piece.speaker else -1
             said = piece.wording.removeprefix(f"{piece.speaker}:")
-            rows.append(_row(piece, said, (number, first + piece.heading, speaker), len(found)))
+            rows.append(row_of(piece, said, (number, first + piece.heading, speaker), len(found)))
             texts.append(piece.text.encode())
             meanings.append(said)
     postings.finish()
@@ -64,7 +64,7 @@ def write_shard(
     (folder / "links.json").write_text(json.dumps(links))
 
 
-def _row(piece: Piece, said: str, numbers: tuple[int, int, int], length: int) -> tuple[int, ...]:
+def row_of(piece: Piece, said: str, numbers: tuple[int, int, int], length: int) -> tuple[int, ...]:
     return (
         *numbers,
         piece.line,

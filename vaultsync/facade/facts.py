@@ -1,0 +1,122 @@
+"""`vault.facts`."""
+
+from dataclasses import dataclass, field, replace
+
+from vaultsync.errors import Problem, VaultError, suggestion
+from vaultsync.index.query import parse_query
+from vaultsync.index.search import Hit
+from vaultsync.jobs.planning import carry_out, planning
+from vaultsync.memory.echoes import saying
+from vaultsync.memory.facts import changes, recalls
+from vaultsync.memory.facts.changes import Outcome
+from vaultsync.memory.facts.fact import ADDED, STATED_CONFIDENCE, TIERS, Fact
+from vaultsync.memory.facts.keys import backup_advice
+from vaultsync.memory.facts.plan import Plan
+from vaultsync.session import Call, Session
+
+_HISTORY = (
+    "git history still holds it{}, here and on every remote and clone. "
+    "docs/facts.md shows how to purge that."
+)
+
+
+@dataclass(frozen=True)
+class Kept(Fact):
+    """A fact after a write. It is not `new` if it was known. `notice` tells of a new key, and
+    `held` says why the saved text is not committed yet."""
+
+    new: bool = False
+    supersedes: list[str] = field(default_factory=list)
+    notice: str | None = None
+    held: Problem | None = None
+
+
+@dataclass(frozen=True)
+class Forgotten(Fact):
+    """`elsewhere` are the entries of other notes that still say it."""
+
+    elsewhere: list[Hit] = field(default_factory=list)
+    notice: str = ""
+    held: Problem | None = None
+
+
+def kept(call: Call, plan: Plan, outcome: Outcome, held: Problem | None) -> Kept:
+    book = call.renewed().book
+    if not (records := [it for it in book.records if it.id == outcome.id]):
+        raise VaultError("The facts were changed by hand meanwhile. Look at them, and try again.")
+    record = min(records, key=lambda it: it.fate != "live")
+    fact = book.fact(record, recalls.counts(call.session.repo))
+    notice = backup_advice(plan.made_key) if plan.made_key else None
+    return Kept(
+        **vars(fact), new=outcome.is_new, supersedes=outcome.supersedes, notice=notice, held=held
+    )
+
+
+class Facts:
+    def __init__(self, session: Session) -> None:
+        self._session = session
+
+    def add(
+        self,
+        text: str,
+        *,
+        personal: bool | None = None,
+        category: str | None = None,
+        confidence: float = STATED_CONFIDENCE,
+        audience: str = "owner",
+    ) -> Kept:
+        """Keeps a short-term fact. Its subject decides whether it is `personal`, unless given."""
+        told = changes.told(
+            text, confidence=confidence, source=ADDED, category=category, personal=personal
+        )
+        with self._session.call(audience) as call, planning(call) as plan:
+            outcome = changes.keep(plan, replace(told, restores="all"), call.audience)
+            verb = "add" if outcome.is_new else "repeat"
+            return kept(call, plan, outcome, carry_out(call, plan, f"fact: {verb} {outcome.id}"))
+
+    def verify(self, id: str, *, audience: str = "owner") -> Kept:
+        """Makes it permanent."""
+        with self._session.call(audience) as call, planning(call) as plan:
+            record = changes.find(plan.book, id, call.audience, "expired")
+            data = {} if record.verified else {"verified": str(call.now.date())}
+            name = plan.update(record, data, permanent=True)
+            held = carry_out(call, plan, f"fact: verify {name}")
+            return kept(call, plan, Outcome(name, False, []), held)
+
+    def correct(self, id: str, text: str, *, audience: str = "owner") -> Kept:
+        """Retires it in favour of a new fact, which counts as verified."""
+        with self._session.call(audience) as call, planning(call) as plan:
+            old = changes.find(plan.book, id, call.audience, "expired")
+            outcome = changes.correct(plan, old, text, call.audience)
+            held = carry_out(call, plan, f"fact: correct to {outcome.id}")
+            return kept(call, plan, outcome, held)
+
+    def forget(self, id: str, *, audience: str = "owner") -> Forgotten:
+        """It is gone from every read, and is not learned again. git history keeps it."""
+        with self._session.call(audience) as call, planning(call) as plan:
+            record = changes.find(plan.book, id, call.audience, "expired", "locked", "superseded")
+            changes.forget(plan, record, call.audience)
+            held = carry_out(call, plan, "fact: forget")
+            call = call.renewed()
+            query = parse_query(record.words, call.now.date())
+            return Forgotten(
+                **vars(plan.book.fact(record, {})),
+                elsewhere=call.read(lambda catalog: saying(catalog, query)),
+                notice=_HISTORY.format(", encrypted" if "sealed" in record.line.attributes else ""),
+                held=held,
+            )
+
+    # Last, since its name hides the built-in from the annotations below it.
+    def list(
+        self, *, tier: str | None = None, category: str | None = None, audience: str = "owner"
+    ) -> list[Fact]:
+        """Those that hold today, oldest first."""
+        if tier is not None and tier not in TIERS:
+            hint = suggestion(tier, TIERS)
+            raise VaultError(f"There is no tier {tier!r}. {hint}Use {' or '.join(TIERS)}.")
+        with self._session.call(audience) as call:
+            book, counts = call.book, recalls.counts(self._session.repo)
+            facts = (book.fact(record, counts) for record in book.live(call.audience))
+            chosen = (it for it in facts if tier in (None, it.tier))
+            wanted = (it for it in chosen if not category or it.category == category.lower())
+            return sorted(wanted, key=lambda it: it.date)

@@ -1,0 +1,94 @@
+"""`vault.keys`: the keys of personal facts."""
+
+from dataclasses import dataclass
+
+from vaultsync.errors import VaultError
+from vaultsync.jobs.planning import carry_out, planning
+from vaultsync.memory.facts.keys import (
+    CARRYING,
+    backup_advice,
+    key_file,
+    keys_in,
+    load_keys,
+    store_key,
+)
+from vaultsync.memory.facts.sealing import key_of
+from vaultsync.session import Call, Session
+
+
+@dataclass(frozen=True)
+class KeyInfo:
+    """`file` is None if this device lacks the key. `facts` counts those encrypted with it."""
+
+    id: str
+    current: bool
+    file: str | None
+    facts: int
+
+
+@dataclass(frozen=True)
+class Rotated:
+    id: str
+    facts: int
+    notice: str
+
+
+class Keys:
+    def __init__(self, session: Session) -> None:
+        self._session = session
+
+    def show(self) -> list[KeyInfo]:
+        """The vault's keys, oldest first."""
+        with self._session.call() as call:
+            return _described(call)
+
+    def export(self) -> str:
+        """Every key of this vault that is on this device, a line each. Keep the text secret."""
+        keys = load_keys()
+        if not (found := [keys[it.id].written() for it in self.show() if it.file]):
+            raise VaultError("This device has no key of this vault, so there is none to export.")
+        return "\n".join(found)
+
+    def load(self, exported: str) -> list[KeyInfo]:
+        """Takes in what `export` gave on another device."""
+        if not (found := keys_in(exported)):
+            raise VaultError(f"That text holds no whole key. {CARRYING}")
+        with self._session.call() as call:
+            known = {it.id for it in _described(call)}
+            if not (own := [key for key in found if key.id in known]):
+                raise VaultError(
+                    f"The key {found[-1].id} is not one of this vault's. "
+                    "Run `vaultsync sync` if it is new, or export from the right vault."
+                )
+            for key in own:
+                store_key(key, self._session.repo.root)
+            return _described(call)
+
+    def rotate(self) -> Rotated:
+        """Encrypts every personal fact with a new key. The old ones stay, to read history."""
+        with self._session.call() as call, planning(call) as plan:
+            if missing := [it.id for it in _described(call) if it.facts and not it.file]:
+                raise VaultError(f"Some facts need the key {missing[0]}. {CARRYING}")
+            key = plan.make_key()
+            fates = ("live", "expired", "superseded")
+            sealed = [it for it in plan.book.records if it.personal and it.fate in fates]
+            for record in sealed:
+                plan.update(record, {}, reseal=True)
+            carry_out(call, plan, f"key: rotate to {key.id}")
+            return Rotated(key.id, len(sealed), backup_advice(key))
+
+
+def _described(call: Call) -> list[KeyInfo]:
+    listed, keys = call.settings.keys, load_keys()
+    lines = (record.line.attributes for record in call.book.records)
+    used = [key_of(line["sealed"]) for line in lines if "sealed" in line]
+    return [
+        KeyInfo(
+            name,
+            name in listed[-1:],
+            str(key_file(name)) if name in keys else None,
+            used.count(name),
+        )
+        for name in dict.fromkeys([*listed, *used])
+        if name.isalnum()
+    ]

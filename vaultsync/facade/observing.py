@@ -1,0 +1,127 @@
+"""`Vault.observe`: learns from an exchange."""
+
+from dataclasses import dataclass, replace
+from typing import Literal
+
+from vaultsync import limits
+from vaultsync.device import load_device
+from vaultsync.errors import VaultError
+from vaultsync.facade.facts import Kept, kept
+from vaultsync.index.query import parse_query
+from vaultsync.jobs.planning import carry_out, planning
+from vaultsync.memory import window
+from vaultsync.memory.echoes import is_in_a_note
+from vaultsync.memory.facts import changes
+from vaultsync.memory.facts.book import supersedes
+from vaultsync.memory.facts.changes import NotKeptError
+from vaultsync.memory.facts.fact import CHAT, digest_of
+from vaultsync.memory.facts.keys import MissingKeyError
+from vaultsync.notes.inert import one_line
+from vaultsync.notes.secrets import mask
+from vaultsync.session import Call, Session
+from vaultsync.statements.claims import canonical
+from vaultsync.statements.extract import MOST, Statement, extract
+
+
+@dataclass(frozen=True)
+class Skipped:
+    text: str
+    reason: str
+
+
+@dataclass(frozen=True)
+class Observed:
+    """`by` says what read the message. `notice` says why that was not the configured model."""
+
+    facts: list[Kept]
+    skipped: list[Skipped]
+    by: Literal["rules", "model"] = "rules"
+    notice: str | None = None
+
+
+def observe(
+    session: Session,
+    message: str,
+    reply: str,
+    conversation: str | None,
+    speaker: str,
+    audience: str,
+) -> Observed:
+    if max(len(message), len(reply)) > limits.QUERY_CHARACTERS:
+        raise VaultError(
+            f"A message is over the limit of {limits.QUERY_CHARACTERS:,} characters. "
+            "Send the part that matters."
+        )
+    speaker = one_line(speaker)[:40] or window.OWNER
+    with session.call(audience) as call:
+        talk = call.conversation(conversation)
+        echoes = _echoes(talk)
+        talk.add(speaker, message)
+        talk.add(window.ASSISTANT, reply)
+    if speaker != window.OWNER:
+        return Observed([], [])
+    # The session is free while a model thinks.
+    statements, result = _statements(message)
+    if statements:
+        with session.call(audience) as call:
+            fresh = [it for it in statements[:MOST] if not _is_echo(call, it, echoes, result)]
+            _keep(call, fresh, result)
+    return result
+
+
+def _statements(message: str) -> tuple[list[Statement], Observed]:
+    if not (endpoint := load_device().llm).url:
+        return extract(message), Observed([], [])
+    from vaultsync.llm import ModelError
+    from vaultsync.memory.modelled import extract_with_model
+
+    try:
+        return extract_with_model(endpoint, message), Observed([], [], "model")
+    except ModelError as error:
+        return extract(message), Observed([], [], notice=f"{error} The rules read it instead.")
+
+
+def _echoes(talk: window.Conversation) -> set[str | bytes]:
+    """What was recalled into the conversation, and what the assistant said in it."""
+    said = (it.text for it in talk.messages if it.speaker == window.ASSISTANT)
+    return {*talk.recalled, *(f" {' '.join(map(canonical, text.split()))} " for text in said)}
+
+
+def _is_echo(call: Call, statement: Statement, echoes: set[str | bytes], result: Observed) -> bool:
+    words = f" {' '.join(map(canonical, statement.text.split()))} "
+    query = parse_query(statement.text, call.now.date())
+    if digest_of(statement.text) in echoes or any(words in str(it) for it in echoes):
+        reason = "It repeats what was recalled or what the assistant said."
+    elif not _is_a_fact(call, statement) and call.read(lambda it: is_in_a_note(it, query)):
+        reason = "A note says it already."
+    else:
+        return False
+    result.skipped.append(Skipped(mask(statement.text), reason))
+    return True
+
+
+def _is_a_fact(call: Call, statement: Statement) -> bool:
+    """Or does it put one right? Either way the facts must hear of it."""
+    digest, words = digest_of(statement.text), statement.text
+    known = call.book.live(call.audience)
+    return any(it.digest == digest or supersedes(words, CHAT, it) for it in known)
+
+
+def _keep(call: Call, statements: list[Statement], result: Observed) -> None:
+    # A commit each, so that a later one sees the key and the facts that an earlier one made.
+    for it in statements:
+        try:
+            with planning(call) as plan:
+                told = changes.told(
+                    it.text,
+                    confidence=it.confidence,
+                    source=CHAT,
+                    category=it.category,
+                    private=call.audience.is_owner,
+                )
+                told = replace(told, restores="superseded" if it.returns else "")
+                outcome = changes.keep(plan, told, call.audience)
+                held = carry_out(call, plan, f"fact: learn {outcome.id}")
+                result.facts.append(kept(call, plan, outcome, held))
+        except (NotKeptError, MissingKeyError) as error:
+            result.skipped.append(Skipped(mask(it.text), str(error)))

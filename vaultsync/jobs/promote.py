@@ -1,0 +1,38 @@
+"""The job `promote`: facts move up or expire, and hot memory is brought under its mark."""
+
+from vaultsync.jobs.job import JobChange
+from vaultsync.jobs.planning import carry_out, planning
+from vaultsync.memory import hot
+from vaultsync.memory.facts import recalls
+from vaultsync.memory.facts.plan import Plan
+from vaultsync.memory.facts.upkeep import Step, promotion_steps
+from vaultsync.notes.secrets import mask
+from vaultsync.session import Call
+
+
+def promote(call: Call, dry_run: bool) -> list[JobChange]:
+    repo = call.session.repo
+    if dry_run:
+        plan = Plan(call.book, repo.root, is_trial=True)
+        steps = promotion_steps(plan, recalls.counts(repo))
+    else:
+        with planning(call) as plan, recalls.taken(repo) as counts:
+            steps = promotion_steps(plan, counts)
+            carry_out(call, plan, "promote: facts")
+    return [*map(_told, steps), *tidy_hot_memory(call, dry_run)]
+
+
+def tidy_hot_memory(call: Call, dry_run: bool = False) -> list[JobChange]:
+    session, today = call.session, call.now.date()
+    moves = hot.tidy(session.repo, call.settings, actor=session.actor, today=today, dry_run=dry_run)
+    if moves:
+        session.touched([*call.settings.layout.hot, *(move.to for move in moves)])
+    return [JobChange("move", move.to, f"{move.path}:{move.line}") for move in moves]
+
+
+def _told(step: Step) -> JobChange:
+    """A timer's output goes to a log, so a private fact is named by its id at most."""
+    record = step.record
+    name = f"fact {record.id}" if record.has_id else f"line {record.line.line}"
+    what = name if record.private else f"{name}, {mask(record.words)}"
+    return JobChange(step.action, record.line.path, what)

@@ -1,0 +1,132 @@
+"""Assembles what an assistant should have before it for one turn."""
+
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from textwrap import shorten
+
+from vaultsync.audience import Audience
+from vaultsync.memory.budget import Budget, Item, pack
+from vaultsync.memory.facts.book import Book, Record
+from vaultsync.memory.facts.fact import digest_of
+from vaultsync.memory.hot import HotEntry
+from vaultsync.memory.hot.changes import PIN
+from vaultsync.memory.recall import Memory
+from vaultsync.memory.tokens import estimate_tokens
+from vaultsync.memory.window import Message
+from vaultsync.memory.wording import plain_words
+from vaultsync.notes.inert import one_line
+from vaultsync.notes.secrets import mask
+
+_MESSAGE_CHARACTERS = {"default": 600, "edge": 240}
+
+
+@dataclass(frozen=True)
+class ContextLine:
+    """`section` is hot, facts, recall, entities or window."""
+
+    section: str
+    text: str
+    source: str
+
+
+@dataclass(frozen=True)
+class Context:
+    """`text` is the block to inject. `budget` counts in `unit`; `tokens` is an estimate."""
+
+    text: str
+    profile: str
+    unit: str
+    budget: int
+    characters: int
+    tokens: int
+    lines: list[ContextLine]
+    left_out: list[ContextLine]
+
+
+@dataclass(frozen=True)
+class Material:
+    """What there is for a turn. `relevant` is best first; `earlier` is oldest first."""
+
+    hot: Sequence[HotEntry]
+    relevant: Sequence[Memory]
+    profiles: Sequence[Memory]
+    earlier: Sequence[Message]
+    book: Book
+    audience: Audience
+
+
+def assemble(material: Material, budget: Budget) -> tuple[Context, list[Memory]]:
+    """The context, and the memories in it that the message called up."""
+    offered: dict[Item, Memory | None] = {}
+    seen: set[bytes] = set()
+    for item, words, memory in _by_need(material, budget):
+        if words and (digest := digest_of(words)) not in seen:
+            seen.add(digest)
+            offered[item] = memory
+    text, kept, left_out = pack(list(offered), budget)
+    context = Context(
+        *(text, budget.name, budget.unit, budget.total, len(text), estimate_tokens(text)),
+        lines=[ContextLine(it.section, it.text, it.source) for it in kept],
+        left_out=[ContextLine(it.section, it.text, it.source) for it in left_out],
+    )
+    return context, [memory for item in kept if (memory := offered[item])]
+
+
+def _by_need(material: Material, budget: Budget) -> Iterator[tuple[Item, str, Memory | None]]:
+    """Each item with its bare words. What bears on this message goes before what always may."""
+    hot = {entry: _of_hot(entry, at) for at, entry in enumerate(material.hot)}
+    yield from ((*hot[entry], None) for entry in hot if entry.pinned)
+    settings = material.book.settings
+    counts: Counter[str] = Counter()
+    for memory in material.relevant:
+        if holder := next((it for it in hot if _holds(it, memory)), None):
+            yield *hot[holder], memory
+            continue
+        section = "facts" if memory.path in settings.layout.fact_files else "recall"
+        counts[section] += 1
+        if counts[section] <= (budget.facts if section == "facts" else settings.recall.memories):
+            yield Item(section, memory.text, memory.source), memory.words, memory
+    yield from ((*hot[entry], None) for entry in hot if entry.standing)
+    yield from ((Item("entities", it.text, it.source), it.words, it) for it in material.profiles)
+    for at, message in reversed(list(enumerate(material.earlier))):
+        text = _cut(one_line(message.text), _MESSAGE_CHARACTERS[budget.name])
+        yield Item("window", text, message.speaker, at), text, None
+    today = material.book.today
+    newest_first = sorted(hot, key=lambda it: (it.pointer, today - (it.date or today)))
+    yield from ((*hot[entry], None) for entry in newest_first)
+    for record in _standing_facts(material)[: max(0, budget.facts - counts["facts"])]:
+        words = plain_words(mask(record.words))
+        line = record.line
+        source = f"fact {record.id}" if record.has_id else f"{line.path}:{line.line}"
+        yield Item("facts", f"{record.day}: {words}", source, 1), words, None
+
+
+def _of_hot(entry: HotEntry, order: int) -> tuple[Item, str]:
+    words = plain_words(entry.text).removesuffix(f" {PIN}")
+    heading = f"{plain_words(entry.headings[-1])}: " if entry.headings else ""
+    text = f"{entry.date}: {heading}{words}" if entry.date else heading + words
+    return Item("hot", text, f"{one_line(entry.path)}:{entry.line}", order), words
+
+
+def _holds(entry: HotEntry, memory: Memory) -> bool:
+    return entry.path == memory.path and entry.line <= (memory.line or 0) <= entry.end_line
+
+
+def _standing_facts(material: Material) -> list[Record]:
+    """A personal fact goes to the assistant's model only when the message calls for it."""
+    called_up = {(memory.path, memory.line) for memory in material.relevant}
+    general = [
+        it
+        for it in material.book.live(material.audience)
+        if not it.personal and (it.line.path, it.line.line) not in called_up
+    ]
+    general.sort(
+        key=lambda it: (it.category == "preference", it.permanent, it.references, it.stated)
+    )
+    return general[::-1]
+
+
+def _cut(text: str, size: int) -> str:
+    short = shorten(text, size, placeholder="…")
+    return short if short != "…" else text[: size - 1] + "…"

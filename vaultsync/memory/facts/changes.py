@@ -1,0 +1,173 @@
+"""What keeping, correcting and finding a fact come to."""
+
+import re
+from dataclasses import dataclass, replace
+
+from vaultsync.audience import Audience
+from vaultsync.errors import VaultError, suggestion
+from vaultsync.memory.facts.book import Book, Record, supersedes
+from vaultsync.memory.facts.fact import ADDED, CORRECTED, SHARED_CHAT, digest_of, new_id
+from vaultsync.memory.facts.plan import Plan
+from vaultsync.memory.facts.sealing import Opened, seal
+from vaultsync.notes.dates import split_dated
+from vaultsync.notes.facts import fact_line, without_marks
+from vaultsync.notes.inert import sentence
+from vaultsync.notes.links import readable
+from vaultsync.notes.secrets import find_secrets
+from vaultsync.statements.topics import PERSONAL, category_of
+
+_LABEL = re.compile(r"[^\W\d_][\w /-]{0,59}")
+
+
+@dataclass(frozen=True)
+class Told:
+    """A fact on its way in. `restores` lets it bring back `superseded` facts, or `all`."""
+
+    words: str
+    category: str
+    confidence: float
+    source: str
+    personal: bool
+    private: bool
+    restores: str = ""
+    verified: bool = False
+
+
+@dataclass(frozen=True)
+class Outcome:
+    id: str
+    is_new: bool
+    supersedes: list[str]
+
+
+class NotKeptError(VaultError):
+    """One fact cannot be kept. Others from the same message still can."""
+
+
+def told(
+    text: str,
+    *,
+    confidence: float,
+    source: str = ADDED,
+    category: str | None = None,
+    personal: bool | None = None,
+    private: bool = False,
+) -> Told:
+    """`personal` is decided by the subject unless it is given."""
+    words, is_marked = without_marks(split_dated(sentence(text).removeprefix("- "))[1])
+    if not any(map(str.isalnum, words)):
+        raise NotKeptError("The text has no words, so nothing was written. Give a sentence.")
+    if find_secrets(words):
+        raise NotKeptError("A password or token is not kept as a fact. Use a local-only note.")
+    if not 0 <= confidence <= 1:
+        raise VaultError(f"The confidence cannot be {confidence}. Give a number from 0 to 1.")
+    for label in filter(None, (category, source)):
+        if not _LABEL.fullmatch(label):
+            raise VaultError(f"{label[:80]!r} cannot be a category or source. Use plain words.")
+    guessed = category_of(readable(words))
+    category = (category or guessed).lower()
+    if personal is None:
+        personal = category in PERSONAL or guessed in PERSONAL
+    return Told(words, category, confidence, source, personal, private or personal or is_marked)
+
+
+def keep(plan: Plan, new: Told, audience: Audience, instead_of: Record | None = None) -> Outcome:
+    book, digest = plan.book, digest_of(new.words)
+    if not audience.is_owner:
+        if new.private:
+            raise NotKeptError("The shared audience may not keep a personal fact. Use the owner's.")
+        new = replace(new, source=SHARED_CHAT, restores="")
+    known = [it for it in book.live(audience) if it is not instead_of]
+    same = next((it for it in known if it.digest == digest), None)
+    name = _repeat(plan, same, new) if same else new_id()
+    ousted = [
+        it
+        for it in known
+        if it is not same and it.stated <= book.today and supersedes(new.words, new.source, it)
+    ]
+    if not same:
+        is_permanent = new.verified or any(it.permanent for it in ousted)
+        plan.append(_line(plan, new, name, _restored(book, new, digest)), is_permanent)
+    gone = ousted + ([instead_of] if instead_of else [])
+    earlier = [it for it in book.records if it.fate == "superseded" and it.winner in gone]
+    for it in gone + [it for it in earlier if audience.sees(it.line.path, it.private)]:
+        plan.retire(it, name)
+    return Outcome(name, not same, [it.id for it in filter(None, (instead_of, *ousted))])
+
+
+def _repeat(plan: Plan, same: Record, new: Told) -> str:
+    data = {"references": str(same.references + 1)}
+    if plan.book.today > same.stated:
+        data["repeated"] = str(plan.book.today)
+    if new.confidence > same.confidence:
+        data["confidence"] = f"{new.confidence:g}"
+    if new.verified:
+        data["verified"] = str(plan.book.today)
+    is_hidden_now = new.source == ADDED and new.personal and not same.personal
+    return plan.update(same, data, permanent=new.verified, reseal=is_hidden_now)
+
+
+def _restored(book: Book, new: Told, digest: bytes) -> list[str]:
+    found = book.retired.saying(digest)
+    may = new.restores == "all" or (new.restores and all(it.successor for it in found))
+    if found and not may:
+        raise NotKeptError("It is not learned again. The owner can state it with `fact add`.")
+    return [it.id for it in found]
+
+
+def _line(plan: Plan, new: Told, name: str, restores: list[str]) -> str:
+    today = plan.book.today
+    data = {
+        "confidence": f"{new.confidence:g}",
+        "source": new.source,
+        "verified": str(today) if new.verified else "",
+        "restores": " ".join(restores),
+        "id": name,
+    }
+    if new.personal:
+        sealed = seal(Opened(new.words, new.category), name, plan.key())
+        return fact_line(today, "", {"sealed": sealed, **data}, private=True)
+    seems_personal = new.category in PERSONAL or category_of(readable(new.words)) in PERSONAL
+    data = {"category": new.category, "personal": "false" if seems_personal else "", **data}
+    return fact_line(today, new.words, data, new.private)
+
+
+def correct(plan: Plan, old: Record, text: str, audience: Audience) -> Outcome:
+    """The owner's correction is as good as verified, and no less private than what it mends."""
+    is_open = old.line.attributes.get("personal", "").lower() == "false"
+    personal = True if old.personal else False if is_open else None
+    new = told(text, confidence=1.0, source=CORRECTED, personal=personal, private=old.private)
+    new = replace(new, restores="all", verified=audience.is_owner)
+    if digest_of(new.words) != old.digest:
+        return keep(plan, new, audience, instead_of=old)
+    # Only its spelling changes, so it stays the same fact.
+    name = old.id if old.has_id else new_id()
+    plan.remove(old)
+    restores = old.line.attributes.get("restores", "").split()
+    plan.append(_line(plan, new, name, restores), new.verified or old.permanent)
+    return Outcome(name, False, [])
+
+
+def forget(plan: Plan, record: Record, audience: Audience) -> None:
+    """What it had superseded on reading goes too, or that would hold again."""
+    plan.retire(record)
+    for other in plan.book.records:
+        is_seen = audience.sees(other.line.path, other.private)
+        if is_seen and other.fate == "superseded" and other.winner is record:
+            plan.retire(other, record.id if record.has_id else "")
+
+
+def find(book: Book, name: str, audience: Audience, *also: str) -> Record:
+    """By id. `also` are the fates, besides live, that will do."""
+    name = name.strip()
+    seen = [it for it in book.records if audience.sees(it.line.path, it.private)]
+    having = {it.fate: it for it in seen if it.id == name}
+    if found := next((having[fate] for fate in having if fate in ("live", *also)), None):
+        return having.get("live", found)
+    if "locked" in having:
+        raise VaultError(f"Fact {name} cannot be decrypted here. `vaultsync status` says why.")
+    if audience.is_owner and (gone := book.retired.by_id.get(name)):
+        fate = f"superseded by {gone.successor}" if gone.successor else "forgotten"
+        raise VaultError(f"Fact {name} was {fate}. `vaultsync fact list` shows those that hold.")
+    hint = suggestion(name, [it.id for it in book.live(audience)])
+    raise VaultError(f"There is no fact {name[:40]!r}. {hint}`vaultsync fact list` shows the ids.")

@@ -1,0 +1,48 @@
+"""A fact, as the public interface gives it."""
+
+import datetime
+import hashlib
+import secrets
+from dataclasses import dataclass
+
+from vaultsync.notes.links import readable
+from vaultsync.statements.claims import canonical
+
+SHORT_TERM, LONG_TERM = "short-term", "long-term"
+TIERS = (SHORT_TERM, LONG_TERM)
+STATED_CONFIDENCE = 0.9
+# The sources that vaultsync itself writes. A line with none was typed by hand.
+BY_HAND, ADDED, CORRECTED, CHAT, SHARED_CHAT = "hand", "added", "corrected", "chat", "shared"
+
+
+@dataclass(frozen=True)
+class Fact:
+    """`expires` is the first day on which it is gone, and None for a permanent one.
+
+    A `personal` fact is encrypted. A `private` one, as every personal one is, is hidden from the
+    shared audience.
+    """
+
+    id: str
+    text: str
+    tier: str
+    confidence: float
+    category: str
+    source: str
+    date: datetime.date
+    expires: datetime.date | None
+    references: int
+    verified: bool
+    personal: bool
+    private: bool
+    path: str
+    line: int
+
+
+def digest_of(words: str) -> bytes:
+    """Equal for two ways of typing one fact. It is never stored without a key."""
+    return hashlib.sha256(canonical(readable(words)).encode()).digest()
+
+
+def new_id() -> str:
+    return "f" + secrets.token_hex(4)[1:]

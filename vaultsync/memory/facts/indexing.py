@@ -1,0 +1,74 @@
+"""Facts as the index sees them: only those that hold, decrypted, and only in memory."""
+
+from dataclasses import replace
+
+from vaultsync.index.overlay import Overlay
+from vaultsync.index.relations import relation_name
+from vaultsync.index.scan import is_excluded
+from vaultsync.index.storage.pieces import NoteRecord, Piece, Reference, read_pieces
+from vaultsync.memory.facts.book import Book, Record
+from vaultsync.notes.facts import as_top_item, fact_line
+from vaultsync.notes.inline import read_inline
+from vaultsync.notes.links import Link, readable
+from vaultsync.notes.note import Entry
+from vaultsync.notes.parse import parse_note
+from vaultsync.notes.secrets import mask
+from vaultsync.statements.claims import relations_in
+from vaultsync.statements.ties import Tie
+from vaultsync.statements.topics import PERSONAL, category_of
+
+OWNER = "Me"
+
+
+def overlay_of(book: Book) -> Overlay:
+    layout = book.settings.layout
+    paths = [path for path in (layout.long_term, layout.short_term) if book.texts[path]]
+    paths = [path for path in paths if not is_excluded(path, book.settings.exclude)]
+    ties = {record: relations_in(readable(record.words)) for record in book.live()}
+    people = {tie.name for own in ties.values() for tie in own if tie.kind == "person"}
+    return Overlay([_indexed(book, path, ties) for path in paths], frozenset({OWNER, *people}))
+
+
+def _indexed(
+    book: Book, path: str, ties: dict[Record, list[Tie]]
+) -> tuple[NoteRecord, list[Piece]]:
+    note = parse_note(path, mask(book.texts[path]))
+    records = {it.line.line: it for it in book.live() if it.line.path == path}
+    others = [
+        replace(entry, private=entry.private or category_of(entry.text) in PERSONAL)
+        for entry in note.entries
+        if entry.kind not in ("item", "paragraph") and entry.level != 1
+    ]
+    entries = sorted([*others, *map(_entry, records.values())], key=lambda entry: entry.line)
+    record, (title, *pieces) = read_pieces(replace(note, entries=tuple(entries)))
+    # "Short-term facts" says nothing about any one of them.
+    tied = (_tied(it, ties[records[it.line]]) if it.line in records else it for it in pieces)
+    return record, [replace(title, wording=""), *tied]
+
+
+def _entry(record: Record) -> Entry:
+    line, words = record.line, mask(record.words)
+    is_sealed = "sealed" in line.attributes
+    shown = fact_line(record.day, words, {"id": record.id}) if is_sealed else as_top_item(line.raw)
+    inline = read_inline(words)
+    return Entry(
+        "item",
+        line.line,
+        line.line + line.raw.count("\n"),
+        mask(shown).removeprefix("- "),
+        words,
+        record.day,
+        tags=tuple(inline.tags),
+        attributes=tuple(inline.attributes),
+        links=tuple(inline.links),
+        private=record.private,
+        is_event=True,
+    )
+
+
+def _tied(piece: Piece, ties: list[Tie]) -> Piece:
+    references = (
+        Reference(Link(tie.name), relation_name(tie.relation), Link(tie.subject or OWNER), True)
+        for tie in ties
+    )
+    return replace(piece, references=(*piece.references, *references)) if ties else piece

@@ -1,0 +1,118 @@
+"""The keys of personal facts. They lie in the user's config folder, named by their fingerprint."""
+
+import hashlib
+import hmac
+import os
+import re
+import secrets
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from vaultsync.config import SETTINGS_FILE, Settings
+from vaultsync.device import config_folder
+from vaultsync.errors import VaultError, os_errors_explained
+from vaultsync.notes.edit import add_to_field
+
+_PREFIX = "vaultsync-key-1:"
+_WRITTEN = re.compile(rf"{_PREFIX}(k[0-9a-f]{{11}}):([0-9a-f]{{64}})")
+CARRYING = "Run `vaultsync key export` on a device that has it, and `vaultsync key import` here."
+
+
+@dataclass(frozen=True)
+class Key:
+    secret: bytes = field(repr=False)
+
+    @property
+    def id(self) -> str:
+        return "k" + self.derived("fingerprint").hex()[:11]
+
+    def derived(self, purpose: str) -> bytes:
+        return hmac.digest(self.secret, purpose.encode(), hashlib.sha256)
+
+    def written(self) -> str:
+        return f"{_PREFIX}{self.id}:{self.secret.hex()}"
+
+
+def keys_in(text: str) -> list[Key]:
+    """The fingerprint on each line doubles as a checksum, so a mistyped key is passed over."""
+    found = ((name, Key(bytes.fromhex(secret))) for name, secret in _WRITTEN.findall(text))
+    return [key for name, key in found if key.id == name]
+
+
+def key_file(key_id: str) -> Path:
+    return config_folder() / "keys" / f"{key_id}.key"
+
+
+def load_keys() -> dict[str, Key]:
+    """Those of every vault on this device. One that cannot be read counts as missing."""
+    found: dict[str, Key] = {}
+    for file in key_file("").parent.glob("*.key"):
+        try:
+            found |= {key.id: key for key in keys_in(file.read_bytes().decode("latin-1"))}
+        except OSError:
+            continue
+    return found
+
+
+def store_key(key: Key, vault: Path) -> Path:
+    file = key_file(key.id)
+    if file.parent.resolve().is_relative_to(vault):
+        raise VaultError(
+            f"The key would lie inside the vault, in {file.parent}. "
+            "Set XDG_CONFIG_HOME to a folder outside it."
+        )
+    partial = file.with_suffix(f".{os.getpid()}")
+    with os_errors_explained():
+        file.parent.mkdir(parents=True, exist_ok=True)
+        file.parent.chmod(0o700)
+        with open(os.open(partial, os.O_WRONLY | os.O_CREAT | os.O_TRUNC, 0o600), "w") as stream:
+            stream.write(key.written() + "\n")
+            stream.flush()
+            os.fsync(stream.fileno())
+        partial.replace(file)
+        # Nothing may be encrypted with a key that a power cut could take back.
+        folder = os.open(file.parent, os.O_RDONLY)
+        try:
+            os.fsync(folder)
+        finally:
+            os.close(folder)
+    return file
+
+
+def new_key() -> Key:
+    return Key(secrets.token_bytes(32))
+
+
+class MissingKeyError(VaultError):
+    def __init__(self, key_id: str) -> None:
+        super().__init__(
+            f"Personal facts need the vault's key {key_id}, which this device lacks. {CARRYING}"
+        )
+
+
+def current_key(settings: Settings, keys: dict[str, Key]) -> Key | None:
+    """None if the vault has never had one."""
+    if settings.keys and settings.keys[-1] not in keys:
+        raise MissingKeyError(settings.keys[-1])
+    return keys[settings.keys[-1]] if settings.keys else None
+
+
+def listed_in_settings(text: str, key: Key) -> str:
+    """Settings are edited as the frontmatter that they would be."""
+    opening = re.match(r"(?:(?:#.*|\s*)\n)*---[ \t]*\n", text)
+    head, body = text[: opening.end() if opening else 0], text[opening.end() if opening else 0 :]
+    body += "" if body.endswith("\n") or not body else "\n"
+    try:
+        return head + add_to_field(f"---\n{body}---\n", "keys", key.id)[4:-4]
+    except VaultError as error:
+        raise VaultError(
+            f"{SETTINGS_FILE} is too unusual to edit safely. Add {key.id} under `keys:` by hand."
+        ) from error
+
+
+def backup_advice(key: Key) -> str:
+    return (
+        f"Personal facts are encrypted with a new key, {key_file(key.id)}. Without it they cannot "
+        "be read: run `vaultsync key export` and keep its output in a password manager. "
+        "On another device, give that output to `vaultsync key import`."
+    )

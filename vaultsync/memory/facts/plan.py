@@ -1,0 +1,145 @@
+"""Edits to the three files of facts, gathered so that they make one commit."""
+
+from collections import defaultdict
+from collections.abc import Mapping
+from functools import partial
+from pathlib import Path
+
+from vaultsync.config import SETTINGS_FILE
+from vaultsync.memory.facts.book import Book, Record
+from vaultsync.memory.facts.fact import new_id
+from vaultsync.memory.facts.keys import Key, current_key, listed_in_settings, new_key, store_key
+from vaultsync.memory.facts.retired import retirement_line
+from vaultsync.memory.facts.sealing import Opened, seal
+from vaultsync.notes import facts as lines
+from vaultsync.notes.edit import append_item
+from vaultsync.notes.facts import FactLine
+from vaultsync.store.transaction import Edit
+
+
+class Plan:
+    """A line is addressed by its text, so an edit fits even if the file changed around it."""
+
+    def __init__(self, book: Book, root: Path, is_trial: bool = False) -> None:
+        self.book = book
+        self._is_trial = is_trial
+        self.made_key: Key | None = None
+        self._root = root
+        self._rewritten: dict[tuple[str, int], tuple[FactLine, str | None]] = {}
+        self._appended: dict[str, list[str]] = defaultdict(list)
+
+    def key(self) -> Key:
+        """The vault's key. The first personal fact makes it."""
+        return self.made_key or current_key(self.book.settings, self.book.keys) or self.make_key()
+
+    def make_key(self) -> Key:
+        self.made_key = new_key()
+        if not self._is_trial:
+            store_key(self.made_key, self._root)
+        return self.made_key
+
+    def touches(self, record: Record) -> bool:
+        return (record.line.path, record.line.line) in self._rewritten
+
+    def append(self, line: str, permanent: bool) -> None:
+        layout = self.book.settings.layout
+        self._appended[layout.long_term if permanent else layout.short_term].append(line)
+
+    def rewrite(self, line: FactLine, new: str | None) -> None:
+        if new != line.raw:
+            self._rewritten[line.path, line.line] = line, new
+
+    def update(
+        self, record: Record, data: Mapping[str, str], permanent: bool = False, reseal: bool = False
+    ) -> str:
+        """Sets attributes, and gives the line the date, id and encryption that it lacks.
+
+        Its duplicates go, since the book has counted them into it. Gives its id.
+        """
+        line, copies = record.line, record.copies
+        name = new_id() if record.id in self.book.retired.by_id else record.id
+        if copies:
+            data = {**_folded(record), **data}
+        if reseal or line.is_exposed:
+            name = new_id() if record.id_is_a_hash else name
+            sealed = seal(Opened(record.words, record.category), name, self.key())
+            dropped = ("sealed", "category", "personal", "id")
+            kept = {key: value for key, value in line.attributes.items() if key not in dropped}
+            raw = lines.fact_line(record.day, "", {"sealed": sealed, **kept, "id": name}, True)
+        else:
+            raw = lines.with_attributes(lines.with_date(line.raw, record.day), {"id": name})
+        raw = lines.with_attributes(lines.without_conflict(raw) if copies else raw, data)
+        for copy in copies:
+            self.rewrite(copy.line, None)
+        if (permanent or record.permanent) and line.path != self.book.settings.layout.long_term:
+            self.rewrite(line, None)
+            raw = lines.as_top_item(raw)
+            self.append(lines.marked_private(raw) if line.private else raw, permanent=True)
+        else:
+            self.rewrite(line, raw)
+        return name
+
+    def remove(self, record: Record) -> None:
+        for it in (record, *record.copies):
+            self.rewrite(it.line, None)
+
+    def retire(self, record: Record, successor: str = "") -> None:
+        book, name, keyed = self.book, record.id, ""
+        if record.fate != "locked":
+            keyed = book.retired.hash_of(record.digest, self.key() if record.personal else None)
+        if record.personal and record.id_is_a_hash:
+            name = new_id()
+        entry = retirement_line(book.today, name, keyed, successor)
+        self._appended[book.settings.layout.retired].append(entry)
+        self.remove(record)
+
+    def edits(self) -> dict[str, Edit]:
+        """In this order a crash between two files leaves a fact twice, and never nowhere."""
+        layout, edits = self.book.settings.layout, dict[str, Edit]()
+        if self.made_key:
+            edits[SETTINGS_FILE] = partial(listed_in_settings, key=self.made_key)
+        for path in (layout.long_term, layout.short_term, layout.retired):
+            changes = [change for key, change in sorted(self._rewritten.items()) if key[0] == path]
+            if changes or self._appended[path]:
+                edits[path] = partial(_edited, path, changes, self._appended[path])
+        return edits
+
+
+def _folded(record: Record) -> dict[str, str]:
+    verified = (it.line.attributes["verified"] for it in (record, *record.copies) if it.verified)
+    data = {
+        "references": str(record.references or ""),
+        "repeated": str(record.stated) if record.stated > record.day else "",
+        "verified": next(verified, ""),
+    }
+    return {key: value for key, value in data.items() if value}
+
+
+def _edited(
+    path: str, changes: list[tuple[FactLine, str | None]], appended: list[str], text: str
+) -> str:
+    if changes:
+        text = _rewritten(path, changes, text)
+    if appended:
+        title = path.rpartition("/")[2].removesuffix(".md").capitalize()
+        text = append_item(text or f"# {title} facts\n", "\n".join(appended))
+    return text
+
+
+def _rewritten(path: str, changes: list[tuple[FactLine, str | None]], text: str) -> str:
+    waiting: dict[str, list[str | None]] = defaultdict(list)
+    for line, new in changes:
+        waiting[line.raw].append(new)
+    found, rows = lines.read_facts(path, text), text.split("\n")
+    # Of several equal lines the first is the one that is kept, so changes are dealt from the end.
+    for line in reversed(found):
+        if waiting[line.raw]:
+            new = waiting[line.raw].pop()
+            rows[line.line - 1 : line.line + line.raw.count("\n")] = [new] if new else []
+    hidden = {line.raw for line in found if line.private}
+    rows = "\n".join(rows).split("\n")
+    for line in lines.read_facts(path, "\n".join(rows)) if hidden else ():
+        # It was private only as the child of a line that has now gone.
+        if line.raw in hidden and not line.private:
+            rows[line.line - 1] = lines.marked_private(rows[line.line - 1])
+    return "\n".join(rows)
