@@ -1,6 +1,7 @@
 import pytest
 
-from vaultsync.config import Settings, SettingsError, parse_settings
+from vaultsync.config import Settings, parse_settings
+from vaultsync.schema import SettingsError
 
 
 @pytest.mark.parametrize("text", ["", "# nothing yet\n", "recall:\nmodel:\n"])

@@ -1,6 +1,7 @@
 """The audience filter. Every read and write asks this one class what it may touch."""
 
 import posixpath
+import re
 import unicodedata
 from dataclasses import dataclass
 
@@ -8,6 +9,7 @@ from vaultsync.config import Layout, Settings
 from vaultsync.errors import VaultError
 
 AUDIENCES = ("owner", "shared")
+_COPY_MARK = re.compile(r"(?:\.(?:sync-)?conflict| \([^/()]*conflict)[^/]*(?=\.md$)", re.I)
 
 
 def path_key(path: str) -> str:
@@ -49,6 +51,10 @@ class Audience:
         path = posixpath.normpath(path)
         if path.startswith(("/", "../")):
             return False
-        if marked_private or any(is_under(path, place) for place in self.private_places):
+        # An editor's conflict copy of a private note is named after it.
+        names = {path, _COPY_MARK.sub("", path)} if "onflict" in path else (path,)
+        if marked_private or any(
+            is_under(n, place) for place in self.private_places for n in names
+        ):
             return False
         return self.shared_folders is None or any(is_under(path, f) for f in self.shared_folders)

@@ -1,53 +1,20 @@
 """The settings in vaultsync.yaml. Each dataclass is one mapping of that file."""
 
-from collections.abc import Callable
-from dataclasses import dataclass, field, fields, is_dataclass, replace
+from dataclasses import dataclass, field, replace
 from pathlib import PurePosixPath
-from typing import Any, TypeVar
 from zoneinfo import ZoneInfo
 
-from vaultsync.errors import Problem, VaultError, suggestion
-from vaultsync.yamltree import Field, Value, YamlError, read_fields
+from vaultsync.errors import Problem, suggestion
+from vaultsync.schema import SettingsError, fields_of, filled, many, number, setting, text, whole
+from vaultsync.yamltree import Value
 
 SETTINGS_FILE = "vaultsync.yaml"
 FORMAT = 1
 
-_T = TypeVar("_T")
-
-
-class SettingsError(VaultError):
-    def __init__(self, message: str, remedy: str, line: int | None) -> None:
-        self.problem = Problem("settings", message, remedy, SETTINGS_FILE, line)
-        super().__init__(str(self.problem))
-
-
-def _text(value: Value) -> str:
-    if not isinstance(value, str) or not value.strip():
-        raise ValueError("text")
-    return value.strip()
-
-
-def _whole(least: int) -> Callable[[Value], int]:
-    def read(value: Value) -> int:
-        if not isinstance(value, str) or not value.isdecimal() or int(value[:18]) < least:
-            raise ValueError(f"a whole number, {least} or more")
-        return int(value[:18])
-
-    return read
-
-
-def _share(value: Value) -> float:
-    try:
-        if 0 <= (number := float(_text(value))) <= 1:
-            return number
-    except ValueError:
-        pass
-    raise ValueError("a number from 0 to 1, such as 0.55")
-
 
 def _zone(value: Value) -> ZoneInfo:
     try:
-        return ZoneInfo(_text(value))
+        return ZoneInfo(text(value))
     except (KeyError, ValueError, OSError):
         raise ValueError("a time zone name, such as Europe/Berlin") from None
 
@@ -69,15 +36,11 @@ def _note_path(value: Value) -> str:
     return path
 
 
-def _many(read: Callable[[Value], str]) -> Callable[[Value], tuple[str, ...]]:
-    return lambda value: tuple(map(read, value if isinstance(value, list) else [value]))
-
-
 def _places(value: Value) -> tuple[str, ...]:
     """A place that is misread is published, so anything that may not be a plain path is refused."""
     if value is None:
         raise ValueError("a list of folders, or [] to share nothing")
-    places = _many(_path)(value)
+    places = many(_path)(value)
     if any(set("*?\\") & set(place) for place in places):
         raise ValueError("plain folders or notes, such as Work/Clients, with no wildcard")
     if isinstance(value, str) and "," in value:
@@ -86,7 +49,7 @@ def _places(value: Value) -> tuple[str, ...]:
 
 
 def _pattern(value: Value) -> str:
-    pattern = _text(value).removeprefix("./").strip("/")
+    pattern = text(value).removeprefix("./").strip("/")
     if not pattern or pattern.startswith(("!", "~")) or ".." in pattern.split("/"):
         raise ValueError("paths or globs inside the vault, such as [TOOLS.md, Keys/*.md]")
     return pattern
@@ -95,7 +58,7 @@ def _pattern(value: Value) -> str:
 def _patterns(value: Value) -> tuple[str, ...]:
     if isinstance(value, str) and "," in value:
         raise ValueError("a list, such as [TOOLS.md, Keys]")
-    return _many(_pattern)(value)
+    return many(_pattern)(value)
 
 
 def _fingerprint(value: Value) -> str:
@@ -110,44 +73,40 @@ def _level(value: Value) -> str:
     return str(value)
 
 
-def _setting(default: _T, read: Callable[[Value], _T]) -> _T:
-    return field(default=default, metadata={"read": read})
-
-
 @dataclass(frozen=True)
 class Layout:
     """Where each kind of note lives."""
 
-    daily: str = _setting("Daily", _folder_or_root)
-    memory: str = _setting("MEMORY.md", _note_path)
-    user: str = _setting("USER.md", _note_path)
-    now: str = _setting("NOW.md", _note_path)
-    context: str = _setting("System/Assistant/context.md", _note_path)
-    preferences: str = _setting("System/Assistant/preferences.md", _note_path)
-    environment: str = _setting("System/Assistant/environment.md", _note_path)
-    troubleshooting: str = _setting("System/Assistant/troubleshooting.md", _note_path)
-    skills: str = _setting("Skills", _path)
-    inbox: str = _setting("Inbox", _path)
-    people: str = _setting("People", _path)
-    projects: str = _setting("Projects", _path)
-    accounts: str = _setting("Accounts", _path)
-    services: str = _setting("Services", _path)
-    concepts: str = _setting("Concepts", _path)
-    project_list: str = _setting("PROJECTS.md", _note_path)
-    journal: str = _setting("Journal", _path)
-    personal: str = _setting("Personal", _path)
-    templates: str = _setting("Templates", _path)
-    views: str = _setting("Views", _path)
-    work: str = _setting("Work", _path)
-    facts: str = _setting("Facts", _path)
-    meetings: str = _setting("Meetings", _path)
-    guides: str = _setting("Guides", _path)
-    areas: str = _setting("Areas", _path)
-    tasks: str = _setting("Tasks", _path)
-    runs: str = _setting("Runs", _path)
-    drafts: str = _setting("Drafts", _path)
-    decisions: str = _setting("Decisions", _path)
-    rooms: str = _setting("Rooms", _path)
+    daily: str = setting("Daily", _folder_or_root)
+    memory: str = setting("MEMORY.md", _note_path)
+    user: str = setting("USER.md", _note_path)
+    now: str = setting("NOW.md", _note_path)
+    context: str = setting("System/Assistant/context.md", _note_path)
+    preferences: str = setting("System/Assistant/preferences.md", _note_path)
+    environment: str = setting("System/Assistant/environment.md", _note_path)
+    troubleshooting: str = setting("System/Assistant/troubleshooting.md", _note_path)
+    skills: str = setting("Skills", _path)
+    inbox: str = setting("Inbox", _path)
+    people: str = setting("People", _path)
+    projects: str = setting("Projects", _path)
+    accounts: str = setting("Accounts", _path)
+    services: str = setting("Services", _path)
+    concepts: str = setting("Concepts", _path)
+    project_list: str = setting("PROJECTS.md", _note_path)
+    journal: str = setting("Journal", _path)
+    personal: str = setting("Personal", _path)
+    templates: str = setting("Templates", _path)
+    views: str = setting("Views", _path)
+    work: str = setting("Work", _path)
+    facts: str = setting("Facts", _path)
+    meetings: str = setting("Meetings", _path)
+    guides: str = setting("Guides", _path)
+    areas: str = setting("Areas", _path)
+    tasks: str = setting("Tasks", _path)
+    runs: str = setting("Runs", _path)
+    drafts: str = setting("Drafts", _path)
+    decisions: str = setting("Decisions", _path)
+    rooms: str = setting("Rooms", _path)
 
     @property
     def hot(self) -> tuple[str, str, str]:
@@ -186,49 +145,50 @@ class Layout:
 
 @dataclass(frozen=True)
 class Privacy:
-    private: tuple[str, ...] = _setting((), _places)
-    shared_folders: tuple[str, ...] | None = _setting(None, _places)
+    private: tuple[str, ...] = setting((), _places)
+    shared_folders: tuple[str, ...] | None = setting(None, _places, reads_blank=True)
 
 
 @dataclass(frozen=True)
 class RecallLimits:
-    memories: int = _setting(3, _whole(0))
-    characters: int = _setting(300, _whole(20))
-    entities: int = _setting(2, _whole(0))
-    threshold: float = _setting(0.55, _share)
+    memories: int = setting(3, whole(0))
+    characters: int = setting(300, whole(20))
+    entities: int = setting(2, whole(0))
+    threshold: float = setting(0.55, number(0, 1))
 
 
 @dataclass(frozen=True)
 class Hot:
-    cap: int = _setting(9000, _whole(1))
-    stable_days: int = _setting(14, _whole(0))
-    stale_days: int = _setting(7, _whole(0))
+    cap: int = setting(9000, whole(1))
+    stable_days: int = setting(14, whole(0))
+    stale_days: int = setting(7, whole(0))
 
 
 @dataclass(frozen=True)
 class Facts:
-    days: int = _setting(90, _whole(1))
-    promote_confidence: float = _setting(0.8, _share)
-    promote_references: int = _setting(3, _whole(1))
+    days: int = setting(90, whole(1))
+    promote_confidence: float = setting(0.8, number(0, 1))
+    promote_references: int = setting(3, whole(1))
 
 
 @dataclass(frozen=True)
 class ContextSize:
-    characters: int = _setting(10_000, _whole(300))
+    characters: int = setting(10_000, whole(300))
 
 
 @dataclass(frozen=True)
 class Rules:
     """Each is `error`, `warn` or `off`."""
 
-    filing: str = _setting("error", _level)
-    dated: str = _setting("error", _level)
-    hot_cap: str = _setting("error", _level)
-    secrets: str = _setting("error", _level)
-    personal: str = _setting("error", _level)
-    frontmatter: str = _setting("error", _level)
-    markers: str = _setting("error", _level)
-    generated: str = _setting("error", _level)
+    filing: str = setting("error", _level)
+    dated: str = setting("error", _level)
+    hot_cap: str = setting("error", _level)
+    secrets: str = setting("error", _level)
+    personal: str = setting("error", _level)
+    journal: str = setting("error", _level)
+    frontmatter: str = setting("error", _level)
+    markers: str = setting("error", _level)
+    generated: str = setting("error", _level)
 
     def level_of(self, rule: str) -> str:
         return str(getattr(self, rule.replace("-", "_")))
@@ -238,28 +198,28 @@ class Rules:
 class Filing:
     """Any note may lie directly in one of the `free_folders`, where "" is the root."""
 
-    free_folders: tuple[str, ...] = _setting((), _many(_folder_or_root))
-    daily_sections: tuple[str, ...] = _setting(
-        ("Tasks", "Schedule", "Log", "Wins", "Context"), _many(_text)
+    free_folders: tuple[str, ...] = setting((), many(_folder_or_root))
+    daily_sections: tuple[str, ...] = setting(
+        ("Tasks", "Schedule", "Log", "Wins", "Context"), many(text)
     )
 
 
 @dataclass(frozen=True)
 class Settings:
-    format: int = _setting(FORMAT, _whole(1))
+    format: int = setting(FORMAT, whole(1))
     timezone: ZoneInfo | None = field(default=None, metadata={"read": _zone})
-    model: str = _setting("default", _text)
-    exclude: tuple[str, ...] = _setting((), _many(_text))
+    model: str = setting("default", text)
+    exclude: tuple[str, ...] = setting((), many(text))
     layout: Layout = Layout()
     privacy: Privacy = Privacy()
     recall: RecallLimits = RecallLimits()
     hot: Hot = Hot()
     facts: Facts = Facts()
     context: ContextSize = ContextSize()
-    keys: tuple[str, ...] = _setting((), _many(_fingerprint))
+    keys: tuple[str, ...] = setting((), many(_fingerprint))
     rules: Rules = Rules()
     filing: Filing = Filing()
-    local_only: tuple[str, ...] = _setting((), _patterns)
+    local_only: tuple[str, ...] = setting((), _patterns)
     warnings: tuple[Problem, ...] = ()
 
     def require_known_format(self) -> None:
@@ -268,6 +228,7 @@ class Settings:
                 f"This vault has format {self.format}, and this vaultsync knows only {FORMAT}.",
                 "Upgrade vaultsync to write to it or to share from it.",
                 None,
+                SETTINGS_FILE,
             )
 
     def require_clear_privacy(self) -> None:
@@ -276,56 +237,26 @@ class Settings:
         for warning in self.warnings:
             if warning.kind == "privacy":
                 remedy = f"{warning.remedy} Until then, nothing is shared."
-                raise SettingsError(warning.message, remedy, warning.line)
+                raise SettingsError(warning.message, remedy, warning.line, SETTINGS_FILE)
 
 
-def parse_settings(text: str) -> Settings:
+def parse_settings(yaml: str) -> Settings:
     """A bad value raises SettingsError; an unknown key becomes one of the `warnings`."""
+    found = fields_of(yaml, SETTINGS_FILE)
+    unknown: dict[str, Problem] = {}
     try:
-        found = read_fields(text)
-    except YamlError as error:
-        raise SettingsError(f"Not valid YAML: {error}.", "Mend that line.", error.line) from error
-    warnings: list[Problem] = []
-    try:
-        settings: Settings = _filled(Settings(), found, "", warnings)
+        settings: Settings = filled(Settings(), found, SETTINGS_FILE, unknown)
     except SettingsError:
         # A newer format may have reshaped the setting, and then the remedy is to upgrade.
         stated = tuple(item for item in found if item.key == "format")
-        _filled(Settings(), stated, "", []).require_known_format()
+        filled(Settings(), stated, SETTINGS_FILE, {}).require_known_format()
         raise
+    warnings = (
+        replace(problem, kind="privacy") if _is_like_privacy(name) else problem
+        for name, problem in unknown.items()
+    )
     return replace(settings, warnings=tuple(warnings))
 
 
 def _is_like_privacy(name: str) -> bool:
     return "priv" in name.lower() or bool(suggestion(name, ["privacy", "shared_folders"]))
-
-
-def _filled(defaults: Any, found: tuple[Field, ...], prefix: str, warnings: list[Problem]) -> Any:
-    known = {f.name: f for f in fields(defaults) if f.metadata or is_dataclass(f.default)}
-    values: dict[str, object] = {}
-    seen: set[str] = set()
-    for item in found:
-        name = prefix + item.key
-        # Findings name the rule hot-cap, so a hyphen will do for an underscore.
-        key = item.key.replace("-", "_") if prefix == "rules." or name == "local-only" else item.key
-        if key in seen:
-            raise SettingsError(f"{name} is set twice.", "Keep one of them.", item.line)
-        seen.add(key)
-        if key not in known:
-            remedy = suggestion(key, known) + "It is ignored; remove or rename it."
-            message = f"Unknown setting {name}."
-            kind = "privacy" if _is_like_privacy(name) else "settings"
-            warnings.append(Problem(kind, message, remedy, SETTINGS_FILE, item.line, "warning"))
-        elif item.value is not None or name == "privacy.shared_folders":
-            spec = known[key]
-            try:
-                if spec.metadata:
-                    values[key] = spec.metadata["read"](item.value)
-                elif isinstance(item.value, dict):
-                    values[key] = _filled(spec.default, item.fields, f"{name}.", warnings)
-                else:
-                    raise ValueError("indented `key: value` lines")
-            except ValueError as error:
-                message = f"{name} cannot be {item.value!r:.80}."
-                raise SettingsError(message, f"Make it {error}.", item.line) from error
-    return replace(defaults, **values)

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from vaultsync import checking
-from vaultsync.config import SETTINGS_FILE, Settings, SettingsError
+from vaultsync.config import SETTINGS_FILE, Settings
 from vaultsync.device import load_device
 from vaultsync.errors import Problem, VaultError
 from vaultsync.index.view import View
@@ -12,6 +12,7 @@ from vaultsync.jobs import schedule
 from vaultsync.memory import recordings
 from vaultsync.memory.facts import condition as facts_condition
 from vaultsync.merge.conflicts import conflict_lines
+from vaultsync.schema import SettingsError
 from vaultsync.session import Call
 from vaultsync.store import condition, presence
 from vaultsync.store.files import readable_text

@@ -83,19 +83,20 @@ def filled(
     seen: set[str] = set()
     for item in found:
         name = prefix + item.key
-        if item.key in seen:
+        # Findings name the rule hot-cap, so a hyphen will do for an underscore.
+        if (key := item.key.replace("-", "_")) in seen:
             raise SettingsError(f"{name} is set twice.", "Keep one of them.", item.line, file)
-        seen.add(item.key)
-        if (spec := known.get(item.key)) is None:
-            remedy = suggestion(item.key, known) + "It is ignored; remove or rename it."
+        seen.add(key)
+        if (spec := known.get(key)) is None:
+            remedy = suggestion(key, known) + "It is ignored; remove or rename it."
             message = f"Unknown setting {name}."
             unknown[name] = Problem("settings", message, remedy, file, item.line, "warning")
         elif item.value is not None or spec.metadata.get("reads_blank"):
             try:
                 if spec.metadata:
-                    values[item.key] = spec.metadata["read"](item.value)
+                    values[key] = spec.metadata["read"](item.value)
                 elif isinstance(item.value, dict):
-                    values[item.key] = filled(spec.default, item.fields, file, unknown, f"{name}.")
+                    values[key] = filled(spec.default, item.fields, file, unknown, f"{name}.")
                 else:
                     raise ValueError("indented `key: value` lines")
             except ValueError as error:

@@ -23,6 +23,7 @@ from vaultsync.progress import Progress
 from vaultsync.store.files import load_settings, read_bytes
 from vaultsync.store.repository import Repository
 from vaultsync.store.transaction import Edit, Saved, write
+from vaultsync.work.cards import Cards
 
 _T = TypeVar("_T")
 _log = logging.getLogger("vaultsync")
@@ -34,6 +35,7 @@ class Session:
         self._actor = actor
         self._acting = threading.local()
         self.windows = Windows()
+        self.cards = Cards(self.repo.root)
         self._progress = progress
         self._lock = threading.RLock()
         self._index: Index | None = None

@@ -11,7 +11,6 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Self
 
 from vaultsync.audience import Audience
-from vaultsync.config import SettingsError
 from vaultsync.facade import turns
 from vaultsync.facade.hot import HotMemory, write_with_room
 from vaultsync.index.catalog import Catalog
@@ -29,6 +28,7 @@ from vaultsync.memory.remember import Written, file_sentence, single_day
 from vaultsync.notes.frontmatter import as_list
 from vaultsync.notes.periods import parse_period
 from vaultsync.progress import Progress, unwatched
+from vaultsync.schema import SettingsError
 from vaultsync.session import Session, counted
 from vaultsync.store import history, receipts
 from vaultsync.store.files import readable_text
@@ -135,7 +135,7 @@ class Vault:
         """
         with self._session.call(audience) as call:
             day = call.now.date() if date is None else single_day(date, call.now.date())
-            filing = file_sentence(text, kind, day, call.settings.layout)
+            filing = file_sentence(text, kind, day, call.settings)
             subject = f"log: {day}" if filing.kind == "event" else f"remember: {filing.kind}"
             saved, _ = write_with_room(call, {filing.path: filing.add_to}, subject)
             line = saved.lines.get(filing.path)

@@ -5,7 +5,7 @@ from hypothesis import assume, given
 from hypothesis import strategies as st
 
 from vaultsync import VaultError, limits
-from vaultsync.config import Layout
+from vaultsync.config import Settings
 from vaultsync.memory.kinds import KINDS
 from vaultsync.memory.remember import file_sentence
 from vaultsync.notes.inert import one_line
@@ -117,7 +117,7 @@ MARKUP = [
 def test_text_stays_one_inert_item(text, kind):
     assume(one_line(text))
     day = date(2031, 3, 20)
-    filing = file_sentence(text, kind, day, Layout())
+    filing = file_sentence(text, kind, day, Settings())
     blank, note = (parse_note(filing.path, it) for it in (filing.blank, filing.add_to("")))
     (item,) = [entry for entry in note.entries if entry.kind == "item"]
     assert len(note.entries) == len(blank.entries) + 1

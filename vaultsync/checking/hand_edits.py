@@ -5,7 +5,7 @@ from itertools import count
 from vaultsync import clock, limits
 from vaultsync.audience import Audience, is_under
 from vaultsync.checking.mender import Mender
-from vaultsync.config import Settings, SettingsError
+from vaultsync.config import Settings
 from vaultsync.errors import VaultError, os_errors_explained
 from vaultsync.notes.generated import is_generated, is_hand_edited, unstamped
 from vaultsync.notes.links import link_to, name_of
@@ -15,6 +15,7 @@ from vaultsync.notes.secrets import find_secrets
 from vaultsync.rules import Finding
 from vaultsync.rules.generated import is_edited
 from vaultsync.rules.local_only import is_local_only
+from vaultsync.schema import SettingsError
 from vaultsync.store.files import is_note
 from vaultsync.store.repository import Repository
 from vaultsync.store.uncommitted import all_files, committed_texts

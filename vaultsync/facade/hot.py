@@ -158,5 +158,5 @@ class HotMemory:
 
 def _sentence(call: Call, text: str) -> str:
     """One inert line, without the bullet and today's date that an assistant may have put first."""
-    filing = file_sentence(text, "preference", call.now.date(), call.settings.layout)
+    filing = file_sentence(text, "preference", call.now.date(), call.settings)
     return filing.text.removeprefix("- ")

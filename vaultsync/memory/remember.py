@@ -6,7 +6,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 
 from vaultsync.audience import path_key
-from vaultsync.config import Layout
+from vaultsync.config import Settings
 from vaultsync.errors import Problem, VaultError, suggestion
 from vaultsync.index.language.english import FUNCTION_WORDS
 from vaultsync.index.language.words import words
@@ -19,7 +19,6 @@ from vaultsync.notes.parse import parse_note
 from vaultsync.notes.periods import parse_period
 from vaultsync.rules import Finding
 
-_DAILY_SECTIONS = ("Tasks", "Schedule", "Log", "Wins", "Context")
 _LABEL = re.compile(r"^(?:workflow|procedure|routine|runbook|how to)\b\W*", re.I)
 _SCHEDULE = re.compile(r"(?:every|each)(?: \w+){1,2}", re.I)
 _SKILL_NAME_WORDS = 5
@@ -76,7 +75,7 @@ def single_day(when: str | datetime.date, today: datetime.date) -> datetime.date
     return period.start
 
 
-def file_sentence(text: str, kind: str | None, day: datetime.date, layout: Layout) -> Filing:
+def file_sentence(text: str, kind: str | None, day: datetime.date, settings: Settings) -> Filing:
     if kind is not None and kind not in KINDS:
         raise VaultError(
             f"There is no kind {kind!r}. {suggestion(kind, KINDS)}Use one of {', '.join(KINDS)}."
@@ -86,7 +85,7 @@ def file_sentence(text: str, kind: str | None, day: datetime.date, layout: Layou
     own_day, rest = split_dated(text.removeprefix("- "))
     text = rest if own_day == day and rest else text
     kind = kind or guess_kind(readable(text)) or "unclear"
-    return _FILERS[kind](Filing(kind, "", day, text, ""), layout)
+    return _FILERS[kind](Filing(kind, "", day, text, ""), settings)
 
 
 def _placed(filing: Filing, path: str, blank: str = "", section: str | None = None) -> Filing:
@@ -94,12 +93,13 @@ def _placed(filing: Filing, path: str, blank: str = "", section: str | None = No
     return Filing(filing.kind, path, filing.day, filing.text, blank or f"# {title}\n", section)
 
 
-def _in_daily_note(filing: Filing, layout: Layout) -> Filing:
-    blank = "\n".join([f"# {filing.day}\n", *(f"## {name}\n" for name in _DAILY_SECTIONS)])
-    return _placed(filing, f"{layout.daily}/{filing.day}.md".lstrip("/"), blank, "Log")
+def _in_daily_note(filing: Filing, settings: Settings) -> Filing:
+    sections = settings.filing.daily_sections
+    blank = "\n".join([f"# {filing.day}\n", *(f"## {name}\n" for name in sections)])
+    return _placed(filing, f"{settings.layout.daily}/{filing.day}.md".lstrip("/"), blank, "Log")
 
 
-def _in_skill(filing: Filing, layout: Layout) -> Filing:
+def _in_skill(filing: Filing, settings: Settings) -> Filing:
     """A skill is named after what its sentence says before the first colon or comma."""
     if filing.is_private:
         # A name and a description would give away what the line hides.
@@ -114,14 +114,14 @@ def _in_skill(filing: Filing, layout: Layout) -> Filing:
                 break
         name = name or "workflow"
     blank = f"---\nname: {yaml_text(name)}\ndescription: {yaml_text(about[:200])}\n---\n"
-    return _placed(filing, f"{layout.skills}/{name}/SKILL.md", blank)
+    return _placed(filing, f"{settings.layout.skills}/{name}/SKILL.md", blank)
 
 
-_FILERS: dict[str, Callable[[Filing, Layout], Filing]] = {
+_FILERS: dict[str, Callable[[Filing, Settings], Filing]] = {
     "event": _in_daily_note,
-    "issue": lambda filing, layout: _placed(filing, layout.troubleshooting),
-    "correction": lambda filing, layout: _placed(filing, layout.memory),
-    "preference": lambda filing, layout: _placed(filing, layout.memory),
+    "issue": lambda filing, settings: _placed(filing, settings.layout.troubleshooting),
+    "correction": lambda filing, settings: _placed(filing, settings.layout.memory),
+    "preference": lambda filing, settings: _placed(filing, settings.layout.memory),
     "workflow": _in_skill,
-    "unclear": lambda filing, layout: _placed(filing, f"{layout.inbox}/Unsorted.md"),
+    "unclear": lambda filing, settings: _placed(filing, f"{settings.layout.inbox}/Unsorted.md"),
 }

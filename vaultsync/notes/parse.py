@@ -11,6 +11,7 @@ from vaultsync.notes.frontmatter import Frontmatter, as_list, read_frontmatter, 
 from vaultsync.notes.inline import TAG_WORD, Inline, read_inline, without_code
 from vaultsync.notes.links import name_of, readable
 from vaultsync.notes.note import Entry, Note
+from vaultsync.notes.secrets import mask
 
 _TASK = re.compile(r"\[([^\[\]:\n]|[A-Z][A-Z -]{1,30})\](?:\s+|$)")
 _SPEAKER = re.compile(r"([^\W\d_][\w'’.-]*+(?: [^\W\d_][\w'’.-]*+){0,2}): ++\S")
@@ -54,6 +55,17 @@ def parse_note(path: str, text: str) -> Note:
         frontmatter=front,
         entries=entries,
     )
+
+
+def parse_masked(path: str, text: str) -> Note:
+    """Masking may swallow a #private tag or mend bad frontmatter, so the real text decides."""
+    note = parse_note(path, masked := mask(text))
+    if masked == text:
+        return note
+    true = parse_note(path, text)
+    hidden = {n for it in true.entries if it.private for n in range(it.line, it.end_line + 1)}
+    entries = (replace(it, private=True) if it.line in hidden else it for it in note.entries)
+    return replace(note, private=note.private or true.private, entries=tuple(entries))
 
 
 def _is_tagged_private(tags: list[str], front: Frontmatter, lines: list[str]) -> bool:

@@ -1,6 +1,6 @@
 """What a rule is given and what it gives back."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Literal
@@ -18,12 +18,14 @@ class Change:
 
     `before` reads any file as it was, and gives "" if there was none. `renamed` leads from a new
     path to the old one; a rename that it lacks is known by its text, if the old path is in `texts`.
+    `journal` reads the texts of the journal.
     """
 
     texts: Mapping[str, str]
     before: Callable[[str], str]
     settings: Settings
     renamed: Mapping[str, str] = field(default_factory=dict)
+    journal: Callable[[], Iterable[str]] = tuple
 
     def after(self, path: str) -> str:
         if path in self.texts:

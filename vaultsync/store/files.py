@@ -3,7 +3,7 @@
 import hashlib
 import os
 import stat
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import suppress
 from pathlib import Path
 
@@ -90,6 +90,12 @@ def note_texts(root: Path) -> Iterator[tuple[str, str]]:
             path = name if inside == "." else f"{inside}/{name}"
             if (text := readable_text(root, path)) is not None:
                 yield path, text
+
+
+def journal_of(root: Path, settings: Settings) -> Callable[[], Iterator[str]]:
+    """For a Change. It is read from disk, since what is not committed yet is private too."""
+    folder = root / settings.layout.journal
+    return lambda: (text for _, text in (() if folder.is_symlink() else note_texts(folder)))
 
 
 def load_settings(root: Path) -> Settings:

@@ -9,7 +9,7 @@ from pathlib import Path
 from vaultsync.config import Settings
 from vaultsync.rules import Change, Finding, review
 from vaultsync.rules.places import is_daily_note
-from vaultsync.store.files import blob_id
+from vaultsync.store.files import blob_id, journal_of
 from vaultsync.store.replacing import overwrite
 from vaultsync.store.repository import Repository
 from vaultsync.store.uncommitted import texts_on_disk
@@ -57,7 +57,9 @@ def _holding(repo: Repository, settings: Settings, path: str, marks: _Marks) -> 
 
     text = _text(repo, path)
     lines = text.split("\n")
-    for finding in review(Change({path: text}, before, settings)):
+    for finding in review(
+        Change({path: text}, before, settings, {}, journal_of(repo.root, settings))
+    ):
         if level := marks.get(_mark(finding, lines)):
             # A section that was deleted is an error, though the note alone only shows it lacking.
             is_graver = finding.rule == "filing" and level == settings.rules.filing == "error"

@@ -7,8 +7,9 @@ from dataclasses import asdict
 from pathlib import Path
 
 from vaultsync.audience import path_key
-from vaultsync.config import Layout, SettingsError, parse_settings
+from vaultsync.config import Layout, parse_settings
 from vaultsync.notes.edit import yaml_text
+from vaultsync.schema import SettingsError
 
 
 def detected_layout(root: Path) -> dict[str, str]:

@@ -16,7 +16,7 @@ from vaultsync.config import SETTINGS_FILE, Settings, parse_settings
 from vaultsync.errors import VaultError
 from vaultsync.rules import Change, Finding, review
 from vaultsync.rules.local_only import RULE, is_local_only
-from vaultsync.store.files import load_settings, text_of, text_or_empty
+from vaultsync.store.files import journal_of, load_settings, text_of, text_or_empty
 
 
 @dataclass(frozen=True)
@@ -98,7 +98,9 @@ def _against(git: _Git, commit: str | None) -> list[Finding]:
         for file in touched
         if file.new and is_local_only(file.path, texts[file.path], settings)
     ]
-    return kept_local + review(Change(texts, lambda path: olds.get(path, ""), settings, renamed))
+    journal = journal_of(git.root, settings)
+    change = Change(texts, lambda path: olds.get(path, ""), settings, renamed, journal)
+    return kept_local + review(change)
 
 
 def _touched(git: _Git, commit: str | None) -> list[_Touched]:

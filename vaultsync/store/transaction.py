@@ -18,6 +18,7 @@ from vaultsync.store.committing import commit_or_hold, flush
 from vaultsync.store.files import (
     check_path,
     is_note,
+    journal_of,
     readable_text,
     text_of,
     text_or_empty,
@@ -87,7 +88,7 @@ def _reviewed(
     texts = {draft.path: text_or_empty(draft.after) for draft in drafts}
     renamed = relocating.destinations(drafts)
     on_disk = Change(texts, lambda path: readable_text(repo.root, path) or "", settings, renamed)
-    findings = review(on_disk)
+    findings = review(replace(on_disk, journal=journal_of(repo.root, settings)))
     if any(finding.rule == "secrets" for finding in findings):
         return findings
     # An edit that only moves a secret about on disk may still be the one to bring it into git.

@@ -9,7 +9,7 @@ from vaultsync.config import Settings
 from vaultsync.rules import Change
 from vaultsync.store import blobs, commits
 from vaultsync.store.disk import Disk, OutOfReachError
-from vaultsync.store.files import readable_text, text_or_empty
+from vaultsync.store.files import journal_of, readable_text, text_or_empty
 from vaultsync.store.moves import content_of, moves
 from vaultsync.store.repository import Repository
 from vaultsync.store.temporary import is_temporary
@@ -50,7 +50,7 @@ def change_since(repo: Repository, settings: Settings, commit: str | None) -> Ch
     def before(path: str) -> str:
         return olds.get(path, "") if path in texts else readable_text(repo.root, path) or ""
 
-    return Change(texts, before, settings, _renames(olds, texts))
+    return Change(texts, before, settings, _renames(olds, texts), journal_of(repo.root, settings))
 
 
 def _renames(olds: dict[str, str], texts: dict[str, str]) -> dict[str, str]:

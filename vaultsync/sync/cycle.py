@@ -8,8 +8,9 @@ from dataclasses import dataclass
 
 from filelock import FileLock, Timeout
 
-from vaultsync.config import Settings, SettingsError
+from vaultsync.config import Settings
 from vaultsync.errors import Problem, VaultError, os_errors_explained
+from vaultsync.schema import SettingsError
 from vaultsync.store import behind, commits, git_locks
 from vaultsync.store.advancing import BranchMovedError, advance
 from vaultsync.store.files import load_settings

@@ -11,7 +11,7 @@ from vaultsync.rules.local_only import is_listed, is_local_only
 from vaultsync.store import behind, blobs, commits
 from vaultsync.store.commits import Blob
 from vaultsync.store.disk import Disk, OutOfReachError
-from vaultsync.store.files import text_or_empty
+from vaultsync.store.files import journal_of, text_or_empty
 from vaultsync.store.moves import Content, content_of, moves
 from vaultsync.store.repository import Repository
 from vaultsync.store.temporary import is_temporary
@@ -174,7 +174,8 @@ def _judge(repo: Repository, settings: Settings, found: Survey) -> None:
 
     renamed = {new: old for old, new in found.moved.items() if not edits[new].old}
     texts = {path: edit.after for path, edit in edits.items()}
-    findings = review(Change(texts, before, settings, renamed)) if edits else []
+    change = Change(texts, before, settings, renamed, journal_of(repo.root, settings))
+    findings = review(change) if edits else []
     secrets = [it for it in findings if it.rule in _HOLDING and it.level == "error"]
     for it in secrets:
         cause, _, remedy = it.message.partition(". ")

@@ -13,8 +13,7 @@ from vaultsync.index.storage.manifest import Indexed, Manifest, seal, write_mani
 from vaultsync.index.storage.pieces import NoteRecord, Piece, read_pieces
 from vaultsync.index.storage.shard import write_shard
 from vaultsync.notes.encoding import NotTextError, decode
-from vaultsync.notes.parse import parse_note
-from vaultsync.notes.secrets import mask
+from vaultsync.notes.parse import parse_masked
 from vaultsync.progress import Progress
 from vaultsync.store.files import blob_id, read_bytes
 
@@ -113,7 +112,7 @@ def _parsed(
         if files[path].skipped:
             continue
         try:
-            record, pieces = read_pieces(parse_note(path, mask(text)))
+            record, pieces = read_pieces(parse_masked(path, text))
         # Whatever one note does to the parser, the others are still indexed.
         except Exception as error:
             files[path] = files[path]._replace(skipped=f"it cannot be parsed ({error!r:.80})")

@@ -47,14 +47,18 @@ class Homes:
         self._is_open = cache(self._takes_entries)
 
     def is_private(self, path: str) -> bool:
+        return not self._shared.sees(path, self._marked(path))
+
+    def may_be_private(self, path: str) -> bool:
+        """A setting that is not understood may be meant to hide it."""
         is_unclear = any(warning.kind == "privacy" for warning in self._settings.warnings)
-        return is_unclear or not self._shared.sees(path, self._marked(path))
+        return is_unclear or self.is_private(path)
 
     def candidates(self, unit: Unit, day: datetime.date) -> list[Home]:
         """The fitting note first."""
         layout = self._settings.layout
         if unit.path == layout.now:
-            daily = file_sentence("entry", "event", day, layout)
+            daily = file_sentence("entry", "event", day, self._settings)
             return [Home(daily.path, daily.blank, daily.section)]
         said = "\n".join(part.sentence for part in unit.parts)
         fitting = living_file(said, [it.head.text for it in unit.above if not it.is_title], layout)

@@ -1,0 +1,70 @@
+"""Reads the notes of one folder as cards, and again only those that were saved since."""
+
+import time
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+
+from vaultsync.audience import Audience
+from vaultsync.errors import VaultError
+from vaultsync.index.scan import scan
+from vaultsync.notes.markers import original_of
+from vaultsync.notes.note import Entry, Note
+from vaultsync.notes.parse import parse_masked
+from vaultsync.store.files import read_bytes, text_of
+
+# A file may be saved again within one tick of the file system's clock, keeping its stamp.
+_TICK_NANOSECONDS = 2 * 10**9
+
+
+@dataclass(frozen=True)
+class Card:
+    """`text` is as it was saved. All else has its secrets masked."""
+
+    path: str
+    text: str
+
+    @cached_property
+    def note(self) -> Note:
+        return parse_masked(self.path, self.text)
+
+    def is_for(self, audience: Audience) -> bool:
+        return audience.sees(self.path, self.note.private)
+
+    def entries(self, audience: Audience) -> list[Entry]:
+        return [it for it in self.note.entries if audience.is_owner or not it.private]
+
+    def values(self, key: str, audience: Audience) -> list[str]:
+        """The scalars under a frontmatter key, whatever its case."""
+        fields = (it for it in self.entries(audience) if it.kind == "field")
+        return [value for it in fields for name, value in it.attributes if name.lower() == key]
+
+    def value(self, key: str, audience: Audience) -> str:
+        return next(iter(self.values(key, audience)), "").strip()
+
+
+class Cards:
+    def __init__(self, root: Path) -> None:
+        self._root = root
+        self._known: dict[str, dict[str, tuple[str, Card]]] = {}
+
+    def under(self, folder: str) -> list[Card]:
+        """By path. The index reports what cannot be read, and the rules a conflict copy."""
+        known, found = self._known.get(folder, {}), {}
+        for name, stamp in sorted(scan(self._root / folder, ()).stamps.items()):
+            path = f"{folder}/{name}"
+            if path in known and known[path][0] == stamp:
+                found[path] = known[path]
+            elif not original_of(path) and (card := self.at(path)):
+                is_fresh = time.time_ns() - int(stamp.split(":")[1]) < _TICK_NANOSECONDS
+                is_same = path in known and known[path][1] == card
+                found[path] = "" if is_fresh else stamp, known[path][1] if is_same else card
+        self._known[folder] = found
+        return [card for _, card in found.values()]
+
+    def at(self, path: str) -> Card | None:
+        try:
+            data = read_bytes(self._root, path)
+            return None if data is None else Card(path, text_of(path, data))
+        except VaultError:
+            return None
