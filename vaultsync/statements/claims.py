@@ -12,6 +12,7 @@ from vaultsync.statements import slots
 from vaultsync.statements.folding import canonical
 from vaultsync.statements.lexicon import MONTHS, NUMBERS, SOLE_ROLES, words
 from vaultsync.statements.ties import LONGEST, Tie, is_name, relations_in, unmarked
+from vaultsync.statements.topics import category_of
 from vaultsync.statements.values import Value, differ, value_of
 
 __all__ = ["Tie", "canonical", "contradicts", "relations_in", "topic_of"]
@@ -81,7 +82,9 @@ def contradicts(new: str, old: str) -> bool:
         return False
     if ours.denied != theirs.denied:
         return ours.said == theirs.said
-    if ours.denied or ours.adds or ours.scope != theirs.scope or (ours.vague and not ours.changed):
+    if ours.denied or ours.adds or theirs.adds or ours.scope != theirs.scope:
+        return False
+    if ours.vague and not ours.changed:
         return False
     return bool(ours.value and theirs.value and differ(ours.value, theirs.value))
 
@@ -107,17 +110,17 @@ def _claim(text: str) -> _Claim | None:
     if not (found := _slot(lowered, tokens)):
         return _Claim(said, denied, said)
     subject, slot, kinds, start = found
-    end = next((at for at in range(start + 2, len(tokens)) if _ends_value(lowered, at)), None)
-    end = start + 1 if start + 1 < len(tokens) and _ends_value(lowered, start + 1) else end
+    end = next((at for at in range(start + 1, len(tokens)) if lowered[at] in _SCOPES), None)
     scope = lowered[end:] if end else []
     if scope and scope[0] in _ASIDES.get(slot, ()):
         scope = []
     filler = tokens[start:end]
     if slot == "work as":
         filler = [token for token in filler if token not in ("a", "an")]
-    value = value_of(filler, loose="favourite" in subject)
+    value = value_of(filler, loose="favourite" in subject or slot == "deploy from")
     single = value.kind in kinds and {"and", "or", "but", ";", "."}.isdisjoint(lowered)
-    if slot == "is" and value.kind == "number" and kinds == slots.kinds_for([]):
+    if slot == "is" and value.kind == "number" and "date" not in kinds:
+        # "3 years old" and "14 inches" measure different things.
         scope = [*scope, *sorted(piece for piece in value.pieces if not piece[0].isdigit())]
     return _Claim(
         f"{' '.join(subject)}|{slot}",
@@ -138,10 +141,6 @@ def _role_first(tokens: list[str], text: str) -> list[str]:
         if slots.SAME_AS.get(role, role) in SOLE_ROLES:
             return [role, "is", *tokens[:-2]]
     return tokens
-
-
-def _ends_value(lowered: list[str], at: int) -> bool:
-    return lowered[at] in _SCOPES
 
 
 def _choice(lowered: list[str]) -> tuple[str, Value] | None:
@@ -187,6 +186,8 @@ def _slot(
                 slot, kinds = slots.VERBS[phrase]
                 if slot == "live in" and lowered[at + size][0].isdigit():
                     slot, kinds = slots.VERBS["live", "at"]
+                elif slot == "live in" and category_of(lowered[at + size]) == "environment":
+                    return None
                 if slot == "name" and subject and subject[-1] in SOLE_ROLES:
                     slot = "is"
                 return subject, slot, kinds, at + size
@@ -194,8 +195,7 @@ def _slot(
         return None
     subject, start = _subject(lowered[:copula]), copula + 1
     if lowered[start] == "in" and start + 1 < len(tokens) and is_name(tokens[start + 1]):
-        # People travel, so where one is says nothing about where one was said to be.
-        if subject and subject[-1] not in SOLE_ROLES:
+        if not slots.SITED.isdisjoint(subject):
             return subject, "is in", words("name country province"), start + 1
         return None
     if not subject and not lowered[start][0].isdigit():

@@ -15,7 +15,7 @@ _VERBS = {
     "work as": ("work as|working as", _NAMED),
     "report to": ("report to", _NAMED),
     "married to": ("married to", _NAMED),
-    "deploy from": ("deploy from|deployed from", _NAMED),
+    "deploy from": ("deploy from|deployed from", words("word")),
     "written in": ("written in|rewritten in", _NAMED),
     "hosted on": ("hosted on|hosted at", _NAMED),
     "maintained by": ("maintained by|led by|owned by|managed by", words("name")),
@@ -46,6 +46,10 @@ _MEASURES = words("""
     birthday anniversary deadline age height weight size salary rent mortgage budget rate number
     email port ip version limit balance income code plate payday day dose price id mobile timeout
 """)
+SITED = words(
+    "server office datacenter datacentre house home flat cabin shop studio company school"
+)
+"""Things that stay where they are, unlike people."""
 _MANY = (
     (frozenset(ROLES.values()) - SOLE_ROLES)
     | PETS

@@ -117,6 +117,8 @@ def _shape(tokens: list[str]) -> tuple[str, list[str]]:
             letter = "!"
         elif word in ("my", "our") and shape.endswith("="):
             letter = "m"
+        elif word in ("a", "an") and shape.endswith("R="):
+            letter = "x"
         elif (
             word in _FILLERS
             or (word == "i" and not at)

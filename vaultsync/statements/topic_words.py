@@ -44,7 +44,7 @@ _MONEY = words("""
     mortgage rent loan debt owe owed overdraft overdrawn bankrupt bankruptcy bank banking iban bic
     invest invested investment investing etf isa ira roth dividend brokerage crypto bitcoin ethereum
     inheritance inherited alimony tax taxes irs hmrc vat accountant insurance insured bonus budget
-    finance financial financially afford bill invoice pay paid payment repayment deposit cash
+    finance financial financially afford cost bill invoice pay paid payment repayment deposit cash
     allowance tuition fee dollar euro quid bucks usd eur gbp chf yen rupee peso paypal venmo revolut
     monzo mastercard amex equity rsu stock fund wealth ssn account salário salario gehalt miete
     salaire loyer hipoteca
@@ -72,7 +72,7 @@ TECHNICAL = words("""
     endpoint git github gitlab gpu host hourly html http index job kernel kubernetes library linux
     log logs module nas network nginx node package pipeline pod port postgres probe process proxy
     python query queue repo repository router runs schema script server servers service sql ssh
-    staging test tests thread tree url vm vpn widget component cloudflare ipv lan flag feature
+    staging test tests thread tree url vm vpn widget component cloudflare ipv lan flag feature prod
 """)
 
 SIGNS = (
@@ -83,7 +83,8 @@ SIGNS = (
         r"heart (?:attack|condition|rate|murmur|failure|problem)|(?:bad|lower) back|birth control|"
         r"contact lens|type [12]\b|x-ray|check-up|weight (?:is|loss)|in recovery|slipped dis[ck]|"
         r"(?:has|have) (?:ms|add|als|aids)\b|suffers? from|(?:short|near|long|far)-?sighted|"
-        r"broke (?:my|his|her|a|an) |back (?:problem|trouble)|[a-z]{3}(?<!techn)(?<!ge)ologist)"
+        r"broke (?:my|his|her|a|an) |back (?:problem|trouble)|"
+        r"[a-z]{1,20}(?<!techn)(?<!ge)(?<!bi)ologist)"
         r"|过敏|医生|病",
     ),
     (
@@ -93,18 +94,19 @@ SIGNS = (
         r"card (?:number|end)|"
         r"sort code|routing number|net worth|401 ?\(?k|(?:day|daily|hourly) rate|social security|"
         r"\d+k? (?:pounds|kr|a month|per month|a year|per year|shares)\b|(?:makes?|saved?) \d+k|"
-        r"(?:a|pay) raise\b|[a-z]{2}\d\d(?: ?\d{4}){3}|\d{4}(?:[ -]\d{4}){3})|工资|银行",
+        r"worth \d|(?:a|pay) raise\b|[a-z]{2}\d\d(?: ?\d{4}){3}|\d{4}(?:[ -]\d{4}){3})|工资|银行",
     ),
     (
         "address",
         _ADDRESS,
         r"\b(?:(?:live|lives|living|lived) (?:in|at|on|near|off|by|next|outside|with|alone)\b|"
-        r"(?:moved|moving|relocated|relocating) (?:back )?(?:to|into|house)\b|based in\b|"
+        r"(?:moved|moving|relocated|relocating) (?:back )?(?:to|into|house)\b(?! \d\d?(?::|"
+        r"[ap]m))|based in\b|"
         r"(?:home|house|flat|place|cabin|cottage) (?:is )?(?:in|at|on|near)\b|p\.?o\.? box|"
         r"(?:phone|mobile|cell|home|work|my|'s) number|^number is|zip (?:code|is)|"
         r"(?:door|gate|alarm) code|(?:licen[cs]e|number) plate|spare key|"
         r"(?:phone|mobile|cell|tel|number)(?: is|:)? [+(\d][\d ()-]{5}|"
-        rf"\d{{1,5}}[a-z]? (?:[a-z']{{2,20}} ){{1,3}}(?:{_STREET})(?:[.,]|$| in\b)|"
+        rf"\d{{1,5}}[a-z]? (?![kmgt]b )(?:[a-z']{{2,20}} ){{1,3}}(?:{_STREET})(?![\w-])|"
         r"on [a-z']{2,20} (?:road|lane|rd|st|ave)\b|[a-z]{3,25}(?:stra(?:ss|ß)e|weg|gasse|platz|"
         r"straat|gatan) \d|(?:rue|via) [a-z' ]{3,30}\d|[a-z]{1,2}\d[a-z\d]? \d[a-z]{2}\b|"
         r"\d{3}\)?[ .-]\d{3}[ .-]\d{4}\b|0\d{2,4} ?\d{3,4} ?\d{3,4}\b)|\+\d[\d ()-]{7}|"
@@ -113,7 +115,7 @@ SIGNS = (
     (
         "family",
         _FAMILY,
-        r"\b(?:in-laws?|passed away|other half|little one|years? old|separated from)\b"
+        r"\b(?:in-laws?|passed away|other half|little one|years?[ -]old|separated from)\b"
         r"|女儿|儿子|妻子|丈夫|妈妈|爸爸",
     ),
     (
@@ -181,6 +183,7 @@ TECHNICAL_SENSES = (
     r"(?:process|server|disk|job|pod|node) died|"
     r"(?:config|code|repo|logs?|scripts?|tests?|database|schema|files?|service|app|server|docs)"
     r" (?:lives?|moved) (?:in|at|on|to)\b|lives? (?:in|at) (?=[~/`])|"
+    r"(?:is|are|goes|went) live\b|moved to (?=postgres|linux|docker|git|kubernetes|aws|python)|"
     r"address(?= is \d{1,3}\.\d))"
 )
 """Innocent only beside a technical word."""

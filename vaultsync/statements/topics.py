@@ -20,12 +20,11 @@ PERSONAL = CATEGORIES[:4]
 
 # Patterns stay strings until they are used: the git hook imports this module.
 _WORD = r"[^\W\d_]++"
-_TARGET = r"\[\[[^\[\]|\n]{0,200}+\|"
 
 
 def category_of(text: str) -> str:
     """One of CATEGORIES. Of several that fit, a personal one wins."""
-    folded = unicodedata.normalize("NFKC", re.sub(_TARGET, "", text)).replace("’", "'")
+    folded = unicodedata.normalize("NFKC", re.sub(r"\[\[|\]\]|\*\*", "", text)).replace("’", "'")
     folded = " ".join(folded.lower().split())
     found = set(re.findall(_WORD, folded))
     if found & known.TWO_FACED:

@@ -20,7 +20,7 @@ _SPELLINGS = {
     **{f"{day}s": day for day in WEEKDAYS},
     **{word: str(number) for number, word in enumerate(NUMBERS)},
     "sept": "september",
-    "noon": "12:00",
+    "noon": "0:00",
     "midnight": "0:00",
     "nyc": "york",
     "us": "usa",
@@ -57,7 +57,8 @@ def value_of(tokens: list[str], *, loose: bool = False) -> Value:
     text = " ".join(tokens).lower()
     if any(map(str.isdigit, text)):
         text = _ISO_DATE.sub(lambda it: f"{it[3]} {MONTHS[int(it[2]) - 1]} {it[1]}", text)
-        text = _DECORATION.sub("", _CLOCK.sub(_on_24_hours, text))
+        text = re.sub(r"^at (\d\d?)$", r"\1:00", text)
+        text = _DECORATION.sub("", _CLOCK.sub(_on_a_dial, text))
         text = re.sub(r"(?<=\d)k\b", "000", text)
     pieces = frozenset(_SPELLINGS.get(it, it) for it in _PIECE.findall(text) if it not in _SILENT)
     return Value(_kind(tokens, pieces, loose), pieces)
@@ -80,10 +81,11 @@ def _digits(value: Value) -> set[str]:
     return {piece for piece in value.pieces if any(map(str.isdigit, piece))}
 
 
-def _on_24_hours(match: re.Match[str]) -> str:
+def _on_a_dial(match: re.Match[str]) -> str:
+    """On twelve hours, since "at 3" may be either."""
     if match[4]:
-        return f"{int(match[4])}:{match[5]}"
-    return f"{int(match[1]) % 12 + 12 * (match[3] == 'p')}:{match[2] or '00'}"
+        return f"{int(match[4]) % 12}:{match[5]}"
+    return f"{int(match[1]) % 12}:{match[2] or '00'}"
 
 
 def _kind(tokens: list[str], pieces: frozenset[str], loose: bool) -> str:
@@ -105,12 +107,14 @@ def _kind(tokens: list[str], pieces: frozenset[str], loose: bool) -> str:
     if len(pieces) <= 2 and (pieces <= PROVINCES | {"new", "north", "south", "west"}):
         return "province"
     first = tokens[0].lower()
+    if first.endswith("'s") and len(tokens) > 1:
+        return "description"
     rest = tokens[1:] if first in ("a", "an", "the") else tokens
     if first in TITLES or (rest and is_name(rest[0]) and is_name(rest[-1])):
         return "name"
     if len(rest) > 3 or first in PREPOSITIONS or first in _DESCRIPTIONS:
         return "description"
-    if not loose and (first in ("a", "an") or any(map(_describes, rest))):
+    if not loose and (first in ("a", "an", "the") or any(map(_describes, rest))):
         return "description"
     return "word"
 
