@@ -109,6 +109,18 @@ CLEAN = {
         "## A\n- a\n- b\n- z\n",
     ),
     "a heading right below a quote": ("## A\n", "> q\n## A\n", "## A\n- a\n", "> q\n## A\n- a\n"),
+    "items left without their parent": (
+        "## A\n- p\n\t- a\n\t- b\n",
+        "## A\n\t- a\n\t- b\n",
+        "## A\n- p\n\t- a\n\t- b 2\n",
+        "## A\n\t- a\n\t- b 2\n",
+    ),
+    "reworded alike and moved by one": (
+        "## A\n- a\n## B\n- z\n",
+        "## A\n- new words\n## B\n- z\n",
+        "## A\n## B\n- z\n- new words\n",
+        "## A\n- new words\n## B\n- z\n",
+    ),
     "append to a renamed section": (
         "## A\n- a\n",
         "## Z\n- a\n",

@@ -15,7 +15,7 @@ from vaultsync.notes.parse import parse_note
 
 WORD = re.compile(r"w\d+")
 FORMS = ["- {}", "- {}", "- [ ] do {}", "  - {}", "- 2032-05-04: saw {}", "\n{}\n", "{} goes on"]
-FORMS += ["\n## {}\n", "\n### {}\n", "> {}", "- {} #private", "1. {}"]
+FORMS += ["\n## {}\n", "\n### {}\n", "> {}", "- {} #private", "1. {}", "\t- {}", "| {} | y |"]
 PIECES = [*("", "", "- a", "- b", "  - a", "\t- c #private", "## A", "# T", "a", "b", "---", "===")]
 PIECES += ["```", "~~~", "| a | b |", "|-|-|", "> a", ">", "§", "- ", "k: v", "    x", "- a ^k"]
 PIECES += ["- a #conflict", "- c [id: x]", "- d [id: x]", "$$", "tags: [a]", "- ```", "[a]: b"]

@@ -1,7 +1,7 @@
 """Joins the three versions of each unit, and finds what both sides added."""
 
 import re
-from collections import Counter, defaultdict
+from collections import defaultdict
 from collections.abc import Callable, Hashable, Iterable
 from dataclasses import dataclass
 from itertools import pairwise
@@ -20,6 +20,8 @@ from vaultsync.merge.matching import gaps, trace
 from vaultsync.merge.tagging import is_conflict
 from vaultsync.merge.units import Outline, Unit
 
+# How many paragraphs that hold a line are compared, so that repeated lines cost no more.
+_TRIES = 8
 _CHECKBOX = re.compile(r"^item \[.\](?= )")
 
 
@@ -82,6 +84,7 @@ class _Twins:
         self._paragraphs: dict[Unit | None, list[Unit]] = defaultdict(list)
         for unit in (*first.units, *second.units):
             self._paragraphs[unit.lead].append(unit)
+        self._held = {(u.lead, u.key) for u in (*first.units, *second.units) if u.lead}
         self._alike: dict[Pair, bool] = {}
 
     def find(self) -> None:
@@ -94,6 +97,10 @@ class _Twins:
         self._join_titles()
         self._descend(first)
         self._pair_at_top()
+        # One side reworded a line in place; the other reworded it alike and moved it too.
+        lone = (self._nodes[unit] for unit in self._new)
+        edits = {node.unit.key for node in lone if node.base and len(node.sides) == 1}
+        self._pair(first, second, lambda u: self._whole_entry(u) if u.key in edits else None)
         self._descend(first)
 
     def _is_new(self, unit: Unit) -> bool:
@@ -156,7 +163,7 @@ class _Twins:
                 waiting[other.key].append(other)
         for one in ones:
             queue = waiting[one.key] if one.lead else []
-            for at in range(len(queue) - 1, max(len(queue) - 9, -1), -1):
+            for at in range(len(queue))[::-1][:_TRIES]:
                 if self._is_one_paragraph(one, queue[at]):
                     self._unite(one, queue.pop(at))
                     break
@@ -164,30 +171,29 @@ class _Twins:
     def _is_one_paragraph(self, one: Unit, other: Unit) -> bool:
         assert one.lead and other.lead
         if (leads := (one.lead, other.lead)) not in self._alike:
-            ones, others = (self._paragraphs[lead] for lead in leads)
-            few, many = sorted((ones, others), key=len)
-            shared = Counter(u.key for u in few) & Counter(u.key for u in many)
-            opens_alike = one.lead.key == other.lead.key and not said(one.lead).startswith("> [!")
+            few, many = sorted(leads, key=lambda lead: len(self._paragraphs[lead]))
+            lines = self._paragraphs[few]
+            shared = sum((many, line.key) in self._held for line in lines)
+            opens_alike = few.key == many.key and not said(few).startswith("> [!")
             self._alike[leads] = (
-                (opens_alike and has_words(one.lead))
-                or 2 * shared.total() > len(few)
-                or not {self._nodes[u] for u in few}.isdisjoint(self._nodes[u] for u in many)
+                (opens_alike and has_words(few))
+                or 2 * shared > len(lines)
+                or any(twin.lead is many for line in lines for twin in self._nodes[line].sides)
             )
         return self._alike[leads]
 
     def _pair_wordless(self, ones: list[Unit], others: list[Unit]) -> None:
-        """A rule or an empty item is the same only if it comes before the same thing."""
+        """A rule or an empty item is the same only if it stands before the same thing.
+
+        With no base it may come from a template, so standing after the same thing will do.
+        """
         for step in (-1,) if self._has_base else (-1, 1):
-            mine, theirs = [None, *ones[::step]], [None, *others[::step]]
-            places = {unit and self._nodes[unit]: at for at, unit in enumerate(theirs[:-1])}
-            for passed, one in pairwise(mine):
-                at = places.get(passed and self._nodes[passed])
-                other = None if at is None else theirs[at + 1]
+            beside = dict(pairwise([None, *others[::step]]))
+            for passed, one in pairwise([None, *ones[::step]]):
+                twin = passed and self._nodes[passed].second
+                other = beside.get(twin) if twin or not passed else None
                 if one and other and not one.lead and one.key == other.key:
-                    if {one, other} <= self._new:
-                        self._unite(one, other)
-                    if at is not None and at + 2 < len(theirs):
-                        places[self._nodes[other]] = at + 1
+                    self._pair([one], [other], lambda unit: unit.key)
 
     def _pair_rivals(self, ones: list[Unit], others: list[Unit]) -> None:
         taken = {one for one in ones if self._nodes[one].second or self._nodes[one].base}

@@ -4,7 +4,7 @@ import re
 from collections import defaultdict, deque
 from collections.abc import Callable, Hashable, Iterable, Iterator
 
-from vaultsync.merge.tagging import split_block_id
+from vaultsync.merge.tagging import PRIVATE, split_block_id
 from vaultsync.merge.units import Unit
 from vaultsync.notes.inline import read_inline
 
@@ -83,4 +83,4 @@ def similar_pairs(olds: list[Unit], news: list[Unit], least: float) -> Iterator[
 
 
 def _words(unit: Unit) -> set[str]:
-    return set(_WORD.findall(said(unit).lower())) - {stamp(unit)}
+    return set(_WORD.findall(said(unit).lower().replace(PRIVATE, ""))) - {stamp(unit)}

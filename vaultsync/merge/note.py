@@ -37,11 +37,13 @@ def merge_text(base: str | None, ours: str, theirs: str, *, rivals: bool = False
     if (_is_private(first) or _is_private(second)) and not parse_note("", text).private:
         text = _made_private(text)
         lost.append("private: false")
-    for typed in sorted(set(lost)):
-        entry = f"{_GAVE_WAY} {_code_span(one_line(typed))} {CONFLICT}"
-        if entry not in text:
-            text = append_item(text, f"{entry} {PRIVATE}" if PRIVATE in typed.lower() else entry)
-    return text
+    entries = [entry for entry in map(_entry, sorted(set(lost))) if entry not in text]
+    return append_item(text, "\n".join(entries)) if entries else text
+
+
+def _entry(typed: str) -> str:
+    entry = f"{_GAVE_WAY} {_code_span(one_line(typed))} {CONFLICT}"
+    return f"{entry} {PRIVATE}" if PRIVATE in typed.lower() else entry
 
 
 def _is_private(text: str) -> bool:

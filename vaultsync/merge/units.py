@@ -105,7 +105,8 @@ def _holder(unit: Unit, block: Block | None, last: Unit, holders: dict[int, Unit
     holder: Unit | None = last
     while holder and holder.kind not in ("heading", "root"):
         is_deeper = holder.kind == "item" and len(indent(unit.prefix)) > len(indent(holder.prefix))
-        if holder is wanted or (is_deeper and not block):
+        is_own_block = block is not None and (block.line == unit.line or unit.kind != "item")
+        if holder is wanted or (is_deeper and not is_own_block):
             return holder
         holder = holder.parent
     return None
@@ -128,7 +129,12 @@ def _unit(kind: Kind, lines: Sequence[str]) -> Unit:
 
 def _spans(lines: list[str]) -> Iterator[tuple[Kind, int, int, Block | None]]:
     """Each unit's kind, its slice of `lines` and its block. Only gaps are left out."""
-    blocks = {block.line - 1: _heading_if_so(block, lines) for block in read_blocks(lines)}
+    blocks = {
+        block.line - 1: _heading_if_so(block, lines)
+        for block in read_blocks(lines)
+        # Indented items parse as code once their parent is gone, yet are the same items.
+        if not (block.kind == "code" and _BULLET.match(block.text) and "```" not in block.text)
+    }
     block = None
     at = 0
     while at < len(lines):
@@ -171,8 +177,10 @@ def _span(lines: list[str], at: int, block: Block | None) -> tuple[Kind, int]:
             return ("table", at + 2) if has_rule else ("row", at + 1)
     if _RULE.fullmatch(line):
         return "rule", at + 1
-    if (opens or not block) and _BULLET.match(line):
+    if _BULLET.match(line):
         return "item", at + 1
+    if line.lstrip().startswith("|"):
+        return "row", at + 1
     if _LINK_DEFINITION.fullmatch(line):
         return "block", at + 1
     return "quote" if line.lstrip().startswith(">") else "line", at + 1
