@@ -26,9 +26,10 @@ _NOTES = [f"Inbox/note {number}.md" for number in range(12)]
 
 
 def work(root: Path, name: str) -> None:
-    """Prints each line once its write has returned, and how long a round took."""
+    """Prints each line once its write has returned."""
     with Vault(root) as vault:
-        vault.status()
+        # So that no kill is spent on the imports of a first write.
+        vault.log(f"Started shift {name} at the pump house")
         print("ready", flush=True)
         for number in itertools.count():
             print("write", flush=True)
@@ -49,8 +50,10 @@ def edit_elsewhere(other: Path, name: str) -> list[str]:
     return [*lines, text]
 
 
-def killed(root: Path, name: str, delay: float | None, whole_group: bool) -> list[str]:
-    """What the worker printed. With no `delay`, it is killed as its second round starts."""
+def killed(
+    root: Path, name: str, delay: float | None, whole_group: bool
+) -> tuple[float, list[str]]:
+    """Seconds, then what the worker printed. With no `delay`, it is killed as its second round starts."""
     command = [sys.executable, __file__, "--work", str(root), name]
     with subprocess.Popen(command, stdout=subprocess.PIPE, start_new_session=True) as process:
         assert process.stdout and process.stdout.readline() == b"ready\n"
@@ -61,7 +64,7 @@ def killed(root: Path, name: str, delay: float | None, whole_group: bool) -> lis
         (os.killpg if whole_group else os.kill)(process.pid, signal.SIGKILL)
         rest = process.stdout.read()
     assert process.returncode == -signal.SIGKILL, "the worker failed before it was killed"
-    return [str(took), *b"".join([*said, rest]).decode().splitlines()]
+    return took, b"".join([*said, rest]).decode().splitlines()
 
 
 def require_each_once(root: Path, texts: list[str]) -> None:
@@ -82,12 +85,12 @@ def main() -> None:
         root, other = clones(Path(folder), 2, dict.fromkeys(_NOTES, "## Log\n"))
         elsewhere = edit_elsewhere(other, "first")
         # The first round is timed, so that kills spread over a whole one on any machine.
-        round_seconds = float(killed(root, "first", None, True)[0])
+        round_seconds = killed(root, "first", None, True)[0]
         for number in range(options.kills):
             elsewhere += edit_elsewhere(other, f"n{number}")
-            said = killed(root, f"n{number}", chance.uniform(0, round_seconds), number % 2 == 0)
+            _, said = killed(root, f"n{number}", chance.uniform(0, round_seconds), number % 2 == 0)
             saved += [line.removeprefix("saved ") for line in said if line.startswith("saved ")]
-            tally["kills while syncing" if said[-1] == "sync" else "kills while writing"] += 1
+            tally["kills while syncing" if said[-1:] == ["sync"] else "kills while writing"] += 1
             tally["left a git lock"] += any(
                 "vaultsync" not in lock.parts for lock in (root / ".git").rglob("*.lock")
             )

@@ -68,11 +68,22 @@ def test_rename_against_rename_leaves_one_note(laptop, phone, converge, other, w
     assert [holders(laptop, x) for x in ("north bed", "twine", "gate")] == [[winner]] * 3
 
 
-def test_a_note_made_at_the_old_name_stays_apart(laptop, phone, converge):
+def test_a_note_that_was_emptied_into_another_still_takes_new_lines(laptop, phone, converge):
     laptop.rename(PLAN, "Guides/Beds.md").save({PLAN: "- next year: an orchard\n"})
     phone.append(PLAN, "- buy twine")
     converge()
-    assert (holders(laptop, "twine"), holders(laptop, "orchard")) == (["Guides/Beds.md"], [PLAN])
+    assert holders(laptop, "twine") == holders(laptop, "orchard") == [PLAN]
+    assert holders(laptop, "north bed") == ["Guides/Beds.md"]
+
+
+def test_a_note_renamed_onto_a_freed_name_takes_its_edits_along(laptop, phone, converge):
+    laptop.save({"Work/Next.md": "- plant an orchard\n"}).sync()
+    phone.sync()
+    laptop.rename(PLAN, "Work/Old.md").rename("Work/Next.md", PLAN)
+    phone.append(PLAN, "- buy twine").append("Work/Next.md", "- keep bees")
+    converge()
+    assert holders(laptop, "twine") == holders(laptop, "north bed") == ["Work/Old.md"]
+    assert holders(laptop, "bees") == holders(laptop, "orchard") == [PLAN]
 
 
 def test_a_private_edit_does_not_follow_lines_pasted_into_a_public_note(laptop, phone, converge):

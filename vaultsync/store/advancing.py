@@ -93,11 +93,12 @@ def _carry_out(
         raise
     if checkout:
         _hide_from_git(repo, index, checkout.behind, _wanted(repo, changes))
-        behind.save(repo, checkout.behind)
     # New entries have no file times yet, and git would read those files at every `status`.
     with suppress(GitError):
         commits.on_index(repo, index, "update-index", "-q", "--unmerged", "--refresh")
     git_locks.publish(repo, index)
+    if checkout:
+        behind.save(repo, checkout.behind)
     if step.new != step.old:
         commits.move_branch(repo, step.old, step.new)
     _forget(repo)

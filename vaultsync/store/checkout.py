@@ -108,7 +108,7 @@ class Checkout:
         now = disk.read(path)
         incoming = self._read(path, new) if new and blobs.is_file(new) else None
         is_edited = now is not None and now != base and not self._is_same_to_git(path, now, old)
-        if now is not None and is_edited and now != incoming:
+        if now is not None and now != incoming and (is_edited or not is_temporary(path)):
             self._refuse_if_kept_here(path, now)
         if incoming is None:
             # An edit that was saved here outlives the deletion, unless it went with a rename.

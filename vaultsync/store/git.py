@@ -1,6 +1,7 @@
 """Runs git through GitPython: bytes in, bytes out, and failures that name their remedy."""
 
 import os
+import re
 import signal
 from collections.abc import Generator, Iterator, Mapping
 from contextlib import contextmanager, suppress
@@ -18,6 +19,7 @@ _INHERITED = """
 """.split()
 # Without optional locks, a read never rewrites the index or gets in a person's way.
 _ALWAYS = {"GIT_LITERAL_PATHSPECS": "1", "GIT_OPTIONAL_LOCKS": "0"}
+NO_ROOM = re.compile("No space left|quota exceeded|Out of diskspace|couldn't write '")
 _NOT_INSTALLED = "git is not installed, or not on the PATH. Install git and try again."
 
 
@@ -34,7 +36,7 @@ class GitError(VaultError):
                 "Run vaultsync as the folder's owner or, if you trust that user, run "
                 f"`git config --global --add safe.directory '{folder}'`."
             )
-        elif b"No space left" in stderr or b"quota exceeded" in stderr:
+        elif NO_ROOM.search(stderr.decode(errors="replace")):
             self.remedy = "Free some disk space."
         elif b"File size limit" in stderr or b"File too large" in stderr:
             self.remedy = "Raise the limit on the size of files (`ulimit -f`)."

@@ -76,6 +76,8 @@ def _sign(repo: Repository, lock: Path) -> None:
     signature = repo.state_dir / "signature"
     if not is_signed(signature):
         overwrite(signature, _SIGNATURE)
+    # Waits out a passing git. A lock that stays makes both attempts below fail.
+    stays(lock)
     try:
         # A link appears with its content, so there is no moment at which the lock is unsigned.
         os.link(signature, lock)

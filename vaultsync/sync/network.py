@@ -15,7 +15,7 @@ from vaultsync.errors import Problem, VaultError
 from vaultsync.notes.secrets import mask
 from vaultsync.store import git_locks
 from vaultsync.store.commits import DURABLY
-from vaultsync.store.git import GitError
+from vaultsync.store.git import NO_ROOM, GitError
 from vaultsync.store.repository import Repository
 
 _SILENCE_SECONDS = 60
@@ -125,7 +125,7 @@ class Remote:
                 f"so that `git fetch {self.name}` asks nothing."
             )
             return SyncError(Problem("sign-in", message, remedy))
-        if re.search(r"No space left|quota exceeded|File too large|signal 25", said):
+        if NO_ROOM.search(said) or "signal 25" in said:
             remedy = "Free some disk space, here or on the remote, and sync again."
         elif re.search(r"ermission|Read-only", said):
             remedy = "Check the owner and permissions of the vault and of the remote."

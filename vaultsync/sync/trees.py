@@ -11,7 +11,7 @@ from vaultsync.notes.parse import parse_note
 from vaultsync.store import blobs, commits
 from vaultsync.store.blobs import Read
 from vaultsync.store.commits import Blob
-from vaultsync.store.files import is_note, text_or_empty
+from vaultsync.store.files import text_or_empty
 from vaultsync.store.merging import copy_name, merged
 from vaultsync.store.moves import Content, content_of, moves
 from vaultsync.store.repository import Repository
@@ -64,19 +64,20 @@ def _side(read: Read, shared: Audience, base: Files, files: Files, opposite: Fil
 
     changed = {p: (content(p, base.get(p)), content(p, files.get(p))) for p in touched}
     moved = moves(changed)
-    replaced = {*deleted, *moved}
+    heirs = set(moved.values())
+
+    def is_rewritten(path: str, version: Blob | None) -> bool:
+        was, now = content(path, base.get(path)), content(path, version)
+        return not was or not now or bool(was.lines and not was.lines & now.lines)
+
     for old, new in list(moved.items()):
-        was, now = changed[new]
-        if was and now and (not was.lines & now.lines):
-            replaced.add(new)
-        elif was and new not in replaced:
-            # Its lines were pasted into another note. That is no rename to set against a
-            # deletion, and no reason to send a later private line after them.
-            leaks = is_private(old, base[old]) and not is_private(new, files[new])
-            if leaks or not is_note(new):
-                del moved[old]
-                replaced -= {old} - deleted
-    return Side(files, moved, frozenset(replaced))
+        # An inbox that was emptied into other notes is still the place for what comes in.
+        is_in_use = old in files and old not in heirs and not is_rewritten(old, opposite.get(old))
+        is_pasted = not is_rewritten(new, files[new])
+        if is_in_use or (is_pasted and is_private(old, base[old]) > is_private(new, files[new])):
+            del moved[old]
+    overwritten = {new for new in moved.values() if is_rewritten(new, files[new])}
+    return Side(files, moved, deleted.union(moved, overwritten))
 
 
 def _resolved(repo: Repository, settings: Settings, path: str, group: Group) -> Iterator[Part]:
