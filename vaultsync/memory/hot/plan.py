@@ -100,7 +100,7 @@ def _judged(
     units = [unit for unit in seen.units if not unit.points_at]
     if not units:
         return
-    is_local, is_private = homes.is_local(file.path), homes.is_private(file.path)
+    is_local, is_private = homes.is_local(file.path), homes.may_be_private(file.path)
     free = [unit for unit in units if not unit.is_pinned]
     if is_local:
         days = {unit: unit.date or today for unit in free}

@@ -4,6 +4,7 @@ import datetime
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import cached_property
 from itertools import pairwise
 
 from vaultsync.memory.hot.pointers import pointed_at
@@ -89,7 +90,7 @@ class HotFile:
     def lines(self) -> list[str]:
         return self.text.split("\n")
 
-    @property
+    @cached_property
     def is_separated(self) -> bool:
         return _has_separators(self.lines, self.blocks)
 
@@ -166,7 +167,8 @@ def _continues(group: list[Block], block: Block, lines: list[str], is_separated:
     if block.kind != "item" or split_dated(block.text)[0]:
         return False
     is_step = all(_NUMBERED.match(lines[it.line - 1]) for it in (first, block))
-    return is_step or (first.kind == "paragraph" and bool(LEAD_IN.search(first.text)))
+    is_led_in = first.kind == "paragraph" and bool(LEAD_IN.search(first.text))
+    return is_step or (is_led_in and (last is first or last.kind == "item" or bool(last.parent)))
 
 
 def _is_furniture(group: list[Block]) -> bool:
