@@ -119,7 +119,7 @@ CLEAN = {
         "## A\n- a\n## B\n- z\n",
         "## A\n- new words\n## B\n- z\n",
         "## A\n## B\n- z\n- new words\n",
-        "## A\n- new words\n## B\n- z\n",
+        "## A\n## B\n- z\n- new words\n",
     ),
     "append to a renamed section": (
         "## A\n- a\n",
