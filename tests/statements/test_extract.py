@@ -58,6 +58,9 @@ STATED = rows(r"""
     stop adding disclaimers => Never add disclaimers
     When you write SQL, use lower case => When you write SQL, use lower case
     Never commit secrets => Never commit secrets
+    I like it when you give examples => Give examples
+    My son goes to Lincoln Elementary => Son goes to Lincoln Elementary
+    The team meets every Tuesday at 10 => Team meets every Tuesday at 10
     I want you to call me Cap => Call me Cap
 """)
 NOTHING = rows(r"""
@@ -157,6 +160,19 @@ NOTHING = rows(r"""
     I prefer the first
     I prefer option B
     I drive home in an hour
+    I use the app and it crashes
+    I have a CSV
+    I'm into chess right now
+    I use Zed for now
+    I hate to ask but can you redo it
+    Sarah has 3 cats and John has 2. How many is that?
+    My order number is 12345
+    Chrome uses too much memory
+    I'm married to my job haha
+    My cat is my boss lol
+    Tell me why it crashes every time
+    Sounds like a blast
+    They brighten our day and always make us smile
     You are my lawyer. My name is Saul.
 """)
 

@@ -22,7 +22,8 @@ MOST = 3
 _ASKED_TO_KEEP, _STATED, _UNOWNED, _INFERRED = 0.95, 0.9, 0.8, 0.7
 
 _TAIL = re.compile(
-    r"(?:,? (?:now|too|as well|btw|fyi|lol|haha|tho|though|actually|anyway|please|thanks|again|"
+    r"(?:,? (?:(?<!right )(?<!for )now|too|as well|btw|fyi|lol|haha|tho|though|actually|anyway|"
+    r"please|thanks|again|"
     r"these days|nowadays|by the way|for (?:future )?reference|unfortunately|sadly|instead|myself|"
     r"a lot|so much|very much|at all|any ?more|just so you know|tbh|[:;]-?[)(DP]))++$",
     re.I,

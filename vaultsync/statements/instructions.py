@@ -22,7 +22,9 @@ _POLITE = re.compile(
     re.I,
 )
 _RATHER = re.compile(
-    r"^I (?:would )?(?:rather|prefer)(?: it)?(?: if| that)? you (didn't |don't |not )?", re.I
+    r"^I (?:would )?(?:rather|prefer|like(?= it when))(?: it)?(?: if| that| when)? you (didn't |"
+    r"don't |not )?",
+    re.I,
 )
 _NEVER = re.compile(r"^(?:don't ever|I (?:never|don't) want you to(?: ever)?) ", re.I)
 _WHENEVER = re.compile(

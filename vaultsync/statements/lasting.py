@@ -26,7 +26,8 @@ _POINTING = re.compile(
     r"you|"
     r"your|yours|u|here|there|what|how|when|where|why|I|we|he|she|they|such|something|anything|"
     r"everything|nothing|stuff|things?|both|either|same|ones|(?:the|an?|other|first|second|last)"
-    r" (?:\w+ )?one|wrong|above|below|latter|former|itself|everywhere)\b|\b(?:her|me|us)$|[?…]|-$",
+    r" (?:\w+ )?one|wrong|above|below|latter|former|itself|everywhere|too (?:much|many))\b|"
+    r"\b(?:her|me|us)$|[?…]|-$",
     re.I,
 )
 _DANGLING = words(
@@ -114,6 +115,8 @@ def is_age(phrase: str) -> bool:
 def is_identity(phrase: str) -> bool:
     """Does "is PHRASE" say who a person is, and not how they are just now?"""
     phrase = _DEGREE.sub("", phrase)
+    if re.match(r"(?:married to )?my (?!wife|husband)", phrase):
+        return False
     head = head_of(phrase)
     first = phrase.partition(" ")[0].lower()
     if _TRAIT_PHRASE.match(phrase) or (head in TRAITS and len(phrase.split()) == 1):
@@ -155,6 +158,7 @@ def is_possession(phrase: str) -> bool:
         return True
     tokens = phrase.split()
     is_model = len(tokens) > 1 and tokens[0] in ("a", "an") and is_name(tokens[1])
+    is_model = is_model and not (len(tokens) == 2 and tokens[1].isupper())
     return (
         head in ROLES
         or head in BELONGINGS

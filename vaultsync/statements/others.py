@@ -132,6 +132,9 @@ def _doing(subject: Subject, predicate: str) -> str | None:
     is_someone = (subject.is_person and subject.owned) or bool(subject.name)
     if subject.name and not subject.is_person and base == verb and not adverb:
         return None
+    if subject.name and not subject.owned and re.match(r"has \d", predicate):
+        # "Sarah has 3 cats" opens a sum more often than it reports on a friend.
+        return None
     if is_someone:
         if not subject.is_person and re.match(r"died|passed|was |grew|studied|founded", predicate):
             return None

@@ -19,7 +19,8 @@ from vaultsync.statements.topics import category_of
 from vaultsync.statements.verbs import AUXILIARIES, HABITS, TASTES, WORKINGS, base_of, third_person
 
 _FILLER = re.compile(
-    r"\b(?:really|actually|just|also|still|currently|now|absolutely|totally|definitely|honestly|"
+    r"\b(?:really|actually|just|also|still|currently|(?<!right )(?<!for )now|absolutely|totally|"
+    r"definitely|honestly|"
     r"finally|recently|officially|literally|kinda|kind of|do(?= (?:have|like|love|eat|live|work))) "
 )
 _MANNER = re.compile(
@@ -59,7 +60,7 @@ _PURSUIT = re.compile(
 _NEEDS = {
     "live": r"(?:in|at|on|near|with|alone|outside|by|just|next|abroad)\b(?! (?:fear|hope|a world))",
     "work": r"(?:at|for|as|in|from|with|on|remote\w*|part|full|nights|shifts|\d|four|three)",
-    "go": r"(?:by |to .*(?:school|primary|high|uni\w*|college|academy|church|nursery))",
+    "go": r"(?:by |to .*(?:school|primary|high|uni\w*|college|academy|church|nursery|[A-Z]))",
     "report": "to ",
     "suffer": "from ",
     "bank": "(?:with|at) ",
@@ -71,11 +72,13 @@ _NEEDS = {
     "follow": r"(?:an? .*diet|[A-Z])",
     "support": "[A-Z]",
     "share": r"(?:an?|custody) ",
-    "pay": r".*\d",
+    "pay": r".*\d.*(?:month|week|year|rent|mortgage)",
+    "own": "(?!up )",
     "owe": r".*\d",
     "charge": r".*\d",
 }
 _NEEDS_HABIT = words("cook bake train practise practice sleep celebrate track store sell grow")
+_ONE_OFF_WITH_THE = words("use play eat drink wear drive ride follow paint study")
 _BARE = words("smoke drink drive vape freelance meditate cook swim")
 _OF_THE_MOMENT = words("""
     idea ideas option version answer suggestion sound look way plan approach point draft vibe
@@ -166,6 +169,8 @@ def _lasts(verb: str, rest: str, denied: bool, manner: str) -> bool:
     if verb in _NEEDS_HABIT and not (manner or is_specific(rest) or HABITUAL.search(rest)):
         return False
     if verb in TASTES:
+        if re.match(r"to (?:ask|say|admit|bother|interrupt|break)\b", rest):
+            return False
         is_particular = re.match(
             r"(?:(?:all )?the|my(?! coffee| tea)|our|for|to (?:think|know|see|hear)) (?![A-Z])",
             rest,
@@ -190,6 +195,10 @@ def _lasts(verb: str, rest: str, denied: bool, manner: str) -> bool:
     if verb == "take":
         is_custom = re.match(r"my (?:coffee|tea)|the (?:bus|train) to", rest) or manner == "always"
         return is_condition(rest) or bool(is_custom)
+    if verb in _ONE_OFF_WITH_THE and re.match(
+        r"the (?!piano|guitar|drums|violin|metric)[a-z]", rest
+    ):
+        return bool(manner)
     if verb in _NEEDS:
         return bool(re.match(_NEEDS[verb], rest)) or (
             manner in ("usually", "always", "normally") and is_specific(rest)

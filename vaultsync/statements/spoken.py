@@ -134,7 +134,8 @@ def _states(clause: Clause) -> bool:
     first, *rest = clause.text.lower().split()
     if GAP in clause.text or _NOT_YET.search(clause.text):
         return False
-    shares_subject = clause.continues and (first not in ORDERS or first in HABITS)
+    is_habit = first in HABITS or clause.text.startswith(("get paid", "get up"))
+    shares_subject = clause.continues and (first not in ORDERS or is_habit)
     if shares_subject and not _QUESTION.match(clause.text):
         return first != "please"
     if _QUESTION.match(clause.text) or first in ("let's", "lets", "please", "don't"):

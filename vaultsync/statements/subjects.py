@@ -25,7 +25,7 @@ FIXTURES = (BELONGINGS - PETS) | words("""
     production prod project product office standup stand-up retro sprint sprints boiler thermostat
     keyboard monitor tv machine box vps pi vault notes docs config dotfiles logs wiki lease key
     contract passport workstation setup environment registry bucket bins recycling codebase home
-    wedding dashboard calendar photos meter stopcock
+    wedding team dashboard calendar photos meter stopcock
 """)
 FLEETING = words("""
     guess question point problem issue concern bad mistake answer understanding idea thought plan
@@ -96,6 +96,8 @@ def _subject(tokens: list[str], owned: bool, is_bare: bool = False) -> Subject |
     if role is not None and is_named and (name := as_name(" ".join(tokens[role + 1 :]))):
         return Subject(f"{' '.join(tokens[: role + 1])} {name}", lowered[role], True, name)
     head = head_of(text)
+    if head in ("number", "id") and lowered[0] in FLEETING | {"ticket", "tracking", "booking"}:
+        return None
     if is_bare and head not in ROLES and head not in FIXTURES and head not in ATTRIBUTES:
         name = as_name(text) if not text.endswith(("ing", "ly")) else None
         return Subject(name, "", False, name) if name else Subject(text, head, False)

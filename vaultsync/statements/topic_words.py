@@ -150,6 +150,7 @@ SIGNS = (
             android mac macbook macos windows linux ubuntu debian fedora arch nixos editor vim
             neovim emacs vscode shell zsh bash terminal browser firefox docker kubernetes database
             postgres port ip hostname vpn wifi network backup timezone thinkpad homelab python
+            aws azure gcp
         """),
         r"\b(?:time zone|vs code|raspberry pi|\d{1,3}(?:\.\d{1,3}){3})\b",
     ),
