@@ -49,3 +49,7 @@ def test_a_copy_with_a_base_is_merged():
 def test_only_real_tags_are_conflicts():
     text = "`#conflict`\n\n- a #conflicted\n- b #conflict\n\n```\nc #conflict\n```\n"
     assert conflict_lines("a.md", text) == [4]
+
+
+def test_a_conflict_in_an_item_that_parses_as_code_is_listed():
+    assert conflict_lines("a.md", "## A\n\n\t- five #conflict\n\t- six #conflict\n") == [3]

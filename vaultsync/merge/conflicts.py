@@ -2,6 +2,8 @@
 
 from vaultsync.config import SETTINGS_FILE
 from vaultsync.merge.tagging import CONFLICT
+from vaultsync.notes.inline import read_inline
+from vaultsync.notes.note import Entry
 from vaultsync.notes.parse import parse_note
 
 
@@ -11,4 +13,12 @@ def conflict_lines(path: str, text: str) -> list[int]:
         return []
     if path == SETTINGS_FILE:
         return [n for n, line in enumerate(text.split("\n"), 1) if line.startswith(f"# {CONFLICT}")]
-    return [entry.line for entry in parse_note(path, text).entries if CONFLICT[1:] in entry.tags]
+    return [entry.line for entry in parse_note(path, text).entries if _is_tagged(entry)]
+
+
+def _is_tagged(entry: Entry) -> bool:
+    """Reads the text itself: a deeply indented item and SilverBullet's output list no tags."""
+    is_fenced = entry.kind == "code" and any(fence in entry.text for fence in ("```", "~~~"))
+    if is_fenced or entry.kind == "field" or CONFLICT not in entry.text:
+        return False
+    return CONFLICT[1:] in read_inline(entry.text).tags
