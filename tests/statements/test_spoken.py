@@ -75,6 +75,7 @@ def test_the_owners_words_beside_it_are_kept(wrapping):
         ("Tom says the shop is shut and I am late", []),
         ("I own a castle. Just kidding!", []),
         ("Off the record, I have asthma", []),
+        ("我住在北京。你住在哪里？", ["我住在北京"]),
         ("", []),
     ],
 )

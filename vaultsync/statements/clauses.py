@@ -34,6 +34,9 @@ _SPELT_OUT = [
         (r" w/ ?(?!o\b)", " with "),
         (r"\bpl[sz]\b", "please"),
         (r"\*\*|__", ""),
+        # Other scripts end a sentence with a mark of their own, often with no space after it.
+        (r"[。！।]", "! "),
+        (r"[？؟]", "? "),
         (rf"^(?:my )?({_FIELDS})(?:: | - )(?=\S)", r"my \1 is "),
     )
 ]
