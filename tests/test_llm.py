@@ -2,6 +2,7 @@ import asyncio
 import base64
 import gzip
 import logging
+import ssl
 import subprocess
 import sys
 import traceback
@@ -239,6 +240,20 @@ def test_a_wrong_path_model_or_scheme_is_explained(llm_server):
         assert "404. Check llm.url and llm.model" in str(failure(replace(settings, **wrong)))
     secure = replace(settings, url=llm_server.url.replace("http", "https"))
     assert "does not speak HTTPS" in str(failure(secure))
+
+
+def test_https_needs_a_trusted_certificate(llm_server, monkeypatch, tmp_path):
+    making = "openssl req -x509 -newkey rsa:2048 -nodes -keyout key -out cert -subj /CN=test"
+    for_loopback = ["-addext", "subjectAltName=IP:127.0.0.1"]
+    subprocess.run([*making.split(), *for_loopback], cwd=tmp_path, check=True, capture_output=True)
+    context = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
+    context.load_cert_chain(tmp_path / "cert", tmp_path / "key")
+    llm_server.socket = context.wrap_socket(llm_server.socket, server_side=True)
+    settings = replace(llm_server.configure().llm, url=llm_server.url.replace("http", "https"))
+    assert "does not trust" in str(failure(settings))
+    monkeypatch.setenv("SSL_CERT_FILE", str(tmp_path / "cert"))
+    llm_server.say("Hello")
+    assert chat(settings, ASKED) == "Hello"
 
 
 def test_the_http_library_is_imported_only_for_a_call():

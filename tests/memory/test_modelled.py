@@ -58,6 +58,7 @@ def test_the_best_three_are_kept_once_each(learned):
         ("I live in Porto.", "I live in Porto", "Lives in Porto"),
         ("My dentist is Dr. Lin.", "User's dentist is Dr. Lin", "Dentist is Dr. Lin"),
         ("By the way, my dentist is Dr. Lin.", "My dentist is Dr. Lin", "Dentist is Dr. Lin"),
+        ("My dentist is now Dr. Lin.", "Dr. Lin is a dentist.", "Dentist is Dr. Lin"),
         ("I work at Acme and live in Porto.", "Lives in Porto", "Lives in Porto"),
         (
             "The user table is in Postgres.",
@@ -85,6 +86,7 @@ def test_a_fact_is_worded_to_stand_alone(learned, message, offered, text):
         ("I have a sister who lives in Porto.", "Lives in Porto"),
         ("I have a sister. She lives in Porto.", "Lives in Porto"),
         ("I have a sister. She lives in Porto.", "She lives in Porto"),
+        ("My sister lives in Oslo and I work at Acme.", "Sister lives in Oslo, and I work at Acme"),
         ("My sister's dentist is Dr. Lin.", "Dentist is Dr. Lin"),
     ],
 )
@@ -106,6 +108,12 @@ def test_a_reply_with_no_supported_fact_is_a_bad_reply(learned, message, offered
 )
 def test_personal_wins_whoever_says_it(learned, message, offered, category):
     assert [it.category for it in learned(message, offered)] == [category]
+
+
+def test_one_fact_under_several_categories_is_a_bad_reply(learned):
+    offered = (fact("The train was late", kind) for kind in ("family", "health", "money"))
+    with pytest.raises(ModelError, match="several categories"):
+        learned("The train was late.", *offered)
 
 
 def test_a_fact_that_holds_again_says_so(learned):
@@ -145,7 +153,7 @@ def test_a_timeout_is_a_model_error(llm_server):
 
 
 def test_a_message_that_the_server_would_cut_is_not_sent(llm_server):
-    message = " ".join(f"我的第{number}个书架上放着很多旧书和旧地图。" * 3 for number in range(25))
+    message = "\n".join(f"我的第{number}个书架上放着很多旧书和旧地图。" * 3 for number in range(25))
     with pytest.raises(ModelError, match="too long"):
         extract_with_model(llm_server.configure().llm, message)
     assert llm_server.requests == []

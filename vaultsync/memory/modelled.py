@@ -49,6 +49,7 @@ _THE_USER = re.compile(r"(?:the )?(user|owner)(?:['’]s)? ", re.IGNORECASE)
 _DANGLING = re.compile(r"(?:s?he|his|her|its?|they|their|that|this)\b", re.IGNORECASE)
 _OWNER = re.compile(r"\b(?:I|we)\b", re.IGNORECASE)
 _SOMEONE_ELSE = re.compile(r"\b(?:who|which|that|s?he|his|her|it|they|their|my|our)\b", re.I)
+_SECOND_FACT = re.compile(r"(?:[,;.]| and| but) (?:I|[Mm]y|[Ww]e|[Oo]ur) ")
 _AGAIN = re.compile(r"\b(?:again|back (?:to|in|at|on|with))\b", re.IGNORECASE)
 
 
@@ -62,6 +63,10 @@ def extract_with_model(settings: Endpoint, message: str) -> list[Statement]:
         raise ModelError("The message is too long for the language model. Say it in parts.")
     asked = [{"role": "system", "content": _PROMPT}, {"role": "user", "content": said}]
     offered = list(_parsed(chat(settings, asked, schema=SCHEMA, max_tokens=400)))
+    filed = {(canonical(it.text), it.category) for it in offered}
+    # Held to a schema, a model that is out of its depth repeats the message in each category.
+    if len(filed) > len({text for text, _ in filed}):
+        raise _bad_reply("gave one fact under several categories")
     evidence = evidence_in(said)
     believed = [fact for it in offered if (fact := _believed(it, said, evidence))]
     if offered and not believed:
@@ -93,15 +98,10 @@ def _parsed(reply: str) -> Iterator[Statement]:
 
 def _believed(offered: Statement, said: str, evidence: list[Evidence]) -> Statement | None:
     text = _standing_alone(one_line(offered.text), said)
-    if (
-        len(text) > _FACT_CHARACTERS
-        or (" " not in text and text.isascii())
-        or _DANGLING.match(text)
-    ):
-        return None
-    support = support_for(text, evidence)
+    support = support_for(text, evidence) if _is_one_fact(text) else []
     if not support or _drops_subject(text, support[0].clause):
         return None
+    text = _as_the_rules_say(text, said)
     # "Ines likes chess" is about family if the message says "my daughter Ines likes chess".
     sentences = [line for line in said.split("\n") if any(it.clause.text in line for it in support)]
     by_rules = category_of(text)
@@ -113,14 +113,27 @@ def _believed(offered: Statement, said: str, evidence: list[Evidence]) -> Statem
 
 
 def _standing_alone(text: str, said: str) -> str:
-    """Worded as the rules word it, so that the same fact is not learned twice."""
     if (lead := _THE_USER.match(text)) and lead[1].lower() not in said.lower():
         text = text[lead.end() :]
-    if len(by_rules := extract(text)) == 1 and _OWNER.match(text):
-        text = by_rules[0].text
     text = re.sub(r"^[Mm]y ", "", text).rstrip(".!。")
     # iOS and ai-tools-hq keep their spelling.
     return re.sub(r"^[a-z]+(?=[ '’])", lambda word: word[0].capitalize(), text)
+
+
+def _is_one_fact(text: str) -> bool:
+    """Two facts on one line could not be corrected or forgotten apart."""
+    is_sentence = " " in text or not text.isascii()
+    is_whole = is_sentence and not _DANGLING.match(text)
+    return is_whole and len(text) <= _FACT_CHARACTERS and not _SECOND_FACT.search(text)
+
+
+def _as_the_rules_say(text: str, said: str) -> str:
+    """Where they find the same fact. It is in their wording that repeats and changes are seen."""
+    ours = {(word.key, word.stance) for word in content_words(text)}
+    for fact in extract(said):
+        if {(word.key, word.stance) for word in content_words(fact.text)} == ours:
+            return fact.text
+    return text
 
 
 def _drops_subject(text: str, said: Clause) -> bool:

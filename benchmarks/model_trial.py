@@ -1,0 +1,67 @@
+"""Puts a few messages and questions to the configured language model, and shows the results.
+
+    python benchmarks/model_trial.py
+
+It is a trial for a person to read, not a score.
+"""
+
+import sys
+import time
+
+from vaultsync.device import config_file, load_device
+from vaultsync.llm import ModelError
+from vaultsync.memory.answer import Source, answer
+from vaultsync.memory.modelled import extract_with_model
+
+MESSAGES = [
+    "My dentist is now Dr. Lin.",
+    "I live in Porto.",
+    "My daughter Ines is allergic to peanuts.",
+    "Atlas deploys from main. Can you check the last build?",
+    "I don't eat meat.",
+    "I prefer short answers without emoji.",
+    "My sister lives in Oslo and I work at Acme.",
+    "The staging database runs Postgres 16.",
+    "Our rent is 1,200 euros a month.",
+    "The train was late again this morning.",
+    "What if I moved to Berlin?",
+    "Where does Ines go to school?",
+]
+SOURCES = [
+    Source("fact f3a2c1d9", "Dentist is Dr. Lin"),
+    Source("Daily/2026-01-31.md:7", "2026-01-31: Maya fixed the boiler"),
+    Source("MEMORY.md:3", "Atlas deploys from main"),
+    Source("People/Ines.md:4", "Ines lives in Porto"),
+]
+QUESTIONS = [
+    "Who is my dentist?",
+    "Who fixed the boiler?",
+    "When was the boiler fixed?",
+    "Which branch does Atlas deploy from?",
+    "Where does Ines live?",
+    "Does Ines live in Paris?",
+    "Where does Maya live?",
+    "What did the boiler repair cost?",
+]
+
+
+def main() -> None:
+    settings = load_device().llm
+    if not settings.url:
+        sys.exit(f"Set llm.url in {config_file()} first.")
+    for message in MESSAGES:
+        start = time.monotonic()
+        try:
+            facts = extract_with_model(settings, message)
+            result = "; ".join(f"{it.text} ({it.category}, {it.confidence})" for it in facts)
+        except ModelError as error:
+            result = f"To the rules: {error}"
+        print(f"{message}\n  {time.monotonic() - start:5.1f} s  {result or 'Nothing'}")
+    for question in QUESTIONS:
+        start = time.monotonic()
+        found = answer(question, SOURCES, settings)
+        print(f"{question}\n  {time.monotonic() - start:5.1f} s  {found.notice or found.text}")
+
+
+if __name__ == "__main__":
+    main()
