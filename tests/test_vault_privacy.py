@@ -96,7 +96,6 @@ def with_a_person_made_private(vault_of, save):
     return vault
 
 
-@pytest.mark.xfail(strict=True, reason="Vault.history does not hide the People index")
 def test_the_past_of_the_people_index_names_no_private_person(with_a_person_made_private):
     assert "Roe" not in repr(with_a_person_made_private.history(audience="shared"))
 

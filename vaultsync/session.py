@@ -137,8 +137,10 @@ class Call:
 
     @property
     def audience_of_the_past(self) -> Audience:
-        """Whether a fact is personal is not written on its line, so none is shared from history."""
-        hidden = (*self.audience.private_places, *self.settings.layout.fact_files)
+        """A line in these notes does not say by itself whether it is private by now."""
+        layout = self.settings.layout
+        lists = (*layout.fact_files, layout.people_index, layout.views)
+        hidden = (*self.audience.private_places, *lists)
         return replace(self.audience, private_places=hidden)
 
     def conversation(self, name: str | None) -> Conversation:

@@ -139,7 +139,7 @@ class Vault:
             subject = f"log: {day}" if filing.kind == "event" else f"remember: {filing.kind}"
             saved, _ = write_with_room(call, {filing.path: filing.add_to}, subject)
             line = saved.lines.get(filing.path)
-            where = line or filing.line_in(readable_text(self.root, filing.path) or "")
+            where = filing.line_in(readable_text(self.root, filing.path) or "") or line or 1
             return Written(filing.path, where, filing.kind, bool(line), saved.held, saved.warnings)
 
     def search(

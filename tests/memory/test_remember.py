@@ -40,10 +40,7 @@ def test_a_sentence_is_dated_filed_and_committed(vault_of, git, text, kind, path
     assert git(vault.root, "status", "--porcelain") == ""
 
 
-NEW_DAY = pytest.mark.xfail(strict=True, reason="Vault.remember gives a new note's last line")
-
-
-@pytest.mark.parametrize("kind", [pytest.param("event", marks=NEW_DAY), *KINDS[1:], None])
+@pytest.mark.parametrize("kind", [*KINDS, None])
 def test_the_answer_names_the_very_line(vault_of, kind):
     vault = vault_of({})
     for text in ("Blue", "Green #private"):

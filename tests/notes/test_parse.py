@@ -186,3 +186,9 @@ def test_any_text_parses(text):
     for note in (text, f"---\n{text}\n---\n"):
         for entry in entries(note):
             assert entry.text in "\n".join(note.split("\n")[entry.line - 1 : entry.end_line])
+
+
+@pytest.mark.parametrize("above", ["> a", "> > a", "- > a", "- a", "> - a"])
+def test_a_heading_right_below_a_quote_or_list_opens_its_section(above):
+    *_, heading, item = parse_note("n.md", f"{above}\n## Hush #private\n\n- c\n").entries
+    assert (heading.level, item.headings, item.private) == (2, ("Hush #private",), True)

@@ -7,7 +7,7 @@ rule, a heading with its underline. Blank lines are no units, but the gap before
 import re
 import unicodedata
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from typing import Literal
 
 from vaultsync.merge.tagging import LABEL_LINE, split_block_id, untagged
@@ -17,7 +17,6 @@ Kind = Literal["root", "heading", "item", "line", "quote", "table", "row", "bloc
 
 _BULLET = re.compile(r"[ \t]*+(?:[-*+]|\d{1,9}[.)])(?:[ \t]++|$)")
 _OUTPUT_LINES = 500
-_HEADING = re.compile(r"(#{1,6})[ \t]")
 _RULE = re.compile(r" {0,3}([-*_])(?:[ \t]*+\1){2,}+[ \t]*")
 _TABLE_RULE = re.compile(r"(?=.*\|)(?=.*-)[ \t>|:-]++")
 _LINK_DEFINITION = re.compile(r" {0,3}\[(?!\^)[^\[\]]++\]: ++\S++(?: ++[\"'(].*)?")
@@ -130,7 +129,7 @@ def _unit(kind: Kind, lines: Sequence[str]) -> Unit:
 def _spans(lines: list[str]) -> Iterator[tuple[Kind, int, int, Block | None]]:
     """Each unit's kind, its slice of `lines` and its block. Only gaps are left out."""
     blocks = {
-        block.line - 1: _heading_if_so(block, lines)
+        block.line - 1: block
         for block in read_blocks(lines)
         # Indented items parse as code once their parent is gone, yet are the same items.
         if not (block.kind == "code" and _BULLET.match(block.text) and "```" not in block.text)
@@ -146,12 +145,6 @@ def _spans(lines: list[str]) -> Iterator[tuple[Kind, int, int, Block | None]]:
         kind, stop = _span(lines, first, block)
         yield kind, at, stop, block
         at = stop
-
-
-def _heading_if_so(block: Block, lines: list[str]) -> Block:
-    """Editors take a heading right below a quote for a heading; mistune does not."""
-    found = _HEADING.match(lines[block.line - 1]) if block.kind != "code" else None
-    return replace(block, kind="heading", level=len(found[1])) if found else block
 
 
 def _below_label(lines: list[str], at: int, blocks: dict[int, Block]) -> int:

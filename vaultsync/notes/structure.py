@@ -43,8 +43,9 @@ class _Parser(mistune.BlockParser):
     def __init__(self) -> None:
         super().__init__(_RULES, _RULES, max_nested_level=limits.NESTING)
         self.rules = _RULES
-        # A list or quote asks for this rule by name to see where it ends.
-        self.specification["block_html"] = "(?!)"
+        # A list or quote asks for this rule by name to see where it ends. A quote does not ask
+        # for headings, though one ends it in every editor.
+        self.specification["block_html"] = r"^ {0,3}#{1,6}(?:[ \t]|$)"
 
     def parse(self, state: mistune.BlockState, rules: list[str] | None = None) -> None:
         state.env["lines"] = state.env.get("lines", 0) + (state.src.count("\n") or 1)

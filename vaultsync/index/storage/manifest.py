@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 # Raise it whenever parsing, analysis or a shard's files change: every index then rebuilds.
-_LAYOUT = 2
+_LAYOUT = 3
 _FILE = "manifest.json"
 
 
