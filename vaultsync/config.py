@@ -177,6 +177,12 @@ class ContextSize:
 
 
 @dataclass(frozen=True)
+class Rooms:
+    hub: str = setting("hub", text)
+    spool_days: int = setting(3, whole(1))
+
+
+@dataclass(frozen=True)
 class Rules:
     """Each is `error`, `warn` or `off`."""
 
@@ -189,6 +195,7 @@ class Rules:
     frontmatter: str = setting("error", _level)
     markers: str = setting("error", _level)
     generated: str = setting("error", _level)
+    task: str = setting("error", _level)
 
     def level_of(self, rule: str) -> str:
         return str(getattr(self, rule.replace("-", "_")))
@@ -216,6 +223,7 @@ class Settings:
     hot: Hot = Hot()
     facts: Facts = Facts()
     context: ContextSize = ContextSize()
+    rooms: Rooms = Rooms()
     keys: tuple[str, ...] = setting((), many(_fingerprint))
     rules: Rules = Rules()
     filing: Filing = Filing()

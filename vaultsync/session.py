@@ -59,7 +59,7 @@ class Session:
     @contextmanager
     def call(self, audience: str = "owner", quiet: bool = False) -> Iterator["Call"]:
         """One call at a time, under the settings as they are on disk now."""
-        with self._lock, os_errors_explained():
+        with self._then_the_rest(), self._lock, os_errors_explained():
             if self._process != os.getpid():
                 # The thread that watches for edits does not survive a fork.
                 self._process, self._index = os.getpid(), None
@@ -71,6 +71,31 @@ class Session:
                 if not quiet and notice not in self._told:
                     self._told.add(notice)
                     _log.warning(notice)
+
+    def afterwards(self, work: Callable[["Session"], object]) -> None:
+        """Has `work` done once, when this thread's call has ended and others can go on."""
+        self._acting.rest[work] = None
+
+    @contextmanager
+    def _then_the_rest(self) -> Iterator[None]:
+        if hasattr(self._acting, "rest"):
+            yield
+            return
+        self._acting.rest = {}
+        try:
+            yield
+        finally:
+            for work in vars(self._acting).pop("rest"):
+                work(self)
+
+    @contextmanager
+    def released(self) -> Iterator[None]:
+        """Within a call: lets other calls run while this one waits, say for a model."""
+        self._lock.release()
+        try:
+            yield
+        finally:
+            self._lock.acquire()
 
     def settings(self) -> Settings:
         with self._lock:
@@ -149,10 +174,12 @@ class Call:
     def read(self, question: Callable[[Catalog], _T]) -> _T:
         return self.index.read(self.audience, question)
 
-    def write(self, edits: Mapping[str, Edit], subject: str) -> Saved:
+    def write(self, edits: Mapping[str, Edit], subject: str, *, room: str | None = None) -> Saved:
         repo, actor = self.session.repo, self.session.actor
         try:
-            return write(repo, self.settings, edits, subject, actor=actor, audience=self.audience)
+            return write(
+                repo, self.settings, edits, subject, actor=actor, audience=self.audience, room=room
+            )
         finally:
             self.session.touched(list(edits))
 

@@ -12,6 +12,7 @@ from vaultsync.rules import (
     markers,
     personal,
     secrets,
+    task,
 )
 from vaultsync.rules.change import Change, Finding
 
@@ -27,6 +28,7 @@ _RULES = {
     "frontmatter": frontmatter.judge,
     "markers": markers.judge,
     "generated": generated.judge,
+    "task": task.judge,
 }
 
 

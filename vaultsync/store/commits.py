@@ -135,11 +135,18 @@ def _id_length(repo: Repository) -> int:
 
 
 def commit_tree(
-    repo: Repository, tree: str, parent: str | None, subject: str, actor: str, when: datetime
+    repo: Repository,
+    tree: str,
+    parent: str | None,
+    subject: str,
+    actor: str,
+    when: datetime,
+    room: str | None = None,
 ) -> str:
     """Commits, and moves the branch if it still is at `parent`. Raises GitError otherwise."""
     identity = _missing_identity(repo)
-    commit = new_commit(repo, tree, [parent] if parent else [], subject, actor, when, identity)
+    parents = [parent] if parent else []
+    commit = new_commit(repo, tree, parents, subject, actor, when, identity, room)
     move_branch(repo, parent, commit, identity)
     return commit
 
@@ -152,15 +159,19 @@ def new_commit(
     actor: str,
     when: datetime,
     identity: list[str] | None = None,
+    room: str | None = None,
 ) -> str:
     """A commit that is on no branch yet."""
-    subject, actor = (" ".join(text.replace("\0", " ").split()) for text in (subject, actor))
+    subject, actor, room = (
+        " ".join(text.replace("\0", " ").split()) for text in (subject, actor, room or "")
+    )
+    trailers = f"Actor: {actor}\n" + (f"Room: {room}\n" if room else "")
     date = f"@{int(when.timestamp())} {f'{when:%z}'[:5]}"
     identity = _missing_identity(repo) if identity is None else identity
     return repo.git.line(
         *(*DURABLY, *identity, "-c", "i18n.commitEncoding=UTF-8", "commit-tree", tree),
         *(flag for parent in parents for flag in ("-p", parent)),
-        stdin=f"{subject}\n\nActor: {actor}\n".encode(errors="replace"),
+        stdin=f"{subject}\n\n{trailers}".encode(errors="replace"),
         env={"GIT_AUTHOR_DATE": date, "GIT_COMMITTER_DATE": date},
     )
 

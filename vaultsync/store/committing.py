@@ -114,7 +114,9 @@ def _commit(repo: Repository, settings: Settings, pending: Pending) -> str | Non
         commits.stage(repo, to_stage)
     if not tree:
         return None
-    return commits.commit_tree(repo, tree, state.head, pending.subject, pending.actor, pending.when)
+    return commits.commit_tree(
+        repo, tree, state.head, pending.subject, pending.actor, pending.when, pending.room
+    )
 
 
 def _relocated(

@@ -31,6 +31,7 @@ class Pending:
     drafts: tuple[Draft, ...]
     saved: bool = False
     held: Problem | None = None
+    room: str | None = None
 
 
 def _file(repo: Repository, number: int) -> Path:
@@ -71,7 +72,8 @@ def get(repo: Repository, number: int) -> Pending | None:
         )
         when = datetime.fromisoformat(found["when"])
         held = Problem(**found["held"]) if found["held"] else None
-        return Pending(number, found["subject"], found["actor"], when, drafts, found["saved"], held)
+        subject, actor, room = found["subject"], found["actor"], found.get("room")
+        return Pending(number, subject, actor, when, drafts, found["saved"], held, room)
     except (FileNotFoundError, ValueError, KeyError, TypeError):
         return None
 

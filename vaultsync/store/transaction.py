@@ -54,6 +54,7 @@ def write(
     audience: Audience,
     moves: Mapping[str, str] | None = None,
     removals: Mapping[str, str] | None = None,
+    room: str | None = None,
 ) -> Saved:
     """Saves the edits, and commits them without anything else that is in those notes.
 
@@ -78,7 +79,7 @@ def write(
 
     on_bytes = {path: partial(_applied, path, edit, audience) for path, edit in edits.items()}
     relocate = partial(relocating.drafted, repo, settings, audience, moves, removals)
-    saved = _transact(repo, settings, on_bytes, check, subject, actor, relocate)
+    saved = _transact(repo, settings, on_bytes, check, subject, actor, relocate, room)
     return replace(saved, warnings=tuple(warnings))
 
 
@@ -150,12 +151,13 @@ def _transact(
     subject: str,
     actor: str,
     relocate: Callable[[], Iterable[Draft]] = tuple,
+    room: str | None = None,
 ) -> Saved:
     settings.require_known_format()
     when = clock.now(settings.timezone)
     with vault_locked(repo):
         waiting = flush(repo, settings)
-        pending = Pending(journal.next_number(repo), subject, actor, when, ())
+        pending = Pending(journal.next_number(repo), subject, actor, when, (), room=room)
         saved: list[Draft] = []
         try:
             pending = save(repo, settings, edits, list(relocate()), check, pending, saved)

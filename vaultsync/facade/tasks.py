@@ -1,0 +1,173 @@
+"""`vault.tasks`."""
+
+from collections.abc import Callable
+from contextlib import suppress
+from dataclasses import dataclass
+from datetime import datetime
+from typing import TypeVar, Unpack
+
+from vaultsync.errors import Problem, VaultError
+from vaultsync.notes.tasks import PERSON, first, id_of, number_in
+from vaultsync.session import Call
+from vaultsync.store.files import readable_text
+from vaultsync.work.cards import Card
+from vaultsync.work.tasks import Task, changes, editing, find_task, log, numbers, settling, values
+from vaultsync.work.tasks.changes import Details, Plan
+from vaultsync.work.tasks.reading import NodeNotes, read_with_cards, task_of
+
+_T = TypeVar("_T")
+_ATTEMPTS = 20
+
+
+@dataclass(frozen=True)
+class SavedTask(Task):
+    """A task after a write. `held` says why the saved text is not committed yet."""
+
+    held: Problem | None = None
+
+
+@dataclass(frozen=True)
+class DidIt:
+    """A task in `closed` is done, or else open again and handed back to its owner."""
+
+    closed: list[Task]
+    suggested: list[Task]
+
+
+class _StaleError(VaultError):
+    """An editor or a sync changed the note after it was read."""
+
+
+def add_task(
+    call: Call, title: str, *, room: str | None = None, **details: Unpack[Details]
+) -> SavedTask:
+    """`room` is the room that asks. The caller has narrowed `call` to that room's audience."""
+    repo, cards = call.session.repo, call.session.cards
+    asked = changes.checked(title, details, _nodes(call), call.audience, call.now.date())
+    fields = {"title": title, "state": "open", "owner": PERSON} | asked | {"room": room}
+    changes.require_action(fields, "The task")
+    item = log.item(call.now, f"Added as {fields['state']}", room or call.session.actor)
+
+    def attempt() -> SavedTask:
+        number = numbers.next_number(repo, cards, call.settings)
+        id = id_of(number)
+        text = editing.new_note({"type": "task", "id": id, "uid": changes.new_uid()} | fields, item)
+        blank = Card(f"{call.settings.layout.tasks}/{id}.md", "")
+        saved = _save(call, blank, lambda _: text, f"task: add {id}", room)
+        numbers.note_used(repo, number)
+        return saved
+
+    return _settled(call, attempt)
+
+
+def set_task(
+    call: Call,
+    id_or_uid: str | int,
+    *,
+    expect: str | None = None,
+    title: str | None = None,
+    room: str | None = None,
+    **details: Unpack[Details],
+) -> SavedTask:
+    """Raises StateError if it is not in the state `expect`, or with none, in `state` already.
+
+    `room` is the room that makes the change.
+    """
+    asked = changes.checked(title, details, _nodes(call), call.audience, call.now.date())
+    expected = None if expect is None else values.state(expect)
+    if not asked:
+        raise VaultError("No change was given. Give a state, or another value to set.")
+    meant: list[Task] = []
+
+    def attempt() -> SavedTask:
+        found = dict(_read(call))
+        # A sync may renumber it between two attempts.
+        same = [it for it in found if meant and it.uid == meant[0].uid]
+        meant[:] = [task := same[0] if len(same) == 1 else find_task([*found], id_or_uid)]
+        changes.compare(task, asked, expected)
+        plan = changes.planned(task, found[task], asked)
+        return _change(call, task, found[task], plan, room) if plan else SavedTask(**vars(task))
+
+    return _settled(call, attempt)
+
+
+def did_it(
+    call: Call, sentence: str, *, room: str | None = None, said_on: datetime | None = None
+) -> DidIt:
+    """Acts on what the person said. `said_on` is the moment, with its zone; by default, now."""
+    said = said_on or call.now
+
+    def life(task: Task, card: Card) -> settling.Life:
+        def saved() -> datetime:
+            with suppress(OSError):
+                seconds = (call.session.repo.root / card.path).stat().st_mtime
+                return min(call.now, datetime.fromtimestamp(seconds).astimezone())
+            return call.now
+
+        return settling.life_of(task, card, saved, said)
+
+    closed: list[Task] = []
+
+    def attempt() -> DidIt:
+        found = dict(_read(call))
+        lives = {task: life(task, card) for task, card in found.items()}
+        settled, suggested = settling.verdicts(sentence, lives, said)
+        for task, words in settled.items():
+            plan = settling.settling_plan(task, found[task], words, call.audience.is_owner)
+            closed.append(_change(call, task, found[task], plan, room, said))
+        return DidIt(closed, suggested)
+
+    return _settled(call, attempt)
+
+
+def _nodes(call: Call) -> NodeNotes:
+    return NodeNotes(call.session.cards, call.settings)
+
+
+def _read(call: Call) -> list[tuple[Task, Card]]:
+    return read_with_cards(call.session.cards, call.settings, call.audience)
+
+
+def _settled(call: Call, attempt: Callable[[], _T]) -> _T:
+    with numbers.tasks_locked(call.session.repo):
+        for _ in range(_ATTEMPTS):
+            with suppress(_StaleError):
+                return attempt()
+    raise VaultError(
+        "The task's note keeps changing, or cannot be read, so it was left as it is. "
+        "Run `vaultsync status`, and stop any program that is writing to it."
+    )
+
+
+def _change(
+    call: Call, task: Task, card: Card, plan: Plan, room: str | None, said: datetime | None = None
+) -> SavedTask:
+    repo, front, number = call.session.repo, card.note.frontmatter, number_in(task.id)
+    if number is None:
+        number = numbers.next_number(repo, call.session.cards, call.settings)
+    own = {"id": id_of(number), "uid": task.uid}
+    fields = {key: value for key, value in own.items() if first(front, key) != value}
+    item = log.item(call.now, plan.what, room or call.session.actor, said, plan.below)
+
+    def edit(text: str) -> str:
+        # git has no version of a hand-made task yet, and must get the whole of it.
+        return editing.edited(text or card.text, {**fields, **plan.fields}, item)
+
+    saved = _save(call, card, edit, f"task: {own['id']} {plan.summary}", room)
+    if "id" in fields:
+        numbers.note_used(repo, number)
+    return saved
+
+
+def _save(
+    call: Call, card: Card, edit: Callable[[str], str], subject: str, room: str | None
+) -> SavedTask:
+    def if_unchanged(text: str) -> str:
+        # `text` may be git's version. The comparison is with the file, under the vault lock.
+        if (readable_text(call.session.repo.root, card.path) or "") != card.text:
+            raise _StaleError
+        return edit(text)
+
+    saved = call.write({card.path: if_unchanged}, subject, room=room)
+    task = task_of(Card(card.path, edit(card.text)), _nodes(call), call.audience)
+    return SavedTask(**vars(task), held=saved.held)

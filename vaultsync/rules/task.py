@@ -1,0 +1,35 @@
+"""A task keeps a valid state, date and ids, and one that waits on the person says what for."""
+
+from collections.abc import Iterator
+
+from vaultsync.audience import is_under
+from vaultsync.notes.frontmatter import Frontmatter, read_frontmatter
+from vaultsync.notes.markers import original_of
+from vaultsync.notes.tasks import faults, first, is_task
+from vaultsync.rules.change import Change, Finding
+
+_NEW_UID = "A task's `uid` never changes, since buttons and other devices know it by that. "
+
+
+def judge(change: Change) -> Iterator[Finding]:
+    layout = change.settings.layout
+    for path, text in change.notes.items():
+        if not is_under(path, layout.tasks) or original_of(path):
+            continue
+        front = read_frontmatter(text)
+        if front.error or not is_task(path, front, layout):
+            continue
+        old = read_frontmatter(change.old(path))
+        known = set(faults(change.origin(path), old))
+        for key, message in faults(path, front):
+            if (key, message) not in known or front.texts(key) != old.texts(key):
+                yield Finding("task", path, line_of(front, key), message)
+        # A copied or renumbered note has another task's uid, and must be free to lose it.
+        was_own = first(old, "uid") and not {"id", "uid"} & {key for key, _ in known}
+        if was_own and first(front, "uid") != first(old, "uid"):
+            yield Finding("task", path, line_of(front, "uid"), f"{_NEW_UID}Put the old one back.")
+
+
+def line_of(front: Frontmatter, key: str) -> int:
+    lines = {field.key.lower(): field.line for field in front.fields}
+    return lines.get(key) or lines.get("state", 1)

@@ -1,0 +1,18 @@
+"""Tasks: reading them, changing them, their numbers, and what "I did it" refers to."""
+
+from vaultsync.notes.tasks import ASSISTANT, LIVE, PERSON, STATES
+from vaultsync.work.tasks.reading import find_task, read_tasks
+from vaultsync.work.tasks.task import PRIORITIES, StateError, Task, by_urgency
+
+__all__ = [
+    "ASSISTANT",
+    "LIVE",
+    "PERSON",
+    "PRIORITIES",
+    "STATES",
+    "StateError",
+    "Task",
+    "by_urgency",
+    "find_task",
+    "read_tasks",
+]

@@ -1,0 +1,71 @@
+"""A task's `## Log`: a dated line for each change, with what was said below it."""
+
+import re
+from collections.abc import Iterable, Sequence
+from contextlib import suppress
+from dataclasses import dataclass
+from datetime import date, datetime, time
+
+from vaultsync.notes.inert import inert, one_line
+from vaultsync.notes.note import Entry
+from vaultsync.notes.tasks import STATES
+
+SECTION = "Log"
+_STATE = "|".join(STATES)
+_MOVE = re.compile(rf"(?:({_STATE}) ->|Added as) ({_STATE})\b")
+_MARKUP = re.compile(r"[\\`\[<]|#(?=\S)|(?<=:):|(?<!\S)\$(?=[A-Za-z_])")
+
+
+@dataclass(frozen=True)
+class Step:
+    """`after` is set if the line changed the state, and `said` if a sentence did that."""
+
+    day: date
+    at: datetime | None
+    by: str | None
+    before: str | None
+    after: str | None
+    said: datetime | None
+
+    @property
+    def moment(self) -> datetime:
+        """A line typed by hand has no time, and counts from the start of its day."""
+        return self.at or datetime.combine(self.day, time()).astimezone()
+
+
+def steps(entries: Iterable[Entry]) -> list[Step]:
+    """Oldest first, in whatever order a merge left the lines."""
+    found = []
+    for entry in entries:
+        is_logged = entry.headings and entry.headings[-1].strip("*: ").lower() == SECTION.lower()
+        if is_logged and entry.kind == "item" and entry.date and entry.sentence != entry.text:
+            data, move = dict(entry.attributes), _MOVE.match(entry.sentence)
+            at, said = _moment(f"{entry.date}T{data.get('at')}"), _moment(data.get("said", ""))
+            before, after = move.groups() if move else (None, None)
+            found.append(Step(entry.date, at, data.get("by"), before, after, said))
+    return sorted(found, key=lambda step: step.moment)
+
+
+def _moment(text: str) -> datetime | None:
+    with suppress(ValueError, OverflowError):
+        return datetime.fromisoformat(text).astimezone()
+    return None
+
+
+def stamp(moment: datetime) -> str:
+    return moment.isoformat(timespec="milliseconds").replace(".000", "")
+
+
+def item(
+    now: datetime, what: str, by: str, said: datetime | None = None, below: Sequence[str] = ()
+) -> str:
+    name = re.sub(r"[^\w .@/-]", "_", one_line(by))[:80]
+    line = f"- {now.date()}: {what} [by: {name}] [at: {stamp(now).partition('T')[2]}]"
+    line += f" [said: {stamp(said)}]" if said else ""
+    return "\n  - ".join([line, *below])
+
+
+def quoted(label: str, text: str, private: bool) -> str:
+    """Words only: no link, tag or attribute of theirs takes effect."""
+    words = inert(_MARKUP.sub(r"\\\g<0>", one_line(text)))
+    return f"{label}: {words}{' #private' * private}"

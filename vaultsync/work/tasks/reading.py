@@ -1,0 +1,192 @@
+"""Notes to tasks. Whatever a hand has typed gives a task, or a line in `status`."""
+
+import hashlib
+import re
+from collections import Counter, defaultdict
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from functools import cached_property
+
+from vaultsync.audience import Audience, path_key
+from vaultsync.config import Settings
+from vaultsync.errors import Problem, VaultError
+from vaultsync.notes.dates import iso_date
+from vaultsync.notes.inline import read_inline
+from vaultsync.notes.links import Link, Resolver, name_of, without_ending
+from vaultsync.notes.note import Note
+from vaultsync.notes.tasks import (
+    STATES,
+    UID,
+    faults,
+    first,
+    id_of,
+    is_task,
+    number_in,
+    number_of,
+    owner_named,
+)
+from vaultsync.rules.task import line_of
+from vaultsync.work.cards import Card, Cards
+from vaultsync.work.tasks import log
+from vaultsync.work.tasks.task import Task, by_number
+
+_NUMBER = re.compile(r"(?:t-?|#)?(\d{1,9})", re.I | re.A)
+
+
+class NodeNotes:
+    """The notes that a task's `node` may name."""
+
+    def __init__(self, cards: Cards, settings: Settings) -> None:
+        self._cards, self._layout = cards, settings.layout
+        places = Audience.named("owner", settings)
+        self.shared = Audience("shared", places.private_places, places.shared_folders)
+
+    @cached_property
+    def _known(self) -> dict[str, Card]:
+        folders = (self._layout.areas, self._layout.projects)
+        return {card.path: card for folder in folders for card in self._cards.under(folder)}
+
+    @cached_property
+    def _resolver(self) -> Resolver:
+        return Resolver(self._known)
+
+    def path_of(self, typed: str, source: str = "") -> str | None:
+        link = next(iter(read_inline(typed).links), Link(typed.strip()))
+        if not link.target:
+            return None
+        if path := self._resolver.resolve(link, source):
+            return path
+        if "/" in link.target:
+            card = self._cards.at(f"{without_ending(link.target).lstrip('/')}.md")
+            return card.path if card else None
+        name = path_key(link.target)
+        notes = (card.note for card in self._known.values())
+        return next((it.path for it in notes if name in map(path_key, _names(it))), None)
+
+    def is_private(self, path: str) -> bool:
+        card = self._known.get(path) or self._cards.at(path)
+        return not (card and card.is_for(self.shared))
+
+
+def _names(note: Note) -> tuple[str, ...]:
+    return note.title, *note.aliases
+
+
+def task_cards(cards: Cards, settings: Settings) -> list[Card]:
+    found = cards.under(settings.layout.tasks)
+    return [it for it in found if is_task(it.path, it.note.frontmatter, settings.layout)]
+
+
+def read_tasks(cards: Cards, settings: Settings, audience: Audience) -> list[Task]:
+    """By number, in every state."""
+    return [task for task, _ in read_with_cards(cards, settings, audience)]
+
+
+def read_with_cards(
+    cards: Cards, settings: Settings, audience: Audience
+) -> list[tuple[Task, Card]]:
+    nodes = NodeNotes(cards, settings)
+    sound = [it for it in task_cards(cards, settings) if not it.note.frontmatter.error]
+    uids = Counter(uid_of(card.note) for card in sound)
+    found = []
+    for card in sound:
+        task = task_of(card, nodes, audience)
+        if uids[task.uid] > 1 and has_other_id(card.note):
+            task = replace(task, uid=derived_uid(card.note))
+        if audience.is_owner or not task.private:
+            found.append((task, card))
+    return sorted(found, key=lambda pair: by_number(pair[0]))
+
+
+def has_other_id(note: Note) -> bool:
+    """As a note has that was started as a copy of another."""
+    id = first(note.frontmatter, "id")
+    return number_in(id) not in (None, number_of(note.path, id))
+
+
+def derived_uid(note: Note) -> str:
+    """For a hand-made task. It is written at the first change, the same on every device."""
+    digest = hashlib.sha256(path_key(f"{name_of(note.path)}\n{note.title}").encode()).hexdigest()
+    return f"u{digest[:11]}"
+
+
+def own_uid(note: Note) -> str | None:
+    uid = first(note.frontmatter, "uid")
+    return uid if UID.fullmatch(uid) and number_in(uid) is None else None
+
+
+def uid_of(note: Note) -> str:
+    return own_uid(note) or derived_uid(note)
+
+
+def task_of(card: Card, nodes: NodeNotes, audience: Audience) -> Task:
+    note, front = card.note, card.note.frontmatter
+    values: dict[str, list[str]] = defaultdict(list)
+    entries = card.entries(audience)
+    for key, text in (pair for it in entries if it.kind == "field" for pair in it.attributes):
+        values[key.lower()] += [" ".join(text.split())] if text.strip() else []
+
+    def value(key: str) -> str | None:
+        return next(iter(values[key]), None)
+
+    paths = [path for it in front.texts("node") if (path := nodes.path_of(it, card.path))]
+    open_paths = [path for path in paths if not nodes.is_private(path)]
+    shown = paths if audience.is_owner else open_paths if values["node"] else []
+    hides_title = any(
+        it.private and it.sentence.lower().startswith("title:") for it in note.entries
+    )
+    number = number_of(card.path, first(front, "id"))
+    state = first(front, "state").lower()
+    last = next(reversed(log.steps(entries)), None)
+    return Task(
+        id=name_of(card.path) if number is None else id_of(number),
+        uid=uid_of(note),
+        title=value("title") or note.title,
+        state=state if state in STATES else "open",
+        owner=owner_named(value("owner") or ""),
+        path=card.path,
+        next="; ".join(values["next"]) or None,
+        node=next(iter(shown), None),
+        due=iso_date(value("due") or ""),
+        priority=(value("priority") or "").lower() or None,
+        action="; ".join(values["action"]) or None,
+        needs="; ".join(values["needs"]) or None,
+        room=owner_named(room) if (room := value("room")) else None,
+        private=not card.is_for(nodes.shared) or hides_title or bool(paths and not open_paths),
+        changed=last.day if last else None,
+        changed_by=last.by if last else None,
+    )
+
+
+def find_task(tasks: Sequence[Task], name: str | int) -> Task:
+    """By T-7, t-07, 7, its uid, or a link to its note."""
+    typed = str(name).strip()
+    target = path_key(without_ending(typed.strip("[]").partition("|")[0]))
+    digits = _NUMBER.fullmatch(typed)
+    found = (
+        [it for it in tasks if it.uid.lower() == typed.lower()]
+        or [it for it in tasks if digits and number_in(it.id) == int(digits[1])]
+        or [it for it in tasks if f"/{path_key(without_ending(it.path))}".endswith(f"/{target}")]
+    )
+    if len(found) > 1:
+        paths = " and ".join(it.path for it in found)
+        raise VaultError(f"{typed[:80]!r} fits {paths}. Give the path of the one you mean.")
+    if not found:
+        raise VaultError(
+            f"There is no task {typed[:80]!r}. `vaultsync task list --all` shows them, "
+            "and `vaultsync status` any that cannot be read."
+        )
+    return found[0]
+
+
+def problems(cards: Cards, settings: Settings, audience: Audience) -> Iterator[Problem]:
+    seen: dict[str, str] = {}
+    for task, card in read_with_cards(cards, settings, audience):
+        front = card.note.frontmatter
+        found = [] if settings.rules.task == "off" else list(faults(card.path, front))
+        for key, name in (("id", task.id), ("uid", task.uid)):
+            if (other := seen.setdefault(name, task.path)) != task.path:
+                found.append((key, f"{other} has the same `{key}`. Give one of them another."))
+        for key, message in found:
+            cause, _, remedy = message.rpartition(". ")
+            yield Problem("task", f"{cause}.", remedy, task.path, line_of(front, key), "warning")
