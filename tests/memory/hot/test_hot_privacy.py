@@ -104,7 +104,7 @@ def test_shared_changes_nothing_private(hot_vault, filler, read):
 
 def test_an_edit_uncovers_nothing(hot_vault):
     vault = hot_vault({"MEMORY.md": "Ill since May #private\n\n- 2030-01-01: Takes zebrazine\n"})
-    with pytest.raises(VaultError, match="private only through that entry"):
+    with pytest.raises(VaultError, match="private only through an entry"):
         vault.hot.remove("Ill since")
     vault.hot.replace("Ill since", "Well again")
     assert vault.hot.entries("shared") == []

@@ -195,6 +195,21 @@ def test_two_devices_that_tidy_alike_merge_cleanly(hot_vault, filler, git, tmp_p
     assert git(tmp_path, "rev-parse", "HEAD^{tree}") == git(one.root, "rev-parse", "HEAD^{tree}")
 
 
+def test_devices_that_tidy_differently_sync_to_one_copy_of_each(
+    hot_vault, filler, read, git, tmp_path
+):
+    one = hot_vault({"MEMORY.md": "# Memory\n\n" + filler(10)})
+    git(tmp_path, "clone", "--bare", one.root, "remote")
+    git(tmp_path, "clone", "remote", "other")
+    git(one.root, "remote", "add", "origin", tmp_path / "remote")
+    with Vault(tmp_path / "other") as other:
+        assert len(one.hot.tidy()) < len(other.hot.add("A long story" + "." * 90).moved)
+        assert [vault.sync().ok for vault in (one, other, one)] == [True] * 3
+    everything = read(one, "MEMORY.md") + read(one, "context")
+    lines = [*filler(10).splitlines(), "A long story", POINTER, "# Context"]
+    assert {everything.count(line) for line in lines} == {1} and "#conflict" not in everything
+
+
 def test_a_line_with_a_secret_stays_and_is_masked(hot_vault, filler, read, save, git):
     vault = hot_vault({"MEMORY.md": filler(9)})
     save(vault.root, {"MEMORY.md": f"- 2001-01-01: The token is {TOKEN}\n{filler(9)}"})

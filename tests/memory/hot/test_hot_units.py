@@ -1,7 +1,7 @@
 import datetime
 
 import pytest
-from hypothesis import given
+from hypothesis import example, given
 from hypothesis import strategies as st
 
 from vaultsync.config import Layout
@@ -95,6 +95,7 @@ BLOCKS = [
     st.lists(st.tuples(st.sampled_from(BLOCKS), st.sampled_from(["\n", "\n\n"])), max_size=9),
     st.booleans(),
 )
+@example([("Hidden {} #private:", "\n\n"), ("1. step {}", "\n\n"), ("> quote {}", "\n")], False)
 def test_no_move_loses_a_word_or_uncovers_one(blocks, in_private_file):
     text = "# Memory\n\n" + "".join(b.format(f"w{n}x") + gap for n, (b, gap) in enumerate(blocks))
     words = [f"w{n}x" for n in range(len(blocks)) if f"w{n}x" in text]

@@ -3,7 +3,12 @@
 from collections.abc import Collection, Sequence
 from functools import partial
 
-from vaultsync.memory.hot.cutting import with_item_on_top, with_items_at_end, without_units
+from vaultsync.memory.hot.cutting import (
+    unexposed,
+    with_item_on_top,
+    with_items_at_end,
+    without_units,
+)
 from vaultsync.memory.hot.homes import Home
 from vaultsync.memory.hot.plan import Candidate, Survey
 from vaultsync.memory.hot.pointers import pointer_to
@@ -70,4 +75,4 @@ def _left(path: str, keys: Collection[tuple[str, ...]], pointers: list[str], tex
         for pointer in reversed(pointers):
             file = read_hot(path, with_item_on_top(file, pointer))
         units = [unit for unit in file.units if unit.key in keys]
-    return without_units(file, units) if units else text
+    return unexposed(file, without_units(file, units)) if units else text

@@ -6,7 +6,7 @@ import re
 from vaultsync.audience import path_key
 from vaultsync.config import Settings
 from vaultsync.errors import VaultError
-from vaultsync.memory.hot.cutting import exposes, with_items_at_end, without_lines
+from vaultsync.memory.hot.cutting import unexposed, with_items_at_end, without_lines
 from vaultsync.memory.hot.matching import Match, folded
 from vaultsync.memory.hot.moved import is_private, with_date, with_ending
 from vaultsync.memory.hot.units import LEAD_IN, PIN_TAGS, HotFile, Unit, has_pin, read_hot
@@ -65,7 +65,7 @@ def replaced(match: Match, old: str, sentence: str, day: datetime.date, text: st
     is_lead_in = part and part.kind == "paragraph" and len(unit.parts) > 1 and LEAD_IN.search(new)
     takes_date = parts[0] is unit.parts[0] and not is_lead_in
     lines[start:end] = [f"{marker}{box}{f'{day}: ' * takes_date}{new}"]
-    return _unexposed(file, "\n".join(lines))
+    return unexposed(file, "\n".join(lines))
 
 
 def _replaced_within(text: str, old: str, new: str) -> str:
@@ -83,7 +83,7 @@ def removed(match: Match, text: str) -> str:
     file = read_hot(match.unit.path, text)
     span = _with_children(file, *match.found_in(file))
     _require_whole(match, _with_children(match.seen.file, match.unit, match.part))
-    return _unexposed(file, without_lines(file, span))
+    return unexposed(file, without_lines(file, span))
 
 
 def removed_text(match: Match) -> str:
@@ -118,7 +118,7 @@ def pinned(match: Match, text: str) -> str:
         lines[first.end_line - 1] = f"{last[: colon.start()]} {PIN}{last[colon.start() :]}"
     else:
         lines[first.end_line - 1] = with_ending(last, f" {PIN}")
-    return _unexposed(file, "\n".join(lines))
+    return unexposed(file, "\n".join(lines))
 
 
 def unpinned(match: Match, settings: Settings, day: datetime.date, text: str) -> str:
@@ -146,12 +146,3 @@ def unpinned(match: Match, settings: Settings, day: datetime.date, text: str) ->
 def _require_whole(match: Match, span: range) -> None:
     if not match.seen.hidden.isdisjoint(span):
         raise VaultError("The shared audience may not change that entry. Write as the owner.")
-
-
-def _unexposed(file: HotFile, new: str) -> str:
-    if exposes(file.path, file.text, new):
-        raise VaultError(
-            f"Other lines of {file.path} are private only through that entry, so nothing was "
-            "changed. Tag them #private first, or edit the file by hand."
-        )
-    return new

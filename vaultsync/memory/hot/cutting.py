@@ -2,6 +2,7 @@
 
 from collections.abc import Collection, Iterable
 
+from vaultsync.errors import VaultError
 from vaultsync.memory.hot.moved import is_private
 from vaultsync.memory.hot.units import BULLET, HotFile, Unit
 from vaultsync.notes.blocks import HERMES_SEPARATOR
@@ -79,3 +80,12 @@ def exposes(path: str, old: str, new: str) -> bool:
     public = {entry.text for entry in before.entries if not entry.private}
     private = {entry.text for entry in before.entries} - public
     return any(not entry.private and entry.text in private for entry in after.entries)
+
+
+def unexposed(file: HotFile, new: str) -> str:
+    if exposes(file.path, file.text, new):
+        raise VaultError(
+            f"Other lines of {file.path} are private only through an entry that would go, "
+            "so nothing was changed. Tag them #private first, or edit the file by hand."
+        )
+    return new

@@ -1,7 +1,7 @@
 """Which entries leave hot memory, and for where: a function of the notes, history and date."""
 
 import datetime
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 
 from vaultsync.audience import Audience
@@ -20,6 +20,7 @@ from vaultsync.store.repository import Repository
 
 MARK_PERCENT = WARN_FROM_PERCENT
 COMFORTABLE_PERCENT = 55
+_INSTRUCTIONS_PERCENT = 25
 # A pointer may come with a blank line on either side, or with a separator.
 _AROUND_POINTER = 4
 
@@ -171,13 +172,22 @@ def choose(found: Survey, size: int, cap: int, excess: int = 0) -> list[Candidat
         for it in ordinary:
             if it.ripe and (it.home.log or size - load.freed > comfortable):
                 load.take(it)
-        # Instructions wait for as long as younger entries will make the room in time.
-        coming = sum(len(it.unit.text) + 1 for it in ordinary if it.unit not in load.chosen)
-        if is_past_mark(size - load.freed - coming, cap):
-            for it in found.queue:
-                if it.ripe and size - load.freed - coming > comfortable:
-                    load.take(it)
+        # A burst of young entries will make its own room in time, so it may not push out the
+        # last instructions.
+        coming = _size(it for it in ordinary if it.unit not in load.chosen)
+        last = [it for it in found.queue if it.is_kept_longest]
+        spare = _size(last) - cap * _INSTRUCTIONS_PERCENT // 100
+        is_jammed = is_past_mark(size - load.freed - coming, cap)
+        for it in last:
+            over = size - load.freed - comfortable
+            if it.ripe and over > 0 and (spare > 0 or (is_jammed and over > coming)):
+                load.take(it)
+                spare -= _size([it])
     for it in found.queue if excess > 0 else ():
         if load.freed < excess:
             load.take(it)
     return list(load.chosen.values()) if load.freed > 0 or excess > 0 else []
+
+
+def _size(candidates: Iterable[Candidate]) -> int:
+    return sum(len(it.unit.text) + 1 for it in candidates)

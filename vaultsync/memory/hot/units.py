@@ -4,7 +4,7 @@ import datetime
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, lru_cache
 from itertools import pairwise
 
 from vaultsync.memory.hot.pointers import pointed_at
@@ -99,6 +99,8 @@ def has_pin(entry: Entry) -> bool:
     return any(tag.lower() in PIN_TAGS for tag in entry.tags)
 
 
+# One write reads each file several times, and a turn reads them all again.
+@lru_cache(maxsize=8)
 def read_hot(path: str, text: str) -> HotFile:
     note, lines = parse_note(path, text), text.split("\n")
     entries = {entry.line: entry for entry in note.entries}
@@ -117,7 +119,7 @@ def read_hot(path: str, text: str) -> HotFile:
             while last < len(lines) and last + 1 not in entries and lines[last][:1] in ("|", ">"):
                 last += 1
             parts = tuple(entries[block.line] for block in group)
-            shields = bool(following) and _shields(parts, entries[following[0].line])
+            shields = bool(following) and _shields(parts, following[0])
             own = "\n".join(lines[first.line - 1 : last])
             units.append(Unit(path, first.line, last, own, parts, tuple(reach), shields))
     hidden = frozenset(
@@ -190,7 +192,7 @@ def _sections(groups: list[list[Block]], entries: dict[int, Entry], end: int) ->
 
     for group, following in pairwise([*groups, []]):
         first = group[0]
-        if first.level or (first.kind == "paragraph" and not first.lead):
+        if _starts_afresh(first):
             close(first.level or _BELOW_HEADINGS, first.line - 1)
             heads_a_list = len(group) == 1 and following and following[0].kind == "item"
             if first.level or (heads_a_list and LEAD_IN.search(first.text)):
@@ -212,6 +214,11 @@ def _commented(blocks: tuple[Block, ...], lines: list[str]) -> set[int]:
     return inside
 
 
-def _shields(parts: tuple[Entry, ...], below: Entry) -> bool:
+def _shields(parts: tuple[Entry, ...], below: Block) -> bool:
     introduces = any(part.kind == "paragraph" and part.private for part in parts)
-    return introduces and below.private and below.kind not in ("heading", "paragraph")
+    return introduces and not _starts_afresh(below)
+
+
+def _starts_afresh(block: Block) -> bool:
+    """Does it end the reach of the paragraph above? The text of a quote does not."""
+    return bool(block.level) or (block.kind == "paragraph" and not block.lead)
