@@ -94,7 +94,7 @@ def main() -> None:
             tally["left a git lock"] += any(
                 "vaultsync" not in lock.parts for lock in (root / ".git").rglob("*.lock")
             )
-            tally["left a merge half applied"] += (
+            tally["left an unfinished update"] += (
                 root / ".git/vaultsync/state/advance.json"
             ).exists()
             require_each_once(root, saved)
