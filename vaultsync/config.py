@@ -183,6 +183,11 @@ class Rooms:
 
 
 @dataclass(frozen=True)
+class Board:
+    stale_hours: float = setting(2.0, number(0.01, 24 * 366))
+
+
+@dataclass(frozen=True)
 class Rules:
     """Each is `error`, `warn` or `off`."""
 
@@ -196,6 +201,7 @@ class Rules:
     markers: str = setting("error", _level)
     generated: str = setting("error", _level)
     task: str = setting("error", _level)
+    nodes: str = setting("error", _level)
 
     def level_of(self, rule: str) -> str:
         return str(getattr(self, rule.replace("-", "_")))
@@ -225,6 +231,7 @@ class Settings:
     context: ContextSize = ContextSize()
     rooms: Rooms = Rooms()
     keys: tuple[str, ...] = setting((), many(_fingerprint))
+    board: Board = Board()
     rules: Rules = Rules()
     filing: Filing = Filing()
     local_only: tuple[str, ...] = setting((), _patterns)

@@ -4,13 +4,16 @@ import re
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import ClassVar
+from urllib.parse import quote
 
 from platformdirs import user_config_path
 
 from vaultsync.errors import Problem, os_errors_explained
 from vaultsync.schema import fields_of, filled, number, setting, switch, text
-from vaultsync.yamltree import Value
+from vaultsync.yamltree import Field, Value
 
+WAKE = "wake"
+"""The part that the outbox reads for itself, so that a fault there stops nothing else."""
 _DAY = 86_400
 _ADDRESS = re.compile(
     r"(?P<server>https?://(?:[\w.-]+|\[[\da-f:.]+\])(?::(?P<port>\d{1,5}))?)(?P<path>/[^\s?#]*)?",
@@ -22,6 +25,7 @@ _OPERATION = re.compile(r"/(?:chat/completions|audio/transcriptions)$")
 @dataclass(frozen=True)
 class AgentSettings:
     polling: bool = setting(False, switch)
+    jobs: bool = setting(True, switch)
     settle_seconds: float = setting(3.0, number(0, 3600))
     sync_seconds: float = setting(60.0, number(1, _DAY))
     rescan_seconds: float = setting(1800.0, number(1, _DAY))
@@ -57,11 +61,34 @@ class TranscriptionEndpoint(Endpoint):
     timeout_seconds: float = setting(300.0, number(0.1, 3600))
 
 
+def _opener(value: Value) -> str:
+    if (name := text(value).lower()) not in ("silverbullet", "obsidian", "app", "none"):
+        raise ValueError("silverbullet, obsidian, app or none")
+    return name
+
+
+def _site(value: Value) -> str:
+    found = _ADDRESS.fullmatch(value.strip()) if isinstance(value, str) else None
+    if not found or int(found["port"] or 0) > 65535:
+        raise ValueError("an address like https://notes.example.org, with no password or query")
+    return found["server"] + quote((found["path"] or "").rstrip("/"), safe="/%")
+
+
+@dataclass(frozen=True)
+class Links:
+    """What opens a note that a message names. Obsidian needs `vault`, and the others `url`."""
+
+    open: str = setting("none", _opener)
+    url: str = setting("", _site)
+    vault: str = setting("", text)
+
+
 @dataclass(frozen=True)
 class Device:
     agent: AgentSettings = AgentSettings()
     llm: Endpoint = Endpoint()
     transcription: TranscriptionEndpoint = TranscriptionEndpoint()
+    links: Links = Links()
     warnings: tuple[Problem, ...] = ()
 
 
@@ -73,12 +100,16 @@ def config_file() -> Path:
     return config_folder() / "config.yaml"
 
 
-def load_device() -> Device:
+def device_fields() -> tuple[Field, ...]:
     file = config_file()
     with os_errors_explained():
         data = file.read_bytes() if file.exists() else b""
     encoding = "utf-16" if data.startswith((b"\xff\xfe", b"\xfe\xff")) else "utf-8-sig"
+    return fields_of(data.decode(encoding, errors="replace"), str(file))
+
+
+def load_device() -> Device:
     unknown: dict[str, Problem] = {}
-    found = fields_of(data.decode(encoding, errors="replace"), str(file))
-    device: Device = filled(Device(), found, str(file), unknown)
+    found = tuple(it for it in device_fields() if it.key != WAKE)
+    device: Device = filled(Device(), found, str(config_file()), unknown)
     return replace(device, warnings=tuple(unknown.values()))

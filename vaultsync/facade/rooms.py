@@ -1,0 +1,5 @@
+"""`vault.rooms`."""
+
+from vaultsync.jobs.telling import in_room, tell
+
+__all__ = ["in_room", "tell"]
