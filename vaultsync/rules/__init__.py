@@ -10,6 +10,7 @@ from vaultsync.rules import (
     hot_cap,
     journal,
     markers,
+    nodes,
     personal,
     secrets,
     task,
@@ -28,6 +29,7 @@ _RULES = {
     "frontmatter": frontmatter.judge,
     "markers": markers.judge,
     "generated": generated.judge,
+    "nodes": nodes.judge,
     "task": task.judge,
 }
 

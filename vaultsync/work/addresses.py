@@ -1,0 +1,38 @@
+"""Links for messages: they open a note in SilverBullet, Obsidian or the app."""
+
+import re
+from urllib.parse import quote
+
+from vaultsync.config import Settings
+from vaultsync.device import Device
+from vaultsync.notes.inert import one_line
+from vaultsync.notes.links import name_of, without_ending
+
+_ESCAPED = re.compile(r"[\\`*_\[\]<>~|&]")
+_ENDING = re.compile(r"\.\w+$")
+
+
+def address_of(path: str, settings: Settings, device: Device) -> str | None:
+    """None if this device has no `links` setting."""
+    links, page = device.links, without_ending(path)
+    # Both editors would take Node.js for a file that is no note.
+    page = path if _ENDING.search(page) else page
+    if links.open == "obsidian" and links.vault:
+        return f"obsidian://open?vault={quote(links.vault, safe='')}&file={quote(page, safe='')}"
+    if links.open == "silverbullet" and links.url:
+        return f"{links.url}/{quote(page)}"
+    if links.open == "app" and links.url:
+        return f"{links.url}/note/{quote(path)}"
+    return None
+
+
+def link_to(path: str, label: str, settings: Settings, device: Device) -> str:
+    """In Markdown. With no address, the label and the path."""
+    label = one_line(label) or name_of(path)
+    if address := address_of(path, settings, device):
+        return f"[{as_markdown(label)}]({address})"
+    return f"{label} ({one_line(path)})"
+
+
+def as_markdown(words: str) -> str:
+    return _ESCAPED.sub(r"\\\g<0>", words)

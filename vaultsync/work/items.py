@@ -1,0 +1,163 @@
+"""What runs, drafts and decisions share: a uid, a file name, a room, a node and privacy."""
+
+import datetime
+import hashlib
+import re
+import secrets
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from typing import TypeVar
+
+from vaultsync.audience import Audience, path_key
+from vaultsync.config import Layout, Settings
+from vaultsync.errors import Problem, VaultError, suggestion
+from vaultsync.index.roster import FOLDER_PAGES
+from vaultsync.notes.inert import one_line
+from vaultsync.notes.links import name_of, without_ending
+from vaultsync.work.cards import Card, Cards
+from vaultsync.work.fields import line_of, place_of, shared_audience, word_of
+from vaultsync.work.nodes import NodeFinder, read_nodes
+from vaultsync.work.nodes.reading import room_of
+from vaultsync.work.prose import shown
+
+_UID = re.compile(r"[A-Za-z][\w-]{1,39}", re.ASCII)
+_NAME_BYTES = 60
+
+
+@dataclass(frozen=True)
+class Item:
+    """`node` is a path. Until its first change, a hand-made note has a uid made from its name."""
+
+    uid: str
+    path: str
+    title: str
+    state: str
+    room: str | None
+    node: str | None
+    private: bool
+    date: datetime.date | None
+
+
+_Item = TypeVar("_Item", bound=Item)
+
+
+@dataclass(frozen=True)
+class Kind:
+    """The first of the `states` is that of a new one. `synonyms` are what people type for them."""
+
+    name: str
+    command: str
+    states: tuple[str, ...]
+    synonyms: Mapping[str, str]
+
+    def folder(self, layout: Layout) -> str:
+        return str(getattr(layout, f"{self.name}s"))
+
+    def state_named(self, word: str) -> str | None:
+        word = word.strip().lower()
+        return word if word in self.states else self.synonyms.get(word)
+
+    def checked_state(self, word: str) -> str:
+        if state := self.state_named(word):
+            return state
+        hint, states = suggestion(word, self.states), ", ".join(self.states)
+        raise VaultError(f"A {self.name} has no state {word[:40]!r}. {hint}Use {states}.")
+
+    def new(self, title: str, day: datetime.date, layout: Layout) -> tuple[str, str]:
+        """A uid and a path. The uid is in the path, so no other device can choose that one."""
+        uid = f"{self.name[0]}{secrets.token_hex(5)}"
+        words = " ".join(re.findall(r"[^\W_]+", shown(title).replace("#private", "")))
+        name = words.encode()[:_NAME_BYTES].decode(errors="ignore")
+        return uid, f"{self.folder(layout)}/{' '.join([str(day), *name.split(), uid])}.md"
+
+    def find(self, items: Sequence[_Item], name: str) -> _Item:
+        """By uid, path, link or whole title."""
+        key = path_key(one_line(name))
+        ending = "/" + without_ending(key.strip("[]").partition("|")[0])
+        found = (
+            [it for it in items if it.uid.lower() == key]
+            or [it for it in items if f"/{path_key(without_ending(it.path))}".endswith(ending)]
+            or [it for it in items if key in (path_key(it.title), path_key(shown(it.title)))]
+        )
+        if len(found) > 1:
+            paths = " and ".join(it.path for it in found)
+            raise VaultError(f"{name[:80]!r} fits {paths}. Give the path of the one you mean.")
+        if not found:
+            raise VaultError(
+                f"There is no {self.name} {name[:80]!r}. `vaultsync {self.command} list --all` "
+                "shows them, and `vaultsync status` any that cannot be read."
+            )
+        return found[0]
+
+
+def read_items(
+    kind: Kind, cards: Cards, settings: Settings, audience: Audience
+) -> list[tuple[Item, Card]]:
+    """Oldest first."""
+    if not (own := [it for it in _cards_of(kind, cards, settings) if _is_of(kind, it)]):
+        return []
+    shared = shared_audience(settings)
+    finder = NodeFinder(read_nodes(cards, settings, Audience.named("owner", settings)))
+    found = ((_item_of(kind, card, finder, audience, shared), card) for card in own)
+    seen = (pair for pair in found if audience.is_owner or not pair[0].private)
+    return sorted(seen, key=lambda pair: (pair[0].date or datetime.date.min, pair[0].path))
+
+
+def _cards_of(kind: Kind, cards: Cards, settings: Settings) -> list[Card]:
+    found = cards.under(kind.folder(settings.layout))
+    return [card for card in found if name_of(card.path).lower() not in FOLDER_PAGES]
+
+
+def _is_of(kind: Kind, card: Card) -> bool:
+    """An adopted Drafts/ or Decisions/ folder is full of notes that wait for nobody."""
+    front = card.note.frontmatter
+    types = [it.strip().lower() for it in front.texts("type")]
+    return not front.error and (kind.name in types or (not types and bool(front.texts("uid"))))
+
+
+def _item_of(
+    kind: Kind, card: Card, finder: NodeFinder, audience: Audience, shared: Audience
+) -> Item:
+    note = card.note
+    values = note.frontmatter.texts("node")
+    named = [pair for value in values for pair in finder.named_in(value, card.path)]
+    is_open = [
+        not node.private if node else "/" not in link.target or shared.sees(link.target)
+        for link, node in named
+    ]
+    nodes = [node for _, node in named if node and (audience.is_owner or not node.private)]
+    hides_field = any(entry.private and entry.kind == "field" for entry in note.entries)
+    uid = card.value("uid", audience)
+    digest = hashlib.sha256(path_key(name_of(card.path)).encode()).hexdigest()
+    return Item(
+        uid=uid if _UID.fullmatch(uid) else f"{kind.name[0]}{digest[:10]}",
+        path=card.path,
+        title=line_of(card, "title", audience) or one_line(note.title),
+        state=kind.state_named(_state_typed(card, audience)) or kind.states[0],
+        room=room_of(card, "room", audience),
+        node=nodes[0].path if nodes else None,
+        private=not card.is_for(shared) or hides_field or bool(named and not any(is_open)),
+        date=note.date,
+    )
+
+
+def _state_typed(card: Card, audience: Audience) -> str:
+    return word_of(card, "state", audience) or word_of(card, "status", audience)
+
+
+def problems(
+    kind: Kind, cards: Cards, settings: Settings, audience: Audience, seen: Sequence[Item]
+) -> Iterator[Problem]:
+    """Frontmatter that does not parse is reported with every other note's."""
+    paths = {item.path for item in seen}
+    first: dict[str, str] = {}
+    for item, card in read_items(kind, cards, settings, audience):
+        if item.path not in paths:
+            continue
+        if (typed := _state_typed(card, audience)) and not kind.state_named(typed):
+            message = f"Its state is not understood, and counts as {kind.states[0]}."
+            remedy = f"Use {', '.join(kind.states)}."
+            yield Problem(kind.name, message, remedy, item.path, place_of(card, "state"), "warning")
+        if (other := first.setdefault(item.uid, item.path)) != item.path:
+            message, remedy = f"{other} has the same uid.", "Take the `uid` line out of the copy."
+            yield Problem(kind.name, message, remedy, item.path, place_of(card, "uid"), "warning")
