@@ -27,6 +27,8 @@ NARROW = "privacy:\n  shared_folders: [Work, Journal]\n"
         (NARROW, "Inbox/a.md", False),
         (NARROW, "Journal/a.md", False),
         ("privacy:\n  shared_folders: []\n", "a.md", False),
+        (NARROW, "WORK.md", False),
+        ("privacy:\n  shared_folders: [Work.md]\n", "WORK.md", True),
     ],
 )
 def test_what_shared_sees(settings, path, seen):

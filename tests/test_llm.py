@@ -9,6 +9,7 @@ import traceback
 from dataclasses import replace
 
 import pytest
+import trustme
 
 from vaultsync.device import config_file, load_device
 from vaultsync.llm import ModelError, chat, transcribe
@@ -243,11 +244,10 @@ def test_a_wrong_path_model_or_scheme_is_explained(llm_server):
 
 
 def test_https_needs_a_trusted_certificate(llm_server, monkeypatch, tmp_path):
-    making = "openssl req -x509 -newkey rsa:2048 -nodes -keyout key -out cert -subj /CN=test"
-    for_loopback = ["-addext", "subjectAltName=IP:127.0.0.1"]
-    subprocess.run([*making.split(), *for_loopback], cwd=tmp_path, check=True, capture_output=True)
+    authority = trustme.CA()
+    authority.cert_pem.write_to_path(tmp_path / "cert")
     context = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
-    context.load_cert_chain(tmp_path / "cert", tmp_path / "key")
+    authority.issue_cert("127.0.0.1").configure_cert(context)
     llm_server.socket = context.wrap_socket(llm_server.socket, server_side=True)
     settings = replace(llm_server.configure().llm, url=llm_server.url.replace("http", "https"))
     assert "does not trust" in str(failure(settings))

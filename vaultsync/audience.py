@@ -57,4 +57,6 @@ class Audience:
             is_under(n, place) for place in self.private_places for n in names
         ):
             return False
-        return self.shared_folders is None or any(is_under(path, f) for f in self.shared_folders)
+        # To share Projects is not to share PROJECTS.md.
+        key, listed = f"{path_key(path)}/", self.shared_folders
+        return listed is None or any(key.startswith(f"{path_key(place)}/") for place in listed)

@@ -121,3 +121,18 @@ def test_text_stays_one_inert_item(text, kind):
     assert (item.line, item.date, note.frontmatter.error) == (item.end_line, day, None)
     assert item.text.replace("\\", "").endswith(one_line(text).replace("\\", ""))
     assert not any(opener in without_code(item.text) for opener in ("${", "<!--", "%%"))
+
+
+def test_a_preference_does_not_fall_under_the_last_heading_of_hot_memory(vault_of):
+    vault = vault_of({"MEMORY.md": "# Memory\n\n## Health #private\n\n- 2031-01-01: Knee\n"})
+    vault.remember("I prefer trains to flights")
+    assert vault.search("trains", audience="shared")
+
+
+def test_a_pointer_in_hot_memory_is_not_recalled(vault_of):
+    lines = "".join(f"- 2020-01-01: I prefer brand {n} of green tea\n" for n in range(20))
+    vault = vault_of({"MEMORY.md": lines}, "hot: {cap: 1000}")
+    vault.hot.add("Filler " * 40)
+    [pointer] = [entry for entry in vault.hot.entries() if entry.pointer]
+    found = vault.recall(pointer.text.partition(": ")[2]).memories
+    assert (pointer.path, pointer.line) not in [(hit.path, hit.line) for hit in found]

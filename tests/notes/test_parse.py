@@ -192,3 +192,15 @@ def test_any_text_parses(text):
 def test_a_heading_right_below_a_quote_or_list_opens_its_section(above):
     *_, heading, item = parse_note("n.md", f"{above}\n## Hush #private\n\n- c\n").entries
     assert (heading.level, item.headings, item.private) == (2, ("Hush #private",), True)
+
+
+def test_no_break_spaces_read_like_spaces():
+    text = "## Log\n\n- 2031-03-04: Oiled it #gear\n  - twice\n- [x] Rigged it\n"
+    clean, pasted = (parse_note("n.md", it).entries for it in (text, text.replace(" ", "\xa0")))
+    for one, other in zip(clean, pasted, strict=True):
+        assert (one.kind, one.date, one.tags, one.task) == (
+            other.kind,
+            other.date,
+            other.tags,
+            other.task,
+        )

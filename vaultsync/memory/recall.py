@@ -15,11 +15,13 @@ from vaultsync.index.roster import Named
 from vaultsync.index.search import Hit, hit_at
 from vaultsync.index.storage.pieces import Kind
 from vaultsync.index.view import View
+from vaultsync.memory.hot.pointers import pointed_at
 from vaultsync.memory.profile import Profile, profile_of
 from vaultsync.memory.relevance import asks_about_days, coverage
 from vaultsync.memory.wording import is_bookkeeping, plain_words
 from vaultsync.notes.facts import split_fact
 from vaultsync.notes.inert import one_line
+from vaultsync.notes.links import readable
 
 _CONSIDERED = 30
 # Beside a memory that scores this much more, one that only names the same entity is noise.
@@ -46,7 +48,6 @@ class Memory:
     path: str | None
     line: int | None
     answers: bool = False
-    fact_id: str | None = None
 
     @property
     def text(self) -> str:
@@ -75,7 +76,7 @@ def memories(
         if hit.path in view.layout.fact_files:
             _, words, attributes = split_fact(whole.text)
             start, end = excerpt(words, query, limits.characters)
-            said, fact_id = plain_words(words[start:end]), attributes.get("id")
+            said, fact_id = one_line(readable(words[start:end])), attributes.get("id")
         elif view["kind"][it.row] == Kind.FIELD:
             # "rating: 7" says nothing without its subject.
             said = f"{one_line(view.note(it.row).title)[:80]}, {plain_words(hit.text, True)}"
@@ -83,7 +84,7 @@ def memories(
             said = plain_words(hit.text)
         source = f"fact {fact_id}" if fact_id else f"{one_line(hit.path)}:{hit.line}"
         when = _dated(view, hit.date, hit.path, zone)
-        yield hit, Memory(said, when, source, hit.path, hit.line, answers, fact_id)
+        yield hit, Memory(said, when, source, hit.path, hit.line, answers)
 
 
 def profiles(
@@ -135,6 +136,8 @@ def _relevant(
 def _says_something(view: View, row: int, query: Query) -> bool:
     """A title shows its note's first prose, if there is any. A field that only files the note
     counts when it holds what was asked for, as `tags: recipes` may."""
+    if pointed_at(view.text(row)):
+        return False
     if view["kind"][row] == Kind.TITLE:
         rows = view.rows_in(view.note(row).path)
         shown = rows[view["line"][rows] == view["line"][row]]

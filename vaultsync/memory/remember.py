@@ -10,6 +10,8 @@ from vaultsync.config import Settings
 from vaultsync.errors import Problem, VaultError, suggestion
 from vaultsync.index.language.english import FUNCTION_WORDS
 from vaultsync.index.language.words import words
+from vaultsync.memory.daily import LOG, blank_day, daily_path
+from vaultsync.memory.hot.changes import added
 from vaultsync.memory.kinds import KINDS, guess_kind
 from vaultsync.notes.dates import split_dated
 from vaultsync.notes.edit import append_item, yaml_text
@@ -51,6 +53,8 @@ class Filing:
         # An event may well happen twice.
         if self.kind in ("correction", "preference", "workflow") and self.line_in(note):
             return note
+        if self.kind in ("correction", "preference"):
+            return added(self.path, self.text, self.day, note)
         return append_item(note or self.blank, f"- {self.day}: {self.text}", self.section)
 
     def line_in(self, note: str) -> int:
@@ -94,9 +98,7 @@ def _placed(filing: Filing, path: str, blank: str = "", section: str | None = No
 
 
 def _in_daily_note(filing: Filing, settings: Settings) -> Filing:
-    sections = settings.filing.daily_sections
-    blank = "\n".join([f"# {filing.day}\n", *(f"## {name}\n" for name in sections)])
-    return _placed(filing, f"{settings.layout.daily}/{filing.day}.md".lstrip("/"), blank, "Log")
+    return _placed(filing, daily_path(filing.day, settings), blank_day(filing.day, settings), LOG)
 
 
 def _in_skill(filing: Filing, settings: Settings) -> Filing:

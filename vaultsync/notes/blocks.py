@@ -13,6 +13,7 @@ from vaultsync.notes.structure import Token, TooIntricateError, read_structure
 
 BlockKind = Literal["heading", "item", "paragraph", "row", "code"]
 
+_LEAD = re.compile(r"^(?:[\s>]|(?:[-*+]|\d{1,9}[.)]|#{1,6})(?=\s))*+")
 _MARKERS = re.compile(r"(?:[ \t]*+(?:>|[-*+](?=[ \t]|$)|\d{1,9}[.)](?=[ \t])))*+[ \t]*")
 _TABLE_RULE = re.compile(r"(?=.*\|)(?=.*-)[ \t>|:-]++")
 _WORD = re.compile(r"[^\W_]")
@@ -40,6 +41,7 @@ class Block:
 
 def read_blocks(lines: list[str], first: int = 0) -> list[Block]:
     """The blocks of `lines[first:]`. Text is verbatim from after the list or quote marker."""
+    lines = [_plainly_spaced(line) if "\xa0" in line else line for line in lines]
     try:
         if len(lines) - first > limits.NOTE_LINES:
             raise TooIntricateError
@@ -50,6 +52,11 @@ def read_blocks(lines: list[str], first: int = 0) -> list[Block]:
     walker.walk(tokens, parent=0, opens_item=False)
     walker.skip_to(len(lines))
     return walker.blocks
+
+
+def _plainly_spaced(line: str) -> str:
+    """Text pasted from a page or a word processor has no-break spaces around its markers."""
+    return _LEAD.sub(lambda lead: lead[0].replace("\xa0", " "), line, count=1)
 
 
 def _one_block(lines: list[str], first: int) -> list[Block]:

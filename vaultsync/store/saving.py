@@ -66,18 +66,19 @@ def save(
 
 
 def _replace_files(repo: Repository, drafts: list[Draft], saved: list[Draft]) -> list[str]:
-    """Gives the paths that someone else saved first."""
-    missed = []
+    """Stops at a file that someone else saved first, and gives its path and those after it.
+
+    So text that moves never leaves its old note before it is in the new one.
+    """
     with ExitStack() as stack:
         # All files are on disk before one is replaced, so a full disk changes no note.
         spares = [stack.enter_context(spare_beside(repo.root / d.path, d.after)) for d in drafts]
-        for draft, spare in zip(drafts, spares, strict=True):
+        for at, (draft, spare) in enumerate(zip(drafts, spares, strict=True)):
             rescue = partial(recovery.keep, repo, draft.path)
-            if swap_in(spare, repo.root / draft.path, draft.before, rescue):
-                saved.append(draft)
-            else:
-                missed.append(draft.path)
-    return missed
+            if not swap_in(spare, repo.root / draft.path, draft.before, rescue):
+                return [waiting.path for waiting in drafts[at:]]
+            saved.append(draft)
+    return []
 
 
 def _version(

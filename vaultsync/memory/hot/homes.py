@@ -9,9 +9,9 @@ from vaultsync.audience import Audience, path_key
 from vaultsync.config import Settings
 from vaultsync.errors import VaultError
 from vaultsync.index.scan import is_excluded
+from vaultsync.memory.daily import LOG, blank_day, daily_path
 from vaultsync.memory.hot.sorting import living_file
 from vaultsync.memory.hot.units import Unit
-from vaultsync.memory.remember import file_sentence
 from vaultsync.notes.generated import is_generated
 from vaultsync.notes.links import name_of
 from vaultsync.notes.parse import parse_note
@@ -58,8 +58,7 @@ class Homes:
         """The fitting note first."""
         layout = self._settings.layout
         if unit.path == layout.now:
-            daily = file_sentence("entry", "event", day, self._settings)
-            return [Home(daily.path, daily.blank, daily.section)]
+            return [Home(daily_path(day, self._settings), blank_day(day, self._settings), LOG)]
         said = "\n".join(part.sentence for part in unit.parts)
         fitting = living_file(said, [it.head.text for it in unit.above if not it.is_title], layout)
         paths = dict.fromkeys((fitting, layout.context))
