@@ -40,6 +40,7 @@ if TYPE_CHECKING:
     from vaultsync.facade.journal import Journal
     from vaultsync.facade.keys import Keys
     from vaultsync.facade.observing import Observed
+    from vaultsync.facade.task_list import Tasks
     from vaultsync.health import Status
     from vaultsync.index.graph import BrokenLink, Relation
     from vaultsync.jobs.job import JobResult
@@ -109,6 +110,13 @@ class Vault:
         from vaultsync.facade.facts import Facts
 
         return Facts(self._session)
+
+    @property
+    def tasks(self) -> Tasks:
+        """`vault.tasks.add("Pay the water bill", due="Friday")`, list, show, set and did."""
+        from vaultsync.facade.task_list import Tasks
+
+        return Tasks(self._session)
 
     @property
     def keys(self) -> Keys:
@@ -373,6 +381,8 @@ class Vault:
         """
         from vaultsync import checking
 
+        if fix and audience == "owner":
+            self.facts.encrypt()
         with self._session.call(audience) as call:
             asked = self._session.repo, call.settings, call.audience
             if fix:

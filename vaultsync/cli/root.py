@@ -12,7 +12,7 @@ from vaultsync.errors import VaultError, os_errors_explained
 
 _COMMANDS = """
     init demo log remember journal hot fact observe search recall context ask entity graph history
-    recover check sync agent run key index status
+    task recover check sync agent run key index status
 """.split()
 
 

@@ -1,4 +1,4 @@
-"""`vault.tasks`."""
+"""Writing tasks within a call. `vault.tasks` is in task_list.py."""
 
 from collections.abc import Callable
 from contextlib import suppress
@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from datetime import datetime
 from typing import TypeVar, Unpack
 
+from vaultsync import limits
 from vaultsync.errors import Problem, VaultError
 from vaultsync.notes.tasks import PERSON, first, id_of, number_in
 from vaultsync.session import Call
@@ -95,7 +96,13 @@ def did_it(
     call: Call, sentence: str, *, room: str | None = None, said_on: datetime | None = None
 ) -> DidIt:
     """Acts on what the person said. `said_on` is the moment, with its zone; by default, now."""
+    if len(sentence) > limits.QUERY_CHARACTERS:
+        raise VaultError(
+            f"The message is over the limit of {limits.QUERY_CHARACTERS:,} characters. "
+            "Send the part that matters."
+        )
     said = said_on or call.now
+    said = said if said.tzinfo else said.replace(tzinfo=call.now.tzinfo)
 
     def life(task: Task, card: Card) -> settling.Life:
         def saved() -> datetime:
@@ -147,7 +154,8 @@ def _change(
         number = numbers.next_number(repo, call.session.cards, call.settings)
     own = {"id": id_of(number), "uid": task.uid}
     fields = {key: value for key, value in own.items() if first(front, key) != value}
-    item = log.item(call.now, plan.what, room or call.session.actor, said, plan.below)
+    now = log.in_turn(call.now, card.note.entries)
+    item = log.item(now, plan.what, room or call.session.actor, said, plan.below)
 
     def edit(text: str) -> str:
         # git has no version of a hand-made task yet, and must get the whole of it.

@@ -56,6 +56,7 @@ def checked(
         known = ", ".join(Details.__annotations__)
         raise VaultError(f"A task has no {min(unknown)!r}. It has title, {known}.")
     fields: dict[str, str | None] = {}
+    path = None
     if title is not None:
         fields["title"] = values.text("title", title)
         if not fields["title"]:
@@ -65,7 +66,8 @@ def checked(
     if (owner := details.get("owner")) is not None:
         fields["owner"] = values.owner(owner)
     if (node := details.get("node")) is not None:
-        fields["node"] = _node_link(node, nodes, audience) if node.strip() else None
+        path = node_path(node, nodes, audience) if node.strip() else None
+        fields["node"] = path and link_to(path, name_of(path))
     if (due := details.get("due")) is not None:
         fields["due"] = str(values.due(due, today)) if str(due).strip() else None
     if (priority := details.get("priority")) is not None:
@@ -76,7 +78,6 @@ def checked(
     if (private := details.get("private")) is not None:
         fields["private"] = "true" if private else None
     # Search goes by the note's own mark, so what makes the task private has to be written there.
-    path = nodes.path_of(fields.get("node") or "")
     if (path and nodes.is_private(path)) or _is_marked({"title": fields.get("title")}):
         fields["private"] = "true"
     if not audience.is_owner and (fields.get("private") or _is_marked(fields)):
@@ -88,13 +89,13 @@ def _is_marked(fields: Fields) -> bool:
     return any(entry.private for entry in parse_note("", new_note(fields, "-")).entries)
 
 
-def _node_link(name: str, nodes: NodeNotes, audience: Audience) -> str:
+def node_path(name: str, nodes: NodeNotes, audience: Audience) -> str:
     path = nodes.path_of(name)
     if not path or (not audience.is_owner and nodes.is_private(path)):
         raise VaultError(
             f"There is no area or project {name[:80]!r}. Add it with `vaultsync node add`."
         )
-    return link_to(path, name_of(path))
+    return path
 
 
 def require_action(fields: Mapping[str, str | None], name: str) -> None:

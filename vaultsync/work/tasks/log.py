@@ -4,13 +4,14 @@ import re
 from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
-from datetime import date, datetime, time
+from datetime import date, datetime, time, timedelta
 
 from vaultsync.notes.inert import inert, one_line
 from vaultsync.notes.note import Entry
 from vaultsync.notes.tasks import STATES
 
 SECTION = "Log"
+_SLIGHTLY = timedelta(minutes=5)
 _STATE = "|".join(STATES)
 _MOVE = re.compile(rf"(?:({_STATE}) ->|Added as) ({_STATE})\b")
 _MARKUP = re.compile(r"[\\`\[<]|#(?=\S)|(?<=:):|(?<!\S)\$(?=[A-Za-z_])")
@@ -33,12 +34,22 @@ class Step:
         return self.at or datetime.combine(self.day, time()).astimezone()
 
 
+def is_logged(entry: Entry) -> bool:
+    section = entry.headings[-1].strip("*: ") if entry.headings else ""
+    return entry.kind == "item" and section.lower() == SECTION.lower()
+
+
+def in_turn(now: datetime, entries: Iterable[Entry]) -> datetime:
+    """A call that waited for the lock, or has a slow clock, still comes after what it found."""
+    later = (it.at for it in steps(entries) if it.at and now < it.at < now + _SLIGHTLY)
+    return max(later, default=now).astimezone(now.tzinfo)
+
+
 def steps(entries: Iterable[Entry]) -> list[Step]:
     """Oldest first, in whatever order a merge left the lines."""
     found = []
     for entry in entries:
-        is_logged = entry.headings and entry.headings[-1].strip("*: ").lower() == SECTION.lower()
-        if is_logged and entry.kind == "item" and entry.date and entry.sentence != entry.text:
+        if is_logged(entry) and entry.date and entry.sentence != entry.text:
             data, move = dict(entry.attributes), _MOVE.match(entry.sentence)
             at, said = _moment(f"{entry.date}T{data.get('at')}"), _moment(data.get("said", ""))
             before, after = move.groups() if move else (None, None)
