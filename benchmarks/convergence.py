@@ -17,7 +17,7 @@ from pathlib import Path
 from devices import clones, git, lines_in, require_one_tree, synced
 from hypothesis import HealthCheck, Phase, seed, settings
 from hypothesis import strategies as st
-from hypothesis.stateful import RuleBasedStateMachine, rule, run_state_machine_as_test
+from hypothesis.stateful import RuleBasedStateMachine, precondition, rule, run_state_machine_as_test
 
 # Few names, so that devices often pick the same note, or rename two notes to one name.
 NOTES = ["Inbox/a.md", "Inbox/b.md", "Work/a.md", "Work/菜园 [1].md", "Guides/c.md"]
@@ -36,6 +36,8 @@ class Clones(RuleBasedStateMachine):
         self.offline: set[int] = set()
         self.written = set(lines_in(self.roots[0]))
         self.deleted: set[str] = set()
+        # With no limit, most runs would end with few lines left to check.
+        self.deletions_left = 2
 
     def note(self, who: int, which: int) -> Path | None:
         found = [self.roots[who] / path for path in NOTES if (self.roots[who] / path).exists()]
@@ -76,9 +78,11 @@ class Clones(RuleBasedStateMachine):
             file.rename(free[to % len(free)])
             tally["renames"] += 1
 
+    @precondition(lambda self: self.deletions_left)
     @rule(who=device, which=choice)
     def delete(self, who: int, which: int) -> None:
         if file := self.note(who, which):
+            self.deletions_left -= 1
             self.forget(file.read_text().splitlines())
             file.unlink()
             tally["deletions"] += 1
@@ -130,7 +134,7 @@ def main() -> None:
     words, started = random.Random("start"), time.monotonic()
     notes = {
         path: f"## Log\n{new_line(words)}\n{new_line(words)}\n\n## Wins\n{new_line(words)}\n"
-        for path in NOTES[:2]
+        for path in NOTES[:3]
     }
     how = settings(
         max_examples=options.runs,

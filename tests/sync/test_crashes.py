@@ -135,7 +135,7 @@ def test_a_read_only_vault_gives_a_clear_error_and_damages_nothing(laptop, phone
     ("script", "options", "verdict"),
     [
         ("crashes.py", "--kills 3", "3 kills lost none"),
-        ("convergence.py", "--runs 5 --steps 25", "Every run converged"),
+        ("convergence.py", "--runs 10 --steps 25", "Every run converged"),
     ],
 )
 def test_a_short_run_of_each_benchmark(script, options, verdict):
