@@ -53,7 +53,7 @@ def edit_elsewhere(other: Path, name: str) -> list[str]:
 def killed(
     root: Path, name: str, delay: float | None, whole_group: bool
 ) -> tuple[float, list[str]]:
-    """Seconds, then what the worker printed. With no `delay`, it is killed as its second round starts."""
+    """Seconds, and what the worker printed. With no `delay`, it is killed after one round."""
     command = [sys.executable, __file__, "--work", str(root), name]
     with subprocess.Popen(command, stdout=subprocess.PIPE, start_new_session=True) as process:
         assert process.stdout and process.stdout.readline() == b"ready\n"
