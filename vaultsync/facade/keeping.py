@@ -16,6 +16,7 @@ from vaultsync.session import Call, Session
 from vaultsync.sync import cycle
 from vaultsync.sync.cycle import Synced
 from vaultsync.sync.edits import Committed, commit_edits
+from vaultsync.work.tasks.merging import merged_with_tasks
 
 _log = logging.getLogger("vaultsync")
 
@@ -44,6 +45,7 @@ def sync(
             allow_deletions=allow_deletions,
             after_merge=lambda paths: _after_merge(session, paths),
             stop=stop,
+            merger=merged_with_tasks,
         )
 
     _before_edits(session, unsettled)

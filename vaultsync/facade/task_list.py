@@ -8,6 +8,7 @@ from typing import Unpack
 
 from vaultsync.audience import path_key
 from vaultsync.facade.tasks import DidIt, SavedTask, add_task, did_it, set_task
+from vaultsync.jobs.telling import in_room, room_for
 from vaultsync.notes.frontmatter import as_list
 from vaultsync.session import Call, Session
 from vaultsync.work.tasks import LIVE, STATES, Task, changes, find_task, log, read_tasks, values
@@ -29,7 +30,7 @@ class Tasks:
     @contextmanager
     def _call(self, audience: str, room: str | None) -> Iterator[tuple[Call, str | None]]:
         with self._session.call(audience) as call:
-            yield call, room
+            yield in_room(call, room), None if room is None else room_for(call, room).name
 
     def add(
         self,

@@ -14,6 +14,7 @@ from vaultsync.store.files import readable_text
 from vaultsync.work.cards import Card
 from vaultsync.work.tasks import Task, changes, editing, find_task, log, numbers, settling, values
 from vaultsync.work.tasks.changes import Details, Plan
+from vaultsync.work.tasks.deeds import deeds
 from vaultsync.work.tasks.reading import NodeNotes, read_with_cards, task_of
 
 _T = TypeVar("_T")
@@ -101,6 +102,9 @@ def did_it(
             f"The message is over the limit of {limits.QUERY_CHARACTERS:,} characters. "
             "Send the part that matters."
         )
+    # Most messages tell of no deed, and then no note is read.
+    if not (done := deeds(sentence)):
+        return DidIt([], [])
     said = said_on or call.now
     said = said if said.tzinfo else said.replace(tzinfo=call.now.tzinfo)
 
@@ -118,7 +122,7 @@ def did_it(
     def attempt() -> DidIt:
         found = dict(_read(call))
         lives = {task: life(task, card) for task, card in found.items()}
-        settled, suggested = settling.verdicts(sentence, lives, said)
+        settled, suggested = settling.verdicts(done, lives, said)
         for task, words in settled.items():
             plan = settling.settling_plan(task, found[task], words, call.audience.is_owner)
             closed.append(_change(call, task, found[task], plan, room, said))

@@ -21,6 +21,7 @@ from vaultsync.sync import deletions, incoming, memo
 from vaultsync.sync.condition import behind_problems
 from vaultsync.sync.edits import commit_while_locked
 from vaultsync.sync.network import Remote, SyncError
+from vaultsync.sync.trees import Merger
 from vaultsync.sync.upstream import Upstream, remote_name
 
 _PUSHES = 8
@@ -53,6 +54,7 @@ def sync(
     allow_deletions: bool = False,
     after_merge: Callable[[list[str]], None] | None = None,
     stop: threading.Event | None = None,
+    merger: Merger | None = None,
 ) -> Synced:
     """`after_merge` is given the paths received, with the vault unlocked, before each push.
 
@@ -60,7 +62,7 @@ def sync(
     """
     settings.require_known_format()
     stop = stop or threading.Event()
-    cycle = _Cycle(repo, settings, actor, unsettled, allow_deletions, after_merge, stop)
+    cycle = _Cycle(repo, settings, actor, unsettled, allow_deletions, after_merge, stop, merger)
     failures: list[Problem] = []
     with _sole_sync(repo, stop) as is_sole:
         try:
@@ -120,10 +122,11 @@ class _Cycle:
         allow_deletions: bool,
         after_merge: Callable[[list[str]], None] | None,
         stop: threading.Event,
+        merger: Merger | None,
     ) -> None:
         self._repo, self._settings, self._actor = repo, settings, actor
         self._unsettled, self._allow_deletions = unsettled, allow_deletions
-        self._after_merge, self._stop = after_merge, stop
+        self._after_merge, self._stop, self._merger = after_merge, stop, merger
         self.committed: set[str] = set()
         self.received: set[str] = set()
         self.left_out: list[Problem] = []
@@ -191,7 +194,7 @@ class _Cycle:
             if not self._commit():
                 return False
             changed = incoming.take_in(
-                repo, self._settings, tip, name, self._actor, self._allow_deletions
+                repo, self._settings, tip, name, self._actor, self._allow_deletions, self._merger
             )
             self.received.update(changed)
             memo.update(repo, seen=tip)

@@ -10,18 +10,24 @@ from vaultsync.store.git import GitError
 from vaultsync.store.repository import Repository
 from vaultsync.sync import deletions
 from vaultsync.sync.network import SyncError
-from vaultsync.sync.trees import merged_tree
+from vaultsync.sync.trees import Merger, merged_tree
 
 
 def take_in(
-    repo: Repository, settings: Settings, tip: str, name: str, actor: str, allow_deletions: bool
+    repo: Repository,
+    settings: Settings,
+    tip: str,
+    name: str,
+    actor: str,
+    allow_deletions: bool,
+    merger: Merger | None = None,
 ) -> list[str]:
     """Gives the paths that changed on disk."""
     head = repo.head()
     _require_safe_paths(repo, tip, name)
     new = tip
     if head and not commits.is_ancestor(repo, head, tip):
-        tree = merged_tree(repo, settings, head, tip)
+        tree = merged_tree(repo, settings, head, tip, merger)
         when = clock.now(settings.timezone)
         new = commits.new_commit(repo, tree, [head, tip], f"sync: merge {name}", actor, when)
     if not allow_deletions and (share := deletions.share_wiped(repo, head, new)):

@@ -1,6 +1,6 @@
 """Merges two commits into a tree, away from the working files. Either side gives the same tree."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from functools import cache
 
 from vaultsync import clock
@@ -17,11 +17,29 @@ from vaultsync.store.moves import Content, content_of, moves
 from vaultsync.store.repository import Repository
 from vaultsync.sync.pairing import Files, Group, Part, Side, paired
 
+Merger = Callable[[Repository, Settings, tuple[str, str], Files, Files, Files], Files]
+"""Stands in for `merged_files`, where a higher layer knows what some notes are. It is also given
+the two commits, and must give the same files whichever is first."""
 
-def merged_tree(repo: Repository, settings: Settings, ours: str, theirs: str) -> str:
-    base, mine, other = (
-        blobs.files_in(repo, it) for it in (_base(repo, settings, ours, theirs), ours, theirs)
-    )
+
+def merged_tree(
+    repo: Repository, settings: Settings, ours: str, theirs: str, merger: Merger | None = None
+) -> str:
+    names = (_base(repo, settings, ours, theirs, merger), ours, theirs)
+    base, mine, other = (blobs.files_in(repo, it) for it in names)
+    if merger:
+        result = merger(repo, settings, (ours, theirs), base, mine, other)
+    else:
+        result = merged_files(repo, settings, base, mine, other)
+    changes = {
+        p: result.get(p) for p in mine.keys() | result.keys() if result.get(p) != mine.get(p)
+    }
+    return commits.tree_with(repo, ours, changes)
+
+
+def merged_files(
+    repo: Repository, settings: Settings, base: Files, mine: Files, other: Files
+) -> dict[str, Blob]:
     # The owner's view of the settings: it names the private places even if sharing is refused.
     places = Audience.named("owner", settings)
     shared = Audience("shared", places.private_places, places.shared_folders)
@@ -34,17 +52,16 @@ def merged_tree(repo: Repository, settings: Settings, ours: str, theirs: str) ->
     for path in folders & result.keys():
         result[copy_name(path, result[path].id)] = result[path]
         del result[path]
-    changes = {
-        p: result.get(p) for p in mine.keys() | result.keys() if result.get(p) != mine.get(p)
-    }
-    return commits.tree_with(repo, ours, changes)
+    return result
 
 
-def _base(repo: Repository, settings: Settings, ours: str, theirs: str) -> str | None:
+def _base(
+    repo: Repository, settings: Settings, ours: str, theirs: str, merger: Merger | None
+) -> str | None:
     """None for unrelated histories. Several best ancestors are merged into one, as git does."""
     bases = sorted(repo.git.line("merge-base", "--all", ours, theirs, ok=(0, 1)).split())
     while len(bases) > 1:
-        tree = merged_tree(repo, settings, *bases[:2])
+        tree = merged_tree(repo, settings, bases[0], bases[1], merger)
         bases[:2] = [commits.new_commit(repo, tree, bases[:2], "base", "vaultsync", clock.now())]
     return bases[0] if bases else None
 

@@ -12,6 +12,7 @@ from vaultsync.notes.links import link_to, name_of
 from vaultsync.notes.parse import parse_note
 from vaultsync.notes.tasks import PERSON, first
 from vaultsync.work.cards import Card
+from vaultsync.work.nodes import find_node
 from vaultsync.work.tasks import log, values
 from vaultsync.work.tasks.editing import Fields, new_note
 from vaultsync.work.tasks.reading import NodeNotes
@@ -78,24 +79,19 @@ def checked(
     if (private := details.get("private")) is not None:
         fields["private"] = "true" if private else None
     # Search goes by the note's own mark, so what makes the task private has to be written there.
-    if (path and nodes.is_private(path)) or _is_marked({"title": fields.get("title")}):
+    if (path and nodes.is_private(path)) or is_marked({"title": fields.get("title")}):
         fields["private"] = "true"
-    if not audience.is_owner and (fields.get("private") or _is_marked(fields)):
+    if not audience.is_owner and (fields.get("private") or is_marked(fields)):
         raise VaultError("The shared audience cannot write what is private. Write as the owner.")
     return fields
 
 
-def _is_marked(fields: Fields) -> bool:
+def is_marked(fields: Fields) -> bool:
     return any(entry.private for entry in parse_note("", new_note(fields, "-")).entries)
 
 
 def node_path(name: str, nodes: NodeNotes, audience: Audience) -> str:
-    path = nodes.path_of(name)
-    if not path or (not audience.is_owner and nodes.is_private(path)):
-        raise VaultError(
-            f"There is no area or project {name[:80]!r}. Add it with `vaultsync node add`."
-        )
-    return path
+    return find_node([it for it in nodes.all if audience.is_owner or not it.private], name).path
 
 
 def require_action(fields: Mapping[str, str | None], name: str) -> None:
@@ -130,7 +126,7 @@ def planned(task: Task, card: Card, asked: Fields) -> Plan | None:
         # Left standing, the old action would pass for the next one.
         fields = {"action": None, "needs": None, "back_to": None} | fields
         if task.action and not fields["action"]:
-            is_hidden = _is_marked({"action": task.action})
+            is_hidden = is_marked({"action": task.action})
             below.append(log.quoted("The action was", task.action, is_hidden))
     elif state == "waiting" and owner != task.owner:
         fields["back_to"] = task.owner if owner == PERSON else None

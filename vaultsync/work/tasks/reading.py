@@ -11,8 +11,7 @@ from vaultsync.audience import Audience, path_key
 from vaultsync.config import Settings
 from vaultsync.errors import Problem, VaultError
 from vaultsync.notes.dates import iso_date
-from vaultsync.notes.inline import read_inline
-from vaultsync.notes.links import Link, Resolver, name_of, without_ending
+from vaultsync.notes.links import name_of, without_ending
 from vaultsync.notes.note import Note
 from vaultsync.notes.tasks import (
     STATES,
@@ -27,6 +26,8 @@ from vaultsync.notes.tasks import (
 )
 from vaultsync.rules.task import line_of
 from vaultsync.work.cards import Card, Cards
+from vaultsync.work.fields import shared_audience
+from vaultsync.work.nodes import Node, NodeFinder, read_nodes
 from vaultsync.work.tasks import log
 from vaultsync.work.tasks.task import Task, by_number
 
@@ -34,42 +35,32 @@ _NUMBER = re.compile(r"(?:t-?|#)?(\d{1,9})", re.I | re.A)
 
 
 class NodeNotes:
-    """The notes that a task's `node` may name."""
+    """The notes that a task's `node` may name. They are read only if one is named."""
 
     def __init__(self, cards: Cards, settings: Settings) -> None:
-        self._cards, self._layout = cards, settings.layout
-        places = Audience.named("owner", settings)
-        self.shared = Audience("shared", places.private_places, places.shared_folders)
+        self._cards, self._settings = cards, settings
+        self.shared = shared_audience(settings)
 
     @cached_property
-    def _known(self) -> dict[str, Card]:
-        folders = (self._layout.areas, self._layout.projects)
-        return {card.path: card for folder in folders for card in self._cards.under(folder)}
+    def all(self) -> list[Node]:
+        return read_nodes(self._cards, self._settings, Audience.named("owner", self._settings))
 
     @cached_property
-    def _resolver(self) -> Resolver:
-        return Resolver(self._known)
+    def _finder(self) -> NodeFinder:
+        return NodeFinder(self.all)
 
-    def path_of(self, typed: str, source: str = "") -> str | None:
-        link = next(iter(read_inline(typed).links), Link(typed.strip()))
-        if not link.target:
-            return None
-        if path := self._resolver.resolve(link, source):
-            return path
-        if "/" in link.target:
-            card = self._cards.at(f"{without_ending(link.target).lstrip('/')}.md")
-            return card.path if card else None
-        name = path_key(link.target)
-        notes = (card.note for card in self._known.values())
-        return next((it.path for it in notes if name in map(path_key, _names(it))), None)
+    def paths_in(self, value: str, source: str) -> Iterator[str]:
+        """By hand, it may also be a note elsewhere, such as Personal/Health."""
+        for link, node in self._finder.named_in(value, source):
+            if node:
+                yield node.path
+            elif card := self._cards.at(f"{without_ending(link.target).lstrip('/')}.md"):
+                yield card.path
 
     def is_private(self, path: str) -> bool:
-        card = self._known.get(path) or self._cards.at(path)
-        return not (card and card.is_for(self.shared))
-
-
-def _names(note: Note) -> tuple[str, ...]:
-    return note.title, *note.aliases
+        if node := self._finder.by_path.get(path):
+            return node.private
+        return not ((card := self._cards.at(path)) and card.is_for(self.shared))
 
 
 def task_cards(cards: Cards, settings: Settings) -> list[Card]:
@@ -129,7 +120,7 @@ def task_of(card: Card, nodes: NodeNotes, audience: Audience) -> Task:
     def value(key: str) -> str | None:
         return next(iter(values[key]), None)
 
-    paths = [path for it in front.texts("node") if (path := nodes.path_of(it, card.path))]
+    paths = [path for it in front.texts("node") for path in nodes.paths_in(it, card.path)]
     open_paths = [path for path in paths if not nodes.is_private(path)]
     shown = paths if audience.is_owner else open_paths if values["node"] else []
     hides_title = any(

@@ -9,6 +9,7 @@ from vaultsync.notes.tasks import LIVE, PERSON, first, owner_named
 from vaultsync.work.cards import Card
 from vaultsync.work.tasks import changes, log
 from vaultsync.work.tasks.changes import Plan
+from vaultsync.work.tasks.deeds import Deed
 from vaultsync.work.tasks.matching import matches
 from vaultsync.work.tasks.task import Task
 
@@ -53,7 +54,7 @@ def life_of(task: Task, card: Card, saved: Callable[[], datetime], said: datetim
 
 
 def verdicts(
-    message: str, lives: dict[Task, Life], said: datetime
+    done: Sequence[Deed], lives: dict[Task, Life], said: datetime
 ) -> tuple[dict[Task, str], list[Task]]:
     """The tasks to settle, each with its sentence, and those to suggest."""
     pool = [
@@ -75,7 +76,7 @@ def verdicts(
 
     settled: dict[Task, str] = {}
     suggested: list[Task] = []
-    for match in matches(message, pool):
+    for match in matches(done, pool):
         clear = [it for it in match.clear if is_open(it) or not is_over(it, match.clear)]
         if len(clear) == 1 and is_open(clear[0]):
             settled.setdefault(clear[0], match.sentence)

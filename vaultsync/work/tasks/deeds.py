@@ -1,0 +1,225 @@
+"""What a message says that its writer did. Only a few plain forms count, so doubt finds none."""
+
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+
+from vaultsync.notes.links import readable
+from vaultsync.statements.clauses import ASKING, sentences
+from vaultsync.statements.pasted import GAP, own_words
+from vaultsync.statements.verbs import AUXILIARIES
+from vaultsync.work.tasks import english
+from vaultsync.work.tasks.english import Phrase, gerund_of, past_of, predicate, tokens
+
+_JOINT = re.compile(
+    r"(,? (?:and then|and|&|but|though|although|however|except|so|then|because|since|as(?= I ))"
+    rf"\b,? |[,;:] |\s[-–—]+\s|[—()]| (?={ASKING}|please\b))",
+    re.I,
+)
+_IDS = re.compile(r"\b(?:task (?:t-?|#)?|t-?)(\d{1,9})\b", re.I)
+_LISTED_IDS = re.compile(r"(?<=\d)(?:,? and |, ?| & )(?=t-\d)")
+_OPENERS = re.compile(
+    r"(?:(?:oh|ok|okay|so|well|hey|hi|yes|yeah|yep|yup|right|alright|btw|fyi|also|and|but|anyway|"
+    r"actually|update|good news|phew|yay|sorry|thanks|by the way|just so you know|now)(?: |$))*"
+)
+_ADVERBS = r"(?:(?:just|already|finally|also|now|actually|successfully|all|even|fully) )*"
+_OWN = re.compile(rf"(?P<lead>{_ADVERBS}(?:(?P<who>i|we) )?{_ADVERBS}(?:have )?{_ADVERBS})(.+)")
+_ACHIEVED = re.compile(
+    r"(?:managed to|remembered to|did|got a?round to|(?:am |are )?(?:all )?(?:finished|done)) (.+)"
+)
+_STATE = re.compile(
+    rf"(.+?)(?P<verb>'s| is| are| ha(?:s|ve) (?:now |just )?been| was| were| got)? {_ADVERBS}"
+    rf"(?P<done>\w+)(?P<particle> (?:{'|'.join(english.PARTICLES)}))?(?: now| too| already)?"
+)
+_DENIED = re.compile(r"(?:i|we) (?:still )?(?:haven't|have not|didn't|did not|never) (?:yet )?(.+)")
+_NEGATION = re.compile(r"\b(?:not|no|never|none|nothing|nobody|neither|nor|cannot|\w+n't)\b", re.I)
+_NOT_YET = re.compile(
+    r"\b(?:tomorrow|later|soon|will|would|should|must|needs?|wants?|gonna)\b", re.I
+)
+_PARTLY = re.compile(
+    r"\b(?:half\w*|part(?:s|ly|ial\w*)?|most(?:ly)?|almost|nearly|(?:some|few|one|two|three|\d+|"
+    r"bit|rest|kind|sort) of|kinda|sorta|wrong|instead|by (?:mistake|accident)|temporar\w+|for now|"
+    r"so far|in vain|unsuccessfully|every|usually|last (?:month|year|time)|(?:month|year)s? ago|"
+    r"in (?:19|20)\d\d|with help)\b(?!'s)",
+    re.I,
+)
+_DOUBT = re.compile(
+    r"\b(?:if|unless|whether|maybe|perhaps|probably|possibly|hopefully|think|thought|guess|believe|"
+    r"assum\w+|suppos\w+|wish|hope|not sure|says?|said|claims?|according to|apparently|"
+    r"yeah,? right|oh sure|for example)\b|^(?:once|when|as soon as|after|until|before)\b",
+    re.I,
+)
+_UNSAID = re.compile(
+    r"\b(?:pretend\w*|imagine|hypothetical\w*|role.?play\w*|let's say|dream\w*|jk|kidding|joking|"
+    r"I lied|scratch that|ignore that|never ?mind|(?:oh|no|actually),? (?:wait|no)|wait,? no|"
+    r"not really|(?:don't|do not) (?:close|mark)|(?:keep|leave) (?:\w+ ){1,3}open)\b|(?<!\S)/s\b",
+    re.I,
+)
+_SETBACK = re.compile(
+    r"\b(?:fail\w*|bounced|declined|rejected|refused|denied|error\w*|crashed|timed out|voicemail|"
+    r"no (?:answer|reply|luck|joy|one)|nobody|engaged|wrong|undid|reverted|rolled (?:\w+ )?back|"
+    r"came back|broke|redo|forgot|(?:it|that|they|this)(?: \w+)? (?:still|not|never|\w+n't))\b|"
+    r"\b(?:didn't|did not|haven't|have not)(?: (?:work|go through|get through|finish))?\W*$|"
+    r"\b(?:again|still \w+ing)\W*$|^not\W*$",
+    re.I,
+)
+_CONTRAST = ("but", "though", "although", "however", "except")
+_LONGEST = 400
+
+
+@dataclass(frozen=True)
+class Deed:
+    """`verbs` are those that the word may be a form of. It is not `sure` if it was hedged, partial
+    or undone, and `denied` if it was said not to have happened."""
+
+    verbs: frozenset[str]
+    particle: str
+    phrases: tuple[Phrase, ...]
+    sentence: str = ""
+    sure: bool = True
+    denied: bool = False
+
+
+@dataclass(frozen=True)
+class _Clause:
+    joint: str
+    text: str
+    sentence: str
+    is_doubted: bool
+
+
+def deeds(message: str) -> list[Deed]:
+    text = own_words(readable(message))
+    clauses, is_unsaid = list(_clauses(text)), bool(_UNSAID.search(text))
+    found: list[Deed | None] = []
+    is_own = True
+    for clause in clauses:
+        before = found[-1] if found and clause.joint in ("and", ",", "&", "and then") else None
+        deed = _deed(clause, is_own, before)
+        if deed and before and not before.denied:
+            # "Signed and posted the form", "signed the form and posted it".
+            found[-1] = replace(before, phrases=before.phrases or deed.phrases)
+            if re.search(r"\b(?:it|them)\b", clause.text, re.I):
+                deed = replace(deed, phrases=before.phrases[:1] + deed.phrases)
+        found.append(deed)
+        plain = _plain(clause.text)
+        is_own = bool(re.match(r"(?:i|we)\b", plain)) or (is_own and bool(deed or not _acts(plain)))
+    result, is_undone = [], is_unsaid
+    for clause, deed in reversed([*zip(clauses, found, strict=True)]):
+        if deed:
+            sure = deed.sure and not (is_undone or clause.is_doubted or _PARTLY.search(clause.text))
+            result.append(replace(deed, sentence=clause.sentence, sure=sure))
+        is_undone = is_undone or _undoes(clause, deed)
+    return result[::-1]
+
+
+def _clauses(text: str) -> Iterator[_Clause]:
+    for sentence in sentences(text):
+        if len(sentence) > _LONGEST:
+            continue
+        named = _LISTED_IDS.sub("+", _IDS.sub(r"t-\1", sentence))
+        parts = ["", *_JOINT.split(named.rstrip("?"))]
+        pairs = [*zip(parts[::2], parts[1::2], strict=True)]
+        asks, is_quoted = sentence.endswith("?"), False
+        # A question of its own may follow a statement. A tag such as "right?" asks the statement.
+        is_tag = asks and not re.match(rf"{ASKING}|what|who|how|anything", pairs[-1][1], re.I)
+        is_tag = is_tag or (asks and (tokens(sentence) or [""])[0] in AUXILIARIES)
+        for at, (joint, part) in enumerate(pairs):
+            label = _plain(pairs[at - 1][1]) if joint.strip() == ":" else ""
+            is_quoted = is_quoted or label not in ("", "done", "finished", "status", "note")
+            is_doubted = is_tag or is_quoted or GAP in part or bool(_DOUBT.search(sentence))
+            is_doubted = is_doubted or (asks and at == len(pairs) - 1)
+            link = joint.strip(", ").lower() or joint.strip()
+            if part.strip():
+                yield _Clause(link, part.strip(), sentence, is_doubted)
+
+
+def _plain(text: str) -> str:
+    words = " ".join(tokens(text))
+    opening = _OPENERS.match(words)
+    return words[opening.end() if opening else 0 :]
+
+
+def _acts(plain: str) -> bool:
+    """Is someone else the subject now, who may be the one in a later "paid the bill"?"""
+    return any(past_of(word) or word in AUXILIARIES for word in plain.split()[1:])
+
+
+def _undoes(clause: _Clause, deed: Deed | None) -> bool:
+    """Does it take back what came before? After "but", it does unless it turns to other work."""
+    plain = _plain(clause.text)
+    is_other = re.match(rf"{ASKING}|(?:i|we) (?:will|(?:still )?(?:need|have) to|also) ", plain)
+    if deed and deed.denied and deed.phrases:
+        return False
+    is_but = clause.joint in _CONTRAST or clause.text.lower().startswith(_CONTRAST)
+    is_about_it = not is_other or bool(re.search(r"\b(?:it|them|rest)\b", plain))
+    is_partial = not deed and ((clause.joint and _PARTLY.search(plain)) or plain.startswith("only"))
+    return (is_but and is_about_it) or bool(is_partial or _SETBACK.search(clause.text))
+
+
+def _made(verbs: set[str], rest: list[str]) -> Deed:
+    if "take" in verbs and rest[:1] == ["care"]:
+        verbs, rest = {"take care"}, rest[1:]
+    return Deed(frozenset(verbs), *predicate(rest))
+
+
+def _deed(clause: _Clause, is_own: bool, before: Deed | None) -> Deed | None:
+    plain = _plain(clause.text)
+    if denied := _DENIED.fullmatch(plain):
+        verb, *rest = denied[1].split()
+        return replace(_made(past_of(verb) | {verb}, rest), denied=True)
+    if not (own := _OWN.fullmatch(plain)) or _NEGATION.search(clause.text):
+        return None
+    if _NOT_YET.search(re.sub(r"(?i)\bfor tomorrow\b", "", clause.text)):
+        return None
+    verb, *rest = own[3].split()
+    if (own["who"] or is_own) and not AUXILIARIES & {*rest}:
+        is_stated = bool(own["who"] or before or re.search("already|finally|have", own["lead"]))
+        deed = _active(verb, rest, is_stated)
+        if deed and before and before.denied and not own["who"]:
+            return replace(deed, denied=True)
+        if deed:
+            return deed
+    if own["who"]:
+        return None
+    if deed := _passive(clause, plain):
+        return deed
+    is_listed = clause.joint != "," or " and " in clause.sentence.partition(clause.text)[2]
+    if before and is_listed and not _acts(plain) and (verb not in english.VERBS or not rest):
+        return replace(before, phrases=predicate([verb, *rest])[1])
+    return None
+
+
+def _active(verb: str, rest: list[str], is_stated: bool) -> Deed | None:
+    if achieved := _ACHIEVED.fullmatch(" ".join([verb, *rest])):
+        inner, *others = achieved[1].split()
+        if inner in ("i", "we", "you", "he", "she", "they"):
+            return None
+        is_base = verb in ("managed", "remembered") or (verb == "did" and inner in english.VERBS)
+        if verbs := {inner} if is_base else gerund_of(inner):
+            # "Did Bill pay", and "finished paying", which no order could be.
+            return _made(verbs, others) if is_stated or verb != "did" else None
+        return _made({"do"}, [inner, *others]) if is_stated or verb != "did" else None
+    if verb == "got" and len(rest) > 1 and (verbs := past_of(rest[-1])):
+        return _made(verbs, rest[:-1])
+    # With no subject, "read chapter 3" is an order, and "signed copy attached" is no sentence.
+    if not is_stated and (verb in english.SAME_IN_THE_PAST or (rest and past_of(rest[-1]))):
+        return None
+    return _made(verbs, rest) if (verbs := past_of(verb)) else None
+
+
+def _passive(clause: _Clause, plain: str) -> Deed | None:
+    """ "The bill is paid", "T-7 done". With "was" or "got" it could have been anyone."""
+    found = _STATE.fullmatch(re.sub(r" (?:taken care of|dealt with)", " handled", plain))
+    if not found or not (verbs := past_of(re.sub("^complete$", "done", found["done"]))):
+        return None
+    thing = found[1].split()
+    if AUXILIARIES & {*thing} or thing[0] in english.VERBS - {"water", "book", "order"}:
+        return None
+    deed = _made(verbs, [*(found["particle"] or "").split(), *thing])
+    if found["verb"]:
+        return replace(deed, sure=found["verb"].strip() not in ("was", "were", "got"))
+    # "Maya paid" and "the plumber called" are their deeds.
+    is_name = len(thing) == 1 and clause.text[0].isupper() and "-" not in thing[0]
+    is_actor = is_name or thing[0] in ("the", "my", "our") or bool(verbs & english.MUTUAL)
+    return replace(deed, sure="do" in verbs or not is_actor)

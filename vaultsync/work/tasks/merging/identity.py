@@ -1,0 +1,130 @@
+"""Which notes of three trees are one task, and which number each task ends up with. Pure."""
+
+import posixpath
+import re
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Mapping
+from dataclasses import dataclass, replace
+from datetime import UTC, datetime
+from functools import cached_property
+
+from vaultsync.audience import path_key
+from vaultsync.notes.links import name_of
+from vaultsync.notes.note import Note
+from vaultsync.notes.parse import parse_note
+from vaultsync.notes.tasks import first, id_of, number_in, number_of
+from vaultsync.work.tasks import log
+from vaultsync.work.tasks.reading import derived_uid, has_other_id, own_uid
+
+_UID_LINE = re.compile(r"^uid: *(\w+) *$", re.M)
+_UNDATED = datetime.max.replace(tzinfo=UTC)
+
+
+@dataclass(frozen=True)
+class Version:
+    path: str
+    text: str
+
+    @cached_property
+    def note(self) -> Note:
+        return parse_note(self.path, self.text)
+
+    @property
+    def number(self) -> int | None:
+        return number_of(self.path, first(self.note.frontmatter, "id"))
+
+    @property
+    def own_uid(self) -> str | None:
+        """Broken frontmatter does not make it another task."""
+        typed = self.note.frontmatter.error and _UID_LINE.search(self.text)
+        return typed[1] if typed else own_uid(self.note)
+
+    @property
+    def uid(self) -> str:
+        return self.own_uid or derived_uid(self.note)
+
+
+@dataclass(frozen=True)
+class Strand:
+    """One task in the base and on the two sides, with the path and number that it is to have."""
+
+    uid: str
+    versions: tuple[Version | None, ...]
+    path: str
+    number: int | None
+
+    @property
+    def lives(self) -> bool:
+        """Against a deletion, an edit stands."""
+        base, *sides = self.versions
+        return all(sides) or any(it and (not base or it.text != base.text) for it in sides)
+
+    @property
+    def age(self) -> tuple[datetime, str]:
+        steps = (step for it in self.versions if it for step in log.steps(it.note.entries))
+        return min((step.at or _UNDATED for step in steps), default=_UNDATED), self.uid
+
+
+def by_uid(versions: Iterable[Version], base: Mapping[str, Version]) -> dict[str, Version]:
+    """A hand-made task has no uid to go by, or has just gained one. Its path then tells."""
+    at_path = {version.path: (uid, version) for uid, version in base.items()}
+    listed = sorted(
+        versions, key=lambda it: (it.path not in at_path, has_other_id(it.note), it.path)
+    )
+    present = {it.uid for it in listed}
+    found: dict[str, Version] = {}
+    for version in listed:
+        uid, (old_uid, old) = version.uid, at_path.get(version.path, ("", None))
+        is_unmarked = old and not (old.own_uid and version.own_uid and not has_other_id(old.note))
+        if is_unmarked and uid not in base and (old_uid not in present or old_uid == uid):
+            uid = old_uid
+        found[f"{uid} {version.path}" if uid in found else uid] = version
+    return found
+
+
+def strands(trees: list[dict[str, Version]], highest: Callable[[], int]) -> list[Strand]:
+    """Of tasks that meet under one number or path, the oldest stays, and the rest move up."""
+    found = [_strand(uid, trees) for uid in sorted({uid for tree in trees for uid in tree})]
+    holders: dict[int | str, list[Strand]] = defaultdict(list)
+    moving = []
+    for strand in sorted((it for it in found if it.lives), key=lambda it: it.age):
+        claims = [holders[it] for it in (strand.number, path_key(strand.path)) if it is not None]
+        if any(not _were_twins(strand, other) for claim in claims for other in claim):
+            moving.append(strand)
+            continue
+        for claim in claims:
+            claim.append(strand)
+    if not moving:
+        return found
+    start = 1 + max(highest(), *(it.number or 0 for it in found))
+    moved = {}
+    for number, strand in enumerate(sorted(moving, key=lambda it: (it.number or 0, it.age)), start):
+        path = _numbered(strand.path, number, force=bool(holders[path_key(strand.path)]))
+        moved[strand.uid] = replace(strand, path=path, number=number)
+    return [moved.get(it.uid, it) for it in found]
+
+
+def _were_twins(one: Strand, other: Strand) -> bool:
+    """Two notes with one number on the same device are a person's doing, which `status` shows."""
+    pairs = zip(one.versions[1:], other.versions[1:], strict=True)
+    return one.path != other.path and any(
+        a and b and a.number == b.number == one.number for a, b in pairs
+    )
+
+
+def _strand(uid: str, trees: list[dict[str, Version]]) -> Strand:
+    base, *sides = versions = tuple(tree.get(uid) for tree in trees)
+    kept = [it for it in sides if it] or [it for it in versions if it]
+    # Renumbering only goes up, so of two new numbers the higher is no older.
+    numbers = [it.number for it in kept if it.number is not None]
+    number = max([it for it in numbers if not base or it != base.number] or numbers, default=None)
+    paths = {_numbered(it.path, number) for it in kept}
+    path = min(paths - ({_numbered(base.path, number)} if base else set()) or paths)
+    return Strand(uid, versions, path, number)
+
+
+def _numbered(path: str, number: int | None, force: bool = False) -> str:
+    named = number_in(name_of(path))
+    if number is None or (named in (None, number) and not force):
+        return path
+    return posixpath.join(posixpath.dirname(path), f"{id_of(number)}.md")

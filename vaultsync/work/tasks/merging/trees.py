@@ -1,0 +1,168 @@
+"""The merge of three trees that sync is given: each task by its uid, then all other files."""
+
+from collections.abc import Iterator
+from contextlib import suppress
+
+from vaultsync.audience import is_under
+from vaultsync.config import Settings
+from vaultsync.errors import VaultError
+from vaultsync.notes.encoding import NotTextError, rewrite
+from vaultsync.notes.markers import original_of
+from vaultsync.notes.tasks import first, id_of, is_task
+from vaultsync.store import blobs, commits
+from vaultsync.store.commits import Blob
+from vaultsync.store.files import is_note, text_or_empty
+from vaultsync.store.repository import Repository
+from vaultsync.sync.pairing import Files
+from vaultsync.sync.trees import merged_files
+from vaultsync.work.tasks.editing import edited
+from vaultsync.work.tasks.merging import states
+from vaultsync.work.tasks.merging.identity import Strand, Version, by_uid, strands
+from vaultsync.work.tasks.merging.mentions import Renumbered, mended_side
+from vaultsync.work.tasks.numbers import highest_committed
+
+
+class _Texts:
+    def __init__(self, repo: Repository, read: blobs.Read) -> None:
+        self._repo, self._read = repo, read
+
+    def of(self, path: str, blob: Blob | None) -> str:
+        is_text = blob and blobs.is_file(blob) and is_note(path)
+        return text_or_empty(self._read(path, blob)) if blob and is_text else ""
+
+    def stored(self, path: str, blob: Blob, text: str) -> Blob:
+        """`text`, saved the way that `blob` was."""
+        if text == self.of(path, blob):
+            return blob
+        old = commits.checked_out(self._repo, path, blob)
+        with suppress(NotTextError):
+            return commits.stored(self._repo, path, rewrite(old, text), blob, old)
+        return blob
+
+
+def merged_with_tasks(
+    repo: Repository, settings: Settings, tips: tuple[str, str], *trees: Files
+) -> Files:
+    """`trees` are the base and the two sides."""
+    folder = settings.layout.tasks
+    differing = [p for p in {p for it in trees for p in it} if len({t.get(p) for t in trees}) > 1]
+    if not any(is_under(path, folder) for path in differing):
+        return merged_files(repo, settings, *trees)
+    with blobs.reading(repo, ()) as read:
+        texts = _Texts(repo, read)
+        known = _tasks(texts, settings, trees, differing)
+        found = strands(known, lambda: highest_committed(repo, folder, *tips))
+        moves = [_renumbered(found, side) for side in (1, 2)]
+        # Task notes are much alike, so the search for renamed files must not see them.
+        rest = [
+            {path: blob for path, blob in tree.items() if path not in taken}
+            for tree, taken in zip(
+                trees, ({it.path for it in k.values()} for k in known), strict=True
+            )
+        ]
+        for side in (1, 2):
+            _mend_notes(texts, rest, side, moves[side - 1])
+        result = merged_files(repo, settings, *rest)
+        for strand in (it for it in found if it.lives):
+            blob = _merged_task(repo, settings, texts, strand, trees, moves)
+            if (path := strand.path) in result:
+                # The other side has some other note there, which no task may overwrite.
+                blob = merged_files(repo, settings, {}, {path: blob}, {path: result[path]})[path]
+            result[path] = blob
+    return result
+
+
+def _tasks(
+    texts: _Texts, settings: Settings, trees: tuple[Files, ...], differing: list[str]
+) -> list[dict[str, Version]]:
+    """Those that are not the same in all three trees."""
+
+    def versions(tree: Files, inside: bool) -> Iterator[Version]:
+        for path in differing:
+            is_wanted = is_under(path, settings.layout.tasks) == inside and not original_of(path)
+            if is_wanted and (text := texts.of(path, tree.get(path))):
+                yield Version(path, text)
+
+    known: list[dict[str, Version]] = []
+    for tree in trees:
+        listed = versions(tree, inside=True)
+        tasks = [it for it in listed if is_task(it.path, it.note.frontmatter, settings.layout)]
+        known.append(by_uid(tasks, known[0] if known else {}))
+    for tree, found in zip(trees[1:], known[1:], strict=True):
+        if gone := known[0].keys() - found.keys():
+            # Filed away in another folder, it is still that task.
+            for it in versions({p: b for p, b in tree.items() if p not in trees[0]}, inside=False):
+                found.update({it.uid: it} if it.uid in gone else {})
+    return known
+
+
+def _renumbered(found: list[Strand], side: int) -> Renumbered:
+    pairs = ((it.versions[side], it.number) for it in found if it.lives)
+    return {
+        version.number: (number, version.path)
+        for version, number in pairs
+        if version
+        and number is not None
+        and version.number is not None
+        and version.number != number
+    }
+
+
+def _mend_notes(texts: _Texts, trees: list[dict[str, Blob]], side: int, moved: Renumbered) -> None:
+    if not moved:
+        return
+    base, own, opposite = trees[0], trees[side], trees[3 - side]
+    # A note that is new on this side may be an old one under a new name.
+    gone = "\n".join(texts.of(path, base[path]) for path in sorted(base.keys() - own.keys()))
+    for path in [path for path, blob in own.items() if blob != base.get(path)]:
+        if text := texts.of(path, own[path]):
+            old = texts.of(path, base[path]) if path in base else gone
+            text, old = mended_side(text, old, texts.of(path, opposite.get(path)), moved)
+            own[path] = texts.stored(path, own[path], text)
+            if path in base:
+                base[path] = texts.stored(path, base[path], old)
+
+
+def _merged_task(
+    repo: Repository,
+    settings: Settings,
+    texts: _Texts,
+    strand: Strand,
+    trees: tuple[Files, ...],
+    moves: list[Renumbered],
+) -> Blob:
+    path = strand.path
+    now = [it.text if it else "" for it in strand.versions]
+    for side in (1, 2):
+        if now[side] and moves[side - 1]:
+            now[side], now[0] = mended_side(now[side], now[0], now[3 - side], moves[side - 1])
+    # Last, or a new `id` that is also another task's old number would be mended again.
+    now = [_with_id(text, it, strand) for text, it in zip(now, strand.versions, strict=True)]
+    is_contested = all(now[1:]) and len(set(now)) == 3
+    if is_contested:
+        with suppress(VaultError):
+            now[1], now[2] = states.agreed(*now)
+    parts = [
+        {path: texts.stored(path, tree[it.path], text)} if it else {}
+        for it, tree, text in zip(strand.versions, trees, now, strict=True)
+    ]
+    if not is_contested:
+        # The side that differs from the base, if only in its line ends.
+        sides = (side for side in (1, 2) if now[side])
+        ranks = {(now[it] == now[0], parts[it] == parts[0], parts[it][path].id): it for it in sides}
+        return parts[ranks[min(ranks)]][path]
+    blob = merged_files(repo, settings, *parts)[path]
+    with suppress(VaultError):
+        return texts.stored(path, blob, states.with_action(path, texts.of(path, blob), *now[1:]))
+    return blob
+
+
+def _with_id(text: str, version: Version | None, strand: Strand) -> str:
+    if not version or strand.number is None or version.number == strand.number:
+        return text
+    fields = {"id": id_of(strand.number), "uid": version.uid}
+    if version.number is not None and not first(version.note.frontmatter, "was"):
+        fields["was"] = f"number {version.number}"
+    with suppress(VaultError):
+        return edited(text, fields)
+    return text
