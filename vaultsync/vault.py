@@ -36,11 +36,15 @@ from vaultsync.store.history import Revision, Version
 from vaultsync.store.setup import initialise
 
 if TYPE_CHECKING:
+    from vaultsync.facade.decisions import Decisions
+    from vaultsync.facade.drafts import Drafts
     from vaultsync.facade.facts import Facts
     from vaultsync.facade.journal import Journal
     from vaultsync.facade.keys import Keys
+    from vaultsync.facade.nodes import Nodes
     from vaultsync.facade.observing import Observed
     from vaultsync.facade.task_list import Tasks
+    from vaultsync.facade.workers import Workers
     from vaultsync.health import Status
     from vaultsync.index.graph import BrokenLink, Relation
     from vaultsync.jobs.job import JobResult
@@ -117,6 +121,34 @@ class Vault:
         from vaultsync.facade.task_list import Tasks
 
         return Tasks(self._session)
+
+    @property
+    def nodes(self) -> Nodes:
+        """Areas and projects: `vault.nodes.add("Kitchen refit", areas=["Home"])`."""
+        from vaultsync.facade.nodes import Nodes
+
+        return Nodes(self._session)
+
+    @property
+    def workers(self) -> Workers:
+        """`vault.workers.start("Compare the quotes", room="home")`, done and list."""
+        from vaultsync.facade.workers import Workers
+
+        return Workers(self._session)
+
+    @property
+    def drafts(self) -> Drafts:
+        """`vault.drafts.add("Letter", text)`, list, show, accept, send_back and revise."""
+        from vaultsync.facade.drafts import Drafts
+
+        return Drafts(self._session)
+
+    @property
+    def decisions(self) -> Decisions:
+        """`vault.decisions.add("Which tiles?", ["Slate", "Cork"])`, list, show and pick."""
+        from vaultsync.facade.decisions import Decisions
+
+        return Decisions(self._session)
 
     @property
     def keys(self) -> Keys:
@@ -218,8 +250,8 @@ class Vault:
         speaker: str = "owner",
         audience: str = "owner",
     ) -> Observed:
-        """Keeps at most three facts from what the owner said. The assistant's `reply`, and what
-        another `speaker` said, only join the conversation's window."""
+        """Keeps at most three facts from what the owner said, and closes a task that they did.
+        The assistant's `reply`, and what another `speaker` said, only join the window."""
         from vaultsync.facade.observing import observe
 
         return observe(self._session, message, reply, conversation, speaker, audience)

@@ -62,6 +62,10 @@ class Cards:
         self._known[folder] = found
         return [card for _, card in found.values()]
 
+    def last_read(self, path: str) -> Card | None:
+        """As `under` last gave it, without a look at the disk."""
+        return next((known[path][1] for known in self._known.values() if path in known), None)
+
     def at(self, path: str) -> Card | None:
         try:
             data = read_bytes(self._root, path)

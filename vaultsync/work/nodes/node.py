@@ -6,6 +6,7 @@ from dataclasses import dataclass
 
 from vaultsync.audience import path_key
 from vaultsync.errors import VaultError, suggestion
+from vaultsync.notes.frontmatter import as_list
 from vaultsync.notes.inert import one_line
 from vaultsync.notes.inline import read_inline
 from vaultsync.notes.links import Link, Resolver, name_of, without_ending
@@ -79,3 +80,10 @@ def find_node(nodes: Sequence[Node], name: str) -> Node:
             "`vaultsync node list --all` shows them, and `vaultsync node add` makes one."
         )
     return found[0]
+
+
+def find_nodes(nodes: Sequence[Node], names: str | Sequence[str]) -> list[Node]:
+    """One text is a list with commas, unless a node has that very name."""
+    if isinstance(names, str):
+        names = [names] if NodeFinder(nodes).called(names) else as_list(names)
+    return [*dict.fromkeys(find_node(nodes, name) for name in names)]

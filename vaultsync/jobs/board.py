@@ -1,0 +1,118 @@
+"""One change to a node, run, draft or decision: read, compare, write, and tell a room of it."""
+
+import json
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import TypeVar
+
+from filelock import FileLock
+
+from vaultsync.audience import Audience
+from vaultsync.errors import Problem, VaultError
+from vaultsync.jobs.telling import tell
+from vaultsync.session import Call
+from vaultsync.store.files import blob_id, readable_text
+from vaultsync.store.replacing import overwrite
+from vaultsync.store.transaction import Edit
+from vaultsync.work.cards import Card
+
+_T = TypeVar("_T")
+_ATTEMPTS = 20
+
+
+class _StaleError(VaultError):
+    """An editor or a sync changed the note after it was read."""
+
+
+@dataclass(frozen=True)
+class News:
+    """What a room is told once the change is saved. The `key` makes it count once."""
+
+    room: str | None
+    text: str
+    key: str
+    uid: str
+    private: bool
+    wake: bool
+
+
+def as_owner(call: Call) -> Call:
+    return replace(call, audience=Audience.named("owner", call.settings))
+
+
+@contextmanager
+def board_locked(call: Call) -> Iterator[None]:
+    """Not reentrant. It first passes on the news of a writer that was killed."""
+    state = call.session.repo.state_dir
+    state.mkdir(parents=True, exist_ok=True)
+    with FileLock(state / "board.lock").acquire(poll_interval=0.01):
+        _tell_pending(call)
+        yield
+
+
+def settled(call: Call, attempt: Callable[[], _T]) -> _T:
+    """Runs `attempt`, which reads and then saves, again for as long as it read too early."""
+    with board_locked(call):
+        for _ in range(_ATTEMPTS):
+            with suppress(_StaleError):
+                return attempt()
+    raise VaultError(
+        "The note keeps changing, or cannot be read, so it was left as it is. "
+        "Run `vaultsync status`, and stop any program that is writing to it."
+    )
+
+
+def card_at(call: Call, path: str) -> Card:
+    """The very text that was read last, so that `save` compares with what was judged."""
+    if card := call.session.cards.last_read(path):
+        return card
+    raise _StaleError
+
+
+def save(
+    call: Call,
+    card: Card,
+    edit: Edit,
+    subject: str,
+    *,
+    room: str | None = None,
+    also: Mapping[str, Edit] | None = None,
+    news: News | None = None,
+) -> Problem | None:
+    """Only within `settled`. Says why the commit waits, if it does."""
+
+    def if_unchanged(text: str) -> str:
+        # `text` may be git's version, which of a hand-made note is empty.
+        if (readable_text(call.session.repo.root, card.path) or "") != card.text:
+            raise _StaleError
+        return edit(text or card.text)
+
+    if news and news.room:
+        pending = {"path": card.path, "mark": _mark(Card(card.path, edit(card.text)))}
+        overwrite(_pending_file(call), json.dumps({**pending, "news": vars(news)}).encode())
+    try:
+        return call.write({card.path: if_unchanged, **(also or {})}, subject, room=room).held
+    finally:
+        _tell_pending(call)
+
+
+def _pending_file(call: Call) -> Path:
+    return call.session.repo.state_dir / "untold.json"
+
+
+def _mark(card: Card) -> str:
+    keys = ("state", "picked", "decided", "comment")
+    return blob_id(repr([card.note.frontmatter.texts(key) for key in keys]).encode())
+
+
+def _tell_pending(call: Call) -> None:
+    """The note says whether the change that the news is of was saved."""
+    file = _pending_file(call)
+    with suppress(FileNotFoundError, ValueError, KeyError, TypeError):
+        pending = json.loads(file.read_bytes())
+        card, news = call.session.cards.at(pending["path"]), pending["news"]
+        if card and _mark(card) == pending["mark"]:
+            tell(call, news.pop("room"), news.pop("text"), **news)
+    file.unlink(missing_ok=True)

@@ -1,0 +1,47 @@
+"""The map of the nodes, as a tree and as Mermaid."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from vaultsync.index import export
+from vaultsync.work.nodes.node import Node
+from vaultsync.work.nodes.web import Web
+from vaultsync.work.prose import shown
+
+
+@dataclass(frozen=True)
+class Map:
+    nodes: list[Node]
+    tree: str
+    mermaid: str
+
+
+def draw(nodes: Sequence[Node]) -> Map:
+    web = Web(nodes)
+    boxes = [export.Node(it.path, _label(it), it.type, it.path) for it in nodes]
+    pairs = ((parent, path) for path, parents in web.parents.items() for parent in parents)
+    arrows = [export.Edge(parent, path, "links to") for parent, path in pairs]
+    return Map([*nodes], _tree(web), export.Network(boxes, arrows).mermaid())
+
+
+def _label(node: Node) -> str:
+    marks = [f"room {node.room}"] * bool(node.room) + ["archived"] * node.archived
+    return f"{node.name} ({', '.join(marks)})" if marks else node.name
+
+
+def _tree(web: Web) -> str:
+    """A node with two parents is drawn out under the first, so the tree has a line per link."""
+    lines, drawn = [], set()
+    todo = [(path, "", "") for path in reversed(web.tops())]
+    while todo:
+        path, branch, indent = todo.pop()
+        node = web.nodes[path]
+        if path in drawn:
+            lines.append(f"{branch}{node.name} (see above)")
+            continue
+        drawn.add(path)
+        lines.append(f"{branch}{_label(node)}{f': {shown(node.stands)}' if node.stands else ''}")
+        for later, child in enumerate(reversed(web.children[path])):
+            marks = ("├── ", "│   ") if later else ("└── ", "    ")
+            todo.append((child, indent + marks[0], indent + marks[1]))
+    return "\n".join(lines)

@@ -1,0 +1,82 @@
+"""All the work at one moment, and the part of it that lies under a node."""
+
+from collections import defaultdict
+from collections.abc import Collection
+from dataclasses import dataclass
+from datetime import date, datetime
+from functools import cached_property
+
+from vaultsync.audience import Audience
+from vaultsync.config import Settings
+from vaultsync.work.cards import Cards
+from vaultsync.work.decisions import Decision, read_decisions
+from vaultsync.work.drafts import Draft, read_drafts
+from vaultsync.work.nodes import Node, read_nodes
+from vaultsync.work.nodes.web import Web
+from vaultsync.work.runs import Run, read_runs
+from vaultsync.work.tasks import LIVE, Task, by_urgency, read_tasks
+
+
+@dataclass(frozen=True)
+class Picture:
+    """`runs` are those that are running, and `drafts` those that are open."""
+
+    nodes: list[Node]
+    tasks: list[Task]
+    runs: list[Run]
+    drafts: list[Draft]
+    decisions: list[Decision]
+
+    @cached_property
+    def web(self) -> Web:
+        return Web(self.nodes)
+
+    @cached_property
+    def live_tasks(self) -> list[Task]:
+        """The most urgent first."""
+        return sorted((it for it in self.tasks if it.state in LIVE), key=by_urgency)
+
+    @property
+    def open_decisions(self) -> list[Decision]:
+        return [it for it in self.decisions if it.state == "open"]
+
+    def done_since(self, day: date) -> list[Task]:
+        """The latest first. One that a hand closed, with no line in its log, has no day."""
+        done = (it for it in self.tasks if it.state == "done" and (it.changed or date.min) >= day)
+        return sorted(done, key=lambda it: it.changed or date.min)[::-1]
+
+    def under(self, node: Node) -> "Picture":
+        return self.of({node.path, *self.web.below([node.path])})
+
+    def of(self, paths: Collection[str | None]) -> "Picture":
+        """None stands for the work that has no node."""
+        places = sorted(at for path in paths for at in self._places[path])
+        return Picture(
+            [node for node in self.nodes if node.path in paths],
+            [self.tasks[at] for at in places],
+            [it for it in self.runs if self._known(it.node) in paths],
+            [it for it in self.drafts if self._known(it.node) in paths],
+            [it for it in self.decisions if self._known(it.node) in paths],
+        )
+
+    def _known(self, path: str | None) -> str | None:
+        return path if path in self.web.nodes else None
+
+    @cached_property
+    def _places(self) -> dict[str | None, list[int]]:
+        places = defaultdict(list)
+        for at, task in enumerate(self.tasks):
+            places[self._known(task.node)].append(at)
+        return places
+
+
+def read_picture(
+    cards: Cards, settings: Settings, audience: Audience, now: datetime | None = None
+) -> Picture:
+    return Picture(
+        read_nodes(cards, settings, audience),
+        read_tasks(cards, settings, audience),
+        [it for it in read_runs(cards, settings, audience, now) if it.state == "running"],
+        [it for it in read_drafts(cards, settings, audience) if it.state == "open"],
+        read_decisions(cards, settings, audience),
+    )
