@@ -21,15 +21,10 @@ from vaultsync.store.layout import detected_layout, is_hermes_home, layout_yaml
 from vaultsync.store.locking import vault_locked
 from vaultsync.store.replacing import overwrite
 from vaultsync.store.repository import Repository
+from vaultsync.store.temporary import IGNORE_PATTERNS
 from vaultsync.store.uncommitted import texts_on_disk
 
 _ACTOR = "vaultsync"
-_NEVER_COMMITTED = r"""
-    .obsidian/workspace*.json .obsidian/workspace .obsidian/cache .trash/
-    .silverbullet.db* .silverbullet.auth.json .silverbullet.session.json .chrome-data/
-    .DS_Store ._* Thumbs.db desktop.ini .stfolder .stversions/
-    *.swp *.swo *.swx *~ *.tmp *.crswap .#* \#*# *.md.lock .env
-""".split()
 # Hermes keeps its tokens and its session database beside its memories.
 _HERMES_OWN = ["/auth.json", "/config.yaml", "/*.db", "/*.db-*", "/logs/", "/sessions/"]
 _CLUTTER = {".git", ".DS_Store", "Thumbs.db", "desktop.ini"}
@@ -98,7 +93,7 @@ def _set_up(repo: Repository, settings: Settings, is_new: bool) -> How:
     is_empty = is_unborn and not set(os.listdir(repo.root)) - _CLUTTER
     if is_new or is_empty:
         unfinished.write_text("created" if is_empty else "adopted")
-    _exclude(repo, _NEVER_COMMITTED + (_HERMES_OWN if is_hermes_home(repo.root) else []))
+    _exclude(repo, IGNORE_PATTERNS + (_HERMES_OWN if is_hermes_home(repo.root) else []))
     if not (is_unborn and unfinished.exists()):
         return _add_settings(repo, settings)
     how: How = "created" if unfinished.read_text() == "created" else "adopted"

@@ -13,6 +13,13 @@ _NAMES = """
 _NAME = re.compile("|".join(map(translate, _NAMES)))
 _OBSIDIAN = re.compile(r"(^|/)\.obsidian[^/]*/(workspace([^/]*\.json)?|cache(/.*)?)$")
 
+IGNORE_PATTERNS = [
+    *(f"**/.obsidian*/{name}" for name in ("workspace*.json", "workspace", "cache")),
+    *(f"{folder}/" for folder in sorted(_FOLDERS)),
+    *(f"\\{name}" if name.startswith("#") else name for name in _NAMES),
+]
+"""The same for git's own exclude file, so that a person's `git add -A` passes them over too."""
+
 
 def is_temporary(path: str) -> bool:
     parts = path.split("/")
