@@ -112,4 +112,9 @@ def load_device() -> Device:
     unknown: dict[str, Problem] = {}
     found = tuple(it for it in device_fields() if it.key != WAKE)
     device: Device = filled(Device(), found, str(config_file()), unknown)
+    needed = "vault" if device.links.open == "obsidian" else "url"
+    if device.links.open != "none" and not getattr(device.links, needed):
+        message = f"links.open is {device.links.open}, but links.{needed} is not set."
+        remedy = "Set it; until then, messages name notes by their path."
+        unknown["links"] = Problem("settings", message, remedy, str(config_file()), None, "warning")
     return replace(device, warnings=tuple(unknown.values()))

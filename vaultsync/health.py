@@ -17,6 +17,7 @@ from vaultsync.session import Call
 from vaultsync.store import condition, presence
 from vaultsync.store.files import readable_text
 from vaultsync.sync import condition as sync_condition
+from vaultsync.work.board_problems import board_problems
 from vaultsync.work.tasks.reading import problems as task_problems
 
 
@@ -45,6 +46,7 @@ def examine(call: Call) -> Status:
     findings = checking.problems(repo, settings, audience)
     judged = {(finding.kind, finding.path) for finding in findings}
     tasks = task_problems(call.session.cards, settings, audience)
+    board = board_problems(call.session.cards, settings, audience, call.now)
     problems = [
         *_of_settings(settings),
         *condition.problems(repo, audience),
@@ -55,6 +57,7 @@ def examine(call: Call) -> Status:
         *(it for it in call.index.problems(audience) if (it.kind, it.path) not in judged),
         *_of_conflicts(call, view),
         *recordings.problems(repo, settings, audience),
+        *(it for it in board if (it.kind, it.path) not in judged),
         *(it for it in tasks if (it.kind, it.path) not in judged),
     ]
     if audience.is_owner:

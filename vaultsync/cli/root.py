@@ -12,7 +12,8 @@ from vaultsync.errors import VaultError, os_errors_explained
 
 _COMMANDS = """
     init demo log remember journal hot fact observe search recall context ask entity graph history
-    task recover check sync agent run key index status
+    task node worker draft decision
+    recover check sync agent run key index status
 """.split()
 
 

@@ -15,6 +15,9 @@ def run(job: str, dry_run: bool, as_json: bool) -> None:
     Jobs:
       tidy     Date the lines that were typed into earlier daily notes.
       promote  Count recalls, promote and expire facts, and move stable entries out of hot memory.
+      mirror   Rewrite the task list, "For you", and the briefs that are asked for or due.
+      today    Write the roll-up of every area.
+      brief    Post the day's brief in the hub, once a day.
 
     \b
     Example:

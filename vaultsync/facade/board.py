@@ -5,12 +5,11 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from typing import TypeVar
 
-from vaultsync.device import load_device
 from vaultsync.errors import Problem, VaultError
 from vaultsync.jobs.board import as_owner, save, settled
 from vaultsync.jobs.telling import in_room, room_for
 from vaultsync.session import Call, Session
-from vaultsync.work.addresses import link_to
+from vaultsync.work.addresses import link_to, this_device
 from vaultsync.work.cards import Card
 from vaultsync.work.fields import Fields, shared_audience, with_fields
 from vaultsync.work.items import Item, Kind
@@ -100,7 +99,7 @@ def is_of_room(room: str | None, *rooms: str | None) -> bool:
 
 
 def message_link(call: Call, item: Item) -> str:
-    return link_to(item.path, shown(item.title), call.settings, load_device())
+    return link_to(item.path, shown(item.title), call.settings, this_device())
 
 
 def any_room(call: Call, room: str | None) -> str | None:

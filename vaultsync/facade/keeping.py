@@ -7,6 +7,7 @@ from contextlib import suppress
 
 from vaultsync import checking
 from vaultsync.errors import VaultError
+from vaultsync.jobs import mirror
 from vaultsync.jobs.planning import carry_out, planning
 from vaultsync.jobs.promote import tidy_hot_memory
 from vaultsync.memory.facts.keys import backup_advice
@@ -101,3 +102,4 @@ def _after_merge(session: Session, paths: list[str]) -> None:
     with session.call(quiet=True) as call:
         if set(paths) & set(call.settings.layout.fact_files):
             _mend_facts(call, merging_steps, "fact: mend after a merge")
+        mirror.after_merge(call.renewed())

@@ -5,7 +5,6 @@ from dataclasses import dataclass, field
 from itertools import count
 
 from vaultsync.audience import path_key
-from vaultsync.device import load_device
 from vaultsync.errors import Problem, VaultError
 from vaultsync.facade import board
 from vaultsync.index.scan import scan
@@ -15,7 +14,7 @@ from vaultsync.notes.frontmatter import read_frontmatter
 from vaultsync.notes.nodes import PARENT_KEYS
 from vaultsync.session import Call, Session
 from vaultsync.store.transaction import Edit
-from vaultsync.work.addresses import address_of
+from vaultsync.work.addresses import address_of, this_device
 from vaultsync.work.cards import Card
 from vaultsync.work.decisions import Decision
 from vaultsync.work.drafts import Draft
@@ -152,7 +151,7 @@ class Nodes:
                 runs=part.runs,
                 drafts=part.drafts,
                 decisions=part.open_decisions,
-                address=address_of(found.path, call.settings, load_device()),
+                address=address_of(found.path, call.settings, this_device()),
             )
 
     def map(

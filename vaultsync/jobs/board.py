@@ -43,12 +43,13 @@ def as_owner(call: Call) -> Call:
 
 
 @contextmanager
-def board_locked(call: Call) -> Iterator[None]:
+def board_locked(call: Call, dry_run: bool = False) -> Iterator[None]:
     """Not reentrant. It first passes on the news of a writer that was killed."""
     state = call.session.repo.state_dir
     state.mkdir(parents=True, exist_ok=True)
     with FileLock(state / "board.lock").acquire(poll_interval=0.01):
-        _tell_pending(call)
+        if not dry_run:
+            _tell_pending(call)
         yield
 
 

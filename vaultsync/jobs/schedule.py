@@ -8,14 +8,23 @@ from contextlib import suppress
 from filelock import FileLock
 
 from vaultsync.errors import Problem, VaultError, os_errors_explained, suggestion
+from vaultsync.jobs.brief import brief
 from vaultsync.jobs.job import JobChange, JobResult
+from vaultsync.jobs.mirror import mirror
 from vaultsync.jobs.promote import promote
 from vaultsync.jobs.tidy import tidy
+from vaultsync.jobs.today import today
 from vaultsync.session import Call
 from vaultsync.store.replacing import overwrite
 from vaultsync.store.repository import Repository
 
-JOBS: dict[str, Callable[[Call, bool], list[JobChange]]] = {"tidy": tidy, "promote": promote}
+JOBS: dict[str, Callable[[Call, bool], list[JobChange]]] = {
+    "tidy": tidy,
+    "promote": promote,
+    "mirror": mirror,
+    "today": today,
+    "brief": brief,
+}
 # Whoever is up past midnight is still writing yesterday's note.
 _NIGHT_ENDS = datetime.timedelta(hours=3)
 

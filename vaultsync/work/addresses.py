@@ -4,12 +4,21 @@ import re
 from urllib.parse import quote
 
 from vaultsync.config import Settings
-from vaultsync.device import Device
+from vaultsync.device import Device, load_device
+from vaultsync.errors import VaultError
 from vaultsync.notes.inert import one_line
 from vaultsync.notes.links import name_of, without_ending
 
 _ESCAPED = re.compile(r"[\\`*_\[\]<>~|&]")
 _ENDING = re.compile(r"\.\w+$")
+
+
+def this_device() -> Device:
+    """A fault in its settings costs the links and stops no message. `status` reports it."""
+    try:
+        return load_device()
+    except VaultError:
+        return Device()
 
 
 def address_of(path: str, settings: Settings, device: Device) -> str | None:

@@ -84,8 +84,8 @@ class Kind:
             raise VaultError(f"{name[:80]!r} fits {paths}. Give the path of the one you mean.")
         if not found:
             raise VaultError(
-                f"There is no {self.name} {name[:80]!r}. `vaultsync {self.command} list --all` "
-                "shows them, and `vaultsync status` any that cannot be read."
+                f"There is no {self.name} {name[:80]!r}. `vaultsync {self.command} list --state "
+                "all` shows them, and `vaultsync status` any that cannot be read."
             )
         return found[0]
 

@@ -1,0 +1,34 @@
+"""The job `brief`: the day from the task board, posted in the hub once a day."""
+
+from functools import partial
+
+from vaultsync.jobs.board import board_locked
+from vaultsync.jobs.job import JobChange
+from vaultsync.jobs.telling import in_room, room_for, tell
+from vaultsync.session import Call
+from vaultsync.work.addresses import as_markdown, link_to, this_device
+from vaultsync.work.database import opened
+from vaultsync.work.views.morning import morning_brief
+from vaultsync.work.views.picture import read_picture
+from vaultsync.work.views.sources import SyncedCards
+
+
+def brief(call: Call, dry_run: bool) -> list[JobChange]:
+    hub, day, device = room_for(call, call.settings.rooms.hub), call.now.date(), this_device()
+    session, settings, key = call.session, call.settings, f"brief:{day}"
+    cards = SyncedCards(session.cards, session.repo, settings)
+    picture = read_picture(cards, settings, in_room(call, hub.name).audience, call.now)
+    text = morning_brief(
+        picture, day, partial(link_to, settings=settings, device=device), as_markdown
+    )
+    if not text:
+        return []
+    with board_locked(call, dry_run):
+        with opened(session.repo) as database:
+            query = "SELECT 1 FROM told WHERE room = ? AND key = ?"
+            if database.execute(query, (hub.key, key)).fetchone():
+                return []
+        if not dry_run:
+            # Private, so that it is dropped if the hub is opened to others before it is sent.
+            tell(call, hub.name, text, key=key, private=hub.hears_private, wake=True)
+    return [JobChange("post", hub.path, f"the brief for {day}")]
