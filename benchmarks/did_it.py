@@ -3,7 +3,7 @@
     python benchmarks/did_it.py            each set
     python benchmarks/did_it.py --misses   and the mistakes on the tuning half
 
-Mistakes on the other sets are never shown, so that no rule is written to suit them.
+Mistakes on the other sets are not shown, so that rules are not written to suit them.
 """
 
 import argparse
@@ -43,7 +43,7 @@ def cases(name: str) -> list[Case]:
 
 def sets() -> dict[str, list[Case]]:
     first = cases("did_it.txt")
-    return {"tuning": first[::2], "held out": first[1::2]}
+    return {"tuning": first[::2], "held out": first[1::2], "later": cases("did_it_later.txt")}
 
 
 def main() -> None:

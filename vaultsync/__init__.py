@@ -21,6 +21,7 @@ if TYPE_CHECKING:
     from vaultsync.memory.recall import Recall
     from vaultsync.memory.remember import Written
     from vaultsync.vault import Vault
+    from vaultsync.work.tasks import StateError, Task
 
 __all__ = [
     "Answer",
@@ -30,7 +31,9 @@ __all__ = [
     "Hit",
     "Problem",
     "Recall",
+    "StateError",
     "Status",
+    "Task",
     "Vault",
     "VaultError",
     "Written",
@@ -44,7 +47,9 @@ _HOMES = {
     "Hit": "index.search",
     "Problem": "errors",
     "Recall": "memory.recall",
+    "StateError": "work.tasks",
     "Status": "health",
+    "Task": "work.tasks",
     "Vault": "vault",
     "VaultError": "errors",
     "Written": "memory.remember",

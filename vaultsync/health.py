@@ -18,6 +18,7 @@ from vaultsync.store import condition, presence
 from vaultsync.store.files import readable_text
 from vaultsync.sync import condition as sync_condition
 from vaultsync.work.board_problems import board_problems
+from vaultsync.work.rooms import condition as rooms_condition
 from vaultsync.work.tasks.reading import problems as task_problems
 
 
@@ -53,6 +54,7 @@ def examine(call: Call) -> Status:
         *sync_condition.problems(repo, settings, audience),
         *presence.problems(repo, audience.is_owner),
         *schedule.problems(repo, audience.is_owner),
+        *rooms_condition.problems(repo, call.session.cards, settings, audience, call.now),
         *findings,
         *(it for it in call.index.problems(audience) if (it.kind, it.path) not in judged),
         *_of_conflicts(call, view),

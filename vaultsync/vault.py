@@ -43,6 +43,7 @@ if TYPE_CHECKING:
     from vaultsync.facade.keys import Keys
     from vaultsync.facade.nodes import Nodes
     from vaultsync.facade.observing import Observed
+    from vaultsync.facade.rooms import Rooms
     from vaultsync.facade.task_list import Tasks
     from vaultsync.facade.workers import Workers
     from vaultsync.health import Status
@@ -114,6 +115,13 @@ class Vault:
         from vaultsync.facade.facts import Facts
 
         return Facts(self._session)
+
+    @property
+    def rooms(self) -> Rooms:
+        """`vault.rooms.post("kitchen", "I paid the deposit")`, catchup, add, set, list, flush."""
+        from vaultsync.facade.rooms import Rooms
+
+        return Rooms(self._session)
 
     @property
     def tasks(self) -> Tasks:
@@ -208,12 +216,19 @@ class Vault:
             return call.read(answer)
 
     def recall(
-        self, message: str, audience: str = "owner", *, conversation: str | None = None
+        self,
+        message: str,
+        audience: str = "owner",
+        *,
+        conversation: str | None = None,
+        room: str | None = None,
     ) -> Recall:
         """What to tell an assistant before it answers `message`: a few lines, or nothing.
 
         Messages with the same `conversation` id are read in the light of the ones before.
+        A `room` is a conversation, and a shared one narrows the audience.
         """
+        audience, conversation = turns.speaking_in(self._session, room, audience, conversation)
         with self._session.call(audience) as call:
             return turns.recall_for(call, message, conversation)
 
@@ -225,9 +240,18 @@ class Vault:
         conversation: str | None = None,
         profile: str = "default",
         characters: int | None = None,
+        room: str | None = None,
+        request: str | None = None,
     ) -> Context:
-        """Hot memory, facts, recall, entities and the window, within the budget of a `profile`."""
+        """Hot memory, facts, recall, entities and the window, within the budget of a `profile`.
+
+        In a `room` it holds that room's catch-up too: the same again, for the same `request` id.
+        """
         with self._session.call(audience) as call:
+            if room is not None:
+                from vaultsync.facade.rooms import context_in
+
+                return context_in(call, room, request, message, conversation, profile, characters)
             return turns.context_for(call, message, conversation, profile, characters)
 
     def ask(
@@ -237,8 +261,10 @@ class Vault:
         *,
         conversation: str | None = None,
         profile: str = "default",
+        room: str | None = None,
     ) -> Answer:
         """An answer with its sources: a language model's if one is set up, else the lines."""
+        audience, conversation = turns.speaking_in(self._session, room, audience, conversation)
         return turns.ask(self._session, question, conversation, profile, audience)
 
     def observe(
@@ -248,13 +274,15 @@ class Vault:
         *,
         conversation: str | None = None,
         speaker: str = "owner",
+        room: str | None = None,
         audience: str = "owner",
     ) -> Observed:
         """Keeps at most three facts from what the owner said, and closes a task that they did.
         The assistant's `reply`, and what another `speaker` said, only join the window."""
         from vaultsync.facade.observing import observe
 
-        return observe(self._session, message, reply, conversation, speaker, audience)
+        audience, conversation = turns.speaking_in(self._session, room, audience, conversation)
+        return observe(self._session, message, reply, conversation, speaker, audience, room)
 
     def end_conversation(self, conversation: str, audience: str = "owner") -> bool:
         """Drops its window. Says whether there was one."""
@@ -441,13 +469,13 @@ class Vault:
         return keeping.sync(self._session, unsettled, allow_deletions, stop)
 
     def run(self, job: str, *, dry_run: bool = False) -> JobResult:
+        from vaultsync.facade.posting import hear_again
         from vaultsync.jobs import schedule
 
-        with self._session.call() as call:
-            return schedule.run(call, job, dry_run)
+        return schedule.run(self._session, job, dry_run, first={"digest": hear_again})
 
     def due_jobs(self) -> list[str]:
-        """The jobs that have not run on this device since three in the morning."""
+        """The jobs whose time has come since they last ran on this device."""
         from vaultsync.jobs import schedule
 
         with self._session.call() as call:

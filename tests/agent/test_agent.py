@@ -1,6 +1,7 @@
 import json
 import os
 import shutil
+import signal
 import socket
 import stat
 import subprocess
@@ -106,6 +107,30 @@ def test_there_is_one_agent_and_a_killed_one_is_told_of_and_replaced(root, start
     start(root)
     assert ask(root, "search", "zebra") == []
     assert problems(root) == set()
+
+
+@pytest.mark.parametrize("arguments", [(), ("--polling",)])
+def test_the_agent_of_a_vault_that_is_gone_stops_and_leaves_nothing(root, start, until, arguments):
+    agent = start(root, *arguments)
+    until(lambda: "Ran promote" in agent.log)
+    agent.process.send_signal(signal.SIGSTOP)
+    shutil.rmtree(root)
+    agent.process.send_signal(signal.SIGCONT)
+    assert agent.process.wait(90) == 1
+    assert "deleted, moved or replaced" in agent.log
+    assert not root.exists()
+
+
+def test_the_agent_of_a_replaced_vault_makes_way_for_the_next(root, start, until, git):
+    first = start(root)
+    until(lambda: "Ran promote" in first.log)
+    first.process.send_signal(signal.SIGSTOP)
+    git(root.parent, "clone", "-q", str(root.rename(root.with_name("old"))), str(root))
+    second = start(root)
+    first.process.send_signal(signal.SIGCONT)
+    assert first.process.wait(90) == 1
+    assert Vault(root).status().agent == second.process.pid
+    assert ask(root, "search", "zebra") == []
 
 
 def test_a_broken_rule_is_committed_and_only_a_secret_is_held(root, start, save, until, head):

@@ -19,7 +19,8 @@ from vaultsync.vault import Vault
 _SYNC_FAILURES = ("offline", "sign-in", "sync")
 _LONGEST_COMMIT_RETRY = 10.0
 _LONGEST_RETRY = 300.0
-_NIGHT_CHECK_SECONDS = 300.0
+_JOB_CHECK_SECONDS = 20.0
+_OUTBOX_SECONDS = 3.0
 _STOP_PATIENCE_SECONDS = 20.0
 _log = logging.getLogger("vaultsync")
 
@@ -29,6 +30,10 @@ def run_agent(vault: Vault, settings: AgentSettings, stop: threading.Event) -> N
     repo = Repository(vault.root)
     with sole_agent(repo) as presence:
         _Agent(vault, settings, presence, stop).run(repo)
+
+
+def _files(paths: list[str]) -> str:
+    return "1 file" if len(paths) == 1 else f"{len(paths):,} files"
 
 
 class _Agent:
@@ -50,16 +55,23 @@ class _Agent:
         self._sync = chore(
             "sync", self._sync_remote, every=settings.sync_seconds, wakes_after_failure=False
         )
-        self._night = chore(
-            "nightly job", self._nightly, every=_NIGHT_CHECK_SECONDS, wakes_after_failure=False
+        self._jobs = chore(
+            "schedule", self._run_jobs, every=_JOB_CHECK_SECONDS, wakes_after_failure=False
         )
-        self._chores = (self._index, self._rescan, self._commit, self._sync, self._night)
+        self._outbox = chore("outbox", self._send_wake_ups, every=_OUTBOX_SECONDS)
+        self._writers = (self._commit, self._sync, self._jobs, self._outbox)
+        self._chores = (self._index, self._rescan, *self._writers)
 
     def run(self, repo: Repository) -> None:
         with ExitStack() as stack:
             stack.enter_context(answering(self._vault, repo.agent_dir))
             started = False
             for paths in changes(repo.root, self._settings.polling, self._stop):
+                if not self._presence.stands():
+                    raise VaultError(
+                        f"{repo.root}, or the agent's lock in it, was deleted, moved or replaced, "
+                        "so the agent has stopped. Start it again where the vault is now."
+                    )
                 if not started:
                     started = True
                     stack.callback(self._wind_down)
@@ -86,10 +98,11 @@ class _Agent:
         for chore in self._chores:
             chore.stop()
         # The index is safe to leave at any point, and building it may take long.
-        for chore in (self._commit, self._sync, self._night):
+        for chore in self._writers:
             chore.join(_STOP_PATIENCE_SECONDS)
         self._saves = Saves(0)
-        self._commit.attempt()
+        if self._presence.stands():
+            self._commit.attempt()
         _log.info("Stopped")
 
     def _index_saves(self) -> bool:
@@ -105,7 +118,7 @@ class _Agent:
     def _commit_edits(self) -> bool:
         done = self._vault.commit(unsettled=self._saves.unsettled())
         if done.commit:
-            _log.info("Committed %d changed files as %.8s", len(done.paths), done.commit)
+            _log.info("Committed %s as %.8s", _files(done.paths), done.commit)
         self._tell("commit", done.problems)
         self._sync.wake()
         # A lock or a merge in progress ends without any file being saved.
@@ -115,22 +128,35 @@ class _Agent:
 
     def _sync_remote(self) -> bool:
         done = self._vault.sync(unsettled=self._saves.unsettled(), stop=self._stop)
+        if done.committed:
+            _log.info("Committed %s", _files(done.committed))
         if done.received:
-            _log.info("Received changes to %d files", len(done.received))
+            _log.info("Received %s", _files(done.received))
         self._tell("sync", done.problems)
-        self._night.wake()
+        self._jobs.wake()
         return not any(it.kind in _SYNC_FAILURES for it in done.problems)
 
-    def _nightly(self) -> bool:
+    def _run_jobs(self) -> bool:
         is_done = True
-        for job in self._vault.due_jobs():
+        for job in self._vault.due_jobs() if self._settings.jobs else ():
+            if self._stop.is_set():
+                break
             try:
-                _log.info("Ran %s: %d changes", job, len(self._vault.run(job).changes))
+                if changed := len(self._vault.run(job).changes):
+                    _log.info("Ran %s: %d changes", job, changed)
             # The job has left its failure for `status` itself.
             except VaultError as error:
                 _log.warning("The job %s failed: %s", job, error)
                 is_done = False
         return is_done
+
+    def _send_wake_ups(self) -> bool:
+        """The outbox keeps its own time for each retry."""
+        done = self._vault.rooms.flush(force=False)
+        for room in done.sent:
+            _log.info("Woke %s", room)
+        self._tell("outbox", done.unsent)
+        return True
 
     def _tell(self, chore: str, problems: list[Problem]) -> None:
         """Each problem is logged once, when it appears."""

@@ -1,10 +1,12 @@
 """Answers the command line and hooks, over a Unix socket that only this user can open."""
 
 import logging
+import os
 import socketserver
 import threading
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
+from operator import attrgetter
 from pathlib import Path
 
 from vaultsync import clock
@@ -39,6 +41,7 @@ def answering(vault: Vault, folder: Path) -> Iterator[None]:
         with wire.address(folder) as address:
             server = _Server(address, Handler)
         file.chmod(0o600)
+        ours = file.stat()
     except OSError as error:
         _log.warning("No socket could be opened (%s), so commands will do their own work.", error)
         yield
@@ -48,7 +51,10 @@ def answering(vault: Vault, folder: Path) -> Iterator[None]:
         try:
             yield
         finally:
-            file.unlink(missing_ok=True)
+            # If the vault was replaced, the socket there may be the next agent's.
+            with suppress(OSError):
+                if os.path.samestat(file.stat(), ours):
+                    file.unlink()
             server.shutdown()
 
 
@@ -58,7 +64,9 @@ def _reply(vault: Vault, build: str, line: bytes) -> bytes:
         if request["build"] != build or request["method"] not in wire.METHODS:
             return wire.packed({"declined": "the agent is of another installation"})
         with clock.borrowed(*request["clock"]), vault.acting_as(request["actor"]):
-            result = getattr(vault, request["method"])(*request["arguments"], **request["options"])
+            result = attrgetter(request["method"])(vault)(
+                *request["arguments"], **request["options"]
+            )
         return wire.packed({"result": result, "notices": vault.notices()})
     except VaultError as error:
         return wire.packed({"refusal": str(error)})

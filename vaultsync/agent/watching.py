@@ -11,6 +11,8 @@ import watchfiles
 from vaultsync.index.scan import is_hidden
 
 TICK_SECONDS = 0.5
+# A poll looks at every file. A read does not wait for it, since it takes in pending edits itself.
+_POLL_SECONDS = 2
 _log = logging.getLogger("vaultsync")
 
 
@@ -52,7 +54,7 @@ def _watch(
         yield_on_timeout=True,
         stop_event=stop,
         force_polling=polling or None,
-        poll_delay_ms=500,
+        poll_delay_ms=_POLL_SECONDS * 1000,
         recursive=False,
         ignore_permission_denied=True,
     )

@@ -15,6 +15,9 @@ from typing import Any
 METHODS = {
     **dict.fromkeys(("search", "recall", "context", "entity", "entities", "end_conversation"), 20),
     **dict.fromkeys(("observe", "ask"), 600),
+    # These, and the context of a room, carry an id by which a repeat is known.
+    "rooms.catchup": 20,
+    "rooms.post": 600,
 }
 _LONGEST_ADDRESS = 100
 

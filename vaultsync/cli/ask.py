@@ -9,10 +9,16 @@ from vaultsync.cli.reader import open_reader
 @click.argument("question", nargs=-1, required=True)
 @options.profile_option
 @options.conversation_option
+@options.speaking_room_option
 @options.audience_option
 @options.json_option
 def ask(
-    question: tuple[str, ...], profile: str, conversation: str | None, audience: str, as_json: bool
+    question: tuple[str, ...],
+    profile: str,
+    conversation: str | None,
+    room: str | None,
+    audience: str,
+    as_json: bool,
 ) -> None:
     """Answer QUESTION from the vault, with sources.
 
@@ -23,7 +29,7 @@ def ask(
       vaultsync ask "who repaired the boiler?"
     """
     text = options.given_text(question)
-    found = open_reader().ask(text, audience, conversation=conversation, profile=profile)
+    found = open_reader().ask(text, audience, conversation=conversation, room=room, profile=profile)
     if as_json:
         print_json(found)
         return

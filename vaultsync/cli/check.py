@@ -36,6 +36,10 @@ def check(
     repo = Repository(root or find_root(Path.cwd()))
     settings = load_settings(repo.root)
     reader, actor = Audience.named(audience, settings), options.actor()
+    if fix and reader.is_owner:
+        # First, or another mend would keep a copy of a personal fact in the clear.
+        options.open_vault().facts.encrypt()
+        settings = load_settings(repo.root)
     if fix:
         for finding in checking.fix(repo, settings, reader, actor=actor, everything=everything):
             say(f"mended: {finding.path}:{finding.line} [{finding.rule}]", err=as_json)

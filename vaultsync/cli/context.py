@@ -1,3 +1,5 @@
+import secrets
+
 import click
 
 from vaultsync.cli import options
@@ -10,6 +12,7 @@ from vaultsync.cli.reader import open_reader
 @options.profile_option
 @click.option("--characters", type=int, metavar="N", help="The default profile's budget.")
 @options.conversation_option
+@options.speaking_room_option
 @options.audience_option
 @options.json_option
 def context(
@@ -17,12 +20,14 @@ def context(
     profile: str,
     characters: int | None,
     conversation: str | None,
+    room: str | None,
     audience: str,
     as_json: bool,
 ) -> None:
     """Print all that an assistant should have before it for MESSAGE, within a budget.
 
-    That is hot memory, facts, recall, entities and the conversation so far.
+    That is hot memory, facts, recall, entities and the conversation so far, and with --room that
+    room's catch-up.
 
     \b
     Example:
@@ -34,6 +39,8 @@ def context(
         options.given_text(message),
         audience,
         conversation=conversation,
+        room=room,
+        request=secrets.token_hex(8),
         profile=profile,
         characters=characters,
     )

@@ -26,6 +26,11 @@ conversation_option = click.option(
     metavar="ID",
     help="Read it in the light of that conversation's last messages. Needs the running agent.",
 )
+speaking_room_option = click.option(
+    "--room",
+    metavar="ROOM",
+    help="The room that it is said in. A shared room narrows the audience.",
+)
 profile_option = click.option(
     "--profile",
     type=click.Choice(["default", "edge"]),

@@ -1,7 +1,6 @@
 """Reads through the running agent, whose index is warm, or else from the vault itself."""
 
-from collections.abc import Callable
-from functools import partial
+from operator import attrgetter
 from typing import TYPE_CHECKING, cast
 
 from vaultsync.agent import client
@@ -14,8 +13,16 @@ if TYPE_CHECKING:
 
 
 class _Reader:
-    def __getattr__(self, method: str) -> Callable[..., object]:
-        return partial(_call, method)
+    """Stands for the vault, one of its parts, or a method of either."""
+
+    def __init__(self, *names: str) -> None:
+        self._names = names
+
+    def __getattr__(self, name: str) -> "_Reader":
+        return _Reader(*self._names, name)
+
+    def __call__(self, *arguments: object, **named: object) -> object:
+        return _call(".".join(self._names), *arguments, **named)
 
 
 def open_reader() -> "Vault":
@@ -30,7 +37,7 @@ def _call(method: str, /, *arguments: object, **named: object) -> object:
     except client.NoAgentError:
         if named.get("conversation"):
             say("No agent is running, so earlier messages are not known.", err=True)
-        return getattr(options.open_vault(), method)(*arguments, **named)
+        return attrgetter(method)(options.open_vault())(*arguments, **named)
     for notice in notices:
         say(notice, err=True)
     return result

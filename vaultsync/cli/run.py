@@ -9,12 +9,13 @@ from vaultsync.cli.output import print_json, say
 @click.option("--dry-run", is_flag=True, help="Say what it would do, and change nothing.")
 @options.json_option
 def run(job: str, dry_run: bool, as_json: bool) -> None:
-    """Run a job now. The agent runs each of them every night.
+    """Run a job now. The agent runs each at its time.
 
     \b
     Jobs:
       tidy     Date the lines that were typed into earlier daily notes.
       promote  Count recalls, promote and expire facts, and move stable entries out of hot memory.
+      digest   Write a line for each active room, and wake the hub if one needs it.
       mirror   Rewrite the task list, "For you", and the briefs that are asked for or due.
       today    Write the roll-up of every area.
       brief    Post the day's brief in the hub, once a day.

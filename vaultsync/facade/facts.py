@@ -1,5 +1,6 @@
 """`vault.facts`."""
 
+import logging
 from dataclasses import dataclass, field, replace
 
 from vaultsync.errors import Problem, VaultError, suggestion
@@ -14,6 +15,7 @@ from vaultsync.memory.facts.keys import backup_advice
 from vaultsync.memory.facts.plan import Plan
 from vaultsync.session import Call, Session
 
+_log = logging.getLogger("vaultsync")
 _HISTORY = (
     "git history still holds it{}, here and on every remote and clone. "
     "docs/facts.md shows how to purge that."
@@ -46,7 +48,9 @@ def kept(call: Call, plan: Plan, outcome: Outcome, held: Problem | None) -> Kept
         raise VaultError("The facts were changed by hand meanwhile. Look at them, and try again.")
     record = min(records, key=lambda it: it.fate != "live")
     fact = book.fact(record, recalls.counts(call.session.repo))
-    notice = backup_advice(plan.made_key) if plan.made_key else None
+    was_plain = any(it.id == record.id and not it.personal for it in plan.book.records)
+    notices = [_HISTORY.format(" in the clear")] if record.personal and was_plain else []
+    notice = " ".join(notices + ([backup_advice(plan.made_key)] if plan.made_key else [])) or None
     return Kept(
         **vars(fact), new=outcome.is_new, supersedes=outcome.supersedes, notice=notice, held=held
     )
@@ -77,6 +81,8 @@ class Facts:
     def verify(self, id: str, *, audience: str = "owner") -> Kept:
         """Makes it permanent."""
         with self._session.call(audience) as call, planning(call) as plan:
+            if not call.audience.is_owner:
+                raise VaultError("Only the owner can verify a fact. Use the owner audience.")
             record = changes.find(plan.book, id, call.audience, "expired")
             data = {} if record.verified else {"verified": str(call.now.date())}
             name = plan.update(record, data, permanent=True)
@@ -99,12 +105,21 @@ class Facts:
             held = carry_out(call, plan, "fact: forget")
             call = call.renewed()
             query = parse_query(record.words, call.now.date())
+            history = _HISTORY.format(", encrypted" if "sealed" in record.line.attributes else "")
             return Forgotten(
                 **vars(plan.book.fact(record, {})),
                 elsewhere=call.read(lambda catalog: saying(catalog, query)),
-                notice=_HISTORY.format(", encrypted" if "sealed" in record.line.attributes else ""),
+                notice=f"{history} {backup_advice(plan.made_key)}" if plan.made_key else history,
                 held=held,
             )
+
+    def encrypt(self) -> None:
+        """Encrypts the personal facts that were typed by hand, if this device has the key."""
+        with self._session.call(quiet=True) as call:
+            if any(record.line.is_exposed for record in call.book.records):
+                with planning(call) as plan:
+                    if plan.made_key:
+                        _log.warning(backup_advice(plan.made_key))
 
     # Last, since its name hides the built-in from the annotations below it.
     def list(

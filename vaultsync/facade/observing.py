@@ -1,12 +1,14 @@
 """`Vault.observe`: learns from an exchange."""
 
-from dataclasses import dataclass, replace
+import re
+from dataclasses import dataclass, field, replace
 from typing import Literal
 
 from vaultsync import limits
 from vaultsync.device import load_device
 from vaultsync.errors import VaultError
 from vaultsync.facade.facts import Kept, kept
+from vaultsync.facade.tasks import DidIt, did_it
 from vaultsync.index.query import parse_query
 from vaultsync.jobs.planning import carry_out, planning
 from vaultsync.memory import window
@@ -21,6 +23,7 @@ from vaultsync.notes.secrets import mask
 from vaultsync.session import Call, Session
 from vaultsync.statements.claims import canonical
 from vaultsync.statements.extract import MOST, Statement, extract
+from vaultsync.statements.spoken import assertions
 
 
 @dataclass(frozen=True)
@@ -37,6 +40,7 @@ class Observed:
     skipped: list[Skipped]
     by: Literal["rules", "model"] = "rules"
     notice: str | None = None
+    tasks: DidIt = field(default_factory=lambda: DidIt([], []))
 
 
 def observe(
@@ -46,6 +50,7 @@ def observe(
     conversation: str | None,
     speaker: str,
     audience: str,
+    room: str | None = None,
 ) -> Observed:
     if max(len(message), len(reply)) > limits.QUERY_CHARACTERS:
         raise VaultError(
@@ -53,19 +58,28 @@ def observe(
             "Send the part that matters."
         )
     speaker = one_line(speaker)[:40] or window.OWNER
+    speaker = speaker.lower() if speaker.lower() in (window.OWNER, window.ASSISTANT) else speaker
     with session.call(audience) as call:
-        talk = call.conversation(conversation)
+        talk, heard = call.conversation(conversation), call.now
         echoes = _echoes(talk)
-        talk.add(speaker, message)
-        talk.add(window.ASSISTANT, reply)
+        exchange = talk.add(speaker, message), talk.add(window.ASSISTANT, reply)
     if speaker != window.OWNER:
         return Observed([], [])
     # The session is free while a model thinks.
     statements, result = _statements(message)
+    with session.call(audience) as call:
+        try:
+            result = replace(result, tasks=did_it(call, message, room=room, said_on=heard))
+        except VaultError as error:
+            result.skipped.append(Skipped("What was done", str(error)))
     if statements:
         with session.call(audience) as call:
-            fresh = [it for it in statements[:MOST] if not _is_echo(call, it, echoes, result)]
+            clauses = assertions(message)
+            known = {(it := _as_known(call, one, clauses)).text: it for one in statements[:MOST]}
+            fresh = [it for it in known.values() if not _is_echo(call, it, echoes, result)]
             _keep(call, fresh, result)
+            for said in exchange:
+                said.facts.update(fact.id for fact in result.facts)
     return result
 
 
@@ -81,6 +95,30 @@ def _statements(message: str) -> tuple[list[Statement], Observed]:
         return extract(message), Observed([], [], notice=f"{error} The rules read it instead.")
 
 
+def _as_known(call: Call, statement: Statement, clauses: list[str]) -> Statement:
+    """A statement has been reworded. If the vault knows it as it was said, that counts."""
+    words = _words(statement.text)
+
+    def likeness(clause: str) -> float:
+        yields_it = any(it.text == statement.text for it in extract(clause))
+        return yields_it + len(words & _words(clause)) / max(1, len(words))
+
+    clause = max(clauses, key=likeness, default="")
+    if likeness(clause) < 0.5 or digest_of(clause) == digest_of(statement.text):
+        return statement
+    book, digest, query = call.book, digest_of(clause), parse_query(clause, call.now.date())
+    is_known = (
+        any(it.digest == digest for it in book.live(call.audience))
+        or book.retired.saying(digest)
+        or (not _is_a_fact(call, statement) and call.read(lambda it: is_in_a_note(it, query)))
+    )
+    return replace(statement, text=clause) if is_known else statement
+
+
+def _words(text: str) -> set[str]:
+    return set(re.findall(r"\w+", canonical(text)))
+
+
 def _echoes(talk: window.Conversation) -> set[str | bytes]:
     """What was recalled into the conversation, and what the assistant said in it."""
     said = (it.text for it in talk.messages if it.speaker == window.ASSISTANT)
@@ -90,7 +128,8 @@ def _echoes(talk: window.Conversation) -> set[str | bytes]:
 def _is_echo(call: Call, statement: Statement, echoes: set[str | bytes], result: Observed) -> bool:
     words = f" {' '.join(map(canonical, statement.text.split()))} "
     query = parse_query(statement.text, call.now.date())
-    if digest_of(statement.text) in echoes or any(words in str(it) for it in echoes):
+    said = (it for it in echoes if isinstance(it, str))
+    if digest_of(statement.text) in echoes or any(words in it for it in said):
         reason = "It repeats what was recalled or what the assistant said."
     elif not _is_a_fact(call, statement) and call.read(lambda it: is_in_a_note(it, query)):
         reason = "A note says it already."

@@ -1,5 +1,131 @@
 """`vault.rooms`."""
 
-from vaultsync.jobs.telling import in_room, tell
+import secrets
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import replace
 
-__all__ = ["in_room", "tell"]
+from vaultsync.audience import Audience
+from vaultsync.errors import VaultError
+from vaultsync.facade import hearing, posting, turns
+from vaultsync.facade.hearing import Catchup
+from vaultsync.facade.posting import Posted
+from vaultsync.jobs.recording import room_locked, write_audience
+from vaultsync.jobs.telling import deliver, in_room, room_for, rooms_of, tell
+from vaultsync.memory.budget import budget_named
+from vaultsync.memory.context import Context
+from vaultsync.notes.inert import one_line
+from vaultsync.session import Call, Session
+from vaultsync.work.database import opened
+from vaultsync.work.outbox import queue
+from vaultsync.work.outbox.delivery import Delivered
+from vaultsync.work.rooms import Room, find_room
+from vaultsync.work.rooms.room import new_room
+
+__all__ = ["Rooms", "context_in", "in_room", "tell"]
+
+
+@contextmanager
+def _entered(call: Call, name: str, make: bool = True) -> Iterator[tuple[Call, Room]]:
+    """The room, locked, and the call with that room's audience."""
+    with room_locked(call, name, make) as room:
+        yield replace(call, audience=Audience.named(room.audience, call.settings)), room
+
+
+def context_in(
+    call: Call,
+    room: str,
+    request: str | None,
+    message: str,
+    conversation: str | None,
+    profile: str,
+    characters: int | None,
+) -> Context:
+    """Only the news that found a place in the context counts as seen."""
+    with _entered(call, room) as (call, found), hearing.offered(call, found, request) as offer:
+        size = call.settings.context.characters if characters is None else characters
+        items = hearing.as_items(call, offer.news, budget_named(profile, size))
+        conversation = conversation or found.conversation
+        context = turns.context_for(call, message, conversation, profile, characters, items)
+        kept = {(it.text, it.source) for it in context.lines if it.section == "news"}
+        pairs = zip(offer.news, items, strict=True)
+        offer.taken += (news for news, item in pairs if (item.text, item.source) in kept)
+        return context
+
+
+class Rooms:
+    """A room is made on first use, with the call's audience. A shared room narrows any call."""
+
+    def __init__(self, session: Session) -> None:
+        self._session = session
+
+    def post(
+        self,
+        room: str,
+        text: str,
+        *,
+        speaker: str = "me",
+        id: str | None = None,
+        audience: str = "owner",
+    ) -> Posted:
+        """Spools a message, acts on its markers and, if the person speaks, on "I did it".
+
+        A message with the `id` of an earlier one in that room counts once.
+        """
+        text, id = posting.checked(text), one_line(id or "") or secrets.token_hex(8)
+        with self._session.call(audience) as asked, _entered(asked, room) as (call, found):
+            posted, keys = posting.post(call, found, text, speaker, id)
+            hearing.start_listening(call, found)
+        if not keys:
+            return posted
+        with opened(self._session.repo) as database:
+            rooms = queue.rooms_by_state(database, keys)
+        return replace(posted, woken=rooms["sent"], unsent=rooms["waiting"])
+
+    def catchup(
+        self, room: str, *, peek: bool = False, request: str | None = None, audience: str = "owner"
+    ) -> Catchup:
+        """What changed for the room since its last catch-up. A `peek` leaves it all unseen.
+
+        For a day, a call with the same `request` id gets the same answer.
+        """
+        with (
+            self._session.call(audience) as asked,
+            _entered(asked, room, not peek) as (call, found),
+        ):
+            return hearing.catch_up(call, found, request, peek)
+
+    def add(self, room: str, *, audience: str = "owner") -> Room:
+        """Adding one that is there with that audience changes nothing."""
+        with self._session.call(audience) as asked, _entered(asked, room) as (call, found):
+            if found.audience != audience:
+                raise VaultError(
+                    f"The room {found.name} is there already, and is {found.audience}. "
+                    "`vaultsync room set` changes that."
+                )
+            hearing.start_listening(call, found)
+            return found
+
+    def set(self, room: str, to: str, *, audience: str = "owner") -> Room:
+        """Makes it an `owner` or a `shared` room. What was said in private stays private."""
+        with self._session.call(audience) as call:
+            if not call.audience.is_owner:
+                raise VaultError("Only the owner can change who listens in a room.")
+            name = Audience.named(to, call.settings).name
+            found = find_room(rooms_of(call), room) or new_room(room, name, call.settings)
+            write_audience(call, replace(found, audience=name), f"room: set to {name},")
+            return room_for(call, room)
+
+    def flush(self, *, force: bool = True) -> Delivered:
+        """Finishes posts that were cut short, and sends what waits in the outbox. Without `force`,
+        a wake-up that has failed waits for its time."""
+        with self._session.call(quiet=True) as call:
+            posting.finish_posts(call)
+        return deliver(self._session, force)
+
+    # Last, since its name hides the built-in from the annotations below it.
+    def list(self, *, audience: str = "owner") -> list[Room]:
+        with self._session.call(audience) as call:
+            return [
+                it for it in rooms_of(call) if call.audience.is_owner or it.audience == "shared"
+            ]

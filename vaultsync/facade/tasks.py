@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import datetime
 from typing import TypeVar, Unpack
 
@@ -94,7 +94,12 @@ def set_task(
 
 
 def did_it(
-    call: Call, sentence: str, *, room: str | None = None, said_on: datetime | None = None
+    call: Call,
+    sentence: str,
+    *,
+    room: str | None = None,
+    said_on: datetime | None = None,
+    dry_run: bool = False,
 ) -> DidIt:
     """Acts on what the person said. `said_on` is the moment, with its zone; by default, now."""
     if len(sentence) > limits.QUERY_CHARACTERS:
@@ -125,7 +130,10 @@ def did_it(
         settled, suggested = settling.verdicts(done, lives, said)
         for task, words in settled.items():
             plan = settling.settling_plan(task, found[task], words, call.audience.is_owner)
-            closed.append(_change(call, task, found[task], plan, room, said))
+            if dry_run:
+                closed.append(replace(task, state=plan.fields.get("state") or task.state))
+            else:
+                closed.append(_change(call, task, found[task], plan, room, said))
         return DidIt(closed, suggested)
 
     return _settled(call, attempt)

@@ -1,24 +1,44 @@
 """`Vault.recall`, `context` and `ask`: what the vault has to say to one message."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 
 from vaultsync.device import load_device
+from vaultsync.errors import VaultError
 from vaultsync.index.catalog import Catalog
 from vaultsync.index.query import Query, parse_query
 from vaultsync.memory import hot, recall, window
-from vaultsync.memory.answer import Answer, Source, answer
-from vaultsync.memory.budget import Budget, budget_named
+from vaultsync.memory.answer import Answer, Source, answer, prompt
+from vaultsync.memory.budget import EDGE_TOKENS, Budget, Item, budget_named
 from vaultsync.memory.context import Context, Material, assemble
 from vaultsync.memory.facts import recalls
 from vaultsync.memory.facts.fact import digest_of
 from vaultsync.memory.following import followed
 from vaultsync.memory.recall import Memory, Recall
+from vaultsync.memory.tokens import estimate_tokens
 from vaultsync.memory.window import Conversation
 from vaultsync.session import Call, Session
 
+_TOO_LONG = "The question and its sources do not fit the profile. These are the vault's own lines."
+# What a chat template puts around each message.
+_TEMPLATE_TOKENS = 10
+
+
+def speaking_in(
+    session: Session, room: str | None, audience: str, conversation: str | None
+) -> tuple[str, str | None]:
+    """The audience and the conversation of a message in that room. It makes no note."""
+    if room is None:
+        return audience, conversation
+    from vaultsync.jobs.telling import room_for
+
+    with session.call(audience) as call:
+        found = room_for(call, room)
+    return found.audience, conversation or found.conversation
+
 
 def recall_for(call: Call, message: str, conversation: str | None) -> Recall:
-    talk, settings = call.conversation(conversation), call.settings
+    talk, settings = _conversation(call, conversation), call.settings
 
     def read(catalog: Catalog) -> tuple[Recall, list[Memory]]:
         query = _query(call, catalog, message, talk)
@@ -30,54 +50,89 @@ def recall_for(call: Call, message: str, conversation: str | None) -> Recall:
 
 
 def context_for(
-    call: Call, message: str, conversation: str | None, profile: str, characters: int | None
+    call: Call,
+    message: str,
+    conversation: str | None,
+    profile: str,
+    characters: int | None,
+    news: Sequence[Item] = (),
 ) -> Context:
     size = call.settings.context.characters if characters is None else characters
-    return _assembled(call, message, call.conversation(conversation), budget_named(profile, size))[
-        0
-    ]
+    talk, budget = _conversation(call, conversation), budget_named(profile, size)
+    entries = hot.entries(call.session.repo, call.settings, call.audience)
+    context, told = assemble(replace(_material(call, message, talk), hot=entries), budget, news)
+    _note(call, talk, message, told)
+    return context
 
 
 def ask(
     session: Session, question: str, conversation: str | None, profile: str, audience: str
 ) -> Answer:
+    if not question.strip():
+        raise VaultError("The question is empty. Give one to answer.")
     endpoint = load_device().llm
     with session.call(audience) as call:
-        talk = call.conversation(conversation)
+        talk = _conversation(call, conversation)
         budget = budget_named(profile, call.settings.context.characters)
-        context, told = _assembled(call, question, talk, budget)
-    # Lines that merely name the same person are no answer, though they may help a model to one.
-    answering = [memory for memory in told if memory.answers]
-    chosen = told if answering and endpoint.url else answering
-    sources = [Source(it.source, it.text, it.path, it.line) for it in chosen]
-    history = [f"{it.source}: {it.text}" for it in context.lines if it.section == "window"]
-    # The session is free while a model thinks.
-    found = answer(
-        question, sources, endpoint, history=history[::-1], reply_tokens=budget.reply_tokens
-    )
-    if found.by == "lines" and chosen != answering:
-        lines = [source for source, it in zip(sources, chosen, strict=True) if it.answers]
-        found = replace(answer(question, lines, replace(endpoint, url="")), notice=found.notice)
+        # Hot memory that the question does not call up would only take the room of what it does.
+        material = _material(call, question, talk)
+        context, told = assemble(material, budget)
+        # Lines that merely name the same person are no answer, though they may help a model to one.
+        fitting = [it for it in told if it.answers]
+        lines = fitting or [it for it in material.relevant if it.answers][:1]
+        _note(call, talk, question, [*told, *lines])
+    found = answer(question, _sources(lines), replace(endpoint, url=""))
+    if lines and endpoint.url:
+        history = [f"{it.source}: {it.text}" for it in context.lines if it.section == "window"]
+        sources, history = _within(budget, question, _sources(told if fitting else []), history)
+        # The session is free while a model thinks.
+        said = answer(
+            question, sources, endpoint, history=history, reply_tokens=budget.reply_tokens
+        )
+        notice = said.notice if sources else _TOO_LONG
+        found = said if said.by == "model" else replace(found, notice=notice)
     with session.call(audience):
         talk.add(window.ASSISTANT, found.text)
     return found
 
 
-def _assembled(
-    call: Call, message: str, talk: Conversation, budget: Budget
-) -> tuple[Context, list[Memory]]:
+def _sources(memories: list[Memory]) -> list[Source]:
+    return [Source(it.source, it.text, it.path, it.line) for it in memories]
+
+
+def _within(
+    budget: Budget, question: str, sources: list[Source], newest_first: list[str]
+) -> tuple[list[Source], list[str]]:
+    """The question takes room too. The oldest messages give way, and then the last sources."""
+    history = newest_first[::-1]
+
+    def size() -> int:
+        parts = prompt(question, sources, history)
+        return sum(estimate_tokens(part["content"]) + _TEMPLATE_TOKENS for part in parts)
+
+    while budget.unit == "tokens" and sources and size() + budget.reply_tokens >= EDGE_TOKENS:
+        sources, history = (sources, history[1:]) if history else (sources[:-1], history)
+    return sources, history
+
+
+def _conversation(call: Call, name: str | None) -> Conversation:
+    talk = call.conversation(name)
+    if talk.messages:
+        talk.drop_telling(call.book.retired.by_id)
+    return talk
+
+
+def _material(call: Call, message: str, talk: Conversation) -> Material:
+    """All but hot memory."""
     settings = call.settings
-    entries = hot.entries(call.session.repo, settings, call.audience)
 
     def read(catalog: Catalog) -> Material:
         asked = catalog, _query(call, catalog, message, talk), settings.recall, settings.timezone
         relevant = [memory for _, memory in recall.memories(*asked)]
         profiles = [memory for _, memory in recall.profiles(*asked)]
-        return Material(entries, relevant, profiles, talk.before(message), call.book, call.audience)
+        return Material((), relevant, profiles, talk.before(message), call.book, call.audience)
 
-    context, told = assemble(call.read(read), budget)
-    _note(call, talk, message, told)
-    return context, told
+    return call.read(read)
 
 
 def _query(call: Call, catalog: Catalog, message: str, talk: Conversation) -> Query:
@@ -86,8 +141,15 @@ def _query(call: Call, catalog: Catalog, message: str, talk: Conversation) -> Qu
 
 
 def _note(call: Call, talk: Conversation, message: str, told: list[Memory]) -> None:
-    """A fact counts as recalled once in a conversation, however long that dwells on it."""
-    fresh = {digest: it for it in told if (digest := digest_of(it.words)) not in talk.recalled}
-    recalls.count(call.session.repo, (it.fact_id for it in fresh.values() if it.fact_id))
-    talk.recalled.extend(fresh)
-    talk.add(window.OWNER, message)
+    """A fact counts as recalled if it bears on the message itself, and not only on someone whom
+    that names. It counts once in a conversation, however long that dwells on it."""
+    at = call.book.at if told else {}
+    facts = {it: record for it in told if (record := at.get((it.path or "", it.line or 0)))}
+    # The id of a personal line that is not encrypted yet is a hash of its words.
+    used = {
+        it.id for memory, it in facts.items() if memory.answers and (it.has_id or not it.personal)
+    }
+    recalls.count(call.session.repo, sorted(used - talk.counted))
+    talk.counted |= used
+    talk.recalled.extend({digest_of(it.words) for it in told}.difference(talk.recalled))
+    talk.add(window.OWNER, message, (it.id for it in facts.values()))

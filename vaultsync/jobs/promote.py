@@ -1,13 +1,18 @@
 """The job `promote`: facts move up or expire, and hot memory is brought under its mark."""
 
+import logging
+
 from vaultsync.jobs.job import JobChange
 from vaultsync.jobs.planning import carry_out, planning
 from vaultsync.memory import hot
 from vaultsync.memory.facts import recalls
+from vaultsync.memory.facts.keys import backup_advice
 from vaultsync.memory.facts.plan import Plan
 from vaultsync.memory.facts.upkeep import Step, promotion_steps
 from vaultsync.notes.secrets import mask
 from vaultsync.session import Call
+
+_log = logging.getLogger("vaultsync")
 
 
 def promote(call: Call, dry_run: bool) -> list[JobChange]:
@@ -16,10 +21,15 @@ def promote(call: Call, dry_run: bool) -> list[JobChange]:
         plan = Plan(call.book, repo.root, is_trial=True)
         steps = promotion_steps(plan, recalls.counts(repo))
     else:
+        typed = [it for it in call.book.records if it.line.is_exposed]
         with planning(call) as plan, recalls.taken(repo) as counts:
-            steps = promotion_steps(plan, counts)
+            waiting = {it.line.raw for it in plan.book.records if it.line.is_exposed}
+            steps = [Step("encrypt", it) for it in typed if it.line.raw not in waiting]
+            steps += promotion_steps(plan, counts)
             carry_out(call, plan, "promote: facts")
-    return [*map(_told, steps), *tidy_hot_memory(call, dry_run)]
+        if plan.made_key:
+            _log.warning(backup_advice(plan.made_key))
+    return [*map(_told, steps), *tidy_hot_memory(call.renewed(), dry_run)]
 
 
 def tidy_hot_memory(call: Call, dry_run: bool = False) -> list[JobChange]:

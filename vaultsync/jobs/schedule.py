@@ -1,54 +1,102 @@
-"""Runs a job, and keeps this device's record of when each last ran and how that went."""
+"""When each job is due, running one, and this device's record of how that went."""
 
 import datetime
 import json
-from collections.abc import Callable
-from contextlib import suppress
+import logging
+from collections.abc import Callable, Mapping
+from contextlib import ExitStack, suppress
 
 from filelock import FileLock
 
 from vaultsync.errors import Problem, VaultError, os_errors_explained, suggestion
 from vaultsync.jobs.brief import brief
+from vaultsync.jobs.digest import digest
 from vaultsync.jobs.job import JobChange, JobResult
 from vaultsync.jobs.mirror import mirror
 from vaultsync.jobs.promote import promote
+from vaultsync.jobs.telling import deliver
 from vaultsync.jobs.tidy import tidy
 from vaultsync.jobs.today import today
-from vaultsync.session import Call
+from vaultsync.session import Call, Session
 from vaultsync.store.replacing import overwrite
 from vaultsync.store.repository import Repository
+from vaultsync.work.outbox import delivery
 
-JOBS: dict[str, Callable[[Call, bool], list[JobChange]]] = {
+Job = Callable[[Call, bool], list[JobChange]]
+JOBS: dict[str, Job] = {
     "tidy": tidy,
     "promote": promote,
+    "digest": digest,
     "mirror": mirror,
     "today": today,
     "brief": brief,
 }
+_MORNING = datetime.time(8)
 # Whoever is up past midnight is still writing yesterday's note.
 _NIGHT_ENDS = datetime.timedelta(hours=3)
+_log = logging.getLogger("vaultsync")
 
 
-def run(call: Call, name: str, dry_run: bool) -> JobResult:
+def _nightly(now: datetime.datetime) -> str | None:
+    return str((now - _NIGHT_ENDS).date())
+
+
+def _each_morning(now: datetime.datetime) -> str | None:
+    """A morning that was missed is not made up for in the night after it."""
+    return str(now.date()) if now.time() >= _MORNING else None
+
+
+def _every(minutes: int) -> Callable[[datetime.datetime], str | None]:
+    """The offset tells apart the two hours that have one name when the clocks go back."""
+    return lambda now: f"{now:%Y-%m-%dT%H}:{now.minute // minutes * minutes:02}{now:%z}"
+
+
+# Each names the turn that a moment lies in. A job runs once in a turn.
+_TURNS = {
+    "tidy": _nightly,
+    "promote": _nightly,
+    "digest": _every(60),
+    "mirror": _every(5),
+    "today": _each_morning,
+    "brief": _each_morning,
+}
+
+
+def run(session: Session, name: str, dry_run: bool, first: Mapping[str, Job]) -> JobResult:
+    """`first` has the steps of a higher layer, each under the job that it opens."""
     if name not in JOBS:
         hint = suggestion(name, JOBS)
         raise VaultError(f"There is no job {name!r}. {hint}Use one of {', '.join(JOBS)}.")
+    repo, steps = session.repo, [*filter(None, [first.get(name), JOBS[name]])]
     if dry_run:
-        return JobResult(name, True, JOBS[name](call, True))
-    try:
-        with os_errors_explained():
-            changes = JOBS[name](call, False)
-    except VaultError as error:
-        _note(call.session.repo, name, {"failure": str(error)})
-        raise
-    _note(call.session.repo, name, {"night": _night(call)})
+        with session.call() as call:
+            return JobResult(name, True, [it for step in steps for it in step(call, True)])
+    # It is taken before the session, which a job lets go of while it waits for a model.
+    with os_errors_explained(), ExitStack() as alone:
+        repo.state_dir.mkdir(parents=True, exist_ok=True)
+        alone.enter_context(FileLock(repo.state_dir / f"job-{name}.lock"))
+        with session.call() as call:
+            session.afterwards(deliver)
+            try:
+                with os_errors_explained():
+                    changes = [it for step in steps for it in step(call, False)]
+                _note(repo, name, {"turn": _TURNS[name](call.now) or ""})
+            except VaultError as error:
+                _note(repo, name, {"failure": str(error)})
+                raise
+            finally:
+                # A target that is woken may run this job itself.
+                alone.close()
+    for problem in delivery.problems(repo, is_owner=True):
+        _log.warning("%s", problem)
     return JobResult(name, False, changes)
 
 
 def due(call: Call) -> list[str]:
-    """The jobs that have not run since the last night ended."""
+    """The jobs that have not run on this device in their present turn."""
     runs = _runs(call.session.repo)
-    return [name for name in JOBS if runs.get(name, {}).get("night") != _night(call)]
+    turns = ((name, _TURNS[name](call.now)) for name in JOBS)
+    return [name for name, turn in turns if turn and runs.get(name, {}).get("turn") != turn]
 
 
 def problems(repo: Repository, is_owner: bool) -> list[Problem]:
@@ -61,10 +109,6 @@ def problems(repo: Repository, is_owner: bool) -> list[Problem]:
         for name, last in _runs(repo).items()
         if "failure" in last
     ]
-
-
-def _night(call: Call) -> str:
-    return str((call.now - _NIGHT_ENDS).date())
 
 
 def _runs(repo: Repository) -> dict[str, dict[str, str]]:

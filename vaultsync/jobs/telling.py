@@ -7,6 +7,7 @@ from vaultsync.errors import VaultError
 from vaultsync.notes.encoding import mended
 from vaultsync.notes.secrets import mask
 from vaultsync.session import Call, Session
+from vaultsync.work.addresses import link_to, this_device
 from vaultsync.work.database import opened
 from vaultsync.work.outbox import delivery, queue
 from vaultsync.work.outbox.delivery import Delivered
@@ -75,6 +76,10 @@ def hearer_of(call: Call, name: str, private: bool) -> Room | None:
     except VaultError:
         return None
     return room if room.hears_private or not private else None
+
+
+def linked(call: Call, path: str, label: str) -> str:
+    return link_to(path, label, call.settings, this_device())
 
 
 def deliver(session: Session, force: bool = False) -> Delivered:

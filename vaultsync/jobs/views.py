@@ -25,7 +25,9 @@ _DATES_APART = timedelta(2)
 class Views:
     """One run of a job. It starts by moving hand edits of the views to the Inbox."""
 
-    def __init__(self, call: Call, dry_run: bool) -> None:
+    def __init__(self, call: Call, dry_run: bool, only: str | None = None) -> None:
+        """With `only`, it has to do with that one view, which is not one of the board's."""
+        self._only = only
         self._call, self._dry_run, self._layout = call, dry_run, call.settings.layout
         self._planned: dict[str, str] = {}
         self._orphans: list[str] = []
@@ -46,6 +48,9 @@ class Views:
     @property
     def exist(self) -> bool:
         return any(map(self.exists, self._old))
+
+    def plan(self, path: str, text: str) -> None:
+        self._planned[path] = text
 
     def plan_lists(self, *, new: bool) -> None:
         """Without `new`, only those that exist."""
@@ -115,7 +120,8 @@ class Views:
         own = (*self._list_paths, pages.today_path(self._layout))
         paths = (f"{folder}/{name}" for name in sorted(scan(root / folder, ()).stamps))
         ours = (it for it in paths if it in own or it.endswith(pages.BRIEF_ENDING))
-        return {path: text for path in ours if (text := readable_text(root, path))}
+        wanted = [self._only] if self._only else ours
+        return {path: text for path in wanted if (text := readable_text(root, path))}
 
     def _move_hand_edits(self) -> list[JobChange]:
         session, settings = self._call.session, self._call.settings

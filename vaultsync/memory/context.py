@@ -1,5 +1,6 @@
 """Assembles what an assistant should have before it for one turn."""
 
+import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
@@ -16,14 +17,17 @@ from vaultsync.memory.tokens import estimate_tokens
 from vaultsync.memory.window import Message
 from vaultsync.memory.wording import plain_words
 from vaultsync.notes.inert import one_line
+from vaultsync.notes.links import readable
 from vaultsync.notes.secrets import mask
 
 _MESSAGE_CHARACTERS = {"default": 600, "edge": 240}
+_DATE = r"(?:(?:edited )?\d{4}-\d\d-\d\d: |undated: )?"
+_RECALLED_LINE = re.compile(rf"- {_DATE}(.*) \((?:fact \w+|[^()]+:\d+)\)")
 
 
 @dataclass(frozen=True)
 class ContextLine:
-    """`section` is hot, facts, recall, entities or window."""
+    """`section` is hot, facts, recall, entities, window or news."""
 
     section: str
     text: str
@@ -56,25 +60,35 @@ class Material:
     audience: Audience
 
 
-def assemble(material: Material, budget: Budget) -> tuple[Context, list[Memory]]:
+def assemble(
+    material: Material, budget: Budget, news: Sequence[Item] = ()
+) -> tuple[Context, list[Memory]]:
     """The context, and the memories in it that the message called up."""
     offered: dict[Item, Memory | None] = {}
     seen: set[bytes] = set()
-    for item, words, memory in _by_need(material, budget):
+    for item, words, memory in _by_need(material, budget, seen):
         if words and (digest := digest_of(words)) not in seen:
             seen.add(digest)
             offered[item] = memory
-    text, kept, left_out = pack(list(offered), budget)
+    # Only what is pinned goes before a room's news.
+    items, pinned = list(offered), {_of_hot(it, 0)[0].source for it in material.hot if it.pinned}
+    at = sum(item.section == "hot" and item.source in pinned for item in items)
+    text, kept, left_out = pack([*items[:at], *news, *items[at:]], budget)
     context = Context(
         *(text, budget.name, budget.unit, budget.total, len(text), estimate_tokens(text)),
         lines=[ContextLine(it.section, it.text, it.source) for it in kept],
         left_out=[ContextLine(it.section, it.text, it.source) for it in left_out],
     )
-    return context, [memory for item in kept if (memory := offered[item])]
+    return context, [memory for item in kept if (memory := offered.get(item))]
 
 
-def _by_need(material: Material, budget: Budget) -> Iterator[tuple[Item, str, Memory | None]]:
-    """Each item with its bare words. What bears on this message goes before what always may."""
+def _by_need(
+    material: Material, budget: Budget, seen: set[bytes]
+) -> Iterator[tuple[Item, str, Memory | None]]:
+    """Each item with its bare words. What bears on this message goes before what always may.
+
+    `seen` grows meanwhile, by the digest of each item that is taken.
+    """
     hot = {entry: _of_hot(entry, at) for at, entry in enumerate(material.hot)}
     yield from ((*hot[entry], None) for entry in hot if entry.pinned)
     settings = material.book.settings
@@ -85,21 +99,43 @@ def _by_need(material: Material, budget: Budget) -> Iterator[tuple[Item, str, Me
             continue
         section = "facts" if memory.path in settings.layout.fact_files else "recall"
         counts[section] += 1
-        if counts[section] <= (budget.facts if section == "facts" else settings.recall.memories):
+        if section == "facts" or counts[section] <= settings.recall.memories:
             yield Item(section, memory.text, memory.source), memory.words, memory
     yield from ((*hot[entry], None) for entry in hot if entry.standing)
-    yield from ((Item("entities", it.text, it.source), it.words, it) for it in material.profiles)
+    given = [it for it in material.relevant if digest_of(it.words) in seen]
+    for profile in material.profiles:
+        text = _without(profile.words, [it.words for it in given if it.path == profile.path])
+        yield Item("entities", text, profile.source), text, profile
     for at, message in reversed(list(enumerate(material.earlier))):
-        text = _cut(one_line(message.text), _MESSAGE_CHARACTERS[budget.name])
+        text = _cut(_unsaid(message.text, seen), _MESSAGE_CHARACTERS[budget.name])
         yield Item("window", text, message.speaker, at), text, None
     today = material.book.today
     newest_first = sorted(hot, key=lambda it: (it.pointer, today - (it.date or today)))
     yield from ((*hot[entry], None) for entry in newest_first)
     for record in _standing_facts(material)[: max(0, budget.facts - counts["facts"])]:
-        words = plain_words(mask(record.words))
+        words = one_line(readable(mask(record.words)))
         line = record.line
         source = f"fact {record.id}" if record.has_id else f"{line.path}:{line.line}"
         yield Item("facts", f"{record.day}: {words}", source, 1), words, None
+
+
+def _without(profile: str, said: list[str]) -> str:
+    """A profile is made of its note's lines, some of which may have been recalled."""
+    for words in said:
+        part = rf"(?<=[:;] ){_DATE}{re.escape(words.rstrip('.'))}(?:; |$)"
+        profile = re.sub(part, "", profile, count=1)
+    return profile.rstrip(":; ")
+
+
+def _unsaid(message: str, seen: set[bytes]) -> str:
+    """An earlier answer may list the very lines that the context has. The others count as said."""
+    kept = []
+    for line in message.split("\n"):
+        recalled = _RECALLED_LINE.fullmatch(line.strip())
+        if (digest := digest_of(recalled[1] if recalled else line)) not in seen:
+            kept.append(line)
+            seen.update([digest] if recalled else [])
+    return one_line(" ".join(kept))
 
 
 def _of_hot(entry: HotEntry, order: int) -> tuple[Item, str]:

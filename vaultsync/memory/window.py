@@ -2,7 +2,7 @@
 
 import time
 from collections import OrderedDict, deque
-from collections.abc import Callable
+from collections.abc import Callable, Container, Iterable
 from dataclasses import dataclass, field
 
 from vaultsync.notes.secrets import mask
@@ -18,28 +18,56 @@ _KEPT_RECALLS = 500
 
 @dataclass(frozen=True)
 class Message:
+    """`facts` has the ids of those that it taught, or that were recalled to write it."""
+
     speaker: str
     text: str
+    facts: set[str] = field(default_factory=set)
 
 
 @dataclass
 class Conversation:
-    """`recalled` has the digests of what was recalled into it, which must not be learned back."""
+    """`recalled` has the digests of what was recalled into it, which must not be learned back.
+
+    `shown` has the ids of the facts that were recalled for the latest message, and `counted`
+    of those whose recall has been counted.
+    """
 
     messages: deque[Message] = field(default_factory=lambda: deque(maxlen=MESSAGES))
     recalled: deque[bytes] = field(default_factory=lambda: deque(maxlen=_KEPT_RECALLS))
+    shown: set[str] = field(default_factory=set)
+    counted: set[str] = field(default_factory=set)
     heard_at: float = 0.0
 
-    def add(self, speaker: str, text: str) -> None:
+    def add(self, speaker: str, text: str, shown: Iterable[str] = ()) -> Message:
         """A message comes once before its answer, to recall for it, and once with the answer."""
-        message = Message(speaker, mask(text)[:_KEPT_CHARACTERS])
-        if text.strip() and not (self.messages and self.messages[-1] == message):
-            self.messages.append(message)
+        is_answer = speaker == ASSISTANT
+        message = Message(speaker, _kept(text), set(self.shown) if is_answer else set())
+        if not text.strip():
+            return message
+        if not is_answer and self._awaits_answer(text):
+            message.facts.update(self.messages.pop().facts)
+        elif not is_answer:
+            self.shown.clear()
+        self.shown.update(shown)
+        self.messages.append(message)
+        return message
 
     def before(self, text: str) -> list[Message]:
-        earlier = list(self.messages)
-        is_last = earlier and earlier[-1].text == mask(text)[:_KEPT_CHARACTERS]
-        return earlier[:-1] if is_last else earlier
+        return list(self.messages)[: -1 if self._awaits_answer(text) else None]
+
+    def drop_telling(self, retired: Container[str]) -> None:
+        """Or a forgotten fact would come back into the context by way of the window."""
+        for message in [it for it in self.messages if any(name in retired for name in it.facts)]:
+            self.messages.remove(message)
+
+    def _awaits_answer(self, text: str) -> bool:
+        last = self.messages[-1] if self.messages else None
+        return bool(last and last.speaker != ASSISTANT and last.text == _kept(text))
+
+
+def _kept(text: str) -> str:
+    return mask(text)[:_KEPT_CHARACTERS]
 
 
 class Windows:

@@ -4,6 +4,7 @@ import datetime
 import re
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
+from functools import lru_cache
 
 from vaultsync.notes.dates import split_dated
 from vaultsync.notes.links import readable
@@ -16,7 +17,7 @@ _KEYS = (
     "|hash|successor|id"
 )
 _ATTRIBUTE = re.compile(rf"(?<![\\\[])\[({_KEYS})::?+[ \t]*+([^\[\]\n]*+)\](?![(\]])", re.I)
-_LOOKALIKE = re.compile(rf"(?<![\\\[])\[(?=(?:{_KEYS}):)", re.I)
+_LOOKALIKE = re.compile(rf"(?<!\[)\[(?=(?:{_KEYS}):)", re.I)
 _ESCAPED = re.compile(rf"\\\[(?=(?:{_KEYS}):)", re.I)
 _MARK = re.compile(r"(?<!\S)#(?:private|conflict)(?![\w/-])", re.I)
 _CONFLICT = re.compile(r" ?(?<!\S)#conflict(?![\w/-])")
@@ -44,14 +45,21 @@ class FactLine:
         if choice := self.attributes.get("personal", "").lower():
             return choice not in ("false", "no", "off")
         stated = self.attributes.get("category", "").lower()
-        return stated in PERSONAL or category_of(readable(self.words)) in PERSONAL
+        return stated in PERSONAL or guessed_category(self.words) in PERSONAL
 
     @property
     def has_conflict(self) -> bool:
         return bool(_CONFLICT.search(self.raw))
 
 
-def read_facts(path: str, text: str) -> list[FactLine]:
+@lru_cache(maxsize=50_000)
+def guessed_category(words: str) -> str:
+    return category_of(readable(words))
+
+
+# One write reads the same text to plan, to judge and to report.
+@lru_cache(maxsize=6)
+def read_facts(path: str, text: str) -> tuple[FactLine, ...]:
     """Every line of a list or paragraph is a fact. An indented line goes on with the one above."""
     note, lines = parse_note(path, text), text.split("\n")
     found = []
@@ -59,12 +67,12 @@ def read_facts(path: str, text: str) -> list[FactLine]:
         if entry.kind in ("item", "paragraph"):
             for start, end in _spans(entry, lines):
                 raw = "\n".join(lines[start - 1 : end])
-                day, words, attributes = split_fact(raw[_lead(raw) :])
+                day, words, attributes = split_fact(raw.removeprefix(lead_of(raw)))
                 if attributes or not _NO_FACT.match(words):
                     day = day or (entry.date if entry.is_event and start == entry.line else None)
                     private = entry.private or note.private
                     found.append(FactLine(path, start, raw, day, words, attributes, private))
-    return found
+    return tuple(found)
 
 
 def split_fact(text: str) -> tuple[datetime.date | None, str, dict[str, str]]:
@@ -84,9 +92,10 @@ def _spans(entry: Entry, lines: list[str]) -> Iterator[tuple[int, int]]:
     yield start, entry.end_line
 
 
-def _lead(raw: str) -> int:
+def lead_of(raw: str) -> str:
+    """The indentation and the bullet."""
     found = _BULLET.match(raw)
-    return found.end() if found else 0
+    return found[0] if found else ""
 
 
 def fact_line(
@@ -112,12 +121,12 @@ def with_attributes(raw: str, attributes: Mapping[str, str]) -> str:
 
 
 def with_date(raw: str, day: datetime.date) -> str:
-    at = _lead(raw)
+    at = len(lead_of(raw))
     return raw if split_dated(raw[at:])[0] else f"{raw[:at] or '- '}{day}: {raw[at:]}"
 
 
 def as_top_item(raw: str) -> str:
-    return f"- {' '.join(raw[_lead(raw) :].split())}"
+    return f"- {' '.join(raw.removeprefix(lead_of(raw)).split())}"
 
 
 def marked_private(raw: str) -> str:

@@ -2,18 +2,19 @@
 
 from collections.abc import Iterator
 
+from vaultsync.notes.markers import original_of
 from vaultsync.rules.change import Change, Finding
 
 _MESSAGE = (
-    "This fact looks personal, and is not encrypted. Run `vaultsync sync` on a device that has "
-    "the vault's key to encrypt it, or add [personal: false] to keep it in the clear."
+    "This fact looks personal, and is not encrypted. Run `vaultsync check --fix` with the vault's "
+    "key to encrypt it, or add [personal: false] to keep it in the clear."
 )
 
 
 def judge(change: Change) -> Iterator[Finding]:
     layout = change.settings.layout
-    for path in (layout.long_term, layout.short_term):
-        if path in change.notes:
+    for path in change.notes:
+        if {path, original_of(path)} & {layout.long_term, layout.short_term}:
             # The word lists are loaded only for a change that needs them: a git hook is waiting.
             from vaultsync.notes.facts import read_facts
 

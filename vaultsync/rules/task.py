@@ -8,7 +8,10 @@ from vaultsync.notes.markers import original_of
 from vaultsync.notes.tasks import faults, first, is_task
 from vaultsync.rules.change import Change, Finding
 
-_NEW_UID = "A task's `uid` never changes, since buttons and other devices know it by that. "
+_NEW_UID = (
+    "A task's `uid` never changes, since buttons and other devices know it by that. "
+    "Put the old one back, unless this note began as a copy."
+)
 
 
 def judge(change: Change) -> Iterator[Finding]:
@@ -24,10 +27,9 @@ def judge(change: Change) -> Iterator[Finding]:
         for key, message in faults(path, front):
             if (key, message) not in known or front.texts(key) != old.texts(key):
                 yield Finding("task", path, line_of(front, key), message)
-        # A copied or renumbered note has another task's uid, and must be free to lose it.
         was_own = first(old, "uid") and not {"id", "uid"} & {key for key, _ in known}
         if was_own and first(front, "uid") != first(old, "uid"):
-            yield Finding("task", path, line_of(front, "uid"), f"{_NEW_UID}Put the old one back.")
+            yield Finding("task", path, line_of(front, "uid"), _NEW_UID, "warning")
 
 
 def line_of(front: Frontmatter, key: str) -> int:

@@ -5,7 +5,6 @@ import os
 import threading
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
-from pathlib import Path
 
 from filelock import FileLock, Timeout
 
@@ -18,11 +17,24 @@ _PATIENCE_SECONDS = 1
 
 
 class Presence:
-    def __init__(self, file: Path) -> None:
-        self._file = file
+    def __init__(self, repo: Repository) -> None:
+        self._file = repo.agent_dir / "record.json"
+        self._claimed = {path: path.stat() for path in (repo.root, repo.agent_dir / "lock")}
         self._lock = threading.Lock()
         self._failures: dict[str, str] = {}
         self._save()
+
+    def stands(self) -> bool:
+        """False once the vault or the lock file is deleted, moved or replaced."""
+        try:
+            return all(os.path.samestat(path.stat(), was) for path, was in self._claimed.items())
+        # A network mount may fail for a moment and still be the same.
+        except OSError as error:
+            return not isinstance(error, FileNotFoundError | NotADirectoryError)
+
+    def withdraw(self) -> None:
+        if self.stands():
+            self._file.unlink(missing_ok=True)
 
     def report(self, chore: str, failure: str | None) -> bool:
         """Says whether that is news."""
@@ -38,7 +50,8 @@ class Presence:
         # On a full disk the agent goes on, and its log has the cause.
         with suppress(OSError):
             record = {"pid": os.getpid(), "failures": self._failures}
-            overwrite(self._file, json.dumps(record).encode())
+            if self.stands():
+                overwrite(self._file, json.dumps(record).encode())
 
 
 @contextmanager
@@ -57,8 +70,8 @@ def sole_agent(repo: Repository) -> Iterator[Presence]:
                 "One is enough; stop that one to start another."
             ) from None
     try:
-        yield Presence(folder / "record.json")
-        (folder / "record.json").unlink(missing_ok=True)
+        yield (presence := Presence(repo))
+        presence.withdraw()
     finally:
         lock.release()
 

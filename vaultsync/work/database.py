@@ -19,8 +19,10 @@ _TABLES = """
         id TEXT UNIQUE, room TEXT, speaker TEXT, text TEXT, at REAL, private INT,
         outcome TEXT, digested INT DEFAULT 0
     );
-    CREATE TABLE IF NOT EXISTS listeners (room TEXT PRIMARY KEY, audience TEXT);
-    CREATE TABLE IF NOT EXISTS seen (room TEXT, id TEXT, signature TEXT, PRIMARY KEY (room, id));
+    CREATE TABLE IF NOT EXISTS listeners (room TEXT PRIMARY KEY, audience TEXT, head TEXT);
+    CREATE TABLE IF NOT EXISTS seen (
+        room TEXT, id TEXT, signature TEXT, path TEXT, owed INT, PRIMARY KEY (room, id)
+    );
     CREATE TABLE IF NOT EXISTS told (
         room TEXT, key TEXT, part INT, text TEXT, private INT, at REAL, UNIQUE (room, key, part)
     );

@@ -22,14 +22,16 @@ from vaultsync.memory.facts.keys import Key
 from vaultsync.memory.facts.retired import Retired
 from vaultsync.memory.facts.sealing import unseal
 from vaultsync.notes.dates import iso_date
-from vaultsync.notes.facts import FactLine, read_facts
+from vaultsync.notes.facts import FactLine, guessed_category, read_facts
 from vaultsync.notes.links import readable
 from vaultsync.notes.secrets import mask
 from vaultsync.statements.claims import contradicts, topic_of
-from vaultsync.statements.topics import PERSONAL, category_of
+from vaultsync.statements.topics import PERSONAL
 
 Fate = Literal["live", "locked", "retired", "duplicate", "superseded", "expired"]
 _CENTURY = 36_500
+# A write compares its fact with all others. On reading, that would be every pair within a topic.
+_RIVALS = 40
 _ID = re.compile(r"[^\W\d_][\w-]{0,39}")
 
 
@@ -61,8 +63,12 @@ class Record:
         return self.personal or self.line.private
 
     @property
+    def derived_id(self) -> str:
+        return _derived_id(self.digest)
+
+    @property
     def id_is_a_hash(self) -> bool:
-        return self.id == _derived_id(self.digest)
+        return self.id == self.derived_id
 
     @property
     def source(self) -> str:
@@ -86,18 +92,20 @@ class Book:
         typed_on: Callable[[FactLine], datetime.date],
     ) -> None:
         self.texts, self.settings, self.keys, self.today = texts, settings, keys, today
-        layout = settings.layout
+        self.recalled, layout = recalled, settings.layout
         self.retired = Retired(read_facts(layout.retired, texts[layout.retired]), keys)
         self.records = [
             self._read(line, line.day or typed_on(line))
             for path in (layout.long_term, layout.short_term)
             for line in read_facts(path, texts[path])
         ]
+        self.namesakes: dict[str, list[Record]] = defaultdict(list)
         self._fold_duplicates()
         self._supersede()
         for record in self.live():
             if not self.is_permanent(record, recalled) and today >= self.expiry(record):
                 record.fate = "expired"
+        self.at = {(record.line.path, record.line.line): record for record in self.live()}
 
     def live(self, audience: Audience | None = None) -> list[Record]:
         return [
@@ -141,7 +149,7 @@ class Book:
         if opened := unseal(data["sealed"], name, self.keys) if is_sealed else None:
             words, category = f"{opened.words} {words}".strip(), opened.category
         digest, has_id = digest_of(words), bool(_ID.fullmatch(name))
-        personal, guessed = is_sealed or line.is_exposed, category_of(readable(words))
+        personal, guessed = is_sealed or line.is_exposed, guessed_category(words)
         record = Record(
             line,
             name if has_id else _derived_id(digest),
@@ -171,6 +179,7 @@ class Book:
         restores = record.line.attributes.get("restores", "").split()
         return any(
             found.id not in restores
+            and not (found.by_shared and record.private)
             and not (record.source == BY_HAND and record.day > (found.day or record.day))
             for found in self.retired.saying(record.digest)
         )
@@ -193,6 +202,7 @@ class Book:
                 first.permanent |= record.permanent
             elif record.id in taken and "sealed" not in record.line.attributes:
                 # A line was copied, id and all, and then reworded.
+                self.namesakes[record.id].append(record)
                 record.id, record.has_id = _derived_id(record.digest), False
             taken.add(record.id)
 
@@ -205,11 +215,12 @@ class Book:
             records.sort(key=lambda it: (it.stated, it.line.path, it.line.line), reverse=True)
             standing: list[Record] = []
             for old in records:
-                ousts = (new for new in standing if supersedes(new.words, new.source, old))
+                rivals = standing[:_RIVALS]
+                ousts = (new for new in rivals if supersedes(new.words, new.source, old))
                 if new := next(ousts, None):
                     old.fate, old.winner = "superseded", new
                     # Or both would be gone in 90 days.
-                    new.permanent |= old.permanent
+                    new.permanent |= self.is_permanent(old, self.recalled)
                 else:
                     standing.append(old)
 

@@ -9,13 +9,13 @@ from vaultsync.memory.facts.book import Book, Record, supersedes
 from vaultsync.memory.facts.fact import ADDED, CORRECTED, SHARED_CHAT, digest_of, new_id
 from vaultsync.memory.facts.plan import Plan
 from vaultsync.memory.facts.sealing import Opened, seal
-from vaultsync.notes.dates import split_dated
-from vaultsync.notes.facts import fact_line, without_marks
+from vaultsync.notes.facts import fact_line, guessed_category, without_marks
 from vaultsync.notes.inert import sentence
-from vaultsync.notes.links import readable
 from vaultsync.notes.secrets import find_secrets
-from vaultsync.statements.topics import PERSONAL, category_of
+from vaultsync.statements.topics import PERSONAL
 
+# A date is part of the fact, unless it opens a pasted list item.
+_PASTED = re.compile(r"- (?:\d{4}-\d\d-\d\d: )?")
 _LABEL = re.compile(r"[^\W\d_][\w /-]{0,59}")
 
 
@@ -54,7 +54,8 @@ def told(
     private: bool = False,
 ) -> Told:
     """`personal` is decided by the subject unless it is given."""
-    words, is_marked = without_marks(split_dated(sentence(text).removeprefix("- "))[1])
+    words = sentence(text)
+    words, is_marked = without_marks(words[found.end() if (found := _PASTED.match(words)) else 0 :])
     if not any(map(str.isalnum, words)):
         raise NotKeptError("The text has no words, so nothing was written. Give a sentence.")
     if find_secrets(words):
@@ -64,7 +65,7 @@ def told(
     for label in filter(None, (category, source)):
         if not _LABEL.fullmatch(label):
             raise VaultError(f"{label[:80]!r} cannot be a category or source. Use plain words.")
-    guessed = category_of(readable(words))
+    guessed = guessed_category(words)
     category = (category or guessed).lower()
     if personal is None:
         personal = category in PERSONAL or guessed in PERSONAL
@@ -73,29 +74,38 @@ def told(
 
 def keep(plan: Plan, new: Told, audience: Audience, instead_of: Record | None = None) -> Outcome:
     book, digest = plan.book, digest_of(new.words)
-    if not audience.is_owner:
-        if new.private:
-            raise NotKeptError("The shared audience may not keep a personal fact. Use the owner's.")
-        new = replace(new, source=SHARED_CHAT, restores="")
+    new = new if audience.is_owner else _by_shared(new)
     known = [it for it in book.live(audience) if it is not instead_of]
     same = next((it for it in known if it.digest == digest), None)
-    name = _repeat(plan, same, new) if same else new_id()
     ousted = [
         it
         for it in known
         if it is not same and it.stated <= book.today and supersedes(new.words, new.source, it)
     ]
-    if not same:
-        is_permanent = new.verified or any(it.permanent for it in ousted)
-        plan.append(_line(plan, new, name, _restored(book, new, digest)), is_permanent)
     gone = ousted + ([instead_of] if instead_of else [])
+    is_permanent = new.verified or any(book.is_permanent(it, book.recalled) for it in gone)
+    name = _repeat(plan, same, new, is_permanent) if same else new_id()
+    if not same:
+        plan.append(_line(plan, new, name, _restored(book, new, digest)), is_permanent)
+        for it in book.records:
+            # The new line would count as a mere copy of one that has lapsed.
+            is_lapsed = it.fate in ("expired", "superseded") and it not in gone
+            if is_lapsed and it.digest == digest and audience.sees(it.line.path, it.private):
+                plan.remove(it)
     earlier = [it for it in book.records if it.fate == "superseded" and it.winner in gone]
+    earlier = [it for it in earlier if it.digest != digest]
     for it in gone + [it for it in earlier if audience.sees(it.line.path, it.private)]:
-        plan.retire(it, name)
+        plan.retire(it, name, not audience.is_owner)
     return Outcome(name, not same, [it.id for it in filter(None, (instead_of, *ousted))])
 
 
-def _repeat(plan: Plan, same: Record, new: Told) -> str:
+def _by_shared(new: Told) -> Told:
+    if new.private:
+        raise NotKeptError("The shared audience may not keep a private fact. Use the owner's.")
+    return replace(new, source=SHARED_CHAT, restores="")
+
+
+def _repeat(plan: Plan, same: Record, new: Told, permanent: bool) -> str:
     data = {"references": str(same.references + 1)}
     if plan.book.today > same.stated:
         data["repeated"] = str(plan.book.today)
@@ -103,12 +113,14 @@ def _repeat(plan: Plan, same: Record, new: Told) -> str:
         data["confidence"] = f"{new.confidence:g}"
     if new.verified:
         data["verified"] = str(plan.book.today)
-    is_hidden_now = new.source == ADDED and new.personal and not same.personal
-    return plan.update(same, data, permanent=new.verified, reseal=is_hidden_now)
+    # Saying a shared fact in a private conversation is no wish to hide it.
+    is_meant = new.source in (ADDED, CORRECTED)
+    reseal = is_meant and new.personal and not same.personal
+    return plan.update(same, data, permanent, reseal, hide=is_meant and new.private)
 
 
 def _restored(book: Book, new: Told, digest: bytes) -> list[str]:
-    found = book.retired.saying(digest)
+    found = [it for it in book.retired.saying(digest) if not (it.by_shared and new.private)]
     may = new.restores == "all" or (new.restores and all(it.successor for it in found))
     if found and not may:
         raise NotKeptError("It is not learned again. The owner can state it with `fact add`.")
@@ -127,7 +139,7 @@ def _line(plan: Plan, new: Told, name: str, restores: list[str]) -> str:
     if new.personal:
         sealed = seal(Opened(new.words, new.category), name, plan.key())
         return fact_line(today, "", {"sealed": sealed, **data}, private=True)
-    seems_personal = new.category in PERSONAL or category_of(readable(new.words)) in PERSONAL
+    seems_personal = new.category in PERSONAL or guessed_category(new.words) in PERSONAL
     data = {"category": new.category, "personal": "false" if seems_personal else "", **data}
     return fact_line(today, new.words, data, new.private)
 
@@ -141,7 +153,8 @@ def correct(plan: Plan, old: Record, text: str, audience: Audience) -> Outcome:
     if digest_of(new.words) != old.digest:
         return keep(plan, new, audience, instead_of=old)
     # Only its spelling changes, so it stays the same fact.
-    name = old.id if old.has_id else new_id()
+    name = old.id if old.has_id and not (new.personal and old.id_is_a_hash) else new_id()
+    new = new if audience.is_owner else _by_shared(new)
     plan.remove(old)
     restores = old.line.attributes.get("restores", "").split()
     plan.append(_line(plan, new, name, restores), new.verified or old.permanent)
@@ -150,18 +163,21 @@ def correct(plan: Plan, old: Record, text: str, audience: Audience) -> Outcome:
 
 def forget(plan: Plan, record: Record, audience: Audience) -> None:
     """What it had superseded on reading goes too, or that would hold again."""
-    plan.retire(record)
+    plan.retire(record, "", not audience.is_owner)
     for other in plan.book.records:
         is_seen = audience.sees(other.line.path, other.private)
         if is_seen and other.fate == "superseded" and other.winner is record:
-            plan.retire(other, record.id if record.has_id else "")
+            plan.retire(other, record.id if record.has_id else "", not audience.is_owner)
 
 
 def find(book: Book, name: str, audience: Audience, *also: str) -> Record:
     """By id. `also` are the fates, besides live, that will do."""
     name = name.strip()
     seen = [it for it in book.records if audience.sees(it.line.path, it.private)]
-    having = {it.fate: it for it in seen if it.id == name}
+    # The id that a typed line was listed under still finds it, as does that of a duplicate.
+    named = [it for it in seen if it.id == name] or [it for it in seen if it.derived_id == name]
+    named = [it.winner or it if it.fate == "duplicate" else it for it in named]
+    having = {it.fate: it for it in named}
     if found := next((having[fate] for fate in having if fate in ("live", *also)), None):
         return having.get("live", found)
     if "locked" in having:

@@ -13,6 +13,7 @@ TIERS = (SHORT_TERM, LONG_TERM)
 STATED_CONFIDENCE = 0.9
 # The sources that vaultsync itself writes. A line with none was typed by hand.
 BY_HAND, ADDED, CORRECTED, CHAT, SHARED_CHAT = "hand", "added", "corrected", "chat", "shared"
+SOURCES = (BY_HAND, ADDED, CORRECTED, CHAT, SHARED_CHAT)
 
 
 @dataclass(frozen=True)

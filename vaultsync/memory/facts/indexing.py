@@ -48,8 +48,10 @@ def _indexed(
 
 def _entry(record: Record) -> Entry:
     line, words = record.line, mask(record.words)
-    is_sealed = "sealed" in line.attributes
-    shown = fact_line(record.day, words, {"id": record.id}) if is_sealed else as_top_item(line.raw)
+    # A copied line may bear the id of another fact.
+    is_verbatim = "sealed" not in line.attributes and record.has_id == ("id" in line.attributes)
+    data = {"id": record.id} if record.has_id else {}
+    shown = as_top_item(line.raw) if is_verbatim else fact_line(record.day, words, data)
     inline = read_inline(words)
     return Entry(
         "item",

@@ -7,12 +7,12 @@ from pathlib import Path
 
 from vaultsync.config import SETTINGS_FILE
 from vaultsync.memory.facts.book import Book, Record
-from vaultsync.memory.facts.fact import new_id
+from vaultsync.memory.facts.fact import SOURCES, new_id
 from vaultsync.memory.facts.keys import Key, current_key, listed_in_settings, new_key, store_key
 from vaultsync.memory.facts.retired import retirement_line
+from vaultsync.memory.facts.rewriting import Change, edited
 from vaultsync.memory.facts.sealing import Opened, seal
 from vaultsync.notes import facts as lines
-from vaultsync.notes.edit import append_item
 from vaultsync.notes.facts import FactLine
 from vaultsync.store.transaction import Edit
 
@@ -25,7 +25,7 @@ class Plan:
         self._is_trial = is_trial
         self.made_key: Key | None = None
         self._root = root
-        self._rewritten: dict[tuple[str, int], tuple[FactLine, str | None]] = {}
+        self._rewritten: dict[tuple[str, int], Change] = {}
         self._appended: dict[str, list[str]] = defaultdict(list)
 
     def key(self) -> Key:
@@ -49,8 +49,23 @@ class Plan:
         if new != line.raw:
             self._rewritten[line.path, line.line] = line, new
 
+    def sealed(self, record: Record, name: str) -> str:
+        """Its line, encrypted with the current key."""
+        dropped, words = ("sealed", "category", "personal", "id"), record.words
+        kept = {key: value for key, value in record.line.attributes.items() if key not in dropped}
+        if record.source not in SOURCES:
+            words = f"{words} (source: {kept.pop('source')})"
+        sealed = seal(Opened(words, record.category), name, self.key())
+        raw = lines.fact_line(record.day, "", {"sealed": sealed, **kept, "id": name}, True)
+        return (lines.lead_of(record.line.raw) or "- ") + raw.removeprefix("- ")
+
     def update(
-        self, record: Record, data: Mapping[str, str], permanent: bool = False, reseal: bool = False
+        self,
+        record: Record,
+        data: Mapping[str, str],
+        permanent: bool = False,
+        reseal: bool = False,
+        hide: bool = False,
     ) -> str:
         """Sets attributes, and gives the line the date, id and encryption that it lacks.
 
@@ -62,13 +77,11 @@ class Plan:
             data = {**_folded(record), **data}
         if reseal or line.is_exposed:
             name = new_id() if record.id_is_a_hash else name
-            sealed = seal(Opened(record.words, record.category), name, self.key())
-            dropped = ("sealed", "category", "personal", "id")
-            kept = {key: value for key, value in line.attributes.items() if key not in dropped}
-            raw = lines.fact_line(record.day, "", {"sealed": sealed, **kept, "id": name}, True)
+            raw = self.sealed(record, name)
         else:
             raw = lines.with_attributes(lines.with_date(line.raw, record.day), {"id": name})
         raw = lines.with_attributes(lines.without_conflict(raw) if copies else raw, data)
+        raw = lines.marked_private(raw) if hide else raw
         for copy in copies:
             self.rewrite(copy.line, None)
         if (permanent or record.permanent) and line.path != self.book.settings.layout.long_term:
@@ -83,15 +96,19 @@ class Plan:
         for it in (record, *record.copies):
             self.rewrite(it.line, None)
 
-    def retire(self, record: Record, successor: str = "") -> None:
+    def retire(self, record: Record, successor: str = "", by_shared: bool = False) -> None:
         book, name, keyed = self.book, record.id, ""
         if record.fate != "locked":
             keyed = book.retired.hash_of(record.digest, self.key() if record.personal else None)
         if record.personal and record.id_is_a_hash:
             name = new_id()
-        entry = retirement_line(book.today, name, keyed, successor)
+        entry = retirement_line(book.today, name, keyed, successor, by_shared)
         self._appended[book.settings.layout.retired].append(entry)
         self.remove(record)
+        for other in book.namesakes.get(record.id, ()):
+            if other.fate == "live" and not self.touches(other):
+                # It would be retired along with the line that it was copied from.
+                self.update(other, {})
 
     def edits(self) -> dict[str, Edit]:
         """In this order a crash between two files leaves a fact twice, and never nowhere."""
@@ -101,7 +118,7 @@ class Plan:
         for path in (layout.long_term, layout.short_term, layout.retired):
             changes = [change for key, change in sorted(self._rewritten.items()) if key[0] == path]
             if changes or self._appended[path]:
-                edits[path] = partial(_edited, path, changes, self._appended[path])
+                edits[path] = partial(edited, path, changes, self._appended[path])
         return edits
 
 
@@ -113,33 +130,3 @@ def _folded(record: Record) -> dict[str, str]:
         "verified": next(verified, ""),
     }
     return {key: value for key, value in data.items() if value}
-
-
-def _edited(
-    path: str, changes: list[tuple[FactLine, str | None]], appended: list[str], text: str
-) -> str:
-    if changes:
-        text = _rewritten(path, changes, text)
-    if appended:
-        title = path.rpartition("/")[2].removesuffix(".md").capitalize()
-        text = append_item(text or f"# {title} facts\n", "\n".join(appended))
-    return text
-
-
-def _rewritten(path: str, changes: list[tuple[FactLine, str | None]], text: str) -> str:
-    waiting: dict[str, list[str | None]] = defaultdict(list)
-    for line, new in changes:
-        waiting[line.raw].append(new)
-    found, rows = lines.read_facts(path, text), text.split("\n")
-    # Of several equal lines the first is the one that is kept, so changes are dealt from the end.
-    for line in reversed(found):
-        if waiting[line.raw]:
-            new = waiting[line.raw].pop()
-            rows[line.line - 1 : line.line + line.raw.count("\n")] = [new] if new else []
-    hidden = {line.raw for line in found if line.private}
-    rows = "\n".join(rows).split("\n")
-    for line in lines.read_facts(path, "\n".join(rows)) if hidden else ():
-        # It was private only as the child of a line that has now gone.
-        if line.raw in hidden and not line.private:
-            rows[line.line - 1] = lines.marked_private(rows[line.line - 1])
-    return "\n".join(rows)

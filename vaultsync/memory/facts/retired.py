@@ -9,28 +9,33 @@ import hashlib
 import hmac
 import secrets
 from collections import defaultdict
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
+from vaultsync.memory.facts.fact import SHARED_CHAT
 from vaultsync.memory.facts.keys import Key
 from vaultsync.notes.facts import FactLine, fact_line
 
 
 @dataclass(frozen=True)
 class Retirement:
+    """One that was made `by_shared` says nothing about a private fact with the same words."""
+
     id: str
     day: datetime.date | None
     successor: str
+    by_shared: bool
 
 
 class Retired:
-    def __init__(self, lines: list[FactLine], keys: Mapping[str, Key]) -> None:
+    def __init__(self, lines: Sequence[FactLine], keys: Mapping[str, Key]) -> None:
         self.lines = lines
         self.by_id: dict[str, Retirement] = {}
         self._by_hash: dict[str, list[Retirement]] = defaultdict(list)
         for line in lines:
             if name := line.attributes.get("id"):
-                found = Retirement(name, line.day, line.attributes.get("successor", ""))
+                by_shared = line.attributes.get("source") == SHARED_CHAT
+                found = Retirement(name, line.day, line.attributes.get("successor", ""), by_shared)
                 self.by_id[name] = found
                 self._by_hash[line.attributes.get("hash", "")].append(found)
         used = sorted({digest.partition(".")[0] for digest in self._by_hash})
@@ -54,6 +59,8 @@ def _keyed(name: str, key: bytes, digest: bytes) -> str:
     return f"{name}.{hmac.digest(key, digest, hashlib.sha256).hex()[:32]}"
 
 
-def retirement_line(day: datetime.date, fact_id: str, keyed: str, successor: str) -> str:
-    data = {"hash": keyed, "successor": successor, "id": fact_id}
+def retirement_line(
+    day: datetime.date, fact_id: str, keyed: str, successor: str, by_shared: bool
+) -> str:
+    data = {"hash": keyed, "successor": successor, "source": SHARED_CHAT * by_shared, "id": fact_id}
     return fact_line(day, "Superseded" if successor else "Forgotten", data)

@@ -5,7 +5,7 @@ import re
 from contextlib import suppress
 from functools import cache
 
-from vaultsync.config import Settings
+from vaultsync.config import SETTINGS_FILE, Settings
 from vaultsync.errors import Problem, VaultError
 from vaultsync.index.overlay import Overlay
 from vaultsync.memory.facts import recalls
@@ -31,10 +31,10 @@ class Shelf:
         texts = self._texts()
         keys = load_keys() if self._settings.keys or any(texts.values()) else {}
         if self._book is None or self._read_from != (texts, keys, today):
-            days = cache(self._days_typed)
+            days, day_saved = cache(self._days_typed), cache(self._day_saved)
 
             def typed_on(line: FactLine) -> datetime.date:
-                return min(today, days(line.path).get(line.line) or self._day_saved(line.path))
+                return min(today, days(line.path).get(line.line) or day_saved(line.path))
 
             counts = recalls.counts(self._repo)
             self._book = Book(texts, self._settings, keys, today, counts, typed_on)
@@ -69,7 +69,12 @@ class Shelf:
         return {}
 
     def _day_saved(self, path: str) -> datetime.date:
-        return self._day_of((self._repo.root / path).stat().st_mtime)
+        """A file's time may be wrong, but what is not committed is no older than what is."""
+        times = [(self._repo.root / path).stat().st_mtime]
+        with suppress(VaultError):
+            last = self._repo.git.line("log", "-1", "--format=%at", "--", path, SETTINGS_FILE)
+            times += map(int, last.split())
+        return self._day_of(max(times))
 
     def _day_of(self, time: float) -> datetime.date:
         return datetime.datetime.fromtimestamp(time, self._settings.timezone).date()

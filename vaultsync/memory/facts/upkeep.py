@@ -5,6 +5,7 @@ from contextlib import suppress
 from dataclasses import dataclass
 
 from vaultsync.memory.facts.book import Record
+from vaultsync.memory.facts.fact import new_id
 from vaultsync.memory.facts.keys import MissingKeyError
 from vaultsync.memory.facts.plan import Plan
 from vaultsync.notes.facts import without_conflict
@@ -19,10 +20,12 @@ class Step:
 
 
 def sealing_steps(plan: Plan) -> list[Step]:
-    """Personal words that were typed by hand are encrypted, or dropped if they no longer hold."""
-    exposed = [it for it in plan.book.records if it.line.is_exposed and not plan.touches(it)]
-    winners = [it.winner or it if it.fate == "duplicate" else it for it in exposed]
-    return _steps(plan, list(dict.fromkeys(winners)), {})
+    """Personal words that were typed by hand are encrypted in place, whatever their fate."""
+    exposed = [it for it in plan.book.records if it.line.is_exposed and it.fate != "locked"]
+    for record in exposed:
+        name = new_id() if record.id_is_a_hash else record.id
+        plan.rewrite(record.line, plan.sealed(record, name))
+    return [Step("encrypt", record) for record in exposed]
 
 
 def merging_steps(plan: Plan) -> list[Step]:
@@ -44,7 +47,7 @@ def promotion_steps(plan: Plan, recalled: Mapping[str, int]) -> list[Step]:
 
 def _steps(plan: Plan, records: list[Record], recalled: Mapping[str, int]) -> list[Step]:
     steps, ids = [], dict[Record, str]()
-    # A successor goes first, since encrypting it gives it its id.
+    # A successor goes first, since that may give it its id.
     for record in sorted(records, key=lambda it: it.fate != "live"):
         # Without the key, a personal line waits for a device that has it.
         with suppress(MissingKeyError):

@@ -46,6 +46,14 @@ def waiting(database: Connection) -> dict[str, list[WakeUp]]:
     return found
 
 
+def rooms_by_state(database: Connection, keys: list[str]) -> dict[str, list[str]]:
+    found: dict[str, list[str]] = {"sent": [], "waiting": [], "dropped": []}
+    for key in dict.fromkeys(keys):
+        for name, state in database.execute("SELECT name, state FROM outbox WHERE key = ?", [key]):
+            found[state].append(name)
+    return found
+
+
 def pause_after(attempts: int) -> float:
     """The first retry is at the next chance. After that the pause doubles."""
     return 0.0 if attempts < 2 else min(LONGEST_PAUSE, _FIRST_PAUSE * 2.0 ** min(attempts - 2, 20))

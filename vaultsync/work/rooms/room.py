@@ -32,6 +32,10 @@ class Room:
         return room_key(self.name)
 
     @property
+    def conversation(self) -> str:
+        return f"room {self.key}"
+
+    @property
     def hears_private(self) -> bool:
         return self.audience == "owner" and not self.is_unclear
 

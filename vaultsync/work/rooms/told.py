@@ -15,10 +15,10 @@ def add(database: Connection, room: Room, text: str, key: str, private: bool, at
         database.executemany("INSERT OR IGNORE INTO told VALUES (?, ?, ?, ?, ?, ?)", rows)
 
 
-def unheard(database: Connection, room: Room) -> list[tuple[int, str, str, float]]:
-    """The number, key, text and time of each line, oldest first."""
+def unheard(database: Connection, room: Room) -> list[tuple[int, str, str]]:
+    """The number, key and text of each line, oldest first."""
     return database.execute(
-        "SELECT rowid, key, text, at FROM told WHERE room = ? AND text != '' "
+        "SELECT rowid, key, text FROM told WHERE room = ? AND text != '' "
         "AND (? OR NOT private) ORDER BY rowid",
         (room.key, room.hears_private),
     ).fetchall()

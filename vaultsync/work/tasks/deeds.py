@@ -58,6 +58,7 @@ _UNSAID = re.compile(
 _SETBACK = re.compile(
     r"\b(?:fail\w*|bounced|declined|rejected|refused|denied|error\w*|crashed|timed out|voicemail|"
     r"no (?:answer|reply|luck|joy|one)|nobody|engaged|wrong|undid|reverted|rolled (?:\w+ )?back|"
+    r"had to|(?:cancell?ed|withdrew|deleted|recalled|stopped) (?:it|them|that)|refunded|gave up|"
     r"came back|broke|redo|forgot|(?:it|that|they|this)(?: \w+)? (?:still|not|never|\w+n't))\b|"
     r"\b(?:didn't|did not|haven't|have not)(?: (?:work|go through|get through|finish))?\W*$|"
     r"\b(?:again|still \w+ing)\W*$|^not\W*$",
@@ -65,6 +66,8 @@ _SETBACK = re.compile(
 )
 _CONTRAST = ("but", "though", "although", "however", "except")
 _LONGEST = 400
+# More than these is a pasted list, and nobody's report of their day.
+_MOST = 30
 
 
 @dataclass(frozen=True)
@@ -103,14 +106,15 @@ def deeds(message: str) -> list[Deed]:
                 deed = replace(deed, phrases=before.phrases[:1] + deed.phrases)
         found.append(deed)
         plain = _plain(clause.text)
-        is_own = bool(re.match(r"(?:i|we)\b", plain)) or (is_own and bool(deed or not _acts(plain)))
+        goes_on = is_own and (deed.sure if deed else not _acts(plain))
+        is_own = goes_on or bool(re.match(r"(?:i|we)\b", plain))
     result, is_undone = [], is_unsaid
     for clause, deed in reversed([*zip(clauses, found, strict=True)]):
         if deed:
             sure = deed.sure and not (is_undone or clause.is_doubted or _PARTLY.search(clause.text))
             result.append(replace(deed, sentence=clause.sentence, sure=sure))
         is_undone = is_undone or _undoes(clause, deed)
-    return result[::-1]
+    return result[::-1] if len(result) <= _MOST else []
 
 
 def _clauses(text: str) -> Iterator[_Clause]:

@@ -1,6 +1,7 @@
 """Checks what a caller gives for a task, and turns it into what the note holds."""
 
 import re
+from contextlib import suppress
 from datetime import date, timedelta
 
 from vaultsync.errors import VaultError, suggestion
@@ -76,7 +77,10 @@ def _day(words: str, today: date) -> date:
         year, month = divmod(today.month - 1 + count * (12 if ahead[2] == "year" else 1), 12)
         last = parse_period(f"{today.year + year}-{month + 1:02}", today).end
         return last.replace(day=min(today.day, last.day))
-    period = parse_period(words, today)
-    if period.any_year and period.end < today:
-        return parse_period(f"{words} {period.end.year + 1}", today).end
-    return period.end
+    # With no year, it is the next such day. A leap day may be four years off.
+    for year in range(today.year, today.year + 5):
+        with suppress(VaultError):
+            period = parse_period(f"{words} {year}", today)
+            if len(period.words) == 1 and period.end >= today:
+                return period.end
+    return parse_period(words, today).end

@@ -1,0 +1,134 @@
+"""Facts cut across the layers, so they are tested through Vault and the command line."""
+
+import datetime
+import os
+import shutil
+import subprocess
+from contextlib import ExitStack
+
+import pytest
+
+from tests.cli.conftest import cli, cli_json  # noqa: F401
+from vaultsync import Vault
+
+START = datetime.date(2031, 3, 20)
+
+
+@pytest.fixture(autouse=True)
+def day(tmp_path, monkeypatch):
+    """`day(5)` moves the clock to five days after the start. Each test has keys of its own."""
+    monkeypatch.setenv("XDG_CONFIG_HOME", str(tmp_path / "config"))
+
+    def move(number):
+        today = START + datetime.timedelta(number)
+        monkeypatch.setenv("VAULTSYNC_NOW", f"{today}T10:00")
+        return today
+
+    move(0)
+    return move
+
+
+@pytest.fixture(scope="session")
+def _clones(tmp_path_factory, git):
+    folder = tmp_path_factory.mktemp("clones")
+    git(folder, "init", "-q", "--bare", "--template=", "remote")
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("VAULTSYNC_NOW", f"{START}T09:00")
+        with Vault.init(folder / "laptop") as vault:
+            with (vault.root / "vaultsync.yaml").open("a") as settings:
+                settings.write("model: none\n")
+            git(vault.root, "remote", "add", "origin", "../remote")
+            assert vault.sync().ok
+    git(folder, "clone", "-q", "--template=", "remote", "phone")
+    git(Vault.init(folder / "phone").root, "remote", "set-url", "origin", "../remote")
+    return folder
+
+
+@pytest.fixture
+def _clone(_clones, tmp_path):
+    shutil.copytree(_clones / "remote", tmp_path / "remote")
+    with ExitStack() as stack:
+        yield lambda name: stack.enter_context(
+            Vault(shutil.copytree(_clones / name, tmp_path / name))
+        )
+
+
+@pytest.fixture
+def vault(_clone):
+    """The starter vault, with a remote and no embedding model."""
+    return _clone("laptop")
+
+
+class Device:
+    """A clone with a config folder, and so keys, of its own."""
+
+    def __init__(self, vault, monkeypatch):
+        self._vault, self._monkeypatch = vault, monkeypatch
+
+    def __getattr__(self, name):
+        self._monkeypatch.setenv("XDG_CONFIG_HOME", f"{self._vault.root}-config")
+        return getattr(self._vault, name)
+
+
+@pytest.fixture
+def laptop(_clone, monkeypatch):
+    return Device(_clone("laptop"), monkeypatch)
+
+
+@pytest.fixture
+def phone(_clone, monkeypatch):
+    return Device(_clone("phone"), monkeypatch)
+
+
+@pytest.fixture
+def converge(laptop, phone, git):
+    def run():
+        for device in (laptop, phone, laptop):
+            done = device.sync()
+            assert done.ok, done.problems
+        assert git(laptop.root, "rev-parse", "HEAD") == git(phone.root, "rev-parse", "HEAD")
+
+    return run
+
+
+@pytest.fixture
+def texts():
+    return lambda vault, **options: [fact.text for fact in vault.facts.list(**options)]
+
+
+@pytest.fixture
+def type_in():
+    """Adds lines to a file of facts, as an editor would."""
+
+    def run(vault, text, name="short-term"):
+        (vault.root / "Facts").mkdir(exist_ok=True)
+        with (vault.root / "Facts" / f"{name}.md").open("a", encoding="utf-8") as file:
+            file.write(text)
+
+    return run
+
+
+@pytest.fixture
+def head(git):
+    return lambda vault: git(vault.root, "rev-parse", "HEAD")
+
+
+@pytest.fixture
+def holders():
+    """The files under a vault, .git included, and the git objects, that hold some word."""
+
+    def find(vault, *words, skip=()):
+        batch = ["git", "-C", str(vault.root), "cat-file", "--batch-all-objects", "--batch"]
+        places = {"a git object": subprocess.run(batch, capture_output=True, check=True).stdout}
+        for folder, _, names in os.walk(vault.root):
+            for file in (vault.root / folder / name for name in names):
+                if file.is_file():
+                    places[str(file.relative_to(vault.root))] = file.read_bytes()
+        return [
+            place
+            for place, data in places.items()
+            if place not in skip
+            and any(word.lower().encode() in data.replace(b"\0", b"").lower() for word in words)
+        ]
+
+    return find

@@ -1,0 +1,124 @@
+"""What a marker sets off. Each step may be done again, so a post that was cut short can be."""
+
+import hashlib
+import re
+from contextlib import suppress
+from dataclasses import dataclass, field, replace
+
+from vaultsync.errors import Problem, VaultError
+from vaultsync.facade.decisions import add_decision
+from vaultsync.facade.workers import finish_runs
+from vaultsync.jobs.recording import recorded, write_line
+from vaultsync.jobs.telling import hearer_of, linked, tell, wake_room
+from vaultsync.notes.tasks import number_in
+from vaultsync.session import Call
+from vaultsync.work.decisions import Decision, read_decisions
+from vaultsync.work.prose import is_marked_private, shown
+from vaultsync.work.rooms import Room, wording
+from vaultsync.work.rooms.markers import Marker
+from vaultsync.work.rooms.record import Line
+from vaultsync.work.rooms.room import room_key
+from vaultsync.work.rooms.spool import Message
+from vaultsync.work.rooms.summary import content_stems
+from vaultsync.work.runs import Run, meant_by, read_runs
+from vaultsync.work.tasks import LIVE, Task, read_tasks
+
+
+@dataclass
+class Marked:
+    """`keys` are those of the wake-ups."""
+
+    decisions: list[Decision] = field(default_factory=list)
+    runs: list[Run] = field(default_factory=list)
+    keys: list[str] = field(default_factory=list)
+    held: Problem | None = None
+
+
+def act_on(call: Call, room: Room, message: Message, markers: list[Marker]) -> Marked:
+    marked = Marked()
+    for at, marker in enumerate(markers):
+        id = "m" + hashlib.sha256(f"{message.id} {at}".encode()).hexdigest()[:11]
+        private = message.private or call.audience.is_owner or is_marked_private(marker.text)
+        line = Line.of(id, marker.kind, marker.text, message.time(call.now), private)
+        line = replace(line, by="" if message.is_by_person else message.speaker)
+        if marker.kind == "done":
+            _done(call, room, line, marked)
+        else:
+            _raised(call, room, line, marker, marked)
+    return marked
+
+
+def _raised(call: Call, room: Room, line: Line, marker: Marker, marked: Marked) -> None:
+    uid, link = line.id, linked(call, room.path, room.name)
+    if marker.options:
+        line = replace(line, words=f"{line.words} {' / '.join(marker.options)}")
+        if decision := _decision(call, room, line, marker):
+            marked.decisions.append(decision)
+            uid, link = decision.uid, linked(call, decision.path, "Pick one")
+            line = replace(line, about=(uid,))
+    if not room.is_hub:
+        text = f"{wording.said(room.name, line.kind, line.words)}\n{link}"
+        wake_room(call, call.settings.rooms.hub, text, key=line.id, uid=uid, private=line.private)
+        marked.keys.append(line.id)
+    marked.held = write_line(call, room, line)
+
+
+def _decision(call: Call, room: Room, line: Line, marker: Marker) -> Decision | None:
+    """Options that no decision can have, such as too many, still stand in the marker's line."""
+    earlier = recorded(call, room).get(line.id)
+    for known in read_decisions(call.session.cards, call.settings, call.audience):
+        asks = shown(known.title), known.options, room_key(known.room), known.state
+        is_same = asks == (shown(marker.text), tuple(map(shown, marker.options)), room.key, "open")
+        if is_same or (earlier and known.uid in earlier.about):
+            return known
+    with suppress(VaultError):
+        question = wording.unmarked(marker.text)
+        return add_decision(call, question, marker.options, room=room.name, private=line.private)
+    return None
+
+
+def _done(call: Call, room: Room, line: Line, marked: Marked) -> None:
+    runs = read_runs(call.session.cards, call.settings, call.audience, call.now)
+    running = [it for it in runs if it.state == "running" and room_key(it.room) == room.key]
+    # Done again, it must not go on to close the next run.
+    earlier = recorded(call, room).get(line.id)
+    meant = (
+        [it for it in runs if it.uid in earlier.about]
+        if earlier
+        else meant_by(line.words, running, runs)
+    )
+    for run in meant:
+        marked.keys += _report(call, room, line, run.asked_by, run, f"ended:{run.uid}")
+    for task in [] if meant else _tasks_meant(call, room, line.words):
+        marked.keys += _report(call, room, line, task.room, task, f"done:{room.key}/{line.id}")
+    marked.held = write_line(call, room, replace(line, about=tuple(it.uid for it in meant)))
+    if any(it in running for it in meant):
+        meant = finish_runs(call, room.name, line.words) or meant
+    marked.runs += meant
+
+
+def _report(
+    call: Call, room: Room, line: Line, asker: str | None, work: Run | Task, key: str
+) -> list[str]:
+    """A shared room that asked hears that it is done, but not what was said of it."""
+    if not asker or room_key(asker) == room.key:
+        return []
+    said = line.words if hearer_of(call, asker, line.private) else ""
+    title = linked(call, work.path, shown(work.title))
+    text = wording.unmarked(f"{room.name} is done with {title}{': ' * bool(said)}{said}")
+    private = work.private or (line.private and bool(said))
+    tell(call, asker, text, key=key, uid=work.uid, private=private, wake=True)
+    return [key]
+
+
+def _tasks_meant(call: Call, room: Room, text: str) -> list[Task]:
+    """The room's own tasks that it names by id, else the one whose title it mostly repeats."""
+    tasks = read_tasks(call.session.cards, call.settings, call.audience)
+    own = [it for it in tasks if room_key(it.owner) == room.key]
+    if numbers := {int(it) for it in re.findall(r"\bT-(\d{1,9})\b", text, re.I)}:
+        return [it for it in own if number_in(it.id) in numbers]
+    said = content_stems(text)
+    current = (it for it in own if it.state in LIVE or it.changed == call.now.date())
+    titles = ((it, content_stems(shown(it.title))) for it in current)
+    fitting = [task for task, title in titles if 2 * len(title & said) >= len(title) > 0]
+    return fitting if len(fitting) == 1 else []

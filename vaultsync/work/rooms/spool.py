@@ -1,0 +1,81 @@
+"""The raw messages. They stay on this device, and only for a few days."""
+
+from dataclasses import dataclass
+from datetime import datetime, timedelta
+from sqlite3 import Connection
+
+from vaultsync.notes.tasks import PERSON
+
+# Keys outlast their text, since they are what keeps a repeat from counting twice.
+_KEYS_LAST = timedelta(days=90)
+_ANSWERS_LAST = timedelta(days=1)
+_COLUMNS = "id, room, speaker, text, at, private, outcome, digested"
+
+
+@dataclass(frozen=True)
+class Message:
+    """`room` is a name. `outcome` is None until all that the message asks for has been done."""
+
+    id: str
+    room: str
+    speaker: str
+    text: str
+    at: float
+    private: bool
+    outcome: str | None = None
+    digested: bool = False
+
+    @property
+    def is_by_person(self) -> bool:
+        return self.speaker == PERSON
+
+    def time(self, now: datetime) -> datetime:
+        return datetime.fromtimestamp(self.at, now.tzinfo)
+
+
+def add(database: Connection, message: Message) -> Message:
+    """Gives the message that has this id: an earlier one, if there is one."""
+    database.execute(
+        f"INSERT OR IGNORE INTO spool ({_COLUMNS}) VALUES (?, ?, ?, ?, ?, ?, ?, ?)",
+        tuple(vars(message).values()),
+    )
+    found = database.execute(f"SELECT {_COLUMNS} FROM spool WHERE id = ?", (message.id,))
+    return Message(*found.fetchone())
+
+
+def messages(database: Connection, now: datetime, days: int) -> list[Message]:
+    """Those that have not expired, in the order in which they came."""
+    rows = database.execute(
+        f"SELECT {_COLUMNS} FROM spool WHERE at >= ? ORDER BY rowid", (_oldest(now, days),)
+    )
+    return [Message(*row) for row in rows]
+
+
+def unfinished(database: Connection) -> list[Message]:
+    rows = database.execute(f"SELECT {_COLUMNS} FROM spool WHERE outcome IS NULL ORDER BY rowid")
+    return [Message(*row) for row in rows]
+
+
+def forget(database: Connection, message: Message) -> None:
+    database.execute("DELETE FROM spool WHERE id = ?", [message.id])
+
+
+def note_outcome(database: Connection, message: Message, outcome: str) -> None:
+    database.execute("UPDATE spool SET outcome = ? WHERE id = ?", (outcome, message.id))
+
+
+def note_digested(database: Connection, digested: list[Message]) -> None:
+    database.executemany("UPDATE spool SET digested = 1 WHERE id = ?", [(m.id,) for m in digested])
+
+
+def expire(database: Connection, now: datetime, days: int) -> None:
+    """A wake-up that still waits never expires."""
+    long_ago = (now - _KEYS_LAST).timestamp()
+    database.execute("DELETE FROM spool WHERE at < ?", (_oldest(now, days),))
+    database.execute("DELETE FROM answers WHERE at < ?", ((now - _ANSWERS_LAST).timestamp(),))
+    database.execute("DELETE FROM told WHERE at < ?", (long_ago,))
+    database.execute("DELETE FROM outbox WHERE at < ? AND state != 'waiting'", (long_ago,))
+
+
+def _oldest(now: datetime, days: int) -> float:
+    return now.timestamp() - days * 86_400
