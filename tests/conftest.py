@@ -21,7 +21,10 @@ MODEL_CACHE = Path(__file__).parent.parent / ".test_cache"
 def _own_home(tmp_path_factory):
     with pytest.MonkeyPatch.context() as patch:
         for name in list(os.environ):
-            if name.startswith(("VAULTSYNC_", "XDG_", "GIT_")) and name != "GIT_SSL_CAINFO":
+            if (
+                name.startswith(("VAULTSYNC_", "XDG_", "GIT_", "TELEGRAM_"))
+                and name != "GIT_SSL_CAINFO"
+            ):
                 patch.delenv(name)
         patch.delenv("EMAIL", raising=False)
         patch.setenv("HOME", str(tmp_path_factory.mktemp("home")))

@@ -83,12 +83,28 @@ class Links:
     vault: str = setting("", text)
 
 
+def _person(value: Value) -> int:
+    if not (isinstance(value, str) and re.fullmatch(r"[1-9][0-9]{0,17}", value.strip())):
+        raise ValueError("your own numeric Telegram id; a group may not hear what is sent to you")
+    return int(value)
+
+
+@dataclass(frozen=True)
+class Telegram:
+    """`chat` is the owner's own, or 0 on a device that sends them nothing."""
+
+    chat: int = setting(0, _person)
+    url: str = setting("https://api.telegram.org", _site)
+    timeout_seconds: float = setting(20.0, number(0.1, 300))
+
+
 @dataclass(frozen=True)
 class Device:
     agent: AgentSettings = AgentSettings()
     llm: Endpoint = Endpoint()
     transcription: TranscriptionEndpoint = TranscriptionEndpoint()
     links: Links = Links()
+    telegram: Telegram = Telegram()
     warnings: tuple[Problem, ...] = ()
 
 

@@ -31,14 +31,21 @@ class TooSlowError(WebError):
 
 @dataclass(frozen=True)
 class Reply:
-    """The body of a failure is left unread: servers quote the request in it."""
+    """The body of a failure is left unread unless asked for: servers quote the request in it."""
 
     status: int
     body: bytes = b""
 
 
 def request(
-    method: str, url: str, *, headers: Mapping[str, str], seconds: float, most: int, **body: Any
+    method: str,
+    url: str,
+    *,
+    headers: Mapping[str, str],
+    seconds: float,
+    most: int,
+    reads_failure: bool = False,
+    **body: Any,
 ) -> Reply:
     """`body` is httpx's `content`, `data` or `files`. `most` is the reply's limit in bytes.
 
@@ -50,7 +57,7 @@ def request(
     # takes an event loop, and the caller's thread may be running one already.
     def run() -> None:
         try:
-            exchange = _exchange(method, url, headers, most, body)
+            exchange = _exchange(method, url, headers, most, reads_failure, body)
             outcome.set_result(asyncio.run(asyncio.wait_for(exchange, seconds)))
         except Exception as error:
             outcome.set_exception(error)
@@ -70,7 +77,12 @@ def request(
 
 
 async def _exchange(
-    method: str, url: str, headers: Mapping[str, str], most: int, body: Mapping[str, Any]
+    method: str,
+    url: str,
+    headers: Mapping[str, str],
+    most: int,
+    reads_failure: bool,
+    body: Mapping[str, Any],
 ) -> Reply:
     # With a transport of its own, the client ignores the environment's proxies.
     transport = httpx2.AsyncHTTPTransport() if _is_local(httpx2.URL(url).host) else None
@@ -81,7 +93,7 @@ async def _exchange(
         client.stream(method, url, headers=headers, **body) as response,
     ):
         received = bytearray()
-        if response.is_success:
+        if response.is_success or reads_failure:
             async for chunk in response.aiter_raw():
                 received += chunk
                 if len(received) > most:

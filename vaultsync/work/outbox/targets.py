@@ -7,6 +7,8 @@ from dataclasses import dataclass, field
 from vaultsync.device import WAKE, config_file, device_fields
 from vaultsync.errors import Problem
 from vaultsync.schema import SettingsError, filled, number, setting
+from vaultsync.telegram.chat import read_chat
+from vaultsync.work.outbox.chat import TelegramChat
 from vaultsync.work.outbox.senders import Command, Sender, Webhook
 from vaultsync.work.rooms.room import room_key
 from vaultsync.yamltree import Field, Value
@@ -42,6 +44,7 @@ def _credential_name(value: Value) -> str:
 class _Target:
     command: tuple[str, ...] = setting((), _arguments)
     webhook: str = setting("", _address)
+    telegram: str = setting("", lambda value: str(read_chat(value)))
     token: str = setting("", _credential_name)
     timeout_seconds: float = setting(20.0, number(0.1, LONGEST_TIMEOUT))
 
@@ -50,6 +53,7 @@ class _Target:
 _KINDS: dict[str, Callable[[_Target], Sender]] = {
     "command": lambda it: Command(it.command, it.timeout_seconds),
     "webhook": lambda it: Webhook(it.webhook, it.token, it.timeout_seconds),
+    "telegram": lambda it: TelegramChat(read_chat(it.telegram), it.timeout_seconds),
 }
 
 
@@ -97,7 +101,7 @@ def _sender(item: Field, name: str) -> Sender | None:
     for problem in unknown.values():
         raise SettingsError(problem.message, "Remove or rename it.", problem.line, file)
     if len(kinds := [kind for kind in _KINDS if getattr(target, kind)]) != 1:
-        raise _refusal(f"{name} needs one target.", f"Give it a {' or a '.join(_KINDS)}.", item)
+        raise _refusal(f"{name} needs one target.", f"Give it one of {', '.join(_KINDS)}.", item)
     return _KINDS[kinds[0]](target)
 
 

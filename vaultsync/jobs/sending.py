@@ -1,0 +1,20 @@
+"""A job's message to the owner's own Telegram chat."""
+
+from vaultsync.device import load_device
+from vaultsync.session import Call
+from vaultsync.telegram.chat import Chat
+from vaultsync.telegram.delivery import deliver
+from vaultsync.telegram.message import Message
+
+_PATIENCE_SECONDS = 180.0
+
+
+def send_to_owner(call: Call, key: str, message: Message) -> bool:
+    """False if this device has no chat. With the same `key` again, it sends only what is missing
+    of the first message. Other calls go on while Telegram answers."""
+    settings, state_dir = load_device().telegram, call.session.repo.state_dir
+    if not settings.chat:
+        return False
+    with call.session.released():
+        deliver(state_dir, settings, Chat(settings.chat), key, message, _PATIENCE_SECONDS)
+    return True

@@ -1,0 +1,72 @@
+"""Sends a message part by part, and keeps a receipt, so that a rerun sends only what is missing."""
+
+import hashlib
+import json
+import os
+import time
+from contextlib import suppress
+from pathlib import Path
+
+from filelock import FileLock
+
+from vaultsync.device import Telegram
+from vaultsync.errors import os_errors_explained
+from vaultsync.telegram.chat import Chat
+from vaultsync.telegram.markup import parts_of
+from vaultsync.telegram.message import Message
+
+# Telegram asks for no more than one message a second in a chat.
+_PACE_SECONDS = 1.0
+_KEPT_SECONDS = 60 * 86_400
+
+
+def deliver(
+    state_dir: Path, settings: Telegram, chat: Chat, key: str, message: Message, patience: float
+) -> None:
+    """Under a `key` that was begun, the rest of that message is sent, and `message` is ignored.
+
+    `patience` is how many seconds it waits, in all, when Telegram asks for a pause.
+    """
+    from vaultsync.telegram.api import TooManyRequestsError, send_part
+
+    folder = state_dir / "telegram"
+    receipt = folder / (hashlib.sha256(f"{chat}\n{key}".encode()).hexdigest()[:32] + ".json")
+    with os_errors_explained():
+        folder.mkdir(0o700, parents=True, exist_ok=True)
+    with os_errors_explained(), FileLock(folder / f"{chat.id}.lock"):
+        if (missing := _missing(receipt)) is None:
+            _forget_old(folder)
+            _note(receipt, missing := parts_of(message))
+        while missing:
+            try:
+                send_part(settings, chat, missing[0])
+            except TooManyRequestsError as asked:
+                pause = max(asked.seconds, _PACE_SECONDS)
+                if (patience := patience - pause) < 0:
+                    raise
+                time.sleep(pause)
+                continue
+            _note(receipt, missing := missing[1:])
+            time.sleep(_PACE_SECONDS if missing else 0)
+
+
+def _missing(receipt: Path) -> list[str] | None:
+    """A damaged receipt counts as none: twice is better than never."""
+    with suppress(FileNotFoundError, ValueError, LookupError, TypeError):
+        return [str(part) for part in json.loads(receipt.read_bytes())["missing"]]
+    return None
+
+
+def _note(receipt: Path, missing: list[str]) -> None:
+    with (spare := receipt.with_suffix(".new")).open("wb") as file:
+        file.write(json.dumps({"missing": missing}).encode())
+        file.flush()
+        os.fsync(file.fileno())
+    os.replace(spare, receipt)
+
+
+def _forget_old(folder: Path) -> None:
+    for receipt in folder.glob("*.json"):
+        with suppress(OSError):
+            if receipt.stat().st_mtime < time.time() - _KEPT_SECONDS:
+                receipt.unlink()
