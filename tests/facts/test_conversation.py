@@ -33,6 +33,7 @@ def home(vault, save):
         (["what does Maya do?", "is Tom around?"], "where does he live?", "Leeds"),
         (["where does Maya live?"], "and Tom?", "Leeds"),
         (["who repaired the dishwasher?"], "when does its warranty end?", "June"),
+        (["was the dishwasher repaired?"], "who did that?", "Okafor"),
     ],
 )
 def test_a_follow_up_is_read_with_what_came_before(home, earlier, message, found):
@@ -196,3 +197,18 @@ def test_on_the_edge_the_whole_prompt_and_reply_fit(home, llm_server):
     [request] = llm_server.requests
     assert estimate_tokens(request.prompt) + request.fields["max_tokens"] < 1400
     assert "do not fit" in home.ask(question * 3, profile="edge").notice
+
+
+def test_a_relative_is_found_by_name_and_by_relation(vault):
+    vault.observe("My daughter is Ines and she's allergic to peanuts.")
+    vault.facts.add("Ines plays the oboe")
+    vault.facts.add("Daughter loves gymnastics", personal=False)
+    assert "peanuts" in vault.ask("what is Ines allergic to?").sources[0].text
+    assert "peanuts" in vault.context("book dinner for Ines").text
+    assert vault.ask("what is Ines's hat size?").text == NOTHING
+    # The line that joins the two words is private, so it may not lead to a shared one.
+    assert [it.text for it in vault.search("Ines", audience="shared") if "gym" in it.text] == []
+    vault.facts.add("Ines swims on Fridays", personal=True)
+    assert "Fridays" in vault.ask("when does my daughter swim?").sources[0].text
+    vault.facts.add("Rita is my daughter")
+    assert vault.ask("what is Rita allergic to?").text == NOTHING

@@ -37,9 +37,13 @@ def test_a_year(vault, day, git):
             added = vault.facts.add(
                 f"The {thing} needs oiling", confidence=confidence, personal=chance.random() < 0.3
             )
-            facts[thing] = dict(
-                id=added.id, confidence=confidence, stated=today, references=0, verified=False
-            )
+            facts[thing] = {
+                "id": added.id,
+                "confidence": confidence,
+                "stated": today,
+                "references": 0,
+                "verified": False,
+            }
         thing = chance.choice(sorted(holding(today)))
         fact, roll = facts[thing], chance.random()
         if roll < 0.3:

@@ -105,6 +105,7 @@ def _by_need(
     given = [it for it in material.relevant if digest_of(it.words) in seen]
     for profile in material.profiles:
         text = _without(profile.words, [it.words for it in given if it.path == profile.path])
+        text = _new_parts(text, seen)
         yield Item("entities", text, profile.source), text, profile
     for at, message in reversed(list(enumerate(material.earlier))):
         text = _cut(_unsaid(message.text, seen), _MESSAGE_CHARACTERS[budget.name])
@@ -127,13 +128,26 @@ def _without(profile: str, said: list[str]) -> str:
     return profile.rstrip(":; ")
 
 
+def _new_parts(profile: str, seen: set[bytes]) -> str:
+    """Its parts count as said. Only one that names its subject is dropped: many are a "Chef"."""
+    name, _, rest = profile.partition(": ")
+    kept = []
+    for part in filter(None, rest.split("; ")):
+        words = re.sub(rf"^{_DATE}", "", part)
+        names_subject = name.partition(",")[0].partition(" ")[0] in words
+        if not (names_subject and digest_of(words) in seen):
+            kept.append(part)
+        seen.add(digest_of(words))
+    return f"{name}: {'; '.join(kept)}" if kept else name
+
+
 def _unsaid(message: str, seen: set[bytes]) -> str:
     """An earlier answer may list the very lines that the context has. The others count as said."""
     kept = []
     for line in message.split("\n"):
         recalled = _RECALLED_LINE.fullmatch(line.strip())
         if (digest := digest_of(recalled[1] if recalled else line)) not in seen:
-            kept.append(line)
+            kept.append(line.strip().removeprefix("- ") if recalled else line)
             seen.update([digest] if recalled else [])
     return one_line(" ".join(kept))
 

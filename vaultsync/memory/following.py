@@ -16,6 +16,10 @@ _ASKS = re.compile(
     r"\?|^\W*(?:(?:and|so|but|ok|okay)\W+)?(?:wh(?:at|o|ere|en|ich|y)|how|tell|remind|does|did)\b",
     re.I,
 )
+# With no telling word, "when was that?" still asks for something. "Is that so?" does not.
+_WANTS = re.compile(
+    r"\b(?:wh(?:at|o|ere|en|ich|y)|how (?:much|many|long|old|often)|tell|remind)\b", re.I
+)
 _LONGEST_WORDS = 25
 _BORROWED_WORDS = 2
 
@@ -33,11 +37,17 @@ def followed(
         is_only_a_name = _SAME_OF_ANOTHER.search(text) and all(t.word in names for t in says)
         asked = next(_exchanges(earlier))[0]
         added = _topic(catalog, asked, today) if is_only_a_name else []
-    elif _ASKS.search(text) or (says and _PERSON.search(text)):
+    elif _leans(text, bool(says)):
         added = _referent(catalog, text, earlier, today)
     else:
         added = []
     return parse_query(" ".join([text, *added]), today) if added else query
+
+
+def _leans(text: str, says_something: bool) -> bool:
+    if _PERSON.search(text):
+        return says_something or bool(_ASKS.search(text))
+    return bool(_ASKS.search(text) and (says_something or _WANTS.search(text)))
 
 
 def _referent(

@@ -17,7 +17,7 @@ from vaultsync.index.storage.pieces import Kind
 from vaultsync.index.view import View
 from vaultsync.memory.hot.pointers import pointed_at
 from vaultsync.memory.profile import Profile, profile_of
-from vaultsync.memory.relevance import asks_about_days, coverage
+from vaultsync.memory.relevance import asks_about_days, coverage, covers_more_than
 from vaultsync.memory.wording import is_bookkeeping, plain_words
 from vaultsync.notes.facts import split_fact
 from vaultsync.notes.inert import one_line
@@ -117,6 +117,7 @@ def _relevant(
     # A heading says nothing by itself; the entries under it are found through it.
     allowed = view.visible & ~view.scaffolding & (view["kind"] != Kind.HEADING)
     seen = {""}
+    names = {word for said in catalog.roster.named_in(query.text).values() for word in said}
     best = None
     for it in rank(catalog, query, allowed, 0)[: _CONSIDERED + limits.memories]:
         answers = (by_date and it.in_period) or coverage(query, it.matches) >= limits.threshold
@@ -130,7 +131,7 @@ def _relevant(
             if key not in seen and said != title:
                 seen.add(key)
                 best = it.score if best is None and not it.is_title else best
-                yield it, bool(answers)
+                yield it, bool(answers) and (by_date or covers_more_than(names, query, it.matches))
 
 
 def _says_something(view: View, row: int, query: Query) -> bool:
@@ -155,7 +156,18 @@ def _is_about(catalog: Catalog, row: int, named: list[Named]) -> bool:
     if catalog.view["kind"][row] == Kind.FIELD:
         return False
     mentioned = catalog.roster.named_in(catalog.view.text(row)) if named else {}
-    return any(it in mentioned or row in catalog.roster.own_rows(it) for it in named)
+    if any(it in mentioned or row in catalog.roster.own_rows(it) for it in named):
+        return True
+    # A fact that begins "Daughter" is indexed under her name too.
+    view = catalog.view
+    people = (it for it in named if it.type == "person")
+    is_fact = view.note(row).path in view.layout.fact_files
+    return is_fact and any(_is_indexed_only(view, row, it.name) for it in people)
+
+
+def _is_indexed_only(view: View, row: int, name: str) -> bool:
+    keys = terms(name)
+    return bool(keys) and keys[0] not in terms(view.text(row)) and row in view.holding(keys)
 
 
 def _cut(hit: Hit, query: Query, size: int) -> Hit:

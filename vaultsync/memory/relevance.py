@@ -30,6 +30,12 @@ def coverage(query: Query, matches: np.ndarray, least: float = _LEAST_INFORMATIO
     return float(weights @ (matches * (matches >= _SYNONYM)) / max(least, weights.sum()))
 
 
+def covers_more_than(names: set[str], query: Query, matches: np.ndarray) -> bool:
+    """A rare name outweighs the rest of "what is Okafor's shoe size?", but does not answer it."""
+    rest = [at for at, it in enumerate(query.terms) if it.is_informative and it.word not in names]
+    return not (names and rest) or bool((matches[rest] >= _SYNONYM).any())
+
+
 def asks_about_days(query: Query) -> bool:
     """As in "what did I do last Tuesday?": the date is all that the message is about."""
     if query.period is None or any(term.is_informative for term in query.terms):

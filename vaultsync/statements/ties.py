@@ -2,6 +2,7 @@
 
 import re
 from dataclasses import dataclass
+from functools import lru_cache
 
 from vaultsync.statements.lexicon import MONTHS, PEOPLES, PETS, ROLES, TITLES, WEEKDAYS, words
 
@@ -62,8 +63,11 @@ def is_name(word: str) -> bool:
 
 def relations_in(text: str) -> list[Tie]:
     """ "Daughter is Ines" and "Ines is my daughter" give Tie(None, "daughter", "Ines")."""
-    if len(text) > LONGEST:
-        return []
+    return list(_relations_in(text)) if len(text) <= LONGEST else []
+
+
+@lru_cache(maxsize=20_000)
+def _relations_in(text: str) -> tuple[Tie, ...]:
     shape, values = _shape(_TOKEN.findall(unmarked(text)))
     ties: list[Tie] = []
     for pattern in _PATTERNS:
@@ -73,7 +77,7 @@ def relations_in(text: str) -> list[Tie]:
         relation = values[match.start("r")]
         names = [values[at] for at in range(*match.span("n")) if shape[at] == "N"]
         ties += [Tie(subject, relation, name) for name in names if name != subject]
-    return list(dict.fromkeys(ties))
+    return tuple(dict.fromkeys(ties))
 
 
 # One letter a word: N name, R role, V linking verb, = is, c called, h has, p 's, & and, x other.

@@ -1,5 +1,7 @@
 """Facts as the index sees them: only those that hold, decrypted, and only in memory."""
 
+import re
+from collections import defaultdict
 from dataclasses import replace
 
 from vaultsync.index.overlay import Overlay
@@ -14,10 +16,12 @@ from vaultsync.notes.note import Entry
 from vaultsync.notes.parse import parse_note
 from vaultsync.notes.secrets import mask
 from vaultsync.statements.claims import relations_in
+from vaultsync.statements.lexicon import ROLES
 from vaultsync.statements.ties import Tie
 from vaultsync.statements.topics import PERSONAL, category_of
 
 OWNER = "Me"
+_SUBJECT = re.compile(r"(?:(?:my|our) )?(\w+)(?![\w.-])", re.I)
 
 
 def overlay_of(book: Book) -> Overlay:
@@ -42,8 +46,32 @@ def _indexed(
     entries = sorted([*others, *map(_entry, records.values())], key=lambda entry: entry.line)
     record, (title, *pieces) = read_pieces(replace(note, entries=tuple(entries)))
     # "Short-term facts" says nothing about any one of them.
-    tied = (_tied(it, ties[records[it.line]]) if it.line in records else it for it in pieces)
-    return record, [replace(title, wording=""), *tied]
+    kin = {private: _kin(ties, private) for private in (False, True)}
+    for at, piece in enumerate(pieces):
+        if fact := records.get(piece.line):
+            pieces[at] = _tied(_also_called(piece, fact.words, kin[fact.private]), ties[fact])
+    return record, [replace(title, wording=""), *pieces]
+
+
+def _kin(ties: dict[Record, list[Tie]], with_private: bool) -> dict[str, str]:
+    """From "Daughter is Ines", that each word stands for the other. Not so with two daughters."""
+    names = defaultdict(set)
+    for record, own in ties.items():
+        for tie in own if with_private or not record.private else ():
+            if tie.subject is None and tie.kind == "person":
+                names[tie.relation].add(tie.name)
+    sole = {relation: min(own) for relation, own in names.items() if len(own) == 1}
+    by_role = {word: sole[role] for word, role in ROLES.items() if role in sole}
+    return by_role | {name.partition(" ")[0].lower(): role for role, name in sole.items()}
+
+
+def _also_called(piece: Piece, words: str, kin: dict[str, str]) -> Piece:
+    """So that "Daughter is allergic to peanuts" is found by her name."""
+    subject = _SUBJECT.match(readable(words)) if kin else None
+    other = kin.get(subject[1].lower()) if subject else None
+    if not other or other.lower() in words.lower():
+        return piece
+    return replace(piece, wording=f"{other} {piece.wording}")
 
 
 def _entry(record: Record) -> Entry:
