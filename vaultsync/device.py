@@ -1,5 +1,6 @@
 """This device's own settings. They are never synced, so no remote can change them."""
 
+import os
 import re
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -99,17 +100,27 @@ class Telegram:
 
 
 @dataclass(frozen=True)
+class Yahoo:
+    """`url` takes the place of all of Yahoo's hosts. With "", they are asked themselves."""
+
+    url: str = setting("", _site)
+    timeout_seconds: float = setting(10.0, number(0.1, 300))
+
+
+@dataclass(frozen=True)
 class Device:
     agent: AgentSettings = AgentSettings()
     llm: Endpoint = Endpoint()
     transcription: TranscriptionEndpoint = TranscriptionEndpoint()
     links: Links = Links()
+    yahoo: Yahoo = Yahoo()
     telegram: Telegram = Telegram()
     warnings: tuple[Problem, ...] = ()
 
 
 def config_folder() -> Path:
-    return user_config_path("vaultsync")
+    named = os.environ.get("VAULTSYNC_CONFIG_DIR")
+    return Path(named).expanduser().absolute() if named else user_config_path("vaultsync")
 
 
 def config_file() -> Path:

@@ -112,7 +112,7 @@ def test_there_is_one_agent_and_a_killed_one_is_told_of_and_replaced(root, start
 @pytest.mark.parametrize("arguments", [(), ("--polling",)])
 def test_the_agent_of_a_vault_that_is_gone_stops_and_leaves_nothing(root, start, until, arguments):
     agent = start(root, *arguments)
-    until(lambda: "Ran promote" in agent.log)
+    until(lambda: Vault(root).due_jobs() == [])
     agent.process.send_signal(signal.SIGSTOP)
     shutil.rmtree(root)
     agent.process.send_signal(signal.SIGCONT)
@@ -123,7 +123,7 @@ def test_the_agent_of_a_vault_that_is_gone_stops_and_leaves_nothing(root, start,
 
 def test_the_agent_of_a_replaced_vault_makes_way_for_the_next(root, start, until, git):
     first = start(root)
-    until(lambda: "Ran promote" in first.log)
+    until(lambda: Vault(root).due_jobs() == [])
     first.process.send_signal(signal.SIGSTOP)
     git(root.parent, "clone", "-q", str(root.rename(root.with_name("old"))), str(root))
     second = start(root)

@@ -1,7 +1,8 @@
 from types import SimpleNamespace
 
 
-def test_the_demo_shows_real_answers_and_leaves_a_sound_vault(cli, tmp_path):
+def test_the_demo_shows_real_answers_and_leaves_a_sound_vault(cli, tmp_path, telegram):
+    telegram.configure(f"wake:\n  default:\n    telegram: {telegram.owner}\n")
     parts = cli(None, "demo", str(tmp_path)).stdout.split("\n$ vaultsync ")[1:]
     shown = dict(part.split("\n", 1) for part in parts)
     assert "MEMORY.md" in shown["remember 'I prefer trains to flights under five hours'"]
@@ -13,6 +14,10 @@ def test_the_demo_shows_real_answers_and_leaves_a_sound_vault(cli, tmp_path):
     assert "furnace" not in by_meaning
     assert "child: Ines Chen" in shown["entity show Maya"]
     assert "Bin day is Thursday now" in shown["history 'bin day'"]
+    assert "Woke hub" in next(text for command, text in shown.items() if "[blocked]" in command)
+    assert "Handed back T-01" in shown["room post hub 'I paid the tile deposit'"]
+    assert "T-01 Pay the tile deposit" in shown["room catchup home"]
+    assert telegram.sent == []
     cli(SimpleNamespace(root=tmp_path), "status")
 
 

@@ -1,5 +1,6 @@
 import shlex
 import tempfile
+from functools import partial
 from pathlib import Path
 
 import click
@@ -23,6 +24,7 @@ def demo(path: Path | None) -> None:
     Example:
       vaultsync demo
     """
+    from vaultsync.cli.demo_rooms import play
     from vaultsync.cli.demo_vault import fill
     from vaultsync.vault import Vault
 
@@ -52,11 +54,18 @@ def demo(path: Path | None) -> None:
         print_entity(vault.entity("Maya"))
         _command("history", "bin day")
         print_revisions(vault.history("bin day"))
+    play(partial(_run, root))
     say(f"\nTry it yourself: {_program()} -C {shlex.quote(str(root))} search ferry")
 
 
 def _command(*arguments: str) -> None:
     click.echo(styled(f"\n$ vaultsync {shlex.join(arguments)}", bold=True))
+
+
+def _run(root: Path, *arguments: str) -> None:
+    _command(*arguments)
+    program = click.get_current_context().find_root().command
+    program.main(["-C", str(root), *arguments], "vaultsync", standalone_mode=False)
 
 
 def _program() -> str:

@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager
 from datetime import timedelta
 from pathlib import Path
 
@@ -50,11 +50,15 @@ def fill(root: Path, progress: Progress) -> None:
         call.write(edits, "edit: MEMORY.md")
 
 
+def _days_ago(days: int) -> AbstractContextManager[None]:
+    return environment_with("VAULTSYNC_NOW", (clock.now() - timedelta(days)).isoformat())
+
+
 @contextmanager
-def _days_ago(days: int) -> Iterator[None]:
-    before = os.environ.get("VAULTSYNC_NOW", "")
-    os.environ["VAULTSYNC_NOW"] = (clock.now() - timedelta(days)).isoformat()
+def environment_with(name: str, value: str) -> Iterator[None]:
+    before = os.environ.get(name, "")
+    os.environ[name] = value
     try:
         yield
     finally:
-        os.environ["VAULTSYNC_NOW"] = before
+        os.environ[name] = before
