@@ -1,10 +1,12 @@
 """The settings in vaultsync.yaml. Each dataclass is one mapping of that file."""
 
+import re
 from dataclasses import dataclass, field, replace
 from pathlib import PurePosixPath
 from zoneinfo import ZoneInfo
 
 from vaultsync.errors import Problem, suggestion
+from vaultsync.reminders import EVENING, Reminder, read_reminders
 from vaultsync.schema import SettingsError, fields_of, filled, many, number, setting, text, whole
 from vaultsync.yamltree import Value
 
@@ -65,6 +67,14 @@ def _fingerprint(value: Value) -> str:
     if not (isinstance(value, str) and len(value) == 12 and value.isascii() and value.isalnum()):
         raise ValueError("a list of key fingerprints, as `vaultsync key` shows them")
     return value
+
+
+def _tickers(value: Value) -> tuple[str, ...]:
+    upper = many(lambda it: it.strip().upper() if isinstance(it, str) else "")
+    symbols = tuple(dict.fromkeys(upper(value)))
+    if not all(re.fullmatch(r"\^?[A-Z0-9][A-Z0-9.=&-]{0,24}", it) for it in symbols):
+        raise ValueError("a list of Yahoo Finance symbols, such as [AAPL, SAP.DE, ^GSPC]")
+    return symbols
 
 
 def _level(value: Value) -> str:
@@ -188,6 +198,12 @@ class Board:
 
 
 @dataclass(frozen=True)
+class Finance:
+    tickers: tuple[str, ...] = setting((), _tickers)
+    headlines: int = setting(5, whole(1))
+
+
+@dataclass(frozen=True)
 class Rules:
     """Each is `error`, `warn` or `off`."""
 
@@ -232,6 +248,8 @@ class Settings:
     rooms: Rooms = Rooms()
     keys: tuple[str, ...] = setting((), many(_fingerprint))
     board: Board = Board()
+    finance: Finance = Finance()
+    checkins: tuple[Reminder, ...] = setting((EVENING,), read_reminders)
     rules: Rules = Rules()
     filing: Filing = Filing()
     local_only: tuple[str, ...] = setting((), _patterns)
