@@ -9,13 +9,12 @@ from vaultsync.errors import Problem, VaultError
 from vaultsync.jobs.board import as_owner, save, settled
 from vaultsync.jobs.telling import in_room, room_for
 from vaultsync.session import Call, Session
-from vaultsync.work.addresses import link_to, this_device
 from vaultsync.work.cards import Card
 from vaultsync.work.fields import Fields, shared_audience, with_fields
 from vaultsync.work.items import Item, Kind
 from vaultsync.work.nodes import find_node, read_nodes
 from vaultsync.work.nodes.web import Web, is_same_room
-from vaultsync.work.prose import given, is_marked_private, note_link, shown
+from vaultsync.work.prose import given, is_marked_private, note_link
 
 _Item = TypeVar("_Item", bound=Item)
 
@@ -96,10 +95,6 @@ def listed(
 
 def is_of_room(room: str | None, *rooms: str | None) -> bool:
     return room is None or any(is_same_room(room, other) for other in rooms)
-
-
-def message_link(call: Call, item: Item) -> str:
-    return link_to(item.path, shown(item.title), call.settings, this_device())
 
 
 def any_room(call: Call, room: str | None) -> str | None:

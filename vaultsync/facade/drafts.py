@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from vaultsync.errors import Problem, VaultError
 from vaultsync.facade import board
-from vaultsync.jobs.board import News, card_at, save, settled
+from vaultsync.jobs.board import News, card_at, in_message, message_link, save, settled
 from vaultsync.notes.encoding import mended
 from vaultsync.notes.frontmatter import read_frontmatter
 from vaultsync.session import Call, Session
@@ -76,7 +76,8 @@ class Drafts:
                 if draft.state != "open":
                     raise VaultError(f"Draft {draft.uid} is {draft.state} already.")
                 card, verb = card_at(call, draft.path), state.replace("returned", "sent back")
-                text = f"Draft {verb}: {board.message_link(call, draft)}. {shown(comment)}".strip()
+                said = in_message(shown(comment))
+                text = f"Draft {verb}: {message_link(call, draft)}. {said}".strip()
                 # A revised draft may be sent back again, in the same words.
                 key = f"{state}:{draft.uid}:{blob_id(card.text.encode())[:8]}"
                 private = draft.private or is_marked_private(comment)

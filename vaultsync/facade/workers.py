@@ -4,13 +4,14 @@ from dataclasses import dataclass
 
 from vaultsync.errors import Problem, VaultError
 from vaultsync.facade import board
-from vaultsync.jobs.board import News, card_at, save, settled
+from vaultsync.jobs.board import News, card_at, in_message, message_link, save, settled
+from vaultsync.jobs.telling import hearer_of
 from vaultsync.notes.edit import append_item
 from vaultsync.notes.secrets import mask
 from vaultsync.session import Call, Session
 from vaultsync.work.fields import with_fields
 from vaultsync.work.nodes.web import is_same_room
-from vaultsync.work.prose import as_words, given, is_marked_private, shown
+from vaultsync.work.prose import as_words, given, is_marked_private, shown, untagged
 from vaultsync.work.runs import LONGEST_HOURS, RESULT, RUN, Run, meant_by, read_runs
 
 _RESULT_CHARACTERS = 500
@@ -49,7 +50,7 @@ def start_run(
 def finish_runs(call: Call, room: str, text: str) -> list[Run]:
     """Closes what a `[done]` posted in that room means. The caller wakes each `asked_by`."""
     closed: list[Run] = []
-    said = mask(text)[:_RESULT_CHARACTERS]
+    said = untagged(mask(text))[:_RESULT_CHARACTERS]
     private = call.audience.is_owner or is_marked_private(text)
 
     def attempt() -> list[Run]:
@@ -130,9 +131,11 @@ class Workers:
                 found = RUN.find(_read(call), run)
                 if found.state != "running":
                     raise VaultError(f"Run {found.uid} has ended already, as {found.state}.")
-                words = shown(said).replace("#private", "").strip()
-                text = f"Run {state}: {board.message_link(call, found)}. {words}".strip()
-                is_private = private or found.private
+                words = untagged(shown(said))
+                # A shared room that asked hears that it ended, but not a private result.
+                told = words if hearer_of(call, found.asked_by or "", private) else ""
+                text = f"Run {state}: {message_link(call, found)}. {in_message(told)}".strip()
+                is_private = found.private or (private and bool(told))
                 news = News(found.asked_by, text, f"ended:{found.uid}", found.uid, is_private, True)
                 return _finish(call, found, state, words, private, room, news)
 

@@ -11,12 +11,16 @@ from filelock import FileLock
 
 from vaultsync.audience import Audience
 from vaultsync.errors import Problem, VaultError
-from vaultsync.jobs.telling import tell
+from vaultsync.jobs.telling import linked, tell
 from vaultsync.session import Call
 from vaultsync.store.files import blob_id, readable_text
 from vaultsync.store.replacing import overwrite
 from vaultsync.store.transaction import Edit
+from vaultsync.work.addresses import unlinked
 from vaultsync.work.cards import Card
+from vaultsync.work.items import Item
+from vaultsync.work.prose import shown
+from vaultsync.work.rooms.wording import unmarked
 
 _T = TypeVar("_T")
 _ATTEMPTS = 20
@@ -36,6 +40,15 @@ class News:
     uid: str
     private: bool
     wake: bool
+
+
+def in_message(words: str) -> str:
+    """They make no link, and no marker if the room that gets them passes them on."""
+    return unmarked(unlinked(words))
+
+
+def message_link(call: Call, item: Item) -> str:
+    return linked(call, item.path, in_message(shown(item.title)))
 
 
 def as_owner(call: Call) -> Call:

@@ -2,11 +2,11 @@
 
 from functools import partial
 
-from vaultsync.jobs.board import board_locked
+from vaultsync.jobs.board import board_locked, in_message
 from vaultsync.jobs.job import JobChange
 from vaultsync.jobs.telling import in_room, room_for, tell
 from vaultsync.session import Call
-from vaultsync.work.addresses import as_markdown, link_to, this_device
+from vaultsync.work.addresses import link_to, this_device
 from vaultsync.work.database import opened
 from vaultsync.work.views.morning import morning_brief
 from vaultsync.work.views.picture import read_picture
@@ -19,7 +19,7 @@ def brief(call: Call, dry_run: bool) -> list[JobChange]:
     cards = SyncedCards(session.cards, session.repo, settings)
     picture = read_picture(cards, settings, in_room(call, hub.name).audience, call.now)
     text = morning_brief(
-        picture, day, partial(link_to, settings=settings, device=device), as_markdown
+        picture, day, partial(link_to, settings=settings, device=device), in_message
     )
     if not text:
         return []

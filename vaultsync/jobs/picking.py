@@ -1,15 +1,14 @@
 """Records a pick, whether a command made it or a tick in the note."""
 
 from vaultsync.errors import Problem
-from vaultsync.jobs.board import News, as_owner, save
+from vaultsync.jobs.board import News, as_owner, in_message, message_link, save
 from vaultsync.memory.remember import file_sentence
 from vaultsync.rules.local_only import is_local_only
 from vaultsync.session import Call
-from vaultsync.work.addresses import link_to, this_device
 from vaultsync.work.cards import Card
 from vaultsync.work.decisions import Decision, with_tick
 from vaultsync.work.fields import with_fields
-from vaultsync.work.prose import as_words, given, note_link, shown
+from vaultsync.work.prose import as_words, given, note_link
 
 _LOGGED_CHARACTERS = 500
 
@@ -28,9 +27,9 @@ def record_pick(
     line = f"Decided {note_link(decision.path, decision.title)}: {as_words(words)}"
     filing = file_sentence(line + " #private" * decision.private, "event", today, call.settings)
     is_local = is_local_only(card.path, card.text, call.settings)
-    link = link_to(decision.path, shown(decision.title), call.settings, this_device())
+    text = f"Decided {message_link(call, decision)}: {in_message(words)}"
     key = f"picked:{uid}:{today}:{_number(decision, option)}"
-    news = News(decision.room, f"Decided {link}: {words}", key, uid, decision.private, wake=True)
+    news = News(decision.room, text, key, uid, decision.private, wake=True)
     # Whoever may pick need not be able to see the daily note.
     return save(
         as_owner(call),

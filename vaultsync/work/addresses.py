@@ -39,9 +39,14 @@ def link_to(path: str, label: str, settings: Settings, device: Device) -> str:
     """In Markdown. With no address, the label and the path."""
     label = one_line(label) or name_of(path)
     if address := address_of(path, settings, device):
-        return f"[{as_markdown(label)}]({address})"
-    return f"{label} ({one_line(path)})"
+        return f"[{_as_markdown(label)}]({address})"
+    return unlinked(f"{label} ({one_line(path)})")
 
 
-def as_markdown(words: str) -> str:
+def unlinked(words: str) -> str:
+    """A message is plain text but for its links, so only what would read as one changes."""
+    return words.replace("](", "] (")
+
+
+def _as_markdown(words: str) -> str:
     return _ESCAPED.sub(r"\\\g<0>", words)

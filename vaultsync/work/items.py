@@ -18,7 +18,7 @@ from vaultsync.work.cards import Card, Cards
 from vaultsync.work.fields import line_of, place_of, shared_audience, word_of
 from vaultsync.work.nodes import NodeFinder, read_nodes
 from vaultsync.work.nodes.reading import room_of
-from vaultsync.work.prose import shown
+from vaultsync.work.prose import shown, untagged
 
 _UID = re.compile(r"[A-Za-z][\w-]{1,39}", re.ASCII)
 _NAME_BYTES = 60
@@ -66,7 +66,7 @@ class Kind:
     def new(self, title: str, day: datetime.date, layout: Layout) -> tuple[str, str]:
         """A uid and a path. The uid is in the path, so no other device can choose that one."""
         uid = f"{self.name[0]}{secrets.token_hex(5)}"
-        words = " ".join(re.findall(r"[^\W_]+", shown(title).replace("#private", "")))
+        words = " ".join(re.findall(r"[^\W_]+", untagged(shown(title))))
         name = words.encode()[:_NAME_BYTES].decode(errors="ignore")
         return uid, f"{self.folder(layout)}/{' '.join([str(day), *name.split(), uid])}.md"
 

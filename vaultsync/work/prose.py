@@ -11,6 +11,7 @@ from vaultsync.notes.parse import parse_note
 _LONGEST = 1000
 _MARKUP = re.compile(r"[\\`\[\]<|]|#(?=\S)|#$|(?<=:):|\$(?=[{A-Za-z_])|%(?=%)")
 _NO_WIKILINK = re.compile(r"[\[\]|#^@$`<>\\]|%%|\.\w+$|^\s|\s$|[\x00-\x1f]")
+_PRIVATE_TAG = re.compile(r" ?#private(?![\w/-])", re.I)
 _LEADING = re.compile(r"^(?:[-+*>#~_=]|\d+[.)](?= ))")
 
 
@@ -28,6 +29,10 @@ def given(what: str, text: str, *, needed: bool = False) -> str:
 def is_marked_private(*texts: str | None) -> bool:
     entries = (it for text in texts if text for it in parse_note("", f"- x {text}").entries)
     return any(entry.private for entry in entries)
+
+
+def untagged(text: str) -> str:
+    return _PRIVATE_TAG.sub("", text).strip()
 
 
 def shown(text: str) -> str:

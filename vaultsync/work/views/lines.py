@@ -39,7 +39,7 @@ class Lines:
 
     def run(self, run: Run) -> str:
         details = (self.words(run.worker or ""), f"started {run.date}" * bool(run.date))
-        return self._item(run, *details) + " — **stale**" * run.stale
+        return self._item(run, *details) + " — stale" * run.stale
 
     def draft(self, draft: Draft) -> str:
         return self._item(draft)

@@ -20,9 +20,9 @@ def morning_brief(
 
     def cut(text: str) -> str:
         words = shown(text)
-        return words if len(words) <= _CHARACTERS else f"{words[: _CHARACTERS - 1]}…"
+        return escaped(words if len(words) <= _CHARACTERS else f"{words[: _CHARACTERS - 1]}…")
 
-    lines = Lines(picture, day, lambda path, it: link(path, cut(it)), lambda it: escaped(cut(it)))
+    lines = Lines(picture, day, lambda path, it: link(path, cut(it)), cut)
     groups: dict[str, list[str]] = {
         **{it: [] for it in ("Overdue", "Due today", "Waiting on you", "In progress", "Due soon")},
         "To decide": [*map(lines.decision, picture.open_decisions)],

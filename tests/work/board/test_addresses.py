@@ -1,0 +1,32 @@
+import pytest
+
+from vaultsync.config import Settings
+from vaultsync.device import Device, Links
+from vaultsync.work.addresses import address_of, link_to
+
+SITE = "https://notes.example.org"
+
+
+@pytest.mark.parametrize(
+    ("links", "path", "address"),
+    [
+        (Links("silverbullet", SITE), "Areas/Café (old).md", "/Areas/Caf%C3%A9%20%28old%29"),
+        (Links("silverbullet", SITE), "Work/Node.js.md", "/Work/Node.js.md"),
+        (Links("app", SITE), "Work/50% #1?.md", "/note/Work/50%25%20%231%3F.md"),
+    ],
+)
+def test_a_web_address(links, path, address):
+    assert address_of(path, Settings(), Device(links=links)) == SITE + address
+
+
+def test_an_obsidian_address():
+    device = Device(links=Links("obsidian", vault="My vault"))
+    address = address_of("Work/R&D.md", Settings(), device)
+    assert address == "obsidian://open?vault=My%20vault&file=Work%2FR%26D"
+
+
+def test_a_label_cannot_become_another_link():
+    label, device = "a](https://example.org) [b", Device(links=Links("silverbullet", SITE))
+    linked = link_to("T.md", label, Settings(), device)
+    assert linked == rf"[a\](https://example.org) \[b]({SITE}/T)"
+    assert link_to("T.md", "[a](b)", Settings(), Device()) == "[a] (b) (T.md)"
