@@ -19,6 +19,7 @@ def run(job: str, dry_run: bool, as_json: bool) -> None:
       mirror   Rewrite the task list, "For you", and the briefs that are asked for or due.
       today    Write the roll-up of every area.
       brief    Post the day's brief in the hub, once a day.
+      finance  Report each ticker's price and new headlines, in a note and on Telegram.
 
     \b
     Example:

@@ -9,6 +9,7 @@ from contextlib import ExitStack, suppress
 from filelock import FileLock
 
 from vaultsync.errors import Problem, VaultError, os_errors_explained, suggestion
+from vaultsync.jobs import finance
 from vaultsync.jobs.brief import brief
 from vaultsync.jobs.digest import digest
 from vaultsync.jobs.job import JobChange, JobResult
@@ -30,6 +31,7 @@ JOBS: dict[str, Job] = {
     "mirror": mirror,
     "today": today,
     "brief": brief,
+    "finance": finance.finance,
 }
 _MORNING = datetime.time(8)
 # Whoever is up past midnight is still writing yesterday's note.
@@ -46,6 +48,10 @@ def _each_morning(now: datetime.datetime) -> str | None:
     return str(now.date()) if now.time() >= _MORNING else None
 
 
+def _weekdays_at_nine(now: datetime.datetime) -> str | None:
+    return str(now.date()) if now.weekday() < 5 and now.hour >= 9 else None
+
+
 def _every(minutes: int) -> Callable[[datetime.datetime], str | None]:
     """The offset tells apart the two hours that have one name when the clocks go back."""
     return lambda now: f"{now:%Y-%m-%dT%H}:{now.minute // minutes * minutes:02}{now:%z}"
@@ -59,6 +65,7 @@ _TURNS = {
     "mirror": _every(5),
     "today": _each_morning,
     "brief": _each_morning,
+    "finance": _weekdays_at_nine,
 }
 
 
@@ -68,6 +75,11 @@ def run(session: Session, name: str, dry_run: bool, first: Mapping[str, Job]) ->
         hint = suggestion(name, JOBS)
         raise VaultError(f"There is no job {name!r}. {hint}Use one of {', '.join(JOBS)}.")
     repo, steps = session.repo, [*filter(None, [first.get(name), JOBS[name]])]
+    if name == "finance" and (lack := finance.lacks(session.settings())):
+        # With the tickers gone, `status` would show an old failure for ever.
+        if not dry_run and name in _runs(repo):
+            _note(repo, name, {})
+        raise VaultError(lack)
     if dry_run:
         with session.call() as call:
             return JobResult(name, True, [it for step in steps for it in step(call, True)])
@@ -95,8 +107,12 @@ def run(session: Session, name: str, dry_run: bool, first: Mapping[str, Job]) ->
 def due(call: Call) -> list[str]:
     """The jobs that have not run on this device in their present turn."""
     runs = _runs(call.session.repo)
-    turns = ((name, _TURNS[name](call.now)) for name in JOBS)
+    turns = ((name, _TURNS[name](call.now)) for name in JOBS if not _is_held(call, name))
     return [name for name, turn in turns if turn and runs.get(name, {}).get("turn") != turn]
+
+
+def _is_held(call: Call, name: str) -> bool:
+    return name == "finance" and bool(finance.lacks(call.settings) or finance.is_resting(call))
 
 
 def problems(repo: Repository, is_owner: bool) -> list[Problem]:

@@ -1,0 +1,107 @@
+"""A report as a message that fits a phone, and as a section of a note."""
+
+from collections.abc import Iterator
+from datetime import date, timedelta
+from urllib.parse import quote as url_quoted
+
+from vaultsync.feeds.finance.report import Headline, Quote, Report, Row
+from vaultsync.telegram.message import Line, block, bold, line, link
+from vaultsync.work.prose import as_words
+
+_MARKS = {"bullish": "▲", "neutral": "●", "bearish": "▼"}
+_FALLBACK = "The language model failed, so the word list judged some or all of these."
+
+
+def as_message(report: Report, most: int) -> list[Line]:
+    """With the `most` newest headlines of each ticker. The note has them all."""
+    title = f"Markets, {report.day:%a} {_short(report.day)}" + ", update" * (report.number > 1)
+    lines = [bold(title), block(_table(report))]
+    for row in report.rows:
+        lines += [line(), bold(row.ticker), *map(line, _remarks(row, report.day))]
+        headlines = row.headlines or ()
+        for it in headlines[:most]:
+            words = link(it.title, it.url) if it.url else it.title
+            lines.append(line(f"{_MARKS[it.mood]} {it.mood}: ", words))
+        if len(headlines) > most:
+            lines.append(line(f"{len(headlines) - most} more in the note."))
+    return [*lines, line(), line(_FALLBACK)] if report.notice else lines
+
+
+def with_section(text: str, report: Report) -> str:
+    """What the note holds stays, and a run that was cut short adds its section only once."""
+    if (section := _section(report)) in text:
+        return text
+    text = text if text.strip() else f"# Markets, {report.day}\n"
+    return text.removesuffix("\n") + f"\n\n{section}"
+
+
+def _section(report: Report) -> str:
+    lines = [
+        f"## {report.time}" + f", update {report.number - 1}" * (report.number > 1),
+        "",
+        "| Ticker | Price | Currency | Change | Previous close |",
+        "|---|--:|---|--:|--:|",
+    ]
+    for row in report.rows:
+        previous = _amount(row.quote.previous) if row.quote and row.quote.previous else "n/a"
+        lines.append(f"| {' | '.join(map(as_words, (*_cells(row), previous)))} |")
+    for row in report.rows:
+        items = [*_remarks(row, report.day), *map(_item, row.headlines or ())]
+        # To Obsidian, a line that ends in ^GSPC ends in a block's name.
+        heading = row.ticker.replace("^", "\\^")
+        lines += ["", f"### {heading}", "", *(f"- {item}" for item in items)]
+    return "\n".join([*lines, "", _FALLBACK] if report.notice else lines) + "\n"
+
+
+def _table(report: Report) -> str:
+    """No frame and single spaces: a phone shows about 32 columns."""
+    rows = [("Ticker", "Price", "", "Day"), *map(_cells, report.rows)]
+    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
+    return "\n".join(
+        " ".join(f"{cell:{side}{n}}" for cell, side, n in zip(row, "<><>", widths, strict=True))
+        for row in rows
+    )
+
+
+def _cells(row: Row) -> tuple[str, str, str, str]:
+    if not row.quote:
+        return row.ticker, "n/a", "", "n/a"
+    return row.ticker, _amount(row.quote.price), row.quote.currency, _change(row.quote)
+
+
+def _amount(price: float) -> str:
+    size = abs(price)
+    if 0 < size < 0.01:
+        return f"{price:.8f}".rstrip("0")
+    return f"{price:,.{0 if size >= 10_000 else 2 if size >= 2 else 4}f}"
+
+
+def _change(quote: Quote) -> str:
+    return "n/a" if quote.percent is None else f"{quote.percent:+z.2f}%"
+
+
+def _remarks(row: Row, today: date) -> Iterator[str]:
+    if row.price_failure:
+        yield f"Could not fetch the price: Yahoo {row.price_failure}."
+    elif row.quote and row.quote.day < _last_weekday_before(today):
+        yield f"Last traded on {row.quote.day}."
+    if row.headlines is None:
+        yield f"Could not fetch headlines: Yahoo {row.news_failure or 'sent an empty list'}."
+    elif not row.headlines:
+        yield "Nothing new."
+
+
+def _last_weekday_before(day: date) -> date:
+    return day - timedelta({0: 3, 6: 2}.get(day.weekday(), 1))
+
+
+def _short(day: date) -> str:
+    return f"{day.day} {day:%b}"
+
+
+def _item(headline: Headline) -> str:
+    words = as_words(headline.title)
+    if headline.url:
+        words = f"[{words}]({url_quoted(headline.url, safe=':/?&=%+,;@~').replace('%%', '%25%')})"
+    source = f" ({as_words(headline.source)})" if headline.source else ""
+    return f"{headline.mood.capitalize()}: {words}{source}"
