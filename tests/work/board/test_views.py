@@ -261,3 +261,11 @@ def test_devices_on_two_dates_do_not_take_turns(busy, other, converge, at):
     converge()
     at("23:10", 20)
     assert other.run("mirror").changes == []
+
+
+def test_a_cycle_that_two_devices_made_between_them_is_reported(busy, other, converge, reported):
+    busy.nodes.link("Home", "Money")
+    other.nodes.link("Money", "Home")
+    converge()
+    assert reported("nodes") == ["Areas/Home.md"]
+    assert "Refit" in other.nodes.map().tree
