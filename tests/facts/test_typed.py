@@ -8,6 +8,7 @@ FORMS = {
     "undated": f"- {SHED}\n- {KILN}\n- {PUMP}\n",
     "other bullets": f"* {SHED}\n+ {KILN}\n\n1. {PUMP}",
     "nested": f"- Garden:\n  - {SHED}\n    - {KILN}\n- {PUMP}\n",
+    "no-break spaces": f"- {SHED}\n- {KILN}\n- {PUMP}\n".replace(" ", "\xa0"),
     "tabs": f"# Facts\n\n- {SHED}\n\t- {KILN}\n\t\t- {PUMP}\n",
     "a paragraph": f"# Facts\n{SHED}\n{KILN}\n{PUMP}\n",
     "paragraphs": f"{SHED}\n\n{KILN}\n\n> {PUMP}\n",

@@ -35,6 +35,7 @@ STATED = rows(r"""
     My wife and I live in Denver => Lives in Denver
     im 34 i live in leeds and work as a nurse => Lives in Leeds | Is 34 years old | Works as a nurse
     I have two kids, Ana and Leo => Has two kids, Ana and Leo
+    we have two kids, Leo (7) and Mia (4) => Has two kids, Leo (7) and Mia (4)
     I've got a daughter called Ines => Has a daughter called Ines
     I don't eat meat anymore => No longer eats meat
     I'm on metformin => Takes metformin
@@ -292,3 +293,7 @@ def test_word_frequencies_are_loaded_only_when_a_name_is_in_doubt():
         "print(len(extract('My dentist is Dr. Lin. I live in Porto')), 'wordfreq' in sys.modules)"
     )
     assert subprocess.check_output([sys.executable, "-c", code], text=True) == "2 False\n"
+
+
+def test_a_story_is_not_about_its_writer():
+    assert learned("I am writing a short story. My name is Gandalf and I live in the Shire.") == []

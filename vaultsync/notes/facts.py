@@ -21,7 +21,7 @@ _LOOKALIKE = re.compile(rf"(?<!\[)\[(?=(?:{_KEYS}):)", re.I)
 _ESCAPED = re.compile(rf"\\\[(?=(?:{_KEYS}):)", re.I)
 _MARK = re.compile(r"(?<!\S)#(?:private|conflict)(?![\w/-])", re.I)
 _CONFLICT = re.compile(r" ?(?<!\S)#conflict(?![\w/-])")
-_BULLET = re.compile(r"[ \t>]*+(?:(?:[-*+]|\d{1,9}[.)])[ \t]++)?")
+_BULLET = re.compile(r"[ \t>]*+(?:(?:[-*+]|\d{1,9}[.)])[ \t\xa0]++)?")
 _NO_FACT = re.compile(r"<!--|%%|\$\{|!\[|\W*+\Z|(?:#\S++\s*+)++\Z|.*:\Z")
 
 

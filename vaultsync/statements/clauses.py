@@ -59,7 +59,9 @@ ASKING = (
     r"any (?:\w+ )?(?:tips|ideas|advice|suggestions|recs|recommendations|thoughts)\b"
 )
 _JOINT = re.compile(
-    r"(, (?:and |but |so |because )?|; |: | [-–—]{1,2} |[—–](?=[^\W\d])| ?\((?=\w)|\)(?: |$)|"
+    r"(, (?:and |but |so |because )?|; |: | [-–—]{1,2} |[—–](?=[^\W\d])|"
+    # An age in brackets, as in "Leo (7) and Mia (4)", is no aside.
+    r" ?\((?!\d\d?\))(?=\w)|(?<!\(\d)(?<!\(\d\d)\)(?: |$)|"
     r" (?:and|but|so(?! (?:much|many|far|that|often)\b)|because|cause|cuz|bc|since(?= I | my )|"
     r"as(?= I am | I have )|though|although|which|btw|anyway|lol|haha)\b,? ?|"
     rf" (?={ASKING}|please\b|remind me|help me|give me|tell me|find me)|"

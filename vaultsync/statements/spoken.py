@@ -21,7 +21,7 @@ _MAKE_BELIEVE = re.compile(
     r"thought experiment|for the sake of|two truths|(?:my|a|the) (?:character|protagonist|persona)|"
     r"in (?:my|the|this|our) (?:story|novel|game|dream|campaign|scenario|script)|act (?:as|like)|"
     r"dream(?:t|ed)|had a dream|(?:story|poem|scene|song) (?:where|in which)|what if|fictional|"
-    r"word problem)\b|"
+    r"writing an? (?:\w+ )?(?:story|scene|poem)|word problem)\b|"
     r"^(?:(?:ok|okay|so|now|just|please),? )*(?:imagine|suppose|supposing|assume|assuming|"
     r"picture this|"
     r"say (?:I|my|we|that)|scenario|you are (?:an?|my|now) )",

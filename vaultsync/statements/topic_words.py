@@ -43,6 +43,7 @@ _MONEY = words("""
     money salary salaries wage income earn earning paycheck paycheque payslip payday pension savings
     mortgage rent loan debt owe owed overdraft overdrawn bankrupt bankruptcy bank banking iban bic
     invest invested investment investing etf isa ira roth dividend brokerage crypto bitcoin ethereum
+    btc
     inheritance inherited alimony tax taxes irs hmrc vat accountant insurance insured bonus budget
     finance financial financially afford cost bill invoice pay paid payment repayment deposit cash
     allowance tuition fee dollar euro quid bucks usd eur gbp chf yen rupee peso paypal venmo revolut
