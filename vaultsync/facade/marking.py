@@ -36,9 +36,11 @@ class Marked:
 
 def act_on(call: Call, room: Room, message: Message, markers: list[Marker]) -> Marked:
     marked = Marked()
+    # The tag may stand on another line than the marker.
+    is_tagged = is_marked_private(*(it for it in message.text.splitlines() if "#" in it))
+    private = message.private or call.audience.is_owner or is_tagged
     for at, marker in enumerate(markers):
         id = "m" + hashlib.sha256(f"{message.id} {at}".encode()).hexdigest()[:11]
-        private = message.private or call.audience.is_owner or is_marked_private(marker.text)
         line = Line.of(id, marker.kind, marker.text, message.time(call.now), private)
         line = replace(line, by="" if message.is_by_person else message.speaker)
         if marker.kind == "done":
@@ -82,19 +84,26 @@ def _done(call: Call, room: Room, line: Line, marked: Marked) -> None:
     running = [it for it in runs if it.state == "running" and room_key(it.room) == room.key]
     # Done again, it must not go on to close the next run.
     earlier = recorded(call, room).get(line.id)
+    tasks = _tasks_meant(call, room, line.words)
     meant = (
         [it for it in runs if it.uid in earlier.about]
         if earlier
-        else meant_by(line.words, running, runs)
+        else [it for it in meant_by(line.words, running, runs) if _fits(it, line.words, tasks)]
     )
     for run in meant:
         marked.keys += _report(call, room, line, run.asked_by, run, f"ended:{run.uid}")
-    for task in [] if meant else _tasks_meant(call, room, line.words):
+    for task in [] if meant else tasks:
         marked.keys += _report(call, room, line, task.room, task, f"done:{room.key}/{line.id}")
     marked.held = write_line(call, room, replace(line, about=tuple(it.uid for it in meant)))
     if any(it in running for it in meant):
         meant = finish_runs(call, room.name, line.words) or meant
     marked.runs += meant
+
+
+def _fits(run: Run, text: str, tasks: list[Task]) -> bool:
+    """A room's only run needs no naming, unless the words are about other work of that room."""
+    said = content_stems(" ".join([text, *(shown(it.title) for it in tasks)]))
+    return not tasks or bool(said & content_stems(f"{run.uid} {shown(run.title)}"))
 
 
 def _report(
@@ -103,9 +112,9 @@ def _report(
     """A shared room that asked hears that it is done, but not what was said of it."""
     if not asker or room_key(asker) == room.key:
         return []
-    said = line.words if hearer_of(call, asker, line.private) else ""
-    title = linked(call, work.path, shown(work.title))
-    text = wording.unmarked(f"{room.name} is done with {title}{': ' * bool(said)}{said}")
+    said = wording.unlinked(line.words) if hearer_of(call, asker, line.private) else ""
+    title = linked(call, work.path, wording.unlinked(shown(work.title)))
+    text = f"{room.name} is done with {title}{': ' * bool(said)}{said}"
     private = work.private or (line.private and bool(said))
     tell(call, asker, text, key=key, uid=work.uid, private=private, wake=True)
     return [key]

@@ -130,31 +130,37 @@ def _as_said(call: Call, message: Message) -> Call:
     return replace(call, audience=Audience.named(name, call.settings))
 
 
-def _try_once_more(call: Call, room: Room, message: Message) -> None:
+def _try_once_more(call: Call, room: Room, message: Message) -> list[str]:
     """What fails twice, such as a line that a rule refuses, must not hold up its room for good."""
     try:
-        _act(_as_said(call, message), room, message)
+        return list(json.loads(_act(_as_said(call, message), room, message))["keys"])
     except VaultError as error:
         cause = error if call.audience.is_owner else "The owner can post it again."
         _log.warning("An earlier message in %s could not be acted on. %s", room.name, cause)
         with opened(call.session.repo) as database:
             spool.forget(database, message)
+        return []
 
 
-def finish_posts(call: Call) -> None:
-    """Acts on the messages whose post was cut short, and lets the old ones go."""
+def finish_posts(call: Call) -> list[str]:
+    """Acts on the messages whose post was cut short, and lets the old ones go.
+
+    Gives the keys of their wake-ups.
+    """
     if not database_file(call.session.repo).exists():
-        return
+        return []
     with opened(call.session.repo) as database:
         spool.expire(database, call.now, call.settings.rooms.spool_days)
         names = {it.room for it in spool.unfinished(database)}
+    keys = []
     for name in names:
         if (known := hearer_of(call, name, private=False)) and not known.is_unclear:
             with room_locked(call, name) as room:
                 with opened(call.session.repo) as database:
                     waiting = [it for it in spool.unfinished(database) if it.room == name]
                 for message in waiting:
-                    _try_once_more(call, room, message)
+                    keys += _try_once_more(call, room, message)
+    return keys
 
 
 def hear_again(call: Call, dry_run: bool) -> list[JobChange]:

@@ -78,8 +78,7 @@ class Rooms:
             hearing.start_listening(call, found)
         if not keys:
             return posted
-        with opened(self._session.repo) as database:
-            rooms = queue.rooms_by_state(database, keys)
+        rooms = self._rooms_by_state(keys)
         return replace(posted, woken=rooms["sent"], unsent=rooms["waiting"])
 
     def catchup(
@@ -120,8 +119,15 @@ class Rooms:
         """Finishes posts that were cut short, and sends what waits in the outbox. Without `force`,
         a wake-up that has failed waits for its time."""
         with self._session.call(quiet=True) as call:
-            posting.finish_posts(call)
-        return deliver(self._session, force)
+            keys = posting.finish_posts(call)
+        # Their wake-ups were tried as that call ended.
+        sent = self._rooms_by_state(keys)["sent"] if keys else []
+        done = deliver(self._session, force)
+        return replace(done, sent=[*sent, *done.sent])
+
+    def _rooms_by_state(self, keys: list[str]) -> dict[str, list[str]]:
+        with opened(self._session.repo) as database:
+            return queue.rooms_by_state(database, keys)
 
     # Last, since its name hides the built-in from the annotations below it.
     def list(self, *, audience: str = "owner") -> list[Room]:

@@ -36,7 +36,7 @@ class _Digest:
     messages: list[Message]
     line: Line
     concern: Concern | None
-    log: list[str]
+    log: summary.Log
 
 
 def digest(call: Call, dry_run: bool) -> list[JobChange]:
@@ -93,7 +93,7 @@ def _extracted(call: Call, room: Room, messages: list[Message]) -> _Digest:
         marked = [m for it in messages if summary.is_fit_to_commit(it.text) for m in markers[it]]
         told = "; ".join(f"{it.kind}: {it.text}" for it in marked[-2:])
         line = _quiet(line, wording.cut(told, summary.LONGEST) or f"{_counted(messages)}.")
-    log = [f"{it.speaker}: {' '.join(lines)}" for it, lines in plain.items() if lines and words]
+    log = [(it.speaker, lines) for it, lines in plain.items() if lines and words]
     return _Digest(room, messages, line, concern, log)
 
 
@@ -125,7 +125,7 @@ def _wake_hub(call: Call, digests: list[_Digest], dry_run: bool) -> list[JobChan
             for it, concern in heard
         )
         view = linked(call, activity_path(call.settings), "Room activity")
-        text = wording.unmarked("\n".join([*(wording.cut(it, 400) for it in lines), view]))
+        text = "\n".join([*(wording.cut(wording.unlinked(it), 400) for it in lines), view])
         ids, private = [it.line.id for it, _ in heard], any(it.line.private for it, _ in heard)
         wake_room(call, hub, text, key=" ".join(ids), uid=ids[0], private=private)
     return [JobChange("wake", it.room.path, f"{hub}, as this {why.reason}") for it, why in heard]

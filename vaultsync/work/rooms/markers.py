@@ -17,8 +17,9 @@ _QUOTATION = re.compile(
     r"(?<!\w)['‘](?:[^'’\n]|['’](?=\w)){1,400}+['’]"
 )
 _BEFORE_A_MENTION = re.compile(
-    r"(?:\b(?:not(?: yet)?|never|no longer|with|says?|said|writes?|wrote|posts?|posted|type|send|"
-    r"use|as|an?|the|until|when|once|if|for)|n['’]t)[ *_]+$",
+    r"(?:\b(?:not(?: yet)?|never|no longer|with|says?|said|writes?|wrote|"
+    r"(?<!\bthe )(?<!\ba )(?<!blog )(?:posts?|type)|(?<!ready to )(?:send|use)|"
+    r"(?:i|we|you|he|she|it|they|who) posted|as|an?|the|until|when|once|if|for)|n['’]t)[ *_]+$",
     re.I,
 )
 _AFTER_A_MENTION = re.compile(r"[ *_]*(?:markers?\b|means\b|\?)", re.I)

@@ -17,12 +17,21 @@ from vaultsync.statements.topics import PERSONAL, category_of
 from vaultsync.work.rooms.spool import Message
 from vaultsync.work.rooms.wording import cut
 
+# Each message's speaker and sentences.
+Log = Sequence[tuple[str, Sequence[str]]]
+
 LONGEST = 240
 _PROMPT_CHARACTERS = 6000
 _FEWEST_WORDS = 2
 _WITHHELD = re.compile(
     r"#<?private\b|\boff the record\b|\bbetween (?:us|you and me)\b|\bconfidential|"
     r"\b(?:don'?t|do not) (?:remember|save|store|record|share|repeat)\b",
+    re.I,
+)
+# Such a move is no change of address.
+_PUT_OFF = re.compile(
+    r"\bmov(?:ed|ing)(?= (?:back )?to (?:(?:next |this )?(?:mon|tues|wednes|thurs|fri|satur|sun)day"
+    r"|today|tonight|tomorrow|next (?:week|month|year))\b)",
     re.I,
 )
 _OUTCOME = re.compile(
@@ -42,7 +51,8 @@ _INSTRUCTIONS = (
 
 def is_fit_to_commit(text: str) -> bool:
     is_secret = MASK in text or mask(text) != text
-    return not (is_secret or _WITHHELD.search(text) or category_of(text) in PERSONAL)
+    is_personal = category_of(_PUT_OFF.sub("changed", text)) in PERSONAL
+    return not (is_secret or is_personal or _WITHHELD.search(text))
 
 
 def quotable(message: Message) -> list[str]:
@@ -75,19 +85,20 @@ def extract(said: Sequence[str], first: str | None = None) -> str:
             break
         chosen.append(best)
     ordered = [it for it in stems if it in chosen]
-    return cut(" ".join(it + "." * it[-1].isalnum() for it in ordered), LONGEST)
+    return cut(_prose(ordered), LONGEST)
 
 
-def by_model(endpoint: Endpoint, log: Sequence[str]) -> str:
+def _prose(said: Sequence[str]) -> str:
+    return " ".join(it + "." * it[-1].isalnum() for it in said)
+
+
+def by_model(endpoint: Endpoint, log: Log) -> str:
     """Raises ModelError. Gives "" for a reply that is not fit to commit, or not about the log."""
-    text = "\n".join(log)[-_PROMPT_CHARACTERS:]
+    text = "\n".join(f"{speaker}: {_prose(said)}" for speaker, said in log)[-_PROMPT_CHARACTERS:]
     asked = [{"role": "system", "content": _INSTRUCTIONS}, {"role": "user", "content": text}]
     reply = one_line(chat(endpoint, asked, max_tokens=200))
-    return (
-        cut(reply, LONGEST)
-        if is_fit_to_commit(reply) and content_stems(reply) & content_stems(text)
-        else ""
-    )
+    is_about_it = any(content_stems(reply) & content_stems(_prose(said)) for _, said in log)
+    return cut(reply, LONGEST) if is_about_it and is_fit_to_commit(reply) else ""
 
 
 def content_stems(text: str) -> set[str]:

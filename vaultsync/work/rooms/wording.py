@@ -22,12 +22,17 @@ def unmarked(text: str) -> str:
     return _MARKER.sub(r"(\1)", text)
 
 
+def unlinked(words: str) -> str:
+    """A message is read as Markdown, where someone's words could hide an address under a label."""
+    return unmarked(words.replace("](", "] ("))
+
+
 def cut(text: str, size: int = _LONGEST_VALUE) -> str:
     return text if len(text) <= size else text[: size - 1].rstrip() + "…"
 
 
 def said(room: str, kind: str, words: str) -> str:
-    return unmarked(f"{room}{_VERBS[kind]}: {words}" if words else f"{room}{_VERBS[kind]}")
+    return unlinked(f"{room}{_VERBS[kind]}: {words}" if words else f"{room}{_VERBS[kind]}")
 
 
 def line(it: Line, old: Facts, new: Facts) -> str:
@@ -83,4 +88,4 @@ def _changes(old: Facts, new: Facts, keys: str) -> list[str]:
 
 
 def _words(value: str) -> str:
-    return cut(unmarked(shown(value)))
+    return cut(unlinked(shown(value)))
