@@ -39,3 +39,23 @@ def test_an_unreadable_credential_is_not_taken_for_none(file):
     file.mkdir()
     with pytest.raises(VaultError, match="Is a directory"):
         credential(NAME)
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])
+@pytest.mark.parametrize(
+    ("line", "value"),
+    [
+        ("{}=a=b#c", "a=b#c"),
+        (" export {} = a b ", "a b"),
+        ("{}='a \"b\\ $c'", 'a "b\\ $c'),
+        ('{}="a \\"b\\n"', 'a "b\\n'),
+        ("{0}=old\r\n{0}=new\r\n#{0}=off\r\n{0}_2=other", "new"),
+        ("{}=", None),
+    ],
+)
+def test_the_environment_file_comes_last(tmp_path, monkeypatch, line, value, encoding):
+    monkeypatch.setenv("VAULTSYNC_CONFIG_DIR", str(tmp_path))
+    (tmp_path / "secrets.env").write_bytes(f"{line.format(NAME)}\r\nNEXT=1".encode(encoding))
+    assert credential(NAME) == value
+    monkeypatch.setenv(NAME, "given")
+    assert credential(NAME) == "given"

@@ -54,5 +54,6 @@ def test_it_works_when_installed(source, tmp_path, way):
     starter = [path.relative_to(source / "vault") for path in (source / "vault").rglob("*.md")]
     assert Path("MEMORY.md") in starter
     assert [path for path in starter if not (tmp_path / "notes" / path).is_file()] == []
+    assert "OnCalendar=" in vaultsync("install", "systemd", "--dry-run")
     vaultsync("log", "Tom repaired the boiler")
     assert "Tom repaired the boiler" in vaultsync("recall", "who repaired the boiler?")

@@ -3,6 +3,8 @@ format: 1
 
 # Examples. Remove the "# " before a setting to use it.
 # timezone: Europe/Berlin
+# schedule:
+#   briefing: weekdays 07:00
 # exclude: [Archive]
 # privacy:
 #   private: [Work/Reviews]

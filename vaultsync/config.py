@@ -7,6 +7,7 @@ from zoneinfo import ZoneInfo
 
 from vaultsync.errors import Problem, suggestion
 from vaultsync.reminders import EVENING, Reminder, read_reminders
+from vaultsync.schedule_settings import Schedule
 from vaultsync.schema import SettingsError, fields_of, filled, many, number, setting, text, whole
 from vaultsync.yamltree import Value
 
@@ -250,6 +251,7 @@ class Settings:
     board: Board = Board()
     finance: Finance = Finance()
     checkins: tuple[Reminder, ...] = setting((EVENING,), read_reminders)
+    schedule: Schedule = Schedule()
     rules: Rules = Rules()
     filing: Filing = Filing()
     local_only: tuple[str, ...] = setting((), _patterns)

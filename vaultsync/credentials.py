@@ -1,18 +1,21 @@
-"""Finds tokens and passwords: in the environment, or else among systemd's credentials."""
+"""Finds tokens and passwords: in the environment, among systemd's credentials, or in a file."""
 
 import os
+import re
 from contextlib import suppress
 from pathlib import Path
 
+from vaultsync.device import config_folder
 from vaultsync.errors import VaultError, os_errors_explained
 
 
 def credential(name: str) -> str | None:
-    """The variable `name`, or else the file that `LoadCredential=name:PATH` provides.
+    """The variable `name`, the file that `LoadCredential=name:PATH` provides, or its line in the
+    units' environment file, so that a command run by hand finds what a timer finds.
 
     It is one printable line, so no library will refuse it with an error that quotes it.
     """
-    value = os.environ.get(name, "").strip() or _from_systemd(name).strip()
+    value = os.environ.get(name, "").strip() or _from_systemd(name).strip() or _from_file(name)
     if not value.isprintable():
         raise VaultError(
             f"{name} holds more than one line, or something that is not text. "
@@ -21,11 +24,30 @@ def credential(name: str) -> str | None:
     return value or None
 
 
+def secrets_file() -> Path:
+    return config_folder() / "secrets.env"
+
+
 def _from_systemd(name: str) -> str:
+    folder = os.environ.get("CREDENTIALS_DIRECTORY")
+    return _text_of(Path(folder, name)) if folder else ""
+
+
+def _from_file(name: str) -> str:
+    """As in systemd, the last line for a name wins, and quotes around the value are dropped."""
+    line = rf"^[ \t]*(?:export[ \t]+)?{re.escape(name)}[ \t]*=(.*)$"
+    value: str = ["", *re.findall(line, _text_of(secrets_file()), re.M)][-1].strip()
+    if quoted := re.fullmatch(r"'([^']*)'", value):
+        return quoted[1]
+    if quoted := re.fullmatch(r'"(.*)"', value):
+        return re.sub(r'\\(["\\$`])', r"\1", quoted[1])
+    return re.sub(r"\\(.)", r"\1", value)
+
+
+def _text_of(file: Path) -> str:
     data = b""
-    if folder := os.environ.get("CREDENTIALS_DIRECTORY"):
-        with os_errors_explained(), suppress(FileNotFoundError):
-            data = Path(folder, name).read_bytes()
+    with os_errors_explained(), suppress(FileNotFoundError):
+        data = file.read_bytes()
     if data.startswith((b"\xff\xfe", b"\xfe\xff")):
         return data.decode("utf-16", "replace")
     return data.decode("utf-8-sig", "surrogateescape")

@@ -15,6 +15,8 @@ from vaultsync.yamltree import Field, Value
 
 WAKE = "wake"
 """The part that the outbox reads for itself, so that a fault there stops nothing else."""
+BOT = "bot"
+"""The bot, too, reads its own."""
 _DAY = 86_400
 _ADDRESS = re.compile(
     r"(?P<server>https?://(?:[\w.-]+|\[[\da-f:.]+\])(?::(?P<port>\d{1,5}))?)(?P<path>/[^\s?#]*)?",
@@ -26,7 +28,7 @@ _OPERATION = re.compile(r"/(?:chat/completions|audio/transcriptions)$")
 @dataclass(frozen=True)
 class AgentSettings:
     polling: bool = setting(False, switch)
-    jobs: bool = setting(True, switch)
+    jobs: bool = setting(False, switch)
     settle_seconds: float = setting(3.0, number(0, 3600))
     sync_seconds: float = setting(60.0, number(1, _DAY))
     rescan_seconds: float = setting(1800.0, number(1, _DAY))
@@ -137,7 +139,7 @@ def device_fields() -> tuple[Field, ...]:
 
 def load_device() -> Device:
     unknown: dict[str, Problem] = {}
-    found = tuple(it for it in device_fields() if it.key != WAKE)
+    found = tuple(it for it in device_fields() if it.key not in (WAKE, BOT))
     device: Device = filled(Device(), found, str(config_file()), unknown)
     needed = "vault" if device.links.open == "obsidian" else "url"
     if device.links.open != "none" and not getattr(device.links, needed):

@@ -7,14 +7,17 @@ from vaultsync import checking
 from vaultsync.config import SETTINGS_FILE, Settings
 from vaultsync.device import load_device
 from vaultsync.errors import Problem, VaultError
+from vaultsync.feeds.day import readings
 from vaultsync.index.view import View
-from vaultsync.jobs import schedule
+from vaultsync.jobs import condition as jobs_condition
+from vaultsync.jobs.condition import JobState
+from vaultsync.jobs.schedule import JOBS
 from vaultsync.memory import recordings
 from vaultsync.memory.facts import condition as facts_condition
 from vaultsync.merge.conflicts import conflict_lines
 from vaultsync.schema import SettingsError
 from vaultsync.session import Call
-from vaultsync.store import condition, presence
+from vaultsync.store import bot_presence, condition, presence
 from vaultsync.store.files import readable_text
 from vaultsync.sync import condition as sync_condition
 from vaultsync.work.board_problems import board_problems
@@ -38,6 +41,7 @@ class Status:
     entities: int = 0
     search: str | None = None
     agent: int | None = None
+    jobs: tuple[JobState, ...] = ()
 
 
 def examine(call: Call) -> Status:
@@ -53,7 +57,9 @@ def examine(call: Call) -> Status:
         *condition.problems(repo, audience),
         *sync_condition.problems(repo, settings, audience),
         *presence.problems(repo, audience.is_owner),
-        *schedule.problems(repo, audience.is_owner),
+        *bot_presence.problems(repo, audience.is_owner),
+        *jobs_condition.problems(call, JOBS),
+        *readings.problems(repo.state_dir, call.now, audience.is_owner),
         *rooms_condition.problems(repo, call.session.cards, settings, audience, call.now),
         *findings,
         *(it for it in call.index.problems(audience) if (it.kind, it.path) not in judged),
@@ -77,6 +83,7 @@ def examine(call: Call) -> Status:
         entities=len(catalog.roster.entities),
         search="hybrid" if view.model else "keywords",
         agent=presence.running_agent(repo),
+        jobs=tuple(jobs_condition.states(call, JOBS)) if audience.is_owner else (),
     )
 
 

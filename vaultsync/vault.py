@@ -41,6 +41,7 @@ if TYPE_CHECKING:
     from vaultsync.facade.facts import Facts
     from vaultsync.facade.journal import Journal
     from vaultsync.facade.keys import Keys
+    from vaultsync.facade.messages import Messages
     from vaultsync.facade.nodes import Nodes
     from vaultsync.facade.observing import Observed
     from vaultsync.facade.rooms import Rooms
@@ -48,6 +49,7 @@ if TYPE_CHECKING:
     from vaultsync.facade.workers import Workers
     from vaultsync.health import Status
     from vaultsync.index.graph import BrokenLink, Relation
+    from vaultsync.install.systemd import Installation
     from vaultsync.jobs.job import JobResult
     from vaultsync.memory.answer import Answer
     from vaultsync.memory.context import Context
@@ -104,6 +106,13 @@ class Vault:
         from vaultsync.facade.journal import Journal
 
         return Journal(self._session)
+
+    @property
+    def messages(self) -> Messages:
+        """For a chat, which may hand a message over twice: `vault.messages.keep(id, text, sent)`"""
+        from vaultsync.facade.messages import Messages
+
+        return Messages(self._session)
 
     def acting_as(self, actor: str) -> AbstractContextManager[None]:
         """Within the block, this thread's commits name another actor."""
@@ -468,18 +477,32 @@ class Vault:
 
         return keeping.sync(self._session, unsettled, allow_deletions, stop)
 
-    def run(self, job: str, *, dry_run: bool = False) -> JobResult:
+    def run(self, job: str, *, dry_run: bool = False, if_due: bool = False) -> JobResult:
+        """With `if_due`, only if the schedule calls for it and it has not run for that yet."""
         from vaultsync.facade.posting import hear_again
+        from vaultsync.facade.ticking import close_ticked, close_ticked_everywhere
         from vaultsync.jobs import schedule
 
-        return schedule.run(self._session, job, dry_run, first={"digest": hear_again})
+        first = {"digest": hear_again, "mirror": close_ticked_everywhere}
+        first |= dict.fromkeys(("note", "collect", "briefing"), close_ticked)
+        return schedule.run(self._session, job, dry_run, if_due, first)
 
-    def due_jobs(self) -> list[str]:
-        """The jobs whose time has come since they last ran on this device."""
+    def due_jobs(self, *, upkeep: bool = False) -> list[str]:
+        """The jobs whose time has come since they last ran on this device. With `upkeep`, only
+        those that neither fetch nor send, and that no timer runs."""
         from vaultsync.jobs import schedule
 
         with self._session.call() as call:
-            return schedule.due(call)
+            return schedule.due(call, upkeep)
+
+    def install_systemd(
+        self, *, bot: bool = False, uninstall: bool = False, dry_run: bool = False
+    ) -> Installation:
+        """Writes and starts this user's units for the agent and the jobs, or removes them."""
+        from vaultsync.install.systemd import install
+
+        with self._session.call() as call:
+            return install(call, bot=bot, uninstall=uninstall, dry_run=dry_run)
 
     def refresh(self, paths: Collection[str] | None = None) -> None:
         """Takes these paths, or a scan of all, into the index and the graph ahead of any read."""

@@ -112,7 +112,7 @@ def test_there_is_one_agent_and_a_killed_one_is_told_of_and_replaced(root, start
 @pytest.mark.parametrize("arguments", [(), ("--polling",)])
 def test_the_agent_of_a_vault_that_is_gone_stops_and_leaves_nothing(root, start, until, arguments):
     agent = start(root, *arguments)
-    until(lambda: Vault(root).due_jobs() == [])
+    until(lambda: Vault(root).due_jobs(upkeep=True) == [])
     agent.process.send_signal(signal.SIGSTOP)
     shutil.rmtree(root)
     agent.process.send_signal(signal.SIGCONT)
@@ -123,7 +123,7 @@ def test_the_agent_of_a_vault_that_is_gone_stops_and_leaves_nothing(root, start,
 
 def test_the_agent_of_a_replaced_vault_makes_way_for_the_next(root, start, until, git):
     first = start(root)
-    until(lambda: Vault(root).due_jobs() == [])
+    until(lambda: Vault(root).due_jobs(upkeep=True) == [])
     first.process.send_signal(signal.SIGSTOP)
     git(root.parent, "clone", "-q", str(root.rename(root.with_name("old"))), str(root))
     second = start(root)
@@ -190,7 +190,7 @@ def test_the_night_dates_what_was_typed_and_nobody_is_nagged(root, start, until,
     agent = start(root)
     until(lambda: "Ran tidy" in agent.log)
     assert "- 2021-05-04: Marked the queen\n" in git(root, "show", f"HEAD:{path}")
-    until(lambda: Vault(root).due_jobs() == [])
+    until(lambda: Vault(root).due_jobs(upkeep=True) == [])
 
 
 def test_two_agents_keep_two_devices_in_step_through_an_outage(

@@ -270,7 +270,7 @@ def test_with_no_tickers_it_says_what_to_set(vault, yahoo):
 
 def test_without_the_extra_it_is_named(vault, monkeypatch):
     monkeypatch.setitem(sys.modules, "yfinance", None)
-    assert "vaultsync[finance]" in run(vault, code=1)
+    assert "'.[finance]'" in run(vault, code=1)
 
 
 def test_tickers_are_read_as_people_type_them():

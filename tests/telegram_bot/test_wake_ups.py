@@ -22,10 +22,10 @@ def block(vault, text, **options):
 
 def test_a_wake_up_links_its_note_and_what_was_said_stays_text(vault, telegram, wake):
     wake(telegram.owner)
-    said = "Tiles <b>3 & 4</b> at [our bank](https://elsewhere.example.org/pay)"
+    said = r"Tiles <b>3 & 4</b> in C:\_old at [our bank](https://elsewhere.example.org/pay)"
     assert block(vault, said).woken == ["hub"]
     [sent] = telegram.sent
-    assert "Tiles <b>3 & 4</b>" in sent.text
+    assert r"Tiles <b>3 & 4</b> in C:\_old" in sent.text
     assert "https://elsewhere.example.org/pay" in sent.text
     assert sent.links == [f"{SITE}/Rooms/kitchen"]
 

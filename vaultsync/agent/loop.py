@@ -137,18 +137,17 @@ class _Agent:
         return not any(it.kind in _SYNC_FAILURES for it in done.problems)
 
     def _run_jobs(self) -> bool:
-        is_done = True
-        for job in self._vault.due_jobs() if self._settings.jobs else ():
+        """A job that fails is due again after its own pause."""
+        for job in self._vault.due_jobs(upkeep=not self._settings.jobs):
             if self._stop.is_set():
                 break
             try:
-                if changed := len(self._vault.run(job).changes):
+                if changed := len(self._vault.run(job, if_due=True).changes):
                     _log.info("Ran %s: %d changes", job, changed)
             # The job has left its failure for `status` itself.
             except VaultError as error:
                 _log.warning("The job %s failed: %s", job, error)
-                is_done = False
-        return is_done
+        return True
 
     def _send_wake_ups(self) -> bool:
         """The outbox keeps its own time for each retry."""

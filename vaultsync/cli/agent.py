@@ -17,7 +17,8 @@ class _Formatter(logging.Formatter):
 
 @click.command()
 @click.option("--polling", is_flag=True, help="Poll for edits, as a network mount needs.")
-def agent(polling: bool) -> None:
+@click.option("--jobs", is_flag=True, help="Run the whole schedule, as systemd's timers would.")
+def agent(polling: bool, jobs: bool) -> None:
     """Watch the vault: index each save, commit edits once they settle, and sync.
 
     It runs until SIGTERM or Ctrl-C. While it does, search and recall answer from its warm index.
@@ -43,6 +44,7 @@ def agent(polling: bool) -> None:
     device = load_device()
     for warning in device.warnings:
         log.warning("%s", warning)
-    settings = replace(device.agent, polling=polling or device.agent.polling)
+    own = device.agent
+    settings = replace(own, polling=polling or own.polling, jobs=jobs or own.jobs)
     # Closing the vault would wait for an index build, which is safe to leave.
     run_agent(Vault(options.vault_root(), actor="agent"), settings, stop)

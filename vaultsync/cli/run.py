@@ -7,9 +7,10 @@ from vaultsync.cli.output import print_json, say
 @click.command()
 @click.argument("job")
 @click.option("--dry-run", is_flag=True, help="Say what it would do, and change nothing.")
+@click.option("--if-due", is_flag=True, help="Only if its time has come, as a timer or cron needs.")
 @options.json_option
-def run(job: str, dry_run: bool, as_json: bool) -> None:
-    """Run a job now. The agent runs each at its time.
+def run(job: str, dry_run: bool, if_due: bool, as_json: bool) -> None:
+    """Run a job now. `install systemd` or `agent --jobs` runs each at its time.
 
     \b
     Jobs:
@@ -25,11 +26,17 @@ def run(job: str, dry_run: bool, as_json: bool) -> None:
     Example:
       vaultsync run promote --dry-run
     """
-    done = options.open_vault().run(job, dry_run=dry_run)
+    done = options.open_vault().run(job, dry_run=dry_run, if_due=if_due)
     if as_json:
         print_json(done)
         return
     for change in done.changes:
-        say(f"{'would ' * dry_run}{change.action}: {change.what} ({change.path})")
+        if change.path != "Telegram":
+            say(f"{'would ' * dry_run}{change.action}: {change.what} ({change.path})")
+        elif change.action == "show":
+            say(change.what)
+        else:
+            # Under a timer this goes to the system's journal, which is no place for the text.
+            say("Sent to Telegram.")
     if not done.changes:
-        say("Nothing to do.")
+        say("Nothing to do." if done.ran else f"{job} is not due.")

@@ -31,6 +31,7 @@ def status(audience: str, as_json: bool) -> None:
             say(f"Git: {found.branch or 'no branch'}, {edits} with uncommitted edits")
             print_contents(found)
             say(f"Agent: {f'running as process {found.agent}' if found.agent else 'not running'}")
+        _print_jobs(found)
         print_problems(found)
         if not found.problems:
             say("All is well.")
@@ -43,6 +44,15 @@ def print_contents(found: "Status") -> None:
     entities = counting(found.entities, "entity", "entities")
     search = "by words and meaning" if found.search == "hybrid" else "by keywords only"
     say(f"Index: {counting(found.notes, 'note')}, {entries}, {entities}; search {search}")
+
+
+def _print_jobs(found: "Status") -> None:
+    if found.jobs:
+        click.echo(styled(f"{'Job':<10}{'Last run':<18}{'Result':<9}{'Next':<11}Run by", dim=True))
+    for job in found.jobs:
+        last = f"{job.last_run:%Y-%m-%d %H:%M}" if job.last_run else "never"
+        coming = f"{job.next_run:%a %H:%M}  {job.run_by}" if job.next_run else "off"
+        say(f"{job.name:<10}{last:<18}{job.result or '':<9}{coming}")
 
 
 def print_problems(found: "Status") -> None:

@@ -2,7 +2,6 @@
 
 import logging
 from collections.abc import Iterator
-from datetime import timedelta
 from functools import partial
 from pathlib import Path
 
@@ -18,8 +17,6 @@ from vaultsync.jobs.sending import send_to_owner
 from vaultsync.session import Call
 from vaultsync.telegram.message import plain
 
-_TRIES_A_DAY = 4
-_BETWEEN_TRIES = timedelta(minutes=30)
 _log = logging.getLogger("vaultsync")
 
 
@@ -28,9 +25,6 @@ def finance(call: Call, dry_run: bool) -> list[JobChange]:
     from vaultsync.feeds.finance.judging import judged
 
     ledger, device = load_ledger(_file(call), call.now), load_device()
-    if not dry_run:
-        ledger.tries.append(call.now.timestamp())
-        ledger.save(_file(call))
     with call.session.released():
         fetched = ledger.unreported(fetch(call.settings.finance.tickers, device.yahoo, call.now))
         news = list(filter(ledger.is_news, fetched))
@@ -68,13 +62,6 @@ def lacks(settings: Settings) -> str:
         return ""
     example = "finance: {tickers: [AAPL, SAP.DE]}"
     return f"No ticker is tracked. Add `{example}` to {SETTINGS_FILE}, with your own symbols."
-
-
-def is_resting(call: Call) -> bool:
-    """The agent would try a failed job again every minute, and Yahoo bans those who insist."""
-    tries = load_ledger(_file(call), call.now).tries
-    since = timedelta(seconds=abs(call.now.timestamp() - tries[-1])) if tries else _BETWEEN_TRIES
-    return len(tries) >= _TRIES_A_DAY or since < _BETWEEN_TRIES
 
 
 def _file(call: Call) -> Path:

@@ -14,8 +14,9 @@ class JobChange:
 
 @dataclass(frozen=True)
 class JobResult:
-    """In a dry run, `changes` are those that would be made."""
+    """In a dry run, `changes` are those that would be made. `ran` is false if it was not due."""
 
     job: str
     dry_run: bool
     changes: list[JobChange]
+    ran: bool = True

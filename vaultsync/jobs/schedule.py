@@ -1,26 +1,26 @@
-"""When each job is due, running one, and this device's record of how that went."""
+"""The jobs, which of them are due, and running one."""
 
-import datetime
-import json
 import logging
 from collections.abc import Callable, Mapping
-from contextlib import ExitStack, suppress
+from contextlib import ExitStack
+from dataclasses import replace
 
-from filelock import FileLock
-
-from vaultsync.errors import Problem, VaultError, os_errors_explained, suggestion
-from vaultsync.jobs import finance
+from vaultsync.errors import VaultError, os_errors_explained, suggestion
+from vaultsync.jobs import finance, timers, timing
 from vaultsync.jobs.brief import brief
+from vaultsync.jobs.briefing import briefing
+from vaultsync.jobs.collect import collect
+from vaultsync.jobs.checkin import checkin
 from vaultsync.jobs.digest import digest
 from vaultsync.jobs.job import JobChange, JobResult
 from vaultsync.jobs.mirror import mirror
+from vaultsync.jobs.note import note
 from vaultsync.jobs.promote import promote
+from vaultsync.jobs.record import LastRun, job_lock, last_runs, note_run
 from vaultsync.jobs.telling import deliver
 from vaultsync.jobs.tidy import tidy
 from vaultsync.jobs.today import today
 from vaultsync.session import Call, Session
-from vaultsync.store.replacing import overwrite
-from vaultsync.store.repository import Repository
 from vaultsync.work.outbox import delivery
 
 Job = Callable[[Call, bool], list[JobChange]]
@@ -29,73 +29,41 @@ JOBS: dict[str, Job] = {
     "promote": promote,
     "digest": digest,
     "mirror": mirror,
+    "note": note,
+    "collect": collect,
+    "briefing": briefing,
     "today": today,
     "brief": brief,
+    "checkin": checkin,
     "finance": finance.finance,
 }
-_MORNING = datetime.time(8)
-# Whoever is up past midnight is still writing yesterday's note.
-_NIGHT_ENDS = datetime.timedelta(hours=3)
 _log = logging.getLogger("vaultsync")
 
 
-def _nightly(now: datetime.datetime) -> str | None:
-    return str((now - _NIGHT_ENDS).date())
-
-
-def _each_morning(now: datetime.datetime) -> str | None:
-    """A morning that was missed is not made up for in the night after it."""
-    return str(now.date()) if now.time() >= _MORNING else None
-
-
-def _weekdays_at_nine(now: datetime.datetime) -> str | None:
-    return str(now.date()) if now.weekday() < 5 and now.hour >= 9 else None
-
-
-def _every(minutes: int) -> Callable[[datetime.datetime], str | None]:
-    """The offset tells apart the two hours that have one name when the clocks go back."""
-    return lambda now: f"{now:%Y-%m-%dT%H}:{now.minute // minutes * minutes:02}{now:%z}"
-
-
-# Each names the turn that a moment lies in. A job runs once in a turn.
-_TURNS = {
-    "tidy": _nightly,
-    "promote": _nightly,
-    "digest": _every(60),
-    "mirror": _every(5),
-    "today": _each_morning,
-    "brief": _each_morning,
-    "finance": _weekdays_at_nine,
-}
-
-
-def run(session: Session, name: str, dry_run: bool, first: Mapping[str, Job]) -> JobResult:
+def run(
+    session: Session, name: str, dry_run: bool, if_due: bool, first: Mapping[str, Job]
+) -> JobResult:
     """`first` has the steps of a higher layer, each under the job that it opens."""
     if name not in JOBS:
         hint = suggestion(name, JOBS)
         raise VaultError(f"There is no job {name!r}. {hint}Use one of {', '.join(JOBS)}.")
     repo, steps = session.repo, [*filter(None, [first.get(name), JOBS[name]])]
-    if name == "finance" and (lack := finance.lacks(session.settings())):
-        # With the tickers gone, `status` would show an old failure for ever.
-        if not dry_run and name in _runs(repo):
-            _note(repo, name, {})
+    if name == "finance" and not if_due and (lack := finance.lacks(session.settings())):
         raise VaultError(lack)
-    if dry_run:
-        with session.call() as call:
-            return JobResult(name, True, [it for step in steps for it in step(call, True)])
-    # It is taken before the session, which a job lets go of while it waits for a model.
     with os_errors_explained(), ExitStack() as alone:
-        repo.state_dir.mkdir(parents=True, exist_ok=True)
-        alone.enter_context(FileLock(repo.state_dir / f"job-{name}.lock"))
+        # It is taken before the session, which a job lets go of while it waits for a service.
+        if not dry_run:
+            repo.state_dir.mkdir(parents=True, exist_ok=True)
+            alone.enter_context(job_lock(repo, name))
         with session.call() as call:
+            last = last_runs(repo).get(name)
+            if if_due and not timing.is_due(name, call.settings, call.now, last):
+                return JobResult(name, dry_run, [], ran=False)
+            if dry_run:
+                return JobResult(name, True, [it for step in steps for it in step(call, True)])
             session.afterwards(deliver)
             try:
-                with os_errors_explained():
-                    changes = [it for step in steps for it in step(call, False)]
-                _note(repo, name, {"turn": _TURNS[name](call.now) or ""})
-            except VaultError as error:
-                _note(repo, name, {"failure": str(error)})
-                raise
+                changes = _recorded(call, name, steps, last)
             finally:
                 # A target that is woken may run this job itself.
                 alone.close()
@@ -104,37 +72,27 @@ def run(session: Session, name: str, dry_run: bool, first: Mapping[str, Job]) ->
     return JobResult(name, False, changes)
 
 
-def due(call: Call) -> list[str]:
-    """The jobs that have not run on this device in their present turn."""
-    runs = _runs(call.session.repo)
-    turns = ((name, _TURNS[name](call.now)) for name in JOBS if not _is_held(call, name))
-    return [name for name, turn in turns if turn and runs.get(name, {}).get("turn") != turn]
-
-
-def _is_held(call: Call, name: str) -> bool:
-    return name == "finance" and bool(finance.lacks(call.settings) or finance.is_resting(call))
-
-
-def problems(repo: Repository, is_owner: bool) -> list[Problem]:
-    return [
-        Problem(
-            "job",
-            f"The job {name} failed" + (f": {last['failure']}" if is_owner else "."),
-            f"Then run `vaultsync run {name}`." if is_owner else "The owner's `status` says why.",
-        )
-        for name, last in _runs(repo).items()
-        if "failure" in last
-    ]
-
-
-def _runs(repo: Repository) -> dict[str, dict[str, str]]:
+def _recorded(call: Call, name: str, steps: list[Job], last: LastRun | None) -> list[JobChange]:
+    """The start is noted too, so that a job that is killed shows in `status`."""
+    repo, turn = call.session.repo, timing.turn_name(timing.turn_of(name, call.settings, call.now))
+    tries = last.tries + 1 if last and last.turn == turn else 1
+    note_run(repo, name, this := LastRun(call.now.timestamp(), turn, tries))
     try:
-        stored = json.loads((repo.state_dir / "jobs.json").read_bytes())
-        return {name: dict(last) for name, last in stored.items()}
-    except (OSError, ValueError, TypeError, AttributeError):
-        return {}
+        with os_errors_explained():
+            changes = [it for step in steps for it in step(call, False)]
+    except Exception as error:
+        unforeseen = f"{type(error).__name__}; its output has the traceback."
+        failure = str(error) if isinstance(error, VaultError) else unforeseen
+        note_run(repo, name, replace(this, failure=failure))
+        raise
+    note_run(repo, name, replace(this, changes=len(changes)))
+    return changes
 
 
-def _note(repo: Repository, name: str, last: dict[str, str]) -> None:
-    with suppress(OSError), FileLock(repo.state_dir / "jobs.lock"):
-        overwrite(repo.state_dir / "jobs.json", json.dumps({**_runs(repo), name: last}).encode())
+def due(call: Call, upkeep: bool) -> list[str]:
+    """With `upkeep`, only what is left to an agent that was not asked to run the schedule."""
+    if upkeep and timers.installed(call.session.repo):
+        return []
+    runs = last_runs(call.session.repo)
+    names = (name for name in JOBS if not upkeep or name in timing.UPKEEP)
+    return [name for name in names if timing.is_due(name, call.settings, call.now, runs.get(name))]

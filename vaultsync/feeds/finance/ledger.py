@@ -15,11 +15,10 @@ _WORTH_SENDING = timedelta(days=7)
 
 @dataclass
 class Ledger:
-    """`reported` maps a headline's keys to the day it was last seen. `tries` (in Unix time),
-    `reports` and `covered` are those of `day` alone."""
+    """`reported` maps a headline's keys to the day it was last seen. `reports` and `covered` are
+    those of `day` alone."""
 
     day: str
-    tries: list[float] = field(default_factory=list)
     reports: int = 0
     covered: list[str] = field(default_factory=list)
     reported: dict[str, str] = field(default_factory=dict)
@@ -75,7 +74,7 @@ def load_ledger(file: Path, now: datetime) -> Ledger:
             unsent=[it for it in unsent if today - it.day <= _WORTH_SENDING],
         )
         if stored["day"] == ledger.day:
-            ledger.tries, ledger.reports = list(map(float, stored["tries"])), int(stored["reports"])
+            ledger.reports = int(stored["reports"])
             ledger.covered = list(map(str, stored["covered"]))
         return ledger
     except (FileNotFoundError, ValueError, LookupError, TypeError, AttributeError):

@@ -51,7 +51,8 @@ def _library(settings: Yahoo) -> Iterator[tuple[Any, "Connection"]]:
         from vaultsync.feeds.finance.connection import connection
     except ImportError:
         raise VaultError(
-            "Prices need yfinance. Install the extra: pip install 'vaultsync[finance]'."
+            "Prices need the extra `finance`. In vaultsync's checkout, run "
+            "`pip install '.[finance]'`, or `pipx install --force '.[finance]'`."
         ) from None
     session = connection(settings.url)
     session.seconds = settings.timeout_seconds

@@ -13,7 +13,7 @@ from vaultsync.work.outbox.queue import WakeUp
 from vaultsync.work.outbox.senders import idempotency_key
 
 _WITHHELD = "There is news here for the owner alone, so it is not shown in a group."
-_LINK = re.compile(r"\\.|\[((?:\\.|[^\[\]\\])++)\]\((\w+://[^\s()]++)\)")
+_LINK = re.compile(r"\[((?:\\.|[^\[\]\\])++)\]\((\w+://[^\s()]++)\)")
 _ESCAPE = re.compile(r"\\([\\`*_\[\]<>~|&])")
 
 
@@ -25,23 +25,23 @@ class TelegramChat:
     def send(self, wake_up: WakeUp, vault: Path) -> None:
         device, repo = load_device(), Repository(vault)
         text = _WITHHELD if wake_up.private and self.chat.is_group else wake_up.text
-        message, key = [_from_markdown(text, device.links)], idempotency_key(wake_up)
+        message, key = [_with_links(text, device.links)], idempotency_key(wake_up)
         repo.close()
         deliver(repo.state_dir, device.telegram, self.chat, key, message, self.seconds)
 
 
-def _from_markdown(text: str, links: Links) -> Line:
+def _with_links(text: str, links: Links) -> Line:
     """Only a link to a note hides its address: anyone in a room can type one to another site."""
     parts: list[str | Line] = []
     start = 0
     for found in _LINK.finditer(text):
-        if found[2] and links.url and found[2].startswith(f"{links.url}/"):
-            parts += [_plain(text[start : found.start()]), link(_plain(found[1]), found[2])]
+        if links.url and found[2].startswith(f"{links.url}/"):
+            parts += [text[start : found.start()], link(_plain(found[1]), found[2])]
             start = found.end()
-        elif found[2] and found[2].startswith("obsidian://open?"):
-            parts += [_plain(text[start : found.start()]), f"{_plain(found[1])} ({found[2]})"]
+        elif found[2].startswith("obsidian://open?"):
+            parts += [text[start : found.start()], f"{_plain(found[1])} ({found[2]})"]
             start = found.end()
-    return line(*parts, _plain(text[start:]))
+    return line(*parts, text[start:])
 
 
 def _plain(markdown: str) -> str:

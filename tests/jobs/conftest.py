@@ -1,0 +1,10 @@
+import pytest
+
+from tests.cli.conftest import cli, cli_json
+
+__all__ = ["cli", "cli_json"]
+
+
+@pytest.fixture
+def at(monkeypatch):
+    return lambda moment: monkeypatch.setenv("VAULTSYNC_NOW", moment)

@@ -1,0 +1,123 @@
+"""Puts a vault's units into the user's systemd, brings them up to date, or takes them out."""
+
+import getpass
+import os
+import shlex
+import subprocess
+from contextlib import suppress
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from platformdirs import user_config_path
+
+from vaultsync.credentials import secrets_file
+from vaultsync.errors import VaultError
+from vaultsync.install.units import DAEMONS, SIGNATURE, name_for, units_for
+from vaultsync.jobs import timers
+from vaultsync.jobs.schedule import JOBS
+from vaultsync.session import Call
+from vaultsync.store.replacing import overwrite
+
+_PATIENCE_SECONDS = 180
+_LINGERING = Path("/var/lib/systemd/linger")
+_SECRETS = "# Tokens and passwords for vaultsync, one NAME=value to a line.\n#TELEGRAM_BOT_TOKEN=\n"
+
+
+@dataclass(frozen=True)
+class Installation:
+    """`units` has the text of each file in `folder`, and `written` names those that are new or
+    changed. In a dry run, nothing was written, `removed` or run."""
+
+    dry_run: bool
+    folder: Path
+    units: dict[str, str]
+    written: list[str]
+    removed: list[str]
+    commands: list[str]
+    advice: list[str] = field(default_factory=list)
+
+
+def install(call: Call, *, bot: bool, uninstall: bool, dry_run: bool) -> Installation:
+    """The bot is started only when asked for: polling could take another program's messages."""
+    repo, folder = call.session.repo, user_config_path("systemd") / "user"
+    name, earlier = name_for(repo.root), timers.recorded(repo)
+    calendars = {job: it for job in JOBS if (it := timers.calendars_of(job, call.settings))}
+    units = {} if uninstall else units_for(repo.root, calendars)
+    was_moved = earlier and not Path(earlier.root).exists()
+    present = _ours(folder, {name, *([earlier.name] if earlier and was_moved else [])})
+    written = [unit for unit, text in units.items() if present.get(unit) != text]
+    if foreign := [it for it in written if it not in present and os.path.lexists(folder / it)]:
+        raise VaultError(f"{folder / foreign[0]} was not written by vaultsync. Move it away first.")
+    removed = [unit for unit in present if unit not in units]
+    daemons = [f"{name}-{it}.service" for it in DAEMONS]
+    started = [it for it in daemons if it in units and (bot or not it.endswith("-bot.service"))]
+    clocks = [unit for unit in units if unit.endswith(".timer")]
+    before = [["disable", "--now", *removed]] if removed else []
+    # A restart also takes in a new version of vaultsync, and new secrets.
+    running = [["try-restart", *daemons], ["enable", "--now", *started, *clocks]] if units else []
+    after = [["daemon-reload"], *running] if units or removed else []
+    if not dry_run:
+        # Asking first, a machine with no systemd is left as it was.
+        for arguments in [["show-environment"], *before] if after else []:
+            _systemctl(arguments)
+        _replace(folder, {unit: units[unit] for unit in written}, removed)
+        for arguments in after:
+            _systemctl(arguments)
+        done = timers.Installed(name, str(repo.root), call.now.timestamp(), calendars)
+        timers.record(repo, done if units else None)
+    commands = [shlex.join(["systemctl", "--user", *it]) for it in before + after]
+    advice = _advice(call, bot) if units else []
+    return Installation(dry_run, folder, units, written, removed, commands, advice)
+
+
+def _ours(folder: Path, names: set[str]) -> dict[str, str]:
+    found = {}
+    for file in sorted(file for name in names for file in folder.glob(f"{name}-*")):
+        # Another vault's name may start with this one's, but then more than a job follows.
+        if file.is_file() and file.stem.rpartition("-")[0] in names:
+            found[file.name] = file.read_text("utf-8", "replace")
+    return {unit: text for unit, text in found.items() if text.startswith(SIGNATURE)}
+
+
+def _replace(folder: Path, written: dict[str, str], removed: list[str]) -> None:
+    for unit in removed:
+        (folder / unit).unlink(missing_ok=True)
+    if not written:
+        return
+    folder.mkdir(parents=True, exist_ok=True)
+    for unit, text in written.items():
+        overwrite(folder / unit, text.encode())
+    secrets_file().parent.mkdir(parents=True, exist_ok=True)
+    with suppress(FileExistsError):
+        secrets_file().touch(0o600, exist_ok=False)
+        secrets_file().write_text(_SECRETS, "utf-8")
+
+
+def _systemctl(arguments: list[str]) -> None:
+    command = ["systemctl", "--user", *arguments]
+    try:
+        done = subprocess.run(
+            command, stdin=subprocess.DEVNULL, capture_output=True, timeout=_PATIENCE_SECONDS
+        )
+    except FileNotFoundError:
+        raise VaultError(
+            "This machine has no systemctl. `vaultsync agent --jobs` runs the same schedule."
+        ) from None
+    except subprocess.TimeoutExpired:
+        raise VaultError(f"`{shlex.join(command[:3])}` did not end. Try again.") from None
+    if done.returncode:
+        said = " ".join(done.stderr.decode(errors="replace").split()).rstrip(".")
+        raise VaultError(
+            f"`{shlex.join(command[:3])}` failed: {said}. It needs a login of this user's own, "
+            "such as by ssh and not by su. Without systemd, use `vaultsync agent --jobs`."
+        )
+
+
+def _advice(call: Call, bot: bool) -> list[str]:
+    advice = [f"Tokens go in {secrets_file()}."]
+    with suppress(OSError, KeyError):
+        if not (_LINGERING / getpass.getuser()).exists():
+            advice.append("Run `loginctl enable-linger`, or it all stops when you log out.")
+    if not call.settings.timezone:
+        advice.append("No `timezone` is set in vaultsync.yaml, so the times are this machine's.")
+    return advice if bot else [*advice, "Add --bot to start the Telegram bot too."]

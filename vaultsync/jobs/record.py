@@ -1,0 +1,49 @@
+"""This device's record of each job's last run, and the lock that a running job holds."""
+
+import json
+from contextlib import suppress
+from dataclasses import asdict, dataclass
+
+from filelock import FileLock, Timeout
+
+from vaultsync.store.replacing import overwrite
+from vaultsync.store.repository import Repository
+
+
+@dataclass(frozen=True)
+class LastRun:
+    """`at` is when it began, in Unix time. `turn` names the scheduled moment that it was for, and
+    `tries` counts the runs for that. `changes` is None unless it ended well."""
+
+    at: float
+    turn: str
+    tries: int
+    changes: int | None = None
+    failure: str = ""
+
+
+def last_runs(repo: Repository) -> dict[str, LastRun]:
+    """A damaged record counts as none: each job is safe to run again."""
+    try:
+        stored = json.loads((repo.state_dir / "jobs.json").read_bytes())
+        return {name: LastRun(**last) for name, last in stored.items()}
+    except (OSError, ValueError, TypeError, AttributeError):
+        return {}
+
+
+def note_run(repo: Repository, name: str, last: LastRun) -> None:
+    with suppress(OSError), FileLock(repo.state_dir / "jobs.lock"):
+        runs = {job: asdict(it) for job, it in (last_runs(repo) | {name: last}).items()}
+        overwrite(repo.state_dir / "jobs.json", json.dumps(runs).encode())
+
+
+def job_lock(repo: Repository, name: str) -> FileLock:
+    return FileLock(repo.state_dir / f"job-{name}.lock")
+
+
+def is_running(repo: Repository, name: str) -> bool:
+    try:
+        with job_lock(repo, name).acquire(blocking=False):
+            return False
+    except OSError as error:
+        return isinstance(error, Timeout)
