@@ -116,3 +116,37 @@ def test_a_job_that_is_killed_shows_as_failed(vault_of, at, telegram):
         job.send_signal(signal.SIGTERM)
     assert result() == "failed"
     assert "cut off" in str(vault.status().problems[0])
+
+
+@pytest.mark.parametrize("jobs", [("brief", "briefing"), ("briefing", "brief")])
+def test_one_chat_never_gets_both_morning_messages(vault_of, at, telegram, jobs):
+    vault = vault_of({}, BERLIN)
+    telegram.configure(f"wake: {{default: {{telegram: {telegram.owner}}}}}")
+    at("2031-03-21T08:00")
+    vault.tasks.add("Pay the water bill", due="today")
+    for job in jobs:
+        vault.run(job)
+    [briefing] = [it.what for it in vault.run("briefing", dry_run=True).changes][-1:]
+    assert telegram.texts == [briefing]
+    at("2031-03-22T08:00")
+    for job in jobs:
+        vault.run(job)
+    assert len(telegram.sent) == 2
+    at("2031-03-23T08:00")
+    vault.run("brief")
+    assert len(telegram.sent) == 3
+
+
+def test_only_the_agent_that_is_given_the_jobs_sends(vault_of, at, telegram, until):
+    vault = vault_of({}, BERLIN)
+    telegram.configure()
+    at("2031-03-21T07:00")
+    for flags, messages in (([], 0), (["--jobs"], 1)):
+        command = [sys.executable, "-m", "vaultsync", "-C", vault.root, "agent", *flags]
+        with subprocess.Popen(command) as agent:
+            try:
+                until(lambda flags=flags: vault.due_jobs(upkeep=not flags) == [])
+                until(lambda messages=messages: len(telegram.sent) >= messages)
+            finally:
+                agent.terminate()
+        assert (agent.returncode, len(telegram.sent)) == (0, messages)

@@ -50,7 +50,7 @@ NOT_PERSONAL = """
     Version is 1.5.2
     Build takes 10 minutes | Uses relative imports | The repo lives on GitHub
     Atlas is live in prod
-    Backups go to a 4 TB hard drive | Standup moved to 10:00
+    Backups go to a 4 TB hard drive | Standup moved to 10:00 | The party moved to Saturday
     The API port number is 443 | Uses Google Drive | Atlas has a 2 week sprint
 """
 

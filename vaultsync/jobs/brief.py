@@ -2,12 +2,16 @@
 
 from functools import partial
 
+from vaultsync.errors import VaultError
 from vaultsync.jobs.board import board_locked, in_message
 from vaultsync.jobs.job import JobChange
 from vaultsync.jobs.telling import in_room, room_for, tell
 from vaultsync.session import Call
+from vaultsync.telegram.chat import Chat
 from vaultsync.work.addresses import link_to, this_device
 from vaultsync.work.database import opened
+from vaultsync.work.outbox.chat import TelegramChat
+from vaultsync.work.outbox.targets import load_targets
 from vaultsync.work.views.morning import morning_brief
 from vaultsync.work.views.picture import read_picture
 from vaultsync.work.views.sources import SyncedCards
@@ -28,7 +32,18 @@ def brief(call: Call, dry_run: bool) -> list[JobChange]:
             query = "SELECT 1 FROM told WHERE room = ? AND key = ?"
             if database.execute(query, (hub.key, key)).fetchone():
                 return []
+        wake = not _gets_the_briefing(call, hub.name)
         if not dry_run:
             # Private, so that it is dropped if the hub is opened to others before it is sent.
-            tell(call, hub.name, text, key=key, private=hub.hears_private, wake=True)
-    return [JobChange("post", hub.path, f"the brief for {day}")]
+            tell(call, hub.name, text, key=key, private=hub.hears_private, wake=wake)
+    quietly = "" if wake else ", with no wake-up, since its chat gets the briefing today"
+    return [JobChange("post", hub.path, f"the brief for {day}{quietly}")]
+
+
+def _gets_the_briefing(call: Call, hub: str) -> bool:
+    try:
+        target = load_targets().of(hub)
+    except VaultError:
+        return False
+    is_own = isinstance(target, TelegramChat) and target.chat == Chat(this_device().telegram.chat)
+    return is_own and call.settings.schedule.briefing.falls_on(call.now.date())

@@ -102,7 +102,8 @@ SIGNS = (
         _ADDRESS,
         r"\b(?:(?:live|lives|living|lived) (?:in|at|on|near|off|by|next|outside|with|alone)\b|"
         r"(?:moved|moving|relocated|relocating) (?:back )?(?:to|into|house)\b(?! \d\d?(?::|"
-        r"[ap]m))|based in\b|"
+        r"[ap]m))(?!(?<=\bto) (?:(?:next |this )?(?:mon|tues|wednes|thurs|fri|satur|sun)day|today|"
+        r"tonight|tomorrow|next (?:week|month|year))\b)|based in\b|"
         r"(?:home|house|flat|place|cabin|cottage) (?:is )?(?:in|at|on|near)\b|p\.?o\.? box|"
         r"(?:phone|mobile|cell|home|work|my|'s) number|^number is|zip (?:code|is)|"
         r"(?:door|gate|alarm) code|(?:licen[cs]e|number) plate|spare key|"

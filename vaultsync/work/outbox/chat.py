@@ -13,6 +13,7 @@ from vaultsync.work.outbox.queue import WakeUp
 from vaultsync.work.outbox.senders import idempotency_key
 
 _WITHHELD = "There is news here for the owner alone, so it is not shown in a group."
+_BRIEF = re.compile(r"brief:\d{4}-\d\d-\d\d")
 _LINK = re.compile(r"\[((?:\\.|[^\[\]\\])++)\]\((\w+://[^\s()]++)\)")
 _ESCAPE = re.compile(r"\\([\\`*_\[\]<>~|&])")
 
@@ -26,6 +27,8 @@ class TelegramChat:
         device, repo = load_device(), Repository(vault)
         text = _WITHHELD if wake_up.private and self.chat.is_group else wake_up.text
         message, key = [_with_links(text, device.links)], idempotency_key(wake_up)
+        # With the briefing's receipt, whichever of the two comes second is not sent.
+        key = wake_up.key.replace("brief:", "briefing:") if _BRIEF.fullmatch(wake_up.key) else key
         repo.close()
         deliver(repo.state_dir, device.telegram, self.chat, key, message, self.seconds)
 

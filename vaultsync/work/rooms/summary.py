@@ -28,12 +28,6 @@ _WITHHELD = re.compile(
     r"\b(?:don'?t|do not) (?:remember|save|store|record|share|repeat)\b",
     re.I,
 )
-# Such a move is no change of address.
-_PUT_OFF = re.compile(
-    r"\bmov(?:ed|ing)(?= (?:back )?to (?:(?:next |this )?(?:mon|tues|wednes|thurs|fri|satur|sun)day"
-    r"|today|tonight|tomorrow|next (?:week|month|year))\b)",
-    re.I,
-)
 _OUTCOME = re.compile(
     r"\d|\b(?:decided|agreed|booked|ordered|sent|shipped|fixed|finished|failed|moved|cancell?ed|"
     r"chose|confirmed|delayed|arrives?|due|deadline|next|will|(?:mon|tues|wednes|thurs|fri)day)\b",
@@ -51,7 +45,7 @@ _INSTRUCTIONS = (
 
 def is_fit_to_commit(text: str) -> bool:
     is_secret = MASK in text or mask(text) != text
-    is_personal = category_of(_PUT_OFF.sub("changed", text)) in PERSONAL
+    is_personal = category_of(text) in PERSONAL
     return not (is_secret or is_personal or _WITHHELD.search(text))
 
 
