@@ -18,6 +18,9 @@ def run(job: str, dry_run: bool, if_due: bool, as_json: bool) -> None:
       promote  Count recalls, promote and expire facts, and move stable entries out of hot memory.
       digest   Write a line for each active room, and wake the hub if one needs it.
       mirror   Rewrite the task list, "For you", and the briefs that are asked for or due.
+      collect  Fetch the feeds, and write the daily note.
+      note     Write the daily note from the vault alone.
+      briefing Send the day's tasks, events, weather and mail to Telegram.
       today    Write the roll-up of every area.
       brief    Post the day's brief in the hub, once a day.
       finance  Report each ticker's price and new headlines, in a note and on Telegram.

@@ -10,7 +10,7 @@ from vaultsync.index.catalog import Catalog
 from vaultsync.index.excerpt import excerpt
 from vaultsync.index.language.words import terms
 from vaultsync.index.query import Query
-from vaultsync.index.ranking.rank import Ranked, rank
+from vaultsync.index.ranking.rank import Ranked
 from vaultsync.index.roster import Named
 from vaultsync.index.search import Hit, hit_at
 from vaultsync.index.storage.pieces import Kind
@@ -18,6 +18,7 @@ from vaultsync.index.view import View
 from vaultsync.memory.hot.pointers import pointed_at
 from vaultsync.memory.profile import Profile, profile_of
 from vaultsync.memory.relevance import asks_about_days, coverage, covers_more_than
+from vaultsync.memory.repeats import best_once
 from vaultsync.memory.wording import is_bookkeeping, plain_words
 from vaultsync.notes.facts import split_fact
 from vaultsync.notes.inert import one_line
@@ -119,7 +120,7 @@ def _relevant(
     seen = {""}
     names = {word for said in catalog.roster.named_in(query.text).values() for word in said}
     best = None
-    for it in rank(catalog, query, allowed, 0)[: _CONSIDERED + limits.memories]:
+    for it in best_once(catalog, query, allowed, _CONSIDERED + limits.memories):
         answers = (by_date and it.in_period) or coverage(query, it.matches) >= limits.threshold
         is_outclassed = best is not None and it.score < best - _OUTCLASSED
         is_wanted = answers or (not is_outclassed and _is_about(catalog, it.row, named))
