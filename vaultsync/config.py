@@ -6,6 +6,7 @@ from pathlib import PurePosixPath
 from zoneinfo import ZoneInfo
 
 from vaultsync.errors import Problem, suggestion
+from vaultsync.feed_settings import Feeds
 from vaultsync.reminders import EVENING, Reminder, read_reminders
 from vaultsync.schedule_settings import Schedule
 from vaultsync.schema import SettingsError, fields_of, filled, many, number, setting, text, whole
@@ -250,6 +251,7 @@ class Settings:
     keys: tuple[str, ...] = setting((), many(_fingerprint))
     board: Board = Board()
     finance: Finance = Finance()
+    feeds: Feeds = Feeds()
     checkins: tuple[Reminder, ...] = setting((EVENING,), read_reminders)
     schedule: Schedule = Schedule()
     rules: Rules = Rules()

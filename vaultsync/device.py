@@ -10,7 +10,8 @@ from urllib.parse import quote
 from platformdirs import user_config_path
 
 from vaultsync.errors import Problem, os_errors_explained
-from vaultsync.schema import fields_of, filled, number, setting, switch, text
+from vaultsync.feed_settings import Calendar, Forecast, Mailbox, Todoist
+from vaultsync.schema import fields_of, filled, named, number, setting, switch, text
 from vaultsync.yamltree import Field, Value
 
 WAKE = "wake"
@@ -116,13 +117,17 @@ class Device:
     transcription: TranscriptionEndpoint = TranscriptionEndpoint()
     links: Links = Links()
     yahoo: Yahoo = Yahoo()
+    todoist: Todoist = Todoist()
+    calendars: tuple[tuple[str, Calendar], ...] = named(Calendar())
+    weather: Forecast = Forecast()
+    mail: Mailbox = Mailbox()
     telegram: Telegram = Telegram()
     warnings: tuple[Problem, ...] = ()
 
 
 def config_folder() -> Path:
-    named = os.environ.get("VAULTSYNC_CONFIG_DIR")
-    return Path(named).expanduser().absolute() if named else user_config_path("vaultsync")
+    given = os.environ.get("VAULTSYNC_CONFIG_DIR")
+    return Path(given).expanduser().absolute() if given else user_config_path("vaultsync")
 
 
 def config_file() -> Path:

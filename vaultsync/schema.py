@@ -19,9 +19,17 @@ class SettingsError(VaultError):
         super().__init__(str(self.problem))
 
 
-def setting(default: _T, read: Callable[[Value], _T], *, reads_blank: bool = False) -> _T:
+def setting(
+    default: _T, read: Callable[[Value], _T], *, reads_blank: bool = False, is_secret: bool = False
+) -> _T:
     """A key with no value means the default, unless the reader is to decide."""
-    return field(default=default, metadata={"read": read, "reads_blank": reads_blank})
+    metadata = {"read": read, "reads_blank": reads_blank, "is_secret": is_secret}
+    return field(default=default, metadata=metadata, repr=not is_secret)
+
+
+def named(defaults: _T) -> tuple[tuple[str, _T], ...]:
+    """A mapping from names of the user's choice to sections, each like `defaults`."""
+    return field(default=(), metadata={"each": defaults, "is_secret": True})
 
 
 def text(value: Value) -> str:
@@ -93,7 +101,9 @@ def filled(
             unknown[name] = Problem("settings", message, remedy, file, item.line, "warning")
         elif item.value is not None or spec.metadata.get("reads_blank"):
             try:
-                if spec.metadata:
+                if "each" in spec.metadata:
+                    values[key] = _sections(spec.metadata["each"], item, file, unknown, f"{name}.")
+                elif spec.metadata:
                     values[key] = spec.metadata["read"](item.value)
                 elif isinstance(item.value, dict):
                     values[key] = filled(spec.default, item.fields, file, unknown, f"{name}.")
@@ -101,7 +111,22 @@ def filled(
                     raise ValueError("indented `key: value` lines")
             except ValueError as error:
                 # An address may hold a password.
-                shown = "that" if "://" in repr(item.value) else f"{item.value!r:.80}"
+                is_secret = spec.metadata.get("is_secret") or "://" in repr(item.value)
+                shown = "that" if is_secret else f"{item.value!r:.80}"
                 message = f"{name} cannot be {shown}."
                 raise SettingsError(message, f"Make it {error}.", item.line, file) from error
     return replace(defaults, **values)
+
+
+def _sections(
+    defaults: Any, parent: Field, file: str, unknown: dict[str, Problem], prefix: str
+) -> tuple[tuple[str, Any], ...]:
+    if not isinstance(parent.value, dict) or not all(it.fields for it in parent.fields):
+        raise ValueError("names, each with indented `key: value` lines")
+    sections = {}
+    for item in parent.fields:
+        name = prefix + item.key
+        if item.key in sections:
+            raise SettingsError(f"{name} is set twice.", "Keep one of them.", item.line, file)
+        sections[item.key] = filled(defaults, item.fields, file, unknown, f"{name}.")
+    return tuple(sections.items())

@@ -7,7 +7,7 @@ import ssl
 import threading
 from collections.abc import Mapping
 from concurrent.futures import Future
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
 import httpx2
@@ -35,6 +35,7 @@ class Reply:
 
     status: int
     body: bytes = b""
+    headers: Mapping[str, str] = field(default_factory=dict, repr=False)
 
 
 def request(
@@ -98,7 +99,7 @@ async def _exchange(
                 received += chunk
                 if len(received) > most:
                     raise WebError(f"sent more than {most:,} bytes")
-        return Reply(response.status_code, bytes(received))
+        return Reply(response.status_code, bytes(received), response.headers)
 
 
 def _is_local(host: str) -> bool:
