@@ -166,3 +166,21 @@ def test_another_users_vault_is_refused_as_git_would(root):
     os.chown(root, 54321, -1)
     with pytest.raises(VaultError, match=r"safe\.directory"):
         Repository(root).head()
+
+
+def test_a_kill_during_the_first_commit_leaves_no_lock_in_the_way(tmp_path, git, save):
+    root, flag = tmp_path / "notes", tmp_path / "killed"
+    save(root, {"Pump.md": "Primed.\n", ".gitattributes": "*.md filter=killer\n"})
+    # git runs the filter while it holds its lock on the index.
+    killer = {
+        "GIT_CONFIG_COUNT": "1",
+        "GIT_CONFIG_KEY_0": "filter.killer.clean",
+        "GIT_CONFIG_VALUE_0": f"touch '{flag}'; kill -9 0",
+    }
+    code = "import sys; from vaultsync.store.setup import initialise; initialise(sys.argv[1])"
+    command = [sys.executable, "-c", code, root]
+    killed = subprocess.run(command, env=os.environ | killer, start_new_session=True)
+    assert killed.returncode == -9 and flag.exists() and (root / ".git/index.lock").exists()
+    assert initialise(root).how == "adopted"
+    assert git(root, "show", "HEAD:Pump.md") == "Primed.\n"
+    assert git(root, "status", "--porcelain") == ""

@@ -2,7 +2,7 @@ import pytest
 
 from vaultsync.notes.generated import stamped
 from vaultsync.store.files import load_settings, note_texts
-from vaultsync.store.receipts import lost_lines
+from vaultsync.store.receipts import lost_lines, recover
 
 PLAN = "Work/Plan.md"
 
@@ -163,3 +163,56 @@ def test_criss_cross_merges_neither_double_nor_revive_lines(laptop, phone, conve
     converge()
     assert len(phone.git("merge-base", "--all", "HEAD^1", "HEAD^2").split()) == 2
     assert [len(holders(laptop, x)) for x in ("north bed", "twine", "gate")] == [1, 0, 0]
+
+
+@pytest.fixture
+def arrived(laptop, phone):
+    """The laptop's note as it was before two lines came from the phone."""
+    stale = laptop.read("Work/Plan.md")
+    phone.append("Work/Plan.md", "- net the cherries\n- lime the brassicas").sync()
+    laptop.sync()
+    return stale
+
+
+def test_a_stale_buffer_over_received_lines_is_reported_and_recovered(laptop, phone, arrived):
+    laptop.save({"Work/Plan.md": f"{arrived}- oil the shears\n"}).sync()
+    phone.sync()
+    phone.append("Work/Plan.md", "- turn the compost").sync()
+    laptop.sync()
+    (problem,) = laptop.problems()
+    assert problem.message.startswith("2 lines that a sync brought are gone")
+    recover(laptop.repo, load_settings(laptop.root), actor="tester")
+    added = ("net the cherries", "lime the brassicas", "oil the shears", "turn the compost")
+    expected = [*arrived.splitlines(), *(f"- {it}" for it in added)]
+    assert sorted(laptop.read("Work/Plan.md").splitlines()) == sorted(expected)
+    assert laptop.problems() == []
+
+
+@pytest.mark.parametrize(
+    "saves",
+    [
+        ["", "- oil the shears\n"],
+        ["- net the cherries\n- oil the shears\n"],
+        ["- net the cherries today\n- oil the shears\n"],
+        ["- net the cherries\n- lime the brassicas\n- rake\n", "- oil the shears\n"],
+    ],
+    ids=["only deleted", "kept one", "reworded one", "deleted in a later save"],
+)
+def test_received_lines_that_were_deleted_on_purpose_are_not_lost(laptop, arrived, saves):
+    for tail in saves:
+        laptop.save({"Work/Plan.md": arrived + tail})
+        assert laptop.problems() == []
+        laptop.sync()
+    assert laptop.problems() == []
+
+
+@pytest.mark.parametrize("kept", ["five", "six"])
+def test_settling_a_conflict_loses_no_line(laptop, phone, converge, kept):
+    laptop.save({"Work/Ida.md": "- Meet Ida at four\n"}).sync()
+    phone.sync()
+    laptop.save({"Work/Ida.md": "- Meet Ida at five\n"})
+    phone.save({"Work/Ida.md": "- Meet Ida at six\n"})
+    converge()
+    laptop.save({"Work/Ida.md": f"- Meet Ida at {kept}\n"}).sync()
+    phone.sync()
+    assert lost_lines(laptop.repo) == lost_lines(phone.repo) == []

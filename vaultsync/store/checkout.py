@@ -73,6 +73,7 @@ class Checkout:
                     break
         for path, (old, _) in self._todo.items():
             self.behind.setdefault(path, Behind(old, "changed"))
+        ledger.sweep(self._repo)
 
     def _round(self) -> None:
         self.behind, disk = {}, Disk(self._repo.root)
@@ -200,6 +201,7 @@ class Checkout:
                 if swap_in(other, self._repo.root / copy, None, rescue):
                     self.changed.append(copy)
         if swap_in(spare, self._repo.root / step.file, step.before, rescue):
+            self._give_receipt(step)
             self._finish(step)
 
     def _remove(self, step: _Step) -> None:
@@ -224,6 +226,13 @@ class Checkout:
         if is_note(step.file):
             texts = (text_or_empty(step.before), text_or_empty(step.after))
             ledger.follow(self._repo, step.file, *texts, clock.now())
+
+    def _give_receipt(self, step: _Step) -> None:
+        """No editor has a new note open, and a view is written afresh anyway."""
+        before, after = text_or_empty(step.before), text_or_empty(step.after)
+        if is_note(step.file) and before and not is_generated(after):
+            with suppress(OSError):
+                ledger.receive(self._repo, step.file, before, after, clock.now())
 
     def _finish(self, step: _Step) -> None:
         old, new = self._todo.pop(step.path)

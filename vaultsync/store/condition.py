@@ -101,9 +101,10 @@ def _lost(repo: Repository, audience: Audience) -> Iterator[Problem]:
         one = len(texts) == 1
         count, verb = ("A line", "is") if one else (f"{len(texts)} lines", "are")
         quoted = f": {texts[0][:80]!r}{'' if one else ' and more'}" if audience.is_owner else ""
+        source = "a sync brought" if all(line.received for line in lines) else "vaultsync wrote"
         yield Problem(
             "lost-lines",
-            f"{count} that vaultsync wrote {verb} gone, perhaps saved over by an editor{quoted}.",
+            f"{count} that {source} {verb} gone, perhaps saved over by an editor{quoted}.",
             f"Run `vaultsync recover` to put {'it' if one else 'them'} back, "
             "or `vaultsync recover --dismiss` if that was meant.",
             receipt.path,

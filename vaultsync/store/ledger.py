@@ -1,4 +1,4 @@
-"""Notes which lines vaultsync wrote lately, and tells which of them have gone unexplained."""
+"""Notes the lines that were written or received lately, and tells which have gone unexplained."""
 
 import json
 import os
@@ -10,6 +10,7 @@ from dataclasses import dataclass, replace
 from datetime import datetime, timedelta
 from pathlib import Path
 
+from vaultsync.notes.collected import key_in
 from vaultsync.store.files import blob_id
 from vaultsync.store.lines import carried, difference, likeness, lines_of
 from vaultsync.store.obstacles import branch
@@ -31,10 +32,12 @@ class Line:
     write: int
     replaced: str | None = None
     lost: bool = False
+    received: bool = False
 
     @property
     def is_scaffold(self) -> bool:
-        return bool(_SCAFFOLD.fullmatch(self.text))
+        """A collected line counts too: its source still has it, and people weed those out."""
+        return bool(_SCAFFOLD.fullmatch(self.text) or key_in(self.text))
 
 
 @dataclass(frozen=True)
@@ -75,17 +78,21 @@ def receipts(repo: Repository, now: datetime) -> Iterator[Receipt]:
 
 def put(repo: Repository, receipt: Receipt) -> None:
     file = _file(repo, receipt.path)
-    if not file.exists():
-        file.parent.mkdir(mode=0o700, exist_ok=True)
-        for other in file.parent.iterdir():
-            if time.time() - other.stat().st_mtime > KEPT_FOR.total_seconds():
-                other.unlink()
+    file.parent.mkdir(mode=0o700, exist_ok=True)
     fields = vars(receipt) | {"lines": [vars(line) for line in receipt.lines]}
     overwrite(file, json.dumps(fields).encode())
 
 
+def sweep(repo: Repository) -> None:
+    for file in (repo.state_dir / "receipts").glob("*"):
+        if time.time() - file.stat().st_mtime > KEPT_FOR.total_seconds():
+            file.unlink()
+
+
 def record(repo: Repository, path: str, before: str, after: str, when: datetime) -> None:
     """Notes one write. The caller holds the vault lock."""
+    if not _file(repo, path).exists():
+        sweep(repo)
     current = branch(repo)
     old = receipt_for(repo, path, when)
     if not old or old.branch != current or not before:
@@ -101,7 +108,7 @@ def record(repo: Repository, path: str, before: str, after: str, when: datetime)
 
 
 def follow(repo: Repository, path: str, before: str, after: str, when: datetime) -> None:
-    """Notes a change from another device. Lines that it removes or rewords are not lost."""
+    """Notes a change that needs no receipt. Lines that it removes or rewords are not lost."""
     old = receipt_for(repo, path, when)
     if not old or not old.lines or old.branch != branch(repo):
         return
@@ -109,6 +116,40 @@ def follow(repo: Repository, path: str, before: str, after: str, when: datetime)
     gone = [line for line in missing(old, before) if line.text not in standing] if before else []
     kept = tuple(line for line in old.lines if line.text in standing or line in gone)
     put(repo, replace(old, text=with_lines_back(after, old, gone, ahead=True), lines=kept))
+
+
+def receive(repo: Repository, path: str, before: str, after: str, when: datetime) -> None:
+    """Notes the lines that a sync has put on disk. `follow` was told of the change beforehand."""
+    added, removed = difference(before, after)
+    if not added:
+        return
+    current = branch(repo)
+    old = receipt_for(repo, path, when)
+    if not old or not old.lines or old.branch != current:
+        old = Receipt(path, current, after, ())
+    standing = set(lines_of(after))
+    kept = [replace(line, lost=line.text not in standing) for line in old.lines]
+    write = max((line.write for line in old.lines), default=0) + 1
+    new = [
+        Line(text, when.timestamp(), write, _origin(text, removed), received=True)
+        for text in added.elements()
+    ]
+    put(repo, replace(old, lines=(*kept, *new)))
+
+
+def note_save(repo: Repository, path: str, text: str, when: datetime) -> None:
+    """The first save after a sync shows whether the editor had seen what the sync brought."""
+    old = receipt_for(repo, path, when)
+    if not old or old.branch != branch(repo) or not any(difference(old.text, text)):
+        return
+    gone = missing(old, text)
+    kept = tuple(
+        replace(line, lost=True) if line in gone else line
+        for line in old.lines
+        if not line.received or line in gone
+    )
+    if kept != old.lines:
+        put(repo, replace(old, lines=kept))
 
 
 def _origin(text: str, removed: Counter[str]) -> str | None:
@@ -145,9 +186,21 @@ def missing(receipt: Receipt, text: str) -> list[Line]:
         }
         if scores and max(scores.values()) >= 0.5:
             gone.remove(max(scores, key=scores.__getitem__))
+            typed.remove(candidate)
+    gone = _unseen(receipt, gone, is_edited=any(map(str.strip, typed)) or bool(+absent))
     if all(line.is_scaffold for line in gone):
         return []
     return sorted(gone, key=lambda line: line.write)
+
+
+def _unseen(receipt: Receipt, gone: list[Line], *, is_edited: bool) -> list[Line]:
+    """People delete what another device added all the time, so more is asked of those lines.
+
+    A stale buffer lacks all that a sync brought, and is saved because of some other change.
+    """
+    absent = set(gone)
+    seen = {line.write for line in receipt.lines if line not in absent and not line.is_scaffold}
+    return [x for x in gone if x.lost or not x.received or (is_edited and x.write not in seen)]
 
 
 def with_lines_back(text: str, receipt: Receipt, lines: list[Line], ahead: bool = False) -> str:

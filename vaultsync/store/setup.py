@@ -11,7 +11,7 @@ from vaultsync.errors import VaultError, os_errors_explained
 from vaultsync.resources import shipped
 from vaultsync.rules import Change, review
 from vaultsync.rules.local_only import is_local_only
-from vaultsync.store import commits, findings, hook_install, journal, local_only
+from vaultsync.store import commits, findings, git_locks, hook_install, journal, local_only
 from vaultsync.store.committing import flush
 from vaultsync.store.files import load_settings, note_texts, read_bytes
 from vaultsync.store.git import Git
@@ -156,8 +156,10 @@ def _commit_everything(repo: Repository, settings: Settings, subject: str) -> No
     ]
     listed = b"".join(os.fsencode(path) + b"\0" for path in paths)
     add = ("-c", "core.safecrlf=false", "update-index", "--add", "--remove", "-z", "--stdin")
-    repo.git.run(*add, stdin=listed)
-    tree = repo.git.line("write-tree")
+    with git_locks.index_locked(repo) as index:
+        commits.on_index(repo, index, *add, stdin=listed)
+        tree = commits.on_index(repo, index, "write-tree")
+        git_locks.publish(repo, index)
     commits.commit_tree(repo, tree, None, subject, _ACTOR, clock.now(settings.timezone))
 
 

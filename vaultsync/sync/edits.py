@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from vaultsync import clock
 from vaultsync.config import Settings
 from vaultsync.errors import Problem
-from vaultsync.store import advancing, blobs, commits, findings, local_only
+from vaultsync.store import advancing, blobs, commits, findings, ledger, local_only
 from vaultsync.store.commits import Blob
 from vaultsync.store.committing import flush
 from vaultsync.store.locking import vault_locked
@@ -97,6 +97,8 @@ def _commit(
     # Recorded first: a finding shows only while it holds, but after a crash it would be missed.
     findings.record(repo, settings, found.findings)
     advancing.advance(repo, settings, found.head, commit, checks_out=False)
+    for path, edit in edits.items():
+        ledger.note_save(repo, path, edit.after, clock.now())
     if allow_deletions:
         memo.update(repo, allowed=commit)
     return Committed(commit, sorted(edits), found.problems)

@@ -140,8 +140,8 @@ def test_observe_hears_only_the_owner(vault):
     assert ids(vault.observe("I paid the invoice").tasks.closed) == ["T-01"]
 
 
-_WORDS = """I we did got done finished have is was not but and , : ? ( ) - 's take care of up the it T-1
-    T-2 paid bill sent to read managed then " ✅ é 菜 didn't by
+_WORDS = """I we did got done finished have is was not but and , : ? ( ) - 's take care of up the
+    it T-1 T-2 paid bill sent to read managed then " ✅ é 菜 didn't by
 """.split()
 
 
@@ -153,3 +153,29 @@ def test_any_words_can_be_heard_and_a_plan_closes_nothing(message, title):
     assert not Case(
         f"If all goes well, {message}".replace("?", "").replace("✅", ""), frozenset(), board
     ).closed()
+
+
+@pytest.mark.parametrize(
+    "sentence",
+    [
+        "I think I paid the water bill",
+        "I guess the water bill is paid",
+        "Pretty sure I paid the water bill",
+        "I probably paid the water bill",
+        "Maybe I already paid the water bill",
+        "I think T-1 is done",
+        "I paid half of the water bill",
+        "I paid the water bill but the card was declined",
+    ],
+)
+def test_a_hedged_deed_is_only_suggested(vault, sentence):
+    vault.tasks.add("Pay the water bill")
+    said = vault.tasks.did(sentence)
+    assert (said.closed, ids(said.suggested)) == ([], ["T-01"])
+
+
+def test_a_hedged_plan_or_denial_is_nothing(vault):
+    vault.tasks.add("Pay the water bill")
+    for words in ("I'll pay", "I haven't paid", "Maya paid"):
+        said = vault.tasks.did(f"I think {words} the water bill")
+        assert (said.closed, said.suggested) == ([], [])

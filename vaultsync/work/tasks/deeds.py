@@ -22,6 +22,10 @@ _OPENERS = re.compile(
     r"(?:(?:oh|ok|okay|so|well|hey|hi|yes|yeah|yep|yup|right|alright|btw|fyi|also|and|but|anyway|"
     r"actually|update|good news|phew|yay|sorry|thanks|by the way|just so you know|now)(?: |$))*"
 )
+_HEDGE = re.compile(
+    r"^(?:i (?:think|guess|believe|assume|suppose|reckon)|(?:i am |i'm )?(?:pretty|fairly) sure)"
+    r"(?: that)? (?=\S)|^(?:maybe|perhaps) |(?<=^i )probably "
+)
 _ADVERBS = r"(?:(?:just|already|finally|also|now|actually|successfully|all|even|fully) )*"
 _OWN = re.compile(rf"(?P<lead>{_ADVERBS}(?:(?P<who>i|we) )?{_ADVERBS}(?:have )?{_ADVERBS})(.+)")
 _ACHIEVED = re.compile(
@@ -45,8 +49,9 @@ _PARTLY = re.compile(
 )
 _DOUBT = re.compile(
     r"\b(?:if|unless|whether|maybe|perhaps|probably|possibly|hopefully|think|thought|guess|believe|"
-    r"assum\w+|suppos\w+|wish|hope|not sure|says?|said|claims?|according to|apparently|"
-    r"yeah,? right|oh sure|for example)\b|^(?:once|when|as soon as|after|until|before)\b",
+    r"assum\w+|suppos\w+|wish|hope|not sure|says?|said|claims?|according to|apparently|reckon|"
+    r"(?:pretty|fairly) sure|yeah,? right|oh sure|for example)\b|"
+    r"^(?:once|when|as soon as|after|until|before)\b",
     re.I,
 )
 _UNSAID = re.compile(
@@ -169,6 +174,8 @@ def _made(verbs: set[str], rest: list[str]) -> Deed:
 
 def _deed(clause: _Clause, is_own: bool, before: Deed | None) -> Deed | None:
     plain = _plain(clause.text)
+    # The doubt is noted for the whole sentence, so what follows a hedge is at most suggested.
+    plain = _HEDGE.sub("", plain) if clause.is_doubted else plain
     if denied := _DENIED.fullmatch(plain):
         verb, *rest = denied[1].split()
         return replace(_made(past_of(verb) | {verb}, rest), denied=True)
