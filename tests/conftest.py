@@ -22,7 +22,7 @@ def _own_home(tmp_path_factory):
     with pytest.MonkeyPatch.context() as patch:
         for name in list(os.environ):
             if (
-                name.startswith(("VAULTSYNC_", "XDG_", "GIT_", "TELEGRAM_"))
+                name.startswith(("VAULTSYNC_", "XDG_", "GIT_", "TELEGRAM_", "TODOIST_", "IMAP_"))
                 and name != "GIT_SSL_CAINFO"
             ):
                 patch.delenv(name)

@@ -87,11 +87,25 @@ def _calendars(data: bytes) -> list[Any]:
 
 
 def _series(calendar: Any) -> dict[str, list[_Entry]]:
-    found = defaultdict(list)
+    found: dict[str, list[_Entry]] = defaultdict(list)
     for entry in calendar.walk("VEVENT"):
-        uid = _text(entry, "UID") or repr([_text(entry, "SUMMARY"), _dates(entry, "DTSTART")])
+        uid = _text(entry, "UID") or _likeness(entry)
+        # Some programs give one UID to many events, of which the library would keep one.
+        if uid in found and _is_peer(entry, found[uid][0]):
+            uid += _likeness(entry)
         found[uid].append(entry)
     return found
+
+
+def _is_peer(one: _Entry, other: _Entry) -> bool:
+    """Neither is a copy, an instance or a later version of the other."""
+    is_instance = "RECURRENCE-ID" in one or "RECURRENCE-ID" in other
+    is_revised = one.get("SEQUENCE") != other.get("SEQUENCE")
+    return not (is_instance or is_revised or _likeness(one) == _likeness(other))
+
+
+def _likeness(entry: _Entry) -> str:
+    return repr([_text(entry, "SUMMARY"), *(it.to_ical() for it in _all(entry, "DTSTART"))])
 
 
 def _events(
@@ -129,6 +143,8 @@ def _may_touch(entry: _Entry, day: date) -> bool:
         return True
     if (min(starts + ends) - day).days > 2:
         return False
+    if {"RRULE", "RDATE"} & set(_broken_timing(entry)):
+        return True
     try:
         length = (max(starts + ends) - min(starts + ends)).days
         length += sum(it.dt.days for it in _all(entry, "DURATION"))
@@ -155,17 +171,28 @@ def _instances(calendar: Any, series: list[_Entry], day: date) -> list[_Entry]:
         raise _BadSeriesError("its times or its rule make no sense") from None
 
 
+def _broken_timing(entry: _Entry) -> list[str]:
+    """A line that the library cannot split has no name, but is quoted in its message."""
+    return [
+        timing
+        for name, message in entry.errors
+        for timing in _TIMING
+        if name == timing or (not name and f"'{timing}" in message)
+    ]
+
+
 def _require_sound(entry: _Entry) -> None:
     if "DTSTART" not in entry:
         raise _BadSeriesError("it has no DTSTART")
-    for name, _ in entry.errors:
-        if name in _TIMING:
-            raise _BadSeriesError(f"its {name} is broken")
+    if broken := _broken_timing(entry):
+        raise _BadSeriesError(f"its {broken[0]} is broken")
     for name in ("DTSTART", "DTEND"):
         for value in _all(entry, name):
             if "TZID" in value.params and isinstance(value.dt, datetime) and not value.dt.tzinfo:
                 raise _BadSeriesError(f"the time zone {line(str(value.params['TZID']))} is unknown")
     for rule in _all(entry, "RRULE"):
+        if "FREQ" not in rule:
+            raise _BadSeriesError("its RRULE has no FREQ")
         # Expanding these takes minutes, or never ends.
         if {"SECONDLY", "MINUTELY"} & set(rule.get("FREQ", ())) or 0 in rule.get("INTERVAL", ()):
             raise _BadSeriesError("it repeats too often")
