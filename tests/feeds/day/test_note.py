@@ -210,3 +210,9 @@ def test_the_briefing_links_notes_and_is_sent_once(vault, telegram):
     pages = ["Tasks/T-01", "Tasks/T-02", "Tasks/T-03", "Daily/2031-03-20"]
     assert sent.links == [f"https://notes.example/{page}" for page in pages]
     assert "invoice" in read(vault)
+
+
+def test_deleting_a_collected_line_is_no_loss(vault):
+    vault.run("note")
+    change(vault, next(it for it in read(vault).splitlines(True) if "invoice" in it), "")
+    assert vault.status().problems == []
