@@ -4,17 +4,17 @@ from vaultsync.device import load_device
 from vaultsync.session import Call
 from vaultsync.telegram.chat import Chat
 from vaultsync.telegram.delivery import deliver
-from vaultsync.telegram.message import Message
+from vaultsync.telegram.message import Message, Prompt
 
 _PATIENCE_SECONDS = 180.0
 
 
-def send_to_owner(call: Call, key: str, message: Message) -> bool:
+def send_to_owner(call: Call, key: str, message: Message, prompt: Prompt = ()) -> bool:
     """False if this device has no chat. With the same `key` again, it sends only what is missing
     of the first message. Other calls go on while Telegram answers."""
     settings, state_dir = load_device().telegram, call.session.repo.state_dir
     if not settings.chat:
         return False
     with call.session.released():
-        deliver(state_dir, settings, Chat(settings.chat), key, message, _PATIENCE_SECONDS)
+        deliver(state_dir, settings, Chat(settings.chat), key, message, _PATIENCE_SECONDS, prompt)
     return True

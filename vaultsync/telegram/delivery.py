@@ -13,7 +13,7 @@ from vaultsync.device import Telegram
 from vaultsync.errors import os_errors_explained
 from vaultsync.telegram.chat import Chat
 from vaultsync.telegram.markup import parts_of
-from vaultsync.telegram.message import Message
+from vaultsync.telegram.message import Message, Prompt
 
 # Telegram asks for no more than one message a second in a chat.
 _PACE_SECONDS = 1.0
@@ -21,7 +21,13 @@ _KEPT_SECONDS = 60 * 86_400
 
 
 def deliver(
-    state_dir: Path, settings: Telegram, chat: Chat, key: str, message: Message, patience: float
+    state_dir: Path,
+    settings: Telegram,
+    chat: Chat,
+    key: str,
+    message: Message,
+    patience: float,
+    prompt: Prompt = (),
 ) -> None:
     """Under a `key` that was begun, the rest of that message is sent, and `message` is ignored.
 
@@ -30,7 +36,7 @@ def deliver(
     from vaultsync.telegram.api import TooManyRequestsError, send_part
 
     folder = state_dir / "telegram"
-    receipt = folder / (hashlib.sha256(f"{chat}\n{key}".encode()).hexdigest()[:32] + ".json")
+    receipt = _receipt(state_dir, chat, key)
     with os_errors_explained():
         folder.mkdir(0o700, parents=True, exist_ok=True)
     with os_errors_explained(), FileLock(folder / f"{chat.id}.lock"):
@@ -39,7 +45,7 @@ def deliver(
             _note(receipt, missing := parts_of(message))
         while missing:
             try:
-                send_part(settings, chat, missing[0])
+                send_part(settings, chat, missing[0], () if missing[1:] else prompt)
             except TooManyRequestsError as asked:
                 pause = max(asked.seconds, _PACE_SECONDS)
                 if (patience := patience - pause) < 0:
@@ -48,6 +54,16 @@ def deliver(
                 continue
             _note(receipt, missing := missing[1:])
             time.sleep(_PACE_SECONDS if missing else 0)
+
+
+def is_delivered(state_dir: Path, chat: Chat, key: str) -> bool:
+    with os_errors_explained():
+        return _missing(_receipt(state_dir, chat, key)) == []
+
+
+def _receipt(state_dir: Path, chat: Chat, key: str) -> Path:
+    name = hashlib.sha256(f"{chat}\n{key}".encode()).hexdigest()[:32]
+    return state_dir / "telegram" / f"{name}.json"
 
 
 def _missing(receipt: Path) -> list[str] | None:

@@ -23,6 +23,18 @@ class Line:
 Message = Sequence[Line]
 
 
+@dataclass(frozen=True)
+class Button:
+    """`data`, of up to 64 bytes, goes to whoever polls the bot."""
+
+    label: str
+    data: str
+
+
+Prompt = tuple[Button, ...] | Literal["reply"]
+"""What a message asks for: a press of one of its buttons, or that the next message reply to it."""
+
+
 def line(*parts: str | Line) -> Line:
     """With no parts, an empty line."""
     nested = ((Span(part),) if isinstance(part, str) else part.spans for part in parts)

@@ -1,0 +1,90 @@
+"""The commands that read the vault or close a task."""
+
+from collections.abc import Callable
+
+from vaultsync.errors import VaultError
+from vaultsync.notes.tasks import number_in
+from vaultsync.telegram.message import Line, Message, bold, line
+from vaultsync.vault import Vault
+from vaultsync.work.prose import shown
+from vaultsync.work.tasks import LIVE, Task, by_urgency
+
+_HITS = 5
+_LINES = 30
+_CHARACTERS = 300
+_HELP = """Send me text or a voice message, and I save it.
+Reply to the evening check-in, and that goes under Wins.
+
+/log TEXT: add to the day's log
+/journal TEXT: add to the private journal
+/search WORDS: find entries
+/today: the day's note, and what is due
+/tasks: the tasks that are left to do
+/done T-12: close a task, by its id or by words of its title
+/decisions: the open decisions, as buttons"""
+
+
+def _search(vault: Vault, words: str, audience: str) -> Message:
+    if not words:
+        raise VaultError("Say what to look for, like /search boiler.")
+    hits = vault.search(words, _HITS, audience)
+    found = [it for hit in hits for it in (bold(hit.path), line(_cut(hit.text)), line())]
+    return found[:-1] or [line("Nothing was found.")]
+
+
+def _today(vault: Vault, _: str, audience: str) -> Message:
+    day, sections = vault.messages.today(audience)
+    due = sorted(vault.tasks.list(due=day, audience=audience), key=by_urgency)
+    groups = [*sections.items(), ("Due", [*map(_task, due)])]
+    lines = [it for name, found in groups if found for it in (line(), bold(name), *_list(found))]
+    return [bold(f"{day:%A}, {day}"), *(lines or [line("Nothing is noted or due yet.")])]
+
+
+def _tasks(vault: Vault, _: str, audience: str) -> Message:
+    tasks = sorted(vault.tasks.list(state=[*LIVE], audience=audience), key=by_urgency)
+    return _list([*map(_task, tasks)]) or [line("No task is left to do.")]
+
+
+def _done(vault: Vault, words: str, audience: str) -> Message:
+    if not words:
+        raise VaultError("Say which task, like /done T-12. /tasks lists them.")
+    if not words.isdecimal() and number_in(words) is None:
+        wanted = words.casefold().split()
+        tasks = vault.tasks.list(state=[*LIVE], audience=audience)
+        meant = [it for it in tasks if all(word in shown(it.title).casefold() for word in wanted)]
+        if not meant:
+            raise VaultError("No task that is left to do has those words. /tasks lists them.")
+        if meant[1:]:
+            return [line("Which one? Send /done with its id."), *_list([*map(_task, meant)])]
+        words = meant[0].uid
+    task = vault.tasks.set(words, state="done", audience=audience)
+    return [line(f"Done: {task.id} {_cut(task.title)}")]
+
+
+def _help(*_: object) -> Message:
+    return [line(_HELP)]
+
+
+def _task(task: Task) -> str:
+    notes = [task.state] * (task.state != "open") + [f"due {task.due}"] * bool(task.due)
+    return f"{task.id} {task.title}" + (f" ({', '.join(notes)})" if notes else "")
+
+
+def _list(texts: list[str]) -> list[Line]:
+    rest = [f"and {len(texts) - _LINES:,} more"] * (len(texts) > _LINES)
+    return [line(f"• {_cut(it)}") for it in (*texts[:_LINES], *rest)]
+
+
+def _cut(text: str) -> str:
+    words = shown(text)
+    return words if len(words) <= _CHARACTERS else f"{words[: _CHARACTERS - 1]}…"
+
+
+COMMANDS: dict[str, Callable[[Vault, str, str], Message]] = {
+    "search": _search,
+    "today": _today,
+    "tasks": _tasks,
+    "done": _done,
+    "help": _help,
+    "start": _help,
+}

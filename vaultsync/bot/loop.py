@@ -1,0 +1,124 @@
+"""Long polling. An update is confirmed, by the next poll's offset, only once it is seen through."""
+
+import logging
+import threading
+from concurrent.futures import Future
+
+from telegram import Update
+
+from vaultsync.bot.answering import Answering
+from vaultsync.bot.buttons import as_buttons
+from vaultsync.bot.line import Line, Stopped
+from vaultsync.bot.progress import Progress
+from vaultsync.bot.settings import BotSettings, load_bot_settings
+from vaultsync.device import Telegram
+from vaultsync.errors import VaultError
+from vaultsync.store.bot_presence import sole_bot
+from vaultsync.store.repository import Repository
+from vaultsync.telegram.api import UnusableBotError, ask, token
+from vaultsync.telegram.chat import Chat
+from vaultsync.vault import Vault
+
+_KINDS = ("message", "edited_message", "callback_query")
+_BATCH = 20
+_GRACE_SECONDS = 10
+_log = logging.getLogger("vaultsync")
+
+
+def run_bot(vault: Vault, telegram: Telegram, stop: threading.Event) -> None:
+    """Until `stop` is set. It raises only what a retry cannot mend."""
+    settings, repo = load_bot_settings(telegram), Repository(vault.root)
+    token()
+    busy = threading.Lock()
+    ended: Future[None] = Future()
+    with sole_bot(repo) as report:
+        line = Line(telegram, repo.state_dir, report, stop)
+
+        def work() -> None:
+            try:
+                _Poller(vault, settings, telegram, repo, line, busy).run()
+            except Stopped:
+                pass
+            except Exception as error:
+                ended.set_exception(error)
+                stop.set()
+
+        # A poll or a transcription is safe to leave, and would take long to wait for.
+        threading.Thread(target=work, daemon=True).start()
+        while not stop.wait(0.2):
+            pass
+        busy.acquire(timeout=_GRACE_SECONDS)
+        if ended.done():
+            ended.result()
+    _log.info("Stopped.")
+
+
+class _Poller:
+    def __init__(
+        self,
+        vault: Vault,
+        settings: BotSettings,
+        telegram: Telegram,
+        repo: Repository,
+        line: Line,
+        busy: threading.Lock,
+    ) -> None:
+        self._vault, self._settings, self._telegram = vault, settings, telegram
+        self._line, self._busy = line, busy
+        self._me = line.patiently(lambda: ask(telegram, lambda bot: bot.get_me()))
+        self._progress = Progress(repo.state_dir, self._me.id)
+        self._answering = Answering(vault, settings, telegram, self._me, line)
+
+    def run(self) -> None:
+        # The first poll shows whether the bot is ours, before any button is sent.
+        updates = self._poll(None, 0)
+        _log.info("Listening as @%s for %s.", self._me.username, self._vault.root)
+        while True:
+            for update in updates:
+                self._see_through(update)
+            offset = updates[-1].update_id + 1 if updates else None
+            if not updates:
+                self._announce()
+            updates = self._poll(offset, 0 if updates else int(self._settings.poll_seconds))
+
+    def _poll(self, offset: int | None, seconds: int) -> tuple[Update, ...]:
+        self._line.wait(0)
+        return self._line.patiently(
+            lambda: ask(
+                self._telegram,
+                lambda bot: bot.get_updates(offset, _BATCH, seconds, _KINDS),
+                held=seconds,
+            )
+        )
+
+    def _see_through(self, update: Update) -> None:
+        tries = 0
+        while update.update_id not in self._progress.updates:
+            self._line.wait(0)
+            try:
+                with self._busy:
+                    self._answering.see_through(update)
+                    self._progress.answered(update.update_id)
+                self._line.failing("Keeping track", None)
+            except UnusableBotError:
+                raise
+            # Not even a receipt can be written.
+            except VaultError as error:
+                self._line.failing("Keeping track", error)
+                self._line.back_off(tries)
+                tries += 1
+
+    def _announce(self) -> None:
+        chat = Chat(self._settings.owner)
+        try:
+            for decision in self._vault.decisions.list():
+                if decision.options and decision.uid not in self._progress.decisions:
+                    with self._busy:
+                        key = f"decision:{self._me.id}:{decision.uid}"
+                        self._line.send(chat, key, as_buttons(decision))
+                        self._progress.announced(decision.uid)
+            self._line.failing("Sending decisions", None)
+        except UnusableBotError:
+            raise
+        except VaultError as error:
+            self._line.failing("Sending decisions", error)
