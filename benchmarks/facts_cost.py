@@ -8,6 +8,7 @@ import statistics
 import tempfile
 import time
 from collections import defaultdict
+from collections.abc import Callable
 from pathlib import Path
 
 from vaultsync import Vault
@@ -28,7 +29,7 @@ def costs(folder: Path, size: int) -> dict[str, float]:
         (folder / "Facts/short-term.md").write_text("".join(lines), encoding="utf-8")
         vault.commit()
         vault.recall("where is the oboe?")
-        steps = {
+        steps: dict[str, Callable[[], object]] = {
             "`fact add`": lambda: vault.facts.add(f"Atlas{next(numbers)} deploys from main"),
             "The first `recall` after it": lambda: vault.recall("where is the oboe?"),
             "A later `recall`": lambda: vault.recall("where is the kayak?"),

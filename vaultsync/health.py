@@ -8,6 +8,7 @@ from vaultsync.config import SETTINGS_FILE, Settings
 from vaultsync.device import load_device
 from vaultsync.errors import Problem, VaultError
 from vaultsync.feeds.day import readings
+from vaultsync.feeds.day.ticks import ticked_tasks
 from vaultsync.index.view import View
 from vaultsync.jobs import condition as jobs_condition
 from vaultsync.jobs.condition import JobState
@@ -69,6 +70,7 @@ def examine(call: Call) -> Status:
         *(it for it in tasks if (it.kind, it.path) not in judged),
     ]
     if audience.is_owner:
+        problems += _of_ticks(call)
         problems += [*_of_device(), *facts_condition.problems(call.book), *call.shelf.unreadable]
         problems += [] if any(kind == "hot-cap" for kind, _ in judged) else _of_hot_memory(call)
     return Status(
@@ -100,6 +102,13 @@ def _of_device() -> list[Problem]:
         return list(load_device().warnings)
     except VaultError as error:
         return [Problem("settings", "This device's settings cannot be used:", str(error))]
+
+
+def _of_ticks(call: Call) -> list[Problem]:
+    session, remedy = call.session, "Run `vaultsync run mirror`, which says why if it cannot."
+    message = "It is ticked in a daily note, and not closed yet."
+    ticked = ticked_tasks(session.repo.root, session.cards, call.settings, call.now.date())
+    return [Problem("tick", message, remedy, task.path, level="warning") for task in ticked]
 
 
 def _of_conflicts(call: Call, view: View) -> list[Problem]:

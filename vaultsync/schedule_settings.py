@@ -1,6 +1,5 @@
 """The `schedule` in vaultsync.yaml: the one source of times for the agent and for systemd."""
 
-# ruff: noqa: RUF009
 from dataclasses import dataclass
 
 from vaultsync.schema import setting, switch

@@ -71,6 +71,7 @@ def test_dues_are_in_the_vaults_zone(todoist, fetch):
     todoist.add("UTC, tomorrow here", "2031-03-20T11:00:00.000000Z")
     todoist.add("Floating", "2031-03-20T23:30:00")
     todoist.add("Deadline", "2031-04-01", deadline={"date": "2031-03-19"})
+    todoist.add("Recurs", "2031-04-01", recurring=True, deadline={"date": "2031-03-19"})
     todoist.add("Only a deadline", deadline={"date": "2031-03-20"})
     assert {it.text: (it.due.day, it.at) for it in fetch()} == {
         "UTC, yesterday there": (20, time(9)),

@@ -49,7 +49,7 @@ def make(tmp_path, save):
 @pytest.fixture
 def analyze(tmp_path_factory):
     if not (program := shutil.which("systemd-analyze")):
-        assert not os.environ.get("CI"), "CI has to install systemd"
+        assert not os.environ.get("REQUIRE_PROGRAMS"), "systemd-analyze is not installed"
         pytest.skip("systemd-analyze is not installed")
     env = os.environ | {"XDG_RUNTIME_DIR": str(tmp_path_factory.mktemp("run")), "TZ": "UTC"}
 

@@ -83,8 +83,10 @@ def _listed(service: Service, account: Todoist, kind: str) -> dict[str, _Record]
 def _when(
     task: _Record, zone: datetime.tzinfo | None
 ) -> tuple[datetime.date, datetime.time | None] | None:
-    """The earlier of its due date and its deadline."""
-    dates = [_moment(it["date"], zone) for it in (task["due"], task.get("deadline")) if it]
+    """The earlier of its due date and its deadline. A recurring task's deadline may not move on
+    with it, and one tick would then stand for all its turns."""
+    deadline = None if (task["due"] or {}).get("is_recurring") else task.get("deadline")
+    dates = [_moment(it["date"], zone) for it in (task["due"], deadline) if it]
     return min(dates, key=lambda it: it[0], default=None)
 
 

@@ -106,7 +106,9 @@ def test_a_tick_in_yesterdays_note_closes_the_task(vault, monkeypatch, job):
     monkeypatch.setenv("VAULTSYNC_NOW", "2031-03-21T07:00")
     assert vault.run(job, dry_run=True).changes[0].action == "close"
     assert vault.tasks.show(1).state == "open"
+    assert [it.path for it in vault.status().problems if it.kind == "tick"] == ["Tasks/T-01.md"]
     vault.run(job)
+    assert "tick" not in {it.kind for it in vault.status().problems}
     assert [it.state for it in vault.tasks.list()] == ["done", "open", "open", "open"]
 
 
