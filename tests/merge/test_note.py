@@ -316,3 +316,34 @@ def test_scattered_edits_in_repetitive_text_stay_in_place(form):
         )
 
     assert merged(note(), note(5), note(6, 40)) == note(5, 6, 40)
+
+
+RECAST = {
+    "given a bullet": ("Ida at five", "- Ida at five", "Ida at six", "- Ida at six"),
+    "lost its bullet": ("- Ida at five", "Ida at five", "- Ida at six", "Ida at six"),
+    "made a list": ("milk\neggs", "- milk\n- eggs", "milk\nsix eggs", "- milk\n- six eggs"),
+    "reworded too": (
+        "Ida at five",
+        "- Ida at six",
+        "- Ida at ten",
+        "- Ida at six #conflict\n- Ida at ten #conflict",
+    ),
+    "made a heading": (
+        "Ida at five",
+        "## Ida at five",
+        "Ida at six",
+        "## Ida at five #conflict\n\nIda at six #conflict",
+    ),
+    "quoted": (
+        "Ida at five",
+        "> Ida at five",
+        "Ida at six",
+        "Ida at six #conflict\n\n> Ida at five #conflict",
+    ),
+}
+
+
+@pytest.mark.parametrize("name", RECAST)
+def test_a_line_in_another_form_is_still_the_line_that_was_edited(name):
+    *versions, expected = (f"Intro.\n\n{text}\n\nEnd.\n" for text in RECAST[name])
+    assert merged(*versions) == expected

@@ -11,6 +11,7 @@ from vaultsync.merge.likeness import (
     equal_pairs,
     has_words,
     identity,
+    is_recast,
     may_be_one,
     said,
     similar_pairs,
@@ -39,6 +40,9 @@ class Node:
 
     @property
     def unit(self) -> Unit:
+        """The version whose kind counts."""
+        if self.base and self.first and self.second and self.first.kind == self.base.kind:
+            return self.first if self.second.kind == self.base.kind else self.second
         found = self.first or self.second or self.base
         assert found
         return found
@@ -55,8 +59,23 @@ def join(base: Outline, first: Outline, second: Outline, *, rivals: bool) -> Nod
         for unit in side.units:
             nodes[unit] = nodes[origin[unit]] if unit in origin else Node()
             setattr(nodes[unit], name, unit)
+    _trace_recast(nodes, base, first, second)
     _Twins(nodes, first, second, has_base=len(base.units) > 1, rivals=rivals).find()
     return nodes
+
+
+def _trace_recast(nodes: Nodes, base: Outline, first: Outline, second: Outline) -> None:
+    """A line that became an item, quote or heading is the one that the other side changed.
+
+    Where the other side left it alone, a deletion and an addition give the right text already.
+    """
+    contested = [old for old in base.units if all(u.key != old.key for u in nodes[old].sides)]
+    for name, side in (("first", first), ("second", second)):
+        gone = [old for old in contested if not getattr(nodes[old], name)]
+        come = [new for new in side.units if not nodes[new].base]
+        for old, new in similar_pairs(gone, come, 0.5, is_recast):
+            nodes[new] = nodes[old]
+            setattr(nodes[new], name, new)
 
 
 def unticked(unit: Unit) -> str:

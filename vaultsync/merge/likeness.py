@@ -15,6 +15,7 @@ _WORD = re.compile(r"[\u0e00-\u0eff\u3040-\u9fff]|\w[\w-]*+")
 _STAMP = re.compile(r"\W{0,4}(\d{4}-\d\d-\d\d(?:[ T]\d\d:\d\d)?|\d\d:\d\d)")
 # A word in more units than this says nothing about which of them is meant.
 _COMMON = 12
+_FORMS = {"line", "item", "quote", "heading"}
 
 
 def said(unit: Unit) -> str:
@@ -45,6 +46,13 @@ def may_be_one(old: Unit, new: Unit) -> bool:
     return old.kind == new.kind and (one == other or not (one and other))
 
 
+def is_recast(old: Unit, new: Unit) -> bool:
+    """Whether `new` may be `old` in another form, such as a line that was given a bullet."""
+    one, other = identity(old), identity(new)
+    is_other_form = old.kind != new.kind and {old.kind, new.kind} <= _FORMS
+    return is_other_form and (one == other or not (one and other))
+
+
 def equal_pairs(
     olds: Iterable[Unit], news: Iterable[Unit], key: Callable[[Unit], Hashable | None]
 ) -> list[Pair]:
@@ -58,7 +66,12 @@ def equal_pairs(
     return [(queue.popleft(), new) for new in news if (queue := waiting.get(key(new)))]
 
 
-def similar_pairs(olds: list[Unit], news: list[Unit], least: float) -> Iterator[Pair]:
+def similar_pairs(
+    olds: list[Unit],
+    news: list[Unit],
+    least: float,
+    fits: Callable[[Unit, Unit], bool] = may_be_one,
+) -> Iterator[Pair]:
     """The best matches first, of those that share more than `least` of their words."""
     if not (olds and news):
         return
@@ -73,7 +86,7 @@ def similar_pairs(olds: list[Unit], news: list[Unit], least: float) -> Iterator[
         rare = sorted((len(places[w]), w) for w in words if 0 < len(places.get(w, ())) <= _COMMON)
         for old_at in {at for _, word in rare[:4] for at in places[word]}:
             share = 2 * len(words & old_words[old_at]) / (len(words) + len(old_words[old_at]))
-            if share > least and may_be_one(olds[old_at], new):
+            if share > least and fits(olds[old_at], new):
                 scored.append((-share, abs(old_at - new_at), old_at, new_at))
     taken: set[Unit] = set()
     for *_, old_at, new_at in sorted(scored):
