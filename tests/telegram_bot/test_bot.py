@@ -75,7 +75,12 @@ def test_a_refusal_is_told(vault, telegram, start_bot):
     photo = [{"file_id": "p", "file_unique_id": "p", "width": 1, "height": 1}]
     said = bot.reply_to(None, photo=photo, caption="The new tiles", date=SENT)
     assert "attachment was not saved" in said
-    assert "The new tiles" in note(vault, "Daily/2021-03-21.md")
+    edited = telegram.say("The old tiles", date=SENT)["message"] | {"text": "The odd tiles"}
+    telegram.push(edited_message=edited)
+    bot.settle()
+    log = note(vault, "Daily/2021-03-21.md")
+    assert "The new tiles" in log and "odd" not in log
+    assert "An edit changes nothing" in telegram.texts[-1]
 
 
 def test_commands(vault, telegram, start_bot):
@@ -86,6 +91,9 @@ def test_commands(vault, telegram, start_bot):
     assert "The boiler is <new>" in (found := bot.reply_to("/search boiler")) and "scares" in found
     today = bot.reply_to("/today")
     assert "Log\n• Met <Maya>" in today and "water" in today and "gas" not in today
+    vault.run("note")
+    today = bot.reply_to("/today") + bot.reply_to("/search Daily water")
+    assert "• [ ] T-01" in today and "Due\n" not in today and "[id: task" not in today
     assert "Which one?" in bot.reply_to("/done bill")
     assert bot.reply_to("/done@Vault_Bot WATER") == "Done: T-01 Pay the water bill"
     assert bot.reply_to("/tasks") == "• T-02 Pay the gas bill"

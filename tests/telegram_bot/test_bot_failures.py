@@ -9,12 +9,12 @@ from vaultsync.bot.settings import load_bot_settings
 from vaultsync.device import load_device
 from vaultsync.telegram.api import ask
 
-# The process dies as it is about to rename a file to this name for the nth time.
+# It dies as it is about to rename a file to this name, or run this git command, for the nth time.
 KILL = """
 import os, signal, sys
 seen = []
 def hook(event, args):
-    if event == "os.rename" and str(args[1]).endswith({name!r}):
+    if event in ("os.rename", "subprocess.Popen") and {name!r} in str(args[1]):
         seen.append(args)
         if len(seen) == {nth}:
             os.kill(os.getpid(), signal.SIGKILL)
@@ -38,7 +38,8 @@ def trouble(vault, audience="owner"):
 
 
 @pytest.mark.parametrize(
-    ("name", "nth"), [("messages.json", 1), ("messages.json", 2), ("bot-4242.json", 1)]
+    ("name", "nth"),
+    [("messages.json", 1), ("commit-tree", 1), ("messages.json", 2), ("bot-4242.json", 1)],
 )
 def test_a_kill_neither_loses_nor_doubles(vault, telegram, start_bot, git, name, nth):
     vault.log("Coffee")

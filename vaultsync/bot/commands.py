@@ -3,6 +3,7 @@
 from collections.abc import Callable
 
 from vaultsync.errors import VaultError
+from vaultsync.notes.collected import unmarked
 from vaultsync.notes.tasks import number_in
 from vaultsync.telegram.message import Line, Message, bold, line
 from vaultsync.vault import Vault
@@ -35,6 +36,8 @@ def _search(vault: Vault, words: str, audience: str) -> Message:
 def _today(vault: Vault, _: str, audience: str) -> Message:
     day, sections = vault.messages.today(audience)
     due = sorted(vault.tasks.list(due=day, audience=audience), key=by_urgency)
+    listed = {it.split()[2] for found in sections.values() for it in found if it.startswith("[ ] ")}
+    due = [it for it in due if it.id not in listed]
     groups = [*sections.items(), ("Due", [*map(_task, due)])]
     lines = [it for name, found in groups if found for it in (line(), bold(name), *_list(found))]
     return [bold(f"{day:%A}, {day}"), *(lines or [line("Nothing is noted or due yet.")])]
@@ -76,7 +79,7 @@ def _list(texts: list[str]) -> list[Line]:
 
 
 def _cut(text: str) -> str:
-    words = shown(text)
+    words = shown(unmarked(text))
     return words if len(words) <= _CHARACTERS else f"{words[: _CHARACTERS - 1]}…"
 
 

@@ -24,6 +24,7 @@ def run(job: str, dry_run: bool, if_due: bool, as_json: bool) -> None:
       today    Write the roll-up of every area.
       brief    Post the day's brief in the hub, once a day.
       finance  Report each ticker's price and new headlines, in a note and on Telegram.
+      checkin  Send each reminder whose time has come today, once.
 
     \b
     Example:

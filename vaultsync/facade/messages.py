@@ -18,6 +18,7 @@ from vaultsync.memory import recordings
 from vaultsync.memory.daily import daily_path
 from vaultsync.memory.journal import Page, entry_body, page_for
 from vaultsync.memory.remember import file_sentence
+from vaultsync.notes.collected import unmarked
 from vaultsync.session import Call, Session
 from vaultsync.store.files import readable_text
 from vaultsync.store.replacing import overwrite
@@ -107,7 +108,7 @@ class Messages:
             sections: dict[str, list[str]] = {}
             for entry in card.entries(call.audience):
                 if entry.kind not in ("heading", "field"):
-                    words = shown(entry.text).removeprefix(f"{day}: ")
+                    words = shown(unmarked(entry.text)).removeprefix(f"{day}: ")
                     sections.setdefault(" / ".join(entry.headings[1:]), []).append(words)
             return day, sections
 
