@@ -49,7 +49,7 @@ def test_an_unreadable_credential_is_not_taken_for_none(file):
         (" export {} = a b ", "a b"),
         ("{}='a \"b\\ $c'", 'a "b\\ $c'),
         ('{}="a \\"b\\n"', 'a "b\\n'),
-        ("{0}=old\r\n{0}=new\r\n#{0}=off\r\n{0}_2=other", "new"),
+        ("{0}=old\r{0}=new\r\n#{0}=off\r\n{0}_2=other", "new"),
         ("{}=", None),
     ],
 )

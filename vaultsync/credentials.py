@@ -36,7 +36,8 @@ def _from_systemd(name: str) -> str:
 def _from_file(name: str) -> str:
     """As in systemd, the last line for a name wins, and quotes around the value are dropped."""
     line = rf"^[ \t]*(?:export[ \t]+)?{re.escape(name)}[ \t]*=(.*)$"
-    value: str = ["", *re.findall(line, _text_of(secrets_file()), re.M)][-1].strip()
+    text = _text_of(secrets_file()).replace("\r", "\n")
+    value: str = ["", *re.findall(line, text, re.M)][-1].strip()
     if quoted := re.fullmatch(r"'([^']*)'", value):
         return quoted[1]
     if quoted := re.fullmatch(r'"(.*)"', value):

@@ -15,7 +15,9 @@ from vaultsync.jobs.timing import pause_minutes
 from vaultsync.resources import shipped
 
 SIGNATURE = "# Written by `vaultsync install systemd`. To change it, use `systemctl --user edit`.\n"
-DAEMONS = ("agent", "bot")
+DAEMONS = {"agent": "on-failure", "bot": "on-abnormal"}
+"""When each is restarted. The bot exits if another program reads its messages, and each new start
+could take some of them."""
 # The user manager starts with next to no environment. These decide where things are found.
 _PASSED_ON = ("PATH", "XDG_CACHE_HOME", "XDG_CONFIG_HOME", "HF_HOME")
 
@@ -42,8 +44,8 @@ def units_for(root: Path, calendars: Mapping[str, list[str]]) -> dict[str, str]:
         text = _template(template).substitute(shared, name=name, **values)
         units[f"{prefix}-{name}{Path(template).suffix}"] = SIGNATURE + text
 
-    for name in DAEMONS:
-        add("daemon.service", name, command=_command(root, name))
+    for name, restart in DAEMONS.items():
+        add("daemon.service", name, command=_command(root, name), restart=restart)
     for name, values in calendars.items():
         command = _command(root, "run", name, "--if-due")
         add("job.service", name, command=command, pause=f"{pause_minutes(name)}min")
