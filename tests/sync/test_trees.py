@@ -1,5 +1,8 @@
+from datetime import timedelta
+
 import pytest
 
+from vaultsync import clock
 from vaultsync.notes.generated import stamped
 from vaultsync.store.files import load_settings, note_texts
 from vaultsync.store.receipts import lost_lines, recover
@@ -204,6 +207,15 @@ def test_received_lines_that_were_deleted_on_purpose_are_not_lost(laptop, arrive
         assert laptop.problems() == []
         laptop.sync()
     assert laptop.problems() == []
+
+
+@pytest.mark.parametrize(("saved_after", "count"), [(0, 2), (2, 0)])
+def test_only_a_save_within_a_day_is_stale(laptop, arrived, monkeypatch, saved_after, count):
+    start = clock.now()
+    monkeypatch.setenv("VAULTSYNC_NOW", (start + timedelta(days=saved_after)).isoformat())
+    laptop.save({"Work/Plan.md": f"{arrived}- oil the shears\n"}).sync()
+    monkeypatch.setenv("VAULTSYNC_NOW", (start + timedelta(days=3)).isoformat())
+    assert len(lost_lines(laptop.repo)) == count
 
 
 @pytest.mark.parametrize("kept", ["five", "six"])

@@ -18,6 +18,8 @@ from vaultsync.store.replacing import overwrite
 from vaultsync.store.repository import Repository
 
 KEPT_FOR = timedelta(days=7)
+# Days after a sync, a save without its lines is far likelier to be someone clearing a list.
+_RECEIVED_FOR = timedelta(days=1)
 
 # Headings, rules and bare keys come back with the lines under them, but are no loss alone.
 _SCAFFOLD = re.compile(r"#{1,6} .*|\W*|[\w-]+:")
@@ -39,6 +41,10 @@ class Line:
         """A collected line counts too: its source still has it, and people weed those out."""
         return bool(_SCAFFOLD.fullmatch(self.text) or key_in(self.text))
 
+    def is_kept_at(self, now: datetime) -> bool:
+        span = _RECEIVED_FOR if self.received and not self.lost else KEPT_FOR
+        return self.written >= (now - span).timestamp()
+
 
 @dataclass(frozen=True)
 class Receipt:
@@ -55,10 +61,9 @@ def _file(repo: Repository, path: str) -> Path:
 
 
 def _read(file: Path, now: datetime) -> Receipt | None:
-    oldest = (now - KEPT_FOR).timestamp()
     try:
         found = json.loads(file.read_bytes())
-        lines = tuple(Line(**line) for line in found["lines"] if line["written"] >= oldest)
+        lines = tuple(it for it in (Line(**line) for line in found["lines"]) if it.is_kept_at(now))
         return Receipt(found["path"], found["branch"], found["text"], lines)
     except (FileNotFoundError, ValueError, KeyError, TypeError):
         return None
