@@ -68,9 +68,10 @@ def test_a_weekday(
     telegram.fail(500)
     timer("briefing", code=1)
     at("07:10")
-    weather.down = False
     telegram.fail(429)
-    assert timer("collect", "briefing")
+    assert timer("briefing")
+    weather.down = False
+    assert timer("collect", "mirror")
     [briefing] = telegram.texts
     assert all(it in briefing for it in ("<Q1> report & slides", "1 overdue", "Standup", "Maya"))
     assert "Weather could not be read" in briefing and "[ ]" not in briefing

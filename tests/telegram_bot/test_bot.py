@@ -1,5 +1,7 @@
 """What the bot does with what it is told."""
 
+import subprocess
+import sys
 from datetime import datetime
 
 import pytest
@@ -182,3 +184,55 @@ def test_decisions_are_buttons_sent_once(vault, telegram, start_bot):
     assert [(it.text, it.buttons) for it in telegram.sent] == [
         ("Which <tiles>?\nPicked: Marble", ())
     ]
+
+
+def test_a_markers_decision_reaches_the_owner_once(vault, telegram, start_bot):
+    def post(text):
+        vault.rooms.post("kitchen", text, speaker="assistant")
+
+    telegram.configure(
+        f"bot: {{poll_seconds: 1}}\nwake: {{default: {{telegram: {telegram.owner}}}}}"
+    )
+    bot = start_bot(vault)
+    bot.until(lambda: "Listening" in bot.log)
+    post("[decision] Which tiles?\n- Slate\n- Cork")
+    bot.until(lambda: any(it.buttons for it in telegram.sent))
+    assert telegram.texts == ["Which tiles?\nAsked in kitchen"]
+    post("[blocked] No ladder")
+    assert bot.stop() == 0
+    post("[decision] Which tap?\n- Brass\n- Steel")
+    _, ladder, tap = telegram.texts
+    assert "No ladder" in ladder and "Which tap?" in tap and vault.status().ok
+
+
+def test_voice_in_a_room(vault, telegram, llm_server, start_bot):
+    telegram.configure(
+        f"transcription:\n  url: {llm_server.url}\n  model: tiny-ears\n"
+        f"bot:\n  rooms:\n    {telegram.group}: family\n"
+    )
+    llm_server.say("[blocked] The ladder is gone")
+    llm_server.respond(400)
+    telegram.speak(b"OggS one", chat=telegram.group)
+    telegram.speak(b"OggS two", chat=telegram.group)
+    start_bot(vault).settle()
+    assert note(vault, "Rooms/family.md").count("The ladder is gone") == 1
+    assert telegram.texts == ["The recording could not be written down. It is kept for the owner."]
+    assert [it.read_bytes() for it in vault.root.glob("Journal/*.ogg")] == [b"OggS two"]
+
+
+def test_chat_ids_are_found_before_any_is_set_and_no_message_is_lost(vault, telegram, start_bot):
+    def chats():
+        command = [sys.executable, "-m", "vaultsync", "-C", vault.root, "bot", "--chats"]
+        done = subprocess.run(command, capture_output=True, text=True, timeout=60)
+        return done.stdout + done.stderr
+
+    config_file().write_text(f"telegram: {{url: {telegram.url}}}")
+    assert "Send the bot /start" in chats()
+    telegram.say("/start")
+    telegram.say("Early words", date=SENT)
+    telegram.say("/start", chat=telegram.group, topic=7)
+    assert chats() == f"{telegram.owner}  Sam\n{telegram.group}/7  a topic of the group\n"
+    telegram.configure()
+    (bot := start_bot(vault)).settle()
+    assert "Early words" in note(vault, "Daily/2021-03-21.md")
+    assert "The bot is running" in chats() and bot.stop() == 0

@@ -133,3 +133,24 @@ def test_bad_settings_are_explained(telegram, yaml, remedy):
     telegram.configure(yaml)
     with pytest.raises(VaultError, match=remedy):
         load_bot_settings(load_device().telegram)
+
+
+# Each look at the clock in the thread that answers finds it 25 minutes on.
+HURRY = """
+import itertools, sys, time
+real, looks = time.monotonic, itertools.count()
+def monotonic():
+    is_answering = sys._getframe(1).f_globals["__name__"] == "vaultsync.bot.answering"
+    return real() + (1500 * next(looks) if is_answering else 0)
+time.monotonic = monotonic
+"""
+
+
+def test_after_an_hour_it_asks_for_the_message_again_and_goes_on(vault, telegram, start_bot):
+    telegram.fail(502, 502, 502, method="file")
+    telegram.speak(b"OggS")
+    telegram.say("The next one")
+    start_bot(vault, HURRY).settle()
+    expected = ("I keep trying", "I gave up on a message. Send it again.", "Saved in")
+    assert all(words in text for words, text in zip(expected, telegram.texts, strict=True))
+    assert (logged(vault), trouble(vault)) == (["The next one"], "")

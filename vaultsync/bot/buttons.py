@@ -27,6 +27,7 @@ def as_buttons(decision: Decision) -> Answer:
     if decision.state != "open":
         return Answer([*lines, line(_outcome(decision))])
     lines += [line(decision.context)] * bool(decision.context)
+    lines += [line(f"Asked in {decision.room}")] * bool(decision.room)
     labels = [f"{n}. {option}" for n, option in enumerate(decision.options, 1)]
     lines += map(line, labels if any(len(it) > _LABEL // 2 for it in labels) else ())
     buttons = (

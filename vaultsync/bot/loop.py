@@ -31,7 +31,7 @@ def run_bot(vault: Vault, telegram: Telegram, stop: threading.Event) -> None:
     token()
     busy = threading.Lock()
     ended: Future[None] = Future()
-    with sole_bot(repo) as report:
+    with sole_bot(repo, settings.owner) as report:
         line = Line(telegram, repo.state_dir, report, stop)
 
         def work() -> None:

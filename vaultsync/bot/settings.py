@@ -64,6 +64,6 @@ def load_bot_settings(telegram: Telegram) -> BotSettings:
     if not (owner := settings.owner or telegram.chat):
         raise VaultError(
             f"The bot has nobody to answer. Put your numeric Telegram id in {file}, "
-            "as telegram.chat or bot.owner."
+            "as telegram.chat or bot.owner. `vaultsync bot --chats` shows it."
         )
     return replace(settings, owner=owner)

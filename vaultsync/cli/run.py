@@ -39,6 +39,8 @@ def run(job: str, dry_run: bool, if_due: bool, as_json: bool) -> None:
             say(f"{'would ' * dry_run}{change.action}: {change.what} ({change.path})")
         elif change.action == "show":
             say(change.what)
+        elif change.action == "not repeat":
+            say("Not sent: today's went out already. --dry-run shows how it reads now.")
         else:
             # Under a timer this goes to the system's journal, which is no place for the text.
             say("Sent to Telegram.")

@@ -9,7 +9,7 @@ from vaultsync.feeds.day.readings import Reading
 from vaultsync.jobs.collect import fetch, take_in
 from vaultsync.jobs.job import JobChange
 from vaultsync.jobs.note import read_agenda, readings_held
-from vaultsync.jobs.sending import send_to_owner
+from vaultsync.jobs.sending import send_to_owner, was_sent
 from vaultsync.memory.daily import daily_path
 from vaultsync.session import Call
 from vaultsync.telegram.message import plain
@@ -47,7 +47,11 @@ def briefing(call: Call, dry_run: bool) -> list[JobChange]:
         call.now,
         partial(address_of, settings=settings, device=this_device()),
     )
-    is_sent = not dry_run and send_to_owner(call, f"briefing:{day}", message)
+    key = f"briefing:{day}"
+    if not dry_run and was_sent(call, key):
+        action = "not repeat"
+    else:
+        action = "send" if not dry_run and send_to_owner(call, key, message) else "show"
     if failure:
         raise failure
-    return [*changes, JobChange("send" if is_sent else "show", "Telegram", plain(message))]
+    return [*changes, JobChange(action, "Telegram", plain(message))]

@@ -5,12 +5,9 @@ import re
 from contextlib import suppress
 
 from vaultsync.config import Settings
-from vaultsync.device import load_device
 from vaultsync.jobs.job import JobChange
-from vaultsync.jobs.sending import send_to_owner
+from vaultsync.jobs.sending import send_to_owner, was_sent
 from vaultsync.session import Call
-from vaultsync.telegram.chat import Chat
-from vaultsync.telegram.delivery import is_delivered
 from vaultsync.telegram.message import bold, line, plain
 
 _FRESH_SECONDS = 3 * 3600
@@ -19,13 +16,13 @@ _HEADING = re.compile(r"Check-in: (.+), (\d{4}-\d\d-\d\d)\n")
 
 
 def checkin(call: Call, dry_run: bool) -> list[JobChange]:
-    now, chat, changes = call.now, Chat(load_device().telegram.chat), []
+    now, changes = call.now, []
     for reminder in call.settings.checkins:
         at = reminder.at.last(now)
         if not at or at.date() != now.date() or now.timestamp() - at.timestamp() > _FRESH_SECONDS:
             continue
         key = f"checkin:{reminder.name}:{at:%Y-%m-%dT%H:%M}"
-        if is_delivered(call.session.repo.state_dir, chat, key):
+        if was_sent(call, key):
             continue
         message = [bold(f"Check-in: {reminder.name}, {at.date()}"), line(reminder.text)]
         sent = not dry_run and send_to_owner(call, key, message, "reply" if reminder.wins else ())

@@ -17,6 +17,7 @@ from vaultsync.session import Call
 from vaultsync.work.addresses import this_device
 
 _CLOSED_KEPT = 2000
+_REST = "The rest is in the daily note."
 _log = logging.getLogger("vaultsync")
 
 
@@ -30,10 +31,14 @@ def collect(call: Call, dry_run: bool) -> list[JobChange]:
     if readings.unclosed:
         failures.append(f"A ticked task is not closed in Todoist yet. {readings.unclosed}")
     if failures:
-        raise VaultError(
-            "\n".join([*failures, *["The rest is in the daily note."] * (not dry_run)])
-        )
+        raise VaultError("\n".join([*failures, *[_REST] * (not dry_run)]))
     return changes
+
+
+def is_told_by_feeds(call: Call, failure: str) -> bool:
+    """Whether the feeds' own lines in `status` say all that this failure of `collect` does."""
+    readings = load_readings(call.session.repo.state_dir)
+    return failure.endswith(_REST) and bool(readings.dead or readings.unclosed)
 
 
 def fetch(call: Call, readings: Readings, is_wanted: Callable[[Reading | None], bool]) -> list[str]:

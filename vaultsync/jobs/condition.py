@@ -6,6 +6,7 @@ from datetime import datetime
 
 from vaultsync.errors import Problem
 from vaultsync.jobs import timers, timing
+from vaultsync.jobs.collect import is_told_by_feeds
 from vaultsync.jobs.record import LastRun, is_running, last_runs
 from vaultsync.session import Call
 
@@ -48,6 +49,8 @@ def problems(call: Call, names: Collection[str]) -> Iterator[Problem]:
     runs = last_runs(call.session.repo)
     for name in names:
         last = runs.get(name)
+        if last and name == "collect" and is_told_by_feeds(call, last.failure):
+            continue
         # One that is switched off would show its last failure for ever.
         if last and timing.times_of(name, call.settings) and _result(call, name, last) == "failed":
             if call.audience.is_owner:

@@ -9,8 +9,8 @@ from vaultsync.errors import VaultError, os_errors_explained, suggestion
 from vaultsync.jobs import finance, timers, timing
 from vaultsync.jobs.brief import brief
 from vaultsync.jobs.briefing import briefing
-from vaultsync.jobs.collect import collect
 from vaultsync.jobs.checkin import checkin
+from vaultsync.jobs.collect import collect
 from vaultsync.jobs.digest import digest
 from vaultsync.jobs.job import JobChange, JobResult
 from vaultsync.jobs.mirror import mirror

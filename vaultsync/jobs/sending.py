@@ -3,7 +3,7 @@
 from vaultsync.device import load_device
 from vaultsync.session import Call
 from vaultsync.telegram.chat import Chat
-from vaultsync.telegram.delivery import deliver
+from vaultsync.telegram.delivery import deliver, is_delivered
 from vaultsync.telegram.message import Message, Prompt
 
 _PATIENCE_SECONDS = 180.0
@@ -18,3 +18,7 @@ def send_to_owner(call: Call, key: str, message: Message, prompt: Prompt = ()) -
     with call.session.released():
         deliver(state_dir, settings, Chat(settings.chat), key, message, _PATIENCE_SECONDS, prompt)
     return True
+
+
+def was_sent(call: Call, key: str) -> bool:
+    return is_delivered(call.session.repo.state_dir, Chat(load_device().telegram.chat), key)

@@ -19,7 +19,7 @@ _PATIENCE_SECONDS = 1
 
 
 @contextmanager
-def sole_bot(repo: Repository) -> Iterator[Report]:
+def sole_bot(repo: Repository, owner: int) -> Iterator[Report]:
     """The lock dies with its process. The record is removed only by a clean stop."""
     file = _file(repo)
     lock, is_over = FileLock(file.with_suffix(".lock")), False
@@ -27,8 +27,9 @@ def sole_bot(repo: Repository) -> Iterator[Report]:
     def report(failure: str) -> None:
         # On a full disk the bot goes on, and its log has the cause.
         with suppress(OSError):
-            if not is_over and _record(repo) != (os.getpid(), failure):
-                overwrite(file, json.dumps({"pid": os.getpid(), "failure": failure}).encode())
+            if not is_over and _record(repo) != (os.getpid(), failure, owner):
+                record = {"pid": os.getpid(), "failure": failure, "owner": owner}
+                overwrite(file, json.dumps(record).encode())
 
     with os_errors_explained():
         file.parent.mkdir(parents=True, exist_ok=True)
@@ -52,16 +53,21 @@ def sole_bot(repo: Repository) -> Iterator[Report]:
 
 
 def problems(repo: Repository, is_owner: bool) -> list[Problem]:
-    pid, failure = _record(repo)
+    pid, failure, _ = _record(repo)
     why = f": {failure}" if failure and is_owner else "."
-    if pid and not _is_running(repo):
+    if pid and not is_running(repo):
         record = os.path.relpath(_file(repo), repo.root)
         remedy = f"Start `vaultsync bot` again; or, to do without it, delete {record}."
         return [Problem("bot", f"The bot has died, so no message is being saved{why}", remedy)]
     return [Problem("bot", f"The bot is failing{why}", "It retries.")] if failure else []
 
 
-def _is_running(repo: Repository) -> bool:
+def serves(repo: Repository, chat: int) -> bool:
+    """Whether a bot is running here, and well, with this chat as its owner's."""
+    return _record(repo)[1:] == ("", chat) and is_running(repo)
+
+
+def is_running(repo: Repository) -> bool:
     try:
         with FileLock(_file(repo).with_suffix(".lock"), timeout=0):
             return False
@@ -73,9 +79,9 @@ def _file(repo: Repository) -> Path:
     return repo.state_dir / "bot.json"
 
 
-def _record(repo: Repository) -> tuple[int | None, str]:
+def _record(repo: Repository) -> tuple[int | None, str, int | None]:
     try:
         found = json.loads(_file(repo).read_bytes())
-        return int(found["pid"]), str(found["failure"])
+        return int(found["pid"]), str(found["failure"]), found.get("owner")
     except (OSError, ValueError, LookupError, TypeError):
-        return None, ""
+        return None, "", None

@@ -29,7 +29,7 @@ def deliver(
     patience: float,
     prompt: Prompt = (),
 ) -> None:
-    """Under a `key` that was begun, the rest of that message is sent, and `message` is ignored.
+    """Once a part under this `key` is confirmed, the rest of that message is sent, not `message`.
 
     `patience` is how many seconds it waits, in all, when Telegram asks for a pause.
     """
@@ -42,7 +42,9 @@ def deliver(
     with os_errors_explained(), FileLock(folder / f"{chat.id}.lock"):
         if (missing := _missing(receipt)) is None:
             _forget_old(folder)
-            _note(receipt, missing := parts_of(message))
+            # If no receipt can be written, each try would send the first part again.
+            _note(receipt, None)
+            missing = parts_of(message)
         while missing:
             try:
                 send_part(settings, chat, missing[0], () if missing[1:] else prompt)
@@ -67,13 +69,13 @@ def _receipt(state_dir: Path, chat: Chat, key: str) -> Path:
 
 
 def _missing(receipt: Path) -> list[str] | None:
-    """A damaged receipt counts as none: twice is better than never."""
+    """None until a part is confirmed. So is a damaged receipt: twice is better than never."""
     with suppress(FileNotFoundError, ValueError, LookupError, TypeError):
         return [str(part) for part in json.loads(receipt.read_bytes())["missing"]]
     return None
 
 
-def _note(receipt: Path, missing: list[str]) -> None:
+def _note(receipt: Path, missing: list[str] | None) -> None:
     with (spare := receipt.with_suffix(".new")).open("wb") as file:
         file.write(json.dumps({"missing": missing}).encode())
         file.flush()

@@ -53,7 +53,7 @@ def test_a_morning_with_every_feed(vault, telegram, todoist, calendar, weather, 
     assert read(vault).split("\n\n")[2:] == [
         "### Work",
         "- [ ] Send the report #p1 (2 days overdue, Office)\n"
-        "- [ ] [[Tasks/T-01|T-01]] Sign the offer &#35;work (1 day overdue)",
+        "- [ ] [[Tasks/T-01|T-01]] Sign the offer (1 day overdue)",
         "### Side business",
         "- [ ] Ship the mugs #p2 (due today, 15:00, Shop) #private",
         "### Personal",
@@ -83,7 +83,7 @@ def test_a_morning_with_every_feed(vault, telegram, todoist, calendar, weather, 
         "2 tasks due today, 2 overdue. 2 events.",
         "Work (2 overdue)\n• All day Offsite\n• 10:00–10:30 Review with Maya (Room 4)\n"
         "• Send the report (p1, 2 days overdue, Office)\n"
-        "• T-01 Sign the offer #work (1 day overdue)",
+        "• T-01 Sign the offer (1 day overdue)",
         "Side business\n• Ship the mugs (p2, due today, 15:00, Shop)",
         "Personal\n• Collect the tablets (due today, Inbox)",
         "Mail (1 unread)\n• Tom Ng: Lunch?",
@@ -143,8 +143,9 @@ def test_a_dead_feed_is_named_with_its_age(vault, telegram, todoist, calendar, w
     assert "• Todoist could not be read. Its last data is 24 hours old." in text
     assert "• Calendar Work could not be read. Its last data is 24 hours old." in text
     assert "Events may be missing." in text and "No events" not in text
-    assert len([it for it in vault.status().problems if it.kind == "feed"]) == 2
-    assert "Todoist" not in str(vault.status("shared").problems)
+    assert [it.kind for it in vault.status().problems] == ["feed", "feed"]
+    assert [it.message for it in vault.status("shared").problems] == ["A feed failed."]
+    assert [it.result for it in vault.status().jobs if it.name == "collect"] == ["failed"]
 
     vault.run("collect")
     assert vault.status().ok and "could not" not in read(vault, TOMORROW)
@@ -263,3 +264,59 @@ def test_the_age_of_data_counts_real_hours(vault, telegram, weather, at):
     at("03-30T07:00")
     weather.answer()
     assert "Weather could not be read. Its last data is 23 hours old." in briefed(vault)
+
+
+def test_a_tasks_tags_do_not_clutter_its_line(vault, telegram):
+    telegram.configure()
+    vault.tasks.add("Send invoice #work #q1/late", due="today")
+    vault.tasks.add("Ask #acme about it #side", due="today")
+    text = briefed(vault)
+    assert "T-01 Send invoice (due" in text and "T-02 Ask acme about it (due" in text
+    assert "]] Send invoice (due" in read(vault) and "&#" not in read(vault)
+
+
+def test_a_briefing_is_fresh_when_it_goes_out_and_says_if_it_did_not(vault, telegram, weather, at):
+    telegram.configure(weather.settings)
+    weather.answer()
+    telegram.fail(500)
+    with pytest.raises(VaultError, match="did not confirm"):
+        vault.run("briefing")
+    at("03-20T07:30")
+    assert [vault.run("briefing").changes[-1].action for _ in "12"] == ["send", "not repeat"]
+    [text] = telegram.texts
+    assert "Light rain" in text and "could not be read" not in text
+
+
+def test_no_shared_read_has_a_private_line_now_or_in_history(
+    vault, telegram, todoist, calendar, mailbox, git
+):
+    telegram.configure(todoist.settings + calendar.settings + mailbox.settings)
+    todoist.add("Feed the zebra", "2031-03-20")
+    todoist.add("Send the report", "2031-03-20", "Office")
+    calendar.add("Zebra talk with Maya", "20310320T090000Z")
+    mailbox.add("Zebra <z@example.org>", "Report on the zebra")
+    vault.tasks.add("Wash the zebra", due="today", private=True)
+    vault.run("collect")
+    tick(vault, "Feed")
+    tick(vault, "[[Tasks/T-01")
+    calendar.events.clear()
+    for job in ("collect", "mirror", "today", "brief"):
+        vault.run(job)
+
+    def reads(audience):
+        question = "What about Maya Chen and the report today?"
+        found = [
+            vault.history(audience=audience),
+            vault.history(note=TODAY, audience=audience),
+            vault.note_at(TODAY, "today", audience=audience),
+            vault.entity("Maya Chen", audience=audience),
+            vault.search("report talk wash feed", audience=audience),
+            vault.context(question, audience=audience),
+            vault.messages.today(audience),
+        ]
+        return [repr(it).lower() for it in found]
+
+    shared = " ".join(reads("shared"))
+    assert "zebra" in reads("owner")[0] and "send the report" in shared
+    assert "zebra" not in shared + git(vault.root, "log", "--format=%B").lower()
+    assert "comes up today" not in shared

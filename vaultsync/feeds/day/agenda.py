@@ -1,6 +1,7 @@
 """The day's tasks and events, from the feeds and the vault, for the note and the briefing alike."""
 
 import datetime
+import re
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 
@@ -114,8 +115,17 @@ def _of_task(task: Task, card: Card, category: str) -> Chore:
     details = ("waits on you",) if task.waits_on_person else (state, owner)
     priority = _PRIORITIES.get(task.priority or "", _NORMAL)
     private = task.private or category == "personal"
-    text, key = untagged(shown(task.title)), task_key(task, card)
+    text, key = _without_tags(task.title), task_key(task, card)
     return Chore(key, text, category, priority, task.due, details, private, task)
+
+
+def _without_tags(title: str) -> str:
+    """They would tag the daily note too. Those at the end go, and the others become words."""
+    text = untagged(shown(title))
+    if not (names := "|".join(map(re.escape, read_inline(title).tags))):
+        return text
+    text = re.sub(rf"(?: #(?:{names}))+$", "", text)
+    return re.sub(rf"(?<![\w/])#(?=(?:{names})(?!\w))", "", text)
 
 
 def _category(task: Task, card: Card, nodes: dict[str, Node], settings: Settings) -> str:

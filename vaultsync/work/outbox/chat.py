@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from vaultsync.device import Links, load_device
+from vaultsync.store import bot_presence
 from vaultsync.store.repository import Repository
 from vaultsync.telegram.chat import Chat
 from vaultsync.telegram.delivery import deliver
@@ -14,6 +15,7 @@ from vaultsync.work.outbox.senders import idempotency_key
 
 _WITHHELD = "There is news here for the owner alone, so it is not shown in a group."
 _BRIEF = re.compile(r"brief:\d{4}-\d\d-\d\d")
+_MARKER = re.compile(r"m[0-9a-f]{11}")
 _LINK = re.compile(r"\[((?:\\.|[^\[\]\\])++)\]\((\w+://[^\s()]++)\)")
 _ESCAPE = re.compile(r"\\([\\`*_\[\]<>~|&])")
 
@@ -30,7 +32,15 @@ class TelegramChat:
         # With the briefing's receipt, whichever of the two comes second is not sent.
         key = wake_up.key.replace("brief:", "briefing:") if _BRIEF.fullmatch(wake_up.key) else key
         repo.close()
+        # The bot brings it to this chat, with buttons.
+        if _is_of_a_decision(wake_up) and bot_presence.serves(repo, self.chat.id):
+            return
         deliver(repo.state_dir, device.telegram, self.chat, key, message, self.seconds)
+
+
+def _is_of_a_decision(wake_up: WakeUp) -> bool:
+    """A marker's wake-up has the marker's id as its uid too, unless it made a decision."""
+    return bool(_MARKER.fullmatch(wake_up.key)) and wake_up.uid != wake_up.key
 
 
 def _with_links(text: str, links: Links) -> Line:

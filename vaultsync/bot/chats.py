@@ -1,0 +1,37 @@
+"""Finds the ids that the settings need, in the messages that wait for the bot."""
+
+from telegram import Message
+
+from vaultsync.device import Telegram
+from vaultsync.errors import VaultError
+from vaultsync.notes.inert import one_line
+from vaultsync.store.bot_presence import is_running
+from vaultsync.store.repository import Repository
+from vaultsync.telegram.api import ask
+from vaultsync.telegram.chat import Chat
+
+
+def waiting_chats(repo: Repository, telegram: Telegram) -> dict[Chat, str]:
+    """Each with its name. With no offset nothing is confirmed, so the bot still gets it all."""
+    if is_running(repo):
+        raise VaultError(
+            "The bot is running, and asking Telegram would end it. Stop it, write in the chat "
+            "that you want the id of, and run this again."
+        )
+    updates = ask(telegram, lambda bot: bot.get_updates())
+    if not (found := dict(_named(it.message) for it in updates if it.message)):
+        raise VaultError(
+            "No message is waiting. Send the bot /start in the chat that you want the id of, "
+            "and run this again."
+        )
+    return found
+
+
+def _named(message: Message) -> tuple[Chat, str]:
+    chat = Chat(message.chat.id, message.message_thread_id if message.is_topic_message else None)
+    if chat.is_group:
+        kind = "a topic of the group" if chat.topic else "the group"
+        return chat, one_line(f"{kind} {message.chat.title or ''}")
+    user = message.from_user
+    handle = f"@{user.username}" if user and user.username else ""
+    return chat, one_line(f"{user.full_name if user else ''} {handle}")
