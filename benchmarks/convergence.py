@@ -113,7 +113,7 @@ class Clones(RuleBasedStateMachine):
             tally["lines checked"] += len(self.written - self.deleted)
             tally["merges"] += int(git(self.roots[0], "rev-list", "--merges", "--count", "HEAD"))
         finally:
-            shutil.rmtree(self.folder)
+            shutil.rmtree(self.folder, ignore_errors=True)
 
 
 def word(words: random.Random) -> str:
@@ -145,7 +145,7 @@ def main() -> None:
         suppress_health_check=list(HealthCheck),
         phases=[Phase.generate, *([Phase.shrink] if options.shrink else [])],
     )
-    with tempfile.TemporaryDirectory() as folder:
+    with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as folder:
         clones(template := Path(folder) / "template", 3, notes)
 
         @seed(options.seed)

@@ -81,7 +81,8 @@ def main() -> None:
     if options.work:
         work(Path(options.work[0]), options.work[1])
     chance, tally, saved = random.Random(options.seed), Counter[str](), list[str]()
-    with tempfile.TemporaryDirectory() as folder:
+    # git may still be packing objects in the background.
+    with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as folder:
         root, other = clones(Path(folder), 2, dict.fromkeys(_NOTES, "## Log\n"))
         elsewhere = edit_elsewhere(other, "first")
         # The first round is timed, so that kills spread over a whole one on any machine.

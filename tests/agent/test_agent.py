@@ -59,6 +59,12 @@ def test_a_note_saved_by_rename_is_found_and_committed_alone(
     assert "loft" in git(root, "log", "-1", "--format=%s")
 
 
+def has_run_its_jobs(root):
+    with Vault(root) as vault:
+        is_all_begun = vault.due_jobs(upkeep=True) == []
+        return is_all_begun and all(job.result != "running" for job in vault.status().jobs)
+
+
 def test_folders_are_followed_as_they_come_move_and_go(root, start, save, until, head):
     start(root)
     save(root, {"Guides/Boat/Engine/oil.md": "Change the oil yearly.\n"})
@@ -110,20 +116,21 @@ def test_there_is_one_agent_and_a_killed_one_is_told_of_and_replaced(root, start
 
 
 @pytest.mark.parametrize("arguments", [(), ("--polling",)])
-def test_the_agent_of_a_vault_that_is_gone_stops_and_leaves_nothing(root, start, until, arguments):
+def test_the_agent_of_a_vault_that_is_gone_stops_and_writes_no_note(root, start, until, arguments):
     agent = start(root, *arguments)
-    until(lambda: Vault(root).due_jobs(upkeep=True) == [])
+    until(lambda: has_run_its_jobs(root))
     agent.process.send_signal(signal.SIGSTOP)
     shutil.rmtree(root)
     agent.process.send_signal(signal.SIGCONT)
     assert agent.process.wait(90) == 1
     assert "deleted, moved or replaced" in agent.log
-    assert not root.exists()
+    # A chore that was under way may have made the folder of its lock again.
+    assert [*root.glob("[!.]*")] == []
 
 
 def test_the_agent_of_a_replaced_vault_makes_way_for_the_next(root, start, until, git):
     first = start(root)
-    until(lambda: Vault(root).due_jobs(upkeep=True) == [])
+    until(lambda: has_run_its_jobs(root))
     first.process.send_signal(signal.SIGSTOP)
     git(root.parent, "clone", "-q", str(root.rename(root.with_name("old"))), str(root))
     second = start(root)
@@ -190,7 +197,7 @@ def test_the_night_dates_what_was_typed_and_nobody_is_nagged(root, start, until,
     agent = start(root)
     until(lambda: "Ran tidy" in agent.log)
     assert "- 2021-05-04: Marked the queen\n" in git(root, "show", f"HEAD:{path}")
-    until(lambda: Vault(root).due_jobs(upkeep=True) == [])
+    until(lambda: has_run_its_jobs(root))
 
 
 def test_two_agents_keep_two_devices_in_step_through_an_outage(

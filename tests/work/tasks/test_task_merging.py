@@ -91,7 +91,8 @@ def test_two_t14_become_two_tasks(clone, sync, at, save, turn):
             "- see T-16",
         ]
         assert (vault.root / "Work/Odd.md").read_bytes() == "T-16 é\r\n".encode("utf-16")
-        assert "T-16" in (view := read(vault, "Work/View.md")) and not is_hand_edited(view)
+        view = read(vault, "Work/View.md")
+        assert "T-16" in view and not is_hand_edited(view)
         assert vault.check(everything=True) == []
     assert laptop.tasks.add("Dust").id == "T-17"
 
