@@ -35,14 +35,19 @@ class AgentSettings:
     rescan_seconds: float = setting(1800.0, number(1, _DAY))
 
 
+def _server_and_path(value: Value, example: str) -> tuple[str, str]:
+    found = _ADDRESS.fullmatch(value.strip()) if isinstance(value, str) else None
+    if not found or int(found["port"] or 0) > 65535:
+        raise ValueError(f"an address like {example}, with no password or query")
+    return found["server"], (found["path"] or "").rstrip("/")
+
+
 def _base_address(value: Value) -> str:
     """A bare host, or the whole address of one operation, is read as the base that it implies."""
     if value == "":
         return ""
-    found = _ADDRESS.fullmatch(value.strip()) if isinstance(value, str) else None
-    if not found or int(found["port"] or 0) > 65535:
-        raise ValueError("an address like http://localhost:11434/v1, with no password or query")
-    return found["server"] + _OPERATION.sub("", (found["path"] or "").rstrip("/") or "/v1")
+    server, path = _server_and_path(value, "http://localhost:11434/v1")
+    return server + _OPERATION.sub("", path or "/v1")
 
 
 @dataclass(frozen=True)
@@ -72,10 +77,8 @@ def _opener(value: Value) -> str:
 
 
 def _site(value: Value) -> str:
-    found = _ADDRESS.fullmatch(value.strip()) if isinstance(value, str) else None
-    if not found or int(found["port"] or 0) > 65535:
-        raise ValueError("an address like https://notes.example.org, with no password or query")
-    return found["server"] + quote((found["path"] or "").rstrip("/"), safe="/%")
+    server, path = _server_and_path(value, "https://notes.example.org")
+    return server + quote(path, safe="/%")
 
 
 @dataclass(frozen=True)

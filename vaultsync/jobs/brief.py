@@ -2,6 +2,7 @@
 
 from functools import partial
 
+from vaultsync.device import Device
 from vaultsync.errors import VaultError
 from vaultsync.jobs.board import board_locked, in_message
 from vaultsync.jobs.job import JobChange
@@ -32,7 +33,7 @@ def brief(call: Call, dry_run: bool) -> list[JobChange]:
             query = "SELECT 1 FROM told WHERE room = ? AND key = ?"
             if database.execute(query, (hub.key, key)).fetchone():
                 return []
-        wake = not _gets_the_briefing(call, hub.name)
+        wake = not _gets_the_briefing(call, hub.name, device)
         if not dry_run:
             # Private, so that it is dropped if the hub is opened to others before it is sent.
             tell(call, hub.name, text, key=key, private=hub.hears_private, wake=wake)
@@ -40,10 +41,10 @@ def brief(call: Call, dry_run: bool) -> list[JobChange]:
     return [JobChange("post", hub.path, f"the brief for {day}{quietly}")]
 
 
-def _gets_the_briefing(call: Call, hub: str) -> bool:
+def _gets_the_briefing(call: Call, hub: str, device: Device) -> bool:
     try:
         target = load_targets().of(hub)
     except VaultError:
         return False
-    is_own = isinstance(target, TelegramChat) and target.chat == Chat(this_device().telegram.chat)
+    is_own = isinstance(target, TelegramChat) and target.chat == Chat(device.telegram.chat)
     return is_own and call.settings.schedule.briefing.falls_on(call.now.date())

@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from vaultsync.device import Endpoint
 from vaultsync.llm import ModelError, chat
 from vaultsync.memory.clauses import Clause, content_words
-from vaultsync.memory.support import Evidence, evidence_in, support_for
+from vaultsync.memory.support import REFERS_BACK, Evidence, evidence_in, support_for
 from vaultsync.memory.tokens import estimate_tokens
 from vaultsync.notes.inert import one_line
 from vaultsync.notes.secrets import find_secrets
@@ -46,7 +46,6 @@ SCHEMA = _object(facts={"type": "array", "items": _FACT, "maxItems": MOST})
 
 _FENCE = re.compile(r"\A```(?:json)?|```\Z")
 _THE_USER = re.compile(r"(?:the )?(user|owner)(?:['’]s)? ", re.IGNORECASE)
-_DANGLING = re.compile(r"(?:s?he|his|her|its?|they|their|that|this)\b", re.IGNORECASE)
 _OWNER = re.compile(r"\b(?:I|we)\b", re.IGNORECASE)
 _SOMEONE_ELSE = re.compile(r"\b(?:who|which|that|s?he|his|her|it|they|their|my|our)\b", re.I)
 _SECOND_FACT = re.compile(r"(?:[,;.]| and| but) (?:I|[Mm]y|[Ww]e|[Oo]ur) ")
@@ -123,7 +122,7 @@ def _standing_alone(text: str, said: str) -> str:
 def _is_one_fact(text: str) -> bool:
     """Two facts on one line could not be corrected or forgotten apart."""
     is_sentence = " " in text or not text.isascii()
-    is_whole = is_sentence and not _DANGLING.match(text)
+    is_whole = is_sentence and not REFERS_BACK.match(text)
     return is_whole and len(text) <= _FACT_CHARACTERS and not _SECOND_FACT.search(text)
 
 
@@ -150,6 +149,6 @@ def _drops_subject(text: str, said: Clause) -> bool:
     *before, after = _OWNER.split(subject)
     if before:
         return bool(_SOMEONE_ELSE.search(after))
-    if _DANGLING.match(after):
+    if REFERS_BACK.match(after):
         return kept <= {word.key for word in said.words}
     return bool(content_words(after))

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 from vaultsync.memory.clauses import Clause, Word, clauses, content_words
 
-_REFERS_BACK = re.compile(r"(?:s?he|his|her|its?|they|their|that|this)\b", re.IGNORECASE)
+REFERS_BACK = re.compile(r"(?:s?he|his|her|its?|they|their|that|this)\b", re.IGNORECASE)
 _PASSIVE = re.compile(r"\bby\b")
 
 
@@ -29,7 +29,7 @@ def evidence_in(text: str, label: str = "") -> list[Evidence]:
     """`label` is true of every clause: a date, or the name of the note."""
     found: list[Evidence] = []
     for clause in clauses(text):
-        leans = found and _REFERS_BACK.match(clause.text)
+        leans = found and REFERS_BACK.match(clause.text)
         around = (*found[-1].clause.words, *found[-1].around) if leans else content_words(label)
         found.append(Evidence(clause, tuple(dict.fromkeys(around))))
     return found

@@ -7,7 +7,7 @@ from itertools import takewhile
 from vaultsync.merge.choice import changed, clash
 from vaultsync.merge.lines import clean_merge
 from vaultsync.merge.mapping import MappingMerge, Path, Policy
-from vaultsync.merge.saved import split_lines
+from vaultsync.notes.encoding import split_lines
 from vaultsync.notes.frontmatter import Frontmatter, read_frontmatter
 from vaultsync.yamltree import Value, YamlError
 

@@ -1,8 +1,7 @@
 """Folds in the conflict blocks and conflict copies that other sync tools leave."""
 
 from vaultsync.merge.note import merge_text
-from vaultsync.merge.saved import split_lines
-from vaultsync.notes.encoding import mended
+from vaultsync.notes.encoding import mended, split_lines
 from vaultsync.notes.markers import ConflictBlock, conflict_blocks
 
 

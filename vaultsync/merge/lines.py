@@ -5,7 +5,8 @@ from typing import NamedTuple
 
 from vaultsync.merge.alignment import aligned
 from vaultsync.merge.choice import changed, clash
-from vaultsync.merge.saved import join_lines, merge_saved, split_lines
+from vaultsync.merge.saved import join_lines, merge_saved
+from vaultsync.notes.encoding import split_lines
 
 
 class _Change(NamedTuple):

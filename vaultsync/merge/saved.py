@@ -38,10 +38,6 @@ def _style(data: bytes) -> tuple[bytes, bool, bool]:
     return rewrite(data, "\x01é\n"), b"\n" in plain, b"\r" in plain
 
 
-def split_lines(text: str) -> list[str]:
-    return text.removesuffix("\n").split("\n") if text else []
-
-
 def join_lines(lines: list[str], base: str, first: str, second: str) -> str:
     """Ends in a newline unless the three versions agree that it should not."""
     old, one, other = (text.endswith("\n") or not text for text in (base, first, second))

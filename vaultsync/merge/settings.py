@@ -4,8 +4,9 @@ import re
 
 from vaultsync.config import parse_settings
 from vaultsync.merge.mapping import MappingMerge, Path, Policy
-from vaultsync.merge.saved import join_lines, merge_saved, split_lines, text_of
+from vaultsync.merge.saved import join_lines, merge_saved, text_of
 from vaultsync.merge.tagging import CONFLICT
+from vaultsync.notes.encoding import split_lines
 from vaultsync.notes.inert import one_line
 from vaultsync.schema import SettingsError
 from vaultsync.yamltree import Value, YamlError

@@ -11,14 +11,13 @@ from dataclasses import dataclass, field
 from typing import Literal
 
 from vaultsync.merge.tagging import LABEL_LINE, split_block_id, untagged
-from vaultsync.notes.blocks import HERMES_SEPARATOR, Block, read_blocks
+from vaultsync.notes.blocks import HERMES_SEPARATOR, TABLE_RULE, Block, read_blocks
 
 Kind = Literal["root", "heading", "item", "line", "quote", "table", "row", "block", "rule"]
 
 _BULLET = re.compile(r"[ \t]*+(?:[-*+]|\d{1,9}[.)])(?:[ \t]++|$)")
 _OUTPUT_LINES = 500
 _RULE = re.compile(r" {0,3}([-*_])(?:[ \t]*+\1){2,}+[ \t]*")
-_TABLE_RULE = re.compile(r"(?=.*\|)(?=.*-)[ \t>|:-]++")
 _LINK_DEFINITION = re.compile(r" {0,3}\[(?!\^)[^\[\]]++\]: ++\S++(?: ++[\"'(].*)?")
 
 
@@ -166,7 +165,7 @@ def _span(lines: list[str], at: int, block: Block | None) -> tuple[Kind, int]:
         if block.kind == "code":
             return "block", block.end_line
         if block.kind == "row":
-            has_rule = at + 1 < len(lines) and _TABLE_RULE.fullmatch(lines[at + 1])
+            has_rule = at + 1 < len(lines) and TABLE_RULE.fullmatch(lines[at + 1])
             return ("table", at + 2) if has_rule else ("row", at + 1)
     if _RULE.fullmatch(line):
         return "rule", at + 1

@@ -15,7 +15,7 @@ BlockKind = Literal["heading", "item", "paragraph", "row", "code"]
 
 _LEAD = re.compile(r"^(?:[\s>]|(?:[-*+]|\d{1,9}[.)]|#{1,6})(?=\s))*+")
 _MARKERS = re.compile(r"(?:[ \t]*+(?:>|[-*+](?=[ \t]|$)|\d{1,9}[.)](?=[ \t])))*+[ \t]*")
-_TABLE_RULE = re.compile(r"(?=.*\|)(?=.*-)[ \t>|:-]++")
+TABLE_RULE = re.compile(r"(?=.*\|)(?=.*-)[ \t>|:-]++")
 _WORD = re.compile(r"[^\W_]")
 HERMES_SEPARATOR = "§"
 _BLANK = re.compile(rf"[\s>]*+|\s*+{HERMES_SEPARATOR}\s*+")
@@ -193,7 +193,7 @@ class _Walker:
         if not (span := self._take(text)):
             return
         start, end = span
-        rules = (at for at in range(start + 1, end + 1) if _TABLE_RULE.fullmatch(self._lines[at]))
+        rules = (at for at in range(start + 1, end + 1) if TABLE_RULE.fullmatch(self._lines[at]))
         rule = next(rules, None)
         if rule is None:
             self._add(kind, start, end, parent)

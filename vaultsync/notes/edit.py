@@ -7,6 +7,7 @@ import yaml
 
 from vaultsync.errors import VaultError
 from vaultsync.notes.blocks import HERMES_SEPARATOR, read_blocks
+from vaultsync.notes.encoding import split_lines
 from vaultsync.notes.frontmatter import Frontmatter, as_list, read_frontmatter, scalars
 from vaultsync.yamltree import Field
 
@@ -18,17 +19,13 @@ _NOT_TEXT = {"true", "false", "yes", "no", "on", "off", "null", "y", "n"}
 _LISTS_AS_TEXT = {"alias", "aliases", "tag", "tags"}
 
 
-def _lines(text: str) -> list[str]:
-    return text.removesuffix("\n").split("\n") if text else []
-
-
 def _joined(lines: list[str]) -> str:
     return "\n".join(lines) + "\n"
 
 
 def append_item(text: str, item: str, section: str | None = None) -> str:
     """Adds a list item at the end of `section`, which is made if missing, or of the note."""
-    lines = _lines(text)
+    lines = split_lines(text)
     front = read_frontmatter(text)
     blocks = read_blocks(lines, front.end)
     headings = [at for at, block in enumerate(blocks) if block.kind == "heading"]
@@ -96,7 +93,7 @@ def _located(text: str, key: str) -> tuple[list[str], Frontmatter, Field | None]
     if front.error:
         line, cause = front.error
         raise VaultError(f"Its frontmatter is broken at line {line}: {cause}. Mend that first.")
-    return _lines(text), front, next((f for f in reversed(front.fields) if f.key == key), None)
+    return split_lines(text), front, next((f for f in reversed(front.fields) if f.key == key), None)
 
 
 def _add_field(lines: list[str], front: Frontmatter, added: list[str]) -> None:

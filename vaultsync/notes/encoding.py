@@ -78,6 +78,10 @@ def rewrite(data: bytes, text: str) -> bytes:
     return b"".join(parts)
 
 
+def split_lines(text: str) -> list[str]:
+    return text.removesuffix("\n").split("\n") if text else []
+
+
 def matching_lines(old: list[str], new: list[str]) -> dict[int, int]:
     """For each line of `new` that stood in `old`, its place there. Both count from 0.
 

@@ -11,8 +11,9 @@ from datetime import datetime, timedelta
 from pathlib import Path
 
 from vaultsync.notes.collected import key_in
+from vaultsync.notes.encoding import split_lines
 from vaultsync.store.files import blob_id
-from vaultsync.store.lines import carried, difference, likeness, lines_of
+from vaultsync.store.lines import carried, difference, likeness
 from vaultsync.store.obstacles import branch
 from vaultsync.store.replacing import overwrite
 from vaultsync.store.repository import Repository
@@ -104,7 +105,7 @@ def record(repo: Repository, path: str, before: str, after: str, when: datetime)
         old = Receipt(path, current, before, ())
     added, removed = difference(before, after)
     lost = [replace(line, lost=True) for line in missing(old, before) if line.text not in added]
-    standing = set(lines_of(before)) & set(lines_of(after))
+    standing = set(split_lines(before)) & set(split_lines(after))
     kept = [replace(x, lost=False) if x.lost else x for x in old.lines if x.text in standing]
     write = max((line.write for line in old.lines), default=0) + 1
     new = [Line(text, when.timestamp(), write, _origin(text, removed)) for text in added.elements()]
@@ -117,7 +118,7 @@ def follow(repo: Repository, path: str, before: str, after: str, when: datetime)
     old = receipt_for(repo, path, when)
     if not old or not old.lines or old.branch != branch(repo):
         return
-    standing = set(lines_of(after))
+    standing = set(split_lines(after))
     gone = [line for line in missing(old, before) if line.text not in standing] if before else []
     kept = tuple(line for line in old.lines if line.text in standing or line in gone)
     put(repo, replace(old, text=with_lines_back(after, old, gone, ahead=True), lines=kept))
@@ -132,7 +133,7 @@ def receive(repo: Repository, path: str, before: str, after: str, when: datetime
     old = receipt_for(repo, path, when)
     if not old or not old.lines or old.branch != current:
         old = Receipt(path, current, after, ())
-    standing = set(lines_of(after))
+    standing = set(split_lines(after))
     kept = [replace(line, lost=line.text not in standing) for line in old.lines]
     write = max((line.write for line in old.lines), default=0) + 1
     new = [
@@ -169,7 +170,7 @@ def missing(receipt: Receipt, text: str) -> list[Line]:
     absent = difference(receipt.text, text)[1]
     if not absent:
         return []
-    present = set(lines_of(text))
+    present = set(split_lines(text))
     gone: list[Line] = []
     newest_standing = 0
     for line in sorted(receipt.lines, key=lambda line: -line.write):
@@ -180,7 +181,7 @@ def missing(receipt: Receipt, text: str) -> list[Line]:
                 gone.append(line)
         elif not line.is_scaffold and not line.lost:
             newest_standing = max(newest_standing, line.write)
-    typed = present - set(lines_of(receipt.text)) - {line.replaced for line in gone}
+    typed = present - set(split_lines(receipt.text)) - {line.replaced for line in gone}
     for candidate in sorted(typed):
         if not gone:
             break

@@ -6,15 +6,11 @@ from collections.abc import Iterator
 from difflib import SequenceMatcher
 from functools import lru_cache
 
-from vaultsync.notes.encoding import matching_lines
+from vaultsync.notes.encoding import matching_lines, split_lines
 
 _PREFIX = re.compile(r"^\W*(?:\[.\]\s*)?(?:\d{4}-\d\d-\d\d)?[ T]?(?:\d\d?:\d\d)?")
 _WORD = re.compile(r"\w+")
 _COMPARED_CHARACTERS = 200
-
-
-def lines_of(text: str) -> list[str]:
-    return text.removesuffix("\n").split("\n") if text else []
 
 
 def difference(old: str, new: str) -> tuple[Counter[str], Counter[str]]:
@@ -25,7 +21,7 @@ def difference(old: str, new: str) -> tuple[Counter[str], Counter[str]]:
 
 def last_changed_line(old: str, new: str) -> int:
     """Counts from 1 in `new`. If lines were only removed, it is the line above the last gap."""
-    before, after = lines_of(old), lines_of(new)
+    before, after = split_lines(old), split_lines(new)
     gaps = list(_gaps(before, after))
     changed = [at + 1 for _, come, _ in gaps for at in come]
     worded = [number for number in changed if after[number - 1].strip()]
@@ -40,7 +36,7 @@ def carried(
 
     Where both have lines of their own in one place, those of `base` lead, unless `ahead` is set.
     """
-    old, new = lines_of(base), lines_of(source)
+    old, new = split_lines(base), split_lines(source)
     gained, dropped = difference(base, source)
     to_add, to_remove = added & gained, removed & dropped
     if not to_add and not to_remove:

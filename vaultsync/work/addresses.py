@@ -9,6 +9,8 @@ from vaultsync.errors import VaultError
 from vaultsync.notes.inert import one_line
 from vaultsync.notes.links import name_of, without_ending
 
+LINK = re.compile(r"\[((?:\\.|[^\[\]\\])++)\]\((\w+://[^\s()]++)\)")
+"""As `link_to` writes one: its label, and its address."""
 _ESCAPED = re.compile(r"[\\`*_\[\]<>~|&]")
 _ENDING = re.compile(r"\.\w+$")
 

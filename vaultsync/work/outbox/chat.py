@@ -10,13 +10,13 @@ from vaultsync.store.repository import Repository
 from vaultsync.telegram.chat import Chat
 from vaultsync.telegram.delivery import deliver
 from vaultsync.telegram.message import Line, line, link
+from vaultsync.work.addresses import LINK
 from vaultsync.work.outbox.queue import WakeUp
 from vaultsync.work.outbox.senders import idempotency_key
 
 _WITHHELD = "There is news here for the owner alone, so it is not shown in a group."
 _BRIEF = re.compile(r"brief:\d{4}-\d\d-\d\d")
 _MARKER = re.compile(r"m[0-9a-f]{11}")
-_LINK = re.compile(r"\[((?:\\.|[^\[\]\\])++)\]\((\w+://[^\s()]++)\)")
 _ESCAPE = re.compile(r"\\([\\`*_\[\]<>~|&])")
 
 
@@ -47,7 +47,7 @@ def _with_links(text: str, links: Links) -> Line:
     """Only a link to a note hides its address: anyone in a room can type one to another site."""
     parts: list[str | Line] = []
     start = 0
-    for found in _LINK.finditer(text):
+    for found in LINK.finditer(text):
         if links.url and found[2].startswith(f"{links.url}/"):
             parts += [text[start : found.start()], link(_plain(found[1]), found[2])]
             start = found.end()

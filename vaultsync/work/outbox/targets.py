@@ -42,11 +42,13 @@ def _credential_name(value: Value) -> str:
 
 @dataclass(frozen=True)
 class _Target:
-    command: tuple[str, ...] = setting((), _arguments)
-    webhook: str = setting("", _address)
-    telegram: str = setting("", lambda value: str(read_chat(value)))
-    token: str = setting("", _credential_name)
-    timeout_seconds: float = setting(20.0, number(0.1, LONGEST_TIMEOUT))
+    """Any value may be a token that was pasted into the wrong place."""
+
+    command: tuple[str, ...] = setting((), _arguments, is_secret=True)
+    webhook: str = setting("", _address, is_secret=True)
+    telegram: str = setting("", lambda value: str(read_chat(value)), is_secret=True)
+    token: str = setting("", _credential_name, is_secret=True)
+    timeout_seconds: float = setting(20.0, number(0.1, LONGEST_TIMEOUT), is_secret=True)
 
 
 # Another kind of target is a key of _Target, a Sender, and a line here.
@@ -92,12 +94,7 @@ def _sender(item: Field, name: str) -> Sender | None:
         return None
     unknown: dict[str, Problem] = {}
     found, file = _nested(item, name), str(config_file())
-    try:
-        target: _Target = filled(_Target(), found, file, unknown, f"{name}.")
-    except SettingsError as error:
-        # The value may be a token that was pasted into the wrong place.
-        message = re.sub(r"cannot be .*", "cannot be that.", error.problem.message)
-        raise SettingsError(message, error.problem.remedy, error.problem.line, file) from None
+    target: _Target = filled(_Target(), found, file, unknown, f"{name}.")
     for problem in unknown.values():
         raise SettingsError(problem.message, "Remove or rename it.", problem.line, file)
     if len(kinds := [kind for kind in _KINDS if getattr(target, kind)]) != 1:
