@@ -49,6 +49,7 @@ if TYPE_CHECKING:
     from vaultsync.facade.workers import Workers
     from vaultsync.health import Status
     from vaultsync.index.graph import BrokenLink, Relation
+    from vaultsync.install.changes import Setup
     from vaultsync.install.systemd import Installation
     from vaultsync.jobs.job import JobResult
     from vaultsync.memory.answer import Answer
@@ -503,6 +504,30 @@ class Vault:
 
         with self._session.call() as call:
             return install(call, bot=bot, uninstall=uninstall, dry_run=dry_run)
+
+    def install_claude(
+        self,
+        *,
+        project: str | os.PathLike[str] | None = None,
+        room: str | None = None,
+        audience: str = "owner",
+        uninstall: bool = False,
+        dry_run: bool = False,
+    ) -> Setup:
+        """Adds the hooks, the MCP server and the skill to Claude Code's settings: the user's, or
+        those of one `project` folder."""
+        from vaultsync.install.claude import install
+
+        audience, _ = turns.speaking_in(self._session, room, audience, None)
+        with self._session.call(audience):
+            return install(
+                self.root,
+                project=None if project is None else Path(project),
+                room=room,
+                audience=audience,
+                uninstall=uninstall,
+                dry_run=dry_run,
+            )
 
     def refresh(self, paths: Collection[str] | None = None) -> None:
         """Takes these paths, or a scan of all, into the index and the graph ahead of any read."""

@@ -1,7 +1,31 @@
+from pathlib import Path
+from typing import TYPE_CHECKING
+
 import click
 
 from vaultsync.cli import options
 from vaultsync.cli.output import print_json, say
+
+if TYPE_CHECKING:
+    from vaultsync.install.changes import Setup
+
+uninstall_option = click.option("--uninstall", is_flag=True, help="Take out what this put in.")
+dry_run_option = click.option("--dry-run", is_flag=True, help="Show the change, and make none.")
+_DONE = {"create": "Created", "edit": "Edited", "remove": "Removed"}
+
+
+def print_setup(done: "Setup", as_json: bool) -> None:
+    if as_json:
+        print_json(done)
+        return
+    for change in done.changes:
+        say(f"{f'Would {change.action}' if done.dry_run else _DONE[change.action]} {change.path}")
+        for line in change.diff.split("\n")[2:]:
+            say(f"  {line}")
+    if not done.changes:
+        say("Nothing to change.")
+    for line in done.advice if done.changes else ():
+        say(line)
 
 
 @click.group()
@@ -10,8 +34,40 @@ def install() -> None:
 
     \b
     Example:
-      vaultsync install systemd --dry-run
+      vaultsync install claude --dry-run
     """
+
+
+@install.command()
+@click.option(
+    "--project",
+    metavar="FOLDER",
+    type=click.Path(path_type=Path, readable=False),
+    help="Only for Claude Code in that folder. Default: for all of this user's sessions.",
+)
+@click.option("--room", metavar="ROOM", help="The room that its conversations are in.")
+@options.audience_option
+@uninstall_option
+@dry_run_option
+@options.json_option
+def claude(
+    project: Path | None,
+    room: str | None,
+    audience: str,
+    uninstall: bool,
+    dry_run: bool,
+    as_json: bool,
+) -> None:
+    """Give Claude Code this memory: hooks, the MCP server and a skill.
+
+    \b
+    Example:
+      vaultsync install claude --project ~/code/atlas --room atlas
+    """
+    done = options.open_vault().install_claude(
+        project=project, room=room, audience=audience, uninstall=uninstall, dry_run=dry_run
+    )
+    print_setup(done, as_json)
 
 
 @install.command()

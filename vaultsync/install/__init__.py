@@ -1,1 +1,2 @@
-"""Sets a vault up in other programs. `units` writes systemd's files, and `systemd` puts them in."""
+"""Sets a vault up in other programs: systemd, and the assistants. A module for each plans what
+`changes` carries out; `units` writes systemd's files."""
