@@ -76,7 +76,7 @@ def _opener(value: Value) -> str:
     return name
 
 
-def _site(value: Value) -> str:
+def site_address(value: Value) -> str:
     server, path = _server_and_path(value, "https://notes.example.org")
     return server + quote(path, safe="/%")
 
@@ -86,8 +86,24 @@ class Links:
     """What opens a note that a message names. Obsidian needs `vault`, and the others `url`."""
 
     open: str = setting("none", _opener)
-    url: str = setting("", _site)
+    url: str = setting("", site_address)
     vault: str = setting("", text)
+
+
+def _port(value: Value) -> int:
+    if not (isinstance(value, str) and re.fullmatch("[0-9]{1,5}", value) and int(value) <= 65535):
+        raise ValueError("a port, up to 65535")
+    return int(value)
+
+
+@dataclass(frozen=True)
+class AppSettings:
+    """`url` is the app's address behind a proxy, and `silverbullet` that editor's."""
+
+    host: str = setting("127.0.0.1", text)
+    port: int = setting(8420, _port)
+    url: str = setting("", site_address)
+    silverbullet: str = setting("", site_address)
 
 
 def _person(value: Value) -> int:
@@ -101,7 +117,7 @@ class Telegram:
     """`chat` is the owner's own, or 0 on a device that sends them nothing."""
 
     chat: int = setting(0, _person)
-    url: str = setting("https://api.telegram.org", _site)
+    url: str = setting("https://api.telegram.org", site_address)
     timeout_seconds: float = setting(20.0, number(0.1, 300))
 
 
@@ -109,7 +125,7 @@ class Telegram:
 class Yahoo:
     """`url` takes the place of all of Yahoo's hosts. With "", they are asked themselves."""
 
-    url: str = setting("", _site)
+    url: str = setting("", site_address)
     timeout_seconds: float = setting(10.0, number(0.1, 300))
 
 
@@ -119,6 +135,7 @@ class Device:
     llm: Endpoint = Endpoint()
     transcription: TranscriptionEndpoint = TranscriptionEndpoint()
     links: Links = Links()
+    app: AppSettings = AppSettings()
     yahoo: Yahoo = Yahoo()
     todoist: Todoist = Todoist()
     calendars: tuple[tuple[str, Calendar], ...] = named(Calendar())

@@ -44,6 +44,7 @@ if TYPE_CHECKING:
     from vaultsync.facade.messages import Messages
     from vaultsync.facade.nodes import Nodes
     from vaultsync.facade.observing import Observed
+    from vaultsync.facade.overview import Overview
     from vaultsync.facade.rooms import Rooms
     from vaultsync.facade.task_list import Tasks
     from vaultsync.facade.workers import Workers
@@ -54,6 +55,7 @@ if TYPE_CHECKING:
     from vaultsync.jobs.job import JobResult
     from vaultsync.memory.answer import Answer
     from vaultsync.memory.context import Context
+    from vaultsync.memory.explanation import Explanation
     from vaultsync.rules import Finding
     from vaultsync.sync.cycle import Synced
     from vaultsync.sync.edits import Committed
@@ -169,6 +171,13 @@ class Vault:
         return Decisions(self._session)
 
     @property
+    def overview(self) -> Overview:
+        """For the owner's eyes: all the work, the rooms, a part of the graph, feeds and sync."""
+        from vaultsync.facade.overview import Overview
+
+        return Overview(self._session)
+
+    @property
     def keys(self) -> Keys:
         """The keys of personal facts: show, export, load and rotate."""
         from vaultsync.facade.keys import Keys
@@ -241,6 +250,14 @@ class Vault:
         audience, conversation = turns.speaking_in(self._session, room, audience, conversation)
         with self._session.call(audience) as call:
             return turns.recall_for(call, message, conversation)
+
+    def explain(self, message: str, audience: str = "owner") -> Explanation:
+        """What `recall` would give, and why. Nothing counts as recalled by it."""
+        from vaultsync.memory.explanation import explain
+
+        with self._session.call(audience) as call:
+            query, settings = parse_query(message, call.now.date()), call.settings
+            return call.read(lambda it: explain(it, query, settings.recall, settings.timezone))
 
     def context(
         self,

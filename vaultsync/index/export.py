@@ -55,12 +55,12 @@ def export(graph: "Graph", around: Named | None, depth: int, notes: bool) -> Net
         entities = {node for node in network if node.type not in ("note", "missing")}
         typed = [(a, b) for a, b, name in network.edges(data="relation") if name != "links to"]
         network = network.subgraph(entities.union(*(p for p in typed if entities.intersection(p))))
-    nodes = [Node(_id(node), node.name, node.type, node.path) for node in network]
-    edges = {Edge(_id(a), _id(b), name) for a, b, name in network.edges(data="relation")}
+    nodes = [Node(node_id(node), node.name, node.type, node.path) for node in network]
+    edges = {Edge(node_id(a), node_id(b), name) for a, b, name in network.edges(data="relation")}
     return Network(sorted(nodes, key=lambda node: node.id), sorted(edges))
 
 
-def _id(node: Named) -> str:
+def node_id(node: Named) -> str:
     if node.path is None:
         return f"{node.type}:{node.name}"
     return node.path if node.section is None else f"{node.path}#{node.name}"

@@ -1,0 +1,133 @@
+"""Why recall says what it says about one message, or stays silent."""
+
+import datetime
+from dataclasses import dataclass
+from typing import Literal
+
+import numpy as np
+
+from vaultsync.config import RecallLimits
+from vaultsync.index.catalog import Catalog
+from vaultsync.index.query import Query
+from vaultsync.index.ranking.rank import Ranked, rank
+from vaultsync.index.search import Hit, hit_at
+from vaultsync.index.storage.pieces import Kind
+from vaultsync.memory.recall import Recall, recall
+from vaultsync.memory.relevance import asks_about_days, coverage
+from vaultsync.memory.wording import plain_words
+
+_NEAR_MISSES = 4
+_LOOKED_AT = 60
+
+
+@dataclass(frozen=True)
+class WordMatch:
+    """An entry, or those around it, has a telling word itself, one `alike` in meaning, or none."""
+
+    word: str
+    how: Literal["exact", "alike", "missing"]
+    likeness: float
+
+
+@dataclass(frozen=True)
+class Weighed:
+    """`coverage` is from 0 to 1, and None where the entry was not chosen for its words."""
+
+    hit: Hit
+    why: str
+    coverage: float | None
+    words: list[WordMatch]
+
+
+@dataclass(frozen=True)
+class Explanation:
+    """`words` are the message's telling words, and `days` the first and last that it names.
+    `silence` says why nothing is recalled, and is empty when something is."""
+
+    recall: Recall
+    threshold: float
+    words: list[str]
+    entities: list[str]
+    days: tuple[datetime.date, datetime.date] | None
+    recalled: list[Weighed]
+    near: list[Weighed]
+    silence: str
+
+
+def explain(
+    catalog: Catalog, query: Query, limits: RecallLimits, zone: datetime.tzinfo | None
+) -> Explanation:
+    """Recall itself gives the verdicts, so the two cannot disagree about what is told."""
+    view, (found, _) = catalog.view, recall(catalog, query, limits, zone)
+    allowed = view.visible & ~view.scaffolding & (view["kind"] != Kind.HEADING)
+    ranked = rank(catalog, query, allowed, _LOOKED_AT)[: _LOOKED_AT + limits.memories]
+    candidates = [(hit_at(view, it.row, it.score), it) for it in ranked]
+    names = [entity.name for entity in catalog.roster.named_in(query.text)]
+    recalled = [
+        _recalled(hit, next((it for at, it in candidates if _holds(at, hit)), None), query, limits)
+        for hit in found.memories
+    ]
+    words = [term.word or term.key for term in query.terms if term.is_informative]
+    others = {
+        (hit.path, hit.line): _missed(hit, it, query, limits, len(recalled))
+        for hit, it in reversed(candidates)
+        if words and plain_words(hit.text) and not any(_holds(hit, it) for it in found.memories)
+    }
+    closest = sorted(others.values(), key=lambda it: (-(it.coverage or 0), -it.hit.score))
+    near = [it for it in closest if any(word.how != "missing" for word in it.words)][:_NEAR_MISSES]
+    days = (query.period.start, query.period.end) if query.period else None
+    silence = "" if found.text else _silence(query, near, limits)
+    return Explanation(found, limits.threshold, words, names, days, recalled, near, silence)
+
+
+def _holds(whole: Hit, part: Hit) -> bool:
+    return whole.path == part.path and whole.line <= part.line <= whole.end_line
+
+
+def _words(query: Query, ranked: Ranked) -> list[WordMatch]:
+    found = []
+    for at, term in enumerate(query.terms):
+        if term.is_informative:
+            likeness = float(ranked.matches[at])
+            counts = coverage(query, ranked.matches * (np.arange(len(query.terms)) == at)) > 0
+            how: Literal["exact", "alike"] = "exact" if likeness >= 1 else "alike"
+            found.append(WordMatch(term.word or term.key, how if counts else "missing", likeness))
+    return found
+
+
+def _recalled(hit: Hit, ranked: Ranked | None, query: Query, limits: RecallLimits) -> Weighed:
+    if ranked is None:
+        return Weighed(hit, "It is the latest line about its subject.", None, [])
+    if ranked.in_period and asks_about_days(query):
+        return Weighed(hit, "It is dated within the days that were asked about.", None, [])
+    covered = coverage(query, ranked.matches)
+    if covered >= limits.threshold:
+        why = "It covers enough of the message."
+    else:
+        why = "It covers less than the threshold, but is about what the message names."
+    return Weighed(hit, why, covered, _words(query, ranked))
+
+
+def _missed(hit: Hit, ranked: Ranked, query: Query, limits: RecallLimits, told: int) -> Weighed:
+    covered = coverage(query, ranked.matches)
+    if covered < limits.threshold:
+        why = "It covers too little of the message."
+    elif told >= limits.memories:
+        why = f"It covers enough, but only the best {limits.memories} are told."
+    else:
+        why = "It covers enough, but was passed over, as a repeat or a bare title or field is."
+    return Weighed(hit, why, covered, _words(query, ranked))
+
+
+def _silence(query: Query, near: list[Weighed], limits: RecallLimits) -> str:
+    if asks_about_days(query):
+        return "The message asks about certain days, and nothing is dated within them."
+    if not any(term.is_informative for term in query.terms):
+        return "The message has no telling word and names nobody. Small talk needs no memory."
+    if not near:
+        return "No entry has any of the message's telling words, or one close in meaning."
+    if (best := near[0].coverage or 0) >= limits.threshold:
+        return "The entries that have the message's words say nothing that bears on it."
+    return (
+        f"The closest entry covers {best:.0%} of the message, and {limits.threshold:.0%} is needed."
+    )
