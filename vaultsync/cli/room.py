@@ -3,6 +3,7 @@ import secrets
 import click
 
 from vaultsync.cli import options
+from vaultsync.cli.completion import room_names
 from vaultsync.cli.output import print_json, say
 from vaultsync.cli.reader import open_reader
 
@@ -19,7 +20,7 @@ def room() -> None:
 
 
 @room.command(cls=options.TakesText)
-@click.argument("name", metavar="ROOM")
+@click.argument("name", metavar="ROOM", shell_complete=room_names)
 @click.argument("text", nargs=-1, required=True)
 @click.option("--speaker", default="me", metavar="NAME", help="If it is not the person's message.")
 @click.option("--id", metavar="ID", help="The chat's own id for it. A repeat then counts once.")
@@ -67,7 +68,7 @@ def post(
 
 
 @room.command()
-@click.argument("name", metavar="ROOM")
+@click.argument("name", metavar="ROOM", shell_complete=room_names)
 @click.option("--peek", is_flag=True, help="Only look: the same news comes again next time.")
 @options.audience_option
 @options.json_option
@@ -87,7 +88,7 @@ def catchup(name: str, peek: bool, audience: str, as_json: bool) -> None:
 
 
 @room.command()
-@click.argument("name", metavar="ROOM")
+@click.argument("name", metavar="ROOM", shell_complete=room_names)
 @options.audience_option
 @options.json_option
 def add(name: str, audience: str, as_json: bool) -> None:
@@ -102,7 +103,7 @@ def add(name: str, audience: str, as_json: bool) -> None:
 
 
 @room.command("set")
-@click.argument("name", metavar="ROOM")
+@click.argument("name", metavar="ROOM", shell_complete=room_names)
 @click.argument("to", type=click.Choice(["owner", "shared"]))
 @options.audience_option
 @options.json_option

@@ -13,7 +13,7 @@ from vaultsync.errors import VaultError, os_errors_explained
 _COMMANDS = """
     init demo log remember journal hot fact observe search recall context ask entity graph history
     task node worker draft decision
-    room recover check sync agent bot run install key index status
+    room recover check sync agent bot run install key index status completion
 """.split()
 
 

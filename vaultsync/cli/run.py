@@ -1,11 +1,12 @@
 import click
 
 from vaultsync.cli import options
+from vaultsync.cli.completion import job_names
 from vaultsync.cli.output import print_json, say
 
 
 @click.command()
-@click.argument("job")
+@click.argument("job", shell_complete=job_names)
 @click.option("--dry-run", is_flag=True, help="Say what it would do, and change nothing.")
 @click.option("--if-due", is_flag=True, help="Only if its time has come, as a timer or cron needs.")
 @options.json_option

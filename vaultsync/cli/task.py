@@ -4,6 +4,7 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from vaultsync.cli import options
+from vaultsync.cli.completion import task_ids
 from vaultsync.cli.output import print_json, printable, say, styled
 
 if TYPE_CHECKING:
@@ -86,7 +87,7 @@ def list_(as_json: bool, **filters: Any) -> None:
 
 
 @task.command()
-@click.argument("id")
+@click.argument("id", shell_complete=task_ids)
 @_ROOM
 @options.audience_option
 @options.json_option
@@ -110,7 +111,7 @@ def show(id: str, room: str | None, audience: str, as_json: bool) -> None:
 
 
 @task.command(name="set")
-@click.argument("id")
+@click.argument("id", shell_complete=task_ids)
 @click.option("--state", type=_STATE)
 @click.option("--expect", type=_STATE, help="Change nothing unless it is in this state.")
 @click.option("--title")

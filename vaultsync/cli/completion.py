@@ -1,0 +1,72 @@
+"""Shell completion: the script for each shell, and the names that a vault offers to it."""
+
+import re
+from collections.abc import Callable, Iterable
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import click
+
+from vaultsync.cli.output import printable
+from vaultsync.errors import VaultError
+
+if TYPE_CHECKING:
+    from click.shell_completion import CompletionItem
+
+    from vaultsync.vault import Vault
+
+# bash puts a completion on the command line with no quotes.
+_PLAIN = re.compile(r"\w[\w.-]*")
+_Completer = Callable[[click.Context, click.Parameter, str], "list[CompletionItem]"]
+
+
+@click.command()
+@click.argument("shell", type=click.Choice(["bash", "zsh", "fish"]))
+@click.pass_context
+def completion(ctx: click.Context, shell: str) -> None:
+    """Print the script that completes commands, tasks, rooms and jobs.
+
+    \b
+    Example:
+      vaultsync completion bash >> ~/.bashrc
+      vaultsync completion zsh >> ~/.zshrc
+      vaultsync completion fish > ~/.config/fish/completions/vaultsync.fish
+    """
+    from click.shell_completion import BashComplete, FishComplete, ZshComplete
+
+    kind = {"bash": BashComplete, "zsh": ZshComplete, "fish": FishComplete}[shell]
+    click.echo(kind(ctx.find_root().command, {}, "vaultsync", "_VAULTSYNC_COMPLETE").source())
+
+
+def _offering(names: Callable[["Vault"], Iterable[tuple[str, str]]]) -> _Completer:
+    """`names` gives each with its description. With no vault there are none, and no error."""
+
+    def complete(ctx: click.Context, _: click.Parameter, typed: str) -> "list[CompletionItem]":
+        from click.shell_completion import CompletionItem
+
+        from vaultsync.store.repository import find_root
+        from vaultsync.vault import Vault
+
+        try:
+            given = ctx.find_root().params["vault"]
+            with Vault(Path(given).expanduser() if given else find_root(Path.cwd())) as vault:
+                found = list(names(vault))
+        except (VaultError, OSError):
+            return []
+        return [
+            CompletionItem(name, help=printable(" ".join(about.split())[:70]) or None)
+            for name, about in found
+            if _PLAIN.fullmatch(name) and name.casefold().startswith(typed.casefold())
+        ]
+
+    return complete
+
+
+task_ids = _offering(lambda vault: ((it.id, it.title) for it in vault.tasks.list()))
+room_names = _offering(lambda vault: ((it.name, it.audience) for it in vault.rooms.list()))
+
+
+def job_names(_: click.Context, __: click.Parameter, typed: str) -> list[str]:
+    from vaultsync.jobs.schedule import JOBS
+
+    return [name for name in JOBS if name.startswith(typed)]
