@@ -27,6 +27,7 @@ def _own_home(tmp_path_factory):
             ):
                 patch.delenv(name)
         patch.delenv("EMAIL", raising=False)
+        patch.delenv("CLAUDE_CONFIG_DIR", raising=False)
         patch.setenv("HOME", str(tmp_path_factory.mktemp("home")))
         patch.setenv("XDG_CACHE_HOME", str(MODEL_CACHE))
         patch.setenv("GIT_CONFIG_NOSYSTEM", "1")

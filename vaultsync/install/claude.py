@@ -13,11 +13,13 @@ from vaultsync.install.changes import (
     Setup,
     carry_out,
     command,
+    held_by,
     saved_as_before,
     skill_in,
     text_in,
 )
 from vaultsync.install.json_settings import section, values_in, with_values
+from vaultsync.store.files import text_or_empty
 
 # Seconds. The hook gives up by itself before each of these.
 _EVENTS = {
@@ -59,6 +61,11 @@ def install(
         advice.append("Keep `vaultsync agent` running: without it each prompt waits for the index.")
     if project and not uninstall:
         advice.append(f"{servers} names paths of this machine, so do not commit it.")
+        if _OUR_HOOK.search(text_or_empty(held_by(_files(None)[0]))):
+            advice.append(
+                "The hooks for all sessions run there too, with their own vault and audience. "
+                "`vaultsync install claude --uninstall` takes those out."
+            )
     return carry_out(changes, dry_run, advice)
 
 

@@ -1,0 +1,1 @@
+from tests.cli.conftest import cli, cli_json  # noqa: F401
