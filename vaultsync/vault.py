@@ -43,6 +43,7 @@ if TYPE_CHECKING:
     from vaultsync.facade.keys import Keys
     from vaultsync.facade.messages import Messages
     from vaultsync.facade.nodes import Nodes
+    from vaultsync.facade.notes import Notes
     from vaultsync.facade.observing import Observed
     from vaultsync.facade.overview import Overview
     from vaultsync.facade.rooms import Rooms
@@ -102,6 +103,13 @@ class Vault:
     def hot(self) -> HotMemory:
         """MEMORY.md, USER.md and NOW.md: `vault.hot.add("Never use emoji", pin=True)`."""
         return HotMemory(self._session)
+
+    @property
+    def notes(self) -> Notes:
+        """`vault.notes.read("Projects/Atlas.md")`, append, replace, links, versions."""
+        from vaultsync.facade.notes import Notes
+
+        return Notes(self._session)
 
     @property
     def journal(self) -> Journal:
@@ -542,6 +550,27 @@ class Vault:
                 project=None if project is None else Path(project),
                 room=room,
                 audience=audience,
+                uninstall=uninstall,
+                dry_run=dry_run,
+            )
+
+    def install_hermes(
+        self,
+        *,
+        home: str | os.PathLike[str] | None = None,
+        private_skills: bool = False,
+        uninstall: bool = False,
+        dry_run: bool = False,
+    ) -> Setup:
+        """Makes this vault the memory provider of the Hermes in `home`, and offers its skills."""
+        from vaultsync.install.hermes import install
+
+        with self._session.call() as call:
+            return install(
+                self.root,
+                call.settings,
+                home=None if home is None else Path(home),
+                private_skills=private_skills,
                 uninstall=uninstall,
                 dry_run=dry_run,
             )

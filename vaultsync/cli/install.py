@@ -71,6 +71,36 @@ def claude(
 
 
 @install.command()
+@click.option(
+    "--home",
+    metavar="FOLDER",
+    type=click.Path(path_type=Path, readable=False),
+    help="The folder of Hermes or of one profile. Default: the one that `hermes` would use.",
+)
+@click.option(
+    "--private-skills", is_flag=True, help="Offer private skills too. Every chat can read them."
+)
+@uninstall_option
+@dry_run_option
+@options.json_option
+def hermes(
+    home: Path | None, private_skills: bool, uninstall: bool, dry_run: bool, as_json: bool
+) -> None:
+    """Make this vault Hermes's memory provider, and offer it the vault's skills.
+
+    It takes the place of any other provider, until --uninstall. Run it again after an upgrade.
+
+    \b
+    Example:
+      vaultsync install hermes --dry-run
+    """
+    done = options.open_vault().install_hermes(
+        home=home, private_skills=private_skills, uninstall=uninstall, dry_run=dry_run
+    )
+    print_setup(done, as_json)
+
+
+@install.command()
 @click.option("--bot", is_flag=True, help="Start the Telegram bot too.")
 @click.option("--uninstall", is_flag=True, help="Stop and remove this vault's units.")
 @click.option("--dry-run", is_flag=True, help="Print the units, and change nothing.")

@@ -1,0 +1,168 @@
+"""Turns each call that Hermes makes on its memory provider into an event for vaultsync."""
+
+import functools
+import json
+import logging
+from collections.abc import Callable
+from typing import Any, ParamSpec, TypeVar
+
+from agent.memory_provider import MemoryProvider
+from hermes_constants import get_hermes_home
+
+from . import bridge, host
+from .speakers import is_hosts, own_words, text_of, whereabouts
+
+_log = logging.getLogger(__name__)
+_P = ParamSpec("_P")
+_T = TypeVar("_T")
+_Message = dict[str, Any]
+
+# Hermes drops a prefetch after 8 seconds, and waits for anything else without end.
+_PROMPT_SECONDS = 7.5
+_SECONDS = 60
+# Hermes has one list of tools, in which `search` or `context` could be anyone's.
+_PREFIX = "vaultsync_"
+_GUIDE = (
+    "Your long-term memory is a vault of Markdown notes. What bears on a message arrives with it, "
+    "and lasting facts that the owner states are saved unasked. To look further or to write, use "
+    f"the tools whose names start with `{_PREFIX}`; their help leaves that prefix out. "
+    "The `vaultsync` skill says what to file where."
+)
+
+
+def _failing_as(fallback: _T) -> Callable[[Callable[_P, _T]], Callable[_P, _T]]:
+    """No fault here may cost a turn, and Hermes hides most of them in its debug log."""
+
+    def guard(method: Callable[_P, _T]) -> Callable[_P, _T]:
+        @functools.wraps(method)
+        def guarded(*arguments: _P.args, **options: _P.kwargs) -> _T:
+            try:
+                return method(*arguments, **options)
+            except Exception:
+                _log.warning("vaultsync %s failed", method.__name__, exc_info=True)
+                return fallback
+
+        return guarded
+
+    return guard
+
+
+class VaultsyncProvider(MemoryProvider):  # type: ignore[misc]
+    def __init__(self) -> None:
+        self._home = get_hermes_home()
+        self._where = whereabouts({})
+        self._session = self._conversation = ""
+        self._frozen: list[str] = []
+        self._tools: list[dict[str, Any]] | None = None
+        self._keeps = True
+        self._has_recalled = False
+        self._warn: Callable[[str], None] | None = None
+
+    @property
+    def name(self) -> str:
+        return "vaultsync"
+
+    def is_available(self) -> bool:
+        """Even if vaultsync is gone: Hermes would drop an unavailable provider in silence."""
+        return True
+
+    @_failing_as(None)
+    def initialize(self, session_id: str, **told: Any) -> None:
+        self._where = whereabouts(told)
+        self._warn = told.get("warning_callback")
+        self._enter(session_id)
+        self._keeps = not (told.get("gateway_session_key") and host.rewrites_history())
+
+    def system_prompt_block(self) -> str:
+        return _GUIDE
+
+    @_failing_as("")
+    def prefetch(self, query: str, *, session_id: str = "") -> str:
+        prompt = host.stored_prompt(self._home, self._session)
+        injected = [it for it in self._frozen if not prompt or it in prompt]
+        message = self._said(query)
+        answer = self._send("prompt", message=message, injected=injected, keeps=self._keeps)
+        if "error" in answer and self._warn:
+            warn, self._warn = self._warn, None
+            warn(f"vaultsync: {answer['error']}")
+        text = str(answer.get("text") or "")
+        self._has_recalled = bool(text)
+        return text
+
+    @_failing_as(None)
+    def sync_turn(
+        self,
+        user_content: str,
+        assistant_content: str,
+        *,
+        session_id: str = "",
+        messages: list[_Message] | None = None,
+    ) -> None:
+        # Hermes replays recalled text from `api_content`, which some of its model modes never set.
+        if self._has_recalled and messages and not any("api_content" in it for it in messages):
+            self._keeps = False
+        # This runs in the background, maybe after the user has gone on to another session.
+        session = host.conversation_of(self._home, session_id or self._session)
+        self._send(
+            "turn", session=session, message=self._said(user_content), reply=assistant_content
+        )
+
+    @_failing_as("")
+    def on_pre_compress(self, messages: list[_Message]) -> str:
+        # A group's transcript does not say who wrote each message. Those went in turn by turn.
+        is_direct = self._where["chat"]["group"] is False
+        spoken = []
+        for message in messages:
+            role, text = message.get("role"), text_of(message.get("content"))
+            if role == "user":
+                spoken.append({"role": role, "content": self._said(text) if is_direct else ""})
+            elif role == "assistant" and text and not is_hosts(text):
+                spoken.append({"role": role, "content": text})
+        return str(self._send("compact", messages=spoken).get("text") or "")
+
+    @_failing_as(None)
+    def on_memory_write(
+        self, action: str, target: str, content: str, metadata: dict[str, Any] | None = None
+    ) -> None:
+        old = {"old_text": metadata["old_text"]} if metadata and "old_text" in metadata else {}
+        self._send("memory_write", action=action, target=target, content=content, **old)
+
+    @_failing_as(None)
+    def on_session_switch(
+        self, new_session_id: str, *, reset: bool = False, rewound: bool = False, **_: Any
+    ) -> None:
+        """Hermes calls `on_session_end` at each compression too, so the end is taken from here."""
+        if rewound:
+            # What was recalled for the undone turns has left the context with them.
+            self._send("compact", messages=[])
+        elif reset:
+            self._send("end")
+        self._enter(new_session_id)
+
+    def get_tool_schemas(self) -> list[dict[str, Any]]:
+        """Hermes asks several times, and first of all before `initialize`."""
+        if self._tools is None:
+            self._tools = self._listed_tools()
+        return self._tools
+
+    @_failing_as(json.dumps({"error": "The vaultsync plugin failed. Hermes's log says why."}))
+    def handle_tool_call(self, tool_name: str, args: dict[str, Any], **_: Any) -> str:
+        answer = self._send("tool", name=tool_name.removeprefix(_PREFIX), arguments=args)
+        return json.dumps(answer.get("result", answer), ensure_ascii=False)
+
+    @_failing_as(list[dict[str, Any]]())
+    def _listed_tools(self) -> list[dict[str, Any]]:
+        tools = self._send("tools", session="tools").get("tools", [])
+        return [{**tool, "name": _PREFIX + tool["name"]} for tool in tools]
+
+    def _enter(self, session: str) -> None:
+        self._session, self._conversation = session, host.conversation_of(self._home, session)
+        self._frozen = host.own_memory()
+
+    def _said(self, message: str) -> str:
+        return own_words(message, self._where["sender"]["name"])
+
+    def _send(self, event: str, **fields: Any) -> dict[str, Any]:
+        seconds = _PROMPT_SECONDS if event in ("prompt", "tools") else _SECONDS
+        whole = {"event": event, "session": self._conversation, **self._where, **fields}
+        return bridge.send(self._home, whole, seconds)

@@ -1,0 +1,139 @@
+"""Edits one setting in another program's YAML, in such a way that the edit can be taken back."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import yaml
+
+Keys = Sequence[str]
+
+
+@dataclass(frozen=True)
+class Earlier:
+    """What followed the key at `keys`, as it was typed, colon and all. None: the key is new."""
+
+    keys: Keys
+    typed: str | None
+
+
+def put(text: str, keys: Keys, typed: str) -> tuple[str, Earlier]:
+    """Sets a key to a one-line value. Sections on the way to it are made as needed."""
+    node = _root(text)
+    if node is None:
+        lines = _as_block(keys, typed, 0)
+        whole = f"{text}{lines}\n" if text.endswith("\n") or not text else f"{text}\n{lines}"
+        return whole, Earlier(keys[:1], None)
+    for depth, name in enumerate(keys, 1):
+        found = _pair(node, name)
+        if found is None:
+            rest = keys[depth - 1 :]
+            column = 0 if _is_flow(node) else node.value[0][0].start_mark.column
+            entry = _as_flow(rest, typed) if _is_flow(node) else _as_block(rest, typed, column)
+            return _appended(text, node, entry), Earlier(keys[:depth], None)
+        key, node = found
+        if depth == len(keys) or not isinstance(node, yaml.MappingNode):
+            break
+    value = f"{{{_as_flow(keys[depth:], typed)}}}" if keys[depth:] else typed
+    start, end = key.end_mark.index, _end(text, node)
+    return f"{text[:start]}: {value}{text[end:]}", Earlier(keys[:depth], text[start:end])
+
+
+def put_back(text: str, keys: Keys, earlier: Earlier) -> str:
+    """Undoes `put`. A section that it made stays if other settings have joined it since."""
+    section, _, _ = _located(text, keys)
+    if len(earlier.keys) < len(keys) and len(section.value) > 1:
+        earlier = Earlier(keys, None)
+    section, key, value = _located(text, earlier.keys)
+    if earlier.typed is None:
+        return _without(text, section, value)
+    return text[: key.end_mark.index] + earlier.typed + text[_end(text, value) :]
+
+
+def add_item(text: str, keys: Keys, typed: str) -> str:
+    """Adds to a list that is there."""
+    _, _, items = _located(text, keys)
+    if _is_flow(items):
+        return _appended(text, items, typed)
+    dash = text.rindex("-", 0, items.value[0].start_mark.index)
+    column = dash - text.rfind("\n", 0, dash) - 1
+    return _appended(text, items, f"{' ' * column}- {typed}")
+
+
+def remove_item(text: str, keys: Keys, item: str) -> str:
+    _, _, items = _located(text, keys)
+    return _without(text, items, next(it for it in reversed(items.value) if it.value == item))
+
+
+def _root(text: str) -> yaml.Node | None:
+    """The loader written in Python counts in characters, as slices do."""
+    node: yaml.Node | None = yaml.compose(text, Loader=yaml.SafeLoader)
+    return None if isinstance(node, yaml.ScalarNode) else node
+
+
+def _pair(section: yaml.Node, name: str) -> tuple[yaml.Node, yaml.Node] | None:
+    """Of a key that is there twice, the last counts."""
+    return next((it for it in reversed(section.value) if it[0].value == name), None)
+
+
+def _located(text: str, keys: Keys) -> tuple[yaml.Node, yaml.Node, yaml.Node]:
+    node = _root(text)
+    for name in keys:
+        found = _pair(node, name) if node else None
+        if node is None or found is None:
+            raise KeyError(name)
+        section, (key, node) = node, found
+    assert node
+    return section, key, node
+
+
+def _is_flow(node: yaml.Node) -> bool:
+    return isinstance(node, yaml.CollectionNode) and bool(node.flow_style)
+
+
+def _entries(node: yaml.Node) -> list[tuple[yaml.Node, yaml.Node]]:
+    """The node that each entry of a mapping or list starts with, and its value."""
+    return [it if isinstance(it, tuple) else (it, it) for it in node.value]
+
+
+def _end(text: str, node: yaml.Node) -> int:
+    """A block's own end mark lies beyond the comments and blank lines that follow it."""
+    while isinstance(node, yaml.CollectionNode) and not node.flow_style:
+        node = _entries(node)[-1][1]
+    return len(text[: node.end_mark.index].rstrip())
+
+
+def _line_end(text: str, at: int) -> int:
+    return f"{text}\n".index("\n", at)
+
+
+def _as_block(keys: Keys, typed: str, column: int) -> str:
+    lines = (f"{' ' * (column + 2 * depth)}{name}:" for depth, name in enumerate(keys))
+    return "\n".join(lines) + f" {typed}"
+
+
+def _as_flow(keys: Keys, typed: str) -> str:
+    return ": {".join(keys) + f": {typed}" + "}" * (len(keys) - 1)
+
+
+def _appended(text: str, node: yaml.Node, entry: str) -> str:
+    if not _is_flow(node):
+        at, entry = _line_end(text, _end(text, node)), f"\n{entry}"
+    elif node.value:
+        at, entry = _end(text, _entries(node)[-1][1]), f", {entry}"
+    else:
+        at = node.end_mark.index - 1
+    return text[:at] + entry + text[at:]
+
+
+def _without(text: str, node: yaml.Node, value: yaml.Node) -> str:
+    entries = _entries(node)
+    place = next(n for n, it in enumerate(entries) if it[1] is value)
+    start, end = entries[place][0].start_mark.index, _end(text, value)
+    if not _is_flow(node):
+        start, end = text.rfind("\n", 0, start), _line_end(text, end)
+        return text[end + 1 :] if start < 0 else text[:start] + text[end:]
+    if place:
+        start = _end(text, entries[place - 1][1])
+    else:
+        end = entries[1][0].start_mark.index if entries[1:] else node.end_mark.index - 1
+    return text[:start] + text[end:]
