@@ -11,7 +11,7 @@ from importlib import import_module
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
-    from vaultsync.errors import Problem, VaultError
+    from vaultsync.errors import MissingError, Problem, StaleError, VaultError
     from vaultsync.health import Status
     from vaultsync.index.search import Hit
     from vaultsync.memory.answer import Answer
@@ -29,8 +29,10 @@ __all__ = [
     "Entity",
     "Fact",
     "Hit",
+    "MissingError",
     "Problem",
     "Recall",
+    "StaleError",
     "StateError",
     "Status",
     "Task",
@@ -45,8 +47,10 @@ _HOMES = {
     "Entity": "memory.entities",
     "Fact": "memory.facts.fact",
     "Hit": "index.search",
+    "MissingError": "errors",
     "Problem": "errors",
     "Recall": "memory.recall",
+    "StaleError": "errors",
     "StateError": "work.tasks",
     "Status": "health",
     "Task": "work.tasks",

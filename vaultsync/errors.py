@@ -20,6 +20,14 @@ class VaultError(Exception):
     """A refusal or failure. The message names the cause and the remedy."""
 
 
+class MissingError(VaultError):
+    """There is no such note or attachment, or none that the audience may see."""
+
+
+class StaleError(VaultError):
+    """What the caller acted on has changed since they read it. The message says how."""
+
+
 @dataclass(frozen=True)
 class Problem:
     """One line of `status`. An error means that something is being left out or left undone."""

@@ -3,6 +3,7 @@
 NOTE_BYTES = 10_000_000
 # A line counts once more for each list or quote around it. Past this a note is one entry.
 NOTE_LINES = 300_000
+ATTACHMENT_BYTES = 100_000_000
 NESTING = 40
 YAML_CHARACTERS = 200_000
 YAML_VALUES = 50_000

@@ -29,7 +29,7 @@ def check_path(path: str) -> None:
         raise VaultError(f"{path} is hidden, so it is not a note. Use a name with no leading dot.")
 
 
-def read_bytes(root: Path, path: str) -> bytes | None:
+def read_bytes(root: Path, path: str, most: int | None = None) -> bytes | None:
     """None if there is no such file."""
     check_path(path)
     place = os.fspath(root)
@@ -45,15 +45,17 @@ def read_bytes(root: Path, path: str) -> bytes | None:
                     )
             if not stat.S_ISREG(found.st_mode):
                 raise VaultError(f"{path} is not a regular file. Rename or remove it.")
-            if found.st_size > limits.NOTE_BYTES:
-                raise too_large(path)
+            if found.st_size > (most or limits.NOTE_BYTES):
+                raise too_large(path, most)
             with open(os.open(place, os.O_RDONLY | os.O_NOFOLLOW | os.O_NONBLOCK), "rb") as file:
                 return file.read()
         except (FileNotFoundError, NotADirectoryError):
             return None
 
 
-def too_large(path: str) -> VaultError:
+def too_large(path: str, most: int | None = None) -> VaultError:
+    if most:
+        return VaultError(f"{path} is over the limit of {most:,} bytes. Open the file itself.")
     return VaultError(
         f"{path} is over the limit of {limits.NOTE_BYTES:,} bytes. Split it into smaller notes."
     )

@@ -48,7 +48,7 @@ def note_at(repo: Repository, audience: Audience, path: str, when: datetime | st
         version = replace(version, text=mask(version.text))
         if audience.is_owner:
             return version
-        return replace(version, text=_public_text(veil, version, fate))
+        return replace(version, text=public_text(veil, version, fate))
 
 
 def restore(
@@ -137,7 +137,7 @@ def _version(repo: Repository, commit: str, path: str, data: bytes) -> Version:
     return Version(path, text_of(path, data), name, moment(seconds))
 
 
-def _public_text(veil: Veil, version: Version, fate: Fate) -> str:
+def public_text(veil: Veil, version: Version, fate: Fate) -> str:
     """Keeps what is known to be public, rather than dropping what is known to be private."""
     shown: set[int] = set()
     hidden: set[int] = set()

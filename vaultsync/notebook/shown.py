@@ -1,0 +1,105 @@
+"""A note's text as one audience sees it, with the way back to the lines of the file."""
+
+import re
+from dataclasses import dataclass
+
+from vaultsync.audience import is_under, path_key
+from vaultsync.memory.facts.sealing import opener
+from vaultsync.notes.encoding import split_lines
+from vaultsync.notes.note import Entry, Note
+from vaultsync.notes.parse import parse_masked
+from vaultsync.notes.secrets import mask
+from vaultsync.session import Call
+from vaultsync.statements.topics import PERSONAL, category_of
+from vaultsync.store.files import blob_id
+
+_WORD = re.compile(r"\w")
+_GONE = ("retired", "superseded", "expired")
+
+
+@dataclass(frozen=True)
+class Shown:
+    """`lines` are what is seen, secrets masked; `places` says where each is among the `stored`."""
+
+    stored: list[str]
+    lines: list[str]
+    places: list[int]
+    ends_in_newline: bool
+
+    @property
+    def text(self) -> str:
+        return "\n".join(self.lines) + "\n" * (self.ends_in_newline and bool(self.lines))
+
+    @property
+    def version(self) -> str:
+        """Of what is seen, so that it can neither betray a hidden edit nor test a guess."""
+        return blob_id(self.text.encode(errors="replace"))[:12]
+
+
+def show(call: Call, path: str, text: str) -> Shown:
+    stored, places = split_lines(text), None
+    if path_key(path) in map(path_key, call.settings.layout.fact_files[:2]):
+        places = _of_facts(call, path, text)
+        text = opener(call.book.keys)(text) if call.audience.is_owner else text
+    elif not call.audience.is_owner:
+        note = parse_masked(path, text)
+        hidden = [it for it in note.entries if it.private or _lists_the_hidden(call, path, it)]
+        places = _public(note, stored, _places_of(hidden))
+    places = [*range(len(stored))] if places is None else places
+    masked = split_lines(mask(text))
+    is_cut = bool(places) and places[-1] < len(stored) - 1
+    return Shown(stored, [masked[at] for at in places], places, text.endswith("\n") or is_cut)
+
+
+def _places_of(entries: list[Entry] | tuple[Entry, ...]) -> set[int]:
+    return {at for it in entries for at in range(it.line - 1, it.end_line)}
+
+
+def _public(note: Note, lines: list[str], hidden: set[int]) -> list[int]:
+    """Keeps what is known to be public, and leaves no gap or rule where the rest stood."""
+    entries = _places_of(note.entries)
+    fences = (note.frontmatter.start - 1, note.frontmatter.end - 1) if note.frontmatter.end else ()
+    kept: list[int] = []
+    for at, line in enumerate(lines):
+        follows_hidden = at > (kept[-1] + 1 if kept else 0)
+        if at in fences or at in entries:
+            is_public = at not in hidden
+        elif follows_hidden:
+            is_public = not line.strip() and bool(kept and lines[kept[-1]].strip())
+        else:
+            is_public = not _WORD.search(line)
+        kept += [at] * is_public
+    if kept and kept[-1] < len(lines) - 1 and not lines[kept[-1]].strip():
+        kept.pop()
+    return kept
+
+
+def _lists_the_hidden(call: Call, path: str, entry: Entry) -> bool:
+    """The People index may name a person whose note has since been made private."""
+    if not (entry.links and is_under(path, call.settings.layout.people_index)):
+        return False
+    return call.read(lambda it: not all(it.view.resolver.resolve(x, path) for x in entry.links))
+
+
+def _of_facts(call: Call, path: str, text: str) -> list[int]:
+    """Only the book knows which lines still hold, and which are personal."""
+    book, lines = call.book, split_lines(text)
+    records = [it for it in book.records if it.line.path == path and book.texts[path] == text]
+
+    def places(*, live: bool) -> set[int]:
+        chosen = (
+            it.line
+            for it in records
+            if (it.fate == "live" and not it.private if live else it.fate in _GONE)
+        )
+        return {it.line - 1 + n for it in chosen for n in range(it.raw.count("\n") + 1)}
+
+    if call.audience.is_owner:
+        return sorted(set(range(len(lines))) - places(live=False))
+    note = parse_masked(path, text)
+    headings = [
+        it
+        for it in note.entries
+        if it.kind == "heading" and not it.private and category_of(it.text) not in PERSONAL
+    ]
+    return _public(note, lines, _places_of(note.entries) - _places_of(headings) - places(live=True))
