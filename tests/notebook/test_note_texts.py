@@ -1,0 +1,244 @@
+import codecs
+
+import pytest
+from hypothesis import HealthCheck, given, settings
+from hypothesis import strategies as st
+
+from vaultsync import MissingError, StaleError, VaultError
+
+PATH = "Guides/Pump.md"
+TOKEN = "ghp_" + "a1B2c3D4e5" * 4
+MIXED = """\
+---
+shelf: B2
+price: hush 900 #private
+# hush, a comment
+---
+# Pump
+
+- Prime it first
+  - hush the key is under it #private
+- Oil it yearly
+
+## Hush money #private
+
+hush: paid in cash
+
+| hush | b |
+|---|---|
+| hush | 2 |
+
+## Spares
+
+- Gasket
+- hush belt #private
+"""
+PUBLIC = """\
+---
+shelf: B2
+---
+# Pump
+
+- Prime it first
+- Oil it yearly
+
+## Spares
+
+- Gasket
+"""
+
+
+def stored(vault, path=PATH):
+    return (vault.root / path).read_text()
+
+
+def change(vault, old, new, audience="owner"):
+    note = vault.notes.read(PATH, audience=audience)
+    assert old in note.text
+    text = note.text.replace(old, new)
+    return vault.notes.replace(PATH, text, version=note.version, audience=audience)
+
+
+def refusal(call, *arguments, **options):
+    with pytest.raises(VaultError) as raised:
+        call(*arguments, **options)
+    return type(raised.value), str(raised.value)
+
+
+def test_each_audience_reads_its_own_text(vault_with, save):
+    vault = vault_with({PATH: MIXED})
+    assert vault.notes.read("Guides/Pump").text == MIXED
+    note = vault.notes.read(PATH, audience="shared")
+    assert (note.text, note.title) == (PUBLIC, "Pump")
+    save(vault.root, {PATH: MIXED.replace("900", "950")})
+    assert vault.notes.read(PATH, audience="shared").version == note.version
+
+
+@pytest.mark.parametrize(
+    "content",
+    ["---\nprivate: true\n---\nx\n", "---\na: b: c\n---\nx\n", "#private\n\nx\n", b"\0\0\0\1"],
+)
+def test_a_private_note_looks_missing(vault_with, content):
+    empty, vault = vault_with({}), vault_with({PATH: content})
+    for method in ("read", "links", "backlinks", "versions"):
+        there, absent = (getattr(it.notes, method) for it in (vault, empty))
+        assert refusal(there, PATH, audience="shared") == refusal(absent, PATH, audience="shared")
+    assert refusal(vault.notes.replace, PATH, "y", version="1", audience="shared")[0] is MissingError
+    assert vault.notes.list("Guides", audience="shared") == []
+    refusal(vault.notes.append, PATH, "y", audience="shared")
+
+
+def test_facts_are_read_as_the_book_has_them(vault_with):
+    vault = vault_with({})
+    vault.facts.add("Atlas deploys from main")
+    path = vault.facts.add("The heron nests by the weir", personal=True).path
+    vault.facts.forget(vault.facts.add("The kiln is in the shed").id)
+    assert "heron" in vault.notes.read(path).text
+    shared = vault.notes.read(path, audience="shared").text
+    assert "Atlas" in shared and "heron" not in shared and "sealed" not in shared
+    assert any("heron" in it.diff for it in vault.notes.versions(path))
+    assert vault.notes.versions(path, audience="shared") == []
+    assert refusal(vault.notes.read, "Facts/retired.md", audience="shared")[0] is MissingError
+    assert "as facts" in refusal(vault.notes.append, path, "- 2031-01-01: x")[1]
+
+
+def test_the_people_index_does_not_name_someone_private(vault_with, save):
+    vault = vault_with({})
+    vault.add_entity("Ida Roe")
+    path = vault.add_entity("Tom Lin").path
+    save(vault.root, {path: "---\nprivate: true\n---\n"})
+    vault.refresh([path])
+    text = vault.notes.read("People/index.md", audience="shared").text
+    assert "Ida" in text and "Tom" not in text
+
+
+def test_a_shared_replace_keeps_hidden_lines_in_place(vault_with):
+    vault = vault_with({PATH: MIXED})
+    change(vault, "Prime it first", "Prime it twice", "shared")
+    assert stored(vault) == MIXED.replace("first", "twice")
+    change(vault, "yearly\n", "yearly\n\nAsk Ida.\n", "shared")
+    assert "Ask Ida." in vault.notes.read(PATH, audience="shared").text
+
+
+def test_a_shared_append_stays_out_of_a_private_section(vault_with):
+    vault = vault_with({PATH: "Open words.\n\n## Hush #private\n\nhush\n"})
+    vault.notes.append(PATH, "More words.", audience="shared")
+    assert vault.notes.read(PATH, audience="shared").text == "Open words.\n\nMore words.\n"
+    assert stored(vault).endswith("## Hush #private\n\nhush\n")
+
+
+@settings(max_examples=30, suppress_health_check=[HealthCheck.function_scoped_fixture])
+@given(
+    st.lists(st.sampled_from([*PUBLIC.split("\n"), "```", "`", "# New", "> x", "word"]), min_size=1)
+)
+def test_no_shared_replace_drops_or_reveals(vault_with, lines):
+    vault = vault_with({PATH: MIXED})
+    version = vault.notes.read(PATH, audience="shared").version
+    try:
+        vault.notes.replace(PATH, "\n".join(lines), version=version, audience="shared")
+    except VaultError:
+        assert stored(vault) == MIXED
+    hidden = [line for line in MIXED.split("\n") if "hush" in line.lower()]
+    assert [line for line in stored(vault).split("\n") if "hush" in line.lower()] == hidden
+    assert "hush" not in vault.notes.read(PATH, audience="shared").text.lower()
+
+
+def test_shared_cannot_widen_its_room(vault_with):
+    vault = vault_with({"Rooms/club.md": "---\ntype: room\naudience: shared\n---\n"})
+    assert "may not" in refusal(vault.notes.append, "Rooms/club.md", "x", audience="shared")[1]
+
+
+def test_a_masked_secret_survives_a_replace(vault_with, save):
+    vault = vault_with({PATH: "x\n"})
+    save(vault.root, {PATH: f"- Old line\n- token {TOKEN}\n"})
+    assert TOKEN not in vault.notes.read(PATH).text
+    change(vault, "Old", "New")
+    assert stored(vault) == f"- New line\n- token {TOKEN}\n"
+    assert "would lose" in refusal(change, vault, "token", "#not-a-secret")[1]
+
+
+@pytest.mark.parametrize(
+    ("bom", "codec", "end"),
+    [(b"", "utf-8", "\r\n"), (codecs.BOM_UTF8, "utf-8", "\n"), (b"", "cp1252", "\r\n")]
+    + [(codecs.BOM_UTF16_LE, "utf-16-le", "\r\n")],
+)
+def test_writes_keep_how_the_file_is_saved(vault_with, git, bom, codec, end):
+    def saved(text):
+        return bom + text.replace("\n", end).encode(codec)
+
+    vault = vault_with({PATH: saved("## A\n\n- café\n\n## B\n\n- two\n")})
+    vault.notes.append(PATH, "- thé\r\n", "## A")
+    change(vault, "two", "three")
+    assert (vault.root / PATH).read_bytes() == saved("## A\n\n- café\n- thé\n\n## B\n\n- three\n")
+    assert git(vault.root, "status", "--porcelain") == ""
+
+
+@pytest.mark.parametrize("committed", [True, False])
+def test_a_stale_replace_says_what_changed(vault_with, save, committed):
+    vault = vault_with({PATH: "- one\n"})
+    if not committed:
+        save(vault.root, {PATH: "- one\n- typed\n"})
+    note = vault.notes.read(PATH)
+    vault.notes.append(PATH, "- meanwhile")
+    with pytest.raises(StaleError, match=r"\+- meanwhile"):
+        vault.notes.replace(PATH, note.text + "- mine\n", version=note.version)
+    with pytest.raises(StaleError, match="exists already"):
+        vault.notes.replace(PATH, "- mine\n", version=None)
+    assert "mine" not in stored(vault)
+
+
+def test_a_write_gives_the_next_version(vault_with):
+    vault = vault_with({})
+    first = vault.notes.replace(PATH, "One", version=None)
+    second = vault.notes.replace(PATH, "Two", version=first.version)
+    assert (stored(vault), second.version) == ("Two\n", vault.notes.read(PATH).version)
+    assert not vault.notes.replace(PATH, "Two\n", version=second.version).changed
+
+
+def test_the_rules_hold(vault_with):
+    vault = vault_with({}, "hot:\n  cap: 200")
+    task = vault.tasks.add("Oil the pump")
+    note = vault.notes.read(task.path)
+    broken = note.text.replace("state: open", "state: maybe")
+    assert "state" in refusal(vault.notes.replace, task.path, broken, version=note.version)[1]
+    assert "GitHub token" in refusal(vault.notes.append, PATH, TOKEN)[1]
+    assert "200" in refusal(vault.notes.append, "MEMORY.md", "- 2031-01-01: " + "pump " * 99)[1]
+    assert "generated" in refusal(vault.notes.append, "Views/Tasks.md", "x")[1]
+
+
+def test_written_text_is_not_run_and_the_owners_code_stays(vault_with):
+    own = "Count: ${count()}\n\n```space-lua\nx = 1\n```\n\n```sh\necho ${HOME}\n```\n"
+    vault = vault_with({PATH: own})
+    vault.notes.append(PATH, "${evil()}\n\n```space-lua\nevil()\n```")
+    assert stored(vault) == own + "\n$\\{evil()}\n\n```text space-lua\nevil()\n```\n"
+    change(vault, "evil()}", "evil()} again")
+    assert "\n$\\{evil()} again\n" in stored(vault)
+    assert "editor runs" in refusal(change, vault, "x = 1", "evil()")[1]
+    unfenced = ("```sh\necho ${HOME}\n```", "echo ${HOME}")
+    assert "editor runs" in refusal(change, vault, *unfenced)[1]
+
+
+@pytest.mark.parametrize(
+    "path",
+    ["../out.md", "/out.md", ".git/x.md", ".obsidian/x.md", "vaultsync.yaml", "Keys/k.md", ""]
+    + ["Link/out.md", "Guides/link.md", "a\0.md", "Guides/../../out.md", "x" * 300, "Old/x.md"],
+)
+def test_paths_out_of_reach(vault_with, tmp_path, path):
+    files = {".gitignore": "Keys/\n", "Keys/k.md": "x", ".obsidian/x.md": "x", "Old/x.md": "x"}
+    vault = vault_with({PATH: "x", **files}, "exclude: [Old]")
+    (tmp_path / "out.md").write_text("x")
+    (vault.root / "Link").symlink_to(tmp_path)
+    (vault.root / "Guides/link.md").symlink_to(tmp_path / "out.md")
+    for read in (vault.notes.read, vault.notes.versions, vault.notes.attachment):
+        assert refusal(read, path)[0] is MissingError
+    refusal(vault.notes.append, path, "y")
+    refusal(vault.notes.replace, path, "y", version=None)
+    assert (tmp_path / "out.md").read_text() == "x"
+    assert path not in [it.path for it in vault.notes.list()]
+
+
+def test_a_local_only_note_is_the_owners(vault_with):
+    vault = vault_with({"TOOLS.md": "- ssh pump\n"}, "local_only: [TOOLS.md]")
+    vault.notes.append("TOOLS.md", "- ssh kiln")
+    assert vault.notes.read("TOOLS.md").text == "- ssh pump\n- ssh kiln\n"
+    assert refusal(vault.notes.read, "TOOLS.md", audience="shared")[0] is MissingError
