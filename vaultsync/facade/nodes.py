@@ -19,6 +19,7 @@ from vaultsync.work.cards import Card
 from vaultsync.work.decisions import Decision
 from vaultsync.work.drafts import Draft
 from vaultsync.work.fields import Fields, with_fields
+from vaultsync.work.heirs import unmarked_under
 from vaultsync.work.nodes import Node, NodeFinder, changes, find_node, read_nodes, related
 from vaultsync.work.nodes.drawing import Map, draw
 from vaultsync.work.nodes.node import find_nodes
@@ -178,6 +179,7 @@ class Nodes:
         plan: Callable[[Call, Sequence[Node], Node], Edit],
         room: str | None,
         audience: str,
+        hides: bool = False,
     ) -> SavedNode:
         with board.calling(self._session, audience, room) as (call, room):
 
@@ -187,7 +189,11 @@ class Nodes:
                 if card.note.frontmatter.error:
                     raise VaultError(f"The frontmatter of {node.path} is broken. Mend that first.")
                 edit, subject = plan(call, nodes, node), f"node: {verb} {node.type}"
-                return _saved(call, node.path, save(call, card, edit, subject, room=room))
+                heirs = unmarked_under(node, call.session.cards, call.settings) if hides else []
+                also = dict.fromkeys(heirs, lambda text: with_fields(text, {"private": True}))
+                return _saved(
+                    call, node.path, save(call, card, edit, subject, room=room, also=also)
+                )
 
             return settled(call, attempt)
 
@@ -203,7 +209,10 @@ class Nodes:
         room: str | None = None,
         audience: str = "owner",
     ) -> SavedNode:
-        """None leaves a value as it is, and "" takes it out. `brief="now"` asks for one."""
+        """None leaves a value as it is, and "" takes it out. `brief="now"` asks for one.
+
+        What lies under a node becomes `private` with it, and does not become shared again with it.
+        """
 
         def plan(call: Call, nodes: Sequence[Node], found: Node) -> Edit:
             board.require_shareable(call, bool(private))
@@ -212,7 +221,7 @@ class Nodes:
                 raise VaultError("No change was given. Give a room, a line or a brief to set.")
             return lambda text: with_fields(text, fields)
 
-        return self._change(node, "set", plan, room, audience)
+        return self._change(node, "set", plan, room, audience, hides=bool(private))
 
     def list(
         self,

@@ -124,6 +124,24 @@ def test_the_shared_audience_gets_nothing_of_a_private_node(vault):
     assert "Health" not in str(refusal.value)
 
 
+def test_what_lies_under_a_node_becomes_private_with_it(vault):
+    vault.nodes.add("Clinic")
+    vault.nodes.add("Errands")
+    vault.nodes.add("Quinoa knee", areas=["Clinic"])
+    vault.nodes.add("Parking", areas=["Clinic", "Errands"])
+    vault.tasks.add("Quinoa scan", node="Quinoa knee")
+    vault.tasks.add("Quinoa permit", node="Parking")
+    vault.drafts.add("Quinoa letter", "Dear doctor", node="Clinic")
+    vault.decisions.add("Quinoa now?", ["Yes", "No"], node="Clinic")
+
+    def found():
+        return {hit.path for hit in vault.search("quinoa", limit=50, audience="shared")}
+
+    assert len(found()) == 5
+    vault.nodes.set("Clinic", private=True)
+    assert found() == {vault.tasks.list(node="Parking")[0].path}
+
+
 def test_the_shared_audience_cannot_replace_a_private_line(vault, read):
     vault.nodes.set("Money", stands="Overdrawn #private")
     with pytest.raises(VaultError):
