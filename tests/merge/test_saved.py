@@ -2,7 +2,6 @@ import unicodedata
 
 import pytest
 
-from vaultsync.merge.lines import merge_lines
 from vaultsync.merge.note import merge_bytes
 
 BASE, OURS, THEIRS = "- café\n- b\n", "- café\n- b\n- né\n", "- café 2\n- b\n"
@@ -16,34 +15,30 @@ STYLES = {
 }
 
 
-@pytest.fixture(params=[merge_bytes, merge_lines])
-def merged(request):
-    def run(base, ours, theirs):
-        data = request.param(base, ours, theirs)
-        assert data == request.param(base, theirs, ours)
-        return data
-
-    return run
+def merged(base, ours, theirs):
+    data = merge_bytes(base, ours, theirs)
+    assert data == merge_bytes(base, theirs, ours)
+    return data
 
 
 @pytest.mark.parametrize("style", STYLES.values(), ids=STYLES)
-def test_the_way_a_file_is_saved_merges_apart_from_its_words(merged, style):
+def test_the_way_a_file_is_saved_merges_apart_from_its_words(style):
     assert merged(style(BASE), style(OURS), style(THEIRS)) == style(BOTH)
     assert merged(BASE.encode(), style(BASE), THEIRS.encode()) == style(THEIRS)
     assert merged(BASE.encode(), style(OURS), THEIRS.encode()) == style(BOTH)
     assert merged(style(BASE), OURS.encode(), style(THEIRS)) == BOTH.encode()
 
 
-def test_mixed_line_endings_stay(merged):
+def test_mixed_line_endings_stay():
     assert merged(b"a\nb\r\nc\n", b"A\nb\r\nc\n", b"a\nb\r\nC\n") == b"A\nb\r\nC\n"
 
 
-def test_a_character_that_the_encoding_lacks_stays_itself(merged):
+def test_a_character_that_the_encoding_lacks_stays_itself():
     data = merged(BASE.encode(), BASE.encode("cp1252"), f"{BASE}- 船\n".encode())
     assert data == f"{BASE}- 船\n".encode()
 
 
-def test_binary_data_is_not_merged(merged):
+def test_binary_data_is_not_merged():
     assert merged(b"a\n", b"\0\0\1", b"b\n") is None
     assert merged(b"a\n", b"\0\0\1", b"a\n") == b"\0\0\1"
 

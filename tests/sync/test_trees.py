@@ -1,3 +1,4 @@
+import json
 from datetime import timedelta
 
 import pytest
@@ -105,6 +106,19 @@ def test_binaries_and_clashing_json_keep_both_copies(laptop, phone, converge):
     for pattern, form in (("map*.png", b"\0\0\0%d"), ("a*.json", b'{"a": %d}\n')):
         found = sorted(file.read_bytes() for file in (laptop.root / "Work").glob(pattern))
         assert found == [form % 1, form % 2]
+
+
+@pytest.mark.parametrize(("key", "files"), [("y", 1), ("x", 2)])
+def test_json_is_merged_unless_a_key_would_repeat(laptop, phone, converge, key, files):
+    base = '{\n"a": 1,\n"b": 1,\n"c": 1\n}\n'
+    laptop.save({"Work/a.json": base}).sync()
+    phone.sync()
+    laptop.save({"Work/a.json": base.replace('"a"', '"x": 2,\n"a"')})
+    phone.save({"Work/a.json": base.replace('"c"', f'"{key}": 3,\n"c"')})
+    converge()
+    found = [json.loads(file.read_bytes()) for file in (laptop.root / "Work").glob("a*.json")]
+    assert len(found) == files
+    assert {value for it in found for value in it.values()} == {1, 2, 3}
 
 
 def test_generated_notes_are_picked_and_regenerated_before_the_push(laptop, phone, remote, git):

@@ -1,12 +1,8 @@
-"""A plain merge by lines, for code blocks and for text files that are not notes."""
+"""A plain merge by lines, for code blocks and frontmatter."""
 
-import json
 from typing import NamedTuple
 
 from vaultsync.merge.alignment import aligned
-from vaultsync.merge.choice import changed, clash
-from vaultsync.merge.saved import join_lines, merge_saved
-from vaultsync.notes.encoding import split_lines
 
 
 class _Change(NamedTuple):
@@ -15,34 +11,6 @@ class _Change(NamedTuple):
     start: int
     stop: int
     lines: tuple[str, ...]
-
-
-def merge_lines(base: bytes | None, ours: bytes, theirs: bytes) -> bytes | None:
-    """None if the changes overlap, or would spoil JSON: the caller then keeps both copies."""
-    return merge_saved(base, ours, theirs, _merge_text)
-
-
-def _merge_text(base: str, first: str, second: str) -> str | None:
-    if not clash(base, first, second):
-        return changed(base, first, second)
-    lines = clean_merge(*map(split_lines, (base, first, second))) if base else None
-    if lines is None:
-        return None
-    text = join_lines(lines, base, first, second)
-    return None if (_is_json(first) or _is_json(second)) and not _is_json(text) else text
-
-
-def _is_json(text: str) -> bool:
-    try:
-        json.loads(text, object_pairs_hook=_refuse_repeated_keys)
-    except (ValueError, RecursionError):
-        return False
-    return True
-
-
-def _refuse_repeated_keys(pairs: list[tuple[str, object]]) -> None:
-    if len(dict(pairs)) < len(pairs):
-        raise ValueError("a key is set twice")
 
 
 def clean_merge(base: list[str], first: list[str], second: list[str]) -> list[str] | None:

@@ -1,5 +1,6 @@
 """Merges three versions of one file, in the way that suits its kind."""
 
+import json
 import os
 from posixpath import basename, splitext
 
@@ -43,4 +44,18 @@ def merged(
         how = ["--union"] if basename(path) in _LISTS else []
         with repo.git.started("merge-file", "--stdout", *how, *map(str, files)) as process:
             result, _ = process.communicate()
-        return None if process.returncode else result
+    spoils_json = (_is_json(ours) or _is_json(theirs)) and not _is_json(result)
+    return None if process.returncode or spoils_json else result
+
+
+def _is_json(data: bytes) -> bool:
+    try:
+        json.loads(data, object_pairs_hook=_refuse_repeated_keys)
+    except (ValueError, RecursionError):
+        return False
+    return True
+
+
+def _refuse_repeated_keys(pairs: list[tuple[str, object]]) -> None:
+    if len(dict(pairs)) < len(pairs):
+        raise ValueError("a key is set twice")
