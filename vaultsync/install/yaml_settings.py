@@ -45,6 +45,9 @@ def put_back(text: str, keys: Keys, earlier: Earlier) -> str:
         earlier = Earlier(keys, None)
     section, key, value = _located(text, earlier.keys)
     if earlier.typed is None:
+        if len(earlier.keys) > 1 and len(section.value) == 1 and not _is_flow(section):
+            # A block without its only line would be null.
+            return put(text, earlier.keys[:-1], "{}")[0]
         return _without(text, section, value)
     return text[: key.end_mark.index] + earlier.typed + text[_end(text, value) :]
 
