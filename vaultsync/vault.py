@@ -575,6 +575,24 @@ class Vault:
                 dry_run=dry_run,
             )
 
+    def install_openclaw(
+        self,
+        *,
+        room: str | None = None,
+        audience: str = "shared",
+        uninstall: bool = False,
+        dry_run: bool = False,
+    ) -> Setup:
+        """Adds the plugin, the MCP server and the skill to OpenClaw. `room` and `audience` are the
+        MCP server's; the plugin finds those of each chat."""
+        from vaultsync.install.openclaw import install
+
+        audience, _ = turns.speaking_in(self._session, room, audience, None)
+        with self._session.call("owner" if uninstall else audience):
+            return install(
+                self.root, room=room, audience=audience, uninstall=uninstall, dry_run=dry_run
+            )
+
     def refresh(self, paths: Collection[str] | None = None) -> None:
         """Takes these paths, or a scan of all, into the index and the graph ahead of any read."""
         with self._session.call() as call:

@@ -101,6 +101,33 @@ def hermes(
 
 
 @install.command()
+@click.option("--room", metavar="ROOM", help="The room of the MCP server's tools.")
+@click.option(
+    "--audience",
+    type=click.Choice(["owner", "shared"]),
+    default="shared",
+    show_default=True,
+    help="Who the MCP server is for. The plugin finds the audience of each chat itself.",
+)
+@uninstall_option
+@dry_run_option
+@options.json_option
+def openclaw(
+    room: str | None, audience: str, uninstall: bool, dry_run: bool, as_json: bool
+) -> None:
+    """Give OpenClaw this memory: a plugin, the MCP server and a skill.
+
+    \b
+    Example:
+      vaultsync -C ~/.openclaw/workspace install openclaw
+    """
+    done = options.open_vault().install_openclaw(
+        room=room, audience=audience, uninstall=uninstall, dry_run=dry_run
+    )
+    print_setup(done, as_json)
+
+
+@install.command()
 @click.option("--bot", is_flag=True, help="Start the Telegram bot too.")
 @click.option("--uninstall", is_flag=True, help="Stop and remove this vault's units.")
 @click.option("--dry-run", is_flag=True, help="Print the units, and change nothing.")
