@@ -29,13 +29,39 @@ def _signs(root: Path, defaults: dict[str, str]) -> Iterator[tuple[str, str]]:
     for role, default in defaults.items():
         if place := _as_spelled(root, default):
             yield role, place
-    if any((root / "memory").glob("[12]???-??-??*.md")):
+    if _has_days_in_memory(root) or is_openclaw_workspace(root):
         yield "daily", "memory"
     if is_hermes_home(root):
         yield "memory", "memories/MEMORY.md"
         yield "user", "memories/USER.md"
     if place := _as_spelled(root, "Person"):
         yield "people", place
+
+
+def _has_days_in_memory(root: Path) -> bool:
+    return any((root / "memory").glob("[12]???-??-??*.md"))
+
+
+def is_openclaw_workspace(root: Path) -> bool:
+    """By two of its signs, since any one alone is found in other folders too."""
+    persona = [os.path.isfile(root / f"{name}.md") for name in ("SOUL", "IDENTITY", "TOOLS")]
+    has_days = _has_days_in_memory(root)
+    # Hermes has a SOUL.md too, and many a code project has AGENTS.md and MEMORY.md.
+    common = any(os.path.isfile(root / f"{name}.md") for name in ("AGENTS", "MEMORY"))
+    return not is_hermes_home(root) and sum([*persona, has_days, common]) >= 2
+
+
+def openclaw_yaml(root: Path) -> str:
+    """The settings under which OpenClaw can go on as before, and no more is told than before."""
+    memory = _as_spelled(root, "MEMORY.md") or "MEMORY.md"
+    return (
+        "# For OpenClaw. TOOLS.md names this machine's hosts and keys, and .dreams is its cache.\n"
+        "local_only: [TOOLS.md, memory/.dreams, .openclaw]\n"
+        "# It fills these from your own chats, and does not mark what is private.\n"
+        f"privacy:\n  private: [{memory}, memory, DREAMS.md, TOOLS.md]\n"
+        "# It does not date its entries.\n"
+        "rules:\n  dated: off\n"
+    )
 
 
 def is_hermes_home(root: Path) -> bool:

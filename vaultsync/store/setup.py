@@ -17,7 +17,13 @@ from vaultsync.store.files import load_settings, note_texts, read_bytes
 from vaultsync.store.git import Git
 from vaultsync.store.habits import filing_yaml
 from vaultsync.store.journal import Draft, Pending
-from vaultsync.store.layout import detected_layout, is_hermes_home, layout_yaml
+from vaultsync.store.layout import (
+    detected_layout,
+    is_hermes_home,
+    is_openclaw_workspace,
+    layout_yaml,
+    openclaw_yaml,
+)
 from vaultsync.store.locking import vault_locked
 from vaultsync.store.replacing import overwrite
 from vaultsync.store.repository import Repository
@@ -91,7 +97,11 @@ def _set_up(repo: Repository, settings: Settings, is_new: bool) -> How:
     unfinished = repo.state_dir / "initialising"
     is_unborn = repo.head() is None
     is_empty = is_unborn and not set(os.listdir(repo.root)) - _CLUTTER
-    if is_new or is_empty:
+    # OpenClaw makes a repository of each workspace, and commits nothing to it.
+    is_unused = (
+        is_unborn and is_openclaw_workspace(repo.root) and not repo.git.fields("ls-files", "-z")
+    )
+    if is_new or is_empty or is_unused:
         unfinished.write_text("created" if is_empty else "adopted")
     _exclude(repo, IGNORE_PATTERNS + (_HERMES_OWN if is_hermes_home(repo.root) else []))
     if not (is_unborn and unfinished.exists()):
@@ -103,7 +113,8 @@ def _set_up(repo: Repository, settings: Settings, is_new: bool) -> How:
             _write_if_missing(repo.root / file.relative_to(starter), file.read_bytes())
     else:
         _write_settings(repo.root)
-    _commit_everything(repo, settings, f"init: {'new vault' if how == 'created' else 'baseline'}")
+    subject = f"init: {'new vault' if how == 'created' else 'baseline'}"
+    _commit_everything(repo, load_settings(repo.root), subject)
     unfinished.unlink()
     return how
 
@@ -123,6 +134,8 @@ def _write_settings(root: Path) -> None:
         text = f"{examples}\n# Where this folder keeps each kind of note.\n{layout_yaml(layout)}"
     if filing := filing_yaml(root, dict(note_texts(root)), parse_settings(text)):
         text += f"\n# How this folder was filed when it was adopted.\n{filing}"
+    if is_openclaw_workspace(root):
+        text += f"\n{openclaw_yaml(root)}"
     overwrite(root / SETTINGS_FILE, text.encode())
 
 
