@@ -1,3 +1,3 @@
-from vaultsync.cli import main
+from vaultsync.cli.start import start
 
-main()
+start()

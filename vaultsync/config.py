@@ -8,11 +8,11 @@ from zoneinfo import ZoneInfo
 from vaultsync.errors import Problem, suggestion
 from vaultsync.feed_settings import Feeds
 from vaultsync.reminders import EVENING, Reminder, read_reminders
+from vaultsync.resources import SETTINGS_FILE as SETTINGS_FILE
 from vaultsync.schedule_settings import Schedule
 from vaultsync.schema import SettingsError, fields_of, filled, many, number, setting, text, whole
 from vaultsync.yamltree import Value
 
-SETTINGS_FILE = "vaultsync.yaml"
 FORMAT = 1
 
 

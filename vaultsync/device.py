@@ -18,6 +18,8 @@ WAKE = "wake"
 """The part that the outbox reads for itself, so that a fault there stops nothing else."""
 BOT = "bot"
 """The bot, too, reads its own."""
+CONVERSATIONS = "conversations"
+"""And so do the assistants' hooks."""
 _DAY = 86_400
 _ADDRESS = re.compile(
     r"(?P<server>https?://(?:[\w.-]+|\[[\da-f:.]+\])(?::(?P<port>\d{1,5}))?)(?P<path>/[^\s?#]*)?",
@@ -164,7 +166,7 @@ def device_fields() -> tuple[Field, ...]:
 
 def load_device() -> Device:
     unknown: dict[str, Problem] = {}
-    found = tuple(it for it in device_fields() if it.key not in (WAKE, BOT))
+    found = tuple(it for it in device_fields() if it.key not in (WAKE, CONVERSATIONS, BOT))
     device: Device = filled(Device(), found, str(config_file()), unknown)
     needed = "vault" if device.links.open == "obsidian" else "url"
     if device.links.open != "none" and not getattr(device.links, needed):

@@ -22,6 +22,7 @@ from vaultsync.store import bot_presence, condition, presence
 from vaultsync.store.files import readable_text
 from vaultsync.sync import condition as sync_condition
 from vaultsync.work.board_problems import board_problems
+from vaultsync.work.conversations import condition as conversations_condition
 from vaultsync.work.rooms import condition as rooms_condition
 from vaultsync.work.tasks.reading import problems as task_problems
 
@@ -62,6 +63,9 @@ def examine(call: Call) -> Status:
         *jobs_condition.problems(call, JOBS),
         *readings.problems(repo.state_dir, call.now, audience.is_owner),
         *rooms_condition.problems(repo, call.session.cards, settings, audience, call.now),
+        *conversations_condition.problems(
+            repo, call.session.cards, settings, audience.is_owner, call.now
+        ),
         *findings,
         *(it for it in call.index.problems(audience) if (it.kind, it.path) not in judged),
         *_of_conflicts(call, view),

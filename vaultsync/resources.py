@@ -2,6 +2,9 @@
 
 from pathlib import Path
 
+# Here, so that a vault can be found without loading what reads its settings.
+SETTINGS_FILE = "vaultsync.yaml"
+
 
 def shipped(name: str) -> Path:
     """A wheel carries the folder under _data/; a checkout has it at its top level."""

@@ -24,6 +24,7 @@ from vaultsync.store.files import load_settings, read_bytes
 from vaultsync.store.repository import Repository
 from vaultsync.store.transaction import Edit, Saved, write
 from vaultsync.work.cards import Cards
+from vaultsync.work.rooms.quiet import Quiet
 
 _T = TypeVar("_T")
 _log = logging.getLogger("vaultsync")
@@ -36,6 +37,7 @@ class Session:
         self._acting = threading.local()
         self.windows = Windows()
         self.cards = Cards(self.repo.root)
+        self.quiet = Quiet(self.repo.root)
         self._progress = progress
         self._lock = threading.RLock()
         self._index: Index | None = None

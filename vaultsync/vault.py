@@ -36,6 +36,8 @@ from vaultsync.store.history import Revision, Version
 from vaultsync.store.setup import initialise
 
 if TYPE_CHECKING:
+    from vaultsync.config import Settings
+    from vaultsync.facade.conversations import Conversations
     from vaultsync.facade.decisions import Decisions
     from vaultsync.facade.drafts import Drafts
     from vaultsync.facade.facts import Facts
@@ -125,6 +127,15 @@ class Vault:
 
         return Messages(self._session)
 
+    @property
+    def settings(self) -> Settings:
+        """vaultsync.yaml, as it is on disk now."""
+        return self._session.settings()
+
+    def audience_in(self, room: str | None, audience: str = "owner") -> str:
+        """The audience of a call from that room: a shared room narrows it. It makes no note."""
+        return turns.speaking_in(self._session, room, audience, None)[0]
+
     def acting_as(self, actor: str) -> AbstractContextManager[None]:
         """Within the block, this thread's commits name another actor."""
         return self._session.acting_as(actor)
@@ -142,6 +153,13 @@ class Vault:
         from vaultsync.facade.rooms import Rooms
 
         return Rooms(self._session)
+
+    @property
+    def conversations(self) -> Conversations:
+        """An assistant's turns: `vault.conversations.prompt(where, message)`, turn, compact."""
+        from vaultsync.facade.conversations import Conversations
+
+        return Conversations(self._session)
 
     @property
     def tasks(self) -> Tasks:
@@ -439,15 +457,31 @@ class Vault:
                 repo, call.audience_of_the_past, path, past.version_named(when, call.now)
             )
 
-    def restore(self, note: str, when: When | None = None, *, audience: str = "owner") -> Version:
-        """Brings back an earlier version as a new commit; by default, the last one committed."""
+    def restore(
+        self,
+        note: str,
+        when: When | None = None,
+        *,
+        version: str | None = None,
+        audience: str = "owner",
+    ) -> Version:
+        """Brings back an earlier version as a new commit; by default, the last one committed.
+
+        Raises StaleError if the note is no longer at the `version` that `notes.read` gave.
+        """
+        from vaultsync.notebook.stale import require_version
+
         with self._session.call(audience) as call:
             repo = self._session.repo
             path = past.note_named(repo, call.audience_of_the_past, note)
-            version = None if when is None else past.version_named(when, call.now)
-            actor = self._session.actor
             restored = history.restore(
-                repo, call.settings, path, version, actor=actor, audience=call.audience_of_the_past
+                repo,
+                call.settings,
+                path,
+                None if when is None else past.version_named(when, call.now),
+                actor=self._session.actor,
+                audience=call.audience_of_the_past,
+                guard=lambda path, text: require_version(call, version, path, text),
             )
             self._session.touched([path, restored.path])
             return restored

@@ -4,10 +4,12 @@ import logging
 import os
 import socketserver
 import threading
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
+from functools import partial
 from operator import attrgetter
 from pathlib import Path
+from typing import cast
 
 from vaultsync import clock
 from vaultsync.agent import wire
@@ -58,15 +60,21 @@ def answering(vault: Vault, folder: Path) -> Iterator[None]:
             server.shutdown()
 
 
+def _method(vault: Vault, name: str) -> Callable[..., object]:
+    if name == "tool":
+        from vaultsync import tools
+
+        return partial(tools.call, vault)
+    return cast(Callable[..., object], attrgetter(name)(vault))
+
+
 def _reply(vault: Vault, build: str, line: bytes) -> bytes:
     try:
         request = wire.unpacked(line)
         if request["build"] != build or request["method"] not in wire.METHODS:
             return wire.packed({"declined": "the agent is of another installation"})
         with clock.borrowed(*request["clock"]), vault.acting_as(request["actor"]):
-            result = attrgetter(request["method"])(vault)(
-                *request["arguments"], **request["options"]
-            )
+            result = _method(vault, request["method"])(*request["arguments"], **request["options"])
         return wire.packed({"result": result, "notices": vault.notices()})
     except VaultError as error:
         return wire.packed({"refusal": str(error)})

@@ -18,6 +18,10 @@ METHODS = {
     # These, and the context of a room, carry an id by which a repeat is known.
     "rooms.catchup": 20,
     "rooms.post": 600,
+    # A hook has a deadline of its own. `tool` is no method: it runs a tool that only reads.
+    **{f"conversations.{it}": 600 for it in "seat start prompt turn transcript".split()},
+    **{f"conversations.{it}": 600 for it in "compact memory_write end".split()},
+    "tool": 600,
 }
 _LONGEST_ADDRESS = 100
 

@@ -9,7 +9,7 @@ from vaultsync.memory.budget import Budget, Item
 from vaultsync.session import Call
 from vaultsync.work.addresses import LINK, address_of, link_to, this_device
 from vaultsync.work.database import opened
-from vaultsync.work.rooms import Room, catchup, seen
+from vaultsync.work.rooms import Room, catchup, seen, told
 from vaultsync.work.rooms.catchup import LINES, News
 from vaultsync.work.rooms.standing import Surroundings
 from vaultsync.work.rooms.wording import cut
@@ -41,14 +41,26 @@ class Offer:
 
 
 @contextmanager
-def offered(call: Call, room: Room, request: str | None, peek: bool = False) -> Iterator[Offer]:
-    """The caller holds the room's lock. A `request` that comes again gets the same news again."""
+def offered(
+    call: Call, room: Room, request: str | None, peek: bool = False, is_indexed: bool = False
+) -> Iterator[Offer]:
+    """The caller holds the room's lock. A `request` that comes again gets the same news again.
+
+    If the call `is_indexed` anyway, the index is asked whether any note has changed.
+    """
     repo = call.session.repo
     with opened(repo) as database:
         answer = request and seen.answer_to(database, room, request)
+        is_waiting = seen.last_head(database, room) is None or told.unheard(database, room)
     if answer:
         news, more = json.loads(answer)
         yield Offer([News(**it) for it in news], more)
+        return
+    quiet = call.session.quiet
+    catalog = call.index.catalog(call.audience) if is_indexed else None
+    board = quiet.board(room, call.settings, call.now.date(), catalog)
+    if quiet.holds(board) and not is_waiting:
+        yield Offer([], 0)
         return
     around = Surroundings(call.session.cards, call.settings, call.audience, room)
     found = catchup.look(repo, around, call.now.date())
@@ -61,6 +73,8 @@ def offered(call: Call, room: Room, request: str | None, peek: bool = False) -> 
             if request and given:
                 kept = [[asdict(it.news) for it in given], len(found.pending) - len(given)]
                 seen.note_answer(database, room, request, json.dumps(kept), call.now.timestamp())
+        if len(given) == len(found.pending):
+            quiet.note(board)
 
 
 def start_listening(call: Call, room: Room) -> None:

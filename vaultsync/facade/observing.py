@@ -1,6 +1,7 @@
 """`Vault.observe`: learns from an exchange."""
 
 import re
+from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 from typing import Literal
 
@@ -51,7 +52,9 @@ def observe(
     speaker: str,
     audience: str,
     room: str | None = None,
+    was_recalled: Callable[[bytes], bool] = lambda _: False,
 ) -> Observed:
+    """`was_recalled` knows the digests of what an earlier process told this conversation."""
     if max(len(message), len(reply)) > limits.QUERY_CHARACTERS:
         raise VaultError(
             f"A message is over the limit of {limits.QUERY_CHARACTERS:,} characters. "
@@ -76,6 +79,7 @@ def observe(
         with session.call(audience) as call:
             clauses = assertions(message)
             known = {(it := _as_known(call, one, clauses)).text: it for one in statements[:MOST]}
+            echoes.update(filter(was_recalled, map(digest_of, known)))
             fresh = [it for it in known.values() if not _is_echo(call, it, echoes, result)]
             _keep(call, fresh, result)
             for said in exchange:

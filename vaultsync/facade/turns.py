@@ -38,14 +38,14 @@ def speaking_in(
 
 
 def recall_for(call: Call, message: str, conversation: str | None) -> Recall:
-    talk, settings = _conversation(call, conversation), call.settings
+    talk, settings = window_of(call, conversation), call.settings
 
     def read(catalog: Catalog) -> tuple[Recall, list[Memory]]:
         query = _query(call, catalog, message, talk)
         return recall.recall(catalog, query, settings.recall, settings.timezone)
 
     found, told = call.read(read)
-    _note(call, talk, message, told)
+    note_told(call, talk, message, told)
     return found
 
 
@@ -58,10 +58,10 @@ def context_for(
     news: Sequence[Item] = (),
 ) -> Context:
     size = call.settings.context.characters if characters is None else characters
-    talk, budget = _conversation(call, conversation), budget_named(profile, size)
+    talk, budget = window_of(call, conversation), budget_named(profile, size)
     entries = hot.entries(call.session.repo, call.settings, call.audience)
-    context, told = assemble(replace(_material(call, message, talk), hot=entries), budget, news)
-    _note(call, talk, message, told)
+    context, told = assemble(replace(material_for(call, message, talk), hot=entries), budget, news)
+    note_told(call, talk, message, told)
     return context
 
 
@@ -72,15 +72,15 @@ def ask(
         raise VaultError("The question is empty. Give one to answer.")
     endpoint = load_device().llm
     with session.call(audience) as call:
-        talk = _conversation(call, conversation)
+        talk = window_of(call, conversation)
         budget = budget_named(profile, call.settings.context.characters)
         # Hot memory that the question does not call up would only take the room of what it does.
-        material = _material(call, question, talk)
+        material = material_for(call, question, talk)
         context, told = assemble(material, budget)
         # Lines that merely name the same person are no answer, though they may help a model to one.
         fitting = [it for it in told if it.answers]
         lines = fitting or [it for it in material.relevant if it.answers][:1]
-        _note(call, talk, question, [*told, *lines])
+        note_told(call, talk, question, [*told, *lines])
     found = answer(question, _sources(lines), replace(endpoint, url=""))
     if lines and endpoint.url:
         history = [f"{it.source}: {it.text}" for it in context.lines if it.section == "window"]
@@ -115,14 +115,14 @@ def _within(
     return sources, history
 
 
-def _conversation(call: Call, name: str | None) -> Conversation:
+def window_of(call: Call, name: str | None) -> Conversation:
     talk = call.conversation(name)
     if talk.messages:
         talk.drop_telling(call.book.retired.by_id)
     return talk
 
 
-def _material(call: Call, message: str, talk: Conversation) -> Material:
+def material_for(call: Call, message: str, talk: Conversation) -> Material:
     """All but hot memory."""
     settings = call.settings
 
@@ -140,7 +140,7 @@ def _query(call: Call, catalog: Catalog, message: str, talk: Conversation) -> Qu
     return followed(catalog, parse_query(message, today), talk.before(message), today)
 
 
-def _note(call: Call, talk: Conversation, message: str, told: list[Memory]) -> None:
+def note_told(call: Call, talk: Conversation, message: str, told: list[Memory]) -> None:
     """A fact counts as recalled if it bears on the message itself, and not only on someone whom
     that names. It counts once in a conversation, however long that dwells on it."""
     at = call.book.at if told else {}

@@ -66,7 +66,7 @@ def assemble(
     """The context, and the memories in it that the message called up."""
     offered: dict[Item, Memory | None] = {}
     seen: set[bytes] = set()
-    for item, words, memory in _by_need(material, budget, seen):
+    for item, words, memory in by_need(material, budget, seen):
         if words and (digest := digest_of(words)) not in seen:
             seen.add(digest)
             offered[item] = memory
@@ -82,7 +82,7 @@ def assemble(
     return context, [memory for item in kept if (memory := offered.get(item))]
 
 
-def _by_need(
+def by_need(
     material: Material, budget: Budget, seen: set[bytes]
 ) -> Iterator[tuple[Item, str, Memory | None]]:
     """Each item with its bare words. What bears on this message goes before what always may.

@@ -4,8 +4,8 @@ import os
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from vaultsync.config import SETTINGS_FILE
 from vaultsync.errors import VaultError, os_errors_explained
+from vaultsync.resources import SETTINGS_FILE
 
 if TYPE_CHECKING:
     from vaultsync.store.git import Git

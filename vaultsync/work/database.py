@@ -32,6 +32,11 @@ _TABLES = """
         text TEXT, private INT, at REAL, state TEXT DEFAULT 'waiting', attempts INT DEFAULT 0,
         next_try REAL DEFAULT 0, failure TEXT DEFAULT '', UNIQUE (room, key)
     );
+    CREATE TABLE IF NOT EXISTS talks (talk TEXT PRIMARY KEY, place TEXT, at REAL);
+    CREATE TABLE IF NOT EXISTS marks (
+        talk TEXT, kind TEXT, mark TEXT, PRIMARY KEY (talk, kind, mark)
+    ) WITHOUT ROWID;
+    CREATE INDEX IF NOT EXISTS marks_anywhere ON marks (mark);
 """
 
 

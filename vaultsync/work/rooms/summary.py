@@ -43,10 +43,14 @@ _INSTRUCTIONS = (
 )
 
 
+def is_withheld(text: str) -> bool:
+    return bool(_WITHHELD.search(text))
+
+
 def is_fit_to_commit(text: str) -> bool:
     is_secret = MASK in text or mask(text) != text
     is_personal = category_of(text) in PERSONAL
-    return not (is_secret or is_personal or _WITHHELD.search(text))
+    return not (is_secret or is_personal or is_withheld(text))
 
 
 def quotable(message: Message) -> list[str]:

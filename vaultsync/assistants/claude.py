@@ -1,0 +1,64 @@
+"""The events of Claude Code."""
+
+import os
+from typing import Any
+
+from vaultsync.assistants.events import Event, InputError, text
+from vaultsync.assistants.line import Line
+from vaultsync.errors import os_errors_explained
+
+# What `status` calls each event's work, and its seconds: fewer than `install claude` allows it.
+EVENTS = {
+    "SessionStart": ("recall", 20.0),
+    "UserPromptSubmit": ("recall", 8.0),
+    "Stop": ("saving", 20.0),
+    "PreCompact": ("compaction", 45.0),
+    "SessionEnd": ("saving", 7.0),
+}
+# From 10,000, Claude Code shows the model a file's path in place of the text.
+_CHARACTERS = 9800
+
+
+def name_of(event: Event) -> str:
+    return text(event, "hook_event_name", needed=True)
+
+
+def answer(line: Line, event: Event, room: str | None, audience: str | None) -> dict[str, Any]:
+    name, session = name_of(event), text(event, "session_id", needed=True)
+    where = {"host": "claude", "session": session, "chat": {"platform": "cli"}}
+    where |= {key: it for key, it in (("room", room), ("audience", audience)) if it}
+    size = {"characters": _CHARACTERS, "until": line.until}
+    block = ""
+    if name == "SessionStart":
+        block = line.ask("start", where, keeps=event.get("source") == "resume", **size)
+    elif name == "UserPromptSubmit":
+        block = line.ask("prompt", where, text(event, "prompt"), keeps=True, hot=False, **size)
+    elif name == "PreCompact":
+        # `compact` knows a message by its words, and "I did it" may be said twice.
+        line.ask("transcript", where, messages := _messages(event))
+        line.ask("compact", where, messages)
+    else:
+        line.ask("transcript", where, _messages(event))
+        if name == "SessionEnd":
+            line.ask("end", where)
+    output = {"hookEventName": name, "additionalContext": block}
+    return {"hookSpecificOutput": output} if block else {}
+
+
+def _messages(event: Event) -> list[dict[str, str]]:
+    from vaultsync.notes.transcripts import read_transcript
+
+    path, data = os.path.expanduser(text(event, "transcript_path")), b""
+    last = text(event, "last_assistant_message").strip()
+    if os.path.isfile(path):
+        with os_errors_explained(), open(path, "rb") as file:
+            data = file.read()
+    # A session in which nothing was said has no transcript.
+    elif path and name_of(event) != "SessionEnd":
+        raise InputError(f"There is no transcript at {path}, so nothing was learned from it.")
+    found = [{"role": it.role, "content": it.text, "id": it.uuid} for it in read_transcript(data)]
+    # The transcript is written with a lag.
+    written = found[-1]["content"] if found and found[-1]["role"] == "assistant" else ""
+    if last and last.split() != written.split():
+        found.append({"role": "assistant", "content": last})
+    return found

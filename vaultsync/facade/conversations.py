@@ -1,0 +1,219 @@
+"""`vault.conversations`: the turns of an assistant's conversation, whichever host runs it."""
+
+from collections import Counter
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from dataclasses import replace
+
+from vaultsync.audience import AUDIENCES
+from vaultsync.errors import VaultError
+from vaultsync.facade.conversations_saving import mirror, save_gist
+from vaultsync.facade.conversations_taking import Message, spoken, take_in
+from vaultsync.facade.conversations_telling import tell
+from vaultsync.jobs.telling import in_room, room_for, rooms_of
+from vaultsync.memory.window import ASSISTANT, OWNER
+from vaultsync.session import Call, Session
+from vaultsync.work.conversations import marks
+from vaultsync.work.conversations.gist import Point
+from vaultsync.work.conversations.seating import Seat, Where, load_seating, own_room, seat_of
+from vaultsync.work.database import lock_of, opened
+from vaultsync.work.rooms import find_room
+from vaultsync.work.rooms.room import new_room
+
+Messages = Sequence[Mapping[str, str | None]]
+"""Each has a `role` (user or assistant), its `content`, and perhaps an `id`."""
+
+_STARTED, _GUEST = "started", "guest"
+
+
+def _talk(where: Where) -> str:
+    return marks.hashed(where["host"], where["session"])
+
+
+class Conversations:
+    """Every call may be repeated. `until` is the `time.time()` at which the caller stops waiting:
+    what would be told later than that stays untold."""
+
+    def __init__(self, session: Session) -> None:
+        self._session = session
+
+    def seat(self, where: Where) -> Seat:
+        """The room, the audience, and whether the owner speaks."""
+        with self._seated(where) as (_, seat):
+            return seat
+
+    def start(
+        self,
+        where: Where,
+        *,
+        keeps: bool = False,
+        characters: int | None = None,
+        until: float | None = None,
+    ) -> str:
+        """Hot memory and the room's news, for a context that is new or, if it `keeps`, resumed."""
+        with opened(self._session.repo) as database:
+            marks.add(database, _talk(where), "seat", [_STARTED])
+            if not keeps:
+                marks.drop(database, _talk(where), "told")
+        return self.prompt(where, "", keeps=True, characters=characters, until=until)
+
+    def prompt(
+        self,
+        where: Where,
+        message: str,
+        *,
+        id: str | None = None,
+        injected: Sequence[str] = (),
+        keeps: bool = False,
+        hot: bool = True,
+        characters: int | None = None,
+        until: float | None = None,
+    ) -> str:
+        """The block to put before a message: hot memory, recall and the catch-up.
+
+        It lacks what the host has `injected` and, if the host `keeps` earlier blocks, what those
+        said. Without `hot`, hot memory comes only in a conversation that had a `start`.
+        """
+        talk = _talk(where)
+        with self._seated(where, is_new_message=True) as (call, seat):
+            if not hot:
+                with opened(self._session.repo) as database:
+                    hot = _STARTED in marks.of(database, talk, "seat")
+            return tell(
+                *(call, talk, seat.room, spoken(message)),
+                injected=injected,
+                keeps=keeps,
+                with_hot=hot,
+                request=marks.hashed(talk, id) if id else None,
+                characters=characters,
+                until=until,
+            )
+
+    def turn(self, where: Where, message: str, reply: str, *, id: str | None = None) -> None:
+        """Posts both in the room, and learns from the message if it is the owner's.
+
+        With no `id`, the same two texts count once a day.
+        """
+        talk, message, reply = _talk(where), spoken(message), spoken(reply)
+        with self._seated(where) as (call, seat):
+            name = id or [seat.speaker, message, reply, str(call.now.date())]
+        pair = [
+            Message(speaker, text, (marks.hashed(talk, name, speaker == ASSISTANT, text),))
+            for speaker, text in ((seat.speaker, message), (ASSISTANT, reply))
+        ]
+        with self._alone():
+            with opened(self._session.repo) as database:
+                early = marks.of(database, talk, "early")
+                marks.drop(database, talk, "early")
+                marks.add(database, talk, "taken", (m.keys[0] for m in pair if m.wording in early))
+            take_in(self._session, talk, seat, pair)
+
+    def transcript(self, where: Where, messages: Messages) -> None:
+        """For a host that gives the whole conversation in place of a `turn`: takes in what is new.
+
+        The last message may lack its id now, and have it the next time.
+        """
+        talk, seat = _talk(where), self.seat(where)
+        with self._alone():
+            take_in(self._session, talk, seat, _read(where, seat.speaker, messages))
+
+    def compact(self, where: Where, messages: Messages) -> str:
+        """Takes in what is new, saves decisions to the log and work in progress to NOW.md, and
+        says what is saved. From then on nothing counts as told."""
+        talk, seat, repo = _talk(where), self.seat(where), self._session.repo
+        with self._alone():
+            with opened(repo) as database:
+                marks.drop(database, talk, "told")
+                seats, known = marks.of(database, talk, "seat"), marks.of(database, talk, "text")
+            # The messages do not say who wrote them, or who was listening then.
+            is_all_own = seat.is_owner and seat.is_alone and _GUEST not in seats
+            read = _read(where, OWNER if is_all_own else _GUEST, messages)
+            new = [it for it in read if it.wording not in known]
+            new = new if seat.audience == "owner" or "owner" not in seats else []
+            try:
+                take_in(self._session, talk, seat, new)
+            finally:
+                asked = max((n for n, it in enumerate(read) if it.speaker != ASSISTANT), default=0)
+                with opened(repo) as database:
+                    early = (it.wording for it in read[asked:] if it in new)
+                    marks.add(database, talk, "early", early)
+                    said = _owners_part(read, is_all_own, marks.of(database, talk, "own"))
+                with self._session.call(seat.audience) as call:
+                    saved = save_gist(call, talk, seat.room, said, private="owner" in seats)
+        return saved if seat.audience == "owner" or "owner" not in seats else ""
+
+    def memory_write(
+        self, where: Where, action: str, target: str, content: str, old_text: str = ""
+    ) -> bool:
+        """Mirrors a write to the host's own memory. Says False if it is not the owner's turn."""
+        with self._seated(where) as (call, seat):
+            if seat.is_owner:
+                mirror(call, action, target, content, old_text)
+            return seat.is_owner
+
+    def end(self, where: Where) -> None:
+        """Drops the window. What was told is kept, since a conversation may be resumed."""
+        with self._session.call():
+            for audience in AUDIENCES:
+                self._session.windows.end(_talk(where), audience)
+
+    @contextmanager
+    def _alone(self) -> Iterator[None]:
+        """Taken before the session's lock, never within it."""
+        with lock_of(self._session.repo, "conversations", "").acquire(poll_interval=0.01):
+            yield
+
+    @contextmanager
+    def _seated(self, where: Where, is_new_message: bool = False) -> Iterator[tuple[Call, Seat]]:
+        """An event that names neither chat nor sender belongs to the latest message."""
+        talk, repo = _talk(where), self._session.repo
+        if where.get("audience") not in (None, *AUDIENCES):
+            raise VaultError("The audience is 'owner' or 'shared'. Use one of those.")
+        if not (is_new_message or where.get("chat") or where.get("sender")):
+            with opened(repo) as database:
+                where = marks.last_place(database, talk) or where
+        seat = seat_of(where, load_seating())
+        with self._session.call(seat.audience) as call:
+            room = find_room(rooms_of(call), seat.room)
+            is_closed = room.audience != "shared" if room else _is_hub(call, seat.room)
+            if is_closed and seat.audience == "shared":
+                seat = replace(seat, room=own_room(where, seat))
+            room = room_for(call, seat.room)
+            seat = replace(seat, room=room.name, audience=room.audience)
+            seen = {seat.audience, *[_GUEST] * (not seat.is_owner)}
+            with opened(repo) as database:
+                marks.note_place(database, talk, where, call.now.timestamp())
+                marks.add(database, talk, "seat", seen - marks.of(database, talk, "seat"))
+            yield in_room(call, seat.room), seat
+
+
+def _is_hub(call: Call, name: str) -> bool:
+    return new_room(name, call.audience.name, call.settings).is_hub
+
+
+def _read(where: Where, speaker: str, messages: Messages) -> list[Message]:
+    """Each is known by its id, and by being the first, second or later one with its words."""
+    found: list[Message] = []
+    counts: Counter[str] = Counter()
+    for given in messages:
+        role, text = given.get("role"), spoken(given.get("content") or "")
+        if role in ("user", ASSISTANT) and text:
+            message = Message(ASSISTANT if role == ASSISTANT else speaker, text, ())
+            counts[message.wording] += 1
+            keys = [marks.hashed(_talk(where), message.wording, counts[message.wording])]
+            # A uuid is the same in a fork of the conversation. A short id may be another's too.
+            if id := given.get("id"):
+                keys.append(marks.hashed(where["host"], id, text, len(id) < 32 and _talk(where)))
+            found.append(replace(message, keys=tuple(keys)))
+    return found
+
+
+def _owners_part(messages: list[Message], is_all_own: bool, own: set[str]) -> list[Point]:
+    """The owner's messages and the answers to them. A guest must not write hot memory."""
+    found, is_owners = [], is_all_own
+    for it in messages:
+        if it.speaker != ASSISTANT:
+            is_owners = is_all_own or it.wording in own
+        if is_owners:
+            found.append(Point(it.text, it.speaker != ASSISTANT))
+    return found

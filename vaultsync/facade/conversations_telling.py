@@ -1,0 +1,73 @@
+"""What a conversation is told before the model answers."""
+
+import hashlib
+import time
+from collections.abc import Sequence
+from dataclasses import replace
+
+from vaultsync import limits
+from vaultsync.errors import VaultError
+from vaultsync.facade import hearing, turns
+from vaultsync.jobs.recording import room_locked
+from vaultsync.memory import hot
+from vaultsync.memory.budget import budget_named
+from vaultsync.memory.facts.fact import digest_of
+from vaultsync.memory.untold import Injected, untold
+from vaultsync.session import Call
+from vaultsync.work.conversations import marks
+from vaultsync.work.database import opened
+
+
+def mark_of(digest: bytes, secret: bytes) -> str:
+    return hashlib.blake2b(digest, key=secret, digest_size=10).hexdigest()
+
+
+def tell(
+    call: Call,
+    talk: str,
+    room: str,
+    message: str,
+    *,
+    injected: Sequence[str],
+    keeps: bool,
+    with_hot: bool,
+    request: str | None,
+    characters: int | None,
+    until: float | None,
+) -> str:
+    """`call` has the room's audience. Past `until`, nobody reads the answer, so it stays untold."""
+    repo, settings = call.session.repo, call.settings
+    # The cap leaves out each line's source, and a host that forgets needs all of them every turn.
+    size = characters or settings.context.characters + 2 * settings.hot.cap
+    budget, hosts_own, secret = (
+        budget_named("default", size),
+        Injected(injected),
+        marks.secret(repo),
+    )
+    message, window = message[: limits.QUERY_CHARACTERS], turns.window_of(call, talk)
+    entries = hot.entries(repo, settings, call.audience) if with_hot else []
+    material = replace(turns.material_for(call, message, window), hot=entries, earlier=())
+    with (
+        room_locked(call, room, make=False) as found,
+        hearing.offered(call, found, request, is_indexed=True) as offer,
+    ):
+        with opened(repo) as database:
+            told = marks.of(database, talk, "told") if keeps else set()
+            recalled = marks.of(database, talk, "recalled")
+
+        def is_known(words: str) -> bool:
+            return mark_of(digest_of(words), secret) in told or words in hosts_own
+
+        news = hearing.as_items(call, offer.news, budget)
+        block = untold(material, budget, news, is_known, standing=with_hot)
+        if until is not None and time.time() > until:
+            raise VaultError("The answer came too late. Keep `vaultsync agent` running.")
+        offer.taken += (
+            it for it, item in zip(offer.news, news, strict=True) if item in block.items
+        )
+        said = {mark_of(digest_of(words), secret) for words in block.words}
+        with opened(repo) as database:
+            marks.add(database, talk, "told", said if keeps else ())
+            marks.add(database, talk, "recalled", said - recalled)
+    turns.note_told(call, window, message, block.memories)
+    return block.text

@@ -1,0 +1,105 @@
+"""What a conversation decided and what it has in hand, by rules for English."""
+
+import re
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+
+from vaultsync.notes.inert import one_line
+from vaultsync.notes.secrets import MASK, mask
+from vaultsync.statements.credentials import names_credential, shows_credential
+from vaultsync.statements.pasted import GAP, own_words
+from vaultsync.statements.verbs import ORDERS
+from vaultsync.work.rooms.summary import content_stems, is_withheld
+from vaultsync.work.rooms.wording import cut
+
+_LONGEST = 240
+_DECISIONS = 20
+_UNDER_WAY = 4
+_RECENT_MESSAGES = 12
+_WHO = r"(?:we|i)(?:'ve| have)?(?: (?:just|finally|also|now|both|all))?"
+_DECIDES = re.compile(
+    rf"\b{_WHO} (?:decided|agreed|chose|chosen|opted|settled on|went with|picked(?! up))\b|"
+    r"\b(?:let'?s|we(?:'ll| will|'re| are)|i(?:'ll| will|'m| am)) (?:(?:go|going|stick|sticking) "
+    r"with|settle on)\b|\b(?:let'?s|we(?:'ll| will|'re going to)) (?:use|keep|drop|switch to)\b|"
+    r"^(?:\[decision\]|(?:final )?decisions?(?: made)? —|(?:decided|agreed|going with)\b)|"
+    r"\b(?:the|our|my) decision (?:is|was)\b|\bit(?: is|'s| was) (?:decided|agreed|settled)\b",
+    re.I,
+)
+_GOES_ON = re.compile(
+    r"\b(?:(?:i|we)(?:'m|'re| am| are)|still|currently|now) (?:\w+ )?(?:working on|in the middle "
+    r"of|half ?way|waiting (?:on|for))\b|\bin progress\b|\bstill (?:needs?|have|has) to\b|"
+    r"\b(?:i|we)(?:'m|'re| am| are) (?:still|currently|now) \w+ing\b|\bleft to do\b|"
+    r"\b(?:the )?next steps? (?:is|are)\b|\bremains? to be\b|\bnot (?:done|finished) yet\b|"
+    r"^(?:next|then|after that),? (?:i|we)(?:'ll| will| need| have)\b|^(?:working on|next up)\b|"
+    r"^(?:next(?: steps?)?|to-? ?do|remaining|wip|still to do) —|^\[(?: |blocked)\]",
+    re.I,
+)
+_UNSURE = re.compile(
+    r"\b(?:if|unless|maybe|perhaps|might|suppose|imagine|whether|kidding|nothing)\b|\?|\|", re.I
+)
+_LABEL = r"(?:final )?decisions?(?: made)?|decided|agreed|next(?: steps?)?|to-? ?do|remaining|wip|"
+_LABELLED = re.compile(
+    rf"(?:#+ |[-*] )?({_LABEL}still to do|(?:work )?in progress)(?::\s*(.*)|$)", re.I
+)
+_ITEM = re.compile(r"(?:[-*+]|\d{1,3}[.)]) +(.*)")
+_SENTENCE_END = re.compile(r"(?<=[.!?])(?<!\b[A-Z][a-z]\.)(?<!\bMrs\.)(?<!\.[a-z]\.)\s+")
+_POLITE = re.compile(r"^(?:(?:ok|okay|now|next|then|please|let's|(?:can|could) you),? )+", re.I)
+_GIVES_A_VALUE = re.compile(r"\d{3}|[:=]|\b(?:is|be|as)\b|\b(?:set|change|reset)\w*\b.* to\b", re.I)
+
+
+@dataclass(frozen=True)
+class Point:
+    text: str
+    by_owner: bool
+
+
+def decisions(messages: Sequence[Point]) -> list[Point]:
+    found = (it for it in _sentences(messages) if _DECIDES.search(it.text))
+    return [it for it in dict.fromkeys(found) if not _UNSURE.search(it.text)][-_DECISIONS:]
+
+
+def under_way(messages: Sequence[Point]) -> list[Point]:
+    """What the last messages say is open. Failing that, the work that was last asked for."""
+    said = list(dict.fromkeys(_sentences(messages[-_RECENT_MESSAGES:])))
+    found = [it for it in said if _GOES_ON.search(it.text) and not _UNSURE.search(it.text)]
+    asked = [it for it in said if it.by_owner and _is_an_order(it.text)]
+    return found[-_UNDER_WAY:] or [Point(f"Last asked: {it.text}", True) for it in asked[-1:]]
+
+
+def _is_an_order(sentence: str) -> bool:
+    first = _POLITE.sub("", sentence).partition(" ")[0].lower()
+    return first in ORDERS and len(content_stems(sentence)) > 2
+
+
+def _sentences(messages: Sequence[Point]) -> Iterator[Point]:
+    for message in messages:
+        if is_withheld(message.text):
+            continue
+        for line in own_words("\n".join(_relabelled(mask(message.text)))).split("\n"):
+            line = item[1] if (item := _ITEM.fullmatch(line)) else line
+            for sentence in _SENTENCE_END.split(line):
+                is_whole = not sentence.endswith(":") and not sentence.startswith(GAP)
+                if is_whole and len(content_stems(sentence)) > 1 and (safe := _safe(sentence)):
+                    yield Point(cut(safe, _LONGEST), message.by_owner)
+
+
+def _relabelled(text: str) -> Iterator[str]:
+    """A label goes to each item under it, and loses its colon, or it would read as a speaker."""
+    label = ""
+    for line in text.replace("**", "").splitlines():
+        if found := _LABELLED.fullmatch(line.strip()):
+            label = "" if found[2] else found[1]
+            yield f"{found[1]} — {found[2]}" if found[2] else ""
+        elif label and (item := _ITEM.fullmatch(line.strip())):
+            yield "" if item[1].lower().startswith("[x]") else f"{label} — {item[1]}"
+        else:
+            label = "" if line.strip() else label
+            yield line
+
+
+def _safe(sentence: str) -> str:
+    """Masking knows a secret by its shape. One that is only named costs the whole sentence."""
+    text = " ".join(MASK if shows_credential(it) else it for it in one_line(sentence).split())
+    bare = text.replace(MASK, "")
+    may_tell = names_credential(bare) and MASK not in text and _GIVES_A_VALUE.search(bare)
+    return "" if may_tell or shows_credential(text) else text

@@ -1,0 +1,85 @@
+"""What has passed in each conversation, as hashes. It outlasts a process, and holds no words."""
+
+import hashlib
+import json
+import os
+import secrets
+from collections.abc import Iterable
+from contextlib import suppress
+from pathlib import Path
+from sqlite3 import Connection
+from typing import Literal
+
+from vaultsync.device import config_folder
+from vaultsync.store.repository import Repository
+from vaultsync.work.conversations.seating import Where
+
+Kind = Literal["told", "recalled", "taken", "text", "own", "early", "saved", "now", "seat", "tried"]
+"""What is `told` is in the model's context; what was ever `recalled` must not be learned back.
+A message is `taken` by its id and by its `text`; it is the owner's `own`, or came `early`, with a
+compaction in the middle of its turn. A sentence was `saved`, perhaps as a line of `now`."""
+
+_KEPT_SECONDS = 90 * 86_400
+_FRESH_SECONDS = 3600
+
+
+def hashed(*parts: object) -> str:
+    return hashlib.sha256(json.dumps(parts).encode()).hexdigest()[:24]
+
+
+def of(database: Connection, talk: str, kind: Kind) -> set[str]:
+    rows = database.execute("SELECT mark FROM marks WHERE talk = ? AND kind = ?", (talk, kind))
+    return {row[0] for row in rows}
+
+
+def is_taken(database: Connection, mark: str) -> bool:
+    """In any conversation: one that is forked or resumed repeats the messages of another."""
+    asked = "SELECT 1 FROM marks WHERE mark = ? AND kind = 'taken'"
+    return bool(database.execute(asked, [mark]).fetchone())
+
+
+def add(database: Connection, talk: str, kind: Kind, marks: Iterable[str]) -> None:
+    if rows := [(talk, kind, mark) for mark in marks]:
+        database.executemany("INSERT OR IGNORE INTO marks VALUES (?, ?, ?)", rows)
+
+
+def drop(database: Connection, talk: str, kind: Kind) -> None:
+    database.execute("DELETE FROM marks WHERE talk = ? AND kind = ?", (talk, kind))
+
+
+def last_place(database: Connection, talk: str) -> Where | None:
+    found = database.execute("SELECT place FROM talks WHERE talk = ?", [talk]).fetchone()
+    return json.loads(found[0]) if found else None
+
+
+def note_place(database: Connection, talk: str, where: Where, at: float) -> None:
+    """Most turns change nothing, and then nothing is written."""
+    place = json.dumps(where, sort_keys=True)
+    found = database.execute("SELECT place, at FROM talks WHERE talk = ?", [talk]).fetchone()
+    if not found or found[0] != place or at - found[1] > _FRESH_SECONDS:
+        database.execute("REPLACE INTO talks VALUES (?, ?, ?)", (talk, place, at))
+        idle = "SELECT talk FROM talks WHERE at < ?"
+        database.execute(f"DELETE FROM marks WHERE talk IN ({idle})", [at - _KEPT_SECONDS])
+        database.execute("DELETE FROM talks WHERE at < ?", [at - _KEPT_SECONDS])
+
+
+def secret(repo: Repository) -> bytes:
+    """Keys the hashes of what was told, or a copy of the vault's folder would confirm a guess at
+    an encrypted fact. It lies in the vault only where the config folder cannot be written."""
+    with suppress(OSError):
+        return _kept(config_folder() / "conversations.salt")
+    return _kept(repo.state_dir / "rooms" / "conversations.salt")
+
+
+def _kept(file: Path) -> bytes:
+    if not file.exists():
+        file.parent.mkdir(0o700, parents=True, exist_ok=True)
+        spare = file.with_suffix(f".{secrets.token_hex(4)}")
+        spare.touch(0o600)
+        spare.write_text(secrets.token_hex(16))
+        with suppress(FileExistsError):
+            try:
+                os.link(spare, file)
+            finally:
+                spare.unlink()
+    return file.read_bytes()[:64]
