@@ -68,8 +68,8 @@ def given_text(parts: tuple[str, ...]) -> str:
     return text_of("Standard input", data)
 
 
-def actor() -> str:
-    return os.environ.get("VAULTSYNC_ACTOR", "").strip() or "cli"
+def actor(usual: str = "cli") -> str:
+    return os.environ.get("VAULTSYNC_ACTOR", "").strip() or usual
 
 
 def vault_root() -> Path:

@@ -1,0 +1,90 @@
+"""Streamable HTTP, for those who have the token."""
+
+import hmac
+import re
+import socket
+from collections.abc import Sequence
+from typing import Any
+
+import uvicorn
+from mcp.server import Server
+from mcp.server.transport_security import TransportSecuritySettings
+from starlette.responses import PlainTextResponse
+from starlette.types import ASGIApp, Receive, Scope, Send
+
+from vaultsync.credentials import credential, secrets_file
+from vaultsync.errors import VaultError
+
+TOKEN = "VAULTSYNC_MCP_TOKEN"
+_TOKEN = re.compile(r"[!-~]{16,}")
+_HOST = re.compile(r"(?:[\w.-]+|\[[\da-f:.]+\])(?::\d{1,5})?", re.A | re.I)
+_LOOPBACK = ("127.0.0.1", "localhost", "[::1]")
+_CLOSING_SECONDS = 10
+
+
+def required_token() -> str:
+    if not _TOKEN.fullmatch(token := credential(TOKEN) or ""):
+        cause = "is not 16 or more ASCII characters without spaces" if token else "is not set"
+        raise VaultError(
+            f"HTTP needs a bearer token, and {TOKEN} {cause}. Make one with "
+            f"`openssl rand -hex 32`, and set it in the environment or in {secrets_file()}."
+        )
+    return token
+
+
+def guarded_app(server: Server[Any], token: str, hosts: Sequence[str]) -> ASGIApp:
+    """`hosts` may stand in a request's Host and Origin, besides loopback."""
+    for host in hosts:
+        if not _HOST.fullmatch(host):
+            raise VaultError(f"{host!r} is not a host. Give the name alone, like mcp.example.org.")
+    allowed = [it for host in (*_LOOPBACK, *hosts) for it in (host, f"{host}:*")]
+    origins = [f"{scheme}://{host}" for host in allowed for scheme in ("http", "https")]
+    security = TransportSecuritySettings(allowed_hosts=allowed, allowed_origins=origins)
+    # With no sessions and no streams, a restart or a proxy's timeout costs a client nothing.
+    app = server.streamable_http_app(
+        stateless_http=True, json_response=True, transport_security=security
+    )
+
+    async def guarded(scope: Scope, receive: Receive, send: Send) -> None:
+        if scope["type"] == "lifespan" or _bears(scope, token):
+            await app(scope, receive, send)
+        else:
+            advice = f"Send the header `Authorization: Bearer TOKEN`, with the server's {TOKEN}.\n"
+            refusal = PlainTextResponse(advice, 401, {"WWW-Authenticate": "Bearer"})
+            await refusal(scope, receive, send)
+
+    return guarded
+
+
+def _bears(scope: Scope, token: str) -> bool:
+    scheme, _, given = dict(scope["headers"]).get(b"authorization", b"").partition(b" ")
+    return scheme.lower() == b"bearer" and hmac.compare_digest(given.strip(), token.encode())
+
+
+def in_a_url(host: str) -> str:
+    return f"[{host}]" if ":" in host else host
+
+
+def listen(host: str, port: int) -> socket.socket:
+    family = socket.AF_INET6 if ":" in host else socket.AF_INET
+    try:
+        return socket.create_server((host, port), family=family)
+    except OSError as error:
+        raise VaultError(
+            f"Cannot listen on {in_a_url(host)}:{port}: {error.strerror}. "
+            "Give another --port or --host."
+        ) from None
+
+
+def serve_http(app: ASGIApp, listener: socket.socket) -> None:
+    """Until SIGTERM or Ctrl-C. No request is logged, since its address could hold a token."""
+    config = uvicorn.Config(
+        app,
+        log_config=None,
+        access_log=False,
+        ws="none",
+        lifespan="on",
+        server_header=False,
+        timeout_graceful_shutdown=_CLOSING_SECONDS,
+    )
+    uvicorn.Server(config).run([listener])

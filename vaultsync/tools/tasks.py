@@ -1,0 +1,99 @@
+"""Tools for tasks."""
+
+from collections.abc import Sequence
+from typing import Any
+
+from vaultsync.errors import VaultError
+from vaultsync.tools.caller import Caller
+from vaultsync.tools.replies import LIMIT, OFFSET, PAGE_CHARACTERS, cut, each, fields, page
+from vaultsync.tools.spec import Argument, Reply, tool
+from vaultsync.tools.wording import saved
+
+STATES = ("open", "doing", "waiting", "done", "archived")
+PRIORITIES = ("high", "normal", "low")
+_LISTED = "id title state owner due priority next action"
+_SHOWN = f"{_LISTED} needs node room private path"
+_OWNERS = "`me` (the person), `assistant`, or a room's name"
+
+
+@tool(
+    "reads",
+    """List the tasks that are left to do, or those that pass the filters. With an id: that task
+    in full, with its log, newest first.""",
+    Argument("id", "Such as T-7."),
+    Argument("state", "Default: open, doing and waiting.", "array", choices=(*STATES, "all")),
+    Argument("owner", f"Only those of {_OWNERS}."),
+    Argument("waiting_on_person", "Only those that wait for the person to act.", "boolean"),
+    Argument("node", "Only those of this area or project."),
+    Argument("due", 'Only those due by this day, such as "Friday".'),
+    LIMIT,
+    OFFSET,
+)
+def tasks(
+    caller: Caller,
+    id: str = "",
+    state: Sequence[str] = (),
+    waiting_on_person: bool = False,
+    limit: int = 0,
+    offset: int = 0,
+    **filters: Any,
+) -> Reply:
+    from vaultsync.work.tasks import LIVE
+
+    if id:
+        task = caller.vault.tasks.show(id, audience=caller.audience)
+        log = [*map(cut, reversed(task.log))]
+        return fields(task, _SHOWN) | page("log", log, offset, limit, PAGE_CHARACTERS * 3 // 4)
+    states = STATES if "all" in state else state or LIVE
+    found = caller.vault.tasks.list(
+        state=states, for_me=waiting_on_person, audience=caller.audience, **filters
+    )
+    return page("tasks", each(found, _LISTED), offset, limit) | {"total": len(found)}
+
+
+@tool(
+    "changes",
+    """Add a task (give a title and no id), or change one (give its id and what changes). Before
+    you work on a task, claim it with state doing and expect open: if another conversation got
+    there first, the call is refused.""",
+    Argument("id", "The task to change, such as T-7."),
+    Argument("title", "What is to be done."),
+    Argument("state", "A new task is open.", choices=STATES),
+    Argument("expect", "Change it only if it is in this state now.", choices=STATES),
+    Argument("owner", f"Who does it: {_OWNERS}. A new task is the person's."),
+    Argument("due", 'A day, such as "2026-01-31", "Friday" or "in 2 weeks".'),
+    Argument("priority", "Default: normal.", choices=PRIORITIES),
+    Argument("next", "The next step."),
+    Argument("action", "Exactly what the person must do. Needed when it waits on them."),
+    Argument("needs", "What the person needs for that."),
+    Argument("node", "The area or project that it belongs to."),
+    Argument("private", "True keeps it from shared conversations.", "boolean"),
+    Argument(
+        "clear",
+        "Values to take out.",
+        "array",
+        choices=("due", "priority", "next", "action", "needs", "node", "private"),
+    ),
+)
+def write_task(
+    caller: Caller,
+    id: str = "",
+    title: str | None = None,
+    expect: str | None = None,
+    private: bool = False,
+    clear: Sequence[str] = (),
+    **details: Any,
+) -> Reply:
+    # Only `clear` takes a value out: models send blanks and `false` for what they do not mean.
+    details |= {"private": True} if private else {}
+    if both := sorted(details.keys() & {*clear}):
+        raise VaultError(f"`{both[0]}` is both given and in `clear`. Send one or the other.")
+    details |= {name: False if name == "private" else "" for name in clear}
+    board, room, audience = caller.vault.tasks, caller.room, caller.audience
+    if id:
+        task = board.set(id, expect=expect, title=title, room=room, audience=audience, **details)
+    elif title:
+        task = board.add(title, room=room, audience=audience, **details)
+    else:
+        raise VaultError("Give a `title` to add a task, or the `id` of the task to change.")
+    return saved(caller, task, _SHOWN)
