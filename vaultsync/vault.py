@@ -37,6 +37,7 @@ from vaultsync.store.setup import initialise
 
 if TYPE_CHECKING:
     from vaultsync.config import Settings
+    from vaultsync.facade.conflicts import Conflicts
     from vaultsync.facade.conversations import Conversations
     from vaultsync.facade.decisions import Decisions
     from vaultsync.facade.drafts import Drafts
@@ -112,6 +113,13 @@ class Vault:
         from vaultsync.facade.notes import Notes
 
         return Notes(self._session)
+
+    @property
+    def conflicts(self) -> Conflicts:
+        """What a merge left to settle: `vault.conflicts.list()`, and settle."""
+        from vaultsync.facade.conflicts import Conflicts
+
+        return Conflicts(self._session)
 
     @property
     def journal(self) -> Journal:

@@ -83,7 +83,9 @@ def test_a_private_note_looks_missing(vault_with, content):
     for method in ("read", "links", "backlinks", "versions"):
         there, absent = (getattr(it.notes, method) for it in (vault, empty))
         assert refusal(there, PATH, audience="shared") == refusal(absent, PATH, audience="shared")
-    assert refusal(vault.notes.replace, PATH, "y", version="1", audience="shared")[0] is MissingError
+    assert (
+        refusal(vault.notes.replace, PATH, "y", version="1", audience="shared")[0] is MissingError
+    )
     assert vault.notes.list("Guides", audience="shared") == []
     refusal(vault.notes.append, PATH, "y", audience="shared")
 
@@ -159,8 +161,12 @@ def test_a_masked_secret_survives_a_replace(vault_with, save):
 
 @pytest.mark.parametrize(
     ("bom", "codec", "end"),
-    [(b"", "utf-8", "\r\n"), (codecs.BOM_UTF8, "utf-8", "\n"), (b"", "cp1252", "\r\n")]
-    + [(codecs.BOM_UTF16_LE, "utf-16-le", "\r\n")],
+    [
+        (b"", "utf-8", "\r\n"),
+        (codecs.BOM_UTF8, "utf-8", "\n"),
+        (b"", "cp1252", "\r\n"),
+        (codecs.BOM_UTF16_LE, "utf-16-le", "\r\n"),
+    ],
 )
 def test_writes_keep_how_the_file_is_saved(vault_with, git, bom, codec, end):
     def saved(text):
@@ -220,8 +226,21 @@ def test_written_text_is_not_run_and_the_owners_code_stays(vault_with):
 
 @pytest.mark.parametrize(
     "path",
-    ["../out.md", "/out.md", ".git/x.md", ".obsidian/x.md", "vaultsync.yaml", "Keys/k.md", ""]
-    + ["Link/out.md", "Guides/link.md", "a\0.md", "Guides/../../out.md", "x" * 300, "Old/x.md"],
+    [
+        "../out.md",
+        "/out.md",
+        ".git/x.md",
+        ".obsidian/x.md",
+        "vaultsync.yaml",
+        "Keys/k.md",
+        "",
+        "Link/out.md",
+        "Guides/link.md",
+        "a\x00.md",
+        "Guides/../../out.md",
+        "x" * 300,
+        "Old/x.md",
+    ],
 )
 def test_paths_out_of_reach(vault_with, tmp_path, path):
     files = {".gitignore": "Keys/\n", "Keys/k.md": "x", ".obsidian/x.md": "x", "Old/x.md": "x"}

@@ -1,21 +1,20 @@
 """`vault.drafts`."""
 
-import re
 from dataclasses import dataclass
 
-from vaultsync.errors import Problem, VaultError
+from vaultsync.errors import Problem, StaleError, VaultError
 from vaultsync.facade import board
 from vaultsync.jobs.board import News, card_at, in_message, message_link, save, settled
-from vaultsync.notes.encoding import mended
+from vaultsync.notebook.rewriting import plain_text
+from vaultsync.notebook.stale import lately, what_changed
 from vaultsync.notes.frontmatter import read_frontmatter
 from vaultsync.session import Call, Session
 from vaultsync.store.files import blob_id
-from vaultsync.work.drafts import DRAFT, Draft, read_drafts
+from vaultsync.work.cards import Card
+from vaultsync.work.drafts import DRAFT, Draft, body_of, read_drafts, revision_of
 from vaultsync.work.fields import with_fields
 from vaultsync.work.inert_body import inert_body
 from vaultsync.work.prose import given, is_marked_private, shown
-
-_CONTROL = re.compile("[\x00-\x08\x0b-\x1f\x7f\ud800-\udfff\ufeff]")
 
 
 @dataclass(frozen=True)
@@ -53,20 +52,39 @@ class Drafts:
             return DRAFT.find(_read(call), draft)
 
     def accept(
-        self, draft: str, comment: str = "", *, room: str | None = None, audience: str = "owner"
+        self,
+        draft: str,
+        comment: str = "",
+        *,
+        expect: str | None = None,
+        room: str | None = None,
+        audience: str = "owner",
     ) -> SavedDraft:
-        """The room that wrote it hears of it at its next catch-up."""
-        return self._answer(draft, "accepted", given("comment", comment), room, audience)
+        """The room that wrote it hears of it at its next catch-up. Raises StaleError if it is
+        answered already, or if its `revision` is no longer `expect`."""
+        return self._answer(draft, "accepted", given("comment", comment), expect, room, audience)
 
     def send_back(
-        self, draft: str, comment: str, *, room: str | None = None, audience: str = "owner"
+        self,
+        draft: str,
+        comment: str,
+        *,
+        expect: str | None = None,
+        room: str | None = None,
+        audience: str = "owner",
     ) -> SavedDraft:
         """The room that wrote it hears the comment at its next catch-up."""
         said = given("comment", comment, needed=True)
-        return self._answer(draft, "returned", said, room, audience)
+        return self._answer(draft, "returned", said, expect, room, audience)
 
     def _answer(
-        self, name: str, state: str, comment: str, room: str | None, audience: str
+        self,
+        name: str,
+        state: str,
+        comment: str,
+        expect: str | None,
+        room: str | None,
+        audience: str,
     ) -> SavedDraft:
         with board.calling(self._session, audience, room) as (call, room):
             board.require_shareable(call, is_marked_private(comment))
@@ -74,7 +92,9 @@ class Drafts:
             def attempt() -> SavedDraft:
                 draft = DRAFT.find(_read(call), name)
                 if draft.state != "open":
-                    raise VaultError(f"Draft {draft.uid} is {draft.state} already.")
+                    raise StaleError(f"Draft {draft.uid} is {draft.state} already.")
+                if expect not in (None, draft.revision):
+                    raise _reworded(call, draft, expect)
                 card, verb = card_at(call, draft.path), state.replace("returned", "sent back")
                 said = in_message(shown(comment))
                 text = f"Draft {verb}: {message_link(call, draft)}. {said}".strip()
@@ -137,12 +157,21 @@ class Drafts:
             return [it for it in drafts if board.is_of_room(room, it.room)]
 
 
+def _reworded(call: Call, draft: Draft, revision: str | None) -> StaleError:
+    bodies = (body_of(Card(draft.path, it), call.audience) for it in lately(call, draft.path))
+    read = next((it for it in bodies if revision_of(it) == revision), "")
+    return StaleError(
+        f"Draft {draft.uid} has changed since you read it, so nothing was done. Read it again.\n"
+        + what_changed(call, read, draft.body)
+    )
+
+
 def _marks(private: bool, draft: Draft) -> dict[str, bool]:
     return {"private": True} if private and not draft.private else {}
 
 
 def _stored(body: str) -> str:
-    text = _CONTROL.sub("", re.sub(r"\r\n?", "\n", mended(body)))
+    text = plain_text(body)
     if not text.strip():
         raise VaultError("The draft is empty, so nothing was written. Give its text.")
     return inert_body(text.strip("\n"))

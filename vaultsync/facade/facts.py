@@ -3,16 +3,18 @@
 import logging
 from dataclasses import dataclass, field, replace
 
-from vaultsync.errors import Problem, VaultError, suggestion
+from vaultsync.errors import Problem, StaleError, VaultError, suggestion
 from vaultsync.index.query import parse_query
 from vaultsync.index.search import Hit
 from vaultsync.jobs.planning import carry_out, planning
 from vaultsync.memory.echoes import saying
 from vaultsync.memory.facts import changes, recalls
+from vaultsync.memory.facts.book import Record
 from vaultsync.memory.facts.changes import Outcome
 from vaultsync.memory.facts.fact import ADDED, STATED_CONFIDENCE, TIERS, Fact
 from vaultsync.memory.facts.keys import backup_advice
 from vaultsync.memory.facts.plan import Plan
+from vaultsync.notes.secrets import mask
 from vaultsync.session import Call, Session
 
 _log = logging.getLogger("vaultsync")
@@ -56,7 +58,21 @@ def kept(call: Call, plan: Plan, outcome: Outcome, held: Problem | None) -> Kept
     )
 
 
+def _as_read(call: Call, plan: Plan, id: str, expect: str | None, *fates: str) -> Record:
+    if expect is None:
+        return changes.find(plan.book, id, call.audience, *fates)
+    record = changes.find(plan.book, id, call.audience, *fates, "superseded")
+    now = record.winner if record.fate == "superseded" and record.winner else record
+    if now is not record or mask(record.words).split() != expect.split():
+        is_seen = call.audience.sees(now.line.path, now.private)
+        says = f" It is now: {mask(now.words)}" * is_seen
+        raise StaleError(f"Fact {record.id} has changed since you read it, so it was left.{says}")
+    return record
+
+
 class Facts:
+    """`expect` is a fact's text as it was read. If it now says otherwise, StaleError is raised."""
+
     def __init__(self, session: Session) -> None:
         self._session = session
 
@@ -78,31 +94,33 @@ class Facts:
             verb = "add" if outcome.is_new else "repeat"
             return kept(call, plan, outcome, carry_out(call, plan, f"fact: {verb} {outcome.id}"))
 
-    def verify(self, id: str, *, audience: str = "owner") -> Kept:
+    def verify(self, id: str, *, expect: str | None = None, audience: str = "owner") -> Kept:
         """Makes it permanent."""
         with self._session.call(audience) as call, planning(call) as plan:
             if not call.audience.is_owner:
                 raise VaultError("Only the owner can verify a fact. Use the owner audience.")
-            record = changes.find(plan.book, id, call.audience, "expired")
+            record = _as_read(call, plan, id, expect, "expired")
             data = {} if record.verified else {"verified": str(call.now.date())}
             name = plan.update(record, data, permanent=True)
-            held = carry_out(call, plan, f"fact: verify {name}")
+            held = carry_out(call, plan, f"fact: verify {name}", record.line)
             return kept(call, plan, Outcome(name, False, []), held)
 
-    def correct(self, id: str, text: str, *, audience: str = "owner") -> Kept:
+    def correct(
+        self, id: str, text: str, *, expect: str | None = None, audience: str = "owner"
+    ) -> Kept:
         """Retires it in favour of a new fact, which counts as verified."""
         with self._session.call(audience) as call, planning(call) as plan:
-            old = changes.find(plan.book, id, call.audience, "expired")
+            old = _as_read(call, plan, id, expect, "expired")
             outcome = changes.correct(plan, old, text, call.audience)
-            held = carry_out(call, plan, f"fact: correct to {outcome.id}")
+            held = carry_out(call, plan, f"fact: correct to {outcome.id}", old.line)
             return kept(call, plan, outcome, held)
 
-    def forget(self, id: str, *, audience: str = "owner") -> Forgotten:
+    def forget(self, id: str, *, expect: str | None = None, audience: str = "owner") -> Forgotten:
         """It is gone from every read, and is not learned again. git history keeps it."""
         with self._session.call(audience) as call, planning(call) as plan:
-            record = changes.find(plan.book, id, call.audience, "expired", "locked", "superseded")
+            record = _as_read(call, plan, id, expect, "expired", "locked", "superseded")
             changes.forget(plan, record, call.audience)
-            held = carry_out(call, plan, "fact: forget")
+            held = carry_out(call, plan, "fact: forget", record.line)
             call = call.renewed()
             query = parse_query(record.words, call.now.date())
             history = _HISTORY.format(", encrypted" if "sealed" in record.line.attributes else "")

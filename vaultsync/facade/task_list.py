@@ -69,14 +69,24 @@ class Tasks:
         id: str | int,
         *,
         expect: str | None = None,
+        expect_action: str | None = None,
         title: str | None = None,
         room: str | None = None,
         audience: str = "owner",
         **details: Unpack[Details],
     ) -> SavedTask:
-        """Raises StateError unless it is in the state `expect`; with none, if it is in `state`."""
+        """Raises StateError unless it is in the state `expect`; with none, if it is in `state`.
+        The same if its action is not `expect_action`, where "" is none."""
         with self._call(audience, room) as (call, room):
-            return set_task(call, id, expect=expect, title=title, room=room, **details)
+            return set_task(
+                call,
+                id,
+                expect=expect,
+                expect_action=expect_action,
+                title=title,
+                room=room,
+                **details,
+            )
 
     def list(
         self,

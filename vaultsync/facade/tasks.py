@@ -67,6 +67,7 @@ def set_task(
     id_or_uid: str | int,
     *,
     expect: str | None = None,
+    expect_action: str | None = None,
     title: str | None = None,
     room: str | None = None,
     **details: Unpack[Details],
@@ -86,7 +87,7 @@ def set_task(
         # A sync may renumber it between two attempts.
         same = [it for it in found if meant and it.uid == meant[0].uid]
         meant[:] = [task := same[0] if len(same) == 1 else find_task([*found], id_or_uid)]
-        changes.compare(task, asked, expected)
+        changes.compare(task, asked, expected, expect_action)
         plan = changes.planned(task, found[task], asked)
         return _change(call, task, found[task], plan, room) if plan else SavedTask(**vars(task))
 

@@ -8,12 +8,14 @@ from filelock import FileLock
 
 from vaultsync.audience import Audience
 from vaultsync.config import SETTINGS_FILE
-from vaultsync.errors import Problem, VaultError
+from vaultsync.errors import Problem, StaleError, VaultError
 from vaultsync.memory.facts import recalls, typed
 from vaultsync.memory.facts.keys import Key, MissingKeyError
 from vaultsync.memory.facts.plan import Plan
 from vaultsync.memory.facts.upkeep import sealing_steps
+from vaultsync.notes.facts import FactLine
 from vaultsync.session import Call
+from vaultsync.store.files import readable_text
 
 
 @contextmanager
@@ -59,7 +61,16 @@ def _encrypt(call: Call) -> Key | None:
     return plan.made_key
 
 
-def carry_out(call: Call, plan: Plan, subject: str) -> Problem | None:
-    """Says why the commit waits, if it does."""
+def carry_out(call: Call, plan: Plan, subject: str, read: FactLine | None = None) -> Problem | None:
+    """Says why the commit waits, if it does. The line that was `read` must still stand."""
     edits = plan.edits()
+    if read and (edit := edits.get(read.path)):
+
+        def if_unchanged(text: str) -> str:
+            # `text` may be git's version. The comparison is with the file, under the vault lock.
+            if read.raw not in (readable_text(call.session.repo.root, read.path) or ""):
+                raise StaleError("The fact was edited just now, so it was left. Look at it again.")
+            return edit(text)
+
+        edits[read.path] = if_unchanged
     return call.write(edits, subject).held if edits else None

@@ -23,10 +23,15 @@ _Line = tuple[str, bool]
 """A line of the new file, and whether it was hidden."""
 
 
+def plain_text(text: str) -> str:
+    """With LF line ends and no control characters."""
+    return _CONTROL.sub("", mended(text))
+
+
 def cleaned(path: str, text: str) -> str:
     if len(text) > limits.NOTE_BYTES:
         raise too_large(path)
-    if not (text := _CONTROL.sub("", mended(text))).strip():
+    if not (text := plain_text(text)).strip():
         raise VaultError("The text is empty, so nothing was written. Give the words to keep.")
     return text
 

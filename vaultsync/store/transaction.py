@@ -103,11 +103,21 @@ def _reviewed(
 
 
 def put_back(
-    repo: Repository, settings: Settings, path: str, data: bytes, subject: str, *, actor: str
+    repo: Repository,
+    settings: Settings,
+    path: str,
+    data: bytes,
+    subject: str,
+    *,
+    actor: str,
+    guard: Callable[[], None] = lambda: None,
 ) -> Saved:
-    """Makes a note these exact bytes. They were in the vault before, so no rule judges them."""
+    """Makes a note these exact bytes. They were in the vault before, so no rule judges them.
+
+    `guard` runs under the lock, once the note has been read, and may refuse.
+    """
     check_path(path)
-    return _transact(repo, settings, {path: lambda _: data}, lambda *_: None, subject, actor)
+    return _transact(repo, settings, {path: lambda _: data}, lambda *_: guard(), subject, actor)
 
 
 def commit_pending(repo: Repository, settings: Settings) -> Problem | None:

@@ -1,9 +1,11 @@
 """One note as it once was: reading that version, and bringing it back."""
 
 import re
+from collections.abc import Callable
 from contextlib import closing
 from dataclasses import dataclass, replace
 from datetime import datetime
+from functools import partial
 
 from vaultsync.audience import Audience
 from vaultsync.config import Settings
@@ -59,8 +61,12 @@ def restore(
     *,
     actor: str,
     audience: Audience,
+    guard: Callable[[str, str], None] = lambda path, text: None,
 ) -> Version:
-    """Brings a version back under the note's latest path. None is the last one committed."""
+    """Brings a version back under the note's latest path. None is the last one committed.
+
+    `guard` is given that path and the version's text within the transaction, and may refuse.
+    """
     if not audience.is_owner:
         raise VaultError("Only the owner can restore a note. Leave out --audience.")
     check_path(path)
@@ -83,8 +89,11 @@ def restore(
                 f"{fate.path} is already as it was last committed. "
                 "Name an earlier version with --on; `vaultsync history --note` lists them."
             )
-    put_back(repo, settings, fate.path, data, f"restore: from {version.commit[:12]}", actor=actor)
-    return replace(version, text=mask(version.text))
+    version = replace(version, text=mask(version.text))
+    subject = f"restore: from {version.commit[:12]}"
+    check = partial(guard, fate.path, version.text)
+    put_back(repo, settings, fate.path, data, subject, actor=actor, guard=check)
+    return version
 
 
 def latest_fate(repo: Repository, path: str) -> Fate:

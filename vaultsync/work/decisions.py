@@ -8,7 +8,7 @@ from dataclasses import dataclass, replace
 
 from vaultsync.audience import Audience, path_key
 from vaultsync.config import Settings
-from vaultsync.errors import Problem, VaultError, suggestion
+from vaultsync.errors import Problem, StaleError, VaultError, suggestion
 from vaultsync.notes.dates import iso_date
 from vaultsync.notes.note import Entry, Note
 from vaultsync.notes.parse import parse_masked
@@ -44,7 +44,7 @@ class Decision(Item):
     revision: str = ""
 
 
-class PickError(VaultError):
+class PickError(StaleError):
     """The decision is not as the caller last saw it. `decision` is how it stands."""
 
     def __init__(self, message: str, decision: Decision) -> None:

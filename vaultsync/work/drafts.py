@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from vaultsync.audience import Audience
 from vaultsync.config import Settings
 from vaultsync.errors import Problem
+from vaultsync.notes.collected import digest
 from vaultsync.notes.secrets import mask
 from vaultsync.work import items
 from vaultsync.work.cards import Card, Cards
@@ -25,20 +26,27 @@ DRAFT = Kind(
 
 @dataclass(frozen=True)
 class Draft(Item):
-    """`room` is the room that wrote it, and `comment` what the person last said of it."""
+    """`room` is the room that wrote it, and `comment` what the person last said of it.
+    `revision` changes with the body."""
 
     comment: str | None = None
     body: str = ""
+    revision: str = ""
 
 
 def read_drafts(cards: Cards, settings: Settings, audience: Audience) -> list[Draft]:
     return [
-        Draft(**vars(item), comment=line_of(card, "comment", audience), body=_body(card, audience))
+        Draft(**vars(item), comment=comment, body=body, revision=revision_of(body))
         for item, card in read_items(DRAFT, cards, settings, audience)
+        for comment, body in [(line_of(card, "comment", audience), body_of(card, audience))]
     ]
 
 
-def _body(card: Card, audience: Audience) -> str:
+def revision_of(body: str) -> str:
+    return digest(body, size=8)
+
+
+def body_of(card: Card, audience: Audience) -> str:
     hidden = (it for it in card.note.entries if it.private and not audience.is_owner)
     skipped = {line for it in hidden for line in range(it.line, it.end_line + 1)}
     lines = list(enumerate(mask(card.text).split("\n"), 1))[card.note.frontmatter.end :]

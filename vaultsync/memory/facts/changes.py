@@ -4,7 +4,7 @@ import re
 from dataclasses import dataclass, replace
 
 from vaultsync.audience import Audience
-from vaultsync.errors import VaultError, suggestion
+from vaultsync.errors import StaleError, VaultError, suggestion
 from vaultsync.memory.facts.book import Book, Record, supersedes
 from vaultsync.memory.facts.fact import ADDED, CORRECTED, SHARED_CHAT, digest_of, new_id
 from vaultsync.memory.facts.plan import Plan
@@ -184,6 +184,6 @@ def find(book: Book, name: str, audience: Audience, *also: str) -> Record:
         raise VaultError(f"Fact {name} cannot be decrypted here. `vaultsync status` says why.")
     if audience.is_owner and (gone := book.retired.by_id.get(name)):
         fate = f"superseded by {gone.successor}" if gone.successor else "forgotten"
-        raise VaultError(f"Fact {name} was {fate}. `vaultsync fact list` shows those that hold.")
+        raise StaleError(f"Fact {name} was {fate}. `vaultsync fact list` shows those that hold.")
     hint = suggestion(name, [it.id for it in book.live(audience)])
     raise VaultError(f"There is no fact {name[:40]!r}. {hint}`vaultsync fact list` shows the ids.")

@@ -103,12 +103,15 @@ def require_action(fields: Mapping[str, str | None], name: str) -> None:
         )
 
 
-def compare(task: Task, asked: Fields, expect: str | None) -> None:
+def compare(task: Task, asked: Fields, expect: str | None, action: str | None = None) -> None:
     """With no `expect`, a move to the state that it has is lost too: someone else got there."""
     by = f", last changed by {task.changed_by} on {task.changed}" if task.changed_by else ""
     if expect and task.state != expect:
         message = f"{task.id} is {task.state}, not {expect}{by}. Nothing was changed."
         raise StateError(f"{message} See `vaultsync task show {task.id}`.", task)
+    if action is not None and action.split() != (task.action or "").split():
+        now = f"now asks: {task.action}" if task.action else "no longer asks for anything"
+        raise StateError(f"Nothing was changed. Since you read it, {task.id} {now}", task)
     asks_anew = any(
         asked.get(k, v) != v for k, v in (("action", task.action), ("needs", task.needs))
     )

@@ -4,7 +4,7 @@ import math
 from dataclasses import dataclass
 from datetime import date
 
-from vaultsync.errors import VaultError
+from vaultsync.errors import StaleError
 from vaultsync.notes.tasks import PERSON, number_in
 
 PRIORITIES = ("high", "normal", "low")
@@ -41,7 +41,7 @@ class Task:
         return self.state == "waiting" and (self.owner == PERSON or bool(self.action))
 
 
-class StateError(VaultError):
+class StateError(StaleError):
     """The task was not in the state that the change needs. `task` is how it stands."""
 
     def __init__(self, message: str, task: Task) -> None:

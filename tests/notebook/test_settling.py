@@ -1,0 +1,151 @@
+import pytest
+
+from vaultsync import StaleError, VaultError
+from vaultsync.merge.note import merge_text
+from vaultsync.merge.settings import merge_settings
+from vaultsync.work.tasks.merging.states import agreed
+
+PATH = "Guides/Pump.md"
+# A text with a gap, and what fills it in the base and on each side.
+SHAPES = {
+    "item": ("- Before\n- Meet Ida at {}\n  - bring keys\n- After\n", "four", "five", "six"),
+    "heading": ("## Spares for {}\n\n- Gasket\n", "April", "June", "May"),
+    "paragraph": ("First line.\nThe pump is {} today.\nLast line.\n", "off", "dry", "wet"),
+    "quote": ("> It is {} today\n", "off", "dry", "wet"),
+    "row": ("| a | b |\n|---|---|\n| pump | {} |\n| kiln | 9 |\n", "1", "2", "3"),
+    "header": ("| part | cost in {} |\n|---|---|\n| pump | 1 |\n", "yen", "euro", "pound"),
+    "block id": ("- Meet Ida at {} ^meet\n", "four", "five", "six"),
+    "code": ("Run:\n\n```sh\nprime {}\n```\n\nDone.\n", "1", "2", "3"),
+    "formula": ("$$\nx = {}\n$$\n", "1", "2", "3"),
+    "private": ("- Meet Ida at {} #private\n", "four", "five", "six"),
+    "crlf": ("- Meet Ida at {}\r\n- After\r\n", "four", "five", "six"),
+    "field": (
+        "---\nzone: 4 # north\ndue: {}\n---\nMulch.\n",
+        "2032-01-01",
+        "2032-03-01",
+        "2032-02-01",
+    ),
+    "nested": ("---\nbed:\n  soil: {}\n  zone: 4\n---\n- Mulch\n", "clay", "sand", "loam"),
+}
+
+
+def merged(base, ours, theirs):
+    end = "\r\n" if "\r" in base else "\n"
+    return merge_text(*(it.replace("\r", "") for it in (base, ours, theirs))).replace("\n", end)
+
+
+def stored(vault, path=PATH):
+    return (vault.root / path).read_bytes().decode()
+
+
+@pytest.mark.parametrize("keep", ["this", "that"])
+@pytest.mark.parametrize("shape", SHAPES)
+def test_keeping_one_gives_that_devices_note(vault_with, git, shape, keep):
+    template, *words = SHAPES[shape]
+    base, *sides = map(template.format, words)
+    vault = vault_with({PATH: merged(base, *sides)})
+    head = git(vault.root, "rev-parse", "HEAD").strip()
+    [conflict] = vault.conflicts.list()
+    assert [word in it for word, it in zip(words[1:], conflict.alternatives, strict=True)] == [1, 1]
+    vault.conflicts.settle(conflict.id, keep)
+    assert stored(vault) == sides[keep == "that"]
+    assert git(vault.root, "rev-list", "--count", f"{head}..") == "1\n"
+    assert git(vault.root, "status", "--porcelain") == ""
+
+
+def test_keeping_both_only_takes_the_tags_off(vault_with):
+    texts = {
+        f"Guides/{name}.md": merged(*map(template.format, words))
+        for name, (template, *words) in SHAPES.items()
+    }
+    vault = vault_with(texts)
+    for conflict in vault.conflicts.list():
+        vault.conflicts.settle(conflict.id, "both")
+    for name, (_, _, one, other) in SHAPES.items():
+        text = stored(vault, f"Guides/{name}.md")
+        assert one in text and other in text and "#conflict" not in text
+
+
+def test_neighbours_are_told_apart(vault_with):
+    lines = ["Meet Ida at five", "Meet Ida at six", "Meet Ida at ten", "Buy red paint", "Buy paint"]
+    text = "".join(f"- {it} #conflict\n" for it in lines) + "- x\n- Lone #conflict\n\n`#conflict`\n"
+    vault = vault_with({PATH: text})
+    meeting, paint, lone = vault.conflicts.list()
+    assert [len(it.alternatives) for it in (meeting, paint, lone)] == [3, 2, 1]
+    with pytest.raises(VaultError, match="Keep 1"):
+        vault.conflicts.settle(lone.id, "that")
+    for conflict, keep in ((meeting, 3), (paint, "1"), (lone, 1)):
+        vault.conflicts.settle(conflict.id, keep)
+    assert stored(vault) == "- Meet Ida at ten\n- Buy red paint\n- x\n- Lone\n\n`#conflict`\n"
+
+
+def test_privacy(vault_with):
+    came_back = merged("- Pay Ida #private\n", "- Pay Ida\n", "- Pay Ida #private\n- Other\n")
+    half = "- At five #conflict\n- At six #private #conflict\n  - hush\n"
+    vault = vault_with({PATH: came_back, "Guides/Half.md": half})
+    assert vault.conflicts.list(audience="shared") == []
+    rivals, mark = vault.conflicts.list()
+    with pytest.raises(VaultError, match="Only the owner"):
+        vault.conflicts.settle(mark.id, 2, audience="shared")
+    vault.conflicts.settle(rivals.id, 1)
+    vault.conflicts.settle(mark.id, 2)
+    assert stored(vault, "Guides/Half.md") == "- At five #private\n  - hush\n"
+    assert stored(vault) == "- Pay Ida\n- Other\n"
+
+
+def test_a_setting(vault_with, save):
+    vault = vault_with({})
+    sides = (f"format: 1\nmodel: none\nhot:\n  cap: {n}\n".encode() for n in (9000, 7000, 8000))
+    save(vault.root, {"vaultsync.yaml": merge_settings(*sides)})
+    assert vault.conflicts.list(audience="shared") == []
+    [conflict] = vault.conflicts.list()
+    assert conflict.alternatives == ["hot. cap: 8000", "hot. cap: 7000"]
+    vault.conflicts.settle(conflict.id, "that")
+    assert stored(vault, "vaultsync.yaml") == "format: 1\nmodel: none\nhot:\n  cap: 7000\n"
+
+
+@pytest.mark.parametrize(("keep", "state"), [(1, ("done", None)), (2, ("waiting", "Sign [p. 2]"))])
+def test_a_tasks_state(vault_with, save, keep, state):
+    vault = vault_with({})
+    path = vault.tasks.add("Oil the pump").path
+    base, sides = stored(vault, path), []
+    for details in ({"state": "done"}, {"state": "waiting", "action": "Sign [p. 2]"}):
+        save(vault.root, {path: base})
+        vault.tasks.set(1, **details)
+        sides.append(stored(vault, path))
+    save(vault.root, {path: merge_text(base, *agreed(base, *sides))})
+    vault.commit()
+    [conflict] = vault.conflicts.list()
+    assert conflict.alternatives == ["done", "waiting: Sign [p. 2]"]
+    vault.conflicts.settle(conflict.id, keep)
+    task = vault.tasks.show(1)
+    assert (task.state, task.action) == state and "Another" not in stored(vault, path)
+
+
+@pytest.mark.parametrize("personal", [False, True])
+def test_a_fact(vault_with, save, personal):
+    vault = vault_with({})
+    fact = vault.facts.add("Atlas deploys from main", personal=personal)
+    base = stored(vault, fact.path)
+    sides = [base.replace("confidence: 0.9", f"confidence: {it}") for it in (0.5, 0.7)]
+    save(vault.root, {fact.path: merge_text(base, *sides)})
+    vault.commit()
+    [conflict] = vault.conflicts.list()
+    assert conflict.kind == "fact" and len(set(conflict.alternatives)) == 2
+    assert all("Atlas deploys from main" in it for it in conflict.alternatives)
+    assert not personal or vault.conflicts.list(audience="shared") == []
+    vault.conflicts.settle(conflict.id, 2)
+    assert stored(vault, fact.path) == sides[1]
+
+
+def test_a_stale_conflict_is_not_settled(vault_with, save):
+    pair = "- At five #conflict\n- At six #conflict\n"
+    vault = vault_with({PATH: f"{pair}- x\n{pair}"})
+    first = vault.conflicts.list()[0]
+    vault.conflicts.settle(first.id, 1)
+    with pytest.raises(StaleError):
+        vault.conflicts.settle(first.id, 1)
+    [second] = vault.conflicts.list()
+    save(vault.root, {PATH: pair.replace("six", "ten")})
+    with pytest.raises(StaleError, match="At ten"):
+        vault.conflicts.settle(second.id, 1)
