@@ -564,13 +564,13 @@ class Vault:
             return schedule.due(call, upkeep)
 
     def install_systemd(
-        self, *, bot: bool = False, uninstall: bool = False, dry_run: bool = False
+        self, *, bot: bool = False, app: bool = False, uninstall: bool = False, dry_run: bool = False
     ) -> Installation:
         """Writes and starts this user's units for the agent and the jobs, or removes them."""
         from vaultsync.install.systemd import install
 
         with self._session.call() as call:
-            return install(call, bot=bot, uninstall=uninstall, dry_run=dry_run)
+            return install(call, bot=bot, app=app, uninstall=uninstall, dry_run=dry_run)
 
     def install_claude(
         self,

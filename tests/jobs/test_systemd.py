@@ -74,7 +74,7 @@ def test_systemd_accepts_every_unit_and_each_command_works(make, folder, analyze
     with make('my "notes" $HOME 5%h 菜园') as vault:
         done = vault.install_systemd()
         jobs = {f"{job}.{kind}" for job in JOBS for kind in ("service", "timer")}
-        assert kinds(os.listdir(folder)) == jobs | {"agent.service", "bot.service"}
+        assert kinds(os.listdir(folder)) == jobs | {"agent.service", "bot.service", "app.service"}
         analyze("--user", "verify", "--recursive-errors=no", *map(str, folder.iterdir()))
         [text] = (text for unit, text in done.units.items() if unit.endswith("-tidy.service"))
         words = shlex.split(re.search("^ExecStart=(.*)", text, re.M)[1])
@@ -121,6 +121,15 @@ def test_the_bot_starts_only_when_asked_and_secrets_are_kept(make, folder):
         assert "bot.service" in kinds(calls(folder)[-1])
         assert (again.written, secrets.read_text()) == ([], "TELEGRAM_BOT_TOKEN=1:mine\n")
         assert not any("1:mine" in text for text in again.units.values())
+
+
+def test_the_app_starts_only_when_asked_and_keeps_its_link_out_of_the_journal(make, folder, cli):
+    with make("notes") as vault:
+        assert "app --link" in cli(vault, "install", "systemd", "--app").stdout
+        started = kinds(calls(folder)[-1])
+        assert ("app.service" in started, "bot.service" in started) == (True, False)
+        [unit] = folder.glob("*-app.service")
+        assert " app --no-link\n" in unit.read_text()
 
 
 def test_a_changed_schedule_shows_until_the_timers_follow(make, folder, save):

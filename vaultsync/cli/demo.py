@@ -24,6 +24,7 @@ def demo(path: Path | None) -> None:
     Example:
       vaultsync demo
     """
+    from vaultsync.cli.demo_board import furnish
     from vaultsync.cli.demo_rooms import play
     from vaultsync.cli.demo_vault import fill
     from vaultsync.vault import Vault
@@ -55,7 +56,10 @@ def demo(path: Path | None) -> None:
         _command("history", "bin day")
         print_revisions(vault.history("bin day"))
     play(partial(_run, root))
-    say(f"\nTry it yourself: {_program()} -C {shlex.quote(str(root))} search ferry")
+    furnish(root)
+    program = f"{_program()} -C {shlex.quote(str(root))}"
+    say(f"\nTry it yourself: {program} search ferry")
+    say(f"Or see it in a browser: {program} app")
 
 
 def _command(*arguments: str) -> None:

@@ -32,25 +32,25 @@ _DAYS = {
 
 
 def fill(root: Path, progress: Progress) -> None:
-    with _days_ago(21):
+    with days_ago(21):
         vault = Vault.init(root, actor="assistant", progress=progress)
     with vault:
-        with _days_ago(21):
+        with days_ago(21):
             for name, kind, about in _ENTITIES:
                 vault.add_entity(name, kind, about=about)
             for relation in _RELATIONS:
                 vault.link_entities(*relation)
             vault.remember("Bin day is Tuesday, not Monday")
         for ago, lines in _DAYS.items():
-            with _days_ago(ago):
+            with days_ago(ago):
                 for line in lines:
                     vault.log(line)
-    with _days_ago(2), Session(root, "editor", progress).call() as call:
+    with days_ago(2), Session(root, "editor", progress).call() as call:
         edits = {"MEMORY.md": lambda text: text.replace("Tuesday, not Monday", "Thursday now")}
         call.write(edits, "edit: MEMORY.md")
 
 
-def _days_ago(days: int) -> AbstractContextManager[None]:
+def days_ago(days: int) -> AbstractContextManager[None]:
     return environment_with("VAULTSYNC_NOW", (clock.now() - timedelta(days)).isoformat())
 
 

@@ -129,10 +129,11 @@ def openclaw(
 
 @install.command()
 @click.option("--bot", is_flag=True, help="Start the Telegram bot too.")
+@click.option("--app", is_flag=True, help="Start the web app too.")
 @click.option("--uninstall", is_flag=True, help="Stop and remove this vault's units.")
 @click.option("--dry-run", is_flag=True, help="Print the units, and change nothing.")
 @options.json_option
-def systemd(bot: bool, uninstall: bool, dry_run: bool, as_json: bool) -> None:
+def systemd(bot: bool, app: bool, uninstall: bool, dry_run: bool, as_json: bool) -> None:
     """Write and start user units for the agent and for each job in the schedule.
 
     Run it again after you change the schedule, or upgrade. Do it on one device only: the one with
@@ -142,7 +143,8 @@ def systemd(bot: bool, uninstall: bool, dry_run: bool, as_json: bool) -> None:
     Example:
       vaultsync install systemd --bot
     """
-    done = options.open_vault().install_systemd(bot=bot, uninstall=uninstall, dry_run=dry_run)
+    vault = options.open_vault()
+    done = vault.install_systemd(bot=bot, app=app, uninstall=uninstall, dry_run=dry_run)
     if as_json:
         print_json(done)
         return

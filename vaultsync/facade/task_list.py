@@ -14,6 +14,7 @@ from vaultsync.session import Call, Session
 from vaultsync.work.tasks import LIVE, STATES, Task, changes, find_task, log, read_tasks, values
 from vaultsync.work.tasks.changes import Details
 from vaultsync.work.tasks.reading import NodeNotes, read_with_cards
+from vaultsync.work.tasks.settling import goes_back_to
 
 
 @dataclass(frozen=True)
@@ -62,6 +63,23 @@ class Tasks:
         """Closes or hands back the task that the person says they did, if that is clear."""
         with self._call(audience, room) as (call, room):
             return did_it(call, sentence, room=room, said_on=said_on)
+
+    def finish(
+        self,
+        id: str | int,
+        *,
+        expect: str | None = None,
+        expect_action: str | None = None,
+        audience: str = "owner",
+    ) -> SavedTask:
+        """The person has done their part: as `did`, for one task, and with the guards of `set`."""
+        with self._call(audience, None) as (call, _):
+            found = dict(read_with_cards(self._session.cards, call.settings, call.audience))
+            owner = goes_back_to(task := find_task([*found], id), found[task])
+            state = "open" if owner else "done"
+            return set_task(
+                call, id, expect=expect, expect_action=expect_action, state=state, owner=owner
+            )
 
     # These two are last, since their names hide built-ins from the annotations below them.
     def set(

@@ -37,8 +37,9 @@ class Installation:
     advice: list[str] = field(default_factory=list)
 
 
-def install(call: Call, *, bot: bool, uninstall: bool, dry_run: bool) -> Installation:
-    """The bot is started only when asked for: polling could take another program's messages."""
+def install(call: Call, *, bot: bool, app: bool, uninstall: bool, dry_run: bool) -> Installation:
+    """The bot and the app start only when asked for: one could take another program's messages,
+    and the other opens a port."""
     repo, folder = call.session.repo, user_config_path("systemd") / "user"
     name, earlier = name_for(repo.root), timers.recorded(repo)
     calendars = {job: it for job in JOBS if (it := timers.calendars_of(job, call.settings))}
@@ -50,7 +51,8 @@ def install(call: Call, *, bot: bool, uninstall: bool, dry_run: bool) -> Install
         raise VaultError(f"{folder / foreign[0]} was not written by vaultsync. Move it away first.")
     removed = [unit for unit in present if unit not in units]
     daemons = [f"{name}-{it}.service" for it in DAEMONS]
-    started = [it for it in daemons if it in units and (bot or not it.endswith("-bot.service"))]
+    asked = {"agent": True, "bot": bot, "app": app}
+    started = [f"{name}-{it}.service" for it in DAEMONS if asked[it]]
     clocks = [unit for unit in units if unit.endswith(".timer")]
     before = [["disable", "--now", *removed]] if removed else []
     # A restart also takes in a new version of vaultsync, and new secrets.
@@ -66,7 +68,7 @@ def install(call: Call, *, bot: bool, uninstall: bool, dry_run: bool) -> Install
         done = timers.Installed(name, str(repo.root), call.now.timestamp(), calendars)
         timers.record(repo, done if units else None)
     commands = [shlex.join(["systemctl", "--user", *it]) for it in before + after]
-    advice = _advice(call, bot) if units else []
+    advice = _advice(call, bot, app) if units else []
     return Installation(dry_run, folder, units, written, removed, commands, advice)
 
 
@@ -113,11 +115,13 @@ def _systemctl(arguments: list[str]) -> None:
         )
 
 
-def _advice(call: Call, bot: bool) -> list[str]:
+def _advice(call: Call, bot: bool, app: bool) -> list[str]:
     advice = [f"Tokens go in {secrets_file()}."]
     with suppress(OSError, KeyError):
         if not (_LINGERING / getpass.getuser()).exists():
             advice.append("Run `loginctl enable-linger`, or it all stops when you log out.")
     if not call.settings.timezone:
         advice.append("No `timezone` is set in vaultsync.yaml, so the times are this machine's.")
+    link = "`vaultsync app --link` prints the app's login link."
+    advice.append(link if app else "Add --app to start the web app too.")
     return advice if bot else [*advice, "Add --bot to start the Telegram bot too."]

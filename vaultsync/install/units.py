@@ -15,7 +15,7 @@ from vaultsync.jobs.timing import pause_minutes
 from vaultsync.resources import shipped
 
 SIGNATURE = "# Written by `vaultsync install systemd`. To change it, use `systemctl --user edit`.\n"
-DAEMONS = {"agent": "on-failure", "bot": "on-abnormal"}
+DAEMONS = {"agent": "on-failure", "bot": "on-abnormal", "app": "on-failure"}
 """When each is restarted. The bot exits if another program reads its messages, and each new start
 could take some of them."""
 # The user manager starts with next to no environment. These decide where things are found.
@@ -45,7 +45,9 @@ def units_for(root: Path, calendars: Mapping[str, list[str]]) -> dict[str, str]:
         units[f"{prefix}-{name}{Path(template).suffix}"] = SIGNATURE + text
 
     for name, restart in DAEMONS.items():
-        add("daemon.service", name, command=_command(root, name), restart=restart)
+        # Whatever a unit prints is kept in the journal, and the app's link holds its token.
+        command = _command(root, name, *["--no-link"] * (name == "app"))
+        add("daemon.service", name, command=command, restart=restart)
     for name, values in calendars.items():
         command = _command(root, "run", name, "--if-due")
         add("job.service", name, command=command, pause=f"{pause_minutes(name)}min")

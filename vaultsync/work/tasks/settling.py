@@ -89,15 +89,20 @@ def _lingers(life: Life, said: datetime) -> bool:
     return life.ended is not None and life.ended >= said - _LINGERS
 
 
-def settling_plan(task: Task, card: Card, sentence: str, private: bool) -> Plan:
-    """Closes it, or hands it back to whoever was waiting for the person."""
+def goes_back_to(task: Task, card: Card) -> str | None:
+    """Whoever waits for the person's part in it, and carries on afterwards."""
     owner = task.owner
     if owner == PERSON:
         owner = owner_named(first(card.note.frontmatter, "back_to"))
-    is_back = task.waits_on_person and owner != PERSON
-    asked = {"state": "open", "owner": owner} if is_back else {"state": "done"}
+    return owner if task.waits_on_person and owner != PERSON else None
+
+
+def settling_plan(task: Task, card: Card, sentence: str, private: bool) -> Plan:
+    """Closes it, or hands it back to whoever was waiting for the person."""
+    owner = goes_back_to(task, card)
+    asked = {"state": "open", "owner": owner} if owner else {"state": "done"}
     plan = changes.planned(task, card, asked)
     assert plan
     evidence = log.quoted("Said", mask(sentence)[:_EVIDENCE_CHARACTERS], private)
-    what = f"{plan.summary}, handed back" if is_back else plan.summary
+    what = f"{plan.summary}, handed back" if owner else plan.summary
     return replace(plan, what=what, below=(*plan.below, evidence))

@@ -1,0 +1,134 @@
+"""A note's Markdown as HTML in which nothing runs, and nothing is fetched from another site."""
+
+import html
+import re
+from collections.abc import Callable
+from typing import Any
+
+import mistune
+from markupsafe import Markup, escape
+from mistune import HTMLRenderer, InlineParser, InlineState
+from mistune.util import striptags
+
+from vaultsync.notes.inline import TAG_WORD
+from vaultsync.notes.links import WIKILINK, Link, markdown_link, readable, wikilink
+
+Locate = Callable[[Link], str | None]
+"""The address within the app that a link leads to, if anything is there."""
+
+PICTURES = (".png", ".jpg", ".jpeg", ".gif", ".webp", ".avif", ".bmp", ".svg")
+_OUTSIDE = re.compile(r"(?:https?://|mailto:|tel:)", re.I)
+_ATTRIBUTE = (
+    r"\[(?P<attribute_key>[^\W\d][\w -]{0,40}+)::?+(?!//)[ \t]*+"
+    r"(?P<attribute_value>(?:[^\[\]\n]++|\[\[[^\[\]\n]*+\]\])++)\](?!\()"
+)
+_TAG = rf"#(?<![^\s(]#)(?!\d+\b)(?P<tag_name>{TAG_WORD})"
+_IN_A_ROW = re.compile(r"^[ \t]*\|.*\[\[.*$", re.M)
+_LINE_START = re.compile(r"(?:[ \t>|]|[-*+] |\d+[.)] |\[[ xX]\] |#{1,6} )*+(?=[^\W_]|\[\[)")
+# A private-use character stands for the wanted line while the text is parsed.
+_HERE = "\ue000"
+_LONGEST_VALUE = 80
+
+
+def render(
+    text: str, locate: Locate, tag_url: Callable[[str], str], line: int | None = None
+) -> Markup:
+    """`line`, counted from 1, gets the id `line`."""
+    lines = text.replace(_HERE, "").split("\n")
+    if line and 0 < line <= len(lines) and (start := _LINE_START.match(lines[line - 1])):
+        lines[line - 1] = f"{start[0]}{_HERE}{lines[line - 1][start.end() :]}"
+    plugins = ["strikethrough", "mark", "table", "task_lists", "url"]
+    markdown = mistune.create_markdown(renderer=_Renderer(locate, tag_url), plugins=plugins)
+    markdown.inline.register("wiki", f"!?{WIKILINK}", _parse_wiki, before="link")
+    markdown.inline.register("attribute", _ATTRIBUTE, _parse_attribute, before="link")
+    markdown.inline.register("tag", _TAG, _parse_tag)
+    rendered = markdown(_IN_A_ROW.sub(_with_pipes_escaped, "\n".join(lines)))
+    return Markup(str(rendered).replace(_HERE, ""))
+
+
+def _with_pipes_escaped(row: re.Match[str]) -> str:
+    """SilverBullet lets a wikilink's pipe stand unescaped in a table."""
+    return re.sub(WIKILINK, lambda link: re.sub(r"(?<!\\)\|", r"\\|", link[0]), row[0])
+
+
+def _parse_wiki(_: InlineParser, found: re.Match[str], state: InlineState) -> int:
+    attrs = {"embedded": found[0].startswith("!")}
+    state.append_token({"type": "wiki", "raw": found["wiki_target"], "attrs": attrs})
+    return found.end()
+
+
+def _parse_attribute(_: InlineParser, found: re.Match[str], state: InlineState) -> int:
+    attrs = {"key": found["attribute_key"]}
+    state.append_token({"type": "attribute", "raw": found["attribute_value"], "attrs": attrs})
+    return found.end()
+
+
+def _parse_tag(_: InlineParser, found: re.Match[str], state: InlineState) -> int:
+    state.append_token({"type": "tag", "raw": found["tag_name"]})
+    return found.end()
+
+
+class _Renderer(HTMLRenderer):
+    def __init__(self, locate: Locate, tag_url: Callable[[str], str]) -> None:
+        super().__init__(escape=True)
+        self._locate = locate
+        self._tag_url = tag_url
+
+    def text(self, text: str) -> str:
+        words = re.sub(r"&#?\w{1,32};", lambda found: html.unescape(found[0]), text)
+        return str(escape(words)).replace(_HERE, '<span id="line"></span>')
+
+    def heading(self, text: str, level: int, **attrs: Any) -> str:
+        """The page has the one first-level heading."""
+        return super().heading(text, max(level, 2))
+
+    def link(self, text: str, url: str, title: str | None = None) -> str:
+        if _OUTSIDE.match(url):
+            return f'<a class="outside" href="{escape(url)}" rel="noreferrer noopener">{text}</a>'
+        link = markdown_link(url)
+        return self._inner(text, link) if link else text
+
+    def image(self, text: str, url: str, title: str | None = None) -> str:
+        """A remote picture would tell its server who reads the note, and when."""
+        words = str(escape(html.unescape(striptags(text))))
+        if link := markdown_link(url):
+            return self._embedded(words, link)
+        return self.link(f"Picture: {words}" if words else "Picture", url)
+
+    def wiki(self, inside: str, embedded: bool) -> str:
+        link, label = wikilink(inside), str(escape(readable(f"[[{inside}]]")))
+        return self._embedded(label, link) if embedded else self._inner(label, link)
+
+    def attribute(self, value: str, key: str) -> str:
+        parts = re.split(WIKILINK, value.strip())
+        words = (
+            self.wiki(part, False) if at % 2 else self.text(_shortened(part))
+            for at, part in enumerate(parts)
+        )
+        return f'<span class="attribute"><b>{escape(key)}</b> {"".join(words)}</span>'
+
+    def tag(self, name: str) -> str:
+        return f'<a class="tag" href="{escape(self._tag_url(name))}">#{escape(name)}</a>'
+
+    def table(self, text: str) -> str:
+        return f'<div class="wide" tabindex="0"><table>\n{text}</table></div>\n'
+
+    def table_cell(self, text: str, align: str | None = None, head: bool = False) -> str:
+        """mistune's own has an inline style, which the content security policy forbids."""
+        tag = "th" if head else "td"
+        return f'<{tag} class="{escape(align or "left")}">{text}</{tag}>\n'
+
+    def _inner(self, label: str, link: Link) -> str:
+        if (address := self._locate(link)) is None:
+            return f'<span class="missing" title="There is no such note">{label}</span>'
+        return f'<a href="{escape(address)}">{label}</a>'
+
+    def _embedded(self, label: str, link: Link) -> str:
+        if link.target.lower().endswith(PICTURES) and (address := self._locate(link)):
+            return f'<img src="{escape(address)}" alt="{label}" loading="lazy">'
+        return self._inner(label or str(escape(link.name)), link)
+
+
+def _shortened(value: str) -> str:
+    """A ciphertext says nothing more at full length."""
+    return f"{value[:16]}…" if len(value) > _LONGEST_VALUE and " " not in value else value

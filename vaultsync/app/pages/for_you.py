@@ -1,0 +1,58 @@
+"""For you: all that waits on the person, and the answers to it."""
+
+from starlette.responses import Response
+
+from vaultsync.app.pages.notes import Renderer
+from vaultsync.app.paging import part_of
+from vaultsync.app.visit import Visit, action, page
+from vaultsync.work.prose import shown
+
+_EACH = 20
+_DRAFTS = 5
+
+
+def _for_you(visit: Visit) -> Response:
+    work, conflicts = visit.vault.overview.work(), visit.vault.conflicts.list()
+    tasks = [it for it in work.live_tasks if it.waits_on_person]
+    drafts = part_of(work.drafts, visit.number("drafts"), _DRAFTS)
+    return visit.render(
+        "for_you.html",
+        tasks=part_of(tasks, visit.number("actions"), _EACH),
+        decisions=part_of(work.open_decisions, visit.number("decisions"), _EACH),
+        drafts=drafts,
+        bodies={it.path: Renderer(visit, it.path)(it.body) for it in drafts.items},
+        conflicts=part_of(conflicts, visit.number("conflicts"), _EACH),
+        stale=part_of([it for it in work.runs if it.stale], visit.number("workers"), _EACH),
+        today=visit.vault.overview.today(),
+    )
+
+
+def _pick(visit: Visit) -> Response:
+    given = visit.given
+    picked = visit.vault.decisions.pick(given("uid"), visit.number("option"), expect=given("seen"))
+    return visit.done(f"Picked: {picked.picked}", picked.held)
+
+
+def _accept(visit: Visit) -> Response:
+    draft = visit.vault.drafts.accept(visit.given("uid"), expect=visit.given("seen"))
+    return visit.done(f"Accepted: {shown(draft.title)}", draft.held)
+
+
+def _send_back(visit: Visit) -> Response:
+    given = visit.given
+    draft = visit.vault.drafts.send_back(given("uid"), given("text"), expect=given("seen"))
+    return visit.done(f"Sent back: {shown(draft.title)}", draft.held)
+
+
+def _settle(visit: Visit) -> Response:
+    settled = visit.vault.conflicts.settle(visit.given("id"), visit.given("keep"))
+    return visit.done(f"Settled the conflict in {settled.path}.", settled.held)
+
+
+ROUTES = [
+    page("/", _for_you),
+    action("/decisions/pick", _pick),
+    action("/drafts/accept", _accept),
+    action("/drafts/send-back", _send_back),
+    action("/conflicts/settle", _settle),
+]

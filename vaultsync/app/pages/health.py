@@ -1,0 +1,25 @@
+"""Health: what `status` says, with sync, jobs and feeds."""
+
+from starlette.responses import Response
+
+from vaultsync.app.paging import part_of
+from vaultsync.app.visit import Visit, page
+
+
+def _health(visit: Visit) -> Response:
+    status, overview = visit.vault.status(), visit.vault.overview
+    problems = part_of(status.problems, visit.number("page"), 25)
+    # With settings that cannot be read, that is all there is to say.
+    if status.search is None:
+        return visit.render("health.html", status=status, part=problems)
+    return visit.render(
+        "health.html",
+        status=status,
+        part=problems,
+        sync=overview.sync(),
+        feeds=overview.feeds(),
+        today=overview.today(),
+    )
+
+
+ROUTES = [page("/health", _health)]

@@ -1,0 +1,119 @@
+"""A note, its history, and the files that it links to."""
+
+from functools import cache
+from urllib.parse import quote
+
+from markupsafe import Markup
+from starlette.responses import Response
+
+from vaultsync.app import markdown
+from vaultsync.app.paging import part_of
+from vaultsync.app.visit import Visit, action, page
+from vaultsync.errors import MissingError
+from vaultsync.notes.frontmatter import read_frontmatter, scalars
+from vaultsync.notes.links import Link, name_of
+from vaultsync.work.prose import shown
+
+_LINES_AT_ONCE = 1500
+_VERSIONS_AT_ONCE = 10
+_SHOWN_IN_PLACE = ("image/", "audio/", "video/", "text/plain")
+# With no script allowed and an origin of its own, an SVG that is opened by itself can do nothing.
+_SANDBOX = "sandbox; default-src 'none'; media-src 'self'; style-src 'unsafe-inline'"
+
+
+class Renderer:
+    """Renders Markdown that stands in the note at `path`."""
+
+    def __init__(self, visit: Visit, path: str) -> None:
+        self._visit, self._path = visit, path
+        # Asked for together, they cost one look at the vault's files, and not one each.
+        self._links = cache(lambda: {it.link: it.target for it in visit.vault.notes.links(path)})
+
+    def __call__(self, text: str, line: int | None = None) -> Markup:
+        return markdown.render(text, self._locate, self._tag_url, line)
+
+    def _tag_url(self, tag: str) -> str:
+        return self._visit.url("/search", tag=tag)
+
+    def _locate(self, link: Link) -> str | None:
+        visit, links, written = self._visit, self._links(), link.target + link.place
+        if written not in links:
+            typed = quote(written, "/#") if link.relative else written
+            links[written] = visit.vault.notes.resolve(typed, self._path, markdown=link.relative)
+        if (target := links[written]) is None:
+            return None
+        if target.kind == "attachment":
+            return visit.url(f"/file/{target.path}")
+        return visit.note_url(target.path, target.line)
+
+
+def _note(visit: Visit) -> Response:
+    notes = visit.vault.notes
+    try:
+        note = notes.read(visit.part("path"))
+    except MissingError:
+        if not notes.versions(visit.part("path"), limit=1):
+            raise
+        return visit.render("gone.html", 404, path=visit.part("path"))
+    front, lines = read_frontmatter(note.text), note.text.split("\n")
+    # Frontmatter that does not parse is shown as it stands, with the rest.
+    start = 0 if front.error else front.end
+    top = next((at for at in range(start, len(lines)) if lines[at].strip()), start)
+    if lines[top:] and shown(lines[top]) == f"# {shown(note.title)}":
+        start = top + 1
+    wanted = max(visit.number("line") - start - 1, -1)
+    number = visit.number("page") or wanted // _LINES_AT_ONCE + 1
+    part, render = part_of(lines[start:], number, _LINES_AT_ONCE), Renderer(visit, note.path)
+    fields = ((it.key, ", ".join(scalars(it.value))) for it in front.fields if not front.error)
+    return visit.render(
+        "note.html",
+        note=note,
+        fields=[(key, render(value)) for key, value in fields if value and value != note.title],
+        body=render("\n".join(part.items), wanted + 1 - (part.number - 1) * _LINES_AT_ONCE),
+        part=part,
+        backlinks=part_of(notes.backlinks(note.path)[::-1], visit.number("links"), 20),
+        editors=visit.vault.overview.editors(note.path),
+    )
+
+
+def _history(visit: Visit) -> Response:
+    notes, path, number = visit.vault.notes, visit.part("path"), max(1, visit.number("page"))
+    versions = notes.versions(path, limit=number * _VERSIONS_AT_ONCE + 1)
+    try:
+        note = notes.read(path)
+    except MissingError:
+        if not versions:
+            raise
+        note = None
+    return visit.render(
+        "history.html",
+        path=note.path if note else path,
+        note=note,
+        has_moved=bool(versions) and versions[0].path != path,
+        part=part_of(versions, number, _VERSIONS_AT_ONCE),
+        today=visit.vault.overview.today(),
+    )
+
+
+def _restore(visit: Visit) -> Response:
+    given = visit.given
+    restored = visit.vault.restore(given("path"), given("commit"), version=given("version"))
+    return visit.done(f"Restored the version of {restored.when:%Y-%m-%d %H:%M}.")
+
+
+def _file(visit: Visit) -> Response:
+    file = visit.vault.notes.attachment(visit.part("path"))
+    how = "inline" if file.media_type.startswith(_SHOWN_IN_PLACE) else "attachment"
+    headers = {
+        "Content-Security-Policy": _SANDBOX,
+        "Content-Disposition": f"{how}; filename*=UTF-8''{quote(name_of(file.path))}",
+    }
+    return Response(file.data, headers=headers, media_type=file.media_type)
+
+
+ROUTES = [
+    page("/note/{path:path}", _note, missing=404),
+    page("/history/{path:path}", _history, missing=404),
+    page("/file/{path:path}", _file, missing=404),
+    action("/restore", _restore),
+]

@@ -1,0 +1,94 @@
+"""Puts the pages together, and serves them until it is told to stop."""
+
+import socket
+import threading
+from contextlib import suppress
+from errno import EADDRINUSE
+
+import uvicorn
+from starlette.applications import Starlette
+from starlette.exceptions import HTTPException
+from starlette.requests import Request
+from starlette.responses import FileResponse, PlainTextResponse, Response
+from starlette.routing import Route
+from starlette.types import ASGIApp
+
+from vaultsync.app import signing_in
+from vaultsync.app.guard import Guard
+from vaultsync.app.pages import for_you, graph, health, memory, notes, search, tasks
+from vaultsync.app.site import Site
+from vaultsync.app.templating import STATIC
+from vaultsync.app.visit import Served, Visit
+from vaultsync.errors import VaultError
+
+_PAGES = (signing_in, for_you, tasks, memory, search, notes, graph, health)
+_TYPES = {".css": "text/css", ".js": "text/javascript", ".svg": "image/svg+xml"}
+
+
+def application(served: Served) -> ASGIApp:
+    routes = [Route("/static/{name}", _static), *(it for page in _PAGES for it in page.ROUTES)]
+    app = Starlette(routes=routes, exception_handlers={HTTPException: _not_a_page})
+    # Its redirect would lack a proxy's prefix and scheme.
+    app.router.redirect_slashes = False
+    return Guard(app, served)
+
+
+def _static(request: Request) -> Response:
+    for file in STATIC.iterdir():
+        if file.name == request.path_params["name"] and file.suffix in _TYPES:
+            kept = {"Cache-Control": "max-age=31536000, immutable"}
+            return FileResponse(file, headers=kept, media_type=_TYPES[file.suffix])
+    raise HTTPException(404)
+
+
+def _not_a_page(request: Request, error: Exception) -> Response:
+    visit: Visit | None = request.scope.get("visit")
+    status = error.status_code if isinstance(error, HTTPException) else 404
+    if visit is None:
+        return PlainTextResponse("There is no such file.\n", status)
+    return visit.refuse(status, "There is no such page", "Check the address, or use Search.")
+
+
+def listen(site: Site) -> socket.socket:
+    try:
+        family = socket.AF_INET6 if ":" in site.host else socket.AF_INET
+        return socket.create_server((site.host, site.port), family=family)
+    except (OSError, TypeError, UnicodeError) as error:
+        if isinstance(error, OSError) and error.errno == EADDRINUSE:
+            raise VaultError(
+                f"Port {site.port} is taken. If the app runs already, `vaultsync app --link` "
+                "prints its link. Else choose another port with --port, or app.port."
+            ) from None
+        raise VaultError(
+            f"The app cannot listen on {site.host!r}, port {site.port}: {error}. "
+            "Give one of this machine's addresses with --host, and a port above 1023."
+        ) from None
+
+
+def serve(served: Served, listener: socket.socket, stop: threading.Event) -> None:
+    """There is no access log: an address may hold the token, a search or a private note's name."""
+    config = uvicorn.Config(
+        application(served),
+        access_log=False,
+        log_config=None,
+        lifespan="off",
+        ws="none",
+        proxy_headers=False,
+        server_header=False,
+        timeout_graceful_shutdown=30,
+    )
+    server = uvicorn.Server(config)
+    # Off the main thread, uvicorn leaves the signals alone.
+    thread = threading.Thread(target=server.run, args=([listener],))
+    thread.start()
+    try:
+        # The Health page says what is wrong with a vault that cannot be indexed.
+        with suppress(VaultError):
+            served.vault.refresh()
+        while thread.is_alive() and not stop.wait(0.5):
+            pass
+    finally:
+        server.should_exit = True
+        thread.join()
+    if not stop.is_set():
+        raise VaultError("The app's server stopped by itself. Its log above has the cause.")
