@@ -640,7 +640,7 @@ class Vault:
         with self._session.call() as call:
             self._session.windows.drop_idle()
             if paths is None:
-                call.index.tidy(rebuild=False)
+                call.index.tidy(rebuild=False, merge=False)
             else:
                 call.index.touch(paths)
             call.read(lambda it: it.graph)

@@ -1,17 +1,28 @@
-"""Notes and entities as a NetworkX graph: one edge for each link or typed relation."""
+"""Notes and entities as a graph: one edge for each link or typed relation.
 
-from collections.abc import Iterator
+The edges of one entity are looked up by its names. Only a question about the whole graph, such
+as a route, has all of them put into NetworkX.
+"""
+
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
+from functools import cached_property
 from itertools import pairwise
+from typing import TYPE_CHECKING
 
-import networkx as nx
+import numpy as np
 
-from vaultsync.index.language.words import words
 from vaultsync.index.relations import inverse
 from vaultsync.index.roster import Named, Roster, entity_of
+from vaultsync.index.storage.pieces import Reference
+from vaultsync.index.storage.references import name_key
 from vaultsync.index.view import View
-from vaultsync.notes.links import Link
+from vaultsync.notes.links import Link, name_of
 
+if TYPE_CHECKING:
+    import networkx as nx
+
+_NO_ROWS = np.zeros(0, np.int64)
 LINK = "links to"
 
 
@@ -39,42 +50,48 @@ class Graph:
     def __init__(self, view: View, roster: Roster) -> None:
         self._view = view
         self._roster = roster
-        self._missing: dict[str, Named] = {}
         self._resolved: dict[tuple[Link, str], Named] = {}
-        self._notes = {n.path: entity_of(n, "note") for n in view.notes.values()} | roster.by_path
+        self._spellings: dict[str, str] = {}
         self._sections = {
             int(row): entity for entity in roster.sections for row in roster.section_rows(entity)
         }
-        self.network = nx.MultiDiGraph()
-        self.network.add_nodes_from([*self._notes.values(), *roster.entities])
-        self.broken: list[BrokenLink] = []
-        for row, reference in view.references():
-            path = view.note(row).path
-            is_attachment = reference.link.is_attachment and not view.resolver.resolve(
-                reference.link
-            )
-            if is_attachment or not reference.link.target or view.is_scaffolding(path):
-                continue
-            start = self._sections.get(row, self._notes[path])
-            end = self._node(reference.link, path)
-            if end.path is None and not reference.plain:
-                self.broken.append(BrokenLink(path, int(view["line"][row]), reference.link.target))
-            subject = self._node(reference.subject, path) if reference.subject else start
+
+    @cached_property
+    def network(self) -> "nx.MultiDiGraph":
+        import networkx as nx
+
+        network = nx.MultiDiGraph()
+        network.add_nodes_from([*map(self.of_note, self._view.numbers), *self._roster.entities])
+        for row, reference, subject, end in self._everything():
             if subject != end:
-                self.network.add_edge(subject, end, relation=reference.relation or LINK, row=row)
-        self.broken.sort(key=lambda link: (link.path, link.line))
+                network.add_edge(subject, end, relation=reference.relation or LINK, row=row)
+        return network
+
+    @cached_property
+    def broken(self) -> list[BrokenLink]:
+        view = self._view
+        found = (
+            BrokenLink(view.note(row).path, int(view["line"][row]), reference.link.target)
+            for row, reference, _, end in self._everything()
+            if end.path is None and not reference.plain
+        )
+        return sorted(found, key=lambda link: (link.path, link.line))
 
     def of_note(self, path: str) -> Named:
-        return self._notes[path]
+        view = self._view
+        return self._roster.by_path.get(path) or entity_of(view.notes[view.numbers[path]], "note")
 
     def missing(self, name: str) -> Named | None:
-        return self._missing.get(" ".join(words(name)))
+        key = name_key(name)
+        joined = self._joined(self._view.references_near([key], _NO_ROWS))
+        ends = (node for _, _, subject, end in joined for node in (end, subject))
+        return next((it for it in ends if it.type == "missing" and name_key(it.name) == key), None)
 
     def relations(self, entity: Named) -> list[Relation]:
         """Its typed relations, whichever end they are written at."""
         found: dict[tuple[str, Named], Relation] = {}
         stated = set()
-        for other, relation, row, is_own in self._edges(entity):
+        for other, relation, row, is_own in self._edges(entity, only_typed=True):
             # `daughter: Ines` here and `parent: Maya` there are one relation.
             if relation != LINK and (inverse(relation), other) not in stated:
                 step = self._step(other, relation, row, is_own)
@@ -83,10 +100,12 @@ class Graph:
         return sorted(found.values(), key=lambda step: (step.relation, step.name))
 
     def linking_rows(self, entity: Named) -> list[int]:
-        return [row for _, _, row in self.network.in_edges(entity, data="row")]
+        return [row for _, _, row, is_own in self._edges(entity) if not is_own]
 
     def route(self, start: Named, end: Named) -> list[Relation] | None:
         """The shortest way, along edges in either direction; typed relations are preferred."""
+        import networkx as nx
+
         try:
             stops = nx.shortest_path(self.network.to_undirected(as_view=True), start, end, _cost)
         except nx.NetworkXNoPath:
@@ -97,11 +116,43 @@ class Graph:
             steps.append(self._step(*min(edges, key=lambda edge: edge[1] == LINK)))
         return steps
 
-    def _edges(self, entity: Named) -> Iterator[tuple[Named, str, int, bool]]:
-        for _, other, data in self.network.out_edges(entity, data=True):
-            yield other, data["relation"], data["row"], True
-        for other, _, data in self.network.in_edges(entity, data=True):
-            yield other, data["relation"], data["row"], False
+    def _edges(self, entity: Named, only_typed: bool = False) -> list[tuple[Named, str, int, bool]]:
+        """The other end, the relation, its row, and whether it starts here. Those come first."""
+        roster = self._roster
+        names, rows = [entity.name, *roster.names_of(entity)], roster.own_rows(entity)
+        if entity.path:
+            names.append(name_of(entity.path))
+        if entity in roster.sections:
+            names.append(name_of(self._view.note(roster.sections[entity]).path))
+        near = self._view.references_near(set(map(name_key, names)), rows, only_typed)
+        edges = [
+            (end if subject == entity else subject, it.relation or LINK, row, subject == entity)
+            for row, it, subject, end in self._joined(near)
+            if (subject == entity) != (end == entity)
+        ]
+        return sorted(edges, key=lambda edge: not edge[3])
+
+    def _everything(self) -> Iterator[tuple[int, Reference, Named, Named]]:
+        references = list(self._view.references())
+        for name in _names_in(references):
+            self._spellings.setdefault(name_key(name), name)
+        return self._joined(references)
+
+    def _joined(
+        self, references: Iterable[tuple[int, Reference]]
+    ) -> Iterator[tuple[int, Reference, Named, Named]]:
+        """Those that count, each with the nodes at which it starts and ends."""
+        view = self._view
+        for row, reference in references:
+            link, path = reference.link, view.note(row).path
+            is_attachment = link.is_attachment and not view.resolver.resolve(link)
+            if is_attachment or not link.target or view.scaffolding[row]:
+                continue
+            if reference.subject:
+                subject = self._node(reference.subject, path)
+            else:
+                subject = self._sections.get(row) or self.of_note(path)
+            yield row, reference, subject, self._node(link, path)
 
     def _step(self, other: Named, relation: str, row: int, is_own: bool) -> Relation:
         if not is_own:
@@ -120,10 +171,18 @@ class Graph:
             roster, view = self._roster, self._view
             headed = (it for it in roster.called(link.place) if it in roster.sections)
             listed = (it for it in headed if view.note(roster.sections[it]).path == path)
-            return next(listed, self._notes[path])
+            return next(listed, self.of_note(path))
         if "/" not in link.target and len(known := self._roster.called(link.name)) == 1:
             return known[0]
-        return self._missing.setdefault(" ".join(words(link.name)), Named(link.name, "missing"))
+        # However it is spelled here, it is one node, named as it is first spelled.
+        if (key := name_key(link.name)) not in self._spellings:
+            names = _names_in(self._view.references_near([key], _NO_ROWS))
+            self._spellings[key] = next((it for it in names if name_key(it) == key), link.name)
+        return Named(self._spellings[key], "missing")
+
+
+def _names_in(references: Iterable[tuple[int, Reference]]) -> Iterator[str]:
+    return (link.name for _, it in references for link in (it.link, it.subject) if link)
 
 
 def _cost(start: Named, end: Named, edges: dict[int, dict[str, object]]) -> float:

@@ -17,9 +17,10 @@ from vaultsync.index.language.model import load_model
 from vaultsync.index.overlay import MemoryShard, Overlay
 from vaultsync.index.scan import Scan, skipped
 from vaultsync.index.snapshot import Snapshot
+from vaultsync.index.storage import merging
 from vaultsync.index.storage.manifest import Manifest, read_manifest
 from vaultsync.index.storage.shard import DamagedIndexError, Shard
-from vaultsync.index.storage.update import update
+from vaultsync.index.storage.update import compact, update
 from vaultsync.index.view import View
 from vaultsync.index.watch import WatchedScan
 from vaultsync.progress import Progress
@@ -72,8 +73,8 @@ class Index:
     def touch(self, paths: Iterable[str]) -> None:
         self._files.touch(paths)
 
-    def tidy(self, rebuild: bool) -> None:
-        """Rescans, merges shards, and tries again for a model that did not load."""
+    def tidy(self, rebuild: bool, merge: bool = True) -> None:
+        """Rescans, may merge shards, and tries again for a model that did not load."""
         if self.model_problem:
             name = self._settings.model
             self._model, self.model_problem = load_model(name, self._root, self._progress, True)
@@ -83,8 +84,15 @@ class Index:
                     MemoryShard(overlay, self._model) if overlay.notes else None,
                 )
         found = self._files.current(rescan=True)
-        self._update(found, rebuild, compact=True)
+        self._update(found, rebuild, merge)
         self._scan = found
+
+    def needs_compacting(self) -> bool:
+        return merging.is_due(self._stored())
+
+    def compact(self) -> int:
+        """Merges shards on disk, and says how many. It may run beside any other method."""
+        return compact(self._root, self._cache, self._lock_file, self._model, self._progress)
 
     def problems(self, audience: Audience) -> list[Problem]:
         """A file that was not read may be private, so only the owner is told of it."""
@@ -111,21 +119,23 @@ class Index:
     def _model_key(self) -> str:
         return self._model.key if self._model else ""
 
+    def _stored(self) -> Manifest:
+        return read_manifest(self._cache, self._model_key, self._snapshot.manifest)
+
     def _follow(self, found: Scan) -> None:
         if not self._snapshot.manifest.describes(found.stamps):
-            stored = read_manifest(self._cache, self._model_key)
+            stored = self._stored()
             # Another process may delete a shard between the reading and the opening.
-            if not (stored.describes(found.stamps) and self._opens(stored)):
-                self._update(found, rebuild=False, compact=False)
+            is_new = stored is not self._snapshot.manifest
+            if not (is_new and stored.describes(found.stamps) and self._opens(stored)):
+                self._update(found, rebuild=False, merge=False)
         self._scan = found
 
-    def _update(self, found: Scan, rebuild: bool, compact: bool) -> None:
+    def _update(self, found: Scan, rebuild: bool, merge: bool) -> None:
         self._find_writable_place()
         with FileLock(self._lock_file):
-            old = Manifest(self._model_key)
-            if not rebuild:
-                old = read_manifest(self._cache, self._model_key)
-            work = (found.stamps, self._model, self._progress, compact)
+            old = Manifest(self._model_key) if rebuild else self._stored()
+            work = (found.stamps, self._model, self._progress, merge)
             if not self._opens(update(self._root, self._cache, old, *work)):
                 self._open(update(self._root, self._cache, Manifest(self._model_key), *work))
 
@@ -151,7 +161,8 @@ class Index:
         return True
 
     def _open(self, manifest: Manifest) -> None:
-        if manifest == self._snapshot.manifest:
+        if manifest.holds_the_same(self._snapshot.manifest):
+            self._snapshot.manifest = manifest
             return
         shards = {
             name: self._shards.get(name) or Shard(self._cache / name, self._model is not None)

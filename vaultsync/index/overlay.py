@@ -3,14 +3,16 @@
 from collections import Counter, defaultdict
 from dataclasses import dataclass
 from itertools import chain
+from typing import Any
 
 import numpy as np
 
 from vaultsync.index.language.model import Model
 from vaultsync.index.language.words import terms
 from vaultsync.index.storage.pieces import NoteRecord, Piece
-from vaultsync.index.storage.shard import ROW, row_of, tag_terms
-from vaultsync.index.storage.text import TextField
+from vaultsync.index.storage.references import References
+from vaultsync.index.storage.shard import ROW, columns_of, row_of, tag_terms
+from vaultsync.index.storage.text import NO_POSTINGS, Postings, TextField
 
 
 @dataclass(frozen=True, eq=False)
@@ -30,8 +32,10 @@ class MemoryShard:
         self._pieces = [piece for _, pieces in overlay.notes for piece in pieces]
         self._postings: dict[tuple[TextField, str], Counter[int]] = defaultdict(Counter)
         rows: list[tuple[int, ...]] = []
-        for number, (_, pieces) in enumerate(overlay.notes):
+        for number, (record, pieces) in enumerate(overlay.notes):
             first = len(rows)
+            for term in record.title_keys():
+                self._postings["titles", term][first] = 1
             for piece in pieces:
                 found = terms(piece.wording)
                 for term in found:
@@ -40,11 +44,13 @@ class MemoryShard:
                     self._postings["tags", term][len(rows)] = 1
                 numbers = (number, first + piece.heading, -1)
                 rows.append(row_of(piece, piece.wording, numbers, len(found)))
-        self.rows = np.array(rows, ROW)
-        self.references = [(at, r) for at, it in enumerate(self._pieces) for r in it.references]
+        self.columns = columns_of(np.array(rows, ROW))
+        self.derived: dict[object, Any] = {}
+        references = [(at, r) for at, it in enumerate(self._pieces) for r in it.references]
+        self.references = References.of(references)
         self.introduced = [
             (row, link.name)
-            for row, reference in self.references
+            for row, reference in references
             for link in (reference.link, reference.subject)
             if link and link.name in overlay.people
         ]
@@ -55,9 +61,10 @@ class MemoryShard:
             self.tokens = np.fromiter(chain(*tokens), np.int32)
             self.token_starts = np.cumsum([0, *map(len, tokens)])
 
-    def postings(self, field: TextField, term: str) -> tuple[list[int], list[float]]:
-        counts = self._postings.get((field, term), Counter())
-        return list(counts), list(counts.values())
+    def postings(self, field: TextField, term: str) -> Postings:
+        if not (counts := self._postings.get((field, term))):
+            return NO_POSTINGS
+        return np.fromiter(counts, np.int32), np.fromiter(counts.values(), np.float32)
 
     def text(self, row: int) -> str:
         return self._pieces[row].text

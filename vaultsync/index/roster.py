@@ -4,17 +4,18 @@ import re
 from collections import defaultdict
 from collections.abc import Callable
 from dataclasses import dataclass
-from functools import cache
+from functools import cache, lru_cache
 
 import numpy as np
 
 from vaultsync.audience import is_under, path_key
+from vaultsync.config import Layout
 from vaultsync.index.language.english import CONVERSATION_WORDS, FUNCTION_WORDS, NAMES_OR_WORDS
 from vaultsync.index.language.rarity import rarity
 from vaultsync.index.language.words import exact_terms, fold, spelled_words, stem, words
 from vaultsync.index.project_list import listed_projects
 from vaultsync.index.storage.pieces import Kind, NoteRecord
-from vaultsync.index.view import View
+from vaultsync.index.view import View, is_scaffolding
 from vaultsync.notes.links import Link, name_of
 
 ENTITY_TYPES = ("person", "project", "account", "service", "concept")
@@ -60,6 +61,9 @@ class Roster:
 
     def called(self, name: str) -> list[Named]:
         return self._by_name.get(_run(name), [])
+
+    def names_of(self, entity: Named) -> list[str]:
+        return self._names.get(entity, [])
 
     def named_in(self, text: str) -> dict[Named, list[str]]:
         """The entities that the text names, in order, with the words that name each."""
@@ -111,12 +115,12 @@ class Roster:
         return [row for row in rows if entity in self.named_in(self._view.text(row))]
 
     def _add_all(self) -> None:
-        for note in sorted(self._view.notes.values(), key=lambda note: note.path):
-            if kind := self._type_of(note):
-                self.by_path[note.path] = self._add(entity_of(note, kind))
-        for path in self._view.numbers:
-            if path_key(path) == path_key(self._view.layout.project_list):
-                self._add_projects(path)
+        view = self._view
+        noted = {view.notes[n].path: it for n, it in view.picked(_entity_in, view.layout).items()}
+        for path in sorted(noted):
+            self.by_path[path] = self._add(noted[path])
+        for number in view.picked(_is_at, view.layout.project_list):
+            self._add_projects(view.notes[number].path)
         self._add_first_names()
         for name, number in sorted(self._view.speakers.items()):
             known = self.called(name)
@@ -157,20 +161,30 @@ class Roster:
             if len(people) == 1 and len("".join(run)) > 2 and run not in self._by_name:
                 self._add_name(people[0], people[0].name.split()[0])
 
-    def _type_of(self, note: NoteRecord) -> str | None:
-        if self._view.is_scaffolding(note.path) or note.title.lower() in _DECLARED:
-            return None
-        if declared := next(filter(None, map(_DECLARED.get, note.declared)), None):
-            return declared
-        for kind, folder in self._view.layout.entity_folders.items():
-            if is_under(note.path, folder):
-                inside = path_key(note.path).split("/")[folder.count("/") + 1 :]
-                name = name_of(path_key(note.path))
-                # Projects/Atlas/ holds notes on Atlas; People/Family/ holds people.
-                if len(inside) == 1 or kind == "person":
-                    return None if name in FOLDER_PAGES else kind
-                return kind if len(inside) == 2 and name in (inside[0], *FOLDER_PAGES) else None
+
+def _is_at(note: NoteRecord, path: str) -> bool:
+    return path_key(note.path) == path_key(path)
+
+
+def _entity_in(note: NoteRecord, layout: Layout) -> Named | None:
+    kind = _type_of(note, layout)
+    return entity_of(note, kind) if kind else None
+
+
+def _type_of(note: NoteRecord, layout: Layout) -> str | None:
+    if is_scaffolding(note.path, layout) or note.title.lower() in _DECLARED:
         return None
+    if declared := next(filter(None, map(_DECLARED.get, note.declared)), None):
+        return declared
+    for kind, folder in layout.entity_folders.items():
+        if is_under(note.path, folder):
+            inside = path_key(note.path).split("/")[folder.count("/") + 1 :]
+            name = name_of(path_key(note.path))
+            # Projects/Atlas/ holds notes on Atlas; People/Family/ holds people.
+            if len(inside) == 1 or kind == "person":
+                return None if name in FOLDER_PAGES else kind
+            return kind if len(inside) == 2 and name in (inside[0], *FOLDER_PAGES) else None
+    return None
 
 
 def entity_of(note: NoteRecord, kind: str) -> Named:
@@ -189,6 +203,7 @@ def _spelled(text: str) -> list[str]:
     return spelled_words(_SIGNS.sub(lambda signs: _SIGN_WORDS[signs[0]], text))
 
 
+@lru_cache(maxsize=20_000)
 def _run(name: str) -> tuple[str, ...]:
     return tuple(map(fold, _spelled(name)))
 

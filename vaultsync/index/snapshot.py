@@ -1,8 +1,9 @@
 """All shards at one moment, numbered as one table of rows and one list of notes."""
 
 from bisect import bisect_right
-from collections.abc import Iterator
-from functools import lru_cache
+from collections.abc import Callable, Collection, Hashable, Iterator
+from functools import lru_cache, partial
+from typing import TypeVar
 
 import numpy as np
 
@@ -11,7 +12,11 @@ from vaultsync.index.overlay import MemoryShard
 from vaultsync.index.storage.manifest import Manifest
 from vaultsync.index.storage.pieces import NoteRecord, Reference
 from vaultsync.index.storage.shard import ROW, Shard
-from vaultsync.index.storage.text import TextField
+from vaultsync.index.storage.text import NO_POSTINGS, Postings, TextField
+
+_T = TypeVar("_T")
+_Given = TypeVar("_Given", bound=Hashable)
+_CACHED_TERMS = 256
 
 
 class Snapshot:
@@ -31,32 +36,40 @@ class Snapshot:
         self.live: list[bool] = []
         self._shards = list(shards.values())
         self._starts = [0]
+        self._first_notes: list[int] = []
         speakers: dict[str, int] = {}
-        tables = [np.zeros(0, ROW)]
+        parts = {name: [np.zeros(0, ROW[name])] for name in ROW.names or ()}
         for name, shard in shards.items():
-            table = shard.rows.copy()
-            table["note"] += len(self.notes)
-            table["heading"] += self._starts[-1]
+            table = dict(shard.columns)
+            table["note"] = table["note"] + len(self.notes)
+            table["heading"] = table["heading"] + self._starts[-1]
             renumbered = [speakers.setdefault(speaker, len(speakers)) for speaker in shard.speakers]
-            table["speaker"] = np.array([*renumbered, -1])[table["speaker"]]
-            tables.append(table)
+            table["speaker"] = np.array([*renumbered, -1], np.int32).take(table["speaker"])
+            for column, values in table.items():
+                parts[column].append(values)
+            self._first_notes.append(len(self.notes))
             self.notes += shard.notes
-            places = (manifest.files.get(note.path) for note in shard.notes)
+            places = map(manifest.files.get, [note.path for note in shard.notes])
             self.live += [not name or (it is not None and it.shard == name) for it in places]
-            self._starts.append(self._starts[-1] + len(table))
+            self._starts.append(self._starts[-1] + len(table["note"]))
         self.speakers = list(speakers)
         people = overlay.introduced if overlay else []
         self.introduced = [(self._starts[-2] + row, name) for row, name in people]
-        self.columns = {name: np.concatenate([t[name] for t in tables]) for name in ROW.names or ()}
-        self.postings = lru_cache(maxsize=4096)(self._postings)
+        self.columns = {name: np.concatenate(values) for name, values in parts.items()}
+        # Not a method: a cycle would keep every old snapshot until the collector came by.
+        self.postings = lru_cache(_CACHED_TERMS)(partial(_postings, self._starts, self._shards))
 
-    def _postings(self, field: TextField, term: str) -> tuple[np.ndarray, np.ndarray]:
-        rows, counts = [np.zeros(0, np.int32)], [np.zeros(0, np.float32)]
-        for start, shard in zip(self._starts, self._shards, strict=False):
-            documents, frequencies = shard.postings(field, term)
-            rows.append(np.array(documents, np.int32) + start)
-            counts.append(np.array(frequencies, np.float32))
-        return np.concatenate(rows), np.concatenate(counts)
+    def picked(
+        self, pick: Callable[[NoteRecord, _Given], _T | None], given: _Given
+    ) -> dict[int, _T]:
+        """What `pick` says of each note, where that is true. A shard's notes are asked once."""
+        found: dict[int, _T] = {}
+        for first, shard in zip(self._first_notes, self._shards, strict=True):
+            if (own := shard.derived.get((pick, given))) is None:
+                answers = enumerate(pick(note, given) for note in shard.notes)
+                own = shard.derived[pick, given] = [(at, it) for at, it in answers if it]
+            found.update((first + at, answer) for at, answer in own)
+        return found
 
     def text(self, row: int) -> str:
         at = bisect_right(self._starts, row) - 1
@@ -79,4 +92,23 @@ class Snapshot:
 
     def references(self) -> Iterator[tuple[int, Reference]]:
         for start, shard in zip(self._starts, self._shards, strict=False):
-            yield from ((start + row, reference) for row, reference in shard.references)
+            yield from ((start + row, reference) for row, reference in shard.references.every())
+
+    def references_near(
+        self, keys: Collection[str], rows: np.ndarray, only_typed: bool
+    ) -> Iterator[tuple[int, Reference]]:
+        for start, shard in zip(self._starts, self._shards, strict=False):
+            near = shard.references.near(keys, rows - start, only_typed)
+            yield from ((start + row, reference) for row, reference in near)
+
+
+def _postings(
+    starts: list[int], shards: list[Shard | MemoryShard], field: TextField, term: str
+) -> Postings:
+    rows, counts = [NO_POSTINGS[0]], [NO_POSTINGS[1]]
+    for start, shard in zip(starts, shards, strict=False):
+        documents, frequencies = shard.postings(field, term)
+        if len(documents):
+            rows.append(documents + start)
+            counts.append(frequencies)
+    return np.concatenate(rows), np.concatenate(counts)

@@ -2,8 +2,10 @@
 
 import datetime
 import time
-from collections.abc import Iterator
-from functools import cached_property
+from collections.abc import Callable, Collection, Hashable, Iterator
+from functools import cached_property, lru_cache
+from itertools import compress
+from typing import TypeVar
 
 import numpy as np
 
@@ -15,6 +17,8 @@ from vaultsync.index.storage.text import TextField
 from vaultsync.notes.inline import read_inline
 from vaultsync.notes.links import Resolver
 
+_T = TypeVar("_T")
+_Given = TypeVar("_Given", bound=Hashable)
 _LINES_OF_A_SPEAKER = 3
 
 
@@ -27,11 +31,9 @@ class View:
         self.model = snapshot.model
         self._snapshot = snapshot
         self.note_count = len(snapshot.notes)
-        self.notes: dict[int, NoteRecord] = {
-            number: note
-            for number, note in enumerate(snapshot.notes)
-            if snapshot.live[number] and audience.sees(note.path, note.private)
-        }
+        self.notes: dict[int, NoteRecord] = dict(compress(enumerate(snapshot.notes), snapshot.live))
+        for number in snapshot.picked(_is_hidden, audience):
+            self.notes.pop(number, None)
         self.visible = self.rows_of(list(self.notes))
         if not audience.is_owner:
             self.visible &= ~self["private"]
@@ -42,10 +44,10 @@ class View:
     def _listing_the_hidden(self) -> list[int]:
         """The People index may name a person whose note has since been made private."""
         listing = self.layout.people_index
-        lists = [note.path for note in self.notes.values() if is_under(note.path, listing)]
+        lists = [self.notes[number].path for number in self.picked(_is_in, listing)]
         if not lists:
             return []
-        resolver = Resolver(self._snapshot.manifest.files)
+        resolver = _resolver_of(frozenset(self._snapshot.manifest.files))
         return [
             row
             for path in lists
@@ -60,12 +62,19 @@ class View:
     def rows_of(self, notes: list[int]) -> np.ndarray:
         chosen = np.zeros(self.note_count, np.bool_)
         chosen[notes] = True
-        mask: np.ndarray = chosen[self["note"]]
+        mask: np.ndarray = chosen.take(self["note"])
         return mask
+
+    def picked(
+        self, pick: Callable[[NoteRecord, _Given], _T | None], given: _Given
+    ) -> dict[int, _T]:
+        """What `pick` says of each note, where that is true. It must depend on nothing else, and
+        be the same function each time: its answers are kept for as long as a note is unchanged."""
+        return {n: it for n, it in self._snapshot.picked(pick, given).items() if n in self.notes}
 
     def postings(self, term: str, field: TextField = "words") -> tuple[np.ndarray, np.ndarray]:
         rows, counts = self._snapshot.postings(field, term)
-        seen = self.visible[rows]
+        seen = self.visible.take(rows)
         return rows[seen], counts[seen]
 
     def holding(self, terms: list[str]) -> np.ndarray:
@@ -103,14 +112,19 @@ class View:
     def references(self) -> Iterator[tuple[int, Reference]]:
         return ((row, found) for row, found in self._snapshot.references() if self.visible[row])
 
+    def references_near(
+        self, keys: Collection[str], rows: np.ndarray, only_typed: bool = False
+    ) -> Iterator[tuple[int, Reference]]:
+        """Those whose link or subject has one of these name keys, or that stand in these rows."""
+        near = self._snapshot.references_near(keys, rows, only_typed)
+        return ((row, found) for row, found in near if self.visible[row])
+
     def is_scaffolding(self, path: str) -> bool:
-        """Templates and generated lists can be searched, but they remember nothing."""
-        places = (self.layout.templates, self.layout.views, self.layout.people_index)
-        return any(is_under(path, place) for place in places)
+        return is_scaffolding(path, self.layout)
 
     @cached_property
     def scaffolding(self) -> np.ndarray:
-        return self.rows_of([n for n, note in self.notes.items() if self.is_scaffolding(note.path)])
+        return self.rows_of(list(self.picked(_is_scaffolding, self.layout)))
 
     @cached_property
     def numbers(self) -> dict[str, int]:
@@ -118,12 +132,12 @@ class View:
 
     @cached_property
     def resolver(self) -> Resolver:
-        return Resolver(sorted(self.numbers))
+        return _resolver_of(frozenset(self.numbers))
 
     @cached_property
     def first_rows(self) -> np.ndarray:
         """Each note's title row. The note's other rows follow it."""
-        return np.searchsorted(self["note"], np.arange(self.note_count))
+        return np.searchsorted(self["note"], np.arange(self.note_count, dtype=np.int32))
 
     def rows_in(self, path: str) -> np.ndarray:
         number = self.numbers[path]
@@ -140,9 +154,40 @@ class View:
 
     @cached_property
     def dialogue(self) -> np.ndarray:
-        mask: np.ndarray = np.isin(self["speaker"], list(self.speakers.values())) & self.visible
+        mask: np.ndarray = self.spoken_by(list(self.speakers.values())) & self.visible
+        return mask
+
+    def spoken_by(self, speakers: list[int]) -> np.ndarray:
+        # The place after the last speaker's is that of -1, for none.
+        chosen = np.zeros(len(self._snapshot.speakers) + 1, np.bool_)
+        chosen[speakers] = True
+        mask: np.ndarray = chosen.take(self["speaker"])
         return mask
 
     @cached_property
     def note_lengths(self) -> np.ndarray:
         return np.bincount(self["note"], self["length"] * self.visible, self.note_count)
+
+
+def is_scaffolding(path: str, layout: Layout) -> bool:
+    """Templates and generated lists can be searched, but they remember nothing."""
+    places = (layout.templates, layout.views, layout.people_index)
+    return any(is_under(path, place) for place in places)
+
+
+def _is_scaffolding(note: NoteRecord, layout: Layout) -> bool:
+    return is_scaffolding(note.path, layout)
+
+
+def _is_hidden(note: NoteRecord, audience: Audience) -> bool:
+    return not audience.sees(note.path, note.private)
+
+
+def _is_in(note: NoteRecord, place: str) -> bool:
+    return is_under(note.path, place)
+
+
+# Most writes leave the set of paths as it was.
+@lru_cache(maxsize=3)
+def _resolver_of(paths: frozenset[str]) -> Resolver:
+    return Resolver(sorted(paths))

@@ -7,10 +7,11 @@ from datetime import date
 from enum import IntEnum
 
 from vaultsync.index.language.english import LABELS
+from vaultsync.index.language.words import words
 from vaultsync.index.relations import is_known, relation_name
 from vaultsync.notes.frontmatter import as_list
 from vaultsync.notes.inline import read_inline
-from vaultsync.notes.links import Link, name_of, readable
+from vaultsync.notes.links import Link, name_of, readable, without_ending
 from vaultsync.notes.note import Entry, Note
 
 _PIECE_CHARACTERS = 1000
@@ -71,6 +72,18 @@ class NoteRecord:
     private: bool
     warning: tuple[int, str] | None
     rows: int
+
+    def names(self) -> list[tuple[str, int]]:
+        """What it goes by, each with its strength: file name and path, then title, then alias."""
+        names = [(name_of(self.path), 3), (without_ending(self.path), 3), (self.title, 2)]
+        return [*names, *((alias, 1) for alias in self.aliases)]
+
+    def title_keys(self) -> list[str]:
+        return [title_key(name) for name, _ in self.names()]
+
+
+def title_key(name: str) -> str:
+    return " ".join(words(name)) or name
 
 
 def read_pieces(note: Note) -> tuple[NoteRecord, list[Piece]]:

@@ -1,15 +1,18 @@
-"""Brings the index on disk in step with the files. The caller holds the index lock."""
+"""Brings the index on disk in step with the files."""
 
 import secrets
 import shutil
 import time
-from collections import Counter
 from collections.abc import Iterator
+from dataclasses import replace
 from pathlib import Path
+
+from filelock import FileLock
 
 from vaultsync.errors import VaultError
 from vaultsync.index.language.model import Model
-from vaultsync.index.storage.manifest import Indexed, Manifest, seal, write_manifest
+from vaultsync.index.storage import merging
+from vaultsync.index.storage.manifest import Indexed, Manifest, read_manifest, seal, write_manifest
 from vaultsync.index.storage.pieces import NoteRecord, Piece, read_pieces
 from vaultsync.index.storage.shard import write_shard
 from vaultsync.notes.encoding import NotTextError, decode
@@ -17,9 +20,6 @@ from vaultsync.notes.parse import parse_masked
 from vaultsync.progress import Progress
 from vaultsync.store.files import blob_id, read_bytes
 
-# Small shards are folded into the new one, as long as that keeps a reader waiting only briefly.
-_MERGED_ROWS = 1500
-_MOST_SHARDS = 40
 # A file may be saved again within one tick of the file system's clock, keeping its stamp.
 _TICK_SECONDS = 2.0
 
@@ -33,6 +33,7 @@ def update(
     progress: Progress,
     compact: bool = False,
 ) -> Manifest:
+    """The caller holds the index lock."""
     files: dict[str, Indexed] = {}
     changed = []
     for path, stamp in stamps.items():
@@ -45,40 +46,71 @@ def update(
             files[path] = known
         else:
             changed.append(path)
-    merged = _to_merge(files, len(changed), compact)
-    changed += [path for path, indexed in files.items() if indexed.shard in merged]
-    shards = dict(old.shards)
+    kept = replace(old, files=files)
+    merged = merging.with_an_update(kept, len(changed))
+    if compact:
+        merged |= merging.worth_merging(kept)
+    changed += _held_in(files, merged)
+    name = _new_name()
     if changed:
-        name = f"shard-{secrets.token_hex(6)}"
         write_shard(cache / name, _parsed(root, changed, stamps, name, files, progress), model)
-        shards[name] = seal(cache / name)
+    return _publish(cache, old, files, name, sum(files[path].rows for path in changed))
+
+
+def compact(root: Path, cache: Path, lock: Path, model: Model | None, progress: Progress) -> int:
+    """Merges shards while others read and update, and says how many.
+
+    The index lock is held only for the swap. A note that changed meanwhile stays where it is.
+    """
+    key, folder, name = model.key if model else "", cache / "merging", _new_name()
+    with FileLock(lock.with_name("merging.lock")):
+        shutil.rmtree(folder, ignore_errors=True)
+        before = read_manifest(cache, key)
+        if not (merged := merging.worth_merging(before)):
+            return 0
+        paths = _held_in(before.files, merged)
+        read: dict[str, Indexed] = {}
+        notes = _parsed(root, paths, dict.fromkeys(paths, ""), name, read, progress)
+        rows = write_shard(folder, notes, model)
+        with FileLock(lock):
+            now = read_manifest(cache, key, before)
+            files = dict(now.files)
+            for path, indexed in read.items():
+                known = files.get(path)
+                if known and known.shard and indexed.shard and known.blob == indexed.blob:
+                    files[path] = known._replace(shard=name)
+            # Otherwise the index was deleted, or made again with another model.
+            if files == now.files or not (folder / "rows.npy").exists():
+                shutil.rmtree(folder, ignore_errors=True)
+                return 0
+            folder.rename(cache / name)
+            _publish(cache, now, files, name, rows)
+    return len(merged)
+
+
+def _new_name() -> str:
+    return f"shard-{secrets.token_hex(6)}"
+
+
+def _held_in(files: dict[str, Indexed], shards: set[str]) -> list[str]:
+    return [path for path, indexed in files.items() if indexed.shard in shards] if shards else []
+
+
+def _publish(
+    cache: Path, old: Manifest, files: dict[str, Indexed], added: str, rows: int
+) -> Manifest:
     used = {indexed.shard for indexed in files.values()}
-    new = Manifest(old.model, files, {name: shards[name] for name in shards if name in used})
+    sizes = {name: size for name, size in {**old.rows, added: rows}.items() if name in used}
+    seals = {name: old.shards.get(name) or seal(cache / name) for name in sizes}
+    new = Manifest(old.model, files, seals, sizes)
     if new != old or not files:
         write_manifest(cache, new)
+    else:
+        new = old
     for folder in cache.glob("shard-*"):
         if folder.name not in used:
             shutil.rmtree(folder, ignore_errors=True)
     return new
-
-
-def _to_merge(kept: dict[str, Indexed], changed: int, compact: bool) -> set[str]:
-    sizes: Counter[str] = Counter()
-    for indexed in kept.values():
-        if indexed.shard:
-            sizes[indexed.shard] += indexed.rows
-    smallest_first = sorted(sizes, key=sizes.__getitem__)
-    if len(sizes) > _MOST_SHARDS:
-        return set(smallest_first[:-2])
-    if compact and len(sizes) + bool(changed) > 2:
-        return set(smallest_first[:-1])
-    merged, total = set(), 20 * changed
-    for name in smallest_first:
-        if sizes[name] > 2 * total or total + sizes[name] > _MERGED_ROWS:
-            break
-        merged.add(name)
-        total += sizes[name]
-    return merged
 
 
 def _read(root: Path, path: str, stamp: str) -> tuple[Indexed, str]:
