@@ -37,6 +37,7 @@ from vaultsync.store.setup import initialise
 
 if TYPE_CHECKING:
     from vaultsync.config import Settings
+    from vaultsync.facade.compacting import Compacted
     from vaultsync.facade.conflicts import Conflicts
     from vaultsync.facade.conversations import Conversations
     from vaultsync.facade.decisions import Decisions
@@ -644,6 +645,18 @@ class Vault:
             else:
                 call.index.touch(paths)
             call.read(lambda it: it.graph)
+
+    def compact(self, *, git: bool = True) -> Compacted:
+        """Merges the index's shards and packs git's objects. Reads and writes go on meanwhile."""
+        from vaultsync.facade import compacting
+
+        return compacting.compact(self._session, git)
+
+    def keep_compact(self) -> bool:
+        """Starts git's packing if it is due. True if the index is due for `compact` too."""
+        from vaultsync.facade import compacting
+
+        return compacting.keep_compact(self._session)
 
     def notices(self) -> list[str]:
         """What has been logged once and still holds, such as that search runs on keywords."""

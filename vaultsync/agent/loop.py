@@ -6,6 +6,7 @@ from contextlib import ExitStack
 from functools import partial
 
 from vaultsync.agent.chore import Chore
+from vaultsync.agent.compacting import compact_if_due
 from vaultsync.agent.saves import Saves
 from vaultsync.agent.server import answering
 from vaultsync.agent.watching import changes
@@ -21,6 +22,7 @@ _LONGEST_COMMIT_RETRY = 10.0
 _LONGEST_RETRY = 300.0
 _JOB_CHECK_SECONDS = 20.0
 _OUTBOX_SECONDS = 3.0
+_COMPACT_CHECK_SECONDS = 60.0
 _STOP_PATIENCE_SECONDS = 20.0
 _log = logging.getLogger("vaultsync")
 
@@ -59,7 +61,10 @@ class _Agent:
             "schedule", self._run_jobs, every=_JOB_CHECK_SECONDS, wakes_after_failure=False
         )
         self._outbox = chore("outbox", self._send_wake_ups, every=_OUTBOX_SECONDS)
-        self._writers = (self._commit, self._sync, self._jobs, self._outbox)
+        self._compact = chore(
+            "compaction", partial(compact_if_due, vault, stop), every=_COMPACT_CHECK_SECONDS
+        )
+        self._writers = (self._commit, self._sync, self._jobs, self._outbox, self._compact)
         self._chores = (self._index, self._rescan, *self._writers)
 
     def run(self, repo: Repository) -> None:
@@ -113,6 +118,7 @@ class _Agent:
 
     def _rescan_all(self) -> bool:
         self._vault.refresh()
+        self._compact.wake()
         return True
 
     def _commit_edits(self) -> bool:

@@ -13,7 +13,8 @@ from vaultsync.errors import VaultError, os_errors_explained
 _COMMANDS = """
     init demo log remember journal hot fact observe search recall context ask entity graph history
     task node worker draft decision
-    room recover check sync conflict agent mcp bot app run install hook key index status completion
+    room recover check sync conflict agent mcp bot app run install hook key
+    index compact status completion
 """.split()
 
 

@@ -2,15 +2,13 @@
 
 import os
 from collections.abc import Collection, Iterable, Mapping, Sequence
-from contextlib import suppress
 from dataclasses import dataclass
 from datetime import datetime
 from functools import lru_cache
 from pathlib import Path
 
-from vaultsync.store import git_locks
+from vaultsync.store import git_locks, packing
 from vaultsync.store.files import blob_id
-from vaultsync.store.git import GitError
 from vaultsync.store.repository import Repository
 
 FILE_MODE = "100644"
@@ -180,14 +178,7 @@ def move_branch(repo: Repository, old: str | None, new: str, identity: Sequence[
     with git_locks.claimed(repo, "branch") as claim:
         move = ("update-ref", "-m", "vaultsync", "HEAD", new, old or "")
         repo.git.run(*DURABLY, *identity, *move, pass_fds=(claim,))
-    if new.startswith("00"):
-        pack_if_due(repo)
-
-
-def pack_if_due(repo: Repository) -> None:
-    """`git commit` and `git fetch` would do this now and then; the commands used here never do."""
-    with suppress(GitError), git_locks.claimed(repo, "branch"):
-        repo.git.run("gc", "--auto", "--quiet")
+    packing.pack_if_due(repo)
 
 
 def is_ancestor(repo: Repository, older: str, newer: str) -> bool:

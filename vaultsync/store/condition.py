@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 from vaultsync.audience import Audience
 from vaultsync.errors import Problem, VaultError, os_errors_explained
 from vaultsync.notes.parse import parse_note
-from vaultsync.store import git_locks, journal
+from vaultsync.store import git_locks, journal, packing
 from vaultsync.store.files import is_note, readable_text
 from vaultsync.store.ledger import Receipt
 from vaultsync.store.locking import BusyError, vault_locked
@@ -42,7 +42,8 @@ def problems(repo: Repository, audience: Audience) -> list[Problem]:
             with suppress(VaultError), vault_locked(repo, patience=0, to_read=True):
                 pass
         in_the_way = obstacles(repo)
-        return [*in_the_way, *_held(repo, audience, in_the_way), *_lost(repo, audience)]
+        unpacked = packing.problems(repo) if audience.is_owner else []
+        return [*in_the_way, *_held(repo, audience, in_the_way), *_lost(repo, audience), *unpacked]
 
 
 def may_name(repo: Repository, audience: Audience, path: str) -> bool:

@@ -6,7 +6,7 @@ import signal
 from collections.abc import Generator, Iterator, Mapping
 from contextlib import contextmanager, suppress
 from pathlib import Path
-from subprocess import PIPE, Popen
+from subprocess import DEVNULL, PIPE, Popen, call
 from typing import Any
 
 from vaultsync.errors import VaultError
@@ -93,6 +93,25 @@ class Git:
             errors = process.stderr.read()
             if process.wait():
                 raise GitError(self._folder, errors)
+
+    def script(self, script: str, errors: int, detached: bool = False) -> None:
+        """Runs a shell script in which "$@" is git. A `detached` one outlives this process."""
+        own = {name: value for name, value in os.environ.items() if name not in _INHERITED}
+        call(
+            [
+                "sh",
+                "-c",
+                f"({script}) &" if detached else script,
+                "sh",
+                self._git.GIT_PYTHON_GIT_EXECUTABLE,
+            ],
+            cwd=self._folder,
+            env={**own, **self._env, "LC_ALL": "C"},
+            stdin=DEVNULL,
+            stdout=DEVNULL,
+            stderr=errors,
+            start_new_session=detached,
+        )
 
     @contextmanager
     def started(

@@ -4,7 +4,7 @@ from vaultsync import clock
 from vaultsync.config import Settings
 from vaultsync.errors import Problem
 from vaultsync.notes.secrets import find_secrets
-from vaultsync.store import commits, git_locks
+from vaultsync.store import commits, git_locks, packing
 from vaultsync.store.advancing import advance
 from vaultsync.store.git import GitError
 from vaultsync.store.repository import Repository
@@ -34,7 +34,7 @@ def take_in(
         undo = "undo it on the device that did it, with `git revert`, and sync there"
         raise SyncError(deletions.stopped(f"The changes on {name}", share, undo))
     changed = advance(repo, settings, head, new, checks_out=True)
-    commits.pack_if_due(repo)
+    packing.pack_if_due(repo)
     return changed
 
 

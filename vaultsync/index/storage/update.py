@@ -62,29 +62,38 @@ def compact(root: Path, cache: Path, lock: Path, model: Model | None, progress: 
 
     The index lock is held only for the swap. A note that changed meanwhile stays where it is.
     """
-    key, folder, name = model.key if model else "", cache / "merging", _new_name()
+    folder = cache / "merging"
     with FileLock(lock.with_name("merging.lock")):
         shutil.rmtree(folder, ignore_errors=True)
-        before = read_manifest(cache, key)
-        if not (merged := merging.worth_merging(before)):
+        try:
+            return _merge(root, folder, lock, model, progress)
+        except FileNotFoundError:
+            # The cache may be deleted at any time.
             return 0
-        paths = _held_in(before.files, merged)
-        read: dict[str, Indexed] = {}
-        notes = _parsed(root, paths, dict.fromkeys(paths, ""), name, read, progress)
-        rows = write_shard(folder, notes, model)
-        with FileLock(lock):
-            now = read_manifest(cache, key, before)
-            files = dict(now.files)
-            for path, indexed in read.items():
-                known = files.get(path)
-                if known and known.shard and indexed.shard and known.blob == indexed.blob:
-                    files[path] = known._replace(shard=name)
-            # Otherwise the index was deleted, or made again with another model.
-            if files == now.files or not (folder / "rows.npy").exists():
-                shutil.rmtree(folder, ignore_errors=True)
-                return 0
-            folder.rename(cache / name)
-            _publish(cache, now, files, name, rows)
+        finally:
+            shutil.rmtree(folder, ignore_errors=True)
+
+
+def _merge(root: Path, folder: Path, lock: Path, model: Model | None, progress: Progress) -> int:
+    cache, key, name = folder.parent, model.key if model else "", _new_name()
+    before = read_manifest(cache, key)
+    if not (merged := merging.worth_merging(before)):
+        return 0
+    paths = _held_in(before.files, merged)
+    read: dict[str, Indexed] = {}
+    notes = _parsed(root, paths, dict.fromkeys(paths, ""), name, read, progress)
+    rows = write_shard(folder, notes, model)
+    with FileLock(lock):
+        now = read_manifest(cache, key, before)
+        files = dict(now.files)
+        for path, indexed in read.items():
+            known = files.get(path)
+            if known and known.shard and indexed.shard and known.blob == indexed.blob:
+                files[path] = known._replace(shard=name)
+        if files == now.files:
+            return 0
+        folder.rename(cache / name)
+        _publish(cache, now, files, name, rows)
     return len(merged)
 
 
