@@ -71,15 +71,18 @@ def test_what_is_written_during_a_compaction_is_neither_held_up_nor_lost(scatter
         assert answers(anew) == before == answers(scattered)
 
 
-def test_the_cache_can_be_deleted_during_a_compaction(scattered):
+def test_the_cache_can_be_deleted_during_a_compaction_and_during_a_build(scattered):
+    deletions = ["building", "compacting"]
+
     def meanwhile(label, done, total):
-        if label == "Indexing notes" and done == 3:
+        if label == "Indexing notes" and done == 3 and deletions:
+            deletions.pop()
             shutil.rmtree(scattered.root / ".git/vaultsync/cache")
 
     before = answers(scattered)
     with Vault(scattered.root, progress=meanwhile) as other:
         assert other.compact().shards == 0
-        assert answers(other) == before
+        assert answers(other) == before and not deletions
 
 
 def test_the_rows_of_changed_notes_are_dropped(vault_of, save):

@@ -4,6 +4,7 @@ import glob
 import os
 import tempfile
 from collections.abc import Callable, Iterable
+from contextlib import suppress
 from pathlib import Path
 from typing import TypeVar
 
@@ -136,8 +137,12 @@ class Index:
         with FileLock(self._lock_file):
             old = Manifest(self._model_key) if rebuild else self._stored()
             work = (found.stamps, self._model, self._progress, merge)
-            if not self._opens(update(self._root, self._cache, old, *work)):
-                self._open(update(self._root, self._cache, Manifest(self._model_key), *work))
+            # The cache may be deleted at any time, even now.
+            with suppress(FileNotFoundError):
+                if self._opens(update(self._root, self._cache, old, *work)):
+                    return
+            self._cache.mkdir(parents=True, exist_ok=True)
+            self._open(update(self._root, self._cache, Manifest(self._model_key), *work))
 
     def _find_writable_place(self) -> None:
         """A read-only vault is still searched, from an index that lasts as long as this one."""
