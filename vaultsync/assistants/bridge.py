@@ -50,8 +50,8 @@ def answer(line: Line, event: Event) -> dict[str, Any]:
     if name == "turn":
         line.ask("turn", where, message, text(event, "reply"), id=id)
     elif name == "memory_write":
-        keys = ("action", "target", "content", "old_text")
-        line.ask("memory_write", where, *(text(event, key) for key in keys))
+        change = (text(event, key) for key in ("action", "target", "content", "old_text"))
+        line.ask("memory_write", where, *change)
     else:
         line.ask("end", where)
     return {}

@@ -46,7 +46,10 @@ def spoken(text: str) -> str:
 def take_in(session: Session, talk: str, seat: Seat, messages: Sequence[Message]) -> None:
     """The caller holds the lock. What fails is not marked, so it is tried when it comes again."""
     with opened(session.repo) as database:
-        new = [it for it in messages if not any(marks.is_taken(database, k) for k in it.keys)]
+        unknown = {key for it in messages for key in it.keys if not marks.is_taken(database, key)}
+        new = [it for it in messages if unknown.issuperset(it.keys)]
+        # A reply that came ahead of its transcript has its id only now.
+        marks.add(database, talk, "taken", unknown.difference(*(it.keys for it in new)))
         recalled = marks.of(database, talk, "recalled")
     failure = None
     for message in (it for it in new if one_line(it.text)):

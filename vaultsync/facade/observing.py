@@ -79,7 +79,7 @@ def observe(
         with session.call(audience) as call:
             clauses = assertions(message)
             known = {(it := _as_known(call, one, clauses)).text: it for one in statements[:MOST]}
-            echoes.update(filter(was_recalled, map(digest_of, known)))
+            echoes.update(it for it in map(digest_of, known) if was_recalled(it))
             fresh = [it for it in known.values() if not _is_echo(call, it, echoes, result)]
             _keep(call, fresh, result)
             for said in exchange:
