@@ -3,9 +3,11 @@
 import functools
 import json
 import logging
+import uuid
 from collections.abc import Callable
 from typing import Any, ParamSpec, TypeVar
 
+from agent.memory_manager import build_memory_context_block
 from agent.memory_provider import MemoryProvider
 from hermes_constants import get_hermes_home
 
@@ -55,7 +57,7 @@ class VaultsyncProvider(MemoryProvider):  # type: ignore[misc]
         self._frozen: list[str] = []
         self._tools: list[dict[str, Any]] | None = None
         self._keeps = True
-        self._has_recalled = False
+        self._recalled: list[str] = []
         self._warn: Callable[[str], None] | None = None
 
     @property
@@ -86,7 +88,8 @@ class VaultsyncProvider(MemoryProvider):  # type: ignore[misc]
             warn, self._warn = self._warn, None
             warn(f"vaultsync: {answer['error']}")
         text = str(answer.get("text") or "")
-        self._has_recalled = bool(text)
+        if text and self._keeps:
+            self._recalled.append(build_memory_context_block(text))
         return text
 
     @_failing_as(None)
@@ -98,24 +101,20 @@ class VaultsyncProvider(MemoryProvider):  # type: ignore[misc]
         session_id: str = "",
         messages: list[_Message] | None = None,
     ) -> None:
-        # Hermes replays recalled text from `api_content`, which some of its model modes never set.
-        if self._has_recalled and messages and not any("api_content" in it for it in messages):
-            self._keeps = False
         # This runs in the background, maybe after the user has gone on to another session.
         session = host.conversation_of(self._home, session_id or self._session)
-        self._send(
-            "turn", session=session, message=self._said(user_content), reply=assistant_content
-        )
+        message, id = self._said(user_content), uuid.uuid4().hex
+        self._send("turn", session=session, message=message, reply=assistant_content, id=id)
+        if messages and session == self._conversation:
+            self._check_replay(messages)
 
     @_failing_as("")
     def on_pre_compress(self, messages: list[_Message]) -> str:
-        # A group's transcript does not say who wrote each message. Those went in turn by turn.
-        is_direct = self._where["chat"]["group"] is False
         spoken = []
         for message in messages:
             role, text = message.get("role"), text_of(message.get("content"))
             if role == "user":
-                spoken.append({"role": role, "content": self._said(text) if is_direct else ""})
+                spoken.append({"role": role, "content": self._said(text, by_anyone=True)})
             elif role == "assistant" and text and not is_hosts(text):
                 spoken.append({"role": role, "content": text})
         return str(self._send("compact", messages=spoken).get("text") or "")
@@ -133,8 +132,7 @@ class VaultsyncProvider(MemoryProvider):  # type: ignore[misc]
     ) -> None:
         """Hermes calls `on_session_end` at each compression too, so the end is taken from here."""
         if rewound:
-            # What was recalled for the undone turns has left the context with them.
-            self._send("compact", messages=[])
+            self._tell_anew()
         elif reset:
             self._send("end")
         self._enter(new_session_id)
@@ -157,10 +155,24 @@ class VaultsyncProvider(MemoryProvider):  # type: ignore[misc]
 
     def _enter(self, session: str) -> None:
         self._session, self._conversation = session, host.conversation_of(self._home, session)
+        self._recalled = []
         self._frozen = host.own_memory()
 
-    def _said(self, message: str) -> str:
-        return own_words(message, self._where["sender"]["name"])
+    def _check_replay(self, messages: list[_Message]) -> None:
+        """Hermes replays recalled text from `api_content`. Some of its model modes never set
+        that, and a turn that failed or was retried may have taken its own away."""
+        replayed = "\n".join(text_of(it.get("api_content")) for it in messages)
+        if any(it not in replayed for it in self._recalled):
+            self._keeps = bool(replayed)
+            self._tell_anew()
+
+    def _tell_anew(self) -> None:
+        self._recalled = []
+        self._send("compact", messages=[])
+
+    def _said(self, message: str, *, by_anyone: bool = False) -> str:
+        is_direct = self._where["chat"]["group"] is False
+        return own_words(message, self._where["sender"]["name"], by_anyone and not is_direct)
 
     def _send(self, event: str, **fields: Any) -> dict[str, Any]:
         seconds = _PROMPT_SECONDS if event in ("prompt", "tools") else _SECONDS

@@ -18,6 +18,7 @@ _PREFACE = re.compile(
     r"\[(?:Replying to|Triggering message id|The user (?:sent|attached)).*\](?:\n\n|\Z)", re.DOTALL
 )
 _ATTACHED = re.compile(r"\n\n--- (?:Attached Context|Context Warnings) ---\n")
+_ANY_NAME = re.compile(r"^\[(?!(?:done|blocked|decision|[ x])\])[^\[\]\n]+\] ", re.IGNORECASE)
 # A marker is one word, and a link is followed by its address.
 _OTHER_NOTE = re.compile(r"\[[A-Za-z]+[ :](?![^\]\n]*\]\()")
 
@@ -65,14 +66,17 @@ def is_hosts(message: str) -> bool:
     return bool(_NOT_SAID.search(message))
 
 
-def own_words(message: str, name: str | None) -> str:
+def own_words(message: str, name: str | None, by_anyone: bool = False) -> str:
     """A message without what Hermes wrapped around it. Empty if the two cannot be told apart."""
     if is_hosts(message):
         return ""
     words = _ATTACHED.split(message)[0].rpartition("\n\n[New message]\n")[2]
     if preface := _PREFACE.match(words):
         words = words[preface.end() :]
-    words = words.removeprefix(f"[{name}] ") if name else words
+    if name and words.startswith(f"[{name}] "):
+        words = words.removeprefix(f"[{name}] ")
+    elif by_anyone:
+        words = _ANY_NAME.sub("", words)
     return "" if _OTHER_NOTE.match(words) else words.strip()
 
 

@@ -11,8 +11,6 @@ from pathlib import Path
 import pytest
 
 from scripts import hermes_env
-from tests.agent.conftest import start, until  # noqa: F401
-from tests.cli.conftest import cli, cli_json  # noqa: F401
 
 _CONFIG = """\
 model: {{provider: custom, default: tiny-chat, base_url: '{url}', api_key: none,

@@ -76,3 +76,8 @@ def test_what_hermes_wraps_around_a_message_is_cut_off(wrapped, words):
 )
 def test_notices_and_files_are_nobodys_words(message):
     assert own_words(message, "Sam") == ""
+
+
+def test_a_groups_transcript_reads_as_its_messages_did_turn_by_turn():
+    for wrapped in ("[Bo Lind] [done] T-7", "[Sam] [done] T-7", "[done] T-7"):
+        assert own_words(wrapped, "Sam", by_anyone=True) == "[done] T-7"
