@@ -119,6 +119,7 @@ class Layout:
     drafts: str = setting("Drafts", _path)
     decisions: str = setting("Decisions", _path)
     rooms: str = setting("Rooms", _path)
+    imports: str = setting("Imports", _path)
 
     @property
     def hot(self) -> tuple[str, str, str]:

@@ -43,6 +43,7 @@ if TYPE_CHECKING:
     from vaultsync.facade.decisions import Decisions
     from vaultsync.facade.drafts import Drafts
     from vaultsync.facade.facts import Facts
+    from vaultsync.facade.importing import Imported
     from vaultsync.facade.journal import Journal
     from vaultsync.facade.keys import Keys
     from vaultsync.facade.messages import Messages
@@ -494,6 +495,24 @@ class Vault:
             )
             self._session.touched([path, restored.path])
             return restored
+
+    def import_from(
+        self,
+        source: str | os.PathLike[str],
+        format: str | None = None,
+        *,
+        me: str = "Me",
+        shared: bool = False,
+        dry_run: bool = False,
+    ) -> Imported:
+        """Adds Hermes memory, Claude Code transcripts or chat logs as dated entries, each once.
+
+        `format` is `hermes`, `claude` or `chat`. The notes are private, unless `shared`.
+        """
+        from vaultsync.facade.importing import import_from
+
+        with self._session.call() as call:
+            return import_from(call, Path(source).expanduser(), format, shared, me, dry_run)
 
     def recover(self, *, dismiss: bool = False) -> list[receipts.LostLine]:
         """Puts back the lines that an editor saved over, or forgets them; commits held writes."""

@@ -99,7 +99,7 @@ def test_a_setting(vault_with, save):
     save(vault.root, {"vaultsync.yaml": merge_settings(*sides)})
     assert vault.conflicts.list(audience="shared") == []
     [conflict] = vault.conflicts.list()
-    assert conflict.alternatives == ["hot. cap: 8000", "hot. cap: 7000"]
+    assert conflict.alternatives == ["hot.cap: 8000", "hot.cap: 7000"]
     vault.conflicts.settle(conflict.id, "that")
     assert stored(vault, "vaultsync.yaml") == "format: 1\nmodel: none\nhot:\n  cap: 7000\n"
 

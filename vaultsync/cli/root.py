@@ -3,6 +3,7 @@
 import io
 import sys
 from importlib import import_module
+from keyword import iskeyword
 from pathlib import Path
 
 import click
@@ -11,7 +12,7 @@ from vaultsync.cli.output import printable
 from vaultsync.errors import VaultError, os_errors_explained
 
 _COMMANDS = """
-    init demo log remember journal hot fact observe search recall context ask entity graph history
+    init demo import log remember journal hot fact observe search recall context ask entity graph history
     task node worker draft decision
     room recover check sync conflict agent mcp bot app run install hook key
     index compact status completion
@@ -31,7 +32,8 @@ class _Commands(click.Group):
     def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
         if cmd_name not in _COMMANDS:
             return None
-        command: click.Command = getattr(import_module(f"vaultsync.cli.{cmd_name}"), cmd_name)
+        name = cmd_name + "_" * iskeyword(cmd_name)
+        command: click.Command = getattr(import_module(f"vaultsync.cli.{name}"), name)
         return command
 
     def invoke(self, ctx: click.Context) -> object:

@@ -42,7 +42,12 @@ def shown(text: str) -> str:
 
 def as_words(text: str) -> str:
     """No link, tag, attribute or expression in it takes effect, also inside a link's label."""
-    return _MARKUP.sub(_reference, shown(text))
+    return as_typed(shown(text))
+
+
+def as_typed(line: str) -> str:
+    """`as_words`, for a line that is no Markdown: every character of it is shown."""
+    return _MARKUP.sub(_reference, line)
 
 
 def as_item(text: str) -> str:

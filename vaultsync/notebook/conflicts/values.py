@@ -84,7 +84,7 @@ def _without(lines: list[str], start: int, end: int) -> list[str]:
 
 
 def _field(fields: Sequence[Field], typed: str) -> tuple[Field | None, str]:
-    """The field that `outer.inner. key: value` is about, and its `key: value`."""
+    """The field that `outer.inner.key: value` is about, and its `key: value`."""
     for field in reversed(fields):
         if re.match(rf"""["']?{re.escape(field.key)}["']? *:""", typed):
             return field, typed
@@ -117,7 +117,7 @@ def _with_value(block: list[str], typed: str) -> list[str]:
     elif text := re.fullmatch(r"([|>][-+]?) (.*)", value):
         rows = [f"{key}: {text[1]}", f"  {text[2]}"]
     new = [*block[:start], *(margin + row for row in rows), *block[end:]]
-    if _fields(new) is None or (not field and (own != typed or ". " in key)):
+    if _fields(new) is None or (not field and (own != typed or "." in key)):
         raise VaultError(
             "That value cannot be put back safely, so nothing was changed. "
             "Type it in by hand, then keep the first alternative."

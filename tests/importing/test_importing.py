@@ -1,0 +1,238 @@
+import json
+import os
+import re
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from vaultsync import Vault, VaultError
+from vaultsync.importing.entries import Wording
+from vaultsync.importing.readers import Message
+from vaultsync.importing.times import read_time
+from vaultsync.notes.links import readable
+from vaultsync.notes.parse import parse_note
+from vaultsync.notes.secrets import find_secrets
+
+SETTINGS = "model: none\ntimezone: Europe/Berlin"
+NOON = "2026-01-31T13:05:00Z"
+TOKEN = "ghp_" + "a1B2c3D4e5" * 4
+
+
+def said(content, role="user", time=NOON):
+    return {"role": role, "content": content, "time": time}
+
+
+def spoken(uuid, role, content, **more):
+    message = {"role": role, "content": content}
+    return dict(
+        type=role, uuid=uuid, sessionId="ab12cd34-9", timestamp=NOON, message=message, **more
+    )
+
+
+def jsonl(*records):
+    return "".join(f"{it if isinstance(it, str) else json.dumps(it)}\n" for it in records)
+
+
+def entries(vault):
+    notes = sorted((vault.root / "Imports").rglob("*.md"))
+    lines = (line for note in notes for line in note.read_text().split("\n"))
+    return [re.sub(r" \[id: .*", "", line[2:]) for line in lines if line.startswith("- ")]
+
+
+@pytest.fixture
+def vault(vault_of):
+    return vault_of({}, SETTINGS)
+
+
+@pytest.fixture
+def log(tmp_path):
+    def write(*records, name="chat.jsonl"):
+        (tmp_path / name).write_text(jsonl(*records))
+        return tmp_path / name
+
+    return write
+
+
+def test_every_way_of_writing_a_time(vault, log):
+    times = [NOON, "2026-01-31T08:05:00-05:00", "2026-01-31 14:05", 1769864700, 1769864700.25]
+    times += [1769864700000, "1769864700", "2026-01-31 13:05:00 UTC"]
+    vault.import_from(
+        log(*(said("Hi", time=it) for it in times), said("Late", "ai", "2026-01-31T23:30Z"))
+    )
+    assert entries(vault) == ["2026-01-31 14:05: Me: Hi"] * 8 + [
+        "2026-02-01 00:30: Assistant: Late"
+    ]
+
+
+def test_only_what_is_new_is_added(vault, log, git, tmp_path):
+    first = [said("ok"), said("Done", "assistant"), said("ok")]
+    assert vault.import_from(log(*first)).added == 3
+    git(vault.root, "mv", "Imports", "Archive")
+    git(vault.root, "commit", "--no-verify", "-m", "Move")
+    git(tmp_path, "clone", str(vault.root), "clone")
+    with Vault.init(tmp_path / "clone") as clone:
+        head = git(clone.root, "rev-parse", "HEAD")
+        again = clone.import_from(log(*first, name="renamed.txt"), me="Sam")
+        assert (again.added, again.known, git(clone.root, "rev-parse", "HEAD")) == (0, 3, head)
+        grown = clone.import_from(log(*first, said("ok"), said("Bye")))
+        assert (grown.added, grown.known) == (2, 3)
+        assert entries(clone) == ["2026-01-31 14:05: Me: ok", "2026-01-31 14:05: Me: Bye"]
+
+
+def test_two_devices_that_both_imported_end_with_each_line_once(vault, log, git, tmp_path):
+    git(tmp_path, "clone", "--bare", str(vault.root), "remote")
+    git(vault.root, "remote", "add", "origin", str(tmp_path / "remote"))
+    git(tmp_path, "clone", "remote", "clone")
+    with Vault.init(tmp_path / "clone") as clone:
+        vault.import_from(log(said("ok"), said("ok")))
+        clone.import_from(log(said("ok"), said("ok"), said("Bye")))
+        for device in (vault, clone, vault):
+            device.sync()
+    assert [it.rpartition(" ")[2] for it in entries(vault)] == ["ok", "ok", "Bye"]
+
+
+def test_it_is_private_dialogue(vault, log):
+    talk = [said("The boiler was fixed by Okafor"), said("Noted", "assistant")]
+    vault.import_from(log(*talk, *[said("Thanks"), said("Welcome", "assistant")] * 3))
+    assert "Me: The boiler was fixed by Okafor" in vault.search("boiler")[0].text
+    recalled = vault.recall("who fixed the boiler?").text
+    assert "Okafor" in recalled and "[id:" not in recalled
+    assert vault.search("boiler", audience="shared") == []
+    for small_talk in ("tell me a joke", "Me too", "you are a good assistant"):
+        assert vault.recall(small_talk).text == ""
+
+
+def test_shared_and_private_imports_stay_apart(vault, log):
+    vault.import_from(log(said("The kiln is hot"), said("The kiln was dear #private")), shared=True)
+    vault.import_from(log(said("The kiln is cracked")))
+    found = {it.text for it in vault.search("kiln", audience="shared")}
+    assert len(found) == 1 and "is hot" in found.pop()
+
+
+def test_secrets_are_redacted(vault, log):
+    key = f"-----BEGIN PRIVATE KEY-----\n{'QUJDRA' * 9}\n-----END PRIVATE KEY-----"
+    texts = [f"Use {TOKEN}", f"{TOKEN} #not-a-secret", key, "password: hunter2x9!", "My password:"]
+    assert vault.import_from(log(*map(said, texts))).redacted == 4
+    assert not re.search("ghp_|QUJD|hunter", "".join(entries(vault)))
+
+
+PIECES = [
+    "${x}",
+    "#tag",
+    "[[a/b|c]]",
+    "[k: v]",
+    "<!--",
+    "`",
+    "\n",
+    "---",
+    " ",
+    "é",
+    "k:: v",
+    "&#35;",
+]
+
+
+@given(st.lists(st.sampled_from(PIECES)).map("".join))
+def test_words_stay_words(text):
+    [line] = Wording(None, "Me").of(Message("user", f"x {text}", read_time(NOON), "", "")).lines
+    [entry] = parse_note("a.md", line.text).entries
+    assert (entry.speaker, entry.tags, entry.links, len(entry.attributes)) == ("Me", (), (), 1)
+    assert "${" not in line.text and "<!--" not in line.text
+    assert entry.sentence.count("&#35;") == text.count("#")
+
+
+SECRET_PIECES = [
+    "password",
+    "api_key",
+    "token",
+    ":",
+    "=",
+    " ",
+    " is ",
+    "\n",
+    "`",
+    '"',
+    "#",
+    "x9Kq2mZ7",
+]
+
+
+@given(
+    st.lists(st.sampled_from(SECRET_PIECES), min_size=1).map("".join),
+    st.sampled_from(["user", "password"]),
+)
+def test_no_line_is_refused_as_a_secret(text, role):
+    for line in Wording(None, "Me").of(Message(role, text, read_time(NOON), "", "")).lines:
+        assert not find_secrets(line.text) and line.id in line.text
+
+
+def test_a_long_message_loses_no_word(vault, log):
+    text = " ".join(f"w{n}[{n}]" for n in range(6000))
+    vault.import_from(log(said(text), said("菜" * 9000)))
+    parts = [readable(it.partition("Me: ")[2]) for it in entries(vault)]
+    assert " ".join(parts[:-3]) == text and "".join(parts[-3:]) == "菜" * 9000
+    assert vault.search("w5999")
+
+
+def test_bad_lines_are_named_and_the_rest_is_imported(vault, log):
+    bad = ["{oops", "", said("x", time="01/02/2026"), {"role": "user"}, said("x", time=None), "[1]"]
+    done = vault.import_from(log(*bad, said("Be brief", "system"), said("Fine")))
+    assert [it.line for it in done.problems] == [1, 3, 4, 5, 6]
+    assert entries(vault) == ["2026-01-31 14:05: Me: Fine"]
+
+
+@pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16", "cp1252"])
+def test_a_log_as_windows_saves_it(vault, tmp_path, encoding):
+    text = "\r\n".join(json.dumps(said(it), ensure_ascii=False) for it in ("café", "thé"))
+    (tmp_path / "log").write_bytes(text.encode(encoding))
+    vault.import_from(tmp_path / "log")
+    assert entries(vault) == ["2026-01-31 14:05: Me: café", "2026-01-31 14:05: Me: thé"]
+
+
+def test_a_folder_of_transcripts(vault, save, tmp_path):
+    asked = spoken("u1", "user", "Why is it red?")
+    tool = spoken("u2", "user", [{"type": "tool_result", "content": "trace"}])
+    answer = spoken("u3", "assistant", [{"type": "text", "text": "A typo."}])
+    first = jsonl({"type": "summary", "leafUuid": "u3"}, asked, tool, answer, answer)
+    resumed = jsonl(asked, answer, spoken("u4", "user", "Why is it red?"), '{"type": "us')
+    save(tmp_path, {"p/a.jsonl": first, "p/b.jsonl": resumed, "history.jsonl": '{"display": 1}'})
+    done = vault.import_from(tmp_path)
+    assert done.notes == ["Imports/2026/2026-01-31 Claude Code ab12cd34.md"]
+    assert [it[18:] for it in entries(vault)] == [
+        "Me: Why is it red?",
+        "Assistant: A typo.",
+        "Me: Why is it red?",
+    ]
+    assert [(os.path.basename(it.path), it.line) for it in done.problems] == [
+        ("history.jsonl", None),
+        ("b.jsonl", 4),
+    ]
+
+
+def test_a_hermes_home(vault, save, tmp_path):
+    memory = "Deploys use\nblue-green\n§\nSee § 5 of the lease"
+    save(tmp_path, {"memories/MEMORY.md": memory, "memories/USER.md": "Likes oolong"})
+    for file in (tmp_path / "memories").iterdir():
+        os.utime(file, (1769864700, 1769864700))
+    vault.import_from(tmp_path, shared=True)
+    words = ["Deploys use blue-green", "See § 5 of the lease", "Likes oolong"]
+    assert entries(vault) == [f"2026-01-31 14:05: Hermes: {it}" for it in words]
+    assert vault.search("lease", audience="shared") and not vault.search(
+        "oolong", audience="shared"
+    )
+    save(tmp_path, {"copy.txt": f"New one\r\n§\r\n{memory}"})
+    assert vault.import_from(tmp_path / "copy.txt").added == 1
+
+
+def test_what_cannot_be_imported_says_why(vault, save, tmp_path):
+    save(tmp_path, {"a.txt": "Just words", "b.bin": b"\0\0\0"})
+    for name, why in [
+        ("a.txt", "--format"),
+        ("b.bin", "not text"),
+        ("c", "not exist"),
+        ("", "no .jsonl"),
+    ]:
+        with pytest.raises(VaultError, match=why):
+            vault.import_from(tmp_path / name)
+    assert vault.import_from(tmp_path / "a.txt", "hermes").added == 1
