@@ -86,9 +86,9 @@ function chatOf(ctx, owner) {
   const { name = null, group = null } = seen.find(Boolean) ?? {};
   const platform = ctx.channel ?? "openclaw";
   if (group || /:(group|channel):/.test(key)) return { platform, id, name, group: true };
-  if (!ctx.channel && owner) return { platform: "cli", id, group: false };
-  const isDirect = group === false || ctx.channel === "webchat" || key.includes(":direct:");
-  return { platform, id, group: isDirect ? false : null };
+  // The terminal and the web chat have no chats of their own, only sessions.
+  if (owner && (ctx.channel ?? "webchat") === "webchat") return { platform: "cli", group: false };
+  return { platform, id, group: group === false || key.includes(":direct:") ? false : null };
 }
 
 /** Takes this sender's waiting messages that `text` holds. */
@@ -113,19 +113,13 @@ export function placeOfCall(ctx) {
   return { session: `${ctx.sessionKey}|tools`, chat: BACKGROUND, sender: { owner: null } };
 }
 
-/**
- * Compaction is seldom given the messages, and never who sent them, so they are kept here. An
- * event has one sender: the owner if they spoke, and else whoever spoke last.
- */
+/** Compaction is seldom given the messages, and never the chat of each, so they are kept here. */
 export function record(session, run, message, reply) {
-  const { session: key, sender } = run.place;
-  const old = session.conversations.get(key);
-  if (old?.place.sender.owner && !sender.owner) return;
-  const isSame = old?.place.sender.id === sender.id && old.place.sender.owner === sender.owner;
+  const earlier = session.conversations.get(run.place.session)?.messages ?? [];
   const messages = [
-    ...(isSame ? old.messages.filter((it) => it.id !== run.id) : []),
+    ...earlier.filter((it) => it.id !== run.id),
     { role: "user", content: message, id: run.id },
     { role: "assistant", content: reply, id: run.id },
-  ];
-  session.conversations.set(key, { place: run.place, messages: messages.slice(-KEPT.messages) });
+  ].slice(-KEPT.messages);
+  session.conversations.set(run.place.session, { place: run.place, messages });
 }
