@@ -66,16 +66,13 @@ def write_entity(
     vault, audience = caller.vault, caller.audience
     if bool(relation) != bool(other):
         raise VaultError("Give `relation` and `other` together, or neither.")
-    writes = []
-    if type or aliases or about or not relation:
-        writes.append(vault.add_entity(name, type, aliases=aliases, about=about, audience=audience))
-    if relation:
-        try:
-            writes.append(vault.link_entities(name, relation, other, audience=audience))
-        except VaultError as error:
-            if not writes:
-                raise
-            raise VaultError(
-                f"The note is saved, but not the relation. {error}"
-            ) from error.__cause__
-    return saved(caller, writes[-1], "path line") | {"changed": any(it.changed for it in writes)}
+    if other:
+        # So that a name that is not known stops the call before anything is written.
+        vault.entity(other, audience)
+    added = vault.add_entity(name, type, aliases=aliases, about=about, audience=audience)
+    try:
+        last = vault.link_entities(name, relation, other, audience=audience) if other else added
+    except VaultError as error:
+        message = f"The note is saved, but not the relation. {error}"
+        raise VaultError(message) from error.__cause__
+    return saved(caller, last, "path line") | {"changed": added.changed or last.changed}

@@ -43,7 +43,7 @@ def facts(
     `verify` (make permanent) and `forget` take id. Correct, verify and forget only on the
     owner's word.""",
     Argument("action", "Default: add.", choices=("add", "correct", "verify", "forget")),
-    Argument("text", "The fact, as one sentence that names its subject."),
+    Argument("text", "One sentence that names its subject. #private keeps it from shared rooms."),
     Argument("id", "The fact's id, from the facts tool."),
     Argument("personal", "For add: true encrypts it. Health and money are by default.", "boolean"),
 )

@@ -5,11 +5,11 @@ from __future__ import annotations
 import re
 from typing import TYPE_CHECKING
 
+from vaultsync.errors import StaleError, VaultError
 from vaultsync.tools.replies import cut, fields
 from vaultsync.tools.spec import Reply
 
 if TYPE_CHECKING:
-    from vaultsync.errors import VaultError
     from vaultsync.tools.caller import Caller
 
 _LONGEST = 4_000
@@ -34,7 +34,10 @@ _IN_TOOLS = {
     ),
     r"Add, correct or forget them as facts instead": "Use the write_fact tool instead",
     r'like --action "': 'like action: "',
-    r"[,;] (?:or run )?`vaultsync check --fix`[^.]*(?=\.(?: |$))": "",
+    r"Move it[^;\n]*; `vaultsync check --fix` moves it to ": "Write it with the path ",
+    r"Move it to (?=.*, or run `vaultsync check)": "Write it with the path ",
+    r" To allow any note here, list the folder under \S+": "",
+    r"(?m)[,;] (?:or run )?`vaultsync check --fix`[^.]*(?=\.(?: |$))": "",
     r"(?:Write as the owner|Use the owner audience|Use the owner's)\.": (
         "Leave it to the owner, in a conversation of their own."
     ),
@@ -58,6 +61,10 @@ def refusal(error: VaultError, is_owner: bool) -> str:
     is_upkeep = isinstance(error, SettingsError) or isinstance(error.__cause__, OSError)
     if is_upkeep and not is_owner:
         return "The vault needs its owner's attention, so nothing was done. Tell them so."
+    if isinstance(error, StaleError):
+        # The lines below the first are a note's, which stay as they are.
+        first, end, changes = str(error).partition("\n")
+        return cut(for_a_model(first) + end + changes, _LONGEST)
     return for_a_model(str(error))
 
 
