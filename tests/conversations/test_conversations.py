@@ -200,13 +200,23 @@ def test_turns_and_compactions_take_each_message_once(vault):
     assert facts(vault) == ["Lives in Leeds"]
 
 
+def test_turns_that_come_after_the_compaction_count_once(vault):
+    vault.conversations.compact(ME, said("a", "b", "c", "d"))
+    for pair in ("ab", "cd"):
+        vault.conversations.turn(ME, *pair)
+    group = chat("-1", True, owner=True)
+    vault.conversations.compact(group, said("I live in Leeds"))
+    vault.conversations.turn(group, "I live in Leeds", "e")
+    assert spooled(vault)[4] == ("me", "I live in Leeds") and len(spooled(vault)) == 6
+
+
 def test_a_session_that_changed_hands_keeps_its_private_part(vault):
     mine, theirs = chat(owner=True, session="s"), chat("8", who="8", session="s")
     vault.conversations.prompt(mine, "hi")
     vault.conversations.prompt(theirs, "hi")
     assert vault.conversations.compact(theirs, said("We chose the red tractor", "Zanzibar")) == ""
-    vault.conversations.compact(mine, said("My dentist is Dr. Roe"))
-    assert (facts(vault), spooled(vault)) == ([], [("guest", "My dentist is Dr. Roe")])
+    vault.conversations.compact(mine, said("My dentist is Dr. Roe", "Hm"))
+    assert (facts(vault), spooled(vault)[:1]) == ([], [("guest", "My dentist is Dr. Roe")])
 
 
 def test_compaction_saves_decisions_and_work_once_inert_and_private(vault, git):

@@ -113,6 +113,13 @@ def test_no_vault_and_a_fault_before_the_command_exit_0(hook, tmp_path):
         assert subprocess.run(command, input=b"", capture_output=True).returncode == code
 
 
+def test_a_host_that_has_gone_still_gets_exit_0(tmp_path):
+    command = [sys.executable, "-m", "vaultsync", "-C", tmp_path, "hook", "hermes"]
+    with subprocess.Popen(command, stdin=subprocess.DEVNULL, stdout=subprocess.PIPE) as process:
+        process.stdout.close()
+    assert process.returncode == 0
+
+
 def test_past_its_deadline_the_exchange_is_still_saved(vault, hook, tmp_path):
     (file := tmp_path / "t.jsonl").write_text(line("user", "I live in Leeds", "1"))
     with vault_locked(Repository(vault.root)):

@@ -1,11 +1,11 @@
 """`vaultsync hook HOST`. Whatever goes wrong, it ends in time and raises nothing."""
 
+import io
 import json
 import os
 import sys
 import time
 from collections.abc import Sequence
-from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
@@ -21,6 +21,7 @@ _USAGE = "Use `vaultsync hook claude|hermes|openclaw [--room R] [--audience A] [
 _INPUT_SECONDS = 5.0
 # An answer that is ready at the last moment must still reach the host.
 _MARGIN_SECONDS = 0.2
+_UNAVAILABLE = "Memory cannot be reached. Its owner sees why in `vaultsync status`."
 _READING = "reading its event"
 
 
@@ -35,11 +36,14 @@ def run(root: str | os.PathLike[str] | None, arguments: Sequence[str]) -> None:
         reply = {"error": _cause(error)}
         if repo:
             hook_failures.note(repo, host, _READING, reply["error"])
-    with suppress(OSError, ValueError, AttributeError):
+    try:
         if host == "claude" and "error" in reply:
             print(f"vaultsync: {reply['error']}", file=sys.stderr)
         elif reply or host != "claude":
             print(json.dumps(reply), flush=True)
+    except OSError:
+        # The host has gone. Python would flush again as it ends, and then exit 120.
+        sys.stdout = sys.stderr = io.StringIO()
 
 
 def _reply(repo: Repository, host: str, arguments: Sequence[str]) -> dict[str, Any]:
@@ -74,7 +78,9 @@ def _done(line: Line, work: str, event: Event, options: dict[str, str]) -> dict[
                 return claude.answer(line, event, options.get("--room"), options.get("--audience"))
             return bridge.answer(line, event)
     except Exception as error:
-        return {"error": (failure := _cause(error))}
+        failure = _cause(error)
+        # A tool's answer goes to a model, and it is not known yet who is listening there.
+        return {"error": _UNAVAILABLE if event.get("event") == "tool" else failure}
     finally:
         hook_failures.note(line.repo, line.host, work, failure)
 

@@ -24,6 +24,8 @@ Messages = Sequence[Mapping[str, str | None]]
 """Each has a `role` (user or assistant), its `content`, and perhaps an `id`."""
 
 _STARTED, _GUEST = "started", "guest"
+# A host may report a turn in the background, after the compaction that already had its messages.
+_MAY_AWAIT_A_TURN = 40
 
 
 def _talk(where: Where) -> str:
@@ -104,8 +106,13 @@ class Conversations:
         with self._alone():
             with opened(self._session.repo) as database:
                 early = marks.of(database, talk, "early")
+                # In a group, a compaction cannot tell that a message is the owner's.
+                own = marks.of(database, talk, "own")
+                had = [it for it in pair if it.wording in (own if it.speaker == OWNER else early)]
+                had = [it for it in had if it.wording in early]
+                marks.add(database, talk, "taken", (it.keys[0] for it in had))
                 marks.drop(database, talk, "early")
-                marks.add(database, talk, "taken", (m.keys[0] for m in pair if m.wording in early))
+                marks.add(database, talk, "early", early - {m.wording for m in pair} if had else ())
             take_in(self._session, talk, seat, pair)
 
     def transcript(self, where: Where, messages: Messages) -> None:
@@ -128,14 +135,15 @@ class Conversations:
             # The messages do not say who wrote them, or who was listening then.
             is_all_own = seat.is_owner and seat.is_alone and _GUEST not in seats
             read = _read(where, OWNER if is_all_own else _GUEST, messages)
-            new = [it for it in read if it.wording not in known]
+            # Who wrote a message that awaits its answer will be known from its turn.
+            is_open = not is_all_own and bool(read) and read[-1].speaker != ASSISTANT
+            new = [it for it in read[: -1 if is_open else None] if it.wording not in known]
             new = new if seat.audience == "owner" or "owner" not in seats else []
             try:
                 take_in(self._session, talk, seat, new)
             finally:
-                asked = max((n for n, it in enumerate(read) if it.speaker != ASSISTANT), default=0)
                 with opened(repo) as database:
-                    early = (it.wording for it in read[asked:] if it in new)
+                    early = (it.wording for it in read[-_MAY_AWAIT_A_TURN:] if it in new)
                     marks.add(database, talk, "early", early)
                     said = _owners_part(read, is_all_own, marks.of(database, talk, "own"))
                 with self._session.call(seat.audience) as call:
