@@ -1,0 +1,41 @@
+import pytest
+
+HOT, BOILER = "Never use emoji", "Tom repaired the boiler with a new pressure valve"
+
+
+@pytest.fixture
+def vault(vault_of, claude):
+    vault = vault_of(
+        {"MEMORY.md": f"- 2026-01-12: {HOT}\n", "Daily/2026-01-10.md": f"- {BOILER}\n"}
+    )
+    vault.install_claude()
+    return vault
+
+
+def test_memory_arrives_once_and_again_after_compaction(vault, claude):
+    heard = claude.say("Who repaired the boiler?")
+    assert (heard.count(HOT), heard.count(BOILER)) == (1, 1)
+    assert "Save and find long-term memory" in heard
+
+    heard = claude.say("Which valve did the boiler get?", "--continue")
+    assert (heard.count(HOT), heard.count(BOILER)) == (1, 1)
+
+    claude.say("/compact", "--continue")
+    heard = claude.say("Who repaired the boiler, again?", "--continue")
+    assert (heard.count(HOT), heard.count(BOILER)) == (1, 1)
+    assert [it for it in vault.status().problems if it.level == "error"] == []
+
+
+def test_what_is_said_in_one_conversation_comes_back_in_the_next(vault, claude):
+    claude.replies.append("Noted. My own dentist is Dr. Roe.")
+    claude.say("My dentist is Dr. Lin.")
+    (fact,) = vault.facts.list()
+    assert "Dr. Lin" in fact.text
+    assert "Dr. Lin" in claude.say("Book my dentist")
+
+
+def test_the_model_can_call_the_tools(vault, claude):
+    tool = "mcp__vaultsync__remember"
+    claude.replies.append((tool, {"text": "Chose slate for the floor", "kind": "event"}))
+    claude.say("Note that down", f"--allowedTools={tool}")
+    assert "Chose slate for the floor" in vault.search("slate")[0].text
