@@ -11,6 +11,7 @@ from pathlib import Path
 import pytest
 
 from scripts import hermes_env
+from tests.agent.conftest import start, until  # noqa: F401
 
 _CONFIG = """\
 model: {{provider: custom, default: tiny-chat, base_url: '{url}', api_key: none,

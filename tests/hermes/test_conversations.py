@@ -5,6 +5,7 @@ import subprocess
 
 import pytest
 
+from vaultsync.device import config_file
 from vaultsync.install.changes import command
 
 NOTES = {
@@ -26,10 +27,13 @@ conversations:
 
 
 @pytest.fixture
-def vault(vault_of, hermes, save, tmp_path):
-    save(tmp_path, {"config/vaultsync/config.yaml": DEVICE})
+def vault(vault_of, hermes, start):
+    """With the agent running. test_provider.py does without."""
     vault = vault_of(NOTES, "model: none")
     vault.install_hermes()
+    start(vault.root)
+    with config_file().open("a") as settings:
+        settings.write(DEVICE)
     return vault
 
 
@@ -91,6 +95,7 @@ def test_a_chat_that_may_have_other_readers_gets_nothing_private(vault, hermes, 
         hermes.chat(text="Who serviced the boiler?", **source)
         assert "Tilo Brandt" in model.last
         assert "Quarrybank" not in model.read and "warfarin" not in model.read
+    assert 'owners: ["telegram:8"]' in str(vault.status())
 
 
 def test_hot_memory_is_current_and_is_in_the_context_once(vault, hermes, model, save):

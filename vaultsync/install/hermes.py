@@ -177,6 +177,7 @@ def _advice(
         *advice,
         _RESTART,
         "Keep `vaultsync agent` running: without it each message waits for the index.",
-        "A chat is shared, and nothing is learned in it, until your device settings name you as "
-        "its owner (docs/hermes.md).",
+        "A chat gets shared memory only, and teaches nothing, until your device settings name "
+        "you as the owner. After its first message, `vaultsync status` says what to add.",
+        "Hermes shows its own MEMORY.md and USER.md in groups too, whatever the vault allows.",
     ]
