@@ -53,7 +53,8 @@ def serve(command):
         )
         started.append(process)
         said = process.stderr.readline()
-        assert (address := re.search(r"http://\S+", said)), said
+        address = re.search(r"http://\S+", said)
+        assert address, said
         return process, address[0]
 
     yield start

@@ -12,7 +12,7 @@ NOTES = {
     "Personal/Quokka.md": "The boiler costs too much.\n",
     "People/Maya.md": "# Maya\n\n- 2031-03-02: Mended the boiler\n- 2031-03-03: Quokka #private\n",
     "People/Lawyer.md": "---\nprivate: true\naliases: [Quokka]\n---\nKnows [[Maya]].\n",
-    "Skills/open/SKILL.md": "---\ndescription: Bleed the boiler\n---\nTurn it.\n\nQuokka #private\n",
+    "Skills/open/SKILL.md": "---\ndescription: Bleed it\n---\nTurn it.\n\nQuokka #private\n",
     "Skills/shut/SKILL.md": "---\ndescription: Quokka\nprivate: true\n---\nQuokka.\n",
 }
 HIDDEN = ("USER.md", "Journal/Day.md", "People/Lawyer.md", "Skills/shut/SKILL.md")
