@@ -53,6 +53,8 @@ DAMAGE = {
     "of another model": lambda cache: edit_manifest(cache, model="other"),
     "manifest misshapen": lambda cache: edit_manifest(cache, files=[1]),
     "manifest garbled": lambda cache: (cache / "manifest.json").write_bytes(b"\xff{"),
+    "list of files lost": lambda cache: next(cache.glob("files-*")).unlink(),
+    "list of files emptied": lambda cache: next(cache.glob("files-*")).write_text("{}"),
     "shard lost": lambda cache: shutil.rmtree(next(cache.glob("shard-*"))),
     "vectors cut": lambda cache: next(cache.glob("*/vectors.npy")).write_bytes(b""),
     "rows zeroed": lambda cache: zero_unnoticed(cache, "rows.npy"),
@@ -119,6 +121,19 @@ def test_many_small_updates_answer_as_a_rebuild_does(vault_of):
     before = vault.search("ladder rung 3", 30), vault.entity("Pump"), vault.status().entries
     entries = vault.index(rebuild=True).entries
     assert (vault.search("ladder rung 3", 30), vault.entity("Pump"), entries) == before
+
+
+def test_hundreds_of_changes_are_each_read_once(vault_of, save):
+    notes = {f"{n}.md": f"- Crate {n}\n" for n in range(250)}
+    vault, totals = vault_of(NOTES), []
+    for change in (notes, {"Shed.md": "- A crate\n"}):
+        vault.refresh()
+        save(vault.root, change)
+    (vault.root / "7.md").unlink()
+    vault.refresh()
+    with Vault(vault.root, progress=lambda label, done, total: totals.append(total)) as anew:
+        assert len(anew.search('"crate"', 999)) == 250
+    assert totals == [] and len(list(cache_of(vault).glob("files-*"))) == 1
 
 
 def test_an_edit_that_keeps_size_and_time_is_seen(vault_of, save):

@@ -179,3 +179,18 @@ def test_a_note_that_was_private_keeps_that_past_hidden(root, repo, commit, shar
     for path in ("a.md", "b.md"):
         with pytest.raises(VaultError, match="no committed version"):
             note_at(repo, shared, path, first)
+
+
+def test_a_query_finds_every_form_of_its_words_among_many_lines(vault_of):
+    lines = [
+        "(Ladders), mended!",
+        "Mend the ladder's rung",
+        "A ladder alone",
+        "Will you come?",
+        "Ask Will about 10.0.0.12",
+        "明天去菜园浇水",
+    ]
+    vault = vault_of({"Yard.md": "".join(f"- {line}\n" for line in lines)})
+    asked = {"mending ladder": lines[:2], "Will 10.0.0.12": lines[4:5], "菜园": lines[5:]}
+    for query, expected in asked.items():
+        assert [it.text for it in vault.history(query)] == expected

@@ -19,6 +19,23 @@ _DAY_END = time(23, 59, 59)
 _COMMIT = re.compile(r"[0-9a-f]{7,64}")
 
 
+class _Sieve:
+    """Turns away, quickly, text that cannot hold all the keys. No term reaches over a space, so
+    each run of characters between spaces is analysed only the first time that it is seen."""
+
+    def __init__(self, keys: set[str]) -> None:
+        self._seen: set[str] = set()
+        self._spellings: dict[str, set[str]] = {key: set() for key in keys}
+
+    def passes(self, text: str) -> bool:
+        runs = set(text.split())
+        if new := runs - self._seen:
+            self._seen |= new
+            for key in self._spellings.keys() & terms("\n".join(new)):
+                self._spellings[key].update(run for run in new if key in terms(run))
+        return not any(map(runs.isdisjoint, self._spellings.values()))
+
+
 def entry_test(query: Query) -> Callable[[str], bool] | None:
     """An entry must hold every telling word and phrase. None if the query has none."""
     wanted = {t.key for t in query.terms if t.is_informative} - _ABOUT_HISTORY
@@ -26,8 +43,11 @@ def entry_test(query: Query) -> Callable[[str], bool] | None:
         wanted = {term.key for term in query.terms}
     if not wanted and not query.phrases:
         return None
+    sieve = _Sieve(wanted | {stem(word) for phrase in query.phrases for word in phrase})
 
     def holds(text: str) -> bool:
+        if not sieve.passes(text):
+            return False
         phrases = (find_run(phrase, words(text)) >= 0 for phrase in query.phrases)
         return wanted.issubset(terms(text)) and all(phrases)
 

@@ -1,14 +1,18 @@
-"""The one file that says what the index holds."""
+"""What the index holds: a list of all files, and a small manifest with what has changed since.
+
+So a write to one note does not have the list of every note written, or read, again.
+"""
 
 import json
 import secrets
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 # Raise it whenever parsing, analysis or a shard's files change: every index then rebuilds.
 _LAYOUT = 10
 _FILE = "manifest.json"
+_MOST_CHANGES = 200
 
 
 class Indexed(NamedTuple):
@@ -22,6 +26,11 @@ class Indexed(NamedTuple):
     skipped: str = ""
 
 
+class _Listing(NamedTuple):
+    name: str
+    files: dict[str, Indexed]
+
+
 @dataclass(frozen=True)
 class Manifest:
     """`shards` maps each shard to its seal, and `rows` to its size, changed notes included."""
@@ -30,10 +39,13 @@ class Manifest:
     files: dict[str, Indexed] = field(default_factory=dict)
     shards: dict[str, str] = field(default_factory=dict)
     rows: dict[str, int] = field(default_factory=dict)
-    revision: str = field(default_factory=lambda: secrets.token_hex(8), compare=False)
+    revision: str = field(default="", compare=False)
+    listing: _Listing | None = field(default=None, compare=False)
 
     def describes(self, stamps: dict[str, str]) -> bool:
-        return stamps == {path: indexed.stamp for path, indexed in self.files.items()}
+        return len(stamps) == len(self.files) and all(
+            stamps.get(path) == indexed.stamp for path, indexed in reversed(self.files.items())
+        )
 
     def holds_the_same(self, other: "Manifest") -> bool:
         """Do the two differ in nothing but the stamps and times of files?"""
@@ -54,38 +66,51 @@ def seal(shard: Path) -> str:
 def read_manifest(cache: Path, model: str, known: Manifest | None = None) -> Manifest:
     """Empty if the index is missing, damaged, or made by another release or model.
 
-    If the file still is the `known` manifest, it is not parsed again.
+    What is as in the `known` manifest is not read again.
     """
     try:
-        with (cache / _FILE).open("rb") as file:
-            start = file.read(100)
-            is_known = known and start.startswith(_opening(known).encode())
-            found = known if is_known else _parsed(start + file.read())
-        if found and found.model == model:
-            seals = {name: seal(cache / name) for name in found.shards}
-            if seals == found.shards:
-                return found
+        stored = json.loads((cache / _FILE).read_bytes())
+        is_whole = all(seal(cache / name) == sealed for name, sealed in stored["shards"].items())
+        if is_whole and (stored["layout"], stored["model"]) == (_LAYOUT, model):
+            if known and known.revision == stored["revision"]:
+                return known
+            return _completed(cache, stored, known.listing if known else None)
     except (OSError, ValueError, LookupError, TypeError, AttributeError):
         pass
     return Manifest(model)
 
 
-def write_manifest(cache: Path, manifest: Manifest) -> None:
-    stored = {"revision": manifest.revision, "layout": _LAYOUT, **vars(manifest)}
+def write_manifest(cache: Path, manifest: Manifest) -> Manifest:
+    """Gives it as it is stored. The caller holds the index lock."""
+    listing, files = manifest.listing, manifest.files
+    listed = listing.files if listing else {}
+    changes: dict[str, Indexed | None] = dict.fromkeys(listed.keys() - files.keys())
+    changes.update({path: it for path, it in files.items() if listed.get(path) is not it})
+    if not listing or len(changes) > _MOST_CHANGES or not (cache / listing.name).exists():
+        listing, changes = _Listing(f"files-{secrets.token_hex(6)}.json", files), {}
+        (cache / listing.name).write_text(json.dumps(files))
+    manifest = replace(manifest, revision=secrets.token_hex(8), listing=listing)
+    stored = {**vars(manifest), "layout": _LAYOUT, "listing": listing.name, "files": changes}
     partial = cache / f"{_FILE}.partial"
-    partial.write_text(json.dumps(stored, check_circular=False))
+    partial.write_text(json.dumps(stored))
     partial.replace(cache / _FILE)
+    for file in cache.glob("files-*"):
+        if file.name != listing.name:
+            file.unlink(missing_ok=True)
+    return manifest
 
 
-def _opening(manifest: Manifest) -> str:
-    return f'{{"revision": "{manifest.revision}"'
-
-
-def _parsed(data: bytes) -> Manifest | None:
-    stored = json.loads(data)
-    if stored.pop("layout") != _LAYOUT:
-        return None
-    files = {path: Indexed(*values) for path, values in stored.pop("files").items()}
-    found = Manifest(files=files, **stored)
-    is_whole = {it.shard for it in files.values()} - {""} == set(found.shards) == set(found.rows)
-    return found if is_whole else None
+def _completed(cache: Path, stored: dict[str, Any], listing: _Listing | None) -> Manifest:
+    if not listing or listing.name != stored["listing"]:
+        listed = json.loads((cache / stored["listing"]).read_bytes())
+        listing = _Listing(stored["listing"], {path: Indexed(*it) for path, it in listed.items()})
+    files = dict(listing.files)
+    for path, values in stored["files"].items():
+        if values is None:
+            del files[path]
+        else:
+            files[path] = Indexed(*values)
+    shards, rows = stored["shards"], stored["rows"]
+    if not {it.shard for it in files.values()} - {""} == set(shards) == set(rows):
+        raise ValueError("the manifest does not fit its list of files")
+    return Manifest(stored["model"], files, shards, rows, stored["revision"], listing)

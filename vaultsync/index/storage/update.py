@@ -111,11 +111,8 @@ def _publish(
     used = {indexed.shard for indexed in files.values()}
     sizes = {name: size for name, size in {**old.rows, added: rows}.items() if name in used}
     seals = {name: old.shards.get(name) or seal(cache / name) for name in sizes}
-    new = Manifest(old.model, files, seals, sizes)
-    if new != old or not files:
-        write_manifest(cache, new)
-    else:
-        new = old
+    new = replace(old, files=files, shards=seals, rows=sizes)
+    new = write_manifest(cache, new) if new != old or not files else old
     for folder in cache.glob("shard-*"):
         if folder.name not in used:
             shutil.rmtree(folder, ignore_errors=True)
