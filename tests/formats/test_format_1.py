@@ -30,7 +30,7 @@ def vault(tmp_path, git, monkeypatch):
     (state / "rooms").mkdir()
     with closing(sqlite3.connect(state / "rooms/rooms.db")) as database:
         database.executescript((STORED / "rooms.sql").read_text("utf-8"))
-    with Vault(root) as opened:
+    with Vault.init(root) as opened:
         opened.keys.load((STORED / "key.txt").read_text())
         yield opened
 
