@@ -25,8 +25,8 @@ _ATTRIBUTE = (
 _TAG = rf"#(?<![^\s(]#)(?!\d+\b)(?P<tag_name>{TAG_WORD})"
 _IN_A_ROW = re.compile(r"^[ \t]*\|.*\[\[.*$", re.M)
 _LINE_START = re.compile(r"(?:[ \t>|]|[-*+] |\d+[.)] |\[[ xX]\] |#{1,6} )*+(?=[^\W_]|\[\[)")
-# A private-use character stands for the wanted line while the text is parsed.
-_HERE = "\ue000"
+# While the text is parsed, noncharacters stand for the wanted line and for a pipe in a link.
+_HERE, _PIPE = "\ufdd0", "\ufdd1"
 _LONGEST_VALUE = 80
 
 
@@ -42,13 +42,13 @@ def render(
     markdown.inline.register("wiki", f"!?{WIKILINK}", _parse_wiki, before="link")
     markdown.inline.register("attribute", _ATTRIBUTE, _parse_attribute, before="link")
     markdown.inline.register("tag", _TAG, _parse_tag)
-    rendered = markdown(_IN_A_ROW.sub(_with_pipes_escaped, "\n".join(lines)))
-    return Markup(str(rendered).replace(_HERE, ""))
+    rendered = markdown(_IN_A_ROW.sub(_with_pipes_hidden, "\n".join(lines)))
+    return Markup(str(rendered).replace(_HERE, "").replace(_PIPE, "|"))
 
 
-def _with_pipes_escaped(row: re.Match[str]) -> str:
+def _with_pipes_hidden(row: re.Match[str]) -> str:
     """SilverBullet lets a wikilink's pipe stand unescaped in a table."""
-    return re.sub(WIKILINK, lambda link: re.sub(r"(?<!\\)\|", r"\\|", link[0]), row[0])
+    return re.sub(WIKILINK, lambda link: link[0].replace("|", _PIPE), row[0])
 
 
 def _parse_wiki(_: InlineParser, found: re.Match[str], state: InlineState) -> int:
@@ -83,6 +83,8 @@ class _Renderer(HTMLRenderer):
         return super().heading(text, max(level, 2))
 
     def link(self, text: str, url: str, title: str | None = None) -> str:
+        # A tag or wikilink in the label would end the link early.
+        text = re.sub(r"</?a\b[^>]*>", "", text)
         if _OUTSIDE.match(url):
             return f'<a class="outside" href="{escape(url)}" rel="noreferrer noopener">{text}</a>'
         link = markdown_link(url)
@@ -96,6 +98,7 @@ class _Renderer(HTMLRenderer):
         return self.link(f"Picture: {words}" if words else "Picture", url)
 
     def wiki(self, inside: str, embedded: bool) -> str:
+        inside = inside.replace(_PIPE, "|")
         link, label = wikilink(inside), str(escape(readable(f"[[{inside}]]")))
         return self._embedded(label, link) if embedded else self._inner(label, link)
 

@@ -9,13 +9,18 @@ from pathlib import Path
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
 from markupsafe import Markup, escape
 
+from vaultsync.index.language.english import FUNCTION_WORDS
 from vaultsync.index.language.words import stem, words
 from vaultsync.memory.wording import plain_words
 from vaultsync.notes.links import name_of, without_ending
 from vaultsync.work.prose import shown
 
 STATIC = Path(__file__).with_name("static")
-_BOOKKEEPING = re.compile(r" ?\[[a-z_]+: [^\[\]]*\](?!\()")
+_MARKUP = re.compile(
+    r"!?\[(?P<label>[^\[\]]+)\]\([^()]*\)|\*\*(?P<strong>[^*]+)\*\*| #pinned\b"
+    r"| ?\[(?:id|category|personal|confidence|source|verified|by|about|news): [^\[\]]*\]"
+)
+_BOX = re.compile(r"^\[([ xX])\]")
 _ADDRESS = re.compile(r"(https?://[^\s<>`\"]*[^\s<>`\".,:;!?')\]])")
 _SNIPPET = 320
 
@@ -45,10 +50,17 @@ def _inline(text: str) -> Markup:
     return Markup().join(link.format(it) if at % 2 else it for at, it in enumerate(parts))
 
 
+def _plain(text: str) -> str:
+    line = _MARKUP.sub(lambda it: it["label"] or it["strong"] or "", plain_words(text)) or text
+    if line.startswith("|"):
+        return " · ".join(cell.strip() for cell in line.strip("|").split("|"))
+    return _BOX.sub(lambda box: "☐" if box[1] == " " else "☑", line)
+
+
 def _snippet(text: str, query: str = "") -> Markup:
     """An entry as plain words, cut around the query's, which are marked."""
-    wanted = {stem(word) for word in words(query) if len(word) > 2}
-    parts = re.split(r"(\w+)", _BOOKKEEPING.sub("", plain_words(text)) or text)
+    wanted = {stem(word) for word in words(query) if word not in FUNCTION_WORDS}
+    parts = re.split(r"(\w+)", _plain(text))
     marked = [any(stem(word) in wanted for word in words(part)) for part in parts]
     is_long = len(text) > _SNIPPET and any(marked)
     start = max(0, marked.index(True) - 24) if is_long else 0

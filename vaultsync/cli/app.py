@@ -53,7 +53,7 @@ def app(
             else:
                 say(f"Sign in at {site.login_link(token)}")
                 if site.url:
-                    say(f"Point the proxy at {site.own_address}")
+                    say(f"Listening on {site.own_address}")
             if not (site.is_loopback or site.is_https):
                 say("Other machines can reach it, unencrypted. Use a VPN or an https proxy.")
             sys.stdout.flush()

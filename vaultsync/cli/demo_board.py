@@ -3,7 +3,7 @@
 import tempfile
 from pathlib import Path
 
-from vaultsync.cli.demo_vault import days_ago, environment_with
+from vaultsync.cli.demo_vault import environment_with
 from vaultsync.merge.note import merge_text
 from vaultsync.vault import Vault
 
@@ -38,11 +38,6 @@ nine and four, and the van will not block your drive.
 
 If anything bothers you, please knock. There will be cake once we have an oven again.
 """
-_FACTS = {
-    12: ["Atlas deploys from the main branch", "The spare key is with the neighbour at number 14"],
-    4: ["The car is insured with Unive until October", "Ines has cello lessons on Wednesdays"],
-    1: ["The kitchen tiles come from Mosa in Maastricht"],
-}
 
 
 def furnish(root: Path) -> None:
@@ -70,10 +65,7 @@ def _notes(vault: Vault) -> None:
 
 
 def _memory(vault: Vault) -> None:
-    for ago, facts in _FACTS.items():
-        with days_ago(ago):
-            kept = [vault.facts.add(text, personal=False) for text in facts]
-    vault.facts.verify(kept[0].id)
+    vault.facts.verify(vault.facts.list()[0].id)
     vault.hot.add("Answer briefly, and never use emoji", "user", pin=True)
     vault.hot.add("Choosing a worktop, then booking the fitter", "now")
 
@@ -90,8 +82,7 @@ def _work(vault: Vault) -> None:
     tasks.add("Order mulch", node=_GARDEN, priority="low")
     tasks.set(tasks.add("Measure the kitchen", node=_KITCHEN).id, state="done")
     vault.workers.start("Compare three fitters' quotes", room="kitchen", node=_KITCHEN)
-    note = "[milestone] The gutters are cleared for the winter"
-    vault.rooms.post("home", note, speaker="assistant")
+    vault.rooms.post("home", "[done] The gutters are cleared for the winter", speaker="assistant")
 
 
 def _waiting(vault: Vault) -> None:

@@ -29,28 +29,36 @@ _DAYS = {
     6: ["Deployed [[Projects/Atlas|Atlas]] to production #work #important"],
     3: ["Maya left for two weeks in Lisbon", "Planted garlic in the north bed #garden"],
 }
+_FACTS = {
+    20: ["Atlas deploys from the main branch", "The spare key is with the neighbour at number 14"],
+    12: ["The car is insured until October", "Ines has cello lessons on Wednesdays"],
+    3: ["The kitchen tiles come from a yard in Maastricht"],
+}
 
 
 def fill(root: Path, progress: Progress) -> None:
-    with days_ago(21):
+    with _days_ago(21):
         vault = Vault.init(root, actor="assistant", progress=progress)
     with vault:
-        with days_ago(21):
+        with _days_ago(21):
             for name, kind, about in _ENTITIES:
                 vault.add_entity(name, kind, about=about)
             for relation in _RELATIONS:
                 vault.link_entities(*relation)
             vault.remember("Bin day is Tuesday, not Monday")
+            vault.hot.add("The home server runs Debian, and lives in the attic")
         for ago, lines in _DAYS.items():
-            with days_ago(ago):
+            with _days_ago(ago):
                 for line in lines:
                     vault.log(line)
-    with days_ago(2), Session(root, "editor", progress).call() as call:
+                for fact in _FACTS.get(ago, ()):
+                    vault.facts.add(fact, personal=False)
+    with _days_ago(2), Session(root, "editor", progress).call() as call:
         edits = {"MEMORY.md": lambda text: text.replace("Tuesday, not Monday", "Thursday now")}
         call.write(edits, "edit: MEMORY.md")
 
 
-def days_ago(days: int) -> AbstractContextManager[None]:
+def _days_ago(days: int) -> AbstractContextManager[None]:
     return environment_with("VAULTSYNC_NOW", (clock.now() - timedelta(days)).isoformat())
 
 

@@ -11,6 +11,7 @@ from vaultsync.feeds import sources
 from vaultsync.feeds.day.readings import load_readings
 from vaultsync.index import neighbourhood
 from vaultsync.index.catalog import Catalog
+from vaultsync.index.completion import completed
 from vaultsync.index.neighbourhood import TYPES, Neighbourhood
 from vaultsync.memory.entities import find_entity
 from vaultsync.session import Session, counted
@@ -95,6 +96,11 @@ class Overview:
 
         with self._session.call() as call:
             return call.read(answer)
+
+    def completed(self, query: str) -> str:
+        """The query with its last, half-typed word finished as the vault has it."""
+        with self._session.call() as call:
+            return call.read(lambda catalog: completed(catalog.view, query))
 
     def feeds(self) -> list[FeedState]:
         """Those that this device has set up."""

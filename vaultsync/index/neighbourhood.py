@@ -78,12 +78,13 @@ def around(graph: Graph, centre: Named | None, types: Collection[str], most: int
 
 
 def _stands_out(graph: Graph, node: Named) -> bool:
-    return node.type in ENTITY_TYPES or bool(graph.network.succ[node] or graph.network.pred[node])
+    is_linked = bool(graph.network.succ[node] or graph.network.pred[node])
+    return node.type in ENTITY_TYPES or (node.type == "note" and is_linked)
 
 
 def _order(it: Near) -> tuple[bool, bool, int, str]:
     is_plain = it.relation in ("", LINK, "linked from")
-    return is_plain, it.type not in ENTITY_TYPES, -it.links, it.id
+    return it.type not in ENTITY_TYPES, is_plain, -it.links, it.id
 
 
 def _relation(graph: Graph, centre: Named, other: Named) -> str:

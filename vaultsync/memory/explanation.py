@@ -8,6 +8,7 @@ import numpy as np
 
 from vaultsync.config import RecallLimits
 from vaultsync.index.catalog import Catalog
+from vaultsync.index.language.words import exact_terms, terms
 from vaultsync.index.query import Query
 from vaultsync.index.ranking.rank import Ranked, rank
 from vaultsync.index.search import Hit, hit_at
@@ -18,14 +19,16 @@ from vaultsync.memory.wording import plain_words
 
 _NEAR_MISSES = 4
 _LOOKED_AT = 60
+_How = Literal["exact", "nearby", "alike", "missing"]
 
 
 @dataclass(frozen=True)
 class WordMatch:
-    """An entry, or those around it, has a telling word itself, one `alike` in meaning, or none."""
+    """A telling word is in the entry itself, `nearby` (in a title, heading or neighbouring entry),
+    stood in for by one `alike` in meaning, or missing."""
 
     word: str
-    how: Literal["exact", "alike", "missing"]
+    how: _How
     likeness: float
 
 
@@ -84,13 +87,13 @@ def _holds(whole: Hit, part: Hit) -> bool:
     return whole.path == part.path and whole.line <= part.line <= whole.end_line
 
 
-def _words(query: Query, ranked: Ranked) -> list[WordMatch]:
-    found = []
+def _words(query: Query, ranked: Ranked, hit: Hit) -> list[WordMatch]:
+    found, own = [], {*terms(hit.text), *exact_terms(hit.text)}
     for at, term in enumerate(query.terms):
         if term.is_informative:
             likeness = float(ranked.matches[at])
             counts = coverage(query, ranked.matches * (np.arange(len(query.terms)) == at)) > 0
-            how: Literal["exact", "alike"] = "exact" if likeness >= 1 else "alike"
+            how: _How = "exact" if term.key in own else "nearby" if likeness >= 1 else "alike"
             found.append(WordMatch(term.word or term.key, how if counts else "missing", likeness))
     return found
 
@@ -105,7 +108,7 @@ def _recalled(hit: Hit, ranked: Ranked | None, query: Query, limits: RecallLimit
         why = "It covers enough of the message."
     else:
         why = "It covers less than the threshold, but is about what the message names."
-    return Weighed(hit, why, covered, _words(query, ranked))
+    return Weighed(hit, why, covered, _words(query, ranked, hit))
 
 
 def _missed(hit: Hit, ranked: Ranked, query: Query, limits: RecallLimits, told: int) -> Weighed:
@@ -116,7 +119,7 @@ def _missed(hit: Hit, ranked: Ranked, query: Query, limits: RecallLimits, told: 
         why = f"It covers enough, but only the best {limits.memories} are told."
     else:
         why = "It covers enough, but was passed over, as a repeat or a bare title or field is."
-    return Weighed(hit, why, covered, _words(query, ranked))
+    return Weighed(hit, why, covered, _words(query, ranked, hit))
 
 
 def _silence(query: Query, near: list[Weighed], limits: RecallLimits) -> str:

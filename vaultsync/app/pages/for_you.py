@@ -12,17 +12,26 @@ _DRAFTS = 5
 
 
 def _for_you(visit: Visit) -> Response:
-    work, conflicts = visit.vault.overview.work(), visit.vault.conflicts.list()
+    work, only = visit.vault.overview.work(), visit.given("only")
     tasks = [it for it in work.live_tasks if it.waits_on_person]
-    drafts = part_of(work.drafts, visit.number("drafts"), _DRAFTS)
+    # `only` singles one thing out, for as long as that still waits.
+    uids = {*(it.uid for it in tasks), *(it.uid for it in (*work.open_decisions, *work.drafts))}
+    only = only if only in uids else ""
+    tasks = [it for it in tasks if only in ("", it.uid)]
+    decisions = [it for it in work.open_decisions if only in ("", it.uid)]
+    unread = [it for it in work.drafts if only in ("", it.uid)]
+    drafts = part_of(unread, visit.number("drafts"), _DRAFTS)
+    conflicts = [] if only else visit.vault.conflicts.list()
+    stale = [it for it in work.runs if it.stale and not only]
     return visit.render(
         "for_you.html",
+        only=only,
         tasks=part_of(tasks, visit.number("actions"), _EACH),
-        decisions=part_of(work.open_decisions, visit.number("decisions"), _EACH),
+        decisions=part_of(decisions, visit.number("decisions"), _EACH),
         drafts=drafts,
         bodies={it.path: Renderer(visit, it.path)(it.body) for it in drafts.items},
         conflicts=part_of(conflicts, visit.number("conflicts"), _EACH),
-        stale=part_of([it for it in work.runs if it.stale], visit.number("workers"), _EACH),
+        stale=part_of(stale, visit.number("workers"), _EACH),
         today=visit.vault.overview.today(),
     )
 

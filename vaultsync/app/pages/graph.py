@@ -16,7 +16,11 @@ def _graph(visit: Visit) -> Response:
         "graph.html",
         found=found,
         types=types,
-        picture={"nodes": nodes, "edges": [*map(asdict, found.edges)]},
+        picture={
+            "nodes": nodes,
+            "edges": [*map(asdict, found.edges)],
+            "total": len(found.neighbours),
+        },
         part=part_of(found.neighbours, visit.number("page"), 40),
     )
 

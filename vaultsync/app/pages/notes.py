@@ -1,6 +1,7 @@
 """A note, its history, and the files that it links to."""
 
-from functools import cache
+from contextlib import suppress
+from functools import cached_property
 from urllib.parse import quote
 
 from markupsafe import Markup
@@ -10,6 +11,7 @@ from vaultsync.app import markdown
 from vaultsync.app.paging import part_of
 from vaultsync.app.visit import Visit, action, page
 from vaultsync.errors import MissingError
+from vaultsync.notebook.linking import Target
 from vaultsync.notes.frontmatter import read_frontmatter, scalars
 from vaultsync.notes.links import Link, name_of
 from vaultsync.work.prose import shown
@@ -26,8 +28,13 @@ class Renderer:
 
     def __init__(self, visit: Visit, path: str) -> None:
         self._visit, self._path = visit, path
-        # Asked for together, they cost one look at the vault's files, and not one each.
-        self._links = cache(lambda: {it.link: it.target for it in visit.vault.notes.links(path)})
+
+    @cached_property
+    def _links(self) -> dict[str, Target | None]:
+        """Asked for together, they cost one look at the vault's files, and not one each."""
+        with suppress(MissingError):
+            return {it.link: it.target for it in self._visit.vault.notes.links(self._path)}
+        return {}
 
     def __call__(self, text: str, line: int | None = None) -> Markup:
         return markdown.render(text, self._locate, self._tag_url, line)
@@ -36,7 +43,7 @@ class Renderer:
         return self._visit.url("/search", tag=tag)
 
     def _locate(self, link: Link) -> str | None:
-        visit, links, written = self._visit, self._links(), link.target + link.place
+        visit, links, written = self._visit, self._links, link.target + link.place
         if written not in links:
             typed = quote(written, "/#") if link.relative else written
             links[written] = visit.vault.notes.resolve(typed, self._path, markdown=link.relative)
@@ -71,9 +78,19 @@ def _note(visit: Visit) -> Response:
         fields=[(key, render(value)) for key, value in fields if value and value != note.title],
         body=render("\n".join(part.items), wanted + 1 - (part.number - 1) * _LINES_AT_ONCE),
         part=part,
+        waiting=_waiting(visit, note.path) if front.texts("uid", "state") else None,
         backlinks=part_of(notes.backlinks(note.path)[::-1], visit.number("links"), 20),
         editors=visit.vault.overview.editors(note.path),
     )
+
+
+def _waiting(visit: Visit, path: str) -> str | None:
+    """A chat links to the note of a task, decision or draft, and the buttons are on For you."""
+    work = visit.vault.overview.work()
+    tasks = (it for it in work.live_tasks if it.waits_on_person)
+    uids = {it.path: it.uid for it in tasks}
+    uids |= {it.path: it.uid for it in (*work.open_decisions, *work.drafts)}
+    return uids.get(path)
 
 
 def _history(visit: Visit) -> Response:

@@ -14,11 +14,13 @@ def _template(visit: Visit, name: str) -> str:
 
 
 def _search(visit: Visit) -> Response:
-    query, tag = visit.given("q").strip(), visit.given("tag")
+    typed, tag = visit.given("q"), visit.given("tag")
+    query = (visit.vault.overview.completed(typed) if visit.given("typing") else typed).strip()
     hits = visit.vault.search(query, _MOST, tag=tag) if query or tag else []
     return visit.render(
         _template(visit, "search"),
-        query=query,
+        query=typed.strip(),
+        sought=query,
         tag=tag,
         part=part_of(hits, visit.number("page"), 20),
         most=_MOST,

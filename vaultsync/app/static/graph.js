@@ -3,6 +3,7 @@
 const figure = document.getElementById("graph");
 const LONGEST_NAME = 20;
 const ROUNDS = 300;
+const PIXELS_PER_NODE = 11000;
 
 function add(parent, tag, attributes = {}, text = "") {
   const element = document.createElementNS("http://www.w3.org/2000/svg", tag);
@@ -16,6 +17,7 @@ function add(parent, tag, attributes = {}, text = "") {
 function pairsOf(edges, byId) {
   const pairs = new Map();
   for (const { source, target, relation } of edges) {
+    if (!byId.has(source) || !byId.has(target)) continue;
     const key = JSON.stringify([source, target].sort());
     const label = relation === "links to" ? "" : relation;
     if (!pairs.get(key)?.label) pairs.set(key, { a: byId.get(source), b: byId.get(target), label });
@@ -41,7 +43,7 @@ function layOut(nodes, pairs, width, height) {
     }
     for (const { a, b, label } of pairs) {
       const [x, y] = [b.x - a.x, b.y - a.y];
-      const pull = (Math.hypot(x, y) / length) * (label ? 0.15 : 0.5);
+      const pull = (Math.hypot(x, y) / length) * (label ? 0.25 : 0.4);
       [a.dx, a.dy, b.dx, b.dy] = [a.dx + x * pull, a.dy + y * pull, b.dx - x * pull, b.dy - y * pull];
     }
     const most = length * 0.3 * (1 - round / ROUNDS);
@@ -94,18 +96,20 @@ function drawNode(layer, node) {
 }
 
 function drawPair(layer, pair) {
-  pair.element = add(layer, "g", { class: `edge${pair.label ? " named" : ""}` });
-  pair.line = add(pair.element, "line");
-  if (pair.label) {
-    pair.line.setAttribute("marker-end", "url(#arrow)");
-    pair.text = add(pair.element, "text", {}, pair.label);
-  }
+  // Names on every line would bury the picture. The others show when a node is pointed at.
+  const isMinor = !pair.label || [pair.a, pair.b].some((node) => node.type === "note");
+  pair.element = add(layer, "g", { class: isMinor ? "edge minor" : "edge" });
+  pair.line = add(pair.element, "line", isMinor ? {} : { "marker-end": "url(#arrow)" });
+  pair.text = add(pair.element, "text", {}, pair.label);
 }
 
 function draw() {
   figure.hidden = false;
   const svg = figure.querySelector("svg");
-  const { nodes, edges } = JSON.parse(figure.dataset.picture);
+  const { nodes: offered, edges, total } = JSON.parse(figure.dataset.picture);
+  const nodes = offered.slice(0, Math.max(8, (svg.clientWidth * svg.clientHeight) / PIXELS_PER_NODE));
+  const drawn = nodes.filter((node) => node.steps === 1).length;
+  if (drawn < total) figure.querySelector("figcaption").append(` ${drawn} of ${total} are drawn.`);
   const pairs = pairsOf(edges, new Map(nodes.map((node) => [node.id, node])));
   const arrow = { id: "arrow", viewBox: "0 0 8 8", refX: 7, refY: 4, markerWidth: 6, markerHeight: 6, orient: "auto" };
   add(add(svg, "marker", arrow), "path", { d: "M0 0L8 4L0 8z" });
@@ -123,7 +127,7 @@ function draw() {
       const kept = 1 - (b.radius + 3) / (Math.hypot(x - x1, y - y1) || 1);
       const ends = { x1, y1, x2: x1 + (x - x1) * kept, y2: y1 + (y - y1) * kept };
       for (const [name, value] of Object.entries(ends)) line.setAttribute(name, value);
-      text?.setAttribute("transform", `translate(${(x + x1) / 2},${(y + y1) / 2 + 4})`);
+      text.setAttribute("transform", `translate(${(x + x1) / 2},${(y + y1) / 2 + 4})`);
     }
   }
 
@@ -147,7 +151,10 @@ function draw() {
   function light(node) {
     const near = pairs.filter(({ a, b }) => a === node || b === node);
     const lit = new Set([node, ...near, ...near.flatMap(({ a, b }) => [a, b])]);
-    for (const it of [...nodes, ...pairs]) it.element.classList.toggle("dim", Boolean(node) && !lit.has(it));
+    for (const it of [...nodes, ...pairs]) {
+      it.element.classList.toggle("lit", lit.has(it));
+      it.element.classList.toggle("dim", Boolean(node) && !lit.has(it));
+    }
   }
 
   for (const node of nodes) {
