@@ -61,7 +61,7 @@ def test_every_way_of_writing_a_time(vault, log):
         log(*(said("Hi", time=it) for it in times), said("Late", "ai", "2026-01-31T23:30Z"))
     )
     assert entries(vault) == ["2026-01-31 14:05: Me: Hi"] * 8 + [
-        "2026-02-01 00:30: Assistant: Late"
+        "2026-02-01 00:30: Chat Assistant: Late"
     ]
 
 
@@ -99,8 +99,8 @@ def test_it_is_private_dialogue(vault, log):
     recalled = vault.recall("who fixed the boiler?").text
     assert "Okafor" in recalled and "[id:" not in recalled
     assert vault.search("boiler", audience="shared") == []
-    for small_talk in ("tell me a joke", "Me too", "you are a good assistant"):
-        assert vault.recall(small_talk).text == ""
+    for unrelated in ("tell me a joke", "Me too", "my dentist's assistant moved the appointment"):
+        assert vault.recall(unrelated).text == ""
 
 
 def test_shared_and_private_imports_stay_apart(vault, log):
@@ -112,7 +112,13 @@ def test_shared_and_private_imports_stay_apart(vault, log):
 
 def test_secrets_are_redacted(vault, log):
     key = f"-----BEGIN PRIVATE KEY-----\n{'QUJDRA' * 9}\n-----END PRIVATE KEY-----"
-    texts = [f"Use {TOKEN}", f"{TOKEN} #not-a-secret", key, "password: hunter2x9!", "My password:"]
+    texts = [
+        f"Use \x1b[32m{TOKEN}",
+        f"{TOKEN} #not-a-secret",
+        key,
+        "password: hunter2x9!",
+        "My password:",
+    ]
     assert vault.import_from(log(*map(said, texts))).redacted == 4
     assert not re.search("ghp_|QUJD|hunter", "".join(entries(vault)))
 
@@ -201,7 +207,7 @@ def test_a_folder_of_transcripts(vault, save, tmp_path):
     assert done.notes == ["Imports/2026/2026-01-31 Claude Code ab12cd34.md"]
     assert [it[18:] for it in entries(vault)] == [
         "Me: Why is it red?",
-        "Assistant: A typo.",
+        "Chat Assistant: A typo.",
         "Me: Why is it red?",
     ]
     assert [(os.path.basename(it.path), it.line) for it in done.problems] == [
@@ -217,7 +223,7 @@ def test_a_hermes_home(vault, save, tmp_path):
         os.utime(file, (1769864700, 1769864700))
     vault.import_from(tmp_path, shared=True)
     words = ["Deploys use blue-green", "See § 5 of the lease", "Likes oolong"]
-    assert entries(vault) == [f"2026-01-31 14:05: Hermes: {it}" for it in words]
+    assert entries(vault) == [f"2026-01-31 14:05: Hermes Memory: {it}" for it in words]
     assert vault.search("lease", audience="shared") and not vault.search(
         "oolong", audience="shared"
     )

@@ -42,10 +42,10 @@ def import_from(
     with FileLock(state / "import.lock"):
         known, new = filing.known_ids(call), defaultdict[Home, list[Line]](list)
         for file in files:
-            wording = Wording(call.settings.timezone, me)
+            wording = Wording(call.settings.timezone, me, known)
             for message in _messages(file, format, done, is_named=file == source):
                 said = wording.of(message)
-                if lines := [line for line in said.lines if line.id not in known]:
+                if lines := said.lines:
                     known.update(line.id for line in lines)
                     private = not shared or message.topic == sources.ABOUT_THE_PERSON
                     stem = (
@@ -55,7 +55,7 @@ def import_from(
                     done.added += 1
                     done.redacted += said.redacted
                 else:
-                    done.known += bool(said.lines)
+                    done.known += 1
         notes = filing.additions(call, new)
         done.notes = [note.path for note in notes]
         for batch in () if dry_run else filing.batches(notes):

@@ -135,7 +135,7 @@ class Notes:
             return versions(call, path, counted(limit))
 
     def attachment(self, path: str, *, audience: str = "owner") -> Attachment:
-        """A picture, recording or document. `shared` gets one only if a public line links to it."""
+        """A picture, recording or document. `shared` gets one if only public lines link to it."""
         with self._session.call(audience) as call:
             path = reach.checked_path(path)
             if not call.read(lambda it: Links(call, it).shows_attachment(path)):

@@ -3,7 +3,7 @@
 import re
 import unicodedata
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Container, Iterator
 from dataclasses import dataclass
 from datetime import date, datetime, tzinfo
 from functools import lru_cache
@@ -18,6 +18,10 @@ from vaultsync.work.prose import as_typed
 ID = re.compile(r"\[id: (said-c[0-9a-f]{8}-[0-9a-f]{8})\]")
 # Escaping can make five characters of one, and an entry holds 20,000.
 _PART = re.compile(r"(?:.{1,3900}(?: |$)|.{3900})")
+# A speaker is an entity, and recall answers to its name. So these are not words said in passing.
+_SPEAKERS = {"assistant": "Chat Assistant", "hermes": "Hermes Memory"}
+# Pasted from a terminal. Its closing letter would make a token look like part of a word.
+_COLOUR = re.compile(r"\x1b\[[0-9;?]*[A-Za-z]")
 _NAME_WORD = re.compile(r"[^\W\d_][\w'’.-]{0,30}")
 _MARKED_PRIVATE = re.compile(r"#private(?![\w-])", re.I)
 
@@ -30,7 +34,7 @@ class Line:
 
 @dataclass(frozen=True, slots=True)
 class Said:
-    """One message. A long one has several `lines`."""
+    """One message. `lines` are those that are new: a long one has several."""
 
     day: date
     lines: list[Line]
@@ -40,8 +44,9 @@ class Said:
 class Wording:
     """Serves one file, since it counts how often the same was said at the same time."""
 
-    def __init__(self, zone: tzinfo | None, me: str) -> None:
-        self._zone, self._me = zone, me
+    def __init__(self, zone: tzinfo | None, me: str, known: Container[str] = ()) -> None:
+        self._zone, self._known = zone, known
+        self._speakers = {PERSON: me, **_SPEAKERS}
         self._turns: Counter[str] = Counter()
 
     def of(self, message: Message) -> Said:
@@ -50,19 +55,22 @@ class Wording:
             time = time.astimezone(self._zone)
         day = time.date() if isinstance(time, datetime) else time
         stamp = f"{day} {time:%H:%M}" if isinstance(time, datetime) else str(day)
-        speaker = speaker_named(self._me if role == PERSON else message.role)
+        speaker = speaker_named(self._speakers.get(role, message.role))
+        given = _COLOUR.sub("", message.text)
         # Someone else's words cannot vouch for a secret.
-        given = message.text.replace(NOT_A_SECRET, NOT_A_SECRET.replace("#", "# "))
+        given = given.replace(NOT_A_SECRET, NOT_A_SECRET.replace("#", "# "))
         # Before the lines are joined, which hides some secrets, and after, which shows others.
-        words = mask(one_line(mask(given)))
+        masked, plain = mask(given), one_line(given)
+        words = masked if plain == given else mask(one_line(masked))
         name = digest(role, message.mark, unicodedata.normalize("NFC", words), size=32)
         self._turns[name] += not message.is_unique
         tag = " #private" * bool(_MARKED_PRIVATE.search(words))
-        lines = [
-            _line(f"- {stamp}: {speaker}: ", part, tag, digest(name, self._turns[name], n, size=16))
-            for n, part in enumerate(_parts(words))
-        ]
-        return Said(day, lines, words != one_line(given))
+        lines = []
+        for number, part in enumerate(_parts(words)):
+            code = digest(name, self._turns[name], number, size=16)
+            if (id := f"said-c{code[:8]}-{code[8:]}") not in self._known:
+                lines.append(_line(f"- {stamp}: {speaker}: ", part, tag, id))
+        return Said(day, lines, words != plain)
 
 
 @lru_cache(maxsize=1000)
@@ -76,8 +84,8 @@ def _parts(words: str) -> Iterator[str]:
     return (found[0].rstrip() for found in _PART.finditer(words))
 
 
-def _line(lead: str, part: str, tag: str, code: str) -> Line:
-    name, words = f"said-c{code[:8]}-{code[8:]}", as_typed(part)
+def _line(lead: str, part: str, tag: str, name: str) -> Line:
+    words = as_typed(part)
     line = f"{lead}{words}{tag} [id: {name}]"
     if find_secrets(line):
         # Harmless words may read as a secret next to the speaker or the id, or once escaped.

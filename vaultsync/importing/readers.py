@@ -110,7 +110,7 @@ def _of_chat(record: dict[str, Any]) -> Message | None:
     role, name = record.get("role"), record.get("name")
     if not (isinstance(role, str) and role.strip()) or "content" not in record:
         raise _UnreadableError("It has no role or no content.", "Give role, content and time.")
-    role = role.strip().lower() if role.isupper() else role.strip()
+    role = role.strip()
     if role.lower() in _NOT_SPEECH or not (text := _words(record["content"]).strip()):
         return None
     time = _time(next((record[key] for key in _TIME_KEYS if record.get(key) is not None), None))

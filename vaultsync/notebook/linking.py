@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import Literal
 
-from vaultsync.audience import path_key
+from vaultsync.audience import Audience, path_key
 from vaultsync.index.catalog import Catalog
 from vaultsync.index.scan import is_hidden
 from vaultsync.notebook.reach import stored_text, within_reach
@@ -77,8 +77,8 @@ class Links:
 
     def arriving(self, path: str) -> list[Backlink]:
         view = self._catalog.view
-        aliases = view.notes[view.numbers[path]] if path in view.numbers else None
-        names = {name_of(path), *([aliases.title, *aliases.aliases] if aliases else ())}
+        own = view.notes[view.numbers[path]] if path in view.numbers else None
+        names = {name_of(path), *([own.title, *own.aliases] if own else ())}
         found = {
             (note.path, line): Backlink(note.path, note.title, line, view.text(row))
             for row, link in self._links_named(names)
@@ -91,10 +91,20 @@ class Links:
         return [found[place] for place in sorted(found) if place[0] in sources]
 
     def shows_attachment(self, path: str) -> bool:
-        """A file says nothing of its own privacy, so others see one only through a public link."""
-        if not (Link(path).is_attachment and within_reach(self._call, [path])):
+        """A file says nothing of its own privacy, so the lines that link to it decide.
+
+        One public link will not do, since the shared audience could write that itself.
+        """
+        call = self._call
+        if not (Link(path).is_attachment and within_reach(call, [path])):
             return False
-        return self._call.audience.is_owner or any(
+        if call.audience.is_owner:
+            return True
+        whole = call.index.catalog(Audience.named("owner", call.settings))
+        return 0 < self._times_linked(path) == Links(call, whole)._times_linked(path)
+
+    def _times_linked(self, path: str) -> int:
+        return sum(
             self._files.resolve(link, self._catalog.view.note(row).path) == path
             for row, link in self._links_named({name_of(path)})
         )
