@@ -132,7 +132,7 @@ class Visit:
 
     def done(self, text: str, held: Problem | None = None, warning: str | None = None) -> Response:
         """Back to the page with the form, which then says what was done."""
-        warnings = [warning, held and f"It is saved, but not committed yet. {held}"]
+        warnings = [warning, f"It is saved, but not committed yet. {held}" if held else ""]
         notice = Notice(text, " ".join(filter(None, warnings)))
         response = self.redirect(self.given("back"))
         self.set_cookie(response, "-notice", self._served.notices.leave(notice), 60)

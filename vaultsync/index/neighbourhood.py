@@ -59,7 +59,8 @@ def around(graph: Graph, centre: Named | None, types: Collection[str], most: int
     for _, node in first if centre else ():
         if (room := min(_FURTHER_EACH, most - len(drawn))) <= 0:
             break
-        further = ((near(it, 2), it) for it in wanted(touching(node) - drawn.keys()))
+        beyond = wanted(touching(node) - drawn.keys())
+        further = ((near(it, 2), it) for it in beyond if it.type != "missing")
         drawn |= {node: it for it, node in nsmallest(room, further, key=lambda it: _order(it[0]))}
     edges = {
         Edge(node_id(one), node_id(other), data["relation"])
