@@ -1,14 +1,17 @@
 """What a query asks for. There is no syntax to get wrong: a lone quote is just punctuation."""
 
 import re
-from dataclasses import dataclass
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
 from datetime import date
+from itertools import pairwise
 
 from vaultsync import limits
 from vaultsync.errors import VaultError
+from vaultsync.index.language import chinese, german
 from vaultsync.index.language.english import ASKS_TIME, CONVERSATION_WORDS
-from vaultsync.index.language.rarity import rarity
-from vaultsync.index.language.words import exact_terms, stem, words
+from vaultsync.index.language.rarity import rarity, rarity_in
+from vaultsync.index.language.words import exact_terms, fold, spelled_words, stem, words
 from vaultsync.notes.inert import one_line
 from vaultsync.notes.links import readable
 from vaultsync.notes.periods import Period, find_period
@@ -17,20 +20,26 @@ _PHRASE = re.compile(r'(?<![0-9A-Za-z])["“„]([^"“”„]+)["”“](?![0-9
 # Of a pasted page, only the rarest words are looked up.
 _MOST_TERMS = 48
 _PERIOD_WITHIN = 2000
+_EXACT_RARITY = 0.6
+_ACROSS_WORDS = 0.1
 
 
 @dataclass(frozen=True)
 class Term:
-    """`key` is what the index holds. An exact term, such as `10.0.0.12`, has no `word`."""
+    """`key` is what the index holds. An exact term, such as `10.0.0.12`, has no `word`.
+
+    A filler helps to rank, but gives a message no subject.
+    """
 
     key: str
     word: str
     rarity: float
     is_date: bool = False
+    is_filler: bool = False
 
     @property
     def is_informative(self) -> bool:
-        return self.rarity > 0 and not self.is_date and self.word not in CONVERSATION_WORDS
+        return self.rarity > 0 and not self.is_date and not self.is_filler
 
 
 @dataclass(frozen=True)
@@ -41,6 +50,7 @@ class Query:
     phrases: list[list[str]]
     period: Period | None
     asks_time: bool
+    is_german: bool = False
 
 
 def parse_query(text: str, today: date) -> Query:
@@ -53,9 +63,37 @@ def parse_query(text: str, today: date) -> Query:
     period = find_period(text[:_PERIOD_WITHIN], today)
     dating = " ".join(text[start:end] for start, end in period.words) if period else ""
     date_words = {*words(dating), *exact_terms(dating)}
-    typed = words(text)
-    found = [Term(stem(word), word, rarity(word), word in date_words) for word in typed]
-    found += [Term(key, "", 0.6, key in date_words) for key in exact_terms(text)]
+    spelled = spelled_words(text)
+    is_german = german.is_german(spelled)
+    found = [_german_term(word) if is_german else _english_term(fold(word)) for word in spelled]
+    found += [Term(key, "", _EXACT_RARITY) for key in exact_terms(text)]
+    found = [replace(it, is_date=True) if (it.word or it.key) in date_words else it for it in found]
+    # Of two terms with one key the later stays, so a character's most telling use comes last.
+    in_chinese = (term for run in chinese.runs(text) for term in _chinese_terms(run))
+    found += sorted(in_chinese, key=lambda term: (term.is_informative, term.rarity))
     terms = sorted({term.key: term for term in found}.values(), key=lambda term: -term.rarity)
     phrases = list(filter(None, map(words, _PHRASE.findall(text))))
-    return Query(text, typed, terms[:_MOST_TERMS], phrases, period, bool(ASKS_TIME.search(text)))
+    typed, asks_time = list(map(fold, spelled)), bool(ASKS_TIME.search(text))
+    return Query(text, typed, terms[:_MOST_TERMS], phrases, period, asks_time, is_german)
+
+
+def _english_term(word: str) -> Term:
+    return Term(stem(word), word, rarity(word), is_filler=word in CONVERSATION_WORDS)
+
+
+def _german_term(spelled: str) -> Term:
+    word = fold(spelled)
+    rare = 0.0 if word in german.FUNCTION_WORDS else rarity_in(spelled.casefold(), "de")
+    return Term(stem(word), word, rare, is_filler=word in german.CONVERSATION_WORDS)
+
+
+def _chinese_terms(run: list[str]) -> Iterator[Term]:
+    """The index holds characters and pairs of them. Those of one word share its rarity."""
+    for word in run:
+        rare = 0.0 if word in chinese.FUNCTION_WORDS else rarity_in(word, "zh")
+        share = rare / (2 * len(word) - 1) if len(word) > 1 else rare / 2
+        is_filler = word in chinese.CONVERSATION_WORDS
+        yield from (Term(it, it, share, is_filler=is_filler) for it in word)
+        yield from (Term(a + b, "", share, is_filler=is_filler) for a, b in pairwise(word))
+    for before, after in pairwise(run):
+        yield Term(before[-1] + after[0], "", _ACROSS_WORDS, is_filler=True)

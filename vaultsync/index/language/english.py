@@ -70,4 +70,11 @@ ASKS_TIME = re.compile(
     r"|\bhow many (?:days|weeks|months|years)\b",
     re.I,
 )
+ASKS_NAME = re.compile(r"\b(?:where|who|which|names?|called)\b", re.I)
+ASKS_NUMBER = re.compile(r"\bhow (?:many|much|long|old|often)\b", re.I)
+# A capital in the middle of a sentence, or a title in quotes.
+TELLS_NAME = re.compile(r'[a-z,] [A-Z][a-z]|["“]')
+TELLS_NUMBER = re.compile(
+    r"\d|\b(?:two|three|four|five|six|seven|eight|nine|ten|twice|few|couple)\b", re.I
+)
 FIRST_PERSON = re.compile(r"\b(?:i|my|me|we|our)\b", re.I)

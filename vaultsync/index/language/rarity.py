@@ -8,15 +8,20 @@ from vaultsync.index.language.words import is_unspaced
 
 
 @cache
-def _frequencies() -> dict[str, float]:
+def frequencies(language: str) -> dict[str, float]:
     from wordfreq import get_frequency_dict
 
-    return get_frequency_dict("en", "small")
+    return get_frequency_dict(language, "small")
 
 
 def is_english(word: str) -> bool:
     """Is it used at least once in a million words?"""
-    return word in _frequencies()
+    return word in frequencies("en")
+
+
+def per_billion(word: str, language: str) -> float:
+    """The logarithm of its uses in a billion words: 3 at least."""
+    return math.log10(frequencies(language).get(word, 1e-6)) + 9
 
 
 def rarity(word: str) -> float:
@@ -25,5 +30,8 @@ def rarity(word: str) -> float:
         return 0.0
     if len(word) == 1 and is_unspaced(word):
         return 0.2
-    per_billion = math.log10(_frequencies().get(word, 1e-6)) + 9
-    return min(1.0, max(0.1, (6.7 - per_billion) / 3.7))
+    return rarity_in(word, "en")
+
+
+def rarity_in(word: str, language: str) -> float:
+    return min(1.0, max(0.1, (6.7 - per_billion(word, language)) / 3.7))
