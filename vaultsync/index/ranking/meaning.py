@@ -4,7 +4,11 @@ import numpy as np
 
 from vaultsync.index.language.rarity import is_english
 from vaultsync.index.query import Query
+from vaultsync.index.ranking.talk import BEFORE, OWN
 from vaultsync.index.view import View
+
+# The mean of a handful of rows is mostly chance, so it is drawn towards zero.
+_FEW = 10
 
 
 def understood(view: View, query: Query) -> list[int]:
@@ -12,7 +16,7 @@ def understood(view: View, query: Query) -> list[int]:
 
     Any other word is a name or a code to it, and is alike to others only in its spelling.
     """
-    if view.model is None:
+    if view.model is None or query.is_german:
         return []
     tokens = view.model.tokenize([term.word for term in query.terms])
     return [
@@ -23,12 +27,46 @@ def understood(view: View, query: Query) -> list[int]:
     ]
 
 
-def entry_likeness(view: View, query: Query, ignored: set[str]) -> np.ndarray:
-    """The cosine of every row. A speaker's name would drown the rest, so it is `ignored`."""
-    kept = [word for word in query.words if word not in ignored] or query.words
+def query_vector(
+    view: View, query: Query, ignored: set[str], meant: dict[str, str]
+) -> np.ndarray | None:
+    """A person's name would drown the rest, so it is `ignored`."""
     if view.model is None:
-        return np.zeros(len(view.visible), np.float32)
-    return view.similarities(view.model.encode([" ".join(kept)])[0])
+        return None
+    kept = [word for word in query.words if word not in ignored] or query.words
+    vector: np.ndarray = view.model.encode([" ".join(meant.get(it, it) for it in kept)])[0]
+    return vector
+
+
+def vector_signals(
+    view: View, vector: np.ndarray | None, rows: np.ndarray, places: np.ndarray, talk: np.ndarray
+) -> dict[str, np.ndarray]:
+    """`places` are the candidates' windows, as positions among the ascending `rows`."""
+    if vector is None or not len(rows):
+        return {}
+    vectors = view.vectors(rows)
+    cosines = (vectors @ vector)[places]
+    own, around = vectors[places[:, OWN]], vectors[places]
+    sizes = np.sqrt(view["length"][rows], dtype=np.float32)[places] * talk
+    together = (sizes[:, None] @ around)[:, 0]
+    # What all the candidates have in common tells none of them apart.
+    usual = own.sum(axis=0) / (len(own) + _FEW)
+    repeats = ((around[:, :OWN] @ own[:, :, None])[:, :, 0] * talk[:, :OWN]).max(axis=1)
+    follows_a_question = view["asks"][rows][places[:, BEFORE]] & talk[:, BEFORE]
+    return {
+        "meaning": cosines[:, OWN],
+        "meaning_around": cosines.max(axis=1),
+        "meaning_together": _cosines(together, vector),
+        "meaning_apart": _cosines(own - usual, vector - usual),
+        "answers_the_meaning": follows_a_question * cosines[:, BEFORE],
+        "says_something_new": view.dialogue[rows][places[:, OWN]] * (0.5 - repeats),
+    }
+
+
+def _cosines(vectors: np.ndarray, other: np.ndarray) -> np.ndarray:
+    lengths = np.sqrt(np.einsum("ij,ij->i", vectors, vectors) * (other @ other))
+    cosines: np.ndarray = vectors @ other / (lengths + 1e-9)
+    return cosines
 
 
 def word_likeness(view: View, query: Query, rows: np.ndarray) -> np.ndarray:

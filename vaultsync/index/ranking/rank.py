@@ -7,6 +7,8 @@ import numpy as np
 from vaultsync.index.catalog import Catalog
 from vaultsync.index.language.words import find_run, words
 from vaultsync.index.query import Query
+from vaultsync.index.ranking.changes import newer_first
+from vaultsync.index.ranking.keywords import RESPELLED
 from vaultsync.index.ranking.meaning import understood
 from vaultsync.index.ranking.signals import Candidates, gather
 from vaultsync.index.ranking.weights import WEIGHTS
@@ -21,6 +23,8 @@ _IN_ORDER = 2.0
 _ONLY_DAYS = 4.0
 _NEWER = 0.3
 _SCAFFOLDING = -3.0
+# A long turn of talk takes the room of several short ones, so it must be likelier than they are.
+_WORDY, _A_TURN = 0.8, 20
 _KEYWORD_QUERY_WORDS = 6
 _HALF_LIFE_DAYS = 120
 _ALIKE = 0.4
@@ -51,9 +55,11 @@ def rank(catalog: Catalog, query: Query, allowed: np.ndarray, wanted: int) -> li
     found = gather(catalog, query, allowed, wanted)
     rows = found.rows
     scores = np.sum([WEIGHTS[name] * values for name, values in found.signals.items()], axis=0)
-    scores += _literal(view, query, rows) + _SCAFFOLDING * view.scaffolding[rows]
+    scores += _SCAFFOLDING * view.scaffolding[rows]
+    scores -= _WORDY * view.dialogue[rows] * np.log(np.maximum(1, view["length"][rows] / _A_TURN))
     days = view["day"][rows]
     scores += _NEWER * 0.5 ** ((days.max(initial=0) - days) / _HALF_LIFE_DAYS) * (days > 0)
+    scores = newer_first(view, query, found, scores) + _literal(view, query, rows)
     in_period = found.signals["date"] > 0
     # "What happened 2 days ago?" asks for that day, not for entries that say "2" or "days".
     if len(query.words) > 1 and not any(term.is_informative for term in query.terms):
@@ -82,7 +88,7 @@ def _is_related(view: View, query: Query, found: Candidates) -> np.ndarray:
     """One telling word is enough if it is the very word; lookalikes must make up a good part."""
     telling = [at for at, term in enumerate(query.terms) if term.is_informative]
     others = [at for at, term in enumerate(query.terms) if term.rarity or not query.period]
-    related = np.asarray((found.matches[telling or others] >= 1).any(axis=0))
+    related = np.asarray((found.matches[telling or others] >= RESPELLED).any(axis=0))
     if set(telling).intersection(understood(view, query)):
         alike = found.matches[telling] * (found.matches[telling] >= _ALIKE)
         related |= alike.mean(axis=0) >= _ALIKE / 2
