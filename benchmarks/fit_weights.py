@@ -1,16 +1,19 @@
-"""Fits the ranking weights to question sets, and says how they do on sets they were not fitted on.
+"""Fits the ranking weights to question sets, and prints them.
 
 python benchmarks/fit_weights.py SETS
+
+The half of the model-labelled questions that is not held out always takes part.
 """
 
+import os
 import sys
+from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
-from question_sets import Question, question_sets
+from question_sets import OWN_NOW, QuestionSet, own_set, sets_in
 
-from vaultsync import Vault
 from vaultsync.index.query import parse_query
 from vaultsync.index.ranking.signals import gather
 from vaultsync.progress import unwatched
@@ -18,6 +21,9 @@ from vaultsync.session import Session
 
 # Pulls the weights towards zero, so that no signal leans on a few questions.
 _SHRINKAGE = 0.002
+# Fitted freely, these turn negative to offset their kin in dialogue, which most questions are
+# about. In other notes, that would put a long paragraph before the line that says just the thing.
+_SET = {"words": 0.6, "meaning": 0.0}
 
 
 @dataclass(frozen=True)
@@ -26,31 +32,29 @@ class Example:
 
     signals: dict[str, np.ndarray]
     shares: np.ndarray
-    sizes: np.ndarray
-
-    def table(self, names: list[str]) -> np.ndarray:
-        return np.array([self.signals[name] for name in names], np.float64).T
 
 
-def examples(vault: Vault, questions: list[Question]) -> list[Example]:
-    found = []
-    with Session(vault.root, "benchmark", unwatched).call() as call:
+def examples(one: QuestionSet) -> Iterator[Example]:
+    with one.opened() as vault, Session(vault.root, "benchmark", unwatched).call() as call:
         catalog = call.index.catalog(call.audience)
         view = catalog.view
-        allowed = view.visible & (view["kind"] > 1)
-        for question in questions:
-            it = gather(catalog, parse_query(question.text, call.now.date()), allowed, 0)
-            places = [(view.note(row).path, view["line"][row]) for row in it.rows]
-            shares = np.array([place in question.evidence for place in places])
-            sizes = np.array([len(view.text(row)) + 1 for row in it.rows])
-            found.append(Example(it.signals, shares / len(question.evidence), sizes))
-    return found
+        allowed = view.visible & ~view.scaffolding
+        for question in one.questions:
+            if not question.held_out:
+                it = gather(catalog, parse_query(question.text, call.now.date()), allowed, 0)
+                places = [(view.note(row).path, view["line"][row]) for row in it.rows]
+                # Which of a fact's versions goes first is not up to the weights.
+                right = question.evidence | question.outdated
+                shares = np.array([place in right for place in places]) / len(right)
+                yield Example(it.signals, shares * (view["kind"][it.rows] > 0))
 
 
-def fit(data: list[Example], names: list[str]) -> np.ndarray:
+def fit(data: list[Example]) -> dict[str, float]:
     """Newton's method on the likelihood of the evidence under a softmax over candidates."""
-    tables = [example.table(names) for example in data]
-    weights = np.zeros(len(names))
+    names = list(data[0].signals)
+    tables = [np.array([it.signals[name] for name in names], np.float64).T for it in data]
+    weights = np.array([_SET.get(name, 0.0) for name in names])
+    free = np.array([name not in _SET for name in names])
     for step in range(14):
         slope, curve = _SHRINKAGE * weights, _SHRINKAGE * np.eye(len(names))
         for example, table in zip(data, tables, strict=True):
@@ -61,38 +65,24 @@ def fit(data: list[Example], names: list[str]) -> np.ndarray:
             slope -= example.shares @ centred / len(data)
             curve += example.shares.sum() * (centred.T * odds) @ centred / len(data)
         # From zero, a full step overshoots.
-        weights -= min(1.0, 0.1 * (step + 1)) * np.linalg.solve(curve, slope)
-    return weights
+        pace = min(1.0, 0.1 * (step + 1))
+        weights[free] -= pace * np.linalg.solve(curve[free][:, free], slope[free])
+    return dict(zip(names, weights.round(2).tolist(), strict=True))
 
 
-def found_share(example: Example, names: list[str], weights: np.ndarray) -> list[float]:
-    """The share of the evidence in the first 3 entries, 900 characters and 3,000 characters."""
-    order = np.argsort(-(example.table(names) @ weights))
-    shares, sizes = example.shares[order], example.sizes[order]
-    shown_at = np.cumsum(sizes) - sizes / 5
-    return [shares[:3].sum(), shares[shown_at <= 900].sum(), shares[shown_at <= 3000].sum()]
-
-
-def held_out(sets: list[list[Example]], names: list[str]) -> np.ndarray:
-    results = []
-    for left_out in sets:
-        weights = fit([it for other in sets if other is not left_out for it in other], names)
-        results += [found_share(example, names, weights) for example in left_out]
-    percentages: np.ndarray = 100 * np.mean(results, axis=0)
-    return percentages.round(1)
-
-
-def main(folder: Path) -> None:
-    sets = [examples(vault, questions) for _, vault, questions in question_sets(folder)]
-    names = list(sets[0][0].signals)
-    if len(sets) > 1:
-        print("# Each set left out in turn; top 3, 900, 3,000:", *held_out(sets, names))
-    weights = fit([example for one in sets for example in one], names)
-    rows = (f'    "{name}": {weight:.2f},' for name, weight in zip(names, weights, strict=True))
-    print("WEIGHTS = {", *rows, "}", sep="\n")
+def fits_without_each(sets: list[QuestionSet]) -> dict[str, dict[str, float]]:
+    """For each set, the weights as fitted on all the others."""
+    data = {one.name: list(examples(one)) for one in sets}
+    own = list(examples(own_set()))
+    return {
+        name: fit(own + [it for other in data if other != name for it in data[other]])
+        for name in data
+    }
 
 
 if __name__ == "__main__":
-    if len(sys.argv) != 2:
+    if len(sys.argv) != 2 or sys.argv[1].startswith("-"):
         raise SystemExit(__doc__)
-    main(Path(sys.argv[1]))
+    os.environ["VAULTSYNC_NOW"] = OWN_NOW
+    fitted = fit([it for one in (*sets_in(Path(sys.argv[1])), own_set()) for it in examples(one)])
+    print("WEIGHTS = {", *(f'    "{k}": {v:.2f},' for k, v in fitted.items()), "}", sep="\n")

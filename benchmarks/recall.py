@@ -16,11 +16,13 @@ from statistics import mean
 
 import bm25s
 import numpy as np
+from fit_weights import fits_without_each
 from question_sets import OWN_NOW, Question, QuestionSet, own_set, quiet_messages, sets_in
 from whoosh.lang.snowball.english import EnglishStemmer
 
 from vaultsync import Hit, Vault
 from vaultsync.index.language.model import load_model
+from vaultsync.index.ranking.weights import WEIGHTS
 from vaultsync.progress import unwatched
 
 _HITS = 100
@@ -99,17 +101,21 @@ def _product(vault: Vault) -> System:
 
 def run(sets: list[QuestionSet]) -> Figures:
     figures: Figures = defaultdict(lambda: defaultdict(list))
+    shipped, refitted = dict(WEIGHTS), fits_without_each(sets) if len(sets) > 1 else {}
     for one in sets:
         with one.opened() as vault:
-            for name, system in {"vaultsync": _product(vault), **baselines(one)}.items():
+            systems = {"left out": _product(vault)} if refitted else {}
+            for name, system in (systems | {"vaultsync": _product(vault)} | baselines(one)).items():
+                WEIGHTS.update(refitted[one.name] if name == "left out" else shipped)
                 for question in one.questions:
                     groups = ["all", question.kind] + ["all, held out"] * question.held_out
                     for metric, value in measure(one, question, system).items():
                         for group in groups:
                             figures[group, name][metric].append(value)
             for message in quiet_messages():
-                group = "no memory, held out" if message.held_out else "no memory"
-                figures[group, "vaultsync"]["silent"].append(not vault.recall(message.text).text)
+                is_silent = not vault.recall(message.text).text
+                for group in ["no memory"] + ["no memory, held out"] * message.held_out:
+                    figures[group, "vaultsync"]["silent"].append(is_silent)
     return figures
 
 

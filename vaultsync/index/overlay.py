@@ -9,6 +9,7 @@ import numpy as np
 
 from vaultsync.index.language.model import Model
 from vaultsync.index.language.words import terms
+from vaultsync.index.storage.lexicon import lexicon_of
 from vaultsync.index.storage.pieces import NoteRecord, Piece
 from vaultsync.index.storage.references import References
 from vaultsync.index.storage.shard import ROW, columns_of, row_of, tag_terms
@@ -45,6 +46,7 @@ class MemoryShard:
                 numbers = (number, first + piece.heading, -1)
                 rows.append(row_of(piece, piece.wording, numbers, len(found)))
         self.columns = columns_of(np.array(rows, ROW))
+        self.lexicon = lexicon_of(piece.wording for piece in self._pieces)
         self.derived: dict[object, Any] = {}
         references = [(at, r) for at, it in enumerate(self._pieces) for r in it.references]
         self.references = References.of(references)

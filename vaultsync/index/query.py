@@ -4,12 +4,13 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from datetime import date
+from functools import cached_property
 from itertools import pairwise
 
 from vaultsync import limits
 from vaultsync.errors import VaultError
 from vaultsync.index.language import chinese, german
-from vaultsync.index.language.english import ASKS_TIME, CONVERSATION_WORDS
+from vaultsync.index.language.english import ASKS_TIME, CONVERSATION_WORDS, TELLS_PLAN
 from vaultsync.index.language.rarity import rarity, rarity_in
 from vaultsync.index.language.words import exact_terms, fold, spelled_words, stem, words
 from vaultsync.notes.inert import one_line
@@ -20,6 +21,7 @@ _PHRASE = re.compile(r'(?<![0-9A-Za-z])["“„]([^"“”„]+)["”“](?![0-9
 # Of a pasted page, only the rarest words are looked up.
 _MOST_TERMS = 48
 _PERIOD_WITHIN = 2000
+_PLAN_WITHIN = 200
 _EXACT_RARITY = 0.6
 _ACROSS_WORDS = 0.1
 
@@ -51,6 +53,11 @@ class Query:
     period: Period | None
     asks_time: bool
     is_german: bool = False
+
+    @cached_property
+    def tells_a_plan(self) -> bool:
+        """As "booking dinner with Maya" does. It asks for nothing, but a memory may bear on it."""
+        return bool(TELLS_PLAN.search(self.text[:_PLAN_WITHIN]))
 
 
 def parse_query(text: str, today: date) -> Query:

@@ -9,6 +9,7 @@ import numpy as np
 
 from vaultsync.index.language.model import Model
 from vaultsync.index.overlay import MemoryShard
+from vaultsync.index.storage.lexicon import words_with
 from vaultsync.index.storage.manifest import Manifest
 from vaultsync.index.storage.pieces import NoteRecord, Reference
 from vaultsync.index.storage.shard import ROW, Shard
@@ -77,6 +78,15 @@ class Snapshot:
 
     def similarities(self, vector: np.ndarray) -> np.ndarray:
         return np.concatenate([shard.vectors @ vector for shard in self._shards])
+
+    def vectors(self, rows: np.ndarray) -> np.ndarray:
+        """Those of ascending rows."""
+        parts = np.split(rows, np.searchsorted(rows, self._starts[1:-1]))
+        places = zip(self._starts, self._shards, parts, strict=False)
+        return np.concatenate([shard.vectors[part - start] for start, shard, part in places])
+
+    def words_with(self, part: str) -> set[str]:
+        return {word for shard in self._shards for word in words_with(shard.lexicon, part)}
 
     def tokens(self, rows: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """The model's tokens of ascending rows, end to end, and how many each row has."""

@@ -88,6 +88,13 @@ class View:
         cosines: np.ndarray = self._snapshot.similarities(vector) * self.visible
         return cosines
 
+    def vectors(self, rows: np.ndarray) -> np.ndarray:
+        return self._snapshot.vectors(rows)
+
+    def words_with(self, part: str) -> set[str]:
+        """Words of hidden rows are among them: check `postings` before one has any effect."""
+        return self._snapshot.words_with(part)
+
     def tokens(self, rows: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         return self._snapshot.tokens(rows)
 

@@ -8,16 +8,17 @@ from itertools import islice
 from vaultsync.config import RecallLimits
 from vaultsync.index.catalog import Catalog
 from vaultsync.index.excerpt import excerpt
+from vaultsync.index.language.english import FIRST_PERSON
 from vaultsync.index.language.words import terms
 from vaultsync.index.query import Query
-from vaultsync.index.ranking.rank import Ranked
+from vaultsync.index.ranking.rank import Ranked, is_habit
 from vaultsync.index.roster import Named
 from vaultsync.index.search import Hit, hit_at
 from vaultsync.index.storage.pieces import Kind
 from vaultsync.index.view import View
 from vaultsync.memory.hot.pointers import pointed_at
 from vaultsync.memory.profile import Profile, profile_of
-from vaultsync.memory.relevance import asks_about_days, coverage, covers_more_than
+from vaultsync.memory.relevance import asks_about_days, coverage, covers_more_than, touches_on
 from vaultsync.memory.repeats import best_once
 from vaultsync.memory.wording import is_bookkeeping, plain_words
 from vaultsync.notes.facts import split_fact
@@ -124,6 +125,8 @@ def _relevant(
         answers = (by_date and it.in_period) or coverage(query, it.matches) >= limits.threshold
         is_outclassed = best is not None and it.score < best - _OUTCLASSED
         is_wanted = answers or (not is_outclassed and _is_about(catalog, it.row, named))
+        if query.tells_a_plan and not (is_wanted or named):
+            is_wanted = touches_on(query, it.matches) and _is_own_habit(view, it.row)
         if is_wanted and _says_something(view, it.row, query):
             title = view.note(it.row).title.casefold()
             said = plain_words(view.text(it.row)).casefold()
@@ -133,6 +136,13 @@ def _relevant(
                 seen.add(key)
                 best = it.score if best is None and not it.is_title else best
                 yield it, bool(answers) and (by_date or covers_more_than(names, query, it.matches))
+
+
+def _is_own_habit(view: View, row: int) -> bool:
+    """A manual says "always" and "never" too, but not about the user."""
+    layout, path = view.layout, view.note(row).path
+    is_own = path in (layout.preferences, *layout.hot, *layout.fact_files)
+    return is_habit(view, row) and (is_own or bool(FIRST_PERSON.search(view.text(row))))
 
 
 def _says_something(view: View, row: int, query: Query) -> bool:

@@ -13,21 +13,48 @@ from vaultsync.index.query import Query
 
 # A word this alike counts as that much of a match.
 _SYNONYM = 0.65
-# A message must say about as much as one word like `invoice` before it can be fully covered.
-_LEAST_INFORMATION = 0.7
+# A question or a keyword must say about as much as the word `invoice`. A remark to the assistant
+# asks for nothing, and its everyday words are somewhere in any vault, so it must say more.
+_ONE_WORD, _OF_A_REMARK = 0.7, 1.9
+_BETWEEN_US = frozenset("i me my we us let you your yourself it that this".split())
+_WANTS_TO_KNOW = re.compile(
+    r"\b(?:wh(?:at|o|ere|en|ich|y)|how|remind|remember|recall|about|find|look up|check)\b"
+    r"|(?:^|[,.!] )\W*(?:did|do|does|is|are|was|were|has|have|had|am|any)\b(?! (?:you|it|that)\b)"
+    r"|\b(?:can|should|will) (?:i|we)\b|\b(?:w(?:as|er|ie|o|ann|arum|elche)\w*)\b.*\?|[？吗哪什]",
+    re.I,
+)
+_TELLING, _OF_A_PLAN = 0.45, 0.25
 _ASKS = re.compile(r"^\W*(?:what|who|where|when|which|did|was|were|remind|recap)\b", re.I)
-_OWN = re.compile(r"\b(?:my|our|did (?:i|we)|(?:have|am|was|do) i|(?:are|were|have) we)\b", re.I)
+_OWN = re.compile(
+    r"\b(?:my|our|did (?:i|we)|(?:have|am|was|do) i|(?:are|were|have) we|mein\w*|unser\w*)\b|我的",
+    re.I,
+)
 _LOOKS_BACK = re.compile(r"\b(?:did|happened|was|were|done|have)\b", re.I)
 
 
-def coverage(query: Query, matches: np.ndarray, least: float = _LEAST_INFORMATION) -> float:
+def coverage(query: Query, matches: np.ndarray, least: float | None = None) -> float:
     """From 0 to 1. `matches` has one value for each term of the query."""
     weights = np.array([term.rarity * term.is_informative for term in query.terms])
     if not weights.any():
         return 0.0
-    # "Where is my car?" says little, but it is plainly about the speaker's own life.
-    least = 0.0 if _OWN.search(query.text) else least
+    least = _least_information(query) if least is None else least
     return float(weights @ (matches * (matches >= _SYNONYM)) / max(least, weights.sum()))
+
+
+def _least_information(query: Query) -> float:
+    """How much a message must say before a memory can cover all of it."""
+    if _WANTS_TO_KNOW.search(query.text):
+        # "Where is my car?" says little, but it is plainly about the speaker's own life.
+        return 0.0 if _OWN.search(query.text) else _ONE_WORD
+    is_talk = any(it.word in _BETWEEN_US or (it.is_filler and it.word) for it in query.terms)
+    return _OF_A_REMARK if is_talk else _ONE_WORD
+
+
+def touches_on(query: Query, matches: np.ndarray) -> bool:
+    """A plan is mostly news, so no memory covers it. One telling word in common has to do."""
+    weights = np.array([term.rarity * term.is_informative for term in query.terms])
+    shared = weights * (matches >= _SYNONYM)
+    return bool(shared.max(initial=0) >= _TELLING and shared.sum() >= _OF_A_PLAN * weights.sum())
 
 
 def covers_more_than(names: set[str], query: Query, matches: np.ndarray) -> bool:

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from vaultsync.index.catalog import Catalog
+from vaultsync.index.language.english import TELLS_HABIT
 from vaultsync.index.language.words import find_run, words
 from vaultsync.index.query import Query
 from vaultsync.index.ranking.changes import newer_first
@@ -22,6 +23,7 @@ _EVERY_WORD = 4.0
 _IN_ORDER = 2.0
 _ONLY_DAYS = 4.0
 _NEWER = 0.3
+_HABIT, _HABITS_AMONG = 1.0, 30
 _SCAFFOLDING = -3.0
 # A long turn of talk takes the room of several short ones, so it must be likelier than they are.
 _WORDY, _A_TURN = 0.8, 20
@@ -59,6 +61,9 @@ def rank(catalog: Catalog, query: Query, allowed: np.ndarray, wanted: int) -> li
     scores -= _WORDY * view.dialogue[rows] * np.log(np.maximum(1, view["length"][rows] / _A_TURN))
     days = view["day"][rows]
     scores += _NEWER * 0.5 ** ((days.max(initial=0) - days) / _HALF_LIFE_DAYS) * (days > 0)
+    if query.tells_a_plan:
+        best = np.argsort(-scores, kind="stable")[:_HABITS_AMONG]
+        scores[best] += [_HABIT * is_habit(view, row) for row in rows[best]]
     scores = newer_first(view, query, found, scores) + _literal(view, query, rows)
     in_period = found.signals["date"] > 0
     # "What happened 2 days ago?" asks for that day, not for entries that say "2" or "days".
@@ -70,6 +75,14 @@ def rank(catalog: Catalog, query: Query, allowed: np.ndarray, wanted: int) -> li
     ]
     # Ties must not depend on which shard a note happens to be in.
     return first + sorted(ranked, key=lambda it: (-it.score, view.note(it.row).path, it.row))
+
+
+def is_habit(view: View, row: int) -> bool:
+    """Is it a liking, a limit or a rule, which whoever makes a plan should be reminded of?"""
+    if view["kind"][row] <= Kind.HEADING or view.dialogue[row]:
+        return False
+    is_preference = view.note(row).path in (view.layout.preferences, view.layout.user)
+    return is_preference or bool(TELLS_HABIT.search(view.text(row)))
 
 
 def _literal(view: View, query: Query, rows: np.ndarray) -> np.ndarray:

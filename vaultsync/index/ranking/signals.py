@@ -33,10 +33,11 @@ class Candidates:
 
 @dataclass(frozen=True)
 class _Subjects:
-    """`about` marks the rows by or about the entities that the query names, and `first_voice` is
-    who it names first among the speakers. `names` are the words that name people."""
+    """`about` marks the rows by or about the entities that the query names, and `notes` are
+    their own. `first_voice` is the speaker named first; `names` are the words that name people."""
 
     about: np.ndarray
+    notes: list[int]
     first_voice: list[int]
     names: set[str]
 
@@ -67,6 +68,7 @@ def gather(catalog: Catalog, query: Query, allowed: np.ndarray, wanted: int) -> 
     shares = shares / shares.sum() if shares.any() else keywords.weights / keywords.weights.sum()
     own, around = shares @ soft[:, :, OWN], soft.max(axis=2)
     follows_a_question = view["asks"][window.rows[:, BEFORE]] & window.is_talk[:, BEFORE]
+    in_its_note = np.isin(view["note"][rows], subjects.notes) & (view["kind"][rows] > Kind.HEADING)
     signals = {
         "words": keywords.entries[rows],
         "words_in_note": keywords.notes[view["note"][rows]],
@@ -78,6 +80,7 @@ def gather(catalog: Catalog, query: Query, allowed: np.ndarray, wanted: int) -> 
         "words_far_around": shares @ np.maximum(around, wide),
         "answers_a_match": follows_a_question * (shares @ soft[:, :, BEFORE]),
         "entity": subjects.about[rows],
+        "plan_and_its_note": in_its_note & query.tells_a_plan,
         "first_named_speaks": np.isin(view["speaker"][rows], subjects.first_voice),
         **vector_signals(view, vector, distinct, places, window.is_talk),
         **date_signals(view, query.period, rows),
@@ -92,6 +95,7 @@ def _subjects(catalog: Catalog, query: Query) -> _Subjects:
     about = np.zeros(len(view.visible), np.bool_)
     first_voice: list[int] = []
     names: set[str] = set()
+    notes = []
     for entity, said in islice(roster.named_in(query.text).items(), _MOST_ENTITIES):
         naming = roster.possible_mentions(entity)
         if numbers := roster.speaker_numbers(entity):
@@ -100,8 +104,10 @@ def _subjects(catalog: Catalog, query: Query) -> _Subjects:
             first_voice = first_voice or numbers
         if numbers or entity.type == "person":
             names.update(said)
+        if entity.path and entity.section is None:
+            notes.append(view.numbers[entity.path])
         about[naming] = about[roster.own_rows(entity)] = True
-    return _Subjects(about, first_voice, names)
+    return _Subjects(about, notes, first_voice, names)
 
 
 def _best(scores: np.ndarray, allowed: np.ndarray, count: int) -> np.ndarray:

@@ -14,9 +14,10 @@ from typing import Any
 import numpy as np
 
 from vaultsync.audience import path_key
-from vaultsync.index.language.english import TELLS_TIME
+from vaultsync.index.language.english import FIRST_PERSON, TELLS_NAME, TELLS_NUMBER, TELLS_TIME
 from vaultsync.index.language.model import Model
 from vaultsync.index.language.words import terms
+from vaultsync.index.storage.lexicon import lexicon_of
 from vaultsync.index.storage.pieces import NoteRecord, Piece, Reference
 from vaultsync.index.storage.references import References
 from vaultsync.index.storage.text import Postings, TextField, TextReader, TextWriter
@@ -26,6 +27,7 @@ ROW = np.dtype(
     [(name, np.int32) for name in ("note", "heading", "speaker", "line", "end_line", "day")]
     + [("length", np.int32), ("kind", np.uint8), ("level", np.uint8)]
     + [(name, np.bool_) for name in ("private", "is_event", "asks", "tells_time")]
+    + [(name, np.bool_) for name in ("says_i", "says_name", "says_number")]
 )
 _RECORD = attrgetter(*(field.name for field in fields(NoteRecord)))
 _ENCODED_AT_ONCE = 4096
@@ -66,6 +68,7 @@ def write_shard(
     _save_ragged(folder, "texts", np.frombuffer(b"".join(texts), np.uint8), map(len, texts))
     if model:
         _save_meanings(folder, meanings, model)
+    (folder / "lexicon.txt").write_bytes(lexicon_of([*meanings, *speakers]))
     (folder / "notes.json").write_text(json.dumps({"notes": records, "speakers": list(speakers)}))
     (folder / "links.json").write_text(References.of(links).to_json())
     return len(rows)
@@ -105,6 +108,9 @@ def row_of(piece: Piece, said: str, numbers: tuple[int, int, int], length: int) 
         piece.is_event,
         "?" in said,
         bool(TELLS_TIME.search(said)),
+        bool(piece.speaker and FIRST_PERSON.search(said)),
+        bool(piece.speaker and TELLS_NAME.search(said)),
+        bool(piece.speaker and TELLS_NUMBER.search(said)),
     )
 
 
@@ -146,6 +152,8 @@ class Shard:
         if has_vectors:
             self.vectors = mapped("vectors")
             self.tokens, self.token_starts = mapped("tokens"), mapped("tokens-starts")
+        with (folder / "lexicon.txt").open("rb") as file:
+            self.lexicon = mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ)
         with (folder / "links.json").open("rb") as file:
             self._links = mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ)
 
