@@ -21,6 +21,7 @@ from vaultsync.session import Session
 
 # Pulls the weights towards zero, so that no signal leans on a few questions.
 _SHRINKAGE = 0.002
+_WANTED = 200
 # Fitted freely, these turn negative to offset their kin in dialogue, which most questions are
 # about. In other notes, that would put a long paragraph before the line that says just the thing.
 _SET = {"words": 0.6, "meaning": 0.0}
@@ -41,7 +42,7 @@ def examples(one: QuestionSet) -> Iterator[Example]:
         allowed = view.visible & ~view.scaffolding
         for question in one.questions:
             if not question.held_out:
-                it = gather(catalog, parse_query(question.text, call.now.date()), allowed, 0)
+                it = gather(catalog, parse_query(question.text, call.now.date()), allowed, _WANTED)
                 places = [(view.note(row).path, view["line"][row]) for row in it.rows]
                 # Which of a fact's versions goes first is not up to the weights.
                 right = question.evidence | question.outdated

@@ -27,11 +27,15 @@ def nearness(days: np.ndarray, period: Period | None, days_after: int = 0) -> np
         return near
     if period.any_year:
         years = range(period.start.year - _YEARS_BACK, period.start.year + 2)
-        starts = [date(it, period.start.month, 1).toordinal() + period.start.day - 1 for it in years]
+        starts = [
+            date(it, period.start.month, 1).toordinal() + period.start.day - 1 for it in years
+        ]
         # Every day before the first of them, or after the last, falls on an end that stays 0.
         calendar = np.zeros(starts[-1] - starts[0] + 2 * 366, np.float32)
         for start in starts:
-            calendar[start - starts[0] + 1 :][: (period.end - period.start).days + days_after + 1] = 0.8
+            calendar[start - starts[0] + 1 :][
+                : (period.end - period.start).days + days_after + 1
+            ] = 0.8
         near = calendar.take(days - starts[0] + 1, mode="clip")
     near[within(days, period, days_after)] = 1
     return near
