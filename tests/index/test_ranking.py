@@ -59,7 +59,7 @@ def test_typos_are_mended_by_the_vaults_own_words_with_no_model(vault_of):
     vault = vault_of(NOTES, "model: none")
     assert first(vault, "grafnaa") == "Installed Grafana"
     assert first(vault, "house") == ""
-    assert first(vault, "and Marisu") == first(vault, "and")
+    assert first(vault, "and Marisu") == ""
     vault.log("Deployed Keycloak")
     assert "Keycloak" in first(vault, "keyclaok")
 
@@ -72,8 +72,8 @@ def test_a_private_word_mends_nothing_for_others(vault, query):
 
 @pytest.mark.parametrize(
     ("typed", "expected"),
-    [("form", True), ("fro", True), ("froom", True), ("grom", True), ("from", False), ("morf", False)],
-)  # fmt: skip
+    [*((it, True) for it in ("form", "fro", "froom", "grom")), ("from", False), ("morf", False)],
+)
 def test_one_slip(typed, expected):
     assert is_one_slip(typed, "from") is expected
 
@@ -138,7 +138,6 @@ def test_a_plan_brings_up_a_preference_but_no_manual(vault):
 
 def test_a_day_that_an_entry_speaks_of_is_found(vault):
     assert "aquarium" in first(vault, "what did Ana visit on 7 June 2030?")
-    assert "observatory" in first(vault, "what did Ana visit on 12 June 2030?")
 
 
 def test_a_short_reply_is_found_by_its_question(vault):

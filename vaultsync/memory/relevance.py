@@ -23,7 +23,7 @@ _WANTS_TO_KNOW = re.compile(
     r"|\b(?:can|should|will) (?:i|we)\b|\b(?:w(?:as|er|ie|o|ann|arum|elche)\w*)\b.*\?|[？吗哪什]",
     re.I,
 )
-_TELLING, _OF_A_PLAN = 0.45, 0.25
+_TELLING, _OF_A_PLAN = 0.4, 0.15
 _ASKS = re.compile(r"^\W*(?:what|who|where|when|which|did|was|were|remind|recap)\b", re.I)
 _OWN = re.compile(
     r"\b(?:my|our|did (?:i|we)|(?:have|am|was|do) i|(?:are|were|have) we|mein\w*|unser\w*)\b|我的",

@@ -32,6 +32,7 @@ CONVERSATION_WORDS = frozenset(
     moment geht gehen mach mache machen macht gemacht weiß weißt wissen sag sage sagen gesagt denke
     glaube zeig gib brauche finde los passiert sache ding bisschen""")
 )
+_EVERYDAY = FUNCTION_WORDS | CONVERSATION_WORDS
 _STEMMER = GermanStemmer()
 _UMLAUT = re.compile("[äöüß]")
 _PARTICIPLE = re.compile(r"^(?:ab|an|auf|aus|ein|mit|um|vor|zu)?ge(?=\w{3,}(?:t|en)$)")
@@ -43,10 +44,12 @@ def is_german(spelled: list[str]) -> bool:
     """`war` and `die` are English too, so frequencies decide. They load only on a suspicion."""
     lower = [word.casefold() for word in spelled]
     folded = set(map(fold, lower)) - english.FUNCTION_WORDS - english.CONVERSATION_WORDS
-    if not (folded & FUNCTION_WORDS or folded & CONVERSATION_WORDS):
-        if not _UMLAUT.search(" ".join(spelled).lower()):
-            return False
-    return sum(per_billion(word, "de") - per_billion(word, "en") for word in lower) > 0
+    if not (folded & _EVERYDAY or _UMLAUT.search(" ".join(spelled).lower())):
+        return False
+    leanings = {word: per_billion(word, "de") - per_billion(word, "en") for word in lower}
+    others = [leaning for word, leaning in leanings.items() if fold(word) not in _EVERYDAY]
+    # One such word proves nothing: "die casting".
+    return sum(leanings.values()) > 0 and (len(leanings) - len(others) > 1 or sum(others) >= 0)
 
 
 @lru_cache(maxsize=20_000)

@@ -1,11 +1,11 @@
 """What one slip of the fingers does to a word."""
 
-from os.path import commonprefix
-
 
 def is_one_slip(typed: str, meant: str) -> bool:
     """A letter left out, added or mistaken, or two letters swapped."""
-    same = len(commonprefix([typed, meant]))
+    if abs(len(typed) - len(meant)) > 1:
+        return False
+    same = next((at for at, it in enumerate(typed) if it != meant[at : at + 1]), len(typed))
     typed, meant = typed[same:], meant[same:]
     is_swap = typed[:2] == meant[:2][::-1] and typed[2:] == meant[2:]
     return typed != meant and (

@@ -72,7 +72,6 @@ def gather(catalog: Catalog, query: Query, allowed: np.ndarray, wanted: int) -> 
     signals = {
         "words": keywords.entries[rows],
         "words_in_note": keywords.notes[view["note"][rows]],
-        "near_words": own,
         "near_words_of_best": own / max(0.1, own.max(initial=0)),
         "near_words_with_previous": shares @ soft[:, :, BEFORE : OWN + 1].max(axis=2),
         "near_words_leading_up": shares @ soft[:, :, : OWN + 1].max(axis=2),

@@ -26,9 +26,9 @@ def other_spellings(view: View, query: Query, term: Term) -> list[list[str]]:
     elif not is_absent or is_english(word):
         return []
     is_name = not query.is_german and word.capitalize() in query.text[1:]
-    if is_absent and len(word) >= (_SHORTEST_NAME if is_name else _SHORTEST_TYPO):
-        if meant := _meant(view, word):
-            return [meant]
+    is_long = len(word) >= (_SHORTEST_NAME if is_name else _SHORTEST_TYPO)
+    if is_absent and is_long and (meant := _meant(view, word)):
+        return [meant]
     return _parts(view, word) if query.is_german else []
 
 
