@@ -90,7 +90,7 @@ def measure(root: Path, sentences: list[str]) -> float:
     return worst
 
 
-def main(notes: int = 5000, tasks: int = 500) -> int:
+def main(notes: int = 5000, tasks: int = 5000) -> int:
     with tempfile.TemporaryDirectory() as scratch:
         os.environ["XDG_CONFIG_HOME"] = scratch
         sentences = make_vault(root := Path(scratch) / "vault", notes, tasks)
