@@ -4,11 +4,11 @@ The log has 100 messages a day. Five times the messages should cost about five t
 """
 
 import json
+import os
 import random
 import subprocess
 import sys
 import tempfile
-import time
 from pathlib import Path
 
 from vaultsync import Vault
@@ -29,14 +29,19 @@ def write_log(file: Path, size: int) -> None:
             print(json.dumps({"role": role, "content": words, "time": 1.6e9 + n * 864}), file=log)
 
 
+def cpu_seconds() -> float:
+    """Of this process and of git."""
+    return sum(os.times()[:4])
+
+
 def seconds(size: int) -> float:
     with tempfile.TemporaryDirectory() as folder, Vault.init(Path(folder, "vault")) as vault:
         write_log(log := Path(folder, "chat.jsonl"), size)
         times = []
         for new in (size, 0):
-            start = time.perf_counter()
+            start = cpu_seconds()
             assert vault.import_from(log).added == new
-            times.append(time.perf_counter() - start)
+            times.append(cpu_seconds() - start)
         count = ["git", "-C", str(vault.root), "rev-list", "--count", "--grep=^import:", "HEAD"]
         commits = int(subprocess.check_output(count))
     print(f"{size:,} messages: {times[0]:.1f} s, {commits} commits; again: {times[1]:.1f} s")
