@@ -2,7 +2,8 @@
 // message arrives, the owner when it builds the turn's tools, and the ids before the prompt.
 
 const KEPT = { sessions: 500, chats: 5000, heard: 50, messages: 200 };
-const BACKGROUND = { platform: "openclaw", id: "background", group: null };
+const HEARTBEAT = { platform: "openclaw", id: "heartbeat" };
+const BACKGROUND = { platform: "openclaw", id: "background" };
 
 // OpenClaw loads the plugin once for the channels and once for the agent, in one process.
 const known = (globalThis[Symbol.for("vaultsync.openclaw")] ??= {
@@ -24,6 +25,7 @@ export function sessionOf(ctx) {
 }
 
 export const isIncognito = (ctx) => /:incognito-[^:]+$/i.test(ctx.sessionKey ?? "");
+export const isGroupSession = (ctx) => /:(group|channel):/.test(ctx.sessionKey ?? "");
 export const isDelegated = (ctx) => /^(agent:[^:]+:)?(subagent|cron):/i.test(ctx.sessionKey ?? "");
 
 /** A message has arrived. `isGroup` of other hooks is false for a group that has no title. */
@@ -64,8 +66,14 @@ export function begin(config, event, ctx) {
   const sender = `${ctx.channel ?? ""}:${ctx.senderId ?? ""}`;
   const isListed = ctx.senderId && config?.commands?.ownerAllowFrom?.includes(sender);
   const told = caller?.sender === sender ? caller.owner : undefined;
-  const owner = isSpoken ? (told ?? (isListed ? true : null)) : null;
-  const chat = isSpoken ? chatOf(ctx, owner) : BACKGROUND;
+  const isHeartbeat = ctx.trigger === "heartbeat" && /^agent:[^:]+:main\b/.test(ctx.sessionKey);
+  // Anyone may have started a job or a sub-agent. With `false`, no setting makes it the owner's.
+  const unspoken = {
+    chat: isHeartbeat ? HEARTBEAT : BACKGROUND,
+    owner: isHeartbeat ? null : false,
+  };
+  const owner = isSpoken ? (told ?? (isListed ? true : null)) : unspoken.owner;
+  const chat = isSpoken ? chatOf(ctx, owner) : unspoken.chat;
   const name = session.heard.findLast((it) => it.sender === sender)?.name;
   const place = {
     // One session of OpenClaw can serve many chats, and each has an audience of its own.
@@ -81,14 +89,16 @@ export function begin(config, event, ctx) {
 
 function chatOf(ctx, owner) {
   const id = ctx.chatId ?? ctx.channelId ?? ctx.sessionKey;
-  const key = ctx.sessionKey?.replace(/^agent:[^:]+/, "") ?? "";
   const seen = [id, ctx.channelId].map((it) => known.chats.get(`${ctx.channel}:${it}`));
   const { name = null, group = null } = seen.find(Boolean) ?? {};
   const platform = ctx.channel ?? "openclaw";
-  if (group || /:(group|channel):/.test(key)) return { platform, id, name, group: true };
-  // The terminal and the web chat have no chats of their own, only sessions.
-  if (owner && (ctx.channel ?? "webchat") === "webchat") return { platform: "cli", group: false };
-  return { platform, id, group: group === false || key.includes(":direct:") ? false : null };
+  if (group || isGroupSession(ctx)) return { platform, id, name, group: true };
+  const isDirect = ctx.sessionKey?.includes(":direct:");
+  if (platform === ctx.channel && platform !== "webchat") {
+    return { platform, id, group: group === false || isDirect ? false : null };
+  }
+  // From the terminal or the web chat, the owner can also write into a session of someone else's.
+  return owner && !isDirect ? { platform: "cli", group: false } : { platform, id, group: null };
 }
 
 /** Takes this sender's waiting messages that `text` holds. */
@@ -110,7 +120,7 @@ export function ownWords(run) {
 export function placeOfCall(ctx) {
   const { run } = sessionOf(ctx);
   if (run?.sender === callerIn(ctx)) return run.place;
-  return { session: `${ctx.sessionKey}|tools`, chat: BACKGROUND, sender: { owner: null } };
+  return { session: `${ctx.sessionKey}|tools`, chat: BACKGROUND, sender: { owner: false } };
 }
 
 /** Compaction is seldom given the messages, and never the chat of each, so they are kept here. */

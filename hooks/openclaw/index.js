@@ -50,7 +50,8 @@ function register(api) {
   on("before_prompt_build", async (event, ctx, session) => {
     const run = talk.begin(api.config, event, ctx);
     // The harnesses that name the message, such as Codex, may leave MEMORY.md to a tool.
-    const withMemory = !run.place.chat.group && event.currentUserMessage === undefined;
+    const isGroup = run.place.chat.group || talk.isGroupSession(ctx);
+    const withMemory = !isGroup && event.currentUserMessage === undefined;
     const { text } = await send(session, {
       event: "prompt",
       ...run.place,
@@ -111,8 +112,9 @@ function register(api) {
       async execute(_id, given) {
         const place = talk.placeOfCall(ctx);
         const answer = await send(session, { event: "tool", ...place, name, arguments: given });
-        const details = answer.error ? { status: "error", error: answer.error } : answer.result;
-        return { content: [{ type: "text", text: JSON.stringify(details) }], details };
+        const text = answer.error ?? JSON.stringify(answer.result);
+        const details = { status: answer.error ? "error" : "ok" };
+        return { content: [{ type: "text", text }], details };
       },
     }));
   };

@@ -123,6 +123,7 @@ class OpenClaw:
                     "compaction": {"mode": "default", "keepRecentTokens": 1},
                 }
             },
+            "tools": {"profile": "coding"},
             "commands": {"ownerAllowFrom": [f"telegram:{OWNER}"]},
             "session": {"dmScope": "per-channel-peer"},
             "channels": {

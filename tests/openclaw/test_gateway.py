@@ -6,7 +6,7 @@ import time
 
 import pytest
 
-from tests.openclaw.host import GROUP, GUEST, READY, OpenClaw
+from tests.openclaw.host import GROUP, GUEST, OWNER, READY, OpenClaw
 from vaultsync import Vault
 
 WORKSPACE = {
@@ -17,6 +17,7 @@ WORKSPACE = {
     "Personal/Bank.md": "- 2031-03-01: The mortgage with Halden Bank runs until 2044\n",
     "Guides/Compost.md": "- 2031-03-01: The compost heap is turned with the long fork\n",
 }
+DEVICE = f'conversations: {{chats: {{"telegram:{OWNER}": {{room: hub}}}}}}'
 
 
 @pytest.fixture(scope="module")
@@ -29,6 +30,8 @@ def claw(tmp_path_factory, save):
     try:
         with pytest.MonkeyPatch.context() as patch, Vault.init(claw.workspace) as claw.vault:
             patch.setenv("HOME", str(claw.home))
+            patch.setenv("XDG_CONFIG_HOME", str(claw.home / "config"))
+            save(claw.home, {"config/vaultsync/config.yaml": DEVICE})
             claw.vault.index()
             claw.vault.install_openclaw()
             claw.start()
@@ -103,7 +106,13 @@ def test_only_the_owner_is_learned_from(claw):
     assert "Dr. Lin" in claw.run_turn("Who is my optician?")
 
 
-def test_a_marker_in_the_group_is_caught_up_on_by_the_owner(claw):
+def test_i_did_it_closes_a_task(claw):
+    task = claw.vault.tasks.add("Pay the water bill")
+    claw.say("I paid the water bill")
+    assert soon(lambda: claw.vault.tasks.show(task.id).state == "done")
+
+
+def test_a_marker_in_the_group_is_caught_up_on_in_the_hub(claw):
     claw.say("Any news?", "[blocked] The nursery wants a deposit first", chat=GROUP)
     claw.say("Right", chat=GROUP)
     assert "wants a deposit" in text(claw.say("Good morning"))

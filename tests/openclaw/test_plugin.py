@@ -90,6 +90,15 @@ def test_what_no_person_said_gets_shared_memory_and_teaches_nothing(play, vault,
     assert vault.facts.list() == []
 
 
+def test_a_setting_can_make_heartbeats_private_but_no_sub_agent(play, save, tmp_path, monkeypatch):
+    chats = ", ".join(f'"openclaw:{it}": {{audience: owner}}' for it in ("heartbeat", "background"))
+    save(tmp_path, {"vaultsync/config.yaml": f"conversations: {{chats: {{{chats}}}}}"})
+    monkeypatch.setenv("XDG_CONFIG_HOME", str(tmp_path))
+    keys = [MAIN, "agent:main:telegram:group:-3", "agent:main:subagent:1"]
+    told = play(*(turn(ASKING, trigger="heartbeat", key=key)[2] for key in keys))
+    assert ["2044" in it["prependContext"] for it in told] == [True, False, False]
+
+
 def test_what_openclaw_wraps_around_a_message_is_not_the_owners_word(play, vault):
     said = "My optician is Dr. Lin"
     play(
@@ -99,6 +108,17 @@ def test_what_openclaw_wraps_around_a_message_is_not_the_owners_word(play, vault
         ["before_compaction", {}, {"sessionKey": MAIN}],
     )
     assert ["Lin" in it.text for it in vault.facts.list()] == [True] and play.warnings == []
+
+
+@pytest.mark.parametrize(
+    ("key", "is_private"),
+    [(MAIN, True), ("agent:main:telegram:direct:2", False), ("agent:main:slack:channel:c1", False)],
+)
+def test_the_web_chat_gets_private_memory_only_in_the_owners_sessions(play, key, is_private):
+    caller = {"sessionKey": key, "messageChannel": "webchat", "senderIsOwner": True}
+    ctx = {"sessionKey": key, "channel": "webchat", "trigger": "user"}
+    told = play(["tools", {}, caller], ["before_prompt_build", {"prompt": ASKING}, ctx])[1]
+    assert ("2044" in told["prependContext"]) == is_private
 
 
 def test_the_owners_list_counts_where_no_tools_are_built(play):
@@ -123,5 +143,5 @@ def test_a_broken_command_never_stops_a_turn(play, command):
     play.config["plugins"]["entries"]["vaultsync"]["config"]["command"] = command
     call = ["call", {"name": "vaultsync_search", "args": {"query": "x"}}]
     *hooks, called = play(*turn("x" * 200_000), ["agent_end", None, {"sessionKey": MAIN}], call)
-    assert hooks == [None] * 5 and "install openclaw" in called["details"]["error"]
+    assert hooks == [None] * 5 and "install openclaw" in called["content"][0]["text"]
     assert len(play.warnings) == 3
