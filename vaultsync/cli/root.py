@@ -11,12 +11,15 @@ import click
 from vaultsync.cli.output import printable
 from vaultsync.errors import VaultError, os_errors_explained
 
-_COMMANDS = """
-    init demo import log remember journal hot fact observe search recall context ask entity graph history
-    task node worker draft decision
-    room recover check sync conflict agent mcp bot app run install hook key
-    index compact status completion
-""".split()
+_SECTIONS = {
+    "Start": "init demo import status completion".split(),
+    "Write": "log remember journal hot fact observe".split(),
+    "Read": "search recall context ask entity graph history".split(),
+    "Work": "task node worker draft decision room".split(),
+    "Connect": "install agent app mcp bot hook".split(),
+    "Keep": "sync conflict check recover run key index compact".split(),
+}
+_COMMANDS = [name for names in _SECTIONS.values() for name in names]
 
 
 def is_command(word: str) -> bool:
@@ -35,6 +38,14 @@ class _Commands(click.Group):
         name = cmd_name + "_" * iskeyword(cmd_name)
         command: click.Command = getattr(import_module(f"vaultsync.cli.{name}"), name)
         return command
+
+    def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
+        width = max(map(len, _COMMANDS))
+        for title, names in _SECTIONS.items():
+            found = ((name, it) for name in names if (it := self.get_command(ctx, name)))
+            rows = [(name.ljust(width), it.get_short_help_str(200)) for name, it in found]
+            with formatter.section(title):
+                formatter.write_dl(rows)
 
     def invoke(self, ctx: click.Context) -> object:
         try:
