@@ -123,7 +123,7 @@ def _of_conflicts(call: Call, view: View) -> list[Problem]:
             text = readable_text(call.session.repo.root, path) or ""
             places.update((path, line) for line in conflict_lines(path, text))
     message = "Two devices changed this differently, and both versions were kept."
-    remedy = "Keep what is right, and take the #conflict tag off."
+    remedy = "Settle it in the app or with `vaultsync conflict`, or take the #conflict tag off."
     return [Problem("conflict", message, remedy, *place, "warning") for place in sorted(places)]
 
 
