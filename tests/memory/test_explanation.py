@@ -64,3 +64,10 @@ def test_a_fact_does_not_count_as_recalled_by_it(vault_of):
     assert vault.facts.list() == before
     vault.recall("Atlas deploys trunk")
     assert vault.facts.list() != before
+
+
+def test_it_tells_a_habit_from_an_answer_and_a_slight_remark_from_a_poor_match(vault_of):
+    vault = vault_of({"MEMORY.md": "- I always book an aisle seat on flights\n"}, "model: none")
+    [habit] = vault.explain("I'm going to book flights to Lisbon for the conference").recalled
+    assert "habit" in habit.why
+    assert "says too little" in vault.explain("you can book it").near[0].why

@@ -66,10 +66,10 @@ def explain(
     ranked = rank(catalog, query, allowed, _LOOKED_AT)[: _LOOKED_AT + limits.memories]
     candidates = [(hit_at(view, it.row, it.score), it) for it in ranked]
     names = [entity.name for entity in catalog.roster.named_in(query.text)]
-    recalled = [
-        _recalled(hit, next((it for at, it in candidates if _holds(at, hit)), None), query, limits)
-        for hit in found.memories
-    ]
+    recalled = []
+    for hit in found.memories:
+        place = next((it for whole, it in candidates if _holds(whole, hit)), None)
+        recalled.append(_recalled(hit, place, query, limits, bool(names)))
     words = [term.word or term.key for term in query.terms if term.is_informative]
     others = {
         (hit.path, hit.line): _missed(hit, it, query, limits, len(recalled))
@@ -98,7 +98,9 @@ def _words(query: Query, ranked: Ranked, hit: Hit) -> list[WordMatch]:
     return found
 
 
-def _recalled(hit: Hit, ranked: Ranked | None, query: Query, limits: RecallLimits) -> Weighed:
+def _recalled(
+    hit: Hit, ranked: Ranked | None, query: Query, limits: RecallLimits, has_names: bool
+) -> Weighed:
     if ranked is None:
         return Weighed(hit, "It is the latest line about its subject.", None, [])
     if ranked.in_period and asks_about_days(query):
@@ -106,6 +108,8 @@ def _recalled(hit: Hit, ranked: Ranked | None, query: Query, limits: RecallLimit
     covered = coverage(query, ranked.matches)
     if covered >= limits.threshold:
         why = "It covers enough of the message."
+    elif query.tells_a_plan and not has_names:
+        why = "It is a habit of yours that touches on the plan in the message."
     else:
         why = "It covers less than the threshold, but is about what the message names."
     return Weighed(hit, why, covered, _words(query, ranked, hit))
@@ -113,7 +117,9 @@ def _recalled(hit: Hit, ranked: Ranked | None, query: Query, limits: RecallLimit
 
 def _missed(hit: Hit, ranked: Ranked, query: Query, limits: RecallLimits, told: int) -> Weighed:
     covered = coverage(query, ranked.matches)
-    if covered < limits.threshold:
+    if coverage(query, np.ones_like(ranked.matches)) < limits.threshold:
+        why = "The message says too little for any entry to cover enough of it."
+    elif covered < limits.threshold:
         why = "It covers too little of the message."
     elif told >= limits.memories:
         why = f"It covers enough, but only the best {limits.memories} are told."
