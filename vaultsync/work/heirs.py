@@ -25,9 +25,10 @@ def unmarked_under(node: Node, cards: Cards, settings: Settings) -> list[str]:
         and set(it.parents) <= hidden | private
     }:
         hidden |= more
-    work = [
-        *read_with_cards(cards, settings, owner),
-        *(it for kind in (RUN, DRAFT, DECISION) for it in read_items(kind, cards, settings, owner)),
-    ]
-    notes = [card.path for it, card in work if it.node in hidden and card.is_for(shared)]
+    items = (
+        it for kind in (RUN, DRAFT, DECISION) for it in read_items(kind, cards, settings, owner)
+    )
+    work = [(task.node, card) for task, card in read_with_cards(cards, settings, owner)]
+    work += [(item.node, card) for item, card in items]
+    notes = [card.path for above, card in work if above in hidden and card.is_for(shared)]
     return [*sorted(hidden - private - {node.path}), *notes]
