@@ -9,6 +9,7 @@ from vaultsync.index.view import View
 
 # The mean of a handful of rows is mostly chance, so it is drawn towards zero.
 _FEW = 10
+_TRUSTED, _DOUBT = 8, 3.0
 
 
 def understood(view: View, query: Query) -> list[int]:
@@ -61,6 +62,20 @@ def vector_signals(
         "answers_the_meaning": follows_a_question * cosines[:, BEFORE],
         "says_something_new": view.dialogue[rows][places[:, OWN]] * (0.5 - repeats),
     }
+
+
+def like_the_best(view: View, rows: np.ndarray, scores: np.ndarray) -> np.ndarray:
+    """How like the best other rows each is. They tell what "hobbies" means in this vault."""
+    if view.model is None or len(rows) <= _TRUSTED:
+        return np.zeros(len(rows))
+    vectors = view.vectors(rows)
+    vectors -= vectors.mean(axis=0)
+    lengths = np.sqrt(np.einsum("ij,ij->i", vectors, vectors)) + 1e-9
+    best = np.argsort(-scores, kind="stable")[:_TRUSTED]
+    cosines = vectors @ vectors[best].T / lengths[:, None] / lengths[best]
+    trust = np.exp((scores[best] - scores.max()) / _DOUBT) * (rows[:, None] != rows[best])
+    likeness: np.ndarray = (cosines * trust).sum(axis=1) / trust.sum(axis=1)
+    return likeness
 
 
 def _cosines(vectors: np.ndarray, other: np.ndarray) -> np.ndarray:

@@ -10,7 +10,7 @@ from vaultsync.index.language.words import find_run, words
 from vaultsync.index.query import Query
 from vaultsync.index.ranking.changes import newer_first
 from vaultsync.index.ranking.keywords import RESPELLED
-from vaultsync.index.ranking.meaning import understood
+from vaultsync.index.ranking.meaning import like_the_best, understood
 from vaultsync.index.ranking.signals import Candidates, gather
 from vaultsync.index.ranking.weights import WEIGHTS
 from vaultsync.index.storage.pieces import Kind
@@ -22,11 +22,12 @@ _TITLE = 100.0
 _EVERY_WORD = 4.0
 _IN_ORDER = 2.0
 _ONLY_DAYS = 4.0
-_NEWER = 0.3
+_NEWER, _NEWER_TALK = 0.3, 0.05
 _HABIT, _HABITS_AMONG = 1.0, 30
 _SCAFFOLDING = -3.0
 # A long turn of talk takes the room of several short ones, so it must be likelier than they are.
 _WORDY, _A_TURN = 0.8, 20
+_FEEDBACK = 2.0
 _KEYWORD_QUERY_WORDS = 6
 _HALF_LIFE_DAYS = 120
 _ALIKE = 0.4
@@ -58,9 +59,12 @@ def rank(catalog: Catalog, query: Query, allowed: np.ndarray, wanted: int) -> li
     rows = found.rows
     scores = np.sum([WEIGHTS[name] * values for name, values in found.signals.items()], axis=0)
     scores += _SCAFFOLDING * view.scaffolding[rows]
-    scores -= _WORDY * view.dialogue[rows] * np.log(np.maximum(1, view["length"][rows] / _A_TURN))
+    talk = view.dialogue[rows]
+    scores[talk] += _FEEDBACK * like_the_best(view, rows[talk], scores[talk])
+    scores -= _WORDY * talk * np.log(np.maximum(1, view["length"][rows] / _A_TURN))
     days = view["day"][rows]
-    scores += _NEWER * 0.5 ** ((days.max(initial=0) - days) / _HALF_LIFE_DAYS) * (days > 0)
+    freshness = 0.5 ** ((days.max(initial=0) - days) / _HALF_LIFE_DAYS) * (days > 0)
+    scores += np.where(talk, _NEWER_TALK, _NEWER) * freshness
     if query.tells_a_plan:
         best = np.argsort(-scores, kind="stable")[:_HABITS_AMONG]
         scores[best] += [_HABIT * is_habit(view, row) for row in rows[best]]

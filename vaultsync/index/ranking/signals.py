@@ -70,7 +70,7 @@ def gather(catalog: Catalog, query: Query, allowed: np.ndarray, wanted: int) -> 
     follows_a_question = view["asks"][window.rows[:, BEFORE]] & window.is_talk[:, BEFORE]
     in_its_note = np.isin(view["note"][rows], subjects.notes) & (view["kind"][rows] > Kind.HEADING)
     signals = {
-        "words": keywords.entries[rows],
+        "words": keywords.entries[rows] * ~view.dialogue[rows],
         "words_in_note": keywords.notes[view["note"][rows]],
         "near_words_of_best": own / max(0.1, own.max(initial=0)),
         "near_words_with_previous": shares @ soft[:, :, BEFORE : OWN + 1].max(axis=2),
