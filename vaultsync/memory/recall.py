@@ -18,7 +18,13 @@ from vaultsync.index.storage.pieces import Kind
 from vaultsync.index.view import View
 from vaultsync.memory.hot.pointers import pointed_at
 from vaultsync.memory.profile import Profile, profile_of
-from vaultsync.memory.relevance import asks_about_days, coverage, covers_more_than, touches_on
+from vaultsync.memory.relevance import (
+    asks_about_days,
+    coverage,
+    covers_more_than,
+    least_information,
+    touches_on,
+)
 from vaultsync.memory.repeats import best_once
 from vaultsync.memory.wording import is_bookkeeping, plain_words
 from vaultsync.notes.facts import split_fact
@@ -120,9 +126,10 @@ def _relevant(
     allowed = view.visible & ~view.scaffolding & (view["kind"] != Kind.HEADING)
     seen = {""}
     names = {word for said in catalog.roster.named_in(query.text).values() for word in said}
-    best = None
+    best, least = None, least_information(query)
     for it in best_once(catalog, query, allowed, _CONSIDERED + limits.memories):
-        answers = (by_date and it.in_period) or coverage(query, it.matches) >= limits.threshold
+        covered = coverage(query, it.matches, least)
+        answers = (by_date and it.in_period) or covered >= limits.threshold
         is_outclassed = best is not None and it.score < best - _OUTCLASSED
         is_wanted = answers or (not is_outclassed and _is_about(catalog, it.row, named))
         if query.tells_a_plan and not (is_wanted or named):

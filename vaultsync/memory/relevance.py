@@ -37,11 +37,11 @@ def coverage(query: Query, matches: np.ndarray, least: float | None = None) -> f
     weights = np.array([term.rarity * term.is_informative for term in query.terms])
     if not weights.any():
         return 0.0
-    least = _least_information(query) if least is None else least
+    least = least_information(query) if least is None else least
     return float(weights @ (matches * (matches >= _SYNONYM)) / max(least, weights.sum()))
 
 
-def _least_information(query: Query) -> float:
+def least_information(query: Query) -> float:
     """How much a message must say before a memory can cover all of it."""
     if _WANTS_TO_KNOW.search(query.text):
         # "Where is my car?" says little, but it is plainly about the speaker's own life.

@@ -17,7 +17,7 @@ def best_once(catalog: Catalog, query: Query, allowed: np.ndarray, count: int) -
     the days asked about, so that the others crowd nothing out."""
     view, settled, allowed = catalog.view, set[str](), allowed.copy()
     for _ in range(_ROUNDS):
-        best = rank(catalog, query, allowed, 0)[:count]
+        best = rank(catalog, query, allowed, count)[:count]
         items = {item for it in best if (item := item_in(view.text(it.row)))} - settled
         settled |= items
         if not (earlier := [row for item in items for row in _earlier(view, item, query)]):

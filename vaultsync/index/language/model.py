@@ -46,7 +46,8 @@ class Model:
         mapping = self.static.token_mapping
         rows = self.static.embedding[tokens if mapping is None else mapping[tokens]]
         vectors = np.asarray(rows, np.float32)
-        unit: np.ndarray = vectors / (np.linalg.norm(vectors, axis=1, keepdims=True) + 1e-9)
+        lengths = np.sqrt(np.einsum("ij,ij->i", vectors, vectors))
+        unit: np.ndarray = vectors * (1 / (lengths[:, None] + 1e-9))
         return unit
 
 

@@ -15,6 +15,8 @@ _SATURATION = 0.9
 _LENGTH_EFFECT = 0.4
 # Of a pasted page, only the rarest words are worth the search through the lexicon.
 _MOST_RESPELLED = 8
+# A word like `the` in more rows than this costs most of the time and changes next to nothing.
+_EVERYWHERE = 1000
 
 
 @dataclass(frozen=True)
@@ -47,6 +49,7 @@ def match_keywords(view: View, query: Query) -> Keywords:
     notes = np.zeros(view.note_count, np.float32)
     note_lengths = view.note_lengths / max(1.0, view.note_lengths.sum() / len(view.notes))
     weights, held, counted, meant = [], [], [], {}
+    has_subject = any(term.rarity for term in query.terms)
     for at, term in enumerate(query.terms):
         rows, counts = view.postings(term.key)
         if at < _MOST_RESPELLED and (parts := other_spellings(view, query, term)):
@@ -54,14 +57,18 @@ def match_keywords(view: View, query: Query) -> Keywords:
                 meant[term.word] = " ".join(forms[0] for forms in parts)
             rows, counts = _respelled(view, parts, rows, counts)
         weight = _importance(term) * _idf(len(rows), view.size)
-        lengths = view["length"].take(rows) / np.float32(view.mean_length)
-        np.add.at(entries, rows, weight * _saturated(counts, lengths))
-        in_note = np.bincount(view["note"].take(rows), counts, view.note_count)
-        note_weight = _importance(term) * _idf(int((in_note > 0).sum()), len(view.notes))
-        notes += note_weight * _saturated(in_note, note_lengths)
         weights.append(weight)
         held.append(rows)
         counted.append(counts)
+        if has_subject and not term.rarity and len(rows) > _EVERYWHERE:
+            continue
+        rows = rows.astype(np.intp)
+        lengths = view["length"].take(rows).astype(np.float32) / np.float32(view.mean_length)
+        entries[rows] += weight * _saturated(counts, lengths)
+        in_note = np.bincount(view["note"].take(rows), counts, view.note_count)
+        having = np.flatnonzero(in_note)
+        note_weight = _importance(term) * _idf(len(having), len(view.notes))
+        notes[having] += note_weight * _saturated(in_note[having], note_lengths[having])
     scores = _scaled(entries), _scaled(notes)
     return Keywords(np.array(weights, np.float32), held, counted, *scores, meant)
 

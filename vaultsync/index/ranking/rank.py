@@ -31,6 +31,7 @@ _FEEDBACK = 2.0
 _KEYWORD_QUERY_WORDS = 6
 _HALF_LIFE_DAYS = 120
 _ALIKE = 0.4
+_KEPT = 80
 
 
 @dataclass(frozen=True)
@@ -73,10 +74,11 @@ def rank(catalog: Catalog, query: Query, allowed: np.ndarray, wanted: int) -> li
     # "What happened 2 days ago?" asks for that day, not for entries that say "2" or "days".
     if len(query.words) > 1 and not any(term.is_informative for term in query.terms):
         scores += _ONLY_DAYS * found.signals["date"]
-    ranked = [
-        Ranked(int(rows[at]), round(float(scores[at]), 4), found.matches[:, at], in_period[at])
-        for at in np.flatnonzero(_is_related(view, query, found))
-    ]
+    kept = np.flatnonzero(_is_related(view, query, found))
+    if len(kept) > (most := max(wanted, _KEPT)):
+        kept = kept[scores[kept].round(4) >= np.sort(scores[kept].round(4))[-most]]
+    columns = rows[kept].tolist(), scores[kept].round(4).tolist(), found.matches.T[kept]
+    ranked = map(Ranked, *columns, in_period[kept].tolist())
     # Ties must not depend on which shard a note happens to be in.
     return first + sorted(ranked, key=lambda it: (-it.score, view.note(it.row).path, it.row))
 
