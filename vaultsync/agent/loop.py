@@ -1,5 +1,6 @@
 """The agent itself: which chore runs when."""
 
+import ctypes
 import logging
 import threading
 from contextlib import ExitStack
@@ -24,14 +25,22 @@ _JOB_CHECK_SECONDS = 20.0
 _OUTBOX_SECONDS = 3.0
 _COMPACT_CHECK_SECONDS = 60.0
 _STOP_PATIENCE_SECONDS = 20.0
+_M_ARENA_MAX = -8
 _log = logging.getLogger("vaultsync")
 
 
 def run_agent(vault: Vault, settings: AgentSettings, stop: threading.Event) -> None:
     """Returns once `stop` is set and the last edits are committed."""
     repo = Repository(vault.root)
+    _share_one_heap()
     with sole_agent(repo) as presence:
         _Agent(vault, settings, presence, stop).run(repo)
+
+
+def _share_one_heap() -> None:
+    """glibc gives threads heaps of their own, and each keeps the most that it ever held."""
+    if mallopt := getattr(ctypes.CDLL(None), "mallopt", None):
+        mallopt(_M_ARENA_MAX, 1)
 
 
 def _files(paths: list[str]) -> str:

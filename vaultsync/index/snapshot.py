@@ -56,7 +56,9 @@ class Snapshot:
         self.speakers = list(speakers)
         people = overlay.introduced if overlay else []
         self.introduced = [(self._starts[-2] + row, name) for row, name in people]
-        self.columns = {name: np.concatenate(values) for name, values in parts.items()}
+        # NumPy would convert a column of another type each time that it is used as an index.
+        types = dict.fromkeys(("note", "heading", "speaker"), np.intp)
+        self.columns = {it: np.concatenate(parts[it], dtype=types.get(it)) for it in parts}
         # Not a method: a cycle would keep every old snapshot until the collector came by.
         self.postings = lru_cache(_CACHED_TERMS)(partial(_postings, self._starts, self._shards))
 
@@ -77,7 +79,10 @@ class Snapshot:
         return self._shards[at].text(row - self._starts[at])
 
     def similarities(self, vector: np.ndarray) -> np.ndarray:
-        return np.concatenate([shard.vectors @ vector for shard in self._shards])
+        cosines = np.empty(self._starts[-1], np.float32)
+        for start, shard in zip(self._starts, self._shards, strict=False):
+            np.matmul(shard.vectors, vector, out=cosines[start : start + len(shard.vectors)])
+        return cosines
 
     def vectors(self, rows: np.ndarray) -> np.ndarray:
         """Those of ascending rows."""

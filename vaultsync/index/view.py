@@ -79,14 +79,21 @@ class View:
 
     def holding(self, terms: list[str]) -> np.ndarray:
         """The rows that hold every one of the terms."""
-        rows = self.postings(terms[0])[0]
-        for term in set(terms[1:]):
-            rows = np.intersect1d(rows, self.postings(term)[0], assume_unique=True)
+        lists = sorted((self._snapshot.postings("words", term)[0] for term in set(terms)), key=len)
+        rows: np.ndarray = lists[0][self.visible.take(lists[0])]
+        for having in lists[1:]:
+            if len(rows):
+                rows = rows[having.take(np.searchsorted(having, rows), mode="clip") == rows]
         return rows
 
     def similarities(self, vector: np.ndarray) -> np.ndarray:
-        cosines: np.ndarray = self._snapshot.similarities(vector) * self.visible
+        cosines = self._snapshot.similarities(vector)
+        cosines[self._unseen] = 0
         return cosines
+
+    @cached_property
+    def _unseen(self) -> np.ndarray:
+        return np.flatnonzero(~self.visible)
 
     def vectors(self, rows: np.ndarray) -> np.ndarray:
         return self._snapshot.vectors(rows)
@@ -144,7 +151,7 @@ class View:
     @cached_property
     def first_rows(self) -> np.ndarray:
         """Each note's title row. The note's other rows follow it."""
-        return np.searchsorted(self["note"], np.arange(self.note_count, dtype=np.int32))
+        return np.searchsorted(self["note"], np.arange(self.note_count))
 
     def rows_in(self, path: str) -> np.ndarray:
         number = self.numbers[path]

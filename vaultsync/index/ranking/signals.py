@@ -15,6 +15,7 @@ from vaultsync.index.storage.pieces import Kind
 from vaultsync.index.view import View
 
 _CANDIDATES = 120
+_SAMPLED = 16
 _WIDE_REACH = 6
 _UNRELATED = 0.2
 _IN_HEADING = 0.8
@@ -110,8 +111,12 @@ def _subjects(catalog: Catalog, query: Query) -> _Subjects:
 
 
 def _best(scores: np.ndarray, allowed: np.ndarray, count: int) -> np.ndarray:
-    rows = np.flatnonzero(allowed & (scores > 0))
-    return rows if len(rows) <= count else rows[np.argpartition(-scores[rows], count)[:count]]
+    sample = scores[::_SAMPLED][allowed[::_SAMPLED]]
+    # The best of all are no worse than the best of a sample, so few rows are left to choose from.
+    floor = np.partition(sample, -count)[-count] if len(sample) > count else 0
+    rows = np.flatnonzero(allowed & (scores >= floor if floor > 0 else scores > 0))
+    # Stable, so that ties do not depend on the sample, and through it on hidden rows.
+    return rows[np.argsort(-scores[rows], kind="stable")[:count]]
 
 
 def _held_by_headings(view: View, keywords: Keywords, rows: np.ndarray) -> np.ndarray:

@@ -25,6 +25,7 @@ class Shelf:
         self._read_from: object = None
         self._book: Book | None = None
         self._overlay: Overlay | None = None
+        self._decoded: dict[str, tuple[bytes | None, str]] = {}
         self.unreadable: list[Problem] = []
 
     def book(self, today: datetime.date) -> Book:
@@ -52,11 +53,18 @@ class Shelf:
         texts, self.unreadable = dict.fromkeys(layout.fact_files, ""), []
         for path in texts:
             try:
-                texts[path] = text_of(path, read_bytes(self._repo.root, path))
+                texts[path] = self._text(path)
             except VaultError as error:
                 self.unreadable.append(Problem("facts", "Facts are left out.", str(error), path))
         is_blind = any(problem.path == layout.retired for problem in self.unreadable)
         return dict.fromkeys(texts, "") if is_blind else texts
+
+    def _text(self, path: str) -> str:
+        """Every call reads the file, and decoding it is most of that cost."""
+        data = read_bytes(self._repo.root, path)
+        if path not in self._decoded or self._decoded[path][0] != data:
+            self._decoded[path] = data, text_of(path, data)
+        return self._decoded[path][1]
 
     def _days_typed(self, path: str) -> dict[int, datetime.date]:
         with suppress(VaultError):
