@@ -94,7 +94,7 @@ def main(arguments: list[str]) -> int:
     if command == "demo":
         return run("vaultsync", "demo", *rest)
     if command == "test":
-        return run("pytest", "-n", "auto", *rest)
+        return run("pytest", "-n", "auto", "--dist", "loadfile", *rest)
     return lint(rest or list(LINTERS))
 
 
