@@ -1,27 +1,35 @@
 """Makes the default model: one static vector per token of all-MiniLM-L6-v2, with no torch."""
 
+from collections.abc import Callable
+from functools import partial
+from importlib.util import find_spec
 from pathlib import Path
 
 import numpy as np
-import onnxruntime
 from huggingface_hub import hf_hub_download
 from model2vec import StaticModel
+from safetensors.numpy import load_file
 from tokenizers import Tokenizer
 
+from vaultsync.index.language import bert
 from vaultsync.progress import Progress
 
 _SOURCE = "Xenova/all-MiniLM-L6-v2"
 _REVISION = "751bff37182d3f1213fa05d7196b954e230abad9"
+_ORIGINAL = "sentence-transformers/all-MiniLM-L6-v2"
+_ORIGINAL_REVISION = "1110a243fdf4706b3f48f1d95db1a4f5529b4d41"
 _DIMENSIONS = 256
 _BATCH = 512
 _LABEL = "Preparing the embedding model (once)"
+
+_Network = Callable[[np.ndarray], np.ndarray]
 
 
 def distil(folder: Path, progress: Progress) -> None:
     tokenizer = Tokenizer.from_file(hf_hub_download(_SOURCE, "tokenizer.json", revision=_REVISION))
     tokenizer.no_padding()
     tokenizer.no_truncation()
-    network = hf_hub_download(_SOURCE, "onnx/model_quantized.onnx", revision=_REVISION)
+    network = quantized() if find_spec("onnxruntime") else original()
     vectors = _embed_each_token(network, tokenizer, progress)
     vectors -= vectors.mean(axis=0)
     _, axes = np.linalg.eigh(vectors.T @ vectors)
@@ -35,8 +43,26 @@ def distil(folder: Path, progress: Progress) -> None:
     model.save_pretrained(folder)
 
 
-def _embed_each_token(network: str, tokenizer: Tokenizer, progress: Progress) -> np.ndarray:
-    session = onnxruntime.InferenceSession(network, providers=["CPUExecutionProvider"])
+def quantized() -> _Network:
+    import onnxruntime
+
+    file = hf_hub_download(_SOURCE, "onnx/model_quantized.onnx", revision=_REVISION)
+    session = onnxruntime.InferenceSession(file, providers=["CPUExecutionProvider"])
+
+    def encoded(ids: np.ndarray) -> np.ndarray:
+        feed = {"input_ids": ids, "attention_mask": ids * 0 + 1, "token_type_ids": ids * 0}
+        return np.asarray(session.run(None, feed)[0].mean(axis=1))
+
+    return encoded
+
+
+def original() -> _Network:
+    """The same network before it was quantized: four times the download."""
+    file = hf_hub_download(_ORIGINAL, "model.safetensors", revision=_ORIGINAL_REVISION)
+    return partial(bert.encoded, load_file(file))
+
+
+def _embed_each_token(network: _Network, tokenizer: Tokenizer, progress: Progress) -> np.ndarray:
     size = tokenizer.get_vocab_size()
     first, last = tokenizer.token_to_id("[CLS]"), tokenizer.token_to_id("[SEP]")
     batches = []
@@ -44,8 +70,7 @@ def _embed_each_token(network: str, tokenizer: Tokenizer, progress: Progress) ->
         progress(_LABEL, start, size)
         tokens = range(start, min(size, start + _BATCH))
         ids = np.array([[first, token, last] for token in tokens], dtype=np.int64)
-        feed = {"input_ids": ids, "attention_mask": ids * 0 + 1, "token_type_ids": ids * 0}
-        batches.append(session.run(None, feed)[0].mean(axis=1))
+        batches.append(network(ids))
     progress(_LABEL, size, size)
     return np.concatenate(batches).astype(np.float64)
 
