@@ -142,3 +142,14 @@ def test_a_day_that_an_entry_speaks_of_is_found(vault):
 
 def test_a_short_reply_is_found_by_its_question(vault):
     assert first(vault, "which instrument does Ana play?").endswith("the oboe")
+
+
+def test_a_filter_may_leave_no_candidate(vault_of):
+    vault = vault_of({"Empty/🙂.md": "", "Shed.md": "- Oiled the hinge\n"})
+    for word in ("hinge", "banana", "election", "guitar", "river"):
+        assert vault.search(word, folder="Empty") == []
+
+
+@pytest.mark.parametrize("unit", ["was ", "冰箱的", "Dachrinnen und ", "lawnmwoer\ud800 "])
+def test_a_long_message_in_any_language_is_answered(vault, unit):
+    assert len(vault.recall(unit * 1000).memories) <= 3

@@ -20,7 +20,7 @@ _BETWEEN_US = frozenset("i me my we us let you your yourself it that this".split
 _WANTS_TO_KNOW = re.compile(
     r"\b(?:wh(?:at|o|ere|en|ich|y)|how|remind|remember|recall|about|find|look up|check)\b"
     r"|(?:^|[,.!] )\W*(?:did|do|does|is|are|was|were|has|have|had|am|any)\b(?! (?:you|it|that)\b)"
-    r"|\b(?:can|should|will) (?:i|we)\b|\b(?:w(?:as|er|ie|o|ann|arum|elche)\w*)\b.*\?|[？吗哪什]",
+    r"|\b(?:can|should|will) (?:i|we)\b|[？吗哪什]",
     re.I,
 )
 _TELLING, _OF_A_PLAN = 0.4, 0.15
@@ -43,7 +43,7 @@ def coverage(query: Query, matches: np.ndarray, least: float | None = None) -> f
 
 def least_information(query: Query) -> float:
     """How much a message must say before a memory can cover all of it."""
-    if _WANTS_TO_KNOW.search(query.text):
+    if _WANTS_TO_KNOW.search(query.text) or (query.is_german and "?" in query.text):
         # "Where is my car?" says little, but it is plainly about the speaker's own life.
         return 0.0 if _OWN.search(query.text) else _ONE_WORD
     is_talk = any(it.word in _BETWEEN_US or (it.is_filler and it.word) for it in query.terms)

@@ -57,7 +57,8 @@ def rank(catalog: Catalog, query: Query, allowed: np.ndarray, wanted: int) -> li
     if not query.terms or not allowed.any():
         return first
     found = gather(catalog, query, allowed, wanted)
-    rows = found.rows
+    if not len(rows := found.rows):
+        return first
     scores = np.sum([WEIGHTS[name] * values for name, values in found.signals.items()], axis=0)
     scores += _SCAFFOLDING * view.scaffolding[rows]
     talk = view.dialogue[rows]

@@ -59,7 +59,8 @@ def gather(catalog: Catalog, query: Query, allowed: np.ndarray, wanted: int) -> 
     # The arrays below are terms by candidates by places in the window.
     window = windows(view, rows)
     distinct, places = np.unique(window.rows, return_inverse=True)
-    held = np.maximum(keywords.held_by(distinct), word_likeness(view, query, distinct))
+    spelled = keywords.held_by(distinct)
+    held = np.maximum(spelled, word_likeness(view, query, distinct))
     near = held[:, places] * window.is_talk
     headed = _held_by_headings(view, keywords, rows)
     soft = np.clip((near - _UNRELATED) / (1 - _UNRELATED), 0, 1)
@@ -78,6 +79,7 @@ def gather(catalog: Catalog, query: Query, allowed: np.ndarray, wanted: int) -> 
         "near_words_leading_up": shares @ soft[:, :, : OWN + 1].max(axis=2),
         "near_words_around": shares @ around,
         "words_far_around": shares @ np.maximum(around, wide),
+        "other_words_for_it": shares @ (soft[:, :, OWN] * (1 - spelled[:, places[:, OWN]])),
         "answers_a_match": follows_a_question * (shares @ soft[:, :, BEFORE]),
         "entity": subjects.about[rows],
         "plan_and_its_note": in_its_note & query.tells_a_plan,
