@@ -189,3 +189,10 @@ def test_health_tells_of_sync_feeds_and_broken_settings(
     save(vault.root, {"vaultsync.yaml": "format: [\n"})
     assert "Not valid YAML" in app.page("/health")
     assert "Not valid YAML" in app.page("/", 400)
+
+
+def test_a_tasks_owner_is_no_missing_note(vault_of):
+    vault = vault_of({"People/Maya.md": "Hi", "Car.md": "---\nowner: Noor\n---\n"}, "model: none")
+    paths = [vault.tasks.add(f"Ask {it}", owner=it).path for it in ("me", "assistant", "Maya")]
+    near = [[it.name for it in vault.overview.around(at).neighbours] for at in (*paths, "Car.md")]
+    assert near == [[], [], ["Maya"], ["Noor"]]

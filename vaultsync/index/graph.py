@@ -12,6 +12,7 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
+from vaultsync.audience import is_under
 from vaultsync.index.relations import inverse
 from vaultsync.index.roster import Named, Roster, entity_of
 from vaultsync.index.storage.pieces import Reference
@@ -152,7 +153,11 @@ class Graph:
                 subject = self._node(reference.subject, path)
             else:
                 subject = self._sections.get(row) or self.of_note(path)
-            yield row, reference, subject, self._node(link, path)
+            end = self._node(link, path)
+            # A task's `owner: me` names a role, and no note is missing for it.
+            is_role = reference.plain and reference.relation == "owner" and end.type == "missing"
+            if not (is_role and is_under(path, view.layout.tasks)):
+                yield row, reference, subject, end
 
     def _step(self, other: Named, relation: str, row: int, is_own: bool) -> Relation:
         if not is_own:
