@@ -81,3 +81,11 @@ def test_importing_and_asking_for_help_load_nothing_heavy():
     )
     done = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True)
     assert (done.returncode, done.stderr) == (0, "")
+
+
+def test_the_past_is_told_in_the_vaults_time_zone(vault_of, monkeypatch):
+    monkeypatch.setenv("VAULTSYNC_NOW", "2026-03-02T23:30:00+00:00")
+    vault = vault_of({}, "timezone: Asia/Tokyo\n")
+    path = vault.log("Fed the carp").path
+    found = vault.history("carp")[0], vault.note_at(path, "today"), vault.notes.versions(path)[0]
+    assert {f"{it.when:%d %H:%M}" for it in found} == {"03 08:30"}

@@ -5,34 +5,28 @@ from __future__ import annotations
 import datetime
 import os
 import threading
-from collections.abc import Callable, Collection, Sequence
+from collections.abc import Collection, Sequence
 from contextlib import AbstractContextManager
 from pathlib import Path
 from typing import TYPE_CHECKING, Self
 
-from vaultsync.audience import Audience
-from vaultsync.facade import turns
-from vaultsync.facade.hot import HotMemory, write_with_room
+from vaultsync.facade import filing, turns
+from vaultsync.facade.hot import HotMemory
 from vaultsync.index.catalog import Catalog
 from vaultsync.index.export import Network, export
 from vaultsync.index.filters import Filters
 from vaultsync.index.query import parse_query
 from vaultsync.index.search import Hit, search
-from vaultsync.memory import entities, entity_notes, past
+from vaultsync.memory import entities, entity_notes
 from vaultsync.memory.entities import Entity, Listed, find_entity
-from vaultsync.memory.facts.keys import load_keys
-from vaultsync.memory.facts.sealing import opener
-from vaultsync.memory.people_index import listing_edit
 from vaultsync.memory.recall import Recall
-from vaultsync.memory.remember import Written, file_sentence, single_day
+from vaultsync.memory.remember import Written
 from vaultsync.notes.frontmatter import as_list
 from vaultsync.notes.periods import parse_period
 from vaultsync.progress import Progress, unwatched
 from vaultsync.schema import SettingsError
 from vaultsync.session import Session, counted
-from vaultsync.store import history, receipts
-from vaultsync.store.files import readable_text
-from vaultsync.store.history import Revision, Version
+from vaultsync.store import receipts
 from vaultsync.store.setup import initialise
 
 if TYPE_CHECKING:
@@ -63,6 +57,7 @@ if TYPE_CHECKING:
     from vaultsync.memory.context import Context
     from vaultsync.memory.explanation import Explanation
     from vaultsync.rules import Finding
+    from vaultsync.store.history import Revision, Version
     from vaultsync.sync.cycle import Synced
     from vaultsync.sync.edits import Committed
 
@@ -237,13 +232,7 @@ class Vault:
         With no kind, the wording decides, and what is unclear goes to the Inbox.
         """
         with self._session.call(audience) as call:
-            day = call.now.date() if date is None else single_day(date, call.now.date())
-            filing = file_sentence(text, kind, day, call.settings)
-            subject = f"log: {day}" if filing.kind == "event" else f"remember: {filing.kind}"
-            saved, _ = write_with_room(call, {filing.path: filing.add_to}, subject)
-            line = saved.lines.get(filing.path)
-            where = filing.line_in(readable_text(self.root, filing.path) or "") or line or 1
-            return Written(filing.path, where, filing.kind, bool(line), saved.held, saved.warnings)
+            return filing.remember(call, text, kind, date)
 
     def search(
         self,
@@ -373,34 +362,19 @@ class Vault:
     ) -> Written:
         """Writes an entity's note (a person's, by default), or adds to the one that it has."""
         names = as_list(aliases) if isinstance(aliases, str) else aliases
-        return self._edit_entity(
-            lambda it: entity_notes.add_entity(it, name, type, names, about), "add", audience
-        )
+        with self._session.call(audience) as call:
+            return filing.edit_entity(
+                call, lambda it: entity_notes.add_entity(it, name, type, names, about), "add"
+            )
 
     def link_entities(
         self, subject: str, relation: str, other: str, *, audience: str = "owner"
     ) -> Written:
         """`link_entities("Ines", "parent", "Maya")` says that Ines's parent is Maya."""
-        return self._edit_entity(
-            lambda it: entity_notes.relate(it, subject, relation, other), "link", audience
-        )
-
-    def _edit_entity(
-        self, plan: Callable[[Catalog], entity_notes.NoteEdit], verb: str, audience: str
-    ) -> Written:
         with self._session.call(audience) as call:
-            edit = call.read(plan)
-            edits = {edit.path: edit.apply}
-            listing = call.settings.layout.people_index
-            if edit.entity.type == "person" and call.audience.sees(listing):
-                public, whole = (
-                    call.index.catalog(Audience.named(name, call.settings))
-                    for name in ("shared", "owner")
-                )
-                edits[listing] = listing_edit(public, whole, edit.entity)
-            saved = call.write(edits, f"entity: {verb} {edit.entity.type}")
-            line = saved.lines.get(edit.path)
-            return Written(edit.path, line or 1, edit.entity.type, bool(line), saved.held)
+            return filing.edit_entity(
+                call, lambda it: entity_notes.relate(it, subject, relation, other), "link"
+            )
 
     def graph(
         self,
@@ -442,30 +416,17 @@ class Vault:
         audience: str = "owner",
     ) -> list[Revision]:
         """When entries were added, changed or removed, and by whom. The newest come first."""
+        from vaultsync.facade import past
+
         with self._session.call(audience) as call:
-            repo, asked = self._session.repo, parse_query(query, call.now.date())
-            start, end = past.bounds(asked, since, until, call.now)
-            return history.changes(
-                repo,
-                call.audience_of_the_past,
-                matches=past.entry_test(asked),
-                note=None
-                if note is None
-                else past.note_named(repo, call.audience_of_the_past, note),
-                since=start,
-                until=end,
-                limit=counted(limit),
-                opened=opener(load_keys()),
-            )
+            return past.changes(call, query, note, since, until, limit)
 
     def note_at(self, note: str, when: When, audience: str = "owner") -> Version:
         """A note as it stood at the end of a day, or in a commit."""
+        from vaultsync.facade import past
+
         with self._session.call(audience) as call:
-            repo = self._session.repo
-            path = past.note_named(repo, call.audience_of_the_past, note)
-            return history.note_at(
-                repo, call.audience_of_the_past, path, past.version_named(when, call.now)
-            )
+            return past.note_at(call, note, when)
 
     def restore(
         self,
@@ -479,22 +440,10 @@ class Vault:
 
         Raises StaleError if the note is no longer at the `version` that `notes.read` gave.
         """
-        from vaultsync.notebook.stale import require_version
+        from vaultsync.facade import past
 
         with self._session.call(audience) as call:
-            repo = self._session.repo
-            path = past.note_named(repo, call.audience_of_the_past, note)
-            restored = history.restore(
-                repo,
-                call.settings,
-                path,
-                None if when is None else past.version_named(when, call.now),
-                actor=self._session.actor,
-                audience=call.audience_of_the_past,
-                guard=lambda path, text: require_version(call, version, path, text),
-            )
-            self._session.touched([path, restored.path])
-            return restored
+            return past.restore(call, note, when, version)
 
     def import_from(
         self,
@@ -584,7 +533,12 @@ class Vault:
             return schedule.due(call, upkeep)
 
     def install_systemd(
-        self, *, bot: bool = False, app: bool = False, uninstall: bool = False, dry_run: bool = False
+        self,
+        *,
+        bot: bool = False,
+        app: bool = False,
+        uninstall: bool = False,
+        dry_run: bool = False,
     ) -> Installation:
         """Writes and starts this user's units for the agent and the jobs, or removes them."""
         from vaultsync.install.systemd import install

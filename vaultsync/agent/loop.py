@@ -158,7 +158,7 @@ class _Agent:
                 break
             try:
                 if changed := len(self._vault.run(job, if_due=True).changes):
-                    _log.info("Ran %s: %d changes", job, changed)
+                    _log.info("Ran %s: %d change%s", job, changed, "s" * (changed > 1))
             # The job has left its failure for `status` itself.
             except VaultError as error:
                 _log.warning("The job %s failed: %s", job, error)

@@ -66,7 +66,8 @@ def _found(
                 action = _action(touch)
                 if audience.is_owner or action != "changed" or old.split() != new.split():
                     subject = mask(commit.subject) if audience.is_owner else ""
-                    by = commit.id, commit.when, commit.author, commit.actor
+                    when = commit.when.astimezone(call.settings.timezone)
+                    by = commit.id, when, commit.author, commit.actor
                     yield NoteVersion(*by, subject, action, touch.path, diff(old, new))
 
 
