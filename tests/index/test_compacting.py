@@ -103,6 +103,14 @@ def test_with_nobody_to_compact_shards_still_do_not_pile_up(scattered, save):
     assert len(scattered.search('"crate 4"', 99)) == 40
 
 
+def test_changes_to_long_notes_are_folded_together_too(vault_of, save):
+    vault = vault_of({})
+    for barn in range(12):
+        save(vault.root, {f"Barn {barn}.md": "".join(f"- Crate {n}\n" for n in range(60))})
+        vault.refresh()
+        assert len(shards(vault)) <= 5
+
+
 def test_a_shard_is_an_ordinary_whoosh_index(vault_of):
     vault = vault_of({"Barn.md": "- Hay\n- Straw\n- Hay on hay\n"})
     vault.refresh()

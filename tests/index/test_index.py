@@ -136,6 +136,13 @@ def test_hundreds_of_changes_are_each_read_once(vault_of, save):
     assert totals == [] and len(list(cache_of(vault).glob("files-*"))) == 1
 
 
+def test_every_row_of_a_long_build_keeps_its_own_text_and_meaning(vault_of):
+    lines = [f"- Crate {n}\n" for n in range(2500)]
+    lines[2100] = "- The puppy chewed a slipper\n"
+    hit = vault_of({"Long.md": "".join(lines)}).search("dog")[0]
+    assert (hit.line, hit.text) == (2101, "The puppy chewed a slipper")
+
+
 def test_an_edit_that_keeps_size_and_time_is_seen(vault_of, save):
     root = vault_of(NOTES).root
     assert found_anew(root, "ladder") == ["Shed.md"]

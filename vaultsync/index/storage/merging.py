@@ -7,6 +7,7 @@ from vaultsync.index.storage.manifest import Manifest
 # Small shards are folded into a new one, as long as that keeps a reader waiting only briefly.
 _QUICK_ROWS = 1500
 _ROWS_OF_A_NOTE = 20
+_SEVERAL = 3
 # A shard is left alone while it holds this many times the rows of all smaller ones together.
 _STEP = 4
 _LEAST_LIVE = 0.8
@@ -19,7 +20,16 @@ def with_an_update(manifest: Manifest, changed: int) -> set[str]:
     live = _live_rows(manifest)
     if len(live) > _OVERDUE_SHARDS or _dead(manifest, live) > max(live.total(), _OVERDUE_DEAD_ROWS):
         return worth_merging(manifest)
-    merged, total = set(), _ROWS_OF_A_NOTE * changed
+    # Long notes leave shards that no short update is worth folding in, until there are several.
+    several = _absorbed(live, min(live.values(), default=0))
+    if changed and len(several) >= _SEVERAL:
+        return several
+    return _absorbed(live, _ROWS_OF_A_NOTE * changed)
+
+
+def _absorbed(live: Counter[str], total: int) -> set[str]:
+    """The smallest shards, for as long as each is not much larger than what is written anyway."""
+    merged = set()
     for name, rows in reversed(live.most_common()):
         if rows > 2 * total or total + rows > _QUICK_ROWS:
             break

@@ -2,14 +2,14 @@
 
 import json
 import mmap
+from array import array
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import fields
 from functools import cached_property, lru_cache
-from itertools import chain
 from operator import attrgetter
 from pathlib import Path
-from typing import Any
+from typing import Any, BinaryIO
 
 import numpy as np
 
@@ -30,7 +30,7 @@ ROW = np.dtype(
     + [(name, np.bool_) for name in ("says_i", "says_name", "says_number")]
 )
 _RECORD = attrgetter(*(field.name for field in fields(NoteRecord)))
-_ENCODED_AT_ONCE = 4096
+_BATCH = 1024
 _CACHED_TERMS = 4096
 
 
@@ -45,50 +45,82 @@ def write_shard(
 ) -> int:
     """Says how many rows it has."""
     folder.mkdir(parents=True)
-    postings = TextWriter(folder)
-    records, texts, meanings = [], [], []
+    postings, records = TextWriter(folder), []
     links: list[tuple[int, Reference]] = []
-    rows: list[tuple[int, ...]] = []
+    distinct: dict[Reference, Reference] = {}
     speakers: dict[str, int] = {}
-    for number, (record, pieces) in enumerate(notes):
-        records.append(_RECORD(record))
-        first = len(rows)
-        for piece in pieces:
-            found = terms(piece.wording)
-            titles = record.title_keys() if len(rows) == first else []
-            postings.add({"words": found, "tags": tag_terms(piece.tags), "titles": titles})
-            links += [(len(rows), reference) for reference in piece.references]
-            speaker = speakers.setdefault(piece.speaker, len(speakers)) if piece.speaker else -1
-            said = piece.wording.removeprefix(f"{piece.speaker}:")
-            rows.append(row_of(piece, said, (number, first + piece.heading, speaker), len(found)))
-            texts.append(piece.text.encode())
-            meanings.append(said)
-    postings.finish()
-    np.save(folder / "rows.npy", np.array(rows, ROW))
-    _save_ragged(folder, "texts", np.frombuffer(b"".join(texts), np.uint8), map(len, texts))
-    if model:
-        _save_meanings(folder, meanings, model)
-    (folder / "lexicon.txt").write_bytes(lexicon_of([*meanings, *speakers]))
+    with (folder / "vectors.npy").open("wb") as vectors:
+        rows = _Rows(model, vectors)
+        for number, (record, pieces) in enumerate(notes):
+            records.append(_RECORD(record))
+            first = rows.count
+            for piece in pieces:
+                found = terms(piece.wording)
+                titles = record.title_keys() if rows.count == first else []
+                postings.add({"words": found, "tags": tag_terms(piece.tags), "titles": titles})
+                links += [(rows.count, distinct.setdefault(it, it)) for it in piece.references]
+                speaker = speakers.setdefault(piece.speaker, len(speakers)) if piece.speaker else -1
+                said = piece.wording.removeprefix(f"{piece.speaker}:")
+                row = row_of(piece, said, (number, first + piece.heading, speaker), len(found))
+                rows.add(row, piece.text, said)
+        rows.save(folder)
+    (folder / "lexicon.txt").write_bytes(lexicon_of([*rows.spellings, *speakers]))
     (folder / "notes.json").write_text(json.dumps({"notes": records, "speakers": list(speakers)}))
     (folder / "links.json").write_text(References.of(links).to_json())
-    return len(rows)
+    count = rows.count
+    del rows
+    postings.finish()
+    return count
 
 
-def _save_meanings(folder: Path, meanings: list[str], model: Model) -> None:
-    """A batch at a time, so that a build never holds all the vectors."""
-    tokens = [np.zeros(0, np.int32)]
-    lengths: list[int] = []
-    with (folder / "vectors.npy").open("wb") as file:
-        shape = (len(meanings), model.encode([]).shape[1])
+class _Rows:
+    """Packs rows a batch at a time, and writes their vectors at once. Python would not give back
+    the memory of an object for each row, and the agent lives on after a build."""
+
+    def __init__(self, model: Model | None, vectors: BinaryIO) -> None:
+        self.count = 0
+        self.spellings: set[str] = set()
+        self._model, self._vectors = model, vectors
+        self._waiting: list[tuple[int, ...]] = []
+        self._said: list[str] = []
+        self._rows, self._texts, self._tokens = bytearray(), bytearray(), array("i")
+        self._text_starts, self._token_starts = array("q", [0]), array("q", [0])
+        self._write_header()
+
+    def add(self, row: tuple[int, ...], text: str, said: str) -> None:
+        self.count += 1
+        self._waiting.append(row)
+        self._said.append(said)
+        self._texts += text.encode()
+        self._text_starts.append(len(self._texts))
+        if len(self._waiting) == _BATCH:
+            self._pack()
+
+    def save(self, folder: Path) -> None:
+        self._pack()
+        self._write_header()
+        np.save(folder / "rows.npy", np.frombuffer(self._rows, ROW))
+        np.save(folder / "texts.npy", np.frombuffer(self._texts, np.uint8))
+        np.save(folder / "texts-starts.npy", self._text_starts)
+        np.save(folder / "tokens.npy", np.asarray(self._tokens, np.int32))
+        np.save(folder / "tokens-starts.npy", self._token_starts)
+
+    def _pack(self) -> None:
+        self._rows += np.array(self._waiting, ROW).tobytes()
+        self.spellings.update(" ".join(self._said).split())
+        if self._model:
+            self._vectors.write(self._model.encode(self._said).tobytes())
+            for tokens in self._model.tokenize(self._said):
+                self._tokens.extend(tokens)
+                self._token_starts.append(len(self._tokens))
+        self._waiting, self._said = [], []
+
+    def _write_header(self) -> None:
+        """NumPy pads it, so that its length does not change with the number of rows."""
+        shape = (self.count, self._model.encode([]).shape[1] if self._model else 0)
         header = {"descr": np.dtype(np.float32).str, "fortran_order": False, "shape": shape}
-        np.lib.format.write_array_header_1_0(file, header)
-        for start in range(0, len(meanings), _ENCODED_AT_ONCE):
-            batch = meanings[start : start + _ENCODED_AT_ONCE]
-            file.write(model.encode(batch).tobytes())
-            found = model.tokenize(batch)
-            tokens.append(np.fromiter(chain(*found), np.int32))
-            lengths += map(len, found)
-    _save_ragged(folder, "tokens", np.concatenate(tokens), lengths)
+        self._vectors.seek(0)
+        np.lib.format.write_array_header_1_0(self._vectors, header)
 
 
 def columns_of(rows: np.ndarray) -> dict[str, np.ndarray]:
@@ -112,11 +144,6 @@ def row_of(piece: Piece, said: str, numbers: tuple[int, int, int], length: int) 
         bool(piece.speaker and TELLS_NAME.search(said)),
         bool(piece.speaker and TELLS_NUMBER.search(said)),
     )
-
-
-def _save_ragged(folder: Path, name: str, values: np.ndarray, lengths: Iterable[int]) -> None:
-    np.save(folder / f"{name}.npy", values)
-    np.save(folder / f"{name}-starts.npy", np.cumsum([0, *lengths]))
 
 
 class DamagedIndexError(Exception):
