@@ -3,6 +3,7 @@
 python benchmarks/recall.py [SETS]
 
 Runs the model-labelled sets in data/recall/, and the sets in the folder SETS if one is given.
+"Left out" scores each of those with weights fitted on the others.
 docs/recall-benchmark.md says what each figure means.
 """
 
@@ -63,7 +64,9 @@ def _stems(text: str) -> list[str]:
     """Each Han character is a word: without that, BM25 would find nothing in Chinese."""
     spaced = re.sub("([\u3400-\u9fff])", r" \1 ", text)
     pattern = r"\w\w+|[\u3400-\u9fff]"
-    (found,) = bm25s.tokenize(spaced, token_pattern=pattern, return_ids=False, show_progress=False)
+    (found,) = bm25s.tokenize(
+        spaced, token_pattern=pattern, stopwords="en_plus", return_ids=False, show_progress=False
+    )
     return [_STEMMER.stem(word) for word in found]
 
 

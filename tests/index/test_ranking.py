@@ -18,7 +18,8 @@ NOTES = {
     "- Painted the horse\n",
     "Journal/Worries.md": "- Asked about chemotherapy\n- Der Scheidungsanwalt hat angerufen\n",
     "Haus.md": "- Die Dachrinne wurde gereinigt\n- Der Zaun für den Garten ist bestellt\n"
-    "- Zwei Stühle abgeholt\n- Der Preis ist gestiegen\n- Danke, das war ein schöner Tag\n",
+    "- Zwei Stühle abgeholt\n- Der Preis ist gestiegen\n- Gerichtstermin verlegt\n"
+    "- Danke, das war ein schöner Tag\n",
     "家.md": "- 冰箱的保修期到明年八月\n- 谢谢你，今天很好\n",
     "Daily/2029-05-01.md": "- My optician is Dr. Amin\n- The locker number is 12\n"
     "- The lease is 900 a month\n",
@@ -83,6 +84,7 @@ def test_one_slip(typed, expected):
     [
         ("Wann war die Reinigung der Rinne?", "Die Dachrinne wurde gereinigt"),
         ("Was ist mit dem Gartenzaun?", "Der Zaun für den Garten ist bestellt"),
+        ("Wann muss ich zum Gericht?", "Gerichtstermin verlegt"),
         ("Wo ist mein Stuhl?", "Zwei Stühle abgeholt"),
         ("Wo sind die Stuehle?", "Zwei Stühle abgeholt"),
         ("冰箱的保修期到什么时候？", "冰箱的保修期到明年八月"),

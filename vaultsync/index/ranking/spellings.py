@@ -45,7 +45,9 @@ def _forms(view: View, word: str) -> list[str]:
         near = view.words_with(f"\n{root}")
         return _in_sight(view, {other for other in near if german.root(other) == root})
     near = view.words_with(root)
-    return _in_sight(view, {other for other in near if _has_root(other, root)})
+    # `Gericht` looks like a participle, but keeps its `ge` in `Gerichtstermin`.
+    whole = {other for other in near if word.startswith("ge") and other.startswith(word)}
+    return _in_sight(view, whole | {other for other in near if _has_root(other, root)})
 
 
 def _has_root(word: str, root: str) -> bool:
