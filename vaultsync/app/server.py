@@ -3,7 +3,6 @@
 import socket
 import threading
 from contextlib import suppress
-from errno import EADDRINUSE
 
 import uvicorn
 from starlette.applications import Starlette
@@ -16,7 +15,6 @@ from starlette.types import ASGIApp
 from vaultsync.app import signing_in
 from vaultsync.app.guard import Guard
 from vaultsync.app.pages import for_you, graph, health, memory, notes, search, tasks
-from vaultsync.app.site import Site
 from vaultsync.app.templating import STATIC
 from vaultsync.app.visit import Served, Visit
 from vaultsync.errors import VaultError
@@ -47,22 +45,6 @@ def _not_a_page(request: Request, error: Exception) -> Response:
     if visit is None:
         return PlainTextResponse("There is no such file.\n", status)
     return visit.refuse(status, "There is no such page", "Check the address, or use Search.")
-
-
-def listen(site: Site) -> socket.socket:
-    try:
-        family = socket.AF_INET6 if ":" in site.host else socket.AF_INET
-        return socket.create_server((site.host, site.port), family=family)
-    except (OSError, TypeError, UnicodeError) as error:
-        if isinstance(error, OSError) and error.errno == EADDRINUSE:
-            raise VaultError(
-                f"Port {site.port} is taken. If the app runs already, `vaultsync app --link` "
-                "prints its link. Else choose another port with --port, or app.port."
-            ) from None
-        raise VaultError(
-            f"The app cannot listen on {site.host!r}, port {site.port}: {error}. "
-            "Give one of this machine's addresses with --host, and a port above 1023."
-        ) from None
 
 
 def serve(served: Served, listener: socket.socket, stop: threading.Event) -> None:

@@ -6,7 +6,9 @@ import click
 
 from vaultsync.cli import options
 from vaultsync.cli.output import say
-from vaultsync.cli.service import as_service
+from vaultsync.cli.service import as_service, listen
+
+_IF_TAKEN = "If the app runs already, `vaultsync app --link` prints its link."
 
 
 @click.command()
@@ -43,10 +45,10 @@ def app(
             return
         stop, _ = as_service()
 
-        from vaultsync.app.server import listen, serve
+        from vaultsync.app.server import serve
         from vaultsync.app.visit import Served
 
-        with listen(site) as listener:
+        with listen(site.host, site.port, _IF_TAKEN) as listener:
             site = replace(site, port=listener.getsockname()[1])
             if no_link or _writes_to_the_journal():
                 say(f"Serving {site.own_address}. `vaultsync app --link` prints the login link.")

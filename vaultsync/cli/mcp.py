@@ -60,7 +60,8 @@ def mcp(
         serve_stdio(server)
         return
 
-    from vaultsync.mcp.http import guarded_app, in_a_url, listen, required_token, serve_http
+    from vaultsync.cli.service import listen
+    from vaultsync.mcp.http import guarded_app, in_a_url, required_token, serve_http
 
     host = (host or _HOST).strip("[]")
     app = guarded_app(server, required_token(), [in_a_url(host), *allowed])

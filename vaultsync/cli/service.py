@@ -1,12 +1,15 @@
-"""What the commands that keep running share: stopping on a signal, and a log."""
+"""What the commands that keep running share: a port, stopping on a signal, and a log."""
 
 import logging
 import signal
+import socket
 import sys
 import threading
+from errno import EADDRINUSE
 
 from vaultsync.cli.output import printable
 from vaultsync.device import Device, load_device
+from vaultsync.errors import VaultError
 
 
 class _Formatter(logging.Formatter):
@@ -30,3 +33,17 @@ def as_service() -> tuple[threading.Event, Device]:
     for warning in device.warnings:
         log.warning("%s", warning)
     return stop, device
+
+
+def listen(host: str, port: int, if_taken: str = "") -> socket.socket:
+    family = socket.AF_INET6 if ":" in host else socket.AF_INET
+    try:
+        return socket.create_server((host, port), family=family)
+    except (OSError, TypeError, UnicodeError) as error:
+        if isinstance(error, OSError) and error.errno == EADDRINUSE:
+            message = f"Port {port} is taken. Give another --port. {if_taken}"
+            raise VaultError(message.strip()) from None
+        raise VaultError(
+            f"Cannot listen on {host!r}, port {port}: {error}. "
+            "Give one of this machine's addresses with --host, and a port above 1023."
+        ) from None

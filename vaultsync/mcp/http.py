@@ -65,17 +65,6 @@ def in_a_url(host: str) -> str:
     return f"[{host}]" if ":" in host else host
 
 
-def listen(host: str, port: int) -> socket.socket:
-    family = socket.AF_INET6 if ":" in host else socket.AF_INET
-    try:
-        return socket.create_server((host, port), family=family)
-    except OSError as error:
-        raise VaultError(
-            f"Cannot listen on {in_a_url(host)}:{port}: {error.strerror}. "
-            "Give another --port or --host."
-        ) from None
-
-
 def serve_http(app: ASGIApp, listener: socket.socket) -> None:
     """Until SIGTERM or Ctrl-C. No request is logged, since its address could hold a token."""
     config = uvicorn.Config(
