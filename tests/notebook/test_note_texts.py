@@ -232,7 +232,6 @@ def test_written_text_is_not_run_and_the_owners_code_stays(vault_with):
         ".git/x.md",
         ".obsidian/x.md",
         "vaultsync.yaml",
-        "Keys/k.md",
         "",
         "Link/out.md",
         "Guides/link.md",
@@ -243,7 +242,7 @@ def test_written_text_is_not_run_and_the_owners_code_stays(vault_with):
     ],
 )
 def test_paths_out_of_reach(vault_with, tmp_path, path):
-    files = {".gitignore": "Keys/\n", "Keys/k.md": "x", ".obsidian/x.md": "x", "Old/x.md": "x"}
+    files = {".obsidian/x.md": "x", "Old/x.md": "x"}
     vault = vault_with({PATH: "x", **files}, "exclude: [Old]")
     (tmp_path / "out.md").write_text("x")
     (vault.root / "Link").symlink_to(tmp_path)
@@ -254,6 +253,15 @@ def test_paths_out_of_reach(vault_with, tmp_path, path):
     refusal(vault.notes.replace, path, "y", version=None)
     assert (tmp_path / "out.md").read_text() == "x"
     assert path not in [it.path for it in vault.notes.list()]
+
+
+def test_of_what_git_ignores_only_notes_are_read_and_only_by_the_owner(vault_with):
+    vault = vault_with({".gitignore": "Keys/\n", "Keys/k.md": "x", "Keys/k.png": "x"})
+    assert vault.notes.read("Keys/k.md").text == "x"
+    assert refusal(vault.notes.read, "Keys/k.md", audience="shared")[0] is MissingError
+    assert refusal(vault.notes.attachment, "Keys/k.png")[0] is MissingError
+    refusal(vault.notes.append, "Keys/k.md", "y")
+    refusal(vault.notes.append, "Keys/new.md", "y")
 
 
 def test_a_local_only_note_is_the_owners(vault_with):

@@ -57,7 +57,11 @@ def test_a_fact_that_was_corrected(vault_with):
     vault = vault_with({})
     fact = vault.facts.add("Atlas deploys from main")
     new = vault.facts.correct(fact.id, "Atlas deploys from trunk")
-    with pytest.raises(StaleError, match=f"superseded by {new.id}"):
+    last = vault.facts.correct(new.id, "Atlas deploys from next")
+    with pytest.raises(StaleError, match=f"by {new.id}. It is now: Atlas deploys from next"):
+        vault.facts.verify(fact.id, expect=fact.text)
+    vault.facts.forget(last.id)
+    with pytest.raises(StaleError, match="fact list"):
         vault.facts.verify(fact.id, expect=fact.text)
 
 

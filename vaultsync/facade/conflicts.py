@@ -76,7 +76,7 @@ def _everywhere(call: Call) -> Iterator[Conflict]:
         and CONFLICT in (text := readable_text(root, path) or "")
         and reach.is_for(call, path, text)
     }
-    for path in reach.within_reach(call, sorted(texts)):
+    for path in reach.within_reach(call, sorted(texts), to_write=True):
         yield from (conflict for conflict, _ in conflicts_in(call, path, texts[path]))
 
 

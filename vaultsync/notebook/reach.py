@@ -40,8 +40,9 @@ def note_path(path: str) -> str:
     return checked_path(f"{path}.md")
 
 
-def within_reach(call: Call, paths: Collection[str]) -> list[str]:
-    """Going by their places. Of what git ignores, only the owner's local-only notes are."""
+def within_reach(call: Call, paths: Collection[str], *, to_write: bool = False) -> list[str]:
+    """Going by their places. Of what git ignores, the owner may read the notes, as search does,
+    but write only the local-only ones: no commit could undo a change to the others."""
     repo, settings = call.session.repo, call.settings
     placed = [
         path
@@ -51,13 +52,15 @@ def within_reach(call: Call, paths: Collection[str]) -> list[str]:
         and not is_excluded(path, settings.exclude)
         and not _is_behind_a_link(call, path)
     ]
-    if ignored := commits.left_out(repo, placed):
+
+    def is_the_owners(path: str) -> bool:
+        if not (call.audience.is_owner and is_note(path)):
+            return False
+        return not to_write or is_local_only(path, readable_text(repo.root, path) or "", settings)
+
+    if ignored := commits.left_out(repo, [path for path in placed if not is_the_owners(path)]):
         ignored -= set(repo.git.fields("ls-files", "-z"))
-
-    def is_kept_here(path: str) -> bool:
-        return is_note(path) and is_local_only(path, readable_text(repo.root, path) or "", settings)
-
-    return [p for p in placed if p not in ignored or (call.audience.is_owner and is_kept_here(p))]
+    return [path for path in placed if path not in ignored]
 
 
 def _is_behind_a_link(call: Call, path: str) -> bool:
@@ -101,7 +104,7 @@ def missing(path: str, what: str = "note") -> MissingError:
 
 def require_writable(call: Call, path: str) -> None:
     layout = call.settings.layout
-    if not within_reach(call, [path]):
+    if not within_reach(call, [path], to_write=True):
         raise refusal(call, path)
     if path_key(path) in map(path_key, layout.fact_files):
         raise VaultError(f"{path} holds facts. Add, correct or forget them as facts instead.")

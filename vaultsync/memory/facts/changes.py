@@ -11,7 +11,7 @@ from vaultsync.memory.facts.plan import Plan
 from vaultsync.memory.facts.sealing import Opened, seal
 from vaultsync.notes.facts import fact_line, guessed_category, without_marks
 from vaultsync.notes.inert import sentence
-from vaultsync.notes.secrets import find_secrets
+from vaultsync.notes.secrets import find_secrets, mask
 from vaultsync.statements.topics import PERSONAL
 
 # A date is part of the fact, unless it opens a pasted list item.
@@ -170,6 +170,16 @@ def forget(plan: Plan, record: Record, audience: Audience) -> None:
             plan.retire(other, record.id if record.has_id else "", not audience.is_owner)
 
 
+def _in_place_of(book: Book, name: str) -> Record | None:
+    """The fact that holds after any number of corrections. A hand edit can make those a loop."""
+    live = {it.id: it for it in book.records if it.fate == "live"}
+    for _ in book.retired.by_id:
+        if name in live or not (gone := book.retired.by_id.get(name)):
+            break
+        name = gone.successor
+    return live.get(name)
+
+
 def find(book: Book, name: str, audience: Audience, *also: str) -> Record:
     """By id. `also` are the fates, besides live, that will do."""
     name = name.strip()
@@ -184,6 +194,8 @@ def find(book: Book, name: str, audience: Audience, *also: str) -> Record:
         raise VaultError(f"Fact {name} cannot be decrypted here. `vaultsync status` says why.")
     if audience.is_owner and (gone := book.retired.by_id.get(name)):
         fate = f"superseded by {gone.successor}" if gone.successor else "forgotten"
-        raise StaleError(f"Fact {name} was {fate}. `vaultsync fact list` shows those that hold.")
+        now = _in_place_of(book, name)
+        rest = f"It is now: {mask(now.words)}" if now else "`vaultsync fact list` shows the rest."
+        raise StaleError(f"Fact {name} was {fate}. {rest}")
     hint = suggestion(name, [it.id for it in book.live(audience)])
     raise VaultError(f"There is no fact {name[:40]!r}. {hint}`vaultsync fact list` shows the ids.")
