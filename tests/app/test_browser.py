@@ -119,6 +119,7 @@ def test_a_round_of_deciding_and_checking(root, serve, open_page, git, screen):
 
 def test_every_page_fits_a_small_phone_and_a_desk(root, serve, open_page, save):
     wide = "| a | b |\n|---|---|\n" + f"| {'x' * 200} | y |\n\n{'y' * 300}\n\n    {'z' * 300}\n"
+    wide += f"\n{'> ' * 30}deep\n"
     save(root, {f"{'W' * 80}.md": wide})
     app = serve(root)
     page = open_page(app.link)
@@ -138,6 +139,10 @@ def test_the_graph_pans_zooms_and_filters_also_by_keyboard(root, serve, open_pag
     def places():
         return [complex(*[*it.locator(".dot").bounding_box().values()][:2]) for it in (atlas, maya)]
 
+    # A browser may lay a page out at no width for a moment, as it does for a screenshot.
+    for width in (1, 1280):
+        page.set_viewport_size({"width": width, "height": 720})
+        page.evaluate("new Promise(it => requestAnimationFrame(() => requestAnimationFrame(it)))")
     before = places()
     maya.locator(".dot").hover()
     page.mouse.down()

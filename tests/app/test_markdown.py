@@ -46,6 +46,8 @@ class Inert(HTMLParser):
         ("&#91;x&#93; &lt;b&gt; R&D", "[x] &lt;b&gt; R&amp;D"),
         ("```\n| [[Pump|x]] |\n```", "| [[Pump|x]] |"),
         ("[see #garden](https://example.org)", 'noopener">see #garden</a>'),
+        ("Regards,\nMaya", "Regards,<br />\nMaya"),
+        ("> [!tip]- Oil it\n> Yearly", '<span class="badge">tip</span> Oil it<br />'),
         ("<b>bold</b>", "&lt;b&gt;bold"),
         ("[x](javascript:alert(1))", "<p>x</p>"),
     ],

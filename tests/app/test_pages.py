@@ -1,4 +1,5 @@
 import re
+import shutil
 
 import pytest
 
@@ -44,6 +45,7 @@ def test_an_empty_vault_says_what_to_do(app):
         "/health": "git remote add",
     }.items():
         assert advice in app.page(path)
+    assert re.findall(r'"/note/([^"]+)"', app.page("/memory/hot")) == ["MEMORY.md"]
 
 
 def test_a_task_that_asks_for_something_else_by_now_is_left(app, vault, stale):
@@ -96,7 +98,7 @@ def test_a_fact_that_was_corrected_meanwhile_is_left(app, vault, stale):
     forms = [app.form("/memory", f"/facts/{it}") for it in ("verify", "correct", "forget")]
     vault.facts.correct(fact.id, "Atlas deploys from trunk")
     for send in forms:
-        assert "superseded" in stale(send, text="Atlas deploys from next")
+        assert "now: Atlas deploys from trunk" in stale(send, text="Atlas deploys from next")
     assert "Forgotten" in app.form("/memory", "/facts/forget")().text
     vault.facts.add("The spare key is under the pot")
     app.form("/memory", "/facts/verify")()
@@ -196,3 +198,36 @@ def test_a_tasks_owner_is_no_missing_note(vault_of):
     paths = [vault.tasks.add(f"Ask {it}", owner=it).path for it in ("me", "assistant", "Maya")]
     near = [[it.name for it in vault.overview.around(at).neighbours] for at in (*paths, "Car.md")]
     assert near == [[], [], ["Maya"], ["Noor"]]
+
+
+def test_done_says_beforehand_who_gets_the_task_back(vault_of, serve):
+    vault = vault_of({}, "model: none")
+    task = vault.tasks.add("Deposit", owner="kitchen")
+    vault.tasks.set(task.id, state="waiting", owner="me", action="Pay 200")
+    vault.tasks.add("Sign", state="waiting", owner="me", action="Sign it")
+    app = serve(vault.root).signed_in()
+    for path in ("/", "/tasks"):
+        assert re.findall(r"hands it back to (\w+)", app.page(path)) == ["kitchen"]
+    assert "handed back to kitchen" in app.form("/", "/tasks/done")().text
+
+
+def test_a_copied_note_and_its_original_can_each_be_answered(vault_of, serve):
+    vault = vault_of({}, "model: none")
+    for it in (
+        vault.tasks.add("Deposit", state="waiting", action="Pay 200", owner="me"),
+        vault.decisions.add("Which tiles?", ["Slate", "Cork"]),
+        vault.drafts.add("Letter", "We offer 100."),
+    ):
+        shutil.copy(vault.root / it.path, vault.root / it.path.replace(".md", " [1].md"))
+    app = serve(vault.root).signed_in()
+    for action in ("/tasks/done", "/decisions/pick", "/drafts/accept") * 2:
+        answer = app.form("/", action)(option="1")
+        assert answer.status_code == 200, answer.text
+    assert "Nothing waits on you" in app.page("/")
+
+
+def test_a_hit_in_a_note_that_git_ignores_opens(vault_of, serve):
+    vault = vault_of({".gitignore": "Scratch/\n", "Scratch/Zoo.md": "- A zebra\n"}, "model: none")
+    app = serve(vault.root).signed_in()
+    assert "A zebra" in app.page(re.findall(r'"(/note/[^"#]+)', app.page("/search?q=zebra"))[0])
+    assert "git ignores it" in app.page("/history/Scratch/Zoo.md")

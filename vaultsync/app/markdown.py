@@ -23,6 +23,7 @@ _ATTRIBUTE = (
     r"(?P<attribute_value>(?:[^\[\]\n]++|\[\[[^\[\]\n]*+\]\])++)\](?!\()"
 )
 _TAG = rf"#(?<![^\s(]#)(?!\d+\b)(?P<tag_name>{TAG_WORD})"
+_CALLOUT = re.compile(r"\A<p>\[!([\w-]+)\][+-]?")
 _IN_A_ROW = re.compile(r"^[ \t]*\|.*\[\[.*$", re.M)
 _LINE_START = re.compile(r"(?:[ \t>|]|[-*+] |\d+[.)] |\[[ xX]\] |#{1,6} )*+(?=[^\W_]|\[\[)")
 # While the text is parsed, noncharacters stand for the wanted line and for a pipe in a link.
@@ -38,7 +39,9 @@ def render(
     if line and 0 < line <= len(lines) and (start := _LINE_START.match(lines[line - 1])):
         lines[line - 1] = f"{start[0]}{_HERE}{lines[line - 1][start.end() :]}"
     plugins = ["strikethrough", "mark", "table", "task_lists", "url"]
-    markdown = mistune.create_markdown(renderer=_Renderer(locate, tag_url), plugins=plugins)
+    # Obsidian and SilverBullet both keep a line break within a paragraph.
+    renderer = _Renderer(locate, tag_url)
+    markdown = mistune.create_markdown(renderer=renderer, plugins=plugins, hard_wrap=True)
     markdown.inline.register("wiki", f"!?{WIKILINK}", _parse_wiki, before="link")
     markdown.inline.register("attribute", _ATTRIBUTE, _parse_attribute, before="link")
     markdown.inline.register("tag", _TAG, _parse_tag)
@@ -81,6 +84,9 @@ class _Renderer(HTMLRenderer):
     def heading(self, text: str, level: int, **attrs: Any) -> str:
         """The page has the one first-level heading."""
         return super().heading(text, max(level, 2))
+
+    def block_quote(self, text: str) -> str:
+        return super().block_quote(_CALLOUT.sub(r'<p><span class="badge">\1</span>', text))
 
     def link(self, text: str, url: str, title: str | None = None) -> str:
         # A tag or wikilink in the label would end the link early.

@@ -14,7 +14,6 @@ from vaultsync.session import Call, Session
 from vaultsync.work.tasks import LIVE, STATES, Task, changes, find_task, log, read_tasks, values
 from vaultsync.work.tasks.changes import Details
 from vaultsync.work.tasks.reading import NodeNotes, read_with_cards
-from vaultsync.work.tasks.settling import goes_back_to
 
 
 @dataclass(frozen=True)
@@ -74,8 +73,8 @@ class Tasks:
     ) -> SavedTask:
         """The person has done their part: as `did`, for one task, and with the guards of `set`."""
         with self._call(audience, None) as (call, _):
-            found = dict(read_with_cards(self._session.cards, call.settings, call.audience))
-            owner = goes_back_to(task := find_task([*found], id), found[task])
+            tasks = read_tasks(self._session.cards, call.settings, call.audience)
+            owner = find_task(tasks, id).goes_back_to
             state = "open" if owner else "done"
             return set_task(
                 call, id, expect=expect, expect_action=expect_action, state=state, owner=owner

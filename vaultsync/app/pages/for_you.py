@@ -26,6 +26,7 @@ def _for_you(visit: Visit) -> Response:
     return visit.render(
         "for_you.html",
         only=only,
+        handle=work.handle,
         tasks=part_of(tasks, visit.number("actions"), _EACH),
         decisions=part_of(decisions, visit.number("decisions"), _EACH),
         drafts=drafts,
@@ -38,18 +39,18 @@ def _for_you(visit: Visit) -> Response:
 
 def _pick(visit: Visit) -> Response:
     given = visit.given
-    picked = visit.vault.decisions.pick(given("uid"), visit.number("option"), expect=given("seen"))
+    picked = visit.vault.decisions.pick(given("path"), visit.number("option"), expect=given("seen"))
     return visit.done(f"Picked: {picked.picked}", picked.held)
 
 
 def _accept(visit: Visit) -> Response:
-    draft = visit.vault.drafts.accept(visit.given("uid"), expect=visit.given("seen"))
+    draft = visit.vault.drafts.accept(visit.given("path"), expect=visit.given("seen"))
     return visit.done(f"Accepted: {shown(draft.title)}", draft.held)
 
 
 def _send_back(visit: Visit) -> Response:
     given = visit.given
-    draft = visit.vault.drafts.send_back(given("uid"), given("text"), expect=given("seen"))
+    draft = visit.vault.drafts.send_back(given("path"), given("text"), expect=given("seen"))
     return visit.done(f"Sent back: {shown(draft.title)}", draft.held)
 
 

@@ -40,6 +40,7 @@ def _list(visit: Visit) -> Response:
         counts=Counter(it.state for it in tasks),
         state=state if state in STATES else "",
         states=_ORDER,
+        handle=work.handle,
         owners=sorted({it.owner for it in work.tasks} | {owner} - {""}),
         nodes=work.web.nodes,
         node=node,

@@ -132,6 +132,7 @@ function draw() {
   }
 
   function fit() {
+    if (!svg.clientWidth || !svg.clientHeight) return;
     layOut(nodes, pairs, svg.clientWidth, svg.clientHeight);
     Object.assign(view, { x: 0, y: 0, scale: 1 });
     show();

@@ -146,6 +146,7 @@ def task_of(card: Card, nodes: NodeNotes, audience: Audience) -> Task:
         private=not card.is_for(nodes.shared) or hides_title or bool(paths and not open_paths),
         changed=last.day if last else None,
         changed_by=last.by if last else None,
+        back_to=owner_named(back_to) if (back_to := value("back_to")) else None,
     )
 
 

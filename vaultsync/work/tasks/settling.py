@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 from datetime import datetime, timedelta
 
 from vaultsync.notes.secrets import mask
-from vaultsync.notes.tasks import LIVE, PERSON, first, owner_named
+from vaultsync.notes.tasks import LIVE
 from vaultsync.work.cards import Card
 from vaultsync.work.tasks import changes, log
 from vaultsync.work.tasks.changes import Plan
@@ -89,17 +89,9 @@ def _lingers(life: Life, said: datetime) -> bool:
     return life.ended is not None and life.ended >= said - _LINGERS
 
 
-def goes_back_to(task: Task, card: Card) -> str | None:
-    """Whoever waits for the person's part in it, and carries on afterwards."""
-    owner = task.owner
-    if owner == PERSON:
-        owner = owner_named(first(card.note.frontmatter, "back_to"))
-    return owner if task.waits_on_person and owner != PERSON else None
-
-
 def settling_plan(task: Task, card: Card, sentence: str, private: bool) -> Plan:
     """Closes it, or hands it back to whoever was waiting for the person."""
-    owner = goes_back_to(task, card)
+    owner = task.goes_back_to
     asked = {"state": "open", "owner": owner} if owner else {"state": "done"}
     plan = changes.planned(task, card, asked)
     assert plan

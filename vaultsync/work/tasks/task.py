@@ -34,11 +34,18 @@ class Task:
     private: bool = False
     changed: date | None = None
     changed_by: str | None = None
+    back_to: str | None = None
 
     @property
     def waits_on_person(self) -> bool:
         """With no action, a room's task waits for something else, such as a delivery."""
         return self.state == "waiting" and (self.owner == PERSON or bool(self.action))
+
+    @property
+    def goes_back_to(self) -> str | None:
+        """Whoever waits for the person's part in it, and carries on afterwards."""
+        owner = self.back_to if self.owner == PERSON else self.owner
+        return owner if self.waits_on_person and owner != PERSON else None
 
 
 class StateError(StaleError):

@@ -1,6 +1,6 @@
 """All the work at one moment, and the part of it that lies under a node."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Collection
 from dataclasses import dataclass
 from datetime import date, datetime
@@ -39,6 +39,14 @@ class Picture:
     @property
     def open_decisions(self) -> list[Decision]:
         return [it for it in self.decisions if it.state == "open"]
+
+    def handle(self, task: Task) -> str:
+        """Its uid, which outlasts a renumbering. A copied note shares that, and goes by path."""
+        return task.uid if self._uids[task.uid] == 1 else task.path
+
+    @cached_property
+    def _uids(self) -> Counter[str]:
+        return Counter(it.uid for it in self.tasks)
 
     def done_since(self, day: date) -> list[Task]:
         """The latest first. One that a hand closed, with no line in its log, has no day."""
