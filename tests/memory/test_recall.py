@@ -112,3 +112,10 @@ def test_a_field_is_recalled_with_its_subject(vault):
     assert said("Solaris") == {"Solaris, director: Tarkovsky"}
     assert said("Tarkovsky") == {"Solaris, director: Tarkovsky", "Stalker, director: Tarkovsky"}
     assert "Solaris, categories: Films" in said("which films have I seen?")
+
+
+def test_a_profile_does_not_repeat_what_was_recalled(vault_of):
+    vault = vault_of({"People/Maya Chen.md": "Allergic to peanuts\n\nLives in Porto\n"})
+    found = vault.recall("what is Maya Chen allergic to?")
+    assert found.text.count("Allergic to peanuts") == found.text.count("Lives in Porto") == 1
+    assert "Allergic to peanuts" in found.entities[0].profile

@@ -12,6 +12,7 @@ from vaultsync.memory.facts.book import Book, Record
 from vaultsync.memory.facts.fact import digest_of
 from vaultsync.memory.hot import HotEntry
 from vaultsync.memory.hot.changes import PIN
+from vaultsync.memory.profile import PART_DATE, without_said
 from vaultsync.memory.recall import Memory
 from vaultsync.memory.tokens import estimate_tokens
 from vaultsync.memory.window import Message
@@ -21,8 +22,7 @@ from vaultsync.notes.links import readable
 from vaultsync.notes.secrets import mask
 
 _MESSAGE_CHARACTERS = {"default": 600, "edge": 240}
-_DATE = r"(?:(?:edited )?\d{4}-\d\d-\d\d: |undated: )?"
-_RECALLED_LINE = re.compile(rf"- {_DATE}(.*) \((?:fact \w+|[^()]+:\d+)\)")
+_RECALLED_LINE = re.compile(rf"- {PART_DATE}(.*) \((?:fact \w+|[^()]+:\d+)\)")
 
 
 @dataclass(frozen=True)
@@ -104,7 +104,7 @@ def by_need(
     yield from ((*hot[entry], None) for entry in hot if entry.standing)
     given = [it for it in material.relevant if digest_of(it.words) in seen]
     for profile in material.profiles:
-        text = _without(profile.words, [it.words for it in given if it.path == profile.path])
+        text = without_said(profile.words, [it.words for it in given if it.path == profile.path])
         text = _new_parts(text, seen)
         yield Item("entities", text, profile.source), text, profile
     for at, message in reversed(list(enumerate(material.earlier))):
@@ -120,20 +120,12 @@ def by_need(
         yield Item("facts", f"{record.day}: {words}", source, 1), words, None
 
 
-def _without(profile: str, said: list[str]) -> str:
-    """A profile is made of its note's lines, some of which may have been recalled."""
-    for words in said:
-        part = rf"(?<=[:;] ){_DATE}{re.escape(words.rstrip('.'))}(?:; |$)"
-        profile = re.sub(part, "", profile, count=1)
-    return profile.rstrip(":; ")
-
-
 def _new_parts(profile: str, seen: set[bytes]) -> str:
     """Its parts count as said. Only one that names its subject is dropped: many are a "Chef"."""
     name, _, rest = profile.partition(": ")
     kept = []
     for part in filter(None, rest.split("; ")):
-        words = re.sub(rf"^{_DATE}", "", part)
+        words = re.sub(rf"^{PART_DATE}", "", part)
         names_subject = name.partition(",")[0].partition(" ")[0] in words
         if not (names_subject and digest_of(words) in seen):
             kept.append(part)

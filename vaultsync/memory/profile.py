@@ -16,6 +16,7 @@ from vaultsync.memory.wording import is_bookkeeping, plain_words
 from vaultsync.notes.inert import one_line
 
 _ONLY_ATTRIBUTES = re.compile(r"(?:\[[\w -]+::? [^\[\]]*\] ?)+|[\w -]+:: .*")
+PART_DATE = r"(?:(?:edited )?\d{4}-\d\d-\d\d: |undated: )?"
 _MOST_ROWS = 12
 
 
@@ -61,6 +62,14 @@ def profile_of(catalog: Catalog, entity: Named, size: int) -> Profile:
         text = shorten(text, size, placeholder="…").removesuffix("…") or text[: size - 1]
         text += "…"
     return Profile(entity.name, entity.type, entity.path, text, None, entity.path)
+
+
+def without_said(profile: str, said: list[str]) -> str:
+    """A profile is made of its note's lines, some of which may have been recalled."""
+    for words in said:
+        part = rf"(?<=[:;] ){PART_DATE}{re.escape(words.rstrip('.'))}(?:; |$)"
+        profile = re.sub(part, "", profile, count=1)
+    return profile.rstrip(":; ")
 
 
 def _mentioned(catalog: Catalog, entity: Named) -> str:

@@ -17,7 +17,7 @@ from vaultsync.index.search import Hit, hit_at
 from vaultsync.index.storage.pieces import Kind
 from vaultsync.index.view import View
 from vaultsync.memory.hot.pointers import pointed_at
-from vaultsync.memory.profile import Profile, profile_of
+from vaultsync.memory.profile import Profile, profile_of, without_said
 from vaultsync.memory.relevance import (
     asks_about_days,
     coverage,
@@ -68,7 +68,10 @@ def recall(
     found = list(islice(memories(catalog, query, limits, zone), limits.memories))
     named = profiles(catalog, query, limits, zone)
     told = [memory for _, memory in (*found, *named)]
-    lines = [f"- {memory.text} ({memory.source})" for memory in told]
+    lines = [f"- {memory.text} ({memory.source})" for _, memory in found]
+    for _, profile in named:
+        said = [memory.words for _, memory in found if memory.path == profile.path]
+        lines.append(f"- {without_said(profile.text, said)} ({profile.source})")
     text = "\n".join([_HEADING, *lines]) if lines else ""
     return Recall([hit for hit, _ in found], [profile for profile, _ in named], text), told
 
