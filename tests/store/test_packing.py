@@ -1,5 +1,6 @@
 import fcntl
 import os
+from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
@@ -52,6 +53,25 @@ def test_gc_auto_0_turns_it_off_but_for_the_command(littered, git):
     assert counts(git, littered.root)["packs"] == 0
     littered.compact()
     assert counts(git, littered.root)["count"] == 0
+
+
+def test_it_leaves_the_objects_to_a_git_gc_that_is_running(littered, git):
+    (littered.root / ".git/gc.pid").write_text(f"{os.getpid()} here")
+    littered.log("Oiled the hinge")
+    wait_for_packing(littered.root)
+    assert counts(git, littered.root)["packs"] == 0
+
+
+def test_a_person_commits_while_it_packs(littered, git):
+    with ThreadPoolExecutor(1) as pool:
+        packing = [pool.submit(littered.compact) for _ in range(4)]
+        for n in range(8):
+            (littered.root / "Shed.md").write_text(f"- Rake {n}\n")
+            git(littered.root, "commit", "-qam", f"Rake {n}")
+        for it in packing:
+            it.result()
+    assert len(littered.history("rake", note="Shed.md")) >= 8
+    assert "missing" not in git(littered.root, "fsck", "--strict")
 
 
 def test_packs_do_not_pile_up(vault_of, git):

@@ -37,7 +37,7 @@ def is_due(repo: Repository) -> bool:
 def pack_if_due(repo: Repository) -> None:
     """Returns at once; git goes on by itself, even after this process has ended."""
     with suppress(OSError, GitError):
-        if is_due(repo) and not _failed_lately(repo) and not _is_turned_off(repo):
+        if is_due(repo) and not (_failed_lately(repo) or _gc_runs(repo) or _is_turned_off(repo)):
             with _log_held(repo, wait=False) as log:
                 repo.git.script(_SCRIPT, errors=log, detached=True)
 
@@ -88,6 +88,13 @@ def _failed_lately(repo: Repository) -> bool:
     if not _failure(repo):
         return False
     return time.time() - os.stat(repo.state_dir / _LOG).st_mtime < _RETRY_SECONDS
+
+
+def _gc_runs(repo: Repository) -> bool:
+    """A person's. git itself disbelieves the file after half a day."""
+    with suppress(FileNotFoundError):
+        return time.time() - os.stat(repo.common_dir / "gc.pid").st_mtime < _RETRY_SECONDS / 2
+    return False
 
 
 def _is_turned_off(repo: Repository) -> bool:
