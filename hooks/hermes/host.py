@@ -36,6 +36,13 @@ def own_memory() -> list[str]:
     ]
 
 
+def entries(target: str) -> list[str]:
+    """What Hermes's `memory` or `user` file holds now."""
+    store = MemoryStore()
+    store.load_from_disk()
+    return list(store.user_entries if target == "user" else store.memory_entries)
+
+
 def stored_prompt(home: Path, session: str) -> str | None:
     """A resumed session goes on with this system prompt, whatever the files hold by now."""
     return _stored(home, "SELECT system_prompt FROM sessions WHERE id = ?", session)

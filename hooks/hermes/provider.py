@@ -55,6 +55,7 @@ class VaultsyncProvider(MemoryProvider):  # type: ignore[misc]
         self._where = whereabouts({})
         self._session = self._conversation = ""
         self._frozen: list[str] = []
+        self._seen: dict[str, list[str]] = {}
         self._tools: list[dict[str, Any]] | None = None
         self._keeps = True
         self._recalled: list[str] = []
@@ -123,7 +124,13 @@ class VaultsyncProvider(MemoryProvider):  # type: ignore[misc]
     def on_memory_write(
         self, action: str, target: str, content: str, metadata: dict[str, Any] | None = None
     ) -> None:
-        old = {"old_text": metadata["old_text"]} if metadata and "old_text" in metadata else {}
+        old, seen = {}, self._seen.setdefault(target, [])
+        if part := (metadata or {}).get("old_text", "").strip():
+            # A few words pick one entry in Hermes's file, but may fit another one in the vault.
+            left = host.entries(target)
+            gone = [it for it in seen if part in it and it not in left]
+            old = {"old_text": gone[-1] if gone else part}
+        seen.append(content.strip())
         self._send("memory_write", action=action, target=target, content=content, **old)
 
     @_failing_as(None)
@@ -157,6 +164,7 @@ class VaultsyncProvider(MemoryProvider):  # type: ignore[misc]
         self._session, self._conversation = session, host.conversation_of(self._home, session)
         self._recalled = []
         self._frozen = host.own_memory()
+        self._seen = {it: host.entries(it) for it in ("memory", "user")}
 
     def _check_replay(self, messages: list[_Message]) -> None:
         """Hermes replays recalled text from `api_content`. Some of its model modes never set

@@ -61,7 +61,7 @@ class Claude:
         self.server, self.home, self.replies = server, home, server.replies
         (home / "work").mkdir()
 
-    def say(self, prompt, *options):
+    def say(self, prompt, *options, folder="work"):
         """The conversation as the model last got it, as JSON text."""
         address = f"http://127.0.0.1:{self.server.server_port}"
         env = {name: os.environ[name] for name in ("PATH", "XDG_CACHE_HOME")} | {
@@ -76,7 +76,7 @@ class Claude:
         done = subprocess.run(
             [program(), "--print", *options],
             input=prompt,
-            cwd=self.home / "work",
+            cwd=self.home / folder,
             env=env,
             capture_output=True,
             text=True,

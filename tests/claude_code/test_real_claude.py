@@ -31,7 +31,7 @@ def test_what_is_said_in_one_conversation_comes_back_in_the_next(vault, claude):
     claude.say("My dentist is Dr. Lin.")
     (fact,) = vault.facts.list()
     assert "Dr. Lin" in fact.text
-    assert "Dr. Lin" in claude.say("Book my dentist")
+    assert "Dr. Lin" in claude.say("Who is my dentist?")
 
 
 def test_the_model_can_call_the_tools(vault, claude):
@@ -39,3 +39,16 @@ def test_the_model_can_call_the_tools(vault, claude):
     claude.replies.append((tool, {"text": "Chose slate for the floor", "kind": "event"}))
     claude.say("Note that down", f"--allowedTools={tool}")
     assert "Chose slate for the floor" in vault.search("slate")[0].text
+
+
+@pytest.mark.parametrize("folder", ["work", "work/src", "tree"])
+def test_a_shared_project_silences_the_hooks_for_all_sessions(vault, claude, git, folder):
+    project = claude.home / "work"
+    (project / "src").mkdir()
+    git(project, "init")
+    git(project, "commit", "--allow-empty", "-m", "Start")
+    git(project, "worktree", "add", "../tree")
+    vault.hot.add("Keeps bees on the roof", "user")
+    vault.install_claude(project=project, room="team", audience="shared")
+    heard = claude.say("Hello", folder=folder)
+    assert heard.count(HOT) == 1 and "Keeps bees" not in heard

@@ -149,7 +149,7 @@ def test_a_block_keeps_its_size_in_utf_16_and_the_rest_follows(vault, save):
     lines = [f"- 2026-01-12: Rule {n} {'🌧' * 80}\n" for n in range(80)]
     save(vault.root, {"MEMORY.md": "".join(lines)})
     blocks = [vault.conversations.start(ME, characters=9800)]
-    blocks += [vault.conversations.prompt(ME, "hi", keeps=True, hot=False, characters=9800)]
+    blocks += [vault.conversations.prompt(ME, "hi", keeps=True, characters=9800)]
     assert all(len(it.encode("utf-16-le")) <= 2 * 9800 for it in blocks)
     assert all("".join(blocks).count(f"Rule {n} ") == 1 for n in range(80))
 
@@ -280,6 +280,47 @@ def test_the_gist(text, decided, open_):
     assert [it.text for it in gist.under_way(messages)] == open_
 
 
+def test_an_assistants_small_steps_are_no_decisions_and_no_open_work():
+    steps = ["Let's use the old fixture. We decided to look first.", "I'm now running the tests."]
+    last = "I went with a short name. I chose SQLite because the disk is small."
+    messages = [Point("go on", True), *(Point(it, False) for it in (*steps, last))]
+    assert [it.text for it in gist.decisions(messages)] == [last.partition(". ")[2]]
+    assert gist.under_way(messages) == []
+    assert [it.text for it in gist.under_way(messages[:-1])] == steps[1:]
+
+
+@pytest.mark.parametrize(
+    ("later", "left"),
+    [
+        ("I ported the mail worker.", ["cache"]),
+        ("- [x] Port the mail worker\n- [x] Remove the cache client", []),
+        ("Everything on the list is done.", []),
+        ("I have not ported the mail worker.", ["mail", "cache"]),
+        ("I tried to port the mail worker, and it failed.", ["mail", "cache"]),
+        ("Have you ported the mail worker?", ["mail", "cache"]),
+        ("I renamed the worker.", ["mail", "cache"]),
+    ],
+)
+def test_finished_work_is_not_saved_and_leaves_now(vault, later, left):
+    plan = said("plan", "- [ ] Port the mail worker\n- [ ] Remove the `cache` client")
+    messages = [Point(it["content"], it["role"] == "user") for it in plan + said("go", later)]
+    assert len(gist.under_way(messages)) == len(left)
+    vault.conversations.compact(ME, plan)
+    vault.conversations.turn(chat(session="s"), "hi", "All done.")
+    vault.conversations.turn(ME, "go", later)
+    now = (vault.root / "NOW.md").read_text()
+    assert [it for it in ("mail", "cache") if it in now] == left and "&#" not in now
+
+
+def test_work_of_many_conversations_does_not_pile_up(vault):
+    vault.hot.add("In progress: my own line", "now")
+    for n in range(10):
+        vault.conversations.compact(ME | {"session": str(n)}, said(f"I am working on shed {n}x"))
+    now = (vault.root / "NOW.md").read_text()
+    assert [n for n in range(10) if f"shed {n}x" in now] == [*range(2, 10)] and "my own" in now
+    assert "In progress: I am working on shed 0x #private" in log(vault)
+
+
 def test_the_hosts_memory_is_mirrored(vault):
     def write(*change):
         for _ in range(2):
@@ -292,6 +333,8 @@ def test_the_hosts_memory_is_mirrored(vault):
     assert write("remove", "user", "", "CI runs") == ["CI runs daily #private"]
     assert write("remove", "memory", "", "runs daily") == []
     assert write("add", "user", f"CI uses {TOKEN}") == ["CI uses (secret)"]
+    write("add", "user", "CI builds C++")
+    assert write("add", "user", "CI builds C#")[1:] == ["CI builds C++", "CI builds C#"]
 
 
 def test_a_quiet_board_is_not_read_again_yet_every_change_is_heard(vault, monkeypatch):

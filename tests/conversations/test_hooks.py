@@ -17,6 +17,11 @@ def line(role, content, uuid, **more):
     return json.dumps({"type": role, "uuid": uuid, "message": {"content": content}, **more}) + "\n"
 
 
+def queued(prompt, uuid, **more):
+    attached = {"type": "queued_command", "commandMode": "prompt", "prompt": prompt, **more}
+    return json.dumps({"type": "attachment", "uuid": uuid, "attachment": attached}) + "\n"
+
+
 def event(name, **more):
     return {"hook_event_name": name, "session_id": "one", **more}
 
@@ -45,10 +50,16 @@ def test_a_transcript_gives_only_what_was_said(encoding):
         line("user", "<system-reminder>no</system-reminder>café", "7"),
         line("assistant", [{"type": "thinking"}, {"type": "text", "text": "hi"}, 5], "8"),
         line("user", "hello", "1"),
+        line("user", "no", "9", origin={"kind": "peer"}),
+        queued("meanwhile", "10"),
+        queued("no", "11", commandMode="task-notification"),
+        queued("no", "12", origin={"kind": "channel"}),
+        queued("no", "13", isMeta=True),
         '[]\n{"type": "user", "message": 3}\n{"type": "us',
     ]
     found = read_transcript("".join(lines).replace("\n", "\r\n").encode(encoding))
-    assert [(it.text, it.uuid) for it in found] == [("hello", "1"), ("café", "7"), ("hi", "8")]
+    said = [("hello", "1"), ("café", "7"), ("hi", "8"), ("meanwhile", "10")]
+    assert [(it.text, it.uuid) for it in found] == said
     assert found[0].time.hour == 7 and found[2].role == "assistant"
 
 
@@ -76,6 +87,12 @@ def test_a_claude_session_and_its_fact_in_hermes(vault, hook, tmp_path):
     asked = LOCAL | {"event": "prompt", "message": "book the dentist"}
     assert "Dr. Lin" in hook(vault.root, asked, "hermes")["text"]
     assert failures(vault) == []
+
+
+def test_a_prompt_brings_hot_memory_if_the_start_was_missed(vault, hook):
+    asked = event("UserPromptSubmit", prompt="hello")
+    assert "Never use emoji" in str(hook(vault.root, asked, "claude"))
+    assert hook(vault.root, asked, "claude") is None
 
 
 def test_claude_for_a_shared_audience(vault, hook):

@@ -143,6 +143,16 @@ def test_the_model_writes_through_its_own_memory_and_the_vaults_tools(vault, her
     assert "Cone ten" not in memory and "boss" not in memory
 
 
+def test_a_removal_by_a_few_words_spares_the_vaults_other_entries(vault, hermes, model):
+    (hermes.home / "memories").mkdir(exist_ok=True)
+    (hermes.home / "memories/MEMORY.md").write_text("The old kiln is broken")
+    vault.hot.add("Pay for the kiln in March")
+    model.call("memory", action="remove", target="memory", old_text="kiln")
+    hermes.terminal(session="a", text="Drop that")
+    assert "kiln" not in (hermes.home / "memories/MEMORY.md").read_text()
+    assert "Pay for the kiln" in (vault.root / "MEMORY.md").read_text()
+
+
 @pytest.mark.parametrize("in_place", ["true", "false"])
 def test_compression_saves_first_and_memory_is_told_anew(vault, hermes, model, in_place):
     with (hermes.home / "config.yaml").open("a") as config:

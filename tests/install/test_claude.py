@@ -102,11 +102,11 @@ def test_nothing_is_written_if_one_file_is_broken(vault, home, text):
     assert files(home) == {home / ".claude.json": text.encode()}
 
 
-def test_a_project_is_told_of_the_hooks_for_all_sessions(vault, home, tmp_path):
+def test_a_project_has_its_own_hooks_and_server(vault, home, tmp_path):
     vault.install_claude()
     done = vault.install_claude(project=tmp_path, audience="shared")
     assert "--audience=shared" in commands(tmp_path / ".claude/settings.local.json", "Stop")[0]
-    assert (tmp_path / ".mcp.json").exists() and "run there too" in done.advice[-1]
+    assert (tmp_path / ".mcp.json").exists() and "Approve its server" in done.advice[-1]
     with pytest.raises(VaultError, match="not a folder"):
         vault.install_claude(project=tmp_path / "missing")
 

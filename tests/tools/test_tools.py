@@ -44,6 +44,13 @@ def unchanging(lasting_vault_of):
     return lasting_vault_of({"Guides/Kiln.md": KILN}, "model: none")
 
 
+def test_a_personal_sentence_is_remembered_as_private(vault, call):
+    for text in ("Sam was diagnosed with asthma", "Sam glazed the bowls"):
+        call("remember", text=text, kind="event")
+    assert len(vault.search("Sam", folder="Daily")) == 2
+    assert ["bowls" in it.text for it in vault.search("Sam", audience="shared")] == [True]
+
+
 def test_listing_the_tools_imports_nothing_heavy():
     code = "import sys, vaultsync.tools as t; t.described(); print(*sys.modules)"
     loaded = subprocess.check_output([sys.executable, "-c", code], text=True).split()

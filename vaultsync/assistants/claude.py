@@ -1,6 +1,9 @@
 """The events of Claude Code."""
 
 import os
+import re
+from contextlib import suppress
+from pathlib import Path
 from typing import Any
 
 from vaultsync.assistants.events import Event, InputError, text
@@ -17,10 +20,34 @@ EVENTS = {
 }
 # From 10,000, Claude Code shows the model a file's path in place of the text.
 _CHARACTERS = 9800
+_OUR_HOOK = re.compile(rb"vaultsync.* hook claude (?!.*--scope=user)")
 
 
 def name_of(event: Event) -> str:
     return text(event, "hook_event_name", needed=True)
+
+
+def is_project_hooked() -> bool:
+    """Claude Code runs the hooks of all its settings. Where a project has its own, with its own
+    vault, room and audience, those for all sessions must keep still."""
+    if not (given := os.environ.get("CLAUDE_PROJECT_DIR")):
+        return False
+    start = Path(given)
+    # It reads the local settings of the repository's root too.
+    top = next((it for it in (start, *start.parents) if (it / ".git").exists()), start)
+    for folder in {start, top, _main_checkout(top)}:
+        with suppress(OSError):
+            if _OUR_HOOK.search((folder / ".claude" / "settings.local.json").read_bytes()):
+                return True
+    return False
+
+
+def _main_checkout(top: Path) -> Path:
+    with suppress(OSError):
+        link = os.fsdecode((top / ".git").read_bytes()).removeprefix("gitdir: ")
+        if "/.git/worktrees/" in link:
+            return top / link.rpartition("/.git/worktrees/")[0]
+    return top
 
 
 def answer(line: Line, event: Event, room: str | None, audience: str | None) -> dict[str, Any]:
@@ -32,7 +59,7 @@ def answer(line: Line, event: Event, room: str | None, audience: str | None) -> 
     if name == "SessionStart":
         block = line.ask("start", where, keeps=event.get("source") == "resume", **size)
     elif name == "UserPromptSubmit":
-        block = line.ask("prompt", where, text(event, "prompt"), keeps=True, hot=False, **size)
+        block = line.ask("prompt", where, text(event, "prompt"), keeps=True, **size)
     elif name == "PreCompact":
         # `compact` knows a message by its words, and "I did it" may be said twice.
         line.ask("transcript", where, messages := _messages(event))

@@ -54,7 +54,7 @@ def _reply(repo: Repository, host: str, arguments: Sequence[str]) -> dict[str, A
     event, kind = parsed(data), claude if host == "claude" else bridge
     name = kind.name_of(event)
     hook_failures.note(repo, host, _READING, None)
-    if name not in kind.EVENTS:
+    if name not in kind.EVENTS or ("--scope" in options and claude.is_project_hooked()):
         return {}
     work, usual = kind.EVENTS[name]
     until = began + (seconds or usual)
@@ -93,10 +93,11 @@ def _options(host: str, arguments: Sequence[str]) -> dict[str, str]:
     at = next((n for n in range(0, len(words), 2) if words[n] == host), words.index(host))
     del words[at]
     options = dict(zip(words[::2], words[1::2], strict=False))
-    known = {"--deadline", *(("--room", "--audience") if host == "claude" else ())}
+    known = {"--deadline", *(("--room", "--audience", "--scope") if host == "claude" else ())}
     seconds = options.get("--deadline", "1")
     is_time = seconds.replace(".", "", 1).isdecimal() and 0 < float(seconds) <= 3600
-    if len(words) % 2 or options.keys() - known or not is_time or not all(options.values()):
+    is_sound = is_time and all(options.values()) and options.get("--scope", "user") == "user"
+    if len(words) % 2 or options.keys() - known or not is_sound:
         raise InputError(f"It cannot be called with {' '.join(words)!r:.200}. {_USAGE}")
     return options
 

@@ -16,6 +16,7 @@ def hook(ctx: click.Context, arguments: tuple[str, ...]) -> None:
     --deadline SECONDS       Give up after this long, in place of each event's own time.
     --room ROOM              For claude: the room. Default: claude.
     --audience owner|shared  For claude: who reads along. Default: owner.
+    --scope user             For claude: do nothing in a project that has its own hook.
 
     \b
     Example:

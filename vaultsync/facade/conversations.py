@@ -23,7 +23,7 @@ from vaultsync.work.rooms.room import new_room
 Messages = Sequence[Mapping[str, str | None]]
 """Each has a `role` (user or assistant), its `content`, and perhaps an `id`."""
 
-_STARTED, _GUEST = "started", "guest"
+_GUEST = "guest"
 # A host may report a turn in the background, after the compaction that already had its messages.
 _MAY_AWAIT_A_TURN = 40
 
@@ -53,9 +53,8 @@ class Conversations:
         until: float | None = None,
     ) -> str:
         """Hot memory and the room's news, for a context that is new or, if it `keeps`, resumed."""
-        with opened(self._session.repo) as database:
-            marks.add(database, _talk(where), "seat", [_STARTED])
-            if not keeps:
+        if not keeps:
+            with opened(self._session.repo) as database:
                 marks.drop(database, _talk(where), "told")
         return self.prompt(where, "", keeps=True, characters=characters, until=until)
 
@@ -67,25 +66,19 @@ class Conversations:
         id: str | None = None,
         injected: Sequence[str] = (),
         keeps: bool = False,
-        hot: bool = True,
         characters: int | None = None,
         until: float | None = None,
     ) -> str:
         """The block to put before a message: hot memory, recall and the catch-up.
 
-        It lacks what the host has `injected` and, if the host `keeps` earlier blocks, what those
-        said. Without `hot`, hot memory comes only in a conversation that had a `start`.
+        It lacks what the host has `injected` and, if it `keeps` earlier blocks, what those said.
         """
         talk = _talk(where)
         with self._seated(where, is_new_message=True) as (call, seat):
-            if not hot:
-                with opened(self._session.repo) as database:
-                    hot = _STARTED in marks.of(database, talk, "seat")
             return tell(
                 *(call, talk, seat.room, spoken(message)),
                 injected=injected,
                 keeps=keeps,
-                with_hot=hot,
                 request=marks.hashed(talk, id) if id else None,
                 characters=characters,
                 until=until,

@@ -10,14 +10,16 @@ from vaultsync.memory.hot import changes
 from vaultsync.memory.remember import file_sentence
 from vaultsync.memory.untold import bare
 from vaultsync.notes.secrets import mask
-from vaultsync.session import Call
+from vaultsync.session import Call, Session
 from vaultsync.work.conversations import gist, marks
 from vaultsync.work.conversations.gist import Point
 from vaultsync.work.database import opened
-from vaultsync.work.prose import as_words, is_marked_private
+from vaultsync.work.prose import as_words, is_marked_private, shown, untagged
 from vaultsync.work.rooms.summary import is_fit_to_commit
 
 _PRIVATE = " #private"
+# Of all conversations together. Most end without saying that their work is done.
+_LINES_OF_NOW = 8
 
 
 def save_gist(call: Call, talk: str, room: str, said: Sequence[Point], private: bool) -> str:
@@ -27,6 +29,7 @@ def save_gist(call: Call, talk: str, room: str, said: Sequence[Point], private: 
     in_hand = [it for it in gist.under_way(said) if it not in decided]
     with opened(repo) as database:
         saved, earlier = marks.of(database, talk, "saved"), marks.of(database, talk, "now")
+        ours = marks.of_all(database, "now")
 
     def new(points: list[Point], label: str) -> list[str]:
         return [_line(label, it, private) for it in points if marks.hashed(it.text) not in saved]
@@ -34,9 +37,9 @@ def save_gist(call: Call, talk: str, room: str, said: Sequence[Point], private: 
     _log(call, room, new(decided, "Decision"))
     place, now = call.settings.layout.now, earlier
     if fresh := new(in_hand, "In progress"):
-        now = {marks.hashed(bare(_line("In progress", it, private))) for it in in_hand}
+        now = {_mark(_line("In progress", it, private)) for it in in_hand}
         try:
-            _set_now(call, fresh, outdated=earlier - now)
+            _log(call, room, _set_now(call, fresh, earlier - now, others=ours - earlier))
         except VaultError:
             # Hot memory is full of what may not move, or its file cannot be written.
             _log(call, room, fresh)
@@ -50,8 +53,34 @@ def save_gist(call: Call, talk: str, room: str, said: Sequence[Point], private: 
     return "\n".join(["From memory (saved before compaction):", *lines]) if lines else ""
 
 
+def drop_finished(session: Session, talk: str, said: Sequence[Point]) -> None:
+    """Takes this conversation's work in progress out of NOW.md, once it is said to be done."""
+    with opened(session.repo) as database:
+        own = marks.of(database, talk, "now")
+    if not (own and said):
+        return
+    with session.call() as call:
+        listed = hot.entries(session.repo, call.settings, call.audience)
+        lines = [it.text for it in listed if _mark(it.text) in own]
+        if done := {_mark(it) for it in lines if gist.is_finished(_said_in(it), said)}:
+            edits = {call.settings.layout.now: lambda note: _without(note, done)}
+            call.write(edits, "hot: drop finished work")
+
+
+def _mark(line: str) -> str:
+    return marks.hashed(bare(line))
+
+
+def _said_in(line: str) -> str:
+    return untagged(shown(line)).partition("In progress")[2].partition(": ")[2]
+
+
+def _without(note: str, gone: set[str]) -> str:
+    return "\n".join(it for it in note.split("\n") if _mark(it) not in gone)
+
+
 def _line(label: str, point: Point, private: bool) -> str:
-    words = as_words(point.text.removeprefix("[decision]").removeprefix("[ ]"))
+    words = as_words(point.text.removeprefix("[decision]").removeprefix("[ ]").replace("`", ""))
     head, dash, rest = words.partition(" — ")
     words = rest if dash and head.lower().rstrip("s") == label.lower() else words
     by = "" if point.by_owner else " (assistant)"
@@ -70,18 +99,23 @@ def _log(call: Call, room: str, lines: list[str]) -> None:
         call.write({filings[0].path: edit}, f"log: {call.now.date()}", room=room)
 
 
-def _set_now(call: Call, lines: list[str], outdated: set[str]) -> None:
-    """Lines of this conversation's last compaction give way, unless someone has edited them."""
+def _set_now(call: Call, lines: list[str], outdated: set[str], others: set[str]) -> list[str]:
+    """Lines of this conversation's last compaction give way, and so do the oldest of `others`,
+    which are returned for the log. A line that someone has edited stays."""
     path = call.settings.layout.now
+    listed = hot.entries(call.session.repo, call.settings, call.audience)
+    theirs = [it.text for it in listed if it.path == path and _mark(it.text) in others]
+    oldest = theirs[: max(0, len(theirs) + len(lines) - _LINES_OF_NOW)]
 
     def edit(note: str) -> str:
-        kept = [it for it in note.split("\n") if marks.hashed(bare(it)) not in outdated]
-        note, there = "\n".join(kept), set(map(bare, kept))
+        note = _without(note, outdated | set(map(_mark, oldest)))
+        there = set(map(bare, note.split("\n")))
         for line in (it for it in lines if bare(it) not in there):
             note = changes.added(path, line, call.now.date(), note)
         return note
 
     write_with_room(call, {path: edit}, "hot: save work in progress")
+    return [it[it.find("In progress") :] for it in oldest]
 
 
 def mirror(call: Call, action: str, target: str, content: str, old_text: str) -> None:

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 
 from vaultsync import limits
 from vaultsync.errors import VaultError
+from vaultsync.facade.conversations_saving import drop_finished
 from vaultsync.facade.conversations_telling import mark_of
 from vaultsync.facade.observing import observe
 from vaultsync.facade.rooms import Rooms
@@ -15,6 +16,7 @@ from vaultsync.schema import SettingsError
 from vaultsync.session import Session
 from vaultsync.store.locking import BusyError
 from vaultsync.work.conversations import marks
+from vaultsync.work.conversations.gist import Point
 from vaultsync.work.conversations.seating import Seat
 from vaultsync.work.database import opened
 
@@ -65,6 +67,9 @@ def take_in(session: Session, talk: str, seat: Seat, messages: Sequence[Message]
             marks.add(database, talk, "taken", message.keys)
             marks.add(database, talk, "text", [message.wording])
             marks.add(database, talk, "own", [message.wording] * (message.speaker == OWNER))
+    # A guest must not write hot memory, nor have the assistant do so.
+    if seat.is_owner and all(it.speaker in (OWNER, ASSISTANT) for it in new):
+        drop_finished(session, talk, [Point(it.text, it.speaker == OWNER) for it in new])
     if failure:
         raise failure
 

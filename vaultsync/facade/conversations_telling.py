@@ -30,7 +30,6 @@ def tell(
     *,
     injected: Sequence[str],
     keeps: bool,
-    with_hot: bool,
     request: str | None,
     characters: int | None,
     until: float | None,
@@ -45,7 +44,7 @@ def tell(
         marks.secret(repo),
     )
     message, window = message[: limits.QUERY_CHARACTERS], turns.window_of(call, talk)
-    entries = hot.entries(repo, settings, call.audience) if with_hot else []
+    entries = hot.entries(repo, settings, call.audience)
     material = replace(turns.material_for(call, message, window), hot=entries, earlier=())
     with (
         room_locked(call, room, make=False) as found,
@@ -59,7 +58,7 @@ def tell(
             return mark_of(digest_of(words), secret) in told or words in hosts_own
 
         news = hearing.as_items(call, offer.news, budget)
-        block = untold(material, budget, news, is_known, standing=with_hot)
+        block = untold(material, budget, news, is_known)
         if until is not None and time.time() > until:
             raise VaultError("The answer came too late. Keep `vaultsync agent` running.")
         offer.taken += (

@@ -13,13 +13,11 @@ from vaultsync.install.changes import (
     Setup,
     carry_out,
     command,
-    held_by,
     saved_as_before,
     skill_in,
     text_in,
 )
 from vaultsync.install.json_settings import section, values_in, with_values
-from vaultsync.store.files import text_or_empty
 
 # Seconds. The hook gives up by itself before each of these.
 _EVENTS = {
@@ -47,8 +45,9 @@ def install(
     """One place has one vault: installing another there takes the place of the first."""
     settings, servers = _files(project)
     fixed = [*([f"--room={room}"] if room else []), f"--audience={audience}"]
+    scope = [] if project else ["--scope=user"]
     # Python exits with 2 if it cannot start, and to Claude Code a 2 means "erase this prompt".
-    hook = f"{shlex.join(command(root, 'hook', 'claude', *fixed))} || true"
+    hook = f"{shlex.join(command(root, 'hook', 'claude', *fixed, *scope))} || true"
     program, *arguments = command(root, "mcp", *fixed)
     server = {"command": program, "args": arguments}
     changes = [
@@ -61,11 +60,7 @@ def install(
         advice.append("Keep `vaultsync agent` running: without it each prompt waits for the index.")
     if project and not uninstall:
         advice.append(f"{servers} names paths of this machine, so do not commit it.")
-        if _OUR_HOOK.search(text_or_empty(held_by(_files(None)[0]))):
-            advice.append(
-                "The hooks for all sessions run there too, with their own vault and audience. "
-                "`vaultsync install claude --uninstall` takes those out."
-            )
+        advice.append("Approve its server when Claude Code asks: it has this room and audience.")
     return carry_out(changes, dry_run, advice)
 
 

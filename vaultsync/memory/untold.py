@@ -32,7 +32,7 @@ class Untold:
 
 def bare(text: str) -> str:
     """Equal for one entry as a note, a host or a block has it."""
-    return " ".join(re.findall(r"\w+", plain_words(_FILING.sub(" ", text)).casefold()))
+    return " ".join(re.findall(r"\w+[+#]*", plain_words(_FILING.sub(" ", text)).casefold()))
 
 
 class Injected:
@@ -57,13 +57,10 @@ def untold(
     budget: Budget,
     news: Sequence[Item],
     is_known: Callable[[str], bool],
-    standing: bool,
 ) -> Untold:
-    """Of the facts that the message does not call up, only instructions come, with `standing`."""
+    """Of the facts that the message does not call up, only instructions come."""
     offered: dict[Item, tuple[list[str], Memory | None]] = {}
-    for item, words, memory in _each_once(
-        material, budget if standing else replace(budget, facts=0)
-    ):
+    for item, words, memory in _each_once(material, budget):
         if item.section == "entities":
             text, parts = _new_in_profile(words, is_known)
             offered |= {replace(item, text=text): (parts, memory)} if text else {}

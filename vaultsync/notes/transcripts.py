@@ -8,6 +8,7 @@ from datetime import UTC, datetime
 from typing import Any
 
 _NOT_SPEECH = ("isMeta", "isSidechain", "isCompactSummary", "isApiErrorMessage")
+_QUEUED = "queued_command", "prompt"
 _WRAPPERS = (
     r"(?:local-)?command-[a-z]+|bash-(?:input|stdout|stderr)|system-reminder|ide_[a-z_]+|"
     r"task-notification|teammate-message|user-prompt-submit-hook|session-start-hook"
@@ -51,7 +52,14 @@ def read_transcript(data: bytes | str) -> list[Spoken]:
 
 def spoken_in(record: Any) -> Spoken | None:
     """None for a tool's result, a side chain, a slash command, a summary, and all bookkeeping."""
+    queued = record.get("attachment") if isinstance(record, dict) else None
+    # What is typed while the assistant works is recorded only like this.
+    if isinstance(queued, dict) and (queued.get("type"), queued.get("commandMode")) == _QUEUED:
+        record = queued | record | {"type": "user", "message": {"content": queued.get("prompt")}}
     if not isinstance(record, dict) or any(map(record.get, _NOT_SPEECH)):
+        return None
+    # Other sessions, channels and background tasks write in the role of the user too.
+    if isinstance(origin := record.get("origin"), dict) and origin.get("kind") != "human":
         return None
     role, message = record.get("type"), record.get("message")
     if role not in ("user", "assistant") or not isinstance(message, dict):

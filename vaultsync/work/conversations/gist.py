@@ -37,6 +37,23 @@ _GOES_ON = re.compile(
 _UNSURE = re.compile(
     r"\b(?:if|unless|maybe|perhaps|might|suppose|imagine|whether|kidding|nothing)\b|\?|\|", re.I
 )
+# An assistant picks something at every step. That is a decision if it is shared, or has a reason.
+_WEIGHED = re.compile(
+    r"^(?:\[decision\]|(?:final )?decisions?|decided|agreed)|\b(?:decided|agreed|decision)\b|"
+    r"\b(?:chose|chosen|opted|settled|went|picked|going|go|stick\w*)\b.*"
+    r"\b(?:because|since|so that|over|instead of|rather than)\b",
+    re.I,
+)
+_DONE = re.compile(r"\b(?:\w{2,}ed|done|wrote|written|built|made|ran|sent|set up)\b|^\[x\]", re.I)
+_ALL_DONE = re.compile(
+    r"^(?:all done|(?:everything|all of (?:it|that|this))\b[\w ]{0,30} (?:done|finished|complete))"
+    r"\W*$",
+    re.I,
+)
+_NOT_YET = re.compile(
+    r"\b(?:not|never|yet|fail\w*|cannot|will|be|needs?|started|tried|half|partly)\b|n't|'ll", re.I
+)
+_FRAME = re.compile(rf"^Last asked: |^[\w -]{{1,20}} — |{_GOES_ON.pattern}(?<!ing)", re.I)
 _LABEL = r"(?:final )?decisions?(?: made)?|decided|agreed|next(?: steps?)?|to-? ?do|remaining|wip|"
 _LABELLED = re.compile(
     rf"(?:#+ |[-*] )?({_LABEL}still to do|(?:work )?in progress)(?::\s*(.*)|$)", re.I
@@ -54,16 +71,46 @@ class Point:
 
 
 def decisions(messages: Sequence[Point]) -> list[Point]:
-    found = (it for it in _sentences(messages) if _DECIDES.search(it.text))
+    said = _sentences([messages[at] for at in _without_narration(messages)])
+    found = (it for it in said if _DECIDES.search(it.text))
+    found = (it for it in found if it.by_owner or _WEIGHED.search(it.text))
     return [it for it in dict.fromkeys(found) if not _UNSURE.search(it.text)][-_DECISIONS:]
 
 
 def under_way(messages: Sequence[Point]) -> list[Point]:
     """What the last messages say is open. Failing that, the work that was last asked for."""
-    said = list(dict.fromkeys(_sentences(messages[-_RECENT_MESSAGES:])))
+    recent = _without_narration(messages)[-_RECENT_MESSAGES:]
+    said = {it: at for at in recent for it in _sentences([messages[at]])}
+
+    def still_open(points: list[Point]) -> list[Point]:
+        return [it for it in points if not is_finished(it.text, messages[said[it] + 1 :])]
+
     found = [it for it in said if _GOES_ON.search(it.text) and not _UNSURE.search(it.text)]
     asked = [it for it in said if it.by_owner and _is_an_order(it.text)]
-    return found[-_UNDER_WAY:] or [Point(f"Last asked: {it.text}", True) for it in asked[-1:]]
+    last = [Point(f"Last asked: {it.text}", True) for it in still_open(asked[-1:])]
+    return still_open(found)[-_UNDER_WAY:] or last
+
+
+def is_finished(work: str, later: Sequence[Point]) -> bool:
+    """Does a later sentence tell of it in the past, in mostly the same words?"""
+    stems = content_stems(_FRAME.sub(" ", work)) - content_stems("still currently now")
+    for line in (line for it in later for line in it.text.replace("**", "").splitlines()):
+        for said in _SENTENCE_END.split(line.strip(" -*")):
+            if _ALL_DONE.match(said):
+                return True
+            if _DONE.search(said) and not any(
+                it.search(said) for it in (_NOT_YET, _UNSURE, _GOES_ON)
+            ):
+                same = stems.intersection(content_stems(said))
+                if len(same) >= max(2, len(stems) * 2 / 3):
+                    return True
+    return False
+
+
+def _without_narration(messages: Sequence[Point]) -> list[int]:
+    """The places of all but what an assistant says between the steps of one turn."""
+    following = [*(it.by_owner for it in messages[1:]), True]
+    return [at for at, it in enumerate(messages) if it.by_owner or following[at]]
 
 
 def _is_an_order(sentence: str) -> bool:

@@ -32,6 +32,10 @@ def of(database: Connection, talk: str, kind: Kind) -> set[str]:
     return {row[0] for row in rows}
 
 
+def of_all(database: Connection, kind: Kind) -> set[str]:
+    return {row[0] for row in database.execute("SELECT mark FROM marks WHERE kind = ?", [kind])}
+
+
 def is_taken(database: Connection, mark: str) -> bool:
     """In any conversation: one that is forked or resumed repeats the messages of another."""
     asked = "SELECT 1 FROM marks WHERE mark = ? AND kind = 'taken'"
