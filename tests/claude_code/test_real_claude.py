@@ -31,7 +31,7 @@ def test_what_is_said_in_one_conversation_comes_back_in_the_next(vault, claude):
     claude.say("My dentist is Dr. Lin.")
     (fact,) = vault.facts.list()
     assert "Dr. Lin" in fact.text
-    assert "Dr. Lin" in claude.say("Who is my dentist?")
+    assert "Dr. Lin" in claude.say("Book my dentist")
 
 
 def test_the_model_can_call_the_tools(vault, claude):
