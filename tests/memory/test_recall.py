@@ -119,3 +119,21 @@ def test_a_profile_does_not_repeat_what_was_recalled(vault_of):
     found = vault.recall("what is Maya Chen allergic to?")
     assert found.text.count("Allergic to peanuts") == found.text.count("Lives in Porto") == 1
     assert "Allergic to peanuts" in found.entities[0].profile
+
+
+@pytest.mark.parametrize(
+    ("message", "word"),
+    [
+        ("the boiler is making that noise again", "boiler"),
+        ("can you book my dentist for me", "Dentist"),
+        ("I have to email the accountant", "accountant"),
+        ("can you shorten the paragraph for me", ""),
+        ("I think a boiler would do it for me", ""),
+        ("can you move the car for me", ""),
+    ],
+)
+def test_a_thing_that_is_taken_as_known_brings_up_its_record(vault_of, message, word):
+    log = "- Tom fixed the boiler\n- Dentist is Dr. Lin\n- Paid the accountant\n- Washed the car\n"
+    vault = vault_of({"Daily/2026-01-05.md": log, "Guides/Style.md": "One idea to a paragraph.\n"})
+    found = vault.recall(message).memories
+    assert [word in hit.text for hit in found] == ([True] if word else [])

@@ -14,7 +14,7 @@ from vaultsync.index.ranking.rank import Ranked, rank
 from vaultsync.index.search import Hit, hit_at
 from vaultsync.index.storage.pieces import Kind
 from vaultsync.memory.recall import Recall, recall
-from vaultsync.memory.relevance import asks_about_days, coverage
+from vaultsync.memory.relevance import asks_about_days, coverage, refers_to
 from vaultsync.memory.wording import plain_words
 
 _NEAR_MISSES = 4
@@ -108,6 +108,8 @@ def _recalled(
     covered = coverage(query, ranked.matches)
     if covered >= limits.threshold:
         why = "It covers enough of the message."
+    elif refers_to(query, ranked.matches, limits.threshold) and not has_names:
+        why = "It is your own record of a thing that the message takes as known."
     elif query.tells_a_plan and not has_names:
         why = "It is a habit of yours that touches on the plan in the message."
     else:

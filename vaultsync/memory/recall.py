@@ -23,6 +23,7 @@ from vaultsync.memory.relevance import (
     coverage,
     covers_more_than,
     least_information,
+    refers_to,
     touches_on,
 )
 from vaultsync.memory.repeats import best_once
@@ -137,6 +138,9 @@ def _relevant(
         is_wanted = answers or (not is_outclassed and _is_about(catalog, it.row, named))
         if query.tells_a_plan and not (is_wanted or named):
             is_wanted = touches_on(query, it.matches) and _is_own_habit(view, it.row)
+        if not (is_wanted or named or is_outclassed):
+            is_known = refers_to(query, it.matches, limits.threshold)
+            is_wanted = is_known and _is_own_record(view, it.row)
         if is_wanted and _says_something(view, it.row, query):
             title = view.note(it.row).title.casefold()
             said = plain_words(view.text(it.row)).casefold()
@@ -146,6 +150,12 @@ def _relevant(
                 seen.add(key)
                 best = it.score if best is None and not it.is_title else best
                 yield it, bool(answers) and (by_date or covers_more_than(names, query, it.matches))
+
+
+def _is_own_record(view: View, row: int) -> bool:
+    """Manuals and chat have every word somewhere. A log or a fact has it for a reason."""
+    is_kept = view.note(row).path in (*view.layout.hot, *view.layout.fact_files)
+    return bool(is_kept or view["day"][row]) and not view.dialogue[row]
 
 
 def _is_own_habit(view: View, row: int) -> bool:

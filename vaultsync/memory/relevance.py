@@ -10,6 +10,7 @@ import numpy as np
 
 from vaultsync.index.language.english import FIRST_PERSON
 from vaultsync.index.query import Query
+from vaultsync.index.ranking.keywords import RESPELLED
 
 # A word this alike counts as that much of a match.
 _SYNONYM = 0.65
@@ -24,6 +25,9 @@ _WANTS_TO_KNOW = re.compile(
     re.I,
 )
 _TELLING, _OF_A_PLAN = 0.4, 0.15
+_DEFINITE = frozenset("the my our mein meine meinen meinem meiner unser unsere unseren".split())
+# Such a thing is about as rare as `backup`, and needs only this part of the threshold.
+_A_THING, _OF_THE_THRESHOLD = 0.65, 0.6
 _ASKS = re.compile(r"^\W*(?:what|who|where|when|which|did|was|were|remind|recap)\b", re.I)
 _OWN = re.compile(
     r"\b(?:my|our|did (?:i|we)|(?:have|am|was|do) i|(?:are|were|have) we|mein\w*|unser\w*)\b|我的",
@@ -55,6 +59,18 @@ def touches_on(query: Query, matches: np.ndarray) -> bool:
     weights = np.array([term.rarity * term.is_informative for term in query.terms])
     shared = weights * (matches >= _SYNONYM)
     return bool(shared.max(initial=0) >= _TELLING and shared.sum() >= _OF_A_PLAN * weights.sum())
+
+
+def refers_to(query: Query, matches: np.ndarray, threshold: float) -> bool:
+    """A message with "the boiler" or "my dentist" takes a thing as known, even a short one."""
+    words = query.words
+    known = {
+        it for at, word in enumerate(words) if word in _DEFINITE for it in words[at + 1 : at + 3]
+    }
+    weights = np.array([term.rarity * term.is_informative for term in query.terms])
+    held = weights * (matches >= RESPELLED)
+    is_named = any(it.word in known and held[at] >= _A_THING for at, it in enumerate(query.terms))
+    return is_named and held.sum() >= _OF_THE_THRESHOLD * threshold * weights.sum()
 
 
 def covers_more_than(names: set[str], query: Query, matches: np.ndarray) -> bool:
