@@ -159,7 +159,7 @@ def main() -> int:
     parser.add_argument("--sizes", type=int, nargs=2, default=[10_000, 100_000], metavar="ENTRIES")
     parser.add_argument("--rows", nargs="+", choices=_ROWS, default=list(_ROWS))
     parser.add_argument("--commits", type=int, default=5000, help="edits in the row `wear`")
-    parser.add_argument("--idle", type=float, default=120, help="seconds to watch the idle agent")
+    parser.add_argument("--idle", type=float, default=300, help="seconds to watch the idle agent")
     parser.add_argument("--keep", type=Path, help="a folder in which the vaults outlast the run")
     parser.add_argument("--cpu", action="store_true", help="processor time, for a busy machine")
     options = parser.parse_args()

@@ -19,6 +19,7 @@ from vaultsync.agent import client
 from vaultsync.store.repository import Repository
 
 _STARTING_SECONDS = 900
+_OWED_SECONDS = 65
 _QUIET_SECONDS, _QUIET_SHARE = 5, 0.1
 
 
@@ -73,7 +74,9 @@ def wear(root: Path, size: int, agent: int, commits: int) -> Memory:
 
 
 def idle_share(agent: int, seconds: float) -> float:
-    """Of one core, with the processes that it starts."""
+    """Of one core, with the processes that it starts. The agent looks once a minute whether the
+    edits call for a compaction, and it is not idle until that is done."""
+    time.sleep(_OWED_SECONDS)
     _settle(agent)
     return _share(agent, seconds)
 

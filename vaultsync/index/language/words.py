@@ -27,10 +27,12 @@ _DROPPED = re.compile(f"[{_ACCENTS}'’]")
 _PLAIN_LETTERS = str.maketrans({"ø": "o", "ł": "l", "đ": "d", "ı": "i", "æ": "ae", "œ": "oe"})
 _SUBJECT_FOLLOWS = re.compile(r" (?:I|you|he|she|it|we|they|the|this|that|there|my|do)\b")
 _LONGEST = 80
+# Few enough that a long-lived process soon stops growing.
+_CACHED_WORDS = 16_384
 _STEMMER = EnglishStemmer()
 
 
-@lru_cache(maxsize=100_000)
+@lru_cache(_CACHED_WORDS)
 def fold(word: str) -> str:
     """One spelling for every case, accent and Unicode form of a word."""
     word = _CLITIC.sub("", word[:_LONGEST].casefold())
@@ -38,7 +40,7 @@ def fold(word: str) -> str:
     return unicodedata.normalize("NFC", plain).lower() or word
 
 
-@lru_cache(maxsize=100_000)
+@lru_cache(_CACHED_WORDS)
 def stem(word: str) -> str:
     is_english = word.isascii() and word.isalpha()
     return str(_STEMMER.stem(BASE_FORMS.get(word, word))) if is_english else word

@@ -31,7 +31,7 @@ ROW = np.dtype(
 )
 _RECORD = attrgetter(*(field.name for field in fields(NoteRecord)))
 _BATCH = 1024
-_CACHED_TERMS = 4096
+_CACHED_TERMS = 1024
 
 
 def tag_terms(tags: Iterable[str]) -> list[str]:
