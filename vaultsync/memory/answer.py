@@ -7,10 +7,10 @@ from typing import Literal
 
 from vaultsync.device import Endpoint
 from vaultsync.llm import ModelError, chat
-from vaultsync.memory.clauses import SENTENCE_END
 from vaultsync.memory.support import evidence_in, support_for
 from vaultsync.notes.dates import split_dated
 from vaultsync.notes.inert import one_line
+from vaultsync.notes.sentences import SENTENCE_END
 
 NOTHING = "The vault holds nothing on that question."
 SYSTEM_PROMPT = (

@@ -6,9 +6,8 @@ from dataclasses import dataclass
 from vaultsync.index.language.english import FUNCTION_WORDS
 from vaultsync.index.language.words import fold, spelled_words, stem
 from vaultsync.notes.dates import ISO_DATE
+from vaultsync.notes.sentences import SENTENCE_END
 
-_ABBREVIATION = r"(?<!\b[A-Z])(?<!\b(?:Dr|Mr|Ms|St|vs))(?<!\bMrs)(?<!\bProf)(?<!\.[a-z])"
-SENTENCE_END = rf"(?:{_ABBREVIATION}\.|[!?])(?=\s|$|\[\d)|[。！？\n]"
 _SUBJECT = r"(?:I|[Mm]y|[Yy]our?|[Ww]e|[Oo]ur|s?he|his|her|it|they|their)\b"
 _CLAUSE_END = re.compile(
     rf"{SENTENCE_END}|[;；]|\b(?:but|whereas|while|because|although)\b"
