@@ -1,8 +1,22 @@
 """Words for people, times and names that more than one set of rules needs."""
 
+from functools import cache
+
 
 def words(text: str) -> frozenset[str]:
     return frozenset(text.split())
+
+
+def frequency(word: str) -> float:
+    """The share of English text that is this lower-case word. 0 below one in a million."""
+    return _frequencies().get(word, 0.0)
+
+
+@cache
+def _frequencies() -> dict[str, float]:
+    from wordfreq import get_frequency_dict
+
+    return get_frequency_dict("en", "small")
 
 
 def _by_word(table: dict[str, str]) -> dict[str, str]:

@@ -1,13 +1,12 @@
 """Recognises a person's name, also when it is typed in lower case."""
 
 import re
-from functools import cache
 
 from vaultsync.statements.lasting import TRAITS
-from vaultsync.statements.lexicon import PREPOSITIONS, TITLES, words
+from vaultsync.statements.lexicon import PREPOSITIONS, TITLES, frequency, words
 from vaultsync.statements.ties import is_name
 
-_COMMON_NAMES = words("""
+COMMON_NAMES = words("""
     john james david michael paul peter tom sam ben dan joe jack max alex chris mike matt nick tim
     adam andrew anna anne amy emma mary maria sarah sara kate jane laura lisa lucy luke harry henry
     george daniel robert richard thomas william charlie steve simon ryan jim bob lee kim leo eric
@@ -18,13 +17,6 @@ _COMMON_NAMES = words("""
 _WORD_ENDINGS = ("ing", "ed", "ful", "ous", "ive", "less", "able", "ible", "ish", "ic", "y", "est")
 _RARE = 2e-6
 """Used less often than this, and with no telling ending, a word is taken for a name."""
-
-
-@cache
-def _frequencies() -> dict[str, float]:
-    from wordfreq import get_frequency_dict
-
-    return get_frequency_dict("en", "small")
 
 
 def as_name(phrase: str, *, expected: bool = False) -> str | None:
@@ -56,7 +48,7 @@ def is_given_name(tokens: list[str]) -> bool:
     first = tokens[0].lower()
     if len(tokens) > 2 or not all(it.isalpha() and is_name(it) for it in tokens):
         return False
-    return first in _COMMON_NAMES or _frequencies().get(first, 0) < _RARE * 5
+    return first in COMMON_NAMES or frequency(first) < _RARE * 5
 
 
 def _capital(word: str) -> str:
@@ -67,6 +59,6 @@ def _reads_as_name(tokens: list[str]) -> bool:
     first = tokens[0]
     if len(tokens) > 2 or not all(it.isalpha() and it.islower() for it in tokens):
         return False
-    if first not in _COMMON_NAMES and (first in TRAITS or first.endswith(_WORD_ENDINGS)):
+    if first not in COMMON_NAMES and (first in TRAITS or first.endswith(_WORD_ENDINGS)):
         return False
-    return all(it in _COMMON_NAMES or _frequencies().get(it, 0) < _RARE for it in tokens)
+    return all(it in COMMON_NAMES or frequency(it) < _RARE for it in tokens)

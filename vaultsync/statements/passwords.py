@@ -25,7 +25,7 @@ _IN_QUERY = re.compile(r"""[^\s&#"'`<>()\[\]]++""")
 _QUERY_NAME = re.compile(r"[?&][\w-]*$")
 _ENDS_LINE = re.compile(r"[ \t\r]*+(?:$|#)", re.M)
 _IN_ADDRESS = re.compile(r"://[^\s:/@]{0,200}+:([^\s/]{1,300})@(?=[\w\[])")
-_PLACEHOLDER = re.compile(
+PLACEHOLDER = re.compile(
     r"^(?:[<\[{(~/\\]|\$[{(]|\$\w{1,8}\$|%[(\w]+[%)]|\.{1,2}/|\w+://|\d{4}-\d\d-\d\d|#[a-z/-]+$)"
     r"|^(?-i:\$?[A-Z]+(?:_[A-Z0-9]+)+|\$[A-Za-z_]+)$|^[a-z_]+(?:\.[a-z_]+)+$|^[\w.]+[(\[]"
     r"|^\W*$|xxx|\*\*\*|\.\.\.|…|example|placeholder|redacted|change[_ -]?(?:me|it|this)"
@@ -35,7 +35,7 @@ _PLACEHOLDER = re.compile(
     re.I,
 )
 # What people write after "Password:" when they are not giving one.
-_REMARKS = frozenset(
+REMARKS = frozenset(
     """
     none null true false string text optional unknown same default empty blank reset forgot
     forgotten lost todo later above below ditto again weak strong hidden private usual keychain
@@ -51,7 +51,7 @@ _Span = tuple[int, int, str]
 
 def in_addresses(text: str) -> Iterator[_Span]:
     for match in _IN_ADDRESS.finditer(text):
-        if not _PLACEHOLDER.search(match[1]):
+        if not PLACEHOLDER.search(match[1]):
             yield *match.span(1), "password in an address"
 
 
@@ -70,7 +70,7 @@ def assigned(text: str) -> Iterator[_Span]:
         value = text[start:end]
         # A long value is read once, however many names it seems to hold.
         read_to = end if len(value) > 200 else 0
-        if _PLACEHOLDER.search(value[:200]):
+        if PLACEHOLDER.search(value[:200]):
             continue
         if name["password"]:
             stands_alone = bool(link["sign"] and (quoted or _ENDS_LINE.match(text, end)))
@@ -96,7 +96,7 @@ def _names(text: str) -> Iterator[re.Match[str]]:
 
 def _is_password(value: str, stands_alone: bool) -> bool:
     """Plain words, or plain digits, count only if nothing follows them on the line."""
-    if len(value) < 4 or value.lower() in _REMARKS or _INFLECTED.fullmatch(value):
+    if len(value) < 4 or value.lower() in REMARKS or _INFLECTED.fullmatch(value):
         return False
     if value.isdigit():
         return stands_alone or len(value) >= 6

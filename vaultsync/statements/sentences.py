@@ -1,0 +1,36 @@
+"""Where the sentences of a text begin and end."""
+
+import re
+
+_ABBREVIATION = r"(?<!\b[A-Z])(?<!\b(?:Dr|Mr|Ms|St|vs))(?<!\bMrs)(?<!\bProf)(?<!\.[a-z])"
+SENTENCE_END = rf"(?:{_ABBREVIATION}\.|[!?])(?=\s|$|\[\d)|[。！？\n]"
+# In chat, titles are typed in lower case too, and the number of a list item is no sentence.
+_END = re.compile(rf"(?<!\b(?:dr|mr|ms|st))(?<!\bmrs)(?<!^\d)(?<!^\d\d)(?:{SENTENCE_END})|\n", re.M)
+_FENCED = re.compile(
+    r"^[ \t>]*+(?:(?:[-*+]|\d{1,9}[.)]) ++)?(`{3,}+(?![^\n`]*+`)|~{3,}+)"
+    r".*?(?:^[ \t>]*+\1[`~]*+[ \t\r]*+$|\Z)",
+    re.M | re.S,
+)
+
+Span = tuple[int, int]
+
+
+def sentence_spans(text: str) -> list[Span]:
+    """In order, and without the space between them. A line break ends a sentence."""
+    spans, start = [], 0
+    for end in (*(found.end() for found in _END.finditer(text)), len(text)):
+        if words := text[start:end].strip():
+            first = text.index(words, start)
+            spans.append((first, first + len(words)))
+        start = end
+    return spans
+
+
+def prose_spans(text: str) -> list[Span]:
+    """The sentences outside fenced code. A fence that is left open runs to the end."""
+    spans: list[Span] = []
+    start = 0
+    for end, after in (*(code.span() for code in _FENCED.finditer(text)), (len(text), 0)):
+        spans += [(start + first, start + last) for first, last in sentence_spans(text[start:end])]
+        start = after
+    return spans
