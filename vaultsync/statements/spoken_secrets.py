@@ -36,10 +36,11 @@ _BEFORE = re.compile(
     re.I | re.M,
 )
 _ASKS = re.compile(
-    r"\b(?:what(?:['’]?s| is| was| are)?(?! an? | is an? )|(?:send|give|tell|remind) me|enter|provide|share|paste|"
-    r"confirm|need|know|have|got|remember)(?: [\w'’-]{1,20}+){0,4} $",
+    r"\b(?:what(?:['’]?s)?|(?:send|give|tell|remind) me|enter|provide|share|paste|confirm|need|"
+    r"know|have|got|remember)(?: (?!an? )[\w'’-]{1,20}+){0,5} $",
     re.I,
 )
+_ASKS_TERSELY = re.compile(r"(?:(?!an? )\w+ ){0,2}\w+\?")
 _ANSWER = re.compile(
     r"\s*+(?:(?:sure|ok|okay|yes|yeah|yep|oh|um|sorry|try|use|i think|it(?:['’]?s| is| was)|"
     r"that(?:['’]?s| is| would be)|should be|here(?: it is| you go)?)[,:.!]? ){0,4}",
@@ -49,7 +50,7 @@ _QUOTED = re.compile(
     r"(?:\*\*|[\"'`“‘]){1,2}([^\s\"`”*)][^\n\"`”*]{1,199}?)(?:\*\*|[\"'`”’])(?!\w)"
 )
 _DIGITS = re.compile(r"[#*]?\d(?:(?:, |[ -]){0,1}\d){2,23}+[#*]?(?![\w%]|[.,:/-]\d)")
-_CLAUSE = re.compile(r"(?:(?![.,:;!?)]*+(?:\s|$))\S|[.,:;!?)](?=[.,:;!?)]*+\w)| (?=\w)){1,200}+")
+_CLAUSE = re.compile(r"(?:[^\s.,:;!?)]|[.,:;!?)]{1,9}+(?=\w)| (?=\w)){1,200}+")
 _CARD = re.compile(r"(?<![\w.-])[2-6]\d{3}([ -]?)(?:\d{4}\1\d{4}\1\d{4}|\d{6}\1\d{5})(?![\w-])")
 _RUN = re.compile(r"[^\W_]++")
 _LONGEST = 200
@@ -57,7 +58,8 @@ _MOST_RUNS = 24
 
 _AFTER_VALUE = PREPOSITIONS | words("""
     and but so if or then btw lol now too though tho please pls thanks thx ok okay all no i you we
-    it can could what how when where which why because bc cos again yesterday today anyway dont don't do is
+    it can could what how when where which why because bc cos again yesterday today anyway
+    dont don't do is
 """)
 _EVERYDAY = 1.5e-4
 """A word that is used more often, such as "not" or "long", begins a remark and is no password."""
@@ -162,7 +164,7 @@ def _answer(question: str, text: str) -> Iterator[Span]:
     ending = question[-200:]
     for name in _NAME.finditer(ending):
         kind = name.lastgroup or ""
-        is_asked = _ASKS.search(ending[: name.start(kind)]) or ending.startswith("?", name.end())
+        is_asked = _ASKS.search(ending[: name.start(kind)]) or _ASKS_TERSELY.fullmatch(ending)
         if is_asked and _ends_name(ending, name.end()):
             opening = _ANSWER.match(text)
             if span := _value(text, opening.end() if opening else 0, kind):
