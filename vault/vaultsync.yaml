@@ -1,6 +1,10 @@
 # Settings for vaultsync. This file is committed, so keep secrets out of it.
 format: 1
 
+# Your exchanges with assistants are kept in Episodes/, as private notes.
+episodes:
+  keep: true
+
 # Examples. Remove the "# " before a setting to use it.
 # timezone: Europe/Berlin
 # schedule:

@@ -37,7 +37,9 @@ class Audience:
             settings.require_clear_privacy()
         # Moving a role elsewhere does not publish what was left in its usual place.
         roles = [(it.journal, it.personal, it.user) for it in (settings.layout, Layout())]
-        places = dict.fromkeys((*roles[0], *roles[1], *settings.privacy.private))
+        # In a vault that keeps none, a folder of that name is the user's own.
+        episodes = [settings.layout.episodes] * settings.episodes.keep
+        places = dict.fromkeys((*roles[0], *roles[1], *episodes, *settings.privacy.private))
         return cls(name, tuple(places), settings.privacy.shared_folders)
 
     @property

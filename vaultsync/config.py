@@ -2,6 +2,7 @@
 
 import re
 from dataclasses import dataclass, field, replace
+from datetime import datetime
 from pathlib import PurePosixPath
 from zoneinfo import ZoneInfo
 
@@ -10,7 +11,7 @@ from vaultsync.feed_settings import Feeds
 from vaultsync.reminders import EVENING, Reminder, read_reminders
 from vaultsync.resources import SETTINGS_FILE as SETTINGS_FILE
 from vaultsync.schedule_settings import Schedule
-from vaultsync.schema import SettingsError, fields_of, filled, many, number, setting, text, whole
+from vaultsync.schema import SettingsError, fields_of, filled, many, number, setting, switch, text, whole
 from vaultsync.yamltree import Value
 
 FORMAT = 1
@@ -79,6 +80,26 @@ def _tickers(value: Value) -> tuple[str, ...]:
     return symbols
 
 
+def _moment(value: Value) -> datetime:
+    try:
+        if (found := datetime.fromisoformat(text(value))).tzinfo:
+            return found
+    except ValueError:
+        pass
+    raise ValueError("a time with its offset, such as 2026-01-31T14:05:00+01:00")
+
+
+def _pauses(value: Value) -> tuple[tuple[datetime, datetime | None], ...]:
+    try:
+        spans = (span.partition("/") for span in many(text)(value))
+        found = [(_moment(start), _moment(end) if end else None) for start, _, end in spans]
+    except ValueError as error:
+        raise ValueError(f"a list of START/END or START/, each {error}") from None
+    # A merge may leave a pause both open and closed.
+    ended = {start for start, end in found if end}
+    return tuple((start, end) for start, end in found if end or start not in ended)
+
+
 def _level(value: Value) -> str:
     if value not in ("error", "warn", "off"):
         raise ValueError("error, warn or off")
@@ -120,6 +141,7 @@ class Layout:
     decisions: str = setting("Decisions", _path)
     rooms: str = setting("Rooms", _path)
     imports: str = setting("Imports", _path)
+    episodes: str = setting("Episodes", _path)
 
     @property
     def hot(self) -> tuple[str, str, str]:
@@ -185,6 +207,21 @@ class Facts:
 
 
 @dataclass(frozen=True)
+class Episodes:
+    """`since` is when keeping was turned on. A pause with no end is under way."""
+
+    keep: bool = setting(False, switch)
+    since: datetime | None = field(default=None, metadata={"read": _moment})
+    pauses: tuple[tuple[datetime, datetime | None], ...] = setting((), _pauses)
+    skip_projects: tuple[str, ...] = setting((), many(text))
+    skip_chats: tuple[str, ...] = setting((), many(text))
+
+    @property
+    def is_paused(self) -> bool:
+        return any(end is None for _, end in self.pauses)
+
+
+@dataclass(frozen=True)
 class ContextSize:
     characters: int = setting(10_000, whole(300))
 
@@ -247,6 +284,7 @@ class Settings:
     recall: RecallLimits = RecallLimits()
     hot: Hot = Hot()
     facts: Facts = Facts()
+    episodes: Episodes = Episodes()
     context: ContextSize = ContextSize()
     rooms: Rooms = Rooms()
     keys: tuple[str, ...] = setting((), many(_fingerprint))

@@ -176,11 +176,22 @@ class Call:
     def read(self, question: Callable[[Catalog], _T]) -> _T:
         return self.index.read(self.audience, question)
 
-    def write(self, edits: Mapping[str, Edit], subject: str, *, room: str | None = None) -> Saved:
+    def write(
+        self,
+        edits: Mapping[str, Edit],
+        subject: str,
+        *,
+        room: str | None = None,
+        commit: bool = True,
+    ) -> Saved:
         repo, actor = self.session.repo, self.session.actor
         try:
             return write(
-                repo, self.settings, edits, subject, actor=actor, audience=self.audience, room=room
+                *(repo, self.settings, edits, subject),
+                actor=actor,
+                audience=self.audience,
+                room=room,
+                commit=commit,
             )
         finally:
             self.session.touched(list(edits))

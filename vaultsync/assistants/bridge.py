@@ -6,6 +6,7 @@ from vaultsync.agent import client
 from vaultsync.assistants.events import Event, InputError, listed, text
 from vaultsync.assistants.line import Line
 from vaultsync.errors import VaultError
+from vaultsync.store.projects import project_of
 
 # What `status` calls each event's work, and the seconds that it gets. Hermes waits 8 for a prompt.
 EVENTS = {
@@ -37,6 +38,9 @@ def answer(line: Line, event: Event) -> dict[str, Any]:
         "chat": _part(event, "chat", ("platform", "id", "name"), "group"),
         "sender": _part(event, "sender", ("id", "name"), "owner"),
     }
+    folder = text(event, "folder")
+    told = {"project": text(event, "project") or project_of(folder), "folder": folder}
+    where |= {key: value for key, value in told.items() if value}
     message, id = text(event, "message"), text(event, "id") or None
     if name == "prompt":
         injected, keeps = listed(event, "injected", str), event.get("keeps") is True
@@ -71,7 +75,7 @@ def _message(given: Event) -> dict[str, str]:
     if isinstance(blocks := given.get("content"), list):
         texts = (it for it in blocks if isinstance(it, dict) and it.get("type") == "text")
         given = given | {"content": "\n\n".join(text(it, "text") for it in texts)}
-    return {key: text(given, key) for key in ("role", "content", "id")}
+    return {key: text(given, key) for key in ("role", "content", "id", "time")}
 
 
 def _tool(line: Line, where: Event, event: Event) -> dict[str, Any]:

@@ -9,6 +9,7 @@ from typing import Any
 from vaultsync.assistants.events import Event, InputError, text
 from vaultsync.assistants.line import Line
 from vaultsync.errors import os_errors_explained
+from vaultsync.store.projects import main_checkout, project_of, repository_around
 
 # What `status` calls each event's work, and its seconds: fewer than `install claude` allows it.
 EVENTS = {
@@ -34,26 +35,21 @@ def is_project_hooked() -> bool:
         return False
     start = Path(given)
     # It reads the local settings of the repository's root too.
-    top = next((it for it in (start, *start.parents) if (it / ".git").exists()), start)
-    for folder in {start, top, _main_checkout(top)}:
+    top = repository_around(start) or start
+    for folder in {start, top, main_checkout(top)}:
         with suppress(OSError):
             if _OUR_HOOK.search((folder / ".claude" / "settings.local.json").read_bytes()):
                 return True
     return False
 
 
-def _main_checkout(top: Path) -> Path:
-    with suppress(OSError):
-        link = os.fsdecode((top / ".git").read_bytes()).removeprefix("gitdir: ")
-        if "/.git/worktrees/" in link:
-            return top / link.rpartition("/.git/worktrees/")[0]
-    return top
-
-
 def answer(line: Line, event: Event, room: str | None, audience: str | None) -> dict[str, Any]:
     name, session = name_of(event), text(event, "session_id", needed=True)
     where = {"host": "claude", "session": session, "chat": {"platform": "cli"}}
-    where |= {key: it for key, it in (("room", room), ("audience", audience)) if it}
+    start = os.environ.get("CLAUDE_PROJECT_DIR", "")
+    folder = text(event, "cwd") or start
+    told = {"room": room, "audience": audience, "project": project_of(folder, start)}
+    where |= {key: value for key, value in (told | {"folder": folder}).items() if value}
     size = {"characters": _CHARACTERS, "until": line.until}
     block = ""
     if name == "SessionStart":
@@ -65,9 +61,11 @@ def answer(line: Line, event: Event, room: str | None, audience: str | None) -> 
         line.ask("transcript", where, messages := _messages(event))
         line.ask("compact", where, messages)
     else:
-        line.ask("transcript", where, _messages(event))
-        if name == "SessionEnd":
-            line.ask("end", where)
+        try:
+            line.ask("transcript", where, _messages(event))
+        finally:
+            if name == "SessionEnd":
+                line.ask("end", where)
     output = {"hookEventName": name, "additionalContext": block}
     return {"hookSpecificOutput": output} if block else {}
 
@@ -83,7 +81,10 @@ def _messages(event: Event) -> list[dict[str, str]]:
     # A session in which nothing was said has no transcript.
     elif path and name_of(event) != "SessionEnd":
         raise InputError(f"There is no transcript at {path}, so nothing was learned from it.")
-    found = [{"role": it.role, "content": it.text, "id": it.uuid} for it in read_transcript(data)]
+    found = [
+        {"role": said.role, "content": said.text, "id": said.uuid, "time": str(said.time or "")}
+        for said in read_transcript(data)
+    ]
     # The transcript is written with a lag.
     written = found[-1]["content"] if found and found[-1]["role"] == "assistant" else ""
     if last and last.split() != written.split():

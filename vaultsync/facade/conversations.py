@@ -1,35 +1,29 @@
 """`vault.conversations`: the turns of an assistant's conversation, whichever host runs it."""
 
-from collections import Counter
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
 
 from vaultsync.audience import AUDIENCES
+from vaultsync.episodes.commits import commit_due
 from vaultsync.errors import VaultError
+from vaultsync.facade.conversations_keeping import conversation_of, for_the_gist
 from vaultsync.facade.conversations_saving import mirror, save_gist
-from vaultsync.facade.conversations_taking import Message, spoken, take_in
+from vaultsync.facade.conversations_taking import take_in
 from vaultsync.facade.conversations_telling import tell
 from vaultsync.jobs.telling import in_room, room_for, rooms_of
 from vaultsync.memory.window import ASSISTANT, OWNER
 from vaultsync.session import Call, Session
 from vaultsync.work.conversations import marks
-from vaultsync.work.conversations.gist import Point
+from vaultsync.work.conversations.messages import Message, Messages, read_messages, spoken, talk_of
 from vaultsync.work.conversations.seating import Seat, Where, load_seating, own_room, seat_of
 from vaultsync.work.database import lock_of, opened
 from vaultsync.work.rooms import find_room
 from vaultsync.work.rooms.room import new_room
 
-Messages = Sequence[Mapping[str, str | None]]
-"""Each has a `role` (user or assistant), its `content`, and perhaps an `id`."""
-
 _GUEST = "guest"
 # A host may report a turn in the background, after the compaction that already had its messages.
 _MAY_AWAIT_A_TURN = 40
-
-
-def _talk(where: Where) -> str:
-    return marks.hashed(where["host"], where["session"])
 
 
 class Conversations:
@@ -55,7 +49,7 @@ class Conversations:
         """Hot memory and the room's news, for a context that is new or, if it `keeps`, resumed."""
         if not keeps:
             with opened(self._session.repo) as database:
-                marks.drop(database, _talk(where), "told")
+                marks.drop(database, talk_of(where), "told")
         return self.prompt(where, "", keeps=True, characters=characters, until=until)
 
     def prompt(
@@ -73,7 +67,7 @@ class Conversations:
 
         It lacks what the host has `injected` and, if it `keeps` earlier blocks, what those said.
         """
-        talk = _talk(where)
+        talk = talk_of(where)
         with self._seated(where, is_new_message=True) as (call, seat):
             return tell(
                 *(call, talk, seat.room, spoken(message)),
@@ -85,16 +79,16 @@ class Conversations:
             )
 
     def turn(self, where: Where, message: str, reply: str, *, id: str | None = None) -> None:
-        """Posts both in the room, and learns from the message if it is the owner's.
+        """Posts both in the room. If the message is the owner's, keeps both and learns from it.
 
         With no `id`, the same two texts count once a day.
         """
-        talk, message, reply = _talk(where), spoken(message), spoken(reply)
+        talk, texts = talk_of(where), (spoken(message), spoken(reply))
         with self._seated(where) as (call, seat):
-            name = id or [seat.speaker, message, reply, str(call.now.date())]
+            name = id or [seat.speaker, *texts, str(call.now.date())]
         pair = [
-            Message(speaker, text, (marks.hashed(talk, name, speaker == ASSISTANT, text),))
-            for speaker, text in ((seat.speaker, message), (ASSISTANT, reply))
+            Message(by, text, (marks.hashed(talk, name, by == ASSISTANT, text),), whole, id or "")
+            for by, text, whole in zip((seat.speaker, ASSISTANT), texts, (message, reply), strict=True)
         ]
         with self._alone():
             with opened(self._session.repo) as database:
@@ -106,39 +100,40 @@ class Conversations:
                 marks.add(database, talk, "taken", (it.keys[0] for it in had))
                 marks.drop(database, talk, "early")
                 marks.add(database, talk, "early", early - {m.wording for m in pair} if had else ())
-            take_in(self._session, talk, seat, pair)
+            take_in(self._session, talk, seat, pair, "turn")
 
     def transcript(self, where: Where, messages: Messages) -> None:
         """For a host that gives the whole conversation in place of a `turn`: takes in what is new.
 
         The last message may lack its id now, and have it the next time.
         """
-        talk, seat = _talk(where), self.seat(where)
+        talk, seat = talk_of(where), self.seat(where)
         with self._alone():
-            take_in(self._session, talk, seat, _read(where, seat.speaker, messages))
+            read = read_messages(where, seat.speaker, messages)
+            take_in(self._session, talk, seat, read, "transcript")
 
     def compact(self, where: Where, messages: Messages) -> str:
         """Takes in what is new, saves decisions to the log and work in progress to NOW.md, and
         says what is saved. From then on nothing counts as told."""
-        talk, seat, repo = _talk(where), self.seat(where), self._session.repo
+        talk, seat, repo = talk_of(where), self.seat(where), self._session.repo
         with self._alone():
             with opened(repo) as database:
                 marks.drop(database, talk, "told")
                 seats, known = marks.of(database, talk, "seat"), marks.of(database, talk, "text")
             # The messages do not say who wrote them, or who was listening then.
             is_all_own = seat.is_owner and seat.is_alone and _GUEST not in seats
-            read = _read(where, OWNER if is_all_own else _GUEST, messages)
+            read = read_messages(where, OWNER if is_all_own else _GUEST, messages)
             # Who wrote a message that awaits its answer will be known from its turn.
             is_open = not is_all_own and bool(read) and read[-1].speaker != ASSISTANT
             new = [it for it in read[: -1 if is_open else None] if it.wording not in known]
             new = new if seat.audience == "owner" or "owner" not in seats else []
             try:
-                take_in(self._session, talk, seat, new)
+                take_in(self._session, talk, seat, read, "compaction", only=new)
             finally:
                 with opened(repo) as database:
                     early = (it.wording for it in read[-_MAY_AWAIT_A_TURN:] if it in new)
                     marks.add(database, talk, "early", early)
-                    said = _owners_part(read, is_all_own, marks.of(database, talk, "own"))
+                said = for_the_gist(self._session, talk, read, is_all_own)
                 with self._session.call(seat.audience) as call:
                     saved = save_gist(call, talk, seat.room, said, private="owner" in seats)
         return saved if seat.audience == "owner" or "owner" not in seats else ""
@@ -153,10 +148,12 @@ class Conversations:
             return seat.is_owner
 
     def end(self, where: Where) -> None:
-        """Drops the window. What was told is kept, since a conversation may be resumed."""
-        with self._session.call():
+        """Commits its episode and drops the window. What was told is kept, since a conversation
+        may be resumed."""
+        with self._session.call() as call:
+            commit_due(call, ended=conversation_of(talk_of(where)))
             for audience in AUDIENCES:
-                self._session.windows.end(_talk(where), audience)
+                self._session.windows.end(talk_of(where), audience)
 
     @contextmanager
     def _alone(self) -> Iterator[None]:
@@ -167,7 +164,7 @@ class Conversations:
     @contextmanager
     def _seated(self, where: Where, is_new_message: bool = False) -> Iterator[tuple[Call, Seat]]:
         """An event that names neither chat nor sender belongs to the latest message."""
-        talk, repo = _talk(where), self._session.repo
+        talk, repo = talk_of(where), self._session.repo
         if where.get("audience") not in (None, *AUDIENCES):
             raise VaultError("The audience is 'owner' or 'shared'. Use one of those.")
         if not (is_new_message or where.get("chat") or where.get("sender")):
@@ -192,29 +189,3 @@ def _is_hub(call: Call, name: str) -> bool:
     return new_room(name, call.audience.name, call.settings).is_hub
 
 
-def _read(where: Where, speaker: str, messages: Messages) -> list[Message]:
-    """Each is known by its id, and by being the first, second or later one with its words."""
-    found: list[Message] = []
-    counts: Counter[str] = Counter()
-    for given in messages:
-        role, text = given.get("role"), spoken(given.get("content") or "")
-        if role in ("user", ASSISTANT) and text:
-            message = Message(ASSISTANT if role == ASSISTANT else speaker, text, ())
-            counts[message.wording] += 1
-            keys = [marks.hashed(_talk(where), message.wording, counts[message.wording])]
-            # A uuid is the same in a fork of the conversation. A short id may be another's too.
-            if id := given.get("id"):
-                keys.append(marks.hashed(where["host"], id, text, len(id) < 32 and _talk(where)))
-            found.append(replace(message, keys=tuple(keys)))
-    return found
-
-
-def _owners_part(messages: list[Message], is_all_own: bool, own: set[str]) -> list[Point]:
-    """The owner's messages and the answers to them. A guest must not write hot memory."""
-    found, is_owners = [], is_all_own
-    for it in messages:
-        if it.speaker != ASSISTANT:
-            is_owners = is_all_own or it.wording in own
-        if is_owners:
-            found.append(Point(it.text, it.speaker != ASSISTANT))
-    return found

@@ -1,11 +1,9 @@
 """Takes in a conversation's messages, each once: into its room, and the owner's into memory."""
 
-import re
 from collections.abc import Sequence
-from dataclasses import dataclass
 
-from vaultsync import limits
 from vaultsync.errors import VaultError
+from vaultsync.facade.conversations_keeping import Heard, Way, hear, keep
 from vaultsync.facade.conversations_saving import drop_finished
 from vaultsync.facade.conversations_telling import mark_of
 from vaultsync.facade.observing import observe
@@ -17,46 +15,41 @@ from vaultsync.session import Session
 from vaultsync.store.locking import BusyError
 from vaultsync.work.conversations import marks
 from vaultsync.work.conversations.gist import Point
+from vaultsync.work.conversations.messages import Message
 from vaultsync.work.conversations.seating import Seat
 from vaultsync.work.database import opened
 
-_INJECTED = re.compile(r"<(memory(?:-context)?)>.*?</\1>", re.S)
 _TRIES = 3
 
 
-@dataclass(frozen=True)
-class Message:
-    """It counts as taken in if any of its `keys` does."""
+def take_in(session: Session, talk: str, seat: Seat, messages: Sequence[Message], way: Way, only: Sequence[Message] | None = None) -> None:
+    """The caller holds the lock. What fails is not marked, so it is tried when it comes again.
 
-    speaker: str
-    text: str
-    keys: tuple[str, ...]
-
-    @property
-    def wording(self) -> str:
-        return marks.hashed(self.speaker == ASSISTANT, one_line(self.text))
-
-
-def spoken(text: str) -> str:
-    """Without the memory that a host has put into the message, and cut to what can be read."""
-    # Masking can make a text longer.
-    return _INJECTED.sub("", text[: limits.QUERY_CHARACTERS]).strip()[
-        : limits.QUERY_CHARACTERS // 2
-    ]
-
-
-def take_in(session: Session, talk: str, seat: Seat, messages: Sequence[Message]) -> None:
-    """The caller holds the lock. What fails is not marked, so it is tried when it comes again."""
+    With `only`, the other messages count as taken in."""
+    given = messages if only is None else only
     with opened(session.repo) as database:
-        unknown = {key for it in messages for key in it.keys if not marks.is_taken(database, key)}
-        new = [it for it in messages if unknown.issuperset(it.keys)]
+        unknown = {key for it in given for key in it.keys if not marks.is_taken(database, key)}
+        new = {it for it in given if unknown.issuperset(it.keys) and one_line(it.text)}
         # A reply that came ahead of its transcript has its id only now.
         marks.add(database, talk, "taken", unknown.difference(*(it.keys for it in new)))
-        recalled = marks.of(database, talk, "recalled")
+        recalled, owed = marks.of(database, talk, "recalled"), marks.of(database, talk, "owed")
+    wanted = new | {message for message in messages if owed & _debts(message, way)}
+    heard = hear(session, talk, seat, messages, wanted, way)
     failure = None
-    for message in (it for it in new if one_line(it.text)):
+    try:
+        keep(session, talk, seat, heard, way)
+    except VaultError as error:
+        failure = error
+    with opened(session.repo) as database:
+        marks.drop(database, talk, "owed")
+        debts = {debt for one in heard for debt in _debts(one.message, "compaction")}
+        marks.add(database, talk, "owed", owed | debts if failure else owed - debts)
+    heard = [one for one in heard if one.message in new]
+    for one in heard:
+        message = one.message
         try:
-            _take(session, talk, seat, message, recalled)
+            if not one.is_left_out:
+                _take(session, talk, seat, one, recalled)
         except VaultError as error:
             if isinstance(error, SettingsError | BusyError) or isinstance(error.__cause__, OSError):
                 raise
@@ -67,19 +60,25 @@ def take_in(session: Session, talk: str, seat: Seat, messages: Sequence[Message]
             marks.add(database, talk, "taken", message.keys)
             marks.add(database, talk, "text", [message.wording])
             marks.add(database, talk, "own", [message.wording] * (message.speaker == OWNER))
+    said = [one.message for one in heard if not one.is_left_out]
     # A guest must not write hot memory, nor have the assistant do so.
-    if seat.is_owner and all(it.speaker in (OWNER, ASSISTANT) for it in new):
-        drop_finished(session, talk, [Point(it.text, it.speaker == OWNER) for it in new])
+    if seat.is_owner and all(it.speaker in (OWNER, ASSISTANT) for it in said):
+        drop_finished(session, talk, [Point(it.text, it.speaker == OWNER) for it in said])
     if failure:
         raise failure
 
 
-def _take(session: Session, talk: str, seat: Seat, message: Message, recalled: set[str]) -> None:
-    id, secret = marks.hashed(message.keys[0], message.text), marks.secret(session.repo)
-    Rooms(session).post(
-        seat.room, message.text, speaker=message.speaker, id=id, audience=seat.audience
-    )
-    asked = message.text, "", talk, message.speaker, seat.audience, seat.room
+def _debts(message: Message, way: Way) -> set[str]:
+    """What a message is `owed` by, if its episode could not be written. A compaction has no ids."""
+    return {message.keys[0], message.wording} if way == "compaction" else {message.keys[0]}
+
+
+def _take(session: Session, talk: str, seat: Seat, heard: Heard, recalled: set[str]) -> None:
+    speaker, secret = heard.message.speaker, marks.secret(session.repo)
+    if one_line(text := heard.for_the_room):
+        id = marks.hashed(heard.message.keys[0], text)
+        Rooms(session).post(seat.room, text, speaker=speaker, id=id, audience=seat.audience)
+    asked = heard.for_facts, "", talk, speaker, seat.audience, seat.room
     observe(session, *asked, was_recalled=lambda digest: mark_of(digest, secret) in recalled)
 
 

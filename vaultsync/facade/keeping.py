@@ -6,6 +6,8 @@ from collections.abc import Callable, Collection
 from contextlib import suppress
 
 from vaultsync import checking
+from vaultsync.episodes.commits import before_commit
+from vaultsync.episodes.sealing import fill_in
 from vaultsync.errors import VaultError
 from vaultsync.jobs import mirror
 from vaultsync.jobs.planning import carry_out, planning
@@ -68,8 +70,12 @@ def _joined(first: Synced, second: Synced) -> Synced:
 
 
 def _before_edits(session: Session, unsettled: Collection[str]) -> None:
-    """Personal facts that were typed by hand are encrypted before git can see them."""
+    """Personal facts that were typed by hand are encrypted before git can see them, and
+    the episodes are made ready."""
     with session.call(quiet=True) as call:
+        with suppress(VaultError):
+            before_commit(call, unsettled)
+            fill_in(call)
         is_exposed = any(record.line.is_exposed for record in call.book.records)
         if is_exposed and not set(unsettled) & set(call.settings.layout.fact_files):
             _mend_facts(call, sealing_steps, "fact: encrypt")

@@ -13,7 +13,10 @@ _WRAPPERS = (
     r"(?:local-)?command-[a-z]+|bash-(?:input|stdout|stderr)|system-reminder|ide_[a-z_]+|"
     r"task-notification|teammate-message|user-prompt-submit-hook|session-start-hook"
 )
-_WRAPPED = re.compile(rf"<({_WRAPPERS})(?:\s[^<>]{{0,300}})?>.*?(?:</\1>|\Z)", re.S)
+_TAG = rf"<({_WRAPPERS})(?:\s[^<>]{{0,300}})?>"
+_WRAPPED = re.compile(rf"(?<!`){_TAG}(?:(?!<\1>).)*?</\1>", re.S)
+# A wrapper that was cut short starts a line, and a tag that is only mentioned does not end one.
+_LEFT_OPEN = re.compile(rf"^[ \t]*{_TAG}(?! +\w).*", re.S | re.M)
 # What Claude Code writes in the person's name.
 _NOTICES = (
     "[Request interrupted",
@@ -78,18 +81,20 @@ def spoken_in(record: Any) -> Spoken | None:
     uuid = record.get("uuid")
     if not text:
         return None
-    return Spoken(role, text, uuid if isinstance(uuid, str) else "", _time(record.get("timestamp")))
+    return Spoken(role, text, uuid if isinstance(uuid, str) else "", moment_of(record.get("timestamp")))
 
 
 def typed(text: str) -> str:
     """Of a user's message, what the person typed."""
-    text = _WRAPPED.sub("", text).strip()
+    text = _LEFT_OPEN.sub("", _WRAPPED.sub("", text)).strip()
     return "" if text.startswith(_NOTICES) else text
 
 
-def _time(given: object) -> datetime | None:
+def moment_of(given: object) -> datetime | None:
     try:
         moment = datetime.fromisoformat(str(given))
     except ValueError:
+        return None
+    if not 1971 <= moment.year < 2999:
         return None
     return moment if moment.tzinfo else moment.replace(tzinfo=UTC)

@@ -12,6 +12,8 @@ from pathlib import Path
 
 from vaultsync.notes.collected import key_in
 from vaultsync.notes.encoding import split_lines
+from vaultsync.notes.episodes import is_episode
+from vaultsync.notes.frontmatter import read_frontmatter
 from vaultsync.store.files import blob_id
 from vaultsync.store.lines import carried, difference, likeness
 from vaultsync.store.obstacles import branch
@@ -97,6 +99,9 @@ def sweep(repo: Repository) -> None:
 
 def record(repo: Repository, path: str, before: str, after: str, when: datetime) -> None:
     """Notes one write. The caller holds the vault lock."""
+    if is_episode(read_frontmatter(after)):
+        # Lines are deleted from an episode to be rid of them, so no copy may bring them back.
+        return
     if not _file(repo, path).exists():
         sweep(repo)
     current = branch(repo)
@@ -127,7 +132,7 @@ def follow(repo: Repository, path: str, before: str, after: str, when: datetime)
 def receive(repo: Repository, path: str, before: str, after: str, when: datetime) -> None:
     """Notes the lines that a sync has put on disk. `follow` was told of the change beforehand."""
     added, removed = difference(before, after)
-    if not added:
+    if not added or is_episode(read_frontmatter(after)):
         return
     current = branch(repo)
     old = receipt_for(repo, path, when)

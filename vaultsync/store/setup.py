@@ -1,6 +1,7 @@
 """Makes a vault: from the starter, or out of a folder or repository that is already there."""
 
 import os
+import re
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Literal
@@ -33,6 +34,7 @@ from vaultsync.store.uncommitted import texts_on_disk
 _ACTOR = "vaultsync"
 # Hermes keeps its tokens and its session database beside its memories.
 _HERMES_OWN = ["/auth.json", "/config.yaml", "/*.db", "/*.db-*", "/logs/", "/sessions/"]
+_KEEPING = re.compile(r"^#.*\nepisodes:\n  keep: true\n\n", re.M)
 _CLUTTER = {".git", ".DS_Store", "Thumbs.db", "desktop.ini"}
 
 How = Literal["created", "adopted", "existing"]
@@ -128,6 +130,8 @@ def _write_settings(root: Path) -> None:
     if os.path.lexists(root / SETTINGS_FILE):
         return
     text = (shipped("vault") / SETTINGS_FILE).read_text(encoding="utf-8")
+    # Only a vault that starts from nothing keeps conversations unasked.
+    text = _KEEPING.sub("", text)
     if layout := detected_layout(root):
         # The real layout stands in for the example of one, which comes last.
         examples = text.partition("# layout:")[0]

@@ -55,11 +55,13 @@ def write(
     moves: Mapping[str, str] | None = None,
     removals: Mapping[str, str] | None = None,
     room: str | None = None,
+    commit: bool = True,
 ) -> Saved:
     """Saves the edits, and commits them without anything else that is in those notes.
 
     `moves` gives notes a new path. `removals` names notes to delete, each with the text that it
-    must still hold. A path may occur only once in a write.
+    must still hold. A path may occur only once in a write. Without `commit`, the edits are
+    left like a person's, for the next commit of those.
     """
     moves, removals = moves or {}, removals or {}
     paths = [*edits, *moves, *moves.values(), *removals]
@@ -79,7 +81,7 @@ def write(
 
     on_bytes = {path: partial(_applied, path, edit, audience) for path, edit in edits.items()}
     relocate = partial(relocating.drafted, repo, settings, audience, moves, removals)
-    saved = _transact(repo, settings, on_bytes, check, subject, actor, relocate, room)
+    saved = _transact(repo, settings, on_bytes, check, subject, actor, relocate, room, commit)
     return replace(saved, warnings=tuple(warnings))
 
 
@@ -162,6 +164,7 @@ def _transact(
     actor: str,
     relocate: Callable[[], Iterable[Draft]] = tuple,
     room: str | None = None,
+    commit: bool = True,
 ) -> Saved:
     settings.require_known_format()
     when = clock.now(settings.timezone)
@@ -182,7 +185,7 @@ def _transact(
             for path in filter(is_note, texts):
                 ledger.record(repo, path, *texts[path], when)
         lines = {path: last_changed_line(*versions) for path, versions in texts.items()}
-        if not pending.drafts:
+        if not (pending.drafts and commit):
             journal.drop(repo, pending.number)
             return Saved(lines, None, None)
         return Saved(lines, *commit_or_hold(repo, settings, pending, waiting))

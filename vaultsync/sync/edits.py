@@ -39,9 +39,14 @@ def commit_edits(
     actor: str,
     unsettled: Collection[str] = (),
     allow_deletions: bool = False,
+    only: Collection[str] | None = None,
 ) -> Committed:
-    """`unsettled` names files and folders that are still being written."""
+    """`unsettled` names files and folders that are still being written. With `only`, every other
+    file counts as such."""
     with vault_locked(repo):
+        if only is not None:
+            changed = repo.git.fields("status", "-z", "--porcelain", "--no-renames", "-uall")
+            unsettled = {record[3:] for record in changed}.difference(only)
         return commit_while_locked(repo, settings, actor, unsettled, allow_deletions)
 
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 
-from vaultsync.audience import Audience
+from vaultsync.audience import Audience, is_under
 from vaultsync.config import Settings
 from vaultsync.errors import VaultError
 from vaultsync.notes.parse import parse_note
@@ -29,6 +29,8 @@ def subject_for(edits: Mapping[str, Edit], moved: Mapping[str, str], settings: S
         names = [" -> ".join(item) for item in public]
         return ", ".join([*names, *([_counted(hidden, "private ")] if hidden else [])])
 
+    if all(is_under(path, settings.layout.episodes) for path in edits):
+        return "episodes: " + "; ".join(f"{verb} {_counted(it)}" for verb, it in deeds.items() if it)
     if sum(map(len, deeds.values())) <= _NAMED:
         subject = "; ".join(f"{verb} {named(items)}" for verb, items in deeds.items() if items)
         if len(subject) <= _LENGTH and subject.isprintable() and not find_secrets(subject):

@@ -1,4 +1,4 @@
-"""This device's books on its rooms, in one SQLite file that only its user can read."""
+"""This device's books on its rooms and episodes, in one SQLite file that only its user can read."""
 
 import os
 import sqlite3
@@ -37,6 +37,17 @@ _TABLES = """
         talk TEXT, kind TEXT, mark TEXT, PRIMARY KEY (talk, kind, mark)
     ) WITHOUT ROWID;
     CREATE INDEX IF NOT EXISTS marks_anywhere ON marks (mark);
+    CREATE TABLE IF NOT EXISTS said (
+        id TEXT PRIMARY KEY, wording TEXT, at INT, source TEXT, conversation TEXT, note TEXT,
+        paired INT DEFAULT 0
+    ) WITHOUT ROWID;
+    CREATE INDEX IF NOT EXISTS said_alike ON said (wording, at);
+    CREATE INDEX IF NOT EXISTS said_together ON said (conversation);
+    CREATE TABLE IF NOT EXISTS said_up_to (head TEXT);
+    CREATE TABLE IF NOT EXISTS uncommitted (
+        id TEXT PRIMARY KEY, note TEXT, conversation TEXT, at REAL
+    );
+    CREATE TABLE IF NOT EXISTS held (name TEXT PRIMARY KEY, sealed TEXT);
 """
 
 
@@ -65,7 +76,7 @@ def opened(repo: Repository) -> Iterator[sqlite3.Connection]:
     except sqlite3.DatabaseError as error:
         raise VaultError(
             f"{file} is damaged ({error}). Move it away: no note is lost, only this device's "
-            "spooled messages and unsent wake-ups."
+            "spooled messages, unsent wake-ups and held-back sentences."
         ) from error
 
 

@@ -10,6 +10,7 @@ from vaultsync.device import CONVERSATIONS, Telegram, config_file, device_fields
 from vaultsync.errors import Problem
 from vaultsync.notes.inert import one_line
 from vaultsync.schema import filled, many, named, setting, text
+from vaultsync.store.projects import project_of
 from vaultsync.yamltree import Value
 
 LOCAL = "cli"
@@ -30,7 +31,9 @@ class Sender(TypedDict, total=False):
 
 class Where(TypedDict):
     """What a host truly knows; what it does not is None or left out. `room` and `audience` take
-    the place of the device's mapping, so they must come from the owner, never from a message."""
+    the place of the device's mapping, so they must come from the owner, never from a message.
+
+    `project` is a plain name, and `folder` the working folder."""
 
     host: str
     session: str
@@ -38,6 +41,8 @@ class Where(TypedDict):
     sender: NotRequired[Sender | None]
     room: NotRequired[str | None]
     audience: NotRequired[str | None]
+    project: NotRequired[str | None]
+    folder: NotRequired[str | None]
 
 
 def _account(value: Value) -> str:
@@ -86,6 +91,9 @@ class Seat:
     chat: str
     narrowed: str = ""
     remedy: str = ""
+    host: str = ""
+    project: str = ""
+    folder: str = ""
 
 
 def load_seating() -> Seating:
@@ -122,6 +130,9 @@ def seat_of(where: Where, seating: Seating) -> Seat:
         # Whatever a guest calls themselves, they must not pass for the owner or the assistant.
         speaker="owner" if is_owner else f"guest {_word(sender.get('name'))}".strip(),
         chat=keys[0] if keys else platform or where["host"],
+        host=where["host"],
+        project=_word(where.get("project")) or project_of(where.get("folder") or ""),
+        folder=where.get("folder") or "",
     )
     if not room or (asked == "owner" and not hears_all):
         seat = replace(seat, room=own_room(where, seat))

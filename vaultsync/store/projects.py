@@ -1,0 +1,31 @@
+"""Which project a working folder belongs to. Hooks ask on every message, so no process is run."""
+
+import os
+from contextlib import suppress
+from pathlib import Path
+
+
+def project_of(folder: str, start: str = "") -> str:
+    """The name of its repository, also from a worktree. With none, that of the folder itself, or
+    of the one that the work `start`ed in, if it lies in that. The home folder is no project."""
+    if not os.path.isabs(folder):
+        return ""
+    place, home = Path(os.path.normpath(folder)), Path(os.path.expanduser("~"))
+    # Some people keep their whole home in git.
+    if (top := repository_around(place)) and top != home:
+        return main_checkout(top).name.removesuffix(".git")
+    place = Path(start) if start and place.is_relative_to(start) else place
+    return "" if place == home else place.name
+
+
+def repository_around(folder: Path) -> Path | None:
+    return next((top for top in (folder, *folder.parents) if os.path.exists(top / ".git")), None)
+
+
+def main_checkout(top: Path) -> Path:
+    with suppress(OSError):
+        link = os.fsdecode((top / ".git").read_bytes()).removeprefix("gitdir: ")
+        if "/worktrees/" in link:
+            common = link.rpartition("/worktrees/")[0].removesuffix("/.git")
+            return Path(os.path.normpath(top / common))
+    return top
