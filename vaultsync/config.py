@@ -11,7 +11,17 @@ from vaultsync.feed_settings import Feeds
 from vaultsync.reminders import EVENING, Reminder, read_reminders
 from vaultsync.resources import SETTINGS_FILE as SETTINGS_FILE
 from vaultsync.schedule_settings import Schedule
-from vaultsync.schema import SettingsError, fields_of, filled, many, number, setting, switch, text, whole
+from vaultsync.schema import (
+    SettingsError,
+    fields_of,
+    filled,
+    many,
+    number,
+    setting,
+    switch,
+    text,
+    whole,
+)
 from vaultsync.yamltree import Value
 
 FORMAT = 1

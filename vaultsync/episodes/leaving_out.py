@@ -64,7 +64,9 @@ def has_switch(message: str) -> bool:
 
 
 def private_parts(text: str) -> list[str]:
-    parts = (_PRIVATE.sub("", text[start:end]).strip() for start, end in _private_spans(text, False))
+    parts = (
+        _PRIVATE.sub("", text[start:end]).strip() for start, end in _private_spans(text, False)
+    )
     return [part for part in parts if part]
 
 

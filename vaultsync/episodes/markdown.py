@@ -15,7 +15,9 @@ GAP = "\x00"
 COLOUR = re.compile(r"\x1b\[[0-9;?]*[A-Za-z]")
 _LINE_BREAK = re.compile("\r\n?|[\x0b\x0c\x85\u2028\u2029]")
 _CONTROL = re.compile("[\x00-\x08\x0e-\x1f\x7f-\x9f\ud800-\udfff\ufeff]")
-_FENCE = re.compile(r"(?P<indent> *+)(?P<run>`{3,}+(?!.*`)|~{3,}+) *+(?P<language>\S*+)(?P<rest>.*)")
+_FENCE = re.compile(
+    r"(?P<indent> *+)(?P<run>`{3,}+(?!.*`)|~{3,}+) *+(?P<language>\S*+)(?P<rest>.*)"
+)
 # Editors and their plugins run a fence by its language, so only these are named.
 _LANGUAGES = frozenset(
     """

@@ -33,7 +33,9 @@ def make_key(call: Call) -> Key | None:
         if (call := call.renewed()).settings.keys:
             return None
         keys.store_key(key := keys.new_key(), repo.root)
-        call.write({SETTINGS_FILE: partial(keys.listed_in_settings, key=key)}, f"key: make {key.id}")
+        call.write(
+            {SETTINGS_FILE: partial(keys.listed_in_settings, key=key)}, f"key: make {key.id}"
+        )
     return key
 
 

@@ -83,7 +83,9 @@ def words_of(talk: Sequence[tuple[str, bool]], skip: int = 0) -> list[Words]:
     given = list(_without_private_parts(talk))
     masked = masked_talk(given)
     # A reply is judged by the message that it answers, even if that is only context.
-    first = max((at for at, (_, is_reply) in enumerate(talk[: skip + 1]) if not is_reply), default=0)
+    first = max(
+        (at for at, (_, is_reply) in enumerate(talk[: skip + 1]) if not is_reply), default=0
+    )
     found, told = [], list[str]()
     for (_, is_reply), before, text in list(zip(talk, given, masked, strict=True))[first:]:
         spans = echo_spans(text, told) if is_reply else personal_spans(text)

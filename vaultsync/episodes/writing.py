@@ -1,11 +1,11 @@
 """Makes list items of messages, and finds the note that each goes into."""
 
+import re
 import secrets
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from datetime import date, datetime
 from itertools import count
-import re
 
 from vaultsync.episodes import ids, markdown
 from vaultsync.episodes.words import Passage

@@ -88,7 +88,9 @@ class Conversations:
             name = id or [seat.speaker, *texts, str(call.now.date())]
         pair = [
             Message(by, text, (marks.hashed(talk, name, by == ASSISTANT, text),), whole, id or "")
-            for by, text, whole in zip((seat.speaker, ASSISTANT), texts, (message, reply), strict=True)
+            for by, text, whole in zip(
+                (seat.speaker, ASSISTANT), texts, (message, reply), strict=True
+            )
         ]
         with self._alone():
             with opened(self._session.repo) as database:
@@ -187,5 +189,3 @@ class Conversations:
 
 def _is_hub(call: Call, name: str) -> bool:
     return new_room(name, call.audience.name, call.settings).is_hub
-
-

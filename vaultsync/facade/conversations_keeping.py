@@ -139,7 +139,9 @@ def for_the_gist(
         if not message.is_reply:
             is_wanted = (is_all_own or message.wording in own) and not is_gone
         if is_wanted and not is_gone:
-            found.append(Point(spoken(said.public if is_keeping else said.text), not message.is_reply))
+            found.append(
+                Point(spoken(said.public if is_keeping else said.text), not message.is_reply)
+            )
     return found
 
 

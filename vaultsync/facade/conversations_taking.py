@@ -22,7 +22,14 @@ from vaultsync.work.database import opened
 _TRIES = 3
 
 
-def take_in(session: Session, talk: str, seat: Seat, messages: Sequence[Message], way: Way, only: Sequence[Message] | None = None) -> None:
+def take_in(
+    session: Session,
+    talk: str,
+    seat: Seat,
+    messages: Sequence[Message],
+    way: Way,
+    only: Sequence[Message] | None = None,
+) -> None:
     """The caller holds the lock. What fails is not marked, so it is tried when it comes again.
 
     With `only`, the other messages count as taken in."""
@@ -34,6 +41,8 @@ def take_in(session: Session, talk: str, seat: Seat, messages: Sequence[Message]
         marks.add(database, talk, "taken", unknown.difference(*(it.keys for it in new)))
         recalled, owed = marks.of(database, talk, "recalled"), marks.of(database, talk, "owed")
     wanted = new | {message for message in messages if owed & _debts(message, way)}
+    # In a group, a compaction may have had the reply without knowing whom it answers.
+    wanted.update(messages if way == "turn" and messages[0] in new else ())
     heard = hear(session, talk, seat, messages, wanted, way)
     failure = None
     try:

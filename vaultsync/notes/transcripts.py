@@ -81,7 +81,9 @@ def spoken_in(record: Any) -> Spoken | None:
     uuid = record.get("uuid")
     if not text:
         return None
-    return Spoken(role, text, uuid if isinstance(uuid, str) else "", moment_of(record.get("timestamp")))
+    return Spoken(
+        role, text, uuid if isinstance(uuid, str) else "", moment_of(record.get("timestamp"))
+    )
 
 
 def typed(text: str) -> str:

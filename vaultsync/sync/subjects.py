@@ -30,7 +30,9 @@ def subject_for(edits: Mapping[str, Edit], moved: Mapping[str, str], settings: S
         return ", ".join([*names, *([_counted(hidden, "private ")] if hidden else [])])
 
     if all(is_under(path, settings.layout.episodes) for path in edits):
-        return "episodes: " + "; ".join(f"{verb} {_counted(it)}" for verb, it in deeds.items() if it)
+        return "episodes: " + "; ".join(
+            f"{verb} {_counted(it)}" for verb, it in deeds.items() if it
+        )
     if sum(map(len, deeds.values())) <= _NAMED:
         subject = "; ".join(f"{verb} {named(items)}" for verb, items in deeds.items() if items)
         if len(subject) <= _LENGTH and subject.isprintable() and not find_secrets(subject):

@@ -14,7 +14,21 @@ from vaultsync.device import config_folder
 from vaultsync.store.repository import Repository
 from vaultsync.work.conversations.seating import Where
 
-Kind = Literal["told", "recalled", "taken", "text", "own", "early", "saved", "now", "seat", "tried", "out", "off", "owed"]
+Kind = Literal[
+    "told",
+    "recalled",
+    "taken",
+    "text",
+    "own",
+    "early",
+    "saved",
+    "now",
+    "seat",
+    "tried",
+    "out",
+    "off",
+    "owed",
+]
 """What is `told` is in the model's context; what was ever `recalled` must not be learned back.
 A message is `taken` by its id and by its `text`; it is the owner's `own`, or came `early`, with a
 compaction in the middle of its turn. A sentence was `saved`, perhaps as a line of `now`. A message

@@ -23,7 +23,7 @@ _LONGEST = limits.QUERY_CHARACTERS // 2
 
 @dataclass(frozen=True)
 class Message:
-    """It counts as taken in if any of its `keys` does. `text` is what is `spoken` of the `whole`."""
+    """It counts as taken in if any of its `keys` does. `text` is the `spoken` part of `whole`."""
 
     speaker: str
     text: str
@@ -58,7 +58,10 @@ def read_messages(where: Where, speaker: str, messages: Messages) -> list[Messag
     for given in messages:
         role, whole, id = given.get("role"), given.get("content") or "", given.get("id") or ""
         if role in ("user", ASSISTANT) and (text := spoken(whole)):
-            said_by, time = ASSISTANT if role == ASSISTANT else speaker, moment_of(given.get("time"))
+            said_by, time = (
+                ASSISTANT if role == ASSISTANT else speaker,
+                moment_of(given.get("time")),
+            )
             message = Message(said_by, text, (), whole, id, time)
             counts[wording := message.wording] += 1
             keys = [marks.hashed(talk, wording, counts[wording])]
