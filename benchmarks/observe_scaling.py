@@ -11,12 +11,20 @@ from collections.abc import Callable
 
 from vaultsync.statements.claims import canonical
 from vaultsync.statements.extract import extract
+from vaultsync.statements.personal import echo_spans, personal_spans
+from vaultsync.statements.spoken_secrets import masked_talk
 from vaultsync.statements.topics import category_of
 
 PIECES = [
     *"a1 .,:\"'`(<?\n",
     *"I live in Porto. |my |and |I am |so |a, |a: |'a |<memory>|<text |[[|[[a/|```a".split("|"),
     *"always |, always|ok |1 |a@|a.|Dr. |translate |- a (|from memory (|my son is 4\n".split("|"),
+    *"password is |pin 1111 |the code |remember that |remember this: a. |your son |```\n".split(
+        "|"
+    ),
+    *"what is the password? |password is aaaa aaaa |you are |my rent, |remember that a b c\n".split(
+        "|"
+    ),
 ]
 SMALL, LARGE, LIMIT = 10_000, 100_000, 25
 
@@ -34,10 +42,18 @@ def message(piece: str, size: int, lines: bool) -> str:
     return (unit * (size // len(unit) + 1))[:size]
 
 
+def masking(text: str) -> object:
+    return masked_talk([text, text])
+
+
+def echoing(text: str) -> object:
+    return echo_spans(text, [text])
+
+
 def main() -> None:
     extract("my son is tom")
     failed = False
-    for function in (extract, category_of, canonical):
+    for function in (extract, category_of, canonical, masking, personal_spans, echoing):
         timed = []
         for piece, lines in itertools.product(PIECES, (False, True)):
             small, large = (seconds(function, message(piece, it, lines)) for it in (SMALL, LARGE))
@@ -45,7 +61,7 @@ def main() -> None:
         ratio, piece = max((large / small, piece) for large, small, piece in timed)
         slowest, _, slow_piece = max(timed)
         print(
-            f"{function.__name__:12} worst ratio {ratio:.1f} ({piece!r}), "
+            f"{function.__name__:14} worst ratio {ratio:.1f} ({piece!r}), "
             f"slowest {slowest:.2f} s ({slow_piece!r})"
         )
         failed |= ratio > LIMIT

@@ -212,3 +212,34 @@ def test_a_relative_is_found_by_name_and_by_relation(vault):
     assert "Fridays" in vault.ask("when does my daughter swim?").sources[0].text
     vault.facts.add("Rita is my daughter")
     assert vault.ask("what is Rita allergic to?").text == NOTHING
+
+
+def _turn(vault, message, reply="Noted."):
+    where = {"host": "hermes", "session": "s", "chat": {"platform": "cli"}}
+    vault.conversations.turn(where, message, reply)
+
+
+def test_a_turn_keeps_what_is_asked_and_no_rule_of_one_task(vault, texts):
+    _turn(vault, "remember this: gave the ladder back to noor")
+    _turn(vault, "Write a poem about owls. Never use the letter e.")
+    _turn(vault, "I prefer soft, warm lighting.")
+    assert sorted(texts(vault)) == ["Gave the ladder back to noor", "Prefers soft, warm lighting"]
+
+
+def test_a_request_is_kept_though_a_note_or_the_assistant_said_it(vault, texts):
+    vault.log("Ravi has the sander")
+    vault.observe("who has it?", "Ravi has the sander", conversation="c")
+    vault.observe("Remember that Ravi has the sander", conversation="c")
+    assert texts(vault) == ["Ravi has the sander"]
+
+
+def test_a_request_replaces_the_fact_that_it_contradicts(vault, texts):
+    vault.observe("My editor is Helix")
+    vault.observe("remember that my editor is Zed")
+    assert texts(vault) == ["My editor is Zed"]
+
+
+def test_a_request_does_not_depend_on_the_model(vault, llm_server, texts):
+    llm_server.configure()
+    vault.observe("remember this: gave the ladder back to noor")
+    assert (texts(vault), llm_server.requests) == (["Gave the ladder back to noor"], [])

@@ -52,7 +52,7 @@ STATED = rows(r"""
     Our production server is in Frankfurt => Production server is in Frankfurt
     My password manager is Bitwarden => Password manager is Bitwarden
     Name: Sam\nTimezone: CET => Name is Sam | Timezone is CET
-    Could you remember that my gate is on the north side? => Gate is on the north side
+    Could you remember that my gate is on the north side? => My gate is on the north side
     Please always answer in German. => Always answer in German
     Can you always give me metric units? => Always give me metric units
     From now on, keep answers short => Keep answers short
@@ -63,6 +63,13 @@ STATED = rows(r"""
     My son goes to Lincoln Elementary => Son goes to Lincoln Elementary
     The team meets every Tuesday at 10 => Team meets every Tuesday at 10
     I want you to call me Cap => Call me Cap
+    I prefer soft, warm lighting => Prefers soft, warm lighting
+    I prefer bigger, more open rooms, any ideas? => Prefers bigger, more open rooms
+    I'm allergic to shellfish, dinner ideas? => Is allergic to shellfish
+    I have a Master's in Geology => Has a Master's in Geology
+    I love gardening to help me unwind => Loves gardening to help them unwind
+    I got a new bike in March => Got a new bike in March
+    As a nurse I rarely sit down => Is a nurse
 """)
 NOTHING = rows(r"""
     my son is sick
@@ -175,6 +182,23 @@ NOTHING = rows(r"""
     Sounds like a blast
     They brighten our day and always make us smile
     You are my lawyer. My name is Saul.
+    I use a blend of oil and wax when I polish the table
+    Well, I love cooking for the guests I have.
+    I like the peace and love motif
+    I run a script that deletes the logs
+    I married the two tables
+    I switched to the other branch
+    I'm expecting a call
+    I've been with Sarah for ten years
+    As a student I worked in a bar
+    I joined Tom for lunch
+    I started at noon
+    Tom earns $20 an hour. How much in 8 hours?
+    Note that the list is sorted
+    Write a poem about cats. Never use the letter e.
+    Explain monads. Don't use bullet points.
+    You will be given reviews. Always respond in JSON.
+    Your task is to sort tickets. When you see a refund, reply with REFUND.
 """)
 
 
@@ -231,9 +255,21 @@ def test_a_credential_is_never_learned(message):
     assert learned(f"I live in Porto. {message}") == ["Lives in Porto"]
 
 
+@pytest.mark.parametrize(
+    ("message", "rule"),
+    [
+        ("Revert that. Never push to main", "Never push to main"),
+        ("Always answer in German. Write me a haiku", "Always answer in German"),
+        ("Write me a haiku. From now on, keep answers short", "Keep answers short"),
+    ],
+)
+def test_a_standing_rule_beside_a_task_is_learned(message, rule):
+    assert learned(message) == [rule]
+
+
 def test_the_best_three_are_kept():
     message = "I like jazz. We use Jira. I use Zed. I have asthma. Remember that I hate olives."
-    assert learned(message) == ["Hates olives", "Has asthma", "Likes jazz"]
+    assert learned(message) == ["I hate olives", "Has asthma", "Likes jazz"]
 
 
 def test_a_repeat_is_one_fact():

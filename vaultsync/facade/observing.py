@@ -23,7 +23,7 @@ from vaultsync.notes.inert import one_line
 from vaultsync.notes.secrets import mask
 from vaultsync.session import Call, Session
 from vaultsync.statements.claims import canonical
-from vaultsync.statements.extract import MOST, Statement, extract
+from vaultsync.statements.extract import ASKED_TO_KEEP, Statement, extract, requested
 from vaultsync.statements.spoken import assertions
 
 
@@ -78,10 +78,12 @@ def observe(
     if statements:
         with session.call(audience) as call:
             clauses = assertions(message)
-            known = {(it := _as_known(call, one, clauses)).text: it for one in statements[:MOST]}
+            asked = [one for one in statements if one.confidence == ASKED_TO_KEEP]
+            inferred = (_as_known(call, one, clauses) for one in statements if one not in asked)
+            known = {one.text: one for one in inferred}
             echoes.update(it for it in map(digest_of, known) if was_recalled(it))
             fresh = [it for it in known.values() if not _is_echo(call, it, echoes, result)]
-            _keep(call, fresh, result)
+            _keep(call, asked + fresh, result)
             for said in exchange:
                 said.facts.update(fact.id for fact in result.facts)
     return result
@@ -93,8 +95,9 @@ def _statements(message: str) -> tuple[list[Statement], Observed]:
     from vaultsync.llm import ModelError
     from vaultsync.memory.modelled import extract_with_model
 
+    asked, rest = requested(message)
     try:
-        return extract_with_model(endpoint, message), Observed([], [], "model")
+        return [*asked, *extract_with_model(endpoint, rest)], Observed([], [], "model")
     except ModelError as error:
         return extract(message), Observed([], [], notice=f"{error} The rules read it instead.")
 

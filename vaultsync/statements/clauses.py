@@ -3,8 +3,9 @@
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass
+from itertools import takewhile
 
-from vaultsync.statements.lexicon import PETS, ROLES, words
+from vaultsync.statements.lexicon import PETS, PREPOSITIONS, ROLES, frequency, words
 from vaultsync.statements.verbs import AUXILIARIES, HABITS, ORDERS, base_of, is_finite
 
 _FIELDS = (
@@ -28,7 +29,11 @@ _SPELT_OUT = [
         (r"\b(\w+)'s(?= (?:got|been)\b)", r"\1 has"),
         (r"\b(he|she|it|that|what|who|where|how|there|here|name)'s\b", r"\1 is"),
         (r"\b(she|he|that|what)s\b", r"\1 is"),
-        (r"(?<!let)'s(?= (?:an?|the|in|at|on|my|our|called|named|not|now|allergic|from) )", " is"),
+        (
+            r"\b(?<!\ba )(?!let)(\w+)'s(?= (?:an?|the|in|at|on|my|our|called|named|not|"
+            r"now|allergic|from) )",
+            r"\1 is",
+        ),
         (r"\b(have|has) got\b(?! to\b)", r"\1"),
         (r"\b(my|his|her) names(?= \w+(?:$|[,.]| and\b))", r"\1 name is"),
         (r" w/ ?(?!o\b)", " with "),
@@ -83,13 +88,28 @@ _LEAD_IN = re.compile(
     r"(?:[ ,:!]++|$))*+",
     re.I,
 )
-_NOTED = re.compile(r"\b(?:remember|note|in mind|forget|future reference|for the record)\b", re.I)
 _OPENERS = AUXILIARIES | words("""
     i we you he she it they my our his her their its this that there what where who when which why
     how if unless please just no not never always maybe any nobody everyone nothing let's thanks
 """)
-_BINDING = words("""
-    when whenever where what how that which who why if as like until before after than while
+_NO_ADJECTIVES = _OPENERS | PREPOSITIONS | ORDERS | words("a an the like especially got went")
+_ADJECTIVE_ENDINGS = (
+    "ous",
+    "ible",
+    "able",
+    "ful",
+    "less",
+    "ive",
+    "ed",
+    "shy",
+    "dy",
+    "zy",
+    "sy",
+    "ly",
+)
+_SUBORDINATING = words("when whenever where what how that which who why if until while")
+_BINDING = _SUBORDINATING | words("""
+    as like before after than
     everything anything something thing things time now always never you to just only don't
 """)
 _IRONIC = frozenset("🙄😜😝🤪🙃🤡")
@@ -101,8 +121,6 @@ class Clause:
     text: str
     continues: bool = False
     """Joined by "and" or by nothing, so it shares the mood and maybe the subject of the last."""
-    noted: bool = False
-    """Introduced by "remember that" or the like."""
 
 
 def sentences(text: str) -> Iterator[str]:
@@ -120,10 +138,10 @@ def sentences(text: str) -> Iterator[str]:
             yield rest
 
 
-def clauses(sentence: str) -> list[Clause]:
+def clauses(sentence: str, is_punctuated: bool = False) -> list[Clause]:
+    """`is_punctuated`: its writer sets commas, so "the friends I have" is one phrase."""
     sentence = _APPOSITION.sub(r"\1 \2", sentence.rstrip("?: "))
-    opening = _lead_in(sentence)
-    noted = bool(_NOTED.search(opening))
+    opening = lead_in(sentence)
     parts = ["", *_JOINT.split(sentence[len(opening) :])]
     found: list[Clause] = []
     for at in range(0, len(parts), 2):
@@ -132,20 +150,20 @@ def clauses(sentence: str) -> list[Clause]:
         if (
             last
             and len(last.text) < _LONGEST
-            and _belongs(last.text, joint, part, parts[at + 2 : at + 8])
+            and _belongs(last.text, joint, part, parts[at + 2 : at + 8], is_punctuated)
         ):
-            found[-1] = Clause(last.text + joint + part, last.continues, last.noted)
-        elif text := part[len(_lead_in(part)) :].strip():
-            found.append(Clause(text, joint.lower() in (" and ", ", and ", " "), noted))
+            found[-1] = Clause(last.text + joint + part, last.continues)
+        elif text := part[len(lead_in(part)) :].strip():
+            found.append(Clause(text, joint.lower() in (" and ", ", and ", " ")))
     return [clause for clause in found if len(clause.text) < _LONGEST]
 
 
-def _lead_in(text: str) -> str:
+def lead_in(text: str) -> str:
     match = _LEAD_IN.match(text)
     return match[0] if match else ""
 
 
-def _belongs(before: str, joint: str, part: str, later: list[str]) -> bool:
+def _belongs(before: str, joint: str, part: str, later: list[str], is_punctuated: bool) -> bool:
     """Is `part` the rest of a list, a name or an address, and no clause of its own?"""
     tokens, link = part.split(), joint.strip().lower()
     if not tokens or link not in ("", ",", "and", ", and"):
@@ -154,14 +172,17 @@ def _belongs(before: str, joint: str, part: str, later: list[str]) -> bool:
         if re.fullmatch(r"(?:today|tonight|for now|(?:this|next) \w+|right now)", before, re.I):
             return True
         last = before.rpartition(" ")[2].lower()
-        return last in _BINDING and tokens[0].lower() != "please"
+        is_relative = is_punctuated and re.search(r"\b(?:the|an?|some)(?: \w+){1,3}$", before)
+        return (last in _BINDING or bool(is_relative)) and tokens[0].lower() != "please"
     if (
         link == "and"
         and tokens[0] == "I"
         and " " not in before.removeprefix("My ").removeprefix("my ")
     ):
         return True
-    if _opens_clause(tokens, before) or _lead_in(part):
+    if _is_unfinished(before, link, tokens[0].lower()) and not lead_in(part):
+        return True
+    if _opens_clause(tokens, before) or lead_in(part):
         return False
     if link != ",":
         return True
@@ -169,7 +190,25 @@ def _belongs(before: str, joint: str, part: str, later: list[str]) -> bool:
     return len(tokens) <= 4 and (is_listed or (part[0].isupper() and before[-1].isalnum()))
 
 
+def _is_unfinished(before: str, link: str, following: str) -> bool:
+    """Does the joint stand between two adjectives, as in "I prefer calm, quiet games"?"""
+    *others, last = before.split()
+    if link != ",":
+        return last.endswith("ed") and following.endswith("ed") and len(others) > 2
+    if following in _NO_ADJECTIVES or not last.islower() or not AUXILIARIES.isdisjoint(others[-1:]):
+        return False
+    forms = (
+        f"{last}ly",
+        f"{last}est",
+        f"{last[:-1]}iest",
+        re.sub("er$", "est", last) * (last[-2:] == "er"),
+    )
+    return last.endswith(_ADJECTIVE_ENDINGS) or any(map(frequency, forms))
+
+
 def _opens_clause(tokens: list[str], before: str) -> bool:
+    # The verb in "water and feed when I remember" belongs to a clause further on.
+    tokens = tokens[:1] + list(takewhile(lambda word: word not in _SUBORDINATING, tokens[1:]))
     first = tokens[0].lower()
     if first in ("my", "our", "his", "her"):
         return any(map(is_finite, tokens[2:5]))

@@ -12,14 +12,16 @@ from vaultsync.statements.lexicon import PETS, ROLES
 from vaultsync.statements.names import as_name
 from vaultsync.statements.others import about_other
 from vaultsync.statements.owner import about_owner
-from vaultsync.statements.spoken import asserted
+from vaultsync.statements.requests import split_requests
+from vaultsync.statements.spoken import asserted, is_off_the_record
+from vaultsync.statements.spoken_secrets import holds_secret
 from vaultsync.statements.subjects import Subject, split_subject
 from vaultsync.statements.topics import PERSONAL, category_of
 from vaultsync.statements.verbs import is_finite
 
 MOST = 3
 # Grades of evidence, not probabilities.
-_ASKED_TO_KEEP, _STATED, _UNOWNED, _INFERRED = 0.95, 0.9, 0.8, 0.7
+ASKED_TO_KEEP, _STATED, _UNOWNED, _INFERRED = 0.95, 0.9, 0.8, 0.7
 
 _TAIL = re.compile(
     r"(?:,? (?:(?<!right )(?<!for )now|too|as well|btw|fyi|lol|haha|tho|though|actually|anyway|"
@@ -29,7 +31,6 @@ _TAIL = re.compile(
     re.I,
 )
 _CONTRAST = re.compile(r"(?<!\bis)(?<!\bam)(?<!\bare)(?<!\bhave),? not (?!\w+ing\b).+$")
-_RELATIVE = re.compile(r" (?:who|that|where|when|while|to help|so that) .*")
 _RETURNS = re.compile(r"\b(?:again|back (?:to|in|at|on|with))\b", re.I)
 _UNSAID_I = re.compile(
     r"(?:just )?(?:been|am|got|moved|started|switched|live|work|allergic|born|grew|quit|"
@@ -57,12 +58,33 @@ class _Thread:
 
 
 def extract(message: str) -> list[Statement]:
-    """At most three, best first: by confidence, then personal ones, then in the message's order."""
+    """All that is asked to be remembered, and then the best of the rest, up to three in all."""
+    asked, rest = requested(message)
+    return asked + _best(rest)[: max(MOST - len(asked), 0)]
+
+
+def requested(message: str) -> tuple[list[Statement], str]:
+    """What the message asks to have remembered, and the rest of it."""
+    texts, rest = split_requests(message)
+    if texts and is_off_the_record(message):
+        return [], ""
+    return [_as_told(text) for text in dict.fromkeys(texts) if not holds_secret(text)], rest
+
+
+def _as_told(text: str) -> Statement:
+    # "I'm 34" is as personal as "Is 34 years old".
+    guesses = [category_of(text), *(statement.category for statement in _best(text))]
+    usual = "preference" if instruction_in(text) else guesses[0]
+    category = next((guess for guess in guesses if guess in PERSONAL), usual)
+    return Statement(_capitalised(text), category, ASKED_TO_KEEP, returns=True)
+
+
+def _best(message: str) -> list[Statement]:
+    """By confidence, then personal ones, then in the message's order."""
     found: dict[str, Statement] = {}
     for statement in _statements(message):
         found.setdefault(canonical(statement.text), statement)
-    ranked = sorted(found.values(), key=lambda it: (-it.confidence, it.category not in PERSONAL))
-    return ranked[:MOST]
+    return sorted(found.values(), key=lambda it: (-it.confidence, it.category not in PERSONAL))
 
 
 def _statements(message: str) -> Iterator[Statement]:
@@ -83,7 +105,6 @@ def _statements(message: str) -> Iterator[Statement]:
             text, confidence = _read(clause, thread)
             if text:
                 text = _capitalised(text)
-                confidence = _ASKED_TO_KEEP if clause.noted else confidence
                 yield Statement(
                     text, category_of(text), confidence, bool(_RETURNS.search(clause.text))
                 )
@@ -103,7 +124,7 @@ def _read(clause: Clause, thread: _Thread) -> tuple[str | None, float]:
     text = _TAIL.sub("", _CONTRAST.sub("", clause.text))
     if re.search(r"\bany ?more$", clause.text):
         text = re.sub(r"^(I|we) don't ", r"\1 no longer ", text, flags=re.I)
-    if role := re.match(r"as (an? .{3,40}?) I ", text, re.I):
+    if role := re.match(r"as (an? .{3,40}?) I (?!\w+ed\b|was\b|had\b)", text, re.I):
         text = f"I am {role[1]}"
     first, _, rest = text.partition(" ")
     word = first.lower()
@@ -118,7 +139,7 @@ def _read(clause: Clause, thread: _Thread) -> tuple[str | None, float]:
         return _of_pronoun(word, rest, thread), _INFERRED
     carries_on = clause.continues and (is_finite(word) or word.endswith("ed") or word == "grew")
     if carries_on and thread.subject and not thread.is_owner:
-        return about_other(thread.subject, text, False), _UNOWNED
+        return about_other(thread.subject, text), _UNOWNED
     if carries_on and thread.is_owner:
         return _of_owner(text, thread), _STATED
     if not (split := split_subject(text)) or word in ("been", "just", "started", "moved"):
@@ -129,7 +150,7 @@ def _read(clause: Clause, thread: _Thread) -> tuple[str | None, float]:
         return None, 0
     subject, predicate = split
     thread.is_owner, thread.subject = False, subject
-    fact = about_other(subject, predicate, clause.noted)
+    fact = about_other(subject, predicate)
     if subject.head == "name" and (bearer := split_subject(f"my {subject.text[:-7]} is")):
         thread.subject = bearer[0]
     elif not fact and re.search(r" (?:an?|my|the|his|her) (?:\w+ )?(\w+)$", predicate):
@@ -140,9 +161,9 @@ def _read(clause: Clause, thread: _Thread) -> tuple[str | None, float]:
 
 def _of_owner(predicate: str, thread: _Thread) -> str | None:
     fact = about_owner(predicate)
-    if not fact and re.match(r"(?:am an?|have an?|work|live|own|run) ", predicate):
-        fact = about_owner(_RELATIVE.sub("", predicate))
-    thread.is_owner, thread.subject = True, None
+    # In "I like the peace and love theme", what follows "and" is more of the object.
+    thread.is_owner = bool(fact) or not re.search(r"\b(?:the|an?|you) ", predicate)
+    thread.subject = None
     newcomer = re.match(r"(?:has|adopted) an? (?:\w+ )?(\w+)$", fact or "")
     if newcomer and (newcomer[1] in ROLES or newcomer[1] in PETS):
         thread.subject = Subject(newcomer[1], newcomer[1], True)
@@ -156,10 +177,10 @@ def _of_pronoun(pronoun: str, rest: str, thread: _Thread) -> str | None:
         thread.subject = None
         return None
     if pronoun in ("he", "she", "it", "they"):
-        fact = about_other(subject, rest, False)
+        fact = about_other(subject, rest)
         return fact if fact and fact.startswith(subject.text) else None
     split = split_subject(f"my {subject.text}'s {rest}")
-    return about_other(*split, False) if split else None
+    return about_other(*split) if split else None
 
 
 def _capitalised(text: str) -> str:

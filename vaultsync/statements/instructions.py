@@ -4,7 +4,7 @@ import re
 
 from vaultsync.statements.verbs import ORDERS, base_of
 
-_MARK = re.compile(
+MARK = re.compile(
     r",? ?\b(?:from now on|from here on(?: out)?|going forward|at all times|as a rule)\b,? ?|"
     r"^(?:in (?:the )?future|by default),? |,? always$",
     re.I,
@@ -64,7 +64,7 @@ def instruction_in(text: str) -> str | None:
             r"\byou (?:are|get|have|finish)", whenever[1]
         )
         return f"{whenever[1]}, {whenever[2]}" if is_order and not once else None
-    order, marks = _MARK.subn(" ", text)
+    order, marks = MARK.subn(" ", text)
     if not marks and _SETS_A_WAY.match(order):
         order, marks = _WEAK_MARK.subn("", order)
     order = _POLITE.sub("", order.strip()).removesuffix(" please")

@@ -9,7 +9,8 @@ from vaultsync.statements.topics import category_of
 _DAY = "|".join(WEEKDAYS)
 HABITUAL = re.compile(
     rf"\b(?:every (?:other )?(?:day|morning|evening|night|week\w*|month|year|summer|\d+|{_DAY})|"
-    rf"(?:{_DAY}|weekend|weekday|morning|evening|night)s|daily|weekly|nightly|hourly|monthly|"
+    rf"(?:{_DAY}|weekend|weekday|morning|evening)s|daily|weekly|nightly|"
+    r"hourly|monthly|"
     r"(?:once|twice|times|days) (?:a|per) \w+|(?:each|per) (?:day|morning|week|month))\b",
     re.I,
 )
@@ -23,8 +24,7 @@ _PASSING = re.compile(
 )
 _POINTING = re.compile(
     r"\b(?:this(?! (?:repo|project|house|machine|laptop|team))|that|these|those|it|its|them|him|"
-    r"you|"
-    r"your|yours|u|here|there|what|how|when|where|why|I|we|he|she|they|such|something|anything|"
+    r"you|your|yours|u|here|there|what|how|when|where|why|I|we|he|she|they|such|something|anything|"
     r"everything|nothing|stuff|things?|both|either|same|ones|(?:the|an?|other|first|second|last)"
     r" (?:\w+ )?one|wrong|above|below|latter|former|itself|everywhere|too (?:much|many))\b|"
     r"\b(?:her|me|us)$|[?…]|-$",
@@ -86,7 +86,7 @@ _AGE = re.compile(r"(?:\d{1,2}|[a-z]+(?= years))(?: (?:years?|yrs?|months?) old|
 def stands_alone(phrase: str) -> bool:
     """Is it complete, short, tied to no passing moment and free of words that point elsewhere?"""
     tokens = phrase.split()
-    if not tokens or len(tokens) > 18 or tokens[-1].lower() in _DANGLING - {tokens[-1].swapcase()}:
+    if not tokens or len(tokens) > 24 or tokens[-1].lower() in _DANGLING - {tokens[-1].swapcase()}:
         return False
     plain = re.sub(r"\b(?:IT|US)\b|\b(?:s?he|they)/\w+", "", phrase)
     return not _PASSING.search(plain) and not _POINTING.search(plain)
@@ -154,7 +154,7 @@ def is_possession(phrase: str) -> bool:
         phrase,
     ):
         return False
-    if re.search(r"\byears?'? (?:of |experience)", phrase) or is_condition(phrase):
+    if re.match(r"(?:\S+ ){1,2}years?'? (?:of |experience)", phrase) or is_condition(phrase):
         return True
     tokens = phrase.split()
     is_model = len(tokens) > 1 and tokens[0] in ("a", "an") and is_name(tokens[1])

@@ -33,8 +33,8 @@ _ANYONES = words("deadline day rent budget number")
 _ADVERB = re.compile(r"^(?:(?:now|also|still|actually|really|just|currently|recently) )+")
 
 
-def about_other(subject: Subject, predicate: str, noted: bool) -> str | None:
-    """The fact in "SUBJECT PREDICATE", if there is one. `noted`: the owner said to remember it."""
+def about_other(subject: Subject, predicate: str) -> str | None:
+    """The fact in "SUBJECT PREDICATE", if there is one."""
     predicate = _ADVERB.sub("", predicate)
     verb, _, rest = predicate.partition(" ")
     rest = _ADVERB.sub("", rest)
@@ -46,8 +46,6 @@ def about_other(subject: Subject, predicate: str, noted: bool) -> str | None:
     else:
         said = _doing(subject, predicate)
         fact = f"{subject.text} {said}" if said else None
-    if not fact and noted and predicate and subject.head not in FLEETING:
-        fact = f"{subject.text} {predicate}"
     if fact and stands_alone(fact):
         return fact
     if subject.name and subject.is_person:
@@ -132,7 +130,7 @@ def _doing(subject: Subject, predicate: str) -> str | None:
     is_someone = (subject.is_person and subject.owned) or bool(subject.name)
     if subject.name and not subject.is_person and base == verb and not adverb:
         return None
-    if subject.name and not subject.owned and re.match(r"has \d", predicate):
+    if subject.name and not subject.owned and re.match(r"\w+ [$€£]?\d", predicate):
         # "Sarah has 3 cats" opens a sum more often than it reports on a friend.
         return None
     if is_someone:
@@ -151,10 +149,6 @@ def _doing(subject: Subject, predicate: str) -> str | None:
     if not is_ours or subject.is_person or subject.head in FLEETING or _TROUBLE.search(rest):
         return None
     if base == "have":
-        return (
-            predicate
-            if subject.head in FIXTURES and re.search(r"\d ?[GT]B|\d \w+s\b", rest, re.I)
-            else None
-        )
+        return predicate if re.search(r"\d ?[GT]B", rest, re.I) and not subject.name else None
     is_setting = base in ("use", "deploy", "depend") or is_specific(rest) or HABITUAL.search(rest)
     return predicate if base in WORKINGS and rest and is_setting else None

@@ -34,7 +34,9 @@ _WHEN = re.compile(
     rf"(?:on|last) (?:{'|'.join(WEEKDAYS)}))\b",
     re.I,
 )
-_FOR_LONG = re.compile(r" (?:for (?:\w+ ){0,3}(?:years?|months|decades?|ages)|since \w+)(?: now)?$")
+_FOR_LONG = re.compile(
+    r" (?:for (?:\w+ ){0,3}(?:years?|months|decades?|ages|while)|since \w+)(?: now)?$"
+)
 _EVENT = re.compile(
     r"(?:was born|grew up|was raised|(?:graduated|majored) (?:from|in|with)|was diagnosed|retired|"
     r"studied (?!hard|for|all|a |the|so)(?=\w)|got diagnosed|"
@@ -45,17 +47,22 @@ _EVENT = re.compile(
 _NAMED_EVENT = re.compile(
     r"(?:worked (?:at|for|as)|lived in|served in) (?:the )?[A-Z]|(?:left|quit) [A-Z]\w+(?:$| in )"
 )
-_ACQUIRED = re.compile(r"(bought|adopted|got|sold|started|opened) ((?:an?|my|our|two|the) .+)")
+_ACQUIRED = re.compile(
+    r"(bought|adopted|got|sold|(?:started|opened)(?= an? )) ((?:an?|my|our|two|the) .+)"
+)
 _NEW_JOB = re.compile(
     r"(?:(?:started|got|took|accepted|landed) (?:a (?:new )?(?:job|role|position) |work(?:ing)? )|"
-    r"started )((?:at|as) .+)|joined ((?-i:[A-Z]).*)"
+    r"started (?!at [a-z\d]))((?:at|as) .+)|joined ([A-Z]\S*(?: [A-Z]\S*)*(?: as .+)?)$"
 )
 _PURSUIT = re.compile(
-    r"(?:learning|studying|training for|majoring in|saving (?:up )?for|expecting an? |"
+    r"(?:learning|studying|training for|majoring in|saving (?:up )?for|expecting (?=a baby)|"
     r"doing (?:an?|my) (?:phd|master|mba|degree|apprenticeship|residency)|writing (?:a|my) "
     r"(?:novel|book|thesis|dissertation))(?! (?:a lot|so|more|from|about|to be|for (?:a|my|"
     r"the)))(?=.)",
     re.I,
+)
+_PROJECT = re.compile(
+    r"(?:working on|building|developing) (?:[A-Z]\S*(?:$|,)|an? .*\b(?:called|named|app)\b)"
 )
 _NEEDS = {
     "live": r"(?:in|at|on|near|with|alone|outside|by|just|next|abroad)\b(?! (?:fear|hope|a world))",
@@ -64,21 +71,25 @@ _NEEDS = {
     "report": "to ",
     "suffer": "from ",
     "bank": "(?:with|at) ",
-    "make": r"(?:about |around )?[$€£]?\d",
+    "make": r"(?:about |around )?(?:[$€£]\d|\d+k|\d+,?\d{3})",
     "wake": r"(?:up )?(?:at|around) ",
     "sleep": r"(?:about |around |with a )?\d",
     "keep": r"(?:kosher|halal|bees|chickens|(?:all )?(?:my|our) .+ (?:in|on|at|under) )",
-    "run": r"(?:an? |my own |the \w+ (?:team|club|group)|\w*[A-Z\d]|marathons|.* on )",
-    "follow": r"(?:an? .*diet|[A-Z])",
-    "support": "[A-Z]",
-    "share": r"(?:an?|custody) ",
+    "run": r"(?:an? |my own |the \w+ (?:team|club|group)|\w*[A-Z]|marathons|.* on (?:an?|my|our) )",
+    "follow": r"an? .*diet|[A-Z]\D+$",
+    "support": r"[A-Z]\D+$",
+    "share": "custody ",
     "pay": r".*\d.*(?:month|week|year|rent|mortgage)",
     "own": "(?!up )",
     "owe": r".*\d",
     "charge": r".*\d",
 }
 _NEEDS_HABIT = words("cook bake train practise practice sleep celebrate track store sell grow")
-_ONE_OFF_WITH_THE = words("use play eat drink wear drive ride follow paint study")
+# "Married the two tables" and "Uses the app" need the conversation to be understood.
+_PARTICULAR = re.compile(
+    r"(?:is |doesn't )?(?!(?:is|leads|manages|runs|owns|maintains|coaches|takes|prefers) )"
+    r"\w+ (?:to |into )?the (?!piano|guitar|drums|violin|metric)[a-z]"
+)
 _BARE = words("smoke drink drive vape freelance meditate cook swim")
 _OF_THE_MOMENT = words("""
     idea ideas option version answer suggestion sound look way plan approach point draft vibe
@@ -90,8 +101,13 @@ def about_owner(predicate: str) -> str | None:
     """The fact in "I PREDICATE", if there is one."""
     predicate = _FILLER.sub("", predicate)
     fact = _event(_WHEN.sub("", predicate)) or _state(predicate)
-    if not fact or not stands_alone(fact):
+    if (
+        not fact
+        or not stands_alone(fact)
+        or (_PARTICULAR.match(fact) and not HABITUAL.search(fact))
+    ):
         return None
+    fact = re.sub(r"\bme\b", "them", fact)
     return re.sub(r"\b[Mm]y\b|\bour\b", "their", fact).replace("myself", "themself")
 
 
@@ -100,7 +116,7 @@ def _event(predicate: str) -> str | None:
     predicate = re.sub(r"^have (?!lived|worked)(?=\w+ed\b|quit|bought)", "", predicate)
     if move := re.match(r"(?:moved|relocated) (?:back |house )?(?:from .+? )?to (.+)", predicate):
         place = re.sub(r" (?:in \w+|from .+|for .+|with .+)$", "", move[1])
-        if re.match(r"(?:the (?![A-Z])|an? |my |another )", place):
+        if re.match(r"the (?![A-Z])|an? |my |another |\w+ \d{1,2}$", place):
             return None
         if category_of(place) in ("environment", "project"):
             return f"switched to {place}"
@@ -108,14 +124,13 @@ def _event(predicate: str) -> str | None:
             f"lives {'at' if place[0].isdigit() else 'in'} {as_name(place, expected=True) or place}"
         )
     if job := _NEW_JOB.match(predicate):
-        return (
-            None
-            if re.match(r"at (?:\d|the )", job[1] or "")
-            else f"works {job[1] or f'at {job[2]}'}"
-        )
+        return f"works {job[1] or f'at {job[2]}'}"
     if got := _ACQUIRED.match(predicate):
         is_kept = head_of(got[2]) in BELONGINGS or (got[1] != "started" and is_possession(got[2]))
-        return f"{'has' if got[1] == 'got' else got[1]} {got[2]}" if is_kept else None
+        verb = (
+            "has" if got[1] == "got" and not re.search(r" (?:on|in|from|for) ", got[2]) else got[1]
+        )
+        return f"{verb} {got[2]}" if is_kept else None
     if age := re.fullmatch(r"turned (\d\d)", predicate):
         return f"is {age[1]} years old"
     if diet := re.fullmatch(r"(?:went|became|have gone) (.+)", predicate):
@@ -129,7 +144,7 @@ def _state(predicate: str) -> str | None:
         verb, _, target = rest.partition(" ")
         if lasted and verb.endswith("ing") and base_of(verb) in HABITS - {"work", "go", "run"}:
             return _state(f"{base_of(verb)} {target}".strip())
-        if lasted and re.match(r"(?:at|with) [A-Z]", rest):
+        if lasted and re.match(r"at [A-Z]", rest):
             return f"works at {target}"
         return _being(rest)
     if back := re.match(r"(?:am|are|went) back to (\w+ing) (.+)", predicate):
@@ -161,7 +176,7 @@ def _state(predicate: str) -> str | None:
 
 def _lasts(verb: str, rest: str, denied: bool, manner: str) -> bool:
     if verb == "have":
-        return is_possession(rest) or bool(HABITUAL.search(rest))
+        return is_possession(rest) or bool(HABITUAL.search(rest) and not re.match(r"\w+ed ", rest))
     if verb == "can't":
         return bool(re.match(r"(?:stand|eat|drink|digest|tolerate) (?!the )|(?:swim|drive)$", rest))
     if not rest:
@@ -172,7 +187,8 @@ def _lasts(verb: str, rest: str, denied: bool, manner: str) -> bool:
         if re.match(r"to (?:ask|say|admit|bother|interrupt|break)\b", rest):
             return False
         is_particular = re.match(
-            r"(?:(?:all )?the|my(?! coffee| tea)|our|for|to (?:think|know|see|hear)) (?![A-Z])",
+            r"(?:(?:all )?the|my(?! coffee| tea)|our|their|his|her|for|"
+            r"to (?:think|know|see|hear)) (?![A-Z])",
             rest,
         )
         if re.match(
@@ -195,10 +211,8 @@ def _lasts(verb: str, rest: str, denied: bool, manner: str) -> bool:
     if verb == "take":
         is_custom = re.match(r"my (?:coffee|tea)|the (?:bus|train) to", rest) or manner == "always"
         return is_condition(rest) or bool(is_custom)
-    if verb in _ONE_OFF_WITH_THE and re.match(
-        r"the (?!piano|guitar|drums|violin|metric)[a-z]", rest
-    ):
-        return bool(manner)
+    if verb in ("use", "share", "paint", "code") and re.match(r"an? ", rest) and not manner:
+        return is_possession(rest) or is_specific(rest) or category_of(rest) != "general"
     if verb in _NEEDS:
         return bool(re.match(_NEEDS[verb], rest)) or (
             manner in ("usually", "always", "normally") and is_specific(rest)
@@ -226,8 +240,6 @@ def _being(rest: str) -> str | None:
         return f"uses {target}" if is_tool and not target.startswith(("my ", "the ")) else None
     if verb in ("living", "teaching", "renting") or re.match(r"working (?:at|for|as) ", rest):
         return _state(f"{base_of(verb)} {target}")
-    if re.match(
-        r"(?:working on|building|developing) (?:[A-Z]|an? .*\b(?:called|named|app)\b)", rest
-    ):
+    if _PROJECT.match(rest):
         return f"is {rest}"
     return f"name is {rest}" if rest.istitle() and is_given_name(rest.split()) else None

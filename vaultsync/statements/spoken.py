@@ -4,12 +4,12 @@ import re
 from dataclasses import replace
 
 from vaultsync.statements.clauses import ASKING, Clause, clauses, sentences
-from vaultsync.statements.instructions import instruction_in
+from vaultsync.statements.instructions import MARK, instruction_in
 from vaultsync.statements.lasting import is_passing
 from vaultsync.statements.pasted import GAP, own_words
 from vaultsync.statements.verbs import AUXILIARIES, HABITS, ORDERS, is_finite
 
-__all__ = ["asserted", "assertions", "own_words"]
+__all__ = ["asserted", "assertions", "is_brief", "is_meant", "is_off_the_record", "own_words"]
 
 _OFF_THE_RECORD = re.compile(
     r"\boff the record\b|\b(?:don'?t|do not|no need to) (?:remember|save|store|record|memori[sz]e)"
@@ -62,6 +62,34 @@ _QUESTION = re.compile(rf"{ASKING}|(?:what|where|who|whose|which|why|how)\b", re
 _ASKED_TO_NOTE = re.compile(
     r"^(?:(?:can|could) you (?:please )?(?:remember|note)|did I mention)", re.I
 )
+_COMMISSION = re.compile(
+    r"(?:(?:please|now|can you|could you) )*(?:write|draft|create|generate|build|implement|compose|"
+    r"design|explain|describe|summari[sz]e|list|give me)\b|your (?:task|job|role) is|"
+    r"you will (?:be|act|receive)|I (?:want|need) you to (?:be|write|create)\b",
+    re.I,
+)
+_LONG = 400
+
+
+def is_off_the_record(message: str) -> bool:
+    return bool(_OFF_THE_RECORD.search(own_words(message)))
+
+
+def is_brief(message: str) -> bool:
+    """Is it a long task or a pasted prompt, whose rules hold for that work alone?"""
+    return len(message) > _LONG and any(map(_commissions, sentences(own_words(message))))
+
+
+def is_meant(before: str, after: str) -> bool:
+    """Are the words between these two said in earnest?"""
+    joke = _JOKE.search(after)
+    return not (joke and joke.start() < 12) and not any(
+        map(_MAKE_BELIEVE.search, sentences(before))
+    )
+
+
+def _commissions(sentence: str) -> bool:
+    return bool(_COMMISSION.match(sentence)) and not instruction_in(sentence)
 
 
 def assertions(message: str) -> list[str]:
@@ -78,7 +106,10 @@ def asserted(message: str) -> list[list[Clause]]:
     if _OFF_THE_RECORD.search(text):
         return []
     found: list[list[Clause]] = []
+    is_punctuated = text[:1].isupper() and ", " in text and text.endswith((".", "!", "?"))
+    is_all_task, in_task = is_brief(message), False
     for sentence in sentences(text):
+        in_task = in_task or _commissions(sentence)
         if pretence := _MAKE_BELIEVE.search(sentence):
             # "..., hypothetically" reaches back over its sentence, and a game has no end mark.
             return found if pretence.start() < 40 else found[:-1]
@@ -88,12 +119,14 @@ def asserted(message: str) -> list[list[Clause]]:
         elif _IN_DOUBT.search(sentence):
             found.append([])
         else:
-            found.append(_stated(_POLITE_IF.sub("", sentence)))
+            stated = _stated(clauses(_POLITE_IF.sub("", sentence), is_punctuated), sentence)
+            if is_all_task or (in_task and not MARK.search(sentence)):
+                stated = [clause for clause in stated if not instruction_in(clause.text)]
+            found.append(stated)
     return found
 
 
-def _stated(sentence: str) -> list[Clause]:
-    parts = clauses(sentence)
+def _stated(parts: list[Clause], sentence: str) -> list[Clause]:
     # "From now on, ..." and "When you ..., ..." need both of their halves.
     if len(parts) > 1 and instruction_in(joined := f"{parts[0].text}, {parts[1].text}"):
         alone = instruction_in(parts[0].text) or instruction_in(parts[1].text)

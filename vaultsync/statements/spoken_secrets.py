@@ -7,7 +7,16 @@ import re
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import takewhile
 
-from vaultsync.statements.credentials import KEYS, NUMBERS, PASSWORDS, PHRASES, looks_random
+from vaultsync.statements.credentials import (
+    KEYS,
+    NUMBERS,
+    PASSWORDS,
+    PHRASES,
+    looks_random,
+    names_credential,
+    shows_credential,
+)
+from vaultsync.statements.lexicon import NUMBERS as NUMERALS
 from vaultsync.statements.lexicon import PREPOSITIONS, frequency, words
 from vaultsync.statements.passwords import PLACEHOLDER, REMARKS
 from vaultsync.statements.secrets import MASK, NOT_A_SECRET, find_secrets, mask, mask_spans
@@ -15,16 +24,17 @@ from vaultsync.statements.sentences import Span
 
 _NAME = re.compile(
     rf"\b(?:(?P<phrase>{PHRASES})|(?P<password>{PASSWORDS})|(?P<number>{NUMBERS})|(?P<key>{KEYS})|"
-    r"(?:the|my|our|your|new) (?P<code>code|combo)|(?P<login>pass))(?![\w/-])",
+    r"(?P<code>(?:the|my|our|your|new) (?:code|combo)|key ?(?:pad|safe|box)|(?:pad|bike )lock|"
+    r"lock ?box|pass))(?![\w/-])",
     re.I,
 )
 _WHOSE = r"(?: (?:for|to|of|on|at|in)(?: [\w'’.@-]{1,40}+){1,5}?)?"
 _LINK = re.compile(
-    rf"[*_]{{0,2}}{_WHOSE}(?:(?: (?:is|are|was|will be|should be|ist|es|est|é)|['’]s)"
+    rf"[*_]{{0,2}}{_WHOSE}(?:(?: (?:is|are|was|will be|should be|used to be|ist|es|est|é)|['’]s)"
     r"(?: (?:now|still|just|actually|always|currently|probably|literally|simply))?"
     r"(?: (?:set|changed|reset) to)?(?::\s{1,4}|,? )|"
     r"(?: has| have| got)?(?: been)? (?:set|changed|reset) to |"
-    r"(?: [\w'’]{1,20}+){0,3}?[.,?!] it(?:['’]?s| is)(?: now)? |"
+    r"(?: [\w'’]{1,20}+){0,3}?(?:[.,!] it(?:['’]?s| is) now|\? it(?:['’]?s| is)) |"
     r"(?P<sign>:[*_]{0,2} ?| [-–=] |\? ))",
     re.I,
 )
@@ -50,8 +60,18 @@ _QUOTED = re.compile(
     r"(?:\*\*|[\"'`“‘]){1,2}([^\s\"`”*)][^\n\"`”*]{1,199}?)(?:\*\*|[\"'`”’])(?!\w)"
 )
 _DIGITS = re.compile(r"[#*]?\d(?:(?:, |[ -]){0,1}\d){2,23}+[#*]?(?![\w%]|[.,:/-]\d)")
-_CLAUSE = re.compile(r"(?:[^\s.,:;!?)]|[.,:;!?)]{1,9}+(?=\w)| (?=\w)){1,200}+")
+_SPELT = re.compile(rf"(?:(?:{'|'.join(NUMERALS[:10])}|oh)\b[ ,-]{{0,2}}){{4,12}}(?<=\w)", re.I)
+_LOGIN = re.compile(
+    rf"\b(?:log-?in|creds|credentials){_WHOSE}(?: is| are|:)? [\w.@-]{{1,60}}+ / (\S{{4,60}}+)",
+    re.I,
+)
+_CLAUSE = re.compile(r"(?:[^\s.,:;!?)\"”`]|[.,:;!?)]{1,9}+(?=\w)| (?=\w)){1,200}+")
 _CARD = re.compile(r"(?<![\w.-])[2-6]\d{3}([ -]?)(?:\d{4}\1\d{4}\1\d{4}|\d{6}\1\d{5})(?![\w-])")
+_MAY_GIVE_VALUE = re.compile(
+    rf"\d{{3}}|[a-z]\d|\b(?:{PHRASES}|{PASSWORDS}|{KEYS})\b{_WHOSE}(?: is|:)"
+    rf" (?!(?:{'|'.join(PREPOSITIONS)})\b|\w+ed )",
+    re.I,
+)
 _RUN = re.compile(r"[^\W_]++")
 _LONGEST = 200
 _MOST_RUNS = 24
@@ -61,7 +81,7 @@ _AFTER_VALUE = PREPOSITIONS | words("""
     it can could what how when where which why because bc cos again yesterday today anyway
     dont don't do is
 """)
-_EVERYDAY = 1.5e-4
+_EVERYDAY = 2.5e-4
 """A word that is used more often, such as "not" or "long", begins a remark and is no password."""
 _ENDING = re.compile(r"(?:ed|ing|ly|able|ible|ive|ous|ful|less|ish|est|er|ory)$")
 _STATES = words("""
@@ -69,7 +89,8 @@ _STATES = words("""
     broken written shown known chosen stolen gone active available necessary important critical
     crucial essential obvious terrible awful rubbish plain plaintext text undefined nil present
     valid longer temporary somewhere elsewhere unchanged unavailable nope sure thanks sorry idk
-    dunno yeah okay hmm wait huh what why stop cancel skip continue
+    dunno yeah okay hmm wait huh what why stop cancel skip continue hard clear different whatever
+    expire match change sharing hint label sticker strength length
 """)
 
 
@@ -87,6 +108,13 @@ def masked_talk(texts: Sequence[str]) -> list[str]:
         mask(mask_spans(text, hidden)) if (hidden := [*spans, *values.repeats(text)]) else text
         for text, spans in zip(texts, found, strict=True)
     ]
+
+
+def holds_secret(text: str) -> bool:
+    """Stricter than masking, for text that is kept whole or not at all."""
+    if shows_credential(text) or masked_talk([text]) != [text]:
+        return True
+    return names_credential(text) and bool(_MAY_GIVE_VALUE.search(text))
 
 
 class _Values:
@@ -122,6 +150,7 @@ def _secrets(text: str) -> Iterator[Span]:
     for card in _CARD.finditer(text):
         if _passes_luhn(card[0]) or "card" in text[max(card.start() - 40, 0) : card.end()].lower():
             yield card.span()
+    yield from (login.span(1) for login in _LOGIN.finditer(text) if not _describes(login[1]))
     for name in _NAME.finditer(text):
         if span := _told_after(text, name) or _told_before(text, name):
             yield span
@@ -140,13 +169,15 @@ def _told_after(text: str, name: re.Match[str]) -> Span | None:
         if span := _value(text, link.end(), kind, is_prose):
             return span
     if kind != "code" and text.startswith(" ", name.end()):
-        return _value(text, name.end() + 1, kind, may_be_words=False)
+        # "Password rotation" is a topic, and "pin 101" is on a circuit board.
+        is_wifi = bool(re.search(r"wi-?fi $", before, re.I))
+        span = _value(text, name.end() + 1, kind, may_be_words=is_wifi)
+        return span if span and (span[1] - span[0] > 3 or name[0].lower() != "pin") else None
     return None
 
 
 def _told_before(text: str, name: re.Match[str]) -> Span | None:
-    kind = name.lastgroup or ""
-    start = name.start(kind)
+    kind, start = name.lastgroup or "", name.start()
     told = _ends_name(text, name.end()) and _BEFORE.search(text, max(start - 100, 0), start)
     if told and (span := _value(told[1], 0, kind)):
         return told.start(1) + span[0], told.start(1) + span[1]
@@ -164,7 +195,7 @@ def _answer(question: str, text: str) -> Iterator[Span]:
     ending = question[-200:]
     for name in _NAME.finditer(ending):
         kind = name.lastgroup or ""
-        is_asked = _ASKS.search(ending[: name.start(kind)]) or _ASKS_TERSELY.fullmatch(ending)
+        is_asked = _ASKS.search(ending[: name.start()]) or _ASKS_TERSELY.fullmatch(ending)
         if is_asked and _ends_name(ending, name.end()):
             opening = _ANSWER.match(text)
             if span := _value(text, opening.end() if opening else 0, kind):
@@ -182,6 +213,8 @@ def _value(text: str, at: int, kind: str, may_be_words: bool = True) -> Span | N
         is_count = unit and unit[1] not in _AFTER_VALUE and (kind == "code" or len(digits[0]) < 4)
         is_short = len(digits[0]) < 4 and kind != "number"
         return None if is_count or is_short else digits.span()
+    if spelt := _SPELT.match(text, at):
+        return spelt.span()
     clause = quoted[1] if quoted else (found[0] if (found := _CLAUSE.match(text, at)) else "")
     if not clause.strip() or PLACEHOLDER.search(first := clause.split()[0]):
         return None
@@ -190,20 +223,20 @@ def _value(text: str, at: int, kind: str, may_be_words: bool = True) -> Span | N
     if quoted and kind in ("password", "phrase"):
         is_value = may_be_words or (" " not in clause and not _describes(clause))
         return quoted.span(1) if is_value and clause.lower() not in REMARKS else None
-    value = _plain_value(clause.split(" "), kind) if takes_words else ""
+    value = _plain_value(clause.split(" "), kind) if takes_words and not first.isdigit() else ""
     return (at, at + len(value)) if value else None
 
 
 def _is_made_up(word: str, kind: str) -> bool:
     if kind == "key":
-        return looks_random(word) and bool(re.fullmatch(r"[\w+/=-]+", word))
+        return looks_random(word) and bool(re.fullmatch(r"(?=.*\d)[\w+/=-]+", word))
     digits = sum(map(str.isdigit, word))
     if len(word) < 4 or re.match(r"\d+[+-]\D|\d+\.\d|(?:sha|md|base|utf|aes)-?\d", word, re.I):
         return False
     if re.search(r"[(\[=]", word) and not digits:
         return False
     if kind in ("number", "code"):
-        return digits >= 3 and not re.search(r"[.=(]", word)
+        return digits >= 3 and not re.search(r"[.=(%]", word)
     return bool(digits or re.search(r"\w[!@$%^&*#+]\w", word)) and any(map(str.isalpha, word))
 
 
@@ -215,6 +248,9 @@ def _plain_value(clause: list[str], kind: str) -> str:
         is_remark = clause[0].lower() in _AFTER_VALUE | {"a", "an", "not"} or _is_derived(clause[0])
         if not is_remark and sum(not _describes(word) for word in clause) >= 2:
             return " ".join(clause)
+    if len(value) == 2 and value[1].endswith("ed"):
+        # "Bcrypt hashed" says how it is kept.
+        return ""
     if len(value) >= 3:
         is_plain = all(frequency(word.lower()) < _EVERYDAY * 3 for word in value)
         if is_plain and describing.count(False) >= 2 and not _is_derived(value[0]):
