@@ -1,11 +1,15 @@
 """What `status` reports: what the vault holds, what is wrong, and how to mend it."""
 
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
 from vaultsync import checking
 from vaultsync.config import SETTINGS_FILE, Settings
 from vaultsync.device import load_device
+from vaultsync.episodes import commits
+from vaultsync.episodes import condition as episodes_condition
+from vaultsync.episodes.condition import Keeping
 from vaultsync.errors import Problem, VaultError
 from vaultsync.feeds.day import readings
 from vaultsync.feeds.day.ticks import ticked_tasks
@@ -44,12 +48,18 @@ class Status:
     search: str | None = None
     agent: int | None = None
     jobs: tuple[JobState, ...] = ()
+    episodes: Keeping | None = None
 
 
 def examine(call: Call) -> Status:
     repo, settings, audience = call.session.repo, call.settings, call.audience
     catalog = call.index.catalog(audience)
-    view, git = catalog.view, condition.summary(repo, audience)
+    episodes, waiting = None, set[str]()
+    # The outbox reports a database that cannot be read.
+    with suppress(VaultError):
+        waiting = commits.waiting(repo)
+        episodes = episodes_condition.keeping(call) if audience.is_owner else None
+    view, git = catalog.view, condition.summary(repo, audience, waiting)
     findings = checking.problems(repo, settings, audience)
     judged = {(finding.kind, finding.path) for finding in findings}
     tasks = task_problems(call.session.cards, settings, audience)
@@ -75,6 +85,7 @@ def examine(call: Call) -> Status:
     ]
     if audience.is_owner:
         problems += _of_ticks(call)
+        problems += episodes_condition.problems(call, episodes) if episodes else []
         problems += [*_of_device(), *facts_condition.problems(call.book), *call.shelf.unreadable]
         problems += [] if any(kind == "hot-cap" for kind, _ in judged) else _of_hot_memory(call)
     return Status(
@@ -90,6 +101,7 @@ def examine(call: Call) -> Status:
         search="hybrid" if view.model else "keywords",
         agent=presence.running_agent(repo),
         jobs=tuple(jobs_condition.states(call, JOBS)) if audience.is_owner else (),
+        episodes=episodes,
     )
 
 

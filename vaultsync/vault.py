@@ -36,6 +36,7 @@ if TYPE_CHECKING:
     from vaultsync.facade.conversations import Conversations
     from vaultsync.facade.decisions import Decisions
     from vaultsync.facade.drafts import Drafts
+    from vaultsync.facade.episodes import Episodes
     from vaultsync.facade.facts import Facts
     from vaultsync.facade.importing import Imported
     from vaultsync.facade.journal import Journal
@@ -165,6 +166,13 @@ class Vault:
         from vaultsync.facade.conversations import Conversations
 
         return Conversations(self._session)
+
+    @property
+    def episodes(self) -> Episodes:
+        """Whether conversations are kept: `vault.episodes.on()`, off, pause, resume and show."""
+        from vaultsync.facade.episodes import Episodes
+
+        return Episodes(self._session)
 
     @property
     def tasks(self) -> Tasks:
@@ -453,15 +461,18 @@ class Vault:
         me: str = "Me",
         shared: bool = False,
         dry_run: bool = False,
+        restore_deleted: bool = False,
     ) -> Imported:
-        """Adds Hermes memory, Claude Code transcripts or chat logs as dated entries, each once.
+        """Adds Hermes memory, Claude Code transcripts or chat logs as episodes, each once.
 
         `format` is `hermes`, `claude` or `chat`. The notes are private, unless `shared`.
+        A message that was deleted from the vault stays out, unless `restore_deleted`.
         """
         from vaultsync.facade.importing import import_from
 
         with self._session.call() as call:
-            return import_from(call, Path(source).expanduser(), format, shared, me, dry_run)
+            path = Path(source).expanduser()
+            return import_from(call, path, format, shared, me, dry_run, restore_deleted)
 
     def recover(self, *, dismiss: bool = False) -> list[receipts.LostLine]:
         """Puts back the lines that an editor saved over, or forgets them; commits held writes."""
@@ -554,14 +565,17 @@ class Vault:
         audience: str = "owner",
         uninstall: bool = False,
         dry_run: bool = False,
+        keep: bool = False,
     ) -> Setup:
         """Adds the hooks, the MCP server and the skill to Claude Code's settings: the user's, or
-        those of one `project` folder."""
+        those of one `project` folder.
+
+        Each host's installer makes the vault's key, and with `keep` turns episodes on."""
         from vaultsync.install.claude import install
 
         audience, _ = turns.speaking_in(self._session, room, audience, None)
         with self._session.call(audience):
-            return install(
+            done = install(
                 self.root,
                 project=None if project is None else Path(project),
                 room=room,
@@ -569,6 +583,7 @@ class Vault:
                 uninstall=uninstall,
                 dry_run=dry_run,
             )
+        return done if uninstall else self._installed(done, keep)
 
     def install_hermes(
         self,
@@ -577,12 +592,13 @@ class Vault:
         private_skills: bool = False,
         uninstall: bool = False,
         dry_run: bool = False,
+        keep: bool = False,
     ) -> Setup:
         """Makes this vault the memory provider of the Hermes in `home`, and offers its skills."""
         from vaultsync.install.hermes import install
 
         with self._session.call() as call:
-            return install(
+            done = install(
                 self.root,
                 call.settings,
                 home=None if home is None else Path(home),
@@ -590,6 +606,7 @@ class Vault:
                 uninstall=uninstall,
                 dry_run=dry_run,
             )
+        return done if uninstall else self._installed(done, keep)
 
     def install_openclaw(
         self,
@@ -598,6 +615,7 @@ class Vault:
         audience: str = "shared",
         uninstall: bool = False,
         dry_run: bool = False,
+        keep: bool = False,
     ) -> Setup:
         """Adds the plugin, the MCP server and the skill to OpenClaw. `room` and `audience` are the
         MCP server's; the plugin finds those of each chat."""
@@ -605,9 +623,15 @@ class Vault:
 
         audience, _ = turns.speaking_in(self._session, room, audience, None)
         with self._session.call("owner" if uninstall else audience):
-            return install(
+            done = install(
                 self.root, room=room, audience=audience, uninstall=uninstall, dry_run=dry_run
             )
+        return done if uninstall else self._installed(done, keep)
+
+    def _installed(self, done: Setup, keep: bool) -> Setup:
+        from vaultsync.facade.episodes import after_install
+
+        return after_install(self._session, done, keep)
 
     def refresh(self, paths: Collection[str] | None = None) -> None:
         """Takes these paths, or a scan of all, into the index and the graph ahead of any read."""

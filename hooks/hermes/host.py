@@ -53,6 +53,15 @@ def conversation_of(home: Path, session: str) -> str:
     return _stored(home, _FIRST_OF_ITS_LINE, session) or session
 
 
+def working_folder() -> str:
+    try:
+        from agent.runtime_cwd import resolve_agent_cwd
+
+        return str(resolve_agent_cwd().absolute())
+    except (ImportError, OSError):
+        return ""
+
+
 def rewrites_history() -> bool:
     """The gateway drops what was recalled for earlier messages when it stamps the time on them."""
     stamps = cfg_get(load_config(), "gateway", "message_timestamps")

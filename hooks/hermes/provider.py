@@ -72,6 +72,9 @@ class VaultsyncProvider(MemoryProvider):  # type: ignore[misc]
     @_failing_as(None)
     def initialize(self, session_id: str, **told: Any) -> None:
         self._where = whereabouts(told)
+        # A gateway's working folder says nothing of what a chat is about.
+        if self._where["chat"]["platform"] == "cli":
+            self._where["folder"] = host.working_folder()
         self._warn = told.get("warning_callback")
         self._enter(session_id)
         self._keeps = not (told.get("gateway_session_key") and host.rewrites_history())
@@ -143,6 +146,11 @@ class VaultsyncProvider(MemoryProvider):  # type: ignore[misc]
         elif reset:
             self._send("end")
         self._enter(new_session_id)
+
+    @_failing_as(None)
+    def shutdown(self) -> None:
+        if self._conversation:
+            self._send("end")
 
     def get_tool_schemas(self) -> list[dict[str, Any]]:
         """Hermes asks several times, and first of all before `initialize`."""

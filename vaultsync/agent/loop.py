@@ -3,7 +3,7 @@
 import ctypes
 import logging
 import threading
-from contextlib import ExitStack
+from contextlib import ExitStack, suppress
 from functools import partial
 
 from vaultsync.agent.chore import Chore
@@ -130,8 +130,16 @@ class _Agent:
         self._compact.wake()
         return True
 
+    def _unsettled(self) -> set[str]:
+        """A conversation gets one commit, not one for each turn."""
+        talking = set[str]()
+        # The outbox reports a database that cannot be read.
+        with suppress(VaultError):
+            talking = set() if self._stop.is_set() else self._vault.episodes.under_way()
+        return self._saves.unsettled() | talking
+
     def _commit_edits(self) -> bool:
-        done = self._vault.commit(unsettled=self._saves.unsettled())
+        done = self._vault.commit(unsettled=self._unsettled())
         if done.commit:
             _log.info("Committed %s as %.8s", _files(done.paths), done.commit)
         self._tell("commit", done.problems)
@@ -142,7 +150,7 @@ class _Agent:
         )
 
     def _sync_remote(self) -> bool:
-        done = self._vault.sync(unsettled=self._saves.unsettled(), stop=self._stop)
+        done = self._vault.sync(unsettled=self._unsettled(), stop=self._stop)
         if done.committed:
             _log.info("Committed %s", _files(done.committed))
         if done.received:

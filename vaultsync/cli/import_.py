@@ -22,12 +22,14 @@ _PROBLEMS_SHOWN = 20
 @click.option("--me", default="Me", show_default=True, metavar="NAME", help="The user's name.")
 @click.option("--shared", is_flag=True, help="Let the shared audience see it. Default: private.")
 @click.option("--dry-run", is_flag=True, help="Say what would be added, and write nothing.")
+@click.option("--restore-deleted", is_flag=True, help="Also add messages that you once deleted.")
 @options.json_option
 def import_(source: Path, as_json: bool, **choices: Any) -> None:
-    """Import Hermes memory, Claude Code transcripts or chat logs as dated entries.
+    """Import Hermes memory, Claude Code transcripts or chat logs as episodes.
 
-    SOURCE is a file or a folder. Secrets are redacted, and what the vault has is not added again.
-    If a line cannot be read, the rest is imported and the exit code is 1.
+    SOURCE is a file or a folder. Secrets are redacted, and personal sentences encrypted. What the
+    vault has, or once had, is not added again. If a line cannot be read, the rest is imported
+    and the exit code is 1.
 
     \b
     Example:
@@ -55,6 +57,8 @@ def _print(done: "Imported") -> None:
     ]
     if done.known:
         said.append(f"The vault had {done.known:,} already.")
+    if done.left_out:
+        said.append(f"Left out {done.left_out:,}: off the record, paused or in a skipped project.")
     if done.redacted:
         said.append(f"Secrets are redacted in {done.redacted:,}.")
     say(" ".join(said))

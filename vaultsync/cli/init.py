@@ -37,4 +37,6 @@ def init(vault_path: Path | None, path: Path | None, as_json: bool) -> None:
     else:
         say(_DONE[vault.origin].format(vault.root))
         print_contents(status)
+        if status.episodes:
+            say(status.episodes.summary)
         print_problems(status)

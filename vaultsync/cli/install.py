@@ -1,3 +1,4 @@
+import sys
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -8,9 +9,19 @@ from vaultsync.cli.output import print_json, say
 
 if TYPE_CHECKING:
     from vaultsync.install.changes import Setup
+    from vaultsync.vault import Vault
 
 uninstall_option = click.option("--uninstall", is_flag=True, help="Take out what this put in.")
 dry_run_option = click.option("--dry-run", is_flag=True, help="Show the change, and make none.")
+keep_option = click.option(
+    "--keep/--no-keep",
+    default=None,
+    help="Start to keep conversations, if this vault does not. Default: ask, in a terminal.",
+)
+_OFFER = (
+    "This vault does not keep conversations. Keep your exchanges from now on, as private notes "
+    "that are committed and synced?"
+)
 _DONE = {"create": "Created", "edit": "Edited", "remove": "Removed"}
 
 
@@ -24,8 +35,15 @@ def print_setup(done: "Setup", as_json: bool) -> None:
             say(f"  {line}")
     if not done.changes:
         say("Nothing to change.")
-    for line in done.advice if done.changes else ():
+    for line in (*(done.advice if done.changes else ()), *done.notices):
         say(line)
+
+
+def _is_wanted(vault: "Vault", keep: bool | None, may_ask: bool) -> bool:
+    has_terminal = all(stream and stream.isatty() for stream in (sys.stdin, sys.stdout))
+    if keep is None and may_ask and has_terminal and not vault.settings.episodes.keep:
+        return click.confirm(_OFFER)
+    return bool(keep)
 
 
 @click.group()
@@ -47,6 +65,7 @@ def install() -> None:
 )
 @click.option("--room", metavar="ROOM", help="The room that its conversations are in.")
 @options.audience_option
+@keep_option
 @uninstall_option
 @dry_run_option
 @options.json_option
@@ -54,6 +73,7 @@ def claude(
     project: Path | None,
     room: str | None,
     audience: str,
+    keep: bool | None,
     uninstall: bool,
     dry_run: bool,
     as_json: bool,
@@ -64,8 +84,15 @@ def claude(
     Example:
       vaultsync install claude --project ~/code/atlas --room atlas
     """
-    done = options.open_vault().install_claude(
-        project=project, room=room, audience=audience, uninstall=uninstall, dry_run=dry_run
+    vault = options.open_vault()
+    keep = _is_wanted(vault, keep, may_ask=not (uninstall or dry_run or as_json))
+    done = vault.install_claude(
+        project=project,
+        room=room,
+        audience=audience,
+        uninstall=uninstall,
+        dry_run=dry_run,
+        keep=keep,
     )
     print_setup(done, as_json)
 
@@ -80,11 +107,17 @@ def claude(
 @click.option(
     "--private-skills", is_flag=True, help="Offer private skills too. Every chat can read them."
 )
+@keep_option
 @uninstall_option
 @dry_run_option
 @options.json_option
 def hermes(
-    home: Path | None, private_skills: bool, uninstall: bool, dry_run: bool, as_json: bool
+    home: Path | None,
+    private_skills: bool,
+    keep: bool | None,
+    uninstall: bool,
+    dry_run: bool,
+    as_json: bool,
 ) -> None:
     """Make this vault Hermes's memory provider, and offer it the vault's skills.
 
@@ -94,8 +127,10 @@ def hermes(
     Example:
       vaultsync install hermes --dry-run
     """
-    done = options.open_vault().install_hermes(
-        home=home, private_skills=private_skills, uninstall=uninstall, dry_run=dry_run
+    vault = options.open_vault()
+    keep = _is_wanted(vault, keep, may_ask=not (uninstall or dry_run or as_json))
+    done = vault.install_hermes(
+        home=home, private_skills=private_skills, uninstall=uninstall, dry_run=dry_run, keep=keep
     )
     print_setup(done, as_json)
 
@@ -109,11 +144,17 @@ def hermes(
     show_default=True,
     help="Who the MCP server is for. The plugin finds the audience of each chat itself.",
 )
+@keep_option
 @uninstall_option
 @dry_run_option
 @options.json_option
 def openclaw(
-    room: str | None, audience: str, uninstall: bool, dry_run: bool, as_json: bool
+    room: str | None,
+    audience: str,
+    keep: bool | None,
+    uninstall: bool,
+    dry_run: bool,
+    as_json: bool,
 ) -> None:
     """Give OpenClaw this memory: a plugin, the MCP server and a skill.
 
@@ -121,8 +162,10 @@ def openclaw(
     Example:
       vaultsync -C ~/.openclaw/workspace install openclaw
     """
-    done = options.open_vault().install_openclaw(
-        room=room, audience=audience, uninstall=uninstall, dry_run=dry_run
+    vault = options.open_vault()
+    keep = _is_wanted(vault, keep, may_ask=not (uninstall or dry_run or as_json))
+    done = vault.install_openclaw(
+        room=room, audience=audience, uninstall=uninstall, dry_run=dry_run, keep=keep
     )
     print_setup(done, as_json)
 

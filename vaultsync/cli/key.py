@@ -13,7 +13,7 @@ if TYPE_CHECKING:
 @options.json_option
 @click.pass_context
 def key(ctx: click.Context, as_json: bool) -> None:
-    """Show, back up, carry and rotate the keys of personal facts.
+    """Show, back up, carry and rotate the keys of personal facts and sentences.
 
     \b
     Example:
@@ -54,7 +54,7 @@ def import_(file: BinaryIO, as_json: bool) -> None:
 @key.command()
 @options.json_option
 def rotate(as_json: bool) -> None:
-    """Encrypt every personal fact with a new key. The old keys are kept.
+    """Encrypt every personal fact and sentence with a new key. The old keys are kept.
 
     \b
     Example:
@@ -64,7 +64,11 @@ def rotate(as_json: bool) -> None:
     if as_json:
         print_json(done)
     else:
-        say(f"Encrypted {counting(done.facts, 'fact')} with {done.id}. {done.notice}")
+        say(f"Encrypted {_counted(done.facts, done.sentences)} with {done.id}. {done.notice}")
+
+
+def _counted(facts: int, sentences: int) -> str:
+    return counting(facts, "fact") + f" and {counting(sentences, 'sentence')}" * bool(sentences)
 
 
 def _print(keys: list["KeyInfo"], as_json: bool) -> None:
@@ -73,6 +77,7 @@ def _print(keys: list["KeyInfo"], as_json: bool) -> None:
         return
     for it in keys:
         role = "current" if it.current else "old"
-        say(f"{it.id}  {role}, {counting(it.facts, 'fact')}, {it.file or 'not on this device'}")
+        used = _counted(it.facts, it.sentences)
+        say(f"{it.id}  {role}, {used}, {it.file or 'not on this device'}")
     if not keys:
         say("This vault has no key yet. Its first personal fact makes one.")

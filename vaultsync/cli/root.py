@@ -17,7 +17,7 @@ _SECTIONS = {
     "Read": "search recall context ask entity graph history".split(),
     "Work": "task node worker draft decision room".split(),
     "Connect": "install agent app mcp bot hook".split(),
-    "Keep": "sync conflict check recover run key index compact".split(),
+    "Keep": "episodes sync conflict check recover run key index compact".split(),
 }
 _COMMANDS = [name for names in _SECTIONS.values() for name in names]
 

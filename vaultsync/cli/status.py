@@ -31,6 +31,8 @@ def status(audience: str, as_json: bool) -> None:
             say(f"Git: {found.branch or 'no branch'}, {edits} with uncommitted edits")
             print_contents(found)
             say(f"Agent: {f'running as process {found.agent}' if found.agent else 'not running'}")
+        if found.episodes:
+            say(found.episodes.summary)
         _print_jobs(found)
         print_problems(found)
         if not found.problems:

@@ -27,8 +27,8 @@ class Place:
 
 @dataclass(frozen=True)
 class Said:
-    """`uuid` is Claude Code's. Any other message has the `mark` of its exchange, if the host gives
-    one, and else only the `key` that this device knows it by."""
+    """`uuid` is Claude Code's, and `asked` that of the message that it answers. Another host's
+    has the `mark` that the host gives it, or else only the `key` that this device knows it by."""
 
     text: str
     words: Words
@@ -37,6 +37,7 @@ class Said:
     is_left_out: bool
     key: str
     uuid: str = ""
+    asked: str = ""
     mark: str = ""
 
     @property
@@ -61,6 +62,7 @@ def keep(call: Call, place: Place, messages: Sequence[Said], is_replay: bool = F
                 elif said.is_left_out:
                     known.add(own[0], wording, said.time, "hook", conversation)
                 else:
+                    known.expect(own[:1])
                     new.append((own[0], wording, said))
         items, seal = defaultdict[Episode, list[Item]](list), sealing.Sealer(call)
         for id, _, said in new:
@@ -91,8 +93,10 @@ def deleted(call: Call, conversation: str, texts: Sequence[str]) -> set[str]:
 
 
 def _ids(call: Call, conversation: str, said: Said) -> list[str]:
-    if said.uuid:
-        return ids.of_uuid(said.role, said.uuid, said.text, said.words)
+    """The one to write, and then the others that it may have in the vault."""
+    own = ids.of_uuid(said.role, said.uuid, said.text, said.words) if said.uuid else []
+    if found := own + ([ids.of_early_reply(said.asked, said.words)] if said.asked else []):
+        return found
     # The key hashes the bare words.
     mark = said.mark or sealing.device_key(call.session.repo).derived(said.key).hex()
     return [ids.of_turn(conversation, mark, said.role, said.words)]
@@ -105,7 +109,7 @@ def _came_before(
     wording = known.wording(said.words.text)
     if is_replay and known.was_said(database, wording, conversation):
         return True
-    sources: list[Source] = ["import"] if said.mark else ["import", "elsewhere"]
+    sources: list[Source] = ["import"] if said.mark or said.asked else ["import", "elsewhere"]
     return not said.uuid and known.pair(database, wording, said.time, sources)
 
 

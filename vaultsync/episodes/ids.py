@@ -3,7 +3,7 @@
 import re
 import unicodedata
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 from vaultsync.episodes.markdown import COLOUR
 from vaultsync.episodes.words import Words
@@ -19,17 +19,23 @@ ID = re.compile(r"\[id: (said-[cd][0-9a-f]{8}-[0-9a-f]{8,})\]")
 def of_uuid(role: str, uuid: str, text: str, words: Words) -> list[str]:
     """For Claude Code, hooked or imported. The first is written, and either may be there."""
     said = _as_hashed(text)
-    found = [_id(role, uuid, said), without_words(role, uuid)]
+    found = [_id(role, uuid, said), _id(role, uuid, "")]
     return found if said == _normal(words.public) else found[::-1]
 
 
-def without_words(role: str, uuid: str) -> str:
-    return _id(role, uuid, "")
+def as_typed(role: str, uuid: str, text: str) -> str:
+    """The id of a message that has nothing to hide, and of any that an older release wrote."""
+    return _id(role, uuid, _as_hashed(text))
 
 
 def of_turn(conversation: str, mark: str, role: str, words: Words) -> str:
     """For a hooked message that no file gives an id. `mark` tells its exchange from others."""
     return f"said-d{conversation}-{digest(mark, role, _normal(words.public), size=12)}"
+
+
+def of_early_reply(asked: str, words: Words) -> str:
+    """A hook keeps Claude Code's last reply before it has a uuid, and knows only the `asked` one."""
+    return of_turn(digest(asked, size=8), asked, "assistant", words)
 
 
 def of_part(first: str, number: int) -> str:
@@ -41,21 +47,20 @@ def of_part(first: str, number: int) -> str:
 class LogIds:
     """Serves one file, since it counts how often the same was said at the same time."""
 
-    def __init__(self, keys: Sequence[Key]) -> None:
+    def __init__(self, keys: Callable[[], Sequence[Key]]) -> None:
         self._keys = keys
         self._counts: Counter[str] = Counter()
 
     def as_typed(self, role: str, mark: str, text: str) -> str:
-        """The id of a message that has nothing to hide, and of any that an older release wrote."""
         return self._counted("typed", role, mark, _as_hashed(text))
 
     def hiding(self, role: str, mark: str, text: str, words: Words, is_timed: bool) -> list[str]:
-        """Those of a message that has. With no time, a key tells personal sentences apart."""
+        """If it has something to hide. With no time, a key tells personal sentences apart."""
         if (public := _normal(words.public)) == _as_hashed(text):
             return []
         if is_timed or not words.personal:
             return [self._counted("public", role, mark, public)]
-        codes = (key.derived(f"episode id {_normal(words.text)}").hex() for key in self._keys)
+        codes = (key.derived(f"episode id {_normal(words.text)}").hex() for key in self._keys())
         return [self._counted("keyed", role, mark, code) for code in codes]
 
     def _counted(self, kind: str, role: str, mark: str, words: str) -> str:

@@ -8,12 +8,12 @@ import re
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from datetime import date, datetime, time
-from itertools import groupby
 from sqlite3 import Connection
 from typing import Literal
 
 from filelock import FileLock
 
+from vaultsync.episodes import history
 from vaultsync.episodes.sealing import device_key
 from vaultsync.memory.facts.keys import load_keys
 from vaultsync.memory.facts.sealing import unseal
@@ -30,8 +30,6 @@ Source = Literal["hook", "elsewhere", "import"]
 _SAME_TURN_MINUTES = 12 * 60
 _COMPARED = 1000
 _NOT_COMPARED = re.compile(r"^ *(?:`{3,}|~{3,})|\W", re.M)
-_DELETED = re.compile(r"^said-[\w-]+$", re.M)
-_LOG = "log --full-history --ignore-missing --no-renames --no-color --no-ext-diff --no-textconv"
 
 
 @contextmanager
@@ -51,7 +49,8 @@ class Register:
         self._key, self._keys = device_key(self._repo), load_keys()
         self._paired: set[str] = set()
         self._new: list[tuple[str, str | None, int, Source, str, str | None]] = []
-        self._new_ids: set[str] = set()
+        self._present: set[str] = set()
+        self._restorable: set[str] = set()
 
     def wording(self, text: str) -> str:
         """A keyed hash that is the same for a text as it was said and as it is stored."""
@@ -72,7 +71,20 @@ class Register:
 
     def has(self, database: Connection, ids: Iterable[str]) -> bool:
         asked = "SELECT 1 FROM said WHERE id = ?"
-        return any(id in self._new_ids or database.execute(asked, [id]).fetchone() for id in ids)
+        return any(
+            id in self._present
+            or (id not in self._restorable and database.execute(asked, [id]).fetchone())
+            for id in ids
+        )
+
+    def expect(self, ids: Iterable[str]) -> None:
+        """These are in a note, or about to be."""
+        self._present.update(ids)
+
+    def allow_deleted(self, database: Connection) -> None:
+        """What a note once had, and is not expected, may be written again."""
+        rows = database.execute("SELECT id FROM said WHERE note IS NOT NULL")
+        self._restorable = {row[0] for row in rows} - self._present
 
     def pair(
         self, database: Connection, wording: str, when: date, sources: Sequence[Source]
@@ -85,7 +97,8 @@ class Register:
             "ORDER BY abs(at - ?)",
             (wording, minute - reach, minute + reach, minute),
         )
-        found = [id for id, source in rows if source in sources and id not in self._paired][:1]
+        free = (id for id, source in rows if source in sources and id not in self._paired)
+        found = [id for id in free if id not in self._restorable][:1]
         self._paired.update(found)
         return bool(found)
 
@@ -104,7 +117,7 @@ class Register:
     ) -> None:
         """It lasts only once it is saved, which is after its note is."""
         self._new.append((id, wording, minute_of(when), source, conversation, note))
-        self._new_ids.add(id)
+        self._present.add(id)
 
     def save(self) -> None:
         with opened(self._repo) as database:
@@ -118,30 +131,16 @@ class Register:
             seen = [row[0] for row in database.execute("SELECT head FROM said_up_to")]
         if not head or head in seen:
             return
-        commits = (head, *(f"^{commit}" for commit in seen))
-        for path, added in self._added(*commits, "--", layout.episodes, layout.imports):
+        for path, added in history.added_lines(self._call, head, *(f"^{old}" for old in seen)):
             is_import = path.startswith(f"{layout.imports}/")
             source: Source = "import" if is_import else "elsewhere"
             conversation = "" if is_import else "".join(path.split(" ")[-2:-1])
-            self._new += [(id, None, 0, source, "", None) for id in _DELETED.findall(added)]
+            self._new += [(id, None, 0, source, "", None) for id in history.LISTED.findall(added)]
             self._new += [(*row, source, conversation, path) for row in self.wordings_in(added)]
         self.save()
         with opened(self._repo) as database:
             database.execute("DELETE FROM said_up_to")
             database.execute("INSERT INTO said_up_to VALUES (?)", [head])
-
-    def _added(self, *selection: str) -> Iterator[tuple[str, str]]:
-        """The lines that each of those commits adds to each file."""
-        options = ("--format=", "--patch", "--unified=0", "--no-prefix")
-        command = ("-c", "core.quotePath=false", *_LOG.split(), *options, *selection)
-        patch = self._repo.git.run(*command).decode(errors="replace")
-        path = ""
-        lines = (line.rstrip("\r") for line in patch.split("\n") if line.startswith("+"))
-        for is_header, group in groupby(lines, lambda line: line.startswith("+++ ")):
-            if is_header:
-                path = [*group][-1][4:].rstrip("\t")
-            else:
-                yield path, "\n".join(line[1:] for line in group)
 
 
 def minute_of(when: date) -> int:

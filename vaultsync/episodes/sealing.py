@@ -44,33 +44,35 @@ def device_key(repo: Repository) -> Key:
     return Key(hashlib.sha256(b"episodes" + marks.secret(repo)).digest())
 
 
-def vault_keys(call: Call) -> list[Key]:
-    """Those that this device has, oldest first."""
-    present = keys.load_keys()
-    return [present[name] for name in call.session.settings().keys if name in present]
-
-
 class Sealer:
-    """Gives what stands in a note for a sentence. The first one makes the vault's key."""
+    """Gives what stands in a note for a sentence. The first one makes the vault's key,
+    unless this `is_trial`."""
 
-    def __init__(self, call: Call) -> None:
-        self._call = call
-        self.held = 0
+    def __init__(self, call: Call, is_trial: bool = False) -> None:
+        self._call, self._is_trial = call, is_trial
 
     @cached_property
     def _key(self) -> Key | None:
-        if not self._call.session.settings().keys and (made := make_key(self._call)):
+        is_needed = not (self._is_trial or self._call.session.settings().keys)
+        if is_needed and (made := make_key(self._call)):
             _log.warning(keys.backup_advice(made))
         return _current_key(self._call)
 
+    def id_keys(self) -> list[Key]:
+        """Every key that an id may have been made with, the one for a new id first."""
+        present = keys.load_keys() if self._key else {}
+        listed = (present.get(name) for name in self._call.session.settings().keys)
+        return [*filter(None, listed), device_key(self._call.session.repo)]
+
     def __call__(self, sentence: Opened) -> str:
+        if self._is_trial:
+            return "…"
         if self._key:
             return _sealed(sentence, self._key)
         repo, name = self._call.session.repo, secrets.token_hex(4)
         sealed = seal(sentence, SEALED_FOR, device_key(repo))
         with opened(repo) as database:
             database.execute("INSERT INTO held VALUES (?, ?)", (name, sealed))
-        self.held += 1
         return f"(held back {name})"
 
 
@@ -99,7 +101,7 @@ def fill_in(call: Call) -> list[str]:
 
 
 def sealed_sentences(repo: Repository) -> dict[str, list[str]]:
-    """The ciphertexts in each note. A fact's is followed by its own id, and is not among them."""
+    """The ciphertexts in each note that holds messages."""
     texts = ((path, text) for path, text in note_texts(repo.root) if "[id: said-" in text)
     return {path: found for path, text in texts if (found := SEALED.findall(text))}
 

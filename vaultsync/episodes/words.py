@@ -7,6 +7,7 @@ from itertools import pairwise
 
 from vaultsync.episodes.leaving_out import LEFT_OUT, private_parts, without_private
 from vaultsync.episodes.markdown import GAP, open_fence, plain
+from vaultsync.episodes.told_secrets import ToldSecrets
 from vaultsync.memory.facts.sealing import Opened
 from vaultsync.notes.secrets import NOT_A_SECRET
 from vaultsync.statements.personal import echo_spans, personal_spans
@@ -78,10 +79,16 @@ class Words:
             yield Passage(text, tuple(personal))
 
 
-def words_of(talk: Sequence[tuple[str, bool]], skip: int = 0) -> list[Words]:
+def words_of(
+    talk: Sequence[tuple[str, bool]], skip: int = 0, secrets: ToldSecrets | None = None
+) -> list[Words]:
     """Of each text, in order, with whether it is a reply. The first `skip` are only context."""
     given = list(_without_private_parts(talk))
     masked = masked_talk(given)
+    if secrets:
+        found_now, masked = masked, list(map(secrets.masked, masked))
+        for text, own in zip(given, found_now, strict=True):
+            secrets.learn(text, own)
     # A reply is judged by the message that it answers, even if that is only context.
     first = max(
         (at for at, (_, is_reply) in enumerate(talk[: skip + 1]) if not is_reply), default=0

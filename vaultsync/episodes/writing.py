@@ -93,7 +93,7 @@ def day_of(when: date) -> date:
 
 
 def device_name(repo: Repository) -> str:
-    """Random, so that it tells nothing of the machine. Callers hold the register's lock."""
+    """Random, so that it tells nothing of the machine."""
     file = repo.state_dir / "device"
     if not file.exists() or not file.read_bytes().isalnum():
         overwrite(file, secrets.token_hex(3).encode())

@@ -7,7 +7,7 @@ from dataclasses import replace
 from vaultsync.audience import AUDIENCES
 from vaultsync.episodes.commits import commit_due
 from vaultsync.errors import VaultError
-from vaultsync.facade.conversations_keeping import conversation_of, for_the_gist
+from vaultsync.facade.conversations_keeping import for_the_gist, is_listening
 from vaultsync.facade.conversations_saving import mirror, save_gist
 from vaultsync.facade.conversations_taking import take_in
 from vaultsync.facade.conversations_telling import tell
@@ -15,7 +15,14 @@ from vaultsync.jobs.telling import in_room, room_for, rooms_of
 from vaultsync.memory.window import ASSISTANT, OWNER
 from vaultsync.session import Call, Session
 from vaultsync.work.conversations import marks
-from vaultsync.work.conversations.messages import Message, Messages, read_messages, spoken, talk_of
+from vaultsync.work.conversations.messages import (
+    Message,
+    Messages,
+    conversation_of,
+    read_messages,
+    spoken,
+    talk_of,
+)
 from vaultsync.work.conversations.seating import Seat, Where, load_seating, own_room, seat_of
 from vaultsync.work.database import lock_of, opened
 from vaultsync.work.rooms import find_room
@@ -143,11 +150,13 @@ class Conversations:
     def memory_write(
         self, where: Where, action: str, target: str, content: str, old_text: str = ""
     ) -> bool:
-        """Mirrors a write to the host's own memory. Says False if it is not the owner's turn."""
+        """Mirrors a write to the host's own memory. Says False if it is not the owner's turn,
+        or if what is said there is left out."""
         with self._seated(where) as (call, seat):
-            if seat.is_owner:
+            is_wanted = action == "remove" or is_listening(call, talk_of(where), seat)
+            if seat.is_owner and is_wanted:
                 mirror(call, action, target, content, old_text)
-            return seat.is_owner
+            return seat.is_owner and is_wanted
 
     def end(self, where: Where) -> None:
         """Commits its episode and drops the window. What was told is kept, since a conversation

@@ -15,21 +15,22 @@ from vaultsync.episodes.leaving_out import (
     is_skipped,
     without_private,
 )
+from vaultsync.episodes.sealing import device_key
+from vaultsync.episodes.told_secrets import ToldSecrets
 from vaultsync.episodes.words import Words, words_of
-from vaultsync.memory.window import OWNER
-from vaultsync.session import Session
+from vaultsync.memory.window import ASSISTANT, OWNER
+from vaultsync.session import Call, Session
 from vaultsync.statements.sentences import sentence_spans
 from vaultsync.work.conversations import marks
 from vaultsync.work.conversations.gist import Point
-from vaultsync.work.conversations.messages import Message, spoken
+from vaultsync.work.conversations.messages import Message, conversation_of, spoken
 from vaultsync.work.conversations.seating import Seat
 from vaultsync.work.database import opened
+from vaultsync.work.rooms import spool
 
 Way = Literal["turn", "transcript", "compaction"]
 """How messages came. A transcript is the whole conversation, and a compaction its last part."""
 
-# A secret that was told this many messages ago is still masked where it is repeated.
-_CONTEXT = 20
 # Of a longer text only the ends are read, and less than that is kept.
 _READ_CHARACTERS = 400_000
 
@@ -73,38 +74,50 @@ def hear(
         return []
     settings = session.settings()
     now, rules = clock.now(settings.timezone), settings.episodes
+    words = _words(session, talk, seat, messages, wanted, way)
     with opened(session.repo) as database:
         out, was_off = marks.of(database, talk, "out"), bool(marks.of(database, talk, "off"))
     # A transcript has the words that went off the record, unless the host has cut it short.
     record = Record(was_off and not (way == "transcript" and _goes_off(messages)))
-    skips = is_skipped(rules, seat.project, seat.folder, (seat.chat, seat.room))
-    first = next(at for at, message in enumerate(messages) if message in wanted)
-    start = max(0, first - _CONTEXT)
-    words = [Words("")] * first + words_of(list(map(_given, messages[start:])), first - start)
+    skips = _is_skipped(rules, seat)
     last_asked = next((message for message in reversed(messages) if not message.is_reply), None)
-    heard, asked, is_out = [], None, record.is_off
-    for message, own, time in zip(messages, words, _times(messages, now), strict=True):
+    heard, asked, is_out, follows_known = [], None, record.is_off, False
+    for message, time in zip(messages, _times(messages, now), strict=True):
         if not message.is_reply:
             asked, is_out = message, record.is_off
             if message.speaker == OWNER and (message in wanted or way == "transcript"):
                 is_out = record.leaves_out(message.whole)
             is_out |= (message.wording if way == "compaction" else message.keys[0]) in out
-            is_out |= is_paused(rules, time)
+        is_under_way = asked is last_asked
+        is_out |= skips or is_paused(rules, time) or (rules.is_paused and is_under_way)
         if message not in wanted:
+            follows_known = True
             continue
-        is_out |= skips or is_paused(rules, time) or (rules.is_paused and asked is last_asked)
-        is_owners = asked.speaker == OWNER if asked else seat.is_owner and seat.is_alone
-        is_kept = is_owners and _keeps(rules, time, asked is last_asked) and not is_out
+        # What was said before keeping was turned on stays out, unless it is imported.
+        is_recent = not rules.since or (time >= rules.since if message.time else follows_known)
         # With no word of the owner's, a turn is the host's own doing.
-        is_kept &= bool(asked and asked.text) or (way == "compaction" and not asked)
-        heard.append(Heard(message, asked, own, time, is_out, is_kept))
+        is_owners = bool(asked and asked.text and asked.speaker == OWNER)
+        # Only a compaction shows what the assistant said between the steps of an earlier turn.
+        is_aside = way == "compaction" and asked not in wanted and message is not messages[-1]
+        is_kept = rules.keep and is_owners and (is_recent or is_under_way) and not is_aside
+        heard.append(Heard(message, asked, words[message], time, is_out, is_kept and not is_out))
     with opened(session.repo) as database:
         left = [one.message for one in heard if one.is_left_out]
-        marks.add(database, talk, "out", (key for it in left for key in (it.keys[0], it.wording)))
+        marks.add(
+            database, talk, "out", (mark for one in left for mark in (one.keys[0], one.wording))
+        )
         if record.is_off != was_off:
             marks.drop(database, talk, "off")
             marks.add(database, talk, "off", ["off"] * record.is_off)
     return heard
+
+
+def is_listening(call: Call, talk: str, seat: Seat) -> bool:
+    """Not in a pause, a skipped project or chat, or a conversation that is off the record."""
+    with opened(call.session.repo) as database:
+        is_off = bool(marks.of(database, talk, "off"))
+    rules = call.settings.episodes
+    return not (is_off or rules.is_paused or _is_skipped(rules, seat))
 
 
 def keep(session: Session, talk: str, seat: Seat, heard: Sequence[Heard], way: Way) -> None:
@@ -117,11 +130,6 @@ def keep(session: Session, talk: str, seat: Seat, heard: Sequence[Heard], way: W
         hooked.keep(call, place, said, is_replay=way == "compaction")
 
 
-def conversation_of(talk: str) -> str:
-    """As an episode's frontmatter has it."""
-    return talk[:8]
-
-
 def for_the_gist(
     session: Session, talk: str, messages: Sequence[Message], is_all_own: bool
 ) -> list[Point]:
@@ -129,9 +137,10 @@ def for_the_gist(
     encrypted. A guest must not write hot memory."""
     with opened(session.repo) as database:
         own, out = marks.of(database, talk, "own"), marks.of(database, talk, "out")
-    words = words_of(list(map(_given, messages)))
+        secrets = ToldSecrets(device_key(session.repo), marks.of(database, talk, "secret"))
+    words = words_of(list(map(_given, messages)), secrets=secrets)
     with session.call(quiet=True) as call:
-        is_keeping = call.settings.episodes.keep
+        zone, is_keeping = call.now.tzinfo, call.settings.episodes.keep
         deleted = hooked.deleted(call, conversation_of(talk), [one.text for one in words])
     found, is_wanted = [], is_all_own
     for message, said in zip(messages, words, strict=True):
@@ -139,10 +148,36 @@ def for_the_gist(
         if not message.is_reply:
             is_wanted = (is_all_own or message.wording in own) and not is_gone
         if is_wanted and not is_gone:
-            found.append(
-                Point(spoken(said.public if is_keeping else said.text), not message.is_reply)
-            )
+            text = spoken(said.public if is_keeping else said.text)
+            day = message.time.astimezone(zone).date() if message.time else None
+            found.append(Point(text, not message.is_reply, day))
     return found
+
+
+def _is_skipped(rules: Episodes, seat: Seat) -> bool:
+    return is_skipped(rules, seat.project, seat.folder, (seat.chat, seat.room))
+
+
+def _words(
+    session: Session,
+    talk: str,
+    seat: Seat,
+    messages: Sequence[Message],
+    wanted: Collection[Message],
+    way: Way,
+) -> dict[Message, Words]:
+    """From the first wanted message on, so that a long transcript costs no more than a short one."""
+    with opened(session.repo) as database:
+        secrets = ToldSecrets(device_key(session.repo), marks.of(database, talk, "secret"))
+        # The message may be the bare answer to "What is the password?"
+        last = spool.last_text(database, seat.room, ASSISTANT) if way == "turn" else ""
+    first = next(at for at, message in enumerate(messages) if message in wanted)
+    begun = max((at for at in range(first) if not messages[at].is_reply), default=0)
+    context = [(last, True)] * bool(last) + list(map(_given, messages[max(0, begun - 1) : first]))
+    words = words_of([*context, *map(_given, messages[first:])], len(context), secrets)
+    with opened(session.repo) as database:
+        marks.add(database, talk, "secret", secrets.marks)
+    return dict(zip(messages[first:], words, strict=True))
 
 
 def _given(message: Message) -> tuple[str, bool]:
@@ -170,11 +205,6 @@ def _times(messages: Sequence[Message], now: datetime) -> Iterator[datetime]:
         yield last
 
 
-def _keeps(rules: Episodes, time: datetime, is_under_way: bool) -> bool:
-    """What was said before keeping was turned on stays out, unless it is imported."""
-    return rules.keep and (is_under_way or rules.since is None or time >= rules.since)
-
-
 def _said(seat: Seat, heard: Heard, way: Way) -> hooked.Said:
     message, asked = heard.message, heard.asked
     is_claude = seat.host == "claude" and way != "turn"
@@ -182,5 +212,6 @@ def _said(seat: Seat, heard: Heard, way: Way) -> hooked.Said:
         *(message.whole, heard.words, message.is_reply, heard.time, heard.is_left_out),
         key=message.keys[0],
         uuid=message.id if is_claude else "",
-        mark=message.id or (asked.id if asked else ""),
+        asked=asked.id if is_claude and asked and message.is_reply else "",
+        mark=message.id,
     )

@@ -1,6 +1,7 @@
 """Writes what a conversation must not lose: its gist before compaction, and the host's memory."""
 
 from collections.abc import Sequence
+from datetime import date
 
 from vaultsync.errors import VaultError
 from vaultsync.facade.hot import HotMemory, write_with_room
@@ -34,7 +35,8 @@ def save_gist(call: Call, talk: str, room: str, said: Sequence[Point], private: 
     def new(points: list[Point], label: str) -> list[str]:
         return [_line(label, it, private) for it in points if marks.hashed(it.text) not in saved]
 
-    _log(call, room, new(decided, "Decision"))
+    for day in dict.fromkeys(point.day for point in decided):
+        _log(call, room, new([point for point in decided if point.day == day], "Decision"), day)
     place, now = call.settings.layout.now, earlier
     if fresh := new(in_hand, "In progress"):
         now = {_mark(_line("In progress", it, private)) for it in in_hand}
@@ -87,8 +89,9 @@ def _line(label: str, point: Point, private: bool) -> str:
     return f"{label}{by}: {words}" + _PRIVATE * (private or not is_fit_to_commit(point.text))
 
 
-def _log(call: Call, room: str, lines: list[str]) -> None:
-    filings = [file_sentence(it, "event", call.now.date(), call.settings) for it in lines]
+def _log(call: Call, room: str, lines: list[str], day: date | None = None) -> None:
+    day = min(day or call.now.date(), call.now.date())
+    filings = [file_sentence(it, "event", day, call.settings) for it in lines]
 
     def edit(note: str) -> str:
         for filing in filings:
@@ -96,7 +99,7 @@ def _log(call: Call, room: str, lines: list[str]) -> None:
         return note
 
     if filings:
-        call.write({filings[0].path: edit}, f"log: {call.now.date()}", room=room)
+        call.write({filings[0].path: edit}, f"log: {day}", room=room)
 
 
 def _set_now(call: Call, lines: list[str], outdated: set[str], others: set[str]) -> list[str]:

@@ -1,27 +1,39 @@
 """`vault.import_from`."""
 
+import re
 from collections import defaultdict
-from collections.abc import Iterator
-from dataclasses import dataclass, field
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, field, replace
+from datetime import date, datetime
+from functools import lru_cache
 from pathlib import Path
 
-from filelock import FileLock
-
+from vaultsync import limits
+from vaultsync.episodes import ids, register, sealing, writing
+from vaultsync.episodes.writing import Addition, Episode, Item, day_of
 from vaultsync.errors import Problem, VaultError, os_errors_explained
-from vaultsync.importing import filing, sources
-from vaultsync.importing.entries import Line, Wording
-from vaultsync.importing.filing import Home
-from vaultsync.importing.readers import BadLine, Message
+from vaultsync.importing import sources
+from vaultsync.importing.choosing import New, choose
+from vaultsync.importing.readers import ASSISTANT, PERSON, BadLine, Message
+from vaultsync.memory.facts.sealing import Opened
+from vaultsync.notes import episodes
 from vaultsync.notes.secrets import mask
 from vaultsync.session import Call
-from vaultsync.store.files import text_of
+from vaultsync.store.files import note_texts, text_of
+from vaultsync.work.database import opened
+
+_NOTES_IN_A_COMMIT = 500
+_CHARACTERS_IN_A_COMMIT = 10_000_000
+_SPEAKERS = {ASSISTANT: episodes.ASSISTANT, "hermes": "Hermes Memory"}
+_NAME_WORD = re.compile(r"[^\W\d_][\w'’.-]{0,30}")
 
 
 @dataclass
 class Imported:
-    """Of the messages, `added` were new and `known` were there already; `redacted` new ones held
-    a secret. `problems` are the lines and files that were left out. After a `dry_run`, this is
-    what would have happened. `held` says why saved text is not committed yet."""
+    """Of the messages, `added` were new and `known` were there already, or had been deleted.
+    `redacted` new ones held a secret, and the user wanted those `left_out`. `problems` are the
+    lines and files that could not be read. After a `dry_run`, this is what would have happened.
+    `held` says why saved text is not committed yet."""
 
     dry_run: bool
     formats: list[str] = field(default_factory=list)
@@ -31,38 +43,99 @@ class Imported:
     notes: list[str] = field(default_factory=list)
     problems: list[Problem] = field(default_factory=list)
     held: Problem | None = None
+    left_out: int = 0
 
 
 def import_from(
-    call: Call, source: Path, format: str | None, shared: bool, me: str, dry_run: bool
+    call: Call,
+    source: Path,
+    format: str | None,
+    shared: bool,
+    me: str,
+    dry_run: bool,
+    restore_deleted: bool = False,
 ) -> Imported:
     files, done = sources.files_in(source, format), Imported(dry_run)
-    state = call.session.repo.state_dir
-    state.mkdir(parents=True, exist_ok=True)
-    with FileLock(state / "import.lock"):
-        known, new = filing.known_ids(call), defaultdict[Home, list[Line]](list)
+    repo, me = call.session.repo, _speaker_named(me)
+    if me == episodes.ASSISTANT:
+        raise VaultError(f"{me} is what the notes call the assistant. Give another name for --me.")
+    seal = sealing.Sealer(call, is_trial=dry_run)
+    items, new = defaultdict[Episode, list[Item]](list), list[tuple[str, str, date]]()
+    with register.locked(call) as known:
+        # From every note, since a person may have moved the lines or their note.
+        known.expect(id for _, text in note_texts(repo.root) for id in ids.ID.findall(text))
+        if restore_deleted:
+            with opened(repo) as database:
+                known.allow_deleted(database)
         for file in files:
-            wording = Wording(call.settings.timezone, me, known)
-            for message in _messages(file, format, done, is_named=file == source):
-                said = wording.of(message)
-                if lines := said.lines:
-                    known.update(line.id for line in lines)
-                    private = not shared or message.topic == sources.ABOUT_THE_PERSON
-                    stem = (
-                        f"{call.settings.layout.imports}/{said.day.year}/{said.day} {message.topic}"
-                    )
-                    new[Home(stem, private)] += lines
-                    done.added += 1
-                    done.redacted += said.redacted
-                else:
-                    done.known += 1
-        notes = filing.additions(call, new)
-        done.notes = [note.path for note in notes]
-        for batch in () if dry_run else filing.batches(notes):
+            messages = [_local(call, one) for one in _messages(file, format, done, file == source)]
+            with opened(repo) as database:
+                choice = choose(messages, call.settings, known, database, seal.id_keys)
+            for one in choice.new:
+                items[_episode(call, one.message, me, shared)].append(_item(one, me, seal))
+                new.append((one.id, known.wording(one.words.text), one.message.time))
+                done.redacted += one.words.has_secret
+            done.known += choice.known
+            done.left_out += choice.left_out
+        notes = writing.additions(repo, items)
+        done.added, done.notes = len(new), [note.path for note in notes]
+        if dry_run:
+            return done
+        for batch in _batches(notes):
             edits = {note.path: note.apply for note in batch}
-            saved = call.write(edits, f"import: {', '.join(done.formats)}")
+            saved = call.renewed().write(edits, f"import: {', '.join(done.formats)}")
             done.held = saved.held or done.held
+        paths = {item.id: note.path for note in notes for item in note.items}
+        for id, wording, time in new:
+            known.add(id, wording, time, "import", note=paths[id])
+        known.save()
+        # Or the next turn would have to read these commits.
+        known.catch_up()
     return done
+
+
+def _local(call: Call, message: Message) -> Message:
+    if isinstance(time := message.time, datetime) and time.tzinfo:
+        return replace(message, time=time.astimezone(call.settings.timezone))
+    return message
+
+
+def _episode(call: Call, message: Message, me: str, shared: bool) -> Episode:
+    day = day_of(message.time)
+    stem = f"{call.settings.layout.imports}/{day.year}/{day} {message.topic}"
+    private = not shared or message.topic == sources.ABOUT_THE_PERSON
+    return Episode(stem, day, message.host, message.project, message.conversation, me, private)
+
+
+def _item(new: New, me: str, seal: Callable[[Opened], str]) -> Item:
+    """A long message is several entries, which stay in one note."""
+    message, is_private = new.message, writing.is_marked_private(new.words.text)
+    speaker = me if message.kind == PERSON else _SPEAKERS.get(message.kind)
+    said = message.time, speaker or _speaker_named(message.role)
+    entries = (
+        writing.item_of(ids.of_part(new.id, number), *said, [part], seal, is_private).text
+        for number, part in enumerate(new.words.parts(limits.EPISODE_MESSAGE))
+    )
+    return Item(new.id, "\n".join(entries))
+
+
+@lru_cache(maxsize=1000)
+def _speaker_named(name: str) -> str:
+    """As the parser knows a speaker: up to three words with capitals."""
+    words = _NAME_WORD.findall(mask(name))[:3]
+    return " ".join(word[0].upper() + word[1:] for word in words) or "Someone"
+
+
+def _batches(notes: list[Addition]) -> Iterator[list[Addition]]:
+    batch, size = list[Addition](), 0
+    for note in notes:
+        if len(batch) >= _NOTES_IN_A_COMMIT or size > _CHARACTERS_IN_A_COMMIT:
+            yield batch
+            batch, size = [], 0
+        batch.append(note)
+        size += note.size
+    if batch:
+        yield batch
 
 
 def _messages(file: Path, format: str | None, done: Imported, is_named: bool) -> Iterator[Message]:

@@ -6,7 +6,8 @@ from collections.abc import Callable, Collection
 from contextlib import suppress
 
 from vaultsync import checking
-from vaultsync.episodes.commits import before_commit
+from vaultsync.episodes.commits import after_commit, before_commit
+from vaultsync.episodes.history import drop_merged_copies
 from vaultsync.episodes.sealing import fill_in
 from vaultsync.errors import VaultError
 from vaultsync.jobs import mirror
@@ -29,6 +30,8 @@ def commit(session: Session, unsettled: Collection[str]) -> Committed:
     _before_edits(session, unsettled)
     settings, actor = session.settings(), session.actor
     done = commit_edits(session.repo, settings, actor=actor, unsettled=unsettled)
+    with suppress(VaultError):
+        after_commit(session.repo)
     _after_edits(session, done.paths)
     return done
 
@@ -52,9 +55,15 @@ def sync(
         )
 
     _before_edits(session, unsettled)
+    head = session.repo.head()
     done = run()
     session.touched(done.received)
-    return _joined(done, run()) if _after_edits(session, done.committed) else done
+    is_mended = False
+    with suppress(VaultError), session.call(quiet=True) as call:
+        after_commit(session.repo)
+        if head and head != session.repo.head():
+            is_mended = drop_merged_copies(call, head)
+    return _joined(done, run()) if _after_edits(session, done.committed) or is_mended else done
 
 
 def _joined(first: Synced, second: Synced) -> Synced:

@@ -1,9 +1,13 @@
-"""`vault.keys`: the keys of personal facts."""
+"""`vault.keys`: the keys of personal facts, and of personal sentences in episodes."""
 
+from collections import Counter
 from dataclasses import dataclass
+from functools import partial
 
+from vaultsync.episodes import sealing
+from vaultsync.episodes.commits import commit_due
 from vaultsync.errors import VaultError
-from vaultsync.jobs.planning import carry_out, planning
+from vaultsync.jobs.planning import planning
 from vaultsync.memory.facts.keys import (
     CARRYING,
     backup_advice,
@@ -18,12 +22,13 @@ from vaultsync.session import Call, Session
 
 @dataclass(frozen=True)
 class KeyInfo:
-    """`file` is None if this device lacks the key. `facts` counts those encrypted with it."""
+    """`file` is None if this device lacks the key. It encrypts so many `facts` and `sentences`."""
 
     id: str
     current: bool
     file: str | None
     facts: int
+    sentences: int = 0
 
 
 @dataclass(frozen=True)
@@ -31,6 +36,7 @@ class Rotated:
     id: str
     facts: int
     notice: str
+    sentences: int = 0
 
 
 class Keys:
@@ -62,33 +68,43 @@ class Keys:
                 )
             for key in own:
                 store_key(key, self._session.repo.root)
+            sealing.fill_in(call)
             return _described(call)
 
     def rotate(self) -> Rotated:
-        """Encrypts every personal fact with a new key. The old ones stay, to read history."""
+        """Encrypts all that is personal with a new key. The old ones stay, to read history."""
         with self._session.call() as call, planning(call) as plan:
-            if missing := [it.id for it in _described(call) if it.facts and not it.file]:
-                raise VaultError(f"Some facts need the key {missing[0]}. {CARRYING}")
+            for used in _described(call):
+                if (used.facts or used.sentences) and not used.file:
+                    what = "facts" if used.facts else "episodes"
+                    raise VaultError(f"Some {what} need the key {used.id}. {CARRYING}")
+            commit_due(call, everything=True)
             key = plan.make_key()
             fates = ("live", "expired", "superseded")
             sealed = [it for it in plan.book.records if it.personal and it.fate in fates]
             for record in sealed:
                 plan.update(record, {}, reseal=True)
-            carry_out(call, plan, f"key: rotate to {key.id}")
-            return Rotated(key.id, len(sealed), backup_advice(key))
+            notes = sealing.sealed_sentences(self._session.repo)
+            renewed = sealing.resealed([text for texts in notes.values() for text in texts], key)
+            edits = dict.fromkeys(notes, partial(sealing.with_replaced, replacements=renewed))
+            call.write(plan.edits() | edits, f"key: rotate to {key.id}")
+            return Rotated(key.id, len(sealed), backup_advice(key), len(renewed))
 
 
 def _described(call: Call) -> list[KeyInfo]:
     listed, keys = call.settings.keys, load_keys()
     lines = (record.line.attributes for record in call.book.records)
     used = [key_of(line["sealed"]) for line in lines if "sealed" in line]
+    notes = sealing.sealed_sentences(call.session.repo).values()
+    said = Counter(key_of(text) for texts in notes for text in texts)
     return [
         KeyInfo(
             name,
             name in listed[-1:],
             str(key_file(name)) if name in keys else None,
             used.count(name),
+            said[name],
         )
-        for name in dict.fromkeys([*listed, *used])
+        for name in dict.fromkeys([*listed, *used, *said])
         if name.isalnum()
     ]

@@ -1,5 +1,5 @@
-"""Other programs' memories and chats, brought in as dated entries.
+"""Other programs' memories and chats, brought in as episodes.
 
-`sources` finds the files and their formats, `readers` their messages, `entries` makes lines of
-those, and `filing` writes the lines that the vault does not have.
+`sources` finds the files and their formats, `readers` their messages, and `choosing` those that the
+vault does not have. The package `episodes` writes them.
 """

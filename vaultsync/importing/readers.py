@@ -5,14 +5,18 @@ import re
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from datetime import date, datetime
+from functools import lru_cache
 from typing import Any
 
 from vaultsync.importing.times import read_time
 from vaultsync.notes.blocks import HERMES_SEPARATOR
 from vaultsync.notes.dates import split_dated
 from vaultsync.notes.transcripts import spoken_in
+from vaultsync.store.projects import project_of
+from vaultsync.work.conversations import marks
+from vaultsync.work.conversations.messages import conversation_of
 
-PERSON = "user"
+PERSON, ASSISTANT = "user", "assistant"
 _ROLES = {
     "human": PERSON,
     "me": PERSON,
@@ -20,8 +24,9 @@ _ROLES = {
     "bot": "assistant",
     "model": "assistant",
 }
-_NOT_SPEECH = ("system", "developer", "tool", "function", "session_meta")
+_NOT_SPEECH = ("system", "developer", "tool", "toolresult", "function", "session_meta")
 _TIME_KEYS = ("time", "timestamp", "created_at", "ts", "date")
+_project_of = lru_cache(maxsize=1000)(project_of)
 _SEPARATOR = re.compile(rf"^[^\S\n]*{HERMES_SEPARATOR}[^\S\n]*$", re.M)
 
 
@@ -29,14 +34,25 @@ _SEPARATOR = re.compile(rf"^[^\S\n]*{HERMES_SEPARATOR}[^\S\n]*$", re.M)
 class Message:
     """`mark` tells it from others with the same words. It is the same wherever it is read, and
     whatever its file is called. `topic` names the note, with the day. If it `is_unique`, a second
-    one with the same mark is a copy."""
+    one with the same mark is a copy. `conversation` and `folder` are Claude Code's."""
 
     role: str
     text: str
     time: date
     mark: str
     topic: str
+    host: str
     is_unique: bool = False
+    conversation: str = ""
+    folder: str = ""
+
+    @property
+    def kind(self) -> str:
+        return self.role.lower()
+
+    @property
+    def project(self) -> str:
+        return _project_of(self.folder)
 
 
 @dataclass(frozen=True)
@@ -61,7 +77,7 @@ def hermes_memories(text: str, saved: datetime, topic: str) -> Read:
     """Hermes dates nothing, so an entry is as old as its file, unless it says otherwise."""
     for entry in filter(None, map(str.strip, _SEPARATOR.split(text))):
         day = split_dated(entry)[0]
-        yield Message("Hermes", entry, day or saved, "", topic)
+        yield Message("Hermes", entry, day or saved, "", topic, "hermes")
 
 
 def records(text: str) -> Iterator[tuple[int, dict[str, Any] | None]]:
@@ -99,14 +115,30 @@ def _of_claude(record: dict[str, Any]) -> Message | None:
     if not (spoken := spoken_in(record)):
         return None
     time = _time(spoken.time or record.get("timestamp"))
-    session = re.sub(r"[^A-Za-z0-9]", "", str(record.get("sessionId") or ""))[:8]
-    topic = f"Claude Code {session}".strip()
+    session, folder = str(record.get("sessionId") or ""), str(record.get("cwd") or "")
+    topic = f"Claude Code {re.sub(r'[^A-Za-z0-9]', '', session)[:8]}".strip()
+    conversation = session and conversation_of(marks.hashed("claude", session))
     mark = spoken.uuid or _mark(time)
-    return Message(spoken.role, spoken.text, time, mark, topic, bool(spoken.uuid))
+    return Message(
+        spoken.role,
+        spoken.text,
+        time,
+        mark,
+        topic,
+        "claude",
+        bool(spoken.uuid),
+        conversation,
+        folder,
+    )
 
 
 def _of_chat(record: dict[str, Any]) -> Message | None:
     record = {key.strip().lower(): value for key, value in record.items()}
+    if "type" in record and "role" not in record:
+        # An OpenClaw session wraps each message, and has other records between them.
+        if record["type"] != "message" or not isinstance(inner := record.get("message"), dict):
+            return None
+        record = inner | {"timestamp": record.get("timestamp") or inner.get("timestamp")}
     role, name = record.get("role"), record.get("name")
     if not (isinstance(role, str) and role.strip()) or "content" not in record:
         raise _UnreadableError("It has no role or no content.", "Give role, content and time.")
@@ -115,7 +147,7 @@ def _of_chat(record: dict[str, Any]) -> Message | None:
         return None
     time = _time(next((record[key] for key in _TIME_KEYS if record.get(key) is not None), None))
     role = name if isinstance(name, str) and name.strip() else _ROLES.get(role.lower(), role)
-    return Message(role, text, time, _mark(time), "Chat")
+    return Message(role, text, time, _mark(time), "Chat", "chat")
 
 
 def _words(content: object) -> str:

@@ -42,7 +42,7 @@ def files_in(source: Path, format: str | None) -> list[Path]:
 def format_of(file: Path, text: str) -> str | None:
     for _, record in islice(readers.records(text), _LINES_LOOKED_AT):
         keys = {key.strip().lower() for key in record or ()}
-        if {"role", "content"} <= keys:
+        if {"role", "content"} <= keys or (record or {}).get("type") in ("session", "message"):
             return "chat"
         if "type" in keys and keys & {"message", "sessionid", "uuid", "leafuuid", "messageid"}:
             return "claude"

@@ -4,7 +4,7 @@ import os
 import sys
 from collections.abc import Iterable, Sequence
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from difflib import unified_diff
 from pathlib import Path
 
@@ -37,11 +37,14 @@ class Changed:
 
 @dataclass(frozen=True)
 class Setup:
-    """`changes` is empty when all was as it should be. In a dry run, none was made."""
+    """`changes` is empty when all was as it should be. In a dry run, none was made.
+
+    `advice` is about the changes, and `notices` about the vault's key and episodes."""
 
     dry_run: bool
     changes: list[Changed]
     advice: list[str]
+    notices: list[str] = field(default_factory=list)
 
 
 def command(root: Path, *arguments: str) -> list[str]:

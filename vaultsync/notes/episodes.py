@@ -15,6 +15,7 @@ conversation: 3fa2c1d9
 
 import datetime
 import re
+from collections.abc import Container
 from dataclasses import dataclass
 from enum import IntEnum
 
@@ -86,3 +87,13 @@ def read_messages(text: str, front: Frontmatter) -> list[Message]:
         while len(message.lines) > 1 and not message.lines[-1].strip():
             message.lines.pop()
     return messages
+
+
+def message_ids(text: str) -> set[str]:
+    return {message.id for message in read_messages(text, Frontmatter()) if message.id}
+
+
+def without_messages(text: str, ids: Container[str]) -> str:
+    messages = (message for message in read_messages(text, Frontmatter()) if message.id in ids)
+    gone = {number for one in messages for number in range(one.line, one.end_line + 1)}
+    return "\n".join(line for number, line in enumerate(text.split("\n"), 1) if number not in gone)

@@ -1,6 +1,6 @@
 """What `status` says about git and about writes. Changes no note and makes no commit."""
 
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from contextlib import suppress
 from dataclasses import dataclass, replace
 
@@ -14,6 +14,7 @@ from vaultsync.store.locking import BusyError, vault_locked
 from vaultsync.store.obstacles import branch, obstacles
 from vaultsync.store.receipts import losses
 from vaultsync.store.repository import Repository
+from vaultsync.store.uncommitted import changed_paths
 
 _RETRY = "The next write commits it, as does `vaultsync recover`."
 
@@ -27,11 +28,12 @@ class Summary:
     uncommitted: int
 
 
-def summary(repo: Repository, audience: Audience | None = None) -> Summary:
-    """With an `audience`, only the notes that it may see are counted."""
+def summary(
+    repo: Repository, audience: Audience | None = None, expected: Collection[str] = ()
+) -> Summary:
+    """Counts only the notes that the `audience` may see, and that are not `expected` to differ."""
     with os_errors_explained():
-        records = repo.git.fields("status", "-z", "--porcelain", "--no-renames", "-uall")
-        notes = set(filter(is_note, (record[3:] for record in records)))
+        notes = set(filter(is_note, changed_paths(repo))).difference(expected)
         count = sum(audience is None or may_name(repo, audience, path) for path in notes)
         return Summary(branch(repo), repo.head(), count)
 

@@ -26,6 +26,11 @@ def texts_on_disk(root: Path, paths: Iterable[str]) -> dict[str, str]:
     return texts
 
 
+def changed_paths(repo: Repository) -> set[str]:
+    records = repo.git.fields("status", "-z", "--porcelain", "--no-renames", "-uall")
+    return {record[3:] for record in records}
+
+
 def all_files(repo: Repository) -> list[str]:
     """What git tracks, and what `git add -A` would add."""
     return list(dict.fromkeys([*repo.git.fields("ls-files", "-z"), *_untracked(repo)]))

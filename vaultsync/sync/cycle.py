@@ -8,6 +8,7 @@ from dataclasses import dataclass
 
 from filelock import FileLock, Timeout
 
+from vaultsync.audience import is_under
 from vaultsync.config import Settings
 from vaultsync.errors import Problem, VaultError, os_errors_explained
 from vaultsync.schema import SettingsError
@@ -191,6 +192,7 @@ class _Cycle:
                 raise VaultError("git left the branch during the sync. Sync again.")
             # What was saved during the fetch merges best as a commit, renames included.
             self._settings = load_settings(repo.root)
+            self._settle_episodes_changed_by(tip)
             if not self._commit():
                 return False
             changed = incoming.take_in(
@@ -204,14 +206,23 @@ class _Cycle:
             self._after_merge(changed)
         return True
 
+    def _settle_episodes_changed_by(self, tip: str) -> None:
+        """Only between commits does a merge tell the turns added here from those deleted there."""
+        if episodes := {p for p in self._unsettled if is_under(p, self._settings.layout.episodes)}:
+            changed = self._repo.git.fields(
+                *("log", "-z", "--format=", "--name-only", "--no-renames", "--full-history"),
+                *("--ignore-missing", tip, "^HEAD", "--", *episodes),
+            )
+            self._unsettled = set(self._unsettled).difference(changed)
+
     def _require_few_deletions(self, tip: str | None, head: str) -> None:
         """Catches what was committed with git, or a few files at a time."""
         repo = self._repo
         if self._allow_deletions:
             memo.update(repo, allowed=head)
-        elif share := deletions.share_wiped(repo, tip, head):
+        elif share := deletions.share_wiped(repo, self._settings, tip, head):
             allowed = memo.load(repo).allowed
             is_known = allowed and commits.is_ancestor(repo, allowed, head)
-            if not is_known or deletions.share_wiped(repo, allowed, head):
+            if not is_known or deletions.share_wiped(repo, self._settings, allowed, head):
                 undo = "undo those commits with `git revert`"
                 raise SyncError(deletions.stopped("The commits made here", share, undo))

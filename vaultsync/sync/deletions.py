@@ -2,6 +2,8 @@
 
 from collections.abc import Collection
 
+from vaultsync.audience import is_under
+from vaultsync.config import Settings
 from vaultsync.errors import Problem
 from vaultsync.store import blobs
 from vaultsync.store.files import is_note
@@ -22,22 +24,31 @@ def wiped(changed: Changed, moved: Collection[str]) -> set[str]:
     }
 
 
-def share_if_most(repo: Repository, commit: str | None, gone: Collection[str]) -> str | None:
-    """Words such as "40 of 50 notes", if that is over half. An editor's own files do not count."""
+def share_if_most(
+    repo: Repository, settings: Settings, commit: str | None, gone: Collection[str]
+) -> str | None:
+    """Words such as "40 of 50 notes", if that is over half. An editor's own files do not count.
+
+    Episodes count apart, or their number would hide the loss of every other note.
+    """
     if len(gone) < _FEWEST:
         return None
     visible = [path for path in blobs.files_in(repo, commit) if "/." not in f"/{path}"]
-    for noun, paths in (("notes", list(filter(is_note, visible))), ("files", visible)):
+    folders = settings.layout.episodes, settings.layout.imports
+    apart = {path for path in visible if any(is_under(path, folder) for folder in folders)}
+    others = [path for path in visible if path not in apart]
+    notes, episodes = list(filter(is_note, others)), list(filter(is_note, apart))
+    for noun, paths in (("notes", notes), ("files", others), ("episodes", episodes)):
         count = sum(path in gone for path in paths)
         if count >= _FEWEST and 2 * count > len(paths):
             return f"{count:,} of {len(paths):,} {noun}"
     return None
 
 
-def share_wiped(repo: Repository, old: str | None, new: str) -> str | None:
+def share_wiped(repo: Repository, settings: Settings, old: str | None, new: str) -> str | None:
     """The same, of what lies between two commits."""
     found = blobs.differences(repo, old, new) if old else {}
-    if not share_if_most(repo, old, {path for path, (was, _) in found.items() if was}):
+    if not share_if_most(repo, settings, old, {path for path, (was, _) in found.items() if was}):
         return None
     with blobs.reading(repo, ()) as read:
         changed = {
@@ -47,7 +58,7 @@ def share_wiped(repo: Repository, old: str | None, new: str) -> str | None:
             )
             for path, (was, now) in found.items()
         }
-    return share_if_most(repo, old, wiped(changed, moves(changed)))
+    return share_if_most(repo, settings, old, wiped(changed, moves(changed)))
 
 
 def stopped(what: str, share: str, otherwise: str) -> Problem:

@@ -14,6 +14,7 @@ from vaultsync.store.locking import vault_locked
 from vaultsync.store.obstacles import ADVANCE_FILE, foreign_obstacles
 from vaultsync.store.repository import Repository
 from vaultsync.store.temporary import is_temporary
+from vaultsync.store.uncommitted import changed_paths
 from vaultsync.sync import memo
 from vaultsync.sync.subjects import subject_for
 from vaultsync.sync.survey import survey
@@ -45,8 +46,7 @@ def commit_edits(
     file counts as such."""
     with vault_locked(repo):
         if only is not None:
-            changed = repo.git.fields("status", "-z", "--porcelain", "--no-renames", "-uall")
-            unsettled = {record[3:] for record in changed}.difference(only)
+            unsettled = changed_paths(repo).difference(only)
         return commit_while_locked(repo, settings, actor, unsettled, allow_deletions)
 
 

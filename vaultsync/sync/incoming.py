@@ -30,7 +30,7 @@ def take_in(
         tree = merged_tree(repo, settings, head, tip, merger)
         when = clock.now(settings.timezone)
         new = commits.new_commit(repo, tree, [head, tip], f"sync: merge {name}", actor, when)
-    if not allow_deletions and (share := deletions.share_wiped(repo, head, new)):
+    if not allow_deletions and (share := deletions.share_wiped(repo, settings, head, new)):
         undo = "undo it on the device that did it, with `git revert`, and sync there"
         raise SyncError(deletions.stopped(f"The changes on {name}", share, undo))
     changed = advance(repo, settings, head, new, checks_out=True)

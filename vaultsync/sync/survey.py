@@ -62,7 +62,7 @@ def survey(
     found.moved = moves(changed)
     # Unsettled deletions count too, or a slow `rm -r` would be committed a few files at a time.
     gone = deletions.wiped(changed, found.moved)
-    if not allow_deletions and (share := deletions.share_if_most(repo, found.head, gone)):
+    if not allow_deletions and (share := deletions.share_if_most(repo, settings, found.head, gone)):
         undo = "`git restore .` brings back every file as it was last committed"
         found.problems.append(deletions.stopped("Your changes", share, undo))
         _leave_out(found, gone)

@@ -12,7 +12,7 @@ from vaultsync.store import blobs, commits
 from vaultsync.store.blobs import Read
 from vaultsync.store.commits import Blob
 from vaultsync.store.files import text_or_empty
-from vaultsync.store.merging import copy_name, merged
+from vaultsync.store.merging import after_deletion, copy_name, is_episode_data, merged
 from vaultsync.store.moves import Content, content_of, moves
 from vaultsync.store.repository import Repository
 from vaultsync.sync.pairing import Files, Group, Part, Side, paired
@@ -108,6 +108,8 @@ def _resolved(repo: Repository, settings: Settings, path: str, group: Group) -> 
     standing = standing or sorted(ours | theirs, key=lambda b: (b.id, b.mode))
     if all(map(blobs.is_file, ours | theirs)):
         data = _merged_bytes(repo, settings, path, group)
+        if data == b"" and not (ours and theirs) and _is_episode(repo, path, base):
+            return
         if data is not None:
             modes = {blob.mode for blob in ours | theirs}
             mode = max(modes - {blob.mode for blob in base} or modes)
@@ -117,6 +119,11 @@ def _resolved(repo: Repository, settings: Settings, path: str, group: Group) -> 
     first, *others = sorted(standing, key=lambda blob: not blobs.is_file(blob))
     yield path, first
     yield from ((copy_name(path, blob.id), blob) for blob in others)
+
+
+def _is_episode(repo: Repository, path: str, versions: set[Blob]) -> bool:
+    files = filter(blobs.is_file, versions)
+    return any(is_episode_data(commits.checked_out(repo, path, blob)) for blob in files)
 
 
 def _merged_bytes(repo: Repository, settings: Settings, path: str, group: Group) -> bytes | None:
@@ -132,7 +139,8 @@ def _merged_bytes(repo: Repository, settings: Settings, path: str, group: Group)
         versions.append(whole)
     base, ours, theirs = versions
     if ours is None or theirs is None:
-        return theirs if ours is None else ours
+        kept = theirs if ours is None else ours
+        return kept and after_deletion(base, kept)
     texts = {data: text_or_empty(data) for data in (ours, theirs)}
     if is_under(path, settings.layout.views) or all(map(is_generated, texts.values())):
         # A hand edit is kept, so that it can be moved to the Inbox before the note is made anew.

@@ -2,7 +2,8 @@
 
 import re
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+from datetime import date
 
 from vaultsync.notes.inert import one_line
 from vaultsync.notes.secrets import MASK, mask
@@ -68,6 +69,7 @@ _GIVES_A_VALUE = re.compile(r"\d{3}|[:=]|\b(?:is|be|as)\b|\b(?:set|change|reset)
 class Point:
     text: str
     by_owner: bool
+    day: date | None = field(default=None, compare=False)
 
 
 def decisions(messages: Sequence[Point]) -> list[Point]:
@@ -127,7 +129,7 @@ def _sentences(messages: Sequence[Point]) -> Iterator[Point]:
             for sentence in _SENTENCE_END.split(line):
                 is_whole = not sentence.endswith(":") and not sentence.startswith(GAP)
                 if is_whole and len(content_stems(sentence)) > 1 and (safe := _safe(sentence)):
-                    yield Point(cut(safe, _LONGEST), message.by_owner)
+                    yield Point(cut(safe, _LONGEST), message.by_owner, message.day)
 
 
 def _relabelled(text: str) -> Iterator[str]:

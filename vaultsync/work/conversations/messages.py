@@ -50,6 +50,11 @@ def talk_of(where: Where) -> str:
     return marks.hashed(where["host"], where["session"])
 
 
+def conversation_of(talk: str) -> str:
+    """As an episode's frontmatter has it."""
+    return talk[:8]
+
+
 def read_messages(where: Where, speaker: str, messages: Messages) -> list[Message]:
     """Each is known by its id, and by being the first, second or later one with its words."""
     found: list[Message] = []

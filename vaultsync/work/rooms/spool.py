@@ -79,3 +79,8 @@ def expire(database: Connection, now: datetime, days: int) -> None:
 
 def _oldest(now: datetime, days: int) -> float:
     return now.timestamp() - days * 86_400
+
+
+def last_text(database: Connection, room: str, speaker: str) -> str:
+    asked = "SELECT text FROM spool WHERE room = ? AND speaker = ? ORDER BY rowid DESC LIMIT 1"
+    return next((str(row[0]) for row in database.execute(asked, (room, speaker))), "")
