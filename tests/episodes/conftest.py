@@ -52,8 +52,8 @@ def clone(tmp_path, git):
 class Claude:
     """A session of Claude Code: its transcript, and its hooks."""
 
-    def __init__(self, folder, hook):
-        self.file, self.cwd, self._hook = folder / "session.jsonl", str(folder / "atlas"), hook
+    def __init__(self, folder, run_hook):
+        self.file, self.cwd, self._hook = folder / "session.jsonl", str(folder / "atlas"), run_hook
         self.records = []
 
     def say(self, *texts, time="2026-01-31T13:00:00Z"):

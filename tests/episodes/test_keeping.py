@@ -188,7 +188,7 @@ def test_keeping_is_on_only_in_a_vault_that_starts_from_nothing(tmp_path, save, 
         adopted.conversations.turn(HERE, "Hello", "Hi")
         assert [note.name for note in notes(adopted)] == ["Pilot.md"]
         assert adopted.search("pilot", audience="shared")
-    status = cli("-C", tmp_path / "notes", "status")
+    status = cli(adopted, "status")
     assert "`vaultsync episodes on`" in status.stdout and "All is well" in status.stdout
 
 
@@ -196,9 +196,7 @@ def test_turning_it_on_fills_nothing_in(vault_of, claude, at, cli):
     vault = vault_of({}, f"{SETTINGS}# Mine\n")
     vault.conversations.turn(HERE, "Seen before", "Yes", id="1")
     claude.say("Long ago", "Yes", time="2026-01-30T10:00:00Z")
-    assert (
-        cli("-C", vault.root, "episodes", "on").stdout == "Conversations are kept in Episodes/.\n"
-    )
+    assert cli(vault, "episodes", "on").stdout == "Conversations are kept in Episodes/.\n"
     assert "# Mine\n" in (vault.root / "vaultsync.yaml").read_text()
     at("14:10")
     vault.conversations.turn(HERE, "Seen before", "Yes", id="1")
@@ -217,13 +215,7 @@ def test_install_makes_the_key_and_offers_to_keep(vault_of, cli, tmp_path, monke
     (tmp_path / "hermes").mkdir()
     (tmp_path / "hermes/config.yaml").write_text("model: tiny\n")
     vault = vault_of({}, SETTINGS)
-    install = (
-        "-C",
-        vault.root,
-        "install",
-        host,
-        *["--home", tmp_path / "hermes"] * (host == "hermes"),
-    )
+    install = (vault, "install", host, *[f"--home={tmp_path}/hermes"] * (host == "hermes"))
     cli(*install, "--dry-run", "--keep")
     assert (vault.keys.show(), vault.episodes.show().on) == ([], False)
     first = cli(*install).stdout
@@ -239,7 +231,7 @@ def test_install_asks_in_a_terminal(vault_of, tmp_path, monkeypatch, answer, is_
     vault, (ours, theirs) = vault_of({}, SETTINGS), os.openpty()
     os.write(ours, answer)
     command = [sys.executable, "-m", "vaultsync", "-C", vault.root, "install", "claude"]
-    with subprocess.Popen(command, stdin=theirs, stdout=theirs) as process:
+    with subprocess.Popen(command, stdin=theirs, stdout=theirs, stderr=theirs) as process:
         shown = b""
         while b"key export" not in shown:
             shown += os.read(ours, 4096)

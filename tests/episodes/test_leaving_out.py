@@ -80,7 +80,7 @@ def test_claude_code_stays_off_the_record(vault, claude, clone, traces):
 def test_a_pause_holds_for_every_device_and_for_good(vault, claude, clone, at, cli, traces):
     other = clone(vault)
     claude.say("Before", "Yes")
-    cli("-C", vault.root, "episodes", "pause")
+    cli(vault, "episodes", "pause")
     at("14:10")
     vault.conversations.turn(HERE, ZANZIBAR, "Fine", id="1")
     assert not vault.conversations.memory_write(HERE, "add", "user", ZANZIBAR)
@@ -88,7 +88,7 @@ def test_a_pause_holds_for_every_device_and_for_good(vault, claude, clone, at, c
     [problem] = vault.status().problems
     assert (problem.level, problem.remedy) == ("warning", "Run `vaultsync episodes resume`.")
     at("14:20")
-    cli("-C", vault.root, "episodes", "resume")
+    cli(vault, "episodes", "resume")
     vault.conversations.turn(HERE, ZANZIBAR, "Fine", id="1")
     vault.conversations.compact(HERE, exchange(ZANZIBAR, "Fine"))
     claude.say("After", "Yes", time="2026-01-31T13:20:00Z")
@@ -103,8 +103,8 @@ def test_a_pause_holds_for_every_device_and_for_good(vault, claude, clone, at, c
 def test_a_skipped_project(vault_of, claude, traces, tmp_path, skipped):
     vault = vault_of({}, f"{KEEPING}  skip_projects: [{skipped.format(folder=tmp_path)}]\n")
     claude.say(ZANZIBAR, "Fine")
-    claude.fire(vault, "PreCompact")
     assert vault.import_from(claude.file).left_out == 2
+    claude.fire(vault, "PreCompact")
     (vault.root / "vaultsync.yaml").write_text(KEEPING)
     claude.fire(vault, "PreCompact")
     assert vault.import_from(claude.file).added == 0

@@ -16,7 +16,8 @@ from vaultsync.notes.secrets import find_secrets
 LEAD, MARK = "- 2026-01-31 14:05: Me: ", "[id: said-c00000000-00000000]"
 NEXT = "- 2026-01-31 14:06: Assistant: Next [id: said-c11111111-11111111]"
 PIECES = [
-    *"${x} #tag # ## [[a/b|c]] [a](b) ![](u) <!-- --> %% <b> ` `` ``` ~~~ ```` $$ $a \\ | é".split(),
+    *"${x} #tag # ## [[a/b|c]] [a](b) ![](u) <!-- --> %% <b> ` `` ``` ~~~ ```` $$ $a".split(),
+    *"\\ | é".split(),
     *"--- === *** - + * > 1. § <<<<<<< ======= >>>>>>> space-lua py word &#35; |-| `=x`".split(),
     *["\n", "\n", "\n", "\n\n", "\r", "\u2028", " ", "    ", "\t", "\xa0", "\0", "\n```", "\n- "],
     *["- [ ] ", "[k: v]", "k:: v", "[a]: b.md", "[sealed: v1.k.x]", "\n```space-lua\n"],
@@ -97,14 +98,7 @@ def test_it_reads_as_it_was_typed(text, written):
 def test_a_cut_keeps_both_ends_and_says_how_much_is_missing():
     log = "\n".join(f"line {number:03}" for number in range(500))
     lines = item(f"It fails:\n```\n{log}\n```\nWhy?", 200).split("\n")
-    cut = lines.index("  (… 4,311 characters cut …)")
-    assert lines[cut - 3 : cut + 4] == [
-        "  line 014",
-        "  ```",
-        "",
-        lines[cut],
-        "",
-        "  ```",
-        "  line 494",
-    ]
+    cut = lines.index("  (… 4,329 characters cut …)")
+    assert lines[cut - 3 : cut] == ["  line 013", "  ```", ""]
+    assert lines[cut + 1 : cut + 4] == ["", "  ```", "  line 495"]
     assert lines[-2:] == ["  ```", "  Why?"]

@@ -10,12 +10,12 @@ CODE = "Run:\n```sh\nmake\n```\n\nThen wait."
 TALK = [
     "I take sertraline for depression. Hi",
     "Done.",
-    "The door code is 4821",
+    "Try ghp_" + "a1B2c3D4e5" * 4,
     CODE,
     "ok",
     "Done.",
 ]
-KEPT = ["{I take sertraline for depression.} Hi", "Done.", "The door code is (secret)", *TALK[3:]]
+KEPT = ["{I take sertraline for depression.} Hi", "Done.", "Try (secret)", *TALK[3:]]
 
 
 def turns(vault, *texts):

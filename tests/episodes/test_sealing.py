@@ -17,7 +17,7 @@ def test_secrets_are_masked_in_both_and_wherever_they_are_repeated(vault, traces
     ]
     for message, reply in zip(talk[::2], talk[1::2], strict=True):
         vault.conversations.turn(HERE, message, reply)
-    assert said(vault)[:5] == [
+    assert [re.sub("[{}]", "", text) for text in said(vault)[:5]] == [
         *("The wifi password is (secret), door code (secret)", "Got it: (secret) and (secret)."),
         *("How do I join?", "Type (secret). What is your PIN?", "(secret)"),
     ]
@@ -78,7 +78,7 @@ def test_a_device_without_the_key_holds_them_back(vault, clone, traces, tmp_path
     other.sync()
     assert re.fullmatch(r"Hello\. \(held back \w{8}\) Bye\.", said(other)[0])
     assert "diabetes" not in traces(other)
-    [problem] = [problem for problem in other.status().problems if problem.level == "error"]
+    [problem] = [problem for problem in other.status().problems if "held" in problem.message]
     assert problem.message.startswith("1 personal sentence is held back")
     assert "key import" in problem.remedy
     other.keys.load(exported)

@@ -203,10 +203,10 @@ def test_an_openclaw_session(vault, log):
         inner = {"role": role, "content": [{"type": "text", "text": text}]}
         return {"type": "message", "id": role, "timestamp": NOON, "message": inner}
 
-    talk = [message("user", "Fee?"), message("toolResult", "200"), message("assistant", "In May")]
+    talk = [message("user", "When?"), message("toolResult", "200"), message("assistant", "In May")]
     done = vault.import_from(log({"type": "session", "id": "s"}, *talk, {"type": "model_change"}))
     assert done.problems == []
-    assert entries(vault) == ["2026-01-31 14:05: Me: Fee?", "2026-01-31 14:05: Assistant: In May"]
+    assert entries(vault) == ["2026-01-31 14:05: Me: When?", "2026-01-31 14:05: Assistant: In May"]
 
 
 def test_what_an_earlier_release_imported_stays_as_it_is_and_is_known(vault, log, save):

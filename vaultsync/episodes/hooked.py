@@ -80,16 +80,22 @@ def keep(call: Call, place: Place, messages: Sequence[Said], is_replay: bool = F
         known.save()
 
 
-def deleted(call: Call, conversation: str, texts: Sequence[str]) -> set[str]:
-    """Those of these masked texts that the conversation's notes once had, and have no more."""
+def deleted(call: Call, conversation: str, messages: Sequence[Said]) -> set[str]:
+    """The keys of those that the conversation's notes once had, and have no more."""
     repo = call.session.repo
     with register.locked(call) as known, opened(repo) as database:
         asked = "SELECT wording, note FROM said WHERE conversation = ? AND note IS NOT NULL"
         rows = database.execute(asked, [conversation]).fetchall()
+        listed = known.listed_as_deleted(database)
     notes = (readable_text(repo.root, path) or "" for path in {path for _, path in rows})
     there = {wording for note in notes for _, wording, _ in known.wordings_in(note)}
     gone = {wording for wording, _ in rows} - there
-    return {text for text in texts if known.wording(text) in gone}
+    return {
+        said.key
+        for said in messages
+        if known.wording(said.words.text) in gone
+        or (listed and listed.intersection(_ids(call, conversation, said)))
+    }
 
 
 def _ids(call: Call, conversation: str, said: Said) -> list[str]:

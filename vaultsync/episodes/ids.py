@@ -34,7 +34,7 @@ def of_turn(conversation: str, mark: str, role: str, words: Words) -> str:
 
 
 def of_early_reply(asked: str, words: Words) -> str:
-    """A hook keeps Claude Code's last reply before it has a uuid, and knows only the `asked` one."""
+    """A hook keeps Claude Code's last reply before it has a uuid. `asked` is its message's."""
     return of_turn(digest(asked, size=8), asked, "assistant", words)
 
 

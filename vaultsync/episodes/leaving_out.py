@@ -13,7 +13,8 @@ LEFT_OUT = "(left out)"
 
 _PRIVATE = re.compile(r"<\s*private\s*>|<\s*/\s*private\s*>", re.I)
 _OFF = (
-    r"\boff[ -]the[ -]record\b(?! (?:label|player|type|set|list)s?\b)|\b(?:don['’]?t|do not|no need to) "
+    r"\boff[ -]the[ -]record\b(?! (?:label|player|type|set|list)s?\b)|"
+    r"\b(?:don['’]?t|do not|no need to) "
     r"(?:remember|save|store|record|memori[sz]e) (?:this|that|it|any of (?:this|that|it))"
     r"(?= *+(?:$|[.,:;!—–-]|(?:but|please|though|part|bit|one|conversation|chat|message|"
     r"session|from|for the rest|in (?:your )?memory)\b))"

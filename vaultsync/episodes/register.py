@@ -106,6 +106,11 @@ class Register:
         asked = "SELECT 1 FROM said WHERE wording = ? AND conversation = ?"
         return bool(database.execute(asked, (wording, conversation)).fetchone())
 
+    def listed_as_deleted(self, database: Connection) -> set[str]:
+        """By another device, before they were committed."""
+        asked = "SELECT id FROM said WHERE wording IS NULL AND at = 0"
+        return {row[0] for row in database.execute(asked)}
+
     def add(
         self,
         id: str,

@@ -142,7 +142,7 @@ class Conversations:
                 with opened(repo) as database:
                     early = (it.wording for it in read[-_MAY_AWAIT_A_TURN:] if it in new)
                     marks.add(database, talk, "early", early)
-                said = for_the_gist(self._session, talk, read, is_all_own)
+                said = for_the_gist(self._session, talk, seat, read, is_all_own)
                 with self._session.call(seat.audience) as call:
                     saved = save_gist(call, talk, seat.room, said, private="owner" in seats)
         return saved if seat.audience == "owner" or "owner" not in seats else ""

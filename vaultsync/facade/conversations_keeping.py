@@ -131,7 +131,7 @@ def keep(session: Session, talk: str, seat: Seat, heard: Sequence[Heard], way: W
 
 
 def for_the_gist(
-    session: Session, talk: str, messages: Sequence[Message], is_all_own: bool
+    session: Session, talk: str, seat: Seat, messages: Sequence[Message], is_all_own: bool
 ) -> list[Point]:
     """The owner's messages and the answers to them, less all that is left out, deleted or
     encrypted. A guest must not write hot memory."""
@@ -139,18 +139,22 @@ def for_the_gist(
         own, out = marks.of(database, talk, "own"), marks.of(database, talk, "out")
         secrets = ToldSecrets(device_key(session.repo), marks.of(database, talk, "secret"))
     words = words_of(list(map(_given, messages)), secrets=secrets)
+    heard, asked = [], None
     with session.call(quiet=True) as call:
-        zone, is_keeping = call.now.tzinfo, call.settings.episodes.keep
-        deleted = hooked.deleted(call, conversation_of(talk), [one.text for one in words])
+        is_kept = call.settings.episodes.keep
+        for message, said, time in zip(messages, words, _times(messages, call.now), strict=True):
+            asked = asked if message.is_reply else message
+            heard.append(Heard(message, asked, said, time, message.wording in out, is_kept))
+        everything = [_said(seat, one, "compaction") for one in heard]
+        deleted = hooked.deleted(call, conversation_of(talk), everything)
     found, is_wanted = [], is_all_own
-    for message, said in zip(messages, words, strict=True):
-        is_gone = message.wording in out or said.text in deleted
+    for one in heard:
+        message = one.message
+        is_gone = one.is_left_out or message.keys[0] in deleted
         if not message.is_reply:
             is_wanted = (is_all_own or message.wording in own) and not is_gone
         if is_wanted and not is_gone:
-            text = spoken(said.public if is_keeping else said.text)
-            day = message.time.astimezone(zone).date() if message.time else None
-            found.append(Point(text, not message.is_reply, day))
+            found.append(Point(one.for_the_room, not message.is_reply, one.time.date()))
     return found
 
 
@@ -166,7 +170,7 @@ def _words(
     wanted: Collection[Message],
     way: Way,
 ) -> dict[Message, Words]:
-    """From the first wanted message on, so that a long transcript costs no more than a short one."""
+    """From the first wanted message on, so that a long transcript costs little."""
     with opened(session.repo) as database:
         secrets = ToldSecrets(device_key(session.repo), marks.of(database, talk, "secret"))
         # The message may be the bare answer to "What is the password?"

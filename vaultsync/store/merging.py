@@ -6,11 +6,10 @@ from posixpath import basename, splitext
 
 from vaultsync import limits
 from vaultsync.config import SETTINGS_FILE
-from vaultsync.merge.episodes import added_to, merge_episode
+from vaultsync.merge.episodes import merge_episode
 from vaultsync.merge.note import merge_bytes
 from vaultsync.merge.saved import merge_saved
 from vaultsync.merge.settings import merge_settings
-from vaultsync.notes.encoding import rewrite
 from vaultsync.notes.episodes import is_episode
 from vaultsync.notes.frontmatter import read_frontmatter
 from vaultsync.store import git_locks
@@ -39,7 +38,7 @@ def merged(
         return ours
     if path == SETTINGS_FILE:
         return merge_settings(base, ours, theirs)
-    if is_episode_data(base):
+    if is_episode(read_frontmatter(text_or_empty(base))):
         return merge_saved(base, ours, theirs, merge_episode)
     if path.lower().endswith(_PROSE):
         return merge_bytes(base, ours, theirs)
@@ -54,18 +53,6 @@ def merged(
             result, _ = process.communicate()
     spoils_json = (_is_json(ours) or _is_json(theirs)) and not _is_json(result)
     return None if process.returncode or spoils_json else result
-
-
-def after_deletion(base: bytes | None, kept: bytes) -> bytes:
-    """An edit stands against the other side's deletion. Of an episode only what is new does, and
-    b"" is left if that is nothing."""
-    if not (is_episode_data(base) and (text := text_or_empty(kept))):
-        return kept
-    return rewrite(kept, rest) if (rest := added_to(text_or_empty(base), text)) else b""
-
-
-def is_episode_data(data: bytes | None) -> bool:
-    return is_episode(read_frontmatter(text_or_empty(data)))
 
 
 def _is_json(data: bytes) -> bool:

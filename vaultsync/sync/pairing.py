@@ -28,11 +28,14 @@ class Side:
 
 @dataclass
 class Group:
-    """Mostly one part each. There are more where two notes came to share a path."""
+    """Mostly one part each. There are more where two notes came to share a path.
+
+    `deleted` is the base of a file that one side has deleted, and the other has changed."""
 
     base: list[Part] = field(default_factory=list)
     ours: list[Part] = field(default_factory=list)
     theirs: list[Part] = field(default_factory=list)
+    deleted: list[Part] = field(default_factory=list)
 
 
 def paired(
@@ -41,6 +44,7 @@ def paired(
     sides = (ours, theirs)
     places: tuple[dict[str, str | None], ...] = tuple({p: p for p in it.files} for it in sides)
     anchors: dict[str, tuple[int, str]] = {}
+    survivors: dict[str, tuple[int, str]] = {}
     for path in sorted(base, key=lambda p: (any(p in side.moved for side in sides), p)):
         fates = [side.fate(path) for side in sides]
         if fates[0] is None or fates[1] is None:
@@ -48,6 +52,8 @@ def paired(
             for side, place, fate in zip(sides, places, fates, strict=True):
                 if fate == path and side.files[path] == base[path]:
                     place[path] = None
+            if kept := fates[0] or fates[1]:
+                survivors[path] = (fates.index(kept), kept)
             continue
         ends = [fates[0], fates[1]]
         holds_more = [_holds_more(side, base, path) for side in sides]
@@ -66,6 +72,9 @@ def paired(
     for path, (winner, end) in anchors.items():
         if final := places[winner][end]:
             groups[spelling.get(final, final)].base.append((path, base[path]))
+    for path, (keeper, end) in survivors.items():
+        if final := places[keeper][end]:
+            groups[spelling.get(final, final)].deleted.append((path, base[path]))
     for side, place in zip(sides, places, strict=True):
         for path, final in sorted(place.items()):
             if final:

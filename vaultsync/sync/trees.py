@@ -6,13 +6,17 @@ from functools import cache
 from vaultsync import clock
 from vaultsync.audience import Audience, is_under
 from vaultsync.config import Settings
+from vaultsync.merge.episodes import added_to
+from vaultsync.notes.encoding import rewrite
+from vaultsync.notes.episodes import is_episode
+from vaultsync.notes.frontmatter import read_frontmatter
 from vaultsync.notes.generated import is_generated, is_hand_edited
 from vaultsync.notes.parse import parse_note
 from vaultsync.store import blobs, commits
 from vaultsync.store.blobs import Read
 from vaultsync.store.commits import Blob
 from vaultsync.store.files import text_or_empty
-from vaultsync.store.merging import after_deletion, copy_name, is_episode_data, merged
+from vaultsync.store.merging import copy_name, merged
 from vaultsync.store.moves import Content, content_of, moves
 from vaultsync.store.repository import Repository
 from vaultsync.sync.pairing import Files, Group, Part, Side, paired
@@ -47,7 +51,8 @@ def merged_files(
         sides = [_side(read, shared, base, *it) for it in ((mine, other), (other, mine))]
     result: dict[str, Blob] = {}
     for path, group in paired(base, sides[0], sides[1], lambda it: not shared.sees(it)).items():
-        result.update(_resolved(repo, settings, path, group))
+        if (group := _without_deleted(repo, path, group)).ours or group.theirs:
+            result.update(_resolved(repo, settings, path, group))
     folders = {path[:at] for path in result for at, letter in enumerate(path) if letter == "/"}
     for path in folders & result.keys():
         result[copy_name(path, result[path].id)] = result[path]
@@ -108,8 +113,6 @@ def _resolved(repo: Repository, settings: Settings, path: str, group: Group) -> 
     standing = standing or sorted(ours | theirs, key=lambda b: (b.id, b.mode))
     if all(map(blobs.is_file, ours | theirs)):
         data = _merged_bytes(repo, settings, path, group)
-        if data == b"" and not (ours and theirs) and _is_episode(repo, path, base):
-            return
         if data is not None:
             modes = {blob.mode for blob in ours | theirs}
             mode = max(modes - {blob.mode for blob in base} or modes)
@@ -121,9 +124,22 @@ def _resolved(repo: Repository, settings: Settings, path: str, group: Group) -> 
     yield from ((copy_name(path, blob.id), blob) for blob in others)
 
 
-def _is_episode(repo: Repository, path: str, versions: set[Blob]) -> bool:
-    files = filter(blobs.is_file, versions)
-    return any(is_episode_data(commits.checked_out(repo, path, blob)) for blob in files)
+def _without_deleted(repo: Repository, path: str, group: Group) -> Group:
+    """An edit stands against the other side's deletion, but of an episode only what is new does."""
+    files = (blob for _, blob in group.deleted if blobs.is_file(blob))
+    versions = (text_or_empty(commits.checked_out(repo, path, blob)) for blob in files)
+    if not (base := next((old for old in versions if is_episode(read_frontmatter(old))), "")):
+        return group
+
+    def rests(parts: list[Part]) -> Iterator[Part]:
+        for name, blob in parts:
+            data = commits.checked_out(repo, path, blob) if blobs.is_file(blob) else b""
+            if not (text := text_or_empty(data)):
+                yield name, blob
+            elif rest := added_to(base, text):
+                yield name, commits.stored(repo, path, rewrite(data, rest), blob, data)
+
+    return Group(group.base, list(rests(group.ours)), list(rests(group.theirs)))
 
 
 def _merged_bytes(repo: Repository, settings: Settings, path: str, group: Group) -> bytes | None:
@@ -139,8 +155,7 @@ def _merged_bytes(repo: Repository, settings: Settings, path: str, group: Group)
         versions.append(whole)
     base, ours, theirs = versions
     if ours is None or theirs is None:
-        kept = theirs if ours is None else ours
-        return kept and after_deletion(base, kept)
+        return theirs if ours is None else ours
     texts = {data: text_or_empty(data) for data in (ours, theirs)}
     if is_under(path, settings.layout.views) or all(map(is_generated, texts.values())):
         # A hand edit is kept, so that it can be moved to the Inbox before the note is made anew.
