@@ -187,6 +187,7 @@ NOTHING = rows(r"""
     I like the peace and love motif
     I run a script that deletes the logs
     I married the two tables
+    I finished a jigsaw and switched to a Lego Saturn V
     I switched to the other branch
     I'm expecting a call
     I've been with Sarah for ten years

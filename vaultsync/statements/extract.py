@@ -143,7 +143,7 @@ def _read(clause: Clause, thread: _Thread) -> tuple[str | None, float]:
     if carries_on and thread.is_owner:
         return _of_owner(text, thread), _STATED
     if not (split := split_subject(text)) or word in ("been", "just", "started", "moved"):
-        if _UNSAID_I.match(text) or (thread.is_owner and word == "grew"):
+        if (_UNSAID_I.match(text) and not clause.continues) or (thread.is_owner and word == "grew"):
             text = word + text[len(word) :]
             return _of_owner(text, thread) or about_owner(f"am {text}"), _INFERRED
         thread.is_owner = False
