@@ -17,6 +17,7 @@ ZANZIBAR = "I live in Zanzibar. We decided to sell the Zanzibar house."
         ("From now on we are off the record", True, True),
         ("Keep this whole conversation off the record", True, True),
         ("Off the record. And from now on I want tabs", True, False),
+        ('Their docs say "off the record" hides the rest of the chat', True, False),
         ("I don't remember that, when was it?", False, False),
         ("Don't store it in a global variable", False, False),
         ("Take the name off the record label", False, False),

@@ -34,6 +34,7 @@ _BACK_ON = re.compile(
     r"^\W*(?:ok\w*\W+)?on[ -]the[ -]record\b",
     re.I,
 )
+_QUOTED = re.compile(r'["“][^"“”\n]{1,200}["”]')
 _SENTENCE = re.compile(r"[^.!?\n]+")
 
 
@@ -45,21 +46,22 @@ class Record:
 
     def leaves_out(self, message: str) -> bool:
         """Says whether this message is off the record, and with it the replies to it."""
-        if not has_switch(message):
+        if not _may_switch(message):
             return self.is_off
-        sentences = _SENTENCE.findall(message := _FORGETFUL.sub("", message))
-        asking = [sentence for sentence in sentences if _OFF_THE_RECORD.search(sentence)]
-        if not asking:
-            self.is_off = self.is_off and not any(map(_BACK_ON.search, sentences))
+        if not _OFF_THE_RECORD.search(message := _FORGETFUL.sub("", message)):
+            self.is_off = self.is_off and not any(map(_BACK_ON.search, _SENTENCE.findall(message)))
             return self.is_off
         # Alone in a message, the words can only be meant for what follows.
         is_alone = len(_OFF_THE_RECORD.sub("", message).split()) < 2
-        self.is_off = self.is_off or is_alone or any(map(_FOR_THE_REST.search, asking))
+        # A pasted text that mentions them must not end the keeping for good.
+        said = _SENTENCE.findall(_QUOTED.sub(" ", without_code(message)))
+        asks_for_more = any(map(_FOR_THE_REST.search, filter(_OFF_THE_RECORD.search, said)))
+        self.is_off = self.is_off or is_alone or asks_for_more
         return True
 
 
-def has_switch(message: str) -> bool:
-    """A quick test that no message passes without words that go off or on the record."""
+def _may_switch(message: str) -> bool:
+    """For speed: every message of a long transcript is read at each turn."""
     lower = message.lower()
     return any(word in lower for word in ("record", "remember", "save", "store", "memori"))
 

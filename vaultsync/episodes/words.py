@@ -62,7 +62,7 @@ class Words:
         return list(self._passages(breaks[1:]))
 
     def _break_before(self, at: int) -> int:
-        found = (self.text.rfind(space, at - _LEEWAY, at) for space in "\n ")
+        found = (self.text.rfind(space, max(0, at - _LEEWAY), at) for space in "\n ")
         return next((place + 1 for place in found if place > 0), at)
 
     def _passages(self, breaks: list[int]) -> Iterator[Passage]:
