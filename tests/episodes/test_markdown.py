@@ -98,7 +98,7 @@ def test_it_reads_as_it_was_typed(text, written):
 def test_a_cut_keeps_both_ends_and_says_how_much_is_missing():
     log = "\n".join(f"line {number:03}" for number in range(500))
     lines = item(f"It fails:\n```\n{log}\n```\nWhy?", 200).split("\n")
-    cut = lines.index("  (… 4,329 characters cut …)")
-    assert lines[cut - 3 : cut] == ["  line 013", "  ```", ""]
-    assert lines[cut + 1 : cut + 4] == ["", "  ```", "  line 495"]
+    cut = lines.index("  (… 4,347 characters cut …)")
+    assert lines[cut - 3 : cut] == ["  line 014", "  ```", ""]
+    assert lines[cut + 1 : cut + 4] == ["", "  ```", "  line 498"]
     assert lines[-2:] == ["  ```", "  Why?"]

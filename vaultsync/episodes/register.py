@@ -6,7 +6,7 @@ other devices wrote is read from git's history.
 
 import re
 from collections.abc import Iterable, Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from datetime import date, datetime, time
 from sqlite3 import Connection
 from typing import Literal
@@ -37,9 +37,12 @@ def locked(call: Call) -> Iterator["Register"]:
     """One writer of episodes at a time, with all that git has by now."""
     state = call.session.repo.state_dir
     state.mkdir(parents=True, exist_ok=True)
-    with FileLock(state / "import.lock"):
-        register = Register(call)
-        register.catch_up()
+    with ExitStack() as stack:
+        # Another process may be importing for minutes, and recall must not wait for that.
+        with call.session.released():
+            stack.enter_context(FileLock(state / "import.lock"))
+            register = Register(call)
+            register.catch_up()
         yield register
 
 

@@ -72,13 +72,11 @@ def after_install(session: Session, done: Setup, keep: bool) -> Setup:
             notices.append(backup_advice(key))
     if settings.keys and settings.keys[-1] not in load_keys():
         notices.append(f"This device lacks the vault's key {settings.keys[-1]}. {CARRYING}")
-    if not settings.episodes.keep:
-        if not keep:
-            notices.append(f"Conversations are not kept in this vault. {TURN_ON}")
-        elif done.dry_run:
-            notices.append("Would keep conversations from now on.")
-        else:
-            notices.append(Episodes(session).on().summary)
+    if keep and not settings.episodes.keep:
+        would = "Would keep conversations from now on."
+        notices.append(would if done.dry_run else Episodes(session).on().summary)
+    elif not settings.episodes.keep and (done.changes or notices):
+        notices.append(f"Conversations are not kept in this vault. {TURN_ON}")
     return replace(done, notices=notices)
 
 
