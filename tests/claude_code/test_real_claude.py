@@ -1,5 +1,7 @@
 import pytest
 
+from tests.episodes.conftest import notes, said
+
 HOT, BOILER = "Never use emoji", "Tom repaired the boiler with a new pressure valve"
 
 
@@ -32,6 +34,20 @@ def test_what_is_said_in_one_conversation_comes_back_in_the_next(vault, claude):
     (fact,) = vault.facts.list()
     assert "Dr. Lin" in fact.text
     assert "Dr. Lin" in claude.say("Book my dentist")
+
+
+def test_each_exchange_is_kept_once_and_without_tool_output(vault, claude):
+    vault.episodes.on()
+    tool = "mcp__vaultsync__search"
+    claude.replies += [(tool, {"query": "boiler"}), "It was Tom."]
+    claude.say("Who repaired the boiler?", f"--allowedTools={tool}")
+    claude.say("Off the record: I dislike Tom", "--continue")
+    claude.say("/compact", "--continue")
+    claude.replies.append("Welcome.")
+    claude.say("Thanks", "--continue")
+    assert vault.import_from(claude.home / ".claude/projects").added == 0
+    assert said(vault) == ["Who repaired the boiler?", "It was Tom.", "Thanks", "Welcome."]
+    assert "\nproject: work\n" in notes(vault)[0].read_text()
 
 
 def test_the_model_can_call_the_tools(vault, claude):

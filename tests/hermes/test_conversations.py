@@ -5,6 +5,7 @@ import subprocess
 
 import pytest
 
+from tests.episodes import conftest as episodes
 from vaultsync.device import config_file
 from vaultsync.install.changes import command
 
@@ -55,6 +56,17 @@ def test_a_fact_said_to_claude_code_comes_back_unasked_in_hermes(vault, hermes, 
     hermes.terminal(session="h", text="Book me in with my dentist")
     assert len(model.requests) == 1
     assert "Dr. Okonkwo" in model.last.partition("<memory-context>")[2]
+
+
+def test_the_owners_exchanges_are_kept_and_committed_at_exit(vault, hermes, model, git):
+    vault.episodes.on()
+    model.say("By the shed.")
+    hermes.terminal(session="h", text="Where is the kayak?")
+    hermes.leave(session="h")
+    assert "\nproject: hermes\n" in episodes.notes(vault)[0].read_text()
+    assert "Where is the kayak?" in git(vault.root, "log", "-p", "--", "Episodes")
+    hermes.chat(text="And my canoe?", **GROUP, **BO)
+    assert episodes.said(vault) == ["Where is the kayak?", "By the shed."]
 
 
 def test_two_rooms_through_one_gateway(vault, hermes, model):

@@ -51,7 +51,7 @@ def test_it_installs_once_and_uninstalls_whole(vault, home, cli):
     )
     assert cli(vault, "install", "claude").output == "Nothing to change.\n"
     cli(vault, "install", "claude", "--uninstall")
-    assert files(home) == {}
+    assert [str(file) for file in files(home)] == [vault.keys.show()[0].file]
     assert cli(vault, "install", "claude", "--uninstall").output == "Nothing to change.\n"
 
 

@@ -9,6 +9,7 @@ from pathlib import Path
 
 import pytest
 
+from tests.episodes import conftest as episodes
 from tests.openclaw.host import READY
 
 NODE = json.loads(READY.read_text())["node"] if READY.exists() else shutil.which("node")
@@ -100,6 +101,7 @@ def test_a_setting_can_make_heartbeats_private_but_no_sub_agent(play, save, tmp_
 
 
 def test_what_openclaw_wraps_around_a_message_is_not_the_owners_word(play, vault):
+    vault.episodes.on()
     said = "My optician is Dr. Lin"
     play(
         *turn(said, prompt=f"System: My vet is Dr. Okoye.\n\n{said}"),
@@ -108,6 +110,7 @@ def test_what_openclaw_wraps_around_a_message_is_not_the_owners_word(play, vault
         ["before_compaction", {}, {"sessionKey": MAIN}],
     )
     assert ["Lin" in it.text for it in vault.facts.list()] == [True] and play.warnings == []
+    assert episodes.said(vault)[::2] == [said]
 
 
 @pytest.mark.parametrize(
