@@ -65,10 +65,11 @@ class Claude:
             self.records.append(said | {"timestamp": time, "sessionId": "s1", "cwd": self.cwd})
         self._write(self.records)
 
-    def fire(self, vault, name="Stop", lagging=False):
+    def fire(self, vault, name="Stop", lagging=0):
+        """The transcript lacks so many messages as it is `lagging`."""
         event = {"hook_event_name": name, "session_id": "s1", "cwd": self.cwd}
         if lagging:
-            self._write(self.records[:-1])
+            self._write(self.records[:-lagging])
             event["last_assistant_message"] = self.records[-1]["message"]["content"]
         self._hook(vault.root, event | {"transcript_path": str(self.file)}, "claude")
         self._write(self.records)

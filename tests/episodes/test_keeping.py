@@ -99,7 +99,7 @@ def test_claude_codes_messages_are_dated_by_the_transcript(vault, claude):
 def test_a_reply_that_is_ahead_of_its_transcript_is_stored_once(vault, claude):
     for texts in (("One?", "Done."), ("Two?", "Done.")):
         claude.say(*texts)
-        claude.fire(vault, lagging=True)
+        claude.fire(vault, lagging=1)
     claude.fire(vault, "SessionEnd")
     (vault.root / ".git/vaultsync/state/rooms/rooms.db").unlink()
     claude.fire(vault)

@@ -71,7 +71,7 @@ def test_claude_code_stays_off_the_record(vault, claude, clone, traces):
         (ZANZIBAR,) * 2,
     ):
         claude.say(*texts)
-        claude.fire(vault, lagging=True)
+        claude.fire(vault, lagging=1)
     claude.fire(vault, "PreCompact")
     assert other.import_from(claude.file).left_out == 4
     assert said(vault) == said(other) == ["Hello", "Hi"]
@@ -120,3 +120,13 @@ def test_a_skipped_chat(vault_of, chat_log, traces):
         vault.conversations.turn(where, message, f"Fine, {id}")
     assert vault.import_from(chat_log(ZANZIBAR, "Fine, 7")).added == 0
     assert said(vault) == ["Hello", "Fine, 8"] and "zanzibar" not in traces(vault)
+
+
+def test_a_reply_waits_for_the_message_that_it_answers(vault, claude):
+    claude.say("Hello", "Hi")
+    claude.fire(vault)
+    for texts in (("Off the record: I may move", "To Zanzibar?"), ("Thanks", "Welcome")):
+        claude.say(*texts)
+        claude.fire(vault, lagging=2)
+    claude.fire(vault, "SessionEnd")
+    assert said(vault) == ["Hello", "Hi", "Thanks", "Welcome"]

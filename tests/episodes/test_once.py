@@ -31,7 +31,7 @@ def sync(*devices):
 @pytest.mark.parametrize("is_imported_first", [False, True])
 def test_claude_code_hooked_and_imported(vault, claude, is_imported_first):
     claude.say(*TALK)
-    steps = [lambda: claude.fire(vault, lagging=True), lambda: vault.import_from(claude.file)]
+    steps = [lambda: claude.fire(vault, lagging=1), lambda: vault.import_from(claude.file)]
     for step in (steps[::-1] if is_imported_first else steps) * 2:
         step()
     claude.fire(vault, "SessionEnd")
@@ -61,7 +61,7 @@ def test_an_import_has_the_frontmatter_of_a_hooked_note(vault, vault_of, claude)
 def test_what_is_deleted_stays_deleted(vault, claude, clone, is_committed, is_whole_note):
     other = clone(vault)
     claude.say("Hello", "Hi", "We decided to sell the Zanzibar house.", CODE)
-    claude.fire(vault, lagging=True)
+    claude.fire(vault, lagging=1)
     if is_committed:
         sync(vault, other)
     if is_whole_note:

@@ -54,10 +54,9 @@ class Heard:
     @property
     def for_facts(self) -> str:
         """Half a sentence would make a wrong fact."""
-        text = without_private(self.message.text, must_close=self.message.is_reply)
-        if text != self.message.text:
-            for start, end in reversed(sentence_spans(text)):
-                text = text[:start] + text[end:] if LEFT_OUT in text[start:end] else text
+        text = self.words.text
+        for start, end in reversed(sentence_spans(text)) if LEFT_OUT in text else ():
+            text = text[:start] + text[end:] if LEFT_OUT in text[start:end] else text
         return spoken(text)
 
 

@@ -44,15 +44,16 @@ def take_in(
     # In a group, a compaction may have had the reply without knowing whom it answers.
     wanted.update(messages if way == "turn" and messages[0] in new else ())
     heard = hear(session, talk, seat, messages, wanted, way)
+    waiting = {messages[-1].keys[0]} if _is_ahead_of_its_message(messages, new) else set()
     failure = None
     try:
-        keep(session, talk, seat, heard, way)
+        keep(session, talk, seat, [one for one in heard if one.message.keys[0] not in waiting], way)
     except VaultError as error:
         failure = error
     with opened(session.repo) as database:
         marks.drop(database, talk, "owed")
         debts = {debt for one in heard for debt in _debts(one.message, "compaction")}
-        marks.add(database, talk, "owed", owed | debts if failure else owed - debts)
+        marks.add(database, talk, "owed", (owed | debts if failure else owed - debts) | waiting)
     heard = [one for one in heard if one.message in new]
     for one in heard:
         message = one.message
@@ -75,6 +76,14 @@ def take_in(
         drop_finished(session, talk, [Point(it.text, it.speaker == OWNER) for it in said])
     if failure:
         raise failure
+
+
+def _is_ahead_of_its_message(messages: Sequence[Message], new: set[Message]) -> bool:
+    """A transcript may lag by a whole exchange, and that may be off the record."""
+    if len(messages) < 2 or messages[-1] not in new or messages[-1].id:
+        return False
+    before, last = messages[-2:]
+    return last.is_reply and before.is_reply and bool(before.id) and before not in new
 
 
 def _debts(message: Message, way: Way) -> set[str]:
