@@ -21,6 +21,8 @@ def test_secrets_are_masked_in_both_and_wherever_they_are_repeated(vault, traces
         *("The wifi password is (secret), door code (secret)", "Got it: (secret) and (secret)."),
         *("How do I join?", "Type (secret). What is your PIN?", "(secret)"),
     ]
+    vault.conversations.turn(HERE, "Remember this: my PIN is 739105", "Fine.")
+    assert vault.facts.list() == []
     vault.conversations.compact(HERE, exchange(*talk))
     vault.run("digest")
     vault.sync()

@@ -5,7 +5,7 @@ from pathlib import Path
 
 import pytest
 
-from vaultsync.config import Layout, Settings
+from vaultsync.config import Episodes, Layout, Settings
 from vaultsync.errors import VaultError
 from vaultsync.store.files import blob_id, load_settings, read_bytes
 from vaultsync.store.repository import Repository, find_root
@@ -22,7 +22,7 @@ def test_nothing_becomes_the_starter(tmp_path, git, state):
         git(place, "init", "-q")
     assert initialise(place).how == "created"
     assert "People/index.md" in git(place, "ls-files")
-    assert load_settings(place) == Settings()
+    assert load_settings(place) == Settings(episodes=Episodes(keep=True))
     assert initialise(place).how == "existing"
     assert git(place, "status", "--porcelain") == ""
     assert git(place, "rev-list", "--count", "HEAD") == "1\n"

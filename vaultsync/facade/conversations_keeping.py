@@ -20,6 +20,7 @@ from vaultsync.episodes.told_secrets import ToldSecrets
 from vaultsync.episodes.words import Words, words_of
 from vaultsync.memory.window import ASSISTANT, OWNER
 from vaultsync.session import Call, Session
+from vaultsync.statements.secrets import MASK
 from vaultsync.statements.sentences import sentence_spans
 from vaultsync.work.conversations import marks
 from vaultsync.work.conversations.gist import Point
@@ -53,10 +54,11 @@ class Heard:
 
     @property
     def for_facts(self) -> str:
-        """Half a sentence would make a wrong fact."""
+        """A sentence with a gap in it would make a wrong fact."""
         text = self.words.text
-        for start, end in reversed(sentence_spans(text)) if LEFT_OUT in text else ():
-            text = text[:start] + text[end:] if LEFT_OUT in text[start:end] else text
+        for start, end in reversed(sentence_spans(text)):
+            if LEFT_OUT in text[start:end] or MASK in text[start:end]:
+                text = text[:start] + text[end:]
         return spoken(text)
 
 
