@@ -200,6 +200,7 @@ class RecallLimits:
     characters: int = setting(300, whole(20))
     entities: int = setting(2, whole(0))
     threshold: float = setting(0.55, number(0, 1))
+    block: int = setting(1500, whole(200))
 
 
 @dataclass(frozen=True)

@@ -17,6 +17,7 @@ from vaultsync.errors import VaultError, os_errors_explained
 from vaultsync.index.catalog import Catalog
 from vaultsync.index.index import Index
 from vaultsync.memory.facts.book import Book
+from vaultsync.memory.facts.keyring import Keyring
 from vaultsync.memory.facts.shelf import Shelf
 from vaultsync.memory.window import Conversation, Windows
 from vaultsync.progress import Progress
@@ -115,8 +116,12 @@ class Session:
 
     def index(self) -> Index:
         """Opened on first use: a write needs no index."""
+        keys = Keyring(settings := self.settings())
+        if self._index and self._index.cipher.name != keys.name:
+            self._index.close()
+            self._index = None
         if self._index is None:
-            self._index = Index(self.repo, self.settings(), self._progress)
+            self._index = Index(self.repo, settings, keys, self._progress)
         return self._index
 
     def shelf(self) -> Shelf:

@@ -19,6 +19,7 @@ from vaultsync.index.query import parse_query
 from vaultsync.index.search import Hit, search
 from vaultsync.memory import entities, entity_notes
 from vaultsync.memory.entities import Entity, Listed, find_entity
+from vaultsync.memory.gate.candidates import Asked
 from vaultsync.memory.recall import Recall
 from vaultsync.memory.remember import Written
 from vaultsync.notes.frontmatter import as_list
@@ -289,8 +290,9 @@ class Vault:
         from vaultsync.memory.explanation import explain
 
         with self._session.call(audience) as call:
-            query, settings = parse_query(message, call.now.date()), call.settings
-            return call.read(lambda it: explain(it, query, settings.recall, settings.timezone))
+            today, settings = call.now.date(), call.settings
+            asked = Asked(parse_query(message, today), today)
+            return call.read(lambda it: explain(it, asked, settings.recall, settings.timezone))
 
     def context(
         self,
@@ -648,6 +650,15 @@ class Vault:
         from vaultsync.facade import compacting
 
         return compacting.compact(self._session, git)
+
+    def encode_ahead(self, stop: threading.Event | None = None) -> bool:
+        """Works out sentence vectors that recall may need, for some seconds. True if none is left.
+
+        Recall gives the same without that, but later. Reads and writes go on meanwhile.
+        """
+        from vaultsync.facade import compacting
+
+        return compacting.encode_ahead(self._session, stop or threading.Event())
 
     def keep_compact(self) -> bool:
         """Starts git's packing if it is due. True if the index is due for `compact` too."""

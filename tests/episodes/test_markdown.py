@@ -11,7 +11,7 @@ from vaultsync.notes.episodes import SEALED, read_messages
 from vaultsync.notes.frontmatter import Frontmatter
 from vaultsync.notes.markers import conflict_markers
 from vaultsync.notes.parse import parse_note
-from vaultsync.notes.secrets import find_secrets
+from vaultsync.statements.secrets import find_secrets
 
 LEAD, MARK = "- 2026-01-31 14:05: Me: ", "[id: said-c00000000-00000000]"
 NEXT = "- 2026-01-31 14:06: Assistant: Next [id: said-c11111111-11111111]"

@@ -3,7 +3,7 @@
 import pytest
 
 from vaultsync import Vault, VaultError
-from vaultsync.memory.answer import NOTHING
+from vaultsync.memory.answer import NOTHING, UNSURE
 from vaultsync.memory.tokens import estimate_tokens
 from vaultsync.memory.window import Windows
 
@@ -154,11 +154,13 @@ def test_ask_gives_the_supporting_lines(home, cli):
         home.ask(" ")
 
 
-@pytest.mark.parametrize("question", ["who won the regatta?", "what is Tom's favourite opera?"])
-def test_ask_says_when_the_vault_holds_nothing(home, llm_server, question):
+def test_ask_says_when_the_vault_holds_nothing_or_no_clear_answer(home, llm_server):
     llm_server.configure()
-    found = home.ask(question)
-    assert (found.text, found.found, llm_server.requests) == (NOTHING, False, [])
+    found = home.ask("who won the regatta?")
+    assert (found.text, found.found, found.sources) == (NOTHING, False, [])
+    found = home.ask("what is Tom's favourite opera?")
+    assert found.text.startswith(UNSURE) and "Fixes boilers" in found.text
+    assert (found.found, llm_server.requests) == (False, [])
 
 
 def test_a_full_budget_does_not_make_ask_deny_what_the_vault_holds(vault, save):
@@ -205,13 +207,13 @@ def test_a_relative_is_found_by_name_and_by_relation(vault):
     vault.facts.add("Daughter loves gymnastics", personal=False)
     assert "peanuts" in vault.ask("what is Ines allergic to?").sources[0].text
     assert "peanuts" in vault.context("book dinner for Ines").text
-    assert vault.ask("what is Ines's hat size?").text == NOTHING
+    assert vault.ask("what is Ines's hat size?").text.startswith(UNSURE)
     # The line that joins the two words is private, so it may not lead to a shared one.
     assert [it.text for it in vault.search("Ines", audience="shared") if "gym" in it.text] == []
     vault.facts.add("Ines swims on Fridays", personal=True)
     assert "Fridays" in vault.ask("when does my daughter swim?").sources[0].text
     vault.facts.add("Rita is my daughter")
-    assert vault.ask("what is Rita allergic to?").text == NOTHING
+    assert vault.ask("what is Rita allergic to?").text.startswith(UNSURE)
 
 
 def _turn(vault, message, reply="Noted."):

@@ -47,7 +47,7 @@ def test_it_says_why_it_is_silent(vault):
     assert "nothing is dated" in vault.explain("what did I do yesterday?").silence
     found = vault.explain("garlic submarine xylophone warranty")
     assert found.near[0].hit.path == "Garden.md"
-    assert f"covers {found.near[0].coverage:.0%}" in found.silence
+    assert f"scores {found.near[0].score:.0%}" in found.silence
 
 
 def test_a_near_miss_is_as_private_as_a_hit(vault):
@@ -66,8 +66,9 @@ def test_a_fact_does_not_count_as_recalled_by_it(vault_of):
     assert vault.facts.list() != before
 
 
-def test_it_tells_a_habit_from_an_answer_and_a_slight_remark_from_a_poor_match(vault_of):
+def test_it_gives_the_score_that_the_threshold_applies_to(vault_of):
     vault = vault_of({"MEMORY.md": "- I always book an aisle seat on flights\n"}, "model: none")
-    [habit] = vault.explain("I'm going to book flights to Lisbon for the conference").recalled
-    assert "habit" in habit.why
-    assert "says too little" in vault.explain("you can book it").near[0].why
+    found = vault.explain("I'm going to book flights to Lisbon for the conference")
+    [habit], [slight] = found.recalled, vault.explain("you can book it").near
+    assert 0 <= slight.score < found.threshold <= habit.score <= 1
+    assert "not likely enough" in slight.why and "is likely enough" in habit.why

@@ -2,7 +2,7 @@ import re
 
 import pytest
 
-from vaultsync.notes.secrets import MASK, find_secrets
+from vaultsync.statements.secrets import MASK, find_secrets
 from vaultsync.statements.spoken_secrets import masked_talk
 
 # What stands in «» is the secret.

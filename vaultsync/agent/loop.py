@@ -59,6 +59,7 @@ class _Agent:
         chore = partial(Chore, report=self._report, longest_retry=_LONGEST_RETRY)
         rescan = settings.rescan_seconds
         self._index = chore("indexing", self._index_saves, every=rescan)
+        self._encode = chore("encoding", self._encode_ahead, every=rescan)
         self._rescan = chore("rescan", self._rescan_all, every=rescan)
         self._commit = chore(
             "commit", self._commit_edits, every=rescan, longest_retry=_LONGEST_COMMIT_RETRY
@@ -74,7 +75,7 @@ class _Agent:
             "compaction", partial(compact_if_due, vault, stop), every=_COMPACT_CHECK_SECONDS
         )
         self._writers = (self._commit, self._sync, self._jobs, self._outbox, self._compact)
-        self._chores = (self._index, self._rescan, *self._writers)
+        self._chores = (self._index, self._encode, self._rescan, *self._writers)
 
     def run(self, repo: Repository) -> None:
         with ExitStack() as stack:
@@ -112,7 +113,7 @@ class _Agent:
         for chore in self._chores:
             chore.stop()
         # The index is safe to leave at any point, and building it may take long.
-        for chore in self._writers:
+        for chore in (self._encode, *self._writers):
             chore.join(_STOP_PATIENCE_SECONDS)
         self._saves = Saves(0)
         if self._presence.stands():
@@ -123,10 +124,17 @@ class _Agent:
         with self._unindexed_lock:
             paths, self._unindexed = self._unindexed, set()
         self._vault.refresh(paths)
+        self._encode.wake()
+        return True
+
+    def _encode_ahead(self) -> bool:
+        if not self._vault.encode_ahead(self._stop):
+            self._encode.wake()
         return True
 
     def _rescan_all(self) -> bool:
         self._vault.refresh()
+        self._encode.wake()
         self._compact.wake()
         return True
 

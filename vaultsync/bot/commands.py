@@ -29,7 +29,8 @@ def _search(vault: Vault, words: str, audience: str) -> Message:
     if not words:
         raise VaultError("Say what to look for, like /search boiler.")
     hits = vault.search(words, _HITS, audience)
-    found = [it for hit in hits for it in (bold(hit.path), line(_cut(hit.text)), line())]
+    texts = [(hit.path, f"{hit.speaker}: {hit.text}" if hit.speaker else hit.text) for hit in hits]
+    found = [it for path, text in texts for it in (bold(path), line(_cut(text)), line())]
     return found[:-1] or [line("Nothing was found.")]
 
 

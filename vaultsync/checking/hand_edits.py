@@ -11,11 +11,11 @@ from vaultsync.notes.generated import is_generated, is_hand_edited, unstamped
 from vaultsync.notes.links import link_to, name_of
 from vaultsync.notes.markers import original_of
 from vaultsync.notes.parse import parse_note
-from vaultsync.notes.secrets import find_secrets
 from vaultsync.rules import Finding
 from vaultsync.rules.generated import is_edited
 from vaultsync.rules.local_only import is_local_only
 from vaultsync.schema import SettingsError
+from vaultsync.statements.secrets import find_secrets
 from vaultsync.store.files import is_note
 from vaultsync.store.repository import Repository
 from vaultsync.store.uncommitted import all_files, committed_texts

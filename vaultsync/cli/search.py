@@ -71,5 +71,6 @@ def print_hits(hits: list["Hit"], text: str) -> None:
             ]
             at = last
         day = styled(f"  {hit.date}", dim=True) if hit.date else ""
-        click.echo(styled(f"{hit.path}:{hit.line}", colour="cyan") + day)
+        speaker = styled(f"  {printable(hit.speaker)}", dim=True) if hit.speaker else ""
+        click.echo(styled(f"{hit.path}:{hit.line}", colour="cyan") + day + speaker)
         click.echo(indent("".join(parts) + printable(shown[at:]), "  "))

@@ -10,7 +10,7 @@ from vaultsync.episodes.words import Words
 from vaultsync.memory.facts.keys import Key
 from vaultsync.notes.collected import digest
 from vaultsync.notes.inert import one_line
-from vaultsync.notes.secrets import NOT_A_SECRET, mask
+from vaultsync.statements.secrets import NOT_A_SECRET, mask
 
 # The form of a collected line's id, which recall leaves out.
 ID = re.compile(r"\[id: (said-[cd][0-9a-f]{8}-[0-9a-f]{8,})\]")

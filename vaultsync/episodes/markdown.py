@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 
 from vaultsync.notes.encoding import mended
 from vaultsync.notes.episodes import INDENT
-from vaultsync.notes.secrets import MASK, find_secrets, mask
+from vaultsync.statements.secrets import MASK, find_secrets, mask
 from vaultsync.work.prose import as_typed
 
 GAP = "\x00"

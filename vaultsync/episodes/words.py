@@ -9,9 +9,8 @@ from vaultsync.episodes.leaving_out import LEFT_OUT, private_parts, without_priv
 from vaultsync.episodes.markdown import GAP, open_fence, plain
 from vaultsync.episodes.told_secrets import ToldSecrets
 from vaultsync.memory.facts.sealing import Opened
-from vaultsync.notes.secrets import NOT_A_SECRET
 from vaultsync.statements.personal import echo_spans, personal_spans
-from vaultsync.statements.secrets import mask_spans
+from vaultsync.statements.secrets import NOT_A_SECRET, mask_spans
 from vaultsync.statements.sentences import Span, sentence_spans
 from vaultsync.statements.spoken_secrets import masked_talk
 from vaultsync.work.conversations.messages import INJECTED

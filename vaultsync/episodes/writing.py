@@ -15,7 +15,7 @@ from vaultsync.notes.episodes import ME, TYPE, is_episode
 from vaultsync.notes.frontmatter import read_frontmatter
 from vaultsync.notes.inert import one_line
 from vaultsync.notes.parse import parse_note
-from vaultsync.notes.secrets import mask
+from vaultsync.statements.secrets import mask
 from vaultsync.store.files import readable_text
 from vaultsync.store.replacing import overwrite
 from vaultsync.store.repository import Repository

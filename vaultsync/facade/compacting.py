@@ -1,8 +1,10 @@
-"""`Vault.compact`: the index's shards and git's objects, merged while everything else goes on."""
+"""Upkeep of the index and of git's objects, done while everything else goes on."""
 
+import threading
 from dataclasses import dataclass
 
 from vaultsync.errors import os_errors_explained
+from vaultsync.memory.gate import ahead
 from vaultsync.session import Session
 from vaultsync.store import packing
 
@@ -23,6 +25,13 @@ def compact(session: Session, git: bool) -> Compacted:
         if git:
             packing.pack(session.repo)
     return Compacted(shards)
+
+
+def encode_ahead(session: Session, stop: threading.Event) -> bool:
+    with session.call(quiet=True) as call:
+        catalog = call.index.catalog(call.audience)
+    # A catalog never changes, so the session is free meanwhile.
+    return ahead.encode_ahead(catalog, stop)
 
 
 def keep_compact(session: Session) -> bool:

@@ -4,6 +4,7 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
 
+from vaultsync import clock
 from vaultsync.audience import AUDIENCES
 from vaultsync.episodes.commits import commit_due
 from vaultsync.errors import VaultError
@@ -78,6 +79,7 @@ class Conversations:
         with self._seated(where, is_new_message=True) as (call, seat):
             return tell(
                 *(call, talk, seat.room, spoken(message)),
+                project=seat.project,
                 injected=injected,
                 keeps=keeps,
                 request=marks.hashed(talk, id) if id else None,
@@ -125,9 +127,12 @@ class Conversations:
         """Takes in what is new, saves decisions to the log and work in progress to NOW.md, and
         says what is saved. From then on nothing counts as told."""
         talk, seat, repo = talk_of(where), self.seat(where), self._session.repo
+        now = clock.now(self._session.settings().timezone)
         with self._alone():
             with opened(repo) as database:
                 marks.drop(database, talk, "told")
+                marks.drop(database, talk, "compacted")
+                marks.add(database, talk, "compacted", [now.isoformat()])
                 seats, known = marks.of(database, talk, "seat"), marks.of(database, talk, "text")
             # The messages do not say who wrote them, or who was listening then.
             is_all_own = seat.is_owner and seat.is_alone and _GUEST not in seats

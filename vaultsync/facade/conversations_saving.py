@@ -10,8 +10,8 @@ from vaultsync.memory import hot
 from vaultsync.memory.hot import changes
 from vaultsync.memory.remember import file_sentence
 from vaultsync.memory.untold import bare
-from vaultsync.notes.secrets import mask
 from vaultsync.session import Call, Session
+from vaultsync.statements.secrets import mask
 from vaultsync.work.conversations import gist, marks
 from vaultsync.work.conversations.gist import Point
 from vaultsync.work.database import opened

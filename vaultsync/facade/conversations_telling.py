@@ -4,6 +4,7 @@ import hashlib
 import time
 from collections.abc import Sequence
 from dataclasses import replace
+from datetime import datetime
 
 from vaultsync import limits
 from vaultsync.errors import VaultError
@@ -15,6 +16,7 @@ from vaultsync.memory.facts.fact import digest_of
 from vaultsync.memory.untold import Injected, untold
 from vaultsync.session import Call
 from vaultsync.work.conversations import marks
+from vaultsync.work.conversations.messages import conversation_of
 from vaultsync.work.database import opened
 
 
@@ -28,6 +30,7 @@ def tell(
     room: str,
     message: str,
     *,
+    project: str,
     injected: Sequence[str],
     keeps: bool,
     request: str | None,
@@ -45,18 +48,25 @@ def tell(
     )
     message, window = message[: limits.QUERY_CHARACTERS], turns.window_of(call, talk)
     entries = hot.entries(repo, settings, call.audience)
-    material = replace(turns.material_for(call, message, window), hot=entries, earlier=())
+    with opened(repo) as database:
+        told = marks.of(database, talk, "told") if keeps else set()
+        recalled = marks.of(database, talk, "recalled")
+        compacted = max(
+            map(datetime.fromisoformat, marks.of(database, talk, "compacted")), default=None
+        )
+
+    def is_known(words: str) -> bool:
+        return mark_of(digest_of(words), secret) in told or words in hosts_own
+
+    host = turns.InHost(conversation_of(talk), compacted, project, is_known)
+    material = replace(turns.material_for(call, message, window, host), hot=entries, earlier=())
     with (
         room_locked(call, room, make=False) as found,
         hearing.offered(call, found, request, is_indexed=True) as offer,
     ):
+        # Another prompt of this conversation may have been answered meanwhile.
         with opened(repo) as database:
-            told = marks.of(database, talk, "told") if keeps else set()
-            recalled = marks.of(database, talk, "recalled")
-
-        def is_known(words: str) -> bool:
-            return mark_of(digest_of(words), secret) in told or words in hosts_own
-
+            told |= marks.of(database, talk, "told") if keeps else set()
         news = hearing.as_items(call, offer.news, budget)
         block = untold(material, budget, news, is_known)
         if until is not None and time.time() > until:

@@ -14,8 +14,8 @@ from vaultsync.memory.facts.changes import Outcome
 from vaultsync.memory.facts.fact import ADDED, STATED_CONFIDENCE, TIERS, Fact
 from vaultsync.memory.facts.keys import backup_advice
 from vaultsync.memory.facts.plan import Plan
-from vaultsync.notes.secrets import mask
 from vaultsync.session import Call, Session
+from vaultsync.statements.secrets import mask
 
 _log = logging.getLogger("vaultsync")
 _HISTORY = (

@@ -17,8 +17,8 @@ from vaultsync.importing.choosing import New, choose
 from vaultsync.importing.readers import ASSISTANT, PERSON, BadLine, Message
 from vaultsync.memory.facts.sealing import Opened
 from vaultsync.notes import episodes
-from vaultsync.notes.secrets import mask
 from vaultsync.session import Call
+from vaultsync.statements.secrets import mask
 from vaultsync.store.files import note_texts, text_of
 from vaultsync.work.database import opened
 

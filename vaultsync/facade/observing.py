@@ -20,10 +20,10 @@ from vaultsync.memory.facts.changes import NotKeptError
 from vaultsync.memory.facts.fact import CHAT, digest_of
 from vaultsync.memory.facts.keys import MissingKeyError
 from vaultsync.notes.inert import one_line
-from vaultsync.notes.secrets import mask
 from vaultsync.session import Call, Session
 from vaultsync.statements.claims import canonical
 from vaultsync.statements.extract import ASKED_TO_KEEP, Statement, extract, requested
+from vaultsync.statements.secrets import mask
 from vaultsync.statements.spoken import assertions
 
 

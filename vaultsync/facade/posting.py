@@ -14,9 +14,9 @@ from vaultsync.jobs.recording import room_locked
 from vaultsync.jobs.telling import deliver, hearer_of
 from vaultsync.notes.encoding import mended
 from vaultsync.notes.inert import one_line
-from vaultsync.notes.secrets import mask
 from vaultsync.notes.tasks import PERSON
 from vaultsync.session import Call
+from vaultsync.statements.secrets import mask
 from vaultsync.work.database import database_file, opened
 from vaultsync.work.items import Item
 from vaultsync.work.rooms import Room, spool

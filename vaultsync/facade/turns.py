@@ -1,20 +1,25 @@
 """`Vault.recall`, `context` and `ask`: what the vault has to say to one message."""
 
-from collections.abc import Sequence
-from dataclasses import replace
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
+from datetime import datetime
 
 from vaultsync.device import load_device
 from vaultsync.errors import VaultError
 from vaultsync.index.catalog import Catalog
-from vaultsync.index.query import Query, parse_query
+from vaultsync.index.filters import Filters, allowed_rows
+from vaultsync.index.query import parse_query
+from vaultsync.index.ranking.rank import rank
 from vaultsync.memory import hot, recall, window
-from vaultsync.memory.answer import Answer, Source, answer, prompt
+from vaultsync.memory.answer import Answer, Source, answer, prompt, unsure
 from vaultsync.memory.budget import EDGE_TOKENS, Budget, Item, budget_named
 from vaultsync.memory.context import Context, Material, assemble
 from vaultsync.memory.facts import recalls
 from vaultsync.memory.facts.fact import digest_of
 from vaultsync.memory.following import followed
+from vaultsync.memory.gate.candidates import Asked
 from vaultsync.memory.recall import Memory, Recall
+from vaultsync.memory.repeats import rows_under_way
 from vaultsync.memory.tokens import estimate_tokens
 from vaultsync.memory.window import Conversation
 from vaultsync.session import Call, Session
@@ -22,6 +27,17 @@ from vaultsync.session import Call, Session
 _TOO_LONG = "The question and its sources do not fit the profile. These are the vault's own lines."
 # What a chat template puts around each message.
 _TEMPLATE_TOKENS = 10
+
+
+@dataclass(frozen=True)
+class InHost:
+    """A host's conversation. Its model has in view what `is_known`, and what was said in it since
+    it was last `compacted`."""
+
+    conversation: str
+    compacted: datetime | None
+    project: str
+    is_known: Callable[[str], bool]
 
 
 def speaking_in(
@@ -41,8 +57,8 @@ def recall_for(call: Call, message: str, conversation: str | None) -> Recall:
     talk, settings = window_of(call, conversation), call.settings
 
     def read(catalog: Catalog) -> tuple[Recall, list[Memory]]:
-        query = _query(call, catalog, message, talk)
-        return recall.recall(catalog, query, settings.recall, settings.timezone)
+        asked = _asked(call, catalog, message, talk)
+        return recall.recall(catalog, asked, settings.recall, settings.timezone)
 
     found, told = call.read(read)
     note_told(call, talk, message, told)
@@ -75,13 +91,15 @@ def ask(
         talk = window_of(call, conversation)
         budget = budget_named(profile, call.settings.context.characters)
         # Hot memory that the question does not call up would only take the room of what it does.
-        material = material_for(call, question, talk)
+        material = material_for(call, question, talk, is_asked_for=True)
         context, told = assemble(material, budget)
         # Lines that merely name the same person are no answer, though they may help a model to one.
         fitting = [it for it in told if it.answers]
         lines = fitting or [it for it in material.relevant if it.answers][:1]
+        closest = [] if lines else call.read(lambda it: _closest(call, it, question))
         note_told(call, talk, question, [*told, *lines])
     found = answer(question, _sources(lines), replace(endpoint, url=""))
+    found = unsure(_sources(closest)) if closest else found
     if lines and endpoint.url:
         history = [f"{it.source}: {it.text}" for it in context.lines if it.section == "window"]
         sources, history = _within(budget, question, _sources(told if fitting else []), history)
@@ -94,6 +112,14 @@ def ask(
     with session.call(audience):
         talk.add(window.ASSISTANT, found.text)
     return found
+
+
+def _closest(call: Call, catalog: Catalog, question: str) -> list[Memory]:
+    """What `search` puts first. It may be the answer, though the gate did not see that."""
+    query, view = parse_query(question, call.now.date()), catalog.view
+    size, zone = call.settings.recall.characters, call.settings.timezone
+    ranked = rank(catalog, query, allowed_rows(catalog, Filters(), query.phrases), 1)[:1]
+    return [recall.memory_of(view, it.row, it.score, query, size, zone)[1] for it in ranked]
 
 
 def _sources(memories: list[Memory]) -> list[Source]:
@@ -122,22 +148,44 @@ def window_of(call: Call, name: str | None) -> Conversation:
     return talk
 
 
-def material_for(call: Call, message: str, talk: Conversation) -> Material:
-    """All but hot memory."""
-    settings = call.settings
+def material_for(
+    call: Call,
+    message: str,
+    talk: Conversation,
+    host: InHost | None = None,
+    is_asked_for: bool = False,
+) -> Material:
+    """All but hot memory. A `host` gets as many lines as fit in `recall.block`."""
+    limits, zone = call.settings.recall, call.settings.timezone
+    # Whoever asks the vault wants an answer from it, and silence is of no use to them.
+    limits = replace(limits, threshold=limits.threshold / 2) if is_asked_for else limits
 
     def read(catalog: Catalog) -> Material:
-        asked = catalog, _query(call, catalog, message, talk), settings.recall, settings.timezone
-        relevant = [memory for _, memory in recall.memories(*asked)]
-        profiles = [memory for _, memory in recall.profiles(*asked)]
-        return Material((), relevant, profiles, talk.before(message), call.book, call.audience)
+        asked = _asked(call, catalog, message, talk)
+        if host and limits.memories:
+            under_way = rows_under_way(catalog.view, host.conversation, host.compacted)
+            asked = replace(asked, project=host.project, under_way=under_way)
+            found = recall.memories(
+                catalog, asked, limits, zone, block=limits.block, is_known=host.is_known
+            )
+        else:
+            found = recall.memories(catalog, asked, limits, zone)
+        return Material(
+            (),
+            [memory for _, memory in found],
+            [memory for _, memory in recall.profiles(catalog, asked.query, limits, zone)],
+            talk.before(message),
+            call.book,
+            call.audience,
+            len(found) if host and limits.memories else limits.memories,
+        )
 
     return call.read(read)
 
 
-def _query(call: Call, catalog: Catalog, message: str, talk: Conversation) -> Query:
+def _asked(call: Call, catalog: Catalog, message: str, talk: Conversation) -> Asked:
     today = call.now.date()
-    return followed(catalog, parse_query(message, today), talk.before(message), today)
+    return Asked(followed(catalog, parse_query(message, today), talk.before(message), today), today)
 
 
 def note_told(call: Call, talk: Conversation, message: str, told: list[Memory]) -> None:

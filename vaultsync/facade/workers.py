@@ -7,8 +7,8 @@ from vaultsync.facade import board
 from vaultsync.jobs.board import News, card_at, in_message, message_link, save, settled
 from vaultsync.jobs.telling import hearer_of
 from vaultsync.notes.edit import append_item
-from vaultsync.notes.secrets import mask
 from vaultsync.session import Call, Session
+from vaultsync.statements.secrets import mask
 from vaultsync.work.fields import with_fields
 from vaultsync.work.nodes.web import is_same_room
 from vaultsync.work.prose import as_words, given, is_marked_private, shown, untagged

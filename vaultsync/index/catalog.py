@@ -4,14 +4,16 @@ from functools import cached_property
 
 from vaultsync.index.graph import Graph
 from vaultsync.index.roster import Roster
+from vaultsync.index.sentence_vectors import SentenceVectors
 from vaultsync.index.storage.pieces import title_key
 from vaultsync.index.view import View
 from vaultsync.notes.links import without_ending
 
 
 class Catalog:
-    def __init__(self, view: View) -> None:
+    def __init__(self, view: View, sentences: SentenceVectors) -> None:
         self.view = view
+        self.sentences = sentences
 
     @cached_property
     def roster(self) -> Roster:

@@ -8,15 +8,18 @@ from contextlib import suppress
 from pathlib import Path
 from typing import TypeVar
 
+import numpy as np
 from filelock import FileLock
 
 from vaultsync.audience import Audience
 from vaultsync.config import Settings
 from vaultsync.errors import Problem
 from vaultsync.index.catalog import Catalog
+from vaultsync.index.cipher import Cipher
 from vaultsync.index.language.model import load_model
 from vaultsync.index.overlay import MemoryShard, Overlay
 from vaultsync.index.scan import Scan, skipped
+from vaultsync.index.sentence_vectors import SentenceVectors
 from vaultsync.index.snapshot import Snapshot
 from vaultsync.index.storage import merging
 from vaultsync.index.storage.manifest import Manifest, read_manifest
@@ -31,7 +34,10 @@ _T = TypeVar("_T")
 
 
 class Index:
-    def __init__(self, repo: Repository, settings: Settings, progress: Progress) -> None:
+    def __init__(
+        self, repo: Repository, settings: Settings, cipher: Cipher, progress: Progress
+    ) -> None:
+        self.cipher = cipher
         self._root = repo.root
         self._settings = settings
         self._progress = progress
@@ -48,17 +54,19 @@ class Index:
         self._catalogs: dict[Audience, Catalog] = {}
         self._model, self.model_problem = load_model(settings.model, repo.root, progress)
         self._snapshot = Snapshot(Manifest(self._model_key), {}, self._model)
+        self.sentences = SentenceVectors(repo.cache_dir, cipher, settings.model == "default")
 
     def catalog(self, audience: Audience) -> Catalog:
         """What the audience may see of the notes as they are now."""
         if (found := self._files.current()) is not self._scan:
             self._follow(found)
         if audience not in self._catalogs:
-            self._catalogs[audience] = Catalog(
-                View(self._snapshot, audience, self._settings.layout)
-            )
+            view = View(self._snapshot, audience, self._settings.layout)
+            self._catalogs[audience] = Catalog(view, self.sentences)
         return self._catalogs[audience]
 
+    # On some processors, OpenBLAS flags lanes of a small product that it never uses.
+    @np.errstate(invalid="ignore")
     def read(self, audience: Audience, question: Callable[[Catalog], _T]) -> _T:
         try:
             return question(self.catalog(audience))
@@ -84,6 +92,9 @@ class Index:
                     overlay,
                     MemoryShard(overlay, self._model) if overlay.notes else None,
                 )
+        self.sentences.retry()
+        if rebuild:
+            self.sentences.clear()
         found = self._files.current(rescan=True)
         self._update(found, rebuild, merge)
         self._scan = found
@@ -93,12 +104,13 @@ class Index:
 
     def compact(self) -> int:
         """Merges shards on disk, and says how many. It may run beside any other method."""
-        return compact(self._root, self._cache, self._lock_file, self._model, self._progress)
+        places = self._root, self._cache, self._lock_file
+        return compact(*places, self._model, self.cipher, self._progress)
 
     def problems(self, audience: Audience) -> list[Problem]:
         """A file that was not read may be private, so only the owner is told of it."""
         view = self.catalog(audience).view
-        found = [self.model_problem] if self.model_problem else []
+        found = list(filter(None, [self.model_problem or self.sentences.problem()]))
         if audience.is_owner:
             files = sorted(self._snapshot.manifest.files.items())
             found += self._scan.problems
@@ -136,7 +148,7 @@ class Index:
         self._find_writable_place()
         with FileLock(self._lock_file):
             old = Manifest(self._model_key) if rebuild else self._stored()
-            work = (found.stamps, self._model, self._progress, merge)
+            work = (found.stamps, self._model, self.cipher, self._progress, merge)
             # The cache may be deleted at any time, even now.
             with suppress(FileNotFoundError):
                 if self._opens(update(self._root, self._cache, old, *work)):
@@ -170,7 +182,8 @@ class Index:
             self._snapshot.manifest = manifest
             return
         shards = {
-            name: self._shards.get(name) or Shard(self._cache / name, self._model is not None)
+            name: self._shards.get(name)
+            or Shard(self._cache / name, self._model is not None, self.cipher)
             for name in manifest.shards
         }
         self._take(manifest, shards)

@@ -17,7 +17,10 @@ from vaultsync.index.view import View
 
 @dataclass(frozen=True)
 class Hit:
-    """`text` stands verbatim on lines `line` to `end_line`. Scores compare within one search."""
+    """`text` stands verbatim on lines `line` to `end_line`. Scores compare within one search.
+
+    In an episode, `speaker` says whose words they are: `User`, `Assistant`, or another's name.
+    """
 
     path: str
     line: int
@@ -25,11 +28,12 @@ class Hit:
     text: str
     date: datetime.date | None
     score: float
+    speaker: str | None = None
 
 
 def hit_at(view: View, row: int, score: float) -> Hit:
     lines = int(view["line"][row]), int(view["end_line"][row])
-    return Hit(view.note(row).path, *lines, view.text(row), view.day(row), score)
+    return Hit(view.note(row).path, *lines, view.text(row), view.day(row), score, view.voice(row))
 
 
 def search(catalog: Catalog, query: Query, filters: Filters, limit: int) -> list[Hit]:

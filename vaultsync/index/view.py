@@ -12,8 +12,9 @@ import numpy as np
 from vaultsync.audience import Audience, is_under
 from vaultsync.config import Layout
 from vaultsync.index.snapshot import Snapshot
-from vaultsync.index.storage.pieces import NoteRecord, Reference
+from vaultsync.index.storage.pieces import Kind, NoteRecord, Reference
 from vaultsync.index.storage.text import TextField
+from vaultsync.notes.episodes import Voice
 from vaultsync.notes.inline import read_inline
 from vaultsync.notes.links import Resolver
 
@@ -119,6 +120,11 @@ class View:
         indexed = self._snapshot.manifest.files.get(path)
         return indexed.modified if indexed else time.time()
 
+    def versions(self) -> dict[str, str]:
+        """The blob id of each note that is indexed on disk."""
+        files = self._snapshot.manifest.files
+        return {path: files[path].blob for path in self.numbers if path in files}
+
     def introduced(self) -> list[str]:
         """The names of people who are known from facts."""
         return [name for row, name in self._snapshot.introduced if self.visible[row]]
@@ -168,8 +174,53 @@ class View:
 
     @cached_property
     def dialogue(self) -> np.ndarray:
-        mask: np.ndarray = self.spoken_by(list(self.speakers.values())) & self.visible
+        spoken = self.spoken_by(list(self.speakers.values())) | self.episodes
+        mask: np.ndarray = spoken & self.visible
         return mask
+
+    @cached_property
+    def episodes(self) -> np.ndarray:
+        """The rows of kept messages."""
+        mask: np.ndarray = (self["voice"] != Voice.NOBODY) & (self["kind"] != Kind.TITLE)
+        return mask
+
+    @cached_property
+    def recallable(self) -> np.ndarray:
+        """A heading or an episode's title says nothing itself, but leads to what is under it."""
+        is_heading = (self["kind"] == Kind.HEADING) | ((self["voice"] > 0) & ~self.episodes)
+        mask: np.ndarray = self.visible & ~self.scaffolding & ~is_heading
+        return mask
+
+    @cached_property
+    def replies(self) -> np.ndarray:
+        mask: np.ndarray = self.episodes & (self["voice"] == Voice.ASSISTANT)
+        return mask
+
+    @cached_property
+    def exchange_starts(self) -> np.ndarray:
+        """An exchange is a message with the replies to it. Any other row counts as one by itself,
+        and the number of rows comes last."""
+        opens = ~self.episodes | (self["opens_message"] & ~self.replies)
+        opens[1:] |= ~self.episodes[:-1]
+        return np.append(np.flatnonzero(opens), len(opens))
+
+    def exchanges(self, rows: np.ndarray) -> np.ndarray:
+        """The number of each row's exchange, which is its place in `exchange_starts`."""
+        return np.searchsorted(self.exchange_starts, rows, "right") - 1
+
+    def exchange(self, row: int) -> np.ndarray:
+        """The rows of the exchange that this row is in."""
+        at = np.searchsorted(self.exchange_starts, row, "right")
+        rows = np.arange(*self.exchange_starts[at - 1 : at + 1])
+        seen: np.ndarray = rows[self.visible[rows]]
+        return seen
+
+    def voice(self, row: int) -> str | None:
+        """Who says a row of an episode."""
+        voice, number = Voice(self["voice"][row]), int(self["speaker"][row])
+        if voice == Voice.OTHER and number >= 0:
+            return self._snapshot.speakers[number]
+        return voice.name.title() if voice else None
 
     def spoken_by(self, speakers: list[int]) -> np.ndarray:
         # The place after the last speaker's is that of -1, for none.

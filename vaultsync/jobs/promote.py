@@ -9,8 +9,8 @@ from vaultsync.memory.facts import recalls
 from vaultsync.memory.facts.keys import backup_advice
 from vaultsync.memory.facts.plan import Plan
 from vaultsync.memory.facts.upkeep import Step, promotion_steps
-from vaultsync.notes.secrets import mask
 from vaultsync.session import Call
+from vaultsync.statements.secrets import mask
 
 _log = logging.getLogger("vaultsync")
 

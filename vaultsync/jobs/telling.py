@@ -5,8 +5,8 @@ from dataclasses import replace
 from vaultsync.audience import Audience
 from vaultsync.errors import VaultError
 from vaultsync.notes.encoding import mended
-from vaultsync.notes.secrets import mask
 from vaultsync.session import Call, Session
+from vaultsync.statements.secrets import mask
 from vaultsync.work.addresses import link_to, this_device
 from vaultsync.work.database import opened
 from vaultsync.work.outbox import delivery, queue

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from vaultsync.index.language.english import FUNCTION_WORDS
 from vaultsync.index.language.words import fold, spelled_words, stem
 from vaultsync.notes.dates import ISO_DATE
-from vaultsync.notes.sentences import SENTENCE_END
+from vaultsync.statements.sentences import SENTENCE_END
 
 _SUBJECT = r"(?:I|[Mm]y|[Yy]our?|[Ww]e|[Oo]ur|s?he|his|her|it|they|their)\b"
 _CLAUSE_END = re.compile(

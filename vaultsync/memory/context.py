@@ -19,7 +19,7 @@ from vaultsync.memory.window import Message
 from vaultsync.memory.wording import plain_words
 from vaultsync.notes.inert import one_line
 from vaultsync.notes.links import readable
-from vaultsync.notes.secrets import mask
+from vaultsync.statements.secrets import mask
 
 _MESSAGE_CHARACTERS = {"default": 600, "edge": 240}
 _RECALLED_LINE = re.compile(rf"- {PART_DATE}(.*) \((?:fact \w+|[^()]+:\d+)\)")
@@ -50,7 +50,10 @@ class Context:
 
 @dataclass(frozen=True)
 class Material:
-    """What there is for a turn. `relevant` is best first; `earlier` is oldest first."""
+    """What there is for a turn. `relevant` is best first; `earlier` is oldest first.
+
+    Besides facts, a block has at most `most_recalled` of the relevant lines.
+    """
 
     hot: Sequence[HotEntry]
     relevant: Sequence[Memory]
@@ -58,6 +61,7 @@ class Material:
     earlier: Sequence[Message]
     book: Book
     audience: Audience
+    most_recalled: int
 
 
 def assemble(
@@ -99,7 +103,7 @@ def by_need(
             continue
         section = "facts" if memory.path in settings.layout.fact_files else "recall"
         counts[section] += 1
-        if section == "facts" or counts[section] <= settings.recall.memories:
+        if section == "facts" or counts[section] <= material.most_recalled:
             yield Item(section, memory.text, memory.source), memory.words, memory
     yield from ((*hot[entry], None) for entry in hot if entry.standing)
     given = [it for it in material.relevant if digest_of(it.words) in seen]

@@ -4,11 +4,11 @@ from itertools import islice
 
 from vaultsync.index.catalog import Catalog
 from vaultsync.index.query import Query
+from vaultsync.index.ranking.coverage import coverage
 from vaultsync.index.ranking.rank import rank
 from vaultsync.index.search import Hit, hit_at
 from vaultsync.index.storage.pieces import Kind
 from vaultsync.memory.facts.fact import digest_of
-from vaultsync.memory.relevance import coverage
 from vaultsync.memory.wording import plain_words
 from vaultsync.notes.facts import without_marks
 
@@ -21,7 +21,7 @@ def saying(catalog: Catalog, query: Query) -> list[Hit]:
     view = catalog.view
     allowed = view.visible & (view["kind"] != Kind.TITLE)
     found = (it for it in rank(catalog, query, allowed, _MOST) if not it.is_title)
-    telling = (it for it in found if coverage(query, it.matches * (it.matches >= 1), 0) >= _SAYS_IT)
+    telling = (it for it in found if coverage(query, it.matches * (it.matches >= 1)) >= _SAYS_IT)
     return [hit_at(view, it.row, it.score) for it in islice(telling, _MOST)]
 
 

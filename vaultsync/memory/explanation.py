@@ -4,21 +4,19 @@ import datetime
 from dataclasses import dataclass
 from typing import Literal
 
-import numpy as np
-
 from vaultsync.config import RecallLimits
 from vaultsync.index.catalog import Catalog
-from vaultsync.index.language.words import exact_terms, terms
+from vaultsync.index.language.words import terms
 from vaultsync.index.query import Query
-from vaultsync.index.ranking.rank import Ranked, rank
+from vaultsync.index.ranking.coverage import SYNONYM, coverage
 from vaultsync.index.search import Hit, hit_at
-from vaultsync.index.storage.pieces import Kind
+from vaultsync.memory.gate.candidates import Asked
+from vaultsync.memory.gate.verdict import Judged, judge
 from vaultsync.memory.recall import Recall, recall
-from vaultsync.memory.relevance import asks_about_days, coverage, refers_to
+from vaultsync.memory.relevance import asks_about_days
 from vaultsync.memory.wording import plain_words
 
 _NEAR_MISSES = 4
-_LOOKED_AT = 60
 _How = Literal["exact", "nearby", "alike", "missing"]
 
 
@@ -34,12 +32,14 @@ class WordMatch:
 
 @dataclass(frozen=True)
 class Weighed:
-    """`coverage` is from 0 to 1, and None where the entry was not chosen for its words."""
+    """`score` is what the threshold applies to, and `coverage` the share of the telling words that
+    the entry has. Each is from 0 to 1, or None where the entry was asked for by title or day."""
 
     hit: Hit
     why: str
     coverage: float | None
     words: list[WordMatch]
+    score: float | None = None
 
 
 @dataclass(frozen=True)
@@ -58,76 +58,68 @@ class Explanation:
 
 
 def explain(
-    catalog: Catalog, query: Query, limits: RecallLimits, zone: datetime.tzinfo | None
+    catalog: Catalog, asked: Asked, limits: RecallLimits, zone: datetime.tzinfo | None
 ) -> Explanation:
     """Recall itself gives the verdicts, so the two cannot disagree about what is told."""
-    view, (found, _) = catalog.view, recall(catalog, query, limits, zone)
-    allowed = view.visible & ~view.scaffolding & (view["kind"] != Kind.HEADING)
-    ranked = rank(catalog, query, allowed, _LOOKED_AT)[: _LOOKED_AT + limits.memories]
-    candidates = [(hit_at(view, it.row, it.score), it) for it in ranked]
-    names = [entity.name for entity in catalog.roster.named_in(query.text)]
+    query, (found, _) = asked.query, recall(catalog, asked, limits, zone)
+    judged = judge(catalog, asked, limits.memories)
+    candidates = [(hit_at(catalog.view, it.row, it.score), it) for it in judged]
     recalled = []
     for hit in found.memories:
         place = next((it for whole, it in candidates if _holds(whole, hit)), None)
-        recalled.append(_recalled(hit, place, query, limits, bool(names)))
+        recalled.append(_recalled(hit, place, limits))
     words = [term.word or term.key for term in query.terms if term.is_informative]
-    others = {
-        (hit.path, hit.line): _missed(hit, it, query, limits, len(recalled))
-        for hit, it in reversed(candidates)
-        if words and plain_words(hit.text) and not any(_holds(hit, it) for it in found.memories)
-    }
-    closest = sorted(others.values(), key=lambda it: (-(it.coverage or 0), -it.hit.score))
-    near = [it for it in closest if any(word.how != "missing" for word in it.words)][:_NEAR_MISSES]
+    others: dict[tuple[str, int, str], Weighed] = {}
+    for hit, one in candidates if words else ():
+        if plain_words(hit.text) and not any(_holds(hit, told) for told in found.memories):
+            others.setdefault(
+                (hit.path, hit.line, hit.text), _missed(hit, one, limits, len(recalled))
+            )
+    near = [it for it in others.values() if any(word.how != "missing" for word in it.words)]
+    names = [entity.name for entity in catalog.roster.named_in(query.text)]
     days = (query.period.start, query.period.end) if query.period else None
     silence = "" if found.text else _silence(query, near, limits)
-    return Explanation(found, limits.threshold, words, names, days, recalled, near, silence)
+    return Explanation(
+        found, limits.threshold, words, names, days, recalled, near[:_NEAR_MISSES], silence
+    )
 
 
 def _holds(whole: Hit, part: Hit) -> bool:
-    return whole.path == part.path and whole.line <= part.line <= whole.end_line
+    """The sentences of an episode share their line."""
+    is_there = whole.path == part.path and whole.line <= part.line <= whole.end_line
+    return is_there and part.text in whole.text
 
 
-def _words(query: Query, ranked: Ranked, hit: Hit) -> list[WordMatch]:
-    found, own = [], {*terms(hit.text), *exact_terms(hit.text)}
-    for at, term in enumerate(query.terms):
+def _weighed(hit: Hit, why: str, judged: Judged) -> Weighed:
+    words, own = [], set(terms(hit.text))
+    for term, likeness in zip(judged.query.terms, judged.matches.tolist(), strict=True):
         if term.is_informative:
-            likeness = float(ranked.matches[at])
-            counts = coverage(query, ranked.matches * (np.arange(len(query.terms)) == at)) > 0
             how: _How = "exact" if term.key in own else "nearby" if likeness >= 1 else "alike"
-            found.append(WordMatch(term.word or term.key, how if counts else "missing", likeness))
-    return found
+            how = how if likeness >= SYNONYM else "missing"
+            words.append(WordMatch(term.word or term.key, how, likeness))
+    covered = float(coverage(judged.query, judged.matches))
+    return Weighed(hit, why, covered, words, round(judged.chance, 3))
 
 
-def _recalled(
-    hit: Hit, ranked: Ranked | None, query: Query, limits: RecallLimits, has_names: bool
-) -> Weighed:
-    if ranked is None:
-        return Weighed(hit, "It is the latest line about its subject.", None, [])
-    if ranked.in_period and asks_about_days(query):
+def _recalled(hit: Hit, judged: Judged | None, limits: RecallLimits) -> Weighed:
+    if judged is None:
+        return Weighed(hit, "The message is the title of its note.", None, [])
+    if judged.in_period and asks_about_days(judged.query):
         return Weighed(hit, "It is dated within the days that were asked about.", None, [])
-    covered = coverage(query, ranked.matches)
-    if covered >= limits.threshold:
-        why = "It covers enough of the message."
-    elif refers_to(query, ranked.matches, limits.threshold) and not has_names:
-        why = "It is your own record of a thing that the message takes as known."
-    elif query.tells_a_plan and not has_names:
-        why = "It is a habit of yours that touches on the plan in the message."
-    else:
-        why = "It covers less than the threshold, but is about what the message names."
-    return Weighed(hit, why, covered, _words(query, ranked, hit))
+    if judged.chance >= limits.threshold:
+        return _weighed(hit, "It is likely enough to bear on the message.", judged)
+    why = "It scores less than the threshold, but is about what the message names."
+    return _weighed(hit, why, judged)
 
 
-def _missed(hit: Hit, ranked: Ranked, query: Query, limits: RecallLimits, told: int) -> Weighed:
-    covered = coverage(query, ranked.matches)
-    if coverage(query, np.ones_like(ranked.matches)) < limits.threshold:
-        why = "The message says too little for any entry to cover enough of it."
-    elif covered < limits.threshold:
-        why = "It covers too little of the message."
+def _missed(hit: Hit, judged: Judged, limits: RecallLimits, told: int) -> Weighed:
+    if judged.chance < limits.threshold:
+        why = "It is not likely enough to bear on the message."
     elif told >= limits.memories:
-        why = f"It covers enough, but only the best {limits.memories} are told."
+        why = f"It scores enough, but only the best {limits.memories} are told."
     else:
-        why = "It covers enough, but was passed over, as a repeat or a bare title or field is."
-    return Weighed(hit, why, covered, _words(query, ranked, hit))
+        why = "It scores enough, but was passed over, as a repeat or a bare title or field is."
+    return _weighed(hit, why, judged)
 
 
 def _silence(query: Query, near: list[Weighed], limits: RecallLimits) -> str:
@@ -137,8 +129,6 @@ def _silence(query: Query, near: list[Weighed], limits: RecallLimits) -> str:
         return "The message has no telling word and names nobody. Small talk needs no memory."
     if not near:
         return "No entry has any of the message's telling words, or one close in meaning."
-    if (best := near[0].coverage or 0) >= limits.threshold:
+    if (best := near[0].score or 0) >= limits.threshold:
         return "The entries that have the message's words say nothing that bears on it."
-    return (
-        f"The closest entry covers {best:.0%} of the message, and {limits.threshold:.0%} is needed."
-    )
+    return f"The closest entry scores {best:.0%}, and {limits.threshold:.0%} is needed."

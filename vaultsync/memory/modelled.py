@@ -10,9 +10,9 @@ from vaultsync.memory.clauses import Clause, content_words
 from vaultsync.memory.support import REFERS_BACK, Evidence, evidence_in, support_for
 from vaultsync.memory.tokens import estimate_tokens
 from vaultsync.notes.inert import one_line
-from vaultsync.notes.secrets import find_secrets
 from vaultsync.statements.claims import canonical
 from vaultsync.statements.extract import MOST, Statement, extract
+from vaultsync.statements.secrets import find_secrets
 from vaultsync.statements.spoken import assertions
 from vaultsync.statements.topics import CATEGORIES, PERSONAL, category_of
 

@@ -1,82 +1,75 @@
-"""Whether a memory is worth an assistant's attention.
-
-A cosine cannot decide it: small talk is close to something in any vault. What does is the share
-of the message's informative words that the memory covers, each weighted by its rarity.
-"""
+"""Which entries a message calls up: those that the gate lets through, and those that it asks for
+by a note's title, by a name or by their day."""
 
 import re
+from collections.abc import Iterator
 
 import numpy as np
 
+from vaultsync.config import RecallLimits
+from vaultsync.index.catalog import Catalog
 from vaultsync.index.language.english import FIRST_PERSON
+from vaultsync.index.language.words import terms
 from vaultsync.index.query import Query
-from vaultsync.index.ranking.keywords import RESPELLED
+from vaultsync.index.ranking.coverage import SYNONYM
+from vaultsync.index.roster import Named
+from vaultsync.index.storage.pieces import Kind
+from vaultsync.index.view import View
+from vaultsync.memory.gate.candidates import Asked
+from vaultsync.memory.gate.verdict import Judged, judge
+from vaultsync.memory.hot.pointers import pointed_at
+from vaultsync.memory.wording import is_bookkeeping, plain_words
 
-# A word this alike counts as that much of a match.
-_SYNONYM = 0.65
-# A question or a keyword must say about as much as the word `invoice`. A remark to the assistant
-# asks for nothing, and its everyday words are somewhere in any vault, so it must say more.
-_ONE_WORD, _OF_A_REMARK = 0.7, 1.9
-_BETWEEN_US = frozenset("i me my we us let you your yourself it that this".split())
-_WANTS_TO_KNOW = re.compile(
-    r"\b(?:wh(?:at|o|ere|en|ich|y)|how|remind|remember|recall|about|find|look up|check)\b"
-    r"|(?:^|[,.!] )\W*(?:did|do|does|is|are|was|were|has|have|had|am|any)\b(?! (?:you|it|that)\b)"
-    r"|\b(?:can|should|will) (?:i|we)\b|[？吗哪什]",
-    re.I,
-)
-_TELLING, _OF_A_PLAN = 0.4, 0.15
-_DEFINITE = frozenset("the my our mein meine meinen meinem meiner unser unsere unseren".split())
-# Such a thing is about as rare as `backup`, and needs only this part of the threshold.
-_A_THING, _OF_THE_THRESHOLD = 0.65, 0.6
+# Beside a memory that scores this much more, one that only names the same entity is noise.
+_OUTCLASSED = 5.0
+_TITLE_SCORE = 100.0
 _ASKS = re.compile(r"^\W*(?:what|who|where|when|which|did|was|were|remind|recap)\b", re.I)
-_OWN = re.compile(
-    r"\b(?:my|our|did (?:i|we)|(?:have|am|was|do) i|(?:are|were|have) we|mein\w*|unser\w*)\b|我的",
-    re.I,
-)
 _LOOKS_BACK = re.compile(r"\b(?:did|happened|was|were|done|have)\b", re.I)
 
 
-def coverage(query: Query, matches: np.ndarray, least: float | None = None) -> float:
-    """From 0 to 1. `matches` has one value for each term of the query."""
-    weights = np.array([term.rarity * term.is_informative for term in query.terms])
-    if not weights.any():
-        return 0.0
-    least = least_information(query) if least is None else least
-    return float(weights @ (matches * (matches >= _SYNONYM)) / max(least, weights.sum()))
+def relevant(catalog: Catalog, asked: Asked, limits: RecallLimits) -> Iterator[tuple[Judged, bool]]:
+    """Best first, each with whether it answers the message or is only about a name in it."""
+    view, query = catalog.view, asked.query
+    named, by_date = catalog.roster.named_in(query.text), asks_about_days(query)
+    if not (named or by_date or any(term.is_informative for term in query.terms)):
+        return
+    names = {word for said in named.values() for word in said}
+    found = judge(catalog, asked, limits.memories)
+    # What the gate does not let through may still be asked for. That comes in the order of search.
+    passed = [judged for judged in found if judged.chance >= limits.threshold and not by_date]
+    found = passed + sorted(found[len(passed) :], key=lambda judged: -judged.score)
+    seen, best = {""}, None
+    for judged in (*_titled(catalog, query), *found):
+        row = judged.row
+        is_of_the_days = by_date and judged.in_period and not view.replies[row]
+        answers = is_of_the_days or (not by_date and judged.chance >= limits.threshold)
+        is_outclassed = best is not None and judged.score < best - _OUTCLASSED
+        has_a_place = bool(named) and len(seen) <= limits.memories and not is_outclassed
+        is_wanted = answers or (has_a_place and _is_about(catalog, row, list(named)))
+        if is_wanted and _says_something(view, row, query):
+            title = view.note(row).title.casefold()
+            said = plain_words(view.text(row)).casefold()
+            # The same field in two notes says two things.
+            key = f"{title} {said}" if view["kind"][row] == Kind.FIELD else said
+            if key not in seen and said != title:
+                seen.add(key)
+                best = judged.score if best is None and judged.score < _TITLE_SCORE else best
+                is_more = by_date or _covers_more_than(names, judged)
+                yield judged, answers and is_more
 
 
-def least_information(query: Query) -> float:
-    """How much a message must say before a memory can cover all of it."""
-    if _WANTS_TO_KNOW.search(query.text) or (query.is_german and "?" in query.text):
-        # "Where is my car?" says little, but it is plainly about the speaker's own life.
-        return 0.0 if _OWN.search(query.text) else _ONE_WORD
-    is_talk = any(it.word in _BETWEEN_US or (it.is_filler and it.word) for it in query.terms)
-    return _OF_A_REMARK if is_talk else _ONE_WORD
+def _titled(catalog: Catalog, query: Query) -> list[Judged]:
+    view, whole = catalog.view, np.ones(len(query.terms), np.float32)
+    rows = (int(view.first_rows[note]) for note in catalog.titled(query.text))
+    plain = (row for row in rows if not (view.scaffolding[row] or view["voice"][row]))
+    return [Judged(row, 1.0, _TITLE_SCORE, query, whole) for row in plain]
 
 
-def touches_on(query: Query, matches: np.ndarray) -> bool:
-    """A plan is mostly news, so no memory covers it. One telling word in common has to do."""
-    weights = np.array([term.rarity * term.is_informative for term in query.terms])
-    shared = weights * (matches >= _SYNONYM)
-    return bool(shared.max(initial=0) >= _TELLING and shared.sum() >= _OF_A_PLAN * weights.sum())
-
-
-def refers_to(query: Query, matches: np.ndarray, threshold: float) -> bool:
-    """A message with "the boiler" or "my dentist" takes a thing as known, even a short one."""
-    words = query.words
-    known = {
-        it for at, word in enumerate(words) if word in _DEFINITE for it in words[at + 1 : at + 3]
-    }
-    weights = np.array([term.rarity * term.is_informative for term in query.terms])
-    held = weights * (matches >= RESPELLED)
-    is_named = any(it.word in known and held[at] >= _A_THING for at, it in enumerate(query.terms))
-    return is_named and held.sum() >= _OF_THE_THRESHOLD * threshold * weights.sum()
-
-
-def covers_more_than(names: set[str], query: Query, matches: np.ndarray) -> bool:
+def _covers_more_than(names: set[str], judged: Judged) -> bool:
     """A rare name outweighs the rest of "what is Okafor's shoe size?", but does not answer it."""
-    rest = [at for at, it in enumerate(query.terms) if it.is_informative and it.word not in names]
-    return not (names and rest) or bool((matches[rest] >= _SYNONYM).any())
+    asked = enumerate(judged.query.terms)
+    rest = [at for at, term in asked if term.is_informative and term.word not in names]
+    return not (names and rest) or bool((judged.matches[rest] >= SYNONYM).any())
 
 
 def asks_about_days(query: Query) -> bool:
@@ -85,3 +78,39 @@ def asks_about_days(query: Query) -> bool:
         return False
     looks_back = _LOOKS_BACK.search(query.text) or FIRST_PERSON.search(query.text)
     return bool(_ASKS.search(query.text) and looks_back)
+
+
+def _says_something(view: View, row: int, query: Query) -> bool:
+    """A title shows its note's first prose, if there is any. A field that only files the note
+    counts when it holds what was asked for, as `tags: recipes` may."""
+    if pointed_at(view.text(row)):
+        return False
+    if view["kind"][row] == Kind.TITLE:
+        rows = view.rows_in(view.note(row).path)
+        shown = rows[view["line"][rows] == view["line"][row]]
+        return bool((view["kind"][shown] > Kind.FIELD).any())
+    text = view.text(row)
+    if view["kind"][row] != Kind.FIELD or not is_bookkeeping(text):
+        return True
+    names = " ".join([view.note(row).title, *view.note(row).aliases])
+    asked = {term.key for term in query.terms if term.is_informative}
+    return bool(asked.intersection(terms(text)).difference(terms(names)))
+
+
+def _is_about(catalog: Catalog, row: int, named: list[Named]) -> bool:
+    """Fields are left to the profile, which says the same in fewer words."""
+    if catalog.view["kind"][row] == Kind.FIELD or catalog.view.replies[row]:
+        return False
+    mentioned = catalog.roster.named_in(catalog.view.text(row)) if named else {}
+    if any(it in mentioned or row in catalog.roster.own_rows(it) for it in named):
+        return True
+    # A fact that begins "Daughter" is indexed under her name too.
+    view = catalog.view
+    people = (it for it in named if it.type == "person")
+    is_fact = view.note(row).path in view.layout.fact_files
+    return is_fact and any(_is_indexed_only(view, row, it.name) for it in people)
+
+
+def _is_indexed_only(view: View, row: int, name: str) -> bool:
+    keys = terms(name)
+    return bool(keys) and keys[0] not in terms(view.text(row)) and row in view.holding(keys)

@@ -67,7 +67,7 @@ def untold(
         elif item.section == "facts" and not memory and not is_standing(words, ()):
             continue
         elif not is_known(words):
-            offered[item] = [words], memory
+            offered[item] = [words, *(memory.sentences if memory else ())], memory
     # The news has a small pool of its own, so it cannot crowd out the rest.
     items, room = [*news, *offered], budget
     while True:

@@ -5,7 +5,7 @@ from collections import OrderedDict, deque
 from collections.abc import Callable, Container, Iterable
 from dataclasses import dataclass, field
 
-from vaultsync.notes.secrets import mask
+from vaultsync.statements.secrets import mask
 
 MESSAGES = 6
 OWNER, ASSISTANT = "owner", "assistant"

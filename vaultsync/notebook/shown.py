@@ -8,8 +8,8 @@ from vaultsync.memory.facts.sealing import opener
 from vaultsync.notes.encoding import split_lines
 from vaultsync.notes.note import Entry, Note
 from vaultsync.notes.parse import parse_masked
-from vaultsync.notes.secrets import mask
 from vaultsync.session import Call
+from vaultsync.statements.secrets import mask
 from vaultsync.statements.topics import PERSONAL, category_of
 from vaultsync.store.files import blob_id
 

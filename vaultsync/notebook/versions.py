@@ -10,8 +10,8 @@ from typing import Literal
 from vaultsync.memory.facts.keys import load_keys
 from vaultsync.memory.facts.sealing import opener
 from vaultsync.notebook.stale import diff
-from vaultsync.notes.secrets import mask
 from vaultsync.session import Call
+from vaultsync.statements.secrets import mask
 from vaultsync.store.log import Fate, Touch, Trail, blob_texts
 from vaultsync.store.veil import Veil
 from vaultsync.store.versions import Version, latest_fate, public_text

@@ -79,9 +79,12 @@ def readable(text: str) -> str:
         shown = f"{link.name} {link.place[1:]}".strip()
         return match["wiki_target"].partition("|")[2] or shown
 
-    if "&#" in text:
-        text = _REFERENCE.sub(lambda match: html.unescape(match.group()), text)
+    text = unescaped(text)
     return _WIKILINK.sub(label, text) if "[[" in text else text
+
+
+def unescaped(text: str) -> str:
+    return _REFERENCE.sub(lambda match: html.unescape(match[0]), text) if "&#" in text else text
 
 
 class Resolver:

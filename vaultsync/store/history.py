@@ -10,7 +10,7 @@ from typing import Literal
 
 from vaultsync.audience import Audience
 from vaultsync.errors import os_errors_explained
-from vaultsync.notes.secrets import mask
+from vaultsync.statements.secrets import mask
 from vaultsync.store.entrydiff import differences, may_match
 from vaultsync.store.log import Fate, Touch, Trail, blob_texts, dates
 from vaultsync.store.repository import Repository

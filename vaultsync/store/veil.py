@@ -6,7 +6,7 @@ from functools import cached_property, lru_cache
 from vaultsync.audience import Audience
 from vaultsync.notes.note import Entry, Note
 from vaultsync.notes.parse import parse_note
-from vaultsync.notes.secrets import MASK, mask
+from vaultsync.statements.secrets import MASK, mask
 from vaultsync.store.files import note_texts, readable_text
 from vaultsync.store.log import Fate
 from vaultsync.store.repository import Repository

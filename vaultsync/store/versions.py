@@ -10,7 +10,7 @@ from functools import partial
 from vaultsync.audience import Audience
 from vaultsync.config import Settings
 from vaultsync.errors import VaultError, os_errors_explained
-from vaultsync.notes.secrets import mask
+from vaultsync.statements.secrets import mask
 from vaultsync.store import commits
 from vaultsync.store.files import check_path, is_note, read_bytes, text_of
 from vaultsync.store.log import Fate, Trail, blob_texts, dates, moment

@@ -3,7 +3,7 @@
 from vaultsync import clock
 from vaultsync.config import Settings
 from vaultsync.errors import Problem
-from vaultsync.notes.secrets import find_secrets
+from vaultsync.statements.secrets import find_secrets
 from vaultsync.store import commits, git_locks, packing
 from vaultsync.store.advancing import advance
 from vaultsync.store.git import GitError

@@ -6,7 +6,7 @@ from vaultsync.audience import Audience, is_under
 from vaultsync.config import Settings
 from vaultsync.errors import VaultError
 from vaultsync.notes.parse import parse_note
-from vaultsync.notes.secrets import find_secrets
+from vaultsync.statements.secrets import find_secrets
 from vaultsync.store.files import is_note
 from vaultsync.sync.survey import Edit
 

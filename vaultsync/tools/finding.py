@@ -41,7 +41,7 @@ def search(
     hits = caller.vault.search(
         query, count, audience, folder=folders, tag=tags, entity=entity, date=date
     )
-    return page("hits", each(hits, "path line date text"), offset, limit)
+    return page("hits", each(hits, "path line date speaker text"), offset, limit)
 
 
 @tool(

@@ -7,7 +7,7 @@ from vaultsync.audience import Audience
 from vaultsync.config import Settings
 from vaultsync.errors import Problem
 from vaultsync.notes.collected import digest
-from vaultsync.notes.secrets import mask
+from vaultsync.statements.secrets import mask
 from vaultsync.work import items
 from vaultsync.work.cards import Card, Cards
 from vaultsync.work.fields import line_of

@@ -9,7 +9,7 @@ from vaultsync.feeds.day.context import Pointer
 from vaultsync.feeds.day.readings import TODOIST, Reading, Readings, counted, title_of
 from vaultsync.feeds.items import Unread, Weather
 from vaultsync.notes.collected import digest, key_for, marked
-from vaultsync.notes.secrets import find_secrets, mask
+from vaultsync.statements.secrets import find_secrets, mask
 from vaultsync.work.prose import as_item, as_words, note_link
 
 _LONGEST = 300

@@ -17,7 +17,7 @@ from vaultsync.device import Yahoo
 from vaultsync.errors import VaultError
 from vaultsync.feeds.finance.report import Headline, Quote, Row
 from vaultsync.notes.inert import one_line
-from vaultsync.notes.secrets import mask
+from vaultsync.statements.secrets import mask
 
 if TYPE_CHECKING:
     from vaultsync.feeds.finance.connection import Connection

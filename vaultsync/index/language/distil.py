@@ -12,10 +12,9 @@ from safetensors.numpy import load_file
 from tokenizers import Tokenizer
 
 from vaultsync.index.language import bert
+from vaultsync.index.language.minilm import NETWORK, SOURCE, TOKENIZER, downloaded
 from vaultsync.progress import Progress
 
-_SOURCE = "Xenova/all-MiniLM-L6-v2"
-_REVISION = "751bff37182d3f1213fa05d7196b954e230abad9"
 _ORIGINAL = "sentence-transformers/all-MiniLM-L6-v2"
 _ORIGINAL_REVISION = "1110a243fdf4706b3f48f1d95db1a4f5529b4d41"
 _DIMENSIONS = 256
@@ -26,7 +25,7 @@ _Network = Callable[[np.ndarray], np.ndarray]
 
 
 def distil(folder: Path, progress: Progress) -> None:
-    tokenizer = Tokenizer.from_file(hf_hub_download(_SOURCE, "tokenizer.json", revision=_REVISION))
+    tokenizer = Tokenizer.from_file(downloaded(TOKENIZER))
     tokenizer.no_padding()
     tokenizer.no_truncation()
     network = quantized() if find_spec("onnxruntime") else original()
@@ -38,7 +37,7 @@ def distil(folder: Path, progress: Progress) -> None:
         np.ascontiguousarray(vectors * _weights(tokenizer)[:, None], dtype=np.float32),
         tokenizer,
         normalize=True,
-        base_model_name=_SOURCE,
+        base_model_name=SOURCE,
     )
     model.save_pretrained(folder)
 
@@ -46,7 +45,7 @@ def distil(folder: Path, progress: Progress) -> None:
 def quantized() -> _Network:
     import onnxruntime
 
-    file = hf_hub_download(_SOURCE, "onnx/model_quantized.onnx", revision=_REVISION)
+    file = downloaded(NETWORK)
     session = onnxruntime.InferenceSession(file, providers=["CPUExecutionProvider"])
 
     def encoded(ids: np.ndarray) -> np.ndarray:

@@ -99,3 +99,9 @@ TELLS_PLAN = re.compile(
     re.I,
 )
 FIRST_PERSON = re.compile(r"\b(?:i|my|me|we|our)\b", re.I)
+WANTS_TO_KNOW = re.compile(
+    r"\b(?:wh(?:at|o|ere|en|ich|y)s?|how|remind|remember|recall|about|find|look up|check)\b"
+    r"|(?:^|[,.!] )\W*(?:did|do|does|is|are|was|were|has|have|had|am|any)\b(?! (?:you|it|that)\b)"
+    r"|\b(?:can|should|will) (?:i|we)\b|[？吗哪什]",
+    re.I,
+)

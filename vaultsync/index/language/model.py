@@ -3,9 +3,9 @@
 import hashlib
 import shutil
 import time
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from functools import cache
+from functools import cache, partial
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -41,14 +41,14 @@ class Model:
     def tokenize(self, texts: Sequence[str]) -> list[list[int]]:
         return self.static.tokenize(list(texts)) if texts else []
 
-    def directions(self, tokens: np.ndarray) -> np.ndarray:
-        """The unit vector of each token."""
+    def cosines(self, units: np.ndarray, tokens: np.ndarray) -> np.ndarray:
+        """Of each unit vector with each token."""
         mapping = self.static.token_mapping
         rows = self.static.embedding[tokens if mapping is None else mapping[tokens]]
         vectors = np.asarray(rows, np.float32)
         lengths = np.sqrt(np.einsum("ij,ij->i", vectors, vectors))
-        unit: np.ndarray = vectors * (1 / (lengths[:, None] + 1e-9))
-        return unit
+        cosines: np.ndarray = units @ vectors.T / (lengths + 1e-9)
+        return cosines
 
 
 def load_model(
@@ -60,12 +60,16 @@ def load_model(
     try:
         folder = vault / Path(name).expanduser()
         if name == "default" or not (folder.is_dir() or name.startswith(("/", "~", "."))):
-            folder = _fetched(name, progress, retry)
+            hashed = hashlib.sha256(name.encode()).hexdigest()[:16]
+            folder = model_folder(_DEFAULT_FOLDER if name == "default" else hashed)
+            if retry and folder.is_dir() and not _opens(folder):
+                shutil.rmtree(folder)
+            fetched(folder, partial(_download, name, progress), retry)
         files = [(f.name, f.stat().st_size, f.stat().st_mtime_ns) for f in sorted(folder.iterdir())]
         return _opened(folder, hashlib.sha256(repr(files).encode()).hexdigest()[:16]), None
     # The hub, onnxruntime and model2vec each have errors of their own, with no common base.
     except Exception as error:
-        cause = " ".join(str(error).split())[:200].rstrip(".") or type(error).__name__
+        cause = cause_of(error)
         return None, Problem(
             "model",
             f"Searching by keywords only: the embedding model {name!r} did not load ({cause}).",
@@ -80,15 +84,20 @@ def _opened(folder: Path, key: str) -> Model:
     return Model(key, StaticModel.from_pretrained(folder, force_download=False))
 
 
-def _fetched(name: str, progress: Progress, retry: bool) -> Path:
-    own = _DEFAULT_FOLDER if name == "default" else hashlib.sha256(name.encode()).hexdigest()[:16]
-    folder = user_cache_path("vaultsync") / "models" / own
-    if retry and folder.is_dir() and not _opens(folder):
-        shutil.rmtree(folder)
+def cause_of(error: Exception) -> str:
+    return " ".join(str(error).split())[:200].rstrip(".") or type(error).__name__
+
+
+def model_folder(name: str) -> Path:
+    return user_cache_path("vaultsync") / "models" / name
+
+
+def fetched(folder: Path, download: Callable[[Path], None], retry: bool) -> Path:
+    """Has `download` fill the folder, once. After a failure it waits an hour, unless to `retry`."""
     if folder.is_dir():
         return folder
     folder.parent.mkdir(parents=True, exist_ok=True)
-    failure, partial = folder.with_suffix(".failed"), folder.with_suffix(".partial")
+    failure, unfinished = folder.with_suffix(".failed"), folder.with_suffix(".partial")
     with FileLock(folder.with_suffix(".lock")):
         if folder.is_dir():
             return folder
@@ -98,13 +107,13 @@ def _fetched(name: str, progress: Progress, retry: bool) -> Path:
             and time.time() - failure.stat().st_mtime < _RETRY_SECONDS
         ):
             raise OSError(failure.read_text("utf-8"))
-        shutil.rmtree(partial, ignore_errors=True)
+        shutil.rmtree(unfinished, ignore_errors=True)
         try:
-            _download(name, partial, progress)
+            download(unfinished)
         except Exception as error:
             failure.write_text(str(error), "utf-8")
             raise
-        partial.rename(folder)
+        unfinished.rename(folder)
         failure.unlink(missing_ok=True)
     return folder
 
@@ -117,7 +126,7 @@ def _opens(folder: Path) -> bool:
     return True
 
 
-def _download(name: str, folder: Path, progress: Progress) -> None:
+def _download(name: str, progress: Progress, folder: Path) -> None:
     if name == "default":
         from vaultsync.index.language.distil import distil
 

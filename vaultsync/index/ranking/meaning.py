@@ -94,7 +94,7 @@ def word_likeness(view: View, query: Query, rows: np.ndarray) -> np.ndarray:
     if len(tokens):
         distinct, places = np.unique(tokens, return_inverse=True)
         wanted = view.model.encode([query.terms[at].word for at in known])
-        cosines = (wanted @ view.model.directions(distinct).T)[:, places]
+        cosines = view.model.cosines(wanted, distinct).take(places, axis=1)
         filled = np.flatnonzero(lengths)
         starts = (np.cumsum(lengths) - lengths)[filled]
         nearest[np.array(known)[:, None], filled] = np.maximum.reduceat(cosines, starts, axis=1)

@@ -8,7 +8,7 @@ from vaultsync.index.catalog import Catalog
 from vaultsync.index.language.english import TELLS_HABIT
 from vaultsync.index.language.words import find_run, words
 from vaultsync.index.query import Query
-from vaultsync.index.ranking.changes import newer_first
+from vaultsync.index.ranking.changes import newer_first, outdated
 from vaultsync.index.ranking.keywords import RESPELLED
 from vaultsync.index.ranking.meaning import like_the_best, understood
 from vaultsync.index.ranking.signals import Candidates, gather
@@ -59,7 +59,21 @@ def rank(catalog: Catalog, query: Query, allowed: np.ndarray, wanted: int) -> li
     found = gather(catalog, query, allowed, wanted)
     if not len(rows := found.rows):
         return first
-    scores = np.sum([WEIGHTS[name] * values for name, values in found.signals.items()], axis=0)
+    scores, in_period = scores_of(view, query, found), found.signals["date"] > 0
+    kept = np.flatnonzero(is_related(view, query, found))
+    if len(kept) > (most := max(wanted, _KEPT)):
+        kept = kept[scores[kept].round(4) >= np.sort(scores[kept].round(4))[-most]]
+    columns = rows[kept].tolist(), scores[kept].round(4).tolist(), found.matches.T[kept]
+    ranked = map(Ranked, *columns, in_period[kept].tolist())
+    # Ties must not depend on which shard a note happens to be in.
+    return first + sorted(ranked, key=lambda it: (-it.score, view.note(it.row).path, it.row))
+
+
+def scores_of(view: View, query: Query, found: Candidates) -> np.ndarray:
+    rows = found.rows
+    scores: np.ndarray = np.sum(
+        [WEIGHTS[name] * values for name, values in found.signals.items()], axis=0
+    )
     scores += _SCAFFOLDING * view.scaffolding[rows]
     talk = view.dialogue[rows]
     scores[talk] += _FEEDBACK * like_the_best(view, rows[talk], scores[talk])
@@ -70,18 +84,12 @@ def rank(catalog: Catalog, query: Query, allowed: np.ndarray, wanted: int) -> li
     if query.tells_a_plan:
         best = np.argsort(-scores, kind="stable")[:_HABITS_AMONG]
         scores[best] += [_HABIT * is_habit(view, row) for row in rows[best]]
-    scores = newer_first(view, query, found, scores) + _literal(view, query, rows)
-    in_period = found.signals["date"] > 0
+    scores = newer_first(outdated(view, query, found, scores), scores)
+    scores += _literal(view, query, rows)
     # "What happened 2 days ago?" asks for that day, not for entries that say "2" or "days".
     if len(query.words) > 1 and not any(term.is_informative for term in query.terms):
         scores += _ONLY_DAYS * found.signals["date"]
-    kept = np.flatnonzero(_is_related(view, query, found))
-    if len(kept) > (most := max(wanted, _KEPT)):
-        kept = kept[scores[kept].round(4) >= np.sort(scores[kept].round(4))[-most]]
-    columns = rows[kept].tolist(), scores[kept].round(4).tolist(), found.matches.T[kept]
-    ranked = map(Ranked, *columns, in_period[kept].tolist())
-    # Ties must not depend on which shard a note happens to be in.
-    return first + sorted(ranked, key=lambda it: (-it.score, view.note(it.row).path, it.row))
+    return scores
 
 
 def is_habit(view: View, row: int) -> bool:
@@ -104,7 +112,7 @@ def _literal(view: View, query: Query, rows: np.ndarray) -> np.ndarray:
     return bonus
 
 
-def _is_related(view: View, query: Query, found: Candidates) -> np.ndarray:
+def is_related(view: View, query: Query, found: Candidates) -> np.ndarray:
     """One telling word is enough if it is the very word; lookalikes must make up a good part."""
     telling = [at for at, term in enumerate(query.terms) if term.is_informative]
     others = [at for at, term in enumerate(query.terms) if term.rarity or not query.period]

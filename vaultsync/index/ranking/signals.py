@@ -14,7 +14,7 @@ from vaultsync.index.ranking.talk import BEFORE, OWN, manner, windows, with_repl
 from vaultsync.index.storage.pieces import Kind
 from vaultsync.index.view import View
 
-_CANDIDATES = 120
+_CANDIDATES, _REPLIES, _BY_MEANING = 120, 40, 30
 _SAMPLED = 16
 _WIDE_REACH = 6
 _UNRELATED = 0.2
@@ -30,6 +30,7 @@ class Candidates:
     rows: np.ndarray
     signals: dict[str, np.ndarray]
     matches: np.ndarray
+    keywords: Keywords
 
 
 @dataclass(frozen=True)
@@ -51,10 +52,18 @@ def gather(catalog: Catalog, query: Query, allowed: np.ndarray, wanted: int) -> 
     rough = keywords.entries + np.float32(0.3) * subjects.about
     rough += 0.5 * (keywords.notes.take(view["note"]) + keywords.entries.take(view["heading"]))
     if vector is not None:
-        rough += view.similarities(vector)
+        rough += (cosines := view.similarities(vector))
     if query.period:
         rough += nearness(view["day"] * (view["kind"] > Kind.HEADING), query.period)
-    rows = with_replies(view, _best(rough, allowed, max(_CANDIDATES, wanted)), allowed)
+    # An assistant says far more than its user, and would take every place.
+    replies = allowed & view.replies
+    best = [_best(rough, allowed & ~replies, max(_CANDIDATES, wanted))]
+    if replies.any():
+        best.append(_best(rough, replies, max(_REPLIES, wanted)))
+        # What bears on a request may share no word with it.
+        if vector is not None:
+            best.append(_best(cosines, allowed & view.episodes & ~replies, _BY_MEANING))
+    rows = with_replies(view, np.concatenate(best), allowed)
 
     # The arrays below are terms by candidates by places in the window.
     window = windows(view, rows)
@@ -65,7 +74,8 @@ def gather(catalog: Catalog, query: Query, allowed: np.ndarray, wanted: int) -> 
     headed = _held_by_headings(view, keywords, rows)
     soft = np.clip((near - _UNRELATED) / (1 - _UNRELATED), 0, 1)
     soft[:, :, OWN] = np.maximum(soft[:, :, OWN], _IN_HEADING * headed)
-    wide = keywords.held_by(windows(view, rows, _WIDE_REACH).rows).max(axis=2)
+    far, far_places = np.unique(windows(view, rows, _WIDE_REACH).rows.T, return_inverse=True)
+    wide = keywords.held_by(far)[:, far_places].max(axis=1)
     shares = keywords.weights * [term.word not in subjects.names for term in query.terms]
     shares = shares / shares.sum() if shares.any() else keywords.weights / keywords.weights.sum()
     own, around = shares @ soft[:, :, OWN], soft.max(axis=2)
@@ -88,7 +98,7 @@ def gather(catalog: Catalog, query: Query, allowed: np.ndarray, wanted: int) -> 
         **date_signals(view, query.period, rows),
         **manner(view, query, rows),
     }
-    return Candidates(rows, signals, np.maximum(near.max(axis=2), headed))
+    return Candidates(rows, signals, np.maximum(near.max(axis=2), headed), keywords)
 
 
 def _subjects(catalog: Catalog, query: Query) -> _Subjects:

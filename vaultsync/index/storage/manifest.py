@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 # Raise it whenever parsing, analysis or a shard's files change: every index then rebuilds.
-_LAYOUT = 20
+_LAYOUT = 21
 _FILE = "manifest.json"
 _MOST_CHANGES = 200
 

@@ -9,6 +9,7 @@ from enum import IntEnum
 from vaultsync.index.language.english import LABELS
 from vaultsync.index.language.words import words
 from vaultsync.index.relations import is_known, relation_name
+from vaultsync.notes.episodes import Voice
 from vaultsync.notes.frontmatter import as_list
 from vaultsync.notes.inline import read_inline
 from vaultsync.notes.links import Link, name_of, readable, without_ending
@@ -43,7 +44,8 @@ class Reference:
 @dataclass(frozen=True, slots=True)
 class Piece:
     """`text` is verbatim and `wording` is what a reader sees. `heading` is the number, within
-    the note, of the piece that heads it: the title's is 0."""
+    the note, of the piece that heads it: the title's is 0. In an episode it has a `voice` and the
+    `minute` of its day, and if it `is_sealed` its words may reach the disk only encrypted."""
 
     kind: Kind
     line: int
@@ -58,11 +60,18 @@ class Piece:
     is_event: bool = False
     tags: tuple[str, ...] = ()
     references: tuple[Reference, ...] = ()
+    voice: Voice = Voice.NOBODY
+    minute: int = 0
+    opens_message: bool = False
+    is_sealed: bool = False
 
 
 @dataclass(frozen=True, slots=True)
 class NoteRecord:
-    """`declared` are the words by which a note may say what it is: its type, tags, categories."""
+    """`declared` are the words by which a note may say what it is: its type, tags, categories.
+
+    Only an episode has a `project` or a `conversation`.
+    """
 
     path: str
     title: str
@@ -72,6 +81,8 @@ class NoteRecord:
     private: bool
     warning: tuple[int, str] | None
     rows: int
+    project: str = ""
+    conversation: str = ""
 
     def names(self) -> list[tuple[str, int]]:
         """What it goes by, each with its strength: file name and path, then title, then alias."""
@@ -98,7 +109,7 @@ def read_pieces(note: Note) -> tuple[NoteRecord, list[Piece]]:
         above = headings[-1] if headings else 0
         if entry.kind == "heading":
             headings.append(len(pieces))
-        pieces += _split(_whole(entry, note, above))
+        pieces += split_long(_whole(entry, note, above))
     declared = [*note.frontmatter.texts("type", "category", "categories"), *note.tags]
     record = NoteRecord(
         note.path,
@@ -124,7 +135,7 @@ def _title_piece(note: Note) -> Piece:
     names = "\n".join(dict.fromkeys([note.title, name_of(note.path), *note.aliases]))
     if (lead := next(prose, public[0] if public else None)) is None:
         return Piece(Kind.TITLE, 1, 1, "", names, note.date)
-    first = next(_split(_whole(lead, note, 0)))
+    first = next(split_long(_whole(lead, note, 0)))
     return Piece(Kind.TITLE, first.line, first.end_line, first.text, names, first.day)
 
 
@@ -171,7 +182,7 @@ def _references(entry: Entry, note: Note) -> Iterator[Reference]:
     yield from map(Reference, others)
 
 
-def _split(piece: Piece) -> Iterator[Piece]:
+def split_long(piece: Piece) -> Iterator[Piece]:
     text = piece.text
     if len(text) <= _PIECE_CHARACTERS:
         yield piece

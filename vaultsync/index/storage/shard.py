@@ -14,12 +14,14 @@ from typing import Any, BinaryIO
 import numpy as np
 
 from vaultsync.audience import path_key
+from vaultsync.index.cipher import Cipher
 from vaultsync.index.language.english import FIRST_PERSON, TELLS_NAME, TELLS_NUMBER, TELLS_TIME
 from vaultsync.index.language.model import Model
 from vaultsync.index.language.words import terms
 from vaultsync.index.storage.lexicon import lexicon_of
 from vaultsync.index.storage.pieces import NoteRecord, Piece, Reference
 from vaultsync.index.storage.references import References
+from vaultsync.index.storage.sealed import SealedRows, read_sealed, write_sealed
 from vaultsync.index.storage.text import Postings, TextField, TextReader, TextWriter
 
 # `note`, `heading` and `speaker` count within the shard; `day` is an ordinal, 0 for none.
@@ -28,6 +30,7 @@ ROW = np.dtype(
     + [("length", np.int32), ("kind", np.uint8), ("level", np.uint8)]
     + [(name, np.bool_) for name in ("private", "is_event", "asks", "tells_time")]
     + [(name, np.bool_) for name in ("says_i", "says_name", "says_number")]
+    + [("voice", np.uint8), ("minute", np.int16), ("opens_message", np.bool_), ("sealed", np.bool_)]
 )
 _RECORD = attrgetter(*(field.name for field in fields(NoteRecord)))
 _BATCH = 1024
@@ -41,7 +44,10 @@ def tag_terms(tags: Iterable[str]) -> list[str]:
 
 
 def write_shard(
-    folder: Path, notes: Iterable[tuple[NoteRecord, list[Piece]]], model: Model | None
+    folder: Path,
+    notes: Iterable[tuple[NoteRecord, list[Piece]]],
+    model: Model | None,
+    cipher: Cipher,
 ) -> int:
     """Says how many rows it has."""
     folder.mkdir(parents=True)
@@ -57,13 +63,19 @@ def write_shard(
             for piece in pieces:
                 found = terms(piece.wording)
                 titles = record.title_keys() if rows.count == first else []
-                postings.add({"words": found, "tags": tag_terms(piece.tags), "titles": titles})
+                if piece.is_sealed:
+                    rows.sealed.add(rows.count, piece.text, found)
+                public = [] if piece.is_sealed else found
+                postings.add({"words": public, "tags": tag_terms(piece.tags), "titles": titles})
                 links += [(rows.count, distinct.setdefault(it, it)) for it in piece.references]
                 speaker = speakers.setdefault(piece.speaker, len(speakers)) if piece.speaker else -1
                 said = piece.wording.removeprefix(f"{piece.speaker}:")
                 row = row_of(piece, said, (number, first + piece.heading, speaker), len(found))
-                rows.add(row, piece.text, said)
+                rows.add(row, "" if piece.is_sealed else piece.text, said)
         rows.save(folder)
+    if rows.sealed.texts:
+        rows.sealed.lexicon = lexicon_of(rows.sealed.texts.values())
+        write_sealed(folder, rows.sealed, cipher)
     (folder / "lexicon.txt").write_bytes(lexicon_of([*rows.spellings, *speakers]))
     (folder / "notes.json").write_text(json.dumps({"notes": records, "speakers": list(speakers)}))
     (folder / "links.json").write_text(References.of(links).to_json())
@@ -80,6 +92,7 @@ class _Rows:
     def __init__(self, model: Model | None, vectors: BinaryIO) -> None:
         self.count = 0
         self.spellings: set[str] = set()
+        self.sealed = SealedRows()
         self._model, self._vectors = model, vectors
         self._waiting: list[tuple[int, ...]] = []
         self._said: list[str] = []
@@ -107,12 +120,18 @@ class _Rows:
 
     def _pack(self) -> None:
         self._rows += np.array(self._waiting, ROW).tobytes()
-        self.spellings.update(" ".join(self._said).split())
+        first, sealed = self.count - len(self._said), self.sealed
+        public = (said for row, said in enumerate(self._said, first) if row not in sealed.texts)
+        self.spellings.update(" ".join(public).split())
         if self._model:
-            self._vectors.write(self._model.encode(self._said).tobytes())
-            for tokens in self._model.tokenize(self._said):
+            vectors = self._model.encode(self._said)
+            for row, tokens in enumerate(self._model.tokenize(self._said), first):
+                if row in sealed.texts:
+                    sealed.vectors[row], sealed.tokens[row] = vectors[row - first].copy(), tokens
+                    vectors[row - first], tokens = 0, [0] * len(tokens)
                 self._tokens.extend(tokens)
                 self._token_starts.append(len(self._tokens))
+            self._vectors.write(vectors.tobytes())
         self._waiting, self._said = [], []
 
     def _write_header(self) -> None:
@@ -128,6 +147,7 @@ def columns_of(rows: np.ndarray) -> dict[str, np.ndarray]:
 
 
 def row_of(piece: Piece, said: str, numbers: tuple[int, int, int], length: int) -> tuple[int, ...]:
+    is_speech = piece.speaker or piece.voice
     return (
         *numbers,
         piece.line,
@@ -140,9 +160,13 @@ def row_of(piece: Piece, said: str, numbers: tuple[int, int, int], length: int) 
         piece.is_event,
         "?" in said,
         bool(TELLS_TIME.search(said)),
-        bool(piece.speaker and FIRST_PERSON.search(said)),
-        bool(piece.speaker and TELLS_NAME.search(said)),
-        bool(piece.speaker and TELLS_NUMBER.search(said)),
+        bool(is_speech and FIRST_PERSON.search(said)),
+        bool(is_speech and TELLS_NAME.search(said)),
+        bool(is_speech and TELLS_NUMBER.search(said)),
+        piece.voice,
+        piece.minute,
+        piece.opens_message,
+        piece.is_sealed,
     )
 
 
@@ -165,32 +189,41 @@ class Shard:
     `derived` keeps what was worked out from its notes, which never change.
     """
 
-    def __init__(self, folder: Path, has_vectors: bool) -> None:
+    def __init__(self, folder: Path, has_vectors: bool, cipher: Cipher) -> None:
         def mapped(name: str) -> np.ndarray:
-            return np.asarray(np.load(folder / f"{name}.npy", mmap_mode="r"))
+            # What is decrypted is written into this process's copy of a page, never to the file.
+            return np.asarray(np.load(folder / f"{name}.npy", mmap_mode="c"))
 
         listed = json.loads((folder / "notes.json").read_bytes())
         self.notes = [NoteRecord(*record) for record in listed["notes"]]
         self.speakers: list[str] = listed["speakers"]
         self.columns = columns_of(mapped("rows"))
         self.derived: dict[object, Any] = {}
+        self._sealed = read_sealed(folder, cipher)
         self._postings = lru_cache(_CACHED_TERMS)(TextReader(folder).postings)
         self._texts, self._text_starts = mapped("texts"), mapped("texts-starts")
         if has_vectors:
             self.vectors = mapped("vectors")
             self.tokens, self.token_starts = mapped("tokens"), mapped("tokens-starts")
+            for row, tokens in self._sealed.tokens.items():
+                self.vectors[row] = self._sealed.vectors[row]
+                self.tokens[self.token_starts[row] : self.token_starts[row + 1]] = tokens
         with (folder / "lexicon.txt").open("rb") as file:
-            self.lexicon = mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ)
+            words = mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ)
+        self.lexicon = words[:] + self._sealed.lexicon if self._sealed.lexicon else words
         with (folder / "links.json").open("rb") as file:
             self._links = mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ)
 
     def postings(self, field: TextField, term: str) -> Postings:
         try:
-            return self._postings(field, term)
+            found = self._postings(field, term)
         except Exception as error:
             raise DamagedIndexError from error
+        return self._sealed.with_postings(term, found) if field == "words" else found
 
     def text(self, row: int) -> str:
+        if row in self._sealed.texts:
+            return self._sealed.texts[row]
         try:
             start, end = self._text_starts[row : row + 2]
             return self._texts[start:end].tobytes().decode()

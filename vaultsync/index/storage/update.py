@@ -10,14 +10,18 @@ from pathlib import Path
 from filelock import FileLock
 
 from vaultsync.errors import VaultError
+from vaultsync.index.cipher import Cipher
 from vaultsync.index.language.model import Model
 from vaultsync.index.storage import merging
 from vaultsync.index.storage.manifest import Indexed, Manifest, read_manifest, seal, write_manifest
 from vaultsync.index.storage.pieces import NoteRecord, Piece, read_pieces
+from vaultsync.index.storage.sentences import read_episode
 from vaultsync.index.storage.shard import write_shard
 from vaultsync.notes.encoding import NotTextError, decode
+from vaultsync.notes.episodes import is_episode
 from vaultsync.notes.parse import parse_masked
 from vaultsync.progress import Progress
+from vaultsync.statements.secrets import mask
 from vaultsync.store.files import blob_id, read_bytes
 
 # A file may be saved again within one tick of the file system's clock, keeping its stamp.
@@ -30,6 +34,7 @@ def update(
     old: Manifest,
     stamps: dict[str, str],
     model: Model | None,
+    cipher: Cipher,
     progress: Progress,
     compact: bool = False,
 ) -> Manifest:
@@ -53,11 +58,14 @@ def update(
     changed += _held_in(files, merged)
     name = _new_name()
     if changed:
-        write_shard(cache / name, _parsed(root, changed, stamps, name, files, progress), model)
+        notes = _parsed(root, changed, stamps, name, files, cipher, progress)
+        write_shard(cache / name, notes, model, cipher)
     return _publish(cache, old, files, name, sum(files[path].rows for path in changed))
 
 
-def compact(root: Path, cache: Path, lock: Path, model: Model | None, progress: Progress) -> int:
+def compact(
+    root: Path, cache: Path, lock: Path, model: Model | None, cipher: Cipher, progress: Progress
+) -> int:
     """Merges shards while others read and update, and says how many.
 
     The index lock is held only for the swap. A note that changed meanwhile stays where it is.
@@ -66,7 +74,7 @@ def compact(root: Path, cache: Path, lock: Path, model: Model | None, progress: 
     with FileLock(lock.with_name("merging.lock")):
         shutil.rmtree(folder, ignore_errors=True)
         try:
-            return _merge(root, folder, lock, model, progress)
+            return _merge(root, folder, lock, model, cipher, progress)
         except FileNotFoundError:
             # The cache may be deleted at any time.
             return 0
@@ -74,15 +82,17 @@ def compact(root: Path, cache: Path, lock: Path, model: Model | None, progress: 
             shutil.rmtree(folder, ignore_errors=True)
 
 
-def _merge(root: Path, folder: Path, lock: Path, model: Model | None, progress: Progress) -> int:
+def _merge(
+    root: Path, folder: Path, lock: Path, model: Model | None, cipher: Cipher, progress: Progress
+) -> int:
     cache, key, name = folder.parent, model.key if model else "", _new_name()
     before = read_manifest(cache, key)
     if not (merged := merging.worth_merging(before)):
         return 0
     paths = _held_in(before.files, merged)
     read: dict[str, Indexed] = {}
-    notes = _parsed(root, paths, dict.fromkeys(paths, ""), name, read, progress)
-    rows = write_shard(folder, notes, model)
+    notes = _parsed(root, paths, dict.fromkeys(paths, ""), name, read, cipher, progress)
+    rows = write_shard(folder, notes, model, cipher)
     with FileLock(lock):
         now = read_manifest(cache, key, before)
         files = dict(now.files)
@@ -141,6 +151,7 @@ def _parsed(
     stamps: dict[str, str],
     shard: str,
     files: dict[str, Indexed],
+    cipher: Cipher,
     progress: Progress,
 ) -> Iterator[tuple[NoteRecord, list[Piece]]]:
     """Notes each file in `files` as it goes."""
@@ -150,7 +161,11 @@ def _parsed(
         if files[path].skipped:
             continue
         try:
-            record, pieces = read_pieces(parse_masked(path, text))
+            note = parse_masked(path, text)
+            is_talk = is_episode(note.frontmatter)
+            record, pieces = (
+                read_episode(note, mask(text), cipher) if is_talk else read_pieces(note)
+            )
         # Whatever one note does to the parser, the others are still indexed.
         except Exception as error:
             files[path] = files[path]._replace(skipped=f"it cannot be parsed ({error!r:.80})")

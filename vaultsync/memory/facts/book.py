@@ -24,8 +24,8 @@ from vaultsync.memory.facts.sealing import unseal
 from vaultsync.notes.dates import iso_date
 from vaultsync.notes.facts import FactLine, guessed_category, read_facts
 from vaultsync.notes.links import readable
-from vaultsync.notes.secrets import mask
 from vaultsync.statements.claims import contradicts, topic_of
+from vaultsync.statements.secrets import mask
 from vaultsync.statements.topics import PERSONAL
 
 Fate = Literal["live", "locked", "retired", "duplicate", "superseded", "expired"]

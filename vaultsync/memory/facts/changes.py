@@ -11,7 +11,7 @@ from vaultsync.memory.facts.plan import Plan
 from vaultsync.memory.facts.sealing import Opened, seal
 from vaultsync.notes.facts import fact_line, guessed_category, without_marks
 from vaultsync.notes.inert import sentence
-from vaultsync.notes.secrets import find_secrets, mask
+from vaultsync.statements.secrets import find_secrets, mask
 from vaultsync.statements.topics import PERSONAL
 
 # A date is part of the fact, unless it opens a pasted list item.

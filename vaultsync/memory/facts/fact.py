@@ -4,6 +4,7 @@ import datetime
 import hashlib
 import secrets
 from dataclasses import dataclass
+from functools import lru_cache
 
 from vaultsync.notes.links import readable
 from vaultsync.statements.claims import canonical
@@ -40,6 +41,8 @@ class Fact:
     line: int
 
 
+# Each message hashes all of hot memory, several times.
+@lru_cache(2000)
 def digest_of(words: str) -> bytes:
     """Equal for two ways of typing one fact. It is never stored without a key."""
     return hashlib.sha256(canonical(readable(words)).encode()).digest()

@@ -14,9 +14,9 @@ from vaultsync.notes.inline import read_inline
 from vaultsync.notes.links import Link, readable
 from vaultsync.notes.note import Entry
 from vaultsync.notes.parse import parse_note
-from vaultsync.notes.secrets import mask
 from vaultsync.statements.claims import relations_in
 from vaultsync.statements.lexicon import ROLES
+from vaultsync.statements.secrets import mask
 from vaultsync.statements.ties import Tie
 from vaultsync.statements.topics import PERSONAL, category_of
 

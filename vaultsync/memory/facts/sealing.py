@@ -11,7 +11,7 @@ from functools import cache, partial
 from vaultsync.memory.facts.keys import Key
 
 _VERSION = "v1"
-_NONCE_BYTES = 12
+NONCE_BYTES = 12
 # Padding hides the length of a name or an amount.
 _BLOCK = 64
 _SEALED_LINE = re.compile(r"\[sealed: ([\w.]+)\](?=[^\n]*\[id: (\w+)\])")
@@ -27,7 +27,7 @@ def seal(opened: Opened, fact_id: str, key: Key) -> str:
     from cryptography.hazmat.primitives.ciphers.aead import AESGCM
 
     plain = json.dumps([opened.words, opened.category], ensure_ascii=False).encode()
-    nonce, header = os.urandom(_NONCE_BYTES), f"{_VERSION}.{key.id}"
+    nonce, header = os.urandom(NONCE_BYTES), f"{_VERSION}.{key.id}"
     padded = plain + b" " * (-len(plain) % _BLOCK)
     sealed = AESGCM(key.derived("seal")).encrypt(nonce, padded, f"{header}.{fact_id}".encode())
     # Base32 has no character that Markdown or a scanner for tokens would react to.
@@ -48,8 +48,8 @@ def unseal(sealed: str, fact_id: str, keys: Mapping[str, Key]) -> Opened | None:
 
     try:
         data = base64.b32decode(body + "=" * (-len(body) % 8), casefold=True)
-        nonce, bound = data[:_NONCE_BYTES], f"{header}.{fact_id}".encode()
-        plain = AESGCM(key.derived("seal")).decrypt(nonce, data[_NONCE_BYTES:], bound)
+        nonce, bound = data[:NONCE_BYTES], f"{header}.{fact_id}".encode()
+        plain = AESGCM(key.derived("seal")).decrypt(nonce, data[NONCE_BYTES:], bound)
     except (InvalidTag, ValueError):
         return None
     return Opened(*json.loads(plain))

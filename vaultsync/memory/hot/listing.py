@@ -9,7 +9,7 @@ from vaultsync.memory.hot.sorting import is_standing
 from vaultsync.memory.hot.units import BULLET, HotFile, Unit, has_pin, read_hot
 from vaultsync.notes.blocks import HERMES_SEPARATOR
 from vaultsync.notes.note import Entry
-from vaultsync.notes.secrets import mask
+from vaultsync.statements.secrets import mask
 from vaultsync.store.files import readable_text
 from vaultsync.store.repository import Repository
 

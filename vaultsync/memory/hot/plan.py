@@ -14,8 +14,8 @@ from vaultsync.memory.hot.pointers import pointer_to
 from vaultsync.memory.hot.units import Unit
 from vaultsync.notes.links import without_ending
 from vaultsync.notes.markers import conflict_markers
-from vaultsync.notes.secrets import find_secrets
 from vaultsync.rules.hot_cap import WARN_FROM_PERCENT
+from vaultsync.statements.secrets import find_secrets
 from vaultsync.store.repository import Repository
 
 MARK_PERCENT = WARN_FROM_PERCENT

@@ -17,8 +17,8 @@ from vaultsync.notebook.shown import show
 from vaultsync.notes.collected import digest
 from vaultsync.notes.encoding import split_lines
 from vaultsync.notes.facts import lead_of, split_fact
-from vaultsync.notes.secrets import mask
 from vaultsync.session import Call
+from vaultsync.statements.secrets import mask
 from vaultsync.work.tasks import log
 
 

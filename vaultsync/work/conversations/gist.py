@@ -6,9 +6,9 @@ from dataclasses import dataclass, field
 from datetime import date
 
 from vaultsync.notes.inert import one_line
-from vaultsync.notes.secrets import MASK, mask
 from vaultsync.statements.credentials import names_credential, shows_credential
 from vaultsync.statements.pasted import GAP, own_words
+from vaultsync.statements.secrets import MASK, mask
 from vaultsync.statements.verbs import ORDERS
 from vaultsync.work.rooms.summary import content_stems, is_withheld
 from vaultsync.work.rooms.wording import cut

@@ -29,12 +29,13 @@ Kind = Literal[
     "off",
     "owed",
     "secret",
+    "compacted",
 ]
 """What is `told` is in the model's context; what was ever `recalled` must not be learned back.
 A message is `taken` by its id and by its `text`; it is the owner's `own`, or came `early`, with a
 compaction in the middle of its turn. A sentence was `saved`, perhaps as a line of `now`. A message
 was left `out`, or is `owed` to its episode; the conversation is `off` the record. A `secret` was
-told in it."""
+told in it, and it was last `compacted` at some time."""
 
 _KEPT_SECONDS = 90 * 86_400
 _FRESH_SECONDS = 3600

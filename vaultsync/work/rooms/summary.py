@@ -10,9 +10,9 @@ from vaultsync.index.language.english import FUNCTION_WORDS
 from vaultsync.index.language.words import stem, words
 from vaultsync.llm import chat
 from vaultsync.notes.inert import one_line
-from vaultsync.notes.secrets import MASK, mask
 from vaultsync.statements.clauses import sentences
 from vaultsync.statements.pasted import GAP, own_words
+from vaultsync.statements.secrets import MASK, mask
 from vaultsync.statements.topics import PERSONAL, category_of
 from vaultsync.work.rooms.spool import Message
 from vaultsync.work.rooms.wording import cut

@@ -4,8 +4,8 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from datetime import datetime, timedelta
 
-from vaultsync.notes.secrets import mask
 from vaultsync.notes.tasks import LIVE
+from vaultsync.statements.secrets import mask
 from vaultsync.work.cards import Card
 from vaultsync.work.tasks import changes, log
 from vaultsync.work.tasks.changes import Plan

@@ -8,7 +8,7 @@ from vaultsync.config import Layout
 from vaultsync.notes.dates import iso_date
 from vaultsync.notes.generated import stamped
 from vaultsync.notes.links import without_ending
-from vaultsync.notes.secrets import mask
+from vaultsync.statements.secrets import mask
 from vaultsync.work.nodes import Node
 from vaultsync.work.nodes.node import BRIEF_DAYS
 from vaultsync.work.prose import as_words, note_link

@@ -12,8 +12,8 @@ from vaultsync.index.scan import scan
 from vaultsync.merge.conflicts import conflict_lines
 from vaultsync.merge.tagging import CONFLICT
 from vaultsync.notes.markers import original_of
-from vaultsync.notes.secrets import find_secrets
 from vaultsync.rules.local_only import is_local_only
+from vaultsync.statements.secrets import find_secrets
 from vaultsync.store.files import is_note, readable_text
 from vaultsync.store.repository import Repository
 from vaultsync.store.uncommitted import committed_texts

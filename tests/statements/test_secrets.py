@@ -4,7 +4,7 @@ from hypothesis import strategies as st
 
 from vaultsync.notes.frontmatter import read_frontmatter
 from vaultsync.notes.parse import parse_note
-from vaultsync.notes.secrets import MASK, find_secrets, mask
+from vaultsync.statements.secrets import MASK, find_secrets, mask
 
 RANDOM = "q7Zr2Lk9" * 12
 HEX = "9f3a61c0" * 8

@@ -1,0 +1,147 @@
+"""MiniLM's vectors of the vault's texts. Each is worked out once, and kept in the cache."""
+
+import hashlib
+import sqlite3
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import closing, contextmanager, suppress
+from dataclasses import dataclass
+from functools import cached_property, lru_cache
+from pathlib import Path
+
+import numpy as np
+
+from vaultsync.errors import Problem
+from vaultsync.index.cipher import Cipher
+from vaultsync.index.language.minilm import DIMENSIONS, MiniLM, load_minilm
+
+_FILE = "sentences-1.db"
+_TABLES = """
+    PRAGMA secure_delete = ON;
+    PRAGMA synchronous = OFF;
+    CREATE TABLE IF NOT EXISTS vectors (key BLOB PRIMARY KEY, path TEXT, vector BLOB);
+    CREATE INDEX IF NOT EXISTS of_a_note ON vectors (path);
+    CREATE TABLE IF NOT EXISTS notes (path TEXT PRIMARY KEY, version TEXT);
+"""
+_PATIENCE_SECONDS = 0.5
+_REMEMBERED = 2000
+_ASKED_AT_ONCE = 500
+
+
+@dataclass(frozen=True)
+class Passage:
+    """With no `path` its vector stays in memory. If it `is_sealed`, that is stored encrypted."""
+
+    text: str
+    path: str | None = None
+    is_sealed: bool = False
+
+
+class SentenceVectors:
+    """It may be used by several threads at once."""
+
+    def __init__(self, cache: Path, cipher: Cipher, is_wanted: bool) -> None:
+        self._file, self._cipher, self._is_wanted = cache / _FILE, cipher, is_wanted
+
+    @cached_property
+    def _loaded(self) -> tuple[MiniLM | None, Problem | None]:
+        return load_minilm() if self._is_wanted else (None, None)
+
+    def is_available(self) -> bool:
+        return self._loaded[0] is not None
+
+    def problem(self) -> Problem | None:
+        return self._loaded[1]
+
+    def clear(self) -> None:
+        with suppress(OSError):
+            self._file.unlink()
+
+    def retry(self) -> None:
+        if self.problem():
+            self._loaded = load_minilm(retry=True)
+
+    def of(self, passages: Sequence[Passage]) -> np.ndarray:
+        """A unit vector for each."""
+        model = self._loaded[0]
+        assert model
+        keys = [self._key(passage) for passage in passages]
+        stored, new, found = self._stored(keys), [], []
+        for key, passage in zip(keys, passages, strict=True):
+            if data := stored.get(key):
+                found.append(self._cipher.decrypt(data) if passage.is_sealed else data)
+                continue
+            found.append(data := (_encoded if key else _remembered)(model, passage.text))
+            if key:
+                data = self._cipher.encrypt(data) if passage.is_sealed else data
+                new.append((key, passage.path, stored.setdefault(key, data)))
+        if new:
+            with suppress(OSError, sqlite3.Error), self._opened() as database:
+                database.executemany("INSERT OR IGNORE INTO vectors VALUES (?, ?, ?)", new)
+        vectors = np.frombuffer(b"".join(found), np.int8).reshape(-1, DIMENSIONS).astype(np.float32)
+        unit: np.ndarray = vectors / np.linalg.norm(vectors, axis=1, keepdims=True)
+        return unit
+
+    def unfinished(self, versions: Mapping[str, str]) -> list[str]:
+        """Of the vault's notes, each given with its version, those that may lack a vector. The
+        vectors of notes that are gone are dropped."""
+        with suppress(OSError, sqlite3.Error), self._opened() as database:
+            done = dict(database.execute("SELECT path, version FROM notes"))
+            known = {path for (path,) in database.execute("SELECT DISTINCT path FROM vectors")}
+            gone = [[path] for path in {*known, *done} - versions.keys()]
+            database.executemany("DELETE FROM vectors WHERE path = ?", gone)
+            database.executemany("DELETE FROM notes WHERE path = ?", gone)
+            return [path for path in versions if done.get(path) != self._marked(versions[path])]
+        return []
+
+    def finish(self, path: str, version: str, passages: Sequence[Passage]) -> None:
+        """Notes that these are all of a note's passages, and drops the vectors of any others."""
+        keys = set(map(self._key, passages))
+        with suppress(OSError, sqlite3.Error), self._opened() as database:
+            held = database.execute("SELECT key FROM vectors WHERE path = ?", [path]).fetchall()
+            gone = (row for row in held if row[0] not in keys)
+            database.executemany("DELETE FROM vectors WHERE key = ?", gone)
+            database.execute("REPLACE INTO notes VALUES (?, ?)", (path, self._marked(version)))
+
+    def _marked(self, version: str) -> str:
+        return f"{version} {self._cipher.name}"
+
+    def _key(self, passage: Passage) -> bytes:
+        if passage.path is None or (passage.is_sealed and not self._cipher.name):
+            return b""
+        data = f"{passage.path}\n{passage.text}".encode(errors="replace")
+        digest = self._cipher.digest(data) if passage.is_sealed else hashlib.sha256(data).digest()
+        return digest[:16]
+
+    def _stored(self, keys: list[bytes]) -> dict[bytes, bytes]:
+        """Recall does without a cache that is busy, or that lies on a full or read-only disk."""
+        stored: dict[bytes, bytes] = {}
+        if keys := list(filter(None, keys)):
+            with suppress(OSError, sqlite3.Error), self._opened() as database:
+                for at in range(0, len(keys), _ASKED_AT_ONCE):
+                    part = keys[at : at + _ASKED_AT_ONCE]
+                    places = ",".join("?" * len(part))
+                    asked = f"SELECT key, vector FROM vectors WHERE key IN ({places})"
+                    stored.update(database.execute(asked, part))
+        return stored
+
+    @contextmanager
+    def _opened(self) -> Iterator[sqlite3.Connection]:
+        """Anew each time, since the cache may be deleted at any moment."""
+        self._file.parent.mkdir(parents=True, exist_ok=True)
+        try:
+            with closing(sqlite3.connect(self._file, _PATIENCE_SECONDS)) as database, database:
+                database.executescript(_TABLES)
+                yield database
+        except sqlite3.DatabaseError as error:
+            if not isinstance(error, sqlite3.OperationalError):
+                self.clear()
+            raise
+
+
+def _encoded(model: MiniLM, text: str) -> bytes:
+    """One byte for each dimension, which is as good for cosines as four."""
+    vector = model.encode(text)
+    return bytes(np.round(vector * (127 / np.abs(vector).max())).astype(np.int8))
+
+
+_remembered = lru_cache(_REMEMBERED)(_encoded)

@@ -1,0 +1,39 @@
+"""The vault's keys on this device, as the index uses them."""
+
+import hmac
+import os
+
+from vaultsync.config import Settings
+from vaultsync.memory.facts.keys import load_keys
+from vaultsync.memory.facts.sealing import NONCE_BYTES, unseal
+from vaultsync.notes.episodes import SEALED_FOR
+
+
+class Keyring:
+    """The index is encrypted with the newest of them."""
+
+    def __init__(self, settings: Settings) -> None:
+        on_device = load_keys() if settings.keys else {}
+        self._keys = {name: on_device[name] for name in settings.keys if name in on_device}
+        self.name = " ".join(self._keys)
+
+    def sentence(self, sealed: str) -> str | None:
+        opened = unseal(sealed, SEALED_FOR, self._keys)
+        return opened.words if opened else None
+
+    def encrypt(self, data: bytes) -> bytes:
+        from cryptography.hazmat.primitives.ciphers.aead import AESGCM
+
+        nonce = os.urandom(NONCE_BYTES)
+        return nonce + AESGCM(self._derived("index")).encrypt(nonce, data, None)
+
+    def decrypt(self, data: bytes) -> bytes:
+        from cryptography.hazmat.primitives.ciphers.aead import AESGCM
+
+        return AESGCM(self._derived("index")).decrypt(data[:NONCE_BYTES], data[NONCE_BYTES:], None)
+
+    def digest(self, data: bytes) -> bytes:
+        return hmac.digest(self._derived("index hash"), data, "sha256")
+
+    def _derived(self, purpose: str) -> bytes:
+        return next(reversed(self._keys.values())).derived(purpose)
