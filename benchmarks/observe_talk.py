@@ -16,8 +16,8 @@ from collections import defaultdict
 from collections.abc import Iterator
 from pathlib import Path
 
-from vaultsync.notes.secrets import MASK
 from vaultsync.statements.personal import echo_spans, personal_spans
+from vaultsync.statements.secrets import MASK
 from vaultsync.statements.sentences import prose_spans
 from vaultsync.statements.spoken_secrets import masked_talk
 

@@ -2,8 +2,10 @@
 
 python benchmarks/prompt_hook.py [NOTES [TASKS]]
 
-Each note has 20 entries. Every command is a process of its own, timed in turn with the baseline,
-and every message is new. The run fails if a median is above 3 times the baseline's.
+Each note has 20 entries, and every second note is an episode. Its sentence vectors are worked out
+first, as the agent would, which takes some minutes. Every command is a process of its own, timed in
+turn with the baseline, and every message is new. The run fails if a median is above 3 times the
+baseline's.
 """
 
 import json
@@ -41,7 +43,8 @@ def make_vault(root: Path, notes: int, tasks: int) -> list[str]:
         (root / folder).mkdir(parents=True)
     for number in range(notes):
         own = sentences[number * _ENTRIES : (number + 1) * _ENTRIES]
-        (root / "Inbox" / f"Note {number}.md").write_text("".join(f"- {it}\n" for it in own))
+        text = _episode(own) if number % 2 else "".join(f"- {it}\n" for it in own)
+        (root / "Inbox" / f"Note {number}.md").write_text(text)
     for number in range(1, tasks + 1):
         fields = f"type: task\nid: T-{number}\nuid: t{number:07x}\nstate: done\nowner: me"
         note = f"---\n{fields}\ntitle: Job {number}\n---\n"
@@ -50,7 +53,18 @@ def make_vault(root: Path, notes: int, tasks: int) -> list[str]:
     (root / "MEMORY.md").write_text("".join(f"- 2026-01-31: {it}\n" for it in hot))
     with Vault.init(root) as vault:
         vault.index()
+        while not vault.encode_ahead():
+            pass
     return sentences
+
+
+def _episode(sentences: list[str]) -> str:
+    """Exchanges of a sentence and a reply of three."""
+    exchanges = (sentences[at : at + 4] for at in range(0, len(sentences), 4))
+    return "---\ntype: episode\nprivate: true\n---\n" + "".join(
+        f"- 2026-01-31 09:00: Me: {asked}?\n- 2026-01-31 09:01: Assistant: {'. '.join(reply)}.\n"
+        for asked, *reply in exchanges
+    )
 
 
 def timed(command: list[str], event: object = None) -> tuple[float, str]:
@@ -66,17 +80,19 @@ def measure(root: Path, sentences: list[str]) -> float:
     hook = [*ours, "hook", "claude", "--room", "hub", "--deadline", "600"]
     bridge = [*ours, "hook", "hermes", "--deadline", "600"]
     timed(hook, {"hook_event_name": "SessionStart", "session_id": "one"})
-    asked = iter(random.Random(11).sample(sentences, 3 * (_ROUNDS + _WARM_UP)))
+    asked = iter(random.Random(11).sample(sentences, 6 * (_ROUNDS + _WARM_UP)))
     times: dict[str, list[float]] = defaultdict(list)
     answered: dict[str, int] = defaultdict(int)
     for turn in range(-_WARM_UP, _ROUNDS):
         one, two, three = (f"what about {' '.join(next(asked).split()[:8])}?" for _ in range(3))
         prompt = {"hook_event_name": "UserPromptSubmit", "session_id": "one", "prompt": one}
+        long = f"I {next(asked)}. What about {next(asked)}? Then {next(asked)}."
         event = {"event": "prompt", "session": "two", "chat": {"platform": "cli"}, "message": two}
         runs = {
             "import click": timed([sys.executable, "-c", "import click"]),
             "hook claude": timed(hook, prompt),
             "hook hermes": timed(bridge, event),
+            "hook hermes, three sentences": timed(bridge, event | {"message": long}),
             "recall": timed([*ours, "recall", three]),
         }
         for name, (seconds, output) in runs.items() if turn >= 0 else ():
