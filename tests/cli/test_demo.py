@@ -3,7 +3,9 @@ from types import SimpleNamespace
 
 def test_the_demo_shows_real_answers_and_leaves_a_sound_vault(cli, tmp_path, telegram):
     telegram.configure(f"wake:\n  default:\n    telegram: {telegram.owner}\n")
-    parts = cli(None, "demo", str(tmp_path)).stdout.split("\n$ vaultsync ")[1:]
+    output = cli(None, "demo", str(tmp_path)).stdout
+    assert "Bruno's garage" in output.partition("Today, to Hermes")[2]
+    parts = output.split("\n$ vaultsync ")[1:]
     shown = dict(part.split("\n", 1) for part in parts)
     assert "MEMORY.md" in shown["remember 'I prefer trains to flights under five hours'"]
     assert "Tom repaired the boiler" in shown["recall 'who repaired the boiler?'"]

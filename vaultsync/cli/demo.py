@@ -25,6 +25,7 @@ def demo(path: Path | None) -> None:
       vaultsync demo
     """
     from vaultsync.cli.demo_board import furnish
+    from vaultsync.cli.demo_hooks import remark_in_passing
     from vaultsync.cli.demo_rooms import play
     from vaultsync.cli.demo_vault import fill
     from vaultsync.vault import Vault
@@ -57,6 +58,7 @@ def demo(path: Path | None) -> None:
         print_revisions(vault.history("bin day"))
     play(partial(_run, root))
     furnish(root)
+    remark_in_passing(root)
     program = f"{_program()} -C {shlex.quote(str(root))}"
     say(f"\nTry it yourself: {program} search ferry")
     say(f"Or see it in a browser: {program} app")

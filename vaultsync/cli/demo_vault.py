@@ -37,10 +37,10 @@ _FACTS = {
 
 
 def fill(root: Path, progress: Progress) -> None:
-    with _days_ago(21):
+    with days_ago(21):
         vault = Vault.init(root, actor="assistant", progress=progress)
     with vault:
-        with _days_ago(21):
+        with days_ago(21):
             for name, kind, about in _ENTITIES:
                 vault.add_entity(name, kind, about=about)
             for relation in _RELATIONS:
@@ -48,17 +48,17 @@ def fill(root: Path, progress: Progress) -> None:
             vault.remember("Bin day is Tuesday, not Monday")
             vault.hot.add("The home server runs Debian, and lives in the attic")
         for ago, lines in _DAYS.items():
-            with _days_ago(ago):
+            with days_ago(ago):
                 for line in lines:
                     vault.log(line)
                 for fact in _FACTS.get(ago, ()):
                     vault.facts.add(fact, personal=False)
-    with _days_ago(2), Session(root, "editor", progress).call() as call:
+    with days_ago(2), Session(root, "editor", progress).call() as call:
         edits = {"MEMORY.md": lambda text: text.replace("Tuesday, not Monday", "Thursday now")}
         call.write(edits, "edit: MEMORY.md")
 
 
-def _days_ago(days: int) -> AbstractContextManager[None]:
+def days_ago(days: int) -> AbstractContextManager[None]:
     return environment_with("VAULTSYNC_NOW", (clock.now() - timedelta(days)).isoformat())
 
 
