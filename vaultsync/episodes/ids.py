@@ -34,8 +34,11 @@ def of_turn(conversation: str, mark: str, role: str, words: Words) -> str:
 
 
 def of_early_reply(asked: str, words: Words) -> str:
-    """A hook keeps Claude Code's last reply before it has a uuid. `asked` is its message's."""
-    return of_turn(digest(asked, size=8), asked, "assistant", words)
+    """A hook keeps Claude Code's last reply before it has a uuid. `asked` is its message's.
+
+    An import must find the same id without knowing what recall gave. The vault lacks `asked`, so
+    that keys it."""
+    return of_turn(digest(asked, size=8), asked, "assistant", words.alone or words)
 
 
 def of_part(first: str, number: int) -> str:

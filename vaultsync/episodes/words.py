@@ -2,12 +2,13 @@
 
 import re
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import pairwise
 
-from vaultsync.episodes.leaving_out import LEFT_OUT, private_parts, without_private
+from vaultsync.episodes.leaving_out import LEFT_OUT, Record, private_parts, without_private
 from vaultsync.episodes.markdown import GAP, open_fence, plain
 from vaultsync.episodes.told_secrets import ToldSecrets
+from vaultsync.episodes.told_words import ToldWords
 from vaultsync.memory.facts.sealing import Opened
 from vaultsync.statements.personal import echo_spans, personal_spans
 from vaultsync.statements.secrets import NOT_A_SECRET, mask_spans
@@ -30,11 +31,15 @@ class Passage:
 
 @dataclass(frozen=True)
 class Words:
-    """`text` is masked. `personal` has the spans of it that are encrypted, and their categories."""
+    """`text` is masked. `personal` has the spans of it that are encrypted, and their categories.
+
+    If a reply repeats what came before its exchange, it would be kept as `alone` without that.
+    """
 
     text: str
     personal: tuple[tuple[Span, str], ...] = ()
     has_secret: bool = False
+    alone: "Words | None" = None
 
     @property
     def public(self) -> str:
@@ -79,7 +84,11 @@ class Words:
 
 
 def words_of(
-    talk: Sequence[tuple[str, bool]], skip: int = 0, secrets: ToldSecrets | None = None
+    talk: Sequence[tuple[str, bool]],
+    skip: int = 0,
+    secrets: ToldSecrets | None = None,
+    earlier: ToldWords | None = None,
+    is_off_the_record: bool = False,
 ) -> list[Words]:
     """Of each text, in order, with whether it is a reply. The first `skip` are only context."""
     given = list(_without_private_parts(talk))
@@ -93,12 +102,35 @@ def words_of(
         (at for at, (_, is_reply) in enumerate(talk[: skip + 1]) if not is_reply), default=0
     )
     found, told = [], list[str]()
-    for (_, is_reply), before, text in list(zip(talk, given, masked, strict=True))[first:]:
+    earlier, record = earlier or ToldWords(), Record(is_off_the_record)
+    for (said, is_reply), before, text in list(zip(talk, given, masked, strict=True))[first:]:
         spans = echo_spans(text, told) if is_reply else personal_spans(text)
-        if not is_reply:
+        words = Words(text, tuple(spans), text != before)
+        if is_reply:
+            words = _with_later_echoes(words, told, earlier)
+        else:
             told = [text[start:end] for (start, end), _ in spans]
-        found.append(Words(text, tuple(spans), text != before))
+            _learn(said, words, record.leaves_out(said), earlier)
+        found.append(words)
     return found[skip - first :]
+
+
+def _learn(message: str, words: Words, is_left_out: bool, earlier: ToldWords) -> None:
+    earlier.learn_left_out("\n".join(private_parts(message)))
+    if is_left_out:
+        earlier.learn_left_out(words.text)
+    else:
+        for (start, end), _ in words.personal:
+            earlier.learn_personal(words.text[start:end])
+        earlier.forget(words.public)
+
+
+def _with_later_echoes(reply: Words, told: list[str], earlier: ToldWords) -> Words:
+    text = earlier.without_left_out(reply.text)
+    own = reply.personal if text == reply.text else echo_spans(text, told)
+    spans = dict(earlier.echo_spans(text)) | dict(own)
+    words = replace(reply, text=text, personal=tuple(sorted(spans.items())))
+    return reply if words == reply else replace(words, alone=reply)
 
 
 def _without_private_parts(talk: Sequence[tuple[str, bool]]) -> Iterator[str]:

@@ -17,6 +17,7 @@ from vaultsync.episodes.leaving_out import (
 )
 from vaultsync.episodes.sealing import device_key
 from vaultsync.episodes.told_secrets import ToldSecrets
+from vaultsync.episodes.told_words import ToldWords
 from vaultsync.episodes.words import Words, words_of
 from vaultsync.memory.window import ASSISTANT, OWNER
 from vaultsync.session import Call, Session
@@ -139,7 +140,8 @@ def for_the_gist(
     with opened(session.repo) as database:
         own, out = marks.of(database, talk, "own"), marks.of(database, talk, "out")
         secrets = ToldSecrets(device_key(session.repo), marks.of(database, talk, "secret"))
-    words = words_of(list(map(_given, messages)), secrets=secrets)
+        earlier = ToldWords(device_key(session.repo), marks.of(database, talk, "hidden"))
+    words = words_of(list(map(_given, messages)), secrets=secrets, earlier=earlier)
     heard, asked = [], None
     with session.call(quiet=True) as call:
         is_kept = call.settings.episodes.keep
@@ -174,14 +176,19 @@ def _words(
     """From the first wanted message on, so that a long transcript costs little."""
     with opened(session.repo) as database:
         secrets = ToldSecrets(device_key(session.repo), marks.of(database, talk, "secret"))
+        hidden, is_off = marks.of(database, talk, "hidden"), bool(marks.of(database, talk, "off"))
         # The message may be the bare answer to "What is the password?"
         last = spool.last_text(database, seat.room, ASSISTANT) if way == "turn" else ""
     first = next(at for at, message in enumerate(messages) if message in wanted)
     begun = max((at for at in range(first) if not messages[at].is_reply), default=0)
     context = [(last, True)] * bool(last) + list(map(_given, messages[max(0, begun - 1) : first]))
-    words = words_of([*context, *map(_given, messages[first:])], len(context), secrets)
+    texts = [*context, *map(_given, messages[first:])]
+    earlier = ToldWords(device_key(session.repo), hidden)
+    words = words_of(texts, len(context), secrets, earlier, is_off)
     with opened(session.repo) as database:
         marks.add(database, talk, "secret", secrets.marks)
+        marks.remove(database, talk, "hidden", hidden - earlier.marks)
+        marks.add(database, talk, "hidden", earlier.marks - hidden)
     return dict(zip(messages[first:], words, strict=True))
 
 

@@ -2,19 +2,23 @@
 
 import hashlib
 import time
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from datetime import datetime
 
 from vaultsync import limits
+from vaultsync.episodes.sealing import device_key
+from vaultsync.episodes.told_words import ToldWords
 from vaultsync.errors import VaultError
 from vaultsync.facade import hearing, turns
 from vaultsync.jobs.recording import room_locked
 from vaultsync.memory import hot
 from vaultsync.memory.budget import budget_named
 from vaultsync.memory.facts.fact import digest_of
+from vaultsync.memory.recall import Memory
 from vaultsync.memory.untold import Injected, untold
 from vaultsync.session import Call
+from vaultsync.statements.topics import PERSONAL, category_of
 from vaultsync.work.conversations import marks
 from vaultsync.work.conversations.messages import conversation_of
 from vaultsync.work.database import opened
@@ -75,8 +79,20 @@ def tell(
             it for it, item in zip(offer.news, news, strict=True) if item in block.items
         )
         said = {mark_of(digest_of(words), secret) for words in block.words}
+        # The reply will repeat what it is told, and must not keep in the clear what was encrypted.
+        given = ToldWords(device_key(repo))
+        for sentence in _encrypted(call, block.memories):
+            given.learn_personal(sentence)
         with opened(repo) as database:
+            marks.add(database, talk, "hidden", given.marks)
             marks.add(database, talk, "told", said if keeps else ())
             marks.add(database, talk, "recalled", said - recalled)
     turns.note_told(call, window, message, block.memories)
     return block.text
+
+
+def _encrypted(call: Call, memories: Sequence[Memory]) -> Iterator[str]:
+    for memory in memories:
+        yield from memory.encrypted
+        if memory.path in call.settings.layout.fact_files and category_of(memory.words) in PERSONAL:
+            yield memory.words

@@ -42,7 +42,8 @@ class Recall:
 class Memory:
     """One line to inject. It `answers` the message, or else is only about an entity in it.
 
-    `sentences` are those that it quotes from an episode.
+    `sentences` are those that it quotes from an episode, and some of them may be stored
+    `encrypted`.
     """
 
     words: str
@@ -52,6 +53,7 @@ class Memory:
     line: int | None
     answers: bool = False
     sentences: tuple[str, ...] = ()
+    encrypted: tuple[str, ...] = ()
 
     @property
     def text(self) -> str:
@@ -166,7 +168,10 @@ def memory_of(
 
 
 def _quoting(view: View, memory: Memory, quote: Quote) -> Memory:
-    return replace(memory, words=quoted(view, quote), sentences=tuple(quote.values()))
+    encrypted = tuple(words for row, words in quote.items() if view["sealed"][row])
+    return replace(
+        memory, words=quoted(view, quote), sentences=tuple(quote.values()), encrypted=encrypted
+    )
 
 
 def profiles(

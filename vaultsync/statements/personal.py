@@ -1,7 +1,7 @@
 """Finds the sentences of an exchange that are to be encrypted. Doubt favours encrypting."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from functools import lru_cache
 
 from vaultsync.statements.clauses import lead_in
@@ -21,6 +21,8 @@ _ENOUGH = 3
 _SUM = "$"
 """Stands for any sum of money: one that is worked out from a salary gives the salary away."""
 _WORD = re.compile(r"[^\W\d_]++|\d++(?:[,.]\d++)*+")
+_CONTRACTED = re.compile(r"\b\w+['’]t\b")
+_YEAR = re.compile(r"(?:19|20)\d\d")
 
 _OWN = re.compile(r"\b(?:i|im|ive|my|mine|myself|me|we|our|he|she|his|her)\b", re.I)
 _ASKING_FOR = re.compile(
@@ -81,7 +83,7 @@ def echo_spans(reply: str, personal: Sequence[str]) -> list[tuple[Span, str]]:
     told: dict[str, tuple[int, str]] = {}
     answers = None
     for sentence in personal:
-        category = _stated_category(sentence) or "family"
+        category = personal_category(sentence)
         if category == "money":
             told[_SUM] = (_ENOUGH, category)
         answers = answers or (category if _ASKS_OWN.search(sentence) else None)
@@ -100,6 +102,30 @@ def echo_spans(reply: str, personal: Sequence[str]) -> list[tuple[Span, str]]:
         # After a mere "Sure.", the answer is still to come.
         answers = answers if frequency(sentence.lower().rstrip(".!")) > _UNCOMMON else None
     return found
+
+
+def personal_category(sentence: str) -> str:
+    """Of one that is known to be personal, perhaps only by what stood around it."""
+    return _stated_category(sentence) or "family"
+
+
+def word_spans(text: str) -> Iterator[tuple[Span, str]]:
+    """Each word, in the form in which `telling_words` has it."""
+    return ((word.span(), _key(word[0])) for word in _WORD.finditer(text))
+
+
+def telling_words(text: str) -> set[str]:
+    """Those of its prose that give it away even by themselves, in a talk of something else."""
+    prose = " ".join(text[start:end] for start, end in prose_spans(text))
+    return {
+        _key(word)
+        for word in set(_WORD.findall(_CONTRACTED.sub(" ", prose)))
+        if (
+            len(word) > 3 and not _YEAR.fullmatch(word)
+            if word[0].isdigit()
+            else frequency(word.lower()) < _UNCOMMON and _weight(word) >= _ENOUGH
+        )
+    }
 
 
 def _stated_category(sentence: str) -> str | None:

@@ -29,13 +29,14 @@ Kind = Literal[
     "off",
     "owed",
     "secret",
+    "hidden",
     "compacted",
 ]
 """What is `told` is in the model's context; what was ever `recalled` must not be learned back.
 A message is `taken` by its id and by its `text`; it is the owner's `own`, or came `early`, with a
 compaction in the middle of its turn. A sentence was `saved`, perhaps as a line of `now`. A message
 was left `out`, or is `owed` to its episode; the conversation is `off` the record. A `secret` was
-told in it, and it was last `compacted` at some time."""
+told in it, a word of it is `hidden` in later replies, and it was last `compacted` at some time."""
 
 _KEPT_SECONDS = 90 * 86_400
 _FRESH_SECONDS = 3600
@@ -63,6 +64,11 @@ def is_taken(database: Connection, mark: str) -> bool:
 def add(database: Connection, talk: str, kind: Kind, marks: Iterable[str]) -> None:
     if rows := [(talk, kind, mark) for mark in marks]:
         database.executemany("INSERT OR IGNORE INTO marks VALUES (?, ?, ?)", rows)
+
+
+def remove(database: Connection, talk: str, kind: Kind, marks: Iterable[str]) -> None:
+    if rows := [(talk, kind, mark) for mark in marks]:
+        database.executemany("DELETE FROM marks WHERE talk = ? AND kind = ? AND mark = ?", rows)
 
 
 def drop(database: Connection, talk: str, kind: Kind) -> None:
