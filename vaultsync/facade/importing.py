@@ -109,7 +109,7 @@ def _episode(call: Call, message: Message, me: str, shared: bool) -> Episode:
 
 def _item(new: New, me: str, seal: Callable[[Opened], str]) -> Item:
     """A long message is several entries, which stay in one note."""
-    message, is_private = new.message, writing.is_marked_private(new.words.text)
+    message, is_private = new.message, new.is_private
     speaker = me if message.kind == PERSON else _SPEAKERS.get(message.kind)
     said = message.time, speaker or _speaker_named(message.role)
     entries = (

@@ -12,16 +12,19 @@ from vaultsync.episodes import ids
 from vaultsync.episodes.leaving_out import Record, is_paused, is_skipped
 from vaultsync.episodes.register import Register
 from vaultsync.episodes.words import Words, words_of
-from vaultsync.episodes.writing import day_of
+from vaultsync.episodes.writing import day_of, is_marked_private
 from vaultsync.importing.readers import ASSISTANT, PERSON, Message
 from vaultsync.memory.facts.keys import Key
 
 
 @dataclass(frozen=True)
 class New:
+    """A reply `is_private` if the message that it answers is."""
+
     message: Message
     id: str
     words: Words
+    is_private: bool
 
 
 @dataclass
@@ -51,7 +54,9 @@ def choose(
             choice.known += len(talk)
             continue
         words = words_of([(message.text, message.kind == ASSISTANT) for message, _, _ in talk])
+        is_private = False
         for (message, is_out, asked), id, own in zip(talk, typed, words, strict=True):
+            is_private = is_marked_private(own.text) or (is_private and message.kind == ASSISTANT)
             known_as = _ids(message, id, own, asked, log)
             if register.has(database, known_as):
                 choice.known += 1
@@ -62,7 +67,7 @@ def choose(
                 choice.known += 1
             else:
                 register.expect(known_as[:2])
-                choice.new.append(New(message, known_as[0], own))
+                choice.new.append(New(message, known_as[0], own, is_private))
     return choice
 
 
