@@ -115,7 +115,8 @@ def print_entity(found: "Entity", everything: bool = False) -> None:
     if found.aliases:
         say(f"Also: {', '.join(found.aliases)}")
     timeline = [
-        f"{event.date}  {plain_words(event.text, is_field=True)[:200]}  "
+        f"{event.date}  {f'{event.speaker}: ' if event.speaker else ''}"
+        f"{plain_words(event.text, is_field=True)[:200]}  "
         f"({event.path}:{event.line}{'' if event.linked else ', unlinked'})"
         for event in found.events
     ]

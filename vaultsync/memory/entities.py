@@ -17,13 +17,14 @@ if TYPE_CHECKING:
 
 @dataclass(frozen=True)
 class Event:
-    """`linked` is false for an entry that only mentions the name."""
+    """`linked` is false for an entry that only mentions the name. An episode's has a `speaker`."""
 
     date: datetime.date
     path: str
     line: int
     text: str
     linked: bool
+    speaker: str | None = None
 
 
 @dataclass(frozen=True)
@@ -101,7 +102,8 @@ def describe(catalog: Catalog, entity: Named) -> Entity:
         is_entry = view["kind"][row] != Kind.TITLE and not view.scaffolding[row]
         is_label = view["kind"][row] <= Kind.FIELD and row in own
         if day and view["is_event"][row] and is_entry and not is_label:
-            event = Event(day, path, line, view.text(row), row in linking or row in own)
+            is_linked = row in linking or row in own
+            event = Event(day, path, line, view.text(row), is_linked, view.voice(row))
             events.setdefault((path, line), event)
     return Entity(
         entity.name,

@@ -38,7 +38,7 @@ def entities(
             reply[kind] = items[:_LINKS]
             if len(items) > _LINKS:
                 reply[f"more_{kind}"] = len(items) - _LINKS
-    events = each(reversed(found.events), "date path line text")
+    events = each(reversed(found.events), "date path line speaker text")
     return reply | page("events", events, offset, limit, PAGE_CHARACTERS * 3 // 4)
 
 
