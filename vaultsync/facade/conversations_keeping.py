@@ -54,6 +54,14 @@ class Heard:
         return spoken(self.words.public if self.is_kept else self.words.text)
 
     @property
+    def for_the_gist(self) -> str:
+        """A mask in the place of an encrypted sentence would be saved as a part of the next."""
+        text = self.words.text
+        for (start, end), _ in reversed(self.words.personal if self.is_kept else ()):
+            text = f"{text[:start]}\n{text[end:]}"
+        return spoken(text)
+
+    @property
     def for_facts(self) -> str:
         """A sentence with a gap in it would make a wrong fact."""
         text = self.words.text
@@ -157,7 +165,7 @@ def for_the_gist(
         if not message.is_reply:
             is_wanted = (is_all_own or message.wording in own) and not is_gone
         if is_wanted and not is_gone:
-            found.append(Point(one.for_the_room, not message.is_reply, one.time.date()))
+            found.append(Point(one.for_the_gist, not message.is_reply, one.time.date()))
     return found
 
 

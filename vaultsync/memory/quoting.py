@@ -19,7 +19,8 @@ Quote = dict[int, str]
 def quote_around(view: View, row: int, size: int) -> Quote:
     """The row, and as much as it takes to understand it: an answer comes with its question."""
     quote = {row: _cut(words_of(view, row), size - len(view.voice(row) or "") - 2)}
-    exchange = view.exchange(row).tolist()
+    # A sentence that this device cannot decrypt has no words.
+    exchange = [at for at in view.exchange(row).tolist() if at == row or view.text(at)]
     asked = [at for at in exchange if not view.replies[at]]
     answered = [at for at in exchange if view.replies[at]]
 
