@@ -9,7 +9,7 @@ from vaultsync import limits
 from vaultsync.errors import VaultError
 from vaultsync.notebook.programs import defused, programs
 from vaultsync.notebook.reach import is_for
-from vaultsync.notebook.shown import Shown, show
+from vaultsync.notebook.shown import OPENED, Shown, show
 from vaultsync.notes.edit import append_item
 from vaultsync.notes.encoding import matching_lines, mended, split_lines
 from vaultsync.notes.inert import one_line
@@ -85,6 +85,11 @@ def _moved(old: Shown, given: list[str], kept: dict[int, int]) -> dict[int, int]
 
 
 def _keep_secrets(call: Call, old: Shown, given: list[str], origins: dict[int, int]) -> None:
+    if OPENED in old.text and any(OPENED in it for n, it in enumerate(given) if n not in origins):
+        raise VaultError(
+            f"A line with {OPENED}…] would be stored unencrypted, so nothing was written. "
+            "Leave that line exactly as it is, or delete it."
+        )
     masked = {n for n, at in enumerate(old.places) if old.lines[n] != old.stored[at]}
     if masked - set(origins.values()) and (
         not call.audience.is_owner

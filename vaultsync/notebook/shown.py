@@ -4,14 +4,21 @@ import re
 from dataclasses import dataclass
 
 from vaultsync.audience import is_under, path_key
-from vaultsync.memory.facts.sealing import opener
+from vaultsync.memory.facts.keys import load_keys
+from vaultsync.memory.facts.sealing import opener, unseal
 from vaultsync.notes.encoding import split_lines
+from vaultsync.notes.episodes import SEALED, SEALED_FOR
+from vaultsync.notes.inert import one_line
 from vaultsync.notes.note import Entry, Note
 from vaultsync.notes.parse import parse_masked
 from vaultsync.session import Call
 from vaultsync.statements.secrets import mask
 from vaultsync.statements.topics import PERSONAL, category_of
 from vaultsync.store.files import blob_id
+from vaultsync.work.prose import as_typed
+
+OPENED = "[encrypted: "
+"""Begins a sentence of an episode that is shown to the owner, and stored encrypted."""
 
 _WORD = re.compile(r"\w")
 _GONE = ("retired", "superseded", "expired")
@@ -45,10 +52,22 @@ def show(call: Call, path: str, text: str) -> Shown:
         note = parse_masked(path, text)
         hidden = [it for it in note.entries if it.private or _lists_the_hidden(call, path, it)]
         places = _public(note, stored, _places_of(hidden))
+    elif SEALED.search(text):
+        text = _with_sentences_opened(text)
     places = [*range(len(stored))] if places is None else places
     masked = split_lines(mask(text))
     is_cut = bool(places) and places[-1] < len(stored) - 1
     return Shown(stored, [masked[at] for at in places], places, text.endswith("\n") or is_cut)
+
+
+def _with_sentences_opened(text: str) -> str:
+    keys = load_keys()
+
+    def opened(found: re.Match[str]) -> str:
+        sentence = unseal(found[1], SEALED_FOR, keys)
+        return f"{OPENED}{as_typed(one_line(sentence.words))}]" if sentence else found[0]
+
+    return SEALED.sub(opened, text)
 
 
 def _places_of(entries: list[Entry] | tuple[Entry, ...]) -> set[int]:
