@@ -244,3 +244,10 @@ def test_a_bad_setting_is_named(vault, line):
     (vault.root / "vaultsync.yaml").write_text(KEEPING.replace("  keep: true", line))
     [problem] = vault.status().problems
     assert problem.line == 4 and problem.message.startswith("episodes.")
+
+
+def test_a_fact_is_learned_though_its_episode_has_the_same_words(vault):
+    for message in ("Never use emojis.", "Alice Okafor works at Initech."):
+        vault.conversations.turn(HERE, message, "Fine.")
+    learned = {fact.text for fact in vault.facts.list()}
+    assert learned == {"Never use emojis", "Alice Okafor works at Initech"}

@@ -26,9 +26,14 @@ def saying(catalog: Catalog, query: Query) -> list[Hit]:
 
 
 def is_in_a_note(catalog: Catalog, query: Query) -> bool:
-    """Is this very sentence an entry already? Then it may be one that was recalled."""
+    """Is this very sentence an entry already? Then it may be one that was recalled.
+
+    An episode does not count: it has the message by the time that is learned from."""
     view, keys = catalog.view, [term.key for term in query.terms if term.is_informative]
-    rows = view.holding(keys)[:_MOST] if keys else ()
+    if not keys:
+        return False
+    rows = view.holding(keys)
+    rows = rows[~view.episodes[rows]][:_MOST]
     noted = (row for row in rows if view.note(row).path not in view.layout.fact_files)
     digests = (digest_of(without_marks(plain_words(view.text(row)))[0]) for row in noted)
     return digest_of(query.text) in digests
