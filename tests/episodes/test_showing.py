@@ -59,3 +59,10 @@ def test_a_compaction_saves_no_mask_of_an_encrypted_sentence(vault):
     assert vault.conversations.compact(HERE, talk).splitlines()[1:] == [
         "- Decision, in the log: We decided to use Postgres."
     ]
+
+
+def test_search_shows_words_as_they_were_typed(vault, cli, hook):
+    vault.conversations.turn(HERE, "Why is rows[0] empty?", "Look.")
+    event = {"event": "tool", "name": "search", "arguments": {"query": "rows"}}
+    assert "rows[0]" in str(hook(vault.root, HERE | event, "hermes"))
+    assert "rows[0]" in cli(vault, "search", "rows").output

@@ -88,7 +88,8 @@ def test_two_devices_that_both_imported_end_with_each_line_once(vault, log, git,
 def test_it_is_private_dialogue(vault, log):
     talk = [said("The boiler was fixed by Okafor"), said("Noted", "assistant")]
     vault.import_from(log(*talk, *[said("Thanks"), said("Welcome", "assistant")] * 3))
-    assert "Me: The boiler was fixed by Okafor" in vault.search("boiler")[0].text
+    hit = vault.search("boiler")[0]
+    assert (hit.speaker, hit.text) == ("User", "The boiler was fixed by Okafor")
     recalled = vault.recall("who fixed the boiler?").text
     assert "Okafor" in recalled and "[id:" not in recalled
     assert vault.search("boiler", audience="shared") == []

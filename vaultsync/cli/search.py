@@ -58,11 +58,13 @@ def search(
 def print_hits(hits: list["Hit"], text: str) -> None:
     from vaultsync.index.excerpt import excerpt, matching_spans
     from vaultsync.index.query import parse_query
+    from vaultsync.notes.links import unescaped
 
     query = parse_query(text, date.today())
     for hit in hits:
-        start, end = excerpt(hit.text, query, _SHOWN_CHARACTERS)
-        shown = "…" * bool(start) + hit.text[start:end] + "…" * (end < len(hit.text))
+        words = unescaped(hit.text) if hit.speaker else hit.text
+        start, end = excerpt(words, query, _SHOWN_CHARACTERS)
+        shown = "…" * bool(start) + words[start:end] + "…" * (end < len(words))
         parts, at = [], 0
         for first, last in matching_spans(shown, query):
             parts += [

@@ -1,6 +1,7 @@
 """Tools that find things: search, recall, context and history."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 
 from vaultsync.errors import VaultError
 from vaultsync.tools.caller import Caller
@@ -35,12 +36,15 @@ def search(
     limit: int = 0,
     offset: int = 0,
 ) -> Reply:
+    from vaultsync.notes.links import unescaped
+
     if not (query or folders or tags or entity or date):
         raise VaultError("Give a `query`, or one of `folders`, `tags`, `entity` and `date`.")
     count, audience = needed(offset, limit), caller.audience
     hits = caller.vault.search(
         query, count, audience, folder=folders, tag=tags, entity=entity, date=date
     )
+    hits = [replace(hit, text=unescaped(hit.text)) if hit.speaker else hit for hit in hits]
     return page("hits", each(hits, "path line date speaker text"), offset, limit)
 
 
