@@ -150,3 +150,12 @@ def test_the_guard_against_mass_deletion_counts_episodes_apart(vault_of, folder,
     shutil.rmtree(vault.root / folder)
     [problem] = vault.sync().problems
     assert problem.kind == "mass-deletion" and share in problem.message
+
+
+def test_a_digest_does_not_quote_a_deleted_message(vault):
+    for message in ("The zither is in the van.", "The stove is in the shed."):
+        vault.conversations.turn(HERE, message, "Fine.")
+    delete(vault, "The zither")
+    vault.run("digest")
+    room = (vault.root / "Rooms/hermes.md").read_text()
+    assert "stove" in room and "zither" not in room

@@ -2,7 +2,7 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from datetime import datetime
 from sqlite3 import Connection
@@ -87,15 +87,32 @@ def deleted(call: Call, conversation: str, messages: Sequence[Said]) -> set[str]
         asked = "SELECT wording, note FROM said WHERE conversation = ? AND note IS NOT NULL"
         rows = database.execute(asked, [conversation]).fetchall()
         listed = known.listed_as_deleted(database)
-    notes = (readable_text(repo.root, path) or "" for path in {path for _, path in rows})
-    there = {wording for note in notes for _, wording, _ in known.wordings_in(note)}
-    gone = {wording for wording, _ in rows} - there
+    gone = _gone(call, known, rows)
     return {
         said.key
         for said in messages
         if known.wording(said.words.text) in gone
         or (listed and listed.intersection(_ids(call, conversation, said)))
     }
+
+
+def deleted_texts(call: Call, texts: Iterable[str]) -> set[str]:
+    """Those that a hook on this device has kept, and whose notes have them no more."""
+    known = Register(call)
+    wordings = {text: known.wording(text) for text in texts}
+    asked = "SELECT wording, note FROM said WHERE wording = ? AND source = 'hook' AND note NOT NULL"
+    with opened(call.session.repo) as database:
+        rows = [row for one in {*wordings.values()} for row in database.execute(asked, [one])]
+    gone = _gone(call, known, rows)
+    return {text for text, wording in wordings.items() if wording in gone}
+
+
+def _gone(call: Call, known: Register, rows: Sequence[tuple[str, str]]) -> set[str]:
+    """Each row has a wording, and the note that it was written to."""
+    paths = {path for _, path in rows}
+    notes = (readable_text(call.session.repo.root, path) or "" for path in paths)
+    there = {wording for note in notes for _, wording, _ in known.wordings_in(note)}
+    return {wording for wording, _ in rows} - there
 
 
 def _ids(call: Call, conversation: str, said: Said) -> list[str]:

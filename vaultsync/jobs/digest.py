@@ -5,6 +5,7 @@ import logging
 from dataclasses import dataclass, replace
 
 from vaultsync.device import Endpoint
+from vaultsync.episodes.hooked import deleted_texts
 from vaultsync.errors import VaultError
 from vaultsync.jobs.job import JobChange
 from vaultsync.jobs.recording import recorded, write_line
@@ -81,16 +82,18 @@ def _counted(messages: list[Message]) -> str:
 
 def _extracted(call: Call, room: Room, messages: list[Message]) -> _Digest:
     markers = {it: markers_in(it.text) for it in messages}
-    plain = {it: summary.quotable(it) for it in messages if not markers[it]}
+    deleted = deleted_texts(call, (it.text for it in messages))
+    standing = [it for it in messages if it.text not in deleted]
+    plain = {it: summary.quotable(it) for it in standing if not markers[it]}
     asked = call.session.cards, call.settings, call.audience
     others = others_of(room, rooms_of(call), read_nodes(*asked), read_tasks(*asked))
-    concern = None if room.is_hub else concern_in(messages, others)
+    concern = None if room.is_hub else concern_in(standing, others)
     said = [sentence for sentences in plain.values() for sentence in sentences]
     words = summary.extract(said, concern.sentence if concern else None)
     private = room.hears_private or any(it.private for it in messages)
     line = Line.of(_id_after(messages[-1]), DIGEST, words, messages[-1].time(call.now), private)
     if not words:
-        marked = [m for it in messages if summary.is_fit_to_commit(it.text) for m in markers[it]]
+        marked = [m for it in standing if summary.is_fit_to_commit(it.text) for m in markers[it]]
         told = "; ".join(f"{it.kind}: {it.text}" for it in marked[-2:])
         line = _quiet(line, wording.cut(told, summary.LONGEST) or f"{_counted(messages)}.")
     log = [(it.speaker, lines) for it, lines in plain.items() if lines and words]
