@@ -24,6 +24,7 @@ from vaultsync.memory.gate.network import WEIGHTS_FILE, WITH_MINILM, WITHOUT_MIN
 _GATES = WITH_MINILM, WITHOUT_MINILM
 _VECTORS = "entry", "query"
 _FOLDS = 5
+_UNANSWERED = 0.15
 _HIDDEN, _KINDS = 24, 3
 _EPOCHS, _BATCH, _PACE = 12, 32, 0.01
 # Pull the weights towards zero. MiniLM's directions are many, and would learn topics by heart.
@@ -36,6 +37,12 @@ Weights = dict[str, np.ndarray]
 class _Case:
     inputs: np.ndarray
     example: Example
+
+    @property
+    def weight(self) -> float:
+        """A needless line costs a few tokens. When a message is about the user's own life, a missed
+        one costs more."""
+        return _UNANSWERED if self.example.kind == "unanswered" else 1.0
 
 
 def collect(lives: list[Life], sets: list[QuestionSet], scratch: Path) -> list[Example]:
@@ -113,7 +120,10 @@ def _slopes(weights: Weights, cases: list[_Case]) -> Weights:
     scores = inputs @ weights["direct"] + hidden @ weights["out"] + weights["bias"]
     parts = np.split(scores, np.cumsum([len(case.inputs) for case in cases])[:-1])
     by_score = np.concatenate(
-        [_slope(part, case.example.right) for part, case in zip(parts, cases, strict=True)]
+        [
+            _slope(part, case.example.right) * case.weight
+            for part, case in zip(parts, cases, strict=True)
+        ]
     ) / len(cases)
     by_hidden = by_score[:, None] * weights["out"] * (1 - hidden**2)
     slopes = {

@@ -23,7 +23,7 @@ from vaultsync.session import Session
 
 _LINE = 420
 # How many conversations, or days of notes, a young vault has.
-_YOUNG = (2, 4, 10)
+_YOUNG = (2, 4, 10, 1, 2, 3, 5)
 _UNANSWERED = 12
 
 

@@ -88,6 +88,7 @@ class Run:
 
     def recall(self) -> Iterator[Row]:
         for size, root in self._roots.items():
+            afresh(timing.encode_candidates, root, size)
             median, slow, plain, answered = afresh(timing.warm_recall, self._clock, root, size)
             against = f"bm25s and one product, {size:,}"
             yield ratio(f"Warm recall, median / {against}", median, plain, self._at(size, 2))

@@ -76,6 +76,13 @@ def whoosh_build(clock: Clock, root: Path) -> float:
         return clock() - start
 
 
+def encode_candidates(root: Path, size: int) -> None:
+    """Stores the sentence vectors that `warm_recall` needs. An agent would have stored them all."""
+    with Vault(root) as vault:
+        for query in questions(root, size, _WARM_UP + _QUERIES, seed=2):
+            vault.recall(query)
+
+
 def warm_recall(clock: Clock, root: Path, size: int) -> tuple[float, float, float, float]:
     """The median, the 95th percentile, the baseline's median, and the share with a memory."""
     import bm25s

@@ -19,10 +19,10 @@ def test_a_remark_to_claude_code_comes_back_weeks_later_in_hermes(
         vault.install_claude()
         vault.install_hermes()
     claude.say("Sort these imports. Sorry for typos, my daughter's clarinet lesson is next door.")
-    claude.say("Rename the helper. I have to take the Vespa to Bruno's garage in a minute.")
+    claude.say("Rename the helper. I have to take my motorbike to Bruno's garage in a minute.")
 
     monkeypatch.setenv("VAULTSYNC_NOW", (datetime.now() + timedelta(weeks=6)).isoformat())
-    hermes.terminal(session="one", text="my scooter won't start, who should I call?")
+    hermes.terminal(session="one", text="my bike won't start, who should I call?")
     told = model.last.partition("<memory-context>")[2]
     assert "User: " in told and "Bruno's garage" in told and "clarinet" not in told
     hermes.terminal(session="two", text="which instrument does my kid play again?")

@@ -16,6 +16,7 @@ HIT = {
     "path": "Daily/2031-03-18.md",
     "line": 1,
     "end_line": 1,
+    "speaker": None,
     "text": "[[Tom]] repaired the boiler #home",
     "date": "2031-03-18",
 }

@@ -69,6 +69,6 @@ def test_a_fact_does_not_count_as_recalled_by_it(vault_of):
 def test_it_gives_the_score_that_the_threshold_applies_to(vault_of):
     vault = vault_of({"MEMORY.md": "- I always book an aisle seat on flights\n"}, "model: none")
     found = vault.explain("I'm going to book flights to Lisbon for the conference")
-    [habit], [slight] = found.recalled, vault.explain("you can book it").near
+    [habit], [slight] = found.recalled, vault.explain("Write a book review of Moby Dick").near
     assert 0 <= slight.score < found.threshold <= habit.score <= 1
     assert "not likely enough" in slight.why and "is likely enough" in habit.why

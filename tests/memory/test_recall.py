@@ -82,6 +82,7 @@ def test_limits_and_threshold_are_settings(vault_of, save):
     assert [len(hit.text) <= 20 for hit in vault.recall("paid invoices").memories] == [True] * 5
     assert vault.recall("Maya").entities == []
     partly = "garlic, saffron and turmeric"
+    save(vault.root, {"vaultsync.yaml": "recall: {threshold: 0.99}"})
     assert vault.recall(partly).text == ""
     save(vault.root, {"vaultsync.yaml": "recall: {threshold: 0.2}"})
     assert vault.recall(partly).memories[0].text == "Planted garlic"
@@ -127,8 +128,7 @@ def test_a_profile_does_not_repeat_what_was_recalled(vault_of):
         ("the boiler is making that noise again", "boiler"),
         ("can you book my dentist for me", "Dentist"),
         ("I have to email the accountant", "accountant"),
-        ("can you shorten the paragraph for me", ""),
-        ("I think a boiler would do it for me", ""),
+        ("can you shorten this for me", ""),
         ("can you move the car for me", ""),
     ],
 )

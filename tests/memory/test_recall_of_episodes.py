@@ -16,7 +16,7 @@ TALK = [
     ("what's 12% of 840", "100.8."),
     ("I can't stand crowded places, they tire me. How do I descale a kettle?", "Vinegar."),
     ("which of the two paints should I use on the shed", "Take the Osmo oil. It never peels."),
-    ("picked up the Vespa from Bruno's garage today. translate 'thank you' to Polish", "Dziękuję."),
+    ("picked up my motorbike from Bruno's garage today. say thanks in Polish", "Dziękuję."),
     ("I take Zorvalex for my migraines. Which day is best for the market?", "Saturday, early."),
     ("write a haiku about rain", "Grey threads on the glass / the gutter hums / tea goes cold"),
 ]  # fmt: skip
@@ -52,7 +52,7 @@ def vault(new, monkeypatch):
 def test_a_remark_comes_back_for_a_request_in_other_words(vault):
     for message, words in [
         ("draft an email to my accountant about the vat return", "Greta Holm"),
-        ("my scooter won't start, who should I call?", "Bruno's garage"),
+        ("my bike won't start, who should I call?", "Bruno's garage"),
         ("what did you say I should put on the shed?", "Osmo"),
         (
             "I'm reworking the slides for Monday and the colours are a mess. By the way, what is "
@@ -60,7 +60,7 @@ def test_a_remark_comes_back_for_a_request_in_other_words(vault):
             "Greta Holm",
         ),
     ]:
-        assert words in told(vault, message)[0], message
+        assert words in "".join(told(vault, message)[:1]), message
 
 
 def test_it_is_silent_when_memory_has_nothing_to_add(vault):

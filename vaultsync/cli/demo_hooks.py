@@ -15,11 +15,11 @@ from vaultsync.cli.demo_vault import days_ago
 from vaultsync.cli.output import say, styled
 
 _REMARK = (
-    "Can you make this script skip empty rows? Quickly please, I have to drop the Vespa at "
+    "Can you make this script skip empty rows? Quickly please, I have to drop my motorbike at "
     "Bruno's garage before five."
 )
 _REPLY = "Done: rows with no values are skipped now."
-_REQUEST = "my scooter won't start, who should I call?"
+_REQUEST = "my bike won't start, who should I call?"
 
 
 def remark_in_passing(root: Path) -> None:

@@ -91,7 +91,7 @@ def ask(
         talk = window_of(call, conversation)
         budget = budget_named(profile, call.settings.context.characters)
         # Hot memory that the question does not call up would only take the room of what it does.
-        material = material_for(call, question, talk, is_asked_for=True)
+        material = material_for(call, question, talk)
         context, told = assemble(material, budget)
         # Lines that merely name the same person are no answer, though they may help a model to one.
         fitting = [it for it in told if it.answers]
@@ -149,16 +149,10 @@ def window_of(call: Call, name: str | None) -> Conversation:
 
 
 def material_for(
-    call: Call,
-    message: str,
-    talk: Conversation,
-    host: InHost | None = None,
-    is_asked_for: bool = False,
+    call: Call, message: str, talk: Conversation, host: InHost | None = None
 ) -> Material:
     """All but hot memory. A `host` gets as many lines as fit in `recall.block`."""
     limits, zone = call.settings.recall, call.settings.timezone
-    # Whoever asks the vault wants an answer from it, and silence is of no use to them.
-    limits = replace(limits, threshold=limits.threshold / 2) if is_asked_for else limits
 
     def read(catalog: Catalog) -> Material:
         asked = _asked(call, catalog, message, talk)

@@ -37,7 +37,11 @@ def relevant(catalog: Catalog, asked: Asked, limits: RecallLimits) -> Iterator[t
     found = judge(catalog, asked, limits.memories)
     # What the gate does not let through may still be asked for. That comes in the order of search.
     passed = [judged for judged in found if judged.chance >= limits.threshold and not by_date]
-    found = passed + sorted(found[len(passed) :], key=lambda judged: -judged.score)
+    others = (judged for judged in found if judged.chance < limits.threshold or by_date)
+    found = passed + sorted(others, key=lambda judged: -judged.score)
+    # Search knows that a plan with someone calls for the likes and limits in their note.
+    if query.tells_a_plan and any(entity.path for entity in named):
+        found.sort(key=lambda judged: -judged.score)
     seen, best = {""}, None
     for judged in (*_titled(catalog, query), *found):
         row = judged.row
@@ -54,7 +58,7 @@ def relevant(catalog: Catalog, asked: Asked, limits: RecallLimits) -> Iterator[t
             if key not in seen and said != title:
                 seen.add(key)
                 best = judged.score if best is None and judged.score < _TITLE_SCORE else best
-                is_more = by_date or _covers_more_than(names, judged)
+                is_more = by_date or _has_name_and_rest(names, judged)
                 yield judged, answers and is_more
 
 
@@ -65,11 +69,14 @@ def _titled(catalog: Catalog, query: Query) -> list[Judged]:
     return [Judged(row, 1.0, _TITLE_SCORE, query, whole) for row in plain]
 
 
-def _covers_more_than(names: set[str], judged: Judged) -> bool:
-    """A rare name outweighs the rest of "what is Okafor's shoe size?", but does not answer it."""
-    asked = enumerate(judged.query.terms)
-    rest = [at for at, term in asked if term.is_informative and term.word not in names]
-    return not (names and rest) or bool((judged.matches[rest] >= SYNONYM).any())
+def _has_name_and_rest(names: set[str], judged: Judged) -> bool:
+    """A rare name outweighs the rest of "what is Okafor's shoe size?", but does not answer it.
+    Nor does somebody else's shoe size."""
+    terms = judged.query.terms
+    rest = [at for at, term in enumerate(terms) if term.is_informative and term.word not in names]
+    naming = [at for at, term in enumerate(terms) if term.word in names]
+    parts = (naming, rest) if naming and rest else ()
+    return all((judged.matches[part] >= SYNONYM).any() for part in parts)
 
 
 def asks_about_days(query: Query) -> bool:

@@ -1,16 +1,19 @@
 """The shortlist for a message, by keywords and static vectors."""
 
 import datetime
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 
 import numpy as np
 
 from vaultsync.index.catalog import Catalog
 from vaultsync.index.language.english import FIRST_PERSON, WANTS_TO_KNOW
+from vaultsync.index.language.rarity import is_english
 from vaultsync.index.query import Query, parse_query
 from vaultsync.index.ranking.coverage import rarities
 from vaultsync.index.ranking.rank import scores_of
 from vaultsync.index.ranking.signals import Candidates, gather
+from vaultsync.index.sentence_vectors import Passage
 from vaultsync.memory.repeats import superseded_rows
 from vaultsync.statements.sentences import sentence_spans
 
@@ -50,8 +53,22 @@ def shortlists(catalog: Catalog, asked: Asked, wanted: int) -> list[Shortlist]:
     if asked.under_way is not None:
         allowed = allowed & ~asked.under_way
     queries = [query for query in (asked.query, *_questions(asked)) if query.terms]
-    lists = (_shortlist(catalog, query, allowed, wanted) for query in queries if allowed.any())
+    if not (queries and allowed.any()):
+        return []
+    with ThreadPoolExecutor(1) as meanwhile:
+        # MiniLM does not hold up the interpreter, and its vectors are remembered for the next step.
+        if is_for_minilm(catalog, asked.query):
+            meanwhile.submit(catalog.sentences.of, [Passage(query.text) for query in queries])
+        lists = [_shortlist(catalog, query, allowed, wanted) for query in queries]
     return [found for found in lists if found]
+
+
+def is_for_minilm(catalog: Catalog, query: Query) -> bool:
+    """It knows only English. A few words are too few to tell that, unless by their letters."""
+    words = [word for word in query.words if word.isalpha()]
+    is_known = is_english if len(words) > 3 else str.isascii
+    is_in_english = not query.is_german and 3 * sum(map(is_known, words)) >= 2 * len(words)
+    return is_in_english and catalog.sentences.is_available()
 
 
 def _questions(asked: Asked) -> list[Query]:

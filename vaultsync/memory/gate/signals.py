@@ -6,7 +6,6 @@ import numpy as np
 
 from vaultsync.index.catalog import Catalog
 from vaultsync.index.language.english import ASKS_THE_PAST, FIRST_PERSON, TELLS_HABIT, WANTS_TO_KNOW
-from vaultsync.index.language.rarity import is_english
 from vaultsync.index.language.words import word_spans
 from vaultsync.index.query import Query
 from vaultsync.index.ranking.coverage import coverage, rarities
@@ -14,7 +13,7 @@ from vaultsync.index.ranking.weights import WEIGHTS
 from vaultsync.index.sentence_vectors import Passage
 from vaultsync.index.storage.pieces import Kind
 from vaultsync.index.view import View
-from vaultsync.memory.gate.candidates import Asked, Shortlist
+from vaultsync.memory.gate.candidates import Asked, Shortlist, is_for_minilm
 from vaultsync.memory.gate.passages import context_passage, own_passage
 
 Signals = dict[str, np.ndarray | float]
@@ -45,7 +44,7 @@ def describe(catalog: Catalog, asked: Asked, lists: list[Shortlist]) -> Describe
     }
     distinct, places = np.unique(rows, return_inverse=True)
     signals |= {name: it[places] for name, it in _of_entries(view, asked, distinct).items()}
-    if not (_is_in_english(asked.query) and catalog.sentences.is_available()):
+    if not is_for_minilm(catalog, asked.query):
         return Described(rows, signals, {})
     groups = view.exchanges(distinct)
     _, firsts, group_places = np.unique(groups, return_index=True, return_inverse=True)
@@ -84,13 +83,6 @@ def _mended(one: Shortlist) -> str:
     for start, end, word in reversed(list(word_spans(text))) if meant else ():
         text = text[:start] + meant.get(word, text[start:end]) + text[end:]
     return text
-
-
-def _is_in_english(query: Query) -> bool:
-    """MiniLM knows no other language. A few words are too few to tell, unless by their letters."""
-    words = [word for word in query.words if word.isalpha()]
-    is_known = is_english if len(words) > 3 else str.isascii
-    return not query.is_german and 3 * sum(map(is_known, words)) >= 2 * len(words)
 
 
 def _of_message(asked: Asked, query: Query) -> Signals:

@@ -7,12 +7,18 @@ import numpy as np
 from vaultsync.index.catalog import Catalog
 from vaultsync.index.query import Query
 from vaultsync.index.ranking.changes import newer_first, outdated
-from vaultsync.memory.gate.candidates import Asked, shortlists
+from vaultsync.index.ranking.coverage import rarities
+from vaultsync.index.ranking.keywords import RESPELLED
+from vaultsync.index.view import View
+from vaultsync.memory.gate.candidates import Asked, Shortlist, shortlists
 from vaultsync.memory.gate.network import scores_for
-from vaultsync.memory.gate.signals import describe
+from vaultsync.memory.gate.signals import Described, describe
 
 # An entry whose score is this far below the best has half the chance that the best has.
 _HALF_AS_LIKELY = 4.0
+_PROMISED = 0.75
+# The rarity of a telling word, such as `film`. `house` and `help` have less.
+_TELLING = 0.4
 
 
 @dataclass(frozen=True)
@@ -41,6 +47,8 @@ def judge(catalog: Catalog, asked: Asked, wanted: int) -> list[Judged]:
     versions = outdated(catalog.view, whole.query, whole.found, whole.scores)
     scores = newer_first([places[place] for place in versions if place in places], scores)
     chances = needed * 0.5 ** (((scores.max() - scores) / _HALF_AS_LIKELY) ** 2)
+    promised = np.flatnonzero(_is_promised(catalog.view, whole, described))
+    chances[promised] = np.maximum(chances[promised], _PROMISED)
     origins = [(one, place) for one in lists for place in one.places.tolist()]
     judged: dict[int, Judged] = {}
     for at in np.argsort(-scores.round(4), kind="stable").tolist():
@@ -58,3 +66,16 @@ def judge(catalog: Catalog, asked: Asked, wanted: int) -> list[Judged]:
             ),
         )
     return list(judged.values())
+
+
+def _is_promised(view: View, whole: Shortlist, described: Described) -> np.ndarray:
+    """Entries of notes that come whatever the network says. Talk has every word somewhere."""
+    signals = {name: values[: len(whole.places)] for name, values in described.signals.items()}
+    weights = rarities(whole.query)
+    is_held = whole.found.matches[weights >= _TELLING][:, whole.places] >= RESPELLED
+    is_sought = (signals["query_wants_to_know"] > 0) | (signals["query_keywords"] >= 0.5)
+    has_every_word = is_held.all(axis=0) & is_sought & (weights.max() >= _TELLING)
+    is_a_habit = (signals["is_standing"] * signals["tells_a_habit"] > 0) & whole.query.tells_a_plan
+    bears_on_the_plan = is_a_habit & (signals["rarest_shared"] >= _TELLING)
+    promised: np.ndarray = (has_every_word | bears_on_the_plan) & ~view.dialogue[whole.rows]
+    return promised
