@@ -48,10 +48,10 @@ def test_a_timeline_says_who_spoke(vault):
 
 
 def test_a_device_without_the_key_quotes_no_empty_sentence(vault, tmp_path, monkeypatch):
-    vault.conversations.turn(HERE, f"{ILL} We use Redis for queues.", "Sertraline, noted.")
+    vault.conversations.turn(HERE, f"{ILL} Is Redis fine for queues?", "Sertraline, noted.")
     monkeypatch.setenv("XDG_CONFIG_HOME", str(tmp_path / "other"))
-    text = vault.recall("we use Redis for queues").text
-    assert "User: We use Redis for queues. (" in text
+    text = vault.recall("what did I ask about Redis and queues?").text
+    assert "User: Is Redis fine for queues? (" in text
 
 
 def test_a_compaction_saves_no_mask_of_an_encrypted_sentence(vault):

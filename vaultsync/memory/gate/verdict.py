@@ -74,6 +74,7 @@ def _is_promised(view: View, whole: Shortlist, described: Described) -> np.ndarr
     weights = rarities(whole.query)
     is_held = whole.found.matches[weights >= _TELLING][:, whole.places] >= RESPELLED
     is_sought = (signals["query_wants_to_know"] > 0) | (signals["query_keywords"] >= 0.5)
+    is_sought |= signals["is_standing"] > 0
     has_every_word = is_held.all(axis=0) & is_sought & (weights.max() >= _TELLING)
     is_a_habit = (signals["is_standing"] * signals["tells_a_habit"] > 0) & whole.query.tells_a_plan
     bears_on_the_plan = is_a_habit & (signals["rarest_shared"] >= _TELLING)

@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Sequence
-from functools import lru_cache
 
 from vaultsync.config import Layout
 from vaultsync.memory.kinds import guess_kind
@@ -41,8 +40,7 @@ _MACHINERY = re.compile(
 _TELLING = 600
 
 
-@lru_cache(2000)
-def is_standing(sentence: str, headings: tuple[str, ...]) -> bool:
+def is_standing(sentence: str, headings: Sequence[str]) -> bool:
     """Does it tell the assistant how to behave? No message would bring that back by recall."""
     return bool(
         _STANDING.search(readable(sentence[:_TELLING])) or any(map(_RULE_HEADING.search, headings))
@@ -57,7 +55,7 @@ def living_file(sentence: str, headings: Sequence[str], layout: Layout) -> str:
                 return str(getattr(layout, role))
     said = readable(sentence[:_TELLING])
     kind = guess_kind(said)
-    if kind == "preference" or is_standing(sentence, tuple(headings)):
+    if kind == "preference" or is_standing(sentence, headings):
         return layout.preferences
     if kind == "issue":
         return layout.troubleshooting
