@@ -138,6 +138,15 @@ def test_a_line_from_another_project_names_it(new):
     assert "10, in atlas: User" in told(new, "what is the atlas staging box called?")[0]
 
 
+def test_a_remark_about_the_user_comes_back_in_another_project_and_its_work_does_not(new):
+    atlas = where(project="atlas")
+    new.conversations.turn(atlas, "I have to take my motorbike to Bruno's garage soon.", "Noted.")
+    new.conversations.turn(atlas, "we are on postgres 16 here", "Noted.")
+    assert "Bruno" in told(new, "my bike won't start, who should I call?", project="wren")[0]
+    assert "postgres" in told(new, "what db are we on", project="atlas")[0]
+    assert told(new, "what db are we on", project="wren") == []
+
+
 def test_nothing_said_reaches_the_shared_audience(vault):
     for message in ("who is my accountant?", "Zorvalex"):
         assert vault.recall(message).text and vault.search(message)

@@ -64,11 +64,14 @@ def shortlists(catalog: Catalog, asked: Asked, wanted: int) -> list[Shortlist]:
 
 
 def is_for_minilm(catalog: Catalog, query: Query) -> bool:
-    """It knows only English. A few words are too few to tell that, unless by their letters."""
+    return is_in_english(query) and catalog.sentences.is_available()
+
+
+def is_in_english(query: Query) -> bool:
+    """A few words are too few to tell, unless by their letters."""
     words = [word for word in query.words if word.isalpha()]
     is_known = is_english if len(words) > 3 else str.isascii
-    is_in_english = not query.is_german and 3 * sum(map(is_known, words)) >= 2 * len(words)
-    return is_in_english and catalog.sentences.is_available()
+    return not query.is_german and 3 * sum(map(is_known, words)) >= 2 * len(words)
 
 
 def _questions(asked: Asked) -> list[Query]:

@@ -1,5 +1,6 @@
 """Each shortlisted entry in numbers. None of them grows with the size of the vault."""
 
+import re
 from dataclasses import dataclass
 
 import numpy as np
@@ -17,6 +18,7 @@ from vaultsync.memory.gate.candidates import Asked, Shortlist, is_for_minilm
 from vaultsync.memory.gate.passages import context_passage, own_passage
 
 Signals = dict[str, np.ndarray | float]
+_ONESELF = re.compile(r"\b(?:i|my)\b", re.I)
 _DEFINITE = frozenset("the my our mein meine meinen meinem meiner unser unsere unseren".split())
 
 
@@ -103,7 +105,6 @@ def _of_message(asked: Asked, query: Query) -> Signals:
         "query_says_you": bool(words & {"you", "your"}),
         "query_tells_a_plan": query.tells_a_plan,
         "query_has_days": query.period is not None,
-        "in_a_project": bool(asked.project),
     }
 
 
@@ -156,6 +157,11 @@ def _of_entries(view: View, asked: Asked, rows: np.ndarray) -> dict[str, np.ndar
     standing = (layout.preferences, *layout.hot, *layout.fact_files)
     texts = [view.text(row) for row in rows.tolist()]
     projects = np.array([note.project for note in notes])
+    is_here = (projects == asked.project) & bool(asked.project)
+    in_a_project = np.full(len(rows), bool(asked.project))
+    # What the user says of themselves holds everywhere, so it is judged as it would be in a chat.
+    if _ONESELF.search(asked.query.text):
+        in_a_project &= is_here | view.replies[rows] | [not _ONESELF.search(it) for it in texts]
     return {
         "is_said": view.episodes[rows],
         "is_reply": view.replies[rows],
@@ -169,6 +175,7 @@ def _of_entries(view: View, asked: Asked, rows: np.ndarray) -> dict[str, np.ndar
         "says_when": view["tells_time"][rows],
         "tells_a_habit": np.array([bool(TELLS_HABIT.search(text)) for text in texts]),
         "length": np.log1p(view["length"][rows]),
-        "same_project": (projects == asked.project) & bool(asked.project),
-        "other_project": (projects != asked.project) & (projects != "") & bool(asked.project),
+        "in_a_project": in_a_project,
+        "same_project": is_here,
+        "other_project": in_a_project & ~is_here & (projects != ""),
     }

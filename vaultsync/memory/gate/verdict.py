@@ -5,18 +5,19 @@ from dataclasses import dataclass
 import numpy as np
 
 from vaultsync.index.catalog import Catalog
+from vaultsync.index.language import chinese
 from vaultsync.index.query import Query
 from vaultsync.index.ranking.changes import newer_first, outdated
 from vaultsync.index.ranking.coverage import rarities
 from vaultsync.index.ranking.keywords import RESPELLED
 from vaultsync.index.view import View
-from vaultsync.memory.gate.candidates import Asked, Shortlist, shortlists
+from vaultsync.memory.gate.candidates import Asked, Shortlist, is_in_english, shortlists
 from vaultsync.memory.gate.network import scores_for
 from vaultsync.memory.gate.signals import Described, describe
 
 # An entry whose score is this far below the best has half the chance that the best has.
 _HALF_AS_LIKELY = 4.0
-_PROMISED = 0.75
+_PROMISED, _LEEWAY = 0.75, 0.05
 # The rarity of a telling word, such as `film`. `house` and `help` have less.
 _TELLING = 0.4
 
@@ -47,6 +48,10 @@ def judge(catalog: Catalog, asked: Asked, wanted: int) -> list[Judged]:
     versions = outdated(catalog.view, whole.query, whole.found, whole.scores)
     scores = newer_first([places[place] for place in versions if place in places], scores)
     chances = needed * 0.5 ** (((scores.max() - scores) / _HALF_AS_LIKELY) ** 2)
+    query = asked.query
+    # In any other language every word passes for rare, so a few shared ones prove little.
+    if not (is_in_english(query) or query.is_german or any(chinese.runs(query.text))):
+        chances = np.minimum(chances, described.signals["covered"] + _LEEWAY)
     promised = np.flatnonzero(_is_promised(catalog.view, whole, described))
     chances[promised] = np.maximum(chances[promised], _PROMISED)
     origins = [(one, place) for one in lists for place in one.places.tolist()]
