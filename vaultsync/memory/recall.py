@@ -125,8 +125,7 @@ def memories(
         memory = replace(memory, answers=answers)
         if is_said:
             frame = len(memory.shown) - len(memory.words)
-            quote = quote_around(view, row, int(max(len(words) + 12, min(size, room() - frame))))
-            quote = quote if len(words) + 12 <= size else quote_around(view, row, size)
+            quote = quote_around(view, row, int(min(size, max(len(words) + 12, room() - frame))))
             memory = _quoting(view, memory, quote)
         elif is_known(memory.words) or told.has_heard(memory.words, judged.vector):
             told.add(memory.words, judged.vector)
