@@ -6,6 +6,7 @@ from datetime import datetime
 
 import pytest
 
+from tests.app.conftest import serve  # noqa: F401
 from vaultsync.device import config_file
 
 SETTINGS = "model: none\ntimezone: Pacific/Auckland\n"
@@ -102,6 +103,18 @@ def test_commands(vault, telegram, start_bot):
     assert bot.reply_to("/done t-2") == "Done: T-02 Pay the gas bill"
     assert [it.state for it in vault.tasks.list()] == ["done", "done"]
     assert "/journal" in bot.reply_to("/help")
+
+
+def test_done_does_the_same_in_the_bot_and_in_the_app(vault, start_bot, serve):  # noqa: F811
+    for _ in range(2):
+        task = vault.tasks.add("Deposit", owner="kitchen")
+        vault.tasks.set(task.id, state="waiting", owner="me", action="Pay 200")
+    reply = start_bot(vault).reply_to("/done T-1")
+    assert reply == "Done, and handed back to kitchen: T-01 Deposit"
+    page = serve(vault.root).signed_in().form("/", "/tasks/done")().text
+    assert "Done, and handed back to kitchen" in page
+    after = [(task.state, task.owner, task.action) for task in vault.tasks.list()]
+    assert after == [("open", "kitchen", None)] * 2
 
 
 @pytest.mark.parametrize("who", ["the owner in a group", "a guest alone"])

@@ -21,7 +21,7 @@ Reply to the evening check-in, and that goes under Wins.
 /search WORDS: find entries
 /today: the day's note, and what is due
 /tasks: the tasks that are left to do
-/done T-12: close a task, by its id or by words of its title
+/done T-12: close or hand back a task, by its id or by words of its title
 /decisions: the open decisions, as buttons"""
 
 
@@ -61,8 +61,9 @@ def _done(vault: Vault, words: str, audience: str) -> Message:
         if meant[1:]:
             return [line("Which one? Send /done with its id."), *_list([*map(_task, meant)])]
         words = meant[0].uid
-    task = vault.tasks.set(words, state="done", audience=audience)
-    return [line(f"Done: {task.id} {_cut(task.title)}")]
+    task = vault.tasks.finish(words, audience=audience)
+    outcome = "Done" if task.state == "done" else f"Done, and handed back to {task.owner}"
+    return [line(f"{outcome}: {task.id} {_cut(task.title)}")]
 
 
 def _help(*_: object) -> Message:

@@ -7,7 +7,7 @@ from datetime import date, datetime
 from typing import Unpack
 
 from vaultsync.audience import path_key
-from vaultsync.facade.tasks import DidIt, SavedTask, add_task, did_it, set_task
+from vaultsync.facade.tasks import DidIt, SavedTask, add_task, did_it, finish_task, set_task
 from vaultsync.jobs.telling import in_room, room_for
 from vaultsync.notes.frontmatter import as_list
 from vaultsync.session import Call, Session
@@ -73,12 +73,7 @@ class Tasks:
     ) -> SavedTask:
         """The person has done their part: as `did`, for one task, and with the guards of `set`."""
         with self._call(audience, None) as (call, _):
-            tasks = read_tasks(self._session.cards, call.settings, call.audience)
-            owner = find_task(tasks, id).goes_back_to
-            state = "open" if owner else "done"
-            return set_task(
-                call, id, expect=expect, expect_action=expect_action, state=state, owner=owner
-            )
+            return finish_task(call, id, expect=expect, expect_action=expect_action)
 
     # These two are last, since their names hide built-ins from the annotations below them.
     def set(

@@ -80,18 +80,25 @@ def set_task(
     expected = None if expect is None else values.state(expect)
     if not asked:
         raise VaultError("No change was given. Give a state, or another value to set.")
-    meant: list[Task] = []
 
-    def attempt() -> SavedTask:
-        found = dict(_read(call))
-        # A sync may renumber it between two attempts.
-        same = [it for it in found if meant and it.uid == meant[0].uid]
-        meant[:] = [task := same[0] if len(same) == 1 else find_task([*found], id_or_uid)]
+    def plan(task: Task, card: Card) -> Plan | None:
         changes.compare(task, asked, expected, expect_action)
-        plan = changes.planned(task, found[task], asked)
-        return _change(call, task, found[task], plan, room) if plan else SavedTask(**vars(task))
+        return changes.planned(task, card, asked)
 
-    return _settled(call, attempt)
+    return _update(call, id_or_uid, plan, room)
+
+
+def finish_task(
+    call: Call, id_or_uid: str | int, *, expect: str | None = None, expect_action: str | None = None
+) -> SavedTask:
+    """The person has done their part. It is closed, or handed back to whoever was waiting."""
+    expected = None if expect is None else values.state(expect)
+
+    def plan(task: Task, card: Card) -> Plan | None:
+        changes.compare(task, settling.finishing_fields(task), expected, expect_action)
+        return settling.finishing_plan(task, card)
+
+    return _update(call, id_or_uid, plan, None)
 
 
 def did_it(
@@ -136,6 +143,25 @@ def did_it(
             else:
                 closed.append(_change(call, task, found[task], plan, room, said))
         return DidIt(closed, suggested)
+
+    return _settled(call, attempt)
+
+
+def _update(
+    call: Call,
+    id_or_uid: str | int,
+    plan_for: Callable[[Task, Card], Plan | None],
+    room: str | None,
+) -> SavedTask:
+    meant: list[Task] = []
+
+    def attempt() -> SavedTask:
+        found = dict(_read(call))
+        # A sync may renumber it between two attempts.
+        same = [task for task in found if meant and task.uid == meant[0].uid]
+        meant[:] = [task := same[0] if len(same) == 1 else find_task([*found], id_or_uid)]
+        plan = plan_for(task, found[task])
+        return _change(call, task, found[task], plan, room) if plan else SavedTask(**vars(task))
 
     return _settled(call, attempt)
 

@@ -4,7 +4,7 @@ import logging
 from collections.abc import Iterator
 
 from vaultsync.errors import VaultError
-from vaultsync.facade.tasks import set_task
+from vaultsync.facade.tasks import finish_task
 from vaultsync.feeds.day.ticks import ticked_tasks
 from vaultsync.jobs.collect import write_back
 from vaultsync.jobs.job import JobChange
@@ -28,10 +28,11 @@ def _closed(call: Call, dry_run: bool) -> Iterator[JobChange]:
     for task in ticked_tasks(session.repo.root, session.cards, call.settings, call.now.date()):
         try:
             if not dry_run:
-                set_task(call, task.uid, expect=task.state, state="done")
+                finish_task(call, task.uid, expect=task.state)
         except StateError:
             continue
         except VaultError as error:
             _log.warning("%s is ticked in a daily note, but was not closed: %s", task.id, error)
             continue
-        yield JobChange("close", task.path, f"{task.id}, ticked in a daily note")
+        verb = "hand back" if task.goes_back_to else "close"
+        yield JobChange(verb, task.path, f"{task.id}, ticked in a daily note")

@@ -124,6 +124,22 @@ def test_a_reopened_task_needs_a_new_tick(vault):
     assert vault.tasks.show(1).state == "done"
 
 
+@pytest.mark.parametrize("way", ["collected", "typed", "said first"])
+def test_a_tick_hands_a_task_back_and_does_not_then_close_it(vault, save, way):
+    vault.tasks.set(1, state="waiting", owner="kitchen", action="Sign the lease")
+    vault.run("note")
+    if way == "said first":
+        assert vault.tasks.did("I signed the lease").closed
+    if way == "typed":
+        save(vault.root, {TODAY: "## Tasks\n\n- [x] T-1\n"})
+    else:
+        tick(vault, 1)
+    for job in ("mirror", "note", "mirror"):
+        vault.run(job)
+        task = vault.tasks.show(1)
+        assert (task.state, task.owner) == ("open", "kitchen")
+
+
 def test_a_typed_line_closes_a_task_only_if_it_is_one(vault, save):
     typed = "- [x] T-1 at last\n- [x] Ask about T-2\n- [/] T-3\n\n```\n- [x] T-4\n```\n"
     save(vault.root, {TODAY: f"## Tasks\n\n{typed}"})

@@ -34,12 +34,13 @@ def todo_key(todo: Todo) -> str:
 
 
 def task_key(task: Task, card: Card) -> str:
-    """A task that is reopened gets a new key, so that the old tick does not close it again."""
+    """A task that is reopened or handed back gets a new key, so the old tick does not close it."""
     return key_for("task", task.uid, len(_closings(card)))
 
 
 def _closings(card: Card) -> list[date]:
-    return [it.day for it in log.steps(card.note.entries) if it.after and it.after not in LIVE]
+    steps = log.steps(card.note.entries)
+    return [step.day for step in steps if step.handed_back or step.after not in (None, *LIVE)]
 
 
 def ticked_todos(root: Path, settings: Settings, todos: Sequence[Todo], today: date) -> set[str]:

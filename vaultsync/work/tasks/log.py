@@ -11,6 +11,7 @@ from vaultsync.notes.note import Entry
 from vaultsync.notes.tasks import STATES
 
 SECTION = "Log"
+HANDED_BACK = "handed back to its owner"
 _SLIGHTLY = timedelta(minutes=5)
 _STATE = "|".join(STATES)
 _MOVE = re.compile(rf"(?:({_STATE}) ->|Added as) ({_STATE})\b")
@@ -27,6 +28,7 @@ class Step:
     before: str | None
     after: str | None
     said: datetime | None
+    handed_back: bool
 
     @property
     def moment(self) -> datetime:
@@ -53,7 +55,8 @@ def steps(entries: Iterable[Entry]) -> list[Step]:
             data, move = dict(entry.attributes), _MOVE.match(entry.sentence)
             at, said = _moment(f"{entry.date}T{data.get('at')}"), _moment(data.get("said", ""))
             before, after = move.groups() if move else (None, None)
-            found.append(Step(entry.date, at, data.get("by"), before, after, said))
+            handed_back = bool(move) and HANDED_BACK in entry.sentence
+            found.append(Step(entry.date, at, data.get("by"), before, after, said, handed_back))
     return sorted(found, key=lambda step: step.moment)
 
 

@@ -89,12 +89,23 @@ def _lingers(life: Life, said: datetime) -> bool:
     return life.ended is not None and life.ended >= said - _LINGERS
 
 
-def settling_plan(task: Task, card: Card, sentence: str, private: bool) -> Plan:
+def finishing_fields(task: Task) -> changes.Fields:
     """Closes it, or hands it back to whoever was waiting for the person."""
     owner = task.goes_back_to
-    asked = {"state": "open", "owner": owner} if owner else {"state": "done"}
-    plan = changes.planned(task, card, asked)
+    return {"state": "open", "owner": owner} if owner else {"state": "done"}
+
+
+def finishing_plan(task: Task, card: Card) -> Plan | None:
+    """What happens when the person is done with it, however they said so."""
+    plan = changes.planned(task, card, finishing_fields(task))
+    if plan and task.goes_back_to:
+        return replace(plan, what=f"{plan.summary}, {log.HANDED_BACK}")
+    return plan
+
+
+def settling_plan(task: Task, card: Card, sentence: str, private: bool) -> Plan:
+    """Finishes it, and logs the sentence that said so."""
+    plan = finishing_plan(task, card)
     assert plan
     evidence = log.quoted("Said", mask(sentence)[:_EVIDENCE_CHARACTERS], private)
-    what = f"{plan.summary}, handed back" if owner else plan.summary
-    return replace(plan, what=what, below=(*plan.below, evidence))
+    return replace(plan, below=(*plan.below, evidence))
