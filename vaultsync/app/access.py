@@ -1,17 +1,16 @@
 """The token that opens the app, and what is derived from it."""
 
 import hmac
-import os
 import re
 import secrets
-import tempfile
-from contextlib import suppress
+from collections.abc import Callable
 from dataclasses import dataclass, field
 from pathlib import Path
 
 from vaultsync.device import config_folder
 from vaultsync.errors import VaultError, os_errors_explained
 from vaultsync.install.units import name_for
+from vaultsync.store.replacing import create_once, overwrite
 
 _TOKEN = re.compile(rb"[A-Za-z0-9_-]{32,200}")
 
@@ -54,7 +53,7 @@ class Access:
     def token(self) -> Token:
         with os_errors_explained():
             if not self.file.exists():
-                self._make(replacing=False)
+                self._write(create_once)
             stored = self.file.read_bytes().strip()
             if self.file.stat().st_mode & 0o077:
                 self.file.chmod(0o600)
@@ -64,18 +63,8 @@ class Access:
 
     def renew(self) -> None:
         with os_errors_explained():
-            self._make(replacing=True)
+            self._write(overwrite)
 
-    def _make(self, replacing: bool) -> None:
+    def _write(self, write: Callable[..., None]) -> None:
         self.file.parent.mkdir(0o700, parents=True, exist_ok=True)
-        handle, spare = tempfile.mkstemp(dir=self.file.parent)
-        try:
-            with open(handle, "w", encoding="ascii") as output:
-                output.write(f"{secrets.token_urlsafe(32)}\n")
-                output.flush()
-                os.fsync(handle)
-            # Of two processes that start at once, the first one's token stands.
-            with suppress(FileExistsError):
-                (os.replace if replacing else os.link)(spare, self.file)
-        finally:
-            Path(spare).unlink(missing_ok=True)
+        write(self.file, f"{secrets.token_urlsafe(32)}\n".encode(), mode=0o600)

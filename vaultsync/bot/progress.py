@@ -1,11 +1,9 @@
 """What the bot has dealt with, so that a restart does not do it again."""
 
-import json
-from contextlib import suppress
 from pathlib import Path
 
 from vaultsync.errors import os_errors_explained
-from vaultsync.store.replacing import overwrite
+from vaultsync.store.state_files import read_state, write_state
 
 # Telegram starts anew at a random number after a quiet week, so the highest id says nothing.
 _UPDATES = 200
@@ -14,11 +12,14 @@ _UPDATES = 200
 class Progress:
     def __init__(self, state_dir: Path, bot: int) -> None:
         self._file = state_dir / f"bot-{bot}.json"
-        self.updates: list[int] = []
-        self.decisions: set[str] = set()
-        with os_errors_explained(), suppress(FileNotFoundError, ValueError, LookupError, TypeError):
-            stored = json.loads(self._file.read_bytes())
-            self.updates, self.decisions = [*stored["updates"]], {*stored["decisions"]}
+        self.updates: list[int]
+        self.decisions: set[str]
+        with os_errors_explained():
+            self.updates, self.decisions = read_state(
+                self._file,
+                lambda stored: ([*stored["updates"]], {*stored["decisions"]}),
+                ([], set()),
+            )
 
     def answered(self, update: int) -> None:
         self.updates = [*self.updates, update][-_UPDATES:]
@@ -29,6 +30,5 @@ class Progress:
         self._save()
 
     def _save(self) -> None:
-        stored = {"updates": self.updates, "decisions": sorted(self.decisions)}
         with os_errors_explained():
-            overwrite(self._file, json.dumps(stored).encode())
+            write_state(self._file, {"updates": self.updates, "decisions": sorted(self.decisions)})

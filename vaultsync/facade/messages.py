@@ -1,9 +1,7 @@
 """`vault.messages`: what comes from a chat, where a message may be handed over twice."""
 
 import datetime
-import json
 import tempfile
-from contextlib import suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Literal
@@ -21,7 +19,7 @@ from vaultsync.memory.remember import file_sentence
 from vaultsync.notes.collected import unmarked
 from vaultsync.session import Call, Session
 from vaultsync.store.files import readable_text
-from vaultsync.store.replacing import overwrite
+from vaultsync.store.state_files import read_state, write_state
 from vaultsync.store.transaction import Edit, commit_pending
 from vaultsync.work.prose import shown
 
@@ -113,7 +111,6 @@ class Messages:
             return day, sections
 
     def _once(self, call: Call, id: str, path: str, item: str, edit: Edit, subject: str) -> str:
-        self._file.parent.mkdir(parents=True, exist_ok=True)
         with FileLock(self._file.with_suffix(".lock")):
             if earlier := self._found(call, id):
                 path = earlier
@@ -141,13 +138,13 @@ class Messages:
         return (readable_text(self._session.repo.root, path) or "").count(item)
 
     def _intents(self) -> dict[str, _Intent]:
-        with suppress(FileNotFoundError, ValueError, TypeError, AttributeError):
-            return {id: _Intent(**it) for id, it in json.loads(self._file.read_bytes()).items()}
-        return {}
+        return read_state(
+            self._file, lambda stored: {id: _Intent(**fields) for id, fields in stored.items()}, {}
+        )
 
     def _note(self, id: str, intent: _Intent | None) -> None:
         recent = [*{**self._intents(), id: intent}.items()][-_REMEMBERED:]
-        overwrite(self._file, json.dumps({key: vars(it) for key, it in recent if it}).encode())
+        write_state(self._file, {key: vars(kept) for key, kept in recent if kept})
 
 
 def _page(call: Call, sent: datetime.datetime, day: datetime.date | None) -> Page:

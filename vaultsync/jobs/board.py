@@ -1,11 +1,10 @@
 """One change to a node, run, draft or decision: read, compare, write, and tell a room of it."""
 
-import json
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import TypeVar
+from typing import Any, TypeVar
 
 from filelock import FileLock
 
@@ -14,7 +13,7 @@ from vaultsync.errors import Problem, VaultError
 from vaultsync.jobs.telling import linked, tell
 from vaultsync.session import Call
 from vaultsync.store.files import blob_id, readable_text
-from vaultsync.store.replacing import overwrite
+from vaultsync.store.state_files import read_state, write_state
 from vaultsync.store.transaction import Edit
 from vaultsync.work.addresses import unlinked
 from vaultsync.work.cards import Card
@@ -58,9 +57,7 @@ def as_owner(call: Call) -> Call:
 @contextmanager
 def board_locked(call: Call, dry_run: bool = False) -> Iterator[None]:
     """Not reentrant. It first passes on the news of a writer that was killed."""
-    state = call.session.repo.state_dir
-    state.mkdir(parents=True, exist_ok=True)
-    with FileLock(state / "board.lock").acquire(poll_interval=0.01):
+    with FileLock(call.session.repo.state_dir / "board.lock").acquire(poll_interval=0.01):
         if not dry_run:
             _tell_pending(call)
         yield
@@ -105,7 +102,7 @@ def save(
 
     if news and news.room:
         pending = {"path": card.path, "mark": _mark(Card(card.path, edit(card.text)))}
-        overwrite(_pending_file(call), json.dumps({**pending, "news": vars(news)}).encode())
+        write_state(_pending_file(call), {**pending, "news": vars(news)})
     try:
         return call.write({card.path: if_unchanged, **(also or {})}, subject, room=room).held
     finally:
@@ -124,8 +121,8 @@ def _mark(card: Card) -> str:
 def _tell_pending(call: Call) -> None:
     """The note says whether the change that the news is of was saved."""
     file = _pending_file(call)
+    pending: dict[str, Any] = read_state(file, dict, {})
     with suppress(FileNotFoundError, ValueError, KeyError, TypeError):
-        pending = json.loads(file.read_bytes())
         card, news = call.session.cards.at(pending["path"]), pending["news"]
         if card and _mark(card) == pending["mark"]:
             tell(call, news.pop("room"), news.pop("text"), **news)

@@ -1,13 +1,13 @@
 """This device's record of each job's last run, and the lock that a running job holds."""
 
-import json
 from contextlib import suppress
 from dataclasses import asdict, dataclass
+from typing import Any
 
 from filelock import FileLock, Timeout
 
-from vaultsync.store.replacing import overwrite
 from vaultsync.store.repository import Repository
+from vaultsync.store.state_files import read_state, write_state
 
 
 @dataclass(frozen=True)
@@ -24,17 +24,16 @@ class LastRun:
 
 def last_runs(repo: Repository) -> dict[str, LastRun]:
     """A damaged record counts as none: each job is safe to run again."""
-    try:
-        stored = json.loads((repo.state_dir / "jobs.json").read_bytes())
-        return {name: LastRun(**last) for name, last in stored.items()}
-    except (OSError, ValueError, TypeError, AttributeError):
-        return {}
+    return read_state(repo.state_dir / "jobs.json", _parse, {}, unreadable_ok=True)
+
+
+def _parse(stored: dict[str, Any]) -> dict[str, LastRun]:
+    return {name: LastRun(**last) for name, last in stored.items()}
 
 
 def note_run(repo: Repository, name: str, last: LastRun) -> None:
     with suppress(OSError), FileLock(repo.state_dir / "jobs.lock"):
-        runs = {job: asdict(it) for job, it in (last_runs(repo) | {name: last}).items()}
-        overwrite(repo.state_dir / "jobs.json", json.dumps(runs).encode())
+        write_state(repo.state_dir / "jobs.json", last_runs(repo) | {name: last}, asdict)
 
 
 def job_lock(repo: Repository, name: str) -> FileLock:

@@ -1,13 +1,12 @@
 """The schedule as systemd writes it, and this device's record of the timers that it installed."""
 
-import json
 from dataclasses import asdict, dataclass
 from pathlib import Path
 
 from vaultsync.config import Settings
 from vaultsync.jobs.timing import times_of
-from vaultsync.store.replacing import overwrite
 from vaultsync.store.repository import Repository
+from vaultsync.store.state_files import read_state, write_state
 from vaultsync.timetable import DAYS
 
 
@@ -33,10 +32,7 @@ def calendars_of(name: str, settings: Settings) -> list[str]:
 
 
 def recorded(repo: Repository) -> Installed | None:
-    try:
-        return Installed(**json.loads(_file(repo).read_bytes()))
-    except (OSError, ValueError, TypeError):
-        return None
+    return read_state(_file(repo), lambda stored: Installed(**stored), None, unreadable_ok=True)
 
 
 def installed(repo: Repository) -> Installed | None:
@@ -47,8 +43,7 @@ def installed(repo: Repository) -> Installed | None:
 
 def record(repo: Repository, timers: Installed | None) -> None:
     if timers:
-        repo.state_dir.mkdir(parents=True, exist_ok=True)
-        overwrite(_file(repo), json.dumps(asdict(timers)).encode())
+        write_state(_file(repo), asdict(timers))
     else:
         _file(repo).unlink(missing_ok=True)
 

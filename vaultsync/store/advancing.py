@@ -4,7 +4,6 @@ The intent is on disk first and every step can be repeated, so whoever next take
 finishes what a killed process began. Callers hold that lock.
 """
 
-import json
 import os
 from collections.abc import Iterable, Mapping
 from contextlib import suppress
@@ -21,8 +20,9 @@ from vaultsync.store.files import blob_id, load_settings
 from vaultsync.store.git import GitError
 from vaultsync.store.merging import merged
 from vaultsync.store.obstacles import ADVANCE_FILE, branch, foreign_obstacles
-from vaultsync.store.replacing import SPARE_PATTERN, overwrite
+from vaultsync.store.replacing import SPARE_PATTERN
 from vaultsync.store.repository import Repository
+from vaultsync.store.state_files import read_state, write_state
 
 
 class BranchMovedError(VaultError):
@@ -48,15 +48,14 @@ def advance(
         if repo.head() != old:
             raise BranchMovedError("git keeps moving the branch. Try again when it has finished.")
         _progress_file(repo).unlink(missing_ok=True)
-        overwrite(repo.state_dir / ADVANCE_FILE, json.dumps(asdict(step)).encode())
+        write_state(repo.state_dir / ADVANCE_FILE, asdict(step))
         return _carry_out(repo, settings, step, index, is_repeat=False)
 
 
 def finish(repo: Repository) -> None:
     """If it still cannot be done, it stays an obstacle to every commit."""
-    try:
-        step = Advance(**json.loads((repo.state_dir / ADVANCE_FILE).read_bytes()))
-    except (ValueError, TypeError):
+    step = read_state(repo.state_dir / ADVANCE_FILE, lambda stored: Advance(**stored), None)
+    if not step:
         _forget(repo)
         return
     if found := foreign_obstacles(repo):

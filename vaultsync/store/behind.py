@@ -3,13 +3,13 @@
 What lies at such a path is not an edit of that version, so it is never committed.
 """
 
-import json
 from dataclasses import asdict, dataclass
+from typing import Any
 
 from vaultsync.store.commits import Blob
 from vaultsync.store.disk import Reason
-from vaultsync.store.replacing import overwrite
 from vaultsync.store.repository import Repository
+from vaultsync.store.state_files import read_state, write_state
 
 
 @dataclass(frozen=True)
@@ -21,17 +21,16 @@ class Behind:
 
 
 def load(repo: Repository) -> dict[str, Behind]:
-    try:
-        found = json.loads((repo.state_dir / "behind.json").read_bytes())
-        return {
-            path: Behind(it["base"] and Blob(**it["base"]), it["reason"])
-            for path, it in found.items()
-        }
-    except (FileNotFoundError, ValueError, KeyError, TypeError, AttributeError):
-        return {}
+    return read_state(repo.state_dir / "behind.json", _parse, {})
+
+
+def _parse(stored: dict[str, Any]) -> dict[str, Behind]:
+    return {
+        path: Behind(entry["base"] and Blob(**entry["base"]), entry["reason"])
+        for path, entry in stored.items()
+    }
 
 
 def save(repo: Repository, paths: dict[str, Behind]) -> None:
     if paths != load(repo):
-        fields = {path: asdict(it) for path, it in paths.items()}
-        overwrite(repo.state_dir / "behind.json", json.dumps(fields).encode())
+        write_state(repo.state_dir / "behind.json", paths, asdict)

@@ -1,6 +1,5 @@
 """The findings of edits that were committed anyway. They are kept for as long as they hold."""
 
-import json
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
@@ -10,8 +9,8 @@ from vaultsync.config import Settings
 from vaultsync.rules import Change, Finding, review
 from vaultsync.rules.places import is_daily_note
 from vaultsync.store.files import blob_id, journal_of
-from vaultsync.store.replacing import overwrite
 from vaultsync.store.repository import Repository
+from vaultsync.store.state_files import read_state, write_state
 from vaultsync.store.uncommitted import texts_on_disk
 
 _RENAMES_FOLLOWED = 10
@@ -30,8 +29,7 @@ def record(repo: Repository, settings: Settings, findings: Iterable[Finding]) ->
             texts[finding.path] = _text(repo, finding.path).split("\n")
         kept[finding.path][_mark(finding, texts[finding.path])] = finding.level
     if kept != _read(repo):
-        repo.state_dir.mkdir(parents=True, exist_ok=True)
-        overwrite(_file(repo), json.dumps(kept).encode())
+        write_state(_file(repo), kept)
 
 
 def recorded(repo: Repository, settings: Settings) -> list[Finding]:
@@ -100,7 +98,6 @@ def _file(repo: Repository) -> Path:
 
 
 def _read(repo: Repository) -> dict[str, _Marks]:
-    try:
-        return {path: dict(marks) for path, marks in json.loads(_file(repo).read_bytes()).items()}
-    except (FileNotFoundError, ValueError, TypeError, AttributeError):
-        return {}
+    return read_state(
+        _file(repo), lambda stored: {path: dict(marks) for path, marks in stored.items()}, {}
+    )

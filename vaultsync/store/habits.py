@@ -1,6 +1,5 @@
 """Works out how an adopted folder is filed, so that going on as before breaks no rule."""
 
-import json
 import os
 import posixpath
 from collections import Counter
@@ -13,6 +12,7 @@ from vaultsync.notes.markers import original_of
 from vaultsync.rules.filing import missing_sections
 from vaultsync.rules.places import is_daily_note, misplaced
 from vaultsync.schema import SettingsError
+from vaultsync.store.state_files import read_state
 
 # One or two notes out of place are a slip. More are the way that the folder is kept.
 _HABIT = 3
@@ -62,10 +62,7 @@ def _has_other_daily_notes(root: Path, notes: Mapping[str, str], settings: Setti
 
 
 def _obsidian(root: Path, name: str) -> dict[str, object]:
-    try:
-        return dict(json.loads((root / ".obsidian" / name).read_bytes()))
-    except (OSError, ValueError, TypeError, RecursionError):
-        return {}
+    return read_state(root / ".obsidian" / name, dict, {}, unreadable_ok=True)
 
 
 def _is_valid(folder: str) -> bool:

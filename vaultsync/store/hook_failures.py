@@ -1,6 +1,5 @@
 """What went wrong in an assistant's hook, kept for `status` until the same work succeeds."""
 
-import os
 import time
 from contextlib import suppress
 
@@ -17,10 +16,11 @@ def note(repo: Repository, host: str, work: str, failure: str | None) -> None:
         if failure is None:
             file.unlink()
             return
+        # Imported late, since every prompt passes through here.
+        from vaultsync.store.replacing import overwrite
+
         file.parent.mkdir(0o700, parents=True, exist_ok=True)
-        spare = file.with_name(f".{os.getpid()}")
-        spare.write_text(failure[:2000], "utf-8", "replace")
-        spare.replace(file)
+        overwrite(file, failure[:2000].encode(errors="replace"), durable=False)
 
 
 def problems(repo: Repository, is_owner: bool) -> list[Problem]:

@@ -1,13 +1,14 @@
 """The journal: writes that are not committed yet, one file each, oldest first."""
 
-import json
 from dataclasses import asdict, dataclass
 from datetime import datetime
+from functools import partial
 from pathlib import Path
+from typing import Any
 
 from vaultsync.errors import Problem
-from vaultsync.store.replacing import overwrite
 from vaultsync.store.repository import Repository
+from vaultsync.store.state_files import read_state, write_state
 
 
 @dataclass(frozen=True)
@@ -50,7 +51,7 @@ def next_number(repo: Repository) -> int:
 def put(repo: Repository, pending: Pending) -> None:
     file = _file(repo, pending.number)
     file.parent.mkdir(mode=0o700, exist_ok=True)
-    overwrite(file, json.dumps(asdict(pending), default=_as_text).encode())
+    write_state(file, asdict(pending), _as_text)
 
 
 def _as_text(value: bytes | datetime) -> str:
@@ -59,23 +60,23 @@ def _as_text(value: bytes | datetime) -> str:
 
 def get(repo: Repository, number: int) -> Pending | None:
     """None if it is gone or damaged. Its text is in the notes either way."""
-    try:
-        found = json.loads(_file(repo, number).read_bytes())
-        drafts = tuple(
-            Draft(
-                draft["path"],
-                None if draft["before"] is None else draft["before"].encode("latin-1"),
-                draft["after"].encode("latin-1"),
-                tuple((a.encode("latin-1"), b.encode("latin-1")) for a, b in draft["others"]),
-            )
-            for draft in found["drafts"]
+    return read_state(_file(repo, number), partial(_parse, number), None)
+
+
+def _parse(number: int, stored: dict[str, Any]) -> Pending:
+    drafts = tuple(
+        Draft(
+            draft["path"],
+            None if draft["before"] is None else draft["before"].encode("latin-1"),
+            draft["after"].encode("latin-1"),
+            tuple((a.encode("latin-1"), b.encode("latin-1")) for a, b in draft["others"]),
         )
-        when = datetime.fromisoformat(found["when"])
-        held = Problem(**found["held"]) if found["held"] else None
-        subject, actor, room = found["subject"], found["actor"], found.get("room")
-        return Pending(number, subject, actor, when, drafts, found["saved"], held, room)
-    except (FileNotFoundError, ValueError, KeyError, TypeError):
-        return None
+        for draft in stored["drafts"]
+    )
+    when = datetime.fromisoformat(stored["when"])
+    held = Problem(**stored["held"]) if stored["held"] else None
+    subject, actor, room = stored["subject"], stored["actor"], stored.get("room")
+    return Pending(number, subject, actor, when, drafts, stored["saved"], held, room)
 
 
 def drop(repo: Repository, number: int) -> None:

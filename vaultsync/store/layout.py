@@ -1,6 +1,5 @@
 """Recognises how another tool has laid out a folder, so that it is adopted where it lies."""
 
-import json
 import os
 from collections.abc import Iterator
 from dataclasses import asdict
@@ -10,6 +9,7 @@ from vaultsync.audience import path_key
 from vaultsync.config import Layout, parse_settings
 from vaultsync.notes.edit import yaml_text
 from vaultsync.schema import SettingsError
+from vaultsync.store.state_files import read_state
 
 
 def detected_layout(root: Path) -> dict[str, str]:
@@ -69,10 +69,7 @@ def is_hermes_home(root: Path) -> bool:
 
 
 def _obsidian_folder(file: Path) -> str | None:
-    try:
-        folder = json.loads(file.read_bytes()).get("folder", "")
-    except (OSError, ValueError, AttributeError, RecursionError):
-        return None
+    folder = read_state(file, lambda stored: stored.get("folder", ""), None, unreadable_ok=True)
     return folder.strip().strip("/") if isinstance(folder, str) else None
 
 

@@ -1,6 +1,5 @@
 """Notes the lines that were written or received lately, and tells which have gone unexplained."""
 
-import json
 import os
 import re
 import time
@@ -9,6 +8,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from datetime import datetime, timedelta
 from pathlib import Path
+from typing import Any
 
 from vaultsync.notes.collected import key_in
 from vaultsync.notes.encoding import split_lines
@@ -17,8 +17,8 @@ from vaultsync.notes.frontmatter import read_frontmatter
 from vaultsync.store.files import blob_id
 from vaultsync.store.lines import carried, difference, likeness
 from vaultsync.store.obstacles import branch
-from vaultsync.store.replacing import overwrite
 from vaultsync.store.repository import Repository
+from vaultsync.store.state_files import read_state, write_state
 
 KEPT_FOR = timedelta(days=7)
 # Days after a sync, a save without its lines is far likelier to be someone clearing a list.
@@ -64,12 +64,12 @@ def _file(repo: Repository, path: str) -> Path:
 
 
 def _read(file: Path, now: datetime) -> Receipt | None:
-    try:
-        found = json.loads(file.read_bytes())
-        lines = tuple(it for it in (Line(**line) for line in found["lines"]) if it.is_kept_at(now))
-        return Receipt(found["path"], found["branch"], found["text"], lines)
-    except (FileNotFoundError, ValueError, KeyError, TypeError):
-        return None
+    def parse(stored: dict[str, Any]) -> Receipt:
+        lines = (Line(**fields) for fields in stored["lines"])
+        kept = tuple(line for line in lines if line.is_kept_at(now))
+        return Receipt(stored["path"], stored["branch"], stored["text"], kept)
+
+    return read_state(file, parse, None)
 
 
 def receipt_for(repo: Repository, path: str, now: datetime) -> Receipt | None:
@@ -87,8 +87,7 @@ def receipts(repo: Repository, now: datetime) -> Iterator[Receipt]:
 def put(repo: Repository, receipt: Receipt) -> None:
     file = _file(repo, receipt.path)
     file.parent.mkdir(mode=0o700, exist_ok=True)
-    fields = vars(receipt) | {"lines": [vars(line) for line in receipt.lines]}
-    overwrite(file, json.dumps(fields).encode())
+    write_state(file, receipt, vars)
 
 
 def sweep(repo: Repository) -> None:

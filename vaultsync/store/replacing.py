@@ -9,7 +9,8 @@ import stat
 import sys
 import time
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager, nullcontext, suppress
+from functools import partial
 from pathlib import Path
 
 SPARE_PATTERN = ".vaultsync-*.tmp"
@@ -20,13 +21,21 @@ _renameat2 = getattr(ctypes.CDLL(None), "renameat2", None)
 
 
 @contextmanager
-def spare_beside(file: Path, data: bytes) -> Iterator[Path]:
-    """A hidden file that holds `data`, safely on disk, with the mode and owner of `file`."""
+def spare_beside(
+    file: Path, data: bytes, mode: int | None = None, durable: bool = True
+) -> Iterator[Path]:
+    """A hidden file that holds `data`. Without a `mode`, it has the mode and owner of `file`."""
     file.parent.mkdir(parents=True, exist_ok=True)
     spare = _spare_name(file)
     try:
         try:
-            _fill(spare, data, like=file)
+            with open(spare, "xb", opener=partial(os.open, mode=mode or 0o666)) as output:
+                if mode is None:
+                    _copy_permissions(file, output.fileno())
+                output.write(data)
+                output.flush()
+                if durable:
+                    os.fsync(output.fileno())
         except OSError as error:
             raise OSError(error.errno, error.strerror, str(file)) from error
         yield spare
@@ -35,29 +44,32 @@ def spare_beside(file: Path, data: bytes) -> Iterator[Path]:
             spare.unlink()
 
 
-def _fill(spare: Path, data: bytes, like: Path) -> None:
-    with open(spare, "xb") as output:
-        with suppress(FileNotFoundError):
-            old = like.stat()
-            # A rename would get past a read-only mode, which its owner set for a reason.
-            if not os.access(like, os.W_OK):
-                raise OSError(errno.EACCES, os.strerror(errno.EACCES))
-            for owner in ((-1, old.st_gid), (old.st_uid, -1)):
-                with suppress(OSError):
-                    os.fchown(output.fileno(), *owner)
-            # Some file systems, such as FAT, have no modes to set.
-            with suppress(PermissionError):
-                os.fchmod(output.fileno(), stat.S_IMODE(old.st_mode))
-        output.write(data)
-        output.flush()
-        os.fsync(output.fileno())
+def _copy_permissions(file: Path, descriptor: int) -> None:
+    with suppress(FileNotFoundError):
+        old = file.stat()
+        # A rename would get past a read-only mode, which its owner set for a reason.
+        if not os.access(file, os.W_OK):
+            raise OSError(errno.EACCES, os.strerror(errno.EACCES))
+        for owner in ((-1, old.st_gid), (old.st_uid, -1)):
+            with suppress(OSError):
+                os.fchown(descriptor, *owner)
+        # Some file systems, such as FAT, have no modes to set.
+        with suppress(PermissionError):
+            os.fchmod(descriptor, stat.S_IMODE(old.st_mode))
 
 
-def overwrite(file: Path, data: bytes) -> None:
-    """For files that only vaultsync writes."""
-    with spare_beside(file, data) as spare:
+def overwrite(file: Path, data: bytes, *, mode: int | None = None, durable: bool = True) -> None:
+    """For files that only vaultsync writes. A cache need not be `durable`, which spares fsync."""
+    with spare_beside(file, data, mode, durable) as spare:
         spare.replace(file)
-    _sync_folder(file.parent)
+    if durable:
+        sync_folder(file.parent)
+
+
+def create_once(file: Path, data: bytes, *, mode: int) -> None:
+    """Of two processes that create the file at once, the first one's data stands."""
+    with spare_beside(file, data, mode) as spare, suppress(FileExistsError):
+        os.link(spare, file)
 
 
 def swap_in(
@@ -84,7 +96,7 @@ def swap_in(
         if not _exchange(spare, file) or (displaced := _settled(spare)) != ours:
             rescue(displaced or b"")
         return False
-    _sync_folder(file.parent)
+    sync_folder(file.parent)
     return True
 
 
@@ -101,7 +113,7 @@ def remove_if_unchanged(file: Path, expected: bytes, rescue: Callable[[bytes], o
     if displaced != expected and not swap_in(spare, file, None, rescue):
         rescue(displaced or b"")
     spare.unlink(missing_ok=True)
-    _sync_folder(file.parent)
+    sync_folder(file.parent)
     return displaced == expected
 
 
@@ -138,9 +150,9 @@ def _exchange(one: Path, other: Path) -> bool:
     return not _renameat2(_AT_FDCWD, bytes(one), _AT_FDCWD, bytes(other), _RENAME_EXCHANGE)
 
 
-def _sync_folder(folder: Path) -> None:
+def sync_folder(folder: Path, *, required: bool = False) -> None:
     # Some network file systems refuse this, and the file is in place by now.
-    with suppress(OSError):
+    with nullcontext() if required else suppress(OSError):
         descriptor = os.open(folder, os.O_RDONLY)
         try:
             os.fsync(descriptor)

@@ -1,12 +1,11 @@
 """What this device remembers from one sync to the next."""
 
-import json
 from dataclasses import asdict, dataclass, replace
 from typing import Any
 
 from vaultsync.errors import Problem
-from vaultsync.store.replacing import overwrite
 from vaultsync.store.repository import Repository
+from vaultsync.store.state_files import read_state, write_state
 
 
 @dataclass(frozen=True)
@@ -19,14 +18,14 @@ class Memo:
 
 
 def load(repo: Repository) -> Memo:
-    try:
-        found = json.loads((repo.state_dir / "sync.json").read_bytes())
-        return Memo(**found | {"failures": tuple(Problem(**it) for it in found["failures"])})
-    except (FileNotFoundError, ValueError, KeyError, TypeError):
-        return Memo()
+    return read_state(repo.state_dir / "sync.json", _parse, Memo())
+
+
+def _parse(stored: Any) -> Memo:
+    return Memo(**stored | {"failures": tuple(Problem(**fields) for fields in stored["failures"])})
 
 
 def update(repo: Repository, **fields: Any) -> None:
     old = load(repo)
     if (new := replace(old, **fields)) != old:
-        overwrite(repo.state_dir / "sync.json", json.dumps(asdict(new)).encode())
+        write_state(repo.state_dir / "sync.json", asdict(new))

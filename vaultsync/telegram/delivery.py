@@ -1,8 +1,6 @@
 """Sends a message part by part, and keeps a receipt, so that a rerun sends only what is missing."""
 
 import hashlib
-import json
-import os
 import time
 from contextlib import suppress
 from pathlib import Path
@@ -11,6 +9,7 @@ from filelock import FileLock
 
 from vaultsync.device import Telegram
 from vaultsync.errors import os_errors_explained
+from vaultsync.store.state_files import read_state, write_state
 from vaultsync.telegram.chat import Chat
 from vaultsync.telegram.markup import parts_of
 from vaultsync.telegram.message import Message, Prompt
@@ -43,7 +42,7 @@ def deliver(
         if (missing := _missing(receipt)) is None:
             _forget_old(folder)
             # If no receipt can be written, each try would send the first part again.
-            _note(receipt, None)
+            write_state(receipt, {"missing": None})
             missing = parts_of(message)
         while missing:
             try:
@@ -54,7 +53,8 @@ def deliver(
                     raise
                 time.sleep(pause)
                 continue
-            _note(receipt, missing := missing[1:])
+            missing = missing[1:]
+            write_state(receipt, {"missing": missing})
             time.sleep(_PACE_SECONDS if missing else 0)
 
 
@@ -70,17 +70,7 @@ def _receipt(state_dir: Path, chat: Chat, key: str) -> Path:
 
 def _missing(receipt: Path) -> list[str] | None:
     """None until a part is confirmed. So is a damaged receipt: twice is better than never."""
-    with suppress(FileNotFoundError, ValueError, LookupError, TypeError):
-        return [str(part) for part in json.loads(receipt.read_bytes())["missing"]]
-    return None
-
-
-def _note(receipt: Path, missing: list[str] | None) -> None:
-    with (spare := receipt.with_suffix(".new")).open("wb") as file:
-        file.write(json.dumps({"missing": missing}).encode())
-        file.flush()
-        os.fsync(file.fileno())
-    os.replace(spare, receipt)
+    return read_state(receipt, lambda stored: [*map(str, stored["missing"])], None)
 
 
 def _forget_old(folder: Path) -> None:

@@ -1,6 +1,5 @@
 """This device's books on its rooms and episodes, in one SQLite file that only its user can read."""
 
-import os
 import sqlite3
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
@@ -10,6 +9,7 @@ from zlib import crc32
 from filelock import FileLock
 
 from vaultsync.errors import VaultError, os_errors_explained
+from vaultsync.store.replacing import overwrite
 from vaultsync.store.repository import Repository
 
 _PATIENCE_SECONDS = 60
@@ -64,9 +64,7 @@ def opened(repo: Repository) -> Iterator[sqlite3.Connection]:
         if not file.exists():
             with lock_of(repo, "database", ""):
                 if not file.exists():
-                    spare = file.with_suffix(".new")
-                    spare.touch(0o600)
-                    os.replace(spare, file)
+                    overwrite(file, b"", mode=0o600)
     try:
         with closing(sqlite3.connect(file, timeout=_PATIENCE_SECONDS)) as database, database:
             database.executescript(_TABLES)

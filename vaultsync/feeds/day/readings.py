@@ -1,7 +1,6 @@
 """Each feed's last good data and last failure, kept in this device's state folder."""
 
 import datetime
-import json
 from collections.abc import Callable, Mapping
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field, replace
@@ -10,7 +9,7 @@ from typing import Any
 
 from vaultsync.errors import Problem, VaultError
 from vaultsync.feeds.items import Event, Mail, Todo, Unread, Weather
-from vaultsync.store.replacing import overwrite
+from vaultsync.store.state_files import read_state, write_state
 
 Data = list[Todo] | list[Event] | Weather | Unread
 Fetch = Callable[[datetime.datetime], Data]
@@ -70,8 +69,11 @@ class Readings:
             self.feeds |= dict(zip(sources, pool.map(read, sources), strict=True))
 
     def save(self, state_dir: Path) -> None:
-        text = json.dumps(self, default=lambda it: getattr(it, "__dict__", None) or it.isoformat())
-        overwrite(state_dir / _FILE, text.encode())
+        write_state(
+            state_dir / _FILE,
+            self,
+            lambda value: getattr(value, "__dict__", None) or value.isoformat(),
+        )
 
 
 def todos_in(data: Data | None) -> list[Todo]:
@@ -84,12 +86,12 @@ def events_in(data: Data | None) -> list[Event]:
 
 def load_readings(state_dir: Path) -> Readings:
     """A damaged file counts as none: all of it can be fetched again."""
-    try:
-        stored = json.loads((state_dir / _FILE).read_bytes())
-        feeds = {name: _reading(name, it) for name, it in stored["feeds"].items()}
-        return Readings(**stored | {"feeds": feeds})
-    except (OSError, ValueError, TypeError, LookupError, AttributeError):
-        return Readings()
+    return read_state(state_dir / _FILE, _readings, Readings(), unreadable_ok=True)
+
+
+def _readings(stored: Any) -> Readings:
+    feeds = {name: _reading(name, fields) for name, fields in stored["feeds"].items()}
+    return Readings(**stored | {"feeds": feeds})
 
 
 def _reading(name: str, it: dict[str, Any]) -> Reading:

@@ -1,13 +1,12 @@
 """This device's record of what was reported, and of the reports that are still on their way."""
 
-import json
 from dataclasses import asdict, dataclass, field, replace
 from datetime import date, datetime, timedelta
 from pathlib import Path
 from typing import Any
 
 from vaultsync.feeds.finance.report import Headline, Quote, Report, Row
-from vaultsync.store.replacing import overwrite
+from vaultsync.store.state_files import read_state, write_state
 
 _KEPT = timedelta(days=60)
 _WORTH_SENDING = timedelta(days=7)
@@ -53,7 +52,7 @@ class Ledger:
         self.unsent.append(report)
 
     def save(self, file: Path) -> None:
-        overwrite(file, json.dumps(asdict(self), default=str).encode())
+        write_state(file, asdict(self), str)
 
 
 def _covers(row: Row) -> set[str]:
@@ -64,21 +63,21 @@ def _covers(row: Row) -> set[str]:
 def load_ledger(file: Path, now: datetime) -> Ledger:
     """At worst, a damaged one has a week's headlines told again."""
     today = now.date()
-    try:
-        stored, oldest = json.loads(file.read_bytes()), str(today - _KEPT)
-        unsent = map(_report, stored["unsent"])
-        ledger = Ledger(
-            str(today),
-            reported={key: day for key, day in stored["reported"].items() if day >= oldest},
-            unwritten=list(map(_report, stored["unwritten"])),
-            unsent=[it for it in unsent if today - it.day <= _WORTH_SENDING],
-        )
-        if stored["day"] == ledger.day:
-            ledger.reports = int(stored["reports"])
-            ledger.covered = list(map(str, stored["covered"]))
-        return ledger
-    except (FileNotFoundError, ValueError, LookupError, TypeError, AttributeError):
-        return Ledger(str(today))
+    return read_state(file, lambda stored: _ledger(stored, today), Ledger(str(today)))
+
+
+def _ledger(stored: dict[str, Any], today: date) -> Ledger:
+    oldest, unsent = str(today - _KEPT), map(_report, stored["unsent"])
+    ledger = Ledger(
+        str(today),
+        reported={key: day for key, day in stored["reported"].items() if day >= oldest},
+        unwritten=list(map(_report, stored["unwritten"])),
+        unsent=[report for report in unsent if today - report.day <= _WORTH_SENDING],
+    )
+    if stored["day"] == ledger.day:
+        ledger.reports = int(stored["reports"])
+        ledger.covered = list(map(str, stored["covered"]))
+    return ledger
 
 
 def _report(stored: dict[str, Any]) -> Report:

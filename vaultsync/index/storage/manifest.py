@@ -9,6 +9,9 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any, NamedTuple
 
+from vaultsync.store.replacing import overwrite
+from vaultsync.store.state_files import read_state
+
 # Raise it whenever parsing, analysis or a shard's files change: every index then rebuilds.
 _LAYOUT = 21
 _FILE = "manifest.json"
@@ -68,16 +71,16 @@ def read_manifest(cache: Path, model: str, known: Manifest | None = None) -> Man
 
     What is as in the `known` manifest is not read again.
     """
-    try:
-        stored = json.loads((cache / _FILE).read_bytes())
+
+    def parse(stored: dict[str, Any]) -> Manifest:
         is_whole = all(seal(cache / name) == sealed for name, sealed in stored["shards"].items())
-        if is_whole and (stored["layout"], stored["model"]) == (_LAYOUT, model):
-            if known and known.revision == stored["revision"]:
-                return known
-            return _completed(cache, stored, known.listing if known else None)
-    except (OSError, ValueError, LookupError, TypeError, AttributeError):
-        pass
-    return Manifest(model)
+        if not is_whole or (stored["layout"], stored["model"]) != (_LAYOUT, model):
+            return Manifest(model)
+        if known and known.revision == stored["revision"]:
+            return known
+        return _completed(cache, stored, known.listing if known else None)
+
+    return read_state(cache / _FILE, parse, Manifest(model), unreadable_ok=True)
 
 
 def write_manifest(cache: Path, manifest: Manifest) -> Manifest:
@@ -91,9 +94,7 @@ def write_manifest(cache: Path, manifest: Manifest) -> Manifest:
         (cache / listing.name).write_text(json.dumps(files))
     manifest = replace(manifest, revision=secrets.token_hex(8), listing=listing)
     stored = {**vars(manifest), "layout": _LAYOUT, "listing": listing.name, "files": changes}
-    partial = cache / f"{_FILE}.partial"
-    partial.write_text(json.dumps(stored))
-    partial.replace(cache / _FILE)
+    overwrite(cache / _FILE, json.dumps(stored).encode(), durable=False)
     for file in cache.glob("files-*"):
         if file.name != listing.name:
             file.unlink(missing_ok=True)

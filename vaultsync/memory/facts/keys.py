@@ -2,7 +2,6 @@
 
 import hashlib
 import hmac
-import os
 import re
 import secrets
 from dataclasses import dataclass, field
@@ -12,6 +11,7 @@ from vaultsync.config import SETTINGS_FILE, Settings
 from vaultsync.device import config_folder
 from vaultsync.errors import VaultError, os_errors_explained
 from vaultsync.notes.edit import add_to_field
+from vaultsync.store.replacing import overwrite, sync_folder
 
 _PREFIX = "vaultsync-key-1:"
 _WRITTEN = re.compile(rf"{_PREFIX}(k[0-9a-f]{{11}}):([0-9a-f]{{64}})")
@@ -61,21 +61,12 @@ def store_key(key: Key, vault: Path) -> Path:
             f"The key would lie inside the vault, in {file.parent}. "
             "Set XDG_CONFIG_HOME to a folder outside it."
         )
-    partial = file.with_suffix(f".{os.getpid()}")
     with os_errors_explained():
         file.parent.mkdir(parents=True, exist_ok=True)
         file.parent.chmod(0o700)
-        with open(os.open(partial, os.O_WRONLY | os.O_CREAT | os.O_TRUNC, 0o600), "w") as stream:
-            stream.write(key.written() + "\n")
-            stream.flush()
-            os.fsync(stream.fileno())
-        partial.replace(file)
+        overwrite(file, f"{key.written()}\n".encode(), mode=0o600)
         # Nothing may be encrypted with a key that a power cut could take back.
-        folder = os.open(file.parent, os.O_RDONLY)
-        try:
-            os.fsync(folder)
-        finally:
-            os.close(folder)
+        sync_folder(file.parent, required=True)
     return file
 
 

@@ -2,7 +2,6 @@
 
 import hashlib
 import json
-import os
 import secrets
 from collections.abc import Iterable
 from contextlib import suppress
@@ -11,6 +10,7 @@ from sqlite3 import Connection
 from typing import Literal
 
 from vaultsync.device import config_folder
+from vaultsync.store.replacing import create_once
 from vaultsync.store.repository import Repository
 from vaultsync.work.conversations.seating import Where
 
@@ -102,12 +102,5 @@ def secret(repo: Repository) -> bytes:
 def _kept(file: Path) -> bytes:
     if not file.exists():
         file.parent.mkdir(0o700, parents=True, exist_ok=True)
-        spare = file.with_suffix(f".{secrets.token_hex(4)}")
-        spare.touch(0o600)
-        spare.write_text(secrets.token_hex(16))
-        with suppress(FileExistsError):
-            try:
-                os.link(spare, file)
-            finally:
-                spare.unlink()
+        create_once(file, secrets.token_hex(16).encode(), mode=0o600)
     return file.read_bytes()[:64]

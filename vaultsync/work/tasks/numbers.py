@@ -1,9 +1,9 @@
 """The next task number. None is used twice: not after a deletion, nor in another clone."""
 
-import json
 import re
 from collections.abc import Iterable, Iterator
 from contextlib import closing, contextmanager, suppress
+from typing import Any
 
 from filelock import FileLock
 
@@ -11,8 +11,8 @@ from vaultsync.config import Settings
 from vaultsync.index.scan import scan
 from vaultsync.notes.links import name_of
 from vaultsync.notes.tasks import first, number_in, number_of
-from vaultsync.store.replacing import overwrite
 from vaultsync.store.repository import Repository
+from vaultsync.store.state_files import read_state, write_state
 from vaultsync.work.cards import Cards
 
 _SUBJECT = re.compile(r"task: (?:add )?(T-\d+)")
@@ -21,7 +21,6 @@ _LISTING = "-z --name-only --no-renames --full-history -c --root --no-show-signa
 
 @contextmanager
 def tasks_locked(repo: Repository) -> Iterator[None]:
-    repo.state_dir.mkdir(parents=True, exist_ok=True)
     with FileLock(repo.state_dir / "tasks.lock").acquire(poll_interval=0.01):
         yield
 
@@ -61,12 +60,14 @@ def note_used(repo: Repository, number: int) -> None:
 
 def _memo(repo: Repository) -> tuple[str | None, int]:
     """The commit up to which history has been read, and the highest number so far."""
-    with suppress(OSError, ValueError, TypeError):
-        seen, highest = json.loads((repo.state_dir / "tasks.json").read_bytes())
-        return seen if str(seen).isalnum() else None, int(highest)
-    return None, 0
+    return read_state(repo.state_dir / "tasks.json", _parse, None, unreadable_ok=True) or (None, 0)
+
+
+def _parse(stored: list[Any]) -> tuple[str | None, int]:
+    seen, highest = stored
+    return seen if str(seen).isalnum() else None, int(highest)
 
 
 def _remember(repo: Repository, seen: str | None, highest: int) -> None:
     with suppress(OSError):
-        overwrite(repo.state_dir / "tasks.json", json.dumps([seen, highest]).encode())
+        write_state(repo.state_dir / "tasks.json", [seen, highest])
