@@ -1,5 +1,7 @@
 """Sizes past which input is refused. docs/limits.md states them for users."""
 
+from vaultsync.errors import VaultError
+
 NOTE_BYTES = 10_000_000
 # A line counts once more for each list or quote around it. Past this a note is one entry.
 NOTE_LINES = 300_000
@@ -13,3 +15,11 @@ ENTRY_CHARACTERS = 20_000
 EPISODE_MESSAGE = 8_000
 EPISODE_REPLY = 6_000
 NAME_BYTES = 200
+
+
+def check_message(text: str) -> None:
+    if len(text) > QUERY_CHARACTERS:
+        raise VaultError(
+            f"The message is over the limit of {QUERY_CHARACTERS:,} characters. "
+            "Send the part that matters."
+        )

@@ -11,11 +11,10 @@ from vaultsync import VaultError, tools
 from vaultsync.index.roster import ENTITY_TYPES
 from vaultsync.memory.facts.fact import TIERS
 from vaultsync.memory.kinds import KINDS
-from vaultsync.notes.tasks import STATES
+from vaultsync.notes.task_states import PRIORITIES, STATES
 from vaultsync.tools import resources
 from vaultsync.tools.caller import Caller
 from vaultsync.tools.replies import REPLY_CHARACTERS, as_json
-from vaultsync.work.tasks.task import PRIORITIES
 
 KILN = "# Kiln\n\nFire to cone six. #clay #glaze\n\nWedge it first. #clay\n"
 

@@ -6,12 +6,13 @@ import click
 from vaultsync.cli import options
 from vaultsync.cli.completion import task_ids
 from vaultsync.cli.output import print_json, printable, say, styled
+from vaultsync.notes.task_states import STATES
 
 if TYPE_CHECKING:
     from vaultsync.facade.tasks import DidIt, SavedTask
     from vaultsync.work.tasks import Task
 
-_STATE = click.Choice(["open", "doing", "waiting", "done", "archived"], case_sensitive=False)
+_STATE = click.Choice(STATES, case_sensitive=False)
 _ROOM = click.option("--room", help="The room that this comes from. It sets the audience too.")
 _DETAILS = (
     click.option("--owner", help="me, assistant or a room's name. A new task is for me."),

@@ -55,11 +55,8 @@ def observe(
     was_recalled: Callable[[bytes], bool] = lambda _: False,
 ) -> Observed:
     """`was_recalled` knows the digests of what an earlier process told this conversation."""
-    if max(len(message), len(reply)) > limits.QUERY_CHARACTERS:
-        raise VaultError(
-            f"A message is over the limit of {limits.QUERY_CHARACTERS:,} characters. "
-            "Send the part that matters."
-        )
+    limits.check_message(message)
+    limits.check_message(reply)
     speaker = one_line(speaker)[:40] or window.OWNER
     speaker = speaker.lower() if speaker.lower() in (window.OWNER, window.ASSISTANT) else speaker
     with session.call(audience) as call:

@@ -58,11 +58,7 @@ class Posted:
 
 
 def checked(text: str) -> str:
-    if len(text) > limits.QUERY_CHARACTERS:
-        raise VaultError(
-            f"The message is over the limit of {limits.QUERY_CHARACTERS:,} characters. "
-            "Send the part that matters."
-        )
+    limits.check_message(text)
     if not one_line(text):
         raise VaultError("The message is empty, so nothing was posted. Give its text.")
     return mask(mended(text).replace("\r\n", "\n").replace("\0", "").lstrip("\ufeff"))

@@ -110,11 +110,7 @@ def did_it(
     dry_run: bool = False,
 ) -> DidIt:
     """Acts on what the person said. `said_on` is the moment, with its zone; by default, now."""
-    if len(sentence) > limits.QUERY_CHARACTERS:
-        raise VaultError(
-            f"The message is over the limit of {limits.QUERY_CHARACTERS:,} characters. "
-            "Send the part that matters."
-        )
+    limits.check_message(sentence)
     # Most messages tell of no deed, and then no note is read.
     if not (done := deeds(sentence)):
         return DidIt([], [])

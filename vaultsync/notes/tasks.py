@@ -8,9 +8,8 @@ from vaultsync.config import Layout
 from vaultsync.notes.dates import iso_date
 from vaultsync.notes.frontmatter import Frontmatter
 from vaultsync.notes.links import name_of
+from vaultsync.notes.task_states import STATES
 
-STATES = ("open", "doing", "waiting", "done", "archived")
-LIVE = STATES[:3]
 PERSON, ASSISTANT = "me", "assistant"
 UID = re.compile(r"[A-Za-z][A-Za-z0-9_-]{3,39}")
 _ID = re.compile(r"T-(\d{1,9})", re.I | re.A)

@@ -4,13 +4,12 @@ from collections.abc import Sequence
 from typing import Any
 
 from vaultsync.errors import VaultError
+from vaultsync.notes.task_states import LIVE, PRIORITIES, STATES
 from vaultsync.tools.caller import Caller
 from vaultsync.tools.replies import LIMIT, OFFSET, PAGE_CHARACTERS, cut, each, fields, page
 from vaultsync.tools.spec import Argument, Reply, tool
 from vaultsync.tools.wording import saved
 
-STATES = ("open", "doing", "waiting", "done", "archived")
-PRIORITIES = ("high", "normal", "low")
 _LISTED = "id title state owner due priority next action"
 _SHOWN = f"{_LISTED} needs node room private path"
 _OWNERS = "`me` (the person), `assistant`, or a room's name"
@@ -38,8 +37,6 @@ def tasks(
     offset: int = 0,
     **filters: Any,
 ) -> Reply:
-    from vaultsync.work.tasks import LIVE
-
     if id:
         task = caller.vault.tasks.show(id, audience=caller.audience)
         log = [*map(cut, reversed(task.log))]

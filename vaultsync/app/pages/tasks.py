@@ -14,7 +14,7 @@ from vaultsync.work.prose import shown
 from vaultsync.work.tasks import LIVE, STATES, Task, by_urgency
 from vaultsync.work.views.picture import Picture
 
-_ORDER = ("waiting", "doing", "open", "done", "archived")
+_ORDER = (*reversed(LIVE), *STATES[len(LIVE) :])
 _DEEPEST = 4
 
 

@@ -13,7 +13,8 @@ from vaultsync.notebook.conflicts.entries import span, without_tag
 from vaultsync.notes.encoding import split_lines
 from vaultsync.notes.frontmatter import read_frontmatter
 from vaultsync.notes.inert import one_line
-from vaultsync.notes.tasks import STATES, first
+from vaultsync.notes.task_states import STATES
+from vaultsync.notes.tasks import first
 from vaultsync.work.tasks.editing import edited
 from vaultsync.yamltree import Field, YamlError, read_fields
 

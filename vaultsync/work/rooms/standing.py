@@ -8,7 +8,7 @@ from functools import cached_property, partial
 
 from vaultsync.audience import Audience
 from vaultsync.config import Settings
-from vaultsync.notes.tasks import LIVE
+from vaultsync.notes.task_states import LIVE
 from vaultsync.work.cards import Cards
 from vaultsync.work.decisions import read_decisions
 from vaultsync.work.drafts import read_drafts

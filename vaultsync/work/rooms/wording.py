@@ -6,7 +6,8 @@ No line holds a marker in brackets, so one that is passed on sets nothing off.
 import re
 from collections.abc import Mapping
 
-from vaultsync.notes.tasks import LIVE, PERSON
+from vaultsync.notes.task_states import LIVE
+from vaultsync.notes.tasks import PERSON
 from vaultsync.work.prose import shown
 from vaultsync.work.rooms.markers import KINDS
 from vaultsync.work.rooms.record import DIGEST, Line

@@ -8,7 +8,7 @@ from datetime import date, datetime, time, timedelta
 
 from vaultsync.notes.inert import inert, one_line
 from vaultsync.notes.note import Entry
-from vaultsync.notes.tasks import STATES
+from vaultsync.notes.task_states import STATES
 
 SECTION = "Log"
 HANDED_BACK = "handed back to its owner"

@@ -4,7 +4,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from datetime import datetime, timedelta
 
-from vaultsync.notes.tasks import LIVE
+from vaultsync.notes.task_states import LIVE
 from vaultsync.statements.secrets import mask
 from vaultsync.work.cards import Card
 from vaultsync.work.tasks import changes, log

@@ -7,8 +7,8 @@ from datetime import date, timedelta
 from vaultsync.errors import VaultError, suggestion
 from vaultsync.notes.inert import inert, one_line
 from vaultsync.notes.periods import WEEKDAYS, parse_period
-from vaultsync.notes.tasks import STATES, owner_named
-from vaultsync.work.tasks.task import PRIORITIES
+from vaultsync.notes.task_states import PRIORITIES, STATES
+from vaultsync.notes.tasks import owner_named
 
 _LONGEST = 1000
 _NAME = re.compile(r"\w[\w .-]{0,79}")

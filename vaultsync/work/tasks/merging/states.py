@@ -6,7 +6,8 @@ from vaultsync.merge.tagging import CONFLICT
 from vaultsync.notes.edit import append_item
 from vaultsync.notes.frontmatter import read_frontmatter
 from vaultsync.notes.parse import parse_note
-from vaultsync.notes.tasks import LIVE, STATES, faults, first
+from vaultsync.notes.task_states import LIVE, STATES
+from vaultsync.notes.tasks import faults, first
 from vaultsync.work.tasks import log
 from vaultsync.work.tasks.changes import is_marked
 from vaultsync.work.tasks.editing import edited
