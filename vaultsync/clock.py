@@ -1,4 +1,4 @@
-"""The one source of the current time."""
+"""The one source of the current time, and the names of months and weekdays."""
 
 import os
 from collections.abc import Iterator
@@ -7,6 +7,12 @@ from contextvars import ContextVar
 from datetime import datetime, timedelta, timezone, tzinfo
 
 from vaultsync.errors import VaultError
+
+# Those of `calendar` follow the locale, and these must be English.
+MONTHS = (
+    "january february march april may june july august september october november december"
+).split()
+WEEKDAYS = "monday tuesday wednesday thursday friday saturday sunday".split()
 
 _borrowed: ContextVar[tuple[str, tzinfo] | None] = ContextVar("clock", default=None)
 

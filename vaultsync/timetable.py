@@ -5,10 +5,10 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from datetime import UTC, date, datetime, time, timedelta
 
+from vaultsync.clock import WEEKDAYS
 from vaultsync.yamltree import Value
 
-DAYS = ("Mon", "Tue", "Wed", "Thu", "Fri", "Sat", "Sun")
-_NAMES = "monday tuesday wednesday thursday friday saturday sunday".split()
+DAYS = tuple(name[:3].title() for name in WEEKDAYS)
 _EVERY_DAY = frozenset(range(7))
 _GROUPS = {"daily": _EVERY_DAY, "weekdays": frozenset(range(5)), "weekends": frozenset({5, 6})}
 _TIME = re.compile(r"([01]?[0-9]|2[0-3]):([0-5][0-9])")
@@ -86,7 +86,7 @@ def _span(word: str) -> set[int]:
 
 
 def _day(word: str) -> int:
-    for number, name in enumerate(_NAMES):
+    for number, name in enumerate(WEEKDAYS):
         if len(word) >= 3 and name.startswith(word):
             return number
     raise ValueError(_FORMS)

@@ -3,6 +3,7 @@
 import re
 from dataclasses import dataclass
 
+from vaultsync.clock import MONTHS
 from vaultsync.index.language.english import FUNCTION_WORDS
 from vaultsync.index.language.words import fold, spelled_words, stem
 from vaultsync.notes.dates import ISO_DATE
@@ -35,9 +36,6 @@ _FIGURE = re.compile(r"((?<![\w.])-?\d++(?:[.,:]\d++)*+|[$€£¥%])")
 _THOUSANDS = re.compile(r",(?=\d{3}\b)")
 _ORDINAL = re.compile(r"(?<=\d)(?:st|nd|rd|th)\b")
 _NUMBERS = "zero one two three four five six seven eight nine ten eleven twelve".split()
-_MONTHS = (
-    "January February March April May June July August September October November December"
-).split()
 _ROLES = ("to", "from", "than")
 _TELLING = "before after above below over under up down off more less until all only every".split()
 _EMPTY = (FUNCTION_WORDS - {*_TELLING, "one"}) | set(
@@ -73,7 +71,7 @@ def content_words(text: str) -> tuple[Word, ...]:
 
 def _spelled_date(day: re.Match[str]) -> str:
     month = int(day[2])
-    return f"{day[3]} {_MONTHS[month - 1]} {day[1]}" if 1 <= month <= 12 else day[0]
+    return f"{day[3]} {MONTHS[month - 1].title()} {day[1]}" if 1 <= month <= 12 else day[0]
 
 
 def _of_phrase(phrase: str) -> list[Word]:

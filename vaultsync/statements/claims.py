@@ -8,9 +8,10 @@ import unicodedata
 from dataclasses import dataclass
 from functools import lru_cache
 
+from vaultsync.clock import MONTHS
 from vaultsync.statements import slots
 from vaultsync.statements.folding import canonical
-from vaultsync.statements.lexicon import MONTHS, NUMBERS, SOLE_ROLES, words
+from vaultsync.statements.lexicon import NUMBERS, SOLE_ROLES, words
 from vaultsync.statements.ties import LONGEST, Tie, is_name, relations_in, unmarked
 from vaultsync.statements.topics import category_of
 from vaultsync.statements.values import Value, differ, value_of

@@ -2,7 +2,8 @@
 
 import re
 
-from vaultsync.statements.lexicon import PEOPLES, PETS, PREPOSITIONS, ROLES, WEEKDAYS, words
+from vaultsync.clock import WEEKDAYS
+from vaultsync.statements.lexicon import PEOPLES, PETS, PREPOSITIONS, ROLES, words
 from vaultsync.statements.ties import is_name
 from vaultsync.statements.topics import category_of
 

@@ -9,14 +9,14 @@ def words(text: str) -> frozenset[str]:
 
 def frequency(word: str) -> float:
     """The share of English text that is this lower-case word. 0 below one in a million."""
-    return _frequencies().get(word, 0.0)
+    return frequencies("en").get(word, 0.0)
 
 
 @cache
-def _frequencies() -> dict[str, float]:
+def frequencies(language: str) -> dict[str, float]:
     from wordfreq import get_frequency_dict
 
-    return get_frequency_dict("en", "small")
+    return get_frequency_dict(language, "small")
 
 
 def _by_word(table: dict[str, str]) -> dict[str, str]:
@@ -87,10 +87,6 @@ ROLES = (
 )
 PETS = words("dog cat puppy kitten rabbit hamster parrot horse tortoise dogs cats")
 TITLES = words("dr doctor mr mrs ms miss mx prof professor")
-MONTHS = (
-    "january february march april may june july august september october november december"
-).split()
-WEEKDAYS = "monday tuesday wednesday thursday friday saturday sunday".split()
 NUMBERS = "zero one two three four five six seven eight nine ten eleven twelve".split()
 PEOPLES = words("""
     english french german spanish portuguese italian dutch swedish norwegian danish finnish polish

@@ -2,6 +2,7 @@
 
 import re
 
+from vaultsync.clock import MONTHS
 from vaultsync.statements.lasting import (
     HABITUAL,
     TRAITS,
@@ -11,7 +12,7 @@ from vaultsync.statements.lasting import (
     is_specific,
     stands_alone,
 )
-from vaultsync.statements.lexicon import MONTHS, PETS, PREPOSITIONS, ROLES, words
+from vaultsync.statements.lexicon import PETS, PREPOSITIONS, ROLES, words
 from vaultsync.statements.names import as_name
 from vaultsync.statements.owner import about_owner
 from vaultsync.statements.subjects import ATTRIBUTES, FIXTURES, FLEETING, Subject

@@ -2,6 +2,7 @@
 
 import re
 
+from vaultsync.clock import WEEKDAYS
 from vaultsync.statements.lasting import (
     BELONGINGS,
     HABITUAL,
@@ -13,7 +14,7 @@ from vaultsync.statements.lasting import (
     is_specific,
     stands_alone,
 )
-from vaultsync.statements.lexicon import WEEKDAYS, words
+from vaultsync.statements.lexicon import words
 from vaultsync.statements.names import as_name, is_given_name
 from vaultsync.statements.topics import category_of
 from vaultsync.statements.verbs import AUXILIARIES, HABITS, TASTES, WORKINGS, base_of, third_person

@@ -4,7 +4,8 @@ import re
 from dataclasses import dataclass
 from functools import lru_cache
 
-from vaultsync.statements.lexicon import MONTHS, PEOPLES, PETS, ROLES, TITLES, WEEKDAYS, words
+from vaultsync.clock import MONTHS, WEEKDAYS
+from vaultsync.statements.lexicon import PEOPLES, PETS, ROLES, TITLES, words
 
 _LINK = re.compile(r"\[\[(?:[^\[\]|]*+\||(?:[^\[\]|/]*+/)*+)([^\[\]|#]*+)[^\[\]]*+\]\]")
 _LAST_TAGS = re.compile(r"(?<!\bis)(?<!\bin)(?<!\bto)(?<!\bon)(?: #[^\W\d][\w/-]*+)++$")

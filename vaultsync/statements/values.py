@@ -3,16 +3,8 @@
 import re
 from dataclasses import dataclass
 
-from vaultsync.statements.lexicon import (
-    MONTHS,
-    NUMBERS,
-    PREPOSITIONS,
-    PROVINCES,
-    REGIONS,
-    TITLES,
-    WEEKDAYS,
-    words,
-)
+from vaultsync.clock import MONTHS, WEEKDAYS
+from vaultsync.statements.lexicon import NUMBERS, PREPOSITIONS, PROVINCES, REGIONS, TITLES, words
 from vaultsync.statements.ties import is_name
 
 _SPELLINGS = {

@@ -3,7 +3,8 @@
 import re
 from collections.abc import Iterator
 
-from vaultsync.index.language.rarity import frequencies, per_billion
+from vaultsync.index.language.rarity import per_billion
+from vaultsync.statements.lexicon import frequencies
 
 FUNCTION_WORDS = frozenset(
     """的 地 得 了 着 过 吗 呢 吧 啊 呀 哦 嘛 啦 我 你 您 他 她 它 我们 你们 他们 她们 咱们 自己

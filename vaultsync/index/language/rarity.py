@@ -1,17 +1,10 @@
 """How much a word says, by how seldom people use it. A small vault cannot tell that by itself."""
 
 import math
-from functools import cache
 
 from vaultsync.index.language.english import FUNCTION_WORDS
 from vaultsync.index.language.words import is_unspaced
-
-
-@cache
-def frequencies(language: str) -> dict[str, float]:
-    from wordfreq import get_frequency_dict
-
-    return get_frequency_dict(language, "small")
+from vaultsync.statements.lexicon import frequencies
 
 
 def is_english(word: str) -> bool:

@@ -4,9 +4,10 @@ import re
 from contextlib import suppress
 from datetime import date, timedelta
 
+from vaultsync.clock import WEEKDAYS
 from vaultsync.errors import VaultError, suggestion
 from vaultsync.notes.inert import inert, one_line
-from vaultsync.notes.periods import WEEKDAYS, parse_period
+from vaultsync.notes.periods import parse_period
 from vaultsync.notes.task_states import PRIORITIES, STATES
 from vaultsync.notes.tasks import owner_named
 
