@@ -6,6 +6,7 @@ from collections.abc import Iterator, Sequence
 from vaultsync.notes.encoding import mended
 from vaultsync.notes.episodes import INDENT
 from vaultsync.statements.secrets import MASK, find_secrets, mask
+from vaultsync.statements.sentences import FENCE
 from vaultsync.work.prose import as_typed
 
 GAP = "\x00"
@@ -15,9 +16,7 @@ GAP = "\x00"
 COLOUR = re.compile(r"\x1b\[[0-9;?]*[A-Za-z]")
 _LINE_BREAK = re.compile("\r\n?|[\x0b\x0c\x85\u2028\u2029]")
 _CONTROL = re.compile("[\x00-\x08\x0e-\x1f\x7f-\x9f\ud800-\udfff\ufeff]")
-_FENCE = re.compile(
-    r"(?P<indent> *+)(?P<run>`{3,}+(?!.*`)|~{3,}+) *+(?P<language>\S*+)(?P<rest>.*)"
-)
+_FENCE = re.compile(rf"(?P<indent> *+)(?P<run>{FENCE}) *+(?P<language>\S*+)(?P<rest>.*)")
 # Editors and their plugins run a fence by its language, so only these are named.
 _LANGUAGES = frozenset(
     """

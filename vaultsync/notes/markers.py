@@ -3,8 +3,10 @@
 import re
 from dataclasses import dataclass
 
+from vaultsync.statements.sentences import FENCE_LINE
+
 _MARKER = re.compile(r"(<{7,}+|\|{7,}+|>{7,}+)(?:[ \t].*)?|(={7,}+)[ \t]*")
-_FENCE = re.compile(r"[ \t>]*+(?:(?:[-*+]|\d{1,9}[.)]) ++)?(`{3,}+(?!.*`)|~{3,}+)(.*)")
+_FENCE = re.compile(rf"{FENCE_LINE}(.*)")
 _COPY = re.compile(
     r"(?:\.conflicted(?::\d+|[.-]\d{10,}|-[0-9a-f]{6,})"  # SilverBullet
     r"| \(Conflicted copy [^/]*\d{12}\)"  # Obsidian

@@ -6,11 +6,11 @@ _ABBREVIATION = r"(?<!\b[A-Z])(?<!\b(?:Dr|Mr|Ms|St|vs))(?<!\bMrs)(?<!\bProf)(?<!
 SENTENCE_END = rf"(?:{_ABBREVIATION}\.|[!?])(?=\s|$|\[\d)|[。！？\n]"
 # In chat, titles are typed in lower case too, and the number of a list item is no sentence.
 _END = re.compile(rf"(?<!\b(?:dr|mr|ms|st))(?<!\bmrs)(?<!^\d)(?<!^\d\d)(?:{SENTENCE_END})|\n", re.M)
-_FENCED = re.compile(
-    r"^[ \t>]*+(?:(?:[-*+]|\d{1,9}[.)]) ++)?(`{3,}+(?![^\n`]*+`)|~{3,}+)"
-    r".*?(?:^[ \t>]*+\1[`~]*+[ \t\r]*+$|\Z)",
-    re.M | re.S,
-)
+# The run that opens or closes a code block. With another backtick on its line, it is inline code.
+FENCE = r"`{3,}+(?![^\n`]*+`)|~{3,}+"
+# The same at the start of a line, which may be in a quote or begin a list item.
+FENCE_LINE = rf"[ \t>]*+(?:(?:[-*+]|\d{{1,9}}[.)]) ++)?({FENCE})"
+_FENCED = re.compile(rf"^{FENCE_LINE}.*?(?:^[ \t>]*+\1[`~]*+[ \t\r]*+$|\Z)", re.M | re.S)
 
 Span = tuple[int, int]
 

@@ -5,12 +5,13 @@ from dataclasses import dataclass
 
 from vaultsync.notes.inert import one_line
 from vaultsync.notes.inline import without_code
+from vaultsync.statements.sentences import FENCE
 
 KINDS = ("blocked", "decision", "done")
 MOST = 10
 _LONGEST = 500
 _MARKER = re.compile(rf"(?<![\w\\\[/=])\[ ?({'|'.join(KINDS)}) ?\](?![\](])", re.I)
-_FENCE = re.compile(r"\s*(`{3,}+(?!.*`)|~{3,}+)")
+_FENCE = re.compile(rf"\s*({FENCE})")
 _RECALLED = re.compile(r"<memory>.*?(?:</memory>|\Z)|^From memory \(.*?$(?:\n- .*?$)*", re.S | re.M)
 _QUOTATION = re.compile(
     r"(?<!\w)\"[^\"]{1,2000}+\"|[“„«][^“”»]{1,2000}+[”“»]|「[^」]{1,2000}+」|"
