@@ -13,8 +13,8 @@ from vaultsync.errors import Problem, VaultError
 from vaultsync.notes.dates import iso_date
 from vaultsync.notes.links import name_of, without_ending
 from vaultsync.notes.note import Note
+from vaultsync.notes.task_states import STATES
 from vaultsync.notes.tasks import (
-    STATES,
     UID,
     faults,
     first,

@@ -10,6 +10,7 @@ from vaultsync.work.cards import Card
 from vaultsync.work.tasks import changes, log
 from vaultsync.work.tasks.changes import Plan
 from vaultsync.work.tasks.deeds import Deed
+from vaultsync.work.tasks.editing import Fields
 from vaultsync.work.tasks.matching import matches
 from vaultsync.work.tasks.task import Task
 
@@ -89,7 +90,7 @@ def _lingers(life: Life, said: datetime) -> bool:
     return life.ended is not None and life.ended >= said - _LINGERS
 
 
-def finishing_fields(task: Task) -> changes.Fields:
+def finishing_fields(task: Task) -> Fields:
     """Closes it, or hands it back to whoever was waiting for the person."""
     owner = task.goes_back_to
     return {"state": "open", "owner": owner} if owner else {"state": "done"}
