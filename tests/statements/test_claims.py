@@ -155,6 +155,10 @@ def test_facts_that_can_both_hold_are_left_alone(one, other):
     assert not contradicts(one, other)
 
 
+def test_words_with_one_root_are_not_the_same_word():
+    assert not contradicts("Does not like university", "Likes the universe")
+
+
 def test_no_fact_contradicts_itself_however_it_is_typed():
     for text in itertools.chain(*REPLACED, *BOTH_HOLD):
         for retyped in (text, f"  {text.lower()}. ", unicodedata.normalize("NFD", text)):

@@ -213,6 +213,7 @@ def _stems(lowered: list[str]) -> str:
 
 
 def _stem(word: str) -> str:
+    """Plurals and -ing only. The index's stemmer would make "bored" the same as "boring"."""
     if not word.isalpha():
         return word
     if len(word) > 4 and word.endswith("ing"):

@@ -148,6 +148,7 @@ def gerund_of(word: str) -> set[str]:
 
 
 def _stem(word: str) -> str:
+    """Plurals only. With the index's stemmer, paying the account would pay the accountant."""
     word = word.removesuffix("'s")
     if len(word) < 4 or word.endswith("ss") or not word.isalpha():
         return word
