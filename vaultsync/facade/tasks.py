@@ -10,7 +10,7 @@ from vaultsync import limits
 from vaultsync.errors import Problem, VaultError
 from vaultsync.notes.tasks import PERSON, first, id_of, number_in
 from vaultsync.session import Call
-from vaultsync.store.files import readable_text
+from vaultsync.store.stale_writes import if_unchanged, retry_if_changed
 from vaultsync.work.cards import Card
 from vaultsync.work.tasks import Task, changes, editing, find_task, log, numbers, settling, values
 from vaultsync.work.tasks.changes import Details, Plan
@@ -18,7 +18,6 @@ from vaultsync.work.tasks.deeds import deeds
 from vaultsync.work.tasks.reading import NodeNotes, read_with_cards, task_of
 
 _T = TypeVar("_T")
-_ATTEMPTS = 20
 
 
 @dataclass(frozen=True)
@@ -34,10 +33,6 @@ class DidIt:
 
     closed: list[Task]
     suggested: list[Task]
-
-
-class _StaleError(VaultError):
-    """An editor or a sync changed the note after it was read."""
 
 
 def add_task(
@@ -59,7 +54,7 @@ def add_task(
         numbers.note_used(repo, number)
         return saved
 
-    return _settled(call, attempt)
+    return _locked_and_retried(call, attempt)
 
 
 def set_task(
@@ -140,7 +135,7 @@ def did_it(
                 closed.append(_change(call, task, found[task], plan, room, said))
         return DidIt(closed, suggested)
 
-    return _settled(call, attempt)
+    return _locked_and_retried(call, attempt)
 
 
 def _update(
@@ -159,7 +154,7 @@ def _update(
         plan = plan_for(task, found[task])
         return _change(call, task, found[task], plan, room) if plan else SavedTask(**vars(task))
 
-    return _settled(call, attempt)
+    return _locked_and_retried(call, attempt)
 
 
 def _nodes(call: Call) -> NodeNotes:
@@ -170,15 +165,9 @@ def _read(call: Call) -> list[tuple[Task, Card]]:
     return read_with_cards(call.session.cards, call.settings, call.audience)
 
 
-def _settled(call: Call, attempt: Callable[[], _T]) -> _T:
+def _locked_and_retried(call: Call, attempt: Callable[[], _T]) -> _T:
     with numbers.tasks_locked(call.session.repo):
-        for _ in range(_ATTEMPTS):
-            with suppress(_StaleError):
-                return attempt()
-    raise VaultError(
-        "The task's note keeps changing, or cannot be read, so it was left as it is. "
-        "Run `vaultsync status`, and stop any program that is writing to it."
-    )
+        return retry_if_changed(attempt, "The task's note")
 
 
 def _change(
@@ -193,8 +182,7 @@ def _change(
     item = log.item(now, plan.what, room or call.session.actor, said, plan.below)
 
     def edit(text: str) -> str:
-        # git has no version of a hand-made task yet, and must get the whole of it.
-        return editing.edited(text or card.text, {**fields, **plan.fields}, item)
+        return editing.edited(text, {**fields, **plan.fields}, item)
 
     saved = _save(call, card, edit, f"task: {own['id']} {plan.summary}", room)
     if "id" in fields:
@@ -205,12 +193,7 @@ def _change(
 def _save(
     call: Call, card: Card, edit: Callable[[str], str], subject: str, room: str | None
 ) -> SavedTask:
-    def if_unchanged(text: str) -> str:
-        # `text` may be git's version. The comparison is with the file, under the vault lock.
-        if (readable_text(call.session.repo.root, card.path) or "") != card.text:
-            raise _StaleError
-        return edit(text)
-
-    saved = call.write({card.path: if_unchanged}, subject, room=room)
+    checked = if_unchanged(call.session.repo.root, card.path, card.text, edit)
+    saved = call.write({card.path: checked}, subject, room=room)
     task = task_of(Card(card.path, edit(card.text)), _nodes(call), call.audience)
     return SavedTask(**vars(task), held=saved.held)

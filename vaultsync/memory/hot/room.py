@@ -16,20 +16,10 @@ from vaultsync.memory.hot.units import read_hot
 from vaultsync.rules import Change, judge
 from vaultsync.store.files import read_bytes, readable_text, text_of
 from vaultsync.store.repository import Repository
+from vaultsync.store.stale_writes import ChangedError, require_unchanged, retry_if_changed
 from vaultsync.store.transaction import Edit, Saved, commit_pending, write
 
-_ATTEMPTS = 10
 _log = logging.getLogger("vaultsync")
-
-
-class _OvertakenError(VaultError):
-    """Hot memory changed between a plan and its write."""
-
-    def __init__(self) -> None:
-        super().__init__(
-            "Hot memory keeps changing, so nothing was written. "
-            "Stop the program that is writing to it, then try again."
-        )
 
 
 @dataclass(frozen=True)
@@ -78,9 +68,7 @@ class _Job:
         def checked(text: str) -> str:
             # The first call of the first edit comes under the lock, before any file is replaced.
             while unchecked:
-                hot, expected = unchecked.popitem()
-                if (readable_text(self.repo.root, hot) or "") != expected:
-                    raise _OvertakenError
+                require_unchanged(self.repo.root, *unchecked.popitem())
             return edit(text)
 
         guarded = {**edits, path: checked}
@@ -102,14 +90,13 @@ def tidy(
     job = _Job(repo, settings, audience or Audience.named("owner", settings), actor, today)
     if not dry_run:
         commit_pending(repo, settings)
-    for _ in range(_ATTEMPTS):
+
+    def attempt() -> list[Move]:
         if not (plan := job.plan()):
             return []
-        try:
-            return [it.move for it in plan[1]] if dry_run else job.carry_out(*plan)
-        except _OvertakenError:
-            continue
-    raise _OvertakenError
+        return [candidate.move for candidate in plan[1]] if dry_run else job.carry_out(*plan)
+
+    return retry_if_changed(attempt, "Hot memory")
 
 
 def write_with_room(
@@ -134,13 +121,12 @@ def write_with_room(
     if not seen.issuperset(hot):
         return job.write(edits, subject, {}), []
     moves: list[Move] = []
-    for _ in range(_ATTEMPTS):
-        try:
-            moves += _make_room(job, {path: edits[path] for path in hot})
-            return _write_if_it_fits(job, edits, subject), moves
-        except _OvertakenError:
-            continue
-    raise _OvertakenError
+
+    def attempt() -> Saved:
+        moves.extend(_make_room(job, {path: edits[path] for path in hot}))
+        return _write_if_it_fits(job, edits, subject)
+
+    return retry_if_changed(attempt, "Hot memory"), moves
 
 
 def _growth(job: _Job, edits: Mapping[str, Edit]) -> tuple[int, dict[str, str]]:
@@ -167,7 +153,7 @@ def _make_room(job: _Job, edits: Mapping[str, Edit]) -> list[Move]:
     changed = {unit.key for unit in before if unit.path in texts} - staying
     try:
         return job.carry_out(*plan) if (plan := job.plan(growth, changed)) else []
-    except (NoRoomError, _OvertakenError):
+    except (NoRoomError, ChangedError):
         raise
     except VaultError as error:
         if total > settings.hot.cap:
@@ -184,5 +170,5 @@ def _write_if_it_fits(job: _Job, edits: Mapping[str, Edit], subject: str) -> Sav
         growth, _ = _growth(job, edits)
         is_over = total_size(job.repo, job.settings) + growth > job.settings.hot.cap
         if growth > 0 and is_over and job.settings.rules.hot_cap == "error":
-            raise _OvertakenError from None
+            raise ChangedError from None
         raise
