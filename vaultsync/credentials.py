@@ -5,6 +5,7 @@ import re
 from contextlib import suppress
 from pathlib import Path
 
+from vaultsync.decoding import decode_text
 from vaultsync.device import config_folder
 from vaultsync.errors import VaultError, os_errors_explained
 
@@ -49,6 +50,4 @@ def _text_of(file: Path) -> str:
     data = b""
     with os_errors_explained(), suppress(FileNotFoundError):
         data = file.read_bytes()
-    if data.startswith((b"\xff\xfe", b"\xfe\xff")):
-        return data.decode("utf-16", "replace")
-    return data.decode("utf-8-sig", "surrogateescape")
+    return decode_text(data, utf8_errors="surrogateescape")

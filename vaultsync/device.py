@@ -9,6 +9,7 @@ from urllib.parse import quote
 
 from platformdirs import user_config_path
 
+from vaultsync.decoding import decode_text
 from vaultsync.errors import Problem, os_errors_explained
 from vaultsync.feed_settings import Calendar, Forecast, Mailbox, Todoist
 from vaultsync.schema import fields_of, filled, named, number, setting, switch, text
@@ -160,8 +161,7 @@ def device_fields() -> tuple[Field, ...]:
     file = config_file()
     with os_errors_explained():
         data = file.read_bytes() if file.exists() else b""
-    encoding = "utf-16" if data.startswith((b"\xff\xfe", b"\xfe\xff")) else "utf-8-sig"
-    return fields_of(data.decode(encoding, errors="replace"), str(file))
+    return fields_of(decode_text(data), str(file))
 
 
 def load_device() -> Device:

@@ -3,6 +3,7 @@
 import json
 from typing import Any
 
+from vaultsync.decoding import decode_text
 from vaultsync.errors import VaultError
 
 Event = dict[str, Any]
@@ -14,8 +15,7 @@ class InputError(VaultError):
 
 def parsed(data: bytes) -> Event:
     try:
-        is_wide = data.startswith((b"\xff\xfe", b"\xfe\xff"))
-        event = json.loads(data.decode("utf-16" if is_wide else "utf-8-sig", "replace"))
+        event = json.loads(decode_text(data))
     except (ValueError, RecursionError):
         event = None
     if not isinstance(event, dict):

@@ -1,19 +1,13 @@
 """Bytes to text and back, such that lines an edit leaves alone keep their exact bytes."""
 
-import codecs
 import re
 from bisect import bisect_left
 from collections import Counter, defaultdict, deque
 from collections.abc import Callable, Container
 from difflib import SequenceMatcher
 
-_BOMS = (
-    (codecs.BOM_UTF32_LE, "utf-32-le"),
-    (codecs.BOM_UTF32_BE, "utf-32-be"),
-    (codecs.BOM_UTF16_LE, "utf-16-le"),
-    (codecs.BOM_UTF16_BE, "utf-16-be"),
-    (codecs.BOM_UTF8, "utf-8"),
-)
+from vaultsync.decoding import bom_and_codec, decode_text
+
 _LINE_END = re.compile(r"\r\n|\r|\n")
 _LINE = re.compile(r"[^\r\n]*(?:\r\n|\r|\n)|[^\r\n]+")
 _STRAY_BYTE = re.compile("[\udc80-\udcff]")
@@ -32,9 +26,9 @@ class NotTextError(ValueError):
 
 def _split_bom(data: bytes) -> tuple[bytes, str, str]:
     """The BOM, the codec and the text. Bytes that are not UTF-8 come as lone surrogates."""
-    bom, codec = next(((b, c) for b, c in _BOMS if data.startswith(b)), (b"", "utf-8"))
+    bom, codec = bom_and_codec(data)
     try:
-        text = data[len(bom) :].decode(codec, "surrogateescape" if codec == "utf-8" else "strict")
+        text = decode_text(data, utf8_errors="surrogateescape", wide_errors="strict")
     except UnicodeDecodeError as error:
         raise NotTextError(f"it is broken {codec}") from error
     if text.count("\0") * 10 > len(text):

@@ -1,11 +1,12 @@
 """Reads what the person and the assistant said out of a Claude Code transcript (JSON Lines)."""
 
-import codecs
 import json
 import re
 from dataclasses import dataclass
 from datetime import UTC, datetime
 from typing import Any
+
+from vaultsync.decoding import decode_text
 
 _NOT_SPEECH = ("isMeta", "isSidechain", "isCompactSummary", "isApiErrorMessage")
 _QUEUED = "queued_command", "prompt"
@@ -39,8 +40,7 @@ class Spoken:
 def read_transcript(data: bytes | str) -> list[Spoken]:
     """In order. A line that cannot be read, such as a last one half written, is passed over."""
     if isinstance(data, bytes):
-        is_wide = data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
-        data = data.decode("utf-16" if is_wide else "utf-8", errors="replace")
+        data = decode_text(data)
     found: dict[str | int, Spoken] = {}
     # Not splitlines: JSON may hold U+2028 as it is.
     for number, line in enumerate(data.lstrip("\ufeff").split("\n")):

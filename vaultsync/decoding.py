@@ -1,0 +1,22 @@
+"""Turns bytes into text: UTF-8, unless a byte order mark (BOM) names another encoding."""
+
+import codecs
+
+# UTF-32's little-endian mark starts with UTF-16's, so it comes first.
+_BOMS = (
+    (codecs.BOM_UTF32_LE, "utf-32-le"),
+    (codecs.BOM_UTF32_BE, "utf-32-be"),
+    (codecs.BOM_UTF16_LE, "utf-16-le"),
+    (codecs.BOM_UTF16_BE, "utf-16-be"),
+    (codecs.BOM_UTF8, "utf-8"),
+)
+
+
+def bom_and_codec(data: bytes) -> tuple[bytes, str]:
+    return next((pair for pair in _BOMS if data.startswith(pair[0])), (b"", "utf-8"))
+
+
+def decode_text(data: bytes, *, utf8_errors: str = "replace", wide_errors: str = "replace") -> str:
+    """Drops the BOM. `wide_errors` is the error handler for UTF-16 and UTF-32."""
+    bom, codec = bom_and_codec(data)
+    return data[len(bom) :].decode(codec, utf8_errors if codec == "utf-8" else wide_errors)
