@@ -22,7 +22,7 @@ from vaultsync.memory.facts import condition as facts_condition
 from vaultsync.merge.conflicts import conflict_lines
 from vaultsync.schema import SettingsError
 from vaultsync.session import Call
-from vaultsync.store import bot_presence, condition, presence
+from vaultsync.store import condition, presence
 from vaultsync.store.files import readable_text
 from vaultsync.sync import condition as sync_condition
 from vaultsync.work.board_problems import board_problems
@@ -69,7 +69,6 @@ def examine(call: Call) -> Status:
         *condition.problems(repo, audience),
         *sync_condition.problems(repo, settings, audience),
         *presence.problems(repo, audience.is_owner),
-        *bot_presence.problems(repo, audience.is_owner),
         *jobs_condition.problems(call, JOBS),
         *readings.problems(repo.state_dir, call.now, audience.is_owner),
         *rooms_condition.problems(repo, call.session.cards, settings, audience, call.now),

@@ -5,7 +5,7 @@ from telegram import Message
 from vaultsync.device import Telegram
 from vaultsync.errors import VaultError
 from vaultsync.notes.inert import one_line
-from vaultsync.store.bot_presence import is_running
+from vaultsync.store.presence import is_bot_running
 from vaultsync.store.repository import Repository
 from vaultsync.telegram.api import ask
 from vaultsync.telegram.chat import Chat
@@ -13,7 +13,7 @@ from vaultsync.telegram.chat import Chat
 
 def waiting_chats(repo: Repository, telegram: Telegram) -> dict[Chat, str]:
     """Each with its name. With no offset nothing is confirmed, so the bot still gets it all."""
-    if is_running(repo):
+    if is_bot_running(repo):
         raise VaultError(
             "The bot is running, and asking Telegram would end it. Stop it, write in the chat "
             "that you want the id of, and run this again."

@@ -9,7 +9,7 @@ from typing import TypeVar
 
 from vaultsync.bot.buttons import Answer
 from vaultsync.device import Telegram
-from vaultsync.store.bot_presence import Report
+from vaultsync.store.presence import Report
 from vaultsync.telegram.api import OutageError, TooManyRequestsError
 from vaultsync.telegram.chat import Chat
 from vaultsync.telegram.delivery import deliver

@@ -13,7 +13,7 @@ from vaultsync.bot.progress import Progress
 from vaultsync.bot.settings import BotSettings, load_bot_settings
 from vaultsync.device import Telegram
 from vaultsync.errors import VaultError
-from vaultsync.store.bot_presence import sole_bot
+from vaultsync.store.presence import sole_bot
 from vaultsync.store.repository import Repository
 from vaultsync.telegram.api import UnusableBotError, ask, token
 from vaultsync.telegram.chat import Chat

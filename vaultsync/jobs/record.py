@@ -4,8 +4,9 @@ from contextlib import suppress
 from dataclasses import asdict, dataclass
 from typing import Any
 
-from filelock import FileLock, Timeout
+from filelock import FileLock
 
+from vaultsync.store.locking import is_held
 from vaultsync.store.repository import Repository
 from vaultsync.store.state_files import read_state, write_state
 
@@ -41,8 +42,4 @@ def job_lock(repo: Repository, name: str) -> FileLock:
 
 
 def is_running(repo: Repository, name: str) -> bool:
-    try:
-        with job_lock(repo, name).acquire(blocking=False):
-            return False
-    except OSError as error:
-        return isinstance(error, Timeout)
+    return is_held(job_lock(repo, name))

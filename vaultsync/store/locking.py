@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 
-from filelock import FileLock, Timeout
+from filelock import BaseFileLock, FileLock, Timeout
 
 from vaultsync.errors import VaultError, os_errors_explained
 from vaultsync.store import git_locks
@@ -17,6 +17,15 @@ class BusyError(VaultError):
     """Another writer kept the lock for longer than the caller would wait."""
 
 
+def is_held(lock: BaseFileLock) -> bool:
+    """Takes the lock for an instant if it is free."""
+    try:
+        with lock.acquire(blocking=False):
+            return False
+    except OSError as error:
+        return isinstance(error, Timeout)
+
+
 @contextmanager
 def vault_locked(
     repo: Repository, patience: float = _PATIENCE_SECONDS, *, to_read: bool = False
@@ -26,7 +35,6 @@ def vault_locked(
     Clears the git locks that a killed holder left and, unless `to_read`, finishes its sync.
     """
     with os_errors_explained():
-        repo.state_dir.mkdir(parents=True, exist_ok=True)
         # A lock object each time means a descriptor each time, which is what keeps threads apart.
         lock = FileLock(repo.state_dir / "lock")
         try:

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from vaultsync.device import Links, load_device
-from vaultsync.store import bot_presence
+from vaultsync.store import presence
 from vaultsync.store.repository import Repository
 from vaultsync.telegram.chat import Chat
 from vaultsync.telegram.delivery import deliver
@@ -33,7 +33,7 @@ class TelegramChat:
         key = wake_up.key.replace("brief:", "briefing:") if _BRIEF.fullmatch(wake_up.key) else key
         repo.close()
         # The bot brings it to this chat, with buttons.
-        if _is_of_a_decision(wake_up) and bot_presence.serves(repo, self.chat.id):
+        if _is_of_a_decision(wake_up) and presence.bot_serves(repo, self.chat.id):
             return
         deliver(repo.state_dir, device.telegram, self.chat, key, message, self.seconds)
 
