@@ -1,7 +1,7 @@
 """Asks the running agent, if there is one."""
 
 import socket
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
 from vaultsync import clock
@@ -46,3 +46,22 @@ def ask(
     if "result" not in reply:
         raise NoAgentError(reply.get("declined"))
     return reply["result"], reply["notices"]
+
+
+def ask_or_call(
+    repo: Repository,
+    method: str,
+    arguments: Sequence[object],
+    options: Mapping[str, object],
+    *,
+    actor: str,
+    direct: Callable[[], Callable[..., Any]],
+) -> tuple[Any, list[str]]:
+    """As `ask`, but with no agent it calls the function that `direct` gives.
+
+    Only for what is safe to repeat, since the agent may have died halfway.
+    """
+    try:
+        return ask(repo, method, arguments, options, actor=actor)
+    except NoAgentError:
+        return direct()(*arguments, **options), []

@@ -1,5 +1,6 @@
 """The events of a host's shim: one JSON object in, one out. docs/conversations.md has them."""
 
+from functools import partial
 from typing import Any
 
 from vaultsync.agent import client
@@ -88,13 +89,15 @@ def _tool(line: Line, where: Event, event: Event) -> dict[str, Any]:
         return {"error": f"{name} writes to memory, and only the owner may ask for that here."}
     asked = name, event.get("arguments") or {}
     named = {"room": seat.room, "audience": seat.audience, "conversation": where["session"]}
+
+    def direct() -> Any:
+        return partial(tools.call, line.vault)
+
     try:
-        try:
-            # A write is not safe to repeat, as it would be if the agent died halfway.
-            if not writes:
-                return {"result": client.ask(line.repo, "tool", asked, named, actor=line.host)[0]}
-        except client.NoAgentError:
-            pass
-        return {"result": tools.call(line.vault, *asked, **named)}
+        # A write is not safe to repeat, as it would be if the agent died halfway.
+        if writes:
+            return {"result": direct()(*asked, **named)}
+        reply = client.ask_or_call(line.repo, "tool", asked, named, actor=line.host, direct=direct)
+        return {"result": reply[0]}
     except VaultError as error:
         return {"error": str(error)}

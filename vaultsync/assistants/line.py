@@ -26,7 +26,11 @@ class Line:
     def ask(self, name: str, /, *arguments: object, **named: object) -> Any:
         """A method of `vault.conversations`."""
         method = f"conversations.{name}"
-        try:
-            return client.ask(self.repo, method, arguments, named, actor=self.host)[0]
-        except client.NoAgentError:
-            return attrgetter(method)(self.vault)(*arguments, **named)
+        return client.ask_or_call(
+            self.repo,
+            method,
+            arguments,
+            named,
+            actor=self.host,
+            direct=lambda: attrgetter(method)(self.vault),
+        )[0]

@@ -1,7 +1,7 @@
 """Reads through the running agent, whose index is warm, or else from the vault itself."""
 
 from operator import attrgetter
-from typing import TYPE_CHECKING, cast
+from typing import TYPE_CHECKING, Any, cast
 
 from vaultsync.agent import client
 from vaultsync.cli import options
@@ -31,13 +31,13 @@ def open_reader() -> "Vault":
 
 
 def _call(method: str, /, *arguments: object, **named: object) -> object:
-    repo = Repository(options.vault_root())
-    try:
-        result, notices = client.ask(repo, method, arguments, named, actor=options.actor())
-    except client.NoAgentError:
+    def direct() -> Any:
         if named.get("conversation"):
             say("No agent is running, so earlier messages are not known.", err=True)
-        return attrgetter(method)(options.open_vault())(*arguments, **named)
+        return attrgetter(method)(options.open_vault())
+
+    repo, actor = Repository(options.vault_root()), options.actor()
+    result, notices = client.ask_or_call(repo, method, arguments, named, actor=actor, direct=direct)
     for notice in notices:
         say(notice, err=True)
     return result
