@@ -6,7 +6,7 @@ import pytest
 from vaultsync import Vault, VaultError
 from vaultsync.work.conversations import gist
 from vaultsync.work.conversations.gist import Point
-from vaultsync.work.rooms import catchup, quiet
+from vaultsync.work.rooms import catchup
 
 ME = {"host": "hermes", "session": "s", "chat": {"platform": "cli"}}
 BOILER = "who descaled the boiler?"
@@ -339,7 +339,7 @@ def test_the_hosts_memory_is_mirrored(vault):
 
 def test_a_quiet_board_is_not_read_again_yet_every_change_is_heard(vault, monkeypatch):
     where, task = ME | {"room": "hub"}, vault.tasks.add("Oil the hinge")
-    monkeypatch.setattr(quiet, "_TICK_NANOSECONDS", 0)
+    monkeypatch.setattr("vaultsync.index.scan._TICK_NANOSECONDS", 0)
     looks, look = [], catchup.look
     monkeypatch.setattr(catchup, "look", lambda *it: looks.append(1) or look(*it))
 

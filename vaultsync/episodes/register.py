@@ -35,12 +35,10 @@ _NOT_COMPARED = re.compile(r"^ *(?:`{3,}|~{3,})|\W", re.M)
 @contextmanager
 def locked(call: Call) -> Iterator["Register"]:
     """One writer of episodes at a time, with all that git has by now."""
-    state = call.session.repo.state_dir
-    state.mkdir(parents=True, exist_ok=True)
     with ExitStack() as stack:
         # Another process may be importing for minutes, and recall must not wait for that.
         with call.session.released():
-            stack.enter_context(FileLock(state / "import.lock"))
+            stack.enter_context(FileLock(call.session.repo.state_dir / "import.lock"))
             register = Register(call)
             register.catch_up()
         yield register

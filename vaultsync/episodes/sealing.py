@@ -27,7 +27,6 @@ _log = logging.getLogger("vaultsync")
 def make_key(call: Call) -> Key | None:
     """Gives the vault its first key. None if it has one, on this device or not."""
     repo = call.session.repo
-    repo.state_dir.mkdir(parents=True, exist_ok=True)
     with FileLock(repo.state_dir / "facts.lock"):
         # Another process may have made it while this one waited.
         if (call := call.renewed()).settings.keys:

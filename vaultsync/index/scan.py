@@ -1,6 +1,7 @@
 """Finds the notes on disk, and a stamp for each that changes whenever it is saved."""
 
 import os
+import time
 from dataclasses import dataclass, field
 from fnmatch import fnmatchcase
 from pathlib import Path
@@ -9,6 +10,8 @@ from vaultsync.audience import is_under, path_key
 from vaultsync.errors import Problem
 
 _OR_EXCLUDE = "or list it under `exclude` in vaultsync.yaml."
+# A file may be saved again within one tick of the file system's clock, keeping its stamp.
+_TICK_NANOSECONDS = 2 * 10**9
 
 
 @dataclass
@@ -20,6 +23,11 @@ class Scan:
 
 def stamp_of(status: os.stat_result) -> str:
     return f"{status.st_mtime_ns}:{status.st_ctime_ns}:{status.st_size}:{status.st_ino}"
+
+
+def is_too_fresh(stamp: str) -> bool:
+    """Whether the file could still change without its stamp changing."""
+    return time.time_ns() - int(stamp.split(":")[1]) < _TICK_NANOSECONDS
 
 
 def is_hidden(name: str) -> bool:

@@ -23,7 +23,6 @@ def planning(call: Call) -> Iterator[Plan]:
     """Personal facts that were typed by hand are encrypted first, if this device can."""
     repo = call.session.repo
     call.settings.require_known_format()
-    repo.state_dir.mkdir(parents=True, exist_ok=True)
     with FileLock(repo.state_dir / "facts.lock"):
         # Another process may have made the vault's key while this one waited.
         call = call.renewed()

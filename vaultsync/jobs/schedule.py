@@ -53,7 +53,6 @@ def run(
     with os_errors_explained(), ExitStack() as alone:
         # It is taken before the session, which a job lets go of while it waits for a service.
         if not dry_run:
-            repo.state_dir.mkdir(parents=True, exist_ok=True)
             alone.enter_context(job_lock(repo, name))
         with session.call() as call:
             last = last_runs(repo).get(name)

@@ -96,7 +96,6 @@ def _sole_sync(repo: Repository, stop: threading.Event) -> Iterator[bool]:
     """Waits for a sync that is under way. False if `stop` came first."""
     lock = FileLock(repo.state_dir / "sync.lock")
     with os_errors_explained():
-        repo.state_dir.mkdir(parents=True, exist_ok=True)
         for _ in range(10 * _PATIENCE_SECONDS):
             with suppress(Timeout):
                 lock.acquire(timeout=0.1, poll_interval=0.01)

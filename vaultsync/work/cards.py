@@ -1,20 +1,16 @@
 """Reads the notes of one folder as cards, and again only those that were saved since."""
 
-import time
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 
 from vaultsync.audience import Audience
 from vaultsync.errors import VaultError
-from vaultsync.index.scan import scan
+from vaultsync.index.scan import is_too_fresh, scan
 from vaultsync.notes.markers import original_of
 from vaultsync.notes.note import Entry, Note
 from vaultsync.notes.parse import parse_masked
 from vaultsync.store.files import read_bytes, text_of
-
-# A file may be saved again within one tick of the file system's clock, keeping its stamp.
-_TICK_NANOSECONDS = 2 * 10**9
 
 
 @dataclass(frozen=True)
@@ -56,9 +52,11 @@ class Cards:
             if path in known and known[path][0] == stamp:
                 found[path] = known[path]
             elif not original_of(path) and (card := self.at(path)):
-                is_fresh = time.time_ns() - int(stamp.split(":")[1]) < _TICK_NANOSECONDS
                 is_same = path in known and known[path][1] == card
-                found[path] = "" if is_fresh else stamp, known[path][1] if is_same else card
+                found[path] = (
+                    "" if is_too_fresh(stamp) else stamp,
+                    known[path][1] if is_same else card,
+                )
         self._known[folder] = found
         return [card for _, card in found.values()]
 

@@ -96,7 +96,6 @@ def fetched(folder: Path, download: Callable[[Path], None], retry: bool) -> Path
     """Has `download` fill the folder, once. After a failure it waits an hour, unless to `retry`."""
     if folder.is_dir():
         return folder
-    folder.parent.mkdir(parents=True, exist_ok=True)
     failure, unfinished = folder.with_suffix(".failed"), folder.with_suffix(".partial")
     with FileLock(folder.with_suffix(".lock")):
         if folder.is_dir():

@@ -1,17 +1,13 @@
 """Knows when a room's last look at the board still holds, so that it need not look again."""
 
-import time
 import weakref
 from dataclasses import dataclass
 from datetime import date
 from pathlib import Path
 
 from vaultsync.config import Settings
-from vaultsync.index.scan import scan, stamp_of
+from vaultsync.index.scan import is_too_fresh, scan, stamp_of
 from vaultsync.work.rooms.room import Room
-
-# A file may be saved again within one tick of the file system's clock, keeping its stamp.
-_TICK_NANOSECONDS = 2 * 10**9
 
 
 @dataclass(frozen=True)
@@ -45,8 +41,7 @@ class Quiet:
         if last and is_same and last.folders == folders:
             return Board(last.files, folders, (room, settings, today), watched)
         stamps = [scan(path, ()).stamps for path in paths]
-        newest = max((int(it.split(":")[1]) for at in stamps for it in at.values()), default=0)
-        is_fresh = time.time_ns() - newest < _TICK_NANOSECONDS
+        is_fresh = any(is_too_fresh(stamp) for folder in stamps for stamp in folder.values())
         files = None if is_fresh else hash(tuple(frozenset(it.items()) for it in stamps))
         return Board(files, folders, (room, settings, today), watched)
 
