@@ -9,10 +9,11 @@ from typing import Any, TypeVar
 from filelock import FileLock
 
 from vaultsync.audience import Audience
-from vaultsync.errors import Problem, VaultError
+from vaultsync.errors import Problem
 from vaultsync.jobs.telling import linked, tell
 from vaultsync.session import Call
-from vaultsync.store.files import blob_id, readable_text
+from vaultsync.store.files import blob_id
+from vaultsync.store.stale_writes import ChangedError, if_unchanged, retry_if_changed
 from vaultsync.store.state_files import read_state, write_state
 from vaultsync.store.transaction import Edit
 from vaultsync.work.addresses import unlinked
@@ -22,11 +23,6 @@ from vaultsync.work.prose import shown
 from vaultsync.work.rooms.wording import unmarked
 
 _T = TypeVar("_T")
-_ATTEMPTS = 20
-
-
-class _StaleError(VaultError):
-    """An editor or a sync changed the note after it was read."""
 
 
 @dataclass(frozen=True)
@@ -66,20 +62,14 @@ def board_locked(call: Call, dry_run: bool = False) -> Iterator[None]:
 def settled(call: Call, attempt: Callable[[], _T]) -> _T:
     """Runs `attempt`, which reads and then saves, again for as long as it read too early."""
     with board_locked(call):
-        for _ in range(_ATTEMPTS):
-            with suppress(_StaleError):
-                return attempt()
-    raise VaultError(
-        "The note keeps changing, or cannot be read, so it was left as it is. "
-        "Run `vaultsync status`, and stop any program that is writing to it."
-    )
+        return retry_if_changed(attempt, "The note")
 
 
 def card_at(call: Call, path: str) -> Card:
     """The very text that was read last, so that `save` compares with what was judged."""
     if card := call.session.cards.last_read(path):
         return card
-    raise _StaleError
+    raise ChangedError
 
 
 def save(
@@ -93,18 +83,12 @@ def save(
     news: News | None = None,
 ) -> Problem | None:
     """Only within `settled`. Says why the commit waits, if it does."""
-
-    def if_unchanged(text: str) -> str:
-        # `text` may be git's version, which of a hand-made note is empty.
-        if (readable_text(call.session.repo.root, card.path) or "") != card.text:
-            raise _StaleError
-        return edit(text or card.text)
-
+    checked = if_unchanged(call.session.repo.root, card.path, card.text, edit)
     if news and news.room:
         pending = {"path": card.path, "mark": _mark(Card(card.path, edit(card.text)))}
         write_state(_pending_file(call), {**pending, "news": vars(news)})
     try:
-        return call.write({card.path: if_unchanged, **(also or {})}, subject, room=room).held
+        return call.write({card.path: checked, **(also or {})}, subject, room=room).held
     finally:
         _tell_pending(call)
 
