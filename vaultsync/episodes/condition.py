@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from vaultsync.config import SETTINGS_FILE
 from vaultsync.episodes import sealing
 from vaultsync.errors import Problem
-from vaultsync.memory.facts.keys import CARRYING, load_keys
+from vaultsync.memory.facts.keys import CARRYING, current_key
 from vaultsync.session import Call
 
 TURN_ON = "Run `vaultsync episodes on` to keep them, as private notes that sync."
@@ -42,6 +42,6 @@ def problems(call: Call, state: Keeping) -> list[Problem]:
             "1 personal sentence is" if state.held == 1 else f"{state.held} personal sentences are"
         )
         message = f"{count} held back from episodes, for want of the vault's key on this device."
-        has_key = not load_keys().keys().isdisjoint(call.settings.keys[-1:])
+        has_key = current_key(call.settings) is not None
         found.append(Problem("key", message, "Run `vaultsync sync`." if has_key else CARRYING))
     return found

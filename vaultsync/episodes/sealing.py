@@ -55,13 +55,13 @@ class Sealer:
         is_needed = not (self._is_trial or self._call.session.settings().keys)
         if is_needed and (made := make_key(self._call)):
             _log.warning(keys.backup_advice(made))
-        return _current_key(self._call)
+        return keys.current_key(self._call.session.settings())
 
     def id_keys(self) -> list[Key]:
         """Every key that an id may have been made with, the one for a new id first."""
-        present = keys.load_keys() if self._key else {}
-        listed = (present.get(name) for name in self._call.session.settings().keys)
-        return [*filter(None, listed), device_key(self._call.session.repo)]
+        session = self._call.session
+        present = keys.vault_keys(session.settings()) if self._key else {}
+        return [*present.values(), device_key(session.repo)]
 
     def __call__(self, sentence: Opened) -> str:
         if self._is_trial:
@@ -85,7 +85,7 @@ def held(repo: Repository) -> dict[str, str]:
 def fill_in(call: Call) -> list[str]:
     """Puts the held sentences in their places, if the key has come. Gives the notes changed."""
     repo = call.session.repo
-    if not ((waiting := held(repo)) and (key := _current_key(call))):
+    if not ((waiting := held(repo)) and (key := keys.current_key(call.session.settings()))):
         return []
     own = device_key(repo)
     sentences = {name: unseal(text, SEALED_FOR, {own.id: own}) for name, text in waiting.items()}
@@ -114,11 +114,6 @@ def resealed(ciphertexts: list[str], key: Key) -> dict[str, str]:
 
 def with_replaced(text: str, replacements: Mapping[str, str]) -> str:
     return SEALED.sub(lambda found: replacements.get(found[1], found[0]), text)
-
-
-def _current_key(call: Call) -> Key | None:
-    listed = call.session.settings().keys
-    return keys.load_keys().get(listed[-1]) if listed else None
 
 
 def _sealed(sentence: Opened, key: Key) -> str:

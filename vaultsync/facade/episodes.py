@@ -10,7 +10,7 @@ from vaultsync.episodes.condition import TURN_ON, Keeping, keeping
 from vaultsync.errors import VaultError
 from vaultsync.install.changes import Setup
 from vaultsync.install.yaml_settings import put
-from vaultsync.memory.facts.keys import CARRYING, backup_advice, load_keys
+from vaultsync.memory.facts.keys import CARRYING, backup_advice, current_key
 from vaultsync.session import Call, Session
 
 
@@ -70,7 +70,7 @@ def after_install(session: Session, done: Setup, keep: bool) -> Setup:
             notices += ["Would make the vault's key."] * (not settings.keys)
         elif key := sealing.make_key(call):
             notices.append(backup_advice(key))
-    if settings.keys and settings.keys[-1] not in load_keys():
+    if settings.keys and not current_key(settings):
         notices.append(f"This device lacks the vault's key {settings.keys[-1]}. {CARRYING}")
     if keep and not settings.episodes.keep:
         would = "Would keep conversations from now on."

@@ -4,7 +4,7 @@ import hmac
 import os
 
 from vaultsync.config import Settings
-from vaultsync.memory.facts.keys import load_keys
+from vaultsync.memory.facts.keys import vault_keys
 from vaultsync.memory.facts.sealing import NONCE_BYTES, unseal
 from vaultsync.notes.episodes import SEALED_FOR
 
@@ -13,8 +13,7 @@ class Keyring:
     """The index is encrypted with the newest of them."""
 
     def __init__(self, settings: Settings) -> None:
-        on_device = load_keys() if settings.keys else {}
-        self._keys = {name: on_device[name] for name in settings.keys if name in on_device}
+        self._keys = vault_keys(settings)
         self.name = " ".join(self._keys)
 
     def sentence(self, sealed: str) -> str | None:

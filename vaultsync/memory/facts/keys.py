@@ -81,11 +81,15 @@ class MissingKeyError(VaultError):
         )
 
 
-def current_key(settings: Settings, keys: dict[str, Key]) -> Key | None:
-    """None if the vault has never had one."""
-    if settings.keys and settings.keys[-1] not in keys:
-        raise MissingKeyError(settings.keys[-1])
-    return keys[settings.keys[-1]] if settings.keys else None
+def vault_keys(settings: Settings) -> dict[str, Key]:
+    """Those of this vault that are on this device, oldest first."""
+    on_device = load_keys() if settings.keys else {}
+    return {name: on_device[name] for name in settings.keys if name in on_device}
+
+
+def current_key(settings: Settings) -> Key | None:
+    """The one to encrypt with. None if the vault has no key, or this device lacks the newest."""
+    return vault_keys(settings).get(settings.keys[-1]) if settings.keys else None
 
 
 def listed_in_settings(text: str, key: Key) -> str:

@@ -8,7 +8,14 @@ from pathlib import Path
 from vaultsync.config import SETTINGS_FILE
 from vaultsync.memory.facts.book import Book, Record
 from vaultsync.memory.facts.fact import SOURCES, new_id
-from vaultsync.memory.facts.keys import Key, current_key, listed_in_settings, new_key, store_key
+from vaultsync.memory.facts.keys import (
+    Key,
+    MissingKeyError,
+    current_key,
+    listed_in_settings,
+    new_key,
+    store_key,
+)
 from vaultsync.memory.facts.retired import retirement_line
 from vaultsync.memory.facts.rewriting import Change, edited
 from vaultsync.memory.facts.sealing import Opened, seal
@@ -30,7 +37,12 @@ class Plan:
 
     def key(self) -> Key:
         """The vault's key. The first personal fact makes it."""
-        return self.made_key or current_key(self.book.settings, self.book.keys) or self.make_key()
+        settings = self.book.settings
+        if key := self.made_key or current_key(settings):
+            return key
+        if settings.keys:
+            raise MissingKeyError(settings.keys[-1])
+        return self.make_key()
 
     def make_key(self) -> Key:
         self.made_key = new_key()
