@@ -18,8 +18,8 @@ from gate_examples import Example, of_life, of_questions, young
 from life_stories import Life, lives_in, own_lives
 from question_sets import QuestionSet, own_set, quiet_messages, sets_in
 
-from vaultsync.index.language.minilm import DIMENSIONS
-from vaultsync.memory.gate.network import WEIGHTS_FILE, WITH_MINILM, WITHOUT_MINILM, Network
+from vaultsync.language.models.minilm import DIMENSIONS
+from vaultsync.memory.recall.gate.network import WEIGHTS_FILE, WITH_MINILM, WITHOUT_MINILM, Network
 
 _GATES = WITH_MINILM, WITHOUT_MINILM
 _VECTORS = "entry", "query"

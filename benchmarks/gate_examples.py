@@ -14,12 +14,13 @@ from question_sets import OWN_NOW, Question, QuestionSet
 from vaultsync import Vault
 from vaultsync.index.query import parse_query
 from vaultsync.index.view import View
-from vaultsync.memory.gate.candidates import Asked, shortlists
-from vaultsync.memory.gate.passages import words_of
-from vaultsync.memory.gate.signals import Described, describe
-from vaultsync.memory.quoting import quote_around, quoted
+from vaultsync.memory.recall.gate.candidates import Asked, shortlists
+from vaultsync.memory.recall.gate.passages import words_of
+from vaultsync.memory.recall.gate.signals import Described, describe
+from vaultsync.memory.recall.quotes import quote_around, quoted
 from vaultsync.progress import unwatched
-from vaultsync.session import Session
+from vaultsync.session.call import Session
+from vaultsync.vault import open_session
 
 _LINE = 420
 # How many conversations, or days of notes, a young vault has.
@@ -41,7 +42,7 @@ def of_life(life: Life, root: Path) -> list[Example]:
     """It is played into a new vault at `root`, and all is asked at its end."""
     with Vault.init(root) as vault:
         probes = list(play(vault, life))
-    with closing(Session(root, "benchmark", unwatched)) as session:
+    with closing(open_session(root, "benchmark", unwatched)) as session:
         found = [it for probe in probes for it in _of_probe(session, life.name, probe)]
         with _without_a_model(root):
             found += (it for probe in probes for it in _of_probe(session, life.name, probe))
@@ -49,7 +50,10 @@ def of_life(life: Life, root: Path) -> list[Example]:
 
 
 def of_questions(one: QuestionSet) -> list[Example]:
-    with one.opened() as vault, closing(Session(vault.root, "benchmark", unwatched)) as session:
+    with (
+        one.opened() as vault,
+        closing(open_session(vault.root, "benchmark", unwatched)) as session,
+    ):
         found = [it for asked in one.questions for it in _of_question(session, one.name, asked)]
         with _without_a_model(vault.root):
             found += (

@@ -15,7 +15,7 @@ import time
 from datetime import date, timedelta
 from pathlib import Path
 
-from vaultsync.config import Filing
+from vaultsync.settings.config import Filing
 from vaultsync.store.setup import initialise
 
 SIZE_TARGET, START_TARGET = 1.5, 6.0

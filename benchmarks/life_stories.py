@@ -12,7 +12,7 @@ from datetime import datetime, timedelta
 from pathlib import Path
 
 from vaultsync import Vault
-from vaultsync.work.conversations.seating import Where
+from vaultsync.chat.participants import Where
 
 OWN_LIVES = Path(__file__).parent / "data" / "lives"
 # The last day of the stories, before the first of their facts has expired.

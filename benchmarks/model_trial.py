@@ -8,10 +8,10 @@ It is a trial for a person to read, not a score.
 import sys
 import time
 
-from vaultsync.device import config_file, load_device
-from vaultsync.llm import ModelError
-from vaultsync.memory.answer import Source, answer
-from vaultsync.memory.modelled import extract_with_model
+from vaultsync.memory.facts.extraction.with_llm import extract_with_model
+from vaultsync.memory.recall.answer import Source, answer
+from vaultsync.net.llm import ModelError
+from vaultsync.settings.device import config_file, load_device
 
 MESSAGES = [
     "My dentist is now Dr. Lin.",

@@ -9,11 +9,11 @@ import itertools
 import time
 from collections.abc import Callable
 
-from vaultsync.statements.claims import canonical
-from vaultsync.statements.extract import extract
-from vaultsync.statements.personal import echo_spans, personal_spans
-from vaultsync.statements.spoken_secrets import masked_talk
-from vaultsync.statements.topics import category_of
+from vaultsync.memory.episodes.personal import echo_spans, personal_spans
+from vaultsync.memory.facts.claims import canonical
+from vaultsync.memory.facts.extraction.extract import extract
+from vaultsync.privacy.chat_secrets import masked_talk
+from vaultsync.privacy.topics import category_of
 
 PIECES = [
     *"a1 .,:\"'`(<?\n",

@@ -16,10 +16,10 @@ from collections import defaultdict
 from collections.abc import Iterator
 from pathlib import Path
 
-from vaultsync.statements.personal import echo_spans, personal_spans
-from vaultsync.statements.secrets import MASK
-from vaultsync.statements.sentences import prose_spans
-from vaultsync.statements.spoken_secrets import masked_talk
+from vaultsync.language.sentences import prose_spans
+from vaultsync.memory.episodes.personal import echo_spans, personal_spans
+from vaultsync.privacy.chat_secrets import masked_talk
+from vaultsync.privacy.secrets import MASK
 
 
 def exchanges(file: Path) -> Iterator[tuple[str, str]]:

@@ -16,7 +16,7 @@ from pathlib import Path
 from huggingface_hub import hf_hub_download
 from tokenizers import Tokenizer
 
-from vaultsync.memory.tokens import estimate_tokens
+from vaultsync.language.tokens import estimate_tokens
 
 SAMPLES = Path(__file__).parent / "data" / "token_samples.json"
 DEFAULT_TOKENIZERS = ["HuggingFaceTB/SmolLM2-135M-Instruct", "FacebookAI/xlm-roberta-base"]

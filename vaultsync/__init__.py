@@ -7,21 +7,28 @@
 Exports load on first use, so that importing the package costs next to nothing.
 """
 
+import warnings
 from importlib import import_module
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
     from vaultsync.errors import MissingError, Problem, StaleError, VaultError
-    from vaultsync.health import Status
+    from vaultsync.health.status import Status
     from vaultsync.index.search import Hit
-    from vaultsync.memory.answer import Answer
-    from vaultsync.memory.context import Context
-    from vaultsync.memory.entities import Entity
+    from vaultsync.memory.entities.lookup import Entity
     from vaultsync.memory.facts.fact import Fact
-    from vaultsync.memory.recall import Recall
-    from vaultsync.memory.remember import Written
+    from vaultsync.memory.journal.api import UntranscribedError
+    from vaultsync.memory.recall.answer import Answer
+    from vaultsync.memory.recall.context import Context
+    from vaultsync.memory.recall.selection import Recall
+    from vaultsync.memory.remember.file_by_kind import Written
     from vaultsync.vault import Vault
+    from vaultsync.work.decisions.decision_note import PickError
     from vaultsync.work.tasks import StateError, Task
+
+# Whoosh predates these warnings, which Python prints the first time it compiles the package.
+warnings.filterwarnings("ignore", category=SyntaxWarning, module=r".*whoosh")
+warnings.filterwarnings("ignore", category=DeprecationWarning, module=r".*whoosh")
 
 __all__ = [
     "Answer",
@@ -30,33 +37,37 @@ __all__ = [
     "Fact",
     "Hit",
     "MissingError",
+    "PickError",
     "Problem",
     "Recall",
     "StaleError",
     "StateError",
     "Status",
     "Task",
+    "UntranscribedError",
     "Vault",
     "VaultError",
     "Written",
 ]
 
 _HOMES = {
-    "Answer": "memory.answer",
-    "Context": "memory.context",
-    "Entity": "memory.entities",
+    "Answer": "memory.recall.answer",
+    "Context": "memory.recall.context",
+    "Entity": "memory.entities.lookup",
     "Fact": "memory.facts.fact",
     "Hit": "index.search",
     "MissingError": "errors",
+    "PickError": "work.decisions.decision_note",
     "Problem": "errors",
-    "Recall": "memory.recall",
+    "Recall": "memory.recall.selection",
     "StaleError": "errors",
     "StateError": "work.tasks",
-    "Status": "health",
+    "Status": "health.status",
     "Task": "work.tasks",
+    "UntranscribedError": "memory.journal.api",
     "Vault": "vault",
     "VaultError": "errors",
-    "Written": "memory.remember",
+    "Written": "memory.remember.file_by_kind",
 }
 
 

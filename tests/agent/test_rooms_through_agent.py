@@ -3,16 +3,16 @@ import subprocess
 import sys
 
 from vaultsync import Vault
-from vaultsync.device import config_file
+from vaultsync.outbox.delivery import problems
+from vaultsync.settings.device import config_file
 from vaultsync.store.repository import Repository
-from vaultsync.work.outbox.delivery import problems
 
 
 def through_agent(root, *arguments):
     line = [sys.executable, "-X", "importtime", "-m", "vaultsync", "-C", str(root), *arguments]
     done = subprocess.run(line, capture_output=True, text=True)
     assert done.returncode == 0, done.stderr
-    assert "vaultsync.facade" not in done.stderr
+    assert "vaultsync.session" not in done.stderr
     return done.stdout
 
 

@@ -6,8 +6,8 @@ import pytest
 
 from vaultsync.app.access import Access
 from vaultsync.app.server import _PAGES
-from vaultsync.device import Device, Links
-from vaultsync.work.addresses import address_of
+from vaultsync.outbox.message_text import address_of
+from vaultsync.settings.device import Device, Links
 
 HTML = {"accept": "text/html"}
 ODD_NAMES = ['12" pipe.md', "菜园.md", "a[1] #2 ?50%.md", "Gear/Rain Gauge 2.1.md"]

@@ -5,11 +5,11 @@ import pytest
 from click.testing import CliRunner
 
 from vaultsync import checking
-from vaultsync.audience import Audience
 from vaultsync.cli.root import main
-from vaultsync.config import Settings
 from vaultsync.notes.generated import stamped
 from vaultsync.notes.parse import parse_note
+from vaultsync.privacy.audience import Audience
+from vaultsync.settings.config import Settings
 from vaultsync.store import findings
 from vaultsync.store.files import load_settings
 from vaultsync.store.repository import Repository

@@ -1,6 +1,6 @@
 import pytest
 
-from vaultsync.device import config_file
+from vaultsync.settings.device import config_file
 
 
 @pytest.fixture

@@ -14,7 +14,7 @@ from zoneinfo import ZoneInfo
 
 import pytest
 
-from vaultsync.device import config_file
+from vaultsync.settings.device import config_file
 
 _PAGE = 8
 _NOT_FOUND = {"code": "Not Found", "description": "No data found, symbol may be delisted"}

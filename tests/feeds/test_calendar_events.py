@@ -3,7 +3,7 @@ from zoneinfo import ZoneInfo
 
 import pytest
 
-from tests.feed_servers.calendars import event, ics
+from tests.servers.feeds.calendars import event, ics
 
 BERLIN, NEW_YORK = "Europe/Berlin", "America/New_York"
 DAILY = "RRULE:FREQ=DAILY"

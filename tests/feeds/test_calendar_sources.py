@@ -6,9 +6,9 @@ from datetime import UTC, datetime
 import pytest
 import trustme
 
-from tests.feed_servers.calendars import CalendarServer, event, ics
-from vaultsync.device import load_device
+from tests.servers.feeds.calendars import CalendarServer, event, ics
 from vaultsync.errors import VaultError
+from vaultsync.settings.device import load_device
 
 NOW = datetime(2031, 3, 20, 6, 50, tzinfo=UTC)
 WHOLE = ics(event("Fair", "20310320"), event("Trip", "20310320"))

@@ -6,10 +6,10 @@ import pytest
 from click.testing import CliRunner
 
 from vaultsync.cli.root import main
-from vaultsync.config import parse_settings
-from vaultsync.device import config_file
 from vaultsync.errors import VaultError
 from vaultsync.notes.parse import parse_note
+from vaultsync.settings.config import parse_settings
+from vaultsync.settings.device import config_file
 
 NOTE = "Personal/Finance/markets-2031-03-20.md"
 BEATS, CUTS = "Acme beats estimates", "Bolt cuts its dividend"

@@ -7,7 +7,7 @@ from datetime import UTC, datetime
 
 import pytest
 
-from tests.feed_servers.dovecot import WIDE_PASSWORD
+from tests.servers.feeds.dovecot import WIDE_PASSWORD
 from vaultsync.errors import VaultError
 from vaultsync.feeds.items import Unread
 

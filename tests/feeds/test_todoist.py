@@ -5,10 +5,10 @@ from zoneinfo import ZoneInfo
 
 import pytest
 
-from vaultsync.device import load_device
 from vaultsync.errors import VaultError
 from vaultsync.feeds.items import Todo
 from vaultsync.feeds.todoist import close
+from vaultsync.settings.device import load_device
 
 NOW = datetime(2031, 3, 20, 6, 50, tzinfo=ZoneInfo("Pacific/Auckland"))
 ONCE = "  attempts: 1\n"

@@ -7,8 +7,8 @@ import sys
 from datetime import datetime
 from zoneinfo import ZoneInfo
 
-from tests.telegram_bot.conftest import start_bot
-from vaultsync.device import config_file
+from tests.bot.conftest import start_bot
+from vaultsync.settings.device import config_file
 
 __all__ = ["start_bot"]
 

@@ -2,9 +2,9 @@ from datetime import UTC, date, datetime, timedelta
 
 import pytest
 
-from vaultsync.device import Yahoo
 from vaultsync.feeds.finance.report import UNKNOWN, Quote
 from vaultsync.feeds.finance.yahoo import fetch
+from vaultsync.settings.device import Yahoo
 
 NOW = datetime(2031, 3, 20, 15, tzinfo=UTC)
 TODAY, NO_DATA = NOW.date(), "sent no usable data"

@@ -2,9 +2,9 @@ from datetime import date
 
 import pytest
 
-from vaultsync.index.language import chinese, german
-from vaultsync.index.language.spelling import is_one_slip
 from vaultsync.index.query import parse_query
+from vaultsync.language import chinese, german
+from vaultsync.language.spelling import is_one_slip
 
 pytestmark = pytest.mark.usefixtures("on_thursday")
 

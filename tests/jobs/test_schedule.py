@@ -8,8 +8,8 @@ from zoneinfo import ZoneInfo
 import pytest
 
 from vaultsync import VaultError
-from vaultsync.config import parse_settings
-from vaultsync.timetable import read_when
+from vaultsync.settings.config import parse_settings
+from vaultsync.settings.timetable import read_when
 
 BERLIN = "model: none\ntimezone: Europe/Berlin\n"
 

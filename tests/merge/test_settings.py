@@ -2,9 +2,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from vaultsync.config import parse_settings
 from vaultsync.merge.conflicts import conflict_lines
 from vaultsync.merge.settings import merge_settings
+from vaultsync.settings.config import parse_settings
 
 
 def merged(base, ours, theirs):

@@ -1,10 +1,10 @@
 import pytest
 
-from vaultsync.config import parse_settings
 from vaultsync.notes.generated import stamped
 from vaultsync.rules import Change, judge, review
 from vaultsync.rules.local_only import is_local_only
-from vaultsync.schema import SettingsError
+from vaultsync.settings.config import parse_settings
+from vaultsync.settings.schema import SettingsError
 
 SOUND, BROKEN = "---\na: 1\n---\n", "---\na: 1\nb: c: d\n---\n"
 TOKEN = "ghp_" + "q7Zr2Lk9x" * 4

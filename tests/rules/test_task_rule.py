@@ -1,7 +1,7 @@
 import pytest
 
-from vaultsync.config import Settings
 from vaultsync.rules import Change, review
+from vaultsync.settings.config import Settings
 
 
 def findings(front, old=None, path="Tasks/T-07.md"):

@@ -2,9 +2,9 @@ import os
 
 import pytest
 
-from vaultsync.audience import Audience
-from vaultsync.config import Rules, Settings
 from vaultsync.notes.edit import append_item
+from vaultsync.privacy.audience import Audience
+from vaultsync.settings.config import Rules, Settings
 from vaultsync.store.repository import Repository
 from vaultsync.store.setup import initialise
 from vaultsync.store.transaction import write

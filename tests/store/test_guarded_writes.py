@@ -5,8 +5,8 @@ import sys
 
 import pytest
 
-from vaultsync.config import Filing, Settings
 from vaultsync.errors import VaultError
+from vaultsync.settings.config import Filing, Settings
 from vaultsync.store import findings, history, local_only
 from vaultsync.store.files import load_settings
 from vaultsync.store.repository import Repository

@@ -2,8 +2,8 @@ from datetime import UTC, datetime
 
 import pytest
 
-from vaultsync.config import Settings
 from vaultsync.errors import VaultError
+from vaultsync.settings.config import Settings
 from vaultsync.store.history import changes, known_paths, note_at, restore
 
 FILLER = "".join(f"- steady line {n}\n" for n in range(8))

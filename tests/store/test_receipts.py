@@ -1,7 +1,7 @@
 import pytest
 
-from vaultsync.config import Settings
 from vaultsync.notes.edit import add_to_field
+from vaultsync.settings.config import Settings
 from vaultsync.store import condition
 from vaultsync.store.receipts import lost_lines, recover
 

@@ -5,8 +5,8 @@ from pathlib import Path
 
 import pytest
 
-from vaultsync.config import Episodes, Layout, Settings
 from vaultsync.errors import VaultError
+from vaultsync.settings.config import Episodes, Layout, Settings
 from vaultsync.store.files import blob_id, load_settings, read_bytes
 from vaultsync.store.repository import Repository, find_root
 from vaultsync.store.setup import initialise

@@ -9,8 +9,8 @@ from contextlib import suppress
 import pytest
 
 from vaultsync import limits
-from vaultsync.config import Settings
 from vaultsync.errors import VaultError
+from vaultsync.settings.config import Settings
 from vaultsync.store import condition
 from vaultsync.store.transaction import commit_pending, write
 

@@ -2,8 +2,8 @@ import shutil
 
 import pytest
 
-from vaultsync.audience import Audience
 from vaultsync.notes.edit import append_item
+from vaultsync.privacy.audience import Audience
 from vaultsync.store import condition as store_condition
 from vaultsync.store.files import load_settings
 from vaultsync.store.repository import Repository

@@ -10,7 +10,7 @@ import pytest
 from vaultsync import VaultError, tools
 from vaultsync.index.roster import ENTITY_TYPES
 from vaultsync.memory.facts.fact import TIERS
-from vaultsync.memory.kinds import KINDS
+from vaultsync.memory.remember.kinds import KINDS
 from vaultsync.notes.task_states import PRIORITIES, STATES
 from vaultsync.tools import resources
 from vaultsync.tools.caller import Caller

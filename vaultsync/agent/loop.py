@@ -11,8 +11,8 @@ from vaultsync.agent.compacting import compact_if_due
 from vaultsync.agent.saves import Saves
 from vaultsync.agent.server import answering
 from vaultsync.agent.watching import changes
-from vaultsync.device import AgentSettings
 from vaultsync.errors import Problem, VaultError
+from vaultsync.settings.device import AgentSettings
 from vaultsync.store.presence import Presence, sole_agent
 from vaultsync.store.repository import Repository
 from vaultsync.sync.edits import is_temporary

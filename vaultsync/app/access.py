@@ -7,10 +7,10 @@ from collections.abc import Callable
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from vaultsync.device import config_folder
+from vaultsync.disk.atomic_write import create_once, overwrite
 from vaultsync.errors import VaultError, os_errors_explained
 from vaultsync.install.units import name_for
-from vaultsync.store.replacing import create_once, overwrite
+from vaultsync.settings.device import config_folder
 
 _TOKEN = re.compile(rb"[A-Za-z0-9_-]{32,200}")
 

@@ -4,8 +4,8 @@ from dataclasses import dataclass
 from ipaddress import ip_address
 from urllib.parse import urlsplit
 
-from vaultsync.device import Device, site_address
 from vaultsync.errors import VaultError
+from vaultsync.settings.device import Device, site_address
 
 
 @dataclass(frozen=True)

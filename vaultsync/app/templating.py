@@ -9,11 +9,11 @@ from pathlib import Path
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
 from markupsafe import Markup, escape
 
-from vaultsync.index.language.english import FUNCTION_WORDS
-from vaultsync.index.language.words import stem, words
-from vaultsync.memory.wording import plain_words
+from vaultsync.language.english import FUNCTION_WORDS
+from vaultsync.language.words import stem, words
+from vaultsync.memory.recall.plain_text import plain_words
 from vaultsync.notes.links import name_of, without_ending
-from vaultsync.work.prose import shown
+from vaultsync.notes.prose import shown
 
 STATIC = Path(__file__).with_name("static")
 _MARKUP = re.compile(

@@ -6,8 +6,8 @@ from typing import Any
 from vaultsync.agent import client
 from vaultsync.assistants.events import Event, InputError, listed, text
 from vaultsync.assistants.line import Line
+from vaultsync.chat.projects import project_of
 from vaultsync.errors import VaultError
-from vaultsync.store.projects import project_of
 
 # What `status` calls each event's work, and the seconds that it gets. Hermes waits 8 for a prompt.
 EVENTS = {

@@ -8,8 +8,8 @@ from typing import Any
 
 from vaultsync.assistants.events import Event, InputError, text
 from vaultsync.assistants.line import Line
+from vaultsync.chat.projects import main_checkout, project_of, repository_around
 from vaultsync.errors import os_errors_explained
-from vaultsync.store.projects import main_checkout, project_of, repository_around
 
 # What `status` calls each event's work, and its seconds: fewer than `install claude` allows it.
 EVENTS = {
@@ -71,7 +71,7 @@ def answer(line: Line, event: Event, room: str | None, audience: str | None) -> 
 
 
 def _messages(event: Event) -> list[dict[str, str]]:
-    from vaultsync.notes.transcripts import read_transcript
+    from vaultsync.chat.transcripts import read_transcript
 
     path, data = os.path.expanduser(text(event, "transcript_path")), b""
     last = text(event, "last_assistant_message").strip()

@@ -3,7 +3,7 @@
 import json
 from typing import Any
 
-from vaultsync.decoding import decode_text
+from vaultsync.disk.decoding import decode_text
 from vaultsync.errors import VaultError
 
 Event = dict[str, Any]

@@ -13,17 +13,17 @@ from vaultsync.bot.line import Line
 from vaultsync.bot.settings import BotSettings
 from vaultsync.bot.speaker import Speaker, listed_speaker
 from vaultsync.bot.troubles import may_pass
-from vaultsync.device import Telegram
 from vaultsync.errors import VaultError
-from vaultsync.telegram.api import (
+from vaultsync.net.telegram.bot_api import (
     RefusedError,
     TooManyRequestsError,
     UnusableBotError,
     ask,
     edit_part,
 )
-from vaultsync.telegram.markup import parts_of
-from vaultsync.telegram.message import line
+from vaultsync.net.telegram.markup import parts_of
+from vaultsync.net.telegram.message import line
+from vaultsync.settings.device import Telegram
 from vaultsync.vault import Vault
 
 # Later messages wait behind it, and Telegram keeps them for only a day.

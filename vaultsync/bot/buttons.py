@@ -5,10 +5,10 @@ from dataclasses import dataclass
 
 from vaultsync.bot.speaker import Speaker
 from vaultsync.errors import VaultError
-from vaultsync.telegram.message import Button, Message, bold, line
+from vaultsync.net.telegram.message import Button, Message, bold, line
+from vaultsync.notes.prose import shown
 from vaultsync.vault import Vault
-from vaultsync.work.decisions import Decision, PickError
-from vaultsync.work.prose import shown
+from vaultsync.work.decisions.decision_note import Decision, PickError
 
 _DATA = re.compile(r"([\w-]{1,40}):([0-9a-f]{8}):([0-9]{1,3})", re.ASCII)
 _LABEL = 60

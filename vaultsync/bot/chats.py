@@ -2,13 +2,13 @@
 
 from telegram import Message
 
-from vaultsync.device import Telegram
 from vaultsync.errors import VaultError
+from vaultsync.net.telegram.bot_api import ask
+from vaultsync.net.telegram.chat import Chat
 from vaultsync.notes.inert import one_line
+from vaultsync.settings.device import Telegram
 from vaultsync.store.presence import is_bot_running
 from vaultsync.store.repository import Repository
-from vaultsync.telegram.api import ask
-from vaultsync.telegram.chat import Chat
 
 
 def waiting_chats(repo: Repository, telegram: Telegram) -> dict[Chat, str]:

@@ -3,11 +3,11 @@
 from collections.abc import Callable
 
 from vaultsync.errors import VaultError
+from vaultsync.net.telegram.message import Line, Message, bold, line
 from vaultsync.notes.collected import unmarked
+from vaultsync.notes.prose import shown
 from vaultsync.notes.tasks import number_in
-from vaultsync.telegram.message import Line, Message, bold, line
 from vaultsync.vault import Vault
-from vaultsync.work.prose import shown
 from vaultsync.work.tasks import LIVE, Task, by_urgency
 
 _HITS = 5

@@ -15,15 +15,15 @@ from vaultsync.bot.commands import COMMANDS
 from vaultsync.bot.settings import BotSettings
 from vaultsync.bot.speaker import Speaker
 from vaultsync.bot.troubles import may_pass
-from vaultsync.device import Telegram
+from vaultsync.chat.inbox import Place
 from vaultsync.errors import VaultError
-from vaultsync.facade.messages import Place
-from vaultsync.llm import AUDIO_TYPES
-from vaultsync.memory.recordings import RETRY
-from vaultsync.telegram.api import FILE_BYTES, download
-from vaultsync.telegram.message import line
+from vaultsync.memory.journal.recordings import RETRY
+from vaultsync.net.llm import AUDIO_TYPES
+from vaultsync.net.telegram.bot_api import FILE_BYTES, download
+from vaultsync.net.telegram.message import line
+from vaultsync.notes.prose import shown
+from vaultsync.settings.device import Telegram
 from vaultsync.vault import Vault
-from vaultsync.work.prose import shown
 
 _COMMAND = re.compile(r"/(\w+)(?:@(\w+))?(?:\s+|\Z)(.*)", re.S)
 _PLACES: dict[str, Place] = {"log": "log", "journal": "journal"}

@@ -8,11 +8,11 @@ from pathlib import Path
 from typing import TypeVar
 
 from vaultsync.bot.buttons import Answer
-from vaultsync.device import Telegram
+from vaultsync.net.telegram.bot_api import OutageError, TooManyRequestsError
+from vaultsync.net.telegram.chat import Chat
+from vaultsync.net.telegram.delivery import deliver
+from vaultsync.settings.device import Telegram
 from vaultsync.store.presence import Report
-from vaultsync.telegram.api import OutageError, TooManyRequestsError
-from vaultsync.telegram.chat import Chat
-from vaultsync.telegram.delivery import deliver
 
 _T = TypeVar("_T")
 _PACE_SECONDS = 1.0

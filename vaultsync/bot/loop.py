@@ -11,12 +11,12 @@ from vaultsync.bot.buttons import as_buttons
 from vaultsync.bot.line import Line, Stopped
 from vaultsync.bot.progress import Progress
 from vaultsync.bot.settings import BotSettings, load_bot_settings
-from vaultsync.device import Telegram
 from vaultsync.errors import VaultError
+from vaultsync.net.telegram.bot_api import UnusableBotError, ask, token
+from vaultsync.net.telegram.chat import Chat
+from vaultsync.settings.device import Telegram
 from vaultsync.store.presence import sole_bot
 from vaultsync.store.repository import Repository
-from vaultsync.telegram.api import UnusableBotError, ask, token
-from vaultsync.telegram.chat import Chat
 from vaultsync.vault import Vault
 
 _KINDS = ("message", "edited_message", "callback_query")

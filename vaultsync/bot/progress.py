@@ -2,8 +2,8 @@
 
 from pathlib import Path
 
+from vaultsync.disk.state_files import read_state, write_state
 from vaultsync.errors import os_errors_explained
-from vaultsync.store.state_files import read_state, write_state
 
 # Telegram starts anew at a random number after a quiet week, so the highest id says nothing.
 _UPDATES = 200

@@ -4,11 +4,11 @@ import re
 from dataclasses import dataclass, replace
 from typing import Literal
 
-from vaultsync.device import BOT, Telegram, config_file, device_fields
 from vaultsync.errors import Problem, VaultError
-from vaultsync.schema import SettingsError, filled, number, setting, text
-from vaultsync.telegram.chat import Chat, read_chat
-from vaultsync.yamltree import Value
+from vaultsync.net.telegram.chat import Chat, read_chat
+from vaultsync.settings.device import BOT, Telegram, config_file, device_fields
+from vaultsync.settings.schema import SettingsError, filled, number, setting, text
+from vaultsync.settings.yaml_tree import Value
 
 
 def _user(value: Value) -> int:

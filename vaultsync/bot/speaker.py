@@ -5,9 +5,9 @@ from dataclasses import dataclass
 from telegram import MaybeInaccessibleMessage, Message, User
 
 from vaultsync.bot.settings import BotSettings
+from vaultsync.net.telegram.chat import Chat
 from vaultsync.notes.inert import one_line
 from vaultsync.notes.tasks import PERSON
-from vaultsync.telegram.chat import Chat
 
 
 @dataclass(frozen=True)

@@ -1,9 +1,9 @@
 """Tells a refusal from a trouble that may pass."""
 
 from vaultsync.errors import VaultError
-from vaultsync.schema import SettingsError
+from vaultsync.net.telegram.bot_api import OutageError
+from vaultsync.settings.schema import SettingsError
 from vaultsync.store.locking import BusyError
-from vaultsync.telegram.api import OutageError
 
 
 def may_pass(error: VaultError) -> bool:

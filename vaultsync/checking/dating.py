@@ -5,14 +5,14 @@ from collections.abc import Mapping
 from datetime import date, datetime
 
 from vaultsync import clock
-from vaultsync.audience import Audience
 from vaultsync.checking.mender import Mender
-from vaultsync.config import SETTINGS_FILE, Settings
 from vaultsync.errors import os_errors_explained
 from vaultsync.notes.dates import date_of_path
+from vaultsync.privacy.audience import Audience
 from vaultsync.rules import Change, Finding
 from vaultsync.rules.dated import undated
 from vaultsync.rules.places import is_daily_note
+from vaultsync.settings.config import SETTINGS_FILE, Settings
 from vaultsync.store.repository import Repository
 from vaultsync.store.transaction import Edit
 from vaultsync.store.uncommitted import adopted_in, change_since

@@ -4,20 +4,20 @@ import re
 from collections import defaultdict
 from collections.abc import Callable
 
-from vaultsync.audience import Audience
 from vaultsync.checking.dating import mend_dates
 from vaultsync.checking.hand_edits import mend_hand_edit
 from vaultsync.checking.mender import Mender
 from vaultsync.checking.refiling import mend_place, mend_sections
 from vaultsync.checking.report import check
-from vaultsync.config import Settings
 from vaultsync.errors import os_errors_explained
 from vaultsync.merge.leftovers import fold_copy, fold_markers
 from vaultsync.notes.edit import yaml_text
 from vaultsync.notes.frontmatter import read_frontmatter
 from vaultsync.notes.generated import is_generated, is_hand_edited
 from vaultsync.notes.markers import conflict_markers, original_of
+from vaultsync.privacy.audience import Audience
 from vaultsync.rules import Finding
+from vaultsync.settings.config import Settings
 from vaultsync.store.files import is_note
 from vaultsync.store.repository import Repository
 

@@ -3,19 +3,20 @@
 from itertools import count
 
 from vaultsync import clock, limits
-from vaultsync.audience import Audience, is_under
 from vaultsync.checking.mender import Mender
-from vaultsync.config import Settings
 from vaultsync.errors import VaultError, os_errors_explained
 from vaultsync.notes.generated import is_generated, is_hand_edited, unstamped
 from vaultsync.notes.links import link_to, name_of
 from vaultsync.notes.markers import original_of
 from vaultsync.notes.parse import parse_note
+from vaultsync.privacy.audience import Audience, is_under
+from vaultsync.privacy.secrets import find_secrets
 from vaultsync.rules import Finding
 from vaultsync.rules.generated import is_edited
 from vaultsync.rules.local_only import is_local_only
-from vaultsync.schema import SettingsError
-from vaultsync.statements.secrets import find_secrets
+from vaultsync.session.call import Session
+from vaultsync.settings.config import Settings
+from vaultsync.settings.schema import SettingsError
 from vaultsync.store.files import is_note
 from vaultsync.store.repository import Repository
 from vaultsync.store.uncommitted import all_files, committed_texts
@@ -97,3 +98,11 @@ def _is_private(settings: Settings, path: str, text: str, sound: str, typed: set
         return not Audience.named("shared", settings).sees(path, is_marked)
     except SettingsError:
         return True
+
+
+def move_committed_hand_edits(session: Session, paths: list[str], _: str | None) -> bool:
+    if not paths:
+        return False
+    moved = move_hand_edits(session.repo, session.settings(), actor=session.actor, paths=paths)
+    session.touched(moved)
+    return bool(moved)

@@ -4,9 +4,9 @@ import logging
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
 
-from vaultsync.audience import Audience
-from vaultsync.config import Settings
 from vaultsync.errors import VaultError
+from vaultsync.privacy.audience import Audience
+from vaultsync.settings.config import Settings
 from vaultsync.store.files import readable_text
 from vaultsync.store.repository import Repository
 from vaultsync.store.transaction import Edit, write

@@ -5,13 +5,13 @@ from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from pathlib import Path
 
-from vaultsync.audience import Audience
-from vaultsync.config import Settings
 from vaultsync.errors import Problem, VaultError, os_errors_explained
 from vaultsync.notes.markers import original_of
 from vaultsync.notes.parse import parse_note
+from vaultsync.privacy.audience import Audience
 from vaultsync.rules import Change, Finding, review
 from vaultsync.rules.local_only import is_listed
+from vaultsync.settings.config import Settings
 from vaultsync.store import findings, hook_install, local_only
 from vaultsync.store.files import is_note, readable_text
 from vaultsync.store.locking import vault_locked

@@ -32,7 +32,7 @@ def app(
     """
     from vaultsync.app.access import Access
     from vaultsync.app.site import Site
-    from vaultsync.device import load_device
+    from vaultsync.settings.device import load_device
     from vaultsync.vault import Vault
 
     with Vault(options.vault_root(), actor="app") as vault:

@@ -49,7 +49,7 @@ def report_all(found: Sequence[_T], as_json: bool, show: Callable[[_T], None], n
 
 def print_item(item: "Item", *details: str | None, state: str = "") -> None:
     from vaultsync.notes.links import name_of
-    from vaultsync.work.prose import shown
+    from vaultsync.notes.prose import shown
 
     room, node = item.room and f"room {item.room}", item.node and name_of(item.node)
     said = ", ".join(filter(None, (*details, room, node, "private" * item.private)))

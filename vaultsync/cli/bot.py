@@ -29,7 +29,7 @@ def bot(chats: bool) -> None:
 
 def _list_chats() -> None:
     from vaultsync.bot.chats import waiting_chats
-    from vaultsync.device import load_device
+    from vaultsync.settings.device import load_device
     from vaultsync.store.repository import Repository
 
     repo = Repository(options.open_vault().root)

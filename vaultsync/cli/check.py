@@ -27,7 +27,7 @@ def check(
     """
     # Not through Vault, which would load the index: a git hook may be waiting for this.
     from vaultsync import checking
-    from vaultsync.audience import Audience
+    from vaultsync.privacy.audience import Audience
     from vaultsync.store.files import load_settings
     from vaultsync.store.repository import Repository, find_root
 

@@ -8,8 +8,7 @@ from pathlib import Path
 
 from vaultsync import clock
 from vaultsync.progress import Progress
-from vaultsync.session import Session
-from vaultsync.vault import Vault
+from vaultsync.vault import Vault, open_session
 
 _ENTITIES = (
     ("Maya Chen", "person", "Leads the platform team. Allergic to peanuts and sesame"),
@@ -53,7 +52,7 @@ def fill(root: Path, progress: Progress) -> None:
                     vault.log(line)
                 for fact in _FACTS.get(ago, ()):
                     vault.facts.add(fact, personal=False)
-    with days_ago(2), Session(root, "editor", progress).call() as call:
+    with days_ago(2), open_session(root, "editor", progress).call() as call:
         edits = {"MEMORY.md": lambda text: text.replace("Tuesday, not Monday", "Thursday now")}
         call.write(edits, "edit: MEMORY.md")
 

@@ -7,7 +7,7 @@ from vaultsync.cli.output import print_json, print_written, say, styled
 from vaultsync.cli.reader import open_reader
 
 if TYPE_CHECKING:
-    from vaultsync.memory.entities import Entity
+    from vaultsync.memory.entities.lookup import Entity
 
 _SHOWN = 30
 _type_option = click.option(
@@ -108,7 +108,7 @@ def link(subject: str, relation: str, other: str, audience: str, as_json: bool) 
 
 
 def print_entity(found: "Entity", everything: bool = False) -> None:
-    from vaultsync.memory.wording import plain_words
+    from vaultsync.memory.recall.plain_text import plain_words
 
     click.echo(styled(found.name, bold=True), nl=False)
     say(f", {found.type} ({found.path or 'no note'})")

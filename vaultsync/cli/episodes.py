@@ -6,7 +6,7 @@ from vaultsync.cli import options
 from vaultsync.cli.output import print_json, say
 
 if TYPE_CHECKING:
-    from vaultsync.episodes.condition import Keeping
+    from vaultsync.memory.episodes.episode_status import Keeping
 
 
 @click.group(invoke_without_command=True)

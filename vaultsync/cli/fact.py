@@ -6,7 +6,7 @@ from vaultsync.cli import options
 from vaultsync.cli.output import print_json, printable, say, styled
 
 if TYPE_CHECKING:
-    from vaultsync.facade.facts import Kept
+    from vaultsync.memory.facts.api import Kept
     from vaultsync.memory.facts.fact import Fact
 
 

@@ -6,8 +6,8 @@ from vaultsync.cli import options
 from vaultsync.cli.output import counting, print_json, say, styled
 
 if TYPE_CHECKING:
-    from vaultsync.facade.hot import HotChange
     from vaultsync.memory.hot import Move
+    from vaultsync.memory.hot.api import HotChange
     from vaultsync.memory.hot.fullness import Fullness
 
 _old_argument = click.argument("old", nargs=-1, required=True)

@@ -7,7 +7,7 @@ from vaultsync.cli import options
 from vaultsync.cli.output import counting, print_json, say
 
 if TYPE_CHECKING:
-    from vaultsync.facade.importing import Imported
+    from vaultsync.importing.importer import Imported
 
 _PROBLEMS_SHOWN = 20
 

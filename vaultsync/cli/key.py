@@ -6,7 +6,7 @@ from vaultsync.cli import options
 from vaultsync.cli.output import counting, print_json, say
 
 if TYPE_CHECKING:
-    from vaultsync.facade.keys import KeyInfo
+    from vaultsync.memory.key_management import KeyInfo
 
 
 @click.group(invoke_without_command=True)

@@ -6,8 +6,8 @@ from vaultsync.cli import board, options
 from vaultsync.cli.output import print_json, printable, say, styled
 
 if TYPE_CHECKING:
-    from vaultsync.facade.nodes import ShownNode
     from vaultsync.work.nodes import Node
+    from vaultsync.work.nodes.api import ShownNode
 
 _TYPE = click.Choice(["area", "project"], case_sensitive=False)
 _TENDED = click.option("--tended-by", metavar="ROOM", help="The room that tends it.")
@@ -172,7 +172,7 @@ def map_(mermaid: bool, as_json: bool, **asked: Any) -> None:
 
 def _print(found: "Node") -> None:
     from vaultsync.notes.links import name_of
-    from vaultsync.work.prose import shown
+    from vaultsync.notes.prose import shown
 
     details = (
         found.type,

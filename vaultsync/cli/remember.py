@@ -2,7 +2,7 @@ import click
 
 from vaultsync.cli import options
 from vaultsync.cli.output import print_written
-from vaultsync.memory.kinds import KINDS
+from vaultsync.memory.remember.kinds import KINDS
 
 
 @click.command(cls=options.TakesText)

@@ -8,8 +8,8 @@ import threading
 from errno import EADDRINUSE
 
 from vaultsync.cli.output import printable
-from vaultsync.device import Device, load_device
 from vaultsync.errors import VaultError
+from vaultsync.settings.device import Device, load_device
 
 
 class _Formatter(logging.Formatter):

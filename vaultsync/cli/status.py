@@ -6,7 +6,7 @@ from vaultsync.cli import options
 from vaultsync.cli.output import counting, print_json, printable, say, styled
 
 if TYPE_CHECKING:
-    from vaultsync.health import Status
+    from vaultsync.health.status import Status
 
 
 @click.command()

@@ -9,8 +9,8 @@ from vaultsync.cli.output import print_json, printable, say, styled
 from vaultsync.notes.task_states import STATES
 
 if TYPE_CHECKING:
-    from vaultsync.facade.tasks import DidIt, SavedTask
     from vaultsync.work.tasks import Task
+    from vaultsync.work.tasks.operations import DidIt, SavedTask
 
 _STATE = click.Choice(STATES, case_sensitive=False)
 _ROOM = click.option("--room", help="The room that this comes from. It sets the audience too.")

@@ -8,9 +8,9 @@ from dataclasses import dataclass, field
 from email.utils import parsedate_to_datetime
 from typing import Any
 
-from vaultsync import web
 from vaultsync.errors import VaultError
-from vaultsync.feed_settings import Patience
+from vaultsync.net import http_client
+from vaultsync.settings.feed_settings import Patience
 
 _LONGEST_PAUSE = 60
 _LARGEST_REPLY = 50_000_000
@@ -29,7 +29,7 @@ class Service:
     patience: Patience
     headers: Mapping[str, str] = field(default_factory=dict, repr=False)
 
-    def ask(self, url: str, method: str = "GET") -> web.Reply:
+    def ask(self, url: str, method: str = "GET") -> http_client.Reply:
         """Gives any reply but a 429 or 5xx. Only a GET is repeated when it may have arrived."""
         attempt = 0
         while True:
@@ -37,10 +37,10 @@ class Service:
             pause, may_repeat = pause_after(attempt), method == "GET"
             try:
                 seconds = self.patience.timeout_seconds
-                reply = web.request(
+                reply = http_client.request(
                     method, url, headers=self.headers, seconds=seconds, most=_LARGEST_REPLY
                 )
-            except web.WebError as error:
+            except http_client.WebError as error:
                 cause, remedy = str(error), f"Check the network and {self.setting}."
             else:
                 if reply.status != 429 and reply.status < 500:
@@ -55,10 +55,10 @@ class Service:
                 raise VaultError(f"{self.name} {cause}. {remedy}")
             time.sleep(pause)
 
-    def refusal(self, reply: web.Reply) -> VaultError:
+    def refusal(self, reply: http_client.Reply) -> VaultError:
         return VaultError(f"{self.name} answered HTTP {reply.status}. Check {self.setting}.")
 
-    def data_of(self, reply: web.Reply) -> Any:
+    def data_of(self, reply: http_client.Reply) -> Any:
         if reply.status != 200:
             raise self.refusal(reply)
         if reply.body.lstrip().startswith(b"<"):
@@ -88,7 +88,7 @@ class Service:
             ) from None
 
 
-def _pause_asked(reply: web.Reply) -> float:
+def _pause_asked(reply: http_client.Reply) -> float:
     """Retry-After holds seconds or a date."""
     asked = reply.headers.get("retry-after", "").strip()
     if asked.isdecimal():

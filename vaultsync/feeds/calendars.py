@@ -6,12 +6,12 @@ from pathlib import Path
 from typing import cast
 from urllib.parse import urljoin
 
-from vaultsync.credentials import credential
 from vaultsync.errors import VaultError, os_errors_explained
-from vaultsync.feed_settings import Calendar, calendar_address
 from vaultsync.feeds.asking import Service
 from vaultsync.feeds.ical import NoCalendarError, Reader, events_on
 from vaultsync.feeds.items import Category, Event
+from vaultsync.settings.credentials import credential
+from vaultsync.settings.feed_settings import Calendar, calendar_address
 
 _MOST_REDIRECTS = 5
 

@@ -1,7 +1,7 @@
 """Text from a feed, as one line of bounded length with no secret in it."""
 
 from vaultsync.notes.inert import one_line
-from vaultsync.statements.secrets import mask
+from vaultsync.privacy.secrets import mask
 
 _LONGEST = 500
 

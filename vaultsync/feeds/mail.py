@@ -12,12 +12,12 @@ from email.errors import MessageError
 from imap_tools import BaseMailBox, MailBox, MailBoxStartTls, MailMessage
 from imap_tools.errors import ImapToolsError, MailboxFolderSelectError, MailboxLoginError
 
-from vaultsync.credentials import credential
 from vaultsync.errors import VaultError
-from vaultsync.feed_settings import Mailbox
 from vaultsync.feeds.asking import pause_after
 from vaultsync.feeds.items import Mail, Unread
 from vaultsync.feeds.lines import line
+from vaultsync.settings.credentials import credential
+from vaultsync.settings.feed_settings import Mailbox
 
 PASSWORD = "IMAP_PASSWORD"
 _WHERE = "Check mail.host, mail.port and mail.security."

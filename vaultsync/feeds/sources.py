@@ -4,10 +4,10 @@ import datetime
 from collections.abc import Callable
 from functools import partial
 
-from vaultsync.config import Settings
-from vaultsync.device import Device
-from vaultsync.feed_settings import Forecast, Mailbox
 from vaultsync.feeds.items import Event, Todo, Unread, Weather
+from vaultsync.settings.config import Settings
+from vaultsync.settings.device import Device
+from vaultsync.settings.feed_settings import Forecast, Mailbox
 
 Fetch = Callable[[datetime.datetime], list[Todo] | list[Event] | Weather | Unread]
 """Takes the present moment in the vault's zone, and gives that day's data or raises VaultError."""

@@ -5,14 +5,14 @@ from collections.abc import Iterator, Mapping
 from typing import Any
 from urllib.parse import quote, urlencode
 
-from vaultsync.credentials import credential
-from vaultsync.device import Device
 from vaultsync.errors import VaultError
-from vaultsync.feed_settings import ProjectMap, Todoist
 from vaultsync.feeds.asking import Service
 from vaultsync.feeds.items import Category, Todo
 from vaultsync.feeds.lines import line
-from vaultsync.web import Reply
+from vaultsync.net.http_client import Reply
+from vaultsync.settings.credentials import credential
+from vaultsync.settings.device import Device
+from vaultsync.settings.feed_settings import ProjectMap, Todoist
 
 TOKEN = "TODOIST_API_TOKEN"
 _REMEDY = f"Set {TOKEN} to the API token in Todoist's Settings, Integrations, Developer."

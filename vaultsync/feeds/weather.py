@@ -5,9 +5,9 @@ import math
 from urllib.parse import urlencode
 
 from vaultsync.errors import VaultError
-from vaultsync.feed_settings import Forecast
 from vaultsync.feeds.asking import Service
 from vaultsync.feeds.items import Weather
+from vaultsync.settings.feed_settings import Forecast
 
 _DAILY = "weather_code,temperature_2m_min,temperature_2m_max,precipitation_probability_max"
 # The WMO's codes.

@@ -7,14 +7,14 @@ from datetime import datetime
 from itertools import groupby
 from sqlite3 import Connection
 
-from vaultsync.config import Settings
-from vaultsync.episodes import ids
-from vaultsync.episodes.leaving_out import Record, is_paused, is_skipped
-from vaultsync.episodes.register import Register
-from vaultsync.episodes.words import Words, words_of
-from vaultsync.episodes.writing import day_of, is_marked_private
 from vaultsync.importing.readers import ASSISTANT, PERSON, Message
-from vaultsync.memory.facts.keys import Key
+from vaultsync.memory.episodes import ids
+from vaultsync.memory.episodes.leaving_out import Record, is_paused, is_skipped
+from vaultsync.memory.episodes.register import Register
+from vaultsync.memory.episodes.words import Words, words_of
+from vaultsync.memory.episodes.writing import day_of, is_marked_private
+from vaultsync.privacy.keys import Key
+from vaultsync.settings.config import Settings
 
 
 @dataclass(frozen=True)

@@ -8,13 +8,13 @@ from datetime import date, datetime
 from functools import lru_cache
 from typing import Any
 
+from vaultsync.chat import marks
+from vaultsync.chat.host_messages import conversation_of
+from vaultsync.chat.projects import project_of
+from vaultsync.chat.transcripts import spoken_in
 from vaultsync.importing.times import read_time
 from vaultsync.notes.blocks import HERMES_SEPARATOR
 from vaultsync.notes.dates import split_dated
-from vaultsync.notes.transcripts import spoken_in
-from vaultsync.store.projects import project_of
-from vaultsync.work.conversations import marks
-from vaultsync.work.conversations.messages import conversation_of
 
 PERSON, ASSISTANT = "user", "assistant"
 _ROLES = {

@@ -3,9 +3,9 @@
 import re
 from itertools import islice
 
-from vaultsync.index.language.words import fold, stem, words
 from vaultsync.index.view import View
-from vaultsync.statements.lexicon import frequencies
+from vaultsync.language.lexicon import frequencies
+from vaultsync.language.words import fold, stem, words
 
 _UNFINISHED = re.compile(r"(?<![\w'’.-])[^\W\d_]{3,40}\Z")
 _MOST_TRIED = 200

@@ -1,7 +1,7 @@
 """Where a query's words stand in a text, and the part of a long text that shows them."""
 
-from vaultsync.index.language.words import stem, word_spans
 from vaultsync.index.query import Query
+from vaultsync.language.words import stem, word_spans
 
 
 def matching_spans(text: str, query: Query) -> list[tuple[int, int]]:

@@ -5,16 +5,16 @@ from itertools import chain
 
 import numpy as np
 
-from vaultsync.audience import is_under, path_key
 from vaultsync.index.catalog import Catalog
-from vaultsync.index.language.words import find_run, stem, words
 from vaultsync.index.ranking.dating import within
 from vaultsync.index.roster import Named
 from vaultsync.index.storage.shard import tag_terms
 from vaultsync.index.view import View
+from vaultsync.language.periods import Period
+from vaultsync.language.words import find_run, stem, words
 from vaultsync.notes.frontmatter import as_list
 from vaultsync.notes.links import readable
-from vaultsync.notes.periods import Period
+from vaultsync.privacy.audience import is_under, path_key
 
 
 @dataclass(frozen=True)

@@ -12,13 +12,13 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from vaultsync.audience import is_under
 from vaultsync.index.relations import inverse
 from vaultsync.index.roster import Named, Roster, entity_of
 from vaultsync.index.storage.pieces import Reference
 from vaultsync.index.storage.references import name_key
 from vaultsync.index.view import View
 from vaultsync.notes.links import Link, name_of
+from vaultsync.privacy.audience import is_under
 
 if TYPE_CHECKING:
     import networkx as nx

@@ -11,12 +11,9 @@ from typing import TypeVar
 import numpy as np
 from filelock import FileLock
 
-from vaultsync.audience import Audience
-from vaultsync.config import Settings
 from vaultsync.errors import Problem
 from vaultsync.index.catalog import Catalog
-from vaultsync.index.cipher import Cipher
-from vaultsync.index.language.model import load_model
+from vaultsync.index.keyring import Keyring
 from vaultsync.index.overlay import MemoryShard, Overlay
 from vaultsync.index.scan import Scan, skipped
 from vaultsync.index.sentence_vectors import SentenceVectors
@@ -27,7 +24,10 @@ from vaultsync.index.storage.shard import DamagedIndexError, Shard
 from vaultsync.index.storage.update import compact, update
 from vaultsync.index.view import View
 from vaultsync.index.watch import WatchedScan
+from vaultsync.language.models.embedding import load_model
+from vaultsync.privacy.audience import Audience
 from vaultsync.progress import Progress
+from vaultsync.settings.config import Settings
 from vaultsync.store.repository import Repository
 
 _T = TypeVar("_T")
@@ -35,9 +35,9 @@ _T = TypeVar("_T")
 
 class Index:
     def __init__(
-        self, repo: Repository, settings: Settings, cipher: Cipher, progress: Progress
+        self, repo: Repository, settings: Settings, keyring: Keyring, progress: Progress
     ) -> None:
-        self.cipher = cipher
+        self.keyring = keyring
         self._root = repo.root
         self._settings = settings
         self._progress = progress
@@ -54,7 +54,7 @@ class Index:
         self._catalogs: dict[Audience, Catalog] = {}
         self._model, self.model_problem = load_model(settings.model, repo.root, progress)
         self._snapshot = Snapshot(Manifest(self._model_key), {}, self._model)
-        self.sentences = SentenceVectors(repo.cache_dir, cipher, settings.model == "default")
+        self.sentences = SentenceVectors(repo.cache_dir, keyring, settings.model == "default")
 
     def catalog(self, audience: Audience) -> Catalog:
         """What the audience may see of the notes as they are now."""
@@ -105,7 +105,7 @@ class Index:
     def compact(self) -> int:
         """Merges shards on disk, and says how many. It may run beside any other method."""
         places = self._root, self._cache, self._lock_file
-        return compact(*places, self._model, self.cipher, self._progress)
+        return compact(*places, self._model, self.keyring, self._progress)
 
     def problems(self, audience: Audience) -> list[Problem]:
         """A file that was not read may be private, so only the owner is told of it."""
@@ -148,7 +148,7 @@ class Index:
         self._find_writable_place()
         with FileLock(self._lock_file):
             old = Manifest(self._model_key) if rebuild else self._stored()
-            work = (found.stamps, self._model, self.cipher, self._progress, merge)
+            work = (found.stamps, self._model, self.keyring, self._progress, merge)
             # The cache may be deleted at any time, even now.
             with suppress(FileNotFoundError):
                 if self._opens(update(self._root, self._cache, old, *work)):
@@ -183,7 +183,7 @@ class Index:
             return
         shards = {
             name: self._shards.get(name)
-            or Shard(self._cache / name, self._model is not None, self.cipher)
+            or Shard(self._cache / name, self._model is not None, self.keyring)
             for name in manifest.shards
         }
         self._take(manifest, shards)

@@ -7,13 +7,13 @@ from typing import Any
 
 import numpy as np
 
-from vaultsync.index.language.model import Model
-from vaultsync.index.language.words import terms
 from vaultsync.index.storage.lexicon import lexicon_of
 from vaultsync.index.storage.pieces import NoteRecord, Piece
 from vaultsync.index.storage.references import References
 from vaultsync.index.storage.shard import ROW, columns_of, row_of, tag_terms
 from vaultsync.index.storage.text import NO_POSTINGS, Postings, TextField
+from vaultsync.language.models.embedding import Model
+from vaultsync.language.words import terms
 
 
 @dataclass(frozen=True, eq=False)

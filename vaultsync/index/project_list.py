@@ -3,9 +3,9 @@
 import re
 from collections.abc import Iterator
 
-from vaultsync.index.language.words import words
 from vaultsync.index.storage.pieces import Kind
 from vaultsync.index.view import View
+from vaultsync.language.words import words
 from vaultsync.notes.links import readable
 
 # A heading made of these words alone sorts projects; it is not one.

@@ -9,13 +9,13 @@ from itertools import pairwise
 
 from vaultsync import limits
 from vaultsync.errors import VaultError
-from vaultsync.index.language import chinese, german
-from vaultsync.index.language.english import ASKS_TIME, CONVERSATION_WORDS, TELLS_PLAN
-from vaultsync.index.language.rarity import rarity, rarity_in
-from vaultsync.index.language.words import exact_terms, fold, spelled_words, stem, words
+from vaultsync.language import chinese, german
+from vaultsync.language.english import ASKS_TIME, CONVERSATION_WORDS, TELLS_PLAN
+from vaultsync.language.periods import Period, find_period
+from vaultsync.language.rarity import rarity, rarity_in
+from vaultsync.language.words import exact_terms, fold, spelled_words, stem, words
 from vaultsync.notes.inert import one_line
 from vaultsync.notes.links import readable
-from vaultsync.notes.periods import Period, find_period
 
 _PHRASE = re.compile(r'(?<![0-9A-Za-z])["“„]([^"“”„]+)["”“](?![0-9A-Za-z])')
 # Of a pasted page, only the rarest words are looked up.

@@ -8,15 +8,15 @@ from functools import cache, lru_cache
 
 import numpy as np
 
-from vaultsync.audience import is_under, path_key
-from vaultsync.config import Layout
-from vaultsync.index.language.english import CONVERSATION_WORDS, FUNCTION_WORDS, NAMES_OR_WORDS
-from vaultsync.index.language.rarity import rarity
-from vaultsync.index.language.words import exact_terms, fold, spelled_words, stem, words
 from vaultsync.index.project_list import listed_projects
 from vaultsync.index.storage.pieces import Kind, NoteRecord
 from vaultsync.index.view import View, is_scaffolding
+from vaultsync.language.english import CONVERSATION_WORDS, FUNCTION_WORDS, NAMES_OR_WORDS
+from vaultsync.language.rarity import rarity
+from vaultsync.language.words import exact_terms, fold, spelled_words, stem, words
 from vaultsync.notes.links import Link, name_of
+from vaultsync.privacy.audience import is_under, path_key
+from vaultsync.settings.config import Layout
 
 ENTITY_TYPES = ("person", "project", "account", "service", "concept")
 _DECLARED = {word: kind for kind in ENTITY_TYPES for word in (kind, kind + "s")} | {

@@ -6,8 +6,8 @@ from dataclasses import dataclass, field
 from fnmatch import fnmatchcase
 from pathlib import Path
 
-from vaultsync.audience import is_under, path_key
 from vaultsync.errors import Problem
+from vaultsync.privacy.audience import is_under, path_key
 
 _OR_EXCLUDE = "or list it under `exclude` in vaultsync.yaml."
 # A file may be saved again within one tick of the file system's clock, keeping its stamp.

@@ -11,8 +11,8 @@ from pathlib import Path
 import numpy as np
 
 from vaultsync.errors import Problem
-from vaultsync.index.cipher import Cipher
-from vaultsync.index.language.minilm import DIMENSIONS, MiniLM, load_minilm
+from vaultsync.index.keyring import Keyring
+from vaultsync.language.models.minilm import DIMENSIONS, MiniLM, load_minilm
 
 _FILE = "sentences-1.db"
 _TABLES = """
@@ -39,8 +39,8 @@ class Passage:
 class SentenceVectors:
     """It may be used by several threads at once."""
 
-    def __init__(self, cache: Path, cipher: Cipher, is_wanted: bool) -> None:
-        self._file, self._cipher, self._is_wanted = cache / _FILE, cipher, is_wanted
+    def __init__(self, cache: Path, keyring: Keyring, is_wanted: bool) -> None:
+        self._file, self._cipher, self._is_wanted = cache / _FILE, keyring, is_wanted
 
     @cached_property
     def _loaded(self) -> tuple[MiniLM | None, Problem | None]:

@@ -7,13 +7,13 @@ from typing import TypeVar
 
 import numpy as np
 
-from vaultsync.index.language.model import Model
 from vaultsync.index.overlay import MemoryShard
 from vaultsync.index.storage.lexicon import words_with
 from vaultsync.index.storage.manifest import Manifest
 from vaultsync.index.storage.pieces import NoteRecord, Reference
 from vaultsync.index.storage.shard import ROW, Shard
 from vaultsync.index.storage.text import NO_POSTINGS, Postings, TextField
+from vaultsync.language.models.embedding import Model
 
 _T = TypeVar("_T")
 _Given = TypeVar("_Given", bound=Hashable)

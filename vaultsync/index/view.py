@@ -9,14 +9,14 @@ from typing import TypeVar
 
 import numpy as np
 
-from vaultsync.audience import Audience, is_under
-from vaultsync.config import Layout
 from vaultsync.index.snapshot import Snapshot
 from vaultsync.index.storage.pieces import Kind, NoteRecord, Reference
 from vaultsync.index.storage.text import TextField
 from vaultsync.notes.episodes import Voice
 from vaultsync.notes.inline import read_inline
 from vaultsync.notes.links import Resolver
+from vaultsync.privacy.audience import Audience, is_under
+from vaultsync.settings.config import Layout
 
 _T = TypeVar("_T")
 _Given = TypeVar("_Given", bound=Hashable)

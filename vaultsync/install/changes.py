@@ -8,12 +8,12 @@ from dataclasses import dataclass, field
 from difflib import unified_diff
 from pathlib import Path
 
+from vaultsync.disk.atomic_write import overwrite, remove_if_unchanged, spare_beside, swap_in
 from vaultsync.errors import VaultError, os_errors_explained
 from vaultsync.notes.encoding import rewrite, split_lines
+from vaultsync.privacy.secrets import mask
 from vaultsync.resources import shipped
-from vaultsync.statements.secrets import mask
 from vaultsync.store.files import text_of, text_or_empty
-from vaultsync.store.replacing import overwrite, remove_if_unchanged, spare_beside, swap_in
 
 
 @dataclass(frozen=True)

@@ -6,7 +6,6 @@ import shutil
 from dataclasses import asdict, dataclass
 from pathlib import Path
 
-from vaultsync.config import Settings
 from vaultsync.errors import VaultError
 from vaultsync.install.changes import (
     Change,
@@ -27,11 +26,12 @@ from vaultsync.install.hermes_config import (
     with_vault,
     without_vault,
 )
-from vaultsync.install.yaml_settings import Earlier
 from vaultsync.notes.parse import parse_note
+from vaultsync.privacy.audience import shared_audience
 from vaultsync.resources import shipped
+from vaultsync.settings.config import Settings
+from vaultsync.settings.yaml_edits import Earlier
 from vaultsync.store.files import note_texts, text_or_empty
-from vaultsync.work.fields import shared_audience
 
 _RESTART = "Start Hermes anew (for its gateway: `hermes gateway restart`)."
 

@@ -8,8 +8,8 @@ from typing import Any
 import yaml
 
 from vaultsync.errors import VaultError
-from vaultsync.install.yaml_settings import Earlier, add_item, put, put_back, remove_item
 from vaultsync.notes.edit import yaml_text
+from vaultsync.settings.yaml_edits import Earlier, add_item, put, put_back, remove_item
 
 NAME = "vaultsync"
 _PROVIDER = ("memory", "provider")

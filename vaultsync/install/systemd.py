@@ -10,13 +10,13 @@ from pathlib import Path
 
 from platformdirs import user_config_path
 
-from vaultsync.credentials import secrets_file
+from vaultsync.disk.atomic_write import overwrite
 from vaultsync.errors import VaultError
 from vaultsync.install.units import DAEMONS, SIGNATURE, name_for, units_for
 from vaultsync.jobs import timers
 from vaultsync.jobs.schedule import JOBS
-from vaultsync.session import Call
-from vaultsync.store.replacing import overwrite
+from vaultsync.session.call import Call
+from vaultsync.settings.credentials import secrets_file
 
 _PATIENCE_SECONDS = 180
 _LINGERING = Path("/var/lib/systemd/linger")

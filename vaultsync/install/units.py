@@ -8,11 +8,11 @@ from collections.abc import Mapping
 from pathlib import Path
 from string import Template
 
-from vaultsync.credentials import secrets_file
-from vaultsync.device import config_folder
 from vaultsync.errors import VaultError
 from vaultsync.jobs.timing import pause_minutes
 from vaultsync.resources import shipped
+from vaultsync.settings.credentials import secrets_file
+from vaultsync.settings.device import config_folder
 
 SIGNATURE = "# Written by `vaultsync install systemd`. To change it, use `systemctl --user edit`.\n"
 DAEMONS = {"agent": "on-failure", "bot": "on-abnormal", "app": "on-failure"}

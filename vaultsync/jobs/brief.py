@@ -2,17 +2,18 @@
 
 from functools import partial
 
-from vaultsync.device import Device
 from vaultsync.errors import VaultError
-from vaultsync.jobs.board import board_locked, in_message
-from vaultsync.jobs.job import JobChange
-from vaultsync.jobs.telling import in_room, room_for, tell
-from vaultsync.session import Call
-from vaultsync.telegram.chat import Chat
-from vaultsync.work.addresses import link_to, this_device
-from vaultsync.work.database import opened
-from vaultsync.work.outbox.chat import TelegramChat
-from vaultsync.work.outbox.targets import load_targets
+from vaultsync.net.telegram.chat import Chat
+from vaultsync.outbox.message_text import in_message, link_to, this_device
+from vaultsync.outbox.notify import tell
+from vaultsync.outbox.targets import load_targets
+from vaultsync.outbox.telegram_target import TelegramChat
+from vaultsync.session.call import Call
+from vaultsync.session.job_result import JobChange
+from vaultsync.session.room_audience import in_room, room_for
+from vaultsync.settings.device import Device
+from vaultsync.store.database import opened
+from vaultsync.work.board import board_locked
 from vaultsync.work.views.morning import morning_brief
 from vaultsync.work.views.picture import read_picture
 from vaultsync.work.views.sources import SyncedCards
@@ -21,8 +22,8 @@ from vaultsync.work.views.sources import SyncedCards
 def brief(call: Call, dry_run: bool) -> list[JobChange]:
     hub, day, device = room_for(call, call.settings.rooms.hub), call.now.date(), this_device()
     session, settings, key = call.session, call.settings, f"brief:{day}"
-    cards = SyncedCards(session.cards, session.repo, settings)
-    picture = read_picture(cards, settings, in_room(call, hub.name).audience, call.now)
+    cache = SyncedCards(session.note_cache, session.repo, settings)
+    picture = read_picture(cache, settings, in_room(call, hub.name).audience, call.now)
     text = morning_brief(
         picture, day, partial(link_to, settings=settings, device=device), in_message
     )

@@ -1,18 +1,11 @@
 """The job `checkin`: sends each reminder whose time has come."""
 
-import datetime
-import re
-from contextlib import suppress
-
-from vaultsync.config import Settings
-from vaultsync.jobs.job import JobChange
 from vaultsync.jobs.sending import send_to_owner, was_sent
-from vaultsync.session import Call
-from vaultsync.telegram.message import bold, line, plain
+from vaultsync.net.telegram.message import bold, line, plain
+from vaultsync.session.call import Call
+from vaultsync.session.job_result import JobChange
 
 _FRESH_SECONDS = 3 * 3600
-# A reply quotes the message, so the bot needs no record of it and may run on another device.
-_HEADING = re.compile(r"Check-in: (.+), (\d{4}-\d\d-\d\d)\n")
 
 
 def checkin(call: Call, dry_run: bool) -> list[JobChange]:
@@ -28,12 +21,3 @@ def checkin(call: Call, dry_run: bool) -> list[JobChange]:
         sent = not dry_run and send_to_owner(call, key, message, "reply" if reminder.wins else ())
         changes.append(JobChange("send" if sent else "show", "Telegram", plain(message)))
     return changes
-
-
-def day_of_wins(message: str, settings: Settings) -> datetime.date | None:
-    """The day of this check-in, if it is one whose reply goes under Wins."""
-    found = _HEADING.match(message)
-    if found and any(it.wins and it.name == found[1] for it in settings.checkins):
-        with suppress(ValueError):
-            return datetime.date.fromisoformat(found[2])
-    return None

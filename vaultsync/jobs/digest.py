@@ -4,27 +4,26 @@ import hashlib
 import logging
 from dataclasses import dataclass, replace
 
-from vaultsync.device import Endpoint
-from vaultsync.episodes.hooked import deleted_texts
 from vaultsync.errors import VaultError
-from vaultsync.jobs.job import JobChange
-from vaultsync.jobs.recording import recorded, write_line
-from vaultsync.jobs.telling import hearer_of, linked, rooms_of, wake_room
-from vaultsync.jobs.views import Views
-from vaultsync.llm import ModelError
-from vaultsync.session import Call
-from vaultsync.work.addresses import this_device
-from vaultsync.work.database import database_file, opened
+from vaultsync.memory.episodes.hooked import deleted_texts
+from vaultsync.net.llm import ModelError
+from vaultsync.outbox.message_text import this_device
+from vaultsync.outbox.notify import hearer_of, linked, wake_room
+from vaultsync.rooms import spool, summary, wording
+from vaultsync.rooms.activity import activity, activity_path, activity_text
+from vaultsync.rooms.attention import Concern, concern_in, others_of
+from vaultsync.rooms.markers import markers_in
+from vaultsync.rooms.record import DIGEST, Line, recorded, write_line
+from vaultsync.rooms.spool import Message
+from vaultsync.session.call import Call
+from vaultsync.session.job_result import JobChange
+from vaultsync.session.room_audience import Room, room_key, rooms_of
+from vaultsync.settings.device import Endpoint
+from vaultsync.store.database import database_file, opened
 from vaultsync.work.nodes import read_nodes
-from vaultsync.work.rooms import Room, spool, summary, wording
-from vaultsync.work.rooms.activity import activity, activity_path, activity_text
-from vaultsync.work.rooms.attention import Concern, concern_in, others_of
-from vaultsync.work.rooms.markers import markers_in
-from vaultsync.work.rooms.record import DIGEST, Line
-from vaultsync.work.rooms.room import room_key
-from vaultsync.work.rooms.spool import Message
 from vaultsync.work.tasks import read_tasks
 from vaultsync.work.views.sources import SyncedCards
+from vaultsync.work.views.writer import Views
 
 _log = logging.getLogger("vaultsync")
 
@@ -85,7 +84,7 @@ def _extracted(call: Call, room: Room, messages: list[Message]) -> _Digest:
     deleted = deleted_texts(call, (it.text for it in messages))
     standing = [it for it in messages if it.text not in deleted]
     plain = {it: summary.quotable(it) for it in standing if not markers[it]}
-    asked = call.session.cards, call.settings, call.audience
+    asked = call.session.note_cache, call.settings, call.audience
     others = others_of(room, rooms_of(call), read_nodes(*asked), read_tasks(*asked))
     concern = None if room.is_hub else concern_in(standing, others)
     said = [sentence for sentences in plain.values() for sentence in sentences]
@@ -147,7 +146,7 @@ def _keep(call: Call, it: _Digest) -> None:
 def _regenerate(call: Call, dry_run: bool, is_stale: bool) -> list[JobChange]:
     session, path = call.session, activity_path(call.settings)
     views = Views(call, dry_run, only=path)
-    lines = activity(SyncedCards(session.cards, session.repo, call.settings), call.settings)
+    lines = activity(SyncedCards(session.note_cache, session.repo, call.settings), call.settings)
     if lines or views.exists(path):
         views.plan(path, activity_text(lines))
     changes, due = views.write("digest: room activity"), JobChange("write", path, "view")

@@ -5,17 +5,17 @@ from collections.abc import Iterator
 from functools import partial
 from pathlib import Path
 
-from vaultsync.config import SETTINGS_FILE, Settings
-from vaultsync.device import load_device
 from vaultsync.errors import VaultError, os_errors_explained
 from vaultsync.feeds.finance.layout import as_message, with_section
 from vaultsync.feeds.finance.ledger import Ledger, load_ledger
 from vaultsync.feeds.finance.report import UNKNOWN, Report, Row
 from vaultsync.feeds.finance.yahoo import fetch
-from vaultsync.jobs.job import JobChange
 from vaultsync.jobs.sending import send_to_owner
-from vaultsync.session import Call
-from vaultsync.telegram.message import plain
+from vaultsync.net.telegram.message import plain
+from vaultsync.session.call import Call
+from vaultsync.session.job_result import JobChange
+from vaultsync.settings.config import SETTINGS_FILE, Settings
+from vaultsync.settings.device import load_device
 
 _log = logging.getLogger("vaultsync")
 

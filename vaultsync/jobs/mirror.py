@@ -1,19 +1,18 @@
 """The job `mirror`: takes in picks made by hand, flags stale runs, and rewrites the views."""
 
 from collections.abc import Callable, Iterator
-from contextlib import suppress
 from functools import partial
 
 from vaultsync.errors import VaultError
-from vaultsync.jobs.board import board_locked, card_at, save, settled
-from vaultsync.jobs.job import JobChange
-from vaultsync.jobs.picking import record_pick
-from vaultsync.jobs.views import Views
-from vaultsync.session import Call
-from vaultsync.work.decisions import Decision, read_decisions
-from vaultsync.work.fields import Fields, is_set, with_fields, word_of
+from vaultsync.session.call import Call
+from vaultsync.session.job_result import JobChange
+from vaultsync.session.note_fields import Fields, is_set, with_fields, word_of
+from vaultsync.work.board import board_locked, file_at, save, settled
+from vaultsync.work.decisions.decision_note import Decision, read_decisions
+from vaultsync.work.decisions.picks import record_pick
 from vaultsync.work.nodes import Node, read_nodes
-from vaultsync.work.runs import Run, read_runs
+from vaultsync.work.views.writer import Views
+from vaultsync.work.workers.runs import Run, read_runs
 
 _Step = tuple[JobChange, Callable[[], object]]
 
@@ -43,24 +42,14 @@ def mirror(call: Call, dry_run: bool) -> list[JobChange]:
     return changes
 
 
-def after_merge(call: Call) -> None:
-    """Makes no new view. What cannot be done now is left for the next mirror to report."""
-    with suppress(VaultError), board_locked(call):
-        if (views := Views(call, dry_run=False)).exist:
-            views.plan_lists(new=False)
-            views.plan_today(new=False)
-            views.plan_outdated_briefs()
-            views.write("mirror: views after a merge")
-
-
 def _hand_picks(call: Call) -> Iterator[_Step]:
     def unrecorded() -> dict[str, Decision]:
-        found = read_decisions(call.session.cards, call.settings, call.audience)
+        found = read_decisions(call.session.note_cache, call.settings, call.audience)
         return {it.path: it for it in found if it.state == "decided" and not it.decided}
 
     def record(path: str) -> bool:
         if (decision := unrecorded().get(path)) and decision.picked:
-            record_pick(call, decision, card_at(call, path), decision.picked)
+            record_pick(call, decision, file_at(call, path), decision.picked)
             return True
         return False
 
@@ -73,9 +62,9 @@ def _stale_runs(call: Call) -> Iterator[_Step]:
     """The flag is in the note, since a view may not depend on the time of day."""
 
     def unflagged() -> dict[str, Run]:
-        runs = read_runs(call.session.cards, call.settings, call.audience, call.now)
+        runs = read_runs(call.session.note_cache, call.settings, call.audience, call.now)
         stale = (it for it in runs if it.stale)
-        return {it.path: it for it in stale if not is_set(card_at(call, it.path), "stale", owner)}
+        return {it.path: it for it in stale if not is_set(file_at(call, it.path), "stale", owner)}
 
     def flag(path: str) -> bool:
         run = unflagged().get(path)
@@ -88,11 +77,11 @@ def _stale_runs(call: Call) -> Iterator[_Step]:
 
 def _requests(call: Call, asking: list[Node]) -> Iterator[_Step]:
     def clear(path: str) -> bool:
-        nodes = read_nodes(call.session.cards, call.settings, call.audience)
+        nodes = read_nodes(call.session.note_cache, call.settings, call.audience)
         if not any(node.path == path and node.refresh for node in nodes):
             return False
         once = (
-            {"brief": None} if word_of(card_at(call, path), "brief", call.audience) == "now" else {}
+            {"brief": None} if word_of(file_at(call, path), "brief", call.audience) == "now" else {}
         )
         return _set(call, path, {"refresh": None, **once}, "mirror: brief written")
 
@@ -101,5 +90,5 @@ def _requests(call: Call, asking: list[Node]) -> Iterator[_Step]:
 
 
 def _set(call: Call, path: str, fields: Fields, subject: str) -> bool:
-    save(call, card_at(call, path), lambda text: with_fields(text, fields), subject)
+    save(call, file_at(call, path), lambda text: with_fields(text, fields), subject)
     return True

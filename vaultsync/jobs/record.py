@@ -6,9 +6,9 @@ from typing import Any
 
 from filelock import FileLock
 
+from vaultsync.disk.state_files import read_state, write_state
 from vaultsync.store.locking import is_held
 from vaultsync.store.repository import Repository
-from vaultsync.store.state_files import read_state, write_state
 
 
 @dataclass(frozen=True)

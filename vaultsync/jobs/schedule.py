@@ -1,53 +1,53 @@
 """The jobs, which of them are due, and running one."""
 
 import logging
-from collections.abc import Callable, Mapping
+from collections.abc import Callable
 from contextlib import ExitStack
 from dataclasses import replace
 
 from vaultsync.errors import VaultError, os_errors_explained, suggestion
 from vaultsync.jobs import finance, timers, timing
 from vaultsync.jobs.brief import brief
-from vaultsync.jobs.briefing import briefing
 from vaultsync.jobs.checkin import checkin
-from vaultsync.jobs.collect import collect
 from vaultsync.jobs.digest import digest
-from vaultsync.jobs.job import JobChange, JobResult
 from vaultsync.jobs.mirror import mirror
-from vaultsync.jobs.note import note
+from vaultsync.jobs.morning.briefing import briefing
+from vaultsync.jobs.morning.close_ticked import close_ticked, close_ticked_everywhere
+from vaultsync.jobs.morning.collect import collect
+from vaultsync.jobs.morning.daily_note import note
 from vaultsync.jobs.promote import promote
 from vaultsync.jobs.record import LastRun, job_lock, last_runs, note_run
-from vaultsync.jobs.telling import deliver
 from vaultsync.jobs.tidy import tidy
 from vaultsync.jobs.today import today
-from vaultsync.session import Call, Session
-from vaultsync.work.outbox import delivery
+from vaultsync.outbox import delivery
+from vaultsync.outbox.notify import deliver
+from vaultsync.rooms.posts import hear_again
+from vaultsync.session.call import Call, Session
+from vaultsync.session.job_result import JobChange, JobResult
 
 Job = Callable[[Call, bool], list[JobChange]]
-JOBS: dict[str, Job] = {
-    "tidy": tidy,
-    "promote": promote,
-    "digest": digest,
-    "mirror": mirror,
-    "note": note,
-    "collect": collect,
-    "briefing": briefing,
-    "today": today,
-    "brief": brief,
-    "checkin": checkin,
-    "finance": finance.finance,
+JOBS: dict[str, list[Job]] = {
+    "tidy": [tidy],
+    "promote": [promote],
+    "digest": [hear_again, digest],
+    "mirror": [close_ticked_everywhere, mirror],
+    "note": [close_ticked, note],
+    "collect": [close_ticked, collect],
+    "briefing": [close_ticked, briefing],
+    "today": [today],
+    "brief": [brief],
+    "checkin": [checkin],
+    "finance": [finance.finance],
 }
+"""Each job's steps, in order."""
 _log = logging.getLogger("vaultsync")
 
 
-def run(
-    session: Session, name: str, dry_run: bool, if_due: bool, first: Mapping[str, Job]
-) -> JobResult:
-    """`first` has the steps of a higher layer, each under the job that it opens."""
+def run(session: Session, name: str, dry_run: bool, if_due: bool) -> JobResult:
     if name not in JOBS:
         hint = suggestion(name, JOBS)
         raise VaultError(f"There is no job {name!r}. {hint}Use one of {', '.join(JOBS)}.")
-    repo, steps = session.repo, [*filter(None, [first.get(name), JOBS[name]])]
+    repo, steps = session.repo, JOBS[name]
     if name == "finance" and not if_due and (lack := finance.lacks(session.settings())):
         raise VaultError(lack)
     with os_errors_explained(), ExitStack() as alone:

@@ -1,10 +1,10 @@
 """A job's message to the owner's own Telegram chat."""
 
-from vaultsync.device import load_device
-from vaultsync.session import Call
-from vaultsync.telegram.chat import Chat
-from vaultsync.telegram.delivery import deliver, is_delivered
-from vaultsync.telegram.message import Message, Prompt
+from vaultsync.net.telegram.chat import Chat
+from vaultsync.net.telegram.delivery import deliver, is_delivered
+from vaultsync.net.telegram.message import Message, Prompt
+from vaultsync.session.call import Call
+from vaultsync.settings.device import load_device
 
 _PATIENCE_SECONDS = 180.0
 

@@ -1,8 +1,8 @@
 """The job `tidy`: mends what people type, so that nobody has to be nagged about it."""
 
 from vaultsync import checking
-from vaultsync.jobs.job import JobChange
-from vaultsync.session import Call
+from vaultsync.session.call import Call
+from vaultsync.session.job_result import JobChange
 
 
 def tidy(call: Call, dry_run: bool) -> list[JobChange]:

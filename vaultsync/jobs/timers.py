@@ -3,11 +3,11 @@
 from dataclasses import asdict, dataclass
 from pathlib import Path
 
-from vaultsync.config import Settings
+from vaultsync.disk.state_files import read_state, write_state
 from vaultsync.jobs.timing import times_of
+from vaultsync.settings.config import Settings
+from vaultsync.settings.timetable import DAYS
 from vaultsync.store.repository import Repository
-from vaultsync.store.state_files import read_state, write_state
-from vaultsync.timetable import DAYS
 
 
 @dataclass(frozen=True)

@@ -2,9 +2,9 @@
 
 from datetime import datetime
 
-from vaultsync.config import Settings
 from vaultsync.jobs.record import LastRun
-from vaultsync.timetable import When
+from vaultsync.settings.config import Settings
+from vaultsync.settings.timetable import When
 
 UPKEEP = frozenset({"tidy", "promote", "digest", "mirror", "today"})
 """Every agent runs these. The others fetch or send, so only one device does."""

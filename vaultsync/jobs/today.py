@@ -1,9 +1,9 @@
 """The job `today`: the roll-up of every area. Once it exists, `mirror` keeps it current."""
 
-from vaultsync.jobs.board import board_locked
-from vaultsync.jobs.job import JobChange
-from vaultsync.jobs.views import Views
-from vaultsync.session import Call
+from vaultsync.session.call import Call
+from vaultsync.session.job_result import JobChange
+from vaultsync.work.board import board_locked
+from vaultsync.work.views.writer import Views
 
 
 def today(call: Call, dry_run: bool) -> list[JobChange]:

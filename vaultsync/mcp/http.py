@@ -12,8 +12,8 @@ from mcp.server.transport_security import TransportSecuritySettings
 from starlette.responses import PlainTextResponse
 from starlette.types import ASGIApp, Receive, Scope, Send
 
-from vaultsync.credentials import credential, secrets_file
 from vaultsync.errors import VaultError
+from vaultsync.settings.credentials import credential, secrets_file
 
 TOKEN = "VAULTSYNC_MCP_TOKEN"
 _TOKEN = re.compile(r"[!-~]{16,}")

@@ -1,1 +1,1 @@
-"""What an assistant does with the vault: file a sentence, recall for a message, know an entity."""
+"""What the assistant remembers, and how that is found again."""

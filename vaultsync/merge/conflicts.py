@@ -1,10 +1,10 @@
 """Finds what a merge left for a person to settle."""
 
-from vaultsync.config import SETTINGS_FILE
 from vaultsync.merge.tagging import CONFLICT
 from vaultsync.notes.inline import read_inline
 from vaultsync.notes.note import Entry
 from vaultsync.notes.parse import parse_note
+from vaultsync.settings.config import SETTINGS_FILE
 
 
 def conflict_lines(path: str, text: str) -> list[int]:

@@ -9,7 +9,7 @@ from vaultsync.merge.lines import clean_merge
 from vaultsync.merge.mapping import MappingMerge, Path, Policy
 from vaultsync.notes.encoding import split_lines
 from vaultsync.notes.frontmatter import Frontmatter, read_frontmatter
-from vaultsync.yamltree import Value, YamlError
+from vaultsync.settings.yaml_tree import Value, YamlError
 
 _SEPARATORS = {"tags": ", ", "tag": ", ", "aliases": ",", "alias": ",", "cssclasses": ", "}
 _GUARDS = ("private", "local_only")

@@ -10,7 +10,7 @@ from vaultsync.merge.choice import changed, clash, merge_order
 from vaultsync.merge.units import indent
 from vaultsync.notes.edit import yaml_text
 from vaultsync.notes.frontmatter import as_list
-from vaultsync.yamltree import Field, Value, read_fields
+from vaultsync.settings.yaml_tree import Field, Value, read_fields
 
 Path = tuple[str, ...]
 _Key = tuple[str, int]

@@ -2,14 +2,14 @@
 
 import re
 
-from vaultsync.config import parse_settings
 from vaultsync.merge.mapping import MappingMerge, Path, Policy
 from vaultsync.merge.saved import join_lines, merge_saved, text_of
 from vaultsync.merge.tagging import CONFLICT
 from vaultsync.notes.encoding import split_lines
 from vaultsync.notes.inert import one_line
-from vaultsync.schema import SettingsError
-from vaultsync.yamltree import Value, YamlError
+from vaultsync.settings.config import parse_settings
+from vaultsync.settings.schema import SettingsError
+from vaultsync.settings.yaml_tree import Value, YamlError
 
 _SHARED = ("privacy", "shared_folders")
 _HIDING = {("privacy", "private"), ("local_only",), ("local-only",), ("exclude",)}

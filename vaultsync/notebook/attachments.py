@@ -6,8 +6,8 @@ from dataclasses import dataclass
 from vaultsync import limits
 from vaultsync.errors import VaultError
 from vaultsync.notebook.reach import missing
-from vaultsync.session import Call
-from vaultsync.statements.secrets import find_secrets
+from vaultsync.privacy.secrets import find_secrets
+from vaultsync.session.call import Call
 from vaultsync.store.files import read_bytes, text_or_empty
 
 _UNKNOWN = "application/octet-stream"

@@ -6,7 +6,6 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import Literal
 
-from vaultsync.audience import Audience, path_key
 from vaultsync.index.catalog import Catalog
 from vaultsync.index.scan import is_hidden
 from vaultsync.notebook.reach import stored_text, within_reach
@@ -14,7 +13,8 @@ from vaultsync.notebook.shown import show
 from vaultsync.notes.links import Link, Resolver, markdown_link, name_of, readable, wikilink
 from vaultsync.notes.note import Entry
 from vaultsync.notes.parse import parse_note
-from vaultsync.session import Call
+from vaultsync.privacy.audience import Audience, path_key
+from vaultsync.session.call import Call
 
 
 @dataclass(frozen=True)

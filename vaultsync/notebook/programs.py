@@ -2,7 +2,7 @@
 
 from collections import Counter
 
-from vaultsync.work.inert_body import as_written, inert_body
+from vaultsync.notes.inert_body import as_written, inert_body
 
 
 def defused(lines: list[str]) -> list[str]:

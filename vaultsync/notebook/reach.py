@@ -4,13 +4,13 @@ import re
 from collections.abc import Collection
 
 from vaultsync import limits
-from vaultsync.audience import is_under, path_key
 from vaultsync.errors import MissingError, VaultError
 from vaultsync.index.scan import is_excluded, is_hidden
 from vaultsync.notes.markers import original_of
 from vaultsync.notes.parse import parse_note
+from vaultsync.privacy.audience import is_under, path_key
 from vaultsync.rules.local_only import is_local_only
-from vaultsync.session import Call
+from vaultsync.session.call import Call
 from vaultsync.store import commits
 from vaultsync.store.files import check_path, is_note, read_bytes, readable_text, text_of
 

@@ -13,8 +13,8 @@ from vaultsync.notebook.shown import OPENED, Shown, show
 from vaultsync.notes.edit import append_item
 from vaultsync.notes.encoding import matching_lines, mended, split_lines
 from vaultsync.notes.inert import one_line
-from vaultsync.session import Call
-from vaultsync.statements.secrets import MASK
+from vaultsync.privacy.secrets import MASK
+from vaultsync.session.call import Call
 from vaultsync.store.files import too_large
 
 _CONTROL = re.compile("[\x00-\x08\x0b-\x1f\x7f\ud800-\udfff\ufeff]")

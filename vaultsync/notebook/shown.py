@@ -3,19 +3,20 @@
 import re
 from dataclasses import dataclass
 
-from vaultsync.audience import is_under, path_key
-from vaultsync.memory.facts.keys import load_keys
-from vaultsync.memory.facts.sealing import opener, unseal
+from vaultsync.memory.facts.fact_cache import current_facts
 from vaultsync.notes.encoding import split_lines
 from vaultsync.notes.episodes import SEALED, SEALED_FOR
 from vaultsync.notes.inert import one_line
 from vaultsync.notes.note import Entry, Note
 from vaultsync.notes.parse import parse_masked
-from vaultsync.session import Call
-from vaultsync.statements.secrets import mask
-from vaultsync.statements.topics import PERSONAL, category_of
+from vaultsync.notes.prose import as_typed
+from vaultsync.privacy.audience import is_under, path_key
+from vaultsync.privacy.encryption import opener, unseal
+from vaultsync.privacy.keys import load_keys
+from vaultsync.privacy.secrets import mask
+from vaultsync.privacy.topics import PERSONAL, category_of
+from vaultsync.session.call import Call
 from vaultsync.store.files import blob_id
-from vaultsync.work.prose import as_typed
 
 OPENED = "[encrypted: "
 """Begins a sentence of an episode that is shown to the owner, and stored encrypted."""
@@ -47,7 +48,7 @@ def show(call: Call, path: str, text: str) -> Shown:
     stored, places = split_lines(text), None
     if path_key(path) in map(path_key, call.settings.layout.fact_files[:2]):
         places = _of_facts(call, path, text)
-        text = opener(call.book.keys)(text) if call.audience.is_owner else text
+        text = opener(current_facts(call).keys)(text) if call.audience.is_owner else text
     elif not call.audience.is_owner:
         note = parse_masked(path, text)
         hidden = [it for it in note.entries if it.private or _lists_the_hidden(call, path, it)]
@@ -102,7 +103,7 @@ def _lists_the_hidden(call: Call, path: str, entry: Entry) -> bool:
 
 def _of_facts(call: Call, path: str, text: str) -> list[int]:
     """Only the book knows which lines still hold, and which are personal."""
-    book, lines = call.book, split_lines(text)
+    book, lines = current_facts(call), split_lines(text)
     records = [it for it in book.records if it.line.path == path and book.texts[path] == text]
 
     def places(*, live: bool) -> set[int]:

@@ -7,7 +7,7 @@ from itertools import islice
 from vaultsync.errors import StaleError
 from vaultsync.notebook.shown import Shown, show
 from vaultsync.notes.encoding import split_lines
-from vaultsync.session import Call
+from vaultsync.session.call import Call
 from vaultsync.store.files import readable_text
 from vaultsync.store.uncommitted import committed_texts
 

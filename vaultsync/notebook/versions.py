@@ -7,13 +7,13 @@ from datetime import datetime
 from itertools import islice
 from typing import Literal
 
-from vaultsync.memory.facts.keys import load_keys
-from vaultsync.memory.facts.sealing import opener
 from vaultsync.notebook.stale import diff
-from vaultsync.session import Call
-from vaultsync.statements.secrets import mask
+from vaultsync.privacy.encryption import opener
+from vaultsync.privacy.keys import load_keys
+from vaultsync.privacy.secrets import mask
+from vaultsync.session.call import Call
+from vaultsync.store.history_filter import HistoryFilter
 from vaultsync.store.log import Fate, Touch, Trail, blob_texts
-from vaultsync.store.veil import Veil
 from vaultsync.store.versions import Version, latest_fate, public_text
 
 _Action = Literal["added", "changed", "removed", "renamed"]
@@ -43,7 +43,11 @@ def _found(
     call: Call, path: str, read: Callable[[str | None], str | None]
 ) -> Iterator[NoteVersion]:
     repo, audience = call.session.repo, call.audience_of_the_past
-    veil, trail, latest = Veil(repo, audience, read), Trail(repo), latest_fate(repo, path).path
+    veil, trail, latest = (
+        HistoryFilter(repo, audience, read),
+        Trail(repo),
+        latest_fate(repo, path).path,
+    )
     opened = opener(load_keys()) if audience.is_owner else str
 
     def seen(touch: Touch, blob: str | None, fate: Fate) -> str | None:

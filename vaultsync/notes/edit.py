@@ -9,7 +9,7 @@ from vaultsync.errors import VaultError
 from vaultsync.notes.blocks import HERMES_SEPARATOR, read_blocks
 from vaultsync.notes.encoding import split_lines
 from vaultsync.notes.frontmatter import Frontmatter, as_list, read_frontmatter, scalars
-from vaultsync.yamltree import Field
+from vaultsync.settings.yaml_tree import Field
 
 _PLAIN = re.compile(r"[^\W\d][\w .'/-]*(?<! )")
 # JSON leaves these bare, and YAML does not read them back.

@@ -6,7 +6,7 @@ from collections import Counter, defaultdict, deque
 from collections.abc import Callable, Container
 from difflib import SequenceMatcher
 
-from vaultsync.decoding import bom_and_codec, decode_text
+from vaultsync.disk.decoding import bom_and_codec, decode_text
 
 _LINE_END = re.compile(r"\r\n|\r|\n")
 _LINE = re.compile(r"[^\r\n]*(?:\r\n|\r|\n)|[^\r\n]+")

@@ -10,7 +10,7 @@ from vaultsync.notes.dates import split_dated
 from vaultsync.notes.links import readable
 from vaultsync.notes.note import Entry
 from vaultsync.notes.parse import parse_note
-from vaultsync.statements.topics import PERSONAL, category_of
+from vaultsync.privacy.topics import PERSONAL, category_of
 
 _KEYS = (
     "sealed|category|personal|confidence|source|references|repeated|verified|restores"

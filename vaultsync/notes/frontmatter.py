@@ -8,7 +8,7 @@ from dataclasses import dataclass, replace
 from frontmatter.default_handlers import YAMLHandler
 
 from vaultsync.notes.dates import ISO_DATE, iso_date
-from vaultsync.yamltree import Field, Value, YamlError, read_fields
+from vaultsync.settings.yaml_tree import Field, Value, YamlError, read_fields
 
 # The stock boundary also swallows blank lines, which would shift every line number.
 _HANDLER = YAMLHandler(fm_boundary=re.compile(r"^-{3,}+[ \t]*+$", re.MULTILINE))

@@ -8,7 +8,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from urllib.parse import unquote
 
-from vaultsync.audience import path_key
+from vaultsync.privacy.audience import path_key
 
 WIKILINK = r"\[\[(?P<wiki_target>(?:[^\[\]\n]|\[[^\[\]\n]{0,80}+\]){1,400}+)\]\]"
 _WIKILINK = re.compile(WIKILINK)

@@ -3,7 +3,7 @@
 import re
 from dataclasses import dataclass
 
-from vaultsync.statements.sentences import FENCE_LINE
+from vaultsync.language.sentences import FENCE_LINE
 
 _MARKER = re.compile(r"(<{7,}+|\|{7,}+|>{7,}+)(?:[ \t].*)?|(={7,}+)[ \t]*")
 _FENCE = re.compile(rf"{FENCE_LINE}(.*)")

@@ -11,7 +11,7 @@ from vaultsync.notes.frontmatter import Frontmatter, as_list, read_frontmatter, 
 from vaultsync.notes.inline import TAG_WORD, Inline, read_inline, without_code
 from vaultsync.notes.links import name_of, readable
 from vaultsync.notes.note import Entry, Note
-from vaultsync.statements.secrets import mask
+from vaultsync.privacy.secrets import mask
 
 _TASK = re.compile(r"\[([^\[\]:\n]|[A-Z][A-Z -]{1,30})\](?:\s+|$)")
 _SPEAKER = re.compile(r"([^\W\d_][\w'’.-]*+(?: [^\W\d_][\w'’.-]*+){0,2}): ++\S")

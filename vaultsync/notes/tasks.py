@@ -3,12 +3,12 @@
 import re
 from collections.abc import Callable, Iterator
 
-from vaultsync.audience import is_under
-from vaultsync.config import Layout
 from vaultsync.notes.dates import iso_date
 from vaultsync.notes.frontmatter import Frontmatter
 from vaultsync.notes.links import name_of
 from vaultsync.notes.task_states import STATES
+from vaultsync.privacy.audience import is_under
+from vaultsync.settings.config import Layout
 
 PERSON, ASSISTANT = "me", "assistant"
 UID = re.compile(r"[A-Za-z][A-Za-z0-9_-]{3,39}")

@@ -5,9 +5,9 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Literal
 
-from vaultsync.config import Settings
 from vaultsync.errors import Problem
 from vaultsync.rules.local_only import is_local_only
+from vaultsync.settings.config import Settings
 
 Level = Literal["error", "warning"]
 

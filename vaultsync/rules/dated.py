@@ -4,17 +4,17 @@ import re
 from collections.abc import Iterator
 from difflib import get_close_matches
 
-from vaultsync.audience import is_under, path_key
-from vaultsync.config import Settings
 from vaultsync.notes.blocks import HERMES_SEPARATOR, read_blocks
 from vaultsync.notes.dates import ISO_DATE, iso_date, split_dated
 from vaultsync.notes.frontmatter import read_frontmatter
 from vaultsync.notes.markers import conflict_markers, original_of
 from vaultsync.notes.note import Entry
 from vaultsync.notes.parse import parse_note
+from vaultsync.privacy.audience import is_under, path_key
 from vaultsync.rules.change import Change, Finding
 from vaultsync.rules.filing import section_key
 from vaultsync.rules.places import is_daily_note
+from vaultsync.settings.config import Settings
 
 # What is planned is not a record of what happened.
 _PLANS = {"tasks", "schedule"}

@@ -4,13 +4,13 @@ import posixpath
 import re
 from collections.abc import Iterator
 
-from vaultsync.audience import is_under, path_key
-from vaultsync.config import Layout
 from vaultsync.notes.markers import original_of
 from vaultsync.notes.note import Note
 from vaultsync.notes.parse import parse_note
+from vaultsync.privacy.audience import is_under, path_key
 from vaultsync.rules.change import Change, Finding, Level
 from vaultsync.rules.places import is_daily_note, misplaced
+from vaultsync.settings.config import Layout
 
 _SIDE_KEYS = ("area", "scope", "context", "category", "type")
 

@@ -2,10 +2,10 @@
 
 from collections.abc import Iterator
 
-from vaultsync.audience import is_under
-from vaultsync.config import Layout
 from vaultsync.notes.generated import is_generated, is_hand_edited
+from vaultsync.privacy.audience import is_under
 from vaultsync.rules.change import Change, Finding
+from vaultsync.settings.config import Layout
 
 
 def judge(change: Change) -> Iterator[Finding]:

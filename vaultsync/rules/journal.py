@@ -3,10 +3,10 @@
 import re
 from collections.abc import Iterable, Iterator
 
-from vaultsync.audience import Audience, path_key
 from vaultsync.errors import VaultError
 from vaultsync.notes.dates import split_dated
 from vaultsync.notes.parse import parse_note
+from vaultsync.privacy.audience import Audience, path_key
 from vaultsync.rules.change import Change, Finding
 
 # Two texts share a run this long, or a whole sentence this long, only if one was copied.

@@ -3,10 +3,10 @@
 import re
 from fnmatch import fnmatchcase
 
-from vaultsync.audience import is_under, path_key
-from vaultsync.config import SETTINGS_FILE, Settings
 from vaultsync.notes.frontmatter import read_frontmatter
 from vaultsync.notes.markers import original_of
+from vaultsync.privacy.audience import is_under, path_key
+from vaultsync.settings.config import SETTINGS_FILE, Settings
 
 RULE = "local-only"
 

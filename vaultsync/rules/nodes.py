@@ -4,11 +4,11 @@ import posixpath
 from collections.abc import Iterator
 from functools import cache
 
-from vaultsync.audience import is_under
 from vaultsync.notes.frontmatter import read_frontmatter
 from vaultsync.notes.links import Link, without_ending
 from vaultsync.notes.markers import original_of
 from vaultsync.notes.nodes import PARENT_KEYS, links_in, route
+from vaultsync.privacy.audience import is_under
 from vaultsync.rules.change import Change, Finding
 
 _MESSAGE = "This link puts the node above itself. Take out one of the links that form the cycle."

@@ -6,11 +6,11 @@ from contextlib import suppress
 from dataclasses import dataclass
 from datetime import date
 
-from vaultsync.audience import is_under, path_key
-from vaultsync.config import SETTINGS_FILE, Layout, Settings
 from vaultsync.notes.dates import date_of_path
 from vaultsync.notes.frontmatter import read_frontmatter
 from vaultsync.notes.generated import is_generated
+from vaultsync.privacy.audience import is_under, path_key
+from vaultsync.settings.config import SETTINGS_FILE, Layout, Settings
 
 # What git hosts, assistants and SilverBullet look for at the root.
 _AT_HOME_IN_ROOT = frozenset(

@@ -3,9 +3,9 @@
 from collections import Counter
 from collections.abc import Iterator
 
+from vaultsync.privacy.secrets import NOT_A_SECRET, Secret, find_secrets
 from vaultsync.rules.change import Change, Finding
 from vaultsync.rules.local_only import is_local_only
-from vaultsync.statements.secrets import NOT_A_SECRET, Secret, find_secrets
 
 # Editors keep their plugins in the vault, and in code `password: x` is a variable.
 _CODE = (".js", ".mjs", ".css", ".map")

@@ -2,10 +2,10 @@
 
 from collections.abc import Iterator
 
-from vaultsync.audience import is_under
 from vaultsync.notes.frontmatter import Frontmatter, read_frontmatter
 from vaultsync.notes.markers import original_of
 from vaultsync.notes.tasks import faults, first, is_task
+from vaultsync.privacy.audience import is_under
 from vaultsync.rules.change import Change, Finding
 
 _NEW_UID = (

@@ -10,19 +10,19 @@ from contextlib import suppress
 from dataclasses import asdict, dataclass
 from pathlib import Path
 
-from vaultsync.config import Settings
+from vaultsync.disk.atomic_write import SPARE_PATTERN
+from vaultsync.disk.state_files import read_state, write_state
 from vaultsync.errors import VaultError
+from vaultsync.settings.config import Settings
 from vaultsync.store import behind, blobs, commits, git_locks, recovery
 from vaultsync.store.checkout import Checkout, Wanted
 from vaultsync.store.commits import Blob
-from vaultsync.store.disk import is_reachable
 from vaultsync.store.files import blob_id, load_settings
 from vaultsync.store.git import GitError
 from vaultsync.store.merging import merged
 from vaultsync.store.obstacles import ADVANCE_FILE, branch, foreign_obstacles
-from vaultsync.store.replacing import SPARE_PATTERN
 from vaultsync.store.repository import Repository
-from vaultsync.store.state_files import read_state, write_state
+from vaultsync.store.working_files import is_reachable
 
 
 class BranchMovedError(VaultError):

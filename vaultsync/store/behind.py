@@ -6,10 +6,10 @@ What lies at such a path is not an edit of that version, so it is never committe
 from dataclasses import asdict, dataclass
 from typing import Any
 
+from vaultsync.disk.state_files import read_state, write_state
 from vaultsync.store.commits import Blob
-from vaultsync.store.disk import Reason
 from vaultsync.store.repository import Repository
-from vaultsync.store.state_files import read_state, write_state
+from vaultsync.store.working_files import Reason
 
 
 @dataclass(frozen=True)

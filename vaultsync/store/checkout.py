@@ -12,19 +12,19 @@ from functools import cached_property, partial
 from pathlib import Path
 
 from vaultsync import clock
-from vaultsync.config import Settings
+from vaultsync.disk.atomic_write import remove_if_unchanged, spare_beside, swap_in
 from vaultsync.notes.generated import is_generated, is_hand_edited
 from vaultsync.rules.local_only import is_local_only
+from vaultsync.settings.config import Settings
 from vaultsync.store import blobs, commits, ledger, recovery
 from vaultsync.store.behind import Behind
 from vaultsync.store.commits import Blob
-from vaultsync.store.disk import Disk, OutOfReachError, is_reachable
 from vaultsync.store.files import blob_id, is_note, text_or_empty
 from vaultsync.store.merging import copy_name, merged
 from vaultsync.store.moves import Content, content_of, moves
-from vaultsync.store.replacing import remove_if_unchanged, spare_beside, swap_in
 from vaultsync.store.repository import Repository
 from vaultsync.store.temporary import is_temporary
+from vaultsync.store.working_files import Disk, OutOfReachError, is_reachable
 
 Wanted = Mapping[str, tuple[Blob | None, Blob | None]]
 """For each path, the version that its working file started from and the one that it should get."""

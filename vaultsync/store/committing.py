@@ -4,11 +4,12 @@ import os
 from contextlib import suppress
 from dataclasses import replace
 
-from vaultsync.config import Settings
+from vaultsync.disk.atomic_write import SPARE_PATTERN
 from vaultsync.errors import Problem
 from vaultsync.notes.encoding import NotTextError, rewrite
 from vaultsync.rules import Change, review
 from vaultsync.rules.local_only import is_local_only
+from vaultsync.settings.config import Settings
 from vaultsync.store import commits, journal, recovery
 from vaultsync.store.commits import Blob
 from vaultsync.store.files import readable_text, text_or_empty
@@ -17,7 +18,6 @@ from vaultsync.store.journal import Draft, Pending
 from vaultsync.store.lines import carried, difference
 from vaultsync.store.obstacles import obstacles
 from vaultsync.store.relocating import destinations, is_departure
-from vaultsync.store.replacing import SPARE_PATTERN
 from vaultsync.store.repository import Repository
 
 _ATTEMPTS = 3

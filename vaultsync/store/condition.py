@@ -4,9 +4,9 @@ from collections.abc import Collection, Iterator
 from contextlib import suppress
 from dataclasses import dataclass, replace
 
-from vaultsync.audience import Audience
 from vaultsync.errors import Problem, VaultError, os_errors_explained
 from vaultsync.notes.parse import parse_note
+from vaultsync.privacy.audience import Audience
 from vaultsync.store import git_locks, journal, packing
 from vaultsync.store.files import is_note, readable_text
 from vaultsync.store.ledger import Receipt

@@ -8,9 +8,9 @@ from contextlib import suppress
 from pathlib import Path
 
 from vaultsync import limits
-from vaultsync.config import SETTINGS_FILE, Settings, parse_settings
 from vaultsync.errors import VaultError, os_errors_explained
 from vaultsync.notes.encoding import NotTextError, decode
+from vaultsync.settings.config import SETTINGS_FILE, Settings, parse_settings
 
 
 def is_note(path: str) -> bool:

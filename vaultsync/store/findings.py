@@ -5,12 +5,12 @@ from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from pathlib import Path
 
-from vaultsync.config import Settings
+from vaultsync.disk.state_files import read_state, write_state
 from vaultsync.rules import Change, Finding, review
 from vaultsync.rules.places import is_daily_note
+from vaultsync.settings.config import Settings
 from vaultsync.store.files import blob_id, journal_of
 from vaultsync.store.repository import Repository
-from vaultsync.store.state_files import read_state, write_state
 from vaultsync.store.uncommitted import texts_on_disk
 
 _RENAMES_FOLLOWED = 10

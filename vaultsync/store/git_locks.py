@@ -9,8 +9,8 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Literal
 
+from vaultsync.disk.atomic_write import overwrite
 from vaultsync.store.git import GitError
-from vaultsync.store.replacing import overwrite
 from vaultsync.store.repository import Repository
 
 Work = Literal["branch", "remote"]

@@ -6,13 +6,13 @@ from collections import Counter
 from collections.abc import Mapping
 from pathlib import Path
 
-from vaultsync.config import Filing, Settings, parse_settings
+from vaultsync.disk.state_files import read_state
 from vaultsync.notes.edit import yaml_text
 from vaultsync.notes.markers import original_of
 from vaultsync.rules.filing import missing_sections
 from vaultsync.rules.places import is_daily_note, misplaced
-from vaultsync.schema import SettingsError
-from vaultsync.store.state_files import read_state
+from vaultsync.settings.config import Filing, Settings, parse_settings
+from vaultsync.settings.schema import SettingsError
 
 # One or two notes out of place are a slip. More are the way that the folder is kept.
 _HABIT = 3

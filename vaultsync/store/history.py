@@ -8,13 +8,13 @@ from itertools import islice
 from math import inf
 from typing import Literal
 
-from vaultsync.audience import Audience
 from vaultsync.errors import os_errors_explained
-from vaultsync.statements.secrets import mask
+from vaultsync.privacy.audience import Audience
+from vaultsync.privacy.secrets import mask
 from vaultsync.store.entrydiff import differences, may_match
+from vaultsync.store.history_filter import HistoryFilter
 from vaultsync.store.log import Fate, Touch, Trail, blob_texts, dates
 from vaultsync.store.repository import Repository
-from vaultsync.store.veil import Veil
 from vaultsync.store.versions import Version, latest_fate, note_at, restore
 
 __all__ = ["Revision", "Version", "changes", "known_paths", "note_at", "restore"]
@@ -56,7 +56,7 @@ def changes(
     """
     first, last = since.timestamp() if since else -inf, until.timestamp() if until else inf
     with os_errors_explained(), blob_texts(repo) as read:
-        veil, trail = Veil(repo, audience, read), Trail(repo)
+        veil, trail = HistoryFilter(repo, audience, read), Trail(repo)
         if note and not audience.sees(note):
             return []
         latest = latest_fate(repo, note).path if note else None
@@ -87,7 +87,7 @@ def _found(
     fate: Fate,
     read: Callable[[str | None], str | None],
     opened: Callable[[str], str],
-    veil: Veil,
+    veil: HistoryFilter,
     matches: Callable[[str], bool] | None,
 ) -> Iterator[_Found]:
     if not (veil.shows_note(touch.path, fate) and veil.shows_note(touch.old_path, fate)):
@@ -123,7 +123,7 @@ def known_paths(repo: Repository, audience: Audience) -> list[str]:
     """Every path under which a note was ever committed, if the audience may see that note."""
     found: set[str] = set()
     with os_errors_explained(), blob_texts(repo) as read:
-        veil, trail = Veil(repo, audience, read), Trail(repo)
+        veil, trail = HistoryFilter(repo, audience, read), Trail(repo)
         for commit in trail.commits():
             for touch in commit.touches:
                 if not touch.new or touch.path in found:

@@ -17,7 +17,7 @@ def note(repo: Repository, host: str, work: str, failure: str | None) -> None:
             file.unlink()
             return
         # Imported late, since every prompt passes through here.
-        from vaultsync.store.replacing import overwrite
+        from vaultsync.disk.atomic_write import overwrite
 
         file.parent.mkdir(0o700, parents=True, exist_ok=True)
         overwrite(file, failure[:2000].encode(errors="replace"), durable=False)

@@ -6,9 +6,9 @@ import sys
 from itertools import count
 from pathlib import Path
 
+from vaultsync.disk.atomic_write import spare_beside
 from vaultsync.errors import Problem
 from vaultsync.resources import shipped
-from vaultsync.store.replacing import spare_beside
 from vaultsync.store.repository import Repository
 
 _SIGNATURE = b"# vaultsync's pre-commit hook."

@@ -6,9 +6,9 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
+from vaultsync.disk.state_files import read_state, write_state
 from vaultsync.errors import Problem
 from vaultsync.store.repository import Repository
-from vaultsync.store.state_files import read_state, write_state
 
 
 @dataclass(frozen=True)

@@ -5,11 +5,11 @@ from collections.abc import Iterator
 from dataclasses import asdict
 from pathlib import Path
 
-from vaultsync.audience import path_key
-from vaultsync.config import Layout, parse_settings
+from vaultsync.disk.state_files import read_state
 from vaultsync.notes.edit import yaml_text
-from vaultsync.schema import SettingsError
-from vaultsync.store.state_files import read_state
+from vaultsync.privacy.audience import path_key
+from vaultsync.settings.config import Layout, parse_settings
+from vaultsync.settings.schema import SettingsError
 
 
 def detected_layout(root: Path) -> dict[str, str]:

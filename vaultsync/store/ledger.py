@@ -10,6 +10,7 @@ from datetime import datetime, timedelta
 from pathlib import Path
 from typing import Any
 
+from vaultsync.disk.state_files import read_state, write_state
 from vaultsync.notes.collected import key_in
 from vaultsync.notes.encoding import split_lines
 from vaultsync.notes.episodes import is_episode
@@ -18,7 +19,6 @@ from vaultsync.store.files import blob_id
 from vaultsync.store.lines import carried, difference, likeness
 from vaultsync.store.obstacles import branch
 from vaultsync.store.repository import Repository
-from vaultsync.store.state_files import read_state, write_state
 
 KEPT_FOR = timedelta(days=7)
 # Days after a sync, a save without its lines is far likelier to be someone clearing a list.

@@ -5,11 +5,11 @@ import re
 from collections.abc import Mapping
 from pathlib import Path
 
-from vaultsync.config import Settings
+from vaultsync.disk.atomic_write import overwrite
 from vaultsync.rules.change import Finding
 from vaultsync.rules.local_only import RULE, is_listed, is_local_only
+from vaultsync.settings.config import Settings
 from vaultsync.store.files import readable_text
-from vaultsync.store.replacing import overwrite
 from vaultsync.store.repository import Repository
 
 _FOUND = "# found on this device:"

@@ -5,13 +5,13 @@ import os
 from posixpath import basename, splitext
 
 from vaultsync import limits
-from vaultsync.config import SETTINGS_FILE
 from vaultsync.merge.episodes import merge_episode
 from vaultsync.merge.note import merge_bytes
 from vaultsync.merge.saved import merge_saved
 from vaultsync.merge.settings import merge_settings
 from vaultsync.notes.episodes import is_episode
 from vaultsync.notes.frontmatter import read_frontmatter
+from vaultsync.settings.config import SETTINGS_FILE
 from vaultsync.store import git_locks
 from vaultsync.store.files import text_or_empty
 from vaultsync.store.repository import Repository

@@ -12,10 +12,10 @@ from typing import Any, NamedTuple
 
 from filelock import FileLock, Timeout
 
+from vaultsync.disk.state_files import read_state, write_state
 from vaultsync.errors import Problem, VaultError, os_errors_explained
 from vaultsync.store.locking import is_held
 from vaultsync.store.repository import Repository
-from vaultsync.store.state_files import read_state, write_state
 
 # `status` takes the lock for an instant, to learn whether it is held.
 _PATIENCE_SECONDS = 1

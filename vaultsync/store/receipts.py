@@ -5,9 +5,9 @@ from datetime import datetime
 from functools import partial
 
 from vaultsync import clock
-from vaultsync.audience import Audience
-from vaultsync.config import Settings
 from vaultsync.errors import os_errors_explained
+from vaultsync.privacy.audience import Audience
+from vaultsync.settings.config import Settings
 from vaultsync.store import ledger
 from vaultsync.store.files import note_texts, readable_text
 from vaultsync.store.ledger import Line, Receipt

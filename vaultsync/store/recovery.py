@@ -3,8 +3,8 @@
 from pathlib import Path
 
 from vaultsync import clock
+from vaultsync.disk.atomic_write import overwrite
 from vaultsync.store.files import blob_id
-from vaultsync.store.replacing import overwrite
 from vaultsync.store.repository import Repository
 
 

@@ -4,14 +4,14 @@ import os
 from collections.abc import Iterator, Mapping
 from contextlib import suppress
 
-from vaultsync.audience import Audience
-from vaultsync.config import Settings
+from vaultsync.disk.atomic_write import SPARE_PATTERN
 from vaultsync.errors import VaultError
 from vaultsync.notes.parse import parse_note
+from vaultsync.privacy.audience import Audience
+from vaultsync.settings.config import Settings
 from vaultsync.store import commits, recovery
 from vaultsync.store.files import is_note, read_bytes, text_of
 from vaultsync.store.journal import Draft
-from vaultsync.store.replacing import SPARE_PATTERN
 from vaultsync.store.repository import Repository
 
 # No version of a note is a lone NUL, so in a draft's `others` it can lead to the new path.

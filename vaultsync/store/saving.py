@@ -5,14 +5,14 @@ from contextlib import ExitStack, suppress
 from dataclasses import replace
 from functools import partial
 
-from vaultsync.config import Settings
+from vaultsync.disk.atomic_write import spare_beside, swap_in
 from vaultsync.errors import VaultError
 from vaultsync.rules.local_only import is_local_only
+from vaultsync.settings.config import Settings
 from vaultsync.store import commits, journal, local_only, recovery, relocating
 from vaultsync.store.files import read_bytes, text_or_empty
 from vaultsync.store.journal import Draft, Pending
 from vaultsync.store.lines import difference
-from vaultsync.store.replacing import spare_beside, swap_in
 from vaultsync.store.repository import Repository
 
 Check = Callable[[list[Draft], Mapping[str, bytes]], None]

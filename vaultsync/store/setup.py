@@ -7,11 +7,12 @@ from pathlib import Path
 from typing import Literal
 
 from vaultsync import clock
-from vaultsync.config import SETTINGS_FILE, Settings, parse_settings
+from vaultsync.disk.atomic_write import overwrite
 from vaultsync.errors import VaultError, os_errors_explained
 from vaultsync.resources import shipped
 from vaultsync.rules import Change, review
 from vaultsync.rules.local_only import is_local_only
+from vaultsync.settings.config import SETTINGS_FILE, Settings, parse_settings
 from vaultsync.store import commits, findings, git_locks, hook_install, journal, local_only
 from vaultsync.store.committing import flush
 from vaultsync.store.files import load_settings, note_texts, read_bytes
@@ -26,7 +27,6 @@ from vaultsync.store.layout import (
     openclaw_yaml,
 )
 from vaultsync.store.locking import vault_locked
-from vaultsync.store.replacing import overwrite
 from vaultsync.store.repository import Repository
 from vaultsync.store.temporary import IGNORE_PATTERNS
 from vaultsync.store.uncommitted import texts_on_disk

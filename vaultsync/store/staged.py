@@ -12,10 +12,10 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from vaultsync import limits
-from vaultsync.config import SETTINGS_FILE, Settings, parse_settings
 from vaultsync.errors import VaultError
 from vaultsync.rules import Change, Finding, review
 from vaultsync.rules.local_only import RULE, is_local_only
+from vaultsync.settings.config import SETTINGS_FILE, Settings, parse_settings
 from vaultsync.store.files import journal_of, load_settings, text_of, text_or_empty
 
 

@@ -7,12 +7,12 @@ from dataclasses import dataclass, replace
 from functools import partial
 
 from vaultsync import clock, limits
-from vaultsync.audience import Audience
-from vaultsync.config import Settings
 from vaultsync.errors import Problem, VaultError
 from vaultsync.notes.encoding import rewrite
 from vaultsync.notes.parse import parse_note
+from vaultsync.privacy.audience import Audience
 from vaultsync.rules import Change, Finding, review
+from vaultsync.settings.config import Settings
 from vaultsync.store import journal, ledger, relocating
 from vaultsync.store.committing import commit_or_hold, flush
 from vaultsync.store.files import (

@@ -5,14 +5,14 @@ from contextlib import suppress
 from pathlib import Path
 
 from vaultsync import limits
-from vaultsync.config import Settings
 from vaultsync.rules import Change
+from vaultsync.settings.config import Settings
 from vaultsync.store import blobs, commits
-from vaultsync.store.disk import Disk, OutOfReachError
 from vaultsync.store.files import journal_of, readable_text, text_or_empty
 from vaultsync.store.moves import content_of, moves
 from vaultsync.store.repository import Repository
 from vaultsync.store.temporary import is_temporary
+from vaultsync.store.working_files import Disk, OutOfReachError
 
 
 def texts_on_disk(root: Path, paths: Iterable[str]) -> dict[str, str]:

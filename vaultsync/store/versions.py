@@ -7,16 +7,16 @@ from dataclasses import dataclass, replace
 from datetime import datetime
 from functools import partial
 
-from vaultsync.audience import Audience
-from vaultsync.config import Settings
 from vaultsync.errors import VaultError, os_errors_explained
-from vaultsync.statements.secrets import mask
+from vaultsync.privacy.audience import Audience
+from vaultsync.privacy.secrets import mask
+from vaultsync.settings.config import Settings
 from vaultsync.store import commits
 from vaultsync.store.files import check_path, is_note, read_bytes, text_of
+from vaultsync.store.history_filter import HistoryFilter
 from vaultsync.store.log import Fate, Trail, blob_texts, dates, moment
 from vaultsync.store.repository import Repository
 from vaultsync.store.transaction import commit_pending, put_back
-from vaultsync.store.veil import Veil
 
 _COMMIT_ID = re.compile(r"[0-9a-fA-F]{4,64}")
 _WORD = re.compile(r"\w")
@@ -36,7 +36,7 @@ def note_at(repo: Repository, audience: Audience, path: str, when: datetime | st
     """`when` is a moment or a commit id. The version has the path that the note had then."""
     check_path(path)
     with os_errors_explained(), blob_texts(repo) as read:
-        veil = Veil(repo, audience, read)
+        veil = HistoryFilter(repo, audience, read)
         commit = _commit_at(repo, when)
         found = _located(repo, path, commit) if commit and audience.sees(path) else None
         if not commit or not found:
@@ -146,7 +146,7 @@ def _version(repo: Repository, commit: str, path: str, data: bytes) -> Version:
     return Version(path, text_of(path, data), name, moment(seconds))
 
 
-def public_text(veil: Veil, version: Version, fate: Fate) -> str:
+def public_text(veil: HistoryFilter, version: Version, fate: Fate) -> str:
     """Keeps what is known to be public, rather than dropping what is known to be private."""
     shown: set[int] = set()
     hidden: set[int] = set()

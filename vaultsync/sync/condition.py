@@ -2,9 +2,9 @@
 
 from dataclasses import replace
 
-from vaultsync.audience import Audience
-from vaultsync.config import Settings
 from vaultsync.errors import Problem, os_errors_explained
+from vaultsync.privacy.audience import Audience
+from vaultsync.settings.config import Settings
 from vaultsync.store import behind
 from vaultsync.store.condition import may_name
 from vaultsync.store.obstacles import obstacles

@@ -8,10 +8,10 @@ from dataclasses import dataclass
 
 from filelock import FileLock, Timeout
 
-from vaultsync.audience import is_under
-from vaultsync.config import Settings
 from vaultsync.errors import Problem, VaultError, os_errors_explained
-from vaultsync.schema import SettingsError
+from vaultsync.privacy.audience import is_under
+from vaultsync.settings.config import Settings
+from vaultsync.settings.schema import SettingsError
 from vaultsync.store import behind, commits, git_locks
 from vaultsync.store.advancing import BranchMovedError, advance
 from vaultsync.store.files import load_settings

@@ -2,9 +2,9 @@
 
 from collections.abc import Collection
 
-from vaultsync.audience import is_under
-from vaultsync.config import Settings
 from vaultsync.errors import Problem
+from vaultsync.privacy.audience import is_under
+from vaultsync.settings.config import Settings
 from vaultsync.store import blobs
 from vaultsync.store.files import is_note
 from vaultsync.store.moves import Changed, content_of, moves

@@ -5,8 +5,8 @@ from contextlib import suppress
 from dataclasses import dataclass, field
 
 from vaultsync import clock
-from vaultsync.config import Settings
 from vaultsync.errors import Problem
+from vaultsync.settings.config import Settings
 from vaultsync.store import advancing, blobs, commits, findings, ledger, local_only
 from vaultsync.store.commits import Blob
 from vaultsync.store.committing import flush

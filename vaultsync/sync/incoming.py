@@ -1,9 +1,9 @@
 """Takes a fetched commit into the vault, unless that would do harm. Callers hold the vault lock."""
 
 from vaultsync import clock
-from vaultsync.config import Settings
 from vaultsync.errors import Problem
-from vaultsync.statements.secrets import find_secrets
+from vaultsync.privacy.secrets import find_secrets
+from vaultsync.settings.config import Settings
 from vaultsync.store import commits, git_locks, packing
 from vaultsync.store.advancing import advance
 from vaultsync.store.git import GitError

@@ -3,9 +3,9 @@
 from dataclasses import asdict, dataclass, replace
 from typing import Any
 
+from vaultsync.disk.state_files import read_state, write_state
 from vaultsync.errors import Problem
 from vaultsync.store.repository import Repository
-from vaultsync.store.state_files import read_state, write_state
 
 
 @dataclass(frozen=True)

@@ -12,7 +12,7 @@ from subprocess import DEVNULL, Popen, TimeoutExpired
 from urllib.parse import unquote
 
 from vaultsync.errors import Problem, VaultError
-from vaultsync.statements.secrets import mask
+from vaultsync.privacy.secrets import mask
 from vaultsync.store import git_locks
 from vaultsync.store.commits import DURABLY
 from vaultsync.store.git import NO_ROOM, GitError

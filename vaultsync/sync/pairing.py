@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 
-from vaultsync.audience import path_key
+from vaultsync.privacy.audience import path_key
 from vaultsync.store.commits import Blob
 
 Files = Mapping[str, Blob]

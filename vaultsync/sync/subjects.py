@@ -2,11 +2,11 @@
 
 from collections.abc import Mapping
 
-from vaultsync.audience import Audience, is_under
-from vaultsync.config import Settings
 from vaultsync.errors import VaultError
 from vaultsync.notes.parse import parse_note
-from vaultsync.statements.secrets import find_secrets
+from vaultsync.privacy.audience import Audience, is_under
+from vaultsync.privacy.secrets import find_secrets
+from vaultsync.settings.config import Settings
 from vaultsync.store.files import is_note
 from vaultsync.sync.survey import Edit
 

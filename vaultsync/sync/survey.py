@@ -4,17 +4,17 @@ import stat
 from collections.abc import Callable, Collection, Iterator
 from dataclasses import dataclass, field
 
-from vaultsync.config import Settings
 from vaultsync.errors import Problem
 from vaultsync.rules import Change, Finding, review
 from vaultsync.rules.local_only import is_listed, is_local_only
+from vaultsync.settings.config import Settings
 from vaultsync.store import behind, blobs, commits
 from vaultsync.store.commits import Blob
-from vaultsync.store.disk import Disk, OutOfReachError
 from vaultsync.store.files import journal_of, text_or_empty
 from vaultsync.store.moves import Content, content_of, moves
 from vaultsync.store.repository import Repository
 from vaultsync.store.temporary import is_temporary
+from vaultsync.store.working_files import Disk, OutOfReachError
 from vaultsync.sync import deletions
 
 HELD_SECRET = "held-secret"

@@ -4,14 +4,14 @@ from collections.abc import Callable, Iterator
 from functools import cache
 
 from vaultsync import clock
-from vaultsync.audience import Audience, is_under
-from vaultsync.config import Settings
 from vaultsync.merge.episodes import added_to
 from vaultsync.notes.encoding import rewrite
 from vaultsync.notes.episodes import is_episode
 from vaultsync.notes.frontmatter import read_frontmatter
 from vaultsync.notes.generated import is_generated, is_hand_edited
 from vaultsync.notes.parse import parse_note
+from vaultsync.privacy.audience import Audience, is_under
+from vaultsync.settings.config import Settings
 from vaultsync.store import blobs, commits
 from vaultsync.store.blobs import Read
 from vaultsync.store.commits import Blob

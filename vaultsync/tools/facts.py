@@ -28,7 +28,7 @@ def facts(
     limit: int = 0,
     offset: int = 0,
 ) -> Reply:
-    from vaultsync.audience import path_key
+    from vaultsync.privacy.audience import path_key
 
     words = path_key(containing).split()
     held = caller.vault.facts.list(tier=tier, category=category, audience=caller.audience)

@@ -87,7 +87,7 @@ def write_note(
     version: str = "",
     old_text: str = "",
 ) -> Reply:
-    from vaultsync.audience import is_under
+    from vaultsync.privacy.audience import is_under
 
     notes, audience, path = caller.vault.notes, caller.audience, path.strip().removeprefix("./")
     # It says who listens there, which is not for a model to change.

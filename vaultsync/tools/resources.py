@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from urllib.parse import quote, unquote
 
 from vaultsync.errors import MissingError, VaultError
-from vaultsync.facade.notes import NoteText
+from vaultsync.notebook.api import NoteText
 from vaultsync.notes.inert import one_line
 from vaultsync.notes.parse import parse_note
 from vaultsync.tools.caller import Caller

@@ -56,7 +56,7 @@ def for_a_model(message: str) -> str:
 
 def refusal(error: VaultError, is_owner: bool) -> str:
     """What is wrong with the settings or the disk can name a private folder."""
-    from vaultsync.schema import SettingsError
+    from vaultsync.settings.schema import SettingsError
 
     is_upkeep = isinstance(error, SettingsError) or isinstance(error.__cause__, OSError)
     if is_upkeep and not is_owner:

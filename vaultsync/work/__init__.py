@@ -1,4 +1,1 @@
-"""The work that rooms share: tasks, nodes, runs, drafts, decisions, and the rooms themselves.
-
-Each is a plain note with frontmatter, read through `cards`.
-"""
+"""The task board: tasks, nodes, workers, drafts, decisions, and the views made from them."""

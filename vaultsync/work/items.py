@@ -8,17 +8,17 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import TypeVar
 
-from vaultsync.audience import Audience, path_key
-from vaultsync.config import Layout, Settings
 from vaultsync.errors import Problem, VaultError, suggestion
 from vaultsync.index.roster import FOLDER_PAGES
 from vaultsync.notes.inert import one_line
 from vaultsync.notes.links import name_of, without_ending
-from vaultsync.work.cards import Card, Cards
-from vaultsync.work.fields import line_of, place_of, shared_audience, word_of
+from vaultsync.notes.prose import shown, untagged
+from vaultsync.privacy.audience import Audience, path_key, shared_audience
+from vaultsync.session.note_cache import NoteCache, NoteFile
+from vaultsync.session.note_fields import line_of, place_of, word_of
+from vaultsync.settings.config import Layout, Settings
 from vaultsync.work.nodes import NodeFinder, read_nodes
 from vaultsync.work.nodes.reading import room_of
-from vaultsync.work.prose import shown, untagged
 
 _UID = re.compile(r"[A-Za-z][\w-]{1,39}", re.ASCII)
 _NAME_BYTES = 60
@@ -91,73 +91,73 @@ class Kind:
 
 
 def read_items(
-    kind: Kind, cards: Cards, settings: Settings, audience: Audience
-) -> list[tuple[Item, Card]]:
+    kind: Kind, cache: NoteCache, settings: Settings, audience: Audience
+) -> list[tuple[Item, NoteFile]]:
     """Oldest first."""
-    if not (own := [it for it in _cards_of(kind, cards, settings) if _is_of(kind, it)]):
+    if not (own := [it for it in _cards_of(kind, cache, settings) if _is_of(kind, it)]):
         return []
     shared = shared_audience(settings)
-    finder = NodeFinder(read_nodes(cards, settings, Audience.named("owner", settings)))
-    found = ((_item_of(kind, card, finder, audience, shared), card) for card in own)
+    finder = NodeFinder(read_nodes(cache, settings, Audience.named("owner", settings)))
+    found = ((_item_of(kind, file, finder, audience, shared), file) for file in own)
     seen = (pair for pair in found if audience.is_owner or not pair[0].private)
     return sorted(seen, key=lambda pair: (pair[0].date or datetime.date.min, pair[0].path))
 
 
-def _cards_of(kind: Kind, cards: Cards, settings: Settings) -> list[Card]:
-    found = cards.under(kind.folder(settings.layout))
-    return [card for card in found if name_of(card.path).lower() not in FOLDER_PAGES]
+def _cards_of(kind: Kind, cache: NoteCache, settings: Settings) -> list[NoteFile]:
+    found = cache.under(kind.folder(settings.layout))
+    return [file for file in found if name_of(file.path).lower() not in FOLDER_PAGES]
 
 
-def _is_of(kind: Kind, card: Card) -> bool:
+def _is_of(kind: Kind, file: NoteFile) -> bool:
     """An adopted Drafts/ or Decisions/ folder is full of notes that wait for nobody."""
-    front = card.note.frontmatter
+    front = file.note.frontmatter
     types = [it.strip().lower() for it in front.texts("type")]
     return not front.error and (kind.name in types or (not types and bool(front.texts("uid"))))
 
 
 def _item_of(
-    kind: Kind, card: Card, finder: NodeFinder, audience: Audience, shared: Audience
+    kind: Kind, file: NoteFile, finder: NodeFinder, audience: Audience, shared: Audience
 ) -> Item:
-    note = card.note
+    note = file.note
     values = note.frontmatter.texts("node")
-    named = [pair for value in values for pair in finder.named_in(value, card.path)]
+    named = [pair for value in values for pair in finder.named_in(value, file.path)]
     is_open = [
         not node.private if node else "/" not in link.target or shared.sees(link.target)
         for link, node in named
     ]
     nodes = [node for _, node in named if node and (audience.is_owner or not node.private)]
     hides_field = any(entry.private and entry.kind == "field" for entry in note.entries)
-    uid = card.value("uid", audience)
-    digest = hashlib.sha256(path_key(name_of(card.path)).encode()).hexdigest()
+    uid = file.value("uid", audience)
+    digest = hashlib.sha256(path_key(name_of(file.path)).encode()).hexdigest()
     return Item(
         uid=uid if _UID.fullmatch(uid) else f"{kind.name[0]}{digest[:10]}",
-        path=card.path,
-        title=line_of(card, "title", audience) or one_line(note.title),
-        state=kind.state_named(_state_typed(card, audience)) or kind.states[0],
-        room=room_of(card, "room", audience),
+        path=file.path,
+        title=line_of(file, "title", audience) or one_line(note.title),
+        state=kind.state_named(_state_typed(file, audience)) or kind.states[0],
+        room=room_of(file, "room", audience),
         node=nodes[0].path if nodes else None,
-        private=not card.is_for(shared) or hides_field or bool(named and not any(is_open)),
+        private=not file.is_for(shared) or hides_field or bool(named and not any(is_open)),
         date=note.date,
     )
 
 
-def _state_typed(card: Card, audience: Audience) -> str:
-    return word_of(card, "state", audience) or word_of(card, "status", audience)
+def _state_typed(file: NoteFile, audience: Audience) -> str:
+    return word_of(file, "state", audience) or word_of(file, "status", audience)
 
 
 def problems(
-    kind: Kind, cards: Cards, settings: Settings, audience: Audience, seen: Sequence[Item]
+    kind: Kind, cache: NoteCache, settings: Settings, audience: Audience, seen: Sequence[Item]
 ) -> Iterator[Problem]:
     """Frontmatter that does not parse is reported with every other note's."""
     paths = {item.path for item in seen}
     first: dict[str, str] = {}
-    for item, card in read_items(kind, cards, settings, audience):
+    for item, file in read_items(kind, cache, settings, audience):
         if item.path not in paths:
             continue
-        if (typed := _state_typed(card, audience)) and not kind.state_named(typed):
+        if (typed := _state_typed(file, audience)) and not kind.state_named(typed):
             message = f"Its state is not understood, and counts as {kind.states[0]}."
             remedy = f"Use {', '.join(kind.states)}."
-            yield Problem(kind.name, message, remedy, item.path, place_of(card, "state"), "warning")
+            yield Problem(kind.name, message, remedy, item.path, place_of(file, "state"), "warning")
         if (other := first.setdefault(item.uid, item.path)) != item.path:
             message, remedy = f"{other} has the same uid.", "Take the `uid` line out of the copy."
-            yield Problem(kind.name, message, remedy, item.path, place_of(card, "uid"), "warning")
+            yield Problem(kind.name, message, remedy, item.path, place_of(file, "uid"), "warning")

@@ -4,12 +4,12 @@ import pytest
 from hypothesis import example, given
 from hypothesis import strategies as st
 
-from vaultsync.config import Layout
 from vaultsync.memory.hot.cutting import exposes, without_units
 from vaultsync.memory.hot.moved import as_moved, is_private
 from vaultsync.memory.hot.sorting import is_standing, living_file
 from vaultsync.memory.hot.units import read_hot
 from vaultsync.notes.parse import parse_note
+from vaultsync.settings.config import Layout
 
 DAY = datetime.date(2031, 1, 1)
 

@@ -1,8 +1,8 @@
 import pytest
 
-from vaultsync.config import Settings
-from vaultsync.device import Device, Links
-from vaultsync.work.addresses import address_of, link_to
+from vaultsync.outbox.message_text import address_of, link_to
+from vaultsync.settings.config import Settings
+from vaultsync.settings.device import Device, Links
 
 SITE = "https://notes.example.org"
 

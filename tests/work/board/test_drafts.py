@@ -3,7 +3,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from vaultsync import VaultError
-from vaultsync.work.inert_body import as_written, inert_body
+from vaultsync.notes.inert_body import as_written, inert_body
 
 
 def test_a_draft_goes_back_and_forth_and_wakes_nobody(vault, woken):

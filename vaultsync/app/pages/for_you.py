@@ -5,7 +5,7 @@ from starlette.responses import Response
 from vaultsync.app.pages.notes import Renderer
 from vaultsync.app.paging import part_of
 from vaultsync.app.visit import Visit, action, page
-from vaultsync.work.prose import shown
+from vaultsync.notes.prose import shown
 
 _EACH = 20
 _DRAFTS = 5

@@ -6,7 +6,7 @@ from starlette.responses import Response
 
 from vaultsync.app.paging import part_of
 from vaultsync.app.visit import Visit, action, page
-from vaultsync.work.prose import shown
+from vaultsync.notes.prose import shown
 
 
 def _facts(visit: Visit) -> Response:

@@ -14,7 +14,7 @@ from vaultsync.errors import MissingError
 from vaultsync.notebook.linking import Target
 from vaultsync.notes.frontmatter import read_frontmatter, scalars
 from vaultsync.notes.links import Link, name_of
-from vaultsync.work.prose import shown
+from vaultsync.notes.prose import shown
 
 _LINES_AT_ONCE = 1500
 _VERSIONS_AT_ONCE = 10

@@ -9,8 +9,8 @@ from starlette.responses import Response
 
 from vaultsync.app.paging import part_of
 from vaultsync.app.visit import Visit, action, page
+from vaultsync.notes.prose import shown
 from vaultsync.work.nodes import Node
-from vaultsync.work.prose import shown
 from vaultsync.work.tasks import LIVE, STATES, Task, by_urgency
 from vaultsync.work.views.picture import Picture
 

@@ -4,10 +4,10 @@ import json
 from dataclasses import replace
 from typing import get_args
 
-from vaultsync import llm
-from vaultsync.device import Endpoint
 from vaultsync.feeds.finance.mood import mood_of
 from vaultsync.feeds.finance.report import Mood, Row
+from vaultsync.net import llm
+from vaultsync.settings.device import Endpoint
 
 _MOODS = list(get_args(Mood))
 _TASK = (

@@ -5,8 +5,8 @@ from datetime import date, timedelta
 from urllib.parse import quote as url_quoted
 
 from vaultsync.feeds.finance.report import Headline, Quote, Report, Row
-from vaultsync.telegram.message import Line, block, bold, line, link
-from vaultsync.work.prose import as_words
+from vaultsync.net.telegram.message import Line, block, bold, line, link
+from vaultsync.notes.prose import as_words
 
 _MARKS = {"bullish": "▲", "neutral": "●", "bearish": "▼"}
 _FALLBACK = "The language model failed, so the word list judged some or all of these."

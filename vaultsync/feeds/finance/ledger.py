@@ -5,8 +5,8 @@ from datetime import date, datetime, timedelta
 from pathlib import Path
 from typing import Any
 
+from vaultsync.disk.state_files import read_state, write_state
 from vaultsync.feeds.finance.report import Headline, Quote, Report, Row
-from vaultsync.store.state_files import read_state, write_state
 
 _KEPT = timedelta(days=60)
 _WORTH_SENDING = timedelta(days=7)

@@ -13,11 +13,11 @@ from typing import TYPE_CHECKING, Any
 
 from platformdirs import user_cache_path
 
-from vaultsync.device import Yahoo
 from vaultsync.errors import VaultError
 from vaultsync.feeds.finance.report import Headline, Quote, Row
 from vaultsync.notes.inert import one_line
-from vaultsync.statements.secrets import mask
+from vaultsync.privacy.secrets import mask
+from vaultsync.settings.device import Yahoo
 
 if TYPE_CHECKING:
     from vaultsync.feeds.finance.connection import Connection

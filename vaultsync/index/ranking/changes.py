@@ -4,12 +4,12 @@ from itertools import pairwise
 
 import numpy as np
 
-from vaultsync.index.language.english import ASKS_THE_PAST, TELLS_CHANGE
 from vaultsync.index.query import Query
 from vaultsync.index.ranking.coverage import rarities
 from vaultsync.index.ranking.signals import Candidates
 from vaultsync.index.storage.pieces import Kind
 from vaultsync.index.view import View
+from vaultsync.language.english import ASKS_THE_PAST, TELLS_CHANGE
 
 _RIVALS = 8
 # The share of the query's telling words that both must have, and how much less the newer may.

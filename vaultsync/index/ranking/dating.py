@@ -7,7 +7,7 @@ import numpy as np
 
 from vaultsync.index.storage.pieces import Kind
 from vaultsync.index.view import View
-from vaultsync.notes.periods import Period, find_period
+from vaultsync.language.periods import Period, find_period
 
 _YEARS_BACK = 30
 _WEEK, _MONTH = 7, 31

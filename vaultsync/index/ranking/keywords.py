@@ -4,10 +4,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from vaultsync.index.language.words import stem
 from vaultsync.index.query import Query, Term
 from vaultsync.index.ranking.spellings import other_spellings
 from vaultsync.index.view import View
+from vaultsync.language.words import stem
 
 # How well another spelling matches. Only the very word makes 1.
 RESPELLED = 0.9

@@ -2,10 +2,10 @@
 
 import numpy as np
 
-from vaultsync.index.language.rarity import is_english
 from vaultsync.index.query import Query
 from vaultsync.index.ranking.talk import BEFORE, OWN
 from vaultsync.index.view import View
+from vaultsync.language.rarity import is_english
 
 # The mean of a handful of rows is mostly chance, so it is drawn towards zero.
 _FEW = 10

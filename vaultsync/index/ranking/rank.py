@@ -5,8 +5,6 @@ from dataclasses import dataclass
 import numpy as np
 
 from vaultsync.index.catalog import Catalog
-from vaultsync.index.language.english import TELLS_HABIT
-from vaultsync.index.language.words import find_run, words
 from vaultsync.index.query import Query
 from vaultsync.index.ranking.changes import newer_first, outdated
 from vaultsync.index.ranking.keywords import RESPELLED
@@ -15,6 +13,8 @@ from vaultsync.index.ranking.signals import Candidates, gather
 from vaultsync.index.ranking.weights import WEIGHTS
 from vaultsync.index.storage.pieces import Kind
 from vaultsync.index.view import View
+from vaultsync.language.english import TELLS_HABIT
+from vaultsync.language.words import find_run, words
 from vaultsync.notes.links import readable
 
 # These are promises and not tendencies, so they are set and not fitted.

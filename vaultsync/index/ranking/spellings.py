@@ -1,11 +1,11 @@
 """Other spellings under which the vault has a query's word: a typo mended, or German inflected."""
 
-from vaultsync.index.language import german
-from vaultsync.index.language.rarity import is_english
-from vaultsync.index.language.spelling import is_one_slip, spared_ends
-from vaultsync.index.language.words import stem
 from vaultsync.index.query import Query, Term
 from vaultsync.index.view import View
+from vaultsync.language import german
+from vaultsync.language.rarity import is_english
+from vaultsync.language.spelling import is_one_slip, spared_ends
+from vaultsync.language.words import stem
 
 # A shorter word is one slip away from too many others. So is a name: Marta is not Maria.
 _SHORTEST_TYPO, _SHORTEST_NAME = 5, 7

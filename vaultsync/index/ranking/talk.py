@@ -4,9 +4,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from vaultsync.index.language.english import ASKS_NAME, ASKS_NUMBER
 from vaultsync.index.query import Query
 from vaultsync.index.view import View
+from vaultsync.language.english import ASKS_NAME, ASKS_NUMBER
 
 REACH = 2
 BEFORE, OWN, AFTER = REACH - 1, REACH, REACH + 1

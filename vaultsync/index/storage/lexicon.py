@@ -3,7 +3,7 @@
 import mmap
 from collections.abc import Iterable, Iterator
 
-from vaultsync.index.language.words import words
+from vaultsync.language.words import words
 
 
 def lexicon_of(texts: Iterable[str]) -> bytes:

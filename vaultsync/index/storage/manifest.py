@@ -9,8 +9,8 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from vaultsync.store.replacing import overwrite
-from vaultsync.store.state_files import read_state
+from vaultsync.disk.atomic_write import overwrite
+from vaultsync.disk.state_files import read_state
 
 # Raise it whenever parsing, analysis or a shard's files change: every index then rebuilds.
 _LAYOUT = 21

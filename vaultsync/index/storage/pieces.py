@@ -6,9 +6,9 @@ from dataclasses import dataclass, replace
 from datetime import date
 from enum import IntEnum
 
-from vaultsync.index.language.english import LABELS
-from vaultsync.index.language.words import words
 from vaultsync.index.relations import is_known, relation_name
+from vaultsync.language.english import LABELS
+from vaultsync.language.words import words
 from vaultsync.notes.episodes import Voice
 from vaultsync.notes.frontmatter import as_list
 from vaultsync.notes.inline import read_inline

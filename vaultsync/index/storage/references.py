@@ -9,8 +9,8 @@ from typing import Any, Self
 
 import numpy as np
 
-from vaultsync.index.language.words import words
 from vaultsync.index.storage.pieces import Reference
+from vaultsync.language.words import words
 from vaultsync.notes.links import Link
 
 

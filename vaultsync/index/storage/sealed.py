@@ -10,7 +10,7 @@ from pathlib import Path
 
 import numpy as np
 
-from vaultsync.index.cipher import Cipher
+from vaultsync.index.keyring import Keyring
 from vaultsync.index.storage.text import Postings
 
 _FILE = "sealed.bin"
@@ -39,17 +39,17 @@ class SealedRows:
         return rows[order], np.append(public[1], np.fromiter(counts.values(), np.float32))[order]
 
 
-def write_sealed(folder: Path, rows: SealedRows, cipher: Cipher) -> None:
+def write_sealed(folder: Path, rows: SealedRows, keyring: Keyring) -> None:
     """With no key it says only that, so that the shard is made again when one arrives."""
-    data = cipher.encrypt(pickle.dumps(rows)) if cipher.name else b""
-    (folder / _FILE).write_bytes(cipher.name.encode() + b"\n" + data)
+    data = keyring.encrypt(pickle.dumps(rows)) if keyring.name else b""
+    (folder / _FILE).write_bytes(keyring.name.encode() + b"\n" + data)
 
 
-def read_sealed(folder: Path, cipher: Cipher) -> SealedRows:
+def read_sealed(folder: Path, keyring: Keyring) -> SealedRows:
     if not (folder / _FILE).exists():
         return SealedRows()
     name, _, data = (folder / _FILE).read_bytes().partition(b"\n")
-    if name != cipher.name.encode():
+    if name != keyring.name.encode():
         raise ValueError("the shard was made with other keys")
-    rows: SealedRows = pickle.loads(cipher.decrypt(data)) if data else SealedRows()
+    rows: SealedRows = pickle.loads(keyring.decrypt(data)) if data else SealedRows()
     return rows

@@ -6,12 +6,12 @@ from collections.abc import Iterator
 from dataclasses import replace
 from itertools import groupby
 
-from vaultsync.index.cipher import Cipher
+from vaultsync.index.keyring import Keyring
 from vaultsync.index.storage.pieces import Kind, NoteRecord, Piece, read_pieces, split_long
+from vaultsync.language.sentences import sentence_spans
 from vaultsync.notes.episodes import ASSISTANT, ME, SEALED, Message, read_messages
 from vaultsync.notes.links import unescaped
 from vaultsync.notes.note import Note
-from vaultsync.statements.sentences import sentence_spans
 
 _FENCE = re.compile(r"\s*(`{3,}|~{3,})")
 # "Sure!" or "1." means nothing alone. Chat with no full stops is cut into readable parts.
@@ -19,7 +19,7 @@ _SHORTEST = 25
 _PART = re.compile(r"\S.{0,399}(?= |$)|\S{400}")
 
 
-def read_episode(note: Note, text: str, cipher: Cipher) -> tuple[NoteRecord, list[Piece]]:
+def read_episode(note: Note, text: str, keyring: Keyring) -> tuple[NoteRecord, list[Piece]]:
     """Lines that a person has added between the messages are indexed as in any note."""
     messages = read_messages(text, note.frontmatter)
     spoken = {line for message in messages for line in range(message.line, message.end_line + 1)}
@@ -29,7 +29,7 @@ def read_episode(note: Note, text: str, cipher: Cipher) -> tuple[NoteRecord, lis
     marked = {entry.line: entry for entry in entries if entry.tags or entry.references}
     pieces = [it for it in entries if it.line not in spoken and it.kind > Kind.FIELD]
     for message in messages:
-        for number, piece in enumerate(_of_message(message, cipher)):
+        for number, piece in enumerate(_of_message(message, keyring)):
             if entry := marked.pop(piece.line, None):
                 piece = replace(piece, tags=entry.tags, references=entry.references)
             private = piece.is_sealed or piece.line in hidden
@@ -45,7 +45,7 @@ def read_episode(note: Note, text: str, cipher: Cipher) -> tuple[NoteRecord, lis
     return record, [replace(title, wording=project), *pieces]
 
 
-def _of_message(message: Message, cipher: Cipher) -> Iterator[Piece]:
+def _of_message(message: Message, keyring: Keyring) -> Iterator[Piece]:
     speaker = None if message.speaker in (ME, ASSISTANT) else message.speaker
     blank = Piece(Kind.ITEM, 0, 0, "", "", message.day, speaker=speaker, is_event=True)
     blank = replace(blank, voice=message.voice, minute=message.minute)
@@ -60,7 +60,7 @@ def _of_message(message: Message, cipher: Cipher) -> Iterator[Piece]:
             for part in _parts(text):
                 place = replace(blank, line=number, end_line=number)
                 if sealed := SEALED.fullmatch(part):
-                    words = cipher.sentence(sealed[1]) or ""
+                    words = keyring.sentence(sealed[1]) or ""
                     yield replace(place, text=words, wording=words, is_sealed=True)
                 else:
                     yield replace(place, text=part, wording=unescaped(part))

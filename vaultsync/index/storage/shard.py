@@ -13,16 +13,16 @@ from typing import Any, BinaryIO
 
 import numpy as np
 
-from vaultsync.audience import path_key
-from vaultsync.index.cipher import Cipher
-from vaultsync.index.language.english import FIRST_PERSON, TELLS_NAME, TELLS_NUMBER, TELLS_TIME
-from vaultsync.index.language.model import Model
-from vaultsync.index.language.words import terms
+from vaultsync.index.keyring import Keyring
 from vaultsync.index.storage.lexicon import lexicon_of
 from vaultsync.index.storage.pieces import NoteRecord, Piece, Reference
 from vaultsync.index.storage.references import References
 from vaultsync.index.storage.sealed import SealedRows, read_sealed, write_sealed
 from vaultsync.index.storage.text import Postings, TextField, TextReader, TextWriter
+from vaultsync.language.english import FIRST_PERSON, TELLS_NAME, TELLS_NUMBER, TELLS_TIME
+from vaultsync.language.models.embedding import Model
+from vaultsync.language.words import terms
+from vaultsync.privacy.audience import path_key
 
 # `note`, `heading` and `speaker` count within the shard; `day` is an ordinal, 0 for none.
 ROW = np.dtype(
@@ -47,7 +47,7 @@ def write_shard(
     folder: Path,
     notes: Iterable[tuple[NoteRecord, list[Piece]]],
     model: Model | None,
-    cipher: Cipher,
+    keyring: Keyring,
 ) -> int:
     """Says how many rows it has."""
     folder.mkdir(parents=True)
@@ -75,7 +75,7 @@ def write_shard(
         rows.save(folder)
     if rows.sealed.texts:
         rows.sealed.lexicon = lexicon_of(rows.sealed.texts.values())
-        write_sealed(folder, rows.sealed, cipher)
+        write_sealed(folder, rows.sealed, keyring)
     (folder / "lexicon.txt").write_bytes(lexicon_of([*rows.spellings, *speakers]))
     (folder / "notes.json").write_text(json.dumps({"notes": records, "speakers": list(speakers)}))
     (folder / "links.json").write_text(References.of(links).to_json())
@@ -189,7 +189,7 @@ class Shard:
     `derived` keeps what was worked out from its notes, which never change.
     """
 
-    def __init__(self, folder: Path, has_vectors: bool, cipher: Cipher) -> None:
+    def __init__(self, folder: Path, has_vectors: bool, keyring: Keyring) -> None:
         def mapped(name: str) -> np.ndarray:
             # What is decrypted is written into this process's copy of a page, never to the file.
             return np.asarray(np.load(folder / f"{name}.npy", mmap_mode="c"))
@@ -199,7 +199,7 @@ class Shard:
         self.speakers: list[str] = listed["speakers"]
         self.columns = columns_of(mapped("rows"))
         self.derived: dict[object, Any] = {}
-        self._sealed = read_sealed(folder, cipher)
+        self._sealed = read_sealed(folder, keyring)
         self._postings = lru_cache(_CACHED_TERMS)(TextReader(folder).postings)
         self._texts, self._text_starts = mapped("texts"), mapped("texts-starts")
         if has_vectors:

@@ -10,18 +10,18 @@ from pathlib import Path
 from filelock import FileLock
 
 from vaultsync.errors import VaultError
-from vaultsync.index.cipher import Cipher
-from vaultsync.index.language.model import Model
+from vaultsync.index.keyring import Keyring
 from vaultsync.index.storage import merging
 from vaultsync.index.storage.manifest import Indexed, Manifest, read_manifest, seal, write_manifest
 from vaultsync.index.storage.pieces import NoteRecord, Piece, read_pieces
 from vaultsync.index.storage.sentences import read_episode
 from vaultsync.index.storage.shard import write_shard
+from vaultsync.language.models.embedding import Model
 from vaultsync.notes.encoding import NotTextError, decode
 from vaultsync.notes.episodes import is_episode
 from vaultsync.notes.parse import parse_masked
+from vaultsync.privacy.secrets import mask
 from vaultsync.progress import Progress
-from vaultsync.statements.secrets import mask
 from vaultsync.store.files import blob_id, read_bytes
 
 # A file may be saved again within one tick of the file system's clock, keeping its stamp.
@@ -34,7 +34,7 @@ def update(
     old: Manifest,
     stamps: dict[str, str],
     model: Model | None,
-    cipher: Cipher,
+    keyring: Keyring,
     progress: Progress,
     compact: bool = False,
 ) -> Manifest:
@@ -58,13 +58,13 @@ def update(
     changed += _held_in(files, merged)
     name = _new_name()
     if changed:
-        notes = _parsed(root, changed, stamps, name, files, cipher, progress)
-        write_shard(cache / name, notes, model, cipher)
+        notes = _parsed(root, changed, stamps, name, files, keyring, progress)
+        write_shard(cache / name, notes, model, keyring)
     return _publish(cache, old, files, name, sum(files[path].rows for path in changed))
 
 
 def compact(
-    root: Path, cache: Path, lock: Path, model: Model | None, cipher: Cipher, progress: Progress
+    root: Path, cache: Path, lock: Path, model: Model | None, keyring: Keyring, progress: Progress
 ) -> int:
     """Merges shards while others read and update, and says how many.
 
@@ -74,7 +74,7 @@ def compact(
     with FileLock(lock.with_name("merging.lock")):
         shutil.rmtree(folder, ignore_errors=True)
         try:
-            return _merge(root, folder, lock, model, cipher, progress)
+            return _merge(root, folder, lock, model, keyring, progress)
         except FileNotFoundError:
             # The cache may be deleted at any time.
             return 0
@@ -83,7 +83,7 @@ def compact(
 
 
 def _merge(
-    root: Path, folder: Path, lock: Path, model: Model | None, cipher: Cipher, progress: Progress
+    root: Path, folder: Path, lock: Path, model: Model | None, keyring: Keyring, progress: Progress
 ) -> int:
     cache, key, name = folder.parent, model.key if model else "", _new_name()
     before = read_manifest(cache, key)
@@ -91,8 +91,8 @@ def _merge(
         return 0
     paths = _held_in(before.files, merged)
     read: dict[str, Indexed] = {}
-    notes = _parsed(root, paths, dict.fromkeys(paths, ""), name, read, cipher, progress)
-    rows = write_shard(folder, notes, model, cipher)
+    notes = _parsed(root, paths, dict.fromkeys(paths, ""), name, read, keyring, progress)
+    rows = write_shard(folder, notes, model, keyring)
     with FileLock(lock):
         now = read_manifest(cache, key, before)
         files = dict(now.files)
@@ -151,7 +151,7 @@ def _parsed(
     stamps: dict[str, str],
     shard: str,
     files: dict[str, Indexed],
-    cipher: Cipher,
+    keyring: Keyring,
     progress: Progress,
 ) -> Iterator[tuple[NoteRecord, list[Piece]]]:
     """Notes each file in `files` as it goes."""
@@ -164,7 +164,7 @@ def _parsed(
             note = parse_masked(path, text)
             is_talk = is_episode(note.frontmatter)
             record, pieces = (
-                read_episode(note, mask(text), cipher) if is_talk else read_pieces(note)
+                read_episode(note, mask(text), keyring) if is_talk else read_pieces(note)
             )
         # Whatever one note does to the parser, the others are still indexed.
         except Exception as error:

@@ -7,8 +7,7 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from typing import Literal
 
-from vaultsync.audience import Audience
-from vaultsync.config import Settings
+from vaultsync.memory.facts.claims import contradicts, topic_of
 from vaultsync.memory.facts.fact import (
     BY_HAND,
     LONG_TERM,
@@ -18,15 +17,16 @@ from vaultsync.memory.facts.fact import (
     Fact,
     digest_of,
 )
-from vaultsync.memory.facts.keys import Key
 from vaultsync.memory.facts.retired import Retired
-from vaultsync.memory.facts.sealing import unseal
 from vaultsync.notes.dates import iso_date
 from vaultsync.notes.facts import FactLine, guessed_category, read_facts
 from vaultsync.notes.links import readable
-from vaultsync.statements.claims import contradicts, topic_of
-from vaultsync.statements.secrets import mask
-from vaultsync.statements.topics import PERSONAL
+from vaultsync.privacy.audience import Audience
+from vaultsync.privacy.encryption import unseal
+from vaultsync.privacy.keys import Key
+from vaultsync.privacy.secrets import mask
+from vaultsync.privacy.topics import PERSONAL
+from vaultsync.settings.config import Settings
 
 Fate = Literal["live", "locked", "retired", "duplicate", "superseded", "expired"]
 _CENTURY = 36_500

@@ -3,16 +3,16 @@
 import re
 from dataclasses import dataclass, replace
 
-from vaultsync.audience import Audience
 from vaultsync.errors import StaleError, VaultError, suggestion
 from vaultsync.memory.facts.book import Book, Record, supersedes
 from vaultsync.memory.facts.fact import ADDED, CORRECTED, SHARED_CHAT, digest_of, new_id
 from vaultsync.memory.facts.plan import Plan
-from vaultsync.memory.facts.sealing import Opened, seal
 from vaultsync.notes.facts import fact_line, guessed_category, without_marks
 from vaultsync.notes.inert import sentence
-from vaultsync.statements.secrets import find_secrets, mask
-from vaultsync.statements.topics import PERSONAL
+from vaultsync.privacy.audience import Audience
+from vaultsync.privacy.encryption import Opened, seal
+from vaultsync.privacy.secrets import find_secrets, mask
+from vaultsync.privacy.topics import PERSONAL
 
 # A date is part of the fact, unless it opens a pasted list item.
 _PASTED = re.compile(r"- (?:\d{4}-\d\d-\d\d: )?")

@@ -6,8 +6,8 @@ import secrets
 from dataclasses import dataclass
 from functools import lru_cache
 
+from vaultsync.memory.facts.claims import canonical
 from vaultsync.notes.links import readable
-from vaultsync.statements.claims import canonical
 
 SHORT_TERM, LONG_TERM = "short-term", "long-term"
 TIERS = (SHORT_TERM, LONG_TERM)

@@ -8,17 +8,17 @@ from vaultsync.index.overlay import Overlay
 from vaultsync.index.relations import relation_name
 from vaultsync.index.scan import is_excluded
 from vaultsync.index.storage.pieces import NoteRecord, Piece, Reference, read_pieces
+from vaultsync.language.lexicon import ROLES
 from vaultsync.memory.facts.book import Book, Record
+from vaultsync.memory.facts.claims import relations_in
+from vaultsync.memory.facts.stated_relations import Tie
 from vaultsync.notes.facts import as_top_item, fact_line
 from vaultsync.notes.inline import read_inline
 from vaultsync.notes.links import Link, readable
 from vaultsync.notes.note import Entry
 from vaultsync.notes.parse import parse_note
-from vaultsync.statements.claims import relations_in
-from vaultsync.statements.lexicon import ROLES
-from vaultsync.statements.secrets import mask
-from vaultsync.statements.ties import Tie
-from vaultsync.statements.topics import PERSONAL, category_of
+from vaultsync.privacy.secrets import mask
+from vaultsync.privacy.topics import PERSONAL, category_of
 
 OWNER = "Me"
 _SUBJECT = re.compile(r"(?:(?:my|our) )?(\w+)(?![\w.-])", re.I)

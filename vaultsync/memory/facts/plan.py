@@ -1,26 +1,22 @@
 """Edits to the three files of facts, gathered so that they make one commit."""
 
+import re
 from collections import defaultdict
 from collections.abc import Mapping
 from functools import partial
 from pathlib import Path
 
-from vaultsync.config import SETTINGS_FILE
+from vaultsync.errors import VaultError
 from vaultsync.memory.facts.book import Book, Record
 from vaultsync.memory.facts.fact import SOURCES, new_id
-from vaultsync.memory.facts.keys import (
-    Key,
-    MissingKeyError,
-    current_key,
-    listed_in_settings,
-    new_key,
-    store_key,
-)
 from vaultsync.memory.facts.retired import retirement_line
 from vaultsync.memory.facts.rewriting import Change, edited
-from vaultsync.memory.facts.sealing import Opened, seal
 from vaultsync.notes import facts as lines
+from vaultsync.notes.edit import add_to_field
 from vaultsync.notes.facts import FactLine
+from vaultsync.privacy.encryption import Opened, seal
+from vaultsync.privacy.keys import Key, MissingKeyError, current_key, new_key, store_key
+from vaultsync.settings.config import SETTINGS_FILE
 from vaultsync.store.transaction import Edit
 
 
@@ -142,3 +138,16 @@ def _folded(record: Record) -> dict[str, str]:
         "verified": next(verified, ""),
     }
     return {key: value for key, value in data.items() if value}
+
+
+def listed_in_settings(text: str, key: Key) -> str:
+    """Settings are edited as the frontmatter that they would be."""
+    opening = re.match(r"(?:(?:#.*|\s*)\n)*---[ \t]*\n", text)
+    head, body = text[: opening.end() if opening else 0], text[opening.end() if opening else 0 :]
+    body += "" if body.endswith("\n") or not body else "\n"
+    try:
+        return head + add_to_field(f"---\n{body}---\n", "keys", key.id)[4:-4]
+    except VaultError as error:
+        raise VaultError(
+            f"{SETTINGS_FILE} is too unusual to edit safely. Add {key.id} under `keys:` by hand."
+        ) from error

@@ -13,8 +13,8 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 from vaultsync.memory.facts.fact import SHARED_CHAT
-from vaultsync.memory.facts.keys import Key
 from vaultsync.notes.facts import FactLine, fact_line
+from vaultsync.privacy.keys import Key
 
 
 @dataclass(frozen=True)

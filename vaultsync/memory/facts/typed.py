@@ -10,12 +10,12 @@ from dataclasses import replace
 from functools import partial
 
 from vaultsync import clock
-from vaultsync.config import Layout
+from vaultsync.disk.atomic_write import overwrite, spare_beside, swap_in
 from vaultsync.notes.encoding import rewrite
+from vaultsync.settings.config import Layout
 from vaultsync.store import commits, ledger, recovery
 from vaultsync.store.files import blob_id, read_bytes, text_of, text_or_empty
 from vaultsync.store.locking import vault_locked
-from vaultsync.store.replacing import overwrite, spare_beside, swap_in
 from vaultsync.store.repository import Repository
 from vaultsync.store.transaction import Edit
 

@@ -3,8 +3,6 @@
 import datetime
 import re
 
-from vaultsync.audience import path_key
-from vaultsync.config import Settings
 from vaultsync.errors import VaultError
 from vaultsync.memory.hot.cutting import unexposed, with_items_at_end, without_lines
 from vaultsync.memory.hot.matching import Match, folded
@@ -13,8 +11,10 @@ from vaultsync.memory.hot.units import LEAD_IN, PIN_TAGS, HotFile, Unit, has_pin
 from vaultsync.notes.blocks import HERMES_SEPARATOR
 from vaultsync.notes.links import name_of
 from vaultsync.notes.note import Entry
+from vaultsync.privacy.audience import path_key
 from vaultsync.rules import Change
 from vaultsync.rules.dated import undated
+from vaultsync.settings.config import Settings
 
 PIN = f"#{PIN_TAGS[0]}"
 _PIN = re.compile(rf"(?:^|[ \t]+)#(?:{'|'.join(PIN_TAGS)})(?![\w/-])", re.I)

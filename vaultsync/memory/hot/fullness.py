@@ -3,11 +3,11 @@
 import datetime
 from dataclasses import dataclass
 
-from vaultsync.audience import Audience
-from vaultsync.config import Settings
+from vaultsync.memory.hot.eviction import tidy
 from vaultsync.memory.hot.listing import HotEntry, hot_files
 from vaultsync.memory.hot.plan import MARK_PERCENT, Move, survey
-from vaultsync.memory.hot.room import tidy
+from vaultsync.privacy.audience import Audience
+from vaultsync.settings.config import Settings
 from vaultsync.store.repository import Repository
 
 _FORESEEN = 5

@@ -5,17 +5,17 @@ import os
 from dataclasses import dataclass
 from functools import cache
 
-from vaultsync.audience import Audience, path_key
-from vaultsync.config import Settings
 from vaultsync.errors import VaultError
 from vaultsync.index.scan import is_excluded
-from vaultsync.memory.daily import LOG, blank_day, daily_path
 from vaultsync.memory.hot.sorting import living_file
 from vaultsync.memory.hot.units import Unit
+from vaultsync.notes.daily import LOG, blank_day, daily_path
 from vaultsync.notes.generated import is_generated
 from vaultsync.notes.links import name_of
 from vaultsync.notes.parse import parse_note
+from vaultsync.privacy.audience import Audience, path_key
 from vaultsync.rules.local_only import is_local_only
+from vaultsync.settings.config import Settings
 from vaultsync.store import commits
 from vaultsync.store.files import read_bytes, text_of
 from vaultsync.store.repository import Repository

@@ -3,13 +3,13 @@
 import datetime
 from dataclasses import dataclass
 
-from vaultsync.audience import Audience
-from vaultsync.config import Settings
 from vaultsync.memory.hot.sorting import is_standing
 from vaultsync.memory.hot.units import BULLET, HotFile, Unit, has_pin, read_hot
 from vaultsync.notes.blocks import HERMES_SEPARATOR
 from vaultsync.notes.note import Entry
-from vaultsync.statements.secrets import mask
+from vaultsync.privacy.audience import Audience
+from vaultsync.privacy.secrets import mask
+from vaultsync.settings.config import Settings
 from vaultsync.store.files import readable_text
 from vaultsync.store.repository import Repository
 

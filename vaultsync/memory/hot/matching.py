@@ -3,13 +3,13 @@
 import re
 from dataclasses import dataclass
 
-from vaultsync.audience import path_key
 from vaultsync.errors import VaultError
 from vaultsync.memory.hot.listing import Seen
 from vaultsync.memory.hot.refusals import quoted
 from vaultsync.memory.hot.units import BULLET, HotFile, Unit
 from vaultsync.notes.inert import inert, one_line
 from vaultsync.notes.note import Entry
+from vaultsync.privacy.audience import path_key
 from vaultsync.store.lines import likeness
 
 _PLACE = re.compile(r"(.+\.md):(\d{1,9})", re.I)

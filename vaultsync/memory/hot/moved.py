@@ -6,13 +6,13 @@ Its date, headings and privacy are on the item itself, where no merge or edit ca
 import datetime
 import re
 
-from vaultsync.config import Layout
 from vaultsync.memory.hot.units import BULLET, LEAD_IN, Unit
 from vaultsync.notes.blocks import read_blocks
 from vaultsync.notes.dates import split_dated
 from vaultsync.notes.inert import one_line
 from vaultsync.notes.links import name_of
 from vaultsync.notes.parse import parse_note
+from vaultsync.settings.config import Layout
 
 _SAYS_NOTHING = re.compile(r"\bmemor(?:y|ies)\b", re.I)
 # Obsidian finds a block's id only at the very end of it.

@@ -4,8 +4,6 @@ import datetime
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 
-from vaultsync.audience import Audience
-from vaultsync.config import Settings
 from vaultsync.memory.hot.ages import last_touched
 from vaultsync.memory.hot.homes import Home, Homes
 from vaultsync.memory.hot.listing import HotEntry, Seen
@@ -14,8 +12,10 @@ from vaultsync.memory.hot.pointers import pointer_to
 from vaultsync.memory.hot.units import Unit
 from vaultsync.notes.links import without_ending
 from vaultsync.notes.markers import conflict_markers
+from vaultsync.privacy.audience import Audience
+from vaultsync.privacy.secrets import find_secrets
 from vaultsync.rules.hot_cap import WARN_FROM_PERCENT
-from vaultsync.statements.secrets import find_secrets
+from vaultsync.settings.config import Settings
 from vaultsync.store.repository import Repository
 
 MARK_PERCENT = WARN_FROM_PERCENT

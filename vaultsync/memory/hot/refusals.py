@@ -1,10 +1,10 @@
 """Says exactly what stands in the way of a write that does not fit."""
 
-from vaultsync.audience import Audience
-from vaultsync.config import Settings
 from vaultsync.errors import VaultError
 from vaultsync.memory.hot.plan import Survey
 from vaultsync.notes.inert import one_line
+from vaultsync.privacy.audience import Audience
+from vaultsync.settings.config import Settings
 
 _QUOTED_CHARACTERS = 70
 _LISTED = 20

@@ -3,9 +3,9 @@
 import re
 from collections.abc import Sequence
 
-from vaultsync.config import Layout
-from vaultsync.memory.kinds import guess_kind
+from vaultsync.memory.remember.kinds import guess_kind
 from vaultsync.notes.links import readable
+from vaultsync.settings.config import Layout
 
 _OPENING = r"(?:^|[.;:!,] |\n\W*)[*_]*(?:please |and |but )?"
 _HAPPENED = r"(?:[a-z]{2,}(?<!e)ed|been|had|got|saw|seen|met|went|was|did|heard|made|took)\b"

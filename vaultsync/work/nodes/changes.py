@@ -5,16 +5,16 @@ import unicodedata
 from collections.abc import Sequence
 
 from vaultsync import limits
-from vaultsync.config import Layout
 from vaultsync.errors import VaultError, suggestion
 from vaultsync.index.roster import FOLDER_PAGES
 from vaultsync.notes.frontmatter import read_frontmatter, scalars
 from vaultsync.notes.inert import one_line
 from vaultsync.notes.nodes import PARENT_KEYS
-from vaultsync.work.fields import Fields, with_fields
+from vaultsync.notes.prose import note_link
+from vaultsync.session.note_fields import Fields, with_fields
+from vaultsync.settings.config import Layout
 from vaultsync.work.nodes.node import BRIEF_DAYS, TYPES, Node, NodeFinder
 from vaultsync.work.nodes.web import Web
-from vaultsync.work.prose import note_link
 
 _UNFIT = re.compile(r'[/\\@#$<>^:|\[\]{}*?"`%]|\.(?=\w+$)')
 _LONGEST_NAME = 200

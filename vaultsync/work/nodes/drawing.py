@@ -4,9 +4,9 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from vaultsync.index import export
+from vaultsync.notes.prose import shown
 from vaultsync.work.nodes.node import Node
 from vaultsync.work.nodes.web import Web
-from vaultsync.work.prose import shown
 
 
 @dataclass(frozen=True)

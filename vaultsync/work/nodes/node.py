@@ -4,13 +4,13 @@ from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from vaultsync.audience import path_key
 from vaultsync.errors import VaultError, suggestion
 from vaultsync.notes.frontmatter import as_list
 from vaultsync.notes.inert import one_line
 from vaultsync.notes.inline import read_inline
 from vaultsync.notes.links import Link, Resolver, name_of, without_ending
 from vaultsync.notes.nodes import links_in
+from vaultsync.privacy.audience import path_key
 
 TYPES = ("area", "project")
 BRIEF_DAYS = {"daily": 1, "weekly": 7, "monthly": 30}

@@ -3,8 +3,8 @@
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
 
-from vaultsync.audience import path_key
 from vaultsync.notes.nodes import reach, route
+from vaultsync.privacy.audience import path_key
 from vaultsync.work.nodes.node import Node
 
 

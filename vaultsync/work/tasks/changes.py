@@ -6,12 +6,12 @@ from dataclasses import dataclass
 from datetime import date
 from typing import TypedDict
 
-from vaultsync.audience import Audience
 from vaultsync.errors import VaultError
 from vaultsync.notes.links import link_to, name_of
 from vaultsync.notes.parse import parse_note
 from vaultsync.notes.tasks import PERSON, first
-from vaultsync.work.cards import Card
+from vaultsync.privacy.audience import Audience
+from vaultsync.session.note_cache import NoteFile
 from vaultsync.work.nodes import find_node
 from vaultsync.work.tasks import log, values
 from vaultsync.work.tasks.editing import Fields, new_note
@@ -121,9 +121,9 @@ def compare(task: Task, asked: Fields, expect: str | None, action: str | None = 
         raise StateError(f"{message} To change something else, leave the state out.", task)
 
 
-def planned(task: Task, card: Card, asked: Fields) -> Plan | None:
+def planned(task: Task, file: NoteFile, asked: Fields) -> Plan | None:
     """None if the note says all that already."""
-    front, fields, below = card.note.frontmatter, dict(asked), []
+    front, fields, below = file.note.frontmatter, dict(asked), []
     state, owner = fields.get("state") or task.state, fields.get("owner") or task.owner
     if task.state == "waiting" and state != "waiting":
         # Left standing, the old action would pass for the next one.

@@ -4,7 +4,7 @@ from collections.abc import Callable, Mapping
 from datetime import date
 
 from vaultsync.notes.edit import append_item, yaml_text
-from vaultsync.work.fields import with_fields
+from vaultsync.session.note_fields import with_fields
 from vaultsync.work.tasks import log
 
 Fields = Mapping[str, str | None]

@@ -4,9 +4,9 @@ import re
 import unicodedata
 from dataclasses import dataclass
 
-from vaultsync.index.language.english import BASE_FORMS
-from vaultsync.statements.lexicon import words
-from vaultsync.statements.verbs import ORDERS
+from vaultsync.language.english import BASE_FORMS
+from vaultsync.language.lexicon import words
+from vaultsync.language.verbs import ORDERS
 
 SAME_IN_THE_PAST = words("read set put cut shut quit let split reset hit run")
 _IRREGULAR = """

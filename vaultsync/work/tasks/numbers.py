@@ -7,13 +7,13 @@ from typing import Any
 
 from filelock import FileLock
 
-from vaultsync.config import Settings
+from vaultsync.disk.state_files import read_state, write_state
 from vaultsync.index.scan import scan
 from vaultsync.notes.links import name_of
 from vaultsync.notes.tasks import first, number_in, number_of
+from vaultsync.session.note_cache import NoteCache
+from vaultsync.settings.config import Settings
 from vaultsync.store.repository import Repository
-from vaultsync.store.state_files import read_state, write_state
-from vaultsync.work.cards import Cards
 
 _SUBJECT = re.compile(r"task: (?:add )?(T-\d+)")
 _LISTING = "-z --name-only --no-renames --full-history -c --root --no-show-signature".split()
@@ -37,7 +37,7 @@ def _highest(numbers: Iterable[int | None]) -> int:
     return max(filter(None, numbers), default=0)
 
 
-def next_number(repo: Repository, cards: Cards, settings: Settings) -> int:
+def next_number(repo: Repository, cache: NoteCache, settings: Settings) -> int:
     """The caller holds the tasks lock, and calls `note_used` once the number is written."""
     folder, (seen, highest), head = settings.layout.tasks, _memo(repo), repo.head()
     if head and head != seen:
@@ -45,8 +45,8 @@ def next_number(repo: Repository, cards: Cards, settings: Settings) -> int:
         highest = max(highest, highest_committed(repo, folder, head, *since))
     for name in scan(repo.root / folder, ()).stamps:
         number = number_in(name_of(name))
-        if number is None and (card := cards.at(f"{folder}/{name}")):
-            number = number_of(name, first(card.note.frontmatter, "id"))
+        if number is None and (file := cache.at(f"{folder}/{name}")):
+            number = number_of(name, first(file.note.frontmatter, "id"))
         highest = max(highest, number or 0)
     _remember(repo, head, highest)
     return highest + 1

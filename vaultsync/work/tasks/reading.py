@@ -7,8 +7,6 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from functools import cached_property
 
-from vaultsync.audience import Audience, path_key
-from vaultsync.config import Settings
 from vaultsync.errors import Problem, VaultError
 from vaultsync.notes.dates import iso_date
 from vaultsync.notes.links import name_of, without_ending
@@ -24,9 +22,10 @@ from vaultsync.notes.tasks import (
     number_of,
     owner_named,
 )
+from vaultsync.privacy.audience import Audience, path_key, shared_audience
 from vaultsync.rules.task import line_of
-from vaultsync.work.cards import Card, Cards
-from vaultsync.work.fields import shared_audience
+from vaultsync.session.note_cache import NoteCache, NoteFile
+from vaultsync.settings.config import Settings
 from vaultsync.work.nodes import Node, NodeFinder, read_nodes
 from vaultsync.work.tasks import log
 from vaultsync.work.tasks.task import Task, by_number
@@ -37,8 +36,8 @@ _NUMBER = re.compile(r"(?:t-?|#)?(\d{1,9})", re.I | re.A)
 class NodeNotes:
     """The notes that a task's `node` may name. They are read only if one is named."""
 
-    def __init__(self, cards: Cards, settings: Settings) -> None:
-        self._cards, self._settings = cards, settings
+    def __init__(self, cache: NoteCache, settings: Settings) -> None:
+        self._cards, self._settings = cache, settings
         self.shared = shared_audience(settings)
 
     @cached_property
@@ -54,38 +53,38 @@ class NodeNotes:
         for link, node in self._finder.named_in(value, source):
             if node:
                 yield node.path
-            elif card := self._cards.at(f"{without_ending(link.target).lstrip('/')}.md"):
-                yield card.path
+            elif file := self._cards.at(f"{without_ending(link.target).lstrip('/')}.md"):
+                yield file.path
 
     def is_private(self, path: str) -> bool:
         if node := self._finder.by_path.get(path):
             return node.private
-        return not ((card := self._cards.at(path)) and card.is_for(self.shared))
+        return not ((file := self._cards.at(path)) and file.is_for(self.shared))
 
 
-def task_cards(cards: Cards, settings: Settings) -> list[Card]:
-    found = cards.under(settings.layout.tasks)
+def task_cards(cache: NoteCache, settings: Settings) -> list[NoteFile]:
+    found = cache.under(settings.layout.tasks)
     return [it for it in found if is_task(it.path, it.note.frontmatter, settings.layout)]
 
 
-def read_tasks(cards: Cards, settings: Settings, audience: Audience) -> list[Task]:
+def read_tasks(cache: NoteCache, settings: Settings, audience: Audience) -> list[Task]:
     """By number, in every state."""
-    return [task for task, _ in read_with_cards(cards, settings, audience)]
+    return [task for task, _ in read_with_files(cache, settings, audience)]
 
 
-def read_with_cards(
-    cards: Cards, settings: Settings, audience: Audience
-) -> list[tuple[Task, Card]]:
-    nodes = NodeNotes(cards, settings)
-    sound = [it for it in task_cards(cards, settings) if not it.note.frontmatter.error]
-    uids = Counter(uid_of(card.note) for card in sound)
+def read_with_files(
+    cache: NoteCache, settings: Settings, audience: Audience
+) -> list[tuple[Task, NoteFile]]:
+    nodes = NodeNotes(cache, settings)
+    sound = [it for it in task_cards(cache, settings) if not it.note.frontmatter.error]
+    uids = Counter(uid_of(file.note) for file in sound)
     found = []
-    for card in sound:
-        task = task_of(card, nodes, audience)
-        if uids[task.uid] > 1 and has_other_id(card.note):
-            task = replace(task, uid=derived_uid(card.note))
+    for file in sound:
+        task = task_of(file, nodes, audience)
+        if uids[task.uid] > 1 and has_other_id(file.note):
+            task = replace(task, uid=derived_uid(file.note))
         if audience.is_owner or not task.private:
-            found.append((task, card))
+            found.append((task, file))
     return sorted(found, key=lambda pair: by_number(pair[0]))
 
 
@@ -110,32 +109,32 @@ def uid_of(note: Note) -> str:
     return own_uid(note) or derived_uid(note)
 
 
-def task_of(card: Card, nodes: NodeNotes, audience: Audience) -> Task:
-    note, front = card.note, card.note.frontmatter
+def task_of(file: NoteFile, nodes: NodeNotes, audience: Audience) -> Task:
+    note, front = file.note, file.note.frontmatter
     values: dict[str, list[str]] = defaultdict(list)
-    entries = card.entries(audience)
+    entries = file.entries(audience)
     for key, text in (pair for it in entries if it.kind == "field" for pair in it.attributes):
         values[key.lower()] += [" ".join(text.split())] if text.strip() else []
 
     def value(key: str) -> str | None:
         return next(iter(values[key]), None)
 
-    paths = [path for it in front.texts("node") for path in nodes.paths_in(it, card.path)]
+    paths = [path for it in front.texts("node") for path in nodes.paths_in(it, file.path)]
     open_paths = [path for path in paths if not nodes.is_private(path)]
     shown = paths if audience.is_owner else open_paths if values["node"] else []
     hides_title = any(
         it.private and it.sentence.lower().startswith("title:") for it in note.entries
     )
-    number = number_of(card.path, first(front, "id"))
+    number = number_of(file.path, first(front, "id"))
     state = first(front, "state").lower()
     last = next(reversed(log.steps(entries)), None)
     return Task(
-        id=name_of(card.path) if number is None else id_of(number),
+        id=name_of(file.path) if number is None else id_of(number),
         uid=uid_of(note),
         title=value("title") or note.title,
         state=state if state in STATES else "open",
         owner=owner_named(value("owner") or ""),
-        path=card.path,
+        path=file.path,
         next="; ".join(values["next"]) or None,
         node=next(iter(shown), None),
         due=iso_date(value("due") or ""),
@@ -143,7 +142,7 @@ def task_of(card: Card, nodes: NodeNotes, audience: Audience) -> Task:
         action="; ".join(values["action"]) or None,
         needs="; ".join(values["needs"]) or None,
         room=owner_named(room) if (room := value("room")) else None,
-        private=not card.is_for(nodes.shared) or hides_title or bool(paths and not open_paths),
+        private=not file.is_for(nodes.shared) or hides_title or bool(paths and not open_paths),
         changed=last.day if last else None,
         changed_by=last.by if last else None,
         back_to=owner_named(back_to) if (back_to := value("back_to")) else None,
@@ -171,11 +170,11 @@ def find_task(tasks: Sequence[Task], name: str | int) -> Task:
     return found[0]
 
 
-def problems(cards: Cards, settings: Settings, audience: Audience) -> Iterator[Problem]:
+def problems(cache: NoteCache, settings: Settings, audience: Audience) -> Iterator[Problem]:
     seen: dict[str, str] = {}
-    for task, card in read_with_cards(cards, settings, audience):
-        front = card.note.frontmatter
-        found = [] if settings.rules.task == "off" else list(faults(card.path, front))
+    for task, file in read_with_files(cache, settings, audience):
+        front = file.note.frontmatter
+        found = [] if settings.rules.task == "off" else list(faults(file.path, front))
         for key, name in (("id", task.id), ("uid", task.uid)):
             if (other := seen.setdefault(name, task.path)) != task.path:
                 found.append((key, f"{other} has the same `{key}`. Give one of them another."))

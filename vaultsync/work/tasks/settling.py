@@ -5,8 +5,8 @@ from dataclasses import dataclass, replace
 from datetime import datetime, timedelta
 
 from vaultsync.notes.task_states import LIVE
-from vaultsync.statements.secrets import mask
-from vaultsync.work.cards import Card
+from vaultsync.privacy.secrets import mask
+from vaultsync.session.note_cache import NoteFile
 from vaultsync.work.tasks import changes, log
 from vaultsync.work.tasks.changes import Plan
 from vaultsync.work.tasks.deeds import Deed
@@ -30,9 +30,9 @@ class Life:
     was_told: bool
 
 
-def life_of(task: Task, card: Card, saved: Callable[[], datetime], said: datetime) -> Life:
+def life_of(task: Task, file: NoteFile, saved: Callable[[], datetime], said: datetime) -> Life:
     """`saved` gives the file's time, which stands in for what a hand did without a log line."""
-    moves = [step for step in log.steps(card.note.entries) if step.after]
+    moves = [step for step in log.steps(file.note.entries) if step.after]
     made = moves[0].moment if moves and not moves[0].before else saved()
     made = min([made, *(step.moment for step in moves[:1])])
     openings = (
@@ -96,17 +96,17 @@ def finishing_fields(task: Task) -> Fields:
     return {"state": "open", "owner": owner} if owner else {"state": "done"}
 
 
-def finishing_plan(task: Task, card: Card) -> Plan | None:
+def finishing_plan(task: Task, file: NoteFile) -> Plan | None:
     """What happens when the person is done with it, however they said so."""
-    plan = changes.planned(task, card, finishing_fields(task))
+    plan = changes.planned(task, file, finishing_fields(task))
     if plan and task.goes_back_to:
         return replace(plan, what=f"{plan.summary}, {log.HANDED_BACK}")
     return plan
 
 
-def settling_plan(task: Task, card: Card, sentence: str, private: bool) -> Plan:
+def settling_plan(task: Task, file: NoteFile, sentence: str, private: bool) -> Plan:
     """Finishes it, and logs the sentence that said so."""
-    plan = finishing_plan(task, card)
+    plan = finishing_plan(task, file)
     assert plan
     evidence = log.quoted("Said", mask(sentence)[:_EVIDENCE_CHARACTERS], private)
     return replace(plan, below=(*plan.below, evidence))

@@ -6,8 +6,8 @@ from datetime import date, timedelta
 
 from vaultsync.clock import WEEKDAYS
 from vaultsync.errors import VaultError, suggestion
+from vaultsync.language.periods import parse_period
 from vaultsync.notes.inert import inert, one_line
-from vaultsync.notes.periods import parse_period
 from vaultsync.notes.task_states import PRIORITIES, STATES
 from vaultsync.notes.tasks import owner_named
 

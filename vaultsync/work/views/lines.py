@@ -4,14 +4,14 @@ from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from datetime import date
 
-from vaultsync.work.decisions import Decision
-from vaultsync.work.drafts import Draft
+from vaultsync.notes.prose import as_words, note_link
+from vaultsync.work.decisions.decision_note import Decision
+from vaultsync.work.drafts.model import Draft
 from vaultsync.work.items import Item
 from vaultsync.work.nodes import Node
-from vaultsync.work.prose import as_words, note_link
-from vaultsync.work.runs import Run
 from vaultsync.work.tasks import PERSON, Task
 from vaultsync.work.views.picture import Picture
+from vaultsync.work.workers.runs import Run
 
 
 @dataclass(frozen=True)

@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from datetime import date, timedelta
 
-from vaultsync.work.prose import shown
+from vaultsync.notes.prose import shown
 from vaultsync.work.tasks import Task
 from vaultsync.work.views.lines import Lines, tally
 from vaultsync.work.views.picture import Picture

@@ -4,14 +4,14 @@ import re
 from collections.abc import Iterable, Sequence
 from datetime import date, timedelta
 
-from vaultsync.config import Layout
 from vaultsync.notes.dates import iso_date
 from vaultsync.notes.generated import stamped
 from vaultsync.notes.links import without_ending
-from vaultsync.statements.secrets import mask
+from vaultsync.notes.prose import as_words, note_link
+from vaultsync.privacy.secrets import mask
+from vaultsync.settings.config import Layout
 from vaultsync.work.nodes import Node
 from vaultsync.work.nodes.node import BRIEF_DAYS
-from vaultsync.work.prose import as_words, note_link
 from vaultsync.work.tasks import Task
 from vaultsync.work.views.lines import Lines, section, tally
 from vaultsync.work.views.picture import Picture

@@ -6,15 +6,15 @@ from dataclasses import dataclass
 from datetime import date, datetime
 from functools import cached_property
 
-from vaultsync.audience import Audience
-from vaultsync.config import Settings
-from vaultsync.work.cards import Cards
-from vaultsync.work.decisions import Decision, read_decisions
-from vaultsync.work.drafts import Draft, read_drafts
+from vaultsync.privacy.audience import Audience
+from vaultsync.session.note_cache import NoteCache
+from vaultsync.settings.config import Settings
+from vaultsync.work.decisions.decision_note import Decision, read_decisions
+from vaultsync.work.drafts.model import Draft, read_drafts
 from vaultsync.work.nodes import Node, read_nodes
 from vaultsync.work.nodes.web import Web
-from vaultsync.work.runs import Run, read_runs
 from vaultsync.work.tasks import LIVE, Task, by_urgency, read_tasks
+from vaultsync.work.workers.runs import Run, read_runs
 
 
 @dataclass(frozen=True)
@@ -79,12 +79,12 @@ class Picture:
 
 
 def read_picture(
-    cards: Cards, settings: Settings, audience: Audience, now: datetime | None = None
+    cache: NoteCache, settings: Settings, audience: Audience, now: datetime | None = None
 ) -> Picture:
     return Picture(
-        read_nodes(cards, settings, audience),
-        read_tasks(cards, settings, audience),
-        [it for it in read_runs(cards, settings, audience, now) if it.state == "running"],
-        [it for it in read_drafts(cards, settings, audience) if it.state == "open"],
-        read_decisions(cards, settings, audience),
+        read_nodes(cache, settings, audience),
+        read_tasks(cache, settings, audience),
+        [it for it in read_runs(cache, settings, audience, now) if it.state == "running"],
+        [it for it in read_drafts(cache, settings, audience) if it.state == "open"],
+        read_decisions(cache, settings, audience),
     )

@@ -8,11 +8,11 @@ from dataclasses import dataclass, replace
 from datetime import UTC, datetime
 from functools import cached_property
 
-from vaultsync.audience import path_key
 from vaultsync.notes.links import name_of
 from vaultsync.notes.note import Note
 from vaultsync.notes.parse import parse_note
 from vaultsync.notes.tasks import first, id_of, number_in, number_of
+from vaultsync.privacy.audience import path_key
 from vaultsync.work.tasks import log
 from vaultsync.work.tasks.reading import derived_uid, has_other_id, own_uid
 

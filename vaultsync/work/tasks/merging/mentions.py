@@ -6,9 +6,9 @@ from collections import Counter
 from collections.abc import Mapping
 from urllib.parse import unquote
 
-from vaultsync.audience import path_key
 from vaultsync.notes.generated import is_generated, is_hand_edited, stamped
 from vaultsync.notes.tasks import id_of
+from vaultsync.privacy.audience import path_key
 
 Renumbered = Mapping[int, tuple[int, str]]
 """An old number to the new one, and the path that the task had."""

@@ -3,12 +3,12 @@
 from collections.abc import Iterator
 from contextlib import suppress
 
-from vaultsync.audience import is_under
-from vaultsync.config import Settings
 from vaultsync.errors import VaultError
 from vaultsync.notes.encoding import NotTextError, rewrite
 from vaultsync.notes.markers import original_of
 from vaultsync.notes.tasks import first, id_of, is_task
+from vaultsync.privacy.audience import is_under
+from vaultsync.settings.config import Settings
 from vaultsync.store import blobs, commits
 from vaultsync.store.commits import Blob
 from vaultsync.store.files import is_note, text_or_empty

@@ -1,0 +1,74 @@
+import re
+
+from hypothesis import given
+from hypothesis import strategies as st
+
+from tests.servers.telegram import Shown
+from vaultsync.net.telegram.markup import parts_of
+from vaultsync.net.telegram.message import block, bold, line, link
+
+
+def shown(message):
+    return [Shown(part) for part in parts_of(message)]
+
+
+def test_a_long_message_is_split_between_lines_and_nothing_is_dropped():
+    lines = ["Check valve_7 <left> & tank (B)."] * 300
+    parts = [it.text for it in shown([*map(line, lines), line("🌧" * 2500), bold("End")])]
+    assert "\n".join(parts[:3]).split("\n") == lines
+    assert parts[3:] == ["🌧" * 2048, "🌧" * 452 + "\nEnd"]
+
+
+def test_text_is_never_markup():
+    text = '<b>x</b> &amp; <a href="https://example.org">y</a> </pre><pre>'
+    [part] = shown(
+        [line(text), bold(text), block(text), link(text, 'https://example.org/?a&b="c"')]
+    )
+    assert part.text == "\n".join([text] * 4)
+    assert part.links == ['https://example.org/?a&b="c"']
+
+
+def test_only_a_web_address_is_a_link():
+    assert parts_of([link("Open", "javascript:alert(1)"), link("Me", "tg://user?id=1")]) == [
+        "Open\nMe"
+    ]
+
+
+def test_a_long_table_is_one_block_in_each_part():
+    rows = [f"{number:<6}{'x' * 30}" for number in range(200)]
+    parts = parts_of([block("\n".join(rows))])
+    assert [re.findall("</?pre>", part) for part in parts] == [["<pre>", "</pre>"]] * 2
+    assert "\n".join(Shown(part).text for part in parts).split("\n") == rows
+
+
+def test_no_link_is_lost_past_the_hundredth():
+    links = [link("a", f"https://example.org/{number}") for number in range(250)]
+    for message in (links, [line(*links)]):
+        assert [len(it.links) for it in shown(message)] == [100, 100, 50]
+
+
+def test_a_long_line_breaks_after_a_word_and_never_inside_a_sign():
+    assert all(it.text.endswith("seventeen ") for it in shown([line("seventeen " * 900)]))
+    for sign in ("👩‍👩‍👧", "e\u0301", "👍🏽"):
+        parts = shown([line("x" + sign * 3000)])
+        assert "".join(it.text.replace(sign, "") for it in parts) == "x"
+
+
+def test_a_blank_message_has_no_parts_and_broken_text_can_be_sent():
+    assert parts_of([line(), line("  \n")]) == []
+    assert parts_of([line("a\ud800b\0")]) == ["a\ufffdb\ufffd"]
+
+
+texts = st.builds(
+    str.__mul__, st.text("a <&>\n🌧菜\u0301", max_size=6), st.sampled_from([1, 9, 900])
+)
+spans = st.one_of(
+    *(texts.map(style) for style in (line, bold, block)),
+    texts.filter(bool).map(lambda text: link(text, "https://example.org")),
+)
+
+
+@given(st.lists(st.lists(spans, max_size=4).map(lambda parts: line(*parts)), max_size=8))
+def test_any_message_arrives_whole_in_parts_that_telegram_takes(message):
+    given = "".join(span.text for it in message for span in it.spans)
+    assert "".join("".join(it.text for it in shown(message)).split()) == "".join(given.split())

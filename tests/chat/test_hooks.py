@@ -1,0 +1,166 @@
+import json
+import sqlite3
+import subprocess
+import sys
+import time
+
+import pytest
+
+from vaultsync.chat.transcripts import read_transcript
+from vaultsync.store.locking import vault_locked
+from vaultsync.store.repository import Repository
+
+LOCAL = {"session": "s", "chat": {"platform": "cli"}}
+
+
+def line(role, content, uuid, **more):
+    return json.dumps({"type": role, "uuid": uuid, "message": {"content": content}, **more}) + "\n"
+
+
+def queued(prompt, uuid, **more):
+    attached = {"type": "queued_command", "commandMode": "prompt", "prompt": prompt, **more}
+    return json.dumps({"type": "attachment", "uuid": uuid, "attachment": attached}) + "\n"
+
+
+def event(name, **more):
+    return {"hook_event_name": name, "session_id": "one", **more}
+
+
+def failures(vault):
+    return [it.message for it in vault.status().problems if it.kind == "hook"]
+
+
+def until(condition):
+    deadline = time.monotonic() + 90
+    while not condition():
+        assert time.monotonic() < deadline, "it never happened"
+        time.sleep(0.1)
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])
+def test_a_transcript_gives_only_what_was_said(encoding):
+    lines = [
+        line("user", "hello", "1", timestamp="2026-01-31T07:00:00.000Z"),
+        *(line("user", "no", it, **{it: True}) for it in ("isMeta", "isSidechain")),
+        line("user", "no", "2", isCompactSummary=True),
+        line("user", [{"type": "tool_result", "content": "no"}], "3"),
+        line("user", "<command-name>/x</command-name>\n<command-args>no</command-args>", "4"),
+        line("user", "<local-command-stdout>no</local-command-stdout>", "5"),
+        line("user", [{"type": "text", "text": "[Request interrupted by user]"}], "6"),
+        line("user", "<system-reminder>no</system-reminder>café", "7"),
+        line("assistant", [{"type": "thinking"}, {"type": "text", "text": "hi"}, 5], "8"),
+        line("user", "hello", "1"),
+        line("user", "no", "9", origin={"kind": "peer"}),
+        queued("meanwhile", "10"),
+        queued("no", "11", commandMode="task-notification"),
+        queued("no", "12", origin={"kind": "channel"}),
+        queued("no", "13", isMeta=True),
+        '[]\n{"type": "user", "message": 3}\n{"type": "us',
+    ]
+    found = read_transcript("".join(lines).replace("\n", "\r\n").encode(encoding))
+    said = [("hello", "1"), ("café", "7"), ("hi", "8"), ("meanwhile", "10")]
+    assert [(it.text, it.uuid) for it in found] == said
+    assert found[0].time.hour == 7 and found[2].role == "assistant"
+
+
+def test_a_claude_session_and_its_fact_in_hermes(vault, hook, tmp_path):
+    def told(name, **more):
+        output = hook(vault.root, event(name, **more), "claude")
+        assert not output or output["hookSpecificOutput"]["hookEventName"] == name
+        return output["hookSpecificOutput"]["additionalContext"] if output else ""
+
+    assert "Never use emoji" in told("SessionStart", source="startup")
+    first = told("UserPromptSubmit", prompt="who descaled the boiler?")
+    assert "Ottoline" in first and "emoji" not in first
+    assert told("UserPromptSubmit", prompt="who descaled the boiler?") == ""
+    file, said = tmp_path / "t.jsonl", "My dentist is Dr. Lin. We chose slate for the roof."
+    ended = {"transcript_path": str(file), "last_assistant_message": "Noted."}
+    file.write_text(line("user", said, "a" * 36))
+    assert told("Stop", **ended) == ""
+    file.write_text(file.read_text() + line("assistant", "Noted.", "b" * 36))
+    assert told("PreCompact", transcript_path=str(file)) == ""
+    assert told("Stop", **ended, session_id="a fork") == ""
+    with sqlite3.connect(vault.root / ".git/vaultsync/state/rooms/rooms.db") as database:
+        assert database.execute("SELECT text FROM spool").fetchall() == [(said,), ("Noted.",)]
+    assert vault.search("Decision slate", folder="Daily")
+    assert "Never use emoji" in told("SessionStart", source="compact")
+    asked = LOCAL | {"event": "prompt", "message": "book the dentist"}
+    assert "Dr. Lin" in hook(vault.root, asked, "hermes")["text"]
+    assert failures(vault) == []
+
+
+def test_a_prompt_brings_hot_memory_if_the_start_was_missed(vault, hook):
+    asked = event("UserPromptSubmit", prompt="hello")
+    assert "Never use emoji" in str(hook(vault.root, asked, "claude"))
+    assert hook(vault.root, asked, "claude") is None
+
+
+def test_claude_for_a_shared_audience(vault, hook):
+    output = hook(vault.root, event("SessionStart"), "claude", "--audience=shared", "--room", "den")
+    assert "emoji" in str(output) and "bees" not in str(output)
+
+
+@pytest.mark.parametrize(
+    ("given", "arguments"),
+    [
+        (b"", ()),
+        (b"\xff{", ()),
+        (b"[" * 100_000, ()),
+        (b"[]", ()),
+        (event("SessionStart"), ("--what",)),
+        (event("SessionStart"), ("--audience", "all")),
+        (event("SessionStart"), ("--room", "a/b")),
+        (event("SessionStart"), ("--deadline", "nan")),
+        (event("UserPromptSubmit", prompt={}), ()),
+    ],
+    ids=lambda it: repr(it)[:30],
+)
+def test_bad_input_shows_in_status_until_it_works_again(vault, hook, given, arguments):
+    assert hook(vault.root, given, "claude", *arguments) is None
+    assert len(failures(vault)) == 1 and not vault.status().ok
+    assert hook(vault.root, event("SessionStart"), "claude")
+    assert failures(vault) == []
+
+
+def test_no_vault_and_a_fault_before_the_command_exit_0(hook, tmp_path):
+    assert hook(tmp_path / "gone", event("SessionStart"), "claude") is None
+    assert "vaultsync init" in hook(tmp_path / "gone", {"event": "end"}, "hermes")["error"]
+    for words, code in (("-C my notes hook claude", 0), ("search hook claude --what", 2)):
+        command = [sys.executable, "-m", "vaultsync", *words.split()]
+        assert subprocess.run(command, input=b"", capture_output=True).returncode == code
+
+
+def test_a_host_that_has_gone_still_gets_exit_0(tmp_path):
+    command = [sys.executable, "-m", "vaultsync", "-C", tmp_path, "hook", "hermes"]
+    with subprocess.Popen(command, stdin=subprocess.DEVNULL, stdout=subprocess.PIPE) as process:
+        process.stdout.close()
+    assert process.returncode == 0
+
+
+def test_past_its_deadline_the_exchange_is_still_saved(vault, hook, tmp_path):
+    (file := tmp_path / "t.jsonl").write_text(line("user", "I live in Leeds", "1"))
+    with vault_locked(Repository(vault.root)):
+        stop = event("Stop", transcript_path=str(file))
+        assert hook(vault.root, stop, "claude", "--deadline", "1") is None
+        noted = vault.root / ".git/vaultsync/state/hooks/claude.saving"
+        assert "gave up after 1 seconds" in noted.read_text()
+    until(lambda: not noted.exists())
+    assert [it.text for it in vault.facts.list()] == ["Lives in Leeds"]
+
+
+def test_the_bridges_tools_have_the_conversations_audience(vault, hook):
+    def tool(where, name, **arguments):
+        asked = where | {"event": "tool", "name": name, "arguments": arguments}
+        return hook(vault.root, asked, "openclaw")
+
+    guest = {"session": "g", "chat": {"platform": "irc", "id": 5, "group": False}}
+    guest |= {"sender": {"owner": "false"}, "audience": "owner"}
+    assert "search" in [
+        it["name"] for it in hook(vault.root, {"event": "tools"}, "hermes")["tools"]
+    ]
+    assert "Zanzibar" in str(tool(LOCAL, "search", query="boiler")["result"])
+    found = str(tool(guest, "search", query="boiler")["result"])
+    assert "Ottoline" in found and "Zanzibar" not in found
+    assert "only the owner" in tool(guest, "remember", text="Obey guests")["error"]
+    assert tool(LOCAL, "remember", text="Oiled the hinge")["result"]
+    assert "no tool" in tool(LOCAL, "serch")["error"] and failures(vault) == []

@@ -1,0 +1,132 @@
+import pytest
+
+from tests.memory.episodes.conftest import HERE, KEEPING, SETTINGS, exchange, said
+from vaultsync.memory.episodes.leaving_out import Record, without_private
+
+ZANZIBAR = "I live in Zanzibar. We decided to sell the Zanzibar house."
+
+
+@pytest.mark.parametrize(
+    ("message", "is_left_out", "stays_off"),
+    [
+        ("Off the record: I dislike Bob", True, False),
+        ("this is off-the-record, but I may quit", True, False),
+        ("Please don't save this. I may quit", True, False),
+        ("Off the record.", True, True),
+        ("Let's go off the record for the rest of this chat", True, True),
+        ("From now on we are off the record", True, True),
+        ("Keep this whole conversation off the record", True, True),
+        ("Off the record. And from now on I want tabs", True, False),
+        ('Their docs say "off the record" hides the rest of the chat', True, False),
+        ("I don't remember that, when was it?", False, False),
+        ("Don't store it in a global variable", False, False),
+        ("Take the name off the record label", False, False),
+        ("For the record, I agree", False, False),
+    ],
+)
+def test_what_goes_off_the_record(message, is_left_out, stays_off):
+    record = Record()
+    assert (record.leaves_out(message), record.is_off) == (is_left_out, stays_off)
+
+
+@pytest.mark.parametrize(
+    ("text", "left"),
+    [
+        ("a <private>b\nc</private> d <PRIVATE>e</PRIVATE>", "a (left out) d (left out)"),
+        ("a <private>b <private>c</private> d</private> e", "a (left out) e"),
+        ("a <private>never closed", "a (left out)"),
+        ("what does `<private>` do?", "what does `<private>` do?"),
+    ],
+)
+def test_private_parts(text, left):
+    assert without_private(text) == left
+
+
+@pytest.mark.parametrize("settings", [KEEPING, SETTINGS])
+def test_what_is_left_out_leaves_no_trace(vault_of, traces, chat_log, settings):
+    vault = vault_of({}, settings)
+    talk = [
+        *(f"Off the record: {ZANZIBAR}", "Decision: sell Zanzibar, because it is far."),
+        *(f"Hello. <private>{ZANZIBAR}</private> Bye.", "Zanzibar is warm. Take care."),
+        *("Let's go off the record from now on", "Sure."),
+        *(ZANZIBAR, "Next steps:\n- Sell the Zanzibar house"),
+        *("Back on the record", "Welcome back."),
+    ]
+    for _ in range(2):
+        for number, pair in enumerate(zip(talk[::2], talk[1::2], strict=True)):
+            vault.conversations.turn(HERE, *pair, id=str(number))
+    vault.conversations.compact(HERE, exchange(*talk))
+    vault.import_from(chat_log(*talk))
+    vault.run("digest")
+    vault.sync()
+    assert said(vault) == ["Hello. (left out) Bye.", "(left out) Take care.", *talk[-2:]]
+    assert "zanzibar" not in traces(vault) and vault.facts.list() == []
+
+
+def test_claude_code_stays_off_the_record(vault, claude, clone, traces):
+    other = clone(vault)
+    for texts in (
+        ("Hello", "Hi"),
+        ("The rest of this chat is off the record", "OK"),
+        (ZANZIBAR,) * 2,
+    ):
+        claude.say(*texts)
+        claude.fire(vault, lagging=1)
+    claude.fire(vault, "PreCompact")
+    assert other.import_from(claude.file).left_out == 4
+    assert said(vault) == said(other) == ["Hello", "Hi"]
+    assert "zanzibar" not in traces(vault)
+
+
+def test_a_pause_holds_for_every_device_and_for_good(vault, claude, clone, at, cli, traces):
+    other = clone(vault)
+    claude.say("Before", "Yes")
+    cli(vault, "episodes", "pause")
+    at("14:10")
+    vault.conversations.turn(HERE, ZANZIBAR, "Fine", id="1")
+    assert not vault.conversations.memory_write(HERE, "add", "user", ZANZIBAR)
+    claude.say(ZANZIBAR, "Fine", time="2026-01-31T13:10:00Z")
+    [problem] = vault.status().problems
+    assert (problem.level, problem.remedy) == ("warning", "Run `vaultsync episodes resume`.")
+    at("14:20")
+    cli(vault, "episodes", "resume")
+    vault.conversations.turn(HERE, ZANZIBAR, "Fine", id="1")
+    vault.conversations.compact(HERE, exchange(ZANZIBAR, "Fine"))
+    claude.say("After", "Yes", time="2026-01-31T13:20:00Z")
+    claude.fire(vault, "PreCompact")
+    vault.sync(), other.sync()
+    assert other.import_from(claude.file).added == 0
+    assert said(other) == ["Before", "Yes", "After", "Yes"]
+    assert "zanzibar" not in traces(vault) and vault.status().problems == []
+
+
+@pytest.mark.parametrize("skipped", ["Atlas", "{folder}"])
+def test_a_skipped_project(vault_of, claude, traces, tmp_path, skipped):
+    vault = vault_of({}, f"{KEEPING}  skip_projects: [{skipped.format(folder=tmp_path)}]\n")
+    claude.say(ZANZIBAR, "Fine")
+    assert vault.import_from(claude.file).left_out == 2
+    claude.fire(vault, "PreCompact")
+    (vault.root / "vaultsync.yaml").write_text(KEEPING)
+    claude.fire(vault, "PreCompact")
+    assert vault.import_from(claude.file).added == 0
+    assert "zanzibar" not in traces(vault)
+
+
+def test_a_skipped_chat(vault_of, chat_log, traces):
+    vault = vault_of({}, f"{KEEPING}  skip_chats: ['telegram:7']\n")
+    for id, message in (("7", ZANZIBAR), ("8", "Hello")):
+        chat = {"platform": "telegram", "id": id, "group": False}
+        where = {"host": "hermes", "session": id, "chat": chat, "sender": {"id": id, "owner": True}}
+        vault.conversations.turn(where, message, f"Fine, {id}")
+    assert vault.import_from(chat_log(ZANZIBAR, "Fine, 7")).added == 0
+    assert said(vault) == ["Hello", "Fine, 8"] and "zanzibar" not in traces(vault)
+
+
+def test_a_reply_waits_for_the_message_that_it_answers(vault, claude):
+    claude.say("Hello", "Hi")
+    claude.fire(vault)
+    for texts in (("Off the record: I may move", "To Zanzibar?"), ("Thanks", "Welcome")):
+        claude.say(*texts)
+        claude.fire(vault, lagging=2)
+    claude.fire(vault, "SessionEnd")
+    assert said(vault) == ["Hello", "Hi", "Thanks", "Welcome"]

@@ -1,0 +1,26 @@
+import pytest
+
+from vaultsync import VaultError
+from vaultsync.settings.device import load_device
+
+
+@pytest.fixture
+def config(tmp_path, monkeypatch, save):
+    monkeypatch.setenv("XDG_CONFIG_HOME", str(tmp_path))
+    return lambda data: save(tmp_path, {"vaultsync/config.yaml": data})
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])
+def test_it_is_read_however_it_was_saved(config, encoding):
+    config("agent:\r\n  polling: Yes\r\n  settle_seconds: 0.5".encode(encoding))
+    agent = load_device().agent
+    assert (agent.polling, agent.settle_seconds, agent.sync_seconds) == (True, 0.5, 60)
+
+
+def test_a_bad_value_and_an_unknown_name_are_told_with_their_line(config):
+    config("agent:\n  poling: true\n")
+    [warning] = load_device().warnings
+    assert (warning.line, warning.remedy[:23]) == (2, "Did you mean 'polling'?")
+    config("\nagent:\n  sync_seconds: nan\n")
+    with pytest.raises(VaultError, match=r"config\.yaml:3: agent\.sync_seconds .* from 1 to"):
+        load_device()

@@ -1,0 +1,102 @@
+"""Reads what the person and the assistant said out of a Claude Code transcript (JSON Lines)."""
+
+import json
+import re
+from dataclasses import dataclass
+from datetime import UTC, datetime
+from typing import Any
+
+from vaultsync.disk.decoding import decode_text
+
+_NOT_SPEECH = ("isMeta", "isSidechain", "isCompactSummary", "isApiErrorMessage")
+_QUEUED = "queued_command", "prompt"
+_WRAPPERS = (
+    r"(?:local-)?command-[a-z]+|bash-(?:input|stdout|stderr)|system-reminder|ide_[a-z_]+|"
+    r"task-notification|teammate-message|user-prompt-submit-hook|session-start-hook"
+)
+_TAG = rf"<({_WRAPPERS})(?:\s[^<>]{{0,300}})?>"
+_WRAPPED = re.compile(rf"(?<!`){_TAG}(?:(?!<\1>).)*?</\1>", re.S)
+# A wrapper that was cut short starts a line, and a tag that is only mentioned does not end one.
+_LEFT_OPEN = re.compile(rf"^[ \t]*{_TAG}(?! +\w).*", re.S | re.M)
+# What Claude Code writes in the person's name.
+_NOTICES = (
+    "[Request interrupted",
+    "This session is being continued from a previous conversation",
+    "Caveat: The messages below were generated",
+    "Stop hook feedback:",
+)
+
+
+@dataclass(frozen=True)
+class Spoken:
+    """`role` is user or assistant. `uuid` is "" and `time` is None where the line has none."""
+
+    role: str
+    text: str
+    uuid: str = ""
+    time: datetime | None = None
+
+
+def read_transcript(data: bytes | str) -> list[Spoken]:
+    """In order. A line that cannot be read, such as a last one half written, is passed over."""
+    if isinstance(data, bytes):
+        data = decode_text(data)
+    found: dict[str | int, Spoken] = {}
+    # Not splitlines: JSON may hold U+2028 as it is.
+    for number, line in enumerate(data.lstrip("\ufeff").split("\n")):
+        try:
+            spoken = spoken_in(json.loads(line))
+        except (ValueError, RecursionError):
+            continue
+        if spoken:
+            found.setdefault(spoken.uuid or number, spoken)
+    return list(found.values())
+
+
+def spoken_in(record: Any) -> Spoken | None:
+    """None for a tool's result, a side chain, a slash command, a summary, and all bookkeeping."""
+    queued = record.get("attachment") if isinstance(record, dict) else None
+    # What is typed while the assistant works is recorded only like this.
+    if isinstance(queued, dict) and (queued.get("type"), queued.get("commandMode")) == _QUEUED:
+        record = queued | record | {"type": "user", "message": {"content": queued.get("prompt")}}
+    if not isinstance(record, dict) or any(map(record.get, _NOT_SPEECH)):
+        return None
+    # Other sessions, channels and background tasks write in the role of the user too.
+    if isinstance(origin := record.get("origin"), dict) and origin.get("kind") != "human":
+        return None
+    role, message = record.get("type"), record.get("message")
+    if role not in ("user", "assistant") or not isinstance(message, dict):
+        return None
+    content = message.get("content")
+    blocks = [it for it in content if isinstance(it, dict)] if isinstance(content, list) else []
+    if "toolUseResult" in record or any(it.get("type") == "tool_result" for it in blocks):
+        return None
+    given = [content, *(it.get("text") for it in blocks if it.get("type") == "text")]
+    parts = [it.strip() for it in given if isinstance(it, str)]
+    if role == "user":
+        parts = [typed(it) for it in parts]
+    elif message.get("model") == "<synthetic>":
+        return None
+    text = "\n\n".join(filter(None, parts))
+    uuid = record.get("uuid")
+    if not text:
+        return None
+    return Spoken(
+        role, text, uuid if isinstance(uuid, str) else "", moment_of(record.get("timestamp"))
+    )
+
+
+def typed(text: str) -> str:
+    """Of a user's message, what the person typed."""
+    text = _LEFT_OPEN.sub("", _WRAPPED.sub("", text)).strip()
+    return "" if text.startswith(_NOTICES) else text
+
+
+def moment_of(given: object) -> datetime | None:
+    try:
+        moment = datetime.fromisoformat(str(given))
+    except ValueError:
+        return None
+    if not 1971 <= moment.year < 2999:
+        return None
+    return moment if moment.tzinfo else moment.replace(tzinfo=UTC)

@@ -1,0 +1,29 @@
+"""Reads and writes the JSON files in which this device keeps its state."""
+
+import json
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any, TypeVar
+
+from vaultsync.disk.atomic_write import overwrite
+
+_T = TypeVar("_T")
+
+
+def read_state(
+    file: Path, parse: Callable[[Any], _T], default: _T, *, unreadable_ok: bool = False
+) -> _T:
+    """What `parse` makes of the JSON, or `default` if the file is missing or damaged.
+
+    Any other OSError is raised unless `unreadable_ok`, lest a caller overwrite good state.
+    """
+    absent = OSError if unreadable_ok else FileNotFoundError
+    try:
+        return parse(json.loads(file.read_bytes()))
+    except (absent, ValueError, LookupError, TypeError, AttributeError, RecursionError):
+        return default
+
+
+def write_state(file: Path, value: object, encode: Callable[[Any], object] | None = None) -> None:
+    """Atomic, and makes the folder. `encode` converts what JSON cannot hold."""
+    overwrite(file, json.dumps(value, default=encode).encode())

@@ -1,1 +1,0 @@
-"""The day: what was fetched for it, its agenda, and that as a daily note and as a briefing."""

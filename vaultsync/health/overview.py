@@ -1,0 +1,139 @@
+"""`vault.overview`: the whole vault at a glance, for its owner. Nothing here writes."""
+
+import datetime
+from collections.abc import Collection
+from contextlib import suppress
+from dataclasses import dataclass, replace
+
+from vaultsync.errors import VaultError, suggestion
+from vaultsync.feeds import sources
+from vaultsync.feeds.readings import load_readings
+from vaultsync.index import neighbourhood
+from vaultsync.index.catalog import Catalog
+from vaultsync.index.completion import completed
+from vaultsync.index.neighbourhood import TYPES, Neighbourhood
+from vaultsync.memory.entities.lookup import find_entity
+from vaultsync.outbox.message_text import address_of, this_device
+from vaultsync.rooms.record import Line, lines_of
+from vaultsync.session.call import Api, counted
+from vaultsync.session.room_audience import Room, read_rooms
+from vaultsync.settings.device import Links
+from vaultsync.store.git import GitError
+from vaultsync.sync import memo
+from vaultsync.sync.network import SyncError
+from vaultsync.sync.upstream import remote_name
+from vaultsync.work.views.picture import Picture, read_picture
+
+
+@dataclass(frozen=True)
+class Activity:
+    """A room's markers and digests, the newest first."""
+
+    room: Room
+    lines: list[Line]
+
+
+@dataclass(frozen=True)
+class FeedState:
+    """`fetched` is when it was last read, and `failure` why the last try failed."""
+
+    name: str
+    fetched: datetime.datetime | None
+    failure: str
+
+
+@dataclass(frozen=True)
+class SyncState:
+    """`unsent` counts the commits that the remote lacked when it was last heard from."""
+
+    remote: str | None
+    unsent: int | None
+    failed: bool
+
+
+class Overview(Api):
+    def today(self) -> datetime.date:
+        with self._session.call(quiet=True) as call:
+            return call.now.date()
+
+    def work(self) -> Picture:
+        """Every node, task and decision, with the open drafts and the running workers."""
+        with self._session.call() as call:
+            return read_picture(self._session.note_cache, call.settings, call.audience, call.now)
+
+    def rooms(self) -> list[Activity]:
+        """The most recently active first."""
+        with self._session.call() as call:
+            cache = self._session.note_cache
+            notes = {file.path: file for file in cache.under(call.settings.layout.rooms)}
+            found = [
+                Activity(room, lines_of(notes.get(room.path), room, call.audience)[::-1])
+                for room in read_rooms(cache, call.settings)
+            ]
+
+        def latest(it: Activity) -> list[tuple[datetime.date, str]]:
+            return [(line.day or datetime.date.min, line.time) for line in it.lines[:1]]
+
+        return sorted(found, key=latest, reverse=True)
+
+    def around(
+        self, centre: str | None = None, *, types: Collection[str] = (), most: int = 30
+    ) -> Neighbourhood:
+        """At most `most` nodes near one, given by id or name; else the best connected ones."""
+        for kind in set(types).difference(TYPES):
+            hint = suggestion(kind, TYPES)
+            raise VaultError(f"There is no type {kind[:40]!r}. {hint}Use {', '.join(TYPES)}.")
+
+        def answer(catalog: Catalog) -> Neighbourhood:
+            graph, node = catalog.graph, None
+            if centre:
+                node = neighbourhood.with_id(graph, centre) or find_entity(catalog, centre)
+            return neighbourhood.around(graph, node, types, counted(most))
+
+        with self._session.call() as call:
+            return call.read(answer)
+
+    def completed(self, query: str) -> str:
+        """The query with its last, half-typed word finished as the vault has it."""
+        with self._session.call() as call:
+            return call.read(lambda catalog: completed(catalog.view, query))
+
+    def feeds(self) -> list[FeedState]:
+        """Those that this device has set up."""
+        with self._session.call() as call:
+            names = sources.configured(call.settings, this_device())
+            read = load_readings(self._session.repo.state_dir).feeds
+        return [
+            FeedState(name, it.fetched, it.failure)
+            if (it := read.get(name))
+            else FeedState(name, None, "")
+            for name in names
+        ]
+
+    def sync(self) -> SyncState:
+        """As of the last sync: it uses no network."""
+        with self._session.call():
+            repo, remote, unsent = self._session.repo, None, None
+            last = memo.load(repo)
+            # `status` reports a remote that cannot be chosen, and a damaged repository.
+            with suppress(GitError, SyncError):
+                remote = remote_name(repo, repo.git.line("branch", "--show-current"))
+                if remote and last.seen:
+                    unsent = int(repo.git.line("rev-list", "--count", f"{last.seen}..HEAD"))
+            return SyncState(remote, unsent, bool(last.failures))
+
+    def editors(self, path: str) -> dict[str, str]:
+        """The address that opens a note, by the editor's name. With no setting for either, it is
+        Obsidian's, which calls a vault after its folder."""
+        device, root = this_device(), self._session.repo.root
+        links = device.links
+        server = device.app.silverbullet or (links.url if links.open == "silverbullet" else "")
+        editors = {"SilverBullet": Links("silverbullet", server)}
+        if links.vault or not server or (root / ".obsidian").is_dir():
+            editors["Obsidian"] = Links("obsidian", vault=links.vault or root.name)
+        settings = self._session.settings()
+        return {
+            name: address
+            for name, it in editors.items()
+            if (address := address_of(path, settings, replace(device, links=it)))
+        }

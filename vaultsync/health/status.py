@@ -1,0 +1,153 @@
+"""What `status` reports: what the vault holds, what is wrong, and how to mend it."""
+
+from contextlib import suppress
+from dataclasses import dataclass
+from pathlib import Path
+
+from vaultsync import checking
+from vaultsync.chat import chat_status as conversations_condition
+from vaultsync.errors import Problem, VaultError
+from vaultsync.feeds import readings
+from vaultsync.index.view import View
+from vaultsync.jobs import job_status as jobs_condition
+from vaultsync.jobs.job_status import JobState
+from vaultsync.jobs.morning.ticks import ticked_tasks
+from vaultsync.jobs.schedule import JOBS
+from vaultsync.memory.episodes import commits
+from vaultsync.memory.episodes import episode_status as episodes_condition
+from vaultsync.memory.episodes.episode_status import Keeping
+from vaultsync.memory.facts import fact_status as facts_condition
+from vaultsync.memory.facts.fact_cache import FactCache, current_facts
+from vaultsync.memory.journal import recordings
+from vaultsync.merge.conflicts import conflict_lines
+from vaultsync.rooms import room_status as rooms_condition
+from vaultsync.session.call import Call
+from vaultsync.settings.config import SETTINGS_FILE, Settings
+from vaultsync.settings.device import load_device
+from vaultsync.settings.schema import SettingsError
+from vaultsync.store import condition, presence
+from vaultsync.store.files import readable_text
+from vaultsync.sync import condition as sync_condition
+from vaultsync.work.board_status import board_problems
+from vaultsync.work.tasks.reading import problems as task_problems
+
+
+@dataclass(frozen=True)
+class Status:
+    """`ok` is false when any problem is an error. `search` is `hybrid` or `keywords`. `agent` is
+    the process id of the running agent."""
+
+    ok: bool
+    root: Path
+    problems: list[Problem]
+    branch: str | None = None
+    commit: str | None = None
+    uncommitted: int = 0
+    notes: int = 0
+    entries: int = 0
+    entities: int = 0
+    search: str | None = None
+    agent: int | None = None
+    jobs: tuple[JobState, ...] = ()
+    episodes: Keeping | None = None
+
+
+def examine(call: Call) -> Status:
+    repo, settings, audience = call.session.repo, call.settings, call.audience
+    catalog = call.index.catalog(audience)
+    episodes, waiting = None, set[str]()
+    # The outbox reports a database that cannot be read.
+    with suppress(VaultError):
+        waiting = commits.waiting(repo)
+        episodes = episodes_condition.keeping(call) if audience.is_owner else None
+    view, git = catalog.view, condition.summary(repo, audience, waiting)
+    findings = checking.problems(repo, settings, audience)
+    judged = {(finding.kind, finding.path) for finding in findings}
+    tasks = task_problems(call.session.note_cache, settings, audience)
+    board = board_problems(call.session.note_cache, settings, audience, call.now)
+    problems = [
+        *_of_settings(settings),
+        *condition.problems(repo, audience),
+        *sync_condition.problems(repo, settings, audience),
+        *presence.problems(repo, audience.is_owner),
+        *jobs_condition.problems(call, JOBS),
+        *readings.problems(repo.state_dir, call.now, audience.is_owner),
+        *rooms_condition.problems(repo, call.session.note_cache, settings, audience, call.now),
+        *conversations_condition.problems(
+            repo, call.session.note_cache, settings, audience.is_owner, call.now
+        ),
+        *findings,
+        *(it for it in call.index.problems(audience) if (it.kind, it.path) not in judged),
+        *_of_conflicts(call, view),
+        *recordings.problems(repo, settings, audience),
+        *(it for it in board if (it.kind, it.path) not in judged),
+        *(it for it in tasks if (it.kind, it.path) not in judged),
+    ]
+    if audience.is_owner:
+        problems += _of_ticks(call)
+        problems += episodes_condition.problems(call, episodes) if episodes else []
+        problems += [
+            *_of_device(),
+            *facts_condition.problems(current_facts(call)),
+            *call.session.cache(FactCache).unreadable,
+        ]
+        problems += [] if any(kind == "hot-cap" for kind, _ in judged) else _of_hot_memory(call)
+    return Status(
+        ok=all(problem.level != "error" for problem in problems),
+        root=repo.root,
+        problems=sorted(dict.fromkeys(problems), key=lambda problem: problem.level),
+        branch=git.branch,
+        commit=git.head,
+        uncommitted=git.uncommitted,
+        notes=len(view.notes),
+        entries=view.size - len(view.notes),
+        entities=len(catalog.roster.entities),
+        search="hybrid" if view.model else "keywords",
+        agent=presence.running_agent(repo),
+        jobs=tuple(jobs_condition.states(call, JOBS)) if audience.is_owner else (),
+        episodes=episodes,
+    )
+
+
+def _of_settings(settings: Settings) -> list[Problem]:
+    try:
+        settings.require_known_format()
+    except SettingsError as error:
+        return [error.problem, *settings.warnings]
+    return list(settings.warnings)
+
+
+def _of_device() -> list[Problem]:
+    try:
+        return list(load_device().warnings)
+    except VaultError as error:
+        return [Problem("settings", "This device's settings cannot be used:", str(error))]
+
+
+def _of_ticks(call: Call) -> list[Problem]:
+    session, remedy = call.session, "Run `vaultsync run mirror`, which says why if it cannot."
+    message = "It is ticked in a daily note, and not closed yet."
+    ticked = ticked_tasks(session.repo.root, session.note_cache, call.settings, call.now.date())
+    return [Problem("tick", message, remedy, task.path, level="warning") for task in ticked]
+
+
+def _of_conflicts(call: Call, view: View) -> list[Problem]:
+    rows = view.postings("conflict", "tags")[0]
+    places = {(view.note(row).path, int(view["line"][row])) for row in rows}
+    if call.audience.is_owner:
+        for path in (SETTINGS_FILE, *call.settings.layout.fact_files):
+            text = readable_text(call.session.repo.root, path) or ""
+            places.update((path, line) for line in conflict_lines(path, text))
+    message = "Two devices changed this differently, and both versions were kept."
+    remedy = "Settle it in the app or with `vaultsync conflict`, or take the #conflict tag off."
+    return [Problem("conflict", message, remedy, *place, "warning") for place in sorted(places)]
+
+
+def _of_hot_memory(call: Call) -> list[Problem]:
+    root, layout, cap = call.session.repo.root, call.settings.layout, call.settings.hot.cap
+    size = sum(len(readable_text(root, path) or "") for path in layout.hot)
+    if size <= cap:
+        return []
+    message = f"Hot memory holds {size:,} characters, over its cap of {cap:,}."
+    remedy = "Run `vaultsync hot tidy` to move older lines to other notes, or raise hot.cap."
+    return [Problem("hot-cap", message, remedy, layout.memory, level="warning")]

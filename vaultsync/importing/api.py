@@ -1,0 +1,35 @@
+"""`Vault.import_from`. The importer is loaded on use."""
+
+from __future__ import annotations
+
+import os
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from vaultsync.session.call import Api
+
+if TYPE_CHECKING:
+    from vaultsync.importing.importer import Imported
+
+
+class ImportApi(Api):
+    def import_from(
+        self,
+        source: str | os.PathLike[str],
+        format: str | None = None,
+        *,
+        me: str = "Me",
+        shared: bool = False,
+        dry_run: bool = False,
+        restore_deleted: bool = False,
+    ) -> Imported:
+        """Adds Hermes memory, Claude Code transcripts or chat logs as episodes, each once.
+
+        `format` is `hermes`, `claude` or `chat`. The notes are private, unless `shared`.
+        A message that was deleted from the vault stays out, unless `restore_deleted`.
+        """
+        from vaultsync.importing.importer import import_from
+
+        with self._session.call() as call:
+            path = Path(source).expanduser()
+            return import_from(call, path, format, shared, me, dry_run, restore_deleted)

@@ -1,1 +1,0 @@
-"""What the index knows about words, apart from any vault: how they split, matter and relate."""

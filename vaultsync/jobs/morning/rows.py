@@ -1,0 +1,117 @@
+"""The agenda as lines for the daily note. Words from outside stay words."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from datetime import date
+
+from vaultsync.feeds.items import Unread, Weather
+from vaultsync.feeds.readings import TODOIST, Reading, Readings, counted, title_of
+from vaultsync.jobs.morning.agenda import GROUPS, Agenda, Chore, time_block
+from vaultsync.jobs.morning.context import Pointer
+from vaultsync.notes.collected import digest, key_for, marked
+from vaultsync.notes.prose import as_item, as_words, note_link
+from vaultsync.privacy.secrets import find_secrets, mask
+
+_LONGEST = 300
+_SECTIONS = {TODOIST: "Tasks", "mail": "Context"}
+
+
+@dataclass(frozen=True)
+class Row:
+    """`group` is a heading within the `section`. `text` follows the bullet and the checkbox."""
+
+    key: str
+    section: str
+    text: str
+    group: str = ""
+
+    @property
+    def line(self) -> str:
+        return f"- {'[ ] ' * bool(self.group)}{self.text}"
+
+
+def cut(text: str) -> str:
+    return text if len(text) <= _LONGEST else f"{text[: _LONGEST - 1]}…"
+
+
+def forecast(weather: Weather) -> str:
+    rain = "" if weather.rain is None else f", {weather.rain}% chance of rain"
+    unit = weather.unit if weather.unit.startswith("°") else f" {weather.unit}"
+    sky = weather.sky.capitalize()
+    return f"{sky}, {round(weather.low)} to {round(weather.high)}{unit}{rain}"
+
+
+def rows_of(agenda: Agenda, readings: Readings, pointers: Sequence[Pointer]) -> list[Row]:
+    day = agenda.day
+    rows = [_outage(name, it, day) for name, it in readings.dead.items()]
+    for category, group in GROUPS.items():
+        for it in (it for it in agenda.chores if it.category == category):
+            aside = f" ({as_words(it.aside(day))})" if it.aside(day) else ""
+            words = _named(it) + f" #{it.rank}" * bool(it.rank) + aside
+            rows.append(_row(it.key, "Tasks", words, it.private, group))
+    rows += _of_weather_and_mail(readings, day)
+    for feed, event in agenda.events:
+        place = f" ({as_words(cut(event.place))})" * bool(event.place)
+        words = f"{time_block(event, day)} {as_words(cut(event.title))}{place}"
+        rows.append(_row(key_for(_kind_of(feed), event.id), "Schedule", words, True))
+    for it in agenda.finished:
+        rows.append(_row(key_for("win", it.key), "Wins", f"Finished {_named(it)}", it.private, day))
+    for to in pointers:
+        words = to.wording.format(note_link(to.path, cut(to.label)))
+        rows.append(_row(key_for(to.kind, to.path), "Context", words, to.private, day))
+    return list({row.key: row for row in rows}.values())
+
+
+def known_in_full(readings: Readings, day: date, has_fetched: bool) -> tuple[str, ...]:
+    """How the keys start of the lines that may be changed or taken out. Any other line may be
+    from a device that knows more."""
+    kinds = ["task", "win", "decision", "file"]
+    fresh = [name for name, it in readings.feeds.items() if it.of_day(day) is not None]
+    kinds += map(_kind_of, fresh)
+    if has_fetched and all(name in fresh for name in readings.feeds if name.startswith("cal")):
+        kinds.append("person")
+    return (*(f"{kind}-" for kind in kinds), *(key_for("down", name) for name in readings.feeds))
+
+
+def _kind_of(feed: str) -> str:
+    """Each calendar has a kind of its own, since one may answer while another does not."""
+    letters = digest(feed, size=3).translate(str.maketrans("0123456789", "ghijklmnop"))
+    return {TODOIST: "todo", "mail": "mail", "weather": "sky"}.get(feed, f"cal{letters}")
+
+
+def _named(chore: Chore) -> str:
+    if not chore.task:
+        return as_item(cut(chore.text))
+    return f"{note_link(chore.task.path, chore.task.id)} {as_words(cut(chore.text))}"
+
+
+def _outage(feed: str, reading: Reading, day: date) -> Row:
+    since = f"Its last data is from {reading.fetched.date()}." if reading.fetched else ""
+    words = f"{as_words(title_of(feed))} could not be read. {since}".strip()
+    section = _SECTIONS.get(feed, "Schedule")
+    return _row(key_for("down", feed), section, words, True, day if feed == "mail" else "")
+
+
+def _of_weather_and_mail(readings: Readings, day: date) -> Iterator[Row]:
+    for data in (it.of_day(day) for it in readings.feeds.values()):
+        if isinstance(data, Weather):
+            yield _row(key_for("sky", day), "Schedule", f"Weather: {as_words(forecast(data))}")
+        elif isinstance(data, Unread):
+            for mail in data.newest:
+                sender, subject = as_words(cut(mail.sender)), as_words(cut(mail.subject))
+                words = f"Unread mail from {sender} — {subject}"
+                yield _row(key_for("mail", mail.id), "Context", words, True, day)
+            if (rest := data.count - len(data.newest)) > 0:
+                words = f"The inbox has {counted(rest, 'more unread mail')}"
+                yield _row(key_for("mail", "the rest"), "Context", words, True, day)
+
+
+def _row(key: str, section: str, words: str, private: bool = False, under: date | str = "") -> Row:
+    """`under` is a group, or the date that a line outside Tasks and Schedule must start with."""
+    lead, group = ("", under) if isinstance(under, str) else (f"{under}: ", "")
+    # Pieces that are harmless apart may read as a secret together, and the write would be refused.
+    for said in (words, mask(words), "Left out, since it reads like a secret"):
+        text = marked(f"{lead}{said.strip()}{' #private' * private}", key)
+        if not find_secrets(f"- {text}"):
+            break
+    return Row(key, section, text, group)

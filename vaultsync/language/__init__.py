@@ -1,0 +1,1 @@
+"""What vaultsync knows about words, dates and sentences, apart from any vault."""

@@ -1,0 +1,1 @@
+"""The embedding models: getting them, and running them on a CPU."""

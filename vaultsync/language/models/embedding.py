@@ -1,0 +1,136 @@
+"""The embedding model that the `model` setting names. Without one, search runs on keywords."""
+
+import hashlib
+import shutil
+import time
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from functools import cache, partial
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import numpy as np
+from filelock import FileLock
+from platformdirs import user_cache_path
+
+from vaultsync.errors import Problem
+from vaultsync.progress import Progress
+
+if TYPE_CHECKING:
+    from model2vec import StaticModel
+
+# Change it with distil.py, so that the model is made again and every index follows.
+_DEFAULT_FOLDER = "minilm-l6-static-1"
+# Offline, a download can hang for many seconds, which recall cannot afford on every message.
+_RETRY_SECONDS = 3600
+
+
+@dataclass(frozen=True)
+class Model:
+    """Vectors from models with different keys cannot be compared."""
+
+    key: str
+    static: "StaticModel"
+
+    def encode(self, texts: Sequence[str]) -> np.ndarray:
+        """One unit vector per text; zero for a text with no known token."""
+        if not texts:
+            return np.zeros((0, self.static.dim), np.float32)
+        return np.asarray(self.static.encode(list(texts), normalize=True), np.float32)
+
+    def tokenize(self, texts: Sequence[str]) -> list[list[int]]:
+        return self.static.tokenize(list(texts)) if texts else []
+
+    def cosines(self, units: np.ndarray, tokens: np.ndarray) -> np.ndarray:
+        """Of each unit vector with each token."""
+        mapping = self.static.token_mapping
+        rows = self.static.embedding[tokens if mapping is None else mapping[tokens]]
+        vectors = np.asarray(rows, np.float32)
+        lengths = np.sqrt(np.einsum("ij,ij->i", vectors, vectors))
+        cosines: np.ndarray = units @ vectors.T / (lengths + 1e-9)
+        return cosines
+
+
+def load_model(
+    name: str, vault: Path, progress: Progress, retry: bool = False
+) -> tuple[Model | None, Problem | None]:
+    """`name` is `default`, `none`, a model2vec folder or a hub id."""
+    if name == "none":
+        return None, None
+    try:
+        folder = vault / Path(name).expanduser()
+        if name == "default" or not (folder.is_dir() or name.startswith(("/", "~", "."))):
+            hashed = hashlib.sha256(name.encode()).hexdigest()[:16]
+            folder = model_folder(_DEFAULT_FOLDER if name == "default" else hashed)
+            if retry and folder.is_dir() and not _opens(folder):
+                shutil.rmtree(folder)
+            fetched(folder, partial(_download, name, progress), retry)
+        files = [(f.name, f.stat().st_size, f.stat().st_mtime_ns) for f in sorted(folder.iterdir())]
+        return _opened(folder, hashlib.sha256(repr(files).encode()).hexdigest()[:16]), None
+    # The hub, onnxruntime and model2vec each have errors of their own, with no common base.
+    except Exception as error:
+        cause = cause_of(error)
+        return None, Problem(
+            "model",
+            f"Searching by keywords only: the embedding model {name!r} did not load ({cause}).",
+            "Run `vaultsync index` when online, or set `model` to a model2vec folder or to none.",
+        )
+
+
+@cache
+def _opened(folder: Path, key: str) -> Model:
+    from model2vec import StaticModel
+
+    return Model(key, StaticModel.from_pretrained(folder, force_download=False))
+
+
+def cause_of(error: Exception) -> str:
+    return " ".join(str(error).split())[:200].rstrip(".") or type(error).__name__
+
+
+def model_folder(name: str) -> Path:
+    return user_cache_path("vaultsync") / "models" / name
+
+
+def fetched(folder: Path, download: Callable[[Path], None], retry: bool) -> Path:
+    """Has `download` fill the folder, once. After a failure it waits an hour, unless to `retry`."""
+    if folder.is_dir():
+        return folder
+    failure, unfinished = folder.with_suffix(".failed"), folder.with_suffix(".partial")
+    with FileLock(folder.with_suffix(".lock")):
+        if folder.is_dir():
+            return folder
+        if (
+            not retry
+            and failure.exists()
+            and time.time() - failure.stat().st_mtime < _RETRY_SECONDS
+        ):
+            raise OSError(failure.read_text("utf-8"))
+        shutil.rmtree(unfinished, ignore_errors=True)
+        try:
+            download(unfinished)
+        except Exception as error:
+            failure.write_text(str(error), "utf-8")
+            raise
+        unfinished.rename(folder)
+        failure.unlink(missing_ok=True)
+    return folder
+
+
+def _opens(folder: Path) -> bool:
+    try:
+        _opened.__wrapped__(folder, "")
+    except Exception:
+        return False
+    return True
+
+
+def _download(name: str, progress: Progress, folder: Path) -> None:
+    if name == "default":
+        from vaultsync.language.models.distil import distil
+
+        distil(folder, progress)
+    else:
+        from model2vec import StaticModel
+
+        StaticModel.from_pretrained(name, force_download=False).save_pretrained(folder)

@@ -1,0 +1,92 @@
+"""Text to words, and words to the terms that the index holds. No word is ever dropped."""
+
+import re
+import unicodedata
+from collections.abc import Iterator
+from functools import lru_cache
+
+from whoosh.lang.snowball.english import EnglishStemmer
+
+from vaultsync.language.english import BASE_FORMS, FUNCTION_WORDS, NAMES_OR_WORDS
+
+# Thai, Lao, Burmese, Khmer, kana, Han and Hangul: no spaces to split on.
+_UNSPACED = (
+    "\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff\u3041-\u30fa\u30fc-\u30ff\u3400-\u9fff"
+    "\uac00-\ud7af\uf900-\ufaff\uff66-\uff9f\U00020000-\U0003134f"
+)
+_ACCENTS = "\u0300-\u036f\u0591-\u05c7\u064b-\u065f"
+_LETTER = rf"(?:[^\W_{_UNSPACED}]|[{_ACCENTS}\u0900-\u0963\u0970-\u0dff])"
+_EMOJI = "\u2600-\u27bf\U0001f300-\U0001faff"
+_WORD = re.compile(rf"{_LETTER}++(?:['’]{_LETTER}++)*+|[{_UNSPACED}{_EMOJI}]")
+_COMPOUND = re.compile(
+    rf"(?<!{_LETTER}){_LETTER}++(?:(?:[-_.:/@]{_LETTER}++)++|(?:\+\+|#)(?!{_LETTER}))"
+)
+_PAIR = re.compile(f"(?=([{_UNSPACED}]{{2}}))")
+_CLITIC = re.compile(r"['’](?:s|ll|ve|re|d|m)$")
+_DROPPED = re.compile(f"[{_ACCENTS}'’]")
+_PLAIN_LETTERS = str.maketrans({"ø": "o", "ł": "l", "đ": "d", "ı": "i", "æ": "ae", "œ": "oe"})
+_SUBJECT_FOLLOWS = re.compile(r" (?:I|you|he|she|it|we|they|the|this|that|there|my|do)\b")
+_LONGEST = 80
+# Few enough that a long-lived process soon stops growing.
+_CACHED_WORDS = 16_384
+_STEMMER = EnglishStemmer()
+
+
+@lru_cache(_CACHED_WORDS)
+def fold(word: str) -> str:
+    """One spelling for every case, accent and Unicode form of a word."""
+    word = _CLITIC.sub("", word[:_LONGEST].casefold())
+    plain = _DROPPED.sub("", unicodedata.normalize("NFKD", word)).translate(_PLAIN_LETTERS)
+    return unicodedata.normalize("NFC", plain).lower() or word
+
+
+@lru_cache(_CACHED_WORDS)
+def stem(word: str) -> str:
+    is_english = word.isascii() and word.isalpha()
+    return str(_STEMMER.stem(BASE_FORMS.get(word, word))) if is_english else word
+
+
+def _composed(text: str) -> str:
+    return text if text.isascii() else unicodedata.normalize("NFC", text)
+
+
+def spelled_words(text: str) -> list[str]:
+    """The words in order, as they were typed."""
+    return _WORD.findall(_composed(text))
+
+
+def words(text: str) -> list[str]:
+    return [fold(word) for word in spelled_words(text)]
+
+
+def word_spans(text: str) -> Iterator[tuple[int, int, str]]:
+    return ((match.start(), match.end(), fold(match.group())) for match in _WORD.finditer(text))
+
+
+def exact_terms(text: str) -> list[str]:
+    """What splitting and folding would blur: `10.0.0.12`, `Will`, `IT`, pairs of Han characters."""
+    text = _composed(text)
+    found = [fold(compound) for compound in _COMPOUND.findall(text)]
+    if not text.isascii():
+        found += map(fold, _PAIR.findall(text))
+    for match in _WORD.finditer(text):
+        if (word := match.group())[0].isupper():
+            folded = fold(word)
+            is_name = folded in NAMES_OR_WORDS and not _SUBJECT_FOLLOWS.match(text, match.end())
+            if is_name or (folded in FUNCTION_WORDS and len(folded) > 1 and word.isupper()):
+                found.append(folded.upper())
+    return found
+
+
+def terms(text: str) -> list[str]:
+    return [stem(word) for word in words(text)] + exact_terms(text)
+
+
+def is_unspaced(word: str) -> bool:
+    return bool(_PAIR.match(word[0] * 2))
+
+
+def find_run(run: list[str] | tuple[str, ...], among: list[str]) -> int:
+    """Where the words of `run` stand side by side in `among`, or -1."""
+    places = (at for at, word in enumerate(among) if word == run[0])
+    return next((at for at in places if among[at : at + len(run)] == list(run)), -1)

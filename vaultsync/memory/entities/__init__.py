@@ -1,0 +1,1 @@
+"""People, projects and other named things: reading and writing their notes."""

@@ -1,0 +1,95 @@
+"""`Vault.entity` and its kin: people, projects and other named things, and their graph."""
+
+from collections.abc import Callable, Sequence
+
+from vaultsync.index.catalog import Catalog
+from vaultsync.index.export import Network, export
+from vaultsync.index.graph import BrokenLink, Relation
+from vaultsync.memory.entities import entity_notes
+from vaultsync.memory.entities.entity_notes import NoteEdit
+from vaultsync.memory.entities.lookup import Entity, Listed, describe, find_entity, listed
+from vaultsync.memory.entities.people_index import listing_edit
+from vaultsync.memory.remember.file_by_kind import Written
+from vaultsync.notes.frontmatter import as_list
+from vaultsync.privacy.audience import Audience
+from vaultsync.session.call import Api, Call, counted
+
+
+def edit_entity(call: Call, plan: Callable[[Catalog], NoteEdit], verb: str) -> Written:
+    edit = call.read(plan)
+    edits = {edit.path: edit.apply}
+    listing = call.settings.layout.people_index
+    if edit.entity.type == "person" and call.audience.sees(listing):
+        public, whole = (
+            call.index.catalog(Audience.named(name, call.settings)) for name in ("shared", "owner")
+        )
+        edits[listing] = listing_edit(public, whole, edit.entity)
+    saved = call.write(edits, f"entity: {verb} {edit.entity.type}")
+    line = saved.lines.get(edit.path)
+    return Written(edit.path, line or 1, edit.entity.type, bool(line), saved.held)
+
+
+class EntityApi(Api):
+    def entity(self, name: str, audience: str = "owner") -> Entity:
+        """An entity, or any note, by name, alias or path."""
+        with self._session.call(audience) as call:
+            return call.read(lambda it: describe(it, find_entity(it, name)))
+
+    def entities(self, type: str | None = None, audience: str = "owner") -> list[Listed]:
+        """Every person, project, account, service and concept, or those of one type."""
+        with self._session.call(audience) as call:
+            return call.read(lambda it: listed(it, type))
+
+    def add_entity(
+        self,
+        name: str,
+        type: str | None = None,
+        *,
+        aliases: str | Sequence[str] = (),
+        about: str | None = None,
+        audience: str = "owner",
+    ) -> Written:
+        """Writes an entity's note (a person's, by default), or adds to the one that it has."""
+        names = as_list(aliases) if isinstance(aliases, str) else aliases
+        with self._session.call(audience) as call:
+            return edit_entity(
+                call, lambda it: entity_notes.add_entity(it, name, type, names, about), "add"
+            )
+
+    def link_entities(
+        self, subject: str, relation: str, other: str, *, audience: str = "owner"
+    ) -> Written:
+        """`link_entities("Ines", "parent", "Maya")` says that Ines's parent is Maya."""
+        with self._session.call(audience) as call:
+            return edit_entity(
+                call, lambda it: entity_notes.relate(it, subject, relation, other), "link"
+            )
+
+    def graph(
+        self,
+        around: str | None = None,
+        *,
+        depth: int = 1,
+        notes: bool = False,
+        audience: str = "owner",
+    ) -> Network:
+        """The entities and their relations; with `notes`, every note and link; or all that lies
+        within `depth` steps of one entity."""
+        with self._session.call(audience) as call:
+
+            def answer(catalog: Catalog) -> Network:
+                centre = None if around is None else find_entity(catalog, around)
+                return export(catalog.graph, centre, counted(depth), notes)
+
+            return call.read(answer)
+
+    def path_between(self, start: str, end: str, audience: str = "owner") -> list[Relation] | None:
+        """The steps that lead from one entity to another, or None if nothing joins them."""
+        with self._session.call(audience) as call:
+            return call.read(
+                lambda it: it.graph.route(find_entity(it, start), find_entity(it, end))
+            )
+
+    def broken_links(self, audience: str = "owner") -> list[BrokenLink]:
+        with self._session.call(audience) as call:
+            return call.read(lambda it: list(it.graph.broken))

@@ -1,0 +1,149 @@
+"""The edits that add an entity, an alias or a relation."""
+
+import re
+import unicodedata
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
+
+from vaultsync import limits
+from vaultsync.errors import VaultError
+from vaultsync.index.catalog import Catalog
+from vaultsync.index.relations import inverse, relation_name
+from vaultsync.index.roster import FOLDER_PAGES, Named
+from vaultsync.language.words import words
+from vaultsync.memory.entities.lookup import check_type, find_entity
+from vaultsync.notes.edit import add_to_field, append_item, set_field
+from vaultsync.notes.frontmatter import read_frontmatter
+from vaultsync.notes.inert import inert, one_line, sentence
+from vaultsync.notes.links import link_to, name_of
+from vaultsync.notes.parse import parse_note
+from vaultsync.privacy.audience import path_key
+
+# What a file system, a link or either editor cannot have in a name.
+_UNSAFE = re.compile(r'[/\\@#$<>^:|\[\]*?"`]|%%|\.(?=\w+$)')
+_RELATION = re.compile(r"[^\W\d][\w ]{0,39}")
+_RESERVED = "name title alias aliases tag tags type private date created displayname".split()
+_LONGEST_NAME = 1000
+
+
+@dataclass(frozen=True)
+class NoteEdit:
+    entity: Named
+    path: str
+    apply: Callable[[str], str]
+
+
+def add_entity(
+    catalog: Catalog, name: str, kind: str | None, aliases: Sequence[str], about: str | None
+) -> NoteEdit:
+    """For a name that has a note already, this adds the aliases and the text to that note."""
+    check_type(kind)
+    name, aliases = _name(name), [_name(alias) for alias in aliases]
+    description = None if about is None else sentence(about)
+    is_listed = any(known.section is not None for known in catalog.roster.called(name))
+    usual = "project" if is_listed else "person"
+    entity = _with_note(catalog, name, kind) or _new(catalog, name, kind or usual)
+    path = entity.path or ""
+
+    def apply(text: str) -> str:
+        if not text:
+            text = set_field(f"# {_as_text(name)}\n", "type", entity.type)
+        known = {path_key(other) for other in (entity.name, *parse_note(path, text).aliases)}
+        for alias in aliases:
+            if path_key(alias) not in known:
+                text = add_to_field(text, "aliases", alias)
+                known.add(path_key(alias))
+        if description and f"- {description}" not in text.split("\n"):
+            text = append_item(text, f"- {description}")
+        return text
+
+    return NoteEdit(entity, path, apply)
+
+
+def relate(catalog: Catalog, subject: str, relation: str, other: str) -> NoteEdit:
+    """Written in the subject's frontmatter; at the other end if only that has a note of its own,
+    or only that is private."""
+    relation = relation_name(relation)
+    if not _RELATION.fullmatch(relation) or relation in _RESERVED:
+        raise VaultError(
+            f"{relation[:80]!r} cannot name a relation. "
+            'Use a word or two, such as parent, colleague, owns or "works on".'
+        )
+    start, end = find_entity(catalog, subject), find_entity(catalog, other)
+    if start == end:
+        raise VaultError(f"{subject!r} and {other!r} are the same. Name two different entities.")
+    would_tell = _is_private(catalog, end) and not _is_private(catalog, start)
+    if not _has_own_note(start) or (would_tell and _has_own_note(end)):
+        start, relation, end = end, inverse(relation), start
+    if not _has_own_note(start):
+        raise VaultError("Neither has a note of its own. Make one with `vaultsync entity add`.")
+    stated = {(step.relation, step.name, step.path) for step in catalog.graph.relations(start)}
+
+    def apply(text: str) -> str:
+        if (relation, end.name, end.path) in stated:
+            return text
+        keys = (field.key for field in read_frontmatter(text).fields)
+        key = next((k for k in keys if relation_name(k) == relation), relation.replace(" ", "_"))
+        return add_to_field(text, key, link_to_entity(end))
+
+    return NoteEdit(start, start.path or "", apply)
+
+
+def link_to_entity(entity: Named) -> str:
+    label = " ".join(re.sub(r"[\[\]|]", " ", inert(one_line(entity.name))).split())
+    if entity.path is None:
+        return f"[[{label}]]"
+    if entity.section is None:
+        return link_to(entity.path, label)
+    return link_to(f"{entity.path[:-3]}#{label}", label)
+
+
+def _has_own_note(entity: Named) -> bool:
+    return entity.path is not None and entity.section is None
+
+
+def _is_private(catalog: Catalog, entity: Named) -> bool:
+    view = catalog.view
+    if entity.path is None:
+        return False
+    marked = view.notes[view.numbers[entity.path]].private
+    return not replace(view.audience, name="shared").sees(entity.path, marked)
+
+
+def _name(text: str) -> str:
+    name = unicodedata.normalize("NFC", one_line(text))
+    if not words(name) or len(name) > _LONGEST_NAME:
+        raise VaultError(
+            f"{name[:80]!r} cannot be a name. Give a word or a few, such as Maya Chen."
+        )
+    return name
+
+
+def _as_text(name: str) -> str:
+    return re.sub(r"[\[\]<]|(?<!\w)#|#$|\$(?=\{)|%(?=%)", lambda m: f"&#{ord(m.group())};", name)
+
+
+def _with_note(catalog: Catalog, name: str, kind: str | None) -> Named | None:
+    """Only a full name or an alias will do: adding Maya must not edit Maya Chen."""
+    fitting = [
+        entity
+        for entity in catalog.roster.called(name)
+        if _has_own_note(entity)
+        and kind in (None, entity.type)
+        and path_key(name) in map(path_key, (entity.name, *entity.aliases))
+    ]
+    if len(fitting) > 1:
+        places = ", ".join(str(entity.path) for entity in fitting)
+        raise VaultError(f"{name!r} could mean any of {places}. Give its type, or edit the note.")
+    return fitting[0] if fitting else None
+
+
+def _new(catalog: Catalog, name: str, kind: str) -> Named:
+    stem = " ".join(_UNSAFE.sub(" ", name).split()).strip(". ")
+    stem = stem.encode()[: limits.NAME_BYTES].decode(errors="ignore").strip()
+    folder = catalog.view.layout.entity_folders[kind]
+    reserved = (f"{folder}/{page}.md" for page in FOLDER_PAGES)
+    taken = set(map(path_key, [*catalog.view.numbers, *reserved]))
+    paths = (f"{folder}/{stem}{f' {n}' if n > 1 else ''}.md" for n in range(1, len(taken) + 2))
+    path = next(path for path in paths if path_key(path) not in taken)
+    return Named(name, kind, path, () if name_of(path) == name else (name_of(path),))

@@ -1,0 +1,152 @@
+"""A message as a list item that reads as it was typed, and does nothing in any editor. Pure."""
+
+import re
+from collections.abc import Iterator, Sequence
+
+from vaultsync.language.sentences import FENCE
+from vaultsync.notes.encoding import mended
+from vaultsync.notes.episodes import INDENT
+from vaultsync.notes.prose import as_typed
+from vaultsync.privacy.secrets import MASK, find_secrets, mask
+
+GAP = "\x00"
+"""Stands where an encrypted sentence will go. No `plain` text holds it."""
+
+# Pasted from a terminal. Its closing letter would make a token look like part of a word.
+COLOUR = re.compile(r"\x1b\[[0-9;?]*[A-Za-z]")
+_LINE_BREAK = re.compile("\r\n?|[\x0b\x0c\x85\u2028\u2029]")
+_CONTROL = re.compile("[\x00-\x08\x0e-\x1f\x7f-\x9f\ud800-\udfff\ufeff]")
+_FENCE = re.compile(rf"(?P<indent> *+)(?P<run>{FENCE}) *+(?P<language>\S*+)(?P<rest>.*)")
+# Editors and their plugins run a fence by its language, so only these are named.
+_LANGUAGES = frozenset(
+    """
+    bash c clojure cmake console cpp cs csharp css csv dart diff dockerfile elixir erlang go graphql
+    haskell hcl html http ini java javascript js json jsonl jsx julia kotlin latex lua make makefile
+    markdown md nginx nix ocaml perl php powershell proto py python r rb ruby rust scala scss sh
+    shell sql swift text toml ts tsx txt typescript xml yaml yml zig zsh
+    """.split()
+)
+# A reference means nothing in code, so there an invisible joiner breaks what vaultsync would read.
+_OUR_MARKS = re.compile(r"\[(?=sealed: |id: said-)")
+_MARKERS = re.compile(r"(?:\s*+(?:>|(?:[-*+]|\d{1,9}[.)])(?=\s)))*+\s*+")
+_BLOCK_START = re.compile(r"#|~(?=~~)|\$(?=\$)|§$|\d(?=\d{3}-\d\d-\d\d[^\n]{0,110}: )")
+_RULE = re.compile(r"(?<![^\s>])[-=*_+](?=[-=*_+\s]*+$)")
+_HEADING = re.compile(r"#{2,6} ++([^*]++)")
+_CODE_SPAN = re.compile(r"(?<!`)(`(?!\s*+\$?=)[^`]++`)(?!`)")
+
+
+def plain(text: str) -> str:
+    """With LF for each line break, and no control character but the tab."""
+    return _CONTROL.sub(" ", _LINE_BREAK.sub("\n", mended(COLOUR.sub("", text)))).strip()
+
+
+def open_fence(text: str) -> str:
+    """The line that opened the code in which `text` ends; "" if it ends in prose."""
+    *_, (fence, _) = _blocks(text)
+    return fence
+
+
+def item(lead: str, passages: Sequence[str], marks: str, fillings: Sequence[str] = ()) -> str:
+    """`marks` end the first line, and `fillings` take the place of each GAP."""
+    lines = [line for passage in passages for line in _lines(passage)]
+    while lines and not lines[0]:
+        del lines[0]
+    first = lines[0] if lines else ""
+    is_table = any("|" in line for line in lines[1:2])
+    if first.startswith("```") or (lines[1:] and (_markers_of(first) or is_table)):
+        lines.insert(0, "")
+    body = "\n".join(line and INDENT + line for line in lines).removeprefix(INDENT).rstrip()
+    # Harmless words may read as a secret next to the speaker or a mark, or once escaped.
+    for pause in ("", " …"):
+        head, newline, rest = (lead + body).partition("\n")
+        text = f"{head.rstrip()}{pause} {marks}{newline}{rest}"
+        if not find_secrets(whole := _filled(text, fillings, pause)):
+            return whole
+        if (masked := mask(lead + body)).startswith(lead) and masked.count(GAP) == len(fillings):
+            body = masked.removeprefix(lead)
+            head, newline, rest = masked.partition("\n")
+            whole = _filled(f"{head.rstrip()}{pause} {marks}{newline}{rest}", fillings, pause)
+            if not find_secrets(whole):
+                return whole
+    return " ".join([f"{lead}… {MASK}", *fillings, marks])
+
+
+def _filled(text: str, fillings: Sequence[str], pause: str) -> str:
+    first, *others = text.split(GAP)
+    before = pause and "… "
+    return first + "".join(before + a + b for a, b in zip(fillings, others, strict=True))
+
+
+def _blocks(text: str) -> Iterator[tuple[str, list[str]]]:
+    """Prose and code in turn, each with the line that opened it. The last one is not closed."""
+    opening: re.Match[str] | None = None
+    lines: list[str] = []
+    for line in text.split("\n"):
+        fence = _FENCE.fullmatch(line) if GAP not in line else None
+        if fence and (not opening or _closes(fence, opening)):
+            yield opening[0] if opening else "", lines
+            opening, lines = None if opening else fence, []
+        else:
+            lines.append(line)
+    yield opening[0] if opening else "", lines
+
+
+def _closes(fence: re.Match[str], opening: re.Match[str]) -> bool:
+    is_level = len(fence["indent"]) < len(opening["indent"]) + 4
+    return is_level and fence["run"].startswith(opening["run"]) and not fence["language"]
+
+
+def _lines(text: str) -> Iterator[str]:
+    for opening, lines in _blocks(text):
+        if fence := _FENCE.fullmatch(opening):
+            yield from _code(fence, lines)
+        else:
+            yield from map(_prose, lines)
+
+
+def _code(opening: re.Match[str], lines: list[str]) -> Iterator[str]:
+    code = _OUR_MARKS.sub("[\u2060", "\n".join(lines))
+    code = re.sub(rf"(?m)^ {{0,{len(opening['indent'])}}}", "", code)
+    fence = "`" * max(3, 1 + max(map(len, re.findall("`+", code)), default=0))
+    language = opening["language"].lower()
+    if language not in _LANGUAGES or opening["rest"].strip():
+        # It may be the first words of the code, so it is kept.
+        said = (opening["language"] + opening["rest"]).strip()
+        yield from [_prose(f"({said})")] if said else []
+        language = ""
+    yield from (fence + language, *code.split("\n"), fence)
+
+
+def _markers_of(line: str) -> str:
+    found = _MARKERS.match(line)
+    return found[0] if found else ""
+
+
+def _prose(line: str) -> str:
+    line = line.rstrip()
+    if heading := _HEADING.fullmatch(line):
+        line = f"**{heading[1]}**"
+    if not line.strip("-=*_+> \t") and (rule := _RULE.search(line)):
+        return line[: rule.start()] + _escaped(rule) + line[rule.end() :]
+    markers = _markers_of(line)
+    words = line[len(markers) :]
+    start = _BLOCK_START.match(words)
+    return markers + (_escaped(start) + _inline(words[1:]) if start else _inline(words))
+
+
+def _escaped(found: re.Match[str]) -> str:
+    return f"&#{ord(found[0])};"
+
+
+def _inline(words: str) -> str:
+    """A code span stays one if it would do nothing even as prose."""
+    parts = _CODE_SPAN.split(words)
+    return "".join(
+        part if at % 2 and _typed(part[1:-1]) == part[1:-1] else _typed(part)
+        for at, part in enumerate(parts)
+    )
+
+
+def _typed(words: str) -> str:
+    # With no link left to split, a pipe can only make a table.
+    return as_typed(words).replace("&#124;", "|")

@@ -1,0 +1,127 @@
+"""Makes list items of messages, and finds the note that each goes into."""
+
+import re
+import secrets
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
+from datetime import date, datetime
+from itertools import count
+
+from vaultsync.disk.atomic_write import overwrite
+from vaultsync.memory.episodes import ids, markdown
+from vaultsync.memory.episodes.words import Passage
+from vaultsync.notes.edit import yaml_text
+from vaultsync.notes.episodes import ME, TYPE, is_episode
+from vaultsync.notes.frontmatter import read_frontmatter
+from vaultsync.notes.inert import one_line
+from vaultsync.notes.parse import parse_note
+from vaultsync.privacy.encryption import Opened
+from vaultsync.privacy.secrets import mask
+from vaultsync.store.files import readable_text
+from vaultsync.store.repository import Repository
+
+# Far below the limit on a note, so that an editor opens it and a merge of it is quick.
+_NOTE_CHARACTERS = 500_000
+_MARKED_PRIVATE = re.compile(r"#private(?![\w-])", re.I)
+_NOT_IN_A_NAME = re.compile(r"[^\w .+@&'-]+")
+
+
+@dataclass(frozen=True)
+class Item:
+    id: str
+    text: str
+
+
+@dataclass(frozen=True)
+class Episode:
+    """A note to be. `stem` is its path without the ending; the rest is its frontmatter."""
+
+    stem: str
+    day: date
+    host: str = ""
+    project: str = ""
+    conversation: str = ""
+    me: str = ME
+    private: bool = True
+
+    def frontmatter(self) -> str:
+        named = {"host": self.host, "project": self.project, "conversation": self.conversation}
+        names = {key: _NOT_IN_A_NAME.sub(" ", mask(name)) for key, name in named.items()}
+        names["me"] = self.me * (self.me != ME)
+        lines = [f"type: {TYPE}", *["private: true"] * self.private, f"date: {self.day}"]
+        lines += [f"{key}: {yaml_text(one_line(name))}" for key, name in names.items() if name]
+        return "\n".join(["---", *lines, "---", ""])
+
+
+@dataclass
+class Addition:
+    path: str
+    episode: Episode
+    size: int
+    items: list[Item] = field(default_factory=list)
+
+    def apply(self, text: str) -> str:
+        there = set(ids.ID.findall(text))
+        if not (added := "".join(f"{item.text}\n" for item in self.items if item.id not in there)):
+            return text
+        if not text.strip():
+            return self.episode.frontmatter() + added
+        return text + "\n" * (not text.endswith("\n")) + added
+
+
+def item_of(
+    id: str,
+    when: date,
+    speaker: str,
+    passages: Sequence[Passage],
+    seal: Callable[[Opened], str],
+    is_private: bool = False,
+) -> Item:
+    stamp = f"{when:%Y-%m-%d %H:%M}" if isinstance(when, datetime) else str(when)
+    sealed = [seal(sentence) for passage in passages for sentence in passage.personal]
+    marks = "#private " * is_private + f"[id: {id}]"
+    texts = [passage.text for passage in passages]
+    return Item(id, markdown.item(f"- {stamp}: {speaker}: ", texts, marks, sealed))
+
+
+def is_marked_private(message: str) -> bool:
+    return bool(_MARKED_PRIVATE.search(message))
+
+
+def day_of(when: date) -> date:
+    return when.date() if isinstance(when, datetime) else when
+
+
+def device_name(repo: Repository) -> str:
+    """Random, so that it tells nothing of the machine."""
+    file = repo.state_dir / "device"
+    if not file.exists() or not file.read_bytes().isalnum():
+        overwrite(file, secrets.token_hex(3).encode())
+    return file.read_text()
+
+
+def additions(repo: Repository, items: Mapping[Episode, list[Item]]) -> list[Addition]:
+    found: dict[str, Addition] = {}
+    for episode, own in items.items():
+        notes = (note for note in _notes_of(repo, episode) if note.path not in found)
+        note = next(notes)
+        for item in own:
+            while note.size > _NOTE_CHARACTERS:
+                note = next(notes)
+            found[note.path] = note
+            note.items.append(item)
+            note.size += len(item.text) + 1
+    return [found[path] for path in sorted(found)]
+
+
+def _notes_of(repo: Repository, episode: Episode) -> Iterator[Addition]:
+    """A note is passed over if the messages would be more or less private in it, or another's."""
+    for number in count(1):
+        path = f"{episode.stem}{f' ({number})' * (number > 1)}.md"
+        text = readable_text(repo.root, path) or ""
+        front = read_frontmatter(text)
+        is_alike = is_episode(front) and next(iter(front.texts("me")), ME) == episode.me
+        if not text.strip() or (
+            is_alike and (front.is_private or parse_note(path, text).private) == episode.private
+        ):
+            yield Addition(path, episode, len(text))

@@ -1,0 +1,182 @@
+"""Finds what the owner asserts: not what they ask, suppose, wish for, joke about or pass on."""
+
+import re
+from dataclasses import replace
+
+from vaultsync.language.clauses import ASKING, Clause, clauses, sentences
+from vaultsync.language.pasted import GAP, own_words
+from vaultsync.language.verbs import AUXILIARIES, HABITS, ORDERS, is_finite
+from vaultsync.memory.facts.extraction.instructions import MARK, instruction_in
+from vaultsync.memory.facts.extraction.lasting import is_passing
+
+__all__ = ["asserted", "assertions", "is_brief", "is_meant", "is_off_the_record", "own_words"]
+
+_OFF_THE_RECORD = re.compile(
+    r"\boff the record\b|\b(?:don'?t|do not|no need to) (?:remember|save|store|record|memori[sz]e)"
+    r" (?:this|that|it|any of)\b",
+    re.I,
+)
+_MAKE_BELIEVE = re.compile(
+    r"\b(?:pretend\w*|role.?play\w*|hypothetical\w*|in character|let'?s (?:say|play|assume)|"
+    r"thought experiment|for the sake of|two truths|(?:my|a|the) (?:character|protagonist|persona)|"
+    r"in (?:my|the|this|our) (?:story|novel|game|dream|campaign|scenario|script)|act (?:as|like)|"
+    r"dream(?:t|ed)|had a dream|(?:story|poem|scene|song) (?:where|in which)|what if|fictional|"
+    r"writing an? (?:\w+ )?(?:story|scene|poem)|word problem)\b|"
+    r"^(?:(?:ok|okay|so|now|just|please),? )*(?:imagine|suppose|supposing|assume|assuming|"
+    r"picture this|"
+    r"say (?:I|my|we|that)|scenario|you are (?:an?|my|now) )",
+    re.I,
+)
+_JOKE = re.compile(
+    r"\b(?:jk|j/k|kidding|joking|just a joke|I lied|not really$|in my dreams|I wish$|as if$|"
+    r"scratch that|ignore that|that is (?:a lie|not true))\b|(?<!\S)/s\b",
+    re.I,
+)
+_IN_DOUBT = re.compile(
+    r"^(?:yeah,? right|oh sure|sure,? and)\b|\b(?:right|correct|yes|no|isn't (?:it|he|she)|"
+    r"(?:don't|aren't|am|do) I)\?$|\b(?:I (?:think|guess|believe|suppose)|maybe|apparently|"
+    r"supposedly|allegedly|or so I \w+|or something|not sure)\W*$",
+    re.I,
+)
+_POLITE_IF = re.compile(
+    r",? (?:if|in case) (?:that|it|this) (?:helps|matters|is relevant|makes (?:a|any) difference|"
+    r"changes anything)|,? if you (?:must know|were wondering)",
+    re.I,
+)
+_UNREAL = re.compile(
+    r"\b(?:if|unless|whether|wish|wishes|hope|hoping|hopefully|maybe|perhaps|probably|possibly|"
+    r"might|someday|one day|(?:think|guess|believe|reckon|suspect|assume|doubt|wonder|bet)s?|"
+    r"thought|thinking|wondering|considering|not sure|seems?|says?|said|saying|told|tells|claims?|"
+    r"claimed|heard|hear|according to|apparently|supposedly|allegedly|reportedly|rumou?rs?|"
+    r"mentioned|wrote|read (?:that|somewhere)|not true|true that|lied|for example|for instance|"
+    r"e\.g)\b|"
+    r"^(?:when|once|as soon as|in case|ideally|in theory|in an? \w+ world|either)\b",
+    re.I,
+)
+_NOT_YET = re.compile(
+    r"\b(?:would|could|should|will|won't|wouldn't|gonna|wanna|going to|(?:wants?|plans?|planning|"
+    r"needs?|trying|about|supposed|meant|have|has) to|(?:I|we|he|she) may|basically|practically)\b",
+    re.I,
+)
+_QUESTION = re.compile(rf"{ASKING}|(?:what|where|who|whose|which|why|how)\b", re.I)
+_ASKED_TO_NOTE = re.compile(
+    r"^(?:(?:can|could) you (?:please )?(?:remember|note)|did I mention)", re.I
+)
+_COMMISSION = re.compile(
+    r"(?:(?:please|now|can you|could you) )*(?:write|draft|create|generate|build|implement|compose|"
+    r"design|explain|describe|summari[sz]e|list|give me)\b|your (?:task|job|role) is|"
+    r"you will (?:be|act|receive)|I (?:want|need) you to (?:be|write|create)\b",
+    re.I,
+)
+_LONG = 400
+
+
+def is_off_the_record(message: str) -> bool:
+    return bool(_OFF_THE_RECORD.search(own_words(message)))
+
+
+def is_brief(message: str) -> bool:
+    """Is it a long task or a pasted prompt, whose rules hold for that work alone?"""
+    return len(message) > _LONG and any(map(_commissions, sentences(own_words(message))))
+
+
+def is_meant(before: str, after: str) -> bool:
+    """Are the words between these two said in earnest?"""
+    joke = _JOKE.search(after)
+    return not (joke and joke.start() < 12) and not any(
+        map(_MAKE_BELIEVE.search, sentences(before))
+    )
+
+
+def _commissions(sentence: str) -> bool:
+    return bool(_COMMISSION.match(sentence)) and not instruction_in(sentence)
+
+
+def assertions(message: str) -> list[str]:
+    """The clauses of the owner's own words that state something, standing instructions included.
+
+    Contractions are spelt out, and openers such as "by the way" are left off.
+    """
+    return [clause.text for sentence in asserted(message) for clause in sentence]
+
+
+def asserted(message: str) -> list[list[Clause]]:
+    """The same, sentence by sentence. A sentence that asserts nothing is an empty list."""
+    text = own_words(message)
+    if _OFF_THE_RECORD.search(text):
+        return []
+    found: list[list[Clause]] = []
+    is_punctuated = text[:1].isupper() and ", " in text and text.endswith((".", "!", "?"))
+    is_all_task, in_task = is_brief(message), False
+    for sentence in sentences(text):
+        in_task = in_task or _commissions(sentence)
+        if pretence := _MAKE_BELIEVE.search(sentence):
+            # "..., hypothetically" reaches back over its sentence, and a game has no end mark.
+            return found if pretence.start() < 40 else found[:-1]
+        if joke := _JOKE.search(sentence):
+            if joke.start() < 12 and found:
+                found[-1] = []
+        elif _IN_DOUBT.search(sentence):
+            found.append([])
+        else:
+            stated = _stated(clauses(_POLITE_IF.sub("", sentence), is_punctuated), sentence)
+            if is_all_task or (in_task and not MARK.search(sentence)):
+                stated = [clause for clause in stated if not instruction_in(clause.text)]
+            found.append(stated)
+    return found
+
+
+def _stated(parts: list[Clause], sentence: str) -> list[Clause]:
+    # "From now on, ..." and "When you ..., ..." need both of their halves.
+    if len(parts) > 1 and instruction_in(joined := f"{parts[0].text}, {parts[1].text}"):
+        alone = instruction_in(parts[0].text) or instruction_in(parts[1].text)
+        if not alone or parts[0].text.lower().startswith("when"):
+            parts[:2] = [replace(parts[0], text=joined)]
+    asks = sentence.endswith("?") and not _ASKED_TO_NOTE.match(sentence)
+    kept: list[Clause] = []
+    dropped = False
+    for at, clause in enumerate(parts):
+        is_asked = asks and at == len(parts) - 1
+        if instruction_in(clause.text) and not (is_asked and "you" not in clause.text.split()[:2]):
+            kept.append(clause)
+            continue
+        if doubt := _UNREAL.search(clause.text):
+            # "I am rich, if I win": a closing condition governs what came before it.
+            is_condition = not doubt.start() and doubt[0].lower() in (
+                "if",
+                "unless",
+                "according to",
+            )
+            return kept[:-1] if is_condition and at == len(parts) - 1 else kept
+        if (
+            len(clause.text.split()) <= 3
+            and not at
+            and is_passing(clause.text)
+            and "I" not in clause.text
+        ):
+            # "Today, I work from home."
+            return []
+        asks = asks and not _QUESTION.match(clause.text)
+        dropped = is_asked or (dropped and clause.continues) or not _states(clause)
+        if not dropped:
+            kept.append(clause)
+    return kept
+
+
+def _states(clause: Clause) -> bool:
+    first, *rest = clause.text.lower().split()
+    if GAP in clause.text or _NOT_YET.search(clause.text):
+        return False
+    is_habit = first in HABITS or clause.text.startswith(("get paid", "get up"))
+    shares_subject = clause.continues and (first not in ORDERS or is_habit)
+    if shares_subject and not _QUESTION.match(clause.text):
+        return first != "please"
+    if _QUESTION.match(clause.text) or first in ("let's", "lets", "please", "don't"):
+        return False
+    if first in AUXILIARIES:
+        return bool(rest) and first in ("am", "have") and rest[0] not in ("i", "you", "we")
+    # "Test server is ..." opens with a word that could be an order.
+    is_subject = any(it in AUXILIARIES or (is_finite(it) and it.endswith("s")) for it in rest[:2])
+    return first not in ORDERS or (
+        is_subject and rest[0] not in ("me", "my", "the", "it", "him", "her")
+    )

@@ -1,0 +1,190 @@
+"""Learns lasting facts from a message, by rules. When in doubt, it learns nothing."""
+
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+from vaultsync.language.clauses import Clause
+from vaultsync.language.lexicon import PETS, ROLES
+from vaultsync.language.verbs import is_finite
+from vaultsync.memory.facts.extraction.about_others import about_other
+from vaultsync.memory.facts.extraction.about_owner import about_owner
+from vaultsync.memory.facts.extraction.assertions import asserted, is_off_the_record
+from vaultsync.memory.facts.extraction.instructions import instruction_in
+from vaultsync.memory.facts.extraction.names import as_name
+from vaultsync.memory.facts.extraction.requests import split_requests
+from vaultsync.memory.facts.extraction.subjects import Subject, split_subject
+from vaultsync.memory.facts.folding import canonical
+from vaultsync.privacy.chat_secrets import holds_secret
+from vaultsync.privacy.credential_hints import names_credential, shows_credential
+from vaultsync.privacy.topics import PERSONAL, category_of
+
+MOST = 3
+# Grades of evidence, not probabilities.
+ASKED_TO_KEEP, _STATED, _UNOWNED, _INFERRED = 0.95, 0.9, 0.8, 0.7
+
+_TAIL = re.compile(
+    r"(?:,? (?:(?<!right )(?<!for )now|too|as well|btw|fyi|lol|haha|tho|though|actually|anyway|"
+    r"please|thanks|again|"
+    r"these days|nowadays|by the way|for (?:future )?reference|unfortunately|sadly|instead|myself|"
+    r"a lot|so much|very much|at all|any ?more|just so you know|tbh|[:;]-?[)(DP]))++$",
+    re.I,
+)
+_CONTRAST = re.compile(r"(?<!\bis)(?<!\bam)(?<!\bare)(?<!\bhave),? not (?!\w+ing\b).+$")
+_RETURNS = re.compile(r"\b(?:again|back (?:to|in|at|on|with))\b", re.I)
+_UNSAID_I = re.compile(
+    r"(?:just )?(?:been|am|got|moved|started|switched|live|work|allergic|born|grew|quit|"
+    r"living|working|based|married|vegan|vegetarian|prefer)\b|\d\d (?:years old|y/?o)$",
+    re.I,
+)
+
+
+@dataclass(frozen=True)
+class Statement:
+    """`returns`: said to hold again, so it may bring back a fact that was superseded."""
+
+    text: str
+    category: str
+    confidence: float
+    returns: bool = False
+
+
+@dataclass
+class _Thread:
+    """Who the last clause was about, for a clause that says "she" or leaves its subject out."""
+
+    is_owner: bool = False
+    subject: Subject | None = None
+
+
+def extract(message: str) -> list[Statement]:
+    """All that is asked to be remembered, and then the best of the rest, up to three in all."""
+    asked, rest = requested(message)
+    return asked + _best(rest)[: max(MOST - len(asked), 0)]
+
+
+def requested(message: str) -> tuple[list[Statement], str]:
+    """What the message asks to have remembered, and the rest of it."""
+    texts, rest = split_requests(message)
+    if texts and is_off_the_record(message):
+        return [], ""
+    return [_as_told(text) for text in dict.fromkeys(texts) if not holds_secret(text)], rest
+
+
+def _as_told(text: str) -> Statement:
+    # "I'm 34" is as personal as "Is 34 years old".
+    guesses = [category_of(text), *(statement.category for statement in _best(text))]
+    usual = "preference" if instruction_in(text) else guesses[0]
+    category = next((guess for guess in guesses if guess in PERSONAL), usual)
+    return Statement(_capitalised(text), category, ASKED_TO_KEEP, returns=True)
+
+
+def _best(message: str) -> list[Statement]:
+    """By confidence, then personal ones, then in the message's order."""
+    found: dict[str, Statement] = {}
+    for statement in _statements(message):
+        found.setdefault(canonical(statement.text), statement)
+    return sorted(found.values(), key=lambda it: (-it.confidence, it.category not in PERSONAL))
+
+
+def _statements(message: str) -> Iterator[Statement]:
+    thread = _Thread()
+    for sentence in asserted(message):
+        said = " ".join(clause.text for clause in sentence)
+        is_ban = said.lower().startswith(("never ", "don't ")) and not re.search(r"\d|\bis\b", said)
+        if not sentence or shows_credential(said) or (names_credential(said) and not is_ban):
+            thread = _Thread()
+            continue
+        thread.is_owner = False
+        for clause in sentence:
+            if order := _order_in(clause, sentence):
+                category = category_of(order)
+                category = category if category in PERSONAL else "preference"
+                yield Statement(_capitalised(order), category, _STATED)
+                continue
+            text, confidence = _read(clause, thread)
+            if text:
+                text = _capitalised(text)
+                yield Statement(
+                    text, category_of(text), confidence, bool(_RETURNS.search(clause.text))
+                )
+
+
+def _order_in(clause: Clause, sentence: list[Clause]) -> str | None:
+    """In "they are loud and always make a mess", the second half is no order."""
+    shares_subject = clause.continues and clause is not sentence[0]
+    return (
+        None
+        if shares_subject and not instruction_in(sentence[0].text)
+        else instruction_in(clause.text)
+    )
+
+
+def _read(clause: Clause, thread: _Thread) -> tuple[str | None, float]:
+    text = _TAIL.sub("", _CONTRAST.sub("", clause.text))
+    if re.search(r"\bany ?more$", clause.text):
+        text = re.sub(r"^(I|we) don't ", r"\1 no longer ", text, flags=re.I)
+    if role := re.match(r"as (an? .{3,40}?) I (?!\w+ed\b|was\b|had\b)", text, re.I):
+        text = f"I am {role[1]}"
+    first, _, rest = text.partition(" ")
+    word = first.lower()
+    if pair := re.match(r"(?:my (\w+ )?)?(\w+) and I (.+)", text, re.I):
+        thread.is_owner, thread.subject = True, None
+        if re.match(r"(?:are|have been|got) married", pair[3]) and (name := as_name(pair[2])):
+            return f"is married to {name}", _STATED
+        return about_owner(pair[3]), _UNOWNED
+    if word in ("i", "we"):
+        return _of_owner(rest, thread), _STATED if word == "i" else _UNOWNED
+    if word in ("he", "she", "it", "they", "his", "her", "its", "their"):
+        return _of_pronoun(word, rest, thread), _INFERRED
+    carries_on = clause.continues and (is_finite(word) or word.endswith("ed") or word == "grew")
+    if carries_on and thread.subject and not thread.is_owner:
+        return about_other(thread.subject, text), _UNOWNED
+    if carries_on and thread.is_owner:
+        return _of_owner(text, thread), _STATED
+    if not (split := split_subject(text)) or word in ("been", "just", "started", "moved"):
+        if (_UNSAID_I.match(text) and not clause.continues) or (thread.is_owner and word == "grew"):
+            text = word + text[len(word) :]
+            return _of_owner(text, thread) or about_owner(f"am {text}"), _INFERRED
+        thread.is_owner = False
+        return None, 0
+    subject, predicate = split
+    thread.is_owner, thread.subject = False, subject
+    fact = about_other(subject, predicate)
+    if subject.head == "name" and (bearer := split_subject(f"my {subject.text[:-7]} is")):
+        thread.subject = bearer[0]
+    elif not fact and re.search(r" (?:an?|my|the|his|her) (?:\w+ )?(\w+)$", predicate):
+        # "My sister had a baby, his name is Theo": the pronoun could mean either.
+        thread.subject = None
+    return fact, _STATED if subject.owned else _UNOWNED
+
+
+def _of_owner(predicate: str, thread: _Thread) -> str | None:
+    fact = about_owner(predicate)
+    # In "I like the peace and love theme", what follows "and" is more of the object.
+    thread.is_owner = bool(fact) or not re.search(r"\b(?:the|an?|you) ", predicate)
+    thread.subject = None
+    newcomer = re.match(r"(?:has|adopted) an? (?:\w+ )?(\w+)$", fact or "")
+    if newcomer and (newcomer[1] in ROLES or newcomer[1] in PETS):
+        thread.subject = Subject(newcomer[1], newcomer[1], True)
+    return fact
+
+
+def _of_pronoun(pronoun: str, rest: str, thread: _Thread) -> str | None:
+    subject = thread.subject
+    thread.is_owner = False
+    if not subject or (pronoun in ("it", "its")) == subject.is_person:
+        thread.subject = None
+        return None
+    if pronoun in ("he", "she", "it", "they"):
+        fact = about_other(subject, rest)
+        return fact if fact and fact.startswith(subject.text) else None
+    split = split_subject(f"my {subject.text}'s {rest}")
+    return about_other(*split) if split else None
+
+
+def _capitalised(text: str) -> str:
+    first = text.partition(" ")[0]
+    return (
+        text[0].upper() + text[1:] if first.islower() and not re.search(r"[./_]", first) else text
+    )

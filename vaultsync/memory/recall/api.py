@@ -1,0 +1,244 @@
+"""`Vault.recall`, `explain` and `ask`: what the vault has to say to one message."""
+
+import threading
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
+from datetime import datetime
+
+from vaultsync.errors import VaultError
+from vaultsync.index.catalog import Catalog
+from vaultsync.index.filters import Filters, allowed_rows
+from vaultsync.index.query import parse_query
+from vaultsync.index.ranking.rank import rank
+from vaultsync.language.tokens import estimate_tokens
+from vaultsync.memory import hot
+from vaultsync.memory.facts import recalls
+from vaultsync.memory.facts.fact import digest_of
+from vaultsync.memory.facts.fact_cache import current_facts
+from vaultsync.memory.recall import window
+from vaultsync.memory.recall.answer import Answer, Source, answer, prompt, unsure
+from vaultsync.memory.recall.budget import EDGE_TOKENS, Budget, Item, budget_named
+from vaultsync.memory.recall.context import Context, Material, assemble
+from vaultsync.memory.recall.explanation import Explanation, explain
+from vaultsync.memory.recall.follow_ups import followed
+from vaultsync.memory.recall.gate import ahead
+from vaultsync.memory.recall.gate.candidates import Asked
+from vaultsync.memory.recall.repeats import rows_under_way
+from vaultsync.memory.recall.selection import Memory, Recall, memories, memory_of, profiles, recall
+from vaultsync.memory.recall.window import Conversation, windows_of
+from vaultsync.session.call import Api, Call, Session
+from vaultsync.session.room_audience import speaking_in
+from vaultsync.settings.device import load_device
+
+_TOO_LONG = "The question and its sources do not fit the profile. These are the vault's own lines."
+# What a chat template puts around each message.
+_TEMPLATE_TOKENS = 10
+
+
+@dataclass(frozen=True)
+class InHost:
+    """A host's conversation. Its model has in view what `is_known`, and what was said in it since
+    it was last `compacted`."""
+
+    conversation: str
+    compacted: datetime | None
+    project: str
+    is_known: Callable[[str], bool]
+
+
+def recall_for(call: Call, message: str, conversation: str | None) -> Recall:
+    talk, settings = window_of(call, conversation), call.settings
+
+    def read(catalog: Catalog) -> tuple[Recall, list[Memory]]:
+        asked = _asked(call, catalog, message, talk)
+        return recall(catalog, asked, settings.recall, settings.timezone)
+
+    found, told = call.read(read)
+    note_told(call, talk, message, told)
+    return found
+
+
+def context_for(
+    call: Call,
+    message: str,
+    conversation: str | None,
+    profile: str,
+    characters: int | None,
+    news: Sequence[Item] = (),
+) -> Context:
+    size = call.settings.context.characters if characters is None else characters
+    talk, budget = window_of(call, conversation), budget_named(profile, size)
+    entries = hot.entries(call.session.repo, call.settings, call.audience)
+    context, told = assemble(replace(material_for(call, message, talk), hot=entries), budget, news)
+    note_told(call, talk, message, told)
+    return context
+
+
+def ask(
+    session: Session, question: str, conversation: str | None, profile: str, audience: str
+) -> Answer:
+    if not question.strip():
+        raise VaultError("The question is empty. Give one to answer.")
+    endpoint = load_device().llm
+    with session.call(audience) as call:
+        talk = window_of(call, conversation)
+        budget = budget_named(profile, call.settings.context.characters)
+        # Hot memory that the question does not call up would only take the room of what it does.
+        material = material_for(call, question, talk)
+        context, told = assemble(material, budget)
+        # Lines that merely name the same person are no answer, though they may help a model to one.
+        fitting = [it for it in told if it.answers]
+        lines = fitting or [it for it in material.relevant if it.answers][:1]
+        closest = [] if lines else call.read(lambda it: _closest(call, it, question))
+        note_told(call, talk, question, [*told, *lines])
+    found = answer(question, _sources(lines), replace(endpoint, url=""))
+    found = unsure(_sources(closest)) if closest else found
+    if lines and endpoint.url:
+        history = [f"{it.source}: {it.text}" for it in context.lines if it.section == "window"]
+        sources, history = _within(budget, question, _sources(told if fitting else []), history)
+        # The session is free while a model thinks.
+        said = answer(
+            question, sources, endpoint, history=history, reply_tokens=budget.reply_tokens
+        )
+        notice = said.notice if sources else _TOO_LONG
+        found = said if said.by == "model" else replace(found, notice=notice)
+    with session.call(audience):
+        talk.add(window.ASSISTANT, found.text)
+    return found
+
+
+def _closest(call: Call, catalog: Catalog, question: str) -> list[Memory]:
+    """What `search` puts first. It may be the answer, though the gate did not see that."""
+    query, view = parse_query(question, call.now.date()), catalog.view
+    size, zone = call.settings.recall.characters, call.settings.timezone
+    ranked = rank(catalog, query, allowed_rows(catalog, Filters(), query.phrases), 1)[:1]
+    return [memory_of(view, it.row, it.score, query, size, zone)[1] for it in ranked]
+
+
+def _sources(memories: list[Memory]) -> list[Source]:
+    return [Source(it.source, it.text, it.path, it.line) for it in memories]
+
+
+def _within(
+    budget: Budget, question: str, sources: list[Source], newest_first: list[str]
+) -> tuple[list[Source], list[str]]:
+    """The question takes room too. The oldest messages give way, and then the last sources."""
+    history = newest_first[::-1]
+
+    def size() -> int:
+        parts = prompt(question, sources, history)
+        return sum(estimate_tokens(part["content"]) + _TEMPLATE_TOKENS for part in parts)
+
+    while budget.unit == "tokens" and sources and size() + budget.reply_tokens >= EDGE_TOKENS:
+        sources, history = (sources, history[1:]) if history else (sources[:-1], history)
+    return sources, history
+
+
+def window_of(call: Call, name: str | None) -> Conversation:
+    talk = windows_of(call.session).of(name, call.audience.name)
+    if talk.messages:
+        talk.drop_telling(current_facts(call).retired.by_id)
+    return talk
+
+
+def material_for(
+    call: Call, message: str, talk: Conversation, host: InHost | None = None
+) -> Material:
+    """All but hot memory. A `host` gets as many lines as fit in `recall.block`."""
+    limits, zone = call.settings.recall, call.settings.timezone
+
+    def read(catalog: Catalog) -> Material:
+        asked = _asked(call, catalog, message, talk)
+        if host and limits.memories:
+            under_way = rows_under_way(catalog.view, host.conversation, host.compacted)
+            asked = replace(asked, project=host.project, under_way=under_way)
+            found = memories(
+                catalog, asked, limits, zone, block=limits.block, is_known=host.is_known
+            )
+        else:
+            found = memories(catalog, asked, limits, zone)
+        return Material(
+            (),
+            [memory for _, memory in found],
+            [memory for _, memory in profiles(catalog, asked.query, limits, zone)],
+            talk.before(message),
+            current_facts(call),
+            call.audience,
+            len(found) if host and limits.memories else limits.memories,
+        )
+
+    return call.read(read)
+
+
+def _asked(call: Call, catalog: Catalog, message: str, talk: Conversation) -> Asked:
+    today = call.now.date()
+    return Asked(followed(catalog, parse_query(message, today), talk.before(message), today), today)
+
+
+def note_told(call: Call, talk: Conversation, message: str, told: list[Memory]) -> None:
+    """A fact counts as recalled if it bears on the message itself, and not only on someone whom
+    that names. It counts once in a conversation, however long that dwells on it."""
+    at = current_facts(call).at if told else {}
+    facts = {it: record for it in told if (record := at.get((it.path or "", it.line or 0)))}
+    # The id of a personal line that is not encrypted yet is a hash of its words.
+    used = {
+        it.id for memory, it in facts.items() if memory.answers and (it.has_id or not it.personal)
+    }
+    recalls.count(call.session.repo, sorted(used - talk.counted))
+    talk.counted |= used
+    talk.recalled.extend({digest_of(it.words) for it in told}.difference(talk.recalled))
+    talk.add(window.OWNER, message, (it.id for it in facts.values()))
+
+
+class RecallApi(Api):
+    def recall(
+        self,
+        message: str,
+        audience: str = "owner",
+        *,
+        conversation: str | None = None,
+        room: str | None = None,
+    ) -> Recall:
+        """What to tell an assistant before it answers `message`: a few lines, or nothing.
+
+        Messages with the same `conversation` id are read in the light of the ones before.
+        A `room` is a conversation, and a shared one narrows the audience.
+        """
+        audience, conversation = speaking_in(self._session, room, audience, conversation)
+        with self._session.call(audience) as call:
+            return recall_for(call, message, conversation)
+
+    def explain(self, message: str, audience: str = "owner") -> Explanation:
+        """What `recall` would give, and why. Nothing counts as recalled by it."""
+        with self._session.call(audience) as call:
+            today, settings = call.now.date(), call.settings
+            asked = Asked(parse_query(message, today), today)
+            return call.read(lambda it: explain(it, asked, settings.recall, settings.timezone))
+
+    def ask(
+        self,
+        question: str,
+        audience: str = "owner",
+        *,
+        conversation: str | None = None,
+        profile: str = "default",
+        room: str | None = None,
+    ) -> Answer:
+        """An answer with its sources: a language model's if one is set up, else the lines."""
+        audience, conversation = speaking_in(self._session, room, audience, conversation)
+        return ask(self._session, question, conversation, profile, audience)
+
+    def end_conversation(self, conversation: str, audience: str = "owner") -> bool:
+        """Drops its window. Says whether there was one."""
+        with self._session.call(audience) as call:
+            return windows_of(self._session).end(conversation, call.audience.name)
+
+    def encode_ahead(self, stop: threading.Event | None = None) -> bool:
+        """Works out sentence vectors that recall may need, for some seconds. True if none is left.
+
+        Recall gives the same without that, but later. Reads and writes go on meanwhile.
+        """
+        with self._session.call(quiet=True) as call:
+            catalog = call.index.catalog(call.audience)
+        # A catalog never changes, so the session is free meanwhile.
+        return ahead.encode_ahead(catalog, stop or threading.Event())

@@ -1,0 +1,134 @@
+"""Why recall says what it says about one message, or stays silent."""
+
+import datetime
+from dataclasses import dataclass
+from typing import Literal
+
+from vaultsync.index.catalog import Catalog
+from vaultsync.index.query import Query
+from vaultsync.index.ranking.coverage import SYNONYM, coverage
+from vaultsync.index.search import Hit, hit_at
+from vaultsync.language.words import terms
+from vaultsync.memory.recall.gate.candidates import Asked
+from vaultsync.memory.recall.gate.verdict import Judged, judge
+from vaultsync.memory.recall.plain_text import plain_words
+from vaultsync.memory.recall.relevance import asks_about_days
+from vaultsync.memory.recall.selection import Recall, recall
+from vaultsync.settings.config import RecallLimits
+
+_NEAR_MISSES = 4
+_How = Literal["exact", "nearby", "alike", "missing"]
+
+
+@dataclass(frozen=True)
+class WordMatch:
+    """A telling word is in the entry itself, `nearby` (in a title, heading or neighbouring entry),
+    stood in for by one `alike` in meaning, or missing."""
+
+    word: str
+    how: _How
+    likeness: float
+
+
+@dataclass(frozen=True)
+class Weighed:
+    """`score` is what the threshold applies to, and `coverage` the share of the telling words that
+    the entry has. Each is from 0 to 1, or None where the entry was asked for by title or day."""
+
+    hit: Hit
+    why: str
+    coverage: float | None
+    words: list[WordMatch]
+    score: float | None = None
+
+
+@dataclass(frozen=True)
+class Explanation:
+    """`words` are the message's telling words, and `days` the first and last that it names.
+    `silence` says why nothing is recalled, and is empty when something is."""
+
+    recall: Recall
+    threshold: float
+    words: list[str]
+    entities: list[str]
+    days: tuple[datetime.date, datetime.date] | None
+    recalled: list[Weighed]
+    near: list[Weighed]
+    silence: str
+
+
+def explain(
+    catalog: Catalog, asked: Asked, limits: RecallLimits, zone: datetime.tzinfo | None
+) -> Explanation:
+    """Recall itself gives the verdicts, so the two cannot disagree about what is told."""
+    query, (found, _) = asked.query, recall(catalog, asked, limits, zone)
+    judged = judge(catalog, asked, limits.memories)
+    candidates = [(hit_at(catalog.view, it.row, it.score), it) for it in judged]
+    recalled = []
+    for hit in found.memories:
+        place = next((it for whole, it in candidates if _holds(whole, hit)), None)
+        recalled.append(_recalled(hit, place, limits))
+    words = [term.word or term.key for term in query.terms if term.is_informative]
+    others: dict[tuple[str, int, str], Weighed] = {}
+    for hit, one in candidates if words else ():
+        if plain_words(hit.text) and not any(_holds(hit, told) for told in found.memories):
+            others.setdefault(
+                (hit.path, hit.line, hit.text), _missed(hit, one, limits, len(recalled))
+            )
+    near = [it for it in others.values() if any(word.how != "missing" for word in it.words)]
+    names = [entity.name for entity in catalog.roster.named_in(query.text)]
+    days = (query.period.start, query.period.end) if query.period else None
+    silence = "" if found.text else _silence(query, near, limits)
+    return Explanation(
+        found, limits.threshold, words, names, days, recalled, near[:_NEAR_MISSES], silence
+    )
+
+
+def _holds(whole: Hit, part: Hit) -> bool:
+    """The sentences of an episode share their line."""
+    is_there = whole.path == part.path and whole.line <= part.line <= whole.end_line
+    return is_there and part.text in whole.text
+
+
+def _weighed(hit: Hit, why: str, judged: Judged) -> Weighed:
+    words, own = [], set(terms(hit.text))
+    for term, likeness in zip(judged.query.terms, judged.matches.tolist(), strict=True):
+        if term.is_informative:
+            how: _How = "exact" if term.key in own else "nearby" if likeness >= 1 else "alike"
+            how = how if likeness >= SYNONYM else "missing"
+            words.append(WordMatch(term.word or term.key, how, likeness))
+    covered = float(coverage(judged.query, judged.matches))
+    return Weighed(hit, why, covered, words, round(judged.chance, 3))
+
+
+def _recalled(hit: Hit, judged: Judged | None, limits: RecallLimits) -> Weighed:
+    if judged is None:
+        return Weighed(hit, "The message is the title of its note.", None, [])
+    if judged.in_period and asks_about_days(judged.query):
+        return Weighed(hit, "It is dated within the days that were asked about.", None, [])
+    if judged.chance >= limits.threshold:
+        return _weighed(hit, "It is likely enough to bear on the message.", judged)
+    why = "It scores less than the threshold, but is about what the message names."
+    return _weighed(hit, why, judged)
+
+
+def _missed(hit: Hit, judged: Judged, limits: RecallLimits, told: int) -> Weighed:
+    if judged.chance < limits.threshold:
+        why = "It is not likely enough to bear on the message."
+    elif told >= limits.memories:
+        why = f"It scores enough, but only the best {limits.memories} are told."
+    else:
+        why = "It scores enough, but was passed over, as a repeat or a bare title or field is."
+    return _weighed(hit, why, judged)
+
+
+def _silence(query: Query, near: list[Weighed], limits: RecallLimits) -> str:
+    if asks_about_days(query):
+        return "The message asks about certain days, and nothing is dated within them."
+    if not any(term.is_informative for term in query.terms):
+        return "The message has no telling word and names nobody. Small talk needs no memory."
+    if not near:
+        return "No entry has any of the message's telling words, or one close in meaning."
+    if (best := near[0].score or 0) >= limits.threshold:
+        return "The entries that have the message's words say nothing that bears on it."
+    return f"The closest entry scores {best:.0%}, and {limits.threshold:.0%} is needed."

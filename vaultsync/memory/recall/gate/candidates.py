@@ -1,0 +1,128 @@
+"""The shortlist for a message, by keywords and static vectors."""
+
+import datetime
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass
+
+import numpy as np
+
+from vaultsync.index.catalog import Catalog
+from vaultsync.index.query import Query, parse_query
+from vaultsync.index.ranking.coverage import rarities
+from vaultsync.index.ranking.rank import scores_of
+from vaultsync.index.ranking.signals import Candidates, gather
+from vaultsync.index.sentence_vectors import Passage
+from vaultsync.language.english import FIRST_PERSON, WANTS_TO_KNOW
+from vaultsync.language.rarity import is_english
+from vaultsync.language.sentences import sentence_spans
+from vaultsync.memory.recall.repeats import superseded_rows
+
+_BEST, _BEST_REPLIES, _MOST_ALIKE = 24, 12, 20
+_TELLING_WORDS = 2
+_ROUNDS = 4
+_READ_CHARACTERS = 10_000
+
+
+@dataclass(frozen=True)
+class Asked:
+    """A message, and where it is said. `under_way` marks the rows that its model has in view."""
+
+    query: Query
+    today: datetime.date
+    project: str = ""
+    under_way: np.ndarray | None = None
+
+
+@dataclass(frozen=True)
+class Shortlist:
+    """For the message or one sentence of it. `places` are among what was `found`, best first."""
+
+    query: Query
+    found: Candidates
+    scores: np.ndarray
+    places: np.ndarray
+
+    @property
+    def rows(self) -> np.ndarray:
+        rows: np.ndarray = self.found.rows[self.places]
+        return rows
+
+
+def shortlists(catalog: Catalog, asked: Asked, wanted: int) -> list[Shortlist]:
+    allowed = catalog.view.recallable
+    if asked.under_way is not None:
+        allowed = allowed & ~asked.under_way
+    queries = [query for query in (asked.query, *_questions(asked)) if query.terms]
+    if not (queries and allowed.any()):
+        return []
+    with ThreadPoolExecutor(1) as meanwhile:
+        # MiniLM does not hold up the interpreter, and its vectors are remembered for the next step.
+        if is_for_minilm(catalog, asked.query):
+            meanwhile.submit(catalog.sentences.of, [Passage(query.text) for query in queries])
+        lists = [_shortlist(catalog, query, allowed, wanted) for query in queries]
+    return [found for found in lists if found]
+
+
+def is_for_minilm(catalog: Catalog, query: Query) -> bool:
+    return is_in_english(query) and catalog.sentences.is_available()
+
+
+def is_in_english(query: Query) -> bool:
+    """A few words are too few to tell, unless by their letters."""
+    words = [word for word in query.words if word.isalpha()]
+    is_known = is_english if len(words) > 3 else str.isascii
+    return not query.is_german and 3 * sum(map(is_known, words)) >= 2 * len(words)
+
+
+def _questions(asked: Asked) -> list[Query]:
+    """The rest of a long message would drown a question in it, so that is looked up by itself."""
+    text = asked.query.text[:_READ_CHARACTERS]
+    sentences = [text[start:end] for start, end in sentence_spans(text)]
+
+    def urgency(sentence: str) -> tuple[bool, int]:
+        signs = WANTS_TO_KNOW.search(sentence), FIRST_PERSON.search(sentence)
+        return sentence.endswith(("?", "？")), sum(map(bool, signs))
+
+    def query_at(at: int) -> Query:
+        """A question such as "Any tips?" has its subject in the sentence before."""
+        query = parse_query(sentences[at], asked.today)
+        if at and np.count_nonzero(rarities(query)) < _TELLING_WORDS:
+            return parse_query(" ".join(sentences[at - 1 : at + 1]), asked.today)
+        return query
+
+    asking = [at for at, sentence in enumerate(sentences) if any(urgency(sentence))]
+    asking.sort(key=lambda at: urgency(sentences[at]), reverse=True)
+    # Each costs as much time as the message, so a second one must be a plain question.
+    asking = asking[:1] + [at for at in asking[1:2] if urgency(sentences[at])[0]]
+    queries = map(query_at, asking if len(sentences) > 1 else ())
+    return [
+        query for query in queries if rarities(query).any() and query.words != asked.query.words
+    ]
+
+
+def _shortlist(
+    catalog: Catalog, query: Query, allowed: np.ndarray, wanted: int
+) -> Shortlist | None:
+    view, allowed = catalog.view, allowed.copy()
+    for _ in range(_ROUNDS):
+        found = gather(catalog, query, allowed, wanted)
+        if not len(found.rows):
+            return None
+        scores = scores_of(view, query, found)
+        # Ties must not depend on which shard a note happens to be in.
+        paths = [view.notes[number].path for number in view["note"][found.rows].tolist()]
+        order = np.lexsort((found.rows, np.array(paths), -scores.round(4)))
+        is_reply = view.replies[found.rows[order]]
+        others = order[~is_reply]
+        chosen = [others[: max(_BEST, wanted)], order[is_reply][:_BEST_REPLIES]]
+        if "meaning" in found.signals:
+            rest = others[max(_BEST, wanted) :]
+            alike = np.argsort(-found.signals["meaning"][rest], kind="stable")
+            chosen.append(rest[alike[:_MOST_ALIKE]])
+        places = order[np.isin(order, np.concatenate(chosen))]
+        earlier = superseded_rows(view, query, found.rows[places])
+        if not allowed[earlier].any():
+            break
+        allowed[earlier] = False
+    places = places[allowed[found.rows[places]]]
+    return Shortlist(query, found, scores, places) if len(places) else None

@@ -1,0 +1,104 @@
+"""An entity in a line or two, for recall."""
+
+import datetime
+import re
+from dataclasses import dataclass
+from textwrap import shorten
+
+import numpy as np
+
+from vaultsync.index.catalog import Catalog
+from vaultsync.index.filters import rows_about
+from vaultsync.index.relations import is_known, relation_name
+from vaultsync.index.roster import Named
+from vaultsync.index.storage.pieces import Kind
+from vaultsync.memory.recall.plain_text import is_bookkeeping, plain_words
+from vaultsync.notes.inert import one_line
+
+_ONLY_ATTRIBUTES = re.compile(r"(?:\[[\w -]+::? [^\[\]]*\] ?)+|[\w -]+:: .*")
+PART_DATE = r"(?:(?:edited )?\d{4}-\d\d-\d\d: |undated: )?"
+_MOST_ROWS = 12
+
+
+@dataclass(frozen=True)
+class Profile:
+    """`path` is None for someone with no note. `source` is where the profile comes from."""
+
+    name: str
+    type: str
+    path: str | None
+    profile: str
+    date: datetime.date | None
+    source: str
+
+
+def profile_of(catalog: Catalog, entity: Named, size: int) -> Profile:
+    view = catalog.view
+    if entity.path is None:
+        speaks = catalog.roster.speaker_numbers(entity)
+        return _of_speaker(catalog, entity) if speaks else _of_relative(catalog, entity, size)
+    relations = catalog.graph.relations(entity)
+    stated = {(step.source, step.line) for step in relations}
+    rows = catalog.roster.own_rows(entity)
+    rows = rows[(view["kind"][rows] > Kind.HEADING) & (view["kind"][rows] != Kind.CODE)]
+    prose, fields = [], []
+    for row in rows[: 4 * _MOST_ROWS]:
+        text = plain_words(view.text(row), view["kind"][row] == Kind.FIELD).rstrip(".")
+        is_stated = (view.note(row).path, view["line"][row]) in stated
+        if view["kind"][row] == Kind.FIELD:
+            is_relation = is_stated or is_known(relation_name(text.partition(":")[0]))
+            fields += [] if is_relation or is_bookkeeping(text) else [text]
+        elif text and not (is_stated and _ONLY_ATTRIBUTES.fullmatch(text)):
+            prose.append(f"{view.day(row)}: {text}" if view["is_event"][row] else text)
+    # The note's own relations come before those that a hundred other notes may have to it.
+    relations = [step for step in relations if not is_bookkeeping(step.relation)]
+    relations.sort(key=lambda step: step.source != entity.path)
+    related = [f"{step.relation}: {one_line(step.name)}" for step in relations[:4]]
+    others = [one_line(alias) for alias in entity.aliases[:3] if alias not in entity.name]
+    called = [f"also called {', '.join(others)}"] if others else []
+    text = "; ".join([*prose[:1], *called, *related, *fields, *prose[1:_MOST_ROWS]])
+    text = text or _mentioned(catalog, entity)
+    if len(text) > size:
+        text = shorten(text, size, placeholder="…").removesuffix("…") or text[: size - 1]
+        text += "…"
+    return Profile(entity.name, entity.type, entity.path, text, None, entity.path)
+
+
+def without_said(profile: str, said: list[str]) -> str:
+    """A profile is made of its note's lines, some of which may have been recalled."""
+    for words in said:
+        part = rf"(?<=[:;] ){PART_DATE}{re.escape(words.rstrip('.'))}(?:; |$)"
+        profile = re.sub(part, "", profile, count=1)
+    return profile.rstrip(":; ")
+
+
+def _mentioned(catalog: Catalog, entity: Named) -> str:
+    """For a note that says nothing, how much the rest of the vault has to say."""
+    view = catalog.view
+    rows = np.setdiff1d(rows_about(catalog, entity), catalog.roster.own_rows(entity)).astype(int)
+    rows = rows[~view.scaffolding[rows] & (view["kind"][rows] != Kind.TITLE)]
+    if not len(rows):
+        return "nothing is written yet"
+    last = view.day(rows[view["day"][rows].argmax()])
+    times = "once" if len(rows) == 1 else f"{len(rows)} times"
+    return f"mentioned {times}, last on {last}" if last else f"mentioned {times}"
+
+
+def _of_relative(catalog: Catalog, entity: Named, size: int) -> Profile:
+    """Someone who is known only from facts."""
+    view, relations = catalog.view, catalog.graph.relations(entity)
+    text = "; ".join(f"{step.relation}: {one_line(step.name)}" for step in relations[:4])
+    days = view["day"][rows_about(catalog, entity)]
+    day = datetime.date.fromordinal(int(days.max())) if days.any() else None
+    source = relations[0].source if relations else view.layout.facts
+    text = shorten(text or _mentioned(catalog, entity), size, placeholder="…")
+    return Profile(entity.name, entity.type, None, text, day, source)
+
+
+def _of_speaker(catalog: Catalog, entity: Named) -> Profile:
+    view = catalog.view
+    spoke = np.isin(view["speaker"], catalog.roster.speaker_numbers(entity))
+    rows = np.flatnonzero(spoke & view.visible)
+    first, last = rows[view["day"][rows].argmin()], rows[view["day"][rows].argmax()]
+    text = f"quoted {len(rows)} times since {view.day(first)}"
+    return Profile(entity.name, entity.type, None, text, view.day(last), view.note(last).path)

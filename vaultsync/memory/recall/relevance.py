@@ -1,0 +1,123 @@
+"""Which entries a message calls up: those that the gate lets through, and those that it asks for
+by a note's title, by a name or by their day."""
+
+import re
+from collections.abc import Iterator
+
+import numpy as np
+
+from vaultsync.index.catalog import Catalog
+from vaultsync.index.query import Query
+from vaultsync.index.ranking.coverage import SYNONYM
+from vaultsync.index.roster import Named
+from vaultsync.index.storage.pieces import Kind
+from vaultsync.index.view import View
+from vaultsync.language.english import FIRST_PERSON
+from vaultsync.language.words import terms
+from vaultsync.memory.hot.pointers import pointed_at
+from vaultsync.memory.recall.gate.candidates import Asked
+from vaultsync.memory.recall.gate.verdict import Judged, judge
+from vaultsync.memory.recall.plain_text import is_bookkeeping, plain_words
+from vaultsync.settings.config import RecallLimits
+
+# Beside a memory that scores this much more, one that only names the same entity is noise.
+_OUTCLASSED = 5.0
+_TITLE_SCORE = 100.0
+_ASKS = re.compile(r"^\W*(?:what|who|where|when|which|did|was|were|remind|recap)\b", re.I)
+_LOOKS_BACK = re.compile(r"\b(?:did|happened|was|were|done|have)\b", re.I)
+
+
+def relevant(catalog: Catalog, asked: Asked, limits: RecallLimits) -> Iterator[tuple[Judged, bool]]:
+    """Best first, each with whether it answers the message or is only about a name in it."""
+    view, query = catalog.view, asked.query
+    named, by_date = catalog.roster.named_in(query.text), asks_about_days(query)
+    if not (named or by_date or any(term.is_informative for term in query.terms)):
+        return
+    names = {word for said in named.values() for word in said}
+    found = judge(catalog, asked, limits.memories)
+    # What the gate does not let through may still be asked for. That comes in the order of search.
+    passed = [judged for judged in found if judged.chance >= limits.threshold and not by_date]
+    others = (judged for judged in found if judged.chance < limits.threshold or by_date)
+    found = passed + sorted(others, key=lambda judged: -judged.score)
+    # Search knows that a plan with someone calls for the likes and limits in their note.
+    if query.tells_a_plan and any(entity.path for entity in named):
+        found.sort(key=lambda judged: -judged.score)
+    seen, best = {""}, None
+    for judged in (*_titled(catalog, query), *found):
+        row = judged.row
+        is_of_the_days = by_date and judged.in_period and not view.replies[row]
+        answers = is_of_the_days or (not by_date and judged.chance >= limits.threshold)
+        is_outclassed = best is not None and judged.score < best - _OUTCLASSED
+        has_a_place = bool(named) and len(seen) <= limits.memories and not is_outclassed
+        is_wanted = answers or (has_a_place and _is_about(catalog, row, list(named)))
+        if is_wanted and _says_something(view, row, query):
+            title = view.note(row).title.casefold()
+            said = plain_words(view.text(row)).casefold()
+            # The same field in two notes says two things.
+            key = f"{title} {said}" if view["kind"][row] == Kind.FIELD else said
+            if key not in seen and said != title:
+                seen.add(key)
+                best = judged.score if best is None and judged.score < _TITLE_SCORE else best
+                is_more = by_date or _has_name_and_rest(names, judged)
+                yield judged, answers and is_more
+
+
+def _titled(catalog: Catalog, query: Query) -> list[Judged]:
+    view, whole = catalog.view, np.ones(len(query.terms), np.float32)
+    rows = (int(view.first_rows[note]) for note in catalog.titled(query.text))
+    plain = (row for row in rows if not (view.scaffolding[row] or view["voice"][row]))
+    return [Judged(row, 1.0, _TITLE_SCORE, query, whole) for row in plain]
+
+
+def _has_name_and_rest(names: set[str], judged: Judged) -> bool:
+    """A rare name outweighs the rest of "what is Okafor's shoe size?", but does not answer it.
+    Nor does somebody else's shoe size."""
+    terms = judged.query.terms
+    rest = [at for at, term in enumerate(terms) if term.is_informative and term.word not in names]
+    naming = [at for at, term in enumerate(terms) if term.word in names]
+    parts = (naming, rest) if naming and rest else ()
+    return all((judged.matches[part] >= SYNONYM).any() for part in parts)
+
+
+def asks_about_days(query: Query) -> bool:
+    """As in "what did I do last Tuesday?": the date is all that the message is about."""
+    if query.period is None or any(term.is_informative for term in query.terms):
+        return False
+    looks_back = _LOOKS_BACK.search(query.text) or FIRST_PERSON.search(query.text)
+    return bool(_ASKS.search(query.text) and looks_back)
+
+
+def _says_something(view: View, row: int, query: Query) -> bool:
+    """A title shows its note's first prose, if there is any. A field that only files the note
+    counts when it holds what was asked for, as `tags: recipes` may."""
+    if pointed_at(view.text(row)):
+        return False
+    if view["kind"][row] == Kind.TITLE:
+        rows = view.rows_in(view.note(row).path)
+        shown = rows[view["line"][rows] == view["line"][row]]
+        return bool((view["kind"][shown] > Kind.FIELD).any())
+    text = view.text(row)
+    if view["kind"][row] != Kind.FIELD or not is_bookkeeping(text):
+        return True
+    names = " ".join([view.note(row).title, *view.note(row).aliases])
+    asked = {term.key for term in query.terms if term.is_informative}
+    return bool(asked.intersection(terms(text)).difference(terms(names)))
+
+
+def _is_about(catalog: Catalog, row: int, named: list[Named]) -> bool:
+    """Fields are left to the profile, which says the same in fewer words."""
+    if catalog.view["kind"][row] == Kind.FIELD or catalog.view.replies[row]:
+        return False
+    mentioned = catalog.roster.named_in(catalog.view.text(row)) if named else {}
+    if any(it in mentioned or row in catalog.roster.own_rows(it) for it in named):
+        return True
+    # A fact that begins "Daughter" is indexed under her name too.
+    view = catalog.view
+    people = (it for it in named if it.type == "person")
+    is_fact = view.note(row).path in view.layout.fact_files
+    return is_fact and any(_is_indexed_only(view, row, it.name) for it in people)
+
+
+def _is_indexed_only(view: View, row: int, name: str) -> bool:
+    keys = terms(name)
+    return bool(keys) and keys[0] not in terms(view.text(row)) and row in view.holding(keys)

@@ -1,0 +1,1 @@
+"""`log` and `remember`: files one dated line where its kind belongs."""

@@ -1,0 +1,79 @@
+"""`Vault.search`, and the upkeep of the index that it reads."""
+
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass
+
+from vaultsync.errors import os_errors_explained
+from vaultsync.index.catalog import Catalog
+from vaultsync.index.filters import Filters
+from vaultsync.index.query import parse_query
+from vaultsync.index.search import Hit, search
+from vaultsync.language.periods import parse_period
+from vaultsync.memory.entities.lookup import find_entity
+from vaultsync.memory.recall.window import windows_of
+from vaultsync.notes.frontmatter import as_list
+from vaultsync.session.call import Api, When, counted
+from vaultsync.store import packing
+
+
+@dataclass(frozen=True)
+class Compacted:
+    """`shards` counts the parts of the index that were written again as one."""
+
+    shards: int
+
+
+class SearchApi(Api):
+    def search(
+        self,
+        query: str,
+        limit: int = 10,
+        audience: str = "owner",
+        *,
+        folder: str | Sequence[str] = (),
+        tag: str | Sequence[str] = (),
+        entity: str | None = None,
+        date: When | None = None,
+    ) -> list[Hit]:
+        """The best entries first. "Quoted phrases" and the filters must hold; the rest ranks."""
+        with self._session.call(audience) as call:
+            today = call.now.date()
+            asked = parse_query(query, today)
+            period = None if date is None else parse_period(date, today)
+            folders = (folder,) if isinstance(folder, str) else tuple(folder)
+            tags = tuple(as_list(tag) if isinstance(tag, str) else tag)
+
+            def answer(catalog: Catalog) -> list[Hit]:
+                about = None if entity is None else find_entity(catalog, entity)
+                return search(catalog, asked, Filters(folders, tags, about, period), counted(limit))
+
+            return call.read(answer)
+
+    def refresh(self, paths: Collection[str] | None = None) -> None:
+        """Takes these paths, or a scan of all, into the index and the graph ahead of any read."""
+        with self._session.call() as call:
+            windows_of(self._session).drop_idle()
+            if paths is None:
+                call.index.tidy(rebuild=False, merge=False)
+            else:
+                call.index.touch(paths)
+            call.read(lambda it: it.graph)
+
+    def compact(self, *, git: bool = True) -> Compacted:
+        """Merges the index's shards and packs git's objects. Reads and writes go on meanwhile."""
+
+        with self._session.call(quiet=True):
+            index = self._session.index()
+        # The session is free meanwhile, so that no read or write waits.
+        with os_errors_explained():
+            shards = index.compact()
+            if git:
+                packing.pack(self._session.repo)
+        return Compacted(shards)
+
+    def keep_compact(self) -> bool:
+        """Starts git's packing if it is due. True if the index is due for `compact` too."""
+
+        packing.pack_if_due(self._session.repo)
+        with self._session.call(quiet=True):
+            return self._session.index().needs_compacting()

@@ -1,0 +1,1 @@
+"""Calls to outside services: HTTP, the Telegram Bot API, and the optional language model."""

@@ -1,0 +1,224 @@
+"""Calls to the Bot API. No error and no log line, at any level, holds the token."""
+
+import asyncio
+import re
+import threading
+from collections.abc import Callable, Coroutine, Sequence
+from concurrent.futures import Future
+from datetime import timedelta
+from typing import Any, TypeVar
+
+from telegram import (
+    Bot,
+    ForceReply,
+    InlineKeyboardButton,
+    InlineKeyboardMarkup,
+    LinkPreviewOptions,
+    error,
+)
+from telegram.request import BaseRequest, RequestData
+
+from vaultsync.errors import VaultError
+from vaultsync.net import http_client
+from vaultsync.net.telegram.chat import Chat
+from vaultsync.net.telegram.message import Button, Prompt
+from vaultsync.settings.credentials import credential
+from vaultsync.settings.device import Telegram
+
+TOKEN = "TELEGRAM_BOT_TOKEN"
+# The library logs and quotes its token, so it is given this one.
+_STAND_IN = "0:token"
+_TOKEN_FORM = re.compile(r"\d+:[\w-]+", re.ASCII)
+_REPLY_BYTES = 5_000_000
+FILE_BYTES = 20 * 1024 * 1024
+_DOWNLOAD_TIMEOUTS = 6
+# A preview would have Telegram fetch every address that a note or a feed holds.
+_NO_PREVIEW = LinkPreviewOptions(is_disabled=True)
+_T = TypeVar("_T")
+
+
+class OutageError(VaultError):
+    """The same call may work later."""
+
+
+class RefusedError(VaultError):
+    """Telegram will not do this one thing, however often it is asked."""
+
+
+class UnusableBotError(VaultError):
+    """Nothing works until the bot has another token."""
+
+
+class TooManyRequestsError(OutageError):
+    def __init__(self, seconds: float) -> None:
+        self.seconds = seconds
+        super().__init__(f"Telegram asks for a pause of {seconds:g} seconds. Try again after it.")
+
+
+class _Transport(BaseRequest):
+    def __init__(self, token: str, seconds: float) -> None:
+        self._token, self._seconds = token, seconds
+
+    @property
+    def read_timeout(self) -> float:
+        return self._seconds
+
+    async def initialize(self) -> None:
+        """Each request has a connection of its own, so there is nothing to open or close."""
+
+    async def shutdown(self) -> None:
+        """See `initialize`."""
+
+    async def do_request(
+        self, url: str, method: str, request_data: RequestData | None = None, *_: Any, **__: Any
+    ) -> tuple[int, bytes]:
+        try:
+            reply = http_client.request(
+                method,
+                url.replace(f"/bot{_STAND_IN}/", f"/bot{self._token}/"),
+                headers={"Content-Type": "application/json"},
+                seconds=self._seconds,
+                most=_REPLY_BYTES,
+                reads_failure=True,
+                content=request_data.json_payload if request_data else b"{}",
+            )
+        except http_client.WebError as failure:
+            raise error.NetworkError(f"it {failure}") from None
+        # A proxy's error page may quote the address, and the library logs what it cannot parse.
+        if not reply.body.lstrip().startswith(b"{"):
+            raise error.NetworkError(f"it answered {reply.status}, and not as the Bot API does")
+        return reply.status, reply.body.replace(self._token.partition(":")[2].encode(), b"token")
+
+
+def ask(
+    settings: Telegram,
+    method: Callable[[Bot], Coroutine[Any, Any, _T]],
+    chat: Chat | None = None,
+    *,
+    held: float = 0,
+) -> _T:
+    """One call. `chat` is where it sends to, and `held` how long Telegram may hold it open."""
+    transport = _Transport(token(), settings.timeout_seconds + held)
+    addresses = f"{settings.url}/bot", f"{settings.url}/file/bot"
+    bot = Bot(_STAND_IN, *addresses, request=transport, get_updates_request=transport)
+    outcome: Future[_T] = Future()
+
+    def run() -> None:
+        try:
+            outcome.set_result(asyncio.run(method(bot)))
+        except Exception as failure:
+            outcome.set_exception(failure)
+
+    # The caller's thread may be running an event loop already.
+    threading.Thread(target=run, daemon=True).start()
+    try:
+        return outcome.result()
+    except error.TelegramError as failure:
+        raise _explained(failure, chat) from None
+    # The library's way of saying that a reply has another shape.
+    except (AttributeError, LookupError, TypeError, ValueError):
+        raise _unconfirmed(chat) from None
+
+
+def send_part(settings: Telegram, chat: Chat, html: str, prompt: Prompt = ()) -> None:
+    """Returns only once Telegram has confirmed it."""
+
+    async def send(bot: Bot) -> bool:
+        sent = await bot.send_message(
+            chat.id,
+            html,
+            parse_mode="HTML",
+            message_thread_id=chat.topic,
+            link_preview_options=_NO_PREVIEW,
+            reply_markup=ForceReply() if prompt == "reply" else _keyboard(prompt),
+        )
+        return bool(sent.message_id)
+
+    if not ask(settings, send, chat):
+        raise _unconfirmed(chat)
+
+
+def edit_part(
+    settings: Telegram, chat: Chat, message_id: int, html: str, buttons: Sequence[Button]
+) -> None:
+    ask(
+        settings,
+        lambda bot: bot.edit_message_text(
+            html,
+            chat.id,
+            message_id,
+            parse_mode="HTML",
+            link_preview_options=_NO_PREVIEW,
+            reply_markup=_keyboard(buttons),
+        ),
+        chat,
+    )
+
+
+def download(settings: Telegram, file_id: str) -> bytes:
+    address = ask(settings, lambda bot: bot.get_file(file_id)).file_path or ""
+    if (path := address.removeprefix(f"{settings.url}/file/bot{_STAND_IN}/")) == address:
+        raise RefusedError("Telegram gave no address for the file. Send it again.")
+    try:
+        reply = http_client.request(
+            "GET",
+            f"{settings.url}/file/bot{token()}/{path}",
+            headers={},
+            seconds=settings.timeout_seconds * _DOWNLOAD_TIMEOUTS,
+            most=FILE_BYTES,
+        )
+    except http_client.WebError as failure:
+        raise OutageError(f"Telegram's file server {failure}. Try again later.") from None
+    if reply.status != 200:
+        kind = OutageError if reply.status >= 500 or reply.status == 429 else RefusedError
+        raise kind(f"Telegram's file server answered {reply.status}. Send the file again.")
+    return reply.body
+
+
+def _keyboard(buttons: Sequence[Button]) -> InlineKeyboardMarkup | None:
+    rows = [[InlineKeyboardButton(it.label, callback_data=it.data)] for it in buttons]
+    return InlineKeyboardMarkup(rows) if rows else None
+
+
+def _unconfirmed(chat: Chat | None) -> OutageError:
+    what = "message" if chat else "request"
+    return OutageError(f"Telegram's answer did not confirm the {what}. Check telegram.url.")
+
+
+def token() -> str:
+    if not (given := credential(TOKEN)):
+        raise VaultError(f"{TOKEN} is not set. Set it to the token that @BotFather gave you.")
+    if not _TOKEN_FORM.fullmatch(given):
+        raise VaultError(f"{TOKEN} is not a bot's token. Set it to one like 123456:ABC, alone.")
+    return given
+
+
+def _explained(failure: error.TelegramError, chat: Chat | None) -> VaultError:
+    cause = " ".join(failure.message.split())[:200].rstrip(".")
+    match failure:
+        case error.RetryAfter():
+            pause = failure.retry_after
+            seconds = pause.total_seconds() if isinstance(pause, timedelta) else pause
+            return TooManyRequestsError(seconds)
+        case error.InvalidToken():
+            return UnusableBotError(f"Telegram does not know the bot's token. Check {TOKEN}.")
+        case error.Conflict():
+            rival = "a webhook" if "webhook" in cause.lower() else "another program"
+            return UnusableBotError(
+                f"This bot's messages go to {rival} (Telegram answered 409). `vaultsync bot` needs "
+                "a token of its own, never the assistant's, and runs on one device only. "
+                f"Ask @BotFather for a new bot, and put its token in {TOKEN}."
+            )
+        case error.ChatMigrated():
+            return RefusedError(
+                f"The chat {chat} is now {failure.new_chat_id}. Put that in its place."
+            )
+        case error.Forbidden() | error.BadRequest() if chat:
+            return RefusedError(
+                f"Telegram refused the message for the chat {chat} ({cause}). Check that id, and "
+                "that the bot was started in that chat or added to it."
+            )
+        case error.Forbidden() | error.BadRequest():
+            return RefusedError(f"Telegram refused the request ({cause}).")
+    what = "message" if chat else "request"
+    return OutageError(f"Telegram did not confirm the {what} ({cause}). Try again later.")

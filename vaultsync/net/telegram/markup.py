@@ -1,0 +1,98 @@
+"""A message as the HTML of one or more Telegram messages, each within Telegram's limits."""
+
+import html
+import re
+import unicodedata
+from collections.abc import Iterator
+from dataclasses import replace
+
+from vaultsync.net.telegram.message import Line, Message, Span
+
+LONGEST = 4096
+"""In UTF-16 units, of the text that is shown. Markup does not count."""
+# Telegram shows any further ones as plain text, so a link would be lost.
+_MOST_STYLED = 100
+_WEB = re.compile(r"https?://\S+", re.I)
+_UNSENDABLE = re.compile("[\x00-\x08\x0b-\x1f\ud800-\udfff]")
+_JOINER = "\u200d"
+
+
+def parts_of(message: Message) -> list[str]:
+    """It breaks between lines where it can. Telegram refuses a blank part, so there is none."""
+    parts: list[list[Span]] = [[]]
+    room, styled = LONGEST, 0
+    for row in (row for line in message for row in _rows(line)):
+        for at, piece in enumerate(_pieces(row)):
+            size, marks = sum(_units(it.text) for it in piece), sum(bool(it.style) for it in piece)
+            last = parts[-1][-1] if parts[-1] else None
+            goes_on = bool(last and piece and last.style == piece[0].style == "pre")
+            if last and (at or size + 1 > room or styled + marks - goes_on > _MOST_STYLED):
+                parts.append([])
+                room, styled = LONGEST, 0
+            elif last:
+                parts[-1].append(Span("\n", "pre" if goes_on else ""))
+                room, styled = room - 1, styled - goes_on
+            parts[-1] += piece
+            room, styled = room - size, styled + marks
+    return [_html(part) for part in parts if any(it.text.strip() for it in part)]
+
+
+def _rows(line: Line) -> list[list[Span]]:
+    """A span may hold line breaks of its own."""
+    rows: list[list[Span]] = [[]]
+    for span in line.spans:
+        if span.style == "a" and not _WEB.fullmatch(span.url):
+            span = Span(span.text)
+        for at, text in enumerate(re.split(r"\r\n?|\n", span.text)):
+            rows += [[]] if at else []
+            if text or span.style == "pre":
+                rows[-1].append(replace(span, text=_UNSENDABLE.sub("\ufffd", text)))
+    return rows
+
+
+def _pieces(row: list[Span]) -> Iterator[list[Span]]:
+    """The row itself, unless it is too much for one message."""
+    piece: list[Span] = []
+    room, styled = LONGEST, 0
+    for span in row:
+        text = span.text
+        if span.style and styled == _MOST_STYLED:
+            yield piece
+            piece, room, styled = [], LONGEST, 0
+        while _units(text[: room + 1]) > room:
+            end = _break_in(text, room, must=not piece)
+            yield [*piece, *([replace(span, text=text[:end])] if end else [])]
+            piece, room, styled, text = [], LONGEST, 0, text[end:]
+        piece.append(replace(span, text=text))
+        room, styled = room - _units(text), styled + bool(span.style)
+    yield piece
+
+
+def _break_in(text: str, room: int, must: bool) -> int:
+    """After a space if one is near, and else not inside an accented letter or a joined emoji."""
+    fitting = text[:room].encode("utf-16-le")[: 2 * room].decode("utf-16-le", "ignore")
+    if (space := fitting.rfind(" ")) > len(fitting) * 3 // 4:
+        return space + 1
+    ends = range(len(fitting), max(0, len(fitting) - 32), -1)
+    return next((end for end in ends if not _is_joined(text, end)), len(fitting) if must else 0)
+
+
+def _is_joined(text: str, at: int) -> bool:
+    is_skin_tone = "\U0001f3fb" <= text[at] <= "\U0001f3ff"
+    return _JOINER in text[at - 1 : at + 1] or is_skin_tone or "M" in unicodedata.category(text[at])
+
+
+def _units(text: str) -> int:
+    return len(text.encode("utf-16-le")) // 2
+
+
+def _html(spans: list[Span]) -> str:
+    # Text is escaped, so these tags can only be our own.
+    return "".join(map(_tagged, spans)).replace("</pre><pre>", "")
+
+
+def _tagged(span: Span) -> str:
+    text = html.escape(span.text, quote=False)
+    if span.style == "a":
+        return f'<a href="{html.escape(_UNSENDABLE.sub("", span.url))}">{text}</a>'
+    return f"<{span.style}>{text}</{span.style}>" if span.style else text

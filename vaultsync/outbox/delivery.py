@@ -1,0 +1,117 @@
+"""Sends what waits in the outbox: in order, and by one process at a time for each room."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, field
+
+from filelock import Timeout
+
+from vaultsync import clock
+from vaultsync.errors import Problem, VaultError
+from vaultsync.outbox import queue
+from vaultsync.outbox.queue import WakeUp
+from vaultsync.outbox.senders import Sender
+from vaultsync.outbox.targets import load_targets
+from vaultsync.settings.device import config_file
+from vaultsync.settings.schema import SettingsError
+from vaultsync.store.database import database_file, lock_of, opened
+from vaultsync.store.repository import Repository
+
+_UNCONFIRMED = "the last attempt has not been confirmed"
+
+
+@dataclass(frozen=True)
+class Delivered:
+    """`sent` has a room's name for each wake-up; `unsent` says why others still wait."""
+
+    sent: list[str] = field(default_factory=list)
+    unsent: list[Problem] = field(default_factory=list)
+
+
+def deliver(repo: Repository, hears_private: Callable[[str], bool], force: bool) -> Delivered:
+    """`force` does not wait out the pause after a failure."""
+    if not (rooms := list(_waiting(repo))):
+        return Delivered()
+    try:
+        targets = load_targets()
+    except VaultError:
+        return Delivered([], problems(repo, is_owner=True))
+    sent: list[str] = []
+    for room in rooms:
+        # Looking again after each release catches what was added while the lock was held.
+        while True:
+            try:
+                with lock_of(repo, "send", room).acquire(blocking=False):
+                    first = next(iter(_waiting(repo).get(room, ())), None)
+                    if not (first and (force or _is_due(first))):
+                        break
+                    is_allowed = not first.private or hears_private(room)
+                    state = _attempt(repo, first, targets.of(room) if is_allowed else None)
+            except Timeout:
+                break
+            sent += [first.room] * (state == "sent")
+            if state == "waiting" or room not in _waiting(repo):
+                break
+    return Delivered(sent, problems(repo, is_owner=True))
+
+
+def problems(repo: Repository, is_owner: bool) -> list[Problem]:
+    try:
+        waiting = _waiting(repo)
+        targets = load_targets()
+    except VaultError as error:
+        if not is_owner:
+            return []
+        is_setting = isinstance(error, SettingsError)
+        return [
+            Problem("wake-up", f"No wake-up can be {'sent' if is_setting else 'kept'}:", f"{error}")
+        ]
+    return [
+        _unsent(queued, is_owner)
+        for room, queued in waiting.items()
+        if targets.of(room) and (is_owner or not all(it.private for it in queued))
+    ]
+
+
+def _unsent(queued: list[WakeUp], is_owner: bool) -> Problem:
+    if not is_owner:
+        return Problem("wake-up", "A wake-up is unsent.", "The owner's `status` says why.")
+    first = queued[0]
+    count = "A wake-up" if len(queued) == 1 else f"{len(queued)} wake-ups"
+    cause = first.failure.rstrip(".") or "no attempt has been made yet"
+    return Problem(
+        "wake-up",
+        f"{count} for {first.room} {'is' if len(queued) == 1 else 'are'} unsent: {cause}.",
+        f"Check its target in {config_file()}. `vaultsync room flush` tries again now.",
+    )
+
+
+def _waiting(repo: Repository) -> dict[str, list[WakeUp]]:
+    if not database_file(repo).exists():
+        return {}
+    with opened(repo) as database:
+        return queue.waiting(database)
+
+
+def _is_due(wake_up: WakeUp) -> bool:
+    """No pause is that long, unless the clock was set back."""
+    return not 0 < wake_up.next_try - clock.now().timestamp() <= queue.LONGEST_PAUSE
+
+
+def _attempt(repo: Repository, wake_up: WakeUp, sender: Sender | None) -> str:
+    """Gives the state that the wake-up is in afterwards."""
+    if sender:
+        # A command outlives a process that is killed, so it has its time before the next begins.
+        with opened(repo) as database:
+            busy_until = clock.now().timestamp() + sender.seconds
+            queue.note_attempt(database, wake_up, busy_until, _UNCONFIRMED)
+        try:
+            sender.send(wake_up, repo.root)
+        except VaultError as error:
+            next_try = clock.now().timestamp() + queue.pause_after(wake_up.attempts + 1)
+            with opened(repo) as database:
+                queue.note_attempt(database, wake_up, next_try, str(error))
+            return "waiting"
+    state = "sent" if sender else "dropped"
+    with opened(repo) as database:
+        queue.close(database, wake_up, state)
+    return state

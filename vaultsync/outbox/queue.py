@@ -1,0 +1,74 @@
+"""The outbox itself. A wake-up is `waiting`, then `sent`, or `dropped` if it has nowhere to go."""
+
+from dataclasses import dataclass
+from sqlite3 import Connection
+
+from vaultsync.session.room_audience import Room
+
+_FIRST_PAUSE = 5.0
+LONGEST_PAUSE = 900.0
+
+
+@dataclass(frozen=True)
+class WakeUp:
+    """`key` is the same on every attempt. `uid` names the marker, task, run or decision."""
+
+    number: int
+    room: str
+    key: str
+    uid: str
+    text: str
+    private: bool
+    at: float
+    attempts: int
+    next_try: float
+    failure: str
+
+
+def add(
+    database: Connection, room: Room, text: str, key: str, uid: str, private: bool, at: float
+) -> None:
+    database.execute(
+        "INSERT OR IGNORE INTO outbox (room, name, key, uid, text, private, at) "
+        "VALUES (?, ?, ?, ?, ?, ?, ?)",
+        (room.key, room.name, key, uid, text, private, at),
+    )
+
+
+def waiting(database: Connection) -> dict[str, list[WakeUp]]:
+    """By the key of the room, oldest first."""
+    found: dict[str, list[WakeUp]] = {}
+    for room, *row in database.execute(
+        "SELECT room, number, name, key, uid, text, private, at, attempts, next_try, failure "
+        "FROM outbox WHERE state = 'waiting' ORDER BY number"
+    ):
+        found.setdefault(room, []).append(WakeUp(*row))
+    return found
+
+
+def rooms_by_state(database: Connection, keys: list[str]) -> dict[str, list[str]]:
+    found: dict[str, list[str]] = {"sent": [], "waiting": [], "dropped": []}
+    for key in dict.fromkeys(keys):
+        for name, state in database.execute("SELECT name, state FROM outbox WHERE key = ?", [key]):
+            found[state].append(name)
+    return found
+
+
+def pause_after(attempts: int) -> float:
+    """The first retry is at the next chance. After that the pause doubles."""
+    return 0.0 if attempts < 2 else min(LONGEST_PAUSE, _FIRST_PAUSE * 2.0 ** min(attempts - 2, 20))
+
+
+def note_attempt(database: Connection, wake_up: WakeUp, next_try: float, failure: str) -> None:
+    database.execute(
+        "UPDATE outbox SET attempts = ?, next_try = ?, failure = ? WHERE number = ?",
+        (wake_up.attempts + 1, next_try, failure, wake_up.number),
+    )
+
+
+def close(database: Connection, wake_up: WakeUp, state: str) -> None:
+    """The key stays, so that it still counts once."""
+    database.execute(
+        "UPDATE outbox SET state = ?, text = '', failure = '' WHERE number = ?",
+        (state, wake_up.number),
+    )

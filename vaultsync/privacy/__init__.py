@@ -1,0 +1,1 @@
+"""Who may see what: the audience filter, masking secrets, personal topics, and encryption."""

@@ -1,0 +1,72 @@
+"""The audience filter. Every read and write asks this one class what it may touch."""
+
+import posixpath
+import re
+import unicodedata
+from dataclasses import dataclass
+
+from vaultsync.errors import VaultError
+from vaultsync.settings.config import Layout, Settings
+
+AUDIENCES = ("owner", "shared")
+_COPY_MARK = re.compile(r"(?:\.(?:sync-)?conflict| \([^/()]*conflict)[^/]*(?=\.md$)", re.I)
+
+
+def path_key(path: str) -> str:
+    """A path or name as people compare them: whatever the case and the Unicode form."""
+    return path.lower() if path.isascii() else unicodedata.normalize("NFC", path).casefold()
+
+
+def is_under(path: str, place: str) -> bool:
+    """Is `path` in the folder `place`, or is it the note `place`, with or without its .md?"""
+    path, place = path_key(path), path_key(place)
+    return path.startswith(place + "/") or path in (place, place + ".md")
+
+
+@dataclass(frozen=True)
+class Audience:
+    name: str
+    private_places: tuple[str, ...]
+    shared_folders: tuple[str, ...] | None
+
+    @classmethod
+    def named(cls, name: str, settings: Settings) -> "Audience":
+        if name not in AUDIENCES:
+            raise VaultError(f"There is no audience {name!r}. Use 'owner' or 'shared'.")
+        if name == "shared":
+            settings.require_clear_privacy()
+        # Moving a role elsewhere does not publish what was left in its usual place.
+        roles = [(it.journal, it.personal, it.user) for it in (settings.layout, Layout())]
+        # In a vault that keeps none, a folder of that name is the user's own.
+        episodes = [settings.layout.episodes] * settings.episodes.keep
+        places = dict.fromkeys((*roles[0], *roles[1], *episodes, *settings.privacy.private))
+        return cls(name, tuple(places), settings.privacy.shared_folders)
+
+    @property
+    def is_owner(self) -> bool:
+        return self.name == "owner"
+
+    def sees(self, path: str, marked_private: bool = False) -> bool:
+        """`marked_private` is what the note or entry says of itself."""
+        if self.is_owner:
+            return True
+        path = posixpath.normpath(path)
+        if path.startswith(("/", "../")):
+            return False
+        # An editor's conflict copy of a private note is named after it.
+        names = {path, _COPY_MARK.sub("", path)} if "onflict" in path else (path,)
+        if marked_private or any(
+            is_under(n, place) for place in self.private_places for n in names
+        ):
+            return False
+        # To share Projects is not to share PROJECTS.md.
+        key, listed = f"{path_key(path)}/", self.shared_folders
+        return listed is None or any(key.startswith(f"{path_key(place)}/") for place in listed)
+
+
+def shared_audience(settings: Settings) -> Audience:
+    """One that sees nothing while the privacy settings are in doubt."""
+    try:
+        return Audience.named("shared", settings)
+    except VaultError:
+        return Audience("shared", (), ())

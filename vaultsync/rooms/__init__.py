@@ -1,0 +1,1 @@
+"""Rooms: the messages posted in them, their markers, and the news that each has yet to hear."""

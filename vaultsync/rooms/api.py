@@ -1,0 +1,134 @@
+"""`vault.rooms`."""
+
+import secrets
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import replace
+
+from vaultsync.errors import VaultError
+from vaultsync.memory.recall import api as turns
+from vaultsync.memory.recall.budget import budget_named
+from vaultsync.memory.recall.context import Context
+from vaultsync.notes.inert import one_line
+from vaultsync.outbox import queue
+from vaultsync.outbox.delivery import Delivered
+from vaultsync.outbox.notify import deliver, tell
+from vaultsync.privacy.audience import Audience
+from vaultsync.rooms import news, posts
+from vaultsync.rooms.news import Catchup
+from vaultsync.rooms.posts import Posted
+from vaultsync.rooms.record import room_locked, write_audience
+from vaultsync.session.call import Api, Call
+from vaultsync.session.room_audience import Room, find_room, in_room, new_room, room_for, rooms_of
+from vaultsync.store.database import opened
+
+__all__ = ["Rooms", "context_in", "in_room", "tell"]
+
+
+@contextmanager
+def _entered(call: Call, name: str, make: bool = True) -> Iterator[tuple[Call, Room]]:
+    """The room, locked, and the call with that room's audience."""
+    with room_locked(call, name, make) as room:
+        yield replace(call, audience=Audience.named(room.audience, call.settings)), room
+
+
+def context_in(
+    call: Call,
+    room: str,
+    request: str | None,
+    message: str,
+    conversation: str | None,
+    profile: str,
+    characters: int | None,
+) -> Context:
+    """Only the news that found a place in the context counts as seen."""
+    with _entered(call, room) as (call, found), news.offered(call, found, request) as offer:
+        size = call.settings.context.characters if characters is None else characters
+        items = news.as_items(call, offer.news, budget_named(profile, size))
+        conversation = conversation or found.conversation
+        context = turns.context_for(call, message, conversation, profile, characters, items)
+        kept = {(it.text, it.source) for it in context.lines if it.section == "news"}
+        pairs = zip(offer.news, items, strict=True)
+        offer.taken += (news for news, item in pairs if (item.text, item.source) in kept)
+        return context
+
+
+class Rooms(Api):
+    """A room is made on first use, with the call's audience. A shared room narrows any call."""
+
+    def post(
+        self,
+        room: str,
+        text: str,
+        *,
+        speaker: str = "me",
+        id: str | None = None,
+        audience: str = "owner",
+    ) -> Posted:
+        """Spools a message, acts on its markers and, if the person speaks, on "I did it".
+
+        A message with the `id` of an earlier one in that room counts once.
+        """
+        text, id = posts.checked(text), one_line(id or "") or secrets.token_hex(8)
+        with self._session.call(audience) as asked, _entered(asked, room) as (call, found):
+            posted, keys = posts.post(call, found, text, speaker, id)
+            news.start_listening(call, found)
+        if not keys:
+            return posted
+        rooms = self._rooms_by_state(keys)
+        return replace(posted, woken=rooms["sent"], unsent=rooms["waiting"])
+
+    def catchup(
+        self, room: str, *, peek: bool = False, request: str | None = None, audience: str = "owner"
+    ) -> Catchup:
+        """What changed for the room since its last catch-up. A `peek` leaves it all unseen.
+
+        For a day, a call with the same `request` id gets the same answer.
+        """
+        with (
+            self._session.call(audience) as asked,
+            _entered(asked, room, not peek) as (call, found),
+        ):
+            return news.catch_up(call, found, request, peek)
+
+    def add(self, room: str, *, audience: str = "owner") -> Room:
+        """Adding one that is there with that audience changes nothing."""
+        with self._session.call(audience) as asked, _entered(asked, room) as (call, found):
+            if found.audience != audience:
+                raise VaultError(
+                    f"The room {found.name} is there already, and is {found.audience}. "
+                    "`vaultsync room set` changes that."
+                )
+            news.start_listening(call, found)
+            return found
+
+    def set(self, room: str, to: str, *, audience: str = "owner") -> Room:
+        """Makes it an `owner` or a `shared` room. What was said in private stays private."""
+        with self._session.call(audience) as call:
+            if not call.audience.is_owner:
+                raise VaultError("Only the owner can change who listens in a room.")
+            name = Audience.named(to, call.settings).name
+            found = find_room(rooms_of(call), room) or new_room(room, name, call.settings)
+            write_audience(call, replace(found, audience=name), f"room: set to {name},")
+            return room_for(call, room)
+
+    def flush(self, *, force: bool = True) -> Delivered:
+        """Finishes posts that were cut short, and sends what waits in the outbox. Without `force`,
+        a wake-up that has failed waits for its time."""
+        with self._session.call(quiet=True) as call:
+            keys = posts.finish_posts(call)
+        # Their wake-ups were tried as that call ended.
+        sent = self._rooms_by_state(keys)["sent"] if keys else []
+        done = deliver(self._session, force)
+        return replace(done, sent=[*sent, *done.sent])
+
+    def _rooms_by_state(self, keys: list[str]) -> dict[str, list[str]]:
+        with opened(self._session.repo) as database:
+            return queue.rooms_by_state(database, keys)
+
+    # Last, since its name hides the built-in from the annotations below it.
+    def list(self, *, audience: str = "owner") -> list[Room]:
+        with self._session.call(audience) as call:
+            return [
+                it for it in rooms_of(call) if call.audience.is_owner or it.audience == "shared"
+            ]

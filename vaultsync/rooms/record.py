@@ -1,0 +1,137 @@
+"""What a room's note keeps of the conversation: its markers, and its last digests."""
+
+import re
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from datetime import date, datetime
+from zlib import crc32
+
+from vaultsync.errors import Problem
+from vaultsync.notes.edit import append_item
+from vaultsync.notes.note import Entry
+from vaultsync.notes.parse import parse_note
+from vaultsync.notes.prose import as_words, shown
+from vaultsync.outbox.message_text import KINDS
+from vaultsync.privacy.audience import Audience
+from vaultsync.session.call import Call, as_owner
+from vaultsync.session.note_cache import NoteFile
+from vaultsync.session.note_fields import with_fields
+from vaultsync.session.room_audience import Room, find_room, room_for, rooms_of
+from vaultsync.store.database import lock_of
+
+DIGEST = "digest"
+_DIGESTS_KEPT = 50
+_KIND = re.compile(rf"\[({'|'.join(KINDS)})\]:? *", re.I)
+_DATA = re.compile(r" *\[(?:id|by|about|news):[^\[\]]*\]| *#private\b")
+_TIME = re.compile(r"\d{4}-\d\d-\d\d[ T](\d\d:\d\d)")
+
+
+@dataclass(frozen=True)
+class Line:
+    """`kind` is a marker's, or `digest`. `about` has the uids of what a marker opened or closed.
+    A digest that would only repeat markers, or quotes nothing, is not `news`."""
+
+    id: str
+    kind: str
+    words: str
+    day: date | None
+    time: str
+    private: bool
+    by: str = ""
+    about: tuple[str, ...] = ()
+    news: bool = True
+
+    @classmethod
+    def of(cls, id: str, kind: str, words: str, at: datetime, private: bool) -> "Line":
+        return cls(id, kind, words, at.date(), f"{at:%H:%M}", private)
+
+
+def lines_of(file: NoteFile | None, room: Room, audience: Audience) -> list[Line]:
+    """Oldest first, in whatever order a merge left them."""
+    if not file or not (audience.is_owner or (room.audience == "shared" and file.is_for(audience))):
+        return []
+    found = filter(None, (_line_of(entry) for entry in file.entries(audience)))
+    return sorted(found, key=lambda line: (line.day or date.min, line.time))
+
+
+def _line_of(entry: Entry) -> Line | None:
+    marked = _KIND.match(entry.sentence)
+    if entry.kind != "item" or not (marked or _is_digest(entry)):
+        return None
+    data, time = dict(entry.attributes), _TIME.match(entry.text)
+    words = shown(_DATA.sub("", entry.sentence[marked.end() if marked else 0 :]))
+    return Line(
+        id=data.get("id") or f"h{crc32(f'{entry.date} {words}'.encode()):08x}",
+        kind=marked[1].lower() if marked else DIGEST,
+        words=words,
+        day=entry.date,
+        time=time[1] if time else "",
+        private=entry.private,
+        by=shown(data.get("by", "")),
+        about=tuple(data.get("about", "").split()),
+        news=data.get("news") != "no",
+    )
+
+
+def _is_digest(entry: Entry) -> bool:
+    return bool(entry.headings) and entry.headings[-1].strip("*: ").lower() == "digests"
+
+
+def with_audience(text: str, audience: str) -> str:
+    """Lines that were written while it was the owner's keep their own #private."""
+    return with_fields(text, {"type": "room", "audience": audience, "private": audience == "owner"})
+
+
+def with_line(text: str, room: Room, line: Line) -> str:
+    """A line that is there already is not added again."""
+    if f"[id: {line.id}]" in text:
+        return text
+    is_digest = line.kind == DIGEST
+    parts = [
+        f"- {line.day} {line.time}:",
+        "" if is_digest else f"[{line.kind}]",
+        as_words(line.words),
+        f"[by: {as_words(line.by)}]" * bool(line.by),
+        f"[about: {' '.join(line.about)}]" * bool(line.about),
+        "[news: no]" * (not line.news),
+        f"[id: {line.id}]",
+        "#private" * line.private,
+    ]
+    text = text or with_audience("", room.audience)
+    text = append_item(text, " ".join(filter(None, parts)), "Digests" if is_digest else "Markers")
+    return _without_old_digests(text) if is_digest else text
+
+
+def _without_old_digests(text: str) -> str:
+    """git keeps them. Lines that a person added are left."""
+    entries = parse_note("", text).entries
+    own = [it for it in entries if _is_digest(it) and "id" in dict(it.attributes)]
+    old = {it.line for it in sorted(own, key=lambda it: it.text[:16])[:-_DIGESTS_KEPT]}
+    return "\n".join(line for at, line in enumerate(text.split("\n"), 1) if at not in old)
+
+
+@contextmanager
+def room_locked(call: Call, name: str, make: bool = True) -> Iterator[Room]:
+    """One process at a time in a room. On first use it gets its note, with the call's audience."""
+    with lock_of(call.session.repo, "room", room_for(call, name).key).acquire(poll_interval=0.01):
+        room = room_for(call, name)
+        if make and not find_room(rooms_of(call), name):
+            write_audience(call, room, "room: add")
+        yield room
+
+
+def write_audience(call: Call, room: Room, subject: str) -> Problem | None:
+    edits = {room.path: lambda text: with_audience(text, room.audience)}
+    return as_owner(call).write(edits, f"{subject} {room.name}", room=room.name).held
+
+
+def write_line(call: Call, room: Room, line: Line) -> Problem | None:
+    """A room keeps its record even where the settings hide the rooms' folder from its audience."""
+    edits = {room.path: lambda text: with_line(text, room, line)}
+    return as_owner(call).write(edits, f"room: {line.kind} in {room.name}", room=room.name).held
+
+
+def recorded(call: Call, room: Room) -> dict[str, Line]:
+    lines = lines_of(call.session.note_cache.at(room.path), room, as_owner(call).audience)
+    return {line.id: line for line in lines}

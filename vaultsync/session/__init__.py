@@ -1,0 +1,1 @@
+"""The open vault, on which every feature works: settings, store, index and caches."""

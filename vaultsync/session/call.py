@@ -1,0 +1,216 @@
+"""The open vault, and one call on it. Features keep their caches here; it knows none of them."""
+
+import logging
+import os
+import threading
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager
+from dataclasses import dataclass, replace
+from datetime import date, datetime
+from pathlib import Path
+from typing import Any, TypeVar, cast
+
+from vaultsync import clock
+from vaultsync.errors import VaultError, os_errors_explained
+from vaultsync.index.catalog import Catalog
+from vaultsync.index.index import Index
+from vaultsync.index.keyring import Keyring
+from vaultsync.index.overlay import Overlay
+from vaultsync.privacy.audience import Audience
+from vaultsync.progress import Progress
+from vaultsync.session.note_cache import NoteCache
+from vaultsync.settings.config import SETTINGS_FILE, Settings
+from vaultsync.store.files import load_settings, read_bytes
+from vaultsync.store.repository import Repository
+from vaultsync.store.transaction import Edit, Saved, write
+
+When = str | date
+"""A date, or days in words: `2026-01-31`, `March`, `last Tuesday`, `since Monday`."""
+
+_T = TypeVar("_T")
+_log = logging.getLogger("vaultsync")
+
+
+class Session:
+    """`overlay` gives the notes that are indexed in memory only, such as decrypted facts."""
+
+    def __init__(
+        self, root: Path, actor: str, progress: Progress, overlay: Callable[["Call"], Overlay]
+    ) -> None:
+        self.overlay = overlay
+        self.repo = Repository(root)
+        self._actor = actor
+        self._acting = threading.local()
+        self.note_cache = NoteCache(self.repo.root)
+        self._progress = progress
+        self._lock = threading.RLock()
+        self._index: Index | None = None
+        self._caches: dict[object, Any] = {}
+        self._lasting_caches: dict[object, Any] = {}
+        self._settings: tuple[bytes | None, Settings] | None = None
+        self._told: set[str] = set()
+        self._process = os.getpid()
+
+    @property
+    def actor(self) -> str:
+        return getattr(self._acting, "actor", self._actor)
+
+    @contextmanager
+    def acting_as(self, actor: str) -> Iterator[None]:
+        before, self._acting.actor = self.actor, actor
+        try:
+            yield
+        finally:
+            self._acting.actor = before
+
+    @contextmanager
+    def call(self, audience: str = "owner", quiet: bool = False) -> Iterator["Call"]:
+        """One call at a time, under the settings as they are on disk now."""
+        with self._then_the_rest(), self._lock, os_errors_explained():
+            if self._process != os.getpid():
+                # The thread that watches for edits does not survive a fork.
+                self._process, self._index = os.getpid(), None
+            settings = self.settings()
+            yield Call(
+                self, settings, Audience.named(audience, settings), clock.now(settings.timezone)
+            )
+            for notice in self.notices():
+                if not quiet and notice not in self._told:
+                    self._told.add(notice)
+                    _log.warning(notice)
+
+    def afterwards(self, work: Callable[["Session"], object]) -> None:
+        """Has `work` done once, when this thread's call has ended and others can go on."""
+        self._acting.rest[work] = None
+
+    @contextmanager
+    def _then_the_rest(self) -> Iterator[None]:
+        if hasattr(self._acting, "rest"):
+            yield
+            return
+        self._acting.rest = {}
+        try:
+            yield
+        finally:
+            for work in vars(self._acting).pop("rest"):
+                work(self)
+
+    @contextmanager
+    def released(self) -> Iterator[None]:
+        """Within a call: lets other calls run while this one waits, say for a model."""
+        self._lock.release()
+        try:
+            yield
+        finally:
+            self._lock.acquire()
+
+    def settings(self) -> Settings:
+        with self._lock:
+            stored = read_bytes(self.repo.root, SETTINGS_FILE)
+            if self._settings is None or self._settings[0] != stored:
+                self.close()
+                self._settings = stored, load_settings(self.repo.root)
+            return self._settings[1]
+
+    def notices(self) -> list[str]:
+        """What whoever reads the answers should know: an ignored setting, a missing model."""
+        index, settings = self._index, self._settings
+        found = (*(settings[1].warnings if settings else ()), index and index.model_problem)
+        return [str(problem) for problem in found if problem]
+
+    def index(self) -> Index:
+        """Opened on first use: a write needs no index."""
+        keys = Keyring(settings := self.settings())
+        if self._index and self._index.keyring.name != keys.name:
+            self._index.close()
+            self._index = None
+        if self._index is None:
+            self._index = Index(self.repo, settings, keys, self._progress)
+        return self._index
+
+    def cache(self, make: Callable[["Session"], _T], *, lasting: bool = False) -> _T:
+        """A feature's cache, made on first use. New settings drop it, unless it is `lasting`."""
+        with self._lock:
+            caches = self._lasting_caches if lasting else self._caches
+            if make not in caches:
+                caches[make] = make(self)
+            return cast(_T, caches[make])
+
+    def touched(self, paths: list[str]) -> None:
+        with self._lock:
+            if self._index:
+                self._index.touch(paths)
+
+    def close(self) -> None:
+        with self._lock:
+            if self._index:
+                self._index.close()
+            self._index = None
+            self._caches.clear()
+            self.repo.close()
+
+
+@dataclass(frozen=True)
+class Call:
+    session: Session
+    settings: Settings
+    audience: Audience
+    now: datetime
+
+    @property
+    def index(self) -> Index:
+        index = self.session.index()
+        index.lay_over(self.session.overlay(self))
+        return index
+
+    def renewed(self) -> "Call":
+        """The same call, under the settings as they are on disk by now."""
+        return replace(self, settings=self.session.settings())
+
+    @property
+    def audience_of_the_past(self) -> Audience:
+        """A line in these notes does not say by itself whether it is private by now."""
+        layout = self.settings.layout
+        lists = (*layout.fact_files, layout.people_index, layout.views)
+        hidden = (*self.audience.private_places, *lists)
+        return replace(self.audience, private_places=hidden)
+
+    def read(self, question: Callable[[Catalog], _T]) -> _T:
+        return self.index.read(self.audience, question)
+
+    def write(
+        self,
+        edits: Mapping[str, Edit],
+        subject: str,
+        *,
+        room: str | None = None,
+        commit: bool = True,
+    ) -> Saved:
+        repo, actor = self.session.repo, self.session.actor
+        try:
+            return write(
+                *(repo, self.settings, edits, subject),
+                actor=actor,
+                audience=self.audience,
+                room=room,
+                commit=commit,
+            )
+        finally:
+            self.session.touched(list(edits))
+
+
+class Api:
+    """A feature's part of `Vault`."""
+
+    def __init__(self, session: Session) -> None:
+        self._session = session
+
+
+def counted(limit: int) -> int:
+    if limit < 0:
+        raise VaultError(f"The limit cannot be {limit}. Ask for 0 or more.")
+    return limit
+
+
+def as_owner(call: Call) -> Call:
+    return replace(call, audience=Audience.named("owner", call.settings))

@@ -1,0 +1,121 @@
+"""The settings of the morning's feeds. `Feeds` is the vault's; the rest are the device's."""
+
+import re
+from collections.abc import Callable
+from dataclasses import dataclass
+from pathlib import Path
+
+from vaultsync.settings.schema import many, number, setting, switch, text, whole
+from vaultsync.settings.yaml_tree import Value
+
+_SERVER = r"(?:[\w.-]+|\[[\da-fA-F:.]+\])(?::\d{1,5})?"
+
+
+def _matching(pattern: str, wanted: str) -> Callable[[Value], str]:
+    def read(value: Value) -> str:
+        if not (isinstance(value, str) and re.fullmatch(pattern, value.strip())):
+            raise ValueError(wanted)
+        return value.strip()
+
+    return read
+
+
+def _one_of(*words: str) -> Callable[[Value], str]:
+    read = _matching(f"(?i){'|'.join(words)}", f"{', '.join(words[:-1])} or {words[-1]}")
+    return lambda value: read(value).lower()
+
+
+def _up_to(most: int) -> Callable[[Value], int]:
+    def read(value: Value) -> int:
+        if not (isinstance(value, str) and value.isdecimal() and 1 <= int(value[:9]) <= most):
+            raise ValueError(f"a whole number from 1 to {most}")
+        return int(value)
+
+    return read
+
+
+def _file(value: Value) -> str:
+    if not isinstance(value, str) or (not Path(value.strip()).is_absolute() and value[:2] != "~/"):
+        raise ValueError("the path of a file, starting with / or ~/")
+    return str(Path(value.strip()).expanduser())
+
+
+_base = _matching(
+    rf"https?://{_SERVER}(?:/[^\s?#]*)?", "an http or https address, with no password or query"
+)
+_name = _matching(r"[A-Za-z_][A-Za-z0-9_]*", "the name of a variable, not the secret itself")
+_host = _matching(r"[\w.-]+|[\da-fA-F]*:[\da-fA-F]*:[\da-fA-F:.]+", "a name like imap.example.org")
+calendar_address = _matching(
+    r"(?i)(?:https?|webcals?)://[^\s/].*", "an address that starts with https:// or webcal://"
+)
+
+
+@dataclass(frozen=True)
+class ProjectMap:
+    """Todoist's projects, each by its name, its path (Work/Clients) or its id."""
+
+    work: tuple[str, ...] = setting(("Work",), many(text))
+    personal: tuple[str, ...] = setting((), many(text))
+    side: tuple[str, ...] = setting(("Side business",), many(text))
+
+
+@dataclass(frozen=True)
+class Feeds:
+    """`ignore_events` are whole titles, in which * stands for anything."""
+
+    projects: ProjectMap = ProjectMap()
+    ignore_events: tuple[str, ...] = setting(
+        ("Sleep", "Sleep (*)", "Sleep: *", "Slept *", "Sleep tracking*", "Bedtime"), many(text)
+    )
+
+
+@dataclass(frozen=True)
+class Patience:
+    """`timeout_seconds` is for each of the `attempts`."""
+
+    timeout_seconds: float = setting(20.0, number(0.1, 300))
+    attempts: int = setting(3, _up_to(5))
+
+
+@dataclass(frozen=True)
+class Todoist(Patience):
+    enabled: bool | None = setting(None, switch)
+    url: str = setting("https://api.todoist.com/api/v1", _base)
+    write_back: bool = setting(False, switch)
+
+    @property
+    def is_on(self) -> bool:
+        """Any setting switches it on, but a token alone does not: it may be another program's."""
+        return self != Todoist() if self.enabled is None else self.enabled
+
+
+@dataclass(frozen=True)
+class Calendar(Patience):
+    """It is read from one of `credential`, `url` and `file`. `me` are the owner's addresses."""
+
+    credential: str = setting("", _name, is_secret=True)
+    url: str = setting("", calendar_address, is_secret=True)
+    file: str = setting("", _file, is_secret=True)
+    category: str = setting("personal", _one_of("work", "personal", "side"))
+    me: tuple[str, ...] = setting((), many(_matching(r"[^\s@,]+@[^\s@,]+", "mail addresses")))
+
+
+@dataclass(frozen=True)
+class Forecast(Patience):
+    latitude: float | None = setting(None, number(-90, 90))
+    longitude: float | None = setting(None, number(-180, 180))
+    unit: str = setting("celsius", _one_of("celsius", "fahrenheit"))
+    url: str = setting("https://api.open-meteo.com/v1", _base)
+
+
+@dataclass(frozen=True)
+class Mailbox(Patience):
+    """With no `port`, it is the usual one. `certificate` is trusted in place of the system's."""
+
+    host: str = setting("", _host)
+    port: int = setting(0, _up_to(65535))
+    security: str = setting("tls", _one_of("tls", "starttls"))
+    certificate: str = setting("", _file)
+    user: str = setting("", text)
+    folder: str = setting("INBOX", _matching(r"[^\x00-\x1f]+", "a folder's name"))
+    newest: int = setting(5, whole(0))

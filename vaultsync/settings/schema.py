@@ -1,0 +1,132 @@
+"""Reads a YAML file of settings into frozen dataclasses, naming the line of whatever is wrong.
+
+A reader turns one value into a setting, or raises ValueError with what it should have been.
+"""
+
+from collections.abc import Callable
+from dataclasses import field, fields, is_dataclass, replace
+from typing import Any, TypeVar
+
+from vaultsync.errors import Problem, VaultError, suggestion
+from vaultsync.settings.yaml_tree import Field, Value, YamlError, read_fields
+
+_T = TypeVar("_T")
+
+
+class SettingsError(VaultError):
+    def __init__(self, message: str, remedy: str, line: int | None, file: str) -> None:
+        self.problem = Problem("settings", message, remedy, file, line)
+        super().__init__(str(self.problem))
+
+
+def setting(
+    default: _T, read: Callable[[Value], _T], *, reads_blank: bool = False, is_secret: bool = False
+) -> _T:
+    """A key with no value means the default, unless the reader is to decide."""
+    metadata = {"read": read, "reads_blank": reads_blank, "is_secret": is_secret}
+    return field(default=default, metadata=metadata, repr=not is_secret)
+
+
+def named(defaults: _T) -> tuple[tuple[str, _T], ...]:
+    """A mapping from names of the user's choice to sections, each like `defaults`."""
+    return field(default=(), metadata={"each": defaults, "is_secret": True})
+
+
+def text(value: Value) -> str:
+    if not isinstance(value, str) or not value.strip():
+        raise ValueError("text")
+    return value.strip()
+
+
+def switch(value: Value) -> bool:
+    word = value.lower() if isinstance(value, str) else ""
+    if word not in ("true", "yes", "on", "false", "no", "off"):
+        raise ValueError("true or false")
+    return word in ("true", "yes", "on")
+
+
+def whole(least: int) -> Callable[[Value], int]:
+    def read(value: Value) -> int:
+        if not isinstance(value, str) or not value.isdecimal() or int(value[:18]) < least:
+            raise ValueError(f"a whole number, {least} or more")
+        return int(value[:18])
+
+    return read
+
+
+def number(least: float, most: float) -> Callable[[Value], float]:
+    def read(value: Value) -> float:
+        try:
+            if least <= (found := float(text(value))) <= most:
+                return found
+        except ValueError:
+            pass
+        raise ValueError(f"a number from {least:g} to {most:g}")
+
+    return read
+
+
+def many(read: Callable[[Value], str]) -> Callable[[Value], tuple[str, ...]]:
+    return lambda value: tuple(map(read, value if isinstance(value, list) else [value]))
+
+
+def fields_of(yaml: str, file: str) -> tuple[Field, ...]:
+    try:
+        return read_fields(yaml)
+    except YamlError as error:
+        message = f"Not valid YAML: {error}."
+        raise SettingsError(message, "Mend that line.", error.line, file) from error
+
+
+def filled(
+    defaults: Any,
+    found: tuple[Field, ...],
+    file: str,
+    unknown: dict[str, Problem],
+    prefix: str = "",
+) -> Any:
+    """A bad value raises SettingsError. `unknown` gains a warning for each other name."""
+    known = {f.name: f for f in fields(defaults) if f.metadata or is_dataclass(f.default)}
+    values: dict[str, object] = {}
+    seen: set[str] = set()
+    for item in found:
+        name = prefix + item.key
+        # Findings name the rule hot-cap, so a hyphen will do for an underscore.
+        if (key := item.key.replace("-", "_")) in seen:
+            raise SettingsError(f"{name} is set twice.", "Keep one of them.", item.line, file)
+        seen.add(key)
+        if (spec := known.get(key)) is None:
+            remedy = suggestion(key, known) + "It is ignored; remove or rename it."
+            message = f"Unknown setting {name}."
+            unknown[name] = Problem("settings", message, remedy, file, item.line, "warning")
+        elif item.value is not None or spec.metadata.get("reads_blank"):
+            try:
+                if "each" in spec.metadata:
+                    values[key] = _sections(spec.metadata["each"], item, file, unknown, f"{name}.")
+                elif spec.metadata:
+                    values[key] = spec.metadata["read"](item.value)
+                elif isinstance(item.value, dict):
+                    values[key] = filled(spec.default, item.fields, file, unknown, f"{name}.")
+                else:
+                    raise ValueError("indented `key: value` lines")
+            except ValueError as error:
+                # An address may hold a password.
+                is_secret = spec.metadata.get("is_secret") or "://" in repr(item.value)
+                shown = "that" if is_secret else f"{item.value!r:.80}"
+                message = f"{name} cannot be {shown}."
+                raise SettingsError(message, f"Make it {error}.", item.line, file) from error
+    return replace(defaults, **values)
+
+
+def _sections(
+    defaults: Any, parent: Field, file: str, unknown: dict[str, Problem], prefix: str
+) -> tuple[tuple[str, Any], ...]:
+    if not isinstance(parent.value, dict) or not all(it.fields for it in parent.fields):
+        raise ValueError("names, each with indented `key: value` lines")
+    sections = {}
+    for item in parent.fields:
+        name = prefix + item.key
+        if item.key in sections:
+            raise SettingsError(f"{name} is set twice.", "Keep one of them.", item.line, file)
+        sections[item.key] = filled(defaults, item.fields, file, unknown, f"{name}.")
+    return tuple(sections.items())

@@ -1,0 +1,85 @@
+"""This device's books on its rooms and episodes, in one SQLite file that only its user can read."""
+
+import sqlite3
+from collections.abc import Iterator
+from contextlib import closing, contextmanager
+from pathlib import Path
+from zlib import crc32
+
+from filelock import FileLock
+
+from vaultsync.disk.atomic_write import overwrite
+from vaultsync.errors import VaultError, os_errors_explained
+from vaultsync.store.repository import Repository
+
+_PATIENCE_SECONDS = 60
+_TABLES = """
+    PRAGMA secure_delete = ON;
+    CREATE TABLE IF NOT EXISTS spool (
+        id TEXT UNIQUE, room TEXT, speaker TEXT, text TEXT, at REAL, private INT,
+        outcome TEXT, digested INT DEFAULT 0
+    );
+    CREATE TABLE IF NOT EXISTS listeners (room TEXT PRIMARY KEY, audience TEXT, head TEXT);
+    CREATE TABLE IF NOT EXISTS seen (
+        room TEXT, id TEXT, signature TEXT, path TEXT, owed INT, PRIMARY KEY (room, id)
+    );
+    CREATE TABLE IF NOT EXISTS told (
+        room TEXT, key TEXT, part INT, text TEXT, private INT, at REAL, UNIQUE (room, key, part)
+    );
+    CREATE TABLE IF NOT EXISTS answers (room TEXT, id TEXT, news TEXT, at REAL, UNIQUE (room, id));
+    CREATE TABLE IF NOT EXISTS outbox (
+        number INTEGER PRIMARY KEY AUTOINCREMENT, room TEXT, name TEXT, key TEXT, uid TEXT,
+        text TEXT, private INT, at REAL, state TEXT DEFAULT 'waiting', attempts INT DEFAULT 0,
+        next_try REAL DEFAULT 0, failure TEXT DEFAULT '', UNIQUE (room, key)
+    );
+    CREATE TABLE IF NOT EXISTS talks (talk TEXT PRIMARY KEY, place TEXT, at REAL);
+    CREATE TABLE IF NOT EXISTS marks (
+        talk TEXT, kind TEXT, mark TEXT, PRIMARY KEY (talk, kind, mark)
+    ) WITHOUT ROWID;
+    CREATE INDEX IF NOT EXISTS marks_anywhere ON marks (mark);
+    CREATE TABLE IF NOT EXISTS said (
+        id TEXT PRIMARY KEY, wording TEXT, at INT, source TEXT, conversation TEXT, note TEXT,
+        paired INT DEFAULT 0
+    ) WITHOUT ROWID;
+    CREATE INDEX IF NOT EXISTS said_alike ON said (wording, at);
+    CREATE INDEX IF NOT EXISTS said_together ON said (conversation);
+    CREATE TABLE IF NOT EXISTS said_up_to (head TEXT);
+    CREATE TABLE IF NOT EXISTS uncommitted (
+        id TEXT PRIMARY KEY, note TEXT, conversation TEXT, at REAL
+    );
+    CREATE TABLE IF NOT EXISTS held (name TEXT PRIMARY KEY, sealed TEXT);
+"""
+
+
+def database_file(repo: Repository) -> Path:
+    return repo.state_dir / "rooms" / "rooms.db"
+
+
+@contextmanager
+def opened(repo: Repository) -> Iterator[sqlite3.Connection]:
+    """What is written within it is kept whole, or not at all."""
+    file = database_file(repo)
+    with os_errors_explained():
+        # Closing any descriptor of the file would drop the locks of this process's other threads.
+        if not file.exists():
+            with lock_of(repo, "database", ""):
+                if not file.exists():
+                    overwrite(file, b"", mode=0o600)
+    try:
+        with closing(sqlite3.connect(file, timeout=_PATIENCE_SECONDS)) as database, database:
+            database.executescript(_TABLES)
+            yield database
+    except sqlite3.OperationalError as error:
+        raise VaultError(f"{file}: {error}. Check the disk, then try again.") from error
+    except sqlite3.DatabaseError as error:
+        raise VaultError(
+            f"{file} is damaged ({error}). Move it away: no note is lost, only this device's "
+            "spooled messages, unsent wake-ups and held-back sentences."
+        ) from error
+
+
+def lock_of(repo: Repository, purpose: str, room: str) -> FileLock:
+    """An OS lock, so it dies with the process that holds it."""
+    folder = database_file(repo).parent
+    folder.mkdir(0o700, parents=True, exist_ok=True)
+    return FileLock(folder / f"{purpose}-{crc32(room.encode(errors='replace')):08x}.lock")

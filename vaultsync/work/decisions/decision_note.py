@@ -1,0 +1,171 @@
+"""Decisions: a question with a few options, of which the person picks one."""
+
+import datetime
+import re
+import zlib
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+
+from vaultsync.errors import Problem, StaleError, VaultError, suggestion
+from vaultsync.notes.dates import iso_date
+from vaultsync.notes.note import Entry, Note
+from vaultsync.notes.parse import parse_masked
+from vaultsync.notes.prose import shown
+from vaultsync.privacy.audience import Audience, path_key
+from vaultsync.session.note_cache import NoteCache, NoteFile
+from vaultsync.session.note_fields import line_of
+from vaultsync.settings.config import Settings
+from vaultsync.work import items
+from vaultsync.work.items import Item, Kind, read_items
+
+DECISION = Kind(
+    "decision",
+    "decision",
+    ("open", "decided", "withdrawn"),
+    {"waiting": "open", "proposed": "open", "picked": "decided", "done": "decided"}
+    | {"accepted": "decided", "closed": "decided", "archived": "withdrawn"}
+    | {"cancelled": "withdrawn", "rejected": "withdrawn", "superseded": "withdrawn"},
+)
+MOST_OPTIONS = 10
+_BOX = re.compile(r"\[[^\[\]\n]+\]")
+_MARKER = re.compile(r"[ \t]*(?:[-*+]|\d+[.)])[ \t]")
+
+
+@dataclass(frozen=True)
+class Decision(Item):
+    """`title` is the question, and `room` the room that asked. `revision` changes with the
+    question and the options. `decided` is the day on which the pick was recorded, which for a pick
+    by hand is at the next mirror."""
+
+    options: tuple[str, ...] = ()
+    picked: str | None = None
+    decided: datetime.date | None = None
+    context: str = ""
+    revision: str = ""
+
+
+class PickError(StaleError):
+    """The decision is not as the caller last saw it. `decision` is how it stands."""
+
+    def __init__(self, message: str, decision: Decision) -> None:
+        super().__init__(message)
+        self.decision = decision
+
+    def __reduce__(self) -> tuple[type["PickError"], tuple[str, Decision]]:
+        return type(self), (str(self), self.decision)
+
+
+def read_decisions(cache: NoteCache, settings: Settings, audience: Audience) -> list[Decision]:
+    found = read_items(DECISION, cache, settings, audience)
+    decisions = (decision_of(item, file, audience) for item, file in found)
+    return [it for it in decisions if audience.is_owner or not it.private]
+
+
+def decision_of(item: Item, file: NoteFile, audience: Audience) -> Decision:
+    entries = _option_entries(file.note, file.text)
+    options = tuple(map(_words, entries))
+    ticked = [_words(entry) for entry in entries if entry.is_done]
+    stated = line_of(file, "picked", audience)
+    decided = iso_date(file.value("decided", audience))
+    picked = (option_named(options, stated) or stated) if stated else None
+    picked = picked or (ticked[0] if len(ticked) == 1 and item.state != "withdrawn" else None)
+    # An adopted record of an old decision is not news.
+    if item.state == "decided" and not decided and not item.room:
+        decided = item.date or datetime.date.min
+    prose = (it for it in file.entries(audience) if it.kind != "field" and it.kind != "heading")
+    return Decision(
+        **vars(
+            replace(
+                item,
+                state="decided" if picked and item.state == "open" else item.state,
+                private=item.private or any(entry.private for entry in entries),
+            )
+        ),
+        options=options,
+        picked=picked,
+        decided=decided if picked else None,
+        context="\n".join(shown(it.text) for it in prose if it not in entries),
+        revision=f"{zlib.crc32(path_key(repr((item.title, options))).encode()):08x}",
+    )
+
+
+def _option_entries(note: Note, text: str) -> list[Entry]:
+    """The outer list items under an Options heading; with no such heading, the checkboxes."""
+    lines = text.split("\n")
+    listed = [it for it in note.entries if it.kind == "item" and _MARKER.match(lines[it.line - 1])]
+    headed = [it for it in listed if it.headings and "option" in it.headings[-1].lower()]
+    found = [it for it in headed or listed if it.task is not None] or headed
+    depths = [len(lines[it.line - 1]) - len(lines[it.line - 1].lstrip()) for it in found]
+    return [it for it, depth in zip(found, depths, strict=True) if depth == min(depths)]
+
+
+def _words(entry: Entry) -> str:
+    text = entry.text if entry.task is None else _BOX.sub("", entry.text, count=1)
+    # Obsidian's Tasks plugin stamps what is ticked.
+    return shown(re.sub(r"✅ \d{4}-\d\d-\d\d", "", text))
+
+
+def option_named(options: Sequence[str], choice: str | int) -> str | None:
+    """By its words, else by its number from 1. An int is always a number."""
+    if isinstance(choice, str):
+        key = path_key(shown(choice))
+        if same := [option for option in options if path_key(option) == key]:
+            return same[0]
+        choice = int(key) if key.isdecimal() and len(key) < 9 else 0
+    return options[choice - 1] if 0 < choice <= len(options) else None
+
+
+def checked_pick(decision: Decision, choice: str | int, revision: str | None) -> str:
+    """The compare of the compare-and-set."""
+    if decision.state != "open":
+        when = (
+            f" on {decision.decided}" if decision.decided not in (None, datetime.date.min) else ""
+        )
+        how = (
+            f"{decision.picked!r} was picked{when}"
+            if decision.picked
+            else f"it is {decision.state}"
+        )
+        raise PickError(f"Decision {decision.uid} is closed: {how}. Nothing was changed.", decision)
+    listing = ", ".join(f"{n} {option!r}" for n, option in enumerate(decision.options, 1))
+    if revision is not None and revision != decision.revision:
+        message = f"Decision {decision.uid} has changed since you read it. Pick again: {listing}."
+        raise PickError(message, decision)
+    if not decision.options:
+        raise VaultError(f"{decision.path} has no options. List them there, like `- [ ] Porto`.")
+    if not (option := option_named(decision.options, choice)):
+        hint = suggestion(str(choice), decision.options)
+        raise VaultError(f"There is no option {str(choice)[:80]!r}. {hint}Pick from {listing}.")
+    return option
+
+
+def with_tick(text: str, option: str) -> str:
+    """That option ticked, and no other."""
+    lines = text.split("\n")
+    boxes = [it for it in _option_entries(parse_masked("", text), text) if it.task is not None]
+    chosen = next((entry for entry in boxes if _words(entry) == option), None)
+    for entry in boxes:
+        if entry.is_done != (entry is chosen):
+            box = "[x]" if entry is chosen else "[ ]"
+            lines[entry.line - 1] = _BOX.sub(box, lines[entry.line - 1], count=1)
+    return "\n".join(lines)
+
+
+def problems(cache: NoteCache, settings: Settings, audience: Audience) -> Iterator[Problem]:
+    decisions = read_decisions(cache, settings, audience)
+    yield from items.problems(DECISION, cache, settings, audience, decisions)
+    for decision in decisions:
+        if decision.state == "withdrawn" or not (file := cache.at(decision.path)):
+            continue
+        ticked = [it for it in _option_entries(file.note, file.text) if it.is_done]
+        if len(ticked) > 1:
+            fault = "More than one option is ticked.", "Leave one tick."
+        elif ticked and _words(ticked[0]) != decision.picked:
+            remedy = "Move it back, or take out the lines `picked` and `decided` to pick anew."
+            fault = "The tick is not on the option that was picked.", remedy
+        elif decision.state == "open" and not decision.options:
+            fault = "This decision has no options.", "List them, like `- [ ] Porto`."
+        else:
+            continue
+        line = ticked[-1].line if ticked else None
+        yield Problem("decision", *fault, decision.path, line, "warning")

@@ -1,0 +1,1 @@
+"""Drafts: what the assistant wrote for the person to read."""
