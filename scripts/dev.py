@@ -23,11 +23,14 @@ VENV = ROOT / ".venv"
 BIN = VENV / "bin"
 STAMP = VENV / "installed.txt"
 LINTERS = {
-    "ruff": ["ruff", "check", "."],
-    "format": ["ruff", "format", "--check", "."],
-    "mypy": ["mypy"],
-    "imports": ["lint-imports"],
-    "reference": ["python", "scripts/cli_reference.py", "--check"],
+    "ruff": [["ruff", "check", "."]],
+    "format": [["ruff", "format", "--check", "."]],
+    "mypy": [["mypy"]],
+    "imports": [["lint-imports"]],
+    "reference": [
+        ["python", "scripts/cli_reference.py", "--check"],
+        ["python", "scripts/python_reference.py", "--check"],
+    ],
 }
 
 
@@ -75,7 +78,7 @@ def install(with_dev_tools: bool) -> None:
 
 def lint(names: list[str]) -> int:
     """Runs them all, so that one failure does not hide the next."""
-    failed = [name for name in names if run(*LINTERS[name])]
+    failed = [name for name in names if sum(run(*line) != 0 for line in LINTERS[name])]
     if failed:
         print(f"Failed: {', '.join(failed)}", file=sys.stderr)
     return int(bool(failed))
