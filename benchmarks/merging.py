@@ -8,7 +8,7 @@ import sys
 import time
 from collections.abc import Callable
 
-from vaultsync.merge.note import merge_text
+from vaultsync.merge.note_merge import merge_text
 
 SIZES = (20_000, 100_000)
 MOST_GROWTH = 10

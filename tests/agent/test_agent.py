@@ -11,7 +11,7 @@ import pytest
 
 from vaultsync import Vault, VaultError
 from vaultsync.agent import client, wire
-from vaultsync.notes.generated import stamped
+from vaultsync.notes.generated import with_generated_marker
 from vaultsync.store.repository import Repository
 
 TOKEN = "ghp" + "_" + "a1B2c3D4e5F6g7H8i9J0k1L2m3N4o5P6q7R8"
@@ -177,7 +177,7 @@ def test_a_hand_edit_and_a_write_both_stand(root, start, until, git):
 
 
 def test_a_hand_edit_of_a_generated_note_moves_to_the_inbox(root, start, save, until, git, head):
-    view = stamped("# Tasks\n\n- Paint the shed\n")
+    view = with_generated_marker("# Tasks\n\n- Paint the shed\n")
     save(root, {"Views/Tasks.md": view})
     Vault(root).commit()
     start(root)

@@ -5,7 +5,7 @@ import pytest
 
 from scripts.screenshots import PAGES
 from vaultsync import VaultError
-from vaultsync.merge.note import merge_text
+from vaultsync.merge.note_merge import merge_text
 
 TRAP = "<img src=x onerror=alert(1)>"
 

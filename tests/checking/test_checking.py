@@ -6,7 +6,7 @@ from click.testing import CliRunner
 
 from vaultsync import checking
 from vaultsync.cli.root import main
-from vaultsync.notes.generated import stamped
+from vaultsync.notes.generated import with_generated_marker
 from vaultsync.notes.parse import parse_note
 from vaultsync.privacy.audience import Audience
 from vaultsync.settings.config import Settings
@@ -20,7 +20,7 @@ DAY = "Daily/2026-01-31.md"
 BLANK_DAY = "# 2026-01-31\n\n## Tasks\n\n## Schedule\n\n## Log\n\n## Wins\n\n## Context\n"
 CONFLICT = "<<<<<<< ours\n- Dig the bed\n=======\n- Call Maya\n>>>>>>> theirs\n"
 COPY = ".conflicted:1769860800000.md"
-VIEW = stamped("# Tasks\n\n- Oil the gate\n")
+VIEW = with_generated_marker("# Tasks\n\n- Oil the gate\n")
 
 
 class Notes:
@@ -208,7 +208,7 @@ def test_a_hand_edit_goes_to_the_inbox(notes, edited, is_committed):
 
 
 def test_a_moved_edit_stays_private_and_its_secret_local(notes):
-    view = stamped("## Health #private\n\n- Dentist\n")
+    view = with_generated_marker("## Health #private\n\n- Dentist\n")
     notes.commit({"Views/a.md": view})
     notes.save({"Views/a.md": view.replace("Dentist\n", f"Dentist\n- Portal {TOKEN}\n")})
     assert notes.fix() == [("generated", "Views/a.md")]

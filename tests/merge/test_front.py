@@ -1,6 +1,6 @@
 import pytest
 
-from vaultsync.merge.note import merge_text
+from vaultsync.merge.note_merge import merge_text
 from vaultsync.notes.parse import parse_note
 
 

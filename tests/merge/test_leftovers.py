@@ -1,7 +1,7 @@
 import pytest
 
-from vaultsync.merge.conflicts import conflict_lines
-from vaultsync.merge.leftovers import fold_copy, fold_markers
+from vaultsync.merge.conflict_tags import conflict_lines
+from vaultsync.merge.note_merge import fold_copy, fold_markers
 
 
 def block(ours, theirs, base=None):

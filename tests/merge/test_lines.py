@@ -1,6 +1,6 @@
 import pytest
 
-from vaultsync.merge.lines import clean_merge
+from vaultsync.merge.three_way import clean_merge
 
 
 @pytest.mark.parametrize(

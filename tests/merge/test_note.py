@@ -2,8 +2,8 @@
 
 import pytest
 
-from vaultsync.merge.conflicts import conflict_lines
-from vaultsync.merge.note import merge_text
+from vaultsync.merge.conflict_tags import conflict_lines
+from vaultsync.merge.note_merge import merge_text
 from vaultsync.notes.parse import parse_note
 
 DAY = "# 2032-05-04\n\n## Tasks\n\n{}## Log\n\n{}## Wins\n"

@@ -9,8 +9,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from vaultsync.merge.note import merge_text
-from vaultsync.notes.markers import conflict_markers
+from vaultsync.merge.note_merge import merge_text
+from vaultsync.notes.conflict_markers import conflict_markers
 from vaultsync.notes.parse import parse_note
 
 WORD = re.compile(r"w\d+")

@@ -2,7 +2,7 @@ import unicodedata
 
 import pytest
 
-from vaultsync.merge.note import merge_bytes
+from vaultsync.merge.note_merge import merge_bytes
 
 BASE, OURS, THEIRS = "- café\n- b\n", "- café\n- b\n- né\n", "- café 2\n- b\n"
 BOTH = "- café 2\n- b\n- né\n"

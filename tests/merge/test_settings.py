@@ -2,8 +2,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from vaultsync.merge.conflicts import conflict_lines
-from vaultsync.merge.settings import merge_settings
+from vaultsync.merge.conflict_tags import conflict_lines
+from vaultsync.merge.settings_merge import merge_settings
 from vaultsync.settings.config import parse_settings
 
 

@@ -1,7 +1,7 @@
 import pytest
 
 from vaultsync import MissingError
-from vaultsync.notebook.linking import Target
+from vaultsync.notebook.note_links import LinkTarget
 
 GAUGE = "Gear/Rain Gauge 2.1.md"
 FILES = {
@@ -22,13 +22,13 @@ def notes(lasting_vault_of):
 
 
 def test_links_resolve_in_every_form(notes):
-    heading = Target(GAUGE, "note", "Set up", 3)
+    heading = LinkTarget(GAUGE, "note", "Set up", 3)
     assert notes.resolve("[[Gear/Rain Gauge 2.1#Set up|the gauge]]") == heading
     assert notes.resolve("#set-up", GAUGE) == heading
     address = "../Gear/Rain%20Gauge%202.1.md#Set%20up"
     assert notes.resolve(address, "Guides/Rain.md", markdown=True) == heading
-    assert notes.resolve("![[Rain Gauge 2.1#^level]]") == Target(GAUGE, "note", None, 5)
-    assert notes.resolve("![[gauge.png]]") == Target("Files/gauge.png", "attachment")
+    assert notes.resolve("![[Rain Gauge 2.1#^level]]") == LinkTarget(GAUGE, "note", None, 5)
+    assert notes.resolve("![[gauge.png]]") == LinkTarget("Files/gauge.png", "attachment")
     for nowhere in ("javascript:alert(1)", "../../etc/passwd", "vaultsync.yaml", "//host/a.png"):
         assert notes.resolve(nowhere, GAUGE, markdown=True) is None
 
@@ -36,7 +36,7 @@ def test_links_resolve_in_every_form(notes):
 def test_what_is_private_does_not_resolve(notes):
     assert notes.resolve("Day", audience="shared") is None
     assert notes.resolve("bill.pdf", audience="shared") is None
-    assert notes.resolve("Rain Gauge 2.1#Cost", audience="shared") == Target(GAUGE, "note")
+    assert notes.resolve("Rain Gauge 2.1#Cost", audience="shared") == LinkTarget(GAUGE, "note")
 
 
 def test_links_and_backlinks(notes):

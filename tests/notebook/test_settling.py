@@ -1,8 +1,8 @@
 import pytest
 
 from vaultsync import StaleError, VaultError
-from vaultsync.merge.note import merge_text
-from vaultsync.merge.settings import merge_settings
+from vaultsync.merge.note_merge import merge_text
+from vaultsync.merge.settings_merge import merge_settings
 from vaultsync.work.tasks.merging.states import agreed
 
 PATH = "Guides/Pump.md"

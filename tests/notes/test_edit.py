@@ -5,7 +5,7 @@ from hypothesis import strategies as st
 
 from vaultsync.errors import VaultError
 from vaultsync.notes.edit import add_to_field, append_item, set_field
-from vaultsync.notes.encoding import decode, rewrite
+from vaultsync.notes.encoding import decode, encode_like
 from vaultsync.notes.parse import parse_note
 
 
@@ -77,7 +77,7 @@ def test_set_field(before, after):
 def test_setting_a_field_changes_no_other_byte(codec, ending):
     text = "---\nberth: 07 # quai é\nstate: afloat\nat: 06:45\n---\nTar.  \n".replace("\n", ending)
     data = text.encode(codec)
-    edited = rewrite(data, set_field(decode(data), "state", "sold"))
+    edited = encode_like(data, set_field(decode(data), "state", "sold"))
     assert edited == text.replace("afloat", "sold").encode(codec)
 
 

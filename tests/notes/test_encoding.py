@@ -4,7 +4,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from vaultsync.notes.encoding import NotTextError, decode, matching_lines, rewrite
+from vaultsync.notes.encoding import NotTextError, decode, encode_like, matching_lines
 
 TEXT = "Crêpes – 4 €\nÆrø\n"
 
@@ -21,7 +21,7 @@ TEXT = "Crêpes – 4 €\nÆrø\n"
 )
 def test_read_and_added_to_as_it_was_saved(data):
     assert decode(data) == TEXT
-    longer = rewrite(data, TEXT + "Café\n")
+    longer = encode_like(data, TEXT + "Café\n")
     assert longer.startswith(data)
     assert decode(longer) == TEXT + "Café\n"
 
@@ -42,7 +42,7 @@ def test_what_is_not_text_is_refused(data):
     ],
 )
 def test_rewrite(data, text, saved):
-    assert rewrite(data, text) == saved
+    assert encode_like(data, text) == saved
 
 
 PIECES = st.sampled_from(
@@ -56,7 +56,7 @@ def test_unchanged_text_gives_the_same_bytes(data):
         text = decode(data)
     except NotTextError:
         return
-    assert rewrite(data, text) == data
+    assert encode_like(data, text) == data
 
 
 @given(st.lists(st.text("abc", max_size=2)), st.lists(st.text("abc", max_size=2)), st.booleans())

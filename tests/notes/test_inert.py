@@ -6,7 +6,7 @@ from hypothesis import strategies as st
 
 from vaultsync import limits
 from vaultsync.errors import VaultError
-from vaultsync.notes.inert import inert, sentence
+from vaultsync.notes.inert import inert, inert_sentence
 from vaultsync.notes.inline import without_code
 from vaultsync.notes.parse import parse_note
 
@@ -23,18 +23,18 @@ from vaultsync.notes.parse import parse_note
     ],
 )
 def test_sentence(given_text, kept):
-    assert sentence(given_text) == kept
+    assert inert_sentence(given_text) == kept
 
 
 @pytest.mark.parametrize("text", [" \n\0", "a" * (limits.ENTRY_CHARACTERS + 1)], ids=len)
 def test_empty_and_oversized_text_is_refused(text):
     with pytest.raises(VaultError, match="The text"):
-        sentence(text)
+        inert_sentence(text)
 
 
 @given(st.lists(st.sampled_from([*"$`{}%\\\n\r <", "${", "<!--", "```", "# ", "---"])).map("".join))
 def test_inert_text_stays_inert_and_on_its_line(text):
-    line = sentence("a" + text)
+    line = inert_sentence("a" + text)
     assert inert(line) == line
     assert not re.search(r"\$\{|<!--|%%", without_code(line))
     note = parse_note("a.md", f"- 2032-05-04: {line}\n- next\n")

@@ -1,6 +1,6 @@
 import pytest
 
-from vaultsync.notes.markers import conflict_markers, original_of
+from vaultsync.notes.conflict_markers import conflict_markers, original_of
 
 START, BASE, MIDDLE, END = (sign * 7 for sign in "<|=>")
 BLOCK = f"{START} HEAD\na\n{MIDDLE}\nb\n{END} origin/main\n"

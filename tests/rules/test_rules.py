@@ -1,6 +1,6 @@
 import pytest
 
-from vaultsync.notes.generated import stamped
+from vaultsync.notes.generated import with_generated_marker
 from vaultsync.rules import Change, judge, review
 from vaultsync.rules.local_only import is_local_only
 from vaultsync.settings.config import parse_settings
@@ -11,7 +11,7 @@ TOKEN = "ghp_" + "q7Zr2Lk9x" * 4
 DAY = "Daily/2026-01-31.md"
 BLANK_DAY = "# 2026-01-31\n\n## Tasks\n\n## Schedule\n\n## Log\n\n## Wins\n\n## Context\n"
 CONFLICT = "<<<<<<< ours\n- dig deep\n=======\n- dig wide\n>>>>>>> theirs\n"
-VIEW = stamped("# Tasks\n\n- Oil the gate\n")
+VIEW = with_generated_marker("# Tasks\n\n- Oil the gate\n")
 
 
 def change(before, after, settings="", renamed=None):
@@ -221,7 +221,7 @@ def test_conflict_markers_and_copies():
     [
         ("Views/a.md", VIEW.replace("gate", "door"), [3]),
         ("Views/a.md", "# Tasks\nMine\n", [2]),
-        ("Views/a.md", stamped("# Tasks\n"), []),
+        ("Views/a.md", with_generated_marker("# Tasks\n"), []),
         ("Views/a.md", "", []),
         ("Work/a.md", "# Tasks\nMine\n", []),
     ],

@@ -4,7 +4,7 @@ from datetime import timedelta
 import pytest
 
 from vaultsync import clock
-from vaultsync.notes.generated import stamped
+from vaultsync.notes.generated import with_generated_marker
 from vaultsync.store.files import load_settings, note_texts
 from vaultsync.store.receipts import lost_lines, recover
 
@@ -122,7 +122,10 @@ def test_json_is_merged_unless_a_key_would_repeat(laptop, phone, converge, key, 
 
 
 def test_generated_notes_are_picked_and_regenerated_before_the_push(laptop, phone, remote, git):
-    view, versions = "Views/Tasks.md", [stamped("- one\n"), stamped("- two\n")]
+    view, versions = (
+        "Views/Tasks.md",
+        [with_generated_marker("- one\n"), with_generated_marker("- two\n")],
+    )
     laptop.save({view: versions[0]}).append(PLAN, "- buy twine").sync()
     seen = []
 

@@ -12,8 +12,8 @@ from markupsafe import Markup, escape
 from vaultsync.language.english import FUNCTION_WORDS
 from vaultsync.language.words import stem, words
 from vaultsync.memory.recall.plain_text import plain_words
+from vaultsync.notes.inert import display_text
 from vaultsync.notes.links import name_of, without_ending
-from vaultsync.notes.prose import shown
 
 STATIC = Path(__file__).with_name("static")
 _MARKUP = re.compile(
@@ -45,7 +45,7 @@ def _advice(text: object) -> Markup:
 
 def _inline(text: str) -> Markup:
     """An action is to be followed to the letter, so only its web addresses become anything."""
-    parts = _ADDRESS.split(shown(text))
+    parts = _ADDRESS.split(display_text(text))
     link = Markup('<a class="outside" href="{0}" rel="noreferrer noopener">{0}</a>')
     return Markup().join(link.format(it) if at % 2 else it for at, it in enumerate(parts))
 
@@ -98,7 +98,7 @@ TEMPLATES.filters |= {
     "name": name_of,
     "page_name": without_ending,
     "percent": "{:.0%}".format,
-    "shown": shown,
+    "shown": display_text,
     "snippet": _snippet,
     "thousands": "{:,}".format,
 }

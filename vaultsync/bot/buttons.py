@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from vaultsync.bot.speaker import Speaker
 from vaultsync.errors import VaultError
 from vaultsync.net.telegram.message import Button, Message, bold, line
-from vaultsync.notes.prose import shown
+from vaultsync.notes.inert import display_text
 from vaultsync.vault import Vault
 from vaultsync.work.decisions.decision_note import Decision, PickError
 
@@ -23,7 +23,7 @@ class Answer:
 
 def as_buttons(decision: Decision) -> Answer:
     """A button cuts a long label short, so the message then spells the options out."""
-    lines = [bold(shown(decision.title))]
+    lines = [bold(display_text(decision.title))]
     if decision.state != "open":
         return Answer([*lines, line(_outcome(decision))])
     lines += [line(decision.context)] * bool(decision.context)

@@ -5,7 +5,7 @@ from telegram import Message
 from vaultsync.errors import VaultError
 from vaultsync.net.telegram.bot_api import ask
 from vaultsync.net.telegram.chat import Chat
-from vaultsync.notes.inert import one_line
+from vaultsync.notes.encoding import one_line
 from vaultsync.settings.device import Telegram
 from vaultsync.store.presence import is_bot_running
 from vaultsync.store.repository import Repository

@@ -4,9 +4,9 @@ from collections.abc import Callable
 
 from vaultsync.errors import VaultError
 from vaultsync.net.telegram.message import Line, Message, bold, line
-from vaultsync.notes.collected import unmarked
-from vaultsync.notes.prose import shown
-from vaultsync.notes.tasks import number_in
+from vaultsync.notes.daily import without_collected_mark
+from vaultsync.notes.inert import display_text
+from vaultsync.notes.task_format import number_in
 from vaultsync.vault import Vault
 from vaultsync.work.tasks import LIVE, Task, by_urgency
 
@@ -55,7 +55,9 @@ def _done(vault: Vault, words: str, audience: str) -> Message:
     if not words.isdecimal() and number_in(words) is None:
         wanted = words.casefold().split()
         tasks = vault.tasks.list(state=[*LIVE], audience=audience)
-        meant = [it for it in tasks if all(word in shown(it.title).casefold() for word in wanted)]
+        meant = [
+            it for it in tasks if all(word in display_text(it.title).casefold() for word in wanted)
+        ]
         if not meant:
             raise VaultError("No task that is left to do has those words. /tasks lists them.")
         if meant[1:]:
@@ -81,7 +83,7 @@ def _list(texts: list[str]) -> list[Line]:
 
 
 def _cut(text: str) -> str:
-    words = shown(unmarked(text))
+    words = display_text(without_collected_mark(text))
     return words if len(words) <= _CHARACTERS else f"{words[: _CHARACTERS - 1]}…"
 
 

@@ -21,7 +21,7 @@ from vaultsync.memory.journal.recordings import RETRY
 from vaultsync.net.llm import AUDIO_TYPES
 from vaultsync.net.telegram.bot_api import FILE_BYTES, download
 from vaultsync.net.telegram.message import line
-from vaultsync.notes.prose import shown
+from vaultsync.notes.inert import display_text
 from vaultsync.settings.device import Telegram
 from vaultsync.vault import Vault
 
@@ -110,7 +110,9 @@ class Hearing:
         if not (asked or day) and (room := self.settings.room_of(self.speaker.chat)):
             with clock.borrowed(*self._clock):
                 posted = self.vault.rooms.post(room, text, speaker=name, id=id, audience=audience)
-            return "\n".join(f"{it.id} is {it.state}: {shown(it.title)}" for it in posted.closed)
+            return "\n".join(
+                f"{it.id} is {it.state}: {display_text(it.title)}" for it in posted.closed
+            )
         place = asked or ("wins" if day else usual if audience == "owner" else "log")
         if text and (self.message.forward_origin or not self.speaker.is_owner):
             text = f"{name}: {text}"

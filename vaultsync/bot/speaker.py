@@ -6,8 +6,8 @@ from telegram import MaybeInaccessibleMessage, Message, User
 
 from vaultsync.bot.settings import BotSettings
 from vaultsync.net.telegram.chat import Chat
-from vaultsync.notes.inert import one_line
-from vaultsync.notes.tasks import PERSON
+from vaultsync.notes.encoding import one_line
+from vaultsync.notes.task_format import PERSON
 
 
 @dataclass(frozen=True)

@@ -7,7 +7,7 @@ from datetime import date
 
 from vaultsync.language.pasted import GAP, own_words
 from vaultsync.language.verbs import ORDERS
-from vaultsync.notes.inert import one_line
+from vaultsync.notes.encoding import one_line
 from vaultsync.privacy.credential_hints import names_credential, shows_credential
 from vaultsync.privacy.secrets import MASK, mask
 from vaultsync.rooms.summary import content_stems, is_withheld

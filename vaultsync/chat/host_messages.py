@@ -11,7 +11,7 @@ from vaultsync.chat.participants import Where
 from vaultsync.chat.transcripts import moment_of
 from vaultsync.memory.episodes.words import INJECTED
 from vaultsync.memory.recall.window import ASSISTANT
-from vaultsync.notes.inert import one_line
+from vaultsync.notes.encoding import one_line
 
 Messages = Sequence[Mapping[str, str | None]]
 """Each has a `role` (user or assistant), its `content`, and perhaps an `id` and an ISO `time`."""

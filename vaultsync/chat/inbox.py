@@ -16,9 +16,8 @@ from vaultsync.memory.journal import recordings
 from vaultsync.memory.journal.journal_note import Page, entry_body, page_for
 from vaultsync.memory.remember.file_by_kind import file_sentence
 from vaultsync.net import llm
-from vaultsync.notes.collected import unmarked
-from vaultsync.notes.daily import daily_path
-from vaultsync.notes.prose import shown
+from vaultsync.notes.daily import daily_path, without_collected_mark
+from vaultsync.notes.inert import display_text
 from vaultsync.session.call import Call, Session
 from vaultsync.settings.config import Settings
 from vaultsync.settings.device import load_device
@@ -108,7 +107,9 @@ class Messages:
             sections: dict[str, list[str]] = {}
             for entry in file.entries(call.audience):
                 if entry.kind not in ("heading", "field"):
-                    words = shown(unmarked(entry.text)).removeprefix(f"{day}: ")
+                    words = display_text(without_collected_mark(entry.text)).removeprefix(
+                        f"{day}: "
+                    )
                     sections.setdefault(" / ".join(entry.headings[1:]), []).append(words)
             return day, sections
 

@@ -13,7 +13,7 @@ from vaultsync.chat.save_summary import drop_finished
 from vaultsync.errors import VaultError
 from vaultsync.memory.episodes.salt import conversation_salt
 from vaultsync.memory.recall.window import ASSISTANT, OWNER
-from vaultsync.notes.inert import one_line
+from vaultsync.notes.encoding import one_line
 from vaultsync.rooms.api import Rooms
 from vaultsync.session.call import Session
 from vaultsync.settings.schema import SettingsError

@@ -21,7 +21,7 @@ from vaultsync.memory.facts.fact_cache import current_facts
 from vaultsync.memory.facts.operations import carry_out, planning
 from vaultsync.memory.recall import window
 from vaultsync.memory.recall.window import windows_of
-from vaultsync.notes.inert import one_line
+from vaultsync.notes.encoding import one_line
 from vaultsync.privacy.keys import MissingKeyError
 from vaultsync.privacy.secrets import mask
 from vaultsync.session.call import Call, Session

@@ -11,11 +11,11 @@ from vaultsync.chat import marks
 from vaultsync.chat.host_messages import conversation_of
 from vaultsync.chat.new_lines import Injected, untold
 from vaultsync.errors import VaultError
-from vaultsync.memory import hot
 from vaultsync.memory.episodes.salt import conversation_salt
 from vaultsync.memory.episodes.sealing import device_key
 from vaultsync.memory.episodes.told_words import ToldWords
 from vaultsync.memory.facts.fact import digest_of
+from vaultsync.memory.hot.hot_entries import read_hot_entries
 from vaultsync.memory.recall import api as turns
 from vaultsync.memory.recall.budget import budget_named
 from vaultsync.memory.recall.selection import Memory
@@ -53,7 +53,7 @@ def tell(
         conversation_salt(repo),
     )
     message, window = message[: limits.QUERY_CHARACTERS], turns.window_of(call, talk)
-    entries = hot.entries(repo, settings, call.audience)
+    entries = read_hot_entries(repo, settings, call.audience)
     with opened(repo) as database:
         told = marks.of(database, talk, "told") if keeps else set()
         recalled = marks.of(database, talk, "recalled")

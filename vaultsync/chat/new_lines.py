@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 
 from vaultsync.memory.facts.fact import digest_of
-from vaultsync.memory.hot.sorting import is_standing
+from vaultsync.memory.hot.destinations import is_instruction
 from vaultsync.memory.recall.budget import Budget, Item, pack
 from vaultsync.memory.recall.context import Material, by_need
 from vaultsync.memory.recall.plain_text import plain_words
@@ -64,7 +64,7 @@ def untold(
         if item.section == "entities":
             text, parts = _new_in_profile(words, is_known)
             offered |= {replace(item, text=text): (parts, memory)} if text else {}
-        elif item.section == "facts" and not memory and not is_standing(words, ()):
+        elif item.section == "facts" and not memory and not is_instruction(words, ()):
             continue
         elif not is_known(words):
             offered[item] = [words, *(memory.sentences if memory else ())], memory

@@ -7,7 +7,7 @@ from typing import NotRequired, TypedDict
 
 from vaultsync.chat.projects import project_of
 from vaultsync.errors import Problem
-from vaultsync.notes.inert import one_line
+from vaultsync.notes.encoding import one_line
 from vaultsync.privacy.audience import AUDIENCES
 from vaultsync.settings.device import CONVERSATIONS, Telegram, config_file, device_fields
 from vaultsync.settings.schema import filled, many, named, setting, text

@@ -7,11 +7,12 @@ from vaultsync.chat import gist, marks
 from vaultsync.chat.gist import Point
 from vaultsync.chat.new_lines import bare
 from vaultsync.errors import VaultError
-from vaultsync.memory import hot
-from vaultsync.memory.hot import changes
-from vaultsync.memory.hot.api import HotMemory, write_with_room
+from vaultsync.memory.hot import hot_edits
+from vaultsync.memory.hot.api import HotMemory, write_within_cap
+from vaultsync.memory.hot.hot_entries import read_hot_entries
 from vaultsync.memory.remember.file_by_kind import file_sentence
-from vaultsync.notes.prose import as_words, is_marked_private, shown, untagged
+from vaultsync.notes.inert import display_text, escaped_text
+from vaultsync.notes.parse import is_marked_private, without_private_tag
 from vaultsync.privacy.secrets import mask
 from vaultsync.rooms.summary import is_fit_to_commit
 from vaultsync.session.call import Call, Session, as_owner
@@ -61,7 +62,7 @@ def drop_finished(session: Session, talk: str, said: Sequence[Point]) -> None:
     if not (own and said):
         return
     with session.call() as call:
-        listed = hot.entries(session.repo, call.settings, call.audience)
+        listed = read_hot_entries(session.repo, call.settings, call.audience)
         lines = [it.text for it in listed if _mark(it.text) in own]
         if done := {_mark(it) for it in lines if gist.is_finished(_said_in(it), said)}:
             edits = {call.settings.layout.now: lambda note: _without(note, done)}
@@ -73,7 +74,7 @@ def _mark(line: str) -> str:
 
 
 def _said_in(line: str) -> str:
-    return untagged(shown(line)).partition("In progress")[2].partition(": ")[2]
+    return without_private_tag(display_text(line)).partition("In progress")[2].partition(": ")[2]
 
 
 def _without(note: str, gone: set[str]) -> str:
@@ -81,7 +82,7 @@ def _without(note: str, gone: set[str]) -> str:
 
 
 def _line(label: str, point: Point, private: bool) -> str:
-    words = as_words(point.text.removeprefix("[decision]").removeprefix("[ ]").replace("`", ""))
+    words = escaped_text(point.text.removeprefix("[decision]").removeprefix("[ ]").replace("`", ""))
     head, dash, rest = words.partition(" — ")
     words = rest if dash and head.lower().rstrip("s") == label.lower() else words
     by = "" if point.by_owner else " (assistant)"
@@ -105,7 +106,7 @@ def _set_now(call: Call, lines: list[str], outdated: set[str], others: set[str])
     """Lines of this conversation's last compaction give way, and so do the oldest of `others`,
     which are returned for the log. A line that someone has edited stays."""
     path = call.settings.layout.now
-    listed = hot.entries(call.session.repo, call.settings, call.audience)
+    listed = read_hot_entries(call.session.repo, call.settings, call.audience)
     theirs = [it.text for it in listed if it.path == path and _mark(it.text) in others]
     oldest = theirs[: max(0, len(theirs) + len(lines) - _LINES_OF_NOW)]
 
@@ -113,10 +114,10 @@ def _set_now(call: Call, lines: list[str], outdated: set[str], others: set[str])
         note = _without(note, outdated | set(map(_mark, oldest)))
         there = set(map(bare, note.split("\n")))
         for line in (it for it in lines if bare(it) not in there):
-            note = changes.added(path, line, call.now.date(), note)
+            note = hot_edits.with_entry(path, line, call.now.date(), note)
         return note
 
-    write_with_room(call, {path: edit}, "hot: save work in progress")
+    write_within_cap(call, {path: edit}, "hot: save work in progress")
     return [it[it.find("In progress") :] for it in oldest]
 
 
@@ -131,7 +132,7 @@ def mirror(call: Call, action: str, target: str, content: str, old_text: str) ->
     if not call.audience.sees(path):
         call, audience = as_owner(call), "owner"
     memory, content = HotMemory(call.session), mask(content)
-    listed = hot.entries(call.session.repo, call.settings, call.audience)
+    listed = read_hot_entries(call.session.repo, call.settings, call.audience)
     entries = [it for it in listed if it.path == path and not it.pointer]
     is_there = any(bare(it.text) == bare(content) for it in entries)
     old = bare(mask(old_text or content * (action == "remove")))

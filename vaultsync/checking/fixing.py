@@ -10,11 +10,11 @@ from vaultsync.checking.mender import Mender
 from vaultsync.checking.refiling import mend_place, mend_sections
 from vaultsync.checking.report import check
 from vaultsync.errors import os_errors_explained
-from vaultsync.merge.leftovers import fold_copy, fold_markers
+from vaultsync.merge.note_merge import fold_copy, fold_markers
+from vaultsync.notes.conflict_markers import conflict_markers, original_of
 from vaultsync.notes.edit import yaml_text
 from vaultsync.notes.frontmatter import read_frontmatter
 from vaultsync.notes.generated import is_generated, is_hand_edited
-from vaultsync.notes.markers import conflict_markers, original_of
 from vaultsync.privacy.audience import Audience
 from vaultsync.rules import Finding
 from vaultsync.settings.config import Settings

@@ -5,9 +5,9 @@ from itertools import count
 from vaultsync import clock, limits
 from vaultsync.checking.mender import Mender
 from vaultsync.errors import VaultError, os_errors_explained
-from vaultsync.notes.generated import is_generated, is_hand_edited, unstamped
+from vaultsync.notes.conflict_markers import original_of
+from vaultsync.notes.generated import is_generated, is_hand_edited, without_generated_marker
 from vaultsync.notes.links import link_to, name_of
-from vaultsync.notes.markers import original_of
 from vaultsync.notes.parse import parse_note
 from vaultsync.privacy.audience import Audience, is_under
 from vaultsync.privacy.secrets import find_secrets
@@ -78,7 +78,7 @@ def _free_name(mender: Mender, path: str) -> str:
 def _inbox_note(settings: Settings, path: str, text: str, sound: str) -> str:
     """Empty if lines were only deleted. The new lines stay as private as they were."""
     known = set(map(str.rstrip, sound.split("\n")))
-    lines = enumerate(unstamped(text).split("\n"), 1)
+    lines = enumerate(without_generated_marker(text).split("\n"), 1)
     typed = {n: line for n, line in lines if line.strip() and line.rstrip() not in known}
     if not typed:
         return ""

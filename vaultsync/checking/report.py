@@ -6,7 +6,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from vaultsync.errors import Problem, VaultError, os_errors_explained
-from vaultsync.notes.markers import original_of
+from vaultsync.notes.conflict_markers import original_of
 from vaultsync.notes.parse import parse_note
 from vaultsync.privacy.audience import Audience
 from vaultsync.rules import Change, Finding, review

@@ -48,11 +48,11 @@ def report_all(found: Sequence[_T], as_json: bool, show: Callable[[_T], None], n
 
 
 def print_item(item: "Item", *details: str | None, state: str = "") -> None:
+    from vaultsync.notes.inert import display_text
     from vaultsync.notes.links import name_of
-    from vaultsync.notes.prose import shown
 
     room, node = item.room and f"room {item.room}", item.node and name_of(item.node)
     said = ", ".join(filter(None, (*details, room, node, "private" * item.private)))
     aside = f" {styled(f'({said})', dim=True)}" if said else ""
     head = f"{styled(item.uid, colour='cyan')}  {state or item.state:9}"
-    click.echo(f"{head} {printable(shown(item.title))}{aside}")
+    click.echo(f"{head} {printable(display_text(item.title))}{aside}")

@@ -4,7 +4,7 @@ import tempfile
 from pathlib import Path
 
 from vaultsync.cli.demo_vault import environment_with
-from vaultsync.merge.note import merge_text
+from vaultsync.merge.note_merge import merge_text
 from vaultsync.vault import Vault
 
 _KITCHEN, _ATLAS, _GARDEN = "Kitchen refit", "Atlas", "Garden"

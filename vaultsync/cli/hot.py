@@ -6,9 +6,9 @@ from vaultsync.cli import options
 from vaultsync.cli.output import counting, print_json, say, styled
 
 if TYPE_CHECKING:
-    from vaultsync.memory.hot import Move
     from vaultsync.memory.hot.api import HotChange
-    from vaultsync.memory.hot.fullness import Fullness
+    from vaultsync.memory.hot.eviction import HotUsage
+    from vaultsync.memory.hot.eviction_plan import Move
 
 _old_argument = click.argument("old", nargs=-1, required=True)
 
@@ -147,13 +147,13 @@ def tidy(dry_run: bool, audience: str, as_json: bool) -> None:
         say(f"Nothing to move: hot memory is {found.percent}% full. {_why_nothing(found)}")
 
 
-def _why_nothing(found: "Fullness") -> str:
+def _why_nothing(found: "HotUsage") -> str:
     if found.size < found.mark:
         return f"Entries move out from {found.mark:,} characters."
     return "Its entries are pinned, recent, uncommitted or otherwise kept in place."
 
 
-def _print_fullness(found: "Fullness") -> None:
+def _print_fullness(found: "HotUsage") -> None:
     sizes = f"{found.percent}% full, {found.size:,} of {found.cap:,} characters"
     click.echo(styled(f"Hot memory: {sizes}", bold=True))
     for file in found.files:
@@ -173,21 +173,21 @@ def _print_fullness(found: "Fullness") -> None:
 
 
 def _print_moves(verb: str, moves: "list[Move]") -> None:
-    from vaultsync.memory.hot.refusals import quoted
+    from vaultsync.memory.hot.hot_entries import quote_entry
 
     say(f"{verb} {counting(len(moves), 'entry', 'entries')}:")
     for move in moves:
-        say(f"  {quoted(move.path, move.line, move.text)} -> {move.to} ({move.reason})")
+        say(f"  {quote_entry(move.path, move.line, move.text)} -> {move.to} ({move.reason})")
 
 
 def _print_change(done: "HotChange", verb: str, unchanged: str, as_json: bool) -> None:
-    from vaultsync.memory.hot.refusals import quoted
+    from vaultsync.memory.hot.hot_entries import quote_entry
 
     if as_json:
         print_json(done)
     else:
         if done.moved:
             _print_moves("To make room, moved", done.moved)
-        say(f"{verb if done.changed else unchanged} {quoted(done.path, done.line, done.text)}")
+        say(f"{verb if done.changed else unchanged} {quote_entry(done.path, done.line, done.text)}")
     if done.held:
         say(f"Saved, but not committed yet: {done.held}", err=True)

@@ -171,8 +171,8 @@ def map_(mermaid: bool, as_json: bool, **asked: Any) -> None:
 
 
 def _print(found: "Node") -> None:
+    from vaultsync.notes.inert import display_text
     from vaultsync.notes.links import name_of
-    from vaultsync.notes.prose import shown
 
     details = (
         found.type,
@@ -183,7 +183,7 @@ def _print(found: "Node") -> None:
         "private" * found.private,
     )
     aside = styled(f"({', '.join(filter(None, details))})", dim=True)
-    stands = f": {printable(shown(found.stands))}" if found.stands else ""
+    stands = f": {printable(display_text(found.stands))}" if found.stands else ""
     click.echo(f"{styled(found.name, bold=True)} {aside}{stands}")
 
 

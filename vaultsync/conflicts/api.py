@@ -4,14 +4,14 @@ from collections.abc import Iterator
 from contextlib import nullcontext
 from dataclasses import dataclass
 
-from vaultsync.conflicts.finding import Conflict, conflicts_in, id_prefix
+from vaultsync.conflicts.detection import Conflict, conflicts_in, id_prefix
 from vaultsync.errors import Problem, StaleError, VaultError
 from vaultsync.index.catalog import Catalog
 from vaultsync.language.words import terms
 from vaultsync.memory.facts.operations import planning
-from vaultsync.merge.tagging import CONFLICT
-from vaultsync.notebook import reach
-from vaultsync.notes.markers import original_of
+from vaultsync.merge.conflict_tags import CONFLICT
+from vaultsync.notebook import note_access
+from vaultsync.notes.conflict_markers import original_of
 from vaultsync.privacy.audience import is_under
 from vaultsync.session.call import Api, Call
 from vaultsync.settings.config import SETTINGS_FILE
@@ -71,9 +71,9 @@ def _everywhere(call: Call) -> Iterator[Conflict]:
         for path in paths | ({SETTINGS_FILE} if call.audience.is_owner else set())
         if not (is_under(path, layout.views) or original_of(path) or path == layout.retired)
         and CONFLICT in (text := readable_text(root, path) or "")
-        and reach.is_for(call, path, text)
+        and note_access.may_read(call, path, text)
     }
-    for path in reach.within_reach(call, sorted(texts), to_write=True):
+    for path in note_access.accessible_paths(call, sorted(texts), to_write=True):
         yield from (conflict for conflict, _ in conflicts_in(call, path, texts[path]))
 
 

@@ -1,6 +1,6 @@
 """Text from a feed, as one line of bounded length with no secret in it."""
 
-from vaultsync.notes.inert import one_line
+from vaultsync.notes.encoding import one_line
 from vaultsync.privacy.secrets import mask
 
 _LONGEST = 500

@@ -19,7 +19,7 @@ from vaultsync.memory.episodes.episode_status import Keeping
 from vaultsync.memory.facts import fact_status as facts_condition
 from vaultsync.memory.facts.fact_cache import FactCache, current_facts
 from vaultsync.memory.journal import recordings
-from vaultsync.merge.conflicts import conflict_lines
+from vaultsync.merge.conflict_tags import conflict_lines
 from vaultsync.rooms import room_status as rooms_condition
 from vaultsync.session.call import Call
 from vaultsync.settings.config import SETTINGS_FILE, Settings

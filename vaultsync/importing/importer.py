@@ -15,7 +15,7 @@ from vaultsync.importing.choosing import New, choose
 from vaultsync.importing.readers import ASSISTANT, PERSON, BadLine, Message
 from vaultsync.memory.episodes import ids, register, sealing, writing
 from vaultsync.memory.episodes.writing import Addition, Episode, Item, day_of
-from vaultsync.notes import episodes
+from vaultsync.notes import episode_format
 from vaultsync.privacy.encryption import Opened
 from vaultsync.privacy.secrets import mask
 from vaultsync.session.call import Call
@@ -24,7 +24,7 @@ from vaultsync.store.files import note_texts, text_of
 
 _NOTES_IN_A_COMMIT = 500
 _CHARACTERS_IN_A_COMMIT = 10_000_000
-_SPEAKERS = {ASSISTANT: episodes.ASSISTANT, "hermes": "Hermes Memory"}
+_SPEAKERS = {ASSISTANT: episode_format.ASSISTANT, "hermes": "Hermes Memory"}
 _NAME_WORD = re.compile(r"[^\W\d_][\w'’.-]{0,30}")
 
 
@@ -57,7 +57,7 @@ def import_from(
 ) -> Imported:
     files, done = sources.files_in(source, format), Imported(dry_run)
     repo, me = call.session.repo, _speaker_named(me)
-    if me == episodes.ASSISTANT:
+    if me == episode_format.ASSISTANT:
         raise VaultError(f"{me} is what the notes call the assistant. Give another name for --me.")
     seal = sealing.Sealer(call, is_trial=dry_run)
     items, new = defaultdict[Episode, list[Item]](list), list[tuple[str, str, date]]()

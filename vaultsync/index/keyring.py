@@ -3,7 +3,7 @@
 import hmac
 import os
 
-from vaultsync.notes.episodes import SEALED_FOR
+from vaultsync.notes.episode_format import SENTENCE_BINDING
 from vaultsync.privacy.encryption import NONCE_BYTES, unseal
 from vaultsync.privacy.keys import vault_keys
 from vaultsync.settings.config import Settings
@@ -17,7 +17,7 @@ class Keyring:
         self.name = " ".join(self._keys)
 
     def sentence(self, sealed: str) -> str | None:
-        opened = unseal(sealed, SEALED_FOR, self._keys)
+        opened = unseal(sealed, SENTENCE_BINDING, self._keys)
         return opened.words if opened else None
 
     def encrypt(self, data: bytes) -> bytes:

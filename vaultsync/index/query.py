@@ -14,7 +14,7 @@ from vaultsync.language.english import ASKS_TIME, CONVERSATION_WORDS, TELLS_PLAN
 from vaultsync.language.periods import Period, find_period
 from vaultsync.language.rarity import rarity, rarity_in
 from vaultsync.language.words import exact_terms, fold, spelled_words, stem, words
-from vaultsync.notes.inert import one_line
+from vaultsync.notes.encoding import one_line
 from vaultsync.notes.links import readable
 
 _PHRASE = re.compile(r'(?<![0-9A-Za-z])["“„]([^"“”„]+)["”“](?![0-9A-Za-z])')

@@ -12,7 +12,7 @@ import numpy as np
 from vaultsync.index.snapshot import Snapshot
 from vaultsync.index.storage.pieces import Kind, NoteRecord, Reference
 from vaultsync.index.storage.text import TextField
-from vaultsync.notes.episodes import Voice
+from vaultsync.notes.episode_format import Voice
 from vaultsync.notes.inline import read_inline
 from vaultsync.notes.links import Resolver
 from vaultsync.privacy.audience import Audience, is_under

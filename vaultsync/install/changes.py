@@ -10,7 +10,7 @@ from pathlib import Path
 
 from vaultsync.disk.atomic_write import overwrite, remove_if_unchanged, spare_beside, swap_in
 from vaultsync.errors import VaultError, os_errors_explained
-from vaultsync.notes.encoding import rewrite, split_lines
+from vaultsync.notes.encoding import encode_like, split_lines
 from vaultsync.privacy.secrets import mask
 from vaultsync.resources import shipped
 from vaultsync.store.files import text_of, text_or_empty
@@ -67,7 +67,7 @@ def text_in(path: Path) -> tuple[bytes | None, str]:
 
 def saved_as_before(path: Path, before: bytes | None, text: str | None) -> Change:
     """The file with that text, in the encoding and line endings that it had."""
-    return Change(path, before, None if text is None else rewrite(before or b"", text))
+    return Change(path, before, None if text is None else encode_like(before or b"", text))
 
 
 def own_file(path: Path, data: bytes | None) -> Change:

@@ -1,23 +1,64 @@
-"""Merges the text below the frontmatter."""
+"""The blank lines between two units that may never have stood together."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-from vaultsync.merge.arranging import arrange, placed_by
-from vaultsync.merge.choice import changed, clash
-from vaultsync.merge.entries import Node, Nodes, join
-from vaultsync.merge.spacing import Gap, gap_between, gap_between_versions
-from vaultsync.merge.tagging import (
+from vaultsync.merge.arrangement import arrange, placed_by
+from vaultsync.merge.conflict_tags import (
     CONFLICT,
     PRIVATE,
     is_conflict,
     split_block_id,
-    tagged,
-    untagged,
+    with_tag,
+    without_conflict_tag,
 )
-from vaultsync.merge.units import Outline, Unit, indent, key_of, read_outline
-from vaultsync.merge.versions import texts
+from vaultsync.merge.joined_units import Node, Nodes, join_outlines, merged_texts
+from vaultsync.merge.outline import Outline, Unit, indent, key_of, read_outline
+from vaultsync.merge.three_way import both_changed, pick_changed
+from vaultsync.notes.blocks import HERMES_SEPARATOR
 from vaultsync.notes.parse import parse_note
+
+Gap = tuple[str, ...]
+
+
+def gap_between(above: Node, below: Node, nodes: Nodes) -> Gap:
+    """As it was where the two met; else as beside a like neighbour; else what Markdown needs."""
+    versions = (below.base, below.first, below.second)
+    met = [u.gap if u and u.before and nodes[u.before] is above else None for u in versions]
+    if (gap := _merged(*met)) is not None:
+        return gap
+    upper, lower = above.unit, below.unit
+    like = [u.gap if u and u.before and _is_like(u.before, upper) else None for u in versions]
+    if (gap := _merged(*like)) is not None:
+        return gap
+    if HERMES_SEPARATOR in lower.gap:
+        return lower.gap
+    if upper.kind == "root" or lower.kind == "row":
+        return lower.gap if lower.before and lower.before.kind == "root" else ()
+    for after in (unit.after for unit in above.sides):
+        if after and _is_like(after, lower) and (after.gap or not lower.lead or lower.in_list):
+            return after.gap
+    if upper.kind == "item" or upper.in_list:
+        return () if lower.kind == "item" else lower.gap if lower.in_list else ("",)
+    return ("",)
+
+
+def gap_between_versions(unit: Unit) -> Gap:
+    if HERMES_SEPARATOR in unit.gap or (unit.after and HERMES_SEPARATOR in unit.after.gap):
+        return (HERMES_SEPARATOR,) if unit.kind != "table" else ()
+    runs_on = unit.lead is not unit or (unit.after is not None and unit.after.lead is unit)
+    is_tight = unit.kind in ("item", "row", "table") or (unit.lead is not None and runs_on)
+    return () if is_tight else ("",)
+
+
+def _merged(base: Gap | None, first: Gap | None, second: Gap | None) -> Gap | None:
+    if first is None or second is None:
+        return next((gap for gap in (first, second, base) if gap is not None), None)
+    return pick_changed(base, first, second)
+
+
+def _is_like(one: Unit, other: Unit) -> bool:
+    return one.kind == other.kind and (one.kind == "item" or one.in_list == other.in_list)
 
 
 @dataclass(slots=True)
@@ -29,16 +70,16 @@ class _Piece:
 
 
 def merge_body(base: list[str], first: list[str], second: list[str], *, rivals: bool) -> list[str]:
-    if not clash(base, first, second):
-        return changed(base, first, second)
+    if not both_changed(base, first, second):
+        return pick_changed(base, first, second)
     old, one, other = map(read_outline, (base, first, second))
-    nodes = join(old, one, other, rivals=rivals)
+    nodes = join_outlines(old, one, other, rivals=rivals)
     pieces = list(_pieces(nodes, nodes[old.root]))
     _close_fences(pieces)
     _drop_repeated_block_ids(pieces)
     private = _private_units(first, one) | _private_units(second, other)
     _keep_private(pieces, private)
-    return [*_lines(pieces), *changed(old.tail, one.tail, other.tail)]
+    return [*_lines(pieces), *pick_changed(old.tail, one.tail, other.tail)]
 
 
 def _lines(pieces: list[_Piece]) -> list[str]:
@@ -56,7 +97,7 @@ def _pieces(nodes: Nodes, root: Node) -> Iterator[_Piece]:
         if source.kind == "item" and not node.base and source.parent:
             was, now = _sibling_margins(source, nodes, prefixes) or (was, now)
         prefixes[node] = _shifted(prefix, was, now)
-        for text in _without_known_row(node, texts(node)):
+        for text in _without_known_row(node, merged_texts(node)):
             spaced = " " if prefix[-1:].strip() and text[:1].strip() else ""
             yield _Piece(node, parent, gap, _shifted(prefix + spaced + text, was, now))
             gap = gap_between_versions(source)
@@ -76,10 +117,10 @@ def _prefix(node: Node, source: Unit, nodes: Nodes) -> str:
     if not (node.base and node.first and node.second):
         return source.prefix
     versions = (node.base, node.first, node.second)
-    bullet = changed(*(unit.prefix.lstrip(" \t") for unit in versions))
+    bullet = pick_changed(*(unit.prefix.lstrip(" \t") for unit in versions))
     if len({unit.parent and (nodes[unit.parent], unit.parent.prefix) for unit in versions}) > 1:
         return indent(source.prefix) + bullet
-    return changed(*(indent(unit.prefix) for unit in versions)) + bullet
+    return pick_changed(*(indent(unit.prefix) for unit in versions)) + bullet
 
 
 def _margins(source: Unit, parent: Node, parent_prefix: str) -> tuple[str, str]:
@@ -119,7 +160,7 @@ def _close_fences(pieces: list[_Piece]) -> None:
     """A fence that one side left open must not swallow what follows from the other."""
     for piece in pieces[:-1]:
         if any(unit.unclosed for unit in piece.node.sides):
-            code = read_outline(untagged("block", piece.text).split("\n")).units[-1]
+            code = read_outline(without_conflict_tag("block", piece.text).split("\n")).units[-1]
             piece.text += f"\n{code.unclosed}" if code.unclosed else ""
 
 
@@ -160,9 +201,9 @@ def _keep_private(pieces: list[_Piece], private: set[Unit]) -> None:
                 continue
             shown.add(node)
             if not (parents_only and piece.parent in shown):
-                piece.text = tagged(node.unit.kind, piece.text, PRIVATE)
+                piece.text = with_tag(node.unit.kind, piece.text, PRIVATE)
                 if _was_made_public(node, private):
-                    piece.text = tagged(node.unit.kind, piece.text, CONFLICT)
+                    piece.text = with_tag(node.unit.kind, piece.text, CONFLICT)
         if not shown:
             return
 

@@ -6,8 +6,8 @@ from dataclasses import dataclass, field
 
 import yaml
 
-from vaultsync.merge.choice import changed, clash, merge_order
-from vaultsync.merge.units import indent
+from vaultsync.merge.outline import indent
+from vaultsync.merge.three_way import both_changed, merge_order, pick_changed
 from vaultsync.notes.edit import yaml_text
 from vaultsync.notes.frontmatter import as_list
 from vaultsync.settings.yaml_tree import Field, Value, read_fields
@@ -69,15 +69,15 @@ class MappingMerge:
         self, path: Path, base: _Part | None, first: _Part | None, second: _Part | None
     ) -> list[str]:
         old, one, other = (part.lines if part else [] for part in (base, first, second))
-        if not clash(old, one, other):
-            return changed(old, one, other)
+        if not both_changed(old, one, other):
+            return pick_changed(old, one, other)
         if not (first and second):
             return one or other
         if not first.field:
             return one
         nested = [_nested(part) for part in (base, first, second)]
         if nested[0] is not None and nested[1] is not None and nested[2] is not None:
-            margin = changed(*(_margin(part) for part in (base, first, second))) or "  "
+            margin = pick_changed(*(_margin(part) for part in (base, first, second))) or "  "
             inner = self.merge(nested[0], nested[1], nested[2], path)
             head = first.field.key if one[0].partition(":")[2].strip()[:1] == "{" else None
             lines = [f"{yaml_text(head)}:" if head else one[0]]
@@ -88,7 +88,7 @@ class MappingMerge:
 
     def _value(self, path: Path, base: _Part | None, first: _Part, second: _Part) -> list[str]:
         old = base.value if base else None
-        if not clash(old, first.value, second.value):
+        if not both_changed(old, first.value, second.value):
             return second.lines if first.value == old != second.value else first.lines
         separators = self.policy.separators(path)
         was, one, other = (_items(value, separators) for value in (old, first.value, second.value))

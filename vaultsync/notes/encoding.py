@@ -36,7 +36,7 @@ def _split_bom(data: bytes) -> tuple[bytes, str, str]:
     return bom, codec, text
 
 
-def mended(text: str) -> str:
+def normalize_text(text: str) -> str:
     """Reads bytes that were not UTF-8 as Windows-1252, and makes every line end in LF."""
     if _STRAY_BYTE.search(text):
         text = text.translate(_WINDOWS_1252)
@@ -44,10 +44,10 @@ def mended(text: str) -> str:
 
 
 def decode(data: bytes) -> str:
-    return mended(_split_bom(data)[2])
+    return normalize_text(_split_bom(data)[2])
 
 
-def rewrite(data: bytes, text: str) -> bytes:
+def encode_like(data: bytes, text: str) -> bytes:
     """`text` saved the way `data` was: the same BOM, encoding and line endings."""
     bom, codec, stored = _split_bom(data)
     old = _LINE.findall(stored)
@@ -55,7 +55,9 @@ def rewrite(data: bytes, text: str) -> bytes:
     first_end = _LINE_END.search(stored)
     line_end = first_end.group() if first_end else "\n"
     is_1252 = not bom and _STRAY_BYTE.search(stored) and not _REAL_NON_ASCII.search(stored)
-    kept = matching_lines([mended(x).rstrip("\n") for x in old], [x.rstrip("\n") for x in new])
+    kept = matching_lines(
+        [normalize_text(x).rstrip("\n") for x in old], [x.rstrip("\n") for x in new]
+    )
     parts = [bom]
     for number, line in enumerate(new):
         if number in kept:
@@ -134,3 +136,18 @@ def _in_turn(old: list[str], new: list[str], left_out: Container[str] = ()) -> _
         if rank == len(ends) - len(run) - 1:
             run.append(pair)
     return run[::-1]
+
+
+_CONTROL = re.compile("[\x00-\x1f\x7f-\x9f\ud800-\udfff\ufeff]")
+
+
+def one_line(text: str) -> str:
+    return " ".join(_CONTROL.sub(" ", normalize_text(text)).split())
+
+
+CONTROL_CHARACTERS = re.compile("[\x00-\x08\x0b-\x1f\x7f\ud800-\udfff\ufeff]")
+
+
+def without_control_characters(text: str) -> str:
+    """With LF line ends and no control characters."""
+    return CONTROL_CHARACTERS.sub("", normalize_text(text))

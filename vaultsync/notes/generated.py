@@ -9,14 +9,14 @@ _MARKER = re.compile(rf"^{re.escape(MARKER_START)}[^\n]* ([0-9a-f]{{8}}) -->[ \t
 _FENCE = re.compile(r"^(?:```|~~~)", re.M)
 
 
-def stamped(text: str) -> str:
+def with_generated_marker(text: str) -> str:
     """`text` with the marker as its last line. Stamping it again changes nothing."""
-    body = unstamped(text).rstrip()
+    body = without_generated_marker(text).rstrip()
     marker = f"{MARKER_START} Edits are moved to the Inbox. {_checksum(body)} -->\n"
     return f"{body}\n\n{marker}" if body else marker
 
 
-def unstamped(text: str) -> str:
+def without_generated_marker(text: str) -> str:
     found = _marker(text)
     return text[: found.start()] + text[found.end() :] if found else text
 
@@ -27,7 +27,7 @@ def is_generated(text: str) -> bool:
 
 def is_hand_edited(text: str) -> bool:
     found = _marker(text)
-    return found is not None and found[1] != _checksum(unstamped(text))
+    return found is not None and found[1] != _checksum(without_generated_marker(text))
 
 
 def _marker(text: str) -> re.Match[str] | None:

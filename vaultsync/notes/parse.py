@@ -1,17 +1,67 @@
-"""Text to a Note."""
+"""A note and its entries, the unit of memory."""
 
+import datetime
 import re
 from collections.abc import Iterator
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from datetime import date
+from typing import Literal
 
-from vaultsync.notes.blocks import Block, read_blocks
+from vaultsync.notes.blocks import Block, BlockKind, read_blocks
 from vaultsync.notes.dates import date_of_path, iso_date, split_dated
 from vaultsync.notes.frontmatter import Frontmatter, as_list, read_frontmatter, scalars
 from vaultsync.notes.inline import TAG_WORD, Inline, read_inline, without_code
-from vaultsync.notes.links import name_of, readable
-from vaultsync.notes.note import Entry, Note
+from vaultsync.notes.links import Link, name_of, readable
 from vaultsync.privacy.secrets import mask
+
+EntryKind = BlockKind | Literal["field"]
+
+
+@dataclass(frozen=True, slots=True)
+class Entry:
+    """A list item, paragraph, table row, code block, heading or frontmatter field.
+
+    `text` is verbatim; `sentence` is that text without its checkbox and leading date. `date` is
+    the entry's own, else its parent's, heading's or note's. `task` is what the checkbox holds.
+    """
+
+    kind: EntryKind
+    line: int
+    end_line: int
+    text: str
+    sentence: str
+    date: datetime.date | None = None
+    headings: tuple[str, ...] = ()
+    level: int = 0
+    speaker: str | None = None
+    task: str | None = None
+    tags: tuple[str, ...] = ()
+    attributes: tuple[tuple[str, str], ...] = ()
+    links: tuple[Link, ...] = ()
+    anchors: tuple[str, ...] = ()
+    private: bool = False
+    is_event: bool = False
+
+    @property
+    def is_done(self) -> bool:
+        """One character is a tick, as in Obsidian; of SilverBullet's worded states only DONE."""
+        state = (self.task or "").strip()
+        return len(state) == 1 or state.upper() == "DONE"
+
+
+@dataclass(frozen=True, slots=True)
+class Note:
+    """`private` is what the note says of itself; where it lies is the audience's concern."""
+
+    path: str
+    title: str
+    aliases: tuple[str, ...]
+    tags: tuple[str, ...]
+    date: datetime.date | None
+    private: bool
+    frontmatter: Frontmatter
+    entries: tuple[Entry, ...]
+
 
 _TASK = re.compile(r"\[([^\[\]:\n]|[A-Z][A-Z -]{1,30})\](?:\s+|$)")
 _SPEAKER = re.compile(r"([^\W\d_][\w'’.-]*+(?: [^\W\d_][\w'’.-]*+){0,2}): ++\S")
@@ -199,3 +249,15 @@ def _entry(
         private=private,
         is_event=bool(day) or parent.is_event,
     )
+
+
+_PRIVATE_TAG = re.compile(r" ?#private(?![\w/-])", re.I)
+
+
+def is_marked_private(*texts: str | None) -> bool:
+    entries = (it for text in texts if text for it in parse_note("", f"- x {text}").entries)
+    return any(entry.private for entry in entries)
+
+
+def without_private_tag(text: str) -> str:
+    return _PRIVATE_TAG.sub("", text).strip()

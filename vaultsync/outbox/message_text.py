@@ -4,7 +4,7 @@ import re
 from urllib.parse import quote
 
 from vaultsync.errors import VaultError
-from vaultsync.notes.inert import one_line
+from vaultsync.notes.encoding import one_line
 from vaultsync.notes.links import name_of, without_ending
 from vaultsync.settings.config import Settings
 from vaultsync.settings.device import Device, load_device

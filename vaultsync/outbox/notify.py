@@ -1,7 +1,7 @@
 """Speaking in a room, and to one. Jobs need both, so this lies below `vault.rooms`."""
 
 from vaultsync.errors import VaultError
-from vaultsync.notes.encoding import mended
+from vaultsync.notes.encoding import normalize_text
 from vaultsync.outbox import delivery, queue, unread
 from vaultsync.outbox.delivery import Delivered
 from vaultsync.outbox.message_text import link_to, this_device
@@ -21,7 +21,7 @@ def tell(
     """
     if not (hearer := hearer_of(call, room, private)):
         return
-    text, now = mask(mended(text)).strip(), call.now.timestamp()
+    text, now = mask(normalize_text(text)).strip(), call.now.timestamp()
     with opened(call.session.repo) as database:
         unread.add(database, hearer, text, key, private, now)
         if wake:

@@ -2,7 +2,7 @@
 
 from sqlite3 import Connection
 
-from vaultsync.notes.inert import one_line
+from vaultsync.notes.encoding import one_line
 from vaultsync.session.room_audience import Room
 
 

@@ -1,7 +1,7 @@
 """The view `Room activity`: the last digest of each room, made from the rooms' notes alone."""
 
-from vaultsync.notes.generated import stamped
-from vaultsync.notes.prose import as_words, note_link
+from vaultsync.notes.generated import with_generated_marker
+from vaultsync.notes.inert import escaped_text, note_link
 from vaultsync.privacy.audience import Audience, shared_audience
 from vaultsync.rooms.record import DIGEST, lines_of
 from vaultsync.session.note_cache import NoteCache
@@ -24,9 +24,11 @@ def activity(cache: NoteCache, settings: Settings) -> list[str]:
             last = digests[-1]
             tag = " #private" * (last not in lines_of(file, room, shared))
             when, link = f"{last.day} {last.time}".strip(), note_link(room.path, room.name)
-            found.append(f"- {when}: {link}: {as_words(last.words)}{tag}")
+            found.append(f"- {when}: {link}: {escaped_text(last.words)}{tag}")
     return sorted(found, reverse=True)
 
 
 def activity_text(lines: list[str]) -> str:
-    return stamped("\n".join(["# Room activity", "", *(lines or ["No room has been active."])]))
+    return with_generated_marker(
+        "\n".join(["# Room activity", "", *(lines or ["No room has been active."])])
+    )

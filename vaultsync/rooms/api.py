@@ -9,7 +9,7 @@ from vaultsync.errors import VaultError
 from vaultsync.memory.recall import api as turns
 from vaultsync.memory.recall.budget import budget_named
 from vaultsync.memory.recall.context import Context
-from vaultsync.notes.inert import one_line
+from vaultsync.notes.encoding import one_line
 from vaultsync.outbox import queue
 from vaultsync.outbox.delivery import Delivered
 from vaultsync.outbox.notify import deliver, tell

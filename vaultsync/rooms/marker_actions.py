@@ -6,8 +6,9 @@ from contextlib import suppress
 from dataclasses import dataclass, field, replace
 
 from vaultsync.errors import Problem, VaultError
-from vaultsync.notes.prose import is_marked_private, shown
-from vaultsync.notes.tasks import number_in
+from vaultsync.notes.inert import display_text
+from vaultsync.notes.parse import is_marked_private
+from vaultsync.notes.task_format import number_in
 from vaultsync.outbox.message_text import unmarked
 from vaultsync.outbox.notify import hearer_of, linked, tell, wake_room
 from vaultsync.rooms import wording
@@ -69,8 +70,13 @@ def _decision(call: Call, room: Room, line: Line, marker: Marker) -> Decision | 
     """Options that no decision can have, such as too many, still stand in the marker's line."""
     earlier = recorded(call, room).get(line.id)
     for known in read_decisions(call.session.note_cache, call.settings, call.audience):
-        asks = shown(known.title), known.options, room_key(known.room), known.state
-        is_same = asks == (shown(marker.text), tuple(map(shown, marker.options)), room.key, "open")
+        asks = display_text(known.title), known.options, room_key(known.room), known.state
+        is_same = asks == (
+            display_text(marker.text),
+            tuple(map(display_text, marker.options)),
+            room.key,
+            "open",
+        )
         if is_same or (earlier and known.uid in earlier.about):
             return known
     with suppress(VaultError):
@@ -102,8 +108,8 @@ def _done(call: Call, room: Room, line: Line, marked: Marked) -> None:
 
 def _fits(run: Run, text: str, tasks: list[Task]) -> bool:
     """A room's only run needs no naming, unless the words are about other work of that room."""
-    said = content_stems(" ".join([text, *(shown(it.title) for it in tasks)]))
-    return not tasks or bool(said & content_stems(f"{run.uid} {shown(run.title)}"))
+    said = content_stems(" ".join([text, *(display_text(it.title) for it in tasks)]))
+    return not tasks or bool(said & content_stems(f"{run.uid} {display_text(run.title)}"))
 
 
 def _report(
@@ -113,7 +119,7 @@ def _report(
     if not asker or room_key(asker) == room.key:
         return []
     said = wording.unlinked(line.words) if hearer_of(call, asker, line.private) else ""
-    title = linked(call, work.path, wording.unlinked(shown(work.title)))
+    title = linked(call, work.path, wording.unlinked(display_text(work.title)))
     text = f"{room.name} is done with {title}{': ' * bool(said)}{said}"
     private = work.private or (line.private and bool(said))
     tell(call, asker, text, key=key, uid=work.uid, private=private, wake=True)
@@ -128,6 +134,6 @@ def _tasks_meant(call: Call, room: Room, text: str) -> list[Task]:
         return [it for it in own if number_in(it.id) in numbers]
     said = content_stems(text)
     current = (it for it in own if it.state in LIVE or it.changed == call.now.date())
-    titles = ((it, content_stems(shown(it.title))) for it in current)
+    titles = ((it, content_stems(display_text(it.title))) for it in current)
     fitting = [task for task, title in titles if 2 * len(title & said) >= len(title) > 0]
     return fitting if len(fitting) == 1 else []

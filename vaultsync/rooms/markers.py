@@ -4,7 +4,7 @@ import re
 from dataclasses import dataclass
 
 from vaultsync.language.sentences import FENCE
-from vaultsync.notes.inert import one_line
+from vaultsync.notes.encoding import one_line
 from vaultsync.notes.inline import without_code
 from vaultsync.outbox.message_text import KINDS
 

@@ -6,9 +6,8 @@ from dataclasses import asdict, dataclass, field, replace
 
 from vaultsync import limits
 from vaultsync.errors import Problem, VaultError
-from vaultsync.notes.encoding import mended
-from vaultsync.notes.inert import one_line
-from vaultsync.notes.tasks import PERSON
+from vaultsync.notes.encoding import normalize_text, one_line
+from vaultsync.notes.task_format import PERSON
 from vaultsync.outbox.notify import deliver, hearer_of
 from vaultsync.privacy.audience import Audience
 from vaultsync.privacy.secrets import mask
@@ -61,7 +60,7 @@ def checked(text: str) -> str:
     limits.check_message(text)
     if not one_line(text):
         raise VaultError("The message is empty, so nothing was posted. Give its text.")
-    return mask(mended(text).replace("\r\n", "\n").replace("\0", "").lstrip("\ufeff"))
+    return mask(normalize_text(text).replace("\r\n", "\n").replace("\0", "").lstrip("\ufeff"))
 
 
 def post(call: Call, room: Room, text: str, speaker: str, id: str) -> tuple[Posted, list[str]]:

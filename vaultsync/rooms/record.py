@@ -9,9 +9,8 @@ from zlib import crc32
 
 from vaultsync.errors import Problem
 from vaultsync.notes.edit import append_item
-from vaultsync.notes.note import Entry
-from vaultsync.notes.parse import parse_note
-from vaultsync.notes.prose import as_words, shown
+from vaultsync.notes.inert import display_text, escaped_text
+from vaultsync.notes.parse import Entry, parse_note
 from vaultsync.outbox.message_text import KINDS
 from vaultsync.privacy.audience import Audience
 from vaultsync.session.call import Call, as_owner
@@ -60,7 +59,7 @@ def _line_of(entry: Entry) -> Line | None:
     if entry.kind != "item" or not (marked or _is_digest(entry)):
         return None
     data, time = dict(entry.attributes), _TIME.match(entry.text)
-    words = shown(_DATA.sub("", entry.sentence[marked.end() if marked else 0 :]))
+    words = display_text(_DATA.sub("", entry.sentence[marked.end() if marked else 0 :]))
     return Line(
         id=data.get("id") or f"h{crc32(f'{entry.date} {words}'.encode()):08x}",
         kind=marked[1].lower() if marked else DIGEST,
@@ -68,7 +67,7 @@ def _line_of(entry: Entry) -> Line | None:
         day=entry.date,
         time=time[1] if time else "",
         private=entry.private,
-        by=shown(data.get("by", "")),
+        by=display_text(data.get("by", "")),
         about=tuple(data.get("about", "").split()),
         news=data.get("news") != "no",
     )
@@ -91,8 +90,8 @@ def with_line(text: str, room: Room, line: Line) -> str:
     parts = [
         f"- {line.day} {line.time}:",
         "" if is_digest else f"[{line.kind}]",
-        as_words(line.words),
-        f"[by: {as_words(line.by)}]" * bool(line.by),
+        escaped_text(line.words),
+        f"[by: {escaped_text(line.by)}]" * bool(line.by),
         f"[about: {' '.join(line.about)}]" * bool(line.about),
         "[news: no]" * (not line.news),
         f"[id: {line.id}]",

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from datetime import datetime, timedelta
 from sqlite3 import Connection
 
-from vaultsync.notes.tasks import PERSON
+from vaultsync.notes.task_format import PERSON
 
 # Keys outlast their text, since they are what keeps a repeat from counting twice.
 _KEYS_LAST = timedelta(days=90)

@@ -10,7 +10,7 @@ from vaultsync.language.english import FUNCTION_WORDS
 from vaultsync.language.pasted import GAP, own_words
 from vaultsync.language.words import stem, words
 from vaultsync.net.llm import chat
-from vaultsync.notes.inert import one_line
+from vaultsync.notes.encoding import one_line
 from vaultsync.privacy.secrets import MASK, mask
 from vaultsync.privacy.topics import PERSONAL, category_of
 from vaultsync.rooms.spool import Message

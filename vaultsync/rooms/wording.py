@@ -5,9 +5,9 @@ No line holds a marker in brackets, so one that is passed on sets nothing off.
 
 from collections.abc import Mapping
 
-from vaultsync.notes.prose import shown
+from vaultsync.notes.inert import display_text
+from vaultsync.notes.task_format import PERSON
 from vaultsync.notes.task_states import LIVE
-from vaultsync.notes.tasks import PERSON
 from vaultsync.outbox.message_text import unmarked
 from vaultsync.rooms.record import DIGEST, Line
 
@@ -83,4 +83,4 @@ def _changes(old: Facts, new: Facts, keys: str) -> list[str]:
 
 
 def _words(value: str) -> str:
-    return cut(unlinked(shown(value)))
+    return cut(unlinked(display_text(value)))

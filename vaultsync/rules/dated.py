@@ -5,11 +5,10 @@ from collections.abc import Iterator
 from difflib import get_close_matches
 
 from vaultsync.notes.blocks import HERMES_SEPARATOR, read_blocks
+from vaultsync.notes.conflict_markers import conflict_markers, original_of
 from vaultsync.notes.dates import ISO_DATE, iso_date, split_dated
 from vaultsync.notes.frontmatter import read_frontmatter
-from vaultsync.notes.markers import conflict_markers, original_of
-from vaultsync.notes.note import Entry
-from vaultsync.notes.parse import parse_note
+from vaultsync.notes.parse import Entry, parse_note
 from vaultsync.privacy.audience import is_under, path_key
 from vaultsync.rules.change import Change, Finding
 from vaultsync.rules.filing import section_key

@@ -4,9 +4,8 @@ import posixpath
 import re
 from collections.abc import Iterator
 
-from vaultsync.notes.markers import original_of
-from vaultsync.notes.note import Note
-from vaultsync.notes.parse import parse_note
+from vaultsync.notes.conflict_markers import original_of
+from vaultsync.notes.parse import Note, parse_note
 from vaultsync.privacy.audience import is_under, path_key
 from vaultsync.rules.change import Change, Finding, Level
 from vaultsync.rules.places import is_daily_note, misplaced

@@ -3,8 +3,8 @@
 import re
 from fnmatch import fnmatchcase
 
+from vaultsync.notes.conflict_markers import original_of
 from vaultsync.notes.frontmatter import read_frontmatter
-from vaultsync.notes.markers import original_of
 from vaultsync.privacy.audience import is_under, path_key
 from vaultsync.settings.config import SETTINGS_FILE, Settings
 

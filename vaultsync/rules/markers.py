@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from vaultsync.notes.markers import conflict_markers, original_of
+from vaultsync.notes.conflict_markers import conflict_markers, original_of
 from vaultsync.rules.change import Change, Finding
 
 

@@ -4,10 +4,10 @@ import posixpath
 from collections.abc import Iterator
 from functools import cache
 
+from vaultsync.notes.conflict_markers import original_of
 from vaultsync.notes.frontmatter import read_frontmatter
 from vaultsync.notes.links import Link, without_ending
-from vaultsync.notes.markers import original_of
-from vaultsync.notes.nodes import PARENT_KEYS, links_in, route
+from vaultsync.notes.node_links import PARENT_KEYS, links_in, shortest_path
 from vaultsync.privacy.audience import is_under
 from vaultsync.rules.change import Change, Finding
 
@@ -35,7 +35,7 @@ def judge(change: Change) -> Iterator[Finding]:
     for path, text in change.notes.items():
         if is_node(path) and not original_of(path):
             added = set(parents(path)) - set(named(path, change.old(path)))
-            if any(parent == path or route(parent, path, parents) for parent in added):
+            if any(parent == path or shortest_path(parent, path, parents) for parent in added):
                 fields = read_frontmatter(text).fields
                 line = next(it.line for it in fields if it.key.lower() in PARENT_KEYS)
                 yield Finding("nodes", path, line, _MESSAGE)

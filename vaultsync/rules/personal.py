@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from vaultsync.notes.markers import original_of
+from vaultsync.notes.conflict_markers import original_of
 from vaultsync.rules.change import Change, Finding
 
 _MESSAGE = (
@@ -16,7 +16,7 @@ def judge(change: Change) -> Iterator[Finding]:
     for path in change.notes:
         if {path, original_of(path)} & {layout.long_term, layout.short_term}:
             # The word lists are loaded only for a change that needs them: a git hook is waiting.
-            from vaultsync.notes.facts import read_facts
+            from vaultsync.notes.fact_lines import read_facts
 
             old = {line.strip() for text in change.old_texts.values() for line in text.split("\n")}
             for fact in read_facts(path, change.notes[path]):

@@ -2,9 +2,9 @@
 
 from collections.abc import Iterator
 
+from vaultsync.notes.conflict_markers import original_of
 from vaultsync.notes.frontmatter import Frontmatter, read_frontmatter
-from vaultsync.notes.markers import original_of
-from vaultsync.notes.tasks import faults, first, is_task
+from vaultsync.notes.task_format import first_value, is_task, task_faults
 from vaultsync.privacy.audience import is_under
 from vaultsync.rules.change import Change, Finding
 
@@ -23,12 +23,12 @@ def judge(change: Change) -> Iterator[Finding]:
         if front.error or not is_task(path, front, layout):
             continue
         old = read_frontmatter(change.old(path))
-        known = set(faults(change.origin(path), old))
-        for key, message in faults(path, front):
+        known = set(task_faults(change.origin(path), old))
+        for key, message in task_faults(path, front):
             if (key, message) not in known or front.texts(key) != old.texts(key):
                 yield Finding("task", path, line_of(front, key), message)
-        was_own = first(old, "uid") and not {"id", "uid"} & {key for key, _ in known}
-        if was_own and first(front, "uid") != first(old, "uid"):
+        was_own = first_value(old, "uid") and not {"id", "uid"} & {key for key, _ in known}
+        if was_own and first_value(front, "uid") != first_value(old, "uid"):
             yield Finding("task", path, line_of(front, "uid"), _NEW_UID, "warning")
 
 

@@ -6,9 +6,8 @@ from pathlib import Path
 
 from vaultsync.errors import VaultError
 from vaultsync.index.scan import is_too_fresh, scan
-from vaultsync.notes.markers import original_of
-from vaultsync.notes.note import Entry, Note
-from vaultsync.notes.parse import parse_masked
+from vaultsync.notes.conflict_markers import original_of
+from vaultsync.notes.parse import Entry, Note, parse_masked
 from vaultsync.privacy.audience import Audience
 from vaultsync.store.files import read_bytes, text_of
 

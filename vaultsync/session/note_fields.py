@@ -5,8 +5,8 @@ import re
 from collections.abc import Mapping
 
 from vaultsync.notes.edit import add_to_field, set_field, yaml_text
+from vaultsync.notes.encoding import one_line
 from vaultsync.notes.frontmatter import read_frontmatter
-from vaultsync.notes.inert import one_line
 from vaultsync.privacy.audience import Audience
 from vaultsync.session.note_cache import NoteFile
 

@@ -6,7 +6,7 @@ from dataclasses import replace
 
 from vaultsync.disk.atomic_write import SPARE_PATTERN
 from vaultsync.errors import Problem
-from vaultsync.notes.encoding import NotTextError, rewrite
+from vaultsync.notes.encoding import NotTextError, encode_like
 from vaultsync.rules import Change, review
 from vaultsync.rules.local_only import is_local_only
 from vaultsync.settings.config import Settings
@@ -147,7 +147,7 @@ def _edited(repo: Repository, draft: Draft, blob: Blob | None) -> tuple[Blob, by
         base, now = text_or_empty(old), readable_text(repo.root, draft.path)
         changed = difference(text_or_empty(draft.before), text_or_empty(draft.after))
         try:
-            new = old if now is None else rewrite(old, carried(base, now, *changed))
+            new = old if now is None else encode_like(old, carried(base, now, *changed))
         except NotTextError:
             return None
     if new == old:

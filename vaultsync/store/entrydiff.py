@@ -4,7 +4,7 @@ import re
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 
-from vaultsync.notes.note import Entry
+from vaultsync.notes.parse import Entry
 from vaultsync.store.lines import likeness
 
 _STARTS_ENTRY = re.compile(r"[ \t>]*(?:(?:[-*+]|\d{1,9}[.)])[ \t]+|#{1,6} |$)")

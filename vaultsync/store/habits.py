@@ -7,8 +7,8 @@ from collections.abc import Mapping
 from pathlib import Path
 
 from vaultsync.disk.state_files import read_state
+from vaultsync.notes.conflict_markers import original_of
 from vaultsync.notes.edit import yaml_text
-from vaultsync.notes.markers import original_of
 from vaultsync.rules.filing import missing_sections
 from vaultsync.rules.places import is_daily_note, misplaced
 from vaultsync.settings.config import Filing, Settings, parse_settings

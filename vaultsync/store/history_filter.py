@@ -3,8 +3,7 @@
 from collections.abc import Callable
 from functools import cached_property, lru_cache
 
-from vaultsync.notes.note import Entry, Note
-from vaultsync.notes.parse import parse_note
+from vaultsync.notes.parse import Entry, Note, parse_note
 from vaultsync.privacy.audience import Audience
 from vaultsync.privacy.secrets import MASK, mask
 from vaultsync.store.files import note_texts, readable_text

@@ -11,9 +11,9 @@ from pathlib import Path
 from typing import Any
 
 from vaultsync.disk.state_files import read_state, write_state
-from vaultsync.notes.collected import key_in
+from vaultsync.notes.daily import collected_key_in
 from vaultsync.notes.encoding import split_lines
-from vaultsync.notes.episodes import is_episode
+from vaultsync.notes.episode_format import is_episode
 from vaultsync.notes.frontmatter import read_frontmatter
 from vaultsync.store.files import blob_id
 from vaultsync.store.lines import carried, difference, likeness
@@ -42,7 +42,7 @@ class Line:
     @property
     def is_scaffold(self) -> bool:
         """A collected line counts too: its source still has it, and people weed those out."""
-        return bool(_SCAFFOLD.fullmatch(self.text) or key_in(self.text))
+        return bool(_SCAFFOLD.fullmatch(self.text) or collected_key_in(self.text))
 
     def is_kept_at(self, now: datetime) -> bool:
         span = _RECEIVED_FOR if self.received and not self.lost else KEPT_FOR

@@ -7,7 +7,7 @@ from datetime import datetime
 from functools import lru_cache
 
 from vaultsync import limits
-from vaultsync.notes.encoding import mended
+from vaultsync.notes.encoding import normalize_text
 from vaultsync.store.files import is_note, text_or_empty
 from vaultsync.store.repository import Repository
 
@@ -88,7 +88,7 @@ def _parsed(fields: Iterator[str]) -> Iterator[Commit]:
         if field.startswith(_MARK):
             if commit:
                 yield commit
-            name, seconds, author, actor, subject = mended(field[1:]).split("\n", 4)
+            name, seconds, author, actor, subject = normalize_text(field[1:]).split("\n", 4)
             commit = Commit(name, moment(seconds), author, actor or None, subject, [])
         elif field.startswith(":") and commit:
             commit.touches.extend(_touches(field, fields))

@@ -5,11 +5,10 @@ import os
 from posixpath import basename, splitext
 
 from vaultsync import limits
-from vaultsync.merge.episodes import merge_episode
-from vaultsync.merge.note import merge_bytes
-from vaultsync.merge.saved import merge_saved
-from vaultsync.merge.settings import merge_settings
-from vaultsync.notes.episodes import is_episode
+from vaultsync.merge.note_merge import merge_bytes, merge_episode
+from vaultsync.merge.settings_merge import merge_settings
+from vaultsync.merge.three_way import merge_saved
+from vaultsync.notes.episode_format import is_episode
 from vaultsync.notes.frontmatter import read_frontmatter
 from vaultsync.settings.config import SETTINGS_FILE
 from vaultsync.store import git_locks

@@ -117,7 +117,7 @@ def _drafted(
 
 def _without_personal_words(path: str, data: bytes) -> bytes:
     """They are being encrypted or forgotten, which a copy in the clear would undo."""
-    from vaultsync.notes.facts import read_facts
+    from vaultsync.notes.fact_lines import read_facts
 
     text = kept = text_or_empty(data)
     for fact in read_facts(path, text):

@@ -8,7 +8,7 @@ from functools import partial
 
 from vaultsync import clock, limits
 from vaultsync.errors import Problem, VaultError
-from vaultsync.notes.encoding import rewrite
+from vaultsync.notes.encoding import encode_like
 from vaultsync.notes.parse import parse_note
 from vaultsync.privacy.audience import Audience
 from vaultsync.rules import Change, Finding, review
@@ -147,7 +147,7 @@ def _applied(path: str, edit: Edit, audience: Audience, data: bytes) -> bytes:
         kept = Counter(e.text for e in parse_note(path, new).entries if e.private)
         if secrets - kept:
             raise _not_for(audience, path)
-    result = rewrite(data, new)
+    result = encode_like(data, new)
     if len(result) > limits.NOTE_BYTES:
         raise too_large(path)
     # Bytes that could not be read back would put the whole note out of reach.

@@ -4,9 +4,9 @@ from collections.abc import Callable, Iterator
 from functools import cache
 
 from vaultsync import clock
-from vaultsync.merge.episodes import added_to
-from vaultsync.notes.encoding import rewrite
-from vaultsync.notes.episodes import is_episode
+from vaultsync.merge.note_merge import remainder_after_deletion
+from vaultsync.notes.encoding import encode_like
+from vaultsync.notes.episode_format import is_episode
 from vaultsync.notes.frontmatter import read_frontmatter
 from vaultsync.notes.generated import is_generated, is_hand_edited
 from vaultsync.notes.parse import parse_note
@@ -136,8 +136,8 @@ def _without_deleted(repo: Repository, path: str, group: Group) -> Group:
             data = commits.checked_out(repo, path, blob) if blobs.is_file(blob) else b""
             if not (text := text_or_empty(data)):
                 yield name, blob
-            elif rest := added_to(base, text):
-                yield name, commits.stored(repo, path, rewrite(data, rest), blob, data)
+            elif rest := remainder_after_deletion(base, text):
+                yield name, commits.stored(repo, path, encode_like(data, rest), blob, data)
 
     return Group(group.base, list(rests(group.ours)), list(rests(group.theirs)))
 

@@ -6,7 +6,7 @@ from collections.abc import Mapping
 from contextlib import suppress
 
 from vaultsync.errors import VaultError, suggestion
-from vaultsync.notes.encoding import mended
+from vaultsync.notes.encoding import normalize_text
 from vaultsync.notes.frontmatter import as_list
 from vaultsync.tools.spec import Argument, Tool
 
@@ -69,7 +69,7 @@ def _text(argument: Argument, value: object) -> str:
         value = value[0]
     if isinstance(value, bool) or not isinstance(value, str | int | float):
         raise VaultError(f"`{argument.name}` must be one piece of text. {argument.description}")
-    text = mended(str(value))
+    text = normalize_text(str(value))
     if not argument.choices:
         return text
     if (word := text.strip().lower()) not in argument.choices:

@@ -23,7 +23,7 @@ KINDS = ("event", "issue", "correction", "preference", "workflow")
     Argument("date", 'The day it happened, if not today: "yesterday", "2026-01-31".'),
 )
 def remember(caller: Caller, text: str, kind: str | None = None, date: str | None = None) -> Reply:
-    from vaultsync.notes.prose import is_marked_private
+    from vaultsync.notes.parse import is_marked_private
     from vaultsync.privacy.topics import PERSONAL, category_of
 
     # A model may forget the tag, and the owner does not see the line before a group does.

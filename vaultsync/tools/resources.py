@@ -9,7 +9,7 @@ from urllib.parse import quote, unquote
 
 from vaultsync.errors import MissingError, VaultError
 from vaultsync.notebook.api import NoteText
-from vaultsync.notes.inert import one_line
+from vaultsync.notes.encoding import one_line
 from vaultsync.notes.parse import parse_note
 from vaultsync.tools.caller import Caller
 from vaultsync.tools.replies import cut, text_page

@@ -10,7 +10,8 @@ from filelock import FileLock
 
 from vaultsync.disk.state_files import read_state, write_state
 from vaultsync.errors import Problem, VaultError
-from vaultsync.notes.prose import given, is_marked_private, note_link, shown
+from vaultsync.notes.inert import display_text, inert_line, note_link
+from vaultsync.notes.parse import is_marked_private
 from vaultsync.outbox.message_text import in_message
 from vaultsync.outbox.notify import linked, tell
 from vaultsync.privacy.audience import shared_audience
@@ -41,7 +42,7 @@ class News:
 
 
 def message_link(call: Call, item: Item) -> str:
-    return linked(call, item.path, in_message(shown(item.title)))
+    return linked(call, item.path, in_message(display_text(item.title)))
 
 
 @contextmanager
@@ -144,7 +145,7 @@ def add_item(
     private: bool,
 ) -> Added:
     """Under a private node the note itself is marked, since search goes by that alone."""
-    title = given("question" if kind.name == "decision" else "title", title, needed=True)
+    title = inert_line("question" if kind.name == "decision" else "title", title, needed=True)
     nodes = read_nodes(call.session.note_cache, call.settings, call.audience)
     home = find_node(nodes, node) if node else None
     private = private or is_marked_private(title) or bool(home and home.private)

@@ -10,9 +10,10 @@ from typing import TypeVar
 
 from vaultsync.errors import Problem, VaultError, suggestion
 from vaultsync.index.roster import FOLDER_PAGES
-from vaultsync.notes.inert import one_line
+from vaultsync.notes.encoding import one_line
+from vaultsync.notes.inert import display_text
 from vaultsync.notes.links import name_of, without_ending
-from vaultsync.notes.prose import shown, untagged
+from vaultsync.notes.parse import without_private_tag
 from vaultsync.privacy.audience import Audience, path_key, shared_audience
 from vaultsync.session.note_cache import NoteCache, NoteFile
 from vaultsync.session.note_fields import line_of, place_of, word_of
@@ -66,7 +67,7 @@ class Kind:
     def new(self, title: str, day: datetime.date, layout: Layout) -> tuple[str, str]:
         """A uid and a path. The uid is in the path, so no other device can choose that one."""
         uid = f"{self.name[0]}{secrets.token_hex(5)}"
-        words = " ".join(re.findall(r"[^\W_]+", untagged(shown(title))))
+        words = " ".join(re.findall(r"[^\W_]+", without_private_tag(display_text(title))))
         name = words.encode()[:_NAME_BYTES].decode(errors="ignore")
         return uid, f"{self.folder(layout)}/{' '.join([str(day), *name.split(), uid])}.md"
 
@@ -77,7 +78,7 @@ class Kind:
         found = (
             [it for it in items if it.uid.lower() == key]
             or [it for it in items if f"/{path_key(without_ending(it.path))}".endswith(ending)]
-            or [it for it in items if key in (path_key(it.title), path_key(shown(it.title)))]
+            or [it for it in items if key in (path_key(it.title), path_key(display_text(it.title)))]
         )
         if len(found) > 1:
             paths = " and ".join(it.path for it in found)

@@ -7,7 +7,7 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 from vaultsync import Vault, VaultError
-from vaultsync.notes.collected import unmarked
+from vaultsync.notes.daily import without_collected_mark
 from vaultsync.notes.parse import parse_note
 
 TODAY, TOMORROW = "Daily/2031-03-20.md", "Daily/2031-03-21.md"
@@ -27,7 +27,7 @@ def vault(vault_of, at):
 
 
 def read(vault, path=TODAY):
-    return unmarked((vault.root / path).read_text())
+    return without_collected_mark((vault.root / path).read_text())
 
 
 def tick(vault, words, path=TODAY):

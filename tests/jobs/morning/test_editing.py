@@ -5,7 +5,7 @@ from hypothesis import strategies as st
 
 from vaultsync.jobs.morning.editing import keys_in, with_rows
 from vaultsync.jobs.morning.rows import Row
-from vaultsync.notes.collected import key_for, key_in, marked
+from vaultsync.notes.daily import collected_key, collected_key_in, with_collected_mark
 from vaultsync.settings.config import Filing
 
 PLACES = [("Tasks", "Work"), ("Tasks", "Personal"), ("Schedule", ""), ("Context", "")]
@@ -16,8 +16,8 @@ TYPED = [
 
 
 def row(item, version):
-    key, (section, group) = key_for("todo", item), PLACES[item % len(PLACES)]
-    return Row(key, section, marked(f"Item {item} in version {version}", key), group)
+    key, (section, group) = collected_key("todo", item), PLACES[item % len(PLACES)]
+    return Row(key, section, with_collected_mark(f"Item {item} in version {version}", key), group)
 
 
 ROWS = st.dictionaries(st.integers(0, 9), st.integers(0, 1)).map(
@@ -36,5 +36,5 @@ def test_typed_lines_stay_and_the_rows_are_there_once(lines, first, second):
     text = edited(edited(typed, first), second)
     left = iter(text.split("\n"))
     assert all(line in left for line in typed.split("\n") if line)
-    assert sorted(filter(key_in, text.split("\n"))) == sorted(it.line for it in second)
+    assert sorted(filter(collected_key_in, text.split("\n"))) == sorted(it.line for it in second)
     assert keys_in(text) == {it.key for it in second} and edited(text, second) == text

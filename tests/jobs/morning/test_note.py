@@ -3,7 +3,7 @@
 import pytest
 
 from vaultsync import Vault
-from vaultsync.notes.collected import unmarked
+from vaultsync.notes.daily import without_collected_mark
 
 TODAY, TOMORROW = "Daily/2031-03-20.md", "Daily/2031-03-21.md"
 pytestmark = pytest.mark.usefixtures("on_thursday")
@@ -42,7 +42,7 @@ def test_the_note_lists_the_vaults_tasks_and_the_days_notes(vault, git):
     decision = vault.decisions.list()[0].path.removesuffix(".md")
     before = int(git(vault.root, "rev-list", "--count", "HEAD"))
     vault.run("note")
-    assert unmarked(read(vault)).split("\n\n") == [
+    assert without_collected_mark(read(vault)).split("\n\n") == [
         "# 2031-03-20",
         "## Tasks",
         "### Work",
@@ -72,7 +72,7 @@ def test_a_changed_note_is_linked_with_its_privacy(vault, save):
     vault.commit()
     vault.run("note")
     assert "Changed [[Personal/Health/Knee|Knee]] #private" in read(vault)
-    assert "Changed [[Work/Plan|Plan]]\n" in unmarked(read(vault))
+    assert "Changed [[Work/Plan|Plan]]\n" in without_collected_mark(read(vault))
     assert "Local" not in read(vault)
 
 
@@ -85,7 +85,7 @@ def test_what_a_person_did_stays(vault):
     vault.tasks.set(1, due="2031-03-19")
     vault.tasks.set(3, title="Paint the gate")
     vault.run("note")
-    text = unmarked(read(vault))
+    text = without_collected_mark(read(vault))
     assert "invoice #p1 (1 day overdue)\n  - ask about VAT\n- [ ] Buy stamps\n" in text
     assert "Oil both gates" in text and "Paint" not in text and "dentist" not in text
 
@@ -94,7 +94,7 @@ def test_a_task_closed_elsewhere_moves_to_wins(vault):
     vault.run("note")
     vault.tasks.set(3, state="done")
     vault.run("note")
-    text = unmarked(read(vault))
+    text = without_collected_mark(read(vault))
     assert "(due today) #private\n\n## Schedule" in text
     assert "## Wins\n\n- 2031-03-20: Finished [[Tasks/T-03|T-03]] Oil the gate\n" in text
 

@@ -7,7 +7,7 @@ import pytest
 from tests.chat.conftest import hook  # noqa: F401
 from tests.cli.conftest import cli  # noqa: F401
 from vaultsync import Vault
-from vaultsync.notes.episodes import SEALED, SEALED_FOR, read_messages
+from vaultsync.notes.episode_format import ENCRYPTED_SENTENCE, SENTENCE_BINDING, read_messages
 from vaultsync.notes.frontmatter import read_frontmatter
 from vaultsync.notes.links import readable
 from vaultsync.privacy.encryption import unseal
@@ -116,11 +116,11 @@ def said(vault):
     """The text of each message, with encrypted sentences in braces."""
 
     def opened(found):
-        return f"{{{unseal(found[1], SEALED_FOR, load_keys()).words}}}"
+        return f"{{{unseal(found[1], SENTENCE_BINDING, load_keys()).words}}}"
 
     texts = (note.read_text() for note in notes(vault))
     messages = (one for text in texts for one in read_messages(text, read_frontmatter(text)))
-    return [readable(SEALED.sub(opened, "\n".join(one.lines))) for one in messages]
+    return [readable(ENCRYPTED_SENTENCE.sub(opened, "\n".join(one.lines))) for one in messages]
 
 
 def delete(vault, words):

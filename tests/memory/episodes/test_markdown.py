@@ -7,9 +7,9 @@ from hypothesis import strategies as st
 
 from vaultsync.memory.episodes import markdown
 from vaultsync.memory.episodes.words import Words
-from vaultsync.notes.episodes import SEALED, read_messages
+from vaultsync.notes.conflict_markers import conflict_markers
+from vaultsync.notes.episode_format import ENCRYPTED_SENTENCE, read_messages
 from vaultsync.notes.frontmatter import Frontmatter
-from vaultsync.notes.markers import conflict_markers
 from vaultsync.notes.parse import parse_note
 from vaultsync.privacy.secrets import find_secrets
 
@@ -36,7 +36,11 @@ def test_no_text_does_anything(text, size):
     note = f"{item(text, size)}\n{NEXT}\n"
     first, second = read_messages(note, Frontmatter())
     assert (first.id, second.lines) == (MARK[5:-1], ["Next"])
-    assert note.count("[id: said-") == 2 and not SEALED.search(note) and not conflict_markers(note)
+    assert (
+        note.count("[id: said-") == 2
+        and not ENCRYPTED_SENTENCE.search(note)
+        and not conflict_markers(note)
+    )
     parsed = parse_note("a.md", note)
     assert not parsed.private and parsed.entries[-1].text == NEXT[2:]
     assert sum(len(entry.attributes) for entry in parsed.entries) == 2
@@ -73,7 +77,7 @@ def test_no_item_is_refused_as_a_secret(text, speaker):
     sealed = ["[sealed: v1.k0123456789a.abcd2345efgh67]"] * text.count("\0")
     written = markdown.item(f"- 2026-01-31: {speaker}: ", [text], MARK, sealed)
     assert not find_secrets(f"{written}\n{NEXT}") and MARK in written.split("\n")[0]
-    assert len(SEALED.findall(written)) == len(sealed)
+    assert len(ENCRYPTED_SENTENCE.findall(written)) == len(sealed)
 
 
 @pytest.mark.parametrize(

@@ -4,10 +4,9 @@ import pytest
 from hypothesis import example, given
 from hypothesis import strategies as st
 
-from vaultsync.memory.hot.cutting import exposes, without_units
-from vaultsync.memory.hot.moved import as_moved, is_private
-from vaultsync.memory.hot.sorting import is_standing, living_file
-from vaultsync.memory.hot.units import read_hot
+from vaultsync.memory.hot.destinations import is_instruction, living_file
+from vaultsync.memory.hot.hot_edits import as_moved, exposes, is_private, without_units
+from vaultsync.memory.hot.hot_file import read_hot
 from vaultsync.notes.parse import parse_note
 from vaultsync.settings.config import Layout
 
@@ -130,10 +129,10 @@ def test_no_move_loses_a_word_or_uncovers_one(blocks, in_private_file):
     ],
 )
 def test_wording_tells_instructions_and_the_living_file(sentence, standing, role):
-    assert is_standing(sentence, ()) == standing
+    assert is_instruction(sentence, ()) == standing
     assert living_file(sentence, (), Layout()) == f"System/Assistant/{role}.md"
 
 
 def test_a_heading_outweighs_the_wording():
-    assert is_standing("emoji", ["Never"])
+    assert is_instruction("emoji", ["Never"])
     assert living_file("Maya's is blue", ["Devices"], Layout()).endswith("environment.md")

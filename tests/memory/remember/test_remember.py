@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 from vaultsync import VaultError, limits
 from vaultsync.memory.remember.file_by_kind import file_sentence
 from vaultsync.memory.remember.kinds import KINDS
-from vaultsync.notes.inert import one_line
+from vaultsync.notes.encoding import one_line
 from vaultsync.notes.inline import without_code
 from vaultsync.notes.parse import parse_note
 from vaultsync.settings.config import Settings

@@ -3,7 +3,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from vaultsync import VaultError
-from vaultsync.notes.inert_body import as_written, inert_body
+from vaultsync.notes.inert import inert_body, original_body
 
 
 def test_a_draft_goes_back_and_forth_and_wakes_nobody(vault, woken):
@@ -41,7 +41,7 @@ _PIECES = ["$", "{", "\\", "`", "```", "\n", "<", "!--", "%", "query", "text ", 
 
 @given(st.lists(st.sampled_from(_PIECES), max_size=25).map("".join))
 def test_any_body_comes_back(body):
-    assert as_written(inert_body(body)) == body
+    assert original_body(inert_body(body)) == body
 
 
 def test_an_adopted_drafts_folder_waits_for_nobody(vault, save, reported):

@@ -4,7 +4,7 @@ from contextlib import ExitStack
 import pytest
 
 from vaultsync import Vault
-from vaultsync.notes.generated import is_hand_edited, stamped
+from vaultsync.notes.generated import is_hand_edited, with_generated_marker
 from vaultsync.store.files import load_settings
 from vaultsync.store.repository import Repository
 from vaultsync.sync.trees import merged_tree
@@ -75,7 +75,7 @@ def test_two_t14_become_two_tasks(clone, sync, at, save, turn):
     add(at, "10:01", phone, "Mop", next="After T-14")
     append(laptop, "- Paint is [[Tasks/T-14|T-14]]\n- see T-14")
     append(phone, "- Sweep is [[Tasks/T-14|T-14]], not T-140\n- see T-14")
-    view = stamped("- [sweep](../Tasks/T-14.md)\n")
+    view = with_generated_marker("- [sweep](../Tasks/T-14.md)\n")
     save(phone.root, {"Work/Odd.md": "t-14 é\r\n".encode("utf-16"), "Work/View.md": view})
     first, second = (laptop, phone)[::turn]
     sync(first, second, first)

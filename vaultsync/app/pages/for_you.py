@@ -5,7 +5,7 @@ from starlette.responses import Response
 from vaultsync.app.pages.notes import Renderer
 from vaultsync.app.paging import part_of
 from vaultsync.app.visit import Visit, action, page
-from vaultsync.notes.prose import shown
+from vaultsync.notes.inert import display_text
 
 _EACH = 20
 _DRAFTS = 5
@@ -45,13 +45,13 @@ def _pick(visit: Visit) -> Response:
 
 def _accept(visit: Visit) -> Response:
     draft = visit.vault.drafts.accept(visit.given("path"), expect=visit.given("seen"))
-    return visit.done(f"Accepted: {shown(draft.title)}", draft.held)
+    return visit.done(f"Accepted: {display_text(draft.title)}", draft.held)
 
 
 def _send_back(visit: Visit) -> Response:
     given = visit.given
     draft = visit.vault.drafts.send_back(given("path"), given("text"), expect=given("seen"))
-    return visit.done(f"Sent back: {shown(draft.title)}", draft.held)
+    return visit.done(f"Sent back: {display_text(draft.title)}", draft.held)
 
 
 def _settle(visit: Visit) -> Response:

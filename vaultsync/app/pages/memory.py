@@ -6,7 +6,7 @@ from starlette.responses import Response
 
 from vaultsync.app.paging import part_of
 from vaultsync.app.visit import Visit, action, page
-from vaultsync.notes.prose import shown
+from vaultsync.notes.inert import display_text
 
 
 def _facts(visit: Visit) -> Response:
@@ -34,20 +34,22 @@ def _hot(visit: Visit) -> Response:
 
 def _verify(visit: Visit) -> Response:
     fact = visit.vault.facts.verify(visit.given("id"), expect=visit.given("seen"))
-    return visit.done(f"Verified, and kept for good: {shown(fact.text)}", fact.held, fact.notice)
+    return visit.done(
+        f"Verified, and kept for good: {display_text(fact.text)}", fact.held, fact.notice
+    )
 
 
 def _correct(visit: Visit) -> Response:
     given = visit.given
     fact = visit.vault.facts.correct(given("id"), given("text"), expect=given("seen"))
-    return visit.done(f"Corrected to: {shown(fact.text)}", fact.held, fact.notice)
+    return visit.done(f"Corrected to: {display_text(fact.text)}", fact.held, fact.notice)
 
 
 def _forget(visit: Visit) -> Response:
     fact = visit.vault.facts.forget(visit.given("id"), expect=visit.given("seen"))
     places = ", ".join(dict.fromkeys(hit.path for hit in fact.elsewhere))
     warning = f"It still stands in {places}. " * bool(places) + fact.notice
-    return visit.done(f"Forgotten: {shown(fact.text)}", fact.held, warning)
+    return visit.done(f"Forgotten: {display_text(fact.text)}", fact.held, warning)
 
 
 ROUTES = [

@@ -11,10 +11,10 @@ from vaultsync.app import markdown
 from vaultsync.app.paging import part_of
 from vaultsync.app.visit import Visit, action, page
 from vaultsync.errors import MissingError
-from vaultsync.notebook.linking import Target
+from vaultsync.notebook.note_links import LinkTarget
 from vaultsync.notes.frontmatter import read_frontmatter, scalars
+from vaultsync.notes.inert import display_text
 from vaultsync.notes.links import Link, name_of
-from vaultsync.notes.prose import shown
 
 _LINES_AT_ONCE = 1500
 _VERSIONS_AT_ONCE = 10
@@ -30,7 +30,7 @@ class Renderer:
         self._visit, self._path = visit, path
 
     @cached_property
-    def _links(self) -> dict[str, Target | None]:
+    def _links(self) -> dict[str, LinkTarget | None]:
         """Asked for together, they cost one look at the vault's files, and not one each."""
         with suppress(MissingError):
             return {it.link: it.target for it in self._visit.vault.notes.links(self._path)}
@@ -66,7 +66,7 @@ def _note(visit: Visit) -> Response:
     # Frontmatter that does not parse is shown as it stands, with the rest.
     start = 0 if front.error else front.end
     top = next((at for at in range(start, len(lines)) if lines[at].strip()), start)
-    if lines[top:] and shown(lines[top]) == f"# {shown(note.title)}":
+    if lines[top:] and display_text(lines[top]) == f"# {display_text(note.title)}":
         start = top + 1
     wanted = max(visit.number("line") - start - 1, -1)
     number = visit.number("page") or wanted // _LINES_AT_ONCE + 1

@@ -9,7 +9,7 @@ from starlette.responses import Response
 
 from vaultsync.app.paging import part_of
 from vaultsync.app.visit import Visit, action, page
-from vaultsync.notes.prose import shown
+from vaultsync.notes.inert import display_text
 from vaultsync.work.nodes import Node
 from vaultsync.work.tasks import LIVE, STATES, Task, by_urgency
 from vaultsync.work.views.picture import Picture
@@ -85,12 +85,12 @@ def _done(visit: Visit) -> Response:
         given("uid"), expect=given("seen"), expect_action=given("asked")
     )
     outcome = "Done" if task.state == "done" else f"Done, and handed back to {task.owner}"
-    return visit.done(f"{outcome}: {shown(task.title)}", task.held)
+    return visit.done(f"{outcome}: {display_text(task.title)}", task.held)
 
 
 def _reopen(visit: Visit) -> Response:
     task = visit.vault.tasks.set(visit.given("uid"), state="open", expect=visit.given("seen"))
-    return visit.done(f"Open again: {shown(task.title)}", task.held)
+    return visit.done(f"Open again: {display_text(task.title)}", task.held)
 
 
 ROUTES = [

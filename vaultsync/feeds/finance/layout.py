@@ -6,7 +6,7 @@ from urllib.parse import quote as url_quoted
 
 from vaultsync.feeds.finance.report import Headline, Quote, Report, Row
 from vaultsync.net.telegram.message import Line, block, bold, line, link
-from vaultsync.notes.prose import as_words
+from vaultsync.notes.inert import escaped_text
 
 _MARKS = {"bullish": "▲", "neutral": "●", "bearish": "▼"}
 _FALLBACK = "The language model failed, so the word list judged some or all of these."
@@ -44,7 +44,7 @@ def _section(report: Report) -> str:
     ]
     for row in report.rows:
         previous = _amount(row.quote.previous) if row.quote and row.quote.previous else "n/a"
-        lines.append(f"| {' | '.join(map(as_words, (*_cells(row), previous)))} |")
+        lines.append(f"| {' | '.join(map(escaped_text, (*_cells(row), previous)))} |")
     for row in report.rows:
         items = [*_remarks(row, report.day), *map(_item, row.headlines or ())]
         # To Obsidian, a line that ends in ^GSPC ends in a block's name.
@@ -100,8 +100,8 @@ def _short(day: date) -> str:
 
 
 def _item(headline: Headline) -> str:
-    words = as_words(headline.title)
+    words = escaped_text(headline.title)
     if headline.url:
         words = f"[{words}]({url_quoted(headline.url, safe=':/?&=%+,;@~').replace('%%', '%25%')})"
-    source = f" ({as_words(headline.source)})" if headline.source else ""
+    source = f" ({escaped_text(headline.source)})" if headline.source else ""
     return f"{headline.mood.capitalize()}: {words}{source}"

@@ -15,7 +15,7 @@ from platformdirs import user_cache_path
 
 from vaultsync.errors import VaultError
 from vaultsync.feeds.finance.report import Headline, Quote, Row
-from vaultsync.notes.inert import one_line
+from vaultsync.notes.encoding import one_line
 from vaultsync.privacy.secrets import mask
 from vaultsync.settings.device import Yahoo
 

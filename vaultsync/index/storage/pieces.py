@@ -9,11 +9,11 @@ from enum import IntEnum
 from vaultsync.index.relations import is_known, relation_name
 from vaultsync.language.english import LABELS
 from vaultsync.language.words import words
-from vaultsync.notes.episodes import Voice
+from vaultsync.notes.episode_format import Voice
 from vaultsync.notes.frontmatter import as_list
 from vaultsync.notes.inline import read_inline
 from vaultsync.notes.links import Link, name_of, readable, without_ending
-from vaultsync.notes.note import Entry, Note
+from vaultsync.notes.parse import Entry, Note
 
 _PIECE_CHARACTERS = 1000
 _OVERLAP = 150

@@ -9,9 +9,9 @@ from itertools import groupby
 from vaultsync.index.keyring import Keyring
 from vaultsync.index.storage.pieces import Kind, NoteRecord, Piece, read_pieces, split_long
 from vaultsync.language.sentences import sentence_spans
-from vaultsync.notes.episodes import ASSISTANT, ME, SEALED, Message, read_messages
+from vaultsync.notes.episode_format import ASSISTANT, ENCRYPTED_SENTENCE, ME, Message, read_messages
 from vaultsync.notes.links import unescaped
-from vaultsync.notes.note import Note
+from vaultsync.notes.parse import Note
 
 _FENCE = re.compile(r"\s*(`{3,}|~{3,})")
 # "Sure!" or "1." means nothing alone. Chat with no full stops is cut into readable parts.
@@ -59,7 +59,7 @@ def _of_message(message: Message, keyring: Keyring) -> Iterator[Piece]:
         for number, text, _ in lines:
             for part in _parts(text):
                 place = replace(blank, line=number, end_line=number)
-                if sealed := SEALED.fullmatch(part):
+                if sealed := ENCRYPTED_SENTENCE.fullmatch(part):
                     words = keyring.sentence(sealed[1]) or ""
                     yield replace(place, text=words, wording=words, is_sealed=True)
                 else:
@@ -80,7 +80,7 @@ def _lines(message: Message) -> Iterator[tuple[int, str, bool]]:
 
 def _parts(line: str) -> Iterator[str]:
     at = 0
-    for sealed in SEALED.finditer(line):
+    for sealed in ENCRYPTED_SENTENCE.finditer(line):
         yield from _sentences(line[at : sealed.start()])
         yield sealed[0]
         at = sealed.end()

@@ -18,7 +18,7 @@ from vaultsync.index.storage.sentences import read_episode
 from vaultsync.index.storage.shard import write_shard
 from vaultsync.language.models.embedding import Model
 from vaultsync.notes.encoding import NotTextError, decode
-from vaultsync.notes.episodes import is_episode
+from vaultsync.notes.episode_format import is_episode
 from vaultsync.notes.parse import parse_masked
 from vaultsync.privacy.secrets import mask
 from vaultsync.progress import Progress

@@ -8,8 +8,9 @@ from dataclasses import dataclass
 from vaultsync.feeds.items import Event, Todo
 from vaultsync.feeds.readings import Readings, counted, events_in
 from vaultsync.jobs.morning.ticks import task_key, todo_key
+from vaultsync.notes.inert import display_text
 from vaultsync.notes.inline import read_inline
-from vaultsync.notes.prose import shown, untagged
+from vaultsync.notes.parse import without_private_tag
 from vaultsync.privacy.audience import is_under
 from vaultsync.session.note_cache import NoteFile
 from vaultsync.settings.config import Settings
@@ -121,7 +122,7 @@ def _of_task(task: Task, file: NoteFile, category: str) -> Chore:
 
 def _without_tags(title: str) -> str:
     """They would tag the daily note too. Those at the end go, and the others become words."""
-    text = untagged(shown(title))
+    text = without_private_tag(display_text(title))
     if not (names := "|".join(map(re.escape, read_inline(title).tags))):
         return text
     text = re.sub(rf"(?: #(?:{names}))+$", "", text)

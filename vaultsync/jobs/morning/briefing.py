@@ -15,7 +15,7 @@ from vaultsync.jobs.morning.rows import cut, forecast
 from vaultsync.jobs.sending import send_to_owner, was_sent
 from vaultsync.net.telegram.message import Line, Message, bold, line, link, plain
 from vaultsync.notes.daily import daily_path
-from vaultsync.notes.prose import shown
+from vaultsync.notes.inert import display_text
 from vaultsync.outbox.message_text import address_of, this_device
 from vaultsync.session.call import Call
 from vaultsync.session.job_result import JobChange
@@ -59,7 +59,7 @@ def briefing_of(
             ("Tasks" if is_all else title) + f" ({late:,} overdue)" * bool(late), bullets
         )
     lines += _group(
-        "To decide", [_linked(cut(shown(it.label)), it.path, address) for it in pointers]
+        "To decide", [_linked(cut(display_text(it.label)), it.path, address) for it in pointers]
     )
     for unread in (it for it in data if isinstance(it, Unread)):
         mails = [line(f"{cut(it.sender)}: {cut(it.subject)}") for it in unread.newest]

@@ -6,8 +6,7 @@ from dataclasses import dataclass
 
 from vaultsync.index.roster import Roster
 from vaultsync.jobs.morning.agenda import Agenda
-from vaultsync.notes.collected import key_in
-from vaultsync.notes.daily import daily_path
+from vaultsync.notes.daily import collected_key_in, daily_path
 from vaultsync.privacy.audience import is_under, shared_audience
 from vaultsync.rules.places import is_daily_note
 from vaultsync.session.note_cache import NoteCache
@@ -46,7 +45,7 @@ def people_of(
     note = cache.at(daily_path(agenda.day, settings))
     texts = [text for _, it in agenda.events for text in (it.title, *it.people)]
     texts += [it.text for it in agenda.chores]
-    texts += [it.text for it in note.note.entries if not key_in(it.text)] if note else []
+    texts += [it.text for it in note.note.entries if not collected_key_in(it.text)] if note else []
     named = {it.path: it for text in texts for it in roster.named_in(text) if it.type == "person"}
     return [
         Pointer("person", path, it.name, "{} comes up today", True)

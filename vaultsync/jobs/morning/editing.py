@@ -11,9 +11,9 @@ from itertools import groupby
 
 from vaultsync.jobs.morning.agenda import GROUPS
 from vaultsync.jobs.morning.rows import Row
-from vaultsync.merge.tagging import PRIVATE, untagged
+from vaultsync.merge.conflict_tags import PRIVATE, without_conflict_tag
 from vaultsync.notes.blocks import Block, read_blocks
-from vaultsync.notes.collected import is_untouched, key_in
+from vaultsync.notes.daily import collected_key_in, is_untouched
 from vaultsync.notes.frontmatter import read_frontmatter
 from vaultsync.rules.filing import section_key
 
@@ -45,7 +45,7 @@ class _Page:
         self.found = [
             _found(it, key, ends[it.line])
             for it in self.blocks
-            if it.kind != "code" and (key := key_in(it.text))
+            if it.kind != "code" and (key := collected_key_in(it.text))
         ]
 
     def heading(self, name: str, within: Block | None = None) -> Block | None:
@@ -78,7 +78,7 @@ class _Page:
 
 def _found(block: Block, key: str, end: int) -> _Found:
     # Of two versions that a merge kept, neither is a person's.
-    first = untagged("item", block.text.partition("\n")[0]).rstrip()
+    first = without_conflict_tag("item", block.text.partition("\n")[0]).rstrip()
     text = _BOX.sub("", first, count=1)
     is_own = block.kind == "item" and first in (text, f"[ ] {text}") and is_untouched(text)
     return _Found(key, block.line, end, text, is_own, bool(block.parent or block.lead))
@@ -130,7 +130,7 @@ def _updated(page: _Page, rows: dict[str, Row], known: tuple[str, ...]) -> _Page
     left = Counter(it.key for it in page.found if lines[it.line - 1])
     for it in page.found:
         if left[it.key] == 1 and is_untouched(it.text) and (line := lines[it.line - 1] or ""):
-            lines[it.line - 1] = untagged("item", line)
+            lines[it.line - 1] = without_conflict_tag("item", line)
     kept: list[str] = []
     for at, kept_line in enumerate(lines):
         is_second_gap = kept_line == "" and at and lines[at - 1] is None and kept[-1:] == [""]

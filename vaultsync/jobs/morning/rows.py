@@ -8,8 +8,8 @@ from vaultsync.feeds.items import Unread, Weather
 from vaultsync.feeds.readings import TODOIST, Reading, Readings, counted, title_of
 from vaultsync.jobs.morning.agenda import GROUPS, Agenda, Chore, time_block
 from vaultsync.jobs.morning.context import Pointer
-from vaultsync.notes.collected import digest, key_for, marked
-from vaultsync.notes.prose import as_item, as_words, note_link
+from vaultsync.notes.daily import collected_key, digest, with_collected_mark
+from vaultsync.notes.inert import escaped_item, escaped_text, note_link
 from vaultsync.privacy.secrets import find_secrets, mask
 
 _LONGEST = 300
@@ -46,19 +46,21 @@ def rows_of(agenda: Agenda, readings: Readings, pointers: Sequence[Pointer]) -> 
     rows = [_outage(name, it, day) for name, it in readings.dead.items()]
     for category, group in GROUPS.items():
         for it in (it for it in agenda.chores if it.category == category):
-            aside = f" ({as_words(it.aside(day))})" if it.aside(day) else ""
+            aside = f" ({escaped_text(it.aside(day))})" if it.aside(day) else ""
             words = _named(it) + f" #{it.rank}" * bool(it.rank) + aside
             rows.append(_row(it.key, "Tasks", words, it.private, group))
     rows += _of_weather_and_mail(readings, day)
     for feed, event in agenda.events:
-        place = f" ({as_words(cut(event.place))})" * bool(event.place)
-        words = f"{time_block(event, day)} {as_words(cut(event.title))}{place}"
-        rows.append(_row(key_for(_kind_of(feed), event.id), "Schedule", words, True))
+        place = f" ({escaped_text(cut(event.place))})" * bool(event.place)
+        words = f"{time_block(event, day)} {escaped_text(cut(event.title))}{place}"
+        rows.append(_row(collected_key(_kind_of(feed), event.id), "Schedule", words, True))
     for it in agenda.finished:
-        rows.append(_row(key_for("win", it.key), "Wins", f"Finished {_named(it)}", it.private, day))
+        rows.append(
+            _row(collected_key("win", it.key), "Wins", f"Finished {_named(it)}", it.private, day)
+        )
     for to in pointers:
         words = to.wording.format(note_link(to.path, cut(to.label)))
-        rows.append(_row(key_for(to.kind, to.path), "Context", words, to.private, day))
+        rows.append(_row(collected_key(to.kind, to.path), "Context", words, to.private, day))
     return list({row.key: row for row in rows}.values())
 
 
@@ -70,7 +72,10 @@ def known_in_full(readings: Readings, day: date, has_fetched: bool) -> tuple[str
     kinds += map(_kind_of, fresh)
     if has_fetched and all(name in fresh for name in readings.feeds if name.startswith("cal")):
         kinds.append("person")
-    return (*(f"{kind}-" for kind in kinds), *(key_for("down", name) for name in readings.feeds))
+    return (
+        *(f"{kind}-" for kind in kinds),
+        *(collected_key("down", name) for name in readings.feeds),
+    )
 
 
 def _kind_of(feed: str) -> str:
@@ -81,29 +86,31 @@ def _kind_of(feed: str) -> str:
 
 def _named(chore: Chore) -> str:
     if not chore.task:
-        return as_item(cut(chore.text))
-    return f"{note_link(chore.task.path, chore.task.id)} {as_words(cut(chore.text))}"
+        return escaped_item(cut(chore.text))
+    return f"{note_link(chore.task.path, chore.task.id)} {escaped_text(cut(chore.text))}"
 
 
 def _outage(feed: str, reading: Reading, day: date) -> Row:
     since = f"Its last data is from {reading.fetched.date()}." if reading.fetched else ""
-    words = f"{as_words(title_of(feed))} could not be read. {since}".strip()
+    words = f"{escaped_text(title_of(feed))} could not be read. {since}".strip()
     section = _SECTIONS.get(feed, "Schedule")
-    return _row(key_for("down", feed), section, words, True, day if feed == "mail" else "")
+    return _row(collected_key("down", feed), section, words, True, day if feed == "mail" else "")
 
 
 def _of_weather_and_mail(readings: Readings, day: date) -> Iterator[Row]:
     for data in (it.of_day(day) for it in readings.feeds.values()):
         if isinstance(data, Weather):
-            yield _row(key_for("sky", day), "Schedule", f"Weather: {as_words(forecast(data))}")
+            yield _row(
+                collected_key("sky", day), "Schedule", f"Weather: {escaped_text(forecast(data))}"
+            )
         elif isinstance(data, Unread):
             for mail in data.newest:
-                sender, subject = as_words(cut(mail.sender)), as_words(cut(mail.subject))
+                sender, subject = escaped_text(cut(mail.sender)), escaped_text(cut(mail.subject))
                 words = f"Unread mail from {sender} — {subject}"
-                yield _row(key_for("mail", mail.id), "Context", words, True, day)
+                yield _row(collected_key("mail", mail.id), "Context", words, True, day)
             if (rest := data.count - len(data.newest)) > 0:
                 words = f"The inbox has {counted(rest, 'more unread mail')}"
-                yield _row(key_for("mail", "the rest"), "Context", words, True, day)
+                yield _row(collected_key("mail", "the rest"), "Context", words, True, day)
 
 
 def _row(key: str, section: str, words: str, private: bool = False, under: date | str = "") -> Row:
@@ -111,7 +118,7 @@ def _row(key: str, section: str, words: str, private: bool = False, under: date 
     lead, group = ("", under) if isinstance(under, str) else (f"{under}: ", "")
     # Pieces that are harmless apart may read as a secret together, and the write would be refused.
     for said in (words, mask(words), "Left out, since it reads like a secret"):
-        text = marked(f"{lead}{said.strip()}{' #private' * private}", key)
+        text = with_collected_mark(f"{lead}{said.strip()}{' #private' * private}", key)
         if not find_secrets(f"- {text}"):
             break
     return Row(key, section, text, group)

@@ -6,12 +6,10 @@ from datetime import date, timedelta
 from pathlib import Path
 
 from vaultsync.feeds.items import Todo
-from vaultsync.notes.collected import digest, key_for, key_in
-from vaultsync.notes.daily import daily_path
+from vaultsync.notes.daily import collected_key, collected_key_in, daily_path, digest
 from vaultsync.notes.links import readable
-from vaultsync.notes.note import Entry
-from vaultsync.notes.parse import parse_note
-from vaultsync.notes.tasks import number_in
+from vaultsync.notes.parse import Entry, parse_note
+from vaultsync.notes.task_format import number_in
 from vaultsync.privacy.audience import Audience
 from vaultsync.rules.filing import section_key
 from vaultsync.session.note_cache import NoteCache, NoteFile
@@ -30,12 +28,12 @@ _NUMBERED = re.compile(r"(?:\S*/)?(T-\d+)(?![\w-])", re.I)
 
 def todo_key(todo: Todo) -> str:
     """A tick is for one due date, so it never reaches the next turn of a recurring task."""
-    return key_for("todo", todo.id, digest(todo.due, todo.at if todo.is_recurring else None))
+    return collected_key("todo", todo.id, digest(todo.due, todo.at if todo.is_recurring else None))
 
 
 def task_key(task: Task, file: NoteFile) -> str:
     """A task that is reopened or handed back gets a new key, so the old tick does not close it."""
-    return key_for("task", task.uid, len(_closings(file)))
+    return collected_key("task", task.uid, len(_closings(file)))
 
 
 def _closings(file: NoteFile) -> list[date]:
@@ -48,7 +46,7 @@ def ticked_todos(root: Path, settings: Settings, todos: Sequence[Todo], today: d
         return set()
     days = min(_TODO_DAYS, max(0, (today - min(it.due for it in todos)).days) + 1)
     keys = set(map(todo_key, todos))
-    found = (key_in(it.text) for _, it in _ticks(root, settings, today, days, keys))
+    found = (collected_key_in(it.text) for _, it in _ticks(root, settings, today, days, keys))
     return keys.intersection(found)
 
 
@@ -56,7 +54,7 @@ def task_ticks(root: Path, settings: Settings, today: date) -> list[tuple[date, 
     """Each with its day: the key of a collected line, or the T-NN that a typed line starts with."""
     found = []
     for day, entry in _ticks(root, settings, today, _TASK_DAYS):
-        if key := key_in(entry.text):
+        if key := collected_key_in(entry.text):
             found += [(day, key)] * key.startswith("task-")
         elif (today - day).days <= _TYPED_DAYS and "tasks" in map(section_key, entry.headings):
             typed = _NUMBERED.match(readable(entry.sentence))
@@ -89,6 +87,6 @@ def _ticks(
     """With `keys`, only the notes that seem to tick one of those are parsed."""
     for day in (today - timedelta(back) for back in range(days + 1)):
         text = readable_text(root, daily_path(day, settings)) or ""
-        if any(not keys or key_in(rest) in keys for rest in _TICKED.findall(text)):
+        if any(not keys or collected_key_in(rest) in keys for rest in _TICKED.findall(text)):
             entries = parse_note("", text).entries
             yield from ((day, it) for it in entries if it.task and _TICKED.match(it.text))

@@ -13,8 +13,9 @@ from vaultsync.index.roster import FOLDER_PAGES, Named
 from vaultsync.language.words import words
 from vaultsync.memory.entities.lookup import check_type, find_entity
 from vaultsync.notes.edit import add_to_field, append_item, set_field
+from vaultsync.notes.encoding import one_line
 from vaultsync.notes.frontmatter import read_frontmatter
-from vaultsync.notes.inert import inert, one_line, sentence
+from vaultsync.notes.inert import inert, inert_sentence
 from vaultsync.notes.links import link_to, name_of
 from vaultsync.notes.parse import parse_note
 from vaultsync.privacy.audience import path_key
@@ -39,7 +40,7 @@ def add_entity(
     """For a name that has a note already, this adds the aliases and the text to that note."""
     check_type(kind)
     name, aliases = _name(name), [_name(alias) for alias in aliases]
-    description = None if about is None else sentence(about)
+    description = None if about is None else inert_sentence(about)
     is_listed = any(known.section is not None for known in catalog.roster.called(name))
     usual = "project" if is_listed else "person"
     entity = _with_note(catalog, name, kind) or _new(catalog, name, kind or usual)

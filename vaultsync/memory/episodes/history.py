@@ -6,7 +6,7 @@ from functools import partial
 from itertools import groupby
 
 from vaultsync.memory.episodes.ids import ID
-from vaultsync.notes.episodes import without_messages
+from vaultsync.notes.episode_format import without_messages
 from vaultsync.privacy.audience import is_under
 from vaultsync.session.call import Call
 from vaultsync.store.files import note_texts

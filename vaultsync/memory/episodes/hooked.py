@@ -12,7 +12,7 @@ from vaultsync.memory.episodes import commits, ids, register, sealing, writing
 from vaultsync.memory.episodes.register import Register, Source
 from vaultsync.memory.episodes.words import Words
 from vaultsync.memory.episodes.writing import Episode, Item
-from vaultsync.notes.episodes import ASSISTANT, ME
+from vaultsync.notes.episode_format import ASSISTANT, ME
 from vaultsync.session.call import Call
 from vaultsync.store.database import opened
 from vaultsync.store.files import readable_text

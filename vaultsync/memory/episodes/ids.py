@@ -7,8 +7,8 @@ from collections.abc import Callable, Sequence
 
 from vaultsync.memory.episodes.markdown import COLOUR
 from vaultsync.memory.episodes.words import Words
-from vaultsync.notes.collected import digest
-from vaultsync.notes.inert import one_line
+from vaultsync.notes.daily import digest
+from vaultsync.notes.encoding import one_line
 from vaultsync.privacy.keys import Key
 from vaultsync.privacy.secrets import NOT_A_SECRET, mask
 

@@ -4,9 +4,9 @@ import re
 from collections.abc import Iterator, Sequence
 
 from vaultsync.language.sentences import FENCE
-from vaultsync.notes.encoding import mended
-from vaultsync.notes.episodes import INDENT
-from vaultsync.notes.prose import as_typed
+from vaultsync.notes.encoding import normalize_text
+from vaultsync.notes.episode_format import INDENT
+from vaultsync.notes.inert import escape_markup
 from vaultsync.privacy.secrets import MASK, find_secrets, mask
 
 GAP = "\x00"
@@ -37,7 +37,7 @@ _CODE_SPAN = re.compile(r"(?<!`)(`(?!\s*+\$?=)[^`]++`)(?!`)")
 
 def plain(text: str) -> str:
     """With LF for each line break, and no control character but the tab."""
-    return _CONTROL.sub(" ", _LINE_BREAK.sub("\n", mended(COLOUR.sub("", text)))).strip()
+    return _CONTROL.sub(" ", _LINE_BREAK.sub("\n", normalize_text(COLOUR.sub("", text)))).strip()
 
 
 def open_fence(text: str) -> str:
@@ -149,4 +149,4 @@ def _inline(words: str) -> str:
 
 def _typed(words: str) -> str:
     # With no link left to split, a pipe can only make a table.
-    return as_typed(words).replace("&#124;", "|")
+    return escape_markup(words).replace("&#124;", "|")

@@ -15,7 +15,7 @@ from filelock import FileLock
 
 from vaultsync.memory.episodes import history
 from vaultsync.memory.episodes.sealing import device_key
-from vaultsync.notes.episodes import SEALED, SEALED_FOR, read_messages
+from vaultsync.notes.episode_format import ENCRYPTED_SENTENCE, SENTENCE_BINDING, read_messages
 from vaultsync.notes.frontmatter import Frontmatter
 from vaultsync.notes.links import readable
 from vaultsync.privacy.encryption import unseal
@@ -62,12 +62,12 @@ class Register:
         """The id, the wording and the minute of each message."""
 
         def sentence(found: re.Match[str]) -> str:
-            plain = unseal(found[1], SEALED_FOR, self._keys)
+            plain = unseal(found[1], SENTENCE_BINDING, self._keys)
             return plain.words if plain else ""
 
         for message in read_messages(note, Frontmatter()):
             if message.id and message.day:
-                text = readable(SEALED.sub(sentence, "\n".join(message.lines)))
+                text = readable(ENCRYPTED_SENTENCE.sub(sentence, "\n".join(message.lines)))
                 yield message.id, self.wording(text), minute_of(message.day) + message.minute
 
     def has(self, database: Connection, ids: Iterable[str]) -> bool:

@@ -11,7 +11,7 @@ from filelock import FileLock
 
 from vaultsync.memory.episodes.salt import conversation_salt
 from vaultsync.memory.facts.plan import listed_in_settings
-from vaultsync.notes.episodes import SEALED, SEALED_FOR
+from vaultsync.notes.episode_format import ENCRYPTED_SENTENCE, SENTENCE_BINDING
 from vaultsync.privacy import keys
 from vaultsync.privacy.encryption import Opened, seal, unseal
 from vaultsync.privacy.keys import Key
@@ -68,7 +68,7 @@ class Sealer:
         if self._key:
             return _sealed(sentence, self._key)
         repo, name = self._call.session.repo, secrets.token_hex(4)
-        sealed = seal(sentence, SEALED_FOR, device_key(repo))
+        sealed = seal(sentence, SENTENCE_BINDING, device_key(repo))
         with opened(repo) as database:
             database.execute("INSERT INTO held VALUES (?, ?)", (name, sealed))
         return f"(held back {name})"
@@ -87,7 +87,9 @@ def fill_in(call: Call) -> list[str]:
     if not ((waiting := held(repo)) and (key := keys.current_key(call.session.settings()))):
         return []
     own = device_key(repo)
-    sentences = {name: unseal(text, SEALED_FOR, {own.id: own}) for name, text in waiting.items()}
+    sentences = {
+        name: unseal(text, SENTENCE_BINDING, {own.id: own}) for name, text in waiting.items()
+    }
     sealed = {name: _sealed(sentence, key) for name, sentence in sentences.items() if sentence}
     edit = partial(HELD.sub, lambda found: sealed.get(found[1], found[0]))
     paths = [path for path, text in note_texts(repo.root) if edit(text) != text]
@@ -101,19 +103,19 @@ def fill_in(call: Call) -> list[str]:
 def sealed_sentences(repo: Repository) -> dict[str, list[str]]:
     """The ciphertexts in each note that holds messages."""
     texts = ((path, text) for path, text in note_texts(repo.root) if "[id: said-" in text)
-    return {path: found for path, text in texts if (found := SEALED.findall(text))}
+    return {path: found for path, text in texts if (found := ENCRYPTED_SENTENCE.findall(text))}
 
 
 def resealed(ciphertexts: list[str], key: Key) -> dict[str, str]:
     """From each that can be read to what takes its place."""
     present = keys.load_keys()
-    sentences = ((text, unseal(text, SEALED_FOR, present)) for text in ciphertexts)
+    sentences = ((text, unseal(text, SENTENCE_BINDING, present)) for text in ciphertexts)
     return {text: _sealed(sentence, key) for text, sentence in sentences if sentence}
 
 
 def with_replaced(text: str, replacements: Mapping[str, str]) -> str:
-    return SEALED.sub(lambda found: replacements.get(found[1], found[0]), text)
+    return ENCRYPTED_SENTENCE.sub(lambda found: replacements.get(found[1], found[0]), text)
 
 
 def _sealed(sentence: Opened, key: Key) -> str:
-    return f"[sealed: {seal(sentence, SEALED_FOR, key)}]"
+    return f"[sealed: {seal(sentence, SENTENCE_BINDING, key)}]"

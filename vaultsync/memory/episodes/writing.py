@@ -11,9 +11,9 @@ from vaultsync.disk.atomic_write import overwrite
 from vaultsync.memory.episodes import ids, markdown
 from vaultsync.memory.episodes.words import Passage
 from vaultsync.notes.edit import yaml_text
-from vaultsync.notes.episodes import ME, TYPE, is_episode
+from vaultsync.notes.encoding import one_line
+from vaultsync.notes.episode_format import ME, TYPE, is_episode
 from vaultsync.notes.frontmatter import read_frontmatter
-from vaultsync.notes.inert import one_line
 from vaultsync.notes.parse import parse_note
 from vaultsync.privacy.encryption import Opened
 from vaultsync.privacy.secrets import mask

@@ -19,7 +19,7 @@ from vaultsync.memory.facts.fact import (
 )
 from vaultsync.memory.facts.retired import Retired
 from vaultsync.notes.dates import iso_date
-from vaultsync.notes.facts import FactLine, guessed_category, read_facts
+from vaultsync.notes.fact_lines import FactLine, guessed_category, read_facts
 from vaultsync.notes.links import readable
 from vaultsync.privacy.audience import Audience
 from vaultsync.privacy.encryption import unseal

@@ -7,8 +7,8 @@ from vaultsync.errors import StaleError, VaultError, suggestion
 from vaultsync.memory.facts.book import Book, Record, supersedes
 from vaultsync.memory.facts.fact import ADDED, CORRECTED, SHARED_CHAT, digest_of, new_id
 from vaultsync.memory.facts.plan import Plan
-from vaultsync.notes.facts import fact_line, guessed_category, without_marks
-from vaultsync.notes.inert import sentence
+from vaultsync.notes.fact_lines import fact_line, guessed_category, without_marks
+from vaultsync.notes.inert import inert_sentence
 from vaultsync.privacy.audience import Audience
 from vaultsync.privacy.encryption import Opened, seal
 from vaultsync.privacy.secrets import find_secrets, mask
@@ -54,7 +54,7 @@ def told(
     private: bool = False,
 ) -> Told:
     """`personal` is decided by the subject unless it is given."""
-    words = sentence(text)
+    words = inert_sentence(text)
     words, is_marked = without_marks(words[found.end() if (found := _PASTED.match(words)) else 0 :])
     if not any(map(str.isalnum, words)):
         raise NotKeptError("The text has no words, so nothing was written. Give a sentence.")

@@ -10,7 +10,7 @@ from vaultsync.index.search import Hit, hit_at
 from vaultsync.index.storage.pieces import Kind
 from vaultsync.memory.facts.fact import digest_of
 from vaultsync.memory.recall.plain_text import plain_words
-from vaultsync.notes.facts import without_marks
+from vaultsync.notes.fact_lines import without_marks
 
 _MOST = 50
 _SAYS_IT = 0.75

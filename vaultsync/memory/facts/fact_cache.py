@@ -10,7 +10,7 @@ from vaultsync.index.overlay import Overlay
 from vaultsync.memory.facts import recalls
 from vaultsync.memory.facts.book import Book
 from vaultsync.memory.facts.indexing import overlay_of
-from vaultsync.notes.facts import FactLine
+from vaultsync.notes.fact_lines import FactLine
 from vaultsync.privacy.keys import load_keys
 from vaultsync.session.call import Call, Session
 from vaultsync.settings.config import SETTINGS_FILE

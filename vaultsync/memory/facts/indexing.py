@@ -12,11 +12,10 @@ from vaultsync.language.lexicon import ROLES
 from vaultsync.memory.facts.book import Book, Record
 from vaultsync.memory.facts.claims import relations_in
 from vaultsync.memory.facts.stated_relations import Tie
-from vaultsync.notes.facts import as_top_item, fact_line
+from vaultsync.notes.fact_lines import as_top_item, fact_line
 from vaultsync.notes.inline import read_inline
 from vaultsync.notes.links import Link, readable
-from vaultsync.notes.note import Entry
-from vaultsync.notes.parse import parse_note
+from vaultsync.notes.parse import Entry, parse_note
 from vaultsync.privacy.secrets import mask
 from vaultsync.privacy.topics import PERSONAL, category_of
 

@@ -12,7 +12,7 @@ from vaultsync.memory.facts import recalls, typed
 from vaultsync.memory.facts.fact_cache import FactCache, current_facts
 from vaultsync.memory.facts.plan import Plan
 from vaultsync.memory.facts.upkeep import merging_steps, sealing_steps
-from vaultsync.notes.facts import FactLine
+from vaultsync.notes.fact_lines import FactLine
 from vaultsync.privacy.audience import Audience
 from vaultsync.privacy.keys import Key, MissingKeyError, backup_advice
 from vaultsync.session.call import Call

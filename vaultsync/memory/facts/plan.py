@@ -11,9 +11,9 @@ from vaultsync.memory.facts.book import Book, Record
 from vaultsync.memory.facts.fact import SOURCES, new_id
 from vaultsync.memory.facts.retired import retirement_line
 from vaultsync.memory.facts.rewriting import Change, edited
-from vaultsync.notes import facts as lines
+from vaultsync.notes import fact_lines as lines
 from vaultsync.notes.edit import add_to_field
-from vaultsync.notes.facts import FactLine
+from vaultsync.notes.fact_lines import FactLine
 from vaultsync.privacy.encryption import Opened, seal
 from vaultsync.privacy.keys import Key, MissingKeyError, current_key, new_key, store_key
 from vaultsync.settings.config import SETTINGS_FILE
@@ -65,7 +65,7 @@ class Plan:
             words = f"{words} (source: {kept.pop('source')})"
         sealed = seal(Opened(words, record.category), name, self.key())
         raw = lines.fact_line(record.day, "", {"sealed": sealed, **kept, "id": name}, True)
-        return (lines.lead_of(record.line.raw) or "- ") + raw.removeprefix("- ")
+        return (lines.bullet_of(record.line.raw) or "- ") + raw.removeprefix("- ")
 
     def update(
         self,

@@ -13,7 +13,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 from vaultsync.memory.facts.fact import SHARED_CHAT
-from vaultsync.notes.facts import FactLine, fact_line
+from vaultsync.notes.fact_lines import FactLine, fact_line
 from vaultsync.privacy.keys import Key
 
 

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from itertools import takewhile
 
 from vaultsync.notes.edit import append_item
-from vaultsync.notes.facts import FactLine, lead_of, marked_private, read_facts
+from vaultsync.notes.fact_lines import FactLine, bullet_of, marked_private, read_facts
 
 Change = tuple[FactLine, str | None]
 """A line and its new text, or None to remove it."""
@@ -34,7 +34,7 @@ def _rewritten(path: str, changes: Sequence[Change], text: str) -> str:
             del rows[start:end]
         elif new != line.raw:
             # Or the next line of a paragraph would become the rest of this item.
-            runs_on = end < len(rows) and rows[end].strip() and not lead_of(rows[end])
+            runs_on = end < len(rows) and rows[end].strip() and not bullet_of(rows[end])
             rows[start:end] = [*new.split("\n"), *[""] * bool(runs_on)]
         if new and line.private:
             hidden.add(" ".join(new.split()))

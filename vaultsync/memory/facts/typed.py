@@ -11,7 +11,7 @@ from functools import partial
 
 from vaultsync import clock
 from vaultsync.disk.atomic_write import overwrite, spare_beside, swap_in
-from vaultsync.notes.encoding import rewrite
+from vaultsync.notes.encoding import encode_like
 from vaultsync.settings.config import Layout
 from vaultsync.store import commits, ledger, recovery
 from vaultsync.store.files import blob_id, read_bytes, text_of, text_or_empty
@@ -34,7 +34,7 @@ def edit_in_place(repo: Repository, path: str, edit: Edit) -> None:
         old = text_of(path, before)
         if (new := edit(old)) == old:
             return
-        with spare_beside(file, rewrite(before, new)) as spare:
+        with spare_beside(file, encode_like(before, new)) as spare:
             if swap_in(spare, file, before, partial(recovery.keep, repo, path)):
                 ledger.follow(repo, path, old, new, clock.now())
 
@@ -57,4 +57,4 @@ def wipe(repo: Repository, layout: Layout, lines: Collection[str]) -> None:
             for folder in (repo.state_dir / "recovery").glob("*"):
                 text = text_or_empty(data := read_bytes(folder, path))
                 if data and without(text) != text:
-                    overwrite(folder / path, rewrite(data, without(text)))
+                    overwrite(folder / path, encode_like(data, without(text)))

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from vaultsync.memory.facts.book import Record
 from vaultsync.memory.facts.fact import new_id
 from vaultsync.memory.facts.plan import Plan
-from vaultsync.notes.facts import without_conflict
+from vaultsync.notes.fact_lines import without_conflict
 from vaultsync.privacy.keys import MissingKeyError
 
 

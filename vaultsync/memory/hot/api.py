@@ -5,11 +5,10 @@ from dataclasses import dataclass, field
 from functools import partial
 
 from vaultsync.errors import Problem, VaultError, suggestion
-from vaultsync.memory import hot
-from vaultsync.memory.hot import HotEntry, Move, changes
-from vaultsync.memory.hot.fullness import Fullness, fullness
-from vaultsync.memory.hot.listing import hot_files
-from vaultsync.memory.hot.matching import Match, find
+from vaultsync.memory.hot import eviction, hot_edits
+from vaultsync.memory.hot.eviction import HotUsage, fullness
+from vaultsync.memory.hot.eviction_plan import Move
+from vaultsync.memory.hot.hot_entries import HotEntry, Match, find, hot_files, read_hot_entries
 from vaultsync.memory.remember.file_by_kind import file_sentence
 from vaultsync.session.call import Api, Call, Session
 from vaultsync.store.transaction import Edit, Saved
@@ -30,14 +29,14 @@ class HotChange:
     held: Problem | None = None
 
 
-def write_with_room(
+def write_within_cap(
     call: Call, edits: Mapping[str, Edit], subject: str
 ) -> tuple[Saved, list[Move]]:
     """`call.write`, with room made first if the edits take hot memory past its mark."""
     session = call.session
     moves: list[Move] = []
     try:
-        saved, moves = hot.write_with_room(
+        saved, moves = eviction.write_with_room(
             session.repo,
             call.settings,
             edits,
@@ -59,13 +58,13 @@ def _touched(call: Call, moves: list[Move], *paths: str) -> None:
 class HotMemory(Api):
     """`old` is a piece of text that only one entry has, or an entry's place, as in `NOW.md:3`."""
 
-    def show(self, audience: str = "owner") -> Fullness:
+    def show(self, audience: str = "owner") -> HotUsage:
         with self._session.call(audience) as call:
             return fullness(self._session.repo, call.settings, call.audience, call.now.date())
 
     def entries(self, audience: str = "owner") -> list[HotEntry]:
         with self._session.call(audience) as call:
-            return hot.entries(self._session.repo, call.settings, call.audience)
+            return read_hot_entries(self._session.repo, call.settings, call.audience)
 
     def add(
         self, text: str, to: str = "memory", *, pin: bool = False, audience: str = "owner"
@@ -79,23 +78,23 @@ class HotMemory(Api):
             path, sentence = getattr(call.settings.layout, to), _sentence(call, text)
             if known := self._saying(call, path, sentence):
                 if pin:
-                    return self._edit(call, known, partial(changes.pinned, known), "pin")
+                    return self._edit(call, known, partial(hot_edits.pinned, known), "pin")
                 return HotChange(path, known.unit.line, known.seen.text(known.span), False)
             if not call.audience.sees(path):
                 raise VaultError(
                     "The shared audience may not change that file. Write as the owner."
                 )
-            sentence += f" {changes.PIN}" * (pin and changes.PIN not in sentence.split())
+            sentence += f" {hot_edits.PIN}" * (pin and hot_edits.PIN not in sentence.split())
             day = call.now.date()
-            edit = partial(changes.added, path, sentence, day)
-            saved, moves = write_with_room(call, {path: edit}, "hot: add")
+            edit = partial(hot_edits.with_entry, path, sentence, day)
+            saved, moves = write_within_cap(call, {path: edit}, "hot: add")
             return HotChange(path, saved.lines[path], f"{day}: {sentence}", True, moves, saved.held)
 
     def replace(self, old: str, new: str, *, audience: str = "owner") -> HotChange:
         """Rewrites the item or paragraph that holds `old`. Its children, pin and privacy stay."""
         with self._session.call(audience) as call:
             sentence, match = _sentence(call, new), self._find(call, old)
-            edit = partial(changes.replaced, match, old, sentence, call.now.date())
+            edit = partial(hot_edits.replaced, match, old, sentence, call.now.date())
             return self._edit(call, match, edit, "replace")
 
     def remove(self, old: str, *, audience: str = "owner") -> HotChange:
@@ -103,25 +102,27 @@ class HotMemory(Api):
         with self._session.call(audience) as call:
             match = self._find(call, old)
             path = match.unit.path
-            saved = call.write({path: partial(changes.removed, match)}, "hot: remove")
-            return HotChange(path, match.span[0], changes.removed_text(match), True, [], saved.held)
+            saved = call.write({path: partial(hot_edits.removed, match)}, "hot: remove")
+            return HotChange(
+                path, match.span[0], hot_edits.removed_text(match), True, [], saved.held
+            )
 
     def pin(self, old: str, *, audience: str = "owner") -> HotChange:
         """A pinned entry never moves."""
         with self._session.call(audience) as call:
             match = self._find(call, old)
-            return self._edit(call, match, partial(changes.pinned, match), "pin")
+            return self._edit(call, match, partial(hot_edits.pinned, match), "pin")
 
     def unpin(self, old: str, *, audience: str = "owner") -> HotChange:
         with self._session.call(audience) as call:
             match = self._find(call, old)
-            edit = partial(changes.unpinned, match, call.settings, call.now.date())
+            edit = partial(hot_edits.unpinned, match, call.settings, call.now.date())
             return self._edit(call, match, edit, "unpin")
 
     def tidy(self, *, dry_run: bool = False, audience: str = "owner") -> list[Move]:
         """Past the mark, moves stable entries to the living files in one commit."""
         with self._session.call(audience) as call:
-            moves = hot.tidy(
+            moves = eviction.tidy(
                 self._session.repo,
                 call.settings,
                 actor=self._session.actor,
@@ -139,15 +140,15 @@ class HotMemory(Api):
         for seen in hot_files(self._session.repo, call.settings, call.audience):
             for unit in seen.units if seen.file.path == path else ():
                 first = seen.parts(unit)[0]
-                if not first.is_done and changes.says(first, sentence):
+                if not first.is_done and hot_edits.says(first, sentence):
                     return Match(seen, unit, None)
         return None
 
     def _edit(self, call: Call, match: Match, edit: Callable[[str], str], verb: str) -> HotChange:
         path = match.unit.path
-        saved, moves = write_with_room(call, {path: edit}, f"hot: {verb}")
+        saved, moves = write_within_cap(call, {path: edit}, f"hot: {verb}")
         line = saved.lines.get(path, match.unit.line)
-        now = hot.entries(self._session.repo, call.settings, call.audience)
+        now = read_hot_entries(self._session.repo, call.settings, call.audience)
         entry = next((it for it in now if it.path == path and it.end_line >= line), None)
         line, text = (entry.line, entry.text) if entry else (line, "")
         return HotChange(path, line, text, path in saved.lines, moves, saved.held)

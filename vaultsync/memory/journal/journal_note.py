@@ -7,7 +7,8 @@ from dataclasses import dataclass
 from vaultsync import limits
 from vaultsync.errors import VaultError
 from vaultsync.notes.edit import append_item
-from vaultsync.notes.inert import inert, one_line
+from vaultsync.notes.encoding import one_line
+from vaultsync.notes.inert import inert
 from vaultsync.settings.config import Layout
 
 # What would start a heading, quote, list, fence, rule, table, HTML block or link definition.

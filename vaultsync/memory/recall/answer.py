@@ -9,7 +9,7 @@ from vaultsync.language.sentences import SENTENCE_END
 from vaultsync.memory.grounding import evidence_in, support_for
 from vaultsync.net.llm import ModelError, chat
 from vaultsync.notes.dates import split_dated
-from vaultsync.notes.inert import one_line
+from vaultsync.notes.encoding import one_line
 from vaultsync.settings.device import Endpoint
 
 NOTHING = "The vault holds nothing on that question."

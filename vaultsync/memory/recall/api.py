@@ -11,10 +11,10 @@ from vaultsync.index.filters import Filters, allowed_rows
 from vaultsync.index.query import parse_query
 from vaultsync.index.ranking.rank import rank
 from vaultsync.language.tokens import estimate_tokens
-from vaultsync.memory import hot
 from vaultsync.memory.facts import recalls
 from vaultsync.memory.facts.fact import digest_of
 from vaultsync.memory.facts.fact_cache import current_facts
+from vaultsync.memory.hot.hot_entries import read_hot_entries
 from vaultsync.memory.recall import window
 from vaultsync.memory.recall.answer import Answer, Source, answer, prompt, unsure
 from vaultsync.memory.recall.budget import EDGE_TOKENS, Budget, Item, budget_named
@@ -68,7 +68,7 @@ def context_for(
 ) -> Context:
     size = call.settings.context.characters if characters is None else characters
     talk, budget = window_of(call, conversation), budget_named(profile, size)
-    entries = hot.entries(call.session.repo, call.settings, call.audience)
+    entries = read_hot_entries(call.session.repo, call.settings, call.audience)
     context, told = assemble(replace(material_for(call, message, talk), hot=entries), budget, news)
     note_told(call, talk, message, told)
     return context

@@ -9,14 +9,14 @@ from textwrap import shorten
 from vaultsync.language.tokens import estimate_tokens
 from vaultsync.memory.facts.book import Book, Record
 from vaultsync.memory.facts.fact import digest_of
-from vaultsync.memory.hot import HotEntry
-from vaultsync.memory.hot.changes import PIN
+from vaultsync.memory.hot.hot_edits import PIN
+from vaultsync.memory.hot.hot_entries import HotEntry
 from vaultsync.memory.recall.budget import Budget, Item, pack
 from vaultsync.memory.recall.plain_text import plain_words
 from vaultsync.memory.recall.profile import PART_DATE, without_said
 from vaultsync.memory.recall.selection import Memory
 from vaultsync.memory.recall.window import Message
-from vaultsync.notes.inert import one_line
+from vaultsync.notes.encoding import one_line
 from vaultsync.notes.links import readable
 from vaultsync.privacy.audience import Audience
 from vaultsync.privacy.secrets import mask

@@ -3,9 +3,9 @@
 import re
 
 from vaultsync.index.relations import relation_name
-from vaultsync.notes.collected import unmarked
+from vaultsync.notes.daily import without_collected_mark
 from vaultsync.notes.dates import split_dated
-from vaultsync.notes.inert import one_line
+from vaultsync.notes.encoding import one_line
 from vaultsync.notes.links import readable
 
 # What an editor replaces with a picture, another note or a query's result.
@@ -27,4 +27,4 @@ def plain_words(text: str, is_field: bool = False) -> str:
     """Empty for an entry that says nothing by itself."""
     if is_field:
         text = _QUOTED_LINK.sub(r"\1", _LIST_ITEM.sub(", ", text).replace(":, ", ": ", 1))
-    return one_line(readable(_PLACEHOLDER.sub("", split_dated(unmarked(text))[1])))
+    return one_line(readable(_PLACEHOLDER.sub("", split_dated(without_collected_mark(text))[1])))

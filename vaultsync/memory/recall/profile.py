@@ -13,7 +13,7 @@ from vaultsync.index.relations import is_known, relation_name
 from vaultsync.index.roster import Named
 from vaultsync.index.storage.pieces import Kind
 from vaultsync.memory.recall.plain_text import is_bookkeeping, plain_words
-from vaultsync.notes.inert import one_line
+from vaultsync.notes.encoding import one_line
 
 _ONLY_ATTRIBUTES = re.compile(r"(?:\[[\w -]+::? [^\[\]]*\] ?)+|[\w -]+:: .*")
 PART_DATE = r"(?:(?:edited )?\d{4}-\d\d-\d\d: |undated: )?"

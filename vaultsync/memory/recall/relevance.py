@@ -14,7 +14,7 @@ from vaultsync.index.storage.pieces import Kind
 from vaultsync.index.view import View
 from vaultsync.language.english import FIRST_PERSON
 from vaultsync.language.words import terms
-from vaultsync.memory.hot.pointers import pointed_at
+from vaultsync.memory.hot.hot_file import pointed_at
 from vaultsync.memory.recall.gate.candidates import Asked
 from vaultsync.memory.recall.gate.verdict import Judged, judge
 from vaultsync.memory.recall.plain_text import is_bookkeeping, plain_words

@@ -9,7 +9,7 @@ from vaultsync.index.storage.pieces import NoteRecord
 from vaultsync.index.view import View
 from vaultsync.language.rarity import rarity
 from vaultsync.language.words import stem, terms, words
-from vaultsync.notes.collected import item_in
+from vaultsync.notes.daily import collected_item_in
 
 # A sentence is a repeat if less than this share of its words, weighed by rarity, is new. So is
 # one this alike in meaning to an earlier one, unless it has a new word that is rare.
@@ -65,12 +65,18 @@ def _conversation_of(note: NoteRecord, _: None) -> str:
 def superseded_rows(view: View, query: Query, rows: np.ndarray) -> list[int]:
     """A task that stays overdue is collected again each day. Of such an item's lines only the
     latest counts, or the latest within the days asked about. These are the others."""
-    items = filter(None, {item_in(view.text(row)) for row in rows[~view.episodes[rows]].tolist()})
+    items = filter(
+        None, {collected_item_in(view.text(row)) for row in rows[~view.episodes[rows]].tolist()}
+    )
     return [row for item in items for row in _earlier(view, item, query)]
 
 
 def _earlier(view: View, item: str, query: Query) -> list[int]:
-    rows = [row for row in view.holding(terms(item)).tolist() if item_in(view.text(row)) == item]
+    rows = [
+        row
+        for row in view.holding(terms(item)).tolist()
+        if collected_item_in(view.text(row)) == item
+    ]
 
     def lateness(row: int) -> tuple[bool, int]:
         day, period = view.day(row), query.period

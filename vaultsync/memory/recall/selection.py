@@ -18,8 +18,8 @@ from vaultsync.memory.recall.profile import Profile, profile_of, without_said
 from vaultsync.memory.recall.quotes import Quote, quote_around, quoted
 from vaultsync.memory.recall.relevance import relevant
 from vaultsync.memory.recall.repeats import Told
-from vaultsync.notes.facts import split_fact
-from vaultsync.notes.inert import one_line
+from vaultsync.notes.encoding import one_line
+from vaultsync.notes.fact_lines import split_fact
 from vaultsync.notes.links import readable
 from vaultsync.settings.config import RecallLimits
 

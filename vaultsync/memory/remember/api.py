@@ -2,7 +2,7 @@
 
 import datetime
 
-from vaultsync.memory.hot.api import write_with_room
+from vaultsync.memory.hot.api import write_within_cap
 from vaultsync.memory.remember.file_by_kind import Written, file_sentence, single_day
 from vaultsync.session.call import Api, Call, When
 from vaultsync.store.files import readable_text
@@ -12,7 +12,7 @@ def remember(call: Call, text: str, kind: str | None, date: str | datetime.date 
     day = call.now.date() if date is None else single_day(date, call.now.date())
     filing = file_sentence(text, kind, day, call.settings)
     subject = f"log: {day}" if filing.kind == "event" else f"remember: {filing.kind}"
-    saved, _ = write_with_room(call, {filing.path: filing.add_to}, subject)
+    saved, _ = write_within_cap(call, {filing.path: filing.add_to}, subject)
     line = saved.lines.get(filing.path)
     where = filing.line_in(readable_text(call.session.repo.root, filing.path) or "") or line or 1
     return Written(filing.path, where, filing.kind, bool(line), saved.held, saved.warnings)

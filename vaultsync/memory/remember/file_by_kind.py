@@ -9,12 +9,12 @@ from vaultsync.errors import Problem, VaultError, suggestion
 from vaultsync.language.english import FUNCTION_WORDS
 from vaultsync.language.periods import parse_period
 from vaultsync.language.words import words
-from vaultsync.memory.hot.changes import added
+from vaultsync.memory.hot.hot_edits import with_entry
 from vaultsync.memory.remember.kinds import KINDS, guess_kind
 from vaultsync.notes.daily import LOG, blank_day, daily_path
 from vaultsync.notes.dates import split_dated
 from vaultsync.notes.edit import append_item, yaml_text
-from vaultsync.notes.inert import sentence
+from vaultsync.notes.inert import inert_sentence
 from vaultsync.notes.links import name_of, readable
 from vaultsync.notes.parse import parse_note
 from vaultsync.privacy.audience import path_key
@@ -54,7 +54,7 @@ class Filing:
         if self.kind in ("correction", "preference", "workflow") and self.line_in(note):
             return note
         if self.kind in ("correction", "preference"):
-            return added(self.path, self.text, self.day, note)
+            return with_entry(self.path, self.text, self.day, note)
         return append_item(note or self.blank, f"- {self.day}: {self.text}", self.section)
 
     def line_in(self, note: str) -> int:
@@ -84,7 +84,7 @@ def file_sentence(text: str, kind: str | None, day: datetime.date, settings: Set
         raise VaultError(
             f"There is no kind {kind!r}. {suggestion(kind, KINDS)}Use one of {', '.join(KINDS)}."
         )
-    text = sentence(text)
+    text = inert_sentence(text)
     # Assistants often write the date themselves.
     own_day, rest = split_dated(text.removeprefix("- "))
     text = rest if own_day == day and rest else text

@@ -5,7 +5,8 @@ from dataclasses import dataclass
 
 from vaultsync.errors import Problem, VaultError
 from vaultsync.notes.frontmatter import as_list
-from vaultsync.notes.prose import as_item, as_words, given, is_marked_private, shown
+from vaultsync.notes.inert import display_text, escaped_item, escaped_text, inert_line
+from vaultsync.notes.parse import is_marked_private
 from vaultsync.privacy.audience import path_key
 from vaultsync.session.call import Api, Call
 from vaultsync.work import board
@@ -39,14 +40,20 @@ def add_decision(
 ) -> SavedDecision:
     """`room` is the room that asks. The caller has narrowed `call` to that room's audience."""
     listed = as_list(options) if isinstance(options, str) else options
-    choices = [given("option", it, needed=True) for it in listed]
+    choices = [inert_line("option", it, needed=True) for it in listed]
     if not 2 <= len(choices) <= MOST_OPTIONS:
         raise VaultError(f"A decision has 2 to {MOST_OPTIONS} options, not {len(choices)}.")
-    if len({path_key(shown(it)) for it in choices}) < len(choices):
+    if len({path_key(display_text(it)) for it in choices}) < len(choices):
         raise VaultError("Two of the options are the same. Word them so that they differ.")
-    about = given("context", context)
+    about = inert_line("context", context)
     private = private or is_marked_private(about, *choices)
-    lines = [as_item(about), "", "## Options", "", *(f"- [ ] {as_words(it)}" for it in choices)]
+    lines = [
+        escaped_item(about),
+        "",
+        "## Options",
+        "",
+        *(f"- [ ] {escaped_text(it)}" for it in choices),
+    ]
     body = "\n".join(lines).lstrip("\n")
     added = board.add_item(
         call, DECISION, question, {}, body, room=room, node=node, private=private

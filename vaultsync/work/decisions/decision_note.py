@@ -8,9 +8,8 @@ from dataclasses import dataclass, replace
 
 from vaultsync.errors import Problem, StaleError, VaultError, suggestion
 from vaultsync.notes.dates import iso_date
-from vaultsync.notes.note import Entry, Note
-from vaultsync.notes.parse import parse_masked
-from vaultsync.notes.prose import shown
+from vaultsync.notes.inert import display_text
+from vaultsync.notes.parse import Entry, Note, parse_masked
 from vaultsync.privacy.audience import Audience, path_key
 from vaultsync.session.note_cache import NoteCache, NoteFile
 from vaultsync.session.note_fields import line_of
@@ -84,7 +83,7 @@ def decision_of(item: Item, file: NoteFile, audience: Audience) -> Decision:
         options=options,
         picked=picked,
         decided=decided if picked else None,
-        context="\n".join(shown(it.text) for it in prose if it not in entries),
+        context="\n".join(display_text(it.text) for it in prose if it not in entries),
         revision=f"{zlib.crc32(path_key(repr((item.title, options))).encode()):08x}",
     )
 
@@ -102,13 +101,13 @@ def _option_entries(note: Note, text: str) -> list[Entry]:
 def _words(entry: Entry) -> str:
     text = entry.text if entry.task is None else _BOX.sub("", entry.text, count=1)
     # Obsidian's Tasks plugin stamps what is ticked.
-    return shown(re.sub(r"✅ \d{4}-\d\d-\d\d", "", text))
+    return display_text(re.sub(r"✅ \d{4}-\d\d-\d\d", "", text))
 
 
 def option_named(options: Sequence[str], choice: str | int) -> str | None:
     """By its words, else by its number from 1. An int is always a number."""
     if isinstance(choice, str):
-        key = path_key(shown(choice))
+        key = path_key(display_text(choice))
         if same := [option for option in options if path_key(option) == key]:
             return same[0]
         choice = int(key) if key.isdecimal() and len(key) < 9 else 0

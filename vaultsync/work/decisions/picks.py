@@ -2,7 +2,7 @@
 
 from vaultsync.errors import Problem
 from vaultsync.memory.remember.file_by_kind import file_sentence
-from vaultsync.notes.prose import as_words, given, note_link
+from vaultsync.notes.inert import escaped_text, inert_line, note_link
 from vaultsync.outbox.message_text import in_message
 from vaultsync.rules.local_only import is_local_only
 from vaultsync.session.call import Call, as_owner
@@ -19,13 +19,13 @@ def record_pick(
 ) -> Problem | None:
     """The note and the day's log change in one commit. Then the room that asked is woken."""
     today, uid, words = call.now.date(), decision.uid, option[:_LOGGED_CHARACTERS]
-    picked = given("option", option) if words == option else str(_number(decision, option))
+    picked = inert_line("option", option) if words == option else str(_number(decision, option))
 
     def edit(text: str) -> str:
         fields = {"uid": uid, "state": "decided", "picked": picked}
         return with_fields(with_fields(with_tick(text, option), fields), {"decided": today})
 
-    line = f"Decided {note_link(decision.path, decision.title)}: {as_words(words)}"
+    line = f"Decided {note_link(decision.path, decision.title)}: {escaped_text(words)}"
     filing = file_sentence(line + " #private" * decision.private, "event", today, call.settings)
     is_local = is_local_only(file.path, file.text, call.settings)
     text = f"Decided {message_link(call, decision)}: {in_message(words)}"

@@ -3,11 +3,11 @@
 from dataclasses import dataclass
 
 from vaultsync.errors import Problem, StaleError, VaultError
-from vaultsync.notebook.rewriting import plain_text
-from vaultsync.notebook.stale import lately, what_changed
+from vaultsync.notebook.note_view import recent_texts, what_changed
+from vaultsync.notes.encoding import without_control_characters
 from vaultsync.notes.frontmatter import read_frontmatter
-from vaultsync.notes.inert_body import inert_body
-from vaultsync.notes.prose import given, is_marked_private, shown
+from vaultsync.notes.inert import display_text, inert_body, inert_line
+from vaultsync.notes.parse import is_marked_private
 from vaultsync.outbox.message_text import in_message
 from vaultsync.session.call import Api, Call
 from vaultsync.session.note_cache import NoteFile
@@ -60,7 +60,9 @@ class Drafts(Api):
     ) -> SavedDraft:
         """The room that wrote it hears of it at its next catch-up. Raises StaleError if it is
         answered already, or if its `revision` is no longer `expect`."""
-        return self._answer(draft, "accepted", given("comment", comment), expect, room, audience)
+        return self._answer(
+            draft, "accepted", inert_line("comment", comment), expect, room, audience
+        )
 
     def send_back(
         self,
@@ -72,7 +74,7 @@ class Drafts(Api):
         audience: str = "owner",
     ) -> SavedDraft:
         """The room that wrote it hears the comment at its next catch-up."""
-        said = given("comment", comment, needed=True)
+        said = inert_line("comment", comment, needed=True)
         return self._answer(draft, "returned", said, expect, room, audience)
 
     def _answer(
@@ -94,7 +96,7 @@ class Drafts(Api):
                 if expect not in (None, draft.revision):
                     raise _reworded(call, draft, expect)
                 file, verb = file_at(call, draft.path), state.replace("returned", "sent back")
-                said = in_message(shown(comment))
+                said = in_message(display_text(comment))
                 text = f"Draft {verb}: {message_link(call, draft)}. {said}".strip()
                 # A revised draft may be sent back again, in the same words.
                 key = f"{state}:{draft.uid}:{blob_id(file.text.encode())[:8]}"
@@ -156,7 +158,9 @@ class Drafts(Api):
 
 
 def _reworded(call: Call, draft: Draft, revision: str | None) -> StaleError:
-    bodies = (body_of(NoteFile(draft.path, it), call.audience) for it in lately(call, draft.path))
+    bodies = (
+        body_of(NoteFile(draft.path, it), call.audience) for it in recent_texts(call, draft.path)
+    )
     read = next((it for it in bodies if revision_of(it) == revision), "")
     return StaleError(
         f"Draft {draft.uid} has changed since you read it, so nothing was done. Read it again.\n"
@@ -169,7 +173,7 @@ def _marks(private: bool, draft: Draft) -> dict[str, bool]:
 
 
 def _stored(body: str) -> str:
-    text = plain_text(body)
+    text = without_control_characters(body)
     if not text.strip():
         raise VaultError("The draft is empty, so nothing was written. Give its text.")
     return inert_body(text.strip("\n"))

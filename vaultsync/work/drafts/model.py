@@ -4,8 +4,8 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 from vaultsync.errors import Problem
-from vaultsync.notes.collected import digest
-from vaultsync.notes.inert_body import as_written
+from vaultsync.notes.daily import digest
+from vaultsync.notes.inert import original_body
 from vaultsync.privacy.audience import Audience
 from vaultsync.privacy.secrets import mask
 from vaultsync.session.note_cache import NoteCache, NoteFile
@@ -50,7 +50,7 @@ def body_of(file: NoteFile, audience: Audience) -> str:
     hidden = (it for it in file.note.entries if it.private and not audience.is_owner)
     skipped = {line for it in hidden for line in range(it.line, it.end_line + 1)}
     lines = list(enumerate(mask(file.text).split("\n"), 1))[file.note.frontmatter.end :]
-    return as_written("\n".join(line for at, line in lines if at not in skipped).strip("\n"))
+    return original_body("\n".join(line for at, line in lines if at not in skipped).strip("\n"))
 
 
 def problems(cache: NoteCache, settings: Settings, audience: Audience) -> Iterator[Problem]:

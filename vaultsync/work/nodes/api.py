@@ -8,8 +8,9 @@ from vaultsync.errors import Problem, VaultError
 from vaultsync.index.scan import scan
 from vaultsync.notes.edit import add_to_field
 from vaultsync.notes.frontmatter import read_frontmatter
-from vaultsync.notes.nodes import PARENT_KEYS
-from vaultsync.notes.prose import as_words, given, is_marked_private, note_link
+from vaultsync.notes.inert import escaped_text, inert_line, note_link
+from vaultsync.notes.node_links import PARENT_KEYS
+from vaultsync.notes.parse import is_marked_private
 from vaultsync.outbox.message_text import address_of, this_device
 from vaultsync.privacy.audience import path_key
 from vaultsync.session.call import Api, Call, as_owner
@@ -83,7 +84,7 @@ class Nodes(Api):
                 board.require_shareable(call, hidden)
                 links = [note_link(it.path, it.name) for it in parents]
                 front: Fields = {"type": kind, "areas": links, **details, "private": hidden}
-                text = with_fields(f"# {as_words(name)}\n", front)
+                text = with_fields(f"# {escaped_text(name)}\n", front)
                 file = NoteFile(_free_path(call, name, kind), "")
                 held = save(call, file, lambda _: text, f"node: add {kind}", room=room)
                 return _saved(call, file.path, held)
@@ -260,7 +261,7 @@ def _details(call: Call, room: str | None, stands: str | None, brief: str | None
     board.require_shareable(call, is_marked_private(stands))
     return {
         **({} if room is None else {"room": board.any_room(call, room)}),
-        **({} if stands is None else {"stands": given("line", stands)}),
+        **({} if stands is None else {"stands": inert_line("line", stands)}),
         **({} if brief is None else changes.brief_fields(brief)),
     }
 

@@ -7,10 +7,10 @@ from collections.abc import Sequence
 from vaultsync import limits
 from vaultsync.errors import VaultError, suggestion
 from vaultsync.index.roster import FOLDER_PAGES
+from vaultsync.notes.encoding import one_line
 from vaultsync.notes.frontmatter import read_frontmatter, scalars
-from vaultsync.notes.inert import one_line
-from vaultsync.notes.nodes import PARENT_KEYS
-from vaultsync.notes.prose import note_link
+from vaultsync.notes.inert import note_link
+from vaultsync.notes.node_links import PARENT_KEYS
 from vaultsync.session.note_fields import Fields, with_fields
 from vaultsync.settings.config import Layout
 from vaultsync.work.nodes.node import BRIEF_DAYS, TYPES, Node, NodeFinder

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from vaultsync.index import export
-from vaultsync.notes.prose import shown
+from vaultsync.notes.inert import display_text
 from vaultsync.work.nodes.node import Node
 from vaultsync.work.nodes.web import Web
 
@@ -40,7 +40,9 @@ def _tree(web: Web) -> str:
             lines.append(f"{branch}{node.name} (see above)")
             continue
         drawn.add(path)
-        lines.append(f"{branch}{_label(node)}{f': {shown(node.stands)}' if node.stands else ''}")
+        lines.append(
+            f"{branch}{_label(node)}{f': {display_text(node.stands)}' if node.stands else ''}"
+        )
         for later, child in enumerate(reversed(web.children[path])):
             marks = ("├── ", "│   ") if later else ("└── ", "    ")
             todo.append((child, indent + marks[0], indent + marks[1]))

@@ -5,11 +5,11 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from vaultsync.errors import VaultError, suggestion
+from vaultsync.notes.encoding import one_line
 from vaultsync.notes.frontmatter import as_list
-from vaultsync.notes.inert import one_line
 from vaultsync.notes.inline import read_inline
 from vaultsync.notes.links import Link, Resolver, name_of, without_ending
-from vaultsync.notes.nodes import links_in
+from vaultsync.notes.node_links import links_in
 from vaultsync.privacy.audience import path_key
 
 TYPES = ("area", "project")

@@ -6,9 +6,9 @@ from dataclasses import replace
 from vaultsync.errors import Problem
 from vaultsync.index.roster import ENTITY_TYPES, FOLDER_PAGES
 from vaultsync.index.scan import is_excluded
-from vaultsync.notes.inert import one_line
+from vaultsync.notes.encoding import one_line
 from vaultsync.notes.links import Link, name_of, readable
-from vaultsync.notes.nodes import PARENT_KEYS
+from vaultsync.notes.node_links import PARENT_KEYS
 from vaultsync.privacy.audience import Audience, path_key, shared_audience
 from vaultsync.session.note_cache import NoteCache, NoteFile
 from vaultsync.session.note_fields import is_set, line_of, place_of, word_of

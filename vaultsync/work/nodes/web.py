@@ -3,7 +3,7 @@
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
 
-from vaultsync.notes.nodes import reach, route
+from vaultsync.notes.node_links import breadth_first, shortest_path
 from vaultsync.privacy.audience import path_key
 from vaultsync.work.nodes.node import Node
 
@@ -20,13 +20,13 @@ class Web:
                 self.children[parent].append(path)
 
     def above(self, paths: Iterable[str]) -> set[str]:
-        return {path for path, _ in reach(paths, self.parents.__getitem__)}
+        return {path for path, _ in breadth_first(paths, self.parents.__getitem__)}
 
     def below(self, paths: Iterable[str]) -> set[str]:
-        return {path for path, _ in reach(paths, self.children.__getitem__)}
+        return {path for path, _ in breadth_first(paths, self.children.__getitem__)}
 
     def way_up(self, start: str, end: str) -> list[Node]:
-        return [self.nodes[path] for path in route(start, end, self.parents.__getitem__)]
+        return [self.nodes[path] for path in shortest_path(start, end, self.parents.__getitem__)]
 
     def tops(self) -> list[str]:
         """The nodes with no parent, and one of each cycle that hangs from none of those."""

@@ -1,7 +1,7 @@
 """Tasks: reading them, changing them, their numbers, and what "I did it" refers to."""
 
+from vaultsync.notes.task_format import ASSISTANT, PERSON
 from vaultsync.notes.task_states import LIVE, PRIORITIES, STATES
-from vaultsync.notes.tasks import ASSISTANT, PERSON
 from vaultsync.work.tasks.reading import find_task, read_tasks
 from vaultsync.work.tasks.task import StateError, Task, by_urgency
 

@@ -9,7 +9,7 @@ from typing import TypedDict
 from vaultsync.errors import VaultError
 from vaultsync.notes.links import link_to, name_of
 from vaultsync.notes.parse import parse_note
-from vaultsync.notes.tasks import PERSON, first
+from vaultsync.notes.task_format import PERSON, first_value
 from vaultsync.privacy.audience import Audience
 from vaultsync.session.note_cache import NoteFile
 from vaultsync.work.nodes import find_node
@@ -137,7 +137,7 @@ def planned(task: Task, file: NoteFile, asked: Fields) -> Plan | None:
     if not fields:
         return None
     if {"state", "owner", "action", "needs"} & fields.keys():
-        after = {key: first(front, key) for key in ("action", "needs")} | fields
+        after = {key: first_value(front, key) for key in ("action", "needs")} | fields
         require_action(after | {"state": state, "owner": owner}, task.id)
     moves = [f"{task.state} -> {state}"] if state != task.state else []
     keys = [k for k in fields if k in asked and not (k == "state" and moves)]

@@ -6,8 +6,9 @@ from contextlib import suppress
 from dataclasses import dataclass
 from datetime import date, datetime, time, timedelta
 
-from vaultsync.notes.inert import inert, one_line
-from vaultsync.notes.note import Entry
+from vaultsync.notes.encoding import one_line
+from vaultsync.notes.inert import inert
+from vaultsync.notes.parse import Entry
 from vaultsync.notes.task_states import STATES
 
 SECTION = "Log"

@@ -7,7 +7,7 @@ from enum import IntEnum
 from functools import lru_cache
 
 from vaultsync.notes.links import name_of, readable
-from vaultsync.notes.tasks import number_in
+from vaultsync.notes.task_format import number_in
 from vaultsync.work.tasks import english
 from vaultsync.work.tasks.deeds import Deed
 from vaultsync.work.tasks.english import Phrase, predicate, stems, tokens

@@ -10,7 +10,7 @@ from filelock import FileLock
 from vaultsync.disk.state_files import read_state, write_state
 from vaultsync.index.scan import scan
 from vaultsync.notes.links import name_of
-from vaultsync.notes.tasks import first, number_in, number_of
+from vaultsync.notes.task_format import first_value, number_in, number_of
 from vaultsync.session.note_cache import NoteCache
 from vaultsync.settings.config import Settings
 from vaultsync.store.repository import Repository
@@ -46,7 +46,7 @@ def next_number(repo: Repository, cache: NoteCache, settings: Settings) -> int:
     for name in scan(repo.root / folder, ()).stamps:
         number = number_in(name_of(name))
         if number is None and (file := cache.at(f"{folder}/{name}")):
-            number = number_of(name, first(file.note.frontmatter, "id"))
+            number = number_of(name, first_value(file.note.frontmatter, "id"))
         highest = max(highest, number or 0)
     _remember(repo, head, highest)
     return highest + 1

@@ -8,7 +8,7 @@ from typing import TypeVar, Unpack
 
 from vaultsync import limits
 from vaultsync.errors import Problem, VaultError
-from vaultsync.notes.tasks import PERSON, first, id_of, number_in
+from vaultsync.notes.task_format import PERSON, first_value, id_of, number_in
 from vaultsync.session.call import Call
 from vaultsync.session.note_cache import NoteFile
 from vaultsync.store.stale_writes import if_unchanged, retry_if_changed
@@ -182,7 +182,7 @@ def _change(
     if number is None:
         number = numbers.next_number(repo, call.session.note_cache, call.settings)
     own = {"id": id_of(number), "uid": task.uid}
-    fields = {key: value for key, value in own.items() if first(front, key) != value}
+    fields = {key: value for key, value in own.items() if first_value(front, key) != value}
     now = log.in_turn(call.now, file.note.entries)
     item = log.item(now, plan.what, room or call.session.actor, said, plan.below)
 

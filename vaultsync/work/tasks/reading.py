@@ -10,18 +10,18 @@ from functools import cached_property
 from vaultsync.errors import Problem, VaultError
 from vaultsync.notes.dates import iso_date
 from vaultsync.notes.links import name_of, without_ending
-from vaultsync.notes.note import Note
-from vaultsync.notes.task_states import STATES
-from vaultsync.notes.tasks import (
+from vaultsync.notes.parse import Note
+from vaultsync.notes.task_format import (
     UID,
-    faults,
-    first,
+    first_value,
     id_of,
     is_task,
     number_in,
     number_of,
     owner_named,
+    task_faults,
 )
+from vaultsync.notes.task_states import STATES
 from vaultsync.privacy.audience import Audience, path_key, shared_audience
 from vaultsync.rules.task import line_of
 from vaultsync.session.note_cache import NoteCache, NoteFile
@@ -90,7 +90,7 @@ def read_with_files(
 
 def has_other_id(note: Note) -> bool:
     """As a note has that was started as a copy of another."""
-    id = first(note.frontmatter, "id")
+    id = first_value(note.frontmatter, "id")
     return number_in(id) not in (None, number_of(note.path, id))
 
 
@@ -101,7 +101,7 @@ def derived_uid(note: Note) -> str:
 
 
 def own_uid(note: Note) -> str | None:
-    uid = first(note.frontmatter, "uid")
+    uid = first_value(note.frontmatter, "uid")
     return uid if UID.fullmatch(uid) and number_in(uid) is None else None
 
 
@@ -125,8 +125,8 @@ def task_of(file: NoteFile, nodes: NodeNotes, audience: Audience) -> Task:
     hides_title = any(
         it.private and it.sentence.lower().startswith("title:") for it in note.entries
     )
-    number = number_of(file.path, first(front, "id"))
-    state = first(front, "state").lower()
+    number = number_of(file.path, first_value(front, "id"))
+    state = first_value(front, "state").lower()
     last = next(reversed(log.steps(entries)), None)
     return Task(
         id=name_of(file.path) if number is None else id_of(number),
@@ -174,7 +174,7 @@ def problems(cache: NoteCache, settings: Settings, audience: Audience) -> Iterat
     seen: dict[str, str] = {}
     for task, file in read_with_files(cache, settings, audience):
         front = file.note.frontmatter
-        found = [] if settings.rules.task == "off" else list(faults(file.path, front))
+        found = [] if settings.rules.task == "off" else list(task_faults(file.path, front))
         for key, name in (("id", task.id), ("uid", task.uid)):
             if (other := seen.setdefault(name, task.path)) != task.path:
                 found.append((key, f"{other} has the same `{key}`. Give one of them another."))

@@ -5,8 +5,8 @@ from dataclasses import dataclass
 from datetime import date
 
 from vaultsync.errors import StaleError
+from vaultsync.notes.task_format import PERSON, number_in
 from vaultsync.notes.task_states import PRIORITIES
-from vaultsync.notes.tasks import PERSON, number_in
 
 
 @dataclass(frozen=True)

@@ -7,9 +7,10 @@ from datetime import date, timedelta
 from vaultsync.clock import WEEKDAYS
 from vaultsync.errors import VaultError, suggestion
 from vaultsync.language.periods import parse_period
-from vaultsync.notes.inert import inert, one_line
+from vaultsync.notes.encoding import one_line
+from vaultsync.notes.inert import inert
+from vaultsync.notes.task_format import owner_named
 from vaultsync.notes.task_states import PRIORITIES, STATES
-from vaultsync.notes.tasks import owner_named
 
 _LONGEST = 1000
 _NAME = re.compile(r"\w[\w .-]{0,79}")

@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from datetime import date
 
-from vaultsync.notes.prose import as_words, note_link
+from vaultsync.notes.inert import escaped_text, note_link
 from vaultsync.work.decisions.decision_note import Decision
 from vaultsync.work.drafts.model import Draft
 from vaultsync.work.items import Item
@@ -22,7 +22,7 @@ class Lines:
     picture: Picture
     day: date | None = None
     link: Callable[[str, str], str] = note_link
-    words: Callable[[str], str] = as_words
+    words: Callable[[str], str] = escaped_text
 
     def task(self, task: Task, *, with_node: bool = True) -> str:
         owner = "" if task.owner == PERSON else self.words(task.owner)

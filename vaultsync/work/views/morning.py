@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from datetime import date, timedelta
 
-from vaultsync.notes.prose import shown
+from vaultsync.notes.inert import display_text
 from vaultsync.work.tasks import Task
 from vaultsync.work.views.lines import Lines, tally
 from vaultsync.work.views.picture import Picture
@@ -19,7 +19,7 @@ def morning_brief(
     """Empty if nothing is under way. Each task is named once."""
 
     def cut(text: str) -> str:
-        words = shown(text)
+        words = display_text(text)
         return escaped(words if len(words) <= _CHARACTERS else f"{words[: _CHARACTERS - 1]}…")
 
     lines = Lines(picture, day, lambda path, it: link(path, cut(it)), cut)

@@ -5,9 +5,9 @@ from collections.abc import Iterable, Sequence
 from datetime import date, timedelta
 
 from vaultsync.notes.dates import iso_date
-from vaultsync.notes.generated import stamped
+from vaultsync.notes.generated import with_generated_marker
+from vaultsync.notes.inert import escaped_text, note_link
 from vaultsync.notes.links import without_ending
-from vaultsync.notes.prose import as_words, note_link
 from vaultsync.privacy.secrets import mask
 from vaultsync.settings.config import Layout
 from vaultsync.work.nodes import Node
@@ -47,7 +47,7 @@ def _page(title: str, body: Sequence[str], if_empty: str) -> str:
     """Private as a whole: a view lags behind the notes, also behind one that was just hidden."""
     lines = ["---", "private: true", "---", f"# {title}", "", *(body or [if_empty])]
     # Words from two fields may look like a secret only once they stand side by side.
-    return stamped(mask("\n".join(lines)))
+    return with_generated_marker(mask("\n".join(lines)))
 
 
 def _by_state(part: Picture, lines: Lines) -> list[str]:
@@ -97,7 +97,7 @@ def today(picture: Picture, day: date) -> str:
     body: list[str] = []
     for area in areas:
         rolled = _roll_up(picture.under(area), area, lines, day)
-        body += section(as_words(area.name), [lines.node(area), "", *rolled])
+        body += section(escaped_text(area.name), [lines.node(area), "", *rolled])
     placed = {it.path for it in areas} | web.below(it.path for it in areas)
     rest = picture.of({None, *web.nodes} - placed)
     if len(rolled := _roll_up(rest, None, lines, day)) > 1 or rest.live_tasks:
@@ -132,4 +132,4 @@ def area_brief(picture: Picture, node: Node, day: date) -> str:
         *section(f"Done since {since}", map(lines.done, part.done_since(since))),
         *section(f"Decided since {since}", map(lines.decision, decided)),
     ]
-    return _page(f"Brief of {as_words(node.name)}, {day}", body, "")
+    return _page(f"Brief of {escaped_text(node.name)}, {day}", body, "")

@@ -7,9 +7,8 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 from vaultsync.index.scan import scan
-from vaultsync.merge.conflicts import conflict_lines
-from vaultsync.merge.tagging import CONFLICT
-from vaultsync.notes.markers import original_of
+from vaultsync.merge.conflict_tags import CONFLICT, conflict_lines
+from vaultsync.notes.conflict_markers import original_of
 from vaultsync.privacy.audience import is_under
 from vaultsync.privacy.secrets import find_secrets
 from vaultsync.rules.local_only import is_local_only

@@ -4,7 +4,8 @@ from dataclasses import dataclass
 
 from vaultsync.errors import Problem, VaultError
 from vaultsync.notes.edit import append_item
-from vaultsync.notes.prose import as_words, given, is_marked_private, shown, untagged
+from vaultsync.notes.inert import display_text, escaped_text, inert_line
+from vaultsync.notes.parse import is_marked_private, without_private_tag
 from vaultsync.outbox.message_text import in_message
 from vaultsync.outbox.notify import hearer_of
 from vaultsync.privacy.secrets import mask
@@ -40,7 +41,7 @@ def start_run(
         raise VaultError(f"A run cannot take {hours:g} hours. Give up to {LONGEST_HOURS:,}.")
     fields = {
         "asked_by": asked_by or room,
-        "worker": given("worker's name", worker or ""),
+        "worker": inert_line("worker's name", worker or ""),
         "started": call.now.isoformat(timespec="seconds"),
         "hours": f"{hours:g}" if hours else None,
     }
@@ -51,7 +52,7 @@ def start_run(
 def finish_runs(call: Call, room: str, text: str) -> list[Run]:
     """Closes what a `[done]` posted in that room means. The caller wakes each `asked_by`."""
     closed: list[Run] = []
-    said = untagged(mask(text))[:_RESULT_CHARACTERS]
+    said = without_private_tag(mask(text))[:_RESULT_CHARACTERS]
     private = call.audience.is_owner or is_marked_private(text)
 
     def attempt() -> list[Run]:
@@ -74,8 +75,8 @@ def _finish(
     def edit(text: str) -> str:
         ended = call.now.isoformat(timespec="seconds")
         text = with_fields(text, {"uid": run.uid, "state": state, "ended": ended})
-        line = f"- {call.now.date()}: {as_words(said)}{' #private' * private}"
-        return append_item(text, line, RESULT) if as_words(said) else text
+        line = f"- {call.now.date()}: {escaped_text(said)}{' #private' * private}"
+        return append_item(text, line, RESULT) if escaped_text(said) else text
 
     subject = f"run: {run.uid} running -> {state}"
     held = save(call, file_at(call, run.path), edit, subject, room=room, news=news)
@@ -120,7 +121,7 @@ class Workers(Api):
         audience: str = "owner",
     ) -> SavedRun:
         """Closes it, and wakes the room that asked. A run ends once."""
-        said, state = given("result", result), "failed" if failed else "done"
+        said, state = inert_line("result", result), "failed" if failed else "done"
         private = is_marked_private(said)
         with board.calling(self._session, audience, room) as (call, room):
             board.require_shareable(call, private)
@@ -129,7 +130,7 @@ class Workers(Api):
                 found = RUN.find(_read(call), run)
                 if found.state != "running":
                     raise VaultError(f"Run {found.uid} has ended already, as {found.state}.")
-                words = untagged(shown(said))
+                words = without_private_tag(display_text(said))
                 # A shared room that asked hears that it ended, but not a private result.
                 told = words if hearer_of(call, found.asked_by or "", private) else ""
                 text = f"Run {state}: {message_link(call, found)}. {in_message(told)}".strip()

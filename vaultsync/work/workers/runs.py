@@ -9,7 +9,7 @@ from datetime import UTC, datetime, time, timedelta
 from vaultsync.errors import Problem
 from vaultsync.language.english import FUNCTION_WORDS
 from vaultsync.language.words import stem, words
-from vaultsync.notes.prose import shown
+from vaultsync.notes.inert import display_text
 from vaultsync.privacy.audience import Audience
 from vaultsync.session.note_cache import NoteCache, NoteFile
 from vaultsync.session.note_fields import is_set, line_of, place_of
@@ -67,7 +67,8 @@ def _run_of(
         started=started,
         deadline=deadline.astimezone(started.tzinfo) if started and deadline else None,
         stale=item.state == "running" and is_late,
-        result="; ".join(shown(it.sentence.removesuffix(" #private")) for it in said) or None,
+        result="; ".join(display_text(it.sentence.removesuffix(" #private")) for it in said)
+        or None,
     )
 
 
@@ -96,7 +97,9 @@ def meant_by(text: str, running: Sequence[Run], ended: Sequence[Run] = ()) -> li
     if len(running) < 2:
         return list(running)
     said = _stems(text)
-    shared = {run: said & _stems(f"{shown(run.title)} {run.worker or ''}") for run in running}
+    shared = {
+        run: said & _stems(f"{display_text(run.title)} {run.worker or ''}") for run in running
+    }
     best = max(running, key=lambda run: len(shared[run]))
     return [best] if all(shared[run] < shared[best] for run in running if run != best) else []
 

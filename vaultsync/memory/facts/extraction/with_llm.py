@@ -17,7 +17,7 @@ from vaultsync.memory.grounding import (
     support_for,
 )
 from vaultsync.net.llm import ModelError, chat
-from vaultsync.notes.inert import one_line
+from vaultsync.notes.encoding import one_line
 from vaultsync.privacy.secrets import find_secrets
 from vaultsync.privacy.topics import CATEGORIES, PERSONAL, category_of
 from vaultsync.settings.device import Endpoint

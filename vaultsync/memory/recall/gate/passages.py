@@ -4,7 +4,7 @@ from vaultsync.index.sentence_vectors import Passage
 from vaultsync.index.storage.pieces import Kind
 from vaultsync.index.view import View
 from vaultsync.memory.recall.plain_text import plain_words
-from vaultsync.notes.facts import split_fact
+from vaultsync.notes.fact_lines import split_fact
 from vaultsync.notes.links import unescaped
 
 _ROWS_OF_AN_EXCHANGE = 12

@@ -9,9 +9,8 @@ from datetime import UTC, datetime
 from functools import cached_property
 
 from vaultsync.notes.links import name_of
-from vaultsync.notes.note import Note
-from vaultsync.notes.parse import parse_note
-from vaultsync.notes.tasks import first, id_of, number_in, number_of
+from vaultsync.notes.parse import Note, parse_note
+from vaultsync.notes.task_format import first_value, id_of, number_in, number_of
 from vaultsync.privacy.audience import path_key
 from vaultsync.work.tasks import log
 from vaultsync.work.tasks.reading import derived_uid, has_other_id, own_uid
@@ -31,7 +30,7 @@ class Version:
 
     @property
     def number(self) -> int | None:
-        return number_of(self.path, first(self.note.frontmatter, "id"))
+        return number_of(self.path, first_value(self.note.frontmatter, "id"))
 
     @property
     def own_uid(self) -> str | None:

@@ -6,8 +6,8 @@ from collections import Counter
 from collections.abc import Mapping
 from urllib.parse import unquote
 
-from vaultsync.notes.generated import is_generated, is_hand_edited, stamped
-from vaultsync.notes.tasks import id_of
+from vaultsync.notes.generated import is_generated, is_hand_edited, with_generated_marker
+from vaultsync.notes.task_format import id_of
 from vaultsync.privacy.audience import path_key
 
 Renumbered = Mapping[int, tuple[int, str]]
@@ -50,4 +50,8 @@ def mended_side(text: str, base: str, opposite: str, moved: Renumbered) -> tuple
 
 
 def _restamped(old: str, new: str) -> str:
-    return stamped(new) if new != old and is_generated(old) and not is_hand_edited(old) else new
+    return (
+        with_generated_marker(new)
+        if new != old and is_generated(old) and not is_hand_edited(old)
+        else new
+    )

@@ -2,12 +2,12 @@
 
 from datetime import UTC, datetime
 
-from vaultsync.merge.tagging import CONFLICT
+from vaultsync.merge.conflict_tags import CONFLICT
 from vaultsync.notes.edit import append_item
 from vaultsync.notes.frontmatter import read_frontmatter
 from vaultsync.notes.parse import parse_note
+from vaultsync.notes.task_format import first_value, task_faults
 from vaultsync.notes.task_states import LIVE, STATES
-from vaultsync.notes.tasks import faults, first
 from vaultsync.work.tasks import log
 from vaultsync.work.tasks.changes import is_marked
 from vaultsync.work.tasks.editing import edited
@@ -16,7 +16,7 @@ _OF_THE_STATE = ("state", "action", "needs", "back_to")
 
 
 def _value(text: str, key: str) -> str:
-    return first(read_frontmatter(text), key)
+    return first_value(read_frontmatter(text), key)
 
 
 def agreed(base: str, ours: str, theirs: str) -> tuple[str, str]:
@@ -45,7 +45,9 @@ def _rank(text: str) -> tuple[bool, datetime, str]:
 
 def with_action(path: str, text: str, ours: str, theirs: str) -> str:
     """One side made it wait, and the other gave it to the person or took the action out."""
-    lacks = ["action" in dict(faults(path, read_frontmatter(it))) for it in (text, ours, theirs)]
+    lacks = [
+        "action" in dict(task_faults(path, read_frontmatter(it))) for it in (text, ours, theirs)
+    ]
     if lacks != [True, False, False]:
         return text
     if action := max(_value(ours, "action"), _value(theirs, "action")):

@@ -4,9 +4,9 @@ from collections.abc import Iterator
 from contextlib import suppress
 
 from vaultsync.errors import VaultError
-from vaultsync.notes.encoding import NotTextError, rewrite
-from vaultsync.notes.markers import original_of
-from vaultsync.notes.tasks import first, id_of, is_task
+from vaultsync.notes.conflict_markers import original_of
+from vaultsync.notes.encoding import NotTextError, encode_like
+from vaultsync.notes.task_format import first_value, id_of, is_task
 from vaultsync.privacy.audience import is_under
 from vaultsync.settings.config import Settings
 from vaultsync.store import blobs, commits
@@ -36,7 +36,7 @@ class _Texts:
             return blob
         old = commits.checked_out(self._repo, path, blob)
         with suppress(NotTextError):
-            return commits.stored(self._repo, path, rewrite(old, text), blob, old)
+            return commits.stored(self._repo, path, encode_like(old, text), blob, old)
         return blob
 
 
@@ -161,7 +161,7 @@ def _with_id(text: str, version: Version | None, strand: Strand) -> str:
     if not version or strand.number is None or version.number == strand.number:
         return text
     fields = {"id": id_of(strand.number), "uid": version.uid}
-    if version.number is not None and not first(version.note.frontmatter, "was"):
+    if version.number is not None and not first_value(version.note.frontmatter, "was"):
         fields["was"] = f"number {version.number}"
     with suppress(VaultError):
         return edited(text, fields)

@@ -1,0 +1,82 @@
+"""Where a tag goes so that it parses as one and the Markdown around it stays valid."""
+
+import re
+
+from vaultsync.notes.inline import read_inline
+from vaultsync.notes.parse import Entry, parse_note
+from vaultsync.settings.config import SETTINGS_FILE
+
+CONFLICT = "#conflict"
+PRIVATE = "#private"
+# Code can hold no tag, and a paragraph of nothing but tags would tag the whole note.
+LABEL = "The block below:"
+LABEL_LINE = re.compile(rf"[ \t>]*+{LABEL}(?: (?:{CONFLICT}|{PRIVATE}))++[ \t]*")
+
+_TAG = re.compile(rf" {CONFLICT}(?![\w/-])")
+_BLOCK_ID = re.compile(r" \^[A-Za-z0-9-]++$")
+_CLOSERS = {
+    "heading": re.compile(r" #++$"),
+    "row": re.compile(r" ?(?<!\\)\|$"),
+    "table": re.compile(r" ?(?<!\\)\|$"),
+}
+_HARD_BREAK = re.compile(r"(?<!\\)\\$")
+
+
+def with_tag(kind: str, text: str, tag: str) -> str:
+    """`text` with `tag`, once."""
+    line, newline, rest = text.partition("\n")
+    if kind == "block" and not LABEL_LINE.fullmatch(line):
+        margin = line[: len(line) - len(line.lstrip(" \t>"))]
+        if line[len(margin) :].startswith(("```", "~~~")):
+            return f"{margin}{LABEL} {tag}\n{text}"
+        return f"{LABEL} {tag}\n\n{text}"
+    if _holds(line, tag):
+        return text
+    words = line.rstrip()
+    closer = _BLOCK_ID.search(words) or _CLOSERS.get(kind, _HARD_BREAK).search(words)
+    at = len(words[: closer.start()].rstrip()) if closer else len(words)
+    space = " " if line[at : at + 1] == "\\" else ""
+    return f"{line[:at]} {tag}{space}{line[at:]}{newline}{rest}"
+
+
+def _holds(line: str, tag: str) -> bool:
+    return tag in line and tag[1:] in read_inline(line).tags
+
+
+def without_conflict_tag(kind: str, text: str) -> str:
+    """`text` as it was before a merge tagged it as a conflict."""
+    if "#" not in text:
+        return text
+    line, newline, rest = text.partition("\n")
+    if kind == "block":
+        return rest.removeprefix("\n") if LABEL_LINE.fullmatch(line) else text
+    if not _holds(line, CONFLICT):
+        return text
+    return _TAG.sub("", line.replace(f"{CONFLICT} \\", f"{CONFLICT}\\")) + newline + rest
+
+
+def is_conflict(text: str) -> bool:
+    return _holds(text.partition("\n")[0], CONFLICT)
+
+
+def split_block_id(text: str) -> tuple[str, str]:
+    """`text` without Obsidian's closing ` ^id`, and that id."""
+    found = _BLOCK_ID.search(text.rstrip()) if "^" in text and "\n" not in text else None
+    return (text[: found.start()], found[0]) if found else (text, "")
+
+
+def conflict_lines(path: str, text: str) -> list[int]:
+    """The first line of each entry tagged #conflict; in the settings, of each such comment."""
+    if CONFLICT not in text:
+        return []
+    if path == SETTINGS_FILE:
+        return [n for n, line in enumerate(text.split("\n"), 1) if line.startswith(f"# {CONFLICT}")]
+    return [entry.line for entry in parse_note(path, text).entries if _is_tagged(entry)]
+
+
+def _is_tagged(entry: Entry) -> bool:
+    """Reads the text itself: a deeply indented item and SilverBullet's output list no tags."""
+    is_fenced = entry.kind == "code" and any(fence in entry.text for fence in ("```", "~~~"))
+    if is_fenced or entry.kind == "field" or CONFLICT not in entry.text:
+        return False
+    return CONFLICT[1:] in read_inline(entry.text).tags

@@ -1,0 +1,217 @@
+"""The three-way rule for one value, and for the order of a list."""
+
+from collections import defaultdict
+from collections.abc import Callable, Hashable, Sequence
+from typing import NamedTuple, TypeVar
+
+from vaultsync.notes.encoding import NotTextError, decode, encode_like, matching_lines
+
+_T = TypeVar("_T")
+_Key = TypeVar("_Key", bound=Hashable)
+
+
+def both_changed(base: object, first: object, second: object) -> bool:
+    return base != first != second != base
+
+
+def pick_changed(base: object, first: _T, second: _T) -> _T:
+    """The value that is not the base's; the first if neither is."""
+    return second if first == base else first
+
+
+def unmoved(old: Sequence[_Key], new: Sequence[_Key]) -> set[_Key]:
+    """The items that both lists hold and that did not move. No list repeats an item."""
+    places = {item: str(at) for at, item in enumerate(old)}
+    shared = [item for item in new if item in places]
+    after = [places[item] for item in shared]
+    return {shared[at] for at in matching_lines(sorted(after, key=int), after)}
+
+
+def merge_order(
+    base: Sequence[_Key],
+    first: Sequence[_Key],
+    second: Sequence[_Key],
+    join: Callable[[list[_Key], list[_Key]], list[_Key]] = lambda a, b: a + b,
+) -> list[_Key]:
+    """Every item of either side once, with both sides' insertions and moves.
+
+    Deleted items stay, for the caller to drop. `join` orders two runs put at the same place.
+    """
+    if first == second:
+        return list(first)
+    placed = [set(side) - unmoved(base, side) for side in (first, second)]
+    runs: dict[_Key | None, tuple[list[_Key], list[_Key]]] = defaultdict(lambda: ([], []))
+    for number, side in enumerate((first, second)):
+        anchor = None
+        for item in side:
+            if item in placed[number]:
+                runs[anchor][number].append(item)
+            elif item not in placed[1 - number]:
+                anchor = item
+    order: list[_Key] = []
+    for anchor in (None, *base):
+        if anchor is not None and anchor not in placed[0] and anchor not in placed[1]:
+            order.append(anchor)
+        if anchor in runs:
+            order += _woven(*runs[anchor], join)
+    # What the sides put at different places takes the later one.
+    return list(dict.fromkeys(reversed(order)))[::-1]
+
+
+def _woven(
+    first: list[_Key], second: list[_Key], join: Callable[[list[_Key], list[_Key]], list[_Key]]
+) -> list[_Key]:
+    """Items that both runs hold keep the runs in line with each other."""
+    if not (first and second):
+        return first + second
+    shared = unmoved(first, second)
+    stretches: tuple[list[list[_Key]], list[list[_Key]]] = ([[]], [[]])
+    for run, cut in zip((first, second), stretches, strict=True):
+        for item in run:
+            if item in shared:
+                cut.append([])
+            else:
+                cut[-1].append(item)
+    posts = [[item] for item in first if item in shared]
+    woven: list[_Key] = []
+    for a, b, post in zip(*stretches, [*posts, []], strict=True):
+        woven += (join(a, b) if a and b else a + b) + post
+    return woven
+
+
+# How far to look for the end of a change, and how many equal lines show that it has ended.
+_REACH = 8
+_RUN = 3
+_STEPS = sorted(
+    ((a, b) for a in range(_REACH) for b in range(_REACH) if a or b),
+    key=lambda step: (max(step), abs(step[0] - step[1])),
+)
+
+
+def aligned(old: list[str], new: list[str]) -> dict[int, int]:
+    """For each line of `new` that stood in `old`, its place there.
+
+    A diff that leans on unique lines drifts in repetitive text, where a plain walk does well.
+    """
+    by_diff = matching_lines(old, new)
+    if len(set(old)) == len(old):
+        return by_diff
+    by_walk = _walked(old, new, len(new) - len(by_diff))
+    return by_walk if len(by_walk) >= len(by_diff) and len(old) > 4 * _REACH else by_diff
+
+
+def _walked(old: list[str], new: list[str], most_missed: int) -> dict[int, int]:
+    kept: dict[int, int] = {}
+    i = j = 0
+    while i < len(old) and j < len(new) and j - len(kept) <= most_missed:
+        if old[i] == new[j]:
+            kept[j] = i
+            a = b = 1
+        else:
+            a, b = _step(old, new, i, j)
+        i, j = i + a, j + b
+    return kept
+
+
+def _step(old: list[str], new: list[str], i: int, j: int) -> tuple[int, int]:
+    for a, b in _STEPS:
+        if old[i + a : i + a + _RUN] == new[j + b : j + b + _RUN]:
+            # Lines on the way may still be equal, so a change of equal size is taken one by one.
+            return (1, 1) if a == b else (a, b)
+    return 1, 1
+
+
+class _Change(NamedTuple):
+    """`lines` take the place of `base[start:stop]`."""
+
+    start: int
+    stop: int
+    lines: tuple[str, ...]
+
+
+def clean_merge(base: list[str], first: list[str], second: list[str]) -> list[str] | None:
+    """None if both sides changed one line. Lines put at the same place are all kept."""
+    merged: list[str] = []
+    last = _Change(-1, 0, ())
+    for change in sorted({*_changes(base, first), *_changes(base, second)}):
+        if change.start == change.stop == last.start:
+            merged[len(merged) - len(last.lines) :] = _united(last.lines, change.lines)
+        elif change.start < last.stop or (change.start == last.stop and _share(last, change)):
+            return None
+        else:
+            merged += [*base[last.stop : change.start], *change.lines]
+        last = change
+    return merged + base[last.stop :]
+
+
+def _share(one: _Change, other: _Change) -> bool:
+    """Two touching changes that bring the same line may be one change, cut differently."""
+    is_uneven = any(len(c.lines) != c.stop - c.start for c in (one, other))
+    return is_uneven and any(line.strip() for line in set(one.lines) & set(other.lines))
+
+
+def _changes(base: list[str], side: list[str]) -> list[_Change]:
+    changes: list[_Change] = []
+    old_at = new_at = 0
+    for new, old in [*sorted(aligned(base, side).items()), (len(side), len(base))]:
+        if old - old_at == new - new_at:
+            changes += (
+                _Change(old_at + n, old_at + n + 1, (line,))
+                for n, line in enumerate(side[new_at:new])
+            )
+        else:
+            changes.append(_Change(old_at, old, tuple(side[new_at:new])))
+        old_at, new_at = old + 1, new + 1
+    return changes
+
+
+def _united(one: tuple[str, ...], other: tuple[str, ...]) -> tuple[str, ...]:
+    shorter, longer = sorted((one, other), key=len)
+    rest = iter(longer)
+    if all(line in rest for line in shorter):
+        return longer
+    head = next(n for n, line in enumerate(shorter) if line != longer[n] or not _has_words(line))
+    return one + other[head:]
+
+
+def _has_words(line: str) -> bool:
+    return any(map(str.isalnum, line))
+
+
+def merge_saved(
+    base: bytes | None, ours: bytes, theirs: bytes, merge: Callable[[str, str, str], str | None]
+) -> bytes | None:
+    """None if both sides changed and one is not text, or if `merge` gives None."""
+    if not both_changed(base, ours, theirs):
+        return pick_changed(base, ours, theirs)
+    first, second = sorted((ours, theirs))
+    old, one, other = map(text_of, (base or b"", first, second))
+    if one is None or other is None or (text := merge(old or "", one, other)) is None:
+        return None
+    if base and old is not None and _style(first) == _style(base) != _style(second):
+        first, second = second, first
+    # Windows-1252 would turn the other side's characters into references.
+    for model in (first, second):
+        if decode(data := encode_like(model, text)) == text:
+            return data
+    return text.encode()
+
+
+def text_of(data: bytes) -> str | None:
+    try:
+        return decode(data)
+    except NotTextError:
+        return None
+
+
+def _style(data: bytes) -> tuple[bytes, bool, bool]:
+    """How a new line would be saved, and which other line endings the file has."""
+    plain = data.replace(b"\0", b"").replace(b"\r\n", b"")
+    return encode_like(data, "\x01é\n"), b"\n" in plain, b"\r" in plain
+
+
+def join_lines(lines: list[str], base: str, first: str, second: str) -> str:
+    """Ends in a newline unless the three versions agree that it should not."""
+    old, one, other = (text.endswith("\n") or not text for text in (base, first, second))
+    ends = pick_changed(old, one, other) if base else one or other
+    return "\n".join(lines) + "\n" * bool(lines and (ends or not lines[-1]))

@@ -1,0 +1,124 @@
+"""Which files a caller may name. To a read, every other file is missing."""
+
+import re
+from collections.abc import Collection
+
+from vaultsync import limits
+from vaultsync.errors import MissingError, VaultError
+from vaultsync.index.scan import is_excluded, is_hidden
+from vaultsync.notes.conflict_markers import original_of
+from vaultsync.notes.parse import parse_note
+from vaultsync.privacy.audience import is_under, path_key
+from vaultsync.rules.local_only import is_local_only
+from vaultsync.session.call import Call
+from vaultsync.store import commits
+from vaultsync.store.files import check_path, is_note, read_bytes, readable_text, text_of
+
+_OTHER_ENDING = re.compile(r"\.[A-Za-z]{2,5}$")
+_UNPRINTABLE = re.compile("[\x00-\x1f\x7f\ud800-\udfff]")
+_FILE_NAME_BYTES = 255
+
+
+def checked_path(path: str) -> str:
+    if _UNPRINTABLE.search(path) or len(path) > 5 * limits.NAME_BYTES:
+        raise MissingError(f"{path[:80]!r} is not a path. Write it like Folder/Note.md.")
+    if any(len(part.encode()) > _FILE_NAME_BYTES for part in path.split("/")):
+        raise MissingError(f"A name in {path[:80]!r} is too long. Shorten it.")
+    try:
+        check_path(path)
+    except VaultError as error:
+        raise MissingError(str(error)) from None
+    return path
+
+
+def note_path(path: str) -> str:
+    """The ending may be left out."""
+    if is_note(checked_path(path)):
+        return path
+    if _OTHER_ENDING.search(path):
+        raise MissingError(f"{path} is not a note. Give a path that ends in .md.")
+    return checked_path(f"{path}.md")
+
+
+def accessible_paths(call: Call, paths: Collection[str], *, to_write: bool = False) -> list[str]:
+    """Going by their places. Of what git ignores, the owner may read the notes, as search does,
+    but write only the local-only ones: no commit could undo a change to the others."""
+    repo, settings = call.session.repo, call.settings
+    placed = [
+        path
+        for path in paths
+        if call.audience.sees(path)
+        and not any(map(is_hidden, path.split("/")))
+        and not is_excluded(path, settings.exclude)
+        and not _is_behind_a_link(call, path)
+    ]
+
+    def is_the_owners(path: str) -> bool:
+        if not (call.audience.is_owner and is_note(path)):
+            return False
+        return not to_write or is_local_only(path, readable_text(repo.root, path) or "", settings)
+
+    if ignored := commits.left_out(repo, [path for path in placed if not is_the_owners(path)]):
+        ignored -= set(repo.git.fields("ls-files", "-z"))
+    return [path for path in placed if path not in ignored]
+
+
+def _is_behind_a_link(call: Call, path: str) -> bool:
+    file = call.session.repo.root / path
+    return any(place.is_symlink() for place in (file, *file.parents[: path.count("/")]))
+
+
+def may_read(call: Call, path: str, text: str) -> bool:
+    """Going by what the note says of itself. An editor's copy is as private as its note."""
+    if call.audience.is_owner:
+        return True
+    if path_key(original_of(path) or path) == path_key(call.settings.layout.retired):
+        return False
+    if original := original_of(path):
+        is_of_facts = is_under(original, call.settings.layout.facts)
+        theirs = readable_text(call.session.repo.root, original) or ""
+        if is_of_facts or not may_read(call, original, theirs):
+            return False
+    is_local = is_local_only(path, text, call.settings)
+    return not is_local and call.audience.sees(path, parse_note(path, text).private)
+
+
+def stored_text(call: Call, path: str) -> str | None:
+    """As it is on disk, hidden lines and all. None if it is missing, or not for this caller."""
+    if not accessible_paths(call, [path]):
+        return None
+    try:
+        if (data := read_bytes(call.session.repo.root, path)) is None:
+            return None
+        text = text_of(path, data)
+    except VaultError:
+        if call.audience.is_owner:
+            raise
+        return None
+    return text if may_read(call, path, text) else None
+
+
+def missing_error(path: str, what: str = "note") -> MissingError:
+    return MissingError(f"There is no {what} {path}. Search for it, or list its folder.")
+
+
+def require_writable(call: Call, path: str) -> None:
+    layout = call.settings.layout
+    if not accessible_paths(call, [path], to_write=True):
+        raise write_refusal(call, path)
+    if path_key(path) in map(path_key, layout.fact_files):
+        raise VaultError(f"{path} holds facts. Add, correct or forget them as facts instead.")
+    if is_under(path, layout.views):
+        raise VaultError(f"{layout.views}/ is generated. Edit the notes that it is made from.")
+    # A room's note says which audience the room has.
+    if not call.audience.is_owner and is_under(path, layout.rooms):
+        raise write_refusal(call, path)
+
+
+def write_refusal(call: Call, path: str) -> VaultError:
+    if call.audience.is_owner:
+        return VaultError(
+            f"{path} is ignored by git, excluded, or behind a symbolic link, so it is not written. "
+            "Use another path."
+        )
+    return VaultError(f"The shared audience may not write {path}. Use another path.")

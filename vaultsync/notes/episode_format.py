@@ -1,0 +1,99 @@
+"""Reads an episode: the note of one conversation on one day. docs/episodes.md has the format.
+
+---
+type: episode
+private: true
+date: 2026-01-31
+host: claude
+project: atlas
+conversation: 3fa2c1d9
+---
+- 2026-01-31 14:05: Me: Who fixed the boiler? [id: said-c7b346dfc-5d65d14b]
+- 2026-01-31 14:06: Assistant: Okafor did. [id: said-ce8860d45-bdaf2ad8]
+  Further lines, and code, are indented by two spaces.
+"""
+
+import datetime
+import re
+from collections.abc import Container
+from dataclasses import dataclass
+from enum import IntEnum
+
+from vaultsync.notes.dates import iso_date
+from vaultsync.notes.frontmatter import Frontmatter
+
+TYPE = "episode"
+ME, ASSISTANT = "Me", "Assistant"
+INDENT = "  "
+ENCRYPTED_SENTENCE = re.compile(r"\[sealed: (v1\.\w+\.\w+)\]")
+"""Stands in the place of an encrypted sentence."""
+SENTENCE_BINDING = "episode"
+"""What its ciphertext is bound to, as a fact's is to the fact's id."""
+
+_LEAD = re.compile(
+    r"[-*+] (?P<day>\d{4}-\d\d-\d\d)(?: (?P<hour>\d\d):(?P<minute>\d\d))?: "
+    r"(?P<speaker>[^:\n]{1,100}):(?: |$)"
+)
+_MARKS = re.compile(r"(?: ?#private)? ?\[id: (?P<id>said-[\w-]+)\](?: \[\w+: [\w-]+\])*")
+
+
+class Voice(IntEnum):
+    """Whose words these are. Those of an ordinary note are nobody's."""
+
+    NOBODY = 0
+    USER = 1
+    ASSISTANT = 2
+    OTHER = 3
+
+
+@dataclass(frozen=True, slots=True)
+class Message:
+    """`lines` stand from `line` on. They are as stored, less the lead, the id and the indent."""
+
+    line: int
+    day: datetime.date | None
+    minute: int
+    speaker: str
+    voice: Voice
+    id: str
+    lines: list[str]
+
+    @property
+    def end_line(self) -> int:
+        return self.line + len(self.lines) - 1
+
+
+def is_episode(front: Frontmatter) -> bool:
+    return TYPE in front.texts("type")
+
+
+def read_messages(text: str, front: Frontmatter) -> list[Message]:
+    """What a person has typed between the messages, with no indent, belongs to none of them."""
+    voices = {next(iter(front.texts("me")), ME): Voice.USER, ASSISTANT: Voice.ASSISTANT}
+    messages: list[Message] = []
+    is_open = False
+    for number, line in enumerate(text.split("\n")[front.end :], front.end + 1):
+        if lead := _LEAD.match(line):
+            words, name = line[lead.end() :], lead["speaker"]
+            marks = _MARKS.search(words)
+            minute = 60 * int(lead["hour"] or 0) + int(lead["minute"] or 0)
+            said = name, voices.get(name, Voice.OTHER), marks["id"] if marks else ""
+            first = _MARKS.sub("", words, count=1)
+            messages.append(Message(number, iso_date(lead["day"]), minute, *said, [first]))
+            is_open = True
+        elif is_open := is_open and line[:1] in ("", " ", "\t"):
+            messages[-1].lines.append(line.removeprefix(INDENT))
+    for message in messages:
+        while len(message.lines) > 1 and not message.lines[-1].strip():
+            message.lines.pop()
+    return messages
+
+
+def message_ids(text: str) -> set[str]:
+    return {message.id for message in read_messages(text, Frontmatter()) if message.id}
+
+
+def without_messages(text: str, ids: Container[str]) -> str:
+    messages = (message for message in read_messages(text, Frontmatter()) if message.id in ids)
+    gone = {number for one in messages for number in range(one.line, one.end_line + 1)}
+    return "\n".join(line for number, line in enumerate(text.split("\n"), 1) if number not in gone)

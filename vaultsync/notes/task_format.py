@@ -1,0 +1,80 @@
+"""What makes a note a task, and how its keys are read. The git hook imports this."""
+
+import re
+from collections.abc import Callable, Iterator
+
+from vaultsync.notes.dates import iso_date
+from vaultsync.notes.frontmatter import Frontmatter
+from vaultsync.notes.links import name_of
+from vaultsync.notes.task_states import STATES
+from vaultsync.privacy.audience import is_under
+from vaultsync.settings.config import Layout
+
+PERSON, ASSISTANT = "me", "assistant"
+UID = re.compile(r"[A-Za-z][A-Za-z0-9_-]{3,39}")
+_ID = re.compile(r"T-(\d{1,9})", re.I | re.A)
+_DAY = re.compile(r"\d{4}-\d\d-\d\d(?:[T ]\d\d:\d\d\S*)?")
+
+
+def id_of(number: int) -> str:
+    return f"T-{number:02}"
+
+
+def number_in(id: str) -> int | None:
+    found = _ID.fullmatch(id.strip())
+    return int(found[1]) if found else None
+
+
+def number_of(path: str, id: str) -> int | None:
+    """The file's name decides, since links lead there."""
+    named = number_in(name_of(path))
+    return number_in(id) if named is None else named
+
+
+def first_value(front: Frontmatter, key: str) -> str:
+    return next(iter(front.texts(key)), "").strip()
+
+
+def is_task(path: str, front: Frontmatter, layout: Layout) -> bool:
+    """Other notes, such as an index or a checklist, may lie among the tasks."""
+    if not is_under(path, layout.tasks):
+        return False
+    if kinds := [kind.strip().lower() for kind in front.texts("type")]:
+        return "task" in kinds
+    return number_in(name_of(path)) is not None or bool(front.texts("state"))
+
+
+def owner_named(text: str) -> str:
+    """`me`, `assistant`, or a room's name, also from a link or `#name`."""
+    name = name_of(text.strip().strip("[]").partition("|")[0]).lstrip("#@").strip()
+    return name.lower() if name.lower() in (PERSON, ASSISTANT) else name or PERSON
+
+
+def task_faults(path: str, front: Frontmatter) -> Iterator[tuple[str, str]]:
+    """Each key that is wrong, with the cause and the remedy. They quote nothing."""
+    tests: dict[str, tuple[Callable[[str], object], str]] = {
+        "state": (lambda it: it.lower() in STATES, f"Use one of {', '.join(STATES)}."),
+        "due": (lambda it: _DAY.fullmatch(it) and iso_date(it), "Write it like 2026-01-31."),
+        "id": (lambda it: number_in(it) is not None, "Write it like T-07, or leave it out."),
+        "uid": (
+            lambda it: UID.fullmatch(it) and number_in(it) is None,
+            "Take it out, and vaultsync gives the task one.",
+        ),
+    }
+    for key, (is_valid, remedy) in tests.items():
+        values = {value.strip() for value in front.texts(key)} - {""}
+        if len(values) > 1:
+            yield key, f"The task has more than one `{key}`. Keep one."
+        elif not all(map(is_valid, values)):
+            yield key, f"The task's `{key}` is not valid. {remedy}"
+    stated = number_in(id := first_value(front, "id"))
+    if stated is not None and stated != number_of(path, id):
+        yield "id", "The task's `id` is not the one in its file name. Make them the same."
+    is_on_person = owner_named(first_value(front, "owner")) == PERSON or first_value(front, "needs")
+    if (
+        first_value(front, "state").lower() == "waiting"
+        and is_on_person
+        and not first_value(front, "action")
+    ):
+        remedy = "Say exactly what to do, like `action: Sign page 2 and post it`."
+        yield "action", f"The task waits on the person, and has no `action`. {remedy}"
