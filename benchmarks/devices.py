@@ -6,7 +6,7 @@ from pathlib import Path
 
 from vaultsync.store.files import load_settings, note_texts
 from vaultsync.store.repository import Repository
-from vaultsync.store.setup import initialise
+from vaultsync.store.setup.vault_init import initialise
 from vaultsync.sync.cycle import Synced, sync
 
 

@@ -16,7 +16,7 @@ from datetime import date, timedelta
 from pathlib import Path
 
 from vaultsync.settings.config import Filing
-from vaultsync.store.setup import initialise
+from vaultsync.store.setup.vault_init import initialise
 
 SIZE_TARGET, START_TARGET = 1.5, 6.0
 

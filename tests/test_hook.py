@@ -4,9 +4,9 @@ import sys
 
 import pytest
 
-from vaultsync.store import hook_install
 from vaultsync.store.repository import Repository
-from vaultsync.store.setup import initialise
+from vaultsync.store.setup import hook_install
+from vaultsync.store.setup.vault_init import initialise
 
 TOKEN = "ghp_" + "q7Zr2Lk9x" * 4
 UNDATED, DATED = "# Memory\n\n- Oiled the gate\n", "# Memory\n\n- 2026-01-31: Oiled the gate\n"
@@ -106,9 +106,9 @@ def test_shared_or_tracked_hooks_are_left_alone(root, git, commit, place):
     git(root, "config", "core.hooksPath", place)
     initialise(root)
     assert os.listdir(own.parent) == ["pre-commit"] and "vaultsync" not in own.read_text()
-    [problem] = hook_install.problems(Repository(root))
+    [problem] = hook_install.hook_problems(Repository(root))
     script(own, problem.remedy.partition("pre-commit: ")[2])
-    assert hook_install.problems(Repository(root)) == []
+    assert hook_install.hook_problems(Repository(root)) == []
     assert "[dated]" in commit(root, {"MEMORY.md": UNDATED})
 
 

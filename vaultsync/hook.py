@@ -4,8 +4,8 @@ import os
 import sys
 from pathlib import Path
 
+from vaultsync.checking.staged import review_staged
 from vaultsync.errors import VaultError
-from vaultsync.store.staged import review_staged
 
 
 def main() -> int:

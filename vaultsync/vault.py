@@ -24,7 +24,7 @@ from vaultsync.notebook.note_history import HistoryApi
 from vaultsync.progress import Progress, unwatched
 from vaultsync.session.call import Session
 from vaultsync.session.room_audience import speaking_in
-from vaultsync.store.setup import initialise
+from vaultsync.store.setup.vault_init import initialise
 
 if TYPE_CHECKING:
     from vaultsync.chat.api import Conversations
@@ -39,11 +39,11 @@ if TYPE_CHECKING:
     from vaultsync.memory.recall.context import Context
     from vaultsync.notebook.api import Notes
     from vaultsync.rooms.api import Rooms
-    from vaultsync.rules import Finding
+    from vaultsync.rules.change import Finding
     from vaultsync.settings.config import Settings
     from vaultsync.sync.api import SyncSteps
     from vaultsync.sync.cycle import Synced
-    from vaultsync.sync.edits import Committed
+    from vaultsync.sync.edit_commit import Committed
     from vaultsync.work.decisions.api import Decisions
     from vaultsync.work.drafts.api import Drafts
     from vaultsync.work.nodes.api import Nodes
@@ -295,16 +295,17 @@ class Vault(
 
         With `fix`, what is mechanical is mended first.
         """
-        from vaultsync import checking
+        from vaultsync.checking import rule_report
+        from vaultsync.checking.api import fix_findings
 
         if fix and audience == "owner":
             self.facts.encrypt()
         with self._session.call(audience) as call:
             asked = self._session.repo, call.settings, call.audience
             if fix:
-                checking.fix(*asked, actor=self._session.actor, everything=everything)
+                fix_findings(*asked, actor=self._session.actor, everything=everything)
                 self._session.touched(["."])
-            return checking.check(*asked, staged=staged, everything=everything)
+            return rule_report.check(*asked, staged=staged, everything=everything)
 
     def commit(self, *, unsettled: Collection[str] = ()) -> Committed:
         """Commits what people have saved, but for the `unsettled` paths."""

@@ -7,8 +7,8 @@ import time
 import pytest
 
 from vaultsync.chat.transcripts import read_transcript
-from vaultsync.store.locking import vault_locked
 from vaultsync.store.repository import Repository
+from vaultsync.store.writes.vault_lock import vault_locked
 
 LOCAL = {"session": "s", "chat": {"platform": "cli"}}
 

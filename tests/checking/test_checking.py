@@ -4,16 +4,17 @@ from datetime import date
 import pytest
 from click.testing import CliRunner
 
-from vaultsync import checking
+from vaultsync.checking import fixes, hand_edits, rule_report
+from vaultsync.checking.api import fix_findings
 from vaultsync.cli.root import main
 from vaultsync.notes.generated import with_generated_marker
 from vaultsync.notes.parse import parse_note
 from vaultsync.privacy.audience import Audience
 from vaultsync.settings.config import Settings
-from vaultsync.store import findings
 from vaultsync.store.files import load_settings
 from vaultsync.store.repository import Repository
-from vaultsync.store.setup import initialise
+from vaultsync.store.setup.vault_init import initialise
+from vaultsync.store.status import finding_record
 
 TOKEN = "ghp_" + "q7Zr2Lk9x" * 4
 DAY = "Daily/2026-01-31.md"
@@ -37,7 +38,7 @@ class Notes:
     def commit(self, files, recorded=False, when=None):
         self.save(files)
         if recorded:
-            findings.record(self.repo, Settings(), self.call(checking.check))
+            finding_record.record_findings(self.repo, Settings(), self.call(rule_report.check))
         self.git("add", "-A")
         self.git("commit", "--no-verify", "-qm", "by hand", when=when)
 
@@ -46,10 +47,10 @@ class Notes:
         return function(self.repo, settings, Audience.named(audience, settings), **options)
 
     def check(self, **options):
-        return [(it.rule, it.path, it.line) for it in self.call(checking.check, **options)]
+        return [(it.rule, it.path, it.line) for it in self.call(rule_report.check, **options)]
 
     def fix(self, **options):
-        return [(it.rule, it.path) for it in self.call(checking.fix, actor="me", **options)]
+        return [(it.rule, it.path) for it in self.call(fix_findings, actor="me", **options)]
 
 
 @pytest.fixture
@@ -73,7 +74,7 @@ def test_a_recorded_finding_shows_for_as_long_as_it_holds(notes):
     notes.commit(edits | {DAY: BLANK_DAY.replace("## Wins", "- typed")}, recorded=True)
     notes.git("mv", "Idea.md", "Boat.md")
     notes.commit({"MEMORY.md": "# Memory\n- Old line\n- Oiled the gate\n"})
-    assert [(it.kind, it.path, it.line, it.level) for it in notes.call(checking.problems)] == [
+    assert [(it.kind, it.path, it.line, it.level) for it in notes.call(rule_report.problems)] == [
         ("filing", "Boat.md", 1, "error"),
         ("filing", DAY, 1, "error"),
         ("dated", "MEMORY.md", 3, "error"),
@@ -86,7 +87,7 @@ def test_a_recorded_finding_shows_for_as_long_as_it_holds(notes):
 
 def test_typing_in_a_new_daily_note_is_not_nagged_about(notes):
     notes.commit({DAY: "Bought milk\n"}, recorded=True)
-    assert notes.call(checking.problems) == []
+    assert notes.call(rule_report.problems) == []
 
 
 def test_shared_hears_of_nothing_private(notes):
@@ -189,7 +190,7 @@ def test_the_nightly_job_dates_new_lines_of_days_gone_by(tmp_path, git, save):
     notes.commit({DAY: typed, "Daily/2026-02-01.md": "- Still typing\n"})
 
     def night():
-        return checking.date_daily_lines(notes.repo, Settings(), actor="a", today=date(2026, 2, 1))
+        return fixes.date_daily_lines(notes.repo, Settings(), actor="a", today=date(2026, 2, 1))
 
     assert (night(), night()) == ([DAY], [])
     assert notes.read(DAY) == typed.removesuffix("Milk\n") + "2026-01-31: Milk\n"
@@ -201,10 +202,10 @@ def test_the_nightly_job_dates_new_lines_of_days_gone_by(tmp_path, git, save):
 def test_a_hand_edit_goes_to_the_inbox(notes, edited, is_committed):
     notes.commit({"Views/Tasks.md": VIEW, "Views/Mine.md": "Never generated\n"})
     (notes.commit if is_committed else notes.save)({"Views/Tasks.md": edited})
-    inbox, view = checking.move_hand_edits(notes.repo, Settings(), actor="a")
+    inbox, view = hand_edits.move_hand_edits(notes.repo, Settings(), actor="a")
     assert notes.read(inbox).endswith("\n\n- Buy oil\n") and "gate" not in notes.read(inbox)
     assert notes.read(view) == VIEW and notes.git("status", "--porcelain") == ""
-    assert checking.move_hand_edits(notes.repo, Settings(), actor="a") == []
+    assert hand_edits.move_hand_edits(notes.repo, Settings(), actor="a") == []
 
 
 def test_a_moved_edit_stays_private_and_its_secret_local(notes):

@@ -1,7 +1,8 @@
 import pytest
 
 from vaultsync.notes.generated import with_generated_marker
-from vaultsync.rules import Change, judge, review
+from vaultsync.rules.all_rules import errors_in, review
+from vaultsync.rules.change import Change
 from vaultsync.rules.local_only import is_local_only
 from vaultsync.settings.config import parse_settings
 from vaultsync.settings.schema import SettingsError
@@ -73,9 +74,9 @@ def test_hot_memory_warns_from_two_thirds_and_may_always_shrink(before, after, e
     ],
 )
 def test_a_misfiled_note_is_told_where_to_go(path, text, remedy):
-    [finding] = judge(change({}, {path: text}))
+    [finding] = errors_in(change({}, {path: text}))
     assert finding.rule == "filing" and remedy in finding.message
-    assert judge(change({path: text}, {path: text + "\nMore.\n"})) == []
+    assert errors_in(change({path: text}, {path: text + "\nMore.\n"})) == []
 
 
 def test_every_place_that_vaultsync_writes_to_is_in_order():
@@ -116,7 +117,7 @@ def test_settings_can_free_a_folder_and_the_daily_notes():
     files = {"Idea.md": "x", "Log/Tuesday.md": "x", "Log/2026-01-31.md": "- woke early\n"}
     settings = "layout: {daily: Log}\nfiling: {free_folders: [/, Log], daily_sections: []}"
     assert review(change({}, files, settings)) == []
-    assert len(judge(change({}, files, "layout: {daily: Log}"))) == 3
+    assert len(errors_in(change({}, files, "layout: {daily: Log}"))) == 3
 
 
 @pytest.mark.parametrize(
@@ -173,7 +174,7 @@ def test_a_renamed_note_brings_no_finding_along():
 
 def test_a_secret_is_found_in_any_text_file_and_never_quoted():
     files = {"Work/a.md": f"x\n{TOKEN}\n", ".obsidian/a/data.json": f'{{"a": "{TOKEN}"}}'}
-    findings = judge(change({}, files | {".obsidian/a/main.js": "let password=e.value2;"}))
+    findings = errors_in(change({}, files | {".obsidian/a/main.js": "let password=e.value2;"}))
     assert [(it.path, it.line) for it in findings] == [
         (".obsidian/a/data.json", 1),
         ("Work/a.md", 2),

@@ -1,6 +1,7 @@
 import pytest
 
-from vaultsync.rules import Change, review
+from vaultsync.rules.all_rules import review
+from vaultsync.rules.change import Change
 from vaultsync.settings.config import Settings
 
 

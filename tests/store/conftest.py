@@ -6,8 +6,8 @@ from vaultsync.notes.edit import append_item
 from vaultsync.privacy.audience import Audience
 from vaultsync.settings.config import Rules, Settings
 from vaultsync.store.repository import Repository
-from vaultsync.store.setup import initialise
-from vaultsync.store.transaction import write
+from vaultsync.store.setup.vault_init import initialise
+from vaultsync.store.writes.transaction import write
 
 
 @pytest.fixture

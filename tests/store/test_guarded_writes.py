@@ -7,11 +7,14 @@ import pytest
 
 from vaultsync.errors import VaultError
 from vaultsync.settings.config import Filing, Settings
-from vaultsync.store import findings, history, local_only
 from vaultsync.store.files import load_settings
+from vaultsync.store.git import excludes
+from vaultsync.store.history.past_versions import restore_version, version_at
+from vaultsync.store.history.revisions import find_revisions
 from vaultsync.store.repository import Repository
-from vaultsync.store.setup import initialise
-from vaultsync.store.transaction import commit_pending, write
+from vaultsync.store.setup.vault_init import initialise
+from vaultsync.store.status import finding_record
+from vaultsync.store.writes.transaction import commit_pending, write
 
 TOKEN = "ghp_" + "q7Zr2Lk9x" * 4
 LOCAL = "---\nlocal_only: true\n---\n"
@@ -66,7 +69,7 @@ def test_a_note_that_stops_being_local_only_is_committed(root, git, run):
 def test_a_tracked_local_only_note_takes_no_more_commits(repo, commit, run):
     commit({"TOOLS.md": "x\n", "Work/a.md": LOCAL, "vaultsync.yaml": "local_only: TOOLS.md\n"})
     assert run({"TOOLS.md": lambda text: text + TOKEN}).commit is None
-    tracked = local_only.in_git(repo, load_settings(repo.root))
+    tracked = excludes.tracked_local_only(repo, load_settings(repo.root))
     assert [it.path for it in tracked] == ["TOOLS.md", "Work/a.md"]
 
 
@@ -75,7 +78,7 @@ def test_the_first_commit_leaves_out_secrets_and_local_files(tmp_path, git, save
     save(tmp_path, {"a.md": f"x\n{TOKEN}", plugin: TOKEN, "b.md": LOCAL + TOKEN, "c.md": "x"})
     repo = Repository(initialise(tmp_path).root)
     assert git(tmp_path, "ls-files").split() == ["c.md", "vaultsync.yaml"]
-    held = findings.recorded(repo, Settings())
+    held = finding_record.recorded_findings(repo, Settings())
     assert [(it.path, it.line, it.level) for it in held] == [
         (plugin, 1, "error"),
         ("a.md", 2, "error"),
@@ -102,11 +105,11 @@ def test_history_is_masked_and_restore_is_not(root, repo, commit, owner, shared)
     first = commit({"Work/a.md": f"- Deploy with {TOKEN}\n"})
     commit({"Work/a.md": "- Moved\n"})
     for audience in (owner, shared):
-        shown = repr(history.changes(repo, audience))
-        shown += history.note_at(repo, audience, "Work/a.md", first).text
+        shown = repr(find_revisions(repo, audience))
+        shown += version_at(repo, audience, "Work/a.md", first).text
         assert shown.count("Deploy with (secret)") == 3 and TOKEN not in shown
-        assert history.changes(repo, audience, matches=lambda text: "q7Zr" in text) == []
-    version = history.restore(repo, Settings(), "Work/a.md", first, actor="a", audience=owner)
+        assert find_revisions(repo, audience, matches=lambda text: "q7Zr" in text) == []
+    version = restore_version(repo, Settings(), "Work/a.md", first, actor="a", audience=owner)
     assert TOKEN not in version.text and TOKEN in (root / "Work/a.md").read_text()
 
 
@@ -176,10 +179,10 @@ def test_a_held_move_is_committed_later(root, repo, git, commit, run, leftover_l
 
 KILLED = """
 import os, sys
-from vaultsync.audience import Audience
-from vaultsync.config import Settings
+from vaultsync.privacy.audience import Audience
+from vaultsync.settings.config import Settings
 from vaultsync.store.repository import Repository
-from vaultsync.store.transaction import write
+from vaultsync.store.writes.transaction import write
 
 steps = ("os.rename", "subprocess.Popen")
 sys.addaudithook(lambda it, args: it in steps and sys.argv[2] in f"{it}{args[:2]}" and os._exit(9))

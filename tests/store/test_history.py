@@ -4,7 +4,8 @@ import pytest
 
 from vaultsync.errors import VaultError
 from vaultsync.settings.config import Settings
-from vaultsync.store.history import changes, known_paths, note_at, restore
+from vaultsync.store.history.past_versions import restore_version, version_at
+from vaultsync.store.history.revisions import find_revisions, known_paths
 
 FILLER = "".join(f"- steady line {n}\n" for n in range(8))
 
@@ -32,7 +33,7 @@ def story(root, commit):
 
 
 def test_when_it_was_said_changed_and_removed(repo, owner, story):
-    found = changes(repo, owner, matches=about("dentist"))
+    found = find_revisions(repo, owner, matches=about("dentist"))
     assert told(found) == [
         ("removed", "Dentist is Dr. Lin", None),
         ("changed", "Dentist is Dr. Lin", "Dentist is Dr. Roe"),
@@ -46,44 +47,47 @@ def test_when_it_was_said_changed_and_removed(repo, owner, story):
 @pytest.mark.parametrize("name", ["a[1].md", "菜园.md"])
 def test_a_note_is_followed_under_either_name(repo, owner, commit, story, name):
     commit({"a1.md": "- unrelated\n"})
-    found = changes(repo, owner, note=name, limit=4)
+    found = find_revisions(repo, owner, note=name, limit=4)
     assert [r.action for r in found] == ["removed", "renamed", "changed", "added"]
-    assert "Roe" in note_at(repo, owner, name, day(1)).text
-    assert note_at(repo, owner, name, story[:8]).path == "a[1].md"
-    assert note_at(repo, owner, name, day(9)).text == FILLER
+    assert "Roe" in version_at(repo, owner, name, day(1)).text
+    assert version_at(repo, owner, name, story[:8]).path == "a[1].md"
+    assert version_at(repo, owner, name, day(9)).text == FILLER
 
 
 def test_a_period_sees_past_a_backdated_commit(repo, owner, commit, story):
     commit({"b.md": "- replayed\n"}, "2025-06-01")
-    found = changes(repo, owner, since=day(1), until=day(3))
+    found = find_revisions(repo, owner, since=day(1), until=day(3))
     assert [r.action for r in found] == ["renamed", "changed"]
-    assert changes(repo, owner, since=day(20)) == []
+    assert find_revisions(repo, owner, since=day(20)) == []
 
 
 def test_our_writes_name_their_actor_and_skip_their_headings(repo, owner, add):
     add("Day.md", "dug", "Log")
-    [found] = changes(repo, owner, note="Day.md")
+    [found] = find_revisions(repo, owner, note="Day.md")
     assert (found.text, found.actor, found.subject) == ("dug", "tester", "edit")
 
 
 def test_a_match_may_lie_on_an_entrys_unchanged_line(repo, owner, commit):
     commit({"a.md": "The boiler\nis due in May.\n", "b.md": b"\0\0\0\0\0\1"})
     commit({"a.md": "The boiler\nis due in June.\n"})
-    assert [r.action for r in changes(repo, owner, matches=about("boiler"))] == ["changed", "added"]
+    assert [r.action for r in find_revisions(repo, owner, matches=about("boiler"))] == [
+        "changed",
+        "added",
+    ]
 
 
 def test_a_merge_reports_only_what_it_brought_itself(repo, owner, commit, in_merge_conflict):
     commit({"Plan.md": "- dig deep\n- dig wide\n- then plant\n"})
-    texts = sorted(r.text for r in changes(repo, owner, note="Plan.md"))
+    texts = sorted(r.text for r in find_revisions(repo, owner, note="Plan.md"))
     assert texts == ["dig", "dig deep", "dig wide", "then plant"]
 
 
 def test_versions_that_never_were(repo, owner, story):
     with pytest.raises(VaultError, match="no committed version"):
-        note_at(repo, owner, "菜园.md", datetime(2020, 1, 1))
+        version_at(repo, owner, "菜园.md", datetime(2020, 1, 1))
     for name in ("deadbeef", "--all", "HEAD:NOW.md"):
         with pytest.raises(VaultError, match="no commit "):
-            note_at(repo, owner, "菜园.md", name)
+            version_at(repo, owner, "菜园.md", name)
 
 
 @pytest.mark.parametrize("is_committed", [False, True])
@@ -94,20 +98,20 @@ def test_a_deleted_note_comes_back_byte_for_byte(root, repo, git, owner, commit,
     if is_committed:
         commit({})
     assert "Old/a.md" in known_paths(repo, owner)
-    restore(repo, Settings(), "Old/a.md", None, actor="me", audience=owner)
+    restore_version(repo, Settings(), "Old/a.md", None, actor="me", audience=owner)
     assert (root / "Old/a.md").read_bytes() == data
     assert git(root, "status", "--porcelain") == ""
 
 
 def test_restoring_keeps_what_was_uncommitted(root, repo, git, save, owner, shared, story):
     with pytest.raises(VaultError, match="already"):
-        restore(repo, Settings(), "菜园.md", None, actor="me", audience=owner)
+        restore_version(repo, Settings(), "菜园.md", None, actor="me", audience=owner)
     with pytest.raises(VaultError, match="owner"):
-        restore(repo, Settings(), "菜园.md", story, actor="me", audience=shared)
+        restore_version(repo, Settings(), "菜园.md", story, actor="me", audience=shared)
     save(root, {"菜园.md": "staged\n"})
     git(root, "add", "-A")
     save(root, {"菜园.md": "typed\n"})
-    version = restore(repo, Settings(), "菜园.md", day(1), actor="me", audience=owner)
+    version = restore_version(repo, Settings(), "菜园.md", day(1), actor="me", audience=owner)
     assert (version.path, version.commit) == ("菜园.md", story)
     assert git(root, "show", "HEAD:菜园.md") == version.text
     assert git(root, "status", "--porcelain") == ""
@@ -118,10 +122,10 @@ def test_restoring_keeps_what_was_uncommitted(root, repo, git, save, owner, shar
 def test_shared_sees_public_history_without_subjects(root, repo, commit, shared, story):
     (root / "菜园.md").unlink()
     commit({})
-    found = changes(repo, shared, matches=about("dentist"))
+    found = find_revisions(repo, shared, matches=about("dentist"))
     assert [r.subject for r in found] == [""] * 3
     assert "菜园.md" in known_paths(repo, shared)
-    assert note_at(repo, shared, "菜园.md", story).text == FILLER + "- Dentist is Dr. Roe\n"
+    assert version_at(repo, shared, "菜园.md", story).text == FILLER + "- Dentist is Dr. Roe\n"
 
 
 OPEN, CLOSED = FILLER + "- the secret\n", "---\nprivate: true\n---\n"
@@ -143,13 +147,15 @@ def test_a_note_that_became_private_has_no_past(
     first = commit({"a.md": OPEN})
     (root / "a.md").unlink()
     commit(now) if is_committed else save(root, now)
-    assert {r.path for r in changes(repo, shared, limit=99)} <= set(known_paths(repo, shared))
+    assert {r.path for r in find_revisions(repo, shared, limit=99)} <= set(
+        known_paths(repo, shared)
+    )
     assert not {"a.md", "Journal/b.md", "USER.md"} & set(known_paths(repo, shared))
     errors = set()
     for path in ("a.md", "Journal/b.md", "never.md"):
-        assert changes(repo, shared, note=path) == []
+        assert find_revisions(repo, shared, note=path) == []
         with pytest.raises(VaultError) as refusal:
-            note_at(repo, shared, path, first)
+            version_at(repo, shared, path, first)
         errors.add(str(refusal.value).replace(path, ""))
     assert len(errors) == 1
 
@@ -166,19 +172,19 @@ def test_a_note_that_became_private_has_no_past(
 def test_an_entry_that_was_or_is_private_is_hidden(repo, commit, shared, then, now):
     first = commit({"a.md": then})
     commit(now)
-    assert "secret" not in str(changes(repo, shared, limit=99))
-    assert note_at(repo, shared, "a.md", first).text == FILLER
+    assert "secret" not in str(find_revisions(repo, shared, limit=99))
+    assert version_at(repo, shared, "a.md", first).text == FILLER
 
 
 def test_a_note_that_was_private_keeps_that_past_hidden(root, repo, commit, shared):
     first = commit({"Journal/a.md": OPEN, "b.md": CLOSED + "- a secret\n"})
     (root / "Journal/a.md").unlink()
     commit({"a.md": FILLER, "b.md": "- open\n"})
-    shown = str(changes(repo, shared, limit=99))
+    shown = str(find_revisions(repo, shared, limit=99))
     assert "secret" not in shown and "Journal" not in shown
     for path in ("a.md", "b.md"):
         with pytest.raises(VaultError, match="no committed version"):
-            note_at(repo, shared, path, first)
+            version_at(repo, shared, path, first)
 
 
 def test_a_query_finds_every_form_of_its_words_among_many_lines(vault_of):

@@ -2,8 +2,9 @@ import pytest
 
 from vaultsync.notes.edit import add_to_field
 from vaultsync.settings.config import Settings
-from vaultsync.store import condition
-from vaultsync.store.receipts import lost_lines, recover
+from vaultsync.store.lost_lines import lost_lines
+from vaultsync.store.status import store_status
+from vaultsync.store.writes.transaction import recover
 
 BOILER, GUTTER = "2026-01-31: Bled the boiler", "2026-01-31: Cleared the gutter"
 
@@ -22,14 +23,14 @@ def lost(repo):
 def test_a_stale_buffer_is_reported_and_undone(root, repo, git, save, owner, logged):
     save(root, {"Day.md": "# Day\n- 2026-01-31: Typed by hand\n"})
     assert lost(repo) == [BOILER, GUTTER]
-    [problem] = condition.problems(repo, owner)
+    [problem] = store_status.problems(repo, owner)
     assert problem.path == "Day.md" and "vaultsync recover" in problem.remedy
     assert len(recover(repo, Settings(), actor="me")) == 2
     assert (root / "Day.md").read_text() == (
         f"# Day\n- 2026-01-31: Typed by hand\n\n## Log\n\n- {BOILER}\n- {GUTTER}\n"
     )
     assert git(root, "show", "HEAD:Day.md").count(BOILER) == 1
-    assert recover(repo, Settings(), actor="me") == condition.problems(repo, owner) == []
+    assert recover(repo, Settings(), actor="me") == store_status.problems(repo, owner) == []
 
 
 def test_a_loss_outlasts_later_writes(root, repo, save, add, logged):
@@ -109,11 +110,11 @@ def test_shared_status_names_nothing_private(root, repo, save, add, shared, left
     add("Secret.md", "secret")
     stale = {"Journal/Secret.md": "x\n", "Open.md": "x\n", "Secret.md": "---\nprivate: true\n---\n"}
     save(root, stale)
-    found = condition.problems(repo, shared)
+    found = store_status.problems(repo, shared)
     assert [(p.kind, p.path) for p in found] == [("git-lock", None), ("held-commit", "Open.md")]
-    assert condition.summary(repo, shared).uncommitted == 1
+    assert store_status.summary(repo, shared).uncommitted == 1
 
 
 def test_the_summary_counts_uncommitted_notes(root, repo, save):
     save(root, {"New/菜园.md": "x", "NOW.md": "x", "a.png": "x", "a.md.tmp": "x"})
-    assert condition.summary(repo) == condition.Summary("main", repo.head(), 2)
+    assert store_status.summary(repo) == store_status.GitSummary("main", repo.head(), 2)

@@ -9,8 +9,8 @@ from vaultsync.errors import VaultError
 from vaultsync.settings.config import Episodes, Layout, Settings
 from vaultsync.store.files import blob_id, load_settings, read_bytes
 from vaultsync.store.repository import Repository, find_root
-from vaultsync.store.setup import initialise
-from vaultsync.store.transaction import write
+from vaultsync.store.setup.vault_init import initialise
+from vaultsync.store.writes.transaction import write
 
 
 @pytest.mark.parametrize("state", ["missing", "empty", "repository"])
@@ -177,7 +177,7 @@ def test_a_kill_during_the_first_commit_leaves_no_lock_in_the_way(tmp_path, git,
         "GIT_CONFIG_KEY_0": "filter.killer.clean",
         "GIT_CONFIG_VALUE_0": f"touch '{flag}'; kill -9 0",
     }
-    code = "import sys; from vaultsync.store.setup import initialise; initialise(sys.argv[1])"
+    code = "import sys, vaultsync; vaultsync.Vault.init(sys.argv[1])"
     command = [sys.executable, "-c", code, root]
     killed = subprocess.run(command, env=os.environ | killer, start_new_session=True)
     assert killed.returncode == -9 and flag.exists() and (root / ".git/index.lock").exists()

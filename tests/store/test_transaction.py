@@ -11,16 +11,16 @@ import pytest
 from vaultsync import limits
 from vaultsync.errors import VaultError
 from vaultsync.settings.config import Settings
-from vaultsync.store import condition
-from vaultsync.store.transaction import commit_pending, write
+from vaultsync.store.status import store_status
+from vaultsync.store.writes.transaction import commit_pending, write
 
 WRITER = """
 import sys
 from pathlib import Path
-from vaultsync.audience import Audience
-from vaultsync.config import Rules, Settings
+from vaultsync.privacy.audience import Audience
+from vaultsync.settings.config import Rules, Settings
 from vaultsync.store.repository import Repository
-from vaultsync.store.transaction import write
+from vaultsync.store.writes.transaction import write
 
 def add(line, path="Log.md"):
     owner = Audience.named("owner", Settings())
@@ -236,7 +236,7 @@ def test_a_file_that_never_rests_is_left_alone(root, repo, edit, owner):
     with pytest.raises(VaultError, match="keeps changing"):
         edit("a.md", change)
     assert "ours" not in (root / "a.md").read_text()
-    assert condition.problems(repo, owner) == []
+    assert store_status.problems(repo, owner) == []
 
 
 def test_eight_processes_lose_nothing(root, git):
@@ -295,7 +295,7 @@ def test_a_disk_with_no_room_damages_nothing(root, repo, git, owner):
     code = "import resource; resource.setrlimit(resource.RLIMIT_FSIZE, (500, 500)); add('x' * 900)"
     assert "VaultError" in start(root, code, stderr=subprocess.PIPE).communicate()[1]
     assert git(root, "status", "--porcelain", "--ignored") == ""
-    assert condition.problems(repo, owner) == []
+    assert store_status.problems(repo, owner) == []
 
 
 @pytest.mark.skipif(os.geteuid() == 0, reason="root may write anywhere")
@@ -315,13 +315,13 @@ def test_a_leftover_lock_holds_commits_until_it_is_gone(
     for item in ("one", "two"):
         saved = add("a.md", item, "Log")
         assert saved.commit is None and name in saved.held.message
-    assert [p.kind for p in condition.problems(repo, owner)] == ["git-lock", "held-commit"]
+    assert [p.kind for p in store_status.problems(repo, owner)] == ["git-lock", "held-commit"]
     assert commit_pending(repo, Settings()).kind == "git-lock"
     lock.unlink()
     add("b.md", "three")
     assert git(root, "show", "HEAD~2:a.md") == "## Log\n\n- one\n"
     assert git(root, "status", "--porcelain") == ""
-    assert condition.problems(repo, owner) == []
+    assert store_status.problems(repo, owner) == []
 
 
 def test_held_writes_do_not_carry_a_persons_changes(
@@ -366,7 +366,7 @@ def test_rules_judge_what_is_committed(root, repo, git, commit, save, add, owner
     save(root, {"MEMORY.md": "- trimmed\n"})
     assert "hot-cap" in add("MEMORY.md", "ours").held.message
     assert add("a.md", "other notes go on").commit
-    assert "hot-cap" in str(condition.problems(repo, owner)[0])
+    assert "hot-cap" in str(store_status.problems(repo, owner)[0])
     commit({})
     assert commit_pending(repo, Settings()) is None
 
@@ -388,7 +388,7 @@ def test_a_kill_at_any_step_leaves_the_line_once_or_never(
     hook = f"lambda event, args: event == {event!r} and {moment} and os.kill(os.getpid(), 9)"
     code = f"import os; sys.addaudithook({hook}); add('killed')"
     assert start(root, code).wait() == -signal.SIGKILL
-    assert [p.kind for p in condition.problems(repo, owner)] == ["held-commit"]
+    assert [p.kind for p in store_status.problems(repo, owner)] == ["held-commit"]
     add("Log.md", "last")
     assert git(root, "show", "HEAD:Log.md") == "- first\n" + "- killed\n" * is_saved + "- last\n"
     assert git(root, "status", "--porcelain", "--ignored") == ""

@@ -4,14 +4,14 @@ import pytest
 
 from vaultsync.notes.edit import append_item
 from vaultsync.privacy.audience import Audience
-from vaultsync.store import condition as store_condition
 from vaultsync.store.files import load_settings
 from vaultsync.store.repository import Repository
-from vaultsync.store.setup import initialise
-from vaultsync.store.transaction import write
-from vaultsync.sync import condition
+from vaultsync.store.setup.vault_init import initialise
+from vaultsync.store.status import store_status as store_condition
+from vaultsync.store.writes.transaction import write
+from vaultsync.sync import sync_status
 from vaultsync.sync.cycle import sync
-from vaultsync.sync.edits import commit_edits
+from vaultsync.sync.edit_commit import commit_edits
 
 PLAN = "- dig the north bed\n- order seed potatoes\n- mend the water butt\n"
 
@@ -74,7 +74,7 @@ class Device:
     def problems(self, audience="owner"):
         settings = load_settings(self.root)
         who = Audience.named(audience, settings)
-        return store_condition.problems(self.repo, who) + condition.problems(
+        return store_condition.problems(self.repo, who) + sync_status.problems(
             self.repo, settings, who
         )
 
@@ -125,7 +125,7 @@ def phone(_template, remote, device):
 @pytest.fixture
 def converge(laptop, phone):
     """Syncs what both have saved, and checks that either side merges it to the same tree."""
-    from vaultsync.sync.trees import merged_tree
+    from vaultsync.sync.tree_merge import merge_commits
 
     def run():
         laptop.sync()
@@ -134,6 +134,6 @@ def converge(laptop, phone):
         assert laptop.head() == phone.head()
         assert laptop.git("status", "--porcelain") == phone.git("status", "--porcelain") == ""
         tree, *parents = phone.git("log", "-1", "--format=%T %P").split()
-        assert merged_tree(phone.repo, load_settings(phone.root), *parents[::-1]) == tree
+        assert merge_commits(phone.repo, load_settings(phone.root), *parents[::-1]) == tree
 
     return run

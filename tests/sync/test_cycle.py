@@ -10,7 +10,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from vaultsync.store.setup import initialise
+from vaultsync.store.setup.vault_init import initialise
 
 PLAN = "Work/Plan.md"
 TOKEN = "ghp_" + "a1B2c3D4e5F6" * 3

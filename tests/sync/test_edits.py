@@ -3,9 +3,9 @@ import os
 import pytest
 
 from vaultsync.errors import VaultError
-from vaultsync.store import findings
 from vaultsync.store.files import load_settings
-from vaultsync.sync.edits import is_temporary
+from vaultsync.store.git.excludes import is_temporary
+from vaultsync.store.status import finding_record
 
 PLAN = "Work/Plan.md"
 TOKEN = "ghp_" + "a1B2c3D4e5F6" * 3
@@ -148,7 +148,7 @@ def test_the_shared_audience_hears_of_no_private_file(laptop):
 
 def test_an_edit_that_breaks_a_rule_is_committed_and_recorded(laptop):
     assert laptop.save({"Work/Kiln.md": "---\ntitle: Kiln: second\n---\n"}).commit().commit
-    found = findings.recorded(laptop.repo, load_settings(laptop.root))
+    found = finding_record.recorded_findings(laptop.repo, load_settings(laptop.root))
     assert [(it.rule, it.path) for it in found] == [("frontmatter", "Work/Kiln.md")]
 
 

@@ -6,7 +6,8 @@ import pytest
 from vaultsync import clock
 from vaultsync.notes.generated import with_generated_marker
 from vaultsync.store.files import load_settings, note_texts
-from vaultsync.store.receipts import lost_lines, recover
+from vaultsync.store.lost_lines import lost_lines
+from vaultsync.store.writes.transaction import recover
 
 PLAN = "Work/Plan.md"
 

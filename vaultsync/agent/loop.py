@@ -13,9 +13,9 @@ from vaultsync.agent.server import answering
 from vaultsync.agent.watching import changes
 from vaultsync.errors import Problem, VaultError
 from vaultsync.settings.device import AgentSettings
-from vaultsync.store.presence import Presence, sole_agent
+from vaultsync.store.git.excludes import is_temporary
 from vaultsync.store.repository import Repository
-from vaultsync.sync.edits import is_temporary
+from vaultsync.store.status.presence import Presence, sole_agent
 from vaultsync.vault import Vault
 
 _SYNC_FAILURES = ("offline", "sign-in", "sync")

@@ -13,8 +13,8 @@ from vaultsync.assistants import bridge, claude, deadline
 from vaultsync.assistants.events import Event, InputError, parsed
 from vaultsync.assistants.line import Line
 from vaultsync.errors import VaultError, os_errors_explained
-from vaultsync.store import hook_failures
 from vaultsync.store.repository import Repository, find_root
+from vaultsync.store.status import hook_failures
 
 HOSTS = ("claude", "hermes", "openclaw")
 _USAGE = "Use `vaultsync hook claude|hermes|openclaw [--room R] [--audience A] [--deadline S]`."
@@ -35,7 +35,7 @@ def run(root: str | os.PathLike[str] | None, arguments: Sequence[str]) -> None:
     except Exception as error:
         reply = {"error": _cause(error)}
         if repo:
-            hook_failures.note(repo, host, _READING, reply["error"])
+            hook_failures.record_outcome(repo, host, _READING, reply["error"])
     try:
         if host == "claude" and "error" in reply:
             print(f"vaultsync: {reply['error']}", file=sys.stderr)
@@ -53,7 +53,7 @@ def _reply(repo: Repository, host: str, arguments: Sequence[str]) -> dict[str, A
         raise InputError("Standard input did not end. Send one event, and close it.")
     event, kind = parsed(data), claude if host == "claude" else bridge
     name = kind.name_of(event)
-    hook_failures.note(repo, host, _READING, None)
+    hook_failures.record_outcome(repo, host, _READING, None)
     if name not in kind.EVENTS or ("--scope" in options and claude.is_project_hooked()):
         return {}
     work, usual = kind.EVENTS[name]
@@ -65,7 +65,7 @@ def _reply(repo: Repository, host: str, arguments: Sequence[str]) -> dict[str, A
     cause = "Its process ended without an answer. Run `vaultsync status`."
     if answer is None:
         cause = f"It gave up after {seconds or usual:g} seconds. Keep `vaultsync agent` running."
-    hook_failures.note(repo, host, work, cause)
+    hook_failures.record_outcome(repo, host, work, cause)
     return {"error": cause}
 
 
@@ -82,7 +82,7 @@ def _done(line: Line, work: str, event: Event, options: dict[str, str]) -> dict[
         # A tool's answer goes to a model, and it is not known yet who is listening there.
         return {"error": _UNAVAILABLE if event.get("event") == "tool" else failure}
     finally:
-        hook_failures.note(line.repo, line.host, work, failure)
+        hook_failures.record_outcome(line.repo, line.host, work, failure)
 
 
 def _options(host: str, arguments: Sequence[str]) -> dict[str, str]:

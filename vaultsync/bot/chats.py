@@ -7,8 +7,8 @@ from vaultsync.net.telegram.bot_api import ask
 from vaultsync.net.telegram.chat import Chat
 from vaultsync.notes.encoding import one_line
 from vaultsync.settings.device import Telegram
-from vaultsync.store.presence import is_bot_running
 from vaultsync.store.repository import Repository
+from vaultsync.store.status.presence import is_bot_running
 
 
 def waiting_chats(repo: Repository, telegram: Telegram) -> dict[Chat, str]:

@@ -12,7 +12,7 @@ from vaultsync.net.telegram.bot_api import OutageError, TooManyRequestsError
 from vaultsync.net.telegram.chat import Chat
 from vaultsync.net.telegram.delivery import deliver
 from vaultsync.settings.device import Telegram
-from vaultsync.store.presence import Report
+from vaultsync.store.status.presence import Report
 
 _T = TypeVar("_T")
 _PACE_SECONDS = 1.0

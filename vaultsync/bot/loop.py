@@ -15,8 +15,8 @@ from vaultsync.errors import VaultError
 from vaultsync.net.telegram.bot_api import UnusableBotError, ask, token
 from vaultsync.net.telegram.chat import Chat
 from vaultsync.settings.device import Telegram
-from vaultsync.store.presence import sole_bot
 from vaultsync.store.repository import Repository
+from vaultsync.store.status.presence import sole_bot
 from vaultsync.vault import Vault
 
 _KINDS = ("message", "edited_message", "callback_query")

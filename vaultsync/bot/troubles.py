@@ -3,7 +3,7 @@
 from vaultsync.errors import VaultError
 from vaultsync.net.telegram.bot_api import OutageError
 from vaultsync.settings.schema import SettingsError
-from vaultsync.store.locking import BusyError
+from vaultsync.store.writes.vault_lock import BusyError
 
 
 def may_pass(error: VaultError) -> bool:

@@ -11,9 +11,9 @@ from vaultsync.session.note_cache import NoteCache
 from vaultsync.session.room_audience import Room, find_room, read_rooms
 from vaultsync.settings.config import Settings
 from vaultsync.settings.device import config_file
-from vaultsync.store import hook_failures
 from vaultsync.store.database import database_file, opened
 from vaultsync.store.repository import Repository
+from vaultsync.store.status import hook_failures
 
 _SHOWN_SECONDS = 7 * 86_400
 _MOST = 10

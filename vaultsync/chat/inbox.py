@@ -22,7 +22,7 @@ from vaultsync.session.call import Call, Session
 from vaultsync.settings.config import Settings
 from vaultsync.settings.device import load_device
 from vaultsync.store.files import readable_text
-from vaultsync.store.transaction import Edit, commit_pending
+from vaultsync.store.writes.transaction import Edit, commit_pending
 
 Place = Literal["log", "journal", "wins"]
 _REMEMBERED = 200

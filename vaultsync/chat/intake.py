@@ -18,7 +18,7 @@ from vaultsync.rooms.api import Rooms
 from vaultsync.session.call import Session
 from vaultsync.settings.schema import SettingsError
 from vaultsync.store.database import opened
-from vaultsync.store.locking import BusyError
+from vaultsync.store.writes.vault_lock import BusyError
 
 _TRIES = 3
 

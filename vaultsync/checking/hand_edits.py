@@ -3,7 +3,7 @@
 from itertools import count
 
 from vaultsync import clock, limits
-from vaultsync.checking.mender import Mender
+from vaultsync.checking.fixes import Mender
 from vaultsync.errors import VaultError, os_errors_explained
 from vaultsync.notes.conflict_markers import original_of
 from vaultsync.notes.generated import is_generated, is_hand_edited, without_generated_marker
@@ -11,15 +11,15 @@ from vaultsync.notes.links import link_to, name_of
 from vaultsync.notes.parse import parse_note
 from vaultsync.privacy.audience import Audience, is_under
 from vaultsync.privacy.secrets import find_secrets
-from vaultsync.rules import Finding
-from vaultsync.rules.generated import is_edited
+from vaultsync.rules.change import Finding
 from vaultsync.rules.local_only import is_local_only
+from vaultsync.rules.note_rules import is_edited
 from vaultsync.session.call import Session
 from vaultsync.settings.config import Settings
 from vaultsync.settings.schema import SettingsError
 from vaultsync.store.files import is_note
 from vaultsync.store.repository import Repository
-from vaultsync.store.uncommitted import all_files, committed_texts
+from vaultsync.store.working_tree import all_files, committed_texts
 
 _VERSIONS_SEARCHED = 50
 

@@ -26,7 +26,8 @@ def check(
       vaultsync check --fix
     """
     # Not through Vault, which would load the index: a git hook may be waiting for this.
-    from vaultsync import checking
+    from vaultsync.checking import rule_report
+    from vaultsync.checking.api import fix_findings
     from vaultsync.privacy.audience import Audience
     from vaultsync.store.files import load_settings
     from vaultsync.store.repository import Repository, find_root
@@ -41,9 +42,9 @@ def check(
         options.open_vault().facts.encrypt()
         settings = load_settings(repo.root)
     if fix:
-        for finding in checking.fix(repo, settings, reader, actor=actor, everything=everything):
+        for finding in fix_findings(repo, settings, reader, actor=actor, everything=everything):
             say(f"mended: {finding.path}:{finding.line} [{finding.rule}]", err=as_json)
-    found = checking.check(repo, settings, reader, staged=staged, everything=everything)
+    found = rule_report.check(repo, settings, reader, staged=staged, everything=everything)
     errors = sum(finding.level == "error" for finding in found)
     if as_json:
         print_json(found)

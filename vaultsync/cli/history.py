@@ -8,7 +8,7 @@ from vaultsync.cli import options
 from vaultsync.cli.output import print_json, say, styled
 
 if TYPE_CHECKING:
-    from vaultsync.store.history import Revision
+    from vaultsync.store.history.revisions import Revision
 
 
 @click.command(cls=options.TakesText)

@@ -13,7 +13,7 @@ from contextlib import contextmanager, nullcontext, suppress
 from functools import partial
 from pathlib import Path
 
-SPARE_PATTERN = ".vaultsync-*.tmp"
+TEMP_PATTERN = ".vaultsync-*.tmp"
 
 _AT_FDCWD = -100
 _RENAME_EXCHANGE = 2
@@ -21,12 +21,12 @@ _renameat2 = getattr(ctypes.CDLL(None), "renameat2", None)
 
 
 @contextmanager
-def spare_beside(
+def temp_file_beside(
     file: Path, data: bytes, mode: int | None = None, durable: bool = True
 ) -> Iterator[Path]:
     """A hidden file that holds `data`. Without a `mode`, it has the mode and owner of `file`."""
     file.parent.mkdir(parents=True, exist_ok=True)
-    spare = _spare_name(file)
+    spare = temp_name_beside(file)
     try:
         try:
             with open(spare, "xb", opener=partial(os.open, mode=mode or 0o666)) as output:
@@ -60,7 +60,7 @@ def _copy_permissions(file: Path, descriptor: int) -> None:
 
 def overwrite(file: Path, data: bytes, *, mode: int | None = None, durable: bool = True) -> None:
     """For files that only vaultsync writes. A cache need not be `durable`, which spares fsync."""
-    with spare_beside(file, data, mode, durable) as spare:
+    with temp_file_beside(file, data, mode, durable) as spare:
         spare.replace(file)
     if durable:
         sync_folder(file.parent)
@@ -68,7 +68,7 @@ def overwrite(file: Path, data: bytes, *, mode: int | None = None, durable: bool
 
 def create_once(file: Path, data: bytes, *, mode: int) -> None:
     """Of two processes that create the file at once, the first one's data stands."""
-    with spare_beside(file, data, mode) as spare, suppress(FileExistsError):
+    with temp_file_beside(file, data, mode) as spare, suppress(FileExistsError):
         os.link(spare, file)
 
 
@@ -79,7 +79,7 @@ def swap_in(
 
     `rescue` is given anyone else's bytes that would otherwise be left in neither place.
     """
-    if _held_by(file) != expected:
+    if _contents(file) != expected:
         return False
     ours = spare.read_bytes()
     if expected is None:
@@ -91,9 +91,9 @@ def swap_in(
             spare.replace(file)
     elif not _exchange(spare, file):
         spare.replace(file)
-    elif (displaced := _settled(spare)) != expected:
+    elif (displaced := _contents_once_closed(spare)) != expected:
         # An editor saved between the check and the exchange, so its version goes back.
-        if not _exchange(spare, file) or (displaced := _settled(spare)) != ours:
+        if not _exchange(spare, file) or (displaced := _contents_once_closed(spare)) != ours:
             rescue(displaced or b"")
         return False
     sync_folder(file.parent)
@@ -102,14 +102,14 @@ def swap_in(
 
 def remove_if_unchanged(file: Path, expected: bytes, rescue: Callable[[bytes], object]) -> bool:
     """Moves the file aside before judging it, so that a save at the last moment is seen."""
-    if _held_by(file) != expected:
+    if _contents(file) != expected:
         return False
-    spare = _spare_name(file)
+    spare = temp_name_beside(file)
     try:
         file.rename(spare)
     except FileNotFoundError:
         return False
-    displaced = _settled(spare)
+    displaced = _contents_once_closed(spare)
     if displaced != expected and not swap_in(spare, file, None, rescue):
         rescue(displaced or b"")
     spare.unlink(missing_ok=True)
@@ -117,18 +117,18 @@ def remove_if_unchanged(file: Path, expected: bytes, rescue: Callable[[bytes], o
     return displaced == expected
 
 
-def _spare_name(file: Path) -> Path:
-    return file.with_name(SPARE_PATTERN.replace("*", os.urandom(6).hex()))
+def temp_name_beside(file: Path) -> Path:
+    return file.with_name(TEMP_PATTERN.replace("*", os.urandom(6).hex()))
 
 
-def _held_by(file: Path) -> bytes | None:
+def _contents(file: Path) -> bytes | None:
     try:
         return None if file.is_symlink() else file.read_bytes()
     except FileNotFoundError:
         return None
 
 
-def _settled(file: Path) -> bytes | None:
+def _contents_once_closed(file: Path) -> bytes | None:
     """What a displaced file holds, once a program that had it open has had time to finish."""
     if sys.platform == "linux":
         with suppress(OSError), open(file, "rb") as opened:
@@ -140,7 +140,7 @@ def _settled(file: Path) -> bytes | None:
                     fcntl.fcntl(opened, fcntl.F_SETLEASE, fcntl.F_RDLCK)
                     break
                 time.sleep(0.005)
-    return _held_by(file)
+    return _contents(file)
 
 
 def _exchange(one: Path, other: Path) -> bool:

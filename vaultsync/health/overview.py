@@ -18,10 +18,9 @@ from vaultsync.rooms.record import Line, lines_of
 from vaultsync.session.call import Api, counted
 from vaultsync.session.room_audience import Room, read_rooms
 from vaultsync.settings.device import Links
-from vaultsync.store.git import GitError
-from vaultsync.sync import memo
-from vaultsync.sync.network import SyncError
-from vaultsync.sync.upstream import remote_name
+from vaultsync.store.git.runner import GitError
+from vaultsync.sync import sync_status
+from vaultsync.sync.remote import SyncError, remote_name
 from vaultsync.work.views.picture import Picture, read_picture
 
 
@@ -114,7 +113,7 @@ class Overview(Api):
         """As of the last sync: it uses no network."""
         with self._session.call():
             repo, remote, unsent = self._session.repo, None, None
-            last = memo.load(repo)
+            last = sync_status.load_sync_state(repo)
             # `status` reports a remote that cannot be chosen, and a damaged repository.
             with suppress(GitError, SyncError):
                 remote = remote_name(repo, repo.git.line("branch", "--show-current"))

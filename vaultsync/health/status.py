@@ -4,8 +4,8 @@ from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
-from vaultsync import checking
 from vaultsync.chat import chat_status as conversations_condition
+from vaultsync.checking import rule_report
 from vaultsync.errors import Problem, VaultError
 from vaultsync.feeds import readings
 from vaultsync.index.view import View
@@ -25,9 +25,9 @@ from vaultsync.session.call import Call
 from vaultsync.settings.config import SETTINGS_FILE, Settings
 from vaultsync.settings.device import load_device
 from vaultsync.settings.schema import SettingsError
-from vaultsync.store import condition, presence
 from vaultsync.store.files import readable_text
-from vaultsync.sync import condition as sync_condition
+from vaultsync.store.status import presence, store_status
+from vaultsync.sync import sync_status as sync_condition
 from vaultsync.work.board_status import board_problems
 from vaultsync.work.tasks.reading import problems as task_problems
 
@@ -60,14 +60,14 @@ def examine(call: Call) -> Status:
     with suppress(VaultError):
         waiting = commits.waiting(repo)
         episodes = episodes_condition.keeping(call) if audience.is_owner else None
-    view, git = catalog.view, condition.summary(repo, audience, waiting)
-    findings = checking.problems(repo, settings, audience)
+    view, git = catalog.view, store_status.summary(repo, audience, waiting)
+    findings = rule_report.problems(repo, settings, audience)
     judged = {(finding.kind, finding.path) for finding in findings}
     tasks = task_problems(call.session.note_cache, settings, audience)
     board = board_problems(call.session.note_cache, settings, audience, call.now)
     problems = [
         *_of_settings(settings),
-        *condition.problems(repo, audience),
+        *store_status.problems(repo, audience),
         *sync_condition.problems(repo, settings, audience),
         *presence.problems(repo, audience.is_owner),
         *jobs_condition.problems(call, JOBS),

@@ -8,7 +8,7 @@ from dataclasses import dataclass, field
 from difflib import unified_diff
 from pathlib import Path
 
-from vaultsync.disk.atomic_write import overwrite, remove_if_unchanged, spare_beside, swap_in
+from vaultsync.disk.atomic_write import overwrite, remove_if_unchanged, swap_in, temp_file_beside
 from vaultsync.errors import VaultError, os_errors_explained
 from vaultsync.notes.encoding import encode_like, split_lines
 from vaultsync.privacy.secrets import mask
@@ -102,7 +102,7 @@ def _apply(change: Change) -> None:
             with suppress(OSError):
                 file.parent.rmdir()
     else:
-        with spare_beside(file, after) as spare:
+        with temp_file_beside(file, after) as spare:
             # The host may keep tokens in it later.
             if before is None and not change.ours:
                 spare.chmod(0o600)

@@ -7,8 +7,8 @@ from typing import Any
 from filelock import FileLock
 
 from vaultsync.disk.state_files import read_state, write_state
-from vaultsync.store.locking import is_held
 from vaultsync.store.repository import Repository
+from vaultsync.store.writes.vault_lock import is_held
 
 
 @dataclass(frozen=True)

@@ -1,6 +1,6 @@
 """The job `tidy`: mends what people type, so that nobody has to be nagged about it."""
 
-from vaultsync import checking
+from vaultsync.checking import fixes
 from vaultsync.session.call import Call
 from vaultsync.session.job_result import JobChange
 
@@ -8,8 +8,6 @@ from vaultsync.session.job_result import JobChange
 def tidy(call: Call, dry_run: bool) -> list[JobChange]:
     repo, actor = call.session.repo, call.session.actor
     today = call.now.date()
-    dated = checking.date_daily_lines(
-        repo, call.settings, actor=actor, today=today, dry_run=dry_run
-    )
+    dated = fixes.date_daily_lines(repo, call.settings, actor=actor, today=today, dry_run=dry_run)
     call.session.touched(dated)
     return [JobChange("date", path, "undated lines") for path in dated]

@@ -13,7 +13,7 @@ from vaultsync.memory.entities.lookup import find_entity
 from vaultsync.memory.recall.window import windows_of
 from vaultsync.notes.frontmatter import as_list
 from vaultsync.session.call import Api, When, counted
-from vaultsync.store import packing
+from vaultsync.store.git import packing
 
 
 @dataclass(frozen=True)

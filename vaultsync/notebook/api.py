@@ -24,8 +24,8 @@ from vaultsync.notes.dates import date_of_path
 from vaultsync.notes.generated import is_generated
 from vaultsync.notes.parse import parse_note
 from vaultsync.privacy.audience import is_under, shared_audience
-from vaultsync.rules import Finding
-from vaultsync.rules.places import is_daily_note
+from vaultsync.rules.change import Finding
+from vaultsync.rules.filing import is_daily_note
 from vaultsync.session.call import Api, Call, counted
 
 

@@ -11,8 +11,8 @@ from vaultsync.notes.parse import parse_note
 from vaultsync.privacy.audience import is_under, path_key
 from vaultsync.rules.local_only import is_local_only
 from vaultsync.session.call import Call
-from vaultsync.store import commits
 from vaultsync.store.files import check_path, is_note, read_bytes, readable_text, text_of
+from vaultsync.store.git import objects
 
 _OTHER_ENDING = re.compile(r"\.[A-Za-z]{2,5}$")
 _UNPRINTABLE = re.compile("[\x00-\x1f\x7f\ud800-\udfff]")
@@ -58,7 +58,7 @@ def accessible_paths(call: Call, paths: Collection[str], *, to_write: bool = Fal
             return False
         return not to_write or is_local_only(path, readable_text(repo.root, path) or "", settings)
 
-    if ignored := commits.left_out(repo, [path for path in placed if not is_the_owners(path)]):
+    if ignored := objects.ignored_paths(repo, [path for path in placed if not is_the_owners(path)]):
         ignored -= set(repo.git.fields("ls-files", "-z"))
     return [path for path in placed if path not in ignored]
 

@@ -19,12 +19,23 @@ from vaultsync.privacy.encryption import opener
 from vaultsync.privacy.keys import load_keys
 from vaultsync.privacy.secrets import mask
 from vaultsync.session.call import Api, Call, When, counted
-from vaultsync.store import history, receipts
-from vaultsync.store.history import Revision, Version, known_paths
-from vaultsync.store.history_filter import HistoryFilter
-from vaultsync.store.log import Fate, Touch, Trail, blob_texts
+from vaultsync.store import lost_lines
+from vaultsync.store.history.git_log import LogWalker, NoteChange, NoteFate, blob_texts
+from vaultsync.store.history.past_versions import (
+    HistoryFilter,
+    Version,
+    latest_fate,
+    public_text,
+    restore_version,
+    version_at,
+)
+from vaultsync.store.history.revisions import (
+    Revision,
+    find_revisions,
+    known_paths,
+)
 from vaultsync.store.repository import Repository
-from vaultsync.store.versions import latest_fate, public_text
+from vaultsync.store.writes.transaction import recover
 
 _When = str | date
 _Dated = TypeVar("_Dated", Revision, Version)
@@ -35,7 +46,7 @@ def changes(
 ) -> list[Revision]:
     asked = parse_query(query, call.now.date())
     start, end = bounds(asked, since, until, call.now)
-    found = history.changes(
+    found = find_revisions(
         call.session.repo,
         call.audience_of_the_past,
         matches=entry_test(asked),
@@ -50,12 +61,12 @@ def changes(
 
 def note_at(call: Call, note: str, when: _When) -> Version:
     asked = _path(call, note), version_named(when, call.now)
-    return _in_zone(call, history.note_at(call.session.repo, call.audience_of_the_past, *asked))
+    return _in_zone(call, version_at(call.session.repo, call.audience_of_the_past, *asked))
 
 
 def restore(call: Call, note: str, when: _When | None, version: str | None) -> Version:
     path = _path(call, note)
-    restored = history.restore(
+    restored = restore_version(
         call.session.repo,
         call.settings,
         path,
@@ -111,13 +122,11 @@ class HistoryApi(Api):
         with self._session.call(audience) as call:
             return restore(call, note, when, version)
 
-    def recover(self, *, dismiss: bool = False) -> list[receipts.LostLine]:
+    def recover(self, *, dismiss: bool = False) -> list[lost_lines.LostLine]:
         """Puts back the lines that an editor saved over, or forgets them; commits held writes."""
         with self._session.call() as call:
             session = self._session
-            lines = receipts.recover(
-                session.repo, call.settings, actor=session.actor, dismiss=dismiss
-            )
+            lines = recover(session.repo, call.settings, actor=session.actor, dismiss=dismiss)
             session.touched([line.path for line in lines])
             return lines
 
@@ -230,12 +239,12 @@ def _found(
     repo, audience = call.session.repo, call.audience_of_the_past
     veil, trail, latest = (
         HistoryFilter(repo, audience, read),
-        Trail(repo),
+        LogWalker(repo),
         latest_fate(repo, path).path,
     )
     opened = opener(load_keys()) if audience.is_owner else str
 
-    def seen(touch: Touch, blob: str | None, fate: Fate) -> str | None:
+    def seen(touch: NoteChange, blob: str | None, fate: NoteFate) -> str | None:
         if not veil.shows_version(touch.path, text := read(blob)):
             return None
         masked = mask(opened(text or ""))
@@ -260,7 +269,7 @@ def _found(
                     yield NoteVersion(*by, subject, action, touch.path, diff(old, new))
 
 
-def _action(touch: Touch) -> _Action:
+def _action(touch: NoteChange) -> _Action:
     if touch.path != touch.old_path:
         return "renamed"
     return "removed" if not touch.new else "changed" if any(touch.old) else "added"

@@ -19,7 +19,7 @@ from vaultsync.privacy.secrets import mask
 from vaultsync.privacy.topics import PERSONAL, category_of
 from vaultsync.session.call import Call
 from vaultsync.store.files import blob_id, readable_text
-from vaultsync.store.uncommitted import committed_texts
+from vaultsync.store.working_tree import committed_texts
 
 OPENED = "[encrypted: "
 """Begins a sentence of an episode that is shown to the owner, and stored encrypted."""

@@ -11,8 +11,8 @@ from vaultsync.outbox.message_text import LINK
 from vaultsync.outbox.queue import WakeUp
 from vaultsync.outbox.senders import idempotency_key
 from vaultsync.settings.device import Links, load_device
-from vaultsync.store import presence
 from vaultsync.store.repository import Repository
+from vaultsync.store.status import presence
 
 _WITHHELD = "There is news here for the owner alone, so it is not shown in a group."
 _BRIEF = re.compile(r"brief:\d{4}-\d\d-\d\d")

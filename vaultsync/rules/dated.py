@@ -11,8 +11,7 @@ from vaultsync.notes.frontmatter import read_frontmatter
 from vaultsync.notes.parse import Entry, parse_note
 from vaultsync.privacy.audience import is_under, path_key
 from vaultsync.rules.change import Change, Finding
-from vaultsync.rules.filing import section_key
-from vaultsync.rules.places import is_daily_note
+from vaultsync.rules.filing import is_daily_note, section_key
 from vaultsync.settings.config import Settings
 
 # What is planned is not a record of what happened.
@@ -34,7 +33,7 @@ _REWORDINGS_COMPARED = 50
 _COMPARED_CHARACTERS = 300
 
 
-def judge(change: Change) -> Iterator[Finding]:
+def dated_rule(change: Change) -> Iterator[Finding]:
     for path in change.notes:
         for entry in new_entries(change, path):
             if _has_false_date(entry):

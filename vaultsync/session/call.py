@@ -22,7 +22,7 @@ from vaultsync.session.note_cache import NoteCache
 from vaultsync.settings.config import SETTINGS_FILE, Settings
 from vaultsync.store.files import load_settings, read_bytes
 from vaultsync.store.repository import Repository
-from vaultsync.store.transaction import Edit, Saved, write
+from vaultsync.store.writes.transaction import Edit, Saved, write
 
 When = str | date
 """A date, or days in words: `2026-01-31`, `March`, `last Tuesday`, `since Monday`."""

@@ -94,7 +94,7 @@ def note_texts(root: Path) -> Iterator[tuple[str, str]]:
                 yield path, text
 
 
-def journal_of(root: Path, settings: Settings) -> Callable[[], Iterator[str]]:
+def journal_reader(root: Path, settings: Settings) -> Callable[[], Iterator[str]]:
     """For a Change. It is read from disk, since what is not committed yet is private too."""
     folder = root / settings.layout.journal
     return lambda: (text for _, text in (() if folder.is_symlink() else note_texts(folder)))

@@ -8,7 +8,7 @@ from vaultsync.errors import VaultError, os_errors_explained
 from vaultsync.resources import SETTINGS_FILE
 
 if TYPE_CHECKING:
-    from vaultsync.store.git import Git
+    from vaultsync.store.git.runner import Git
 
 
 class Repository:
@@ -41,7 +41,7 @@ class Repository:
     @property
     def git(self) -> "Git":
         if self._git is None:
-            from vaultsync.store.git import Git
+            from vaultsync.store.git.runner import Git
 
             # Naming GIT_DIR skips git's check of who owns a repository, so ask for that check.
             if {self.root.stat().st_uid, self.git_dir.stat().st_uid} != {os.geteuid()}:

@@ -7,8 +7,8 @@ from dataclasses import dataclass
 from vaultsync.session.call import Call, Session
 from vaultsync.sync import cycle
 from vaultsync.sync.cycle import Synced
-from vaultsync.sync.edits import Committed, commit_edits
-from vaultsync.sync.trees import Merger
+from vaultsync.sync.edit_commit import Committed, commit_edits
+from vaultsync.sync.tree_merge import Merger
 
 
 @dataclass(frozen=True)

@@ -8,22 +8,25 @@ from dataclasses import dataclass
 
 from filelock import FileLock, Timeout
 
+from vaultsync import clock
 from vaultsync.errors import Problem, VaultError, os_errors_explained
 from vaultsync.privacy.audience import is_under
+from vaultsync.privacy.secrets import find_secrets
 from vaultsync.settings.config import Settings
 from vaultsync.settings.schema import SettingsError
-from vaultsync.store import behind, commits, git_locks
-from vaultsync.store.advancing import BranchMovedError, advance
 from vaultsync.store.files import load_settings
-from vaultsync.store.locking import vault_locked
-from vaultsync.store.obstacles import branch, obstacles
+from vaultsync.store.git import git_locks, objects, packing
+from vaultsync.store.git.git_locks import current_branch, obstacles
+from vaultsync.store.git.runner import GitError
 from vaultsync.store.repository import Repository
-from vaultsync.sync import deletions, incoming, memo
-from vaultsync.sync.condition import behind_problems
-from vaultsync.sync.edits import commit_while_locked
-from vaultsync.sync.network import Remote, SyncError
-from vaultsync.sync.trees import Merger
-from vaultsync.sync.upstream import Upstream, remote_name
+from vaultsync.store.writes import checkout
+from vaultsync.store.writes.advance import BranchMovedError, advance
+from vaultsync.store.writes.vault_lock import vault_locked
+from vaultsync.sync import deletions, sync_status
+from vaultsync.sync.edit_commit import commit_while_locked
+from vaultsync.sync.remote import Remote, SyncError, Upstream, remote_name
+from vaultsync.sync.sync_status import blocked_problems
+from vaultsync.sync.tree_merge import Merger, merge_commits
 
 _PUSHES = 8
 _PATIENCE_SECONDS = 120
@@ -78,8 +81,8 @@ def sync(
         if not stop.is_set():
             with suppress(OSError):
                 lasting = (it for it in failures if it.kind != "settings")
-                memo.update(repo, failures=tuple(lasting))
-    problems = [*failures, *cycle.left_out, *cycle.notices, *behind_problems(repo)]
+                sync_status.update_sync_state(repo, failures=tuple(lasting))
+    problems = [*failures, *cycle.left_out, *cycle.notices, *blocked_problems(repo)]
     return Synced(
         ok=not stop.is_set() and all(problem.level != "error" for problem in problems),
         committed=sorted(cycle.committed),
@@ -138,10 +141,10 @@ class _Cycle:
         repo = self._repo
         git_locks.clear_claim(repo, "remote")
         with vault_locked(repo):
-            if behind.load(repo) and not obstacles(repo) and (head := repo.head()):
+            if checkout.load_blocked(repo) and not obstacles(repo) and (head := repo.head()):
                 self.received.update(advance(repo, self._settings, head, head, checks_out=True))
             may_go_on = self._commit()
-            current = branch(repo)
+            current = current_branch(repo)
         self.remote = remote_name(repo, current)
         if may_go_on and current and self.remote:
             self._exchange(Upstream(Remote(repo, self.remote, self._stop), current), current)
@@ -175,30 +178,30 @@ class _Cycle:
                     self._stop.wait(random.uniform(0, 0.05 * 2**attempt))
                     continue
                 self.pushed = True
-            memo.update(repo, seen=upstream.tip, allowed=None)
+            sync_status.update_sync_state(repo, seen=upstream.tip, allowed=None)
             return
         raise refusal or VaultError("git keeps moving the branch. Sync when it has finished.")
 
     def _merge(self, upstream: Upstream, tip: str, current: str) -> bool:
         """Says whether the sync may go on."""
         repo, name = self._repo, f"{upstream.remote.name}/{upstream.branch}"
-        self.notices += incoming.rewriting(repo, memo.load(repo).seen, tip, name)
-        if commits.is_ancestor(repo, tip, "HEAD"):
+        self.notices += _rewrite_warnings(repo, sync_status.load_sync_state(repo).seen, tip, name)
+        if objects.is_ancestor(repo, tip, "HEAD"):
             return True
         upstream.remote.check_stop()
         with vault_locked(repo):
-            if branch(repo) != current:
+            if current_branch(repo) != current:
                 raise VaultError("git left the branch during the sync. Sync again.")
             # What was saved during the fetch merges best as a commit, renames included.
             self._settings = load_settings(repo.root)
             self._settle_episodes_changed_by(tip)
             if not self._commit():
                 return False
-            changed = incoming.take_in(
+            changed = _merge_fetched(
                 repo, self._settings, tip, name, self._actor, self._allow_deletions, self._merger
             )
             self.received.update(changed)
-            memo.update(repo, seen=tip)
+            sync_status.update_sync_state(repo, seen=tip)
         self._settings = load_settings(repo.root)
         self._settings.require_known_format()
         if changed and self._after_merge:
@@ -218,10 +221,71 @@ class _Cycle:
         """Catches what was committed with git, or a few files at a time."""
         repo = self._repo
         if self._allow_deletions:
-            memo.update(repo, allowed=head)
+            sync_status.update_sync_state(repo, allowed=head)
         elif share := deletions.share_wiped(repo, self._settings, tip, head):
-            allowed = memo.load(repo).allowed
-            is_known = allowed and commits.is_ancestor(repo, allowed, head)
+            allowed = sync_status.load_sync_state(repo).allowed
+            is_known = allowed and objects.is_ancestor(repo, allowed, head)
             if not is_known or deletions.share_wiped(repo, self._settings, allowed, head):
                 undo = "undo those commits with `git revert`"
                 raise SyncError(deletions.stopped("The commits made here", share, undo))
+
+
+def _merge_fetched(
+    repo: Repository,
+    settings: Settings,
+    tip: str,
+    name: str,
+    actor: str,
+    allow_deletions: bool,
+    merger: Merger | None = None,
+) -> list[str]:
+    """Gives the paths that changed on disk."""
+    head = repo.head()
+    _require_safe_paths(repo, tip, name)
+    new = tip
+    if head and not objects.is_ancestor(repo, head, tip):
+        tree = merge_commits(repo, settings, head, tip, merger)
+        when = clock.now(settings.timezone)
+        new = objects.new_commit(repo, tree, [head, tip], f"sync: merge {name}", actor, when)
+    if not allow_deletions and (share := deletions.share_wiped(repo, settings, head, new)):
+        undo = "undo it on the device that did it, with `git revert`, and sync there"
+        raise SyncError(deletions.stopped(f"The changes on {name}", share, undo))
+    changed = advance(repo, settings, head, new, checks_out=True)
+    packing.pack_if_due(repo)
+    return changed
+
+
+def _require_safe_paths(repo: Repository, tip: str, name: str) -> None:
+    """git's own test, which knows the spellings that macOS and Windows take for `.git`."""
+    strictly = ("-c", "core.protectHFS=true", "-c", "core.protectNTFS=true")
+    with git_locks.scratch_folder(repo) as folder:
+        try:
+            objects.run_on_index(repo, folder / "index", *strictly, "read-tree", tip)
+        except GitError as error:
+            if "invalid path" not in error.reason.lower():
+                raise
+            message = f"{name} holds a path that leaves the vault or enters .git: {error.reason}."
+            remedy = "Nothing was merged. Remove it there, and find out who put it there."
+            raise SyncError(Problem("sync", message, remedy)) from error
+
+
+def _rewrite_warnings(repo: Repository, seen: str | None, tip: str, name: str) -> list[Problem]:
+    """Says so if the remote has dropped commits, which a sync puts back.
+
+    Raises if they hold a secret, since getting rid of it is the likely reason.
+    """
+    if (
+        not seen
+        or objects.is_ancestor(repo, seen, tip)
+        or not objects.is_ancestor(repo, seen, "HEAD")
+    ):
+        return []
+    log = ("log", "--format=", "--patch", "--unified=0", "--no-color", "--no-ext-diff")
+    patch = repo.git.run(*log, "--no-textconv", f"{tip}..{seen}").decode(errors="replace")
+    if find_secrets("\n".join(x[1:] for x in patch.split("\n") if x.startswith("+"))):
+        message = f"The history of {name} was rewritten, and a sync would put a secret back in it."
+        remedy = f"Drop the old commits here too: `git rebase --onto {name} {seen[:12]}`."
+        raise SyncError(Problem("rewritten", message, remedy))
+    message = f"The history of {name} was rewritten. What it had dropped is merged back in."
+    remedy = "To drop commits for good, clone the vault afresh on every device."
+    return [Problem("rewritten", message, remedy, level="warning")]

@@ -5,9 +5,9 @@ from collections.abc import Collection
 from vaultsync.errors import Problem
 from vaultsync.privacy.audience import is_under
 from vaultsync.settings.config import Settings
-from vaultsync.store import blobs
 from vaultsync.store.files import is_note
-from vaultsync.store.moves import Changed, content_of, moves
+from vaultsync.store.git import objects
+from vaultsync.store.line_diff import ChangedFiles, find_moves, fingerprint
 from vaultsync.store.repository import Repository
 
 KIND = "mass-deletion"
@@ -15,7 +15,7 @@ ALLOW = "If that is meant, run `vaultsync sync --allow-deletions`."
 _FEWEST = 3
 
 
-def wiped(changed: Changed, moved: Collection[str]) -> set[str]:
+def wiped(changed: ChangedFiles, moved: Collection[str]) -> set[str]:
     """The files that were deleted or emptied, rather than moved."""
     return {
         path
@@ -33,7 +33,7 @@ def share_if_most(
     """
     if len(gone) < _FEWEST:
         return None
-    visible = [path for path in blobs.files_in(repo, commit) if "/." not in f"/{path}"]
+    visible = [path for path in objects.files_in(repo, commit) if "/." not in f"/{path}"]
     folders = settings.layout.episodes, settings.layout.imports
     apart = {path for path in visible if any(is_under(path, folder) for folder in folders)}
     others = [path for path in visible if path not in apart]
@@ -47,18 +47,18 @@ def share_if_most(
 
 def share_wiped(repo: Repository, settings: Settings, old: str | None, new: str) -> str | None:
     """The same, of what lies between two commits."""
-    found = blobs.differences(repo, old, new) if old else {}
+    found = objects.diff_trees(repo, old, new) if old else {}
     if not share_if_most(repo, settings, old, {path for path, (was, _) in found.items() if was}):
         return None
-    with blobs.reading(repo, ()) as read:
+    with objects.blob_reader(repo, ()) as read:
         changed = {
             path: (
-                content_of(read(path, was)) if was and blobs.is_file(was) else None,
-                content_of(read(path, now)) if now and blobs.is_file(now) else None,
+                fingerprint(read(path, was)) if was and objects.is_file(was) else None,
+                fingerprint(read(path, now)) if now and objects.is_file(now) else None,
             )
             for path, (was, now) in found.items()
         }
-    return share_if_most(repo, settings, old, wiped(changed, moves(changed)))
+    return share_if_most(repo, settings, old, wiped(changed, find_moves(changed)))
 
 
 def stopped(what: str, share: str, otherwise: str) -> Problem:

@@ -5,16 +5,18 @@ from collections.abc import Callable, Collection, Iterator
 from dataclasses import dataclass, field
 
 from vaultsync.errors import Problem
-from vaultsync.rules import Change, Finding, review
+from vaultsync.rules.all_rules import review
+from vaultsync.rules.change import Change, Finding
 from vaultsync.rules.local_only import is_listed, is_local_only
 from vaultsync.settings.config import Settings
-from vaultsync.store import behind, blobs, commits
-from vaultsync.store.commits import Blob
-from vaultsync.store.files import journal_of, text_or_empty
-from vaultsync.store.moves import Content, content_of, moves
+from vaultsync.store.files import journal_reader, text_or_empty
+from vaultsync.store.git import objects
+from vaultsync.store.git.excludes import is_temporary
+from vaultsync.store.git.objects import Blob
+from vaultsync.store.line_diff import Fingerprint, find_moves, fingerprint
 from vaultsync.store.repository import Repository
-from vaultsync.store.temporary import is_temporary
-from vaultsync.store.working_files import Disk, OutOfReachError
+from vaultsync.store.working_tree import OutOfReachError, WorkingTree
+from vaultsync.store.writes import checkout
 from vaultsync.sync import deletions
 
 HELD_SECRET = "held-secret"
@@ -25,7 +27,7 @@ _STATUS = "status -z --porcelain=v2 --branch --no-ahead-behind --no-renames -ual
 
 
 @dataclass(frozen=True)
-class Edit:
+class FileEdit:
     """`mode` is None for a file that is gone. The texts are empty for one that is not text."""
 
     old: Blob | None
@@ -39,7 +41,7 @@ class Survey:
     """`edits` may be committed. `moved` leads from an old path to the new one."""
 
     head: str | None = None
-    edits: dict[str, Edit] = field(default_factory=dict)
+    edits: dict[str, FileEdit] = field(default_factory=dict)
     moved: dict[str, str] = field(default_factory=dict)
     local_only: dict[str, str] = field(default_factory=dict)
     problems: list[Problem] = field(default_factory=list)
@@ -59,7 +61,7 @@ def survey(
     if not candidates:
         return found
     changed = _read(repo, settings, candidates, found, keep)
-    found.moved = moves(changed)
+    found.moved = find_moves(changed)
     # Unsettled deletions count too, or a slow `rm -r` would be committed a few files at a time.
     gone = deletions.wiped(changed, found.moved)
     if not allow_deletions and (share := deletions.share_if_most(repo, settings, found.head, gone)):
@@ -86,14 +88,14 @@ def _candidates(
             staged.add(record.split(" ", 10)[-1])
         elif record.startswith("1 "):
             _, state, _, old_mode, _, mode, old_id, _, path = record.split(" ", 8)
-            listed[path] = (blobs.blob_or_none(old_mode, old_id), mode)
+            listed[path] = (objects.blob_or_none(old_mode, old_id), mode)
             staged |= {path} if state[0] != "." or state[1] == "A" else set()
     for path in sorted(staged):
         message = "It has a change staged in git, so vaultsync does not commit it."
         remedy = "Commit it with git, or unstage it."
         found.problems.append(Problem("staged", message, remedy, path, level="warning"))
     # Committing a file would replace a folder of that name in the tree, and the other way round.
-    taken = {*behind.load(repo), *staged}
+    taken = {*checkout.load_blocked(repo), *staged}
     above = {path[:at] for path in taken for at, letter in enumerate(path) if letter == "/"}
     for path, (old, mode) in listed.items():
         is_kept_here = is_temporary(path) or (not old and is_listed(path, settings))
@@ -107,17 +109,17 @@ def _read(
     candidates: dict[str, tuple[Blob | None, str]],
     found: Survey,
     keep: Callable[[str, bytes], object],
-) -> dict[str, tuple[Content | None, Content | None]]:
-    disk, changed = Disk(repo.root), {}
+) -> dict[str, tuple[Fingerprint | None, Fingerprint | None]]:
+    disk, changed = WorkingTree(repo.root), {}
     has_modes = repo.git.line("config", "--type=bool", "core.fileMode", ok=(0, 1)) != "false"
-    with blobs.reading(repo, [path for path, (old, _) in candidates.items() if old]) as read:
+    with objects.blob_reader(repo, [path for path, (old, _) in candidates.items() if old]) as read:
         for path, (old, mode) in candidates.items():
             try:
                 data = _on_disk(disk, path)
                 if not mode and data is not None:
                     status = disk.status(path)
                     runs = has_modes and status and status.st_mode & stat.S_IXUSR
-                    mode = "100755" if runs else commits.FILE_MODE
+                    mode = "100755" if runs else objects.FILE_MODE
             except (OutOfReachError, PermissionError) as error:
                 found.problems += _skipped(path, error)
                 continue
@@ -127,19 +129,21 @@ def _read(
                 continue
             if data is None and not old:
                 continue
-            was = read(path, old) if old and blobs.is_file(old) else None
+            was = read(path, old) if old and objects.is_file(old) else None
             if data is not None:
                 keep(path, data)
-                mode = mode if mode.startswith("100") else commits.FILE_MODE
-            found.edits[path] = Edit(old, None if data is None else mode, text_or_empty(was), text)
+                mode = mode if mode.startswith("100") else objects.FILE_MODE
+            found.edits[path] = FileEdit(
+                old, None if data is None else mode, text_or_empty(was), text
+            )
             changed[path] = (
-                None if was is None else content_of(was),
-                None if data is None else content_of(data),
+                None if was is None else fingerprint(was),
+                None if data is None else fingerprint(data),
             )
     return changed
 
 
-def _on_disk(disk: Disk, path: str) -> bytes | None:
+def _on_disk(disk: WorkingTree, path: str) -> bytes | None:
     if path.endswith("/"):
         raise OutOfReachError("nested")
     try:
@@ -169,12 +173,12 @@ def _judge(repo: Repository, settings: Settings, found: Survey) -> None:
     def before(path: str) -> str:
         if path in edits:
             return edits[path].before
-        blob = commits.blobs_in(repo, found.head, [path]).get(path) if found.head else None
-        return text_or_empty(commits.checked_out(repo, path, blob)) if blob else ""
+        blob = objects.blobs_in(repo, found.head, [path]).get(path) if found.head else None
+        return text_or_empty(objects.read_blob(repo, path, blob)) if blob else ""
 
     renamed = {new: old for old, new in found.moved.items() if not edits[new].old}
     texts = {path: edit.after for path, edit in edits.items()}
-    change = Change(texts, before, settings, renamed, journal_of(repo.root, settings))
+    change = Change(texts, before, settings, renamed, journal_reader(repo.root, settings))
     findings = review(change) if edits else []
     secrets = [it for it in findings if it.rule in _HOLDING and it.level == "error"]
     for it in secrets:

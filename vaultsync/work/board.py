@@ -20,8 +20,8 @@ from vaultsync.session.note_cache import NoteFile
 from vaultsync.session.note_fields import Fields, with_fields
 from vaultsync.session.room_audience import in_room, room_for
 from vaultsync.store.files import blob_id
-from vaultsync.store.stale_writes import ChangedError, if_unchanged, retry_if_changed
-from vaultsync.store.transaction import Edit
+from vaultsync.store.writes.stale_writes import ChangedError, if_unchanged, retry_if_changed
+from vaultsync.store.writes.transaction import Edit
 from vaultsync.work.items import Item, Kind
 from vaultsync.work.nodes import find_node, read_nodes
 from vaultsync.work.nodes.web import Web, is_same_room

@@ -4,7 +4,7 @@ import pytest
 
 from vaultsync import Vault
 from vaultsync.store.files import load_settings
-from vaultsync.store.layout import is_openclaw_workspace
+from vaultsync.store.setup.adoption import is_openclaw_workspace
 
 pytestmark = pytest.mark.usefixtures("on_thursday")
 

@@ -10,8 +10,8 @@ from datetime import date
 import pytest
 
 from vaultsync import Vault, VaultError
-from vaultsync.store.locking import vault_locked
 from vaultsync.store.repository import Repository
+from vaultsync.store.writes.vault_lock import vault_locked
 from vaultsync.work.tasks import StateError, values
 
 THURSDAY = date(2031, 3, 20)

@@ -7,7 +7,7 @@ from vaultsync import Vault
 from vaultsync.notes.generated import is_hand_edited, with_generated_marker
 from vaultsync.store.files import load_settings
 from vaultsync.store.repository import Repository
-from vaultsync.sync.trees import merged_tree
+from vaultsync.sync.tree_merge import merge_commits
 from vaultsync.work.tasks.merging import merged_with_tasks
 from vaultsync.work.tasks.merging.mentions import mended_line
 
@@ -45,7 +45,7 @@ def sync(git):
             tree, *parents = git(vault.root, "log", "-1", "--format=%T %P").split()
             if done.pushed and len(parents) == 2:
                 asked = Repository(vault.root), load_settings(vault.root), *parents[::-1]
-                assert merged_tree(*asked, merged_with_tasks) == tree
+                assert merge_commits(*asked, merged_with_tasks) == tree
 
     return run
 

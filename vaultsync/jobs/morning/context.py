@@ -8,7 +8,7 @@ from vaultsync.index.roster import Roster
 from vaultsync.jobs.morning.agenda import Agenda
 from vaultsync.notes.daily import collected_key_in, daily_path
 from vaultsync.privacy.audience import is_under, shared_audience
-from vaultsync.rules.places import is_daily_note
+from vaultsync.rules.filing import is_daily_note
 from vaultsync.session.note_cache import NoteCache
 from vaultsync.settings.config import Settings
 from vaultsync.store.files import is_note

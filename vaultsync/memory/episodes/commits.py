@@ -9,8 +9,8 @@ from vaultsync.session.call import Call
 from vaultsync.store.database import database_file, opened
 from vaultsync.store.files import readable_text
 from vaultsync.store.repository import Repository
-from vaultsync.store.uncommitted import changed_paths
-from vaultsync.sync.edits import commit_edits
+from vaultsync.store.working_tree import changed_paths
+from vaultsync.sync.edit_commit import commit_edits
 
 PAUSE_SECONDS = 30 * 60
 

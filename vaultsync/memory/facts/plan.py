@@ -17,7 +17,7 @@ from vaultsync.notes.fact_lines import FactLine
 from vaultsync.privacy.encryption import Opened, seal
 from vaultsync.privacy.keys import Key, MissingKeyError, current_key, new_key, store_key
 from vaultsync.settings.config import SETTINGS_FILE
-from vaultsync.store.transaction import Edit
+from vaultsync.store.writes.transaction import Edit
 
 
 class Plan:

@@ -10,19 +10,20 @@ from dataclasses import replace
 from functools import partial
 
 from vaultsync import clock
-from vaultsync.disk.atomic_write import overwrite, spare_beside, swap_in
+from vaultsync.disk.atomic_write import overwrite, swap_in, temp_file_beside
 from vaultsync.notes.encoding import encode_like
 from vaultsync.settings.config import Layout
-from vaultsync.store import commits, ledger, recovery
+from vaultsync.store import lost_lines, working_tree
 from vaultsync.store.files import blob_id, read_bytes, text_of, text_or_empty
-from vaultsync.store.locking import vault_locked
+from vaultsync.store.git import objects
 from vaultsync.store.repository import Repository
-from vaultsync.store.transaction import Edit
+from vaultsync.store.writes.transaction import Edit
+from vaultsync.store.writes.vault_lock import vault_locked
 
 
 def is_committed(repo: Repository, path: str) -> bool:
     """Is the file just as git has it? Then its words are in git already."""
-    blob = commits.tracked(repo, [path]).committed.get(path)
+    blob = objects.tracked_files(repo, [path]).committed.get(path)
     return blob is not None and blob.id == blob_id(read_bytes(repo.root, path) or b"")
 
 
@@ -34,9 +35,9 @@ def edit_in_place(repo: Repository, path: str, edit: Edit) -> None:
         old = text_of(path, before)
         if (new := edit(old)) == old:
             return
-        with spare_beside(file, encode_like(before, new)) as spare:
-            if swap_in(spare, file, before, partial(recovery.keep, repo, path)):
-                ledger.follow(repo, path, old, new, clock.now())
+        with temp_file_beside(file, encode_like(before, new)) as spare:
+            if swap_in(spare, file, before, partial(working_tree.keep_for_recovery, repo, path)):
+                lost_lines.update_receipt(repo, path, old, new, clock.now())
 
 
 def wipe(repo: Repository, layout: Layout, lines: Collection[str]) -> None:
@@ -47,13 +48,15 @@ def wipe(repo: Repository, layout: Layout, lines: Collection[str]) -> None:
 
     with vault_locked(repo), suppress(OSError):
         for path in (layout.long_term, layout.short_term):
-            if receipt := ledger.receipt_for(repo, path, clock.now()):
+            if receipt := lost_lines.receipt_for(repo, path, clock.now()):
                 kept = tuple(
                     replace(it, replaced=without(it.replaced or "") or None)
                     for it in receipt.lines
                     if without(it.text)
                 )
-                ledger.put(repo, replace(receipt, text=without(receipt.text), lines=kept))
+                lost_lines.save_receipt(
+                    repo, replace(receipt, text=without(receipt.text), lines=kept)
+                )
             for folder in (repo.state_dir / "recovery").glob("*"):
                 text = text_or_empty(data := read_bytes(folder, path))
                 if data and without(text) != text:

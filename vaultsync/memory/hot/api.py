@@ -11,7 +11,7 @@ from vaultsync.memory.hot.eviction_plan import Move
 from vaultsync.memory.hot.hot_entries import HotEntry, Match, find, hot_files, read_hot_entries
 from vaultsync.memory.remember.file_by_kind import file_sentence
 from vaultsync.session.call import Api, Call, Session
-from vaultsync.store.transaction import Edit, Saved
+from vaultsync.store.writes.transaction import Edit, Saved
 
 _FILES = ("memory", "user", "now")
 

@@ -18,8 +18,8 @@ from vaultsync.notes.parse import parse_note
 from vaultsync.privacy.audience import Audience, path_key
 from vaultsync.rules.local_only import is_local_only
 from vaultsync.settings.config import Layout, Settings
-from vaultsync.store import commits
 from vaultsync.store.files import read_bytes, text_of
+from vaultsync.store.git import objects
 from vaultsync.store.repository import Repository
 
 _OPENING = r"(?:^|[.;:!,] |\n\W*)[*_]*(?:please |and |but )?"
@@ -154,4 +154,7 @@ class Destinations:
         if is_local_only(path, self._text(path) or "", self._settings):
             return True
         repo = self._repo
-        return bool(commits.left_out(repo, [path])) and not commits.tracked(repo, [path]).staged
+        return (
+            bool(objects.ignored_paths(repo, [path]))
+            and not objects.tracked_files(repo, [path]).staged
+        )

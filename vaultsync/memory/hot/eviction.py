@@ -28,12 +28,13 @@ from vaultsync.memory.hot.hot_file import Unit, pointer_to, read_hot
 from vaultsync.notes.edit import append_item
 from vaultsync.notes.links import without_ending
 from vaultsync.privacy.audience import Audience
-from vaultsync.rules import Change, judge
+from vaultsync.rules.all_rules import errors_in
+from vaultsync.rules.change import Change
 from vaultsync.settings.config import Settings
 from vaultsync.store.files import read_bytes, readable_text, text_of
 from vaultsync.store.repository import Repository
-from vaultsync.store.stale_writes import ChangedError, require_unchanged, retry_if_changed
-from vaultsync.store.transaction import Edit, Saved, commit_pending, write
+from vaultsync.store.writes.stale_writes import ChangedError, require_unchanged, retry_if_changed
+from vaultsync.store.writes.transaction import Edit, Saved, commit_pending, write
 
 _log = logging.getLogger("vaultsync")
 
@@ -160,7 +161,7 @@ def _make_room(job: _Job, edits: Mapping[str, Edit]) -> list[Move]:
     if growth <= 0 or not is_past_mark(total, settings.hot.cap):
         return []
     change = Change(texts, lambda path: readable_text(repo.root, path) or "", settings)
-    if refusals := [finding for finding in judge(change) if finding.rule != "hot-cap"]:
+    if refusals := [finding for finding in errors_in(change) if finding.rule != "hot-cap"]:
         raise VaultError("\n".join([*map(str, refusals), "Nothing was written."]))
     commit_pending(repo, settings)
     # An entry that the write itself changes has to be there for it.

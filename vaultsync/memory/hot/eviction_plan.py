@@ -13,11 +13,11 @@ from vaultsync.notes.conflict_markers import conflict_markers
 from vaultsync.notes.links import without_ending
 from vaultsync.privacy.audience import Audience
 from vaultsync.privacy.secrets import find_secrets
-from vaultsync.rules.hot_cap import WARN_FROM_PERCENT
+from vaultsync.rules.note_rules import WARN_FROM_PERCENT
 from vaultsync.settings.config import Settings
-from vaultsync.store import commits
 from vaultsync.store.files import text_or_empty
-from vaultsync.store.log import blob_texts
+from vaultsync.store.git import objects
+from vaultsync.store.history.git_log import blob_texts
 from vaultsync.store.repository import Repository
 
 MARK_PERCENT = WARN_FROM_PERCENT
@@ -229,10 +229,10 @@ def last_touched(
     An entry that came with the file goes by its own date, as adopting a vault edits nothing.
     """
     head = repo.head() if units else None
-    blob = commits.blobs_in(repo, head, [path]).get(path) if head else None
+    blob = objects.blobs_in(repo, head, [path]).get(path) if head else None
     if not head or not blob:
         return {}
-    text = text_or_empty(commits.checked_out(repo, path, blob))
+    text = text_or_empty(objects.read_blob(repo, path, blob))
     committed = _Version(text)
     waiting = {
         unit: lines

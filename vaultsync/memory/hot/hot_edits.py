@@ -22,7 +22,7 @@ from vaultsync.notes.encoding import one_line
 from vaultsync.notes.links import name_of
 from vaultsync.notes.parse import Entry, parse_note
 from vaultsync.privacy.audience import path_key
-from vaultsync.rules import Change
+from vaultsync.rules.change import Change
 from vaultsync.rules.dated import undated
 from vaultsync.settings.config import Layout, Settings
 

@@ -15,7 +15,7 @@ from vaultsync.privacy.audience import Audience, path_key
 from vaultsync.privacy.secrets import mask
 from vaultsync.settings.config import Settings
 from vaultsync.store.files import readable_text
-from vaultsync.store.lines import likeness
+from vaultsync.store.line_diff import line_similarity
 from vaultsync.store.repository import Repository
 
 
@@ -155,7 +155,7 @@ def find(files: list[VisibleFile], piece: str) -> Match:
         )
         raise VaultError("\n".join([opening, *map(str, found[:_LISTED]), *more]))
     opening = "No entry of hot memory has that text. `vaultsync hot` lists them."
-    near = sorted(every, key=lambda it: -likeness(piece, it.seen.text(it.span)))[:_SUGGESTED]
+    near = sorted(every, key=lambda it: -line_similarity(piece, it.seen.text(it.span)))[:_SUGGESTED]
     raise VaultError("\n".join([opening + " The nearest are:" * bool(near), *map(str, near)]))
 
 

@@ -13,7 +13,7 @@ from vaultsync.net import llm
 from vaultsync.session.call import Api, Call
 from vaultsync.settings.device import load_device
 from vaultsync.store.files import readable_text
-from vaultsync.store.transaction import Edit
+from vaultsync.store.writes.transaction import Edit
 
 
 class UntranscribedError(VaultError):

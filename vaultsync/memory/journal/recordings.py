@@ -13,8 +13,8 @@ from vaultsync.net.llm import AUDIO_TYPES
 from vaultsync.privacy.audience import Audience
 from vaultsync.settings.config import Settings
 from vaultsync.store.files import note_texts, read_bytes, readable_text
-from vaultsync.store.locking import vault_locked
 from vaultsync.store.repository import Repository
+from vaultsync.store.writes.vault_lock import vault_locked
 
 AUDIO_BYTES = 50_000_000
 TAG = "#untranscribed"

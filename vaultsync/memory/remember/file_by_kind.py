@@ -18,7 +18,7 @@ from vaultsync.notes.inert import inert_sentence
 from vaultsync.notes.links import name_of, readable
 from vaultsync.notes.parse import parse_note
 from vaultsync.privacy.audience import path_key
-from vaultsync.rules import Finding
+from vaultsync.rules.change import Finding
 from vaultsync.settings.config import Settings
 
 _LABEL = re.compile(r"^(?:workflow|procedure|routine|runbook|how to)\b\W*", re.I)

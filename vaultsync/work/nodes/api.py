@@ -16,7 +16,7 @@ from vaultsync.privacy.audience import path_key
 from vaultsync.session.call import Api, Call, as_owner
 from vaultsync.session.note_cache import NoteFile
 from vaultsync.session.note_fields import Fields, with_fields
-from vaultsync.store.transaction import Edit
+from vaultsync.store.writes.transaction import Edit
 from vaultsync.work import board
 from vaultsync.work.board import file_at, save, settled
 from vaultsync.work.decisions.decision_note import Decision

@@ -11,7 +11,7 @@ from vaultsync.errors import Problem, VaultError
 from vaultsync.notes.task_format import PERSON, first_value, id_of, number_in
 from vaultsync.session.call import Call
 from vaultsync.session.note_cache import NoteFile
-from vaultsync.store.stale_writes import if_unchanged, retry_if_changed
+from vaultsync.store.writes.stale_writes import if_unchanged, retry_if_changed
 from vaultsync.work.tasks import Task, changes, editing, find_task, log, numbers, settling, values
 from vaultsync.work.tasks.changes import Details, Plan
 from vaultsync.work.tasks.deeds import deeds

@@ -23,7 +23,7 @@ from vaultsync.notes.task_format import (
 )
 from vaultsync.notes.task_states import STATES
 from vaultsync.privacy.audience import Audience, path_key, shared_audience
-from vaultsync.rules.task import line_of
+from vaultsync.rules.note_rules import line_of
 from vaultsync.session.note_cache import NoteCache, NoteFile
 from vaultsync.settings.config import Settings
 from vaultsync.work.nodes import Node, NodeFinder, read_nodes

@@ -16,7 +16,7 @@ from vaultsync.session.note_cache import NoteCache, NoteFile
 from vaultsync.settings.config import SETTINGS_FILE, Settings
 from vaultsync.store.files import is_note, readable_text
 from vaultsync.store.repository import Repository
-from vaultsync.store.uncommitted import committed_texts
+from vaultsync.store.working_tree import committed_texts
 
 
 @dataclass(frozen=True)

@@ -5,14 +5,14 @@ from contextlib import suppress
 from datetime import date, timedelta
 from functools import cached_property, partial
 
-from vaultsync import checking
+from vaultsync.checking import hand_edits
 from vaultsync.errors import VaultError
 from vaultsync.index.scan import scan
 from vaultsync.notes.generated import is_generated, is_hand_edited
 from vaultsync.session.call import Call
 from vaultsync.session.job_result import JobChange
 from vaultsync.store.files import readable_text
-from vaultsync.store.transaction import write
+from vaultsync.store.writes.transaction import write
 from vaultsync.work.board import board_locked
 from vaultsync.work.nodes import Node
 from vaultsync.work.nodes.node import BRIEF_DAYS
@@ -133,7 +133,7 @@ class Views:
         if self._dry_run:
             moved = [it for it in edited if self.exists(it) and settings.rules.generated != "off"]
         else:
-            moved = checking.move_hand_edits(
+            moved = hand_edits.move_hand_edits(
                 session.repo, settings, actor=session.actor, paths=edited
             )
             session.touched(moved)

@@ -9,12 +9,11 @@ from vaultsync.notes.encoding import NotTextError, encode_like
 from vaultsync.notes.task_format import first_value, id_of, is_task
 from vaultsync.privacy.audience import is_under
 from vaultsync.settings.config import Settings
-from vaultsync.store import blobs, commits
-from vaultsync.store.commits import Blob
 from vaultsync.store.files import is_note, text_or_empty
+from vaultsync.store.git import objects
+from vaultsync.store.git.objects import Blob
 from vaultsync.store.repository import Repository
-from vaultsync.sync.pairing import Files
-from vaultsync.sync.trees import merged_files
+from vaultsync.sync.tree_merge import Files, merge_files
 from vaultsync.work.tasks.editing import edited
 from vaultsync.work.tasks.merging import states
 from vaultsync.work.tasks.merging.identity import Strand, Version, by_uid, strands
@@ -23,20 +22,20 @@ from vaultsync.work.tasks.numbers import highest_committed
 
 
 class _Texts:
-    def __init__(self, repo: Repository, read: blobs.Read) -> None:
+    def __init__(self, repo: Repository, read: objects.ReadBlob) -> None:
         self._repo, self._read = repo, read
 
     def of(self, path: str, blob: Blob | None) -> str:
-        is_text = blob and blobs.is_file(blob) and is_note(path)
+        is_text = blob and objects.is_file(blob) and is_note(path)
         return text_or_empty(self._read(path, blob)) if blob and is_text else ""
 
     def stored(self, path: str, blob: Blob, text: str) -> Blob:
         """`text`, saved the way that `blob` was."""
         if text == self.of(path, blob):
             return blob
-        old = commits.checked_out(self._repo, path, blob)
+        old = objects.read_blob(self._repo, path, blob)
         with suppress(NotTextError):
-            return commits.stored(self._repo, path, encode_like(old, text), blob, old)
+            return objects.write_blob(self._repo, path, encode_like(old, text), blob, old)
         return blob
 
 
@@ -47,8 +46,8 @@ def merged_with_tasks(
     folder = settings.layout.tasks
     differing = [p for p in {p for it in trees for p in it} if len({t.get(p) for t in trees}) > 1]
     if not any(is_under(path, folder) for path in differing):
-        return merged_files(repo, settings, *trees)
-    with blobs.reading(repo, ()) as read:
+        return merge_files(repo, settings, *trees)
+    with objects.blob_reader(repo, ()) as read:
         texts = _Texts(repo, read)
         known = _tasks(texts, settings, trees, differing)
         found = strands(known, lambda: highest_committed(repo, folder, *tips))
@@ -62,12 +61,12 @@ def merged_with_tasks(
         ]
         for side in (1, 2):
             _mend_notes(texts, rest, side, moves[side - 1])
-        result = merged_files(repo, settings, *rest)
+        result = merge_files(repo, settings, *rest)
         for strand in (it for it in found if it.lives):
             blob = _merged_task(repo, settings, texts, strand, trees, moves)
             if (path := strand.path) in result:
                 # The other side has some other note there, which no task may overwrite.
-                blob = merged_files(repo, settings, {}, {path: blob}, {path: result[path]})[path]
+                blob = merge_files(repo, settings, {}, {path: blob}, {path: result[path]})[path]
             result[path] = blob
     return result
 
@@ -151,7 +150,7 @@ def _merged_task(
         sides = (side for side in (1, 2) if now[side])
         ranks = {(now[it] == now[0], parts[it] == parts[0], parts[it][path].id): it for it in sides}
         return parts[ranks[min(ranks)]][path]
-    blob = merged_files(repo, settings, *parts)[path]
+    blob = merge_files(repo, settings, *parts)[path]
     with suppress(VaultError):
         return texts.stored(path, blob, states.with_action(path, texts.of(path, blob), *now[1:]))
     return blob

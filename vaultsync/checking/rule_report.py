@@ -1,0 +1,117 @@
+"""What `check` and `status` say about the rules. Changes no note and makes no commit."""
+
+import os
+from collections.abc import Iterable, Iterator
+from contextlib import suppress
+from pathlib import Path
+
+from vaultsync.checking.staged import review_staged
+from vaultsync.errors import Problem, VaultError, os_errors_explained
+from vaultsync.notes.conflict_markers import original_of
+from vaultsync.notes.parse import parse_note
+from vaultsync.privacy.audience import Audience
+from vaultsync.rules.all_rules import review
+from vaultsync.rules.change import Change, Finding
+from vaultsync.rules.local_only import is_listed
+from vaultsync.settings.config import Settings
+from vaultsync.store.files import is_note, readable_text
+from vaultsync.store.git import excludes
+from vaultsync.store.repository import Repository
+from vaultsync.store.setup import hook_install
+from vaultsync.store.status import finding_record
+from vaultsync.store.working_tree import all_files, change_since, texts_on_disk
+from vaultsync.store.writes.vault_lock import vault_locked
+
+
+def check(
+    repo: Repository,
+    settings: Settings,
+    audience: Audience,
+    *,
+    staged: bool = False,
+    everything: bool = False,
+) -> list[Finding]:
+    """Uncommitted changes, recorded findings that still hold, and conflicts left anywhere.
+
+    `staged` judges only the index, as the hook does. `everything` judges the past too.
+    """
+    if staged and everything:
+        raise VaultError("Check either what is staged or everything, not both.")
+    with os_errors_explained():
+        if staged:
+            return _shown(repo, audience, review_staged(repo.root, _git_environment(repo)))
+        change = change_since(repo, settings, None if everything else repo.head())
+        # Not worth waiting for, nor failing over on a read-only disk.
+        with suppress(VaultError), vault_locked(repo, patience=0):
+            excludes.exclude_local_only(repo, settings, change.texts)
+        return _shown(repo, audience, [*review(change), *_standing(repo, settings)])
+
+
+def problems(repo: Repository, settings: Settings, audience: Audience) -> list[Problem]:
+    """For `status`, which leaves alone what a person may still be typing."""
+    with os_errors_explained():
+        found = [it.as_problem() for it in _shown(repo, audience, _standing(repo, settings))]
+        return found + (hook_install.hook_problems(repo) if audience.is_owner else [])
+
+
+def _standing(repo: Repository, settings: Settings) -> list[Finding]:
+    recorded, tracked = (
+        finding_record.recorded_findings(repo, settings),
+        excludes.tracked_local_only(repo, settings),
+    )
+    return [*recorded, *_leftovers(repo, settings), *tracked]
+
+
+def _leftovers(repo: Repository, settings: Settings) -> Iterator[Finding]:
+    """However they came: a conflict that arrived by sync was judged by no rule on this device."""
+    if settings.rules.markers == "off":
+        return
+    for path in all_files(repo):
+        if is_note(path):
+            text = readable_text(repo.root, path) or ""
+            if "<<<<<<<" in text or original_of(path):
+                yield from review(Change({path: text}, lambda _: "", settings), "markers")
+        elif original_of(path) and not is_listed(path, settings) and (repo.root / path).exists():
+            message = "This is a conflict copy of a file that is no note. Keep one of the two."
+            yield Finding("markers", path, 1, message, "warning")
+
+
+def _git_environment(repo: Repository) -> dict[str, str]:
+    """Inside this repository's hook, git names the index to judge. Another's is not obeyed."""
+    index = Path(os.path.realpath(repo.root / os.environ.get("GIT_INDEX_FILE", "")))
+    is_ours = index.parent == Path(os.path.realpath(repo.git_dir))
+    return {
+        name: value
+        for name, value in os.environ.items()
+        if not name.startswith("GIT_")
+        or name.startswith(("GIT_CONFIG", "GIT_EXEC_PATH"))
+        or (name == "GIT_INDEX_FILE" and is_ours)
+    }
+
+
+def _shown(repo: Repository, audience: Audience, found: Iterable[Finding]) -> list[Finding]:
+    """Each once, at its gravest, and none about what the audience may not see."""
+    once: dict[tuple[str, int, str], Finding] = {}
+    for finding in sorted(found, key=lambda it: (it.path, it.line, it.level)):
+        once.setdefault((finding.path, finding.line, finding.message), finding)
+    if audience.is_owner:
+        return list(once.values())
+    hidden = {path: _hidden_lines(repo, audience, path) for path in {key[0] for key in once}}
+    return [
+        finding
+        for finding in once.values()
+        # The size of hot memory counts a private note.
+        if finding.rule != "hot-cap"
+        and (lines := hidden[finding.path]) is not None
+        and finding.line not in lines
+    ]
+
+
+def _hidden_lines(repo: Repository, audience: Audience, path: str) -> set[int] | None:
+    """None if all of the file is hidden. A conflict copy is as private as its note."""
+    texts = texts_on_disk(repo.root, [path, original_of(path) or path])
+    notes = {name: parse_note(name, text) for name, text in texts.items()}
+    if not texts[path] or not all(audience.sees(name, it.private) for name, it in notes.items()):
+        return None
+    private = (entry for entry in notes[path].entries if entry.private)
+    return {line for entry in private for line in range(entry.line, entry.end_line + 1)}

@@ -1,0 +1,145 @@
+"""No token, private key or password enters git."""
+
+import re
+from collections import Counter
+from collections.abc import Iterable, Iterator
+
+from vaultsync.errors import VaultError
+from vaultsync.notes.conflict_markers import original_of
+from vaultsync.notes.dates import split_dated
+from vaultsync.notes.parse import parse_note
+from vaultsync.privacy.audience import Audience, path_key
+from vaultsync.privacy.secrets import NOT_A_SECRET, Secret, find_secrets
+from vaultsync.rules.change import Change, Finding
+from vaultsync.rules.local_only import is_local_only
+
+# Editors keep their plugins in the vault, and in code `password: x` is a variable.
+_CODE = (".js", ".mjs", ".css", ".map")
+_BY_NAME_ONLY = ("password", "key or token")
+
+
+def secrets_rule(change: Change) -> Iterator[Finding]:
+    message = (
+        "This looks like a secret ({}), and git would keep it for ever. "
+        "Take it out, or keep it in a file listed under `local_only` in vaultsync.yaml. "
+        f"If it is no secret, add {NOT_A_SECRET} to the line."
+    )
+    for (path, line), kind in _added(change).items():
+        yield Finding("secrets", path, line, message.format(kind))
+
+
+def _added(change: Change) -> dict[tuple[str, int], str]:
+    """A value counts as old as often as the changed files held it, unless they were local-only."""
+    found = [
+        (path, secret)
+        for path, text in change.files.items()
+        for secret in find_secrets(text)
+        if not (path.endswith(_CODE) and secret.kind in _BY_NAME_ONLY)
+    ]
+    if not found:
+        return {}
+    olds = [
+        x for path, x in change.old_texts.items() if not is_local_only(path, x, change.settings)
+    ]
+    known = Counter(_value(text, secret) for text in olds for secret in find_secrets(text))
+    old_lines = {line for text in olds for line in text.split("\n")}
+    lines = {path: change.texts[path].split("\n") for path in dict(found)}
+    added: dict[tuple[str, int], str] = {}
+    # Untouched lines come first, so that it is the new copy of a value that is reported.
+    for path, secret in sorted(found, key=lambda x: lines[x[0]][x[1].line - 1] not in old_lines):
+        value = _value(change.texts[path], secret)
+        known[value] -= 1
+        if known[value] < 0:
+            added.setdefault((path, secret.line), secret.kind)
+    return added
+
+
+def _value(text: str, secret: Secret) -> str:
+    return "".join(text[secret.start : secret.end].split())
+
+
+_NOT_ENCRYPTED = (
+    "This fact looks personal, and is not encrypted. Run `vaultsync check --fix` with the vault's "
+    "key to encrypt it, or add [personal: false] to keep it in the clear."
+)
+
+
+def personal_rule(change: Change) -> Iterator[Finding]:
+    layout = change.settings.layout
+    for path in change.notes:
+        if {path, original_of(path)} & {layout.long_term, layout.short_term}:
+            # The word lists are loaded only for a change that needs them: a git hook is waiting.
+            from vaultsync.notes.fact_lines import read_facts
+
+            old = {line.strip() for text in change.old_texts.values() for line in text.split("\n")}
+            for fact in read_facts(path, change.notes[path]):
+                is_new = not old.issuperset(map(str.strip, fact.raw.split("\n")))
+                if is_new and fact.is_exposed:
+                    yield Finding("personal", path, fact.line, _NOT_ENCRYPTED)
+
+
+# Two texts share a run this long, or a whole sentence this long, only if one was copied.
+_RUN, _SENTENCE = 8, 6
+# Unspaced scripts count by the character.
+_WORD = re.compile(r"[\u3040-\u30ff\u3400-\u9fff]|[^\W_\u3040-\u30ff\u3400-\u9fff]+")
+_SENTENCE_END = re.compile(r"[.!?:\"“”。]+")
+_NO_WORDS = re.compile(r"\w+://\S+|\[\[[^\[\]|]*\||\[\w+: [^\[\]]*\]|#\S+")
+_FEW_CLUES = 40
+_QUOTES_JOURNAL = (
+    "This quotes the journal in a note that may be shared. "
+    "Put it in other words, or tag it #private."
+)
+
+_Run = tuple[str, ...]
+
+
+def journal_rule(change: Change) -> Iterator[Finding]:
+    try:
+        shared = Audience.named("shared", change.settings)
+    except VaultError:
+        return
+    old = {line.strip() for text in change.old_texts.values() for line in text.split("\n")}
+    added = {
+        (path, number): line
+        for path, text in change.notes.items()
+        if shared.sees(path)
+        for number, line in enumerate(text.split("\n"), 1)
+        if line.strip() not in old
+    }
+    if not added or not (journal := list(change.journal())):
+        return
+    runs = {place: set(_runs(line)) for place, line in added.items()}
+    # A line that is reworded a little brings nothing out that was not out before.
+    quoted = _found(set().union(*runs.values()), journal)
+    quoted -= _found(quoted, (text for path, text in change.old_texts.items() if shared.sees(path)))
+    for path in dict.fromkeys(path for (path, _), own in runs.items() if own & quoted):
+        note = parse_note(path, change.notes[path])
+        for entry in () if note.private else note.entries:
+            lines = range(entry.line, entry.end_line + 1)
+            if not entry.private and any(runs.get((path, n), set()) & quoted for n in lines):
+                yield Finding("journal", path, entry.line, _QUOTES_JOURNAL)
+
+
+def _words(text: str) -> list[str]:
+    return _WORD.findall(path_key(_NO_WORDS.sub(" ", text)))
+
+
+def _runs(line: str) -> Iterator[_Run]:
+    line = split_dated(line.lstrip(" \t>-*+"))[1]
+    words = _words(line)
+    yield from (tuple(words[at : at + _RUN]) for at in range(len(words) - _RUN + 1))
+    sentences = map(_words, _SENTENCE_END.split(line))
+    yield from (tuple(it) for it in sentences if _SENTENCE <= len(it) < _RUN)
+
+
+def _found(runs: set[_Run], texts: Iterable[str]) -> set[_Run]:
+    """Most texts are ruled out by one word of each run, far quicker than by splitting them."""
+    clues, sizes = {max(run, key=len) for run in runs}, {len(run) for run in runs}
+    found: set[_Run] = set()
+    for text in texts if runs else ():
+        folded = path_key(text)
+        if len(clues) > _FEW_CLUES or any(clue in folded for clue in clues):
+            words = _words(text)
+            for size in sizes:
+                found |= runs.intersection(zip(*(words[at:] for at in range(size)), strict=False))
+    return found

@@ -1,0 +1,91 @@
+"""Files that belong to one editor or one device, and are never committed."""
+
+import os
+import re
+from collections.abc import Mapping
+from fnmatch import translate
+from pathlib import Path
+
+from vaultsync.disk.atomic_write import overwrite
+from vaultsync.rules.change import Finding
+from vaultsync.rules.local_only import RULE, is_listed, is_local_only
+from vaultsync.settings.config import Settings
+from vaultsync.store.files import readable_text
+from vaultsync.store.repository import Repository
+
+_FOLDERS = {".trash", ".chrome-data", ".stfolder", ".stversions", ".Trashes", ".Spotlight-V100"}
+_NAMES = """
+    .silverbullet.db* .silverbullet.auth.json .silverbullet.session.json .env
+    .DS_Store ._* Thumbs.db desktop.ini .directory .nfs* .fuse_hidden* .syncthing.* .*.icloud
+    *.swp .*.sw? *~ *.tmp *.md.tmp.* *.crswap *.crdownload *.md.lock .#* #*# 4913 ~$* .~lock.*#
+    .goutputstream-* *.kate-swp *___jb_tmp___ *___jb_old___ *.sb-????????-??????
+""".split()
+_NAME = re.compile("|".join(map(translate, _NAMES)))
+_OBSIDIAN = re.compile(r"(^|/)\.obsidian[^/]*/(workspace([^/]*\.json)?|cache(/.*)?)$")
+
+IGNORE_PATTERNS = [
+    *(f"**/.obsidian*/{name}" for name in ("workspace*.json", "workspace", "cache")),
+    *(f"{folder}/" for folder in sorted(_FOLDERS)),
+    *(f"\\{name}" if name.startswith("#") else name for name in _NAMES),
+]
+"""The same for git's own exclude file, so that a person's `git add -A` passes them over too."""
+
+
+def is_temporary(path: str) -> bool:
+    parts = path.split("/")
+    return bool(_FOLDERS.intersection(parts) or _NAME.match(parts[-1]) or _OBSIDIAN.search(path))
+
+
+_FOUND = "# found on this device:"
+_END = "# end of local-only files"
+
+
+def exclude_local_only(repo: Repository, settings: Settings, texts: Mapping[str, str]) -> bool:
+    """Lists those of `texts` that are local-only, and drops files that no longer are.
+
+    Says whether the list changed. The caller holds the vault lock.
+    """
+    file = Path(os.path.realpath(repo.common_dir / "info" / "exclude"))
+    old = os.fsdecode(file.read_bytes()) if file.exists() else ""
+    # Linked worktrees share the file, so each has a block of its own.
+    start = f"# vaultsync rewrites this block: local-only files ({repo.git_dir.name})"
+    above, _, rest = old.partition(f"{start}\n")
+    block, ended, below = rest.partition(f"{_END}\n")
+    if not ended:
+        block, below = "", rest
+    known = [re.sub(r"\\(.)", r"\1", x[1:]) for x in block.partition(_FOUND)[2].split("\n") if x]
+    now = {path: readable_text(repo.root, path) or "" for path in known} | dict(texts)
+    paths = [path for path, text in now.items() if text and is_local_only(path, text, settings)]
+    globs = [f"/{glob}" for pattern in settings.local_only for glob in _globs(pattern)]
+    found = sorted("/" + re.sub(r"[\\*?\[ ]", r"\\\g<0>", path) for path in paths)
+    lines = [x for x in (start, *globs, _FOUND, *found, _END) if not set(x) & set("\r\n")]
+    above += "\n" * (bool(above) and not above.endswith("\n"))
+    new = above + "".join(f"{line}\n" for line in lines if globs or found) + below
+    if new == old or not (block or globs or found):
+        return False
+    overwrite(file, os.fsencode(new))
+    return True
+
+
+def _globs(pattern: str) -> list[str]:
+    """Never wider than the setting. Files that it alone matches are listed one by one."""
+    glob = pattern.replace("\\", "\\\\")
+    return [glob] if re.search(r"[*?\[]|\.\w+$", pattern) else [glob, f"{glob}.md"]
+
+
+def tracked_local_only(repo: Repository, settings: Settings) -> list[Finding]:
+    """The local-only files that git tracks. They were added before they were local-only."""
+    if not (tracked := repo.git.fields("ls-files", "-z")):
+        return []
+    marked = repo.git.fields("grep", "-zliIE", "^.?local[_-]only", "--", ".", ok=(0, 1))
+    paths = {path for path in tracked if is_listed(path, settings)} | {
+        path
+        for path in marked
+        if is_local_only(path, readable_text(repo.root, path) or "", settings)
+    }
+    message = (
+        "This file is local-only, but git tracks it. Copy it on your other devices, since they "
+        "will lose it; then run `git rm --cached` on it and commit. Earlier versions stay in the "
+        "history, so change any secret that they hold."
+    )
+    return [Finding(RULE, path, 1, message, "warning") for path in sorted(paths)]

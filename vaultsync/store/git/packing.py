@@ -1,0 +1,101 @@
+"""Packs git's loose objects in the background, so that years of small commits stay small.
+
+It only ever copies objects into packs. Unlike `git gc`, it prunes no object, expires no reflog
+and locks no ref, so a writer never waits for it and whatever a recovery needs stays.
+"""
+
+import fcntl
+import os
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+
+from vaultsync.errors import Problem
+from vaultsync.store.git.runner import GitError
+from vaultsync.store.repository import Repository
+
+# Objects spread evenly over 256 folders, so this is about 1,500 of them: 400 commits.
+_SAMPLED, _LOOSE_IN_SAMPLE = ("17", "57", "97", "d7"), 24
+_MOST_PACKS = 24
+_RETRY_SECONDS = 24 * 3600
+_REPACK = "-c pack.threads=1 -c pack.windowMemory=64m repack -d -l -q --no-write-bitmap-index"
+# Only packs of like size are joined. Git before 2.32, and a partial clone, cannot do that.
+_SCRIPT = (
+    f'nice "$@" {_REPACK} --geometric=2 2>/dev/null || nice "$@" {_REPACK} -a --keep-unreachable'
+    " || echo 'git repack failed' >&2"
+)
+_LOG = "packing.log"
+
+
+def is_due(repo: Repository) -> bool:
+    objects = repo.common_dir / "objects"
+    loose = sum(len(list(objects.glob(f"{folder}/*"))) for folder in _SAMPLED)
+    packs = [it for it in objects.glob("pack/*.pack") if not it.with_suffix(".keep").exists()]
+    return loose >= _LOOSE_IN_SAMPLE or len(packs) > _MOST_PACKS
+
+
+def pack_if_due(repo: Repository) -> None:
+    """Returns at once; git goes on by itself, even after this process has ended."""
+    with suppress(OSError, GitError):
+        if is_due(repo) and not (_failed_lately(repo) or _gc_runs(repo) or _is_turned_off(repo)):
+            with _log_held(repo, wait=False) as log:
+                repo.git.script(_SCRIPT, errors=log, detached=True)
+
+
+def pack(repo: Repository) -> None:
+    """Packs now, after any packing that is under way."""
+    with _log_held(repo, wait=True) as log:
+        repo.git.script(_SCRIPT, errors=log)
+    if failure := _failure(repo):
+        raise GitError(repo.root, failure)
+
+
+def problems(repo: Repository) -> list[Problem]:
+    if not (failure := _failure(repo)):
+        return []
+    error = GitError(repo.root, failure)
+    message = f"git's objects could not be packed: {error.reason}."
+    return [
+        Problem(
+            "packing", message, f"{error.remedy} Then run `vaultsync compact`.", level="warning"
+        )
+    ]
+
+
+@contextmanager
+def _log_held(repo: Repository, wait: bool) -> Iterator[int]:
+    """The lock is on the log, so it lasts for as long as any git that writes there."""
+    repo.state_dir.mkdir(parents=True, exist_ok=True)
+    with (repo.state_dir / _LOG).open("ab") as log:
+        fcntl.flock(log, fcntl.LOCK_EX | (0 if wait else fcntl.LOCK_NB))
+        log.truncate(0)
+        # What a killed repack left. One that is at work keeps writing to its file.
+        for partial in (repo.common_dir / "objects" / "pack").glob("tmp_pack_*"):
+            with suppress(OSError):
+                if time.time() - partial.stat().st_mtime > 14 * _RETRY_SECONDS:
+                    partial.unlink()
+        yield log.fileno()
+
+
+def _failure(repo: Repository) -> bytes:
+    with suppress(OSError):
+        said = (repo.state_dir / _LOG).read_bytes()
+        return said if said.endswith(b"git repack failed\n") else b""
+    return b""
+
+
+def _failed_lately(repo: Repository) -> bool:
+    if not _failure(repo):
+        return False
+    return time.time() - os.stat(repo.state_dir / _LOG).st_mtime < _RETRY_SECONDS
+
+
+def _gc_runs(repo: Repository) -> bool:
+    """A person's. git itself disbelieves the file after half a day."""
+    with suppress(FileNotFoundError):
+        return time.time() - os.stat(repo.common_dir / "gc.pid").st_mtime < _RETRY_SECONDS / 2
+    return False
+
+
+def _is_turned_off(repo: Repository) -> bool:
+    return repo.git.line("config", "--int", "--get", "gc.auto", ok=(0, 1)) == "0"

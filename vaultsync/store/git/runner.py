@@ -1,0 +1,139 @@
+"""Runs git through GitPython: bytes in, bytes out, and failures that name their remedy."""
+
+import os
+import re
+import signal
+from collections.abc import Generator, Iterator, Mapping
+from contextlib import contextmanager, suppress
+from pathlib import Path
+from subprocess import DEVNULL, PIPE, Popen, call
+from typing import Any
+
+from vaultsync.errors import VaultError
+
+# Inside another repository's hook, these would point git at that repository.
+_INHERITED = """
+    GIT_DIR GIT_WORK_TREE GIT_INDEX_FILE GIT_COMMON_DIR GIT_OBJECT_DIRECTORY GIT_NAMESPACE
+    GIT_ALTERNATE_OBJECT_DIRECTORIES GIT_QUARANTINE_PATH GIT_GRAFT_FILE GIT_SHALLOW_FILE GIT_PREFIX
+    GIT_GLOB_PATHSPECS GIT_NOGLOB_PATHSPECS GIT_ICASE_PATHSPECS
+""".split()
+# Without optional locks, a read never rewrites the index or gets in a person's way.
+_ALWAYS = {"GIT_LITERAL_PATHSPECS": "1", "GIT_OPTIONAL_LOCKS": "0"}
+DISK_FULL = re.compile("No space left|quota exceeded|Out of diskspace|couldn't write '")
+_NOT_INSTALLED = "git is not installed, or not on the PATH. Install git and try again."
+
+
+class GitError(VaultError):
+    def __init__(self, folder: Path, stderr: bytes, status: int = 1) -> None:
+        self.was_killed = status < 0
+        if self.was_killed:
+            stderr += f"\nfatal: {signal.strsignal(-status)}".encode()
+        lines = stderr.decode(errors="replace").strip().splitlines() or ["no reason given"]
+        reason = next((x for x in lines if x.startswith(("fatal:", "error:"))), lines[0])
+        self.reason = reason.removeprefix("fatal: ").removeprefix("error: ").rstrip(".")
+        if "dubious ownership" in self.reason or "unsafe repository" in self.reason:
+            self.remedy = (
+                "Run vaultsync as the folder's owner or, if you trust that user, run "
+                f"`git config --global --add safe.directory '{folder}'`."
+            )
+        elif DISK_FULL.search(stderr.decode(errors="replace")):
+            self.remedy = "Free some disk space."
+        elif b"File size limit" in stderr or b"File too large" in stderr:
+            self.remedy = "Raise the limit on the size of files (`ulimit -f`)."
+        elif b"ermission" in stderr or b"Read-only" in stderr:
+            self.remedy = f"Check the owner and permissions of {folder}."
+        else:
+            self.remedy = f"`git status` and `git fsck` in {folder} show what to mend."
+        super().__init__(f"git failed: {self.reason}. {self.remedy}")
+
+
+class Git:
+    """git in one folder. `env` goes to every call."""
+
+    def __init__(self, folder: Path, env: Mapping[str, str]) -> None:
+        try:
+            import git
+        except ImportError as error:
+            raise VaultError(_NOT_INSTALLED) from error
+        self._folder = folder
+        # The class behind `Repo.git`. Repo itself expands `$x` in paths and obeys GIT_DIR.
+        self._git: Any = git.Git(folder)
+        self._not_found = git.GitCommandNotFound
+        self._env = {**_ALWAYS, **env}
+
+    def run(
+        self,
+        *args: str,
+        stdin: bytes = b"",
+        env: Mapping[str, str] | None = None,
+        ok: tuple[int, ...] = (0,),
+        pass_fds: tuple[int, ...] = (),
+    ) -> bytes:
+        with self.started(*args, env=env, pass_fds=pass_fds) as process:
+            output, errors = process.communicate(stdin)
+        if process.returncode not in ok:
+            raise GitError(self._folder, errors, process.returncode)
+        return output
+
+    def line(self, *args: str, **options: Any) -> str:
+        return os.fsdecode(self.run(*args, **options)).strip()
+
+    def fields(self, *args: str, **options: Any) -> list[str]:
+        """The output of a command that was given -z."""
+        return os.fsdecode(self.run(*args, **options)).split("\0")[:-1]
+
+    def stream(self, *args: str) -> Generator[str, None, None]:
+        """Like `fields`, as they come. Closing the iterator stops git."""
+        with self.started(*args) as process:
+            assert process.stdout and process.stderr
+            rest = b""
+            while chunk := os.read(process.stdout.fileno(), 1 << 16):
+                *whole, rest = (rest + chunk).split(b"\0")
+                yield from map(os.fsdecode, whole)
+            errors = process.stderr.read()
+            if process.wait():
+                raise GitError(self._folder, errors)
+
+    def script(self, script: str, errors: int, detached: bool = False) -> None:
+        """Runs a shell script in which "$@" is git. A `detached` one outlives this process."""
+        own = {name: value for name, value in os.environ.items() if name not in _INHERITED}
+        call(
+            [
+                "sh",
+                "-c",
+                f"({script}) &" if detached else script,
+                "sh",
+                self._git.GIT_PYTHON_GIT_EXECUTABLE,
+            ],
+            cwd=self._folder,
+            env={**own, **self._env, "LC_ALL": "C"},
+            stdin=DEVNULL,
+            stdout=DEVNULL,
+            stderr=errors,
+            start_new_session=detached,
+        )
+
+    @contextmanager
+    def started(
+        self, *args: str, env: Mapping[str, str] | None = None, **popen: Any
+    ) -> Iterator[Popen[bytes]]:
+        given = {**self._env, **(env or {})}
+        # GitPython can set a variable but not unset one.
+        unset = [f"-u{name}" for name in _INHERITED if name in os.environ and name not in given]
+        command = [*(["env", *unset] if unset else []), self._git.GIT_PYTHON_GIT_EXECUTABLE, *args]
+        popen.setdefault("istream", PIPE)
+        try:
+            handle = self._git.execute(command, as_process=True, env=given, **popen)
+        except self._not_found as error:
+            raise VaultError(_NOT_INSTALLED) from error
+        process = handle.proc
+        try:
+            yield process
+        finally:
+            # Not a kill: git removes its lock files when it is asked to stop.
+            process.terminate()
+            for pipe in (process.stdin, process.stdout, process.stderr):
+                with suppress(OSError):
+                    if pipe:
+                        pipe.close()
+            process.wait()

@@ -1,0 +1,1 @@
+"""git's log as memory: what changed and when, and what a note once held."""

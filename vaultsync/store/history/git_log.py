@@ -1,0 +1,155 @@
+"""Streams git's log, newest first, and follows each note through its renames."""
+
+from collections.abc import Callable, Generator, Iterator
+from contextlib import closing, contextmanager
+from dataclasses import dataclass
+from datetime import datetime
+from functools import lru_cache
+
+from vaultsync import limits
+from vaultsync.notes.encoding import normalize_text
+from vaultsync.store.files import is_note, text_or_empty
+from vaultsync.store.repository import Repository
+
+_MARK = "\x01"
+_FORMAT = "%x01%H%n%at%n%an%n%(trailers:key=Actor,valueonly,unfold,separator=%x2C)%n%s"
+# -c makes a merge list only the files that differ from all of its parents. The last four
+# options keep a person's git settings from changing the output.
+_OPTIONS = """
+    -z --raw -M -c --no-abbrev --date-order --root --no-show-signature --no-color --encoding=UTF-8
+""".split()
+
+
+@dataclass(frozen=True)
+class NoteFate:
+    """What became of a note: its latest path and, if it was deleted, where and as what.
+
+    `arrivals` are the paths and blobs added in the same commit, one of which it may have become.
+    """
+
+    path: str
+    deleted_in: str | None = None
+    last_blob: str | None = None
+    arrivals: tuple[tuple[str, str], ...] = ()
+
+
+@dataclass(frozen=True)
+class NoteChange:
+    """One commit's change to one note. `old` has a blob for each parent; None is no file."""
+
+    path: str
+    old_path: str
+    old: tuple[str | None, ...]
+    new: str | None
+
+
+@dataclass(frozen=True)
+class Commit:
+    id: str
+    when: datetime
+    author: str
+    actor: str | None
+    subject: str
+    touches: list[NoteChange]
+
+
+class LogWalker:
+    """Walks back from HEAD. While a commit is in hand, `fate` takes the paths that it had."""
+
+    def __init__(self, repo: Repository) -> None:
+        self._repo = repo
+        self.fates: dict[str, NoteFate] = {}
+
+    def fate(self, path: str) -> NoteFate:
+        return self.fates.get(path) or NoteFate(path)
+
+    def fate_of(self, commit: Commit, touch: NoteChange) -> NoteFate:
+        if touch.new and is_note(touch.path):
+            return self.fate(touch.path)
+        arrivals = tuple((t.path, t.new) for t in commit.touches if t.new and not any(t.old))
+        return NoteFate(touch.old_path, commit.id, next(filter(None, touch.old), None), arrivals)
+
+    def commits(self, count: int | None = None) -> Generator[Commit, None, None]:
+        if not (head := self._repo.head()):
+            return
+        most = () if count is None else (f"--max-count={count}",)
+        fields = self._repo.git.stream("log", *_OPTIONS, f"--format={_FORMAT}", *most, head, "--")
+        with closing(fields):
+            for commit in _parsed(fields):
+                yield commit
+                ended = (t for t in commit.touches if t.old_path != t.path or not t.new)
+                self.fates |= {touch.old_path: self.fate_of(commit, touch) for touch in ended}
+
+
+def _parsed(fields: Iterator[str]) -> Iterator[Commit]:
+    commit = None
+    for field in fields:
+        field = field.lstrip("\n")
+        if field.startswith(_MARK):
+            if commit:
+                yield commit
+            name, seconds, author, actor, subject = normalize_text(field[1:]).split("\n", 4)
+            commit = Commit(name, local_time(seconds), author, actor or None, subject, [])
+        elif field.startswith(":") and commit:
+            commit.touches.extend(_touches(field, fields))
+    if commit:
+        yield commit
+
+
+def _touches(record: str, fields: Iterator[str]) -> Iterator[NoteChange]:
+    """A record is a colon for each parent, then the modes, the blobs and a status."""
+    sides = record.count(":") + 1
+    words = record.lstrip(":").split()
+    modes, names = words[:sides], words[sides:-1]
+    *old, new = (n if m.startswith("100") else None for m, n in zip(modes, names, strict=True))
+    old_path = path = next(fields)
+    if sides == 2 and words[-1][0] in "RC":
+        path = next(fields)
+    # A move into or out of a place such as .trash is, for notes, a deletion or an arrival.
+    if is_note(old_path) and is_note(path):
+        yield NoteChange(path, old_path, tuple(old), new)
+    elif is_note(old_path):
+        yield NoteChange(old_path, old_path, tuple(old), None)
+    elif is_note(path):
+        yield NoteChange(path, path, (None,), new)
+
+
+def local_time(seconds: str) -> datetime:
+    try:
+        return datetime.fromtimestamp(int(seconds)).astimezone()
+    except (ValueError, OverflowError, OSError):
+        return datetime.fromtimestamp(0).astimezone()
+
+
+def commit_dates(repo: Repository, *options: str) -> Generator[tuple[str, float], None, None]:
+    """Each commit with its author date. git's own --since stops at the first backdated commit."""
+    if head := repo.head():
+        command = ("log", "-z", "--no-show-signature", "--format=%H %at", *options, head, "--")
+        with closing(repo.git.stream(*command)) as fields:
+            for name, _, seconds in (field.partition(" ") for field in fields):
+                yield name, float(seconds or 0)
+
+
+@contextmanager
+def blob_texts(repo: Repository) -> Iterator[Callable[[str | None], str | None]]:
+    """Reads blobs through one git process: "" for no blob, None for one that is not a note."""
+    with repo.git.started("cat-file", "--batch") as process:
+        # One commit's old blob is usually the next one's new blob.
+        @lru_cache(maxsize=8)
+        def read(name: str | None) -> str | None:
+            if name is None:
+                return ""
+            assert process.stdin and process.stdout
+            process.stdin.write(f"{name}\n".encode())
+            process.stdin.flush()
+            header = process.stdout.readline().split()
+            if len(header) != 3:
+                return None
+            if (size := int(header[2])) > limits.NOTE_BYTES:
+                for done in range(0, size + 1, limits.NOTE_BYTES):
+                    process.stdout.read(min(limits.NOTE_BYTES, size + 1 - done))
+                return None
+            data = process.stdout.read(size + 1)[:-1]
+            return text_or_empty(data) or (None if len(data) > 4 else "")
+
+        yield read

@@ -1,0 +1,249 @@
+"""What of the past an audience may see: only what was not private then and is not now."""
+
+import re
+from collections.abc import Callable
+from contextlib import closing
+from dataclasses import dataclass, replace
+from datetime import datetime
+from functools import cached_property, lru_cache, partial
+
+from vaultsync.errors import VaultError, os_errors_explained
+from vaultsync.notes.parse import Entry, Note, parse_note
+from vaultsync.privacy.audience import Audience
+from vaultsync.privacy.secrets import MASK, mask
+from vaultsync.settings.config import Settings
+from vaultsync.store.files import (
+    check_path,
+    is_note,
+    note_texts,
+    read_bytes,
+    readable_text,
+    text_of,
+)
+from vaultsync.store.git import objects
+from vaultsync.store.history.git_log import (
+    LogWalker,
+    NoteFate,
+    blob_texts,
+    commit_dates,
+    local_time,
+)
+from vaultsync.store.repository import Repository
+from vaultsync.store.writes.transaction import commit_pending, put_back
+
+
+class HistoryFilter:
+    """Serves one request, since it remembers the working files that it has read."""
+
+    def __init__(
+        self, repo: Repository, audience: Audience, read: Callable[[str | None], str | None]
+    ) -> None:
+        self._repo = repo
+        self._audience = audience
+        self._read = read
+        self._public_now: dict[NoteFate, tuple[frozenset[str], bool] | None] = {}
+        self.parse = lru_cache(maxsize=64)(parse_note)
+
+    def shows_note(self, path: str, fate: NoteFate) -> bool:
+        """Going by its place then and its state now. Its state then is for `shows_version`."""
+        return self._audience.is_owner or (self._audience.sees(path) and bool(self._now(fate)))
+
+    def shows_version(self, path: str, text: str | None) -> bool:
+        if self._audience.is_owner:
+            return True
+        return text is not None and self._audience.sees(path, self.parse(path, text).private)
+
+    def shows_entry(self, entry: Entry, fate: NoteFate) -> bool:
+        if self._audience.is_owner:
+            return True
+        if entry.private or not (now := self._now(fate)):
+            return False
+        public, has_secrets = now
+        if entry.text in public and not fate.deleted_in:
+            return True
+        # An entry that is gone may be the earlier wording of one that is private now.
+        return (entry.text in public or not has_secrets) and not self._is_hidden_elsewhere(entry)
+
+    def _now(self, fate: NoteFate) -> tuple[frozenset[str], bool] | None:
+        """The note's public entries and whether it has others; None if all of it is hidden."""
+        if fate not in self._public_now:
+            self._public_now[fate] = None
+            if note := self._latest(fate):
+                secrets = {entry.text for entry in note.entries if entry.private}
+                public = frozenset(entry.text for entry in note.entries) - secrets
+                self._public_now[fate] = public, bool(secrets)
+        return self._public_now[fate]
+
+    def _latest(self, fate: NoteFate) -> Note | None:
+        if not self._audience.sees(fate.path):
+            return None
+        # git misses a rename that is uncommitted or that came with many edits, so a note that
+        # has just vanished, or that left as a private one arrived, counts as moved out of sight.
+        if not all(self.shows_version(path, self._read(blob)) for path, blob in fate.arrivals):
+            return None
+        if fate.deleted_in:
+            text = self._read(fate.last_blob)
+        else:
+            text = readable_text(self._repo.root, fate.path)
+        if text is None or not self.shows_version(fate.path, text):
+            return None
+        # History's entries are masked, and are compared with these.
+        return self.parse(fate.path, mask(text))
+
+    @cached_property
+    def _working_texts(self) -> list[tuple[str, str]]:
+        return list(note_texts(self._repo.root))
+
+    def _is_hidden_elsewhere(self, entry: Entry) -> bool:
+        """Text that was moved into a private place has become private."""
+        words = entry.sentence.strip() if entry.kind != "field" else entry.text
+        for path, text in self._working_texts:
+            masked = mask(text) if MASK in words else text
+            if words in masked and (
+                not self.shows_version(path, text)
+                or any(e.private and words in e.text for e in self.parse(path, masked).entries)
+            ):
+                return True
+        return False
+
+
+_COMMIT_ID = re.compile(r"[0-9a-fA-F]{4,64}")
+_WORD = re.compile(r"\w")
+
+
+@dataclass(frozen=True)
+class Version:
+    """`commit` and `when` are those of the change that gave the note this text, which is masked."""
+
+    path: str
+    text: str
+    commit: str
+    when: datetime
+
+
+def version_at(repo: Repository, audience: Audience, path: str, when: datetime | str) -> Version:
+    """`when` is a moment or a commit id. The version has the path that the note had then."""
+    check_path(path)
+    with os_errors_explained(), blob_texts(repo) as read:
+        veil = HistoryFilter(repo, audience, read)
+        commit = _commit_at(repo, when)
+        found = _located(repo, path, commit) if commit and audience.sees(path) else None
+        if not commit or not found:
+            raise _absent(path, when)
+        then, blob, fate = found
+        if not (veil.shows_note(then, fate) and veil.shows_version(then, read(blob.id))):
+            raise _absent(path, when)
+        version = _version(repo, commit, then, objects.read_blob(repo, then, blob))
+        if not veil.shows_version(then, version.text):
+            raise _absent(path, when)
+        version = replace(version, text=mask(version.text))
+        if audience.is_owner:
+            return version
+        return replace(version, text=public_text(veil, version, fate))
+
+
+def restore_version(
+    repo: Repository,
+    settings: Settings,
+    path: str,
+    when: datetime | str | None,
+    *,
+    actor: str,
+    audience: Audience,
+    guard: Callable[[str, str], None] = lambda path, text: None,
+) -> Version:
+    """Brings a version back under the note's latest path. None is the last one committed.
+
+    `guard` is given that path and the version's text within the transaction, and may refuse.
+    """
+    if not audience.is_owner:
+        raise VaultError("Only the owner can restore a note. Leave out --audience.")
+    check_path(path)
+    commit_pending(repo, settings)
+    with os_errors_explained():
+        fate = latest_fate(repo, path)
+        if when is not None:
+            commit = _commit_at(repo, when)
+        elif fate.deleted_in:
+            commit = repo.git.line("rev-parse", f"{fate.deleted_in}^")
+        else:
+            commit = repo.head()
+        if not commit or not (found := _located(repo, path, commit)):
+            raise _absent(path, when)
+        then, blob, _ = found
+        data = objects.read_blob(repo, then, blob)
+        version = replace(_version(repo, commit, then, data), path=fate.path)
+        if when is None and not fate.deleted_in and read_bytes(repo.root, fate.path) == data:
+            raise VaultError(
+                f"{fate.path} is already as it was last committed. "
+                "Name an earlier version with --on; `vaultsync history --note` lists them."
+            )
+    version = replace(version, text=mask(version.text))
+    subject = f"restore: from {version.commit[:12]}"
+    check = partial(guard, fate.path, version.text)
+    put_back(repo, settings, fate.path, data, subject, actor=actor, guard=check)
+    return version
+
+
+def latest_fate(repo: Repository, path: str) -> NoteFate:
+    """What became of the last note that had this path."""
+    check_path(path)
+    if (head := repo.head()) and not objects.blobs_in(repo, head, [path]):
+        trail = LogWalker(repo)
+        with closing(trail.commits()) as log:
+            for _ in log:
+                if path in trail.fates:
+                    break
+        return trail.fate(path)
+    return NoteFate(path)
+
+
+def _absent(path: str, when: datetime | str | None) -> VaultError:
+    if isinstance(when, datetime):
+        when = f"{when:%Y-%m-%d %H:%M}"
+    return VaultError(
+        f"There is no committed version of {path}{f' as of {when}' if when else ''}. "
+        "`vaultsync history --note NOTE` shows when a note existed."
+    )
+
+
+def _commit_at(repo: Repository, when: datetime | str) -> str | None:
+    if isinstance(when, datetime):
+        # A side branch's commits were not the state of the vault until they were merged.
+        with closing(commit_dates(repo, "--first-parent")) as found:
+            return next((name for name, date in found if date <= when.timestamp()), None)
+    verify = ("rev-parse", "-q", "--verify", f"{when}^{{commit}}")
+    if _COMMIT_ID.fullmatch(when) and (name := repo.git.line(*verify, ok=(0, 1, 128))):
+        return name
+    raise VaultError(f"There is no commit {when!r:.80}. `vaultsync history` shows their ids.")
+
+
+def _located(repo: Repository, path: str, commit: str) -> tuple[str, objects.Blob, NoteFate] | None:
+    """The note's path and blob in `commit`, and its fate."""
+    latest, trail = latest_fate(repo, path).path, LogWalker(repo)
+    with closing(trail.commits()) as log:
+        if not is_note(path) or not any(found.id == commit for found in log):
+            return None
+    names = [name for name in (latest, *trail.fates) if trail.fate(name).path == latest] + [path]
+    blobs = objects.blobs_in(repo, commit, names)
+    return next(((name, blobs[name], trail.fate(name)) for name in names if name in blobs), None)
+
+
+def _version(repo: Repository, commit: str, path: str, data: bytes) -> Version:
+    found = repo.git.line("rev-list", "-1", "--format=%at", commit, "--", path)
+    _, name, seconds = found.split()
+    return Version(path, text_of(path, data), name, local_time(seconds))
+
+
+def public_text(veil: HistoryFilter, version: Version, fate: NoteFate) -> str:
+    """Keeps what is known to be public, rather than dropping what is known to be private."""
+    shown: set[int] = set()
+    hidden: set[int] = set()
+    for entry in veil.parse(version.path, version.text).entries:
+        numbers = shown if veil.shows_entry(entry, fate) else hidden
+        numbers.update(range(entry.line, entry.end_line + 1))
+    return "\n".join(
+        line
+        for number, line in enumerate(version.text.split("\n"), 1)
+        if number not in hidden and (number in shown or not _WORD.search(line))
+    )

@@ -1,0 +1,1 @@
+"""`vaultsync init`: starts or adopts a vault, and installs the git hook."""

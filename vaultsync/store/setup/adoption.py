@@ -1,0 +1,164 @@
+"""Recognises how another tool has laid out a folder, so that it is adopted where it lies."""
+
+import os
+import posixpath
+from collections import Counter
+from collections.abc import Iterator, Mapping
+from dataclasses import asdict
+from pathlib import Path
+
+from vaultsync.disk.state_files import read_state
+from vaultsync.notes.conflict_markers import original_of
+from vaultsync.notes.edit import yaml_text
+from vaultsync.privacy.audience import path_key
+from vaultsync.rules.filing import is_daily_note, misplaced, missing_sections
+from vaultsync.settings.config import Filing, Layout, Settings, parse_settings
+from vaultsync.settings.schema import SettingsError
+
+
+def detected_layout(root: Path) -> dict[str, str]:
+    """The roles that are not in their default place. The first sign of each role wins."""
+    defaults = asdict(Layout())
+    found: dict[str, str] = {}
+    for role, place in _signs(root, defaults):
+        if _is_valid(role, place):
+            found.setdefault(role, place)
+    return {role: place for role, place in found.items() if place != defaults[role]}
+
+
+def _signs(root: Path, defaults: dict[str, str]) -> Iterator[tuple[str, str]]:
+    for role, name in (("daily", "daily-notes.json"), ("templates", "templates.json")):
+        if (folder := _obsidian_folder(root / ".obsidian" / name)) is not None:
+            yield role, folder
+    for role, default in defaults.items():
+        if place := _as_spelled(root, default):
+            yield role, place
+    if _has_days_in_memory(root) or is_openclaw_workspace(root):
+        yield "daily", "memory"
+    if is_hermes_home(root):
+        yield "memory", "memories/MEMORY.md"
+        yield "user", "memories/USER.md"
+    if place := _as_spelled(root, "Person"):
+        yield "people", place
+
+
+def _has_days_in_memory(root: Path) -> bool:
+    return any((root / "memory").glob("[12]???-??-??*.md"))
+
+
+def is_openclaw_workspace(root: Path) -> bool:
+    """By two of its signs, since any one alone is found in other folders too."""
+    persona = [os.path.isfile(root / f"{name}.md") for name in ("SOUL", "IDENTITY", "TOOLS")]
+    has_days = _has_days_in_memory(root)
+    # Hermes has a SOUL.md too, and many a code project has AGENTS.md and MEMORY.md.
+    common = any(os.path.isfile(root / f"{name}.md") for name in ("AGENTS", "MEMORY"))
+    return not is_hermes_home(root) and sum([*persona, has_days, common]) >= 2
+
+
+def openclaw_yaml(root: Path) -> str:
+    """The settings under which OpenClaw can go on as before, and no more is told than before."""
+    memory = _as_spelled(root, "MEMORY.md") or "MEMORY.md"
+    return (
+        "# For OpenClaw. TOOLS.md names this machine's hosts and keys, and .dreams is its cache.\n"
+        "local_only: [TOOLS.md, memory/.dreams, .openclaw]\n"
+        "# It fills these from your own chats, and does not mark what is private.\n"
+        f"privacy:\n  private: [{memory}, memory, DREAMS.md, TOOLS.md]\n"
+        "# It does not date its entries.\n"
+        "rules:\n  dated: off\n"
+    )
+
+
+def is_hermes_home(root: Path) -> bool:
+    return any(os.path.isfile(root / "memories" / name) for name in ("MEMORY.md", "USER.md"))
+
+
+def _obsidian_folder(file: Path) -> str | None:
+    folder = read_state(file, lambda stored: stored.get("folder", ""), None, unreadable_ok=True)
+    return folder.strip().strip("/") if isinstance(folder, str) else None
+
+
+def _as_spelled(root: Path, place: str) -> str | None:
+    """`place` as it is spelled on disk, whatever its case."""
+    found = root
+    for part in place.split("/"):
+        try:
+            names = [name for name in os.listdir(found) if path_key(name) == path_key(part)]
+        except OSError:
+            return None
+        if not names:
+            return None
+        found /= part if part in names else min(names)
+        if found.is_symlink():
+            return None
+    return found.relative_to(root).as_posix() if found.is_dir() != place.endswith(".md") else None
+
+
+def _is_valid(role: str, place: str) -> bool:
+    try:
+        parse_settings(layout_yaml({role: place}))
+    except SettingsError:
+        return False
+    return True
+
+
+def layout_yaml(layout: dict[str, str]) -> str:
+    return "layout:\n" + "".join(f"  {role}: {yaml_text(at)}\n" for role, at in layout.items())
+
+
+# One or two notes out of place are a slip. More are the way that the folder is kept.
+_HABIT = 3
+_DAILY_NOTES_READ = 10
+_SILVERBULLET = ("index.md", "CONFIG.md", "SETTINGS.md", ".silverbullet.db")
+
+
+def filing_yaml(root: Path, notes: Mapping[str, str], settings: Settings) -> str:
+    """The `filing` settings that fit the folder; empty if the defaults do."""
+    lines = []
+    if folders := [f for f in _free_folders(root, notes, settings) if _is_valid_folder(f)]:
+        lines.append(f"  free_folders: [{', '.join(yaml_text(f or '/') for f in folders)}]\n")
+    if _has_other_daily_notes(root, notes, settings):
+        lines.append("  daily_sections: []\n")
+    return "".join(["filing:\n", *lines]) if lines else ""
+
+
+def _free_folders(root: Path, notes: Mapping[str, str], settings: Settings) -> list[str]:
+    counts = Counter(
+        posixpath.dirname(path)
+        for path, text in notes.items()
+        if not original_of(path) and misplaced(path, text, settings)
+    )
+    free = {folder for folder, count in counts.items() if count >= _HABIT}
+    # Both editors put a new note at the root, unless Obsidian is told otherwise.
+    elsewhere = _obsidian(root, "app.json").get("newFileLocation") == "folder"
+    if (os.path.isdir(root / ".obsidian") and not elsewhere) or any(
+        os.path.lexists(root / name) for name in _SILVERBULLET
+    ):
+        free.add("")
+    name_format = str(_obsidian(root, "daily-notes.json").get("format") or "YYYY-MM-DD")
+    if "YYYY-MM-DD" not in name_format or settings.layout.daily == "memory":
+        # OpenClaw keeps notes on topics beside those of each day.
+        free.add(settings.layout.daily)
+    return sorted(free)
+
+
+def _has_other_daily_notes(root: Path, notes: Mapping[str, str], settings: Settings) -> bool:
+    days = sorted(path for path in notes if is_daily_note(path, settings.layout))
+    if not days:
+        return os.path.lexists(root / ".obsidian" / "daily-notes.json")
+    sections = Filing().daily_sections
+    latest = days[-_DAILY_NOTES_READ:]
+    return all("Log" in missing_sections(notes[path], sections) for path in latest) or (
+        len(days) >= _HABIT and all(missing_sections(notes[path], sections) for path in latest)
+    )
+
+
+def _obsidian(root: Path, name: str) -> dict[str, object]:
+    return read_state(root / ".obsidian" / name, dict, {}, unreadable_ok=True)
+
+
+def _is_valid_folder(folder: str) -> bool:
+    try:
+        parse_settings(f"filing:\n  free_folders: [{yaml_text(folder)}]\n")
+    except SettingsError:
+        return False
+    return True

@@ -1,0 +1,73 @@
+"""Installs the pre-commit hook, keeping a person's own, and only inside this repository's .git."""
+
+import os
+import shlex
+import sys
+from itertools import count
+from pathlib import Path
+
+from vaultsync.disk.atomic_write import temp_file_beside
+from vaultsync.errors import Problem
+from vaultsync.resources import shipped
+from vaultsync.store.repository import Repository
+
+_SIGNATURE = b"# vaultsync's pre-commit hook."
+_KEPT = "pre-commit.before-vaultsync"
+_CALLED = "vaultsync-pre-commit"
+
+
+def install_hook(repo: Repository) -> None:
+    """Where the hooks folder is shared or tracked, the hook is only laid ready to be called."""
+    template = (shipped("hooks") / "pre-commit").read_bytes()
+    script = template.replace(b"@PYTHON@", os.fsencode(shlex.quote(sys.executable)))
+    folder = _hooks_folder(repo)
+    hook = folder / "pre-commit" if _is_ours_alone(repo, folder) else repo.common_dir / _CALLED
+    if _read(hook) == script and os.access(hook, os.X_OK):
+        return
+    with temp_file_beside(hook.with_name(_CALLED), script) as spare:
+        spare.chmod(0o755)
+        if os.path.lexists(hook) and _SIGNATURE not in _read(hook):
+            _keep(hook)
+        spare.replace(hook)
+
+
+def _keep(hook: Path) -> None:
+    """It stays in its folder, so a symbolic link or a path relative to it still leads right."""
+    for number in count(1):
+        kept = hook.with_name(_KEPT if number == 1 else f"{_KEPT}-{number}")
+        if not os.path.lexists(kept) or _read(kept) == _read(hook):
+            hook.replace(kept)
+            return
+
+
+def hook_problems(repo: Repository) -> list[Problem]:
+    """A warning if a person's own `git commit` would not be checked."""
+    folder = _hooks_folder(repo)
+    hook = folder / "pre-commit"
+    # The pre-commit framework keeps the hook that it found under this name, and runs it.
+    for file in (hook, folder / "pre-commit.legacy"):
+        if b"vaultsync" in _read(file) and os.access(file, os.X_OK):
+            return []
+    if _is_ours_alone(repo, folder):
+        cause, remedy = "the pre-commit hook is not installed", "Run `vaultsync init`."
+    else:
+        cause = f"its hooks are in {folder}, which is shared or tracked and so was left alone"
+        call = f'h="$(git rev-parse --git-common-dir)/{_CALLED}"; [ ! -x "$h" ] || "$h" || exit'
+        remedy = f"Add this line to the executable script {hook}: {call}"
+    return [Problem("hook", f"`git commit` runs no rule: {cause}.", remedy, level="warning")]
+
+
+def _hooks_folder(repo: Repository) -> Path:
+    found = repo.git.line("rev-parse", "--git-path", "hooks")
+    return Path(os.path.realpath(repo.root / found))
+
+
+def _is_ours_alone(repo: Repository, folder: Path) -> bool:
+    return folder.is_relative_to(os.path.realpath(repo.common_dir))
+
+
+def _read(file: Path) -> bytes:
+    try:
+        return file.read_bytes()
+    except OSError:
+        return b""

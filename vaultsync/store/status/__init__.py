@@ -1,0 +1,1 @@
+"""What `vaultsync status` says about the store, and the records that it reads."""

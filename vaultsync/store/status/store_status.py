@@ -1,0 +1,128 @@
+"""What `status` says about git and about writes. Changes no note and makes no commit."""
+
+from collections.abc import Collection, Iterator
+from contextlib import suppress
+from dataclasses import dataclass, replace
+
+from vaultsync.errors import Problem, VaultError, os_errors_explained
+from vaultsync.notes.parse import parse_note
+from vaultsync.privacy.audience import Audience
+from vaultsync.store.files import is_note, readable_text
+from vaultsync.store.git import git_locks, packing
+from vaultsync.store.git.git_locks import current_branch, obstacles
+from vaultsync.store.lost_lines import Receipt, find_losses
+from vaultsync.store.repository import Repository
+from vaultsync.store.working_tree import changed_paths
+from vaultsync.store.writes import pending_writes
+from vaultsync.store.writes.vault_lock import BusyError, vault_locked
+
+_RETRY = "The next write commits it, as does `vaultsync recover`."
+
+
+@dataclass(frozen=True)
+class GitSummary:
+    """`branch` is None when HEAD is detached; `uncommitted` counts notes."""
+
+    branch: str | None
+    head: str | None
+    uncommitted: int
+
+
+def summary(
+    repo: Repository, audience: Audience | None = None, expected: Collection[str] = ()
+) -> GitSummary:
+    """Counts only the notes that the `audience` may see, and that are not `expected` to differ."""
+    with os_errors_explained():
+        notes = set(filter(is_note, changed_paths(repo))).difference(expected)
+        count = sum(audience is None or may_see(repo, audience, path) for path in notes)
+        return GitSummary(current_branch(repo), repo.head(), count)
+
+
+def problems(repo: Repository, audience: Audience) -> list[Problem]:
+    with os_errors_explained():
+        if git_locks.has_leftovers(repo):
+            with suppress(VaultError), vault_locked(repo, patience=0, to_read=True):
+                pass
+        in_the_way = obstacles(repo)
+        unpacked = packing.problems(repo) if audience.is_owner else []
+        return [*in_the_way, *_held(repo, audience, in_the_way), *_lost(repo, audience), *unpacked]
+
+
+def may_see(repo: Repository, audience: Audience, path: str) -> bool:
+    if audience.is_owner:
+        return True
+    text = readable_text(repo.root, path) if audience.sees(path) else None
+    return text is not None and not parse_note(path, text).private
+
+
+def _held(repo: Repository, audience: Audience, in_the_way: list[Problem]) -> Iterator[Problem]:
+    causes: dict[str, Problem | None] = {}
+    for pending in _waiting(repo):
+        for draft in pending.drafts:
+            causes.setdefault(draft.path, pending.held)
+    for path, cause in causes.items():
+        if not may_see(repo, audience, path):
+            continue
+        problem = Problem("held-commit", "A write is saved but not committed.", _RETRY, path)
+        if in_the_way:
+            cause = in_the_way[0]
+        # A lock or merge that was recorded is over by now, and git's own words may name any path.
+        elif cause and (cause.kind != "held-commit" or not audience.is_owner):
+            cause = None
+        if cause:
+            message, remedy = f"{problem.message} {cause.message}", f"{cause.remedy} {_RETRY}"
+            problem = replace(problem, message=message, remedy=remedy)
+        yield problem
+
+
+def _waiting(repo: Repository) -> list[pending_writes.PendingWrite]:
+    def read() -> list[pending_writes.PendingWrite]:
+        return list(
+            filter(
+                None,
+                (
+                    pending_writes.load_pending(repo, n)
+                    for n in pending_writes.pending_numbers(repo)
+                ),
+            )
+        )
+
+    found = read()
+    if all(pending.saved for pending in found):
+        return found
+    # A write that is under way looks like one that crashed, except that it holds the lock.
+    with suppress(VaultError):
+        try:
+            with vault_locked(repo, patience=0, to_read=True):
+                return read()
+        except BusyError:
+            return [pending for pending in found if pending.saved]
+    return found
+
+
+def _lost(repo: Repository, audience: Audience) -> Iterator[Problem]:
+    for receipt, lines in sorted(find_losses(repo), key=lambda loss: loss[0].path):
+        texts = [line.text for line in lines if not line.is_scaffold]
+        if not audience.is_owner:
+            hidden = _private_lines(receipt)
+            is_named = may_see(repo, audience, receipt.path)
+            texts = [text for text in texts if is_named and text not in hidden]
+        if not texts:
+            continue
+        one = len(texts) == 1
+        count, verb = ("A line", "is") if one else (f"{len(texts)} lines", "are")
+        quoted = f": {texts[0][:80]!r}{'' if one else ' and more'}" if audience.is_owner else ""
+        source = "a sync brought" if all(line.received for line in lines) else "vaultsync wrote"
+        yield Problem(
+            "lost-lines",
+            f"{count} that {source} {verb} gone, perhaps saved over by an editor{quoted}.",
+            f"Run `vaultsync recover` to put {'it' if one else 'them'} back, "
+            "or `vaultsync recover --dismiss` if that was meant.",
+            receipt.path,
+        )
+
+
+def _private_lines(receipt: Receipt) -> set[str]:
+    note, lines = parse_note(receipt.path, receipt.text), receipt.text.split("\n")
+    hidden = (entry for entry in note.entries if note.private or entry.private)
+    return {line for entry in hidden for line in lines[entry.line - 1 : entry.end_line]}

@@ -1,0 +1,247 @@
+"""The part of a transaction that drafts edits and saves them. Callers hold the vault lock."""
+
+import os
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import ExitStack, suppress
+from dataclasses import replace
+from functools import partial
+
+from vaultsync.disk.atomic_write import TEMP_PATTERN, swap_in, temp_file_beside
+from vaultsync.errors import VaultError
+from vaultsync.notes.parse import parse_note
+from vaultsync.privacy.audience import Audience
+from vaultsync.rules.local_only import is_local_only
+from vaultsync.settings.config import Settings
+from vaultsync.store import working_tree
+from vaultsync.store.files import is_note, read_bytes, text_of, text_or_empty
+from vaultsync.store.git import excludes, objects
+from vaultsync.store.line_diff import line_changes
+from vaultsync.store.repository import Repository
+from vaultsync.store.writes import pending_writes
+from vaultsync.store.writes.pending_writes import (
+    DEPARTURE,
+    FileChange,
+    PendingWrite,
+    destinations,
+    is_departure,
+)
+
+Check = Callable[[list[FileChange], Mapping[str, bytes]], None]
+"""Is given the drafts, and what HEAD holds of the notes that will be committed. It may refuse."""
+
+_ATTEMPTS = 20
+
+
+def save_files(
+    repo: Repository,
+    settings: Settings,
+    edits: Mapping[str, Callable[[bytes], bytes]],
+    relocations: list[FileChange],
+    check: Check,
+    pending: PendingWrite,
+    saved: list[FileChange],
+) -> PendingWrite:
+    """Changes the files, adding each to `saved`, and gives what there is to commit."""
+    todo = dict(edits)
+    for _ in range(_ATTEMPTS):
+        # git is asked first, so that little time passes between reading a file and replacing it.
+        paths = {*edits, *(draft.path for draft in relocations)}
+        if not paths:
+            return pending
+        state = objects.tracked_files(repo, paths)
+        untracked = paths - state.staged.keys() - state.unmerged
+        ignored = objects.ignored_paths(repo, untracked)
+        in_head: dict[str, bytes] = {}
+        drafts = [
+            d for path in todo if (d := _drafted(repo, settings, path, todo[path], state, in_head))
+        ]
+        for draft in relocations:
+            in_head[draft.path] = _version(repo, draft.path, state.committed, draft.before)
+        everything = (*saved, *drafts, *relocations)
+        texts = {draft.path: text_or_empty(draft.after) for draft in everything}
+        if excludes.exclude_local_only(
+            repo, settings, {p: text for p, text in texts.items() if text}
+        ):
+            ignored = objects.ignored_paths(repo, untracked)
+        ignored |= {path for path, text in texts.items() if is_local_only(path, text, settings)}
+        check([*drafts, *relocations], {p: data for p, data in in_head.items() if p not in ignored})
+        pending = replace(pending, drafts=tuple(d for d in everything if d.path not in ignored))
+        if drafts or relocations:
+            pending_writes.save_pending(repo, pending)
+        if not (todo := {path: todo[path] for path in _replace_files(repo, drafts, saved)}):
+            # Last, so that text which was taken from a note has arrived before that note goes.
+            _relocate(repo, relocations, saved)
+            return pending
+    raise VaultError(
+        f"{min(todo)} keeps changing, so it was left as it is. "
+        "Stop the program that is writing to it, then try again."
+    )
+
+
+def _replace_files(
+    repo: Repository, drafts: list[FileChange], saved: list[FileChange]
+) -> list[str]:
+    """Stops at a file that someone else saved first, and gives its path and those after it.
+
+    So text that moves never leaves its old note before it is in the new one.
+    """
+    with ExitStack() as stack:
+        # All files are on disk before one is replaced, so a full disk changes no note.
+        spares = [
+            stack.enter_context(temp_file_beside(repo.root / d.path, d.after)) for d in drafts
+        ]
+        for at, (draft, spare) in enumerate(zip(drafts, spares, strict=True)):
+            rescue = partial(working_tree.keep_for_recovery, repo, draft.path)
+            if not swap_in(spare, repo.root / draft.path, draft.before, rescue):
+                return [waiting.path for waiting in drafts[at:]]
+            saved.append(draft)
+    return []
+
+
+def _version(
+    repo: Repository, path: str, blobs: Mapping[str, objects.Blob], guess: bytes | None
+) -> bytes:
+    return objects.read_blob(repo, path, blobs[path], guess) if path in blobs else b""
+
+
+def _drafted(
+    repo: Repository,
+    settings: Settings,
+    path: str,
+    edit: Callable[[bytes], bytes],
+    state: objects.TrackedFiles,
+    in_head: dict[str, bytes],
+) -> FileChange | None:
+    before = read_bytes(repo.root, path)
+    after = edit(before or b"")
+    if after == (before or b""):
+        return None
+    committed = in_head[path] = _version(repo, path, state.committed, before)
+    staged = _version(repo, path, state.staged, before)
+    outcomes = {before or b"": after}
+    for version in {committed, staged} - outcomes.keys():
+        # An edit that fits only the working file has its lines carried over when it is committed.
+        with suppress(VaultError):
+            outcomes[version] = edit(version)
+    for old, new in outcomes.items():
+        if path in settings.layout.fact_files:
+            old = _without_personal_words(path, old)
+        if _drops_uncommitted(old, new, committed):
+            working_tree.keep_for_recovery(repo, path, old)
+    del outcomes[before or b""]
+    return FileChange(path, before, after, tuple(outcomes.items()))
+
+
+def _without_personal_words(path: str, data: bytes) -> bytes:
+    """They are being encrypted or forgotten, which a copy in the clear would undo."""
+    from vaultsync.notes.fact_lines import read_facts
+
+    text = kept = text_or_empty(data)
+    for fact in read_facts(path, text):
+        kept = kept.replace(fact.raw, "", 1) if fact.is_exposed else kept
+    return data if kept == text else kept.encode()
+
+
+def _drops_uncommitted(old: bytes, new: bytes, committed: bytes) -> bool:
+    if old in (b"", committed):
+        return False
+    text = text_or_empty(old)
+    _, removed = line_changes(text, text_or_empty(new))
+    uncommitted, _ = line_changes(text_or_empty(committed), text)
+    return not text or bool(removed & uncommitted)
+
+
+def plan_relocations(
+    repo: Repository,
+    settings: Settings,
+    audience: Audience,
+    moves: Mapping[str, str],
+    removals: Mapping[str, str],
+) -> Iterator[FileChange]:
+    """A move is two drafts: the arrival, then the departure."""
+    for path, new_path in moves.items():
+        data = _read(repo, path, audience)
+        if read_bytes(repo.root, new_path) is not None:
+            raise VaultError(f"{new_path} exists, so {path} was not moved. Choose another name.")
+        shared, marked = Audience.named("shared", settings), _is_marked(path, data)
+        if shared.sees(new_path, marked) and not shared.sees(path):
+            raise VaultError(
+                f"{path} is private, and at {new_path} it would not be. "
+                "Give it `private: true` first, or move it by hand."
+            )
+        yield FileChange(new_path, None, data)
+        yield FileChange(path, data, b"", ((DEPARTURE, os.fsencode(new_path)),))
+    for path, expected in removals.items():
+        if text_of(path, data := _read(repo, path, audience)) != expected:
+            raise _changed(path)
+        yield FileChange(path, data, b"", ((DEPARTURE, b""),))
+
+
+def _is_marked(path: str, data: bytes) -> bool:
+    return parse_note(path, text_of(path, data)).private
+
+
+def _read(repo: Repository, path: str, audience: Audience) -> bytes:
+    data = read_bytes(repo.root, path)
+    if data is not None and not audience.is_owner:
+        note = parse_note(path, text_of(path, data))
+        if note.private or any(entry.private for entry in note.entries):
+            raise VaultError(
+                f"The {audience.name} audience may not change {path}. Write as the owner."
+            )
+    if data is None or not is_note(path):
+        raise VaultError(f"There is no note {path}. Check its path.")
+    if not os.access(repo.root / path, os.W_OK):
+        raise VaultError(f"{path} is read-only. Make it writable, then try again.")
+    return data
+
+
+def _changed(path: str) -> VaultError:
+    return VaultError(f"{path} has just changed, so it was left where it is. Try again.")
+
+
+def _relocate(repo: Repository, drafts: list[FileChange], saved: list[FileChange]) -> None:
+    """Adds each draft to `saved` once its file has arrived or gone."""
+    moved_to = {old: new for new, old in destinations(drafts).items()}
+    for draft in filter(is_departure, drafts):
+        if new_path := moved_to.get(draft.path):
+            _move(repo, draft.path, new_path)
+            saved += [other for other in drafts if other.path == new_path]
+        else:
+            _remove(repo, draft.path, draft.before or b"")
+        saved.append(draft)
+
+
+def _move(repo: Repository, path: str, new_path: str) -> None:
+    """The file itself moves, so a save that comes at the last moment goes with it."""
+    old, new = repo.root / path, repo.root / new_path
+    new.parent.mkdir(parents=True, exist_ok=True)
+    # A rename overwrites, so the name is claimed first.
+    new.touch(exist_ok=False)
+    try:
+        old.replace(new)
+    except OSError:
+        with suppress(OSError):
+            if not new.stat().st_size:
+                new.unlink()
+        raise
+
+
+def _remove(repo: Repository, path: str, expected: bytes) -> None:
+    state = objects.tracked_files(repo, [path])
+    blobs = (state.committed.get(path), state.staged.get(path))
+    committed, staged = (blob and objects.read_blob(repo, path, blob, expected) for blob in blobs)
+    for data in {expected, staged} - {committed}:
+        if data:
+            working_tree.keep_for_recovery(repo, path, data)
+    file = repo.root / path
+    spare = file.with_name(TEMP_PATTERN.replace("*", os.urandom(6).hex()))
+    file.rename(spare)
+    if (found := spare.read_bytes()) != expected:
+        # An editor saved it after it was read, so it goes back.
+        working_tree.keep_for_recovery(repo, path, found)
+        if not file.exists():
+            spare.rename(file)
+        spare.unlink(missing_ok=True)
+        raise _changed(path)
+    spare.unlink()

@@ -1,0 +1,57 @@
+"""The vault lock. It is an OS lock, so it dies with the process that holds it."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+
+from filelock import BaseFileLock, FileLock, Timeout
+
+from vaultsync.errors import VaultError, os_errors_explained
+from vaultsync.store.git import git_locks
+from vaultsync.store.git.git_locks import ADVANCE_FILE
+from vaultsync.store.repository import Repository
+
+_PATIENCE_SECONDS = 120
+
+
+class BusyError(VaultError):
+    """Another writer kept the lock for longer than the caller would wait."""
+
+
+def is_held(lock: BaseFileLock) -> bool:
+    """Takes the lock for an instant if it is free."""
+    try:
+        with lock.acquire(blocking=False):
+            return False
+    except OSError as error:
+        return isinstance(error, Timeout)
+
+
+@contextmanager
+def vault_locked(
+    repo: Repository, patience: float = _PATIENCE_SECONDS, *, to_read: bool = False
+) -> Iterator[None]:
+    """Keeps out other threads and other processes. Not reentrant.
+
+    Clears the git locks that a killed holder left and, unless `to_read`, finishes its sync.
+    """
+    with os_errors_explained():
+        # A lock object each time means a descriptor each time, which is what keeps threads apart.
+        lock = FileLock(repo.state_dir / "lock")
+        try:
+            lock.acquire(timeout=patience, poll_interval=0.01)
+        except Timeout:
+            raise BusyError(
+                f"Another vaultsync has been writing to {repo.root} for {patience:g} seconds. "
+                "Wait for it or stop it, then try again."
+            ) from None
+        try:
+            git_locks.clear_leftovers(repo)
+            if not to_read and (repo.state_dir / ADVANCE_FILE).exists():
+                from vaultsync.store.writes.advance import finish_advance
+
+                # A write can still be saved, with its commit held. `sync` gives the cause.
+                with suppress(OSError, VaultError):
+                    finish_advance(repo)
+            yield
+        finally:
+            lock.release()

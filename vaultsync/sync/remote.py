@@ -1,0 +1,307 @@
+"""Runs git against a remote: with no prompt, no endless wait, and no credential in what it says."""
+
+import os
+import re
+import selectors
+import signal
+import threading
+import time
+from contextlib import suppress
+from dataclasses import dataclass
+from pathlib import Path
+from subprocess import DEVNULL, Popen, TimeoutExpired
+from urllib.parse import unquote
+
+from vaultsync.errors import Problem, VaultError
+from vaultsync.privacy.secrets import mask
+from vaultsync.store.git import git_locks
+from vaultsync.store.git.objects import DURABLY
+from vaultsync.store.git.runner import DISK_FULL, Git, GitError
+from vaultsync.store.repository import Repository
+
+_SILENCE_SECONDS = 60
+# An empty GIT_ASKPASS also turns off core.askPass. ssh itself finds no terminal to ask on, since
+# git runs in a session of its own; so the person's ssh command and helpers stay as they are.
+_NO_PROMPTS = {
+    "GIT_TERMINAL_PROMPT": "0",
+    "GIT_ASKPASS": "",
+    "SSH_ASKPASS": "false",
+    "SSH_ASKPASS_REQUIRE": "never",
+    "GCM_INTERACTIVE": "never",
+}
+_SIGN_IN = re.compile(
+    r"could not read (Username|Password)|Authentication failed|Permission denied \(|"
+    r"Host key verification|returned error: 40[13]|terminal prompts disabled|unable to get pass"
+)
+_UNREACHABLE = re.compile(
+    r"Could not resolve|Failed to connect|Couldn't connect|unable to (connect|look up)|timed out|"
+    r"Connection (refused|reset|closed)|is unreachable|No route to host|Empty reply|early EOF|"
+    r"returned error: 50[234]|does not appear to be a git repository|hung up unexpectedly",
+    re.IGNORECASE,
+)
+_PROGRESS = re.compile(r"(remote: )?(\w+ (objects|deltas):|Total \d|Delta compression|To |From )")
+_USER = re.compile(r"(?<=://)[^\s'\"]*@")
+_QUERY = re.compile(r"(://[^\s'\"?]*)\?[^\s'\"]*")
+
+
+class SyncError(VaultError):
+    def __init__(self, problem: Problem) -> None:
+        self.problem = problem
+        super().__init__(str(problem))
+
+
+@dataclass(frozen=True)
+class GitResult:
+    ok: bool
+    output: str
+    errors: str
+
+
+@dataclass(frozen=True)
+class Remote:
+    repo: Repository
+    name: str
+    stop: threading.Event
+
+    def ask(self, *args: str) -> GitResult:
+        """git is given up on once it has been silent for too long, or when `stop` is set."""
+        patience = _patience()
+        self.check_stop()
+        settings = (*DURABLY, "-c", "credential.interactive=false")
+        options = {"istream": DEVNULL, "start_new_session": True}
+        with (
+            git_locks.claimed(self.repo, "remote"),
+            self.repo.git.started(*settings, *args, env=_NO_PROMPTS, **options) as process,
+        ):
+            try:
+                output, errors = self._heard(process, patience)
+            except BaseException:
+                _end(process)
+                raise
+            if process.wait() < 0:
+                raise GitError(self.repo.root, b"", process.returncode)
+            return GitResult(process.returncode == 0, output, errors)
+
+    def check_stop(self) -> None:
+        if self.stop.is_set():
+            message, remedy = "The sync was stopped.", "The next one carries on."
+            raise SyncError(Problem("stopped", message, remedy, level="warning"))
+
+    def _heard(self, process: Popen[bytes], patience: float) -> tuple[str, str]:
+        assert process.stdout and process.stderr
+        heard = {pipe.fileno(): bytearray() for pipe in (process.stdout, process.stderr)}
+        with selectors.DefaultSelector() as selector:
+            for descriptor in heard:
+                selector.register(descriptor, selectors.EVENT_READ)
+            last = time.monotonic()
+            while selector.get_map():
+                has_ended = process.poll() is not None
+                ready = selector.select(0.05)
+                # A shared ssh connection may keep the pipes open long after git has ended.
+                if has_ended and not ready:
+                    break
+                for key, _ in ready:
+                    heard[key.fd] += (chunk := os.read(key.fd, 1 << 16))
+                    last = time.monotonic()
+                    if not chunk:
+                        selector.unregister(key.fd)
+                self.check_stop()
+                if time.monotonic() - last > patience:
+                    raise self._offline(f"no answer for {patience:g} seconds")
+        output, errors = (data.decode(errors="replace") for data in heard.values())
+        return output, errors
+
+    def failure(self, answer: GitResult, verb: str) -> SyncError:
+        said = self._scrubbed(answer.errors)
+        lines = [x.strip() for x in said.splitlines() if x.strip() and not _PROGRESS.match(x)]
+        telling = [x for x in lines if _SIGN_IN.search(x)] + [x for x in lines if _is_cause(x)]
+        reason = re.sub(r"^(fatal|error): ", "", (*telling, *lines, "no reason given")[0])
+        reason = reason.rstrip(". ")[:300]
+        if _SIGN_IN.search(said):
+            message = (
+                f"The remote {self.name} wants a sign-in, which sync never asks for: {reason}."
+            )
+            remedy = (
+                "Set up a git credential helper, or an ssh agent and the host's key, "
+                f"so that `git fetch {self.name}` asks nothing."
+            )
+            return SyncError(Problem("sign-in", message, remedy))
+        if DISK_FULL.search(said) or "signal 25" in said:
+            remedy = "Free some disk space, here or on the remote, and sync again."
+        elif re.search(r"ermission|Read-only", said):
+            remedy = "Check the owner and permissions of the vault and of the remote."
+        elif _UNREACHABLE.search(said):
+            return self._offline(reason)
+        else:
+            remedy = f"Your edits are committed here. `git {verb} {self.name}` shows more."
+        return SyncError(Problem("sync", f"git could not {verb}: {reason}.", remedy))
+
+    def _offline(self, reason: str) -> SyncError:
+        message = f"The remote {self.name} cannot be reached: {reason}."
+        remedy = "Your edits are committed here. Check the network and `git remote -v`."
+        return SyncError(Problem("offline", message, remedy))
+
+    def _scrubbed(self, text: str) -> str:
+        urls = [
+            url
+            for which in ([], ["--push"])
+            for url in self.repo.git.line("remote", "get-url", "--all", *which, self.name).split(
+                "\n"
+            )
+        ]
+        text = _QUERY.sub(r"\1", _USER.sub("", text))
+        for url in urls:
+            scheme, _, rest = url.partition("://")
+            user, _, password = rest.rpartition("@")[0].partition(":")
+            # Over http a token often stands where the user's name would.
+            secrets = [password, user if scheme.startswith("http") else "", rest.partition("?")[2]]
+            # An unescaped @ or / in a password makes git take part of it for the host.
+            secrets += re.split("[@/]", password)
+            for secret in secrets:
+                for form in {secret, unquote(secret)} if len(secret) > 3 else ():
+                    text = text.replace(form, "***")
+        return mask(text)
+
+
+def _is_cause(line: str) -> bool:
+    is_vague = "failed to push some refs" in line or "Could not read from remote" in line
+    return line.startswith(("fatal:", "error:", "remote:", "ssh:")) and not is_vague
+
+
+def _patience() -> float:
+    given = os.environ.get("VAULTSYNC_NETWORK_TIMEOUT", "").strip()
+    with suppress(ValueError):
+        if (seconds := float(given or _SILENCE_SECONDS)) > 0:
+            return seconds
+    raise VaultError(f"VAULTSYNC_NETWORK_TIMEOUT is {given!r}. Make it a number of seconds.")
+
+
+def _end(process: Popen[bytes]) -> None:
+    """The whole group, for ssh and git's helpers. Asked first, so that git removes its locks."""
+    for how in (signal.SIGTERM, signal.SIGKILL):
+        with suppress(ProcessLookupError, PermissionError):
+            os.killpg(process.pid, how)
+        with suppress(TimeoutExpired):
+            process.wait(1)
+
+
+_HEADS = "refs/heads/"
+_FETCH = "fetch --progress --no-tags --no-write-fetch-head --no-auto-gc --no-prune".split()
+_PUSH = "push --progress --porcelain --no-follow-tags".split()
+
+
+def remote_name(repo: Repository, branch: str | None) -> str | None:
+    """The branch's own remote, else `origin`, else the only one. None if there is none."""
+    names = repo.git.line("remote").splitlines()
+    if len(names) < 2:
+        return names[0] if names else None
+    for name in (_setting(repo, f"branch.{branch}.remote"), "origin"):
+        if name in names:
+            return name
+    message = "This vault has several remotes, and none is called origin."
+    raise SyncError(Problem("sync", message, f"Choose with `git push -u REMOTE {branch}`."))
+
+
+class Upstream:
+    """`tip` is the remote branch as last fetched; None if it does not exist yet."""
+
+    def __init__(self, remote: Remote, branch: str) -> None:
+        self.remote = remote
+        self.tip: str | None = None
+        self._repo = remote.repo
+        self._local = branch
+        self._tracked = _tracked_branches(remote)
+        self.branch = self._tracked.get(branch, "")
+
+    def fetch(self) -> None:
+        if self.branch and self._fetched():
+            return
+        self.tip = None
+        self.branch, exists = self._chosen()
+        if exists and self._fetched():
+            self._remember()
+
+    def push(self, commit: str) -> SyncError | None:
+        """Never forces. Gives the error, rather than raising it, if the remote said no."""
+        refspec = f"{commit}:{_HEADS}{self.branch}"
+        answer = self.remote.ask(*_PUSH, "--recurse-submodules=no", "--", self.remote.name, refspec)
+        if not answer.ok:
+            error = self.remote.failure(answer, "push")
+            if re.search(r"^!\t", answer.output, re.MULTILINE):
+                return error
+            raise error
+        if self.tip is None:
+            self._make_default()
+        self.tip = commit
+        self._remember()
+        return None
+
+    def _fetched(self) -> bool:
+        tracking = f"refs/remotes/{self.remote.name}/{self.branch}"
+        refspec = f"+{_HEADS}{self.branch}:{tracking}"
+        # Only a pack that is kept whole reports its progress, which tells slow from stalled.
+        fetch = ("-c", "fetch.unpackLimit=1", *_FETCH, "--recurse-submodules=no")
+        answer = self.remote.ask(*fetch, "--", self.remote.name, refspec)
+        if not answer.ok and "cannot lock ref" in answer.errors:
+            # A fetch that outlived a killed sync has moved the ref under this one.
+            answer = self.remote.ask(*fetch, "--", self.remote.name, refspec)
+        if "couldn't find remote ref" in answer.errors:
+            return False
+        if not answer.ok:
+            raise self.remote.failure(answer, "fetch")
+        self.tip = self._repo.git.line("rev-parse", "--verify", tracking)
+        return True
+
+    def _chosen(self) -> tuple[str, bool]:
+        """Two devices may call their one branch `main` and `master`."""
+        answer = self.remote.ask(
+            "ls-remote", "--symref", "--", self.remote.name, "HEAD", "refs/heads/*"
+        )
+        if not answer.ok:
+            raise self.remote.failure(answer, "fetch")
+        heads = re.findall(rf"^[0-9a-f]+\t{_HEADS}(.+)$", answer.output, re.MULTILINE)
+        default = re.findall(rf"^ref: {_HEADS}(.+)\tHEAD$", answer.output, re.MULTILINE)
+        usual = [*default, *(heads if len(heads) == 1 else ()), "main", "master"]
+        # A side branch must not be poured into the main one.
+        others = self._repo.git.line("for-each-ref", "--format=%(refname:lstrip=2)", _HEADS).split()
+        taken = {self._tracked.get(name, name) for name in others if name != self._local}
+        for name in (self._local, *usual):
+            if name in heads and (name == self._local or name not in taken):
+                return name, True
+        return self.branch or self._local, False
+
+    def _remember(self) -> None:
+        if self._tracked.get(self._local) == self.branch:
+            return
+        settings = {"merge": _HEADS + self.branch, "remote": self.remote.name}
+        with suppress(GitError), git_locks.claimed(self._repo, "remote"):
+            for key, value in settings.items():
+                self._repo.git.run("config", f"branch.{self._local}.{key}", value)
+            self._tracked[self._local] = self.branch
+
+    def _make_default(self) -> None:
+        """A host makes the first branch its default. A bare folder does not, and a clone of it
+        would come out empty."""
+        url = self._repo.git.line("remote", "get-url", "--push", self.remote.name)
+        folder = self._repo.root / Path(url.removeprefix("file://"))
+        with suppress(GitError, OSError):
+            if (folder / "HEAD").is_file():
+                git = Git(folder, {"GIT_DIR": str(folder)})
+                is_bare = git.line("rev-parse", "--is-bare-repository") == "true"
+                if is_bare and not git.line("rev-parse", "-q", "--verify", "HEAD", ok=(0, 1)):
+                    git.run("symbolic-ref", "HEAD", _HEADS + self.branch)
+
+
+def _tracked_branches(remote: Remote) -> dict[str, str]:
+    """From each local branch to the one that it follows on this remote."""
+    found = remote.repo.git.fields("config", "-z", "--get-regexp", r"^branch\.", ok=(0, 1))
+    known = {key: value for key, _, value in (record.partition("\n") for record in found)}
+    return {
+        key.removeprefix("branch.").removesuffix(".merge"): value.removeprefix(_HEADS)
+        for key, value in known.items()
+        if key.endswith(".merge") and known.get(key.removesuffix("merge") + "remote") == remote.name
+    }
+
+
+def _setting(repo: Repository, key: str) -> str:
+    return repo.git.line("config", key, ok=(0, 1))

@@ -1,0 +1,86 @@
+"""What this device remembers from one sync to the next."""
+
+from dataclasses import asdict, dataclass, replace
+from typing import Any
+
+from vaultsync.disk.state_files import read_state, write_state
+from vaultsync.errors import Problem, os_errors_explained
+from vaultsync.privacy.audience import Audience
+from vaultsync.settings.config import Settings
+from vaultsync.store.git.git_locks import obstacles
+from vaultsync.store.repository import Repository
+from vaultsync.store.status.store_status import may_see
+from vaultsync.store.writes import checkout
+from vaultsync.sync.survey import NOT_FOLLOWED, survey
+
+
+@dataclass(frozen=True)
+class SyncState:
+    """`seen` is the remote's last known tip; `allowed`, a commit whose deletions were meant."""
+
+    failures: tuple[Problem, ...] = ()
+    seen: str | None = None
+    allowed: str | None = None
+
+
+def load_sync_state(repo: Repository) -> SyncState:
+    return read_state(repo.state_dir / "sync.json", _parse, SyncState())
+
+
+def _parse(stored: Any) -> SyncState:
+    return SyncState(
+        **stored | {"failures": tuple(Problem(**fields) for fields in stored["failures"])}
+    )
+
+
+def update_sync_state(repo: Repository, **fields: Any) -> None:
+    old = load_sync_state(repo)
+    if (new := replace(old, **fields)) != old:
+        write_state(repo.state_dir / "sync.json", asdict(new))
+
+
+_MOVE_IT = "To get that version, move what is in its way and sync."
+_REASONS = {
+    "link": ("it is a symbolic link, or lies behind one", "Replace the link with the real thing."),
+    "nested": ("it lies in another git repository", _MOVE_IT),
+    "clash": ("a file or folder of that name is in the way", _MOVE_IT),
+    "name": ("this file system cannot hold its name", "Rename it on another device."),
+    "read-only": ("the file here is read-only", "Make it writable and sync."),
+    "ignored": ("the file here is ignored or local-only", _MOVE_IT),
+    "changed": ("the file here keeps changing", "The next sync tries again."),
+}
+
+
+def problems(repo: Repository, settings: Settings, audience: Audience) -> list[Problem]:
+    with os_errors_explained():
+        failures = load_sync_state(repo).failures
+        if not audience.is_owner:
+            # git's words may name any path, and counts tell of private notes.
+            failed = Problem("sync", "The last sync failed.", "The owner's `status` has the cause.")
+            failures = (failed,) if failures else ()
+        # The index reports links. While git is busy, what is staged is git's own doing.
+        found = [] if obstacles(repo) else survey(repo, settings).problems
+        edits = [it for it in (*found, *blocked_problems(repo)) if it.kind != NOT_FOLLOWED]
+        if audience.is_owner:
+            return [*failures, *edits]
+        nameless = "A large deletion has stopped the sync."
+        return [
+            *failures,
+            *(replace(it, message=nameless) for it in edits if not it.path),
+            *(it for it in edits if it.path and may_see(repo, audience, it.path)),
+        ]
+
+
+def blocked_problems(repo: Repository) -> list[Problem]:
+    """An editor's own files are expected to differ from one device to the next."""
+    return [
+        Problem(
+            "not-received",
+            f"Another device's version is in git but not on disk: {_REASONS[it.reason][0]}.",
+            _REASONS[it.reason][1],
+            path,
+            level="warning" if it.reason in ("link", "ignored") else "error",
+        )
+        for path, it in sorted(checkout.load_blocked(repo).items())
+        if it.reason in _REASONS
+    ]
