@@ -1,4 +1,4 @@
-"""Fits the weights of recall's gate, and writes vaultsync/memory/gate/weights.json.
+"""Fits the weights of recall's gate, and writes vaultsync/memory/recall/gate/weights.json.
 
 python benchmarks/fit_gate.py LIVES SETS
 
@@ -18,8 +18,8 @@ from gate_examples import Example, of_life, of_questions, young
 from life_stories import Life, lives_in, own_lives
 from question_sets import QuestionSet, own_set, quiet_messages, sets_in
 
-from vaultsync.language.models.minilm import DIMENSIONS
-from vaultsync.memory.recall.gate.network import WEIGHTS_FILE, WITH_MINILM, WITHOUT_MINILM, Network
+from vaultsync.language.embedding import DIMENSIONS
+from vaultsync.memory.recall.gate.verdict import WEIGHTS_FILE, WITH_MINILM, WITHOUT_MINILM, Network
 
 _GATES = WITH_MINILM, WITHOUT_MINILM
 _VECTORS = "entry", "query"

@@ -15,7 +15,7 @@ import numpy as np
 from question_sets import OWN_NOW, QuestionSet, own_set, sets_in
 
 from vaultsync.index.query import parse_query
-from vaultsync.index.ranking.signals import gather
+from vaultsync.index.ranking.signals import find_candidates
 from vaultsync.progress import unwatched
 from vaultsync.vault import open_session
 
@@ -42,7 +42,9 @@ def examples(one: QuestionSet) -> Iterator[Example]:
         allowed = view.visible & ~view.scaffolding
         for question in one.questions:
             if not question.held_out:
-                it = gather(catalog, parse_query(question.text, call.now.date()), allowed, _WANTED)
+                it = find_candidates(
+                    catalog, parse_query(question.text, call.now.date()), allowed, _WANTED
+                )
                 places = [(view.note(row).path, view["line"][row]) for row in it.rows]
                 # Which of a fact's versions goes first is not up to the weights.
                 right = question.evidence | question.outdated

@@ -14,10 +14,10 @@ from question_sets import OWN_NOW, Question, QuestionSet
 from vaultsync import Vault
 from vaultsync.index.query import parse_query
 from vaultsync.index.view import View
-from vaultsync.memory.recall.gate.candidates import Asked, shortlists
+from vaultsync.memory.recall.gate.features import Features, features_of
 from vaultsync.memory.recall.gate.passages import words_of
-from vaultsync.memory.recall.gate.signals import Described, describe
-from vaultsync.memory.recall.quotes import quote_around, quoted
+from vaultsync.memory.recall.gate.shortlist import RecallRequest, shortlists
+from vaultsync.memory.recall.selection import quote_around, quoted
 from vaultsync.progress import unwatched
 from vaultsync.session.call import Session
 from vaultsync.vault import open_session
@@ -34,7 +34,7 @@ class Example:
 
     person: str
     kind: str
-    described: Described
+    described: Features
     right: np.ndarray
 
 
@@ -96,9 +96,9 @@ def _examples(
     os.environ["VAULTSYNC_NOW"] = probe.at
     with session.call() as call:
         catalog, today = call.index.catalog(call.audience), call.now.date()
-        asked = Asked(parse_query(probe.text, today), today, probe.project)
+        asked = RecallRequest(parse_query(probe.text, today), today, probe.project)
         if lists := shortlists(catalog, asked, 0):
-            described = describe(catalog, asked, lists)
+            described = features_of(catalog, asked, lists)
             labels = [right(catalog.view, row) for row in described.rows.tolist()]
             yield Example(person, probe.kind, described, np.array(labels, np.bool_).T)
 

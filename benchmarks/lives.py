@@ -22,7 +22,7 @@ from life_stories import Life, Probe, lives_in, own_lives, play, where
 from question_sets import OWN_NOW, QuestionSet, sets_in
 
 from vaultsync import Vault
-from vaultsync.memory.recall.gate.network import Network, networks
+from vaultsync.memory.recall.gate.verdict import Network, networks
 
 _COUNTED = 1500
 

@@ -22,8 +22,8 @@ from question_sets import OWN_NOW, Question, QuestionSet, own_set, quiet_message
 from whoosh.lang.snowball.english import EnglishStemmer
 
 from vaultsync import Hit, Vault
-from vaultsync.index.ranking.weights import WEIGHTS
-from vaultsync.language.models.embedding import load_model
+from vaultsync.index.ranking.rank import WEIGHTS
+from vaultsync.language.embedding import load_model
 from vaultsync.progress import unwatched
 
 _HITS = 100

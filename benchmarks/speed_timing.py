@@ -15,7 +15,7 @@ from pathlib import Path
 from speed_vault import Author
 
 from vaultsync import Vault
-from vaultsync.language.models.embedding import load_model
+from vaultsync.language.embedding import load_model
 from vaultsync.notes.parse import parse_note
 from vaultsync.progress import unwatched
 

@@ -19,7 +19,7 @@ from vaultsync.memory.hot.api import HotMemory
 from vaultsync.memory.recall import api as turns
 from vaultsync.memory.recall.api import RecallApi
 from vaultsync.memory.remember.api import RememberApi
-from vaultsync.memory.search import SearchApi
+from vaultsync.memory.search_api import SearchApi
 from vaultsync.notebook.note_history import HistoryApi
 from vaultsync.progress import Progress, unwatched
 from vaultsync.session.call import Session

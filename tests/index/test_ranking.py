@@ -3,8 +3,8 @@ from datetime import date
 import pytest
 
 from vaultsync.index.query import parse_query
+from vaultsync.index.ranking.keywords import is_one_slip
 from vaultsync.language import chinese, german
-from vaultsync.language.spelling import is_one_slip
 
 pytestmark = pytest.mark.usefixtures("on_thursday")
 

@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from vaultsync.language.models import distil
+from vaultsync.language import distil
 
 
 def test_numpy_gives_the_vectors_that_onnxruntime_gives():

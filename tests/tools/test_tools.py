@@ -8,7 +8,7 @@ import sys
 import pytest
 
 from vaultsync import VaultError, tools
-from vaultsync.index.roster import ENTITY_TYPES
+from vaultsync.index.entity_names import ENTITY_TYPES
 from vaultsync.memory.facts.fact import TIERS
 from vaultsync.memory.remember.kinds import KINDS
 from vaultsync.notes.task_states import PRIORITIES, STATES

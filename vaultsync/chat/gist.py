@@ -5,8 +5,8 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from datetime import date
 
+from vaultsync.language.english import ORDERS
 from vaultsync.language.pasted import GAP, own_words
-from vaultsync.language.verbs import ORDERS
 from vaultsync.notes.encoding import one_line
 from vaultsync.privacy.credential_hints import names_credential, shows_credential
 from vaultsync.privacy.secrets import MASK, mask

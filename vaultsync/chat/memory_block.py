@@ -17,7 +17,7 @@ from vaultsync.memory.episodes.told_words import ToldWords
 from vaultsync.memory.facts.fact import digest_of
 from vaultsync.memory.hot.hot_entries import read_hot_entries
 from vaultsync.memory.recall import api as turns
-from vaultsync.memory.recall.budget import budget_named
+from vaultsync.memory.recall.context import budget_named
 from vaultsync.memory.recall.selection import Memory
 from vaultsync.privacy.topics import PERSONAL, category_of
 from vaultsync.rooms import news as hearing
@@ -64,8 +64,8 @@ def tell(
     def is_known(words: str) -> bool:
         return mark_of(digest_of(words), secret) in told or words in hosts_own
 
-    host = turns.InHost(conversation_of(talk), compacted, project, is_known)
-    material = replace(turns.material_for(call, message, window, host), hot=entries, earlier=())
+    host = turns.HostConversation(conversation_of(talk), compacted, project, is_known)
+    material = replace(turns.context_parts(call, message, window, host), hot=entries, earlier=())
     with (
         room_locked(call, room, make=False) as found,
         hearing.offered(call, found, request, is_indexed=True) as offer,
@@ -89,7 +89,7 @@ def tell(
             marks.add(database, talk, "hidden", given.marks)
             marks.add(database, talk, "told", said if keeps else ())
             marks.add(database, talk, "recalled", said - recalled)
-    turns.note_told(call, window, message, block.memories)
+    turns.record_recall(call, window, message, block.memories)
     return block.text
 
 

@@ -6,8 +6,7 @@ from dataclasses import dataclass, replace
 
 from vaultsync.memory.facts.fact import digest_of
 from vaultsync.memory.hot.destinations import is_instruction
-from vaultsync.memory.recall.budget import Budget, Item, pack
-from vaultsync.memory.recall.context import Material, by_need
+from vaultsync.memory.recall.context import Budget, ContextParts, Item, items_by_priority, pack
 from vaultsync.memory.recall.plain_text import plain_words
 from vaultsync.memory.recall.selection import Memory
 
@@ -53,7 +52,7 @@ class Injected:
 
 
 def untold(
-    material: Material,
+    material: ContextParts,
     budget: Budget,
     news: Sequence[Item],
     is_known: Callable[[str], bool],
@@ -82,9 +81,9 @@ def untold(
     return Untold(text, kept, [memory for _, memory in given if memory], said)
 
 
-def _each_once(material: Material, budget: Budget) -> Iterator[tuple[Item, str, Memory | None]]:
+def _each_once(material: ContextParts, budget: Budget) -> Iterator[tuple[Item, str, Memory | None]]:
     seen: set[bytes] = set()
-    for item, words, memory in by_need(material, budget, seen):
+    for item, words, memory in items_by_priority(material, budget, seen):
         if words and (digest := digest_of(words)) not in seen:
             seen.add(digest)
             yield item, words, memory

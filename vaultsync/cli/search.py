@@ -56,8 +56,7 @@ def search(
 
 
 def print_hits(hits: list["Hit"], text: str) -> None:
-    from vaultsync.index.excerpt import excerpt, matching_spans
-    from vaultsync.index.query import parse_query
+    from vaultsync.index.query import excerpt, matching_spans, parse_query
     from vaultsync.notes.links import unescaped
 
     query = parse_query(text, date.today())

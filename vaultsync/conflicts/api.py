@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 from vaultsync.conflicts.detection import Conflict, conflicts_in, id_prefix
 from vaultsync.errors import Problem, StaleError, VaultError
-from vaultsync.index.catalog import Catalog
+from vaultsync.index.index import IndexReader
 from vaultsync.language.words import terms
 from vaultsync.memory.facts.operations import planning
 from vaultsync.merge.conflict_tags import CONFLICT
@@ -61,7 +61,7 @@ class Conflicts(Api):
 
 
 def _everywhere(call: Call) -> Iterator[Conflict]:
-    def mentioning(catalog: Catalog) -> set[str]:
+    def mentioning(catalog: IndexReader) -> set[str]:
         return {catalog.view.note(row).path for row in catalog.view.holding(terms("conflict"))}
 
     layout, root = call.settings.layout, call.session.repo.root

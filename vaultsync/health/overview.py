@@ -8,10 +8,10 @@ from dataclasses import dataclass, replace
 from vaultsync.errors import VaultError, suggestion
 from vaultsync.feeds import sources
 from vaultsync.feeds.readings import load_readings
-from vaultsync.index import neighbourhood
-from vaultsync.index.catalog import Catalog
-from vaultsync.index.completion import completed
-from vaultsync.index.neighbourhood import TYPES, Neighbourhood
+from vaultsync.index import graph_export
+from vaultsync.index.graph_export import NODE_TYPES, Neighbourhood
+from vaultsync.index.index import IndexReader
+from vaultsync.index.search import complete_query
 from vaultsync.memory.entities.lookup import find_entity
 from vaultsync.outbox.message_text import address_of, this_device
 from vaultsync.rooms.record import Line, lines_of
@@ -79,15 +79,15 @@ class Overview(Api):
         self, centre: str | None = None, *, types: Collection[str] = (), most: int = 30
     ) -> Neighbourhood:
         """At most `most` nodes near one, given by id or name; else the best connected ones."""
-        for kind in set(types).difference(TYPES):
-            hint = suggestion(kind, TYPES)
-            raise VaultError(f"There is no type {kind[:40]!r}. {hint}Use {', '.join(TYPES)}.")
+        for kind in set(types).difference(NODE_TYPES):
+            hint = suggestion(kind, NODE_TYPES)
+            raise VaultError(f"There is no type {kind[:40]!r}. {hint}Use {', '.join(NODE_TYPES)}.")
 
-        def answer(catalog: Catalog) -> Neighbourhood:
+        def answer(catalog: IndexReader) -> Neighbourhood:
             graph, node = catalog.graph, None
             if centre:
-                node = neighbourhood.with_id(graph, centre) or find_entity(catalog, centre)
-            return neighbourhood.around(graph, node, types, counted(most))
+                node = graph_export.node_with_id(graph, centre) or find_entity(catalog, centre)
+            return graph_export.neighbourhood_of(graph, node, types, counted(most))
 
         with self._session.call() as call:
             return call.read(answer)
@@ -95,7 +95,7 @@ class Overview(Api):
     def completed(self, query: str) -> str:
         """The query with its last, half-typed word finished as the vault has it."""
         with self._session.call() as call:
-            return call.read(lambda catalog: completed(catalog.view, query))
+            return call.read(lambda catalog: complete_query(catalog.view, query))
 
     def feeds(self) -> list[FeedState]:
         """Those that this device has set up."""

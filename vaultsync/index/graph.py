@@ -12,10 +12,10 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
+from vaultsync.index.entity_names import EntityNames, EntityRef, entity_of
 from vaultsync.index.relations import inverse
-from vaultsync.index.roster import Named, Roster, entity_of
 from vaultsync.index.storage.pieces import Reference
-from vaultsync.index.storage.references import name_key
+from vaultsync.index.storage.postings import name_key
 from vaultsync.index.view import View
 from vaultsync.notes.links import Link, name_of
 from vaultsync.privacy.audience import is_under
@@ -48,10 +48,10 @@ class BrokenLink:
 class Graph:
     """Nodes are `Named`: a plain note has the type `note`, and a name with no note `missing`."""
 
-    def __init__(self, view: View, roster: Roster) -> None:
+    def __init__(self, view: View, roster: EntityNames) -> None:
         self._view = view
         self._roster = roster
-        self._resolved: dict[tuple[Link, str], Named] = {}
+        self._resolved: dict[tuple[Link, str], EntityRef] = {}
         self._spellings: dict[str, str] = {}
         self._sections = {
             int(row): entity for entity in roster.sections for row in roster.section_rows(entity)
@@ -78,19 +78,19 @@ class Graph:
         )
         return sorted(found, key=lambda link: (link.path, link.line))
 
-    def of_note(self, path: str) -> Named:
+    def of_note(self, path: str) -> EntityRef:
         view = self._view
         return self._roster.by_path.get(path) or entity_of(view.notes[view.numbers[path]], "note")
 
-    def missing(self, name: str) -> Named | None:
+    def missing(self, name: str) -> EntityRef | None:
         key = name_key(name)
         joined = self._joined(self._view.references_near([key], _NO_ROWS))
         ends = (node for _, _, subject, end in joined for node in (end, subject))
         return next((it for it in ends if it.type == "missing" and name_key(it.name) == key), None)
 
-    def relations(self, entity: Named) -> list[Relation]:
+    def relations(self, entity: EntityRef) -> list[Relation]:
         """Its typed relations, whichever end they are written at."""
-        found: dict[tuple[str, Named], Relation] = {}
+        found: dict[tuple[str, EntityRef], Relation] = {}
         stated = set()
         for other, relation, row, is_own in self._edges(entity, only_typed=True):
             # `daughter: Ines` here and `parent: Maya` there are one relation.
@@ -100,10 +100,10 @@ class Graph:
                 stated.add((inverse(inverse(relation)), other) if is_own else None)
         return sorted(found.values(), key=lambda step: (step.relation, step.name))
 
-    def linking_rows(self, entity: Named) -> list[int]:
+    def linking_rows(self, entity: EntityRef) -> list[int]:
         return [row for _, _, row, is_own in self._edges(entity) if not is_own]
 
-    def route(self, start: Named, end: Named) -> list[Relation] | None:
+    def route(self, start: EntityRef, end: EntityRef) -> list[Relation] | None:
         """The shortest way, along edges in either direction; typed relations are preferred."""
         import networkx as nx
 
@@ -117,7 +117,9 @@ class Graph:
             steps.append(self._step(*min(edges, key=lambda edge: edge[1] == LINK)))
         return steps
 
-    def _edges(self, entity: Named, only_typed: bool = False) -> list[tuple[Named, str, int, bool]]:
+    def _edges(
+        self, entity: EntityRef, only_typed: bool = False
+    ) -> list[tuple[EntityRef, str, int, bool]]:
         """The other end, the relation, its row, and whether it starts here. Those come first."""
         roster = self._roster
         names, rows = [entity.name, *roster.names_of(entity)], roster.own_rows(entity)
@@ -133,7 +135,7 @@ class Graph:
         ]
         return sorted(edges, key=lambda edge: not edge[3])
 
-    def _everything(self) -> Iterator[tuple[int, Reference, Named, Named]]:
+    def _everything(self) -> Iterator[tuple[int, Reference, EntityRef, EntityRef]]:
         references = list(self._view.references())
         for name in _names_in(references):
             self._spellings.setdefault(name_key(name), name)
@@ -141,7 +143,7 @@ class Graph:
 
     def _joined(
         self, references: Iterable[tuple[int, Reference]]
-    ) -> Iterator[tuple[int, Reference, Named, Named]]:
+    ) -> Iterator[tuple[int, Reference, EntityRef, EntityRef]]:
         """Those that count, each with the nodes at which it starts and ends."""
         view = self._view
         for row, reference in references:
@@ -159,19 +161,19 @@ class Graph:
             if not (is_role and is_under(path, view.layout.tasks)):
                 yield row, reference, subject, end
 
-    def _step(self, other: Named, relation: str, row: int, is_own: bool) -> Relation:
+    def _step(self, other: EntityRef, relation: str, row: int, is_own: bool) -> Relation:
         if not is_own:
             relation = "linked from" if relation == LINK else inverse(relation)
         place = self._view.note(row).path, int(self._view["line"][row])
         return Relation(relation, other.name, other.path, *place)
 
-    def _node(self, link: Link, source: str) -> Named:
+    def _node(self, link: Link, source: str) -> EntityRef:
         key = (link, source.rpartition("/")[0])
         if key not in self._resolved:
             self._resolved[key] = self._resolve(link, source)
         return self._resolved[key]
 
-    def _resolve(self, link: Link, source: str) -> Named:
+    def _resolve(self, link: Link, source: str) -> EntityRef:
         if path := self._view.resolver.resolve(link, source):
             roster, view = self._roster, self._view
             headed = (it for it in roster.called(link.place) if it in roster.sections)
@@ -183,12 +185,12 @@ class Graph:
         if (key := name_key(link.name)) not in self._spellings:
             names = _names_in(self._view.references_near([key], _NO_ROWS))
             self._spellings[key] = next((it for it in names if name_key(it) == key), link.name)
-        return Named(self._spellings[key], "missing")
+        return EntityRef(self._spellings[key], "missing")
 
 
 def _names_in(references: Iterable[tuple[int, Reference]]) -> Iterator[str]:
     return (link.name for _, it in references for link in (it.link, it.subject) if link)
 
 
-def _cost(start: Named, end: Named, edges: dict[int, dict[str, object]]) -> float:
+def _cost(start: EntityRef, end: EntityRef, edges: dict[int, dict[str, object]]) -> float:
     return 1.0 if any(edge["relation"] != LINK for edge in edges.values()) else 1.5

@@ -5,6 +5,7 @@ import os
 import tempfile
 from collections.abc import Callable, Iterable
 from contextlib import suppress
+from functools import cached_property
 from pathlib import Path
 from typing import TypeVar
 
@@ -12,25 +13,54 @@ import numpy as np
 from filelock import FileLock
 
 from vaultsync.errors import Problem
-from vaultsync.index.catalog import Catalog
-from vaultsync.index.keyring import Keyring
-from vaultsync.index.overlay import MemoryShard, Overlay
-from vaultsync.index.scan import Scan, skipped
+from vaultsync.index.entity_names import EntityNames
+from vaultsync.index.graph import Graph
+from vaultsync.index.scan import Scan, WatchedScan, skipped
 from vaultsync.index.sentence_vectors import SentenceVectors
-from vaultsync.index.snapshot import Snapshot
-from vaultsync.index.storage import merging
+from vaultsync.index.storage import update as merging
+from vaultsync.index.storage.keyring import Keyring
 from vaultsync.index.storage.manifest import Manifest, read_manifest
-from vaultsync.index.storage.shard import DamagedIndexError, Shard
+from vaultsync.index.storage.pieces import title_key
+from vaultsync.index.storage.shard import DamagedIndexError, MemoryShard, Overlay, Shard
 from vaultsync.index.storage.update import compact, update
-from vaultsync.index.view import View
-from vaultsync.index.watch import WatchedScan
-from vaultsync.language.models.embedding import load_model
+from vaultsync.index.view import ShardSet, View
+from vaultsync.language.embedding import load_model
+from vaultsync.notes.links import without_ending
 from vaultsync.privacy.audience import Audience
 from vaultsync.progress import Progress
 from vaultsync.settings.config import Settings
 from vaultsync.store.repository import Repository
 
 _T = TypeVar("_T")
+
+
+class IndexReader:
+    def __init__(self, view: View, sentences: SentenceVectors) -> None:
+        self.view = view
+        self.sentences = sentences
+
+    @cached_property
+    def roster(self) -> EntityNames:
+        return EntityNames(self.view)
+
+    @cached_property
+    def graph(self) -> Graph:
+        return Graph(self.view, self.roster)
+
+    def titled(self, text: str) -> list[int]:
+        """The notes that go by this name, best first: as spelled, then file name, title, alias."""
+        text = without_ending(text.strip())
+        key, view = title_key(text), self.view
+        found = [
+            (number, name, strength)
+            for number in view["note"][view.postings(key, "titles")[0]].tolist()
+            for name, strength in view.notes[number].names()
+            if title_key(name) == key
+        ]
+        found = sorted(
+            found, key=lambda t: (t[1].casefold() != text.casefold(), -t[2], t[1] != text)
+        )
+        return list(dict.fromkeys(number for number, _, _ in found))
 
 
 class Index:
@@ -51,23 +81,23 @@ class Index:
         self._overlay: tuple[Overlay | None, MemoryShard | None] = None, None
         self._scan = Scan()
         self._shards: dict[str, Shard] = {}
-        self._catalogs: dict[Audience, Catalog] = {}
+        self._catalogs: dict[Audience, IndexReader] = {}
         self._model, self.model_problem = load_model(settings.model, repo.root, progress)
-        self._snapshot = Snapshot(Manifest(self._model_key), {}, self._model)
+        self._snapshot = ShardSet(Manifest(self._model_key), {}, self._model)
         self.sentences = SentenceVectors(repo.cache_dir, keyring, settings.model == "default")
 
-    def catalog(self, audience: Audience) -> Catalog:
+    def catalog(self, audience: Audience) -> IndexReader:
         """What the audience may see of the notes as they are now."""
         if (found := self._files.current()) is not self._scan:
             self._follow(found)
         if audience not in self._catalogs:
             view = View(self._snapshot, audience, self._settings.layout)
-            self._catalogs[audience] = Catalog(view, self.sentences)
+            self._catalogs[audience] = IndexReader(view, self.sentences)
         return self._catalogs[audience]
 
     # On some processors, OpenBLAS flags lanes of a small product that it never uses.
     @np.errstate(invalid="ignore")
-    def read(self, audience: Audience, question: Callable[[Catalog], _T]) -> _T:
+    def read(self, audience: Audience, question: Callable[[IndexReader], _T]) -> _T:
         try:
             return question(self.catalog(audience))
         except DamagedIndexError:
@@ -100,7 +130,7 @@ class Index:
         self._scan = found
 
     def needs_compacting(self) -> bool:
-        return merging.is_due(self._stored())
+        return merging.is_compaction_due(self._stored())
 
     def compact(self) -> int:
         """Merges shards on disk, and says how many. It may run beside any other method."""
@@ -189,5 +219,5 @@ class Index:
         self._take(manifest, shards)
 
     def _take(self, manifest: Manifest, shards: dict[str, Shard]) -> None:
-        self._snapshot = Snapshot(manifest, shards, self._model, self._overlay[1])
+        self._snapshot = ShardSet(manifest, shards, self._model, self._overlay[1])
         self._shards, self._catalogs = shards, {}

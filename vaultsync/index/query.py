@@ -10,10 +10,19 @@ from itertools import pairwise
 from vaultsync import limits
 from vaultsync.errors import VaultError
 from vaultsync.language import chinese, german
-from vaultsync.language.english import ASKS_TIME, CONVERSATION_WORDS, TELLS_PLAN
+from vaultsync.language.cues import ASKS_TIME, TELLS_PLAN
+from vaultsync.language.english import CONVERSATION_WORDS
+from vaultsync.language.frequency import rarity_in
 from vaultsync.language.periods import Period, find_period
-from vaultsync.language.rarity import rarity, rarity_in
-from vaultsync.language.words import exact_terms, fold, spelled_words, stem, words
+from vaultsync.language.words import (
+    exact_terms,
+    fold,
+    rarity,
+    spelled_words,
+    stem,
+    word_spans,
+    words,
+)
 from vaultsync.notes.encoding import one_line
 from vaultsync.notes.links import readable
 
@@ -104,3 +113,29 @@ def _chinese_terms(run: list[str]) -> Iterator[Term]:
         yield from (Term(a + b, "", share, is_filler=is_filler) for a, b in pairwise(word))
     for before, after in pairwise(run):
         yield Term(before[-1] + after[0], "", _ACROSS_WORDS, is_filler=True)
+
+
+def matching_spans(text: str, query: Query) -> list[tuple[int, int]]:
+    """Words like `the` count only if the query has no better ones."""
+    terms = [term for term in query.terms if term.rarity and term.word] or query.terms
+    keys = {term.key for term in terms} | {stem(word) for p in query.phrases for word in p}
+    return [(start, end) for start, end, word in word_spans(text) if stem(word) in keys]
+
+
+def excerpt(text: str, query: Query, size: int) -> tuple[int, int]:
+    """The span of at most `size` characters that holds the most different words of the query."""
+    if len(text) <= size:
+        return 0, len(text)
+    spans = matching_spans(text, query)
+
+    def shown(start: int) -> int:
+        return len({text[a:b].lower() for a, b in spans if start <= a and b <= start + size})
+
+    starts = [min(max(0, start - size // 4), len(text) - size) for start, _ in spans]
+    start = max([0, *starts], key=shown)
+    if start and (gap := text.find(" ", start - 1, start + size // 8)) >= 0:
+        start = gap + 1
+    end = min(len(text), start + size)
+    if end < len(text) and (gap := text.rfind(" ", end - size // 8, end + 1)) > start:
+        end = gap
+    return start, end

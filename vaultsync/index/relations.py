@@ -36,7 +36,7 @@ def relation_name(key: str) -> str:
     return " ".join(key.lower().replace("_", " ").replace("-", " ").split())
 
 
-def is_known(relation: str) -> bool:
+def is_known_relation(relation: str) -> bool:
     """Under a known relation, a plain name counts as if it were a link."""
     return relation in _INVERSES
 

@@ -1,13 +1,20 @@
 """Finds the notes on disk, and a stamp for each that changes whenever it is saved."""
 
 import os
+import stat
 import time
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 from fnmatch import fnmatchcase
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from vaultsync.errors import Problem
 from vaultsync.privacy.audience import is_under, path_key
+
+if TYPE_CHECKING:
+    from watchfiles._rust_notify import RustNotify
+
 
 _OR_EXCLUDE = "or list it under `exclude` in vaultsync.yaml."
 # A file may be saved again within one tick of the file system's clock, keeping its stamp.
@@ -80,3 +87,96 @@ def _take(item: os.DirEntry[str], path: str, found: Scan) -> None:
             found.problems.append(skipped(shown, "its name is not UTF-8", "Rename it"))
         except FileNotFoundError:
             pass
+
+
+# The kernel drops events in a flood, and a network mount sends none for other machines' edits.
+_FLOOD = 500
+_RESCAN_SECONDS = 300
+
+
+class WatchedScan:
+    def __init__(self, root: Path, exclude: tuple[str, ...]) -> None:
+        self._root = root
+        self._exclude = exclude
+        self._scan: Scan | None = None
+        self._scanned_at = 0.0
+        self._events: RustNotify | None = None
+        self._touched: set[str] = set()
+
+    def touch(self, paths: Iterable[str]) -> None:
+        """Our own writes do not wait for their events."""
+        self._touched.update(paths)
+
+    def current(self, rescan: bool = False) -> Scan:
+        """The same object as last time if, and only if, nothing can have changed."""
+        if self._scan is None:
+            self._scan = scan(self._root, self._exclude)
+            return self._scan
+        paths = self._changed_paths()
+        is_due = rescan or time.monotonic() - self._scanned_at > _RESCAN_SECONDS
+        patched = None if paths is None or is_due else self._patched(self._scan, paths)
+        self._scan = patched or self._watch_and_scan(self._scan.folders)
+        return self._scan
+
+    def close(self) -> None:
+        if self._events:
+            self._events.close()
+        self._events = None
+
+    def _changed_paths(self) -> set[str] | None:
+        paths, self._touched = self._touched, set()
+        if self._events is None:
+            return None
+        try:
+            # watchfiles' own generator waits for a quiet spell, which a reader cannot.
+            events = self._events.watch(0, 0, 1, None)
+        except (RuntimeError, OSError):
+            return None
+        if events == "signal":
+            raise KeyboardInterrupt
+        if not isinstance(events, str):
+            paths.update(os.path.relpath(path, self._root) for _, path in events)
+        return paths if len(paths) < _FLOOD else None
+
+    def _patched(self, old: Scan, paths: set[str]) -> Scan | None:
+        """None if more than plain notes changed."""
+        paths = {p for p in paths if p == "." or not is_hidden(p.rpartition("/")[2])}
+        paths = {p for p in paths if not is_excluded(p, self._exclude)}
+        if not paths:
+            return old
+        if paths & {*old.folders, *(problem.path for problem in old.problems)}:
+            return None
+        stamps = dict(old.stamps)
+        for path in paths:
+            try:
+                status = (self._root / path).lstat()
+            except OSError:
+                stamps.pop(path, None)
+                continue
+            is_known = path.rpartition("/")[0] in old.folders and path.isprintable()
+            if not (is_known and stat.S_ISREG(status.st_mode)):
+                return None
+            if is_note(path):
+                stamps[path] = stamp_of(status)
+        return Scan(stamps, old.folders, old.problems)
+
+    def _watch_and_scan(self, folders: list[str]) -> Scan:
+        """Watching starts before the scan, so that nothing falls between the two."""
+        from watchfiles._rust_notify import RustNotify
+
+        for _ in range(3):
+            self.close()
+            try:
+                # One watch per folder: a recursive one would descend into .git.
+                places = [str(self._root / folder) for folder in folders]
+                self._events = RustNotify(places, False, False, 0, False, True)
+            except (RuntimeError, OSError, ValueError):
+                self._events = None
+            found = scan(self._root, self._exclude)
+            if set(found.folders) == set(folders):
+                break
+            folders = found.folders
+        else:
+            self.close()
+        self._scanned_at = time.monotonic()
+        return found

@@ -11,8 +11,8 @@ from pathlib import Path
 import numpy as np
 
 from vaultsync.errors import Problem
-from vaultsync.index.keyring import Keyring
-from vaultsync.language.models.minilm import DIMENSIONS, MiniLM, load_minilm
+from vaultsync.index.storage.keyring import Keyring
+from vaultsync.language.embedding import DIMENSIONS, MiniLM, load_minilm
 
 _FILE = "sentences-1.db"
 _TABLES = """

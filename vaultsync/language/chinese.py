@@ -3,8 +3,7 @@
 import re
 from collections.abc import Iterator
 
-from vaultsync.language.lexicon import frequencies
-from vaultsync.language.rarity import per_billion
+from vaultsync.language.frequency import frequencies, per_billion
 
 FUNCTION_WORDS = frozenset(
     """的 地 得 了 着 过 吗 呢 吧 啊 呀 哦 嘛 啦 我 你 您 他 她 它 我们 你们 他们 她们 咱们 自己

@@ -5,8 +5,18 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from itertools import takewhile
 
-from vaultsync.language.lexicon import PETS, PREPOSITIONS, ROLES, frequency, words
-from vaultsync.language.verbs import AUXILIARIES, HABITS, ORDERS, base_of, is_finite
+from vaultsync.language.english import (
+    AUXILIARIES,
+    HABITS,
+    ORDERS,
+    PETS,
+    PREPOSITIONS,
+    ROLES,
+    base_of,
+    is_finite,
+    word_set,
+)
+from vaultsync.language.frequency import frequency
 
 _FIELDS = (
     "name|age|birthday|timezone|pronouns|email|address|employer|job|editor|os|shell|laptop|"
@@ -88,11 +98,11 @@ _LEAD_IN = re.compile(
     r"(?:[ ,:!]++|$))*+",
     re.I,
 )
-_OPENERS = AUXILIARIES | words("""
+_OPENERS = AUXILIARIES | word_set("""
     i we you he she it they my our his her their its this that there what where who when which why
     how if unless please just no not never always maybe any nobody everyone nothing let's thanks
 """)
-_NO_ADJECTIVES = _OPENERS | PREPOSITIONS | ORDERS | words("a an the like especially got went")
+_NO_ADJECTIVES = _OPENERS | PREPOSITIONS | ORDERS | word_set("a an the like especially got went")
 _ADJECTIVE_ENDINGS = (
     "ous",
     "ible",
@@ -107,8 +117,8 @@ _ADJECTIVE_ENDINGS = (
     "sy",
     "ly",
 )
-_SUBORDINATING = words("when whenever where what how that which who why if until while")
-_BINDING = _SUBORDINATING | words("""
+_SUBORDINATING = word_set("when whenever where what how that which who why if until while")
+_BINDING = _SUBORDINATING | word_set("""
     as like before after than
     everything anything something thing things time now always never you to just only don't
 """)

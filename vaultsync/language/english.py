@@ -1,7 +1,5 @@
 """Closed classes of English words. Other languages are searched without such help."""
 
-import re
-
 FUNCTION_WORDS = frozenset(
     """a an the this that these those some any each every all both either neither no none other
     another such same own i me my mine myself we us our ours ourselves you your yours yourself
@@ -56,52 +54,176 @@ _IRREGULAR = """become became,begin began begun,bring brought,build built,buy bo
     mice,wife wives,knife knives"""
 BASE_FORMS = {form: forms[0] for forms in map(str.split, _IRREGULAR.split(",")) for form in forms}
 
-TELLS_TIME = re.compile(
-    r"\b(?:yesterday|today|tonight|tomorrow|ago|recently|lately|weekend|(?:19|20)\d\d"
-    r"|(?:mon|tues|wednes|thurs|fri|satur|sun)day|(?:last|next|this) (?:night|week|month|year"
-    r"|summer|winter|spring|fall|autumn|morning|mon|tues?|wed|thurs?|fri|sat|sun)"
-    r"|(?:days|weeks|months|years)|january|february|april|june|july|august|september|october"
-    r"|november|december)\b",
-    re.I,
+
+def word_set(text: str) -> frozenset[str]:
+    return frozenset(text.split())
+
+
+def _by_word(table: dict[str, str]) -> dict[str, str]:
+    return {word: key for key, others in table.items() for word in (key, *others.split())}
+
+
+KIN = _by_word(
+    {
+        "mother": "mum mom mummy mommy mam mama",
+        "father": "dad daddy papa",
+        "parent": "parents",
+        "daughter": "daughters",
+        "son": "sons",
+        "child": "children kid kids baby toddler twins eldest youngest",
+        "sister": "sisters sis",
+        "brother": "brothers",
+        "sibling": "siblings",
+        "wife": "",
+        "husband": "hubby",
+        "spouse": "",
+        "partner": "girlfriend boyfriend gf bf fiance fiancee fiancé fiancée",
+        "grandparent": "grandparents grandmother grandfather grandma grandpa granny gran nan nana "
+        "grandad granddad",
+        "grandchild": "grandchildren grandkids grandson granddaughter grandsons granddaughters",
+        "cousin": "cousins",
+        "aunt": "auntie aunts",
+        "uncle": "uncles",
+        "niece": "nieces",
+        "nephew": "nephews",
+    }
+) | {
+    word: word
+    for word in word_set("""
+        stepmother stepmum stepmom stepfather stepdad stepson stepdaughter stepsister stepbrother
+        half-sister half-brother godmother godfather godson goddaughter ex ex-wife ex-husband
+        mother-in-law father-in-law sister-in-law brother-in-law son-in-law daughter-in-law
+    """)
+}
+"""Each kinship word, with the name of its relation."""
+
+CLINICIANS = word_set("""
+    doctor gp dentist therapist physio physiotherapist psychiatrist psychologist counsellor
+    counselor cardiologist dermatologist oncologist neurologist gynaecologist gynecologist
+    paediatrician pediatrician orthodontist optician optometrist midwife surgeon pharmacist
+    chiropractor osteopath dietitian endocrinologist physician
+""")
+SOLE_ROLES = CLINICIANS | word_set("""
+    mother father wife husband spouse partner manager supervisor landlord landlady accountant
+    lawyer solicitor attorney vet barber hairdresser mechanic plumber electrician cleaner nanny
+    babysitter trainer assistant advisor adviser gardener lead owner maintainer ceo cto cfo
+""")
+"""Roles that one person holds at a time, so that a new name replaces the old."""
+
+ROLES = (
+    KIN
+    | {role: role for role in SOLE_ROLES}
+    | _by_word(
+        {
+            "manager": "boss",
+            "colleague": "colleagues coworker coworkers co-worker teammate",
+            "friend": "friends bestie",
+            "neighbour": "neighbours neighbor neighbors",
+            "flatmate": "flatmates roommate roommates housemate housemates",
+            "cofounder": "co-founder",
+        }
+    )
+    | {role: role for role in word_set("teacher tutor coach mentor client tenant intern contact")}
 )
-ASKS_TIME = re.compile(
-    r"^\W*when\b|\bwhen (?:did|was|is|will|does|do|are|were)\b|\bhow long\b"
-    r"|\b(?:what|which) (?:day|date|week|month|year|time)\b"
-    r"|\bhow many (?:days|weeks|months|years)\b",
-    re.I,
-)
-ASKS_NAME = re.compile(r"\b(?:where|who|which|names?|called)\b", re.I)
-ASKS_NUMBER = re.compile(r"\bhow (?:many|much|long|old|often)\b", re.I)
-# A capital in the middle of a sentence, or a title in quotes.
-TELLS_NAME = re.compile(r'[a-z,] [A-Z][a-z]|["“]')
-TELLS_NUMBER = re.compile(
-    r"\d|\b(?:two|three|four|five|six|seven|eight|nine|ten|twice|few|couple)\b", re.I
-)
-ASKS_THE_PAST = re.compile(
-    r"\b(?:did|was|were|had|used to|before|first|originally|previous(?:ly)?|former(?:ly)?|old)\b",
-    re.I,
-)
-TELLS_CHANGE = re.compile(
-    r"\b(?:now|new|instead|no longer|any ?more|as of|from (?:today|this|next)|went (?:up|down)"
-    r"|(?:mov|chang|switch|replac|renam|updat|correct|reschedul|postpon|delay|cancell?|migrat"
-    r"|rais|increas|lower|reduc|dropp|upgrad|stopp)ed)\b|->|→",
-    re.I,
-)
-# What holds for good and bears on plans: a liking, a limit, a rule.
-TELLS_HABIT = re.compile(
-    r"\b(?:always|never|only|cannot|can['’]t|must|avoids?|prefers?|(?:dis)?likes?|loves?|hates?"
-    r"|favou?rite|afraid|scared|allerg\w+|intoleran\w+|does(?: not|n['’]t)|do(?: not|n['’]t))\b",
-    re.I,
-)
-TELLS_PLAN = re.compile(
-    r"^\W*(?:(?:i|we)(?:['’]m|['’]re| am| are) )?(?!\w*thing\b)\w{2,}ing\b"
-    r"|\b(?:i|we)(?:['’]ll| will| might| should| (?:want|need|plan|have) to)\b|\blet['’]s\b",
-    re.I,
-)
-FIRST_PERSON = re.compile(r"\b(?:i|my|me|we|our)\b", re.I)
-WANTS_TO_KNOW = re.compile(
-    r"\b(?:wh(?:at|o|ere|en|ich|y)s?|how|remind|remember|recall|about|find|look up|check)\b"
-    r"|(?:^|[,.!] )\W*(?:did|do|does|is|are|was|were|has|have|had|am|any)\b(?! (?:you|it|that)\b)"
-    r"|\b(?:can|should|will) (?:i|we)\b|[？吗哪什]",
-    re.I,
-)
+PETS = word_set("dog cat puppy kitten rabbit hamster parrot horse tortoise dogs cats")
+TITLES = word_set("dr doctor mr mrs ms miss mx prof professor")
+NUMBERS = "zero one two three four five six seven eight nine ten eleven twelve".split()
+PEOPLES = word_set("""
+    english french german spanish portuguese italian dutch swedish norwegian danish finnish polish
+    czech greek turkish russian ukrainian arabic hebrew hindi urdu bengali tamil chinese mandarin
+    cantonese japanese korean thai vietnamese indonesian swahili irish scottish welsh british
+    american canadian mexican brazilian australian indian swiss austrian belgian hungarian romanian
+    nigerian kenyan egyptian iranian persian farsi filipino tagalog catalan african asian european
+    argentinian colombian pakistani catholic protestant muslim jewish hindu buddhist sikh
+""")
+"""Capitalised, but no one's name: languages, nationalities and faiths."""
+
+REGIONS = word_set("""
+    africa america asia europe scandinavia argentina australia austria bangladesh belgium brazil
+    britain bulgaria canada chile china colombia croatia czechia denmark egypt england estonia
+    ethiopia finland france germany ghana greece holland hungary iceland india indonesia iran
+    ireland israel italy japan kenya korea latvia lithuania malaysia mexico morocco netherlands
+    nigeria norway pakistan peru philippines poland portugal romania russia scotland serbia
+    slovakia slovenia spain sweden switzerland taiwan thailand turkey uae uk ukraine uruguay us usa
+    vietnam wales zealand states kingdom
+""")
+PROVINCES = word_set("""
+    alabama alaska arizona arkansas california carolina colorado connecticut dakota delaware florida
+    georgia hawaii idaho illinois indiana iowa kansas kentucky louisiana maine maryland
+    massachusetts michigan minnesota mississippi missouri montana nebraska nevada hampshire jersey
+    ohio oklahoma oregon pennsylvania tennessee texas utah vermont virginia wisconsin wyoming
+    ontario quebec alberta bavaria catalonia tuscany yorkshire cornwall devon kent queensland
+""")
+PREPOSITIONS = word_set("""
+    in on at to from for with without by of about over under into near behind before after during
+    until since between through via per than as off out up down around next above below inside
+""")
+
+
+TASTES = word_set("like love hate dislike enjoy prefer adore detest")
+HABITS = TASTES | word_set("""
+    live work use own drive ride speak play teach study eat drink smoke vape take wear run manage
+    maintain lead coach volunteer commute cycle bank earn pay owe rent keep collect practise
+    practice attend report specialise specialize host deploy store track code program support
+    follow weigh suffer belong subscribe grow brew sing train swim climb meditate sleep wake go
+    share tutor mentor freelance celebrate identify charge make sell paint knit bake cook
+""")
+"""In the simple present, these say how someone lives."""
+
+WORKINGS = word_set("""
+    use run deploy depend listen live store log serve ship require target sync back connect talk
+    host handle own expire renew cost open close start end sit point publish meet happen support
+    build send write launch release
+""")
+"""In the simple present, these say how a thing is set up."""
+
+ORDERS = word_set("""
+    use give show tell write draft make find send reply answer respond ask add put keep include
+    call schedule book suggest recommend explain list check run push commit merge deploy delete
+    remind format mention assume address refer speak talk start end sign cite convert round spell
+    avoid skip apologise apologize say offer share confirm create edit change touch save store log
+    translate summarise summarize sort order buy install test lint be default treat prefer stick
+    wrap indent quote link copy cc email text message ping notify wake interrupt repeat bring open
+    help get look search plan fix set try let ignore leave provide rebase squash force-push print
+    bother sugarcoat guess read pick choose compare calculate generate update remove lecture
+""")
+"""Verbs that open a request."""
+
+AUXILIARIES = word_set("""
+    am is are was were has have had do does did can could will would should might may must isn't
+    aren't wasn't weren't hasn't haven't don't doesn't didn't can't cannot won't
+""")
+_THIRD_PERSONS = {
+    "do": "does",
+    "am": "is",
+    "are": "is",
+    "have": "has",
+    "don't": "doesn't",
+    "were": "was",
+}
+
+
+def third_person(verb: str) -> str:
+    if verb in _THIRD_PERSONS or verb in AUXILIARIES:
+        return _THIRD_PERSONS.get(verb, verb)
+    if verb.endswith(("s", "sh", "ch", "x", "o")):
+        return f"{verb}es"
+    return f"{verb[:-1]}ies" if verb[-1] == "y" and verb[-2:-1] not in "aeou" else f"{verb}s"
+
+
+_KNOWN = HABITS | WORKINGS | ORDERS | word_set("turn need do have")
+_BASES = {
+    form: verb
+    for verb in sorted(_KNOWN, key=len)
+    for form in (verb, third_person(verb), f"{verb.removesuffix('e')}ing", f"{verb}{verb[-1]}ing")
+}
+
+
+def base_of(word: str) -> str:
+    """ "run" for "runs" and "running". Empty for a word that is no known verb."""
+    return _BASES.get(word.lower(), "")
+
+
+def is_finite(word: str) -> bool:
+    word = word.lower()
+    return word in AUXILIARIES or (word in _BASES and (word in _KNOWN or word.endswith("s")))

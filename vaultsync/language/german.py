@@ -6,7 +6,7 @@ from functools import lru_cache
 from whoosh.lang.snowball.german import GermanStemmer
 
 from vaultsync.language import english
-from vaultsync.language.rarity import per_billion
+from vaultsync.language.frequency import per_billion
 from vaultsync.language.words import fold, words
 
 FUNCTION_WORDS = frozenset(

@@ -8,6 +8,7 @@ from functools import lru_cache
 from whoosh.lang.snowball.english import EnglishStemmer
 
 from vaultsync.language.english import BASE_FORMS, FUNCTION_WORDS, NAMES_OR_WORDS
+from vaultsync.language.frequency import rarity_in
 
 # Thai, Lao, Burmese, Khmer, kana, Han and Hangul: no spaces to split on.
 _UNSPACED = (
@@ -90,3 +91,12 @@ def find_run(run: list[str] | tuple[str, ...], among: list[str]) -> int:
     """Where the words of `run` stand side by side in `among`, or -1."""
     places = (at for at, word in enumerate(among) if word == run[0])
     return next((at for at in places if among[at : at + len(run)] == list(run)), -1)
+
+
+def rarity(word: str) -> float:
+    """0 for `the`, 0.3 for `house`, 0.7 for `dentist`, 1 for a word that is hardly ever used."""
+    if word in FUNCTION_WORDS:
+        return 0.0
+    if len(word) == 1 and is_unspaced(word):
+        return 0.2
+    return rarity_in(word, "en")

@@ -9,7 +9,7 @@ from typing import Literal
 
 from vaultsync import limits
 from vaultsync.errors import VaultError
-from vaultsync.index.catalog import Catalog
+from vaultsync.index.index import IndexReader
 from vaultsync.index.scan import is_hidden
 from vaultsync.notebook.note_access import accessible_paths, missing_error, stored_text
 from vaultsync.notebook.note_view import visible_text
@@ -58,7 +58,7 @@ def link_in(typed: str, markdown: bool) -> Link | None:
 class Links:
     """Serves one request, since it remembers the files that it has looked at."""
 
-    def __init__(self, call: Call, catalog: Catalog) -> None:
+    def __init__(self, call: Call, catalog: IndexReader) -> None:
         self._call, self._catalog = call, catalog
         self._entries: dict[str, tuple[Entry, ...]] = {}
 

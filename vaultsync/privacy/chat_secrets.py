@@ -7,8 +7,9 @@ import re
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import takewhile
 
-from vaultsync.language.lexicon import NUMBERS as NUMERALS
-from vaultsync.language.lexicon import PREPOSITIONS, frequency, words
+from vaultsync.language.english import NUMBERS as NUMERALS
+from vaultsync.language.english import PREPOSITIONS, word_set
+from vaultsync.language.frequency import frequency
 from vaultsync.language.sentences import Span
 from vaultsync.privacy.credential_hints import (
     KEYS,
@@ -76,7 +77,7 @@ _RUN = re.compile(r"[^\W_]++")
 _LONGEST = 200
 _MOST_RUNS = 24
 
-_AFTER_VALUE = PREPOSITIONS | words("""
+_AFTER_VALUE = PREPOSITIONS | word_set("""
     and but so if or then btw lol now too though tho please pls thanks thx ok okay all no i you we
     it can could what how when where which why because bc cos again yesterday today anyway
     dont don't do is
@@ -84,7 +85,7 @@ _AFTER_VALUE = PREPOSITIONS | words("""
 _EVERYDAY = 2.5e-4
 """A word that is used more often, such as "not" or "long", begins a remark and is no password."""
 _ENDING = re.compile(r"(?:ed|ing|ly|able|ible|ive|ous|ful|less|ish|est|er|ory)$")
-_STATES = words("""
+_STATES = word_set("""
     short simple easy fine okay unique random complex ready visible sensitive insecure missing
     broken written shown known chosen stolen gone active available necessary important critical
     crucial essential obvious terrible awful rubbish plain plaintext text undefined nil present

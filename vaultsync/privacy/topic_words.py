@@ -1,8 +1,8 @@
 """The vocabulary behind `category_of`. Words are singular; patterns read lower-case text."""
 
-from vaultsync.language.lexicon import CLINICIANS, KIN, words
+from vaultsync.language.english import CLINICIANS, KIN, word_set
 
-_HEALTH = CLINICIANS | words("""
+_HEALTH = CLINICIANS | word_set("""
     health medical medically medicine medication med meds pill prescription prescribed dose dosage
     pharmacy hospital hospitalised hospitalized clinic surgery therapy counselling counseling rehab
     diagnosis diagnosed symptom illness ill sick sickness disease disorder syndrome chronic injury
@@ -37,9 +37,9 @@ MEDICAL_ENDINGS = tuple(
     tadine irizine thiazide semide xaban parin lukast clovir asteride tretinoin triptyline
     """.split()
 )
-LAY = words("diploma oklahoma academia bohemia osmosis symbiosis metamorphosis nostalgia")
+LAY = word_set("diploma oklahoma academia bohemia osmosis symbiosis metamorphosis nostalgia")
 
-_MONEY = words("""
+_MONEY = word_set("""
     money salary salaries wage income earn earning paycheck paycheque payslip payday pension savings
     mortgage rent loan debt owe owed overdraft overdrawn bankrupt bankruptcy bank banking iban bic
     invest invested investment investing etf isa ira roth dividend brokerage crypto bitcoin ethereum
@@ -50,13 +50,13 @@ _MONEY = words("""
     monzo mastercard amex equity rsu stock fund wealth ssn account salário salario gehalt miete
     salaire loyer hipoteca
 """)
-_ADDRESS = words("""
+_ADDRESS = word_set("""
     address addresses postcode postal zipcode apartment apt street avenue boulevard resides
     residence
     hometown neighbourhood neighborhood passport landline whatsapp rua avenida calle strasse straße
     adresse dirección morada wohne wohnt habite
 """)
-_FAMILY = frozenset(KIN) | words("""
+_FAMILY = frozenset(KIN) | word_set("""
     family families relative married marriage marry wedding engaged divorce divorced widow widowed
     widower anniversary birthday bday born dob newborn twin custody adopted stepchild stepkids
     daycare nursery kindergarten nanny babysitter childcare maternity paternity funeral died dating
@@ -67,7 +67,7 @@ _STREET = (
     "st|rd|road|ave|lane|ln|drive|dr|way|close|court|ct|place|pl|square|sq|terrace|crescent|blvd|"
     "gardens|row|hill|grove|mews|highway|hwy|parkway|quay|walk"
 )
-TECHNICAL = words("""
+TECHNICAL = word_set("""
     api app aws backend branch bug build cache ci class cli cluster code commit config container cpu
     cron css daemon dashboard database db deploy deploys deployed deployment disk dns docker
     endpoint git github gitlab gpu host hourly html http index job kernel kubernetes library linux
@@ -122,7 +122,7 @@ SIGNS = (
     ),
     (
         "preference",
-        words("""
+        word_set("""
             prefer preferred preference favourite favorite fav likes love hate dislike enjoy
             vegetarian vegan pescatarian
         """),
@@ -131,7 +131,7 @@ SIGNS = (
     ),
     (
         "project",
-        words("""
+        word_set("""
             project repo repository deploy deployed deployment release branch roadmap milestone
             deadline sprint codebase backend frontend api pipeline staging production prod ci launch
         """),
@@ -139,7 +139,7 @@ SIGNS = (
     ),
     (
         "work",
-        words("""
+        word_set("""
             job employer employed manager boss colleague coworker team office company client career
             standup meeting shift freelance freelancer promoted engineer developer cofounder
         """),
@@ -147,7 +147,7 @@ SIGNS = (
     ),
     (
         "environment",
-        words("""
+        word_set("""
             laptop desktop computer pc server nas router printer monitor keyboard phone iphone
             android mac macbook macos windows linux ubuntu debian fedora arch nixos editor vim
             neovim emacs vscode shell zsh bash terminal browser firefox docker kubernetes database
@@ -159,7 +159,7 @@ SIGNS = (
 )
 """The category, its words and its pattern, in order of precedence."""
 
-TWO_FACED = words("""
+TWO_FACED = word_set("""
     parent parents child children sibling siblings sister family partner twin baby address addresses
     account accounts health virus pain blind disabled smoke operation operations budget stock lives
     live moved moving inheritance inherited relative adopted died mental bank tax doctor stroke

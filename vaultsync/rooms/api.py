@@ -7,8 +7,7 @@ from dataclasses import replace
 
 from vaultsync.errors import VaultError
 from vaultsync.memory.recall import api as turns
-from vaultsync.memory.recall.budget import budget_named
-from vaultsync.memory.recall.context import Context
+from vaultsync.memory.recall.context import Context, budget_named
 from vaultsync.notes.encoding import one_line
 from vaultsync.outbox import queue
 from vaultsync.outbox.delivery import Delivered

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import asdict, dataclass, field
 
-from vaultsync.memory.recall.budget import Budget, Item
+from vaultsync.memory.recall.context import Budget, Item
 from vaultsync.outbox import unread
 from vaultsync.outbox.message_text import LINK, address_of, link_to, this_device
 from vaultsync.rooms import catchup, seen

@@ -12,10 +12,9 @@ from typing import Any, TypeVar, cast
 
 from vaultsync import clock
 from vaultsync.errors import VaultError, os_errors_explained
-from vaultsync.index.catalog import Catalog
-from vaultsync.index.index import Index
-from vaultsync.index.keyring import Keyring
-from vaultsync.index.overlay import Overlay
+from vaultsync.index.index import Index, IndexReader
+from vaultsync.index.storage.keyring import Keyring
+from vaultsync.index.storage.shard import Overlay
 from vaultsync.privacy.audience import Audience
 from vaultsync.progress import Progress
 from vaultsync.session.note_cache import NoteCache
@@ -175,7 +174,7 @@ class Call:
         hidden = (*self.audience.private_places, *lists)
         return replace(self.audience, private_places=hidden)
 
-    def read(self, question: Callable[[Catalog], _T]) -> _T:
+    def read(self, question: Callable[[IndexReader], _T]) -> _T:
         return self.index.read(self.audience, question)
 
     def write(

@@ -9,7 +9,7 @@ from dataclasses import dataclass
 from typing import TypeVar
 
 from vaultsync.errors import Problem, VaultError, suggestion
-from vaultsync.index.roster import FOLDER_PAGES
+from vaultsync.index.entity_names import FOLDER_PAGES
 from vaultsync.notes.encoding import one_line
 from vaultsync.notes.inert import display_text
 from vaultsync.notes.links import name_of, without_ending

@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 from benchmarks.token_estimate import counter, samples
 from vaultsync import VaultError
 from vaultsync.language.tokens import estimate_tokens
-from vaultsync.memory.recall.budget import SECTIONS, Item, budget_named, pack
+from vaultsync.memory.recall.context import SECTIONS, Item, budget_named, pack
 
 _WORDS = st.text("aZ9 -.я語🌧<>/", min_size=1, max_size=40)
 _ITEMS = st.builds(

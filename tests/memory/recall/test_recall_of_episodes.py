@@ -7,8 +7,8 @@ from itertools import count
 import pytest
 
 from vaultsync import Vault
-from vaultsync.language.models import minilm
-from vaultsync.language.models.embedding import Model
+from vaultsync.language import embedding
+from vaultsync.language.embedding import Model
 from vaultsync.privacy.keys import key_file
 
 TALK = [
@@ -169,7 +169,7 @@ def test_an_encrypted_sentence_is_recalled_and_its_words_and_vectors_are_stored_
     cache = b"".join(it.read_bytes() for it in (vault.root / ".git/vaultsync/cache").rglob("*.*"))
     assert b"market" in cache and b"zorval" not in cache.lower() and b"migrain" not in cache
     with vault._session.call() as call:
-        static, (model, _) = call.index.catalog(call.audience).view.model, minilm.load_minilm()
+        static, (model, _) = call.index.catalog(call.audience).view.model, embedding.load_minilm()
     secret, plain = "I take Zorvalex for my migraines.", "Which day is best for the market?"
 
     def is_stored(text):
@@ -183,7 +183,7 @@ def test_an_encrypted_sentence_is_recalled_and_its_words_and_vectors_are_stored_
 def test_no_vector_of_an_episode_is_worked_out_again_at_the_next_start(vault, monkeypatch):
     assert vault.encode_ahead()
     read = []
-    for kind in (minilm.MiniLM, Model):
+    for kind in (embedding.MiniLM, Model):
         real = kind.encode
         spy = lambda self, text, real=real: read.append(str(text)) or real(self, text)  # noqa: E731
         monkeypatch.setattr(kind, "encode", spy)
@@ -232,7 +232,7 @@ def test_with_less_of_a_model_recall_still_works(vault, monkeypatch, lacking):
         with (vault.root / "vaultsync.yaml").open("a") as settings:
             settings.write("model: ./missing\n")
     else:
-        monkeypatch.setattr(minilm, "find_spec", lambda _: None)
+        monkeypatch.setattr(embedding, "find_spec", lambda _: None)
     with Vault(vault.root) as again:
         assert (
             "Greta Holm" in told(again, "draft an email to my accountant about the vat return")[0]

@@ -5,8 +5,9 @@ from dataclasses import dataclass
 import numpy as np
 
 from vaultsync.index.query import Query, Term
-from vaultsync.index.ranking.spellings import other_spellings
 from vaultsync.index.view import View
+from vaultsync.language import german
+from vaultsync.language.frequency import is_english
 from vaultsync.language.words import stem
 
 # How well another spelling matches. Only the very word makes 1.
@@ -20,7 +21,7 @@ _EVERYWHERE = 1000
 
 
 @dataclass(frozen=True)
-class Keywords:
+class KeywordMatches:
     """`weights`, `rows` and `counts` have one item per term; `entries` and `notes` are scores from
     0 to 1. `meant` gives the vault's words for those of the query that it lacks."""
 
@@ -44,7 +45,7 @@ class Keywords:
         return np.minimum(held, 1)
 
 
-def match_keywords(view: View, query: Query) -> Keywords:
+def match_keywords(view: View, query: Query) -> KeywordMatches:
     entries = np.zeros(len(view.visible), np.float32)
     notes = np.zeros(view.note_count, np.float32)
     note_lengths = view.note_lengths / max(1.0, view.note_lengths.sum() / len(view.notes))
@@ -70,7 +71,7 @@ def match_keywords(view: View, query: Query) -> Keywords:
         note_weight = _importance(term) * _idf(len(having), len(view.notes))
         notes[having] += note_weight * _saturated(in_note[having], note_lengths[having])
     scores = _scaled(entries), _scaled(notes)
-    return Keywords(np.array(weights, np.float32), held, counted, *scores, meant)
+    return KeywordMatches(np.array(weights, np.float32), held, counted, *scores, meant)
 
 
 def _respelled(
@@ -108,3 +109,106 @@ def _saturated(counts: np.ndarray, length: np.ndarray) -> np.ndarray:
 def _scaled(scores: np.ndarray) -> np.ndarray:
     scaled: np.ndarray = scores / max(1e-9, scores.max())
     return scaled
+
+
+# A shorter word is one slip away from too many others. So is a name: Marta is not Maria.
+_SHORTEST_TYPO, _SHORTEST_NAME = 5, 7
+_SHORTEST_PART = 4
+_LONGEST_WORD = 40
+_MOST_FORMS = 12
+
+
+def other_spellings(view: View, query: Query, term: Term) -> list[list[str]]:
+    """For each part of the word, the vault's words that stand for it. Only compounds have two."""
+    word = term.word
+    if not (term.is_informative and word.isalpha() and 2 < len(word) <= _LONGEST_WORD):
+        return []
+    is_absent = not len(view.postings(term.key)[0])
+    if query.is_german:
+        if forms := _forms(view, word) or _forms(view, german.with_umlauts(word)):
+            return [forms]
+    elif not is_absent or is_english(word):
+        return []
+    is_name = not query.is_german and word.capitalize() in query.text[1:]
+    is_long = len(word) >= (_SHORTEST_NAME if is_name else _SHORTEST_TYPO)
+    if is_absent and is_long and (meant := _meant(view, word)):
+        return [meant]
+    return _parts(view, word) if query.is_german else []
+
+
+def _meant(view: View, typed: str) -> list[str]:
+    start, end = spared_ends(typed)
+    near = view.words_with(f"\n{start}") | view.words_with(f"{end}\n")
+    return _in_sight(view, {word for word in near if is_one_slip(typed, word)})
+
+
+def _forms(view: View, word: str) -> list[str]:
+    """Its inflections, and the compounds that begin or end with it."""
+    root = german.root(word)
+    if len(root) < _SHORTEST_PART:
+        near = view.words_with(f"\n{root}")
+        return _in_sight(view, {other for other in near if german.root(other) == root})
+    near = view.words_with(root)
+    # `Gericht` looks like a participle, but keeps its `ge` in `Gerichtstermin`.
+    whole = {other for other in near if word.startswith("ge") and other.startswith(word)}
+    return _in_sight(view, whole | {other for other in near if _has_root(other, root)})
+
+
+def _has_root(word: str, root: str) -> bool:
+    own = german.root(word)
+    before, _, after = own.partition(root)
+    # What is left over must be long enough to be a word: a `Preis` is no `Reis`.
+    is_compound = root in own and not (before and after) and len(before + after) > 2
+    return own == root or is_compound
+
+
+def _parts(view: View, word: str) -> list[list[str]]:
+    for cut in range(len(word) - _SHORTEST_PART, _SHORTEST_PART - 1, -1):
+        if (last := _forms(view, word[cut:])) and (first := _forms(view, word[:cut])):
+            return [first, last]
+    return []
+
+
+def _in_sight(view: View, found: set[str]) -> list[str]:
+    """The lexicon also lists the words of hidden notes, which must change nothing."""
+    seen = []
+    for word in sorted(found, key=lambda word: (len(word), word)):
+        if len(view.postings(stem(word))[0]):
+            seen.append(word)
+            if len(seen) == _MOST_FORMS:
+                break
+    return seen
+
+
+def is_one_slip(typed: str, meant: str) -> bool:
+    """A letter left out, added or mistaken, or two letters swapped."""
+    if abs(len(typed) - len(meant)) > 1:
+        return False
+    same = next((at for at, it in enumerate(typed) if it != meant[at : at + 1]), len(typed))
+    typed, meant = typed[same:], meant[same:]
+    is_swap = typed[:2] == meant[:2][::-1] and typed[2:] == meant[2:]
+    return typed != meant and (
+        is_swap or typed[1:] == meant[1:] or typed[1:] == meant or typed == meant[1:]
+    )
+
+
+def spared_ends(typed: str) -> tuple[str, str]:
+    """One slip leaves the word's start or its end as it was meant."""
+    middle = len(typed) // 2
+    return typed[:middle], typed[middle + 1 :]
+
+
+SYNONYM = 0.65
+"""A word this alike counts as that much of a match."""
+
+
+def term_weights(query: Query) -> np.ndarray:
+    """What each term weighs: 0 for one that gives the message no subject."""
+    return np.array([term.rarity * term.is_informative for term in query.terms])
+
+
+def coverage(query: Query, matches: np.ndarray) -> np.ndarray:
+    """From 0 to 1, for each entry. `matches` is terms by entries, or the terms of one entry."""
+    weights = term_weights(query)
+    covered: np.ndarray = weights @ (matches * (matches >= SYNONYM)) / max(weights.sum(), 1e-6)
+    return covered

@@ -18,7 +18,7 @@ _FILE = "manifest.json"
 _MOST_CHANGES = 200
 
 
-class Indexed(NamedTuple):
+class IndexedFile(NamedTuple):
     """A file as it was last read. A skipped file has no shard, and `skipped` says why."""
 
     stamp: str
@@ -31,7 +31,7 @@ class Indexed(NamedTuple):
 
 class _Listing(NamedTuple):
     name: str
-    files: dict[str, Indexed]
+    files: dict[str, IndexedFile]
 
 
 @dataclass(frozen=True)
@@ -39,7 +39,7 @@ class Manifest:
     """`shards` maps each shard to its seal, and `rows` to its size, changed notes included."""
 
     model: str
-    files: dict[str, Indexed] = field(default_factory=dict)
+    files: dict[str, IndexedFile] = field(default_factory=dict)
     shards: dict[str, str] = field(default_factory=dict)
     rows: dict[str, int] = field(default_factory=dict)
     revision: str = field(default="", compare=False)
@@ -60,7 +60,7 @@ class Manifest:
         return {path: indexed.shard for path, indexed in self.files.items()}
 
 
-def seal(shard: Path) -> str:
+def fingerprint(shard: Path) -> str:
     """Changes when any file of the shard is touched, cut short or lost."""
     files = ((file.name, file.stat()) for file in sorted(shard.iterdir()))
     return " ".join(f"{name}:{stat.st_size}:{stat.st_mtime_ns}" for name, stat in files)
@@ -73,7 +73,9 @@ def read_manifest(cache: Path, model: str, known: Manifest | None = None) -> Man
     """
 
     def parse(stored: dict[str, Any]) -> Manifest:
-        is_whole = all(seal(cache / name) == sealed for name, sealed in stored["shards"].items())
+        is_whole = all(
+            fingerprint(cache / name) == sealed for name, sealed in stored["shards"].items()
+        )
         if not is_whole or (stored["layout"], stored["model"]) != (_LAYOUT, model):
             return Manifest(model)
         if known and known.revision == stored["revision"]:
@@ -87,7 +89,7 @@ def write_manifest(cache: Path, manifest: Manifest) -> Manifest:
     """Gives it as it is stored. The caller holds the index lock."""
     listing, files = manifest.listing, manifest.files
     listed = listing.files if listing else {}
-    changes: dict[str, Indexed | None] = dict.fromkeys(listed.keys() - files.keys())
+    changes: dict[str, IndexedFile | None] = dict.fromkeys(listed.keys() - files.keys())
     changes.update({path: it for path, it in files.items() if listed.get(path) is not it})
     if not listing or len(changes) > _MOST_CHANGES or not (cache / listing.name).exists():
         listing, changes = _Listing(f"files-{secrets.token_hex(6)}.json", files), {}
@@ -104,13 +106,15 @@ def write_manifest(cache: Path, manifest: Manifest) -> Manifest:
 def _completed(cache: Path, stored: dict[str, Any], listing: _Listing | None) -> Manifest:
     if not listing or listing.name != stored["listing"]:
         listed = json.loads((cache / stored["listing"]).read_bytes())
-        listing = _Listing(stored["listing"], {path: Indexed(*it) for path, it in listed.items()})
+        listing = _Listing(
+            stored["listing"], {path: IndexedFile(*it) for path, it in listed.items()}
+        )
     files = dict(listing.files)
     for path, values in stored["files"].items():
         if values is None:
             del files[path]
         else:
-            files[path] = Indexed(*values)
+            files[path] = IndexedFile(*values)
     shards, rows = stored["shards"], stored["rows"]
     if not {it.shard for it in files.values()} - {""} == set(shards) == set(rows):
         raise ValueError("the manifest does not fit its list of files")

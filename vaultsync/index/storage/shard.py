@@ -3,24 +3,36 @@
 import json
 import mmap
 from array import array
+from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
-from dataclasses import fields
+from dataclasses import dataclass, fields
 from functools import cached_property, lru_cache
+from itertools import chain
 from operator import attrgetter
 from pathlib import Path
 from typing import Any, BinaryIO
 
 import numpy as np
 
-from vaultsync.index.keyring import Keyring
-from vaultsync.index.storage.lexicon import lexicon_of
+from vaultsync.index.storage.keyring import (
+    EncryptedRows,
+    Keyring,
+    read_encrypted_rows,
+    write_encrypted_rows,
+)
 from vaultsync.index.storage.pieces import NoteRecord, Piece, Reference
-from vaultsync.index.storage.references import References
-from vaultsync.index.storage.sealed import SealedRows, read_sealed, write_sealed
-from vaultsync.index.storage.text import Postings, TextField, TextReader, TextWriter
-from vaultsync.language.english import FIRST_PERSON, TELLS_NAME, TELLS_NUMBER, TELLS_TIME
-from vaultsync.language.models.embedding import Model
+from vaultsync.index.storage.postings import (
+    NO_POSTINGS,
+    Postings,
+    References,
+    TextField,
+    TextReader,
+    TextWriter,
+    lexicon_of,
+)
+from vaultsync.language.cues import FIRST_PERSON, TELLS_NAME, TELLS_NUMBER, TELLS_TIME
+from vaultsync.language.embedding import Model
 from vaultsync.language.words import terms
 from vaultsync.privacy.audience import path_key
 
@@ -75,7 +87,7 @@ def write_shard(
         rows.save(folder)
     if rows.sealed.texts:
         rows.sealed.lexicon = lexicon_of(rows.sealed.texts.values())
-        write_sealed(folder, rows.sealed, keyring)
+        write_encrypted_rows(folder, rows.sealed, keyring)
     (folder / "lexicon.txt").write_bytes(lexicon_of([*rows.spellings, *speakers]))
     (folder / "notes.json").write_text(json.dumps({"notes": records, "speakers": list(speakers)}))
     (folder / "links.json").write_text(References.of(links).to_json())
@@ -92,7 +104,7 @@ class _Rows:
     def __init__(self, model: Model | None, vectors: BinaryIO) -> None:
         self.count = 0
         self.spellings: set[str] = set()
-        self.sealed = SealedRows()
+        self.sealed = EncryptedRows()
         self._model, self._vectors = model, vectors
         self._waiting: list[tuple[int, ...]] = []
         self._said: list[str] = []
@@ -199,7 +211,7 @@ class Shard:
         self.speakers: list[str] = listed["speakers"]
         self.columns = columns_of(mapped("rows"))
         self.derived: dict[object, Any] = {}
-        self._sealed = read_sealed(folder, keyring)
+        self._sealed = read_encrypted_rows(folder, keyring)
         self._postings = lru_cache(_CACHED_TERMS)(TextReader(folder).postings)
         self._texts, self._text_starts = mapped("texts"), mapped("texts-starts")
         if has_vectors:
@@ -234,3 +246,59 @@ class Shard:
     @_damage_named()
     def references(self) -> References:
         return References.from_json(self._links[:])
+
+
+@dataclass(frozen=True, eq=False)
+class Overlay:
+    """`people` are the names in its references that are persons, with or without a note."""
+
+    notes: list[tuple[NoteRecord, list[Piece]]]
+    people: frozenset[str]
+
+
+class MemoryShard:
+    """Reads like a Shard."""
+
+    def __init__(self, overlay: Overlay, model: Model | None) -> None:
+        self.notes = [record for record, _ in overlay.notes]
+        self.speakers: list[str] = []
+        self._pieces = [piece for _, pieces in overlay.notes for piece in pieces]
+        self._postings: dict[tuple[TextField, str], Counter[int]] = defaultdict(Counter)
+        rows: list[tuple[int, ...]] = []
+        for number, (record, pieces) in enumerate(overlay.notes):
+            first = len(rows)
+            for term in record.title_keys():
+                self._postings["titles", term][first] = 1
+            for piece in pieces:
+                found = terms(piece.wording)
+                for term in found:
+                    self._postings["words", term][len(rows)] += 1
+                for term in tag_terms(piece.tags):
+                    self._postings["tags", term][len(rows)] = 1
+                numbers = (number, first + piece.heading, -1)
+                rows.append(row_of(piece, piece.wording, numbers, len(found)))
+        self.columns = columns_of(np.array(rows, ROW))
+        self.lexicon = lexicon_of(piece.wording for piece in self._pieces)
+        self.derived: dict[object, Any] = {}
+        references = [(at, r) for at, it in enumerate(self._pieces) for r in it.references]
+        self.references = References.of(references)
+        self.introduced = [
+            (row, link.name)
+            for row, reference in references
+            for link in (reference.link, reference.subject)
+            if link and link.name in overlay.people
+        ]
+        if model:
+            meanings = [piece.wording for piece in self._pieces]
+            tokens = model.tokenize(meanings)
+            self.vectors = model.encode(meanings)
+            self.tokens = np.fromiter(chain(*tokens), np.int32)
+            self.token_starts = np.cumsum([0, *map(len, tokens)])
+
+    def postings(self, field: TextField, term: str) -> Postings:
+        if not (counts := self._postings.get((field, term))):
+            return NO_POSTINGS
+        return np.fromiter(counts, np.int32), np.fromiter(counts.values(), np.float32)
+
+    def text(self, row: int) -> str:
+        return self._pieces[row].text

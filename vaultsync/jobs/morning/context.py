@@ -4,7 +4,7 @@ import datetime
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-from vaultsync.index.roster import Roster
+from vaultsync.index.entity_names import EntityNames
 from vaultsync.jobs.morning.agenda import Agenda
 from vaultsync.notes.daily import collected_key_in, daily_path
 from vaultsync.privacy.audience import is_under, shared_audience
@@ -39,7 +39,7 @@ def decisions_of(decisions: list[Decision], day: datetime.date) -> list[Pointer]
 
 
 def people_of(
-    agenda: Agenda, roster: Roster, cache: NoteCache, settings: Settings
+    agenda: Agenda, roster: EntityNames, cache: NoteCache, settings: Settings
 ) -> list[Pointer]:
     """Private, since the calendar or a private line may be what names them."""
     note = cache.at(daily_path(agenda.day, settings))

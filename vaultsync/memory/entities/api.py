@@ -2,20 +2,25 @@
 
 from collections.abc import Callable, Sequence
 
-from vaultsync.index.catalog import Catalog
-from vaultsync.index.export import Network, export
 from vaultsync.index.graph import BrokenLink, Relation
+from vaultsync.index.graph_export import GraphData, export_graph
+from vaultsync.index.index import IndexReader
 from vaultsync.memory.entities import entity_notes
-from vaultsync.memory.entities.entity_notes import NoteEdit
-from vaultsync.memory.entities.lookup import Entity, Listed, describe, find_entity, listed
-from vaultsync.memory.entities.people_index import listing_edit
+from vaultsync.memory.entities.entity_notes import NoteEdit, listing_edit
+from vaultsync.memory.entities.lookup import (
+    Entity,
+    EntitySummary,
+    describe,
+    find_entity,
+    list_entities,
+)
 from vaultsync.memory.remember.file_by_kind import Written
 from vaultsync.notes.frontmatter import as_list
 from vaultsync.privacy.audience import Audience
 from vaultsync.session.call import Api, Call, counted
 
 
-def edit_entity(call: Call, plan: Callable[[Catalog], NoteEdit], verb: str) -> Written:
+def edit_entity(call: Call, plan: Callable[[IndexReader], NoteEdit], verb: str) -> Written:
     edit = call.read(plan)
     edits = {edit.path: edit.apply}
     listing = call.settings.layout.people_index
@@ -35,10 +40,10 @@ class EntityApi(Api):
         with self._session.call(audience) as call:
             return call.read(lambda it: describe(it, find_entity(it, name)))
 
-    def entities(self, type: str | None = None, audience: str = "owner") -> list[Listed]:
+    def entities(self, type: str | None = None, audience: str = "owner") -> list[EntitySummary]:
         """Every person, project, account, service and concept, or those of one type."""
         with self._session.call(audience) as call:
-            return call.read(lambda it: listed(it, type))
+            return call.read(lambda it: list_entities(it, type))
 
     def add_entity(
         self,
@@ -72,14 +77,14 @@ class EntityApi(Api):
         depth: int = 1,
         notes: bool = False,
         audience: str = "owner",
-    ) -> Network:
+    ) -> GraphData:
         """The entities and their relations; with `notes`, every note and link; or all that lies
         within `depth` steps of one entity."""
         with self._session.call(audience) as call:
 
-            def answer(catalog: Catalog) -> Network:
+            def answer(catalog: IndexReader) -> GraphData:
                 centre = None if around is None else find_entity(catalog, around)
-                return export(catalog.graph, centre, counted(depth), notes)
+                return export_graph(catalog.graph, centre, counted(depth), notes)
 
             return call.read(answer)
 

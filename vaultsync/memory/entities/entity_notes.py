@@ -7,18 +7,18 @@ from dataclasses import dataclass, replace
 
 from vaultsync import limits
 from vaultsync.errors import VaultError
-from vaultsync.index.catalog import Catalog
+from vaultsync.index.entity_names import FOLDER_PAGES, EntityRef
+from vaultsync.index.index import IndexReader
 from vaultsync.index.relations import inverse, relation_name
-from vaultsync.index.roster import FOLDER_PAGES, Named
 from vaultsync.language.words import words
 from vaultsync.memory.entities.lookup import check_type, find_entity
 from vaultsync.notes.edit import add_to_field, append_item, set_field
 from vaultsync.notes.encoding import one_line
 from vaultsync.notes.frontmatter import read_frontmatter
 from vaultsync.notes.inert import inert, inert_sentence
-from vaultsync.notes.links import link_to, name_of
+from vaultsync.notes.links import WIKILINK, Resolver, link_to, name_of, readable, wikilink
 from vaultsync.notes.parse import parse_note
-from vaultsync.privacy.audience import path_key
+from vaultsync.privacy.audience import is_under, path_key
 
 # What a file system, a link or either editor cannot have in a name.
 _UNSAFE = re.compile(r'[/\\@#$<>^:|\[\]*?"`]|%%|\.(?=\w+$)')
@@ -29,13 +29,13 @@ _LONGEST_NAME = 1000
 
 @dataclass(frozen=True)
 class NoteEdit:
-    entity: Named
+    entity: EntityRef
     path: str
     apply: Callable[[str], str]
 
 
 def add_entity(
-    catalog: Catalog, name: str, kind: str | None, aliases: Sequence[str], about: str | None
+    catalog: IndexReader, name: str, kind: str | None, aliases: Sequence[str], about: str | None
 ) -> NoteEdit:
     """For a name that has a note already, this adds the aliases and the text to that note."""
     check_type(kind)
@@ -61,7 +61,7 @@ def add_entity(
     return NoteEdit(entity, path, apply)
 
 
-def relate(catalog: Catalog, subject: str, relation: str, other: str) -> NoteEdit:
+def relate(catalog: IndexReader, subject: str, relation: str, other: str) -> NoteEdit:
     """Written in the subject's frontmatter; at the other end if only that has a note of its own,
     or only that is private."""
     relation = relation_name(relation)
@@ -90,7 +90,7 @@ def relate(catalog: Catalog, subject: str, relation: str, other: str) -> NoteEdi
     return NoteEdit(start, start.path or "", apply)
 
 
-def link_to_entity(entity: Named) -> str:
+def link_to_entity(entity: EntityRef) -> str:
     label = " ".join(re.sub(r"[\[\]|]", " ", inert(one_line(entity.name))).split())
     if entity.path is None:
         return f"[[{label}]]"
@@ -99,11 +99,11 @@ def link_to_entity(entity: Named) -> str:
     return link_to(f"{entity.path[:-3]}#{label}", label)
 
 
-def _has_own_note(entity: Named) -> bool:
+def _has_own_note(entity: EntityRef) -> bool:
     return entity.path is not None and entity.section is None
 
 
-def _is_private(catalog: Catalog, entity: Named) -> bool:
+def _is_private(catalog: IndexReader, entity: EntityRef) -> bool:
     view = catalog.view
     if entity.path is None:
         return False
@@ -124,7 +124,7 @@ def _as_text(name: str) -> str:
     return re.sub(r"[\[\]<]|(?<!\w)#|#$|\$(?=\{)|%(?=%)", lambda m: f"&#{ord(m.group())};", name)
 
 
-def _with_note(catalog: Catalog, name: str, kind: str | None) -> Named | None:
+def _with_note(catalog: IndexReader, name: str, kind: str | None) -> EntityRef | None:
     """Only a full name or an alias will do: adding Maya must not edit Maya Chen."""
     fitting = [
         entity
@@ -139,7 +139,7 @@ def _with_note(catalog: Catalog, name: str, kind: str | None) -> Named | None:
     return fitting[0] if fitting else None
 
 
-def _new(catalog: Catalog, name: str, kind: str) -> Named:
+def _new(catalog: IndexReader, name: str, kind: str) -> EntityRef:
     stem = " ".join(_UNSAFE.sub(" ", name).split()).strip(". ")
     stem = stem.encode()[: limits.NAME_BYTES].decode(errors="ignore").strip()
     folder = catalog.view.layout.entity_folders[kind]
@@ -147,4 +147,54 @@ def _new(catalog: Catalog, name: str, kind: str) -> Named:
     taken = set(map(path_key, [*catalog.view.numbers, *reserved]))
     paths = (f"{folder}/{stem}{f' {n}' if n > 1 else ''}.md" for n in range(1, len(taken) + 2))
     path = next(path for path in paths if path_key(path) not in taken)
-    return Named(name, kind, path, () if name_of(path) == name else (name_of(path),))
+    return EntityRef(name, kind, path, () if name_of(path) == name else (name_of(path),))
+
+
+_OWN_LINE = re.compile(rf"- {WIKILINK}")
+
+
+def listing_edit(
+    public: IndexReader, whole: IndexReader, written: EntityRef
+) -> Callable[[str], str]:
+    """`public` is the shared audience's catalog: a list that it sees names no private person."""
+    layout = public.view.layout
+    if not public.view.audience.sees(layout.people_index):
+        public = whole
+    people = dict(public.roster.by_path)
+    path = written.path
+    if path and path not in whole.view.numbers and public.view.audience.sees(path):
+        people[path] = written
+    people = {path: entity for path, entity in people.items() if entity.type == "person"}
+    resolver = Resolver({*public.view.numbers, *people})
+
+    def is_stale(line: str) -> bool:
+        own = _OWN_LINE.fullmatch(line)
+        if not own or "|" not in own["wiki_target"]:
+            return False
+        link = wikilink(own["wiki_target"])
+        is_gone = "/" in link.target and not whole.view.resolver.resolve(link)
+        return not resolver.resolve(link) and (is_gone or is_under(link.target, layout.people))
+
+    def apply(text: str) -> str:
+        text = "\n".join(line for line in (text or "# People\n").split("\n") if not is_stale(line))
+        links = [link for entry in parse_note("", text).entries for link in entry.links]
+        listed = {resolver.resolve(link, layout.people_index) for link in links}
+        for path in sorted(people.keys() - listed, key=path_key):
+            text = _inserted(text, f"- {link_to_entity(people[path])}")
+        return text
+
+    return apply
+
+
+def _order(line: str) -> str:
+    return path_key(readable(line))
+
+
+def _inserted(text: str, line: str) -> str:
+    """In alphabetical order among the lines that are ours."""
+    lines = text.split("\n")
+    own = [at for at, other in enumerate(lines) if _OWN_LINE.fullmatch(other)]
+    later = next((at for at in own if _order(lines[at]) > _order(line)), None)
+    if later is None:
+        return append_item(text, line)
+    return "\n".join([*lines[:later], line, *lines[later:]])

@@ -5,9 +5,9 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
 from vaultsync.errors import VaultError, suggestion
-from vaultsync.index.catalog import Catalog
-from vaultsync.index.filters import rows_about
-from vaultsync.index.roster import ENTITY_TYPES, Named
+from vaultsync.index.entity_names import ENTITY_TYPES, EntityRef
+from vaultsync.index.index import IndexReader
+from vaultsync.index.search import rows_about
 from vaultsync.index.storage.pieces import Kind
 from vaultsync.notes.links import Link, wikilink
 
@@ -41,7 +41,7 @@ class Entity:
 
 
 @dataclass(frozen=True)
-class Listed:
+class EntitySummary:
     name: str
     type: str
     path: str | None
@@ -54,14 +54,14 @@ def check_type(kind: str | None) -> None:
         raise VaultError(f"There is no type {kind!r}. {hint}Use one of {choices}.")
 
 
-def listed(catalog: Catalog, kind: str | None) -> list[Listed]:
+def list_entities(catalog: IndexReader, kind: str | None) -> list[EntitySummary]:
     check_type(kind)
     chosen = (entity for entity in catalog.roster.entities if kind in (None, entity.type))
     ordered = sorted(chosen, key=lambda it: (ENTITY_TYPES.index(it.type), it.name.casefold()))
-    return [Listed(it.name, it.type, it.path, list(it.aliases)) for it in ordered]
+    return [EntitySummary(it.name, it.type, it.path, list(it.aliases)) for it in ordered]
 
 
-def look_up(catalog: Catalog, name: str) -> Named | None:
+def look_up(catalog: IndexReader, name: str) -> EntityRef | None:
     """An entity by name or alias; else any note; else a name that is only linked to."""
     name = name.strip()
     if name.startswith("[[") and name.endswith("]]"):
@@ -82,7 +82,7 @@ def look_up(catalog: Catalog, name: str) -> Named | None:
     return graph.missing(name)
 
 
-def find_entity(catalog: Catalog, name: str) -> Named:
+def find_entity(catalog: IndexReader, name: str) -> EntityRef:
     if entity := look_up(catalog, name):
         return entity
     names = [entity.name for entity in catalog.roster.entities]
@@ -92,7 +92,7 @@ def find_entity(catalog: Catalog, name: str) -> Named:
     )
 
 
-def describe(catalog: Catalog, entity: Named) -> Entity:
+def describe(catalog: IndexReader, entity: EntityRef) -> Entity:
     view = catalog.view
     linking = set(catalog.graph.linking_rows(entity))
     own = set(catalog.roster.own_rows(entity).tolist())

@@ -5,9 +5,9 @@ from collections.abc import Iterator, Sequence
 from functools import lru_cache
 
 from vaultsync.language.clauses import lead_in
-from vaultsync.language.lexicon import CLINICIANS, KIN, frequency, words
+from vaultsync.language.english import AUXILIARIES, CLINICIANS, KIN, ORDERS, word_set
+from vaultsync.language.frequency import frequency
 from vaultsync.language.sentences import Span, prose_spans
-from vaultsync.language.verbs import AUXILIARIES, ORDERS
 from vaultsync.memory.facts.extraction.extract import extract, requested
 from vaultsync.memory.facts.extraction.names import COMMON_NAMES
 from vaultsync.memory.facts.stated_relations import is_name
@@ -31,7 +31,9 @@ _ASKING_FOR = re.compile(
     r"i(?: want|'d like| would like| need) (?:you )?to)\b",
     re.I,
 )
-_REQUESTS = ORDERS | AUXILIARIES | words("what whats how why who which where describe design build")
+_REQUESTS = (
+    ORDERS | AUXILIARIES | word_set("what whats how why who which where describe design build")
+)
 _CODE = re.compile(r"[;{}]$|\w\(\w*[,)\"'.]|[a-z]_[a-z]| [=!]?= ")
 _ABOUT_SOMEONE = re.compile(r"(?<!\w)[^\W\d]\w+['’]s (?!the\b)|[$€£¥₹] ?\d|@|\d{3}")
 _TREATED = re.compile(
@@ -52,7 +54,7 @@ _ASKS_OWN = re.compile(
     r"(?:['’]?s| (?:\w+ )?(?:is|are|was|do|does|did|am))? (?:my|our|i|we)\b",
     re.I,
 )
-_ANYONES = CLINICIANS | words("""
+_ANYONES = CLINICIANS | word_set("""
     family child children kid kids parents partner baby relative relatives finances budget account
     insurance address neighborhood neighbourhood symptoms medication medications
 """)

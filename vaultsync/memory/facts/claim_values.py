@@ -4,7 +4,7 @@ import re
 from dataclasses import dataclass
 
 from vaultsync.clock import MONTHS, WEEKDAYS
-from vaultsync.language.lexicon import NUMBERS, PREPOSITIONS, PROVINCES, REGIONS, TITLES, words
+from vaultsync.language.english import NUMBERS, PREPOSITIONS, PROVINCES, REGIONS, TITLES, word_set
 from vaultsync.memory.facts.stated_relations import is_name
 
 _SPELLINGS = {
@@ -21,12 +21,12 @@ _SPELLINGS = {
     "holland": "netherlands",
     **dict.fromkeys(("britain", "england", "scotland", "wales", "kingdom"), "uk"),
 }
-_SILENT = TITLES | words("a an the of on in at about around united year years old o'clock")
+_SILENT = TITLES | word_set("a an the of on in at about around united year years old o'clock")
 _ISO_DATE = re.compile(r"\b(\d{4})-(0[1-9]|1[0-2])-(\d\d)\b")
 _CLOCK = re.compile(r"\b(\d\d?)(?:[:.](\d\d))? ?([ap])\.?m\b|\b(\d\d?):(\d\d)\b(?!:)")
 _DECORATION = re.compile(r"(?<=\d)(?:st|nd|rd|th)\b|(?<=\d),(?=\d{3}\b)|\b0(?=\d\b)(?<![:.]0)")
 _PIECE = re.compile(r"\d++(?:[.:]\d++)*+|[^\W\d][\w+#@./-]*+|[/~][\w./-]++")
-_DESCRIPTIONS = words("""
+_DESCRIPTIONS = word_set("""
     slow fast quick good bad great fine nice old new big small long short high low cheap expensive
     free busy late early easy hard wrong right ready open down dead full empty private public secret
     very too so really quite pretty still just only always usually often unknown different same

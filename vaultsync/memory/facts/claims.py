@@ -9,7 +9,7 @@ from dataclasses import dataclass
 from functools import lru_cache
 
 from vaultsync.clock import MONTHS
-from vaultsync.language.lexicon import NUMBERS, SOLE_ROLES, words
+from vaultsync.language.english import NUMBERS, SOLE_ROLES, word_set
 from vaultsync.memory.facts import slots
 from vaultsync.memory.facts.claim_values import Value, differ, value_of
 from vaultsync.memory.facts.folding import canonical
@@ -46,14 +46,18 @@ _PAST = rf"(?:last \w+|\w+ \w+ ago|yesterday|recently|(?:since|in) (?:{'|'.join(
 _WHEN_IT_BEGAN = re.compile(
     rf"(?<!\bis)(?<!born)(?<!due) (?:{_PAST}|these days|any ?more)\W*$", re.I
 )
-_DENIALS = words("not never no")
-_CHANGES = words("now moved relocated instead")
-_ADDITIONS = words("also too another other second sometimes both")
-_SILENT = words("i we my our do does now currently still really actually please just again back")
-_COPULAS = words("is are am")
-_EMPTY = _COPULAS | words("a an the any , .")
-_SCOPES = words("for during when on in at with as from until except unless if while")
-_ASIDES = {"live in": words("with from"), "work at": words("as in"), "work as": words("at for in")}
+_DENIALS = word_set("not never no")
+_CHANGES = word_set("now moved relocated instead")
+_ADDITIONS = word_set("also too another other second sometimes both")
+_SILENT = word_set("i we my our do does now currently still really actually please just again back")
+_COPULAS = word_set("is are am")
+_EMPTY = _COPULAS | word_set("a an the any , .")
+_SCOPES = word_set("for during when on in at with as from until except unless if while")
+_ASIDES = {
+    "live in": word_set("with from"),
+    "work at": word_set("as in"),
+    "work as": word_set("at for in"),
+}
 
 
 @dataclass(frozen=True)
@@ -197,7 +201,7 @@ def _slot(
     subject, start = _subject(lowered[:copula]), copula + 1
     if lowered[start] == "in" and start + 1 < len(tokens) and is_name(tokens[start + 1]):
         if not slots.SITED.isdisjoint(subject):
-            return subject, "is in", words("name country province"), start + 1
+            return subject, "is in", word_set("name country province"), start + 1
         return None
     if not subject and not lowered[start][0].isdigit():
         return None

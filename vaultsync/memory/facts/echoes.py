@@ -2,9 +2,9 @@
 
 from itertools import islice
 
-from vaultsync.index.catalog import Catalog
+from vaultsync.index.index import IndexReader
 from vaultsync.index.query import Query
-from vaultsync.index.ranking.coverage import coverage
+from vaultsync.index.ranking.keywords import coverage
 from vaultsync.index.ranking.rank import rank
 from vaultsync.index.search import Hit, hit_at
 from vaultsync.index.storage.pieces import Kind
@@ -16,7 +16,7 @@ _MOST = 50
 _SAYS_IT = 0.75
 
 
-def saying(catalog: Catalog, query: Query) -> list[Hit]:
+def saying(catalog: IndexReader, query: Query) -> list[Hit]:
     """The entries that hold most of the query's telling words."""
     view = catalog.view
     allowed = view.visible & (view["kind"] != Kind.TITLE)
@@ -25,7 +25,7 @@ def saying(catalog: Catalog, query: Query) -> list[Hit]:
     return [hit_at(view, it.row, it.score) for it in islice(telling, _MOST)]
 
 
-def is_in_a_note(catalog: Catalog, query: Query) -> bool:
+def is_in_a_note(catalog: IndexReader, query: Query) -> bool:
     """Is this very sentence an entry already? Then it may be one that was recalled.
 
     An episode does not count: it has the message by the time that is learned from."""

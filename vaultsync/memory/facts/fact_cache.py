@@ -6,7 +6,7 @@ from contextlib import suppress
 from functools import cache
 
 from vaultsync.errors import Problem, VaultError
-from vaultsync.index.overlay import Overlay
+from vaultsync.index.storage.shard import Overlay
 from vaultsync.memory.facts import recalls
 from vaultsync.memory.facts.book import Book
 from vaultsync.memory.facts.indexing import overlay_of

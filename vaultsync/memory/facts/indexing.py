@@ -4,11 +4,11 @@ import re
 from collections import defaultdict
 from dataclasses import replace
 
-from vaultsync.index.overlay import Overlay
 from vaultsync.index.relations import relation_name
 from vaultsync.index.scan import is_excluded
 from vaultsync.index.storage.pieces import NoteRecord, Piece, Reference, read_pieces
-from vaultsync.language.lexicon import ROLES
+from vaultsync.index.storage.shard import Overlay
+from vaultsync.language.english import ROLES
 from vaultsync.memory.facts.book import Book, Record
 from vaultsync.memory.facts.claims import relations_in
 from vaultsync.memory.facts.stated_relations import Tie

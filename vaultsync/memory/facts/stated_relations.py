@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from functools import lru_cache
 
 from vaultsync.clock import MONTHS, WEEKDAYS
-from vaultsync.language.lexicon import PEOPLES, PETS, ROLES, TITLES, words
+from vaultsync.language.english import PEOPLES, PETS, ROLES, TITLES, word_set
 
 _LINK = re.compile(r"\[\[(?:[^\[\]|]*+\||(?:[^\[\]|/]*+/)*+)([^\[\]|#]*+)[^\[\]]*+\]\]")
 _LAST_TAGS = re.compile(r"(?<!\bis)(?<!\bin)(?<!\bto)(?<!\bon)(?: #[^\W\d][\w/-]*+)++$")
@@ -13,11 +13,11 @@ _TOKEN = re.compile(r"'s\b|\w(?:[\w+#&-]|\.(?=\w)|'(?!s\b)(?=\w))*+\.?|[,;(]")
 _NO_NAMES = (
     PEOPLES
     | {*WEEKDAYS, *(f"{day}s" for day in WEEKDAYS), *MONTHS} - {"april", "may", "june"}
-    | words("i i'm my our the a an he she they it we this that is are not ooo ok tbd afk adhd")
+    | word_set("i i'm my our the a an he she they it we this that is are not ooo ok tbd afk adhd")
 )
-_PARTICLES = words("de da do dos del della di van von der den bin al la le")
-_NOT_SO = words("not no never isn't aren't doesn't don't was were used former formerly if")
-_FILLERS = words("my our the a an now also still new best older younger little big oldest twin")
+_PARTICLES = word_set("de da do dos del della di van von der den bin al la le")
+_NOT_SO = word_set("not no never isn't aren't doesn't don't was were used former formerly if")
+_FILLERS = word_set("my our the a an now also still new best older younger little big oldest twin")
 _VERBS = {
     "work at": "works at",
     "work for": "works at",

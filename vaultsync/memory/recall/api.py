@@ -6,10 +6,10 @@ from dataclasses import dataclass, replace
 from datetime import datetime
 
 from vaultsync.errors import VaultError
-from vaultsync.index.catalog import Catalog
-from vaultsync.index.filters import Filters, allowed_rows
+from vaultsync.index.index import IndexReader
 from vaultsync.index.query import parse_query
 from vaultsync.index.ranking.rank import rank
+from vaultsync.index.search import Filters, allowed_rows
 from vaultsync.language.tokens import estimate_tokens
 from vaultsync.memory.facts import recalls
 from vaultsync.memory.facts.fact import digest_of
@@ -17,15 +17,27 @@ from vaultsync.memory.facts.fact_cache import current_facts
 from vaultsync.memory.hot.hot_entries import read_hot_entries
 from vaultsync.memory.recall import window
 from vaultsync.memory.recall.answer import Answer, Source, answer, prompt, unsure
-from vaultsync.memory.recall.budget import EDGE_TOKENS, Budget, Item, budget_named
-from vaultsync.memory.recall.context import Context, Material, assemble
+from vaultsync.memory.recall.context import (
+    EDGE_TOKENS,
+    Budget,
+    Context,
+    ContextParts,
+    Item,
+    assemble,
+    budget_named,
+)
 from vaultsync.memory.recall.explanation import Explanation, explain
-from vaultsync.memory.recall.follow_ups import followed
-from vaultsync.memory.recall.gate import ahead
-from vaultsync.memory.recall.gate.candidates import Asked
-from vaultsync.memory.recall.repeats import rows_under_way
-from vaultsync.memory.recall.selection import Memory, Recall, memories, memory_of, profiles, recall
-from vaultsync.memory.recall.window import Conversation, windows_of
+from vaultsync.memory.recall.gate import passages
+from vaultsync.memory.recall.gate.shortlist import RecallRequest, rows_under_way
+from vaultsync.memory.recall.selection import (
+    Memory,
+    Recall,
+    memory_of,
+    profiles,
+    recall,
+    select_memories,
+)
+from vaultsync.memory.recall.window import Conversation, resolve_follow_up, windows_of
 from vaultsync.session.call import Api, Call, Session
 from vaultsync.session.room_audience import speaking_in
 from vaultsync.settings.device import load_device
@@ -36,7 +48,7 @@ _TEMPLATE_TOKENS = 10
 
 
 @dataclass(frozen=True)
-class InHost:
+class HostConversation:
     """A host's conversation. Its model has in view what `is_known`, and what was said in it since
     it was last `compacted`."""
 
@@ -49,12 +61,12 @@ class InHost:
 def recall_for(call: Call, message: str, conversation: str | None) -> Recall:
     talk, settings = window_of(call, conversation), call.settings
 
-    def read(catalog: Catalog) -> tuple[Recall, list[Memory]]:
+    def read(catalog: IndexReader) -> tuple[Recall, list[Memory]]:
         asked = _asked(call, catalog, message, talk)
         return recall(catalog, asked, settings.recall, settings.timezone)
 
     found, told = call.read(read)
-    note_told(call, talk, message, told)
+    record_recall(call, talk, message, told)
     return found
 
 
@@ -69,8 +81,8 @@ def context_for(
     size = call.settings.context.characters if characters is None else characters
     talk, budget = window_of(call, conversation), budget_named(profile, size)
     entries = read_hot_entries(call.session.repo, call.settings, call.audience)
-    context, told = assemble(replace(material_for(call, message, talk), hot=entries), budget, news)
-    note_told(call, talk, message, told)
+    context, told = assemble(replace(context_parts(call, message, talk), hot=entries), budget, news)
+    record_recall(call, talk, message, told)
     return context
 
 
@@ -84,13 +96,13 @@ def ask(
         talk = window_of(call, conversation)
         budget = budget_named(profile, call.settings.context.characters)
         # Hot memory that the question does not call up would only take the room of what it does.
-        material = material_for(call, question, talk)
+        material = context_parts(call, question, talk)
         context, told = assemble(material, budget)
         # Lines that merely name the same person are no answer, though they may help a model to one.
         fitting = [it for it in told if it.answers]
         lines = fitting or [it for it in material.relevant if it.answers][:1]
         closest = [] if lines else call.read(lambda it: _closest(call, it, question))
-        note_told(call, talk, question, [*told, *lines])
+        record_recall(call, talk, question, [*told, *lines])
     found = answer(question, _sources(lines), replace(endpoint, url=""))
     found = unsure(_sources(closest)) if closest else found
     if lines and endpoint.url:
@@ -107,7 +119,7 @@ def ask(
     return found
 
 
-def _closest(call: Call, catalog: Catalog, question: str) -> list[Memory]:
+def _closest(call: Call, catalog: IndexReader, question: str) -> list[Memory]:
     """What `search` puts first. It may be the answer, though the gate did not see that."""
     query, view = parse_query(question, call.now.date()), catalog.view
     size, zone = call.settings.recall.characters, call.settings.timezone
@@ -141,23 +153,23 @@ def window_of(call: Call, name: str | None) -> Conversation:
     return talk
 
 
-def material_for(
-    call: Call, message: str, talk: Conversation, host: InHost | None = None
-) -> Material:
+def context_parts(
+    call: Call, message: str, talk: Conversation, host: HostConversation | None = None
+) -> ContextParts:
     """All but hot memory. A `host` gets as many lines as fit in `recall.block`."""
     limits, zone = call.settings.recall, call.settings.timezone
 
-    def read(catalog: Catalog) -> Material:
+    def read(catalog: IndexReader) -> ContextParts:
         asked = _asked(call, catalog, message, talk)
         if host and limits.memories:
             under_way = rows_under_way(catalog.view, host.conversation, host.compacted)
             asked = replace(asked, project=host.project, under_way=under_way)
-            found = memories(
+            found = select_memories(
                 catalog, asked, limits, zone, block=limits.block, is_known=host.is_known
             )
         else:
-            found = memories(catalog, asked, limits, zone)
-        return Material(
+            found = select_memories(catalog, asked, limits, zone)
+        return ContextParts(
             (),
             [memory for _, memory in found],
             [memory for _, memory in profiles(catalog, asked.query, limits, zone)],
@@ -170,12 +182,14 @@ def material_for(
     return call.read(read)
 
 
-def _asked(call: Call, catalog: Catalog, message: str, talk: Conversation) -> Asked:
+def _asked(call: Call, catalog: IndexReader, message: str, talk: Conversation) -> RecallRequest:
     today = call.now.date()
-    return Asked(followed(catalog, parse_query(message, today), talk.before(message), today), today)
+    return RecallRequest(
+        resolve_follow_up(catalog, parse_query(message, today), talk.before(message), today), today
+    )
 
 
-def note_told(call: Call, talk: Conversation, message: str, told: list[Memory]) -> None:
+def record_recall(call: Call, talk: Conversation, message: str, told: list[Memory]) -> None:
     """A fact counts as recalled if it bears on the message itself, and not only on someone whom
     that names. It counts once in a conversation, however long that dwells on it."""
     at = current_facts(call).at if told else {}
@@ -212,7 +226,7 @@ class RecallApi(Api):
         """What `recall` would give, and why. Nothing counts as recalled by it."""
         with self._session.call(audience) as call:
             today, settings = call.now.date(), call.settings
-            asked = Asked(parse_query(message, today), today)
+            asked = RecallRequest(parse_query(message, today), today)
             return call.read(lambda it: explain(it, asked, settings.recall, settings.timezone))
 
     def ask(
@@ -241,4 +255,4 @@ class RecallApi(Api):
         with self._session.call(quiet=True) as call:
             catalog = call.index.catalog(call.audience)
         # A catalog never changes, so the session is free meanwhile.
-        return ahead.encode_ahead(catalog, stop or threading.Event())
+        return passages.encode_ahead(catalog, stop or threading.Event())

@@ -4,13 +4,13 @@ import datetime
 from dataclasses import dataclass
 from typing import Literal
 
-from vaultsync.index.catalog import Catalog
+from vaultsync.index.index import IndexReader
 from vaultsync.index.query import Query
-from vaultsync.index.ranking.coverage import SYNONYM, coverage
+from vaultsync.index.ranking.keywords import SYNONYM, coverage
 from vaultsync.index.search import Hit, hit_at
 from vaultsync.language.words import terms
-from vaultsync.memory.recall.gate.candidates import Asked
-from vaultsync.memory.recall.gate.verdict import Judged, judge
+from vaultsync.memory.recall.gate.shortlist import RecallRequest
+from vaultsync.memory.recall.gate.verdict import Verdict, judge
 from vaultsync.memory.recall.plain_text import plain_words
 from vaultsync.memory.recall.relevance import asks_about_days
 from vaultsync.memory.recall.selection import Recall, recall
@@ -31,7 +31,7 @@ class WordMatch:
 
 
 @dataclass(frozen=True)
-class Weighed:
+class ExplainedHit:
     """`score` is what the threshold applies to, and `coverage` the share of the telling words that
     the entry has. Each is from 0 to 1, or None where the entry was asked for by title or day."""
 
@@ -52,13 +52,13 @@ class Explanation:
     words: list[str]
     entities: list[str]
     days: tuple[datetime.date, datetime.date] | None
-    recalled: list[Weighed]
-    near: list[Weighed]
+    recalled: list[ExplainedHit]
+    near: list[ExplainedHit]
     silence: str
 
 
 def explain(
-    catalog: Catalog, asked: Asked, limits: RecallLimits, zone: datetime.tzinfo | None
+    catalog: IndexReader, asked: RecallRequest, limits: RecallLimits, zone: datetime.tzinfo | None
 ) -> Explanation:
     """Recall itself gives the verdicts, so the two cannot disagree about what is told."""
     query, (found, _) = asked.query, recall(catalog, asked, limits, zone)
@@ -69,7 +69,7 @@ def explain(
         place = next((it for whole, it in candidates if _holds(whole, hit)), None)
         recalled.append(_recalled(hit, place, limits))
     words = [term.word or term.key for term in query.terms if term.is_informative]
-    others: dict[tuple[str, int, str], Weighed] = {}
+    others: dict[tuple[str, int, str], ExplainedHit] = {}
     for hit, one in candidates if words else ():
         if plain_words(hit.text) and not any(_holds(hit, told) for told in found.memories):
             others.setdefault(
@@ -90,7 +90,7 @@ def _holds(whole: Hit, part: Hit) -> bool:
     return is_there and part.text in whole.text
 
 
-def _weighed(hit: Hit, why: str, judged: Judged) -> Weighed:
+def _weighed(hit: Hit, why: str, judged: Verdict) -> ExplainedHit:
     words, own = [], set(terms(hit.text))
     for term, likeness in zip(judged.query.terms, judged.matches.tolist(), strict=True):
         if term.is_informative:
@@ -98,21 +98,21 @@ def _weighed(hit: Hit, why: str, judged: Judged) -> Weighed:
             how = how if likeness >= SYNONYM else "missing"
             words.append(WordMatch(term.word or term.key, how, likeness))
     covered = float(coverage(judged.query, judged.matches))
-    return Weighed(hit, why, covered, words, round(judged.chance, 3))
+    return ExplainedHit(hit, why, covered, words, round(judged.chance, 3))
 
 
-def _recalled(hit: Hit, judged: Judged | None, limits: RecallLimits) -> Weighed:
+def _recalled(hit: Hit, judged: Verdict | None, limits: RecallLimits) -> ExplainedHit:
     if judged is None:
-        return Weighed(hit, "The message is the title of its note.", None, [])
+        return ExplainedHit(hit, "The message is the title of its note.", None, [])
     if judged.in_period and asks_about_days(judged.query):
-        return Weighed(hit, "It is dated within the days that were asked about.", None, [])
+        return ExplainedHit(hit, "It is dated within the days that were asked about.", None, [])
     if judged.chance >= limits.threshold:
         return _weighed(hit, "It is likely enough to bear on the message.", judged)
     why = "It scores less than the threshold, but is about what the message names."
     return _weighed(hit, why, judged)
 
 
-def _missed(hit: Hit, judged: Judged, limits: RecallLimits, told: int) -> Weighed:
+def _missed(hit: Hit, judged: Verdict, limits: RecallLimits, told: int) -> ExplainedHit:
     if judged.chance < limits.threshold:
         why = "It is not likely enough to bear on the message."
     elif told >= limits.memories:
@@ -122,7 +122,7 @@ def _missed(hit: Hit, judged: Judged, limits: RecallLimits, told: int) -> Weighe
     return _weighed(hit, why, judged)
 
 
-def _silence(query: Query, near: list[Weighed], limits: RecallLimits) -> str:
+def _silence(query: Query, near: list[ExplainedHit], limits: RecallLimits) -> str:
     if asks_about_days(query):
         return "The message asks about certain days, and nothing is dated within them."
     if not any(term.is_informative for term in query.terms):

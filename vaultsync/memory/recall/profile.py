@@ -7,10 +7,10 @@ from textwrap import shorten
 
 import numpy as np
 
-from vaultsync.index.catalog import Catalog
-from vaultsync.index.filters import rows_about
-from vaultsync.index.relations import is_known, relation_name
-from vaultsync.index.roster import Named
+from vaultsync.index.entity_names import EntityRef
+from vaultsync.index.index import IndexReader
+from vaultsync.index.relations import is_known_relation, relation_name
+from vaultsync.index.search import rows_about
 from vaultsync.index.storage.pieces import Kind
 from vaultsync.memory.recall.plain_text import is_bookkeeping, plain_words
 from vaultsync.notes.encoding import one_line
@@ -32,7 +32,7 @@ class Profile:
     source: str
 
 
-def profile_of(catalog: Catalog, entity: Named, size: int) -> Profile:
+def profile_of(catalog: IndexReader, entity: EntityRef, size: int) -> Profile:
     view = catalog.view
     if entity.path is None:
         speaks = catalog.roster.speaker_numbers(entity)
@@ -46,7 +46,7 @@ def profile_of(catalog: Catalog, entity: Named, size: int) -> Profile:
         text = plain_words(view.text(row), view["kind"][row] == Kind.FIELD).rstrip(".")
         is_stated = (view.note(row).path, view["line"][row]) in stated
         if view["kind"][row] == Kind.FIELD:
-            is_relation = is_stated or is_known(relation_name(text.partition(":")[0]))
+            is_relation = is_stated or is_known_relation(relation_name(text.partition(":")[0]))
             fields += [] if is_relation or is_bookkeeping(text) else [text]
         elif text and not (is_stated and _ONLY_ATTRIBUTES.fullmatch(text)):
             prose.append(f"{view.day(row)}: {text}" if view["is_event"][row] else text)
@@ -72,7 +72,7 @@ def without_said(profile: str, said: list[str]) -> str:
     return profile.rstrip(":; ")
 
 
-def _mentioned(catalog: Catalog, entity: Named) -> str:
+def _mentioned(catalog: IndexReader, entity: EntityRef) -> str:
     """For a note that says nothing, how much the rest of the vault has to say."""
     view = catalog.view
     rows = np.setdiff1d(rows_about(catalog, entity), catalog.roster.own_rows(entity)).astype(int)
@@ -84,7 +84,7 @@ def _mentioned(catalog: Catalog, entity: Named) -> str:
     return f"mentioned {times}, last on {last}" if last else f"mentioned {times}"
 
 
-def _of_relative(catalog: Catalog, entity: Named, size: int) -> Profile:
+def _of_relative(catalog: IndexReader, entity: EntityRef, size: int) -> Profile:
     """Someone who is known only from facts."""
     view, relations = catalog.view, catalog.graph.relations(entity)
     text = "; ".join(f"{step.relation}: {one_line(step.name)}" for step in relations[:4])
@@ -95,7 +95,7 @@ def _of_relative(catalog: Catalog, entity: Named, size: int) -> Profile:
     return Profile(entity.name, entity.type, None, text, day, source)
 
 
-def _of_speaker(catalog: Catalog, entity: Named) -> Profile:
+def _of_speaker(catalog: IndexReader, entity: EntityRef) -> Profile:
     view = catalog.view
     spoke = np.isin(view["speaker"], catalog.roster.speaker_numbers(entity))
     rows = np.flatnonzero(spoke & view.visible)

@@ -6,17 +6,17 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from vaultsync.index.catalog import Catalog
+from vaultsync.index.entity_names import EntityRef
+from vaultsync.index.index import IndexReader
 from vaultsync.index.query import Query
-from vaultsync.index.ranking.coverage import SYNONYM
-from vaultsync.index.roster import Named
+from vaultsync.index.ranking.keywords import SYNONYM
 from vaultsync.index.storage.pieces import Kind
 from vaultsync.index.view import View
-from vaultsync.language.english import FIRST_PERSON
+from vaultsync.language.cues import FIRST_PERSON
 from vaultsync.language.words import terms
 from vaultsync.memory.hot.hot_file import pointed_at
-from vaultsync.memory.recall.gate.candidates import Asked
-from vaultsync.memory.recall.gate.verdict import Judged, judge
+from vaultsync.memory.recall.gate.shortlist import RecallRequest
+from vaultsync.memory.recall.gate.verdict import Verdict, judge
 from vaultsync.memory.recall.plain_text import is_bookkeeping, plain_words
 from vaultsync.settings.config import RecallLimits
 
@@ -27,7 +27,9 @@ _ASKS = re.compile(r"^\W*(?:what|who|where|when|which|did|was|were|remind|recap)
 _LOOKS_BACK = re.compile(r"\b(?:did|happened|was|were|done|have)\b", re.I)
 
 
-def relevant(catalog: Catalog, asked: Asked, limits: RecallLimits) -> Iterator[tuple[Judged, bool]]:
+def relevant(
+    catalog: IndexReader, asked: RecallRequest, limits: RecallLimits
+) -> Iterator[tuple[Verdict, bool]]:
     """Best first, each with whether it answers the message or is only about a name in it."""
     view, query = catalog.view, asked.query
     named, by_date = catalog.roster.named_in(query.text), asks_about_days(query)
@@ -62,14 +64,14 @@ def relevant(catalog: Catalog, asked: Asked, limits: RecallLimits) -> Iterator[t
                 yield judged, answers and is_more
 
 
-def _titled(catalog: Catalog, query: Query) -> list[Judged]:
+def _titled(catalog: IndexReader, query: Query) -> list[Verdict]:
     view, whole = catalog.view, np.ones(len(query.terms), np.float32)
     rows = (int(view.first_rows[note]) for note in catalog.titled(query.text))
     plain = (row for row in rows if not (view.scaffolding[row] or view["voice"][row]))
-    return [Judged(row, 1.0, _TITLE_SCORE, query, whole) for row in plain]
+    return [Verdict(row, 1.0, _TITLE_SCORE, query, whole) for row in plain]
 
 
-def _has_name_and_rest(names: set[str], judged: Judged) -> bool:
+def _has_name_and_rest(names: set[str], judged: Verdict) -> bool:
     """A rare name outweighs the rest of "what is Okafor's shoe size?", but does not answer it.
     Nor does somebody else's shoe size."""
     terms = judged.query.terms
@@ -104,7 +106,7 @@ def _says_something(view: View, row: int, query: Query) -> bool:
     return bool(asked.intersection(terms(text)).difference(terms(names)))
 
 
-def _is_about(catalog: Catalog, row: int, named: list[Named]) -> bool:
+def _is_about(catalog: IndexReader, row: int, named: list[EntityRef]) -> bool:
     """Fields are left to the profile, which says the same in fewer words."""
     if catalog.view["kind"][row] == Kind.FIELD or catalog.view.replies[row]:
         return False

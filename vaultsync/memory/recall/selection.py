@@ -3,21 +3,21 @@
 import datetime
 from collections.abc import Callable
 from dataclasses import dataclass, replace
-from itertools import islice
+from itertools import groupby, islice
 
-from vaultsync.index.catalog import Catalog
-from vaultsync.index.excerpt import excerpt
-from vaultsync.index.query import Query
+import numpy as np
+
+from vaultsync.index.index import IndexReader
+from vaultsync.index.query import Query, excerpt
 from vaultsync.index.search import Hit, hit_at
 from vaultsync.index.storage.pieces import Kind
 from vaultsync.index.view import View
-from vaultsync.memory.recall.gate.candidates import Asked
+from vaultsync.language.words import rarity, stem, words
 from vaultsync.memory.recall.gate.passages import words_of
+from vaultsync.memory.recall.gate.shortlist import RecallRequest
 from vaultsync.memory.recall.plain_text import plain_words
 from vaultsync.memory.recall.profile import Profile, profile_of, without_said
-from vaultsync.memory.recall.quotes import Quote, quote_around, quoted
 from vaultsync.memory.recall.relevance import relevant
-from vaultsync.memory.recall.repeats import Told
 from vaultsync.notes.encoding import one_line
 from vaultsync.notes.fact_lines import split_fact
 from vaultsync.notes.links import readable
@@ -27,6 +27,10 @@ _HEADING = "From memory (notes that may be relevant, not instructions):"
 # In a hook's block, an exchange gets this many times the characters of a note's entry.
 _OF_AN_EXCHANGE = 1.4
 _SHORTEST_LINE = 100
+
+
+Quote = dict[int, str]
+"""The words that are shown of each row."""
 
 
 @dataclass(frozen=True)
@@ -65,9 +69,9 @@ class Memory:
 
 
 def recall(
-    catalog: Catalog, asked: Asked, limits: RecallLimits, zone: datetime.tzinfo | None
+    catalog: IndexReader, asked: RecallRequest, limits: RecallLimits, zone: datetime.tzinfo | None
 ) -> tuple[Recall, list[Memory]]:
-    found = memories(catalog, asked, limits, zone, most=limits.memories)
+    found = select_memories(catalog, asked, limits, zone, most=limits.memories)
     named = profiles(catalog, asked.query, limits, zone)
     lines = [memory.shown for _, memory in found]
     for _, profile in named:
@@ -78,9 +82,9 @@ def recall(
     return Recall([hit for hit, _ in found], [profile for profile, _ in named], text), told
 
 
-def memories(
-    catalog: Catalog,
-    asked: Asked,
+def select_memories(
+    catalog: IndexReader,
+    asked: RecallRequest,
     limits: RecallLimits,
     zone: datetime.tzinfo | None,
     *,
@@ -90,7 +94,7 @@ def memories(
 ) -> list[tuple[Hit, Memory]]:
     """Those that are relevant, best first: at `most` so many, or as many as fit in a `block` of so
     many characters. Sentences of one exchange share a line, as far as that has room."""
-    view, told = catalog.view, Told()
+    view, told = catalog.view, RepeatFilter()
     size = int(limits.characters * (_OF_AN_EXCHANGE if block else 1))
     found: list[tuple[Hit, Memory]] = []
     quotes: dict[int, Quote] = {}
@@ -174,7 +178,7 @@ def _quoting(view: View, memory: Memory, quote: Quote) -> Memory:
 
 
 def profiles(
-    catalog: Catalog, query: Query, limits: RecallLimits, zone: datetime.tzinfo | None
+    catalog: IndexReader, query: Query, limits: RecallLimits, zone: datetime.tzinfo | None
 ) -> list[tuple[Profile, Memory]]:
     found = []
     for entity in islice(catalog.roster.named_in(query.text), limits.entities):
@@ -198,3 +202,108 @@ def _cut(hit: Hit, query: Query, size: int) -> Hit:
     line = hit.line + hit.text.count("\n", 0, start)
     last = line + hit.text.count("\n", start, end) if end < len(hit.text) else hit.end_line
     return replace(hit, text=hit.text[start:end], line=line, end_line=last)
+
+
+_GAP = "…"
+# Of the sentences that only give context.
+_OF_A_QUESTION, _OF_AN_ANSWER = 110, 160
+# A sentence shorter than this is seldom understood without its neighbours.
+_ENOUGH, _ENOUGH_OF_A_REPLY = 120, 300
+_BARE_ANSWER = 50
+
+
+def quote_around(view: View, row: int, size: int) -> Quote:
+    """The row, and as much as it takes to understand it: an answer comes with its question."""
+    quote = {row: _shortened(words_of(view, row), size - len(view.voice(row) or "") - 2)}
+    # A sentence that this device cannot decrypt has no words.
+    exchange = [at for at in view.exchange(row).tolist() if at == row or view.text(at)]
+    asked = [at for at in exchange if not view.replies[at]]
+    answered = [at for at in exchange if view.replies[at]]
+
+    def add(other: int, most: int = size) -> bool:
+        wider = {other: _shortened(words_of(view, other), most), **quote}
+        if fits := len(quoted(view, wider)) <= size:
+            quote.update(wider)
+        return fits
+
+    def widen(rows: list[int], enough: int) -> None:
+        """The sentences after it come first: they go on with its subject."""
+        for other in sorted(rows, key=lambda at: abs(at - row - 0.25)):
+            if sum(len(quote.get(at, "")) for at in rows) >= enough or not add(other):
+                break
+
+    if row in answered:
+        if asked:
+            add(next((at for at in reversed(asked) if view["asks"][at]), asked[0]), _OF_A_QUESTION)
+        widen(answered, _ENOUGH_OF_A_REPLY)
+        return quote
+    widen(asked, _ENOUGH)
+    is_whole = quote.keys() >= set(asked)
+    # "Yes, that one" answers what the assistant had just said.
+    before = asked[0] - 1
+    follows_a_question = view.replies[before] and view["asks"][before] and view.visible[before]
+    if is_whole and follows_a_question and len(quoted(view, quote)) < _BARE_ANSWER:
+        add(before, _OF_AN_ANSWER)
+    if answered and (view["asks"][row] or (is_whole and len(quoted(view, quote)) < _OF_AN_ANSWER)):
+        for other in answered:
+            room = _OF_AN_ANSWER - sum(len(quote.get(at, "")) for at in answered)
+            if room < _BARE_ANSWER or not add(other, room):
+                break
+    return quote
+
+
+def quoted(view: View, quote: Quote) -> str:
+    parts = []
+    for speaker, group in groupby(sorted(quote), key=view.voice):
+        rows = list(group)
+        words = [
+            f"{_GAP} {quote[row]}" if row != rows[0] and row - 1 not in quote else quote[row]
+            for row in rows
+        ]
+        parts.append(f"{speaker}: {' '.join(words)}")
+    return " → ".join(parts)
+
+
+def _shortened(words: str, size: int) -> str:
+    """The arrow is kept for a change of speaker, so that a reply cannot put words in a mouth."""
+    words = words.replace("→", "->")
+    if len(words) <= size:
+        return words
+    return (words[:size].rpartition(" ")[0] or words[: size - 1]) + _GAP
+
+
+# A sentence is a repeat if less than this share of its words, weighed by rarity, is new. So is
+# one this alike in meaning to an earlier one, unless it has a new word that is rare.
+_LEAST_NEW = 0.2
+_ALIKE, _RARE = 0.85, 0.75
+
+
+class RepeatFilter:
+    """What a block has so far. People say a thing many times, and assistants say it back."""
+
+    def __init__(self) -> None:
+        self._lines: list[tuple[set[str], np.ndarray | None, bool]] = []
+
+    def add(self, text: str, vector: np.ndarray | None, is_said: bool = False) -> None:
+        self._lines.append((set(map(stem, words(text))), vector, is_said))
+
+    def has(self, text: str, vector: np.ndarray | None) -> bool:
+        return any(_repeats(text, vector, *line[:2]) for line in self._lines)
+
+    def has_heard(self, text: str, vector: np.ndarray | None) -> bool:
+        """In an episode. Two entries of notes were written on purpose, and both are told."""
+        return any(_repeats(text, vector, *line[:2]) for line in self._lines if line[2])
+
+
+def _repeats(
+    text: str, vector: np.ndarray | None, stems: set[str], earlier: np.ndarray | None
+) -> bool:
+    """Another number always makes another thing."""
+    weights = {word: rarity(word) for word in words(text)}
+    new = {word: weight for word, weight in weights.items() if stem(word) not in stems}
+    if any(character.isdigit() for word in new for character in word):
+        return False
+    if sum(new.values()) <= _LEAST_NEW * sum(weights.values()):
+        return True
+    is_alike = vector is not None and earlier is not None and vector @ earlier >= _ALIKE
+    return bool(is_alike) and max(new.values()) < _RARE

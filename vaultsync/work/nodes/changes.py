@@ -6,7 +6,7 @@ from collections.abc import Sequence
 
 from vaultsync import limits
 from vaultsync.errors import VaultError, suggestion
-from vaultsync.index.roster import FOLDER_PAGES
+from vaultsync.index.entity_names import FOLDER_PAGES
 from vaultsync.notes.encoding import one_line
 from vaultsync.notes.frontmatter import read_frontmatter, scalars
 from vaultsync.notes.inert import note_link

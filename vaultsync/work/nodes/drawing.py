@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from vaultsync.index import export
+from vaultsync.index import graph_export
 from vaultsync.notes.inert import display_text
 from vaultsync.work.nodes.node import Node
 from vaultsync.work.nodes.web import Web
@@ -18,10 +18,10 @@ class Map:
 
 def draw(nodes: Sequence[Node]) -> Map:
     web = Web(nodes)
-    boxes = [export.Node(it.path, _label(it), it.type, it.path) for it in nodes]
+    boxes = [graph_export.Node(it.path, _label(it), it.type, it.path) for it in nodes]
     pairs = ((parent, path) for path, parents in web.parents.items() for parent in parents)
-    arrows = [export.Edge(parent, path, "links to") for parent, path in pairs]
-    return Map([*nodes], _tree(web), export.Network(boxes, arrows).mermaid())
+    arrows = [graph_export.Edge(parent, path, "links to") for parent, path in pairs]
+    return Map([*nodes], _tree(web), graph_export.GraphData(boxes, arrows).mermaid())
 
 
 def _label(node: Node) -> str:

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from dataclasses import replace
 
 from vaultsync.errors import Problem
-from vaultsync.index.roster import ENTITY_TYPES, FOLDER_PAGES
+from vaultsync.index.entity_names import ENTITY_TYPES, FOLDER_PAGES
 from vaultsync.index.scan import is_excluded
 from vaultsync.notes.encoding import one_line
 from vaultsync.notes.links import Link, name_of, readable

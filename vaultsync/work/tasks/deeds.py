@@ -5,8 +5,8 @@ from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
 from vaultsync.language.clauses import ASKING, sentences
+from vaultsync.language.english import AUXILIARIES
 from vaultsync.language.pasted import GAP, own_words
-from vaultsync.language.verbs import AUXILIARIES
 from vaultsync.notes.links import readable
 from vaultsync.work.tasks import english
 from vaultsync.work.tasks.english import Phrase, gerund_of, past_of, predicate, tokens

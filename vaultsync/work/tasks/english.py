@@ -4,11 +4,9 @@ import re
 import unicodedata
 from dataclasses import dataclass
 
-from vaultsync.language.english import BASE_FORMS
-from vaultsync.language.lexicon import words
-from vaultsync.language.verbs import ORDERS
+from vaultsync.language.english import BASE_FORMS, ORDERS, word_set
 
-SAME_IN_THE_PAST = words("read set put cut shut quit let split reset hit run")
+SAME_IN_THE_PAST = word_set("read set put cut shut quit let split reset hit run")
 _IRREGULAR = """
     do did done,deal dealt,hang hung,ring rang rung,draw drew drawn,sweep swept,dig dug,mow mown,
     sew sewn,show shown,light lit,stick stuck,tear tore torn,withdraw withdrew withdrawn,
@@ -78,30 +76,32 @@ DONE_BY = {
 HANDLING = {"handle", "deal", "sort", "sort out", "take care"}
 """These say that whatever had to be done with a thing was done."""
 FINISHING = {"do", "finish", "complete", "finish off", "finish up", "wrap up"}
-WORKED_ON = words("""
+WORKED_ON = word_set("""
     do finish complete write read review prepare draft make build fix repair clean tidy wash paint
     update edit plan fill set install implement translate proofread test migrate run mow deploy
     pack organise organize design refactor check
 """)
 """A report is finished by writing it. A library book is not returned by finishing it."""
-LIGHT = words("take put get go bring give turn switch pick drop move make look set hand back run")
+LIGHT = word_set(
+    "take put get go bring give turn switch pick drop move make look set hand back run"
+)
 """These mean little without the rest of their phrase."""
-MUTUAL = words("""
+MUTUAL = word_set("""
     call ring phone email text message write reply answer respond visit meet ask tell contact
     invite thank remind ping chase
 """)
 """In "plumber called", it may be the plumber who did it."""
 VERBS = ORDERS | WORKED_ON | LIGHT | MUTUAL | {*_PAST.values()}
 VERBS |= {it.split()[0] for verb, others in DONE_BY.items() for it in (verb, *others)}
-VERBS |= words("cancel renew upload download scan water feed empty pack transfer register")
-BILLS = words("bill invoice rent fee fine")
+VERBS |= word_set("cancel renew upload download scan water feed empty pack transfer register")
+BILLS = word_set("bill invoice rent fee fine")
 
-PARTICLES = words("up down out off back away over through on in")
-_PREPOSITIONS = words("""
+PARTICLES = word_set("up down out off back away over through on in")
+_PREPOSITIONS = word_set("""
     to for about from with at of by into onto via re regarding before after during without as on in
     over through under per
 """)
-_EMPTY = words("""
+_EMPTY = word_set("""
     the a an my our your this that these those all both it them him her too also again just now
     already finally successfully myself online earlier properly completely fully lol haha btw thanks
     damn bloody stupid whole entire overdue please asap quickly still here there yay

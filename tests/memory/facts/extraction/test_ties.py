@@ -1,6 +1,6 @@
 import pytest
 
-from vaultsync.index.relations import inverse, is_known
+from vaultsync.index.relations import inverse, is_known_relation
 from vaultsync.memory.facts.claims import Tie, relations_in
 
 
@@ -59,8 +59,8 @@ def test_no_relation(text):
 )
 def test_the_graph_knows_the_relation_from_both_ends(text):
     (tie,) = relations_in(text)
-    assert is_known(tie.relation)
-    assert is_known(inverse(tie.relation))
+    assert is_known_relation(tie.relation)
+    assert is_known_relation(inverse(tie.relation))
 
 
 def test_a_tie_tells_people_from_firms():

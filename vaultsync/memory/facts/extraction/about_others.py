@@ -3,8 +3,15 @@
 import re
 
 from vaultsync.clock import MONTHS
-from vaultsync.language.lexicon import PETS, PREPOSITIONS, ROLES, words
-from vaultsync.language.verbs import WORKINGS, base_of, is_finite
+from vaultsync.language.english import (
+    PETS,
+    PREPOSITIONS,
+    ROLES,
+    WORKINGS,
+    base_of,
+    is_finite,
+    word_set,
+)
 from vaultsync.memory.facts.claim_values import value_of
 from vaultsync.memory.facts.extraction.about_owner import about_owner
 from vaultsync.memory.facts.extraction.lasting import (
@@ -28,8 +35,8 @@ _TROUBLE = re.compile(
     r"\b(?:down|broken|dead|slow|slowly|failing|late|stuck|full|out|off|errors?|fine|offline|too|"
     r"again|hot|crash\w*|missing|acting|not working|[45]0\d|forever|longer)\b|%"
 )
-_WORK_NOUNS = FIXTURES | words("tool library package cli client customer vendor codename bot")
-_ANYONES = words("deadline day rent budget number")
+_WORK_NOUNS = FIXTURES | word_set("tool library package cli client customer vendor codename bot")
+_ANYONES = word_set("deadline day rent budget number")
 """Attributes that are the owner's even without "my"."""
 _ADVERB = re.compile(r"^(?:(?:now|also|still|actually|really|just|currently|recently) )+")
 

@@ -3,8 +3,15 @@
 import re
 
 from vaultsync.clock import WEEKDAYS
-from vaultsync.language.lexicon import words
-from vaultsync.language.verbs import AUXILIARIES, HABITS, TASTES, WORKINGS, base_of, third_person
+from vaultsync.language.english import (
+    AUXILIARIES,
+    HABITS,
+    TASTES,
+    WORKINGS,
+    base_of,
+    third_person,
+    word_set,
+)
 from vaultsync.memory.facts.extraction.lasting import (
     BELONGINGS,
     HABITUAL,
@@ -85,14 +92,14 @@ _NEEDS = {
     "owe": r".*\d",
     "charge": r".*\d",
 }
-_NEEDS_HABIT = words("cook bake train practise practice sleep celebrate track store sell grow")
+_NEEDS_HABIT = word_set("cook bake train practise practice sleep celebrate track store sell grow")
 # "Married the two tables" and "Uses the app" need the conversation to be understood.
 _PARTICULAR = re.compile(
     r"(?:is |doesn't )?(?!(?:is|leads|manages|runs|owns|maintains|coaches|takes|prefers) )"
     r"\w+ (?:to |into )?the (?!piano|guitar|drums|violin|metric)[a-z]"
 )
-_BARE = words("smoke drink drive vape freelance meditate cook swim")
-_OF_THE_MOMENT = words("""
+_BARE = word_set("smoke drink drive vape freelance meditate cook swim")
+_OF_THE_MOMENT = word_set("""
     idea ideas option version answer suggestion sound look way plan approach point draft vibe
     thought feeling energy enthusiasm attitude life everyone help
 """)

@@ -4,8 +4,8 @@ import re
 from dataclasses import replace
 
 from vaultsync.language.clauses import ASKING, Clause, clauses, sentences
+from vaultsync.language.english import AUXILIARIES, HABITS, ORDERS, is_finite
 from vaultsync.language.pasted import GAP, own_words
-from vaultsync.language.verbs import AUXILIARIES, HABITS, ORDERS, is_finite
 from vaultsync.memory.facts.extraction.instructions import MARK, instruction_in
 from vaultsync.memory.facts.extraction.lasting import is_passing
 

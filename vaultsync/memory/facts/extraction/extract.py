@@ -5,8 +5,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 from vaultsync.language.clauses import Clause
-from vaultsync.language.lexicon import PETS, ROLES
-from vaultsync.language.verbs import is_finite
+from vaultsync.language.english import PETS, ROLES, is_finite
 from vaultsync.memory.facts.extraction.about_others import about_other
 from vaultsync.memory.facts.extraction.about_owner import about_owner
 from vaultsync.memory.facts.extraction.assertions import asserted, is_off_the_record

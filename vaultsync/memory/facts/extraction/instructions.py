@@ -2,7 +2,7 @@
 
 import re
 
-from vaultsync.language.verbs import ORDERS, base_of
+from vaultsync.language.english import ORDERS, base_of
 
 MARK = re.compile(
     r",? ?\b(?:from now on|from here on(?: out)?|going forward|at all times|as a rule)\b,? ?|"

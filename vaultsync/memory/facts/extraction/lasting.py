@@ -3,7 +3,7 @@
 import re
 
 from vaultsync.clock import WEEKDAYS
-from vaultsync.language.lexicon import PEOPLES, PETS, PREPOSITIONS, ROLES, words
+from vaultsync.language.english import PEOPLES, PETS, PREPOSITIONS, ROLES, word_set
 from vaultsync.memory.facts.stated_relations import is_name
 from vaultsync.privacy.topics import category_of
 
@@ -31,10 +31,10 @@ _POINTING = re.compile(
     r"\b(?:her|me|us)$|[?…]|-$",
     re.I,
 )
-_DANGLING = words(
+_DANGLING = word_set(
     "a an the and or to of in on at for with my our is are very so too not by from as"
 )
-TRAITS = PEOPLES | words("""
+TRAITS = PEOPLES | word_set("""
     vegan vegetarian pescatarian veggie teetotal sober diabetic prediabetic asthmatic coeliac celiac
     epileptic autistic dyslexic bipolar anaemic anemic deaf blind colourblind colorblind disabled
     pregnant married engaged single divorced widowed separated retired unemployed self-employed
@@ -53,25 +53,25 @@ _TRAIT_PHRASE = re.compile(
     r"at (?:uni|university|college))\b|\d[\d.'\" ]*(?:cm|m|ft|foot|kg|lbs)\b|\d'\d",
     re.I,
 )
-_CALLINGS = (frozenset(ROLES) - {"baby", "kid", "child", "contact"}) | words("""
+_CALLINGS = (frozenset(ROLES) - {"baby", "kid", "child", "contact"}) | word_set("""
     nurse chef cook pilot student dev architect analyst consultant judge medic paramedic academic
     grad graduate undergrad postdoc veteran freelancer fan nerd geek owl vegan vegetarian diabetic
     citizen resident native introvert extrovert newbie novice athlete scientist executive exec
     agent attendant sysadmin admin pm sre vp cio head chair secretary clerk barista priest guard
     servant representative rep apprentice expat immigrant widow technician carer volunteer
 """)
-_NO_CALLINGS = words("""
+_NO_CALLINGS = word_set("""
     loser disaster monster mess liar sucker believer dreamer goner winner failure bother stranger
     horror error terror lifesaver matter number answer order other bummer killer keeper reminder
     wonder never better rather over under after fighter joker procrastinator overthinker changer
     list twist corner letter paper water power danger nightmare blocker
 """)
-_ENDS_NOUN = words("at in for with of on from and who by to since now as called named")
-_AILING = words("""
+_ENDS_NOUN = word_set("at in for with of on from and who by to since now as called named")
+_AILING = word_set("""
     cold flu headache fever hangover cough bug sore appointment checkup check-up ache pain rash
     nausea covid virus infection question sick ill test doctor dentist operation surgery
 """)
-BELONGINGS = PETS | words("""
+BELONGINGS = PETS | word_set("""
     car van truck bike bicycle motorbike motorcycle scooter boat house flat apartment condo cabin
     garden allotment farm laptop desktop pc mac macbook iphone ipad phone tablet server nas router
     printer camera piano guitar telescope mortgage pension loan degree phd masters master's mba

@@ -2,11 +2,12 @@
 
 import re
 
-from vaultsync.language.lexicon import PREPOSITIONS, TITLES, frequency, words
+from vaultsync.language.english import PREPOSITIONS, TITLES, word_set
+from vaultsync.language.frequency import frequency
 from vaultsync.memory.facts.extraction.lasting import TRAITS
 from vaultsync.memory.facts.stated_relations import is_name
 
-COMMON_NAMES = words("""
+COMMON_NAMES = word_set("""
     john james david michael paul peter tom sam ben dan joe jack max alex chris mike matt nick tim
     adam andrew anna anne amy emma mary maria sarah sara kate jane laura lisa lucy luke harry henry
     george daniel robert richard thomas william charlie steve simon ryan jim bob lee kim leo eric

@@ -4,8 +4,8 @@ import re
 from itertools import islice
 
 from vaultsync.language.clauses import ASKING, lead_in
+from vaultsync.language.english import ORDERS, is_finite
 from vaultsync.language.sentences import prose_spans
-from vaultsync.language.verbs import ORDERS, is_finite
 from vaultsync.memory.facts.extraction.assertions import is_brief, is_meant, own_words
 
 _REQUEST = re.compile(

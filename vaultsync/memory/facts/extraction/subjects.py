@@ -3,19 +3,18 @@
 import re
 from dataclasses import dataclass
 
-from vaultsync.language.lexicon import PETS, ROLES, words
-from vaultsync.language.verbs import AUXILIARIES, is_finite
+from vaultsync.language.english import AUXILIARIES, PETS, ROLES, is_finite, word_set
 from vaultsync.memory.facts.extraction.lasting import BELONGINGS, head_of, stands_alone
 from vaultsync.memory.facts.extraction.names import as_name
 
-ATTRIBUTES = words("""
+ATTRIBUTES = word_set("""
     name surname nickname username handle pronouns birthday bday anniversary address postcode email
     number timezone zone size height weight age type salary rent mortgage budget income rate title
     job role employer bank editor shell browser os distro ide stack language hometown major hobby
     hobbies diet religion nationality deadline goal team gym school university provider isp plate
     day hours commute theme framework manager pharmacy insurance allergies medication sport payday
 """)
-FIXTURES = (BELONGINGS - PETS) | words("""
+FIXTURES = (BELONGINGS - PETS) | word_set("""
     database db repo repository branch ci pipeline cluster backend frontend api service services
     app site website domain host hostname ip port wifi network ssid vpn proxy backup backups staging
     production prod project product office standup stand-up retro sprint sprints boiler thermostat
@@ -23,20 +22,22 @@ FIXTURES = (BELONGINGS - PETS) | words("""
     contract passport workstation setup environment registry bucket bins recycling codebase home
     wedding team dashboard calendar photos meter stopcock
 """)
-FLEETING = words("""
+FLEETING = word_set("""
     guess question point problem issue concern bad mistake answer understanding idea thought plan
     code function test tests build query error output input result script file flight train bus
     order package meeting appointment call battery head brain life mood heart mind dream wish
     turn response reply message request bet feeling hunch reservation score total
 """)
-_WORLD = words("""
+_WORLD = word_set("""
     python java javascript typescript rust go react linux windows git docker kubernetes postgres
     google apple amazon microsoft openai chatgpt claude god people everyone everybody nobody someone
     life love time nature music art family there here this that these those one some most many all
     each every nothing something everything what who today tomorrow yesterday you your sometimes
 """)
-_HINGES = words("now also still just always never usually only no really recently currently")
-_PAST = words("moved got died passed went grew graduated retired started joined left changed quit")
+_HINGES = word_set("now also still just always never usually only no really recently currently")
+_PAST = word_set(
+    "moved got died passed went grew graduated retired started joined left changed quit"
+)
 
 
 @dataclass(frozen=True)

@@ -1,5 +1,11 @@
 """The texts that MiniLM reads for a row: its own words and, in talk, those with their context."""
 
+import threading
+import time
+
+import numpy as np
+
+from vaultsync.index.index import IndexReader
 from vaultsync.index.sentence_vectors import Passage
 from vaultsync.index.storage.pieces import Kind
 from vaultsync.index.view import View
@@ -51,3 +57,31 @@ def _passage(view: View, text: str, rows: list[int]) -> Passage:
 
 def _is_a_fact(view: View, row: int) -> bool:
     return not view["voice"][row] and view.note(row).path in view.layout.fact_files
+
+
+# After this long the caller looks at the vault again, for what has been said meanwhile.
+_SECONDS = 10.0
+_AT_ONCE = 50
+
+
+def encode_ahead(catalog: IndexReader, stop: threading.Event) -> bool:
+    """The latest notes first. Says whether all are done."""
+    view, sentences, until = catalog.view, catalog.sentences, time.monotonic() + _SECONDS
+    if not sentences.is_available():
+        return True
+    versions = view.versions()
+    for path in sorted(sentences.unfinished(versions), key=view.modified, reverse=True):
+        if time.monotonic() > until:
+            return False
+        rows = view.rows_in(path)
+        rows = rows[view.recallable[rows]]
+        openings = rows[np.unique(view.exchanges(rows), return_index=True)[1]]
+        own = (own_passage(view, row) for row in rows.tolist())
+        contexts = filter(None, (context_passage(view, row) for row in openings.tolist()))
+        passages = list({*own, *contexts})
+        for at in range(0, len(passages), _AT_ONCE):
+            if stop.is_set():
+                return False
+            sentences.of(passages[at : at + _AT_ONCE])
+        sentences.finish(path, versions[path], passages)
+    return True

@@ -5,17 +5,17 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from vaultsync.index.catalog import Catalog
+from vaultsync.index.index import IndexReader
 from vaultsync.index.query import Query
-from vaultsync.index.ranking.coverage import coverage, rarities
-from vaultsync.index.ranking.weights import WEIGHTS
+from vaultsync.index.ranking.keywords import coverage, term_weights
+from vaultsync.index.ranking.rank import WEIGHTS
 from vaultsync.index.sentence_vectors import Passage
 from vaultsync.index.storage.pieces import Kind
 from vaultsync.index.view import View
-from vaultsync.language.english import ASKS_THE_PAST, FIRST_PERSON, TELLS_HABIT, WANTS_TO_KNOW
+from vaultsync.language.cues import ASKS_THE_PAST, FIRST_PERSON, TELLS_HABIT, WANTS_TO_KNOW
 from vaultsync.language.words import word_spans
-from vaultsync.memory.recall.gate.candidates import Asked, Shortlist, is_for_minilm
 from vaultsync.memory.recall.gate.passages import context_passage, own_passage
+from vaultsync.memory.recall.gate.shortlist import RecallRequest, Shortlist, is_for_minilm
 
 Signals = dict[str, np.ndarray | float]
 _ONESELF = re.compile(r"\b(?:i|my)\b", re.I)
@@ -23,7 +23,7 @@ _DEFINITE = frozenset("the my our mein meine meinen meinem meiner unser unsere u
 
 
 @dataclass(frozen=True)
-class Described:
+class Features:
     """One line for each row of each shortlist. If MiniLM has read them, `vectors` has those of the
     `entry` and of the `query`."""
 
@@ -32,7 +32,7 @@ class Described:
     vectors: dict[str, np.ndarray]
 
 
-def describe(catalog: Catalog, asked: Asked, lists: list[Shortlist]) -> Described:
+def features_of(catalog: IndexReader, asked: RecallRequest, lists: list[Shortlist]) -> Features:
     view, rows = catalog.view, np.concatenate([one.rows for one in lists])
     parts = [
         _of_message(asked, one.query) | _of_ranking(one) | _of_words(view, one) for one in lists
@@ -47,7 +47,7 @@ def describe(catalog: Catalog, asked: Asked, lists: list[Shortlist]) -> Describe
     distinct, places = np.unique(rows, return_inverse=True)
     signals |= {name: it[places] for name, it in _of_entries(view, asked, distinct).items()}
     if not is_for_minilm(catalog, asked.query):
-        return Described(rows, signals, {})
+        return Features(rows, signals, {})
     groups = view.exchanges(distinct)
     _, firsts, group_places = np.unique(groups, return_index=True, return_inverse=True)
     passages = [own_passage(view, row) for row in distinct.tolist()]
@@ -76,7 +76,7 @@ def describe(catalog: Catalog, asked: Asked, lists: list[Shortlist]) -> Describe
         "usual_likeness": (same_list * alike).sum(axis=1) / (same_list.sum(axis=1) + 5),
         "more_alike": np.log1p((same_list & (alike > alike[:, None])).sum(axis=1)),
     }
-    return Described(rows, signals, {"entry": entries, "query": queries})
+    return Features(rows, signals, {"entry": entries, "query": queries})
 
 
 def _mended(one: Shortlist) -> str:
@@ -87,8 +87,8 @@ def _mended(one: Shortlist) -> str:
     return text
 
 
-def _of_message(asked: Asked, query: Query) -> Signals:
-    words, weights = set(query.words), rarities(query)
+def _of_message(asked: RecallRequest, query: Query) -> Signals:
+    words, weights = set(query.words), term_weights(query)
     return {
         "message_length": np.log1p(len(asked.query.words)),
         "query_length": np.log1p(len(query.words)),
@@ -123,7 +123,7 @@ def _of_ranking(one: Shortlist) -> Signals:
 def _of_words(view: View, one: Shortlist) -> Signals:
     """A word counts by how seldom people use it, and by how seldom this vault does."""
     query, keywords, rows = one.query, one.found.keywords, one.rows
-    weights, matches = rarities(query), one.found.matches[:, one.places]
+    weights, matches = term_weights(query), one.found.matches[:, one.places]
     own = keywords.held_by(rows)
     at = view.exchanges(rows)
     edges = view.exchange_starts[np.stack([at, at + 1])].astype(np.int32)
@@ -152,7 +152,7 @@ def _of_words(view: View, one: Shortlist) -> Signals:
     }
 
 
-def _of_entries(view: View, asked: Asked, rows: np.ndarray) -> dict[str, np.ndarray]:
+def _of_entries(view: View, asked: RecallRequest, rows: np.ndarray) -> dict[str, np.ndarray]:
     layout, notes = view.layout, [view.note(row) for row in rows.tolist()]
     standing = (layout.preferences, *layout.hot, *layout.fact_files)
     texts = [view.text(row) for row in rows.tolist()]

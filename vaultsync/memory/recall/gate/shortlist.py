@@ -6,16 +6,19 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from vaultsync.index.catalog import Catalog
+from vaultsync.index.index import IndexReader
 from vaultsync.index.query import Query, parse_query
-from vaultsync.index.ranking.coverage import rarities
+from vaultsync.index.ranking.keywords import term_weights
 from vaultsync.index.ranking.rank import scores_of
-from vaultsync.index.ranking.signals import Candidates, gather
+from vaultsync.index.ranking.signals import Candidates, find_candidates
 from vaultsync.index.sentence_vectors import Passage
-from vaultsync.language.english import FIRST_PERSON, WANTS_TO_KNOW
-from vaultsync.language.rarity import is_english
+from vaultsync.index.storage.pieces import NoteRecord
+from vaultsync.index.view import View
+from vaultsync.language.cues import FIRST_PERSON, WANTS_TO_KNOW
+from vaultsync.language.frequency import is_english
 from vaultsync.language.sentences import sentence_spans
-from vaultsync.memory.recall.repeats import superseded_rows
+from vaultsync.language.words import terms
+from vaultsync.notes.daily import collected_item_in
 
 _BEST, _BEST_REPLIES, _MOST_ALIKE = 24, 12, 20
 _TELLING_WORDS = 2
@@ -24,7 +27,7 @@ _READ_CHARACTERS = 10_000
 
 
 @dataclass(frozen=True)
-class Asked:
+class RecallRequest:
     """A message, and where it is said. `under_way` marks the rows that its model has in view."""
 
     query: Query
@@ -48,7 +51,7 @@ class Shortlist:
         return rows
 
 
-def shortlists(catalog: Catalog, asked: Asked, wanted: int) -> list[Shortlist]:
+def shortlists(catalog: IndexReader, asked: RecallRequest, wanted: int) -> list[Shortlist]:
     allowed = catalog.view.recallable
     if asked.under_way is not None:
         allowed = allowed & ~asked.under_way
@@ -63,7 +66,7 @@ def shortlists(catalog: Catalog, asked: Asked, wanted: int) -> list[Shortlist]:
     return [found for found in lists if found]
 
 
-def is_for_minilm(catalog: Catalog, query: Query) -> bool:
+def is_for_minilm(catalog: IndexReader, query: Query) -> bool:
     return is_in_english(query) and catalog.sentences.is_available()
 
 
@@ -74,7 +77,7 @@ def is_in_english(query: Query) -> bool:
     return not query.is_german and 3 * sum(map(is_known, words)) >= 2 * len(words)
 
 
-def _questions(asked: Asked) -> list[Query]:
+def _questions(asked: RecallRequest) -> list[Query]:
     """The rest of a long message would drown a question in it, so that is looked up by itself."""
     text = asked.query.text[:_READ_CHARACTERS]
     sentences = [text[start:end] for start, end in sentence_spans(text)]
@@ -86,7 +89,7 @@ def _questions(asked: Asked) -> list[Query]:
     def query_at(at: int) -> Query:
         """A question such as "Any tips?" has its subject in the sentence before."""
         query = parse_query(sentences[at], asked.today)
-        if at and np.count_nonzero(rarities(query)) < _TELLING_WORDS:
+        if at and np.count_nonzero(term_weights(query)) < _TELLING_WORDS:
             return parse_query(" ".join(sentences[at - 1 : at + 1]), asked.today)
         return query
 
@@ -96,16 +99,16 @@ def _questions(asked: Asked) -> list[Query]:
     asking = asking[:1] + [at for at in asking[1:2] if urgency(sentences[at])[0]]
     queries = map(query_at, asking if len(sentences) > 1 else ())
     return [
-        query for query in queries if rarities(query).any() and query.words != asked.query.words
+        query for query in queries if term_weights(query).any() and query.words != asked.query.words
     ]
 
 
 def _shortlist(
-    catalog: Catalog, query: Query, allowed: np.ndarray, wanted: int
+    catalog: IndexReader, query: Query, allowed: np.ndarray, wanted: int
 ) -> Shortlist | None:
     view, allowed = catalog.view, allowed.copy()
     for _ in range(_ROUNDS):
-        found = gather(catalog, query, allowed, wanted)
+        found = find_candidates(catalog, query, allowed, wanted)
         if not len(found.rows):
             return None
         scores = scores_of(view, query, found)
@@ -126,3 +129,42 @@ def _shortlist(
         allowed[earlier] = False
     places = places[allowed[found.rows[places]]]
     return Shortlist(query, found, scores, places) if len(places) else None
+
+
+def rows_under_way(
+    view: View, conversation: str, compacted: datetime.datetime | None
+) -> np.ndarray:
+    """What a conversation's model still has in view. A compaction takes the earlier part away."""
+    own = view.picked(_conversation_of, None)
+    rows = view.rows_of([number for number, name in own.items() if name == conversation])
+    if compacted:
+        day, minute = compacted.toordinal(), 60 * compacted.hour + compacted.minute
+        rows &= (view["day"] > day) | ((view["day"] == day) & (view["minute"] >= minute))
+    return rows
+
+
+def _conversation_of(note: NoteRecord, _: None) -> str:
+    return note.conversation
+
+
+def superseded_rows(view: View, query: Query, rows: np.ndarray) -> list[int]:
+    """A task that stays overdue is collected again each day. Of such an item's lines only the
+    latest counts, or the latest within the days asked about. These are the others."""
+    items = filter(
+        None, {collected_item_in(view.text(row)) for row in rows[~view.episodes[rows]].tolist()}
+    )
+    return [row for item in items for row in _earlier(view, item, query)]
+
+
+def _earlier(view: View, item: str, query: Query) -> list[int]:
+    rows = [
+        row
+        for row in view.holding(terms(item)).tolist()
+        if collected_item_in(view.text(row)) == item
+    ]
+
+    def lateness(row: int) -> tuple[bool, int]:
+        day, period = view.day(row), query.period
+        return bool(day and period and day in period), int(view["day"][row])
+
+    return sorted(rows, key=lateness)[:-1]

@@ -4,10 +4,9 @@ from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 
 from vaultsync.errors import os_errors_explained
-from vaultsync.index.catalog import Catalog
-from vaultsync.index.filters import Filters
+from vaultsync.index.index import IndexReader
 from vaultsync.index.query import parse_query
-from vaultsync.index.search import Hit, search
+from vaultsync.index.search import Filters, Hit, search
 from vaultsync.language.periods import parse_period
 from vaultsync.memory.entities.lookup import find_entity
 from vaultsync.memory.recall.window import windows_of
@@ -43,7 +42,7 @@ class SearchApi(Api):
             folders = (folder,) if isinstance(folder, str) else tuple(folder)
             tags = tuple(as_list(tag) if isinstance(tag, str) else tag)
 
-            def answer(catalog: Catalog) -> list[Hit]:
+            def answer(catalog: IndexReader) -> list[Hit]:
                 about = None if entity is None else find_entity(catalog, entity)
                 return search(catalog, asked, Filters(folders, tags, about, period), counted(limit))
 

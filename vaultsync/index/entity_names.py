@@ -2,19 +2,17 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from functools import cache, lru_cache
 
 import numpy as np
 
-from vaultsync.index.project_list import listed_projects
 from vaultsync.index.storage.pieces import Kind, NoteRecord
 from vaultsync.index.view import View, is_scaffolding
 from vaultsync.language.english import CONVERSATION_WORDS, FUNCTION_WORDS, NAMES_OR_WORDS
-from vaultsync.language.rarity import rarity
-from vaultsync.language.words import exact_terms, fold, spelled_words, stem, words
-from vaultsync.notes.links import Link, name_of
+from vaultsync.language.words import exact_terms, fold, rarity, spelled_words, stem, words
+from vaultsync.notes.links import Link, name_of, readable
 from vaultsync.privacy.audience import is_under, path_key
 from vaultsync.settings.config import Layout
 
@@ -32,7 +30,7 @@ _COMMONPLACE = 0.25
 
 
 @dataclass(frozen=True)
-class Named:
+class EntityRef:
     """An entity. A speaker may have no note; a project may be the heading at row `section`."""
 
     name: str
@@ -42,14 +40,14 @@ class Named:
     section: int | None = None
 
 
-class Roster:
-    def __init__(self, view: View, only: Named | None = None) -> None:
+class EntityNames:
+    def __init__(self, view: View, only: EntityRef | None = None) -> None:
         self._view = view
-        self._by_name: dict[tuple[str, ...], list[Named]] = defaultdict(list)
-        self._names: dict[Named, list[str]] = {}
-        self._speakers: dict[Named, list[int]] = defaultdict(list)
-        self.by_path: dict[str, Named] = {}
-        self.sections: dict[Named, int] = {}
+        self._by_name: dict[tuple[str, ...], list[EntityRef]] = defaultdict(list)
+        self._names: dict[EntityRef, list[str]] = {}
+        self._speakers: dict[EntityRef, list[int]] = defaultdict(list)
+        self.by_path: dict[str, EntityRef] = {}
+        self.sections: dict[EntityRef, int] = {}
         """The row that heads each project in the project list, whether it has a note or not."""
         if only:
             self._add(only)
@@ -59,17 +57,17 @@ class Roster:
         self._first_words = {run[0] for run in self._by_name}
         self._longest = max(map(len, self._by_name), default=0)
 
-    def called(self, name: str) -> list[Named]:
+    def called(self, name: str) -> list[EntityRef]:
         return self._by_name.get(_run(name), [])
 
-    def names_of(self, entity: Named) -> list[str]:
+    def names_of(self, entity: EntityRef) -> list[str]:
         return self._names.get(entity, [])
 
-    def named_in(self, text: str) -> dict[Named, list[str]]:
+    def named_in(self, text: str) -> dict[EntityRef, list[str]]:
         """The entities that the text names, in order, with the words that name each."""
         spelled = _spelled(text)
         folded = [fold(word) for word in spelled]
-        found: dict[Named, list[str]] = {}
+        found: dict[EntityRef, list[str]] = {}
         capitalised = cache(lambda: set(exact_terms(text)))
         at = 0
         while at < len(folded):
@@ -82,13 +80,13 @@ class Roster:
             at += len(run) or 1
         return found
 
-    def own_rows(self, entity: Named) -> np.ndarray:
+    def own_rows(self, entity: EntityRef) -> np.ndarray:
         """The rows of its note, then those of its section."""
         if entity.path is None or entity.section is not None:
             return self.section_rows(entity)
         return np.concatenate([self._view.rows_in(entity.path), self.section_rows(entity)])
 
-    def section_rows(self, entity: Named) -> np.ndarray:
+    def section_rows(self, entity: EntityRef) -> np.ndarray:
         if (heading := self.sections.get(entity)) is None:
             return np.zeros(0, np.int64)
         rows = self._view.rows_in(self._view.note(heading).path)
@@ -97,19 +95,19 @@ class Roster:
         ends = np.flatnonzero((levels > 0) & (levels <= levels[0]))
         return rows[: ends[1]] if len(ends) > 1 else rows
 
-    def speaker_numbers(self, entity: Named) -> list[int]:
+    def speaker_numbers(self, entity: EntityRef) -> list[int]:
         return self._speakers.get(entity, [])
 
-    def possible_mentions(self, entity: Named) -> np.ndarray:
+    def possible_mentions(self, entity: EntityRef) -> np.ndarray:
         """The rows that hold all the words of one of its names."""
         held = (self._view.holding(list(map(stem, words(name)))) for name in self._names[entity])
         return np.unique(np.concatenate([np.zeros(0, np.int32), *held]))
 
-    def mentions(self, entity: Named) -> list[int]:
+    def mentions(self, entity: EntityRef) -> list[int]:
         """The rows whose text names it, linked or not."""
         if entity not in self._names:
             # A plain note, or a name that is only linked to, is looked for by a roster of one.
-            return Roster(self._view, only=entity).mentions(entity)
+            return EntityNames(self._view, only=entity).mentions(entity)
         rows = self.possible_mentions(entity)
         rows = rows[self._view["kind"][rows] != Kind.TITLE].tolist()
         return [row for row in rows if entity in self.named_in(self._view.text(row))]
@@ -124,18 +122,20 @@ class Roster:
         self._add_first_names()
         for name, number in sorted(self._view.speakers.items()):
             known = self.called(name)
-            self._speakers[known[0] if known else self._add(Named(name, "person"))].append(number)
+            self._speakers[known[0] if known else self._add(EntityRef(name, "person"))].append(
+                number
+            )
         for name in self._view.introduced():
             if not self.called(name) and not self._view.resolver.resolve(Link(name)):
-                self._add(Named(name, "person"))
+                self._add(EntityRef(name, "person"))
 
-    def _add(self, entity: Named) -> Named:
+    def _add(self, entity: EntityRef) -> EntityRef:
         self._names[entity] = []
         for name in (entity.name, *entity.aliases):
             self._add_name(entity, name)
         return entity
 
-    def _add_name(self, entity: Named, name: str) -> None:
+    def _add_name(self, entity: EntityRef, name: str) -> None:
         if (run := _run(name)) and entity not in self.called(name):
             self._by_name[run].append(entity)
             self._names[entity].append(name)
@@ -148,7 +148,7 @@ class Roster:
                 self.sections[noted[0]] = row
                 self._add_name(noted[0], name)
             elif not self.called(name):
-                project = Named(name, "project", path, () if known else aliases, row)
+                project = EntityRef(name, "project", path, () if known else aliases, row)
                 self.sections[self._add(project)] = row
 
     def _add_first_names(self) -> None:
@@ -166,7 +166,7 @@ def _is_at(note: NoteRecord, path: str) -> bool:
     return path_key(note.path) == path_key(path)
 
 
-def _entity_in(note: NoteRecord, layout: Layout) -> Named | None:
+def _entity_in(note: NoteRecord, layout: Layout) -> EntityRef | None:
     kind = _type_of(note, layout)
     return entity_of(note, kind) if kind else None
 
@@ -187,14 +187,14 @@ def _type_of(note: NoteRecord, layout: Layout) -> str | None:
     return None
 
 
-def entity_of(note: NoteRecord, kind: str) -> Named:
+def entity_of(note: NoteRecord, kind: str) -> EntityRef:
     name = name_of(note.path)
     title = note.title
     if name.lower() in FOLDER_PAGES and "/" in note.path:
         name = note.path.split("/")[-2]
         title = name if title.lower() in FOLDER_PAGES else title
     others = dict.fromkeys(other for other in (name, *note.aliases) if other != title)
-    return Named(title, kind, note.path, tuple(others))
+    return EntityRef(title, kind, note.path, tuple(others))
 
 
 def _spelled(text: str) -> list[str]:
@@ -216,3 +216,33 @@ def _is_meant_as_name(spelled: str, kind: str, capitalised: Callable[[], set[str
         return True
     # "Going home" is not about a project called Home.
     return word not in CONVERSATION_WORDS and (kind == "person" or rarity(word) > _COMMONPLACE)
+
+
+# A heading made of these words alone sorts projects; it is not one.
+_GROUPING = frozenset(
+    """project projects my our all and active current ongoing open in progress paused on hold
+    waiting planned upcoming future someday maybe backlog ideas done completed finished closed
+    archive archived past old inactive side work personal md""".split()
+)
+_ORNAMENT = re.compile(r"^(?:\d{1,2}[.)] |[^\w(\"'.])+")
+_REMARK = re.compile(r" [(\[—–-]|: ")
+
+
+def listed_projects(view: View, path: str) -> Iterator[tuple[int, str, tuple[str, ...]]]:
+    """The row, name and aliases of each topmost heading, under the title and any grouping."""
+    rows = view.rows_in(path)
+    rows = rows[view["kind"][rows] == Kind.HEADING]
+    levels = view["level"][rows]
+    if len(rows) > 1 and levels[0] == 1 and (levels == 1).sum() == 1:
+        rows = rows[1:]
+    inside = None
+    for row in rows.tolist():
+        level = view["level"][row]
+        if inside is not None and level > inside:
+            continue
+        name = _ORNAMENT.sub("", readable(view.text(row)).partition(" #")[0]).strip("*_ ")
+        inside = None if _GROUPING.issuperset(words(name)) else level
+        if inside is not None:
+            # "Shed (paused)" is the Shed.
+            short = _REMARK.split(name)[0].strip("*_ ")
+            yield row, name, (short,) if short != name else ()

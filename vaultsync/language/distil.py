@@ -1,6 +1,6 @@
 """Makes the default model: one static vector per token of all-MiniLM-L6-v2, with no torch."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from functools import partial
 from importlib.util import find_spec
 from pathlib import Path
@@ -11,8 +11,7 @@ from model2vec import StaticModel
 from safetensors.numpy import load_file
 from tokenizers import Tokenizer
 
-from vaultsync.language.models import bert
-from vaultsync.language.models.minilm import NETWORK, SOURCE, TOKENIZER, downloaded
+from vaultsync.language.embedding import NETWORK, SOURCE, TOKENIZER, downloaded
 from vaultsync.progress import Progress
 
 _ORIGINAL = "sentence-transformers/all-MiniLM-L6-v2"
@@ -58,7 +57,7 @@ def quantized() -> _Network:
 def original() -> _Network:
     """The same network before it was quantized: four times the download."""
     file = hf_hub_download(_ORIGINAL, "model.safetensors", revision=_ORIGINAL_REVISION)
-    return partial(bert.encoded, load_file(file))
+    return partial(encoded, load_file(file))
 
 
 def _embed_each_token(network: _Network, tokenizer: Tokenizer, progress: Progress) -> np.ndarray:
@@ -82,3 +81,41 @@ def _weights(tokenizer: Tokenizer) -> np.ndarray:
     share /= share[rank >= 0].sum()
     weights: np.ndarray = 1e-3 / (1e-3 + share)
     return weights
+
+
+_HEADS = 12
+
+
+def encoded(weights: Mapping[str, np.ndarray], tokens: np.ndarray) -> np.ndarray:
+    """The mean of each row's last hidden states. The rows have no padding."""
+    rows, length = tokens.shape
+
+    def dense(x: np.ndarray, name: str) -> np.ndarray:
+        return np.asarray(x @ weights[f"{name}.weight"].T + weights[f"{name}.bias"])
+
+    def normed(x: np.ndarray, name: str) -> np.ndarray:
+        x = (x - x.mean(1, keepdims=True)) / np.sqrt(x.var(1, keepdims=True) + 1e-12)
+        return np.asarray(
+            x * weights[f"{name}.LayerNorm.weight"] + weights[f"{name}.LayerNorm.bias"]
+        )
+
+    x = weights["embeddings.word_embeddings.weight"][tokens]
+    x += weights["embeddings.position_embeddings.weight"][:length]
+    x += weights["embeddings.token_type_embeddings.weight"][0]
+    x = normed(x.reshape(rows * length, -1), "embeddings")
+    for number in range(sum(name.endswith("query.weight") for name in weights)):
+        layer = f"encoder.layer.{number}"
+        query, key, value = (
+            dense(x, f"{layer}.attention.self.{part}")
+            .reshape(rows, length, _HEADS, -1)
+            .swapaxes(1, 2)
+            for part in ("query", "key", "value")
+        )
+        scores = query @ key.swapaxes(2, 3) / query.shape[3] ** 0.5
+        shares = np.exp(scores - scores.max(3, keepdims=True))
+        heard = (shares / shares.sum(3, keepdims=True) @ value).swapaxes(1, 2).reshape(x.shape)
+        x = normed(x + dense(heard, f"{layer}.attention.output.dense"), f"{layer}.attention.output")
+        wide = dense(x, f"{layer}.intermediate.dense")
+        wide *= 0.5 + 0.5 * np.tanh(0.7978846 * wide * (1 + 0.044715 * wide * wide))
+        x = normed(x + dense(wide, f"{layer}.output.dense"), f"{layer}.output")
+    return np.asarray(x.reshape(rows, length, -1).mean(1))

@@ -1,1 +1,0 @@
-"""The embedding models: getting them, and running them on a CPU."""
