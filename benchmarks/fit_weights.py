@@ -16,7 +16,7 @@ from question_sets import OWN_NOW, QuestionSet, own_set, sets_in
 
 from vaultsync.index.query import parse_query
 from vaultsync.index.ranking.signals import find_candidates
-from vaultsync.progress import unwatched
+from vaultsync.progress import no_progress
 from vaultsync.vault import open_session
 
 # Pulls the weights towards zero, so that no signal leans on a few questions.
@@ -36,7 +36,7 @@ class Example:
 
 
 def examples(one: QuestionSet) -> Iterator[Example]:
-    with one.opened() as vault, open_session(vault.root, "benchmark", unwatched).call() as call:
+    with one.opened() as vault, open_session(vault.root, "benchmark", no_progress).call() as call:
         catalog = call.index.catalog(call.audience)
         view = catalog.view
         allowed = view.visible & ~view.scaffolding

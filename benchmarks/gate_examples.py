@@ -18,7 +18,7 @@ from vaultsync.memory.recall.gate.features import Features, features_of
 from vaultsync.memory.recall.gate.passages import words_of
 from vaultsync.memory.recall.gate.shortlist import RecallRequest, shortlists
 from vaultsync.memory.recall.selection import quote_around, quoted
-from vaultsync.progress import unwatched
+from vaultsync.progress import no_progress
 from vaultsync.session.call import Session
 from vaultsync.vault import open_session
 
@@ -42,7 +42,7 @@ def of_life(life: Life, root: Path) -> list[Example]:
     """It is played into a new vault at `root`, and all is asked at its end."""
     with Vault.init(root) as vault:
         probes = list(play(vault, life))
-    with closing(open_session(root, "benchmark", unwatched)) as session:
+    with closing(open_session(root, "benchmark", no_progress)) as session:
         found = [it for probe in probes for it in _of_probe(session, life.name, probe)]
         with _without_a_model(root):
             found += (it for probe in probes for it in _of_probe(session, life.name, probe))
@@ -52,7 +52,7 @@ def of_life(life: Life, root: Path) -> list[Example]:
 def of_questions(one: QuestionSet) -> list[Example]:
     with (
         one.opened() as vault,
-        closing(open_session(vault.root, "benchmark", unwatched)) as session,
+        closing(open_session(vault.root, "benchmark", no_progress)) as session,
     ):
         found = [it for asked in one.questions for it in _of_question(session, one.name, asked)]
         with _without_a_model(vault.root):

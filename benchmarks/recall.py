@@ -24,7 +24,7 @@ from whoosh.lang.snowball.english import EnglishStemmer
 from vaultsync import Hit, Vault
 from vaultsync.index.ranking.rank import WEIGHTS
 from vaultsync.language.embedding import load_model
-from vaultsync.progress import unwatched
+from vaultsync.progress import no_progress
 
 _HITS = 100
 _MEMORIES = 3
@@ -44,7 +44,7 @@ def baselines(one: QuestionSet) -> dict[str, System]:
         if re.search(r"\w", line) and not line.startswith("#")
     ]
     texts = [re.sub(r"^\d{4}-\d\d-\d\d: ", "", line.text) for line in lines]
-    model, problem = load_model("default", Path(), unwatched)
+    model, problem = load_model("default", Path(), no_progress)
     if model is None:
         raise SystemExit(str(problem))
     vectors, keywords = model.encode(texts), bm25s.BM25()

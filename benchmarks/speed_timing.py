@@ -17,7 +17,7 @@ from speed_vault import Author
 from vaultsync import Vault
 from vaultsync.language.embedding import load_model
 from vaultsync.notes.parse import parse_note
-from vaultsync.progress import unwatched
+from vaultsync.progress import no_progress
 
 Clock = Callable[[], float]
 _WARM_UP, _QUERIES = 100, 400
@@ -87,7 +87,7 @@ def warm_recall(clock: Clock, root: Path, size: int) -> tuple[float, float, floa
     """The median, the 95th percentile, the baseline's median, and the share with a memory."""
     import bm25s
 
-    model, problem = load_model("default", root, unwatched)
+    model, problem = load_model("default", root, no_progress)
     if model is None:
         raise SystemExit(str(problem))
     entries = entries_of(root)

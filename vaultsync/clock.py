@@ -17,13 +17,13 @@ WEEKDAYS = "monday tuesday wednesday thursday friday saturday sunday".split()
 _borrowed: ContextVar[tuple[str, tzinfo] | None] = ContextVar("clock", default=None)
 
 
-def own() -> tuple[str, float]:
+def state() -> tuple[str, float]:
     """This process's clock, for another to borrow: the time set, if any, and the UTC offset."""
     return os.environ.get("VAULTSYNC_NOW", ""), (now().utcoffset() or timedelta()).total_seconds()
 
 
 @contextmanager
-def borrowed(given: str, offset: float) -> Iterator[None]:
+def using_state(given: str, offset: float) -> Iterator[None]:
     """Within it, this thread tells the time as the process that gave `own()` would."""
     token = _borrowed.set((given, timezone(timedelta(seconds=offset))))
     try:

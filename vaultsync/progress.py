@@ -6,5 +6,5 @@ Progress = Callable[[str, int, int], None]
 """Called with a label, the steps done and the steps in all."""
 
 
-def unwatched(label: str, done: int, total: int) -> None:
+def no_progress(label: str, done: int, total: int) -> None:
     """The progress of work that nobody watches."""

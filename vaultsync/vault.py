@@ -21,7 +21,7 @@ from vaultsync.memory.recall.api import RecallApi
 from vaultsync.memory.remember.api import RememberApi
 from vaultsync.memory.search_api import SearchApi
 from vaultsync.notebook.note_history import HistoryApi
-from vaultsync.progress import Progress, unwatched
+from vaultsync.progress import Progress, no_progress
 from vaultsync.session.call import Session
 from vaultsync.session.room_audience import speaking_in
 from vaultsync.store.setup.vault_init import initialise
@@ -95,7 +95,7 @@ class Vault(
     """
 
     def __init__(
-        self, path: str | os.PathLike[str], *, actor: str = "api", progress: Progress = unwatched
+        self, path: str | os.PathLike[str], *, actor: str = "api", progress: Progress = no_progress
     ) -> None:
         super().__init__(open_session(Path(path), actor, progress))
         self.root = self._session.repo.root
@@ -104,7 +104,7 @@ class Vault(
 
     @classmethod
     def init(
-        cls, path: str | os.PathLike[str], *, actor: str = "api", progress: Progress = unwatched
+        cls, path: str | os.PathLike[str], *, actor: str = "api", progress: Progress = no_progress
     ) -> Self:
         """Starts a vault in an empty or missing folder, or adopts the notes that are there."""
         done = initialise(Path(path))

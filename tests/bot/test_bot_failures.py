@@ -6,7 +6,7 @@ import pytest
 
 from vaultsync import VaultError
 from vaultsync.bot.settings import load_bot_settings
-from vaultsync.net.telegram.bot_api import ask
+from vaultsync.net.telegram_api import call_bot_api
 from vaultsync.settings.device import load_device
 
 # It dies as it is about to rename a file to this name, or run this git command, for the nth time.
@@ -92,7 +92,9 @@ def test_a_bot_that_is_not_ours_alone(vault, telegram, start_bot, rival):
     bot = start_bot(vault)
     if not telegram.webhook:
         bot.until(lambda: telegram.calls.count("getUpdates") == 2)
-        bot.until(lambda: ask(load_device().telegram, lambda it: it.get_updates()) or ended(bot))
+        bot.until(
+            lambda: call_bot_api(load_device().telegram, lambda it: it.get_updates()) or ended(bot)
+        )
     assert bot.process.wait(60) == 1 and telegram.sent == []
     for said in (bot.log, trouble(vault)):
         assert rival in said and "a token of its own, never the assistant's" in said

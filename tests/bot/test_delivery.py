@@ -6,9 +6,8 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 from vaultsync import VaultError
-from vaultsync.net.telegram.chat import Chat
-from vaultsync.net.telegram.delivery import deliver
-from vaultsync.net.telegram.message import line
+from vaultsync.net.telegram_chat import Chat, deliver
+from vaultsync.net.telegram_message import line
 from vaultsync.settings.device import config_file, load_device
 
 LONG = [line(letter * 4000) for letter in "abc"]

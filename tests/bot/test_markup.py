@@ -4,12 +4,11 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from tests.servers.telegram import Shown
-from vaultsync.net.telegram.markup import parts_of
-from vaultsync.net.telegram.message import block, bold, line, link
+from vaultsync.net.telegram_message import block, bold, html_parts, line, link
 
 
 def shown(message):
-    return [Shown(part) for part in parts_of(message)]
+    return [Shown(part) for part in html_parts(message)]
 
 
 def test_a_long_message_is_split_between_lines_and_nothing_is_dropped():
@@ -29,14 +28,14 @@ def test_text_is_never_markup():
 
 
 def test_only_a_web_address_is_a_link():
-    assert parts_of([link("Open", "javascript:alert(1)"), link("Me", "tg://user?id=1")]) == [
+    assert html_parts([link("Open", "javascript:alert(1)"), link("Me", "tg://user?id=1")]) == [
         "Open\nMe"
     ]
 
 
 def test_a_long_table_is_one_block_in_each_part():
     rows = [f"{number:<6}{'x' * 30}" for number in range(200)]
-    parts = parts_of([block("\n".join(rows))])
+    parts = html_parts([block("\n".join(rows))])
     assert [re.findall("</?pre>", part) for part in parts] == [["<pre>", "</pre>"]] * 2
     assert "\n".join(Shown(part).text for part in parts).split("\n") == rows
 
@@ -55,8 +54,8 @@ def test_a_long_line_breaks_after_a_word_and_never_inside_a_sign():
 
 
 def test_a_blank_message_has_no_parts_and_broken_text_can_be_sent():
-    assert parts_of([line(), line("  \n")]) == []
-    assert parts_of([line("a\ud800b\0")]) == ["a\ufffdb\ufffd"]
+    assert html_parts([line(), line("  \n")]) == []
+    assert html_parts([line("a\ud800b\0")]) == ["a\ufffdb\ufffd"]
 
 
 texts = st.builds(

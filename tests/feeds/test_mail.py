@@ -9,7 +9,7 @@ import pytest
 
 from tests.servers.feeds.dovecot import WIDE_PASSWORD
 from vaultsync.errors import VaultError
-from vaultsync.feeds.items import Unread
+from vaultsync.feeds.feed_items import UnreadMail
 
 NOW = datetime(2031, 3, 20, 6, 50, tzinfo=UTC)
 ONCE = "  attempts: 1\n"
@@ -30,14 +30,14 @@ def test_the_newest_are_listed_and_nothing_is_marked(mailbox, fetch):
     assert [(it.sender, it.subject) for it in found.newest] == [
         ("Maya Chen", f"Mail {n}") for n in (11, 10, 9)
     ]
-    assert fetch(mailbox.settings + "  newest: 0\n") == Unread(12, ())
+    assert fetch(mailbox.settings + "  newest: 0\n") == UnreadMail(12, ())
     # A folder opened for writing would have lost \Recent.
     assert mailbox.flags()[:12] == [{rb"\Recent"}] * 12
 
 
 def test_a_folder_with_nothing_unread(mailbox, fetch):
     mailbox.add("old@example.org", "Read", r"(\Seen)")
-    assert fetch(mailbox.settings) == Unread(0, ())
+    assert fetch(mailbox.settings) == UnreadMail(0, ())
 
 
 @pytest.mark.parametrize(
@@ -90,7 +90,7 @@ def test_the_certificate_and_its_name_are_checked(mailbox, dovecot, fetch, secur
 
 def test_a_password_beyond_ascii(mailbox, fetch, monkeypatch):
     monkeypatch.setenv("IMAP_PASSWORD", WIDE_PASSWORD)
-    assert fetch(mailbox.settings.replace("@example.org", "@wide.example")) == Unread(0, ())
+    assert fetch(mailbox.settings.replace("@example.org", "@wide.example")) == UnreadMail(0, ())
 
 
 @pytest.mark.parametrize("password", ["not-the-password", "nicht-das-Paßwort"])

@@ -6,7 +6,7 @@ from zoneinfo import ZoneInfo
 import pytest
 
 from vaultsync.errors import VaultError
-from vaultsync.feeds.items import Todo
+from vaultsync.feeds.feed_items import Todo
 from vaultsync.feeds.todoist import close
 from vaultsync.settings.device import load_device
 

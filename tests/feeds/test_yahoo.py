@@ -2,7 +2,7 @@ from datetime import UTC, date, datetime, timedelta
 
 import pytest
 
-from vaultsync.feeds.finance.report import UNKNOWN, Quote
+from vaultsync.feeds.finance.market_report import UNKNOWN, Quote
 from vaultsync.feeds.finance.yahoo import fetch
 from vaultsync.settings.device import Yahoo
 

@@ -6,7 +6,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from vaultsync import VaultError
-from vaultsync.install.hermes_config import with_vault, without_vault
+from vaultsync.install.hermes_setup import with_vault, without_vault
 
 USUAL = """\
 # My Hermes

@@ -7,7 +7,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from vaultsync import VaultError
-from vaultsync.install.json_settings import values_in, with_values
+from vaultsync.install.json_edits import values_in, with_values
 
 KEYS = st.sampled_from(["a", "b", "c", "// d", 'e"', "ü"])
 VALUES = st.recursive(

@@ -9,7 +9,7 @@ import pytest
 
 from vaultsync import VaultError
 from vaultsync.settings.config import parse_settings
-from vaultsync.settings.timetable import read_when
+from vaultsync.settings.timetable import read_recurrence
 
 BERLIN = "model: none\ntimezone: Europe/Berlin\n"
 
@@ -18,9 +18,9 @@ BERLIN = "model: none\ntimezone: Europe/Berlin\n"
     "written", ["Mon-Fri 06:50", "weekdays 6:50", "Mon..Fri 06:50", "monday – thurs, FRI 06:50"]
 )
 def test_days_are_read_as_people_write_them(written):
-    when = read_when(written)
+    when = read_recurrence(written)
     assert (when.days, [f"{it:%H:%M}" for it in when.times]) == ({0, 1, 2, 3, 4}, ["06:50"])
-    assert read_when("Fri-Mon 07:00").days == {4, 5, 6, 0}
+    assert read_recurrence("Fri-Mon 07:00").days == {4, 5, 6, 0}
 
 
 @pytest.mark.parametrize(
@@ -41,7 +41,7 @@ def test_a_bad_time_is_named_with_its_line(written):
     ],
 )
 def test_each_moment_comes_once_when_the_clocks_change(written, start, moments):
-    when, now = read_when(written), datetime.fromisoformat(start)
+    when, now = read_recurrence(written), datetime.fromisoformat(start)
     now = now.replace(tzinfo=ZoneInfo("Europe/Berlin"))
     for moment in moments:
         now = when.next(now)

@@ -27,7 +27,7 @@ def ask(
     request = {
         "build": wire.build(),
         "actor": actor,
-        "clock": clock.own(),
+        "clock": clock.state(),
         "method": method,
         "arguments": arguments,
         "options": options or {},

@@ -73,7 +73,7 @@ def _reply(vault: Vault, build: str, line: bytes) -> bytes:
         request = wire.unpacked(line)
         if request["build"] != build or request["method"] not in wire.METHODS:
             return wire.packed({"declined": "the agent is of another installation"})
-        with clock.borrowed(*request["clock"]), vault.acting_as(request["actor"]):
+        with clock.using_state(*request["clock"]), vault.acting_as(request["actor"]):
             result = _method(vault, request["method"])(*request["arguments"], **request["options"])
         return wire.packed({"result": result, "notices": vault.notices()})
     except VaultError as error:

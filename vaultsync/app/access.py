@@ -9,7 +9,7 @@ from pathlib import Path
 
 from vaultsync.disk.atomic_write import create_once, overwrite
 from vaultsync.errors import VaultError, os_errors_explained
-from vaultsync.install.units import name_for
+from vaultsync.install.systemd import unit_prefix
 from vaultsync.settings.device import config_folder
 
 _TOKEN = re.compile(rb"[A-Za-z0-9_-]{32,200}")
@@ -41,9 +41,9 @@ class Access:
     """The file is read for each request, so that a renewal signs everyone out at once."""
 
     def __init__(self, root: Path) -> None:
-        self.file = config_folder() / "app" / f"{name_for(root)}.token"
+        self.file = config_folder() / "app" / f"{unit_prefix(root)}.token"
         # Browsers share cookies between the ports of a host, and each vault has its own app.
-        self.cookie = f"vaultsync-{name_for(root).rpartition('-')[2]}"
+        self.cookie = f"vaultsync-{unit_prefix(root).rpartition('-')[2]}"
         if self.file.parent.resolve().is_relative_to(root):
             raise VaultError(
                 f"The app's token would lie inside the vault, in {self.file.parent}. "

@@ -14,15 +14,14 @@ from vaultsync.bot.settings import BotSettings
 from vaultsync.bot.speaker import Speaker, listed_speaker
 from vaultsync.bot.troubles import may_pass
 from vaultsync.errors import VaultError
-from vaultsync.net.telegram.bot_api import (
+from vaultsync.net.telegram_api import (
     RefusedError,
     TooManyRequestsError,
     UnusableBotError,
-    ask,
+    call_bot_api,
     edit_part,
 )
-from vaultsync.net.telegram.markup import parts_of
-from vaultsync.net.telegram.message import line
+from vaultsync.net.telegram_message import html_parts, line
 from vaultsync.settings.device import Telegram
 from vaultsync.vault import Vault
 
@@ -99,13 +98,13 @@ class Answering:
         # Telegram refuses to answer an old press, and to edit a message into what it already is.
         with suppress(RefusedError):
             self.line.patiently(
-                lambda: ask(
+                lambda: call_bot_api(
                     self.telegram,
                     lambda bot: bot.answer_callback_query(query.id, alert, show_alert=not becomes),
                 )
             )
         if becomes and query.message:
-            at, html = query.message.message_id, parts_of(becomes.message)[-1]
+            at, html = query.message.message_id, html_parts(becomes.message)[-1]
             with suppress(RefusedError):
                 self.line.patiently(
                     lambda: edit_part(self.telegram, speaker.chat, at, html, becomes.buttons)

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from vaultsync.bot.speaker import Speaker
 from vaultsync.errors import VaultError
-from vaultsync.net.telegram.message import Button, Message, bold, line
+from vaultsync.net.telegram_message import Button, Message, bold, line
 from vaultsync.notes.inert import display_text
 from vaultsync.vault import Vault
 from vaultsync.work.decisions.decision_note import Decision, PickError

@@ -3,8 +3,8 @@
 from telegram import Message
 
 from vaultsync.errors import VaultError
-from vaultsync.net.telegram.bot_api import ask
-from vaultsync.net.telegram.chat import Chat
+from vaultsync.net.telegram_api import call_bot_api
+from vaultsync.net.telegram_chat import Chat
 from vaultsync.notes.encoding import one_line
 from vaultsync.settings.device import Telegram
 from vaultsync.store.repository import Repository
@@ -18,7 +18,7 @@ def waiting_chats(repo: Repository, telegram: Telegram) -> dict[Chat, str]:
             "The bot is running, and asking Telegram would end it. Stop it, write in the chat "
             "that you want the id of, and run this again."
         )
-    updates = ask(telegram, lambda bot: bot.get_updates())
+    updates = call_bot_api(telegram, lambda bot: bot.get_updates())
     if not (found := dict(_named(it.message) for it in updates if it.message)):
         raise VaultError(
             "No message is waiting. Send the bot /start in the chat that you want the id of, "

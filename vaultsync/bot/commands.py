@@ -3,7 +3,7 @@
 from collections.abc import Callable
 
 from vaultsync.errors import VaultError
-from vaultsync.net.telegram.message import Line, Message, bold, line
+from vaultsync.net.telegram_message import Line, Message, bold, line
 from vaultsync.notes.daily import without_collected_mark
 from vaultsync.notes.inert import display_text
 from vaultsync.notes.task_format import number_in

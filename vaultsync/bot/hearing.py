@@ -19,8 +19,8 @@ from vaultsync.chat.inbox import Place
 from vaultsync.errors import VaultError
 from vaultsync.memory.journal.recordings import RETRY
 from vaultsync.net.llm import AUDIO_TYPES
-from vaultsync.net.telegram.bot_api import FILE_BYTES, download
-from vaultsync.net.telegram.message import line
+from vaultsync.net.telegram_api import FILE_BYTES, download
+from vaultsync.net.telegram_message import line
 from vaultsync.notes.inert import display_text
 from vaultsync.settings.device import Telegram
 from vaultsync.vault import Vault
@@ -53,7 +53,7 @@ class Hearing:
         if name in _PLACES:
             return self._save(words, _PLACES[name])
         if name in COMMANDS:
-            with clock.borrowed(*self._clock) if name == "done" else nullcontext():
+            with clock.using_state(*self._clock) if name == "done" else nullcontext():
                 return [Answer(COMMANDS[name](self.vault, words, self.speaker.audience))]
         if name == "decisions":
             waiting = self.vault.decisions.list(audience=self.speaker.audience)
@@ -108,7 +108,7 @@ class Hearing:
         name = "Forwarded" if self.message.forward_origin else self.speaker.name
         day = None if asked else self._day_of_wins()
         if not (asked or day) and (room := self.settings.room_of(self.speaker.chat)):
-            with clock.borrowed(*self._clock):
+            with clock.using_state(*self._clock):
                 posted = self.vault.rooms.post(room, text, speaker=name, id=id, audience=audience)
             return "\n".join(
                 f"{it.id} is {it.state}: {display_text(it.title)}" for it in posted.closed

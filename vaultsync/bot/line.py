@@ -8,9 +8,8 @@ from pathlib import Path
 from typing import TypeVar
 
 from vaultsync.bot.buttons import Answer
-from vaultsync.net.telegram.bot_api import OutageError, TooManyRequestsError
-from vaultsync.net.telegram.chat import Chat
-from vaultsync.net.telegram.delivery import deliver
+from vaultsync.net.telegram_api import OutageError, TooManyRequestsError
+from vaultsync.net.telegram_chat import Chat, deliver
 from vaultsync.settings.device import Telegram
 from vaultsync.store.status.presence import Report
 

@@ -12,8 +12,8 @@ from vaultsync.bot.line import Line, Stopped
 from vaultsync.bot.progress import Progress
 from vaultsync.bot.settings import BotSettings, load_bot_settings
 from vaultsync.errors import VaultError
-from vaultsync.net.telegram.bot_api import UnusableBotError, ask, token
-from vaultsync.net.telegram.chat import Chat
+from vaultsync.net.telegram_api import UnusableBotError, bot_token, call_bot_api
+from vaultsync.net.telegram_chat import Chat
 from vaultsync.settings.device import Telegram
 from vaultsync.store.repository import Repository
 from vaultsync.store.status.presence import sole_bot
@@ -28,7 +28,7 @@ _log = logging.getLogger("vaultsync")
 def run_bot(vault: Vault, telegram: Telegram, stop: threading.Event) -> None:
     """Until `stop` is set. It raises only what a retry cannot mend."""
     settings, repo = load_bot_settings(telegram), Repository(vault.root)
-    token()
+    bot_token()
     busy = threading.Lock()
     ended: Future[None] = Future()
     with sole_bot(repo, settings.owner) as report:
@@ -65,7 +65,7 @@ class _Poller:
     ) -> None:
         self._vault, self._settings, self._telegram = vault, settings, telegram
         self._line, self._busy = line, busy
-        self._me = line.patiently(lambda: ask(telegram, lambda bot: bot.get_me()))
+        self._me = line.patiently(lambda: call_bot_api(telegram, lambda bot: bot.get_me()))
         self._progress = Progress(repo.state_dir, self._me.id)
         self._answering = Answering(vault, settings, telegram, self._me, line)
 
@@ -84,7 +84,7 @@ class _Poller:
     def _poll(self, offset: int | None, seconds: int) -> tuple[Update, ...]:
         self._line.wait(0)
         return self._line.patiently(
-            lambda: ask(
+            lambda: call_bot_api(
                 self._telegram,
                 lambda bot: bot.get_updates(offset, _BATCH, seconds, _KINDS),
                 held=seconds,

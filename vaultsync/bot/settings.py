@@ -5,9 +5,9 @@ from dataclasses import dataclass, replace
 from typing import Literal
 
 from vaultsync.errors import Problem, VaultError
-from vaultsync.net.telegram.chat import Chat, read_chat
+from vaultsync.net.telegram_chat import Chat, read_chat
 from vaultsync.settings.device import BOT, Telegram, config_file, device_fields
-from vaultsync.settings.schema import SettingsError, filled, number, setting, text
+from vaultsync.settings.schema import SettingsError, number, read_section, setting, text
 from vaultsync.settings.yaml_tree import Value
 
 
@@ -58,7 +58,7 @@ def load_bot_settings(telegram: Telegram) -> BotSettings:
     """Anything unknown is refused: a misspelt key could put a journal's words in the log."""
     unknown: dict[str, Problem] = {}
     found, file = tuple(it for it in device_fields() if it.key == BOT), str(config_file())
-    settings: BotSettings = filled(_Part(), found, file, unknown).bot
+    settings: BotSettings = read_section(_Part(), found, file, unknown).bot
     for problem in unknown.values():
         raise SettingsError(problem.message, "Remove or rename it.", problem.line, file)
     if not (owner := settings.owner or telegram.chat):

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from telegram import MaybeInaccessibleMessage, Message, User
 
 from vaultsync.bot.settings import BotSettings
-from vaultsync.net.telegram.chat import Chat
+from vaultsync.net.telegram_chat import Chat
 from vaultsync.notes.encoding import one_line
 from vaultsync.notes.task_format import PERSON
 

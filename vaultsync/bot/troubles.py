@@ -1,7 +1,7 @@
 """Tells a refusal from a trouble that may pass."""
 
 from vaultsync.errors import VaultError
-from vaultsync.net.telegram.bot_api import OutageError
+from vaultsync.net.telegram_api import OutageError
 from vaultsync.settings.schema import SettingsError
 from vaultsync.store.writes.vault_lock import BusyError
 

@@ -10,7 +10,7 @@ from vaultsync.errors import Problem
 from vaultsync.notes.encoding import one_line
 from vaultsync.privacy.audience import AUDIENCES
 from vaultsync.settings.device import CONVERSATIONS, Telegram, config_file, device_fields
-from vaultsync.settings.schema import filled, many, named, setting, text
+from vaultsync.settings.schema import list_of, named_sections, read_section, setting, text
 from vaultsync.settings.yaml_tree import Value
 
 LOCAL = "cli"
@@ -66,8 +66,8 @@ class Mapped:
 
 @dataclass(frozen=True)
 class Mapping:
-    owners: tuple[str, ...] = setting((), many(_account))
-    chats: tuple[tuple[str, Mapped], ...] = named(Mapped())
+    owners: tuple[str, ...] = setting((), list_of(_account))
+    chats: tuple[tuple[str, Mapped], ...] = named_sections(Mapped())
 
 
 @dataclass(frozen=True)
@@ -99,7 +99,7 @@ class Participant:
 def load_seating() -> Seating:
     unknown: dict[str, Problem] = {}
     found = tuple(it for it in device_fields() if it.key in (CONVERSATIONS, "telegram"))
-    seating: Seating = filled(Seating(), found, str(config_file()), unknown)
+    seating: Seating = read_section(Seating(), found, str(config_file()), unknown)
     return replace(seating, warnings=tuple(unknown.values()))
 
 

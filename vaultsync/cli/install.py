@@ -8,7 +8,7 @@ from vaultsync.cli import options
 from vaultsync.cli.output import print_json, say
 
 if TYPE_CHECKING:
-    from vaultsync.install.changes import Setup
+    from vaultsync.install.host_files import Setup
     from vaultsync.vault import Vault
 
 uninstall_option = click.option("--uninstall", is_flag=True, help="Take out what this put in.")

@@ -7,9 +7,9 @@ from typing import cast
 from urllib.parse import urljoin
 
 from vaultsync.errors import VaultError, os_errors_explained
-from vaultsync.feeds.asking import Service
+from vaultsync.feeds.feed_client import Service
+from vaultsync.feeds.feed_items import Category, Event
 from vaultsync.feeds.ical import NoCalendarError, Reader, events_on
-from vaultsync.feeds.items import Category, Event
 from vaultsync.settings.credentials import credential
 from vaultsync.settings.feed_settings import Calendar, calendar_address
 

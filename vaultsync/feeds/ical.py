@@ -14,8 +14,7 @@ from typing import Any
 import icalendar
 import recurring_ical_events
 
-from vaultsync.feeds.items import Category, Event
-from vaultsync.feeds.lines import line
+from vaultsync.feeds.feed_items import Category, Event, clean_line
 from vaultsync.notes.encoding import NotTextError, decode
 
 _TIMING = ("DTSTART", "DTEND", "DURATION", "RRULE", "RDATE", "EXDATE", "RECURRENCE-ID")
@@ -131,7 +130,7 @@ def _events(
                 _title(entry),
                 reader.category,
                 *span,
-                place=line(_text(entry, "LOCATION")),
+                place=clean_line(_text(entry, "LOCATION")),
                 people=_people(entry, me),
             )
 
@@ -189,7 +188,9 @@ def _require_sound(entry: _Entry) -> None:
     for name in ("DTSTART", "DTEND"):
         for value in _all(entry, name):
             if "TZID" in value.params and isinstance(value.dt, datetime) and not value.dt.tzinfo:
-                raise _BadSeriesError(f"the time zone {line(str(value.params['TZID']))} is unknown")
+                raise _BadSeriesError(
+                    f"the time zone {clean_line(str(value.params['TZID']))} is unknown"
+                )
     for rule in _all(entry, "RRULE"):
         if "FREQ" not in rule:
             raise _BadSeriesError("its RRULE has no FREQ")
@@ -239,7 +240,9 @@ def _people(entry: _Entry, me: set[str]) -> tuple[str, ...]:
         # Google gives a secondary calendar as the organizer of its events.
         is_thing |= address.endswith("calendar.google.com")
         if not (is_thing or address in me or _has_declined(person)):
-            names[address] = line(_parameter(person, "CN")) or names.get(address) or line(address)
+            names[address] = (
+                clean_line(_parameter(person, "CN")) or names.get(address) or clean_line(address)
+            )
     return tuple(filter(None, names.values()))
 
 
@@ -267,7 +270,7 @@ def _text(entry: _Entry, name: str) -> str:
 
 
 def _title(entry: _Entry) -> str:
-    return line(_text(entry, "SUMMARY")) or "(no title)"
+    return clean_line(_text(entry, "SUMMARY")) or "(no title)"
 
 
 def _dates(entry: _Entry, name: str) -> list[date]:

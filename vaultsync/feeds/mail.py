@@ -13,9 +13,8 @@ from imap_tools import BaseMailBox, MailBox, MailBoxStartTls, MailMessage
 from imap_tools.errors import ImapToolsError, MailboxFolderSelectError, MailboxLoginError
 
 from vaultsync.errors import VaultError
-from vaultsync.feeds.asking import pause_after
-from vaultsync.feeds.items import Mail, Unread
-from vaultsync.feeds.lines import line
+from vaultsync.feeds.feed_client import pause_after
+from vaultsync.feeds.feed_items import Mail, UnreadMail, clean_line
 from vaultsync.settings.credentials import credential
 from vaultsync.settings.feed_settings import Mailbox
 
@@ -27,7 +26,7 @@ class _PassingError(VaultError):
     """Another attempt may succeed."""
 
 
-def unread(account: Mailbox, now: datetime.datetime) -> Unread:
+def unread(account: Mailbox, now: datetime.datetime) -> UnreadMail:
     if not (account.host and account.user):
         raise VaultError("The mailbox is not fully named. Set mail.host and mail.user.")
     if not (password := credential(PASSWORD)):
@@ -47,9 +46,9 @@ def unread(account: Mailbox, now: datetime.datetime) -> Unread:
     return _in_time(account, password, trust)
 
 
-def _in_time(account: Mailbox, password: str, trust: ssl.SSLContext) -> Unread:
+def _in_time(account: Mailbox, password: str, trust: ssl.SSLContext) -> UnreadMail:
     """A socket's timeout starts anew with each byte, so the deadline is kept from outside."""
-    outcome: Future[Unread] = Future()
+    outcome: Future[UnreadMail] = Future()
 
     def run() -> None:
         try:
@@ -66,7 +65,7 @@ def _in_time(account: Mailbox, password: str, trust: ssl.SSLContext) -> Unread:
     raise failure
 
 
-def _read(account: Mailbox, password: str, trust: ssl.SSLContext) -> Unread:
+def _read(account: Mailbox, password: str, trust: ssl.SSLContext) -> UnreadMail:
     kind, port = (MailBox, 993) if account.security == "tls" else (MailBoxStartTls, 143)
     box: BaseMailBox = kind(
         account.host, account.port or port, timeout=account.timeout_seconds, ssl_context=trust
@@ -84,7 +83,7 @@ def _read(account: Mailbox, password: str, trust: ssl.SSLContext) -> Unread:
         wanted = uids[: account.newest]
         # With no uid, the library would fetch the whole folder.
         found = box.fetch(uid_list=wanted, mark_seen=False, headers_only=True) if wanted else ()
-        return Unread(len(uids), tuple(map(_mail, found)))
+        return UnreadMail(len(uids), tuple(map(_mail, found)))
     finally:
         with suppress(OSError, imaplib.IMAP4.error):
             box.client.shutdown()
@@ -98,7 +97,11 @@ def _mail(message: MailMessage) -> Mail:
             sender = address.name or address.email
     with suppress(MessageError, ValueError):
         subject = message.subject
-    return Mail(message.uid or "", line(sender) or "(no sender)", line(subject) or "(no subject)")
+    return Mail(
+        message.uid or "",
+        clean_line(sender) or "(no sender)",
+        clean_line(subject) or "(no subject)",
+    )
 
 
 def _explained(error: Exception, account: Mailbox) -> VaultError:

@@ -4,14 +4,18 @@ import datetime
 from collections.abc import Callable, Mapping
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field, replace
+from functools import partial
 from pathlib import Path
 from typing import Any
 
 from vaultsync.disk.state_files import read_state, write_state
 from vaultsync.errors import Problem, VaultError
-from vaultsync.feeds.items import Event, Mail, Todo, Unread, Weather
+from vaultsync.feeds.feed_items import Event, Mail, Todo, UnreadMail, Weather
+from vaultsync.settings.config import Settings
+from vaultsync.settings.device import Device
+from vaultsync.settings.feed_settings import Forecast, Mailbox
 
-Data = list[Todo] | list[Event] | Weather | Unread
+Data = list[Todo] | list[Event] | Weather | UnreadMail
 Fetch = Callable[[datetime.datetime], Data]
 TODOIST = "todoist"
 _FILE = "day.json"
@@ -104,7 +108,7 @@ def _data(name: str, data: Any) -> Data:
     if name == "weather":
         return Weather(**data)
     if name == "mail":
-        return Unread(data["count"], tuple(Mail(**it) for it in data["newest"]))
+        return UnreadMail(data["count"], tuple(Mail(**it) for it in data["newest"]))
     return [*map(_todo, data)] if name == TODOIST else [*map(_event, data)]
 
 
@@ -150,3 +154,22 @@ def problems(state_dir: Path, now: datetime.datetime, is_owner: bool) -> list[Pr
     if failures and not is_owner:
         return [Problem("feed", "A feed failed.", "The owner's `status` says why.")]
     return [Problem("feed", failure, remedy) for failure in failures]
+
+
+def configured_feeds(settings: Settings, device: Device) -> dict[str, Fetch]:
+    """A feed that is half set up is listed too, so that its fetch says what is missing."""
+    # Their libraries are slow to load, and every command loads the jobs.
+    from vaultsync.feeds import calendars, mail, todoist, weather
+
+    found: dict[str, Fetch] = {}
+    if device.todoist.is_on:
+        found["todoist"] = partial(todoist.due, device.todoist, settings.feeds.projects)
+    for name, calendar in device.calendars:
+        found[f"calendar {name}"] = partial(
+            calendars.events, name, calendar, settings.feeds.ignore_events
+        )
+    if device.weather != Forecast():
+        found["weather"] = partial(weather.forecast, device.weather)
+    if device.mail != Mailbox():
+        found["mail"] = partial(mail.unread, device.mail)
+    return found

@@ -6,9 +6,8 @@ from typing import Any
 from urllib.parse import quote, urlencode
 
 from vaultsync.errors import VaultError
-from vaultsync.feeds.asking import Service
-from vaultsync.feeds.items import Category, Todo
-from vaultsync.feeds.lines import line
+from vaultsync.feeds.feed_client import Service
+from vaultsync.feeds.feed_items import Category, Todo, clean_line
 from vaultsync.net.http_client import Reply
 from vaultsync.settings.credentials import credential
 from vaultsync.settings.device import Device
@@ -139,10 +138,10 @@ def _todo(
     projects: ProjectMap,
 ) -> Todo:
     return Todo(
-        id=line(task["id"]),
-        text=line(task["content"]) or "(no title)",
+        id=clean_line(task["id"]),
+        text=clean_line(task["content"]) or "(no title)",
         category=_category(ancestry, projects),
-        project=line(ancestry[0]["name"]) if ancestry else "",
+        project=clean_line(ancestry[0]["name"]) if ancestry else "",
         priority=_PRIORITIES[task["priority"]],
         due=when[0],
         at=when[1],

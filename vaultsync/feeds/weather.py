@@ -5,8 +5,8 @@ import math
 from urllib.parse import urlencode
 
 from vaultsync.errors import VaultError
-from vaultsync.feeds.asking import Service
-from vaultsync.feeds.items import Weather
+from vaultsync.feeds.feed_client import Service
+from vaultsync.feeds.feed_items import Weather
 from vaultsync.settings.feed_settings import Forecast
 
 _DAILY = "weather_code,temperature_2m_min,temperature_2m_max,precipitation_probability_max"

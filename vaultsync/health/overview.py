@@ -6,7 +6,7 @@ from contextlib import suppress
 from dataclasses import dataclass, replace
 
 from vaultsync.errors import VaultError, suggestion
-from vaultsync.feeds import sources
+from vaultsync.feeds import readings
 from vaultsync.feeds.readings import load_readings
 from vaultsync.index import graph_export
 from vaultsync.index.graph_export import NODE_TYPES, Neighbourhood
@@ -100,7 +100,7 @@ class Overview(Api):
     def feeds(self) -> list[FeedState]:
         """Those that this device has set up."""
         with self._session.call() as call:
-            names = sources.configured(call.settings, this_device())
+            names = readings.configured_feeds(call.settings, this_device())
             read = load_readings(self._session.repo.state_dir).feeds
         return [
             FeedState(name, it.fetched, it.failure)

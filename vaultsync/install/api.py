@@ -12,7 +12,7 @@ from vaultsync.session.call import Api, Session
 from vaultsync.session.room_audience import speaking_in
 
 if TYPE_CHECKING:
-    from vaultsync.install.changes import Setup
+    from vaultsync.install.host_files import Setup
     from vaultsync.install.systemd import Installation
 
 
@@ -68,7 +68,7 @@ class InstallApi(Api):
         those of one `project` folder.
 
         Each host's installer makes the vault's key, and with `keep` turns episodes on."""
-        from vaultsync.install.claude import install
+        from vaultsync.install.claude_setup import install
 
         audience, _ = speaking_in(self._session, room, audience, None)
         with self._session.call(audience):
@@ -92,7 +92,7 @@ class InstallApi(Api):
         keep: bool = False,
     ) -> Setup:
         """Makes this vault the memory provider of the Hermes in `home`, and offers its skills."""
-        from vaultsync.install.hermes import install
+        from vaultsync.install.hermes_setup import install
 
         with self._session.call() as call:
             done = install(
@@ -116,7 +116,7 @@ class InstallApi(Api):
     ) -> Setup:
         """Adds the plugin, the MCP server and the skill to OpenClaw. `room` and `audience` are the
         MCP server's; the plugin finds those of each chat."""
-        from vaultsync.install.openclaw import install
+        from vaultsync.install.openclaw_setup import install
 
         audience, _ = speaking_in(self._session, room, audience, None)
         with self._session.call("owner" if uninstall else audience):

@@ -1,22 +1,28 @@
 """Puts a vault's units into the user's systemd, brings them up to date, or takes them out."""
 
 import getpass
+import hashlib
 import os
+import re
 import shlex
 import subprocess
+import sys
+from collections.abc import Mapping
 from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
+from string import Template
 
 from platformdirs import user_config_path
 
 from vaultsync.disk.atomic_write import overwrite
 from vaultsync.errors import VaultError
-from vaultsync.install.units import DAEMONS, SIGNATURE, name_for, units_for
-from vaultsync.jobs import timers
-from vaultsync.jobs.schedule import JOBS
+from vaultsync.jobs import scheduler
+from vaultsync.jobs.schedule import JOBS, pause_minutes
+from vaultsync.resources import shipped
 from vaultsync.session.call import Call
 from vaultsync.settings.credentials import secrets_file
+from vaultsync.settings.device import config_folder
 
 _PATIENCE_SECONDS = 180
 _LINGERING = Path("/var/lib/systemd/linger")
@@ -41,8 +47,8 @@ def install(call: Call, *, bot: bool, app: bool, uninstall: bool, dry_run: bool)
     """The bot and the app start only when asked for: one could take another program's messages,
     and the other opens a port."""
     repo, folder = call.session.repo, user_config_path("systemd") / "user"
-    name, earlier = name_for(repo.root), timers.recorded(repo)
-    calendars = {job: it for job in JOBS if (it := timers.calendars_of(job, call.settings))}
+    name, earlier = unit_prefix(repo.root), scheduler.recorded(repo)
+    calendars = {job: it for job in JOBS if (it := scheduler.calendars_of(job, call.settings))}
     units = {} if uninstall else units_for(repo.root, calendars)
     was_moved = earlier and not Path(earlier.root).exists()
     present = _ours(folder, {name, *([earlier.name] if earlier and was_moved else [])})
@@ -65,8 +71,8 @@ def install(call: Call, *, bot: bool, app: bool, uninstall: bool, dry_run: bool)
         _replace(folder, {unit: units[unit] for unit in written}, removed)
         for arguments in after:
             _systemctl(arguments)
-        done = timers.Installed(name, str(repo.root), call.now.timestamp(), calendars)
-        timers.record(repo, done if units else None)
+        done = scheduler.Installed(name, str(repo.root), call.now.timestamp(), calendars)
+        scheduler.record(repo, done if units else None)
     commands = [shlex.join(["systemctl", "--user", *it]) for it in before + after]
     advice = _advice(call, bot, app) if units else []
     return Installation(dry_run, folder, units, written, removed, commands, advice)
@@ -125,3 +131,67 @@ def _advice(call: Call, bot: bool, app: bool) -> list[str]:
     link = "`vaultsync app --link` prints the app's login link."
     advice.append(link if app else "Add --app to start the web app too.")
     return advice if bot else [*advice, "Add --bot to start the Telegram bot too."]
+
+
+SIGNATURE = "# Written by `vaultsync install systemd`. To change it, use `systemctl --user edit`.\n"
+DAEMONS = {"agent": "on-failure", "bot": "on-abnormal", "app": "on-failure"}
+"""When each is restarted. The bot exits if another program reads its messages, and each new start
+could take some of them."""
+# The user manager starts with next to no environment. These decide where things are found.
+_PASSED_ON = ("PATH", "XDG_CACHE_HOME", "XDG_CONFIG_HOME", "HF_HOME")
+
+
+def unit_prefix(root: Path) -> str:
+    """Two vaults with one folder name differ in the hash."""
+    words = "-".join(re.findall("[a-z0-9]+", root.name.lower()))[:30].strip("-") or "vault"
+    return f"vaultsync-{words}-{hashlib.sha256(os.fsencode(root)).hexdigest()[:6]}"
+
+
+def units_for(root: Path, calendars: Mapping[str, list[str]]) -> dict[str, str]:
+    """By file name. `calendars` has the `OnCalendar=` values of each job that is switched on."""
+    environment = {name: os.environ[name] for name in _PASSED_ON if os.environ.get(name)}
+    environment |= {"VAULTSYNC_CONFIG_DIR": str(config_folder()), "VAULTSYNC_ACTOR": "timer"}
+    common = _template("common.conf").substitute(
+        environment=" ".join(_quoted(f"{name}={value}") for name, value in environment.items()),
+        # This setting takes a pattern, and no quotes.
+        secrets=re.sub(r"[*?\[\\]", r"\\\\\g<0>", _literal(str(secrets_file()))),
+    )
+    shared = {"vault": _literal(str(root)).replace("\\", "/"), "common": common.rstrip()}
+    prefix, units = unit_prefix(root), {}
+
+    def add(template: str, name: str, **values: str) -> None:
+        text = _template(template).substitute(shared, name=name, **values)
+        units[f"{prefix}-{name}{Path(template).suffix}"] = SIGNATURE + text
+
+    for name, restart in DAEMONS.items():
+        # Whatever a unit prints is kept in the journal, and the app's link holds its token.
+        command = _command(root, name, *["--no-link"] * (name == "app"))
+        add("daemon.service", name, command=command, restart=restart)
+    for name, values in calendars.items():
+        command = _command(root, "run", name, "--if-due")
+        add("job.service", name, command=command, pause=f"{pause_minutes(name)}min")
+        add("job.timer", name, calendars="\n".join(f"OnCalendar={it}" for it in values))
+    return units
+
+
+def _template(name: str) -> Template:
+    return Template((shipped("systemd") / name).read_text("utf-8"))
+
+
+def _command(root: Path, *arguments: str) -> str:
+    """-P keeps a file in the home folder, where a unit starts, from being taken for a module."""
+    vault = _quoted(str(root)).replace("$", "$$")
+    return " ".join([_quoted(sys.executable), "-P -m vaultsync -C", vault, *arguments])
+
+
+def _quoted(text: str) -> str:
+    return '"' + re.sub(r'["\\]', r"\\\g<0>", _literal(text)) + '"'
+
+
+def _literal(text: str) -> str:
+    if not text.isprintable():
+        raise VaultError(
+            f"systemd cannot be given {text!a}, which holds a line break or bytes that are not "
+            "text. Rename that folder."
+        )
+    return text.replace("%", "%%")

@@ -13,14 +13,14 @@ if TYPE_CHECKING:
 class JobApi(Api):
     def run(self, job: str, *, dry_run: bool = False, if_due: bool = False) -> JobResult:
         """With `if_due`, only if the schedule calls for it and it has not run for that yet."""
-        from vaultsync.jobs import schedule
+        from vaultsync.jobs.scheduler import run
 
-        return schedule.run(self._session, job, dry_run, if_due)
+        return run(self._session, job, dry_run, if_due)
 
     def due_jobs(self, *, upkeep: bool = False) -> list[str]:
         """The jobs whose time has come since they last ran on this device. With `upkeep`, only
         those that neither fetch nor send, and that no timer runs."""
-        from vaultsync.jobs import schedule
+        from vaultsync.jobs.scheduler import due
 
         with self._session.call() as call:
-            return schedule.due(call, upkeep)
+            return due(call, upkeep)

@@ -6,12 +6,11 @@ from functools import partial
 from pathlib import Path
 
 from vaultsync.errors import VaultError, os_errors_explained
-from vaultsync.feeds.finance.layout import as_message, with_section
-from vaultsync.feeds.finance.ledger import Ledger, load_ledger
-from vaultsync.feeds.finance.report import UNKNOWN, Report, Row
+from vaultsync.feeds.finance.market_report import UNKNOWN, Report, Row, as_message, with_section
+from vaultsync.feeds.finance.report_history import Ledger, load_ledger
 from vaultsync.feeds.finance.yahoo import fetch
-from vaultsync.jobs.sending import send_to_owner
-from vaultsync.net.telegram.message import plain
+from vaultsync.jobs.owner_chat import send_to_owner
+from vaultsync.net.telegram_message import as_plain_text
 from vaultsync.session.call import Call
 from vaultsync.session.job_result import JobChange
 from vaultsync.settings.config import SETTINGS_FILE, Settings
@@ -22,7 +21,7 @@ _log = logging.getLogger("vaultsync")
 
 def finance(call: Call, dry_run: bool) -> list[JobChange]:
     # `status` loads this module, and should not wait for the lexicon to compile.
-    from vaultsync.feeds.finance.judging import judged
+    from vaultsync.feeds.finance.mood import judged
 
     ledger, device = load_ledger(_file(call), call.now), load_device()
     with call.session.released():
@@ -75,7 +74,7 @@ def _path(call: Call, report: Report) -> str:
 
 def _planned(call: Call, ledger: Ledger, report: Report) -> list[JobChange]:
     def shown(verb: str, it: Report) -> JobChange:
-        text = plain(as_message(it, call.settings.finance.headlines))
+        text = as_plain_text(as_message(it, call.settings.finance.headlines))
         return JobChange(verb, _path(call, it), f"{_counted(it)}\n\n{text}\n")
 
     waiting = [it for it in ledger.unwritten if it not in ledger.unsent]

@@ -5,9 +5,9 @@ from dataclasses import dataclass
 from datetime import datetime
 
 from vaultsync.errors import Problem
-from vaultsync.jobs import timers, timing
+from vaultsync.jobs import schedule, scheduler
 from vaultsync.jobs.morning.collect import is_told_by_feeds
-from vaultsync.jobs.record import LastRun, is_running, last_runs
+from vaultsync.jobs.scheduler import LastRun, is_running, last_runs
 from vaultsync.session.call import Call
 
 _LATE_SECONDS = 1800
@@ -28,17 +28,17 @@ class JobState:
 
 
 def states(call: Call, names: Collection[str]) -> list[JobState]:
-    runs, has_timers = last_runs(call.session.repo), timers.installed(call.session.repo)
+    runs, has_timers = last_runs(call.session.repo), scheduler.installed(call.session.repo)
     found = []
     for name in names:
-        last, by_agent = runs.get(name), "agent" if name in timing.UPKEEP else "agent --jobs"
+        last, by_agent = runs.get(name), "agent" if name in schedule.UPKEEP else "agent --jobs"
         found.append(
             JobState(
                 name,
                 datetime.fromtimestamp(int(last.at), call.now.tzinfo) if last else None,
                 _result(call, name, last) if last else None,
                 last.changes if last else None,
-                timing.next_turn(name, call.settings, call.now),
+                schedule.next_turn(name, call.settings, call.now),
                 "systemd" if has_timers else by_agent,
             )
         )
@@ -52,13 +52,17 @@ def problems(call: Call, names: Collection[str]) -> Iterator[Problem]:
         if last and name == "collect" and is_told_by_feeds(call, last.failure):
             continue
         # One that is switched off would show its last failure for ever.
-        if last and timing.times_of(name, call.settings) and _result(call, name, last) == "failed":
+        if (
+            last
+            and schedule.times_of(name, call.settings)
+            and _result(call, name, last) == "failed"
+        ):
             if call.audience.is_owner:
                 message = f"The job {name} failed: {last.failure or _CUT_OFF}"
                 yield Problem("job", message, f"Then run `vaultsync run {name}`.")
             else:
                 yield Problem("job", f"The job {name} failed.", "The owner's `status` says why.")
-    if call.audience.is_owner and (found := timers.installed(call.session.repo)):
+    if call.audience.is_owner and (found := scheduler.installed(call.session.repo)):
         yield from _of_timers(call, names, found, runs)
 
 
@@ -73,15 +77,15 @@ def _result(call: Call, name: str, last: LastRun) -> str:
 
 
 def _of_timers(
-    call: Call, names: Collection[str], found: timers.Installed, runs: dict[str, LastRun]
+    call: Call, names: Collection[str], found: scheduler.Installed, runs: dict[str, LastRun]
 ) -> Iterator[Problem]:
     stale, missed = [], []
     for name in names:
         last = runs[name].at if name in runs else 0
         # The turn that was current a while ago has had its time to start.
         earlier = datetime.fromtimestamp(call.now.timestamp() - _LATE_SECONDS, call.now.tzinfo)
-        turn = timing.turn_of(name, call.settings, earlier)
-        if timers.calendars_of(name, call.settings) != found.calendars.get(name, []):
+        turn = schedule.turn_of(name, call.settings, earlier)
+        if scheduler.calendars_of(name, call.settings) != found.calendars.get(name, []):
             stale.append(name)
         elif turn and turn.timestamp() > max(found.at, last):
             missed.append(name)

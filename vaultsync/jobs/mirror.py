@@ -92,3 +92,10 @@ def _requests(call: Call, asking: list[Node]) -> Iterator[_Step]:
 def _set(call: Call, path: str, fields: Fields, subject: str) -> bool:
     save(call, file_at(call, path), lambda text: with_fields(text, fields), subject)
     return True
+
+
+def today(call: Call, dry_run: bool) -> list[JobChange]:
+    with board_locked(call, dry_run):
+        views = Views(call, dry_run)
+        views.plan_today(new=True)
+        return views.write(f"today: {call.now.date()}")

@@ -1,36 +1,72 @@
-"""The jobs, which of them are due, and running one."""
+"""When a job is due. The agent and the systemd timers both go by this."""
 
-import logging
 from collections.abc import Callable
-from contextlib import ExitStack
-from dataclasses import replace
+from datetime import datetime
 
-from vaultsync.errors import VaultError, os_errors_explained, suggestion
-from vaultsync.jobs import finance, timers, timing
-from vaultsync.jobs.brief import brief
-from vaultsync.jobs.checkin import checkin
+from vaultsync.jobs import finance
 from vaultsync.jobs.digest import digest
-from vaultsync.jobs.mirror import mirror
-from vaultsync.jobs.morning.briefing import briefing
-from vaultsync.jobs.morning.close_ticked import close_ticked, close_ticked_everywhere
-from vaultsync.jobs.morning.collect import collect
+from vaultsync.jobs.hub_brief import brief
+from vaultsync.jobs.mirror import mirror, today
+from vaultsync.jobs.morning.collect import collect, write_back
 from vaultsync.jobs.morning.daily_note import note
-from vaultsync.jobs.promote import promote
-from vaultsync.jobs.record import LastRun, job_lock, last_runs, note_run
-from vaultsync.jobs.tidy import tidy
-from vaultsync.jobs.today import today
-from vaultsync.outbox import delivery
-from vaultsync.outbox.notify import deliver
+from vaultsync.jobs.morning.telegram_briefing import briefing
+from vaultsync.jobs.morning.ticks import close_ticked
+from vaultsync.jobs.nightly import promote, tidy
+from vaultsync.jobs.owner_chat import checkin
 from vaultsync.rooms.posts import hear_again
-from vaultsync.session.call import Call, Session
-from vaultsync.session.job_result import JobChange, JobResult
+from vaultsync.session.call import Call
+from vaultsync.session.job_result import JobChange
+from vaultsync.settings.config import Settings
+from vaultsync.settings.timetable import Recurrence
+
+UPKEEP = frozenset({"tidy", "promote", "digest", "mirror", "today"})
+"""Every agent runs these. The others fetch or send, so only one device does."""
+_ANY_DAY = frozenset({"tidy", "promote", "digest", "mirror"})
+_MOST_TRIES = 6
+_PAUSE_MINUTES = 10
+# Yahoo bans those who insist.
+_GENTLER = {"finance": (4, 30)}
+
+
+def times_of(name: str, settings: Settings) -> list[Recurrence]:
+    """None if the job is switched off, or has nothing to work on."""
+    if name == "checkin":
+        return [it.at for it in settings.checkins if it.at and settings.schedule.checkin]
+    if name == "finance" and not settings.finance.tickers:
+        return []
+    return [when] if (when := getattr(settings.schedule, name)) else []
+
+
+def turn_of(name: str, settings: Settings, now: datetime) -> datetime | None:
+    """The scheduled moment that a run now is for. A day's job is not made up for on a later day."""
+    moments = filter(None, (when.last(now) for when in times_of(name, settings)))
+    latest = max(moments, key=datetime.timestamp, default=None)
+    return latest if latest and (name in _ANY_DAY or latest.date() == now.date()) else None
+
+
+def next_turn(name: str, settings: Settings, now: datetime) -> datetime | None:
+    moments = filter(None, (when.next(now) for when in times_of(name, settings)))
+    return min(moments, key=datetime.timestamp, default=None)
+
+
+def turn_name(turn: datetime | None) -> str:
+    """Unix time tells apart the two hours that have one name when the clocks go back."""
+    return f"{turn.timestamp():.0f}" if turn else ""
+
+
+def pause_minutes(name: str) -> int:
+    """Between the tries of a job that fails."""
+    return _GENTLER.get(name, (_MOST_TRIES, _PAUSE_MINUTES))[1]
+
 
 Job = Callable[[Call, bool], list[JobChange]]
+
+
 JOBS: dict[str, list[Job]] = {
     "tidy": [tidy],
     "promote": [promote],
     "digest": [hear_again, digest],
-    "mirror": [close_ticked_everywhere, mirror],
+    "mirror": [close_ticked, write_back, mirror],
     "note": [close_ticked, note],
     "collect": [close_ticked, collect],
     "briefing": [close_ticked, briefing],
@@ -40,58 +76,3 @@ JOBS: dict[str, list[Job]] = {
     "finance": [finance.finance],
 }
 """Each job's steps, in order."""
-_log = logging.getLogger("vaultsync")
-
-
-def run(session: Session, name: str, dry_run: bool, if_due: bool) -> JobResult:
-    if name not in JOBS:
-        hint = suggestion(name, JOBS)
-        raise VaultError(f"There is no job {name!r}. {hint}Use one of {', '.join(JOBS)}.")
-    repo, steps = session.repo, JOBS[name]
-    if name == "finance" and not if_due and (lack := finance.lacks(session.settings())):
-        raise VaultError(lack)
-    with os_errors_explained(), ExitStack() as alone:
-        # It is taken before the session, which a job lets go of while it waits for a service.
-        if not dry_run:
-            alone.enter_context(job_lock(repo, name))
-        with session.call() as call:
-            last = last_runs(repo).get(name)
-            if if_due and not timing.is_due(name, call.settings, call.now, last):
-                return JobResult(name, dry_run, [], ran=False)
-            if dry_run:
-                return JobResult(name, True, [it for step in steps for it in step(call, True)])
-            session.afterwards(deliver)
-            try:
-                changes = _recorded(call, name, steps, last)
-            finally:
-                # A target that is woken may run this job itself.
-                alone.close()
-    for problem in delivery.problems(repo, is_owner=True):
-        _log.warning("%s", problem)
-    return JobResult(name, False, changes)
-
-
-def _recorded(call: Call, name: str, steps: list[Job], last: LastRun | None) -> list[JobChange]:
-    """The start is noted too, so that a job that is killed shows in `status`."""
-    repo, turn = call.session.repo, timing.turn_name(timing.turn_of(name, call.settings, call.now))
-    tries = last.tries + 1 if last and last.turn == turn else 1
-    note_run(repo, name, this := LastRun(call.now.timestamp(), turn, tries))
-    try:
-        with os_errors_explained():
-            changes = [it for step in steps for it in step(call, False)]
-    except Exception as error:
-        unforeseen = f"{type(error).__name__}; its output has the traceback."
-        failure = str(error) if isinstance(error, VaultError) else unforeseen
-        note_run(repo, name, replace(this, failure=failure))
-        raise
-    note_run(repo, name, replace(this, changes=len(changes)))
-    return changes
-
-
-def due(call: Call, upkeep: bool) -> list[str]:
-    """With `upkeep`, only what is left to an agent that was not asked to run the schedule."""
-    if upkeep and timers.installed(call.session.repo):
-        return []
-    runs = last_runs(call.session.repo)
-    names = (name for name in JOBS if not upkeep or name in timing.UPKEEP)
-    return [name for name in names if timing.is_due(name, call.settings, call.now, runs.get(name))]

@@ -5,12 +5,12 @@ from collections.abc import Callable
 from dataclasses import dataclass, field
 
 from vaultsync.errors import Problem
-from vaultsync.net.telegram.chat import read_chat
+from vaultsync.net.telegram_chat import read_chat
 from vaultsync.outbox.senders import Command, Sender, Webhook
 from vaultsync.outbox.telegram_target import TelegramChat
 from vaultsync.session.room_audience import room_key
 from vaultsync.settings.device import WAKE, config_file, device_fields
-from vaultsync.settings.schema import SettingsError, filled, number, setting
+from vaultsync.settings.schema import SettingsError, number, read_section, setting
 from vaultsync.settings.yaml_tree import Field, Value
 
 LONGEST_TIMEOUT = 300
@@ -94,7 +94,7 @@ def _sender(item: Field, name: str) -> Sender | None:
         return None
     unknown: dict[str, Problem] = {}
     found, file = _nested(item, name), str(config_file())
-    target: _Target = filled(_Target(), found, file, unknown, f"{name}.")
+    target: _Target = read_section(_Target(), found, file, unknown, f"{name}.")
     for problem in unknown.values():
         raise SettingsError(problem.message, "Remove or rename it.", problem.line, file)
     if len(kinds := [kind for kind in _KINDS if getattr(target, kind)]) != 1:

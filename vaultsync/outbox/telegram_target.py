@@ -4,9 +4,8 @@ import re
 from dataclasses import dataclass
 from pathlib import Path
 
-from vaultsync.net.telegram.chat import Chat
-from vaultsync.net.telegram.delivery import deliver
-from vaultsync.net.telegram.message import Line, line, link
+from vaultsync.net.telegram_chat import Chat, deliver
+from vaultsync.net.telegram_message import Line, line, link
 from vaultsync.outbox.message_text import LINK
 from vaultsync.outbox.queue import WakeUp
 from vaultsync.outbox.senders import idempotency_key

@@ -9,19 +9,18 @@ from zoneinfo import ZoneInfo
 from vaultsync.errors import Problem, suggestion
 from vaultsync.resources import SETTINGS_FILE as SETTINGS_FILE
 from vaultsync.settings.feed_settings import Feeds
-from vaultsync.settings.reminders import EVENING, Reminder, read_reminders
 from vaultsync.settings.schema import (
     SettingsError,
-    fields_of,
-    filled,
-    many,
+    list_of,
     number,
+    parse_fields,
+    read_section,
     setting,
     switch,
     text,
-    whole,
+    whole_number,
 )
-from vaultsync.settings.timetable import Schedule
+from vaultsync.settings.timetable import EVENING, Reminder, Schedule, read_reminders
 from vaultsync.settings.yaml_tree import Value
 
 FORMAT = 1
@@ -55,7 +54,7 @@ def _places(value: Value) -> tuple[str, ...]:
     """A place that is misread is published, so anything that may not be a plain path is refused."""
     if value is None:
         raise ValueError("a list of folders, or [] to share nothing")
-    places = many(_path)(value)
+    places = list_of(_path)(value)
     if any(set("*?\\") & set(place) for place in places):
         raise ValueError("plain folders or notes, such as Work/Clients, with no wildcard")
     if isinstance(value, str) and "," in value:
@@ -73,7 +72,7 @@ def _pattern(value: Value) -> str:
 def _patterns(value: Value) -> tuple[str, ...]:
     if isinstance(value, str) and "," in value:
         raise ValueError("a list, such as [TOOLS.md, Keys]")
-    return many(_pattern)(value)
+    return list_of(_pattern)(value)
 
 
 def _fingerprint(value: Value) -> str:
@@ -83,7 +82,7 @@ def _fingerprint(value: Value) -> str:
 
 
 def _tickers(value: Value) -> tuple[str, ...]:
-    upper = many(lambda it: it.strip().upper() if isinstance(it, str) else "")
+    upper = list_of(lambda it: it.strip().upper() if isinstance(it, str) else "")
     symbols = tuple(dict.fromkeys(upper(value)))
     if not all(re.fullmatch(r"\^?[A-Z0-9][A-Z0-9.=&-]{0,24}", it) for it in symbols):
         raise ValueError("a list of Yahoo Finance symbols, such as [AAPL, SAP.DE, ^GSPC]")
@@ -101,7 +100,7 @@ def _moment(value: Value) -> datetime:
 
 def _pauses(value: Value) -> tuple[tuple[datetime, datetime | None], ...]:
     try:
-        spans = (span.partition("/") for span in many(text)(value))
+        spans = (span.partition("/") for span in list_of(text)(value))
         found = [(_moment(start), _moment(end) if end else None) for start, _, end in spans]
     except ValueError as error:
         raise ValueError(f"a list of START/END or START/, each {error}") from None
@@ -196,25 +195,25 @@ class Privacy:
 
 @dataclass(frozen=True)
 class RecallLimits:
-    memories: int = setting(3, whole(0))
-    characters: int = setting(300, whole(20))
-    entities: int = setting(2, whole(0))
+    memories: int = setting(3, whole_number(0))
+    characters: int = setting(300, whole_number(20))
+    entities: int = setting(2, whole_number(0))
     threshold: float = setting(0.55, number(0, 1))
-    block: int = setting(1500, whole(200))
+    block: int = setting(1500, whole_number(200))
 
 
 @dataclass(frozen=True)
 class Hot:
-    cap: int = setting(9000, whole(1))
-    stable_days: int = setting(14, whole(0))
-    stale_days: int = setting(7, whole(0))
+    cap: int = setting(9000, whole_number(1))
+    stable_days: int = setting(14, whole_number(0))
+    stale_days: int = setting(7, whole_number(0))
 
 
 @dataclass(frozen=True)
 class Facts:
-    days: int = setting(90, whole(1))
+    days: int = setting(90, whole_number(1))
     promote_confidence: float = setting(0.8, number(0, 1))
-    promote_references: int = setting(3, whole(1))
+    promote_references: int = setting(3, whole_number(1))
 
 
 @dataclass(frozen=True)
@@ -224,8 +223,8 @@ class Episodes:
     keep: bool = setting(False, switch)
     since: datetime | None = field(default=None, metadata={"read": _moment})
     pauses: tuple[tuple[datetime, datetime | None], ...] = setting((), _pauses)
-    skip_projects: tuple[str, ...] = setting((), many(text))
-    skip_chats: tuple[str, ...] = setting((), many(text))
+    skip_projects: tuple[str, ...] = setting((), list_of(text))
+    skip_chats: tuple[str, ...] = setting((), list_of(text))
 
     @property
     def is_paused(self) -> bool:
@@ -234,13 +233,13 @@ class Episodes:
 
 @dataclass(frozen=True)
 class ContextSize:
-    characters: int = setting(10_000, whole(300))
+    characters: int = setting(10_000, whole_number(300))
 
 
 @dataclass(frozen=True)
 class Rooms:
     hub: str = setting("hub", text)
-    spool_days: int = setting(3, whole(1))
+    spool_days: int = setting(3, whole_number(1))
 
 
 @dataclass(frozen=True)
@@ -251,7 +250,7 @@ class Board:
 @dataclass(frozen=True)
 class Finance:
     tickers: tuple[str, ...] = setting((), _tickers)
-    headlines: int = setting(5, whole(1))
+    headlines: int = setting(5, whole_number(1))
 
 
 @dataclass(frozen=True)
@@ -278,18 +277,18 @@ class Rules:
 class Filing:
     """Any note may lie directly in one of the `free_folders`, where "" is the root."""
 
-    free_folders: tuple[str, ...] = setting((), many(_folder_or_root))
+    free_folders: tuple[str, ...] = setting((), list_of(_folder_or_root))
     daily_sections: tuple[str, ...] = setting(
-        ("Tasks", "Schedule", "Log", "Wins", "Context"), many(text)
+        ("Tasks", "Schedule", "Log", "Wins", "Context"), list_of(text)
     )
 
 
 @dataclass(frozen=True)
 class Settings:
-    format: int = setting(FORMAT, whole(1))
+    format: int = setting(FORMAT, whole_number(1))
     timezone: ZoneInfo | None = field(default=None, metadata={"read": _zone})
     model: str = setting("default", text)
-    exclude: tuple[str, ...] = setting((), many(text))
+    exclude: tuple[str, ...] = setting((), list_of(text))
     layout: Layout = Layout()
     privacy: Privacy = Privacy()
     recall: RecallLimits = RecallLimits()
@@ -298,7 +297,7 @@ class Settings:
     episodes: Episodes = Episodes()
     context: ContextSize = ContextSize()
     rooms: Rooms = Rooms()
-    keys: tuple[str, ...] = setting((), many(_fingerprint))
+    keys: tuple[str, ...] = setting((), list_of(_fingerprint))
     board: Board = Board()
     finance: Finance = Finance()
     feeds: Feeds = Feeds()
@@ -329,14 +328,14 @@ class Settings:
 
 def parse_settings(yaml: str) -> Settings:
     """A bad value raises SettingsError; an unknown key becomes one of the `warnings`."""
-    found = fields_of(yaml, SETTINGS_FILE)
+    found = parse_fields(yaml, SETTINGS_FILE)
     unknown: dict[str, Problem] = {}
     try:
-        settings: Settings = filled(Settings(), found, SETTINGS_FILE, unknown)
+        settings: Settings = read_section(Settings(), found, SETTINGS_FILE, unknown)
     except SettingsError:
         # A newer format may have reshaped the setting, and then the remedy is to upgrade.
         stated = tuple(item for item in found if item.key == "format")
-        filled(Settings(), stated, SETTINGS_FILE, {}).require_known_format()
+        read_section(Settings(), stated, SETTINGS_FILE, {}).require_known_format()
         raise
     warnings = (
         replace(problem, kind="privacy") if _is_like_privacy(name) else problem

@@ -12,7 +12,15 @@ from platformdirs import user_config_path
 from vaultsync.disk.decoding import decode_text
 from vaultsync.errors import Problem, os_errors_explained
 from vaultsync.settings.feed_settings import Calendar, Forecast, Mailbox, Todoist
-from vaultsync.settings.schema import fields_of, filled, named, number, setting, switch, text
+from vaultsync.settings.schema import (
+    named_sections,
+    number,
+    parse_fields,
+    read_section,
+    setting,
+    switch,
+    text,
+)
 from vaultsync.settings.yaml_tree import Field, Value
 
 WAKE = "wake"
@@ -141,7 +149,7 @@ class Device:
     app: AppSettings = AppSettings()
     yahoo: Yahoo = Yahoo()
     todoist: Todoist = Todoist()
-    calendars: tuple[tuple[str, Calendar], ...] = named(Calendar())
+    calendars: tuple[tuple[str, Calendar], ...] = named_sections(Calendar())
     weather: Forecast = Forecast()
     mail: Mailbox = Mailbox()
     telegram: Telegram = Telegram()
@@ -161,13 +169,13 @@ def device_fields() -> tuple[Field, ...]:
     file = config_file()
     with os_errors_explained():
         data = file.read_bytes() if file.exists() else b""
-    return fields_of(decode_text(data), str(file))
+    return parse_fields(decode_text(data), str(file))
 
 
 def load_device() -> Device:
     unknown: dict[str, Problem] = {}
     found = tuple(it for it in device_fields() if it.key not in (WAKE, CONVERSATIONS, BOT))
-    device: Device = filled(Device(), found, str(config_file()), unknown)
+    device: Device = read_section(Device(), found, str(config_file()), unknown)
     needed = "vault" if device.links.open == "obsidian" else "url"
     if device.links.open != "none" and not getattr(device.links, needed):
         message = f"links.open is {device.links.open}, but links.{needed} is not set."

@@ -5,7 +5,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 
-from vaultsync.settings.schema import many, number, setting, switch, text, whole
+from vaultsync.settings.schema import list_of, number, setting, switch, text, whole_number
 from vaultsync.settings.yaml_tree import Value
 
 _SERVER = r"(?:[\w.-]+|\[[\da-fA-F:.]+\])(?::\d{1,5})?"
@@ -54,9 +54,9 @@ calendar_address = _matching(
 class ProjectMap:
     """Todoist's projects, each by its name, its path (Work/Clients) or its id."""
 
-    work: tuple[str, ...] = setting(("Work",), many(text))
-    personal: tuple[str, ...] = setting((), many(text))
-    side: tuple[str, ...] = setting(("Side business",), many(text))
+    work: tuple[str, ...] = setting(("Work",), list_of(text))
+    personal: tuple[str, ...] = setting((), list_of(text))
+    side: tuple[str, ...] = setting(("Side business",), list_of(text))
 
 
 @dataclass(frozen=True)
@@ -65,12 +65,12 @@ class Feeds:
 
     projects: ProjectMap = ProjectMap()
     ignore_events: tuple[str, ...] = setting(
-        ("Sleep", "Sleep (*)", "Sleep: *", "Slept *", "Sleep tracking*", "Bedtime"), many(text)
+        ("Sleep", "Sleep (*)", "Sleep: *", "Slept *", "Sleep tracking*", "Bedtime"), list_of(text)
     )
 
 
 @dataclass(frozen=True)
-class Patience:
+class RequestLimits:
     """`timeout_seconds` is for each of the `attempts`."""
 
     timeout_seconds: float = setting(20.0, number(0.1, 300))
@@ -78,7 +78,7 @@ class Patience:
 
 
 @dataclass(frozen=True)
-class Todoist(Patience):
+class Todoist(RequestLimits):
     enabled: bool | None = setting(None, switch)
     url: str = setting("https://api.todoist.com/api/v1", _base)
     write_back: bool = setting(False, switch)
@@ -90,18 +90,18 @@ class Todoist(Patience):
 
 
 @dataclass(frozen=True)
-class Calendar(Patience):
+class Calendar(RequestLimits):
     """It is read from one of `credential`, `url` and `file`. `me` are the owner's addresses."""
 
     credential: str = setting("", _name, is_secret=True)
     url: str = setting("", calendar_address, is_secret=True)
     file: str = setting("", _file, is_secret=True)
     category: str = setting("personal", _one_of("work", "personal", "side"))
-    me: tuple[str, ...] = setting((), many(_matching(r"[^\s@,]+@[^\s@,]+", "mail addresses")))
+    me: tuple[str, ...] = setting((), list_of(_matching(r"[^\s@,]+@[^\s@,]+", "mail addresses")))
 
 
 @dataclass(frozen=True)
-class Forecast(Patience):
+class Forecast(RequestLimits):
     latitude: float | None = setting(None, number(-90, 90))
     longitude: float | None = setting(None, number(-180, 180))
     unit: str = setting("celsius", _one_of("celsius", "fahrenheit"))
@@ -109,7 +109,7 @@ class Forecast(Patience):
 
 
 @dataclass(frozen=True)
-class Mailbox(Patience):
+class Mailbox(RequestLimits):
     """With no `port`, it is the usual one. `certificate` is trusted in place of the system's."""
 
     host: str = setting("", _host)
@@ -118,4 +118,4 @@ class Mailbox(Patience):
     certificate: str = setting("", _file)
     user: str = setting("", text)
     folder: str = setting("INBOX", _matching(r"[^\x00-\x1f]+", "a folder's name"))
-    newest: int = setting(5, whole(0))
+    newest: int = setting(5, whole_number(0))

@@ -27,7 +27,7 @@ def setting(
     return field(default=default, metadata=metadata, repr=not is_secret)
 
 
-def named(defaults: _T) -> tuple[tuple[str, _T], ...]:
+def named_sections(defaults: _T) -> tuple[tuple[str, _T], ...]:
     """A mapping from names of the user's choice to sections, each like `defaults`."""
     return field(default=(), metadata={"each": defaults, "is_secret": True})
 
@@ -45,7 +45,7 @@ def switch(value: Value) -> bool:
     return word in ("true", "yes", "on")
 
 
-def whole(least: int) -> Callable[[Value], int]:
+def whole_number(least: int) -> Callable[[Value], int]:
     def read(value: Value) -> int:
         if not isinstance(value, str) or not value.isdecimal() or int(value[:18]) < least:
             raise ValueError(f"a whole number, {least} or more")
@@ -66,11 +66,11 @@ def number(least: float, most: float) -> Callable[[Value], float]:
     return read
 
 
-def many(read: Callable[[Value], str]) -> Callable[[Value], tuple[str, ...]]:
+def list_of(read: Callable[[Value], str]) -> Callable[[Value], tuple[str, ...]]:
     return lambda value: tuple(map(read, value if isinstance(value, list) else [value]))
 
 
-def fields_of(yaml: str, file: str) -> tuple[Field, ...]:
+def parse_fields(yaml: str, file: str) -> tuple[Field, ...]:
     try:
         return read_fields(yaml)
     except YamlError as error:
@@ -78,7 +78,7 @@ def fields_of(yaml: str, file: str) -> tuple[Field, ...]:
         raise SettingsError(message, "Mend that line.", error.line, file) from error
 
 
-def filled(
+def read_section(
     defaults: Any,
     found: tuple[Field, ...],
     file: str,
@@ -106,7 +106,7 @@ def filled(
                 elif spec.metadata:
                     values[key] = spec.metadata["read"](item.value)
                 elif isinstance(item.value, dict):
-                    values[key] = filled(spec.default, item.fields, file, unknown, f"{name}.")
+                    values[key] = read_section(spec.default, item.fields, file, unknown, f"{name}.")
                 else:
                     raise ValueError("indented `key: value` lines")
             except ValueError as error:
@@ -128,5 +128,5 @@ def _sections(
         name = prefix + item.key
         if item.key in sections:
             raise SettingsError(f"{name} is set twice.", "Keep one of them.", item.line, file)
-        sections[item.key] = filled(defaults, item.fields, file, unknown, f"{name}.")
+        sections[item.key] = read_section(defaults, item.fields, file, unknown, f"{name}.")
     return tuple(sections.items())

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from datetime import UTC, date, datetime, time, timedelta
 
 from vaultsync.clock import WEEKDAYS
-from vaultsync.settings.schema import setting, switch
+from vaultsync.settings.schema import setting, switch, text
 from vaultsync.settings.yaml_tree import Value
 
 DAYS = tuple(name[:3].title() for name in WEEKDAYS)
@@ -21,7 +21,7 @@ _FORMS = (
 
 
 @dataclass(frozen=True)
-class When:
+class Recurrence:
     """Either `times` on `days`, where Monday is 0, or `every` so many minutes. Neither is off."""
 
     days: frozenset[int] = _EVERY_DAY
@@ -56,15 +56,15 @@ class When:
                 yield datetime.combine(day, at, now.tzinfo).astimezone(UTC).astimezone(now.tzinfo)
 
 
-def read_when(value: Value) -> When:
+def read_recurrence(value: Value) -> Recurrence:
     written = ",".join(map(str, value)) if isinstance(value, list) else value
     if not isinstance(written, str):
         raise ValueError(_FORMS)
     written = " ".join(written.lower().split())
     if written in ("off", "false", "no", "never"):
-        return When()
+        return Recurrence()
     if found := _INTERVAL.fullmatch("every 60 minutes" if written == "hourly" else written):
-        return When(every=int(found[1]))
+        return Recurrence(every=int(found[1]))
     days: set[int] = set()
     times: set[time] = set()
     for word in re.sub(r" ?(?:-|–|\.\.) ?", "-", written).replace(",", " ").split():
@@ -77,7 +77,7 @@ def read_when(value: Value) -> When:
             days |= _GROUPS.get(word) or _span(word)
     if not times:
         raise ValueError(_FORMS)
-    return When(frozenset(days) or _EVERY_DAY, tuple(sorted(times)))
+    return Recurrence(frozenset(days) or _EVERY_DAY, tuple(sorted(times)))
 
 
 def _span(word: str) -> set[int]:
@@ -93,22 +93,69 @@ def _day(word: str) -> int:
     raise ValueError(_FORMS)
 
 
-def _at(default: str) -> When:
-    return setting(read_when(default), read_when)
+def _at(default: str) -> Recurrence:
+    return setting(read_recurrence(default), read_recurrence)
 
 
 @dataclass(frozen=True)
 class Schedule:
     """`checkin` is only on or off, since each reminder has its own times."""
 
-    tidy: When = _at("daily 03:00")
-    promote: When = _at("daily 03:00")
-    collect: When = _at("weekdays 06:50")
-    note: When = _at("weekends 06:50")
-    briefing: When = _at("weekdays 07:00")
-    today: When = _at("daily 08:00")
-    brief: When = _at("daily 08:00")
-    finance: When = _at("weekdays 09:00")
-    digest: When = _at("hourly")
-    mirror: When = _at("every 5 minutes")
+    tidy: Recurrence = _at("daily 03:00")
+    promote: Recurrence = _at("daily 03:00")
+    collect: Recurrence = _at("weekdays 06:50")
+    note: Recurrence = _at("weekends 06:50")
+    briefing: Recurrence = _at("weekdays 07:00")
+    today: Recurrence = _at("daily 08:00")
+    brief: Recurrence = _at("daily 08:00")
+    finance: Recurrence = _at("weekdays 09:00")
+    digest: Recurrence = _at("hourly")
+    mirror: Recurrence = _at("every 5 minutes")
     checkin: bool = setting(True, switch)
+
+
+_NAME = re.compile(r"\w[\w -]{0,39}")
+_FORM = "`off`, or a name for each reminder with `at:` and `text:` indented under it"
+
+
+@dataclass(frozen=True)
+class Reminder:
+    """With `wins`, a reply to it goes under Wins."""
+
+    name: str
+    at: Recurrence
+    text: str
+    wins: bool = False
+
+
+EVENING = Reminder("evening", Recurrence(times=(time(21),)), "What went well today?", wins=True)
+
+
+def read_reminders(value: Value) -> tuple[Reminder, ...]:
+    """These replace the default. One named `evening` takes from it whatever it leaves out."""
+    if value in ([], "off", "false", "no", "never"):
+        return ()
+    if not isinstance(value, dict) or not all(map(_NAME.fullmatch, value)):
+        raise ValueError(_FORM)
+    reminders = (_reminder(name, it) for name, it in value.items() if it != "off")
+    return tuple(it for it in reminders if it.at)
+
+
+def _reminder(name: str, given: Value) -> Reminder:
+    if not isinstance(given, dict | None):
+        raise ValueError(_FORM)
+    stated = {key: it for key, it in (given or {}).items() if it is not None}
+    if unknown := stated.keys() - {"at", "text", "wins"}:
+        raise ValueError(f"so that {name} has only at, text and wins, and no {min(unknown)}")
+    base = EVENING if name == EVENING.name else None
+    key = "at"
+    try:
+        at = base.at if base and key not in stated else read_recurrence(stated.get(key))
+        if at.every:
+            raise ValueError("days and fixed times, like `daily 21:00`")
+        key = "text"
+        words = base.text if base and key not in stated else text(stated.get(key))
+        key = "wins"
+        return Reminder(name, at, words, switch(stated[key]) if key in stated else bool(base))
+    except ValueError as error:
+        raise ValueError(f"so that {name}.{key} is {error}") from None

@@ -9,45 +9,45 @@ Keys = Sequence[str]
 
 
 @dataclass(frozen=True)
-class Earlier:
+class PreviousValue:
     """What followed the key at `keys`, as it was typed, colon and all. None: the key is new."""
 
     keys: Keys
     typed: str | None
 
 
-def put(text: str, keys: Keys, typed: str) -> tuple[str, Earlier]:
+def set_key(text: str, keys: Keys, typed: str) -> tuple[str, PreviousValue]:
     """Sets a key to a one-line value. Sections on the way to it are made as needed."""
     node = _root(text)
     if node is None:
         lines = _as_block(keys, typed, 0)
         whole = f"{text}{lines}\n" if text.endswith("\n") or not text else f"{text}\n{lines}"
-        return whole, Earlier(keys[:1], None)
+        return whole, PreviousValue(keys[:1], None)
     for depth, name in enumerate(keys, 1):
         found = _pair(node, name)
         if found is None:
             rest = keys[depth - 1 :]
             column = 0 if _is_flow(node) else node.value[0][0].start_mark.column
             entry = _as_flow(rest, typed) if _is_flow(node) else _as_block(rest, typed, column)
-            return _appended(text, node, entry), Earlier(keys[:depth], None)
+            return _appended(text, node, entry), PreviousValue(keys[:depth], None)
         key, node = found
         if depth == len(keys) or not isinstance(node, yaml.MappingNode):
             break
     value = f"{{{_as_flow(keys[depth:], typed)}}}" if keys[depth:] else typed
     start, end = key.end_mark.index, _end(text, node)
-    return f"{text[:start]}: {value}{text[end:]}", Earlier(keys[:depth], text[start:end])
+    return f"{text[:start]}: {value}{text[end:]}", PreviousValue(keys[:depth], text[start:end])
 
 
-def put_back(text: str, keys: Keys, earlier: Earlier) -> str:
+def restore_key(text: str, keys: Keys, earlier: PreviousValue) -> str:
     """Undoes `put`. A section that it made stays if other settings have joined it since."""
     section, _, _ = _located(text, keys)
     if len(earlier.keys) < len(keys) and len(section.value) > 1:
-        earlier = Earlier(keys, None)
+        earlier = PreviousValue(keys, None)
     section, key, value = _located(text, earlier.keys)
     if earlier.typed is None:
         if len(earlier.keys) > 1 and len(section.value) == 1 and not _is_flow(section):
             # A block without its only line would be null.
-            return put(text, earlier.keys[:-1], "{}")[0]
+            return set_key(text, earlier.keys[:-1], "{}")[0]
         return _without(text, section, value)
     return text[: key.end_mark.index] + earlier.typed + text[_end(text, value) :]
 

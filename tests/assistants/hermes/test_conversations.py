@@ -6,7 +6,7 @@ import subprocess
 import pytest
 
 from tests.memory.episodes import conftest as episodes
-from vaultsync.install.changes import command
+from vaultsync.install.host_files import vaultsync_command
 from vaultsync.settings.device import config_file
 
 NOTES = {
@@ -50,7 +50,7 @@ def test_a_fact_said_to_claude_code_comes_back_unasked_in_hermes(vault, hermes, 
     )
     (transcript := tmp_path / "claude.jsonl").write_text("\n".join(lines) + "\n")
     event = {"hook_event_name": "Stop", "session_id": "c", "transcript_path": str(transcript)}
-    hook = command(vault.root, "hook", "claude")
+    hook = vaultsync_command(vault.root, "hook", "claude")
     subprocess.run(hook, input=json.dumps(event), text=True, check=True)
 
     hermes.terminal(session="h", text="Book me in with my dentist")

@@ -3,8 +3,7 @@
 from hypothesis import given
 from hypothesis import strategies as st
 
-from vaultsync.jobs.morning.editing import keys_in, with_rows
-from vaultsync.jobs.morning.rows import Row
+from vaultsync.jobs.morning.note_rows import Row, keys_in, with_rows
 from vaultsync.notes.daily import collected_key, collected_key_in, with_collected_mark
 from vaultsync.settings.config import Filing
 

@@ -18,7 +18,7 @@ from tests.servers.feeds.calendars import CalendarServer
 from tests.servers.feeds.dovecot import dovecot, mailbox
 from tests.servers.feeds.forecasts import WeatherServer
 from tests.servers.feeds.tasks import TodoistServer
-from vaultsync.feeds.sources import configured
+from vaultsync.feeds.readings import configured_feeds
 from vaultsync.settings.config import parse_settings
 from vaultsync.settings.device import config_file, load_device
 
@@ -53,6 +53,6 @@ def feeds_of(monkeypatch, tmp_path):
         monkeypatch.setenv("XDG_CONFIG_HOME", str(tmp_path / "config"))
         config_file().parent.mkdir(parents=True, exist_ok=True)
         config_file().write_text(device, "utf-8")
-        return configured(parse_settings(vault), load_device())
+        return configured_feeds(parse_settings(vault), load_device())
 
     return read

@@ -14,13 +14,13 @@ from typing import TYPE_CHECKING, Any
 from platformdirs import user_cache_path
 
 from vaultsync.errors import VaultError
-from vaultsync.feeds.finance.report import Headline, Quote, Row
+from vaultsync.feeds.finance.market_report import Headline, Quote, Row
 from vaultsync.notes.encoding import one_line
 from vaultsync.privacy.secrets import mask
 from vaultsync.settings.device import Yahoo
 
 if TYPE_CHECKING:
-    from vaultsync.feeds.finance.connection import Connection
+    from vaultsync.feeds.finance.yahoo_session import Connection
 
 OLDEST = timedelta(days=7)
 _ASKED_FOR = 20
@@ -48,7 +48,7 @@ def _library(settings: Yahoo) -> Iterator[tuple[Any, "Connection"]]:
     try:
         import yfinance
 
-        from vaultsync.feeds.finance.connection import connection
+        from vaultsync.feeds.finance.yahoo_session import connection
     except ImportError:
         raise VaultError(
             "Prices need the extra `finance`. In vaultsync's checkout, run "

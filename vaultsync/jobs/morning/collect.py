@@ -7,7 +7,7 @@ from contextlib import suppress
 from filelock import Timeout
 
 from vaultsync.errors import VaultError
-from vaultsync.feeds.items import Todo
+from vaultsync.feeds.feed_items import Todo
 from vaultsync.feeds.readings import TODOIST, Fetch, Reading, Readings, load_readings, title_of
 from vaultsync.jobs.morning.daily_note import day_lock, readings_held, write_note
 from vaultsync.jobs.morning.ticks import ticked_todos, todo_key
@@ -80,9 +80,9 @@ def write_back(call: Call, dry_run: bool) -> list[JobChange]:
 
 def _sources(call: Call) -> dict[str, Fetch]:
     # `status` loads this module, and should not wait for the feeds' libraries.
-    from vaultsync.feeds.sources import configured
+    from vaultsync.feeds.readings import configured_feeds
 
-    return configured(call.settings, load_device())
+    return configured_feeds(call.settings, load_device())
 
 
 def _to_close(call: Call, readings: Readings) -> list[Todo]:

@@ -1,21 +1,26 @@
 """Which lines a person has ticked in the daily notes. The notes are the only record of that."""
 
+import logging
 import re
 from collections.abc import Collection, Iterator, Sequence
 from datetime import date, timedelta
 from pathlib import Path
 
-from vaultsync.feeds.items import Todo
+from vaultsync.errors import VaultError
+from vaultsync.feeds.feed_items import Todo
 from vaultsync.notes.daily import collected_key, collected_key_in, daily_path, digest
 from vaultsync.notes.links import readable
 from vaultsync.notes.parse import Entry, parse_note
 from vaultsync.notes.task_format import number_in
 from vaultsync.privacy.audience import Audience
 from vaultsync.rules.filing import section_key
+from vaultsync.session.call import Call
+from vaultsync.session.job_result import JobChange
 from vaultsync.session.note_cache import NoteCache, NoteFile
 from vaultsync.settings.config import Settings
 from vaultsync.store.files import readable_text
-from vaultsync.work.tasks import LIVE, Task, log
+from vaultsync.work.tasks import LIVE, StateError, Task, log
+from vaultsync.work.tasks.operations import finish_task
 from vaultsync.work.tasks.reading import read_with_files
 
 _TASK_DAYS = 14
@@ -90,3 +95,26 @@ def _ticks(
         if any(not keys or collected_key_in(rest) in keys for rest in _TICKED.findall(text)):
             entries = parse_note("", text).entries
             yield from ((day, it) for it in entries if it.task and _TICKED.match(it.text))
+
+
+_log = logging.getLogger("vaultsync")
+
+
+def close_ticked(call: Call, dry_run: bool) -> list[JobChange]:
+    return list(_closed(call, dry_run))
+
+
+def _closed(call: Call, dry_run: bool) -> Iterator[JobChange]:
+    """A task that cannot be closed stops no job, and is tried again in the next turn."""
+    session = call.session
+    for task in ticked_tasks(session.repo.root, session.note_cache, call.settings, call.now.date()):
+        try:
+            if not dry_run:
+                finish_task(call, task.uid, expect=task.state)
+        except StateError:
+            continue
+        except VaultError as error:
+            _log.warning("%s is ticked in a daily note, but was not closed: %s", task.id, error)
+            continue
+        verb = "hand back" if task.goes_back_to else "close"
+        yield JobChange(verb, task.path, f"{task.id}, ticked in a daily note")

@@ -9,7 +9,7 @@ from vaultsync.memory.episodes import commits
 from vaultsync.memory.episodes.episode_status import Keeping, keeping
 from vaultsync.session.call import Api, Call
 from vaultsync.settings.config import SETTINGS_FILE, Settings, parse_settings
-from vaultsync.settings.yaml_edits import put
+from vaultsync.settings.yaml_edits import set_key
 
 
 class Episodes(Api):
@@ -73,7 +73,7 @@ def _set(call: Call, values: Mapping[str, str], deed: str) -> None:
     def edit(text: str) -> str:
         before = parse_settings(text)
         for key, typed in values.items():
-            text, _ = put(text, ("episodes", key), typed)
+            text, _ = set_key(text, ("episodes", key), typed)
         if _others(parse_settings(text)) != _others(before):
             raise VaultError(f"{SETTINGS_FILE} is too unusual to edit. Set `episodes:` by hand.")
         return text

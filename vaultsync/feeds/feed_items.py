@@ -4,6 +4,9 @@ import datetime
 from dataclasses import dataclass
 from typing import Literal
 
+from vaultsync.notes.encoding import one_line
+from vaultsync.privacy.secrets import mask
+
 Category = Literal["work", "personal", "side"]
 
 
@@ -56,8 +59,17 @@ class Mail:
 
 
 @dataclass(frozen=True)
-class Unread:
+class UnreadMail:
     """`newest` holds only the first few of the `count`."""
 
     count: int
     newest: tuple[Mail, ...]
+
+
+_LONGEST = 500
+
+
+def clean_line(text: str) -> str:
+    # Cut only after masking, since half a token is no longer known for one.
+    masked = mask(one_line(text[: 20 * _LONGEST]))
+    return masked if len(masked) <= _LONGEST else masked[: _LONGEST - 1] + "…"

@@ -8,16 +8,16 @@ from pathlib import Path
 from typing import Any
 
 from vaultsync.errors import VaultError
-from vaultsync.install.changes import (
-    Change,
+from vaultsync.install.host_files import (
+    FileChange,
     Setup,
     carry_out,
-    command,
     saved_as_before,
     skill_in,
     text_in,
+    vaultsync_command,
 )
-from vaultsync.install.json_settings import section, values_in, with_values
+from vaultsync.install.json_edits import section, values_in, with_values
 
 # Seconds. The hook gives up by itself before each of these.
 _EVENTS = {
@@ -47,8 +47,8 @@ def install(
     fixed = [*([f"--room={room}"] if room else []), f"--audience={audience}"]
     scope = [] if project else ["--scope=user"]
     # Python exits with 2 if it cannot start, and to Claude Code a 2 means "erase this prompt".
-    hook = f"{shlex.join(command(root, 'hook', 'claude', *fixed, *scope))} || true"
-    program, *arguments = command(root, "mcp", *fixed)
+    hook = f"{shlex.join(vaultsync_command(root, 'hook', 'claude', *fixed, *scope))} || true"
+    program, *arguments = vaultsync_command(root, "mcp", *fixed)
     server = {"command": program, "args": arguments}
     changes = [
         _edited(settings, lambda it: _set_hooks(settings, it, None if uninstall else hook)),
@@ -76,12 +76,12 @@ def _files(project: Path | None) -> tuple[Path, Path]:
     return Path.home() / ".claude" / "settings.json", Path.home() / ".claude.json"
 
 
-def _edited(path: Path, edit: Callable[[_Values], None]) -> Change:
+def _edited(path: Path, edit: Callable[[_Values], None]) -> FileChange:
     before, text = text_in(path)
     old, values = (values_in(path, text, strict=True) for _ in range(2))
     edit(values)
     if values == old:
-        return Change(path, before, before)
+        return FileChange(path, before, before)
     is_spent = not values and not path.is_symlink()
     return saved_as_before(path, before, None if is_spent else with_values(text, values))
 

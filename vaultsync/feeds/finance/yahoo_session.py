@@ -8,7 +8,7 @@ from urllib.parse import urlsplit
 from curl_cffi import CurlOpt
 from curl_cffi.requests import Response, Session, exceptions
 
-from vaultsync.feeds.finance.report import UNKNOWN
+from vaultsync.feeds.finance.market_report import UNKNOWN
 
 REPLY_BYTES = 5_000_000
 

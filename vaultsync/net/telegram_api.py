@@ -20,8 +20,8 @@ from telegram.request import BaseRequest, RequestData
 
 from vaultsync.errors import VaultError
 from vaultsync.net import http_client
-from vaultsync.net.telegram.chat import Chat
-from vaultsync.net.telegram.message import Button, Prompt
+from vaultsync.net.telegram_chat import Chat
+from vaultsync.net.telegram_message import Button, Prompt
 from vaultsync.settings.credentials import credential
 from vaultsync.settings.device import Telegram
 
@@ -90,7 +90,7 @@ class _Transport(BaseRequest):
         return reply.status, reply.body.replace(self._token.partition(":")[2].encode(), b"token")
 
 
-def ask(
+def call_bot_api(
     settings: Telegram,
     method: Callable[[Bot], Coroutine[Any, Any, _T]],
     chat: Chat | None = None,
@@ -98,7 +98,7 @@ def ask(
     held: float = 0,
 ) -> _T:
     """One call. `chat` is where it sends to, and `held` how long Telegram may hold it open."""
-    transport = _Transport(token(), settings.timeout_seconds + held)
+    transport = _Transport(bot_token(), settings.timeout_seconds + held)
     addresses = f"{settings.url}/bot", f"{settings.url}/file/bot"
     bot = Bot(_STAND_IN, *addresses, request=transport, get_updates_request=transport)
     outcome: Future[_T] = Future()
@@ -134,14 +134,14 @@ def send_part(settings: Telegram, chat: Chat, html: str, prompt: Prompt = ()) ->
         )
         return bool(sent.message_id)
 
-    if not ask(settings, send, chat):
+    if not call_bot_api(settings, send, chat):
         raise _unconfirmed(chat)
 
 
 def edit_part(
     settings: Telegram, chat: Chat, message_id: int, html: str, buttons: Sequence[Button]
 ) -> None:
-    ask(
+    call_bot_api(
         settings,
         lambda bot: bot.edit_message_text(
             html,
@@ -156,13 +156,13 @@ def edit_part(
 
 
 def download(settings: Telegram, file_id: str) -> bytes:
-    address = ask(settings, lambda bot: bot.get_file(file_id)).file_path or ""
+    address = call_bot_api(settings, lambda bot: bot.get_file(file_id)).file_path or ""
     if (path := address.removeprefix(f"{settings.url}/file/bot{_STAND_IN}/")) == address:
         raise RefusedError("Telegram gave no address for the file. Send it again.")
     try:
         reply = http_client.request(
             "GET",
-            f"{settings.url}/file/bot{token()}/{path}",
+            f"{settings.url}/file/bot{bot_token()}/{path}",
             headers={},
             seconds=settings.timeout_seconds * _DOWNLOAD_TIMEOUTS,
             most=FILE_BYTES,
@@ -185,7 +185,7 @@ def _unconfirmed(chat: Chat | None) -> OutageError:
     return OutageError(f"Telegram's answer did not confirm the {what}. Check telegram.url.")
 
 
-def token() -> str:
+def bot_token() -> str:
     if not (given := credential(TOKEN)):
         raise VaultError(f"{TOKEN} is not set. Set it to the token that @BotFather gave you.")
     if not _TOKEN_FORM.fullmatch(given):

@@ -10,7 +10,7 @@ from typing import Any
 
 from vaultsync.errors import VaultError
 from vaultsync.net import http_client
-from vaultsync.settings.feed_settings import Patience
+from vaultsync.settings.feed_settings import RequestLimits
 
 _LONGEST_PAUSE = 60
 _LARGEST_REPLY = 50_000_000
@@ -26,7 +26,7 @@ class Service:
 
     name: str
     setting: str
-    patience: Patience
+    patience: RequestLimits
     headers: Mapping[str, str] = field(default_factory=dict, repr=False)
 
     def ask(self, url: str, method: str = "GET") -> http_client.Reply:

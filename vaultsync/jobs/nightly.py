@@ -1,7 +1,8 @@
-"""The job `promote`: facts move up or expire, and hot memory is brought under its mark."""
+"""The job `tidy`: mends what people type, so that nobody has to be nagged about it."""
 
 import logging
 
+from vaultsync.checking import fixes
 from vaultsync.memory.facts import recalls
 from vaultsync.memory.facts.fact_cache import current_facts
 from vaultsync.memory.facts.operations import carry_out, planning
@@ -12,6 +13,15 @@ from vaultsync.privacy.keys import backup_advice
 from vaultsync.privacy.secrets import mask
 from vaultsync.session.call import Call
 from vaultsync.session.job_result import JobChange
+
+
+def tidy(call: Call, dry_run: bool) -> list[JobChange]:
+    repo, actor = call.session.repo, call.session.actor
+    today = call.now.date()
+    dated = fixes.date_daily_lines(repo, call.settings, actor=actor, today=today, dry_run=dry_run)
+    call.session.touched(dated)
+    return [JobChange("date", path, "undated lines") for path in dated]
+
 
 _log = logging.getLogger("vaultsync")
 

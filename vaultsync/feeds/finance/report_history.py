@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from vaultsync.disk.state_files import read_state, write_state
-from vaultsync.feeds.finance.report import Headline, Quote, Report, Row
+from vaultsync.feeds.finance.market_report import Headline, Quote, Report, Row
 
 _KEPT = timedelta(days=60)
 _WORTH_SENDING = timedelta(days=7)

@@ -10,7 +10,6 @@ from dataclasses import dataclass
 from itertools import groupby
 
 from vaultsync.jobs.morning.agenda import GROUPS
-from vaultsync.jobs.morning.rows import Row
 from vaultsync.merge.conflict_tags import PRIVATE, without_conflict_tag
 from vaultsync.notes.blocks import Block, read_blocks
 from vaultsync.notes.daily import collected_key_in, is_untouched
@@ -19,6 +18,20 @@ from vaultsync.rules.filing import section_key
 
 _BOX = re.compile(r"(?:\[[^\[\]:\n]{1,30}\] +)?")
 _STARTS_ANEW = re.compile(r"[-*+] |#{1,6} |\s*$")
+
+
+@dataclass(frozen=True)
+class Row:
+    """`group` is a heading within the `section`. `text` follows the bullet and the checkbox."""
+
+    key: str
+    section: str
+    text: str
+    group: str = ""
+
+    @property
+    def line(self) -> str:
+        return f"- {'[ ] ' * bool(self.group)}{self.text}"
 
 
 @dataclass(frozen=True)

@@ -5,15 +5,13 @@ from collections.abc import Callable, Iterator, Sequence
 from functools import partial
 
 from vaultsync.errors import VaultError
-from vaultsync.feeds.items import Unread, Weather
+from vaultsync.feeds.feed_items import UnreadMail, Weather
 from vaultsync.feeds.readings import TODOIST, Reading, Readings, age_of, counted, title_of
-from vaultsync.jobs.morning.agenda import GROUPS, Agenda, Chore, time_block
+from vaultsync.jobs.morning.agenda import GROUPS, Agenda, Chore, Pointer, decisions_of, time_block
 from vaultsync.jobs.morning.collect import fetch, take_in
-from vaultsync.jobs.morning.context import Pointer, decisions_of
-from vaultsync.jobs.morning.daily_note import read_agenda, readings_held
-from vaultsync.jobs.morning.rows import cut, forecast
-from vaultsync.jobs.sending import send_to_owner, was_sent
-from vaultsync.net.telegram.message import Line, Message, bold, line, link, plain
+from vaultsync.jobs.morning.daily_note import cut, forecast, read_agenda, readings_held
+from vaultsync.jobs.owner_chat import send_to_owner, was_sent
+from vaultsync.net.telegram_message import Line, Message, as_plain_text, bold, line, link
 from vaultsync.notes.daily import daily_path
 from vaultsync.notes.inert import display_text
 from vaultsync.outbox.message_text import address_of, this_device
@@ -61,7 +59,7 @@ def briefing_of(
     lines += _group(
         "To decide", [_linked(cut(display_text(it.label)), it.path, address) for it in pointers]
     )
-    for unread in (it for it in data if isinstance(it, Unread)):
+    for unread in (it for it in data if isinstance(it, UnreadMail)):
         mails = [line(f"{cut(it.sender)}: {cut(it.subject)}") for it in unread.newest]
         mails += _more(unread.count - len(mails), "mail")
         lines += _group(f"Mail ({unread.count:,} unread)", mails or [line("Nothing unread")])
@@ -149,4 +147,4 @@ def briefing(call: Call, dry_run: bool) -> list[JobChange]:
         action = "send" if not dry_run and send_to_owner(call, key, message) else "show"
     if failure:
         raise failure
-    return [*changes, JobChange(action, "Telegram", plain(message))]
+    return [*changes, JobChange(action, "Telegram", as_plain_text(message))]

@@ -17,7 +17,7 @@ from vaultsync.store.files import text_of, text_or_empty
 
 
 @dataclass(frozen=True)
-class Change:
+class FileChange:
     """None is no file. A file that is `ours` from top to bottom is named, and not shown."""
 
     path: Path
@@ -27,7 +27,7 @@ class Change:
 
 
 @dataclass(frozen=True)
-class Changed:
+class ChangedFile:
     """`action` is `create`, `edit` or `remove`. Secrets are masked in `diff`."""
 
     path: Path
@@ -42,12 +42,12 @@ class Setup:
     `advice` is about the changes, and `notices` about the vault's key and episodes."""
 
     dry_run: bool
-    changes: list[Changed]
+    changes: list[ChangedFile]
     advice: list[str]
     notices: list[str] = field(default_factory=list)
 
 
-def command(root: Path, *arguments: str) -> list[str]:
+def vaultsync_command(root: Path, *arguments: str) -> list[str]:
     """-P keeps a file in the host's working folder from being taken for a module."""
     return [sys.executable, "-P", "-m", "vaultsync", "-C", str(root), *arguments]
 
@@ -65,22 +65,22 @@ def text_in(path: Path) -> tuple[bytes | None, str]:
     return before, text_of(str(path), before)
 
 
-def saved_as_before(path: Path, before: bytes | None, text: str | None) -> Change:
+def saved_as_before(path: Path, before: bytes | None, text: str | None) -> FileChange:
     """The file with that text, in the encoding and line endings that it had."""
-    return Change(path, before, None if text is None else encode_like(before or b"", text))
+    return FileChange(path, before, None if text is None else encode_like(before or b"", text))
 
 
-def own_file(path: Path, data: bytes | None) -> Change:
-    return Change(path, held_by(path), data, ours=True)
+def own_file(path: Path, data: bytes | None) -> FileChange:
+    return FileChange(path, held_by(path), data, ours=True)
 
 
-def skill_in(folder: Path, uninstall: bool) -> Change:
+def skill_in(folder: Path, uninstall: bool) -> FileChange:
     """The skill that teaches the filing rules, in a host's folder of skills."""
     data = None if uninstall else (shipped("hooks") / "skill" / "SKILL.md").read_bytes()
     return own_file(folder / "vaultsync" / "SKILL.md", data)
 
 
-def carry_out(changes: Iterable[Change], dry_run: bool, advice: Sequence[str] = ()) -> Setup:
+def carry_out(changes: Iterable[FileChange], dry_run: bool, advice: Sequence[str] = ()) -> Setup:
     needed = [it for it in changes if it.before != it.after]
     if not dry_run:
         with os_errors_explained():
@@ -89,7 +89,7 @@ def carry_out(changes: Iterable[Change], dry_run: bool, advice: Sequence[str] = 
     return Setup(dry_run, [_shown(it) for it in needed], list(advice))
 
 
-def _apply(change: Change) -> None:
+def _apply(change: FileChange) -> None:
     # Settings are often links into a repository of dotfiles, and must stay so.
     file, before, after = Path(os.path.realpath(change.path)), change.before, change.after
 
@@ -111,10 +111,10 @@ def _apply(change: Change) -> None:
         raise VaultError(f"{change.path} was saved by another program meanwhile. Run this again.")
 
 
-def _shown(change: Change) -> Changed:
+def _shown(change: FileChange) -> ChangedFile:
     action = "create" if change.before is None else "remove" if change.after is None else "edit"
     if change.ours:
-        return Changed(change.path, action, "")
+        return ChangedFile(change.path, action, "")
     old, new = (split_lines(mask(text_or_empty(it))) for it in (change.before, change.after))
     lines = unified_diff(old, new, str(change.path), str(change.path), n=1, lineterm="")
-    return Changed(change.path, action, "\n".join(lines))
+    return ChangedFile(change.path, action, "\n".join(lines))

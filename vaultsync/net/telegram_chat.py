@@ -1,18 +1,42 @@
-"""Sends a message part by part, and keeps a receipt, so that a rerun sends only what is missing."""
+"""Where a message goes: a chat, or one topic of a group."""
 
 import hashlib
+import re
 import time
 from contextlib import suppress
+from dataclasses import dataclass
 from pathlib import Path
 
 from filelock import FileLock
 
 from vaultsync.disk.state_files import read_state, write_state
 from vaultsync.errors import os_errors_explained
-from vaultsync.net.telegram.chat import Chat
-from vaultsync.net.telegram.markup import parts_of
-from vaultsync.net.telegram.message import Message, Prompt
+from vaultsync.net.telegram_message import Message, Prompt, html_parts
 from vaultsync.settings.device import Telegram
+from vaultsync.settings.yaml_tree import Value
+
+_FORM = re.compile(r"(-?[1-9][0-9]{0,17})(?:/([1-9][0-9]{0,9}))?")
+
+
+@dataclass(frozen=True)
+class Chat:
+    id: int
+    topic: int | None = None
+
+    @property
+    def is_group(self) -> bool:
+        """A channel counts as one. Either is the shared audience, whoever is in it."""
+        return self.id < 0
+
+    def __str__(self) -> str:
+        return f"{self.id}/{self.topic}" if self.topic else str(self.id)
+
+
+def read_chat(value: Value) -> Chat:
+    if not (found := isinstance(value, str) and _FORM.fullmatch(value.strip())):
+        raise ValueError("a chat's id, like 123456789, or a group's and a topic's, like -100123/7")
+    return Chat(int(found[1]), int(found[2]) if found[2] else None)
+
 
 # Telegram asks for no more than one message a second in a chat.
 _PACE_SECONDS = 1.0
@@ -32,7 +56,7 @@ def deliver(
 
     `patience` is how many seconds it waits, in all, when Telegram asks for a pause.
     """
-    from vaultsync.net.telegram.bot_api import TooManyRequestsError, send_part
+    from vaultsync.net.telegram_api import TooManyRequestsError, send_part
 
     folder = state_dir / "telegram"
     receipt = _receipt(state_dir, chat, key)
@@ -43,7 +67,7 @@ def deliver(
             _forget_old(folder)
             # If no receipt can be written, each try would send the first part again.
             write_state(receipt, {"missing": None})
-            missing = parts_of(message)
+            missing = html_parts(message)
         while missing:
             try:
                 send_part(settings, chat, missing[0], () if missing[1:] else prompt)

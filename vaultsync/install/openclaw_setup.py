@@ -9,17 +9,17 @@ from pathlib import Path
 from typing import Any
 
 from vaultsync.errors import VaultError
-from vaultsync.install.changes import (
-    Change,
+from vaultsync.install.host_files import (
+    FileChange,
     Setup,
     carry_out,
-    command,
     own_file,
     saved_as_before,
     skill_in,
     text_in,
+    vaultsync_command,
 )
-from vaultsync.install.json_settings import section, values_in, with_values
+from vaultsync.install.json_edits import section, values_in, with_values
 from vaultsync.resources import shipped
 
 _NAME = "vaultsync"
@@ -71,7 +71,7 @@ class _Config:
                 if (holder := self.at(*keys[: end - 1])).get(keys[end - 1]) == {}:
                     del holder[keys[end - 1]]
 
-    def changes(self) -> Iterator[Change]:
+    def changes(self) -> Iterator[FileChange]:
         for path, (before, text, values) in self._read.items():
             if values != values_in(path, text, strict=False):
                 edited = with_values(text, values)
@@ -118,7 +118,7 @@ def _places() -> tuple[Path, Path]:
 
 def _put_in(config: _Config, root: Path, fixed: list[str]) -> None:
     places = {name: _literal(os.environ[name]) for name in _PLACES if os.environ.get(name)}
-    program, *arguments = map(_literal, command(root, "mcp", *fixed))
+    program, *arguments = map(_literal, vaultsync_command(root, "mcp", *fixed))
     server = config.at("mcp", "servers", _NAME, make=True)
     if "url" in server:
         server.clear()
@@ -127,7 +127,7 @@ def _put_in(config: _Config, root: Path, fixed: list[str]) -> None:
     entry = ("plugins", "entries", _NAME)
     config.at(*entry, make=True)["enabled"] = True
     config.at(*entry, "hooks", make=True)["allowConversationAccess"] = True
-    hook = [_literal(part) for part in command(root, "hook", "openclaw")]
+    hook = [_literal(part) for part in vaultsync_command(root, "hook", "openclaw")]
     config.at(*entry, "config", make=True)["command"] = hook
     if places:
         config.at("mcp", "servers", _NAME, "env", make=True).update(places)
@@ -155,7 +155,7 @@ def _literal(text: str) -> str:
 def _tools(root: Path) -> list[_Values]:
     """Asked as the plugin will ask, which shows too that its command works."""
     event = json.dumps({"event": "tools", "session": "install"})
-    hook = command(root, "hook", "openclaw")
+    hook = vaultsync_command(root, "hook", "openclaw")
     done = subprocess.run(hook, input=event, capture_output=True, text=True, check=False)
     try:
         return list(json.loads(done.stdout)["tools"])
@@ -167,7 +167,7 @@ def _tools(root: Path) -> list[_Values]:
         ) from None
 
 
-def _plugin_files(folder: Path, tools: list[_Values] | None) -> list[Change]:
+def _plugin_files(folder: Path, tools: list[_Values] | None) -> list[FileChange]:
     """OpenClaw takes only the tools that a manifest names, so they are written down here."""
     files = {it.name: it.read_bytes() for it in sorted(shipped("hooks").glob("openclaw/*.js*"))}
     names = [f"{_NAME}_{tool['name']}" for tool in tools or ()]

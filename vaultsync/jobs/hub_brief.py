@@ -3,7 +3,7 @@
 from functools import partial
 
 from vaultsync.errors import VaultError
-from vaultsync.net.telegram.chat import Chat
+from vaultsync.net.telegram_chat import Chat
 from vaultsync.outbox.message_text import in_message, link_to, this_device
 from vaultsync.outbox.notify import tell
 from vaultsync.outbox.targets import load_targets
