@@ -11,9 +11,9 @@ from dataclasses import dataclass
 from datetime import UTC, datetime
 from pathlib import Path
 
-from vaultsync.work.tasks import Task
-from vaultsync.work.tasks.deeds import deeds
-from vaultsync.work.tasks.settling import Life, verdicts
+from vaultsync.work.tasks.done_reports import reports_in
+from vaultsync.work.tasks.report_matches import Timeline, choose_tasks
+from vaultsync.work.tasks.task import Task
 
 DATA = Path(__file__).parent / "data"
 _NOW = datetime(2031, 3, 20, tzinfo=UTC)
@@ -26,8 +26,8 @@ class Case:
     board: tuple[Task, ...]
 
     def closed(self) -> set[str]:
-        lives = dict.fromkeys(self.board, Life(_NOW, _NOW, None, False))
-        return {task.id for task in verdicts(deeds(self.message), lives, _NOW)[0]}
+        lives = dict.fromkeys(self.board, Timeline(_NOW, _NOW, None, False))
+        return {task.id for task in choose_tasks(reports_in(self.message), lives, _NOW)[0]}
 
 
 def cases(name: str) -> list[Case]:

@@ -23,8 +23,8 @@ if TYPE_CHECKING:
     from vaultsync.memory.recall.selection import Recall
     from vaultsync.memory.remember.file_by_kind import Written
     from vaultsync.vault import Vault
-    from vaultsync.work.decisions.decision_note import PickError
-    from vaultsync.work.tasks import StateError, Task
+    from vaultsync.work.decisions import PickError
+    from vaultsync.work.tasks.task import StateError, Task
 
 # Whoosh predates these warnings, which Python prints the first time it compiles the package.
 warnings.filterwarnings("ignore", category=SyntaxWarning, module=r".*whoosh")
@@ -57,13 +57,13 @@ _HOMES = {
     "Fact": "memory.facts.fact",
     "Hit": "index.search",
     "MissingError": "errors",
-    "PickError": "work.decisions.decision_note",
+    "PickError": "work.decisions",
     "Problem": "errors",
     "Recall": "memory.recall.selection",
     "StaleError": "errors",
-    "StateError": "work.tasks",
+    "StateError": "work.tasks.task",
     "Status": "health.status",
-    "Task": "work.tasks",
+    "Task": "work.tasks.task",
     "UntranscribedError": "memory.journal.api",
     "Vault": "vault",
     "VaultError": "errors",

@@ -23,7 +23,7 @@ from vaultsync.memory.search_api import SearchApi
 from vaultsync.notebook.note_history import HistoryApi
 from vaultsync.progress import Progress, no_progress
 from vaultsync.session.call import Session
-from vaultsync.session.room_audience import speaking_in
+from vaultsync.session.room_audience import audience_and_conversation
 from vaultsync.store.setup.vault_init import initialise
 
 if TYPE_CHECKING:
@@ -44,11 +44,11 @@ if TYPE_CHECKING:
     from vaultsync.sync.api import SyncSteps
     from vaultsync.sync.cycle import Synced
     from vaultsync.sync.edit_commit import Committed
-    from vaultsync.work.decisions.api import Decisions
-    from vaultsync.work.drafts.api import Drafts
+    from vaultsync.work.decisions import Decisions
+    from vaultsync.work.drafts import Drafts
     from vaultsync.work.nodes.api import Nodes
     from vaultsync.work.tasks.api import Tasks
-    from vaultsync.work.workers.api import Workers
+    from vaultsync.work.workers import Workers
 
 
 def open_session(root: Path, actor: str, progress: Progress) -> Session:
@@ -62,8 +62,8 @@ def _sync_steps() -> SyncSteps:
     from vaultsync.memory.facts import operations
     from vaultsync.memory.hot import api as hot
     from vaultsync.sync.api import SyncSteps
-    from vaultsync.work.tasks.merging import merged_with_tasks
-    from vaultsync.work.views import writer
+    from vaultsync.work import views
+    from vaultsync.work.tasks.task_merge import merge_with_tasks
 
     return SyncSteps(
         before_commit=[episode_sync.prepare_episodes, operations.encrypt_typed_facts],
@@ -72,8 +72,8 @@ def _sync_steps() -> SyncSteps:
             hand_edits.move_committed_hand_edits,
             hot.tidy_edited,
         ],
-        after_merge=[operations.mend_merged_facts, writer.rewrite_merged_views],
-        merger=merged_with_tasks,
+        after_merge=[operations.mend_merged_facts, views.rewrite_merged_views],
+        merger=merge_with_tasks,
     )
 
 
@@ -161,7 +161,7 @@ class Vault(
 
     def audience_in(self, room: str | None, audience: str = "owner") -> str:
         """The audience of a call from that room: a shared room narrows it. It makes no note."""
-        return speaking_in(self._session, room, audience, None)[0]
+        return audience_and_conversation(self._session, room, audience, None)[0]
 
     def acting_as(self, actor: str) -> AbstractContextManager[None]:
         """Within the block, this thread's commits name another actor."""
@@ -212,21 +212,21 @@ class Vault(
     @property
     def workers(self) -> Workers:
         """`vault.workers.start("Compare the quotes", room="home")`, done and list."""
-        from vaultsync.work.workers.api import Workers
+        from vaultsync.work.workers import Workers
 
         return Workers(self._session)
 
     @property
     def drafts(self) -> Drafts:
         """`vault.drafts.add("Letter", text)`, list, show, accept, send_back and revise."""
-        from vaultsync.work.drafts.api import Drafts
+        from vaultsync.work.drafts import Drafts
 
         return Drafts(self._session)
 
     @property
     def decisions(self) -> Decisions:
         """`vault.decisions.add("Which tiles?", ["Slate", "Cork"])`, list, show and pick."""
-        from vaultsync.work.decisions.api import Decisions
+        from vaultsync.work.decisions import Decisions
 
         return Decisions(self._session)
 
@@ -280,7 +280,9 @@ class Vault(
         The assistant's `reply`, and what another `speaker` said, only join the window."""
         from vaultsync.chat.learn import observe
 
-        audience, conversation = speaking_in(self._session, room, audience, conversation)
+        audience, conversation = audience_and_conversation(
+            self._session, room, audience, conversation
+        )
         return observe(self._session, message, reply, conversation, speaker, audience, room)
 
     def check(

@@ -3,7 +3,7 @@ import subprocess
 import sys
 
 from vaultsync import Vault
-from vaultsync.outbox.delivery import problems
+from vaultsync.outbox.notify import problems
 from vaultsync.settings.device import config_file
 from vaultsync.store.repository import Repository
 

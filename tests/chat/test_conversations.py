@@ -6,7 +6,7 @@ import pytest
 from vaultsync import Vault, VaultError
 from vaultsync.chat import gist
 from vaultsync.chat.gist import Point
-from vaultsync.rooms import catchup
+from vaultsync.rooms import unseen
 
 ME = {"host": "hermes", "session": "s", "chat": {"platform": "cli"}}
 BOILER = "who descaled the boiler?"
@@ -340,8 +340,8 @@ def test_the_hosts_memory_is_mirrored(vault):
 def test_a_quiet_board_is_not_read_again_yet_every_change_is_heard(vault, monkeypatch):
     where, task = ME | {"room": "hub"}, vault.tasks.add("Oil the hinge")
     monkeypatch.setattr("vaultsync.index.scan._TICK_NANOSECONDS", 0)
-    looks, look = [], catchup.look
-    monkeypatch.setattr(catchup, "look", lambda *it: looks.append(1) or look(*it))
+    looks, look = [], unseen.look
+    monkeypatch.setattr(unseen, "look", lambda *it: looks.append(1) or look(*it))
 
     def news():
         return vault.conversations.prompt(where, "hi").partition("Since your last")[2]

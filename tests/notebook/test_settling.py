@@ -3,7 +3,7 @@ import pytest
 from vaultsync import StaleError, VaultError
 from vaultsync.merge.note_merge import merge_text
 from vaultsync.merge.settings_merge import merge_settings
-from vaultsync.work.tasks.merging.states import agreed
+from vaultsync.work.tasks.task_merge import agree_on_state
 
 PATH = "Guides/Pump.md"
 # A text with a gap, and what fills it in the base and on each side.
@@ -113,7 +113,7 @@ def test_a_tasks_state(vault_with, save, keep, state):
         save(vault.root, {path: base})
         vault.tasks.set(1, **details)
         sides.append(stored(vault, path))
-    save(vault.root, {path: merge_text(base, *agreed(base, *sides))})
+    save(vault.root, {path: merge_text(base, *agree_on_state(base, *sides))})
     vault.commit()
     [conflict] = vault.conflicts.list()
     assert conflict.alternatives == ["done", "waiting: Sign [p. 2]"]

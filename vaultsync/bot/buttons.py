@@ -8,7 +8,7 @@ from vaultsync.errors import VaultError
 from vaultsync.net.telegram_message import Button, Message, bold, line
 from vaultsync.notes.inert import display_text
 from vaultsync.vault import Vault
-from vaultsync.work.decisions.decision_note import Decision, PickError
+from vaultsync.work.decisions import Decision, PickError
 
 _DATA = re.compile(r"([\w-]{1,40}):([0-9a-f]{8}):([0-9]{1,3})", re.ASCII)
 _LABEL = 60

@@ -7,8 +7,9 @@ from vaultsync.net.telegram_message import Line, Message, bold, line
 from vaultsync.notes.daily import without_collected_mark
 from vaultsync.notes.inert import display_text
 from vaultsync.notes.task_format import number_in
+from vaultsync.notes.task_states import LIVE
 from vaultsync.vault import Vault
-from vaultsync.work.tasks import LIVE, Task, by_urgency
+from vaultsync.work.tasks.task import Task, by_urgency
 
 _HITS = 5
 _LINES = 30

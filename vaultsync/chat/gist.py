@@ -10,8 +10,8 @@ from vaultsync.language.pasted import GAP, own_words
 from vaultsync.notes.encoding import one_line
 from vaultsync.privacy.credential_hints import names_credential, shows_credential
 from vaultsync.privacy.secrets import MASK, mask
+from vaultsync.rooms.news_subjects import cut
 from vaultsync.rooms.summary import content_stems, is_withheld
-from vaultsync.rooms.wording import cut
 
 _LONGEST = 240
 _DECISIONS = 20

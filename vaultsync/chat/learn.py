@@ -26,7 +26,7 @@ from vaultsync.privacy.keys import MissingKeyError
 from vaultsync.privacy.secrets import mask
 from vaultsync.session.call import Call, Session
 from vaultsync.settings.device import load_device
-from vaultsync.work.tasks.operations import DidIt, did_it
+from vaultsync.work.tasks.api import DidIt, did_it
 
 
 @dataclass(frozen=True)

@@ -21,7 +21,7 @@ from vaultsync.memory.recall.context import budget_named
 from vaultsync.memory.recall.selection import Memory
 from vaultsync.privacy.topics import PERSONAL, category_of
 from vaultsync.rooms import news as hearing
-from vaultsync.rooms.record import room_locked
+from vaultsync.rooms.room_note import room_locked
 from vaultsync.session.call import Call
 from vaultsync.store.database import opened
 
@@ -68,7 +68,7 @@ def tell(
     material = replace(turns.context_parts(call, message, window, host), hot=entries, earlier=())
     with (
         room_locked(call, room, make=False) as found,
-        hearing.offered(call, found, request, is_indexed=True) as offer,
+        hearing.pending_news(call, found, request, is_indexed=True) as offer,
     ):
         # Another prompt of this conversation may have been answered meanwhile.
         with opened(repo) as database:

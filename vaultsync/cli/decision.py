@@ -6,7 +6,7 @@ from vaultsync.cli import board, options
 from vaultsync.cli.output import say
 
 if TYPE_CHECKING:
-    from vaultsync.work.decisions.decision_note import Decision
+    from vaultsync.work.decisions import Decision
 
 
 @click.group()

@@ -7,7 +7,7 @@ from vaultsync.cli import board, options
 from vaultsync.cli.output import say
 
 if TYPE_CHECKING:
-    from vaultsync.work.drafts.model import Draft
+    from vaultsync.work.drafts import Draft
 
 _BODY = click.option("--body", metavar="TEXT", help="Its text, in Markdown.")
 _FILE = click.option("--file", type=click.File("rb"), help="A file with its text; - for stdin.")

@@ -6,8 +6,8 @@ from vaultsync.cli import board, options
 from vaultsync.cli.output import print_json, printable, say, styled
 
 if TYPE_CHECKING:
-    from vaultsync.work.nodes import Node
     from vaultsync.work.nodes.api import ShownNode
+    from vaultsync.work.nodes.node import Node
 
 _TYPE = click.Choice(["area", "project"], case_sensitive=False)
 _TENDED = click.option("--tended-by", metavar="ROOM", help="The room that tends it.")

@@ -9,8 +9,8 @@ from vaultsync.cli.output import print_json, printable, say, styled
 from vaultsync.notes.task_states import STATES
 
 if TYPE_CHECKING:
-    from vaultsync.work.tasks import Task
-    from vaultsync.work.tasks.operations import DidIt, SavedTask
+    from vaultsync.work.tasks.api import DidIt, SavedTask
+    from vaultsync.work.tasks.task import Task
 
 _STATE = click.Choice(STATES, case_sensitive=False)
 _ROOM = click.option("--room", help="The room that this comes from. It sets the audience too.")
@@ -127,7 +127,7 @@ def set_(id: str, as_json: bool, **details: Any) -> None:
     Example:
       vaultsync task set T-7 --state waiting --expect doing --action "Sign page 2" --needs "A pen"
     """
-    from vaultsync.work.tasks import StateError
+    from vaultsync.work.tasks.task import StateError
 
     if all(
         value is None for k, value in details.items() if k not in ("expect", "room", "audience")

@@ -5,7 +5,7 @@ import click
 from vaultsync.cli import board, options
 
 if TYPE_CHECKING:
-    from vaultsync.work.workers.runs import Run
+    from vaultsync.work.workers import Run
 
 
 @click.group()

@@ -25,7 +25,7 @@ from vaultsync.notes.task_format import first_value
 from vaultsync.notes.task_states import STATES
 from vaultsync.settings.config import parse_settings
 from vaultsync.settings.yaml_tree import Field, YamlError, read_fields
-from vaultsync.work.tasks.editing import edited
+from vaultsync.work.tasks.task_edits import edit_task_note
 
 Kind = Literal["entry", "fact", "privacy", "frontmatter", "task", "setting"]
 
@@ -201,7 +201,9 @@ def of_task(
             return rest
         fields = {"state": state, "action": action or None}
         fields |= {} if state == "waiting" else {"needs": None, "back_to": None}
-        return split_lines(edited("\n".join([*rest, ""]), fields, logged(f"{now} -> {state}")))
+        return split_lines(
+            edit_task_note("\n".join([*rest, ""]), fields, logged(f"{now} -> {state}"))
+        )
 
     both = [": ".join(filter(None, it)) for it in ((now, standing), (state, action))]
     return Choice("task", start, end, both, settled, False)

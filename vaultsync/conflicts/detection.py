@@ -19,7 +19,7 @@ from vaultsync.privacy.encryption import opener
 from vaultsync.privacy.secrets import mask
 from vaultsync.session.call import Call
 from vaultsync.settings.config import SETTINGS_FILE
-from vaultsync.work.tasks import log
+from vaultsync.work.tasks import task_log
 
 
 @dataclass(frozen=True)
@@ -89,7 +89,7 @@ def _choices(call: Call, path: str, text: str) -> Iterator[Choice]:
     offset, is_of_facts = len(lines) - len(body), path in layout.fact_files
 
     def logged(what: str) -> str:
-        return log.item(call.now, what, call.session.actor)
+        return task_log.format_line(call.now, what, call.session.actor)
 
     for unit in (it for it in read_outline(body).units if is_conflict(it.text)):
         if found := choices.GAVE_WAY.match(unit.text):

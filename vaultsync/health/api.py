@@ -19,10 +19,10 @@ class HealthApi(Api):
             return self.status()
 
     def status(self, audience: str = "owner") -> Status:
-        from vaultsync.health.status import Status, examine
+        from vaultsync.health.status import Status, read_status
 
         try:
             with self._session.call(audience, quiet=True) as call:
-                return examine(call)
+                return read_status(call)
         except SettingsError as error:
             return Status(False, self._session.repo.root, [error.problem])

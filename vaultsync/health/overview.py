@@ -14,14 +14,14 @@ from vaultsync.index.index import IndexReader
 from vaultsync.index.search import complete_query
 from vaultsync.memory.entities.lookup import find_entity
 from vaultsync.outbox.message_text import address_of, this_device
-from vaultsync.rooms.record import Line, lines_of
+from vaultsync.rooms.room_note import RoomLine, lines_of
 from vaultsync.session.call import Api, counted
 from vaultsync.session.room_audience import Room, read_rooms
 from vaultsync.settings.device import Links
 from vaultsync.store.git.runner import GitError
 from vaultsync.sync import sync_status
 from vaultsync.sync.remote import SyncError, remote_name
-from vaultsync.work.views.picture import Picture, read_picture
+from vaultsync.work.board import Board, read_board
 
 
 @dataclass(frozen=True)
@@ -29,7 +29,7 @@ class Activity:
     """A room's markers and digests, the newest first."""
 
     room: Room
-    lines: list[Line]
+    lines: list[RoomLine]
 
 
 @dataclass(frozen=True)
@@ -55,10 +55,10 @@ class Overview(Api):
         with self._session.call(quiet=True) as call:
             return call.now.date()
 
-    def work(self) -> Picture:
+    def work(self) -> Board:
         """Every node, task and decision, with the open drafts and the running workers."""
         with self._session.call() as call:
-            return read_picture(self._session.note_cache, call.settings, call.audience, call.now)
+            return read_board(self._session.note_cache, call.settings, call.audience, call.now)
 
     def rooms(self) -> list[Activity]:
         """The most recently active first."""

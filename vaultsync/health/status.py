@@ -20,7 +20,7 @@ from vaultsync.memory.facts import fact_status as facts_condition
 from vaultsync.memory.facts.fact_cache import FactCache, current_facts
 from vaultsync.memory.journal import recordings
 from vaultsync.merge.conflict_tags import conflict_lines
-from vaultsync.rooms import room_status as rooms_condition
+from vaultsync.rooms import posts as rooms_condition
 from vaultsync.session.call import Call
 from vaultsync.settings.config import SETTINGS_FILE, Settings
 from vaultsync.settings.device import load_device
@@ -28,8 +28,8 @@ from vaultsync.settings.schema import SettingsError
 from vaultsync.store.files import readable_text
 from vaultsync.store.status import presence, store_status
 from vaultsync.sync import sync_status as sync_condition
-from vaultsync.work.board_status import board_problems
-from vaultsync.work.tasks.reading import problems as task_problems
+from vaultsync.work.board import board_problems
+from vaultsync.work.tasks.task import problems as task_problems
 
 
 @dataclass(frozen=True)
@@ -52,7 +52,7 @@ class Status:
     episodes: Keeping | None = None
 
 
-def examine(call: Call) -> Status:
+def read_status(call: Call) -> Status:
     repo, settings, audience = call.session.repo, call.settings, call.audience
     catalog = call.index.catalog(audience)
     episodes, waiting = None, set[str]()

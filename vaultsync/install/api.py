@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 
 from vaultsync.privacy.keys import CARRYING, backup_advice, current_key
 from vaultsync.session.call import Api, Session
-from vaultsync.session.room_audience import speaking_in
+from vaultsync.session.room_audience import audience_and_conversation
 
 if TYPE_CHECKING:
     from vaultsync.install.host_files import Setup
@@ -70,7 +70,7 @@ class InstallApi(Api):
         Each host's installer makes the vault's key, and with `keep` turns episodes on."""
         from vaultsync.install.claude_setup import install
 
-        audience, _ = speaking_in(self._session, room, audience, None)
+        audience, _ = audience_and_conversation(self._session, room, audience, None)
         with self._session.call(audience):
             done = install(
                 self._session.repo.root,
@@ -118,7 +118,7 @@ class InstallApi(Api):
         MCP server's; the plugin finds those of each chat."""
         from vaultsync.install.openclaw_setup import install
 
-        audience, _ = speaking_in(self._session, room, audience, None)
+        audience, _ = audience_and_conversation(self._session, room, audience, None)
         with self._session.call("owner" if uninstall else audience):
             done = install(
                 self._session.repo.root,

@@ -8,22 +8,29 @@ from vaultsync.errors import VaultError
 from vaultsync.memory.episodes.hooked import deleted_texts
 from vaultsync.net.llm import ModelError
 from vaultsync.outbox.message_text import this_device
-from vaultsync.outbox.notify import hearer_of, linked, wake_room
-from vaultsync.rooms import spool, summary, wording
-from vaultsync.rooms.activity import activity, activity_path, activity_text
-from vaultsync.rooms.attention import Concern, concern_in, others_of
+from vaultsync.outbox.notify import link_on_device, recipient, wake_room
+from vaultsync.rooms import news_subjects, spool, summary
 from vaultsync.rooms.markers import markers_in
-from vaultsync.rooms.record import DIGEST, Line, recorded, write_line
+from vaultsync.rooms.room_note import (
+    DIGEST,
+    RoomLine,
+    activity,
+    activity_path,
+    activity_text,
+    recorded_lines,
+    write_line,
+)
 from vaultsync.rooms.spool import Message
+from vaultsync.rooms.summary import Concern, concern_in, other_room_patterns
 from vaultsync.session.call import Call
 from vaultsync.session.job_result import JobChange
 from vaultsync.session.room_audience import Room, room_key, rooms_of
 from vaultsync.settings.device import Endpoint
 from vaultsync.store.database import database_file, opened
-from vaultsync.work.nodes import read_nodes
-from vaultsync.work.tasks import read_tasks
-from vaultsync.work.views.sources import SyncedCards
-from vaultsync.work.views.writer import Views
+from vaultsync.work.nodes.node import read_nodes
+from vaultsync.work.synced_notes import SyncedNotes
+from vaultsync.work.tasks.task import read_tasks
+from vaultsync.work.views import Views
 
 _log = logging.getLogger("vaultsync")
 
@@ -34,7 +41,7 @@ class _Digest:
 
     room: Room
     messages: list[Message]
-    line: Line
+    line: RoomLine
     concern: Concern | None
     log: summary.Log
 
@@ -60,7 +67,7 @@ def _active(call: Call, dry_run: bool) -> list[tuple[Room, list[Message]]]:
     found = []
     for room in rooms_of(call):
         own = [it for it in waiting if room_key(it.room) == room.key]
-        known = recorded(call, room) if own else {}
+        known = recorded_lines(call, room) if own else {}
         # A run that was killed may have written its line, and not have noted that.
         done = max((at + 1 for at, it in enumerate(own) if _id_after(it) in known), default=0)
         if done and not dry_run:
@@ -85,21 +92,21 @@ def _extracted(call: Call, room: Room, messages: list[Message]) -> _Digest:
     standing = [it for it in messages if it.text not in deleted]
     plain = {it: summary.quotable(it) for it in standing if not markers[it]}
     asked = call.session.note_cache, call.settings, call.audience
-    others = others_of(room, rooms_of(call), read_nodes(*asked), read_tasks(*asked))
+    others = other_room_patterns(room, rooms_of(call), read_nodes(*asked), read_tasks(*asked))
     concern = None if room.is_hub else concern_in(standing, others)
     said = [sentence for sentences in plain.values() for sentence in sentences]
     words = summary.extract(said, concern.sentence if concern else None)
     private = room.hears_private or any(it.private for it in messages)
-    line = Line.of(_id_after(messages[-1]), DIGEST, words, messages[-1].time(call.now), private)
+    line = RoomLine.of(_id_after(messages[-1]), DIGEST, words, messages[-1].time(call.now), private)
     if not words:
         marked = [m for it in standing if summary.is_fit_to_commit(it.text) for m in markers[it]]
         told = "; ".join(f"{it.kind}: {it.text}" for it in marked[-2:])
-        line = _quiet(line, wording.cut(told, summary.LONGEST) or f"{_counted(messages)}.")
+        line = _quiet(line, news_subjects.cut(told, summary.LONGEST) or f"{_counted(messages)}.")
     log = [(it.speaker, lines) for it, lines in plain.items() if lines and words]
     return _Digest(room, messages, line, concern, log)
 
 
-def _quiet(line: Line, words: str) -> Line:
+def _quiet(line: RoomLine, words: str) -> RoomLine:
     return replace(line, words=words, news=False)
 
 
@@ -119,15 +126,17 @@ def _wake_hub(call: Call, digests: list[_Digest], dry_run: bool) -> list[JobChan
     """Once, for all rooms together."""
     hub = call.settings.rooms.hub
     heard = [
-        (it, it.concern) for it in digests if it.concern and hearer_of(call, hub, it.line.private)
+        (it, it.concern) for it in digests if it.concern and recipient(call, hub, it.line.private)
     ]
     if heard and not dry_run:
         lines = (
             f"{it.room.name} {concern.reason}{f': {concern.sentence}' if concern.sentence else '.'}"
             for it, concern in heard
         )
-        view = linked(call, activity_path(call.settings), "Room activity")
-        text = "\n".join([*(wording.cut(wording.unlinked(it), 400) for it in lines), view])
+        view = link_on_device(call, activity_path(call.settings), "Room activity")
+        text = "\n".join(
+            [*(news_subjects.cut(news_subjects.unlinked(it), 400) for it in lines), view]
+        )
         ids, private = [it.line.id for it, _ in heard], any(it.line.private for it, _ in heard)
         wake_room(call, hub, text, key=" ".join(ids), uid=ids[0], private=private)
     return [JobChange("wake", it.room.path, f"{hub}, as this {why.reason}") for it, why in heard]
@@ -146,7 +155,7 @@ def _keep(call: Call, it: _Digest) -> None:
 def _regenerate(call: Call, dry_run: bool, is_stale: bool) -> list[JobChange]:
     session, path = call.session, activity_path(call.settings)
     views = Views(call, dry_run, only=path)
-    lines = activity(SyncedCards(session.note_cache, session.repo, call.settings), call.settings)
+    lines = activity(SyncedNotes(session.note_cache, session.repo, call.settings), call.settings)
     if lines or views.exists(path):
         views.plan(path, activity_text(lines))
     changes, due = views.write("digest: room activity"), JobChange("write", path, "view")

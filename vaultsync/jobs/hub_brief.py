@@ -4,28 +4,28 @@ from functools import partial
 
 from vaultsync.errors import VaultError
 from vaultsync.net.telegram_chat import Chat
-from vaultsync.outbox.message_text import in_message, link_to, this_device
-from vaultsync.outbox.notify import tell
+from vaultsync.outbox.message_text import escape_message, message_link, this_device
+from vaultsync.outbox.notify import notify_room
+from vaultsync.outbox.senders import TelegramChat
 from vaultsync.outbox.targets import load_targets
-from vaultsync.outbox.telegram_target import TelegramChat
 from vaultsync.session.call import Call
 from vaultsync.session.job_result import JobChange
 from vaultsync.session.room_audience import in_room, room_for
 from vaultsync.settings.device import Device
 from vaultsync.store.database import opened
-from vaultsync.work.board import board_locked
-from vaultsync.work.views.morning import morning_brief
-from vaultsync.work.views.picture import read_picture
-from vaultsync.work.views.sources import SyncedCards
+from vaultsync.work.board import read_board
+from vaultsync.work.board_writes import board_locked
+from vaultsync.work.synced_notes import SyncedNotes
+from vaultsync.work.view_text import morning_brief
 
 
 def brief(call: Call, dry_run: bool) -> list[JobChange]:
     hub, day, device = room_for(call, call.settings.rooms.hub), call.now.date(), this_device()
     session, settings, key = call.session, call.settings, f"brief:{day}"
-    cache = SyncedCards(session.note_cache, session.repo, settings)
-    picture = read_picture(cache, settings, in_room(call, hub.name).audience, call.now)
+    cache = SyncedNotes(session.note_cache, session.repo, settings)
+    picture = read_board(cache, settings, in_room(call, hub.name).audience, call.now)
     text = morning_brief(
-        picture, day, partial(link_to, settings=settings, device=device), in_message
+        picture, day, partial(message_link, settings=settings, device=device), escape_message
     )
     if not text:
         return []
@@ -37,7 +37,7 @@ def brief(call: Call, dry_run: bool) -> list[JobChange]:
         wake = not _gets_the_briefing(call, hub.name, device)
         if not dry_run:
             # Private, so that it is dropped if the hub is opened to others before it is sent.
-            tell(call, hub.name, text, key=key, private=hub.hears_private, wake=wake)
+            notify_room(call, hub.name, text, key=key, private=hub.hears_private, wake=wake)
     quietly = "" if wake else ", with no wake-up, since its chat gets the briefing today"
     return [JobChange("post", hub.path, f"the brief for {day}{quietly}")]
 

@@ -7,12 +7,11 @@ from vaultsync.errors import VaultError
 from vaultsync.session.call import Call
 from vaultsync.session.job_result import JobChange
 from vaultsync.session.note_fields import Fields, is_set, with_fields, word_of
-from vaultsync.work.board import board_locked, file_at, save, settled
-from vaultsync.work.decisions.decision_note import Decision, read_decisions
-from vaultsync.work.decisions.picks import record_pick
-from vaultsync.work.nodes import Node, read_nodes
-from vaultsync.work.views.writer import Views
-from vaultsync.work.workers.runs import Run, read_runs
+from vaultsync.work.board_writes import board_locked, last_read, retry_locked, save_note
+from vaultsync.work.decisions import Decision, read_decisions, record_pick
+from vaultsync.work.nodes.node import Node, read_nodes
+from vaultsync.work.views import Views
+from vaultsync.work.workers import Run, read_runs
 
 _Step = tuple[JobChange, Callable[[], object]]
 
@@ -24,7 +23,7 @@ def mirror(call: Call, dry_run: bool) -> list[JobChange]:
     def carried_out(steps: Iterator[_Step]) -> Iterator[JobChange]:
         for change, step in list(steps):
             try:
-                if dry_run or settled(call, step):
+                if dry_run or retry_locked(call, step):
                     yield change
             except VaultError as error:
                 failures.append(f"{change.path}: {error}")
@@ -49,7 +48,7 @@ def _hand_picks(call: Call) -> Iterator[_Step]:
 
     def record(path: str) -> bool:
         if (decision := unrecorded().get(path)) and decision.picked:
-            record_pick(call, decision, file_at(call, path), decision.picked)
+            record_pick(call, decision, last_read(call, path), decision.picked)
             return True
         return False
 
@@ -64,7 +63,7 @@ def _stale_runs(call: Call) -> Iterator[_Step]:
     def unflagged() -> dict[str, Run]:
         runs = read_runs(call.session.note_cache, call.settings, call.audience, call.now)
         stale = (it for it in runs if it.stale)
-        return {it.path: it for it in stale if not is_set(file_at(call, it.path), "stale", owner)}
+        return {it.path: it for it in stale if not is_set(last_read(call, it.path), "stale", owner)}
 
     def flag(path: str) -> bool:
         run = unflagged().get(path)
@@ -81,7 +80,9 @@ def _requests(call: Call, asking: list[Node]) -> Iterator[_Step]:
         if not any(node.path == path and node.refresh for node in nodes):
             return False
         once = (
-            {"brief": None} if word_of(file_at(call, path), "brief", call.audience) == "now" else {}
+            {"brief": None}
+            if word_of(last_read(call, path), "brief", call.audience) == "now"
+            else {}
         )
         return _set(call, path, {"refresh": None, **once}, "mirror: brief written")
 
@@ -90,7 +91,7 @@ def _requests(call: Call, asking: list[Node]) -> Iterator[_Step]:
 
 
 def _set(call: Call, path: str, fields: Fields, subject: str) -> bool:
-    save(call, file_at(call, path), lambda text: with_fields(text, fields), subject)
+    save_note(call, last_read(call, path), lambda text: with_fields(text, fields), subject)
     return True
 
 

@@ -13,7 +13,7 @@ from vaultsync.jobs.morning.telegram_briefing import briefing
 from vaultsync.jobs.morning.ticks import close_ticked
 from vaultsync.jobs.nightly import promote, tidy
 from vaultsync.jobs.owner_chat import checkin
-from vaultsync.rooms.posts import hear_again
+from vaultsync.rooms.posts import recheck_did_it
 from vaultsync.session.call import Call
 from vaultsync.session.job_result import JobChange
 from vaultsync.settings.config import Settings
@@ -65,7 +65,7 @@ Job = Callable[[Call, bool], list[JobChange]]
 JOBS: dict[str, list[Job]] = {
     "tidy": [tidy],
     "promote": [promote],
-    "digest": [hear_again, digest],
+    "digest": [recheck_did_it, digest],
     "mirror": [close_ticked, write_back, mirror],
     "note": [close_ticked, note],
     "collect": [close_ticked, collect],

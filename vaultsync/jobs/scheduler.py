@@ -22,7 +22,7 @@ from vaultsync.jobs.schedule import (
     turn_name,
     turn_of,
 )
-from vaultsync.outbox import delivery
+from vaultsync.outbox import notify
 from vaultsync.outbox.notify import deliver
 from vaultsync.session.call import Call, Session
 from vaultsync.session.job_result import JobChange, JobResult
@@ -69,7 +69,7 @@ def run(session: Session, name: str, dry_run: bool, if_due: bool) -> JobResult:
             finally:
                 # A target that is woken may run this job itself.
                 alone.close()
-    for problem in delivery.problems(repo, is_owner=True):
+    for problem in notify.problems(repo, is_owner=True):
         _log.warning("%s", problem)
     return JobResult(name, False, changes)
 

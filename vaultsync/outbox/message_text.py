@@ -37,7 +37,7 @@ def address_of(path: str, settings: Settings, device: Device) -> str | None:
     return None
 
 
-def link_to(path: str, label: str, settings: Settings, device: Device) -> str:
+def message_link(path: str, label: str, settings: Settings, device: Device) -> str:
     """In Markdown. With no address, the label and the path."""
     label = one_line(label) or name_of(path)
     if address := address_of(path, settings, device):
@@ -54,16 +54,16 @@ def _as_markdown(words: str) -> str:
     return _ESCAPED.sub(r"\\\g<0>", words)
 
 
-KINDS = ("blocked", "decision", "done")
+MARKER_KINDS = ("blocked", "decision", "done")
 
 
-_MARKER = re.compile(rf"\[( ?(?:{'|'.join(KINDS)}) ?)\](?!\()", re.I)
+_MARKER = re.compile(rf"\[( ?(?:{'|'.join(MARKER_KINDS)}) ?)\](?!\()", re.I)
 
 
-def unmarked(text: str) -> str:
+def escape_markers(text: str) -> str:
     return _MARKER.sub(r"(\1)", text)
 
 
-def in_message(words: str) -> str:
+def escape_message(words: str) -> str:
     """They make no link, and no marker if the room that gets them passes them on."""
-    return unmarked(unlinked(words))
+    return escape_markers(unlinked(words))

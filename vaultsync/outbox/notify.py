@@ -1,17 +1,30 @@
 """Speaking in a room, and to one. Jobs need both, so this lies below `vault.rooms`."""
 
-from vaultsync.errors import VaultError
+from __future__ import annotations
+
+from collections.abc import Callable
+from dataclasses import dataclass, field
+
+from filelock import Timeout
+
+from vaultsync import clock
+from vaultsync.errors import Problem, VaultError
 from vaultsync.notes.encoding import normalize_text
-from vaultsync.outbox import delivery, queue, unread
-from vaultsync.outbox.delivery import Delivered
-from vaultsync.outbox.message_text import link_to, this_device
+from vaultsync.outbox import queue
+from vaultsync.outbox.message_text import message_link, this_device
+from vaultsync.outbox.queue import WakeUp
+from vaultsync.outbox.senders import Sender
+from vaultsync.outbox.targets import load_targets
 from vaultsync.privacy.secrets import mask
 from vaultsync.session.call import Call, Session
 from vaultsync.session.room_audience import Room, find_room, new_room, rooms_of
-from vaultsync.store.database import opened
+from vaultsync.settings.device import config_file
+from vaultsync.settings.schema import SettingsError
+from vaultsync.store.database import database_file, lock_of, opened
+from vaultsync.store.repository import Repository
 
 
-def tell(
+def notify_room(
     call: Call, room: str, text: str, *, key: str, private: bool, wake: bool, uid: str = ""
 ) -> None:
     """News for that room's next catch-up and, with `wake`, a wake-up once the call has ended.
@@ -19,11 +32,11 @@ def tell(
     The same `key` counts once. If it holds the uid of a run or a decision, the text stands for
     that note's change in the catch-up. What is `private` never reaches a shared room.
     """
-    if not (hearer := hearer_of(call, room, private)):
+    if not (hearer := recipient(call, room, private)):
         return
     text, now = mask(normalize_text(text)).strip(), call.now.timestamp()
     with opened(call.session.repo) as database:
-        unread.add(database, hearer, text, key, private, now)
+        queue.add_unread(database, hearer, text, key, private, now)
         if wake:
             queue.add(database, hearer, text, key, uid or key, private, now)
     call.session.afterwards(deliver)
@@ -31,13 +44,13 @@ def tell(
 
 def wake_room(call: Call, room: str, text: str, *, key: str, uid: str, private: bool) -> None:
     """A wake-up alone, for news that the room's catch-up finds in the notes."""
-    if hearer := hearer_of(call, room, private):
+    if hearer := recipient(call, room, private):
         with opened(call.session.repo) as database:
             queue.add(database, hearer, mask(text), key, uid, private, call.now.timestamp())
         call.session.afterwards(deliver)
 
 
-def hearer_of(call: Call, name: str, private: bool) -> Room | None:
+def recipient(call: Call, name: str, private: bool) -> Room | None:
     """None if that room may not hear it, or if a hand edit gave a name that no room can have."""
     try:
         room = find_room(rooms_of(call), name) or new_room(name, "owner", call.settings)
@@ -46,8 +59,8 @@ def hearer_of(call: Call, name: str, private: bool) -> Room | None:
     return room if room.hears_private or not private else None
 
 
-def linked(call: Call, path: str, label: str) -> str:
-    return link_to(path, label, call.settings, this_device())
+def link_on_device(call: Call, path: str, label: str) -> str:
+    return message_link(path, label, call.settings, this_device())
 
 
 def deliver(session: Session, force: bool = False) -> Delivered:
@@ -55,6 +68,107 @@ def deliver(session: Session, force: bool = False) -> Delivered:
 
     def hears_private(room: str) -> bool:
         with session.call(quiet=True) as call:
-            return hearer_of(call, room, private=True) is not None
+            return recipient(call, room, private=True) is not None
 
-    return delivery.deliver(session.repo, hears_private, force)
+    return _deliver(session.repo, hears_private, force)
+
+
+_UNCONFIRMED = "the last attempt has not been confirmed"
+
+
+@dataclass(frozen=True)
+class Delivered:
+    """`sent` has a room's name for each wake-up; `unsent` says why others still wait."""
+
+    sent: list[str] = field(default_factory=list)
+    unsent: list[Problem] = field(default_factory=list)
+
+
+def _deliver(repo: Repository, hears_private: Callable[[str], bool], force: bool) -> Delivered:
+    """`force` does not wait out the pause after a failure."""
+    if not (rooms := list(_waiting(repo))):
+        return Delivered()
+    try:
+        targets = load_targets()
+    except VaultError:
+        return Delivered([], problems(repo, is_owner=True))
+    sent: list[str] = []
+    for room in rooms:
+        # Looking again after each release catches what was added while the lock was held.
+        while True:
+            try:
+                with lock_of(repo, "send", room).acquire(blocking=False):
+                    first = next(iter(_waiting(repo).get(room, ())), None)
+                    if not (first and (force or _is_due(first))):
+                        break
+                    is_allowed = not first.private or hears_private(room)
+                    state = _attempt(repo, first, targets.of(room) if is_allowed else None)
+            except Timeout:
+                break
+            sent += [first.room] * (state == "sent")
+            if state == "waiting" or room not in _waiting(repo):
+                break
+    return Delivered(sent, problems(repo, is_owner=True))
+
+
+def problems(repo: Repository, is_owner: bool) -> list[Problem]:
+    try:
+        waiting = _waiting(repo)
+        targets = load_targets()
+    except VaultError as error:
+        if not is_owner:
+            return []
+        is_setting = isinstance(error, SettingsError)
+        return [
+            Problem("wake-up", f"No wake-up can be {'sent' if is_setting else 'kept'}:", f"{error}")
+        ]
+    return [
+        _unsent(queued, is_owner)
+        for room, queued in waiting.items()
+        if targets.of(room) and (is_owner or not all(it.private for it in queued))
+    ]
+
+
+def _unsent(queued: list[WakeUp], is_owner: bool) -> Problem:
+    if not is_owner:
+        return Problem("wake-up", "A wake-up is unsent.", "The owner's `status` says why.")
+    first = queued[0]
+    count = "A wake-up" if len(queued) == 1 else f"{len(queued)} wake-ups"
+    cause = first.failure.rstrip(".") or "no attempt has been made yet"
+    return Problem(
+        "wake-up",
+        f"{count} for {first.room} {'is' if len(queued) == 1 else 'are'} unsent: {cause}.",
+        f"Check its target in {config_file()}. `vaultsync room flush` tries again now.",
+    )
+
+
+def _waiting(repo: Repository) -> dict[str, list[WakeUp]]:
+    if not database_file(repo).exists():
+        return {}
+    with opened(repo) as database:
+        return queue.waiting(database)
+
+
+def _is_due(wake_up: WakeUp) -> bool:
+    """No pause is that long, unless the clock was set back."""
+    return not 0 < wake_up.next_try - clock.now().timestamp() <= queue.LONGEST_PAUSE
+
+
+def _attempt(repo: Repository, wake_up: WakeUp, sender: Sender | None) -> str:
+    """Gives the state that the wake-up is in afterwards."""
+    if sender:
+        # A command outlives a process that is killed, so it has its time before the next begins.
+        with opened(repo) as database:
+            busy_until = clock.now().timestamp() + sender.seconds
+            queue.note_attempt(database, wake_up, busy_until, _UNCONFIRMED)
+        try:
+            sender.send(wake_up, repo.root)
+        except VaultError as error:
+            next_try = clock.now().timestamp() + queue.pause_after(wake_up.attempts + 1)
+            with opened(repo) as database:
+                queue.note_attempt(database, wake_up, next_try, str(error))
+            return "waiting"
+    state = "sent" if sender else "dropped"
+    with opened(repo) as database:
+        queue.close(database, wake_up, state)
+    return state

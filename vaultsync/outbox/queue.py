@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 from sqlite3 import Connection
 
+from vaultsync.notes.encoding import one_line
 from vaultsync.session.room_audience import Room
 
 _FIRST_PAUSE = 5.0
@@ -72,3 +73,28 @@ def close(database: Connection, wake_up: WakeUp, state: str) -> None:
         "UPDATE outbox SET state = ?, text = '', failure = '' WHERE number = ?",
         (state, wake_up.number),
     )
+
+
+def add_unread(
+    database: Connection, room: Room, text: str, key: str, private: bool, at: float
+) -> None:
+    """Line by line, so that a long text can be heard in parts. A known key adds nothing."""
+    known = database.execute("SELECT 1 FROM told WHERE room = ? AND key = ?", (room.key, key))
+    if not known.fetchone():
+        lines = filter(None, (one_line(it).removeprefix("- ") for it in text.split("\n")))
+        rows = [(room.key, key, part, line, private, at) for part, line in enumerate(lines)]
+        database.executemany("INSERT OR IGNORE INTO told VALUES (?, ?, ?, ?, ?, ?)", rows)
+
+
+def unread_lines(database: Connection, room: Room) -> list[tuple[int, str, str]]:
+    """The number, key and text of each line, oldest first."""
+    return database.execute(
+        "SELECT rowid, key, text FROM told WHERE room = ? AND text != '' "
+        "AND (? OR NOT private) ORDER BY rowid",
+        (room.key, room.hears_private),
+    ).fetchall()
+
+
+def mark_read(database: Connection, numbers: list[int]) -> None:
+    """The key stays, so that it still counts once."""
+    database.executemany("UPDATE told SET text = '' WHERE rowid = ?", [(n,) for n in numbers])

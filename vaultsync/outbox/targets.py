@@ -6,8 +6,7 @@ from dataclasses import dataclass, field
 
 from vaultsync.errors import Problem
 from vaultsync.net.telegram_chat import read_chat
-from vaultsync.outbox.senders import Command, Sender, Webhook
-from vaultsync.outbox.telegram_target import TelegramChat
+from vaultsync.outbox.senders import Command, Sender, TelegramChat, Webhook
 from vaultsync.session.room_audience import room_key
 from vaultsync.settings.device import WAKE, config_file, device_fields
 from vaultsync.settings.schema import SettingsError, number, read_section, setting

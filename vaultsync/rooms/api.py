@@ -10,18 +10,17 @@ from vaultsync.memory.recall import api as turns
 from vaultsync.memory.recall.context import Context, budget_named
 from vaultsync.notes.encoding import one_line
 from vaultsync.outbox import queue
-from vaultsync.outbox.delivery import Delivered
-from vaultsync.outbox.notify import deliver, tell
+from vaultsync.outbox.notify import Delivered, deliver, notify_room
 from vaultsync.privacy.audience import Audience
 from vaultsync.rooms import news, posts
 from vaultsync.rooms.news import Catchup
 from vaultsync.rooms.posts import Posted
-from vaultsync.rooms.record import room_locked, write_audience
+from vaultsync.rooms.room_note import room_locked, write_audience
 from vaultsync.session.call import Api, Call
 from vaultsync.session.room_audience import Room, find_room, in_room, new_room, room_for, rooms_of
 from vaultsync.store.database import opened
 
-__all__ = ["Rooms", "context_in", "in_room", "tell"]
+__all__ = ["Rooms", "context_in", "in_room", "notify_room"]
 
 
 @contextmanager
@@ -41,7 +40,7 @@ def context_in(
     characters: int | None,
 ) -> Context:
     """Only the news that found a place in the context counts as seen."""
-    with _entered(call, room) as (call, found), news.offered(call, found, request) as offer:
+    with _entered(call, room) as (call, found), news.pending_news(call, found, request) as offer:
         size = call.settings.context.characters if characters is None else characters
         items = news.as_items(call, offer.news, budget_named(profile, size))
         conversation = conversation or found.conversation

@@ -9,20 +9,19 @@ from vaultsync.errors import Problem, VaultError
 from vaultsync.notes.inert import display_text
 from vaultsync.notes.parse import is_marked_private
 from vaultsync.notes.task_format import number_in
-from vaultsync.outbox.message_text import unmarked
-from vaultsync.outbox.notify import hearer_of, linked, tell, wake_room
-from vaultsync.rooms import wording
+from vaultsync.notes.task_states import LIVE
+from vaultsync.outbox.message_text import escape_markers
+from vaultsync.outbox.notify import link_on_device, notify_room, recipient, wake_room
+from vaultsync.rooms import news_subjects
 from vaultsync.rooms.markers import Marker
-from vaultsync.rooms.record import Line, recorded, write_line
+from vaultsync.rooms.room_note import RoomLine, recorded_lines, write_line
 from vaultsync.rooms.spool import Message
 from vaultsync.rooms.summary import content_stems
 from vaultsync.session.call import Call
 from vaultsync.session.room_audience import Room, room_key
-from vaultsync.work.decisions.api import add_decision
-from vaultsync.work.decisions.decision_note import Decision, read_decisions
-from vaultsync.work.tasks import LIVE, Task, read_tasks
-from vaultsync.work.workers.api import finish_runs
-from vaultsync.work.workers.runs import Run, meant_by, read_runs
+from vaultsync.work.decisions import Decision, add_decision, read_decisions
+from vaultsync.work.tasks.task import Task, read_tasks
+from vaultsync.work.workers import Run, finish_runs, meant_by, read_runs
 
 
 @dataclass
@@ -42,7 +41,7 @@ def act_on(call: Call, room: Room, message: Message, markers: list[Marker]) -> M
     private = message.private or call.audience.is_owner or is_tagged
     for at, marker in enumerate(markers):
         id = "m" + hashlib.sha256(f"{message.id} {at}".encode()).hexdigest()[:11]
-        line = Line.of(id, marker.kind, marker.text, message.time(call.now), private)
+        line = RoomLine.of(id, marker.kind, marker.text, message.time(call.now), private)
         line = replace(line, by="" if message.is_by_person else message.speaker)
         if marker.kind == "done":
             _done(call, room, line, marked)
@@ -51,24 +50,24 @@ def act_on(call: Call, room: Room, message: Message, markers: list[Marker]) -> M
     return marked
 
 
-def _raised(call: Call, room: Room, line: Line, marker: Marker, marked: Marked) -> None:
-    uid, link = line.id, linked(call, room.path, room.name)
+def _raised(call: Call, room: Room, line: RoomLine, marker: Marker, marked: Marked) -> None:
+    uid, link = line.id, link_on_device(call, room.path, room.name)
     if marker.options:
         line = replace(line, words=f"{line.words} {' / '.join(marker.options)}")
         if decision := _decision(call, room, line, marker):
             marked.decisions.append(decision)
-            uid, link = decision.uid, linked(call, decision.path, "Pick one")
+            uid, link = decision.uid, link_on_device(call, decision.path, "Pick one")
             line = replace(line, about=(uid,))
     if not room.is_hub:
-        text = f"{wording.said(room.name, line.kind, line.words)}\n{link}"
+        text = f"{news_subjects.marker_text(room.name, line.kind, line.words)}\n{link}"
         wake_room(call, call.settings.rooms.hub, text, key=line.id, uid=uid, private=line.private)
         marked.keys.append(line.id)
     marked.held = write_line(call, room, line)
 
 
-def _decision(call: Call, room: Room, line: Line, marker: Marker) -> Decision | None:
+def _decision(call: Call, room: Room, line: RoomLine, marker: Marker) -> Decision | None:
     """Options that no decision can have, such as too many, still stand in the marker's line."""
-    earlier = recorded(call, room).get(line.id)
+    earlier = recorded_lines(call, room).get(line.id)
     for known in read_decisions(call.session.note_cache, call.settings, call.audience):
         asks = display_text(known.title), known.options, room_key(known.room), known.state
         is_same = asks == (
@@ -80,16 +79,16 @@ def _decision(call: Call, room: Room, line: Line, marker: Marker) -> Decision | 
         if is_same or (earlier and known.uid in earlier.about):
             return known
     with suppress(VaultError):
-        question = unmarked(marker.text)
+        question = escape_markers(marker.text)
         return add_decision(call, question, marker.options, room=room.name, private=line.private)
     return None
 
 
-def _done(call: Call, room: Room, line: Line, marked: Marked) -> None:
+def _done(call: Call, room: Room, line: RoomLine, marked: Marked) -> None:
     runs = read_runs(call.session.note_cache, call.settings, call.audience, call.now)
     running = [it for it in runs if it.state == "running" and room_key(it.room) == room.key]
     # Done again, it must not go on to close the next run.
-    earlier = recorded(call, room).get(line.id)
+    earlier = recorded_lines(call, room).get(line.id)
     tasks = _tasks_meant(call, room, line.words)
     meant = (
         [it for it in runs if it.uid in earlier.about]
@@ -113,16 +112,16 @@ def _fits(run: Run, text: str, tasks: list[Task]) -> bool:
 
 
 def _report(
-    call: Call, room: Room, line: Line, asker: str | None, work: Run | Task, key: str
+    call: Call, room: Room, line: RoomLine, asker: str | None, work: Run | Task, key: str
 ) -> list[str]:
     """A shared room that asked hears that it is done, but not what was said of it."""
     if not asker or room_key(asker) == room.key:
         return []
-    said = wording.unlinked(line.words) if hearer_of(call, asker, line.private) else ""
-    title = linked(call, work.path, wording.unlinked(display_text(work.title)))
+    said = news_subjects.unlinked(line.words) if recipient(call, asker, line.private) else ""
+    title = link_on_device(call, work.path, news_subjects.unlinked(display_text(work.title)))
     text = f"{room.name} is done with {title}{': ' * bool(said)}{said}"
     private = work.private or (line.private and bool(said))
-    tell(call, asker, text, key=key, uid=work.uid, private=private, wake=True)
+    notify_room(call, asker, text, key=key, uid=work.uid, private=private, wake=True)
     return [key]
 
 

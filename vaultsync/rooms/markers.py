@@ -6,11 +6,11 @@ from dataclasses import dataclass
 from vaultsync.language.sentences import FENCE
 from vaultsync.notes.encoding import one_line
 from vaultsync.notes.inline import without_code
-from vaultsync.outbox.message_text import KINDS
+from vaultsync.outbox.message_text import MARKER_KINDS
 
 MOST = 10
 _LONGEST = 500
-_MARKER = re.compile(rf"(?<![\w\\\[/=])\[ ?({'|'.join(KINDS)}) ?\](?![\](])", re.I)
+_MARKER = re.compile(rf"(?<![\w\\\[/=])\[ ?({'|'.join(MARKER_KINDS)}) ?\](?![\](])", re.I)
 _FENCE = re.compile(rf"\s*({FENCE})")
 _RECALLED = re.compile(r"<memory>.*?(?:</memory>|\Z)|^From memory \(.*?$(?:\n- .*?$)*", re.S | re.M)
 _QUOTATION = re.compile(

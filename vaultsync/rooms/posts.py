@@ -2,33 +2,39 @@
 
 import json
 import logging
+from contextlib import suppress
 from dataclasses import asdict, dataclass, field, replace
+from datetime import datetime
 
 from vaultsync import limits
 from vaultsync.errors import Problem, VaultError
 from vaultsync.notes.encoding import normalize_text, one_line
 from vaultsync.notes.task_format import PERSON
-from vaultsync.outbox.notify import deliver, hearer_of
+from vaultsync.outbox import notify
+from vaultsync.outbox.notify import deliver, recipient
 from vaultsync.privacy.audience import Audience
 from vaultsync.privacy.secrets import mask
 from vaultsync.rooms import spool
 from vaultsync.rooms.marker_actions import Marked, act_on
 from vaultsync.rooms.markers import markers_in
-from vaultsync.rooms.record import room_locked
+from vaultsync.rooms.room_note import room_locked
 from vaultsync.rooms.spool import Message
 from vaultsync.session.call import Call
 from vaultsync.session.job_result import JobChange
-from vaultsync.session.room_audience import Room, room_key
+from vaultsync.session.note_cache import NoteCache
+from vaultsync.session.room_audience import Room, room_key, room_problems
+from vaultsync.settings.config import Settings
 from vaultsync.store.database import database_file, opened
+from vaultsync.store.repository import Repository
 from vaultsync.work.items import Item
-from vaultsync.work.tasks import Task
-from vaultsync.work.tasks.operations import DidIt, did_it
+from vaultsync.work.tasks.api import DidIt, did_it
+from vaultsync.work.tasks.task import Task
 
 _log = logging.getLogger("vaultsync")
 
 
 @dataclass(frozen=True)
-class Touched:
+class AffectedItem:
     """A task, run or decision as the post left it. Only a task has an `id` other than its uid."""
 
     id: str
@@ -47,10 +53,10 @@ class Posted:
     room: str
     audience: str
     markers: list[str]
-    closed: list[Touched]
-    suggested: list[Touched]
-    decisions: list[Touched]
-    runs: list[Touched]
+    closed: list[AffectedItem]
+    suggested: list[AffectedItem]
+    decisions: list[AffectedItem]
+    runs: list[AffectedItem]
     held: str | None = None
     woken: list[str] = field(default_factory=list)
     unsent: list[str] = field(default_factory=list)
@@ -84,7 +90,7 @@ def post(call: Call, room: Room, text: str, speaker: str, id: str) -> tuple[Post
     outcome = json.loads(message.outcome or _act(call, room, message))
     keys = outcome.pop("keys")
     for name in ("closed", "suggested", "decisions", "runs"):
-        outcome[name] = [Touched(**it) for it in outcome[name]]
+        outcome[name] = [AffectedItem(**it) for it in outcome[name]]
     return Posted(id, room.name, room.audience, **outcome), keys
 
 
@@ -111,7 +117,7 @@ def _act(call: Call, room: Room, message: Message) -> str:
 
 
 def _touched(it: Task | Item) -> dict[str, str]:
-    return asdict(Touched(getattr(it, "id", it.uid), it.uid, it.title, it.state, it.path))
+    return asdict(AffectedItem(getattr(it, "id", it.uid), it.uid, it.title, it.state, it.path))
 
 
 def _did_it(call: Call, message: Message, dry_run: bool = False) -> DidIt:
@@ -149,7 +155,7 @@ def finish_posts(call: Call) -> list[str]:
         names = {it.room for it in spool.unfinished(database)}
     keys = []
     for name in names:
-        if (known := hearer_of(call, name, private=False)) and not known.is_unclear:
+        if (known := recipient(call, name, private=False)) and not known.is_unclear:
             with room_locked(call, name) as room:
                 with opened(call.session.repo) as database:
                     waiting = [it for it in spool.unfinished(database) if it.room == name]
@@ -158,7 +164,7 @@ def finish_posts(call: Call) -> list[str]:
     return keys
 
 
-def hear_again(call: Call, dry_run: bool) -> list[JobChange]:
+def recheck_did_it(call: Call, dry_run: bool) -> list[JobChange]:
     """For the digest. A task that was meant may have come by sync only after the sentence."""
     if not database_file(call.session.repo).exists():
         return []
@@ -170,3 +176,27 @@ def hear_again(call: Call, dry_run: bool) -> list[JobChange]:
     closed = {task.uid: task for done in said for task in done.closed}
     verbs = {"done": "close", "open": "hand back"}
     return [JobChange(verbs[it.state], it.path, it.id) for it in closed.values()]
+
+
+# A younger message may be in the hands of its post right now.
+_POSTING_SECONDS = 120
+
+
+def problems(
+    repo: Repository, cache: NoteCache, settings: Settings, audience: Audience, now: datetime
+) -> list[Problem]:
+    found = notify.problems(repo, audience.is_owner)
+    if audience.is_owner:
+        found += [*room_problems(cache, settings), *_cut_short(repo, now)]
+    return found
+
+
+def _cut_short(repo: Repository, now: datetime) -> list[Problem]:
+    rooms: set[str] = set()
+    if database_file(repo).exists():
+        # The outbox reports a database that cannot be read.
+        with suppress(VaultError), opened(repo) as database:
+            latest = now.timestamp() - _POSTING_SECONDS
+            rooms = {it.room for it in spool.unfinished(database) if it.at < latest}
+    remedy = "Run `vaultsync room flush` to finish it."
+    return [Problem("room", f"A post in {room} was cut short.", remedy) for room in sorted(rooms)]

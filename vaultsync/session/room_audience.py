@@ -134,7 +134,7 @@ def in_room(call: Call, room: str | None) -> Call:
     return replace(call, audience=Audience.named(room_for(call, room).audience, call.settings))
 
 
-def speaking_in(
+def audience_and_conversation(
     session: Session, room: str | None, audience: str, conversation: str | None
 ) -> tuple[str, str | None]:
     """The audience and the conversation of a message in that room. It makes no note."""

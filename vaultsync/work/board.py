@@ -1,195 +1,105 @@
-"""One change to a node, run, draft or decision: read, compare, write, and tell a room of it."""
+"""All the work at one moment, and the part of it that lies under a node."""
 
-from collections.abc import Callable, Iterator, Mapping, Sequence
-from contextlib import contextmanager, suppress
+from collections import Counter, defaultdict
+from collections.abc import Collection
 from dataclasses import dataclass
-from pathlib import Path
-from typing import Any, TypeVar
+from datetime import date, datetime
+from functools import cached_property
 
-from filelock import FileLock
-
-from vaultsync.disk.state_files import read_state, write_state
-from vaultsync.errors import Problem, VaultError
-from vaultsync.notes.inert import display_text, inert_line, note_link
-from vaultsync.notes.parse import is_marked_private
-from vaultsync.outbox.message_text import in_message
-from vaultsync.outbox.notify import linked, tell
-from vaultsync.privacy.audience import shared_audience
-from vaultsync.session.call import Call, Session, as_owner
-from vaultsync.session.note_cache import NoteFile
-from vaultsync.session.note_fields import Fields, with_fields
-from vaultsync.session.room_audience import in_room, room_for
-from vaultsync.store.files import blob_id
-from vaultsync.store.writes.stale_writes import ChangedError, if_unchanged, retry_if_changed
-from vaultsync.store.writes.transaction import Edit
-from vaultsync.work.items import Item, Kind
-from vaultsync.work.nodes import find_node, read_nodes
-from vaultsync.work.nodes.web import Web, is_same_room
-
-_T = TypeVar("_T")
+from vaultsync.errors import Problem
+from vaultsync.notes.task_states import LIVE
+from vaultsync.privacy.audience import Audience
+from vaultsync.session.note_cache import NoteCache
+from vaultsync.settings.config import Settings
+from vaultsync.work import decisions, drafts, workers
+from vaultsync.work.decisions import Decision, read_decisions
+from vaultsync.work.drafts import Draft, read_drafts
+from vaultsync.work.nodes import node
+from vaultsync.work.nodes.node import Hierarchy, Node, read_nodes
+from vaultsync.work.tasks.task import Task, by_urgency, read_tasks
+from vaultsync.work.workers import Run, read_runs
 
 
 @dataclass(frozen=True)
-class News:
-    """What a room is told once the change is saved. The `key` makes it count once."""
+class Board:
+    """`runs` are those that are running, and `drafts` those that are open."""
 
-    room: str | None
-    text: str
-    key: str
-    uid: str
-    private: bool
-    wake: bool
+    nodes: list[Node]
+    tasks: list[Task]
+    runs: list[Run]
+    drafts: list[Draft]
+    decisions: list[Decision]
 
+    @cached_property
+    def web(self) -> Hierarchy:
+        return Hierarchy(self.nodes)
 
-def message_link(call: Call, item: Item) -> str:
-    return linked(call, item.path, in_message(display_text(item.title)))
+    @cached_property
+    def live_tasks(self) -> list[Task]:
+        """The most urgent first."""
+        return sorted((it for it in self.tasks if it.state in LIVE), key=by_urgency)
 
+    @property
+    def open_decisions(self) -> list[Decision]:
+        return [it for it in self.decisions if it.state == "open"]
 
-@contextmanager
-def board_locked(call: Call, dry_run: bool = False) -> Iterator[None]:
-    """Not reentrant. It first passes on the news of a writer that was killed."""
-    with FileLock(call.session.repo.state_dir / "board.lock").acquire(poll_interval=0.01):
-        if not dry_run:
-            _tell_pending(call)
-        yield
+    def handle(self, task: Task) -> str:
+        """Its uid, which outlasts a renumbering. A copied note shares that, and goes by path."""
+        return task.uid if self._uids[task.uid] == 1 else task.path
 
+    @cached_property
+    def _uids(self) -> Counter[str]:
+        return Counter(it.uid for it in self.tasks)
 
-def settled(call: Call, attempt: Callable[[], _T]) -> _T:
-    """Runs `attempt`, which reads and then saves, again for as long as it read too early."""
-    with board_locked(call):
-        return retry_if_changed(attempt, "The note")
+    def done_since(self, day: date) -> list[Task]:
+        """The latest first. One that a hand closed, with no line in its log, has no day."""
+        done = (it for it in self.tasks if it.state == "done" and (it.changed or date.min) >= day)
+        return sorted(done, key=lambda it: it.changed or date.min)[::-1]
 
+    def under(self, node: Node) -> "Board":
+        return self.of({node.path, *self.web.below([node.path])})
 
-def file_at(call: Call, path: str) -> NoteFile:
-    """The very text that was read last, so that `save` compares with what was judged."""
-    if file := call.session.note_cache.last_read(path):
-        return file
-    raise ChangedError
+    def of(self, paths: Collection[str | None]) -> "Board":
+        """None stands for the work that has no node."""
+        places = sorted(at for path in paths for at in self._places[path])
+        return Board(
+            [node for node in self.nodes if node.path in paths],
+            [self.tasks[at] for at in places],
+            [it for it in self.runs if self._known(it.node) in paths],
+            [it for it in self.drafts if self._known(it.node) in paths],
+            [it for it in self.decisions if self._known(it.node) in paths],
+        )
 
+    def _known(self, path: str | None) -> str | None:
+        return path if path in self.web.nodes else None
 
-def save(
-    call: Call,
-    file: NoteFile,
-    edit: Edit,
-    subject: str,
-    *,
-    room: str | None = None,
-    also: Mapping[str, Edit] | None = None,
-    news: News | None = None,
-) -> Problem | None:
-    """Only within `settled`. Says why the commit waits, if it does."""
-    checked = if_unchanged(call.session.repo.root, file.path, file.text, edit)
-    if news and news.room:
-        pending = {"path": file.path, "mark": _mark(NoteFile(file.path, edit(file.text)))}
-        write_state(_pending_file(call), {**pending, "news": vars(news)})
-    try:
-        return call.write({file.path: checked, **(also or {})}, subject, room=room).held
-    finally:
-        _tell_pending(call)
-
-
-def _pending_file(call: Call) -> Path:
-    return call.session.repo.state_dir / "untold.json"
+    @cached_property
+    def _places(self) -> dict[str | None, list[int]]:
+        places = defaultdict(list)
+        for at, task in enumerate(self.tasks):
+            places[self._known(task.node)].append(at)
+        return places
 
 
-def _mark(file: NoteFile) -> str:
-    keys = ("state", "picked", "decided", "comment")
-    return blob_id(repr([file.note.frontmatter.texts(key) for key in keys]).encode())
-
-
-def _tell_pending(call: Call) -> None:
-    """The note says whether the change that the news is of was saved."""
-    file = _pending_file(call)
-    pending: dict[str, Any] = read_state(file, dict, {})
-    with suppress(FileNotFoundError, ValueError, KeyError, TypeError):
-        note_file, news = call.session.note_cache.at(pending["path"]), pending["news"]
-        if note_file and _mark(note_file) == pending["mark"]:
-            tell(call, news.pop("room"), news.pop("text"), **news)
-    file.unlink(missing_ok=True)
-
-
-_Item = TypeVar("_Item", bound=Item)
-
-
-@dataclass(frozen=True)
-class Added:
-    uid: str
-    held: Problem | None
-
-
-@contextmanager
-def calling(session: Session, audience: str, room: str | None) -> Iterator[tuple[Call, str | None]]:
-    """A call with that room's audience, and the room's name as its note spells it."""
-    with session.call(audience) as call:
-        yield in_room(call, room), room_named(call, room)
-
-
-def room_named(call: Call, room: str | None) -> str | None:
-    return None if room is None else room_for(call, room).name
-
-
-def require_shareable(call: Call, private: bool) -> None:
-    if private and not call.audience.is_owner:
-        raise VaultError("The shared audience cannot write what is private. Write as the owner.")
-
-
-def add_item(
-    call: Call,
-    kind: Kind,
-    title: str,
-    fields: Fields,
-    body: str,
-    *,
-    room: str | None,
-    node: str | None,
-    private: bool,
-) -> Added:
-    """Under a private node the note itself is marked, since search goes by that alone."""
-    title = inert_line("question" if kind.name == "decision" else "title", title, needed=True)
-    nodes = read_nodes(call.session.note_cache, call.settings, call.audience)
-    home = find_node(nodes, node) if node else None
-    private = private or is_marked_private(title) or bool(home and home.private)
-    uid, path = kind.new(title, call.now.date(), call.settings.layout)
-    require_shareable(call, private)
-    front: Fields = {
-        "type": kind.name,
-        "uid": uid,
-        "title": title,
-        "state": kind.states[0],
-        "room": room,
-        "node": note_link(home.path, home.name) if home else None,
-        "created": call.now.date(),
-        **fields,
-        "private": private or not shared_audience(call.settings).sees(path),
-    }
-    text = with_fields("", front).rstrip("\n") + (f"\n\n{body}\n" if body else "\n")
-    if not call.audience.is_owner:
-        note = NoteFile(path, text).note
-        require_shareable(call, note.private or any(it.private for it in note.entries))
-    subject = f"{kind.name}: add {uid}"
-    return Added(
-        uid,
-        settled(call, lambda: save(call, NoteFile(path, ""), lambda _: text, subject, room=room)),
+def read_board(
+    cache: NoteCache, settings: Settings, audience: Audience, now: datetime | None = None
+) -> Board:
+    return Board(
+        read_nodes(cache, settings, audience),
+        read_tasks(cache, settings, audience),
+        [it for it in read_runs(cache, settings, audience, now) if it.state == "running"],
+        [it for it in read_drafts(cache, settings, audience) if it.state == "open"],
+        read_decisions(cache, settings, audience),
     )
 
 
-def listed(
-    call: Call, kind: Kind, items: Sequence[_Item], state: str | None, node: str | None
-) -> list[_Item]:
-    """`state` is one, or `all`; by default those that wait. A node stands for those below it."""
-    wanted = kind.states if state == "all" else [kind.checked_state(state or kind.states[0])]
-    paths = None
-    if node:
-        nodes = read_nodes(call.session.note_cache, call.settings, call.audience)
-        path = find_node(nodes, node).path
-        paths = {path, *Web(nodes).below([path])}
-    return [it for it in items if it.state in wanted and (paths is None or it.node in paths)]
-
-
-def is_of_room(room: str | None, *rooms: str | None) -> bool:
-    return room is None or any(is_same_room(room, other) for other in rooms)
-
-
-def any_room(call: Call, room: str | None) -> str | None:
-    """Any room may be named as the one that asked or tends, since that reveals nothing of it."""
-    return room_named(as_owner(call), room) if room else None
+def board_problems(
+    cache: NoteCache, settings: Settings, audience: Audience, now: datetime
+) -> list[Problem]:
+    asked = cache, settings, audience
+    return [
+        *node.problems(*asked),
+        *workers.problems(*asked, now),
+        *drafts.problems(*asked),
+        *decisions.problems(*asked),
+    ]

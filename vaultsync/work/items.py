@@ -18,8 +18,7 @@ from vaultsync.privacy.audience import Audience, path_key, shared_audience
 from vaultsync.session.note_cache import NoteCache, NoteFile
 from vaultsync.session.note_fields import line_of, place_of, word_of
 from vaultsync.settings.config import Layout, Settings
-from vaultsync.work.nodes import NodeFinder, read_nodes
-from vaultsync.work.nodes.reading import room_of
+from vaultsync.work.nodes.node import NodeFinder, read_nodes, room_of
 
 _UID = re.compile(r"[A-Za-z][\w-]{1,39}", re.ASCII)
 _NAME_BYTES = 60

@@ -1,6 +1,6 @@
 import pytest
 
-from vaultsync.outbox.message_text import address_of, link_to
+from vaultsync.outbox.message_text import address_of, message_link
 from vaultsync.settings.config import Settings
 from vaultsync.settings.device import Device, Links
 
@@ -27,6 +27,6 @@ def test_an_obsidian_address():
 
 def test_a_label_cannot_become_another_link():
     label, device = "a](https://example.org) [b", Device(links=Links("silverbullet", SITE))
-    linked = link_to("T.md", label, Settings(), device)
+    linked = message_link("T.md", label, Settings(), device)
     assert linked == rf"[a\](https://example.org) \[b]({SITE}/T)"
-    assert link_to("T.md", "[a](b)", Settings(), Device()) == "[a] (b) (T.md)"
+    assert message_link("T.md", "[a](b)", Settings(), Device()) == "[a] (b) (T.md)"

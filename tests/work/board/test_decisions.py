@@ -4,7 +4,7 @@ import sys
 import pytest
 
 from vaultsync import VaultError
-from vaultsync.work.decisions.decision_note import PickError
+from vaultsync.work.decisions import PickError
 
 DAY = "Daily/2031-03-20.md"
 

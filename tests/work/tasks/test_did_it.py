@@ -6,7 +6,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from benchmarks.did_it import Case, sets
-from vaultsync.work.tasks import Task
+from vaultsync.work.tasks.task import Task
 
 
 def moment(hour, minute=0):

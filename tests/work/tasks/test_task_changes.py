@@ -12,7 +12,8 @@ import pytest
 from vaultsync import Vault, VaultError
 from vaultsync.store.repository import Repository
 from vaultsync.store.writes.vault_lock import vault_locked
-from vaultsync.work.tasks import StateError, values
+from vaultsync.work.tasks import task_edits
+from vaultsync.work.tasks.task import StateError
 
 THURSDAY = date(2031, 3, 20)
 
@@ -236,7 +237,7 @@ def test_bad_values_are_refused(vault, details, message):
     ],
 )
 def test_due_dates_in_words_look_ahead(words, day):
-    assert str(values.due(words, THURSDAY)) == day
+    assert str(task_edits.parse_due(words, THURSDAY)) == day
 
 
 def test_filters(vault):

@@ -8,8 +8,8 @@ from vaultsync.notes.generated import is_hand_edited, with_generated_marker
 from vaultsync.store.files import load_settings
 from vaultsync.store.repository import Repository
 from vaultsync.sync.tree_merge import merge_commits
-from vaultsync.work.tasks.merging import merged_with_tasks
-from vaultsync.work.tasks.merging.mentions import mended_line
+from vaultsync.work.tasks.task_identity import renumber_line
+from vaultsync.work.tasks.task_merge import merge_with_tasks
 
 
 @pytest.fixture(scope="module")
@@ -45,7 +45,7 @@ def sync(git):
             tree, *parents = git(vault.root, "log", "-1", "--format=%T %P").split()
             if done.pushed and len(parents) == 2:
                 asked = Repository(vault.root), load_settings(vault.root), *parents[::-1]
-                assert merge_commits(*asked, merged_with_tasks) == tree
+                assert merge_commits(*asked, merge_with_tasks) == tree
 
     return run
 
@@ -202,4 +202,4 @@ def test_concurrent_changes_leave_a_valid_task(clone, sync, at, earlier, later, 
 )
 def test_mentions(line, mended):
     moved = {14: (15, "Tasks/T-14.md"), 15: (17, "Tasks/T-15.md")}
-    assert mended_line(line, moved) == (mended or line)
+    assert renumber_line(line, moved) == (mended or line)

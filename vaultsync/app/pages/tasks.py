@@ -10,9 +10,10 @@ from starlette.responses import Response
 from vaultsync.app.paging import part_of
 from vaultsync.app.visit import Visit, action, page
 from vaultsync.notes.inert import display_text
-from vaultsync.work.nodes import Node
-from vaultsync.work.tasks import LIVE, STATES, Task, by_urgency
-from vaultsync.work.views.picture import Picture
+from vaultsync.notes.task_states import LIVE, STATES
+from vaultsync.work.board import Board
+from vaultsync.work.nodes.node import Node
+from vaultsync.work.tasks.task import Task, by_urgency
 
 _ORDER = (*reversed(LIVE), *STATES[len(LIVE) :])
 _DEEPEST = 4
@@ -62,7 +63,7 @@ def _map(visit: Visit) -> Response:
     return visit.render("map.html", part=part, under=under)
 
 
-def _branches(work: Picture) -> Iterator[Branch]:
+def _branches(work: Board) -> Iterator[Branch]:
     web, drawn = work.web, set()
     todo = [(path, path, 0) for path in reversed(web.tops())]
     while todo:

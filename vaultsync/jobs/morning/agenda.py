@@ -13,15 +13,17 @@ from vaultsync.notes.daily import collected_key_in, daily_path
 from vaultsync.notes.inert import display_text
 from vaultsync.notes.inline import read_inline
 from vaultsync.notes.parse import without_private_tag
+from vaultsync.notes.task_format import PERSON
+from vaultsync.notes.task_states import LIVE
 from vaultsync.privacy.audience import is_under, shared_audience
 from vaultsync.rules.filing import is_daily_note
 from vaultsync.session.note_cache import NoteCache, NoteFile
 from vaultsync.settings.config import Settings
 from vaultsync.store.files import is_note
 from vaultsync.store.repository import Repository
-from vaultsync.work.decisions.decision_note import Decision
-from vaultsync.work.nodes import Node
-from vaultsync.work.tasks import LIVE, PERSON, Task, by_urgency
+from vaultsync.work.decisions import Decision
+from vaultsync.work.nodes.node import Node
+from vaultsync.work.tasks.task import Task, by_urgency
 
 GROUPS = {"work": "Work", "side": "Side business", "personal": "Personal", "": "Other"}
 _NAMES = {"side": "side"} | {title.lower(): key for key, title in GROUPS.items() if key}

@@ -20,10 +20,10 @@ from vaultsync.session.call import Call
 from vaultsync.session.job_result import JobChange
 from vaultsync.session.note_cache import NoteCache
 from vaultsync.store.files import readable_text
-from vaultsync.work.decisions.decision_note import read_decisions
-from vaultsync.work.nodes import read_nodes
-from vaultsync.work.tasks.reading import read_with_files
-from vaultsync.work.views.sources import SyncedCards
+from vaultsync.work.decisions import read_decisions
+from vaultsync.work.nodes.node import read_nodes
+from vaultsync.work.synced_notes import SyncedNotes
+from vaultsync.work.tasks.task import read_with_files
 
 _log = logging.getLogger("vaultsync")
 
@@ -71,7 +71,7 @@ def read_agenda(call: Call, readings: Readings, cache: NoteCache) -> Agenda:
 def write_note(call: Call, readings: Readings, dry_run: bool, with_feeds: bool) -> list[JobChange]:
     repo, settings, day = call.session.repo, call.settings, call.now.date()
     path, fed = daily_path(day, settings), readings if with_feeds else Readings()
-    cache = SyncedCards(call.session.note_cache, repo, settings)
+    cache = SyncedNotes(call.session.note_cache, repo, settings)
     agenda = read_agenda(call, fed, cache)
     pointers = [
         *call.read(lambda it: context.people_of(agenda, it.roster, cache, settings)),

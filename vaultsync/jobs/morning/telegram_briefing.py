@@ -17,8 +17,8 @@ from vaultsync.notes.inert import display_text
 from vaultsync.outbox.message_text import address_of, this_device
 from vaultsync.session.call import Call
 from vaultsync.session.job_result import JobChange
-from vaultsync.work.decisions.decision_note import read_decisions
-from vaultsync.work.views.sources import SyncedCards
+from vaultsync.work.decisions import read_decisions
+from vaultsync.work.synced_notes import SyncedNotes
 
 Address = Callable[[str], str | None]
 _PER_GROUP = 15
@@ -130,7 +130,7 @@ def briefing(call: Call, dry_run: bool) -> list[JobChange]:
                 changes = take_in(call, readings, asked, dry_run)
             except VaultError as error:
                 failure = error
-    cache = SyncedCards(session.note_cache, session.repo, settings)
+    cache = SyncedNotes(session.note_cache, session.repo, settings)
     undecided = [it for it in read_decisions(cache, settings, call.audience) if it.state == "open"]
     message = briefing_of(
         read_agenda(call, readings, cache),

@@ -12,6 +12,7 @@ from vaultsync.notes.daily import collected_key, collected_key_in, daily_path, d
 from vaultsync.notes.links import readable
 from vaultsync.notes.parse import Entry, parse_note
 from vaultsync.notes.task_format import number_in
+from vaultsync.notes.task_states import LIVE
 from vaultsync.privacy.audience import Audience
 from vaultsync.rules.filing import section_key
 from vaultsync.session.call import Call
@@ -19,9 +20,9 @@ from vaultsync.session.job_result import JobChange
 from vaultsync.session.note_cache import NoteCache, NoteFile
 from vaultsync.settings.config import Settings
 from vaultsync.store.files import readable_text
-from vaultsync.work.tasks import LIVE, StateError, Task, log
-from vaultsync.work.tasks.operations import finish_task
-from vaultsync.work.tasks.reading import read_with_files
+from vaultsync.work.tasks import StateError, task_log
+from vaultsync.work.tasks.api import finish_task
+from vaultsync.work.tasks.task import Task, read_with_files
 
 _TASK_DAYS = 14
 _TYPED_DAYS = 1
@@ -42,7 +43,7 @@ def task_key(task: Task, file: NoteFile) -> str:
 
 
 def _closings(file: NoteFile) -> list[date]:
-    steps = log.steps(file.note.entries)
+    steps = task_log.read_log(file.note.entries)
     return [step.day for step in steps if step.handed_back or step.after not in (None, *LIVE)]
 
 

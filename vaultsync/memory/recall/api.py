@@ -39,7 +39,7 @@ from vaultsync.memory.recall.selection import (
 )
 from vaultsync.memory.recall.window import Conversation, resolve_follow_up, windows_of
 from vaultsync.session.call import Api, Call, Session
-from vaultsync.session.room_audience import speaking_in
+from vaultsync.session.room_audience import audience_and_conversation
 from vaultsync.settings.device import load_device
 
 _TOO_LONG = "The question and its sources do not fit the profile. These are the vault's own lines."
@@ -218,7 +218,9 @@ class RecallApi(Api):
         Messages with the same `conversation` id are read in the light of the ones before.
         A `room` is a conversation, and a shared one narrows the audience.
         """
-        audience, conversation = speaking_in(self._session, room, audience, conversation)
+        audience, conversation = audience_and_conversation(
+            self._session, room, audience, conversation
+        )
         with self._session.call(audience) as call:
             return recall_for(call, message, conversation)
 
@@ -239,7 +241,9 @@ class RecallApi(Api):
         room: str | None = None,
     ) -> Answer:
         """An answer with its sources: a language model's if one is set up, else the lines."""
-        audience, conversation = speaking_in(self._session, room, audience, conversation)
+        audience, conversation = audience_and_conversation(
+            self._session, room, audience, conversation
+        )
         return ask(self._session, question, conversation, profile, audience)
 
     def end_conversation(self, conversation: str, audience: str = "owner") -> bool:

@@ -1,7 +1,5 @@
 """Nodes: areas and projects as a web, each with the room that tends it."""
 
-from vaultsync.work.nodes.node import Node, NodeFinder, find_node
-from vaultsync.work.nodes.reading import read_nodes
-from vaultsync.work.nodes.web import neighbours, related
+from vaultsync.work.nodes.node import Node, NodeFinder, find_node, neighbours, read_nodes, related
 
 __all__ = ["Node", "NodeFinder", "find_node", "neighbours", "read_nodes", "related"]

@@ -17,18 +17,31 @@ from vaultsync.session.call import Api, Call, as_owner
 from vaultsync.session.note_cache import NoteFile
 from vaultsync.session.note_fields import Fields, with_fields
 from vaultsync.store.writes.transaction import Edit
-from vaultsync.work import board
-from vaultsync.work.board import file_at, save, settled
-from vaultsync.work.decisions.decision_note import Decision
-from vaultsync.work.drafts.model import Draft
-from vaultsync.work.nodes import Node, NodeFinder, changes, find_node, read_nodes, related
-from vaultsync.work.nodes.drawing import Map, draw
-from vaultsync.work.nodes.inherited_privacy import unmarked_under
-from vaultsync.work.nodes.node import find_nodes
-from vaultsync.work.nodes.web import Web
-from vaultsync.work.tasks import Task
-from vaultsync.work.views.picture import read_picture
-from vaultsync.work.workers.runs import Run
+from vaultsync.work.board import read_board
+from vaultsync.work.board_writes import (
+    any_room,
+    calling,
+    last_read,
+    require_shareable,
+    retry_locked,
+    save_note,
+)
+from vaultsync.work.decisions import Decision
+from vaultsync.work.drafts import Draft
+from vaultsync.work.nodes import node_edits
+from vaultsync.work.nodes.node import (
+    Hierarchy,
+    Node,
+    NodeFinder,
+    find_node,
+    find_nodes,
+    read_nodes,
+    related,
+)
+from vaultsync.work.nodes.node_edits import unmarked_under
+from vaultsync.work.nodes.node_map import Map, draw
+from vaultsync.work.tasks.task import Task
+from vaultsync.work.workers import Run
 
 
 @dataclass(frozen=True)
@@ -68,28 +81,28 @@ class Nodes(Api):
     ) -> SavedNode:
         """With `areas` it is a project, and with none an area, unless `type` says otherwise.
         `room` tends it, unless `tended_by` names another."""
-        name = changes.checked_name(name)
-        with board.calling(self._session, audience, room) as (call, room):
+        name = node_edits.checked_name(name)
+        with calling(self._session, audience, room) as (call, room):
             details = _details(call, room if tended_by is None else tended_by, stands, brief)
 
             def attempt() -> SavedNode:
                 nodes = _read(call)
                 parents = find_nodes(nodes, areas)
-                kind = changes.checked_type(type or ("project" if parents else "area"))
+                kind = node_edits.checked_type(type or ("project" if parents else "area"))
                 for same in NodeFinder(nodes).called(name):
                     remedy = "Change it with `vaultsync node set`, or choose another name."
                     raise VaultError(f"{same.path} has that name already. {remedy}")
                 hidden = private or is_marked_private(name)
                 hidden = hidden or (bool(parents) and all(it.private for it in parents))
-                board.require_shareable(call, hidden)
+                require_shareable(call, hidden)
                 links = [note_link(it.path, it.name) for it in parents]
                 front: Fields = {"type": kind, "areas": links, **details, "private": hidden}
                 text = with_fields(f"# {escaped_text(name)}\n", front)
                 file = NoteFile(_free_path(call, name, kind), "")
-                held = save(call, file, lambda _: text, f"node: add {kind}", room=room)
+                held = save_note(call, file, lambda _: text, f"node: add {kind}", room=room)
                 return _saved(call, file.path, held)
 
-            return settled(call, attempt)
+            return retry_locked(call, attempt)
 
     def link(
         self, node: str, area: str, *, room: str | None = None, audience: str = "owner"
@@ -100,7 +113,9 @@ class Nodes(Api):
             parent = find_node(nodes, area)
             if parent.path in found.parents:
                 return lambda text: text
-            changes.require_no_cycle(_read(as_owner(call)), found, parent, call.audience.is_owner)
+            node_edits.require_no_cycle(
+                _read(as_owner(call)), found, parent, call.audience.is_owner
+            )
             link = note_link(parent.path, parent.name)
             return lambda text: add_to_field(text, _spelt(text, PARENT_KEYS[0]), link)
 
@@ -116,7 +131,7 @@ class Nodes(Api):
                     f"{found.name} is not directly under {parent.name}. "
                     "`vaultsync node map` shows the links."
                 )
-            return lambda text: changes.without_parent(text, found, parent, finder)
+            return lambda text: node_edits.without_parent(text, found, parent, finder)
 
         return self._change(node, "unlink", plan, room, audience)
 
@@ -139,8 +154,8 @@ class Nodes(Api):
         return self._change(node, "unarchive", lambda *_: edit, room, audience)
 
     def show(self, node: str, *, room: str | None = None, audience: str = "owner") -> ShownNode:
-        with board.calling(self._session, audience, room) as (call, _):
-            picture = read_picture(self._session.note_cache, call.settings, call.audience, call.now)
+        with calling(self._session, audience, room) as (call, _):
+            picture = read_board(self._session.note_cache, call.settings, call.audience, call.now)
             found = find_node(picture.nodes, node)
             part = picture.under(found)
             return ShownNode(
@@ -162,11 +177,11 @@ class Nodes(Api):
         audience: str = "owner",
     ) -> Map:
         """All nodes, or one with those above and below it."""
-        with board.calling(self._session, audience, room) as (call, _):
+        with calling(self._session, audience, room) as (call, _):
             nodes = _read(call)
             centre = [find_node(nodes, around).path] if around else []
             nodes = [it for it in nodes if archived or not it.archived or it.path in centre]
-            web = Web(nodes)
+            web = Hierarchy(nodes)
             near = {*centre, *web.above(centre), *web.below(centre)}
             return draw([it for it in nodes if not centre or it.path in near])
 
@@ -179,11 +194,11 @@ class Nodes(Api):
         audience: str,
         hides: bool = False,
     ) -> SavedNode:
-        with board.calling(self._session, audience, room) as (call, room):
+        with calling(self._session, audience, room) as (call, room):
 
             def attempt() -> SavedNode:
                 node = find_node(nodes := _read(call), name)
-                file = file_at(call, node.path)
+                file = last_read(call, node.path)
                 if file.note.frontmatter.error:
                     raise VaultError(f"The frontmatter of {node.path} is broken. Mend that first.")
                 edit, subject = plan(call, nodes, node), f"node: {verb} {node.type}"
@@ -192,10 +207,10 @@ class Nodes(Api):
                 )
                 also = dict.fromkeys(heirs, lambda text: with_fields(text, {"private": True}))
                 return _saved(
-                    call, node.path, save(call, file, edit, subject, room=room, also=also)
+                    call, node.path, save_note(call, file, edit, subject, room=room, also=also)
                 )
 
-            return settled(call, attempt)
+            return retry_locked(call, attempt)
 
     # These two are last, since their names hide built-ins from the annotations below them.
     def set(
@@ -215,7 +230,7 @@ class Nodes(Api):
         """
 
         def plan(call: Call, nodes: Sequence[Node], found: Node) -> Edit:
-            board.require_shareable(call, bool(private))
+            require_shareable(call, bool(private))
             marks = {} if private is None else {"private": private}
             if not (fields := {**_details(call, tended_by, stands, brief), **marks}):
                 raise VaultError("No change was given. Give a room, a line or a brief to set.")
@@ -232,8 +247,8 @@ class Nodes(Api):
         audience: str = "owner",
     ) -> list[Node]:
         """Areas, then projects. A room gets those that it tends, and those above and below."""
-        kind = type and changes.checked_type(type)
-        with board.calling(self._session, audience, room) as (call, room):
+        kind = type and node_edits.checked_type(type)
+        with calling(self._session, audience, room) as (call, room):
             nodes = _read(call)
             near = related(nodes, room) if room else None
             live = (it for it in nodes if archived or not it.archived)
@@ -258,17 +273,17 @@ def _spelt(text: str, key: str) -> str:
 
 
 def _details(call: Call, room: str | None, stands: str | None, brief: str | None) -> Fields:
-    board.require_shareable(call, is_marked_private(stands))
+    require_shareable(call, is_marked_private(stands))
     return {
-        **({} if room is None else {"room": board.any_room(call, room)}),
+        **({} if room is None else {"room": any_room(call, room)}),
         **({} if stands is None else {"stands": inert_line("line", stands)}),
-        **({} if brief is None else changes.brief_fields(brief)),
+        **({} if brief is None else node_edits.brief_fields(brief)),
     }
 
 
 def _free_path(call: Call, name: str, kind: str) -> str:
     """Free whatever its case, for the devices whose file system ignores that."""
-    paths = (changes.path_for(name, kind, call.settings.layout, n) for n in count(1))
-    folder = changes.path_for(name, kind, call.settings.layout, 1).rpartition("/")[0]
+    paths = (node_edits.path_for(name, kind, call.settings.layout, n) for n in count(1))
+    folder = node_edits.path_for(name, kind, call.settings.layout, 1).rpartition("/")[0]
     taken = {path_key(f"{folder}/{it}") for it in scan(call.session.repo.root / folder, ()).stamps}
     return next(path for path in paths if path_key(path) not in taken)

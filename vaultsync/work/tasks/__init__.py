@@ -2,8 +2,7 @@
 
 from vaultsync.notes.task_format import ASSISTANT, PERSON
 from vaultsync.notes.task_states import LIVE, PRIORITIES, STATES
-from vaultsync.work.tasks.reading import find_task, read_tasks
-from vaultsync.work.tasks.task import StateError, Task, by_urgency
+from vaultsync.work.tasks.task import StateError, Task, by_urgency, find_task, read_tasks
 
 __all__ = [
     "ASSISTANT",

@@ -1,4 +1,7 @@
-"""Plans which views change, and writes them in one commit."""
+"""The generated notes in Views/, and the morning brief.
+
+Each is a function of the notes and the date, so two devices with the same notes write the same.
+"""
 
 from collections.abc import Callable
 from contextlib import suppress
@@ -13,12 +16,11 @@ from vaultsync.session.call import Call
 from vaultsync.session.job_result import JobChange
 from vaultsync.store.files import readable_text
 from vaultsync.store.writes.transaction import write
-from vaultsync.work.board import board_locked
-from vaultsync.work.nodes import Node
-from vaultsync.work.nodes.node import BRIEF_DAYS
-from vaultsync.work.views import pages
-from vaultsync.work.views.picture import Picture, read_picture
-from vaultsync.work.views.sources import SyncedCards
+from vaultsync.work import view_text
+from vaultsync.work.board import Board, read_board
+from vaultsync.work.board_writes import board_locked
+from vaultsync.work.nodes.node import BRIEF_DAYS, Node
+from vaultsync.work.synced_notes import SyncedNotes
 
 # Two clocks that are both right can be this many dates apart.
 _DATES_APART = timedelta(2)
@@ -37,14 +39,14 @@ class Views:
         self._changes = self._move_hand_edits()
 
     @cached_property
-    def _cards(self) -> SyncedCards:
-        return SyncedCards(
+    def _cards(self) -> SyncedNotes:
+        return SyncedNotes(
             self._call.session.note_cache, self._call.session.repo, self._call.settings
         )
 
     @cached_property
-    def picture(self) -> Picture:
-        return read_picture(self._cards, self._call.settings, self._call.audience)
+    def picture(self) -> Board:
+        return read_board(self._cards, self._call.settings, self._call.audience)
 
     def exists(self, path: str) -> bool:
         return is_generated(self._old.get(path, ""))
@@ -60,34 +62,34 @@ class Views:
         """Without `new`, only those that exist."""
         picture, tasks, for_you = self.picture, *self._list_paths
         if self.exists(tasks) or (new and (picture.tasks or picture.runs)):
-            self._planned[tasks] = pages.task_list(picture)
+            self._planned[tasks] = view_text.task_list(picture)
         has_work = picture.tasks or picture.runs or picture.drafts or picture.decisions
         if self.exists(for_you) or (new and (has_work or picture.nodes or self.exist)):
             conflicts = list(self._cards.conflicts())
             if self.exists(for_you) or has_work or conflicts:
-                self._planned[for_you] = pages.for_you(picture, conflicts)
+                self._planned[for_you] = view_text.for_you(picture, conflicts)
 
     def plan_today(self, *, new: bool) -> None:
-        path = pages.today_path(self._layout)
+        path = view_text.today_path(self._layout)
         if self.exists(path) or (new and (self.picture.nodes or self.picture.tasks)):
-            self._planned[path] = pages.today(self.picture, self._day_for(path))
+            self._planned[path] = view_text.today(self.picture, self._day_for(path))
 
     def plan_due_briefs(self) -> list[Node]:
         """Gives the nodes that asked."""
-        paths = {pages.brief_path(node, self._layout): node for node in self.picture.nodes}
+        paths = {view_text.brief_path(node, self._layout): node for node in self.picture.nodes}
         for path, node in paths.items():
             if node.refresh or self._is_due(node, path):
-                self._planned[path] = pages.area_brief(self.picture, node, self._day_for(path))
-        briefs = (path for path in self._old if path.endswith(pages.BRIEF_ENDING))
+                self._planned[path] = view_text.area_brief(self.picture, node, self._day_for(path))
+        briefs = (path for path in self._old if path.endswith(view_text.BRIEF_ENDING))
         self._orphans = [it for it in briefs if it not in paths and not self._is_a_persons(it)]
         return [node for node in paths.values() if node.refresh]
 
     def plan_outdated_briefs(self) -> None:
         """Those that the notes no longer bear out."""
         for node in self.picture.nodes:
-            if self.exists(path := pages.brief_path(node, self._layout)):
-                made_for: Callable[[date], str] = partial(pages.area_brief, self.picture, node)
-                day = pages.day_of(self._old[path])
+            if self.exists(path := view_text.brief_path(node, self._layout)):
+                made_for: Callable[[date], str] = partial(view_text.area_brief, self.picture, node)
+                day = view_text.day_of(self._old[path])
                 if not day or made_for(day) != self._old[path]:
                     self._planned[path] = made_for(self._day_for(path))
 
@@ -117,13 +119,13 @@ class Views:
 
     @property
     def _list_paths(self) -> tuple[str, str]:
-        return pages.tasks_path(self._layout), pages.for_you_path(self._layout)
+        return view_text.tasks_path(self._layout), view_text.for_you_path(self._layout)
 
     def _read(self) -> dict[str, str]:
         root, folder = self._call.session.repo.root, self._layout.views
-        own = (*self._list_paths, pages.today_path(self._layout))
+        own = (*self._list_paths, view_text.today_path(self._layout))
         paths = (f"{folder}/{name}" for name in sorted(scan(root / folder, ()).stamps))
-        ours = (it for it in paths if it in own or it.endswith(pages.BRIEF_ENDING))
+        ours = (it for it in paths if it in own or it.endswith(view_text.BRIEF_ENDING))
         wanted = [self._only] if self._only else ours
         return {path: text for path in wanted if (text := readable_text(root, path))}
 
@@ -151,13 +153,13 @@ class Views:
 
     def _day_for(self, path: str) -> date:
         """A device whose date is behind keeps the later one, or the two would take turns."""
-        today, last = self._call.now.date(), pages.day_of(self._old.get(path, ""))
+        today, last = self._call.now.date(), view_text.day_of(self._old.get(path, ""))
         return last if last and today < last <= today + _DATES_APART else today
 
     def _is_due(self, node: Node, path: str) -> bool:
         if not node.brief or node.archived:
             return False
-        last = pages.day_of(self._old.get(path, ""))
+        last = view_text.day_of(self._old.get(path, ""))
         return not last or not 0 <= (self._day_for(path) - last).days < BRIEF_DAYS[node.brief]
 
 

@@ -7,14 +7,30 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 
 from vaultsync.errors import Problem, StaleError, VaultError, suggestion
+from vaultsync.memory.remember.file_by_kind import file_sentence
 from vaultsync.notes.dates import iso_date
-from vaultsync.notes.inert import display_text
-from vaultsync.notes.parse import Entry, Note, parse_masked
+from vaultsync.notes.frontmatter import as_list
+from vaultsync.notes.inert import display_text, escaped_item, escaped_text, inert_line, note_link
+from vaultsync.notes.parse import Entry, Note, is_marked_private, parse_masked
+from vaultsync.outbox.message_text import escape_message
 from vaultsync.privacy.audience import Audience, path_key
+from vaultsync.rules.local_only import is_local_only
+from vaultsync.session.call import Api, Call, as_owner
 from vaultsync.session.note_cache import NoteCache, NoteFile
-from vaultsync.session.note_fields import line_of
+from vaultsync.session.note_fields import line_of, with_fields
 from vaultsync.settings.config import Settings
 from vaultsync.work import items
+from vaultsync.work.board_writes import (
+    Notification,
+    add_item,
+    calling,
+    is_of_room,
+    item_link,
+    last_read,
+    listed,
+    retry_locked,
+    save_note,
+)
 from vaultsync.work.items import Item, Kind, read_items
 
 DECISION = Kind(
@@ -168,3 +184,149 @@ def problems(cache: NoteCache, settings: Settings, audience: Audience) -> Iterat
             continue
         line = ticked[-1].line if ticked else None
         yield Problem("decision", *fault, decision.path, line, "warning")
+
+
+_LOGGED_CHARACTERS = 500
+
+
+def record_pick(
+    call: Call, decision: Decision, file: NoteFile, option: str, room: str | None = None
+) -> Problem | None:
+    """The note and the day's log change in one commit. Then the room that asked is woken."""
+    today, uid, words = call.now.date(), decision.uid, option[:_LOGGED_CHARACTERS]
+    picked = inert_line("option", option) if words == option else str(_number(decision, option))
+
+    def edit(text: str) -> str:
+        fields = {"uid": uid, "state": "decided", "picked": picked}
+        return with_fields(with_fields(with_tick(text, option), fields), {"decided": today})
+
+    line = f"Decided {note_link(decision.path, decision.title)}: {escaped_text(words)}"
+    filing = file_sentence(line + " #private" * decision.private, "event", today, call.settings)
+    is_local = is_local_only(file.path, file.text, call.settings)
+    text = f"Decided {item_link(call, decision)}: {escape_message(words)}"
+    key = f"picked:{uid}:{today}:{_number(decision, option)}"
+    news = Notification(decision.room, text, key, uid, decision.private, wake=True)
+    # Whoever may pick need not be able to see the daily note.
+    return save_note(
+        as_owner(call),
+        file,
+        edit,
+        f"decision: pick {uid}",
+        room=room,
+        also={} if is_local else {filing.path: filing.add_to},
+        news=news,
+    )
+
+
+def _number(decision: Decision, option: str) -> int:
+    return decision.options.index(option) + 1 if option in decision.options else 0
+
+
+@dataclass(frozen=True)
+class SavedDecision(Decision):
+    """A decision after a write. `held` says why the saved text is not committed yet."""
+
+    held: Problem | None = None
+
+
+def add_decision(
+    call: Call,
+    question: str,
+    options: str | Sequence[str],
+    *,
+    room: str | None = None,
+    context: str = "",
+    node: str | None = None,
+    private: bool = False,
+) -> SavedDecision:
+    """`room` is the room that asks. The caller has narrowed `call` to that room's audience."""
+    listed = as_list(options) if isinstance(options, str) else options
+    choices = [inert_line("option", it, needed=True) for it in listed]
+    if not 2 <= len(choices) <= MOST_OPTIONS:
+        raise VaultError(f"A decision has 2 to {MOST_OPTIONS} options, not {len(choices)}.")
+    if len({path_key(display_text(it)) for it in choices}) < len(choices):
+        raise VaultError("Two of the options are the same. Word them so that they differ.")
+    about = inert_line("context", context)
+    private = private or is_marked_private(about, *choices)
+    lines = [
+        escaped_item(about),
+        "",
+        "## Options",
+        "",
+        *(f"- [ ] {escaped_text(it)}" for it in choices),
+    ]
+    body = "\n".join(lines).lstrip("\n")
+    added = add_item(call, DECISION, question, {}, body, room=room, node=node, private=private)
+    return _saved(call, added.uid, added.held)
+
+
+def pick(
+    call: Call, name: str, option: str | int, *, expect: str | None = None, room: str | None = None
+) -> SavedDecision:
+    def attempt() -> SavedDecision:
+        decision = DECISION.find(_read(call), name)
+        chosen = checked_pick(decision, option, expect)
+        held = record_pick(call, decision, last_read(call, decision.path), chosen, room)
+        return _saved(call, decision.path, held)
+
+    return retry_locked(call, attempt)
+
+
+def _read(call: Call) -> list[Decision]:
+    return read_decisions(call.session.note_cache, call.settings, call.audience)
+
+
+def _saved(call: Call, name: str, held: Problem | None) -> SavedDecision:
+    return SavedDecision(**vars(DECISION.find(_read(call), name)), held=held)
+
+
+class Decisions(Api):
+    """`room` is the room that the call comes from. A shared room narrows the audience."""
+
+    def add(
+        self,
+        question: str,
+        options: str | Sequence[str],
+        *,
+        context: str = "",
+        node: str | None = None,
+        private: bool = False,
+        room: str | None = None,
+        audience: str = "owner",
+    ) -> SavedDecision:
+        with calling(self._session, audience, room) as (call, room):
+            return add_decision(
+                call, question, options, room=room, context=context, node=node, private=private
+            )
+
+    def show(self, decision: str, *, room: str | None = None, audience: str = "owner") -> Decision:
+        with calling(self._session, audience, room) as (call, _):
+            return DECISION.find(_read(call), decision)
+
+    def pick(
+        self,
+        decision: str,
+        option: str | int,
+        *,
+        expect: str | None = None,
+        room: str | None = None,
+        audience: str = "owner",
+    ) -> SavedDecision:
+        """`option` is its words or its number. Raises PickError if the decision is closed, or if
+        its `revision` is no longer `expect`."""
+        with calling(self._session, audience, room) as (call, room):
+            return pick(call, decision, option, expect=expect, room=room)
+
+    # Last, since its name hides the built-in from the annotations below it.
+    def list(
+        self,
+        *,
+        state: str | None = None,
+        node: str | None = None,
+        room: str | None = None,
+        audience: str = "owner",
+    ) -> list[Decision]:
+        """The open ones, unless `state` is another or `all`. A room gets those that it asked."""
+        with calling(self._session, audience, room) as (call, room):
+            decisions = listed(call, DECISION, _read(call), state, node)
+            return [it for it in decisions if is_of_room(room, it.room)]

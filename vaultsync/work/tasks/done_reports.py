@@ -8,8 +8,8 @@ from vaultsync.language.clauses import ASKING, sentences
 from vaultsync.language.english import AUXILIARIES
 from vaultsync.language.pasted import GAP, own_words
 from vaultsync.notes.links import readable
-from vaultsync.work.tasks import english
-from vaultsync.work.tasks.english import Phrase, gerund_of, past_of, predicate, tokens
+from vaultsync.work.tasks import verb_phrases
+from vaultsync.work.tasks.verb_phrases import Phrase, gerund_of, past_of, predicate, tokens
 
 _JOINT = re.compile(
     r"(,? (?:and then|and|&|but|though|although|however|except|so|then|because|since|as(?= I ))"
@@ -33,7 +33,7 @@ _ACHIEVED = re.compile(
 )
 _STATE = re.compile(
     rf"(.+?)(?P<verb>'s| is| are| ha(?:s|ve) (?:now |just )?been| was| were| got)? {_ADVERBS}"
-    rf"(?P<done>\w+)(?P<particle> (?:{'|'.join(english.PARTICLES)}))?(?: now| too| already)?"
+    rf"(?P<done>\w+)(?P<particle> (?:{'|'.join(verb_phrases.PARTICLES)}))?(?: now| too| already)?"
 )
 _DENIED = re.compile(r"(?:i|we) (?:still )?(?:haven't|have not|didn't|did not|never) (?:yet )?(.+)")
 _NEGATION = re.compile(r"\b(?:not|no|never|none|nothing|nobody|neither|nor|cannot|\w+n't)\b", re.I)
@@ -76,7 +76,7 @@ _MOST = 30
 
 
 @dataclass(frozen=True)
-class Deed:
+class Report:
     """`verbs` are those that the word may be a form of. It is not `sure` if it was hedged, partial
     or undone, and `denied` if it was said not to have happened."""
 
@@ -96,10 +96,10 @@ class _Clause:
     is_doubted: bool
 
 
-def deeds(message: str) -> list[Deed]:
+def reports_in(message: str) -> list[Report]:
     text = own_words(readable(message))
     clauses, is_unsaid = list(_clauses(text)), bool(_UNSAID.search(text))
-    found: list[Deed | None] = []
+    found: list[Report | None] = []
     is_own = True
     for clause in clauses:
         before = found[-1] if found and clause.joint in ("and", ",", "&", "and then") else None
@@ -154,7 +154,7 @@ def _acts(plain: str) -> bool:
     return any(past_of(word) or word in AUXILIARIES for word in plain.split()[1:])
 
 
-def _undoes(clause: _Clause, deed: Deed | None) -> bool:
+def _undoes(clause: _Clause, deed: Report | None) -> bool:
     """Does it take back what came before? After "but", it does unless it turns to other work."""
     plain = _plain(clause.text)
     is_other = re.match(rf"{ASKING}|(?:i|we) (?:will|(?:still )?(?:need|have) to|also) ", plain)
@@ -166,13 +166,13 @@ def _undoes(clause: _Clause, deed: Deed | None) -> bool:
     return (is_but and is_about_it) or bool(is_partial or _SETBACK.search(clause.text))
 
 
-def _made(verbs: set[str], rest: list[str]) -> Deed:
+def _made(verbs: set[str], rest: list[str]) -> Report:
     if "take" in verbs and rest[:1] == ["care"]:
         verbs, rest = {"take care"}, rest[1:]
-    return Deed(frozenset(verbs), *predicate(rest))
+    return Report(frozenset(verbs), *predicate(rest))
 
 
-def _deed(clause: _Clause, is_own: bool, before: Deed | None) -> Deed | None:
+def _deed(clause: _Clause, is_own: bool, before: Report | None) -> Report | None:
     plain = _plain(clause.text)
     # The doubt is noted for the whole sentence, so what follows a hedge is at most suggested.
     plain = _HEDGE.sub("", plain) if clause.is_doubted else plain
@@ -196,17 +196,19 @@ def _deed(clause: _Clause, is_own: bool, before: Deed | None) -> Deed | None:
     if deed := _passive(clause, plain):
         return deed
     is_listed = clause.joint != "," or " and " in clause.sentence.partition(clause.text)[2]
-    if before and is_listed and not _acts(plain) and (verb not in english.VERBS or not rest):
+    if before and is_listed and not _acts(plain) and (verb not in verb_phrases.VERBS or not rest):
         return replace(before, phrases=predicate([verb, *rest])[1])
     return None
 
 
-def _active(verb: str, rest: list[str], is_stated: bool) -> Deed | None:
+def _active(verb: str, rest: list[str], is_stated: bool) -> Report | None:
     if achieved := _ACHIEVED.fullmatch(" ".join([verb, *rest])):
         inner, *others = achieved[1].split()
         if inner in ("i", "we", "you", "he", "she", "they"):
             return None
-        is_base = verb in ("managed", "remembered") or (verb == "did" and inner in english.VERBS)
+        is_base = verb in ("managed", "remembered") or (
+            verb == "did" and inner in verb_phrases.VERBS
+        )
         if verbs := {inner} if is_base else gerund_of(inner):
             # "Did Bill pay", and "finished paying", which no order could be.
             return _made(verbs, others) if is_stated or verb != "did" else None
@@ -214,23 +216,23 @@ def _active(verb: str, rest: list[str], is_stated: bool) -> Deed | None:
     if verb == "got" and len(rest) > 1 and (verbs := past_of(rest[-1])):
         return _made(verbs, rest[:-1])
     # With no subject, "read chapter 3" is an order, and "signed copy attached" is no sentence.
-    if not is_stated and (verb in english.SAME_IN_THE_PAST or (rest and past_of(rest[-1]))):
+    if not is_stated and (verb in verb_phrases.SAME_IN_THE_PAST or (rest and past_of(rest[-1]))):
         return None
     return _made(verbs, rest) if (verbs := past_of(verb)) else None
 
 
-def _passive(clause: _Clause, plain: str) -> Deed | None:
+def _passive(clause: _Clause, plain: str) -> Report | None:
     """ "The bill is paid", "T-7 done". With "was" or "got" it could have been anyone."""
     found = _STATE.fullmatch(re.sub(r" (?:taken care of|dealt with)", " handled", plain))
     if not found or not (verbs := past_of(re.sub("^complete$", "done", found["done"]))):
         return None
     thing = found[1].split()
-    if AUXILIARIES & {*thing} or thing[0] in english.VERBS - {"water", "book", "order"}:
+    if AUXILIARIES & {*thing} or thing[0] in verb_phrases.VERBS - {"water", "book", "order"}:
         return None
     deed = _made(verbs, [*(found["particle"] or "").split(), *thing])
     if found["verb"]:
         return replace(deed, sure=found["verb"].strip() not in ("was", "were", "got"))
     # "Maya paid" and "the plumber called" are their deeds.
     is_name = len(thing) == 1 and clause.text[0].isupper() and "-" not in thing[0]
-    is_actor = is_name or thing[0] in ("the", "my", "our") or bool(verbs & english.MUTUAL)
+    is_actor = is_name or thing[0] in ("the", "my", "our") or bool(verbs & verb_phrases.MUTUAL)
     return replace(deed, sure="do" in verbs or not is_actor)

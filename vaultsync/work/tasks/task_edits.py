@@ -1,22 +1,123 @@
-"""What a change does to a task, worked out from its note. Nothing is written here."""
+"""Checks what a caller gives for a task, and turns it into what the note holds."""
 
+import re
 import secrets
-from collections.abc import Mapping
-from dataclasses import dataclass
-from datetime import date
+from collections.abc import Callable, Mapping
+from contextlib import suppress
+from dataclasses import dataclass, replace
+from datetime import date, timedelta
 from typing import TypedDict
 
-from vaultsync.errors import VaultError
+from vaultsync.clock import WEEKDAYS
+from vaultsync.errors import VaultError, suggestion
+from vaultsync.language.periods import parse_period
+from vaultsync.notes.edit import append_item, yaml_text
+from vaultsync.notes.encoding import one_line
+from vaultsync.notes.inert import inert
 from vaultsync.notes.links import link_to, name_of
 from vaultsync.notes.parse import parse_note
-from vaultsync.notes.task_format import PERSON, first_value
+from vaultsync.notes.task_format import PERSON, first_value, owner_named
+from vaultsync.notes.task_states import PRIORITIES, STATES
 from vaultsync.privacy.audience import Audience
 from vaultsync.session.note_cache import NoteFile
-from vaultsync.work.nodes import find_node
-from vaultsync.work.tasks import log, values
-from vaultsync.work.tasks.editing import Fields, new_note
-from vaultsync.work.tasks.reading import NodeNotes
-from vaultsync.work.tasks.task import StateError, Task
+from vaultsync.session.note_fields import with_fields
+from vaultsync.work.nodes.node import find_node
+from vaultsync.work.tasks import task_log
+from vaultsync.work.tasks.task import NodeNotes, StateError, Task
+
+_LONGEST = 1000
+_NAME = re.compile(r"\w[\w .-]{0,79}")
+_AHEAD = re.compile(r"(?:in |\+)(\w+?) ?(day|week|month|year|d|w)s?")
+_SHORT_DAY = re.compile(r"\b(mon|tue|wed|thu|fri|sat|sun)(?:s|rs?)?\b")
+
+
+def _checked_text(key: str, given: str) -> str:
+    if len(given) > _LONGEST:
+        raise VaultError(
+            f"The {key} has {len(given):,} characters, and holds {_LONGEST:,}. "
+            "Shorten it, and put the rest in the task's note."
+        )
+    return inert(one_line(given))
+
+
+def _one_of(key: str, given: str, choices: tuple[str, ...]) -> str:
+    if (word := given.strip().lower()) not in choices:
+        hint = suggestion(word, choices)
+        raise VaultError(f"There is no {key} {given[:40]!r}. {hint}Use {', '.join(choices)}.")
+    return word
+
+
+def checked_state(given: str) -> str:
+    return _one_of("state", given, STATES)
+
+
+def checked_priority(given: str) -> str:
+    return _one_of("priority", given, PRIORITIES)
+
+
+def checked_owner(given: str) -> str:
+    if not _NAME.fullmatch(name := owner_named(one_line(given))):
+        raise VaultError(f"{given[:40]!r} cannot own a task. Use me, assistant or a room's name.")
+    return name
+
+
+def parse_due(given: str | date, today: date) -> date:
+    """Words look ahead: "Friday" is the coming one, and "next week" is due at its end."""
+    if isinstance(given, date):
+        return date(given.year, given.month, given.day)
+    words = re.sub(r"^(?:by|on|due) ", "", one_line(given).lower())
+    words = _SHORT_DAY.sub(lambda it: next(d for d in WEEKDAYS if d.startswith(it[1])), words)
+    words = re.sub(r"^(?:the )?end of (?:the )?", "", words)
+    words = f"this {words}" if words in ("week", "weekend", "month", "year") else words
+    try:
+        if re.search(r"\b(?:since|before|(?<!day )after|until)\b", words):
+            raise ValueError(words)
+        return _day(words, today)
+    except (VaultError, ValueError, OverflowError):
+        raise VaultError(
+            f"Cannot read {given[:80]!r} as a due date. "
+            'Write it like 2026-01-31, "31 January", "Friday", "tomorrow" or "in 2 weeks".'
+        ) from None
+
+
+def _day(words: str, today: date) -> date:
+    if words in WEEKDAYS:
+        return today + timedelta((WEEKDAYS.index(words) - today.weekday()) % 7)
+    if words.removeprefix("the ") == "day after tomorrow":
+        return today + timedelta(2)
+    if ahead := _AHEAD.fullmatch(words):
+        count = (today - parse_period(f"{ahead[1]} days ago", today).start).days
+        if ahead[2][0] in "dw":
+            return today + timedelta(count * (7 if ahead[2][0] == "w" else 1))
+        year, month = divmod(today.month - 1 + count * (12 if ahead[2] == "year" else 1), 12)
+        last = parse_period(f"{today.year + year}-{month + 1:02}", today).end
+        return last.replace(day=min(today.day, last.day))
+    # With no year, it is the next such day. A leap day may be four years off.
+    for year in range(today.year, today.year + 5):
+        with suppress(VaultError):
+            period = parse_period(f"{words} {year}", today)
+            if len(period.words) == 1 and period.end >= today:
+                return period.end
+    return parse_period(words, today).end
+
+
+Fields = Mapping[str, str | None]
+"""Frontmatter keys with their new values. None takes a key out."""
+
+# Quoted, an editor would take these for text instead of a date and a checkbox.
+_BARE: dict[str, Callable[[str], date | bool]] = {"due": date.fromisoformat, "private": bool}
+
+
+def new_note(fields: Fields, item: str) -> str:
+    lines = (f"{k}: {v if k in _BARE else yaml_text(v)}\n" for k, v in fields.items() if v)
+    return append_item(f"---\n{''.join(lines)}---\n", item, task_log.SECTION)
+
+
+def edit_task_note(text: str, fields: Fields, item: str | None = None) -> str:
+    typed = {key: _BARE[key](it) if it and key in _BARE else it for key, it in fields.items()}
+    text = with_fields(text, typed)
+    return append_item(text, item, task_log.SECTION) if item else text
+
 
 _NAMED_IN_LOG = ("owner", "due", "priority")
 
@@ -59,23 +160,23 @@ def checked(
     fields: dict[str, str | None] = {}
     path = None
     if title is not None:
-        fields["title"] = values.text("title", title)
+        fields["title"] = _checked_text("title", title)
         if not fields["title"]:
             raise VaultError("The title is empty, so nothing was written. Say what is to be done.")
     if (state := details.get("state")) is not None:
-        fields["state"] = values.state(state)
+        fields["state"] = checked_state(state)
     if (owner := details.get("owner")) is not None:
-        fields["owner"] = values.owner(owner)
+        fields["owner"] = checked_owner(owner)
     if (node := details.get("node")) is not None:
         path = node_path(node, nodes, audience) if node.strip() else None
         fields["node"] = path and link_to(path, name_of(path))
     if (due := details.get("due")) is not None:
-        fields["due"] = str(values.due(due, today)) if str(due).strip() else None
+        fields["due"] = str(parse_due(due, today)) if str(due).strip() else None
     if (priority := details.get("priority")) is not None:
-        fields["priority"] = values.priority(priority) if priority.strip() else None
+        fields["priority"] = checked_priority(priority) if priority.strip() else None
     for key in ("next", "action", "needs"):
         if (text := details.get(key)) is not None:
-            fields[key] = values.text(key, str(text)) or None
+            fields[key] = _checked_text(key, str(text)) or None
     if (private := details.get("private")) is not None:
         fields["private"] = "true" if private else None
     # Search goes by the note's own mark, so what makes the task private has to be written there.
@@ -130,7 +231,7 @@ def planned(task: Task, file: NoteFile, asked: Fields) -> Plan | None:
         fields = {"action": None, "needs": None, "back_to": None} | fields
         if task.action and not fields["action"]:
             is_hidden = is_marked({"action": task.action})
-            below.append(log.quoted("The action was", task.action, is_hidden))
+            below.append(task_log.quoted("The action was", task.action, is_hidden))
     elif state == "waiting" and owner != task.owner:
         fields["back_to"] = task.owner if owner == PERSON else None
     fields = {k: v for k, v in fields.items() if front.texts(k) != ([v] if v else [])}
@@ -146,3 +247,17 @@ def planned(task: Task, file: NoteFile, asked: Fields) -> Plan | None:
     )
     summary = moves[0] if moves else f"set {', '.join(keys)}"
     return Plan(fields, ", ".join([*moves, *told]), summary, tuple(below))
+
+
+def finishing_fields(task: Task) -> Fields:
+    """Closes it, or hands it back to whoever was waiting for the person."""
+    owner = task.goes_back_to
+    return {"state": "open", "owner": owner} if owner else {"state": "done"}
+
+
+def finishing_plan(task: Task, file: NoteFile) -> Plan | None:
+    """What happens when the person is done with it, however they said so."""
+    plan = planned(task, file, finishing_fields(task))
+    if plan and task.goes_back_to:
+        return replace(plan, what=f"{plan.summary}, {task_log.HANDED_BACK}")
+    return plan

@@ -9,25 +9,27 @@ from zlib import crc32
 
 from vaultsync.errors import Problem
 from vaultsync.notes.edit import append_item
-from vaultsync.notes.inert import display_text, escaped_text
+from vaultsync.notes.generated import with_generated_marker
+from vaultsync.notes.inert import display_text, escaped_text, note_link
 from vaultsync.notes.parse import Entry, parse_note
-from vaultsync.outbox.message_text import KINDS
-from vaultsync.privacy.audience import Audience
+from vaultsync.outbox.message_text import MARKER_KINDS
+from vaultsync.privacy.audience import Audience, shared_audience
 from vaultsync.session.call import Call, as_owner
-from vaultsync.session.note_cache import NoteFile
+from vaultsync.session.note_cache import NoteCache, NoteFile
 from vaultsync.session.note_fields import with_fields
-from vaultsync.session.room_audience import Room, find_room, room_for, rooms_of
+from vaultsync.session.room_audience import Room, find_room, read_rooms, room_for, rooms_of
+from vaultsync.settings.config import Settings
 from vaultsync.store.database import lock_of
 
 DIGEST = "digest"
 _DIGESTS_KEPT = 50
-_KIND = re.compile(rf"\[({'|'.join(KINDS)})\]:? *", re.I)
+_KIND = re.compile(rf"\[({'|'.join(MARKER_KINDS)})\]:? *", re.I)
 _DATA = re.compile(r" *\[(?:id|by|about|news):[^\[\]]*\]| *#private\b")
 _TIME = re.compile(r"\d{4}-\d\d-\d\d[ T](\d\d:\d\d)")
 
 
 @dataclass(frozen=True)
-class Line:
+class RoomLine:
     """`kind` is a marker's, or `digest`. `about` has the uids of what a marker opened or closed.
     A digest that would only repeat markers, or quotes nothing, is not `news`."""
 
@@ -42,11 +44,11 @@ class Line:
     news: bool = True
 
     @classmethod
-    def of(cls, id: str, kind: str, words: str, at: datetime, private: bool) -> "Line":
+    def of(cls, id: str, kind: str, words: str, at: datetime, private: bool) -> "RoomLine":
         return cls(id, kind, words, at.date(), f"{at:%H:%M}", private)
 
 
-def lines_of(file: NoteFile | None, room: Room, audience: Audience) -> list[Line]:
+def lines_of(file: NoteFile | None, room: Room, audience: Audience) -> list[RoomLine]:
     """Oldest first, in whatever order a merge left them."""
     if not file or not (audience.is_owner or (room.audience == "shared" and file.is_for(audience))):
         return []
@@ -54,13 +56,13 @@ def lines_of(file: NoteFile | None, room: Room, audience: Audience) -> list[Line
     return sorted(found, key=lambda line: (line.day or date.min, line.time))
 
 
-def _line_of(entry: Entry) -> Line | None:
+def _line_of(entry: Entry) -> RoomLine | None:
     marked = _KIND.match(entry.sentence)
     if entry.kind != "item" or not (marked or _is_digest(entry)):
         return None
     data, time = dict(entry.attributes), _TIME.match(entry.text)
     words = display_text(_DATA.sub("", entry.sentence[marked.end() if marked else 0 :]))
-    return Line(
+    return RoomLine(
         id=data.get("id") or f"h{crc32(f'{entry.date} {words}'.encode()):08x}",
         kind=marked[1].lower() if marked else DIGEST,
         words=words,
@@ -82,7 +84,7 @@ def with_audience(text: str, audience: str) -> str:
     return with_fields(text, {"type": "room", "audience": audience, "private": audience == "owner"})
 
 
-def with_line(text: str, room: Room, line: Line) -> str:
+def with_line(text: str, room: Room, line: RoomLine) -> str:
     """A line that is there already is not added again."""
     if f"[id: {line.id}]" in text:
         return text
@@ -125,12 +127,37 @@ def write_audience(call: Call, room: Room, subject: str) -> Problem | None:
     return as_owner(call).write(edits, f"{subject} {room.name}", room=room.name).held
 
 
-def write_line(call: Call, room: Room, line: Line) -> Problem | None:
+def write_line(call: Call, room: Room, line: RoomLine) -> Problem | None:
     """A room keeps its record even where the settings hide the rooms' folder from its audience."""
     edits = {room.path: lambda text: with_line(text, room, line)}
     return as_owner(call).write(edits, f"room: {line.kind} in {room.name}", room=room.name).held
 
 
-def recorded(call: Call, room: Room) -> dict[str, Line]:
+def recorded_lines(call: Call, room: Room) -> dict[str, RoomLine]:
     lines = lines_of(call.session.note_cache.at(room.path), room, as_owner(call).audience)
     return {line.id: line for line in lines}
+
+
+def activity_path(settings: Settings) -> str:
+    return f"{settings.layout.views}/Room activity.md"
+
+
+def activity(cache: NoteCache, settings: Settings) -> list[str]:
+    """Its lines, the most recently active room first."""
+    notes = {file.path: file for file in cache.under(settings.layout.rooms)}
+    owner, shared, found = Audience.named("owner", settings), shared_audience(settings), []
+    for room in read_rooms(cache, settings):
+        file = notes.get(room.path)
+        digests = [it for it in lines_of(file, room, owner) if it.kind == DIGEST and it.day]
+        if digests:
+            last = digests[-1]
+            tag = " #private" * (last not in lines_of(file, room, shared))
+            when, link = f"{last.day} {last.time}".strip(), note_link(room.path, room.name)
+            found.append(f"- {when}: {link}: {escaped_text(last.words)}{tag}")
+    return sorted(found, reverse=True)
+
+
+def activity_text(lines: list[str]) -> str:
+    return with_generated_marker(
+        "\n".join(["# Room activity", "", *(lines or ["No room has been active."])])
+    )

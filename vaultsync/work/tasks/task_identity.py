@@ -2,18 +2,20 @@
 
 import posixpath
 import re
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, replace
 from datetime import UTC, datetime
 from functools import cached_property
+from urllib.parse import unquote
 
+from vaultsync.notes.generated import is_generated, is_hand_edited, with_generated_marker
 from vaultsync.notes.links import name_of
 from vaultsync.notes.parse import Note, parse_note
 from vaultsync.notes.task_format import first_value, id_of, number_in, number_of
 from vaultsync.privacy.audience import path_key
-from vaultsync.work.tasks import log
-from vaultsync.work.tasks.reading import derived_uid, has_other_id, own_uid
+from vaultsync.work.tasks import task_log
+from vaultsync.work.tasks.task import derived_uid, has_other_id, own_uid
 
 _UID_LINE = re.compile(r"^uid: *(\w+) *$", re.M)
 _UNDATED = datetime.max.replace(tzinfo=UTC)
@@ -60,7 +62,7 @@ class Strand:
 
     @property
     def age(self) -> tuple[datetime, str]:
-        steps = (step for it in self.versions if it for step in log.steps(it.note.entries))
+        steps = (step for it in self.versions if it for step in task_log.read_log(it.note.entries))
         return min((step.at or _UNDATED for step in steps), default=_UNDATED), self.uid
 
 
@@ -127,3 +129,50 @@ def _numbered(path: str, number: int | None, force: bool = False) -> str:
     if number is None or (named in (None, number) and not force):
         return path
     return posixpath.join(posixpath.dirname(path), f"{id_of(number)}.md")
+
+
+Renumbered = Mapping[int, tuple[int, str]]
+"""An old number to the new one, and the path that the task had."""
+
+_MENTION = re.compile(
+    r"\w{2,20}://\S+|(?<![\w+/-])(?P<folder>(?:[\w.%-]*+/)*+)T-(?P<number>\d{1,9})(?![\w+]|[-.]\d)",
+    re.I | re.A,
+)
+
+
+def renumber_line(line: str, moved: Renumbered) -> str:
+    def mend(found: re.Match[str]) -> str:
+        if not found["number"] or not (new := moved.get(int(found["number"]))):
+            return found[0]
+        # Other/T-14 is another note, but T-13/T-14 are two tasks.
+        folder = path_key(unquote(found["folder"]).rstrip("/").rpartition("/")[2])
+        is_own = path_key(posixpath.dirname(new[1])).endswith(folder) or not folder.strip(".")
+        return found["folder"] + id_of(new[0]) if is_own else found[0]
+
+    return _MENTION.sub(mend, re.sub(r"(?<=\d)/(?=[Tt]-\d)", "\0", line)).replace("\0", "/")
+
+
+def mended_side(text: str, base: str, opposite: str, moved: Renumbered) -> tuple[str, str]:
+    """A side's text with the lines mended that it added, and the base's text to go with it.
+
+    Lines of the base that the opposite side mended earlier are mended in both, or an edit to one
+    of them would clash with that.
+    """
+    old, others = Counter(base.split("\n")), Counter(opposite.split("\n"))
+    done = {
+        line for line in old if others[new := renumber_line(line, moved)] > old[new] and new != line
+    }
+    lines = []
+    for line in text.split("\n"):
+        old[line] -= 1
+        lines.append(renumber_line(line, moved) if old[line] < 0 or line in done else line)
+    base_lines = (renumber_line(line, moved) if line in done else line for line in base.split("\n"))
+    return _restamped(text, "\n".join(lines)), _restamped(base, "\n".join(base_lines))
+
+
+def _restamped(old: str, new: str) -> str:
+    return (
+        with_generated_marker(new)
+        if new != old and is_generated(old) and not is_hand_edited(old)
+        else new
+    )

@@ -11,10 +11,16 @@ from vaultsync.notes.encoding import one_line
 from vaultsync.notes.frontmatter import read_frontmatter, scalars
 from vaultsync.notes.inert import note_link
 from vaultsync.notes.node_links import PARENT_KEYS
+from vaultsync.privacy.audience import Audience, shared_audience
+from vaultsync.session.note_cache import NoteCache
 from vaultsync.session.note_fields import Fields, with_fields
-from vaultsync.settings.config import Layout
-from vaultsync.work.nodes.node import BRIEF_DAYS, TYPES, Node, NodeFinder
-from vaultsync.work.nodes.web import Web
+from vaultsync.settings.config import Layout, Settings
+from vaultsync.work.decisions import DECISION
+from vaultsync.work.drafts import DRAFT
+from vaultsync.work.items import read_items
+from vaultsync.work.nodes.node import BRIEF_DAYS, TYPES, Hierarchy, Node, NodeFinder, read_nodes
+from vaultsync.work.tasks.task import read_with_files
+from vaultsync.work.workers import RUN
 
 _UNFIT = re.compile(r'[/\\@#$<>^:|\[\]{}*?"`%]|\.(?=\w+$)')
 _LONGEST_NAME = 200
@@ -55,7 +61,7 @@ def require_no_cycle(nodes: Sequence[Node], node: Node, parent: Node, is_owner: 
     """`nodes` are all of them, since a cycle may run through one that the caller cannot see."""
     if node.path == parent.path:
         raise VaultError(f"{node.name} cannot lie under itself. Name another area.")
-    if way := Web(nodes).way_up(parent.path, node.path):
+    if way := Hierarchy(nodes).way_up(parent.path, node.path):
         names = " > ".join(it.name for it in reversed(way) if is_owner or not it.private)
         raise VaultError(
             f"{parent.name} lies under {node.name} ({names}), so that would form a cycle. "
@@ -84,3 +90,25 @@ def _kept(value: str, node: Node, parent: Node, finder: NodeFinder) -> list[str]
         return [value]
     others = ((link, found) for link, found in named if not found or found.path != parent.path)
     return [note_link(it.path, it.name) if it else f"[[{link.target}]]" for link, it in others]
+
+
+def unmarked_under(node: Node, cache: NoteCache, settings: Settings) -> list[str]:
+    """The notes under it that `shared` can read: nodes with no other way up, and their work."""
+    owner, shared = Audience.named("owner", settings), shared_audience(settings)
+    nodes, hidden = read_nodes(cache, settings, owner), {node.path}
+    private = {it.path for it in nodes if it.private}
+    while more := {
+        it.path
+        for it in nodes
+        if it.path not in hidden
+        and hidden & set(it.parents)
+        and set(it.parents) <= hidden | private
+    }:
+        hidden |= more
+    items = (
+        it for kind in (RUN, DRAFT, DECISION) for it in read_items(kind, cache, settings, owner)
+    )
+    work = [(task.node, file) for task, file in read_with_files(cache, settings, owner)]
+    work += [(item.node, file) for item, file in items]
+    notes = [file.path for above, file in work if above in hidden and file.is_for(shared)]
+    return [*sorted(hidden - private - {node.path}), *notes]

@@ -5,8 +5,7 @@ from dataclasses import dataclass
 
 from vaultsync.index import graph_export
 from vaultsync.notes.inert import display_text
-from vaultsync.work.nodes.node import Node
-from vaultsync.work.nodes.web import Web
+from vaultsync.work.nodes.node import Hierarchy, Node
 
 
 @dataclass(frozen=True)
@@ -17,7 +16,7 @@ class Map:
 
 
 def draw(nodes: Sequence[Node]) -> Map:
-    web = Web(nodes)
+    web = Hierarchy(nodes)
     boxes = [graph_export.Node(it.path, _label(it), it.type, it.path) for it in nodes]
     pairs = ((parent, path) for path, parents in web.parents.items() for parent in parents)
     arrows = [graph_export.Edge(parent, path, "links to") for parent, path in pairs]
@@ -29,7 +28,7 @@ def _label(node: Node) -> str:
     return f"{node.name} ({', '.join(marks)})" if marks else node.name
 
 
-def _tree(web: Web) -> str:
+def _tree(web: Hierarchy) -> str:
     """A node with two parents is drawn out under the first, so the tree has a line per link."""
     lines, drawn = [], set()
     todo = [(path, "", "") for path in reversed(web.tops())]

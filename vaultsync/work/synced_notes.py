@@ -25,7 +25,7 @@ class Conflict:
     entries: int
 
 
-class SyncedCards(NoteCache):
+class SyncedNotes(NoteCache):
     """For one run of a job. Of a note that a secret holds back, it gives the committed text."""
 
     def __init__(self, cache: NoteCache, repo: Repository, settings: Settings) -> None:

@@ -2,11 +2,17 @@
 
 from collections.abc import Iterator
 from contextlib import suppress
+from datetime import UTC, datetime
 
 from vaultsync.errors import VaultError
+from vaultsync.merge.conflict_tags import CONFLICT
 from vaultsync.notes.conflict_markers import original_of
+from vaultsync.notes.edit import append_item
 from vaultsync.notes.encoding import NotTextError, encode_like
-from vaultsync.notes.task_format import first_value, id_of, is_task
+from vaultsync.notes.frontmatter import read_frontmatter
+from vaultsync.notes.parse import parse_note
+from vaultsync.notes.task_format import first_value, id_of, is_task, task_faults
+from vaultsync.notes.task_states import LIVE, STATES
 from vaultsync.privacy.audience import is_under
 from vaultsync.settings.config import Settings
 from vaultsync.store.files import is_note, text_or_empty
@@ -14,11 +20,17 @@ from vaultsync.store.git import objects
 from vaultsync.store.git.objects import Blob
 from vaultsync.store.repository import Repository
 from vaultsync.sync.tree_merge import Files, merge_files
-from vaultsync.work.tasks.editing import edited
-from vaultsync.work.tasks.merging import states
-from vaultsync.work.tasks.merging.identity import Strand, Version, by_uid, strands
-from vaultsync.work.tasks.merging.mentions import Renumbered, mended_side
-from vaultsync.work.tasks.numbers import highest_committed
+from vaultsync.work.tasks import task_log
+from vaultsync.work.tasks.task_edits import edit_task_note, is_marked
+from vaultsync.work.tasks.task_identity import (
+    Renumbered,
+    Strand,
+    Version,
+    by_uid,
+    mended_side,
+    strands,
+)
+from vaultsync.work.tasks.task_numbers import highest_committed
 
 
 class _Texts:
@@ -39,7 +51,7 @@ class _Texts:
         return blob
 
 
-def merged_with_tasks(
+def merge_with_tasks(
     repo: Repository, settings: Settings, tips: tuple[str, str], *trees: Files
 ) -> Files:
     """`trees` are the base and the two sides."""
@@ -140,7 +152,7 @@ def _merged_task(
     is_contested = all(now[1:]) and len(set(now)) == 3
     if is_contested:
         with suppress(VaultError):
-            now[1], now[2] = states.agreed(*now)
+            now[1], now[2] = agree_on_state(*now)
     parts = [
         {path: texts.stored(path, tree[it.path], text)} if it else {}
         for it, tree, text in zip(strand.versions, trees, now, strict=True)
@@ -152,7 +164,7 @@ def _merged_task(
         return parts[ranks[min(ranks)]][path]
     blob = merge_files(repo, settings, *parts)[path]
     with suppress(VaultError):
-        return texts.stored(path, blob, states.with_action(path, texts.of(path, blob), *now[1:]))
+        return texts.stored(path, blob, with_action(path, texts.of(path, blob), *now[1:]))
     return blob
 
 
@@ -163,5 +175,49 @@ def _with_id(text: str, version: Version | None, strand: Strand) -> str:
     if version.number is not None and not first_value(version.note.frontmatter, "was"):
         fields["was"] = f"number {version.number}"
     with suppress(VaultError):
-        return edited(text, fields)
+        return edit_task_note(text, fields)
     return text
+
+
+_OF_THE_STATE = ("state", "action", "needs", "back_to")
+
+
+def _value(text: str, key: str) -> str:
+    return first_value(read_frontmatter(text), key)
+
+
+def agree_on_state(base: str, ours: str, theirs: str) -> tuple[str, str]:
+    """The sides with one state: a finished one if there is one, else the later. The other is noted.
+
+    The action goes with its state, so the keys are not left to merge one by one.
+    """
+    states = [_value(text, "state").lower() for text in (base, ours, theirs)]
+    if len(set(states)) < 3 or not {*states[1:]} <= {*STATES}:
+        return ours, theirs
+    loser, winner = sorted((ours, theirs), key=_rank)
+    action = _value(loser, "action")
+    told = f"- Another device made it {_value(loser, 'state').lower()} meanwhile {CONFLICT}"
+    if action and action != _value(winner, "action"):
+        told += f"\n  - {task_log.quoted('Its action', action, is_marked({'action': action}))}"
+    fields = {key: "; ".join(read_frontmatter(winner).texts(key)) for key in _OF_THE_STATE}
+    changed = append_item(edit_task_note(loser, fields), told, task_log.SECTION)
+    return (changed, theirs) if loser is ours else (ours, changed)
+
+
+def _rank(text: str) -> tuple[bool, datetime, str]:
+    moves = (it.at for it in task_log.read_log(parse_note("", text).entries) if it.after and it.at)
+    state = _value(text, "state").lower()
+    return state not in LIVE, max(moves, default=datetime.min.replace(tzinfo=UTC)), state
+
+
+def with_action(path: str, text: str, ours: str, theirs: str) -> str:
+    """One side made it wait, and the other gave it to the person or took the action out."""
+    lacks = [
+        "action" in dict(task_faults(path, read_frontmatter(it))) for it in (text, ours, theirs)
+    ]
+    if lacks != [True, False, False]:
+        return text
+    if action := max(_value(ours, "action"), _value(theirs, "action")):
+        return edit_task_note(text, {"action": action})
+    told = f"- It was made to wait on the person with no action, so it is open {CONFLICT}"
+    return edit_task_note(text, {"state": "open"}, told)

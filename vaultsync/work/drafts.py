@@ -1,21 +1,79 @@
-"""`vault.drafts`."""
+"""Drafts: what the assistant wrote for the person to read."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 
 from vaultsync.errors import Problem, StaleError, VaultError
 from vaultsync.notebook.note_view import recent_texts, what_changed
+from vaultsync.notes.daily import digest
 from vaultsync.notes.encoding import without_control_characters
 from vaultsync.notes.frontmatter import read_frontmatter
-from vaultsync.notes.inert import display_text, inert_body, inert_line
+from vaultsync.notes.inert import display_text, inert_body, inert_line, original_body
 from vaultsync.notes.parse import is_marked_private
-from vaultsync.outbox.message_text import in_message
+from vaultsync.outbox.message_text import escape_message
+from vaultsync.privacy.audience import Audience
+from vaultsync.privacy.secrets import mask
 from vaultsync.session.call import Api, Call
-from vaultsync.session.note_cache import NoteFile
-from vaultsync.session.note_fields import with_fields
+from vaultsync.session.note_cache import NoteCache, NoteFile
+from vaultsync.session.note_fields import line_of, with_fields
+from vaultsync.settings.config import Settings
 from vaultsync.store.files import blob_id
-from vaultsync.work import board
-from vaultsync.work.board import News, file_at, message_link, save, settled
-from vaultsync.work.drafts.model import DRAFT, Draft, body_of, read_drafts, revision_of
+from vaultsync.work import items
+from vaultsync.work.board_writes import (
+    Notification,
+    add_item,
+    calling,
+    is_of_room,
+    item_link,
+    last_read,
+    listed,
+    require_shareable,
+    retry_locked,
+    save_note,
+)
+from vaultsync.work.items import Item, Kind, read_items
+
+DRAFT = Kind(
+    "draft",
+    "draft",
+    ("open", "accepted", "returned", "withdrawn"),
+    {"ready": "open", "draft": "open", "approved": "accepted", "done": "accepted"}
+    | {"sent": "accepted", "sent back": "returned", "rejected": "returned"}
+    | {"archived": "withdrawn", "cancelled": "withdrawn"},
+)
+
+
+@dataclass(frozen=True)
+class Draft(Item):
+    """`room` is the room that wrote it, and `comment` what the person last said of it.
+    `revision` changes with the body."""
+
+    comment: str | None = None
+    body: str = ""
+    revision: str = ""
+
+
+def read_drafts(cache: NoteCache, settings: Settings, audience: Audience) -> list[Draft]:
+    return [
+        Draft(**vars(item), comment=comment, body=body, revision=revision_of(body))
+        for item, file in read_items(DRAFT, cache, settings, audience)
+        for comment, body in [(line_of(file, "comment", audience), body_of(file, audience))]
+    ]
+
+
+def revision_of(body: str) -> str:
+    return digest(body, size=8)
+
+
+def body_of(file: NoteFile, audience: Audience) -> str:
+    hidden = (it for it in file.note.entries if it.private and not audience.is_owner)
+    skipped = {line for it in hidden for line in range(it.line, it.end_line + 1)}
+    lines = list(enumerate(mask(file.text).split("\n"), 1))[file.note.frontmatter.end :]
+    return original_body("\n".join(line for at, line in lines if at not in skipped).strip("\n"))
+
+
+def problems(cache: NoteCache, settings: Settings, audience: Audience) -> Iterator[Problem]:
+    return items.problems(DRAFT, cache, settings, audience, read_drafts(cache, settings, audience))
 
 
 @dataclass(frozen=True)
@@ -39,14 +97,14 @@ class Drafts(Api):
         audience: str = "owner",
     ) -> SavedDraft:
         """`body` is Markdown. No editor runs any of it, and `show` gives it back as it came."""
-        with board.calling(self._session, audience, room) as (call, room):
-            added = board.add_item(
+        with calling(self._session, audience, room) as (call, room):
+            added = add_item(
                 call, DRAFT, title, {}, _stored(body), room=room, node=node, private=private
             )
             return _saved(call, added.uid, added.held)
 
     def show(self, draft: str, *, room: str | None = None, audience: str = "owner") -> Draft:
-        with board.calling(self._session, audience, room) as (call, _):
+        with calling(self._session, audience, room) as (call, _):
             return DRAFT.find(_read(call), draft)
 
     def accept(
@@ -86,8 +144,8 @@ class Drafts(Api):
         room: str | None,
         audience: str,
     ) -> SavedDraft:
-        with board.calling(self._session, audience, room) as (call, room):
-            board.require_shareable(call, is_marked_private(comment))
+        with calling(self._session, audience, room) as (call, room):
+            require_shareable(call, is_marked_private(comment))
 
             def attempt() -> SavedDraft:
                 draft = DRAFT.find(_read(call), name)
@@ -95,32 +153,32 @@ class Drafts(Api):
                     raise StaleError(f"Draft {draft.uid} is {draft.state} already.")
                 if expect not in (None, draft.revision):
                     raise _reworded(call, draft, expect)
-                file, verb = file_at(call, draft.path), state.replace("returned", "sent back")
-                said = in_message(display_text(comment))
-                text = f"Draft {verb}: {message_link(call, draft)}. {said}".strip()
+                file, verb = last_read(call, draft.path), state.replace("returned", "sent back")
+                said = escape_message(display_text(comment))
+                text = f"Draft {verb}: {item_link(call, draft)}. {said}".strip()
                 # A revised draft may be sent back again, in the same words.
                 key = f"{state}:{draft.uid}:{blob_id(file.text.encode())[:8]}"
                 private = draft.private or is_marked_private(comment)
                 fields = {"uid": draft.uid, "state": state, "comment": comment}
-                held = save(
+                held = save_note(
                     call,
                     file,
                     lambda text: with_fields(with_fields(text, fields), _marks(private, draft)),
                     f"draft: {draft.uid} open -> {state}",
                     room=room,
-                    news=News(draft.room, text, key, draft.uid, private, wake=False),
+                    news=Notification(draft.room, text, key, draft.uid, private, wake=False),
                 )
                 return _saved(call, draft.path, held)
 
-            return settled(call, attempt)
+            return retry_locked(call, attempt)
 
     def revise(
         self, draft: str, body: str, *, room: str | None = None, audience: str = "owner"
     ) -> SavedDraft:
         """Replaces the body of one that was sent back, which then waits for the person again."""
         stored = _stored(body)
-        with board.calling(self._session, audience, room) as (call, room):
-            board.require_shareable(call, is_marked_private(*stored.split("\n")))
+        with calling(self._session, audience, room) as (call, room):
+            require_shareable(call, is_marked_private(*stored.split("\n")))
 
             def attempt() -> SavedDraft:
                 found = DRAFT.find(_read(call), draft)
@@ -137,10 +195,10 @@ class Drafts(Api):
                     return with_fields(f"{front}\n\n{stored}\n", {"state": "open", **marks})
 
                 subject = f"draft: {found.uid} returned -> open"
-                held = save(call, file_at(call, found.path), edit, subject, room=room)
+                held = save_note(call, last_read(call, found.path), edit, subject, room=room)
                 return _saved(call, found.path, held)
 
-            return settled(call, attempt)
+            return retry_locked(call, attempt)
 
     # Last, since its name hides the built-in from the annotations below it.
     def list(
@@ -152,9 +210,9 @@ class Drafts(Api):
         audience: str = "owner",
     ) -> list[Draft]:
         """The open ones, unless `state` is another or `all`. A room gets those that it wrote."""
-        with board.calling(self._session, audience, room) as (call, room):
-            drafts = board.listed(call, DRAFT, _read(call), state, node)
-            return [it for it in drafts if board.is_of_room(room, it.room)]
+        with calling(self._session, audience, room) as (call, room):
+            drafts = listed(call, DRAFT, _read(call), state, node)
+            return [it for it in drafts if is_of_room(room, it.room)]
 
 
 def _reworded(call: Call, draft: Draft, revision: str | None) -> StaleError:

@@ -20,7 +20,7 @@ _MARKUP = re.compile(r"[\\`\[<]|#(?=\S)|(?<=:):|(?<!\S)\$(?=[A-Za-z_])")
 
 
 @dataclass(frozen=True)
-class Step:
+class LogLine:
     """`after` is set if the line changed the state, and `said` if a sentence did that."""
 
     day: date
@@ -37,27 +37,27 @@ class Step:
         return self.at or datetime.combine(self.day, time()).astimezone()
 
 
-def is_logged(entry: Entry) -> bool:
+def is_log_entry(entry: Entry) -> bool:
     section = entry.headings[-1].strip("*: ") if entry.headings else ""
     return entry.kind == "item" and section.lower() == SECTION.lower()
 
 
 def in_turn(now: datetime, entries: Iterable[Entry]) -> datetime:
     """A call that waited for the lock, or has a slow clock, still comes after what it found."""
-    later = (it.at for it in steps(entries) if it.at and now < it.at < now + _SLIGHTLY)
+    later = (it.at for it in read_log(entries) if it.at and now < it.at < now + _SLIGHTLY)
     return max(later, default=now).astimezone(now.tzinfo)
 
 
-def steps(entries: Iterable[Entry]) -> list[Step]:
+def read_log(entries: Iterable[Entry]) -> list[LogLine]:
     """Oldest first, in whatever order a merge left the lines."""
     found = []
     for entry in entries:
-        if is_logged(entry) and entry.date and entry.sentence != entry.text:
+        if is_log_entry(entry) and entry.date and entry.sentence != entry.text:
             data, move = dict(entry.attributes), _MOVE.match(entry.sentence)
             at, said = _moment(f"{entry.date}T{data.get('at')}"), _moment(data.get("said", ""))
             before, after = move.groups() if move else (None, None)
             handed_back = bool(move) and HANDED_BACK in entry.sentence
-            found.append(Step(entry.date, at, data.get("by"), before, after, said, handed_back))
+            found.append(LogLine(entry.date, at, data.get("by"), before, after, said, handed_back))
     return sorted(found, key=lambda step: step.moment)
 
 
@@ -71,7 +71,7 @@ def stamp(moment: datetime) -> str:
     return moment.isoformat(timespec="milliseconds").replace(".000", "")
 
 
-def item(
+def format_line(
     now: datetime, what: str, by: str, said: datetime | None = None, below: Sequence[str] = ()
 ) -> str:
     name = re.sub(r"[^\w .@/-]", "_", one_line(by))[:80]

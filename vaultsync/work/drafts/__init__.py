@@ -1,1 +1,0 @@
-"""Drafts: what the assistant wrote for the person to read."""

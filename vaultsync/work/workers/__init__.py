@@ -1,1 +1,0 @@
-"""Workers: a note for each run that was started, until it says that it is done."""
