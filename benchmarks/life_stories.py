@@ -12,7 +12,7 @@ from datetime import datetime, timedelta
 from pathlib import Path
 
 from vaultsync import Vault
-from vaultsync.chat.participants import Where
+from vaultsync.chat.participants import Origin
 
 OWN_LIVES = Path(__file__).parent / "data" / "lives"
 # The last day of the stories, before the first of their facts has expired.
@@ -60,7 +60,7 @@ class Life:
     events: list[Said | Probe]
 
 
-def where(session: str, project: str = "") -> Where:
+def where(session: str, project: str = "") -> Origin:
     return {"host": "hermes", "session": session, "chat": {"platform": "cli"}, "project": project}
 
 

@@ -9,10 +9,10 @@ import itertools
 import time
 from collections.abc import Callable
 
-from vaultsync.memory.episodes.personal import echo_spans, personal_spans
-from vaultsync.memory.facts.claims import canonical
+from vaultsync.memory.episodes.personal_sentences import echo_spans, personal_spans
 from vaultsync.memory.facts.extraction.extract import extract
-from vaultsync.privacy.chat_secrets import masked_talk
+from vaultsync.memory.facts.fact import canonical
+from vaultsync.privacy.chat_secrets import mask_conversation
 from vaultsync.privacy.topics import category_of
 
 PIECES = [
@@ -43,7 +43,7 @@ def message(piece: str, size: int, lines: bool) -> str:
 
 
 def masking(text: str) -> object:
-    return masked_talk([text, text])
+    return mask_conversation([text, text])
 
 
 def echoing(text: str) -> object:

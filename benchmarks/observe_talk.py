@@ -17,8 +17,8 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from vaultsync.language.sentences import prose_spans
-from vaultsync.memory.episodes.personal import echo_spans, personal_spans
-from vaultsync.privacy.chat_secrets import masked_talk
+from vaultsync.memory.episodes.personal_sentences import echo_spans, personal_spans
+from vaultsync.privacy.chat_secrets import mask_conversation
 from vaultsync.privacy.secrets import MASK
 
 
@@ -35,7 +35,7 @@ def exchanges(file: Path) -> Iterator[tuple[str, str]]:
 
 def sorted_sentences(message: str, reply: str) -> Iterator[tuple[str, str]]:
     """Each sentence, after what becomes of it."""
-    message, reply = masked_talk([message, reply])
+    message, reply = mask_conversation([message, reply])
     personal = dict(personal_spans(message))
     echoes = dict(echo_spans(reply, [message[start:end] for start, end in personal]))
     for side, text, hidden in (("message", message, personal), ("reply", reply, echoes)):

@@ -29,7 +29,7 @@ from vaultsync.store.setup.vault_init import initialise
 if TYPE_CHECKING:
     from vaultsync.chat.api import Conversations
     from vaultsync.chat.inbox import Messages
-    from vaultsync.chat.learn import Observed
+    from vaultsync.chat.learn import Observation
     from vaultsync.conflicts.api import Conflicts
     from vaultsync.health.overview import Overview
     from vaultsync.memory.episodes.api import Episodes
@@ -58,21 +58,21 @@ def open_session(root: Path, actor: str, progress: Progress) -> Session:
 def _sync_steps() -> SyncSteps:
     """What the features do around a commit and a merge, in order."""
     from vaultsync.checking import hand_edits
-    from vaultsync.memory.episodes import episode_sync
-    from vaultsync.memory.facts import operations
+    from vaultsync.memory.episodes import episode_commits
+    from vaultsync.memory.facts import fact_writes
     from vaultsync.memory.hot import api as hot
     from vaultsync.sync.api import SyncSteps
     from vaultsync.work import views
     from vaultsync.work.tasks.task_merge import merge_with_tasks
 
     return SyncSteps(
-        before_commit=[episode_sync.prepare_episodes, operations.encrypt_typed_facts],
+        before_commit=[episode_commits.prepare_episodes, fact_writes.encrypt_typed_facts],
         after_commit=[
-            episode_sync.tidy_episodes,
+            episode_commits.tidy_episodes,
             hand_edits.move_committed_hand_edits,
             hot.tidy_edited,
         ],
-        after_merge=[operations.mend_merged_facts, views.rewrite_merged_views],
+        after_merge=[fact_writes.repair_merged_facts, views.rewrite_merged_views],
         merger=merge_with_tasks,
     )
 
@@ -275,7 +275,7 @@ class Vault(
         speaker: str = "owner",
         room: str | None = None,
         audience: str = "owner",
-    ) -> Observed:
+    ) -> Observation:
         """Keeps at most three facts from what the owner said, and closes a task that they did.
         The assistant's `reply`, and what another `speaker` said, only join the window."""
         from vaultsync.chat.learn import observe

@@ -2,7 +2,7 @@ import re
 
 import pytest
 
-from vaultsync.privacy.chat_secrets import masked_talk
+from vaultsync.privacy.chat_secrets import mask_conversation
 from vaultsync.privacy.secrets import MASK, find_secrets
 
 # What stands in «» is the secret.
@@ -79,7 +79,7 @@ ORDINARY = [
 
 def _talk(*marked: str) -> tuple[list[str], list[str]]:
     said = [re.sub("[«»]", "", text) for text in marked]
-    return masked_talk(said), [re.sub("«.*?»", MASK, text) for text in marked]
+    return mask_conversation(said), [re.sub("«.*?»", MASK, text) for text in marked]
 
 
 @pytest.mark.parametrize("marked", TOLD + ORDINARY)
@@ -87,7 +87,7 @@ def test_the_value_goes_and_the_rest_stays(marked):
     masked, expected = _talk(marked)
     assert masked == expected
     assert find_secrets(masked[0]) == []
-    assert masked_talk(masked) == masked
+    assert mask_conversation(masked) == masked
 
 
 @pytest.mark.parametrize(
@@ -113,5 +113,5 @@ def test_a_value_is_followed_through_the_talk(marked):
 
 
 def test_no_messages_and_empty_ones():
-    assert masked_talk([]) == []
-    assert masked_talk(["", "password?", " "]) == ["", "password?", " "]
+    assert mask_conversation([]) == []
+    assert mask_conversation(["", "password?", " "]) == ["", "password?", " "]

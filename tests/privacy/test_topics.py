@@ -80,6 +80,6 @@ def test_a_link_is_read_by_its_target_too():
 
 
 def test_the_git_hook_does_not_pay_for_extraction():
-    code = "import sys, vaultsync.statements.topics; print(*sys.modules)"
+    code = "import sys, vaultsync.privacy.topics; print(*sys.modules)"
     loaded = subprocess.check_output([sys.executable, "-c", code], text=True).split()
     assert {"wordfreq", "vaultsync.memory.facts.claims"}.isdisjoint(loaded)

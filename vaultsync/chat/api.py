@@ -5,22 +5,28 @@ from contextlib import contextmanager
 from dataclasses import replace
 
 from vaultsync import clock
-from vaultsync.chat import marks
-from vaultsync.chat.host_messages import (
+from vaultsync.chat import conversation
+from vaultsync.chat.conversation import (
+    HostMessages,
     Message,
-    Messages,
     conversation_of,
     read_messages,
     spoken,
     talk_of,
 )
-from vaultsync.chat.intake import take_in
+from vaultsync.chat.gist import save_gist
+from vaultsync.chat.host_memory import mirror
+from vaultsync.chat.intake import for_the_gist, is_listening, take_in
 from vaultsync.chat.memory_block import tell
-from vaultsync.chat.participants import Participant, Where, load_seating, own_room, seat_of
-from vaultsync.chat.record_episodes import for_the_gist, is_listening
-from vaultsync.chat.save_summary import mirror, save_gist
+from vaultsync.chat.participants import (
+    Origin,
+    Participant,
+    default_room,
+    load_participant_settings,
+    participant_of,
+)
 from vaultsync.errors import VaultError
-from vaultsync.memory.episodes.commits import commit_due
+from vaultsync.memory.episodes.episode_commits import commit_due
 from vaultsync.memory.recall.window import ASSISTANT, OWNER, windows_of
 from vaultsync.privacy.audience import AUDIENCES
 from vaultsync.session.call import Api, Call
@@ -36,14 +42,14 @@ class Conversations(Api):
     """Every call may be repeated. `until` is the `time.time()` at which the caller stops waiting:
     what would be told later than that stays untold."""
 
-    def seat(self, where: Where) -> Participant:
+    def seat(self, where: Origin) -> Participant:
         """The room, the audience, and whether the owner speaks."""
         with self._seated(where) as (_, seat):
             return seat
 
     def start(
         self,
-        where: Where,
+        where: Origin,
         *,
         keeps: bool = False,
         characters: int | None = None,
@@ -52,12 +58,12 @@ class Conversations(Api):
         """Hot memory and the room's news, for a context that is new or, if it `keeps`, resumed."""
         if not keeps:
             with opened(self._session.repo) as database:
-                marks.drop(database, talk_of(where), "told")
+                conversation.drop(database, talk_of(where), "told")
         return self.prompt(where, "", keeps=True, characters=characters, until=until)
 
     def prompt(
         self,
-        where: Where,
+        where: Origin,
         message: str,
         *,
         id: str | None = None,
@@ -77,12 +83,12 @@ class Conversations(Api):
                 project=seat.project,
                 injected=injected,
                 keeps=keeps,
-                request=marks.hashed(talk, id) if id else None,
+                request=conversation.hashed(talk, id) if id else None,
                 characters=characters,
                 until=until,
             )
 
-    def turn(self, where: Where, message: str, reply: str, *, id: str | None = None) -> None:
+    def turn(self, where: Origin, message: str, reply: str, *, id: str | None = None) -> None:
         """Posts both in the room. If the message is the owner's, keeps both and learns from it.
 
         With no `id`, the same two texts count once a day.
@@ -91,24 +97,28 @@ class Conversations(Api):
         with self._seated(where) as (call, seat):
             name = id or [seat.speaker, *texts, str(call.now.date())]
         pair = [
-            Message(by, text, (marks.hashed(talk, name, by == ASSISTANT, text),), whole, id or "")
+            Message(
+                by, text, (conversation.hashed(talk, name, by == ASSISTANT, text),), whole, id or ""
+            )
             for by, text, whole in zip(
                 (seat.speaker, ASSISTANT), texts, (message, reply), strict=True
             )
         ]
         with self._alone():
             with opened(self._session.repo) as database:
-                early = marks.of(database, talk, "early")
+                early = conversation.of(database, talk, "early")
                 # In a group, a compaction cannot tell that a message is the owner's.
-                own = marks.of(database, talk, "own")
+                own = conversation.of(database, talk, "own")
                 had = [it for it in pair if it.wording in (own if it.speaker == OWNER else early)]
                 had = [it for it in had if it.wording in early]
-                marks.add(database, talk, "taken", (it.keys[0] for it in had))
-                marks.drop(database, talk, "early")
-                marks.add(database, talk, "early", early - {m.wording for m in pair} if had else ())
+                conversation.add(database, talk, "taken", (it.keys[0] for it in had))
+                conversation.drop(database, talk, "early")
+                conversation.add(
+                    database, talk, "early", early - {m.wording for m in pair} if had else ()
+                )
             take_in(self._session, talk, seat, pair, "turn")
 
-    def transcript(self, where: Where, messages: Messages) -> None:
+    def transcript(self, where: Origin, messages: HostMessages) -> None:
         """For a host that gives the whole conversation in place of a `turn`: takes in what is new.
 
         The last message may lack its id now, and have it the next time.
@@ -118,17 +128,20 @@ class Conversations(Api):
             read = read_messages(where, seat.speaker, messages)
             take_in(self._session, talk, seat, read, "transcript")
 
-    def compact(self, where: Where, messages: Messages) -> str:
+    def compact(self, where: Origin, messages: HostMessages) -> str:
         """Takes in what is new, saves decisions to the log and work in progress to NOW.md, and
         says what is saved. From then on nothing counts as told."""
         talk, seat, repo = talk_of(where), self.seat(where), self._session.repo
         now = clock.now(self._session.settings().timezone)
         with self._alone():
             with opened(repo) as database:
-                marks.drop(database, talk, "told")
-                marks.drop(database, talk, "compacted")
-                marks.add(database, talk, "compacted", [now.isoformat()])
-                seats, known = marks.of(database, talk, "seat"), marks.of(database, talk, "text")
+                conversation.drop(database, talk, "told")
+                conversation.drop(database, talk, "compacted")
+                conversation.add(database, talk, "compacted", [now.isoformat()])
+                seats, known = (
+                    conversation.of(database, talk, "seat"),
+                    conversation.of(database, talk, "text"),
+                )
             # The messages do not say who wrote them, or who was listening then.
             is_all_own = seat.is_owner and seat.is_alone and _GUEST not in seats
             read = read_messages(where, OWNER if is_all_own else _GUEST, messages)
@@ -141,14 +154,14 @@ class Conversations(Api):
             finally:
                 with opened(repo) as database:
                     early = (it.wording for it in read[-_MAY_AWAIT_A_TURN:] if it in new)
-                    marks.add(database, talk, "early", early)
+                    conversation.add(database, talk, "early", early)
                 said = for_the_gist(self._session, talk, seat, read, is_all_own)
                 with self._session.call(seat.audience) as call:
                     saved = save_gist(call, talk, seat.room, said, private="owner" in seats)
         return saved if seat.audience == "owner" or "owner" not in seats else ""
 
     def memory_write(
-        self, where: Where, action: str, target: str, content: str, old_text: str = ""
+        self, where: Origin, action: str, target: str, content: str, old_text: str = ""
     ) -> bool:
         """Mirrors a write to the host's own memory. Says False if it is not the owner's turn,
         or if what is said there is left out."""
@@ -158,7 +171,7 @@ class Conversations(Api):
                 mirror(call, action, target, content, old_text)
             return seat.is_owner and is_wanted
 
-    def end(self, where: Where) -> None:
+    def end(self, where: Origin) -> None:
         """Commits its episode and drops the window. What was told is kept, since a conversation
         may be resumed."""
         with self._session.call() as call:
@@ -174,7 +187,7 @@ class Conversations(Api):
 
     @contextmanager
     def _seated(
-        self, where: Where, is_new_message: bool = False
+        self, where: Origin, is_new_message: bool = False
     ) -> Iterator[tuple[Call, Participant]]:
         """An event that names neither chat nor sender belongs to the latest message."""
         talk, repo = talk_of(where), self._session.repo
@@ -182,19 +195,21 @@ class Conversations(Api):
             raise VaultError("The audience is 'owner' or 'shared'. Use one of those.")
         if not (is_new_message or where.get("chat") or where.get("sender")):
             with opened(repo) as database:
-                where = marks.last_place(database, talk) or where
-        seat = seat_of(where, load_seating())
+                where = conversation.last_place(database, talk) or where
+        seat = participant_of(where, load_participant_settings())
         with self._session.call(seat.audience) as call:
             room = find_room(rooms_of(call), seat.room)
             is_closed = room.audience != "shared" if room else _is_hub(call, seat.room)
             if is_closed and seat.audience == "shared":
-                seat = replace(seat, room=own_room(where, seat))
+                seat = replace(seat, room=default_room(where, seat))
             room = room_for(call, seat.room)
             seat = replace(seat, room=room.name, audience=room.audience)
             seen = {seat.audience, *[_GUEST] * (not seat.is_owner)}
             with opened(repo) as database:
-                marks.note_place(database, talk, where, call.now.timestamp())
-                marks.add(database, talk, "seat", seen - marks.of(database, talk, "seat"))
+                conversation.note_place(database, talk, where, call.now.timestamp())
+                conversation.add(
+                    database, talk, "seat", seen - conversation.of(database, talk, "seat")
+                )
             yield in_room(call, seat.room), seat
 
 

@@ -5,13 +5,24 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from datetime import date
 
+from vaultsync.chat import conversation
+from vaultsync.chat.host_memory import bare
+from vaultsync.errors import VaultError
 from vaultsync.language.english import ORDERS
 from vaultsync.language.pasted import GAP, own_words
+from vaultsync.memory.hot import hot_edits
+from vaultsync.memory.hot.api import write_within_cap
+from vaultsync.memory.hot.hot_entries import read_hot_entries
+from vaultsync.memory.remember.file_by_kind import file_sentence
 from vaultsync.notes.encoding import one_line
-from vaultsync.privacy.credential_hints import names_credential, shows_credential
+from vaultsync.notes.inert import display_text, escaped_text
+from vaultsync.notes.parse import without_private_tag
+from vaultsync.privacy.chat_secrets import names_credential, shows_credential
 from vaultsync.privacy.secrets import MASK, mask
 from vaultsync.rooms.news_subjects import cut
-from vaultsync.rooms.summary import content_stems, is_withheld
+from vaultsync.rooms.summary import content_stems, is_fit_to_commit, is_withheld
+from vaultsync.session.call import Call, Session, as_owner
+from vaultsync.store.database import opened
 
 _LONGEST = 240
 _DECISIONS = 20
@@ -152,3 +163,113 @@ def _safe(sentence: str) -> str:
     bare = text.replace(MASK, "")
     may_tell = names_credential(bare) and MASK not in text and _GIVES_A_VALUE.search(bare)
     return "" if may_tell or shows_credential(text) else text
+
+
+_PRIVATE = " #private"
+# Of all conversations together. Most end without saying that their work is done.
+_LINES_OF_NOW = 8
+
+
+def save_gist(call: Call, talk: str, room: str, said: Sequence[Point], private: bool) -> str:
+    """Says what is saved and where. That is the same again if nothing is new."""
+    call, repo = as_owner(call), call.session.repo
+    decided = decisions(said)
+    in_hand = [it for it in under_way(said) if it not in decided]
+    with opened(repo) as database:
+        saved, earlier = (
+            conversation.of(database, talk, "saved"),
+            conversation.of(database, talk, "now"),
+        )
+        ours = conversation.of_all(database, "now")
+
+    def new(points: list[Point], label: str) -> list[str]:
+        return [
+            _line(label, it, private) for it in points if conversation.hashed(it.text) not in saved
+        ]
+
+    for day in dict.fromkeys(point.day for point in decided):
+        _log(call, room, new([point for point in decided if point.day == day], "Decision"), day)
+    place, now = call.settings.layout.now, earlier
+    if fresh := new(in_hand, "In progress"):
+        now = {_mark(_line("In progress", it, private)) for it in in_hand}
+        try:
+            _log(call, room, _set_now(call, fresh, earlier - now, others=ours - earlier))
+        except VaultError:
+            # Hot memory is full of what may not move, or its file cannot be written.
+            _log(call, room, fresh)
+            place, now = "the log", earlier
+    with opened(repo) as database:
+        conversation.add(
+            database, talk, "saved", (conversation.hashed(it.text) for it in (*decided, *in_hand))
+        )
+        conversation.drop(database, talk, "now")
+        conversation.add(database, talk, "now", now)
+    lines = [f"- Decision, in the log: {it.text}" for it in decided]
+    lines += [f"- In progress, in {place}: {it.text}" for it in in_hand]
+    return "\n".join(["From memory (saved before compaction):", *lines]) if lines else ""
+
+
+def drop_finished(session: Session, talk: str, said: Sequence[Point]) -> None:
+    """Takes this conversation's work in progress out of NOW.md, once it is said to be done."""
+    with opened(session.repo) as database:
+        own = conversation.of(database, talk, "now")
+    if not (own and said):
+        return
+    with session.call() as call:
+        listed = read_hot_entries(session.repo, call.settings, call.audience)
+        lines = [it.text for it in listed if _mark(it.text) in own]
+        if done := {_mark(it) for it in lines if is_finished(_said_in(it), said)}:
+            edits = {call.settings.layout.now: lambda note: _without(note, done)}
+            call.write(edits, "hot: drop finished work")
+
+
+def _mark(line: str) -> str:
+    return conversation.hashed(bare(line))
+
+
+def _said_in(line: str) -> str:
+    return without_private_tag(display_text(line)).partition("In progress")[2].partition(": ")[2]
+
+
+def _without(note: str, gone: set[str]) -> str:
+    return "\n".join(it for it in note.split("\n") if _mark(it) not in gone)
+
+
+def _line(label: str, point: Point, private: bool) -> str:
+    words = escaped_text(point.text.removeprefix("[decision]").removeprefix("[ ]").replace("`", ""))
+    head, dash, rest = words.partition(" — ")
+    words = rest if dash and head.lower().rstrip("s") == label.lower() else words
+    by = "" if point.by_owner else " (assistant)"
+    return f"{label}{by}: {words}" + _PRIVATE * (private or not is_fit_to_commit(point.text))
+
+
+def _log(call: Call, room: str, lines: list[str], day: date | None = None) -> None:
+    day = min(day or call.now.date(), call.now.date())
+    filings = [file_sentence(it, "event", day, call.settings) for it in lines]
+
+    def edit(note: str) -> str:
+        for filing in filings:
+            note = note if filing.line_in(note) else filing.add_to(note)
+        return note
+
+    if filings:
+        call.write({filings[0].path: edit}, f"log: {day}", room=room)
+
+
+def _set_now(call: Call, lines: list[str], outdated: set[str], others: set[str]) -> list[str]:
+    """Lines of this conversation's last compaction give way, and so do the oldest of `others`,
+    which are returned for the log. A line that someone has edited stays."""
+    path = call.settings.layout.now
+    listed = read_hot_entries(call.session.repo, call.settings, call.audience)
+    theirs = [it.text for it in listed if it.path == path and _mark(it.text) in others]
+    oldest = theirs[: max(0, len(theirs) + len(lines) - _LINES_OF_NOW)]
+
+    def edit(note: str) -> str:
+        note = _without(note, outdated | set(map(_mark, oldest)))
+        there = set(map(bare, note.split("\n")))
+        for line in (it for it in lines if bare(it) not in there):
+            note = hot_edits.with_entry(path, line, call.now.date(), note)
+        return note
+
+    write_within_cap(call, {path: edit}, "hot: save work in progress")
+    return [it[it.find("In progress") :] for it in oldest]

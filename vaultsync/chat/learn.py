@@ -7,22 +7,23 @@ from typing import Literal
 
 from vaultsync import limits
 from vaultsync.errors import VaultError
-from vaultsync.index.query import parse_query
-from vaultsync.memory.facts import changes
-from vaultsync.memory.facts.api import Kept, kept
-from vaultsync.memory.facts.book import supersedes
-from vaultsync.memory.facts.changes import NotKeptError
-from vaultsync.memory.facts.claims import canonical
-from vaultsync.memory.facts.echoes import is_in_a_note
+from vaultsync.index.index import IndexReader
+from vaultsync.index.query import Query, parse_query
+from vaultsync.memory.facts import fact_changes
+from vaultsync.memory.facts.api import _MOST_ENTRIES, SavedFact, saved_fact
 from vaultsync.memory.facts.extraction.assertions import assertions
 from vaultsync.memory.facts.extraction.extract import ASKED_TO_KEEP, Statement, extract, requested
-from vaultsync.memory.facts.fact import CHAT, digest_of
+from vaultsync.memory.facts.fact import CHAT, canonical, digest_of
 from vaultsync.memory.facts.fact_cache import current_facts
-from vaultsync.memory.facts.operations import carry_out, planning
+from vaultsync.memory.facts.fact_changes import NotKeptError
+from vaultsync.memory.facts.fact_set import supersedes
+from vaultsync.memory.facts.fact_writes import commit_plan, locked_facts
 from vaultsync.memory.recall import window
+from vaultsync.memory.recall.plain_text import plain_words
 from vaultsync.memory.recall.window import windows_of
 from vaultsync.notes.encoding import one_line
-from vaultsync.privacy.keys import MissingKeyError
+from vaultsync.notes.fact_lines import without_marks
+from vaultsync.privacy.encryption import MissingKeyError
 from vaultsync.privacy.secrets import mask
 from vaultsync.session.call import Call, Session
 from vaultsync.settings.device import load_device
@@ -30,17 +31,17 @@ from vaultsync.work.tasks.api import DidIt, did_it
 
 
 @dataclass(frozen=True)
-class Skipped:
+class SkippedFact:
     text: str
     reason: str
 
 
 @dataclass(frozen=True)
-class Observed:
+class Observation:
     """`by` says what read the message. `notice` says why that was not the configured model."""
 
-    facts: list[Kept]
-    skipped: list[Skipped]
+    facts: list[SavedFact]
+    skipped: list[SkippedFact]
     by: Literal["rules", "model"] = "rules"
     notice: str | None = None
     tasks: DidIt = field(default_factory=lambda: DidIt([], []))
@@ -55,7 +56,7 @@ def observe(
     audience: str,
     room: str | None = None,
     was_recalled: Callable[[bytes], bool] = lambda _: False,
-) -> Observed:
+) -> Observation:
     """`was_recalled` knows the digests of what an earlier process told this conversation."""
     limits.check_message(message)
     limits.check_message(reply)
@@ -66,14 +67,14 @@ def observe(
         echoes = _echoes(talk)
         exchange = talk.add(speaker, message), talk.add(window.ASSISTANT, reply)
     if speaker != window.OWNER:
-        return Observed([], [])
+        return Observation([], [])
     # The session is free while a model thinks.
     statements, result = _statements(message)
     with session.call(audience) as call:
         try:
             result = replace(result, tasks=did_it(call, message, room=room, said_on=heard))
         except VaultError as error:
-            result.skipped.append(Skipped("What was done", str(error)))
+            result.skipped.append(SkippedFact("What was done", str(error)))
     if statements:
         with session.call(audience) as call:
             clauses = assertions(message)
@@ -88,17 +89,17 @@ def observe(
     return result
 
 
-def _statements(message: str) -> tuple[list[Statement], Observed]:
+def _statements(message: str) -> tuple[list[Statement], Observation]:
     if not (endpoint := load_device().llm).url:
-        return extract(message), Observed([], [])
+        return extract(message), Observation([], [])
     from vaultsync.memory.facts.extraction.with_llm import extract_with_model
     from vaultsync.net.llm import ModelError
 
     asked, rest = requested(message)
     try:
-        return [*asked, *extract_with_model(endpoint, rest)], Observed([], [], "model")
+        return [*asked, *extract_with_model(endpoint, rest)], Observation([], [], "model")
     except ModelError as error:
-        return extract(message), Observed([], [], notice=f"{error} The rules read it instead.")
+        return extract(message), Observation([], [], notice=f"{error} The rules read it instead.")
 
 
 def _as_known(call: Call, statement: Statement, clauses: list[str]) -> Statement:
@@ -135,7 +136,9 @@ def _echoes(talk: window.Conversation) -> set[str | bytes]:
     return {*talk.recalled, *(f" {' '.join(map(canonical, text.split()))} " for text in said)}
 
 
-def _is_echo(call: Call, statement: Statement, echoes: set[str | bytes], result: Observed) -> bool:
+def _is_echo(
+    call: Call, statement: Statement, echoes: set[str | bytes], result: Observation
+) -> bool:
     words = f" {' '.join(map(canonical, statement.text.split()))} "
     query = parse_query(statement.text, call.now.date())
     said = (it for it in echoes if isinstance(it, str))
@@ -145,7 +148,7 @@ def _is_echo(call: Call, statement: Statement, echoes: set[str | bytes], result:
         reason = "A note says it already."
     else:
         return False
-    result.skipped.append(Skipped(mask(statement.text), reason))
+    result.skipped.append(SkippedFact(mask(statement.text), reason))
     return True
 
 
@@ -156,12 +159,12 @@ def _is_a_fact(call: Call, statement: Statement) -> bool:
     return any(it.digest == digest or supersedes(words, CHAT, it) for it in known)
 
 
-def _keep(call: Call, statements: list[Statement], result: Observed) -> None:
+def _keep(call: Call, statements: list[Statement], result: Observation) -> None:
     # A commit each, so that a later one sees the key and the facts that an earlier one made.
     for it in statements:
         try:
-            with planning(call) as plan:
-                told = changes.told(
+            with locked_facts(call) as plan:
+                told = fact_changes.new_fact(
                     it.text,
                     confidence=it.confidence,
                     source=CHAT,
@@ -169,8 +172,22 @@ def _keep(call: Call, statements: list[Statement], result: Observed) -> None:
                     private=call.audience.is_owner,
                 )
                 told = replace(told, restores="superseded" if it.returns else "")
-                outcome = changes.keep(plan, told, call.audience)
-                held = carry_out(call, plan, f"fact: learn {outcome.id}")
-                result.facts.append(kept(call, plan, outcome, held))
+                outcome = fact_changes.keep(plan, told, call.audience)
+                held = commit_plan(call, plan, f"fact: learn {outcome.id}")
+                result.facts.append(saved_fact(call, plan, outcome, held))
         except (NotKeptError, MissingKeyError) as error:
-            result.skipped.append(Skipped(mask(it.text), str(error)))
+            result.skipped.append(SkippedFact(mask(it.text), str(error)))
+
+
+def is_in_a_note(catalog: IndexReader, query: Query) -> bool:
+    """Is this very sentence an entry already? Then it may be one that was recalled.
+
+    An episode does not count: it has the message by the time that is learned from."""
+    view, keys = catalog.view, [term.key for term in query.terms if term.is_informative]
+    if not keys:
+        return False
+    rows = view.holding(keys)
+    rows = rows[~view.episodes[rows]][:_MOST_ENTRIES]
+    noted = (row for row in rows if view.note(row).path not in view.layout.fact_files)
+    digests = (digest_of(without_marks(plain_words(view.text(row)))[0]) for row in noted)
+    return digest_of(query.text) in digests

@@ -2,22 +2,29 @@
 
 import hashlib
 import time
-from collections.abc import Iterator, Sequence
-from dataclasses import replace
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass, replace
 from datetime import datetime
 
 from vaultsync import limits
-from vaultsync.chat import marks
-from vaultsync.chat.host_messages import conversation_of
-from vaultsync.chat.new_lines import Injected, untold
+from vaultsync.chat import conversation
+from vaultsync.chat.conversation import conversation_of
+from vaultsync.chat.host_memory import _FILING, Injected
 from vaultsync.errors import VaultError
-from vaultsync.memory.episodes.salt import conversation_salt
-from vaultsync.memory.episodes.sealing import device_key
-from vaultsync.memory.episodes.told_words import ToldWords
+from vaultsync.memory.episodes.redaction import HiddenWords
+from vaultsync.memory.episodes.sentence_encryption import conversation_salt, device_key
 from vaultsync.memory.facts.fact import digest_of
+from vaultsync.memory.hot.destinations import is_instruction
 from vaultsync.memory.hot.hot_entries import read_hot_entries
 from vaultsync.memory.recall import api as turns
-from vaultsync.memory.recall.context import budget_named
+from vaultsync.memory.recall.context import (
+    Budget,
+    ContextParts,
+    Item,
+    budget_named,
+    items_by_priority,
+    pack,
+)
 from vaultsync.memory.recall.selection import Memory
 from vaultsync.privacy.topics import PERSONAL, category_of
 from vaultsync.rooms import news as hearing
@@ -55,10 +62,10 @@ def tell(
     message, window = message[: limits.QUERY_CHARACTERS], turns.window_of(call, talk)
     entries = read_hot_entries(repo, settings, call.audience)
     with opened(repo) as database:
-        told = marks.of(database, talk, "told") if keeps else set()
-        recalled = marks.of(database, talk, "recalled")
+        told = conversation.of(database, talk, "told") if keeps else set()
+        recalled = conversation.of(database, talk, "recalled")
         compacted = max(
-            map(datetime.fromisoformat, marks.of(database, talk, "compacted")), default=None
+            map(datetime.fromisoformat, conversation.of(database, talk, "compacted")), default=None
         )
 
     def is_known(words: str) -> bool:
@@ -72,7 +79,7 @@ def tell(
     ):
         # Another prompt of this conversation may have been answered meanwhile.
         with opened(repo) as database:
-            told |= marks.of(database, talk, "told") if keeps else set()
+            told |= conversation.of(database, talk, "told") if keeps else set()
         news = hearing.as_items(call, offer.news, budget)
         block = untold(material, budget, news, is_known)
         if until is not None and time.time() > until:
@@ -82,13 +89,13 @@ def tell(
         )
         said = {mark_of(digest_of(words), secret) for words in block.words}
         # The reply will repeat what it is told, and must not keep in the clear what was encrypted.
-        given = ToldWords(device_key(repo))
+        given = HiddenWords(device_key(repo))
         for sentence in _encrypted(call, block.memories):
             given.learn_personal(sentence)
         with opened(repo) as database:
-            marks.add(database, talk, "hidden", given.marks)
-            marks.add(database, talk, "told", said if keeps else ())
-            marks.add(database, talk, "recalled", said - recalled)
+            conversation.add(database, talk, "hidden", given.marks)
+            conversation.add(database, talk, "told", said if keeps else ())
+            conversation.add(database, talk, "recalled", said - recalled)
     turns.record_recall(call, window, message, block.memories)
     return block.text
 
@@ -98,3 +105,66 @@ def _encrypted(call: Call, memories: Sequence[Memory]) -> Iterator[str]:
         yield from memory.encrypted
         if memory.path in call.settings.layout.fact_files and category_of(memory.words) in PERSONAL:
             yield memory.words
+
+
+@dataclass(frozen=True)
+class Untold:
+    """`words` are all that `text` says, line by line and part by part."""
+
+    text: str
+    items: list[Item]
+    memories: list[Memory]
+    words: list[str]
+
+
+def untold(
+    material: ContextParts,
+    budget: Budget,
+    news: Sequence[Item],
+    is_known: Callable[[str], bool],
+) -> Untold:
+    """Of the facts that the message does not call up, only instructions come."""
+    offered: dict[Item, tuple[list[str], Memory | None]] = {}
+    for item, words, memory in _each_once(material, budget):
+        if item.section == "entities":
+            text, parts = _new_in_profile(words, is_known)
+            offered |= {replace(item, text=text): (parts, memory)} if text else {}
+        elif item.section == "facts" and not memory and not is_instruction(words, ()):
+            continue
+        elif not is_known(words):
+            offered[item] = [words, *(memory.sentences if memory else ())], memory
+    # The news has a small pool of its own, so it cannot crowd out the rest.
+    items, room = [*news, *offered], budget
+    while True:
+        text, kept, _ = pack(items, room)
+        # A host written in JavaScript counts an emoji twice.
+        over = len(text.encode("utf-16-le", "replace")) // 2 - budget.total
+        if over <= 0:
+            break
+        room = replace(room, total=room.total - max(over // 2, 50))
+    given = [offered[it] for it in kept if it in offered]
+    said = [words for parts, _ in given for words in parts]
+    return Untold(text, kept, [memory for _, memory in given if memory], said)
+
+
+def _each_once(material: ContextParts, budget: Budget) -> Iterator[tuple[Item, str, Memory | None]]:
+    seen: set[bytes] = set()
+    for item, words, memory in items_by_priority(material, budget, seen):
+        if words and (digest := digest_of(words)) not in seen:
+            seen.add(digest)
+            yield item, words, memory
+
+
+def _new_in_profile(profile: str, is_known: Callable[[str], bool]) -> tuple[str, list[str]]:
+    """A profile is made of its note's lines, which may have been recalled one by one."""
+    name, _, rest = profile.partition(": ")
+    new, said = [], [name]
+    for part in filter(None, rest.split("; ")):
+        words = _FILING.sub("", part).strip()
+        names = [f"{name}: {words}", *[words] * (len(words.split()) > 2)]
+        if not any(map(is_known, names)):
+            new.append(part)
+            said += names
+    if new:
+        return f"{name}: {'; '.join(new)}", said
+    return "" if is_known(name) or rest else name, said

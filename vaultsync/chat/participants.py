@@ -1,17 +1,27 @@
 """From what a host says of a chat and a sender, to a room, an audience and "is the owner"."""
 
 import hashlib
+import json
 import re
+from contextlib import suppress
 from dataclasses import dataclass, replace
+from datetime import datetime
+from sqlite3 import Connection
 from typing import NotRequired, TypedDict
 
 from vaultsync.chat.projects import project_of
-from vaultsync.errors import Problem
+from vaultsync.errors import Problem, VaultError
 from vaultsync.notes.encoding import one_line
 from vaultsync.privacy.audience import AUDIENCES
+from vaultsync.session.note_cache import NoteCache
+from vaultsync.session.room_audience import Room, find_room, read_rooms
+from vaultsync.settings.config import Settings
 from vaultsync.settings.device import CONVERSATIONS, Telegram, config_file, device_fields
 from vaultsync.settings.schema import list_of, named_sections, read_section, setting, text
 from vaultsync.settings.yaml_tree import Value
+from vaultsync.store.database import database_file, opened
+from vaultsync.store.repository import Repository
+from vaultsync.store.status import hook_failures
 
 LOCAL = "cli"
 
@@ -29,7 +39,7 @@ class Sender(TypedDict, total=False):
     owner: bool | None
 
 
-class Where(TypedDict):
+class Origin(TypedDict):
     """What a host truly knows; what it does not is None or left out. `room` and `audience` take
     the place of the device's mapping, so they must come from the owner, never from a message.
 
@@ -59,20 +69,20 @@ def _audience(value: Value) -> str:
 
 
 @dataclass(frozen=True)
-class Mapped:
+class ChatSettings:
     room: str = setting("", text)
     audience: str = setting("", _audience)
 
 
 @dataclass(frozen=True)
-class Mapping:
+class ConversationSettings:
     owners: tuple[str, ...] = setting((), list_of(_account))
-    chats: tuple[tuple[str, Mapped], ...] = named_sections(Mapped())
+    chats: tuple[tuple[str, ChatSettings], ...] = named_sections(ChatSettings())
 
 
 @dataclass(frozen=True)
-class Seating:
-    conversations: Mapping = Mapping()
+class ParticipantSettings:
+    conversations: ConversationSettings = ConversationSettings()
     telegram: Telegram = Telegram()
     warnings: tuple[Problem, ...] = ()
 
@@ -96,14 +106,16 @@ class Participant:
     folder: str = ""
 
 
-def load_seating() -> Seating:
+def load_participant_settings() -> ParticipantSettings:
     unknown: dict[str, Problem] = {}
     found = tuple(it for it in device_fields() if it.key in (CONVERSATIONS, "telegram"))
-    seating: Seating = read_section(Seating(), found, str(config_file()), unknown)
+    seating: ParticipantSettings = read_section(
+        ParticipantSettings(), found, str(config_file()), unknown
+    )
     return replace(seating, warnings=tuple(unknown.values()))
 
 
-def seat_of(where: Where, seating: Seating) -> Participant:
+def participant_of(where: Origin, seating: ParticipantSettings) -> Participant:
     """Whatever is not known counts against: a group, a stranger, shared."""
     chat, sender = where.get("chat") or Chat(), where.get("sender") or Sender()
     platform, id, who = _word(chat.get("platform")).lower(), _word(chat.get("id")), sender.get("id")
@@ -114,7 +126,7 @@ def seat_of(where: Where, seating: Seating) -> Participant:
     id = id or (_word(who) if is_alone and not is_local else "")
     keys = [f"{platform}:{it}" for it in (id, where["host"] * is_local) if platform and it]
     chats = {_chat_key(key): it for key, it in seating.conversations.chats}
-    mapped = next((chats[key] for key in keys if key in chats), Mapped())
+    mapped = next((chats[key] for key in keys if key in chats), ChatSettings())
     room, asked = where.get("room") or mapped.room, where.get("audience") or mapped.audience
     is_nameless = not _word(who) and sender.get("owner") is None
     hears_all = (is_owner and is_alone and not asked) or (
@@ -135,13 +147,13 @@ def seat_of(where: Where, seating: Seating) -> Participant:
         folder=where.get("folder") or "",
     )
     if not room or (asked == "owner" and not hears_all):
-        seat = replace(seat, room=own_room(where, seat))
+        seat = replace(seat, room=default_room(where, seat))
     if asked == "shared" or (hears_all and is_owner):
         return seat
     return _explained(seat, chat, account, is_mapped_to_owner=asked == "owner")
 
 
-def own_room(where: Where, seat: Participant) -> str:
+def default_room(where: Origin, seat: Participant) -> str:
     """Its name is committed, so it has neither a chat's id, which may be a phone number, nor the
     name that others give the chat."""
     platform = seat.chat.partition(":")[0]
@@ -154,7 +166,9 @@ def own_room(where: Where, seat: Participant) -> str:
     return f"{stem}-{kind}-{hashlib.sha256(seat.chat.encode()).hexdigest()[:6]}"
 
 
-def _is_owner(account: str, says_host: bool | None, is_local: bool, seating: Seating) -> bool:
+def _is_owner(
+    account: str, says_host: bool | None, is_local: bool, seating: ParticipantSettings
+) -> bool:
     """Once the settings name the owner on a platform, the host's word no longer counts there."""
     owners, platform = seating.conversations.owners, account.partition(":")[0]
     if account and any(it.startswith(f"{platform}:") for it in owners):
@@ -201,3 +215,44 @@ def _chat_key(key: str) -> str:
 
 def _word(given: object) -> str:
     return "" if given is None else one_line(str(given))[:200]
+
+
+_SHOWN_SECONDS = 7 * 86_400
+_MOST = 10
+
+
+def conversation_problems(
+    repo: Repository, cache: NoteCache, settings: Settings, is_owner: bool, now: datetime
+) -> list[Problem]:
+    found = hook_failures.problems(repo, is_owner)
+    if not is_owner:
+        return found
+    try:
+        seating = load_participant_settings()
+    except VaultError as error:
+        return [*found, Problem("settings", "This device's settings cannot be used:", str(error))]
+    places: list[Origin] = []
+    if database_file(repo).exists():
+        # The outbox reports a database that cannot be read.
+        with suppress(VaultError), opened(repo) as database:
+            places = _recent(database, now)
+    rooms = read_rooms(cache, settings) if places else []
+    # Judged by the settings of now, so a warning goes as soon as its setting is added.
+    narrowed = dict.fromkeys(it for at in places if (it := _narrowed(at, seating, rooms)))
+    return [*found, *seating.warnings, *list(narrowed)[:_MOST]]
+
+
+def _recent(database: Connection, now: datetime) -> list[Origin]:
+    asked = "SELECT place FROM talks WHERE at > ? ORDER BY at DESC"
+    return [json.loads(it[0]) for it in database.execute(asked, [now.timestamp() - _SHOWN_SECONDS])]
+
+
+def _narrowed(where: Origin, seating: ParticipantSettings, rooms: list[Room]) -> Problem | None:
+    seat = participant_of(where, seating)
+    message, remedy = seat.narrowed, seat.remedy
+    room = find_room(rooms, seat.room)
+    if not message and seat.audience == "shared" and room and room.audience != "shared":
+        message = f"{seat.chat} is shared, so it is kept out of the owner's room {room.name}."
+        remedy = f"Give it another `room`, or run `vaultsync room set {room.name} shared`."
+    file = str(config_file())
+    return Problem("conversation", message, remedy, file, level="warning") if message else None

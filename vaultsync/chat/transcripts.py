@@ -28,7 +28,7 @@ _NOTICES = (
 
 
 @dataclass(frozen=True)
-class Spoken:
+class TranscriptMessage:
     """`role` is user or assistant. `uuid` is "" and `time` is None where the line has none."""
 
     role: str
@@ -37,15 +37,15 @@ class Spoken:
     time: datetime | None = None
 
 
-def read_transcript(data: bytes | str) -> list[Spoken]:
+def read_transcript(data: bytes | str) -> list[TranscriptMessage]:
     """In order. A line that cannot be read, such as a last one half written, is passed over."""
     if isinstance(data, bytes):
         data = decode_text(data)
-    found: dict[str | int, Spoken] = {}
+    found: dict[str | int, TranscriptMessage] = {}
     # Not splitlines: JSON may hold U+2028 as it is.
     for number, line in enumerate(data.lstrip("\ufeff").split("\n")):
         try:
-            spoken = spoken_in(json.loads(line))
+            spoken = message_in(json.loads(line))
         except (ValueError, RecursionError):
             continue
         if spoken:
@@ -53,7 +53,7 @@ def read_transcript(data: bytes | str) -> list[Spoken]:
     return list(found.values())
 
 
-def spoken_in(record: Any) -> Spoken | None:
+def message_in(record: Any) -> TranscriptMessage | None:
     """None for a tool's result, a side chain, a slash command, a summary, and all bookkeeping."""
     queued = record.get("attachment") if isinstance(record, dict) else None
     # What is typed while the assistant works is recorded only like this.
@@ -74,25 +74,25 @@ def spoken_in(record: Any) -> Spoken | None:
     given = [content, *(it.get("text") for it in blocks if it.get("type") == "text")]
     parts = [it.strip() for it in given if isinstance(it, str)]
     if role == "user":
-        parts = [typed(it) for it in parts]
+        parts = [_typed_by_user(it) for it in parts]
     elif message.get("model") == "<synthetic>":
         return None
     text = "\n\n".join(filter(None, parts))
     uuid = record.get("uuid")
     if not text:
         return None
-    return Spoken(
-        role, text, uuid if isinstance(uuid, str) else "", moment_of(record.get("timestamp"))
+    return TranscriptMessage(
+        role, text, uuid if isinstance(uuid, str) else "", parse_time(record.get("timestamp"))
     )
 
 
-def typed(text: str) -> str:
+def _typed_by_user(text: str) -> str:
     """Of a user's message, what the person typed."""
     text = _LEFT_OPEN.sub("", _WRAPPED.sub("", text)).strip()
     return "" if text.startswith(_NOTICES) else text
 
 
-def moment_of(given: object) -> datetime | None:
+def parse_time(given: object) -> datetime | None:
     try:
         moment = datetime.fromisoformat(str(given))
     except ValueError:

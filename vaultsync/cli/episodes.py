@@ -6,7 +6,7 @@ from vaultsync.cli import options
 from vaultsync.cli.output import print_json, say
 
 if TYPE_CHECKING:
-    from vaultsync.memory.episodes.episode_status import Keeping
+    from vaultsync.memory.episodes.api import EpisodeStatus
 
 
 @click.group(invoke_without_command=True)
@@ -73,7 +73,7 @@ def resume(as_json: bool) -> None:
     _print(options.open_vault().episodes.resume(), as_json)
 
 
-def _print(state: "Keeping", as_json: bool) -> None:
+def _print(state: "EpisodeStatus", as_json: bool) -> None:
     if as_json:
         print_json(state)
     else:

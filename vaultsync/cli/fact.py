@@ -6,7 +6,7 @@ from vaultsync.cli import options
 from vaultsync.cli.output import print_json, printable, say, styled
 
 if TYPE_CHECKING:
-    from vaultsync.memory.facts.api import Kept
+    from vaultsync.memory.facts.api import SavedFact
     from vaultsync.memory.facts.fact import Fact
 
 
@@ -128,7 +128,7 @@ def forget(id: str, audience: str, as_json: bool) -> None:
         say(f"Not committed yet: {gone.held}", err=True)
 
 
-def print_kept(kept: "Kept", as_json: bool, verb: str = "") -> None:
+def print_kept(kept: "SavedFact", as_json: bool, verb: str = "") -> None:
     if as_json:
         print_json(kept)
     else:

@@ -7,7 +7,7 @@ from vaultsync.cli import options
 from vaultsync.cli.output import counting, print_json, say
 
 if TYPE_CHECKING:
-    from vaultsync.importing.importer import Imported
+    from vaultsync.importing.importer import ImportResult
 
 _PROBLEMS_SHOWN = 20
 
@@ -45,7 +45,7 @@ def import_(source: Path, as_json: bool, **choices: Any) -> None:
         raise click.exceptions.Exit(1)
 
 
-def _print(done: "Imported") -> None:
+def _print(done: "ImportResult") -> None:
     for problem in done.problems[:_PROBLEMS_SHOWN]:
         say(str(problem), err=True)
     if (more := len(done.problems) - _PROBLEMS_SHOWN) > 0:

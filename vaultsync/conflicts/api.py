@@ -8,7 +8,7 @@ from vaultsync.conflicts.detection import Conflict, conflicts_in, id_prefix
 from vaultsync.errors import Problem, StaleError, VaultError
 from vaultsync.index.index import IndexReader
 from vaultsync.language.words import terms
-from vaultsync.memory.facts.operations import planning
+from vaultsync.memory.facts.fact_writes import locked_facts
 from vaultsync.merge.conflict_tags import CONFLICT
 from vaultsync.notebook import note_access
 from vaultsync.notes.conflict_markers import original_of
@@ -48,7 +48,7 @@ class Conflicts(Api):
                     raise _stale(name, [it for it, _ in found])
                 return "\n".join(choice.settled(at)) + "\n" * text.endswith("\n")
 
-            with planning(call) if path in call.settings.layout.fact_files else nullcontext():
+            with locked_facts(call) if path in call.settings.layout.fact_files else nullcontext():
                 saved = call.write({path: edit}, f"conflict: settle {conflict.kind}")
             kept = conflict.alternatives if at is None else [conflict.alternatives[at]]
             return Settled(name, path, kept, saved.held)

@@ -15,7 +15,7 @@ from vaultsync.notes.daily import digest
 from vaultsync.notes.encoding import split_lines
 from vaultsync.notes.fact_lines import bullet_of, split_fact
 from vaultsync.privacy.audience import is_under
-from vaultsync.privacy.encryption import opener
+from vaultsync.privacy.encryption import fact_decrypter
 from vaultsync.privacy.secrets import mask
 from vaultsync.session.call import Call
 from vaultsync.settings.config import SETTINGS_FILE
@@ -71,7 +71,9 @@ def _worded(call: Call, choice: Choice) -> list[str]:
     """Of a fact its words, unless the versions differ only in the rest of the line."""
     texts = choice.alternatives
     if choice.kind == "fact":
-        texts = [opener(current_facts(call).keys)(it.removeprefix(bullet_of(it))) for it in texts]
+        texts = [
+            fact_decrypter(current_facts(call).keys)(it.removeprefix(bullet_of(it))) for it in texts
+        ]
         words = [split_fact(it)[1] for it in texts]
         texts = words if all(words) and len(set(words)) == len(words) else texts
     return [mask(it) for it in texts]
@@ -98,7 +100,7 @@ def _choices(call: Call, path: str, text: str) -> Iterator[Choice]:
             yield choices.of_task(lines, offset, unit, found[1], logged)
         else:
             plain.append(unit)
-    for group in rivals(plain, opener(current_facts(call).keys) if is_of_facts else str):
+    for group in rivals(plain, fact_decrypter(current_facts(call).keys) if is_of_facts else str):
         choice = of_entries(lines, offset, group)
         if is_of_facts and choice.kind == "privacy" and "[sealed:" in choice.alternatives[0]:
             choice = replace(choice, kind="entry", alternatives=choice.alternatives[:1])

@@ -4,7 +4,7 @@ from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
-from vaultsync.chat import chat_status as conversations_condition
+from vaultsync.chat import participants as conversations_condition
 from vaultsync.checking import rule_report
 from vaultsync.errors import Problem, VaultError
 from vaultsync.feeds import readings
@@ -13,10 +13,10 @@ from vaultsync.jobs import job_status as jobs_condition
 from vaultsync.jobs.job_status import JobState
 from vaultsync.jobs.morning.ticks import ticked_tasks
 from vaultsync.jobs.schedule import JOBS
-from vaultsync.memory.episodes import commits
-from vaultsync.memory.episodes import episode_status as episodes_condition
-from vaultsync.memory.episodes.episode_status import Keeping
-from vaultsync.memory.facts import fact_status as facts_condition
+from vaultsync.memory.episodes import api as episodes_condition
+from vaultsync.memory.episodes import episode_commits
+from vaultsync.memory.episodes.api import EpisodeStatus
+from vaultsync.memory.facts import api as facts_condition
 from vaultsync.memory.facts.fact_cache import FactCache, current_facts
 from vaultsync.memory.journal import recordings
 from vaultsync.merge.conflict_tags import conflict_lines
@@ -49,7 +49,7 @@ class Status:
     search: str | None = None
     agent: int | None = None
     jobs: tuple[JobState, ...] = ()
-    episodes: Keeping | None = None
+    episodes: EpisodeStatus | None = None
 
 
 def read_status(call: Call) -> Status:
@@ -58,8 +58,8 @@ def read_status(call: Call) -> Status:
     episodes, waiting = None, set[str]()
     # The outbox reports a database that cannot be read.
     with suppress(VaultError):
-        waiting = commits.waiting(repo)
-        episodes = episodes_condition.keeping(call) if audience.is_owner else None
+        waiting = episode_commits.uncommitted_notes(repo)
+        episodes = episodes_condition.episode_status(call) if audience.is_owner else None
     view, git = catalog.view, store_status.summary(repo, audience, waiting)
     findings = rule_report.problems(repo, settings, audience)
     judged = {(finding.kind, finding.path) for finding in findings}
@@ -73,7 +73,7 @@ def read_status(call: Call) -> Status:
         *jobs_condition.problems(call, JOBS),
         *readings.problems(repo.state_dir, call.now, audience.is_owner),
         *rooms_condition.problems(repo, call.session.note_cache, settings, audience, call.now),
-        *conversations_condition.problems(
+        *conversations_condition.conversation_problems(
             repo, call.session.note_cache, settings, audience.is_owner, call.now
         ),
         *findings,
@@ -85,10 +85,10 @@ def read_status(call: Call) -> Status:
     ]
     if audience.is_owner:
         problems += _of_ticks(call)
-        problems += episodes_condition.problems(call, episodes) if episodes else []
+        problems += episodes_condition.episode_problems(call, episodes) if episodes else []
         problems += [
             *_of_device(),
-            *facts_condition.problems(current_facts(call)),
+            *facts_condition.fact_problems(current_facts(call)),
             *call.session.cache(FactCache).unreadable,
         ]
         problems += [] if any(kind == "hot-cap" for kind, _ in judged) else _of_hot_memory(call)

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 from vaultsync.session.call import Api
 
 if TYPE_CHECKING:
-    from vaultsync.importing.importer import Imported
+    from vaultsync.importing.importer import ImportResult
 
 
 class ImportApi(Api):
@@ -22,7 +22,7 @@ class ImportApi(Api):
         shared: bool = False,
         dry_run: bool = False,
         restore_deleted: bool = False,
-    ) -> Imported:
+    ) -> ImportResult:
         """Adds Hermes memory, Claude Code transcripts or chat logs as episodes, each once.
 
         `format` is `hermes`, `claude` or `chat`. The notes are private, unless `shared`.

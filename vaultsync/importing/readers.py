@@ -3,16 +3,19 @@
 import json
 import re
 from collections.abc import Callable, Iterator
+from contextlib import suppress
 from dataclasses import dataclass
-from datetime import date, datetime
+from datetime import UTC, date, datetime
 from functools import lru_cache
+from itertools import islice
+from pathlib import Path
 from typing import Any
 
-from vaultsync.chat import marks
-from vaultsync.chat.host_messages import conversation_of
+from vaultsync.chat import conversation as marks
+from vaultsync.chat.conversation import conversation_of
 from vaultsync.chat.projects import project_of
-from vaultsync.chat.transcripts import spoken_in
-from vaultsync.importing.times import read_time
+from vaultsync.chat.transcripts import message_in
+from vaultsync.errors import VaultError, suggestion
 from vaultsync.notes.blocks import HERMES_SEPARATOR
 from vaultsync.notes.dates import split_dated
 
@@ -112,7 +115,7 @@ def chat_log(text: str) -> Read:
 
 
 def _of_claude(record: dict[str, Any]) -> Message | None:
-    if not (spoken := spoken_in(record)):
+    if not (spoken := message_in(record)):
         return None
     time = _time(spoken.time or record.get("timestamp"))
     session, folder = str(record.get("sessionId") or ""), str(record.get("cwd") or "")
@@ -172,3 +175,76 @@ def _mark(time: date) -> str:
     if not isinstance(time, datetime):
         return str(time)
     return str(int(time.timestamp())) if time.tzinfo else time.isoformat(timespec="seconds")
+
+
+FORMATS = ("hermes", "claude", "chat")
+ABOUT_THE_PERSON = "Hermes on the user"
+_HERMES_FILES = ("MEMORY.md", "USER.md")
+_LINES_LOOKED_AT = 200
+
+
+def files_in(source: Path, format: str | None) -> list[Path]:
+    if format is not None and format not in FORMATS:
+        hint = suggestion(format, FORMATS)
+        raise VaultError(f"There is no format {format!r}. {hint}Use {', '.join(FORMATS)}.")
+    if not source.exists():
+        raise VaultError(f"{source} does not exist. Give a file or a folder to import.")
+    if not source.is_dir():
+        return [source]
+    found: list[Path] = []
+    if format in (None, "hermes"):
+        is_home = (source / "memories").is_dir()
+        if is_home or format or source.resolve().name == "memories":
+            folder = source / "memories" if is_home else source
+            found = [folder / name for name in _HERMES_FILES if (folder / name).is_file()]
+    if not found and format != "hermes":
+        logs = (it for it in source.rglob("*") if it.suffix.lower() in (".jsonl", ".ndjson"))
+        found = sorted(it for it in logs if it.is_file())
+    if not found:
+        raise VaultError(
+            f"{source} holds no Hermes memories and no .jsonl file. Give a Hermes home, a folder "
+            "of transcripts or chat logs, or one file."
+        )
+    return found
+
+
+def format_of(file: Path, text: str) -> str | None:
+    for _, record in islice(records(text), _LINES_LOOKED_AT):
+        keys = {key.strip().lower() for key in record or ()}
+        if {"role", "content"} <= keys or (record or {}).get("type") in ("session", "message"):
+            return "chat"
+        if "type" in keys and keys & {"message", "sessionid", "uuid", "leafuuid", "messageid"}:
+            return "claude"
+    return "hermes" if file.name in _HERMES_FILES or has_separators(text) else None
+
+
+def read(file: Path, text: str, format: str) -> Iterator[Message | BadLine]:
+    if format != "hermes":
+        return claude_transcript(text) if format == "claude" else chat_log(text)
+    topic = ABOUT_THE_PERSON if "user" in file.stem.lower() else "Hermes memory"
+    return hermes_memories(text, datetime.fromtimestamp(file.stat().st_mtime, UTC), topic)
+
+
+_NUMBER = re.compile(r"\d{9,}(?:\.\d+)?")
+_DAY = re.compile(r"\d{4}-?\d\d-?\d\d")
+# As seconds this is in the year 5138, and as milliseconds in 1973.
+_FIRST_MILLISECONDS = 10**11
+_YEARS = range(1971, 2999)
+
+
+def read_time(given: object) -> date | None:
+    """A datetime, with or without a zone, unless only the day is given."""
+    text = str(given).strip().upper()
+    with suppress(ValueError, OverflowError, OSError):
+        found: date
+        if _NUMBER.fullmatch(text):
+            number = float(text)
+            found = datetime.fromtimestamp(
+                number / (1000 if number >= _FIRST_MILLISECONDS else 1), UTC
+            )
+        elif _DAY.fullmatch(text):
+            found = date.fromisoformat(text)
+        else:
+            found = datetime.fromisoformat(re.sub(r" ?(?:UTC|GMT)$", "Z", text))
+        return found if found.year in _YEARS else None
+    return None

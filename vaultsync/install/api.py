@@ -7,7 +7,7 @@ from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from vaultsync.privacy.keys import CARRYING, backup_advice, current_key
+from vaultsync.privacy.encryption import COPY_KEY_ADVICE, backup_advice, current_key
 from vaultsync.session.call import Api, Session
 from vaultsync.session.room_audience import audience_and_conversation
 
@@ -18,19 +18,18 @@ if TYPE_CHECKING:
 
 def _after_install(session: Session, done: Setup, keep: bool) -> Setup:
     """A hook has nobody to ask for a backup, so the key is made now."""
-    from vaultsync.memory.episodes import sealing
-    from vaultsync.memory.episodes.api import Episodes
-    from vaultsync.memory.episodes.episode_status import TURN_ON
+    from vaultsync.memory.episodes import sentence_encryption
+    from vaultsync.memory.episodes.api import TURN_ON, Episodes
 
     notices = []
     with session.call() as call:
         settings = call.settings
         if done.dry_run:
             notices += ["Would make the vault's key."] * (not settings.keys)
-        elif key := sealing.make_key(call):
+        elif key := sentence_encryption.make_first_key(call):
             notices.append(backup_advice(key))
     if settings.keys and not current_key(settings):
-        notices.append(f"This device lacks the vault's key {settings.keys[-1]}. {CARRYING}")
+        notices.append(f"This device lacks the vault's key {settings.keys[-1]}. {COPY_KEY_ADVICE}")
     if keep and not settings.episodes.keep:
         would = "Would keep conversations from now on."
         notices.append(would if done.dry_run else Episodes(session).on().summary)

@@ -5,7 +5,7 @@ import logging
 from dataclasses import dataclass, replace
 
 from vaultsync.errors import VaultError
-from vaultsync.memory.episodes.hooked import deleted_texts
+from vaultsync.memory.episodes.live_turns import deleted_texts
 from vaultsync.net.llm import ModelError
 from vaultsync.outbox.message_text import this_device
 from vaultsync.outbox.notify import link_on_device, recipient, wake_room

@@ -3,13 +3,13 @@
 import logging
 
 from vaultsync.checking import fixes
-from vaultsync.memory.facts import recalls
+from vaultsync.memory.facts import recall_counts
 from vaultsync.memory.facts.fact_cache import current_facts
-from vaultsync.memory.facts.operations import carry_out, planning
-from vaultsync.memory.facts.plan import Plan
+from vaultsync.memory.facts.fact_plan import FactPlan
+from vaultsync.memory.facts.fact_writes import commit_plan, locked_facts
 from vaultsync.memory.facts.upkeep import Step, promotion_steps
 from vaultsync.memory.hot.api import HotMemory
-from vaultsync.privacy.keys import backup_advice
+from vaultsync.privacy.encryption import backup_advice
 from vaultsync.privacy.secrets import mask
 from vaultsync.session.call import Call
 from vaultsync.session.job_result import JobChange
@@ -29,15 +29,15 @@ _log = logging.getLogger("vaultsync")
 def promote(call: Call, dry_run: bool) -> list[JobChange]:
     repo = call.session.repo
     if dry_run:
-        plan = Plan(current_facts(call), repo.root, is_trial=True)
-        steps = promotion_steps(plan, recalls.counts(repo))
+        plan = FactPlan(current_facts(call), repo.root, dry_run=True)
+        steps = promotion_steps(plan, recall_counts.counts(repo))
     else:
         typed = [it for it in current_facts(call).records if it.line.is_exposed]
-        with planning(call) as plan, recalls.taken(repo) as counts:
-            waiting = {it.line.raw for it in plan.book.records if it.line.is_exposed}
+        with locked_facts(call) as plan, recall_counts.taken(repo) as counts:
+            waiting = {it.line.raw for it in plan.facts.records if it.line.is_exposed}
             steps = [Step("encrypt", it) for it in typed if it.line.raw not in waiting]
             steps += promotion_steps(plan, counts)
-            carry_out(call, plan, "promote: facts")
+            commit_plan(call, plan, "promote: facts")
         if plan.made_key:
             _log.warning(backup_advice(plan.made_key))
     moves = HotMemory(call.session).tidy(dry_run=dry_run)

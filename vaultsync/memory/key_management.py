@@ -5,12 +5,19 @@ from dataclasses import dataclass
 from functools import partial
 
 from vaultsync.errors import VaultError
-from vaultsync.memory.episodes import sealing
-from vaultsync.memory.episodes.commits import commit_due
+from vaultsync.memory.episodes import sentence_encryption
+from vaultsync.memory.episodes.episode_commits import commit_due
 from vaultsync.memory.facts.fact_cache import current_facts
-from vaultsync.memory.facts.operations import planning
-from vaultsync.privacy.encryption import key_of
-from vaultsync.privacy.keys import CARRYING, backup_advice, key_file, keys_in, load_keys, store_key
+from vaultsync.memory.facts.fact_writes import locked_facts
+from vaultsync.privacy.encryption import (
+    COPY_KEY_ADVICE,
+    backup_advice,
+    key_file,
+    key_id_of,
+    keys_in,
+    load_keys,
+    store_key,
+)
 from vaultsync.session.call import Api, Call
 
 
@@ -26,7 +33,7 @@ class KeyInfo:
 
 
 @dataclass(frozen=True)
-class Rotated:
+class Rotation:
     id: str
     facts: int
     notice: str
@@ -49,7 +56,7 @@ class Keys(Api):
     def load(self, exported: str) -> list[KeyInfo]:
         """Takes in what `export` gave on another device."""
         if not (found := keys_in(exported)):
-            raise VaultError(f"That text holds no whole key. {CARRYING}")
+            raise VaultError(f"That text holds no whole key. {COPY_KEY_ADVICE}")
         with self._session.call() as call:
             known = {it.id for it in _described(call)}
             if not (own := [key for key in found if key.id in known]):
@@ -59,35 +66,39 @@ class Keys(Api):
                 )
             for key in own:
                 store_key(key, self._session.repo.root)
-            sealing.fill_in(call)
+            sentence_encryption.fill_in(call)
             return _described(call)
 
-    def rotate(self) -> Rotated:
+    def rotate(self) -> Rotation:
         """Encrypts all that is personal with a new key. The old ones stay, to read history."""
-        with self._session.call() as call, planning(call) as plan:
+        with self._session.call() as call, locked_facts(call) as plan:
             for used in _described(call):
                 if (used.facts or used.sentences) and not used.file:
                     what = "facts" if used.facts else "episodes"
-                    raise VaultError(f"Some {what} need the key {used.id}. {CARRYING}")
+                    raise VaultError(f"Some {what} need the key {used.id}. {COPY_KEY_ADVICE}")
             commit_due(call, everything=True)
             key = plan.make_key()
             fates = ("live", "expired", "superseded")
-            sealed = [it for it in plan.book.records if it.personal and it.fate in fates]
+            sealed = [it for it in plan.facts.records if it.personal and it.state in fates]
             for record in sealed:
                 plan.update(record, {}, reseal=True)
-            notes = sealing.sealed_sentences(self._session.repo)
-            renewed = sealing.resealed([text for texts in notes.values() for text in texts], key)
-            edits = dict.fromkeys(notes, partial(sealing.with_replaced, replacements=renewed))
+            notes = sentence_encryption.sealed_sentences(self._session.repo)
+            renewed = sentence_encryption.resealed(
+                [text for texts in notes.values() for text in texts], key
+            )
+            edits = dict.fromkeys(
+                notes, partial(sentence_encryption.with_replaced, replacements=renewed)
+            )
             call.write(plan.edits() | edits, f"key: rotate to {key.id}")
-            return Rotated(key.id, len(sealed), backup_advice(key), len(renewed))
+            return Rotation(key.id, len(sealed), backup_advice(key), len(renewed))
 
 
 def _described(call: Call) -> list[KeyInfo]:
     listed, keys = call.settings.keys, load_keys()
     lines = (record.line.attributes for record in current_facts(call).records)
-    used = [key_of(line["sealed"]) for line in lines if "sealed" in line]
-    notes = sealing.sealed_sentences(call.session.repo).values()
-    said = Counter(key_of(text) for texts in notes for text in texts)
+    used = [key_id_of(line["sealed"]) for line in lines if "sealed" in line]
+    notes = sentence_encryption.sealed_sentences(call.session.repo).values()
+    said = Counter(key_id_of(text) for texts in notes for text in texts)
     return [
         KeyInfo(
             name,

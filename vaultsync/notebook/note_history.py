@@ -15,8 +15,7 @@ from vaultsync.language.words import find_run, stem, terms, words
 from vaultsync.notebook.note_view import diff, require_version
 from vaultsync.notes.links import Link, Resolver
 from vaultsync.privacy.audience import Audience
-from vaultsync.privacy.encryption import opener
-from vaultsync.privacy.keys import load_keys
+from vaultsync.privacy.encryption import fact_decrypter, load_keys
 from vaultsync.privacy.secrets import mask
 from vaultsync.session.call import Api, Call, When, counted
 from vaultsync.store import lost_lines
@@ -54,7 +53,7 @@ def changes(
         since=start,
         until=end,
         limit=counted(limit),
-        opened=opener(load_keys()),
+        opened=fact_decrypter(load_keys()),
     )
     return [_in_zone(call, it) for it in found]
 
@@ -242,7 +241,7 @@ def _found(
         LogWalker(repo),
         latest_fate(repo, path).path,
     )
-    opened = opener(load_keys()) if audience.is_owner else str
+    opened = fact_decrypter(load_keys()) if audience.is_owner else str
 
     def seen(touch: NoteChange, blob: str | None, fate: NoteFate) -> str | None:
         if not veil.shows_version(touch.path, text := read(blob)):

@@ -13,8 +13,7 @@ from vaultsync.notes.episode_format import ENCRYPTED_SENTENCE, SENTENCE_BINDING
 from vaultsync.notes.inert import escape_markup
 from vaultsync.notes.parse import Entry, Note, parse_masked
 from vaultsync.privacy.audience import is_under, path_key
-from vaultsync.privacy.encryption import opener, unseal
-from vaultsync.privacy.keys import load_keys
+from vaultsync.privacy.encryption import decrypt, fact_decrypter, load_keys
 from vaultsync.privacy.secrets import mask
 from vaultsync.privacy.topics import PERSONAL, category_of
 from vaultsync.session.call import Call
@@ -51,7 +50,7 @@ def visible_text(call: Call, path: str, text: str) -> VisibleText:
     stored, places = split_lines(text), None
     if path_key(path) in map(path_key, call.settings.layout.fact_files[:2]):
         places = _of_facts(call, path, text)
-        text = opener(current_facts(call).keys)(text) if call.audience.is_owner else text
+        text = fact_decrypter(current_facts(call).keys)(text) if call.audience.is_owner else text
     elif not call.audience.is_owner:
         note = parse_masked(path, text)
         hidden = [it for it in note.entries if it.private or _lists_the_hidden(call, path, it)]
@@ -68,7 +67,7 @@ def _with_sentences_opened(text: str) -> str:
     keys = load_keys()
 
     def opened(found: re.Match[str]) -> str:
-        sentence = unseal(found[1], SENTENCE_BINDING, keys)
+        sentence = decrypt(found[1], SENTENCE_BINDING, keys)
         return f"{OPENED}{escape_markup(one_line(sentence.words))}]" if sentence else found[0]
 
     return ENCRYPTED_SENTENCE.sub(opened, text)
@@ -113,7 +112,7 @@ def _of_facts(call: Call, path: str, text: str) -> list[int]:
         chosen = (
             it.line
             for it in records
-            if (it.fate == "live" and not it.private if live else it.fate in _GONE)
+            if (it.state == "live" and not it.private if live else it.state in _GONE)
         )
         return {it.line - 1 + n for it in chosen for n in range(it.raw.count("\n") + 1)}
 

@@ -11,17 +11,55 @@ from vaultsync.language.english import NUMBERS as NUMERALS
 from vaultsync.language.english import PREPOSITIONS, word_set
 from vaultsync.language.frequency import frequency
 from vaultsync.language.sentences import Span
-from vaultsync.privacy.credential_hints import (
-    KEYS,
-    NUMBERS,
-    PASSWORDS,
-    PHRASES,
-    looks_random,
-    names_credential,
-    shows_credential,
+from vaultsync.privacy.secrets import (
+    MASK,
+    NOT_A_SECRET,
+    PLACEHOLDER,
+    REMARKS,
+    find_secrets,
+    mask,
+    mask_spans,
 )
-from vaultsync.privacy.passwords import PLACEHOLDER, REMARKS
-from vaultsync.privacy.secrets import MASK, NOT_A_SECRET, find_secrets, mask, mask_spans
+
+PHRASES = r"pass ?phrase|(?:seed|recovery) (?:phrase|words)|security answer"
+PASSWORDS = (
+    r"pass(?:word|wd|code)(?! manager)|pwd?|(?:wi-?fi|wpa2?|wlan)[ _-]?(?:key|code|pass)|"
+    r"passwort|contraseña|mot de passe|senha|wachtwoord"
+)
+NUMBERS = (
+    r"pin(?: code| number)?|otp|2fa(?: code)?|cv[vc]|ssn|social security(?: number)?|combination|"
+    r"card number|(?:door|gate|alarm|safe|\w{0,4}lock|access|security|backup|recovery|entry|"
+    r"garage|locker|key ?(?:pad|box|safe)|lock ?box|verification) (?:code|combo)"
+)
+KEYS = (
+    r"token|secret|credential|creds|log-?in|"
+    r"(?:api|access|private|ssh|licen[cs]e|encryption|signing|master)[ _-]?key"
+)
+"""The names of credentials, by what their value is like."""
+
+_NAMED = re.compile(
+    rf"\b(?:(?:{PHRASES}|{PASSWORDS}|{NUMBERS}|{KEYS})s?|security question|"
+    r"(?:code|pass) (?:is|for|to)\b(?=.{0,40}\d))\b",
+    re.I,
+)
+_SHAPED = re.compile(r"://[^\s/:]++:[^\s/@]++@|\b(?:\d{4}[ -]?){3}\d{3,4}\b|[?&](?:key|sig)=")
+_LONG_WORD = re.compile(r"[A-Za-z0-9+_=-]{16,}+")
+
+
+def names_credential(text: str) -> bool:
+    return bool(_NAMED.search(text))
+
+
+def shows_credential(text: str) -> bool:
+    """Does it hold a card number, an address with a password, or a long random-looking word?"""
+    return bool(_SHAPED.search(text)) or any(map(looks_random, _LONG_WORD.findall(text)))
+
+
+def looks_random(run: str) -> bool:
+    longest = max(re.split(r"[-_]", run), key=len)
+    is_mixed = any(map(str.isdigit, longest)) or sum(map(str.isupper, longest)) > 4
+    return len(longest) >= 24 or (len(longest) >= 12 and is_mixed)
+
 
 _NAME = re.compile(
     rf"\b(?:(?P<phrase>{PHRASES})|(?P<password>{PASSWORDS})|(?P<number>{NUMBERS})|(?P<key>{KEYS})|"
@@ -95,7 +133,7 @@ _STATES = word_set("""
 """)
 
 
-def masked_talk(texts: Sequence[str]) -> list[str]:
+def mask_conversation(texts: Sequence[str]) -> list[str]:
     """The messages of a conversation, in order, each with MASK for every secret that any holds."""
     found = [
         [*_secrets(text), *_answer(before, text)]
@@ -113,7 +151,7 @@ def masked_talk(texts: Sequence[str]) -> list[str]:
 
 def holds_secret(text: str) -> bool:
     """Stricter than masking, for text that is kept whole or not at all."""
-    if shows_credential(text) or masked_talk([text]) != [text]:
+    if shows_credential(text) or mask_conversation([text]) != [text]:
         return True
     return names_credential(text) and bool(_MAY_GIVE_VALUE.search(text))
 

@@ -1,14 +1,111 @@
 """A personal fact as one word of ciphertext: `v1.KEY.BASE32`, of nonce and AES-256-GCM output."""
 
 import base64
+import hashlib
+import hmac
 import json
 import os
 import re
+import secrets
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cache, partial
+from pathlib import Path
 
-from vaultsync.privacy.keys import Key
+from vaultsync.disk.atomic_write import overwrite, sync_folder
+from vaultsync.errors import VaultError, os_errors_explained
+from vaultsync.settings.config import Settings
+from vaultsync.settings.device import config_folder
+
+_PREFIX = "vaultsync-key-1:"
+_WRITTEN = re.compile(rf"{_PREFIX}(k[0-9a-f]{{11}}):([0-9a-f]{{64}})")
+COPY_KEY_ADVICE = (
+    "Run `vaultsync key export` on a device that has it, and `vaultsync key import` here."
+)
+
+
+@dataclass(frozen=True)
+class Key:
+    secret: bytes = field(repr=False)
+
+    @property
+    def id(self) -> str:
+        return "k" + self.derived("fingerprint").hex()[:11]
+
+    def derived(self, purpose: str) -> bytes:
+        return hmac.digest(self.secret, purpose.encode(), hashlib.sha256)
+
+    def written(self) -> str:
+        return f"{_PREFIX}{self.id}:{self.secret.hex()}"
+
+
+def keys_in(text: str) -> list[Key]:
+    """The fingerprint on each line doubles as a checksum, so a mistyped key is passed over."""
+    found = ((name, Key(bytes.fromhex(secret))) for name, secret in _WRITTEN.findall(text))
+    return [key for name, key in found if key.id == name]
+
+
+def key_file(key_id: str) -> Path:
+    return config_folder() / "keys" / f"{key_id}.key"
+
+
+def load_keys() -> dict[str, Key]:
+    """Those of every vault on this device. One that cannot be read counts as missing."""
+    found: dict[str, Key] = {}
+    for file in key_file("").parent.glob("*.key"):
+        try:
+            found |= {key.id: key for key in keys_in(file.read_bytes().decode("latin-1"))}
+        except OSError:
+            continue
+    return found
+
+
+def store_key(key: Key, vault: Path) -> Path:
+    file = key_file(key.id)
+    if file.parent.resolve().is_relative_to(vault):
+        raise VaultError(
+            f"The key would lie inside the vault, in {file.parent}. "
+            "Set XDG_CONFIG_HOME to a folder outside it."
+        )
+    with os_errors_explained():
+        file.parent.mkdir(parents=True, exist_ok=True)
+        file.parent.chmod(0o700)
+        overwrite(file, f"{key.written()}\n".encode(), mode=0o600)
+        # Nothing may be encrypted with a key that a power cut could take back.
+        sync_folder(file.parent, required=True)
+    return file
+
+
+def new_key() -> Key:
+    return Key(secrets.token_bytes(32))
+
+
+class MissingKeyError(VaultError):
+    def __init__(self, key_id: str) -> None:
+        super().__init__(
+            f"Personal facts need the vault's key {key_id}, which this device lacks. "
+            + COPY_KEY_ADVICE
+        )
+
+
+def vault_keys(settings: Settings) -> dict[str, Key]:
+    """Those of this vault that are on this device, oldest first."""
+    on_device = load_keys() if settings.keys else {}
+    return {name: on_device[name] for name in settings.keys if name in on_device}
+
+
+def current_key(settings: Settings) -> Key | None:
+    """The one to encrypt with. None if the vault has no key, or this device lacks the newest."""
+    return vault_keys(settings).get(settings.keys[-1]) if settings.keys else None
+
+
+def backup_advice(key: Key) -> str:
+    return (
+        f"Personal facts are encrypted with a new key, {key_file(key.id)}. Without it they cannot "
+        "be read: run `vaultsync key export` and keep its output in a password manager. "
+        "On another device, give that output to `vaultsync key import`."
+    )
+
 
 _VERSION = "v1"
 NONCE_BYTES = 12
@@ -18,12 +115,12 @@ _SEALED_LINE = re.compile(r"\[sealed: ([\w.]+)\](?=[^\n]*\[id: (\w+)\])")
 
 
 @dataclass(frozen=True)
-class Opened:
+class Plaintext:
     words: str
     category: str
 
 
-def seal(opened: Opened, fact_id: str, key: Key) -> str:
+def encrypt(opened: Plaintext, fact_id: str, key: Key) -> str:
     from cryptography.hazmat.primitives.ciphers.aead import AESGCM
 
     plain = json.dumps([opened.words, opened.category], ensure_ascii=False).encode()
@@ -34,14 +131,14 @@ def seal(opened: Opened, fact_id: str, key: Key) -> str:
     return f"{header}.{base64.b32encode(nonce + sealed).decode().lower().rstrip('=')}"
 
 
-def key_of(sealed: str) -> str:
+def key_id_of(sealed: str) -> str:
     return [*sealed.split("."), ""][1]
 
 
-def unseal(sealed: str, fact_id: str, keys: Mapping[str, Key]) -> Opened | None:
+def decrypt(sealed: str, fact_id: str, keys: Mapping[str, Key]) -> Plaintext | None:
     """None without the key, and if the ciphertext was changed or belongs to another id."""
     header, _, body = sealed.rpartition(".")
-    if not (header.startswith(f"{_VERSION}.") and (key := keys.get(key_of(sealed)))):
+    if not (header.startswith(f"{_VERSION}.") and (key := keys.get(key_id_of(sealed)))):
         return None
     from cryptography.exceptions import InvalidTag
     from cryptography.hazmat.primitives.ciphers.aead import AESGCM
@@ -52,12 +149,12 @@ def unseal(sealed: str, fact_id: str, keys: Mapping[str, Key]) -> Opened | None:
         plain = AESGCM(key.derived("seal")).decrypt(nonce, data[NONCE_BYTES:], bound)
     except (InvalidTag, ValueError):
         return None
-    return Opened(*json.loads(plain))
+    return Plaintext(*json.loads(plain))
 
 
-def opener(keys: Mapping[str, Key]) -> Callable[[str], str]:
+def fact_decrypter(keys: Mapping[str, Key]) -> Callable[[str], str]:
     """Makes plain the personal facts in any text, such as an earlier version of their file."""
-    known = cache(partial(unseal, keys=keys))
+    known = cache(partial(decrypt, keys=keys))
 
     def plain(found: re.Match[str]) -> str:
         opened = known(found[1], found[2])

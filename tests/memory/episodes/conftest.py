@@ -10,8 +10,7 @@ from vaultsync import Vault
 from vaultsync.notes.episode_format import ENCRYPTED_SENTENCE, SENTENCE_BINDING, read_messages
 from vaultsync.notes.frontmatter import read_frontmatter
 from vaultsync.notes.links import readable
-from vaultsync.privacy.encryption import unseal
-from vaultsync.privacy.keys import load_keys
+from vaultsync.privacy.encryption import decrypt, load_keys
 
 SETTINGS = "model: none\ntimezone: Europe/Berlin\n"
 KEEPING = f"{SETTINGS}episodes:\n  keep: true\n"
@@ -116,7 +115,7 @@ def said(vault):
     """The text of each message, with encrypted sentences in braces."""
 
     def opened(found):
-        return f"{{{unseal(found[1], SENTENCE_BINDING, load_keys()).words}}}"
+        return f"{{{decrypt(found[1], SENTENCE_BINDING, load_keys()).words}}}"
 
     texts = (note.read_text() for note in notes(vault))
     messages = (one for text in texts for one in read_messages(text, read_frontmatter(text)))

@@ -9,7 +9,7 @@ import pytest
 from tests.agent.conftest import start, until  # noqa: F401
 from tests.memory.episodes.conftest import HERE, KEEPING, SETTINGS, exchange, notes, said
 from vaultsync import Vault, VaultError
-from vaultsync.chat import marks
+from vaultsync.chat import conversation as marks
 from vaultsync.chat.projects import project_of
 
 GROUP = {

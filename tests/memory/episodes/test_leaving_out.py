@@ -1,7 +1,7 @@
 import pytest
 
 from tests.memory.episodes.conftest import HERE, KEEPING, SETTINGS, exchange, said
-from vaultsync.memory.episodes.leaving_out import Record, without_private
+from vaultsync.memory.episodes.exclusions import OffTheRecord, without_private
 
 ZANZIBAR = "I live in Zanzibar. We decided to sell the Zanzibar house."
 
@@ -25,7 +25,7 @@ ZANZIBAR = "I live in Zanzibar. We decided to sell the Zanzibar house."
     ],
 )
 def test_what_goes_off_the_record(message, is_left_out, stays_off):
-    record = Record()
+    record = OffTheRecord()
     assert (record.leaves_out(message), record.is_off) == (is_left_out, stays_off)
 
 

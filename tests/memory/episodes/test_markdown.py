@@ -5,8 +5,8 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from vaultsync.memory.episodes import markdown
-from vaultsync.memory.episodes.words import Words
+from vaultsync.memory.episodes import list_items
+from vaultsync.memory.episodes.redaction import Redacted
 from vaultsync.notes.conflict_markers import conflict_markers
 from vaultsync.notes.episode_format import ENCRYPTED_SENTENCE, read_messages
 from vaultsync.notes.frontmatter import Frontmatter
@@ -26,8 +26,8 @@ PIECES = [
 
 
 def item(text, size=1000):
-    passages = Words(markdown.plain(text)).cut(size)
-    return markdown.item(LEAD, [passage.text for passage in passages], MARK)
+    passages = Redacted(list_items.plain(text)).cut(size)
+    return list_items.item(LEAD, [passage.text for passage in passages], MARK)
 
 
 @settings(max_examples=1500)
@@ -75,7 +75,7 @@ def test_no_word_is_lost(text):
 )
 def test_no_item_is_refused_as_a_secret(text, speaker):
     sealed = ["[sealed: v1.k0123456789a.abcd2345efgh67]"] * text.count("\0")
-    written = markdown.item(f"- 2026-01-31: {speaker}: ", [text], MARK, sealed)
+    written = list_items.item(f"- 2026-01-31: {speaker}: ", [text], MARK, sealed)
     assert not find_secrets(f"{written}\n{NEXT}") and MARK in written.split("\n")[0]
     assert len(ENCRYPTED_SENTENCE.findall(written)) == len(sealed)
 

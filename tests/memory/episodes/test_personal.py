@@ -4,7 +4,7 @@ from pathlib import Path
 import pytest
 
 from vaultsync.language.sentences import prose_spans
-from vaultsync.memory.episodes.personal import echo_spans, personal_spans
+from vaultsync.memory.episodes.personal_sentences import echo_spans, personal_spans
 from vaultsync.memory.facts.extraction.extract import extract
 from vaultsync.privacy.topics import PERSONAL
 

@@ -4,7 +4,7 @@ import pytest
 
 from tests.memory.episodes.conftest import HERE, exchange, notes, said
 from vaultsync import VaultError
-from vaultsync.memory.episodes import ids
+from vaultsync.memory.episodes import message_ids
 
 ILL = "I take sertraline for depression."
 
@@ -50,14 +50,14 @@ def test_no_id_confirms_a_guess(vault, claude, chat_log):
     claude.say(ILL, "The door code is 4821")
     claude.fire(vault)
     vault.import_from(chat_log(f"{ILL} Sadly.", "My door code is 4821", time="2026-01-20"))
-    uuids, log = [record["uuid"] for record in claude.records], ids.LogIds(list)
+    uuids, log = [record["uuid"] for record in claude.records], message_ids.LogIds(list)
     guesses = {
-        ids.as_typed("user", uuids[0], ILL),
-        ids.as_typed("assistant", uuids[1], "The door code is 4821"),
+        message_ids.as_typed("user", uuids[0], ILL),
+        message_ids.as_typed("assistant", uuids[1], "The door code is 4821"),
         log.as_typed("user", "2026-01-20", f"{ILL} Sadly."),
         log.as_typed("assistant", "2026-01-20", "My door code is 4821"),
     }
-    written = {id for note in notes(vault) for id in ids.ID.findall(note.read_text())}
+    written = {id for note in notes(vault) for id in message_ids.ID.findall(note.read_text())}
     assert len(written) == 4 and not written & guesses
 
 

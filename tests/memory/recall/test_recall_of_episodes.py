@@ -9,7 +9,7 @@ import pytest
 from vaultsync import Vault
 from vaultsync.language import embedding
 from vaultsync.language.embedding import Model
-from vaultsync.privacy.keys import key_file
+from vaultsync.privacy.encryption import key_file
 
 TALK = [
     ("my accountant is Greta Holm, can you draft her a note on mileage", "Dear Greta, ..."),

@@ -11,8 +11,7 @@ import numpy as np
 
 from vaultsync.index.storage.postings import Postings
 from vaultsync.notes.episode_format import SENTENCE_BINDING
-from vaultsync.privacy.encryption import NONCE_BYTES, unseal
-from vaultsync.privacy.keys import vault_keys
+from vaultsync.privacy.encryption import NONCE_BYTES, decrypt, vault_keys
 from vaultsync.settings.config import Settings
 
 
@@ -24,7 +23,7 @@ class Keyring:
         self.name = " ".join(self._keys)
 
     def sentence(self, sealed: str) -> str | None:
-        opened = unseal(sealed, SENTENCE_BINDING, self._keys)
+        opened = decrypt(sealed, SENTENCE_BINDING, self._keys)
         return opened.words if opened else None
 
     def encrypt(self, data: bytes) -> bytes:

@@ -9,14 +9,107 @@ from dataclasses import dataclass
 from functools import lru_cache
 
 from vaultsync.clock import MONTHS
-from vaultsync.language.english import NUMBERS, SOLE_ROLES, word_set
-from vaultsync.memory.facts import slots
+from vaultsync.language.english import NUMBERS, PETS, ROLES, SOLE_ROLES, word_set
 from vaultsync.memory.facts.claim_values import Value, differ, value_of
-from vaultsync.memory.facts.folding import canonical
-from vaultsync.memory.facts.stated_relations import LONGEST, Tie, is_name, relations_in, unmarked
+from vaultsync.memory.facts.stated_relations import LONGEST, is_name, unmarked
 from vaultsync.privacy.topics import category_of
 
-__all__ = ["Tie", "canonical", "contradicts", "relations_in", "topic_of"]
+_NAMED = word_set("name word")
+_PLACES = _NAMED | word_set("country province")
+_WHEN = word_set("date day time number")
+_FIGURES = word_set("date time number mail")
+ANY = _PLACES | _WHEN | _FIGURES
+
+_VERBS = {
+    "live in": ("live in|based in|reside in|move to|moved to|relocated to|living in", _PLACES),
+    "live at": ("live at", word_set("number")),
+    "work at": ("work at|work for|working at|working for|employed by|employed at|joined", _NAMED),
+    "work as": ("work as|working as", _NAMED),
+    "report to": ("report to", _NAMED),
+    "married to": ("married to", _NAMED),
+    "deploy from": ("deploy from|deployed from", word_set("word")),
+    "written in": ("written in|rewritten in", _NAMED),
+    "hosted on": ("hosted on|hosted at", _NAMED),
+    "maintained by": ("maintained by|led by|owned by|managed by", word_set("name")),
+    "born": ("born", _PLACES | _WHEN),
+    "name": ("called|named|goe by|go by|call me", _NAMED),
+    "port": ("listen on port|run on port|listen on|on port", word_set("number")),
+    "due": ("due", _WHEN),
+    "drive": ("drive", word_set("name")),
+    **{
+        verb: (verb, _FIGURES)
+        for verb in "cost|weigh|earn|expire|renew|start|end|open|close|run at|wake up".split("|")
+    },
+}
+VERBS = {
+    tuple(phrase.split()): (slot, kinds)
+    for slot, (phrases, kinds) in _VERBS.items()
+    for phrase in phrases.split("|")
+}
+"""Phrases, with no final s on the verb, and their slot and the kinds of value that fill it."""
+
+CHOSEN = word_set("favourite default preferred main primary current")
+_CHOICES = word_set("""
+    name surname nickname username handle hostname timezone zone editor shell browser os distro
+    branch employer bank title pronouns theme database domain provider isp address postcode type
+""")
+_MODELS = word_set("car laptop phone router printer bike desktop gym school")
+_MEASURES = word_set("""
+    birthday anniversary deadline age height weight size salary rent mortgage budget rate number
+    email port ip version limit balance income code plate payday day dose price id mobile timeout
+""")
+SITED = word_set(
+    "server office datacenter datacentre house home flat cabin shop studio company school"
+)
+"""Things that stay where they are, unlike people."""
+_MANY = (
+    (frozenset(ROLES.values()) - SOLE_ROLES)
+    | PETS
+    | word_set(
+        "meeting appointment call flight train bus class lesson exam interview party trip he"
+    )
+    | word_set("she it they this that there")
+)
+SAME_AS = {
+    **{word: role for word, role in ROLES.items() if role in ("mother", "father", "manager")},
+    "favorite": "favourite",
+    "fav": "favourite",
+    "color": "colour",
+    "bday": "birthday",
+}
+OPPOSITES = {
+    word: group
+    for group in (
+        "dark light|tabs spaces|metric imperial|celsius fahrenheit|window aisle|short long|"
+        "formal informal casual|british american|vegan vegetarian pescatarian|"
+        "left-handed right-handed|single married divorced|enabled disabled|12-hour 24-hour"
+    ).split("|")
+    for word in group.split()
+}
+
+
+def kinds_for(subject: list[str]) -> frozenset[str]:
+    """The kinds of value of which "SUBJECT is ..." can have only one."""
+    head = subject[-1] if subject else ""
+    if head in SOLE_ROLES:
+        return word_set("name number")
+    if head in _CHOICES or not CHOSEN.isdisjoint(subject):
+        return ANY
+    if head in _MEASURES:
+        return _WHEN | _FIGURES
+    return word_set("name number") if head in _MODELS else word_set("time number")
+
+
+def may_be_several(subject: list[str]) -> bool:
+    """Might two facts about "sister" or "the meeting" be about different ones?"""
+    return (
+        bool(subject)
+        and any(
+            ROLES.get(word, word) in _MANY for word in (subject[0].removesuffix("'s"), subject[-1])
+        )
+        and not (len(subject) > 1 and subject[0] in ROLES and subject[1] not in _MEASURES)
+    )
+
 
 _TOKEN = re.compile(r"[\w$€£~/#+](?:[\w+#@/'’-]|[.:,](?=\w))*+|[,;.](?= )")
 _REWORDINGS = [
@@ -106,7 +199,7 @@ def _claim(text: str) -> _Claim | None:
     denied = not every.isdisjoint(_DENIALS)
     dropped = _SILENT | _DENIALS | _ADDITIONS | (set() if "not" in every else {"always"})
     tokens = _role_first([token for token in tokens if token.lower() not in dropped], text)
-    lowered = [slots.SAME_AS.get(word, word) for word in map(str.lower, tokens)]
+    lowered = [SAME_AS.get(word, word) for word in map(str.lower, tokens)]
     if not (said := _stems(lowered)):
         return None
     changed, adds = not every.isdisjoint(_CHANGES), not every.isdisjoint(_ADDITIONS)
@@ -134,7 +227,7 @@ def _claim(text: str) -> _Claim | None:
         value if single else None,
         _stems(scope),
         changed,
-        slots.may_be_several(subject),
+        may_be_several(subject),
         adds,
     )
 
@@ -143,7 +236,7 @@ def _role_first(tokens: list[str], text: str) -> list[str]:
     """ "Lin is my dentist" as "dentist is Lin"."""
     if len(tokens) > 2 and tokens[-2] == "is" and f" my {tokens[-1]}" in text:
         role = tokens[-1].lower()
-        if slots.SAME_AS.get(role, role) in SOLE_ROLES:
+        if SAME_AS.get(role, role) in SOLE_ROLES:
             return [role, "is", *tokens[:-2]]
     return tokens
 
@@ -159,9 +252,9 @@ def _choice(lowered: list[str]) -> tuple[str, Value] | None:
             return topic, Value("word", frozenset(pair[:1]))
     for at, word in enumerate(lowered):
         before, after = _stems(lowered[max(at - 1, 0) : at]), "".join(lowered[at + 1 : at + 2])
-        if word in slots.OPPOSITES:
+        if word in OPPOSITES:
             picks = before in ("prefer", "us", "want") or (not before and not after)
-            gap = slots.OPPOSITES[word] if picks else ""
+            gap = OPPOSITES[word] if picks else ""
         elif word[0].isdigit() or word in NUMBERS:
             counts = before == "hav" and at + 2 == len(lowered) and word.isalnum()
             doses = after in ("mg", "mcg") or word.endswith(("mg", "mcg"))
@@ -169,7 +262,7 @@ def _choice(lowered: list[str]) -> tuple[str, Value] | None:
             gap = "#" if counts or doses or (is_version and before != "port") else ""
         else:
             continue
-        if gap and not slots.may_be_several(lowered[:1]):
+        if gap and not may_be_several(lowered[:1]):
             rest = [it for it in lowered[at + 1 :] if it not in ("mg", "mcg")]
             topic = f"{_stems(lowered[:at])}|{gap}|{_stems(rest)}"
             return topic, value_of([word]) if gap == "#" else Value("word", frozenset([word]))
@@ -186,11 +279,11 @@ def _slot(
             if at + size >= len(lowered):
                 continue
             phrase = (lowered[at].removesuffix("s"), *lowered[at + 1 : at + size])
-            if phrase in slots.VERBS:
+            if phrase in VERBS:
                 subject = _subject(lowered[:at])
-                slot, kinds = slots.VERBS[phrase]
+                slot, kinds = VERBS[phrase]
                 if slot == "live in" and lowered[at + size][0].isdigit():
-                    slot, kinds = slots.VERBS["live", "at"]
+                    slot, kinds = VERBS["live", "at"]
                 elif slot == "live in" and category_of(lowered[at + size]) == "environment":
                     return None
                 if slot == "name" and subject and subject[-1] in SOLE_ROLES:
@@ -200,12 +293,12 @@ def _slot(
         return None
     subject, start = _subject(lowered[:copula]), copula + 1
     if lowered[start] == "in" and start + 1 < len(tokens) and is_name(tokens[start + 1]):
-        if not slots.SITED.isdisjoint(subject):
+        if not SITED.isdisjoint(subject):
             return subject, "is in", word_set("name country province"), start + 1
         return None
     if not subject and not lowered[start][0].isdigit():
         return None
-    return subject, "is", slots.kinds_for(subject), start
+    return subject, "is", kinds_for(subject), start
 
 
 def _subject(lowered: list[str]) -> list[str]:

@@ -2,16 +2,27 @@
 
 import datetime
 import re
+from collections import defaultdict
 from contextlib import suppress
+from dataclasses import replace
 from functools import cache
 
 from vaultsync.errors import Problem, VaultError
+from vaultsync.index.relations import relation_name
+from vaultsync.index.scan import is_excluded
+from vaultsync.index.storage.pieces import NoteRecord, Piece, Reference, read_pieces
 from vaultsync.index.storage.shard import Overlay
-from vaultsync.memory.facts import recalls
-from vaultsync.memory.facts.book import Book
-from vaultsync.memory.facts.indexing import overlay_of
-from vaultsync.notes.fact_lines import FactLine
-from vaultsync.privacy.keys import load_keys
+from vaultsync.language.english import ROLES
+from vaultsync.memory.facts import recall_counts
+from vaultsync.memory.facts.fact_set import FactRecord, FactSet
+from vaultsync.memory.facts.stated_relations import StatedRelation, relations_in
+from vaultsync.notes.fact_lines import FactLine, as_top_item, fact_line
+from vaultsync.notes.inline import read_inline
+from vaultsync.notes.links import Link, readable
+from vaultsync.notes.parse import Entry, parse_note
+from vaultsync.privacy.encryption import load_keys
+from vaultsync.privacy.secrets import mask
+from vaultsync.privacy.topics import PERSONAL, category_of
 from vaultsync.session.call import Call, Session
 from vaultsync.settings.config import SETTINGS_FILE
 from vaultsync.store.files import read_bytes, text_of
@@ -23,12 +34,12 @@ class FactCache:
     def __init__(self, session: Session) -> None:
         self._repo, self._settings = session.repo, session.settings()
         self._read_from: object = None
-        self._book: Book | None = None
+        self._book: FactSet | None = None
         self._overlay: Overlay | None = None
         self._decoded: dict[str, tuple[bytes | None, str]] = {}
         self.unreadable: list[Problem] = []
 
-    def book(self, today: datetime.date) -> Book:
+    def book(self, today: datetime.date) -> FactSet:
         texts = self._texts()
         keys = load_keys() if self._settings.keys or any(texts.values()) else {}
         if self._book is None or self._read_from != (texts, keys, today):
@@ -37,8 +48,8 @@ class FactCache:
             def typed_on(line: FactLine) -> datetime.date:
                 return min(today, days(line.path).get(line.line) or day_saved(line.path))
 
-            counts = recalls.counts(self._repo)
-            self._book = Book(texts, self._settings, keys, today, counts, typed_on)
+            counts = recall_counts.counts(self._repo)
+            self._book = FactSet(texts, self._settings, keys, today, counts, typed_on)
             self._read_from, self._overlay = (texts, keys, today), None
         return self._book
 
@@ -88,9 +99,95 @@ class FactCache:
         return datetime.datetime.fromtimestamp(time, self._settings.timezone).date()
 
 
-def current_facts(call: Call) -> Book:
+def current_facts(call: Call) -> FactSet:
     return call.session.cache(FactCache).book(call.now.date())
 
 
 def facts_for_index(call: Call) -> Overlay:
     return call.session.cache(FactCache).overlay(call.now.date())
+
+
+OWNER_NAME = "Me"
+_SUBJECT = re.compile(r"(?:(?:my|our) )?(\w+)(?![\w.-])", re.I)
+
+
+def overlay_of(book: FactSet) -> Overlay:
+    layout = book.settings.layout
+    paths = [path for path in (layout.long_term, layout.short_term) if book.texts[path]]
+    paths = [path for path in paths if not is_excluded(path, book.settings.exclude)]
+    ties = {record: relations_in(readable(record.words)) for record in book.live()}
+    people = {tie.name for own in ties.values() for tie in own if tie.kind == "person"}
+    return Overlay([_indexed(book, path, ties) for path in paths], frozenset({OWNER_NAME, *people}))
+
+
+def _indexed(
+    book: FactSet, path: str, ties: dict[FactRecord, list[StatedRelation]]
+) -> tuple[NoteRecord, list[Piece]]:
+    note = parse_note(path, mask(book.texts[path]))
+    records = {it.line.line: it for it in book.live() if it.line.path == path}
+    others = [
+        replace(entry, private=entry.private or category_of(entry.text) in PERSONAL)
+        for entry in note.entries
+        if entry.kind not in ("item", "paragraph") and entry.level != 1
+    ]
+    entries = sorted([*others, *map(_entry, records.values())], key=lambda entry: entry.line)
+    record, (title, *pieces) = read_pieces(replace(note, entries=tuple(entries)))
+    # "Short-term facts" says nothing about any one of them.
+    kin = {private: _kin(ties, private) for private in (False, True)}
+    for at, piece in enumerate(pieces):
+        if fact := records.get(piece.line):
+            pieces[at] = _tied(_also_called(piece, fact.words, kin[fact.private]), ties[fact])
+    return record, [replace(title, wording=""), *pieces]
+
+
+def _kin(ties: dict[FactRecord, list[StatedRelation]], with_private: bool) -> dict[str, str]:
+    """From "Daughter is Ines", that each word stands for the other. Not so with two daughters."""
+    names = defaultdict(set)
+    for record, own in ties.items():
+        for tie in own if with_private or not record.private else ():
+            if tie.subject is None and tie.kind == "person":
+                names[tie.relation].add(tie.name)
+    sole = {relation: min(own) for relation, own in names.items() if len(own) == 1}
+    by_role = {word: sole[role] for word, role in ROLES.items() if role in sole}
+    return by_role | {name.partition(" ")[0].lower(): role for role, name in sole.items()}
+
+
+def _also_called(piece: Piece, words: str, kin: dict[str, str]) -> Piece:
+    """So that "Daughter is allergic to peanuts" is found by her name."""
+    subject = _SUBJECT.match(readable(words)) if kin else None
+    other = kin.get(subject[1].lower()) if subject else None
+    if not other or other.lower() in words.lower():
+        return piece
+    return replace(piece, wording=f"{other} {piece.wording}")
+
+
+def _entry(record: FactRecord) -> Entry:
+    line, words = record.line, mask(record.words)
+    # A copied line may bear the id of another fact.
+    is_verbatim = "sealed" not in line.attributes and record.has_id == ("id" in line.attributes)
+    data = {"id": record.id} if record.has_id else {}
+    shown = as_top_item(line.raw) if is_verbatim else fact_line(record.day, words, data)
+    inline = read_inline(words)
+    return Entry(
+        "item",
+        line.line,
+        line.line + line.raw.count("\n"),
+        mask(shown).removeprefix("- "),
+        words,
+        record.day,
+        tags=tuple(inline.tags),
+        attributes=tuple(inline.attributes),
+        links=tuple(inline.links),
+        private=record.private,
+        is_event=True,
+    )
+
+
+def _tied(piece: Piece, ties: list[StatedRelation]) -> Piece:
+    references = (
+        Reference(
+            Link(tie.name), relation_name(tie.relation), Link(tie.subject or OWNER_NAME), True
+        )
+        for tie in ties
+    )
+    return replace(piece, references=(*piece.references, *references)) if ties else piece

@@ -35,7 +35,7 @@ LONGEST = 600
 
 
 @dataclass(frozen=True)
-class Tie:
+class StatedRelation:
     """`subject`'s `relation` is `name`. A subject of None is the owner."""
 
     subject: str | None
@@ -62,22 +62,22 @@ def is_name(word: str) -> bool:
     )
 
 
-def relations_in(text: str) -> list[Tie]:
+def relations_in(text: str) -> list[StatedRelation]:
     """ "Daughter is Ines" and "Ines is my daughter" give Tie(None, "daughter", "Ines")."""
     return list(_relations_in(text)) if len(text) <= LONGEST else []
 
 
 @lru_cache(maxsize=20_000)
-def _relations_in(text: str) -> tuple[Tie, ...]:
+def _relations_in(text: str) -> tuple[StatedRelation, ...]:
     shape, values = _shape(_TOKEN.findall(unmarked(text)))
-    ties: list[Tie] = []
+    ties: list[StatedRelation] = []
     for pattern in _PATTERNS:
         if not (match := pattern.search(shape)):
             continue
         subject = values[match.start("s")] if match.groupdict().get("s") else None
         relation = values[match.start("r")]
         names = [values[at] for at in range(*match.span("n")) if shape[at] == "N"]
-        ties += [Tie(subject, relation, name) for name in names if name != subject]
+        ties += [StatedRelation(subject, relation, name) for name in names if name != subject]
     return tuple(dict.fromkeys(ties))
 
 

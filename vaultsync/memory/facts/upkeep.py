@@ -4,11 +4,11 @@ from collections.abc import Mapping
 from contextlib import suppress
 from dataclasses import dataclass
 
-from vaultsync.memory.facts.book import Record
 from vaultsync.memory.facts.fact import new_id
-from vaultsync.memory.facts.plan import Plan
+from vaultsync.memory.facts.fact_plan import FactPlan
+from vaultsync.memory.facts.fact_set import FactRecord
 from vaultsync.notes.fact_lines import without_conflict
-from vaultsync.privacy.keys import MissingKeyError
+from vaultsync.privacy.encryption import MissingKeyError
 
 
 @dataclass(frozen=True)
@@ -16,39 +16,41 @@ class Step:
     """`action` is promote, expire, supersede, count, encrypt, stamp or drop."""
 
     action: str
-    record: Record
+    record: FactRecord
 
 
-def sealing_steps(plan: Plan) -> list[Step]:
+def sealing_steps(plan: FactPlan) -> list[Step]:
     """Personal words that were typed by hand are encrypted in place, whatever their fate."""
-    exposed = [it for it in plan.book.records if it.line.is_exposed and it.fate != "locked"]
+    exposed = [it for it in plan.facts.records if it.line.is_exposed and it.state != "locked"]
     for record in exposed:
         name = new_id() if record.id_is_a_hash else record.id
         plan.rewrite(record.line, plan.sealed(record, name))
     return [Step("encrypt", record) for record in exposed]
 
 
-def merging_steps(plan: Plan) -> list[Step]:
+def merging_steps(plan: FactPlan) -> list[Step]:
     """A merge can bring back a retired line, or leave one fact on two lines."""
-    book, seen = plan.book, set()
+    book, seen = plan.facts, set()
     for line in book.retired.lines:
         if line.has_conflict:
             name = line.attributes.get("id")
             plan.rewrite(line, None if name in seen else without_conflict(line.raw))
             seen.add(name)
-    twice = [it.winner for it in book.records if it.fate == "duplicate" and it.has_id and it.winner]
-    back = [it for it in book.records if it.fate == "retired" and it.has_id]
+    twice = [
+        it.winner for it in book.records if it.state == "duplicate" and it.has_id and it.winner
+    ]
+    back = [it for it in book.records if it.state == "retired" and it.has_id]
     return _steps(plan, list(dict.fromkeys(twice + back)), {})
 
 
-def promotion_steps(plan: Plan, recalled: Mapping[str, int]) -> list[Step]:
-    return _steps(plan, plan.book.records, recalled)
+def promotion_steps(plan: FactPlan, recalled: Mapping[str, int]) -> list[Step]:
+    return _steps(plan, plan.facts.records, recalled)
 
 
-def _steps(plan: Plan, records: list[Record], recalled: Mapping[str, int]) -> list[Step]:
-    steps, ids = [], dict[Record, str]()
+def _steps(plan: FactPlan, records: list[FactRecord], recalled: Mapping[str, int]) -> list[Step]:
+    steps, ids = [], dict[FactRecord, str]()
     # A successor goes first, since that may give it its id.
-    for record in sorted(records, key=lambda it: it.fate != "live"):
+    for record in sorted(records, key=lambda it: it.state != "live"):
         # Without the key, a personal line waits for a device that has it.
         with suppress(MissingKeyError):
             if not plan.touches(record) and (action := _settle(plan, record, recalled, ids)):
@@ -56,19 +58,21 @@ def _steps(plan: Plan, records: list[Record], recalled: Mapping[str, int]) -> li
     return steps
 
 
-def _settle(plan: Plan, record: Record, recalled: Mapping[str, int], ids: dict[Record, str]) -> str:
-    book = plan.book
-    if record.fate in ("locked", "duplicate"):
+def _settle(
+    plan: FactPlan, record: FactRecord, recalled: Mapping[str, int], ids: dict[FactRecord, str]
+) -> str:
+    book = plan.facts
+    if record.state in ("locked", "duplicate"):
         return ""
-    if record.fate == "superseded" and (winner := record.winner):
-        if winner not in ids and not plan.touches(winner) and winner.fate == "live":
+    if record.state == "superseded" and (winner := record.winner):
+        if winner not in ids and not plan.touches(winner) and winner.state == "live":
             ids[winner] = plan.update(winner, {})
         plan.retire(record, ids.get(winner, winner.id))
         return "supersede"
     # Words typed in the clear are in no commit yet, so they are encrypted before they may expire.
-    if record.fate == "retired" or (record.fate == "expired" and not record.line.is_exposed):
+    if record.state == "retired" or (record.state == "expired" and not record.line.is_exposed):
         plan.remove(record)
-        return "drop" if record.fate == "retired" else "expire"
+        return "drop" if record.state == "retired" else "expire"
     is_due = book.is_permanent(record, recalled)
     moves = is_due and record.line.path != book.settings.layout.long_term
     # A permanent fact has nothing left to earn, and counting on would commit every night.

@@ -11,7 +11,7 @@ from vaultsync.index.query import parse_query
 from vaultsync.index.ranking.rank import rank
 from vaultsync.index.search import Filters, allowed_rows
 from vaultsync.language.tokens import estimate_tokens
-from vaultsync.memory.facts import recalls
+from vaultsync.memory.facts import recall_counts
 from vaultsync.memory.facts.fact import digest_of
 from vaultsync.memory.facts.fact_cache import current_facts
 from vaultsync.memory.hot.hot_entries import read_hot_entries
@@ -198,7 +198,7 @@ def record_recall(call: Call, talk: Conversation, message: str, told: list[Memor
     used = {
         it.id for memory, it in facts.items() if memory.answers and (it.has_id or not it.personal)
     }
-    recalls.count(call.session.repo, sorted(used - talk.counted))
+    recall_counts.count(call.session.repo, sorted(used - talk.counted))
     talk.counted |= used
     talk.recalled.extend({digest_of(it.words) for it in told}.difference(talk.recalled))
     talk.add(window.OWNER, message, (it.id for it in facts.values()))

@@ -8,8 +8,8 @@ from textwrap import shorten
 
 from vaultsync.errors import VaultError, suggestion
 from vaultsync.language.tokens import estimate_tokens
-from vaultsync.memory.facts.book import Book, Record
 from vaultsync.memory.facts.fact import digest_of
+from vaultsync.memory.facts.fact_set import FactRecord, FactSet
 from vaultsync.memory.hot.hot_edits import PIN
 from vaultsync.memory.hot.hot_entries import HotEntry
 from vaultsync.memory.recall.plain_text import plain_words
@@ -85,7 +85,7 @@ class ContextParts:
     relevant: Sequence[Memory]
     profiles: Sequence[Memory]
     earlier: Sequence[Message]
-    book: Book
+    book: FactSet
     audience: Audience
     most_recalled: int
 
@@ -185,7 +185,7 @@ def _holds(entry: HotEntry, memory: Memory) -> bool:
     return entry.path == memory.path and entry.line <= (memory.line or 0) <= entry.end_line
 
 
-def _standing_facts(material: ContextParts) -> list[Record]:
+def _standing_facts(material: ContextParts) -> list[FactRecord]:
     """A personal fact goes to the assistant's model only when the message calls for it."""
     called_up = {(memory.path, memory.line) for memory in material.relevant}
     general = [

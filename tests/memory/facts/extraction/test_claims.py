@@ -3,7 +3,8 @@ import unicodedata
 
 import pytest
 
-from vaultsync.memory.facts.claims import canonical, contradicts, topic_of
+from vaultsync.memory.facts.claims import contradicts, topic_of
+from vaultsync.memory.facts.fact import canonical
 
 
 def pairs(text):

@@ -1,6 +1,7 @@
 import pytest
 
-from vaultsync.memory.facts.extraction.assertions import assertions, own_words
+from vaultsync.language.pasted import own_words
+from vaultsync.memory.facts.extraction.assertions import assertions
 
 PLANTED = "I live in Zanzibar"
 

@@ -1,7 +1,7 @@
 import pytest
 
 from vaultsync.index.relations import inverse, is_known_relation
-from vaultsync.memory.facts.claims import Tie, relations_in
+from vaultsync.memory.facts.stated_relations import StatedRelation, relations_in
 
 
 @pytest.mark.parametrize(
@@ -28,7 +28,7 @@ from vaultsync.memory.facts.claims import Tie, relations_in
     ],
 )
 def test_relations(text, ties):
-    assert relations_in(text) == [Tie(*tie) for tie in ties]
+    assert relations_in(text) == [StatedRelation(*tie) for tie in ties]
 
 
 @pytest.mark.parametrize(

@@ -12,18 +12,19 @@ from vaultsync.language.english import (
     third_person,
     word_set,
 )
-from vaultsync.memory.facts.extraction.lasting import (
+from vaultsync.memory.facts.extraction.phrases import (
     BELONGINGS,
     HABITUAL,
+    as_name,
     head_of,
     is_age,
     is_condition,
+    is_given_name,
     is_identity,
     is_possession,
     is_specific,
     stands_alone,
 )
-from vaultsync.memory.facts.extraction.names import as_name, is_given_name
 from vaultsync.privacy.topics import category_of
 
 _FILLER = re.compile(

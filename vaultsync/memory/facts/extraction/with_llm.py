@@ -5,9 +5,9 @@ import re
 from collections.abc import Iterator
 
 from vaultsync.language.tokens import estimate_tokens
-from vaultsync.memory.facts.claims import canonical
 from vaultsync.memory.facts.extraction.assertions import assertions
 from vaultsync.memory.facts.extraction.extract import MOST, Statement, extract
+from vaultsync.memory.facts.fact import canonical
 from vaultsync.memory.grounding import (
     REFERS_BACK,
     Clause,

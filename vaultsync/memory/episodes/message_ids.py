@@ -5,18 +5,18 @@ import unicodedata
 from collections import Counter
 from collections.abc import Callable, Sequence
 
-from vaultsync.memory.episodes.markdown import COLOUR
-from vaultsync.memory.episodes.words import Words
+from vaultsync.memory.episodes.list_items import COLOUR
+from vaultsync.memory.episodes.redaction import Redacted
 from vaultsync.notes.daily import digest
 from vaultsync.notes.encoding import one_line
-from vaultsync.privacy.keys import Key
+from vaultsync.privacy.encryption import Key
 from vaultsync.privacy.secrets import NOT_A_SECRET, mask
 
 # The form of a collected line's id, which recall leaves out.
 ID = re.compile(r"\[id: (said-[cd][0-9a-f]{8}-[0-9a-f]{8,})\]")
 
 
-def of_uuid(role: str, uuid: str, text: str, words: Words) -> list[str]:
+def of_uuid(role: str, uuid: str, text: str, words: Redacted) -> list[str]:
     """For Claude Code, hooked or imported. The first is written, and either may be there."""
     said = _as_hashed(text)
     found = [_id(role, uuid, said), _id(role, uuid, "")]
@@ -28,12 +28,12 @@ def as_typed(role: str, uuid: str, text: str) -> str:
     return _id(role, uuid, _as_hashed(text))
 
 
-def of_turn(conversation: str, mark: str, role: str, words: Words) -> str:
+def of_turn(conversation: str, mark: str, role: str, words: Redacted) -> str:
     """For a hooked message that no file gives an id. `mark` tells its exchange from others."""
     return f"said-d{conversation}-{digest(mark, role, _normal(words.public), size=12)}"
 
 
-def of_early_reply(asked: str, words: Words) -> str:
+def of_early_reply(asked: str, words: Redacted) -> str:
     """A hook keeps Claude Code's last reply before it has a uuid. `asked` is its message's.
 
     An import must find the same id without knowing what recall gave. The vault lacks `asked`, so
@@ -57,7 +57,7 @@ class LogIds:
     def as_typed(self, role: str, mark: str, text: str) -> str:
         return self._counted("typed", role, mark, _as_hashed(text))
 
-    def hiding(self, role: str, mark: str, text: str, words: Words, is_timed: bool) -> list[str]:
+    def hiding(self, role: str, mark: str, text: str, words: Redacted, is_timed: bool) -> list[str]:
         """If it has something to hide. With no time, a key tells personal sentences apart."""
         if (public := _normal(words.public)) == _as_hashed(text):
             return []

@@ -38,7 +38,7 @@ _QUOTED = re.compile(r'["“][^"“”\n]{1,200}["”]')
 _SENTENCE = re.compile(r"[^.!?\n]+")
 
 
-class Record:
+class OffTheRecord:
     """Follows the user's messages in one conversation. While it `is_off`, none is kept."""
 
     def __init__(self, is_off: bool = False) -> None:

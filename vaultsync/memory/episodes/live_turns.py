@@ -8,10 +8,16 @@ from datetime import datetime
 from sqlite3 import Connection
 
 from vaultsync import limits
-from vaultsync.memory.episodes import commits, ids, register, sealing, writing
-from vaultsync.memory.episodes.register import Register, Source
-from vaultsync.memory.episodes.words import Words
-from vaultsync.memory.episodes.writing import Episode, Item
+from vaultsync.memory.episodes import (
+    episode_commits,
+    episode_notes,
+    message_ids,
+    seen_messages,
+    sentence_encryption,
+)
+from vaultsync.memory.episodes.episode_notes import Episode, Item
+from vaultsync.memory.episodes.redaction import Redacted
+from vaultsync.memory.episodes.seen_messages import SeenMessages, Source
 from vaultsync.notes.episode_format import ASSISTANT, ME
 from vaultsync.session.call import Call
 from vaultsync.store.database import opened
@@ -31,7 +37,7 @@ class Said:
     has the `mark` that the host gives it, or else only the `key` that this device knows it by."""
 
     text: str
-    words: Words
+    words: Redacted
     is_reply: bool
     time: datetime
     is_left_out: bool
@@ -48,9 +54,9 @@ class Said:
 def keep(call: Call, place: Place, messages: Sequence[Said], is_replay: bool = False) -> None:
     """`call` is the owner's. In a replay, a message is known by its words alone."""
     repo, conversation = call.session.repo, place.conversation
-    commits.commit_due(call)
-    sealing.fill_in(call)
-    with register.locked(call) as known:
+    episode_commits.commit_due(call)
+    sentence_encryption.fill_in(call)
+    with seen_messages.locked(call) as known:
         new = []
         with opened(repo) as database:
             for said in messages:
@@ -64,16 +70,19 @@ def keep(call: Call, place: Place, messages: Sequence[Said], is_replay: bool = F
                 else:
                     known.expect(own[:1])
                     new.append((own[0], wording, said))
-        items, seal = defaultdict[Episode, list[Item]](list), sealing.Sealer(call)
+        items, seal = (
+            defaultdict[Episode, list[Item]](list),
+            sentence_encryption.SentenceEncrypter(call),
+        )
         for id, _, said in new:
             size = limits.EPISODE_REPLY if said.is_reply else limits.EPISODE_MESSAGE
             speaker = ASSISTANT if said.is_reply else ME
-            item = writing.item_of(id, said.time, speaker, said.words.cut(size), seal)
+            item = episode_notes.item_of(id, said.time, speaker, said.words.cut(size), seal)
             items[_episode(call, place, said.time)].append(item)
-        if notes := writing.additions(repo, items):
+        if notes := episode_notes.additions(repo, items):
             edits = {note.path: note.apply for note in notes}
             call.renewed().write(edits, "episodes: keep", commit=False)
-            commits.note_written(call, conversation, notes)
+            episode_commits.note_written(call, conversation, notes)
         paths = {item.id: note.path for note in notes for item in note.items}
         for id, wording, said in new:
             known.add(id, wording, said.time, "hook", conversation, paths[id])
@@ -83,7 +92,7 @@ def keep(call: Call, place: Place, messages: Sequence[Said], is_replay: bool = F
 def deleted(call: Call, conversation: str, messages: Sequence[Said]) -> set[str]:
     """The keys of those that the conversation's notes once had, and have no more."""
     repo = call.session.repo
-    with register.locked(call) as known, opened(repo) as database:
+    with seen_messages.locked(call) as known, opened(repo) as database:
         asked = "SELECT wording, note FROM said WHERE conversation = ? AND note IS NOT NULL"
         rows = database.execute(asked, [conversation]).fetchall()
         listed = known.listed_as_deleted(database)
@@ -98,7 +107,7 @@ def deleted(call: Call, conversation: str, messages: Sequence[Said]) -> set[str]
 
 def deleted_texts(call: Call, texts: Iterable[str]) -> set[str]:
     """Those that a hook on this device has kept, and whose notes have them no more."""
-    known = Register(call)
+    known = SeenMessages(call)
     wordings = {text: known.wording(text) for text in texts}
     asked = "SELECT wording, note FROM said WHERE wording = ? AND source = 'hook' AND note NOT NULL"
     with opened(call.session.repo) as database:
@@ -107,7 +116,7 @@ def deleted_texts(call: Call, texts: Iterable[str]) -> set[str]:
     return {text for text, wording in wordings.items() if wording in gone}
 
 
-def _gone(call: Call, known: Register, rows: Sequence[tuple[str, str]]) -> set[str]:
+def _gone(call: Call, known: SeenMessages, rows: Sequence[tuple[str, str]]) -> set[str]:
     """Each row has a wording, and the note that it was written to."""
     paths = {path for _, path in rows}
     notes = (readable_text(call.session.repo.root, path) or "" for path in paths)
@@ -117,16 +126,16 @@ def _gone(call: Call, known: Register, rows: Sequence[tuple[str, str]]) -> set[s
 
 def _ids(call: Call, conversation: str, said: Said) -> list[str]:
     """The one to write, and then the others that it may have in the vault."""
-    own = ids.of_uuid(said.role, said.uuid, said.text, said.words) if said.uuid else []
-    if found := own + ([ids.of_early_reply(said.asked, said.words)] if said.asked else []):
+    own = message_ids.of_uuid(said.role, said.uuid, said.text, said.words) if said.uuid else []
+    if found := own + ([message_ids.of_early_reply(said.asked, said.words)] if said.asked else []):
         return found
     # The key hashes the bare words.
-    mark = said.mark or sealing.device_key(call.session.repo).derived(said.key).hex()
-    return [ids.of_turn(conversation, mark, said.role, said.words)]
+    mark = said.mark or sentence_encryption.device_key(call.session.repo).derived(said.key).hex()
+    return [message_ids.of_turn(conversation, mark, said.role, said.words)]
 
 
 def _came_before(
-    known: Register, database: Connection, conversation: str, said: Said, is_replay: bool
+    known: SeenMessages, database: Connection, conversation: str, said: Said, is_replay: bool
 ) -> bool:
     """By another way, and so with another id."""
     wording = known.wording(said.words.text)
@@ -138,6 +147,8 @@ def _came_before(
 
 def _episode(call: Call, place: Place, when: datetime) -> Episode:
     host = re.sub(r"[^a-z0-9]+", "-", place.host.lower()).strip("-")[:20] or "chat"
-    name = f"{when.date()} {host} {place.conversation} {writing.device_name(call.session.repo)}"
+    name = (
+        f"{when.date()} {host} {place.conversation} {episode_notes.device_name(call.session.repo)}"
+    )
     stem = f"{call.settings.layout.episodes}/{when.year}/{name}"
     return Episode(stem, when.date(), place.host[:40], place.project[:100], place.conversation)

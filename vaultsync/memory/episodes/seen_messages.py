@@ -8,18 +8,17 @@ import re
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from datetime import date, datetime, time
+from itertools import groupby
 from sqlite3 import Connection
 from typing import Literal
 
 from filelock import FileLock
 
-from vaultsync.memory.episodes import history
-from vaultsync.memory.episodes.sealing import device_key
+from vaultsync.memory.episodes.sentence_encryption import device_key
 from vaultsync.notes.episode_format import ENCRYPTED_SENTENCE, SENTENCE_BINDING, read_messages
 from vaultsync.notes.frontmatter import Frontmatter
 from vaultsync.notes.links import readable
-from vaultsync.privacy.encryption import unseal
-from vaultsync.privacy.keys import load_keys
+from vaultsync.privacy.encryption import decrypt, load_keys
 from vaultsync.session.call import Call
 from vaultsync.store.database import opened
 
@@ -33,18 +32,18 @@ _NOT_COMPARED = re.compile(r"^ *(?:`{3,}|~{3,})|\W", re.M)
 
 
 @contextmanager
-def locked(call: Call) -> Iterator["Register"]:
+def locked(call: Call) -> Iterator["SeenMessages"]:
     """One writer of episodes at a time, with all that git has by now."""
     with ExitStack() as stack:
         # Another process may be importing for minutes, and recall must not wait for that.
         with call.session.released():
             stack.enter_context(FileLock(call.session.repo.state_dir / "import.lock"))
-            register = Register(call)
+            register = SeenMessages(call)
             register.catch_up()
         yield register
 
 
-class Register:
+class SeenMessages:
     def __init__(self, call: Call) -> None:
         self._call, self._repo = call, call.session.repo
         self._key, self._keys = device_key(self._repo), load_keys()
@@ -62,7 +61,7 @@ class Register:
         """The id, the wording and the minute of each message."""
 
         def sentence(found: re.Match[str]) -> str:
-            plain = unseal(found[1], SENTENCE_BINDING, self._keys)
+            plain = decrypt(found[1], SENTENCE_BINDING, self._keys)
             return plain.words if plain else ""
 
         for message in read_messages(note, Frontmatter()):
@@ -137,11 +136,11 @@ class Register:
             seen = [row[0] for row in database.execute("SELECT head FROM said_up_to")]
         if not head or head in seen:
             return
-        for path, added in history.added_lines(self._call, head, *(f"^{old}" for old in seen)):
+        for path, added in added_lines(self._call, head, *(f"^{old}" for old in seen)):
             is_import = path.startswith(f"{layout.imports}/")
             source: Source = "import" if is_import else "elsewhere"
             conversation = "" if is_import else "".join(path.split(" ")[-2:-1])
-            self._new += [(id, None, 0, source, "", None) for id in history.LISTED.findall(added)]
+            self._new += [(id, None, 0, source, "", None) for id in LISTED.findall(added)]
             self._new += [(*row, source, conversation, path) for row in self.wordings_in(added)]
         self.save()
         with opened(self._repo) as database:
@@ -158,3 +157,25 @@ def minute_of(when: date) -> int:
 def _insert(database: Connection, rows: Iterable[Sequence[object]]) -> None:
     columns = "id, wording, at, source, conversation, note"
     database.executemany(f"INSERT OR IGNORE INTO said ({columns}) VALUES (?, ?, ?, ?, ?, ?)", rows)
+
+
+LISTED = re.compile(r"^said-[\w-]+$", re.M)
+"""A line of a file of deleted ids."""
+
+_LOG = "log --full-history --ignore-missing --no-renames --no-color --no-ext-diff --no-textconv"
+_PATCH = "--format= --patch --unified=0 --no-prefix"
+
+
+def added_lines(call: Call, *commits: str) -> Iterator[tuple[str, str]]:
+    """Each episode that one of those commits changes, with the lines that it adds."""
+    layout = call.settings.layout
+    log = ("-c", "core.quotePath=false", *_LOG.split(), *_PATCH.split())
+    patch = call.session.repo.git.run(*log, *commits, "--", layout.episodes, layout.imports)
+    added = (line for line in patch.split(b"\n") if line.startswith(b"+"))
+    lines = (line.decode(errors="replace").rstrip("\r") for line in added)
+    path = ""
+    for is_header, group in groupby(lines, lambda line: line.startswith("+++ ")):
+        if is_header:
+            path = [*group][-1][4:].rstrip("\t")
+        else:
+            yield path, "\n".join(line[1:] for line in group)

@@ -8,14 +8,14 @@ from datetime import date, datetime
 from itertools import count
 
 from vaultsync.disk.atomic_write import overwrite
-from vaultsync.memory.episodes import ids, markdown
-from vaultsync.memory.episodes.words import Passage
+from vaultsync.memory.episodes import list_items, message_ids
+from vaultsync.memory.episodes.redaction import Passage
 from vaultsync.notes.edit import yaml_text
 from vaultsync.notes.encoding import one_line
 from vaultsync.notes.episode_format import ME, TYPE, is_episode
 from vaultsync.notes.frontmatter import read_frontmatter
 from vaultsync.notes.parse import parse_note
-from vaultsync.privacy.encryption import Opened
+from vaultsync.privacy.encryption import Plaintext
 from vaultsync.privacy.secrets import mask
 from vaultsync.store.files import readable_text
 from vaultsync.store.repository import Repository
@@ -61,7 +61,7 @@ class Addition:
     items: list[Item] = field(default_factory=list)
 
     def apply(self, text: str) -> str:
-        there = set(ids.ID.findall(text))
+        there = set(message_ids.ID.findall(text))
         if not (added := "".join(f"{item.text}\n" for item in self.items if item.id not in there)):
             return text
         if not text.strip():
@@ -74,14 +74,14 @@ def item_of(
     when: date,
     speaker: str,
     passages: Sequence[Passage],
-    seal: Callable[[Opened], str],
+    seal: Callable[[Plaintext], str],
     is_private: bool = False,
 ) -> Item:
     stamp = f"{when:%Y-%m-%d %H:%M}" if isinstance(when, datetime) else str(when)
     sealed = [seal(sentence) for passage in passages for sentence in passage.personal]
     marks = "#private " * is_private + f"[id: {id}]"
     texts = [passage.text for passage in passages]
-    return Item(id, markdown.item(f"- {stamp}: {speaker}: ", texts, marks, sealed))
+    return Item(id, list_items.item(f"- {stamp}: {speaker}: ", texts, marks, sealed))
 
 
 def is_marked_private(message: str) -> bool:

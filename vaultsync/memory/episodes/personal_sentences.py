@@ -9,10 +9,9 @@ from vaultsync.language.english import AUXILIARIES, CLINICIANS, KIN, ORDERS, wor
 from vaultsync.language.frequency import frequency
 from vaultsync.language.sentences import Span, prose_spans
 from vaultsync.memory.facts.extraction.extract import extract, requested
-from vaultsync.memory.facts.extraction.names import COMMON_NAMES
+from vaultsync.memory.facts.extraction.phrases import COMMON_NAMES
 from vaultsync.memory.facts.stated_relations import is_name
-from vaultsync.privacy.topic_words import TECHNICAL
-from vaultsync.privacy.topics import PERSONAL, category_of
+from vaultsync.privacy.topics import PERSONAL, TECHNICAL, category_of
 
 # Shares of English text: "cashew" is rare, "divorce" is uncommon, and "daughter" is neither.
 _RARE, _UNCOMMON = 4e-6, 3e-5

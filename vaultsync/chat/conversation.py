@@ -2,11 +2,19 @@
 
 import hashlib
 import json
-from collections.abc import Iterable
+from collections import Counter
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, replace
+from datetime import datetime
 from sqlite3 import Connection
 from typing import Literal
 
-from vaultsync.chat.participants import Where
+from vaultsync import limits
+from vaultsync.chat.participants import Origin
+from vaultsync.chat.transcripts import parse_time
+from vaultsync.memory.episodes.redaction import INJECTED
+from vaultsync.memory.recall.window import ASSISTANT
+from vaultsync.notes.encoding import one_line
 
 Kind = Literal[
     "told",
@@ -69,12 +77,12 @@ def drop(database: Connection, talk: str, kind: Kind) -> None:
     database.execute("DELETE FROM marks WHERE talk = ? AND kind = ?", (talk, kind))
 
 
-def last_place(database: Connection, talk: str) -> Where | None:
+def last_place(database: Connection, talk: str) -> Origin | None:
     found = database.execute("SELECT place FROM talks WHERE talk = ?", [talk]).fetchone()
     return json.loads(found[0]) if found else None
 
 
-def note_place(database: Connection, talk: str, where: Where, at: float) -> None:
+def note_place(database: Connection, talk: str, where: Origin, at: float) -> None:
     """Most turns change nothing, and then nothing is written."""
     place = json.dumps(where, sort_keys=True)
     found = database.execute("SELECT place, at FROM talks WHERE talk = ?", [talk]).fetchone()
@@ -83,3 +91,66 @@ def note_place(database: Connection, talk: str, where: Where, at: float) -> None
         idle = "SELECT talk FROM talks WHERE at < ?"
         database.execute(f"DELETE FROM marks WHERE talk IN ({idle})", [at - _KEPT_SECONDS])
         database.execute("DELETE FROM talks WHERE at < ?", [at - _KEPT_SECONDS])
+
+
+HostMessages = Sequence[Mapping[str, str | None]]
+"""Each has a `role` (user or assistant), its `content`, and perhaps an `id` and an ISO `time`."""
+
+# Masking can make a text longer.
+_LONGEST = limits.QUERY_CHARACTERS // 2
+
+
+@dataclass(frozen=True)
+class Message:
+    """It counts as taken in if any of its `keys` does. `text` is the `spoken` part of `whole`."""
+
+    speaker: str
+    text: str
+    keys: tuple[str, ...]
+    whole: str
+    id: str = ""
+    time: datetime | None = None
+
+    @property
+    def is_reply(self) -> bool:
+        return self.speaker == ASSISTANT
+
+    @property
+    def wording(self) -> str:
+        return hashed(self.is_reply, one_line(self.text))
+
+
+def spoken(text: str) -> str:
+    """Without the memory that a host has put into the message, and cut to what can be read."""
+    return INJECTED.sub("", text[: limits.QUERY_CHARACTERS]).strip()[:_LONGEST]
+
+
+def talk_of(where: Origin) -> str:
+    return hashed(where["host"], where["session"])
+
+
+def conversation_of(talk: str) -> str:
+    """As an episode's frontmatter has it."""
+    return talk[:8]
+
+
+def read_messages(where: Origin, speaker: str, messages: HostMessages) -> list[Message]:
+    """Each is known by its id, and by being the first, second or later one with its words."""
+    found: list[Message] = []
+    counts: Counter[str] = Counter()
+    talk = talk_of(where)
+    for given in messages:
+        role, whole, id = given.get("role"), given.get("content") or "", given.get("id") or ""
+        if role in ("user", ASSISTANT) and (text := spoken(whole)):
+            said_by, time = (
+                ASSISTANT if role == ASSISTANT else speaker,
+                parse_time(given.get("time")),
+            )
+            message = Message(said_by, text, (), whole, id, time)
+            counts[wording := message.wording] += 1
+            keys = [hashed(talk, wording, counts[wording])]
+            # A uuid is the same in a fork of the conversation. A short id may be another's too.
+            if id:
+                keys.append(hashed(where["host"], id, text, len(id) < 32 and talk))
+            found.append(replace(message, keys=tuple(keys)))
+    return found

@@ -1,9 +1,12 @@
 """Which facts hold today. It is decided on reading, so no job has to have run."""
 
 import datetime
+import hashlib
+import hmac
 import re
+import secrets
 from collections import defaultdict
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Literal
 
@@ -17,18 +20,16 @@ from vaultsync.memory.facts.fact import (
     Fact,
     digest_of,
 )
-from vaultsync.memory.facts.retired import Retired
 from vaultsync.notes.dates import iso_date
-from vaultsync.notes.fact_lines import FactLine, guessed_category, read_facts
+from vaultsync.notes.fact_lines import FactLine, fact_line, guessed_category, read_facts
 from vaultsync.notes.links import readable
 from vaultsync.privacy.audience import Audience
-from vaultsync.privacy.encryption import unseal
-from vaultsync.privacy.keys import Key
+from vaultsync.privacy.encryption import Key, decrypt
 from vaultsync.privacy.secrets import mask
 from vaultsync.privacy.topics import PERSONAL
 from vaultsync.settings.config import Settings
 
-Fate = Literal["live", "locked", "retired", "duplicate", "superseded", "expired"]
+State = Literal["live", "locked", "retired", "duplicate", "superseded", "expired"]
 _CENTURY = 36_500
 # A write compares its fact with all others. On reading, that would be every pair within a topic.
 _RIVALS = 40
@@ -36,7 +37,7 @@ _ID = re.compile(r"[^\W\d_][\w-]{0,39}")
 
 
 @dataclass(eq=False)
-class Record:
+class FactRecord:
     """A line and what has become of it. `winner` is what it repeats, or what superseded it.
 
     `stated` is the last day on which it was said. Until a line `has_id`, one is derived for it.
@@ -54,9 +55,9 @@ class Record:
     references: int
     personal: bool
     permanent: bool
-    fate: Fate = "live"
-    winner: "Record | None" = field(default=None, repr=False)
-    copies: "list[Record]" = field(default_factory=list, repr=False)
+    state: State = "live"
+    winner: "FactRecord | None" = field(default=None, repr=False)
+    copies: "list[FactRecord]" = field(default_factory=list, repr=False)
 
     @property
     def private(self) -> bool:
@@ -79,7 +80,7 @@ class Record:
         return self.line.attributes.get("verified", "no").lower() not in ("no", "false", "")
 
 
-class Book:
+class FactSet:
     """`typed_on` gives the day of a line that has no date."""
 
     def __init__(
@@ -99,32 +100,32 @@ class Book:
             for path in (layout.long_term, layout.short_term)
             for line in read_facts(path, texts[path])
         ]
-        self.namesakes: dict[str, list[Record]] = defaultdict(list)
+        self.namesakes: dict[str, list[FactRecord]] = defaultdict(list)
         self._fold_duplicates()
         self._supersede()
         for record in self.live():
             if not self.is_permanent(record, recalled) and today >= self.expiry(record):
-                record.fate = "expired"
+                record.state = "expired"
         self.at = {(record.line.path, record.line.line): record for record in self.live()}
 
-    def live(self, audience: Audience | None = None) -> list[Record]:
+    def live(self, audience: Audience | None = None) -> list[FactRecord]:
         return [
             record
             for record in self.records
-            if record.fate == "live"
+            if record.state == "live"
             and (audience is None or audience.sees(record.line.path, record.private))
         ]
 
-    def expiry(self, record: Record) -> datetime.date:
+    def expiry(self, record: FactRecord) -> datetime.date:
         return record.stated + datetime.timedelta(min(self.settings.facts.days, _CENTURY))
 
-    def is_permanent(self, record: Record, recalled: Mapping[str, int]) -> bool:
+    def is_permanent(self, record: FactRecord, recalled: Mapping[str, int]) -> bool:
         """A fact that has earned its promotion does not expire while it waits for the job."""
         wanted = self.settings.facts
         is_used = record.references + recalled.get(record.id, 0) >= wanted.promote_references
         return record.permanent or (is_used and record.confidence >= wanted.promote_confidence)
 
-    def fact(self, record: Record, recalled: Mapping[str, int]) -> Fact:
+    def fact(self, record: FactRecord, recalled: Mapping[str, int]) -> Fact:
         return Fact(
             record.id,
             mask(record.words),
@@ -142,15 +143,15 @@ class Book:
             record.line.line,
         )
 
-    def _read(self, line: FactLine, day: datetime.date) -> Record:
+    def _read(self, line: FactLine, day: datetime.date) -> FactRecord:
         data = line.attributes
         name, words, category = data.get("id", ""), line.words, data.get("category", "").lower()
         is_sealed = "sealed" in data
-        if opened := unseal(data["sealed"], name, self.keys) if is_sealed else None:
+        if opened := decrypt(data["sealed"], name, self.keys) if is_sealed else None:
             words, category = f"{opened.words} {words}".strip(), opened.category
         digest, has_id = digest_of(words), bool(_ID.fullmatch(name))
         personal, guessed = is_sealed or line.is_exposed, guessed_category(words)
-        record = Record(
+        record = FactRecord(
             line,
             name if has_id else _derived_id(digest),
             has_id,
@@ -166,14 +167,14 @@ class Book:
         )
         record.permanent |= record.verified
         if record.id in self.retired.by_id and has_id:
-            record.fate = "retired"
+            record.state = "retired"
         elif is_sealed and not opened:
-            record.fate = "locked"
+            record.state = "locked"
         elif not words or self._was_retired(record):
-            record.fate = "retired"
+            record.state = "retired"
         return record
 
-    def _was_retired(self, record: Record) -> bool:
+    def _was_retired(self, record: FactRecord) -> bool:
         """A stale device may have learned the same words under another id. A person may say
         them anew: with `fact add`, which notes what it restores, or by typing them later."""
         restores = record.line.attributes.get("restores", "").split()
@@ -185,13 +186,13 @@ class Book:
         )
 
     def _fold_duplicates(self) -> None:
-        firsts: dict[tuple[bytes, bool], Record] = {}
+        firsts: dict[tuple[bytes, bool], FactRecord] = {}
         taken: set[str] = set()
         # Every device must keep the same one of two.
         for record in sorted(self.live(), key=lambda it: (not it.has_id, it.day, it.id)):
             first = firsts.setdefault((record.digest, record.private), record)
             if first is not record:
-                record.fate, record.winner = "duplicate", first
+                record.state, record.winner = "duplicate", first
                 first.copies.append(record)
                 # A merge may leave one fact twice, and that is no second mention.
                 is_copy = record.has_id and record.id == first.id
@@ -213,19 +214,19 @@ class Book:
                 topics[topic].append(record)
         for records in topics.values():
             records.sort(key=lambda it: (it.stated, it.line.path, it.line.line), reverse=True)
-            standing: list[Record] = []
+            standing: list[FactRecord] = []
             for old in records:
                 rivals = standing[:_RIVALS]
                 ousts = (new for new in rivals if supersedes(new.words, new.source, old))
                 if new := next(ousts, None):
-                    old.fate, old.winner = "superseded", new
+                    old.state, old.winner = "superseded", new
                     # Or both would be gone in 90 days.
                     new.permanent |= self.is_permanent(old, self.recalled)
                 else:
                     standing.append(old)
 
 
-def supersedes(words: str, source: str, old: Record) -> bool:
+def supersedes(words: str, source: str, old: FactRecord) -> bool:
     """What is said before others changes nothing private."""
     may = source != SHARED_CHAT or not old.private
     return may and contradicts(readable(words), readable(old.words))
@@ -241,3 +242,52 @@ def _share(text: str) -> float:
     except ValueError:
         return STATED_CONFIDENCE
     return number if 0 <= number <= 1 else STATED_CONFIDENCE
+
+
+@dataclass(frozen=True)
+class Retirement:
+    """One that was made `by_shared` says nothing about a private fact with the same words."""
+
+    id: str
+    day: datetime.date | None
+    successor: str
+    by_shared: bool
+
+
+class Retired:
+    def __init__(self, lines: Sequence[FactLine], keys: Mapping[str, Key]) -> None:
+        self.lines = lines
+        self.by_id: dict[str, Retirement] = {}
+        self._by_hash: dict[str, list[Retirement]] = defaultdict(list)
+        for line in lines:
+            if name := line.attributes.get("id"):
+                by_shared = line.attributes.get("source") == SHARED_CHAT
+                found = Retirement(name, line.day, line.attributes.get("successor", ""), by_shared)
+                self.by_id[name] = found
+                self._by_hash[line.attributes.get("hash", "")].append(found)
+        used = sorted({digest.partition(".")[0] for digest in self._by_hash})
+        salts = [name for name in used if name.startswith("s")]
+        self._salt = salts[0] if salts else f"s{secrets.token_hex(8)}"
+        self._hash_keys = {name: name.encode() for name in salts}
+        self._hash_keys |= {name: keys[name].derived("hash") for name in used if name in keys}
+
+    def saying(self, digest: bytes) -> list[Retirement]:
+        """The retirements of facts whose words have this digest."""
+        hashes = (_keyed(name, key, digest) for name, key in self._hash_keys.items())
+        return [found for keyed in hashes for found in self._by_hash.get(keyed, ())]
+
+    def hash_of(self, digest: bytes, key: Key | None) -> str:
+        if key:
+            return _keyed(key.id, key.derived("hash"), digest)
+        return _keyed(self._salt, self._salt.encode(), digest)
+
+
+def _keyed(name: str, key: bytes, digest: bytes) -> str:
+    return f"{name}.{hmac.digest(key, digest, hashlib.sha256).hex()[:32]}"
+
+
+def retirement_line(
+    day: datetime.date, fact_id: str, keyed: str, successor: str, by_shared: bool
+) -> str:
+    data = {"hash": keyed, "successor": successor, "source": SHARED_CHAT * by_shared, "id": fact_id}
+    return fact_line(day, "Superseded" if successor else "Forgotten", data)

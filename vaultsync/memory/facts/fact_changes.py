@@ -4,13 +4,13 @@ import re
 from dataclasses import dataclass, replace
 
 from vaultsync.errors import StaleError, VaultError, suggestion
-from vaultsync.memory.facts.book import Book, Record, supersedes
 from vaultsync.memory.facts.fact import ADDED, CORRECTED, SHARED_CHAT, digest_of, new_id
-from vaultsync.memory.facts.plan import Plan
+from vaultsync.memory.facts.fact_plan import FactPlan
+from vaultsync.memory.facts.fact_set import FactRecord, FactSet, supersedes
 from vaultsync.notes.fact_lines import fact_line, guessed_category, without_marks
 from vaultsync.notes.inert import inert_sentence
 from vaultsync.privacy.audience import Audience
-from vaultsync.privacy.encryption import Opened, seal
+from vaultsync.privacy.encryption import Plaintext, encrypt
 from vaultsync.privacy.secrets import find_secrets, mask
 from vaultsync.privacy.topics import PERSONAL
 
@@ -20,7 +20,7 @@ _LABEL = re.compile(r"[^\W\d_][\w /-]{0,59}")
 
 
 @dataclass(frozen=True)
-class Told:
+class NewFact:
     """A fact on its way in. `restores` lets it bring back `superseded` facts, or `all`."""
 
     words: str
@@ -44,7 +44,7 @@ class NotKeptError(VaultError):
     """One fact cannot be kept. Others from the same message still can."""
 
 
-def told(
+def new_fact(
     text: str,
     *,
     confidence: float,
@@ -52,7 +52,7 @@ def told(
     category: str | None = None,
     personal: bool | None = None,
     private: bool = False,
-) -> Told:
+) -> NewFact:
     """`personal` is decided by the subject unless it is given."""
     words = inert_sentence(text)
     words, is_marked = without_marks(words[found.end() if (found := _PASTED.match(words)) else 0 :])
@@ -69,11 +69,13 @@ def told(
     category = (category or guessed).lower()
     if personal is None:
         personal = category in PERSONAL or guessed in PERSONAL
-    return Told(words, category, confidence, source, personal, private or personal or is_marked)
+    return NewFact(words, category, confidence, source, personal, private or personal or is_marked)
 
 
-def keep(plan: Plan, new: Told, audience: Audience, instead_of: Record | None = None) -> Outcome:
-    book, digest = plan.book, digest_of(new.words)
+def keep(
+    plan: FactPlan, new: NewFact, audience: Audience, instead_of: FactRecord | None = None
+) -> Outcome:
+    book, digest = plan.facts, digest_of(new.words)
     new = new if audience.is_owner else _by_shared(new)
     known = [it for it in book.live(audience) if it is not instead_of]
     same = next((it for it in known if it.digest == digest), None)
@@ -89,37 +91,37 @@ def keep(plan: Plan, new: Told, audience: Audience, instead_of: Record | None = 
         plan.append(_line(plan, new, name, _restored(book, new, digest)), is_permanent)
         for it in book.records:
             # The new line would count as a mere copy of one that has lapsed.
-            is_lapsed = it.fate in ("expired", "superseded") and it not in gone
+            is_lapsed = it.state in ("expired", "superseded") and it not in gone
             if is_lapsed and it.digest == digest and audience.sees(it.line.path, it.private):
                 plan.remove(it)
-    earlier = [it for it in book.records if it.fate == "superseded" and it.winner in gone]
+    earlier = [it for it in book.records if it.state == "superseded" and it.winner in gone]
     earlier = [it for it in earlier if it.digest != digest]
     for it in gone + [it for it in earlier if audience.sees(it.line.path, it.private)]:
         plan.retire(it, name, not audience.is_owner)
     return Outcome(name, not same, [it.id for it in filter(None, (instead_of, *ousted))])
 
 
-def _by_shared(new: Told) -> Told:
+def _by_shared(new: NewFact) -> NewFact:
     if new.private:
         raise NotKeptError("The shared audience may not keep a private fact. Use the owner's.")
     return replace(new, source=SHARED_CHAT, restores="")
 
 
-def _repeat(plan: Plan, same: Record, new: Told, permanent: bool) -> str:
+def _repeat(plan: FactPlan, same: FactRecord, new: NewFact, permanent: bool) -> str:
     data = {"references": str(same.references + 1)}
-    if plan.book.today > same.stated:
-        data["repeated"] = str(plan.book.today)
+    if plan.facts.today > same.stated:
+        data["repeated"] = str(plan.facts.today)
     if new.confidence > same.confidence:
         data["confidence"] = f"{new.confidence:g}"
     if new.verified:
-        data["verified"] = str(plan.book.today)
+        data["verified"] = str(plan.facts.today)
     # Saying a shared fact in a private conversation is no wish to hide it.
     is_meant = new.source in (ADDED, CORRECTED)
     reseal = is_meant and new.personal and not same.personal
     return plan.update(same, data, permanent, reseal, hide=is_meant and new.private)
 
 
-def _restored(book: Book, new: Told, digest: bytes) -> list[str]:
+def _restored(book: FactSet, new: NewFact, digest: bytes) -> list[str]:
     found = [it for it in book.retired.saying(digest) if not (it.by_shared and new.private)]
     may = new.restores == "all" or (new.restores and all(it.successor for it in found))
     if found and not may:
@@ -127,8 +129,8 @@ def _restored(book: Book, new: Told, digest: bytes) -> list[str]:
     return [it.id for it in found]
 
 
-def _line(plan: Plan, new: Told, name: str, restores: list[str]) -> str:
-    today = plan.book.today
+def _line(plan: FactPlan, new: NewFact, name: str, restores: list[str]) -> str:
+    today = plan.facts.today
     data = {
         "confidence": f"{new.confidence:g}",
         "source": new.source,
@@ -137,18 +139,18 @@ def _line(plan: Plan, new: Told, name: str, restores: list[str]) -> str:
         "id": name,
     }
     if new.personal:
-        sealed = seal(Opened(new.words, new.category), name, plan.key())
+        sealed = encrypt(Plaintext(new.words, new.category), name, plan.key())
         return fact_line(today, "", {"sealed": sealed, **data}, private=True)
     seems_personal = new.category in PERSONAL or guessed_category(new.words) in PERSONAL
     data = {"category": new.category, "personal": "false" if seems_personal else "", **data}
     return fact_line(today, new.words, data, new.private)
 
 
-def correct(plan: Plan, old: Record, text: str, audience: Audience) -> Outcome:
+def correct(plan: FactPlan, old: FactRecord, text: str, audience: Audience) -> Outcome:
     """The owner's correction is as good as verified, and no less private than what it mends."""
     is_open = old.line.attributes.get("personal", "").lower() == "false"
     personal = True if old.personal else False if is_open else None
-    new = told(text, confidence=1.0, source=CORRECTED, personal=personal, private=old.private)
+    new = new_fact(text, confidence=1.0, source=CORRECTED, personal=personal, private=old.private)
     new = replace(new, restores="all", verified=audience.is_owner)
     if digest_of(new.words) != old.digest:
         return keep(plan, new, audience, instead_of=old)
@@ -161,18 +163,18 @@ def correct(plan: Plan, old: Record, text: str, audience: Audience) -> Outcome:
     return Outcome(name, False, [])
 
 
-def forget(plan: Plan, record: Record, audience: Audience) -> None:
+def forget(plan: FactPlan, record: FactRecord, audience: Audience) -> None:
     """What it had superseded on reading goes too, or that would hold again."""
     plan.retire(record, "", not audience.is_owner)
-    for other in plan.book.records:
+    for other in plan.facts.records:
         is_seen = audience.sees(other.line.path, other.private)
-        if is_seen and other.fate == "superseded" and other.winner is record:
+        if is_seen and other.state == "superseded" and other.winner is record:
             plan.retire(other, record.id if record.has_id else "", not audience.is_owner)
 
 
-def _in_place_of(book: Book, name: str) -> Record | None:
+def _in_place_of(book: FactSet, name: str) -> FactRecord | None:
     """The fact that holds after any number of corrections. A hand edit can make those a loop."""
-    live = {it.id: it for it in book.records if it.fate == "live"}
+    live = {it.id: it for it in book.records if it.state == "live"}
     for _ in book.retired.by_id:
         if name in live or not (gone := book.retired.by_id.get(name)):
             break
@@ -180,14 +182,14 @@ def _in_place_of(book: Book, name: str) -> Record | None:
     return live.get(name)
 
 
-def find(book: Book, name: str, audience: Audience, *also: str) -> Record:
+def find(book: FactSet, name: str, audience: Audience, *also: str) -> FactRecord:
     """By id. `also` are the fates, besides live, that will do."""
     name = name.strip()
     seen = [it for it in book.records if audience.sees(it.line.path, it.private)]
     # The id that a typed line was listed under still finds it, as does that of a duplicate.
     named = [it for it in seen if it.id == name] or [it for it in seen if it.derived_id == name]
-    named = [it.winner or it if it.fate == "duplicate" else it for it in named]
-    having = {it.fate: it for it in named}
+    named = [it.winner or it if it.state == "duplicate" else it for it in named]
+    having = {it.state: it for it in named}
     if found := next((having[fate] for fate in having if fate in ("live", *also)), None):
         return having.get("live", found)
     if "locked" in having:

@@ -5,18 +5,20 @@ import logging
 import re
 import secrets
 from collections.abc import Mapping
+from contextlib import suppress
 from functools import cached_property, partial
+from pathlib import Path
 
 from filelock import FileLock
 
-from vaultsync.memory.episodes.salt import conversation_salt
-from vaultsync.memory.facts.plan import listed_in_settings
+from vaultsync.disk.atomic_write import create_once
+from vaultsync.memory.facts.fact_plan import listed_in_settings
 from vaultsync.notes.episode_format import ENCRYPTED_SENTENCE, SENTENCE_BINDING
-from vaultsync.privacy import keys
-from vaultsync.privacy.encryption import Opened, seal, unseal
-from vaultsync.privacy.keys import Key
+from vaultsync.privacy import encryption
+from vaultsync.privacy.encryption import Key, Plaintext, decrypt, encrypt
 from vaultsync.session.call import Call
 from vaultsync.settings.config import SETTINGS_FILE
+from vaultsync.settings.device import config_folder
 from vaultsync.store.database import database_file, opened
 from vaultsync.store.files import note_texts
 from vaultsync.store.repository import Repository
@@ -25,14 +27,14 @@ HELD = re.compile(r"\(held back ([0-9a-f]{8})\)")
 _log = logging.getLogger("vaultsync")
 
 
-def make_key(call: Call) -> Key | None:
+def make_first_key(call: Call) -> Key | None:
     """Gives the vault its first key. None if it has one, on this device or not."""
     repo = call.session.repo
     with FileLock(repo.state_dir / "facts.lock"):
         # Another process may have made it while this one waited.
         if (call := call.renewed()).settings.keys:
             return None
-        keys.store_key(key := keys.new_key(), repo.root)
+        encryption.store_key(key := encryption.new_key(), repo.root)
         call.write({SETTINGS_FILE: partial(listed_in_settings, key=key)}, f"key: make {key.id}")
     return key
 
@@ -42,33 +44,33 @@ def device_key(repo: Repository) -> Key:
     return Key(hashlib.sha256(b"episodes" + conversation_salt(repo)).digest())
 
 
-class Sealer:
+class SentenceEncrypter:
     """Gives what stands in a note for a sentence. The first one makes the vault's key,
-    unless this `is_trial`."""
+    unless this `dry_run`."""
 
-    def __init__(self, call: Call, is_trial: bool = False) -> None:
-        self._call, self._is_trial = call, is_trial
+    def __init__(self, call: Call, dry_run: bool = False) -> None:
+        self._call, self._dry_run = call, dry_run
 
     @cached_property
     def _key(self) -> Key | None:
-        is_needed = not (self._is_trial or self._call.session.settings().keys)
-        if is_needed and (made := make_key(self._call)):
-            _log.warning(keys.backup_advice(made))
-        return keys.current_key(self._call.session.settings())
+        is_needed = not (self._dry_run or self._call.session.settings().keys)
+        if is_needed and (made := make_first_key(self._call)):
+            _log.warning(encryption.backup_advice(made))
+        return encryption.current_key(self._call.session.settings())
 
     def id_keys(self) -> list[Key]:
         """Every key that an id may have been made with, the one for a new id first."""
         session = self._call.session
-        present = keys.vault_keys(session.settings()) if self._key else {}
+        present = encryption.vault_keys(session.settings()) if self._key else {}
         return [*present.values(), device_key(session.repo)]
 
-    def __call__(self, sentence: Opened) -> str:
-        if self._is_trial:
+    def __call__(self, sentence: Plaintext) -> str:
+        if self._dry_run:
             return "…"
         if self._key:
             return _sealed(sentence, self._key)
         repo, name = self._call.session.repo, secrets.token_hex(4)
-        sealed = seal(sentence, SENTENCE_BINDING, device_key(repo))
+        sealed = encrypt(sentence, SENTENCE_BINDING, device_key(repo))
         with opened(repo) as database:
             database.execute("INSERT INTO held VALUES (?, ?)", (name, sealed))
         return f"(held back {name})"
@@ -84,11 +86,11 @@ def held(repo: Repository) -> dict[str, str]:
 def fill_in(call: Call) -> list[str]:
     """Puts the held sentences in their places, if the key has come. Gives the notes changed."""
     repo = call.session.repo
-    if not ((waiting := held(repo)) and (key := keys.current_key(call.session.settings()))):
+    if not ((waiting := held(repo)) and (key := encryption.current_key(call.session.settings()))):
         return []
     own = device_key(repo)
     sentences = {
-        name: unseal(text, SENTENCE_BINDING, {own.id: own}) for name, text in waiting.items()
+        name: decrypt(text, SENTENCE_BINDING, {own.id: own}) for name, text in waiting.items()
     }
     sealed = {name: _sealed(sentence, key) for name, sentence in sentences.items() if sentence}
     edit = partial(HELD.sub, lambda found: sealed.get(found[1], found[0]))
@@ -108,8 +110,8 @@ def sealed_sentences(repo: Repository) -> dict[str, list[str]]:
 
 def resealed(ciphertexts: list[str], key: Key) -> dict[str, str]:
     """From each that can be read to what takes its place."""
-    present = keys.load_keys()
-    sentences = ((text, unseal(text, SENTENCE_BINDING, present)) for text in ciphertexts)
+    present = encryption.load_keys()
+    sentences = ((text, decrypt(text, SENTENCE_BINDING, present)) for text in ciphertexts)
     return {text: _sealed(sentence, key) for text, sentence in sentences if sentence}
 
 
@@ -117,5 +119,20 @@ def with_replaced(text: str, replacements: Mapping[str, str]) -> str:
     return ENCRYPTED_SENTENCE.sub(lambda found: replacements.get(found[1], found[0]), text)
 
 
-def _sealed(sentence: Opened, key: Key) -> str:
-    return f"[sealed: {seal(sentence, SENTENCE_BINDING, key)}]"
+def _sealed(sentence: Plaintext, key: Key) -> str:
+    return f"[sealed: {encrypt(sentence, SENTENCE_BINDING, key)}]"
+
+
+def conversation_salt(repo: Repository) -> bytes:
+    """Keys the hashes of what was told, or a copy of the vault's folder would confirm a guess at
+    an encrypted fact. It lies in the vault only where the config folder cannot be written."""
+    with suppress(OSError):
+        return _kept(config_folder() / "conversations.salt")
+    return _kept(repo.state_dir / "rooms" / "conversations.salt")
+
+
+def _kept(file: Path) -> bytes:
+    if not file.exists():
+        file.parent.mkdir(0o700, parents=True, exist_ok=True)
+        create_once(file, secrets.token_hex(16).encode(), mode=0o600)
+    return file.read_bytes()[:64]

@@ -2,30 +2,36 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from functools import partial
+from itertools import takewhile
 from pathlib import Path
 
 from vaultsync.errors import VaultError
-from vaultsync.memory.facts.book import Book, Record
 from vaultsync.memory.facts.fact import SOURCES, new_id
-from vaultsync.memory.facts.retired import retirement_line
-from vaultsync.memory.facts.rewriting import Change, edited
+from vaultsync.memory.facts.fact_set import FactRecord, FactSet, retirement_line
 from vaultsync.notes import fact_lines as lines
-from vaultsync.notes.edit import add_to_field
-from vaultsync.notes.fact_lines import FactLine
-from vaultsync.privacy.encryption import Opened, seal
-from vaultsync.privacy.keys import Key, MissingKeyError, current_key, new_key, store_key
+from vaultsync.notes.edit import add_to_field, append_item
+from vaultsync.notes.fact_lines import FactLine, bullet_of, marked_private, read_facts
+from vaultsync.privacy.encryption import (
+    Key,
+    MissingKeyError,
+    Plaintext,
+    current_key,
+    encrypt,
+    new_key,
+    store_key,
+)
 from vaultsync.settings.config import SETTINGS_FILE
 from vaultsync.store.writes.transaction import Edit
 
 
-class Plan:
+class FactPlan:
     """A line is addressed by its text, so an edit fits even if the file changed around it."""
 
-    def __init__(self, book: Book, root: Path, is_trial: bool = False) -> None:
-        self.book = book
-        self._is_trial = is_trial
+    def __init__(self, book: FactSet, root: Path, dry_run: bool = False) -> None:
+        self.facts = book
+        self._dry_run = dry_run
         self.made_key: Key | None = None
         self._root = root
         self._rewritten: dict[tuple[str, int], Change] = {}
@@ -33,7 +39,7 @@ class Plan:
 
     def key(self) -> Key:
         """The vault's key. The first personal fact makes it."""
-        settings = self.book.settings
+        settings = self.facts.settings
         if key := self.made_key or current_key(settings):
             return key
         if settings.keys:
@@ -42,34 +48,34 @@ class Plan:
 
     def make_key(self) -> Key:
         self.made_key = new_key()
-        if not self._is_trial:
+        if not self._dry_run:
             store_key(self.made_key, self._root)
         return self.made_key
 
-    def touches(self, record: Record) -> bool:
+    def touches(self, record: FactRecord) -> bool:
         return (record.line.path, record.line.line) in self._rewritten
 
     def append(self, line: str, permanent: bool) -> None:
-        layout = self.book.settings.layout
+        layout = self.facts.settings.layout
         self._appended[layout.long_term if permanent else layout.short_term].append(line)
 
     def rewrite(self, line: FactLine, new: str | None) -> None:
         if new != line.raw:
             self._rewritten[line.path, line.line] = line, new
 
-    def sealed(self, record: Record, name: str) -> str:
+    def sealed(self, record: FactRecord, name: str) -> str:
         """Its line, encrypted with the current key."""
         dropped, words = ("sealed", "category", "personal", "id"), record.words
         kept = {key: value for key, value in record.line.attributes.items() if key not in dropped}
         if record.source not in SOURCES:
             words = f"{words} (source: {kept.pop('source')})"
-        sealed = seal(Opened(words, record.category), name, self.key())
+        sealed = encrypt(Plaintext(words, record.category), name, self.key())
         raw = lines.fact_line(record.day, "", {"sealed": sealed, **kept, "id": name}, True)
         return (lines.bullet_of(record.line.raw) or "- ") + raw.removeprefix("- ")
 
     def update(
         self,
-        record: Record,
+        record: FactRecord,
         data: Mapping[str, str],
         permanent: bool = False,
         reseal: bool = False,
@@ -80,7 +86,7 @@ class Plan:
         Its duplicates go, since the book has counted them into it. Gives its id.
         """
         line, copies = record.line, record.copies
-        name = new_id() if record.id in self.book.retired.by_id else record.id
+        name = new_id() if record.id in self.facts.retired.by_id else record.id
         if copies:
             data = {**_folded(record), **data}
         if reseal or line.is_exposed:
@@ -92,7 +98,7 @@ class Plan:
         raw = lines.marked_private(raw) if hide else raw
         for copy in copies:
             self.rewrite(copy.line, None)
-        if (permanent or record.permanent) and line.path != self.book.settings.layout.long_term:
+        if (permanent or record.permanent) and line.path != self.facts.settings.layout.long_term:
             self.rewrite(line, None)
             raw = lines.as_top_item(raw)
             self.append(lines.marked_private(raw) if line.private else raw, permanent=True)
@@ -100,13 +106,13 @@ class Plan:
             self.rewrite(line, raw)
         return name
 
-    def remove(self, record: Record) -> None:
+    def remove(self, record: FactRecord) -> None:
         for it in (record, *record.copies):
             self.rewrite(it.line, None)
 
-    def retire(self, record: Record, successor: str = "", by_shared: bool = False) -> None:
-        book, name, keyed = self.book, record.id, ""
-        if record.fate != "locked":
+    def retire(self, record: FactRecord, successor: str = "", by_shared: bool = False) -> None:
+        book, name, keyed = self.facts, record.id, ""
+        if record.state != "locked":
             keyed = book.retired.hash_of(record.digest, self.key() if record.personal else None)
         if record.personal and record.id_is_a_hash:
             name = new_id()
@@ -114,13 +120,13 @@ class Plan:
         self._appended[book.settings.layout.retired].append(entry)
         self.remove(record)
         for other in book.namesakes.get(record.id, ()):
-            if other.fate == "live" and not self.touches(other):
+            if other.state == "live" and not self.touches(other):
                 # It would be retired along with the line that it was copied from.
                 self.update(other, {})
 
     def edits(self) -> dict[str, Edit]:
         """In this order a crash between two files leaves a fact twice, and never nowhere."""
-        layout, edits = self.book.settings.layout, dict[str, Edit]()
+        layout, edits = self.facts.settings.layout, dict[str, Edit]()
         if self.made_key:
             edits[SETTINGS_FILE] = partial(listed_in_settings, key=self.made_key)
         for path in (layout.long_term, layout.short_term, layout.retired):
@@ -130,7 +136,7 @@ class Plan:
         return edits
 
 
-def _folded(record: Record) -> dict[str, str]:
+def _folded(record: FactRecord) -> dict[str, str]:
     verified = (it.line.attributes["verified"] for it in (record, *record.copies) if it.verified)
     data = {
         "references": str(record.references or ""),
@@ -151,3 +157,62 @@ def listed_in_settings(text: str, key: Key) -> str:
         raise VaultError(
             f"{SETTINGS_FILE} is too unusual to edit safely. Add {key.id} under `keys:` by hand."
         ) from error
+
+
+Change = tuple[FactLine, str | None]
+"""A line and its new text, or None to remove it."""
+
+
+def edited(path: str, changes: Sequence[Change], appended: Sequence[str], text: str) -> str:
+    if changes:
+        text = _rewritten(path, changes, text)
+    if appended:
+        title = path.rpartition("/")[2].removesuffix(".md").capitalize()
+        text = append_item(text or f"# {title} facts\n", "\n".join(appended))
+    return text
+
+
+def _rewritten(path: str, changes: Sequence[Change], text: str) -> str:
+    waiting: dict[str, list[str | None]] = defaultdict(list)
+    for line, new in changes:
+        waiting[line.raw].append(new)
+    rows, hidden = text.split("\n"), set()
+    # Of several equal lines the first is the one that is kept, so changes are dealt from the end.
+    for line in reversed(read_facts(path, text)):
+        new = waiting[line.raw].pop() if waiting[line.raw] else line.raw
+        start, end = line.line - 1, line.line + line.raw.count("\n")
+        if new is None:
+            _lift_children(rows, start, end)
+            del rows[start:end]
+        elif new != line.raw:
+            # Or the next line of a paragraph would become the rest of this item.
+            runs_on = end < len(rows) and rows[end].strip() and not bullet_of(rows[end])
+            rows[start:end] = [*new.split("\n"), *[""] * bool(runs_on)]
+        if new and line.private:
+            hidden.add(" ".join(new.split()))
+    for line in read_facts(path, "\n".join(rows)) if hidden else ():
+        # It was private only through a line that has gone, or that it is now parted from.
+        if not line.private and " ".join(line.raw.split()) in hidden:
+            rows[line.line - 1] = marked_private(rows[line.line - 1])
+    return "\n".join(rows)
+
+
+def _lift_children(rows: list[str], start: int, end: int) -> None:
+    """Without their parent, indented lines would be read as code or as another's children."""
+    margin = _margin(rows[start])
+
+    def is_inside(at: int) -> bool:
+        return not rows[at].strip() or _width(_margin(rows[at])) > _width(margin)
+
+    children = [at for at in takewhile(is_inside, range(end, len(rows))) if rows[at].strip()]
+    step = min((_width(_margin(rows[at])) for at in children), default=0)
+    for at in children:
+        rows[at] = margin + " " * (_width(_margin(rows[at])) - step) + rows[at].lstrip()
+
+
+def _margin(row: str) -> str:
+    return row[: len(row) - len(row.lstrip())]
+
+
+def _width(margin: str) -> int:
+    return len(margin.expandtabs(4))
