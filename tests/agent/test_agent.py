@@ -10,7 +10,7 @@ import sys
 import pytest
 
 from vaultsync import Vault, VaultError
-from vaultsync.agent import client, wire
+from vaultsync.agent import client, protocol
 from vaultsync.notes.generated import with_generated_marker
 from vaultsync.store.repository import Repository
 
@@ -267,8 +267,8 @@ def test_the_socket_is_private_works_in_a_deep_folder_and_survives_junk(root, st
     assert stat.S_IMODE(folder.stat().st_mode) == 0o700
     assert stat.S_IMODE((folder / "socket").stat().st_mode) == 0o600
     stale = {"build": "older", "method": "search"}
-    for junk in (b"\xff{\n", b"[]\n", wire.packed(stale)):
-        with wire.address(folder) as address, socket.socket(socket.AF_UNIX) as link:
+    for junk in (b"\xff{\n", b"[]\n", protocol.encode(stale)):
+        with protocol.socket_address(folder) as address, socket.socket(socket.AF_UNIX) as link:
             link.connect(address)
             link.sendall(junk)
             assert b"declined" in link.recv(1000)

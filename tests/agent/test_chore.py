@@ -1,6 +1,6 @@
 import threading
 
-from vaultsync.agent.chore import Chore, retry_delay
+from vaultsync.agent.main_loop import RepeatingThread, retry_delay
 from vaultsync.errors import VaultError
 
 
@@ -24,7 +24,7 @@ def test_a_chore_outlives_any_failure_and_reports_it():
         if failure is None:
             done.set()
 
-    chore = Chore("test", work, report, every=1000, longest_retry=0.01)
+    chore = RepeatingThread("test", work, report, every=1000, longest_retry=0.01)
     chore.start()
     chore.wake()
     assert done.wait(30)

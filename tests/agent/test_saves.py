@@ -1,4 +1,4 @@
-from vaultsync.agent.saves import Saves
+from vaultsync.agent.file_watcher import RecentSaves
 
 
 class Time:
@@ -10,7 +10,7 @@ class Time:
 
 def test_each_save_restarts_the_wait_of_its_own_file_only():
     time = Time()
-    saves = Saves(3, time)
+    saves = RecentSaves(3, time)
     saves.note(["a.md", "b.md"])
     time.now = 2
     saves.note(["b.md"])
@@ -22,7 +22,7 @@ def test_each_save_restarts_the_wait_of_its_own_file_only():
 
 def test_typing_without_a_pause_still_settles_once_a_minute():
     time, settled = Time(), []
-    saves = Saves(3, time)
+    saves = RecentSaves(3, time)
     for time.now in range(130):
         saves.note(["a.md"])
         settled += [time.now] * len(saves.take_settled())

@@ -4,8 +4,8 @@ import subprocess
 
 import pytest
 
-from vaultsync.app.access import Access
-from vaultsync.app.server import _PAGES
+from vaultsync.app.access import TokenFile
+from vaultsync.app.app_server import _PAGES
 from vaultsync.outbox.message_text import address_of
 from vaultsync.settings.device import Device, Links
 
@@ -41,7 +41,7 @@ def test_no_route_answers_without_the_token(app):
         assert (answer.status_code, "stopcock" in answer.text) == (401, False), path
     for token in ("wrong", "", "é", app.token[:-1]):
         assert app.stranger.get("/login", params={"token": token}).status_code == 401
-    cookie = {"cookie": f"{Access(app.root).cookie}={app.token}"}
+    cookie = {"cookie": f"{TokenFile(app.root).cookie}={app.token}"}
     assert app.stranger.get("/", headers=cookie).status_code == 401
 
 
@@ -135,7 +135,7 @@ def test_the_token_outlasts_a_restart_until_it_is_renewed(vault_of, serve):
     root = vault_of({}, "model: none").root
     first = serve(root).signed_in()
     assert first.stop().count(first.token) == 1
-    assert Access(root).file.stat().st_mode & 0o777 == 0o600
+    assert TokenFile(root).file.stat().st_mode & 0o777 == 0o600
     second = serve(root, "--no-link")
     second.client.cookies = first.client.cookies
     assert "Nothing waits on you" in second.page("/")

@@ -4,7 +4,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from vaultsync.app.markdown import render
+from vaultsync.app.note_html import render
 
 PLACES = {"Pump": "/note/Pump.md", "Gear/Rain Gauge.md": "/note/gauge", "a.png": "/file/a.png"}
 TAGS = "p a em strong del mark code pre span b img br hr ul ol li input blockquote div table "

@@ -5,7 +5,7 @@ from datetime import UTC, datetime
 import pytest
 
 from vaultsync import VaultError
-from vaultsync.bot.settings import load_bot_settings
+from vaultsync.bot.bot_settings import load_bot_settings
 from vaultsync.net.telegram_api import call_bot_api
 from vaultsync.settings.device import load_device
 
@@ -142,7 +142,7 @@ HURRY = """
 import itertools, sys, time
 real, looks = time.monotonic, itertools.count()
 def monotonic():
-    is_answering = sys._getframe(1).f_globals["__name__"] == "vaultsync.bot.answering"
+    is_answering = sys._getframe(1).f_globals["__name__"] == "vaultsync.bot.update_handler"
     return real() + (1500 * next(looks) if is_answering else 0)
 time.monotonic = monotonic
 """

@@ -9,19 +9,19 @@ import pytest
 
 from vaultsync import VaultError, tools
 from vaultsync.index.entity_names import ENTITY_TYPES
+from vaultsync.mcp import mcp_resources
 from vaultsync.memory.facts.fact import TIERS
 from vaultsync.memory.remember.kinds import KINDS
 from vaultsync.notes.task_states import PRIORITIES, STATES
-from vaultsync.tools import resources
-from vaultsync.tools.caller import Caller
 from vaultsync.tools.replies import REPLY_CHARACTERS, as_json
+from vaultsync.tools.tool_types import Caller
 
 KILN = "# Kiln\n\nFire to cone six. #clay #glaze\n\nWedge it first. #clay\n"
 
 
 def caller_of(vault, room=None, audience="owner"):
     def call(tool, /, **arguments):
-        reply = tools.call(vault, tool, arguments, room=room, audience=audience)
+        reply = tools.call_tool(vault, tool, arguments, room=room, audience=audience)
         assert len(as_json(reply)) <= REPLY_CHARACTERS
         return json.loads(as_json(reply).encode())
 
@@ -88,7 +88,7 @@ def test_descriptions_name_only_tools_that_exist():
     ],
 )
 def test_sloppy_arguments_are_read_as_they_were_meant(unchanging, arguments):
-    reply = tools.call(unchanging, "search", arguments, room=None, audience="owner")
+    reply = tools.call_tool(unchanging, "search", arguments, room=None, audience="owner")
     assert [it["text"] for it in reply["hits"]] == ["Fire to cone six. #clay #glaze"]
 
 
@@ -133,7 +133,7 @@ def test_sloppy_arguments_are_read_as_they_were_meant(unchanging, arguments):
 def test_a_refusal_says_how_to_mend_the_call(unchanging, git, tool, arguments, advice):
     head = git(unchanging.root, "rev-parse", "HEAD")
     with pytest.raises(VaultError, match=re.escape(advice)) as refusal:
-        tools.call(unchanging, tool, arguments, room=None, audience="owner")
+        tools.call_tool(unchanging, tool, arguments, room=None, audience="owner")
     assert not re.search(r"`vaultsync | --\w", str(refusal.value))
     assert git(unchanging.root, "rev-parse", "HEAD") == head
 
@@ -162,8 +162,8 @@ def test_no_path_leaves_the_notes(vault, call, tmp_path, git, save):
     owner = Caller(vault, None, "owner")
     for name in ("away", f"../{upward}", f"..%2F{upward}"):
         with pytest.raises(VaultError, match="no resource"):
-            resources.read(owner, f"vault://skills/{name}")
-    assert "away" not in [it.name for it in resources.listed(owner)]
+            mcp_resources.read_resource(owner, f"vault://skills/{name}")
+    assert "away" not in [it.name for it in mcp_resources.list_resources(owner)]
     assert (tmp_path / "outside.md").read_text() == (vault.root / ".git/inside.md").read_text()
     assert before == (
         git(vault.root, "status", "--porcelain"),
@@ -229,7 +229,10 @@ def test_an_edit_keeps_the_file_as_it_was_saved(vault_of, saved_as):
     edit = {"mode": "replace", "old_text": "Kiln\n\nFire", "text": "Kiln\n\nHeat"}
     call("write_note", path=note["path"], version=note["version"], **edit)
     assert (vault.root / "Kiln.md").read_bytes() == saved_as(KILN.replace("Fire", "Heat"))
-    assert resources.read(Caller(vault, None, "owner"), "vault://skills/kiln") == note["text"]
+    assert (
+        mcp_resources.read_resource(Caller(vault, None, "owner"), "vault://skills/kiln")
+        == note["text"]
+    )
 
 
 def test_blanks_take_nothing_out_of_a_task(call):

@@ -5,7 +5,7 @@ from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
 from vaultsync import clock
-from vaultsync.agent import wire
+from vaultsync.agent import protocol
 from vaultsync.errors import VaultError
 from vaultsync.store.repository import Repository
 
@@ -25,7 +25,7 @@ def ask(
 ) -> tuple[Any, list[str]]:
     """What a method of Vault returns, and the notices that the caller should show."""
     request = {
-        "build": wire.build(),
+        "build": protocol.installation_id(),
         "actor": actor,
         "clock": clock.state(),
         "method": method,
@@ -33,12 +33,15 @@ def ask(
         "options": options or {},
     }
     try:
-        with wire.address(repo.agent_dir) as address, socket.socket(socket.AF_UNIX) as link:
-            link.settimeout(patience or wire.METHODS.get(method, 1))
+        with (
+            protocol.socket_address(repo.agent_dir) as address,
+            socket.socket(socket.AF_UNIX) as link,
+        ):
+            link.settimeout(patience or protocol.METHODS.get(method, 1))
             link.connect(address)
-            link.sendall(wire.packed(request))
+            link.sendall(protocol.encode(request))
             with link.makefile("rb") as stream:
-                reply = wire.unpacked(stream.readline())
+                reply = protocol.decode(stream.readline())
     except (OSError, ValueError) as error:
         raise NoAgentError(error) from error
     if "refusal" in reply:

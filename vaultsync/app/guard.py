@@ -1,7 +1,7 @@
 """What every request must pass, and the headers of every answer."""
 
 from collections.abc import Awaitable, Callable
-from urllib.parse import parse_qsl, unquote
+from urllib.parse import parse_qsl, quote, unquote
 
 from starlette.datastructures import Headers, MutableHeaders, QueryParams
 from starlette.requests import ClientDisconnect, Request
@@ -9,8 +9,7 @@ from starlette.responses import PlainTextResponse, Response
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from vaultsync.app.access import is_same
-from vaultsync.app.signing_in import ask_to_sign_in
-from vaultsync.app.visit import Served, Visit
+from vaultsync.app.page_request import AppState, PageRequest, action_route, page_route
 from vaultsync.errors import VaultError
 
 _LARGEST_FORM = 256 * 1024
@@ -38,7 +37,7 @@ _FOREIGN = (
 class Guard:
     """It stands before the routes, so that a new page cannot be left open by mistake."""
 
-    def __init__(self, app: ASGIApp, served: Served) -> None:
+    def __init__(self, app: ASGIApp, served: AppState) -> None:
         self._app = app
         self._served = served
 
@@ -71,7 +70,7 @@ class Guard:
             return None
         token = served.access.token()
         is_in = is_same(request.cookies.get(served.access.cookie, ""), token.session)
-        visit = request.scope["visit"] = Visit(served, request, token, is_in)
+        visit = request.scope["visit"] = PageRequest(served, request, token, is_in)
         if not is_in and path != "/login":
             return ask_to_sign_in(visit)
         if request.method in ("GET", "HEAD"):
@@ -105,3 +104,44 @@ def _with_headers(send: Send) -> Callable[[Message], Awaitable[None]]:
         await send(message)
 
     return sending
+
+
+# The longest that browsers keep a cookie.
+_SIGNED_IN_SECONDS = 400 * 86_400
+_WANTED_SECONDS = 1800
+_WRONG = "That is not this vault's token. It may have been renewed since."
+
+
+def ask_to_sign_in(visit: PageRequest) -> Response:
+    request = visit.request
+    is_page = request.method == "GET" and "text/html" in request.headers.get("accept", "")
+    response = visit.render("sign_in.html", 401, wanted=visit.here if is_page else "", wrong="")
+    if is_page and len(wanted := quote(visit.here, safe="")) < 3000:
+        # The login link is opened apart from the page that asked for it.
+        visit.set_cookie(response, "-wanted", wanted, _WANTED_SECONDS)
+    return response
+
+
+def _sign_in(visit: PageRequest) -> Response:
+    """The whole link may be pasted in place of the token."""
+    given = visit.given("token").strip().rpartition("token=")[2]
+    wanted = visit.given("wanted") or unquote(visit.cookie("-wanted"))
+    if not is_same(given, visit.token.text) and (given or not visit.is_signed_in):
+        return visit.render("sign_in.html", 401, wanted=wanted, wrong=_WRONG if given else "")
+    response = visit.redirect(wanted)
+    visit.set_cookie(response, "", visit.token.session, _SIGNED_IN_SECONDS)
+    visit.set_cookie(response, "-wanted", "", 0)
+    return response
+
+
+def _sign_out(visit: PageRequest) -> Response:
+    response = visit.redirect("/login")
+    visit.set_cookie(response, "", "", 0)
+    return response
+
+
+ROUTES = [
+    page_route("/login", _sign_in),
+    action_route("/login", _sign_in),
+    action_route("/logout", _sign_out),
+]

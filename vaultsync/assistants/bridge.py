@@ -4,8 +4,13 @@ from functools import partial
 from typing import Any
 
 from vaultsync.agent import client
-from vaultsync.assistants.events import Event, InputError, listed, text
-from vaultsync.assistants.line import Line
+from vaultsync.assistants.host_events import (
+    Event,
+    InputError,
+    VaultConnection,
+    list_field,
+    text_field,
+)
 from vaultsync.chat.projects import project_of
 from vaultsync.errors import VaultError
 
@@ -22,12 +27,12 @@ EVENTS = {
 
 
 def name_of(event: Event) -> str:
-    if (name := text(event, "event")) not in EVENTS:
+    if (name := text_field(event, "event")) not in EVENTS:
         raise InputError(f"There is no event {name!r:.40}. Send one of {', '.join(EVENTS)}.")
     return name
 
 
-def answer(line: Line, event: Event) -> dict[str, Any]:
+def answer(line: VaultConnection, event: Event) -> dict[str, Any]:
     if (name := name_of(event)) == "tools":
         from vaultsync import tools
 
@@ -35,27 +40,27 @@ def answer(line: Line, event: Event) -> dict[str, Any]:
         return {"tools": [{key: getattr(it, key) for key in keys} for it in tools.described()]}
     where = {
         "host": line.host,
-        "session": text(event, "session", needed=True),
+        "session": text_field(event, "session", needed=True),
         "chat": _part(event, "chat", ("platform", "id", "name"), "group"),
         "sender": _part(event, "sender", ("id", "name"), "owner"),
     }
-    folder = text(event, "folder")
-    told = {"project": text(event, "project") or project_of(folder), "folder": folder}
+    folder = text_field(event, "folder")
+    told = {"project": text_field(event, "project") or project_of(folder), "folder": folder}
     where |= {key: value for key, value in told.items() if value}
-    message, id = text(event, "message"), text(event, "id") or None
+    message, id = text_field(event, "message"), text_field(event, "id") or None
     if name == "prompt":
-        injected, keeps = listed(event, "injected", str), event.get("keeps") is True
+        injected, keeps = list_field(event, "injected", str), event.get("keeps") is True
         asked = {"id": id, "injected": injected, "keeps": keeps, "until": line.until}
         return {"text": line.ask("prompt", where, message, **asked)}
     if name == "compact":
-        messages = [_message(it) for it in listed(event, "messages", dict)]
+        messages = [_message(it) for it in list_field(event, "messages", dict)]
         return {"text": line.ask("compact", where, messages)}
     if name == "tool":
         return _tool(line, where, event)
     if name == "turn":
-        line.ask("turn", where, message, text(event, "reply"), id=id)
+        line.ask("turn", where, message, text_field(event, "reply"), id=id)
     elif name == "memory_write":
-        change = (text(event, key) for key in ("action", "target", "content", "old_text"))
+        change = (text_field(event, key) for key in ("action", "target", "content", "old_text"))
         line.ask("memory_write", where, *change)
     else:
         line.ask("end", where)
@@ -68,22 +73,22 @@ def _part(event: Event, key: str, texts: tuple[str, ...], flag: str) -> Event | 
         return None
     if not isinstance(given, dict):
         raise InputError(f"The event needs `{key}` as an object. Send that, or leave it out.")
-    found: Event = {name: value for name in texts if (value := text(given, name))}
+    found: Event = {name: value for name in texts if (value := text_field(given, name))}
     return found | ({flag: given[flag]} if isinstance(given.get(flag), bool) else {})
 
 
 def _message(given: Event) -> dict[str, str]:
     if isinstance(blocks := given.get("content"), list):
         texts = (it for it in blocks if isinstance(it, dict) and it.get("type") == "text")
-        given = given | {"content": "\n\n".join(text(it, "text") for it in texts)}
-    return {key: text(given, key) for key in ("role", "content", "id", "time")}
+        given = given | {"content": "\n\n".join(text_field(it, "text") for it in texts)}
+    return {key: text_field(given, key) for key in ("role", "content", "id", "time")}
 
 
-def _tool(line: Line, where: Event, event: Event) -> dict[str, Any]:
+def _tool(line: VaultConnection, where: Event, event: Event) -> dict[str, Any]:
     """A refusal is for the model to mend, and no failure of the hook."""
     from vaultsync import tools
 
-    name, seat = text(event, "name", needed=True), line.ask("seat", where)
+    name, seat = text_field(event, "name", needed=True), line.ask("seat", where)
     writes = any(it.name == name and not it.read_only for it in tools.described())
     if writes and not seat.is_owner and (name == "observe" or not seat.is_mapped):
         return {"error": f"{name} writes to memory, and only the owner may ask for that here."}
@@ -91,7 +96,7 @@ def _tool(line: Line, where: Event, event: Event) -> dict[str, Any]:
     named = {"room": seat.room, "audience": seat.audience, "conversation": where["session"]}
 
     def direct() -> Any:
-        return partial(tools.call, line.vault)
+        return partial(tools.call_tool, line.vault)
 
     try:
         # A write is not safe to repeat, as it would be if the agent died halfway.

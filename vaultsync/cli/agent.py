@@ -18,7 +18,7 @@ def agent(polling: bool, jobs: bool) -> None:
     Example:
       vaultsync -C ~/notes agent
     """
-    from vaultsync.agent.loop import run_agent
+    from vaultsync.agent.main_loop import run_agent
     from vaultsync.vault import Vault
 
     stop, device = as_service()

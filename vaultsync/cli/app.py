@@ -30,13 +30,12 @@ def app(
       vaultsync -C ~/notes app
       vaultsync app --url https://home.example.org/vault
     """
-    from vaultsync.app.access import Access
-    from vaultsync.app.site import Site
+    from vaultsync.app.access import Site, TokenFile
     from vaultsync.settings.device import load_device
     from vaultsync.vault import Vault
 
     with Vault(options.vault_root(), actor="app") as vault:
-        site, access = Site.of(load_device(), host, port, url), Access(vault.root)
+        site, access = Site.of(load_device(), host, port, url), TokenFile(vault.root)
         if renew:
             access.renew()
         token = access.token().text
@@ -45,8 +44,8 @@ def app(
             return
         stop, _ = as_service()
 
-        from vaultsync.app.server import serve
-        from vaultsync.app.visit import Served
+        from vaultsync.app.app_server import serve
+        from vaultsync.app.page_request import AppState
 
         with listen(site.host, site.port, _IF_TAKEN) as listener:
             site = replace(site, port=listener.getsockname()[1])
@@ -59,7 +58,7 @@ def app(
             if not (site.is_loopback or site.is_https):
                 say("Other machines can reach it, unencrypted. Use a VPN or an https proxy.")
             sys.stdout.flush()
-            serve(Served(vault, site, access), listener, stop)
+            serve(AppState(vault, site, access), listener, stop)
 
 
 def _writes_to_the_journal() -> bool:

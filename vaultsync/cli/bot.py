@@ -21,14 +21,14 @@ def bot(chats: bool) -> None:
         return
     stop, device = as_service()
 
-    from vaultsync.bot.loop import run_bot
+    from vaultsync.bot.long_polling import run_bot
     from vaultsync.vault import Vault
 
     run_bot(Vault(options.vault_root(), actor="bot"), device.telegram, stop)
 
 
 def _list_chats() -> None:
-    from vaultsync.bot.chats import waiting_chats
+    from vaultsync.bot.long_polling import waiting_chats
     from vaultsync.settings.device import load_device
     from vaultsync.store.repository import Repository
 

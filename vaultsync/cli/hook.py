@@ -1,6 +1,6 @@
 import click
 
-from vaultsync.assistants.hook import run
+from vaultsync.assistants.hook_runner import run_hook
 
 
 @click.command(context_settings={"ignore_unknown_options": True})
@@ -22,4 +22,4 @@ def hook(ctx: click.Context, arguments: tuple[str, ...]) -> None:
     Example:
       echo '{"hook_event_name": "SessionStart", "session_id": "1"}' | vaultsync hook claude
     """
-    run(ctx.obj, arguments)
+    run_hook(ctx.obj, arguments)

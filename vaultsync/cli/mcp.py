@@ -45,8 +45,8 @@ def mcp(
     if not http and (host or port is not None or allowed):
         raise click.UsageError("--host, --port and --allow-host go with --http.")
 
-    from vaultsync.mcp.server import index_ahead, serve_stdio, server_for
-    from vaultsync.tools.caller import Caller
+    from vaultsync.mcp.mcp_server import index_ahead, serve_stdio, server_for
+    from vaultsync.tools.tool_types import Caller
     from vaultsync.vault import Vault
 
     # It is never closed: that would wait for an index build, which is safe to leave.
@@ -61,7 +61,7 @@ def mcp(
         return
 
     from vaultsync.cli.service import listen
-    from vaultsync.mcp.http import guarded_app, in_a_url, required_token, serve_http
+    from vaultsync.mcp.http_transport import guarded_app, in_a_url, required_token, serve_http
 
     host = (host or _HOST).strip("[]")
     app = guarded_app(server, required_token(), [in_a_url(host), *allowed])

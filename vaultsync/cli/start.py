@@ -12,9 +12,9 @@ def start() -> None:
     if words[:1] == ["-C"] and words[1:]:
         root, words = words[1], words[2:]
     if words[:1] == ["hook"] and not {"-h", "--help"}.intersection(words):
-        from vaultsync.assistants.hook import run
+        from vaultsync.assistants.hook_runner import run_hook
 
-        run(root, words[1:])
+        run_hook(root, words[1:])
         return
     from vaultsync.cli.root import is_command, main
 

@@ -3,7 +3,7 @@
 Listing them imports nothing heavy: a tool imports what it needs when it is called.
 """
 
-from vaultsync.tools.calling import call, described
-from vaultsync.tools.spec import ToolSpec
+from vaultsync.tools.tool_registry import call_tool, described
+from vaultsync.tools.tool_types import ToolSpec
 
-__all__ = ["ToolSpec", "call", "described"]
+__all__ = ["ToolSpec", "call_tool", "described"]

@@ -8,7 +8,7 @@ from contextlib import suppress
 from vaultsync.errors import VaultError, suggestion
 from vaultsync.notes.encoding import normalize_text
 from vaultsync.notes.frontmatter import as_list
-from vaultsync.tools.spec import Argument, Tool
+from vaultsync.tools.tool_types import Argument, Tool
 
 _FIXED = ("audience", "room", "speaker", "conversation", "actor")
 _TRUTHS = {"true": True, "yes": True, "1": True, "false": False, "no": False, "0": False}

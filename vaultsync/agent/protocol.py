@@ -1,0 +1,68 @@
+"""What passes over the agent's socket: one line of JSON each way."""
+
+import dataclasses
+import datetime
+import json
+import os
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from types import SimpleNamespace
+from typing import Any
+
+# The methods of Vault that the agent answers, with how many seconds a caller waits for each.
+# It then does the work itself, so none may do harm when it is done twice.
+METHODS = {
+    **dict.fromkeys(("search", "recall", "context", "entity", "entities", "end_conversation"), 20),
+    **dict.fromkeys(("observe", "ask"), 600),
+    # These, and the context of a room, carry an id by which a repeat is known.
+    "rooms.catchup": 20,
+    "rooms.post": 600,
+    # A hook has a deadline of its own. `tool` is no method: it runs a tool that only reads.
+    **{f"conversations.{it}": 600 for it in "seat start prompt turn transcript".split()},
+    **{f"conversations.{it}": 600 for it in "compact memory_write end".split()},
+    "tool": 600,
+}
+_LONGEST_ADDRESS = 100
+
+
+def installation_id() -> str:
+    """Differs between installations, so an agent left running over an upgrade is not asked."""
+    return f"{os.path.realpath(__file__)}:{os.stat(__file__).st_mtime_ns}"
+
+
+@contextmanager
+def socket_address(folder: Path) -> Iterator[str]:
+    """A socket's address is short, so a deep folder is reached through a descriptor."""
+    plain = f"{folder}/socket"
+    if len(os.fsencode(plain)) <= _LONGEST_ADDRESS:
+        yield plain
+        return
+    descriptor = os.open(folder, os.O_RDONLY | os.O_DIRECTORY)
+    try:
+        yield f"/proc/self/fd/{descriptor}/socket"
+    finally:
+        os.close(descriptor)
+
+
+def encode(value: object) -> bytes:
+    return json.dumps(value, default=_tagged).encode() + b"\n"
+
+
+def decode(line: bytes) -> Any:
+    """A dataclass comes back as a namespace: importing its class would cost more than the call."""
+    return json.loads(line, object_hook=_untagged)
+
+
+def _tagged(value: object) -> object:
+    if dataclasses.is_dataclass(value):
+        return {"$fields": {f.name: getattr(value, f.name) for f in dataclasses.fields(value)}}
+    if type(value) is datetime.date:
+        return {"$date": value.isoformat()}
+    raise TypeError(f"{type(value).__name__} cannot be sent to or from the agent")
+
+
+def _untagged(found: dict[str, Any]) -> object:
+    if "$fields" in found:
+        return SimpleNamespace(**found["$fields"])
+    return datetime.date.fromisoformat(found["$date"]) if "$date" in found else found

@@ -1,0 +1,162 @@
+"""`vaultsync hook HOST`. Whatever goes wrong, it ends in time and raises nothing."""
+
+import io
+import json
+import os
+import select
+import signal
+import sys
+import time
+from collections.abc import Callable, Sequence
+from pathlib import Path
+from typing import Any
+
+from vaultsync.assistants import bridge, claude_events
+from vaultsync.assistants.host_events import Event, InputError, VaultConnection, parse_event
+from vaultsync.errors import VaultError, os_errors_explained
+from vaultsync.store.repository import Repository, find_root
+from vaultsync.store.status import hook_failures
+
+HOSTS = ("claude", "hermes", "openclaw")
+_USAGE = "Use `vaultsync hook claude|hermes|openclaw [--room R] [--audience A] [--deadline S]`."
+_INPUT_SECONDS = 5.0
+# An answer that is ready at the last moment must still reach the host.
+_MARGIN_SECONDS = 0.2
+_UNAVAILABLE = "Memory cannot be reached. Its owner sees why in `vaultsync status`."
+_READING = "reading its event"
+
+
+def run_hook(root: str | os.PathLike[str] | None, arguments: Sequence[str]) -> None:
+    host = next((it for it in arguments if it in HOSTS), "assistant")
+    repo = None
+    try:
+        with os_errors_explained():
+            repo = Repository(Path(root) if root else find_root(Path.cwd()))
+            reply = _reply(repo, host, arguments)
+    except Exception as error:
+        reply = {"error": _cause(error)}
+        if repo:
+            hook_failures.record_outcome(repo, host, _READING, reply["error"])
+    try:
+        if host == "claude" and "error" in reply:
+            print(f"vaultsync: {reply['error']}", file=sys.stderr)
+        elif reply or host != "claude":
+            print(json.dumps(reply), flush=True)
+    except OSError:
+        # The host has gone. Python would flush again as it ends, and then exit 120.
+        sys.stdout = sys.stderr = io.StringIO()
+
+
+def _reply(repo: Repository, host: str, arguments: Sequence[str]) -> dict[str, Any]:
+    began, options = time.time(), _options(host, arguments)
+    seconds = float(options.get("--deadline", 0))
+    if (data := read_input(began + (seconds or _INPUT_SECONDS))) is None:
+        raise InputError("Standard input did not end. Send one event, and close it.")
+    event, kind = parse_event(data), claude_events if host == "claude" else bridge
+    name = kind.name_of(event)
+    hook_failures.record_outcome(repo, host, _READING, None)
+    if name not in kind.EVENTS or ("--scope" in options and claude_events.is_project_hooked()):
+        return {}
+    work, usual = kind.EVENTS[name]
+    until = began + (seconds or usual)
+    line = VaultConnection(repo, host, until - _MARGIN_SECONDS)
+    answer = run_with_deadline(
+        until, lambda: json.dumps(_done(line, work, event, options)).encode()
+    )
+    if answer:
+        return dict(json.loads(answer))
+    cause = "Its process ended without an answer. Run `vaultsync status`."
+    if answer is None:
+        cause = f"It gave up after {seconds or usual:g} seconds. Keep `vaultsync agent` running."
+    hook_failures.record_outcome(repo, host, work, cause)
+    return {"error": cause}
+
+
+def _done(
+    line: VaultConnection, work: str, event: Event, options: dict[str, str]
+) -> dict[str, Any]:
+    """It notes the outcome itself, since by then the hook may have given up."""
+    failure = None
+    try:
+        with os_errors_explained():
+            if line.host == "claude":
+                return claude_events.answer(
+                    line, event, options.get("--room"), options.get("--audience")
+                )
+            return bridge.answer(line, event)
+    except Exception as error:
+        failure = _cause(error)
+        # A tool's answer goes to a model, and it is not known yet who is listening there.
+        return {"error": _UNAVAILABLE if event.get("event") == "tool" else failure}
+    finally:
+        hook_failures.record_outcome(line.repo, line.host, work, failure)
+
+
+def _options(host: str, arguments: Sequence[str]) -> dict[str, str]:
+    """Not click's: it costs more than the rest, and its exit code 2 would erase the prompt."""
+    words = [part for it in arguments for part in (it.split("=", 1) if it[:2] == "--" else [it])]
+    if host not in words:
+        raise InputError(f"No host was named. {_USAGE}")
+    at = next((n for n in range(0, len(words), 2) if words[n] == host), words.index(host))
+    del words[at]
+    options = dict(zip(words[::2], words[1::2], strict=False))
+    known = {"--deadline", *(("--room", "--audience", "--scope") if host == "claude" else ())}
+    seconds = options.get("--deadline", "1")
+    is_time = seconds.replace(".", "", 1).isdecimal() and 0 < float(seconds) <= 3600
+    is_sound = is_time and all(options.values()) and options.get("--scope", "user") == "user"
+    if len(words) % 2 or options.keys() - known or not is_sound:
+        raise InputError(f"It cannot be called with {' '.join(words)!r:.200}. {_USAGE}")
+    return options
+
+
+def _cause(error: Exception) -> str:
+    """Another error's text may hold a message's words."""
+    if isinstance(error, VaultError):
+        return str(error)
+    return f"An unexpected {type(error).__name__} stopped it. Please report that."
+
+
+# Even work that hangs must end some day. Every write is safe to cut short.
+_LONGEST_SECONDS = 1800
+
+
+def read_input(until: float) -> bytes | None:
+    """All of standard input, or None if it has not ended in time."""
+    try:
+        descriptor = sys.stdin.fileno()
+    except (AttributeError, OSError, ValueError):
+        return sys.stdin.buffer.read() if sys.stdin else b""
+    return _read(descriptor, until)
+
+
+def run_with_deadline(until: float, work: Callable[[], bytes]) -> bytes | None:
+    """What `work` gives in a process of its own, or None if it is late. It then goes on alone,
+    so that an exchange is still saved, and an index is ready for the next message."""
+    ours, theirs = os.pipe()
+    if os.fork():
+        os.close(theirs)
+        try:
+            return _read(ours, until)
+        finally:
+            os.close(ours)
+    try:
+        os.close(ours)
+        # A host waits until its pipes are closed, and may end the hook's whole process group.
+        os.setsid()
+        nowhere = os.open(os.devnull, os.O_RDWR)
+        for descriptor in {0, 1, 2} - {theirs}:
+            os.dup2(nowhere, descriptor)
+        signal.alarm(_LONGEST_SECONDS)
+        with open(theirs, "wb") as pipe:
+            pipe.write(work())
+    finally:
+        os._exit(0)
+
+
+def _read(descriptor: int, until: float) -> bytes | None:
+    parts = []
+    while (left := until - time.time()) > 0 and select.select([descriptor], [], [], left)[0]:
+        parts.append(os.read(descriptor, 1 << 20))
+        if not parts[-1]:
+            return b"".join(parts)
+    return None

@@ -1,0 +1,74 @@
+"""Reads the fields of an event, which another program wrote."""
+
+import json
+from functools import cached_property
+from operator import attrgetter
+from typing import TYPE_CHECKING, Any
+
+from vaultsync.agent import client
+from vaultsync.disk.decoding import decode_text
+from vaultsync.errors import VaultError
+from vaultsync.store.repository import Repository
+
+if TYPE_CHECKING:
+    from vaultsync.vault import Vault
+
+
+Event = dict[str, Any]
+
+
+class InputError(VaultError):
+    """The hook was called wrongly."""
+
+
+def parse_event(data: bytes) -> Event:
+    try:
+        event = json.loads(decode_text(data))
+    except (ValueError, RecursionError):
+        event = None
+    if not isinstance(event, dict):
+        raise InputError("Standard input is not a JSON object. Send one event.")
+    return event
+
+
+def text_field(event: Event, key: str, *, needed: bool = False) -> str:
+    """An id may come as a number. Half of a surrogate pair, from a cut string, is replaced."""
+    value = event.get(key)
+    value = "" if value is None else str(value) if type(value) is int else value
+    if not isinstance(value, str) or (needed and not value):
+        raise InputError(f"The event needs `{key}` as text. Send that.")
+    return value.encode(errors="replace").decode()
+
+
+def list_field(event: Event, key: str, kind: type) -> list[Any]:
+    value = event.get(key) or []
+    value = [value] if isinstance(value, kind) else value
+    if not isinstance(value, list) or not all(isinstance(it, kind) for it in value):
+        what = "texts" if kind is str else "objects"
+        raise InputError(f"The event needs `{key}` as a list of {what}. Send that.")
+    return value
+
+
+class VaultConnection:
+    """`until` is the time at which the host's hook stops waiting."""
+
+    def __init__(self, repo: Repository, host: str, until: float) -> None:
+        self.repo, self.host, self.until = repo, host, until
+
+    @cached_property
+    def vault(self) -> "Vault":
+        from vaultsync.vault import Vault
+
+        return Vault(self.repo.root, actor=self.host)
+
+    def ask(self, name: str, /, *arguments: object, **named: object) -> Any:
+        """A method of `vault.conversations`."""
+        method = f"conversations.{name}"
+        return client.ask_or_call(
+            self.repo,
+            method,
+            arguments,
+            named,
+            actor=self.host,
+            direct=lambda: attrgetter(method)(self.vault),
+        )[0]

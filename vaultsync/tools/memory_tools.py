@@ -1,0 +1,222 @@
+"""Tools that take something in, and leave it to the vault where it goes."""
+
+from collections.abc import Sequence
+
+from vaultsync.errors import VaultError
+from vaultsync.tools.replies import (
+    LIMIT,
+    OFFSET,
+    PAGE_CHARACTERS,
+    fields,
+    fields_of_each,
+    page,
+    reword_for_model,
+    write_reply,
+)
+from vaultsync.tools.tool_types import Argument, Caller, Reply, tool
+
+KINDS = ("event", "issue", "correction", "preference", "workflow")
+
+
+@tool(
+    "adds",
+    """Save one sentence, dated, where its kind belongs: an event or decision in the daily log,
+    an issue and its fix in the troubleshooting note, a correction or preference in hot memory, a
+    workflow in a skill. This is the usual way to write. Never save a password or token.""",
+    Argument(
+        "text",
+        "A sentence that stands on its own. [[Links]] and #tags work; #private hides it from "
+        "shared conversations.",
+        required=True,
+    ),
+    Argument("kind", "Left out, the wording decides.", choices=KINDS),
+    Argument("date", 'The day it happened, if not today: "yesterday", "2026-01-31".'),
+)
+def remember(caller: Caller, text: str, kind: str | None = None, date: str | None = None) -> Reply:
+    from vaultsync.notes.parse import is_marked_private
+    from vaultsync.privacy.topics import PERSONAL, category_of
+
+    # A model may forget the tag, and the owner does not see the line before a group does.
+    if caller.is_owner and category_of(text) in PERSONAL and not is_marked_private(text):
+        text += " #private"
+    written = caller.vault.remember(text, kind, date=date, audience=caller.audience)
+    return write_reply(caller, written, "path line kind") | {"changed": written.changed}
+
+
+@tool(
+    "changes",
+    """Learn from what the owner just said: keeps up to three lasting facts, which replace those
+    that they contradict, and closes a task that the owner says they did. Pass their words as
+    they are, never your own. Not needed if your host does it after each turn. In a shared
+    conversation nothing is learned or closed.""",
+    Argument("message", "The owner's message, word for word.", required=True),
+    Argument("reply", "Your answer to it. Nothing is learned from that."),
+)
+def observe(caller: Caller, message: str, reply: str = "") -> Reply:
+    observed = caller.vault.observe(
+        message,
+        reply,
+        conversation=caller.conversation,
+        # Where others speak too, only the model says whose words these are.
+        speaker="owner" if caller.is_owner else "someone",
+        room=caller.room,
+        audience=caller.audience,
+    )
+    if not caller.is_owner:
+        notice = (
+            "In a shared conversation it is not known who spoke, so nothing was learned or "
+            "closed. Use the write_fact tool or the write_task tool, which act in your own name."
+        )
+        return {"facts": [], "notices": [notice]}
+    rest = {
+        "skipped": [
+            fields(it, "text") | {"reason": reword_for_model(it.reason)} for it in observed.skipped
+        ],
+        "closed_tasks": fields_of_each(observed.tasks.closed, "id title state"),
+        "maybe_done": fields_of_each(observed.tasks.suggested, "id title state"),
+    }
+    facts = [write_reply(caller, it, "id text new personal supersedes") for it in observed.facts]
+    return {
+        "facts": facts,
+        **{k: v for k, v in rest.items() if v},
+        **write_reply(caller, observed, ""),
+    }
+
+
+TIERS = ("short-term", "long-term")
+_SHOWN = "id text category tier date verified personal"
+
+
+@tool(
+    "reads",
+    """List the facts that hold today, newest first, with the ids that the write_fact tool needs.
+    To find facts by meaning, use the search tool.""",
+    Argument("containing", "Only facts with all of these words."),
+    Argument("category", "Only this category, such as preference or project."),
+    Argument("tier", "Short-term facts expire unless they are used.", choices=TIERS),
+    LIMIT,
+    OFFSET,
+)
+def facts(
+    caller: Caller,
+    containing: str = "",
+    category: str | None = None,
+    tier: str | None = None,
+    limit: int = 0,
+    offset: int = 0,
+) -> Reply:
+    from vaultsync.privacy.audience import path_key
+
+    words = path_key(containing).split()
+    held = caller.vault.facts.list(tier=tier, category=category, audience=caller.audience)
+    found = [it for it in reversed(held) if all(word in path_key(it.text) for word in words)]
+    return page("facts", fields_of_each(found, _SHOWN), offset, limit) | {"total": len(found)}
+
+
+@tool(
+    "changes",
+    """Keep or change a fact: something that stays true, such as "Atlas deploys from main".
+    `add` takes text, and replaces a fact that it contradicts. `correct` takes id and text.
+    `verify` (make permanent) and `forget` take id. Correct, verify and forget only on the
+    owner's word.""",
+    Argument("action", "Default: add.", choices=("add", "correct", "verify", "forget")),
+    Argument("text", "One sentence that names its subject. #private keeps it from shared rooms."),
+    Argument("id", "The fact's id, from the facts tool."),
+    Argument("personal", "For add: true encrypts it. Health and money are by default.", "boolean"),
+)
+def write_fact(
+    caller: Caller, action: str = "add", text: str = "", id: str = "", personal: bool = False
+) -> Reply:
+    book, audience = caller.vault.facts, caller.audience
+    if action in ("add", "correct") and not text:
+        raise VaultError(f"To {action} a fact, give its `text` as one sentence.")
+    if action == "add" and id:
+        raise VaultError('A new fact takes no `id`. To change that one, use action "correct".')
+    if action != "add" and not id:
+        raise VaultError(f"To {action} a fact, give its `id`. The facts tool lists them.")
+    if action == "forget":
+        gone = book.forget(id, audience=audience)
+        still = (
+            {"still_said_in": fields_of_each(gone.elsewhere, "path line")} if gone.elsewhere else {}
+        )
+        return {"forgotten": gone.id, **still, **write_reply(caller, gone, "")}
+    if action == "add":
+        # A model's idle `false` must not put someone's health in the clear.
+        kept = book.add(text, personal=personal or None, audience=audience)
+    elif action == "correct":
+        kept = book.correct(id, text, audience=audience)
+    else:
+        kept = book.verify(id, audience=audience)
+    return write_reply(caller, kept, f"{_SHOWN} new supersedes")
+
+
+TYPES = ("person", "project", "account", "service", "concept")
+_LINKS = 25
+
+
+@tool(
+    "reads",
+    """With a name: that person, project, account, service or concept, with its relations, the
+    notes that link to it, and its dated events, newest first. Without one: a list of them.""",
+    Argument("name", "A name, an alias or a path."),
+    Argument("type", "For the list: only this type.", choices=TYPES),
+    LIMIT,
+    OFFSET,
+)
+def entities(
+    caller: Caller, name: str = "", type: str | None = None, limit: int = 0, offset: int = 0
+) -> Reply:
+    if not name:
+        listed = fields_of_each(
+            caller.vault.entities(type, caller.audience), "name type path aliases"
+        )
+        return page("entities", listed, offset, limit) | {"total": len(listed)}
+    found = caller.vault.entity(name, caller.audience)
+    reply = fields(found, "name type path aliases")
+    links: Reply = {
+        "relations": fields_of_each(found.relations, "relation name"),
+        "backlinks": found.backlinks,
+    }
+    for kind, items in links.items():
+        if items and not offset:
+            reply[kind] = items[:_LINKS]
+            if len(items) > _LINKS:
+                reply[f"more_{kind}"] = len(items) - _LINKS
+    events = fields_of_each(reversed(found.events), "date path line speaker text")
+    return reply | page("events", events, offset, limit, PAGE_CHARACTERS * 3 // 4)
+
+
+@tool(
+    "adds",
+    """Give a person, project, account, service or concept a note, or add to the one that it has.
+    With `relation` and `other` it records a tie: name Ines, relation parent, other Maya says that
+    Ines's parent is Maya.""",
+    Argument("name", "The full name.", required=True),
+    Argument("type", "Default for a new one: person.", choices=TYPES),
+    Argument("aliases", "Other names that it goes by.", "array"),
+    Argument("about", "A sentence on who or what it is."),
+    Argument("relation", "Such as parent, manager or works on."),
+    Argument("other", "The name at the other end of the relation."),
+)
+def write_entity(
+    caller: Caller,
+    name: str,
+    type: str | None = None,
+    aliases: Sequence[str] = (),
+    about: str | None = None,
+    relation: str = "",
+    other: str = "",
+) -> Reply:
+    vault, audience = caller.vault, caller.audience
+    if bool(relation) != bool(other):
+        raise VaultError("Give `relation` and `other` together, or neither.")
+    if other:
+        # So that a name that is not known stops the call before anything is written.
+        vault.entity(other, audience)
+    added = vault.add_entity(name, type, aliases=aliases, about=about, audience=audience)
+    try:
+        last = vault.link_entities(name, relation, other, audience=audience) if other else added
+    except VaultError as error:
+        message = f"The note is saved, but not the relation. {error}"
+        raise VaultError(message) from error.__cause__
+    return write_reply(caller, last, "path line") | {"changed": added.changed or last.changed}

@@ -1,0 +1,68 @@
+"""The list of tools, and the one way to call them."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import TYPE_CHECKING
+
+from vaultsync.errors import VaultError, os_errors_explained, suggestion
+from vaultsync.tools import memory_tools, note_tools, search_tools, task_tools
+from vaultsync.tools.replies import fit_reply, refusal_text
+from vaultsync.tools.tool_types import Caller, Reply, ToolSpec
+
+if TYPE_CHECKING:
+    from vaultsync.vault import Vault
+
+_TOOLS = {
+    it.name: it
+    for it in (
+        *(search_tools.search, search_tools.recall, search_tools.context, search_tools.history),
+        *(memory_tools.remember, memory_tools.observe),
+        *(note_tools.read_note, note_tools.write_note),
+        *(memory_tools.facts, memory_tools.write_fact),
+        *(memory_tools.entities, memory_tools.write_entity),
+        *(task_tools.tasks, task_tools.write_task),
+        task_tools.room,
+    )
+}
+
+
+def described() -> list[ToolSpec]:
+    return [it.spec for it in _TOOLS.values()]
+
+
+def call_tool(
+    vault: Vault,
+    name: str,
+    arguments: object,
+    *,
+    room: str | None,
+    audience: str,
+    conversation: str | None = None,
+) -> Reply:
+    """The reply is ready for JSON. A VaultError tells the model how to mend its call."""
+    from vaultsync.tools.arguments import read_arguments
+
+    if not (tool := _TOOLS.get(name)):
+        hint = suggestion(name[:40], _TOOLS)
+        raise VaultError(f"There is no tool {name[:40]!r}. {hint}Use one of {', '.join(_TOOLS)}.")
+    values = read_arguments(tool, arguments)
+    with caller_for(vault, room, audience, conversation) as caller:
+        return fit_reply(tool.answer(caller, **values))
+
+
+@contextmanager
+def caller_for(
+    vault: Vault, room: str | None, audience: str, conversation: str | None = None
+) -> Iterator[Caller]:
+    """Within the block, refusals are worded for a model, and fit for the audience."""
+    # Until the room has been read, it may be a shared one.
+    is_owner = audience == "owner" and room is None
+    try:
+        with os_errors_explained():
+            caller = Caller.of(vault, room, audience, conversation)
+            is_owner = caller.is_owner
+            yield caller
+    except VaultError as error:
+        raise VaultError(refusal_text(error, is_owner)) from error

@@ -1,0 +1,106 @@
+"""What a tool is: its arguments, its hints and the function that answers it."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any, Literal
+
+from vaultsync.errors import VaultError
+
+if TYPE_CHECKING:
+    from vaultsync.vault import Vault
+
+
+Reply = dict[str, Any]
+
+
+@dataclass(frozen=True)
+class ToolSpec:
+    """`parameters` is a JSON schema. A `read_only` tool changes no note and makes no commit.
+    A `destructive` one may replace or retire something, where the others only add."""
+
+    name: str
+    description: str
+    parameters: dict[str, Any]
+    read_only: bool
+    destructive: bool
+
+
+@dataclass(frozen=True)
+class Argument:
+    """Empty text counts as left out, unless the argument is `verbatim`."""
+
+    name: str
+    description: str
+    type: Literal["string", "integer", "boolean", "array"] = "string"
+    required: bool = False
+    choices: tuple[str, ...] = ()
+    verbatim: bool = False
+
+    @property
+    def schema(self) -> dict[str, Any]:
+        choices = {"enum": list(self.choices)} if self.choices else {}
+        details = {"items": {"type": "string", **choices}} if self.type == "array" else choices
+        return {"type": self.type, **details, "description": self.description}
+
+
+@dataclass(frozen=True)
+class Tool:
+    name: str
+    description: str
+    arguments: tuple[Argument, ...]
+    effect: Literal["reads", "adds", "changes"]
+    answer: Callable[..., Reply]
+
+    @property
+    def spec(self) -> ToolSpec:
+        schema: dict[str, Any] = {
+            "type": "object",
+            "properties": {it.name: it.schema for it in self.arguments},
+        }
+        if required := [it.name for it in self.arguments if it.required]:
+            schema["required"] = required
+        reads, changes = self.effect == "reads", self.effect == "changes"
+        return ToolSpec(self.name, self.description, schema, reads, changes)
+
+
+def tool(
+    effect: Literal["reads", "adds", "changes"], description: str, *arguments: Argument
+) -> Callable[[Callable[..., Reply]], Tool]:
+    """Makes a tool of a function, which takes a `Caller` and then the arguments by name."""
+
+    def make(answer: Callable[..., Reply]) -> Tool:
+        return Tool(answer.__name__, " ".join(description.split()), arguments, effect, answer)
+
+    return make
+
+
+@dataclass(frozen=True)
+class Caller:
+    """`audience` is already narrowed to that of the room."""
+
+    vault: Vault
+    room: str | None
+    audience: str
+    conversation: str | None = None
+
+    @classmethod
+    def of(
+        cls, vault: Vault, room: str | None, audience: str, conversation: str | None = None
+    ) -> Caller:
+        if room is not None:
+            audience = vault.audience_in(room, audience)
+        return cls(vault, room, audience, conversation)
+
+    @property
+    def is_owner(self) -> bool:
+        return self.audience == "owner"
+
+    def own_room(self) -> str:
+        if self.room is None:
+            raise VaultError(
+                "This conversation is in no room, and only the owner can put it in one. "
+                "Use the tasks tool to see what is going on, and the remember tool to leave word."
+            )
+        return self.room
