@@ -70,7 +70,7 @@ def _sync_steps() -> SyncSteps:
         after_commit=[
             episode_commits.tidy_episodes,
             hand_edits.move_committed_hand_edits,
-            hot.tidy_edited,
+            hot.tidy_after_edit,
         ],
         after_merge=[fact_writes.repair_merged_facts, views.rewrite_merged_views],
         merger=merge_with_tasks,

@@ -11,7 +11,7 @@ from vaultsync.errors import VaultError
 from vaultsync.language.english import ORDERS
 from vaultsync.language.pasted import GAP, own_words
 from vaultsync.memory.hot import hot_edits
-from vaultsync.memory.hot.api import write_within_cap
+from vaultsync.memory.hot.eviction import write_within_cap
 from vaultsync.memory.hot.hot_entries import read_hot_entries
 from vaultsync.memory.remember.file_by_kind import file_sentence
 from vaultsync.notes.encoding import one_line
@@ -216,7 +216,7 @@ def drop_finished(session: Session, talk: str, said: Sequence[Point]) -> None:
     if not (own and said):
         return
     with session.call() as call:
-        listed = read_hot_entries(session.repo, call.settings, call.audience)
+        listed = read_hot_entries(call)
         lines = [it.text for it in listed if _mark(it.text) in own]
         if done := {_mark(it) for it in lines if is_finished(_said_in(it), said)}:
             edits = {call.settings.layout.now: lambda note: _without(note, done)}
@@ -260,7 +260,7 @@ def _set_now(call: Call, lines: list[str], outdated: set[str], others: set[str])
     """Lines of this conversation's last compaction give way, and so do the oldest of `others`,
     which are returned for the log. A line that someone has edited stays."""
     path = call.settings.layout.now
-    listed = read_hot_entries(call.session.repo, call.settings, call.audience)
+    listed = read_hot_entries(call)
     theirs = [it.text for it in listed if it.path == path and _mark(it.text) in others]
     oldest = theirs[: max(0, len(theirs) + len(lines) - _LINES_OF_NOW)]
 

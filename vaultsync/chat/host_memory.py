@@ -57,7 +57,7 @@ def mirror(call: Call, action: str, target: str, content: str, old_text: str) ->
     if not call.audience.sees(path):
         call, audience = as_owner(call), "owner"
     memory, content = HotMemory(call.session), mask(content)
-    listed = read_hot_entries(call.session.repo, call.settings, call.audience)
+    listed = read_hot_entries(call)
     entries = [it for it in listed if it.path == path and not it.pointer]
     is_there = any(bare(it.text) == bare(content) for it in entries)
     old = bare(mask(old_text or content * (action == "remove")))

@@ -13,7 +13,7 @@ from filelock import FileLock
 from vaultsync.disk.state_files import read_state, write_state
 from vaultsync.errors import VaultError, os_errors_explained
 from vaultsync.memory.journal import recordings
-from vaultsync.memory.journal.journal_note import Page, entry_body, page_for
+from vaultsync.memory.journal.journal_note import JournalPage, entry_body, page_for
 from vaultsync.memory.remember.file_by_kind import file_sentence
 from vaultsync.net import llm
 from vaultsync.notes.daily import daily_path, without_collected_mark
@@ -150,7 +150,7 @@ class Messages:
         write_state(self._file, {key: vars(kept) for key, kept in recent if kept})
 
 
-def _page(call: Call, sent: datetime.datetime, day: datetime.date | None) -> Page:
+def _page(call: Call, sent: datetime.datetime, day: datetime.date | None) -> JournalPage:
     sent = sent.astimezone(call.settings.timezone)
     return page_for(call.settings.layout, day or sent.date(), sent)
 

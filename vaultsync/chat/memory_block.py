@@ -60,7 +60,7 @@ def tell(
         conversation_salt(repo),
     )
     message, window = message[: limits.QUERY_CHARACTERS], turns.window_of(call, talk)
-    entries = read_hot_entries(repo, settings, call.audience)
+    entries = read_hot_entries(call)
     with opened(repo) as database:
         told = conversation.of(database, talk, "told") if keeps else set()
         recalled = conversation.of(database, talk, "recalled")

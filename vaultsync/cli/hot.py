@@ -6,8 +6,7 @@ from vaultsync.cli import options
 from vaultsync.cli.output import counting, print_json, say, styled
 
 if TYPE_CHECKING:
-    from vaultsync.memory.hot.api import HotChange
-    from vaultsync.memory.hot.eviction import HotUsage
+    from vaultsync.memory.hot.api import HotChange, HotUsage
     from vaultsync.memory.hot.eviction_plan import Move
 
 _old_argument = click.argument("old", nargs=-1, required=True)

@@ -5,7 +5,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 
 from vaultsync.errors import Problem, StaleError
-from vaultsync.memory.hot.api import write_within_cap
+from vaultsync.memory.hot.eviction import write_within_cap
 from vaultsync.notebook import note_access
 from vaultsync.notebook.note_edits import appended, cleaned, rewritten
 from vaultsync.notebook.note_history import NoteVersion, note_versions

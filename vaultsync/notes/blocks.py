@@ -121,6 +121,14 @@ class Block:
     unclosed: str = ""
     lead: int = 0
 
+    @property
+    def span(self) -> range:
+        return range(self.line, self.end_line + 1)
+
+
+def is_blank_or_separator(line: str) -> bool:
+    return line.strip() in ("", HERMES_SEPARATOR)
+
 
 def read_blocks(lines: list[str], first: int = 0) -> list[Block]:
     """The blocks of `lines[first:]`. Text is verbatim from after the list or quote marker."""

@@ -43,6 +43,10 @@ class Entry:
     is_event: bool = False
 
     @property
+    def span(self) -> range:
+        return range(self.line, self.end_line + 1)
+
+    @property
     def is_done(self) -> bool:
         """One character is a tick, as in Obsidian; of SilverBullet's worded states only DONE."""
         state = (self.task or "").strip()

@@ -5,8 +5,13 @@ from hypothesis import example, given
 from hypothesis import strategies as st
 
 from vaultsync.memory.hot.destinations import is_instruction, living_file
-from vaultsync.memory.hot.hot_edits import as_moved, exposes, is_private, without_units
-from vaultsync.memory.hot.hot_file import read_hot
+from vaultsync.memory.hot.hot_edits import (
+    as_standalone_item,
+    exposes_private_text,
+    is_private,
+    without_units,
+)
+from vaultsync.memory.hot.hot_file import parse_hot_file
 from vaultsync.notes.parse import parse_note
 from vaultsync.settings.config import Layout
 
@@ -14,11 +19,14 @@ DAY = datetime.date(2031, 1, 1)
 
 
 def texts(text):
-    return [unit.text for unit in read_hot("MEMORY.md", text).units]
+    return [unit.text for unit in parse_hot_file("MEMORY.md", text).units]
 
 
 def moved(text, private=False, path="MEMORY.md"):
-    return [as_moved(unit, DAY, private, Layout()) for unit in read_hot(path, text).units]
+    return [
+        as_standalone_item(unit, DAY, private, Layout())
+        for unit in parse_hot_file(path, text).units
+    ]
 
 
 @pytest.mark.parametrize(
@@ -98,14 +106,17 @@ BLOCKS = [
 def test_no_move_loses_a_word_or_uncovers_one(blocks, in_private_file):
     text = "# Memory\n\n" + "".join(b.format(f"w{n}x") + gap for n, (b, gap) in enumerate(blocks))
     words = [f"w{n}x" for n in range(len(blocks)) if f"w{n}x" in text]
-    file = read_hot("MEMORY.md", text)
+    file = parse_hot_file("MEMORY.md", text)
     hidden = " ".join(e.text for e in parse_note("", text).entries if e.private)
-    for unit in (it for it in file.units if not it.shields):
-        item, rest = as_moved(unit, DAY, in_private_file, Layout()), without_units(file, [unit])
+    for unit in (it for it in file.units if not it.makes_next_private):
+        item, rest = (
+            as_standalone_item(unit, DAY, in_private_file, Layout()),
+            without_units(file, [unit]),
+        )
         assert [word for word in words if word not in item + rest] == []
-        assert len(read_hot("", item).units) == 1
+        assert len(parse_hot_file("", item).units) == 1
         assert is_private(item) or not in_private_file
-        assert not exposes("", text, rest)
+        assert not exposes_private_text("", text, rest)
         public = " ".join(
             e.text for it in (item, rest) for e in parse_note("", it).entries if not e.private
         )

@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 from vaultsync import VaultError
 from vaultsync.memory.journal import recordings
 from vaultsync.memory.journal.api import UntranscribedError
-from vaultsync.memory.journal.journal_note import Page, entry_body
+from vaultsync.memory.journal.journal_note import JournalPage, entry_body
 from vaultsync.notes.inline import without_code
 from vaultsync.notes.parse import parse_note
 from vaultsync.privacy.audience import Audience
@@ -125,7 +125,7 @@ _PIECES = (
 @given(st.lists(st.sampled_from([*_PIECES, "|"]), max_size=14).map("".join))
 def test_text_stays_text(text):
     assume(text.strip())
-    page = Page("Journal", datetime.date(2031, 3, 20), None)
+    page = JournalPage("Journal", datetime.date(2031, 3, 20), None)
     body = entry_body(f"word {text}")
     note = page.with_item(page.with_item("", body), "Next")
     _, first, *rest, last = parse_note(page.path, note).entries

@@ -1,4 +1,4 @@
-"""Hot memory as one audience may see it."""
+"""Lists the entries of hot memory that an audience may see, and finds one by its text."""
 
 import datetime
 import re
@@ -6,23 +6,27 @@ from dataclasses import dataclass
 
 from vaultsync.errors import VaultError
 from vaultsync.memory.hot.destinations import is_instruction
-from vaultsync.memory.hot.hot_file import BULLET, HotFile, Unit, has_pin, read_hot
-from vaultsync.notes.blocks import HERMES_SEPARATOR
+from vaultsync.memory.hot.hot_file import BULLET, HotFile, Unit, has_pin, parse_hot_file
+from vaultsync.notes.blocks import is_blank_or_separator
 from vaultsync.notes.encoding import one_line
 from vaultsync.notes.inert import inert
 from vaultsync.notes.parse import Entry
 from vaultsync.privacy.audience import Audience, path_key
 from vaultsync.privacy.secrets import mask
-from vaultsync.settings.config import Settings
+from vaultsync.session.call import Call
 from vaultsync.store.files import readable_text
 from vaultsync.store.line_diff import line_similarity
-from vaultsync.store.repository import Repository
+
+_PLACE = re.compile(r"(.+\.md):(\d{1,9})", re.I)
+_QUOTED_CHARACTERS = 70
+_MATCHES_LISTED = 10
+_NEAREST_LISTED = 3
 
 
 @dataclass(frozen=True)
 class HotEntry:
-    """`text` has the entry's children, lacks its bullet, and has its secrets masked. `headings`
-    are those above it, without the file's title."""
+    """`text` has the entry's children, lacks its bullet, and has its secrets masked. `standing`
+    marks an instruction to the assistant. `headings` are those above it, without the title."""
 
     path: str
     line: int
@@ -40,154 +44,163 @@ class VisibleFile:
 
     def __init__(self, file: HotFile, audience: Audience) -> None:
         self.file = file
-        self.hidden = frozenset() if audience.is_owner else file.hidden
-        self.is_whole = audience.is_owner
+        self.is_for_owner = audience.is_owner
+        self.hidden_lines = frozenset() if audience.is_owner else file.private_lines
         self.lines = mask(file.text).split("\n")
         self.units = [unit for unit in file.units if self.parts(unit)]
 
     @property
     def size(self) -> int:
-        """The lines between entries would tell of private ones, so only the owner counts them."""
-        if self.is_whole:
+        """Blank lines would give private entries away, so they count only for the owner."""
+        if self.is_for_owner:
             return len(self.file.text)
-        shown = (line for n, line in enumerate(self.lines, 1) if n not in self.hidden)
-        return sum(len(line) + 1 for line in shown if line.strip() not in ("", HERMES_SEPARATOR))
+        lines = (line for n, line in enumerate(self.lines, 1) if n not in self.hidden_lines)
+        return sum(len(line) + 1 for line in lines if not is_blank_or_separator(line))
 
     def parts(self, unit: Unit) -> list[Entry]:
-        return [part for part in unit.parts if part.line not in self.hidden]
+        return [part for part in unit.parts if part.line not in self.hidden_lines]
 
     def text(self, span: range) -> str:
-        text = "\n".join(self.lines[n - 1] for n in span if n not in self.hidden).rstrip()
-        bullet = BULLET.match(text)
-        return text[bullet.end() :] if bullet else text
+        lines = (self.lines[n - 1] for n in span if n not in self.hidden_lines)
+        return _without_bullet("\n".join(lines).rstrip())
 
     def entry(self, unit: Unit) -> HotEntry:
         parts = self.parts(unit)
-        headings = tuple(mask(it.head.text) for it in unit.above if not it.is_title)
-        shown = [n for n in unit.span if n not in self.hidden and self.lines[n - 1].strip()]
+        headings = tuple(map(mask, unit.headings))
+        numbers = [n for n in unit.span if n not in self.hidden_lines and self.lines[n - 1].strip()]
         return HotEntry(
             unit.path,
-            shown[0],
-            shown[-1],
+            numbers[0],
+            numbers[-1],
             self.text(unit.span),
             parts[0].date if parts[0].is_event else None,
             unit.has_pinned_heading or any(map(has_pin, parts)),
             is_instruction("\n".join(part.sentence for part in parts), headings),
-            unit.points_at is not None,
+            unit.pointer_target is not None,
             headings,
         )
 
 
-def hot_files(repo: Repository, settings: Settings, audience: Audience) -> list[VisibleFile]:
-    """Those that the audience may read. One that is missing or unreadable is empty."""
-    paths = filter(audience.sees, dict.fromkeys(settings.layout.hot))
-    files = (read_hot(path, readable_text(repo.root, path) or "") for path in paths)
+def visible_files(call: Call) -> list[VisibleFile]:
+    """The hot files that the audience may read. A missing or unreadable one is empty."""
+    audience, root = call.audience, call.session.repo.root
+    paths = filter(audience.sees, dict.fromkeys(call.settings.layout.hot))
+    files = (parse_hot_file(path, readable_text(root, path) or "") for path in paths)
     return [VisibleFile(file, audience) for file in files if audience.sees(file.path, file.private)]
 
 
-def read_hot_entries(repo: Repository, settings: Settings, audience: Audience) -> list[HotEntry]:
-    """In the order of the files. It reads the working files and does not ask git."""
-    return [seen.entry(unit) for seen in hot_files(repo, settings, audience) for unit in seen.units]
-
-
-def total_size(repo: Repository, settings: Settings) -> int:
-    """What the cap is measured against."""
-    return sum(len(readable_text(repo.root, path) or "") for path in settings.layout.hot)
-
-
-_QUOTED_CHARACTERS = 70
+def read_hot_entries(call: Call) -> list[HotEntry]:
+    """The entries in the order of the files. This reads the working files and does not run git."""
+    return [visible.entry(unit) for visible in visible_files(call) for unit in visible.units]
 
 
 def quote_entry(path: str, line: int, text: str) -> str:
+    """An entry's place and the start of its text, for a message."""
     words = one_line(text)
     return f"{path}:{line}  {words[:_QUOTED_CHARACTERS]}{'…' * (len(words) > _QUOTED_CHARACTERS)}"
 
 
-_PLACE = re.compile(r"(.+\.md):(\d{1,9})", re.I)
-_LISTED = 10
-_SUGGESTED = 3
+def comparable(text: str) -> str:
+    """`text` in one case and spacing."""
+    return path_key(one_line(text))
+
+
+def _without_bullet(text: str) -> str:
+    bullet = BULLET.match(text)
+    return text[bullet.end() :] if bullet else text
 
 
 @dataclass(frozen=True)
 class Match:
-    """`part` is the paragraph, item, row or code block that holds the text; None for all of it."""
+    """`part` is the paragraph, item, row or code block that matched; None for the whole unit."""
 
-    seen: VisibleFile
+    visible: VisibleFile
     unit: Unit
-    part: Entry | None
+    part: Entry | None = None
 
     @property
     def span(self) -> range:
-        return range(self.part.line, self.part.end_line + 1) if self.part else self.unit.span
+        return (self.part or self.unit).span
+
+    @property
+    def text(self) -> str:
+        return self.visible.text(self.span)
 
     def __str__(self) -> str:
-        line = next(number for number in self.span if number not in self.seen.hidden)
-        return f"  {quote_entry(self.unit.path, line, self.seen.text(self.span))}"
+        line = next(number for number in self.span if number not in self.visible.hidden_lines)
+        return f"  {quote_entry(self.unit.path, line, self.text)}"
 
-    def found_in(self, file: HotFile) -> tuple[Unit, Entry | None]:
-        """The same entry in another version of its file."""
-        twins = [unit for unit in self.seen.file.units if unit.key == self.unit.key]
-        there = [unit for unit in file.units if unit.key == self.unit.key]
-        if len(there) != len(twins):
+    def locate_in(self, text: str) -> tuple[HotFile, Unit, Entry | None]:
+        """Parses another version of the file, and finds the same unit and part there."""
+        file = parse_hot_file(self.unit.path, text)
+        before = [unit for unit in self.visible.file.units if unit.key == self.unit.key]
+        now = [unit for unit in file.units if unit.key == self.unit.key]
+        if len(now) != len(before):
             raise VaultError(f"That entry of {file.path} has just been changed. Try again.")
-        unit = there[twins.index(self.unit)]
-        return unit, unit.parts[self.unit.parts.index(self.part)] if self.part else None
+        unit = now[before.index(self.unit)]
+        return file, unit, unit.parts[self.unit.parts.index(self.part)] if self.part else None
 
 
-def folded(text: str) -> str:
-    return path_key(one_line(text))
-
-
-def find(files: list[VisibleFile], piece: str) -> Match:
-    """`piece` is some of the entry's text, in any case and spacing, or its place: `NOW.md:3`."""
-    piece = one_line(piece)
-    if not piece:
+def find_entry(call: Call, query: str) -> Match:
+    """`query` is some of the entry's text, in any case and spacing, or its place: `NOW.md:3`."""
+    if not (query := one_line(query)):
         raise VaultError("The text to look for is empty. Give a few words of the entry.")
-    every = [Match(seen, unit, None) for seen in files for unit in seen.units if not unit.points_at]
-    found = _at_place(every, piece) or [it for whole in every for it in _holding(whole, piece)]
-    if len(found) == 1:
-        return found[0]
-    if found:
-        more = [f"  and {len(found) - _LISTED:,} more"] * (len(found) > _LISTED)
+    entries = [
+        Match(visible, unit)
+        for visible in visible_files(call)
+        for unit in visible.units
+        if not unit.pointer_target
+    ]
+    matches = _at_place(entries, query) or [
+        match for entry in entries for match in _containing(entry, query)
+    ]
+    if len(matches) == 1:
+        return matches[0]
+    if matches:
+        unlisted = len(matches) - _MATCHES_LISTED
+        more = [f"  and {unlisted:,} more"] * (unlisted > 0)
         opening = (
-            f"{len(found):,} entries of hot memory match, so nothing was changed. "
+            f"{len(matches):,} entries of hot memory match, so nothing was changed. "
             "Give more of the text, or the place as it is shown here:"
         )
-        raise VaultError("\n".join([opening, *map(str, found[:_LISTED]), *more]))
+        raise VaultError("\n".join([opening, *map(str, matches[:_MATCHES_LISTED]), *more]))
     opening = "No entry of hot memory has that text. `vaultsync hot` lists them."
-    near = sorted(every, key=lambda it: -line_similarity(piece, it.seen.text(it.span)))[:_SUGGESTED]
-    raise VaultError("\n".join([opening + " The nearest are:" * bool(near), *map(str, near)]))
+    nearest = sorted(entries, key=lambda entry: -line_similarity(query, entry.text))[
+        :_NEAREST_LISTED
+    ]
+    raise VaultError("\n".join([opening + " The nearest are:" * bool(nearest), *map(str, nearest)]))
 
 
-def _parts(whole: Match) -> list[Match]:
-    """Between two `§` there is one entry, whatever it holds."""
-    if whole.seen.file.is_separated:
+def _parts(entry: Match) -> list[Match]:
+    """The text between two `§` is one entry whatever it holds, so it has no parts."""
+    if entry.visible.file.has_separators:
         return []
-    return [Match(whole.seen, whole.unit, part) for part in whole.seen.parts(whole.unit)]
+    return [Match(entry.visible, entry.unit, part) for part in entry.visible.parts(entry.unit)]
 
 
-def _at_place(every: list[Match], piece: str) -> list[Match]:
-    if not (place := _PLACE.fullmatch(piece)):
+def _at_place(entries: list[Match], query: str) -> list[Match]:
+    if not (place := _PLACE.fullmatch(query)):
         return []
-    line = int(place[2])
+    path, line = path_key(place[1]), int(place[2])
     return [
-        it
-        for whole in every
-        if path_key(whole.unit.path) == path_key(place[1]) and line not in whole.seen.hidden
-        for it in (_parts(whole) or [whole] if line in whole.span else [])
-        if line in it.span
+        match
+        for entry in entries
+        if path_key(entry.unit.path) == path and line not in entry.visible.hidden_lines
+        for match in _parts(entry) or [entry]
+        if line in match.span
     ]
 
 
-def _holding(whole: Match, piece: str) -> list[Match]:
-    bare = piece[bullet.end() :] if (bullet := BULLET.match(piece)) else piece
-    wanted = {folded(bare), folded(inert(bare))}
+def _containing(entry: Match, query: str) -> list[Match]:
+    """The parts of `entry` that contain the text, or the whole entry if the text spans several."""
+    words = _without_bullet(query)
+    spellings = {comparable(words), comparable(inert(words))}
 
-    def holds(match: Match) -> bool:
-        texts = [match.seen.text(match.span)]
-        if match.seen.is_whole:
-            # The owner may name a secret to be rid of it. Nobody else may guess at one.
-            texts.append(match.part.text if match.part else match.unit.text)
-        return any(words in folded(text) for text in texts for words in wanted)
+    def contains(match: Match) -> bool:
+        texts = [match.text]
+        if match.visible.is_for_owner:
+            # The owner may name a masked secret in order to remove it. Nobody else may guess one.
+            texts.append((match.part or match.unit).text)
+        return any(spelling in comparable(text) for text in texts for spelling in spellings)
 
-    return (list(filter(holds, _parts(whole))) or [whole]) if holds(whole) else []
+    return (list(filter(contains, _parts(entry))) or [entry]) if contains(entry) else []

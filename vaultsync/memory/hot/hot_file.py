@@ -1,10 +1,9 @@
-"""The line that tells a reader of hot memory where older entries went."""
+"""Parses a hot file into units: the runs of lines that can only move together."""
 
 import datetime
 import re
-from collections.abc import Iterator
 from dataclasses import dataclass
-from functools import cached_property, lru_cache
+from functools import lru_cache
 from itertools import pairwise
 
 from vaultsync.notes.blocks import HERMES_SEPARATOR, Block, read_blocks
@@ -13,56 +12,50 @@ from vaultsync.notes.inline import without_code
 from vaultsync.notes.links import link_to, name_of
 from vaultsync.notes.parse import Entry, parse_note
 
-_POINTER = re.compile(r"(?:[-*+] )?[*_]More in \[\[([^|\n]++)\|[^\n]*?\]\](?: #private)?[*_]")
-
-
-def pointer_to(path: str, private: bool) -> str:
-    """In italics it is an aside, which needs no date, so every device writes the same line."""
-    return f"- *More in {link_to(path, name_of(path))}{' #private' * private}*"
-
-
-def pointed_at(text: str) -> str | None:
-    """The note that an entry points to, without its ending. None for any other entry."""
-    found = _POINTER.fullmatch(text.strip())
-    return found[1] if found else None
-
-
 PIN_TAGS = ("pinned", "pin")
 BULLET = re.compile(r"[-*+][ \t]+(?=\S)")
 LEAD_IN = re.compile(r"[:：][*_]*(?=(?:\s+#\S+)*\Z)")
+"""The closing colon of a paragraph that introduces what follows it."""
+
+_POINTER = re.compile(r"(?:[-*+] )?[*_]More in \[\[([^|\n]++)\|[^\n]*?\]\](?: #private)?[*_]")
 _NUMBERED = re.compile(r" {0,3}\d{1,9}[.)]\s")
 # Tags of the whole page, a query, an embed, or a definition that other lines refer to.
-_FURNITURE = re.compile(r"(?:#[^\s:]++[\s,]*+)++\Z|\$\{|!\[\[[^\]]*+\]\]\Z|\[[^\[\]\n]++\]: ")
+_PAGE_MARKUP = re.compile(r"(?:#[^\s:]++[\s,]*+)++\Z|\$\{|!\[\[[^\]]*+\]\]\Z|\[[^\[\]\n]++\]: ")
 _COMMENT = re.compile(r"<!--#lua.*?<!--/lua-->|<!--.*?(?:-->|\Z)|^%%.*?%%", re.S | re.M)
-_BELOW_HEADINGS = 7
+_LEAD_IN_LEVEL = 7
 
 
 @dataclass(frozen=True)
 class Section:
-    """A heading, or the lead-in to a list of dated entries. It reaches to the line `last`."""
+    """A heading, or the lead-in to a list of dated entries, and the last line under it."""
 
     head: Entry
-    last: int
+    end_line: int
     is_title: bool
 
 
 @dataclass(frozen=True)
 class Unit:
     """An item with its children, a paragraph with what it introduces, a table, a code block or
-    the text between two `§`. It `shields` if the lines below are private only through it."""
+    the text between two `§`. `sections` are those that it lies in, outermost first."""
 
     path: str
     line: int
     end_line: int
     text: str
     parts: tuple[Entry, ...]
-    above: tuple[Section, ...]
-    shields: bool
+    sections: tuple[Section, ...]
+    makes_next_private: bool
+
+    @property
+    def headings(self) -> tuple[str, ...]:
+        """The headings above it, without the file's title."""
+        return tuple(section.head.text for section in self.sections if not section.is_title)
 
     @property
     def key(self) -> tuple[str, ...]:
-        """What it is known by in another version of its file."""
-        return (self.path, *(s.head.text for s in self.above if not s.is_title), self.text)
+        """Identifies the unit in another version of its file."""
+        return (self.path, *self.headings, self.text)
 
     @property
     def span(self) -> range:
@@ -73,165 +66,172 @@ class Unit:
         return self.parts[0].date if self.parts[0].is_event else None
 
     @property
-    def points_at(self) -> str | None:
-        return pointed_at(self.text)
-
-    @property
-    def is_pinned(self) -> bool:
-        return self.has_pinned_heading or any(map(has_pin, self.parts))
+    def pointer_target(self) -> str | None:
+        return pointer_target(self.text)
 
     @property
     def has_pinned_heading(self) -> bool:
-        heads = (section.head for section in self.above)
-        return any(has_pin(it) or it.text.strip("*_:📌 ").lower() == "pinned" for it in heads)
+        heads = (section.head for section in self.sections)
+        return any(has_pin(head) or head.text.strip("*_:📌 ").lower() == "pinned" for head in heads)
 
 
 @dataclass(frozen=True)
 class HotFile:
-    """`private` is what the note says of itself, and `hidden` are its private lines."""
+    """`private` is the note's own mark. `has_separators` says that `§` lines divide its entries,
+    as Hermes writes them. `body_line` is the first line below the frontmatter."""
 
     path: str
     text: str
     private: bool
-    hidden: frozenset[int]
+    private_lines: frozenset[int]
     units: tuple[Unit, ...]
     sections: tuple[Section, ...]
     blocks: tuple[Block, ...]
-    body_from: int
+    has_separators: bool
+    body_line: int
 
     @property
     def lines(self) -> list[str]:
         return self.text.split("\n")
-
-    @cached_property
-    def is_separated(self) -> bool:
-        return _has_separators(self.lines, self.blocks)
 
 
 def has_pin(entry: Entry) -> bool:
     return any(tag.lower() in PIN_TAGS for tag in entry.tags)
 
 
+def pointer_to(path: str, private: bool) -> str:
+    """The line that tells a reader of hot memory where older entries went.
+
+    A line in italics needs no date, so every device writes the same one.
+    """
+    return f"- *More in {link_to(path, name_of(path))}{' #private' * private}*"
+
+
+def pointer_target(text: str) -> str | None:
+    """The note that a pointer names, without its ending. None if `text` is not a pointer."""
+    pointer = _POINTER.fullmatch(text.strip())
+    return pointer[1] if pointer else None
+
+
 # One write reads each file several times, and a turn reads them all again.
 @lru_cache(maxsize=8)
-def read_hot(path: str, text: str) -> HotFile:
+def parse_hot_file(path: str, text: str) -> HotFile:
     note, lines = parse_note(path, text), text.split("\n")
+    front_end = note.frontmatter.end
     entries = {entry.line: entry for entry in note.entries}
-    blocks = tuple(b for b in read_blocks(lines, note.frontmatter.end) if b.line in entries)
-    groups = list(_grouped(blocks, lines))
-    sections = _sections(groups, entries, len(lines))
-    commented = _commented(blocks, lines)
-    units = []
-    reach: list[Section] = []
-    for group, following in pairwise([*groups, []]):
-        first, last = group[0], max(block.end_line for block in group)
-        reach = [section for section in reach if section.last >= first.line]
-        if first.line in sections:
-            reach.append(sections[first.line])
-        elif not (_is_furniture(group) or commented.intersection((first.line, last))):
-            while last < len(lines) and last + 1 not in entries and lines[last][:1] in ("|", ">"):
-                last += 1
-            parts = tuple(entries[block.line] for block in group)
-            shields = bool(following) and _shields(parts, following[0])
-            own = "\n".join(lines[first.line - 1 : last])
-            units.append(Unit(path, first.line, last, own, parts, tuple(reach), shields))
-    hidden = frozenset(
-        number
-        for line, below in pairwise([*sorted(entries), len(lines) + 1])
-        if entries[line].private
-        for number in range(
-            line, entries[line].end_line + 1 if line < note.frontmatter.end else below
-        )
+    blocks = tuple(block for block in read_blocks(lines, front_end) if block.line in entries)
+    code_lines = {n for block in blocks if block.kind == "code" for n in block.span}
+    has_separators = any(
+        line.strip() == HERMES_SEPARATOR and n not in code_lines for n, line in enumerate(lines, 1)
     )
-    found = tuple(units), tuple(sections.values()), blocks
-    return HotFile(path, text, note.private, hidden, *found, note.frontmatter.end + 1)
-
-
-def _has_separators(lines: list[str], blocks: tuple[Block, ...]) -> bool:
-    marks = [n for n, line in enumerate(lines, 1) if line.strip() == HERMES_SEPARATOR]
-    code = [block for block in blocks if block.kind == "code"]
-    return any(not any(b.line <= mark <= b.end_line for b in code) for mark in marks)
-
-
-def _grouped(blocks: tuple[Block, ...], lines: list[str]) -> Iterator[list[Block]]:
-    is_separated = _has_separators(lines, blocks)
-    group: list[Block] = []
+    groups: list[list[Block]] = []
     for block in blocks:
-        if group and not _continues(group, block, lines, is_separated):
-            yield group
-            group = []
-        group.append(block)
-    if group:
-        yield group
+        if groups and _continues(groups[-1], block, lines, has_separators):
+            groups[-1].append(block)
+        else:
+            groups.append([block])
+    sections = _sections(groups, entries, len(lines))
+    commented = _commented_lines(lines, code_lines)
+    units = []
+    enclosing: list[Section] = []
+    for group, following in pairwise([*groups, []]):
+        start, end = group[0].line, max(block.end_line for block in group)
+        enclosing = [section for section in enclosing if section.end_line >= start]
+        if start in sections:
+            enclosing.append(sections[start])
+        elif not (_is_page_markup(group) or commented.intersection((start, end))):
+            # A table's rule or a quote's empty line at the end belongs to no block.
+            while end < len(lines) and end + 1 not in entries and lines[end][:1] in ("|", ">"):
+                end += 1
+            parts = tuple(entries[block.line] for block in group)
+            hides_next = bool(following) and _makes_private(parts, following[0])
+            unit_text = "\n".join(lines[start - 1 : end])
+            units.append(Unit(path, start, end, unit_text, parts, tuple(enclosing), hides_next))
+    private_lines = frozenset(
+        number
+        for line, next_line in pairwise([*sorted(entries), len(lines) + 1])
+        if entries[line].private
+        for number in (entries[line].span if line < front_end else range(line, next_line))
+    )
+    structure = tuple(units), tuple(sections.values()), blocks
+    return HotFile(
+        path, text, note.private, private_lines, *structure, has_separators, front_end + 1
+    )
 
 
-def _continues(group: list[Block], block: Block, lines: list[str], is_separated: bool) -> bool:
+def _continues(group: list[Block], block: Block, lines: list[str], has_separators: bool) -> bool:
+    """Whether `block` belongs to the same unit as the `group` of blocks above it."""
     first, last = group[0], group[-1]
     if block.level or first.level:
         return False
     if block.parent or block.lead not in (0, block.line):
         return True
-    if pointed_at(first.text) or pointed_at(block.text):
+    if pointer_target(first.text) or pointer_target(block.text):
         return False
-    if is_separated:
+    if has_separators:
         return HERMES_SEPARATOR not in map(str.strip, lines[last.end_line : block.line])
-    if _is_furniture(group) or first.text.startswith(("<!--", "%%")):
+    if _is_page_markup(group) or first.text.startswith(("<!--", "%%")):
         return False
     if block.kind in ("code", "row") or block.lead:
         return last.kind == "paragraph" or bool(LEAD_IN.search(last.text))
     if block.kind != "item" or split_dated(block.text)[0]:
         return False
-    is_step = all(_NUMBERED.match(lines[it.line - 1]) for it in (first, block))
-    is_led_in = first.kind == "paragraph" and bool(LEAD_IN.search(first.text))
-    return is_step or (is_led_in and (last is first or last.kind == "item" or bool(last.parent)))
+    is_step = all(_NUMBERED.match(lines[item.line - 1]) for item in (first, block))
+    has_lead_in = first.kind == "paragraph" and bool(LEAD_IN.search(first.text))
+    return is_step or (has_lead_in and (last is first or last.kind == "item" or bool(last.parent)))
 
 
-def _is_furniture(group: list[Block]) -> bool:
-    return (
-        len(group) == 1 and group[0].kind == "paragraph" and bool(_FURNITURE.match(group[0].text))
-    )
+def _is_page_markup(group: list[Block]) -> bool:
+    first = group[0]
+    return len(group) == 1 and first.kind == "paragraph" and bool(_PAGE_MARKUP.match(first.text))
 
 
 def _sections(groups: list[list[Block]], entries: dict[int, Entry], end: int) -> dict[int, Section]:
-    tops = [group[0] for group in groups if group[0].level == 1]
-    title = tops[0] if len(tops) == 1 and tops[0] is groups[0][0] else None
-    found: dict[int, Section] = {}
-    opened: list[tuple[int, Block]] = []
+    """Each section, by its first line."""
+    top_headings = [group[0] for group in groups if group[0].level == 1]
+    title = groups[0][0] if groups and top_headings == [groups[0][0]] else None
+    sections: dict[int, Section] = {}
+    open_heads: list[Block] = []
 
-    def close(level: int, last: int) -> None:
-        while opened and opened[-1][0] >= level:
-            head = opened.pop()[1]
-            found[head.line] = Section(entries[head.line], last, head is title)
+    def close(level: int, end_line: int) -> None:
+        while open_heads and (open_heads[-1].level or _LEAD_IN_LEVEL) >= level:
+            head = open_heads.pop()
+            sections[head.line] = Section(entries[head.line], end_line, head is title)
 
     for group, following in pairwise([*groups, []]):
         first = group[0]
-        if _starts_afresh(first):
-            close(first.level or _BELOW_HEADINGS, first.line - 1)
+        if _ends_lead_in(first):
+            close(first.level or _LEAD_IN_LEVEL, first.line - 1)
             heads_a_list = len(group) == 1 and following and following[0].kind == "item"
             if first.level or (heads_a_list and LEAD_IN.search(first.text)):
-                opened.append((first.level or _BELOW_HEADINGS, first))
+                open_heads.append(first)
     close(0, end)
-    return found
+    return sections
 
 
-def _commented(blocks: tuple[Block, ...], lines: list[str]) -> set[int]:
-    """What is taken out of a comment would come to life. One within a line moves with it."""
-    code = {n for b in blocks if b.kind == "code" for n in range(b.line, b.end_line + 1)}
-    prose = "\n".join("" if n in code else without_code(x) for n, x in enumerate(lines, 1))
-    inside: set[int] = set()
-    for found in _COMMENT.finditer(prose):
-        first = prose.count("\n", 0, found.start()) + 1
-        opens_line = lines[first - 1].lstrip().startswith(found[0][:2])
-        if opens_line or ("\n" in found[0] and found[0].endswith("-->")):
-            inside.update(range(first, first + found[0].count("\n") + 1))
-    return inside
+def _commented_lines(lines: list[str], code_lines: set[int]) -> set[int]:
+    """These are no entries: moved out of their comment, they would become visible.
+
+    A comment that lies within one line simply moves with that line.
+    """
+    prose = "\n".join(
+        "" if n in code_lines else without_code(line) for n, line in enumerate(lines, 1)
+    )
+    commented: set[int] = set()
+    for comment in _COMMENT.finditer(prose):
+        first = prose.count("\n", 0, comment.start()) + 1
+        opens_line = lines[first - 1].lstrip().startswith(comment[0][:2])
+        if opens_line or ("\n" in comment[0] and comment[0].endswith("-->")):
+            commented.update(range(first, first + comment[0].count("\n") + 1))
+    return commented
 
 
-def _shields(parts: tuple[Entry, ...], below: Block) -> bool:
-    introduces = any(part.kind == "paragraph" and part.private for part in parts)
-    return introduces and not _starts_afresh(below)
+def _makes_private(parts: tuple[Entry, ...], below: Block) -> bool:
+    """A private paragraph also hides the list, table, quote or code that follows it."""
+    has_private_paragraph = any(part.kind == "paragraph" and part.private for part in parts)
+    return has_private_paragraph and not _ends_lead_in(below)
 
 
-def _starts_afresh(block: Block) -> bool:
-    """Does it end the reach of the paragraph above? The text of a quote does not."""
+def _ends_lead_in(block: Block) -> bool:
+    """A heading or a new paragraph ends what the paragraph above introduces. A quote does not."""
     return bool(block.level) or (block.kind == "paragraph" and not block.lead)

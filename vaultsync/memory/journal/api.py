@@ -3,11 +3,12 @@
 import datetime
 import os
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 
 from vaultsync.errors import Problem, VaultError
 from vaultsync.memory.journal import recordings
-from vaultsync.memory.journal.journal_note import Page, entry_body, line_of, page_for
+from vaultsync.memory.journal.journal_note import JournalPage, entry_body, page_for
 from vaultsync.memory.remember.file_by_kind import Written, single_day
 from vaultsync.net import llm
 from vaultsync.session.call import Api, Call
@@ -26,13 +27,15 @@ class UntranscribedError(VaultError):
 
 @dataclass(frozen=True)
 class Transcribed:
-    """`problems` has one for each recording that still waits."""
+    """The entries that were `written`, and a problem for each recording that is still waiting."""
 
     written: list[Written]
     problems: list[Problem]
 
 
 class Journal(Api):
+    """Only the owner reads and writes the journal."""
+
     def add(
         self,
         text: str | None = None,
@@ -49,8 +52,7 @@ class Journal(Api):
             raise VaultError("A journal entry is either text or an audio file. Give one of them.")
         with self._session.call(audience) as call:
             _require_owner(call)
-            today = call.now.date()
-            day = today if date is None else single_day(date, today)
+            day = call.now.date() if date is None else single_day(date, call.now.date())
             page = page_for(call.settings.layout, day, call.now)
         if audio is not None:
             return self._add_audio(page, Path(audio))
@@ -62,52 +64,46 @@ class Journal(Api):
         with self._session.call(audience) as call:
             _require_owner(call)
             waiting = recordings.waiting(self._session.repo.root, call.settings)
-        done = Transcribed([], [])
+        result = Transcribed([], [])
         for recording in waiting:
             try:
-                done.written.append(self._fill_in(recording))
+                result.written.append(self._transcribe_recording(recording))
             except VaultError as error:
-                done.problems.append(recording.problem(str(error)))
-        return done
+                result.problems.append(recording.problem(str(error)))
+        return result
 
-    def _add_audio(self, page: Page, file: Path) -> Written:
+    def _add_audio(self, page: JournalPage, file: Path) -> Written:
         audio = recordings.read_audio(file)
         path = recordings.audio_path(page, file, audio)
         try:
-            body = _heard_in(file)
+            body = _transcript_of(file)
 
             def edit(note: str) -> str:
                 filled = recordings.with_transcript(note, path, body)
                 return page.with_item(note, body) if filled == note else filled
 
             return self._write(page.path, edit, body, "add")
-        # A rule may refuse the transcript, too.
         except VaultError as error:
+            # Either the transcription failed, or a rule refused the transcript.
             with self._session.call() as call:
                 recordings.keep(self._session.repo, call.settings, page, path, audio)
-            written = self._write(
-                page.path,
-                lambda note: recordings.with_pointer(note, page, path),
-                f"[[{path}",
-                "keep",
-            )
+            add_pointer = partial(recordings.with_pointer, page=page, audio=path)
+            written = self._write(page.path, add_pointer, f"[[{path}", "keep")
             kept = f"The audio is kept as {path}, and {written.path}:{written.line} points to it."
             raise UntranscribedError(f"{error}\n{kept} {recordings.RETRY}", written) from None
 
-    def _fill_in(self, recording: recordings.Recording) -> Written:
+    def _transcribe_recording(self, recording: recordings.Recording) -> Written:
         audio = recording.audio
-        body = _heard_in(recordings.kept_file(self._session.repo.root, audio))
-        return self._write(
-            recording.path,
-            lambda note: recordings.with_transcript(note, audio, body),
-            body,
-            "transcribe",
-        )
+        body = _transcript_of(recordings.kept_file(self._session.repo.root, audio))
+        edit = partial(recordings.with_transcript, audio=audio, body=body)
+        return self._write(recording.path, edit, body, "transcribe")
 
     def _write(self, path: str, edit: Edit, body: str, verb: str) -> Written:
         with self._session.call() as call:
             saved = call.write({path: edit}, f"journal: {verb}")
-            line = line_of(readable_text(self._session.repo.root, path) or "", body)
+            note = readable_text(self._session.repo.root, path) or ""
+            # The entry is the last one with this text.
+            line = note.count("\n", 0, max(note.rfind(f": {body}"), 0)) + 1
             return Written(path, line, "journal", path in saved.lines, saved.held)
 
 
@@ -116,6 +112,6 @@ def _require_owner(call: Call) -> None:
         raise VaultError("The journal is private. Write to it as the owner.")
 
 
-def _heard_in(file: Path) -> str:
-    """This may take minutes, so no lock is held."""
+def _transcript_of(file: Path) -> str:
+    """Call it outside a session call, since it may take minutes."""
     return entry_body(llm.transcribe(load_device().transcription, file))

@@ -19,8 +19,8 @@ _OPENS_BLOCK = re.compile(
 
 
 @dataclass(frozen=True)
-class Page:
-    """Where an entry goes. Only an entry for today has a time."""
+class JournalPage:
+    """The day's note that an entry goes to. Only an entry for today has a time."""
 
     folder: str
     day: datetime.date
@@ -38,8 +38,8 @@ class Page:
         return append_item(note or f"# Journal, {self.day}\n", self.item(body))
 
 
-def page_for(layout: Layout, day: datetime.date, now: datetime.datetime) -> Page:
-    return Page(layout.journal, day, now.time() if day == now.date() else None)
+def page_for(layout: Layout, day: datetime.date, now: datetime.datetime) -> JournalPage:
+    return JournalPage(layout.journal, day, now.time() if day == now.date() else None)
 
 
 def entry_body(text: str) -> str:
@@ -56,8 +56,3 @@ def entry_body(text: str) -> str:
     # A code span can run over lines but not over paragraphs, so each is made inert as a whole.
     body = "\n\n".join(map(inert, re.split(r"\n{2,}", escaped)))
     return re.sub(r"\n(?=.)", "\n  ", body)
-
-
-def line_of(note: str, body: str) -> int:
-    """Where the last entry with this text starts."""
-    return note.count("\n", 0, max(note.rfind(f": {body}"), 0)) + 1

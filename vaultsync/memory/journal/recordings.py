@@ -1,4 +1,8 @@
-"""Audio that could not be transcribed. A tagged line in the journal is all that marks it."""
+"""Keeps audio that could not be transcribed, for a later try.
+
+The only record of a waiting recording is its pointer: a journal line that links to the file and is
+tagged #untranscribed.
+"""
 
 import hashlib
 import posixpath
@@ -8,7 +12,7 @@ from pathlib import Path
 
 from vaultsync.disk.atomic_write import overwrite
 from vaultsync.errors import Problem, VaultError, os_errors_explained
-from vaultsync.memory.journal.journal_note import Page
+from vaultsync.memory.journal.journal_note import JournalPage
 from vaultsync.net.llm import AUDIO_TYPES
 from vaultsync.privacy.audience import Audience
 from vaultsync.settings.config import Settings
@@ -55,13 +59,14 @@ def read_audio(file: Path) -> bytes:
         return file.read_bytes()
 
 
-def audio_path(page: Page, file: Path, audio: bytes) -> str:
-    """Named by its content, so that adding it twice keeps it once."""
+def audio_path(page: JournalPage, file: Path, audio: bytes) -> str:
+    """The name comes from the content, so audio that is added twice is stored once."""
     name = f"{page.day}-{hashlib.sha256(audio).hexdigest()[:8]}{file.suffix.lower()}"
     return f"{page.folder}/{name}"
 
 
-def keep(repo: Repository, settings: Settings, page: Page, path: str, audio: bytes) -> None:
+def keep(repo: Repository, settings: Settings, page: JournalPage, path: str, audio: bytes) -> None:
+    """Saves the audio in the journal folder, as `path`."""
     settings.require_known_format()
     with vault_locked(repo):
         # This refuses a journal folder that is a symbolic link.
@@ -75,34 +80,35 @@ def kept_file(root: Path, audio: str) -> Path:
     return file
 
 
-def with_pointer(note: str, page: Page, audio: str) -> str:
+def with_pointer(note: str, page: JournalPage, audio: str) -> str:
     return note if _pointer(note, audio) else page.with_item(note, f"[[{audio}|Recording]] {TAG}")
 
 
 def with_transcript(note: str, audio: str, body: str) -> str:
-    """The link stays, since the kept file may be the only copy."""
-    if not (found := _pointer(note, audio)):
+    """Puts the words on the pointer's line. The link stays, since the file may be the only copy."""
+    if not (pointer := _pointer(note, audio)):
         return note
-    return f"{note[: found.start()]}{body} {found['link']}{note[found.end() :]}"
+    return f"{note[: pointer.start()]}{body} {pointer['link']}{note[pointer.end() :]}"
 
 
 def _pointer(note: str, audio: str) -> re.Match[str] | None:
     name = posixpath.basename(audio)
-    return next((found for found in _WAITING.finditer(note) if found["name"] == name), None)
+    return next((pointer for pointer in _WAITING.finditer(note) if pointer["name"] == name), None)
 
 
 def waiting(root: Path, settings: Settings) -> list[Recording]:
     folder = settings.layout.journal
     tagged = sorted(f"{folder}/{name}" for name, text in note_texts(root / folder) if TAG in text)
     return [
-        Recording(f"{folder}/{found['name']}", path, number)
+        Recording(f"{folder}/{pointer['name']}", path, number)
         for path in tagged
         for number, line in enumerate((readable_text(root, path) or "").split("\n"), 1)
-        for found in _WAITING.finditer(line)
+        for pointer in _WAITING.finditer(line)
     ]
 
 
 def problems(repo: Repository, settings: Settings, audience: Audience) -> list[Problem]:
-    """For `status`: one for each recording that waits."""
+    """What `status` reports: a problem for each recording that is waiting."""
     remedy = f"{RETRY} Or type the entry there, and take {TAG} off the line."
-    return [it.problem(remedy) for it in waiting(repo.root, settings)] if audience.is_owner else []
+    recordings = waiting(repo.root, settings) if audience.is_owner else []
+    return [recording.problem(remedy) for recording in recordings]

@@ -80,7 +80,7 @@ def context_for(
 ) -> Context:
     size = call.settings.context.characters if characters is None else characters
     talk, budget = window_of(call, conversation), budget_named(profile, size)
-    entries = read_hot_entries(call.session.repo, call.settings, call.audience)
+    entries = read_hot_entries(call)
     context, told = assemble(replace(context_parts(call, message, talk), hot=entries), budget, news)
     record_recall(call, talk, message, told)
     return context

@@ -14,7 +14,7 @@ from vaultsync.index.storage.pieces import Kind
 from vaultsync.index.view import View
 from vaultsync.language.cues import FIRST_PERSON
 from vaultsync.language.words import terms
-from vaultsync.memory.hot.hot_file import pointed_at
+from vaultsync.memory.hot.hot_file import pointer_target
 from vaultsync.memory.recall.gate.shortlist import RecallRequest
 from vaultsync.memory.recall.gate.verdict import Verdict, judge
 from vaultsync.memory.recall.plain_text import is_bookkeeping, plain_words
@@ -92,7 +92,7 @@ def asks_about_days(query: Query) -> bool:
 def _says_something(view: View, row: int, query: Query) -> bool:
     """A title shows its note's first prose, if there is any. A field that only files the note
     counts when it holds what was asked for, as `tags: recipes` may."""
-    if pointed_at(view.text(row)):
+    if pointer_target(view.text(row)):
         return False
     if view["kind"][row] == Kind.TITLE:
         rows = view.rows_in(view.note(row).path)

@@ -1,21 +1,9 @@
 """`Vault.log` and `Vault.remember`: one dated line, written where it belongs."""
 
-import datetime
-
-from vaultsync.memory.hot.api import write_within_cap
+from vaultsync.memory.hot.eviction import write_within_cap
 from vaultsync.memory.remember.file_by_kind import Written, file_sentence, single_day
-from vaultsync.session.call import Api, Call, When
+from vaultsync.session.call import Api, When
 from vaultsync.store.files import readable_text
-
-
-def remember(call: Call, text: str, kind: str | None, date: str | datetime.date | None) -> Written:
-    day = call.now.date() if date is None else single_day(date, call.now.date())
-    filing = file_sentence(text, kind, day, call.settings)
-    subject = f"log: {day}" if filing.kind == "event" else f"remember: {filing.kind}"
-    saved, _ = write_within_cap(call, {filing.path: filing.add_to}, subject)
-    line = saved.lines.get(filing.path)
-    where = filing.line_in(readable_text(call.session.repo.root, filing.path) or "") or line or 1
-    return Written(filing.path, where, filing.kind, bool(line), saved.held, saved.warnings)
 
 
 class RememberApi(Api):
@@ -36,4 +24,12 @@ class RememberApi(Api):
         With no kind, the wording decides, and what is unclear goes to the Inbox.
         """
         with self._session.call(audience) as call:
-            return remember(call, text, kind, date)
+            day = call.now.date() if date is None else single_day(date, call.now.date())
+            filing = file_sentence(text, kind, day, call.settings)
+            path, kind = filing.path, filing.kind
+            subject = f"log: {day}" if kind == "event" else f"remember: {kind}"
+            saved, _ = write_within_cap(call, {path: filing.add_to}, subject)
+            edited_line = saved.lines.get(path)
+            note = readable_text(call.session.repo.root, path) or ""
+            line = filing.line_in(note) or edited_line or 1
+            return Written(path, line, kind, bool(edited_line), saved.held, saved.warnings)

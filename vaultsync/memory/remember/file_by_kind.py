@@ -2,7 +2,6 @@
 
 import datetime
 import re
-from collections.abc import Callable
 from dataclasses import dataclass
 
 from vaultsync.errors import Problem, VaultError, suggestion
@@ -28,7 +27,7 @@ _SKILL_NAME_WORDS = 5
 
 @dataclass(frozen=True)
 class Written:
-    """Where it went. `held` says why the saved text is not committed yet, if it is not."""
+    """The note and line that a sentence went to. `held` says why it is not committed yet."""
 
     path: str
     line: int
@@ -40,7 +39,10 @@ class Written:
 
 @dataclass(frozen=True)
 class Filing:
-    """One dated sentence on its way into a note. `kind` is `unclear` for the Inbox."""
+    """A dated sentence and the note that it belongs in. `kind` is `unclear` for the Inbox.
+
+    `blank` is the text that the note starts with if it is missing.
+    """
 
     kind: str
     path: str
@@ -50,7 +52,7 @@ class Filing:
     section: str | None = None
 
     def add_to(self, note: str) -> str:
-        # An event may well happen twice.
+        # These kinds are kept once, but an event may well happen twice.
         if self.kind in ("correction", "preference", "workflow") and self.line_in(note):
             return note
         if self.kind in ("correction", "preference"):
@@ -58,72 +60,71 @@ class Filing:
         return append_item(note or self.blank, f"- {self.day}: {self.text}", self.section)
 
     def line_in(self, note: str) -> int:
-        """Where the note last says this, or 0. A public line and a private one differ."""
-        wanted, is_private = _folded(self.text), self.is_private
-        same = (e for e in parse_note(self.path, note).entries if _folded(e.sentence) == wanted)
-        return max((entry.line for entry in same if entry.private == is_private), default=0)
+        """The last line that says this, or 0. A public line never equals a private one."""
+        wanted = _comparable(self.text), _is_private(self.text, self.day)
+        entries = parse_note(self.path, note).entries
+        same = (
+            entry for entry in entries if (_comparable(entry.sentence), entry.private) == wanted
+        )
+        return max((entry.line for entry in same), default=0)
 
-    @property
-    def is_private(self) -> bool:
-        return parse_note("", f"- {self.day}: {self.text}").entries[0].private
 
-
-def _folded(text: str) -> str:
+def _comparable(text: str) -> str:
     return path_key(" ".join(text.split())).rstrip(".!")
 
 
+def _is_private(text: str, day: datetime.date) -> bool:
+    return parse_note("", f"- {day}: {text}").entries[0].private
+
+
 def single_day(when: str | datetime.date, today: datetime.date) -> datetime.date:
+    """The day that `when` names. A longer period is refused."""
     period = parse_period(when, today)
     if period.start != period.end:
         raise VaultError(f"{when!r} is more than one day. Name one, such as yesterday or {today}.")
     return period.start
 
 
+def undated_sentence(text: str, day: datetime.date) -> str:
+    """`text` as one inert line. Assistants often put the day's date first, and it is dropped."""
+    text = inert_sentence(text)
+    own_day, rest = split_dated(text.removeprefix("- "))
+    return rest if own_day == day and rest else text
+
+
 def file_sentence(text: str, kind: str | None, day: datetime.date, settings: Settings) -> Filing:
+    """Decides which note takes the sentence. With no `kind`, its wording decides."""
     if kind is not None and kind not in KINDS:
         raise VaultError(
             f"There is no kind {kind!r}. {suggestion(kind, KINDS)}Use one of {', '.join(KINDS)}."
         )
-    text = inert_sentence(text)
-    # Assistants often write the date themselves.
-    own_day, rest = split_dated(text.removeprefix("- "))
-    text = rest if own_day == day and rest else text
+    text, layout = undated_sentence(text, day), settings.layout
     kind = kind or guess_kind(readable(text)) or "unclear"
-    return _FILERS[kind](Filing(kind, "", day, text, ""), settings)
+    if kind == "event":
+        return Filing(kind, daily_path(day, settings), day, text, blank_day(day, settings), LOG)
+    if kind == "workflow":
+        name, description = _skill_for(text, day)
+        blank = f"---\nname: {yaml_text(name)}\ndescription: {yaml_text(description)}\n---\n"
+        return Filing(kind, f"{layout.skills}/{name}/SKILL.md", day, text, blank)
+    path = {
+        "issue": layout.troubleshooting,
+        "correction": layout.memory,
+        "preference": layout.memory,
+        "unclear": f"{layout.inbox}/Unsorted.md",
+    }[kind]
+    return Filing(kind, path, day, text, f"# {name_of(path).replace('-', ' ').capitalize()}\n")
 
 
-def _placed(filing: Filing, path: str, blank: str = "", section: str | None = None) -> Filing:
-    title = name_of(path).replace("-", " ").capitalize()
-    return Filing(filing.kind, path, filing.day, filing.text, blank or f"# {title}\n", section)
-
-
-def _in_daily_note(filing: Filing, settings: Settings) -> Filing:
-    return _placed(filing, daily_path(filing.day, settings), blank_day(filing.day, settings), LOG)
-
-
-def _in_skill(filing: Filing, settings: Settings) -> Filing:
-    """A skill is named after what its sentence says before the first colon or comma."""
-    if filing.is_private:
+def _skill_for(text: str, day: datetime.date) -> tuple[str, str]:
+    """A skill's name and description. The name is what comes before the first colon or comma."""
+    if _is_private(text, day):
         # A name and a description would give away what the line hides.
-        name, about = "private-workflows", "Workflows that are marked private."
-    else:
-        about = _LABEL.sub("", readable(filing.text)) or filing.text
-        opening = re.split(r"[:,;.] ", about)[0]
-        # "Every Friday" says when, not what: two such workflows must not share a skill.
-        for topic in (about if _SCHEDULE.fullmatch(opening) else opening, about):
-            telling = [w[:24] for w in words(topic) if w.isalnum() and w not in FUNCTION_WORDS]
-            if name := "-".join(telling[:_SKILL_NAME_WORDS])[:60].strip("-"):
-                break
-        name = name or "workflow"
-    blank = f"---\nname: {yaml_text(name)}\ndescription: {yaml_text(about[:200])}\n---\n"
-    return _placed(filing, f"{settings.layout.skills}/{name}/SKILL.md", blank)
-
-
-_FILERS: dict[str, Callable[[Filing, Settings], Filing]] = {
-    "event": _in_daily_note,
-    "issue": lambda filing, settings: _placed(filing, settings.layout.troubleshooting),
-    "correction": lambda filing, settings: _placed(filing, settings.layout.memory),
-    "preference": lambda filing, settings: _placed(filing, settings.layout.memory),
-    "workflow": _in_skill,
-    "unclear": lambda filing, settings: _placed(filing, f"{settings.layout.inbox}/Unsorted.md"),
-}
+        return "private-workflows", "Workflows that are marked private."
+    description = _LABEL.sub("", readable(text)) or text
+    opening = re.split(r"[:,;.] ", description)[0]
+    # "Every Friday" says when, not what: two such workflows must not share a skill.
+    for topic in (description if _SCHEDULE.fullmatch(opening) else opening, description):
+        keywords = [w[:24] for w in words(topic) if w.isalnum() and w not in FUNCTION_WORDS]
+        if name := "-".join(keywords[:_SKILL_NAME_WORDS])[:60].strip("-"):
+            break
+    return name or "workflow", description[:200]

@@ -61,12 +61,13 @@ _RULES = (
     ("event", r"^(?:meeting|call|lunch|dinner|coffee|interview) with\b"),
     ("event", rf"^(?:(?!(?:{_NOT_YET})\b)\S+ ){{0,4}}{_DID}"),
 )
-# The wording that tells a kind stands near the start, and the patterns slow down on pages.
-_TELLING = 600
+# The words that show the kind stand near the start, and the patterns are slow on long text.
+_CHARACTERS_READ = 600
 
 
 def guess_kind(text: str) -> str | None:
-    """None if it is unclear, as a question always is."""
+    """None if the kind is unclear, which it always is for a question."""
     if text.rstrip().endswith("?"):
         return None
-    return next((kind for kind, rule in _RULES if re.search(rule, text[:_TELLING], re.I)), None)
+    opening = text[:_CHARACTERS_READ]
+    return next((kind for kind, rule in _RULES if re.search(rule, opening, re.I)), None)
