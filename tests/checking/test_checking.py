@@ -47,10 +47,16 @@ class Notes:
         return function(self.repo, settings, Audience.named(audience, settings), **options)
 
     def check(self, **options):
-        return [(it.rule, it.path, it.line) for it in self.call(rule_report.check, **options)]
+        return [
+            (finding.rule, finding.path, finding.line)
+            for finding in self.call(rule_report.check, **options)
+        ]
 
     def fix(self, **options):
-        return [(it.rule, it.path) for it in self.call(fix_findings, actor="me", **options)]
+        return [
+            (finding.rule, finding.path)
+            for finding in self.call(fix_findings, actor="me", **options)
+        ]
 
 
 @pytest.fixture
@@ -74,7 +80,10 @@ def test_a_recorded_finding_shows_for_as_long_as_it_holds(notes):
     notes.commit(edits | {DAY: BLANK_DAY.replace("## Wins", "- typed")}, recorded=True)
     notes.git("mv", "Idea.md", "Boat.md")
     notes.commit({"MEMORY.md": "# Memory\n- Old line\n- Oiled the gate\n"})
-    assert [(it.kind, it.path, it.line, it.level) for it in notes.call(rule_report.problems)] == [
+    assert [
+        (problem.kind, problem.path, problem.line, problem.level)
+        for problem in notes.call(rule_report.problems)
+    ] == [
         ("filing", "Boat.md", 1, "error"),
         ("filing", DAY, 1, "error"),
         ("dated", "MEMORY.md", 3, "error"),
@@ -229,5 +238,5 @@ def test_the_command(notes):
     assert run().exit_code == 1 and "error: MEMORY.md:1: " in run().output
     fixed = run("--fix", "--json")
     assert fixed.exit_code == 0 and "mended: MEMORY.md:1" in fixed.stderr
-    assert [it["level"] for it in json.loads(fixed.stdout)] == ["warning"]
+    assert [finding["level"] for finding in json.loads(fixed.stdout)] == ["warning"]
     assert run("--staged", "--all").exit_code == 2

@@ -56,7 +56,7 @@ def test_its_notes_are_found_and_reading_changes_nothing(vault, git):
 
 
 def test_its_facts_hold_and_the_retired_stay_retired(vault):
-    assert {it.text for it in vault.facts.list()} == {
+    assert {fact.text for fact in vault.facts.list()} == {
         "Atlas deploys from main",
         "Bin day is Tuesday",
         "I am allergic to penicillin",
@@ -64,7 +64,9 @@ def test_its_facts_hold_and_the_retired_stay_retired(vault):
     facts = vault.root / "Facts/short-term.md"
     before = vault.note_at("Facts/short-term.md", "2026-03-02").text
     assert "shed key" in before
-    facts.write_text(facts.read_text() + next(it for it in before.splitlines() if "shed" in it))
+    facts.write_text(
+        facts.read_text() + next(line for line in before.splitlines() if "shed" in line)
+    )
     with Vault(vault.root) as reopened:
         assert "shed" not in reopened.recall("where is the shed key?").text
 
@@ -81,9 +83,9 @@ def test_its_work_goes_on(vault):
     assert task.node == "Projects/Kitchen refit.md"
     assert vault.tasks.show("T-02").state == "done"
     assert vault.nodes.show("Home").children == ["Projects/Kitchen refit.md"]
-    assert [it.title for it in vault.workers.list()] == ["Compare the quotes"]
-    assert [it.body for it in vault.drafts.list()] == ["Please come in May."]
-    assert {it.name: it.audience for it in vault.rooms.list()}["family"] == "shared"
+    assert [run.title for run in vault.workers.list()] == ["Compare the quotes"]
+    assert [draft.body for draft in vault.drafts.list()] == ["Please come in May."]
+    assert {room.name: room.audience for room in vault.rooms.list()}["family"] == "shared"
     assert "open -> waiting" in vault.rooms.catchup("hub").text
     assert vault.decisions.pick("Which tiles?", "Cork").picked == "Cork"
     assert vault.tasks.add("Grout the floor").id == "T-03"

@@ -36,12 +36,14 @@ def test_a_hand_edit_is_found_staged_and_once_committed(vault, save, git):
     quote = "# Plans\n\n> the orchard will have to be sold before the winter\n"
     save(vault.root, {"Work/Plans.md": quote, "Personal/Plans.md": quote})
     git(vault.root, "add", "-A")
-    assert [(it.rule, it.path, it.line) for it in vault.check(staged=True)] == [
+    assert [(finding.rule, finding.path, finding.line) for finding in vault.check(staged=True)] == [
         ("journal", "Work/Plans.md", 3)
     ]
     git(vault.root, "reset", "-q")
     vault.commit()
-    assert [(it.kind, it.path) for it in vault.status().problems] == [("journal", "Work/Plans.md")]
+    assert [(problem.kind, problem.path) for problem in vault.status().problems] == [
+        ("journal", "Work/Plans.md")
+    ]
     save(vault.root, {"Work/Plans.md": "# Plans\n"})
     assert vault.status().ok
 

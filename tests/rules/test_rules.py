@@ -20,7 +20,10 @@ def change(before, after, settings="", renamed=None):
 
 
 def found(rule, *args, **options):
-    return [(it.path, it.line, it.level) for it in review(change(*args, **options), rule)]
+    return [
+        (finding.path, finding.line, finding.level)
+        for finding in review(change(*args, **options), rule)
+    ]
 
 
 def typed(kind):
@@ -175,11 +178,13 @@ def test_a_renamed_note_brings_no_finding_along():
 def test_a_secret_is_found_in_any_text_file_and_never_quoted():
     files = {"Work/a.md": f"x\n{TOKEN}\n", ".obsidian/a/data.json": f'{{"a": "{TOKEN}"}}'}
     findings = errors_in(change({}, files | {".obsidian/a/main.js": "let password=e.value2;"}))
-    assert [(it.path, it.line) for it in findings] == [
+    assert [(finding.path, finding.line) for finding in findings] == [
         (".obsidian/a/data.json", 1),
         ("Work/a.md", 2),
     ]
-    assert all("q7Zr" not in it.message and "local_only" in it.message for it in findings)
+    assert all(
+        "q7Zr" not in finding.message and "local_only" in finding.message for finding in findings
+    )
 
 
 def test_an_old_secret_may_stay_but_not_spread():
@@ -212,7 +217,7 @@ def test_what_is_local_only_raises_no_finding(path, text, expected):
 def test_conflict_markers_and_copies():
     copy = "Plan.conflicted:1769860800000.md"
     assert found("markers", {}, {"a.md": f"x\n{CONFLICT}"}) == [("a.md", 2, "error")]
-    assert [it.rule for it in review(change({}, {copy: "x"}))] == ["markers"]
+    assert [finding.rule for finding in review(change({}, {copy: "x"}))] == ["markers"]
     assert found("markers", {"a.md": CONFLICT}, {"a.md": f"x\n{CONFLICT}"}) == []
     assert found("markers", {}, {"a.md": "Hull\n=======\n"}) == []
 
@@ -228,7 +233,7 @@ def test_conflict_markers_and_copies():
     ],
 )
 def test_a_generated_note_is_not_edited_by_hand(path, after, lines):
-    assert [it[1] for it in found("generated", {path: VIEW}, {path: after})] == lines
+    assert [finding[1] for finding in found("generated", {path: VIEW}, {path: after})] == lines
 
 
 @pytest.mark.parametrize(
@@ -245,7 +250,7 @@ def test_a_generated_note_is_not_edited_by_hand(path, after, lines):
 )
 def test_each_rule_is_an_error_unless_set_otherwise(rule, files):
     def levels(settings):
-        return [(it.rule, it.level) for it in review(change({}, files, settings))]
+        return [(finding.rule, finding.level) for finding in review(change({}, files, settings))]
 
     assert levels("") == [(rule, "error")]
     assert levels(f"rules:\n  {rule}: warn") == [(rule, "warning")]

@@ -7,8 +7,8 @@ from vaultsync.settings.config import Settings
 
 def findings(front, old=None, path="Tasks/T-07.md"):
     before = {path: f"---\n{old}\n---\n"} if old else {}
-    change = Change({path: f"---\n{front}\n---\n"}, lambda it: before.get(it, ""), Settings())
-    return [(it.line, it.message) for it in review(change, "task")]
+    change = Change({path: f"---\n{front}\n---\n"}, lambda name: before.get(name, ""), Settings())
+    return [(finding.line, finding.message) for finding in review(change, "task")]
 
 
 @pytest.mark.parametrize(

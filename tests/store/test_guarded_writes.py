@@ -39,7 +39,9 @@ def test_a_secret_is_refused_and_a_warning_is_passed_on(root, run):
         run({"Work/a.md": lambda _: TOKEN})
     assert TOKEN not in str(refusal.value) and not (root / "Work").exists()
     saved = run({"MEMORY.md": lambda text: text + "- 2026-01-31: Did the thing\n"})
-    assert saved.commit and [(it.rule, it.line) for it in saved.warnings] == [("dated", 2)]
+    assert saved.commit and [(finding.rule, finding.line) for finding in saved.warnings] == [
+        ("dated", 2)
+    ]
 
 
 def test_an_uncommitted_secret_is_not_carried_into_git(root, git, save, run):
@@ -70,7 +72,7 @@ def test_a_tracked_local_only_note_takes_no_more_commits(repo, commit, run):
     commit({"TOOLS.md": "x\n", "Work/a.md": LOCAL, "vaultsync.yaml": "local_only: TOOLS.md\n"})
     assert run({"TOOLS.md": lambda text: text + TOKEN}).commit is None
     tracked = excludes.tracked_local_only(repo, load_settings(repo.root))
-    assert [it.path for it in tracked] == ["TOOLS.md", "Work/a.md"]
+    assert [finding.path for finding in tracked] == ["TOOLS.md", "Work/a.md"]
 
 
 def test_the_first_commit_leaves_out_secrets_and_local_files(tmp_path, git, save):
@@ -79,7 +81,7 @@ def test_the_first_commit_leaves_out_secrets_and_local_files(tmp_path, git, save
     repo = Repository(initialise(tmp_path).root)
     assert git(tmp_path, "ls-files").split() == ["c.md", "vaultsync.yaml"]
     held = finding_record.recorded_findings(repo, Settings())
-    assert [(it.path, it.line, it.level) for it in held] == [
+    assert [(finding.path, finding.line, finding.level) for finding in held] == [
         (plugin, 1, "error"),
         ("a.md", 2, "error"),
     ]

@@ -199,4 +199,4 @@ def test_a_query_finds_every_form_of_its_words_among_many_lines(vault_of):
     vault = vault_of({"Yard.md": "".join(f"- {line}\n" for line in lines)})
     asked = {"mending ladder": lines[:2], "Will 10.0.0.12": lines[4:5], "菜园": lines[5:]}
     for query, expected in asked.items():
-        assert [it.text for it in vault.history(query)] == expected
+        assert [revision.text for revision in vault.history(query)] == expected

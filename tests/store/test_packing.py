@@ -38,7 +38,7 @@ def test_a_write_has_loose_objects_packed_and_loses_none(littered, git):
     objects, reflog = git(root, *listing).splitlines(), git(root, "reflog").splitlines()
     written = [littered.log(f"Oiled hinge {n}") for n in range(3)]
     wait_for_packing(root)
-    assert [it.held for it in written] == [None] * 3
+    assert [result.held for result in written] == [None] * 3
     assert counts(git, root)["count"] < 20
     assert set(objects) <= set(git(root, *listing).splitlines())
     assert len(git(root, "reflog").splitlines()) == len(reflog) + 3
@@ -68,8 +68,8 @@ def test_a_person_commits_while_it_packs(littered, git):
         for n in range(8):
             (littered.root / "Shed.md").write_text(f"- Rake {n}\n")
             git(littered.root, "commit", "-qam", f"Rake {n}")
-        for it in packing:
-            it.result()
+        for future in packing:
+            future.result()
     assert len(littered.history("rake", note="Shed.md")) >= 8
     assert "missing" not in git(littered.root, "fsck", "--strict")
 

@@ -56,7 +56,9 @@ def half_merged(laptop, phone):
 
 
 def test_a_plain_write_finishes_a_half_applied_merge(phone, half_merged):
-    assert [(it.kind, it.level) for it in phone.problems()] == [("unfinished-sync", "warning")]
+    assert [(problem.kind, problem.level) for problem in phone.problems()] == [
+        ("unfinished-sync", "warning")
+    ]
     assert not (phone.root / "Work/Zinc.md").exists()
     assert phone.write(PLAN, "sweep up").commit
     assert phone.git("log", "-2", "--format=%s") == "edit\nsync: merge origin/main"
@@ -120,12 +122,12 @@ def test_a_read_only_vault_gives_a_clear_error_and_damages_nothing(laptop, phone
     if prefix and subprocess.run(["env", *prefix, "true"], capture_output=True).returncode:
         pytest.skip("root cannot give up its right to write here")
     before = phone.head()
-    folders = [it for it in (phone.root / folder).glob("**") if it.is_dir()]
-    for it in folders:
-        it.chmod(0o555)
+    folders = [path for path in (phone.root / folder).glob("**") if path.is_dir()]
+    for path in folders:
+        path.chmod(0o555)
     done = sync_apart(phone, *prefix)
-    for it in folders:
-        it.chmod(0o755)
+    for path in folders:
+        path.chmod(0o755)
     assert "permissions" in done.stdout + done.stderr
     assert (phone.head(), phone.git("status", "--porcelain", "--ignored")) == (before, "")
     assert phone.sync().received == ["NOW.md", PLAN]

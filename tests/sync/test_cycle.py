@@ -26,7 +26,7 @@ def test_offline_it_commits_and_says_so_until_the_remote_is_back(laptop, remote)
     away = remote.rename(remote.with_name("unplugged"))
     done = laptop.append(PLAN, "- x").try_sync()
     assert (done.ok, done.offline, done.committed) == (False, True, [PLAN])
-    assert [it.kind for it in laptop.problems()] == ["offline"]
+    assert [problem.kind for problem in laptop.problems()] == ["offline"]
     away.rename(remote)
     assert laptop.sync().pushed and laptop.problems() == []
 
@@ -78,7 +78,7 @@ def test_a_rewritten_remote_loses_nothing_and_gets_no_secret_back(laptop, phone,
     phone.append("NOW.md", "- 2026-01-31: Sowing beans").git("commit", "-qam", "rewritten")
     phone.git("push", "-q", "--force")
     for _ in range(2 if TOKEN in line else 1):
-        assert [it.kind for it in laptop.try_sync().problems] == ["rewritten"]
+        assert [problem.kind for problem in laptop.try_sync().problems] == ["rewritten"]
     assert (line in git(remote, "show", f"HEAD:{PLAN}")) == (TOKEN not in line)
     if TOKEN in line:
         laptop.git(*laptop.problems()[0].remedy.split("`")[1].split()[1:])
@@ -89,7 +89,7 @@ def test_syncs_at_the_same_time_all_succeed(laptop, phone):
     laptop.append(PLAN, "- buy twine")
     phone.append(PLAN, "- oil the gate")
     with ThreadPoolExecutor() as pool:
-        list(pool.map(lambda it: it.sync(), [laptop, laptop, phone]))
+        list(pool.map(lambda device: device.sync(), [laptop, laptop, phone]))
     laptop.sync()
     assert [laptop.read(PLAN).count(words) for words in ("twine", "gate")] == [1, 1]
 
@@ -130,7 +130,7 @@ def test_it_asks_for_no_password_and_shows_none(laptop, demanding, monkeypatch, 
         monkeypatch.setenv(name, str(askpass))
     laptop.git("remote", "set-url", "origin", f"http://{user}{demanding[0]}/vault.git")
     done = laptop.try_sync()
-    assert [it.kind for it in done.problems] == ["sign-in"] and not done.offline
+    assert [problem.kind for problem in done.problems] == ["sign-in"] and not done.offline
     assert not (tmp_path / "asked").exists()
     assert "hunter2" not in repr([done, laptop.problems()])
 
@@ -183,7 +183,7 @@ def test_writes_go_on_while_the_network_hangs_and_stop_ends_the_wait(laptop, sil
         with silent.accept()[0]:
             assert laptop.write(PLAN, "buy twine").commit
             stop.set()
-            assert [it.kind for it in running.result(20).problems] == ["stopped"]
+            assert [problem.kind for problem in running.result(20).problems] == ["stopped"]
     assert laptop.problems() == []
 
 

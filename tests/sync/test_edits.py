@@ -111,7 +111,9 @@ def test_a_foreign_lock_is_named_and_left(laptop):
     os.utime(lock, (0, 0))
     done = laptop.append(PLAN, "- x").try_sync()
     assert not done.ok and lock.exists()
-    assert all(".git/index.lock" in str(it) for (it,) in (done.problems, laptop.problems()))
+    assert all(
+        ".git/index.lock" in str(problem) for (problem,) in (done.problems, laptop.problems())
+    )
     lock.unlink()
     assert laptop.sync().committed == [PLAN]
     assert laptop.problems() == []
@@ -121,7 +123,10 @@ def test_a_secret_holds_back_its_file_and_nothing_else(laptop):
     laptop.append(PLAN, f"- token {TOKEN}").save({"Work/New.md": "- fine\n"})
     done = laptop.save({"Work/keys.txt": f"key {TOKEN}\n".encode("utf-16")}).try_sync()
     assert (done.ok, done.committed, done.pushed) == (False, ["Work/New.md"], True)
-    assert [(it.path, it.line) for it in done.problems] == [(PLAN, 4), ("Work/keys.txt", 1)]
+    assert [(problem.path, problem.line) for problem in done.problems] == [
+        (PLAN, 4),
+        ("Work/keys.txt", 1),
+    ]
     assert laptop.problems() == done.problems and TOKEN not in repr(done)
     assert TOKEN not in laptop.git("cat-file", "--batch-all-objects", "--batch")
     laptop.delete("Work/keys.txt").git("restore", PLAN)
@@ -143,13 +148,13 @@ def test_the_shared_audience_hears_of_no_private_file(laptop):
     laptop.save({"Journal/Divorce.md": f"- {TOKEN}\n"}).git("remote", "set-url", "origin", "../no")
     laptop.try_sync()
     assert kinds(laptop.problems()) == ["offline", "held-secret"]
-    assert [it.message for it in laptop.problems("shared")] == ["The last sync failed."]
+    assert [problem.message for problem in laptop.problems("shared")] == ["The last sync failed."]
 
 
 def test_an_edit_that_breaks_a_rule_is_committed_and_recorded(laptop):
     assert laptop.save({"Work/Kiln.md": "---\ntitle: Kiln: second\n---\n"}).commit().commit
     found = finding_record.recorded_findings(laptop.repo, load_settings(laptop.root))
-    assert [(it.rule, it.path) for it in found] == [("frontmatter", "Work/Kiln.md")]
+    assert [(finding.rule, finding.path) for finding in found] == [("frontmatter", "Work/Kiln.md")]
 
 
 def test_local_only_files_stay_out_until_they_are_unmarked(laptop):

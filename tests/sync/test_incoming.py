@@ -62,7 +62,10 @@ def test_an_uncommitted_edit_outlives_a_deletion(laptop, phone):
 def test_an_uncommitted_binary_is_kept_as_a_copy(laptop, phone):
     laptop.save({"Work/map.png": b"\0\0\1"}).sync()
     phone.save({"Work/map.png": b"\0\0\2"}).sync(unsettled=["Work/map.png"])
-    assert sorted(it.read_bytes() for it in phone.root.glob("Work/*.png")) == [b"\0\0\1", b"\0\0\2"]
+    assert sorted(file.read_bytes() for file in phone.root.glob("Work/*.png")) == [
+        b"\0\0\1",
+        b"\0\0\2",
+    ]
 
 
 def test_staged_work_stays_staged_on_top_of_the_merge(laptop, phone):
@@ -81,7 +84,7 @@ def test_a_file_kept_here_is_neither_overwritten_nor_committed(laptop, phone, wh
     phone.save({"Work/Own.md": mine, ".git/info/exclude": "Own.md\n" * (why == "ignored")})
     for line in ("- theirs\n", "- theirs\n- again\n"):
         laptop.save({"Work/Own.md": line}).sync()
-        assert [it.kind for it in phone.sync().problems] == ["not-received"]
+        assert [problem.kind for problem in phone.sync().problems] == ["not-received"]
         phone.sync()
         assert (phone.read("Work/Own.md"), phone.committed("Work/Own.md")) == (mine, line)
         assert phone.git("status", "--porcelain") == ""

@@ -119,7 +119,7 @@ def test_json_is_merged_unless_a_key_would_repeat(laptop, phone, converge, key, 
     converge()
     found = [json.loads(file.read_bytes()) for file in (laptop.root / "Work").glob("a*.json")]
     assert len(found) == files
-    assert {value for it in found for value in it.values()} == {1, 2, 3}
+    assert {value for data in found for value in data.values()} == {1, 2, 3}
 
 
 def test_generated_notes_are_picked_and_regenerated_before_the_push(laptop, phone, remote, git):
@@ -153,7 +153,7 @@ def test_a_file_against_a_folder_loses_neither(laptop, phone, converge):
     converge()
     for device in (laptop, phone):
         assert device.read("Work/Shed/Tools.md") == "- hoe\n"
-        assert [it.read_text() for it in device.root.glob("Work/Shed.*")] == ["a plain file\n"]
+        assert [file.read_text() for file in device.root.glob("Work/Shed.*")] == ["a plain file\n"]
 
 
 def test_a_folder_can_become_a_file(laptop, phone):
@@ -204,7 +204,7 @@ def test_a_stale_buffer_over_received_lines_is_reported_and_recovered(laptop, ph
     assert problem.message.startswith("2 lines that a sync brought are gone")
     recover(laptop.repo, load_settings(laptop.root), actor="tester")
     added = ("net the cherries", "lime the brassicas", "oil the shears", "turn the compost")
-    expected = [*arrived.splitlines(), *(f"- {it}" for it in added)]
+    expected = [*arrived.splitlines(), *(f"- {line}" for line in added)]
     assert sorted(laptop.read("Work/Plan.md").splitlines()) == sorted(expected)
     assert laptop.problems() == []
 

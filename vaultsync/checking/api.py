@@ -45,7 +45,7 @@ def fix_findings(
             if finding.rule == rule and is_note(finding.path):
                 by_path[finding.path].append(finding)
         with os_errors_explained():
-            done = [it for path, its in by_path.items() for it in mend(mender, path, its)]
+            done = [fixed for path, its in by_path.items() for fixed in mend(mender, path, its)]
         if done:
             mended += done
             found = check(repo, settings, audience, everything=everything)

@@ -71,7 +71,9 @@ class Mender:
 
 def mend_sections(mender: Mender, path: str, found: list[Finding]) -> list[Finding]:
     wanted = mender.settings.filing.daily_sections
-    named = {name: it for name in wanted for it in found if f"`## {name}`" in it.message}
+    named = {
+        name: finding for name in wanted for finding in found if f"`## {name}`" in finding.message
+    }
 
     def edit(text: str) -> str:
         for name in missing_sections(text, tuple(named)) if text else ():
@@ -188,7 +190,9 @@ def mend_dates(mender: Mender, path: str, found: list[Finding]) -> list[Finding]
     own_day = date_of_path(path) if is_daily_note(path, settings.layout) else None
     written = {} if own_day else _days_committed(mender, path)
     lines, today = text.split("\n"), clock.now(settings.timezone).date()
-    days = {lines[it.line - 1]: own_day or written.get(it.line, today) for it in mendable}
+    days = {
+        lines[finding.line - 1]: own_day or written.get(finding.line, today) for finding in mendable
+    }
     return mendable if mender.write({path: _dating(path, days, settings)}, "fix: dates") else []
 
 

@@ -50,7 +50,9 @@ def check(
 def problems(repo: Repository, settings: Settings, audience: Audience) -> list[Problem]:
     """For `status`, which leaves alone what a person may still be typing."""
     with os_errors_explained():
-        found = [it.as_problem() for it in _shown(repo, audience, _standing(repo, settings))]
+        found = [
+            finding.as_problem() for finding in _shown(repo, audience, _standing(repo, settings))
+        ]
         return found + (hook_install.hook_problems(repo) if audience.is_owner else [])
 
 
@@ -92,7 +94,7 @@ def _git_environment(repo: Repository) -> dict[str, str]:
 def _shown(repo: Repository, audience: Audience, found: Iterable[Finding]) -> list[Finding]:
     """Each once, at its gravest, and none about what the audience may not see."""
     once: dict[tuple[str, int, str], Finding] = {}
-    for finding in sorted(found, key=lambda it: (it.path, it.line, it.level)):
+    for finding in sorted(found, key=lambda finding: (finding.path, finding.line, finding.level)):
         once.setdefault((finding.path, finding.line, finding.message), finding)
     if audience.is_owner:
         return list(once.values())
@@ -111,7 +113,9 @@ def _hidden_lines(repo: Repository, audience: Audience, path: str) -> set[int] |
     """None if all of the file is hidden. A conflict copy is as private as its note."""
     texts = texts_on_disk(repo.root, [path, original_of(path) or path])
     notes = {name: parse_note(name, text) for name, text in texts.items()}
-    if not texts[path] or not all(audience.sees(name, it.private) for name, it in notes.items()):
+    if not texts[path] or not all(
+        audience.sees(name, note.private) for name, note in notes.items()
+    ):
         return None
     private = (entry for entry in notes[path].entries if entry.private)
     return {line for entry in private for line in range(entry.line, entry.end_line + 1)}

@@ -113,7 +113,7 @@ def nodes_rule(change: Change) -> Iterator[Finding]:
         return next((path for path in paths if is_node(path) and change.after(path)), None)
 
     def named(path: str, text: str) -> list[str]:
-        links = (it for v in read_frontmatter(text).texts(*PARENT_KEYS) for it in links_in(v))
+        links = (link for v in read_frontmatter(text).texts(*PARENT_KEYS) for link in links_in(v))
         return [found for link in links if (found := target(link, path))]
 
     parents = cache(lambda path: named(path, change.after(path)))
@@ -122,7 +122,7 @@ def nodes_rule(change: Change) -> Iterator[Finding]:
             added = set(parents(path)) - set(named(path, change.old(path)))
             if any(parent == path or shortest_path(parent, path, parents) for parent in added):
                 fields = read_frontmatter(text).fields
-                line = next(it.line for it in fields if it.key.lower() in PARENT_KEYS)
+                line = next(field.line for field in fields if field.key.lower() in PARENT_KEYS)
                 yield Finding("nodes", path, line, _CYCLE)
 
 

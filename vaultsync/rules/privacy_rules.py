@@ -129,7 +129,7 @@ def _runs(line: str) -> Iterator[_Run]:
     words = _words(line)
     yield from (tuple(words[at : at + _RUN]) for at in range(len(words) - _RUN + 1))
     sentences = map(_words, _SENTENCE_END.split(line))
-    yield from (tuple(it) for it in sentences if _SENTENCE <= len(it) < _RUN)
+    yield from (tuple(sentence) for sentence in sentences if _SENTENCE <= len(sentence) < _RUN)
 
 
 def _found(runs: set[_Run], texts: Iterable[str]) -> set[_Run]:

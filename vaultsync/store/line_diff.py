@@ -143,7 +143,9 @@ def find_moves(changed: ChangedFiles) -> dict[str, str]:
         if not old or (new and (not old.lines or old.lines & new.lines)):
             continue
         if twins := by_digest.get(old.digest):
-            found[path] = next((it for it in twins if basename(it) == basename(path)), twins[0])
+            found[path] = next(
+                (twin for twin in twins if basename(twin) == basename(path)), twins[0]
+            )
             twins.remove(found[path])
         elif heir := _destination(old.lines, by_line, gained):
             found[path] = heir
@@ -158,7 +160,7 @@ def _destination(
     shared = Counter(path for paths in holders if len(paths) <= _COMMON for path in paths)
     if not shared:
         return None
-    path = min(shared, key=lambda it: (-shared[it], it))
+    path = min(shared, key=lambda candidate: (-shared[candidate], candidate))
     kept, left, come = shared[path], lines - gained[path], gained[path] - lines
     if len(left) * len(come) <= _COMPARED_PAIRS:
         kept += sum(any(line_similarity(line, other) >= 0.5 for other in come) for line in left)

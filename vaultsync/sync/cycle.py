@@ -80,7 +80,7 @@ def sync(
             failures.append(Problem("sync", f"{cause}.", remedy))
         if not stop.is_set():
             with suppress(OSError):
-                lasting = (it for it in failures if it.kind != "settings")
+                lasting = (failure for failure in failures if failure.kind != "settings")
                 sync_status.update_sync_state(repo, failures=tuple(lasting))
     problems = [*failures, *cycle.left_out, *cycle.notices, *blocked_problems(repo)]
     return Synced(

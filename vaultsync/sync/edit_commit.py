@@ -128,20 +128,22 @@ def commit_subject(
         deeds["delete" if not edit.mode else "update" if edit.old else "add"].append((path,))
 
     def named(items: list[tuple[str, ...]]) -> str:
-        public = [it for it in items if all(_is_public(p, edits[p], settings) for p in it)]
-        hidden = [it for it in items if it not in public]
+        public = [item for item in items if all(_is_public(p, edits[p], settings) for p in item)]
+        hidden = [item for item in items if item not in public]
         names = [" -> ".join(item) for item in public]
         return ", ".join([*names, *([_counted(hidden, "private ")] if hidden else [])])
 
     if all(is_under(path, settings.layout.episodes) for path in edits):
         return "episodes: " + "; ".join(
-            f"{verb} {_counted(it)}" for verb, it in deeds.items() if it
+            f"{verb} {_counted(items)}" for verb, items in deeds.items() if items
         )
     if sum(map(len, deeds.values())) <= _NAMED:
         subject = "; ".join(f"{verb} {named(items)}" for verb, items in deeds.items() if items)
         if len(subject) <= _LENGTH and subject.isprintable() and not find_secrets(subject):
             return f"edit: {subject}"
-    return "edit: " + "; ".join(f"{verb} {_counted(it)}" for verb, it in deeds.items() if it)
+    return "edit: " + "; ".join(
+        f"{verb} {_counted(items)}" for verb, items in deeds.items() if items
+    )
 
 
 def _counted(items: list[tuple[str, ...]], adjective: str = "") -> str:

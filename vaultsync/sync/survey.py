@@ -180,11 +180,13 @@ def _judge(repo: Repository, settings: Settings, found: Survey) -> None:
     texts = {path: edit.after for path, edit in edits.items()}
     change = Change(texts, before, settings, renamed, journal_reader(repo.root, settings))
     findings = review(change) if edits else []
-    secrets = [it for it in findings if it.rule in _HOLDING and it.level == "error"]
-    for it in secrets:
-        cause, _, remedy = it.message.partition(". ")
+    secrets = [
+        finding for finding in findings if finding.rule in _HOLDING and finding.level == "error"
+    ]
+    for secret in secrets:
+        cause, _, remedy = secret.message.partition(". ")
         message = f"{cause}. The file is held back: it is neither committed nor synced."
-        found.problems.append(Problem(HELD_SECRET, message, remedy, it.path, it.line))
+        found.problems.append(Problem(HELD_SECRET, message, remedy, secret.path, secret.line))
     _leave_out(found, {finding.path for finding in secrets})
     found.findings = [finding for finding in findings if finding.path in found.edits]
 

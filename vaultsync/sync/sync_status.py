@@ -60,14 +60,20 @@ def problems(repo: Repository, settings: Settings, audience: Audience) -> list[P
             failures = (failed,) if failures else ()
         # The index reports links. While git is busy, what is staged is git's own doing.
         found = [] if obstacles(repo) else survey(repo, settings).problems
-        edits = [it for it in (*found, *blocked_problems(repo)) if it.kind != NOT_FOLLOWED]
+        edits = [
+            problem for problem in (*found, *blocked_problems(repo)) if problem.kind != NOT_FOLLOWED
+        ]
         if audience.is_owner:
             return [*failures, *edits]
         nameless = "A large deletion has stopped the sync."
         return [
             *failures,
-            *(replace(it, message=nameless) for it in edits if not it.path),
-            *(it for it in edits if it.path and may_see(repo, audience, it.path)),
+            *(replace(problem, message=nameless) for problem in edits if not problem.path),
+            *(
+                problem
+                for problem in edits
+                if problem.path and may_see(repo, audience, problem.path)
+            ),
         ]
 
 
@@ -76,11 +82,11 @@ def blocked_problems(repo: Repository) -> list[Problem]:
     return [
         Problem(
             "not-received",
-            f"Another device's version is in git but not on disk: {_REASONS[it.reason][0]}.",
-            _REASONS[it.reason][1],
+            f"Another device's version is in git but not on disk: {_REASONS[blocked.reason][0]}.",
+            _REASONS[blocked.reason][1],
             path,
-            level="warning" if it.reason in ("link", "ignored") else "error",
+            level="warning" if blocked.reason in ("link", "ignored") else "error",
         )
-        for path, it in sorted(checkout.load_blocked(repo).items())
-        if it.reason in _REASONS
+        for path, blocked in sorted(checkout.load_blocked(repo).items())
+        if blocked.reason in _REASONS
     ]

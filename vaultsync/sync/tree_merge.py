@@ -56,7 +56,7 @@ def _pair_versions(
     base: Files, ours: Side, theirs: Side, is_private: Callable[[str], bool]
 ) -> dict[str, Group]:
     sides = (ours, theirs)
-    places: tuple[dict[str, str | None], ...] = tuple({p: p for p in it.files} for it in sides)
+    places: tuple[dict[str, str | None], ...] = tuple({p: p for p in side.files} for side in sides)
     anchors: dict[str, tuple[int, str]] = {}
     survivors: dict[str, tuple[int, str]] = {}
     for path in sorted(base, key=lambda p: (any(p in side.moved for side in sides), p)):
@@ -130,7 +130,7 @@ def merge_commits(
     repo: Repository, settings: Settings, ours: str, theirs: str, merger: Merger | None = None
 ) -> str:
     names = (_base(repo, settings, ours, theirs, merger), ours, theirs)
-    base, mine, other = (objects.files_in(repo, it) for it in names)
+    base, mine, other = (objects.files_in(repo, name) for name in names)
     if merger:
         result = merger(repo, settings, (ours, theirs), base, mine, other)
     else:
@@ -148,10 +148,10 @@ def merge_files(
     places = Audience.named("owner", settings)
     shared = Audience("shared", places.private_places, places.shared_folders)
     with objects.blob_reader(repo, ()) as read:
-        sides = [_side(read, shared, base, *it) for it in ((mine, other), (other, mine))]
+        sides = [_side(read, shared, base, *pair) for pair in ((mine, other), (other, mine))]
     result: dict[str, Blob] = {}
     for path, group in _pair_versions(
-        base, sides[0], sides[1], lambda it: not shared.sees(it)
+        base, sides[0], sides[1], lambda name: not shared.sees(name)
     ).items():
         if (group := _without_deleted(repo, path, group)).ours or group.theirs:
             result.update(_resolved(repo, settings, path, group))
@@ -205,7 +205,7 @@ def _side(read: ReadBlob, shared: Audience, base: Files, files: Files, opposite:
 
 
 def _resolved(repo: Repository, settings: Settings, path: str, group: Group) -> Iterator[Part]:
-    base, ours, theirs = ({b for _, b in it} for it in (group.base, group.ours, group.theirs))
+    base, ours, theirs = ({b for _, b in parts} for parts in (group.base, group.ours, group.theirs))
     # What both have, and what either has changed.
     standing = sorted((ours & theirs) | ((ours | theirs) - base), key=lambda b: (b.id, b.mode))
     is_plain = max(len(base), len(ours), len(theirs)) == 1

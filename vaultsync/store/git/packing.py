@@ -30,7 +30,7 @@ _LOG = "packing.log"
 def is_due(repo: Repository) -> bool:
     objects = repo.common_dir / "objects"
     loose = sum(len(list(objects.glob(f"{folder}/*"))) for folder in _SAMPLED)
-    packs = [it for it in objects.glob("pack/*.pack") if not it.with_suffix(".keep").exists()]
+    packs = [file for file in objects.glob("pack/*.pack") if not file.with_suffix(".keep").exists()]
     return loose >= _LOOSE_IN_SAMPLE or len(packs) > _MOST_PACKS
 
 

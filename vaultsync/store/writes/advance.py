@@ -83,7 +83,9 @@ def _carry_out(
             with open(_progress_file(repo), "a+b", buffering=0) as progress:
                 progress.seek(0)
                 done = set(os.fsdecode(progress.read()).split("\0")[:-1])
-                wanted = {p: it for p, it in _wanted(repo, changes).items() if p not in done}
+                wanted = {
+                    p: versions for p, versions in _wanted(repo, changes).items() if p not in done
+                }
                 checkout = Checkout(
                     repo,
                     settings,
@@ -113,8 +115,8 @@ def _wanted(repo: Repository, changes: Wanted) -> Wanted:
     waiting = behind.load_blocked(repo)
     current = objects.files_in(repo, repo.head()) if waiting else {}
     late = {
-        path: (it.base, changes[path][1] if path in changes else current.get(path))
-        for path, it in waiting.items()
+        path: (blocked.base, changes[path][1] if path in changes else current.get(path))
+        for path, blocked in waiting.items()
     }
     return {**changes, **late}
 

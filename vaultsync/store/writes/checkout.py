@@ -107,7 +107,7 @@ class Checkout:
         with ExitStack() as stack:
             writes, removals = [], []
             # Every new file is on disk before one is replaced, so a full disk changes nothing.
-            for path in sorted(self._todo, key=lambda it: (not self._todo[it][1], it)):
+            for path in sorted(self._todo, key=lambda name: (not self._todo[name][1], name)):
                 try:
                     step = self._step(disk, path)
                 except OutOfReachError as error:
