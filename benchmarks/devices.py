@@ -7,7 +7,7 @@ from pathlib import Path
 from vaultsync.store.files import load_settings, note_texts
 from vaultsync.store.repository import Repository
 from vaultsync.store.setup.vault_init import initialise
-from vaultsync.sync.cycle import Synced, sync
+from vaultsync.sync.cycle import SyncCycle, Synced
 
 
 def git(folder: Path, *args: str) -> str:
@@ -17,7 +17,7 @@ def git(folder: Path, *args: str) -> str:
 
 
 def synced(root: Path) -> Synced:
-    return sync(Repository(root), load_settings(root), actor=root.name)
+    return SyncCycle(Repository(root), load_settings(root), actor=root.name).run()
 
 
 def clones(folder: Path, count: int, notes: dict[str, str]) -> list[Path]:

@@ -9,22 +9,24 @@ from vaultsync.errors import VaultError
 
 
 def main() -> int:
-    """git starts a hook at the top of the working tree."""
+    """Checks what is staged. git starts a hook at the top of the working tree."""
     try:
         findings = review_staged(Path.cwd(), os.environ)
     except VaultError as error:
-        _say(f"vaultsync could not check this commit: {error}")
+        _print(f"vaultsync could not check this commit: {error}")
         return 1
     for finding in findings:
-        _say(f"{finding.level}: {finding} [{finding.rule}]")
+        _print(f"{finding.level}: {finding} [{finding.rule}]")
     if all(finding.level != "error" for finding in findings):
         return 0
-    _say("vaultsync stopped the commit. Mend the errors above, `git add` the files, and try again.")
+    _print(
+        "vaultsync stopped the commit. Mend the errors above, `git add` the files, and try again."
+    )
     return 1
 
 
-def _say(text: str) -> None:
-    """A file's name must not be able to send commands to the terminal."""
+def _print(text: str) -> None:
+    """Replaces control characters, so that a file's name cannot send commands to the terminal."""
     print("".join(c if c.isprintable() else "\ufffd" for c in text), file=sys.stderr)
 
 

@@ -297,17 +297,11 @@ class Vault(
 
         With `fix`, what is mechanical is mended first.
         """
-        from vaultsync.checking import rule_report
-        from vaultsync.checking.api import fix_findings
+        from vaultsync.checking.api import check
 
         if fix and audience == "owner":
             self.facts.encrypt()
-        with self._session.call(audience) as call:
-            asked = self._session.repo, call.settings, call.audience
-            if fix:
-                fix_findings(*asked, actor=self._session.actor, everything=everything)
-                self._session.touched(["."])
-            return rule_report.check(*asked, staged=staged, everything=everything)
+        return check(self._session, audience, staged=staged, everything=everything, fix=fix)
 
     def commit(self, *, unsettled: Collection[str] = ()) -> Committed:
         """Commits what people have saved, but for the `unsettled` paths."""

@@ -1,5 +1,4 @@
 import json
-from datetime import date
 
 import pytest
 from click.testing import CliRunner
@@ -10,11 +9,12 @@ from vaultsync.cli.root import main
 from vaultsync.notes.generated import with_generated_marker
 from vaultsync.notes.parse import parse_note
 from vaultsync.privacy.audience import Audience
+from vaultsync.progress import no_progress
 from vaultsync.settings.config import Settings
 from vaultsync.store.files import load_settings
-from vaultsync.store.repository import Repository
 from vaultsync.store.setup.vault_init import initialise
 from vaultsync.store.status import finding_record
+from vaultsync.vault import open_session
 
 TOKEN = "ghp_" + "q7Zr2Lk9x" * 4
 DAY = "Daily/2026-01-31.md"
@@ -28,7 +28,8 @@ class Notes:
     """A vault, and what a person and the agent do in it."""
 
     def __init__(self, root, git, save):
-        self.root, self.repo = root, Repository(root)
+        self.session = open_session(root, "me", no_progress)
+        self.root, self.repo = root, self.session.repo
         self.git = lambda *args, **options: git(root, *args, **options)
         self.save = lambda files: save(root, files)
 
@@ -52,11 +53,9 @@ class Notes:
             for finding in self.call(rule_report.check, **options)
         ]
 
-    def fix(self, **options):
-        return [
-            (finding.rule, finding.path)
-            for finding in self.call(fix_findings, actor="me", **options)
-        ]
+    def fix(self, audience="owner"):
+        with self.session.call(audience) as call:
+            return [(finding.rule, finding.path) for finding in fix_findings(call)]
 
 
 @pytest.fixture
@@ -192,14 +191,16 @@ def test_a_refused_mend_loses_nothing_and_stops_no_other(notes, caplog):
     assert TOKEN not in notes.git("log", "-p")
 
 
-def test_the_nightly_job_dates_new_lines_of_days_gone_by(tmp_path, git, save):
+def test_the_nightly_job_dates_new_lines_of_days_gone_by(tmp_path, git, save, monkeypatch):
+    monkeypatch.setenv("VAULTSYNC_NOW", "2026-02-01T10:00")
     save(tmp_path, {DAY: BLANK_DAY + "- From before\n"})
     notes = Notes(initialise(tmp_path).root, git, save)
     typed = BLANK_DAY.replace("Tasks\n", "Tasks\n- Milk\n") + "- From before\n- Milk\n"
     notes.commit({DAY: typed, "Daily/2026-02-01.md": "- Still typing\n"})
 
     def night():
-        return fixes.date_daily_lines(notes.repo, Settings(), actor="a", today=date(2026, 2, 1))
+        with notes.session.call() as call:
+            return fixes.date_daily_lines(call)
 
     assert (night(), night()) == ([DAY], [])
     assert notes.read(DAY) == typed.removesuffix("Milk\n") + "2026-01-31: Milk\n"
@@ -211,10 +212,11 @@ def test_the_nightly_job_dates_new_lines_of_days_gone_by(tmp_path, git, save):
 def test_a_hand_edit_goes_to_the_inbox(notes, edited, is_committed):
     notes.commit({"Views/Tasks.md": VIEW, "Views/Mine.md": "Never generated\n"})
     (notes.commit if is_committed else notes.save)({"Views/Tasks.md": edited})
-    inbox, view = hand_edits.move_hand_edits(notes.repo, Settings(), actor="a")
+    paths = ["Views/Mine.md", "Views/Tasks.md", "MEMORY.md"]
+    inbox, view = hand_edits.move_hand_edits(notes.session, Settings(), paths)
     assert notes.read(inbox).endswith("\n\n- Buy oil\n") and "gate" not in notes.read(inbox)
     assert notes.read(view) == VIEW and notes.git("status", "--porcelain") == ""
-    assert hand_edits.move_hand_edits(notes.repo, Settings(), actor="a") == []
+    assert hand_edits.move_hand_edits(notes.session, Settings(), [*paths, inbox]) == []
 
 
 def test_a_moved_edit_stays_private_and_its_secret_local(notes):

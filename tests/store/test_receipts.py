@@ -2,7 +2,7 @@ import pytest
 
 from vaultsync.notes.edit import add_to_field
 from vaultsync.settings.config import Settings
-from vaultsync.store.lost_lines import lost_lines
+from vaultsync.store.lost_lines import as_lost_lines, find_losses
 from vaultsync.store.status import store_status
 from vaultsync.store.writes.transaction import recover
 
@@ -17,7 +17,7 @@ def logged(commit, add):
 
 
 def lost(repo):
-    return [line.text.removeprefix("- ") for line in lost_lines(repo)]
+    return [line.text.removeprefix("- ") for line in as_lost_lines(find_losses(repo))]
 
 
 def test_a_stale_buffer_is_reported_and_undone(root, repo, git, save, owner, logged):
@@ -110,11 +110,11 @@ def test_shared_status_names_nothing_private(root, repo, save, add, shared, left
     add("Secret.md", "secret")
     stale = {"Journal/Secret.md": "x\n", "Open.md": "x\n", "Secret.md": "---\nprivate: true\n---\n"}
     save(root, stale)
-    found = store_status.problems(repo, shared)
-    assert [(p.kind, p.path) for p in found] == [("git-lock", None), ("held-commit", "Open.md")]
+    problems = store_status.problems(repo, shared)
+    assert [(p.kind, p.path) for p in problems] == [("git-lock", None), ("held-commit", "Open.md")]
     assert store_status.summary(repo, shared).uncommitted == 1
 
 
-def test_the_summary_counts_uncommitted_notes(root, repo, save):
+def test_the_summary_counts_uncommitted_notes(root, repo, save, owner):
     save(root, {"New/菜园.md": "x", "NOW.md": "x", "a.png": "x", "a.md.tmp": "x"})
-    assert store_status.summary(repo) == store_status.GitSummary("main", repo.head(), 2)
+    assert store_status.summary(repo, owner) == store_status.GitSummary("main", repo.head(), 2)

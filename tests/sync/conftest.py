@@ -5,13 +5,15 @@ import pytest
 from vaultsync.notes.edit import append_item
 from vaultsync.privacy.audience import Audience
 from vaultsync.store.files import load_settings
+from vaultsync.store.lost_lines import as_lost_lines, find_losses
 from vaultsync.store.repository import Repository
 from vaultsync.store.setup.vault_init import initialise
-from vaultsync.store.status import store_status as store_condition
+from vaultsync.store.status import store_status
 from vaultsync.store.writes.transaction import write
 from vaultsync.sync import sync_status
-from vaultsync.sync.cycle import sync
+from vaultsync.sync.cycle import SyncCycle
 from vaultsync.sync.edit_commit import commit_edits
+from vaultsync.sync.tree_merge import merge_commits
 
 PLAN = "- dig the north bed\n- order seed potatoes\n- mend the water butt\n"
 
@@ -57,12 +59,12 @@ class Device:
         return commit_edits(self.repo, load_settings(self.root), actor="tester", **options)
 
     def try_sync(self, **options):
-        return sync(self.repo, load_settings(self.root), actor="tester", **options)
+        return SyncCycle(self.repo, load_settings(self.root), actor="tester", **options).run()
 
     def sync(self, **options):
-        done = self.try_sync(**options)
-        assert done.ok, done.problems
-        return done
+        result = self.try_sync(**options)
+        assert result.ok, result.problems
+        return result
 
     def write(self, path, item):
         """Adds a list item through the write path."""
@@ -73,10 +75,12 @@ class Device:
 
     def problems(self, audience="owner"):
         settings = load_settings(self.root)
-        who = Audience.named(audience, settings)
-        return store_condition.problems(self.repo, who) + sync_status.problems(
-            self.repo, settings, who
-        )
+        reader = Audience.named(audience, settings)
+        problems = store_status.problems(self.repo, reader)
+        return problems + sync_status.problems(self.repo, settings, reader)
+
+    def lost_lines(self):
+        return [line.text for line in as_lost_lines(find_losses(self.repo))]
 
     def hook(self, name, script):
         file = self.root / ".git" / "hooks" / name
@@ -125,7 +129,6 @@ def phone(_template, remote, device):
 @pytest.fixture
 def converge(laptop, phone):
     """Syncs what both have saved, and checks that either side merges it to the same tree."""
-    from vaultsync.sync.tree_merge import merge_commits
 
     def run():
         laptop.sync()

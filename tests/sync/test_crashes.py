@@ -14,7 +14,7 @@ SYNC = """
 import os, pathlib, sys
 from vaultsync.store.files import load_settings
 from vaultsync.store.repository import Repository
-from vaultsync.sync.cycle import sync
+from vaultsync.sync.cycle import SyncCycle
 
 def die_before_replacing(event, args):
     if event == "os.link" and str(args[1]).endswith(os.environ.get("DIE_AT", "\\0")):
@@ -22,7 +22,7 @@ def die_before_replacing(event, args):
 
 sys.addaudithook(die_before_replacing)
 root = pathlib.Path(sys.argv[1])
-print(*sync(Repository(root), load_settings(root), actor="tester").problems)
+print(*SyncCycle(Repository(root), load_settings(root), actor="tester").run().problems)
 """
 
 

@@ -21,13 +21,13 @@ def kinds(problems):
 
 def test_edits_are_committed_and_an_idle_vault_makes_no_commit(laptop):
     laptop.append(PLAN, "- net the cabbages").save({"Work/map.png": b"\x89PNG\0\0\1"})
-    done = laptop.delete("NOW.md").commit()
-    assert (done.commit, done.paths) == (laptop.head(), ["NOW.md", PLAN, "Work/map.png"])
+    result = laptop.delete("NOW.md").commit()
+    assert (result.commit, result.paths) == (laptop.head(), ["NOW.md", PLAN, "Work/map.png"])
     assert subject(laptop) == "edit: add Work/map.png; update Work/Plan.md; delete NOW.md"
     assert "Actor: tester" in laptop.git("log", "-1", "--format=%b")
     assert laptop.git("status", "--porcelain") == ""
     os.utime(laptop.root / PLAN, (1, 1))
-    assert (laptop.commit().commit, laptop.head()) == (None, done.commit)
+    assert (laptop.commit().commit, laptop.head()) == (None, result.commit)
 
 
 def test_a_subject_names_no_private_note(laptop):
@@ -78,9 +78,9 @@ def test_links_and_nested_repositories_are_skipped_and_reported(laptop, tmp_path
     (laptop.root / "Work").rename(tmp_path / "Work")
     (laptop.root / "Work").symlink_to(tmp_path / "Work")
     git(laptop.root, "init", "-q", "code")
-    done = laptop.save({"code/README.md": "x"}).commit()
-    assert done.commit is None
-    skipped = {problem.path for problem in done.problems}
+    result = laptop.save({"code/README.md": "x"}).commit()
+    assert result.commit is None
+    skipped = {problem.path for problem in result.problems}
     assert skipped == {"gone.md", "loop.md", "out.md", "Work", PLAN, "code"}
 
 
@@ -94,25 +94,25 @@ def test_an_unsettled_path_waits_along_with_the_other_end_of_its_rename(laptop):
 
 def test_staged_work_is_left_alone(laptop):
     laptop.append(PLAN, "- staged").git("add", PLAN)
-    done = laptop.append(PLAN, "- unstaged").save({"Work/New.md": "- new\n"}).commit()
-    assert (done.paths, kinds(done.problems)) == (["Work/New.md"], ["staged"])
+    result = laptop.append(PLAN, "- unstaged").save({"Work/New.md": "- new\n"}).commit()
+    assert (result.paths, kinds(result.problems)) == (["Work/New.md"], ["staged"])
     assert laptop.git("status", "--porcelain") == f"MM {PLAN}"
     assert laptop.git("show", f":{PLAN}").endswith("- staged")
 
 
 def test_nothing_is_committed_during_a_persons_merge(laptop):
     (laptop.root / ".git/MERGE_HEAD").write_text(laptop.head())
-    done = laptop.append(PLAN, "- x").try_sync()
-    assert (done.ok, done.committed, kinds(done.problems)) == (False, [], ["git-busy"])
+    result = laptop.append(PLAN, "- x").try_sync()
+    assert (result.ok, result.committed, kinds(result.problems)) == (False, [], ["git-busy"])
 
 
 def test_a_foreign_lock_is_named_and_left(laptop):
     (lock := laptop.root / ".git/index.lock").touch()
     os.utime(lock, (0, 0))
-    done = laptop.append(PLAN, "- x").try_sync()
-    assert not done.ok and lock.exists()
+    result = laptop.append(PLAN, "- x").try_sync()
+    assert not result.ok and lock.exists()
     assert all(
-        ".git/index.lock" in str(problem) for (problem,) in (done.problems, laptop.problems())
+        ".git/index.lock" in str(problem) for (problem,) in (result.problems, laptop.problems())
     )
     lock.unlink()
     assert laptop.sync().committed == [PLAN]
@@ -121,13 +121,13 @@ def test_a_foreign_lock_is_named_and_left(laptop):
 
 def test_a_secret_holds_back_its_file_and_nothing_else(laptop):
     laptop.append(PLAN, f"- token {TOKEN}").save({"Work/New.md": "- fine\n"})
-    done = laptop.save({"Work/keys.txt": f"key {TOKEN}\n".encode("utf-16")}).try_sync()
-    assert (done.ok, done.committed, done.pushed) == (False, ["Work/New.md"], True)
-    assert [(problem.path, problem.line) for problem in done.problems] == [
+    result = laptop.save({"Work/keys.txt": f"key {TOKEN}\n".encode("utf-16")}).try_sync()
+    assert (result.ok, result.committed, result.pushed) == (False, ["Work/New.md"], True)
+    assert [(problem.path, problem.line) for problem in result.problems] == [
         (PLAN, 4),
         ("Work/keys.txt", 1),
     ]
-    assert laptop.problems() == done.problems and TOKEN not in repr(done)
+    assert laptop.problems() == result.problems and TOKEN not in repr(result)
     assert TOKEN not in laptop.git("cat-file", "--batch-all-objects", "--batch")
     laptop.delete("Work/keys.txt").git("restore", PLAN)
     assert laptop.problems() == []
@@ -140,8 +140,8 @@ def test_a_secret_that_git_already_has_holds_nothing_back(laptop):
 
 
 def test_a_rename_is_not_committed_as_a_deletion_while_its_file_is_held(laptop):
-    done = laptop.rename(PLAN, "Work/Beds.md").append("Work/Beds.md", f"- {TOKEN}").commit()
-    assert (done.paths, kinds(done.problems)) == ([], ["held-secret"])
+    result = laptop.rename(PLAN, "Work/Beds.md").append("Work/Beds.md", f"- {TOKEN}").commit()
+    assert (result.paths, kinds(result.problems)) == ([], ["held-secret"])
 
 
 def test_the_shared_audience_hears_of_no_private_file(laptop):
@@ -153,15 +153,17 @@ def test_the_shared_audience_hears_of_no_private_file(laptop):
 
 def test_an_edit_that_breaks_a_rule_is_committed_and_recorded(laptop):
     assert laptop.save({"Work/Kiln.md": "---\ntitle: Kiln: second\n---\n"}).commit().commit
-    found = finding_record.recorded_findings(laptop.repo, load_settings(laptop.root))
-    assert [(finding.rule, finding.path) for finding in found] == [("frontmatter", "Work/Kiln.md")]
+    findings = finding_record.recorded_findings(laptop.repo, load_settings(laptop.root))
+    assert [(finding.rule, finding.path) for finding in findings] == [
+        ("frontmatter", "Work/Kiln.md")
+    ]
 
 
 def test_local_only_files_stay_out_until_they_are_unmarked(laptop):
     laptop.append("vaultsync.yaml", "local_only: [TOOLS.md]")
     laptop.save({"TOOLS.md": TOKEN, "Work/Pin.md": "---\nlocal_only: true\n---\n- 1234\n"})
-    done = laptop.commit()
-    assert (done.paths, done.problems) == (["vaultsync.yaml"], [])
+    result = laptop.commit()
+    assert (result.paths, result.problems) == (["vaultsync.yaml"], [])
     assert laptop.save({"Work/Pin.md": "- none\n"}).commit().paths == ["Work/Pin.md"]
 
 
@@ -178,17 +180,20 @@ def test_wiping_most_of_the_vault_stops_and_asks(laptop, many, remote, git, how)
     laptop.save(dict.fromkeys(many, "\n")) if how == "emptied" else laptop.delete(*many)
     if how == "committed by hand":
         laptop.git("commit", "-qam", "oops")
-    done = laptop.try_sync()
-    assert not done.ok and "20 of 29 notes" in str(done.problems[0])
+    result = laptop.try_sync()
+    assert not result.ok and "20 of 29 notes" in str(result.problems[0])
     assert "--allow-deletions" in str(laptop.problems()[0])
     assert git(remote, "rev-parse", "HEAD").strip() == before
     assert laptop.sync(allow_deletions=True).pushed
     assert laptop.problems() == []
 
 
-def test_an_incoming_wipe_stops_and_asks(laptop, phone, many):
+def test_an_incoming_wipe_stops_and_asks(laptop, phone, many, remote):
     phone.sync()
-    laptop.delete(*many).commit(allow_deletions=True)
+    # Deletions that were allowed while offline need no second permission to be pushed.
+    away = remote.rename(remote.with_name("unplugged"))
+    assert laptop.delete(*many).try_sync(allow_deletions=True).committed == sorted(many)
+    away.rename(remote)
     laptop.sync()
     assert kinds(phone.try_sync().problems) == kinds(phone.problems()) == ["mass-deletion"]
     assert all((phone.root / path).exists() for path in many)
@@ -207,9 +212,9 @@ def test_a_newer_format_arrives_and_then_refuses_writes(laptop, phone):
     text = laptop.read("vaultsync.yaml").replace("format: 1", "format: 2")
     laptop.save({"vaultsync.yaml": text}).git("commit", "-qam", "upgrade")
     laptop.git("push", "-q")
-    done = phone.append(PLAN, "- x").try_sync()
-    assert (done.ok, done.pushed, done.received) == (False, False, ["vaultsync.yaml"])
-    assert "Upgrade vaultsync" in str(done.problems[0])
+    result = phone.append(PLAN, "- x").try_sync()
+    assert (result.ok, result.pushed, result.received) == (False, False, ["vaultsync.yaml"])
+    assert "Upgrade vaultsync" in str(result.problems[0])
     for refused in (phone.commit, phone.try_sync, lambda: phone.write(PLAN, "y")):
         with pytest.raises(VaultError, match="format 2"):
             refused()

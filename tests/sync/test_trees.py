@@ -6,7 +6,6 @@ import pytest
 from vaultsync import clock
 from vaultsync.notes.generated import with_generated_marker
 from vaultsync.store.files import load_settings, note_texts
-from vaultsync.store.lost_lines import lost_lines
 from vaultsync.store.writes.transaction import recover
 
 PLAN = "Work/Plan.md"
@@ -36,7 +35,7 @@ def test_lines_that_a_sync_tags_or_removes_are_not_lost(laptop, phone, converge)
     laptop.save({PLAN: text.replace("green", "blue")})
     converge()
     assert laptop.read(PLAN).count("#conflict") == 2 and "hoe" not in laptop.read(PLAN)
-    assert lost_lines(laptop.repo) == []
+    assert laptop.lost_lines() == []
 
 
 def test_a_sync_does_not_hide_a_line_that_an_editor_lost(laptop, phone, converge):
@@ -45,7 +44,7 @@ def test_a_sync_does_not_hide_a_line_that_an_editor_lost(laptop, phone, converge
     laptop.save({PLAN: stale})
     phone.append(PLAN, "- buy twine")
     converge()
-    assert [line.text for line in lost_lines(laptop.repo)] == ["- sharpen the hoe"]
+    assert laptop.lost_lines() == ["- sharpen the hoe"]
 
 
 def test_edit_against_delete_keeps_the_edit(laptop, phone, converge):
@@ -105,8 +104,8 @@ def test_binaries_and_clashing_json_keep_both_copies(laptop, phone, converge):
         device.save({"Work/map.png": b"\0\0\0" + mark, "Work/a.json": b'{"a": %b}\n' % mark})
     converge()
     for pattern, form in (("map*.png", b"\0\0\0%d"), ("a*.json", b'{"a": %d}\n')):
-        found = sorted(file.read_bytes() for file in (laptop.root / "Work").glob(pattern))
-        assert found == [form % 1, form % 2]
+        contents = sorted(file.read_bytes() for file in (laptop.root / "Work").glob(pattern))
+        assert contents == [form % 1, form % 2]
 
 
 @pytest.mark.parametrize(("key", "files"), [("y", 1), ("x", 2)])
@@ -117,9 +116,9 @@ def test_json_is_merged_unless_a_key_would_repeat(laptop, phone, converge, key, 
     laptop.save({"Work/a.json": base.replace('"a"', '"x": 2,\n"a"')})
     phone.save({"Work/a.json": base.replace('"c"', f'"{key}": 3,\n"c"')})
     converge()
-    found = [json.loads(file.read_bytes()) for file in (laptop.root / "Work").glob("a*.json")]
-    assert len(found) == files
-    assert {value for data in found for value in data.values()} == {1, 2, 3}
+    contents = [json.loads(file.read_bytes()) for file in (laptop.root / "Work").glob("a*.json")]
+    assert len(contents) == files
+    assert {value for data in contents for value in data.values()} == {1, 2, 3}
 
 
 def test_generated_notes_are_picked_and_regenerated_before_the_push(laptop, phone, remote, git):
@@ -233,7 +232,7 @@ def test_only_a_save_within_a_day_is_stale(laptop, arrived, monkeypatch, saved_a
     monkeypatch.setenv("VAULTSYNC_NOW", (start + timedelta(days=saved_after)).isoformat())
     laptop.save({"Work/Plan.md": f"{arrived}- oil the shears\n"}).sync()
     monkeypatch.setenv("VAULTSYNC_NOW", (start + timedelta(days=3)).isoformat())
-    assert len(lost_lines(laptop.repo)) == count
+    assert len(laptop.lost_lines()) == count
 
 
 @pytest.mark.parametrize("kept", ["five", "six"])
@@ -245,4 +244,4 @@ def test_settling_a_conflict_loses_no_line(laptop, phone, converge, kept):
     converge()
     laptop.save({"Work/Ida.md": f"- Meet Ida at {kept}\n"}).sync()
     phone.sync()
-    assert lost_lines(laptop.repo) == lost_lines(phone.repo) == []
+    assert laptop.lost_lines() == phone.lost_lines() == []

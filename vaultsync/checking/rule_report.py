@@ -31,7 +31,7 @@ def check(
     staged: bool = False,
     everything: bool = False,
 ) -> list[Finding]:
-    """Uncommitted changes, recorded findings that still hold, and conflicts left anywhere.
+    """Judges uncommitted changes, and adds recorded findings and conflicts left anywhere.
 
     `staged` judges only the index, as the hook does. `everything` judges the past too.
     """
@@ -39,33 +39,34 @@ def check(
         raise VaultError("Check either what is staged or everything, not both.")
     with os_errors_explained():
         if staged:
-            return _shown(repo, audience, review_staged(repo.root, _git_environment(repo)))
+            return _visible(repo, audience, review_staged(repo.root, _git_environment(repo)))
         change = change_since(repo, settings, None if everything else repo.head())
-        # Not worth waiting for, nor failing over on a read-only disk.
+        # This is not worth waiting for, nor a reason to fail on a read-only disk.
         with suppress(VaultError), vault_locked(repo, patience=0):
             excludes.exclude_local_only(repo, settings, change.texts)
-        return _shown(repo, audience, [*review(change), *_standing(repo, settings)])
+        return _visible(repo, audience, [*review(change), *_lasting_findings(repo, settings)])
 
 
 def problems(repo: Repository, settings: Settings, audience: Audience) -> list[Problem]:
-    """For `status`, which leaves alone what a person may still be typing."""
+    """Returns the findings for `status`, which ignores what a person may still be typing."""
     with os_errors_explained():
-        found = [
-            finding.as_problem() for finding in _shown(repo, audience, _standing(repo, settings))
+        problems = [
+            finding.as_problem()
+            for finding in _visible(repo, audience, _lasting_findings(repo, settings))
         ]
-        return found + (hook_install.hook_problems(repo) if audience.is_owner else [])
+        return problems + (hook_install.hook_problems(repo) if audience.is_owner else [])
 
 
-def _standing(repo: Repository, settings: Settings) -> list[Finding]:
+def _lasting_findings(repo: Repository, settings: Settings) -> list[Finding]:
     recorded, tracked = (
         finding_record.recorded_findings(repo, settings),
         excludes.tracked_local_only(repo, settings),
     )
-    return [*recorded, *_leftovers(repo, settings), *tracked]
+    return [*recorded, *_conflicts(repo, settings), *tracked]
 
 
-def _leftovers(repo: Repository, settings: Settings) -> Iterator[Finding]:
-    """However they came: a conflict that arrived by sync was judged by no rule on this device."""
+def _conflicts(repo: Repository, settings: Settings) -> Iterator[Finding]:
+    """Looks at every file, since no rule here has judged a conflict that arrived by sync."""
     if settings.rules.markers == "off":
         return
     for path in all_files(repo):
@@ -79,7 +80,7 @@ def _leftovers(repo: Repository, settings: Settings) -> Iterator[Finding]:
 
 
 def _git_environment(repo: Repository) -> dict[str, str]:
-    """Inside this repository's hook, git names the index to judge. Another's is not obeyed."""
+    """Keeps GIT_INDEX_FILE only inside this repository's own hook, where it names the index."""
     index = Path(os.path.realpath(repo.root / os.environ.get("GIT_INDEX_FILE", "")))
     is_ours = index.parent == Path(os.path.realpath(repo.git_dir))
     return {
@@ -91,10 +92,12 @@ def _git_environment(repo: Repository) -> dict[str, str]:
     }
 
 
-def _shown(repo: Repository, audience: Audience, found: Iterable[Finding]) -> list[Finding]:
-    """Each once, at its gravest, and none about what the audience may not see."""
+def _visible(repo: Repository, audience: Audience, findings: Iterable[Finding]) -> list[Finding]:
+    """Keeps each finding once, at its gravest, and none about what the audience may not see."""
     once: dict[tuple[str, int, str], Finding] = {}
-    for finding in sorted(found, key=lambda finding: (finding.path, finding.line, finding.level)):
+    for finding in sorted(
+        findings, key=lambda finding: (finding.path, finding.line, finding.level)
+    ):
         once.setdefault((finding.path, finding.line, finding.message), finding)
     if audience.is_owner:
         return list(once.values())
@@ -110,7 +113,7 @@ def _shown(repo: Repository, audience: Audience, found: Iterable[Finding]) -> li
 
 
 def _hidden_lines(repo: Repository, audience: Audience, path: str) -> set[int] | None:
-    """None if all of the file is hidden. A conflict copy is as private as its note."""
+    """Returns None if all of the file is hidden. A conflict copy is as private as its note."""
     texts = texts_on_disk(repo.root, [path, original_of(path) or path])
     notes = {name: parse_note(name, text) for name, text in texts.items()}
     if not texts[path] or not all(

@@ -21,8 +21,8 @@ from vaultsync.store.files import journal_reader, load_settings, text_of, text_o
 
 
 @dataclass(frozen=True)
-class _Touched:
-    """Each is None where there is no regular file."""
+class _StagedFile:
+    """`old` and `new` are blob ids, or None where there is no regular file."""
 
     old_path: str
     path: str
@@ -37,55 +37,55 @@ class _Git:
 
     def run(self, *args: str, stdin: bytes = b"", may_fail: bool = False) -> bytes:
         try:
-            done = subprocess.run(
+            process = subprocess.run(
                 ["git", *args], input=stdin, capture_output=True, cwd=self.root, env=self.env
             )
         except OSError as error:
             raise VaultError(f"git could not be run: {error.strerror}. Install it.") from error
-        if done.returncode and not may_fail:
-            reason = done.stderr.decode(errors="replace").strip().partition("\n")[0]
+        if process.returncode and not may_fail:
+            reason = process.stderr.decode(errors="replace").strip().partition("\n")[0]
             raise VaultError(f"git failed: {reason}. `git status` shows what to mend.")
-        return done.stdout
+        return process.stdout
 
     def blobs(self, names: Iterable[str | None]) -> dict[str, bytes]:
         """Leaves out what is missing, and what is too large to be a note."""
-        asked = [name for name in dict.fromkeys(names) if name and "\n" not in name]
-        listed = b"".join(os.fsencode(name) + b"\n" for name in asked)
+        unique = [name for name in dict.fromkeys(names) if name and "\n" not in name]
+        listed = b"".join(os.fsencode(name) + b"\n" for name in unique)
         answers = self.run("cat-file", "--batch-check=%(objectname) %(objectsize)", stdin=listed)
         wanted = {}
-        for name, answer in zip(asked, answers.split(b"\n"), strict=False):
+        for name, answer in zip(unique, answers.split(b"\n"), strict=False):
             blob, _, size = answer.rpartition(b" ")
             if size.isdigit() and int(size) <= limits.NOTE_BYTES:
                 wanted[name] = blob + b"\n", int(size)
         output = self.run("cat-file", "--batch", stdin=b"".join(x for x, _ in wanted.values()))
-        found, end = {}, 0
+        contents, end = {}, 0
         for name, (_, length) in wanted.items():
             start = output.index(b"\n", end) + 1
-            found[name], end = output[start : start + length], start + length + 1
-        return found
+            contents[name], end = output[start : start + length], start + length + 1
+        return contents
 
 
 def review_staged(root: Path, env: Mapping[str, str]) -> list[Finding]:
     """`env` is git's environment. In a hook it names the index that is being committed."""
     git = _Git(root, env)
-    findings = _against(git, None)
+    findings = _review_against(git, None)
     # What a merge takes over from its other side is not new.
     if findings and git.run("rev-parse", "-q", "--verify", "MERGE_HEAD", may_fail=True):
-        also_new = {(f.rule, f.path, f.line) for f in _against(git, "MERGE_HEAD")}
+        also_new = {(f.rule, f.path, f.line) for f in _review_against(git, "MERGE_HEAD")}
         return [f for f in findings if (f.rule, f.path, f.line) in also_new]
     return findings
 
 
-def _against(git: _Git, commit: str | None) -> list[Finding]:
+def _review_against(git: _Git, commit: str | None) -> list[Finding]:
     """With no `commit` git compares with HEAD, or with nothing before the first commit."""
-    if not (touched := _touched(git, commit)):
+    if not (files := _staged_files(git, commit)):
         return []
-    names = (blob for file in touched for blob in (file.old, file.new))
+    names = (blob for file in files for blob in (file.old, file.new))
     blobs = git.blobs([f":0:{SETTINGS_FILE}", *names])
     settings = _settings(git.root, blobs.get(f":0:{SETTINGS_FILE}"))
-    texts = {file.path: text_or_empty(blobs.get(file.new or "")) for file in touched}
-    olds = {file.old_path: text_or_empty(blobs.get(file.old or "")) for file in touched}
-    renamed = {file.path: file.old_path for file in touched if file.path != file.old_path}
+    texts = {file.path: text_or_empty(blobs.get(file.new or "")) for file in files}
+    olds = {file.old_path: text_or_empty(blobs.get(file.old or "")) for file in files}
+    renamed = {file.path: file.old_path for file in files if file.path != file.old_path}
     if texts.keys() & settings.layout.hot:
         others = [path for path in settings.layout.hot if path not in texts and path not in olds]
         unchanged = git.blobs(f":0:{path}" for path in others)
@@ -96,7 +96,7 @@ def _against(git: _Git, commit: str | None) -> list[Finding]:
     )
     kept_local = [
         Finding(RULE, file.path, 1, message)
-        for file in touched
+        for file in files
         if file.new and is_local_only(file.path, texts[file.path], settings)
     ]
     journal = journal_reader(git.root, settings)
@@ -104,22 +104,24 @@ def _against(git: _Git, commit: str | None) -> list[Finding]:
     return kept_local + review(change)
 
 
-def _touched(git: _Git, commit: str | None) -> list[_Touched]:
+def _staged_files(git: _Git, commit: str | None) -> list[_StagedFile]:
     how = ("--cached", "--raw", "-z", "-M", "--no-abbrev", "--no-relative", "--diff-filter=u")
     output = git.run("diff", *how, *([commit] if commit else []), "--")
     fields = iter(os.fsdecode(output).split("\0")[:-1])
-    found = []
+    files = []
     for record in fields:
         old_mode, mode, old, new, status = record[1:].split()
         old_path = next(fields)
         path = next(fields) if status.startswith("R") else old_path
         was_file, is_file = old_mode.startswith("100"), mode.startswith("100")
-        found.append(_Touched(old_path, path, old if was_file else None, new if is_file else None))
-    return found
+        files.append(
+            _StagedFile(old_path, path, old if was_file else None, new if is_file else None)
+        )
+    return files
 
 
 def _settings(root: Path, staged: bytes | None) -> Settings:
-    """The staged ones; but a file is local-only as soon as the settings on disk say so."""
+    """Returns the staged settings, but a file is local-only as soon as those on disk say so."""
     if staged is None:
         return load_settings(root)
     settings = parse_settings(text_of(SETTINGS_FILE, staged))

@@ -1,9 +1,14 @@
+from contextlib import closing
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 import click
 
 from vaultsync.cli import options
 from vaultsync.cli.output import counting, print_json, printable, say, styled
+
+if TYPE_CHECKING:
+    from vaultsync.rules.change import Finding
 
 
 @click.command()
@@ -27,7 +32,6 @@ def check(
     """
     # Not through Vault, which would load the index: a git hook may be waiting for this.
     from vaultsync.checking import rule_report
-    from vaultsync.checking.api import fix_findings
     from vaultsync.privacy.audience import Audience
     from vaultsync.store.files import load_settings
     from vaultsync.store.repository import Repository, find_root
@@ -35,15 +39,10 @@ def check(
     if staged and everything:
         raise click.UsageError("Give --staged or --all, not both.")
     repo = Repository(root or find_root(Path.cwd()))
+    for finding in _fix(repo.root, audience, everything) if fix else ():
+        say(f"mended: {finding.path}:{finding.line} [{finding.rule}]", err=as_json)
     settings = load_settings(repo.root)
-    reader, actor = Audience.named(audience, settings), options.actor()
-    if fix and reader.is_owner:
-        # First, or another mend would keep a copy of a personal fact in the clear.
-        options.open_vault().facts.encrypt()
-        settings = load_settings(repo.root)
-    if fix:
-        for finding in fix_findings(repo, settings, reader, actor=actor, everything=everything):
-            say(f"mended: {finding.path}:{finding.line} [{finding.rule}]", err=as_json)
+    reader = Audience.named(audience, settings)
     found = rule_report.check(repo, settings, reader, staged=staged, everything=everything)
     errors = sum(finding.level == "error" for finding in found)
     if as_json:
@@ -56,3 +55,16 @@ def check(
         say(tally if found else "No findings.")
     if errors:
         raise SystemExit(1)
+
+
+def _fix(root: Path, audience: str, everything: bool) -> "list[Finding]":
+    from vaultsync.checking.api import fix_findings
+    from vaultsync.progress import no_progress
+    from vaultsync.vault import open_session
+
+    if audience == "owner":
+        # This comes first, or another fix would keep a copy of a personal fact in the clear.
+        options.open_vault().facts.encrypt()
+    session = open_session(root, options.actor(), no_progress)
+    with closing(session), session.call(audience, quiet=True) as call:
+        return fix_findings(call, everything)

@@ -24,12 +24,15 @@ _renameat2 = getattr(ctypes.CDLL(None), "renameat2", None)
 def temp_file_beside(
     file: Path, data: bytes, mode: int | None = None, durable: bool = True
 ) -> Iterator[Path]:
-    """A hidden file that holds `data`. Without a `mode`, it has the mode and owner of `file`."""
+    """Yields a hidden file that holds `data`, and removes it afterwards.
+
+    Without a `mode`, it has the mode and owner of `file`.
+    """
     file.parent.mkdir(parents=True, exist_ok=True)
-    spare = temp_name_beside(file)
+    temp = temp_name_beside(file)
     try:
         try:
-            with open(spare, "xb", opener=partial(os.open, mode=mode or 0o666)) as output:
+            with open(temp, "xb", opener=partial(os.open, mode=mode or 0o666)) as output:
                 if mode is None:
                     _copy_permissions(file, output.fileno())
                 output.write(data)
@@ -38,10 +41,10 @@ def temp_file_beside(
                     os.fsync(output.fileno())
         except OSError as error:
             raise OSError(error.errno, error.strerror, str(file)) from error
-        yield spare
+        yield temp
     finally:
         with suppress(OSError):
-            spare.unlink()
+            temp.unlink()
 
 
 def _copy_permissions(file: Path, descriptor: int) -> None:
@@ -59,41 +62,42 @@ def _copy_permissions(file: Path, descriptor: int) -> None:
 
 
 def overwrite(file: Path, data: bytes, *, mode: int | None = None, durable: bool = True) -> None:
-    """For files that only vaultsync writes. A cache need not be `durable`, which spares fsync."""
-    with temp_file_beside(file, data, mode, durable) as spare:
-        spare.replace(file)
+    """Replaces a file that only vaultsync writes. Unless `durable`, it skips fsync."""
+    with temp_file_beside(file, data, mode, durable) as temp:
+        temp.replace(file)
     if durable:
         sync_folder(file.parent)
 
 
 def create_once(file: Path, data: bytes, *, mode: int) -> None:
-    """Of two processes that create the file at once, the first one's data stands."""
-    with temp_file_beside(file, data, mode) as spare, suppress(FileExistsError):
-        os.link(spare, file)
+    """Creates the file. If two processes do so at once, the first one's data is kept."""
+    with temp_file_beside(file, data, mode) as temp, suppress(FileExistsError):
+        os.link(temp, file)
 
 
 def swap_in(
-    spare: Path, file: Path, expected: bytes | None, rescue: Callable[[bytes], object]
+    temp: Path, file: Path, expected: bytes | None, rescue: Callable[[bytes], object]
 ) -> bool:
-    """Puts `spare` in the place of `file` if that still holds `expected`; None is no file.
+    """Puts `temp` in the place of `file` if that still holds `expected` (None for no file).
 
-    `rescue` is given anyone else's bytes that would otherwise be left in neither place.
+    Returns whether it did. `rescue` is called with anyone else's bytes that would otherwise be
+    lost.
     """
     if _contents(file) != expected:
         return False
-    ours = spare.read_bytes()
+    ours = temp.read_bytes()
     if expected is None:
         try:
-            os.link(spare, file)
+            os.link(temp, file)
         except FileExistsError:
             return False
         except OSError:
-            spare.replace(file)
-    elif not _exchange(spare, file):
-        spare.replace(file)
-    elif (displaced := _contents_once_closed(spare)) != expected:
+            temp.replace(file)
+    elif not _exchange(temp, file):
+        temp.replace(file)
+    elif (displaced := _contents_once_closed(temp)) != expected:
         # An editor saved between the check and the exchange, so its version goes back.
-        if not _exchange(spare, file) or (displaced := _contents_once_closed(spare)) != ours:
+        if not _exchange(temp, file) or (displaced := _contents_once_closed(temp)) != ours:
             rescue(displaced or b"")
         return False
     sync_folder(file.parent)
@@ -101,18 +105,21 @@ def swap_in(
 
 
 def remove_if_unchanged(file: Path, expected: bytes, rescue: Callable[[bytes], object]) -> bool:
-    """Moves the file aside before judging it, so that a save at the last moment is seen."""
+    """Removes the file if it holds `expected`, and returns whether it did.
+
+    The file is moved aside before it is compared, so that a save at the last moment is seen.
+    """
     if _contents(file) != expected:
         return False
-    spare = temp_name_beside(file)
+    temp = temp_name_beside(file)
     try:
-        file.rename(spare)
+        file.rename(temp)
     except FileNotFoundError:
         return False
-    displaced = _contents_once_closed(spare)
-    if displaced != expected and not swap_in(spare, file, None, rescue):
+    displaced = _contents_once_closed(temp)
+    if displaced != expected and not swap_in(temp, file, None, rescue):
         rescue(displaced or b"")
-    spare.unlink(missing_ok=True)
+    temp.unlink(missing_ok=True)
     sync_folder(file.parent)
     return displaced == expected
 
@@ -129,25 +136,25 @@ def _contents(file: Path) -> bytes | None:
 
 
 def _contents_once_closed(file: Path) -> bytes | None:
-    """What a displaced file holds, once a program that had it open has had time to finish."""
+    """Reads a displaced file, after a short wait for any program that is writing it."""
     if sys.platform == "linux":
-        with suppress(OSError), open(file, "rb") as opened:
+        with suppress(OSError), open(file, "rb") as handle:
             # A broken lease sends SIGIO, which would end this process. SIGURG is ignored.
-            fcntl.fcntl(opened, fcntl.F_SETSIG, signal.SIGURG)
+            fcntl.fcntl(handle, fcntl.F_SETSIG, signal.SIGURG)
             for _ in range(40):
                 # The kernel grants a read lease only while nobody has the file open to write.
                 with suppress(BlockingIOError):
-                    fcntl.fcntl(opened, fcntl.F_SETLEASE, fcntl.F_RDLCK)
+                    fcntl.fcntl(handle, fcntl.F_SETLEASE, fcntl.F_RDLCK)
                     break
                 time.sleep(0.005)
     return _contents(file)
 
 
-def _exchange(one: Path, other: Path) -> bool:
-    """False where the system or the file system cannot do it."""
+def _exchange(first: Path, second: Path) -> bool:
+    """Swaps two files atomically. Returns False if the system cannot do that."""
     if _renameat2 is None:
         return False
-    return not _renameat2(_AT_FDCWD, bytes(one), _AT_FDCWD, bytes(other), _RENAME_EXCHANGE)
+    return not _renameat2(_AT_FDCWD, bytes(first), _AT_FDCWD, bytes(second), _RENAME_EXCHANGE)
 
 
 def sync_folder(folder: Path, *, required: bool = False) -> None:

@@ -13,9 +13,9 @@ _T = TypeVar("_T")
 def read_state(
     file: Path, parse: Callable[[Any], _T], default: _T, *, unreadable_ok: bool = False
 ) -> _T:
-    """What `parse` makes of the JSON, or `default` if the file is missing or damaged.
+    """Returns what `parse` makes of the JSON, or `default` if the file is missing or damaged.
 
-    Any other OSError is raised unless `unreadable_ok`, lest a caller overwrite good state.
+    Any other OSError is raised unless `unreadable_ok`, so that no caller overwrites good state.
     """
     absent = OSError if unreadable_ok else FileNotFoundError
     try:
@@ -25,5 +25,5 @@ def read_state(
 
 
 def write_state(file: Path, value: object, encode: Callable[[Any], object] | None = None) -> None:
-    """Atomic, and makes the folder. `encode` converts what JSON cannot hold."""
+    """Writes atomically, and makes the folder. `encode` converts what JSON cannot hold."""
     overwrite(file, json.dumps(value, default=encode).encode())

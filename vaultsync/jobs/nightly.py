@@ -16,10 +16,7 @@ from vaultsync.session.job_result import JobChange
 
 
 def tidy(call: Call, dry_run: bool) -> list[JobChange]:
-    repo, actor = call.session.repo, call.session.actor
-    today = call.now.date()
-    dated = fixes.date_daily_lines(repo, call.settings, actor=actor, today=today, dry_run=dry_run)
-    call.session.touched(dated)
+    dated = fixes.date_daily_lines(call, dry_run)
     return [JobChange("date", path, "undated lines") for path in dated]
 
 

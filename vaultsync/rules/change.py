@@ -1,4 +1,4 @@
-"""What a rule is given and what it gives back."""
+"""What a rule takes and what it returns."""
 
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field
@@ -14,11 +14,11 @@ Level = Literal["error", "warning"]
 
 @dataclass(frozen=True)
 class Change:
-    """`texts` holds the new text of each changed file, and "" for one that is removed.
+    """A change to the vault. `texts` has each changed file's new text, or "" if it is removed.
 
-    `before` reads any file as it was, and gives "" if there was none. `renamed` leads from a new
-    path to the old one; a rename that it lacks is known by its text, if the old path is in `texts`.
-    `journal` reads the texts of the journal.
+    `before` reads any file as it was, or "" if there was none. `renamed` maps a new path to the old
+    one. A rename that it lacks is recognised by its text, if the old path is in `texts`. `journal`
+    reads the texts of the journal.
     """
 
     texts: Mapping[str, str]
@@ -71,7 +71,7 @@ class Change:
 
 @dataclass(frozen=True)
 class Finding:
-    """The message names the remedy, and quotes nothing from a note's body."""
+    """What a rule found. The message names the remedy, and quotes nothing from a note's body."""
 
     rule: str
     path: str
@@ -83,5 +83,6 @@ class Finding:
         return f"{self.path}:{self.line}: {self.message}"
 
     def as_problem(self) -> Problem:
+        """Returns it as a line of `status`."""
         cause, _, remedy = self.message.partition(". ")
         return Problem(self.rule, f"{cause}.", remedy, self.path, self.line, self.level)

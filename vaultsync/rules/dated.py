@@ -1,4 +1,4 @@
-"""An entry in a log, a list of facts or the memory note starts with a real date, and says what."""
+"""The rule that an entry in a log, a list of facts or MEMORY.md has a date and says something."""
 
 import re
 from collections.abc import Iterator
@@ -35,7 +35,7 @@ _COMPARED_CHARACTERS = 300
 
 def dated_rule(change: Change) -> Iterator[Finding]:
     for path in change.notes:
-        for entry in new_entries(change, path):
+        for entry in _new_entries(change, path):
             if _has_false_date(entry):
                 message = "That date is not in the calendar. Correct it; the form is YYYY-MM-DD."
                 yield Finding("dated", path, entry.line, message)
@@ -51,16 +51,16 @@ def dated_rule(change: Change) -> Iterator[Finding]:
 
 
 def undated(change: Change, path: str) -> list[Entry]:
-    """The new entries that a date in front would mend."""
+    """Returns the new entries that a date in front would fix."""
     return [
         entry
-        for entry in new_entries(change, path)
+        for entry in _new_entries(change, path)
         if _is_undated(entry, path, change.settings) and not _has_false_date(entry)
     ]
 
 
-def new_entries(change: Change, path: str) -> list[Entry]:
-    """An old entry stays old when it is moved, or reworded a little."""
+def _new_entries(change: Change, path: str) -> list[Entry]:
+    """An old entry does not count as new when it is moved, or reworded a little."""
     text = change.texts[path]
     if not _takes_dates(path, text, change.settings):
         return []
@@ -104,7 +104,7 @@ def _takes_dates(path: str, text: str, settings: Settings) -> bool:
 
 
 def _entries(path: str, text: str, settings: Settings) -> Iterator[Entry]:
-    """Those at the top level: what is nested under an entry shares its date."""
+    """Yields the top-level entries, since what is nested under one shares its date."""
     lines = text.split("\n")
     blocks = read_blocks(lines, read_frontmatter(text).end)
     top = {block.line for block in blocks if not block.parent and not block.lead}
@@ -123,8 +123,8 @@ def _entries(path: str, text: str, settings: Settings) -> Iterator[Entry]:
 
 
 def _has_false_date(entry: Entry) -> bool:
-    found = ISO_DATE.match(entry.text.lstrip("*["))
-    return found is not None and not iso_date(found[0])
+    match = ISO_DATE.match(entry.text.lstrip("*["))
+    return match is not None and not iso_date(match[0])
 
 
 def _is_undated(entry: Entry, path: str, settings: Settings) -> bool:

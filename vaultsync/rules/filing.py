@@ -1,4 +1,5 @@
-"""Each kind of note in its folder, daily notes with their sections, work and personal apart."""
+"""The filing rule: each kind of note in its folder, daily notes with their sections, and work and
+personal notes apart."""
 
 import posixpath
 import re
@@ -17,92 +18,6 @@ from vaultsync.rules.change import Change, Finding, Level
 from vaultsync.settings.config import SETTINGS_FILE, Layout, Settings
 
 _SIDE_KEYS = ("area", "scope", "context", "category", "type")
-
-
-def filing_rule(change: Change) -> Iterator[Finding]:
-    for path, text in change.files.items():
-        # A conflict copy lies where its editor put it, and is the markers rule's concern.
-        if original_of(path):
-            continue
-        yield from _place(change, path, text)
-        if path in change.notes:
-            yield from _sections(change, path, text)
-            yield from _sides(change, path, text)
-
-
-def _place(change: Change, path: str, text: str) -> Iterator[Finding]:
-    if not (fault := misplaced(path, text, change.settings)):
-        return
-    origin, old = change.origin(path), change.old(path)
-    stayed = bool(old) and posixpath.dirname(origin) == posixpath.dirname(path)
-    if not (stayed and misplaced(origin, old, change.settings)):
-        allow = "To allow any note here, list the folder under filing.free_folders."
-        yield Finding("filing", path, 1, f"{fault.cause} {fault.remedy} {allow}")
-
-
-def section_key(heading: str) -> str:
-    """`## 📝 log:` is the Log section."""
-    return " ".join(re.findall(r"\w+", path_key(heading)))
-
-
-def missing_sections(text: str, wanted: tuple[str, ...]) -> list[str]:
-    present = {section_key(e.text) for e in parse_note("", text).entries if e.kind == "heading"}
-    return [name for name in wanted if section_key(name) not in present]
-
-
-def _sections(change: Change, path: str, text: str) -> Iterator[Finding]:
-    """Deleting a section is an error. An editor's new, bare note is only warned about."""
-    if not is_daily_note(path, change.settings.layout):
-        return
-    wanted, old = change.settings.filing.daily_sections, change.old(path)
-    if not (missing := missing_sections(text, wanted)):
-        return
-    never_there = missing_sections(old, wanted) if old else []
-    level: Level = "error" if old else "warning"
-    for name in missing:
-        if name not in never_there:
-            message = (
-                f"The daily note lacks its {name} section. "
-                f"Add the heading `## {name}`, or run `vaultsync check --fix`."
-            )
-            yield Finding("filing", path, 1, message, level)
-
-
-def other_side(path: str, layout: Layout) -> tuple[str, str] | None:
-    """For a path in the work or personal folder: the tag that does not belong, and its folder."""
-    if is_under(path, layout.personal):
-        return "work", layout.work
-    return ("personal", layout.personal) if is_under(path, layout.work) else None
-
-
-def is_wholly(note: Note, side: str) -> bool:
-    """A note that is marked as both is at home in either folder."""
-    marks = (*note.tags, *note.frontmatter.texts(*_SIDE_KEYS))
-    return _side_of(marks) == side
-
-
-def _side_of(marks: tuple[str, ...]) -> str | None:
-    sides = {mark.lower().partition("/")[0] for mark in marks} & {"work", "personal"}
-    return sides.pop() if len(sides) == 1 else None
-
-
-def _sides(change: Change, path: str, text: str) -> Iterator[Finding]:
-    layout = change.settings.layout
-    if not (other := other_side(path, layout)) or other[0] not in text.lower():
-        return
-    side, folder = other
-    note, old = parse_note(path, text), parse_note(path, change.old(path))
-    remedy = f"Work and personal notes are kept apart: move it to {folder}/, or drop the tag."
-    if is_wholly(note, side):
-        if not is_wholly(old, side) or other_side(change.origin(path), layout) != other:
-            yield Finding("filing", path, 1, f"This note is marked {side}. {remedy}")
-        return
-    known = {entry.text for entry in old.entries}
-    for entry in note.entries:
-        if _side_of(entry.tags) == side and entry.text not in known:
-            yield Finding("filing", path, entry.line, f"This entry is tagged #{side}. {remedy}")
-
-
 # What git hosts, assistants and SilverBullet look for at the root.
 _AT_HOME_IN_ROOT = frozenset(
     """
@@ -123,12 +38,97 @@ class Misplaced:
     home: str | None = None
 
 
+def filing_rule(change: Change) -> Iterator[Finding]:
+    for path, text in change.files.items():
+        # A conflict copy lies where its editor put it, and is the markers rule's concern.
+        if original_of(path):
+            continue
+        yield from _check_place(change, path, text)
+        if path in change.notes:
+            yield from _check_sections(change, path, text)
+            yield from _check_sides(change, path, text)
+
+
+def _check_place(change: Change, path: str, text: str) -> Iterator[Finding]:
+    if not (fault := misplaced(path, text, change.settings)):
+        return
+    origin, old = change.origin(path), change.old(path)
+    stayed = bool(old) and posixpath.dirname(origin) == posixpath.dirname(path)
+    if not (stayed and misplaced(origin, old, change.settings)):
+        allow = "To allow any note here, list the folder under filing.free_folders."
+        yield Finding("filing", path, 1, f"{fault.cause} {fault.remedy} {allow}")
+
+
+def section_key(heading: str) -> str:
+    """Normalises a heading, so that `## 📝 log:` is the Log section."""
+    return " ".join(re.findall(r"\w+", path_key(heading)))
+
+
+def missing_sections(text: str, wanted: tuple[str, ...]) -> list[str]:
+    present = {section_key(e.text) for e in parse_note("", text).entries if e.kind == "heading"}
+    return [name for name in wanted if section_key(name) not in present]
+
+
+def _check_sections(change: Change, path: str, text: str) -> Iterator[Finding]:
+    """Deleting a section is an error. An editor's new, bare note is only warned about."""
+    if not is_daily_note(path, change.settings.layout):
+        return
+    wanted, old = change.settings.filing.daily_sections, change.old(path)
+    if not (missing := missing_sections(text, wanted)):
+        return
+    never_there = missing_sections(old, wanted) if old else []
+    level: Level = "error" if old else "warning"
+    for name in missing:
+        if name not in never_there:
+            message = (
+                f"The daily note lacks its {name} section. "
+                f"Add the heading `## {name}`, or run `vaultsync check --fix`."
+            )
+            yield Finding("filing", path, 1, message, level)
+
+
+def other_side(path: str, layout: Layout) -> tuple[str, str] | None:
+    """For a work path, returns "personal" and its folder. For a personal path, the reverse."""
+    if is_under(path, layout.personal):
+        return "work", layout.work
+    return ("personal", layout.personal) if is_under(path, layout.work) else None
+
+
+def is_wholly(note: Note, side: str) -> bool:
+    """Is the note marked as `side` only? One that is marked as both may lie in either folder."""
+    marks = (*note.tags, *note.frontmatter.texts(*_SIDE_KEYS))
+    return _side_of(marks) == side
+
+
+def _side_of(marks: tuple[str, ...]) -> str | None:
+    sides = {mark.lower().partition("/")[0] for mark in marks} & {"work", "personal"}
+    return sides.pop() if len(sides) == 1 else None
+
+
+def _check_sides(change: Change, path: str, text: str) -> Iterator[Finding]:
+    layout = change.settings.layout
+    if not (other := other_side(path, layout)) or other[0] not in text.lower():
+        return
+    side, folder = other
+    note, old = parse_note(path, text), parse_note(path, change.old(path))
+    remedy = f"Work and personal notes are kept apart: move it to {folder}/, or drop the tag."
+    if is_wholly(note, side):
+        if not is_wholly(old, side) or other_side(change.origin(path), layout) != other:
+            yield Finding("filing", path, 1, f"This note is marked {side}. {remedy}")
+        return
+    known = {entry.text for entry in old.entries}
+    for entry in note.entries:
+        if _side_of(entry.tags) == side and entry.text not in known:
+            yield Finding("filing", path, entry.line, f"This entry is tagged #{side}. {remedy}")
+
+
 def is_daily_note(path: str, layout: Layout) -> bool:
     is_inside = is_under(path, layout.daily) if layout.daily else "/" not in path
     return is_inside and date_of_path(path) is not None and not _is_set_aside(path, layout)
 
 
 def misplaced(path: str, text: str, settings: Settings) -> Misplaced | None:
+    """Returns why the file does not belong at its path, or None if it does."""
     layout = settings.layout
     folder, name = posixpath.split(path)
     roles = (*layout.hot, layout.troubleshooting, layout.project_list, SETTINGS_FILE)
@@ -149,11 +149,11 @@ def misplaced(path: str, text: str, settings: Settings) -> Misplaced | None:
     in_daily = bool(layout.daily) and is_under(path, layout.daily)
     day = _day_named(name[:-3])
     if day and (not folder or in_daily or (not home and folder in layout.entity_folders.values())):
-        return _moved("A daily note", posixpath.join(layout.daily, f"{day}.md"))
+        return _belongs_at("A daily note", posixpath.join(layout.daily, f"{day}.md"))
     if home and not _may_hold_any_kind(path, settings):
         inside = f"{posixpath.basename(folder)}/{name}" if kind == "skill" else name
         if not inside.startswith("/"):
-            return _moved(f"A note of the kind {kind}", f"{home}/{inside}")
+            return _belongs_at(f"A note of the kind {kind}", f"{home}/{inside}")
     if in_daily and not _is_in_other_role(path, layout) and path_key(name) != "index.md":
         remedy = "Name it like 2026-01-31.md, or move it to another folder."
         return Misplaced(f"Notes in {layout.daily}/ are named by a real date.", remedy)
@@ -168,7 +168,7 @@ def _stray(name: str, home: str | None) -> Misplaced | None:
     return Misplaced("This file is stray at the root of the vault.", remedy, home)
 
 
-def _moved(what: str, home: str) -> Misplaced:
+def _belongs_at(what: str, home: str) -> Misplaced:
     remedy = f"Move it to {home}, or run `vaultsync check --fix`."
     return Misplaced(f"{what} does not belong at this path.", remedy, home)
 
@@ -189,7 +189,7 @@ def _homes(layout: Layout) -> dict[str, str]:
 
 
 def _kind(name: str, text: str, layout: Layout) -> tuple[str, str | None]:
-    """What the note's `type` says, else what its name says; and the folder for that kind."""
+    """Returns the note's kind, by its `type` or else its name, and the folder for that kind."""
     stated = [kind.strip().lower() for kind in read_frontmatter(text).texts("type")]
     named = "skill" if name == "SKILL.md" else "task" if _TASK_NAME.fullmatch(name[:-3]) else ""
     kind = stated[0] if len(stated) == 1 else named
@@ -214,8 +214,8 @@ def _is_in_other_role(path: str, layout: Layout) -> bool:
 
 
 def _day_named(stem: str) -> date | None:
-    """Only with the year first: 03-04-2026 is two different days."""
+    """Reads a date only if the year comes first, since 03-04-2026 is ambiguous."""
     with suppress(ValueError):
-        if found := _YEAR_FIRST.fullmatch(stem):
-            return date(*map(int, filter(None, found.groups())))
+        if match := _YEAR_FIRST.fullmatch(stem):
+            return date(*map(int, filter(None, match.groups())))
     return None

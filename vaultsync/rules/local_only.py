@@ -16,7 +16,7 @@ _MARK = re.compile(
 
 
 def is_local_only(path: str, text: str, settings: Settings) -> bool:
-    return is_listed(path, settings) or (path[-3:].lower() == ".md" and is_marked(text))
+    return is_listed(path, settings) or (path[-3:].lower() == ".md" and _is_marked(text))
 
 
 def is_listed(path: str, settings: Settings) -> bool:
@@ -33,8 +33,8 @@ def is_listed(path: str, settings: Settings) -> bool:
     )
 
 
-def is_marked(text: str) -> bool:
-    """Fails closed: anything but a plain no is a yes, also in a block that does not parse."""
+def _is_marked(text: str) -> bool:
+    """Fails closed: anything but a plain no is a yes, even in frontmatter that does not parse."""
     if "---" not in text[:200] or not _MARK.search(text):
         return False
     front = read_frontmatter(text)

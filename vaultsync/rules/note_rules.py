@@ -1,4 +1,4 @@
-"""A change may not break frontmatter that was sound."""
+"""The rules that keep a note sound: frontmatter, conflicts, views, hot memory, nodes, tasks."""
 
 import posixpath
 from collections.abc import Iterator
@@ -14,8 +14,16 @@ from vaultsync.privacy.audience import is_under
 from vaultsync.rules.change import Change, Finding
 from vaultsync.settings.config import Layout
 
+WARN_FROM_PERCENT = 67
+_CYCLE = "This link puts the node above itself. Take out one of the links that form the cycle."
+_NEW_UID = (
+    "A task's `uid` never changes, since buttons and other devices know it by that. "
+    "Put the old one back, unless this note began as a copy."
+)
+
 
 def frontmatter_rule(change: Change) -> Iterator[Finding]:
+    """A change may not break frontmatter that was sound."""
     for path, text in change.notes.items():
         error = read_frontmatter(text).error
         if error and not read_frontmatter(change.old(path)).error:
@@ -28,6 +36,7 @@ def frontmatter_rule(change: Change) -> Iterator[Finding]:
 
 
 def markers_rule(change: Change) -> Iterator[Finding]:
+    """No conflict is left in the vault, as markers in a note or as an editor's copy of one."""
     for path, text in change.notes.items():
         old = change.old(path)
         if original_of(path) and not (old and original_of(change.origin(path))):
@@ -46,13 +55,14 @@ def markers_rule(change: Change) -> Iterator[Finding]:
 
 
 def _blocks(text: str) -> list[tuple[int, tuple[str, ...]]]:
-    """Each block's line, and enough of its opening to know it again."""
+    """Returns each conflict's line, and enough of its opening to recognise it."""
     starts = conflict_markers(text)
     lines = text.split("\n") if starts else []
     return [(start, tuple(lines[start - 1 : start + 2])) for start in starts]
 
 
 def generated_rule(change: Change) -> Iterator[Finding]:
+    """A generated note is not edited by hand, since regenerating it would lose the edit."""
     for path, text in change.notes.items():
         old = change.old(path)
         if text != old and is_edited(path, text, old, change.settings.layout):
@@ -66,16 +76,14 @@ def generated_rule(change: Change) -> Iterator[Finding]:
 
 
 def is_edited(path: str, text: str, old: str, layout: Layout) -> bool:
-    """Outside the views folder, deleting the marker makes a note one's own."""
+    """Was a generated note edited? Outside the views, deleting its marker makes it one's own."""
     if is_generated(text):
         return is_hand_edited(text)
     return is_under(path, layout.views) and is_generated(old)
 
 
-WARN_FROM_PERCENT = 67
-
-
 def hot_cap_rule(change: Change) -> Iterator[Finding]:
+    """Hot memory may not grow past its cap, and warns well before. It may always shrink."""
     hot, cap = change.settings.layout.hot, change.settings.hot.cap
     growth = {p: len(change.texts[p]) - len(change.before(p)) for p in hot if p in change.texts}
     if not growth:
@@ -96,11 +104,11 @@ def hot_cap_rule(change: Change) -> Iterator[Finding]:
         yield Finding("hot-cap", path, line, f"{cause} {remedy}", "warning")
 
 
-_CYCLE = "This link puts the node above itself. Take out one of the links that form the cycle."
-
-
 def nodes_rule(change: Change) -> Iterator[Finding]:
-    """A rule cannot list the vault, so a link by alias or in another case is left to `status`."""
+    """No area or project lies above itself.
+
+    A rule cannot list the vault, so a link by alias or in another case is left to `status`.
+    """
     folders = (change.settings.layout.areas, change.settings.layout.projects)
 
     def is_node(path: str) -> bool:
@@ -114,7 +122,7 @@ def nodes_rule(change: Change) -> Iterator[Finding]:
 
     def named(path: str, text: str) -> list[str]:
         links = (link for v in read_frontmatter(text).texts(*PARENT_KEYS) for link in links_in(v))
-        return [found for link in links if (found := target(link, path))]
+        return [node for link in links if (node := target(link, path))]
 
     parents = cache(lambda path: named(path, change.after(path)))
     for path, text in change.notes.items():
@@ -126,13 +134,8 @@ def nodes_rule(change: Change) -> Iterator[Finding]:
                 yield Finding("nodes", path, line, _CYCLE)
 
 
-_NEW_UID = (
-    "A task's `uid` never changes, since buttons and other devices know it by that. "
-    "Put the old one back, unless this note began as a copy."
-)
-
-
 def task_rule(change: Change) -> Iterator[Finding]:
+    """A task keeps a valid state, date and ids, and one that waits on the person says why."""
     layout = change.settings.layout
     for path, text in change.notes.items():
         if not is_under(path, layout.tasks) or original_of(path):

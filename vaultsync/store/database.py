@@ -1,4 +1,4 @@
-"""This device's books on its rooms and episodes, in one SQLite file that only its user can read."""
+"""This device's records of rooms and episodes, in one SQLite file that only its user can read."""
 
 import sqlite3
 from collections.abc import Iterator
@@ -57,7 +57,7 @@ def database_file(repo: Repository) -> Path:
 
 @contextmanager
 def opened(repo: Repository) -> Iterator[sqlite3.Connection]:
-    """What is written within it is kept whole, or not at all."""
+    """Opens the database for one transaction, and creates it on first use."""
     file = database_file(repo)
     with os_errors_explained():
         # Closing any descriptor of the file would drop the locks of this process's other threads.
@@ -79,7 +79,7 @@ def opened(repo: Repository) -> Iterator[sqlite3.Connection]:
 
 
 def lock_of(repo: Repository, purpose: str, room: str) -> FileLock:
-    """An OS lock, so it dies with the process that holds it."""
+    """Returns a lock for one purpose and room. It is an OS lock, so it dies with its process."""
     folder = database_file(repo).parent
     folder.mkdir(0o700, parents=True, exist_ok=True)
     return FileLock(folder / f"{purpose}-{crc32(room.encode(errors='replace')):08x}.lock")

@@ -17,6 +17,11 @@ def is_note(path: str) -> bool:
     return path[-3:].lower() == ".md" and not path.startswith(".") and "/." not in path
 
 
+def folders_above(path: str) -> list[str]:
+    """For `a/b/c.md`, these are `a` and `a/b`."""
+    return [path[:at] for at, letter in enumerate(path) if letter == "/"]
+
+
 def blob_id(data: bytes) -> str:
     return hashlib.sha1(b"blob %d\0%b" % (len(data), data), usedforsecurity=False).hexdigest()
 
@@ -30,22 +35,22 @@ def check_path(path: str) -> None:
 
 
 def read_bytes(root: Path, path: str, most: int | None = None) -> bytes | None:
-    """None if there is no such file."""
+    """Returns None if there is no such file. `most` replaces the usual limit on its size."""
     check_path(path)
     place = os.fspath(root)
     with os_errors_explained():
         try:
             for part in path.split("/"):
                 place = f"{place}/{part}"
-                found = os.lstat(place)
-                if stat.S_ISLNK(found.st_mode):
+                status = os.lstat(place)
+                if stat.S_ISLNK(status.st_mode):
                     raise VaultError(
                         f"{os.path.relpath(place, root)} is a symbolic link, which vaultsync "
                         "never follows. Put the real file or folder in its place."
                     )
-            if not stat.S_ISREG(found.st_mode):
+            if not stat.S_ISREG(status.st_mode):
                 raise VaultError(f"{path} is not a regular file. Rename or remove it.")
-            if found.st_size > (most or limits.NOTE_BYTES):
+            if status.st_size > (most or limits.NOTE_BYTES):
                 raise too_large(path, most)
             with open(os.open(place, os.O_RDONLY | os.O_NOFOLLOW | os.O_NONBLOCK), "rb") as file:
                 return file.read()
@@ -76,7 +81,7 @@ def text_or_empty(data: bytes | None) -> str:
 
 
 def readable_text(root: Path, path: str) -> str | None:
-    """None if the file is missing or cannot be read as text."""
+    """Returns None if the file is missing or cannot be read as text."""
     with suppress(VaultError):
         if (data := read_bytes(root, path)) is not None:
             return text_of(path, data)
@@ -84,7 +89,7 @@ def readable_text(root: Path, path: str) -> str | None:
 
 
 def note_texts(root: Path) -> Iterator[tuple[str, str]]:
-    """The path and text of every note that can be read."""
+    """Yields the path and text of every note that can be read."""
     for folder, folders, names in os.walk(root):
         folders[:] = [name for name in folders if not name.startswith(".")]
         inside = os.path.relpath(folder, root)
@@ -95,7 +100,7 @@ def note_texts(root: Path) -> Iterator[tuple[str, str]]:
 
 
 def journal_reader(root: Path, settings: Settings) -> Callable[[], Iterator[str]]:
-    """For a Change. It is read from disk, since what is not committed yet is private too."""
+    """Returns a Change's `journal`. It reads the disk, since uncommitted text is private too."""
     folder = root / settings.layout.journal
     return lambda: (text for _, text in (() if folder.is_symlink() else note_texts(folder)))
 

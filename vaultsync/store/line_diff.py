@@ -1,4 +1,4 @@
-"""Compares versions of a note line by line, and carries chosen lines from one to another."""
+"""Compares files line by line: what changed, which lines are rewordings, and where a file went."""
 
 import re
 from collections import Counter, defaultdict
@@ -15,28 +15,34 @@ from vaultsync.store.files import blob_id, text_or_empty
 _PREFIX = re.compile(r"^\W*(?:\[.\]\s*)?(?:\d{4}-\d\d-\d\d)?[ T]?(?:\d\d?:\d\d)?")
 _WORD = re.compile(r"\w+")
 _COMPARED_CHARACTERS = 200
+_FRONTMATTER = re.compile(r"\A---\n.*?\n---\n", re.DOTALL)
+# Notes from one template share such lines, so they do not identify a note.
+_BOILERPLATE = re.compile(r"#{2,6} .*|\W*|[\w *-]+:\W*")
+# A line that this many notes gained says nothing about where one went.
+_COMMON = 10
+_COMPARED_PAIRS = 2_500
 
 
 def line_changes(old: str, new: str) -> tuple[Counter[str], Counter[str]]:
-    """The lines that were added and those that were removed. Blank lines do not count."""
+    """Returns the lines that were added and those that were removed. Blank lines do not count."""
     before, after = (Counter(filter(str.strip, text.split("\n"))) for text in (old, new))
     return after - before, before - after
 
 
 def last_changed_line(old: str, new: str) -> int:
-    """Counts from 1 in `new`. If lines were only removed, it is the line above the last gap."""
+    """Returns a line number in `new`. If lines were only removed, it is the one above the gap."""
     before, after = split_lines(old), split_lines(new)
     gaps = list(_gaps(before, after))
-    changed = [at + 1 for _, come, _ in gaps for at in come]
-    worded = [number for number in changed if after[number - 1].strip()]
-    removed = [come.start for gone, come, _ in gaps if gone]
-    return max(1, *(worded or changed or removed or [len(after)]))
+    changed = [at + 1 for _, only_new, _ in gaps for at in only_new]
+    not_blank = [number for number in changed if after[number - 1].strip()]
+    removed = [only_new.start for only_old, only_new, _ in gaps if only_old]
+    return max(1, *(not_blank or changed or removed or [len(after)]))
 
 
 def carry_lines(
     base: str, source: str, added: Counter[str], removed: Counter[str], ahead: bool = False
 ) -> str:
-    """`base`, made like `source` in the given lines only. Doing it twice changes nothing more.
+    """Returns `base`, changed to match `source` in the given lines only. It is idempotent.
 
     Where both have lines of their own in one place, those of `base` lead, unless `ahead` is set.
     """
@@ -46,11 +52,11 @@ def carry_lines(
     if not to_add and not to_remove:
         return base
     result: list[str] = []
-    for gone, come, common in _gaps(old, new):
-        own = [old[at] for at in gone if not _taken(to_remove, old[at])]
+    for only_old, only_new, common in _gaps(old, new):
+        own = [old[at] for at in only_old if not _take(to_remove, old[at])]
         result += [] if ahead else own
-        chosen = {at for at in come if _taken(to_add, new[at])}
-        for at in come:
+        chosen = {at for at in only_new if _take(to_add, new[at])}
+        for at in only_new:
             spaces_a_chosen_line = not new[at].strip() and {at - 1, at + 1} & chosen
             if at in chosen or (spaces_a_chosen_line and result and result[-1].strip()):
                 result.append(new[at])
@@ -58,13 +64,13 @@ def carry_lines(
     return "".join(f"{line}\n" for line in result)
 
 
-def _taken(budget: Counter[str], line: str) -> bool:
+def _take(budget: Counter[str], line: str) -> bool:
     budget[line] -= 1
     return budget[line] >= 0
 
 
 def _gaps(old: list[str], new: list[str]) -> Iterator[tuple[range, range, list[str]]]:
-    """Places only in `old`, places only in `new`, then the common line that follows, if any."""
+    """Yields the indexes only in `old`, those only in `new`, and the next common line, if any."""
     old_at = new_at = 0
     for in_new, in_old in sorted(matching_lines(old, new).items()):
         yield range(old_at, in_old), range(new_at, in_new), [old[in_old]]
@@ -78,12 +84,12 @@ def _wording(text: str) -> tuple[str, frozenset[str]]:
     return bare[:_COMPARED_CHARACTERS], frozenset(_WORD.findall(bare))
 
 
-def line_similarity(one: str, other: str) -> float:
-    """From 0 to 1; from 0.5 up, one reads as a rewording of the other.
+def line_similarity(line: str, other: str) -> float:
+    """Returns 0 to 1. From 0.5 up, the lines read as rewordings of each other.
 
     Bullets, ticks and leading dates are left out, since every line of a log shares them.
     """
-    (first, mine), (second, theirs) = _wording(one), _wording(other)
+    (first, mine), (second, theirs) = _wording(line), _wording(other)
     if not mine or not theirs:
         return 0
     shared = len(mine & theirs)
@@ -96,17 +102,9 @@ def line_similarity(one: str, other: str) -> float:
     return max(by_words, SequenceMatcher(None, first, second).ratio() - 0.25)
 
 
-_FRONTMATTER = re.compile(r"\A---\n.*?\n---\n", re.DOTALL)
-# Notes from one template share these.
-_BOILERPLATE = re.compile(r"#{2,6} .*|\W*|[\w *-]+:\W*")
-# A line that this many notes gained says nothing about where one went.
-_COMMON = 10
-_COMPARED_PAIRS = 2_500
-
-
 @dataclass(frozen=True)
 class Fingerprint:
-    """What tells one file from another: all its bytes, and the lines that are its own."""
+    """Identifies a file, by a digest of its bytes and by its distinctive lines."""
 
     digest: str
     lines: frozenset[str]
@@ -125,9 +123,10 @@ def fingerprint(data: bytes) -> Fingerprint:
 
 
 def find_moves(changed: ChangedFiles) -> dict[str, str]:
-    """From the old path to the new, for each file that was renamed or poured into another.
+    """Maps the old path to the new, for each file that was renamed or merged into another.
 
-    A file counts as gone from its path if it is missing, or if none of its lines is left.
+    A file counts as gone from its path if it is missing, or if none of its lines is left. git's own
+    guess would miss a short note that was renamed and added to.
     """
     by_digest: dict[str, list[str]] = defaultdict(list)
     by_line: dict[str, list[str]] = defaultdict(list)
@@ -138,30 +137,30 @@ def find_moves(changed: ChangedFiles) -> dict[str, str]:
             gained[path] = new.lines - old.lines if old else new.lines
             for line in gained[path]:
                 by_line[line].append(path)
-    found: dict[str, str] = {}
+    moves: dict[str, str] = {}
     for path, (old, new) in sorted(changed.items()):
         if not old or (new and (not old.lines or old.lines & new.lines)):
             continue
         if twins := by_digest.get(old.digest):
-            found[path] = next(
+            moves[path] = next(
                 (twin for twin in twins if basename(twin) == basename(path)), twins[0]
             )
-            twins.remove(found[path])
-        elif heir := _destination(old.lines, by_line, gained):
-            found[path] = heir
-    return found
+            twins.remove(moves[path])
+        elif destination := _destination(old.lines, by_line, gained):
+            moves[path] = destination
+    return moves
 
 
 def _destination(
     lines: frozenset[str], by_line: dict[str, list[str]], gained: dict[str, frozenset[str]]
 ) -> str | None:
-    """The file that gained at least half of the lines, or that is mostly made of them."""
+    """Finds the file that gained at least half of the lines, or that is mostly made of them."""
     holders = (by_line.get(line, ()) for line in lines)
     shared = Counter(path for paths in holders if len(paths) <= _COMMON for path in paths)
     if not shared:
         return None
     path = min(shared, key=lambda candidate: (-shared[candidate], candidate))
-    kept, left, come = shared[path], lines - gained[path], gained[path] - lines
-    if len(left) * len(come) <= _COMPARED_PAIRS:
-        kept += sum(any(line_similarity(line, other) >= 0.5 for other in come) for line in left)
+    kept, lost, others = shared[path], lines - gained[path], gained[path] - lines
+    if len(lost) * len(others) <= _COMPARED_PAIRS:
+        kept += sum(any(line_similarity(line, other) >= 0.5 for other in others) for line in lost)
     return path if 2 * kept >= min(len(lines), len(gained[path])) else None

@@ -1,10 +1,14 @@
-"""Notes the lines that were written or received lately, and tells which have gone unexplained."""
+"""Finds lines that were lost when an editor saved a stale buffer over a note.
+
+Each note that vaultsync lately wrote or received has a receipt, which lists the new lines. A line
+that is gone from the note, and does not look deleted on purpose, is lost. Whoever changes a receipt
+holds the vault lock.
+"""
 
 import os
 import re
 import time
 from collections import Counter
-from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from datetime import datetime, timedelta
 from pathlib import Path
@@ -18,11 +22,10 @@ from vaultsync.notes.encoding import split_lines
 from vaultsync.notes.episode_format import is_episode
 from vaultsync.notes.frontmatter import read_frontmatter
 from vaultsync.store.files import blob_id, note_texts, readable_text
-from vaultsync.store.git.git_locks import current_branch
 from vaultsync.store.line_diff import carry_lines, line_changes, line_similarity
 from vaultsync.store.repository import Repository
 
-KEPT_FOR = timedelta(days=7)
+_KEPT_FOR = timedelta(days=7)
 # Days after a sync, a save without its lines is far likelier to be someone clearing a list.
 _RECEIVED_FOR = timedelta(days=1)
 
@@ -32,7 +35,11 @@ _SCAFFOLD = re.compile(r"#{1,6} .*|\W*|[\w-]+:")
 
 @dataclass(frozen=True)
 class ReceiptLine:
-    """`write` counts the writes to its note. `lost` is set if a later one found it gone."""
+    """A line that vaultsync wrote, or `received` in a sync.
+
+    `write` numbers the writes to its note. `replaced` is the line that it rewords. `lost` is set
+    once a later write or save has found it gone.
+    """
 
     text: str
     written: float
@@ -43,11 +50,11 @@ class ReceiptLine:
 
     @property
     def is_scaffold(self) -> bool:
-        """A collected line counts too: its source still has it, and people weed those out."""
+        """Is it no loss by itself? That holds for a collected line too, since its source has it."""
         return bool(_SCAFFOLD.fullmatch(self.text) or collected_key_in(self.text))
 
     def is_kept_at(self, now: datetime) -> bool:
-        span = _RECEIVED_FOR if self.received and not self.lost else KEPT_FOR
+        span = _RECEIVED_FOR if self.received and not self.lost else _KEPT_FOR
         return self.written >= (now - span).timestamp()
 
 
@@ -59,6 +66,18 @@ class Receipt:
     branch: str | None
     text: str
     lines: tuple[ReceiptLine, ...]
+
+
+@dataclass(frozen=True)
+class LostLine:
+    """A line that an editor saved over, with the time at which it was written."""
+
+    path: str
+    text: str
+    written: datetime
+
+
+Loss = tuple[Receipt, list[ReceiptLine]]
 
 
 def _file(repo: Repository, path: str) -> Path:
@@ -78,12 +97,9 @@ def receipt_for(repo: Repository, path: str, now: datetime) -> Receipt | None:
     return _read(_file(repo, path), now)
 
 
-def receipts(repo: Repository, now: datetime) -> Iterator[Receipt]:
-    """Those of the current branch: on another one, the lines are absent but not lost."""
-    current = current_branch(repo)
-    for file in (repo.state_dir / "receipts").glob("*.json"):
-        if (receipt := _read(file, now)) and receipt.branch == current:
-            yield receipt
+def _receipt_on_branch(repo: Repository, path: str, now: datetime) -> Receipt | None:
+    receipt = receipt_for(repo, path, now)
+    return receipt if receipt and receipt.branch == repo.branch() else None
 
 
 def save_receipt(repo: Repository, receipt: Receipt) -> None:
@@ -94,74 +110,58 @@ def save_receipt(repo: Repository, receipt: Receipt) -> None:
 
 def delete_old_receipts(repo: Repository) -> None:
     for file in (repo.state_dir / "receipts").glob("*"):
-        if time.time() - file.stat().st_mtime > KEPT_FOR.total_seconds():
+        if time.time() - file.stat().st_mtime > _KEPT_FOR.total_seconds():
             file.unlink()
 
 
 def record_write(repo: Repository, path: str, before: str, after: str, when: datetime) -> None:
-    """Notes one write. The caller holds the vault lock."""
+    """Records the lines that one write added."""
     if is_episode(read_frontmatter(after)):
         # Lines are deleted from an episode to be rid of them, so no copy may bring them back.
         return
     if not _file(repo, path).exists():
         delete_old_receipts(repo)
-    current = current_branch(repo)
-    old = receipt_for(repo, path, when)
-    if not old or old.branch != current or not before:
-        old = Receipt(path, current, before, ())
+    old = _receipt_on_branch(repo, path, when)
+    if not old or not before:
+        old = Receipt(path, repo.branch(), before, ())
     added, removed = line_changes(before, after)
-    lost = [
-        replace(line, lost=True) for line in _missing_lines(old, before) if line.text not in added
-    ]
-    standing = set(split_lines(before)) & set(split_lines(after))
-    kept = [replace(x, lost=False) if x.lost else x for x in old.lines if x.text in standing]
-    write = max((line.write for line in old.lines), default=0) + 1
-    new = [
-        ReceiptLine(text, when.timestamp(), write, _origin(text, removed))
-        for text in added.elements()
-    ]
+    lost = [replace(x, lost=True) for x in _missing_lines(old, before) if x.text not in added]
+    present = set(split_lines(before)) & set(split_lines(after))
+    kept = [replace(x, lost=False) if x.lost else x for x in old.lines if x.text in present]
+    new = _new_lines(old, added, removed, when, received=False)
     text = with_lines_back(after, old, lost, ahead=True)
-    save_receipt(repo, Receipt(path, current, text, (*kept, *lost, *new)))
+    save_receipt(repo, replace(old, text=text, lines=(*kept, *lost, *new)))
 
 
 def update_receipt(repo: Repository, path: str, before: str, after: str, when: datetime) -> None:
-    """Notes a change that needs no receipt. Lines that it removes or rewords are not lost."""
-    old = receipt_for(repo, path, when)
-    if not old or not old.lines or old.branch != current_branch(repo):
+    """Follows a change without recording its lines. What it removes or rewords is not lost."""
+    old = _receipt_on_branch(repo, path, when)
+    if not old or not old.lines:
         return
-    standing = set(split_lines(after))
-    gone = (
-        [line for line in _missing_lines(old, before) if line.text not in standing]
-        if before
-        else []
-    )
-    kept = tuple(line for line in old.lines if line.text in standing or line in gone)
+    present = set(split_lines(after))
+    gone = [x for x in _missing_lines(old, before) if x.text not in present] if before else []
+    kept = tuple(line for line in old.lines if line.text in present or line in gone)
     save_receipt(repo, replace(old, text=with_lines_back(after, old, gone, ahead=True), lines=kept))
 
 
 def record_received(repo: Repository, path: str, before: str, after: str, when: datetime) -> None:
-    """Notes the lines that a sync has put on disk. `follow` was told of the change beforehand."""
+    """Records the lines that a sync has put on disk. It called `update_receipt` beforehand."""
     added, removed = line_changes(before, after)
     if not added or is_episode(read_frontmatter(after)):
         return
-    current = current_branch(repo)
-    old = receipt_for(repo, path, when)
-    if not old or not old.lines or old.branch != current:
-        old = Receipt(path, current, after, ())
-    standing = set(split_lines(after))
-    kept = [replace(line, lost=line.text not in standing) for line in old.lines]
-    write = max((line.write for line in old.lines), default=0) + 1
-    new = [
-        ReceiptLine(text, when.timestamp(), write, _origin(text, removed), received=True)
-        for text in added.elements()
-    ]
+    old = _receipt_on_branch(repo, path, when)
+    if not old or not old.lines:
+        old = Receipt(path, repo.branch(), after, ())
+    present = set(split_lines(after))
+    kept = [replace(line, lost=line.text not in present) for line in old.lines]
+    new = _new_lines(old, added, removed, when, received=True)
     save_receipt(repo, replace(old, lines=(*kept, *new)))
 
 
 def record_save(repo: Repository, path: str, text: str, when: datetime) -> None:
-    """The first save after a sync shows whether the editor had seen what the sync brought."""
-    old = receipt_for(repo, path, when)
-    if not old or old.branch != current_branch(repo) or not any(line_changes(old.text, text)):
+    """Records a person's save. The first after a sync shows whether the editor saw that sync."""
+    old = _receipt_on_branch(repo, path, when)
+    if not old or not any(line_changes(old.text, text)):
         return
     gone = _missing_lines(old, text)
     kept = tuple(
@@ -173,7 +173,18 @@ def record_save(repo: Repository, path: str, text: str, when: datetime) -> None:
         save_receipt(repo, replace(old, lines=kept))
 
 
+def _new_lines(
+    old: Receipt, added: Counter[str], removed: Counter[str], when: datetime, received: bool
+) -> list[ReceiptLine]:
+    write = max((line.write for line in old.lines), default=0) + 1
+    return [
+        ReceiptLine(text, when.timestamp(), write, _origin(text, removed), received=received)
+        for text in added.elements()
+    ]
+
+
 def _origin(text: str, removed: Counter[str]) -> str | None:
+    """Finds the removed line that `text` rewords, if any."""
     # Past a few lines it is a rewrite of the note, and pairing them up would only be slow.
     if len(removed) > 20:
         return None
@@ -181,21 +192,21 @@ def _origin(text: str, removed: Counter[str]) -> str | None:
 
 
 def _missing_lines(receipt: Receipt, text: str) -> list[ReceiptLine]:
-    """The lines that `text` lacks, unless a person seems to have reworded or deleted them."""
+    """Returns the lines that `text` lacks, unless they look reworded or deleted on purpose."""
     absent = line_changes(receipt.text, text)[1]
     if not absent:
         return []
     present = set(split_lines(text))
     gone: list[ReceiptLine] = []
-    newest_standing = 0
+    newest_present = 0
     for line in sorted(receipt.lines, key=lambda line: -line.write):
         if absent[line.text] > 0:
             absent[line.text] -= 1
-            # A stale buffer lacks every later line too. If one stands, this line was picked out.
-            if line.lost or line.write >= newest_standing:
+            # A stale buffer lacks every later line too. If one is present, this was deliberate.
+            if line.lost or line.write >= newest_present:
                 gone.append(line)
         elif not line.is_scaffold and not line.lost:
-            newest_standing = max(newest_standing, line.write)
+            newest_present = max(newest_present, line.write)
     typed = present - set(split_lines(receipt.text)) - {line.replaced for line in gone}
     for candidate in sorted(typed):
         if not gone:
@@ -215,7 +226,7 @@ def _missing_lines(receipt: Receipt, text: str) -> list[ReceiptLine]:
 
 
 def _unseen(receipt: Receipt, gone: list[ReceiptLine], *, is_edited: bool) -> list[ReceiptLine]:
-    """People delete what another device added all the time, so more is asked of those lines.
+    """Keeps a received line only if it looks lost, since people often delete such lines.
 
     A stale buffer lacks all that a sync brought, and is saved because of some other change.
     """
@@ -233,30 +244,24 @@ def with_lines_back(
     return carry_lines(text, receipt.text, Counter(line.text for line in lines), replaced, ahead)
 
 
-@dataclass(frozen=True)
-class LostLine:
-    path: str
-    text: str
-    written: datetime
-
-
-def lost_lines(repo: Repository) -> list[LostLine]:
-    """Oldest first. Changes nothing."""
-    return as_lost_lines(find_losses(repo))
-
-
-def find_losses(repo: Repository) -> list[tuple[Receipt, list[ReceiptLine]]]:
-    found = []
+def find_losses(repo: Repository) -> list[Loss]:
+    """Returns each note's lost lines, but for those that moved to another note."""
+    losses = []
     with os_errors_explained():
-        for receipt in receipts(repo, clock.now()):
+        branch, now = repo.branch(), clock.now()
+        for file in (repo.state_dir / "receipts").glob("*.json"):
+            receipt = _read(file, now)
+            # The lines of another branch are absent but not lost.
+            if not receipt or not receipt.lines or receipt.branch != branch:
+                continue
             # A note that is gone was renamed or deleted, which no stale buffer does.
-            text = readable_text(repo.root, receipt.path) if receipt.lines else None
+            text = readable_text(repo.root, receipt.path)
             if text is not None and (lines := _missing_lines(receipt, text)):
-                found.append((receipt, lines))
-    if not found:
+                losses.append((receipt, lines))
+    if not losses:
         return []
     texts = dict(note_texts(repo.root))
-    unmoved = [(r, [x for x in lines if not _has_moved(repo, x, r, texts)]) for r, lines in found]
+    unmoved = [(r, [x for x in lines if not _has_moved(repo, x, r, texts)]) for r, lines in losses]
     return [(r, lines) for r, lines in unmoved if not all(line.is_scaffold for line in lines)]
 
 
@@ -279,11 +284,12 @@ def _wrote(repo: Repository, path: str, line: ReceiptLine) -> bool:
     return bool(receipt and any(other.text == line.text for other in receipt.lines))
 
 
-def as_lost_lines(found: list[tuple[Receipt, list[ReceiptLine]]]) -> list[LostLine]:
-    listed = [
+def as_lost_lines(losses: list[Loss]) -> list[LostLine]:
+    """Lists the lost lines, oldest first."""
+    lost = [
         LostLine(receipt.path, line.text, datetime.fromtimestamp(line.written).astimezone())
-        for receipt, lines in found
+        for receipt, lines in losses
         for line in lines
         if not line.is_scaffold
     ]
-    return sorted(listed, key=lambda line: (line.written, line.path))
+    return sorted(lost, key=lambda line: (line.written, line.path))

@@ -11,8 +11,11 @@ if TYPE_CHECKING:
     from vaultsync.store.git.runner import Git
 
 
+_ON_BRANCH = "ref: refs/heads/"
+
+
 class Repository:
-    """Opening one starts no process and creates nothing."""
+    """A vault's folders and its git. Opening one starts no process and creates nothing."""
 
     def __init__(self, root: Path, *, needs_settings: bool = True) -> None:
         self.root = Path(os.path.realpath(os.path.expanduser(root)))
@@ -34,7 +37,7 @@ class Repository:
 
     @property
     def common_dir(self) -> Path:
-        """Where refs and objects are: the git folder itself, except in a linked worktree."""
+        """The folder of refs and objects: the git folder itself, except in a linked worktree."""
         pointer = self.git_dir / "commondir"
         return _pointed_at(pointer) if pointer.exists() else self.git_dir
 
@@ -55,8 +58,16 @@ class Repository:
         return self._git
 
     def head(self) -> str | None:
-        """The current commit; None before the first one."""
-        return self.git.line("rev-parse", "-q", "--verify", "HEAD", ok=(0, 1)) or None
+        """The current commit, or None before the first one."""
+        return self.git.resolve("HEAD")
+
+    def branch(self) -> str | None:
+        """The current branch, or None when HEAD is detached."""
+        head = os.fsdecode((self.git_dir / "HEAD").read_bytes()).strip()
+        if head == f"{_ON_BRANCH}.invalid":
+            # With the reftable format, the file is only a stub.
+            head = "ref: " + self.git.line("symbolic-ref", "-q", "HEAD", ok=(0, 1))
+        return head.removeprefix(_ON_BRANCH) if head.startswith(_ON_BRANCH) else None
 
     def close(self) -> None:
         self._git = None
@@ -74,15 +85,15 @@ def find_root(start: Path) -> Path:
 
 
 def _git_dir(root: Path) -> Path:
-    found = root / ".git"
-    if found.is_file():
-        found = _pointed_at(found)
-    if not os.path.lexists(found / "HEAD"):
+    folder = root / ".git"
+    if folder.is_file():
+        folder = _pointed_at(folder)
+    if not os.path.lexists(folder / "HEAD"):
         raise VaultError(
             f"The git folder of {root} is missing or damaged. Put it back from a copy, or move "
             f"{root / '.git'} away and run `vaultsync init` to start a new history."
         )
-    return found
+    return folder
 
 
 def _pointed_at(pointer: Path) -> Path:

@@ -1,4 +1,7 @@
-"""Any file of the working tree, hidden or large, reached without following a symbolic link."""
+"""The working tree: reading any of its files safely, and listing what differs from git.
+
+Unlike files.py, this reaches hidden and large files too. It never follows a symbolic link.
+"""
 
 import errno
 import os
@@ -29,7 +32,7 @@ class OutOfReachError(Exception):
 
 
 class WorkingTree:
-    """Serves one look at the working tree, since it remembers the folders that it has listed."""
+    """Use one for a single pass only, since it caches the folders that it has listed."""
 
     def __init__(self, root: Path) -> None:
         self._root = os.fspath(root)
@@ -37,12 +40,12 @@ class WorkingTree:
         self._ignores_case = os.path.lexists(root / ".GIT")
 
     def read(self, path: str) -> bytes | None:
-        """None if nothing is there."""
-        found = self.status(path)
-        if found is None:
+        """Returns None if nothing is there. Raises OutOfReachError if it is not a plain file."""
+        status = self.status(path)
+        if status is None:
             return None
-        if not stat.S_ISREG(found.st_mode):
-            raise OutOfReachError("link" if stat.S_ISLNK(found.st_mode) else "clash")
+        if not stat.S_ISREG(status.st_mode):
+            raise OutOfReachError("link" if stat.S_ISLNK(status.st_mode) else "clash")
         try:
             flags = os.O_RDONLY | os.O_NOFOLLOW | os.O_NONBLOCK
             with open(os.open(f"{self._root}/{path}", flags), "rb") as file:
@@ -63,18 +66,18 @@ class WorkingTree:
                     raise OutOfReachError("link" if stat.S_ISLNK(mode) else "clash")
                 if os.path.lexists(f"{place}/.git"):
                     raise OutOfReachError("nested")
-            found = os.lstat(f"{place}/{name}")
+            status = os.lstat(f"{place}/{name}")
         except FileNotFoundError:
             return None
         except OSError as error:
             if error.errno in (errno.ENAMETOOLONG, errno.EILSEQ, errno.EINVAL):
                 raise OutOfReachError("name") from error
             raise
-        if self._ignores_case and self._is_another(place, name):
+        if self._ignores_case and self._is_other_case(place, name):
             raise OutOfReachError("clash")
-        return found
+        return status
 
-    def _is_another(self, folder: str, name: str) -> bool:
+    def _is_other_case(self, folder: str, name: str) -> bool:
         """Did the file system answer for a file whose name differs in case?"""
         if folder not in self._names:
             self._names[folder] = set(os.listdir(folder))
@@ -93,12 +96,12 @@ def is_reachable(root: Path, path: str) -> bool:
 
 
 def texts_on_disk(root: Path, paths: Iterable[str]) -> dict[str, str]:
-    """Hidden files too. "" for one that is missing, binary, too large or out of reach."""
+    """Reads files as text. One that is missing, binary, too large or out of reach gives ""."""
     disk, texts = WorkingTree(root), {}
     for path in paths:
         texts[path] = ""
         with suppress(OutOfReachError, OSError):
-            if (found := disk.status(path)) and found.st_size <= limits.NOTE_BYTES:
+            if (status := disk.status(path)) and status.st_size <= limits.NOTE_BYTES:
                 texts[path] = text_or_empty(disk.read(path))
     return texts
 
@@ -109,21 +112,25 @@ def changed_paths(repo: Repository) -> set[str]:
 
 
 def all_files(repo: Repository) -> list[str]:
-    """What git tracks, and what `git add -A` would add."""
-    return list(dict.fromkeys([*repo.git.fields("ls-files", "-z"), *_untracked(repo)]))
+    """Lists what git tracks, and what `git add -A` would add."""
+    return list(dict.fromkeys([*repo.git.fields("ls-files", "-z"), *_addable(repo)]))
 
 
-def _untracked(repo: Repository) -> list[str]:
-    found = repo.git.fields("ls-files", "-z", "--others", "--exclude-standard")
-    return [path for path in found if not path.endswith("/") and not is_temporary(path)]
+def untracked_paths(repo: Repository) -> list[str]:
+    """Lists what git neither tracks nor ignores. A nested repository ends in a slash."""
+    return repo.git.fields("ls-files", "-z", "--others", "--exclude-standard")
+
+
+def _addable(repo: Repository) -> list[str]:
+    return [p for p in untracked_paths(repo) if not p.endswith("/") and not is_temporary(p)]
 
 
 def change_since(repo: Repository, settings: Settings, commit: str | None) -> Change:
-    """From `commit` to the files on disk. With None, everything is new."""
+    """Returns the change from `commit` to the files on disk. With None, everything is new."""
     if commit is None:
         return Change(texts_on_disk(repo.root, all_files(repo)), lambda _: "", settings)
     differing = repo.git.fields("diff-index", "-z", "--name-only", "--no-renames", commit, "--")
-    texts = texts_on_disk(repo.root, [*differing, *_untracked(repo)])
+    texts = texts_on_disk(repo.root, [*differing, *_addable(repo)])
     committed = {p: b for p, b in objects.files_in(repo, commit).items() if p in texts}
     with objects.blob_reader(repo, committed) as read:
         olds = {p: text_or_empty(read(p, b)) for p, b in committed.items() if objects.is_file(b)}
@@ -151,25 +158,17 @@ def _renames(olds: dict[str, str], texts: dict[str, str]) -> dict[str, str]:
     return {new: old for old, new in find_moves(contents).items()}
 
 
-def adopted_in(repo: Repository, marker: str) -> str | None:
-    """The commit that first added the file `marker`."""
-    head = repo.head()
-    found = head and repo.git.line("rev-list", "--reverse", head, "--", marker)
-    return found.split()[0] if found else None
-
-
 def committed_texts(repo: Repository, path: str, most: int) -> Iterable[str]:
-    """A note's latest versions, newest first."""
+    """Yields a note's latest committed versions, newest first."""
     head = repo.head()
     for commit in repo.git.line("rev-list", f"-{most}", head, "--", path).split() if head else ():
         if blob := objects.blobs_in(repo, commit, [path]).get(path):
             yield text_or_empty(objects.read_blob(repo, path, blob))
 
 
-def keep_for_recovery(repo: Repository, path: str, data: bytes) -> Path:
-    folder = f"{clock.now():%Y-%m-%dT%H%M%S}-{blob_id(data)[:8]}"
-    copy = repo.state_dir / "recovery" / folder / path
+def keep_for_recovery(repo: Repository, path: str, data: bytes) -> None:
+    """Copies to the recovery folder bytes that are being replaced and that git does not have."""
+    folder = repo.state_dir / "recovery" / f"{clock.now():%Y-%m-%dT%H%M%S}-{blob_id(data)[:8]}"
     # The note may be readable by its owner alone.
-    copy.parents[path.count("/")].mkdir(mode=0o700, parents=True, exist_ok=True)
-    overwrite(copy, data)
-    return copy
+    folder.mkdir(mode=0o700, parents=True, exist_ok=True)
+    overwrite(folder / path, data)

@@ -1,4 +1,4 @@
-"""Tells a change that deletes or empties most of the vault, as a failed mount would."""
+"""Detects a change that deletes or empties most of the vault, as a failed mount would."""
 
 from collections.abc import Collection
 
@@ -7,16 +7,16 @@ from vaultsync.privacy.audience import is_under
 from vaultsync.settings.config import Settings
 from vaultsync.store.files import is_note
 from vaultsync.store.git import objects
-from vaultsync.store.line_diff import ChangedFiles, find_moves, fingerprint
+from vaultsync.store.git.objects import blob_fingerprint
+from vaultsync.store.line_diff import ChangedFiles, find_moves
 from vaultsync.store.repository import Repository
 
 KIND = "mass-deletion"
-ALLOW = "If that is meant, run `vaultsync sync --allow-deletions`."
 _FEWEST = 3
 
 
-def wiped(changed: ChangedFiles, moved: Collection[str]) -> set[str]:
-    """The files that were deleted or emptied, rather than moved."""
+def wiped_paths(changed: ChangedFiles, moved: Collection[str]) -> set[str]:
+    """Returns the files that were deleted or emptied, rather than moved."""
     return {
         path
         for path, (old, new) in changed.items()
@@ -24,10 +24,10 @@ def wiped(changed: ChangedFiles, moved: Collection[str]) -> set[str]:
     }
 
 
-def share_if_most(
+def mass_deletion_size(
     repo: Repository, settings: Settings, commit: str | None, gone: Collection[str]
 ) -> str | None:
-    """Words such as "40 of 50 notes", if that is over half. An editor's own files do not count.
+    """Returns words such as "40 of 50 notes", if over half is gone. Hidden files do not count.
 
     Episodes count apart, or their number would hide the loss of every other note.
     """
@@ -45,22 +45,23 @@ def share_if_most(
     return None
 
 
-def share_wiped(repo: Repository, settings: Settings, old: str | None, new: str) -> str | None:
-    """The same, of what lies between two commits."""
-    found = objects.diff_trees(repo, old, new) if old else {}
-    if not share_if_most(repo, settings, old, {path for path, (was, _) in found.items() if was}):
+def mass_deletion_between(
+    repo: Repository, settings: Settings, old: str | None, new: str
+) -> str | None:
+    """Like `mass_deletion_size`, for the difference between two commits."""
+    diff = objects.diff_trees(repo, old, new) if old else {}
+    # No file is read unless enough of them have changed at all.
+    if not mass_deletion_size(repo, settings, old, {p for p, (was, _) in diff.items() if was}):
         return None
     with objects.blob_reader(repo, ()) as read:
         changed = {
-            path: (
-                fingerprint(read(path, was)) if was and objects.is_file(was) else None,
-                fingerprint(read(path, now)) if now and objects.is_file(now) else None,
-            )
-            for path, (was, now) in found.items()
+            path: (blob_fingerprint(read, path, was), blob_fingerprint(read, path, now))
+            for path, (was, now) in diff.items()
         }
-    return share_if_most(repo, settings, old, wiped(changed, find_moves(changed)))
+    return mass_deletion_size(repo, settings, old, wiped_paths(changed, find_moves(changed)))
 
 
-def stopped(what: str, share: str, otherwise: str) -> Problem:
-    message = f"{what} would delete or empty {share}, so sync has stopped."
-    return Problem(KIND, message, f"{ALLOW} If not, {otherwise}.")
+def mass_deletion_problem(what: str, size: str, otherwise: str) -> Problem:
+    message = f"{what} would delete or empty {size}, so sync has stopped."
+    remedy = f"If that is meant, run `vaultsync sync --allow-deletions`. If not, {otherwise}."
+    return Problem(KIND, message, remedy)

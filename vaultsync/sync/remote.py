@@ -1,4 +1,7 @@
-"""Runs git against a remote: with no prompt, no endless wait, and no credential in what it says."""
+"""Fetches from the remote and pushes to it.
+
+git never prompts or waits without end, and its messages are stripped of credentials.
+"""
 
 import os
 import re
@@ -42,12 +45,27 @@ _UNREACHABLE = re.compile(
 _PROGRESS = re.compile(r"(remote: )?(\w+ (objects|deltas):|Total \d|Delta compression|To |From )")
 _USER = re.compile(r"(?<=://)[^\s'\"]*@")
 _QUERY = re.compile(r"(://[^\s'\"?]*)\?[^\s'\"]*")
+_HEADS = "refs/heads/"
+_FETCH = "fetch --progress --no-tags --no-write-fetch-head --no-auto-gc --no-prune".split()
+_PUSH = "push --progress --porcelain --no-follow-tags".split()
 
 
 class SyncError(VaultError):
     def __init__(self, problem: Problem) -> None:
         self.problem = problem
         super().__init__(str(problem))
+
+
+def remote_name(repo: Repository, branch: str | None) -> str | None:
+    """Returns the branch's own remote, else `origin`, else the only one, else None."""
+    names = repo.git.line("remote").splitlines()
+    if len(names) < 2:
+        return names[0] if names else None
+    for name in (repo.git.config(f"branch.{branch}.remote"), "origin"):
+        if name in names:
+            return name
+    message = "This vault has several remotes, and none is called origin."
+    raise SyncError(Problem("sync", message, f"Choose with `git push -u REMOTE {branch}`."))
 
 
 @dataclass(frozen=True)
@@ -59,13 +77,15 @@ class GitResult:
 
 @dataclass(frozen=True)
 class Remote:
+    """Runs git commands against one remote, and explains their failures."""
+
     repo: Repository
     name: str
     stop: threading.Event
 
-    def ask(self, *args: str) -> GitResult:
-        """git is given up on once it has been silent for too long, or when `stop` is set."""
-        patience = _patience()
+    def run(self, *args: str) -> GitResult:
+        """Gives up on git once it has been silent for too long, or when `stop` is set."""
+        timeout = _timeout()
         self.check_stop()
         settings = (*DURABLY, "-c", "credential.interactive=false")
         options = {"istream": DEVNULL, "start_new_session": True}
@@ -74,9 +94,9 @@ class Remote:
             self.repo.git.started(*settings, *args, env=_NO_PROMPTS, **options) as process,
         ):
             try:
-                output, errors = self._heard(process, patience)
+                output, errors = self._read_output(process, timeout)
             except BaseException:
-                _end(process)
+                _terminate(process)
                 raise
             if process.wait() < 0:
                 raise GitError(self.repo.root, b"", process.returncode)
@@ -87,11 +107,11 @@ class Remote:
             message, remedy = "The sync was stopped.", "The next one carries on."
             raise SyncError(Problem("stopped", message, remedy, level="warning"))
 
-    def _heard(self, process: Popen[bytes], patience: float) -> tuple[str, str]:
+    def _read_output(self, process: Popen[bytes], timeout: float) -> tuple[str, str]:
         assert process.stdout and process.stderr
-        heard = {pipe.fileno(): bytearray() for pipe in (process.stdout, process.stderr)}
+        outputs = {pipe.fileno(): bytearray() for pipe in (process.stdout, process.stderr)}
         with selectors.DefaultSelector() as selector:
-            for descriptor in heard:
+            for descriptor in outputs:
                 selector.register(descriptor, selectors.EVENT_READ)
             last = time.monotonic()
             while selector.get_map():
@@ -101,23 +121,23 @@ class Remote:
                 if has_ended and not ready:
                     break
                 for key, _ in ready:
-                    heard[key.fd] += (chunk := os.read(key.fd, 1 << 16))
+                    outputs[key.fd] += (chunk := os.read(key.fd, 1 << 16))
                     last = time.monotonic()
                     if not chunk:
                         selector.unregister(key.fd)
                 self.check_stop()
-                if time.monotonic() - last > patience:
-                    raise self._offline(f"no answer for {patience:g} seconds")
-        output, errors = (data.decode(errors="replace") for data in heard.values())
+                if time.monotonic() - last > timeout:
+                    raise self._offline(f"no answer for {timeout:g} seconds")
+        output, errors = (data.decode(errors="replace") for data in outputs.values())
         return output, errors
 
-    def failure(self, answer: GitResult, verb: str) -> SyncError:
-        said = self._scrubbed(answer.errors)
-        lines = [x.strip() for x in said.splitlines() if x.strip() and not _PROGRESS.match(x)]
-        telling = [x for x in lines if _SIGN_IN.search(x)] + [x for x in lines if _is_cause(x)]
-        reason = re.sub(r"^(fatal|error): ", "", (*telling, *lines, "no reason given")[0])
+    def failure(self, result: GitResult, verb: str) -> SyncError:
+        errors = self._without_credentials(result.errors)
+        lines = [x.strip() for x in errors.splitlines() if x.strip() and not _PROGRESS.match(x)]
+        causes = [x for x in lines if _SIGN_IN.search(x)] + [x for x in lines if _is_cause(x)]
+        reason = re.sub(r"^(fatal|error): ", "", (*causes, *lines, "no reason given")[0])
         reason = reason.rstrip(". ")[:300]
-        if _SIGN_IN.search(said):
+        if _SIGN_IN.search(errors):
             message = (
                 f"The remote {self.name} wants a sign-in, which sync never asks for: {reason}."
             )
@@ -126,11 +146,11 @@ class Remote:
                 f"so that `git fetch {self.name}` asks nothing."
             )
             return SyncError(Problem("sign-in", message, remedy))
-        if DISK_FULL.search(said) or "signal 25" in said:
+        if DISK_FULL.search(errors) or "signal 25" in errors:
             remedy = "Free some disk space, here or on the remote, and sync again."
-        elif re.search(r"ermission|Read-only", said):
+        elif re.search(r"ermission|Read-only", errors):
             remedy = "Check the owner and permissions of the vault and of the remote."
-        elif _UNREACHABLE.search(said):
+        elif _UNREACHABLE.search(errors):
             return self._offline(reason)
         else:
             remedy = f"Your edits are committed here. `git {verb} {self.name}` shows more."
@@ -141,14 +161,10 @@ class Remote:
         remedy = "Your edits are committed here. Check the network and `git remote -v`."
         return SyncError(Problem("offline", message, remedy))
 
-    def _scrubbed(self, text: str) -> str:
-        urls = [
-            url
-            for which in ([], ["--push"])
-            for url in self.repo.git.line("remote", "get-url", "--all", *which, self.name).split(
-                "\n"
-            )
-        ]
+    def _without_credentials(self, text: str) -> str:
+        urls = []
+        for which in ([], ["--push"]):
+            urls += self.repo.git.line("remote", "get-url", "--all", *which, self.name).split("\n")
         text = _QUERY.sub(r"\1", _USER.sub("", text))
         for url in urls:
             scheme, _, rest = url.partition("://")
@@ -168,16 +184,16 @@ def _is_cause(line: str) -> bool:
     return line.startswith(("fatal:", "error:", "remote:", "ssh:")) and not is_vague
 
 
-def _patience() -> float:
-    given = os.environ.get("VAULTSYNC_NETWORK_TIMEOUT", "").strip()
+def _timeout() -> float:
+    setting = os.environ.get("VAULTSYNC_NETWORK_TIMEOUT", "").strip()
     with suppress(ValueError):
-        if (seconds := float(given or _SILENCE_SECONDS)) > 0:
+        if (seconds := float(setting or _SILENCE_SECONDS)) > 0:
             return seconds
-    raise VaultError(f"VAULTSYNC_NETWORK_TIMEOUT is {given!r}. Make it a number of seconds.")
+    raise VaultError(f"VAULTSYNC_NETWORK_TIMEOUT is {setting!r}. Make it a number of seconds.")
 
 
-def _end(process: Popen[bytes]) -> None:
-    """The whole group, for ssh and git's helpers. Asked first, so that git removes its locks."""
+def _terminate(process: Popen[bytes]) -> None:
+    """Ends the whole group, ssh included. SIGTERM comes first, so that git removes its locks."""
     for how in (signal.SIGTERM, signal.SIGKILL):
         with suppress(ProcessLookupError, PermissionError):
             os.killpg(process.pid, how)
@@ -185,25 +201,11 @@ def _end(process: Popen[bytes]) -> None:
             process.wait(1)
 
 
-_HEADS = "refs/heads/"
-_FETCH = "fetch --progress --no-tags --no-write-fetch-head --no-auto-gc --no-prune".split()
-_PUSH = "push --progress --porcelain --no-follow-tags".split()
-
-
-def remote_name(repo: Repository, branch: str | None) -> str | None:
-    """The branch's own remote, else `origin`, else the only one. None if there is none."""
-    names = repo.git.line("remote").splitlines()
-    if len(names) < 2:
-        return names[0] if names else None
-    for name in (_setting(repo, f"branch.{branch}.remote"), "origin"):
-        if name in names:
-            return name
-    message = "This vault has several remotes, and none is called origin."
-    raise SyncError(Problem("sync", message, f"Choose with `git push -u REMOTE {branch}`."))
-
-
 class Upstream:
-    """`tip` is the remote branch as last fetched; None if it does not exist yet."""
+    """The remote branch that a local one syncs with.
+
+    `tip` is that branch as last fetched, or None if it does not exist yet.
+    """
 
     def __init__(self, remote: Remote, branch: str) -> None:
         self.remote = remote
@@ -214,55 +216,59 @@ class Upstream:
         self.branch = self._tracked.get(branch, "")
 
     def fetch(self) -> None:
-        if self.branch and self._fetched():
+        if self.branch and self._try_fetch():
             return
         self.tip = None
-        self.branch, exists = self._chosen()
-        if exists and self._fetched():
-            self._remember()
+        self.branch, exists = self._choose_branch()
+        if exists and self._try_fetch():
+            self._set_upstream()
 
     def push(self, commit: str) -> SyncError | None:
-        """Never forces. Gives the error, rather than raising it, if the remote said no."""
+        """Never forces. Returns the error, rather than raising it, if the remote refused."""
         refspec = f"{commit}:{_HEADS}{self.branch}"
-        answer = self.remote.ask(*_PUSH, "--recurse-submodules=no", "--", self.remote.name, refspec)
-        if not answer.ok:
-            error = self.remote.failure(answer, "push")
-            if re.search(r"^!\t", answer.output, re.MULTILINE):
+        result = self.remote.run(*_PUSH, "--recurse-submodules=no", "--", self.remote.name, refspec)
+        if not result.ok:
+            error = self.remote.failure(result, "push")
+            if re.search(r"^!\t", result.output, re.MULTILINE):
                 return error
             raise error
         if self.tip is None:
             self._make_default()
         self.tip = commit
-        self._remember()
+        self._set_upstream()
         return None
 
-    def _fetched(self) -> bool:
+    def _try_fetch(self) -> bool:
+        """Returns False if the remote has no such branch."""
         tracking = f"refs/remotes/{self.remote.name}/{self.branch}"
         refspec = f"+{_HEADS}{self.branch}:{tracking}"
         # Only a pack that is kept whole reports its progress, which tells slow from stalled.
         fetch = ("-c", "fetch.unpackLimit=1", *_FETCH, "--recurse-submodules=no")
-        answer = self.remote.ask(*fetch, "--", self.remote.name, refspec)
-        if not answer.ok and "cannot lock ref" in answer.errors:
+        result = self.remote.run(*fetch, "--", self.remote.name, refspec)
+        if not result.ok and "cannot lock ref" in result.errors:
             # A fetch that outlived a killed sync has moved the ref under this one.
-            answer = self.remote.ask(*fetch, "--", self.remote.name, refspec)
-        if "couldn't find remote ref" in answer.errors:
+            result = self.remote.run(*fetch, "--", self.remote.name, refspec)
+        if "couldn't find remote ref" in result.errors:
             return False
-        if not answer.ok:
-            raise self.remote.failure(answer, "fetch")
+        if not result.ok:
+            raise self.remote.failure(result, "fetch")
         self.tip = self._repo.git.line("rev-parse", "--verify", tracking)
         return True
 
-    def _chosen(self) -> tuple[str, bool]:
-        """Two devices may call their one branch `main` and `master`."""
-        answer = self.remote.ask(
+    def _choose_branch(self) -> tuple[str, bool]:
+        """Returns the remote branch to use, and whether it exists.
+
+        The names may differ: two devices may call their one branch `main` and `master`.
+        """
+        result = self.remote.run(
             "ls-remote", "--symref", "--", self.remote.name, "HEAD", "refs/heads/*"
         )
-        if not answer.ok:
-            raise self.remote.failure(answer, "fetch")
-        heads = re.findall(rf"^[0-9a-f]+\t{_HEADS}(.+)$", answer.output, re.MULTILINE)
-        default = re.findall(rf"^ref: {_HEADS}(.+)\tHEAD$", answer.output, re.MULTILINE)
+        if not result.ok:
+            raise self.remote.failure(result, "fetch")
+        heads = re.findall(rf"^[0-9a-f]+\t{_HEADS}(.+)$", result.output, re.MULTILINE)
+        default = re.findall(rf"^ref: {_HEADS}(.+)\tHEAD$", result.output, re.MULTILINE)
         usual = [*default, *(heads if len(heads) == 1 else ()), "main", "master"]
-        # A side branch must not be poured into the main one.
+        # A side branch must not be merged into the main one.
         others = self._repo.git.line("for-each-ref", "--format=%(refname:lstrip=2)", _HEADS).split()
         taken = {self._tracked.get(name, name) for name in others if name != self._local}
         for name in (self._local, *usual):
@@ -270,7 +276,7 @@ class Upstream:
                 return name, True
         return self.branch or self._local, False
 
-    def _remember(self) -> None:
+    def _set_upstream(self) -> None:
         if self._tracked.get(self._local) == self.branch:
             return
         settings = {"merge": _HEADS + self.branch, "remote": self.remote.name}
@@ -280,28 +286,22 @@ class Upstream:
             self._tracked[self._local] = self.branch
 
     def _make_default(self) -> None:
-        """A host makes the first branch its default. A bare folder does not, and a clone of it
-        would come out empty."""
+        """Makes the branch a bare folder's default, as a host would, or clones come out empty."""
         url = self._repo.git.line("remote", "get-url", "--push", self.remote.name)
         folder = self._repo.root / Path(url.removeprefix("file://"))
         with suppress(GitError, OSError):
             if (folder / "HEAD").is_file():
                 git = Git(folder, {"GIT_DIR": str(folder)})
                 is_bare = git.line("rev-parse", "--is-bare-repository") == "true"
-                if is_bare and not git.line("rev-parse", "-q", "--verify", "HEAD", ok=(0, 1)):
+                if is_bare and not git.resolve("HEAD"):
                     git.run("symbolic-ref", "HEAD", _HEADS + self.branch)
 
 
 def _tracked_branches(remote: Remote) -> dict[str, str]:
-    """From each local branch to the one that it follows on this remote."""
-    found = remote.repo.git.fields("config", "-z", "--get-regexp", r"^branch\.", ok=(0, 1))
-    known = {key: value for key, _, value in (record.partition("\n") for record in found)}
+    """Maps each local branch to the one that it follows on this remote."""
+    known = remote.repo.git.config_matching(r"^branch\.")
     return {
         key.removeprefix("branch.").removesuffix(".merge"): value.removeprefix(_HEADS)
         for key, value in known.items()
         if key.endswith(".merge") and known.get(key.removesuffix("merge") + "remote") == remote.name
     }
-
-
-def _setting(repo: Repository, key: str) -> str:
-    return repo.git.line("config", key, ok=(0, 1))

@@ -9,7 +9,7 @@ from vaultsync.rules.all_rules import review
 from vaultsync.rules.change import Change, Finding
 from vaultsync.rules.local_only import is_listed, is_local_only
 from vaultsync.settings.config import Settings
-from vaultsync.store.files import journal_reader, text_or_empty
+from vaultsync.store.files import folders_above, journal_reader, text_or_empty
 from vaultsync.store.git import objects
 from vaultsync.store.git.excludes import is_temporary
 from vaultsync.store.git.objects import Blob
@@ -17,12 +17,12 @@ from vaultsync.store.line_diff import Fingerprint, find_moves, fingerprint
 from vaultsync.store.repository import Repository
 from vaultsync.store.working_tree import OutOfReachError, WorkingTree
 from vaultsync.store.writes import checkout
-from vaultsync.sync import deletions
+from vaultsync.sync.deletions import mass_deletion_problem, mass_deletion_size, wiped_paths
 
-HELD_SECRET = "held-secret"
+_HELD_SECRET = "held-secret"
 NOT_FOLLOWED = "not-followed"
 
-_HOLDING = ("secrets", "personal")
+_RULES_THAT_HOLD_BACK = ("secrets", "personal")
 _STATUS = "status -z --porcelain=v2 --branch --no-ahead-behind --no-renames -uall".split()
 
 
@@ -38,7 +38,7 @@ class FileEdit:
 
 @dataclass
 class Survey:
-    """`edits` may be committed. `moved` leads from an old path to the new one."""
+    """`edits` may be committed. `moved` maps an old path to the new one."""
 
     head: str | None = None
     edits: dict[str, FileEdit] = field(default_factory=dict)
@@ -55,33 +55,33 @@ def survey(
     allow_deletions: bool = False,
     keep: Callable[[str, bytes], object] = lambda path, data: None,
 ) -> Survey:
-    """Changes nothing. Each file is read once, and `keep` is given the very bytes judged."""
-    found = Survey()
-    candidates = dict(_candidates(repo, settings, found))
+    """Changes nothing. Each file is read once, and `keep` is called with the bytes judged."""
+    scan = Survey()
+    candidates = dict(_candidates(repo, settings, scan))
     if not candidates:
-        return found
-    changed = _read(repo, settings, candidates, found, keep)
-    found.moved = find_moves(changed)
+        return scan
+    changed = _read(repo, settings, candidates, scan, keep)
+    scan.moved = find_moves(changed)
     # Unsettled deletions count too, or a slow `rm -r` would be committed a few files at a time.
-    gone = deletions.wiped(changed, found.moved)
-    if not allow_deletions and (share := deletions.share_if_most(repo, settings, found.head, gone)):
+    gone = wiped_paths(changed, scan.moved)
+    if not allow_deletions and (size := mass_deletion_size(repo, settings, scan.head, gone)):
         undo = "`git restore .` brings back every file as it was last committed"
-        found.problems.append(deletions.stopped("Your changes", share, undo))
-        _leave_out(found, gone)
-    _leave_out(found, {path for path in found.edits if _is_within(path, unsettled)})
-    _judge(repo, settings, found)
-    return found
+        scan.problems.append(mass_deletion_problem("Your changes", size, undo))
+        _leave_out(scan, gone)
+    _leave_out(scan, {path for path in scan.edits if _is_within(path, unsettled)})
+    _judge(repo, settings, scan)
+    return scan
 
 
 def _candidates(
-    repo: Repository, settings: Settings, found: Survey
+    repo: Repository, settings: Settings, scan: Survey
 ) -> Iterator[tuple[str, tuple[Blob | None, str]]]:
-    """Each changed path with its committed version, and with its mode if git has worked it out."""
+    """Yields each changed path with its committed blob, and its mode if git has worked it out."""
     listed: dict[str, tuple[Blob | None, str]] = {}
     staged = set()
     for record in repo.git.fields(*_STATUS, "--ignore-submodules=all"):
         if record.startswith("# branch.oid ") and "(" not in record:
-            found.head = record.split()[-1]
+            scan.head = record.split()[-1]
         elif record.startswith("? "):
             listed[record[2:]] = (None, "")
         elif record.startswith("u "):
@@ -93,10 +93,10 @@ def _candidates(
     for path in sorted(staged):
         message = "It has a change staged in git, so vaultsync does not commit it."
         remedy = "Commit it with git, or unstage it."
-        found.problems.append(Problem("staged", message, remedy, path, level="warning"))
+        scan.problems.append(Problem("staged", message, remedy, path, level="warning"))
     # Committing a file would replace a folder of that name in the tree, and the other way round.
     taken = {*checkout.load_blocked(repo), *staged}
-    above = {path[:at] for path in taken for at, letter in enumerate(path) if letter == "/"}
+    above = {folder for path in taken for folder in folders_above(path)}
     for path, (old, mode) in listed.items():
         is_kept_here = is_temporary(path) or (not old and is_listed(path, settings))
         if not is_kept_here and path not in above and not _is_within(path, taken):
@@ -107,11 +107,12 @@ def _read(
     repo: Repository,
     settings: Settings,
     candidates: dict[str, tuple[Blob | None, str]],
-    found: Survey,
+    scan: Survey,
     keep: Callable[[str, bytes], object],
 ) -> dict[str, tuple[Fingerprint | None, Fingerprint | None]]:
+    """Fills in `scan.edits`, and returns the fingerprints from which moves are found."""
     disk, changed = WorkingTree(repo.root), {}
-    has_modes = repo.git.line("config", "--type=bool", "core.fileMode", ok=(0, 1)) != "false"
+    has_modes = repo.git.config("--type=bool", "core.fileMode") != "false"
     with objects.blob_reader(repo, [path for path, (old, _) in candidates.items() if old]) as read:
         for path, (old, mode) in candidates.items():
             try:
@@ -121,19 +122,19 @@ def _read(
                     runs = has_modes and status and status.st_mode & stat.S_IXUSR
                     mode = "100755" if runs else objects.FILE_MODE
             except (OutOfReachError, PermissionError) as error:
-                found.problems += _skipped(path, error)
+                scan.problems += _skipped(path, error)
                 continue
             text = text_or_empty(data)
             if data is not None and is_local_only(path, text, settings):
-                found.local_only[path] = text
+                scan.local_only[path] = text
                 continue
             if data is None and not old:
                 continue
-            was = read(path, old) if old and objects.is_file(old) else None
+            was = read(path, old) if objects.is_file(old) else None
             if data is not None:
                 keep(path, data)
                 mode = mode if mode.startswith("100") else objects.FILE_MODE
-            found.edits[path] = FileEdit(
+            scan.edits[path] = FileEdit(
                 old, None if data is None else mode, text_or_empty(was), text
             )
             changed[path] = (
@@ -167,41 +168,39 @@ def _skipped(path: str, error: Exception) -> list[Problem]:
     return [Problem(NOT_FOLLOWED, message, remedy, path.rstrip("/"), level="warning")]
 
 
-def _judge(repo: Repository, settings: Settings, found: Survey) -> None:
-    edits = dict(found.edits)
+def _judge(repo: Repository, settings: Settings, scan: Survey) -> None:
+    """Runs the rules, and holds back each file with a secret or a personal fact in the clear."""
+    edits = dict(scan.edits)
 
     def before(path: str) -> str:
-        if path in edits:
-            return edits[path].before
-        blob = objects.blobs_in(repo, found.head, [path]).get(path) if found.head else None
-        return text_or_empty(objects.read_blob(repo, path, blob)) if blob else ""
+        return edits[path].before if path in edits else objects.text_in(repo, scan.head, path)
 
-    renamed = {new: old for old, new in found.moved.items() if not edits[new].old}
+    renamed = {new: old for old, new in scan.moved.items() if not edits[new].old}
     texts = {path: edit.after for path, edit in edits.items()}
     change = Change(texts, before, settings, renamed, journal_reader(repo.root, settings))
     findings = review(change) if edits else []
     secrets = [
-        finding for finding in findings if finding.rule in _HOLDING and finding.level == "error"
+        finding
+        for finding in findings
+        if finding.rule in _RULES_THAT_HOLD_BACK and finding.level == "error"
     ]
     for secret in secrets:
         cause, _, remedy = secret.message.partition(". ")
         message = f"{cause}. The file is held back: it is neither committed nor synced."
-        found.problems.append(Problem(HELD_SECRET, message, remedy, secret.path, secret.line))
-    _leave_out(found, {finding.path for finding in secrets})
-    found.findings = [finding for finding in findings if finding.path in found.edits]
+        scan.problems.append(Problem(_HELD_SECRET, message, remedy, secret.path, secret.line))
+    _leave_out(scan, {finding.path for finding in secrets})
+    scan.findings = [finding for finding in findings if finding.path in scan.edits]
 
 
-def _leave_out(found: Survey, paths: set[str]) -> None:
-    """Both ends of a rename go in one commit, or other devices would see a deletion or a copy."""
+def _leave_out(scan: Survey, paths: set[str]) -> None:
+    """Leaves out both ends of a rename, or other devices would see a deletion or a copy."""
     while paths:
         for path in paths:
-            found.edits.pop(path, None)
-        parted = {old: new for old, new in found.moved.items() if old in paths or new in paths}
-        found.moved = {old: new for old, new in found.moved.items() if old not in parted}
-        paths = {*parted, *parted.values()} & found.edits.keys()
+            scan.edits.pop(path, None)
+        parted = {old: new for old, new in scan.moved.items() if old in paths or new in paths}
+        scan.moved = {old: new for old, new in scan.moved.items() if old not in parted}
+        paths = {*parted, *parted.values()} & scan.edits.keys()
 
 
 def _is_within(path: str, places: Collection[str]) -> bool:
-    return path in places or any(
-        path[:at] in places for at, letter in enumerate(path) if letter == "/"
-    )
+    return path in places or any(folder in places for folder in folders_above(path))

@@ -1,4 +1,4 @@
-"""What this device remembers from one sync to the next."""
+"""What this device remembers between syncs, and what `status` says about edits and syncing."""
 
 from dataclasses import asdict, dataclass, replace
 from typing import Any
@@ -13,10 +13,21 @@ from vaultsync.store.status.store_status import may_see
 from vaultsync.store.writes import checkout
 from vaultsync.sync.survey import NOT_FOLLOWED, survey
 
+_MOVE_IT = "To get that version, move what is in its way and sync."
+_REASONS = {
+    "link": ("it is a symbolic link, or lies behind one", "Replace the link with the real thing."),
+    "nested": ("it lies in another git repository", _MOVE_IT),
+    "clash": ("a file or folder of that name is in the way", _MOVE_IT),
+    "name": ("this file system cannot hold its name", "Rename it on another device."),
+    "read-only": ("the file here is read-only", "Make it writable and sync."),
+    "ignored": ("the file here is ignored or local-only", _MOVE_IT),
+    "changed": ("the file here keeps changing", "The next sync tries again."),
+}
+
 
 @dataclass(frozen=True)
 class SyncState:
-    """`seen` is the remote's last known tip; `allowed`, a commit whose deletions were meant."""
+    """`seen` is the remote's last known tip. `allowed` is a commit whose deletions were meant."""
 
     failures: tuple[Problem, ...] = ()
     seen: str | None = None
@@ -39,19 +50,8 @@ def update_sync_state(repo: Repository, **fields: Any) -> None:
         write_state(repo.state_dir / "sync.json", asdict(new))
 
 
-_MOVE_IT = "To get that version, move what is in its way and sync."
-_REASONS = {
-    "link": ("it is a symbolic link, or lies behind one", "Replace the link with the real thing."),
-    "nested": ("it lies in another git repository", _MOVE_IT),
-    "clash": ("a file or folder of that name is in the way", _MOVE_IT),
-    "name": ("this file system cannot hold its name", "Rename it on another device."),
-    "read-only": ("the file here is read-only", "Make it writable and sync."),
-    "ignored": ("the file here is ignored or local-only", _MOVE_IT),
-    "changed": ("the file here keeps changing", "The next sync tries again."),
-}
-
-
 def problems(repo: Repository, settings: Settings, audience: Audience) -> list[Problem]:
+    """Uses no network, and changes nothing."""
     with os_errors_explained():
         failures = load_sync_state(repo).failures
         if not audience.is_owner:
@@ -59,9 +59,11 @@ def problems(repo: Repository, settings: Settings, audience: Audience) -> list[P
             failed = Problem("sync", "The last sync failed.", "The owner's `status` has the cause.")
             failures = (failed,) if failures else ()
         # The index reports links. While git is busy, what is staged is git's own doing.
-        found = [] if obstacles(repo) else survey(repo, settings).problems
+        surveyed = [] if obstacles(repo) else survey(repo, settings).problems
         edits = [
-            problem for problem in (*found, *blocked_problems(repo)) if problem.kind != NOT_FOLLOWED
+            problem
+            for problem in (*surveyed, *blocked_problems(repo))
+            if problem.kind != NOT_FOLLOWED
         ]
         if audience.is_owner:
             return [*failures, *edits]
@@ -78,7 +80,7 @@ def problems(repo: Repository, settings: Settings, audience: Audience) -> list[P
 
 
 def blocked_problems(repo: Repository) -> list[Problem]:
-    """An editor's own files are expected to differ from one device to the next."""
+    """Leaves out an editor's own files, which are expected to differ between devices."""
     return [
         Problem(
             "not-received",

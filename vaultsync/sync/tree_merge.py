@@ -1,4 +1,8 @@
-"""Works out, for a merge, which versions of which files belong at each path. Pure."""
+"""Merges two commits into a tree, away from the working files. Either order gives the same tree.
+
+Each side's renames are found first. The versions that belong at each path are then grouped, and
+each group is merged.
+"""
 
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Mapping
@@ -14,20 +18,25 @@ from vaultsync.notes.generated import is_generated, is_hand_edited
 from vaultsync.notes.parse import parse_note
 from vaultsync.privacy.audience import Audience, is_under, path_key
 from vaultsync.settings.config import Settings
-from vaultsync.store.files import text_or_empty
+from vaultsync.store.files import folders_above, text_or_empty
 from vaultsync.store.git import objects
 from vaultsync.store.git.objects import Blob, ReadBlob
-from vaultsync.store.line_diff import Fingerprint, find_moves, fingerprint
+from vaultsync.store.line_diff import Fingerprint, find_moves
 from vaultsync.store.repository import Repository
 from vaultsync.store.writes.file_merge import conflict_copy_name, merge_file
 
 Files = Mapping[str, Blob]
+
 Part = tuple[str, Blob]
+
+Merger = Callable[[Repository, Settings, tuple[str, str], Files, Files, Files], Files]
+"""Replaces `merge_files`, where a feature knows what some notes are. It also takes the two
+commits, and must return the same files whichever is first."""
 
 
 @dataclass(frozen=True)
 class Side:
-    """`moved` leads from a path of the base to the path that has its lines on this side.
+    """One side of a merge. `moved` maps a path of the base to the path that has its lines here.
 
     `replaced` holds paths of the base at which this side has some other file, or none.
     """
@@ -37,14 +46,16 @@ class Side:
     replaced: frozenset[str]
 
     def fate(self, path: str) -> str | None:
+        """Returns the path that a file of the base has on this side, or None if it is gone."""
         return self.moved.get(path) or (None if path in self.replaced else path)
 
 
 @dataclass
 class Group:
-    """Mostly one part each. There are more where two notes came to share a path.
+    """The versions that belong at one path: one part each, unless two notes came to share it.
 
-    `deleted` is the base of a file that one side has deleted, and the other has changed."""
+    `deleted` is the base of a file that one side has deleted, and the other has changed.
+    """
 
     base: list[Part] = field(default_factory=list)
     ours: list[Part] = field(default_factory=list)
@@ -52,9 +63,92 @@ class Group:
     deleted: list[Part] = field(default_factory=list)
 
 
+def merge_commits(
+    repo: Repository, settings: Settings, ours: str, theirs: str, merger: Merger | None = None
+) -> str:
+    names = (_merge_base(repo, settings, ours, theirs, merger), ours, theirs)
+    base, mine, other = (objects.files_in(repo, name) for name in names)
+    if merger:
+        result = merger(repo, settings, (ours, theirs), base, mine, other)
+    else:
+        result = merge_files(repo, settings, base, mine, other)
+    changes = {
+        p: result.get(p) for p in mine.keys() | result.keys() if result.get(p) != mine.get(p)
+    }
+    return objects.tree_with(repo, ours, changes)
+
+
+def merge_files(
+    repo: Repository, settings: Settings, base: Files, mine: Files, other: Files
+) -> dict[str, Blob]:
+    # The owner's view of the settings: it names the private places even if sharing is refused.
+    places = Audience.named("owner", settings)
+    shared = Audience("shared", places.private_places, places.shared_folders)
+    with objects.blob_reader(repo, ()) as read:
+        sides = [_read_side(read, shared, base, *pair) for pair in ((mine, other), (other, mine))]
+    result: dict[str, Blob] = {}
+    for path, group in _pair_versions(
+        base, sides[0], sides[1], lambda name: not shared.sees(name)
+    ).items():
+        if (group := _without_deleted(repo, path, group)).ours or group.theirs:
+            result.update(_merge_group(repo, settings, path, group))
+    folders = {folder for path in result for folder in folders_above(path)}
+    for path in folders & result.keys():
+        result[conflict_copy_name(path, result[path].id)] = result[path]
+        del result[path]
+    return result
+
+
+def _merge_base(
+    repo: Repository, settings: Settings, ours: str, theirs: str, merger: Merger | None
+) -> str | None:
+    """Returns None for unrelated histories. Several best ancestors are merged, as git does."""
+    bases = sorted(repo.git.line("merge-base", "--all", ours, theirs, ok=(0, 1)).split())
+    while len(bases) > 1:
+        tree = merge_commits(repo, settings, bases[0], bases[1], merger)
+        bases[:2] = [objects.new_commit(repo, tree, bases[:2], "base", "vaultsync", clock.now())]
+    return bases[0] if bases else None
+
+
+def _read_side(
+    read: ReadBlob, shared: Audience, base: Files, files: Files, opposite: Files
+) -> Side:
+    deleted = frozenset(base.keys() - files.keys())
+    touched = [path for path in base.keys() | files.keys() if base.get(path) != files.get(path)]
+    if all(base.get(path) == opposite.get(path) for path in touched):
+        return Side(files, {}, deleted)
+
+    @cache
+    def content(path: str, blob: Blob | None) -> Fingerprint | None:
+        return objects.blob_fingerprint(read, path, blob)
+
+    def is_private(path: str, blob: Blob) -> bool:
+        return not shared.sees(path) or parse_note(path, text_or_empty(read(path, blob))).private
+
+    changed = {p: (content(p, base.get(p)), content(p, files.get(p))) for p in touched}
+    moved = find_moves(changed)
+    destinations = set(moved.values())
+
+    def is_rewritten(path: str, version: Blob | None) -> bool:
+        was, now = content(path, base.get(path)), content(path, version)
+        return not was or not now or bool(was.lines and not was.lines & now.lines)
+
+    for old, new in list(moved.items()):
+        # An inbox that was emptied into other notes is still the place for what comes in.
+        is_in_use = (
+            old in files and old not in destinations and not is_rewritten(old, opposite.get(old))
+        )
+        is_pasted = not is_rewritten(new, files[new])
+        if is_in_use or (is_pasted and is_private(old, base[old]) > is_private(new, files[new])):
+            del moved[old]
+    overwritten = {new for new in moved.values() if is_rewritten(new, files[new])}
+    return Side(files, moved, deleted.union(moved, overwritten))
+
+
 def _pair_versions(
     base: Files, ours: Side, theirs: Side, is_private: Callable[[str], bool]
 ) -> dict[str, Group]:
+    """Works out which versions of which files belong at each path of the result."""
     sides = (ours, theirs)
     places: tuple[dict[str, str | None], ...] = tuple({p: p for p in side.files} for side in sides)
     anchors: dict[str, tuple[int, str]] = {}
@@ -98,6 +192,7 @@ def _pair_versions(
 
 
 def _holds_more(side: Side, base: Files, path: str) -> bool:
+    """Did this side move the file into one that has other notes' lines too?"""
     end = side.moved.get(path)
     if end is None:
         return False
@@ -121,127 +216,45 @@ def _one_spelling(
     }
 
 
-Merger = Callable[[Repository, Settings, tuple[str, str], Files, Files, Files], Files]
-"""Stands in for `merged_files`, where a higher layer knows what some notes are. It is also given
-the two commits, and must give the same files whichever is first."""
-
-
-def merge_commits(
-    repo: Repository, settings: Settings, ours: str, theirs: str, merger: Merger | None = None
-) -> str:
-    names = (_base(repo, settings, ours, theirs, merger), ours, theirs)
-    base, mine, other = (objects.files_in(repo, name) for name in names)
-    if merger:
-        result = merger(repo, settings, (ours, theirs), base, mine, other)
-    else:
-        result = merge_files(repo, settings, base, mine, other)
-    changes = {
-        p: result.get(p) for p in mine.keys() | result.keys() if result.get(p) != mine.get(p)
-    }
-    return objects.tree_with(repo, ours, changes)
-
-
-def merge_files(
-    repo: Repository, settings: Settings, base: Files, mine: Files, other: Files
-) -> dict[str, Blob]:
-    # The owner's view of the settings: it names the private places even if sharing is refused.
-    places = Audience.named("owner", settings)
-    shared = Audience("shared", places.private_places, places.shared_folders)
-    with objects.blob_reader(repo, ()) as read:
-        sides = [_side(read, shared, base, *pair) for pair in ((mine, other), (other, mine))]
-    result: dict[str, Blob] = {}
-    for path, group in _pair_versions(
-        base, sides[0], sides[1], lambda name: not shared.sees(name)
-    ).items():
-        if (group := _without_deleted(repo, path, group)).ours or group.theirs:
-            result.update(_resolved(repo, settings, path, group))
-    folders = {path[:at] for path in result for at, letter in enumerate(path) if letter == "/"}
-    for path in folders & result.keys():
-        result[conflict_copy_name(path, result[path].id)] = result[path]
-        del result[path]
-    return result
-
-
-def _base(
-    repo: Repository, settings: Settings, ours: str, theirs: str, merger: Merger | None
-) -> str | None:
-    """None for unrelated histories. Several best ancestors are merged into one, as git does."""
-    bases = sorted(repo.git.line("merge-base", "--all", ours, theirs, ok=(0, 1)).split())
-    while len(bases) > 1:
-        tree = merge_commits(repo, settings, bases[0], bases[1], merger)
-        bases[:2] = [objects.new_commit(repo, tree, bases[:2], "base", "vaultsync", clock.now())]
-    return bases[0] if bases else None
-
-
-def _side(read: ReadBlob, shared: Audience, base: Files, files: Files, opposite: Files) -> Side:
-    deleted = frozenset(base.keys() - files.keys())
-    touched = [path for path in base.keys() | files.keys() if base.get(path) != files.get(path)]
-    if all(base.get(path) == opposite.get(path) for path in touched):
-        return Side(files, {}, deleted)
-
-    @cache
-    def content(path: str, blob: Blob | None) -> Fingerprint | None:
-        return fingerprint(read(path, blob)) if blob and objects.is_file(blob) else None
-
-    def is_private(path: str, blob: Blob) -> bool:
-        return not shared.sees(path) or parse_note(path, text_or_empty(read(path, blob))).private
-
-    changed = {p: (content(p, base.get(p)), content(p, files.get(p))) for p in touched}
-    moved = find_moves(changed)
-    heirs = set(moved.values())
-
-    def is_rewritten(path: str, version: Blob | None) -> bool:
-        was, now = content(path, base.get(path)), content(path, version)
-        return not was or not now or bool(was.lines and not was.lines & now.lines)
-
-    for old, new in list(moved.items()):
-        # An inbox that was emptied into other notes is still the place for what comes in.
-        is_in_use = old in files and old not in heirs and not is_rewritten(old, opposite.get(old))
-        is_pasted = not is_rewritten(new, files[new])
-        if is_in_use or (is_pasted and is_private(old, base[old]) > is_private(new, files[new])):
-            del moved[old]
-    overwritten = {new for new in moved.values() if is_rewritten(new, files[new])}
-    return Side(files, moved, deleted.union(moved, overwritten))
-
-
-def _resolved(repo: Repository, settings: Settings, path: str, group: Group) -> Iterator[Part]:
-    base, ours, theirs = ({b for _, b in parts} for parts in (group.base, group.ours, group.theirs))
-    # What both have, and what either has changed.
-    standing = sorted((ours & theirs) | ((ours | theirs) - base), key=lambda b: (b.id, b.mode))
-    is_plain = max(len(base), len(ours), len(theirs)) == 1
-    if is_plain and len(standing) == 1:
-        yield path, standing[0]
-        return
-    standing = standing or sorted(ours | theirs, key=lambda b: (b.id, b.mode))
-    if all(map(objects.is_file, ours | theirs)):
-        data = _merged_bytes(repo, settings, path, group)
-        if data is not None:
-            modes = {blob.mode for blob in ours | theirs}
-            mode = max(modes - {blob.mode for blob in base} or modes)
-            like = objects.read_blob(repo, path, standing[0])
-            yield path, Blob(mode, objects.write_blob(repo, path, data, standing[0], like).id)
-            return
-    first, *others = sorted(standing, key=lambda blob: not objects.is_file(blob))
-    yield path, first
-    yield from ((conflict_copy_name(path, blob.id), blob) for blob in others)
-
-
 def _without_deleted(repo: Repository, path: str, group: Group) -> Group:
-    """An edit stands against the other side's deletion, but of an episode only what is new does."""
+    """An edit outlives the other side's deletion, but of an episode only the new turns do."""
     files = (blob for _, blob in group.deleted if objects.is_file(blob))
     versions = (text_or_empty(objects.read_blob(repo, path, blob)) for blob in files)
     if not (base := next((old for old in versions if is_episode(read_frontmatter(old))), "")):
         return group
 
-    def rests(parts: list[Part]) -> Iterator[Part]:
+    def additions(parts: list[Part]) -> Iterator[Part]:
         for name, blob in parts:
             data = objects.read_blob(repo, path, blob) if objects.is_file(blob) else b""
             if not (text := text_or_empty(data)):
                 yield name, blob
-            elif rest := remainder_after_deletion(base, text):
-                yield name, objects.write_blob(repo, path, encode_like(data, rest), blob, data)
+            elif added := remainder_after_deletion(base, text):
+                yield name, objects.write_blob(repo, path, encode_like(data, added), blob, data)
 
-    return Group(group.base, list(rests(group.ours)), list(rests(group.theirs)))
+    return Group(group.base, list(additions(group.ours)), list(additions(group.theirs)))
+
+
+def _merge_group(repo: Repository, settings: Settings, path: str, group: Group) -> Iterator[Part]:
+    """Yields the merged file or, if the versions cannot be merged, one of them and copies."""
+    base, ours, theirs = ({b for _, b in parts} for parts in (group.base, group.ours, group.theirs))
+    # A version survives if both sides have it, or if either side made it.
+    surviving = sorted((ours & theirs) | ((ours | theirs) - base), key=lambda b: (b.id, b.mode))
+    is_plain = max(len(base), len(ours), len(theirs)) == 1
+    if is_plain and len(surviving) == 1:
+        yield path, surviving[0]
+        return
+    surviving = surviving or sorted(ours | theirs, key=lambda b: (b.id, b.mode))
+    if all(map(objects.is_file, ours | theirs)):
+        data = _merged_bytes(repo, settings, path, group)
+        if data is not None:
+            modes = {blob.mode for blob in ours | theirs}
+            mode = max(modes - {blob.mode for blob in base} or modes)
+            like = objects.read_blob(repo, path, surviving[0])
+            yield path, Blob(mode, objects.write_blob(repo, path, data, surviving[0], like).id)
+            return
+    first, *others = sorted(surviving, key=lambda blob: not objects.is_file(blob))
+    yield path, first
+    yield from ((conflict_copy_name(path, blob.id), blob) for blob in others)
 
 
 def _merged_bytes(repo: Repository, settings: Settings, path: str, group: Group) -> bytes | None:

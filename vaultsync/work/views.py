@@ -135,10 +135,7 @@ class Views:
         if self._dry_run:
             moved = [it for it in edited if self.exists(it) and settings.rules.generated != "off"]
         else:
-            moved = hand_edits.move_hand_edits(
-                session.repo, settings, actor=session.actor, paths=edited
-            )
-            session.touched(moved)
+            moved = hand_edits.move_hand_edits(session, settings, edited)
             self._old = self._read() if moved else self._old
         return [JobChange("move", it, "hand edit to the Inbox") for it in edited if it in moved]
 

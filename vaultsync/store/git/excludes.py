@@ -1,4 +1,7 @@
-"""Files that belong to one editor or one device, and are never committed."""
+"""Files that are never committed: those of one editor or device, and local-only ones.
+
+Both kinds are listed in .git/info/exclude, so that a person's `git add -A` skips them too.
+"""
 
 import os
 import re
@@ -28,7 +31,10 @@ IGNORE_PATTERNS = [
     *(f"{folder}/" for folder in sorted(_FOLDERS)),
     *(f"\\{name}" if name.startswith("#") else name for name in _NAMES),
 ]
-"""The same for git's own exclude file, so that a person's `git add -A` passes them over too."""
+"""What `is_temporary` matches, as patterns for the exclude file."""
+
+_FOUND = "# found on this device:"
+_END = "# end of local-only files"
 
 
 def is_temporary(path: str) -> bool:
@@ -36,17 +42,27 @@ def is_temporary(path: str) -> bool:
     return bool(_FOLDERS.intersection(parts) or _NAME.match(parts[-1]) or _OBSIDIAN.search(path))
 
 
-_FOUND = "# found on this device:"
-_END = "# end of local-only files"
+def exclude(repo: Repository, patterns: list[str]) -> None:
+    """Adds the patterns that the exclude file lacks."""
+    file, old = _exclude_file(repo)
+    if new := [pattern for pattern in patterns if pattern.encode() not in old.splitlines()]:
+        block = "\n".join(["# vaultsync: per-device and temporary files", *new, ""])
+        # The last pattern to match wins, so the person's own lines stay below ours.
+        overwrite(file, block.encode() + old)
+
+
+def _exclude_file(repo: Repository) -> tuple[Path, bytes]:
+    file = Path(os.path.realpath(repo.common_dir / "info" / "exclude"))
+    return file, file.read_bytes() if file.exists() else b""
 
 
 def exclude_local_only(repo: Repository, settings: Settings, texts: Mapping[str, str]) -> bool:
-    """Lists those of `texts` that are local-only, and drops files that no longer are.
+    """Excludes those of `texts` that are local-only, and drops files that no longer are.
 
-    Says whether the list changed. The caller holds the vault lock.
+    Returns whether the list changed. The caller holds the vault lock.
     """
-    file = Path(os.path.realpath(repo.common_dir / "info" / "exclude"))
-    old = os.fsdecode(file.read_bytes()) if file.exists() else ""
+    file, data = _exclude_file(repo)
+    old = os.fsdecode(data)
     # Linked worktrees share the file, so each has a block of its own.
     start = f"# vaultsync rewrites this block: local-only files ({repo.git_dir.name})"
     above, _, rest = old.partition(f"{start}\n")
@@ -54,27 +70,30 @@ def exclude_local_only(repo: Repository, settings: Settings, texts: Mapping[str,
     if not ended:
         block, below = "", rest
     known = [re.sub(r"\\(.)", r"\1", x[1:]) for x in block.partition(_FOUND)[2].split("\n") if x]
-    now = {path: readable_text(repo.root, path) or "" for path in known} | dict(texts)
-    paths = [path for path, text in now.items() if text and is_local_only(path, text, settings)]
+    current = {path: readable_text(repo.root, path) or "" for path in known} | dict(texts)
+    paths = [path for path, text in current.items() if text and is_local_only(path, text, settings)]
     globs = [f"/{glob}" for pattern in settings.local_only for glob in _globs(pattern)]
-    found = sorted("/" + re.sub(r"[\\*?\[ ]", r"\\\g<0>", path) for path in paths)
-    lines = [x for x in (start, *globs, _FOUND, *found, _END) if not set(x) & set("\r\n")]
+    literals = sorted("/" + re.sub(r"[\\*?\[ ]", r"\\\g<0>", path) for path in paths)
+    lines = [x for x in (start, *globs, _FOUND, *literals, _END) if not set(x) & set("\r\n")]
     above += "\n" * (bool(above) and not above.endswith("\n"))
-    new = above + "".join(f"{line}\n" for line in lines if globs or found) + below
-    if new == old or not (block or globs or found):
+    new = above + "".join(f"{line}\n" for line in lines if globs or literals) + below
+    if new == old or not (block or globs or literals):
         return False
     overwrite(file, os.fsencode(new))
     return True
 
 
 def _globs(pattern: str) -> list[str]:
-    """Never wider than the setting. Files that it alone matches are listed one by one."""
+    """Returns git patterns that never match more than the setting does.
+
+    Any file that only the setting matches is listed by its own path.
+    """
     glob = pattern.replace("\\", "\\\\")
     return [glob] if re.search(r"[*?\[]|\.\w+$", pattern) else [glob, f"{glob}.md"]
 
 
 def tracked_local_only(repo: Repository, settings: Settings) -> list[Finding]:
-    """The local-only files that git tracks. They were added before they were local-only."""
+    """Finds the local-only files that git tracks. They were added before they were local-only."""
     if not (tracked := repo.git.fields("ls-files", "-z")):
         return []
     marked = repo.git.fields("grep", "-zliIE", "^.?local[_-]only", "--", ".", ok=(0, 1))

@@ -1,4 +1,8 @@
-"""git's lock files outlive a killed process. These are taken so that ours can be told apart."""
+"""git's lock files, and the states of a repository in which vaultsync must not commit.
+
+A lock file outlives a killed process. So vaultsync signs the index lock, and leaves a claim file
+while git locks refs for it. It can then clear its own leftovers and never touch a person's.
+"""
 
 import fcntl
 import os
@@ -16,13 +20,58 @@ from vaultsync.store.repository import Repository
 
 Work = Literal["branch", "remote"]
 
+# This state file exists while a sync moves the files and the branch to a new commit.
+ADVANCE_FILE = "advance.json"
 _SIGNATURE = b"Held by vaultsync. If none is running, `vaultsync recover` clears this.\n"
 # A git command at work, such as an editor's `git status`, holds its lock for less than this.
 _PASSING_SECONDS = 0.5
 _ORPHAN_SECONDS = 10
+_UNFINISHED = {
+    "rebase-merge": "rebase",
+    "rebase-apply": "rebase",
+    "MERGE_HEAD": "merge",
+    "CHERRY_PICK_HEAD": "cherry-pick",
+    "REVERT_HEAD": "revert",
+}
+
+
+def obstacles(repo: Repository) -> list[Problem]:
+    """Returns everything that is in the way of a commit."""
+    problems = foreign_obstacles(repo)
+    if (repo.state_dir / ADVANCE_FILE).exists():
+        message = "A sync has not finished bringing the files and the branch up to date."
+        remedy = "The next write finishes it, as does `vaultsync sync`."
+        problems.append(Problem("unfinished-sync", message, remedy, level="warning"))
+    return problems
+
+
+def foreign_obstacles(repo: Repository) -> list[Problem]:
+    """Returns the obstacles that a person, or another program, has to clear."""
+    branch = repo.branch()
+    locks = [repo.git_dir / "index.lock", repo.git_dir / "HEAD.lock"]
+    if branch:
+        locks.append(repo.common_dir / "refs" / "heads" / f"{branch}.lock")
+    problems = [
+        Problem(
+            "git-lock",
+            f"git's lock file {os.path.relpath(lock, repo.root)} is in the way of commits.",
+            "If no git command is running, delete that file.",
+        )
+        for lock in locks
+        if not _is_signed(lock) and _persists(lock)
+    ]
+    work = next((w for name, w in _UNFINISHED.items() if (repo.git_dir / name).exists()), None)
+    if work:
+        remedy = f"Finish it with `git {work} --continue`, or run `git {work} --abort`."
+        problems.append(Problem("git-busy", f"A git {work} is in progress.", remedy))
+    elif not branch:
+        message = "git is not on a branch, so a commit would be left behind."
+        problems.append(Problem("git-busy", message, "Go back to one with `git switch BRANCH`."))
+    return problems
 
 
 def _persists(lock: Path) -> bool:
+    """Waits out a lock that a passing git command holds, and returns whether it is still there."""
     try:
         while abs(time.time() - lock.stat().st_mtime) < _PASSING_SECONDS:
             time.sleep(0.02)
@@ -41,7 +90,7 @@ def _is_signed(lock: Path) -> bool:
 
 @contextmanager
 def scratch_folder(repo: Repository) -> Iterator[Path]:
-    """A new folder each time, since a killed vaultsync's git may still be writing to the last."""
+    """Yields a new folder each time, since a killed vaultsync's git may still use the last one."""
     folder = repo.state_dir / "scratch" / os.urandom(6).hex()
     with _failing_as_git(repo):
         folder.mkdir(mode=0o700, parents=True)
@@ -53,14 +102,14 @@ def scratch_folder(repo: Repository) -> Iterator[Path]:
 
 @contextmanager
 def index_locked(repo: Repository) -> Iterator[Path]:
-    """Holds git's index lock, and gives a copy of the index to change and then `publish`."""
+    """Holds git's index lock, and yields a copy of the index to change and `publish_index`."""
     lock, index = repo.git_dir / "index.lock", repo.git_dir / "index"
     with scratch_folder(repo) as folder:
         with _failing_as_git(repo):
             _sign(repo, lock)
         try:
             with _failing_as_git(repo), suppress(FileNotFoundError):
-                # With its time, from which git tells the entries that it must not trust.
+                # copy2 keeps the file's time, from which git tells which entries to distrust.
                 shutil.copy2(index, folder / "index")
             yield folder / "index"
         finally:
@@ -93,8 +142,10 @@ def _sign(repo: Repository, lock: Path) -> None:
 
 @contextmanager
 def claimed(repo: Repository, work: Work) -> Iterator[int]:
-    """Notes that git is about to lock refs for us. A git that is given the descriptor is
-    waited for, should it outlive this process."""
+    """Records that git is about to lock refs for vaultsync, and yields the claim's descriptor.
+
+    If a git that inherits the descriptor outlives this process, `clear_claim` waits for it.
+    """
     claim = _claim_file(repo, work)
     with _failing_as_git(repo):
         claim.unlink(missing_ok=True)
@@ -118,7 +169,7 @@ def has_leftovers(repo: Repository) -> bool:
 
 
 def clear_leftovers(repo: Repository) -> None:
-    """The caller has just taken the vault lock, so whoever left these is dead."""
+    """Clears what a dead process left. The caller has just taken the vault lock."""
     clear_claim(repo, "branch")
     if _is_signed(lock := repo.git_dir / "index.lock"):
         lock.unlink()
@@ -128,7 +179,7 @@ def clear_leftovers(repo: Repository) -> None:
 
 
 def clear_claim(repo: Repository, work: Work) -> None:
-    """Removes the locks that appeared after a claim that was never given up."""
+    """If a claim was never given up, removes the git locks that appeared after it."""
     claim = _claim_file(repo, work)
     with suppress(FileNotFoundError), open(claim, "rb") as file:
         deadline = time.monotonic() + _ORPHAN_SECONDS
@@ -160,63 +211,9 @@ def _locks_of(repo: Repository, work: Work) -> list[Path]:
 
 @contextmanager
 def _failing_as_git(repo: Repository) -> Iterator[None]:
-    """To a caller this is git's own locking, which holds a commit back rather than failing."""
+    """Raises an OSError as a GitError, which holds a commit back instead of failing the write."""
     try:
         yield
     except OSError as error:
         reason = f"fatal: {error.filename or repo.git_dir}: {error.strerror}"
         raise GitError(repo.root, os.fsencode(reason)) from error
-
-
-ADVANCE_FILE = "advance.json"
-
-_UNFINISHED = {
-    "rebase-merge": "rebase",
-    "rebase-apply": "rebase",
-    "MERGE_HEAD": "merge",
-    "CHERRY_PICK_HEAD": "cherry-pick",
-    "REVERT_HEAD": "revert",
-}
-
-
-def current_branch(repo: Repository) -> str | None:
-    """None when HEAD is detached."""
-    head = os.fsdecode((repo.git_dir / "HEAD").read_bytes()).strip()
-    if head == "ref: refs/heads/.invalid":
-        # With the reftable format, the file is only a stub.
-        head = "ref: " + repo.git.line("symbolic-ref", "-q", "HEAD", ok=(0, 1))
-    return head.removeprefix("ref: refs/heads/") if head.startswith("ref: refs/heads/") else None
-
-
-def obstacles(repo: Repository) -> list[Problem]:
-    found = foreign_obstacles(repo)
-    if (repo.state_dir / ADVANCE_FILE).exists():
-        message = "A sync has not finished bringing the files and the branch up to date."
-        remedy = "The next write finishes it, as does `vaultsync sync`."
-        found.append(Problem("unfinished-sync", message, remedy, level="warning"))
-    return found
-
-
-def foreign_obstacles(repo: Repository) -> list[Problem]:
-    """Those that a person, or another program, has to clear."""
-    current = current_branch(repo)
-    locks = [repo.git_dir / "index.lock", repo.git_dir / "HEAD.lock"]
-    if current:
-        locks.append(repo.common_dir / "refs" / "heads" / f"{current}.lock")
-    found = [
-        Problem(
-            "git-lock",
-            f"git's lock file {os.path.relpath(lock, repo.root)} is in the way of commits.",
-            "If no git command is running, delete that file.",
-        )
-        for lock in locks
-        if not _is_signed(lock) and _persists(lock)
-    ]
-    work = next((w for name, w in _UNFINISHED.items() if (repo.git_dir / name).exists()), None)
-    if work:
-        remedy = f"Finish it with `git {work} --continue`, or run `git {work} --abort`."
-        found.append(Problem("git-busy", f"A git {work} is in progress.", remedy))
-    elif not current:
-        message = "git is not on a branch, so a commit would be left behind."
-        found.append(Problem("git-busy", message, "Go back to one with `git switch BRANCH`."))
-    return found

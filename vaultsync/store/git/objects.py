@@ -1,4 +1,4 @@
-"""Reads and makes git objects, without the working tree and without a person's staged work."""
+"""Reads and makes git's blobs, trees and commits, and leaves the working tree alone."""
 
 import os
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
@@ -7,15 +7,18 @@ from dataclasses import dataclass
 from datetime import datetime
 from functools import lru_cache
 from pathlib import Path
+from typing import TypeGuard
 
-from vaultsync.store.files import blob_id
+from vaultsync.store.files import blob_id, text_or_empty
 from vaultsync.store.git import git_locks, packing
 from vaultsync.store.git.runner import GitError
+from vaultsync.store.line_diff import Fingerprint, fingerprint
 from vaultsync.store.repository import Repository
 
 FILE_MODE = "100644"
 # By default git leaves new objects unsynced, and a power cut can then break the branch.
 DURABLY = ("-c", "core.fsync=objects,reference,index", "-c", "core.safecrlf=false")
+_CONVERTING = {"text", "eol", "crlf", "filter", "ident", "working-tree-encoding"}
 
 
 @dataclass(frozen=True)
@@ -31,37 +34,87 @@ class TrackedFiles:
     head: str | None
     committed: dict[str, Blob]
     staged: dict[str, Blob]
-    unmerged: frozenset[str]
+    unmerged: set[str]
+
+
+ReadBlob = Callable[[str, Blob], bytes]
+"""The bytes of a blob, as a checkout would write them at a path."""
+
+
+def is_file(blob: Blob | None) -> TypeGuard[Blob]:
+    """Is it a regular file, and not a symbolic link or a submodule?"""
+    return blob is not None and blob.mode.startswith("100")
+
+
+def blob_or_none(mode: str, name: str) -> Blob | None:
+    return Blob(mode, name) if int(mode, 8) else None
+
+
+def nul_separated(records: Iterable[str]) -> bytes:
+    return b"".join(os.fsencode(record) + b"\0" for record in records)
 
 
 def tracked_files(repo: Repository, paths: Collection[str]) -> TrackedFiles:
     head = repo.head()
-    staged, unmerged = {}, set()
-    for record in repo.git.fields("ls-files", "-z", "--stage", "--", *paths):
+    entries, unmerged = index_entries(repo, repo.git_dir / "index", *paths)
+    staged = {path: blob for path, blob in entries.items() if is_file(blob)}
+    return TrackedFiles(head, blobs_in(repo, head, paths), staged, unmerged)
+
+
+def index_entries(repo: Repository, index: Path, *paths: str) -> tuple[dict[str, Blob], set[str]]:
+    """Returns what an index holds, at these paths or at all, and its paths with a conflict."""
+    entries, unmerged = {}, set()
+    env = {"GIT_INDEX_FILE": str(index)}
+    for record in repo.git.fields("ls-files", "-z", "--stage", "--", *paths, env=env):
         details, path = record.split("\t", 1)
         mode, name, stage = details.split()
-        if stage != "0":
+        if stage == "0":
+            entries[path] = Blob(mode, name)
+        else:
             unmerged.add(path)
-        elif mode.startswith("100"):
-            staged[path] = Blob(mode, name)
-    return TrackedFiles(
-        head, blobs_in(repo, head, paths) if head else {}, staged, frozenset(unmerged)
-    )
+    return entries, unmerged
 
 
-def blobs_in(repo: Repository, commit: str, paths: Collection[str]) -> dict[str, Blob]:
-    """Those of `paths` that are regular files in `commit`."""
-    found = {}
-    for record in repo.git.fields("ls-tree", "-z", commit, "--", *paths):
+def files_in(repo: Repository, tree: str | None) -> dict[str, Blob]:
+    """Lists all of a tree or commit, links and submodules included."""
+    return _list_tree(repo, "-r", tree) if tree else {}
+
+
+def blobs_in(repo: Repository, commit: str | None, paths: Collection[str]) -> dict[str, Blob]:
+    """Lists those of `paths` that are regular files in `commit`."""
+    entries = _list_tree(repo, commit, "--", *paths) if commit else {}
+    return {path: blob for path, blob in entries.items() if is_file(blob)}
+
+
+def _list_tree(repo: Repository, *args: str) -> dict[str, Blob]:
+    entries = {}
+    for record in repo.git.fields("ls-tree", "-z", *args):
         details, path = record.split("\t", 1)
         mode, _, name = details.split()
-        if mode.startswith("100"):
-            found[path] = Blob(mode, name)
-    return found
+        entries[path] = Blob(mode, name)
+    return entries
+
+
+def diff_trees(
+    repo: Repository, old: str | None, new: str
+) -> dict[str, tuple[Blob | None, Blob | None]]:
+    """Returns the old and new blob of each path that differs between two trees or commits."""
+    compare = ("diff-tree", "-r", "-z", "--no-renames", "--ignore-submodules=none")
+    fields = repo.git.fields(*compare, old or empty_tree(repo), new)
+    changes = {}
+    for details, path in zip(fields[::2], fields[1::2], strict=True):
+        old_mode, new_mode, old_id, new_id, _ = details[1:].split()
+        changes[path] = (blob_or_none(old_mode, old_id), blob_or_none(new_mode, new_id))
+    return changes
+
+
+@lru_cache(maxsize=16)
+def empty_tree(repo: Repository) -> str:
+    return repo.git.line("hash-object", "-t", "tree", "--stdin")
 
 
 def ignored_paths(repo: Repository, paths: Collection[str]) -> set[str]:
-    """Which of these untracked paths git ignores, or leaves to a repository inside this one."""
+    """Returns the untracked `paths` that git ignores, or leaves to a nested repository."""
     nested = {
         path
         for path in paths
@@ -69,20 +122,59 @@ def ignored_paths(repo: Repository, paths: Collection[str]) -> set[str]:
         if os.path.lexists(folder / ".git")
     }
     # check-ignore refuses literal pathspecs; after ./ a leading colon is no magic either.
-    asked = b"".join(b"./%b\0" % os.fsencode(path) for path in paths if path not in nested)
-    if not asked:
+    if not (names := nul_separated(f"./{path}" for path in paths if path not in nested)):
         return nested
     command = ("check-ignore", "-z", "--stdin", "--no-index")
-    ignored = repo.git.fields(*command, stdin=asked, env={"GIT_LITERAL_PATHSPECS": "0"}, ok=(0, 1))
+    ignored = repo.git.fields(*command, stdin=names, env={"GIT_LITERAL_PATHSPECS": "0"}, ok=(0, 1))
     return nested | {path.removeprefix("./") for path in ignored}
 
 
 def read_blob(repo: Repository, path: str, blob: Blob, *guesses: bytes | None) -> bytes:
-    """A blob's bytes as a checkout would write them. A right guess saves asking git."""
+    """Returns a blob's bytes as a checkout would write them. A right guess saves asking git."""
     for guess in guesses:
         if guess is not None and blob_id(guess) == blob.id:
             return guess
     return repo.git.run("cat-file", "--filters", f"--path={path}", blob.id)
+
+
+def text_in(repo: Repository, commit: str | None, path: str) -> str:
+    """Returns a file's text in `commit`, or "" if it is missing or is not text."""
+    blob = blobs_in(repo, commit, [path]).get(path)
+    return text_or_empty(read_blob(repo, path, blob)) if blob else ""
+
+
+@contextmanager
+def blob_reader(repo: Repository, paths: Collection[str]) -> Iterator[ReadBlob]:
+    """Reads many blobs through one git process. Only those at `paths` get git's conversions."""
+    filtered = _converted_paths(repo, paths)
+    with repo.git.started("cat-file", "--batch") as process:
+
+        def read(path: str, blob: Blob) -> bytes:
+            if path in filtered and is_file(blob):
+                return read_blob(repo, path, blob)
+            assert process.stdin and process.stdout
+            os.write(process.stdin.fileno(), f"{blob.id}\n".encode())
+            header = process.stdout.readline().split()
+            data = process.stdout.read(int(header[2])) if len(header) == 3 else b""
+            if len(header) != 3 or process.stdout.read(1) != b"\n":
+                raise GitError(repo.root, f"fatal: cannot read object {blob.id}".encode())
+            return data
+
+        yield read
+
+
+def blob_fingerprint(read: ReadBlob, path: str, blob: Blob | None) -> Fingerprint | None:
+    return fingerprint(read(path, blob)) if is_file(blob) else None
+
+
+def _converted_paths(repo: Repository, paths: Collection[str]) -> set[str]:
+    """Returns the paths whose bytes git may change on checkout, by line endings or a filter."""
+    if not paths:
+        return set()
+    if repo.git.config("core.autocrlf").lower() not in ("", "false"):
+        return set(paths)
+    attrs = repo.git.fields("check-attr", "-z", "--all", "--stdin", stdin=nul_separated(paths))
+    return {path for path, name in zip(attrs[::3], attrs[1::3], strict=True) if name in _CONVERTING}
 
 
 def write_blob(repo: Repository, path: str, data: bytes, old: Blob | None, old_data: bytes) -> Blob:
@@ -94,6 +186,36 @@ def write_blob(repo: Repository, path: str, data: bytes, old: Blob | None, old_d
     return Blob(old.mode if old else FILE_MODE, name)
 
 
+class BlobBatch:
+    """Files on their way into git. They wait in `folder`, so that they do not pile up in memory."""
+
+    def __init__(self, repo: Repository, folder: Path) -> None:
+        self._repo = repo
+        self._folder = folder
+        self._files: dict[str, Path] = {}
+
+    def add(self, path: str, data: bytes) -> None:
+        self._files[path] = self._folder / str(len(self._files))
+        self._files[path].write_bytes(data)
+
+    def store(self, olds: dict[str, Blob | None]) -> dict[str, str]:
+        """Stores the files that `olds` names, as `git add` would, and returns their ids."""
+        repo, ids = self._repo, {}
+        for path in _converted_paths(repo, olds):
+            old = olds[path]
+            old_data = repo.git.run("cat-file", "blob", old.id) if old else b""
+            ids[path] = write_blob(repo, path, self._files[path].read_bytes(), old, old_data).id
+        if plain := [path for path in olds if path not in ids]:
+            store = (*DURABLY, "hash-object", "-w", "--no-filters", "--stdin-paths")
+            names = "".join(f"{self._files[path].name}\n" for path in plain).encode()
+            # git runs inside the folder, since its path may hold a line break.
+            where = ("-C", str(self._folder))
+            inside = {"GIT_WORK_TREE": str(self._folder)}
+            new_ids = repo.git.line(*where, *store, stdin=names, env=inside).split()
+            ids.update(zip(plain, new_ids, strict=True))
+        return ids
+
+
 def stage(repo: Repository, blobs: Mapping[str, Blob | None]) -> None:
     """Puts these files in the index. The caller holds the vault lock."""
     with git_locks.index_locked(repo) as index:
@@ -102,12 +224,11 @@ def stage(repo: Repository, blobs: Mapping[str, Blob | None]) -> None:
 
 
 def put_in_index(repo: Repository, index: Path, blobs: Mapping[str, Blob | None]) -> None:
-    """None takes a path out."""
-    gone = [f"0 {'0' * _id_length(repo)}\t{path}" for path, blob in blobs.items() if not blob]
-    come = [f"{blob.mode} {blob.id}\t{path}" for path, blob in blobs.items() if blob]
-    run_on_index(
-        repo, index, "update-index", "-z", "--index-info", stdin=nul_separated([*gone, *come])
-    )
+    """A path whose blob is None is taken out."""
+    removed = [f"0 {'0' * len(empty_tree(repo))}\t{p}" for p, blob in blobs.items() if not blob]
+    added = [f"{blob.mode} {blob.id}\t{path}" for path, blob in blobs.items() if blob]
+    records = nul_separated([*removed, *added])
+    run_on_index(repo, index, "update-index", "-z", "--index-info", stdin=records)
 
 
 def run_on_index(repo: Repository, index: Path, *args: str, stdin: bytes = b"") -> str:
@@ -115,27 +236,14 @@ def run_on_index(repo: Repository, index: Path, *args: str, stdin: bytes = b"") 
     return repo.git.line(*settings, *args, stdin=stdin, env={"GIT_INDEX_FILE": str(index)})
 
 
-def nul_separated(records: Iterable[str]) -> bytes:
-    return b"".join(os.fsencode(record) + b"\0" for record in records)
-
-
 def tree_with(repo: Repository, commit: str | None, blobs: Mapping[str, Blob | None]) -> str:
-    """The tree of `commit` with these files put in. The caller holds the vault lock."""
+    """Makes the tree of `commit` with these files put in. The caller holds the vault lock."""
     with git_locks.scratch_folder(repo) as folder:
         index = folder / "index"
         if commit:
             run_on_index(repo, index, "read-tree", commit)
         put_in_index(repo, index, blobs)
         return run_on_index(repo, index, "write-tree")
-
-
-@lru_cache(maxsize=16)
-def empty_tree(repo: Repository) -> str:
-    return repo.git.line("hash-object", "-t", "tree", "--stdin")
-
-
-def _id_length(repo: Repository) -> int:
-    return len(empty_tree(repo))
 
 
 def commit_tree(
@@ -165,7 +273,7 @@ def new_commit(
     identity: list[str] | None = None,
     room: str | None = None,
 ) -> str:
-    """A commit that is on no branch yet."""
+    """Makes a commit that is on no branch yet."""
     subject, actor, room = (
         " ".join(text.replace("\0", " ").split()) for text in (subject, actor, room or "")
     )
@@ -188,118 +296,15 @@ def move_branch(repo: Repository, old: str | None, new: str, identity: Sequence[
 
 
 def is_ancestor(repo: Repository, older: str, newer: str) -> bool:
-    """False too if `older` is no longer in the repository."""
+    """Also returns False if `older` is no longer in the repository."""
     return older in repo.git.line("merge-base", "--all", older, newer, ok=(0, 1, 128)).split()
 
 
 def _missing_identity(repo: Repository) -> list[str]:
-    found = repo.git.fields("config", "-z", "--get-regexp", r"^user\.(name|email)$", ok=(0, 1))
-    known = {key: value for key, _, value in (record.partition("\n") for record in found)}
+    """Returns the options that supply a name or an email where git has none configured."""
+    known = repo.git.config_matching(r"^user\.(name|email)$")
     fallback = {
         "user.name": "vaultsync",
         "user.email": os.environ.get("EMAIL") or "vaultsync@localhost",
     }
     return [f for key, v in fallback.items() if not known.get(key) for f in ("-c", f"{key}={v}")]
-
-
-ReadBlob = Callable[[str, Blob], bytes]
-"""The bytes of a blob, as a checkout would write them at a path."""
-
-_CONVERTING = {"text", "eol", "crlf", "filter", "ident", "working-tree-encoding"}
-
-
-def is_file(blob: Blob | None) -> bool:
-    """Not a symbolic link, nor a submodule."""
-    return blob is not None and blob.mode.startswith("100")
-
-
-def files_in(repo: Repository, tree: str | None) -> dict[str, Blob]:
-    found = {}
-    for record in repo.git.fields("ls-tree", "-r", "-z", tree) if tree else ():
-        details, path = record.split("\t", 1)
-        mode, _, name = details.split()
-        found[path] = Blob(mode, name)
-    return found
-
-
-def diff_trees(
-    repo: Repository, old: str | None, new: str
-) -> dict[str, tuple[Blob | None, Blob | None]]:
-    """Each path that differs between two trees or commits, with what it was and what it is."""
-    compare = ("diff-tree", "-r", "-z", "--no-renames", "--ignore-submodules=none")
-    fields = repo.git.fields(*compare, old or empty_tree(repo), new)
-    found = {}
-    for details, path in zip(fields[::2], fields[1::2], strict=True):
-        old_mode, new_mode, old_id, new_id, _ = details[1:].split()
-        found[path] = (blob_or_none(old_mode, old_id), blob_or_none(new_mode, new_id))
-    return found
-
-
-def blob_or_none(mode: str, name: str) -> Blob | None:
-    return Blob(mode, name) if int(mode, 8) else None
-
-
-def _converted_paths(repo: Repository, paths: Collection[str]) -> set[str]:
-    """The paths whose bytes on disk may differ from those in git: by line endings, or a filter."""
-    if not paths:
-        return set()
-    if repo.git.line("config", "core.autocrlf", ok=(0, 1)).lower() not in ("", "false"):
-        return set(paths)
-    found = repo.git.fields("check-attr", "-z", "--all", "--stdin", stdin=nul_separated(paths))
-    return {path for path, name in zip(found[::3], found[1::3], strict=True) if name in _CONVERTING}
-
-
-@contextmanager
-def blob_reader(repo: Repository, paths: Collection[str]) -> Iterator[ReadBlob]:
-    """For blobs at these paths."""
-    filtered = _converted_paths(repo, paths)
-    with repo.git.started("cat-file", "--batch") as process:
-
-        def read(path: str, blob: Blob) -> bytes:
-            if path in filtered and is_file(blob):
-                return read_blob(repo, path, blob)
-            assert process.stdin and process.stdout
-            os.write(process.stdin.fileno(), f"{blob.id}\n".encode())
-            header = process.stdout.readline().split()
-            data = process.stdout.read(int(header[2])) if len(header) == 3 else b""
-            if len(header) != 3 or process.stdout.read(1) != b"\n":
-                raise GitError(repo.root, f"fatal: cannot read object {blob.id}".encode())
-            return data
-
-        yield read
-
-
-class BlobBatch:
-    """Bytes on their way into git. They wait on disk, so attachments do not pile up in memory."""
-
-    def __init__(self, repo: Repository, folder: Path) -> None:
-        self._repo = repo
-        self._folder = folder
-        self._files: dict[str, Path] = {}
-
-    def add(self, path: str, data: bytes) -> None:
-        self._files[path] = self._folder / str(len(self._files))
-        self._files[path].write_bytes(data)
-
-    def store(self, olds: dict[str, Blob | None]) -> dict[str, str]:
-        """Stores those of the files that `olds` names, as `git add` would. Gives their ids."""
-        repo, ids = self._repo, {}
-        for path in _converted_paths(repo, olds):
-            old = olds[path]
-            old_data = repo.git.run("cat-file", "blob", old.id) if old else b""
-            ids[path] = write_blob(repo, path, self._files[path].read_bytes(), old, old_data).id
-        if plain := [path for path in olds if path not in ids]:
-            store = (*DURABLY, "hash-object", "-w", "--no-filters", "--stdin-paths")
-            names = "".join(f"{self._files[path].name}\n" for path in plain).encode()
-            # From inside the folder, since its path may hold a line break.
-            where = ("-C", str(self._folder))
-            inside = {"GIT_WORK_TREE": str(self._folder)}
-            found = repo.git.line(*where, *store, stdin=names, env=inside).split()
-            ids.update(zip(plain, found, strict=True))
-        return ids
-
-
-@contextmanager
-def batch(repo: Repository) -> Iterator[BlobBatch]:
-    with git_locks.scratch_folder(repo) as folder:
-        yield BlobBatch(repo, folder)

@@ -27,17 +27,10 @@ _SCRIPT = (
 _LOG = "packing.log"
 
 
-def is_due(repo: Repository) -> bool:
-    objects = repo.common_dir / "objects"
-    loose = sum(len(list(objects.glob(f"{folder}/*"))) for folder in _SAMPLED)
-    packs = [file for file in objects.glob("pack/*.pack") if not file.with_suffix(".keep").exists()]
-    return loose >= _LOOSE_IN_SAMPLE or len(packs) > _MOST_PACKS
-
-
 def pack_if_due(repo: Repository) -> None:
-    """Returns at once; git goes on by itself, even after this process has ended."""
+    """Starts git and returns at once. git goes on even after this process has ended."""
     with suppress(OSError, GitError):
-        if is_due(repo) and not (_failed_lately(repo) or _gc_runs(repo) or _is_turned_off(repo)):
+        if _is_due(repo) and not (_failed_lately(repo) or _gc_runs(repo) or _is_turned_off(repo)):
             with _log_held(repo, wait=False) as log:
                 repo.git.script(_SCRIPT, errors=log, detached=True)
 
@@ -55,21 +48,25 @@ def problems(repo: Repository) -> list[Problem]:
         return []
     error = GitError(repo.root, failure)
     message = f"git's objects could not be packed: {error.reason}."
-    return [
-        Problem(
-            "packing", message, f"{error.remedy} Then run `vaultsync compact`.", level="warning"
-        )
-    ]
+    remedy = f"{error.remedy} Then run `vaultsync compact`."
+    return [Problem("packing", message, remedy, level="warning")]
+
+
+def _is_due(repo: Repository) -> bool:
+    objects = repo.common_dir / "objects"
+    loose = sum(len(list(objects.glob(f"{folder}/*"))) for folder in _SAMPLED)
+    packs = [file for file in objects.glob("pack/*.pack") if not file.with_suffix(".keep").exists()]
+    return loose >= _LOOSE_IN_SAMPLE or len(packs) > _MOST_PACKS
 
 
 @contextmanager
 def _log_held(repo: Repository, wait: bool) -> Iterator[int]:
-    """The lock is on the log, so it lasts for as long as any git that writes there."""
+    """Locks the log and yields its descriptor. The lock lasts while any git writes there."""
     repo.state_dir.mkdir(parents=True, exist_ok=True)
     with (repo.state_dir / _LOG).open("ab") as log:
         fcntl.flock(log, fcntl.LOCK_EX | (0 if wait else fcntl.LOCK_NB))
         log.truncate(0)
-        # What a killed repack left. One that is at work keeps writing to its file.
+        # A killed repack leaves these files. One that is still running keeps its file fresh.
         for partial in (repo.common_dir / "objects" / "pack").glob("tmp_pack_*"):
             with suppress(OSError):
                 if time.time() - partial.stat().st_mtime > 14 * _RETRY_SECONDS:
@@ -79,8 +76,8 @@ def _log_held(repo: Repository, wait: bool) -> Iterator[int]:
 
 def _failure(repo: Repository) -> bytes:
     with suppress(OSError):
-        said = (repo.state_dir / _LOG).read_bytes()
-        return said if said.endswith(b"git repack failed\n") else b""
+        log = (repo.state_dir / _LOG).read_bytes()
+        return log if log.endswith(b"git repack failed\n") else b""
     return b""
 
 
@@ -91,11 +88,11 @@ def _failed_lately(repo: Repository) -> bool:
 
 
 def _gc_runs(repo: Repository) -> bool:
-    """A person's. git itself disbelieves the file after half a day."""
+    """Is a person's `git gc` running? git itself ignores gc.pid after half a day."""
     with suppress(FileNotFoundError):
         return time.time() - os.stat(repo.common_dir / "gc.pid").st_mtime < _RETRY_SECONDS / 2
     return False
 
 
 def _is_turned_off(repo: Repository) -> bool:
-    return repo.git.line("config", "--int", "--get", "gc.auto", ok=(0, 1)) == "0"
+    return repo.git.config("--int", "--get", "gc.auto") == "0"

@@ -48,7 +48,7 @@ class GitError(VaultError):
 
 
 class Git:
-    """git in one folder. `env` goes to every call."""
+    """Runs git in one folder. `env` goes to every call."""
 
     def __init__(self, folder: Path, env: Mapping[str, str]) -> None:
         try:
@@ -69,6 +69,7 @@ class Git:
         ok: tuple[int, ...] = (0,),
         pass_fds: tuple[int, ...] = (),
     ) -> bytes:
+        """Returns git's output. Raises GitError if its exit status is not in `ok`."""
         with self.started(*args, env=env, pass_fds=pass_fds) as process:
             output, errors = process.communicate(stdin)
         if process.returncode not in ok:
@@ -79,11 +80,23 @@ class Git:
         return os.fsdecode(self.run(*args, **options)).strip()
 
     def fields(self, *args: str, **options: Any) -> list[str]:
-        """The output of a command that was given -z."""
+        """Splits the output of a command that was given -z."""
         return os.fsdecode(self.run(*args, **options)).split("\0")[:-1]
 
+    def resolve(self, name: str, ok: tuple[int, ...] = (0, 1)) -> str | None:
+        """Returns the id that a ref or revision names, or None if there is none."""
+        return self.line("rev-parse", "-q", "--verify", name, ok=ok) or None
+
+    def config(self, *args: str) -> str:
+        """Returns one setting, or "" if it is not set."""
+        return self.line("config", *args, ok=(0, 1))
+
+    def config_matching(self, pattern: str) -> dict[str, str]:
+        records = self.fields("config", "-z", "--get-regexp", pattern, ok=(0, 1))
+        return {key: value for key, _, value in (record.partition("\n") for record in records)}
+
     def stream(self, *args: str) -> Generator[str, None, None]:
-        """Like `fields`, as they come. Closing the iterator stops git."""
+        """Like `fields`, but yields each as it comes. Closing the iterator stops git."""
         with self.started(*args) as process:
             assert process.stdout and process.stderr
             rest = b""
@@ -97,14 +110,9 @@ class Git:
     def script(self, script: str, errors: int, detached: bool = False) -> None:
         """Runs a shell script in which "$@" is git. A `detached` one outlives this process."""
         own = {name: value for name, value in os.environ.items() if name not in _INHERITED}
+        script = f"({script}) &" if detached else script
         call(
-            [
-                "sh",
-                "-c",
-                f"({script}) &" if detached else script,
-                "sh",
-                self._git.GIT_PYTHON_GIT_EXECUTABLE,
-            ],
+            ["sh", "-c", script, "sh", self._git.GIT_PYTHON_GIT_EXECUTABLE],
             cwd=self._folder,
             env={**own, **self._env, "LC_ALL": "C"},
             stdin=DEVNULL,
@@ -117,20 +125,21 @@ class Git:
     def started(
         self, *args: str, env: Mapping[str, str] | None = None, **popen: Any
     ) -> Iterator[Popen[bytes]]:
-        given = {**self._env, **(env or {})}
+        """Yields a running git process, and ends it afterwards."""
+        variables = {**self._env, **(env or {})}
         # GitPython can set a variable but not unset one.
-        unset = [f"-u{name}" for name in _INHERITED if name in os.environ and name not in given]
+        unset = [f"-u{name}" for name in _INHERITED if name in os.environ and name not in variables]
         command = [*(["env", *unset] if unset else []), self._git.GIT_PYTHON_GIT_EXECUTABLE, *args]
         popen.setdefault("istream", PIPE)
         try:
-            handle = self._git.execute(command, as_process=True, env=given, **popen)
+            handle = self._git.execute(command, as_process=True, env=variables, **popen)
         except self._not_found as error:
             raise VaultError(_NOT_INSTALLED) from error
         process = handle.proc
         try:
             yield process
         finally:
-            # Not a kill: git removes its lock files when it is asked to stop.
+            # SIGTERM, unlike SIGKILL, lets git remove its lock files.
             process.terminate()
             for pipe in (process.stdin, process.stdout, process.stderr):
                 with suppress(OSError):

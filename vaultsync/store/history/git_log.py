@@ -22,9 +22,9 @@ _OPTIONS = """
 
 @dataclass(frozen=True)
 class NoteFate:
-    """What became of a note: its latest path and, if it was deleted, where and as what.
+    """What became of a note: its latest path and, if it was deleted, the commit and last blob.
 
-    `arrivals` are the paths and blobs added in the same commit, one of which it may have become.
+    `arrivals` are the paths and blobs added in that commit, one of which the note may have become.
     """
 
     path: str
@@ -54,7 +54,7 @@ class Commit:
 
 
 class LogWalker:
-    """Walks back from HEAD. While a commit is in hand, `fate` takes the paths that it had."""
+    """Walks back from HEAD. `fate` takes a path as it was in the commit that was last yielded."""
 
     def __init__(self, repo: Repository) -> None:
         self._repo = repo
@@ -75,13 +75,13 @@ class LogWalker:
         most = () if count is None else (f"--max-count={count}",)
         fields = self._repo.git.stream("log", *_OPTIONS, f"--format={_FORMAT}", *most, head, "--")
         with closing(fields):
-            for commit in _parsed(fields):
+            for commit in _parse_log(fields):
                 yield commit
                 ended = (t for t in commit.touches if t.old_path != t.path or not t.new)
                 self.fates |= {touch.old_path: self.fate_of(commit, touch) for touch in ended}
 
 
-def _parsed(fields: Iterator[str]) -> Iterator[Commit]:
+def _parse_log(fields: Iterator[str]) -> Iterator[Commit]:
     commit = None
     for field in fields:
         field = field.lstrip("\n")
@@ -91,13 +91,13 @@ def _parsed(fields: Iterator[str]) -> Iterator[Commit]:
             name, seconds, author, actor, subject = normalize_text(field[1:]).split("\n", 4)
             commit = Commit(name, local_time(seconds), author, actor or None, subject, [])
         elif field.startswith(":") and commit:
-            commit.touches.extend(_touches(field, fields))
+            commit.touches.extend(_parse_change(field, fields))
     if commit:
         yield commit
 
 
-def _touches(record: str, fields: Iterator[str]) -> Iterator[NoteChange]:
-    """A record is a colon for each parent, then the modes, the blobs and a status."""
+def _parse_change(record: str, fields: Iterator[str]) -> Iterator[NoteChange]:
+    """Parses a --raw record: a colon for each parent, then the modes, the blobs and a status."""
     sides = record.count(":") + 1
     words = record.lstrip(":").split()
     modes, names = words[:sides], words[sides:-1]
@@ -122,7 +122,7 @@ def local_time(seconds: str) -> datetime:
 
 
 def commit_dates(repo: Repository, *options: str) -> Generator[tuple[str, float], None, None]:
-    """Each commit with its author date. git's own --since stops at the first backdated commit."""
+    """Yields each commit with its author date. git's --since stops at the first backdated one."""
     if head := repo.head():
         command = ("log", "-z", "--no-show-signature", "--format=%H %at", *options, head, "--")
         with closing(repo.git.stream(*command)) as fields:
@@ -132,7 +132,7 @@ def commit_dates(repo: Repository, *options: str) -> Generator[tuple[str, float]
 
 @contextmanager
 def blob_texts(repo: Repository) -> Iterator[Callable[[str | None], str | None]]:
-    """Reads blobs through one git process: "" for no blob, None for one that is not a note."""
+    """Reads blobs through one git process. It gives "" for no blob, and None for no text."""
     with repo.git.started("cat-file", "--batch") as process:
         # One commit's old blob is usually the next one's new blob.
         @lru_cache(maxsize=8)
@@ -146,8 +146,8 @@ def blob_texts(repo: Repository) -> Iterator[Callable[[str | None], str | None]]
             if len(header) != 3:
                 return None
             if (size := int(header[2])) > limits.NOTE_BYTES:
-                for done in range(0, size + 1, limits.NOTE_BYTES):
-                    process.stdout.read(min(limits.NOTE_BYTES, size + 1 - done))
+                for skipped in range(0, size + 1, limits.NOTE_BYTES):
+                    process.stdout.read(min(limits.NOTE_BYTES, size + 1 - skipped))
                 return None
             data = process.stdout.read(size + 1)[:-1]
             return text_or_empty(data) or (None if len(data) > 4 else "")

@@ -1,4 +1,4 @@
-"""What of the past an audience may see: only what was not private then and is not now."""
+"""A note as it once was: who may see that version, reading it, and restoring it."""
 
 import re
 from collections.abc import Callable
@@ -31,9 +31,25 @@ from vaultsync.store.history.git_log import (
 from vaultsync.store.repository import Repository
 from vaultsync.store.writes.transaction import commit_pending, put_back
 
+_COMMIT_ID = re.compile(r"[0-9a-fA-F]{4,64}")
+_WORD = re.compile(r"\w")
+
+
+@dataclass(frozen=True)
+class Version:
+    """A note's past text, with secrets masked. `commit` and `when` tell when it got that text."""
+
+    path: str
+    text: str
+    commit: str
+    when: datetime
+
 
 class HistoryFilter:
-    """Serves one request, since it remembers the working files that it has read."""
+    """Shows an audience only what was not private then and is not private now.
+
+    Use one for a single request only, since it caches the working files that it has read.
+    """
 
     def __init__(
         self, repo: Repository, audience: Audience, read: Callable[[str | None], str | None]
@@ -41,12 +57,12 @@ class HistoryFilter:
         self._repo = repo
         self._audience = audience
         self._read = read
-        self._public_now: dict[NoteFate, tuple[frozenset[str], bool] | None] = {}
+        self._current_by_fate: dict[NoteFate, tuple[frozenset[str], bool] | None] = {}
         self.parse = lru_cache(maxsize=64)(parse_note)
 
     def shows_note(self, path: str, fate: NoteFate) -> bool:
-        """Going by its place then and its state now. Its state then is for `shows_version`."""
-        return self._audience.is_owner or (self._audience.sees(path) and bool(self._now(fate)))
+        """Judges by the note's path then and its state now. `shows_version` judges its text."""
+        return self._audience.is_owner or (self._audience.sees(path) and bool(self._current(fate)))
 
     def shows_version(self, path: str, text: str | None) -> bool:
         if self._audience.is_owner:
@@ -56,7 +72,7 @@ class HistoryFilter:
     def shows_entry(self, entry: Entry, fate: NoteFate) -> bool:
         if self._audience.is_owner:
             return True
-        if entry.private or not (now := self._now(fate)):
+        if entry.private or not (now := self._current(fate)):
             return False
         public, has_secrets = now
         if entry.text in public and not fate.deleted_in:
@@ -64,15 +80,15 @@ class HistoryFilter:
         # An entry that is gone may be the earlier wording of one that is private now.
         return (entry.text in public or not has_secrets) and not self._is_hidden_elsewhere(entry)
 
-    def _now(self, fate: NoteFate) -> tuple[frozenset[str], bool] | None:
-        """The note's public entries and whether it has others; None if all of it is hidden."""
-        if fate not in self._public_now:
-            self._public_now[fate] = None
+    def _current(self, fate: NoteFate) -> tuple[frozenset[str], bool] | None:
+        """Returns the note's public entries and whether it has others, or None if it is hidden."""
+        if fate not in self._current_by_fate:
+            self._current_by_fate[fate] = None
             if note := self._latest(fate):
                 secrets = {entry.text for entry in note.entries if entry.private}
                 public = frozenset(entry.text for entry in note.entries) - secrets
-                self._public_now[fate] = public, bool(secrets)
-        return self._public_now[fate]
+                self._current_by_fate[fate] = public, bool(secrets)
+        return self._current_by_fate[fate]
 
     def _latest(self, fate: NoteFate) -> Note | None:
         if not self._audience.sees(fate.path):
@@ -95,7 +111,7 @@ class HistoryFilter:
         return list(note_texts(self._repo.root))
 
     def _is_hidden_elsewhere(self, entry: Entry) -> bool:
-        """Text that was moved into a private place has become private."""
+        """Was the entry moved to a private place? That makes its past private too."""
         words = entry.sentence.strip() if entry.kind != "field" else entry.text
         for path, text in self._working_texts:
             masked = mask(text) if MASK in words else text
@@ -107,39 +123,39 @@ class HistoryFilter:
         return False
 
 
-_COMMIT_ID = re.compile(r"[0-9a-fA-F]{4,64}")
-_WORD = re.compile(r"\w")
-
-
-@dataclass(frozen=True)
-class Version:
-    """`commit` and `when` are those of the change that gave the note this text, which is masked."""
-
-    path: str
-    text: str
-    commit: str
-    when: datetime
+def public_text(visible: HistoryFilter, version: Version, fate: NoteFate) -> str:
+    """Keeps what is known to be public, rather than dropping what is known to be private."""
+    shown: set[int] = set()
+    hidden: set[int] = set()
+    for entry in visible.parse(version.path, version.text).entries:
+        numbers = shown if visible.shows_entry(entry, fate) else hidden
+        numbers.update(range(entry.line, entry.end_line + 1))
+    return "\n".join(
+        line
+        for number, line in enumerate(version.text.split("\n"), 1)
+        if number not in hidden and (number in shown or not _WORD.search(line))
+    )
 
 
 def version_at(repo: Repository, audience: Audience, path: str, when: datetime | str) -> Version:
-    """`when` is a moment or a commit id. The version has the path that the note had then."""
+    """`when` is a time or a commit id. The version has the path that the note had then."""
     check_path(path)
     with os_errors_explained(), blob_texts(repo) as read:
-        veil = HistoryFilter(repo, audience, read)
+        visible = HistoryFilter(repo, audience, read)
         commit = _commit_at(repo, when)
-        found = _located(repo, path, commit) if commit and audience.sees(path) else None
-        if not commit or not found:
-            raise _absent(path, when)
-        then, blob, fate = found
-        if not (veil.shows_note(then, fate) and veil.shows_version(then, read(blob.id))):
-            raise _absent(path, when)
+        located = _locate(repo, path, commit) if commit and audience.sees(path) else None
+        if not commit or not located:
+            raise _no_version_error(path, when)
+        then, blob, fate = located
+        if not (visible.shows_note(then, fate) and visible.shows_version(then, read(blob.id))):
+            raise _no_version_error(path, when)
         version = _version(repo, commit, then, objects.read_blob(repo, then, blob))
-        if not veil.shows_version(then, version.text):
-            raise _absent(path, when)
+        if not visible.shows_version(then, version.text):
+            raise _no_version_error(path, when)
         version = replace(version, text=mask(version.text))
         if audience.is_owner:
             return version
-        return replace(version, text=public_text(veil, version, fate))
+        return replace(version, text=public_text(visible, version, fate))
 
 
 def restore_version(
@@ -152,9 +168,9 @@ def restore_version(
     audience: Audience,
     guard: Callable[[str, str], None] = lambda path, text: None,
 ) -> Version:
-    """Brings a version back under the note's latest path. None is the last one committed.
+    """Brings a version back under the note's latest path. With no `when`, it is the last committed.
 
-    `guard` is given that path and the version's text within the transaction, and may refuse.
+    `guard` is called within the write with that path and the version's text, and may raise.
     """
     if not audience.is_owner:
         raise VaultError("Only the owner can restore a note. Leave out --audience.")
@@ -168,9 +184,9 @@ def restore_version(
             commit = repo.git.line("rev-parse", f"{fate.deleted_in}^")
         else:
             commit = repo.head()
-        if not commit or not (found := _located(repo, path, commit)):
-            raise _absent(path, when)
-        then, blob, _ = found
+        if not commit or not (located := _locate(repo, path, commit)):
+            raise _no_version_error(path, when)
+        then, blob, _ = located
         data = objects.read_blob(repo, then, blob)
         version = replace(_version(repo, commit, then, data), path=fate.path)
         if when is None and not fate.deleted_in and read_bytes(repo.root, fate.path) == data:
@@ -186,19 +202,19 @@ def restore_version(
 
 
 def latest_fate(repo: Repository, path: str) -> NoteFate:
-    """What became of the last note that had this path."""
+    """Returns what became of the last note that had this path."""
     check_path(path)
     if (head := repo.head()) and not objects.blobs_in(repo, head, [path]):
-        trail = LogWalker(repo)
-        with closing(trail.commits()) as log:
+        walker = LogWalker(repo)
+        with closing(walker.commits()) as log:
             for _ in log:
-                if path in trail.fates:
+                if path in walker.fates:
                     break
-        return trail.fate(path)
+        return walker.fate(path)
     return NoteFate(path)
 
 
-def _absent(path: str, when: datetime | str | None) -> VaultError:
+def _no_version_error(path: str, when: datetime | str | None) -> VaultError:
     if isinstance(when, datetime):
         when = f"{when:%Y-%m-%d %H:%M}"
     return VaultError(
@@ -210,40 +226,25 @@ def _absent(path: str, when: datetime | str | None) -> VaultError:
 def _commit_at(repo: Repository, when: datetime | str) -> str | None:
     if isinstance(when, datetime):
         # A side branch's commits were not the state of the vault until they were merged.
-        with closing(commit_dates(repo, "--first-parent")) as found:
-            return next((name for name, date in found if date <= when.timestamp()), None)
-    verify = ("rev-parse", "-q", "--verify", f"{when}^{{commit}}")
-    if _COMMIT_ID.fullmatch(when) and (name := repo.git.line(*verify, ok=(0, 1, 128))):
+        with closing(commit_dates(repo, "--first-parent")) as dates:
+            return next((name for name, date in dates if date <= when.timestamp()), None)
+    if _COMMIT_ID.fullmatch(when) and (name := repo.git.resolve(f"{when}^{{commit}}", (0, 1, 128))):
         return name
     raise VaultError(f"There is no commit {when!r:.80}. `vaultsync history` shows their ids.")
 
 
-def _located(repo: Repository, path: str, commit: str) -> tuple[str, objects.Blob, NoteFate] | None:
-    """The note's path and blob in `commit`, and its fate."""
-    latest, trail = latest_fate(repo, path).path, LogWalker(repo)
-    with closing(trail.commits()) as log:
-        if not is_note(path) or not any(found.id == commit for found in log):
+def _locate(repo: Repository, path: str, commit: str) -> tuple[str, objects.Blob, NoteFate] | None:
+    """Returns the note's path and blob in `commit`, and its fate."""
+    latest, walker = latest_fate(repo, path).path, LogWalker(repo)
+    with closing(walker.commits()) as log:
+        if not is_note(path) or not any(logged.id == commit for logged in log):
             return None
-    names = [name for name in (latest, *trail.fates) if trail.fate(name).path == latest] + [path]
+    names = [name for name in (latest, *walker.fates) if walker.fate(name).path == latest] + [path]
     blobs = objects.blobs_in(repo, commit, names)
-    return next(((name, blobs[name], trail.fate(name)) for name in names if name in blobs), None)
+    return next(((name, blobs[name], walker.fate(name)) for name in names if name in blobs), None)
 
 
 def _version(repo: Repository, commit: str, path: str, data: bytes) -> Version:
-    found = repo.git.line("rev-list", "-1", "--format=%at", commit, "--", path)
-    _, name, seconds = found.split()
+    output = repo.git.line("rev-list", "-1", "--format=%at", commit, "--", path)
+    _, name, seconds = output.split()
     return Version(path, text_of(path, data), name, local_time(seconds))
-
-
-def public_text(veil: HistoryFilter, version: Version, fate: NoteFate) -> str:
-    """Keeps what is known to be public, rather than dropping what is known to be private."""
-    shown: set[int] = set()
-    hidden: set[int] = set()
-    for entry in veil.parse(version.path, version.text).entries:
-        numbers = shown if veil.shows_entry(entry, fate) else hidden
-        numbers.update(range(entry.line, entry.end_line + 1))
-    return "\n".join(
-        line
-        for number, line in enumerate(version.text.split("\n"), 1)
-        if number not in hidden and (number in shown or not _WORD.search(line))
-    )

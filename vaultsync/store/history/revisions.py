@@ -1,4 +1,4 @@
-"""git's log as memory: when something was said, changed or removed, and what a note once held."""
+"""Finds when an entry was added, changed or removed, by comparing a note's versions."""
 
 import re
 from collections import Counter
@@ -26,12 +26,20 @@ from vaultsync.store.line_diff import line_similarity
 from vaultsync.store.repository import Repository
 
 Action = Literal["added", "changed", "removed", "renamed"]
-_Found = tuple[Action, int, str, str | None]
+
+_Difference = tuple[Action, int, str, str | None]
+
+_STARTS_ENTRY = re.compile(r"[ \t>]*(?:(?:[-*+]|\d{1,9}[.)])[ \t]+|#{1,6} |$)")
+# Comparing each new entry with each old one is quadratic, so only the nearest are tried.
+_NEIGHBOURS = 20
 
 
 @dataclass(frozen=True)
 class Revision:
-    """`path` and `line` are as they were then. For a rename, `before` and `text` are paths."""
+    """One change to an entry. `path` and `line` are as they were then.
+
+    For a rename, `before` and `text` are the old and new paths.
+    """
 
     action: Action
     path: str
@@ -56,13 +64,13 @@ def find_revisions(
     limit: int = 20,
     opened: Callable[[str], str] = str,
 ) -> list[Revision]:
-    """Newest first; both ends of the period count. `note` is any path that the note has had.
+    """Returns the newest first. Both ends of the period count.
 
-    `opened` gives a text as it is to be read, with what is encrypted in it made plain.
+    `note` is any path that the note has had. `opened` decrypts what is encrypted in a text.
     """
     first, last = since.timestamp() if since else -inf, until.timestamp() if until else inf
     with os_errors_explained(), blob_texts(repo) as read:
-        veil, trail = HistoryFilter(repo, audience, read), LogWalker(repo)
+        visible, walker = HistoryFilter(repo, audience, read), LogWalker(repo)
         if note and not audience.sees(note):
             return []
         latest = latest_fate(repo, note).path if note else None
@@ -70,85 +78,82 @@ def find_revisions(
         if since:
             places = enumerate(commit_dates(repo, "--date-order"), 1)
             count = max((place for place, (_, date) in places if date >= first), default=0)
-        with closing(trail.commits(count)) as log:
-            found = (
+        with closing(walker.commits(count)) as log:
+            matching = (
                 Revision(
-                    *(action, touch.path, line, text, before),
+                    *(action, change.path, line, text, before),
                     *(commit.when, commit.author, commit.actor, commit.id),
                     subject=mask(commit.subject) if audience.is_owner else "",
                 )
                 for commit in log
                 if first <= commit.when.timestamp() <= last
-                for touch in commit.touches
-                for fate in [trail.fate_of(commit, touch)]
-                if not note or fate.path == latest or note in (touch.path, touch.old_path)
-                for action, line, text, before in _found(touch, fate, read, opened, veil, matches)
+                for change in commit.touches
+                for fate in [walker.fate_of(commit, change)]
+                if not note or fate.path == latest or note in (change.path, change.old_path)
+                for action, line, text, before in _differences(
+                    change, fate, read, opened, visible, matches
+                )
             )
-            revisions = list(islice(found, max(limit, 0)))
+            revisions = list(islice(matching, max(limit, 0)))
     return sorted(revisions, key=lambda revision: revision.when, reverse=True)
 
 
-def _found(
-    touch: NoteChange,
+def known_paths(repo: Repository, audience: Audience) -> list[str]:
+    """Lists every path under which a note was ever committed, if the audience may see that note."""
+    paths: set[str] = set()
+    with os_errors_explained(), blob_texts(repo) as read:
+        visible, walker = HistoryFilter(repo, audience, read), LogWalker(repo)
+        for commit in walker.commits():
+            for change in commit.touches:
+                if not change.new or change.path in paths:
+                    continue
+                if audience.is_owner or (
+                    visible.shows_note(change.path, walker.fate(change.path))
+                    and visible.shows_version(change.path, read(change.new))
+                ):
+                    paths.add(change.path)
+    return sorted(paths)
+
+
+def _differences(
+    change: NoteChange,
     fate: NoteFate,
     read: Callable[[str | None], str | None],
     opened: Callable[[str], str],
-    veil: HistoryFilter,
+    visible: HistoryFilter,
     matches: Callable[[str], bool] | None,
-) -> Iterator[_Found]:
-    if not (veil.shows_note(touch.path, fate) and veil.shows_note(touch.old_path, fate)):
+) -> Iterator[_Difference]:
+    if not (visible.shows_note(change.path, fate) and visible.shows_note(change.old_path, fate)):
         return
-    new, olds = read(touch.new), [read(blob) for blob in touch.old]
-    is_renamed = touch.old_path != touch.path and (
-        not matches or matches(touch.path) or matches(touch.old_path)
+    new, olds = read(change.new), [read(blob) for blob in change.old]
+    is_renamed = change.old_path != change.path and (
+        not matches or matches(change.path) or matches(change.old_path)
     )
-    # Masked before anything is compared, or a query could test guesses at a secret.
+    # Secrets are masked before anything is compared, or a query could test guesses at one.
     texts = [mask(opened(text or "")) for text in (*olds, new)]
     if not is_renamed and matches and not _may_match(texts[0], texts[-1], matches):
         return
-    if not all(veil.shows_version(touch.path, text) for text in (new, *olds)):
+    if not all(visible.shows_version(change.path, text) for text in (new, *olds)):
         return
     if is_renamed:
-        yield "renamed", 1, touch.path, touch.old_path
-    *parents, entries = (veil.parse(touch.path, text).entries for text in texts)
+        yield "renamed", 1, change.path, change.old_path
+    *parents, entries = (visible.parse(change.path, text).entries for text in texts)
     pairs = [(old, now, now or old) for old, now in _entry_changes(parents, entries)]
     # A new day's note brings headings with its first line, and they would crowd out the lines.
-    quiet = not matches and any(entry and entry.kind != "heading" for *_, entry in pairs)
+    skips_headings = not matches and any(entry and entry.kind != "heading" for *_, entry in pairs)
     for old, now, entry in pairs:
         sides = [side for side in (old, now) if side]
-        if not entry or (quiet and entry.kind == "heading" and len(sides) == 1):
+        if not entry or (skips_headings and entry.kind == "heading" and len(sides) == 1):
             continue
         if matches and not any(matches(side.text) for side in sides):
             continue
-        if all(veil.shows_entry(side, fate) for side in sides):
+        if all(visible.shows_entry(side, fate) for side in sides):
             action: Action = "changed" if old and now else "added" if now else "removed"
             yield action, entry.line, entry.text, old.text if old and now else None
 
 
-def known_paths(repo: Repository, audience: Audience) -> list[str]:
-    """Every path under which a note was ever committed, if the audience may see that note."""
-    found: set[str] = set()
-    with os_errors_explained(), blob_texts(repo) as read:
-        veil, trail = HistoryFilter(repo, audience, read), LogWalker(repo)
-        for commit in trail.commits():
-            for touch in commit.touches:
-                if not touch.new or touch.path in found:
-                    continue
-                if audience.is_owner or (
-                    veil.shows_note(touch.path, trail.fate(touch.path))
-                    and veil.shows_version(touch.path, read(touch.new))
-                ):
-                    found.add(touch.path)
-    return sorted(found)
-
-
-_STARTS_ENTRY = re.compile(r"[ \t>]*(?:(?:[-*+]|\d{1,9}[.)])[ \t]+|#{1,6} |$)")
-# Comparing each new entry with each old one is quadratic, so only the nearest are tried.
-_NEIGHBOURS = 20
-
-
 def _may_match(old: str, new: str, matches: Callable[[str], bool]) -> bool:
-    """A cheap test, with no parsing, on the passages around the lines that changed."""
+    """Tests the passages around the changed lines, which is far cheaper than parsing the note."""
     before, after = old.split("\n"), new.split("\n")
     changed = {line for line, _ in Counter(before).items() ^ Counter(after).items() if line.strip()}
     return any(matches(text) for lines in (after, before) for text in _passages(lines, changed))
@@ -170,17 +175,17 @@ def _passages(lines: list[str], changed: set[str]) -> Iterator[str]:
 def _entry_changes(
     parents: Sequence[Sequence[Entry]], entries: Sequence[Entry]
 ) -> Iterator[tuple[Entry | None, Entry | None]]:
-    """Pairs of old and new. Of a merge, only what none of its parents had done already."""
+    """Yields pairs of old and new entries. For a merge, it skips what a parent had done already."""
     in_any = in_all = _texts(parents[0])
     for parent in parents[1:]:
         in_any, in_all = in_any | _texts(parent), in_all & _texts(parent)
-    removed = _picked(parents[0], in_all - _texts(entries))
-    added = _picked(entries, _texts(entries) - in_any)
+    removed = _last_with_texts(parents[0], in_all - _texts(entries))
+    added = _last_with_texts(entries, _texts(entries) - in_any)
     free = dict(enumerate(removed))
     for at, new in enumerate(added):
         middle = at * len(removed) // len(added)
         near = range(middle - _NEIGHBOURS, middle + _NEIGHBOURS + 1)
-        scores = {place: _likeness(free[place], new) for place in near if place in free}
+        scores = {place: _similarity(free[place], new) for place in near if place in free}
         best = max(scores, key=scores.__getitem__, default=None)
         yield (free.pop(best) if best is not None and scores[best] >= 0.5 else None), new
     for old in free.values():
@@ -191,17 +196,17 @@ def _texts(entries: Sequence[Entry]) -> Counter[str]:
     return Counter(entry.text for entry in entries)
 
 
-def _picked(entries: Sequence[Entry], wanted: Counter[str]) -> list[Entry]:
-    """Of entries with the same text, the last ones: notes mostly grow at the end."""
-    found = []
+def _last_with_texts(entries: Sequence[Entry], wanted: Counter[str]) -> list[Entry]:
+    """Of entries with the same text it picks the last, since notes mostly grow at the end."""
+    picked = []
     for entry in reversed(entries):
         if wanted[entry.text] > 0:
             wanted[entry.text] -= 1
-            found.append(entry)
-    return found[::-1]
+            picked.append(entry)
+    return picked[::-1]
 
 
-def _likeness(old: Entry, new: Entry) -> float:
+def _similarity(old: Entry, new: Entry) -> float:
     if "field" in (old.kind, new.kind):
         keys = {entry.text.partition(":")[0] for entry in (old, new)}
         return float(old.kind == new.kind and len(keys) == 1)

@@ -1,4 +1,4 @@
-"""Recognises how another tool has laid out a folder, so that it is adopted where it lies."""
+"""Works out settings for an adopted folder, so that nothing moves and no habit breaks a rule."""
 
 import os
 import posixpath
@@ -15,21 +15,28 @@ from vaultsync.rules.filing import is_daily_note, misplaced, missing_sections
 from vaultsync.settings.config import Filing, Layout, Settings, parse_settings
 from vaultsync.settings.schema import SettingsError
 
+# One or two notes out of place are a slip. More are the way that the folder is kept.
+_HABIT = 3
+_DAILY_NOTES_READ = 10
+_SILVERBULLET = ("index.md", "CONFIG.md", "SETTINGS.md", ".silverbullet.db")
+
 
 def detected_layout(root: Path) -> dict[str, str]:
-    """The roles that are not in their default place. The first sign of each role wins."""
+    """Returns the roles that are not in their default place. The first sign of each role wins."""
     defaults = asdict(Layout())
-    found: dict[str, str] = {}
+    places: dict[str, str] = {}
     for role, place in _signs(root, defaults):
-        if _is_valid(role, place):
-            found.setdefault(role, place)
-    return {role: place for role, place in found.items() if place != defaults[role]}
+        if _is_valid(layout_yaml({role: place})):
+            places.setdefault(role, place)
+    return {role: place for role, place in places.items() if place != defaults[role]}
 
 
 def _signs(root: Path, defaults: dict[str, str]) -> Iterator[tuple[str, str]]:
     for role, name in (("daily", "daily-notes.json"), ("templates", "templates.json")):
-        if (folder := _obsidian_folder(root / ".obsidian" / name)) is not None:
-            yield role, folder
+        file = root / ".obsidian" / name
+        folder = read_state(file, lambda stored: stored.get("folder", ""), None, unreadable_ok=True)
+        if isinstance(folder, str):
+            yield role, folder.strip().strip("/")
     for role, default in defaults.items():
         if place := _as_spelled(root, default):
             yield role, place
@@ -47,7 +54,7 @@ def _has_days_in_memory(root: Path) -> bool:
 
 
 def is_openclaw_workspace(root: Path) -> bool:
-    """By two of its signs, since any one alone is found in other folders too."""
+    """Asks for two of its signs, since any one alone is found in other folders too."""
     persona = [os.path.isfile(root / f"{name}.md") for name in ("SOUL", "IDENTITY", "TOOLS")]
     has_days = _has_days_in_memory(root)
     # Hermes has a SOUL.md too, and many a code project has AGENTS.md and MEMORY.md.
@@ -56,7 +63,7 @@ def is_openclaw_workspace(root: Path) -> bool:
 
 
 def openclaw_yaml(root: Path) -> str:
-    """The settings under which OpenClaw can go on as before, and no more is told than before."""
+    """Returns settings under which OpenClaw works as before, and nothing more is shared."""
     memory = _as_spelled(root, "MEMORY.md") or "MEMORY.md"
     return (
         "# For OpenClaw. TOOLS.md names this machine's hosts and keys, and .dreams is its cache.\n"
@@ -72,30 +79,25 @@ def is_hermes_home(root: Path) -> bool:
     return any(os.path.isfile(root / "memories" / name) for name in ("MEMORY.md", "USER.md"))
 
 
-def _obsidian_folder(file: Path) -> str | None:
-    folder = read_state(file, lambda stored: stored.get("folder", ""), None, unreadable_ok=True)
-    return folder.strip().strip("/") if isinstance(folder, str) else None
-
-
 def _as_spelled(root: Path, place: str) -> str | None:
-    """`place` as it is spelled on disk, whatever its case."""
-    found = root
+    """Returns `place` as it is spelled on disk, whatever its case, or None if it is not there."""
+    path = root
     for part in place.split("/"):
         try:
-            names = [name for name in os.listdir(found) if path_key(name) == path_key(part)]
+            names = [name for name in os.listdir(path) if path_key(name) == path_key(part)]
         except OSError:
             return None
         if not names:
             return None
-        found /= part if part in names else min(names)
-        if found.is_symlink():
+        path /= part if part in names else min(names)
+        if path.is_symlink():
             return None
-    return found.relative_to(root).as_posix() if found.is_dir() != place.endswith(".md") else None
+    return path.relative_to(root).as_posix() if path.is_dir() != place.endswith(".md") else None
 
 
-def _is_valid(role: str, place: str) -> bool:
+def _is_valid(settings_yaml: str) -> bool:
     try:
-        parse_settings(layout_yaml({role: place}))
+        parse_settings(settings_yaml)
     except SettingsError:
         return False
     return True
@@ -105,17 +107,12 @@ def layout_yaml(layout: dict[str, str]) -> str:
     return "layout:\n" + "".join(f"  {role}: {yaml_text(at)}\n" for role, at in layout.items())
 
 
-# One or two notes out of place are a slip. More are the way that the folder is kept.
-_HABIT = 3
-_DAILY_NOTES_READ = 10
-_SILVERBULLET = ("index.md", "CONFIG.md", "SETTINGS.md", ".silverbullet.db")
-
-
 def filing_yaml(root: Path, notes: Mapping[str, str], settings: Settings) -> str:
-    """The `filing` settings that fit the folder; empty if the defaults do."""
+    """Returns the `filing` settings that fit the folder, or "" if the defaults do."""
     lines = []
-    if folders := [f for f in _free_folders(root, notes, settings) if _is_valid_folder(f)]:
-        lines.append(f"  free_folders: [{', '.join(yaml_text(f or '/') for f in folders)}]\n")
+    free = [yaml_text(folder or "/") for folder in _free_folders(root, notes, settings)]
+    if valid := [name for name in free if _is_valid(f"filing:\n  free_folders: [{name}]\n")]:
+        lines.append(f"  free_folders: [{', '.join(valid)}]\n")
     if _has_other_daily_notes(root, notes, settings):
         lines.append("  daily_sections: []\n")
     return "".join(["filing:\n", *lines]) if lines else ""
@@ -154,11 +151,3 @@ def _has_other_daily_notes(root: Path, notes: Mapping[str, str], settings: Setti
 
 def _obsidian(root: Path, name: str) -> dict[str, object]:
     return read_state(root / ".obsidian" / name, dict, {}, unreadable_ok=True)
-
-
-def _is_valid_folder(folder: str) -> bool:
-    try:
-        parse_settings(f"filing:\n  free_folders: [{yaml_text(folder)}]\n")
-    except SettingsError:
-        return False
-    return True

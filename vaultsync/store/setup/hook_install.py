@@ -17,22 +17,22 @@ _CALLED = "vaultsync-pre-commit"
 
 
 def install_hook(repo: Repository) -> None:
-    """Where the hooks folder is shared or tracked, the hook is only laid ready to be called."""
+    """Where the hooks folder is shared or tracked, the script goes into .git for a hook to call."""
     template = (shipped("hooks") / "pre-commit").read_bytes()
     script = template.replace(b"@PYTHON@", os.fsencode(shlex.quote(sys.executable)))
     folder = _hooks_folder(repo)
     hook = folder / "pre-commit" if _is_ours_alone(repo, folder) else repo.common_dir / _CALLED
     if _read(hook) == script and os.access(hook, os.X_OK):
         return
-    with temp_file_beside(hook.with_name(_CALLED), script) as spare:
-        spare.chmod(0o755)
+    with temp_file_beside(hook.with_name(_CALLED), script) as temp:
+        temp.chmod(0o755)
         if os.path.lexists(hook) and _SIGNATURE not in _read(hook):
-            _keep(hook)
-        spare.replace(hook)
+            _set_aside(hook)
+        temp.replace(hook)
 
 
-def _keep(hook: Path) -> None:
-    """It stays in its folder, so a symbolic link or a path relative to it still leads right."""
+def _set_aside(hook: Path) -> None:
+    """Renames a person's hook within its folder, so that relative links and paths still work."""
     for number in count(1):
         kept = hook.with_name(_KEPT if number == 1 else f"{_KEPT}-{number}")
         if not os.path.lexists(kept) or _read(kept) == _read(hook):
@@ -41,7 +41,7 @@ def _keep(hook: Path) -> None:
 
 
 def hook_problems(repo: Repository) -> list[Problem]:
-    """A warning if a person's own `git commit` would not be checked."""
+    """Warns if a person's own `git commit` would not be checked."""
     folder = _hooks_folder(repo)
     hook = folder / "pre-commit"
     # The pre-commit framework keeps the hook that it found under this name, and runs it.
@@ -58,8 +58,7 @@ def hook_problems(repo: Repository) -> list[Problem]:
 
 
 def _hooks_folder(repo: Repository) -> Path:
-    found = repo.git.line("rev-parse", "--git-path", "hooks")
-    return Path(os.path.realpath(repo.root / found))
+    return Path(os.path.realpath(repo.root / repo.git.line("rev-parse", "--git-path", "hooks")))
 
 
 def _is_ours_alone(repo: Repository, folder: Path) -> bool:

@@ -2,7 +2,7 @@
 
 import os
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Literal
 
@@ -29,15 +29,15 @@ from vaultsync.store.setup.adoption import (
     openclaw_yaml,
 )
 from vaultsync.store.status import finding_record
-from vaultsync.store.working_tree import texts_on_disk
+from vaultsync.store.working_tree import texts_on_disk, untracked_paths
 from vaultsync.store.writes import pending_writes
-from vaultsync.store.writes.pending_writes import FileChange, PendingWrite, flush_pending
+from vaultsync.store.writes.pending_writes import FileDraft, flush_pending
 from vaultsync.store.writes.vault_lock import vault_locked
 
 _ACTOR = "vaultsync"
 # Hermes keeps its tokens and its session database beside its memories.
 _HERMES_OWN = ["/auth.json", "/config.yaml", "/*.db", "/*.db-*", "/logs/", "/sessions/"]
-_KEEPING = re.compile(r"^#.*\nepisodes:\n  keep: true\n\n", re.M)
+_KEEP_EPISODES = re.compile(r"^#.*\nepisodes:\n  keep: true\n\n", re.M)
 _CLUTTER = {".git", ".DS_Store", "Thumbs.db", "desktop.ini"}
 
 How = Literal["created", "adopted", "existing"]
@@ -55,7 +55,7 @@ def initialise(path: Path) -> Initialised:
     with os_errors_explained():
         _check_place(root)
         settings = load_settings(root) if os.path.lexists(root / SETTINGS_FILE) else Settings()
-        clock.now()
+        clock.now()  # A bad VAULTSYNC_NOW is refused before anything is made.
         is_new = not os.path.lexists(root / ".git")
         if is_new:
             git = Git(root, {})
@@ -64,7 +64,7 @@ def initialise(path: Path) -> Initialised:
         repo = Repository(root, needs_settings=False)
         with vault_locked(repo):
             how = _set_up(repo, settings, is_new)
-            _keep_out_local_files(repo, load_settings(root))
+            _exclude_local_files(repo, load_settings(root))
             hook_install.install_hook(repo)
             return Initialised(root, how)
 
@@ -98,7 +98,7 @@ def _check_place(root: Path) -> None:
 
 
 def _set_up(repo: Repository, settings: Settings, is_new: bool) -> How:
-    # Tells a later run that this repository is ours, and that its first commit is still owed.
+    # This file tells a later run that the repository is ours and still lacks its first commit.
     unfinished = repo.state_dir / "initialising"
     is_unborn = repo.head() is None
     is_empty = is_unborn and not set(os.listdir(repo.root)) - _CLUTTER
@@ -108,14 +108,15 @@ def _set_up(repo: Repository, settings: Settings, is_new: bool) -> How:
     )
     if is_new or is_empty or is_unused:
         unfinished.write_text("created" if is_empty else "adopted")
-    _exclude(repo, IGNORE_PATTERNS + (_HERMES_OWN if is_hermes_home(repo.root) else []))
+    excludes.exclude(repo, IGNORE_PATTERNS + (_HERMES_OWN if is_hermes_home(repo.root) else []))
     if not (is_unborn and unfinished.exists()):
         return _add_settings(repo, settings)
     how: How = "created" if unfinished.read_text() == "created" else "adopted"
     if how == "created":
         starter = shipped("vault")
         for file in filter(Path.is_file, starter.rglob("*")):
-            _write_if_missing(repo.root / file.relative_to(starter), file.read_bytes())
+            if not os.path.lexists(copy := repo.root / file.relative_to(starter)):
+                overwrite(copy, file.read_bytes())
     else:
         _write_settings(repo.root)
     subject = f"init: {'new vault' if how == 'created' else 'baseline'}"
@@ -124,17 +125,12 @@ def _set_up(repo: Repository, settings: Settings, is_new: bool) -> How:
     return how
 
 
-def _write_if_missing(file: Path, data: bytes) -> None:
-    if not os.path.lexists(file):
-        overwrite(file, data)
-
-
 def _write_settings(root: Path) -> None:
     if os.path.lexists(root / SETTINGS_FILE):
         return
     text = (shipped("vault") / SETTINGS_FILE).read_text(encoding="utf-8")
     # Only a vault that starts from nothing keeps conversations unasked.
-    text = _KEEPING.sub("", text)
+    text = _KEEP_EPISODES.sub("", text)
     if layout := detected_layout(root):
         # The real layout stands in for the example of one, which comes last.
         examples = text.partition("# layout:")[0]
@@ -146,26 +142,17 @@ def _write_settings(root: Path) -> None:
     overwrite(root / SETTINGS_FILE, text.encode())
 
 
-def _exclude(repo: Repository, patterns: list[str]) -> None:
-    file = repo.common_dir / "info" / "exclude"
-    old = file.read_bytes() if file.exists() else b""
-    if new := [pattern for pattern in patterns if pattern.encode() not in old.splitlines()]:
-        block = "\n".join(["# vaultsync: per-device and temporary files", *new, ""])
-        # The last pattern to match wins, so the person's own lines stay below ours.
-        overwrite(Path(os.path.realpath(file)), block.encode() + old)
-
-
-def _keep_out_local_files(repo: Repository, settings: Settings) -> Change:
-    """Gives the untracked files, as a change that would add them."""
-    found = repo.git.fields("ls-files", "-z", "--others", "--exclude-standard")
-    texts = texts_on_disk(repo.root, (path for path in found if _is_plain_file(repo.root / path)))
+def _exclude_local_files(repo: Repository, settings: Settings) -> Change:
+    """Excludes local-only files. Returns the untracked files as a change that would add them."""
+    paths = (path for path in untracked_paths(repo) if _is_plain_file(repo.root / path))
+    texts = texts_on_disk(repo.root, paths)
     excludes.exclude_local_only(repo, settings, texts)
     return Change(texts, lambda _: "", settings)
 
 
 def _commit_everything(repo: Repository, settings: Settings, subject: str) -> None:
-    """All but what must not enter git. `status` then names each file that has a secret."""
-    change = _keep_out_local_files(repo, settings)
+    """Leaves out local-only files and those with a secret, which `status` then names."""
+    change = _exclude_local_files(repo, settings)
     secrets = review(change, "secrets")
     finding_record.record_findings(repo, settings, secrets)
     held = {finding.path for finding in secrets if finding.level == "error"}
@@ -174,10 +161,9 @@ def _commit_everything(repo: Repository, settings: Settings, subject: str) -> No
         for path, text in change.texts.items()
         if path not in held and not is_local_only(path, text, settings)
     ]
-    listed = b"".join(os.fsencode(path) + b"\0" for path in paths)
     add = ("-c", "core.safecrlf=false", "update-index", "--add", "--remove", "-z", "--stdin")
     with git_locks.index_locked(repo) as index:
-        objects.run_on_index(repo, index, *add, stdin=listed)
+        objects.run_on_index(repo, index, *add, stdin=objects.nul_separated(paths))
         tree = objects.run_on_index(repo, index, "write-tree")
         git_locks.publish_index(repo, index)
     objects.commit_tree(repo, tree, None, subject, _ACTOR, clock.now(settings.timezone))
@@ -188,7 +174,7 @@ def _is_plain_file(file: Path) -> bool:
 
 
 def _add_settings(repo: Repository, settings: Settings) -> How:
-    """Goes through the journal, so that staged work and a merge in progress are left alone."""
+    """Commits the settings as a pending write, which leaves staged work and a merge alone."""
     had_settings = os.path.lexists(repo.root / SETTINGS_FILE)
     _write_settings(repo.root)
     waiting = flush_pending(repo, settings)
@@ -196,11 +182,9 @@ def _add_settings(repo: Repository, settings: Settings) -> How:
         SETTINGS_FILE in waiting or objects.ignored_paths(repo, [SETTINGS_FILE])
     ):
         return "existing" if had_settings else "adopted"
-    draft = FileChange(SETTINGS_FILE, None, read_bytes(repo.root, SETTINGS_FILE) or b"")
+    draft = FileDraft(SETTINGS_FILE, None, read_bytes(repo.root, SETTINGS_FILE) or b"")
     when = clock.now(settings.timezone)
-    number = pending_writes.next_number(repo)
-    pending_writes.save_pending(
-        repo, PendingWrite(number, "init: settings", _ACTOR, when, (draft,), saved=True)
-    )
+    pending = pending_writes.new_pending(repo, "init: settings", _ACTOR, when)
+    pending_writes.save_pending(repo, replace(pending, drafts=(draft,), saved=True))
     flush_pending(repo, settings)
     return "adopted"

@@ -1,4 +1,4 @@
-"""The findings of edits that were committed anyway. They are kept for as long as they hold."""
+"""Remembers the findings of edits that were committed anyway, for as long as they hold."""
 
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
@@ -16,29 +16,29 @@ from vaultsync.store.working_tree import texts_on_disk
 
 _RENAMES_FOLLOWED = 10
 
-_Marks = dict[str, str]
-"""The mark of each finding in one file, with its level."""
+_Levels = dict[str, str]
+"""The level of each finding in one file, by `_finding_key`."""
 
 
 def record_findings(repo: Repository, settings: Settings, findings: Iterable[Finding]) -> None:
-    """Also forgets those that no longer hold. The caller holds the vault lock."""
-    kept: dict[str, _Marks] = defaultdict(dict)
+    """Adds findings, and drops those that no longer hold. The caller holds the vault lock."""
+    kept: dict[str, _Levels] = defaultdict(dict)
     new = (finding for finding in findings if not _is_excused(finding, settings))
     texts: dict[str, list[str]] = {}
     for finding in (*recorded_findings(repo, settings), *new):
         if finding.path not in texts:
             texts[finding.path] = _text(repo, finding.path).split("\n")
-        kept[finding.path][_mark(finding, texts[finding.path])] = finding.level
+        kept[finding.path][_finding_key(finding, texts[finding.path])] = finding.level
     if kept != _read(repo):
         write_state(_file(repo), kept)
 
 
 def recorded_findings(repo: Repository, settings: Settings) -> list[Finding]:
-    """Those that the notes on disk still bear out, at the lines where they stand now."""
+    """Returns those that still hold for the notes on disk, with their current line numbers."""
     return [
         finding
-        for path, marks in sorted(_read(repo).items())
-        for finding in _holding(repo, settings, _followed(repo, path), marks)
+        for path, levels in sorted(_read(repo).items())
+        for finding in _still_holding(repo, settings, _current_path(repo, path), levels)
     ]
 
 
@@ -50,23 +50,24 @@ def _is_excused(finding: Finding, settings: Settings) -> bool:
     )
 
 
-def _holding(repo: Repository, settings: Settings, path: str, marks: _Marks) -> Iterator[Finding]:
+def _still_holding(
+    repo: Repository, settings: Settings, path: str, levels: _Levels
+) -> Iterator[Finding]:
     def before(other: str) -> str:
         return "" if other == path else _text(repo, other)
 
     text = _text(repo, path)
     lines = text.split("\n")
-    for finding in review(
-        Change({path: text}, before, settings, {}, journal_reader(repo.root, settings))
-    ):
-        if level := marks.get(_mark(finding, lines)):
+    change = Change({path: text}, before, settings, {}, journal_reader(repo.root, settings))
+    for finding in review(change):
+        if level := levels.get(_finding_key(finding, lines)):
             # A section that was deleted is an error, though the note alone only shows it lacking.
             is_graver = finding.rule == "filing" and level == settings.rules.filing == "error"
             yield replace(finding, level="error") if is_graver else finding
 
 
-def _mark(finding: Finding, lines: list[str]) -> str:
-    """Knows a finding again when lines have shifted. A hash, since the line may hold a secret."""
+def _finding_key(finding: Finding, lines: list[str]) -> str:
+    """Identifies a finding wherever its line moves. It is a hash, since that may hold a secret."""
     what = ""
     if finding.rule in ("dated", "secrets"):
         what = "".join(lines[finding.line - 1 : finding.line]).strip()
@@ -75,8 +76,8 @@ def _mark(finding: Finding, lines: list[str]) -> str:
     return f"{finding.rule} {blob_id(what.encode(errors='replace'))}"
 
 
-def _followed(repo: Repository, path: str) -> str:
-    """Where a note went, if it was renamed."""
+def _current_path(repo: Repository, path: str) -> str:
+    """Follows a note through its committed renames."""
     for _ in range(_RENAMES_FOLLOWED):
         if (repo.root / path).exists() or not repo.head():
             break
@@ -98,7 +99,7 @@ def _file(repo: Repository) -> Path:
     return repo.state_dir / "findings.json"
 
 
-def _read(repo: Repository) -> dict[str, _Marks]:
+def _read(repo: Repository) -> dict[str, _Levels]:
     return read_state(
-        _file(repo), lambda stored: {path: dict(marks) for path, marks in stored.items()}, {}
+        _file(repo), lambda stored: {path: dict(levels) for path, levels in stored.items()}, {}
     )

@@ -1,4 +1,4 @@
-"""The claims of the agent and the bot on a vault, and what each leaves there for `status`.
+"""Whether the agent and the bot are running, and the failures that they report to `status`.
 
 Each holds a lock, which dies with its process, and keeps a record, which only a clean stop removes.
 """
@@ -81,7 +81,7 @@ def _bot(repo: Repository) -> _Claim:
 
 
 class Presence:
-    """The running agent's hold on its claim."""
+    """The running agent's record, through which it reports failures."""
 
     def __init__(self, repo: Repository) -> None:
         self._claim = _agent(repo)
@@ -91,7 +91,7 @@ class Presence:
         self._save()
 
     def stands(self) -> bool:
-        """False once the vault or the lock file is deleted, moved or replaced."""
+        """Is False once the vault or the lock file is deleted, moved or replaced."""
         try:
             return all(os.path.samestat(path.stat(), was) for path, was in self._claimed.items())
         # A network mount may fail for a moment and still be the same.
@@ -103,7 +103,7 @@ class Presence:
             self._claim.file.unlink(missing_ok=True)
 
     def report(self, chore: str, failure: str | None) -> bool:
-        """Says whether that is news."""
+        """Records a chore's failure, or None for success. Returns whether that is a change."""
         with self._lock:
             if self._failures.get(chore) == failure:
                 return False
@@ -119,6 +119,7 @@ class Presence:
 
 @contextmanager
 def sole_agent(repo: Repository) -> Iterator[Presence]:
+    """Holds the agent's lock, or raises if another agent has it."""
     with os_errors_explained():
         repo.agent_dir.mkdir(parents=True, exist_ok=True)
         repo.agent_dir.chmod(0o700)
@@ -129,6 +130,7 @@ def sole_agent(repo: Repository) -> Iterator[Presence]:
 
 @contextmanager
 def sole_bot(repo: Repository, owner: int) -> Iterator[Report]:
+    """Holds the bot's lock, or raises if another bot has it."""
     claim, is_over = _bot(repo), False
 
     def report(failure: str) -> None:
@@ -147,7 +149,7 @@ def sole_bot(repo: Repository, owner: int) -> Iterator[Report]:
 
 
 def running_agent(repo: Repository) -> int | None:
-    """The id of its process."""
+    """Returns the agent's process id, if it is running."""
     pid = _agent(repo).read().pid
     return pid if pid and _agent(repo).is_held() else None
 
@@ -157,7 +159,7 @@ def is_bot_running(repo: Repository) -> bool:
 
 
 def bot_serves(repo: Repository, chat: int) -> bool:
-    """Whether a bot is running here, and well, with this chat as its owner's."""
+    """Is a bot running here without failures, with this chat as its owner's?"""
     record = _bot(repo).read()
     return not record.failure and record.owner == chat and is_bot_running(repo)
 
@@ -171,11 +173,10 @@ def _agent_problems(repo: Repository, is_owner: bool) -> list[Problem]:
     if record.pid and not running_agent(repo):
         message = "The agent ended without stopping cleanly, so edits are not being committed."
         return [Problem("agent", message, "Start `vaultsync agent` again.", level="warning")]
+    causes = {chore: f": {why}" if is_owner else "." for chore, why in record.failures.items()}
     return [
-        Problem(
-            "agent", f"The agent's {chore} failed{f': {why}' if is_owner else '.'}", "It retries."
-        )
-        for chore, why in record.failures.items()
+        Problem("agent", f"The agent's {chore} failed{cause}", "It retries.")
+        for chore, cause in causes.items()
     ]
 
 

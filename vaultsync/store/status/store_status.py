@@ -9,11 +9,11 @@ from vaultsync.notes.parse import parse_note
 from vaultsync.privacy.audience import Audience
 from vaultsync.store.files import is_note, readable_text
 from vaultsync.store.git import git_locks, packing
-from vaultsync.store.git.git_locks import current_branch, obstacles
+from vaultsync.store.git.git_locks import obstacles
 from vaultsync.store.lost_lines import Receipt, find_losses
 from vaultsync.store.repository import Repository
 from vaultsync.store.working_tree import changed_paths
-from vaultsync.store.writes import pending_writes
+from vaultsync.store.writes.pending_writes import PendingWrite, load_pending, pending_numbers
 from vaultsync.store.writes.vault_lock import BusyError, vault_locked
 
 _RETRY = "The next write commits it, as does `vaultsync recover`."
@@ -28,24 +28,28 @@ class GitSummary:
     uncommitted: int
 
 
-def summary(
-    repo: Repository, audience: Audience | None = None, expected: Collection[str] = ()
-) -> GitSummary:
+def summary(repo: Repository, audience: Audience, expected: Collection[str] = ()) -> GitSummary:
     """Counts only the notes that the `audience` may see, and that are not `expected` to differ."""
     with os_errors_explained():
         notes = set(filter(is_note, changed_paths(repo))).difference(expected)
-        count = sum(audience is None or may_see(repo, audience, path) for path in notes)
-        return GitSummary(current_branch(repo), repo.head(), count)
+        count = sum(may_see(repo, audience, path) for path in notes)
+        return GitSummary(repo.branch(), repo.head(), count)
 
 
 def problems(repo: Repository, audience: Audience) -> list[Problem]:
     with os_errors_explained():
         if git_locks.has_leftovers(repo):
+            # Taking the lock clears them.
             with suppress(VaultError), vault_locked(repo, patience=0, to_read=True):
                 pass
         in_the_way = obstacles(repo)
         unpacked = packing.problems(repo) if audience.is_owner else []
-        return [*in_the_way, *_held(repo, audience, in_the_way), *_lost(repo, audience), *unpacked]
+        return [
+            *in_the_way,
+            *_held_commits(repo, audience, in_the_way),
+            *_lost_lines(repo, audience),
+            *unpacked,
+        ]
 
 
 def may_see(repo: Repository, audience: Audience, path: str) -> bool:
@@ -55,9 +59,11 @@ def may_see(repo: Repository, audience: Audience, path: str) -> bool:
     return text is not None and not parse_note(path, text).private
 
 
-def _held(repo: Repository, audience: Audience, in_the_way: list[Problem]) -> Iterator[Problem]:
+def _held_commits(
+    repo: Repository, audience: Audience, in_the_way: list[Problem]
+) -> Iterator[Problem]:
     causes: dict[str, Problem | None] = {}
-    for pending in _waiting(repo):
+    for pending in _waiting_writes(repo):
         for draft in pending.drafts:
             causes.setdefault(draft.path, pending.held)
     for path, cause in causes.items():
@@ -75,48 +81,42 @@ def _held(repo: Repository, audience: Audience, in_the_way: list[Problem]) -> It
         yield problem
 
 
-def _waiting(repo: Repository) -> list[pending_writes.PendingWrite]:
-    def read() -> list[pending_writes.PendingWrite]:
-        return list(
-            filter(
-                None,
-                (
-                    pending_writes.load_pending(repo, n)
-                    for n in pending_writes.pending_numbers(repo)
-                ),
-            )
-        )
+def _waiting_writes(repo: Repository) -> list[PendingWrite]:
+    def read() -> list[PendingWrite]:
+        return [pending for n in pending_numbers(repo) if (pending := load_pending(repo, n))]
 
-    found = read()
-    if all(pending.saved for pending in found):
-        return found
+    writes = read()
+    if all(pending.saved for pending in writes):
+        return writes
     # A write that is under way looks like one that crashed, except that it holds the lock.
     with suppress(VaultError):
         try:
             with vault_locked(repo, patience=0, to_read=True):
                 return read()
         except BusyError:
-            return [pending for pending in found if pending.saved]
-    return found
+            return [pending for pending in writes if pending.saved]
+    return writes
 
 
-def _lost(repo: Repository, audience: Audience) -> Iterator[Problem]:
+def _lost_lines(repo: Repository, audience: Audience) -> Iterator[Problem]:
     for receipt, lines in sorted(find_losses(repo), key=lambda loss: loss[0].path):
         texts = [line.text for line in lines if not line.is_scaffold]
         if not audience.is_owner:
             hidden = _private_lines(receipt)
-            is_named = may_see(repo, audience, receipt.path)
-            texts = [text for text in texts if is_named and text not in hidden]
+            is_visible = may_see(repo, audience, receipt.path)
+            texts = [text for text in texts if is_visible and text not in hidden]
         if not texts:
             continue
-        one = len(texts) == 1
-        count, verb = ("A line", "is") if one else (f"{len(texts)} lines", "are")
-        quoted = f": {texts[0][:80]!r}{'' if one else ' and more'}" if audience.is_owner else ""
+        is_single = len(texts) == 1
+        count, verb = ("A line", "is") if is_single else (f"{len(texts)} lines", "are")
+        quoted = (
+            f": {texts[0][:80]!r}{'' if is_single else ' and more'}" if audience.is_owner else ""
+        )
         source = "a sync brought" if all(line.received for line in lines) else "vaultsync wrote"
         yield Problem(
             "lost-lines",
             f"{count} that {source} {verb} gone, perhaps saved over by an editor{quoted}.",
-            f"Run `vaultsync recover` to put {'it' if one else 'them'} back, "
+            f"Run `vaultsync recover` to put {'it' if is_single else 'them'} back, "
             "or `vaultsync recover --dismiss` if that was meant.",
             receipt.path,
         )

@@ -1,6 +1,6 @@
-"""Paths at which HEAD's version could not be put on disk, since something else is there.
+"""Brings working files up to a commit, one by one, keeping whatever was saved in them meanwhile.
 
-What lies at such a path is not an edit of that version, so it is never committed.
+git's own checkout would overwrite ignored files, and leave a file half written for a moment.
 """
 
 import os
@@ -18,20 +18,36 @@ from vaultsync.disk.state_files import read_state, write_state
 from vaultsync.notes.generated import is_generated, is_hand_edited
 from vaultsync.rules.local_only import is_local_only
 from vaultsync.settings.config import Settings
-from vaultsync.store import lost_lines, working_tree
+from vaultsync.store import lost_lines
 from vaultsync.store.files import blob_id, is_note, text_or_empty
 from vaultsync.store.git import objects
 from vaultsync.store.git.excludes import is_temporary
-from vaultsync.store.git.objects import Blob
+from vaultsync.store.git.objects import Blob, blob_fingerprint, is_file
 from vaultsync.store.line_diff import Fingerprint, find_moves, fingerprint
 from vaultsync.store.repository import Repository
-from vaultsync.store.working_tree import OutOfReachError, Reason, WorkingTree, is_reachable
+from vaultsync.store.working_tree import (
+    OutOfReachError,
+    Reason,
+    WorkingTree,
+    is_reachable,
+    keep_for_recovery,
+    untracked_paths,
+)
 from vaultsync.store.writes.file_merge import conflict_copy_name, merge_file
+
+Wanted = Mapping[str, tuple[Blob | None, Blob | None]]
+"""For each path, the version that its working file started from and the one that it should get."""
+
+_ROUNDS = 20
 
 
 @dataclass(frozen=True)
 class BlockedPath:
-    """`base` is the version that was last put on disk, if any."""
+    """A path at which HEAD's version could not be put on disk, since something else is there.
+
+    What lies there is not an edit of that version, so it is never committed. `base` is the version
+    that was last put on disk, if any.
+    """
 
     base: Blob | None
     reason: Reason
@@ -53,15 +69,9 @@ def save_blocked(repo: Repository, paths: dict[str, BlockedPath]) -> None:
         write_state(repo.state_dir / "behind.json", paths, asdict)
 
 
-Wanted = Mapping[str, tuple[Blob | None, Blob | None]]
-"""For each path, the version that its working file started from and the one that it should get."""
-
-_ROUNDS = 20
-
-
 @dataclass(frozen=True)
 class _Step:
-    """Serves the wanted `path` by changing `file`, which differs if the note was renamed here."""
+    """One change to `file`, which differs from the wanted `path` if the note was renamed here."""
 
     path: str
     file: str
@@ -71,22 +81,22 @@ class _Step:
 
 
 class Checkout:
-    """`done` hears of each path that is dealt with. The caller holds the vault lock."""
+    """`on_done` is called with each path that is finished. The caller holds the vault lock."""
 
     def __init__(
-        self, repo: Repository, settings: Settings, wanted: Wanted, done: Callable[[str], object]
+        self, repo: Repository, settings: Settings, wanted: Wanted, on_done: Callable[[str], object]
     ) -> None:
         self._repo = repo
         self._settings = settings
         self._todo = dict(wanted)
-        self._done = done
+        self._on_done = on_done
         self._added = {path for path, (old, _) in wanted.items() if not old}
         self._carried: dict[str, bytes] = {}
         self.changed: list[str] = []
-        self.behind: dict[str, BlockedPath] = {}
+        self.blocked: dict[str, BlockedPath] = {}
 
     def run(self) -> None:
-        # Asked first, since the .gitignore that arrives may no longer cover a file that is here.
+        # git is asked first, since the incoming .gitignore may no longer cover a file that is here.
         root = self._repo.root
         present = [p for p in self._added if os.path.lexists(root / p) and is_reachable(root, p)]
         self._ignored = objects.ignored_paths(self._repo, present)
@@ -96,14 +106,14 @@ class Checkout:
             for _ in range(_ROUNDS):
                 left = len(self._todo)
                 self._round()
-                if len(self._todo) in (0, left) and len(self.behind) == len(self._todo):
+                if len(self._todo) in (0, left) and len(self.blocked) == len(self._todo):
                     break
         for path, (old, _) in self._todo.items():
-            self.behind.setdefault(path, BlockedPath(old, "changed"))
+            self.blocked.setdefault(path, BlockedPath(old, "changed"))
         lost_lines.delete_old_receipts(self._repo)
 
     def _round(self) -> None:
-        self.behind, disk = {}, WorkingTree(self._repo.root)
+        self.blocked, disk = {}, WorkingTree(self._repo.root)
         with ExitStack() as stack:
             writes, removals = [], []
             # Every new file is on disk before one is replaced, so a full disk changes nothing.
@@ -112,7 +122,7 @@ class Checkout:
                     step = self._step(disk, path)
                 except OutOfReachError as error:
                     if self._todo[path][1]:
-                        self.behind[path] = BlockedPath(self._todo[path][0], error.reason)
+                        self.blocked[path] = BlockedPath(self._todo[path][0], error.reason)
                         continue
                     step = _Step(path, path, None, None)
                 if step.after == step.before:
@@ -120,33 +130,34 @@ class Checkout:
                 elif step.after is None:
                     removals.append(step)
                 else:
-                    making = temp_file_beside(self._repo.root / step.file, step.after)
-                    writes.append((step, stack.enter_context(making)))
-            for step, spare in writes:
-                self._write(step, spare)
+                    temp_file = temp_file_beside(self._repo.root / step.file, step.after)
+                    writes.append((step, stack.enter_context(temp_file)))
+            for step, temp in writes:
+                self._write(step, temp)
             for step in removals:
                 self._remove(step)
 
     def _step(self, disk: WorkingTree, path: str) -> _Step:
+        """Works out the bytes that the path's file should have."""
         old, new = self._todo[path]
-        if old and not objects.is_file(old):
+        if old and not is_file(old):
             self._drop_link(disk, path, old)
             old = None
         base = self._read(path, old) if old else None
         now = disk.read(path)
-        incoming = self._read(path, new) if new and objects.is_file(new) else None
+        incoming = self._read(path, new) if is_file(new) else None
         is_edited = now is not None and now != base and not self._is_same_to_git(path, now, old)
         if now is not None and now != incoming and (is_edited or not is_temporary(path)):
             self._refuse_if_kept_here(path, now)
         if incoming is None:
             # An edit that was saved here outlives the deletion, unless it went with a rename.
-            is_spent = not is_edited or now == self._carried.get(path)
-            if new and (now is None or not is_spent):
+            may_delete = not is_edited or now == self._carried.get(path)
+            if new and (now is None or not may_delete):
                 raise OutOfReachError("link")
-            return _Step(path, path, now, None if is_spent else now)
+            return _Step(path, path, now, None if may_delete else now)
         file = path
-        if now is None and base is not None and (heir := self._renamed_here.get(path)):
-            file, now = heir, disk.read(heir)
+        if now is None and base is not None and (new_path := self._renamed_here.get(path)):
+            file, now = new_path, disk.read(new_path)
         elif now is None and (source := self._renamed.get(path)):
             return _Step(path, path, None, self._with_edits_of(disk, source, path, incoming))
         if now is None:
@@ -160,7 +171,7 @@ class Checkout:
         return _Step(path, file, now, incoming if after is None else after, keeps_copy)
 
     def _is_same_to_git(self, path: str, data: bytes, blob: Blob | None) -> bool:
-        """With `text=auto`, a file that was saved with CRLF is committed with LF."""
+        """Would git store `data` as `blob`? With `text=auto`, it stores CRLF as LF."""
         hashing = ("-c", "core.safecrlf=false", "hash-object", "--stdin", f"--path={path}")
         return blob is not None and self._repo.git.line(*hashing, stdin=data) == blob.id
 
@@ -171,13 +182,13 @@ class Checkout:
             raise OutOfReachError("ignored")
 
     def _drop_link(self, disk: WorkingTree, path: str, old: Blob) -> None:
-        found, file = disk.status(path), self._repo.root / path
-        is_link = found and stat.S_ISLNK(found.st_mode) and old.mode == "120000"
+        status, file = disk.status(path), self._repo.root / path
+        is_link = status and stat.S_ISLNK(status.st_mode) and old.mode == "120000"
         if is_link and os.readlink(bytes(file)) == self._read(path, old):
             file.unlink()
 
     def _with_edits_of(self, disk: WorkingTree, source: str, path: str, incoming: bytes) -> bytes:
-        """A note that another device renamed takes along what was just saved under its old name."""
+        """Merges into a note that arrives renamed what was just saved under its old name."""
         old = self._todo.get(source, (None,))[0]
         with suppress(OutOfReachError):
             if old and (now := disk.read(source)) is not None:
@@ -189,11 +200,11 @@ class Checkout:
         return incoming
 
     def _renames(self) -> dict[str, str]:
-        """From the new path to the old, for files that arrive renamed."""
+        """Maps the new path to the old, for files that arrive renamed."""
         if all(new for _, new in self._todo.values()):
             return {}
         changed = {
-            path: (self._content(path, old), self._content(path, new))
+            path: (self._fingerprint(path, old), self._fingerprint(path, new))
             for path, (old, new) in self._todo.items()
             if not old or not new
         }
@@ -201,66 +212,67 @@ class Checkout:
 
     @cached_property
     def _renamed_here(self) -> dict[str, str]:
-        """From the old path to the new, for renames that are not committed yet."""
+        """Maps the old path to the new, for renames on this device that are not committed yet."""
         disk = WorkingTree(self._repo.root)
         changed: dict[str, tuple[Fingerprint | None, Fingerprint | None]] = {
-            path: (self._content(path, old), None)
+            path: (self._fingerprint(path, old), None)
             for path, (old, _) in self._todo.items()
             if not os.path.lexists(self._repo.root / path)
         }
-        for path in self._repo.git.fields("ls-files", "-z", "--others", "--exclude-standard"):
+        for path in untracked_paths(self._repo):
             with suppress(OutOfReachError):
                 if is_note(path) and path not in self._added and (data := disk.read(path)):
                     self._refuse_if_kept_here(path, data)
                     changed[path] = (None, fingerprint(data))
         return find_moves(changed)
 
-    def _content(self, path: str, blob: Blob | None) -> Fingerprint | None:
-        return fingerprint(self._read(path, blob)) if blob and objects.is_file(blob) else None
+    def _fingerprint(self, path: str, blob: Blob | None) -> Fingerprint | None:
+        return blob_fingerprint(self._read, path, blob)
 
-    def _write(self, step: _Step, spare: Path) -> None:
+    def _write(self, step: _Step, temp: Path) -> None:
         old, new = self._todo[step.path]
         if new and new.mode != (old.mode if old else objects.FILE_MODE):
-            _set_mode(spare, new)
-        self._prepare(step)
-        rescue = partial(working_tree.keep_for_recovery, self._repo, step.file)
+            _set_mode(temp, new)
+        self._before_replacing(step)
+        rescue = partial(keep_for_recovery, self._repo, step.file)
         if step.keeps_copy and step.before is not None:
             copy = conflict_copy_name(step.file, blob_id(step.before))
             with temp_file_beside(self._repo.root / copy, step.before) as other:
                 if swap_in(other, self._repo.root / copy, None, rescue):
                     self.changed.append(copy)
-        if swap_in(spare, self._repo.root / step.file, step.before, rescue):
-            self._give_receipt(step)
+        if swap_in(temp, self._repo.root / step.file, step.before, rescue):
+            self._record_received(step)
             self._finish(step)
 
     def _remove(self, step: _Step) -> None:
-        heir = next((new for new, old in self._renamed.items() if old == step.path), None)
-        if step.path in self._carried and heir in self._todo:
+        new_path = next((new for new, old in self._renamed.items() if old == step.path), None)
+        if step.path in self._carried and new_path in self._todo:
             del self._carried[step.path]
             return
-        self._prepare(step)
+        self._before_replacing(step)
         file, rescue = (
             self._repo.root / step.file,
-            partial(working_tree.keep_for_recovery, self._repo, step.file),
+            partial(keep_for_recovery, self._repo, step.file),
         )
         if remove_if_unchanged(file, step.before or b"", rescue):
             with suppress(OSError):
                 for folder in file.parents[: step.file.count("/")]:
                     folder.rmdir()
-            if not objects.is_file(new := self._todo[step.path][1]) and new:
+            if not is_file(new := self._todo[step.path][1]) and new:
                 return
             self._finish(step)
 
-    def _prepare(self, step: _Step) -> None:
+    def _before_replacing(self, step: _Step) -> None:
+        """Copies uncommitted bytes to the recovery folder, and updates the note's receipt."""
         old = self._todo[step.path][0]
         if step.before and not (old and step.before == self._read(step.path, old)):
-            working_tree.keep_for_recovery(self._repo, step.file, step.before)
+            keep_for_recovery(self._repo, step.file, step.before)
         if is_note(step.file):
             texts = (text_or_empty(step.before), text_or_empty(step.after))
             lost_lines.update_receipt(self._repo, step.file, *texts, clock.now())
 
-    def _give_receipt(self, step: _Step) -> None:
-        """No editor has a new note open, and a view is written afresh anyway."""
+    def _record_received(self, step: _Step) -> None:
+        """Skips a new note, which no editor has open, and a generated one, which is rewritten."""
         before, after = text_or_empty(step.before), text_or_empty(step.after)
         if is_note(step.file) and before and not is_generated(after):
             with suppress(OSError):
@@ -272,10 +284,11 @@ class Checkout:
             self.changed.append(step.file)
         elif old and new and old.mode != new.mode and step.after is not None:
             _set_mode(self._repo.root / step.file, new)
-        self._done(step.path)
+        self._on_done(step.path)
 
 
 def _is_disposable(data: bytes) -> bool:
+    """Is it a generated note that nobody has edited?"""
     text = text_or_empty(data)
     return is_generated(text) and not is_hand_edited(text)
 

@@ -20,7 +20,7 @@ _LISTS = (".gitignore", ".gitattributes")
 
 
 def conflict_copy_name(path: str, digest: str) -> str:
-    """Named as SilverBullet names its conflict copies, so that `check` reports both alike."""
+    """Names a copy as SilverBullet names its own, so that `check` reports both alike."""
     stem, extension = splitext(path)
     folder, slash, name = stem.rpartition("/")
     short = os.fsencode(name)[: limits.NAME_BYTES].decode(errors="ignore")
@@ -30,7 +30,7 @@ def conflict_copy_name(path: str, digest: str) -> str:
 def merge_file(
     repo: Repository, path: str, base: bytes | None, ours: bytes, theirs: bytes
 ) -> bytes | None:
-    """None if both cannot be kept in one file. The same whichever side is `ours`."""
+    """Returns None if both sides cannot be kept in one file. Their order does not matter."""
     if base == ours or ours == theirs:
         return theirs
     if base == theirs:

@@ -1,4 +1,4 @@
-"""The part of a transaction that drafts edits and saves them. Callers hold the vault lock."""
+"""The part of a write that changes, moves and removes files. Callers hold the vault lock."""
 
 import os
 from collections.abc import Callable, Iterator, Mapping
@@ -6,28 +6,23 @@ from contextlib import ExitStack, suppress
 from dataclasses import replace
 from functools import partial
 
-from vaultsync.disk.atomic_write import TEMP_PATTERN, swap_in, temp_file_beside
+from vaultsync.disk.atomic_write import swap_in, temp_file_beside, temp_name_beside
 from vaultsync.errors import VaultError
 from vaultsync.notes.parse import parse_note
 from vaultsync.privacy.audience import Audience
 from vaultsync.rules.local_only import is_local_only
 from vaultsync.settings.config import Settings
-from vaultsync.store import working_tree
 from vaultsync.store.files import is_note, read_bytes, text_of, text_or_empty
-from vaultsync.store.git import excludes, objects
+from vaultsync.store.git import objects
+from vaultsync.store.git.excludes import exclude_local_only
 from vaultsync.store.line_diff import line_changes
 from vaultsync.store.repository import Repository
+from vaultsync.store.working_tree import keep_for_recovery
 from vaultsync.store.writes import pending_writes
-from vaultsync.store.writes.pending_writes import (
-    DEPARTURE,
-    FileChange,
-    PendingWrite,
-    destinations,
-    is_departure,
-)
+from vaultsync.store.writes.pending_writes import DEPARTURE, FileDraft, PendingWrite, destinations
 
-Check = Callable[[list[FileChange], Mapping[str, bytes]], None]
-"""Is given the drafts, and what HEAD holds of the notes that will be committed. It may refuse."""
+Check = Callable[[list[FileDraft], Mapping[str, bytes]], None]
+"""Takes the drafts, and what HEAD holds of the notes that will be committed. It may raise."""
 
 _ATTEMPTS = 20
 
@@ -36,32 +31,32 @@ def save_files(
     repo: Repository,
     settings: Settings,
     edits: Mapping[str, Callable[[bytes], bytes]],
-    relocations: list[FileChange],
+    relocations: list[FileDraft],
     check: Check,
     pending: PendingWrite,
-    saved: list[FileChange],
+    saved: list[FileDraft],
 ) -> PendingWrite:
-    """Changes the files, adding each to `saved`, and gives what there is to commit."""
-    todo = dict(edits)
+    """Changes the files, adding each to `saved`, and returns what there is to commit.
+
+    If someone else saves a file meanwhile, its edit is run again on their text.
+    """
+    todo, paths = dict(edits), {*edits, *(draft.path for draft in relocations)}
+    if not paths:
+        return pending
     for _ in range(_ATTEMPTS):
         # git is asked first, so that little time passes between reading a file and replacing it.
-        paths = {*edits, *(draft.path for draft in relocations)}
-        if not paths:
-            return pending
-        state = objects.tracked_files(repo, paths)
-        untracked = paths - state.staged.keys() - state.unmerged
+        tracked = objects.tracked_files(repo, paths)
+        untracked = paths - tracked.staged.keys() - tracked.unmerged
         ignored = objects.ignored_paths(repo, untracked)
         in_head: dict[str, bytes] = {}
         drafts = [
-            d for path in todo if (d := _drafted(repo, settings, path, todo[path], state, in_head))
+            d for path in todo if (d := _draft(repo, settings, path, todo[path], tracked, in_head))
         ]
         for draft in relocations:
-            in_head[draft.path] = _version(repo, draft.path, state.committed, draft.before)
+            in_head[draft.path] = _version(repo, draft.path, tracked.committed, draft.before)
         everything = (*saved, *drafts, *relocations)
         texts = {draft.path: text_or_empty(draft.after) for draft in everything}
-        if excludes.exclude_local_only(
-            repo, settings, {p: text for p, text in texts.items() if text}
-        ):
+        if exclude_local_only(repo, settings, {p: text for p, text in texts.items() if text}):
             ignored = objects.ignored_paths(repo, untracked)
         ignored |= {path for path, text in texts.items() if is_local_only(path, text, settings)}
         check([*drafts, *relocations], {p: data for p, data in in_head.items() if p not in ignored})
@@ -69,7 +64,7 @@ def save_files(
         if drafts or relocations:
             pending_writes.save_pending(repo, pending)
         if not (todo := {path: todo[path] for path in _replace_files(repo, drafts, saved)}):
-            # Last, so that text which was taken from a note has arrived before that note goes.
+            # This comes last, so that text taken from a note has arrived before that note goes.
             _relocate(repo, relocations, saved)
             return pending
     raise VaultError(
@@ -78,21 +73,17 @@ def save_files(
     )
 
 
-def _replace_files(
-    repo: Repository, drafts: list[FileChange], saved: list[FileChange]
-) -> list[str]:
-    """Stops at a file that someone else saved first, and gives its path and those after it.
+def _replace_files(repo: Repository, drafts: list[FileDraft], saved: list[FileDraft]) -> list[str]:
+    """Stops at a file that someone else saved first, and returns its path and those after it.
 
-    So text that moves never leaves its old note before it is in the new one.
+    That way, text that moves never leaves its old note before it is in the new one.
     """
     with ExitStack() as stack:
         # All files are on disk before one is replaced, so a full disk changes no note.
-        spares = [
-            stack.enter_context(temp_file_beside(repo.root / d.path, d.after)) for d in drafts
-        ]
-        for at, (draft, spare) in enumerate(zip(drafts, spares, strict=True)):
-            rescue = partial(working_tree.keep_for_recovery, repo, draft.path)
-            if not swap_in(spare, repo.root / draft.path, draft.before, rescue):
+        temps = [stack.enter_context(temp_file_beside(repo.root / d.path, d.after)) for d in drafts]
+        for at, (draft, temp) in enumerate(zip(drafts, temps, strict=True)):
+            rescue = partial(keep_for_recovery, repo, draft.path)
+            if not swap_in(temp, repo.root / draft.path, draft.before, rescue):
                 return [waiting.path for waiting in drafts[at:]]
             saved.append(draft)
     return []
@@ -104,20 +95,24 @@ def _version(
     return objects.read_blob(repo, path, blobs[path], guess) if path in blobs else b""
 
 
-def _drafted(
+def _draft(
     repo: Repository,
     settings: Settings,
     path: str,
     edit: Callable[[bytes], bytes],
-    state: objects.TrackedFiles,
+    tracked: objects.TrackedFiles,
     in_head: dict[str, bytes],
-) -> FileChange | None:
+) -> FileDraft | None:
+    """Edits the file's working, staged and committed versions. Returns None if nothing changes.
+
+    Uncommitted lines that the edit drops are first copied to the recovery folder.
+    """
     before = read_bytes(repo.root, path)
     after = edit(before or b"")
     if after == (before or b""):
         return None
-    committed = in_head[path] = _version(repo, path, state.committed, before)
-    staged = _version(repo, path, state.staged, before)
+    committed = in_head[path] = _version(repo, path, tracked.committed, before)
+    staged = _version(repo, path, tracked.staged, before)
     outcomes = {before or b"": after}
     for version in {committed, staged} - outcomes.keys():
         # An edit that fits only the working file has its lines carried over when it is committed.
@@ -125,15 +120,15 @@ def _drafted(
             outcomes[version] = edit(version)
     for old, new in outcomes.items():
         if path in settings.layout.fact_files:
-            old = _without_personal_words(path, old)
+            old = _without_personal_facts(path, old)
         if _drops_uncommitted(old, new, committed):
-            working_tree.keep_for_recovery(repo, path, old)
+            keep_for_recovery(repo, path, old)
     del outcomes[before or b""]
-    return FileChange(path, before, after, tuple(outcomes.items()))
+    return FileDraft(path, before, after, tuple(outcomes.items()))
 
 
-def _without_personal_words(path: str, data: bytes) -> bytes:
-    """They are being encrypted or forgotten, which a copy in the clear would undo."""
+def _without_personal_facts(path: str, data: bytes) -> bytes:
+    """Drops personal facts, since a copy in the clear would undo their encryption or removal."""
     from vaultsync.notes.fact_lines import read_facts
 
     text = kept = text_or_empty(data)
@@ -157,38 +152,33 @@ def plan_relocations(
     audience: Audience,
     moves: Mapping[str, str],
     removals: Mapping[str, str],
-) -> Iterator[FileChange]:
-    """A move is two drafts: the arrival, then the departure."""
+) -> Iterator[FileDraft]:
+    """Yields the drafts of moves and removals. A move is two: the arrival, then the departure."""
     for path, new_path in moves.items():
-        data = _read(repo, path, audience)
+        data = _read_to_relocate(repo, path, audience)
         if read_bytes(repo.root, new_path) is not None:
             raise VaultError(f"{new_path} exists, so {path} was not moved. Choose another name.")
-        shared, marked = Audience.named("shared", settings), _is_marked(path, data)
+        shared = Audience.named("shared", settings)
+        marked = parse_note(path, text_of(path, data)).private
         if shared.sees(new_path, marked) and not shared.sees(path):
             raise VaultError(
                 f"{path} is private, and at {new_path} it would not be. "
                 "Give it `private: true` first, or move it by hand."
             )
-        yield FileChange(new_path, None, data)
-        yield FileChange(path, data, b"", ((DEPARTURE, os.fsencode(new_path)),))
+        yield FileDraft(new_path, None, data)
+        yield FileDraft(path, data, b"", ((DEPARTURE, os.fsencode(new_path)),))
     for path, expected in removals.items():
-        if text_of(path, data := _read(repo, path, audience)) != expected:
-            raise _changed(path)
-        yield FileChange(path, data, b"", ((DEPARTURE, b""),))
+        if text_of(path, data := _read_to_relocate(repo, path, audience)) != expected:
+            raise _changed_error(path)
+        yield FileDraft(path, data, b"", ((DEPARTURE, b""),))
 
 
-def _is_marked(path: str, data: bytes) -> bool:
-    return parse_note(path, text_of(path, data)).private
-
-
-def _read(repo: Repository, path: str, audience: Audience) -> bytes:
+def _read_to_relocate(repo: Repository, path: str, audience: Audience) -> bytes:
     data = read_bytes(repo.root, path)
     if data is not None and not audience.is_owner:
         note = parse_note(path, text_of(path, data))
         if note.private or any(entry.private for entry in note.entries):
-            raise VaultError(
-                f"The {audience.name} audience may not change {path}. Write as the owner."
-            )
+            raise not_allowed(audience, path)
     if data is None or not is_note(path):
         raise VaultError(f"There is no note {path}. Check its path.")
     if not os.access(repo.root / path, os.W_OK):
@@ -196,14 +186,18 @@ def _read(repo: Repository, path: str, audience: Audience) -> bytes:
     return data
 
 
-def _changed(path: str) -> VaultError:
+def not_allowed(audience: Audience, path: str) -> VaultError:
+    return VaultError(f"The {audience.name} audience may not change {path}. Write as the owner.")
+
+
+def _changed_error(path: str) -> VaultError:
     return VaultError(f"{path} has just changed, so it was left where it is. Try again.")
 
 
-def _relocate(repo: Repository, drafts: list[FileChange], saved: list[FileChange]) -> None:
-    """Adds each draft to `saved` once its file has arrived or gone."""
+def _relocate(repo: Repository, drafts: list[FileDraft], saved: list[FileDraft]) -> None:
+    """Carries out moves and removals, adding each draft to `saved` once it is done."""
     moved_to = {old: new for new, old in destinations(drafts).items()}
-    for draft in filter(is_departure, drafts):
+    for draft in (draft for draft in drafts if draft.is_departure):
         if new_path := moved_to.get(draft.path):
             _move(repo, draft.path, new_path)
             saved += [other for other in drafts if other.path == new_path]
@@ -213,7 +207,7 @@ def _relocate(repo: Repository, drafts: list[FileChange], saved: list[FileChange
 
 
 def _move(repo: Repository, path: str, new_path: str) -> None:
-    """The file itself moves, so a save that comes at the last moment goes with it."""
+    """Renames the file itself, so that a save at the last moment goes with it."""
     old, new = repo.root / path, repo.root / new_path
     new.parent.mkdir(parents=True, exist_ok=True)
     # A rename overwrites, so the name is claimed first.
@@ -228,20 +222,20 @@ def _move(repo: Repository, path: str, new_path: str) -> None:
 
 
 def _remove(repo: Repository, path: str, expected: bytes) -> None:
-    state = objects.tracked_files(repo, [path])
-    blobs = (state.committed.get(path), state.staged.get(path))
+    tracked = objects.tracked_files(repo, [path])
+    blobs = (tracked.committed.get(path), tracked.staged.get(path))
     committed, staged = (blob and objects.read_blob(repo, path, blob, expected) for blob in blobs)
     for data in {expected, staged} - {committed}:
         if data:
-            working_tree.keep_for_recovery(repo, path, data)
+            keep_for_recovery(repo, path, data)
     file = repo.root / path
-    spare = file.with_name(TEMP_PATTERN.replace("*", os.urandom(6).hex()))
-    file.rename(spare)
-    if (found := spare.read_bytes()) != expected:
+    temp = temp_name_beside(file)
+    file.rename(temp)
+    if (actual := temp.read_bytes()) != expected:
         # An editor saved it after it was read, so it goes back.
-        working_tree.keep_for_recovery(repo, path, found)
+        keep_for_recovery(repo, path, actual)
         if not file.exists():
-            spare.rename(file)
-        spare.unlink(missing_ok=True)
-        raise _changed(path)
-    spare.unlink()
+            temp.rename(file)
+        temp.unlink(missing_ok=True)
+        raise _changed_error(path)
+    temp.unlink()

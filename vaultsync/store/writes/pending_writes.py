@@ -1,6 +1,11 @@
-"""The journal: writes that are not committed yet, one file each, oldest first."""
+"""Pending writes: those that are not committed yet, kept on disk until they are.
+
+A write is stored here before any note is replaced. Every step of committing it can be repeated, so
+the next write finishes one that was held or killed. Callers hold the vault lock.
+"""
 
 import os
+from collections.abc import Iterable
 from contextlib import suppress
 from dataclasses import asdict, dataclass, replace
 from datetime import datetime
@@ -12,11 +17,10 @@ from vaultsync.disk.atomic_write import TEMP_PATTERN
 from vaultsync.disk.state_files import read_state, write_state
 from vaultsync.errors import Problem
 from vaultsync.notes.encoding import NotTextError, encode_like
-from vaultsync.rules.all_rules import review
+from vaultsync.rules.all_rules import errors_in
 from vaultsync.rules.change import Change
 from vaultsync.rules.local_only import is_local_only
 from vaultsync.settings.config import Settings
-from vaultsync.store import working_tree
 from vaultsync.store.files import readable_text, text_or_empty
 from vaultsync.store.git import objects
 from vaultsync.store.git.git_locks import obstacles
@@ -24,10 +28,18 @@ from vaultsync.store.git.objects import Blob
 from vaultsync.store.git.runner import GitError
 from vaultsync.store.line_diff import carry_lines, line_changes
 from vaultsync.store.repository import Repository
+from vaultsync.store.working_tree import keep_for_recovery
+from vaultsync.store.writes.stale_writes import retry_on
+
+# This key in a draft's `others` marks a move or a removal. Its value is the new path, or empty.
+# It cannot be mistaken for a version of a note, since no note is a lone NUL.
+DEPARTURE = b"\0"
+# The other rules were judged on disk, and their findings do not depend on what is committed.
+_CONTENT_RULES = ("hot-cap", "secrets", "frontmatter", "markers", "generated")
 
 
 @dataclass(frozen=True)
-class FileChange:
+class FileDraft:
     """One edit to one file. `others` is the same edit to its committed and staged versions."""
 
     path: str
@@ -35,16 +47,35 @@ class FileChange:
     after: bytes
     others: tuple[tuple[bytes, bytes], ...] = ()
 
+    @property
+    def outcomes(self) -> dict[bytes, bytes]:
+        """Maps each version of the file to what the edit makes of it."""
+        return dict((*self.others, (self.before or b"", self.after)))
+
+    @property
+    def is_departure(self) -> bool:
+        """Does it move or remove its note, rather than edit it?"""
+        return DEPARTURE in dict(self.others)
+
+
+def destinations(drafts: Iterable[FileDraft]) -> dict[str, str]:
+    """Maps the new path of each note that the drafts move to its old path."""
+    leaving = ((dict(draft.others).get(DEPARTURE), draft.path) for draft in drafts)
+    return {os.fsdecode(new): old for new, old in leaving if new}
+
 
 @dataclass(frozen=True)
 class PendingWrite:
-    """Until `saved` is set, a crash may have come before any of the files was replaced."""
+    """One write. `held` says why its commit waits.
+
+    Until `saved` is set, a crash may have come before any of the files was replaced.
+    """
 
     number: int
     subject: str
     actor: str
     when: datetime
-    drafts: tuple[FileChange, ...]
+    drafts: tuple[FileDraft, ...]
     saved: bool = False
     held: Problem | None = None
     room: str | None = None
@@ -59,8 +90,12 @@ def pending_numbers(repo: Repository) -> list[int]:
     return sorted(int(file.stem) for file in files if file.stem.isdecimal())
 
 
-def next_number(repo: Repository) -> int:
-    return max(pending_numbers(repo), default=0) + 1
+def new_pending(
+    repo: Repository, subject: str, actor: str, when: datetime, room: str | None = None
+) -> PendingWrite:
+    """Returns the next write, with no drafts yet."""
+    number = max(pending_numbers(repo), default=0) + 1
+    return PendingWrite(number, subject, actor, when, (), room=room)
 
 
 def save_pending(repo: Repository, pending: PendingWrite) -> None:
@@ -74,13 +109,13 @@ def _as_text(value: bytes | datetime) -> str:
 
 
 def load_pending(repo: Repository, number: int) -> PendingWrite | None:
-    """None if it is gone or damaged. Its text is in the notes either way."""
+    """Returns None if the record is gone or damaged. Its text is in the notes either way."""
     return read_state(_file(repo, number), partial(_parse, number), None)
 
 
 def _parse(number: int, stored: dict[str, Any]) -> PendingWrite:
     drafts = tuple(
-        FileChange(
+        FileDraft(
             draft["path"],
             None if draft["before"] is None else draft["before"].encode("latin-1"),
             draft["after"].encode("latin-1"),
@@ -98,38 +133,18 @@ def drop_pending(repo: Repository, number: int) -> None:
     _file(repo, number).unlink(missing_ok=True)
 
 
-# No version of a note is a lone NUL, so in a draft's `others` it can lead to the new path.
-DEPARTURE = b"\0"
-
-
-def is_departure(draft: FileChange) -> bool:
-    """Does the draft take its note away, rather than edit it?"""
-    return DEPARTURE in dict(draft.others)
-
-
-def destinations(drafts: tuple[FileChange, ...] | list[FileChange]) -> dict[str, str]:
-    """The old path of each note that the drafts move, by its new path."""
-    leaving = ((dict(draft.others).get(DEPARTURE), draft.path) for draft in drafts)
-    return {os.fsdecode(new): old for new, old in leaving if new}
-
-
-_ATTEMPTS = 3
-# Where a note lies and how it is worded were judged on disk, and do not hang on what is committed.
-_RULES_OF_CONTENT = ("hot-cap", "secrets", "frontmatter", "markers", "generated")
-
-
 class _HeldError(Exception):
     def __init__(self, problem: Problem) -> None:
         self.problem = problem
 
 
 def flush_pending(repo: Repository, settings: Settings) -> dict[str, Problem]:
-    """Commits what can be committed. Gives each path that still waits, with the cause."""
+    """Commits what can be committed, oldest first. Returns the cause for each path that waits."""
     waiting: dict[str, Problem] = {}
     for number in pending_numbers(repo):
         pending = load_pending(repo, number)
         if pending and not pending.saved:
-            pending = _after_a_crash(repo, pending)
+            pending = _clean_up_crash(repo, pending)
         if pending and pending.drafts:
             _, held = commit_or_hold(repo, settings, pending, waiting)
             if held:
@@ -140,17 +155,15 @@ def flush_pending(repo: Repository, settings: Settings) -> dict[str, Problem]:
 
 
 def commit_or_hold(
-    repo: Repository,
-    settings: Settings,
-    pending: PendingWrite,
-    waiting: dict[str, Problem],
+    repo: Repository, settings: Settings, pending: PendingWrite, waiting: dict[str, Problem]
 ) -> tuple[str | None, Problem | None]:
-    """The commit, if one was needed, or else why there can be none yet."""
+    """Returns the commit, if one was needed, or else why there can be none yet."""
     # Writes to one note are committed in the order in which they were made.
     held = next((waiting[draft.path] for draft in pending.drafts if draft.path in waiting), None)
     try:
         if not held:
-            commit = _commit_with_retries(repo, settings, pending)
+            # A person's git command may move the branch or take a lock at any moment.
+            commit = retry_on(GitError, partial(_commit, repo, settings, pending))
             drop_pending(repo, pending.number)
             return commit, None
     except _HeldError as error:
@@ -158,39 +171,31 @@ def commit_or_hold(
     except GitError as error:
         held = Problem("held-commit", f"git could not commit: {error.reason}.", error.remedy)
     if held != pending.held:
-        # On a full disk the entry stays as it is, which the next flush reads as a crash.
+        # On a full disk the record stays as it is, which the next flush reads as a crash.
         with suppress(OSError):
             save_pending(repo, replace(pending, saved=True, held=held))
     return None, held
 
 
-def _commit_with_retries(repo: Repository, settings: Settings, pending: PendingWrite) -> str | None:
-    """A person's git command may move the branch or take a lock at any moment."""
-    for _ in range(_ATTEMPTS - 1):
-        with suppress(GitError):
-            return _commit(repo, settings, pending)
-    return _commit(repo, settings, pending)
-
-
 def _commit(repo: Repository, settings: Settings, pending: PendingWrite) -> str | None:
-    if found := obstacles(repo):
-        raise _HeldError(found[0])
+    if problems := obstacles(repo):
+        raise _HeldError(problems[0])
     paths = [draft.path for draft in pending.drafts]
-    state = objects.tracked_files(repo, paths)
-    if state.unmerged:
+    tracked = objects.tracked_files(repo, paths)
+    if tracked.unmerged:
         message, remedy = "It has an unresolved git conflict.", "Resolve it, then `git add` it."
-        raise _HeldError(Problem("held-commit", message, remedy, min(state.unmerged)))
-    to_commit = _relocated(repo, pending, state.committed)
-    to_stage = _relocated(repo, pending, state.staged)
+        raise _HeldError(Problem("held-commit", message, remedy, min(tracked.unmerged)))
+    to_commit = _relocated(repo, pending, tracked.committed)
+    to_stage = _relocated(repo, pending, tracked.staged)
     unjudged = {path: "" for path, blob in to_commit.items() if not blob}
     for draft in pending.drafts:
         path = draft.path
-        if is_departure(draft) or path in destinations(pending.drafts):
+        if draft.is_departure or path in destinations(pending.drafts):
             continue
         # The note may have become local-only while the write was held.
         if pending.saved and is_local_only(path, readable_text(repo.root, path) or "", settings):
             continue
-        committed, staged = state.committed.get(path), state.staged.get(path)
+        committed, staged = tracked.committed.get(path), tracked.staged.get(path)
         if edited := _edited(repo, draft, committed):
             to_commit[path], data = edited
             if data != draft.after:
@@ -200,36 +205,33 @@ def _commit(repo: Repository, settings: Settings, pending: PendingWrite) -> str 
             edited = _edited(repo, draft, staged)
         if edited and (staged or not committed):
             to_stage[path] = edited[0]
-    _judge(repo, settings, state.head, unjudged)
-    tree = objects.tree_with(repo, state.head, to_commit) if to_commit else None
+    _judge(repo, settings, tracked.head, unjudged)
+    tree = objects.tree_with(repo, tracked.head, to_commit) if to_commit else None
     # The index goes first: were it left behind HEAD, the person's next commit would undo ours.
     if to_stage:
         objects.stage(repo, to_stage)
     if not tree:
         return None
     return objects.commit_tree(
-        repo, tree, state.head, pending.subject, pending.actor, pending.when, pending.room
+        repo, tree, tracked.head, pending.subject, pending.actor, pending.when, pending.room
     )
 
 
 def _relocated(
     repo: Repository, pending: PendingWrite, blobs: dict[str, Blob]
 ) -> dict[str, Blob | None]:
-    """HEAD's version of a note moves in HEAD, and the staged one in the index."""
+    """Returns what the write's moves and removals change in `blobs`, HEAD's or the index's."""
     paths = {draft.path for draft in pending.drafts}
-    gone = {
-        draft.path
-        for draft in filter(is_departure, pending.drafts)
-        if draft.path in blobs and not os.path.lexists(repo.root / draft.path)
-    }
+    departed = [draft.path for draft in pending.drafts if draft.is_departure]
+    gone = {path for path in departed if path in blobs and not os.path.lexists(repo.root / path)}
     moves = destinations(pending.drafts).items()
-    come = {new: blobs[old] for new, old in moves if old in blobs and new in paths - blobs.keys()}
-    return {**dict.fromkeys(gone), **come}
+    moved = {new: blobs[old] for new, old in moves if old in blobs and new in paths - blobs.keys()}
+    return {**dict.fromkeys(gone), **moved}
 
 
-def _edited(repo: Repository, draft: FileChange, blob: Blob | None) -> tuple[Blob, bytes] | None:
-    """`blob` with the draft's edit in it; None if it has that already."""
-    outcomes = dict((*draft.others, (draft.before or b"", draft.after)))
+def _edited(repo: Repository, draft: FileDraft, blob: Blob | None) -> tuple[Blob, bytes] | None:
+    """Applies the draft's edit to `blob`. Returns None if the blob has it already."""
+    outcomes = draft.outcomes
     old = objects.read_blob(repo, draft.path, blob, *outcomes) if blob else b""
     if old in outcomes:
         new = outcomes[old]
@@ -250,38 +252,32 @@ def _edited(repo: Repository, draft: FileChange, blob: Blob | None) -> tuple[Blo
 
 
 def _judge(repo: Repository, settings: Settings, head: str | None, texts: dict[str, str]) -> None:
-    """The working file passed the rules, but what is committed lacks the person's changes."""
-
-    def before(path: str) -> str:
-        blob = objects.blobs_in(repo, head, [path]).get(path) if head else None
-        return text_or_empty(objects.read_blob(repo, path, blob)) if blob else ""
-
-    for finding in review(Change(texts, before, settings), *_RULES_OF_CONTENT):
-        if finding.level != "error":
-            continue
-        message = f"Without your uncommitted changes, the commit would break rule {finding.rule}."
-        raise _HeldError(Problem("held-commit", message, "Commit them with git.", finding.path))
+    """Runs the rules again, since the commit lacks the person's changes to the working file."""
+    change = Change(texts, partial(objects.text_in, repo, head), settings)
+    if errors := errors_in(change, *_CONTENT_RULES):
+        message = f"Without your uncommitted changes, the commit would break rule {errors[0].rule}."
+        raise _HeldError(Problem("held-commit", message, "Commit them with git.", errors[0].path))
 
 
-def _after_a_crash(repo: Repository, pending: PendingWrite) -> PendingWrite:
-    """Leaves only the drafts that reached their files."""
+def _clean_up_crash(repo: Repository, pending: PendingWrite) -> PendingWrite:
+    """Removes a killed write's temporary files, and keeps only the drafts that were saved."""
     for draft in pending.drafts:
-        for spare in (repo.root / draft.path).parent.glob(TEMP_PATTERN):
-            if (data := spare.read_bytes()) not in (draft.before, draft.after, b""):
-                working_tree.keep_for_recovery(repo, draft.path, data)
-            spare.unlink()
-    stayed = {old for old in (d.path for d in pending.drafts) if os.path.lexists(repo.root / old)}
+        for temp in (repo.root / draft.path).parent.glob(TEMP_PATTERN):
+            if (data := temp.read_bytes()) not in (draft.before, draft.after, b""):
+                keep_for_recovery(repo, draft.path, data)
+            temp.unlink()
+    stayed = {draft.path for draft in pending.drafts if os.path.lexists(repo.root / draft.path)}
     unmoved = {new for new, old in destinations(pending.drafts).items() if old in stayed}
     for path in unmoved:
-        # The empty file that claimed the new name.
+        # A move first claims the new name with an empty file.
         if readable_text(repo.root, path) == "":
             (repo.root / path).unlink()
     saved = (d for d in pending.drafts if d.path not in unmoved and _was_saved(repo, d))
     return replace(pending, drafts=tuple(saved))
 
 
-def _was_saved(repo: Repository, draft: FileChange) -> bool:
-    if is_departure(draft):
+def _was_saved(repo: Repository, draft: FileDraft) -> bool:
+    if draft.is_departure:
         return not os.path.lexists(repo.root / draft.path)
     before, after = text_or_empty(draft.before), text_or_empty(draft.after)
     now = readable_text(repo.root, draft.path)

@@ -1,4 +1,4 @@
-"""Writing what was planned from an earlier read, though an editor or a sync may come between."""
+"""Guards a write that was planned from an earlier read, since an editor or a sync may intervene."""
 
 from collections.abc import Callable
 from contextlib import suppress
@@ -17,8 +17,11 @@ class ChangedError(VaultError):
 
 
 def require_unchanged(root: Path, path: str, read: str) -> None:
-    """Call it from an edit, which runs under the vault lock. The edit's own text may be git's
-    version, so the comparison is with the file."""
+    """Raises ChangedError unless the file still holds the text that was `read`.
+
+    Call it from an edit, which runs under the vault lock. It compares with the file, since the edit
+    may have been given git's version.
+    """
     if (readable_text(root, path) or "") != read:
         raise ChangedError
 
@@ -26,7 +29,7 @@ def require_unchanged(root: Path, path: str, read: str) -> None:
 def if_unchanged(
     root: Path, path: str, read: str, edit: Callable[[str], str]
 ) -> Callable[[str], str]:
-    """`edit`, for a file that must still hold the text that was `read`."""
+    """Wraps `edit`, for a file that must still hold the text that was `read`."""
 
     def checked(text: str) -> str:
         require_unchanged(root, path, read)
@@ -45,3 +48,11 @@ def retry_if_changed(attempt: Callable[[], _T], subject: str) -> _T:
         f"{subject} keeps changing, or cannot be read, so it was left as it is. "
         "Run `vaultsync status`, and stop any program that is writing to it."
     )
+
+
+def retry_on(error: type[Exception], attempt: Callable[[], _T]) -> _T:
+    """Tries three times, and lets the last failure through."""
+    for _ in range(2):
+        with suppress(error):
+            return attempt()
+    return attempt()

@@ -1,4 +1,4 @@
-"""The one write path: lock, reread, edit, judge, replace, commit."""
+"""The one write path: lock the vault, reread, edit, run the rules, replace the files, commit."""
 
 from collections import Counter
 from collections.abc import Callable, Iterable, Mapping
@@ -28,18 +28,12 @@ from vaultsync.store.line_diff import last_changed_line
 from vaultsync.store.lost_lines import LostLine, as_lost_lines, find_losses
 from vaultsync.store.repository import Repository
 from vaultsync.store.writes import file_writes, pending_writes
-from vaultsync.store.writes.file_writes import Check, save_files
-from vaultsync.store.writes.pending_writes import (
-    FileChange,
-    PendingWrite,
-    commit_or_hold,
-    destinations,
-    flush_pending,
-)
+from vaultsync.store.writes.file_writes import Check, not_allowed, save_files
+from vaultsync.store.writes.pending_writes import FileDraft, commit_or_hold, flush_pending
 from vaultsync.store.writes.vault_lock import vault_locked
 
 Edit = Callable[[str], str]
-"""A note's text ("" if it is missing) to its new text. One write may call it several times."""
+"""Maps a note's text ("" if it is missing) to its new text. A write may call it several times."""
 
 
 @dataclass(frozen=True)
@@ -75,41 +69,22 @@ def write(
     paths = [*edits, *moves, *moves.values(), *removals]
     for path, count in Counter(paths).items():
         if not audience.sees(path):
-            raise _not_for(audience, path)
+            raise not_allowed(audience, path)
         check_path(path)
         if count > 1:
             raise VaultError(f"One write names {path} twice. Make it two writes.")
     warnings: dict[Finding, None] = {}
 
-    def check(drafts: list[FileChange], in_head: Mapping[str, bytes]) -> None:
-        findings = _reviewed(repo, settings, drafts, in_head)
+    def check(drafts: list[FileDraft], in_head: Mapping[str, bytes]) -> None:
+        findings = _review_drafts(repo, settings, drafts, in_head)
         if errors := [finding for finding in findings if finding.level == "error"]:
             raise VaultError("\n".join([*map(str, errors), "Nothing was written."]))
         warnings.update(dict.fromkeys(findings))
 
-    on_bytes = {path: partial(_applied, path, edit, audience) for path, edit in edits.items()}
+    on_bytes = {path: partial(_apply_edit, path, edit, audience) for path, edit in edits.items()}
     relocate = partial(file_writes.plan_relocations, repo, settings, audience, moves, removals)
     saved = _transact(repo, settings, on_bytes, check, subject, actor, relocate, room, commit)
     return replace(saved, warnings=tuple(warnings))
-
-
-def _reviewed(
-    repo: Repository, settings: Settings, drafts: list[FileChange], in_head: Mapping[str, bytes]
-) -> list[Finding]:
-    texts = {draft.path: text_or_empty(draft.after) for draft in drafts}
-    renamed = destinations(drafts)
-    on_disk = Change(texts, lambda path: readable_text(repo.root, path) or "", settings, renamed)
-    findings = review(replace(on_disk, journal=journal_reader(repo.root, settings)))
-    if any(finding.rule == "secrets" for finding in findings):
-        return findings
-    # An edit that only moves a secret about on disk may still be the one to bring it into git.
-    in_commit = {
-        d.path: text_or_empty(dict((*d.others, (d.before or b"", d.after))).get(in_head[d.path]))
-        for d in drafts
-        if d.path in in_head and d.path not in renamed
-    }
-    in_git = Change(in_commit, lambda path: text_or_empty(in_head.get(path)), settings)
-    return findings + review(in_git, "secrets")
 
 
 def put_back(
@@ -122,16 +97,16 @@ def put_back(
     actor: str,
     guard: Callable[[], None] = lambda: None,
 ) -> Saved:
-    """Makes a note these exact bytes. They were in the vault before, so no rule judges them.
+    """Writes these exact bytes. They were in the vault before, so no rule judges them.
 
-    `guard` runs under the lock, once the note has been read, and may refuse.
+    `guard` runs under the lock, once the note has been read, and may raise.
     """
     check_path(path)
     return _transact(repo, settings, {path: lambda _: data}, lambda *_: guard(), subject, actor)
 
 
 def commit_pending(repo: Repository, settings: Settings) -> Problem | None:
-    """Commits the writes that were held or cut short, or says why it still cannot."""
+    """Commits the writes that were held or cut short, or returns why it still cannot."""
     if not pending_writes.pending_numbers(repo):
         return None
     settings.require_known_format()
@@ -139,28 +114,25 @@ def commit_pending(repo: Repository, settings: Settings) -> Problem | None:
         return next(iter(flush_pending(repo, settings).values()), None)
 
 
-def _not_for(audience: Audience, path: str) -> VaultError:
-    return VaultError(f"The {audience.name} audience may not change {path}. Write as the owner.")
-
-
-def _applied(path: str, edit: Edit, audience: Audience, data: bytes) -> bytes:
-    old = text_of(path, data)
-    before = None if audience.is_owner else parse_note(path, old)
-    if before and not (is_note(path) and audience.sees(path, before.private)):
-        raise _not_for(audience, path)
-    new = edit(old)
-    if new == old:
-        return data
-    if before and (secrets := Counter(e.text for e in before.entries if e.private)):
-        kept = Counter(e.text for e in parse_note(path, new).entries if e.private)
-        if secrets - kept:
-            raise _not_for(audience, path)
-    result = encode_like(data, new)
-    if len(result) > limits.NOTE_BYTES:
-        raise too_large(path)
-    # Bytes that could not be read back would put the whole note out of reach.
-    text_of(path, result)
-    return result
+def recover(
+    repo: Repository, settings: Settings, *, actor: str, dismiss: bool = False
+) -> list[LostLine]:
+    """Puts the lost lines back, or with `dismiss` forgets them. Also retries held commits."""
+    # Taking the lock finishes a sync that was cut short.
+    with vault_locked(repo):
+        pass
+    commit_pending(repo, settings)
+    if dismiss:
+        with vault_locked(repo):
+            losses = find_losses(repo)
+            for receipt, lines in losses:
+                kept = tuple(line for line in receipt.lines if line not in lines)
+                lost_lines.save_receipt(repo, replace(receipt, lines=kept))
+    elif losses := find_losses(repo):
+        edits = {r.path: partial(lost_lines.with_lines_back, receipt=r, lines=x) for r, x in losses}
+        owner = Audience.named("owner", settings)
+        write(repo, settings, edits, "recover: lost lines", actor=actor, audience=owner)
+    return as_lost_lines(losses)
 
 
 def _transact(
@@ -170,7 +142,7 @@ def _transact(
     check: Check,
     subject: str,
     actor: str,
-    relocate: Callable[[], Iterable[FileChange]] = tuple,
+    relocate: Callable[[], Iterable[FileDraft]] = tuple,
     room: str | None = None,
     commit: bool = True,
 ) -> Saved:
@@ -178,10 +150,8 @@ def _transact(
     when = clock.now(settings.timezone)
     with vault_locked(repo):
         waiting = flush_pending(repo, settings)
-        pending = PendingWrite(
-            pending_writes.next_number(repo), subject, actor, when, (), room=room
-        )
-        saved: list[FileChange] = []
+        pending = pending_writes.new_pending(repo, subject, actor, when, room)
+        saved: list[FileDraft] = []
         try:
             pending = save_files(repo, settings, edits, list(relocate()), check, pending, saved)
         except (OSError, VaultError):
@@ -201,22 +171,41 @@ def _transact(
         return Saved(lines, *commit_or_hold(repo, settings, pending, waiting))
 
 
-def recover(
-    repo: Repository, settings: Settings, *, actor: str, dismiss: bool = False
-) -> list[LostLine]:
-    """Puts the lost lines back, or with `dismiss` forgets them. Also retries held commits."""
-    # Taking the lock finishes a sync that was cut short.
-    with vault_locked(repo):
-        pass
-    commit_pending(repo, settings)
-    if dismiss:
-        with vault_locked(repo):
-            found = find_losses(repo)
-            for receipt, lines in found:
-                kept = tuple(line for line in receipt.lines if line not in lines)
-                lost_lines.save_receipt(repo, replace(receipt, lines=kept))
-    elif found := find_losses(repo):
-        edits = {r.path: partial(lost_lines.with_lines_back, receipt=r, lines=x) for r, x in found}
-        owner = Audience.named("owner", settings)
-        write(repo, settings, edits, "recover: lost lines", actor=actor, audience=owner)
-    return as_lost_lines(found)
+def _apply_edit(path: str, edit: Edit, audience: Audience, data: bytes) -> bytes:
+    """Edits a file's bytes, keeping its encoding and what the audience may not touch."""
+    old = text_of(path, data)
+    before = None if audience.is_owner else parse_note(path, old)
+    if before and not (is_note(path) and audience.sees(path, before.private)):
+        raise not_allowed(audience, path)
+    new = edit(old)
+    if new == old:
+        return data
+    if before and (secrets := Counter(e.text for e in before.entries if e.private)):
+        kept = Counter(e.text for e in parse_note(path, new).entries if e.private)
+        if secrets - kept:
+            raise not_allowed(audience, path)
+    result = encode_like(data, new)
+    if len(result) > limits.NOTE_BYTES:
+        raise too_large(path)
+    # Bytes that could not be read back would put the whole note out of reach.
+    text_of(path, result)
+    return result
+
+
+def _review_drafts(
+    repo: Repository, settings: Settings, drafts: list[FileDraft], in_head: Mapping[str, bytes]
+) -> list[Finding]:
+    texts = {draft.path: text_or_empty(draft.after) for draft in drafts}
+    renamed = pending_writes.destinations(drafts)
+    on_disk = Change(texts, lambda path: readable_text(repo.root, path) or "", settings, renamed)
+    findings = review(replace(on_disk, journal=journal_reader(repo.root, settings)))
+    if any(finding.rule == "secrets" for finding in findings):
+        return findings
+    # An edit that only moves a secret about on disk may still be the one to bring it into git.
+    in_commit = {
+        d.path: text_or_empty(d.outcomes.get(in_head[d.path]))
+        for d in drafts
+        if d.path in in_head and d.path not in renamed
+    }
+    in_git = Change(in_commit, lambda path: text_or_empty(in_head.get(path)), settings)
+    return findings + review(in_git, "secrets")

@@ -18,7 +18,7 @@ class BusyError(VaultError):
 
 
 def is_held(lock: BaseFileLock) -> bool:
-    """Takes the lock for an instant if it is free."""
+    """Tests a lock, by taking it for an instant if it is free."""
     try:
         with lock.acquire(blocking=False):
             return False
@@ -35,7 +35,7 @@ def vault_locked(
     Clears the git locks that a killed holder left and, unless `to_read`, finishes its sync.
     """
     with os_errors_explained():
-        # A lock object each time means a descriptor each time, which is what keeps threads apart.
+        # Each lock object has its own descriptor, which is what keeps threads apart.
         lock = FileLock(repo.state_dir / "lock")
         try:
             lock.acquire(timeout=patience, poll_interval=0.01)
