@@ -42,10 +42,6 @@ def test_folding_a_copy_twice_adds_nothing():
     assert fold_copy(text, copy) == text
 
 
-def test_a_copy_with_a_base_is_merged():
-    assert fold_copy("- a 2\n", "- a\n- b\n- c\n", base="- a\n- b\n") == "- a 2\n- c\n"
-
-
 def test_only_real_tags_are_conflicts():
     text = "`#conflict`\n\n- a #conflicted\n- b #conflict\n\n```\nc #conflict\n```\n"
     assert conflict_lines("a.md", text) == [4]

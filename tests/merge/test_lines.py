@@ -1,6 +1,6 @@
 import pytest
 
-from vaultsync.merge.three_way import clean_merge
+from vaultsync.merge.three_way import merge_by_lines
 
 
 @pytest.mark.parametrize(
@@ -19,4 +19,4 @@ from vaultsync.merge.three_way import clean_merge
 )
 def test_clean_merge(base, ours, theirs, expected):
     base, ours, theirs, expected = (it and it.split() for it in (base, ours, theirs, expected))
-    assert clean_merge(base, ours, theirs) == expected == clean_merge(base, theirs, ours)
+    assert merge_by_lines(base, ours, theirs) == expected == merge_by_lines(base, theirs, ours)

@@ -2,7 +2,8 @@ import unicodedata
 
 import pytest
 
-from vaultsync.merge.note_merge import merge_bytes
+from vaultsync.merge.note_merge import merge_text
+from vaultsync.merge.three_way import merge_encoded
 
 BASE, OURS, THEIRS = "- café\n- b\n", "- café\n- b\n- né\n", "- café 2\n- b\n"
 BOTH = "- café 2\n- b\n- né\n"
@@ -16,8 +17,8 @@ STYLES = {
 
 
 def merged(base, ours, theirs):
-    data = merge_bytes(base, ours, theirs)
-    assert data == merge_bytes(base, theirs, ours)
+    data = merge_encoded(base, ours, theirs, merge_text)
+    assert data == merge_encoded(base, theirs, ours, merge_text)
     return data
 
 
@@ -45,4 +46,4 @@ def test_binary_data_is_not_merged():
 
 def test_decomposed_accents_are_no_edit():
     decomposed = unicodedata.normalize("NFD", BASE).encode()
-    assert merge_bytes(BASE.encode(), decomposed, THEIRS.encode()) == THEIRS.encode()
+    assert merged(BASE.encode(), decomposed, THEIRS.encode()) == THEIRS.encode()

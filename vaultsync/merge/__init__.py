@@ -1,6 +1,9 @@
 """Three-way merges that never stop to ask. Pure: text or bytes in, text or bytes out.
 
-`note`, `settings` and `lines` merge files; `leftovers` folds in what other sync tools left;
-`conflicts` finds what a person has yet to settle. A note's body is cut into `units`, which
-`matching` and `entries` trace through the three versions and `body` puts together again.
+`note_merge` and `settings_merge` are the ways in. A note's body is cut into an `outline` of units,
+which `unit_matching` and `joined_units` follow through the three versions. `arrangement` orders
+the units that stay, and `body` writes them out.
+
+Below the ways in, the sides are called `first` and `second`. They are sorted by their text, so
+the result is the same whichever side is ours.
 """

@@ -1,4 +1,4 @@
-"""Which units stay, under which parent and in which order."""
+"""Decides which units stay after a merge, under which parent and in which order."""
 
 import heapq
 from collections import defaultdict
@@ -14,7 +14,7 @@ from vaultsync.merge.unit_matching import timestamp
 
 
 def arrange(nodes: Nodes, root: Node) -> Iterator[tuple[Node, Node]]:
-    """Each node that stays with its parent, in the order of the merged text."""
+    """Yields each node that stays, and its parent, in the order of the merged text."""
     parents = _parents(nodes, root)
     children: dict[Node, list[Node]] = defaultdict(list)
     for node, parent in parents.items():
@@ -28,34 +28,34 @@ def arrange(nodes: Nodes, root: Node) -> Iterator[tuple[Node, Node]]:
             stack += reversed(_ordered(node, children[node], nodes))
 
 
-def placed_by(node: Node, nodes: Nodes) -> Unit:
-    """The version whose parent counts: the one that moved, or of two the one further down."""
+def placing_version(node: Node, nodes: Nodes) -> Unit:
+    """The version that decides the node's parent: the one that moved, or else the deeper one."""
     if not (node.first and node.second and node.first.parent and node.second.parent):
         return node.unit
-    one, other = nodes[node.first.parent], nodes[node.second.parent]
+    left, right = nodes[node.first.parent], nodes[node.second.parent]
     if node.base and node.base.parent:
         tagged = [unit for unit in node.sides if unit.parent and is_conflict(unit.parent.text)]
-        are_rivals = all(any(is_conflict(u.text) for u in x.sides) for x in (one, other))
-        if len(tagged) == 1 and are_rivals and not is_conflict(node.base.parent.text):
+        both_conflict = all(any(is_conflict(u.text) for u in x.sides) for x in (left, right))
+        if len(tagged) == 1 and both_conflict and not is_conflict(node.base.parent.text):
             # An earlier merge chose which version of the parent has the children.
             return tagged[0]
-        return node.second if one is nodes[node.base.parent] is not other else node.first
+        return node.second if left is nodes[node.base.parent] is not right else node.first
     return node.second if node.second.parent.level > node.first.parent.level else node.first
 
 
 def _parents(nodes: Nodes, root: Node) -> dict[Node, Node]:
-    """A deleted heading or item comes back if something that stays is under it."""
+    """Each node's parent. A deleted heading or item comes back if a node under it stays."""
     parents: dict[Node, Node] = {}
-    followers = _resectioned(nodes) | _followers(nodes)
+    followers = _section_followers(nodes) | _paragraph_followers(nodes)
     for start in filter(survives, dict.fromkeys(nodes.values())):
         path: dict[Node, Node] = {}
         node = start
         while node is not root and node not in parents:
             if node in path:
-                # Each side put one under the other.
+                # This is a cycle: each side put one of two items under the other.
                 path[node] = _section_outside(node, path, parents, nodes) or root
                 break
-            parent = placed_by(node, nodes).parent
+            parent = placing_version(node, nodes).parent
             assert parent
             path[node] = followers.get(node) or nodes[parent]
             node = path[node]
@@ -72,7 +72,7 @@ def _section_outside(
     return nodes[above] if above else None
 
 
-def _resectioned(nodes: Nodes) -> dict[Node, Node]:
+def _section_followers(nodes: Nodes) -> dict[Node, Node]:
     """A new unit stays after its neighbour, if the other side put those around it elsewhere.
 
     That happens when a heading is typed into a section, or deleted from above its text.
@@ -81,13 +81,13 @@ def _resectioned(nodes: Nodes) -> dict[Node, Node]:
     for section, node in nodes.items():
         if section is node.base or not node.base or section.kind not in ("root", "heading"):
             continue
-        other = attrgetter("second" if section is node.first else "first")
+        on_other_side = attrgetter("second" if section is node.first else "first")
         runs = [list(run) for _, run in groupby(_children(section, nodes), _is_one_sided)]
         for above, run, below in zip(runs, runs[1:], [*runs[2:], []], strict=False):
-            lead, after = other(above[-1]), other(below[0]) if below else None
+            lead, after = on_other_side(above[-1]), on_other_side(below[0]) if below else None
             if not lead or nodes[lead.parent] is node or not above[-1].base:
                 continue
-            if not other(node) or (after and after.parent is lead.parent):
+            if not on_other_side(node) or (after and after.parent is lead.parent):
                 fitting = (x for x in run if bool(x.unit.level) == bool(lead.level))
                 followers |= dict.fromkeys(fitting, above[-1])
     return followers
@@ -97,7 +97,7 @@ def _is_one_sided(node: Node) -> bool:
     return not node.base and len(node.sides) == 1
 
 
-def _followers(nodes: Nodes) -> dict[Node, Node]:
+def _paragraph_followers(nodes: Nodes) -> dict[Node, Node]:
     """A line added to a paragraph goes with it, if the other side moved the paragraph."""
     followers: dict[Node, Node] = {}
     moved: dict[tuple[Unit, bool], set[Node]] = {}
@@ -125,29 +125,30 @@ def _children(unit: Unit | None, nodes: Nodes) -> list[Node]:
 def _ordered(parent: Node, members: list[Node], nodes: Nodes) -> list[Node]:
     if len(members) == 1:
         return members
-    versions = (_children(unit, nodes) for unit in (parent.base, parent.first, parent.second))
-    base, first, second = versions
+    versions = (parent.base, parent.first, parent.second)
+    base, first, second = (_children(unit, nodes) for unit in versions)
     wanted = set(members)
     order = dict.fromkeys([*merge_order(base, first, second, _joined), *members])
-    # Whatever came after a heading would fall into its section.
+    # Headings go last, the deepest first: what came after one would fall into its section.
     return sorted((node for node in order if node in wanted), key=lambda n: -(n.unit.level or 7))
 
 
 def _joined(first: list[Node], second: list[Node]) -> list[Node]:
-    """Dated items interleave by time. Other runs stay whole, next to what they carry on."""
+    """Orders two runs that the sides added at one place. Dated items interleave by time."""
     if all(node.unit.kind == "item" and timestamp(node.unit) for node in first + second):
-        one, other = sorted((first, second), key=lambda run: run[0].unit.key)
-        return list(heapq.merge(one, other, key=lambda node: timestamp(node.unit)))
-    one, other = sorted((first, second), key=_rank)
-    return one + other
+        runs = sorted((first, second), key=lambda run: run[0].unit.key)
+        return list(heapq.merge(*runs, key=lambda node: timestamp(node.unit)))
+    upper, lower = sorted((first, second), key=_rank)
+    return upper + lower
 
 
 def _rank(run: list[Node]) -> tuple[int, str]:
+    """A run that continues the text above goes first; one that leads into the text below, last."""
     head, tail = run[0].unit, run[-1].unit
     above, below = head.before, tail.after
-    carries_on = bool(above and not head.gap) and (
+    continues = bool(above and not head.gap) and (
         head.kind == (above and above.kind) or (head.in_list and head.kind == "line")
     )
     leads_in = bool(below and not below.gap and below.kind == tail.kind)
-    is_rival = bool(above and is_conflict(above.text) and is_conflict(head.text))
-    return leads_in - carries_on - (carries_on and head.kind == "line") - 3 * is_rival, head.key
+    joins_conflict = bool(above and is_conflict(above.text) and is_conflict(head.text))
+    return leads_in - continues - (continues and head.kind == "line") - 3 * joins_conflict, head.key

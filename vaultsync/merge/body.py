@@ -1,9 +1,9 @@
-"""The blank lines between two units that may never have stood together."""
+"""Merges the text below the frontmatter, and writes it out with its indentation and gaps."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-from vaultsync.merge.arrangement import arrange, placed_by
+from vaultsync.merge.arrangement import arrange, placing_version
 from vaultsync.merge.conflict_tags import (
     CONFLICT,
     PRIVATE,
@@ -21,65 +21,29 @@ from vaultsync.notes.parse import parse_note
 Gap = tuple[str, ...]
 
 
-def gap_between(above: Node, below: Node, nodes: Nodes) -> Gap:
-    """As it was where the two met; else as beside a like neighbour; else what Markdown needs."""
-    versions = (below.base, below.first, below.second)
-    met = [u.gap if u and u.before and nodes[u.before] is above else None for u in versions]
-    if (gap := _merged(*met)) is not None:
-        return gap
-    upper, lower = above.unit, below.unit
-    like = [u.gap if u and u.before and _is_like(u.before, upper) else None for u in versions]
-    if (gap := _merged(*like)) is not None:
-        return gap
-    if HERMES_SEPARATOR in lower.gap:
-        return lower.gap
-    if upper.kind == "root" or lower.kind == "row":
-        return lower.gap if lower.before and lower.before.kind == "root" else ()
-    for after in (unit.after for unit in above.sides):
-        if after and _is_like(after, lower) and (after.gap or not lower.lead or lower.in_list):
-            return after.gap
-    if upper.kind == "item" or upper.in_list:
-        return () if lower.kind == "item" else lower.gap if lower.in_list else ("",)
-    return ("",)
-
-
-def gap_between_versions(unit: Unit) -> Gap:
-    if HERMES_SEPARATOR in unit.gap or (unit.after and HERMES_SEPARATOR in unit.after.gap):
-        return (HERMES_SEPARATOR,) if unit.kind != "table" else ()
-    runs_on = unit.lead is not unit or (unit.after is not None and unit.after.lead is unit)
-    is_tight = unit.kind in ("item", "row", "table") or (unit.lead is not None and runs_on)
-    return () if is_tight else ("",)
-
-
-def _merged(base: Gap | None, first: Gap | None, second: Gap | None) -> Gap | None:
-    if first is None or second is None:
-        return next((gap for gap in (first, second, base) if gap is not None), None)
-    return pick_changed(base, first, second)
-
-
-def _is_like(one: Unit, other: Unit) -> bool:
-    return one.kind == other.kind and (one.kind == "item" or one.in_list == other.in_list)
-
-
 @dataclass(slots=True)
 class _Piece:
+    """One unit of the merged text, with the blank lines above it."""
+
     node: Node
     parent: Node
     gap: Gap
     text: str
 
 
-def merge_body(base: list[str], first: list[str], second: list[str], *, rivals: bool) -> list[str]:
+def merge_body(
+    base: list[str], first: list[str], second: list[str], *, unknown_base: bool
+) -> list[str]:
     if not both_changed(base, first, second):
         return pick_changed(base, first, second)
-    old, one, other = map(read_outline, (base, first, second))
-    nodes = join_outlines(old, one, other, rivals=rivals)
+    old, left, right = map(read_outline, (base, first, second))
+    nodes = join_outlines(old, left, right, unknown_base=unknown_base)
     pieces = list(_pieces(nodes, nodes[old.root]))
     _close_fences(pieces)
     _drop_repeated_block_ids(pieces)
-    private = _private_units(first, one) | _private_units(second, other)
+    private = _private_units(first, left) | _private_units(second, right)
     _keep_private(pieces, private)
-    return [*_lines(pieces), *pick_changed(old.tail, one.tail, other.tail)]
+    return [*_lines(pieces), *pick_changed(old.tail, left.tail, right.tail)]
 
 
 def _lines(pieces: list[_Piece]) -> list[str]:
@@ -90,22 +54,22 @@ def _pieces(nodes: Nodes, root: Node) -> Iterator[_Piece]:
     prefixes = {root: ""}
     above = root
     for node, parent in arrange(nodes, root):
-        gap = gap_between(above, node, nodes)
-        source = placed_by(node, nodes)
+        gap = _gap_between(above, node, nodes)
+        source = placing_version(node, nodes)
         prefix = _prefix(node, source, nodes)
         was, now = _margins(source, parent, prefixes[parent])
         if source.kind == "item" and not node.base and source.parent:
             was, now = _sibling_margins(source, nodes, prefixes) or (was, now)
         prefixes[node] = _shifted(prefix, was, now)
         for text in _without_known_row(node, merged_texts(node)):
-            spaced = " " if prefix[-1:].strip() and text[:1].strip() else ""
-            yield _Piece(node, parent, gap, _shifted(prefix + spaced + text, was, now))
-            gap = gap_between_versions(source)
+            space = " " if prefix[-1:].strip() and text[:1].strip() else ""
+            yield _Piece(node, parent, gap, _shifted(prefix + space + text, was, now))
+            gap = _gap_between_versions(source)
         above = node
 
 
 def _without_known_row(node: Node, versions: list[str]) -> list[str]:
-    """An earlier merge may have made a row of the header that loses again."""
+    """A table header that lost becomes a row, unless an earlier merge has added that row."""
     if node.unit.kind != "table" or len(versions) == 1:
         return versions
     rows = {row.key for unit in node.sides for row in unit.children}
@@ -143,17 +107,64 @@ def _sibling_margins(
         above = above.parent
     if not (above and above.kind == "item" and above.parent and nodes[above] in prefixes):
         return None
-    placed = placed_by(nodes[above], nodes).parent
+    placed = placing_version(nodes[above], nodes).parent
     if not (placed and nodes[placed] is nodes[above.parent]):
         return None
     return indent(above.prefix), indent(prefixes[nodes[above]])
 
 
 def _shifted(text: str, was: str, now: str) -> str:
+    """Changes the margin of each line from `was` to `now`."""
     if was == now:
         return text
     lines = text.split("\n")
     return "\n".join(now + x[len(was) :] if x and x.startswith(was) else x for x in lines)
+
+
+def _gap_between(above: Node, below: Node, nodes: Nodes) -> Gap:
+    """The blank lines between two nodes: as in a version where they were neighbours, else as
+    beside a neighbour of the same kind, else what Markdown needs."""
+    versions = (below.base, below.first, below.second)
+    as_neighbours = [
+        u.gap if u and u.before and nodes[u.before] is above else None for u in versions
+    ]
+    if (gap := _merged_gap(*as_neighbours)) is not None:
+        return gap
+    upper, lower = above.unit, below.unit
+    beside_alike = [
+        u.gap if u and u.before and _is_same_kind(u.before, upper) else None for u in versions
+    ]
+    if (gap := _merged_gap(*beside_alike)) is not None:
+        return gap
+    if HERMES_SEPARATOR in lower.gap:
+        return lower.gap
+    if upper.kind == "root" or lower.kind == "row":
+        return lower.gap if lower.before and lower.before.kind == "root" else ()
+    for after in (unit.after for unit in above.sides):
+        if after and _is_same_kind(after, lower) and (after.gap or not lower.lead or lower.in_list):
+            return after.gap
+    if upper.kind == "item" or upper.in_list:
+        return () if lower.kind == "item" else lower.gap if lower.in_list else ("",)
+    return ("",)
+
+
+def _gap_between_versions(unit: Unit) -> Gap:
+    """The blank lines between the two conflicting texts of one unit."""
+    if HERMES_SEPARATOR in unit.gap or (unit.after and HERMES_SEPARATOR in unit.after.gap):
+        return (HERMES_SEPARATOR,) if unit.kind != "table" else ()
+    has_more_lines = unit.lead is not unit or (unit.after is not None and unit.after.lead is unit)
+    is_tight = unit.kind in ("item", "row", "table") or (unit.lead is not None and has_more_lines)
+    return () if is_tight else ("",)
+
+
+def _merged_gap(base: Gap | None, first: Gap | None, second: Gap | None) -> Gap | None:
+    if first is None or second is None:
+        return next((gap for gap in (first, second, base) if gap is not None), None)
+    return pick_changed(base, first, second)
+
+
+def _is_same_kind(left: Unit, right: Unit) -> bool:
+    return left.kind == right.kind and (left.kind == "item" or left.in_list == right.in_list)
 
 
 def _close_fences(pieces: list[_Piece]) -> None:
@@ -165,6 +176,7 @@ def _close_fences(pieces: list[_Piece]) -> None:
 
 
 def _drop_repeated_block_ids(pieces: list[_Piece]) -> None:
+    """Of conflicting versions only the first keeps the block id, which must be unique."""
     seen = set()
     for piece in pieces:
         text, block_id = split_block_id(piece.text)
@@ -188,10 +200,11 @@ def _private_units(lines: list[str], outline: Outline) -> set[Unit]:
 
 
 def _keep_private(pieces: list[_Piece], private: set[Unit]) -> None:
-    """Tags what either side hid and the merged text would show: parents first, as that may do."""
+    """Tags what either side hid and the merged text would show. Parents are tagged first, since
+    that may hide their children too."""
     for parents_only in (True, False) if private else ():
         hidden = _private_lines(_lines(pieces))
-        shown: set[Node] = set()
+        exposed: set[Node] = set()
         end = 0
         for piece in pieces:
             start = end + len(piece.gap) + 1
@@ -199,17 +212,17 @@ def _keep_private(pieces: list[_Piece], private: set[Unit]) -> None:
             node = piece.node
             if private.isdisjoint(node.sides) or not hidden.isdisjoint(range(start, end + 1)):
                 continue
-            shown.add(node)
-            if not (parents_only and piece.parent in shown):
+            exposed.add(node)
+            if not (parents_only and piece.parent in exposed):
                 piece.text = with_tag(node.unit.kind, piece.text, PRIVATE)
                 if _was_made_public(node, private):
                     piece.text = with_tag(node.unit.kind, piece.text, CONFLICT)
-        if not shown:
+        if not exposed:
             return
 
 
 def _was_made_public(node: Node, private: set[Unit]) -> bool:
-    """Undoing what a person did on purpose has to show in status."""
+    """Whether a side made it public on purpose. Undoing that has to show up as a conflict."""
     return bool(node.base) and any(
         unit not in private and unit.key != (node.base and node.base.key) for unit in node.sides
     )

@@ -1,4 +1,4 @@
-"""Where a tag goes so that it parses as one and the Markdown around it stays valid."""
+"""Adds, finds and removes the #conflict and #private tags that a merge leaves in a note."""
 
 import re
 
@@ -8,29 +8,27 @@ from vaultsync.settings.config import SETTINGS_FILE
 
 CONFLICT = "#conflict"
 PRIVATE = "#private"
-# Code can hold no tag, and a paragraph of nothing but tags would tag the whole note.
+# A code block is tagged on a line above it, which needs words: a paragraph of nothing but tags
+# would tag the whole note.
 LABEL = "The block below:"
 LABEL_LINE = re.compile(rf"[ \t>]*+{LABEL}(?: (?:{CONFLICT}|{PRIVATE}))++[ \t]*")
 
 _TAG = re.compile(rf" {CONFLICT}(?![\w/-])")
 _BLOCK_ID = re.compile(r" \^[A-Za-z0-9-]++$")
-_CLOSERS = {
-    "heading": re.compile(r" #++$"),
-    "row": re.compile(r" ?(?<!\\)\|$"),
-    "table": re.compile(r" ?(?<!\\)\|$"),
-}
+_ROW_END = re.compile(r" ?(?<!\\)\|$")
+_CLOSERS = {"heading": re.compile(r" #++$"), "row": _ROW_END, "table": _ROW_END}
 _HARD_BREAK = re.compile(r"(?<!\\)\\$")
 
 
 def with_tag(kind: str, text: str, tag: str) -> str:
-    """`text` with `tag`, once."""
+    """Adds `tag` once to a unit's text, where it parses as a tag and breaks no Markdown."""
     line, newline, rest = text.partition("\n")
     if kind == "block" and not LABEL_LINE.fullmatch(line):
         margin = line[: len(line) - len(line.lstrip(" \t>"))]
         if line[len(margin) :].startswith(("```", "~~~")):
             return f"{margin}{LABEL} {tag}\n{text}"
         return f"{LABEL} {tag}\n\n{text}"
-    if _holds(line, tag):
+    if _has_tag(line, tag):
         return text
     words = line.rstrip()
     closer = _BLOCK_ID.search(words) or _CLOSERS.get(kind, _HARD_BREAK).search(words)
@@ -39,8 +37,8 @@ def with_tag(kind: str, text: str, tag: str) -> str:
     return f"{line[:at]} {tag}{space}{line[at:]}{newline}{rest}"
 
 
-def _holds(line: str, tag: str) -> bool:
-    return tag in line and tag[1:] in read_inline(line).tags
+def _has_tag(text: str, tag: str) -> bool:
+    return tag in text and tag[1:] in read_inline(text).tags
 
 
 def without_conflict_tag(kind: str, text: str) -> str:
@@ -50,19 +48,19 @@ def without_conflict_tag(kind: str, text: str) -> str:
     line, newline, rest = text.partition("\n")
     if kind == "block":
         return rest.removeprefix("\n") if LABEL_LINE.fullmatch(line) else text
-    if not _holds(line, CONFLICT):
+    if not _has_tag(line, CONFLICT):
         return text
     return _TAG.sub("", line.replace(f"{CONFLICT} \\", f"{CONFLICT}\\")) + newline + rest
 
 
 def is_conflict(text: str) -> bool:
-    return _holds(text.partition("\n")[0], CONFLICT)
+    return _has_tag(text.partition("\n")[0], CONFLICT)
 
 
 def split_block_id(text: str) -> tuple[str, str]:
     """`text` without Obsidian's closing ` ^id`, and that id."""
-    found = _BLOCK_ID.search(text.rstrip()) if "^" in text and "\n" not in text else None
-    return (text[: found.start()], found[0]) if found else (text, "")
+    block_id = _BLOCK_ID.search(text.rstrip()) if "^" in text and "\n" not in text else None
+    return (text[: block_id.start()], block_id[0]) if block_id else (text, "")
 
 
 def conflict_lines(path: str, text: str) -> list[int]:
@@ -75,8 +73,6 @@ def conflict_lines(path: str, text: str) -> list[int]:
 
 
 def _is_tagged(entry: Entry) -> bool:
-    """Reads the text itself: a deeply indented item and SilverBullet's output list no tags."""
+    """`entry.tags` will not do: it is empty for deeply indented items and SilverBullet's output."""
     is_fenced = entry.kind == "code" and any(fence in entry.text for fence in ("```", "~~~"))
-    if is_fenced or entry.kind == "field" or CONFLICT not in entry.text:
-        return False
-    return CONFLICT[1:] in read_inline(entry.text).tags
+    return not is_fenced and entry.kind != "field" and _has_tag(entry.text, CONFLICT)

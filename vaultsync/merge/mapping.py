@@ -2,7 +2,8 @@
 
 from collections import Counter
 from collections.abc import Callable
-from dataclasses import dataclass, field
+from dataclasses import dataclass
+from typing import TypeVar
 
 import yaml
 
@@ -12,29 +13,22 @@ from vaultsync.notes.edit import yaml_text
 from vaultsync.notes.frontmatter import as_list
 from vaultsync.settings.yaml_tree import Field, Value, read_fields
 
-Path = tuple[str, ...]
+KeyPath = tuple[str, ...]
 _Key = tuple[str, int]
+_Item = TypeVar("_Item", str, _Key)
 
 
 @dataclass(frozen=True)
 class Policy:
-    """`rank` is highest for the value that stays. `items` merges two lists, given their base."""
+    """How the values under each key merge.
 
-    separators: Callable[[Path], str | None]
-    rank: Callable[[Path, Value], int]
-    items: Callable[[Path, list[str], list[str], list[str]], list[str] | None]
+    `separators` are the characters that cut text into a list, or None if it is no list. Of two
+    values, the one with the higher `rank` stays. `items` may merge two lists, given their base.
+    """
 
-
-@dataclass(frozen=True)
-class Loss:
-    """A value that gave way."""
-
-    path: Path
-    lines: list[str]
-
-    @property
-    def typed(self) -> str:
-        return "".join(f"{key}." for key in self.path[:-1]) + " ".join(self.lines)
+    separators: Callable[[KeyPath], str | None]
+    rank: Callable[[KeyPath, Value], int]
+    items: Callable[[KeyPath, list[str], list[str], list[str]], list[str] | None]
 
 
 @dataclass(frozen=True)
@@ -49,69 +43,82 @@ class _Part:
         return self.field.value if self.field else None
 
 
-@dataclass
 class MappingMerge:
-    """`merge` raises YamlError if a version is no mapping. The caller checks the result."""
+    """`merge` raises YamlError if a version is no mapping, and the caller checks its result.
 
-    policy: Policy
-    losses: list[Loss] = field(default_factory=list)
+    `losses` collects each value that lost, on one line: `outer.key: value`.
+    """
+
+    def __init__(self, policy: Policy) -> None:
+        self._policy = policy
+        self.losses: list[str] = []
 
     def merge(
-        self, base: list[str], first: list[str], second: list[str], path: Path = ()
+        self, base: list[str], first: list[str], second: list[str], path: KeyPath = ()
     ) -> list[str]:
-        old, one, other = map(_parts, (base, first, second))
+        old, left, right = map(_parts, (base, first, second))
         lines = []
-        for key in merge_order(list(old), list(one), list(other), lambda a, b: min(a + b, b + a)):
-            lines += self._part((*path, key[0]), old.get(key), one.get(key), other.get(key))
+        for key in merge_order(list(old), list(left), list(right), _in_sort_order):
+            lines += self._merge_part((*path, key[0]), old.get(key), left.get(key), right.get(key))
         return lines
 
-    def _part(
-        self, path: Path, base: _Part | None, first: _Part | None, second: _Part | None
+    def _merge_part(
+        self, path: KeyPath, base: _Part | None, first: _Part | None, second: _Part | None
     ) -> list[str]:
-        old, one, other = (part.lines if part else [] for part in (base, first, second))
-        if not both_changed(old, one, other):
-            return pick_changed(old, one, other)
+        old, left, right = (part.lines if part else [] for part in (base, first, second))
+        if not both_changed(old, left, right):
+            return pick_changed(old, left, right)
         if not (first and second):
-            return one or other
+            return left or right
         if not first.field:
-            return one
+            return left
         nested = [_nested(part) for part in (base, first, second)]
         if nested[0] is not None and nested[1] is not None and nested[2] is not None:
             margin = pick_changed(*(_margin(part) for part in (base, first, second))) or "  "
             inner = self.merge(nested[0], nested[1], nested[2], path)
-            head = first.field.key if one[0].partition(":")[2].strip()[:1] == "{" else None
-            lines = [f"{yaml_text(head)}:" if head else one[0]]
+            head = first.field.key if left[0].partition(":")[2].strip()[:1] == "{" else None
+            lines = [f"{yaml_text(head)}:" if head else left[0]]
             lines += (margin + line if line else "" for line in inner)
         else:
-            lines = self._value(path, base, first, second)
-        return _with_comments(lines, old, one, other)
+            lines = self._merge_value(path, base, first, second)
+        return _with_comments(lines, old, left, right)
 
-    def _value(self, path: Path, base: _Part | None, first: _Part, second: _Part) -> list[str]:
+    def _merge_value(
+        self, path: KeyPath, base: _Part | None, first: _Part, second: _Part
+    ) -> list[str]:
         old = base.value if base else None
         if not both_changed(old, first.value, second.value):
             return second.lines if first.value == old != second.value else first.lines
-        separators = self.policy.separators(path)
-        was, one, other = (_items(value, separators) for value in (old, first.value, second.value))
-        if one is not None and other is not None:
-            items = self.policy.items(path, was or [], one, other)
+        separators = self._policy.separators(path)
+        old_items = _items(old, separators) or []
+        left, right = _items(first.value, separators), _items(second.value, separators)
+        if left is not None and right is not None:
+            items = self._policy.items(path, old_items, left, right)
             if items is None:
-                gone = set(was or []) - (set(one) & set(other))
-                order = merge_order(was or [], one, other, lambda a, b: min(a + b, b + a))
-                items = [item for item in order if item not in gone]
-            for part, held in ((first, one), (second, other)):
-                if set(held) - set(items) - set(was or []):
-                    self.losses.append(Loss(path, part.lines))
-            return _listed(items, (first, one), (second, other))
+                deleted = set(old_items) - (set(left) & set(right))
+                order = merge_order(old_items, left, right, _in_sort_order)
+                items = [item for item in order if item not in deleted]
+            for part, own_items in ((first, left), (second, right)):
+                if set(own_items) - set(items) - set(old_items):
+                    self._lose(path, part)
+            return _list_lines(yaml_text(path[-1]), items, (first, left), (second, right))
         loser, winner = sorted(
-            (first, second), key=lambda p: (self.policy.rank(path, p.value), str(p.value or ""))
+            (first, second), key=lambda p: (self._policy.rank(path, p.value), str(p.value or ""))
         )
-        self.losses.append(Loss(path, loser.lines))
+        self._lose(path, loser)
         return winner.lines
+
+    def _lose(self, path: KeyPath, part: _Part) -> None:
+        self.losses.append("".join(f"{key}." for key in path[:-1]) + " ".join(part.lines))
+
+
+def _in_sort_order(first: list[_Item], second: list[_Item]) -> list[_Item]:
+    return min(first + second, second + first)
 
 
 def _parts(lines: list[str]) -> dict[_Key, _Part]:
-    """A blank line is known by the key below it, so that each stays with its own."""
-    fields = {found.line - 1: found for found in read_fields("\n".join([*lines, ""]))}
+    """The parts by name and occurrence. A blank line is named after the part below it."""
+    fields = {field.line - 1: field for field in read_fields("\n".join([*lines, ""]))}
     parts, at = [], 0
     while at < len(lines):
         stop = fields[at].end_line if at in fields else at + 1
@@ -131,6 +138,7 @@ def _parts(lines: list[str]) -> dict[_Key, _Part]:
 
 
 def _margin(part: _Part | None) -> str:
+    """The indentation of the mapping under a key."""
     if not (part and part.field and part.field.fields):
         return ""
     return indent(part.lines[part.field.fields[0].line - part.field.line])
@@ -149,6 +157,7 @@ def _nested(part: _Part | None) -> list[str] | None:
 
 
 def _flow(value: Value) -> str:
+    """The value in YAML's one-line style."""
     if isinstance(value, dict):
         return "{" + ", ".join(f"{yaml_text(k)}: {_flow(v)}" for k, v in value.items()) + "}"
     if isinstance(value, list):
@@ -162,16 +171,16 @@ def _items(value: Value, separators: str | None) -> list[str] | None:
         return list(dict.fromkeys(_flow(item) for item in value if item is not None))
     if separators is None or isinstance(value, dict):
         return None
-    typed = (as_list(value, separators) if separators else [value]) if value else []
-    return list(dict.fromkeys(map(_flow, typed)))
+    items = (as_list(value, separators) if separators else [value]) if value else []
+    return list(dict.fromkeys(map(_flow, items)))
 
 
-def _listed(items: list[str], *sides: tuple[_Part, list[str]]) -> list[str]:
+def _list_lines(key: str, items: list[str], *sides: tuple[_Part, list[str]]) -> list[str]:
     """`items` in the style of the first side, each spelt as a side had it."""
-    for part, held in sides:
-        if held == items:
+    for part, own_items in sides:
+        if own_items == items:
             return part.lines
-    typed: dict[str, str] = {}
+    spellings: dict[str, str] = {}
     margin = None
     for part, _ in reversed(sides):
         assert part.field
@@ -180,13 +189,10 @@ def _listed(items: list[str], *sides: tuple[_Part, list[str]]) -> list[str]:
                 start, end = node.start_mark, node.end_mark
                 line = (part.lines[start.line + 1 - part.field.line :] or [""])[0]
                 if start.line == end.line and not isinstance(value, dict):
-                    typed[_flow(value)] = line[start.column : end.column]
+                    spellings[_flow(value)] = line[start.column : end.column]
                 if not getattr(part.field.node, "flow_style", False) and line.lstrip()[:1] == "-":
                     margin = indent(line)
-    model = sides[0][0].field
-    assert model
-    key = yaml_text(model.key)
-    spelt = [typed.get(item) or item for item in items]
+    spelt = [spellings.get(item) or item for item in items]
     if margin is None or not items:
         return [f"{key}: [{', '.join(spelt)}]"]
     return [f"{key}:", *(f"{margin}- {item}" for item in spelt)]
@@ -194,11 +200,11 @@ def _listed(items: list[str], *sides: tuple[_Part, list[str]]) -> list[str]:
 
 def _with_comments(lines: list[str], *versions: list[str]) -> list[str]:
     """Puts back the comments that rewriting a value dropped, unless a side deleted them."""
-    old, one, other = map(_comments, versions)
+    old, left, right = map(_comments, versions)
     present = _comments(lines)
     lines, above = list(lines), []
-    for comment, before in (other | one).items():
-        if comment in present or (comment in old and not (comment in one and comment in other)):
+    for comment, before in (right | left).items():
+        if comment in present or (comment in old and not (comment in left and comment in right)):
             continue
         at = lines.index(before) if before.strip() and before in lines else 0
         if before.strip() and not _comments([lines[at]]) and (len(lines) == 1 or before in lines):
@@ -215,11 +221,11 @@ def _comments(lines: list[str]) -> dict[str, str]:
         tokens = [token for token in yaml.scan(text) if isinstance(token, yaml.ScalarToken)]
     except yaml.YAMLError:
         return {}
+    # A # inside a value starts no comment.
     blanked = list(text)
     for token in tokens:
-        for at in range(token.start_mark.index, token.end_mark.index):
-            blanked[at] = " " if text[at] == "#" else text[at]
-    found = (
-        (line, x.find("#")) for line, x in zip(lines, "".join(blanked).split("\n"), strict=False)
-    )
-    return {line[at:].rstrip(): line[:at].rstrip() for line, at in found if at >= 0}
+        scalar = slice(token.start_mark.index, token.end_mark.index)
+        blanked[scalar] = text[scalar].replace("#", " ")
+    starts = (line.find("#") for line in "".join(blanked).split("\n"))
+    pairs = zip(lines, starts, strict=False)
+    return {line[at:].rstrip(): line[:at].rstrip() for line, at in pairs if at >= 0}

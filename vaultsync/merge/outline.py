@@ -6,12 +6,12 @@ rule, a heading with its underline. Blank lines are no units, but the gap before
 
 import re
 import unicodedata
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from dataclasses import dataclass, field
 from typing import Literal
 
 from vaultsync.merge.conflict_tags import LABEL_LINE, split_block_id, without_conflict_tag
-from vaultsync.notes.blocks import HERMES_SEPARATOR, TABLE_RULE, Block, read_blocks
+from vaultsync.notes.blocks import TABLE_RULE, Block, is_blank_or_separator, read_blocks
 
 Kind = Literal["root", "heading", "item", "line", "quote", "table", "row", "block", "rule"]
 
@@ -23,9 +23,11 @@ _LINK_DEFINITION = re.compile(r" {0,3}\[(?!\^)[^\[\]]++\]: ++\S++(?: ++[\"'(].*)
 
 @dataclass(eq=False, slots=True)
 class Unit:
-    """`prefix` is the indentation and bullet. `key` is what the rest says, less merge marks.
+    """`prefix` is the indentation and bullet, and `text` the rest. Units are compared by `key`:
+    the kind and the text, without a #conflict tag or a block id.
 
-    `lead` is the first line of its paragraph or quote; `before` and `after` are its neighbours.
+    `gap` is the blank lines above it. `lead` is the first line of its paragraph or quote.
+    `before` and `after` are its neighbours in the text.
     """
 
     kind: Kind
@@ -67,46 +69,52 @@ def key_of(kind: Kind, text: str) -> str:
 def read_outline(lines: list[str]) -> Outline:
     root = Unit("root")
     units, sections = [root], [root]
-    holders: dict[int, Unit] = {}
-    done = 0
+    containers: dict[int, Unit] = {}
+    read_to = 0
     for kind, start, stop, block in _spans(lines):
         last = units[-1]
         unit = _unit(kind, lines[start:stop])
-        unit.line, unit.gap, done = start + 1, tuple(lines[done:start]), stop
+        unit.line, unit.gap, read_to = start + 1, tuple(lines[read_to:start]), stop
         if block and kind == "heading":
             unit.level = block.level
             while sections[-1].level >= unit.level:
                 sections.pop()
         unit.unclosed = block.unclosed if block else ""
-        unit.parent = _holder(unit, block, last, holders) or sections[-1]
+        unit.parent = _container_of(unit, block, last, containers) or sections[-1]
         if kind == "heading":
             sections.append(unit)
         elif kind in ("item", "table"):
-            holders[block.line if block else unit.line] = unit
+            containers[block.line if block else unit.line] = unit
         elif kind in ("line", "quote"):
-            runs_on = last.kind == kind and not unit.gap and last.parent is unit.parent
-            unit.lead = last.lead if runs_on else unit
+            continues_last = last.kind == kind and not unit.gap and last.parent is unit.parent
+            unit.lead = last.lead if continues_last else unit
         unit.parent.children.append(unit)
         unit.before, last.after = last, unit
         units.append(unit)
-    return Outline(units, tuple(lines[done:]))
+    return Outline(units, tuple(lines[read_to:]))
 
 
-def _holder(unit: Unit, block: Block | None, last: Unit, holders: dict[int, Unit]) -> Unit | None:
-    """The list item or table that holds the unit. It is always one that is still open."""
+def _container_of(
+    unit: Unit, block: Block | None, last: Unit, containers: dict[int, Unit]
+) -> Unit | None:
+    """The list item or table that holds the unit, among those that are still open at `last`."""
     if unit.kind == "heading":
         return None
     wanted = None
     if block:
         is_row = unit.kind == "row"
-        wanted = holders.get(block.lead if is_row else block.line) or holders.get(block.parent)
-    holder: Unit | None = last
-    while holder and holder.kind not in ("heading", "root"):
-        is_deeper = holder.kind == "item" and len(indent(unit.prefix)) > len(indent(holder.prefix))
+        wanted = containers.get(block.lead if is_row else block.line) or containers.get(
+            block.parent
+        )
+    container: Unit | None = last
+    while container and container.kind not in ("heading", "root"):
+        is_deeper = container.kind == "item" and len(indent(unit.prefix)) > len(
+            indent(container.prefix)
+        )
         is_own_block = block is not None and (block.line == unit.line or unit.kind != "item")
-        if holder is wanted or (is_deeper and not is_own_block):
-            return holder
-        holder = holder.parent
+        if container is wanted or (is_deeper and not is_own_block):
+            return container
+        container = container.parent
     return None
 
 
@@ -114,7 +122,7 @@ def indent(text: str) -> str:
     return text[: len(text) - len(text.lstrip(" \t"))]
 
 
-def _unit(kind: Kind, lines: Sequence[str]) -> Unit:
+def _unit(kind: Kind, lines: list[str]) -> Unit:
     text = "\n".join(lines)
     bullet = _BULLET.match(text) if kind == "item" else None
     prefix = bullet[0] if bullet else indent(text) if kind in ("line", "quote", "row") else ""
@@ -136,7 +144,7 @@ def _spans(lines: list[str]) -> Iterator[tuple[Kind, int, int, Block | None]]:
     block = None
     at = 0
     while at < len(lines):
-        if lines[at].strip() in ("", HERMES_SEPARATOR):
+        if is_blank_or_separator(lines[at]):
             at += 1
             continue
         first = _below_label(lines, at, blocks)
@@ -147,6 +155,7 @@ def _spans(lines: list[str]) -> Iterator[tuple[Kind, int, int, Block | None]]:
 
 
 def _below_label(lines: list[str], at: int, blocks: dict[int, Block]) -> int:
+    """A merge's label is part of the block below it. Gives that block's first line, or `at`."""
     if LABEL_LINE.fullmatch(lines[at]):
         below = at + 1 + (lines[at + 1 : at + 2] == [""])
         if below in blocks and _span(lines, below, blocks[below])[0] == "block":
@@ -155,9 +164,9 @@ def _below_label(lines: list[str], at: int, blocks: dict[int, Block]) -> int:
 
 
 def _span(lines: list[str], at: int, block: Block | None) -> tuple[Kind, int]:
+    """The kind of the unit that starts at `lines[at]`, and where it stops."""
     line = lines[at]
-    opens = block is not None and block.line == at + 1
-    if block and opens:
+    if block and block.line == at + 1:
         if stop := _expression_end(lines, at, block):
             return "block", stop
         if block.kind == "heading":
@@ -179,7 +188,7 @@ def _span(lines: list[str], at: int, block: Block | None) -> tuple[Kind, int]:
 
 
 def _expression_end(lines: list[str], at: int, block: Block) -> int:
-    """The end of a formula, or of a SilverBullet expression or its output. A tag would spoil it."""
+    """The end of a formula, or of a SilverBullet expression or its output, which stays whole."""
     if block.kind != "paragraph":
         return 0
     if lines[at].startswith("<!--#lua"):

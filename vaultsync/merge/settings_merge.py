@@ -3,8 +3,8 @@
 import re
 
 from vaultsync.merge.conflict_tags import CONFLICT
-from vaultsync.merge.mapping import MappingMerge, Path, Policy
-from vaultsync.merge.three_way import join_lines, merge_saved, text_of
+from vaultsync.merge.mapping import KeyPath, MappingMerge, Policy
+from vaultsync.merge.three_way import decode_or_none, join_lines, merge_encoded
 from vaultsync.notes.encoding import one_line, split_lines
 from vaultsync.settings.config import parse_settings
 from vaultsync.settings.schema import SettingsError
@@ -17,14 +17,15 @@ _ABOUT_PRIVACY = re.compile(r"^[^#\n]*(?:priv|shared_folders)", re.MULTILINE | r
 _SHARE_NOTHING = ["privacy:", "  shared_folders: []"]
 
 
-def _rank(path: Path, value: Value) -> int:
+def _rank(path: KeyPath, value: Value) -> int:
     """Of two numbers the higher stays, of two levels the stricter."""
     if not isinstance(value, str):
         return 0
     return int(value[:18]) if value.isdecimal() else _LEVELS.get(value, 0)
 
 
-def _items(path: Path, base: list[str], first: list[str], second: list[str]) -> list[str] | None:
+def _items(path: KeyPath, base: list[str], first: list[str], second: list[str]) -> list[str] | None:
+    """What either side hides stays hidden, and only what both sides share stays shared."""
     if path in _HIDING:
         return list(dict.fromkeys(first + second))
     if path != _SHARED:
@@ -34,7 +35,7 @@ def _items(path: Path, base: list[str], first: list[str], second: list[str]) -> 
 
 
 def _is_within(place: str, places: list[str]) -> bool:
-    inner, *outers = (typed.strip('"').rstrip("/") + "/" for typed in (place, *places))
+    inner, *outers = (name.strip('"').rstrip("/") + "/" for name in (place, *places))
     return inner.startswith(tuple(outers))
 
 
@@ -42,13 +43,13 @@ _POLICY = Policy(lambda path: "" if path == _SHARED or path in _HIDING else None
 
 
 def merge_settings(base: bytes | None, ours: bytes, theirs: bytes) -> bytes:
-    """What gives way stays as a comment tagged #conflict."""
-    sides = [data if text_of(data) is not None else base or b"" for data in (ours, theirs)]
-    merged = merge_saved(base, sides[0], sides[1], _merge_text)
-    if merged is not None and (text := text_of(merged)) is not None and _parses(text):
+    """A value that loses stays as a comment, tagged #conflict."""
+    sides = [data if decode_or_none(data) is not None else base or b"" for data in (ours, theirs)]
+    merged = merge_encoded(base, sides[0], sides[1], _merge_text)
+    if merged is not None and (text := decode_or_none(merged)) is not None and _parses(text):
         return merged
-    old, one, other = (text_of(data) or "" for data in (base or b"", *sorted(sides)))
-    return _merge_text(old, one, other).encode()
+    texts = (decode_or_none(data) or "" for data in (base or b"", *sorted(sides)))
+    return _merge_text(*texts).encode()
 
 
 def _parses(text: str) -> bool:
@@ -61,26 +62,27 @@ def _parses(text: str) -> bool:
 
 def _merge_text(base: str, ours: str, theirs: str) -> str:
     first, second = sorted((ours, theirs))
-    lines, lost = _by_key(*map(split_lines, (base, first, second)))
+    lines, lost = _merge_by_key(*map(split_lines, (base, first, second)))
     if lines is None:
-        lines, lost = _one_whole(base, first, second)
-    comments = (f"# {CONFLICT} Another device had: {one_line(typed)}" for typed in lost)
+        lines, lost = _keep_one_version(base, first, second)
+    comments = (f"# {CONFLICT} Another device had: {one_line(line)}" for line in lost)
     added = [comment for comment in dict.fromkeys(comments) if comment not in lines]
     return join_lines(lines + added, base, first, second)
 
 
-def _by_key(
+def _merge_by_key(
     base: list[str], first: list[str], second: list[str]
 ) -> tuple[list[str] | None, list[str]]:
+    """The merged lines, or None if they are not valid settings, and the values that lost."""
     mapping = MappingMerge(_POLICY)
     try:
         lines = mapping.merge(base if _parses("\n".join(base)) else [], first, second)
     except YamlError:
         return None, []
-    return lines if _parses("\n".join(lines)) else None, [loss.typed for loss in mapping.losses]
+    return lines if _parses("\n".join(lines)) else None, mapping.losses
 
 
-def _one_whole(base: str, first: str, second: str) -> tuple[list[str], list[str]]:
+def _keep_one_version(base: str, first: str, second: str) -> tuple[list[str], list[str]]:
     """Keeps a version that parses. If what is set aside may hide notes, nothing is shared."""
     kept = next((text for text in (first, second, base) if _parses(text)), "")
     lines = split_lines(kept)
@@ -88,16 +90,15 @@ def _one_whole(base: str, first: str, second: str) -> tuple[list[str], list[str]
     lost = [
         line for line in split_lines(f"{first}\n{second}") if line.strip() and line not in known
     ]
-    if any(
-        _privacy_lines(text) not in map(_privacy_lines, (kept, base)) for text in (first, second)
-    ):
-        closed, given_up = _by_key([], lines, _SHARE_NOTHING)
-        return (closed, lost + given_up) if closed else (_SHARE_NOTHING, lost + lines)
+    known_privacy = [_privacy_lines(kept), _privacy_lines(base)]
+    if any(_privacy_lines(text) not in known_privacy for text in (first, second)):
+        unshared, given_up = _merge_by_key([], lines, _SHARE_NOTHING)
+        return (unshared, lost + given_up) if unshared else (_SHARE_NOTHING, lost + lines)
     return lines, lost
 
 
 def _privacy_lines(text: str) -> list[str]:
     """The lines of each top-level setting that speaks of privacy."""
     settings = re.split(r"\n(?=\w)", text)
-    typed = (line for x in settings if _ABOUT_PRIVACY.search(x) for line in x.split("\n"))
-    return [line for line in typed if line.strip()[:1] not in ("", "#")]
+    lines = "\n".join(filter(_ABOUT_PRIVACY.search, settings)).split("\n")
+    return [line for line in lines if line.strip()[:1] not in ("", "#")]

@@ -1,4 +1,4 @@
-"""The three-way rule for one value, and for the order of a list."""
+"""The three-way merge of one value, of the order of a list, of lines, and of encoded text."""
 
 from collections import defaultdict
 from collections.abc import Callable, Hashable, Sequence
@@ -8,9 +8,11 @@ from vaultsync.notes.encoding import NotTextError, decode, encode_like, matching
 
 _T = TypeVar("_T")
 _Key = TypeVar("_Key", bound=Hashable)
+_Join = Callable[[list[_Key], list[_Key]], list[_Key]]
 
 
 def both_changed(base: object, first: object, second: object) -> bool:
+    """Whether each side changed the value, and each to something else."""
     return base != first != second != base
 
 
@@ -28,10 +30,7 @@ def unmoved(old: Sequence[_Key], new: Sequence[_Key]) -> set[_Key]:
 
 
 def merge_order(
-    base: Sequence[_Key],
-    first: Sequence[_Key],
-    second: Sequence[_Key],
-    join: Callable[[list[_Key], list[_Key]], list[_Key]] = lambda a, b: a + b,
+    base: Sequence[_Key], first: Sequence[_Key], second: Sequence[_Key], join: _Join[_Key]
 ) -> list[_Key]:
     """Every item of either side once, with both sides' insertions and moves.
 
@@ -53,15 +52,13 @@ def merge_order(
         if anchor is not None and anchor not in placed[0] and anchor not in placed[1]:
             order.append(anchor)
         if anchor in runs:
-            order += _woven(*runs[anchor], join)
-    # What the sides put at different places takes the later one.
+            order += _interleaved(*runs[anchor], join)
+    # An item that the sides put at different places takes the later place.
     return list(dict.fromkeys(reversed(order)))[::-1]
 
 
-def _woven(
-    first: list[_Key], second: list[_Key], join: Callable[[list[_Key], list[_Key]], list[_Key]]
-) -> list[_Key]:
-    """Items that both runs hold keep the runs in line with each other."""
+def _interleaved(first: list[_Key], second: list[_Key], join: _Join[_Key]) -> list[_Key]:
+    """Cuts two runs at the items that both hold, and joins the stretches between those."""
     if not (first and second):
         return first + second
     shared = unmoved(first, second)
@@ -72,23 +69,23 @@ def _woven(
                 cut.append([])
             else:
                 cut[-1].append(item)
-    posts = [[item] for item in first if item in shared]
-    woven: list[_Key] = []
-    for a, b, post in zip(*stretches, [*posts, []], strict=True):
-        woven += (join(a, b) if a and b else a + b) + post
-    return woven
+    dividers = [[item] for item in first if item in shared]
+    merged: list[_Key] = []
+    for a, b, divider in zip(*stretches, [*dividers, []], strict=True):
+        merged += (join(a, b) if a and b else a + b) + divider
+    return merged
 
 
 # How far to look for the end of a change, and how many equal lines show that it has ended.
-_REACH = 8
+_LOOKAHEAD = 8
 _RUN = 3
 _STEPS = sorted(
-    ((a, b) for a in range(_REACH) for b in range(_REACH) if a or b),
+    ((a, b) for a in range(_LOOKAHEAD) for b in range(_LOOKAHEAD) if a or b),
     key=lambda step: (max(step), abs(step[0] - step[1])),
 )
 
 
-def aligned(old: list[str], new: list[str]) -> dict[int, int]:
+def align_lines(old: list[str], new: list[str]) -> dict[int, int]:
     """For each line of `new` that stood in `old`, its place there.
 
     A diff that leans on unique lines drifts in repetitive text, where a plain walk does well.
@@ -97,10 +94,11 @@ def aligned(old: list[str], new: list[str]) -> dict[int, int]:
     if len(set(old)) == len(old):
         return by_diff
     by_walk = _walked(old, new, len(new) - len(by_diff))
-    return by_walk if len(by_walk) >= len(by_diff) and len(old) > 4 * _REACH else by_diff
+    return by_walk if len(by_walk) >= len(by_diff) and len(old) > 4 * _LOOKAHEAD else by_diff
 
 
 def _walked(old: list[str], new: list[str], most_missed: int) -> dict[int, int]:
+    """Walks down both lists, and gives up after `most_missed` unmatched lines of `new`."""
     kept: dict[int, int] = {}
     i = j = 0
     while i < len(old) and j < len(new) and j - len(kept) <= most_missed:
@@ -114,6 +112,7 @@ def _walked(old: list[str], new: list[str], most_missed: int) -> dict[int, int]:
 
 
 def _step(old: list[str], new: list[str], i: int, j: int) -> tuple[int, int]:
+    """How far to move in each list to get past the change at `old[i]` and `new[j]`."""
     for a, b in _STEPS:
         if old[i + a : i + a + _RUN] == new[j + b : j + b + _RUN]:
             # Lines on the way may still be equal, so a change of equal size is taken one by one.
@@ -129,14 +128,16 @@ class _Change(NamedTuple):
     lines: tuple[str, ...]
 
 
-def clean_merge(base: list[str], first: list[str], second: list[str]) -> list[str] | None:
+def merge_by_lines(base: list[str], first: list[str], second: list[str]) -> list[str] | None:
     """None if both sides changed one line. Lines put at the same place are all kept."""
     merged: list[str] = []
     last = _Change(-1, 0, ())
     for change in sorted({*_changes(base, first), *_changes(base, second)}):
         if change.start == change.stop == last.start:
             merged[len(merged) - len(last.lines) :] = _united(last.lines, change.lines)
-        elif change.start < last.stop or (change.start == last.stop and _share(last, change)):
+        elif change.start < last.stop or (
+            change.start == last.stop and _may_be_one_change(last, change)
+        ):
             return None
         else:
             merged += [*base[last.stop : change.start], *change.lines]
@@ -144,16 +145,16 @@ def clean_merge(base: list[str], first: list[str], second: list[str]) -> list[st
     return merged + base[last.stop :]
 
 
-def _share(one: _Change, other: _Change) -> bool:
-    """Two touching changes that bring the same line may be one change, cut differently."""
-    is_uneven = any(len(c.lines) != c.stop - c.start for c in (one, other))
-    return is_uneven and any(line.strip() for line in set(one.lines) & set(other.lines))
+def _may_be_one_change(left: _Change, right: _Change) -> bool:
+    """Two adjacent changes that add the same line may be one change that was diffed two ways."""
+    is_uneven = any(len(c.lines) != c.stop - c.start for c in (left, right))
+    return is_uneven and any(line.strip() for line in set(left.lines) & set(right.lines))
 
 
 def _changes(base: list[str], side: list[str]) -> list[_Change]:
     changes: list[_Change] = []
     old_at = new_at = 0
-    for new, old in [*sorted(aligned(base, side).items()), (len(side), len(base))]:
+    for new, old in [*sorted(align_lines(base, side).items()), (len(side), len(base))]:
         if old - old_at == new - new_at:
             changes += (
                 _Change(old_at + n, old_at + n + 1, (line,))
@@ -165,46 +166,56 @@ def _changes(base: list[str], side: list[str]) -> list[_Change]:
     return changes
 
 
-def _united(one: tuple[str, ...], other: tuple[str, ...]) -> tuple[str, ...]:
-    shorter, longer = sorted((one, other), key=len)
+def _united(left: tuple[str, ...], right: tuple[str, ...]) -> tuple[str, ...]:
+    """Two insertions at one place. What one repeats of the other is kept once."""
+    shorter, longer = sorted((left, right), key=len)
     rest = iter(longer)
     if all(line in rest for line in shorter):
         return longer
-    head = next(n for n, line in enumerate(shorter) if line != longer[n] or not _has_words(line))
-    return one + other[head:]
+    head = next(n for n, line in enumerate(shorter) if line != longer[n] or not has_words(line))
+    return left + right[head:]
 
 
-def _has_words(line: str) -> bool:
-    return any(map(str.isalnum, line))
+def has_words(text: str) -> bool:
+    return any(map(str.isalnum, text))
 
 
-def merge_saved(
-    base: bytes | None, ours: bytes, theirs: bytes, merge: Callable[[str, str, str], str | None]
+def merge_encoded(
+    base: bytes | None, ours: bytes, theirs: bytes, merge: Callable[[str, str, str], str]
 ) -> bytes | None:
-    """None if both sides changed and one is not text, or if `merge` gives None."""
+    """Merges files as text, and saves the result in their encoding and with their line endings.
+
+    Returns None if both sides changed and one of them is not text.
+    """
     if not both_changed(base, ours, theirs):
         return pick_changed(base, ours, theirs)
     first, second = sorted((ours, theirs))
-    old, one, other = map(text_of, (base or b"", first, second))
-    if one is None or other is None or (text := merge(old or "", one, other)) is None:
+    old, left, right = map(decode_or_none, (base or b"", first, second))
+    if left is None or right is None:
         return None
-    if base and old is not None and _style(first) == _style(base) != _style(second):
+    text = merge(old or "", left, right)
+    # If only one side changed how the file is saved, its way is tried first.
+    if (
+        base
+        and old is not None
+        and _encoding_style(first) == _encoding_style(base) != _encoding_style(second)
+    ):
         first, second = second, first
     # Windows-1252 would turn the other side's characters into references.
-    for model in (first, second):
-        if decode(data := encode_like(model, text)) == text:
+    for side in (first, second):
+        if decode(data := encode_like(side, text)) == text:
             return data
     return text.encode()
 
 
-def text_of(data: bytes) -> str | None:
+def decode_or_none(data: bytes) -> str | None:
     try:
         return decode(data)
     except NotTextError:
         return None
 
 
-def _style(data: bytes) -> tuple[bytes, bool, bool]:
+def _encoding_style(data: bytes) -> tuple[bytes, bool, bool]:
     """How a new line would be saved, and which other line endings the file has."""
     plain = data.replace(b"\0", b"").replace(b"\r\n", b"")
     return encode_like(data, "\x01é\n"), b"\n" in plain, b"\r" in plain
@@ -212,6 +223,6 @@ def _style(data: bytes) -> tuple[bytes, bool, bool]:
 
 def join_lines(lines: list[str], base: str, first: str, second: str) -> str:
     """Ends in a newline unless the three versions agree that it should not."""
-    old, one, other = (text.endswith("\n") or not text for text in (base, first, second))
-    ends = pick_changed(old, one, other) if base else one or other
+    old, left, right = (text.endswith("\n") or not text for text in (base, first, second))
+    ends = pick_changed(old, left, right) if base else left or right
     return "\n".join(lines) + "\n" * bool(lines and (ends or not lines[-1]))

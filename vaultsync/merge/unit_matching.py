@@ -1,4 +1,7 @@
-"""Tells which units are rewordings of which, in time near to linear."""
+"""Traces each unit of one side back to the base, where it was the same, elsewhere or reworded.
+
+Nothing here compares every unit with every other, so the time stays near to linear.
+"""
 
 import re
 from collections import Counter, defaultdict, deque
@@ -6,34 +9,34 @@ from collections.abc import Callable, Hashable, Iterable, Iterator
 
 from vaultsync.merge.conflict_tags import PRIVATE, split_block_id
 from vaultsync.merge.outline import Outline, Unit
-from vaultsync.merge.three_way import aligned
+from vaultsync.merge.three_way import align_lines
 from vaultsync.notes.inline import read_inline
 
 Pair = tuple[Unit, Unit]
 
 # Unspaced scripts count by the character. A date is one word.
 _WORD = re.compile(r"[\u0e00-\u0eff\u3040-\u9fff]|\w[\w-]*+")
-_STAMP = re.compile(r"\W{0,4}(\d{4}-\d\d-\d\d(?:[ T]\d\d:\d\d)?|\d\d:\d\d)")
+_TIMESTAMP = re.compile(r"\W{0,4}(\d{4}-\d\d-\d\d(?:[ T]\d\d:\d\d)?|\d\d:\d\d)")
 # A word in more units than this says nothing about which of them is meant.
 _COMMON = 12
-_FORMS = {"line", "item", "quote", "heading"}
+_REFORMATTABLE = {"line", "item", "quote", "heading"}
+# The share of its words that a rewording must keep, if it stays in place and if it moves.
+_IN_PLACE = 0.3
+_ELSEWHERE = 0.7
 
 
 def content(unit: Unit) -> str:
+    """The unit's key without its kind."""
     return unit.key.partition(" ")[2]
 
 
 def timestamp(unit: Unit) -> str:
     """The date or time that the unit starts with."""
-    found = _STAMP.match(unit.text)
-    return found[1] if found else ""
+    match = _TIMESTAMP.match(unit.text)
+    return match[1] if match else ""
 
 
-def has_words(unit: Unit) -> bool:
-    return any(map(str.isalnum, content(unit)))
-
-
-def identity(unit: Unit) -> str | None:
+def explicit_id(unit: Unit) -> str | None:
     """Its `[id: x]` attribute, else its block id."""
     if unit.kind in ("block", "table"):
         return None
@@ -42,16 +45,17 @@ def identity(unit: Unit) -> str | None:
     return stated or split_block_id(unit.text)[1] or None
 
 
-def may_be_one(old: Unit, new: Unit) -> bool:
-    one, other = identity(old), identity(new)
-    return old.kind == new.kind and (one == other or not (one and other))
+def may_be_same(old: Unit, new: Unit) -> bool:
+    return old.kind == new.kind and _ids_agree(old, new)
 
 
-def is_recast(old: Unit, new: Unit) -> bool:
+def may_be_reformatted(old: Unit, new: Unit) -> bool:
     """Whether `new` may be `old` in another form, such as a line that was given a bullet."""
-    one, other = identity(old), identity(new)
-    is_other_form = old.kind != new.kind and {old.kind, new.kind} <= _FORMS
-    return is_other_form and (one == other or not (one and other))
+    return old.kind != new.kind and {old.kind, new.kind} <= _REFORMATTABLE and _ids_agree(old, new)
+
+
+def _ids_agree(old: Unit, new: Unit) -> bool:
+    return len({explicit_id(old), explicit_id(new)} - {None}) < 2
 
 
 def equal_pairs(
@@ -60,8 +64,8 @@ def equal_pairs(
     """Pairs off, in turn, the units that have the same key."""
     waiting: dict[Hashable, deque[Unit]] = defaultdict(deque)
     for old in olds:
-        if (found := key(old)) is not None:
-            waiting[found].append(old)
+        if (old_key := key(old)) is not None:
+            waiting[old_key].append(old)
     if not waiting:
         return []
     return [(queue.popleft(), new) for new in news if (queue := waiting.get(key(new)))]
@@ -70,10 +74,10 @@ def equal_pairs(
 def similar_pairs(
     olds: list[Unit],
     news: list[Unit],
-    least: float,
-    fits: Callable[[Unit, Unit], bool] = may_be_one,
+    min_share: float,
+    fits: Callable[[Unit, Unit], bool] = may_be_same,
 ) -> Iterator[Pair]:
-    """The best matches first, of those that share more than `least` of their words."""
+    """The best matches first, of those that share more than `min_share` of their words."""
     if not (olds and news):
         return
     old_words = [_words(old) for old in olds]
@@ -87,7 +91,7 @@ def similar_pairs(
         rare = sorted((len(places[w]), w) for w in words if 0 < len(places.get(w, ())) <= _COMMON)
         for old_at in {at for _, word in rare[:4] for at in places[word]}:
             share = 2 * len(words & old_words[old_at]) / (len(words) + len(old_words[old_at]))
-            if share > least and fits(olds[old_at], new):
+            if share > min_share and fits(olds[old_at], new):
                 scored.append((-share, abs(old_at - new_at), old_at, new_at))
     taken: set[Unit] = set()
     for *_, old_at, new_at in sorted(scored):
@@ -100,30 +104,25 @@ def _words(unit: Unit) -> set[str]:
     return set(_WORD.findall(content(unit).lower().replace(PRIVATE, ""))) - {timestamp(unit)}
 
 
-# The share of words that a rewording keeps: where it stood, and anywhere else.
-_IN_PLACE = 0.3
-_ELSEWHERE = 0.7
-
-
 def trace_to_base(base: Outline, side: Outline) -> dict[Unit, Unit]:
-    """For each unit of `side` that the base had, the base's unit. Surer signs are used first."""
-    found = _Matches()
-    found.add([(base.root, side.root)])
+    """For each unit of `side` that the base had, the base's unit. Surer matches are made first."""
+    matches = _Matches()
+    matches.add([(base.root, side.root)])
     counts = [Counter(unit.key for unit in outline.units) for outline in (base, side)]
-    once = {key for key, count in counts[0].items() if count == 1 == counts[1][key]}
-    found.add(equal_pairs(base.units, side.units, lambda u: u.key if u.key in once else None))
-    olds, news = found.free(base.units), found.free(side.units)
-    found.add(equal_pairs(olds, news, lambda unit: identity(unit) and unit.key))
-    found.add(equal_pairs(found.free(olds), found.free(news), identity))
-    found.descend(side.units)
+    unique = {key for key, count in counts[0].items() if count == 1 == counts[1][key]}
+    matches.add(equal_pairs(base.units, side.units, lambda u: u.key if u.key in unique else None))
+    olds, news = matches.unmatched(base.units), matches.unmatched(side.units)
+    matches.add(equal_pairs(olds, news, lambda unit: explicit_id(unit) and unit.key))
+    matches.add(equal_pairs(matches.unmatched(olds), matches.unmatched(news), explicit_id))
+    matches.match_children(side.units)
     # Lines get another parent, without moving, when a heading above them comes or goes.
-    for new in found.free(news):
-        near = found.free(_next_in_base(new, found.origin))
-        found.add((old, new) for old in near if old.key == new.key)
-        found.add(similar_pairs(near, [new], _IN_PLACE))
-    found.add(similar_pairs(found.free(olds), found.free(news), _ELSEWHERE))
-    found.descend(news)
-    return found.origin
+    for new in matches.unmatched(news):
+        near = matches.unmatched(_next_in_base(new, matches.origin))
+        matches.add((old, new) for old in near if old.key == new.key)
+        matches.add(similar_pairs(near, [new], _IN_PLACE))
+    matches.add(similar_pairs(matches.unmatched(olds), matches.unmatched(news), _ELSEWHERE))
+    matches.match_children(news)
+    return matches.origin
 
 
 def _next_in_base(new: Unit, origin: dict[Unit, Unit]) -> list[Unit]:
@@ -135,7 +134,7 @@ def _next_in_base(new: Unit, origin: dict[Unit, Unit]) -> list[Unit]:
     return [unit for unit in (old, old.after if old and old.level else None) if unit]
 
 
-def gaps(
+def unmatched_runs(
     olds: list[Unit], news: list[Unit], origin: Callable[[Unit], Unit | None], taken: set[Unit]
 ) -> Iterator[tuple[list[Unit], list[Unit]]]:
     """The unmatched units of two lists of siblings, grouped by the match that they follow."""
@@ -157,6 +156,8 @@ def gaps(
 
 
 class _Matches:
+    """The pairs found so far. `origin` maps a unit of the side to its unit in the base."""
+
     def __init__(self) -> None:
         self.origin: dict[Unit, Unit] = {}
         self._taken: set[Unit] = set()
@@ -167,35 +168,35 @@ class _Matches:
                 self.origin[new] = old
                 self._taken.update((old, new))
 
-    def free(self, units: Iterable[Unit]) -> list[Unit]:
+    def unmatched(self, units: Iterable[Unit]) -> list[Unit]:
         return [unit for unit in units if unit not in self._taken]
 
-    def descend(self, units: list[Unit]) -> None:
+    def match_children(self, units: list[Unit]) -> None:
         """Matches the children of each matched unit. Parents come first in `units`."""
         for new in units:
             old = self.origin.get(new)
-            if old and self.free(new.children) and self.free(old.children):
-                self._siblings(old.children, new.children)
+            if old and self.unmatched(new.children) and self.unmatched(old.children):
+                self._match_siblings(old.children, new.children)
 
-    def _siblings(self, olds: list[Unit], news: list[Unit]) -> None:
-        # Of parents that read the same, or were renamed, the children tell which is which.
-        self.add(self._by_children(news, set(olds), same=True))
-        kept = aligned([old.key for old in olds], [new.key for new in news])
+    def _match_siblings(self, olds: list[Unit], news: list[Unit]) -> None:
+        # Parents that read the same, or were renamed, are told apart by their children.
+        self.add(self._by_children(news, set(olds), same_key=True))
+        kept = align_lines([old.key for old in olds], [new.key for new in news])
         self.add((olds[old], news[new]) for new, old in kept.items())
-        self.add(equal_pairs(self.free(olds), self.free(news), lambda unit: unit.key))
-        self.add(self._by_children(news, set(olds), same=False))
-        for gone, come in gaps(olds, news, self.origin.get, self._taken):
-            self.add(similar_pairs(gone, come, _IN_PLACE))
-        self.add(similar_pairs(self.free(olds), self.free(news), _ELSEWHERE))
-        for gone, come in gaps(olds, news, self.origin.get, self._taken):
-            for kind in dict.fromkeys(old.kind for old in gone):
-                was, now = ([unit for unit in run if unit.kind == kind] for run in (gone, come))
+        self.add(equal_pairs(self.unmatched(olds), self.unmatched(news), lambda unit: unit.key))
+        self.add(self._by_children(news, set(olds), same_key=False))
+        for removed, added in unmatched_runs(olds, news, self.origin.get, self._taken):
+            self.add(similar_pairs(removed, added, _IN_PLACE))
+        self.add(similar_pairs(self.unmatched(olds), self.unmatched(news), _ELSEWHERE))
+        for removed, added in unmatched_runs(olds, news, self.origin.get, self._taken):
+            for kind in dict.fromkeys(old.kind for old in removed):
+                was, now = ([unit for unit in run if unit.kind == kind] for run in (removed, added))
                 if len(was) in (1, len(now)):
-                    self.add(pair for pair in zip(was, now, strict=False) if may_be_one(*pair))
+                    self.add(pair for pair in zip(was, now, strict=False) if may_be_same(*pair))
 
-    def _by_children(self, news: list[Unit], olds: set[Unit], *, same: bool) -> Iterator[Pair]:
-        for new in self.free(news):
+    def _by_children(self, news: list[Unit], olds: set[Unit], *, same_key: bool) -> Iterator[Pair]:
+        for new in self.unmatched(news):
             child = next(filter(None, map(self.origin.get, new.children)), None)
             old = child.parent if child else None
-            if old and old in olds and (old.key == new.key if same else may_be_one(old, new)):
+            if old and old in olds and (old.key == new.key if same_key else may_be_same(old, new)):
                 yield old, new

@@ -1,4 +1,9 @@
-"""mistune's block parser, held to linear time and bounded depth on any input."""
+"""Splits Markdown into blocks with exact line numbers.
+
+mistune's block parser decides the structure, held to linear time and bounded depth on any input.
+It keeps no positions, but its leaves come in source order and keep their lines apart, so one
+cursor moving down the source finds each of them again.
+"""
 
 import re
 from dataclasses import dataclass
@@ -8,17 +13,93 @@ import mistune
 
 from vaultsync import limits
 
-Token = dict[str, Any]
+_Token = dict[str, Any]
+BlockKind = Literal["heading", "item", "paragraph", "row", "code"]
 
 # HTML and link definitions stay paragraphs, so that their words can be found.
-_RULES = [r for r in mistune.BlockParser.DEFAULT_RULES if r not in ("raw_html", "ref_link")]
-# How a line starts decides what it is, and mistune would copy all of it at every depth.
+_PARSER_RULES = [r for r in mistune.BlockParser.DEFAULT_RULES if r not in ("raw_html", "ref_link")]
+# mistune sees only this much of a line: the start decides what a line is, and mistune would copy
+# the whole line at every depth.
 _LINE_HEAD = 300
 _ONE_LINE_ITEM = re.compile(r"[-*+] ((?:[^\W\d_]|\d{4}-|\[).*\n)(?=[-*+] )")
+_LEADING_MARKERS = re.compile(r"^(?:[\s>]|(?:[-*+]|\d{1,9}[.)]|#{1,6})(?=\s))*+")
+_MARKERS = re.compile(r"(?:[ \t]*+(?:>|[-*+](?=[ \t]|$)|\d{1,9}[.)](?=[ \t])))*+[ \t]*")
+TABLE_RULE = re.compile(r"(?=.*\|)(?=.*-)[ \t>|:-]++")
+_WORD = re.compile(r"[^\W_]")
+# Hermes puts this on a line of its own between the entries of its memory files.
+HERMES_SEPARATOR = "§"
+_BLANK = re.compile(rf"[\s>]*+|\s*+{HERMES_SEPARATOR}\s*+")
 
 
-class TooIntricateError(Exception):
-    """The text is past limits.NOTE_LINES."""
+@dataclass(frozen=True, slots=True)
+class Block:
+    """`parent` is the line of the list item that holds it, and `lead` the first line of the quote
+    or table that does; 0 if none. `unclosed` is the closing fence that a code block lacks.
+
+    A heading inside a list or quote opens no section, so it counts as prose.
+    """
+
+    kind: BlockKind
+    line: int
+    end_line: int
+    text: str
+    parent: int = 0
+    level: int = 0
+    unclosed: str = ""
+    lead: int = 0
+
+    @property
+    def span(self) -> range:
+        return range(self.line, self.end_line + 1)
+
+
+def is_blank_or_separator(line: str) -> bool:
+    return line.strip() in ("", HERMES_SEPARATOR)
+
+
+def read_blocks(lines: list[str], first: int = 0) -> list[Block]:
+    """The blocks of `lines[first:]`. Text is verbatim from after the list or quote marker."""
+    lines = [_with_plain_spaces(line) if "\xa0" in line else line for line in lines]
+    if len(lines) - first > limits.NOTE_LINES:
+        return _one_block(lines, first)
+    body = ("" if line.strip() == HERMES_SEPARATOR else line for line in lines[first:])
+    state = _State()
+    state.process("".join(f"{line[:_LINE_HEAD]}\n" for line in body))
+    try:
+        _PARSER.parse(state)
+    except _TooLongError:
+        return _one_block(lines, first)
+    walker = _Walker(lines, first)
+    walker.walk(state.tokens, parent=0, opens_item=False)
+    walker.skip_to(len(lines))
+    return walker.blocks
+
+
+def _with_plain_spaces(line: str) -> str:
+    """Text pasted from a page or a word processor has no-break spaces around its markers."""
+    return _LEADING_MARKERS.sub(lambda lead: lead[0].replace("\xa0", " "), line, count=1)
+
+
+def _one_block(lines: list[str], first: int) -> list[Block]:
+    """A note past the limit is one block: still searchable, and private if any part of it is."""
+    body = "\n".join(lines[first:]).rstrip()
+    text = body.lstrip()
+    end_line = first + 1 + body.count("\n")
+    return [Block("paragraph", end_line - text.count("\n"), end_line, text)] if text else []
+
+
+def _without_markers(line: str) -> str:
+    return _MARKERS.sub("", line, count=1)
+
+
+def _heading_text(line: str) -> str:
+    text = _without_markers(line).lstrip("#").rstrip()
+    unclosed = text.rstrip("#")
+    return (unclosed if unclosed[-1:].isspace() else text).strip()
+
+
+class _TooLongError(Exception):
+    """The text has more lines than limits.NOTE_LINES."""
 
 
 class _State(mistune.BlockState):
@@ -42,8 +123,8 @@ class _State(mistune.BlockState):
 
 class _Parser(mistune.BlockParser):
     def __init__(self) -> None:
-        super().__init__(_RULES, _RULES, max_nested_level=limits.NESTING)
-        self.rules = _RULES
+        super().__init__(_PARSER_RULES, _PARSER_RULES, max_nested_level=limits.NESTING)
+        self.rules = _PARSER_RULES
         # A list or quote asks for this rule by name to see where it ends. A quote does not ask
         # for headings, though one ends it in every editor.
         self.specification["block_html"] = r"^ {0,3}#{1,6}(?:[ \t]|$)"
@@ -51,7 +132,7 @@ class _Parser(mistune.BlockParser):
     def parse(self, state: mistune.BlockState, rules: list[str] | None = None) -> None:
         state.env["lines"] = state.env.get("lines", 0) + (state.src.count("\n") or 1)
         if state.env["lines"] > limits.NOTE_LINES:
-            raise TooIntricateError
+            raise _TooLongError
         super().parse(state, rules)
 
     def parse_method(self, m: re.Match[str], state: mistune.BlockState) -> int | None:
@@ -86,89 +167,9 @@ class _Parser(mistune.BlockParser):
 _PARSER = _Parser()
 
 
-def read_structure(lines: list[str]) -> list[Token]:
-    """mistune's tokens. They hold only the start of a long line."""
-    state = _State()
-    state.process("".join(f"{line[:_LINE_HEAD]}\n" for line in lines))
-    _PARSER.parse(state)
-    return state.tokens
-
-
-BlockKind = Literal["heading", "item", "paragraph", "row", "code"]
-
-_LEAD = re.compile(r"^(?:[\s>]|(?:[-*+]|\d{1,9}[.)]|#{1,6})(?=\s))*+")
-_MARKERS = re.compile(r"(?:[ \t]*+(?:>|[-*+](?=[ \t]|$)|\d{1,9}[.)](?=[ \t])))*+[ \t]*")
-TABLE_RULE = re.compile(r"(?=.*\|)(?=.*-)[ \t>|:-]++")
-_WORD = re.compile(r"[^\W_]")
-HERMES_SEPARATOR = "§"
-_BLANK = re.compile(rf"[\s>]*+|\s*+{HERMES_SEPARATOR}\s*+")
-
-
-@dataclass(frozen=True, slots=True)
-class Block:
-    """`parent` is the line of the list item that holds it; `unclosed` the fence it lacks.
-
-    `lead` is the first line of the quote or table that holds it.
-    A heading inside a list or quote opens no section, so it counts as prose.
-    """
-
-    kind: BlockKind
-    line: int
-    end_line: int
-    text: str
-    parent: int = 0
-    level: int = 0
-    unclosed: str = ""
-    lead: int = 0
-
-    @property
-    def span(self) -> range:
-        return range(self.line, self.end_line + 1)
-
-
-def is_blank_or_separator(line: str) -> bool:
-    return line.strip() in ("", HERMES_SEPARATOR)
-
-
-def read_blocks(lines: list[str], first: int = 0) -> list[Block]:
-    """The blocks of `lines[first:]`. Text is verbatim from after the list or quote marker."""
-    lines = [_plainly_spaced(line) if "\xa0" in line else line for line in lines]
-    try:
-        if len(lines) - first > limits.NOTE_LINES:
-            raise TooIntricateError
-        tokens = read_structure(["" if x.strip() == HERMES_SEPARATOR else x for x in lines[first:]])
-    except TooIntricateError:
-        return _one_block(lines, first)
-    walker = _Walker(lines, first)
-    walker.walk(tokens, parent=0, opens_item=False)
-    walker.skip_to(len(lines))
-    return walker.blocks
-
-
-def _plainly_spaced(line: str) -> str:
-    """Text pasted from a page or a word processor has no-break spaces around its markers."""
-    return _LEAD.sub(lambda lead: lead[0].replace("\xa0", " "), line, count=1)
-
-
-def _one_block(lines: list[str], first: int) -> list[Block]:
-    """Still searchable, and private as a whole if any part is."""
-    body = "\n".join(lines[first:]).rstrip()
-    text = body.lstrip()
-    end_line = first + 1 + body.count("\n")
-    return [Block("paragraph", end_line - text.count("\n"), end_line, text)] if text else []
-
-
-def _unmarked(line: str) -> str:
-    return _MARKERS.sub("", line, count=1)
-
-
-def _heading_text(line: str) -> str:
-    text = _unmarked(line).lstrip("#").rstrip()
-    unclosed = text.rstrip("#")
-    return (unclosed if unclosed[-1:].isspace() else text).strip()
-
-
 class _Walker:
+    """Turns mistune's tokens into blocks, by finding each token's lines in the source."""
+
     def __init__(self, lines: list[str], at: int) -> None:
         self.blocks: list[Block] = []
         self._lines = lines
@@ -178,7 +179,7 @@ class _Walker:
         # For each quote that is open, the number of blocks before it.
         self._quotes: list[int] = []
 
-    def walk(self, tokens: list[Token], parent: int, opens_item: bool) -> None:
+    def walk(self, tokens: list[_Token], parent: int, opens_item: bool) -> None:
         for token in tokens:
             kind = token["type"]
             before = len(self.blocks)
@@ -193,25 +194,25 @@ class _Walker:
                 self._prose(text, "item" if opens_item else "paragraph", parent)
                 if token.get("style") == "setext":
                     self._at += 1
-            if opens_item and (line := self._first_taken(before)):
+            if opens_item and (line := self._first_parsed(before)):
                 parent, opens_item = line, False
 
     def skip_to(self, stop: int) -> None:
-        """Whatever words the parser passed over still become a block: nothing goes missing."""
+        """Moves the cursor to `stop`. Words that the parser passed over still become blocks."""
         for at in range(self._at, stop):
-            if _WORD.search(text := _unmarked(self._lines[at])):
+            if _WORD.search(text := _without_markers(self._lines[at])):
                 above = self.blocks[-1].line if self.blocks else 0
                 self.blocks.append(Block("paragraph", at + 1, at + 1, text.strip(), lead=above))
                 self._skipped.add(at + 1)
         self._at = stop
 
-    def _first_taken(self, since: int) -> int:
+    def _first_parsed(self, since: int) -> int:
         """The line of the first block from `since` on that the parser itself found, or 0."""
         while since < len(self.blocks) and self.blocks[since].line in self._skipped:
             since += 1
         return self.blocks[since].line if since < len(self.blocks) else 0
 
-    def _container(self, token: Token, parent: int) -> None:
+    def _container(self, token: _Token, parent: int) -> None:
         is_quote = token["type"] == "block_quote"
         self._depth += 1
         if is_quote:
@@ -240,21 +241,21 @@ class _Walker:
         return start, at - 1
 
     def _text(self, start: int, end: int) -> str:
-        return "\n".join([_unmarked(self._lines[start]), *self._lines[start + 1 : end + 1]]).strip()
+        return "\n".join(
+            [_without_markers(self._lines[start]), *self._lines[start + 1 : end + 1]]
+        ).strip()
 
     def _lead(self, start: int) -> int:
         """The first block of the innermost quote that has one yet, else the block at `start`."""
         if not self._quotes:
             return 0
-        return next(filter(None, map(self._first_taken, reversed(self._quotes))), start + 1)
+        return next(filter(None, map(self._first_parsed, reversed(self._quotes))), start + 1)
 
     def _add(self, kind: BlockKind, start: int, end: int, parent: int, lead: int = 0) -> None:
-        text = self._text(start, end)
-        self.blocks.append(
-            Block(kind, start + 1, end + 1, text, parent, lead=lead or self._lead(start))
-        )
+        text, lead = self._text(start, end), lead or self._lead(start)
+        self.blocks.append(Block(kind, start + 1, end + 1, text, parent, lead=lead))
 
-    def _heading(self, token: Token) -> None:
+    def _heading(self, token: _Token) -> None:
         underlined = "parts" in token
         if not (span := self._take("".join(token["parts"]) if underlined else "#")):
             return
@@ -263,7 +264,7 @@ class _Walker:
         level = token["attrs"]["level"]
         self.blocks.append(Block("heading", span[0] + 1, self._at, text, level=level))
 
-    def _code(self, token: Token, parent: int) -> None:
+    def _code(self, token: _Token, parent: int) -> None:
         fence = token.get("marker", "")
         if not (span := self._take(f"{fence}\n{token['raw']}")):
             return
@@ -275,10 +276,8 @@ class _Walker:
             if closing is not None and last.startswith(fence) and not last.strip(fence[0]):
                 end, self._at, fence = closing, closing + 1, ""
         text = "\n".join(self._lines[start : end + 1]).strip()
-        unclosed = "" if self._depth else fence
-        self.blocks.append(
-            Block("code", start + 1, end + 1, text, parent, 0, unclosed, self._lead(start))
-        )
+        unclosed, lead = "" if self._depth else fence, self._lead(start)
+        self.blocks.append(Block("code", start + 1, end + 1, text, parent, 0, unclosed, lead))
 
     def _prose(self, text: str, kind: BlockKind, parent: int) -> None:
         if not (span := self._take(text)):

@@ -51,11 +51,11 @@ def conflict_blocks(text: str) -> list[ConflictBlock]:
 
 
 def _fence_after(line: str, fence: str) -> str:
-    if not (found := _FENCE.fullmatch(line)):
+    if not (match := _FENCE.fullmatch(line)):
         return fence
     if not fence:
-        return found[1]
-    return "" if found[1].startswith(fence) and not found[2].strip() else fence
+        return match[1]
+    return "" if match[1].startswith(fence) and not match[2].strip() else fence
 
 
 def conflict_markers(text: str) -> list[int]:

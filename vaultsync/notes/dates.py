@@ -15,9 +15,9 @@ _NESTED_DAY = re.compile(r"(?:^|/)([12]\d{3})/(\d\d)/(\d\d)\.\w+$")
 
 def iso_date(text: str) -> date | None:
     """The first YYYY-MM-DD in `text`, if the calendar has such a day."""
-    found = ISO_DATE.search(text)
+    match = ISO_DATE.search(text)
     try:
-        return date(*map(int, found.groups())) if found else None
+        return date(*map(int, match.groups())) if match else None
     except ValueError:
         return None
 
@@ -29,7 +29,7 @@ def date_of_path(path: str) -> date | None:
 
 def split_dated(text: str) -> tuple[date | None, str]:
     """The date that a sentence starts with, and the rest of the sentence."""
-    found = _DATED.match(text)
-    if found and (day := iso_date(found.group(1))):
-        return day, text[found.end() :]
+    match = _DATED.match(text)
+    if match and (day := iso_date(match.group(1))):
+        return day, text[match.end() :]
     return None, text

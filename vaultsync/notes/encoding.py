@@ -1,4 +1,4 @@
-"""Bytes to text and back, such that lines an edit leaves alone keep their exact bytes."""
+"""Decodes a note, cleans up text, and encodes an edit so that untouched lines keep their bytes."""
 
 import re
 from bisect import bisect_left
@@ -13,6 +13,8 @@ _LINE = re.compile(r"[^\r\n]*(?:\r\n|\r|\n)|[^\r\n]+")
 _STRAY_BYTE = re.compile("[\udc80-\udcff]")
 _WINDOWS_1252 = {0xDC00 + b: bytes([b]).decode("cp1252", "replace") for b in range(128, 256)}
 _REAL_NON_ASCII = re.compile("[^\x00-\x7f\udc80-\udcff]")
+_ANY_CONTROL = re.compile("[\x00-\x1f\x7f-\x9f\ud800-\udfff\ufeff]")
+CONTROL_CHARACTERS = re.compile("[\x00-\x08\x0b-\x1f\x7f\ud800-\udfff\ufeff]")
 
 # difflib takes up to cubic time, so it is given no more pairs of lines than this.
 _DIFFLIB_PAIRS = 40_000
@@ -43,12 +45,22 @@ def normalize_text(text: str) -> str:
     return _LINE_END.sub("\n", text) if "\r" in text else text
 
 
+def without_control_characters(text: str) -> str:
+    """Keeps tabs and line ends, which become LF."""
+    return CONTROL_CHARACTERS.sub("", normalize_text(text))
+
+
+def one_line(text: str) -> str:
+    """Replaces line ends, control characters and runs of white space with one space."""
+    return " ".join(_ANY_CONTROL.sub(" ", normalize_text(text)).split())
+
+
 def decode(data: bytes) -> str:
     return normalize_text(_split_bom(data)[2])
 
 
 def encode_like(data: bytes, text: str) -> bytes:
-    """`text` saved the way `data` was: the same BOM, encoding and line endings."""
+    """Encodes `text` the way `data` was encoded: the same BOM, encoding and line endings."""
     bom, codec, stored = _split_bom(data)
     old = _LINE.findall(stored)
     new = _LINE.findall(text)
@@ -83,12 +95,13 @@ def matching_lines(old: list[str], new: list[str]) -> dict[int, int]:
 
     Matches never cross: a line that moved counts as removed and added.
     """
-    return {in_new: in_old for in_old, in_new in _between_equal_ends(old, new, _aligned)}
+    return {in_new: in_old for in_old, in_new in _between_equal_ends(old, new, _diff_pairs)}
 
 
 def _between_equal_ends(
     old: list[str], new: list[str], match: Callable[[list[str], list[str]], _Pairs]
 ) -> _Pairs:
+    """Pairs the equal lines at both ends, and lets `match` pair what lies between."""
     most = min(len(old), len(new))
     head = next((i for i in range(most) if old[i] != new[i]), most)
     tail = next((i for i in range(most - head) if old[-1 - i] != new[-1 - i]), most - head)
@@ -100,25 +113,25 @@ def _between_equal_ends(
     ]
 
 
-def _aligned(old: list[str], new: list[str]) -> _Pairs:
+def _diff_pairs(old: list[str], new: list[str]) -> _Pairs:
     """A long stretch is first cut at the lines that occur once, as in a patience diff."""
     if len(old) * len(new) <= _DIFFLIB_PAIRS:
         blocks = SequenceMatcher(None, old, new, autojunk=False).get_matching_blocks()
         return [(a + i, b + i) for a, b, size in blocks for i in range(size)]
     counts = Counter(old + new)
-    anchors = _in_turn(old, new, {line for line, count in counts.items() if count > 2})
+    anchors = _pair_in_order(old, new, {line for line, count in counts.items() if count > 2})
     pairs: _Pairs = []
     old_at = new_at = 0
     for in_old, in_new in [*anchors, (len(old), len(new))]:
         if in_old > old_at and in_new > new_at:
-            gap = _between_equal_ends(old[old_at:in_old], new[new_at:in_new], _in_turn)
+            gap = _between_equal_ends(old[old_at:in_old], new[new_at:in_new], _pair_in_order)
             pairs += ((old_at + a, new_at + b) for a, b in gap)
         pairs.append((in_old, in_new))
         old_at, new_at = in_old + 1, in_new + 1
     return pairs[:-1]
 
 
-def _in_turn(old: list[str], new: list[str], left_out: Container[str] = ()) -> _Pairs:
+def _pair_in_order(old: list[str], new: list[str], left_out: Container[str] = ()) -> _Pairs:
     """Pairs off equal lines in turn, and keeps the most pairs that do not cross."""
     places: dict[str, deque[int]] = defaultdict(deque)
     for at, line in enumerate(old):
@@ -136,18 +149,3 @@ def _in_turn(old: list[str], new: list[str], left_out: Container[str] = ()) -> _
         if rank == len(ends) - len(run) - 1:
             run.append(pair)
     return run[::-1]
-
-
-_CONTROL = re.compile("[\x00-\x1f\x7f-\x9f\ud800-\udfff\ufeff]")
-
-
-def one_line(text: str) -> str:
-    return " ".join(_CONTROL.sub(" ", normalize_text(text)).split())
-
-
-CONTROL_CHARACTERS = re.compile("[\x00-\x08\x0b-\x1f\x7f\ud800-\udfff\ufeff]")
-
-
-def without_control_characters(text: str) -> str:
-    """With LF line ends and no control characters."""
-    return CONTROL_CHARACTERS.sub("", normalize_text(text))

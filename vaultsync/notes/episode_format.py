@@ -28,9 +28,9 @@ INDENT = "  "
 ENCRYPTED_SENTENCE = re.compile(r"\[sealed: (v1\.\w+\.\w+)\]")
 """Stands in the place of an encrypted sentence."""
 SENTENCE_BINDING = "episode"
-"""What its ciphertext is bound to, as a fact's is to the fact's id."""
+"""The associated data that a sentence is encrypted with. A fact uses its id for this."""
 
-_LEAD = re.compile(
+_MESSAGE_START = re.compile(
     r"[-*+] (?P<day>\d{4}-\d\d-\d\d)(?: (?P<hour>\d\d):(?P<minute>\d\d))?: "
     r"(?P<speaker>[^:\n]{1,100}):(?: |$)"
 )
@@ -38,7 +38,7 @@ _MARKS = re.compile(r"(?: ?#private)? ?\[id: (?P<id>said-[\w-]+)\](?: \[\w+: [\w
 
 
 class Voice(IntEnum):
-    """Whose words these are. Those of an ordinary note are nobody's."""
+    """Who wrote a message. The text of an ordinary note has NOBODY."""
 
     NOBODY = 0
     USER = 1
@@ -48,7 +48,7 @@ class Voice(IntEnum):
 
 @dataclass(frozen=True, slots=True)
 class Message:
-    """`lines` stand from `line` on. They are as stored, less the lead, the id and the indent."""
+    """`lines` start at `line`. They are as stored, without the date, speaker, id and indent."""
 
     line: int
     day: datetime.date | None
@@ -73,13 +73,13 @@ def read_messages(text: str, front: Frontmatter) -> list[Message]:
     messages: list[Message] = []
     is_open = False
     for number, line in enumerate(text.split("\n")[front.end :], front.end + 1):
-        if lead := _LEAD.match(line):
-            words, name = line[lead.end() :], lead["speaker"]
+        if start := _MESSAGE_START.match(line):
+            words, name = line[start.end() :], start["speaker"]
             marks = _MARKS.search(words)
-            minute = 60 * int(lead["hour"] or 0) + int(lead["minute"] or 0)
-            said = name, voices.get(name, Voice.OTHER), marks["id"] if marks else ""
-            first = _MARKS.sub("", words, count=1)
-            messages.append(Message(number, iso_date(lead["day"]), minute, *said, [first]))
+            minute = 60 * int(start["hour"] or 0) + int(start["minute"] or 0)
+            voice, id = voices.get(name, Voice.OTHER), marks["id"] if marks else ""
+            lines = [_MARKS.sub("", words, count=1)]
+            messages.append(Message(number, iso_date(start["day"]), minute, name, voice, id, lines))
             is_open = True
         elif is_open := is_open and line[:1] in ("", " ", "\t"):
             messages[-1].lines.append(line.removeprefix(INDENT))
@@ -95,5 +95,5 @@ def message_ids(text: str) -> set[str]:
 
 def without_messages(text: str, ids: Container[str]) -> str:
     messages = (message for message in read_messages(text, Frontmatter()) if message.id in ids)
-    gone = {number for one in messages for number in range(one.line, one.end_line + 1)}
-    return "\n".join(line for number, line in enumerate(text.split("\n"), 1) if number not in gone)
+    cut = {number for message in messages for number in range(message.line, message.end_line + 1)}
+    return "\n".join(line for number, line in enumerate(text.split("\n"), 1) if number not in cut)

@@ -1,4 +1,4 @@
-"""The lines of a list of facts, and edits to one of them."""
+"""Reads the lines of a file of facts, and edits one line: `- 2026-01-31: Words [id: f1]`."""
 
 import datetime
 import re
@@ -21,7 +21,7 @@ _ESCAPED = re.compile(rf"\\\[(?=(?:{_KEYS}):)", re.I)
 _MARK = re.compile(r"(?<!\S)#(?:private|conflict)(?![\w/-])", re.I)
 _CONFLICT = re.compile(r" ?(?<!\S)#conflict(?![\w/-])")
 _BULLET = re.compile(r"[ \t>]*+(?:(?:[-*+]|\d{1,9}[.)])[ \t\xa0]++)?")
-_NO_FACT = re.compile(r"<!--|%%|\$\{|!\[|\W*+\Z|(?:#\S++\s*+)++\Z|.*:\Z")
+_NOT_A_FACT = re.compile(r"<!--|%%|\$\{|!\[|\W*+\Z|(?:#\S++\s*+)++\Z|.*:\Z")
 
 
 @dataclass(frozen=True)
@@ -38,7 +38,7 @@ class FactLine:
 
     @property
     def is_exposed(self) -> bool:
-        """Does it hold personal words in the clear?"""
+        """Whether it holds personal words that are not encrypted."""
         if "sealed" in self.attributes:
             return bool(self.words)
         if choice := self.attributes.get("personal", "").lower():
@@ -56,22 +56,22 @@ def guessed_category(words: str) -> str:
     return category_of(readable(words))
 
 
-# One write reads the same text to plan, to judge and to report.
+# One write reads the same text three times: to plan, to check the rules and to report.
 @lru_cache(maxsize=6)
 def read_facts(path: str, text: str) -> tuple[FactLine, ...]:
-    """Every line of a list or paragraph is a fact. An indented line goes on with the one above."""
+    """Every line of a list or paragraph is a fact. An indented line continues the one above."""
     note, lines = parse_note(path, text), text.split("\n")
-    found = []
+    facts = []
     for entry in note.entries:
         if entry.kind in ("item", "paragraph"):
             for start, end in _spans(entry, lines):
                 raw = "\n".join(lines[start - 1 : end])
                 day, words, attributes = split_fact(raw.removeprefix(bullet_of(raw)))
-                if attributes or not _NO_FACT.match(words):
+                if attributes or not _NOT_A_FACT.match(words):
                     day = day or (entry.date if entry.is_event and start == entry.line else None)
                     private = entry.private or note.private
-                    found.append(FactLine(path, start, raw, day, words, attributes, private))
-    return tuple(found)
+                    facts.append(FactLine(path, start, raw, day, words, attributes, private))
+    return tuple(facts)
 
 
 def split_fact(text: str) -> tuple[datetime.date | None, str, dict[str, str]]:
@@ -93,23 +93,23 @@ def _spans(entry: Entry, lines: list[str]) -> Iterator[tuple[int, int]]:
 
 def bullet_of(raw: str) -> str:
     """The indentation and the bullet."""
-    found = _BULLET.match(raw)
-    return found[0] if found else ""
+    match = _BULLET.match(raw)
+    return match[0] if match else ""
 
 
 def fact_line(
     day: datetime.date, words: str, attributes: Mapping[str, str], private: bool = False
 ) -> str:
-    """What only looks like bookkeeping in `words` stays text."""
+    """Escapes whatever looks like an attribute in `words`, so that it stays text."""
     data = (f"[{key}: {value}]" for key, value in attributes.items() if value)
     parts = [f"- {day}:", _LOOKALIKE.sub(r"\\[", words), "#private" * private, *data]
     return " ".join(filter(None, parts))
 
 
 def with_attributes(raw: str, attributes: Mapping[str, str]) -> str:
-    """Sets each where it stands. A new one goes before the id, which stays last."""
+    """Sets each attribute in place. A new one goes before the id, which stays last."""
     for key, value in attributes.items():
-        present = {found[1].lower(): found for found in _ATTRIBUTE.finditer(raw)}
+        present = {match[1].lower(): match for match in _ATTRIBUTE.finditer(raw)}
         if old := present.get(key):
             raw = f"{raw[: old.start()]}[{key}: {value}]{raw[old.end() :]}"
         elif last := present.get("id"):
@@ -137,6 +137,6 @@ def without_conflict(raw: str) -> str:
 
 
 def without_marks(words: str) -> tuple[str, bool]:
-    """Given words without the tags that are bookkeeping here, and whether one was #private."""
+    """Removes #private and #conflict from the words, and says whether #private was there."""
     marks = {mark.lower() for mark in _MARK.findall(words)}
     return " ".join(_MARK.sub("", words).split()), "#private" in marks

@@ -13,7 +13,6 @@ from vaultsync.settings.yaml_tree import Field, Value, YamlError, read_fields
 # The stock boundary also swallows blank lines, which would shift every line number.
 _HANDLER = YAMLHandler(fm_boundary=re.compile(r"^-{3,}+[ \t]*+$", re.MULTILINE))
 _STARTS_WITH_KEY = re.compile(r"[\s\ufeff]*+(-{3,}+)[ \t]*+\n[\"']?[\w -]++[\"']?:(?:\s|$)")
-_FALSE = {"false", "no", "off", "0"}
 
 
 @dataclass(frozen=True)
@@ -31,9 +30,13 @@ class Frontmatter:
 
     @property
     def is_private(self) -> bool:
-        """Fails closed: anything but a plain no is a yes, and so is a block that does not parse."""
+        """Fails closed: any value but a plain no is private, and so is a block that is broken."""
         marks = (field.value for field in self.fields if field.key.lower() == "private")
-        return bool(self.error) or any(str(mark).lower() not in _FALSE for mark in marks)
+        return bool(self.error) or any(map(is_yes, marks))
+
+
+def is_yes(value: Value) -> bool:
+    return str(value).lower() not in ("false", "no", "off", "0")
 
 
 def scalars(value: Value) -> Iterator[str]:
@@ -71,11 +74,11 @@ def read_frontmatter(text: str) -> Frontmatter:
         return Frontmatter(error=(start, "it has no closing ---") if starts_with_key else None)
     end = start + block.count("\n")
     try:
-        found = read_fields(block)
+        parsed = read_fields(block)
     except YamlError as error:
         return Frontmatter((), start, end, (min(start + error.line - 1, end - 1), str(error)))
     fields = tuple(
-        replace(f, line=f.line + start - 1, end_line=f.end_line + start - 1) for f in found
+        replace(f, line=f.line + start - 1, end_line=f.end_line + start - 1) for f in parsed
     )
     return Frontmatter(fields, start, end, next(_impossible_dates(fields), None))
 

@@ -10,37 +10,39 @@ _FENCE = re.compile(r"^(?:```|~~~)", re.M)
 
 
 def with_generated_marker(text: str) -> str:
-    """`text` with the marker as its last line. Stamping it again changes nothing."""
+    """`text` with the marker as its last line. A marker that is there already is replaced."""
     body = without_generated_marker(text).rstrip()
     marker = f"{MARKER_START} Edits are moved to the Inbox. {_checksum(body)} -->\n"
     return f"{body}\n\n{marker}" if body else marker
 
 
 def without_generated_marker(text: str) -> str:
-    found = _marker(text)
-    return text[: found.start()] + text[found.end() :] if found else text
+    marker = _find_marker(text)
+    return text[: marker.start()] + text[marker.end() :] if marker else text
 
 
 def is_generated(text: str) -> bool:
-    return _marker(text) is not None
+    return _find_marker(text) is not None
 
 
 def is_hand_edited(text: str) -> bool:
-    found = _marker(text)
-    return found is not None and found[1] != _checksum(without_generated_marker(text))
+    marker = _find_marker(text)
+    return marker is not None and marker[1] != _checksum(without_generated_marker(text))
 
 
-def _marker(text: str) -> re.Match[str] | None:
-    """The last one, unless a note only shows it in a code block."""
+def _find_marker(text: str) -> re.Match[str] | None:
+    """The last marker, unless the note only shows it in a code block."""
     if MARKER_START not in text or not (markers := list(_MARKER.finditer(text))):
         return None
-    found = markers[-1]
-    is_quoted = len(_FENCE.findall(text, 0, found.start())) % 2 and _FENCE.search(text, found.end())
-    return None if is_quoted else found
+    marker = markers[-1]
+    is_quoted = len(_FENCE.findall(text, 0, marker.start())) % 2 and _FENCE.search(
+        text, marker.end()
+    )
+    return None if is_quoted else marker
 
 
 def _checksum(text: str) -> str:
-    """Blind to what an editor changes by merely saving: line ends, blank lines, Unicode form."""
+    """Ignores what an editor changes by merely saving: line ends, blank lines, Unicode form."""
     lines = filter(None, map(str.rstrip, text.lstrip("\ufeff").split("\n")))
     data = unicodedata.normalize("NFC", "\n".join(lines)).encode(errors="replace")
     return f"{zlib.crc32(data):08x}"

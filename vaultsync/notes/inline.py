@@ -1,6 +1,6 @@
-"""What stands inside a line: links, tags, attributes and anchors. Code spans hold none.
+"""Reads the links, tags, attributes and anchors inside a line. Code spans hold none.
 
-One scan of its own: mistune's inline parser knows none of these but the Markdown link, and is
+It has a scanner of its own, because mistune's inline parser knows only the Markdown link, and is
 many times slower on brackets.
 """
 
@@ -72,25 +72,25 @@ def without_code(text: str) -> str:
 
 
 def read_inline(text: str) -> Inline:
-    found = Inline()
+    inline = Inline()
     labels = counted_to = 0
     for match, _ in _scan(_MARKUP, text):
         kind = match.lastgroup
         if kind == "wiki_target":
-            found.links.append(wikilink(match[kind]))
+            inline.links.append(wikilink(match[kind]))
         elif kind == "tag":
             tag = match[kind].strip("<>").rstrip("/-_")
             if tag and not tag.isdigit():
-                found.tags.append(tag)
+                inline.tags.append(tag)
         elif kind == "anchor":
-            found.anchors.append(match[kind])
+            inline.anchors.append(match[kind])
         elif kind == "value":
             value = match[kind].strip()
-            found.attributes.append((match["key"].strip(), value.strip("\"'")))
+            inline.attributes.append((match["key"].strip(), value.strip("\"'")))
             if "[" in value or "#" in value:
                 inside = read_inline(value)
-                found.links += inside.links
-                found.tags += inside.tags
+                inline.links += inside.links
+                inline.tags += inside.tags
         elif kind == "url":
             # The scan sees only the end of a Markdown link, so each end must have had a start.
             labels += text.count("[", counted_to, match.start())
@@ -98,10 +98,10 @@ def read_inline(text: str) -> Inline:
             if labels:
                 labels -= 1
                 if link := markdown_link(_ESCAPE.sub(r"\1", match[kind].strip("<>"))):
-                    found.links.append(link)
+                    inline.links.append(link)
     if "::" in text:
-        found.attributes += [(key.strip(), value.strip()) for key, value in _FIELD.findall(text)]
+        inline.attributes += [(key.strip(), value.strip()) for key, value in _FIELD.findall(text)]
     if "]:" in text:
         defined = filter(None, map(markdown_link, _DEFINITION.findall(text)))
-        found.links += (link for link in defined if link.target.lower().endswith(".md"))
-    return found
+        inline.links += (link for link in defined if link.target.lower().endswith(".md"))
+    return inline

@@ -44,6 +44,7 @@ def without_ending(path: str) -> str:
 
 
 def name_of(path: str) -> str:
+    """The note's name, without its folder and ending."""
     return without_ending(path).rpartition("/")[2]
 
 
@@ -54,7 +55,7 @@ def _link(reference: str, relative: bool) -> Link:
 
 
 def wikilink(inside: str) -> Link:
-    """In a table the pipe before the label is escaped."""
+    """Parses what is between the brackets. In a table, the pipe before the label is escaped."""
     return _link(inside.partition("|")[0].removesuffix("\\"), relative=False)
 
 
@@ -67,7 +68,7 @@ def markdown_link(url: str) -> Link | None:
 
 
 def link_to(path: str, label: str) -> str:
-    """The one form that both editors resolve."""
+    """A wikilink in the one form that both editors resolve."""
     return f"[[{without_ending(path)}|{label}]]"
 
 
@@ -76,8 +77,7 @@ def readable(text: str) -> str:
 
     def label(match: re.Match[str]) -> str:
         link = wikilink(match["wiki_target"])
-        shown = f"{link.name} {link.place[1:]}".strip()
-        return match["wiki_target"].partition("|")[2] or shown
+        return match["wiki_target"].partition("|")[2] or f"{link.name} {link.place[1:]}".strip()
 
     text = unescaped(text)
     return _WIKILINK.sub(label, text) if "[[" in text else text

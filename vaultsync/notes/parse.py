@@ -1,4 +1,4 @@
-"""A note and its entries, the unit of memory."""
+"""Parses text into a note and its entries, and decides which of them are private."""
 
 import datetime
 import re
@@ -16,13 +16,25 @@ from vaultsync.privacy.secrets import mask
 
 EntryKind = BlockKind | Literal["field"]
 
+_TASK = re.compile(r"\[([^\[\]:\n]|[A-Z][A-Z -]{1,30})\](?:\s+|$)")
+_SPEAKER = re.compile(r"([^\W\d_][\w'’.-]*+(?: [^\W\d_][\w'’.-]*+){0,2}): ++\S")
+_ONLY_TAGS = re.compile(rf"(?:(?:#<[^<>\n]++>|#{TAG_WORD})[\s,]*+)++")
+_GENERATED_START, _GENERATED_END = "<!--#lua", "<!--/lua-->"
+# The tag need not be well formed: `secret.#private` hides its line too.
+_PRIVATE = re.compile(
+    r"#<?private(?![\w-])|(?:\[private::?+|\bprivate::) *+(?!(?:false|no)\b)[^\s\]]", re.I
+)
+_PRIVATE_TAG = re.compile(r" ?#private(?![\w/-])", re.I)
+_NO_MARKUP = Inline()
+
 
 @dataclass(frozen=True, slots=True)
 class Entry:
     """A list item, paragraph, table row, code block, heading or frontmatter field.
 
     `text` is verbatim; `sentence` is that text without its checkbox and leading date. `date` is
-    the entry's own, else its parent's, heading's or note's. `task` is what the checkbox holds.
+    the entry's own, else its parent's, heading's or note's. `is_event` says that this date is more
+    than the day the note was created. `task` is what the checkbox holds.
     """
 
     kind: EntryKind
@@ -55,7 +67,7 @@ class Entry:
 
 @dataclass(frozen=True, slots=True)
 class Note:
-    """`private` is what the note says of itself; where it lies is the audience's concern."""
+    """`private` is the note's own mark. `Audience` decides whether its folder is private."""
 
     path: str
     title: str
@@ -65,19 +77,6 @@ class Note:
     private: bool
     frontmatter: Frontmatter
     entries: tuple[Entry, ...]
-
-
-_TASK = re.compile(r"\[([^\[\]:\n]|[A-Z][A-Z -]{1,30})\](?:\s+|$)")
-_SPEAKER = re.compile(r"([^\W\d_][\w'’.-]*+(?: [^\W\d_][\w'’.-]*+){0,2}): ++\S")
-_ONLY_TAGS = re.compile(rf"(?:(?:#<[^<>\n]++>|#{TAG_WORD})[\s,]*+)++")
-_GENERATED_START, _GENERATED_END = "<!--#lua", "<!--/lua-->"
-# Privacy does not wait for a well-formed tag: `secret.#private` hides its line too.
-_PRIVATE = re.compile(
-    r"#<?private(?![\w-])|(?:\[private::?+|\bprivate::) *+(?!(?:false|no)\b)[^\s\]]", re.I
-)
-_NO_MARKUP = Inline()
-# Files with these names are known by their folder.
-_FOLDER_NOTES = {"SKILL"}
 
 
 def parse_note(path: str, text: str) -> Note:
@@ -112,14 +111,15 @@ def parse_note(path: str, text: str) -> Note:
 
 
 def parse_masked(path: str, text: str) -> Note:
-    """Masking may swallow a #private tag or mend bad frontmatter, so the real text decides."""
+    """Parses with the secrets masked. Masking may swallow a #private tag or repair frontmatter,
+    so privacy is read from the unmasked text."""
     note = parse_note(path, masked := mask(text))
     if masked == text:
         return note
-    true = parse_note(path, text)
-    hidden = {n for it in true.entries if it.private for n in range(it.line, it.end_line + 1)}
-    entries = (replace(it, private=True) if it.line in hidden else it for it in note.entries)
-    return replace(note, private=note.private or true.private, entries=tuple(entries))
+    unmasked = parse_note(path, text)
+    hidden = {number for entry in unmasked.entries if entry.private for number in entry.span}
+    entries = (replace(e, private=True) if e.line in hidden else e for e in note.entries)
+    return replace(note, private=note.private or unmasked.private, entries=tuple(entries))
 
 
 def _is_tagged_private(tags: list[str], front: Frontmatter, lines: list[str]) -> bool:
@@ -139,7 +139,8 @@ def _title(path: str, front: Frontmatter, entries: tuple[Entry, ...]) -> str:
     tops = [entry for entry in entries if entry.level == 1]
     heading = [e.text for e in tops if len(tops) == 1 and e is opening and not e.private]
     name = name_of(path)
-    if name in _FOLDER_NOTES and "/" in path:
+    if name == "SKILL" and "/" in path:
+        # Every skill's file has this name, so its folder names it.
         name = path.split("/")[-2]
     return readable([*front.texts("title", "displayname"), *heading, name][0]).strip() or name
 
@@ -155,8 +156,8 @@ def _field_entries(
     front: Frontmatter, lines: list[str], day: date | None, is_event: bool
 ) -> Iterator[Entry]:
     # A block that does not parse is still worth finding.
-    unread = lines[front.start : front.end - 1] if front.end and not front.fields else []
-    if text := "\n".join(unread).strip():
+    unparsed = lines[front.start : front.end - 1] if front.end and not front.fields else []
+    if text := "\n".join(unparsed).strip():
         yield Entry("field", front.start + 1, front.end - 1, text, text, day)
     for field in front.fields:
         if values := list(scalars(field.value)):
@@ -171,19 +172,19 @@ def _field_entries(
                 day,
                 attributes=tuple((field.key, value) for value in values),
                 links=links,
-                private=_is_marked_private(text),
+                private=_has_private_mark(text),
                 is_event=is_event and bool(links),
             )
 
 
-def _is_marked_private(text: str) -> bool:
+def _has_private_mark(text: str) -> bool:
     # The substring test is for speed: this runs on every entry.
     return "private" in text.lower() and bool(_PRIVATE.search(without_code(text)))
 
 
-def _hides_itself(block: Block) -> bool:
+def _block_has_private_mark(block: Block) -> bool:
     if block.kind != "code":
-        return _is_marked_private(block.text)
+        return _has_private_mark(block.text)
     # Deeply indented list items parse as code, and a fence left open swallows the rest of a note.
     is_fenced = block.text.startswith(("```", "~~~")) and not block.unclosed
     return not is_fenced and bool(_PRIVATE.search(block.text))
@@ -208,7 +209,7 @@ def _body_entries(blocks: list[Block], day: date | None, is_event: bool) -> Iter
             parent.private
             or introduction.private
             or by_line.get(block.lead, top).private
-            or _hides_itself(block)
+            or _block_has_private_mark(block)
         )
         comments = without_code(block.text) if block.kind != "code" and "<!--" in block.text else ""
         generated = generated or _GENERATED_START in comments
@@ -255,12 +256,10 @@ def _entry(
     )
 
 
-_PRIVATE_TAG = re.compile(r" ?#private(?![\w/-])", re.I)
-
-
 def is_marked_private(*texts: str | None) -> bool:
-    entries = (it for text in texts if text for it in parse_note("", f"- x {text}").entries)
-    return any(entry.private for entry in entries)
+    """Whether any of these texts would make private the list item that holds it."""
+    notes = (parse_note("", f"- x {text}") for text in texts if text)
+    return any(entry.private for note in notes for entry in note.entries)
 
 
 def without_private_tag(text: str) -> str:

@@ -21,12 +21,13 @@ def id_of(number: int) -> str:
 
 
 def number_in(id: str) -> int | None:
-    found = _ID.fullmatch(id.strip())
-    return int(found[1]) if found else None
+    """The 7 in `T-07`."""
+    match = _ID.fullmatch(id.strip())
+    return int(match[1]) if match else None
 
 
 def number_of(path: str, id: str) -> int | None:
-    """The file's name decides, since links lead there."""
+    """A task's number. The file's name wins over the `id` key, since links lead to the name."""
     named = number_in(name_of(path))
     return number_in(id) if named is None else named
 
@@ -51,17 +52,17 @@ def owner_named(text: str) -> str:
 
 
 def task_faults(path: str, front: Frontmatter) -> Iterator[tuple[str, str]]:
-    """Each key that is wrong, with the cause and the remedy. They quote nothing."""
-    tests: dict[str, tuple[Callable[[str], object], str]] = {
-        "state": (lambda it: it.lower() in STATES, f"Use one of {', '.join(STATES)}."),
-        "due": (lambda it: _DAY.fullmatch(it) and iso_date(it), "Write it like 2026-01-31."),
-        "id": (lambda it: number_in(it) is not None, "Write it like T-07, or leave it out."),
+    """Each key that is wrong, with the cause and the remedy. These quote none of the note."""
+    checks: dict[str, tuple[Callable[[str], object], str]] = {
+        "state": (lambda state: state.lower() in STATES, f"Use one of {', '.join(STATES)}."),
+        "due": (lambda due: _DAY.fullmatch(due) and iso_date(due), "Write it like 2026-01-31."),
+        "id": (lambda id: number_in(id) is not None, "Write it like T-07, or leave it out."),
         "uid": (
-            lambda it: UID.fullmatch(it) and number_in(it) is None,
+            lambda uid: UID.fullmatch(uid) and number_in(uid) is None,
             "Take it out, and vaultsync gives the task one.",
         ),
     }
-    for key, (is_valid, remedy) in tests.items():
+    for key, (is_valid, remedy) in checks.items():
         values = {value.strip() for value in front.texts(key)} - {""}
         if len(values) > 1:
             yield key, f"The task has more than one `{key}`. Keep one."

@@ -5,9 +5,9 @@ import os
 from posixpath import basename, splitext
 
 from vaultsync import limits
-from vaultsync.merge.note_merge import merge_bytes, merge_episode
+from vaultsync.merge.note_merge import merge_episode, merge_text
 from vaultsync.merge.settings_merge import merge_settings
-from vaultsync.merge.three_way import merge_saved
+from vaultsync.merge.three_way import merge_encoded
 from vaultsync.notes.episode_format import is_episode
 from vaultsync.notes.frontmatter import read_frontmatter
 from vaultsync.settings.config import SETTINGS_FILE
@@ -38,9 +38,9 @@ def merge_file(
     if path == SETTINGS_FILE:
         return merge_settings(base, ours, theirs)
     if is_episode(read_frontmatter(text_or_empty(base))):
-        return merge_saved(base, ours, theirs, merge_episode)
+        return merge_encoded(base, ours, theirs, merge_episode)
     if path.lower().endswith(_PROSE):
-        return merge_bytes(base, ours, theirs)
+        return merge_encoded(base, ours, theirs, merge_text)
     # A #conflict tag would break JSON, code or a drawing, so these merge cleanly or not at all.
     first, second = sorted((ours, theirs))
     with git_locks.scratch_folder(repo) as folder:
