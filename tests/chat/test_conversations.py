@@ -277,7 +277,7 @@ def test_work_goes_to_the_log_when_hot_memory_is_full(vault_of):
 def test_the_gist(text, decided, open_):
     messages = [Point(text, True)]
     assert [it.text for it in gist.decisions(messages)] == decided
-    assert [it.text for it in gist.under_way(messages)] == open_
+    assert [it.text for it in gist.work_in_progress(messages)] == open_
 
 
 def test_an_assistants_small_steps_are_no_decisions_and_no_open_work():
@@ -285,8 +285,8 @@ def test_an_assistants_small_steps_are_no_decisions_and_no_open_work():
     last = "I went with a short name. I chose SQLite because the disk is small."
     messages = [Point("go on", True), *(Point(it, False) for it in (*steps, last))]
     assert [it.text for it in gist.decisions(messages)] == [last.partition(". ")[2]]
-    assert gist.under_way(messages) == []
-    assert [it.text for it in gist.under_way(messages[:-1])] == steps[1:]
+    assert gist.work_in_progress(messages) == []
+    assert [it.text for it in gist.work_in_progress(messages[:-1])] == steps[1:]
 
 
 @pytest.mark.parametrize(
@@ -304,7 +304,7 @@ def test_an_assistants_small_steps_are_no_decisions_and_no_open_work():
 def test_finished_work_is_not_saved_and_leaves_now(vault, later, left):
     plan = said("plan", "- [ ] Port the mail worker\n- [ ] Remove the `cache` client")
     messages = [Point(it["content"], it["role"] == "user") for it in plan + said("go", later)]
-    assert len(gist.under_way(messages)) == len(left)
+    assert len(gist.work_in_progress(messages)) == len(left)
     vault.conversations.compact(ME, plan)
     vault.conversations.turn(chat(session="s"), "hi", "All done.")
     vault.conversations.turn(ME, "go", later)

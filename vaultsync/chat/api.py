@@ -5,19 +5,22 @@ from contextlib import contextmanager
 from dataclasses import replace
 
 from vaultsync import clock
-from vaultsync.chat import conversation
 from vaultsync.chat.conversation import (
+    Conversation,
     HostMessages,
+    Mark,
     Message,
-    conversation_of,
-    read_messages,
-    spoken,
-    talk_of,
+    conversation_key,
+    hashed,
+    open_marks,
+    own_text,
+    parse_messages,
+    short_key,
 )
 from vaultsync.chat.gist import save_gist
-from vaultsync.chat.host_memory import mirror
-from vaultsync.chat.intake import for_the_gist, is_listening, take_in
-from vaultsync.chat.memory_block import tell
+from vaultsync.chat.host_memory import mirror_write
+from vaultsync.chat.intake import is_recording, points_for_gist, take_in
+from vaultsync.chat.memory_block import memory_block
 from vaultsync.chat.participants import (
     Origin,
     Participant,
@@ -31,21 +34,23 @@ from vaultsync.memory.recall.window import ASSISTANT, OWNER, windows_of
 from vaultsync.privacy.audience import AUDIENCES
 from vaultsync.session.call import Api, Call
 from vaultsync.session.room_audience import find_room, in_room, new_room, room_for, rooms_of
-from vaultsync.store.database import lock_of, opened
+from vaultsync.store.database import lock_of
 
 _GUEST = "guest"
 # A host may report a turn in the background, after the compaction that already had its messages.
-_MAY_AWAIT_A_TURN = 40
+_MOST_EARLY_MESSAGES = 40
 
 
 class Conversations(Api):
-    """Every call may be repeated. `until` is the `time.time()` at which the caller stops waiting:
-    what would be told later than that stays untold."""
+    """Every call may be repeated. `where` names the host, its session, the chat and the sender.
+
+    `until` is the `time.time()` at which the caller stops waiting. Memory that is ready only later
+    is offered again with the next message.
+    """
 
     def seat(self, where: Origin) -> Participant:
-        """The room, the audience, and whether the owner speaks."""
-        with self._seated(where) as (_, seat):
-            return seat
+        """Says which room and audience a message belongs to, and whether the owner sent it."""
+        return self._conversation(where).participant
 
     def start(
         self,
@@ -55,10 +60,10 @@ class Conversations(Api):
         characters: int | None = None,
         until: float | None = None,
     ) -> str:
-        """Hot memory and the room's news, for a context that is new or, if it `keeps`, resumed."""
+        """Returns hot memory and the room's news. With `keeps`, the old context is resumed."""
         if not keeps:
-            with opened(self._session.repo) as database:
-                conversation.drop(database, talk_of(where), "told")
+            with open_marks(self._session, conversation_key(where)) as marks:
+                marks.reset(Mark.IN_CONTEXT)
         return self.prompt(where, "", keeps=True, characters=characters, until=until)
 
     def prompt(
@@ -72,146 +77,154 @@ class Conversations(Api):
         characters: int | None = None,
         until: float | None = None,
     ) -> str:
-        """The block to put before a message: hot memory, recall and the catch-up.
+        """Returns the block to put before a message: hot memory, recall and the catch-up.
 
         It lacks what the host has `injected` and, if it `keeps` earlier blocks, what those said.
         """
-        talk = talk_of(where)
-        with self._seated(where, is_new_message=True) as (call, seat):
-            return tell(
-                *(call, talk, seat.room, spoken(message)),
-                project=seat.project,
-                injected=injected,
-                keeps=keeps,
-                request=conversation.hashed(talk, id) if id else None,
-                characters=characters,
-                until=until,
+        with self._call_in(where, is_new_message=True) as (call, conversation):
+            request = hashed(conversation.key, id) if id else None
+            text = own_text(message)
+            return memory_block(
+                call, conversation, text, request, injected, keeps, characters, until
             )
 
     def turn(self, where: Origin, message: str, reply: str, *, id: str | None = None) -> None:
-        """Posts both in the room. If the message is the owner's, keeps both and learns from it.
+        """Posts an exchange in its room. If it is the owner's, keeps it and learns from it.
 
         With no `id`, the same two texts count once a day.
         """
-        talk, texts = talk_of(where), (spoken(message), spoken(reply))
-        with self._seated(where) as (call, seat):
-            name = id or [seat.speaker, *texts, str(call.now.date())]
-        pair = [
-            Message(
-                by, text, (conversation.hashed(talk, name, by == ASSISTANT, text),), whole, id or ""
-            )
-            for by, text, whole in zip(
-                (seat.speaker, ASSISTANT), texts, (message, reply), strict=True
-            )
-        ]
-        with self._alone():
-            with opened(self._session.repo) as database:
-                early = conversation.of(database, talk, "early")
-                # In a group, a compaction cannot tell that a message is the owner's.
-                own = conversation.of(database, talk, "own")
-                had = [it for it in pair if it.wording in (own if it.speaker == OWNER else early)]
-                had = [it for it in had if it.wording in early]
-                conversation.add(database, talk, "taken", (it.keys[0] for it in had))
-                conversation.drop(database, talk, "early")
-                conversation.add(
-                    database, talk, "early", early - {m.wording for m in pair} if had else ()
-                )
-            take_in(self._session, talk, seat, pair, "turn")
+        texts = own_text(message), own_text(reply)
+        with self._call_in(where) as (call, conversation):
+            speakers = conversation.participant.speaker, ASSISTANT
+            turn_id = id or [speakers[0], *texts, str(call.now.date())]
+        exchange = []
+        for speaker, text, raw in zip(speakers, texts, (message, reply), strict=True):
+            key = hashed(conversation.key, turn_id, speaker == ASSISTANT, text)
+            exchange.append(Message(speaker, text, (key,), raw, id or ""))
+        with self._intake_lock():
+            _skip_early_messages(conversation, exchange)
+            take_in(conversation, exchange, "turn")
 
     def transcript(self, where: Origin, messages: HostMessages) -> None:
-        """For a host that gives the whole conversation in place of a `turn`: takes in what is new.
+        """Takes in what is new in a whole conversation, for a host that reports no single `turn`.
 
         The last message may lack its id now, and have it the next time.
         """
-        talk, seat = talk_of(where), self.seat(where)
-        with self._alone():
-            read = read_messages(where, seat.speaker, messages)
-            take_in(self._session, talk, seat, read, "transcript")
+        conversation = self._conversation(where)
+        with self._intake_lock():
+            parsed = parse_messages(conversation, conversation.participant.speaker, messages)
+            take_in(conversation, parsed, "transcript")
 
     def compact(self, where: Origin, messages: HostMessages) -> str:
-        """Takes in what is new, saves decisions to the log and work in progress to NOW.md, and
-        says what is saved. From then on nothing counts as told."""
-        talk, seat, repo = talk_of(where), self.seat(where), self._session.repo
-        now = clock.now(self._session.settings().timezone)
-        with self._alone():
-            with opened(repo) as database:
-                conversation.drop(database, talk, "told")
-                conversation.drop(database, talk, "compacted")
-                conversation.add(database, talk, "compacted", [now.isoformat()])
-                seats, known = (
-                    conversation.of(database, talk, "seat"),
-                    conversation.of(database, talk, "text"),
-                )
+        """Saves what a compaction of the context would lose, and says what is saved.
+
+        It takes in new messages, and writes decisions to the log and work in progress to NOW.md.
+        From then on, every line of memory may be given again.
+        """
+        conversation = self._conversation(where)
+        sender, now = conversation.participant, clock.now(self._session.settings().timezone)
+        with self._intake_lock():
+            with conversation.marks() as marks:
+                marks.reset(Mark.IN_CONTEXT)
+                marks.reset(Mark.COMPACTED, [now.isoformat()])
+                participants, known = marks.get(Mark.PARTICIPANT), marks.get(Mark.TEXT)
             # The messages do not say who wrote them, or who was listening then.
-            is_all_own = seat.is_owner and seat.is_alone and _GUEST not in seats
-            read = read_messages(where, OWNER if is_all_own else _GUEST, messages)
-            # Who wrote a message that awaits its answer will be known from its turn.
-            is_open = not is_all_own and bool(read) and read[-1].speaker != ASSISTANT
-            new = [it for it in read[: -1 if is_open else None] if it.wording not in known]
-            new = new if seat.audience == "owner" or "owner" not in seats else []
+            is_owner_only = sender.is_owner and sender.is_alone and _GUEST not in participants
+            was_private = "owner" in participants
+            may_hear_all = sender.audience == "owner" or not was_private
+            parsed = parse_messages(conversation, OWNER if is_owner_only else _GUEST, messages)
+            # A last message with no reply is left to its turn, which will say who wrote it.
+            awaits_turn = not is_owner_only and bool(parsed) and not parsed[-1].is_reply
+            ready = parsed[:-1] if awaits_turn else parsed
+            new = [message for message in ready if may_hear_all and message.text_hash not in known]
             try:
-                take_in(self._session, talk, seat, read, "compaction", only=new)
+                take_in(conversation, parsed, "compaction", only=new)
             finally:
-                with opened(repo) as database:
-                    early = (it.wording for it in read[-_MAY_AWAIT_A_TURN:] if it in new)
-                    conversation.add(database, talk, "early", early)
-                said = for_the_gist(self._session, talk, seat, read, is_all_own)
-                with self._session.call(seat.audience) as call:
-                    saved = save_gist(call, talk, seat.room, said, private="owner" in seats)
-        return saved if seat.audience == "owner" or "owner" not in seats else ""
+                early = (message for message in parsed[-_MOST_EARLY_MESSAGES:] if message in new)
+                with conversation.marks() as marks:
+                    marks.add(Mark.EARLY, (message.text_hash for message in early))
+                points = points_for_gist(conversation, parsed, is_owner_only)
+                with self._session.call(sender.audience) as call:
+                    report = save_gist(call, conversation, points, private=was_private)
+        return report if may_hear_all else ""
 
     def memory_write(
         self, where: Origin, action: str, target: str, content: str, old_text: str = ""
     ) -> bool:
-        """Mirrors a write to the host's own memory. Says False if it is not the owner's turn,
-        or if what is said there is left out."""
-        with self._seated(where) as (call, seat):
-            is_wanted = action == "remove" or is_listening(call, talk_of(where), seat)
-            if seat.is_owner and is_wanted:
-                mirror(call, action, target, content, old_text)
-            return seat.is_owner and is_wanted
+        """Makes the change in hot memory that the host has made in its own memory.
+
+        Returns False if it is not the owner's turn, or if the conversation is not being recorded.
+        """
+        with self._call_in(where) as (call, conversation):
+            is_wanted = action == "remove" or is_recording(call, conversation)
+            if not (conversation.participant.is_owner and is_wanted):
+                return False
+            mirror_write(call, action, target, content, old_text)
+            return True
 
     def end(self, where: Origin) -> None:
-        """Commits its episode and drops the window. What was told is kept, since a conversation
-        may be resumed."""
+        """Commits the conversation's episode, and forgets its window of recent messages."""
+        # Its marks stay, since a conversation may be resumed.
+        key = conversation_key(where)
         with self._session.call() as call:
-            commit_due(call, ended=conversation_of(talk_of(where)))
+            commit_due(call, ended=short_key(key))
             for audience in AUDIENCES:
-                windows_of(self._session).end(talk_of(where), audience)
+                windows_of(self._session).end(key, audience)
 
     @contextmanager
-    def _alone(self) -> Iterator[None]:
-        """Taken before the session's lock, never within it."""
+    def _intake_lock(self) -> Iterator[None]:
+        """Lets one process at a time take in messages. Never take it within a session's call."""
         with lock_of(self._session.repo, "conversations", "").acquire(poll_interval=0.01):
             yield
 
+    def _conversation(self, origin: Origin) -> Conversation:
+        with self._call_in(origin) as (_, conversation):
+            return conversation
+
     @contextmanager
-    def _seated(
-        self, where: Origin, is_new_message: bool = False
-    ) -> Iterator[tuple[Call, Participant]]:
-        """An event that names neither chat nor sender belongs to the latest message."""
-        talk, repo = talk_of(where), self._session.repo
-        if where.get("audience") not in (None, *AUDIENCES):
+    def _call_in(
+        self, origin: Origin, is_new_message: bool = False
+    ) -> Iterator[tuple[Call, Conversation]]:
+        """Works out the sender and the room, and opens a call with that room's audience."""
+        key = conversation_key(origin)
+        if origin.get("audience") not in (None, *AUDIENCES):
             raise VaultError("The audience is 'owner' or 'shared'. Use one of those.")
-        if not (is_new_message or where.get("chat") or where.get("sender")):
-            with opened(repo) as database:
-                where = conversation.last_place(database, talk) or where
-        seat = participant_of(where, load_participant_settings())
-        with self._session.call(seat.audience) as call:
-            room = find_room(rooms_of(call), seat.room)
-            is_closed = room.audience != "shared" if room else _is_hub(call, seat.room)
-            if is_closed and seat.audience == "shared":
-                seat = replace(seat, room=default_room(where, seat))
-            room = room_for(call, seat.room)
-            seat = replace(seat, room=room.name, audience=room.audience)
-            seen = {seat.audience, *[_GUEST] * (not seat.is_owner)}
-            with opened(repo) as database:
-                conversation.note_place(database, talk, where, call.now.timestamp())
-                conversation.add(
-                    database, talk, "seat", seen - conversation.of(database, talk, "seat")
-                )
-            yield in_room(call, seat.room), seat
+        # An event that names neither chat nor sender belongs to the latest message.
+        if not (is_new_message or origin.get("chat") or origin.get("sender")):
+            with open_marks(self._session, key) as marks:
+                origin = marks.last_origin() or origin
+        sender = participant_of(origin, load_participant_settings())
+        with self._session.call(sender.audience) as call:
+            if _is_owners_room(call, sender.room) and sender.audience == "shared":
+                sender = replace(sender, room=default_room(sender))
+            room = room_for(call, sender.room)
+            sender = replace(sender, room=room.name, audience=room.audience)
+            present = {sender.audience} if sender.is_owner else {sender.audience, _GUEST}
+            with open_marks(self._session, key) as marks:
+                marks.save_origin(origin, call.now.timestamp())
+                marks.add(Mark.PARTICIPANT, present - marks.get(Mark.PARTICIPANT))
+            yield in_room(call, sender.room), Conversation(self._session, key, sender)
 
 
-def _is_hub(call: Call, name: str) -> bool:
+def _is_owners_room(call: Call, name: str) -> bool:
+    """The hub is the owner's even before it has a note."""
+    if room := find_room(rooms_of(call), name):
+        return room.audience != "shared"
     return new_room(name, call.audience.name, call.settings).is_hub
+
+
+def _skip_early_messages(conversation: Conversation, exchange: list[Message]) -> None:
+    """Marks as taken in those messages of a turn that a compaction has brought already."""
+    with conversation.marks() as marks:
+        early, owners = marks.get(Mark.EARLY), marks.get(Mark.OWNERS_TEXT)
+        # In a group, a compaction cannot tell that a message is the owner's, so it is taken again.
+        repeats = [
+            message
+            for message in exchange
+            if message.text_hash in early
+            and (message.speaker != OWNER or message.text_hash in owners)
+        ]
+        marks.add(Mark.TAKEN_IN, (message.key for message in repeats))
+        marks.reset(
+            Mark.EARLY, early - {message.text_hash for message in exchange} if repeats else ()
+        )

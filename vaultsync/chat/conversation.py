@@ -1,156 +1,189 @@
-"""What has passed in each conversation, as hashes. It outlasts a process, and holds no words."""
+"""One conversation of a host: its messages, and the marks that this device keeps about it.
+
+Each hook may run in a new process, so what has happened in a conversation is recorded in SQLite.
+A mark is a short string of some kind, most often a hash. No mark holds the words of a message.
+"""
 
 import hashlib
 import json
 from collections import Counter
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import AbstractContextManager, contextmanager
 from dataclasses import dataclass, replace
 from datetime import datetime
+from enum import StrEnum
 from sqlite3 import Connection
-from typing import Literal
 
 from vaultsync import limits
-from vaultsync.chat.participants import Origin
+from vaultsync.chat.participants import Origin, Participant
 from vaultsync.chat.transcripts import parse_time
 from vaultsync.memory.episodes.redaction import INJECTED
 from vaultsync.memory.recall.window import ASSISTANT
 from vaultsync.notes.encoding import one_line
-
-Kind = Literal[
-    "told",
-    "recalled",
-    "taken",
-    "text",
-    "own",
-    "early",
-    "saved",
-    "now",
-    "seat",
-    "tried",
-    "out",
-    "off",
-    "owed",
-    "secret",
-    "hidden",
-    "compacted",
-]
-"""What is `told` is in the model's context; what was ever `recalled` must not be learned back.
-A message is `taken` by its id and by its `text`; it is the owner's `own`, or came `early`, with a
-compaction in the middle of its turn. A sentence was `saved`, perhaps as a line of `now`. A message
-was left `out`, or is `owed` to its episode; the conversation is `off` the record. A `secret` was
-told in it, a word of it is `hidden` in later replies, and it was last `compacted` at some time."""
-
-_KEPT_SECONDS = 90 * 86_400
-_FRESH_SECONDS = 3600
-
-
-def hashed(*parts: object) -> str:
-    return hashlib.sha256(json.dumps(parts).encode()).hexdigest()[:24]
-
-
-def of(database: Connection, talk: str, kind: Kind) -> set[str]:
-    rows = database.execute("SELECT mark FROM marks WHERE talk = ? AND kind = ?", (talk, kind))
-    return {row[0] for row in rows}
-
-
-def of_all(database: Connection, kind: Kind) -> set[str]:
-    return {row[0] for row in database.execute("SELECT mark FROM marks WHERE kind = ?", [kind])}
-
-
-def is_taken(database: Connection, mark: str) -> bool:
-    """In any conversation: one that is forked or resumed repeats the messages of another."""
-    asked = "SELECT 1 FROM marks WHERE mark = ? AND kind = 'taken'"
-    return bool(database.execute(asked, [mark]).fetchone())
-
-
-def add(database: Connection, talk: str, kind: Kind, marks: Iterable[str]) -> None:
-    if rows := [(talk, kind, mark) for mark in marks]:
-        database.executemany("INSERT OR IGNORE INTO marks VALUES (?, ?, ?)", rows)
-
-
-def remove(database: Connection, talk: str, kind: Kind, marks: Iterable[str]) -> None:
-    if rows := [(talk, kind, mark) for mark in marks]:
-        database.executemany("DELETE FROM marks WHERE talk = ? AND kind = ? AND mark = ?", rows)
-
-
-def drop(database: Connection, talk: str, kind: Kind) -> None:
-    database.execute("DELETE FROM marks WHERE talk = ? AND kind = ?", (talk, kind))
-
-
-def last_place(database: Connection, talk: str) -> Origin | None:
-    found = database.execute("SELECT place FROM talks WHERE talk = ?", [talk]).fetchone()
-    return json.loads(found[0]) if found else None
-
-
-def note_place(database: Connection, talk: str, where: Origin, at: float) -> None:
-    """Most turns change nothing, and then nothing is written."""
-    place = json.dumps(where, sort_keys=True)
-    found = database.execute("SELECT place, at FROM talks WHERE talk = ?", [talk]).fetchone()
-    if not found or found[0] != place or at - found[1] > _FRESH_SECONDS:
-        database.execute("REPLACE INTO talks VALUES (?, ?, ?)", (talk, place, at))
-        idle = "SELECT talk FROM talks WHERE at < ?"
-        database.execute(f"DELETE FROM marks WHERE talk IN ({idle})", [at - _KEPT_SECONDS])
-        database.execute("DELETE FROM talks WHERE at < ?", [at - _KEPT_SECONDS])
-
+from vaultsync.session.call import Session
+from vaultsync.store.database import opened
 
 HostMessages = Sequence[Mapping[str, str | None]]
 """Each has a `role` (user or assistant), its `content`, and perhaps an `id` and an ISO `time`."""
 
 # Masking can make a text longer.
 _LONGEST = limits.QUERY_CHARACTERS // 2
+_KEPT_SECONDS = 90 * 86_400
+_FRESH_SECONDS = 3600
+
+
+@dataclass(frozen=True)
+class Conversation:
+    """`key` comes from `conversation_key`. `participant` is the sender of the current event."""
+
+    session: Session
+    key: str
+    participant: Participant
+
+    def marks(self) -> AbstractContextManager["Marks"]:
+        return open_marks(self.session, self.key)
+
+
+def hashed(*parts: object) -> str:
+    return hashlib.sha256(json.dumps(parts).encode()).hexdigest()[:24]
+
+
+def conversation_key(origin: Origin) -> str:
+    return hashed(origin["host"], origin["session"])
+
+
+def short_key(key: str) -> str:
+    """The form of a conversation's key that the name and frontmatter of an episode have."""
+    return key[:8]
 
 
 @dataclass(frozen=True)
 class Message:
-    """It counts as taken in if any of its `keys` does. `text` is the `spoken` part of `whole`."""
+    """`raw` is what the host gave, and `text` its `own_text`. `id` is the host's id for it.
+
+    A message can arrive by several routes, so it has several `keys`. It counts as taken in if any
+    of them does.
+    """
 
     speaker: str
     text: str
     keys: tuple[str, ...]
-    whole: str
+    raw: str
     id: str = ""
     time: datetime | None = None
+
+    @property
+    def key(self) -> str:
+        return self.keys[0]
 
     @property
     def is_reply(self) -> bool:
         return self.speaker == ASSISTANT
 
     @property
-    def wording(self) -> str:
+    def text_hash(self) -> str:
         return hashed(self.is_reply, one_line(self.text))
 
 
-def spoken(text: str) -> str:
-    """Without the memory that a host has put into the message, and cut to what can be read."""
-    return INJECTED.sub("", text[: limits.QUERY_CHARACTERS]).strip()[:_LONGEST]
+def own_text(raw: str) -> str:
+    """A message without the memory that was injected into it, cut to the length that is read."""
+    return INJECTED.sub("", raw[: limits.QUERY_CHARACTERS]).strip()[:_LONGEST]
 
 
-def talk_of(where: Origin) -> str:
-    return hashed(where["host"], where["session"])
+def parse_messages(conversation: Conversation, user: str, given: HostMessages) -> list[Message]:
+    """Reads a host's list of messages. `user` is the speaker of those that are not replies.
 
-
-def conversation_of(talk: str) -> str:
-    """As an episode's frontmatter has it."""
-    return talk[:8]
-
-
-def read_messages(where: Origin, speaker: str, messages: HostMessages) -> list[Message]:
-    """Each is known by its id, and by being the first, second or later one with its words."""
-    found: list[Message] = []
+    A message is keyed by being the first, second or later one with its words, and by its id.
+    """
+    messages: list[Message] = []
     counts: Counter[str] = Counter()
-    talk = talk_of(where)
-    for given in messages:
-        role, whole, id = given.get("role"), given.get("content") or "", given.get("id") or ""
-        if role in ("user", ASSISTANT) and (text := spoken(whole)):
-            said_by, time = (
-                ASSISTANT if role == ASSISTANT else speaker,
-                parse_time(given.get("time")),
-            )
-            message = Message(said_by, text, (), whole, id, time)
-            counts[wording := message.wording] += 1
-            keys = [hashed(talk, wording, counts[wording])]
-            # A uuid is the same in a fork of the conversation. A short id may be another's too.
+    host, key = conversation.participant.host, conversation.key
+    for fields in given:
+        role, raw, id = fields.get("role"), fields.get("content") or "", fields.get("id") or ""
+        if role in ("user", ASSISTANT) and (text := own_text(raw)):
+            speaker = ASSISTANT if role == ASSISTANT else user
+            message = Message(speaker, text, (), raw, id, parse_time(fields.get("time")))
+            counts[text_hash := message.text_hash] += 1
+            keys = [hashed(key, text_hash, counts[text_hash])]
+            # A uuid stays the same in a fork. A short id is unique only within its conversation.
             if id:
-                keys.append(hashed(where["host"], id, text, len(id) < 32 and talk))
-            found.append(replace(message, keys=tuple(keys)))
-    return found
+                keys.append(hashed(host, id, text, len(id) < 32 and key))
+            messages.append(replace(message, keys=tuple(keys)))
+    return messages
+
+
+class Mark(StrEnum):
+    """The kinds of mark. The values are stored, so they must not change."""
+
+    IN_CONTEXT = "told"  # a line of memory that the model has in its context now
+    RECALLED = "recalled"  # a line of memory that was ever given, and must not be learned back
+    TAKEN_IN = "taken"  # a key of a message that has been taken in
+    TEXT = "text"  # the text hash of such a message
+    OWNERS_TEXT = "own"  # the same, if the owner wrote it
+    EARLY = "early"  # the text hash of a message that a compaction brought before its turn did
+    FAILED_TRY = "tried"  # a message's key, and the number of a failed try to take it in
+    UNWRITTEN = "owed"  # a message that still has to be written to its episode
+    LEFT_OUT = "out"  # a message that must not be kept, posted or learned from
+    OFF_THE_RECORD = "off"  # present while the conversation is off the record
+    SECRET = "secret"  # a secret that was said, to be masked wherever it is repeated
+    HIDDEN_WORD = "hidden"  # a word of an encrypted or left-out sentence, to be hidden in replies
+    PARTICIPANT = "seat"  # an audience that the conversation has had, or "guest" if one wrote in it
+    COMPACTED = "compacted"  # the time of the last compaction
+    SAVED_POINT = "saved"  # a sentence that was saved before a compaction
+    NOW_LINE = "now"  # a line that the conversation has put in NOW.md
+
+
+@dataclass(frozen=True)
+class Marks:
+    """The marks of one conversation, within one transaction of the database."""
+
+    database: Connection
+    key: str
+
+    def get(self, kind: Mark) -> set[str]:
+        query = "SELECT mark FROM marks WHERE talk = ? AND kind = ?"
+        return {row[0] for row in self.database.execute(query, (self.key, kind))}
+
+    def in_all_conversations(self, kind: Mark) -> set[str]:
+        query = "SELECT mark FROM marks WHERE kind = ?"
+        return {row[0] for row in self.database.execute(query, [kind])}
+
+    def is_taken_in(self, message_key: str) -> bool:
+        """Looks in every conversation, since a fork repeats the messages of another."""
+        query = "SELECT 1 FROM marks WHERE mark = ? AND kind = ?"
+        return bool(self.database.execute(query, (message_key, Mark.TAKEN_IN)).fetchone())
+
+    def add(self, kind: Mark, marks: Iterable[str]) -> None:
+        self._for_each("INSERT OR IGNORE INTO marks VALUES (?, ?, ?)", kind, marks)
+
+    def remove(self, kind: Mark, marks: Iterable[str]) -> None:
+        self._for_each("DELETE FROM marks WHERE talk = ? AND kind = ? AND mark = ?", kind, marks)
+
+    def reset(self, kind: Mark, marks: Iterable[str] = ()) -> None:
+        """Leaves only these `marks` of that kind."""
+        self.database.execute("DELETE FROM marks WHERE talk = ? AND kind = ?", (self.key, kind))
+        self.add(kind, marks)
+
+    def last_origin(self) -> Origin | None:
+        row = self.database.execute("SELECT place FROM talks WHERE talk = ?", [self.key]).fetchone()
+        return json.loads(row[0]) if row else None
+
+    def save_origin(self, origin: Origin, now: float) -> None:
+        """Also drops conversations that have long been idle. Most turns write nothing."""
+        execute, place = self.database.execute, json.dumps(origin, sort_keys=True)
+        row = execute("SELECT place, at FROM talks WHERE talk = ?", [self.key]).fetchone()
+        if not row or row[0] != place or now - row[1] > _FRESH_SECONDS:
+            execute("REPLACE INTO talks VALUES (?, ?, ?)", (self.key, place, now))
+            idle = "SELECT talk FROM talks WHERE at < ?"
+            execute(f"DELETE FROM marks WHERE talk IN ({idle})", [now - _KEPT_SECONDS])
+            execute("DELETE FROM talks WHERE at < ?", [now - _KEPT_SECONDS])
+
+    def _for_each(self, statement: str, kind: Mark, marks: Iterable[str]) -> None:
+        if rows := [(self.key, kind, mark) for mark in marks]:
+            self.database.executemany(statement, rows)
+
+
+@contextmanager
+def open_marks(session: Session, key: str) -> Iterator[Marks]:
+    with opened(session.repo) as database:
+        yield Marks(database, key)

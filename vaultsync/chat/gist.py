@@ -1,12 +1,15 @@
-"""What a conversation decided and what it has in hand, by rules for English."""
+"""The gist of a conversation: its decisions and its work in progress, found by rules for English.
+
+Before a compaction, decisions are saved to the log and work in progress to NOW.md.
+"""
 
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from datetime import date
 
-from vaultsync.chat import conversation
-from vaultsync.chat.host_memory import bare
+from vaultsync.chat.conversation import Conversation, Mark, hashed
+from vaultsync.chat.host_memory import comparable
 from vaultsync.errors import VaultError
 from vaultsync.language.english import ORDERS
 from vaultsync.language.pasted import GAP, own_words
@@ -21,13 +24,15 @@ from vaultsync.privacy.chat_secrets import names_credential, shows_credential
 from vaultsync.privacy.secrets import MASK, mask
 from vaultsync.rooms.news_subjects import cut
 from vaultsync.rooms.summary import content_stems, is_fit_to_commit, is_withheld
-from vaultsync.session.call import Call, Session, as_owner
-from vaultsync.store.database import opened
+from vaultsync.session.call import Call, as_owner
 
 _LONGEST = 240
-_DECISIONS = 20
-_UNDER_WAY = 4
+_MOST_DECISIONS = 20
+_MOST_IN_PROGRESS = 4
 _RECENT_MESSAGES = 12
+# For all conversations together. Most end without saying that their work is done.
+_MOST_NOW_LINES = 8
+
 _WHO = r"(?:we|i)(?:'ve| have)?(?: (?:just|finally|also|now|both|all))?"
 _DECIDES = re.compile(
     rf"\b{_WHO} (?:decided|agreed|chose|chosen|opted|settled on|went with|picked(?! up))\b|"
@@ -78,52 +83,57 @@ _GIVES_A_VALUE = re.compile(r"\d{3}|[:=]|\b(?:is|be|as)\b|\b(?:set|change|reset)
 
 @dataclass(frozen=True)
 class Point:
+    """A message, or one sentence of it."""
+
     text: str
     by_owner: bool
     day: date | None = field(default=None, compare=False)
 
 
 def decisions(messages: Sequence[Point]) -> list[Point]:
-    said = _sentences([messages[at] for at in _without_narration(messages)])
-    found = (it for it in said if _DECIDES.search(it.text))
-    found = (it for it in found if it.by_owner or _WEIGHED.search(it.text))
-    return [it for it in dict.fromkeys(found) if not _UNSURE.search(it.text)][-_DECISIONS:]
+    points = dict.fromkeys(
+        point
+        for point in _sentences([messages[at] for at in _without_narration(messages)])
+        if _DECIDES.search(point.text) and (point.by_owner or _WEIGHED.search(point.text))
+    )
+    return [point for point in points if not _UNSURE.search(point.text)][-_MOST_DECISIONS:]
 
 
-def under_way(messages: Sequence[Point]) -> list[Point]:
+def work_in_progress(messages: Sequence[Point]) -> list[Point]:
     """What the last messages say is open. Failing that, the work that was last asked for."""
     recent = _without_narration(messages)[-_RECENT_MESSAGES:]
-    said = {it: at for at in recent for it in _sentences([messages[at]])}
+    places = {point: at for at in recent for point in _sentences([messages[at]])}
 
-    def still_open(points: list[Point]) -> list[Point]:
-        return [it for it in points if not is_finished(it.text, messages[said[it] + 1 :])]
+    def is_open(point: Point) -> bool:
+        return not _is_finished(point.text, messages[places[point] + 1 :])
 
-    found = [it for it in said if _GOES_ON.search(it.text) and not _UNSURE.search(it.text)]
-    asked = [it for it in said if it.by_owner and _is_an_order(it.text)]
-    last = [Point(f"Last asked: {it.text}", True) for it in still_open(asked[-1:])]
-    return still_open(found)[-_UNDER_WAY:] or last
+    ongoing = [
+        point for point in places if _GOES_ON.search(point.text) and not _UNSURE.search(point.text)
+    ]
+    orders = [point for point in places if point.by_owner and _is_an_order(point.text)]
+    last = [Point(f"Last asked: {order.text}", True) for order in orders[-1:] if is_open(order)]
+    return list(filter(is_open, ongoing))[-_MOST_IN_PROGRESS:] or last
 
 
-def is_finished(work: str, later: Sequence[Point]) -> bool:
-    """Does a later sentence tell of it in the past, in mostly the same words?"""
+def _is_finished(work: str, later: Sequence[Point]) -> bool:
+    """Does a later sentence speak of this work in the past, in mostly the same words?"""
     stems = content_stems(_FRAME.sub(" ", work)) - content_stems("still currently now")
-    for line in (line for it in later for line in it.text.replace("**", "").splitlines()):
-        for said in _SENTENCE_END.split(line.strip(" -*")):
-            if _ALL_DONE.match(said):
+    for line in (line for point in later for line in point.text.replace("**", "").splitlines()):
+        for sentence in _SENTENCE_END.split(line.strip(" -*")):
+            if _ALL_DONE.match(sentence):
                 return True
-            if _DONE.search(said) and not any(
-                it.search(said) for it in (_NOT_YET, _UNSURE, _GOES_ON)
-            ):
-                same = stems.intersection(content_stems(said))
-                if len(same) >= max(2, len(stems) * 2 / 3):
+            doubts = (pattern.search(sentence) for pattern in (_NOT_YET, _UNSURE, _GOES_ON))
+            if _DONE.search(sentence) and not any(doubts):
+                shared = stems.intersection(content_stems(sentence))
+                if len(shared) >= max(2, len(stems) * 2 / 3):
                     return True
     return False
 
 
 def _without_narration(messages: Sequence[Point]) -> list[int]:
-    """The places of all but what an assistant says between the steps of one turn."""
-    following = [*(it.by_owner for it in messages[1:]), True]
-    return [at for at, it in enumerate(messages) if it.by_owner or following[at]]
+    """The positions of all messages but what an assistant says between the steps of one turn."""
+    following = [*(message.by_owner for message in messages[1:]), True]
+    return [at for at, message in enumerate(messages) if message.by_owner or following[at]]
 
 
 def _is_an_order(sentence: str) -> bool:
@@ -139,17 +149,21 @@ def _sentences(messages: Sequence[Point]) -> Iterator[Point]:
             line = item[1] if (item := _ITEM.fullmatch(line)) else line
             for sentence in _SENTENCE_END.split(line):
                 is_whole = not sentence.endswith(":") and not sentence.startswith(GAP)
-                if is_whole and len(content_stems(sentence)) > 1 and (safe := _safe(sentence)):
+                if (
+                    is_whole
+                    and len(content_stems(sentence)) > 1
+                    and (safe := _without_credentials(sentence))
+                ):
                     yield Point(cut(safe, _LONGEST), message.by_owner, message.day)
 
 
 def _relabelled(text: str) -> Iterator[str]:
-    """A label goes to each item under it, and loses its colon, or it would read as a speaker."""
+    """Puts a label such as "TODO:" before each item under it. A colon would read as a speaker."""
     label = ""
     for line in text.replace("**", "").splitlines():
-        if found := _LABELLED.fullmatch(line.strip()):
-            label = "" if found[2] else found[1]
-            yield f"{found[1]} — {found[2]}" if found[2] else ""
+        if match := _LABELLED.fullmatch(line.strip()):
+            label = "" if match[2] else match[1]
+            yield f"{match[1]} — {match[2]}" if match[2] else ""
         elif label and (item := _ITEM.fullmatch(line.strip())):
             yield "" if item[1].lower().startswith("[x]") else f"{label} — {item[1]}"
         else:
@@ -157,82 +171,71 @@ def _relabelled(text: str) -> Iterator[str]:
             yield line
 
 
-def _safe(sentence: str) -> str:
-    """Masking knows a secret by its shape. One that is only named costs the whole sentence."""
-    text = " ".join(MASK if shows_credential(it) else it for it in one_line(sentence).split())
+def _without_credentials(sentence: str) -> str:
+    """Masks what looks like a credential. Returns "" if a sentence may give one in plain words."""
+    text = " ".join(MASK if shows_credential(word) else word for word in one_line(sentence).split())
     bare = text.replace(MASK, "")
-    may_tell = names_credential(bare) and MASK not in text and _GIVES_A_VALUE.search(bare)
-    return "" if may_tell or shows_credential(text) else text
+    may_give_value = names_credential(bare) and MASK not in text and _GIVES_A_VALUE.search(bare)
+    return "" if may_give_value or shows_credential(text) else text
 
 
-_PRIVATE = " #private"
-# Of all conversations together. Most end without saying that their work is done.
-_LINES_OF_NOW = 8
+def save_gist(
+    call: Call, conversation: Conversation, points: Sequence[Point], private: bool
+) -> str:
+    """Saves each sentence once. Returns a list of all that is saved, whether now or before."""
+    call, room = as_owner(call), conversation.participant.room
+    decided = decisions(points)
+    ongoing = [point for point in work_in_progress(points) if point not in decided]
+    with conversation.marks() as marks:
+        saved, old_lines = marks.get(Mark.SAVED_POINT), marks.get(Mark.NOW_LINE)
+        others_lines = marks.in_all_conversations(Mark.NOW_LINE) - old_lines
 
-
-def save_gist(call: Call, talk: str, room: str, said: Sequence[Point], private: bool) -> str:
-    """Says what is saved and where. That is the same again if nothing is new."""
-    call, repo = as_owner(call), call.session.repo
-    decided = decisions(said)
-    in_hand = [it for it in under_way(said) if it not in decided]
-    with opened(repo) as database:
-        saved, earlier = (
-            conversation.of(database, talk, "saved"),
-            conversation.of(database, talk, "now"),
-        )
-        ours = conversation.of_all(database, "now")
-
-    def new(points: list[Point], label: str) -> list[str]:
-        return [
-            _line(label, it, private) for it in points if conversation.hashed(it.text) not in saved
-        ]
+    def unsaved(points: list[Point], label: str) -> list[str]:
+        return [_line(label, point, private) for point in points if hashed(point.text) not in saved]
 
     for day in dict.fromkeys(point.day for point in decided):
-        _log(call, room, new([point for point in decided if point.day == day], "Decision"), day)
-    place, now = call.settings.layout.now, earlier
-    if fresh := new(in_hand, "In progress"):
-        now = {_mark(_line("In progress", it, private)) for it in in_hand}
+        _log(call, room, unsaved([point for point in decided if point.day == day], "Decision"), day)
+    place, now_lines = call.settings.layout.now, old_lines
+    if lines := unsaved(ongoing, "In progress"):
+        now_lines = {_now_mark(_line("In progress", point, private)) for point in ongoing}
         try:
-            _log(call, room, _set_now(call, fresh, earlier - now, others=ours - earlier))
+            _log(call, room, _update_now(call, lines, old_lines - now_lines, others_lines))
         except VaultError:
             # Hot memory is full of what may not move, or its file cannot be written.
-            _log(call, room, fresh)
-            place, now = "the log", earlier
-    with opened(repo) as database:
-        conversation.add(
-            database, talk, "saved", (conversation.hashed(it.text) for it in (*decided, *in_hand))
-        )
-        conversation.drop(database, talk, "now")
-        conversation.add(database, talk, "now", now)
-    lines = [f"- Decision, in the log: {it.text}" for it in decided]
-    lines += [f"- In progress, in {place}: {it.text}" for it in in_hand]
-    return "\n".join(["From memory (saved before compaction):", *lines]) if lines else ""
+            _log(call, room, lines)
+            place, now_lines = "the log", old_lines
+    with conversation.marks() as marks:
+        marks.add(Mark.SAVED_POINT, (hashed(point.text) for point in (*decided, *ongoing)))
+        marks.reset(Mark.NOW_LINE, now_lines)
+    report = [f"- Decision, in the log: {point.text}" for point in decided]
+    report += [f"- In progress, in {place}: {point.text}" for point in ongoing]
+    return "\n".join(["From memory (saved before compaction):", *report]) if report else ""
 
 
-def drop_finished(session: Session, talk: str, said: Sequence[Point]) -> None:
+def drop_finished_work(conversation: Conversation, points: Sequence[Point]) -> None:
     """Takes this conversation's work in progress out of NOW.md, once it is said to be done."""
-    with opened(session.repo) as database:
-        own = conversation.of(database, talk, "now")
-    if not (own and said):
+    with conversation.marks() as marks:
+        own = marks.get(Mark.NOW_LINE)
+    if not (own and points):
         return
-    with session.call() as call:
-        listed = read_hot_entries(call)
-        lines = [it.text for it in listed if _mark(it.text) in own]
-        if done := {_mark(it) for it in lines if is_finished(_said_in(it), said)}:
-            edits = {call.settings.layout.now: lambda note: _without(note, done)}
+    with conversation.session.call() as call:
+        entries = read_hot_entries(call)
+        lines = [entry.text for entry in entries if _now_mark(entry.text) in own]
+        if finished := {_now_mark(line) for line in lines if _is_finished(_work_in(line), points)}:
+            edits = {call.settings.layout.now: lambda note: _without_lines(note, finished)}
             call.write(edits, "hot: drop finished work")
 
 
-def _mark(line: str) -> str:
-    return conversation.hashed(bare(line))
+def _now_mark(line: str) -> str:
+    return hashed(comparable(line))
 
 
-def _said_in(line: str) -> str:
+def _work_in(line: str) -> str:
     return without_private_tag(display_text(line)).partition("In progress")[2].partition(": ")[2]
 
 
-def _without(note: str, gone: set[str]) -> str:
-    return "\n".join(it for it in note.split("\n") if _mark(it) not in gone)
+def _without_lines(note: str, marks: set[str]) -> str:
+    return "\n".join(line for line in note.split("\n") if _now_mark(line) not in marks)
 
 
 def _line(label: str, point: Point, private: bool) -> str:
@@ -240,12 +243,12 @@ def _line(label: str, point: Point, private: bool) -> str:
     head, dash, rest = words.partition(" — ")
     words = rest if dash and head.lower().rstrip("s") == label.lower() else words
     by = "" if point.by_owner else " (assistant)"
-    return f"{label}{by}: {words}" + _PRIVATE * (private or not is_fit_to_commit(point.text))
+    return f"{label}{by}: {words}" + " #private" * (private or not is_fit_to_commit(point.text))
 
 
 def _log(call: Call, room: str, lines: list[str], day: date | None = None) -> None:
     day = min(day or call.now.date(), call.now.date())
-    filings = [file_sentence(it, "event", day, call.settings) for it in lines]
+    filings = [file_sentence(line, "event", day, call.settings) for line in lines]
 
     def edit(note: str) -> str:
         for filing in filings:
@@ -256,20 +259,25 @@ def _log(call: Call, room: str, lines: list[str], day: date | None = None) -> No
         call.write({filings[0].path: edit}, f"log: {day}", room=room)
 
 
-def _set_now(call: Call, lines: list[str], outdated: set[str], others: set[str]) -> list[str]:
-    """Lines of this conversation's last compaction give way, and so do the oldest of `others`,
-    which are returned for the log. A line that someone has edited stays."""
+def _update_now(call: Call, lines: list[str], outdated: set[str], others: set[str]) -> list[str]:
+    """Adds `lines` to NOW.md, and takes out the lines whose marks are `outdated`.
+
+    If there are too many, the oldest of the `others` go too, and are returned for the log. A line
+    that someone has edited has another mark, so it stays.
+    """
     path = call.settings.layout.now
-    listed = read_hot_entries(call)
-    theirs = [it.text for it in listed if it.path == path and _mark(it.text) in others]
-    oldest = theirs[: max(0, len(theirs) + len(lines) - _LINES_OF_NOW)]
+    entries = read_hot_entries(call)
+    texts = [entry.text for entry in entries if entry.path == path]
+    theirs = [text for text in texts if _now_mark(text) in others]
+    oldest = theirs[: max(0, len(theirs) + len(lines) - _MOST_NOW_LINES)]
 
     def edit(note: str) -> str:
-        note = _without(note, outdated | set(map(_mark, oldest)))
-        there = set(map(bare, note.split("\n")))
-        for line in (it for it in lines if bare(it) not in there):
-            note = hot_edits.with_entry(path, line, call.now.date(), note)
+        note = _without_lines(note, outdated | set(map(_now_mark, oldest)))
+        present = set(map(comparable, note.split("\n")))
+        for line in lines:
+            if comparable(line) not in present:
+                note = hot_edits.with_entry(path, line, call.now.date(), note)
         return note
 
     write_within_cap(call, {path: edit}, "hot: save work in progress")
-    return [it[it.find("In progress") :] for it in oldest]
+    return [text[text.find("In progress") :] for text in oldest]

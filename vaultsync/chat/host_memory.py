@@ -1,4 +1,4 @@
-"""The host's own memory: the text that it injects, and the writes that it makes."""
+"""A host's own memory: the text that it injects into the prompt, and the writes that it makes."""
 
 import re
 from collections.abc import Sequence
@@ -11,43 +11,40 @@ from vaultsync.notes.parse import is_marked_private
 from vaultsync.privacy.secrets import mask
 from vaultsync.session.call import Call, as_owner
 
-_FILING = re.compile(
+ENTRY_MARKUP = re.compile(
     r"#(?:pinned|pin|private)\b|(?:edited )?\d{4}-\d\d-\d\d:|\bundated:|^\s*(?:[-*+]|\d+[.)]) ",
     re.I | re.M,
 )
-
-
+"""What a note adds to the words of an entry: tags, a date and a list marker."""
 _BETWEEN_ENTRIES = re.compile(r"\n\s*§?\s*\n|\n(?=[-*+] )")
+# A shorter phrase could be part of a sentence that says something else.
+_DISTINCTIVE_WORDS = 5
 
 
-# Fewer words may stand within a sentence that says something else, or be true of many a subject.
-_TELLING_WORDS = 5
+def comparable(text: str) -> str:
+    """An entry's words in a form that is the same in a note, in a host's memory and in a block."""
+    return " ".join(re.findall(r"\w+[+#]*", plain_words(ENTRY_MARKUP.sub(" ", text)).casefold()))
 
 
-def bare(text: str) -> str:
-    """Equal for one entry as a note, a host or a block has it."""
-    return " ".join(re.findall(r"\w+[+#]*", plain_words(_FILING.sub(" ", text)).casefold()))
-
-
-class Injected:
-    """The text that a host puts in the prompt by itself."""
+class InjectedText:
+    """The text that a host puts in the prompt by itself. `in` says if it has some words."""
 
     def __init__(self, texts: Sequence[str]) -> None:
         text = "\n\n".join(texts).replace("\r\n", "\n")
-        entries = [bare(it) for it in _BETWEEN_ENTRIES.split(text)]
-        self._entries = {*entries, *map(bare, text.split("\n"))}
+        entries = list(map(comparable, _BETWEEN_ENTRIES.split(text)))
+        self._entries = {*entries, *map(comparable, text.split("\n"))}
         self._whole = f" {' '.join(entries)} "
 
     def __contains__(self, words: str) -> bool:
         if len(self._entries) < 2 and not self._whole.strip():
             return False
-        said = bare(words.removesuffix("…"))
-        is_telling = len(said.split()) >= _TELLING_WORDS
-        return said in self._entries or (is_telling and f" {said} " in self._whole)
+        phrase = comparable(words.removesuffix("…"))
+        is_distinctive = len(phrase.split()) >= _DISTINCTIVE_WORDS
+        return phrase in self._entries or (is_distinctive and f" {phrase} " in self._whole)
 
 
-def mirror(call: Call, action: str, target: str, content: str, old_text: str) -> None:
-    """Done twice, or on a file that the host itself has just changed, it changes nothing."""
+def mirror_write(call: Call, action: str, target: str, content: str, old_text: str) -> None:
+    """Makes a host's write in hot memory too. If that has the change already, it does nothing."""
     if action not in ("add", "replace", "remove") or target not in ("memory", "user"):
         raise VaultError("A memory write is an add, replace or remove, on memory or user.")
     # USER.md is private as a whole.
@@ -58,23 +55,25 @@ def mirror(call: Call, action: str, target: str, content: str, old_text: str) ->
         call, audience = as_owner(call), "owner"
     memory, content = HotMemory(call.session), mask(content)
     listed = read_hot_entries(call)
-    entries = [it for it in listed if it.path == path and not it.pointer]
-    is_there = any(bare(it.text) == bare(content) for it in entries)
-    old = bare(mask(old_text or content * (action == "remove")))
-    holding = [it for it in entries if action != "add" and old and old in bare(it.text)]
-    holding = [it for it in holding if bare(it.text) == old] or holding
+    entries = [entry for entry in listed if entry.path == path and not entry.pointer]
+    is_present = any(comparable(entry.text) == comparable(content) for entry in entries)
+    old = comparable(mask(old_text or content * (action == "remove")))
+    matches = [
+        entry for entry in entries if action != "add" and old and old in comparable(entry.text)
+    ]
+    matches = [entry for entry in matches if comparable(entry.text) == old] or matches
     if action == "replace":
-        holding = [it for it in holding if bare(it.text) != bare(content)]
-    holding = [it for it in holding if not it.pinned]
-    if len(holding) > 1:
+        matches = [entry for entry in matches if comparable(entry.text) != comparable(content)]
+    matches = [entry for entry in matches if not entry.pinned]
+    if len(matches) > 1:
         raise VaultError(
-            f"{len(holding)} entries of {path} hold the text that the host would {action}, so none "
+            f"{len(matches)} entries of {path} hold the text that the host would {action}, so none "
             "was changed. Use `vaultsync hot` to change the right one."
         )
     text = content + " #private" * (private and not is_marked_private(content))
-    if holding and (action == "remove" or is_there):
-        memory.remove(f"{path}:{holding[0].line}", audience=audience)
-    elif holding:
-        memory.replace(f"{path}:{holding[0].line}", text, audience=audience)
-    elif action != "remove" and not is_there:
+    if matches and (action == "remove" or is_present):
+        memory.remove(f"{path}:{matches[0].line}", audience=audience)
+    elif matches:
+        memory.replace(f"{path}:{matches[0].line}", text, audience=audience)
+    elif action != "remove" and not is_present:
         memory.add(text, target, audience=audience)

@@ -1,4 +1,4 @@
-"""`vault.messages`: what comes from a chat, where a message may be handed over twice."""
+"""`vault.messages`: files messages from the bot, which may hand the same one over twice."""
 
 import datetime
 import re
@@ -19,18 +19,22 @@ from vaultsync.net import llm
 from vaultsync.notes.daily import daily_path, without_collected_mark
 from vaultsync.notes.inert import display_text
 from vaultsync.session.call import Call, Session
-from vaultsync.settings.config import Settings
 from vaultsync.settings.device import load_device
 from vaultsync.store.files import readable_text
 from vaultsync.store.writes.transaction import Edit, commit_pending
 
 Place = Literal["log", "journal", "wins"]
-_REMEMBERED = 200
+_MOST_REMEMBERED = 200
+# A reply quotes the check-in, so the bot needs no record of it and may run on another device.
+_HEADING = re.compile(r"Check-in: (.+), (\d{4}-\d\d-\d\d)\n")
 
 
 @dataclass(frozen=True)
 class _Intent:
-    """Noted before a write: the note held `item` so many times. It is dropped once that is over."""
+    """Saved before a write, so that a crash can be told from success.
+
+    The note held `item` as often as `before`. Once the write is over, only the `path` is kept.
+    """
 
     path: str
     item: str = ""
@@ -54,24 +58,26 @@ class Messages:
         day: datetime.date | None = None,
         audience: str = "owner",
     ) -> str:
-        """Gives the path of the note. `day` is the one that it tells of, if that is another."""
+        """Files a message and returns its note's path. `day` is the day it is about, if another."""
         with self._session.call(audience) as call:
             page = _page(call, sent, day)
             if place != "journal":
                 filing = file_sentence(text, "event", page.day, call.settings)
                 filing = replace(filing, section="Wins") if place == "wins" else filing
                 item = f"- {page.day}: {filing.text}"
-                return self._once(call, id, filing.path, item, filing.add_to, f"log: {page.day}")
+                return self._write_once(
+                    call, id, filing.path, item, filing.add_to, f"log: {page.day}"
+                )
             if not call.audience.is_owner:
                 raise VaultError("The journal is private. Write to it as the owner.")
             body = entry_body(text)
             item = page.item(body)
-            return self._once(
-                call, id, page.path, item, lambda it: page.with_item(it, body), "journal: add"
+            return self._write_once(
+                call, id, page.path, item, lambda note: page.with_item(note, body), "journal: add"
             )
 
     def keep_recording(self, id: str, audio: bytes, ending: str, sent: datetime.datetime) -> str:
-        """Leaves it in the journal for `journal transcribe`, and gives the path of the note."""
+        """Leaves a recording in the journal for `journal transcribe`. Returns the note's path."""
         with self._session.call() as call:
             page = _page(call, sent, None)
             path = recordings.audio_path(page, Path(f"audio{ending}"), audio)
@@ -80,25 +86,30 @@ class Messages:
             def edit(note: str) -> str:
                 return recordings.with_pointer(note, page, path)
 
-            return self._once(call, id, page.path, f"[[{path}", edit, "journal: keep")
+            return self._write_once(call, id, page.path, f"[[{path}", edit, "journal: keep")
 
     def kept(self, id: str) -> str | None:
-        """The note that has this message already."""
+        """Returns the path of the note that has this message already, or None."""
         with self._session.call() as call:
-            return self._found(call, id)
+            return self._path_of(call, id)
 
     def transcript(self, audio: bytes, ending: str) -> str:
+        """Transcribes a recording. `ending` is its file name's, such as `.ogg`."""
         with os_errors_explained(), tempfile.NamedTemporaryFile(suffix=ending) as file:
             file.write(audio)
             file.flush()
             return llm.transcribe(load_device().transcription, Path(file.name))
 
     def day_of_wins(self, message: str) -> datetime.date | None:
-        """The day under whose Wins a reply to this message of ours goes, if any."""
-        return day_of_wins(message, self._session.settings())
+        """If `message` is a check-in whose reply goes under Wins, returns its day."""
+        checkins, heading = self._session.settings().checkins, _HEADING.match(message)
+        if heading and any(checkin.wins and checkin.name == heading[1] for checkin in checkins):
+            with suppress(ValueError):
+                return datetime.date.fromisoformat(heading[2])
+        return None
 
     def today(self, audience: str = "owner") -> tuple[datetime.date, dict[str, list[str]]]:
-        """The date, and the entries of its note by heading, as they read in a chat."""
+        """Returns today's date, and the entries of its note by heading, as plain text."""
         with self._session.call(audience) as call:
             day = call.now.date()
             file = self._session.note_cache.at(daily_path(day, call.settings))
@@ -113,23 +124,25 @@ class Messages:
                     sections.setdefault(" / ".join(entry.headings[1:]), []).append(words)
             return day, sections
 
-    def _once(self, call: Call, id: str, path: str, item: str, edit: Edit, subject: str) -> str:
+    def _write_once(
+        self, call: Call, id: str, path: str, item: str, edit: Edit, subject: str
+    ) -> str:
         with FileLock(self._file.with_suffix(".lock")):
-            if earlier := self._found(call, id):
+            if earlier := self._path_of(call, id):
                 path = earlier
             else:
-                self._note(id, _Intent(path, item, self._count(path, item)))
+                self._save_intent(id, _Intent(path, item, self._count(path, item)))
                 try:
                     call.write({path: edit}, subject)
                 except VaultError:
-                    # What a rule has refused may be a secret.
-                    if not self._found(call, id):
-                        self._note(id, None)
+                    # The intent holds the text, and what a rule has refused may be a secret.
+                    if not self._path_of(call, id):
+                        self._save_intent(id, None)
                     raise
-            self._note(id, _Intent(path))
+            self._save_intent(id, _Intent(path))
         return path
 
-    def _found(self, call: Call, id: str) -> str | None:
+    def _path_of(self, call: Call, id: str) -> str | None:
         if not (intent := self._intents().get(id)):
             return None
         if not intent.item:
@@ -145,24 +158,11 @@ class Messages:
             self._file, lambda stored: {id: _Intent(**fields) for id, fields in stored.items()}, {}
         )
 
-    def _note(self, id: str, intent: _Intent | None) -> None:
-        recent = [*{**self._intents(), id: intent}.items()][-_REMEMBERED:]
+    def _save_intent(self, id: str, intent: _Intent | None) -> None:
+        recent = [*{**self._intents(), id: intent}.items()][-_MOST_REMEMBERED:]
         write_state(self._file, {key: vars(kept) for key, kept in recent if kept})
 
 
 def _page(call: Call, sent: datetime.datetime, day: datetime.date | None) -> JournalPage:
     sent = sent.astimezone(call.settings.timezone)
     return page_for(call.settings.layout, day or sent.date(), sent)
-
-
-# A reply quotes the message, so the bot needs no record of it and may run on another device.
-_HEADING = re.compile(r"Check-in: (.+), (\d{4}-\d\d-\d\d)\n")
-
-
-def day_of_wins(message: str, settings: Settings) -> datetime.date | None:
-    """The day of this check-in, if it is one whose reply goes under Wins."""
-    found = _HEADING.match(message)
-    if found and any(it.wins and it.name == found[1] for it in settings.checkins):
-        with suppress(ValueError):
-            return datetime.date.fromisoformat(found[2])
-    return None

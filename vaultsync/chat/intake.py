@@ -1,4 +1,8 @@
-"""Takes in a conversation's messages, each once: into its room, and the owner's into memory."""
+"""Takes in a conversation's messages, each once.
+
+`take_in` screens the new ones for secrets and for what is off the record, writes the owner's
+exchanges to an episode, posts each message in its room, and learns from it.
+"""
 
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass
@@ -6,15 +10,21 @@ from datetime import datetime, timedelta
 from typing import Literal
 
 from vaultsync import clock
-from vaultsync.chat import conversation
-from vaultsync.chat.conversation import Message, conversation_of, spoken
-from vaultsync.chat.gist import Point, drop_finished
+from vaultsync.chat.conversation import (
+    Conversation,
+    Mark,
+    Marks,
+    Message,
+    hashed,
+    own_text,
+    short_key,
+)
+from vaultsync.chat.gist import Point, drop_finished_work
 from vaultsync.chat.learn import observe
-from vaultsync.chat.memory_block import mark_of
+from vaultsync.chat.memory_block import line_mark
 from vaultsync.chat.participants import Participant
 from vaultsync.errors import VaultError
 from vaultsync.language.sentences import sentence_spans
-from vaultsync.memory.episodes import live_turns
 from vaultsync.memory.episodes.exclusions import (
     LEFT_OUT,
     OffTheRecord,
@@ -22,6 +32,7 @@ from vaultsync.memory.episodes.exclusions import (
     is_skipped,
     without_private,
 )
+from vaultsync.memory.episodes.live_turns import LiveMessage, deleted_keys, store_messages
 from vaultsync.memory.episodes.redaction import HiddenWords, KnownSecrets, Redacted, redact
 from vaultsync.memory.episodes.sentence_encryption import conversation_salt, device_key
 from vaultsync.memory.recall.window import ASSISTANT, OWNER
@@ -29,301 +40,330 @@ from vaultsync.notes.encoding import one_line
 from vaultsync.privacy.secrets import MASK
 from vaultsync.rooms import spool
 from vaultsync.rooms.api import Rooms
-from vaultsync.session.call import Call, Session
+from vaultsync.session.call import Call
 from vaultsync.settings.config import Episodes
 from vaultsync.settings.schema import SettingsError
-from vaultsync.store.database import opened
 from vaultsync.store.writes.vault_lock import BusyError
 
-Way = Literal["turn", "transcript", "compaction"]
-"""How messages came. A transcript is the whole conversation, and a compaction its last part."""
+Route = Literal["turn", "transcript", "compaction"]
+"""How messages came: as one exchange, as the whole conversation, or as its last part."""
 
+_TRIES = 3
 # Of a longer text only the ends are read, and less than that is kept.
 _READ_CHARACTERS = 400_000
 
 
 @dataclass(frozen=True)
-class Heard:
-    """`asked` is the message that began its exchange. If it `is_kept`, it goes into an episode."""
+class _Screened:
+    """A message, and what may be done with it. `question` is the one that began its exchange.
+
+    If it `is_left_out` it goes nowhere. If it `is_kept`, it goes into an episode.
+    """
 
     message: Message
-    asked: Message | None
-    words: Redacted
+    question: Message | None
+    redacted: Redacted
     time: datetime
     is_left_out: bool
     is_kept: bool
 
     @property
-    def for_the_room(self) -> str:
+    def text_for_room(self) -> str:
         """What an episode encrypts must not lie in the clear in the room's spool or digest."""
-        return spoken(self.words.public if self.is_kept else self.words.text)
+        return own_text(self.redacted.public if self.is_kept else self.redacted.text)
 
     @property
-    def for_the_gist(self) -> str:
-        """A mask in the place of an encrypted sentence would be saved as a part of the next."""
-        text = self.words.text
-        for (start, end), _ in reversed(self.words.personal if self.is_kept else ()):
+    def text_for_gist(self) -> str:
+        """Encrypted sentences are cut out, since a mask would be saved as part of the next one."""
+        text = self.redacted.text
+        for (start, end), _ in reversed(self.redacted.personal if self.is_kept else ()):
             text = f"{text[:start]}\n{text[end:]}"
-        return spoken(text)
+        return own_text(text)
 
     @property
-    def for_facts(self) -> str:
-        """A sentence with a gap in it would make a wrong fact."""
-        text = self.words.text
+    def text_for_facts(self) -> str:
+        """Sentences with a masked or left-out part are cut out, or they would make wrong facts."""
+        text = self.redacted.text
         for start, end in reversed(sentence_spans(text)):
             if LEFT_OUT in text[start:end] or MASK in text[start:end]:
                 text = text[:start] + text[end:]
-        return spoken(text)
+        return own_text(text)
 
-
-_TRIES = 3
+    def for_episode(self, host: str, route: Route) -> LiveMessage:
+        message, has_uuids = self.message, host == "claude" and route != "turn"
+        question = self.question if has_uuids and message.is_reply else None
+        return LiveMessage(
+            *(message.raw, self.redacted, message.is_reply, self.time, self.is_left_out),
+            key=message.key,
+            host_id=message.id,
+            uuid=message.id if has_uuids else "",
+            question_uuid=question.id if question else "",
+        )
 
 
 def take_in(
-    session: Session,
-    talk: str,
-    seat: Participant,
+    conversation: Conversation,
     messages: Sequence[Message],
-    way: Way,
+    route: Route,
     only: Sequence[Message] | None = None,
 ) -> None:
-    """The caller holds the lock. What fails is not marked, so it is tried when it comes again.
+    """Takes in the messages that are new. With `only`, all others count as taken in already.
 
-    With `only`, the other messages count as taken in."""
-    given = messages if only is None else only
-    with opened(session.repo) as database:
-        unknown = {
-            key for it in given for key in it.keys if not conversation.is_taken(database, key)
+    The caller holds the intake lock. A message that fails is not marked, so it is tried again when
+    the host sends it again.
+    """
+    offered = messages if only is None else only
+    with conversation.marks() as marks:
+        unknown = {key for message in offered for key in message.keys if not marks.is_taken_in(key)}
+        new = {
+            message
+            for message in offered
+            if unknown.issuperset(message.keys) and one_line(message.text)
         }
-        new = {it for it in given if unknown.issuperset(it.keys) and one_line(it.text)}
-        # A reply that came ahead of its transcript has its id only now.
-        conversation.add(database, talk, "taken", unknown.difference(*(it.keys for it in new)))
-        recalled, owed = (
-            conversation.of(database, talk, "recalled"),
-            conversation.of(database, talk, "owed"),
-        )
-    wanted = new | {message for message in messages if owed & _debts(message, way)}
+        # A known message can have a new key: a reply that came before its transcript had no id.
+        marks.add(Mark.TAKEN_IN, unknown.difference(*(message.keys for message in new)))
+        recalled, unwritten = marks.get(Mark.RECALLED), marks.get(Mark.UNWRITTEN)
+    wanted = new | {message for message in messages if unwritten & _known_by(message, route)}
     # In a group, a compaction may have had the reply without knowing whom it answers.
-    wanted.update(messages if way == "turn" and messages[0] in new else ())
-    heard = hear(session, talk, seat, messages, wanted, way)
-    waiting = {messages[-1].keys[0]} if _is_ahead_of_its_message(messages, new) else set()
+    if route == "turn" and messages[0] in new:
+        wanted.update(messages)
+    batch = _screen(conversation, messages, wanted, route)
+
+    waiting = {messages[-1].key} if _ends_with_orphan_reply(messages, new) else set()
     failure = None
     try:
-        keep(session, talk, seat, [one for one in heard if one.message.keys[0] not in waiting], way)
+        _write_episode(conversation, batch, waiting, route)
     except VaultError as error:
         failure = error
-    with opened(session.repo) as database:
-        conversation.drop(database, talk, "owed")
-        debts = {debt for one in heard for debt in _debts(one.message, "compaction")}
-        conversation.add(
-            database, talk, "owed", (owed | debts if failure else owed - debts) | waiting
-        )
-    heard = [one for one in heard if one.message in new]
-    for one in heard:
-        message = one.message
+    tried = {mark for screened in batch for mark in _known_by(screened.message, "compaction")}
+    with conversation.marks() as marks:
+        marks.reset(Mark.UNWRITTEN, (unwritten | tried if failure else unwritten - tried) | waiting)
+
+    batch = [screened for screened in batch if screened.message in new]
+    for screened in batch:
+        message = screened.message
         try:
-            if not one.is_left_out:
-                _take(session, talk, seat, one, recalled)
+            if not screened.is_left_out:
+                _post_and_learn(conversation, screened, recalled)
         except VaultError as error:
             if isinstance(error, SettingsError | BusyError) or isinstance(error.__cause__, OSError):
                 raise
             failure = failure or error
-            if not _is_given_up(session, talk, message):
+            # A message that a rule refuses must not fail every later turn of its conversation.
+            if _count_failed_try(conversation, message) < _TRIES:
                 continue
-        with opened(session.repo) as database:
-            conversation.add(database, talk, "taken", message.keys)
-            conversation.add(database, talk, "text", [message.wording])
-            conversation.add(database, talk, "own", [message.wording] * (message.speaker == OWNER))
-    said = [one.message for one in heard if not one.is_left_out]
+        with conversation.marks() as marks:
+            marks.add(Mark.TAKEN_IN, message.keys)
+            marks.add(Mark.TEXT, [message.text_hash])
+            if message.speaker == OWNER:
+                marks.add(Mark.OWNERS_TEXT, [message.text_hash])
+
+    posted = [screened.message for screened in batch if not screened.is_left_out]
+    has_guest = any(message.speaker not in (OWNER, ASSISTANT) for message in posted)
     # A guest must not write hot memory, nor have the assistant do so.
-    if seat.is_owner and all(it.speaker in (OWNER, ASSISTANT) for it in said):
-        drop_finished(session, talk, [Point(it.text, it.speaker == OWNER) for it in said])
+    if conversation.participant.is_owner and not has_guest:
+        points = [Point(message.text, message.speaker == OWNER) for message in posted]
+        drop_finished_work(conversation, points)
     if failure:
         raise failure
 
 
-def _is_ahead_of_its_message(messages: Sequence[Message], new: set[Message]) -> bool:
-    """A transcript may lag by a whole exchange, and that may be off the record."""
+def _known_by(message: Message, route: Route) -> set[str]:
+    """The marks by which an unwritten message is known again. A compaction has no ids."""
+    return {message.key, message.text_hash} if route == "compaction" else {message.key}
+
+
+def _ends_with_orphan_reply(messages: Sequence[Message], new: set[Message]) -> bool:
+    """Is the transcript still without the message that the last reply answers?
+
+    That message may be off the record, so the reply waits for it.
+    """
     if len(messages) < 2 or messages[-1] not in new or messages[-1].id:
         return False
     before, last = messages[-2:]
     return last.is_reply and before.is_reply and bool(before.id) and before not in new
 
 
-def _debts(message: Message, way: Way) -> set[str]:
-    """What a message is `owed` by, if its episode could not be written. A compaction has no ids."""
-    return {message.keys[0], message.wording} if way == "compaction" else {message.keys[0]}
+def _write_episode(
+    conversation: Conversation, batch: list[_Screened], waiting: set[str], route: Route
+) -> None:
+    """Left-out messages are handed over too, so that no import brings them in later."""
+    sender = conversation.participant
+    messages = [
+        screened.for_episode(sender.host, route)
+        for screened in batch
+        if (screened.is_kept or screened.is_left_out)
+        and screened.redacted.text
+        and screened.message.key not in waiting
+    ]
+    if messages:
+        key, is_replay = short_key(conversation.key), route == "compaction"
+        with conversation.session.call(quiet=True) as call:
+            store_messages(call, messages, key, sender.host, sender.project, is_replay)
 
 
-def _take(session: Session, talk: str, seat: Participant, heard: Heard, recalled: set[str]) -> None:
-    speaker, secret = heard.message.speaker, conversation_salt(session.repo)
-    if one_line(text := heard.for_the_room):
-        id = conversation.hashed(heard.message.keys[0], text)
-        Rooms(session).post(seat.room, text, speaker=speaker, id=id, audience=seat.audience)
-    asked = heard.for_facts, "", talk, speaker, seat.audience, seat.room
-    observe(session, *asked, was_recalled=lambda digest: mark_of(digest, secret) in recalled)
+def _post_and_learn(conversation: Conversation, screened: _Screened, recalled: set[str]) -> None:
+    session, sender = conversation.session, conversation.participant
+    speaker, salt = screened.message.speaker, conversation_salt(session.repo)
+    if one_line(text := screened.text_for_room):
+        id = hashed(screened.message.key, text)
+        Rooms(session).post(sender.room, text, speaker=speaker, id=id, audience=sender.audience)
+
+    def was_recalled(digest: bytes) -> bool:
+        return line_mark(digest, salt) in recalled
+
+    text, key = screened.text_for_facts, conversation.key
+    observe(session, text, "", key, speaker, sender.audience, sender.room, was_recalled)
 
 
-def _is_given_up(session: Session, talk: str, message: Message) -> bool:
-    """A message that a rule refuses must not fail every later turn of its conversation."""
-    with opened(session.repo) as database:
-        key = message.keys[0]
-        tries = sum(it.startswith(key) for it in conversation.of(database, talk, "tried")) + 1
-        conversation.add(database, talk, "tried", [f"{key} {tries}"])
-    return tries >= _TRIES
+def _count_failed_try(conversation: Conversation, message: Message) -> int:
+    with conversation.marks() as marks:
+        tries = sum(mark.startswith(message.key) for mark in marks.get(Mark.FAILED_TRY)) + 1
+        marks.add(Mark.FAILED_TRY, [f"{message.key} {tries}"])
+    return tries
 
 
-def hear(
-    session: Session,
-    talk: str,
-    seat: Participant,
+def _screen(
+    conversation: Conversation,
     messages: Sequence[Message],
     wanted: Collection[Message],
-    way: Way,
-) -> list[Heard]:
-    """Of the `wanted` messages. The others say whether those are off the record."""
+    route: Route,
+) -> list[_Screened]:
+    """Screens the `wanted` messages. The others say whether those are off the record."""
     if not wanted:
         return []
-    settings = session.settings()
+    settings = conversation.session.settings()
     now, rules = clock.now(settings.timezone), settings.episodes
-    words = _words(session, talk, seat, messages, wanted, way)
-    with opened(session.repo) as database:
-        out, was_off = (
-            conversation.of(database, talk, "out"),
-            bool(conversation.of(database, talk, "off")),
-        )
+    redacted = _redact(conversation, messages, wanted, route)
+    with conversation.marks() as marks:
+        left_out, was_off = marks.get(Mark.LEFT_OUT), bool(marks.get(Mark.OFF_THE_RECORD))
     # A transcript has the words that went off the record, unless the host has cut it short.
-    record = OffTheRecord(was_off and not (way == "transcript" and _goes_off(messages)))
-    skips = _is_skipped(rules, seat)
-    last_asked = next((message for message in reversed(messages) if not message.is_reply), None)
-    heard, asked, is_out, follows_known = [], None, record.is_off, False
+    record = OffTheRecord(
+        was_off and not (route == "transcript" and _goes_off_the_record(messages))
+    )
+    skips = _is_skipped(rules, conversation.participant)
+    last_question = next((message for message in reversed(messages) if not message.is_reply), None)
+    batch, question, is_out, follows_known = [], None, record.is_off, False
     for message, time in zip(messages, _times(messages, now), strict=True):
         if not message.is_reply:
-            asked, is_out = message, record.is_off
-            if message.speaker == OWNER and (message in wanted or way == "transcript"):
-                is_out = record.leaves_out(message.whole)
-            is_out |= (message.wording if way == "compaction" else message.keys[0]) in out
-        is_under_way = asked is last_asked
-        is_out |= skips or is_paused(rules, time) or (rules.is_paused and is_under_way)
+            question, is_out = message, record.is_off
+            if message.speaker == OWNER and (message in wanted or route == "transcript"):
+                is_out = record.leaves_out(message.raw)
+            is_out |= (message.text_hash if route == "compaction" else message.key) in left_out
+        is_current = question is last_question
+        is_out |= skips or is_paused(rules, time) or (rules.is_paused and is_current)
         if message not in wanted:
             follows_known = True
             continue
-        # What was said before keeping was turned on stays out, unless it is imported.
+        # What was said before episodes were turned on stays out, unless it is imported.
         is_recent = not rules.since or (time >= rules.since if message.time else follows_known)
-        # With no word of the owner's, a turn is the host's own doing.
-        is_owners = bool(asked and asked.text and asked.speaker == OWNER)
+        # A turn with no words from the owner was started by the host itself.
+        is_owners = bool(question and question.text and question.speaker == OWNER)
         # Only a compaction shows what the assistant said between the steps of an earlier turn.
-        is_aside = way == "compaction" and asked not in wanted and message is not messages[-1]
-        is_kept = rules.keep and is_owners and (is_recent or is_under_way) and not is_aside
-        heard.append(Heard(message, asked, words[message], time, is_out, is_kept and not is_out))
-    with opened(session.repo) as database:
-        left = [one.message for one in heard if one.is_left_out]
-        conversation.add(
-            database, talk, "out", (mark for one in left for mark in (one.keys[0], one.wording))
+        is_aside = route == "compaction" and question not in wanted and message is not messages[-1]
+        is_kept = (
+            rules.keep and is_owners and (is_recent or is_current) and not (is_aside or is_out)
         )
+        batch.append(_Screened(message, question, redacted[message], time, is_out, is_kept))
+    with conversation.marks() as marks:
+        for screened in batch:
+            if screened.is_left_out:
+                marks.add(Mark.LEFT_OUT, (screened.message.key, screened.message.text_hash))
         if record.is_off != was_off:
-            conversation.drop(database, talk, "off")
-            conversation.add(database, talk, "off", ["off"] * record.is_off)
-    return heard
+            marks.reset(Mark.OFF_THE_RECORD, ["off"] if record.is_off else ())
+    return batch
 
 
-def is_listening(call: Call, talk: str, seat: Participant) -> bool:
-    """Not in a pause, a skipped project or chat, or a conversation that is off the record."""
-    with opened(call.session.repo) as database:
-        is_off = bool(conversation.of(database, talk, "off"))
+def is_recording(call: Call, conversation: Conversation) -> bool:
+    """False in a pause, in a skipped project or chat, and while it is off the record."""
+    with conversation.marks() as marks:
+        is_off = bool(marks.get(Mark.OFF_THE_RECORD))
     rules = call.settings.episodes
-    return not (is_off or rules.is_paused or _is_skipped(rules, seat))
+    return not (is_off or rules.is_paused or _is_skipped(rules, conversation.participant))
 
 
-def keep(session: Session, talk: str, seat: Participant, heard: Sequence[Heard], way: Way) -> None:
-    heard = [one for one in heard if (one.is_kept or one.is_left_out) and one.words.text]
-    if not heard:
-        return
-    place = live_turns.Place(seat.host, conversation_of(talk), seat.project)
-    said = [_said(seat, one, way) for one in heard]
-    with session.call(quiet=True) as call:
-        live_turns.keep(call, place, said, is_replay=way == "compaction")
-
-
-def for_the_gist(
-    session: Session, talk: str, seat: Participant, messages: Sequence[Message], is_all_own: bool
+def points_for_gist(
+    conversation: Conversation, messages: Sequence[Message], is_owner_only: bool
 ) -> list[Point]:
-    """The owner's messages and the answers to them, less all that is left out, deleted or
-    encrypted. A guest must not write hot memory."""
-    with opened(session.repo) as database:
-        own, out = conversation.of(database, talk, "own"), conversation.of(database, talk, "out")
-        secrets = KnownSecrets(device_key(session.repo), conversation.of(database, talk, "secret"))
-        earlier = HiddenWords(device_key(session.repo), conversation.of(database, talk, "hidden"))
-    words = redact(list(map(_given, messages)), secrets=secrets, earlier=earlier)
-    heard, asked = [], None
-    with session.call(quiet=True) as call:
+    """The owner's messages and the replies to them, less what is left out, deleted or encrypted.
+
+    A guest's are dropped, since a guest must not write hot memory.
+    """
+    with conversation.marks() as marks:
+        owners, left_out = marks.get(Mark.OWNERS_TEXT), marks.get(Mark.LEFT_OUT)
+        secrets, hidden = _things_to_hide(conversation, marks)
+    texts = redact(list(map(_text_and_role, messages)), secrets=secrets, hidden=hidden)
+    batch, question, host = [], None, conversation.participant.host
+    with conversation.session.call(quiet=True) as call:
         is_kept = call.settings.episodes.keep
-        for message, said, time in zip(messages, words, _times(messages, call.now), strict=True):
-            asked = asked if message.is_reply else message
-            heard.append(Heard(message, asked, said, time, message.wording in out, is_kept))
-        everything = [_said(seat, one, "compaction") for one in heard]
-        deleted = live_turns.deleted(call, conversation_of(talk), everything)
-    found, is_wanted = [], is_all_own
-    for one in heard:
-        message = one.message
-        is_gone = one.is_left_out or message.keys[0] in deleted
+        for message, text, time in zip(messages, texts, _times(messages, call.now), strict=True):
+            question = question if message.is_reply else message
+            is_out = message.text_hash in left_out
+            batch.append(_Screened(message, question, text, time, is_out, is_kept))
+        live = [screened.for_episode(host, "compaction") for screened in batch]
+        deleted = deleted_keys(call, short_key(conversation.key), live)
+    points, is_wanted = [], is_owner_only
+    for screened in batch:
+        message = screened.message
+        is_gone = screened.is_left_out or message.key in deleted
         if not message.is_reply:
-            is_wanted = (is_all_own or message.wording in own) and not is_gone
+            is_wanted = (is_owner_only or message.text_hash in owners) and not is_gone
         if is_wanted and not is_gone:
-            found.append(Point(one.for_the_gist, not message.is_reply, one.time.date()))
-    return found
+            points.append(Point(screened.text_for_gist, not message.is_reply, screened.time.date()))
+    return points
 
 
-def _is_skipped(rules: Episodes, seat: Participant) -> bool:
-    return is_skipped(rules, seat.project, seat.folder, (seat.chat, seat.room))
+def _is_skipped(rules: Episodes, sender: Participant) -> bool:
+    return is_skipped(rules, sender.project, sender.folder, (sender.chat, sender.room))
 
 
-def _words(
-    session: Session,
-    talk: str,
-    seat: Participant,
+def _redact(
+    conversation: Conversation,
     messages: Sequence[Message],
     wanted: Collection[Message],
-    way: Way,
+    route: Route,
 ) -> dict[Message, Redacted]:
-    """From the first wanted message on, so that a long transcript costs little."""
-    with opened(session.repo) as database:
-        secrets = KnownSecrets(device_key(session.repo), conversation.of(database, talk, "secret"))
-        hidden, is_off = (
-            conversation.of(database, talk, "hidden"),
-            bool(conversation.of(database, talk, "off")),
-        )
+    """Redacts from the first wanted message on, so that a long transcript costs little."""
+    with conversation.marks() as marks:
+        secrets, hidden = _things_to_hide(conversation, marks)
+        was_hidden, is_off = marks.get(Mark.HIDDEN_WORD), bool(marks.get(Mark.OFF_THE_RECORD))
         # The message may be the bare answer to "What is the password?"
-        last = spool.last_text(database, seat.room, ASSISTANT) if way == "turn" else ""
+        room = conversation.participant.room
+        last_reply = spool.last_text(marks.database, room, ASSISTANT) if route == "turn" else ""
     first = next(at for at, message in enumerate(messages) if message in wanted)
-    begun = max((at for at in range(first) if not messages[at].is_reply), default=0)
-    context = [(last, True)] * bool(last) + list(map(_given, messages[max(0, begun - 1) : first]))
-    texts = [*context, *map(_given, messages[first:])]
-    earlier = HiddenWords(device_key(session.repo), hidden)
-    words = redact(texts, len(context), secrets, earlier, is_off)
-    with opened(session.repo) as database:
-        conversation.add(database, talk, "secret", secrets.marks)
-        conversation.remove(database, talk, "hidden", hidden - earlier.marks)
-        conversation.add(database, talk, "hidden", earlier.marks - hidden)
-    return dict(zip(messages[first:], words, strict=True))
+    question_at = max((at for at in range(first) if not messages[at].is_reply), default=0)
+    context = [(last_reply, True)] if last_reply else []
+    context += map(_text_and_role, messages[max(0, question_at - 1) : first])
+    texts = [*context, *map(_text_and_role, messages[first:])]
+    redacted = redact(texts, len(context), secrets, hidden, is_off)
+    with conversation.marks() as marks:
+        marks.add(Mark.SECRET, secrets.marks)
+        marks.remove(Mark.HIDDEN_WORD, was_hidden - hidden.marks)
+        marks.add(Mark.HIDDEN_WORD, hidden.marks - was_hidden)
+    return dict(zip(messages[first:], redacted, strict=True))
 
 
-def _given(message: Message) -> tuple[str, bool]:
-    text = message.whole
+def _things_to_hide(conversation: Conversation, marks: Marks) -> tuple[KnownSecrets, HiddenWords]:
+    key = device_key(conversation.session.repo)
+    return KnownSecrets(key, marks.get(Mark.SECRET)), HiddenWords(key, marks.get(Mark.HIDDEN_WORD))
+
+
+def _text_and_role(message: Message) -> tuple[str, bool]:
+    text = message.raw
     if len(text) > _READ_CHARACTERS:
         text, half = without_private(text, message.is_reply), _READ_CHARACTERS // 2
         text = f"{text[:half]}\n{text[half:][-half:]}"
     return text, message.is_reply
 
 
-def _goes_off(messages: Sequence[Message]) -> bool:
+def _goes_off_the_record(messages: Sequence[Message]) -> bool:
     record = OffTheRecord()
-    said = (message.whole for message in messages if message.speaker == OWNER)
-    return any(record.leaves_out(text) and record.is_off for text in said)
+    texts = (message.raw for message in messages if message.speaker == OWNER)
+    return any(record.leaves_out(text) and record.is_off for text in texts)
 
 
 def _times(messages: Sequence[Message], now: datetime) -> Iterator[datetime]:
-    """A reply with no time is new, unless the message that it answers is days old."""
+    """Dates each message. One with no time is of now, unless it answers one that is days old."""
     last = now
     for message in messages:
         if message.time:
@@ -331,15 +371,3 @@ def _times(messages: Sequence[Message], now: datetime) -> Iterator[datetime]:
         elif not message.is_reply or abs(now - last) < timedelta(days=1):
             last = now
         yield last
-
-
-def _said(seat: Participant, heard: Heard, way: Way) -> live_turns.Said:
-    message, asked = heard.message, heard.asked
-    is_claude = seat.host == "claude" and way != "turn"
-    return live_turns.Said(
-        *(message.whole, heard.words, message.is_reply, heard.time, heard.is_left_out),
-        key=message.keys[0],
-        uuid=message.id if is_claude else "",
-        asked=asked.id if is_claude and asked and message.is_reply else "",
-        mark=message.id,
-    )

@@ -1,4 +1,4 @@
-"""What a conversation is told before the model answers."""
+"""Builds the block of memory that goes before a message: only what the model does not have yet."""
 
 import hashlib
 import time
@@ -6,17 +6,15 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from datetime import datetime
 
-from vaultsync import limits
-from vaultsync.chat import conversation
-from vaultsync.chat.conversation import conversation_of
-from vaultsync.chat.host_memory import _FILING, Injected
+from vaultsync.chat.conversation import Conversation, Mark, short_key
+from vaultsync.chat.host_memory import ENTRY_MARKUP, InjectedText
 from vaultsync.errors import VaultError
 from vaultsync.memory.episodes.redaction import HiddenWords
 from vaultsync.memory.episodes.sentence_encryption import conversation_salt, device_key
 from vaultsync.memory.facts.fact import digest_of
 from vaultsync.memory.hot.destinations import is_instruction
 from vaultsync.memory.hot.hot_entries import read_hot_entries
-from vaultsync.memory.recall import api as turns
+from vaultsync.memory.recall.api import HostConversation, context_parts, record_recall, window_of
 from vaultsync.memory.recall.context import (
     Budget,
     ContextParts,
@@ -27,144 +25,137 @@ from vaultsync.memory.recall.context import (
 )
 from vaultsync.memory.recall.selection import Memory
 from vaultsync.privacy.topics import PERSONAL, category_of
-from vaultsync.rooms import news as hearing
+from vaultsync.rooms.news import as_items, pending_news
 from vaultsync.rooms.room_note import room_locked
 from vaultsync.session.call import Call
-from vaultsync.store.database import opened
 
 
-def mark_of(digest: bytes, secret: bytes) -> str:
-    return hashlib.blake2b(digest, key=secret, digest_size=10).hexdigest()
+@dataclass(frozen=True)
+class _Block:
+    """`phrases` are all that `text` says: each line, and each part of a line."""
+
+    text: str
+    items: list[Item]
+    memories: list[Memory]
+    phrases: list[str]
 
 
-def tell(
+def memory_block(
     call: Call,
-    talk: str,
-    room: str,
+    conversation: Conversation,
     message: str,
-    *,
-    project: str,
+    request: str | None,
     injected: Sequence[str],
     keeps: bool,
-    request: str | None,
     characters: int | None,
     until: float | None,
 ) -> str:
-    """`call` has the room's audience. Past `until`, nobody reads the answer, so it stays untold."""
-    repo, settings = call.session.repo, call.settings
-    # The cap leaves out each line's source, and a host that forgets needs all of them every turn.
-    size = characters or settings.context.characters + 2 * settings.hot.cap
-    budget, hosts_own, secret = (
-        budget_named("default", size),
-        Injected(injected),
-        conversation_salt(repo),
+    """Builds the block and records what it gave. `Conversations.prompt` explains the arguments."""
+    repo, settings, sender = call.session.repo, call.settings, conversation.participant
+    # The cap does not count each line's source, and some hosts need all hot memory on every turn.
+    budget = budget_named(
+        "default", characters or settings.context.characters + 2 * settings.hot.cap
     )
-    message, window = message[: limits.QUERY_CHARACTERS], turns.window_of(call, talk)
-    entries = read_hot_entries(call)
-    with opened(repo) as database:
-        told = conversation.of(database, talk, "told") if keeps else set()
-        recalled = conversation.of(database, talk, "recalled")
-        compacted = max(
-            map(datetime.fromisoformat, conversation.of(database, talk, "compacted")), default=None
-        )
+    hosts_own, salt = InjectedText(injected), conversation_salt(repo)
+    window = window_of(call, conversation.key)
+    hot = read_hot_entries(call)
+    with conversation.marks() as marks:
+        in_context = marks.get(Mark.IN_CONTEXT) if keeps else set()
+        recalled = marks.get(Mark.RECALLED)
+        compacted = max(map(datetime.fromisoformat, marks.get(Mark.COMPACTED)), default=None)
 
-    def is_known(words: str) -> bool:
-        return mark_of(digest_of(words), secret) in told or words in hosts_own
+    def is_known(phrase: str) -> bool:
+        return line_mark(digest_of(phrase), salt) in in_context or phrase in hosts_own
 
-    host = turns.HostConversation(conversation_of(talk), compacted, project, is_known)
-    material = replace(turns.context_parts(call, message, window, host), hot=entries, earlier=())
+    host = HostConversation(short_key(conversation.key), compacted, sender.project, is_known)
+    parts = replace(context_parts(call, message, window, host), hot=hot, earlier=())
     with (
-        room_locked(call, room, make=False) as found,
-        hearing.pending_news(call, found, request, is_indexed=True) as offer,
+        room_locked(call, sender.room, make=False) as room,
+        pending_news(call, room, request, is_indexed=True) as batch,
     ):
-        # Another prompt of this conversation may have been answered meanwhile.
-        with opened(repo) as database:
-            told |= conversation.of(database, talk, "told") if keeps else set()
-        news = hearing.as_items(call, offer.news, budget)
-        block = untold(material, budget, news, is_known)
+        # Recall needed these marks before the room was locked. They are read again, since another
+        # prompt of this conversation may have been answered meanwhile.
+        if keeps:
+            with conversation.marks() as marks:
+                in_context |= marks.get(Mark.IN_CONTEXT)
+        news_items = as_items(call, batch.news, budget)
+        block = _pack_new_lines(parts, budget, news_items, is_known)
+        # Nobody reads a late answer, so nothing may be recorded as given.
         if until is not None and time.time() > until:
             raise VaultError("The answer came too late. Keep `vaultsync agent` running.")
-        offer.taken += (
-            it for it, item in zip(offer.news, news, strict=True) if item in block.items
+        batch.taken += (
+            news for news, item in zip(batch.news, news_items, strict=True) if item in block.items
         )
-        said = {mark_of(digest_of(words), secret) for words in block.words}
-        # The reply will repeat what it is told, and must not keep in the clear what was encrypted.
-        given = HiddenWords(device_key(repo))
-        for sentence in _encrypted(call, block.memories):
-            given.learn_personal(sentence)
-        with opened(repo) as database:
-            conversation.add(database, talk, "hidden", given.marks)
-            conversation.add(database, talk, "told", said if keeps else ())
-            conversation.add(database, talk, "recalled", said - recalled)
-    turns.record_recall(call, window, message, block.memories)
+        given = {line_mark(digest_of(phrase), salt) for phrase in block.phrases}
+        # The reply may repeat an encrypted sentence, and must not be stored in the clear then.
+        hidden = HiddenWords(device_key(repo))
+        for sentence in _encrypted_sentences(call, block.memories):
+            hidden.add_personal(sentence)
+        with conversation.marks() as marks:
+            marks.add(Mark.HIDDEN_WORD, hidden.marks)
+            marks.add(Mark.IN_CONTEXT, given if keeps else ())
+            marks.add(Mark.RECALLED, given - recalled)
+    record_recall(call, window, message, block.memories)
     return block.text
 
 
-def _encrypted(call: Call, memories: Sequence[Memory]) -> Iterator[str]:
+def line_mark(digest: bytes, salt: bytes) -> str:
+    """The mark of a line of memory, from the `digest_of` its words."""
+    return hashlib.blake2b(digest, key=salt, digest_size=10).hexdigest()
+
+
+def _encrypted_sentences(call: Call, memories: Sequence[Memory]) -> Iterator[str]:
     for memory in memories:
         yield from memory.encrypted
         if memory.path in call.settings.layout.fact_files and category_of(memory.words) in PERSONAL:
             yield memory.words
 
 
-@dataclass(frozen=True)
-class Untold:
-    """`words` are all that `text` says, line by line and part by part."""
-
-    text: str
-    items: list[Item]
-    memories: list[Memory]
-    words: list[str]
-
-
-def untold(
-    material: ContextParts,
-    budget: Budget,
-    news: Sequence[Item],
-    is_known: Callable[[str], bool],
-) -> Untold:
-    """Of the facts that the message does not call up, only instructions come."""
+def _pack_new_lines(
+    parts: ContextParts, budget: Budget, news: Sequence[Item], is_known: Callable[[str], bool]
+) -> _Block:
+    """A fact that recall did not find for the message is given only if it is an instruction."""
     offered: dict[Item, tuple[list[str], Memory | None]] = {}
-    for item, words, memory in _each_once(material, budget):
+    seen: set[bytes] = set()
+    for item, words, memory in items_by_priority(parts, budget, seen):
+        if not words or (digest := digest_of(words)) in seen:
+            continue
+        seen.add(digest)
         if item.section == "entities":
-            text, parts = _new_in_profile(words, is_known)
-            offered |= {replace(item, text=text): (parts, memory)} if text else {}
+            text, phrases = _new_in_profile(words, is_known)
+            if text:
+                offered[replace(item, text=text)] = phrases, memory
         elif item.section == "facts" and not memory and not is_instruction(words, ()):
             continue
         elif not is_known(words):
             offered[item] = [words, *(memory.sentences if memory else ())], memory
     # The news has a small pool of its own, so it cannot crowd out the rest.
-    items, room = [*news, *offered], budget
+    items, allowance = [*news, *offered], budget
     while True:
-        text, kept, _ = pack(items, room)
+        text, packed, _ = pack(items, allowance)
         # A host written in JavaScript counts an emoji twice.
-        over = len(text.encode("utf-16-le", "replace")) // 2 - budget.total
-        if over <= 0:
+        excess = len(text.encode("utf-16-le", "replace")) // 2 - budget.total
+        if excess <= 0:
             break
-        room = replace(room, total=room.total - max(over // 2, 50))
-    given = [offered[it] for it in kept if it in offered]
-    said = [words for parts, _ in given for words in parts]
-    return Untold(text, kept, [memory for _, memory in given if memory], said)
-
-
-def _each_once(material: ContextParts, budget: Budget) -> Iterator[tuple[Item, str, Memory | None]]:
-    seen: set[bytes] = set()
-    for item, words, memory in items_by_priority(material, budget, seen):
-        if words and (digest := digest_of(words)) not in seen:
-            seen.add(digest)
-            yield item, words, memory
+        allowance = replace(allowance, total=allowance.total - max(excess // 2, 50))
+    given = [offered[item] for item in packed if item in offered]
+    memories = [memory for _, memory in given if memory]
+    return _Block(text, packed, memories, [phrase for phrases, _ in given for phrase in phrases])
 
 
 def _new_in_profile(profile: str, is_known: Callable[[str], bool]) -> tuple[str, list[str]]:
-    """A profile is made of its note's lines, which may have been recalled one by one."""
+    """Returns an entity's profile without its known parts, and the phrases that are left in it.
+
+    A profile is made of its note's lines, which may have been recalled one by one.
+    """
     name, _, rest = profile.partition(": ")
-    new, said = [], [name]
+    new_parts, phrases = [], [name]
     for part in filter(None, rest.split("; ")):
-        words = _FILING.sub("", part).strip()
-        names = [f"{name}: {words}", *[words] * (len(words.split()) > 2)]
-        if not any(map(is_known, names)):
-            new.append(part)
-            said += names
-    if new:
-        return f"{name}: {'; '.join(new)}", said
-    return "" if is_known(name) or rest else name, said
+        words = ENTRY_MARKUP.sub("", part).strip()
+        forms = [f"{name}: {words}", *[words] * (len(words.split()) > 2)]
+        if not any(map(is_known, forms)):
+            new_parts.append(part)
+            phrases += forms
+    if new_parts:
+        return f"{name}: {'; '.join(new_parts)}", phrases
+    return "" if is_known(name) or rest else name, phrases

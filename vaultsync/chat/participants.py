@@ -1,4 +1,7 @@
-"""From what a host says of a chat and a sender, to a room, an audience and "is the owner"."""
+"""Works out from a host's chat and sender which room and audience a message has, and who sent it.
+
+`status` warns of each chat that got less memory than the owner may have meant.
+"""
 
 import hashlib
 import json
@@ -6,7 +9,6 @@ import re
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from datetime import datetime
-from sqlite3 import Connection
 from typing import NotRequired, TypedDict
 
 from vaultsync.chat.projects import project_of
@@ -24,6 +26,8 @@ from vaultsync.store.repository import Repository
 from vaultsync.store.status import hook_failures
 
 LOCAL = "cli"
+_SHOWN_SECONDS = 7 * 86_400
+_MOST_WARNINGS = 10
 
 
 class Chat(TypedDict, total=False):
@@ -40,10 +44,11 @@ class Sender(TypedDict, total=False):
 
 
 class Origin(TypedDict):
-    """What a host truly knows; what it does not is None or left out. `room` and `audience` take
-    the place of the device's mapping, so they must come from the owner, never from a message.
+    """Where a message comes from. What the host does not know is None or left out.
 
-    `project` is a plain name, and `folder` the working folder."""
+    `project` is a plain name, and `folder` the working folder. `room` and `audience` override the
+    device's settings, so they must come from the owner, never from a message.
+    """
 
     host: str
     session: str
@@ -56,10 +61,10 @@ class Origin(TypedDict):
 
 
 def _account(value: Value) -> str:
-    platform, _, id = text(value).partition(":")
-    if not (platform.strip() and id.strip()):
+    account = _chat_key(text(value))
+    if not all(account.partition(":")):
         raise ValueError("a list of PLATFORM:ID, such as [telegram:12345]")
-    return f"{platform.strip().lower()}:{id.strip()}"
+    return account
 
 
 def _audience(value: Value) -> str:
@@ -89,8 +94,12 @@ class ParticipantSettings:
 
 @dataclass(frozen=True)
 class Participant:
-    """`is_alone` if nobody else writes in the chat. `narrowed` says why it has no private memory
-    and `remedy` which setting gives it that; both are "" if the settings ask for it so."""
+    """The sender of a message, with the room and the audience that it gets.
+
+    `is_alone` means that nobody else writes in the chat, and `is_mapped` that a setting or the host
+    names its room or audience. `narrowed` says why it gets less than all memory, and `remedy` which
+    setting changes that. Both are "" if nothing is withheld, or if the settings ask for it.
+    """
 
     room: str
     audience: str
@@ -108,103 +117,121 @@ class Participant:
 
 def load_participant_settings() -> ParticipantSettings:
     unknown: dict[str, Problem] = {}
-    found = tuple(it for it in device_fields() if it.key in (CONVERSATIONS, "telegram"))
-    seating: ParticipantSettings = read_section(
-        ParticipantSettings(), found, str(config_file()), unknown
+    fields = tuple(field for field in device_fields() if field.key in (CONVERSATIONS, "telegram"))
+    settings: ParticipantSettings = read_section(
+        ParticipantSettings(), fields, str(config_file()), unknown
     )
-    return replace(seating, warnings=tuple(unknown.values()))
+    return replace(settings, warnings=tuple(unknown.values()))
 
 
-def participant_of(where: Origin, seating: ParticipantSettings) -> Participant:
-    """Whatever is not known counts against: a group, a stranger, shared."""
-    chat, sender = where.get("chat") or Chat(), where.get("sender") or Sender()
-    platform, id, who = _word(chat.get("platform")).lower(), _word(chat.get("id")), sender.get("id")
-    account = f"{platform}:{_word(who)}" if platform and _word(who) else ""
+def participant_of(origin: Origin, settings: ParticipantSettings) -> Participant:
+    """Whatever is unknown is taken the safe way: as a group, a stranger, the shared audience."""
+    chat, sender = origin.get("chat") or Chat(), origin.get("sender") or Sender()
+    platform, id, sender_id = (
+        _as_text(chat.get("platform")).lower(),
+        _as_text(chat.get("id")),
+        sender.get("id"),
+    )
+    account = f"{platform}:{_as_text(sender_id)}" if platform and _as_text(sender_id) else ""
     is_local, group = platform == LOCAL, chat.get("group")
-    is_alone = group is False or (group is None and (is_local or bool(id and id == _word(who))))
-    is_owner = _is_owner(account, sender.get("owner"), is_local, seating)
-    id = id or (_word(who) if is_alone and not is_local else "")
-    keys = [f"{platform}:{it}" for it in (id, where["host"] * is_local) if platform and it]
-    chats = {_chat_key(key): it for key, it in seating.conversations.chats}
-    mapped = next((chats[key] for key in keys if key in chats), ChatSettings())
-    room, asked = where.get("room") or mapped.room, where.get("audience") or mapped.audience
-    is_nameless = not _word(who) and sender.get("owner") is None
-    hears_all = (is_owner and is_alone and not asked) or (
-        asked == "owner" and (is_owner or is_nameless)
+    is_alone = group is False or (
+        group is None and (is_local or bool(id and id == _as_text(sender_id)))
     )
-    audience = "owner" if hears_all else "shared"
-    seat = Participant(
+    is_owner = _is_owner(account, sender.get("owner"), is_local, settings)
+    id = id or (_as_text(sender_id) if is_alone and not is_local else "")
+    keys = [f"{platform}:{name}" for name in (id, origin["host"] * is_local) if platform and name]
+    chats = {_chat_key(key): entry for key, entry in settings.conversations.chats}
+    mapped = next((chats[key] for key in keys if key in chats), ChatSettings())
+    room, wanted_audience = (
+        origin.get("room") or mapped.room,
+        origin.get("audience") or mapped.audience,
+    )
+    is_nameless = not _as_text(sender_id) and sender.get("owner") is None
+    sees_private = (is_owner and is_alone and not wanted_audience) or (
+        wanted_audience == "owner" and (is_owner or is_nameless)
+    )
+    audience = "owner" if sees_private else "shared"
+    participant = Participant(
         room,
         audience,
         is_owner,
         is_alone,
-        is_mapped=bool(room or asked),
+        is_mapped=bool(room or wanted_audience),
         # Whatever a guest calls themselves, they must not pass for the owner or the assistant.
-        speaker="owner" if is_owner else f"guest {_word(sender.get('name'))}".strip(),
-        chat=keys[0] if keys else platform or where["host"],
-        host=where["host"],
-        project=_word(where.get("project")) or project_of(where.get("folder") or ""),
-        folder=where.get("folder") or "",
+        speaker="owner" if is_owner else f"guest {_as_text(sender.get('name'))}".strip(),
+        chat=keys[0] if keys else platform or origin["host"],
+        host=origin["host"],
+        project=_as_text(origin.get("project")) or project_of(origin.get("folder") or ""),
+        folder=origin.get("folder") or "",
     )
-    if not room or (asked == "owner" and not hears_all):
-        seat = replace(seat, room=default_room(where, seat))
-    if asked == "shared" or (hears_all and is_owner):
-        return seat
-    return _explained(seat, chat, account, is_mapped_to_owner=asked == "owner")
+    if not room or (wanted_audience == "owner" and not sees_private):
+        participant = replace(participant, room=default_room(participant))
+    if wanted_audience == "shared" or (sees_private and is_owner):
+        return participant
+    return _with_explanation(
+        participant, chat, account, is_mapped_to_owner=wanted_audience == "owner"
+    )
 
 
-def default_room(where: Origin, seat: Participant) -> str:
-    """Its name is committed, so it has neither a chat's id, which may be a phone number, nor the
-    name that others give the chat."""
-    platform = seat.chat.partition(":")[0]
-    is_shared = seat.audience == "shared"
-    stem = re.sub(r"[^a-z0-9]+", "-", where["host"] if platform == LOCAL else platform)
+def default_room(participant: Participant) -> str:
+    """The room of a chat that no setting gives one.
+
+    The name is committed, so it has neither the chat's id, which may be a phone number, nor its
+    title.
+    """
+    platform = participant.chat.partition(":")[0]
+    is_shared = participant.audience == "shared"
+    stem = re.sub(r"[^a-z0-9]+", "-", participant.host if platform == LOCAL else platform)
     stem = stem.strip("-")[:20] or "chat"
-    if platform == LOCAL or platform == seat.chat:
+    if platform == LOCAL or platform == participant.chat:
         return stem + ("-shared" if is_shared else "" if platform == LOCAL else "-direct")
-    kind = ("guest" if seat.is_alone else "group") if is_shared else "direct"
-    return f"{stem}-{kind}-{hashlib.sha256(seat.chat.encode()).hexdigest()[:6]}"
+    kind = ("guest" if participant.is_alone else "group") if is_shared else "direct"
+    return f"{stem}-{kind}-{hashlib.sha256(participant.chat.encode()).hexdigest()[:6]}"
 
 
 def _is_owner(
-    account: str, says_host: bool | None, is_local: bool, seating: ParticipantSettings
+    account: str, host_says_owner: bool | None, is_local: bool, settings: ParticipantSettings
 ) -> bool:
     """Once the settings name the owner on a platform, the host's word no longer counts there."""
-    owners, platform = seating.conversations.owners, account.partition(":")[0]
-    if account and any(it.startswith(f"{platform}:") for it in owners):
+    owners, platform = settings.conversations.owners, account.partition(":")[0]
+    if account and any(owner.startswith(f"{platform}:") for owner in owners):
         return account in owners
-    if seating.telegram.chat and account == f"telegram:{seating.telegram.chat}":
+    if settings.telegram.chat and account == f"telegram:{settings.telegram.chat}":
         return True
-    return says_host is True or (is_local and says_host is None)
+    return host_says_owner is True or (is_local and host_says_owner is None)
 
 
-def _explained(
-    seat: Participant, chat: Chat, account: str, is_mapped_to_owner: bool
+def _with_explanation(
+    participant: Participant, chat: Chat, account: str, is_mapped_to_owner: bool
 ) -> Participant:
-    name = _word(chat.get("name"))[:60]
-    called = f"{seat.chat} ({name})" if name else seat.chat
-    entry = f'`conversations: {{chats: {{"{seat.chat}": {{audience: shared}}}}}}`'
-    if not seat.is_owner and account and (seat.is_alone or is_mapped_to_owner):
+    name = _as_text(chat.get("name"))[:60]
+    label = f"{participant.chat} ({name})" if name else participant.chat
+    entry = f'`conversations: {{chats: {{"{participant.chat}": {{audience: shared}}}}}}`'
+    if not participant.is_owner and account and (participant.is_alone or is_mapped_to_owner):
         return replace(
-            seat,
-            narrowed=f"The sender {account} in {called} is not known to be you, so they get "
+            participant,
+            narrowed=f"The sender {account} in {label} is not known to be you, so they get "
             "shared memory only and nothing is learned from them.",
             remedy=f'If that is you, add `conversations: {{owners: ["{account}"]}}`; '
             f"if not, {entry}.",
         )
-    if ":" not in seat.chat or (not seat.is_owner and (seat.is_alone or is_mapped_to_owner)):
-        lack = "nothing is learned there" + " and it is shared" * (seat.audience == "shared")
+    if ":" not in participant.chat or (
+        not participant.is_owner and (participant.is_alone or is_mapped_to_owner)
+    ):
+        consequence = "nothing is learned there" + " and it is shared" * (
+            participant.audience == "shared"
+        )
         return replace(
-            seat,
-            narrowed=f"The host does not say that it is you, alone, in {called}, so {lack}.",
+            participant,
+            narrowed=f"The host does not say that it is you, alone, in {label}, so {consequence}.",
             remedy="Have it send `chat` and `sender`, with their ids.",
         )
     owner = f', and `owners: ["{account}"]` if that sender is you' * bool(account)
     return replace(
-        seat,
-        narrowed=f"{called} is not known to be a direct chat, so it gets shared memory only.",
+        participant,
+        narrowed=f"{label} is not known to be a direct chat, so it gets shared memory only.",
         remedy=f"Add {entry}, or `audience: owner` if only you read it"
-        f"{'' if seat.is_owner else owner}.",
+        f"{'' if participant.is_owner else owner}.",
     )
 
 
@@ -213,46 +240,47 @@ def _chat_key(key: str) -> str:
     return f"{platform.strip().lower()}:{id.strip()}"
 
 
-def _word(given: object) -> str:
+def _as_text(given: object) -> str:
     return "" if given is None else one_line(str(given))[:200]
 
 
-_SHOWN_SECONDS = 7 * 86_400
-_MOST = 10
-
-
 def conversation_problems(
-    repo: Repository, cache: NoteCache, settings: Settings, is_owner: bool, now: datetime
+    repo: Repository, cache: NoteCache, vault_settings: Settings, is_owner: bool, now: datetime
 ) -> list[Problem]:
-    found = hook_failures.problems(repo, is_owner)
+    """Failed hooks and, for the owner, the recent chats that got less than all memory."""
+    failures = hook_failures.problems(repo, is_owner)
     if not is_owner:
-        return found
+        return failures
     try:
-        seating = load_participant_settings()
+        settings = load_participant_settings()
     except VaultError as error:
-        return [*found, Problem("settings", "This device's settings cannot be used:", str(error))]
-    places: list[Origin] = []
+        return [
+            *failures,
+            Problem("settings", "This device's settings cannot be used:", str(error)),
+        ]
+    origins: list[Origin] = []
     if database_file(repo).exists():
         # The outbox reports a database that cannot be read.
         with suppress(VaultError), opened(repo) as database:
-            places = _recent(database, now)
-    rooms = read_rooms(cache, settings) if places else []
-    # Judged by the settings of now, so a warning goes as soon as its setting is added.
-    narrowed = dict.fromkeys(it for at in places if (it := _narrowed(at, seating, rooms)))
-    return [*found, *seating.warnings, *list(narrowed)[:_MOST]]
+            query = "SELECT place FROM talks WHERE at > ? ORDER BY at DESC"
+            rows = database.execute(query, [now.timestamp() - _SHOWN_SECONDS])
+            origins = [json.loads(row[0]) for row in rows]
+    rooms = read_rooms(cache, vault_settings) if origins else []
+    # The current settings are used, so a warning goes as soon as its setting is added.
+    warnings = filter(None, (_warning_for(origin, settings, rooms) for origin in origins))
+    return [*failures, *settings.warnings, *list(dict.fromkeys(warnings))[:_MOST_WARNINGS]]
 
 
-def _recent(database: Connection, now: datetime) -> list[Origin]:
-    asked = "SELECT place FROM talks WHERE at > ? ORDER BY at DESC"
-    return [json.loads(it[0]) for it in database.execute(asked, [now.timestamp() - _SHOWN_SECONDS])]
-
-
-def _narrowed(where: Origin, seating: ParticipantSettings, rooms: list[Room]) -> Problem | None:
-    seat = participant_of(where, seating)
-    message, remedy = seat.narrowed, seat.remedy
-    room = find_room(rooms, seat.room)
-    if not message and seat.audience == "shared" and room and room.audience != "shared":
-        message = f"{seat.chat} is shared, so it is kept out of the owner's room {room.name}."
+def _warning_for(
+    origin: Origin, settings: ParticipantSettings, rooms: list[Room]
+) -> Problem | None:
+    participant = participant_of(origin, settings)
+    message, remedy = participant.narrowed, participant.remedy
+    room = find_room(rooms, participant.room)
+    if not message and participant.audience == "shared" and room and room.audience != "shared":
+        message = (
+            f"{participant.chat} is shared, so it is kept out of the owner's room {room.name}."
+        )
         remedy = f"Give it another `room`, or run `vaultsync room set {room.name} shared`."
     file = str(config_file())
     return Problem("conversation", message, remedy, file, level="warning") if message else None

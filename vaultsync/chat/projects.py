@@ -6,8 +6,11 @@ from pathlib import Path
 
 
 def project_of(folder: str, start: str = "") -> str:
-    """The name of its repository, also from a worktree. With none, that of the folder itself, or
-    of the one that the work `start`ed in, if it lies in that. The home folder is no project."""
+    """Returns the name of the folder's repository, also from a worktree.
+
+    Outside a repository it is the name of the folder where the work had its `start`, if this one
+    lies in that, or else its own. The home folder is no project.
+    """
     if not os.path.isabs(folder):
         return ""
     place, home = Path(os.path.normpath(folder)), Path(os.path.expanduser("~"))
@@ -23,6 +26,7 @@ def repository_around(folder: Path) -> Path | None:
 
 
 def main_checkout(top: Path) -> Path:
+    """The checkout that the worktree `top` belongs to, or `top` itself if it is no worktree."""
     with suppress(OSError):
         link = os.fsdecode((top / ".git").read_bytes()).removeprefix("gitdir: ")
         if "/worktrees/" in link:

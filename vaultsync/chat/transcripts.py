@@ -38,23 +38,23 @@ class TranscriptMessage:
 
 
 def read_transcript(data: bytes | str) -> list[TranscriptMessage]:
-    """In order. A line that cannot be read, such as a last one half written, is passed over."""
+    """Returns the messages in order. A line that cannot be read (say, half written) is skipped."""
     if isinstance(data, bytes):
         data = decode_text(data)
-    found: dict[str | int, TranscriptMessage] = {}
+    messages: dict[str | int, TranscriptMessage] = {}
     # Not splitlines: JSON may hold U+2028 as it is.
     for number, line in enumerate(data.lstrip("\ufeff").split("\n")):
         try:
-            spoken = message_in(json.loads(line))
+            message = message_in(json.loads(line))
         except (ValueError, RecursionError):
             continue
-        if spoken:
-            found.setdefault(spoken.uuid or number, spoken)
-    return list(found.values())
+        if message:
+            messages.setdefault(message.uuid or number, message)
+    return list(messages.values())
 
 
 def message_in(record: Any) -> TranscriptMessage | None:
-    """None for a tool's result, a side chain, a slash command, a summary, and all bookkeeping."""
+    """Returns None for a tool's result, a side chain, a slash command, a summary or bookkeeping."""
     queued = record.get("attachment") if isinstance(record, dict) else None
     # What is typed while the assistant works is recorded only like this.
     if isinstance(queued, dict) and (queued.get("type"), queued.get("commandMode")) == _QUEUED:
@@ -68,26 +68,25 @@ def message_in(record: Any) -> TranscriptMessage | None:
     if role not in ("user", "assistant") or not isinstance(message, dict):
         return None
     content = message.get("content")
-    blocks = [it for it in content if isinstance(it, dict)] if isinstance(content, list) else []
-    if "toolUseResult" in record or any(it.get("type") == "tool_result" for it in blocks):
+    blocks = (
+        [block for block in content if isinstance(block, dict)] if isinstance(content, list) else []
+    )
+    if "toolUseResult" in record or any(block.get("type") == "tool_result" for block in blocks):
         return None
-    given = [content, *(it.get("text") for it in blocks if it.get("type") == "text")]
-    parts = [it.strip() for it in given if isinstance(it, str)]
+    texts = [content, *(block.get("text") for block in blocks if block.get("type") == "text")]
+    parts = [text.strip() for text in texts if isinstance(text, str)]
     if role == "user":
-        parts = [_typed_by_user(it) for it in parts]
+        parts = [_typed_by_user(part) for part in parts]
     elif message.get("model") == "<synthetic>":
         return None
-    text = "\n\n".join(filter(None, parts))
-    uuid = record.get("uuid")
-    if not text:
+    if not (text := "\n\n".join(filter(None, parts))):
         return None
-    return TranscriptMessage(
-        role, text, uuid if isinstance(uuid, str) else "", parse_time(record.get("timestamp"))
-    )
+    uuid, time = record.get("uuid"), parse_time(record.get("timestamp"))
+    return TranscriptMessage(role, text, uuid if isinstance(uuid, str) else "", time)
 
 
 def _typed_by_user(text: str) -> str:
-    """Of a user's message, what the person typed."""
+    """Returns a user's message without what Claude Code has added to it."""
     text = _LEFT_OPEN.sub("", _WRAPPED.sub("", text)).strip()
     return "" if text.startswith(_NOTICES) else text
 

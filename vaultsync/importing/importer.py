@@ -2,7 +2,7 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from datetime import date, datetime
 from functools import lru_cache
@@ -14,44 +14,27 @@ from vaultsync import limits
 from vaultsync.errors import Problem, VaultError, os_errors_explained
 from vaultsync.importing import readers
 from vaultsync.importing.readers import ASSISTANT, PERSON, BadLine, Message
-from vaultsync.memory.episodes import episode_notes, message_ids, seen_messages, sentence_encryption
+from vaultsync.memory.episodes import message_ids
 from vaultsync.memory.episodes.episode_notes import (
-    Addition,
     Episode,
     Item,
+    NoteAppend,
     day_of,
     is_marked_private,
+    message_item,
+    plan_appends,
 )
 from vaultsync.memory.episodes.exclusions import OffTheRecord, is_paused, is_skipped
+from vaultsync.memory.episodes.message_ids import ID, LogIds
 from vaultsync.memory.episodes.redaction import Redacted, redact
-from vaultsync.memory.episodes.seen_messages import SeenMessages
+from vaultsync.memory.episodes.seen_messages import SeenMessages, locked_seen_messages
+from vaultsync.memory.episodes.sentence_encryption import SentenceEncrypter
 from vaultsync.notes import episode_format
-from vaultsync.privacy.encryption import Key, Plaintext
 from vaultsync.privacy.secrets import mask
 from vaultsync.session.call import Call
 from vaultsync.settings.config import Settings
 from vaultsync.store.database import opened
 from vaultsync.store.files import note_texts, text_of
-
-
-@dataclass(frozen=True)
-class New:
-    """A reply `is_private` if the message that it answers is."""
-
-    message: Message
-    id: str
-    words: Redacted
-    is_private: bool
-
-
-@dataclass
-class Choice:
-    """`known` counts what the vault has or once had."""
-
-    new: list[New]
-    known: int = 0
-    left_out: int = 0
-
 
 _NOTES_IN_A_COMMIT = 500
 _CHARACTERS_IN_A_COMMIT = 10_000_000
@@ -61,10 +44,12 @@ _NAME_WORD = re.compile(r"[^\W\d_][\w'’.-]{0,30}")
 
 @dataclass
 class ImportResult:
-    """Of the messages, `added` were new and `known` were there already, or had been deleted.
-    `redacted` new ones held a secret, and the user wanted those `left_out`. `problems` are the
-    lines and files that could not be read. After a `dry_run`, this is what would have happened.
-    `held` says why saved text is not committed yet."""
+    """What an import did or, in a `dry_run`, would do.
+
+    `added` messages were new, and `redacted` of those held a secret. `known` ones were there or
+    had been deleted, and the user wanted those `left_out`. `problems` are the lines and files
+    that could not be read. `held` says why saved text is not committed yet.
+    """
 
     dry_run: bool
     formats: list[str] = field(default_factory=list)
@@ -77,6 +62,16 @@ class ImportResult:
     left_out: int = 0
 
 
+@dataclass(frozen=True)
+class _NewMessage:
+    """A reply `is_private` if the message that it answers is."""
+
+    message: Message
+    id: str
+    redacted: Redacted
+    is_private: bool
+
+
 def import_from(
     call: Call,
     source: Path,
@@ -84,97 +79,50 @@ def import_from(
     shared: bool,
     me: str,
     dry_run: bool,
-    restore_deleted: bool = False,
+    restore_deleted: bool,
 ) -> ImportResult:
-    files, done = readers.files_in(source, format), ImportResult(dry_run)
-    repo, me = call.session.repo, _speaker_named(me)
+    files, result = readers.files_in(source, format), ImportResult(dry_run)
+    repo, me = call.session.repo, _speaker_name(me)
     if me == episode_format.ASSISTANT:
         raise VaultError(f"{me} is what the notes call the assistant. Give another name for --me.")
-    seal = sentence_encryption.SentenceEncrypter(call, dry_run=dry_run)
-    items, new = defaultdict[Episode, list[Item]](list), list[tuple[str, str, date]]()
-    with seen_messages.locked(call) as known:
-        # From every note, since a person may have moved the lines or their note.
-        known.expect(id for _, text in note_texts(repo.root) for id in message_ids.ID.findall(text))
+    encrypt = SentenceEncrypter(call, dry_run)
+    items, added = defaultdict[Episode, list[Item]](list), list[tuple[str, str, date]]()
+    with locked_seen_messages(call) as seen:
+        # Every note is read, since a person may have moved the lines or their note.
+        seen.expect(id for _, text in note_texts(repo.root) for id in ID.findall(text))
         if restore_deleted:
             with opened(repo) as database:
-                known.allow_deleted(database)
+                seen.allow_deleted(database)
         for file in files:
-            messages = [_local(call, one) for one in _messages(file, format, done, file == source)]
+            messages = list(_read_file(call, file, format, result, is_named=file == source))
             with opened(repo) as database:
-                choice = choose(messages, call.settings, known, database, seal.id_keys)
-            for one in choice.new:
-                items[_episode(call, one.message, me, shared)].append(_item(one, me, seal))
-                new.append((one.id, known.wording(one.words.text), one.message.time))
-                done.redacted += one.words.has_secret
-            done.known += choice.known
-            done.left_out += choice.left_out
-        notes = episode_notes.additions(repo, items)
-        done.added, done.notes = len(new), [note.path for note in notes]
+                log_ids = LogIds(encrypt.id_keys)
+                chosen = _choose_new(messages, call.settings, seen, database, log_ids, result)
+            for new in chosen:
+                items[_episode(call, new.message, me, shared)].append(_item(new, me, encrypt))
+                added.append((new.id, seen.wording(new.redacted.text), new.message.time))
+                result.redacted += new.redacted.has_secret
+        notes = plan_appends(repo, items)
+        result.added, result.notes = len(added), [note.path for note in notes]
         if dry_run:
-            return done
+            return result
         for batch in _batches(notes):
             edits = {note.path: note.apply for note in batch}
-            saved = call.renewed().write(edits, f"import: {', '.join(done.formats)}")
-            done.held = saved.held or done.held
+            saved = call.renewed().write(edits, f"import: {', '.join(result.formats)}")
+            result.held = saved.held or result.held
         paths = {item.id: note.path for note in notes for item in note.items}
-        for id, wording, time in new:
-            known.add(id, wording, time, "import", note=paths[id])
-        known.save()
-        # Or the next turn would have to read these commits.
-        known.catch_up()
-    return done
+        for id, wording, time in added:
+            seen.add(id, wording, time, "import", note=paths[id])
+        seen.save()
+        # This spares the next turn of a conversation from reading these commits.
+        seen.read_new_commits()
+    return result
 
 
-def _local(call: Call, message: Message) -> Message:
-    if isinstance(time := message.time, datetime) and time.tzinfo:
-        return replace(message, time=time.astimezone(call.settings.timezone))
-    return message
-
-
-def _episode(call: Call, message: Message, me: str, shared: bool) -> Episode:
-    day = day_of(message.time)
-    stem = f"{call.settings.layout.imports}/{day.year}/{day} {message.topic}"
-    private = not shared or message.topic == readers.ABOUT_THE_PERSON
-    return Episode(stem, day, message.host, message.project, message.conversation, me, private)
-
-
-def _item(new: New, me: str, seal: Callable[[Plaintext], str]) -> Item:
-    """A long message is several entries, which stay in one note."""
-    message, is_private = new.message, new.is_private
-    speaker = me if message.kind == PERSON else _SPEAKERS.get(message.kind)
-    said = message.time, speaker or _speaker_named(message.role)
-    entries = (
-        episode_notes.item_of(
-            message_ids.of_part(new.id, number), *said, [part], seal, is_private
-        ).text
-        for number, part in enumerate(new.words.parts(limits.EPISODE_MESSAGE))
-    )
-    return Item(new.id, "\n".join(entries))
-
-
-@lru_cache(maxsize=1000)
-def _speaker_named(name: str) -> str:
-    """As the parser knows a speaker: up to three words with capitals."""
-    words = _NAME_WORD.findall(mask(name))[:3]
-    return " ".join(word[0].upper() + word[1:] for word in words) or "Someone"
-
-
-def _batches(notes: list[Addition]) -> Iterator[list[Addition]]:
-    batch, size = list[Addition](), 0
-    for note in notes:
-        if len(batch) >= _NOTES_IN_A_COMMIT or size > _CHARACTERS_IN_A_COMMIT:
-            yield batch
-            batch, size = [], 0
-        batch.append(note)
-        size += note.size
-    if batch:
-        yield batch
-
-
-def _messages(
-    file: Path, format: str | None, done: ImportResult, is_named: bool
+def _read_file(
+    call: Call, file: Path, format: str | None, result: ImportResult, is_named: bool
 ) -> Iterator[Message]:
-    """In a folder, a file that cannot be read does not stop the others."""
+    """Yields its messages in the vault's time zone. A bad file raises only if it `is_named`."""
     try:
         with os_errors_explained():
             text = text_of(str(file), file.read_bytes())
@@ -188,100 +136,137 @@ def _messages(
     except VaultError as error:
         if is_named:
             raise
-        done.problems.append(Problem("import", "It was left out.", str(error), str(file)))
+        result.problems.append(Problem("import", "It was left out.", str(error), str(file)))
         return
-    done.formats += [format] * (format not in done.formats)
-    for found in readers.read(file, text, format):
-        if isinstance(found, BadLine):
-            cause = f"Left out. {mask(found.cause)}"
-            done.problems.append(Problem("import", cause, found.remedy, str(file), found.number))
+    if format not in result.formats:
+        result.formats.append(format)
+    for line in readers.read_messages(file, text, format):
+        if isinstance(line, BadLine):
+            cause = f"Left out. {mask(line.cause)}"
+            result.problems.append(Problem("import", cause, line.remedy, str(file), line.number))
+        elif isinstance(line.time, datetime) and line.time.tzinfo:
+            yield replace(line, time=line.time.astimezone(call.settings.timezone))
         else:
-            yield found
+            yield line
 
 
-def choose(
+def _choose_new(
     messages: Sequence[Message],
     settings: Settings,
-    register: SeenMessages,
+    seen: SeenMessages,
     database: Connection,
-    keys: Callable[[], Sequence[Key]],
-) -> Choice:
-    """What is new is added to the `register`, so that a copy in another file is not."""
-    choice, log = Choice([]), message_ids.LogIds(keys)
-    marked = zip(messages, _left_out(messages, settings), _asked(messages), strict=True)
+    log_ids: LogIds,
+    result: ImportResult,
+) -> list[_NewMessage]:
+    """Counts the others in `result`. `seen` learns of the new ones, so a later copy is not new."""
+    chosen = []
+    rows = zip(messages, _left_out(messages, settings), _question_marks(messages), strict=True)
     # A secret is masked wherever its conversation repeats it that day.
-    for _, group in groupby(marked, lambda one: (one[0].topic, day_of(one[0].time))):
-        talk = list(group)
-        typed = [_id_as_typed(message, log) for message, _, _ in talk]
-        if all(register.has(database, [id]) for id in typed):
-            choice.known += len(talk)
+    for _, rows_of_day in groupby(rows, lambda row: (row[0].topic, day_of(row[0].time))):
+        group = list(rows_of_day)
+        typed_ids = [_id_as_typed(message, log_ids) for message, _, _ in group]
+        if all(seen.has(database, [id]) for id in typed_ids):
+            result.known += len(group)
             continue
-        words = redact([(message.text, message.kind == ASSISTANT) for message, _, _ in talk])
+        texts = redact([(message.text, message.kind == ASSISTANT) for message, _, _ in group])
         is_private = False
-        for (message, is_out, asked), id, own in zip(talk, typed, words, strict=True):
-            is_private = is_marked_private(own.text) or (is_private and message.kind == ASSISTANT)
-            known_as = _ids(message, id, own, asked, log)
-            if register.has(database, known_as):
-                choice.known += 1
-            elif is_out or not own.text:
-                choice.left_out += 1
-            elif _was_hooked(message, own, register, database):
-                register.add(known_as[0], None, message.time, "import")
-                choice.known += 1
+        for (message, is_out, question), id, redacted in zip(group, typed_ids, texts, strict=True):
+            is_reply = message.kind == ASSISTANT
+            is_private = is_marked_private(redacted.text) or (is_private and is_reply)
+            ids = _ids(message, id, redacted, question, log_ids)
+            if seen.has(database, ids):
+                result.known += 1
+            elif is_out or not redacted.text:
+                result.left_out += 1
+            elif _came_by_hook(message, redacted.text, seen, database):
+                seen.add(ids[0], None, message.time, "import")
+                result.known += 1
             else:
-                register.expect(known_as[:2])
-                choice.new.append(New(message, known_as[0], own, is_private))
-    return choice
+                seen.expect(ids[:2])
+                chosen.append(_NewMessage(message, ids[0], redacted, is_private))
+    return chosen
 
 
 def _left_out(messages: Iterable[Message], settings: Settings) -> Iterator[bool]:
-    """A log that names no conversation is back on the record each day."""
+    """Says of each message if it is left out. With no conversation, each day starts on record."""
     records, rules = defaultdict[object, OffTheRecord](OffTheRecord), settings.episodes
     is_out: dict[object, bool] = {}
     for message in messages:
-        record = records[talk := message.conversation or day_of(message.time)]
+        record = records[key := message.conversation or day_of(message.time)]
         if message.kind == PERSON:
-            is_out[talk] = record.leaves_out(message.text)
+            is_out[key] = record.leaves_out(message.text)
         elif message.kind != ASSISTANT:
-            is_out[talk] = record.is_off
+            is_out[key] = record.is_off
         if message.host != "hermes" and is_paused(rules, message.time):
-            is_out[talk] = True
-        yield is_out.get(talk, False) or is_skipped(rules, message.project, message.folder)
+            is_out[key] = True
+        yield is_out.get(key, False) or is_skipped(rules, message.project, message.folder)
 
 
-def _asked(messages: Iterable[Message]) -> Iterator[str]:
-    """The mark of the user's message that began each one's exchange."""
+def _question_marks(messages: Iterable[Message]) -> Iterator[str]:
+    """Yields for each message the mark of the user's message that began its exchange."""
     mark = ""
     for message in messages:
         mark = message.mark if message.kind == PERSON else mark
         yield mark
 
 
-def _id_as_typed(message: Message, log: message_ids.LogIds) -> str:
-    if message.is_unique:
-        return message_ids.as_typed(message.kind, message.mark, message.text)
-    return log.as_typed(message.kind, message.mark, message.text)
+def _id_as_typed(message: Message, log_ids: LogIds) -> str:
+    as_typed = message_ids.as_typed if message.is_unique else log_ids.as_typed
+    return as_typed(message.kind, message.mark, message.text)
 
 
 def _ids(
-    message: Message, typed: str, words: Redacted, asked: str, log: message_ids.LogIds
+    message: Message, typed_id: str, redacted: Redacted, question: str, log_ids: LogIds
 ) -> list[str]:
-    """The one to write, and then the others that it may have in the vault."""
-    said = message.kind, message.mark, message.text, words
+    """The id to write, and then the others that the message may have in the vault."""
     if not message.is_unique:
         is_timed = bool(message.mark) and isinstance(message.time, datetime)
-        return [*log.hiding(*said, is_timed), typed]
-    early = (
-        [message_ids.of_early_reply(asked, words)] if message.kind == ASSISTANT and asked else []
-    )
-    return [*message_ids.of_uuid(*said), *early]
+        ids = log_ids.as_redacted(message.kind, message.mark, message.text, redacted, is_timed)
+        return [*ids, typed_id]
+    ids = message_ids.of_uuid(message.kind, message.mark, message.text, redacted)
+    if message.kind == ASSISTANT and question:
+        ids.append(message_ids.of_early_reply(question, redacted))
+    return ids
 
 
-def _was_hooked(
-    message: Message, words: Redacted, register: SeenMessages, database: Connection
-) -> bool:
+def _came_by_hook(message: Message, text: str, seen: SeenMessages, database: Connection) -> bool:
     if message.is_unique or message.host == "hermes":
         return False
-    return register.pair(
-        database, register.wording(words.text), message.time, ("hook", "elsewhere")
-    )
+    return seen.claim_copy(database, seen.wording(text), message.time, ("hook", "elsewhere"))
+
+
+def _episode(call: Call, message: Message, me: str, shared: bool) -> Episode:
+    day = day_of(message.time)
+    stem = f"{call.settings.layout.imports}/{day.year}/{day} {message.topic}"
+    private = not shared or message.topic == readers.ABOUT_THE_PERSON
+    return Episode(stem, day, message.host, message.project, message.conversation, me, private)
+
+
+def _item(new: _NewMessage, me: str, encrypt: SentenceEncrypter) -> Item:
+    """A long message becomes several entries, which stay in one note."""
+    message, entries = new.message, []
+    speaker = me if message.kind == PERSON else _SPEAKERS.get(message.kind)
+    speaker = speaker or _speaker_name(message.role)
+    for number, part in enumerate(new.redacted.parts(limits.EPISODE_MESSAGE)):
+        id = message_ids.of_part(new.id, number)
+        entries.append(message_item(id, message.time, speaker, [part], encrypt, new.is_private))
+    return Item(new.id, "\n".join(entry.text for entry in entries))
+
+
+@lru_cache(maxsize=1000)
+def _speaker_name(name: str) -> str:
+    """A name as the parser of notes knows a speaker: up to three words with capitals."""
+    words = _NAME_WORD.findall(mask(name))[:3]
+    return " ".join(word[0].upper() + word[1:] for word in words) or "Someone"
+
+
+def _batches(notes: list[NoteAppend]) -> Iterator[list[NoteAppend]]:
+    batch, size = list[NoteAppend](), 0
+    for note in notes:
+        if len(batch) >= _NOTES_IN_A_COMMIT or size > _CHARACTERS_IN_A_COMMIT:
+            yield batch
+            batch, size = [], 0
+        batch.append(note)
+        size += note.size
+    if batch:
+        yield batch

@@ -2,11 +2,14 @@
 
 from collections import Counter
 from dataclasses import dataclass
-from functools import partial
 
 from vaultsync.errors import VaultError
-from vaultsync.memory.episodes import sentence_encryption
 from vaultsync.memory.episodes.episode_commits import commit_due
+from vaultsync.memory.episodes.sentence_encryption import (
+    ciphertexts_by_note,
+    fill_in_held,
+    reencrypt,
+)
 from vaultsync.memory.facts.fact_cache import current_facts
 from vaultsync.memory.facts.fact_writes import locked_facts
 from vaultsync.privacy.encryption import (
@@ -49,7 +52,7 @@ class Keys(Api):
     def export(self) -> str:
         """Every key of this vault that is on this device, a line each. Keep the text secret."""
         keys = load_keys()
-        if not (found := [keys[it.id].written() for it in self.show() if it.file]):
+        if not (found := [keys[info.id].written() for info in self.show() if info.file]):
             raise VaultError("This device has no key of this vault, so there is none to export.")
         return "\n".join(found)
 
@@ -58,7 +61,7 @@ class Keys(Api):
         if not (found := keys_in(exported)):
             raise VaultError(f"That text holds no whole key. {COPY_KEY_ADVICE}")
         with self._session.call() as call:
-            known = {it.id for it in _described(call)}
+            known = {info.id for info in _described(call)}
             if not (own := [key for key in found if key.id in known]):
                 raise VaultError(
                     f"The key {found[-1].id} is not one of this vault's. "
@@ -66,7 +69,7 @@ class Keys(Api):
                 )
             for key in own:
                 store_key(key, self._session.repo.root)
-            sentence_encryption.fill_in(call)
+            fill_in_held(call)
             return _described(call)
 
     def rotate(self) -> Rotation:
@@ -79,25 +82,21 @@ class Keys(Api):
             commit_due(call, everything=True)
             key = plan.make_key()
             fates = ("live", "expired", "superseded")
-            sealed = [it for it in plan.facts.records if it.personal and it.state in fates]
+            sealed = [
+                record for record in plan.facts.records if record.personal and record.state in fates
+            ]
             for record in sealed:
                 plan.update(record, {}, reseal=True)
-            notes = sentence_encryption.sealed_sentences(self._session.repo)
-            renewed = sentence_encryption.resealed(
-                [text for texts in notes.values() for text in texts], key
-            )
-            edits = dict.fromkeys(
-                notes, partial(sentence_encryption.with_replaced, replacements=renewed)
-            )
+            edits, sentences = reencrypt(self._session.repo, key)
             call.write(plan.edits() | edits, f"key: rotate to {key.id}")
-            return Rotation(key.id, len(sealed), backup_advice(key), len(renewed))
+            return Rotation(key.id, len(sealed), backup_advice(key), sentences)
 
 
 def _described(call: Call) -> list[KeyInfo]:
     listed, keys = call.settings.keys, load_keys()
     lines = (record.line.attributes for record in current_facts(call).records)
     used = [key_id_of(line["sealed"]) for line in lines if "sealed" in line]
-    notes = sentence_encryption.sealed_sentences(call.session.repo).values()
+    notes = ciphertexts_by_note(call.session.repo).values()
     said = Counter(key_id_of(text) for texts in notes for text in texts)
     return [
         KeyInfo(

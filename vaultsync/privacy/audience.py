@@ -36,7 +36,9 @@ class Audience:
         if name == "shared":
             settings.require_clear_privacy()
         # Moving a role elsewhere does not publish what was left in its usual place.
-        roles = [(it.journal, it.personal, it.user) for it in (settings.layout, Layout())]
+        roles = [
+            (layout.journal, layout.personal, layout.user) for layout in (settings.layout, Layout())
+        ]
         # In a vault that keeps none, a folder of that name is the user's own.
         episodes = [settings.layout.episodes] * settings.episodes.keep
         places = dict.fromkeys((*roles[0], *roles[1], *episodes, *settings.privacy.private))

@@ -26,7 +26,7 @@ PIECES = [
 
 
 def item(text, size=1000):
-    passages = Redacted(list_items.plain(text)).cut(size)
+    passages = Redacted(list_items.clean_text(text)).cut(size)
     return list_items.item(LEAD, [passage.text for passage in passages], MARK)
 
 

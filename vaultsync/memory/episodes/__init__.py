@@ -1,7 +1,4 @@
-"""Keeps what was said, as episodes. docs/episodes.md has the format; `notes.episodes` reads it.
+"""Episodes: the private notes that keep what was said in conversations.
 
-`leaving_out` decides what is not kept. `words` masks the rest and finds what is personal, which
-`sealing` encrypts. `markdown` makes an inert list item, and `writing` finds its note. `ids` and
-`register` see that a message is stored once, and stays deleted. `hooked` does all that for a hook,
-and `commits` groups the commits.
+`live_turns` stores what a hook sees, and is the place to start. docs/episodes.md has the format.
 """

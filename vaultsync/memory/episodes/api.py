@@ -1,11 +1,12 @@
 """`vault.episodes`: whether conversations are kept."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from datetime import datetime
 
 from vaultsync.errors import Problem, VaultError
-from vaultsync.memory.episodes import episode_commits, sentence_encryption
+from vaultsync.memory.episodes.episode_commits import active_notes
+from vaultsync.memory.episodes.sentence_encryption import held_sentences
 from vaultsync.privacy.encryption import COPY_KEY_ADVICE, current_key
 from vaultsync.session.call import Api, Call
 from vaultsync.settings.config import SETTINGS_FILE, Settings, parse_settings
@@ -32,32 +33,28 @@ def episode_status(call: Call) -> EpisodeStatus:
         summary = f"Conversations are neither kept nor learned from for now. {_RESUME}"
     elif not rules.keep:
         summary = f"Conversations are not kept. {TURN_ON}"
-    return EpisodeStatus(
-        rules.keep, rules.is_paused, len(sentence_encryption.held(call.session.repo)), summary
-    )
+    held = len(held_sentences(call.session.repo))
+    return EpisodeStatus(rules.keep, rules.is_paused, held, summary)
 
 
-def episode_problems(call: Call, state: EpisodeStatus) -> list[Problem]:
-    found = []
+def episode_problems(call: Call, status: EpisodeStatus) -> list[Problem]:
+    problems = []
     if starts := [start for start, end in call.settings.episodes.pauses if end is None]:
         message = f"Keeping has been paused since {min(starts):%Y-%m-%d %H:%M}."
-        found.append(Problem("episodes", message, _RESUME, SETTINGS_FILE, level="warning"))
-    if state.held:
-        count = (
-            "1 personal sentence is" if state.held == 1 else f"{state.held} personal sentences are"
-        )
-        message = f"{count} held back from episodes, for want of the vault's key on this device."
-        has_key = current_key(call.settings) is not None
-        found.append(
-            Problem("key", message, "Run `vaultsync sync`." if has_key else COPY_KEY_ADVICE)
-        )
-    return found
+        problems.append(Problem("episodes", message, _RESUME, SETTINGS_FILE, level="warning"))
+    if status.held:
+        count = f"{status.held} personal {'sentence is' if status.held == 1 else 'sentences are'}"
+        message = f"{count} held back from episodes, since this device lacks the vault's key."
+        remedy = "Run `vaultsync sync`." if current_key(call.settings) else COPY_KEY_ADVICE
+        problems.append(Problem("key", message, remedy))
+    return problems
 
 
 class Episodes(Api):
     """Each change is made in vaultsync.yaml, so other devices follow it once they have synced."""
 
     def show(self) -> EpisodeStatus:
+        """Says whether conversations are kept, or paused."""
         with self._session.call() as call:
             return episode_status(call)
 
@@ -65,11 +62,11 @@ class Episodes(Api):
         """Keeps what is said from now on, and nothing earlier. It ends a pause."""
         with self._session.call() as call:
             if not call.settings.episodes.keep:
-                _set(call, {"keep": "true", "since": f'"{_written(call.now)}"'}, "on")
+                _set(call, {"keep": "true", "since": f'"{_iso(call.now)}"'}, "on")
             return self.resume()
 
     def off(self) -> EpisodeStatus:
-        """Facts are still learned, and the episodes that there are stay."""
+        """Stops keeping conversations. Facts are still learned, and no episode is deleted."""
         with self._session.call() as call:
             if call.settings.episodes.keep:
                 _set(call, {"keep": "false"}, "off")
@@ -79,49 +76,48 @@ class Episodes(Api):
         """Until `resume`, nothing that is said is kept, learned from, or imported later."""
         with self._session.call() as call:
             if not (rules := call.settings.episodes).is_paused:
-                # One that starts when another did would count as that one, which has ended.
-                earlier = [(start, end) for start, end in rules.pauses if start != _whole(call.now)]
+                # A pause is known by its start, so an ended one of this very second is dropped.
+                now = call.now.replace(microsecond=0)
+                earlier = [(start, end) for start, end in rules.pauses if start != now]
                 _set_pauses(call, [*earlier, (call.now, None)], "pause")
             return self.show()
 
     def resume(self) -> EpisodeStatus:
+        """Ends a pause."""
         with self._session.call() as call:
             if (rules := call.settings.episodes).is_paused:
-                _set_pauses(
-                    call, [(start, end or call.now) for start, end in rules.pauses], "resume"
-                )
+                ended = [(start, end or call.now) for start, end in rules.pauses]
+                _set_pauses(call, ended, "resume")
             return self.show()
 
     def under_way(self) -> set[str]:
-        """The notes of conversations that go on. Give them to `sync` as `unsettled`."""
+        """Returns the notes of conversations under way. Give them to `sync` as `unsettled`."""
         with self._session.call(quiet=True) as call:
-            return episode_commits.active_notes(self._session.repo, call.now)
+            return active_notes(self._session.repo, call.now)
 
 
-def _whole(moment: datetime) -> datetime:
-    return moment.replace(microsecond=0)
+def _iso(moment: datetime | None) -> str:
+    return moment.isoformat(timespec="seconds") if moment else ""
 
 
-def _written(moment: datetime | None) -> str:
-    return _whole(moment).isoformat() if moment else ""
+def _set_pauses(
+    call: Call, pauses: Sequence[tuple[datetime, datetime | None]], action: str
+) -> None:
+    listed = ", ".join(f'"{_iso(start)}/{_iso(end)}"' for start, end in pauses)
+    _set(call, {"pauses": f"[{listed}]"}, action)
 
 
-def _set_pauses(call: Call, pauses: list[tuple[datetime, datetime | None]], deed: str) -> None:
-    listed = ", ".join(f'"{_written(start)}/{_written(end)}"' for start, end in pauses)
-    _set(call, {"pauses": f"[{listed}]"}, deed)
-
-
-def _set(call: Call, values: Mapping[str, str], deed: str) -> None:
+def _set(call: Call, values: Mapping[str, str], action: str) -> None:
     def edit(text: str) -> str:
         before = parse_settings(text)
-        for key, typed in values.items():
-            text, _ = set_key(text, ("episodes", key), typed)
-        if _others(parse_settings(text)) != _others(before):
+        for key, value in values.items():
+            text, _ = set_key(text, ("episodes", key), value)
+        if _other_settings(parse_settings(text)) != _other_settings(before):
             raise VaultError(f"{SETTINGS_FILE} is too unusual to edit. Set `episodes:` by hand.")
         return text
 
-    call.write({SETTINGS_FILE: edit}, f"episodes: {deed}")
+    call.write({SETTINGS_FILE: edit}, f"episodes: {action}")
 
 
-def _others(settings: Settings) -> Settings:
+def _other_settings(settings: Settings) -> Settings:
     return replace(settings, episodes=Settings().episodes, warnings=())

@@ -28,13 +28,15 @@ _NOT_IN_A_NAME = re.compile(r"[^\w .+@&'-]+")
 
 @dataclass(frozen=True)
 class Item:
+    """A message as the Markdown of a list item."""
+
     id: str
     text: str
 
 
 @dataclass(frozen=True)
 class Episode:
-    """A note to be. `stem` is its path without the ending; the rest is its frontmatter."""
+    """Describes a note. `stem` is its path without `.md`, and the rest is its frontmatter."""
 
     stem: str
     day: date
@@ -54,34 +56,38 @@ class Episode:
 
 
 @dataclass
-class Addition:
+class NoteAppend:
+    """The items to add to one note, which will then have about `size` characters."""
+
     path: str
     episode: Episode
     size: int
     items: list[Item] = field(default_factory=list)
 
     def apply(self, text: str) -> str:
-        there = set(message_ids.ID.findall(text))
-        if not (added := "".join(f"{item.text}\n" for item in self.items if item.id not in there)):
+        present = set(message_ids.ID.findall(text))
+        if not (
+            added := "".join(f"{item.text}\n" for item in self.items if item.id not in present)
+        ):
             return text
         if not text.strip():
             return self.episode.frontmatter() + added
         return text + "\n" * (not text.endswith("\n")) + added
 
 
-def item_of(
+def message_item(
     id: str,
     when: date,
     speaker: str,
     passages: Sequence[Passage],
-    seal: Callable[[Plaintext], str],
+    encrypt: Callable[[Plaintext], str],
     is_private: bool = False,
 ) -> Item:
     stamp = f"{when:%Y-%m-%d %H:%M}" if isinstance(when, datetime) else str(when)
-    sealed = [seal(sentence) for passage in passages for sentence in passage.personal]
+    ciphertexts = [encrypt(sentence) for passage in passages for sentence in passage.personal]
     marks = "#private " * is_private + f"[id: {id}]"
     texts = [passage.text for passage in passages]
-    return Item(id, list_items.item(f"- {stamp}: {speaker}: ", texts, marks, sealed))
+    return Item(id, list_items.item(f"- {stamp}: {speaker}: ", texts, marks, ciphertexts))
 
 
 def is_marked_private(message: str) -> bool:
@@ -93,29 +99,30 @@ def day_of(when: date) -> date:
 
 
 def device_name(repo: Repository) -> str:
-    """Random, so that it tells nothing of the machine."""
+    """This device's name in file names. It is random, so that it tells nothing of the machine."""
     file = repo.state_dir / "device"
     if not file.exists() or not file.read_bytes().isalnum():
         overwrite(file, secrets.token_hex(3).encode())
     return file.read_text()
 
 
-def additions(repo: Repository, items: Mapping[Episode, list[Item]]) -> list[Addition]:
-    found: dict[str, Addition] = {}
-    for episode, own in items.items():
-        notes = (note for note in _notes_of(repo, episode) if note.path not in found)
+def plan_appends(repo: Repository, items: Mapping[Episode, list[Item]]) -> list[NoteAppend]:
+    """Deals the items out to notes. When a note is full, the next one is begun."""
+    appends: dict[str, NoteAppend] = {}
+    for episode, episode_items in items.items():
+        notes = (note for note in _fitting_notes(repo, episode) if note.path not in appends)
         note = next(notes)
-        for item in own:
+        for item in episode_items:
             while note.size > _NOTE_CHARACTERS:
                 note = next(notes)
-            found[note.path] = note
+            appends[note.path] = note
             note.items.append(item)
             note.size += len(item.text) + 1
-    return [found[path] for path in sorted(found)]
+    return [appends[path] for path in sorted(appends)]
 
 
-def _notes_of(repo: Repository, episode: Episode) -> Iterator[Addition]:
-    """A note is passed over if the messages would be more or less private in it, or another's."""
+def _fitting_notes(repo: Repository, episode: Episode) -> Iterator[NoteAppend]:
+    """Yields `stem.md`, `stem (2).md` and so on, but no note with another privacy or `me`."""
     for number in count(1):
         path = f"{episode.stem}{f' ({number})' * (number > 1)}.md"
         text = readable_text(repo.root, path) or ""
@@ -124,4 +131,4 @@ def _notes_of(repo: Repository, episode: Episode) -> Iterator[Addition]:
         if not text.strip() or (
             is_alike and (front.is_private or parse_note(path, text).private) == episode.private
         ):
-            yield Addition(path, episode, len(text))
+            yield NoteAppend(path, episode, len(text))

@@ -46,22 +46,22 @@ class OffTheRecord:
 
     def leaves_out(self, message: str) -> bool:
         """Says whether this message is off the record, and with it the replies to it."""
-        if not _may_switch(message):
+        if not _may_mention_the_record(message):
             return self.is_off
         if not _OFF_THE_RECORD.search(message := _FORGETFUL.sub("", message)):
             self.is_off = self.is_off and not any(map(_BACK_ON.search, _SENTENCE.findall(message)))
             return self.is_off
         # Alone in a message, the words can only be meant for what follows.
         is_alone = len(_OFF_THE_RECORD.sub("", message).split()) < 2
-        # A pasted text that mentions them must not end the keeping for good.
-        said = _SENTENCE.findall(_QUOTED.sub(" ", without_code(message)))
-        asks_for_more = any(map(_FOR_THE_REST.search, filter(_OFF_THE_RECORD.search, said)))
+        # A pasted text that mentions them must not switch recording off for good.
+        sentences = _SENTENCE.findall(_QUOTED.sub(" ", without_code(message)))
+        asks_for_more = any(map(_FOR_THE_REST.search, filter(_OFF_THE_RECORD.search, sentences)))
         self.is_off = self.is_off or is_alone or asks_for_more
         return True
 
 
-def _may_switch(message: str) -> bool:
-    """For speed: every message of a long transcript is read at each turn."""
+def _may_mention_the_record(message: str) -> bool:
+    """A quick test, since every message of a long transcript is read at each turn."""
     lower = message.lower()
     return any(word in lower for word in ("record", "remember", "save", "store", "memori"))
 
@@ -74,7 +74,10 @@ def private_parts(text: str) -> list[str]:
 
 
 def without_private(text: str, must_close: bool = False) -> str:
-    """A tag that is never closed hides the rest, unless it `must_close` or is quoted as code."""
+    """Puts LEFT_OUT in the place of each `<private>` part.
+
+    A tag that is never closed hides the rest, unless it `must_close` or is quoted as code.
+    """
     for start, end in reversed(_private_spans(text, must_close)):
         text = text[:start] + LEFT_OUT + text[end:]
     return text

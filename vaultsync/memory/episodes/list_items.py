@@ -1,4 +1,4 @@
-"""A message as a list item that reads as it was typed, and does nothing in any editor. Pure."""
+"""Writes a message as a list item that reads as it was typed, and does nothing in any editor."""
 
 import re
 from collections.abc import Iterator, Sequence
@@ -10,10 +10,10 @@ from vaultsync.notes.inert import escape_markup
 from vaultsync.privacy.secrets import MASK, find_secrets, mask
 
 GAP = "\x00"
-"""Stands where an encrypted sentence will go. No `plain` text holds it."""
+"""Stands where an encrypted sentence will go. No `clean_text` holds it."""
 
-# Pasted from a terminal. Its closing letter would make a token look like part of a word.
-COLOUR = re.compile(r"\x1b\[[0-9;?]*[A-Za-z]")
+# These are pasted from terminals. The closing letter would make a token look like part of a word.
+COLOUR_CODE = re.compile(r"\x1b\[[0-9;?]*[A-Za-z]")
 _LINE_BREAK = re.compile("\r\n?|[\x0b\x0c\x85\u2028\u2029]")
 _CONTROL = re.compile("[\x00-\x08\x0e-\x1f\x7f-\x9f\ud800-\udfff\ufeff]")
 _FENCE = re.compile(rf"(?P<indent> *+)(?P<run>{FENCE}) *+(?P<language>\S*+)(?P<rest>.*)")
@@ -26,7 +26,7 @@ _LANGUAGES = frozenset(
     shell sql swift text toml ts tsx txt typescript xml yaml yml zig zsh
     """.split()
 )
-# A reference means nothing in code, so there an invisible joiner breaks what vaultsync would read.
+# Character references do not work in code, so there an invisible joiner disarms our own marks.
 _OUR_MARKS = re.compile(r"\[(?=sealed: |id: said-)")
 _MARKERS = re.compile(r"(?:\s*+(?:>|(?:[-*+]|\d{1,9}[.)])(?=\s)))*+\s*+")
 _BLOCK_START = re.compile(r"#|~(?=~~)|\$(?=\$)|§$|\d(?=\d{3}-\d\d-\d\d[^\n]{0,110}: )")
@@ -35,9 +35,11 @@ _HEADING = re.compile(r"#{2,6} ++([^*]++)")
 _CODE_SPAN = re.compile(r"(?<!`)(`(?!\s*+\$?=)[^`]++`)(?!`)")
 
 
-def plain(text: str) -> str:
-    """With LF for each line break, and no control character but the tab."""
-    return _CONTROL.sub(" ", _LINE_BREAK.sub("\n", normalize_text(COLOUR.sub("", text)))).strip()
+def clean_text(text: str) -> str:
+    """Returns the text with LF for each line break, and no control character but the tab."""
+    return _CONTROL.sub(
+        " ", _LINE_BREAK.sub("\n", normalize_text(COLOUR_CODE.sub("", text)))
+    ).strip()
 
 
 def open_fence(text: str) -> str:
@@ -46,8 +48,8 @@ def open_fence(text: str) -> str:
     return fence
 
 
-def item(lead: str, passages: Sequence[str], marks: str, fillings: Sequence[str] = ()) -> str:
-    """`marks` end the first line, and `fillings` take the place of each GAP."""
+def item(lead: str, passages: Sequence[str], marks: str, ciphertexts: Sequence[str] = ()) -> str:
+    """The item starts with `lead`, and `marks` end its first line. `ciphertexts` fill the GAPs."""
     lines = [line for passage in passages for line in _lines(passage)]
     while lines and not lines[0]:
         del lines[0]
@@ -60,25 +62,27 @@ def item(lead: str, passages: Sequence[str], marks: str, fillings: Sequence[str]
     for pause in ("", " …"):
         head, newline, rest = (lead + body).partition("\n")
         text = f"{head.rstrip()}{pause} {marks}{newline}{rest}"
-        if not find_secrets(whole := _filled(text, fillings, pause)):
+        if not find_secrets(whole := _with_ciphertexts(text, ciphertexts, pause)):
             return whole
-        if (masked := mask(lead + body)).startswith(lead) and masked.count(GAP) == len(fillings):
+        if (masked := mask(lead + body)).startswith(lead) and masked.count(GAP) == len(ciphertexts):
             body = masked.removeprefix(lead)
             head, newline, rest = masked.partition("\n")
-            whole = _filled(f"{head.rstrip()}{pause} {marks}{newline}{rest}", fillings, pause)
+            whole = _with_ciphertexts(
+                f"{head.rstrip()}{pause} {marks}{newline}{rest}", ciphertexts, pause
+            )
             if not find_secrets(whole):
                 return whole
-    return " ".join([f"{lead}… {MASK}", *fillings, marks])
+    return " ".join([f"{lead}… {MASK}", *ciphertexts, marks])
 
 
-def _filled(text: str, fillings: Sequence[str], pause: str) -> str:
+def _with_ciphertexts(text: str, ciphertexts: Sequence[str], pause: str) -> str:
     first, *others = text.split(GAP)
     before = pause and "… "
-    return first + "".join(before + a + b for a, b in zip(fillings, others, strict=True))
+    return first + "".join(before + a + b for a, b in zip(ciphertexts, others, strict=True))
 
 
 def _blocks(text: str) -> Iterator[tuple[str, list[str]]]:
-    """Prose and code in turn, each with the line that opened it. The last one is not closed."""
+    """Yields prose and code in turn, each with its opening fence. The last one is not closed."""
     opening: re.Match[str] | None = None
     lines: list[str] = []
     for line in text.split("\n"):
@@ -111,15 +115,15 @@ def _code(opening: re.Match[str], lines: list[str]) -> Iterator[str]:
     language = opening["language"].lower()
     if language not in _LANGUAGES or opening["rest"].strip():
         # It may be the first words of the code, so it is kept.
-        said = (opening["language"] + opening["rest"]).strip()
-        yield from [_prose(f"({said})")] if said else []
+        info = (opening["language"] + opening["rest"]).strip()
+        yield from [_prose(f"({info})")] if info else []
         language = ""
     yield from (fence + language, *code.split("\n"), fence)
 
 
 def _markers_of(line: str) -> str:
-    found = _MARKERS.match(line)
-    return found[0] if found else ""
+    match = _MARKERS.match(line)
+    return match[0] if match else ""
 
 
 def _prose(line: str) -> str:
@@ -134,8 +138,8 @@ def _prose(line: str) -> str:
     return markers + (_escaped(start) + _inline(words[1:]) if start else _inline(words))
 
 
-def _escaped(found: re.Match[str]) -> str:
-    return f"&#{ord(found[0])};"
+def _escaped(match: re.Match[str]) -> str:
+    return f"&#{ord(match[0])};"
 
 
 def _inline(words: str) -> str:

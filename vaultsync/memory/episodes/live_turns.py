@@ -1,23 +1,29 @@
-"""Keeps the exchanges that a hook sees."""
+"""Stores the exchanges that a hook sees as episodes, and finds those that were deleted since."""
 
 import re
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
-from datetime import datetime
+from datetime import date, datetime
 from sqlite3 import Connection
 
 from vaultsync import limits
-from vaultsync.memory.episodes import (
-    episode_commits,
-    episode_notes,
-    message_ids,
-    seen_messages,
-    sentence_encryption,
+from vaultsync.memory.episodes import message_ids
+from vaultsync.memory.episodes.episode_commits import commit_due, record_uncommitted
+from vaultsync.memory.episodes.episode_notes import (
+    Episode,
+    Item,
+    device_name,
+    message_item,
+    plan_appends,
 )
-from vaultsync.memory.episodes.episode_notes import Episode, Item
 from vaultsync.memory.episodes.redaction import Redacted
-from vaultsync.memory.episodes.seen_messages import SeenMessages, Source
+from vaultsync.memory.episodes.seen_messages import SeenMessages, Source, locked_seen_messages
+from vaultsync.memory.episodes.sentence_encryption import (
+    SentenceEncrypter,
+    device_key,
+    fill_in_held,
+)
 from vaultsync.notes.episode_format import ASSISTANT, ME
 from vaultsync.session.call import Call
 from vaultsync.store.database import opened
@@ -25,130 +31,129 @@ from vaultsync.store.files import readable_text
 
 
 @dataclass(frozen=True)
-class Place:
-    host: str
-    conversation: str
-    project: str
+class LiveMessage:
+    """A message from a hook, with all that its id in the vault may be made of.
 
-
-@dataclass(frozen=True)
-class Said:
-    """`uuid` is Claude Code's, and `asked` that of the message that it answers. Another host's
-    has the `mark` that the host gives it, or else only the `key` that this device knows it by."""
+    Claude Code gives a `uuid`, and for a reply the `question_uuid` of the message that it answers.
+    Another host may give a `host_id`. Failing those there is the `key` that this device made.
+    """
 
     text: str
-    words: Redacted
+    redacted: Redacted
     is_reply: bool
     time: datetime
     is_left_out: bool
     key: str
-    uuid: str = ""
-    asked: str = ""
-    mark: str = ""
-
-    @property
-    def role(self) -> str:
-        return "assistant" if self.is_reply else "user"
+    host_id: str
+    uuid: str
+    question_uuid: str
 
 
-def keep(call: Call, place: Place, messages: Sequence[Said], is_replay: bool = False) -> None:
-    """`call` is the owner's. In a replay, a message is known by its words alone."""
-    repo, conversation = call.session.repo, place.conversation
-    episode_commits.commit_due(call)
-    sentence_encryption.fill_in(call)
-    with seen_messages.locked(call) as known:
+def store_messages(
+    call: Call,
+    messages: Sequence[LiveMessage],
+    conversation: str,
+    host: str,
+    project: str,
+    is_replay: bool,
+) -> None:
+    """Writes the new messages to the conversation's note, and records the left-out ones as seen.
+
+    `call` must be the owner's. In a replay, a message is known by its words alone.
+    """
+    repo = call.session.repo
+    commit_due(call)
+    fill_in_held(call)
+    with locked_seen_messages(call) as seen:
         new = []
         with opened(repo) as database:
-            for said in messages:
-                own, wording = _ids(call, conversation, said), known.wording(said.words.text)
-                if known.has(database, own):
+            for message in messages:
+                ids, wording = (
+                    _ids(call, conversation, message),
+                    seen.wording(message.redacted.text),
+                )
+                if seen.has(database, ids):
                     continue
-                if _came_before(known, database, conversation, said, is_replay):
-                    known.add(own[0], None, said.time, "hook")
-                elif said.is_left_out:
-                    known.add(own[0], wording, said.time, "hook", conversation)
+                is_repeat = is_replay and seen.has_wording(database, wording, conversation)
+                if is_repeat or _has_copy(seen, database, message, wording):
+                    seen.add(ids[0], None, message.time, "hook")
+                elif message.is_left_out:
+                    seen.add(ids[0], wording, message.time, "hook", conversation)
                 else:
-                    known.expect(own[:1])
-                    new.append((own[0], wording, said))
-        items, seal = (
-            defaultdict[Episode, list[Item]](list),
-            sentence_encryption.SentenceEncrypter(call),
-        )
-        for id, _, said in new:
-            size = limits.EPISODE_REPLY if said.is_reply else limits.EPISODE_MESSAGE
-            speaker = ASSISTANT if said.is_reply else ME
-            item = episode_notes.item_of(id, said.time, speaker, said.words.cut(size), seal)
-            items[_episode(call, place, said.time)].append(item)
-        if notes := episode_notes.additions(repo, items):
+                    seen.expect(ids[:1])
+                    new.append((ids[0], wording, message))
+        items, encrypt = defaultdict[Episode, list[Item]](list), SentenceEncrypter(call)
+        for id, _, message in new:
+            size = limits.EPISODE_REPLY if message.is_reply else limits.EPISODE_MESSAGE
+            speaker = ASSISTANT if message.is_reply else ME
+            item = message_item(id, message.time, speaker, message.redacted.cut(size), encrypt)
+            items[_episode(call, message.time.date(), conversation, host, project)].append(item)
+        if notes := plan_appends(repo, items):
             edits = {note.path: note.apply for note in notes}
             call.renewed().write(edits, "episodes: keep", commit=False)
-            episode_commits.note_written(call, conversation, notes)
+            record_uncommitted(call, conversation, notes)
         paths = {item.id: note.path for note in notes for item in note.items}
-        for id, wording, said in new:
-            known.add(id, wording, said.time, "hook", conversation, paths[id])
-        known.save()
+        for id, wording, message in new:
+            seen.add(id, wording, message.time, "hook", conversation, paths[id])
+        seen.save()
 
 
-def deleted(call: Call, conversation: str, messages: Sequence[Said]) -> set[str]:
-    """The keys of those that the conversation's notes once had, and have no more."""
-    repo = call.session.repo
-    with seen_messages.locked(call) as known, opened(repo) as database:
-        asked = "SELECT wording, note FROM said WHERE conversation = ? AND note IS NOT NULL"
-        rows = database.execute(asked, [conversation]).fetchall()
-        listed = known.listed_as_deleted(database)
-    gone = _gone(call, known, rows)
+def _ids(call: Call, conversation: str, message: LiveMessage) -> list[str]:
+    """The id to write, and then the others that the message may have in the vault."""
+    role, redacted = "assistant" if message.is_reply else "user", message.redacted
+    ids = message_ids.of_uuid(role, message.uuid, message.text, redacted) if message.uuid else []
+    if message.question_uuid:
+        ids.append(message_ids.of_early_reply(message.question_uuid, redacted))
+    if ids:
+        return ids
+    # `message.key` is a plain hash of the words, so it must not go into an id as it is.
+    mark = message.host_id or device_key(call.session.repo).derived(message.key).hex()
+    return [message_ids.of_turn(conversation, mark, role, redacted)]
+
+
+def _has_copy(seen: SeenMessages, database: Connection, message: LiveMessage, wording: str) -> bool:
+    """Has it come by an import or another device's hook, and so under another id?"""
+    has_stable_id = message.host_id or message.question_uuid
+    sources: list[Source] = ["import"] if has_stable_id else ["import", "elsewhere"]
+    return not message.uuid and seen.claim_copy(database, wording, message.time, sources)
+
+
+def _episode(call: Call, day: date, conversation: str, host: str, project: str) -> Episode:
+    slug = re.sub(r"[^a-z0-9]+", "-", host.lower()).strip("-")[:20] or "chat"
+    name = f"{day} {slug} {conversation} {device_name(call.session.repo)}"
+    stem = f"{call.settings.layout.episodes}/{day.year}/{name}"
+    return Episode(stem, day, host[:40], project[:100], conversation)
+
+
+def deleted_keys(call: Call, conversation: str, messages: Sequence[LiveMessage]) -> set[str]:
+    """The keys of the messages that the conversation's notes once had, and have no more."""
+    with locked_seen_messages(call) as seen, opened(call.session.repo) as database:
+        query = "SELECT wording, note FROM said WHERE conversation = ? AND note IS NOT NULL"
+        rows = database.execute(query, [conversation]).fetchall()
+        listed = seen.listed_as_deleted(database)
+    missing = _missing_wordings(call, seen, rows)
     return {
-        said.key
-        for said in messages
-        if known.wording(said.words.text) in gone
-        or (listed and listed.intersection(_ids(call, conversation, said)))
+        message.key
+        for message in messages
+        if seen.wording(message.redacted.text) in missing
+        or (listed and listed.intersection(_ids(call, conversation, message)))
     }
 
 
 def deleted_texts(call: Call, texts: Iterable[str]) -> set[str]:
-    """Those that a hook on this device has kept, and whose notes have them no more."""
-    known = SeenMessages(call)
-    wordings = {text: known.wording(text) for text in texts}
-    asked = "SELECT wording, note FROM said WHERE wording = ? AND source = 'hook' AND note NOT NULL"
+    """Those of the texts that a hook on this device has stored, and that were deleted since."""
+    seen = SeenMessages(call)
+    wordings = {text: seen.wording(text) for text in texts}
+    query = "SELECT wording, note FROM said WHERE wording = ? AND source = 'hook' AND note NOT NULL"
     with opened(call.session.repo) as database:
-        rows = [row for one in {*wordings.values()} for row in database.execute(asked, [one])]
-    gone = _gone(call, known, rows)
-    return {text for text, wording in wordings.items() if wording in gone}
+        rows = [row for key in {*wordings.values()} for row in database.execute(query, [key])]
+    missing = _missing_wordings(call, seen, rows)
+    return {text for text, wording in wordings.items() if wording in missing}
 
 
-def _gone(call: Call, known: SeenMessages, rows: Sequence[tuple[str, str]]) -> set[str]:
+def _missing_wordings(call: Call, seen: SeenMessages, rows: Sequence[tuple[str, str]]) -> set[str]:
     """Each row has a wording, and the note that it was written to."""
     paths = {path for _, path in rows}
     notes = (readable_text(call.session.repo.root, path) or "" for path in paths)
-    there = {wording for note in notes for _, wording, _ in known.wordings_in(note)}
-    return {wording for wording, _ in rows} - there
-
-
-def _ids(call: Call, conversation: str, said: Said) -> list[str]:
-    """The one to write, and then the others that it may have in the vault."""
-    own = message_ids.of_uuid(said.role, said.uuid, said.text, said.words) if said.uuid else []
-    if found := own + ([message_ids.of_early_reply(said.asked, said.words)] if said.asked else []):
-        return found
-    # The key hashes the bare words.
-    mark = said.mark or sentence_encryption.device_key(call.session.repo).derived(said.key).hex()
-    return [message_ids.of_turn(conversation, mark, said.role, said.words)]
-
-
-def _came_before(
-    known: SeenMessages, database: Connection, conversation: str, said: Said, is_replay: bool
-) -> bool:
-    """By another way, and so with another id."""
-    wording = known.wording(said.words.text)
-    if is_replay and known.was_said(database, wording, conversation):
-        return True
-    sources: list[Source] = ["import"] if said.mark or said.asked else ["import", "elsewhere"]
-    return not said.uuid and known.pair(database, wording, said.time, sources)
-
-
-def _episode(call: Call, place: Place, when: datetime) -> Episode:
-    host = re.sub(r"[^a-z0-9]+", "-", place.host.lower()).strip("-")[:20] or "chat"
-    name = (
-        f"{when.date()} {host} {place.conversation} {episode_notes.device_name(call.session.repo)}"
-    )
-    stem = f"{call.settings.layout.episodes}/{when.year}/{name}"
-    return Episode(stem, when.date(), place.host[:40], place.project[:100], place.conversation)
+    present = {wording for note in notes for _, wording, _ in seen.wordings_in(note)}
+    return {wording for wording, _ in rows} - present

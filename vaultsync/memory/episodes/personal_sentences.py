@@ -62,8 +62,8 @@ _ANYONES = CLINICIANS | word_set("""
 
 def personal_spans(message: str) -> list[tuple[Span, str]]:
     """The sentences of the user's message that state something personal, with their categories."""
-    asked = [fact for fact in requested(message)[0] if fact.category in PERSONAL]
-    found: list[tuple[Span, str]] = []
+    requests = [fact for fact in requested(message)[0] if fact.category in PERSONAL]
+    spans: list[tuple[Span, str]] = []
     before = None
     for start, end in prose_spans(message):
         sentence = " ".join(message[start:end].split())
@@ -71,60 +71,64 @@ def personal_spans(message: str) -> list[tuple[Span, str]]:
         category = (
             _stated_category(sentence)
             or (before if _REFERS_BACK.match(sentence, len(lead_in(sentence))) else None)
-            or next((fact.category for fact in asked[:20] if ending in fact.text.lower()), None)
+            or next((fact.category for fact in requests[:20] if ending in fact.text.lower()), None)
         )
         if category:
-            found.append(((start, end), category))
+            spans.append(((start, end), category))
         before = category
-    return found
+    return spans
 
 
 def echo_spans(reply: str, personal: Sequence[str]) -> list[tuple[Span, str]]:
     """The sentences of a reply that repeat `personal` ones, or say something personal unasked."""
-    told: dict[str, tuple[int, str]] = {}
-    answers = None
+    weights: dict[str, tuple[int, str]] = {}
+    answer_category = None
     for sentence in personal:
         category = personal_category(sentence)
         if category == "money":
-            told[_SUM] = (_ENOUGH, category)
-        answers = answers or (category if _ASKS_OWN.search(sentence) else None)
-        said = _WORD.findall(sentence)
+            weights[_SUM] = (_ENOUGH, category)
+        answer_category = answer_category or (category if _ASKS_OWN.search(sentence) else None)
+        tokens = _WORD.findall(sentence)
         # In a heading, a capital makes no name.
-        marks_names = sum(map(str.islower, said)) * 2 >= len(said)
-        for at, word in enumerate(said):
-            if weight := _weight(word if at and marks_names else word.lower()):
-                told[_key(word)] = max(told.get(_key(word), (0, "")), (weight, category))
-    found = []
+        marks_names = sum(map(str.islower, tokens)) * 2 >= len(tokens)
+        for at, word in enumerate(tokens):
+            if weight := _echo_weight(word if at and marks_names else word.lower()):
+                weights[_word_key(word)] = max(
+                    weights.get(_word_key(word), (0, "")), (weight, category)
+                )
+    spans = []
     for at, (start, end) in enumerate(prose_spans(reply)):
         sentence = reply[start:end]
-        echoed = answers or _echoed_category(sentence, told, opens=not at)
+        echoed = answer_category or _echoed_category(sentence, weights, opens=not at)
         if echoed := echoed or _recalled_category(sentence):
-            found.append(((start, end), echoed))
+            spans.append(((start, end), echoed))
         # After a mere "Sure.", the answer is still to come.
-        answers = answers if frequency(sentence.lower().rstrip(".!")) > _UNCOMMON else None
-    return found
+        answer_category = (
+            answer_category if frequency(sentence.lower().rstrip(".!")) > _UNCOMMON else None
+        )
+    return spans
 
 
 def personal_category(sentence: str) -> str:
-    """Of one that is known to be personal, perhaps only by what stood around it."""
+    """The category of a sentence that is known to be personal, if only by its context."""
     return _stated_category(sentence) or "family"
 
 
 def word_spans(text: str) -> Iterator[tuple[Span, str]]:
-    """Each word, in the form in which `telling_words` has it."""
-    return ((word.span(), _key(word[0])) for word in _WORD.finditer(text))
+    """Yields each word's span and the form that `distinctive_words` gives it."""
+    return ((word.span(), _word_key(word[0])) for word in _WORD.finditer(text))
 
 
-def telling_words(text: str) -> set[str]:
-    """Those of its prose that give it away even by themselves, in a talk of something else."""
+def distinctive_words(text: str) -> set[str]:
+    """The words of its prose that would give it away even in a talk about something else."""
     prose = " ".join(text[start:end] for start, end in prose_spans(text))
     return {
-        _key(word)
+        _word_key(word)
         for word in set(_WORD.findall(_CONTRACTED.sub(" ", prose)))
         if (
             len(word) > 3 and not _YEAR.fullmatch(word)
             if word[0].isdigit()
-            else frequency(word.lower()) < _UNCOMMON and _weight(word) >= _ENOUGH
+            else frequency(word.lower()) < _UNCOMMON and _echo_weight(word) >= _ENOUGH
         )
     }
 
@@ -141,10 +145,10 @@ def _stated_category(sentence: str) -> str | None:
 
 def _is_impersonal(sentence: str, category: str) -> bool:
     """Is it a request or a line about software, that tells of nobody?"""
-    said = [word.lower() for word in _WORD.findall(sentence[len(lead_in(sentence)) :])]
+    tokens = [word.lower() for word in _WORD.findall(sentence[len(lead_in(sentence)) :])]
     # "How do I treat eczema?" gives away more than "how do I sum a budget?".
     own = _OWN.findall(
-        sentence if category == "health" and "i" in said else _ASKING_FOR.sub("", sentence)
+        sentence if category == "health" and "i" in tokens else _ASKING_FOR.sub("", sentence)
     )
     if _CODE.search(sentence) and not own:
         return True
@@ -152,11 +156,11 @@ def _is_impersonal(sentence: str, category: str) -> bool:
         re.sub(r"(?i)\b(?:what|that|it|let|how|who|there)['’]s", "", sentence)
     ):
         return False
-    if category == "address" and any(word.isdigit() for word in said):
+    if category == "address" and any(word.isdigit() for word in tokens):
         return False
-    is_technical = any(frequency(word) < _UNCOMMON for word in TECHNICAL.intersection(said))
+    is_technical = any(frequency(word) < _UNCOMMON for word in TECHNICAL.intersection(tokens))
     if is_technical and category in ("money", "address"):
-        return "my" not in said
+        return "my" not in tokens
     # In "find a cafe, the baby is asleep", a statement follows the request.
     is_asking = False
     for part in re.split(r"[,;] | (?:bc|because|since|cos) ", sentence):
@@ -167,21 +171,21 @@ def _is_impersonal(sentence: str, category: str) -> bool:
     return not own
 
 
-def _weight(word: str) -> int:
-    """How much it gives away to repeat this word."""
+def _echo_weight(word: str) -> int:
+    """Says how much a reply gives away by repeating this word."""
     lower = word.lower()
     if word[0].isdigit():
         return _ENOUGH if len(word) > 1 else 1
     if len(word) < 3:
         return 0
     share = frequency(lower)
-    is_telling = share < _UNCOMMON / 2 and _word_category(lower)
-    if share < _RARE or is_telling or lower in COMMON_NAMES or is_name(word):
+    is_distinctive = share < _UNCOMMON / 2 and _word_category(lower)
+    if share < _RARE or is_distinctive or lower in COMMON_NAMES or is_name(word):
         return _ENOUGH
     return 2 if share < _UNCOMMON / 2 or _word_category(lower) else int(share < _UNCOMMON * 2)
 
 
-def _key(word: str) -> str:
+def _word_key(word: str) -> str:
     """The same for "cashews" and "cashew", "allergic" and "allergy", "2,400" and "2400"."""
     return (
         word.replace(",", "")
@@ -190,25 +194,25 @@ def _key(word: str) -> str:
     )
 
 
-def _echoed_category(sentence: str, told: dict[str, tuple[int, str]], opens: bool) -> str | None:
+def _echoed_category(sentence: str, weights: dict[str, tuple[int, str]], opens: bool) -> str | None:
     """A lesser word is an echo after "your", or in the opening, which is where replies confirm."""
-    said = [
-        *map(_key, _WORD.findall(sentence)),
+    tokens = [
+        *map(_word_key, _WORD.findall(sentence)),
         *[_SUM] * bool(re.search(r"[$€£¥₹] ?\d", sentence)),
     ]
-    shared = {key: told[key] for key in said if key in told}
+    shared = {key: weights[key] for key in tokens if key in weights}
     if not shared:
         return None
     weight, category = max(shared.values())
     is_yours = any(
-        key in told and "your" in said[max(at - 2, 0) : at] for at, key in enumerate(said)
+        key in weights and "your" in tokens[max(at - 2, 0) : at] for at, key in enumerate(tokens)
     )
     is_retold = sum(weight > 1 for weight, _ in shared.values()) > 1 or len(shared) > 2
     return category if weight + (opens or is_yours or is_retold) >= _ENOUGH else None
 
 
 def _recalled_category(sentence: str) -> str | None:
-    """Of "since you take sertraline" or "your daughter Ines", but not of "if you smoke"."""
+    """Finds a category in "since you take sertraline" or "your son Tom", not in "if you smoke"."""
     if category_of(sentence) not in PERSONAL:
         return None
     category: str | None
@@ -217,9 +221,9 @@ def _recalled_category(sentence: str) -> str | None:
         is_supposed = _SUPPOSING.search(sentence, max(you.start() - 80, 0), you.end())
         if not is_supposed and (category := category_of(clause)) in PERSONAL:
             return category
-    said = _WORD.findall(sentence)
-    for at, word in enumerate(said):
-        following = said[at + 1 : at + 7]
+    tokens = _WORD.findall(sentence)
+    for at, word in enumerate(tokens):
+        following = tokens[at + 1 : at + 7]
         if word.lower() == "your":
             category = _owned_category(following)
         elif following[:1] in (["s"], ["is"], ["has"], ["takes"]) and _is_given_name(word):
@@ -232,13 +236,16 @@ def _recalled_category(sentence: str) -> str | None:
 
 
 def _owned_category(following: list[str]) -> str | None:
+    """The personal category of the words that follow "your", if they reveal something."""
     for at, word in enumerate(map(str.lower, following[:3])):
         if category := _word_category(word):
             is_named = any(
                 other[0].isdigit() or is_name(other) for other in following[at + 1 : at + 4]
             )
-            is_telling = word not in _ANYONES and (word in KIN or frequency(word) < _UNCOMMON / 2)
-            return category if is_named or is_telling else None
+            is_distinctive = word not in _ANYONES and (
+                word in KIN or frequency(word) < _UNCOMMON / 2
+            )
+            return category if is_named or is_distinctive else None
     return None
 
 

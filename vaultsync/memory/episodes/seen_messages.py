@@ -1,7 +1,8 @@
-"""Every message that this vault has ever held, or this device has left out. It holds no words.
+"""Every message that this vault has ever held, or this device has left out, without its words.
 
-A message that is in it is not written again, and that is how a deleted one stays deleted. What
-other devices wrote is read from git's history.
+A message that has been seen is not written again, and that is how a deleted one stays deleted. What
+other devices wrote is read from git's history. The table `said` has each message's id and its
+`wording`, a keyed hash of its text.
 """
 
 import re
@@ -27,20 +28,25 @@ Source = Literal["hook", "elsewhere", "import"]
 
 # A log dates a message by when it was sent, and a host's hook by when it was answered.
 _SAME_TURN_MINUTES = 12 * 60
-_COMPARED = 1000
+_READ_CHARACTERS, _COMPARED_LETTERS = 3000, 500
 _NOT_COMPARED = re.compile(r"^ *(?:`{3,}|~{3,})|\W", re.M)
+DELETED_ID = re.compile(r"^said-[\w-]+$", re.M)
+"""A line of a file of deleted ids."""
+
+_LOG = "log --full-history --ignore-missing --no-renames --no-color --no-ext-diff --no-textconv"
+_PATCH = "--format= --patch --unified=0 --no-prefix"
 
 
 @contextmanager
-def locked(call: Call) -> Iterator["SeenMessages"]:
-    """One writer of episodes at a time, with all that git has by now."""
+def locked_seen_messages(call: Call) -> Iterator["SeenMessages"]:
+    """Takes the lock that every writer of episodes holds, and reads what git has by now."""
     with ExitStack() as stack:
         # Another process may be importing for minutes, and recall must not wait for that.
         with call.session.released():
             stack.enter_context(FileLock(call.session.repo.state_dir / "import.lock"))
-            register = SeenMessages(call)
-            register.catch_up()
-        yield register
+            seen = SeenMessages(call)
+            seen.read_new_commits()
+        yield seen
 
 
 class SeenMessages:
@@ -54,43 +60,43 @@ class SeenMessages:
 
     def wording(self, text: str) -> str:
         """A keyed hash that is the same for a text as it was said and as it is stored."""
-        letters = _NOT_COMPARED.sub("", text[: 3 * _COMPARED]).lower()[: _COMPARED // 2]
+        letters = _NOT_COMPARED.sub("", text[:_READ_CHARACTERS]).lower()[:_COMPARED_LETTERS]
         return self._key.derived(letters).hex()[:16]
 
     def wordings_in(self, note: str) -> Iterator[tuple[str, str, int]]:
         """The id, the wording and the minute of each message."""
 
-        def sentence(found: re.Match[str]) -> str:
-            plain = decrypt(found[1], SENTENCE_BINDING, self._keys)
+        def sentence(match: re.Match[str]) -> str:
+            plain = decrypt(match[1], SENTENCE_BINDING, self._keys)
             return plain.words if plain else ""
 
         for message in read_messages(note, Frontmatter()):
             if message.id and message.day:
                 text = readable(ENCRYPTED_SENTENCE.sub(sentence, "\n".join(message.lines)))
-                yield message.id, self.wording(text), minute_of(message.day) + message.minute
+                yield message.id, self.wording(text), _minute_of(message.day) + message.minute
 
     def has(self, database: Connection, ids: Iterable[str]) -> bool:
-        asked = "SELECT 1 FROM said WHERE id = ?"
+        query = "SELECT 1 FROM said WHERE id = ?"
         return any(
             id in self._present
-            or (id not in self._restorable and database.execute(asked, [id]).fetchone())
+            or (id not in self._restorable and database.execute(query, [id]).fetchone())
             for id in ids
         )
 
     def expect(self, ids: Iterable[str]) -> None:
-        """These are in a note, or about to be."""
+        """Notes that these ids are in a note, or are about to be."""
         self._present.update(ids)
 
     def allow_deleted(self, database: Connection) -> None:
-        """What a note once had, and is not expected, may be written again."""
+        """Lets messages be written again that a note once had and that are not `expect`ed."""
         rows = database.execute("SELECT id FROM said WHERE note IS NOT NULL")
         self._restorable = {row[0] for row in rows} - self._present
 
-    def pair(
+    def claim_copy(
         self, database: Connection, wording: str, when: date, sources: Sequence[Source]
     ) -> bool:
-        """Finds the same message as it came by another way, which then pairs with no other."""
-        minute = minute_of(when)
+        """Looks for the same message as it came from one of `sources`. Each copy matches once."""
+        minute = _minute_of(when)
         reach = _SAME_TURN_MINUTES * (1 if isinstance(when, datetime) else 2)
         rows = database.execute(
             "SELECT id, source FROM said WHERE wording = ? AND NOT paired AND at BETWEEN ? AND ? "
@@ -98,18 +104,18 @@ class SeenMessages:
             (wording, minute - reach, minute + reach, minute),
         )
         free = (id for id, source in rows if source in sources and id not in self._paired)
-        found = [id for id in free if id not in self._restorable][:1]
-        self._paired.update(found)
-        return bool(found)
+        copy = [id for id in free if id not in self._restorable][:1]
+        self._paired.update(copy)
+        return bool(copy)
 
-    def was_said(self, database: Connection, wording: str, conversation: str) -> bool:
-        asked = "SELECT 1 FROM said WHERE wording = ? AND conversation = ?"
-        return bool(database.execute(asked, (wording, conversation)).fetchone())
+    def has_wording(self, database: Connection, wording: str, conversation: str) -> bool:
+        query = "SELECT 1 FROM said WHERE wording = ? AND conversation = ?"
+        return bool(database.execute(query, (wording, conversation)).fetchone())
 
     def listed_as_deleted(self, database: Connection) -> set[str]:
-        """By another device, before they were committed."""
-        asked = "SELECT id FROM said WHERE wording IS NULL AND at = 0"
-        return {row[0] for row in database.execute(asked)}
+        """The ids of messages that another device deleted before it committed them."""
+        query = "SELECT id FROM said WHERE wording IS NULL AND at = 0"
+        return {row[0] for row in database.execute(query)}
 
     def add(
         self,
@@ -120,27 +126,29 @@ class SeenMessages:
         conversation: str = "",
         note: str | None = None,
     ) -> None:
-        """It lasts only once it is saved, which is after its note is."""
-        self._new.append((id, wording, minute_of(when), source, conversation, note))
+        """Notes a message for `save`, which is to be called once its note is written."""
+        self._new.append((id, wording, _minute_of(when), source, conversation, note))
         self._present.add(id)
 
     def save(self) -> None:
         with opened(self._repo) as database:
-            _insert(database, self._new)
+            columns = "id, wording, at, source, conversation, note"
+            insert = f"INSERT OR IGNORE INTO said ({columns}) VALUES (?, ?, ?, ?, ?, ?)"
+            database.executemany(insert, self._new)
             database.executemany("UPDATE said SET paired = 1 WHERE id = ?", zip(self._paired))
         self._new, self._paired = [], set()
 
-    def catch_up(self) -> None:
+    def read_new_commits(self) -> None:
         head, layout = self._repo.head(), self._call.settings.layout
         with opened(self._repo) as database:
-            seen = [row[0] for row in database.execute("SELECT head FROM said_up_to")]
-        if not head or head in seen:
+            heads = [row[0] for row in database.execute("SELECT head FROM said_up_to")]
+        if not head or head in heads:
             return
-        for path, added in added_lines(self._call, head, *(f"^{old}" for old in seen)):
+        for path, added in added_lines(self._call, head, *(f"^{old}" for old in heads)):
             is_import = path.startswith(f"{layout.imports}/")
             source: Source = "import" if is_import else "elsewhere"
             conversation = "" if is_import else "".join(path.split(" ")[-2:-1])
-            self._new += [(id, None, 0, source, "", None) for id in LISTED.findall(added)]
+            self._new += [(id, None, 0, source, "", None) for id in DELETED_ID.findall(added)]
             self._new += [(*row, source, conversation, path) for row in self.wordings_in(added)]
         self.save()
         with opened(self._repo) as database:
@@ -148,26 +156,14 @@ class SeenMessages:
             database.execute("INSERT INTO said_up_to VALUES (?)", [head])
 
 
-def minute_of(when: date) -> int:
-    """By the clock on the wall, as a note gives it."""
+def _minute_of(when: date) -> int:
+    """Counts minutes in local time, as a note gives it."""
     clock = when.time() if isinstance(when, datetime) else time()
     return (when.toordinal() * 24 + clock.hour) * 60 + clock.minute
 
 
-def _insert(database: Connection, rows: Iterable[Sequence[object]]) -> None:
-    columns = "id, wording, at, source, conversation, note"
-    database.executemany(f"INSERT OR IGNORE INTO said ({columns}) VALUES (?, ?, ?, ?, ?, ?)", rows)
-
-
-LISTED = re.compile(r"^said-[\w-]+$", re.M)
-"""A line of a file of deleted ids."""
-
-_LOG = "log --full-history --ignore-missing --no-renames --no-color --no-ext-diff --no-textconv"
-_PATCH = "--format= --patch --unified=0 --no-prefix"
-
-
 def added_lines(call: Call, *commits: str) -> Iterator[tuple[str, str]]:
-    """Each episode that one of those commits changes, with the lines that it adds."""
+    """Yields each episode that one of those commits changes, with the lines that it adds."""
     layout = call.settings.layout
     log = ("-c", "core.quotePath=false", *_LOG.split(), *_PATCH.split())
     patch = call.session.repo.git.run(*log, *commits, "--", layout.episodes, layout.imports)

@@ -52,11 +52,11 @@ class ForgottenFact(Fact):
 
 def saved_fact(call: Call, plan: FactPlan, outcome: Outcome, held: Problem | None) -> SavedFact:
     book = current_facts(call.renewed())
-    if not (records := [it for it in book.records if it.id == outcome.id]):
+    if not (records := [record for record in book.records if record.id == outcome.id]):
         raise VaultError("The facts were changed by hand meanwhile. Look at them, and try again.")
-    record = min(records, key=lambda it: it.state != "live")
+    record = min(records, key=lambda record: record.state != "live")
     fact = book.fact(record, recall_counts.counts(call.session.repo))
-    was_plain = any(it.id == record.id and not it.personal for it in plan.facts.records)
+    was_plain = any(old.id == record.id and not old.personal for old in plan.facts.records)
     notices = [_HISTORY.format(" in the clear")] if record.personal and was_plain else []
     notice = " ".join(notices + ([backup_advice(plan.made_key)] if plan.made_key else [])) or None
     return SavedFact(
@@ -157,9 +157,9 @@ class Facts(Api):
         with self._session.call(audience) as call:
             book, counts = current_facts(call), recall_counts.counts(self._session.repo)
             facts = (book.fact(record, counts) for record in book.live(call.audience))
-            chosen = (it for it in facts if tier in (None, it.tier))
-            wanted = (it for it in chosen if not category or it.category == category.lower())
-            return sorted(wanted, key=lambda it: it.date)
+            chosen = (fact for fact in facts if tier in (None, fact.tier))
+            wanted = (fact for fact in chosen if not category or fact.category == category.lower())
+            return sorted(wanted, key=lambda fact: fact.date)
 
 
 def fact_problems(book: FactSet) -> list[Problem]:
@@ -200,6 +200,8 @@ def saying(catalog: IndexReader, query: Query) -> list[Hit]:
     """The entries that hold most of the query's telling words."""
     view = catalog.view
     allowed = view.visible & (view["kind"] != Kind.TITLE)
-    found = (it for it in rank(catalog, query, allowed, _MOST_ENTRIES) if not it.is_title)
-    telling = (it for it in found if coverage(query, it.matches * (it.matches >= 1)) >= _SAYS_IT)
-    return [hit_at(view, it.row, it.score) for it in islice(telling, _MOST_ENTRIES)]
+    found = (row for row in rank(catalog, query, allowed, _MOST_ENTRIES) if not row.is_title)
+    telling = (
+        row for row in found if coverage(query, row.matches * (row.matches >= 1)) >= _SAYS_IT
+    )
+    return [hit_at(view, row.row, row.score) for row in islice(telling, _MOST_ENTRIES)]

@@ -48,11 +48,13 @@ def value_of(tokens: list[str], *, loose: bool = False) -> Value:
     """`loose` lets a word such as "running" be a thing, as after "favourite sport is"."""
     text = " ".join(tokens).lower()
     if any(map(str.isdigit, text)):
-        text = _ISO_DATE.sub(lambda it: f"{it[3]} {MONTHS[int(it[2]) - 1]} {it[1]}", text)
+        text = _ISO_DATE.sub(lambda iso: f"{iso[3]} {MONTHS[int(iso[2]) - 1]} {iso[1]}", text)
         text = re.sub(r"^at (\d\d?)$", r"\1:00", text)
         text = _DECORATION.sub("", _CLOCK.sub(_on_a_dial, text))
         text = re.sub(r"(?<=\d)k\b", "000", text)
-    pieces = frozenset(_SPELLINGS.get(it, it) for it in _PIECE.findall(text) if it not in _SILENT)
+    pieces = frozenset(
+        _SPELLINGS.get(piece, piece) for piece in _PIECE.findall(text) if piece not in _SILENT
+    )
     return Value(_kind(tokens, pieces, loose), pieces)
 
 

@@ -244,7 +244,9 @@ def _role_first(tokens: list[str], text: str) -> list[str]:
 def _choice(lowered: list[str]) -> tuple[str, Value] | None:
     """The topic and value of a pick among rivals: one of two, a count, a dose or a version."""
     for word in ("over", "to"):
-        verb = next((at for at, it in enumerate(lowered) if it in ("prefer", "prefers")), None)
+        verb = next(
+            (at for at, token in enumerate(lowered) if token in ("prefer", "prefers")), None
+        )
         if verb is not None and word in lowered[verb + 2 : -1]:
             at = lowered.index(word, verb + 2)
             pair = [_stems(lowered[verb + 1 : at]), _stems(lowered[at + 1 :])]
@@ -263,7 +265,7 @@ def _choice(lowered: list[str]) -> tuple[str, Value] | None:
         else:
             continue
         if gap and not may_be_several(lowered[:1]):
-            rest = [it for it in lowered[at + 1 :] if it not in ("mg", "mcg")]
+            rest = [token for token in lowered[at + 1 :] if token not in ("mg", "mcg")]
             topic = f"{_stems(lowered[:at])}|{gap}|{_stems(rest)}"
             return topic, value_of([word]) if gap == "#" else Value("word", frozenset([word]))
     return None

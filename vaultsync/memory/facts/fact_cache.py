@@ -124,7 +124,7 @@ def _indexed(
     book: FactSet, path: str, ties: dict[FactRecord, list[StatedRelation]]
 ) -> tuple[NoteRecord, list[Piece]]:
     note = parse_note(path, mask(book.texts[path]))
-    records = {it.line.line: it for it in book.live() if it.line.path == path}
+    records = {record.line.line: record for record in book.live() if record.line.path == path}
     others = [
         replace(entry, private=entry.private or category_of(entry.text) in PERSONAL)
         for entry in note.entries

@@ -77,28 +77,36 @@ def keep(
 ) -> Outcome:
     book, digest = plan.facts, digest_of(new.words)
     new = new if audience.is_owner else _by_shared(new)
-    known = [it for it in book.live(audience) if it is not instead_of]
-    same = next((it for it in known if it.digest == digest), None)
+    known = [record for record in book.live(audience) if record is not instead_of]
+    same = next((record for record in known if record.digest == digest), None)
     ousted = [
-        it
-        for it in known
-        if it is not same and it.stated <= book.today and supersedes(new.words, new.source, it)
+        record
+        for record in known
+        if record is not same
+        and record.stated <= book.today
+        and supersedes(new.words, new.source, record)
     ]
     gone = ousted + ([instead_of] if instead_of else [])
-    is_permanent = new.verified or any(book.is_permanent(it, book.recalled) for it in gone)
+    is_permanent = new.verified or any(book.is_permanent(record, book.recalled) for record in gone)
     name = _repeat(plan, same, new, is_permanent) if same else new_id()
     if not same:
         plan.append(_line(plan, new, name, _restored(book, new, digest)), is_permanent)
-        for it in book.records:
+        for record in book.records:
             # The new line would count as a mere copy of one that has lapsed.
-            is_lapsed = it.state in ("expired", "superseded") and it not in gone
-            if is_lapsed and it.digest == digest and audience.sees(it.line.path, it.private):
-                plan.remove(it)
-    earlier = [it for it in book.records if it.state == "superseded" and it.winner in gone]
-    earlier = [it for it in earlier if it.digest != digest]
-    for it in gone + [it for it in earlier if audience.sees(it.line.path, it.private)]:
-        plan.retire(it, name, not audience.is_owner)
-    return Outcome(name, not same, [it.id for it in filter(None, (instead_of, *ousted))])
+            is_lapsed = record.state in ("expired", "superseded") and record not in gone
+            if (
+                is_lapsed
+                and record.digest == digest
+                and audience.sees(record.line.path, record.private)
+            ):
+                plan.remove(record)
+    earlier = [
+        record for record in book.records if record.state == "superseded" and record.winner in gone
+    ]
+    earlier = [record for record in earlier if record.digest != digest]
+    for record in gone + [it for it in earlier if audience.sees(it.line.path, it.private)]:
+        plan.retire(record, name, not audience.is_owner)
+    return Outcome(name, not same, [record.id for record in filter(None, (instead_of, *ousted))])
 
 
 def _by_shared(new: NewFact) -> NewFact:
@@ -122,11 +130,17 @@ def _repeat(plan: FactPlan, same: FactRecord, new: NewFact, permanent: bool) -> 
 
 
 def _restored(book: FactSet, new: NewFact, digest: bytes) -> list[str]:
-    found = [it for it in book.retired.saying(digest) if not (it.by_shared and new.private)]
-    may = new.restores == "all" or (new.restores and all(it.successor for it in found))
+    found = [
+        retirement
+        for retirement in book.retired.saying(digest)
+        if not (retirement.by_shared and new.private)
+    ]
+    may = new.restores == "all" or (
+        new.restores and all(retirement.successor for retirement in found)
+    )
     if found and not may:
         raise NotKeptError("It is not learned again. The owner can state it with `fact add`.")
-    return [it.id for it in found]
+    return [retirement.id for retirement in found]
 
 
 def _line(plan: FactPlan, new: NewFact, name: str, restores: list[str]) -> str:
@@ -174,7 +188,7 @@ def forget(plan: FactPlan, record: FactRecord, audience: Audience) -> None:
 
 def _in_place_of(book: FactSet, name: str) -> FactRecord | None:
     """The fact that holds after any number of corrections. A hand edit can make those a loop."""
-    live = {it.id: it for it in book.records if it.state == "live"}
+    live = {record.id: record for record in book.records if record.state == "live"}
     for _ in book.retired.by_id:
         if name in live or not (gone := book.retired.by_id.get(name)):
             break
@@ -185,11 +199,13 @@ def _in_place_of(book: FactSet, name: str) -> FactRecord | None:
 def find(book: FactSet, name: str, audience: Audience, *also: str) -> FactRecord:
     """By id. `also` are the fates, besides live, that will do."""
     name = name.strip()
-    seen = [it for it in book.records if audience.sees(it.line.path, it.private)]
+    seen = [record for record in book.records if audience.sees(record.line.path, record.private)]
     # The id that a typed line was listed under still finds it, as does that of a duplicate.
-    named = [it for it in seen if it.id == name] or [it for it in seen if it.derived_id == name]
-    named = [it.winner or it if it.state == "duplicate" else it for it in named]
-    having = {it.state: it for it in named}
+    named = [record for record in seen if record.id == name] or [
+        record for record in seen if record.derived_id == name
+    ]
+    named = [record.winner or record if record.state == "duplicate" else record for record in named]
+    having = {record.state: record for record in named}
     if found := next((having[fate] for fate in having if fate in ("live", *also)), None):
         return having.get("live", found)
     if "locked" in having:
@@ -199,5 +215,5 @@ def find(book: FactSet, name: str, audience: Audience, *also: str) -> FactRecord
         now = _in_place_of(book, name)
         rest = f"It is now: {mask(now.words)}" if now else "`vaultsync fact list` shows the rest."
         raise StaleError(f"Fact {name} was {fate}. {rest}")
-    hint = suggestion(name, [it.id for it in book.live(audience)])
+    hint = suggestion(name, [record.id for record in book.live(audience)])
     raise VaultError(f"There is no fact {name[:40]!r}. {hint}`vaultsync fact list` shows the ids.")

@@ -107,8 +107,8 @@ class FactPlan:
         return name
 
     def remove(self, record: FactRecord) -> None:
-        for it in (record, *record.copies):
-            self.rewrite(it.line, None)
+        for copy in (record, *record.copies):
+            self.rewrite(copy.line, None)
 
     def retire(self, record: FactRecord, successor: str = "", by_shared: bool = False) -> None:
         book, name, keyed = self.facts, record.id, ""
@@ -137,7 +137,9 @@ class FactPlan:
 
 
 def _folded(record: FactRecord) -> dict[str, str]:
-    verified = (it.line.attributes["verified"] for it in (record, *record.copies) if it.verified)
+    verified = (
+        copy.line.attributes["verified"] for copy in (record, *record.copies) if copy.verified
+    )
     data = {
         "references": str(record.references or ""),
         "repeated": str(record.stated) if record.stated > record.day else "",

@@ -189,7 +189,9 @@ class FactSet:
         firsts: dict[tuple[bytes, bool], FactRecord] = {}
         taken: set[str] = set()
         # Every device must keep the same one of two.
-        for record in sorted(self.live(), key=lambda it: (not it.has_id, it.day, it.id)):
+        for record in sorted(
+            self.live(), key=lambda record: (not record.has_id, record.day, record.id)
+        ):
             first = firsts.setdefault((record.digest, record.private), record)
             if first is not record:
                 record.state, record.winner = "duplicate", first
@@ -213,7 +215,9 @@ class FactSet:
             if topic := topic_of(readable(record.words)):
                 topics[topic].append(record)
         for records in topics.values():
-            records.sort(key=lambda it: (it.stated, it.line.path, it.line.line), reverse=True)
+            records.sort(
+                key=lambda record: (record.stated, record.line.path, record.line.line), reverse=True
+            )
             standing: list[FactRecord] = []
             for old in records:
                 rivals = standing[:_RIVALS]

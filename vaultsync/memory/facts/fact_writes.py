@@ -41,7 +41,7 @@ def locked_facts(call: Call) -> Iterator[FactPlan]:
         book.recalled = recall_counts.counts(repo)
         for problem in call.session.cache(FactCache).unreadable:
             raise VaultError(problem.remedy)
-        if not (exposed := [it.line for it in book.records if it.line.is_exposed]):
+        if not (exposed := [record.line for record in book.records if record.line.is_exposed]):
             yield FactPlan(book, repo.root)
             return
         try:
@@ -138,9 +138,9 @@ def wipe(repo: Repository, layout: Layout, lines: Collection[str]) -> None:
         for path in (layout.long_term, layout.short_term):
             if receipt := lost_lines.receipt_for(repo, path, clock.now()):
                 kept = tuple(
-                    replace(it, replaced=without(it.replaced or "") or None)
-                    for it in receipt.lines
-                    if without(it.text)
+                    replace(line, replaced=without(line.replaced or "") or None)
+                    for line in receipt.lines
+                    if without(line.text)
                 )
                 lost_lines.save_receipt(
                     repo, replace(receipt, text=without(receipt.text), lines=kept)

@@ -21,7 +21,11 @@ class Step:
 
 def sealing_steps(plan: FactPlan) -> list[Step]:
     """Personal words that were typed by hand are encrypted in place, whatever their fate."""
-    exposed = [it for it in plan.facts.records if it.line.is_exposed and it.state != "locked"]
+    exposed = [
+        record
+        for record in plan.facts.records
+        if record.line.is_exposed and record.state != "locked"
+    ]
     for record in exposed:
         name = new_id() if record.id_is_a_hash else record.id
         plan.rewrite(record.line, plan.sealed(record, name))
@@ -37,9 +41,11 @@ def merging_steps(plan: FactPlan) -> list[Step]:
             plan.rewrite(line, None if name in seen else without_conflict(line.raw))
             seen.add(name)
     twice = [
-        it.winner for it in book.records if it.state == "duplicate" and it.has_id and it.winner
+        record.winner
+        for record in book.records
+        if record.state == "duplicate" and record.has_id and record.winner
     ]
-    back = [it for it in book.records if it.state == "retired" and it.has_id]
+    back = [record for record in book.records if record.state == "retired" and record.has_id]
     return _steps(plan, list(dict.fromkeys(twice + back)), {})
 
 
@@ -50,7 +56,7 @@ def promotion_steps(plan: FactPlan, recalled: Mapping[str, int]) -> list[Step]:
 def _steps(plan: FactPlan, records: list[FactRecord], recalled: Mapping[str, int]) -> list[Step]:
     steps, ids = [], dict[FactRecord, str]()
     # A successor goes first, since that may give it its id.
-    for record in sorted(records, key=lambda it: it.state != "live"):
+    for record in sorted(records, key=lambda record: record.state != "live"):
         # Without the key, a personal line waits for a device that has it.
         with suppress(MissingKeyError):
             if not plan.touches(record) and (action := _settle(plan, record, recalled, ids)):

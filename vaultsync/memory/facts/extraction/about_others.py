@@ -109,7 +109,7 @@ def _subject(tokens: list[str], owned: bool, is_bare: bool = False) -> Subject |
     text = " ".join(tokens)
     if (lowered[0] in _WORLD and is_bare) or not stands_alone(text) or "," in text:
         return None
-    role = next((at for at, it in enumerate(lowered[:3]) if it in ROLES or it in PETS), None)
+    role = next((at for at, word in enumerate(lowered[:3]) if word in ROLES or word in PETS), None)
     is_named = role is not None and not text.endswith("'s") and "'s " not in text
     if role is not None and is_named and (name := as_name(" ".join(tokens[role + 1 :]))):
         return Subject(f"{' '.join(tokens[: role + 1])} {name}", lowered[role], True, name)

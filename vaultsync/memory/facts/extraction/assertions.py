@@ -173,7 +173,9 @@ def _states(clause: Clause) -> bool:
     if first in AUXILIARIES:
         return bool(rest) and first in ("am", "have") and rest[0] not in ("i", "you", "we")
     # "Test server is ..." opens with a word that could be an order.
-    is_subject = any(it in AUXILIARIES or (is_finite(it) and it.endswith("s")) for it in rest[:2])
+    is_subject = any(
+        word in AUXILIARIES or (is_finite(word) and word.endswith("s")) for word in rest[:2]
+    )
     return first not in ORDERS or (
         is_subject and rest[0] not in ("me", "my", "the", "it", "him", "her")
     )
@@ -245,7 +247,7 @@ def instruction_in(text: str) -> str | None:
     order = _POLITE.sub("", order.strip()).removesuffix(" please")
     if name := _CALL_ME.match(order):
         return None if _NO_NAME.fullmatch(name[1]) else f"Call me {name[1][0].upper()}{name[1][1:]}"
-    order, wishes = _RATHER.subn(lambda it: "don't " if it[1] else "", order)
+    order, wishes = _RATHER.subn(lambda match: "don't " if match[1] else "", order)
     first, _, rest = _NEVER.sub("never ", order).partition(" ")
     first = first.lower()
     verb, _, target = rest.partition(" ")

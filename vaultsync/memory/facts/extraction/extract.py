@@ -88,7 +88,9 @@ def _best(message: str) -> list[Statement]:
     found: dict[str, Statement] = {}
     for statement in _statements(message):
         found.setdefault(canonical(statement.text), statement)
-    return sorted(found.values(), key=lambda it: (-it.confidence, it.category not in PERSONAL))
+    return sorted(
+        found.values(), key=lambda best: (-best.confidence, best.category not in PERSONAL)
+    )
 
 
 def _statements(message: str) -> Iterator[Statement]:

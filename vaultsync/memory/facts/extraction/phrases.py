@@ -217,7 +217,7 @@ def as_name(phrase: str, *, expected: bool = False) -> str | None:
 def is_given_name(tokens: list[str]) -> bool:
     """Is "I am ..." an introduction? A capital alone does not tell: "I am Sorry"."""
     first = tokens[0].lower()
-    if len(tokens) > 2 or not all(it.isalpha() and is_name(it) for it in tokens):
+    if len(tokens) > 2 or not all(token.isalpha() and is_name(token) for token in tokens):
         return False
     return first in COMMON_NAMES or frequency(first) < _RARE * 5
 
@@ -228,8 +228,8 @@ def _capital(word: str) -> str:
 
 def _reads_as_name(tokens: list[str]) -> bool:
     first = tokens[0]
-    if len(tokens) > 2 or not all(it.isalpha() and it.islower() for it in tokens):
+    if len(tokens) > 2 or not all(token.isalpha() and token.islower() for token in tokens):
         return False
     if first not in COMMON_NAMES and (first in TRAITS or first.endswith(_WORD_ENDINGS)):
         return False
-    return all(it in COMMON_NAMES or frequency(it) < _RARE for it in tokens)
+    return all(token in COMMON_NAMES or frequency(token) < _RARE for token in tokens)

@@ -61,25 +61,25 @@ _AGAIN = re.compile(r"\b(?:again|back (?:to|in|at|on|with))\b", re.IGNORECASE)
 def extract_with_model(settings: Endpoint, message: str) -> list[Statement]:
     """At most three, best first. ModelError means that the rules should do it instead."""
     # A password is no fact to keep, so it is not sent either.
-    said = "\n".join(one_line(it) for it in assertions(message) if not find_secrets(it))
+    said = "\n".join(one_line(clause) for clause in assertions(message) if not find_secrets(clause))
     if not said:
         return []
     if estimate_tokens(said) > _MESSAGE_TOKENS:
         raise ModelError("The message is too long for the language model. Say it in parts.")
     asked = [{"role": "system", "content": _PROMPT}, {"role": "user", "content": said}]
     offered = list(_parsed(chat(settings, asked, schema=SCHEMA, max_tokens=400)))
-    filed = {(canonical(it.text), it.category) for it in offered}
+    filed = {(canonical(fact.text), fact.category) for fact in offered}
     # Held to a schema, a model that is out of its depth repeats the message in each category.
     if len(filed) > len({text for text, _ in filed}):
         raise _bad_reply("gave one fact under several categories")
     evidence = evidence_in(said)
-    believed = [fact for it in offered if (fact := _believed(it, said, evidence))]
+    believed = [fact for offer in offered if (fact := _believed(offer, said, evidence))]
     if offered and not believed:
         raise _bad_reply("gave no fact that the message supports")
     best: dict[str, Statement] = {}
-    for fact in sorted(believed, key=lambda it: -it.confidence):
+    for fact in sorted(believed, key=lambda fact: -fact.confidence):
         best.setdefault(canonical(fact.text), fact)
-    return [it for it in best.values() if it.confidence >= _LEAST_CONFIDENCE][:MOST]
+    return [fact for fact in best.values() if fact.confidence >= _LEAST_CONFIDENCE][:MOST]
 
 
 def _bad_reply(cause: str) -> ModelError:
@@ -108,12 +108,14 @@ def _believed(offered: Statement, said: str, evidence: list[Evidence]) -> Statem
         return None
     text = _as_the_rules_say(text, said)
     # "Ines likes chess" is about family if the message says "my daughter Ines likes chess".
-    sentences = [line for line in said.split("\n") if any(it.clause.text in line for it in support)]
+    sentences = [
+        line for line in said.split("\n") if any(source.clause.text in line for source in support)
+    ]
     by_rules = category_of(text)
     named = offered.category if offered.category in CATEGORIES else by_rules
     opinions = (by_rules, *map(category_of, sentences), named)
-    category = next((it for it in opinions if it in PERSONAL), named)
-    returns = any(_AGAIN.search(it.clause.text) for it in support)
+    category = next((opinion for opinion in opinions if opinion in PERSONAL), named)
+    returns = any(_AGAIN.search(source.clause.text) for source in support)
     return Statement(text, category, min(offered.confidence, _MOST_CONFIDENCE), returns)
 
 
@@ -145,7 +147,9 @@ def _drops_subject(text: str, said: Clause) -> bool:
     """A fact with no subject is about the owner, which "my sister lives in Porto" is not."""
     kept = {word.key for word in content_words(text)}
     parts = said.text.split()
-    holds = (at for at, it in enumerate(parts) if kept & {word.key for word in content_words(it)})
+    holds = (
+        at for at, part in enumerate(parts) if kept & {word.key for word in content_words(part)}
+    )
     start = next(holds, 0)
     is_noun = start and parts[start - 1].rstrip(",").isalpha() and content_words(parts[start - 1])
     # In "my daughter Ines", the name is the subject.
