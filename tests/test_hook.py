@@ -42,9 +42,9 @@ def script(file, body):
 def test_a_refusal_names_each_place_and_no_secret(root, commit):
     names = ['Work/12" pipe.md', "Work/菜园.md", "Work/a[1].md"]
     files = dict.fromkeys(names, f"x\r\n{TOKEN}\r\n".encode("utf-16"))
-    said = commit(root, {**files, "MEMORY.md": UNDATED, "Work/a.png": b"\0" * 99})
-    assert all(f"{name}:2: " in said for name in names) and "MEMORY.md:3: " in said
-    assert TOKEN not in said and "a.png" not in said
+    output = commit(root, {**files, "MEMORY.md": UNDATED, "Work/a.png": b"\0" * 99})
+    assert all(f"{name}:2: " in output for name in names) and "MEMORY.md:3: " in output
+    assert TOKEN not in output and "a.png" not in output
 
 
 def test_it_judges_what_is_staged_and_leaves_the_files_alone(root, git, save, commit):
@@ -132,9 +132,9 @@ def test_it_says_so_when_vaultsync_is_gone_or_has_moved(root, tmp_path, git, sav
     save(root, {"MEMORY.md": UNDATED})
     git(root, "add", "-A")
     env = os.environ | {"PATH": f"{tools}:{os.environ['PATH']}"}
-    done = subprocess.run([hook], cwd=root, env=env, capture_output=True, text=True)
-    assert done.returncode == 1 and "`vaultsync init`" in done.stderr
-    assert ("[dated]" in done.stdout) == is_on_path
+    process = subprocess.run([hook], cwd=root, env=env, capture_output=True, text=True)
+    assert process.returncode == 1 and "`vaultsync init`" in process.stderr
+    assert ("[dated]" in process.stdout) == is_on_path
     initialise(root)
     assert sys.executable in hook.read_text()
 

@@ -98,7 +98,7 @@ def test_typing_in_a_new_daily_note_is_not_nagged_about(notes):
     assert notes.call(rule_report.problems) == []
 
 
-def test_shared_hears_of_nothing_private(notes):
+def test_shared_learns_of_nothing_private(notes):
     notes.save(
         {
             "Journal/a.md": TOKEN,
@@ -114,7 +114,7 @@ def test_shared_hears_of_nothing_private(notes):
     assert notes.fix(audience="shared") == []
 
 
-def test_dates_are_mended_in_place(notes):
+def test_dates_are_fixed_in_place(notes):
     notes.commit({"MEMORY.md": "- Old line\n", DAY: BLANK_DAY})
     notes.commit({"MEMORY.md": "- Old line\n- Oiled it well\n"}, True, "2026-01-20T12:00:00Z")
     memory = "- Old line\n- Oiled it well\n* Café\n- 2026-02-30: Sailed\n"
@@ -183,7 +183,7 @@ def test_conflicts_that_arrived_by_sync_are_folded_in(notes):
         assert text.count(words) == 1
 
 
-def test_a_refused_mend_loses_nothing_and_stops_no_other(notes, caplog):
+def test_a_refused_fix_loses_nothing_and_stops_no_other(notes, caplog):
     notes.commit({"Work/a.md": "- One\n"})
     notes.save({f"Work/a{COPY}": f"- {TOKEN}\n", "Idea.md": "x\n"})
     assert notes.fix() == [("filing", "Idea.md")]

@@ -26,8 +26,8 @@ def findings(front, old=None, path="Tasks/T-07.md"):
     ],
 )
 def test_what_is_refused(front, line, words):
-    ((found, message),) = findings(front)
-    assert found == line and words in message
+    ((number, message),) = findings(front)
+    assert number == line and words in message
 
 
 @pytest.mark.parametrize(

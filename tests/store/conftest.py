@@ -1,13 +1,32 @@
 import os
+import subprocess
+import sys
 
 import pytest
 
 from vaultsync.notes.edit import append_item
 from vaultsync.privacy.audience import Audience
 from vaultsync.settings.config import Rules, Settings
+from vaultsync.store.files import load_settings
 from vaultsync.store.repository import Repository
 from vaultsync.store.setup.vault_init import initialise
 from vaultsync.store.writes.transaction import write
+
+WRITER = """
+import os, sys
+from vaultsync.privacy.audience import Audience
+from vaultsync.settings.config import Rules, Settings
+from vaultsync.store.repository import Repository
+from vaultsync.store.writes.transaction import write
+
+def run(edits, **options):
+    repo, settings = Repository(sys.argv[1]), Settings(rules=Rules(filing="off"))
+    owner = Audience.named("owner", settings)
+    return write(repo, settings, edits, "log", actor="p", audience=owner, **options)
+
+def add(line):
+    return run({"Log.md": lambda text: f"{text}- {line}\\n"})
+"""
 
 
 @pytest.fixture
@@ -52,6 +71,33 @@ def add(edit):
         return edit(path, lambda text: append_item(text, f"- {item}", section), **options)
 
     return run
+
+
+@pytest.fixture
+def run(repo, owner):
+    """Writes under the vault's own settings, with every rule on."""
+
+    def transact(edits=None, audience=owner, **options):
+        settings = load_settings(repo.root)
+        return write(repo, settings, edits or {}, "s", actor="a", audience=audience, **options)
+
+    return transact
+
+
+@pytest.fixture
+def start(root):
+    """Starts a process that runs `code`, in which WRITER's `run` and `add` write to the vault."""
+
+    def popen(code, **options):
+        return subprocess.Popen([sys.executable, "-c", WRITER + code, root], text=True, **options)
+
+    return popen
+
+
+@pytest.fixture
+def recovered(repo):
+    """Reads the notes in the recovery folder."""
+    return lambda: sorted(f.read_bytes() for f in (repo.state_dir / "recovery").rglob("*.md"))
 
 
 @pytest.fixture

@@ -7,6 +7,8 @@ from vaultsync.settings.config import Settings
 from vaultsync.store.history.past_versions import restore_version, version_at
 from vaultsync.store.history.revisions import find_revisions, known_paths
 
+TOKEN = "ghp_" + "q7Zr2Lk9x" * 4
+
 FILLER = "".join(f"- steady line {n}\n" for n in range(8))
 
 
@@ -18,7 +20,7 @@ def about(word):
     return lambda text: word in text.lower()
 
 
-def told(revisions):
+def summarised(revisions):
     return [(r.action, r.text, r.before) for r in revisions]
 
 
@@ -33,13 +35,13 @@ def story(root, commit):
 
 
 def test_when_it_was_said_changed_and_removed(repo, owner, story):
-    found = find_revisions(repo, owner, matches=about("dentist"))
-    assert told(found) == [
+    revisions = find_revisions(repo, owner, matches=about("dentist"))
+    assert summarised(revisions) == [
         ("removed", "Dentist is Dr. Lin", None),
         ("changed", "Dentist is Dr. Lin", "Dentist is Dr. Roe"),
         ("added", "Dentist is Dr. Roe", None),
     ]
-    oldest = found[-1]
+    oldest = revisions[-1]
     assert (oldest.path, oldest.line, oldest.commit) == ("a[1].md", 9, story)
     assert (oldest.author, oldest.actor, oldest.when) == ("Sam", None, day(1).replace(hour=12))
 
@@ -47,8 +49,8 @@ def test_when_it_was_said_changed_and_removed(repo, owner, story):
 @pytest.mark.parametrize("name", ["a[1].md", "菜园.md"])
 def test_a_note_is_followed_under_either_name(repo, owner, commit, story, name):
     commit({"a1.md": "- unrelated\n"})
-    found = find_revisions(repo, owner, note=name, limit=4)
-    assert [r.action for r in found] == ["removed", "renamed", "changed", "added"]
+    revisions = find_revisions(repo, owner, note=name, limit=4)
+    assert [r.action for r in revisions] == ["removed", "renamed", "changed", "added"]
     assert "Roe" in version_at(repo, owner, name, day(1)).text
     assert version_at(repo, owner, name, story[:8]).path == "a[1].md"
     assert version_at(repo, owner, name, day(9)).text == FILLER
@@ -56,15 +58,15 @@ def test_a_note_is_followed_under_either_name(repo, owner, commit, story, name):
 
 def test_a_period_sees_past_a_backdated_commit(repo, owner, commit, story):
     commit({"b.md": "- replayed\n"}, "2025-06-01")
-    found = find_revisions(repo, owner, since=day(1), until=day(3))
-    assert [r.action for r in found] == ["renamed", "changed"]
+    revisions = find_revisions(repo, owner, since=day(1), until=day(3))
+    assert [r.action for r in revisions] == ["renamed", "changed"]
     assert find_revisions(repo, owner, since=day(20)) == []
 
 
 def test_our_writes_name_their_actor_and_skip_their_headings(repo, owner, add):
     add("Day.md", "dug", "Log")
-    [found] = find_revisions(repo, owner, note="Day.md")
-    assert (found.text, found.actor, found.subject) == ("dug", "tester", "edit")
+    [revision] = find_revisions(repo, owner, note="Day.md")
+    assert (revision.text, revision.actor, revision.subject) == ("dug", "tester", "edit")
 
 
 def test_a_match_may_lie_on_an_entrys_unchanged_line(repo, owner, commit):
@@ -103,7 +105,9 @@ def test_a_deleted_note_comes_back_byte_for_byte(root, repo, git, owner, commit,
     assert git(root, "status", "--porcelain") == ""
 
 
-def test_restoring_keeps_what_was_uncommitted(root, repo, git, save, owner, shared, story):
+def test_restoring_keeps_what_was_uncommitted(
+    root, repo, git, save, owner, shared, story, recovered
+):
     with pytest.raises(VaultError, match="already"):
         restore_version(repo, Settings(), "菜园.md", None, actor="me", audience=owner)
     with pytest.raises(VaultError, match="owner"):
@@ -115,15 +119,14 @@ def test_restoring_keeps_what_was_uncommitted(root, repo, git, save, owner, shar
     assert (version.path, version.commit) == ("菜园.md", story)
     assert git(root, "show", "HEAD:菜园.md") == version.text
     assert git(root, "status", "--porcelain") == ""
-    kept = {file.read_text() for file in (repo.state_dir / "recovery").rglob("*.md")}
-    assert kept == {"staged\n", "typed\n"}
+    assert set(recovered()) == {b"staged\n", b"typed\n"}
 
 
 def test_shared_sees_public_history_without_subjects(root, repo, commit, shared, story):
     (root / "菜园.md").unlink()
     commit({})
-    found = find_revisions(repo, shared, matches=about("dentist"))
-    assert [r.subject for r in found] == [""] * 3
+    revisions = find_revisions(repo, shared, matches=about("dentist"))
+    assert [r.subject for r in revisions] == [""] * 3
     assert "菜园.md" in known_paths(repo, shared)
     assert version_at(repo, shared, "菜园.md", story).text == FILLER + "- Dentist is Dr. Roe\n"
 
@@ -197,6 +200,18 @@ def test_a_query_finds_every_form_of_its_words_among_many_lines(vault_of):
         "明天去菜园浇水",
     ]
     vault = vault_of({"Yard.md": "".join(f"- {line}\n" for line in lines)})
-    asked = {"mending ladder": lines[:2], "Will 10.0.0.12": lines[4:5], "菜园": lines[5:]}
-    for query, expected in asked.items():
+    queries = {"mending ladder": lines[:2], "Will 10.0.0.12": lines[4:5], "菜园": lines[5:]}
+    for query, expected in queries.items():
         assert [revision.text for revision in vault.history(query)] == expected
+
+
+def test_history_is_masked_and_restore_is_not(root, repo, commit, owner, shared):
+    first = commit({"Work/a.md": f"- Deploy with {TOKEN}\n"})
+    commit({"Work/a.md": "- Moved\n"})
+    for audience in (owner, shared):
+        shown = repr(find_revisions(repo, audience))
+        shown += version_at(repo, audience, "Work/a.md", first).text
+        assert shown.count("Deploy with (secret)") == 3 and TOKEN not in shown
+        assert find_revisions(repo, audience, matches=lambda text: "q7Zr" in text) == []
+    version = restore_version(repo, Settings(), "Work/a.md", first, actor="a", audience=owner)
+    assert TOKEN not in version.text and TOKEN in (root / "Work/a.md").read_text()

@@ -83,7 +83,7 @@ def test_packs_do_not_pile_up(vault_of, git):
     assert len(vault.history("hinge")) == 12
 
 
-def test_a_failure_is_told_and_stops_no_write(littered, git):
+def test_a_failure_is_reported_and_stops_no_write(littered, git):
     git(littered.root, "config", "pack.indexVersion", "9")
     assert littered.log("Oiled the hinge").held is None
     wait_for_packing(littered.root)

@@ -6,7 +6,7 @@ from pathlib import Path
 import pytest
 
 from vaultsync.errors import VaultError
-from vaultsync.settings.config import Episodes, Layout, Settings
+from vaultsync.settings.config import Episodes, Filing, Layout, Settings
 from vaultsync.store.files import blob_id, load_settings, read_bytes
 from vaultsync.store.repository import Repository, find_root
 from vaultsync.store.setup.vault_init import initialise
@@ -14,7 +14,7 @@ from vaultsync.store.writes.transaction import write
 
 
 @pytest.mark.parametrize("state", ["missing", "empty", "repository"])
-def test_nothing_becomes_the_starter(tmp_path, git, state):
+def test_an_empty_place_gets_the_starter_vault(tmp_path, git, state):
     place = tmp_path / "a $HOME" / "vault"
     if state != "missing":
         place.mkdir(parents=True)
@@ -155,10 +155,10 @@ def test_a_vault_opens_without_git_and_then_says_that_it_is_missing(root):
         "import sys; from vaultsync.store.repository import Repository;"
         "repo = Repository(sys.argv[1]); assert 'git' not in sys.modules; repo.head()"
     )
-    done = subprocess.run(
+    process = subprocess.run(
         [sys.executable, "-c", code, root], env=os.environ | {"PATH": ""}, capture_output=True
     )
-    assert b"VaultError: git is not installed" in done.stderr
+    assert b"VaultError: git is not installed" in process.stderr
 
 
 @pytest.mark.skipif(os.geteuid() != 0, reason="only root can give a folder away")
@@ -184,3 +184,18 @@ def test_a_kill_during_the_first_commit_leaves_no_lock_in_the_way(tmp_path, git,
     assert initialise(root).how == "adopted"
     assert git(root, "show", "HEAD:Pump.md") == "Primed.\n"
     assert git(root, "status", "--porcelain") == ""
+
+
+@pytest.mark.parametrize(
+    ("paths", "expected"),
+    [
+        ("a.md Notes/b.md", Filing()),
+        ("a.md b.md c.md", Filing(("",))),
+        ("index.md", Filing(("",))),
+        (".obsidian/app.json Daily/2026-01-31.md", Filing(("",), ())),
+        ("memory/2026-01-31.md SOUL.md", Filing(("memory",), ())),
+    ],
+)
+def test_an_adopted_folder_keeps_its_habits(tmp_path, save, paths, expected):
+    save(tmp_path, dict.fromkeys(paths.split(), "- x\n"))
+    assert load_settings(initialise(tmp_path).root).filing == expected

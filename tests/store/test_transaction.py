@@ -1,6 +1,5 @@
 import codecs
 import os
-import signal
 import subprocess
 import sys
 from concurrent.futures import ThreadPoolExecutor
@@ -12,30 +11,7 @@ from vaultsync import limits
 from vaultsync.errors import VaultError
 from vaultsync.settings.config import Settings
 from vaultsync.store.status import store_status
-from vaultsync.store.writes.transaction import commit_pending, write
-
-WRITER = """
-import sys
-from pathlib import Path
-from vaultsync.privacy.audience import Audience
-from vaultsync.settings.config import Rules, Settings
-from vaultsync.store.repository import Repository
 from vaultsync.store.writes.transaction import write
-
-def add(line, path="Log.md"):
-    owner = Audience.named("owner", Settings())
-    edits = {path: lambda text: f"{text}- {line}\\n"}
-    settings = Settings(rules=Rules(filing="off"))
-    return write(Repository(Path(sys.argv[1])), settings, edits, "log", actor="p", audience=owner)
-"""
-
-
-def start(root, code, **options):
-    return subprocess.Popen([sys.executable, "-c", WRITER + code, root], text=True, **options)
-
-
-def recovered(repo):
-    return [file.read_bytes() for file in (repo.state_dir / "recovery").rglob("*.md")]
 
 
 def test_a_write_is_one_commit_and_needs_no_identity(root, git, add, monkeypatch):
@@ -162,13 +138,13 @@ def test_an_edit_that_fits_only_the_working_file_is_still_committed(root, git, c
     assert git(root, "show", "HEAD:a.md") == "- base\n- ours\n"
 
 
-def test_dropped_uncommitted_bytes_go_to_recovery(root, repo, commit, save, edit, add):
+def test_dropped_uncommitted_bytes_go_to_recovery(root, recovered, commit, save, edit, add):
     commit({"a.md": "- base\n"})
     save(root, {"a.md": "- base\n- typed\n"})
     add("a.md", "ours")
-    assert recovered(repo) == []
+    assert recovered() == []
     edit("a.md", lambda text: text.replace("typed", "changed"))
-    assert recovered(repo) == [b"- base\n- typed\n- ours\n"]
+    assert recovered() == [b"- base\n- typed\n- ours\n"]
 
 
 def test_ignored_notes_and_those_of_an_inner_repository_are_only_written(root, git, commit, add):
@@ -227,7 +203,7 @@ def test_a_save_during_the_edit_makes_it_start_over(root, commit, save, edit):
     assert not list(root.glob(".vaultsync*"))
 
 
-def test_a_file_that_never_rests_is_left_alone(root, repo, edit, owner):
+def test_a_file_that_keeps_changing_is_left_alone(root, repo, edit, owner):
     def change(text):
         with open(root / "a.md", "a") as file:
             file.write("again\n")
@@ -239,16 +215,16 @@ def test_a_file_that_never_rests_is_left_alone(root, repo, edit, owner):
     assert store_status.problems(repo, owner) == []
 
 
-def test_eight_processes_lose_nothing(root, git):
+def test_eight_processes_lose_nothing(root, git, start):
     code = "for n in range(25): assert add(f'{} {{n}}').commit"
-    writers = [start(root, code.format(number)) for number in range(8)]
+    writers = [start(code.format(number)) for number in range(8)]
     assert [writer.wait() for writer in writers] == [0] * 8
     assert len(set(git(root, "show", "HEAD:Log.md").splitlines())) == 200
     assert git(root, "status", "--porcelain") == git(root, "fsck", "--strict") == ""
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="needs renameat2 and file leases")
-def test_a_program_that_appends_meanwhile_loses_nothing(root, repo, commit, add):
+def test_a_program_that_appends_meanwhile_loses_nothing(root, recovered, commit, add, start):
     commit({"a.md": "- base\n"})
     code = """
 import time
@@ -258,13 +234,13 @@ for n in range(150):
         file.write(f"- theirs {n}\\n")
     time.sleep(0.01)
 """
-    other, count = start(root, code), 0
+    other, count = start(code), 0
     while other.poll() is None:
         with suppress(VaultError):
             add("a.md", f"ours {count}")
             count += 1
     text = (root / "a.md").read_text()
-    everywhere = set(b"".join([text.encode(), *recovered(repo)]).decode().splitlines())
+    everywhere = set(b"".join([text.encode(), *recovered()]).decode().splitlines())
     assert {f"- theirs {n}" for n in range(150)} <= everywhere
     assert text.count("ours") == count
 
@@ -276,7 +252,7 @@ def test_threads_lose_nothing(root, git, add):
     assert len(git(root, "show", "HEAD:a.md").splitlines()) == 12
 
 
-def test_another_repositorys_hook_variables_are_ignored(root, tmp_path, git):
+def test_another_repositorys_hook_variables_are_ignored(root, tmp_path, git, start):
     git(tmp_path, "init", "-q", "other")
     other = tmp_path / "other" / ".git"
     variables = {
@@ -286,14 +262,14 @@ def test_another_repositorys_hook_variables_are_ignored(root, tmp_path, git):
         "GIT_INDEX_FILE": other / "index",
         "GIT_OBJECT_DIRECTORY": other / "objects",
     }
-    assert start(root, "assert add('x').commit", env=os.environ | variables).wait() == 0
+    assert start("assert add('x').commit", env=os.environ | variables).wait() == 0
     assert git(root, "status", "--porcelain") == git(root, "fsck") == ""
     assert git(other, "count-objects").startswith("0 ")
 
 
-def test_a_disk_with_no_room_damages_nothing(root, repo, git, owner):
+def test_a_disk_with_no_room_damages_nothing(root, repo, git, owner, start):
     code = "import resource; resource.setrlimit(resource.RLIMIT_FSIZE, (500, 500)); add('x' * 900)"
-    assert "VaultError" in start(root, code, stderr=subprocess.PIPE).communicate()[1]
+    assert "VaultError" in start(code, stderr=subprocess.PIPE).communicate()[1]
     assert git(root, "status", "--porcelain", "--ignored") == ""
     assert store_status.problems(repo, owner) == []
 
@@ -305,91 +281,3 @@ def test_a_read_only_note_or_folder_is_refused(root, git, add, place):
     with pytest.raises(VaultError, match="permissions"):
         add("MEMORY.md", "x")
     assert git(root, "status", "--porcelain") == ""
-
-
-@pytest.mark.parametrize("name", ["index.lock", "refs/heads/main.lock"])
-def test_a_leftover_lock_holds_commits_until_it_is_gone(
-    root, repo, git, add, owner, leftover_lock, name
-):
-    lock = leftover_lock(name)
-    for item in ("one", "two"):
-        saved = add("a.md", item, "Log")
-        assert saved.commit is None and name in saved.held.message
-    assert [p.kind for p in store_status.problems(repo, owner)] == ["git-lock", "held-commit"]
-    assert commit_pending(repo, Settings()).kind == "git-lock"
-    lock.unlink()
-    add("b.md", "three")
-    assert git(root, "show", "HEAD~2:a.md") == "## Log\n\n- one\n"
-    assert git(root, "status", "--porcelain") == ""
-    assert store_status.problems(repo, owner) == []
-
-
-def test_held_writes_do_not_carry_a_persons_changes(
-    root, repo, git, commit, save, add, leftover_lock
-):
-    commit({"a.md": "- base\n"})
-    lock = leftover_lock()
-    add("a.md", "one")
-    save(root, {"a.md": "- base\n- one\n- typed\n"})
-    add("a.md", "two")
-    lock.unlink()
-    assert commit_pending(repo, Settings()) is None
-    assert git(root, "show", "HEAD:a.md") == "- base\n- one\n- two\n"
-    assert git(root, "status", "--porcelain") == " M a.md\n"
-
-
-def test_a_held_write_that_the_person_committed_is_not_repeated(repo, commit, add, leftover_lock):
-    lock = leftover_lock()
-    add("a.md", "one")
-    lock.unlink()
-    head = commit({"a.md": "- one, reworded\n"})
-    assert commit_pending(repo, Settings()) is None
-    assert repo.head() == head
-
-
-def test_a_merge_holds_commits(root, repo, git, add, in_merge_conflict):
-    assert "merge" in add("MEMORY.md", "ours").held.message
-    (root / "Plan.md").write_text("- dig deep and wide\n")
-    git(root, "commit", "-qim", "merged", "Plan.md")
-    assert commit_pending(repo, Settings()) is None
-    assert "ours" in git(root, "show", "HEAD:MEMORY.md")
-    assert git(root, "status", "--porcelain") == ""
-
-
-def test_a_detached_head_holds_commits(root, git, add):
-    git(root, "switch", "-q", "--detach")
-    assert "not on a branch" in add("a.md", "x").held.message
-
-
-def test_rules_judge_what_is_committed(root, repo, git, commit, save, add, owner):
-    commit({"MEMORY.md": "x" * 9000 + "\n"})
-    save(root, {"MEMORY.md": "- trimmed\n"})
-    assert "hot-cap" in add("MEMORY.md", "ours").held.message
-    assert add("a.md", "other notes go on").commit
-    assert "hot-cap" in str(store_status.problems(repo, owner)[0])
-    commit({})
-    assert commit_pending(repo, Settings()) is None
-
-
-@pytest.mark.parametrize(
-    ("event", "moment", "is_saved"),
-    [
-        ("open", "str(args[0]).startswith(sys.argv[1] + '/.vaultsync-')", False),
-        ("os.remove", "str(args[0]).startswith(sys.argv[1] + '/.vaultsync-')", True),
-        ("subprocess.Popen", "'hash-object' in args[1]", True),
-        ("subprocess.Popen", "'update-ref' in args[1]", True),
-        ("os.remove", "str(args[0]).endswith('pending/1.json')", True),
-    ],
-)
-def test_a_kill_at_any_step_leaves_the_line_once_or_never(
-    root, repo, git, add, owner, event, moment, is_saved
-):
-    add("Log.md", "first")
-    hook = f"lambda event, args: event == {event!r} and {moment} and os.kill(os.getpid(), 9)"
-    code = f"import os; sys.addaudithook({hook}); add('killed')"
-    assert start(root, code).wait() == -signal.SIGKILL
-    assert [p.kind for p in store_status.problems(repo, owner)] == ["held-commit"]
-    add("Log.md", "last")
-    assert git(root, "show", "HEAD:Log.md") == "- first\n" + "- killed\n" * is_saved + "- last\n"
-    assert git(root, "status", "--porcelain", "--ignored") == ""
-    assert git(root, "rev-list", "--count", "HEAD") == f"{3 + is_saved}\n"

@@ -55,6 +55,9 @@ class Device:
     def head(self):
         return self.git("rev-parse", "HEAD")
 
+    def subject(self):
+        return self.git("log", "-1", "--format=%s")
+
     def commit(self, **options):
         return commit_edits(self.repo, load_settings(self.root), actor="tester", **options)
 

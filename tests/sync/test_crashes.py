@@ -41,9 +41,9 @@ def kill_while_git_locks(device, ref):
     hook = device.hook(
         "reference-transaction", f'[ "$1" = prepared ] && grep -q {ref} && kill -9 0; exit 0'
     )
-    done = sync_apart(device)
+    process = sync_apart(device)
     hook.unlink()
-    return done
+    return process
 
 
 @pytest.fixture
@@ -87,11 +87,11 @@ def test_a_write_is_held_while_a_merge_cannot_be_finished(phone, half_merged):
 @pytest.mark.parametrize("ref", ["refs/heads/main", "refs/remotes/origin/main"])
 def test_its_own_git_locks_are_cleared(laptop, phone, ref):
     laptop.append(PLAN, "- buy twine").sync()
-    done = kill_while_git_locks(phone.append(PLAN, "- oil the gate"), ref)
-    if done.returncode:
+    process = kill_while_git_locks(phone.append(PLAN, "- oil the gate"), ref)
+    if process.returncode:
         assert (phone.root / f".git/{ref}.lock").exists()
     else:
-        assert "Killed" in done.stdout
+        assert "Killed" in process.stdout
     assert phone.sync().problems == []
     assert [phone.committed(PLAN).count(x) for x in ("twine", "gate")] == [1, 1]
     assert phone.git("status", "--porcelain") == ""
@@ -104,10 +104,10 @@ def test_no_room_gives_a_clear_error_and_damages_nothing(laptop, phone, side):
     if device is phone:
         laptop.sync()
     before = device.head(), device.read(PLAN), device.git("status", "--porcelain", "--ignored")
-    done = sync_apart(
+    process = sync_apart(
         device, preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (50_000, 50_000))
     )
-    assert "File too large" in done.stdout and not done.stderr
+    assert "File too large" in process.stdout and not process.stderr
     after = device.head(), device.read(PLAN), device.git("status", "--porcelain", "--ignored")
     assert after == before
     device.sync()
@@ -125,10 +125,10 @@ def test_a_read_only_vault_gives_a_clear_error_and_damages_nothing(laptop, phone
     folders = [path for path in (phone.root / folder).glob("**") if path.is_dir()]
     for path in folders:
         path.chmod(0o555)
-    done = sync_apart(phone, *prefix)
+    process = sync_apart(phone, *prefix)
     for path in folders:
         path.chmod(0o755)
-    assert "permissions" in done.stdout + done.stderr
+    assert "permissions" in process.stdout + process.stderr
     assert (phone.head(), phone.git("status", "--porcelain", "--ignored")) == (before, "")
     assert phone.sync().received == ["NOW.md", PLAN]
 
@@ -142,5 +142,5 @@ def test_a_read_only_vault_gives_a_clear_error_and_damages_nothing(laptop, phone
 )
 def test_a_short_run_of_each_benchmark(script, options, verdict):
     command = [sys.executable, BENCHMARKS / script, *options.split()]
-    done = subprocess.run(command, capture_output=True, text=True)
-    assert verdict in done.stdout, done.stdout + done.stderr
+    process = subprocess.run(command, capture_output=True, text=True)
+    assert verdict in process.stdout, process.stdout + process.stderr

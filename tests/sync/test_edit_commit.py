@@ -11,10 +11,6 @@ PLAN = "Work/Plan.md"
 TOKEN = "ghp_" + "a1B2c3D4e5F6" * 3
 
 
-def subject(device):
-    return device.git("log", "-1", "--format=%s")
-
-
 def kinds(problems):
     return [problem.kind for problem in problems]
 
@@ -23,7 +19,7 @@ def test_edits_are_committed_and_an_idle_vault_makes_no_commit(laptop):
     laptop.append(PLAN, "- net the cabbages").save({"Work/map.png": b"\x89PNG\0\0\1"})
     result = laptop.delete("NOW.md").commit()
     assert (result.commit, result.paths) == (laptop.head(), ["NOW.md", PLAN, "Work/map.png"])
-    assert subject(laptop) == "edit: add Work/map.png; update Work/Plan.md; delete NOW.md"
+    assert laptop.subject() == "edit: add Work/map.png; update Work/Plan.md; delete NOW.md"
     assert "Actor: tester" in laptop.git("log", "-1", "--format=%b")
     assert laptop.git("status", "--porcelain") == ""
     os.utime(laptop.root / PLAN, (1, 1))
@@ -33,11 +29,11 @@ def test_edits_are_committed_and_an_idle_vault_makes_no_commit(laptop):
 def test_a_subject_names_no_private_note(laptop):
     laptop.save({"Journal/Divorce.md": "- x\n", "Work/Layoffs.md": "---\nprivate: true\n---\n"})
     laptop.commit()
-    assert subject(laptop) == "edit: add 2 private notes"
+    assert laptop.subject() == "edit: add 2 private notes"
     laptop.rename(PLAN, "Personal/Escape.md").commit()
-    assert subject(laptop) == "edit: rename 1 private note"
+    assert laptop.subject() == "edit: rename 1 private note"
     laptop.delete("Work/Layoffs.md").commit()
-    assert subject(laptop) == "edit: delete 1 private note"
+    assert laptop.subject() == "edit: delete 1 private note"
 
 
 @pytest.mark.parametrize("autocrlf", ["false", "true"])
@@ -89,7 +85,7 @@ def test_an_unsettled_path_waits_along_with_the_other_end_of_its_rename(laptop):
     assert laptop.commit(unsettled=["Work/Beds.md"]).paths == ["NOW.md"]
     assert laptop.commit(unsettled=["Work"]).paths == []
     assert laptop.commit().paths == ["Work/Beds.md", PLAN]
-    assert subject(laptop) == "edit: rename Work/Plan.md -> Work/Beds.md"
+    assert laptop.subject() == "edit: rename Work/Plan.md -> Work/Beds.md"
 
 
 def test_staged_work_is_left_alone(laptop):
@@ -144,7 +140,7 @@ def test_a_rename_is_not_committed_as_a_deletion_while_its_file_is_held(laptop):
     assert (result.paths, kinds(result.problems)) == ([], ["held-secret"])
 
 
-def test_the_shared_audience_hears_of_no_private_file(laptop):
+def test_the_shared_audience_learns_of_no_private_file(laptop):
     laptop.save({"Journal/Divorce.md": f"- {TOKEN}\n"}).git("remote", "set-url", "origin", "../no")
     laptop.try_sync()
     assert kinds(laptop.problems()) == ["offline", "held-secret"]
@@ -165,47 +161,6 @@ def test_local_only_files_stay_out_until_they_are_unmarked(laptop):
     result = laptop.commit()
     assert (result.paths, result.problems) == (["vaultsync.yaml"], [])
     assert laptop.save({"Work/Pin.md": "- none\n"}).commit().paths == ["Work/Pin.md"]
-
-
-@pytest.fixture
-def many(laptop):
-    notes = {f"Inbox/{number}.md": f"- note number {number}\n" for number in range(20)}
-    laptop.save(notes).sync()
-    return list(notes)
-
-
-@pytest.mark.parametrize("how", ["deleted", "emptied", "committed by hand"])
-def test_wiping_most_of_the_vault_stops_and_asks(laptop, many, remote, git, how):
-    before = laptop.head()
-    laptop.save(dict.fromkeys(many, "\n")) if how == "emptied" else laptop.delete(*many)
-    if how == "committed by hand":
-        laptop.git("commit", "-qam", "oops")
-    result = laptop.try_sync()
-    assert not result.ok and "20 of 29 notes" in str(result.problems[0])
-    assert "--allow-deletions" in str(laptop.problems()[0])
-    assert git(remote, "rev-parse", "HEAD").strip() == before
-    assert laptop.sync(allow_deletions=True).pushed
-    assert laptop.problems() == []
-
-
-def test_an_incoming_wipe_stops_and_asks(laptop, phone, many, remote):
-    phone.sync()
-    # Deletions that were allowed while offline need no second permission to be pushed.
-    away = remote.rename(remote.with_name("unplugged"))
-    assert laptop.delete(*many).try_sync(allow_deletions=True).committed == sorted(many)
-    away.rename(remote)
-    laptop.sync()
-    assert kinds(phone.try_sync().problems) == kinds(phone.problems()) == ["mass-deletion"]
-    assert all((phone.root / path).exists() for path in many)
-    assert phone.sync(allow_deletions=True).received == sorted(many)
-    assert not (phone.root / "Inbox").exists()
-
-
-def test_moving_most_of_the_vault_is_no_deletion(laptop, phone, many):
-    phone.sync()
-    laptop.rename("Inbox", "Guides").sync()
-    assert subject(laptop) == "edit: rename 20 notes"
-    assert len(phone.sync().received) == 40
 
 
 def test_a_newer_format_arrives_and_then_refuses_writes(laptop, phone):

@@ -129,8 +129,8 @@ def test_a_name_that_the_disk_cannot_hold_stops_nothing_else(laptop, phone):
     laptop.append(PLAN, "- buy twine").git("add", PLAN)
     laptop.git("commit", "-qm", "long")
     laptop.git("push", "-q")
-    done = phone.try_sync()
-    assert done.received == [PLAN] and "cannot hold its name" in str(done.problems[0])
+    result = phone.try_sync()
+    assert result.received == [PLAN] and "cannot hold its name" in str(result.problems[0])
     assert phone.commit().commit is None
 
 

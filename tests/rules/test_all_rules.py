@@ -19,7 +19,7 @@ def change(before, after, settings="", renamed=None):
     return Change(after, lambda p: before.get(p, ""), parse_settings(settings), renamed or {})
 
 
-def found(rule, *args, **options):
+def findings_of(rule, *args, **options):
     return [
         (finding.path, finding.line, finding.level)
         for finding in review(change(*args, **options), rule)
@@ -40,7 +40,7 @@ def typed(kind):
     ],
 )
 def test_only_newly_broken_frontmatter_is_a_finding(before, after, lines):
-    assert [f[1] for f in found("frontmatter", {"a.md": before}, {"a.md": after})] == lines
+    assert [f[1] for f in findings_of("frontmatter", {"a.md": before}, {"a.md": after})] == lines
 
 
 @pytest.mark.parametrize(
@@ -56,7 +56,7 @@ def test_only_newly_broken_frontmatter_is_a_finding(before, after, lines):
     ],
 )
 def test_hot_memory_warns_from_two_thirds_and_may_always_shrink(before, after, expected):
-    assert found("hot-cap", before, after, "hot: {cap: 100}") == expected
+    assert findings_of("hot-cap", before, after, "hot: {cap: 100}") == expected
 
 
 @pytest.mark.parametrize(
@@ -110,10 +110,12 @@ def test_every_place_that_vaultsync_writes_to_is_in_order():
 
 def test_a_daily_note_keeps_the_sections_that_it_had():
     without = BLANK_DAY.replace("## Wins\n", "")
-    assert found("filing", {DAY: BLANK_DAY}, {DAY: without}) == [(DAY, 1, "error")]
-    assert found("filing", {}, {DAY: without}) == [(DAY, 1, "warning")]
-    assert found("filing", {DAY: without}, {DAY: without + "x"}) == []
-    assert found("filing", {DAY: BLANK_DAY}, {DAY: BLANK_DAY.replace("Wins", "🏆 wins")}) == []
+    assert findings_of("filing", {DAY: BLANK_DAY}, {DAY: without}) == [(DAY, 1, "error")]
+    assert findings_of("filing", {}, {DAY: without}) == [(DAY, 1, "warning")]
+    assert findings_of("filing", {DAY: without}, {DAY: without + "x"}) == []
+    assert (
+        findings_of("filing", {DAY: BLANK_DAY}, {DAY: BLANK_DAY.replace("Wins", "🏆 wins")}) == []
+    )
 
 
 def test_settings_can_free_a_folder_and_the_daily_notes():
@@ -146,16 +148,17 @@ def test_settings_can_free_a_folder_and_the_daily_notes():
 @pytest.mark.parametrize("path", ["MEMORY.md", DAY])
 def test_entries_start_with_a_real_date(path, added, level):
     expected = [(path, 3, level)] if level else []
-    assert found("dated", {}, {path: f"## Log\n\n{added}\n"}) == expected
-    assert found("dated", {}, {"Guides/a.md": f"## Log\n\n{added}\n"}) == []
+    assert findings_of("dated", {}, {path: f"## Log\n\n{added}\n"}) == expected
+    assert findings_of("dated", {}, {"Guides/a.md": f"## Log\n\n{added}\n"}) == []
 
 
 def test_plans_dated_headings_and_hermes_need_no_date():
     assert (
-        found("dated", {}, {DAY: "## Tasks\n- Milk\n### Later\n- Eggs\n## Schedule\n- 9 Gym"}) == []
+        findings_of("dated", {}, {DAY: "## Tasks\n- Milk\n### Later\n- Eggs\n## Schedule\n- 9 Gym"})
+        == []
     )
-    assert found("dated", {}, {"MEMORY.md": "## 2026-01-31\n- Oiled the gate\n"}) == []
-    assert found("dated", {}, {"MEMORY.md": "Likes tea\n§\nOwns a boat\n"}) == []
+    assert findings_of("dated", {}, {"MEMORY.md": "## 2026-01-31\n- Oiled the gate\n"}) == []
+    assert findings_of("dated", {}, {"MEMORY.md": "Likes tea\n§\nOwns a boat\n"}) == []
 
 
 def test_old_lines_stay_old_when_reworded_or_moved():
@@ -164,7 +167,7 @@ def test_old_lines_stay_old_when_reworded_or_moved():
         "MEMORY.md": "- Maya likes green tea\n- The boat needs paint\n",
         "Facts/long-term.md": "- Bins go out on Tuesday\n",
     }
-    assert found("dated", before, after) == [("MEMORY.md", 2, "error")]
+    assert findings_of("dated", before, after) == [("MEMORY.md", 2, "error")]
 
 
 def test_a_renamed_note_brings_no_finding_along():
@@ -189,9 +192,11 @@ def test_a_secret_is_found_in_any_text_file_and_never_quoted():
 
 def test_an_old_secret_may_stay_but_not_spread():
     before = {"a.md": f"{TOKEN}\n"}
-    assert found("secrets", before, {"a.md": f"Old: {TOKEN}\n"}) == []
-    assert found("secrets", before, {"a.md": f"New: {TOKEN}\n{TOKEN}\n"}) == [("a.md", 1, "error")]
-    assert found("secrets", before, {"a.md": "", "b.md": TOKEN}, "local_only: a.md") != []
+    assert findings_of("secrets", before, {"a.md": f"Old: {TOKEN}\n"}) == []
+    assert findings_of("secrets", before, {"a.md": f"New: {TOKEN}\n{TOKEN}\n"}) == [
+        ("a.md", 1, "error")
+    ]
+    assert findings_of("secrets", before, {"a.md": "", "b.md": TOKEN}, "local_only: a.md") != []
 
 
 @pytest.mark.parametrize(
@@ -216,10 +221,10 @@ def test_what_is_local_only_raises_no_finding(path, text, expected):
 
 def test_conflict_markers_and_copies():
     copy = "Plan.conflicted:1769860800000.md"
-    assert found("markers", {}, {"a.md": f"x\n{CONFLICT}"}) == [("a.md", 2, "error")]
+    assert findings_of("markers", {}, {"a.md": f"x\n{CONFLICT}"}) == [("a.md", 2, "error")]
     assert [finding.rule for finding in review(change({}, {copy: "x"}))] == ["markers"]
-    assert found("markers", {"a.md": CONFLICT}, {"a.md": f"x\n{CONFLICT}"}) == []
-    assert found("markers", {}, {"a.md": "Hull\n=======\n"}) == []
+    assert findings_of("markers", {"a.md": CONFLICT}, {"a.md": f"x\n{CONFLICT}"}) == []
+    assert findings_of("markers", {}, {"a.md": "Hull\n=======\n"}) == []
 
 
 @pytest.mark.parametrize(
@@ -233,7 +238,9 @@ def test_conflict_markers_and_copies():
     ],
 )
 def test_a_generated_note_is_not_edited_by_hand(path, after, lines):
-    assert [finding[1] for finding in found("generated", {path: VIEW}, {path: after})] == lines
+    assert [
+        finding[1] for finding in findings_of("generated", {path: VIEW}, {path: after})
+    ] == lines
 
 
 @pytest.mark.parametrize(
