@@ -84,7 +84,7 @@ class _Agent:
             stack.enter_context(serve_socket(self._vault, repo.agent_dir))
             started = False
             for paths in watch_changes(repo.root, self._settings.polling, self._stop):
-                if not self._presence.stands():
+                if not self._presence.is_intact():
                     raise VaultError(
                         f"{repo.root}, or the agent's lock in it, was deleted, moved or replaced, "
                         "so the agent has stopped. Start it again where the vault is now."
@@ -118,7 +118,7 @@ class _Agent:
         for chore in (self._encode, *self._writers):
             chore.join(_STOP_PATIENCE_SECONDS)
         self._saves = RecentSaves(0)
-        if self._presence.stands():
+        if self._presence.is_intact():
             self._commit.attempt()
         _log.info("Stopped")
 

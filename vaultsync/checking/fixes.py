@@ -31,7 +31,7 @@ from vaultsync.rules.filing import (
 )
 from vaultsync.session.call import Call, Session
 from vaultsync.settings.config import SETTINGS_FILE, Settings
-from vaultsync.store.files import is_note, note_texts, readable_text
+from vaultsync.store.files import note_texts, readable_text
 from vaultsync.store.repository import Repository
 from vaultsync.store.working_tree import change_since
 from vaultsync.store.writes.transaction import Edit, write
@@ -54,8 +54,12 @@ class Fixer:
     settings: Settings
     audience: Audience
 
+    @property
+    def repo(self) -> Repository:
+        return self.session.repo
+
     def text(self, path: str) -> str:
-        return readable_text(self.session.repo.root, path) or ""
+        return readable_text(self.repo.root, path) or ""
 
     def write(
         self,
@@ -70,7 +74,7 @@ class Fixer:
         rules = replace(self.settings.rules, dated="off", filing="off")
         try:
             saved = write(
-                *(self.session.repo, replace(self.settings, rules=rules), edits, subject),
+                *(self.repo, replace(self.settings, rules=rules), edits, subject),
                 actor=self.session.actor,
                 audience=self.audience,
                 moves=moves,
@@ -90,10 +94,11 @@ def fix_markers(fixer: Fixer, path: str, findings: list[Finding]) -> list[Findin
 
 
 def fix_conflict_copy(fixer: Fixer, path: str, findings: list[Finding]) -> list[Finding]:
+    """Merges an editor's conflict copy into its note, and removes the copy."""
     if not (original := original_of(path)):
         return []
     copy, subject = fixer.text(path), "fix: conflict copy"
-    if not (fixer.session.repo.root / original).exists():
+    if not (fixer.repo.root / original).exists():
         return findings if fixer.write({}, subject, moves={path: original}) else []
     is_stale_view = is_generated(copy) and not is_hand_edited(copy)
     is_blank = not fixer.text(original)
@@ -124,6 +129,7 @@ def _quoted(text: str) -> str:
 
 
 def fix_sections(fixer: Fixer, path: str, findings: list[Finding]) -> list[Finding]:
+    """Adds the sections that a daily note lacks, each in its place."""
     wanted = fixer.settings.filing.daily_sections
     named = {
         name: finding
@@ -154,7 +160,7 @@ def _with_section(text: str, name: str, later: tuple[str, ...]) -> str:
 
 def fix_place(fixer: Fixer, path: str, findings: list[Finding]) -> list[Finding]:
     """Moves a note whose place is certain. Only the owner may, as private notes may link to it."""
-    home = _home(fixer, path) if fixer.audience.is_owner and is_note(path) else None
+    home = _home(fixer, path) if fixer.audience.is_owner else None
     fixed = [finding for finding in findings if finding.line == 1]
     if not home or not fixed or (edits := _link_edits(fixer, path, home)) is None:
         return []
@@ -162,7 +168,7 @@ def fix_place(fixer: Fixer, path: str, findings: list[Finding]) -> list[Finding]
 
 
 def _home(fixer: Fixer, path: str) -> str | None:
-    """Work findings among personal notes is not moved, since that would publish it."""
+    """Returns where the note belongs. Work among personal notes stays, lest it be published."""
     text, layout = fixer.text(path), fixer.settings.layout
     if fault := misplaced(path, text, fixer.settings):
         return fault.home
@@ -174,7 +180,7 @@ def _home(fixer: Fixer, path: str) -> str | None:
 
 def _link_edits(fixer: Fixer, path: str, home: str) -> dict[str, Edit] | None:
     """Returns the edits that keep wikilinks working, or None if another link would break."""
-    texts = dict(note_texts(fixer.session.repo.root))
+    texts = dict(note_texts(fixer.repo.root))
     resolver, edits = Resolver(texts), {}
     word = max(re.findall(r"[A-Za-z0-9]+", Link(path).name) or [""], key=len).lower()
     for source, text in texts.items():
@@ -257,7 +263,7 @@ def fix_dates(fixer: Fixer, path: str, findings: list[Finding]) -> list[Finding]
 
 
 def _days_committed(fixer: Fixer, path: str) -> dict[int, date]:
-    output = fixer.session.repo.git.run("blame", "--line-porcelain", "--", path, ok=(0, 128))
+    output = fixer.repo.git.run("blame", "--line-porcelain", "--", path, ok=(0, 128))
     return {
         int(line): datetime.fromtimestamp(int(seconds), fixer.settings.timezone).date()
         for commit, line, seconds in _BLAMED.findall(output)

@@ -34,7 +34,7 @@ def move_hand_edits(session: Session, settings: Settings, paths: list[str]) -> l
 
 
 def move_committed_hand_edits(session: Session, paths: list[str], _: str | None) -> bool:
-    """The same, as an `after_commit` step of a sync."""
+    """Runs `move_hand_edits` after a commit, and returns whether it changed anything."""
     return bool(paths and move_hand_edits(session, session.settings(), paths))
 
 
@@ -43,12 +43,13 @@ def fix_hand_edit(fixer: Fixer, path: str, findings: list[Finding]) -> list[Find
 
 
 def _move_edit(fixer: Fixer, path: str) -> list[str]:
+    """Returns the notes that changed, which are none unless `path` was edited by hand."""
     text, settings = fixer.text(path), fixer.settings
     is_view = is_under(path, settings.layout.views)
     is_suspect = is_hand_edited(text) or (is_view and text and not is_generated(text))
     if not is_suspect or original_of(path) or is_local_only(path, text, settings):
         return []
-    versions = committed_texts(fixer.session.repo, path, _VERSIONS_SEARCHED)
+    versions = committed_texts(fixer.repo, path, _VERSIONS_SEARCHED)
     generated = next((old for old in versions if is_generated(old) and not is_hand_edited(old)), "")
     # Elsewhere, a marked note that git never had unedited is a person's own copy.
     if not is_edited(path, text, generated, settings.layout) or not (generated or is_view):
@@ -74,7 +75,7 @@ def _free_name(fixer: Fixer, path: str) -> str:
     name = name_of(path).encode()[: limits.NAME_BYTES].decode(errors="ignore")
     stem = f"{fixer.settings.layout.inbox}/Edit of {name} {day}"
     paths = (f"{stem}{f' {n}' if n > 1 else ''}.md" for n in count(1))
-    return next(path for path in paths if not (fixer.session.repo.root / path).exists())
+    return next(path for path in paths if not (fixer.repo.root / path).exists())
 
 
 def _inbox_note(settings: Settings, path: str, text: str, generated: str) -> str:

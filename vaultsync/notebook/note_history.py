@@ -252,7 +252,7 @@ def _found(
 
     with closing(trail.commits()) as log:
         for commit in log:
-            for touch in commit.touches:
+            for touch in commit.changes:
                 fate = trail.fate_of(commit, touch)
                 places = (touch.path, touch.old_path)
                 if fate.path != latest or not all(veil.shows_note(it, fate) for it in places):

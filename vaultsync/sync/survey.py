@@ -19,7 +19,6 @@ from vaultsync.store.working_tree import OutOfReachError, WorkingTree
 from vaultsync.store.writes import checkout
 from vaultsync.sync.deletions import mass_deletion_problem, mass_deletion_size, wiped_paths
 
-_HELD_SECRET = "held-secret"
 NOT_FOLLOWED = "not-followed"
 
 _RULES_THAT_HOLD_BACK = ("secrets", "personal")
@@ -179,15 +178,12 @@ def _judge(repo: Repository, settings: Settings, scan: Survey) -> None:
     texts = {path: edit.after for path, edit in edits.items()}
     change = Change(texts, before, settings, renamed, journal_reader(repo.root, settings))
     findings = review(change) if edits else []
-    secrets = [
-        finding
-        for finding in findings
-        if finding.rule in _RULES_THAT_HOLD_BACK and finding.level == "error"
-    ]
+    errors = (finding for finding in findings if finding.level == "error")
+    secrets = [error for error in errors if error.rule in _RULES_THAT_HOLD_BACK]
     for secret in secrets:
         cause, _, remedy = secret.message.partition(". ")
         message = f"{cause}. The file is held back: it is neither committed nor synced."
-        scan.problems.append(Problem(_HELD_SECRET, message, remedy, secret.path, secret.line))
+        scan.problems.append(Problem("held-secret", message, remedy, secret.path, secret.line))
     _leave_out(scan, {finding.path for finding in secrets})
     scan.findings = [finding for finding in findings if finding.path in scan.edits]
 

@@ -50,7 +50,7 @@ class Commit:
     author: str
     actor: str | None
     subject: str
-    touches: list[NoteChange]
+    changes: list[NoteChange]
 
 
 class LogWalker:
@@ -63,11 +63,11 @@ class LogWalker:
     def fate(self, path: str) -> NoteFate:
         return self.fates.get(path) or NoteFate(path)
 
-    def fate_of(self, commit: Commit, touch: NoteChange) -> NoteFate:
-        if touch.new and is_note(touch.path):
-            return self.fate(touch.path)
-        arrivals = tuple((t.path, t.new) for t in commit.touches if t.new and not any(t.old))
-        return NoteFate(touch.old_path, commit.id, next(filter(None, touch.old), None), arrivals)
+    def fate_of(self, commit: Commit, change: NoteChange) -> NoteFate:
+        if change.new and is_note(change.path):
+            return self.fate(change.path)
+        arrivals = tuple((t.path, t.new) for t in commit.changes if t.new and not any(t.old))
+        return NoteFate(change.old_path, commit.id, next(filter(None, change.old), None), arrivals)
 
     def commits(self, count: int | None = None) -> Generator[Commit, None, None]:
         if not (head := self._repo.head()):
@@ -77,8 +77,8 @@ class LogWalker:
         with closing(fields):
             for commit in _parse_log(fields):
                 yield commit
-                ended = (t for t in commit.touches if t.old_path != t.path or not t.new)
-                self.fates |= {touch.old_path: self.fate_of(commit, touch) for touch in ended}
+                ended = (t for t in commit.changes if t.old_path != t.path or not t.new)
+                self.fates |= {change.old_path: self.fate_of(commit, change) for change in ended}
 
 
 def _parse_log(fields: Iterator[str]) -> Iterator[Commit]:
@@ -91,7 +91,7 @@ def _parse_log(fields: Iterator[str]) -> Iterator[Commit]:
             name, seconds, author, actor, subject = normalize_text(field[1:]).split("\n", 4)
             commit = Commit(name, local_time(seconds), author, actor or None, subject, [])
         elif field.startswith(":") and commit:
-            commit.touches.extend(_parse_change(field, fields))
+            commit.changes.extend(_parse_change(field, fields))
     if commit:
         yield commit
 

@@ -87,7 +87,7 @@ def find_revisions(
                 )
                 for commit in log
                 if first <= commit.when.timestamp() <= last
-                for change in commit.touches
+                for change in commit.changes
                 for fate in [walker.fate_of(commit, change)]
                 if not note or fate.path == latest or note in (change.path, change.old_path)
                 for action, line, text, before in _differences(
@@ -104,7 +104,7 @@ def known_paths(repo: Repository, audience: Audience) -> list[str]:
     with os_errors_explained(), blob_texts(repo) as read:
         visible, walker = HistoryFilter(repo, audience, read), LogWalker(repo)
         for commit in walker.commits():
-            for change in commit.touches:
+            for change in commit.changes:
                 if not change.new or change.path in paths:
                     continue
                 if audience.is_owner or (

@@ -35,6 +35,8 @@ class _Record(NamedTuple):
 
 
 class _Claim(NamedTuple):
+    """The record file and the lock of the agent or of the bot."""
+
     holder: str
     file: Path
     lock: Path
@@ -90,7 +92,7 @@ class Presence:
         self._failures: dict[str, str] = {}
         self._save()
 
-    def stands(self) -> bool:
+    def is_intact(self) -> bool:
         """Is False once the vault or the lock file is deleted, moved or replaced."""
         try:
             return all(os.path.samestat(path.stat(), was) for path, was in self._claimed.items())
@@ -98,8 +100,8 @@ class Presence:
         except OSError as error:
             return not isinstance(error, FileNotFoundError | NotADirectoryError)
 
-    def withdraw(self) -> None:
-        if self.stands():
+    def remove_record(self) -> None:
+        if self.is_intact():
             self._claim.file.unlink(missing_ok=True)
 
     def report(self, chore: str, failure: str | None) -> bool:
@@ -113,7 +115,7 @@ class Presence:
             return True
 
     def _save(self) -> None:
-        if self.stands():
+        if self.is_intact():
             self._claim.write(failures=self._failures)
 
 
@@ -125,7 +127,7 @@ def sole_agent(repo: Repository) -> Iterator[Presence]:
         repo.agent_dir.chmod(0o700)
     with _agent(repo).held(repo.root):
         yield (presence := Presence(repo))
-        presence.withdraw()
+        presence.remove_record()
 
 
 @contextmanager

@@ -91,6 +91,7 @@ class Checkout:
         self._todo = dict(wanted)
         self._on_done = on_done
         self._added = {path for path, (old, _) in wanted.items() if not old}
+        # For each note that arrives renamed, this has the local bytes that went to its new path.
         self._carried: dict[str, bytes] = {}
         self.changed: list[str] = []
         self.blocked: dict[str, BlockedPath] = {}
@@ -148,7 +149,7 @@ class Checkout:
         incoming = self._read(path, new) if is_file(new) else None
         is_edited = now is not None and now != base and not self._is_same_to_git(path, now, old)
         if now is not None and now != incoming and (is_edited or not is_temporary(path)):
-            self._refuse_if_kept_here(path, now)
+            self._refuse_if_device_only(path, now)
         if incoming is None:
             # An edit that was saved here outlives the deletion, unless it went with a rename.
             may_delete = not is_edited or now == self._carried.get(path)
@@ -175,7 +176,7 @@ class Checkout:
         hashing = ("-c", "core.safecrlf=false", "hash-object", "--stdin", f"--path={path}")
         return blob is not None and self._repo.git.line(*hashing, stdin=data) == blob.id
 
-    def _refuse_if_kept_here(self, path: str, data: bytes) -> None:
+    def _refuse_if_device_only(self, path: str, data: bytes) -> None:
         if is_temporary(path):
             raise OutOfReachError("device")
         if path in self._ignored or is_local_only(path, text_or_empty(data), self._settings):
@@ -192,7 +193,7 @@ class Checkout:
         old = self._todo.get(source, (None,))[0]
         with suppress(OutOfReachError):
             if old and (now := disk.read(source)) is not None:
-                self._refuse_if_kept_here(source, now)
+                self._refuse_if_device_only(source, now)
                 after = merge_file(self._repo, path, self._read(source, old), now, incoming)
                 if after is not None:
                     self._carried[source] = now
@@ -222,7 +223,7 @@ class Checkout:
         for path in untracked_paths(self._repo):
             with suppress(OutOfReachError):
                 if is_note(path) and path not in self._added and (data := disk.read(path)):
-                    self._refuse_if_kept_here(path, data)
+                    self._refuse_if_device_only(path, data)
                     changed[path] = (None, fingerprint(data))
         return find_moves(changed)
 
@@ -250,10 +251,8 @@ class Checkout:
             del self._carried[step.path]
             return
         self._before_replacing(step)
-        file, rescue = (
-            self._repo.root / step.file,
-            partial(keep_for_recovery, self._repo, step.file),
-        )
+        file = self._repo.root / step.file
+        rescue = partial(keep_for_recovery, self._repo, step.file)
         if remove_if_unchanged(file, step.before or b"", rescue):
             with suppress(OSError):
                 for folder in file.parents[: step.file.count("/")]:

@@ -146,6 +146,7 @@ def _transact(
     room: str | None = None,
     commit: bool = True,
 ) -> Saved:
+    """Does one write under the vault lock, after committing any earlier ones that still wait."""
     settings.require_known_format()
     when = clock.now(settings.timezone)
     with vault_locked(repo):
@@ -172,7 +173,7 @@ def _transact(
 
 
 def _apply_edit(path: str, edit: Edit, audience: Audience, data: bytes) -> bytes:
-    """Edits a file's bytes, keeping its encoding and what the audience may not touch."""
+    """Edits a file's bytes and keeps its encoding. Only the owner may touch what is private."""
     old = text_of(path, data)
     before = None if audience.is_owner else parse_note(path, old)
     if before and not (is_note(path) and audience.sees(path, before.private)):
@@ -195,6 +196,7 @@ def _apply_edit(path: str, edit: Edit, audience: Audience, data: bytes) -> bytes
 def _review_drafts(
     repo: Repository, settings: Settings, drafts: list[FileDraft], in_head: Mapping[str, bytes]
 ) -> list[Finding]:
+    """Judges the drafts as changes to the files on disk, and for secrets as changes to HEAD."""
     texts = {draft.path: text_or_empty(draft.after) for draft in drafts}
     renamed = pending_writes.destinations(drafts)
     on_disk = Change(texts, lambda path: readable_text(repo.root, path) or "", settings, renamed)
