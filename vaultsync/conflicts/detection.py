@@ -1,31 +1,36 @@
-"""The conflicts in one file."""
+"""Finds the conflicts in one file, and gives each an id."""
 
+import re
 from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
 from vaultsync.conflicts import choices
-from vaultsync.conflicts.choices import Choice, Kind, of_entries, rivals
+from vaultsync.conflicts.choices import Choice, Kind
 from vaultsync.memory.facts.fact_cache import current_facts
 from vaultsync.merge.conflict_tags import CONFLICT, is_conflict
-from vaultsync.merge.note_merge import split_note
+from vaultsync.merge.note_merge import LOST_VALUE_LABEL, split_note
 from vaultsync.merge.outline import read_outline
 from vaultsync.notebook.note_view import visible_text
 from vaultsync.notes.daily import digest
 from vaultsync.notes.encoding import split_lines
 from vaultsync.notes.fact_lines import bullet_of, split_fact
+from vaultsync.notes.task_states import STATES
 from vaultsync.privacy.audience import is_under
 from vaultsync.privacy.encryption import fact_decrypter
 from vaultsync.privacy.secrets import mask
 from vaultsync.session.call import Call
 from vaultsync.settings.config import SETTINGS_FILE
-from vaultsync.work.tasks import task_log
+
+_LOST_VALUE = re.compile(rf"{LOST_VALUE_LABEL} (`++) ?(.*?) ?\1 #")
+_LOST_STATE = re.compile(rf"Another device made it ({'|'.join(STATES)}) meanwhile #")
+_LOST_SETTING = re.compile(rf"# {CONFLICT}(?: Another device had:)? ?(.*)")
 
 
 @dataclass(frozen=True)
 class Conflict:
-    """`id` holds for as long as the alternatives read the same. A tag that has lost its rival has
-    only one. Where a value gave way, the first is the one that stands."""
+    """`id` stays the same while the alternatives do. There is only one if its partner was deleted.
+    For a key, a setting or a task's state, the first alternative is the value in force."""
 
     id: str
     path: str
@@ -36,73 +41,76 @@ class Conflict:
 
 
 def id_prefix(path: str) -> str:
-    """So that an id which no longer holds still names its note."""
+    """Every id starts with this, so that even an outdated id still identifies its note."""
     return f"c{digest(path)}"
 
 
 def conflicts_in(call: Call, path: str, text: str) -> list[tuple[Conflict, Choice]]:
-    choices = sorted(_choices(call, path, text), key=lambda it: it.start)
-    if choices and not call.audience.is_owner:
-        choices = _public(call, path, text, choices)
-    worded = [(it, tuple(_worded(call, it))) for it in choices]
-    # Twins are told apart by their number too, or a second tap would settle the next one.
-    twins, turns = Counter(words for _, words in worded), Counter[tuple[str, ...]]()
-    found = []
-    for it, words in worded:
-        turns[words] += 1
-        name = id_prefix(path) + digest(*words, turns[words], twins[words], size=6)
-        found.append((Conflict(name, path, it.start + 1, it.kind, [*words], it.can_keep_both), it))
-    return found
+    """The conflicts that the audience may see, each with the means to settle it."""
+    in_order = sorted(_choices_in(call, path, text), key=lambda choice: choice.start)
+    if in_order and not call.audience.is_owner:
+        in_order = _public_only(call, path, text, in_order)
+    wordings = [tuple(_display_alternatives(call, choice)) for choice in in_order]
+    totals, so_far = Counter(wordings), Counter[tuple[str, ...]]()
+    conflicts = []
+    for choice, wording in zip(in_order, wordings, strict=True):
+        # Equal conflicts also differ by their count, or a repeated request would settle the next.
+        so_far[wording] += 1
+        id = id_prefix(path) + digest(*wording, so_far[wording], totals[wording], size=6)
+        line, alternatives = choice.start + 1, list(wording)
+        conflicts.append(Conflict(id, path, line, choice.kind, alternatives, choice.can_keep_both))
+    return list(zip(conflicts, in_order, strict=True))
 
 
-def _public(call: Call, path: str, text: str, choices: list[Choice]) -> list[Choice]:
-    """A value's alternative is read from the frontmatter, so all of that must be public too."""
-    seen = set(visible_text(call, path, text).places)
-    is_front_seen = seen.issuperset(range(len(split_note(text)[0].lines)))
-    return [
-        it
-        for it in choices
-        if seen.issuperset(range(it.start, it.end))
-        and (is_front_seen or it.kind in ("entry", "fact"))
-    ]
-
-
-def _worded(call: Call, choice: Choice) -> list[str]:
-    """Of a fact its words, unless the versions differ only in the rest of the line."""
-    texts = choice.alternatives
-    if choice.kind == "fact":
-        texts = [
-            fact_decrypter(current_facts(call).keys)(it.removeprefix(bullet_of(it))) for it in texts
-        ]
-        words = [split_fact(it)[1] for it in texts]
-        texts = words if all(words) and len(set(words)) == len(words) else texts
-    return [mask(it) for it in texts]
-
-
-def _choices(call: Call, path: str, text: str) -> Iterator[Choice]:
+def _choices_in(call: Call, path: str, text: str) -> Iterator[Choice]:
     if CONFLICT not in text:
         return
     lines, layout = split_lines(text), call.settings.layout
     if path == SETTINGS_FILE:
-        comments = ((at, choices.IN_SETTINGS.match(line)) for at, line in enumerate(lines))
-        yield from (choices.of_setting(lines, at, it[1]) for at, it in comments if it)
+        for at, line in enumerate(lines):
+            if lost := _LOST_SETTING.match(line):
+                yield choices.setting_choice(lines, at, lost[1])
         return
-    body, plain = split_note(text)[1], []
-    offset, is_of_facts = len(lines) - len(body), path in layout.fact_files
-
-    def logged(what: str) -> str:
-        return task_log.format_line(call.now, what, call.session.actor)
-
-    for unit in (it for it in read_outline(body).units if is_conflict(it.text)):
-        if found := choices.GAVE_WAY.match(unit.text):
-            yield choices.of_frontmatter(lines, offset, unit, found[2])
-        elif is_under(path, layout.tasks) and (found := choices.OTHER_STATE.match(unit.text)):
-            yield choices.of_task(lines, offset, unit, found[1], logged)
+    front, body = split_note(text)
+    units, entries = read_outline(body).units, []
+    for unit in units:
+        unit.line += len(front.lines)
+    for unit in (unit for unit in units if is_conflict(unit.text)):
+        if lost := _LOST_VALUE.match(unit.text):
+            yield choices.frontmatter_choice(lines, unit, lost[2])
+        elif is_under(path, layout.tasks) and (lost := _LOST_STATE.match(unit.text)):
+            yield choices.task_choice(call, lines, unit, lost[1])
         else:
-            plain.append(unit)
-    for group in rivals(plain, fact_decrypter(current_facts(call).keys) if is_of_facts else str):
-        choice = of_entries(lines, offset, group)
-        if is_of_facts and choice.kind == "privacy" and "[sealed:" in choice.alternatives[0]:
+            entries.append(unit)
+    holds_facts = path in layout.fact_files
+    decrypt = fact_decrypter(current_facts(call).keys) if holds_facts else str
+    for group in choices.group_versions(entries, decrypt):
+        choice = choices.entry_choice(lines, group)
+        # An encrypted fact is never offered as public.
+        if holds_facts and choice.kind == "privacy" and "[sealed:" in choice.alternatives[0]:
             choice = replace(choice, kind="entry", alternatives=choice.alternatives[:1])
-        is_fact = is_of_facts and choice.kind == "entry" and group[0].kind in ("item", "line")
+        is_fact = holds_facts and choice.kind == "entry" and group[0].kind in ("item", "line")
         yield replace(choice, kind="fact") if is_fact else choice
+
+
+def _public_only(call: Call, path: str, text: str, candidates: list[Choice]) -> list[Choice]:
+    """A value's alternative is read from the frontmatter, so all of that must be public too."""
+    visible = set(visible_text(call, path, text).places)
+    is_front_visible = visible.issuperset(range(len(split_note(text)[0].lines)))
+    return [
+        choice
+        for choice in candidates
+        if visible.issuperset(range(choice.start, choice.end))
+        and (is_front_visible or choice.kind in ("entry", "fact"))
+    ]
+
+
+def _display_alternatives(call: Call, choice: Choice) -> list[str]:
+    """A fact is shown as its words, unless the versions differ only in the rest of the line."""
+    texts = choice.alternatives
+    if choice.kind == "fact":
+        decrypt = fact_decrypter(current_facts(call).keys)
+        texts = [decrypt(text.removeprefix(bullet_of(text))) for text in texts]
+        words = [split_fact(text)[1] for text in texts]
+        texts = words if all(words) and len(set(words)) == len(words) else texts
+    return [mask(text) for text in texts]

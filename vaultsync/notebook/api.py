@@ -1,4 +1,4 @@
-"""`vault.notes`."""
+"""`vault.notes`: reads and writes whole notes."""
 
 import builtins
 from collections.abc import Callable
@@ -6,8 +6,16 @@ from dataclasses import dataclass
 
 from vaultsync.errors import Problem, StaleError
 from vaultsync.memory.hot.eviction import write_within_cap
-from vaultsync.notebook import note_access
-from vaultsync.notebook.note_edits import appended, cleaned, rewritten
+from vaultsync.notebook.note_access import (
+    accessible_paths,
+    checked_path,
+    existing_note,
+    missing_error,
+    note_path,
+    require_writable,
+    stored_text,
+)
+from vaultsync.notebook.note_edits import checked_text, with_addition, with_visible_text
 from vaultsync.notebook.note_history import NoteVersion, note_versions
 from vaultsync.notebook.note_links import (
     Attachment,
@@ -15,7 +23,7 @@ from vaultsync.notebook.note_links import (
     Links,
     LinkTarget,
     NoteLink,
-    link_in,
+    parse_link,
     read_attachment,
 )
 from vaultsync.notebook.note_view import VisibleText, stale_error, visible_text
@@ -54,6 +62,8 @@ class SavedNote:
 
 @dataclass(frozen=True)
 class ListedNote:
+    """A note in a folder's listing."""
+
     path: str
     title: str
 
@@ -62,36 +72,42 @@ class Notes(Api):
     """A note that the audience may not see raises MissingError, as one that is not there does."""
 
     def read(self, path: str, *, audience: str = "owner") -> NoteText:
+        """The note's text, and the version to give to `replace`. `.md` may be left out."""
         with self._session.call(audience) as call:
-            path, text = _existing(call, path)
-            shown, is_marked = visible_text(call, path, text), parse_note(path, text).private
-            private = not shared_audience(call.settings).sees(path, is_marked)
-            title = parse_note(path, shown.text).title
-            return NoteText(path, shown.text, shown.version, title, private, is_generated(text))
+            path, text = existing_note(call, path)
+            visible = visible_text(call, path, text)
+            private = not shared_audience(call.settings).sees(path, parse_note(path, text).private)
+            title = parse_note(path, visible.text).title
+            return NoteText(path, visible.text, visible.version, title, private, is_generated(text))
 
     def append(
         self, path: str, text: str, heading: str | None = None, *, audience: str = "owner"
     ) -> SavedNote:
-        """Adds Markdown at the end of the note or of a section. What is missing is made."""
+        """Adds Markdown at the end of the note or of a section. A missing one is made."""
         with self._session.call(audience) as call:
-            path = note_access.note_path(path)
-            addition, day = cleaned(path, text), date_of_path(path)
+            path = note_path(path)
+            addition, day = checked_text(path, text), date_of_path(path)
             is_daily = day and is_daily_note(path, call.settings.layout)
             blank = blank_day(day, call.settings) if day and is_daily else ""
-            return _write(
-                call, path, lambda old: appended(old.text or blank, addition, heading), "append"
-            )
+
+            def change(old: VisibleText) -> str:
+                return with_addition(old.text or blank, addition, heading)
+
+            return _write(call, path, change, "append")
 
     def replace(
         self, path: str, text: str, *, version: str | None, audience: str = "owner"
     ) -> SavedNote:
-        """Raises StaleError unless the note is still at the `version` that was read; with None,
-        unless it is new. Lines that the audience cannot see stay where they are."""
+        """Replaces the note's text. Lines that the audience cannot see stay where they are.
+
+        Raises StaleError unless the note is still at the `version` that was read, or, with None,
+        unless it is new.
+        """
         with self._session.call(audience) as call:
-            path = note_access.note_path(path)
-            new = cleaned(path, text)
+            path = note_path(path)
+            new = checked_text(path, text)
             if version is not None:
-                _existing(call, path)
+                existing_note(call, path)
 
             def change(old: VisibleText) -> str:
                 if version is None and old.stored:
@@ -108,73 +124,67 @@ class Notes(Api):
     def resolve(
         self, link: str, from_path: str = "", *, markdown: bool = False, audience: str = "owner"
     ) -> LinkTarget | None:
-        """`link` is a wikilink or embed, with or without its brackets; with `markdown`, the
-        address in `[label](address)`. None if it leads nowhere, or out of the vault."""
+        """Where a link leads. None if it leads nowhere, or out of the vault.
+
+        `link` is a wikilink or embed, with or without its brackets. With `markdown`, it is the
+        address in `[label](address)`.
+        """
         with self._session.call(audience) as call:
-            found = link_in(link, markdown)
-            source = note_access.note_path(from_path) if from_path else ""
-            return call.read(lambda it: Links(call, it).resolve(found, source)) if found else None
+            parsed = parse_link(link, markdown)
+            source = note_path(from_path) if from_path else ""
+            if not parsed:
+                return None
+            return call.read(lambda index: Links(call, index).resolve(parsed, source))
 
     def links(self, path: str, *, audience: str = "owner") -> builtins.list[NoteLink]:
+        """The links in the note, each with where it leads."""
         with self._session.call(audience) as call:
-            path, _ = _existing(call, path)
-            return call.read(lambda it: Links(call, it).leaving(path))
+            path, _ = existing_note(call, path)
+            return call.read(lambda index: Links(call, index).outgoing(path))
 
     def backlinks(self, path: str, *, audience: str = "owner") -> builtins.list[Backlink]:
         """The entries of other notes that link to it. Generated lists are left out."""
         with self._session.call(audience) as call:
-            path, _ = _existing(call, path)
-            return call.read(lambda it: Links(call, it).arriving(path))
+            path, _ = existing_note(call, path)
+            return call.read(lambda index: Links(call, index).backlinks(path))
 
     def versions(
         self, path: str, *, limit: int = 20, audience: str = "owner"
     ) -> builtins.list[NoteVersion]:
-        """Newest first, through renames. The owner also gets those of a deleted note."""
+        """Its commits, newest first and through renames. The owner may name a deleted note."""
         with self._session.call(audience) as call:
-            path = (
-                note_access.note_path(path) if call.audience.is_owner else _existing(call, path)[0]
-            )
-            if not note_access.accessible_paths(call, [path]):
-                raise note_access.missing_error(path)
+            path = note_path(path) if call.audience.is_owner else existing_note(call, path)[0]
+            if not accessible_paths(call, [path]):
+                raise missing_error(path)
             return note_versions(call, path, counted(limit))
 
     def attachment(self, path: str, *, audience: str = "owner") -> Attachment:
         """A picture, recording or document. `shared` gets one if only public lines link to it."""
         with self._session.call(audience) as call:
-            path = note_access.checked_path(path)
-            if not call.read(lambda it: Links(call, it).shows_attachment(path)):
-                raise note_access.missing_error(path, "attachment")
+            path = checked_path(path)
+            if not call.read(lambda index: Links(call, index).shows_attachment(path)):
+                raise missing_error(path, "attachment")
             return read_attachment(call, path)
 
     def list(self, folder: str = "", *, audience: str = "owner") -> builtins.list[ListedNote]:
         """The notes in a folder and below it, by path."""
         with self._session.call(audience) as call:
-            place = "" if folder in ("", ".", "/") else note_access.checked_path(folder.rstrip("/"))
-            titles = call.read(lambda it: {n.path: n.title for n in it.view.notes.values()})
+            place = "" if folder in ("", ".", "/") else checked_path(folder.rstrip("/"))
+            titles = call.read(lambda index: {n.path: n.title for n in index.view.notes.values()})
             paths = sorted(path for path in titles if not place or is_under(path, place))
-            return [
-                ListedNote(path, titles[path]) for path in note_access.accessible_paths(call, paths)
-            ]
-
-
-def _existing(call: Call, path: str) -> tuple[str, str]:
-    path = note_access.note_path(path)
-    if (text := note_access.stored_text(call, path)) is None:
-        raise note_access.missing_error(path)
-    return path, text
+            return [ListedNote(path, titles[path]) for path in accessible_paths(call, paths)]
 
 
 def _write(call: Call, path: str, change: Callable[[VisibleText], str], verb: str) -> SavedNote:
-    note_access.require_writable(call, path)
-    if note_access.stored_text(call, path) is None and (call.session.repo.root / path).exists():
-        raise note_access.write_refusal(call, path)
+    """`change` turns the text that the audience sees into the text that it should see."""
+    require_writable(call, path)
 
     def edit(text: str) -> str:
         old = visible_text(call, path, text)
         new = change(old)
-        return text if new == old.text else rewritten(call, path, old, new)
+        return text if new == old.text else with_visible_text(call, path, old, new)
 
     saved, _ = write_within_cap(call, {path: edit}, f"note: {verb}")
-    now = visible_text(call, path, note_access.stored_text(call, path) or "")
+    after = visible_text(call, path, stored_text(call, path) or "")
     warnings = saved.warnings if call.audience.is_owner else ()
-    return SavedNote(path, now.version, path in saved.lines, saved.held, warnings)
+    return SavedNote(path, after.version, path in saved.lines, saved.held, warnings)

@@ -1,4 +1,4 @@
-"""Which files a caller may name. To a read, every other file is missing."""
+"""Decides which files a caller may read or write. To a read, any other file looks missing."""
 
 import re
 from collections.abc import Collection
@@ -32,7 +32,7 @@ def checked_path(path: str) -> str:
 
 
 def note_path(path: str) -> str:
-    """The ending may be left out."""
+    """The checked path of a note, with `.md` added if it was left out."""
     if is_note(checked_path(path)):
         return path
     if _OTHER_ENDING.search(path):
@@ -41,50 +41,54 @@ def note_path(path: str) -> str:
 
 
 def accessible_paths(call: Call, paths: Collection[str], *, to_write: bool = False) -> list[str]:
-    """Going by their places. Of what git ignores, the owner may read the notes, as search does,
-    but write only the local-only ones: no commit could undo a change to the others."""
+    """The paths that the caller may use, judged by where they lie.
+
+    Of what git ignores, the owner may read the notes, as search does, but write only the
+    local-only ones: no commit could undo a change to the others.
+    """
     repo, settings = call.session.repo, call.settings
-    placed = [
+    allowed = [
         path
         for path in paths
         if call.audience.sees(path)
         and not any(map(is_hidden, path.split("/")))
         and not is_excluded(path, settings.exclude)
-        and not _is_behind_a_link(call, path)
+        and not _is_behind_symlink(call, path)
     ]
 
-    def is_the_owners(path: str) -> bool:
+    def is_exempt(path: str) -> bool:
         if not (call.audience.is_owner and is_note(path)):
             return False
         return not to_write or is_local_only(path, readable_text(repo.root, path) or "", settings)
 
-    if ignored := objects.ignored_paths(repo, [path for path in placed if not is_the_owners(path)]):
+    if ignored := objects.ignored_paths(repo, [path for path in allowed if not is_exempt(path)]):
+        # git does not ignore a file that it tracks.
         ignored -= set(repo.git.fields("ls-files", "-z"))
-    return [path for path in placed if path not in ignored]
+    return [path for path in allowed if path not in ignored]
 
 
-def _is_behind_a_link(call: Call, path: str) -> bool:
+def _is_behind_symlink(call: Call, path: str) -> bool:
     file = call.session.repo.root / path
     return any(place.is_symlink() for place in (file, *file.parents[: path.count("/")]))
 
 
 def may_read(call: Call, path: str, text: str) -> bool:
-    """Going by what the note says of itself. An editor's copy is as private as its note."""
+    """Judged by the note's own marks. An editor's conflict copy is as private as its original."""
     if call.audience.is_owner:
         return True
     if path_key(original_of(path) or path) == path_key(call.settings.layout.retired):
         return False
     if original := original_of(path):
-        is_of_facts = is_under(original, call.settings.layout.facts)
-        theirs = readable_text(call.session.repo.root, original) or ""
-        if is_of_facts or not may_read(call, original, theirs):
+        holds_facts = is_under(original, call.settings.layout.facts)
+        original_text = readable_text(call.session.repo.root, original) or ""
+        if holds_facts or not may_read(call, original, original_text):
             return False
     is_local = is_local_only(path, text, call.settings)
     return not is_local and call.audience.sees(path, parse_note(path, text).private)
 
 
 def stored_text(call: Call, path: str) -> str | None:
-    """As it is on disk, hidden lines and all. None if it is missing, or not for this caller."""
+    """The text on disk, with its private lines. None if it is missing, or not for this caller."""
     if not accessible_paths(call, [path]):
         return None
     try:
@@ -98,6 +102,14 @@ def stored_text(call: Call, path: str) -> str | None:
     return text if may_read(call, path, text) else None
 
 
+def existing_note(call: Call, path: str) -> tuple[str, str]:
+    """The note's full path and its stored text."""
+    path = note_path(path)
+    if (text := stored_text(call, path)) is None:
+        raise missing_error(path)
+    return path, text
+
+
 def missing_error(path: str, what: str = "note") -> MissingError:
     return MissingError(f"There is no {what} {path}. Search for it, or list its folder.")
 
@@ -105,17 +117,19 @@ def missing_error(path: str, what: str = "note") -> MissingError:
 def require_writable(call: Call, path: str) -> None:
     layout = call.settings.layout
     if not accessible_paths(call, [path], to_write=True):
-        raise write_refusal(call, path)
+        raise _write_refusal(call, path)
     if path_key(path) in map(path_key, layout.fact_files):
         raise VaultError(f"{path} holds facts. Add, correct or forget them as facts instead.")
     if is_under(path, layout.views):
         raise VaultError(f"{layout.views}/ is generated. Edit the notes that it is made from.")
-    # A room's note says which audience the room has.
+    # A room's note sets the room's audience, so the shared audience must not change it.
     if not call.audience.is_owner and is_under(path, layout.rooms):
-        raise write_refusal(call, path)
+        raise _write_refusal(call, path)
+    if stored_text(call, path) is None and (call.session.repo.root / path).exists():
+        raise _write_refusal(call, path)
 
 
-def write_refusal(call: Call, path: str) -> VaultError:
+def _write_refusal(call: Call, path: str) -> VaultError:
     if call.audience.is_owner:
         return VaultError(
             f"{path} is ignored by git, excluded, or behind a symbolic link, so it is not written. "

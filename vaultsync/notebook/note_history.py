@@ -1,10 +1,14 @@
-"""`Vault.history`, `note_at`, `restore` and `recover`. Times are in the vault's time zone."""
+"""`Vault.history`, `note_at`, `restore` and `recover`, and the versions of one note.
+
+The words and days that a person gives become a question to git. Times are in the vault's zone.
+"""
 
 import re
 from collections.abc import Callable, Iterator
 from contextlib import closing
 from dataclasses import dataclass, replace
 from datetime import date, datetime, time
+from functools import partial
 from itertools import islice
 from typing import Literal, TypeVar
 
@@ -14,7 +18,6 @@ from vaultsync.language.periods import parse_period
 from vaultsync.language.words import find_run, stem, terms, words
 from vaultsync.notebook.note_view import diff, require_version
 from vaultsync.notes.links import Link, Resolver
-from vaultsync.privacy.audience import Audience
 from vaultsync.privacy.encryption import fact_decrypter, load_keys
 from vaultsync.privacy.secrets import mask
 from vaultsync.session.call import Api, Call, When, counted
@@ -28,62 +31,31 @@ from vaultsync.store.history.past_versions import (
     restore_version,
     version_at,
 )
-from vaultsync.store.history.revisions import (
-    Revision,
-    find_revisions,
-    known_paths,
-)
-from vaultsync.store.repository import Repository
+from vaultsync.store.history.revisions import Revision, find_revisions, known_paths
 from vaultsync.store.writes.transaction import recover
 
-_When = str | date
 _Dated = TypeVar("_Dated", Revision, Version)
+_Action = Literal["added", "changed", "removed", "renamed"]
+
+# In "when was the gate code changed?", the line itself does not say "changed".
+_ABOUT_HISTORY = {stem(word) for word in "change add remove delete edit write new".split()}
+_DAY_END = time(23, 59, 59)
+_COMMIT = re.compile(r"[0-9a-f]{7,64}")
 
 
-def changes(
-    call: Call, query: str, note: str | None, since: _When | None, until: _When | None, limit: int
-) -> list[Revision]:
-    asked = parse_query(query, call.now.date())
-    start, end = bounds(asked, since, until, call.now)
-    found = find_revisions(
-        call.session.repo,
-        call.audience_of_the_past,
-        matches=entry_test(asked),
-        note=None if note is None else _path(call, note),
-        since=start,
-        until=end,
-        limit=counted(limit),
-        opened=fact_decrypter(load_keys()),
-    )
-    return [_in_zone(call, it) for it in found]
+@dataclass(frozen=True)
+class NoteVersion:
+    """A commit that changed the note. `path` is its path then, and `diff` is from the version
+    before. `vault.restore(path, commit)` brings back any but a `removed` one."""
 
-
-def note_at(call: Call, note: str, when: _When) -> Version:
-    asked = _path(call, note), version_named(when, call.now)
-    return _in_zone(call, version_at(call.session.repo, call.audience_of_the_past, *asked))
-
-
-def restore(call: Call, note: str, when: _When | None, version: str | None) -> Version:
-    path = _path(call, note)
-    restored = restore_version(
-        call.session.repo,
-        call.settings,
-        path,
-        None if when is None else version_named(when, call.now),
-        actor=call.session.actor,
-        audience=call.audience_of_the_past,
-        guard=lambda path, text: require_version(call, version, path, text),
-    )
-    call.session.touched([path, restored.path])
-    return _in_zone(call, restored)
-
-
-def _path(call: Call, note: str) -> str:
-    return note_named(call.session.repo, call.audience_of_the_past, note)
-
-
-def _in_zone(call: Call, found: _Dated) -> _Dated:
-    return replace(found, when=found.when.astimezone(call.settings.timezone))
+    commit: str
+    when: datetime
+    author: str
+    actor: str | None
+    subject: str
+    action: _Action
+    path: str
+    diff: str
 
 
 class HistoryApi(Api):
@@ -99,12 +71,26 @@ class HistoryApi(Api):
     ) -> list[Revision]:
         """When entries were added, changed or removed, and by whom. The newest come first."""
         with self._session.call(audience) as call:
-            return changes(call, query, note, since, until, limit)
+            parsed = parse_query(query, call.now.date())
+            start, end = _time_range(parsed, since, until, call.now)
+            revisions = find_revisions(
+                call.session.repo,
+                call.audience_of_the_past,
+                matches=_entry_filter(parsed),
+                note=None if note is None else _find_note(call, note),
+                since=start,
+                until=end,
+                limit=counted(limit),
+                opened=fact_decrypter(load_keys()),
+            )
+            return [_in_zone(call, revision) for revision in revisions]
 
     def note_at(self, note: str, when: When, audience: str = "owner") -> Version:
         """A note as it stood at the end of a day, or in a commit."""
         with self._session.call(audience) as call:
-            return note_at(call, note, when)
+            path, at = _find_note(call, note), _commit_or_time(when, call.now)
+            version = version_at(call.session.repo, call.audience_of_the_past, path, at)
+            return _in_zone(call, version)
 
     def restore(
         self,
@@ -119,7 +105,18 @@ class HistoryApi(Api):
         Raises StaleError if the note is no longer at the `version` that `notes.read` gave.
         """
         with self._session.call(audience) as call:
-            return restore(call, note, when, version)
+            path = _find_note(call, note)
+            restored = restore_version(
+                call.session.repo,
+                call.settings,
+                path,
+                None if when is None else _commit_or_time(when, call.now),
+                actor=call.session.actor,
+                audience=call.audience_of_the_past,
+                guard=partial(require_version, call, version),
+            )
+            call.session.touched([path, restored.path])
+            return _in_zone(call, restored)
 
     def recover(self, *, dismiss: bool = False) -> list[lost_lines.LostLine]:
         """Puts back the lines that an editor saved over, or forgets them; commits held writes."""
@@ -130,14 +127,12 @@ class HistoryApi(Api):
             return lines
 
 
-# In "when was the gate code changed?", the line itself does not say "changed".
-_ABOUT_HISTORY = {stem(word) for word in "change add remove delete edit write new".split()}
-_DAY_END = time(23, 59, 59)
-_COMMIT = re.compile(r"[0-9a-f]{7,64}")
+def _in_zone(call: Call, dated: _Dated) -> _Dated:
+    return replace(dated, when=dated.when.astimezone(call.settings.timezone))
 
 
-class _Sieve:
-    """Turns away, quickly, text that cannot hold all the keys. No term reaches over a space, so
+class _TermPrefilter:
+    """Quickly rejects text that cannot hold all the search terms. No term spans a space, so
     each run of characters between spaces is analysed only the first time that it is seen."""
 
     def __init__(self, keys: set[str]) -> None:
@@ -153,28 +148,28 @@ class _Sieve:
         return not any(map(runs.isdisjoint, self._spellings.values()))
 
 
-def entry_test(query: Query) -> Callable[[str], bool] | None:
-    """An entry must hold every telling word and phrase. None if the query has none."""
+def _entry_filter(query: Query) -> Callable[[str], bool] | None:
+    """Tests that an entry has every informative word and phrase. None if the query has none."""
     wanted = {t.key for t in query.terms if t.is_informative} - _ABOUT_HISTORY
     if not wanted and not query.period:
         wanted = {term.key for term in query.terms}
     if not wanted and not query.phrases:
         return None
-    sieve = _Sieve(wanted | {stem(word) for phrase in query.phrases for word in phrase})
+    prefilter = _TermPrefilter(wanted | {stem(word) for phrase in query.phrases for word in phrase})
 
-    def holds(text: str) -> bool:
-        if not sieve.passes(text):
+    def matches(text: str) -> bool:
+        if not prefilter.passes(text):
             return False
         phrases = (find_run(phrase, words(text)) >= 0 for phrase in query.phrases)
         return wanted.issubset(terms(text)) and all(phrases)
 
-    return holds
+    return matches
 
 
-def bounds(
-    query: Query, since: str | date | None, until: str | date | None, now: datetime
+def _time_range(
+    query: Query, since: When | None, until: When | None, now: datetime
 ) -> tuple[datetime | None, datetime | None]:
-    """`since` and `until` take in whole days, and win over days named in the query."""
+    """`since` and `until` include whole days, and win over days named in the query."""
     first = query.period if since is None else parse_period(since, now.date())
     last = parse_period(until, now.date()) if until is not None else None if since else query.period
     start = _moment(first.start, time.min, now) if first else None
@@ -182,12 +177,13 @@ def bounds(
 
 
 def _moment(day: date, clock: time, now: datetime) -> datetime:
-    """Git counts from 1970. A fixed offset stands for the machine's zone, which has summer time."""
+    """The day is clamped to the years that git can read."""
     local = datetime.combine(min(max(day, date(1970, 1, 3)), date(2099, 12, 30)), clock)
+    # A fixed offset stands for the machine's zone, whose offset changes with summer time.
     return local.replace(tzinfo=now.tzinfo) if hasattr(now.tzinfo, "key") else local.astimezone()
 
 
-def version_named(when: str | date, now: datetime) -> datetime | str:
+def _commit_or_time(when: When, now: datetime) -> datetime | str:
     """A commit id, or the last moment of the days that `when` names."""
     if isinstance(when, datetime):
         return when if when.tzinfo else when.replace(tzinfo=now.tzinfo)
@@ -196,9 +192,9 @@ def version_named(when: str | date, now: datetime) -> datetime | str:
     return _moment(parse_period(when, now.date()).end, _DAY_END, now)
 
 
-def note_named(repo: Repository, audience: Audience, name: str) -> str:
-    """By path or as a link would find it, among notes present and past."""
-    known = known_paths(repo, audience)
+def _find_note(call: Call, name: str) -> str:
+    """Finds a present or past note by its path, or as a link would."""
+    known = known_paths(call.session.repo, call.audience_of_the_past)
     if name in known:
         return name
     if name.strip() and (path := Resolver(known).resolve(Link(name.strip()))):
@@ -209,66 +205,49 @@ def note_named(repo: Repository, audience: Audience, name: str) -> str:
     )
 
 
-_Action = Literal["added", "changed", "removed", "renamed"]
-
-
-@dataclass(frozen=True)
-class NoteVersion:
-    """`path` is the note's path then. `diff` is unified, from the version before. Any but a
-    `removed` one can be brought back: `vault.restore(path, commit)`."""
-
-    commit: str
-    when: datetime
-    author: str
-    actor: str | None
-    subject: str
-    action: _Action
-    path: str
-    diff: str
-
-
 def note_versions(call: Call, path: str, limit: int) -> list[NoteVersion]:
     with blob_texts(call.session.repo) as read:
-        return list(islice(_found(call, path, read), limit))
+        return list(islice(_walk_versions(call, path, read), limit))
 
 
-def _found(
+def _walk_versions(
     call: Call, path: str, read: Callable[[str | None], str | None]
 ) -> Iterator[NoteVersion]:
     repo, audience = call.session.repo, call.audience_of_the_past
-    veil, trail, latest = (
-        HistoryFilter(repo, audience, read),
-        LogWalker(repo),
-        latest_fate(repo, path).path,
-    )
-    opened = fact_decrypter(load_keys()) if audience.is_owner else str
+    visible, walker = HistoryFilter(repo, audience, read), LogWalker(repo)
+    latest_path = latest_fate(repo, path).path
+    decrypt = fact_decrypter(load_keys()) if audience.is_owner else str
 
-    def seen(touch: NoteChange, blob: str | None, fate: NoteFate) -> str | None:
-        if not veil.shows_version(touch.path, text := read(blob)):
+    def text_seen(change: NoteChange, blob: str | None, fate: NoteFate) -> str | None:
+        if not visible.shows_version(change.path, text := read(blob)):
             return None
-        masked = mask(opened(text or ""))
-        then = Version(touch.path, masked, "", call.now)
-        return masked if audience.is_owner else public_text(veil, then, fate)
+        masked = mask(decrypt(text or ""))
+        then = Version(change.path, masked, "", call.now)
+        return masked if audience.is_owner else public_text(visible, then, fate)
 
-    with closing(trail.commits()) as log:
+    with closing(walker.commits()) as log:
         for commit in log:
-            for touch in commit.changes:
-                fate = trail.fate_of(commit, touch)
-                places = (touch.path, touch.old_path)
-                if fate.path != latest or not all(veil.shows_note(it, fate) for it in places):
+            for change in commit.changes:
+                fate = walker.fate_of(commit, change)
+                paths = (change.path, change.old_path)
+                if fate.path != latest_path or not all(visible.shows_note(p, fate) for p in paths):
                     continue
-                old, new = seen(touch, touch.old[0], fate), seen(touch, touch.new, fate)
+                old, new = (
+                    text_seen(change, change.old[0], fate),
+                    text_seen(change, change.new, fate),
+                )
                 if old is None or new is None:
                     continue
-                action = _action(touch)
+                action = _action(change)
+                # A commit that changed only hidden lines must not show at all.
                 if audience.is_owner or action != "changed" or old.split() != new.split():
                     subject = mask(commit.subject) if audience.is_owner else ""
                     when = commit.when.astimezone(call.settings.timezone)
                     by = commit.id, when, commit.author, commit.actor
-                    yield NoteVersion(*by, subject, action, touch.path, diff(old, new))
+                    yield NoteVersion(*by, subject, action, change.path, diff(old, new))
 
 
-def _action(touch: NoteChange) -> _Action:
-    if touch.path != touch.old_path:
+def _action(change: NoteChange) -> _Action:
+    if change.path != change.old_path:
         return "renamed"
-    return "removed" if not touch.new else "changed" if any(touch.old) else "added"
+    return "removed" if not change.new else "changed" if any(change.old) else "added"

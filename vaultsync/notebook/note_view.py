@@ -1,4 +1,4 @@
-"""A note's text as one audience sees it, with the way back to the lines of the file."""
+"""A note's text as one audience sees it, and the error for a write based on an older version."""
 
 import re
 from collections.abc import Iterable
@@ -20,16 +20,20 @@ from vaultsync.session.call import Call
 from vaultsync.store.files import blob_id, readable_text
 from vaultsync.store.working_tree import committed_texts
 
-OPENED = "[encrypted: "
-"""Begins a sentence of an episode that is shown to the owner, and stored encrypted."""
+DECRYPTED_MARK = "[encrypted: "
+"""Begins a sentence of an episode that is stored encrypted, where the owner is shown its words."""
 
 _WORD = re.compile(r"\w")
-_GONE = ("retired", "superseded", "expired")
+_PAST_STATES = ("retired", "superseded", "expired")
+_VERSIONS_TRIED = 20
+_LINES_LISTED = 40
+_LINE_CHARACTERS = 300
 
 
 @dataclass(frozen=True)
 class VisibleText:
-    """`lines` are what is seen, secrets masked; `places` says where each is among the `stored`."""
+    """`lines` are what the audience sees, with secrets masked. `places` has the index of each of
+    them in `stored`, the lines of the file."""
 
     stored: list[str]
     lines: list[str]
@@ -42,43 +46,44 @@ class VisibleText:
 
     @property
     def version(self) -> str:
-        """Of what is seen, so that it can neither betray a hidden edit nor test a guess."""
+        """Hashes only the visible text, so it can neither reveal a hidden edit nor test a guess."""
         return blob_id(self.text.encode(errors="replace"))[:12]
 
 
 def visible_text(call: Call, path: str, text: str) -> VisibleText:
     stored, places = split_lines(text), None
     if path_key(path) in map(path_key, call.settings.layout.fact_files[:2]):
-        places = _of_facts(call, path, text)
+        places = _visible_fact_places(call, path, text)
         text = fact_decrypter(current_facts(call).keys)(text) if call.audience.is_owner else text
     elif not call.audience.is_owner:
         note = parse_masked(path, text)
-        hidden = [it for it in note.entries if it.private or _lists_the_hidden(call, path, it)]
-        places = _public(note, stored, _places_of(hidden))
+        hidden = [e for e in note.entries if e.private or _names_hidden_person(call, path, e)]
+        places = _public_places(note, stored, _places_of(hidden))
     elif ENCRYPTED_SENTENCE.search(text):
-        text = _with_sentences_opened(text)
+        text = _with_sentences_decrypted(text)
     places = [*range(len(stored))] if places is None else places
     masked = split_lines(mask(text))
     is_cut = bool(places) and places[-1] < len(stored) - 1
     return VisibleText(stored, [masked[at] for at in places], places, text.endswith("\n") or is_cut)
 
 
-def _with_sentences_opened(text: str) -> str:
+def _with_sentences_decrypted(text: str) -> str:
     keys = load_keys()
 
-    def opened(found: re.Match[str]) -> str:
-        sentence = decrypt(found[1], SENTENCE_BINDING, keys)
-        return f"{OPENED}{escape_markup(one_line(sentence.words))}]" if sentence else found[0]
+    def decrypted(match: re.Match[str]) -> str:
+        if not (sentence := decrypt(match[1], SENTENCE_BINDING, keys)):
+            return match[0]
+        return f"{DECRYPTED_MARK}{escape_markup(one_line(sentence.words))}]"
 
-    return ENCRYPTED_SENTENCE.sub(opened, text)
-
-
-def _places_of(entries: list[Entry] | tuple[Entry, ...]) -> set[int]:
-    return {at for it in entries for at in range(it.line - 1, it.end_line)}
+    return ENCRYPTED_SENTENCE.sub(decrypted, text)
 
 
-def _public(note: Note, lines: list[str], hidden: set[int]) -> list[int]:
-    """Keeps what is known to be public, and leaves no gap or rule where the rest stood."""
+def _places_of(entries: Iterable[Entry]) -> set[int]:
+    return {number - 1 for entry in entries for number in entry.span}
+
+
+def _public_places(note: Note, lines: list[str], hidden: set[int]) -> list[int]:
+    """The lines that are known to be public, with no gap or rule where a hidden one stood."""
     entries = _places_of(note.entries)
     fences = (note.frontmatter.start - 1, note.frontmatter.end - 1) if note.frontmatter.end else ()
     kept: list[int] = []
@@ -96,65 +101,58 @@ def _public(note: Note, lines: list[str], hidden: set[int]) -> list[int]:
     return kept
 
 
-def _lists_the_hidden(call: Call, path: str, entry: Entry) -> bool:
+def _names_hidden_person(call: Call, path: str, entry: Entry) -> bool:
     """The People index may name a person whose note has since been made private."""
-    if not (entry.links and is_under(path, call.settings.layout.people_index)):
+    if not ((links := entry.links) and is_under(path, call.settings.layout.people_index)):
         return False
-    return call.read(lambda it: not all(it.view.resolver.resolve(x, path) for x in entry.links))
+    return call.read(lambda index: not all(index.view.resolver.resolve(x, path) for x in links))
 
 
-def _of_facts(call: Call, path: str, text: str) -> list[int]:
-    """Only the book knows which lines still hold, and which are personal."""
-    book, lines = current_facts(call), split_lines(text)
-    records = [it for it in book.records if it.line.path == path and book.texts[path] == text]
-
-    def places(*, live: bool) -> set[int]:
-        chosen = (
-            it.line
-            for it in records
-            if (it.state == "live" and not it.private if live else it.state in _GONE)
-        )
-        return {it.line - 1 + n for it in chosen for n in range(it.raw.count("\n") + 1)}
-
+def _visible_fact_places(call: Call, path: str, text: str) -> list[int]:
+    """The owner sees all but past facts. Others see only live, public facts, and their headings."""
+    facts, lines = current_facts(call), split_lines(text)
+    live: set[int] = set()
+    past: set[int] = set()
+    for record in facts.records:
+        line = record.line
+        if line.path == path and facts.texts[path] == text:
+            places = range(line.line - 1, line.line + line.raw.count("\n"))
+            if record.state == "live" and not record.private:
+                live.update(places)
+            elif record.state in _PAST_STATES:
+                past.update(places)
     if call.audience.is_owner:
-        return sorted(set(range(len(lines))) - places(live=False))
+        return sorted(set(range(len(lines))) - past)
     note = parse_masked(path, text)
-    headings = [
-        it
-        for it in note.entries
-        if it.kind == "heading" and not it.private and category_of(it.text) not in PERSONAL
-    ]
-    return _public(note, lines, _places_of(note.entries) - _places_of(headings) - places(live=True))
-
-
-_VERSIONS_TRIED = 20
-_LINES_TOLD = 40
-_LINE_CHARACTERS = 300
+    headings = (entry for entry in note.entries if entry.kind == "heading" and not entry.private)
+    public = _places_of(entry for entry in headings if category_of(entry.text) not in PERSONAL)
+    return _public_places(note, lines, _places_of(note.entries) - public - live)
 
 
 def diff(old: str, new: str, context: int = 2) -> str:
-    """Unified, without the two lines that name the files."""
+    """A unified diff, without the two lines that name the files."""
     lines = unified_diff(split_lines(old), split_lines(new), n=context, lineterm="")
     return "\n".join(islice(lines, 2, None))
 
 
 def what_changed(call: Call, old: str, new: str) -> str:
-    """A line that is gone may have been made private, so only the owner is told of it."""
+    """The changed lines. Only the owner sees removed ones, which may have been made private."""
     signs = ("+", "-") if call.audience.is_owner else ("+",)
-    lines = [it[:_LINE_CHARACTERS] for it in diff(old, new, 0).split("\n") if it.startswith(signs)]
-    more = [f"and {len(lines) - _LINES_TOLD} more lines"] * (len(lines) > _LINES_TOLD)
-    return "\n".join(lines[:_LINES_TOLD] + more) or "Lines were taken out."
+    changes = diff(old, new, context=0).split("\n")
+    lines = [line[:_LINE_CHARACTERS] for line in changes if line.startswith(signs)]
+    more = [f"and {len(lines) - _LINES_LISTED} more lines"] * (len(lines) > _LINES_LISTED)
+    return "\n".join(lines[:_LINES_LISTED] + more) or "Lines were taken out."
 
 
 def recent_texts(call: Call, path: str) -> Iterable[str]:
-    """The committed texts among which the one that was read is looked for."""
+    """The note's last committed texts, in which to look for the version that a caller read."""
     return committed_texts(call.session.repo, path, _VERSIONS_TRIED)
 
 
 def stale_error(call: Call, path: str, now: VisibleText, version: str, sent: str) -> StaleError:
-    """`sent` is what the caller wants it to be, to compare with if git lacks what was read."""
+    """Shows what changed since `version`, or, if git lacks that, compares with the `sent` text."""
     earlier = (visible_text(call, path, text) for text in recent_texts(call, path))
-    read = next((it.text for it in earlier if it.version == version), None if version else "")
+    read = next((old.text for old in earlier if old.version == version), None if version else "")
     since = "Since then" if read is not None else "Compared with what would have been written"
     return StaleError(
         f"{path} has changed since it was read, so nothing was written. Read it again.\n"
@@ -163,7 +161,7 @@ def stale_error(call: Call, path: str, now: VisibleText, version: str, sent: str
 
 
 def require_version(call: Call, version: str | None, path: str, sent: str) -> None:
-    """None asks for nothing, and "" for a note that is missing."""
+    """Raises StaleError unless the note is at `version`. "" means missing; None, any version."""
     if version is None:
         return
     text = readable_text(call.session.repo.root, path)
