@@ -60,7 +60,7 @@ def wear(root: Path, size: int, agent: int, commits: int) -> Memory:
     resident, helpers = [], 0.0
     with Vault(root) as vault, ThreadPoolExecutor(1) as asking:
         for number, question in enumerate(questions(root, size, commits, seed=6)):
-            answer = asking.submit(client.ask, repo, "recall", [question], patience=600)
+            answer = asking.submit(client.ask, repo, "recall", [question], timeout=600)
             day = today - datetime.timedelta(number // ENTRIES_PER_NOTE)
             if held := vault.log(f"Round {number}. {author.sentence()}", date=day).held:
                 raise SystemExit(str(held))

@@ -1,6 +1,6 @@
 import time
 
-from vaultsync.cli.progress_bar import ProgressBar
+from vaultsync.cli.output import ProgressBar
 
 
 def test_long_work_says_so_once_on_standard_error(capsys):

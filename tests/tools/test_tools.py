@@ -7,13 +7,14 @@ import sys
 
 import pytest
 
-from vaultsync import VaultError, tools
+from vaultsync import VaultError
 from vaultsync.index.entity_names import ENTITY_TYPES
 from vaultsync.mcp import mcp_resources
 from vaultsync.memory.facts.fact import TIERS
 from vaultsync.memory.remember.kinds import KINDS
 from vaultsync.notes.task_states import PRIORITIES, STATES
 from vaultsync.tools.replies import REPLY_CHARACTERS, as_json
+from vaultsync.tools.tool_registry import TOOLS, call_tool
 from vaultsync.tools.tool_types import Caller
 
 KILN = "# Kiln\n\nFire to cone six. #clay #glaze\n\nWedge it first. #clay\n"
@@ -21,7 +22,7 @@ KILN = "# Kiln\n\nFire to cone six. #clay #glaze\n\nWedge it first. #clay\n"
 
 def caller_of(vault, room=None, audience="owner"):
     def call(tool, /, **arguments):
-        reply = tools.call_tool(vault, tool, arguments, room=room, audience=audience)
+        reply = call_tool(vault, tool, arguments, room=room, audience=audience)
         assert len(as_json(reply)) <= REPLY_CHARACTERS
         return json.loads(as_json(reply).encode())
 
@@ -51,13 +52,13 @@ def test_a_personal_sentence_is_remembered_as_private(vault, call):
 
 
 def test_listing_the_tools_imports_nothing_heavy():
-    code = "import sys, vaultsync.tools as t; t.described(); print(*sys.modules)"
+    code = "import sys, vaultsync.tools.tool_registry; print(*sys.modules)"
     loaded = subprocess.check_output([sys.executable, "-c", code], text=True).split()
     assert {"mcp", "git", "numpy", "yaml", "mistune", "vaultsync.vault"}.isdisjoint(loaded)
 
 
 def test_the_choices_are_those_of_the_vault():
-    specs = {it.name: it.parameters["properties"] for it in tools.described()}
+    specs = {name: tool.parameters["properties"] for name, tool in TOOLS.items()}
     offered = [
         specs[tool][argument]["enum"]
         for tool, argument in (
@@ -72,9 +73,8 @@ def test_the_choices_are_those_of_the_vault():
 
 
 def test_descriptions_name_only_tools_that_exist():
-    specs = tools.described()
-    named = set(re.findall(r"the (\w+) tool\b", repr(specs)))
-    assert named and named <= {it.name for it in specs}
+    named = set(re.findall(r"the (\w+) tool\b", repr(TOOLS)))
+    assert named and named <= TOOLS.keys()
 
 
 @pytest.mark.parametrize(
@@ -88,7 +88,7 @@ def test_descriptions_name_only_tools_that_exist():
     ],
 )
 def test_sloppy_arguments_are_read_as_they_were_meant(unchanging, arguments):
-    reply = tools.call_tool(unchanging, "search", arguments, room=None, audience="owner")
+    reply = call_tool(unchanging, "search", arguments, room=None, audience="owner")
     assert [it["text"] for it in reply["hits"]] == ["Fire to cone six. #clay #glaze"]
 
 
@@ -133,7 +133,7 @@ def test_sloppy_arguments_are_read_as_they_were_meant(unchanging, arguments):
 def test_a_refusal_says_how_to_mend_the_call(unchanging, git, tool, arguments, advice):
     head = git(unchanging.root, "rev-parse", "HEAD")
     with pytest.raises(VaultError, match=re.escape(advice)) as refusal:
-        tools.call_tool(unchanging, tool, arguments, room=None, audience="owner")
+        call_tool(unchanging, tool, arguments, room=None, audience="owner")
     assert not re.search(r"`vaultsync | --\w", str(refusal.value))
     assert git(unchanging.root, "rev-parse", "HEAD") == head
 

@@ -1,4 +1,4 @@
 """The one long-lived process: it watches, commits, syncs, and answers from a warm index.
 
-`client` and `wire` are on the path of every message, so they import next to nothing.
+`client` and `protocol` are imported for every message, so they import next to nothing.
 """

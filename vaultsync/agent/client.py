@@ -1,4 +1,4 @@
-"""Asks the running agent, if there is one."""
+"""Calls a method of Vault in the running agent, if there is one."""
 
 import socket
 from collections.abc import Callable, Mapping, Sequence
@@ -21,9 +21,9 @@ def ask(
     options: Mapping[str, object] | None = None,
     *,
     actor: str = "api",
-    patience: float | None = None,
+    timeout: float | None = None,
 ) -> tuple[Any, list[str]]:
-    """What a method of Vault returns, and the notices that the caller should show."""
+    """Returns the method's result, and the notices that the caller should show."""
     request = {
         "build": protocol.installation_id(),
         "actor": actor,
@@ -37,7 +37,7 @@ def ask(
             protocol.socket_address(repo.agent_dir) as address,
             socket.socket(socket.AF_UNIX) as link,
         ):
-            link.settimeout(patience or protocol.METHODS.get(method, 1))
+            link.settimeout(timeout or protocol.METHODS.get(method, 1))
             link.connect(address)
             link.sendall(protocol.encode(request))
             with link.makefile("rb") as stream:
@@ -56,15 +56,14 @@ def ask_or_call(
     method: str,
     arguments: Sequence[object],
     options: Mapping[str, object],
-    *,
     actor: str,
-    direct: Callable[[], Callable[..., Any]],
+    direct: Callable[[], Any],
 ) -> tuple[Any, list[str]]:
-    """As `ask`, but with no agent it calls the function that `direct` gives.
+    """Like `ask`, but if no agent answers, the result is that of `direct`.
 
-    Only for what is safe to repeat, since the agent may have died halfway.
+    Use it only for what is safe to repeat, since the agent may have died halfway.
     """
     try:
         return ask(repo, method, arguments, options, actor=actor)
     except NoAgentError:
-        return direct()(*arguments, **options), []
+        return direct(), []

@@ -1,4 +1,4 @@
-"""The paths that change in a vault, as they change."""
+"""Watches which files change in a vault, and tells when a saved file has settled."""
 
 import logging
 import os
@@ -11,21 +11,23 @@ import watchfiles
 
 from vaultsync.index.scan import is_hidden
 
-TICK_SECONDS = 0.5
+_TICK_SECONDS = 0.5
 # A poll looks at every file. A read does not wait for it, since it takes in pending edits itself.
 _POLL_SECONDS = 2
+# Someone who types without a pause still gets a commit this often.
+_LONGEST_WAIT = 60.0
 _log = logging.getLogger("vaultsync")
 
 
 def watch_changes(root: Path, polling: bool, stop: threading.Event) -> Iterator[set[str]]:
-    """Gives a set on every tick, empty if nothing changed. The first comes once watching began.
+    """Yields the changed paths on every tick, even if there are none, from when watching began.
 
     Each folder is watched by itself: a recursive watch would enter .git and follow symlinks.
     """
     known: set[str] | None = None
     while not stop.is_set():
         folders = _folders(root)
-        # What was saved in a new folder before its watch began has had no event.
+        # A file that was saved in a new folder before its watch began has had no event.
         missed = set() if known is None else _files_in(folders - known)
         known = folders
         try:
@@ -33,13 +35,13 @@ def watch_changes(root: Path, polling: bool, stop: threading.Event) -> Iterator[
                 paths = {path for _, path in batch}
                 yield {os.path.relpath(path, root) for path in paths | missed}
                 missed = set()
-                if any(_is_new_or_gone(path, change, folders) for change, path in batch):
+                if any(_is_folder_change(path, change, folders) for change, path in batch):
                     break
         except (OSError, RuntimeError) as error:
             if not polling and _folders(root) == folders:
                 _log.warning("Watching failed (%s), so the vault is polled instead.", error)
                 polling = True
-            stop.wait(TICK_SECONDS)
+            stop.wait(_TICK_SECONDS)
             yield set()
 
 
@@ -51,7 +53,7 @@ def _watch(
         watch_filter=lambda _, path: os.path.basename(path) != ".git",
         debounce=200,
         step=50,
-        rust_timeout=int(TICK_SECONDS * 1000),
+        rust_timeout=int(_TICK_SECONDS * 1000),
         yield_on_timeout=True,
         stop_event=stop,
         force_polling=polling or None,
@@ -61,7 +63,7 @@ def _watch(
     )
 
 
-def _is_new_or_gone(path: str, change: watchfiles.Change, folders: set[str]) -> bool:
+def _is_folder_change(path: str, change: watchfiles.Change, folders: set[str]) -> bool:
     if path in folders:
         return change != watchfiles.Change.modified or not os.path.isdir(path)
     return _is_watched(path)
@@ -75,11 +77,11 @@ def _is_watched(path: str) -> bool:
 
 
 def _folders(root: Path) -> set[str]:
-    found = {str(root)}
+    folders = {str(root)}
     for folder, inner, _ in os.walk(root):
         inner[:] = [name for name in inner if _is_watched(f"{folder}/{name}")]
-        found.update(f"{folder}/{name}" for name in inner)
-    return found
+        folders.update(f"{folder}/{name}" for name in inner)
+    return folders
 
 
 def _files_in(folders: set[str]) -> set[str]:
@@ -87,25 +89,21 @@ def _files_in(folders: set[str]) -> set[str]:
     return {f"{folder}/{name}" for folder, _, names in listings for name in names}
 
 
-# Someone who types without a pause still gets a commit this often.
-_LONGEST_WAIT = 60.0
-
-
 class RecentSaves:
-    """Shared between threads."""
+    """A file has settled once it has not been saved for `settle` seconds. This is thread-safe."""
 
     def __init__(self, settle: float, now: Callable[[], float] = time.monotonic) -> None:
         self._settle = settle
         self._now = now
         self._lock = threading.Lock()
-        self._first: dict[str, float] = {}
+        self._first_saved: dict[str, float] = {}
         self._settles_at: dict[str, float] = {}
 
-    def note(self, paths: Iterable[str]) -> None:
+    def add(self, paths: Iterable[str]) -> None:
         with self._lock:
             now = self._now()
             for path in paths:
-                latest = self._first.setdefault(path, now) + max(_LONGEST_WAIT, self._settle)
+                latest = self._first_saved.setdefault(path, now) + max(_LONGEST_WAIT, self._settle)
                 self._settles_at[path] = min(now + self._settle, latest)
 
     def unsettled(self) -> set[str]:
@@ -118,5 +116,5 @@ class RecentSaves:
             now = self._now()
             settled = [path for path, due in self._settles_at.items() if due <= now]
             for path in settled:
-                del self._first[path], self._settles_at[path]
+                del self._first_saved[path], self._settles_at[path]
             return settled

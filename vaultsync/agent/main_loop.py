@@ -1,4 +1,4 @@
-"""The agent itself: which chore runs when."""
+"""The agent's main loop. Each kind of work has its own thread, so that none waits for another."""
 
 import ctypes
 import logging
@@ -14,6 +14,7 @@ from functools import partial
 from vaultsync.agent.file_watcher import RecentSaves, watch_changes
 from vaultsync.agent.socket_server import serve_socket
 from vaultsync.errors import Problem, VaultError
+from vaultsync.language.phrases import count_of
 from vaultsync.settings.device import AgentSettings
 from vaultsync.store.git.excludes import is_temporary
 from vaultsync.store.repository import Repository
@@ -21,12 +22,13 @@ from vaultsync.store.status.presence import Presence, sole_agent
 from vaultsync.vault import Vault
 
 _SYNC_FAILURES = ("offline", "sign-in", "sync")
+_FIRST_RETRY = 2.0
 _LONGEST_COMMIT_RETRY = 10.0
 _LONGEST_RETRY = 300.0
 _JOB_CHECK_SECONDS = 20.0
 _OUTBOX_SECONDS = 3.0
 _COMPACT_CHECK_SECONDS = 60.0
-_STOP_PATIENCE_SECONDS = 20.0
+_STOP_TIMEOUT_SECONDS = 20.0
 _M_ARENA_MAX = -8
 _log = logging.getLogger("vaultsync")
 
@@ -40,13 +42,9 @@ def run_agent(vault: Vault, settings: AgentSettings, stop: threading.Event) -> N
 
 
 def _share_one_heap() -> None:
-    """glibc gives threads heaps of their own, and each keeps the most that it ever held."""
+    """This saves memory: glibc gives each thread a heap, which keeps the most that it ever held."""
     if mallopt := getattr(ctypes.CDLL(None), "mallopt", None):
         mallopt(_M_ARENA_MAX, 1)
-
-
-def _files(paths: list[str]) -> str:
-    return "1 file" if len(paths) == 1 else f"{len(paths):,} files"
 
 
 class _Agent:
@@ -55,29 +53,29 @@ class _Agent:
     ) -> None:
         self._vault, self._settings, self._presence, self._stop = vault, settings, presence, stop
         self._saves = RecentSaves(settings.settle_seconds)
-        self._told: dict[str, set[Problem]] = {}
+        self._logged: dict[str, set[Problem]] = {}
         self._unindexed: set[str] = set()
         self._unindexed_lock = threading.Lock()
-        chore = partial(RepeatingThread, report=self._report, longest_retry=_LONGEST_RETRY)
+        thread = partial(RepeatingThread, report=self._report, longest_retry=_LONGEST_RETRY)
         rescan = settings.rescan_seconds
-        self._index = chore("indexing", self._index_saves, every=rescan)
-        self._encode = chore("encoding", self._encode_ahead, every=rescan)
-        self._rescan = chore("rescan", self._rescan_all, every=rescan)
-        self._commit = chore(
+        self._index = thread("indexing", self._index_saves, every=rescan)
+        self._encode = thread("encoding", self._encode_ahead, every=rescan)
+        self._rescan = thread("rescan", self._rescan_all, every=rescan)
+        self._commit = thread(
             "commit", self._commit_edits, every=rescan, longest_retry=_LONGEST_COMMIT_RETRY
         )
-        self._sync = chore(
+        self._sync = thread(
             "sync", self._sync_remote, every=settings.sync_seconds, wakes_after_failure=False
         )
-        self._jobs = chore(
+        self._jobs = thread(
             "schedule", self._run_jobs, every=_JOB_CHECK_SECONDS, wakes_after_failure=False
         )
-        self._outbox = chore("outbox", self._send_wake_ups, every=_OUTBOX_SECONDS)
-        self._compact = chore(
-            "compaction", partial(compact_if_due, vault, stop), every=_COMPACT_CHECK_SECONDS
+        self._outbox = thread("outbox", self._send_wake_ups, every=_OUTBOX_SECONDS)
+        self._compact = thread(
+            "compaction", partial(_compact_if_due, vault, stop), every=_COMPACT_CHECK_SECONDS
         )
         self._writers = (self._commit, self._sync, self._jobs, self._outbox, self._compact)
-        self._chores = (self._index, self._encode, self._rescan, *self._writers)
+        self._threads = (self._index, self._encode, self._rescan, *self._writers)
 
     def run(self, repo: Repository) -> None:
         with ExitStack() as stack:
@@ -91,9 +89,9 @@ class _Agent:
                     )
                 if not started:
                     started = True
-                    stack.callback(self._wind_down)
+                    stack.callback(self._shut_down)
                     self._start()
-                self._saves.note(path for path in paths if not is_temporary(path))
+                self._saves.add(path for path in paths if not is_temporary(path))
                 settled = self._saves.take_settled()
                 # Polling tells saves apart only by the second, so a settled file is read again.
                 if paths or settled:
@@ -104,19 +102,19 @@ class _Agent:
                     self._commit.wake()
 
     def _start(self) -> None:
-        for chore in self._chores:
-            chore.start()
+        for thread in self._threads:
+            thread.start()
         self._rescan.wake()
         self._commit.wake()
         _log.info("Watching %s", self._vault.root)
 
-    def _wind_down(self) -> None:
+    def _shut_down(self) -> None:
         self._stop.set()
-        for chore in self._chores:
-            chore.stop()
+        for thread in self._threads:
+            thread.stop()
         # The index is safe to leave at any point, and building it may take long.
-        for chore in (self._encode, *self._writers):
-            chore.join(_STOP_PATIENCE_SECONDS)
+        for thread in (self._encode, *self._writers):
+            thread.join(_STOP_TIMEOUT_SECONDS)
         self._saves = RecentSaves(0)
         if self._presence.is_intact():
             self._commit.attempt()
@@ -141,80 +139,103 @@ class _Agent:
         return True
 
     def _unsettled(self) -> set[str]:
-        """A conversation gets one commit, not one for each turn."""
-        talking = set[str]()
-        # The outbox reports a database that cannot be read.
-        with suppress(VaultError):
-            talking = set() if self._stop.is_set() else self._vault.episodes.under_way()
-        return self._saves.unsettled() | talking
+        """Returns the paths not to commit yet. A conversation gets one commit, not one a turn."""
+        paths = self._saves.unsettled()
+        if not self._stop.is_set():
+            # The outbox thread reports a database that cannot be read.
+            with suppress(VaultError):
+                paths |= self._vault.episodes.under_way()
+        return paths
 
     def _commit_edits(self) -> bool:
-        done = self._vault.commit(unsettled=self._unsettled())
-        if done.commit:
-            _log.info("Committed %s as %.8s", _files(done.paths), done.commit)
-        self._tell("commit", done.problems)
+        result = self._vault.commit(unsettled=self._unsettled())
+        if result.commit:
+            _log.info("Committed %s as %.8s", count_of(len(result.paths), "file"), result.commit)
+        self._log_new("commit", result.problems)
         self._sync.wake()
-        # A lock or a merge in progress ends without any file being saved.
+        # A git lock or a merge ends without any file being saved, so the commit must be retried.
         return not any(
-            problem.kind.startswith(("git-", "held-commit")) for problem in done.problems
+            problem.kind.startswith(("git-", "held-commit")) for problem in result.problems
         )
 
     def _sync_remote(self) -> bool:
-        done = self._vault.sync(unsettled=self._unsettled(), stop=self._stop)
-        if done.committed:
-            _log.info("Committed %s", _files(done.committed))
-        if done.received:
-            _log.info("Received %s", _files(done.received))
-        self._tell("sync", done.problems)
+        result = self._vault.sync(unsettled=self._unsettled(), stop=self._stop)
+        if result.committed:
+            _log.info("Committed %s", count_of(len(result.committed), "file"))
+        if result.received:
+            _log.info("Received %s", count_of(len(result.received), "file"))
+        self._log_new("sync", result.problems)
         self._jobs.wake()
-        return not any(it.kind in _SYNC_FAILURES for it in done.problems)
+        return not any(problem.kind in _SYNC_FAILURES for problem in result.problems)
 
     def _run_jobs(self) -> bool:
-        """A job that fails is due again after its own pause."""
+        """The scheduler makes a failed job due again, so this never asks for a retry."""
         for job in self._vault.due_jobs(upkeep=not self._settings.jobs):
             if self._stop.is_set():
                 break
             try:
                 if changed := len(self._vault.run(job, if_due=True).changes):
-                    _log.info("Ran %s: %d change%s", job, changed, "s" * (changed > 1))
-            # The job has left its failure for `status` itself.
+                    _log.info("Ran %s: %s", job, count_of(changed, "change"))
+            # The job has already recorded its failure for `status`.
             except VaultError as error:
                 _log.warning("The job %s failed: %s", job, error)
         return True
 
     def _send_wake_ups(self) -> bool:
-        """The outbox keeps its own time for each retry."""
-        done = self._vault.rooms.flush(force=False)
-        for room in done.sent:
+        """The outbox schedules its own retries, so this never asks for one."""
+        result = self._vault.rooms.flush(force=False)
+        for room in result.sent:
             _log.info("Woke %s", room)
-        self._tell("outbox", done.unsent)
+        self._log_new("outbox", result.unsent)
         return True
 
-    def _tell(self, chore: str, problems: list[Problem]) -> None:
-        """Each problem is logged once, when it appears."""
-        known = set().union(*self._told.values())
-        self._told = {**self._told, chore: set(problems)}
+    def _log_new(self, thread: str, problems: list[Problem]) -> None:
+        """Logs each problem once, when it first appears."""
+        known = set().union(*self._logged.values())
+        self._logged = {**self._logged, thread: set(problems)}
         for problem in problems:
             if problem not in known:
                 _log.warning("%s", problem)
 
-    def _report(self, chore: str, failure: str | None) -> None:
-        if self._presence.report(chore, failure):
-            _log.warning("The %s %s", chore, f"failed: {failure}" if failure else "works again.")
+    def _report(self, thread: str, failure: str | None) -> None:
+        if self._presence.report(thread, failure):
+            _log.warning("The %s %s", thread, f"failed: {failure}" if failure else "works again.")
 
 
-_FIRST_RETRY = 2.0
+def _compact_if_due(vault: Vault, stop: threading.Event) -> bool:
+    """Compacts the index in another process, so that callers keep the agent's memory and CPU."""
+    if not vault.keep_compact():
+        return True
+    # -P: the working folder may be the vault, and nothing in a vault may be run.
+    program = ["nice", sys.executable, "-P", "-m", "vaultsync"]
+    command = [*program, "-C", str(vault.root), "compact", "--index-only"]
+    null = subprocess.DEVNULL
+    with subprocess.Popen(command, stdin=null, stdout=null, stderr=subprocess.PIPE) as process:
+        while True:
+            try:
+                errors = process.communicate(timeout=0.2)[1]
+                break
+            except subprocess.TimeoutExpired:
+                if stop.is_set():
+                    process.terminate()
+                    return True
+    if process.returncode and not stop.is_set():
+        lines = errors.decode(errors="replace").strip().splitlines() or ["it was killed."]
+        raise VaultError(f"{lines[-1].removeprefix('Error: ')} `vaultsync compact` tries again.")
+    vault.refresh()
+    return True
 
 
 def retry_delay(failures: int, longest: float) -> float:
-    """Doubles each time. The scatter keeps devices from retrying in step."""
+    """The delay doubles with each failure. Its jitter keeps devices from retrying in step."""
     return min(longest, _FIRST_RETRY * 2.0 ** min(failures - 1, 20)) * random.uniform(0.8, 1.0)
 
 
 class RepeatingThread(threading.Thread):
-    """Runs `work` when woken, and every `every` seconds. `work` says if it is done for now.
+    """Runs `work` when woken, and every `every` seconds. `work` returns False to be retried.
 
-    `report` hears the chore's name and why it failed, or None once it works again.
+    `report` is called with the thread's name and why the work failed, or None if it did not.
+    Without `wakes_after_failure`, waking does not cut the wait for a retry short.
     """
 
     def __init__(
@@ -259,33 +280,10 @@ class RepeatingThread(threading.Thread):
         except VaultError as error:
             self._report(self.name, str(error))
             return False
-        # A fault in one chore must not end the others, nor this one for good.
+        # A bug must not end this thread for good.
         except Exception as error:
             _log.exception("The agent's %s failed.", self.name)
             self._report(self.name, f"{type(error).__name__}; the agent's log has the traceback.")
             return False
         self._report(self.name, None)
         return is_done
-
-
-def compact_if_due(vault: Vault, stop: threading.Event) -> bool:
-    if not vault.keep_compact():
-        return True
-    # -P: the working folder may be the vault, and nothing in a vault may be run.
-    program = ["nice", sys.executable, "-P", "-m", "vaultsync"]
-    command = [*program, "-C", str(vault.root), "compact", "--index-only"]
-    quiet = subprocess.DEVNULL
-    with subprocess.Popen(command, stdin=quiet, stdout=quiet, stderr=subprocess.PIPE) as process:
-        while True:
-            try:
-                errors = process.communicate(timeout=0.2)[1]
-                break
-            except subprocess.TimeoutExpired:
-                if stop.is_set():
-                    process.terminate()
-                    return True
-    if process.returncode and not stop.is_set():
-        said = errors.decode(errors="replace").strip().splitlines() or ["it was killed."]
-        raise VaultError(f"{said[-1].removeprefix('Error: ')} `vaultsync compact` tries again.")
-    vault.refresh()
-    return True

@@ -11,29 +11,30 @@ from types import SimpleNamespace
 from typing import Any
 
 # The methods of Vault that the agent answers, with how many seconds a caller waits for each.
-# It then does the work itself, so none may do harm when it is done twice.
+# After that the caller does the work itself, so each must be safe to run twice.
 METHODS = {
     **dict.fromkeys(("search", "recall", "context", "entity", "entities", "end_conversation"), 20),
     **dict.fromkeys(("observe", "ask"), 600),
-    # These, and the context of a room, carry an id by which a repeat is known.
+    # These two, and the context of a room, carry an id by which a repeat is recognised.
     "rooms.catchup": 20,
     "rooms.post": 600,
-    # A hook has a deadline of its own. `tool` is no method: it runs a tool that only reads.
-    **{f"conversations.{it}": 600 for it in "seat start prompt turn transcript".split()},
-    **{f"conversations.{it}": 600 for it in "compact memory_write end".split()},
+    # The rest are for hooks, which have deadlines of their own.
+    **{f"conversations.{name}": 600 for name in "seat start prompt turn transcript".split()},
+    **{f"conversations.{name}": 600 for name in "compact memory_write end".split()},
+    # This is not a method of Vault: it runs a tool that only reads.
     "tool": 600,
 }
 _LONGEST_ADDRESS = 100
 
 
 def installation_id() -> str:
-    """Differs between installations, so an agent left running over an upgrade is not asked."""
+    """It differs between installations, so an agent left running over an upgrade declines."""
     return f"{os.path.realpath(__file__)}:{os.stat(__file__).st_mtime_ns}"
 
 
 @contextmanager
 def socket_address(folder: Path) -> Iterator[str]:
-    """A socket's address is short, so a deep folder is reached through a descriptor."""
+    """A socket's address must be short, so a deep folder is reached through a descriptor."""
     plain = f"{folder}/socket"
     if len(os.fsencode(plain)) <= _LONGEST_ADDRESS:
         yield plain
@@ -46,15 +47,15 @@ def socket_address(folder: Path) -> Iterator[str]:
 
 
 def encode(value: object) -> bytes:
-    return json.dumps(value, default=_tagged).encode() + b"\n"
+    return json.dumps(value, default=_to_tagged).encode() + b"\n"
 
 
 def decode(line: bytes) -> Any:
     """A dataclass comes back as a namespace: importing its class would cost more than the call."""
-    return json.loads(line, object_hook=_untagged)
+    return json.loads(line, object_hook=_from_tagged)
 
 
-def _tagged(value: object) -> object:
+def _to_tagged(value: object) -> object:
     if dataclasses.is_dataclass(value):
         return {"$fields": {f.name: getattr(value, f.name) for f in dataclasses.fields(value)}}
     if type(value) is datetime.date:
@@ -62,7 +63,7 @@ def _tagged(value: object) -> object:
     raise TypeError(f"{type(value).__name__} cannot be sent to or from the agent")
 
 
-def _untagged(found: dict[str, Any]) -> object:
-    if "$fields" in found:
-        return SimpleNamespace(**found["$fields"])
-    return datetime.date.fromisoformat(found["$date"]) if "$date" in found else found
+def _from_tagged(mapping: dict[str, Any]) -> object:
+    if "$fields" in mapping:
+        return SimpleNamespace(**mapping["$fields"])
+    return datetime.date.fromisoformat(mapping["$date"]) if "$date" in mapping else mapping

@@ -4,12 +4,12 @@ import logging
 import os
 import socketserver
 import threading
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from functools import partial
 from operator import attrgetter
 from pathlib import Path
-from typing import cast
+from typing import Any
 
 from vaultsync import clock
 from vaultsync.agent import protocol
@@ -27,15 +27,16 @@ class _Server(socketserver.ThreadingUnixStreamServer):
 
 @contextmanager
 def serve_socket(vault: Vault, folder: Path) -> Iterator[None]:
-    """The caller is the vault's one agent, so a socket that is there already is a dead one's."""
-    build = protocol.installation_id()
+    """Answers requests within the block. The caller is the vault's only agent, so a socket that
+    exists already was left by a dead one."""
+    installation = protocol.installation_id()
 
     class Handler(socketserver.StreamRequestHandler):
         timeout = 30
 
         def handle(self) -> None:
             with suppress(OSError):
-                self.wfile.write(_reply(vault, build, self.rfile.readline(_LONGEST_REQUEST)))
+                self.wfile.write(_reply(vault, installation, self.rfile.readline(_LONGEST_REQUEST)))
 
     file = folder / "socket"
     try:
@@ -60,18 +61,18 @@ def serve_socket(vault: Vault, folder: Path) -> Iterator[None]:
             server.shutdown()
 
 
-def _method(vault: Vault, name: str) -> Callable[..., object]:
+def _method(vault: Vault, name: str) -> Any:
     if name == "tool":
-        from vaultsync import tools
+        from vaultsync.tools.tool_registry import call_tool
 
-        return partial(tools.call_tool, vault)
-    return cast(Callable[..., object], attrgetter(name)(vault))
+        return partial(call_tool, vault)
+    return attrgetter(name)(vault)
 
 
-def _reply(vault: Vault, build: str, line: bytes) -> bytes:
+def _reply(vault: Vault, installation: str, line: bytes) -> bytes:
     try:
         request = protocol.decode(line)
-        if request["build"] != build or request["method"] not in protocol.METHODS:
+        if request["build"] != installation or request["method"] not in protocol.METHODS:
             return protocol.encode({"declined": "the agent is of another installation"})
         with clock.using_state(*request["clock"]), vault.acting_as(request["actor"]):
             result = _method(vault, request["method"])(*request["arguments"], **request["options"])

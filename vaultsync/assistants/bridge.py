@@ -1,6 +1,5 @@
-"""The events of a host's shim: one JSON object in, one out. docs/conversations.md has them."""
+"""Answers the events that Hermes's and OpenClaw's plugins send: one JSON object in, one out."""
 
-from functools import partial
 from typing import Any
 
 from vaultsync.agent import client
@@ -14,7 +13,7 @@ from vaultsync.assistants.host_events import (
 from vaultsync.chat.projects import project_of
 from vaultsync.errors import VaultError
 
-# What `status` calls each event's work, and the seconds that it gets. Hermes waits 8 for a prompt.
+# For each event: what `status` calls its work, and its seconds. Hermes waits 8 for a prompt.
 EVENTS = {
     "prompt": ("recall", 7.0),
     "turn": ("saving", 25.0),
@@ -26,83 +25,84 @@ EVENTS = {
 }
 
 
-def name_of(event: Event) -> str:
+def event_name(event: Event) -> str:
     if (name := text_field(event, "event")) not in EVENTS:
         raise InputError(f"There is no event {name!r:.40}. Send one of {', '.join(EVENTS)}.")
     return name
 
 
-def answer(line: VaultConnection, event: Event) -> dict[str, Any]:
-    if (name := name_of(event)) == "tools":
-        from vaultsync import tools
+def answer(connection: VaultConnection, event: Event) -> dict[str, Any]:
+    if (name := event_name(event)) == "tools":
+        from vaultsync.tools.tool_registry import TOOLS
 
         keys = ("name", "description", "parameters")
-        return {"tools": [{key: getattr(it, key) for key in keys} for it in tools.described()]}
+        return {"tools": [{key: getattr(tool, key) for key in keys} for tool in TOOLS.values()]}
     where = {
-        "host": line.host,
-        "session": text_field(event, "session", needed=True),
-        "chat": _part(event, "chat", ("platform", "id", "name"), "group"),
-        "sender": _part(event, "sender", ("id", "name"), "owner"),
+        "host": connection.host,
+        "session": text_field(event, "session", required=True),
+        "chat": _object_field(event, "chat", ("platform", "id", "name"), "group"),
+        "sender": _object_field(event, "sender", ("id", "name"), "owner"),
     }
     folder = text_field(event, "folder")
-    told = {"project": text_field(event, "project") or project_of(folder), "folder": folder}
-    where |= {key: value for key, value in told.items() if value}
+    optional = {"project": text_field(event, "project") or project_of(folder), "folder": folder}
+    where |= {key: value for key, value in optional.items() if value}
     message, id = text_field(event, "message"), text_field(event, "id") or None
     if name == "prompt":
         injected, keeps = list_field(event, "injected", str), event.get("keeps") is True
-        asked = {"id": id, "injected": injected, "keeps": keeps, "until": line.until}
-        return {"text": line.ask("prompt", where, message, **asked)}
+        keywords = {"id": id, "injected": injected, "keeps": keeps, "until": connection.until}
+        return {"text": connection.ask("prompt", where, message, **keywords)}
     if name == "compact":
-        messages = [_message(it) for it in list_field(event, "messages", dict)]
-        return {"text": line.ask("compact", where, messages)}
+        messages = [_message(item) for item in list_field(event, "messages", dict)]
+        return {"text": connection.ask("compact", where, messages)}
     if name == "tool":
-        return _tool(line, where, event)
+        return _answer_tool(connection, where, event)
     if name == "turn":
-        line.ask("turn", where, message, text_field(event, "reply"), id=id)
+        connection.ask("turn", where, message, text_field(event, "reply"), id=id)
     elif name == "memory_write":
         change = (text_field(event, key) for key in ("action", "target", "content", "old_text"))
-        line.ask("memory_write", where, *change)
+        connection.ask("memory_write", where, *change)
     else:
-        line.ask("end", where)
+        connection.ask("end", where)
     return {}
 
 
-def _part(event: Event, key: str, texts: tuple[str, ...], flag: str) -> Event | None:
-    """Only a real true or false says anything: "false" as text must not pass for true."""
-    if (given := event.get(key)) is None:
+def _object_field(event: Event, key: str, texts: tuple[str, ...], flag: str) -> Event | None:
+    """Reads the `texts` and the `flag` of a nested object. The flag counts only if it is a real
+    boolean: the text "false" must not pass for true."""
+    if (nested := event.get(key)) is None:
         return None
-    if not isinstance(given, dict):
+    if not isinstance(nested, dict):
         raise InputError(f"The event needs `{key}` as an object. Send that, or leave it out.")
-    found: Event = {name: value for name in texts if (value := text_field(given, name))}
-    return found | ({flag: given[flag]} if isinstance(given.get(flag), bool) else {})
+    fields: Event = {name: value for name in texts if (value := text_field(nested, name))}
+    return fields | ({flag: nested[flag]} if isinstance(nested.get(flag), bool) else {})
 
 
-def _message(given: Event) -> dict[str, str]:
-    if isinstance(blocks := given.get("content"), list):
-        texts = (it for it in blocks if isinstance(it, dict) and it.get("type") == "text")
-        given = given | {"content": "\n\n".join(text_field(it, "text") for it in texts)}
-    return {key: text_field(given, key) for key in ("role", "content", "id", "time")}
+def _message(message: Event) -> dict[str, str]:
+    if isinstance(blocks := message.get("content"), list):
+        texts = (part for part in blocks if isinstance(part, dict) and part.get("type") == "text")
+        message = message | {"content": "\n\n".join(text_field(part, "text") for part in texts)}
+    return {key: text_field(message, key) for key in ("role", "content", "id", "time")}
 
 
-def _tool(line: VaultConnection, where: Event, event: Event) -> dict[str, Any]:
-    """A refusal is for the model to mend, and no failure of the hook."""
-    from vaultsync import tools
+def _answer_tool(connection: VaultConnection, where: Event, event: Event) -> dict[str, Any]:
+    """A refusal goes back to the model, and does not count as a failure of the hook."""
+    from vaultsync.tools.tool_registry import TOOLS, call_tool
 
-    name, seat = text_field(event, "name", needed=True), line.ask("seat", where)
-    writes = any(it.name == name and not it.read_only for it in tools.described())
-    if writes and not seat.is_owner and (name == "observe" or not seat.is_mapped):
+    name, caller = text_field(event, "name", required=True), connection.ask("seat", where)
+    writes = name in TOOLS and not TOOLS[name].read_only
+    if writes and not caller.is_owner and (name == "observe" or not caller.is_mapped):
         return {"error": f"{name} writes to memory, and only the owner may ask for that here."}
-    asked = name, event.get("arguments") or {}
-    named = {"room": seat.room, "audience": seat.audience, "conversation": where["session"]}
+    arguments = name, event.get("arguments") or {}
+    keywords = {"room": caller.room, "audience": caller.audience, "conversation": where["session"]}
 
-    def direct() -> Any:
-        return partial(tools.call_tool, line.vault)
+    def direct() -> dict[str, Any]:
+        return call_tool(connection.vault, *arguments, **keywords)
 
     try:
-        # A write is not safe to repeat, as it would be if the agent died halfway.
+        # A write does not go through the agent: if that died halfway, the write would be repeated.
         if writes:
-            return {"result": direct()(*asked, **named)}
-        reply = client.ask_or_call(line.repo, "tool", asked, named, actor=line.host, direct=direct)
-        return {"result": reply[0]}
+            return {"result": direct()}
+        repo, actor = connection.repo, connection.host
+        return {"result": client.ask_or_call(repo, "tool", arguments, keywords, actor, direct)[0]}
     except VaultError as error:
         return {"error": str(error)}

@@ -1,4 +1,4 @@
-"""`vaultsync hook HOST`. Whatever goes wrong, it ends in time and raises nothing."""
+"""Runs `vaultsync hook HOST`. Whatever goes wrong, it ends in time and raises nothing."""
 
 import io
 import json
@@ -22,12 +22,14 @@ _USAGE = "Use `vaultsync hook claude|hermes|openclaw [--room R] [--audience A] [
 _INPUT_SECONDS = 5.0
 # An answer that is ready at the last moment must still reach the host.
 _MARGIN_SECONDS = 0.2
+# Even work that hangs must end some day. Every write is safe to cut short.
+_LONGEST_SECONDS = 1800
 _UNAVAILABLE = "Memory cannot be reached. Its owner sees why in `vaultsync status`."
 _READING = "reading its event"
 
 
 def run_hook(root: str | os.PathLike[str] | None, arguments: Sequence[str]) -> None:
-    host = next((it for it in arguments if it in HOSTS), "assistant")
+    host = next((word for word in arguments if word in HOSTS), "assistant")
     repo = None
     try:
         with os_errors_explained():
@@ -48,53 +50,56 @@ def run_hook(root: str | os.PathLike[str] | None, arguments: Sequence[str]) -> N
 
 
 def _reply(repo: Repository, host: str, arguments: Sequence[str]) -> dict[str, Any]:
-    began, options = time.time(), _options(host, arguments)
+    began, options = time.time(), _parse_options(host, arguments)
     seconds = float(options.get("--deadline", 0))
-    if (data := read_input(began + (seconds or _INPUT_SECONDS))) is None:
+    if (data := _read_input(began + (seconds or _INPUT_SECONDS))) is None:
         raise InputError("Standard input did not end. Send one event, and close it.")
-    event, kind = parse_event(data), claude_events if host == "claude" else bridge
-    name = kind.name_of(event)
+    event, handler = parse_event(data), claude_events if host == "claude" else bridge
+    name = handler.event_name(event)
     hook_failures.record_outcome(repo, host, _READING, None)
-    if name not in kind.EVENTS or ("--scope" in options and claude_events.is_project_hooked()):
+    if name not in handler.EVENTS or ("--scope" in options and claude_events.is_project_hooked()):
         return {}
-    work, usual = kind.EVENTS[name]
-    until = began + (seconds or usual)
-    line = VaultConnection(repo, host, until - _MARGIN_SECONDS)
-    answer = run_with_deadline(
-        until, lambda: json.dumps(_done(line, work, event, options)).encode()
+    work, default_seconds = handler.EVENTS[name]
+    seconds = seconds or default_seconds
+    until = began + seconds
+    connection = VaultConnection(repo, host, until - _MARGIN_SECONDS)
+    answer = _run_with_deadline(
+        until, lambda: json.dumps(_handle(connection, work, event, options)).encode()
     )
     if answer:
         return dict(json.loads(answer))
     cause = "Its process ended without an answer. Run `vaultsync status`."
     if answer is None:
-        cause = f"It gave up after {seconds or usual:g} seconds. Keep `vaultsync agent` running."
+        cause = f"It gave up after {seconds:g} seconds. Keep `vaultsync agent` running."
     hook_failures.record_outcome(repo, host, work, cause)
     return {"error": cause}
 
 
-def _done(
-    line: VaultConnection, work: str, event: Event, options: dict[str, str]
+def _handle(
+    connection: VaultConnection, work: str, event: Event, options: dict[str, str]
 ) -> dict[str, Any]:
-    """It notes the outcome itself, since by then the hook may have given up."""
+    """Runs in the child process. It records the outcome itself: the hook may have given up."""
     failure = None
     try:
         with os_errors_explained():
-            if line.host == "claude":
+            if connection.host == "claude":
                 return claude_events.answer(
-                    line, event, options.get("--room"), options.get("--audience")
+                    connection, event, options.get("--room"), options.get("--audience")
                 )
-            return bridge.answer(line, event)
+            return bridge.answer(connection, event)
     except Exception as error:
         failure = _cause(error)
         # A tool's answer goes to a model, and it is not known yet who is listening there.
         return {"error": _UNAVAILABLE if event.get("event") == "tool" else failure}
     finally:
-        hook_failures.record_outcome(line.repo, line.host, work, failure)
+        hook_failures.record_outcome(connection.repo, connection.host, work, failure)
 
 
-def _options(host: str, arguments: Sequence[str]) -> dict[str, str]:
-    """Not click's: it costs more than the rest, and its exit code 2 would erase the prompt."""
-    words = [part for it in arguments for part in (it.split("=", 1) if it[:2] == "--" else [it])]
+def _parse_options(host: str, arguments: Sequence[str]) -> dict[str, str]:
+    """click is not used: it is slow to import, and its exit code 2 would erase the prompt."""
+    words: list[str] = []
+    for argument in arguments:
+        words += argument.split("=", 1) if argument.startswith("--") else [argument]
     if host not in words:
         raise InputError(f"No host was named. {_USAGE}")
     at = next((n for n in range(0, len(words), 2) if words[n] == host), words.index(host))
@@ -103,25 +108,21 @@ def _options(host: str, arguments: Sequence[str]) -> dict[str, str]:
     known = {"--deadline", *(("--room", "--audience", "--scope") if host == "claude" else ())}
     seconds = options.get("--deadline", "1")
     is_time = seconds.replace(".", "", 1).isdecimal() and 0 < float(seconds) <= 3600
-    is_sound = is_time and all(options.values()) and options.get("--scope", "user") == "user"
-    if len(words) % 2 or options.keys() - known or not is_sound:
+    is_valid = is_time and all(options.values()) and options.get("--scope", "user") == "user"
+    if len(words) % 2 or options.keys() - known or not is_valid:
         raise InputError(f"It cannot be called with {' '.join(words)!r:.200}. {_USAGE}")
     return options
 
 
 def _cause(error: Exception) -> str:
-    """Another error's text may hold a message's words."""
+    """Only a VaultError is quoted, since another error's text may hold a message's words."""
     if isinstance(error, VaultError):
         return str(error)
     return f"An unexpected {type(error).__name__} stopped it. Please report that."
 
 
-# Even work that hangs must end some day. Every write is safe to cut short.
-_LONGEST_SECONDS = 1800
-
-
-def read_input(until: float) -> bytes | None:
-    """All of standard input, or None if it has not ended in time."""
+def _read_input(until: float) -> bytes | None:
+    """Returns all of standard input, or None if it has not ended in time."""
     try:
         descriptor = sys.stdin.fileno()
     except (AttributeError, OSError, ValueError):
@@ -129,9 +130,9 @@ def read_input(until: float) -> bytes | None:
     return _read(descriptor, until)
 
 
-def run_with_deadline(until: float, work: Callable[[], bytes]) -> bytes | None:
-    """What `work` gives in a process of its own, or None if it is late. It then goes on alone,
-    so that an exchange is still saved, and an index is ready for the next message."""
+def _run_with_deadline(until: float, work: Callable[[], bytes]) -> bytes | None:
+    """Runs `work` in a child process. Returns its result, or None if that is late. The child then
+    goes on alone, so that an exchange is still saved, and an index is ready for next time."""
     ours, theirs = os.pipe()
     if os.fork():
         os.close(theirs)

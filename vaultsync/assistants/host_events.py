@@ -1,4 +1,4 @@
-"""Reads the fields of an event, which another program wrote."""
+"""What the hosts' handlers share: reading an event's fields, and reaching the vault."""
 
 import json
 from functools import cached_property
@@ -31,11 +31,11 @@ def parse_event(data: bytes) -> Event:
     return event
 
 
-def text_field(event: Event, key: str, *, needed: bool = False) -> str:
+def text_field(event: Event, key: str, *, required: bool = False) -> str:
     """An id may come as a number. Half of a surrogate pair, from a cut string, is replaced."""
     value = event.get(key)
     value = "" if value is None else str(value) if type(value) is int else value
-    if not isinstance(value, str) or (needed and not value):
+    if not isinstance(value, str) or (required and not value):
         raise InputError(f"The event needs `{key}` as text. Send that.")
     return value.encode(errors="replace").decode()
 
@@ -43,14 +43,17 @@ def text_field(event: Event, key: str, *, needed: bool = False) -> str:
 def list_field(event: Event, key: str, kind: type) -> list[Any]:
     value = event.get(key) or []
     value = [value] if isinstance(value, kind) else value
-    if not isinstance(value, list) or not all(isinstance(it, kind) for it in value):
+    if not isinstance(value, list) or not all(isinstance(item, kind) for item in value):
         what = "texts" if kind is str else "objects"
         raise InputError(f"The event needs `{key}` as a list of {what}. Send that.")
     return value
 
 
 class VaultConnection:
-    """`until` is the time at which the host's hook stops waiting."""
+    """Reaches the vault for one event: through the agent if one runs, else by opening it.
+
+    `until` is the time at which the hook stops waiting.
+    """
 
     def __init__(self, repo: Repository, host: str, until: float) -> None:
         self.repo, self.host, self.until = repo, host, until
@@ -61,14 +64,11 @@ class VaultConnection:
 
         return Vault(self.repo.root, actor=self.host)
 
-    def ask(self, name: str, /, *arguments: object, **named: object) -> Any:
-        """A method of `vault.conversations`."""
+    def ask(self, name: str, /, *arguments: object, **keywords: object) -> Any:
+        """Calls a method of `vault.conversations`."""
         method = f"conversations.{name}"
-        return client.ask_or_call(
-            self.repo,
-            method,
-            arguments,
-            named,
-            actor=self.host,
-            direct=lambda: attrgetter(method)(self.vault),
-        )[0]
+
+        def direct() -> Any:
+            return attrgetter(method)(self.vault)(*arguments, **keywords)
+
+        return client.ask_or_call(self.repo, method, arguments, keywords, self.host, direct)[0]

@@ -16,7 +16,7 @@ from vaultsync.errors import VaultError, os_errors_explained
 from vaultsync.net.telegram_api import UnusableBotError, bot_token, call_bot_api
 from vaultsync.net.telegram_chat import Chat
 from vaultsync.notes.encoding import one_line
-from vaultsync.settings.device import Telegram
+from vaultsync.settings.device import Telegram, load_device
 from vaultsync.store.repository import Repository
 from vaultsync.store.status.presence import is_bot_running, sole_bot
 from vaultsync.vault import Vault
@@ -155,9 +155,10 @@ class BotState:
             write_state(self._file, {"updates": self.updates, "decisions": sorted(self.decisions)})
 
 
-def waiting_chats(repo: Repository, telegram: Telegram) -> dict[Chat, str]:
+def waiting_chats(vault: Vault) -> dict[Chat, str]:
     """Each with its name. With no offset nothing is confirmed, so the bot still gets it all."""
-    if is_bot_running(repo):
+    telegram = load_device().telegram
+    if is_bot_running(Repository(vault.root)):
         raise VaultError(
             "The bot is running, and asking Telegram would end it. Stop it, write in the chat "
             "that you want the id of, and run this again."

@@ -1,4 +1,4 @@
-"""The command line: one module per command, each a thin call into Vault."""
+"""The command line. Commands are grouped by subject, and each is a thin call into Vault."""
 
 from typing import TYPE_CHECKING
 
@@ -9,7 +9,7 @@ __all__ = ["main"]
 
 
 def __getattr__(name: str) -> object:
-    """click loads on first use, since a hook does without it."""
+    """Imports `main` on first use, so that an assistant's hook does not load click."""
     if name != "main":
         raise AttributeError(f"module 'vaultsync.cli' has no attribute {name!r}")
     from vaultsync.cli.root import main

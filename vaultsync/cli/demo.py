@@ -1,84 +1,130 @@
+"""`vaultsync demo`: the scenes that it shows. demo_vault.py writes the notes that they use."""
+
+import json
 import shlex
+import shutil
+import subprocess
+import sys
 import tempfile
-from functools import partial
 from pathlib import Path
 
 import click
 
-from vaultsync.cli.entity import print_entity
-from vaultsync.cli.history import print_revisions
-from vaultsync.cli.output import print_written, say, styled
-from vaultsync.cli.progress_bar import ProgressBar
-from vaultsync.cli.search import print_hits
+from vaultsync.cli.demo_vault import add_app_content, days_ago, scratch_config, write_past_notes
+from vaultsync.cli.entity_commands import print_entity
+from vaultsync.cli.note_commands import print_revision
+from vaultsync.cli.output import ProgressBar, report_written, say, styled
+from vaultsync.cli.search_commands import print_hit
 from vaultsync.errors import VaultError
+from vaultsync.vault import Vault
+
+_TO_REMEMBER = (
+    "Booked the ferry to Texel for the school holiday",
+    "I prefer trains to flights under five hours",
+    "The nightly backup fails when the NAS is asleep",
+)
+_TO_RECALL = ("who repaired the boiler?", "what is Maya allergic to?", "thanks, perfect!")
+_ROOM_COMMANDS = """
+    room add hub
+    node add Home --room home
+    node add "Kitchen refit" --area Home --room kitchen
+    room add home
+    task add "Pay the tile deposit" --node "Kitchen refit" --room kitchen --owner kitchen
+    task set T-01 --state waiting --action "Pay the tile deposit of 200 euros" --room kitchen
+    room post kitchen "[blocked] The tiler cannot start without the deposit" --speaker assistant
+    room post hub "I paid the tile deposit"
+    room catchup home
+"""
+_REMARK = (
+    "Can you make this script skip empty rows? Quickly please, I have to drop my motorbike at "
+    "Bruno's garage before five."
+)
+_REPLY = "Done: rows with no values are skipped now."
+_REQUEST = "my bike won't start, who should I call?"
 
 
-@click.command()
-@click.argument("path", required=False, type=click.Path(path_type=Path, file_okay=False))
-def demo(path: Path | None) -> None:
-    """Build a small made-up vault and show what vaultsync does with it.
-
-    The vault is left in PATH, or in a new scratch folder, for you to try.
-
-    \b
-    Example:
-      vaultsync demo
-    """
-    from vaultsync.cli.demo_board import furnish
-    from vaultsync.cli.demo_hooks import remark_in_passing
-    from vaultsync.cli.demo_rooms import play
-    from vaultsync.cli.demo_vault import fill
-    from vaultsync.vault import Vault
-
+def run_demo(path: Path | None) -> None:
     if path and path.exists() and any(path.iterdir()):
         raise VaultError(f"{path} is not empty. Name a new folder, or none for a scratch one.")
     root = path or Path(tempfile.mkdtemp(prefix="vaultsync-demo-"))
     say(f"Building three weeks of made-up notes in {root}")
-    fill(root, ProgressBar())
+    write_past_notes(root, ProgressBar())
+    _show_memory(root)
+    _show_rooms(root)
+    add_app_content(root)
+    _show_hooks(root)
+    # In a checkout's own environment, the command is not on the PATH.
+    is_on_path = shutil.which("vaultsync")
+    program = "vaultsync" if is_on_path else f"{shlex.quote(sys.executable)} -m vaultsync"
+    command = f"{program} -C {shlex.quote(str(root))}"
+    say(f"\nTry it yourself: {command} search ferry")
+    say(f"Or see it in a browser: {command} app")
+
+
+def _show_memory(root: Path) -> None:
     with Vault(root, actor="assistant", progress=ProgressBar()) as vault:
-        for text in (
-            "Booked the ferry to Texel for the school holiday",
-            "I prefer trains to flights under five hours",
-            "The nightly backup fails when the NAS is asleep",
-        ):
-            _command("remember", text)
-            print_written(vault.remember(text), as_json=False)
-        for message in (
-            "who repaired the boiler?",
-            "what is Maya allergic to?",
-            "thanks, perfect!",
-        ):
-            _command("recall", message)
+        for text in _TO_REMEMBER:
+            _print_command("remember", text)
+            report_written(vault.remember(text))
+        for message in _TO_RECALL:
+            _print_command("recall", message)
             say(vault.recall(message).text or "(nothing: small talk needs no memory)")
-        _command("search", "furnace broken", "--limit", "2")
-        print_hits(vault.search("furnace broken", 2), "furnace broken")
-        _command("entity", "show", "Maya")
+        _print_command("search", "furnace broken", "--limit", "2")
+        for hit in vault.search("furnace broken", 2):
+            print_hit(hit, "furnace broken")
+        _print_command("entity", "show", "Maya")
         print_entity(vault.entity("Maya"))
-        _command("history", "bin day")
-        print_revisions(vault.history("bin day"))
-    play(partial(_run, root))
-    furnish(root)
-    remark_in_passing(root)
-    program = f"{_program()} -C {shlex.quote(str(root))}"
-    say(f"\nTry it yourself: {program} search ferry")
-    say(f"Or see it in a browser: {program} app")
+        _print_command("history", "bin day")
+        for revision in vault.history("bin day"):
+            print_revision(revision)
 
 
-def _command(*arguments: str) -> None:
-    click.echo(styled(f"\n$ vaultsync {shlex.join(arguments)}", bold=True))
-
-
-def _run(root: Path, *arguments: str) -> None:
-    _command(*arguments)
+def _show_rooms(root: Path) -> None:
+    """Runs the real commands, which print for themselves. Their wake-ups go to a file."""
     program = click.get_current_context().find_root().command
-    program.main(["-C", str(root), *arguments], "vaultsync", standalone_mode=False)
+    with scratch_config() as folder:
+        wake_up = folder / "wake-up.txt"
+        settings = {"wake": {"default": {"command": ["tee", wake_up.name]}}}
+        (folder / "config.yaml").write_text(json.dumps(settings), "utf-8")
+        for arguments in map(shlex.split, _ROOM_COMMANDS.strip().splitlines()):
+            _print_command(*arguments)
+            program.main(["-C", str(root), *arguments], "vaultsync", standalone_mode=False)
+            if wake_up.exists():
+                say(f"(the wake-up: {wake_up.read_text('utf-8').splitlines()[0]})")
+                wake_up.unlink()
 
 
-def _program() -> str:
-    """Run from a checkout's own environment, the command is not on the PATH."""
-    import shutil
-    import sys
+def _show_hooks(root: Path) -> None:
+    """The main scene: a remark to one assistant comes back, weeks later, in another.
 
-    return (
-        "vaultsync" if shutil.which("vaultsync") else f"{shlex.quote(sys.executable)} -m vaultsync"
-    )
+    It calls `vaultsync hook` as Claude Code and Hermes do, so it needs neither of them.
+    """
+    _print_heading(f"> Three weeks ago, to Claude Code: {_REMARK}")
+    with days_ago(21), tempfile.TemporaryDirectory() as folder:
+        transcript = Path(folder, "transcript.jsonl")
+        rows = (
+            {"type": role, "uuid": role, "message": {"role": role, "content": text}}
+            for role, text in (("user", _REMARK), ("assistant", _REPLY))
+        )
+        transcript.write_text("".join(f"{json.dumps(row)}\n" for row in rows), "utf-8")
+        session = {"session_id": "demo", "transcript_path": str(transcript)}
+        _call_hook(root, "claude", {"hook_event_name": "SessionEnd", **session})
+    say(_REPLY)
+    _print_heading(f"> Today, to Hermes: {_REQUEST}")
+    chat = {"session": "demo", "chat": {"platform": "cli"}}
+    reply = _call_hook(root, "hermes", {"event": "prompt", "message": _REQUEST, **chat})
+    say(json.loads(reply)["text"])
+
+
+def _call_hook(root: Path, host: str, event: dict[str, object]) -> str:
+    program = [sys.executable, "-P", "-m", "vaultsync", "-C", str(root)]
+    command = [*program, "hook", host, "--deadline", "600"]
+    return subprocess.check_output(command, input=json.dumps(event), encoding="utf-8")
+
+
+def _print_command(*arguments: str) -> None:
+    _print_heading(f"$ vaultsync {shlex.join(arguments)}")
+
+
+def _print_heading(text: str) -> None:
+    click.echo(styled(f"\n{text}", bold=True))

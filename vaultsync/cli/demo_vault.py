@@ -1,12 +1,14 @@
 """The demo's made-up notes, written day by day through the same code as any others."""
 
 import os
+import tempfile
 from collections.abc import Iterator
 from contextlib import AbstractContextManager, contextmanager
 from datetime import timedelta
 from pathlib import Path
 
 from vaultsync import clock
+from vaultsync.merge.note_merge import merge_text
 from vaultsync.progress import Progress
 from vaultsync.vault import Vault, open_session
 
@@ -18,7 +20,7 @@ _ENTITIES = (
     ("Hetzner", "service", "Hosts the Atlas servers"),
 )
 _RELATIONS = (("Ines", "parent", "Maya"), ("Maya", "owns", "Atlas"), ("Atlas", "uses", "Hetzner"))
-_DAYS = {
+_LOG_BY_DAYS_AGO = {
     20: ["Agreed the scope of [[Projects/Atlas|Atlas]] with [[People/Maya Chen|Maya]] #work"],
     17: ["The radiators stayed cold all morning and the boiler showed fault F22 #home"],
     16: [
@@ -28,14 +30,45 @@ _DAYS = {
     6: ["Deployed [[Projects/Atlas|Atlas]] to production #work #important"],
     3: ["Maya left for two weeks in Lisbon", "Planted garlic in the north bed #garden"],
 }
-_FACTS = {
+_FACTS_BY_DAYS_AGO = {
     20: ["Atlas deploys from the main branch", "The spare key is with the neighbour at number 14"],
     12: ["The car is insured until October", "Ines has cello lessons on Wednesdays"],
     3: ["The kitchen tiles come from a yard in Maastricht"],
 }
+_KITCHEN, _ATLAS, _GARDEN = "Kitchen refit", "Atlas", "Garden"
+_GUIDE = """\
+---
+tags: home
+serviced by: "[[People/Tom Okafor|Tom]]"
+---
+# Boiler
+
+It hangs in the utility room, and moves during the [[Projects/Kitchen refit|kitchen refit]].
+
+## When it shows a fault
+
+| Code | Meaning | What to do |
+|---|---|---|
+| F22 | Low pressure | Top it up to 1.5 bar |
+| F28 | No ignition | Call [[People/Tom Okafor|Tom]] |
+
+## Before winter
+
+- [x] Bleed the radiators
+- [ ] Book the yearly service [cost: 90 euros]
+"""
+_PACKING = "# Texel\n\n- We take the 9:30 ferry\n- [[People/Ines Chen|Ines]] brings her cello\n"
+_LETTER = """\
+Dear neighbours,
+
+Our kitchen is being refitted from Monday, for about **two weeks**. The loud work is done between
+nine and four, and the van will not block your drive.
+
+If anything bothers you, please knock. There will be cake once we have an oven again.
+"""
 
 
-def fill(root: Path, progress: Progress) -> None:
+def write_past_notes(root: Path, progress: Progress) -> None:
     with days_ago(21):
         vault = Vault.init(root, actor="assistant", progress=progress)
     with vault:
@@ -46,23 +79,89 @@ def fill(root: Path, progress: Progress) -> None:
                 vault.link_entities(*relation)
             vault.remember("Bin day is Tuesday, not Monday")
             vault.hot.add("The home server runs Debian, and lives in the attic")
-        for ago, lines in _DAYS.items():
+        for ago, lines in _LOG_BY_DAYS_AGO.items():
             with days_ago(ago):
                 for line in lines:
                     vault.log(line)
-                for fact in _FACTS.get(ago, ()):
+                for fact in _FACTS_BY_DAYS_AGO.get(ago, ()):
                     vault.facts.add(fact, personal=False)
     with days_ago(2), open_session(root, "editor", progress).call() as call:
         edits = {"MEMORY.md": lambda text: text.replace("Tuesday, not Monday", "Thursday now")}
         call.write(edits, "edit: MEMORY.md")
 
 
+def add_app_content(root: Path) -> None:
+    """Leaves something for the app to show: work that waits, facts, and a note worth reading."""
+    with scratch_config(), Vault(root, actor="assistant") as vault:
+        _add_notes(vault)
+        _add_memory(vault)
+        _add_work(vault)
+        _add_waiting_items(vault)
+        vault.run("mirror")
+
+
+def _add_notes(vault: Vault) -> None:
+    vault.notes.replace("Guides/Boiler.md", _GUIDE, version=None)
+    vault.notes.append("Guides/Boiler.md", "- [ ] Test the carbon monoxide alarm #important")
+    vault.log("Wrote down the fault codes in [[Guides/Boiler|the boiler guide]]")
+    saved = vault.notes.replace("Guides/Texel.md", _PACKING, version=None)
+    merged = merge_text(_PACKING, *(_PACKING.replace("9:30", time) for time in ("10:30", "11:30")))
+    with vault.acting_as("sync"):
+        vault.notes.replace(saved.path, merged, version=saved.version)
+
+
+def _add_memory(vault: Vault) -> None:
+    vault.facts.verify(vault.facts.list()[0].id)
+    vault.hot.add("Answer briefly, and never use emoji", "user", pin=True)
+    vault.hot.add("Choosing a worktop, then booking the fitter", "now")
+
+
+def _add_work(vault: Vault) -> None:
+    nodes, tasks = vault.nodes, vault.tasks
+    nodes.set(_KITCHEN, stands="Tiles are ordered; the worktop is still to be chosen")
+    nodes.add(_GARDEN, areas="Home", stands="Garlic is in, and nothing is urgent until spring")
+    nodes.add("Work", stands="A quiet month, with Maya away")
+    nodes.link(_ATLAS, "Work")
+    nodes.set(_ATLAS, stands="Live, with the old invoices still to move")
+    tasks.add("Move the old invoices", node=_ATLAS, owner="assistant", state="doing")
+    tasks.add("Write the runbook", node=_ATLAS, next="List the alerts first", due="in 5 days")
+    tasks.add("Order mulch", node=_GARDEN, priority="low")
+    tasks.set(tasks.add("Measure the kitchen", node=_KITCHEN).id, state="done")
+    vault.workers.start("Compare three fitters' quotes", room="kitchen", node=_KITCHEN)
+    vault.rooms.post("home", "[done] The gutters are cleared for the winter", speaker="assistant")
+
+
+def _add_waiting_items(vault: Vault) -> None:
+    vault.tasks.add(
+        "Sign the electrician's quote",
+        state="waiting",
+        action="Sign page 2 of the quote (640 euros) and mail it to office@volt.example",
+        node=_KITCHEN,
+        due="tomorrow",
+    )
+    vault.decisions.add(
+        "Which worktop should I order?",
+        ["Oiled oak, 1,150 euros, in two weeks", "Grey quartz, 1,900 euros, in five weeks"],
+        context="Oak needs oiling twice a year. Quartz would hold up the fitter.",
+        node=_KITCHEN,
+        room="kitchen",
+    )
+    vault.drafts.add("Note to the neighbours", _LETTER, node=_KITCHEN, room="home")
+
+
 def days_ago(days: int) -> AbstractContextManager[None]:
-    return environment_with("VAULTSYNC_NOW", (clock.now() - timedelta(days)).isoformat())
+    return _setenv("VAULTSYNC_NOW", (clock.now() - timedelta(days)).isoformat())
 
 
 @contextmanager
-def environment_with(name: str, value: str) -> Iterator[None]:
+def scratch_config() -> Iterator[Path]:
+    """Uses an empty config folder, so that nothing is sent to this device's real chats."""
+    with tempfile.TemporaryDirectory() as folder, _setenv("VAULTSYNC_CONFIG_DIR", folder):
+        yield Path(folder)
+
+
+@contextmanager
+def _setenv(name: str, value: str) -> Iterator[None]:
     before = os.environ.get(name, "")
     os.environ[name] = value
     try:

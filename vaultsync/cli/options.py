@@ -1,85 +1,92 @@
-"""What the commands share: the vault that they work on, and their common options."""
+"""The options that commands share, and how they read text from their arguments.
 
-import os
+An option is named like the keyword argument of `Vault` that it fills. A command names only the
+options that it looks at itself, and passes the others on as `**keywords`.
+"""
+
 import sys
+from collections.abc import Callable
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import Any
 
 import click
 
 from vaultsync import limits
-from vaultsync.cli.progress_bar import ProgressBar
+from vaultsync.cli.output import choose_json
 
-if TYPE_CHECKING:
-    from vaultsync.vault import Vault
+Decorator = Callable[[Callable[..., Any]], Callable[..., Any]]
 
-json_option = click.option("--json", "as_json", is_flag=True, help="Print JSON.")
-audience_option = click.option(
+
+def combined(*options: Decorator) -> Decorator:
+    """Returns one decorator that adds all these options, in this order."""
+
+    def add(command: Callable[..., Any]) -> Callable[..., Any]:
+        for option in reversed(options):
+            command = option(command)
+        return command
+
+    return add
+
+
+# The vault reports a path that cannot be read, with a better message than click's.
+ANY_PATH = click.Path(path_type=Path, readable=False)
+
+# The command does not receive this flag: `output.report` acts on it.
+json = click.option(
+    "--json", is_flag=True, expose_value=False, callback=choose_json, help="Print JSON."
+)
+audience = click.option(
     "--audience",
     type=click.Choice(["owner", "shared"]),
     default="owner",
     show_default=True,
     help="Who this is for. `shared` never reads or changes what is private.",
 )
-conversation_option = click.option(
-    "--conversation",
-    metavar="ID",
-    help="Read it in the light of that conversation's last messages. Needs the running agent.",
+audience_and_json = combined(audience, json)
+room_audience_and_json = combined(
+    click.option("--room", help="The room that this comes from. It sets the audience too."),
+    audience_and_json,
 )
-speaking_room_option = click.option(
+speaking_room = click.option(
     "--room",
     metavar="ROOM",
     help="The room that it is said in. A shared room narrows the audience.",
 )
-profile_option = click.option(
-    "--profile",
-    type=click.Choice(["default", "edge"]),
-    default="default",
-    show_default=True,
-    help="`default` fits 10,000 characters; `edge` fits a small model's 1,400 tokens.",
+conversation = click.option(
+    "--conversation",
+    metavar="ID",
+    help="Read it in the light of that conversation's last messages. Needs the running agent.",
 )
-date_option = click.option(
-    "--date", metavar="DAY", help='The day it happened, such as "yesterday". Default: today.'
+node = click.option("--node", help="Its area or project.")
+private = click.option("--private", is_flag=True, help="Keep it from shared rooms.")
+private_or_not = click.option(
+    "--private/--not-private", default=None, help="Keep it from shared rooms."
 )
 
 
 class TakesText(click.Command):
-    """A sentence may start with a dash: "- bought milk" and "-5 degrees" are not options."""
+    """A command whose text may start with a dash: "- bought milk" and "-5 degrees" are no options.
+
+    Such an argument reaches the command with a space before it.
+    """
 
     def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
         end = args.index("--") if "--" in args else len(args)
-        return super().parse_args(ctx, [*map(_shielded, args[:end]), *args[end:]])
+        return super().parse_args(ctx, [*map(_escape_dash, args[:end]), *args[end:]])
 
 
-def _shielded(argument: str) -> str:
+def _escape_dash(argument: str) -> str:
     name = argument.partition("=")[0]
     is_text = name.startswith("-") and (len(name.split()) > 1 or name[1:2].isdigit())
     return f" {argument}" if is_text else argument
 
 
-def given_text(parts: tuple[str, ...]) -> str:
-    """The words on the command line, or standard input for a lone `-`."""
-    if parts != ("-",):
-        return " ".join(parts)
+def read_text(words: tuple[str, ...]) -> str:
+    """Joins the words of the command line, or reads standard input for a lone `-`."""
+    if words != ("-",):
+        return " ".join(words)
     from vaultsync.store.files import text_of
 
-    # Enough to go over every limit on text, without reading an endless stream.
+    # This is enough to exceed every limit on text, without reading an endless stream.
     data = sys.stdin.buffer.read(8 * limits.QUERY_CHARACTERS)
     return text_of("Standard input", data)
-
-
-def actor(usual: str = "cli") -> str:
-    return os.environ.get("VAULTSYNC_ACTOR", "").strip() or usual
-
-
-def vault_root() -> Path:
-    from vaultsync.store.repository import find_root
-
-    return click.get_current_context().find_root().obj or find_root(Path.cwd())
-
-
-def open_vault() -> "Vault":
-    from vaultsync.vault import Vault
-
-    vault = Vault(vault_root(), actor=actor(), progress=ProgressBar())
-    return click.get_current_context().with_resource(vault)

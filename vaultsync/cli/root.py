@@ -11,6 +11,7 @@ import click
 from vaultsync.cli.output import printable
 from vaultsync.errors import VaultError, os_errors_explained
 
+# The headings of `vaultsync --help`.
 _SECTIONS = {
     "Start": "init demo import status completion".split(),
     "Write": "log remember journal hot fact observe".split(),
@@ -19,31 +20,48 @@ _SECTIONS = {
     "Connect": "install agent app mcp bot hook".split(),
     "Keep": "episodes sync conflict check recover run key index compact".split(),
 }
-_COMMANDS = [name for names in _SECTIONS.values() for name in names]
+COMMANDS = [name for names in _SECTIONS.values() for name in names]
+# Where each command is defined, as a function of the same name.
+_MODULES = {
+    "board_commands": "worker draft decision".split(),
+    "entity_commands": "entity graph".split(),
+    "fact_commands": "fact observe".split(),
+    "hot_commands": ["hot"],
+    "node_commands": ["node"],
+    "note_commands": "log remember journal history".split(),
+    "privacy_commands": "episodes key".split(),
+    "room_commands": ["room"],
+    "search_commands": "search recall context ask".split(),
+    "service_commands": "agent app bot mcp hook".split(),
+    "setup_commands": "init demo import install".split(),
+    "shell_completion": ["completion"],
+    "task_commands": ["task"],
+    "upkeep_commands": "status index compact run sync conflict check recover".split(),
+}
 
 
-def is_command(word: str) -> bool:
-    return word in _COMMANDS
-
-
-class _Commands(click.Group):
-    """Imports only the command that is run."""
+class _LazyGroup(click.Group):
+    """Imports only the module of the command that is run."""
 
     def list_commands(self, ctx: click.Context) -> list[str]:
-        return _COMMANDS
+        return COMMANDS
 
     def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
-        if cmd_name not in _COMMANDS:
-            return None
-        name = cmd_name + "_" * iskeyword(cmd_name)
-        command: click.Command = getattr(import_module(f"vaultsync.cli.{name}"), name)
-        return command
+        for module, names in _MODULES.items():
+            if cmd_name in names:
+                function = cmd_name + "_" * iskeyword(cmd_name)
+                command: click.Command = getattr(import_module(f"vaultsync.cli.{module}"), function)
+                return command
+        return None
 
     def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
-        width = max(map(len, _COMMANDS))
+        width = max(map(len, COMMANDS))
         for title, names in _SECTIONS.items():
-            found = ((name, it) for name in names if (it := self.get_command(ctx, name)))
-            rows = [(name.ljust(width), it.get_short_help_str(200)) for name, it in found]
+            rows = [
+                (name.ljust(width), command.get_short_help_str(200))
+                for name in names
+                if (command := self.get_command(ctx, name))
+            ]
             with formatter.section(title):
                 formatter.write_dl(rows)
 
@@ -61,7 +79,7 @@ class _Commands(click.Group):
 
 
 @click.group(
-    name="vaultsync", cls=_Commands, context_settings={"help_option_names": ["-h", "--help"]}
+    name="vaultsync", cls=_LazyGroup, context_settings={"help_option_names": ["-h", "--help"]}
 )
 @click.option(
     "-C",

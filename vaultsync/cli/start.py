@@ -3,8 +3,6 @@
 import os
 import sys
 
-_HOSTS = ("claude", "hermes", "openclaw")
-
 
 def start() -> None:
     words = sys.argv[1:]
@@ -16,14 +14,20 @@ def start() -> None:
 
         run_hook(root, words[1:])
         return
-    from vaultsync.cli.root import is_command, main
+    from vaultsync.cli.root import main
 
     try:
         main()
     except SystemExit as exit:
-        # Exit code 2 would erase a prompt, even if the fault lies before the word `hook`.
-        words = sys.argv[1:]
-        at = next((n for n, it in enumerate(words) if is_command(it)), len(words))
-        is_hook = words[at : at + 1] == ["hook"] and set(words[at:]).intersection(_HOSTS)
-        if not (exit.code and is_hook):
+        # Claude Code erases the prompt on exit code 2. So a hook exits 0, even after a usage
+        # error in the arguments before the word `hook`.
+        if not (exit.code and _is_hook_call(sys.argv[1:])):
             raise
+
+
+def _is_hook_call(words: list[str]) -> bool:
+    from vaultsync.assistants.hook_runner import HOSTS
+    from vaultsync.cli.root import COMMANDS
+
+    at = next((at for at, word in enumerate(words) if word in COMMANDS), len(words))
+    return words[at : at + 1] == ["hook"] and any(host in words[at:] for host in HOSTS)

@@ -1,4 +1,4 @@
-"""Streamable HTTP, for those who have the token."""
+"""Serves MCP over streamable HTTP, to clients that send the bearer token."""
 
 import hmac
 import re
@@ -15,29 +15,31 @@ from starlette.types import ASGIApp, Receive, Scope, Send
 from vaultsync.errors import VaultError
 from vaultsync.settings.credentials import credential, secrets_file
 
-TOKEN = "VAULTSYNC_MCP_TOKEN"
-_TOKEN = re.compile(r"[!-~]{16,}")
+_TOKEN_NAME = "VAULTSYNC_MCP_TOKEN"
+_VALID_TOKEN = re.compile(r"[!-~]{16,}")
 _HOST = re.compile(r"(?:[\w.-]+|\[[\da-f:.]+\])(?::\d{1,5})?", re.A | re.I)
 _LOOPBACK = ("127.0.0.1", "localhost", "[::1]")
 _CLOSING_SECONDS = 10
+_ADVICE = f"Send the header `Authorization: Bearer TOKEN`, with the server's {_TOKEN_NAME}.\n"
 
 
-def required_token() -> str:
-    if not _TOKEN.fullmatch(token := credential(TOKEN) or ""):
+def _required_token() -> str:
+    if not _VALID_TOKEN.fullmatch(token := credential(_TOKEN_NAME) or ""):
         cause = "is not 16 or more ASCII characters without spaces" if token else "is not set"
         raise VaultError(
-            f"HTTP needs a bearer token, and {TOKEN} {cause}. Make one with "
+            f"HTTP needs a bearer token, and {_TOKEN_NAME} {cause}. Make one with "
             f"`openssl rand -hex 32`, and set it in the environment or in {secrets_file()}."
         )
     return token
 
 
-def guarded_app(server: Server[Any], token: str, hosts: Sequence[str]) -> ASGIApp:
-    """`hosts` may stand in a request's Host and Origin, besides loopback."""
+def guarded_app(server: Server[Any], hosts: Sequence[str]) -> ASGIApp:
+    """A request needs the token, and its Host and Origin must be loopback or one of `hosts`."""
+    token = _required_token()
     for host in hosts:
         if not _HOST.fullmatch(host):
             raise VaultError(f"{host!r} is not a host. Give the name alone, like mcp.example.org.")
-    allowed = [it for host in (*_LOOPBACK, *hosts) for it in (host, f"{host}:*")]
+    allowed = [form for host in (*_LOOPBACK, *hosts) for form in (host, f"{host}:*")]
     origins = [f"{scheme}://{host}" for host in allowed for scheme in ("http", "https")]
     security = TransportSecuritySettings(allowed_hosts=allowed, allowed_origins=origins)
     # With no sessions and no streams, a restart or a proxy's timeout costs a client nothing.
@@ -46,27 +48,22 @@ def guarded_app(server: Server[Any], token: str, hosts: Sequence[str]) -> ASGIAp
     )
 
     async def guarded(scope: Scope, receive: Receive, send: Send) -> None:
-        if scope["type"] == "lifespan" or _bears(scope, token):
+        if scope["type"] == "lifespan" or _has_token(scope, token):
             await app(scope, receive, send)
         else:
-            advice = f"Send the header `Authorization: Bearer TOKEN`, with the server's {TOKEN}.\n"
-            refusal = PlainTextResponse(advice, 401, {"WWW-Authenticate": "Bearer"})
+            refusal = PlainTextResponse(_ADVICE, 401, {"WWW-Authenticate": "Bearer"})
             await refusal(scope, receive, send)
 
     return guarded
 
 
-def _bears(scope: Scope, token: str) -> bool:
-    scheme, _, given = dict(scope["headers"]).get(b"authorization", b"").partition(b" ")
-    return scheme.lower() == b"bearer" and hmac.compare_digest(given.strip(), token.encode())
-
-
-def in_a_url(host: str) -> str:
-    return f"[{host}]" if ":" in host else host
+def _has_token(scope: Scope, token: str) -> bool:
+    scheme, _, sent = dict(scope["headers"]).get(b"authorization", b"").partition(b" ")
+    return scheme.lower() == b"bearer" and hmac.compare_digest(sent.strip(), token.encode())
 
 
 def serve_http(app: ASGIApp, listener: socket.socket) -> None:
-    """Until SIGTERM or Ctrl-C. No request is logged, since its address could hold a token."""
+    """Runs until SIGTERM or Ctrl-C. No request is logged, since its address could hold a token."""
     config = uvicorn.Config(
         app,
         log_config=None,

@@ -1,47 +1,43 @@
-"""What a host can put before a model without a call: hot memory and the skills.
+"""The MCP resources, which a host can show a model without a tool call: hot memory and skills.
 
 They are found without the index, since hosts list them as they start.
 """
 
 from contextlib import suppress
-from dataclasses import dataclass
 from urllib.parse import quote, unquote
 
+from mcp import types
+
 from vaultsync.errors import MissingError, VaultError
+from vaultsync.language.phrases import shorten
 from vaultsync.notebook.api import NoteText
 from vaultsync.notes.encoding import one_line
 from vaultsync.notes.parse import parse_note
-from vaultsync.tools.replies import cut, text_page
+from vaultsync.tools.replies import text_page
 from vaultsync.tools.tool_types import Caller
 
-HOT, _SKILLS = "vault://hot", "vault://skills/"
+_HOT, _SKILLS = "vault://hot", "vault://skills/"
+MARKDOWN = "text/markdown"
 _DESCRIPTION_CHARACTERS = 300
 
 
-@dataclass(frozen=True)
-class Resource:
-    uri: str
-    name: str
-    description: str
-
-
-def list_resources(caller: Caller) -> list[Resource]:
+def list_resources(caller: Caller) -> list[types.Resource]:
     about = "Standing preferences, who the owner is, and work in progress."
-    found = [Resource(HOT, "Hot memory", about)]
+    resources = [_resource(_HOT, "Hot memory", about)]
     folder = caller.vault.root / caller.vault.settings.layout.skills
     for file in sorted(folder.glob("*/**/SKILL.md")):
         name = file.parent.relative_to(folder).as_posix()
-        # One that is hidden or cannot be read is left out. `status` tells the owner of the latter.
+        # A skill that is private or unreadable is left out. `status` reports an unreadable one.
         with suppress(VaultError):
             note = _skill(caller, name)
-            said = parse_note(note.path, note.text).frontmatter.texts("description")
-            about = cut(one_line(" ".join(said)), _DESCRIPTION_CHARACTERS)
-            found.append(Resource(_SKILLS + quote(name), name, about))
-    return found
+            texts = parse_note(note.path, note.text).frontmatter.texts("description")
+            about = shorten(one_line(" ".join(texts)), _DESCRIPTION_CHARACTERS)
+            resources.append(_resource(_SKILLS + quote(name), name, about))
+    return resources
 
 
 def read_resource(caller: Caller, uri: str) -> str:
-    if uri == HOT:
+    if uri == _HOT:
         parts = []
         for path in caller.vault.settings.layout.hot:
             with suppress(MissingError):
@@ -52,6 +48,10 @@ def read_resource(caller: Caller, uri: str) -> str:
         with suppress(MissingError):
             return _first_page(_skill(caller, unquote(uri.removeprefix(_SKILLS))))
     raise MissingError(f"There is no resource {uri[:200]!r}. List the resources, and name one.")
+
+
+def _resource(uri: str, name: str, description: str) -> types.Resource:
+    return types.Resource(uri=uri, name=name, description=description, mime_type=MARKDOWN)
 
 
 def _skill(caller: Caller, name: str) -> NoteText:

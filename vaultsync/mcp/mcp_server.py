@@ -3,7 +3,6 @@
 import logging
 import threading
 from collections.abc import Callable
-from functools import partial
 from importlib.metadata import version
 from pathlib import Path
 from typing import Any, TypeVar
@@ -13,18 +12,16 @@ from mcp import MCPError, types
 from mcp.server import Server, ServerRequestContext
 from mcp.server.stdio import stdio_server
 
-from vaultsync import tools
 from vaultsync.errors import MissingError, VaultError
 from vaultsync.mcp import mcp_resources
 from vaultsync.tools.replies import as_json
-from vaultsync.tools.tool_registry import caller_for
-from vaultsync.tools.tool_types import Caller
+from vaultsync.tools.tool_registry import TOOLS, call_tool, caller_for
+from vaultsync.tools.tool_types import Caller, Tool
 from vaultsync.vault import Vault
 
 _T = TypeVar("_T")
 _Request = ServerRequestContext[Any]
 _log = logging.getLogger("vaultsync")
-_MARKDOWN = "text/markdown"
 _INSTRUCTIONS = (
     "The owner's long-term memory, kept as Markdown notes. Call `context` at the start of a "
     "conversation unless you were given it, and `search` before you say that you do not know. "
@@ -35,22 +32,22 @@ _SHARED = " Others take part in this conversation, so what is private is out of 
 
 
 def server_for(caller: Caller) -> Server[Any]:
-    answers = _Answers(caller)
+    handlers = _Handlers(caller)
     room = f" This conversation is the room {caller.room}." if caller.room else ""
     return Server(
         "vaultsync",
         version=version("vaultsync"),
         instructions=_INSTRUCTIONS + room + ("" if caller.is_owner else _SHARED),
-        on_list_tools=answers.list_tools,
-        on_call_tool=answers.call_tool,
-        on_list_resources=answers.list_resources,
-        on_list_resource_templates=answers.list_templates,
-        on_read_resource=answers.read_resource,
+        on_list_tools=handlers.list_tools,
+        on_call_tool=handlers.call_tool,
+        on_list_resources=handlers.list_resources,
+        on_list_resource_templates=handlers.list_templates,
+        on_read_resource=handlers.read_resource,
     )
 
 
 def serve_stdio(server: Server[Any]) -> None:
-    """Until the host closes standard input. Meanwhile the SDK sends stray output to stderr."""
+    """Runs until the host closes standard input. Meanwhile the SDK sends stray output to stderr."""
 
     async def serve() -> None:
         async with stdio_server() as (incoming, outgoing):
@@ -59,8 +56,8 @@ def serve_stdio(server: Server[Any]) -> None:
     anyio.run(serve)
 
 
-def index_ahead(root: Path) -> None:
-    """In a vault of its own, so that only a call that needs the index waits for it."""
+def index_in_background(root: Path) -> None:
+    """It opens the vault a second time, so that only a call that needs the index waits for it."""
 
     def build() -> None:
         try:
@@ -72,55 +69,58 @@ def index_ahead(root: Path) -> None:
     threading.Thread(target=build, name="index", daemon=True).start()
 
 
-class _Answers:
+class _Handlers:
     def __init__(self, caller: Caller) -> None:
         self._caller = caller
 
-    async def list_tools(self, _request: _Request, _asked: object) -> types.ListToolsResult:
-        return types.ListToolsResult(tools=[*map(_as_tool, tools.described())])
+    async def list_tools(self, _request: _Request, _params: object) -> types.ListToolsResult:
+        return types.ListToolsResult(tools=[*map(_to_mcp_tool, TOOLS.values())])
 
     async def call_tool(
-        self, _request: _Request, asked: types.CallToolRequestParams
+        self, _request: _Request, params: types.CallToolRequestParams
     ) -> types.CallToolResult:
-        who = self._caller
-        fixed = partial(
-            tools.call_tool, room=who.room, audience=who.audience, conversation=who.conversation
-        )
+        caller = self._caller
         try:
-            reply = await _in_a_thread(lambda: fixed(who.vault, asked.name, asked.arguments))
+            reply = await _in_a_thread(
+                lambda: call_tool(
+                    caller.vault,
+                    params.name,
+                    params.arguments,
+                    room=caller.room,
+                    audience=caller.audience,
+                    conversation=caller.conversation,
+                )
+            )
         except VaultError as error:
             return types.CallToolResult(content=[types.TextContent(text=str(error))], is_error=True)
-        # As text alone: a host that is given it as structured content too may show both.
+        # The reply is sent only as text: a host that gets structured content too may show both.
         return types.CallToolResult(content=[types.TextContent(text=as_json(reply))])
 
-    async def list_resources(self, _request: _Request, _asked: object) -> types.ListResourcesResult:
-        found = [
-            types.Resource(
-                uri=it.uri, name=it.name, description=it.description, mime_type=_MARKDOWN
-            )
-            for it in await self._of_resources(mcp_resources.list_resources)
-        ]
-        return types.ListResourcesResult(resources=found)
+    async def list_resources(
+        self, _request: _Request, _params: object
+    ) -> types.ListResourcesResult:
+        resources = await self._as_caller(mcp_resources.list_resources)
+        return types.ListResourcesResult(resources=resources)
 
     async def list_templates(
-        self, _request: _Request, _asked: object
+        self, _request: _Request, _params: object
     ) -> types.ListResourceTemplatesResult:
         """There are none, but hosts ask every server that has resources."""
         return types.ListResourceTemplatesResult(resource_templates=[])
 
     async def read_resource(
-        self, _request: _Request, asked: types.ReadResourceRequestParams
+        self, _request: _Request, params: types.ReadResourceRequestParams
     ) -> types.ReadResourceResult:
-        text = await self._of_resources(
-            lambda caller: mcp_resources.read_resource(caller, asked.uri)
+        text = await self._as_caller(lambda caller: mcp_resources.read_resource(caller, params.uri))
+        content = types.TextResourceContents(
+            uri=params.uri, text=text, mime_type=mcp_resources.MARKDOWN
         )
-        content = types.TextResourceContents(uri=asked.uri, text=text, mime_type=_MARKDOWN)
         return types.ReadResourceResult(contents=[content])
 
-    async def _of_resources(self, question: Callable[[Caller], _T]) -> _T:
+    async def _as_caller(self, read: Callable[[Caller], _T]) -> _T:
         def ask() -> _T:
             with caller_for(self._caller.vault, self._caller.room, self._caller.audience) as caller:
-                return question(caller)
+                return read(caller)
 
         try:
             return await _in_a_thread(ask)
@@ -141,13 +141,13 @@ async def _in_a_thread(work: Callable[[], _T]) -> _T:
         raise VaultError("vaultsync failed at this. Tell the owner: its log says why.") from None
 
 
-def _as_tool(spec: tools.ToolSpec) -> types.Tool:
+def _to_mcp_tool(tool: Tool) -> types.Tool:
     hints = types.ToolAnnotations(
-        read_only_hint=spec.read_only, destructive_hint=spec.destructive, open_world_hint=False
+        read_only_hint=tool.read_only, destructive_hint=tool.destructive, open_world_hint=False
     )
     return types.Tool(
-        name=spec.name,
-        description=spec.description,
-        input_schema=spec.parameters,
+        name=tool.name,
+        description=tool.description,
+        input_schema=tool.parameters,
         annotations=hints,
     )

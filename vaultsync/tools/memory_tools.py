@@ -1,12 +1,15 @@
-"""Tools that take something in, and leave it to the vault where it goes."""
+"""Tools that remember a sentence, learn from a message, and read and write facts and entities."""
 
-from collections.abc import Sequence
+from typing import Any
 
 from vaultsync.errors import VaultError
+from vaultsync.language.phrases import has_all_words
+from vaultsync.memory.remember.kinds import KINDS
 from vaultsync.tools.replies import (
     LIMIT,
     OFFSET,
     PAGE_CHARACTERS,
+    counted_page,
     fields,
     fields_of_each,
     page,
@@ -15,7 +18,11 @@ from vaultsync.tools.replies import (
 )
 from vaultsync.tools.tool_types import Argument, Caller, Reply, tool
 
-KINDS = ("event", "issue", "correction", "preference", "workflow")
+# These repeat the vault's own lists, which are too slow to import here. A test compares them.
+_TIERS = ("short-term", "long-term")
+_TYPES = ("person", "project", "account", "service", "concept")
+_FACT_FIELDS = "id text category tier date verified personal"
+_MOST_LINKS = 25
 
 
 @tool(
@@ -57,7 +64,7 @@ def observe(caller: Caller, message: str, reply: str = "") -> Reply:
         message,
         reply,
         conversation=caller.conversation,
-        # Where others speak too, only the model says whose words these are.
+        # Where others speak too, there is only the model's word for who spoke.
         speaker="owner" if caller.is_owner else "someone",
         room=caller.room,
         audience=caller.audience,
@@ -83,34 +90,22 @@ def observe(caller: Caller, message: str, reply: str = "") -> Reply:
     }
 
 
-TIERS = ("short-term", "long-term")
-_SHOWN = "id text category tier date verified personal"
-
-
 @tool(
     "reads",
     """List the facts that hold today, newest first, with the ids that the write_fact tool needs.
     To find facts by meaning, use the search tool.""",
     Argument("containing", "Only facts with all of these words."),
     Argument("category", "Only this category, such as preference or project."),
-    Argument("tier", "Short-term facts expire unless they are used.", choices=TIERS),
+    Argument("tier", "Short-term facts expire unless they are used.", choices=_TIERS),
     LIMIT,
     OFFSET,
 )
 def facts(
-    caller: Caller,
-    containing: str = "",
-    category: str | None = None,
-    tier: str | None = None,
-    limit: int = 0,
-    offset: int = 0,
+    caller: Caller, containing: str = "", limit: int = 0, offset: int = 0, **filters: Any
 ) -> Reply:
-    from vaultsync.privacy.audience import path_key
-
-    words = path_key(containing).split()
-    held = caller.vault.facts.list(tier=tier, category=category, audience=caller.audience)
-    found = [it for it in reversed(held) if all(word in path_key(it.text) for word in words)]
-    return page("facts", fields_of_each(found, _SHOWN), offset, limit) | {"total": len(found)}
+    newest_first = reversed(caller.vault.facts.list(audience=caller.audience, **filters))
+    matches = [fact for fact in newest_first if has_all_words(fact.text, containing)]
+    return counted_page("facts", fields_of_each(matches, _FACT_FIELDS), offset, limit)
 
 
 @tool(
@@ -127,7 +122,7 @@ def facts(
 def write_fact(
     caller: Caller, action: str = "add", text: str = "", id: str = "", personal: bool = False
 ) -> Reply:
-    book, audience = caller.vault.facts, caller.audience
+    facts, audience = caller.vault.facts, caller.audience
     if action in ("add", "correct") and not text:
         raise VaultError(f"To {action} a fact, give its `text` as one sentence.")
     if action == "add" and id:
@@ -135,23 +130,21 @@ def write_fact(
     if action != "add" and not id:
         raise VaultError(f"To {action} a fact, give its `id`. The facts tool lists them.")
     if action == "forget":
-        gone = book.forget(id, audience=audience)
+        forgotten = facts.forget(id, audience=audience)
         still = (
-            {"still_said_in": fields_of_each(gone.elsewhere, "path line")} if gone.elsewhere else {}
+            {"still_said_in": fields_of_each(forgotten.elsewhere, "path line")}
+            if forgotten.elsewhere
+            else {}
         )
-        return {"forgotten": gone.id, **still, **write_reply(caller, gone, "")}
+        return {"forgotten": forgotten.id, **still, **write_reply(caller, forgotten, "")}
     if action == "add":
-        # A model's idle `false` must not put someone's health in the clear.
-        kept = book.add(text, personal=personal or None, audience=audience)
+        # Models send `false` without meaning it, which must not leave someone's health unencrypted.
+        fact = facts.add(text, personal=personal or None, audience=audience)
     elif action == "correct":
-        kept = book.correct(id, text, audience=audience)
+        fact = facts.correct(id, text, audience=audience)
     else:
-        kept = book.verify(id, audience=audience)
-    return write_reply(caller, kept, f"{_SHOWN} new supersedes")
-
-
-TYPES = ("person", "project", "account", "service", "concept")
-_LINKS = 25
+        fact = facts.verify(id, audience=audience)
+    return write_reply(caller, fact, f"{_FACT_FIELDS} new supersedes")
 
 
 @tool(
@@ -159,7 +152,7 @@ _LINKS = 25
     """With a name: that person, project, account, service or concept, with its relations, the
     notes that link to it, and its dated events, newest first. Without one: a list of them.""",
     Argument("name", "A name, an alias or a path."),
-    Argument("type", "For the list: only this type.", choices=TYPES),
+    Argument("type", "For the list: only this type.", choices=_TYPES),
     LIMIT,
     OFFSET,
 )
@@ -170,19 +163,19 @@ def entities(
         listed = fields_of_each(
             caller.vault.entities(type, caller.audience), "name type path aliases"
         )
-        return page("entities", listed, offset, limit) | {"total": len(listed)}
-    found = caller.vault.entity(name, caller.audience)
-    reply = fields(found, "name type path aliases")
+        return counted_page("entities", listed, offset, limit)
+    entity = caller.vault.entity(name, caller.audience)
+    reply = fields(entity, "name type path aliases")
     links: Reply = {
-        "relations": fields_of_each(found.relations, "relation name"),
-        "backlinks": found.backlinks,
+        "relations": fields_of_each(entity.relations, "relation name"),
+        "backlinks": entity.backlinks,
     }
     for kind, items in links.items():
         if items and not offset:
-            reply[kind] = items[:_LINKS]
-            if len(items) > _LINKS:
-                reply[f"more_{kind}"] = len(items) - _LINKS
-    events = fields_of_each(reversed(found.events), "date path line speaker text")
+            reply[kind] = items[:_MOST_LINKS]
+            if len(items) > _MOST_LINKS:
+                reply[f"more_{kind}"] = len(items) - _MOST_LINKS
+    events = fields_of_each(reversed(entity.events), "date path line speaker text")
     return reply | page("events", events, offset, limit, PAGE_CHARACTERS * 3 // 4)
 
 
@@ -192,28 +185,22 @@ def entities(
     With `relation` and `other` it records a tie: name Ines, relation parent, other Maya says that
     Ines's parent is Maya.""",
     Argument("name", "The full name.", required=True),
-    Argument("type", "Default for a new one: person.", choices=TYPES),
+    Argument("type", "Default for a new one: person.", choices=_TYPES),
     Argument("aliases", "Other names that it goes by.", "array"),
     Argument("about", "A sentence on who or what it is."),
     Argument("relation", "Such as parent, manager or works on."),
     Argument("other", "The name at the other end of the relation."),
 )
 def write_entity(
-    caller: Caller,
-    name: str,
-    type: str | None = None,
-    aliases: Sequence[str] = (),
-    about: str | None = None,
-    relation: str = "",
-    other: str = "",
+    caller: Caller, name: str, relation: str = "", other: str = "", **details: Any
 ) -> Reply:
     vault, audience = caller.vault, caller.audience
     if bool(relation) != bool(other):
         raise VaultError("Give `relation` and `other` together, or neither.")
     if other:
-        # So that a name that is not known stops the call before anything is written.
+        # This raises for an unknown name, before anything is written.
         vault.entity(other, audience)
-    added = vault.add_entity(name, type, aliases=aliases, about=about, audience=audience)
+    added = vault.add_entity(name, audience=audience, **details)
     try:
         last = vault.link_entities(name, relation, other, audience=audience) if other else added
     except VaultError as error:

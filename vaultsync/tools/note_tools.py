@@ -4,16 +4,16 @@ from vaultsync.errors import MissingError, StaleError, VaultError
 from vaultsync.tools.replies import (
     LIMIT,
     OFFSET,
+    counted_page,
     fields,
     fields_of_each,
-    page,
     text_page,
     write_reply,
 )
 from vaultsync.tools.tool_types import Argument, Caller, Reply, tool
 
 _LINES_ABOVE = 5
-_LISTED = 50
+_NOTES_LISTED = 50
 
 
 @tool(
@@ -25,7 +25,7 @@ _LISTED = 50
     Argument("line", "Start a little above this line, as that of a search hit.", "integer"),
     Argument("at", "Read it as it was on this day, or in this commit."),
     Argument("folder", "For the list: only this folder."),
-    Argument("limit", f"For the list: how many. Default: {_LISTED}.", LIMIT.type),
+    Argument("limit", f"For the list: how many. Default: {_NOTES_LISTED}.", LIMIT.type),
     OFFSET,
 )
 def read_note(
@@ -40,18 +40,18 @@ def read_note(
     if not path:
         if at or line:
             raise VaultError("`at` and `line` are for one note. Give its `path`.")
-        listed = fields_of_each(
+        notes = fields_of_each(
             caller.vault.notes.list(folder, audience=caller.audience), "path title"
         )
-        return page("notes", listed, offset, limit or _LISTED) | {"total": len(listed)}
+        return counted_page("notes", notes, offset, limit or _NOTES_LISTED)
     if at:
         past = caller.vault.note_at(path, at, caller.audience)
         text, reply = past.text, fields(past, "path when")
     else:
-        text, reply = _present(caller, path.strip().removeprefix("./"))
+        text, reply = _read_current(caller, path.strip().removeprefix("./"))
     if line and not offset:
         above = text.split("\n")[:-1][: max(0, line - 1 - _LINES_ABOVE)]
-        offset = sum(len(it) + 1 for it in above)
+        offset = sum(len(text) + 1 for text in above)
         # The shared audience is shown fewer lines than the file has, so `line` may lie earlier.
         offset = offset if caller.is_owner and text_page(text, 0) != text else 0
     shown = text_page(text, offset)
@@ -60,7 +60,7 @@ def read_note(
     return reply | {"text": shown}
 
 
-def _present(caller: Caller, path: str) -> tuple[str, Reply]:
+def _read_current(caller: Caller, path: str) -> tuple[str, Reply]:
     notes, audience = caller.vault.notes, caller.audience
     try:
         note = notes.read(path, audience=audience)
@@ -98,7 +98,7 @@ def write_note(
     from vaultsync.privacy.audience import is_under
 
     notes, audience, path = caller.vault.notes, caller.audience, path.strip().removeprefix("./")
-    # It says who listens there, which is not for a model to change.
+    # A room's note says who listens there, which a model must not change.
     if is_under(path, caller.vault.settings.layout.rooms):
         raise VaultError(
             'A room\'s note is not written directly. Use the room tool, action "post".'
@@ -106,18 +106,18 @@ def write_note(
     if mode != "replace":
         if old_text or (version and not mode):
             raise VaultError('`version` and `old_text` go with mode "replace". Say which you mean.')
-        done = notes.append(path, text, heading, audience=audience)
+        result = notes.append(path, text, heading, audience=audience)
     elif heading:
         raise VaultError("`heading` is for append. To replace a section, give it as `old_text`.")
     else:
         version = version.strip()
-        whole = _replaced(caller, path, version, old_text, text) if version else text
-        done = notes.replace(path, whole, version=version or None, audience=audience)
-    return write_reply(caller, done, "path version") | {"changed": done.changed}
+        whole = _with_replacement(caller, path, version, old_text, text) if version else text
+        result = notes.replace(path, whole, version=version or None, audience=audience)
+    return write_reply(caller, result, "path version") | {"changed": result.changed}
 
 
-def _replaced(caller: Caller, path: str, version: str, old: str, new: str) -> str:
-    """The whole note as it is to be."""
+def _with_replacement(caller: Caller, path: str, version: str, old: str, new: str) -> str:
+    """Returns the whole text of the note, with `old` replaced by `new`."""
     note = caller.vault.notes.read(path, audience=caller.audience)
     if not old:
         if text_page(note.text, 0) != note.text:

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
+from typing import Any
 
 from vaultsync.errors import VaultError
 from vaultsync.tools.replies import (
@@ -63,10 +64,10 @@ def search(
     _MESSAGE,
 )
 def recall(caller: Caller, message: str) -> Reply:
-    found = caller.vault.recall(
+    result = caller.vault.recall(
         message, caller.audience, conversation=caller.conversation, room=caller.room
     )
-    return {"text": found.text}
+    return {"text": result.text}
 
 
 @tool(
@@ -79,7 +80,7 @@ def recall(caller: Caller, message: str) -> Reply:
     Argument("profile", "`edge` fits a small model's window.", choices=("default", "edge")),
 )
 def context(caller: Caller, message: str, profile: str = "default") -> Reply:
-    found = caller.vault.context(
+    result = caller.vault.context(
         message,
         caller.audience,
         conversation=caller.conversation,
@@ -87,7 +88,7 @@ def context(caller: Caller, message: str, profile: str = "default") -> Reply:
         characters=min(caller.vault.settings.context.characters, PAGE_CHARACTERS),
         room=caller.room,
     )
-    return {"text": found.text}
+    return {"text": result.text}
 
 
 @tool(
@@ -103,21 +104,13 @@ def context(caller: Caller, message: str, profile: str = "default") -> Reply:
     OFFSET,
 )
 def history(
-    caller: Caller,
-    query: str = "",
-    note: str | None = None,
-    since: str | None = None,
-    until: str | None = None,
-    limit: int = 0,
-    offset: int = 0,
+    caller: Caller, query: str = "", limit: int = 0, offset: int = 0, **filters: Any
 ) -> Reply:
     count, audience = fetch_count(offset, limit), caller.audience
-    found = caller.vault.history(
-        query, note=note, since=since, until=until, limit=count, audience=audience
-    )
+    revisions = caller.vault.history(query, limit=count, audience=audience, **filters)
     changes = [
-        fields(it, "when action path text before")
-        | {"by": it.actor or it.author, "commit": it.commit[:12]}
-        for it in found
+        fields(revision, "when action path text before")
+        | {"by": revision.actor or revision.author, "commit": revision.commit[:12]}
+        for revision in revisions
     ]
     return page("changes", changes, offset, limit)

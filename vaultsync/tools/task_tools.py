@@ -1,15 +1,17 @@
-"""Tools for tasks."""
+"""Tools for tasks, and for the caller's own room."""
 
 from collections.abc import Sequence
 from typing import Any
 
 from vaultsync.errors import VaultError
+from vaultsync.language.phrases import shorten
 from vaultsync.notes.task_states import LIVE, PRIORITIES, STATES
 from vaultsync.tools.replies import (
+    FIELD_CHARACTERS,
     LIMIT,
     OFFSET,
     PAGE_CHARACTERS,
-    cut,
+    counted_page,
     fields,
     fields_of_each,
     page,
@@ -17,8 +19,8 @@ from vaultsync.tools.replies import (
 )
 from vaultsync.tools.tool_types import Argument, Caller, Reply, tool
 
-_LISTED = "id title state owner due priority next action"
-_SHOWN = f"{_LISTED} needs node room private path"
+_LIST_FIELDS = "id title state owner due priority next action"
+_ALL_FIELDS = f"{_LIST_FIELDS} needs node room private path"
 _OWNERS = "`me` (the person), `assistant`, or a room's name"
 
 
@@ -46,13 +48,13 @@ def tasks(
 ) -> Reply:
     if id:
         task = caller.vault.tasks.show(id, audience=caller.audience)
-        log = [*map(cut, reversed(task.log))]
-        return fields(task, _SHOWN) | page("log", log, offset, limit, PAGE_CHARACTERS * 3 // 4)
+        log = [shorten(line, FIELD_CHARACTERS) for line in reversed(task.log)]
+        return fields(task, _ALL_FIELDS) | page("log", log, offset, limit, PAGE_CHARACTERS * 3 // 4)
     states = STATES if "all" in state else state or LIVE
-    found = caller.vault.tasks.list(
+    matches = caller.vault.tasks.list(
         state=states, for_me=waiting_on_person, audience=caller.audience, **filters
     )
-    return page("tasks", fields_of_each(found, _LISTED), offset, limit) | {"total": len(found)}
+    return counted_page("tasks", fields_of_each(matches, _LIST_FIELDS), offset, limit)
 
 
 @tool(
@@ -93,18 +95,18 @@ def write_task(
     if both := sorted(details.keys() & {*clear}):
         raise VaultError(f"`{both[0]}` is both given and in `clear`. Send one or the other.")
     details |= {name: False if name == "private" else "" for name in clear}
-    board, room, audience = caller.vault.tasks, caller.room, caller.audience
+    tasks, room, audience = caller.vault.tasks, caller.room, caller.audience
     if id:
-        task = board.set(id, expect=expect, title=title, room=room, audience=audience, **details)
+        task = tasks.set(id, expect=expect, title=title, room=room, audience=audience, **details)
     elif title:
-        task = board.add(title, room=room, audience=audience, **details)
+        task = tasks.add(title, room=room, audience=audience, **details)
     else:
         raise VaultError("Give a `title` to add a task, or the `id` of the task to change.")
-    return write_reply(caller, task, _SHOWN)
+    return write_reply(caller, task, _ALL_FIELDS)
 
 
 @tool(
-    # `[done]` closes runs.
+    # A post with [done] closes runs.
     "changes",
     """Each ongoing conversation is a room. `catchup` gives what changed elsewhere since this room
     last asked. `post` says something in this room, as the assistant; the markers [blocked],

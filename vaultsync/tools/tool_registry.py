@@ -9,27 +9,22 @@ from typing import TYPE_CHECKING
 from vaultsync.errors import VaultError, os_errors_explained, suggestion
 from vaultsync.tools import memory_tools, note_tools, search_tools, task_tools
 from vaultsync.tools.replies import fit_reply, refusal_text
-from vaultsync.tools.tool_types import Caller, Reply, ToolSpec
+from vaultsync.tools.tool_types import Caller, Reply
 
 if TYPE_CHECKING:
     from vaultsync.vault import Vault
 
-_TOOLS = {
-    it.name: it
-    for it in (
+TOOLS = {
+    tool.name: tool
+    for tool in (
         *(search_tools.search, search_tools.recall, search_tools.context, search_tools.history),
         *(memory_tools.remember, memory_tools.observe),
         *(note_tools.read_note, note_tools.write_note),
         *(memory_tools.facts, memory_tools.write_fact),
         *(memory_tools.entities, memory_tools.write_entity),
-        *(task_tools.tasks, task_tools.write_task),
-        task_tools.room,
+        *(task_tools.tasks, task_tools.write_task, task_tools.room),
     )
 }
-
-
-def described() -> list[ToolSpec]:
-    return [it.spec for it in _TOOLS.values()]
 
 
 def call_tool(
@@ -41,12 +36,12 @@ def call_tool(
     audience: str,
     conversation: str | None = None,
 ) -> Reply:
-    """The reply is ready for JSON. A VaultError tells the model how to mend its call."""
+    """Returns a reply that is ready for JSON. A VaultError tells the model how to mend its call."""
     from vaultsync.tools.arguments import read_arguments
 
-    if not (tool := _TOOLS.get(name)):
-        hint = suggestion(name[:40], _TOOLS)
-        raise VaultError(f"There is no tool {name[:40]!r}. {hint}Use one of {', '.join(_TOOLS)}.")
+    if not (tool := TOOLS.get(name)):
+        hint = suggestion(name[:40], TOOLS)
+        raise VaultError(f"There is no tool {name[:40]!r}. {hint}Use one of {', '.join(TOOLS)}.")
     values = read_arguments(tool, arguments)
     with caller_for(vault, room, audience, conversation) as caller:
         return fit_reply(tool.answer(caller, **values))

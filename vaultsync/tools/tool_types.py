@@ -1,4 +1,4 @@
-"""What a tool is: its arguments, its hints and the function that answers it."""
+"""What a tool is made of, and who calls it."""
 
 from __future__ import annotations
 
@@ -13,18 +13,7 @@ if TYPE_CHECKING:
 
 
 Reply = dict[str, Any]
-
-
-@dataclass(frozen=True)
-class ToolSpec:
-    """`parameters` is a JSON schema. A `read_only` tool changes no note and makes no commit.
-    A `destructive` one may replace or retire something, where the others only add."""
-
-    name: str
-    description: str
-    parameters: dict[str, Any]
-    read_only: bool
-    destructive: bool
+_Effect = Literal["reads", "adds", "changes"]
 
 
 @dataclass(frozen=True)
@@ -50,23 +39,31 @@ class Tool:
     name: str
     description: str
     arguments: tuple[Argument, ...]
-    effect: Literal["reads", "adds", "changes"]
+    effect: _Effect
     answer: Callable[..., Reply]
 
     @property
-    def spec(self) -> ToolSpec:
-        schema: dict[str, Any] = {
-            "type": "object",
-            "properties": {it.name: it.schema for it in self.arguments},
-        }
-        if required := [it.name for it in self.arguments if it.required]:
+    def read_only(self) -> bool:
+        """True if it changes no note and makes no commit."""
+        return self.effect == "reads"
+
+    @property
+    def destructive(self) -> bool:
+        """True if it may replace or retire something, and does not only add."""
+        return self.effect == "changes"
+
+    @property
+    def parameters(self) -> dict[str, Any]:
+        """Its arguments as a JSON schema."""
+        properties = {argument.name: argument.schema for argument in self.arguments}
+        schema: dict[str, Any] = {"type": "object", "properties": properties}
+        if required := [argument.name for argument in self.arguments if argument.required]:
             schema["required"] = required
-        reads, changes = self.effect == "reads", self.effect == "changes"
-        return ToolSpec(self.name, self.description, schema, reads, changes)
+        return schema
 
 
 def tool(
-    effect: Literal["reads", "adds", "changes"], description: str, *arguments: Argument
+    effect: _Effect, description: str, *arguments: Argument
 ) -> Callable[[Callable[..., Reply]], Tool]:
     """Makes a tool of a function, which takes a `Caller` and then the arguments by name."""
 
@@ -78,7 +75,10 @@ def tool(
 
 @dataclass(frozen=True)
 class Caller:
-    """`audience` is already narrowed to that of the room."""
+    """Who is calling. The host decides that, and no argument of a tool can change it.
+
+    `audience` is already narrowed to that of the room.
+    """
 
     vault: Vault
     room: str | None

@@ -6,7 +6,7 @@ import sys
 
 import pytest
 
-from vaultsync import tools
+from vaultsync.tools.tool_registry import TOOLS
 
 SKILL = "---\nname: {}\ndescription: How to do it\n{}---\nCone six.\n"
 NOTES = {"MEMORY.md": "- Use metric units\n", "USER.md": "- Sam takes warfarin\n"}
@@ -23,7 +23,7 @@ def test_hermes_finds_the_provider_and_routes_every_tool_to_it(vault, hermes):
     assert [it[2] for it in hermes.providers() if it[0] == "vaultsync"] == [True]
     hermes.load(session="a", platform="cli")
     names = [it["name"] for it in hermes.call("get_all_tool_schemas")]
-    assert names == [f"vaultsync_{it.name}" for it in tools.described()]
+    assert names == [f"vaultsync_{name}" for name in TOOLS]
     assert all(hermes.call("has_tool", it) for it in names)
     assert "warfarin" in hermes.call("handle_tool_call", "vaultsync_search", {"query": "Sam"})
 

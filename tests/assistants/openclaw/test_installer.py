@@ -4,7 +4,7 @@ import json5
 import pytest
 
 from vaultsync import Vault, VaultError
-from vaultsync.tools import described
+from vaultsync.tools.tool_registry import TOOLS
 
 OWN = """// My claw
 {
@@ -43,7 +43,7 @@ def test_it_installs_once_and_uninstalls_whole(vault, state, cli):
     ]
     assert "allow" not in settings(state)["plugins"]
     manifest = json.loads((state / "extensions/vaultsync/openclaw.plugin.json").read_text())
-    assert manifest["contracts"]["tools"] == [f"vaultsync_{it.name}" for it in described()]
+    assert manifest["contracts"]["tools"] == [f"vaultsync_{name}" for name in TOOLS]
     assert (state / "skills/vaultsync/SKILL.md").exists()
     assert cli(vault, "install", "openclaw").output == "Nothing to change.\n"
     cli(vault, "install", "openclaw", "--uninstall")

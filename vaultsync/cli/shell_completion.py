@@ -15,8 +15,8 @@ if TYPE_CHECKING:
 
     from vaultsync.vault import Vault
 
-# bash puts a completion on the command line with no quotes.
-_PLAIN = re.compile(r"\w[\w.-]*")
+# bash puts a completion on the command line with no quotes, so only such names are offered.
+_SAFE_NAME = re.compile(r"\w[\w.-]*")
 _Completer = Callable[[click.Context, click.Parameter, str], "list[CompletionItem]"]
 
 
@@ -38,8 +38,8 @@ def completion(ctx: click.Context, shell: str) -> None:
     click.echo(kind(ctx.find_root().command, {}, "vaultsync", "_VAULTSYNC_COMPLETE").source())
 
 
-def _offering(names: Callable[["Vault"], Iterable[tuple[str, str]]]) -> _Completer:
-    """`names` gives each with its description. With no vault there are none, and no error."""
+def _completer(read_names: Callable[["Vault"], Iterable[tuple[str, str]]]) -> _Completer:
+    """`read_names` gives each name with a description. With no vault, nothing is offered."""
 
     def complete(ctx: click.Context, _: click.Parameter, typed: str) -> "list[CompletionItem]":
         from click.shell_completion import CompletionItem
@@ -48,22 +48,22 @@ def _offering(names: Callable[["Vault"], Iterable[tuple[str, str]]]) -> _Complet
         from vaultsync.vault import Vault
 
         try:
-            given = ctx.find_root().params["vault"]
-            with Vault(Path(given).expanduser() if given else find_root(Path.cwd())) as vault:
-                found = list(names(vault))
+            root = ctx.find_root().params["vault"]
+            with Vault(Path(root).expanduser() if root else find_root(Path.cwd())) as vault:
+                names = list(read_names(vault))
         except (VaultError, OSError):
             return []
         return [
             CompletionItem(name, help=printable(" ".join(about.split())[:70]) or None)
-            for name, about in found
-            if _PLAIN.fullmatch(name) and name.casefold().startswith(typed.casefold())
+            for name, about in names
+            if _SAFE_NAME.fullmatch(name) and name.casefold().startswith(typed.casefold())
         ]
 
     return complete
 
 
-task_ids = _offering(lambda vault: ((it.id, it.title) for it in vault.tasks.list()))
-room_names = _offering(lambda vault: ((it.name, it.audience) for it in vault.rooms.list()))
+task_ids = _completer(lambda vault: ((task.id, task.title) for task in vault.tasks.list()))
+room_names = _completer(lambda vault: ((room.name, room.audience) for room in vault.rooms.list()))
 
 
 def job_names(_: click.Context, __: click.Parameter, typed: str) -> list[str]:

@@ -1,0 +1,176 @@
+"""Commands for facts, and the one that learns them from a message."""
+
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from vaultsync.cli import options
+from vaultsync.cli.options import TakesText, read_text
+from vaultsync.cli.output import (
+    in_brackets,
+    print_json,
+    printable,
+    report,
+    report_each,
+    report_write,
+    say,
+    styled,
+    wants_json,
+    warn_if_held,
+)
+from vaultsync.cli.task_commands import print_closed_tasks
+from vaultsync.cli.vault_access import open_vault, through_agent
+
+if TYPE_CHECKING:
+    from vaultsync.memory.facts.api import ForgottenFact, SavedFact
+    from vaultsync.memory.facts.fact import Fact
+
+
+@click.group()
+def fact() -> None:
+    """Add, list, verify, correct and forget facts.
+
+    \b
+    Example:
+      vaultsync fact add "Atlas deploys from main"
+    """
+
+
+@fact.command(cls=TakesText)
+@click.argument("text", nargs=-1, required=True)
+@click.option(
+    "--personal/--general",
+    default=None,
+    help="Encrypt it, or keep it plain. Default: family, health, money and addresses are personal.",
+)
+@click.option("--category", help="Default: guessed from the wording.")
+@click.option("--confidence", type=click.FloatRange(0, 1), default=0.9, show_default=True)
+@options.audience_and_json
+def add(text: tuple[str, ...], **keywords: Any) -> None:
+    """Keep a fact for 90 days, or for good once it is verified or often used.
+
+    \b
+    Example:
+      vaultsync fact add "Locker number is 114" --personal
+    """
+    _report_saved(open_vault().facts.add(read_text(text), **keywords))
+
+
+@fact.command(name="list")
+@click.option("--tier", type=click.Choice(["short-term", "long-term"]))
+@click.option("--category")
+@options.audience_and_json
+def list_facts(**keywords: Any) -> None:
+    """List the facts that hold today.
+
+    \b
+    Example:
+      vaultsync fact list --tier short-term
+    """
+    facts = open_vault().facts.list(**keywords)
+    report_each(facts, _print_fact, "There are no such facts. Add one with `vaultsync fact add`.")
+
+
+@fact.command()
+@click.argument("id")
+@options.audience_and_json
+def verify(id: str, audience: str) -> None:
+    """Say that a fact is right, which makes it permanent.
+
+    \b
+    Example:
+      vaultsync fact verify f3a2c1d9
+    """
+    _report_saved(open_vault().facts.verify(id, audience=audience), "Verified")
+
+
+@fact.command(cls=TakesText)
+@click.argument("id")
+@click.argument("text", nargs=-1, required=True)
+@options.audience_and_json
+def correct(id: str, text: tuple[str, ...], audience: str) -> None:
+    """Replace a fact with a verified one.
+
+    \b
+    Example:
+      vaultsync fact correct f3a2c1d9 "Atlas deploys from release"
+    """
+    _report_saved(open_vault().facts.correct(id, read_text(text), audience=audience), "Corrected")
+
+
+@fact.command()
+@click.argument("id")
+@options.audience_and_json
+def forget(id: str, audience: str) -> None:
+    """Drop a fact from every read, and list the notes that still say it.
+
+    \b
+    Example:
+      vaultsync fact forget f3a2c1d9
+    """
+    report_write(open_vault().facts.forget(id, audience=audience), _print_forgotten)
+
+
+@click.command(cls=TakesText)
+@click.argument("message", nargs=-1)
+@click.option("--reply", default="", metavar="TEXT", help="The assistant's answer to it.")
+@click.option("--speaker", default="owner", metavar="NAME", help="If not the owner's message.")
+@options.conversation
+@options.speaking_room
+@click.option("--end", is_flag=True, help="The conversation is over: drop its window.")
+@options.audience_and_json
+def observe(message: tuple[str, ...], end: bool, **keywords: Any) -> None:
+    """Learn at most three facts from what the owner said in MESSAGE.
+
+    A task that the owner says they did is closed. Nothing is learned from the reply or
+    from another speaker. A MESSAGE of - is read from standard input.
+
+    \b
+    Example:
+      vaultsync observe "My dentist is now Dr. Lin" --reply "Noted." --conversation chat-7
+    """
+    if (end and not keywords["conversation"]) or not (message or end):
+        raise click.UsageError("Give a MESSAGE, or --end with --conversation.")
+    observation = through_agent().observe(read_text(message), **keywords)
+    if end:
+        through_agent().end_conversation(keywords["conversation"], keywords["audience"])
+    if wants_json():
+        print_json(observation)
+        return
+    for saved in observation.facts:
+        _report_saved(saved)
+    for skipped in observation.skipped:
+        say(f"Not kept: {skipped.text}. {skipped.reason}")
+    print_closed_tasks(observation.tasks)
+    if observation.notice:
+        say(observation.notice, err=True)
+    if message and not (observation.facts or observation.skipped or observation.tasks.closed):
+        say("Nothing to keep.")
+
+
+def _print_fact(fact: "Fact", prefix: str = "") -> None:
+    details = in_brackets(
+        fact.category,
+        f"confidence {fact.confidence:g}",
+        f"expires {fact.expires}" if fact.expires else "permanent",
+        "encrypted" if fact.personal else "private" if fact.private else "",
+    )
+    click.echo(f"{prefix}{styled(fact.id, colour='cyan')}  {printable(fact.text)} {details}")
+
+
+def _report_saved(fact: "SavedFact", verb: str = "") -> None:
+    verb = verb or ("Kept" if fact.new else "Known already")
+    report(fact, lambda _: _print_fact(fact, f"{verb}: "))
+    if fact.supersedes and not wants_json():
+        say(f"It supersedes {', '.join(fact.supersedes)}.")
+    if fact.notice:
+        say(fact.notice, err=True)
+    warn_if_held(fact)
+
+
+def _print_forgotten(fact: "ForgottenFact") -> None:
+    say(f"Forgot {fact.id}. {fact.notice}")
+    if fact.elsewhere:
+        say("These entries still say it:")
+    for hit in fact.elsewhere:
+        say(f"  {hit.path}:{hit.line}: {' '.join(hit.text.split())[:160]}")

@@ -1,0 +1,184 @@
+"""Commands for hot memory."""
+
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from vaultsync.cli import options
+from vaultsync.cli.options import TakesText, read_text
+from vaultsync.cli.output import print_json, report, say, styled, wants_json, warn_if_held
+from vaultsync.cli.vault_access import open_vault
+from vaultsync.language.phrases import count_of
+
+if TYPE_CHECKING:
+    from vaultsync.memory.hot.api import HotChange, HotUsage
+    from vaultsync.memory.hot.eviction_plan import Move
+
+_entry_arguments = options.combined(
+    click.argument("old", nargs=-1, required=True), options.audience_and_json
+)
+
+
+@click.group(invoke_without_command=True)
+@options.audience_and_json
+@click.pass_context
+def hot(ctx: click.Context, audience: str) -> None:
+    """Show and edit hot memory: MEMORY.md, USER.md and NOW.md.
+
+    With no command: how full it is, its entries, and what would move out next. OLD is a piece of
+    text that only one entry has, or an entry's place, such as MEMORY.md:7.
+
+    \b
+    Example:
+      vaultsync hot
+      vaultsync hot add "Never use emoji" --pin
+    """
+    if ctx.invoked_subcommand:
+        # `hot --audience shared add` must not write as the owner.
+        ctx.default_map = {ctx.invoked_subcommand: {"audience": audience}}
+    else:
+        report(open_vault().hot.show(audience), _print_usage)
+
+
+@hot.command(cls=TakesText)
+@click.argument("text", nargs=-1, required=True)
+@click.option(
+    "--to",
+    type=click.Choice(["memory", "user", "now"]),
+    default="memory",
+    show_default=True,
+    help="The file.",
+)
+@click.option("--pin", is_flag=True, help="Never move it out.")
+@options.audience_and_json
+def add(text: tuple[str, ...], to: str, **keywords: Any) -> None:
+    """Add a dated line, making room first if need be.
+
+    \b
+    Example:
+      vaultsync hot add --to now "Moving house this week"
+    """
+    _report_change(open_vault().hot.add(read_text(text), to, **keywords), "Saved to", "Already in")
+
+
+@hot.command(cls=TakesText)
+@click.argument("old")
+@click.argument("new")
+@options.audience_and_json
+def replace(old: str, new: str, audience: str) -> None:
+    """Rewrite the entry that holds OLD as NEW. Its children, pin and privacy stay.
+
+    In a table or a code block, only OLD itself is replaced.
+
+    \b
+    Example:
+      vaultsync hot replace "Dr. Roe" "The dentist is Dr. Lin"
+    """
+    change = open_vault().hot.replace(old, read_text((new,)), audience=audience)
+    _report_change(change, "Replaced", "Already in")
+
+
+@hot.command(cls=TakesText)
+@_entry_arguments
+def remove(old: tuple[str, ...], audience: str) -> None:
+    """Remove the entry that holds OLD, with its children. git's history keeps it.
+
+    \b
+    Example:
+      vaultsync hot remove "moving house"
+    """
+    _report_change(open_vault().hot.remove(" ".join(old), audience=audience), "Removed", "Not in")
+
+
+@hot.command(cls=TakesText)
+@_entry_arguments
+def pin(old: tuple[str, ...], audience: str) -> None:
+    """Keep the entry that holds OLD in hot memory for good.
+
+    \b
+    Example:
+      vaultsync hot pin "peanut allergy"
+    """
+    change = open_vault().hot.pin(" ".join(old), audience=audience)
+    _report_change(change, "Pinned", "Already pinned:")
+
+
+@hot.command(cls=TakesText)
+@_entry_arguments
+def unpin(old: tuple[str, ...], audience: str) -> None:
+    """Let the entry that holds OLD move out again.
+
+    \b
+    Example:
+      vaultsync hot unpin "peanut allergy"
+    """
+    change = open_vault().hot.unpin(" ".join(old), audience=audience)
+    _report_change(change, "Unpinned", "Was not pinned:")
+
+
+@hot.command()
+@click.option("--dry-run", is_flag=True, help="Only say what would move.")
+@options.audience_and_json
+def tidy(dry_run: bool, audience: str) -> None:
+    """From 67% of the cap, move stable entries to the living files, in one commit.
+
+    \b
+    Example:
+      vaultsync hot tidy --dry-run
+    """
+    memory = open_vault().hot
+    moves = memory.tidy(dry_run=dry_run, audience=audience)
+    if wants_json():
+        print_json(moves)
+    elif moves:
+        _print_moves("Would move" if dry_run else "Moved", moves)
+    else:
+        usage = memory.show(audience)
+        say(f"Nothing to move: hot memory is {usage.percent}% full. {_why_nothing_moves(usage)}")
+
+
+def _why_nothing_moves(usage: "HotUsage") -> str:
+    if usage.size < usage.mark:
+        return f"Entries move out from {usage.mark:,} characters."
+    return "Its entries are pinned, recent, uncommitted or otherwise kept in place."
+
+
+def _print_usage(usage: "HotUsage") -> None:
+    sizes = f"{usage.percent}% full, {usage.size:,} of {usage.cap:,} characters"
+    click.echo(styled(f"Hot memory: {sizes}", bold=True))
+    for file in usage.files:
+        counts = f"{count_of(file.size, 'character')}, {count_of(file.entries, 'entry', 'entries')}"
+        click.echo(styled(f"\n{file.path}: {counts}", bold=True))
+        for entry in (entry for entry in usage.entries if entry.path == file.path):
+            marks = [name for name in ("pinned", "standing") if getattr(entry, name)]
+            first, *rest = entry.text.split("\n")
+            say(f"{entry.line:5}  {first}" + f"  ({', '.join(marks)})" * bool(marks))
+            for line in filter(str.strip, rest):
+                say(f"{'':7}{line}")
+    say()
+    if not usage.due:
+        say(f"Nothing moves now. {_why_nothing_moves(usage)}")
+    if usage.next:
+        _print_moves("The next tidy moves" if usage.due else "First in line are", usage.next)
+
+
+def _print_moves(verb: str, moves: "list[Move]") -> None:
+    say(f"{verb} {count_of(len(moves), 'entry', 'entries')}:")
+    for move in moves:
+        say(f"  {_quote(move)} -> {move.to} ({move.reason})")
+
+
+def _report_change(change: "HotChange", if_changed: str, if_unchanged: str) -> None:
+    if wants_json():
+        print_json(change)
+    else:
+        if change.moved:
+            _print_moves("To make room, moved", change.moved)
+        say(f"{if_changed if change.changed else if_unchanged} {_quote(change)}")
+    warn_if_held(change)
+
+
+def _quote(entry: "Move | HotChange") -> str:
+    from vaultsync.memory.hot.hot_entries import quote_entry
+
+    return quote_entry(entry.path, entry.line, entry.text)

@@ -1,0 +1,151 @@
+"""Commands for whether conversations are kept, and for the keys that encrypt what is personal."""
+
+from typing import TYPE_CHECKING, BinaryIO
+
+import click
+
+from vaultsync.cli import options
+from vaultsync.cli.output import report, report_text, say
+from vaultsync.cli.vault_access import open_vault
+from vaultsync.language.phrases import count_of
+
+if TYPE_CHECKING:
+    from vaultsync.memory.episodes.api import EpisodeStatus
+    from vaultsync.memory.key_management import KeyInfo
+
+
+@click.group(invoke_without_command=True)
+@options.json
+@click.pass_context
+def episodes(ctx: click.Context) -> None:
+    """Say whether conversations are kept, turn that on or off, or pause it.
+
+    \b
+    Example:
+      vaultsync episodes
+    """
+    if ctx.invoked_subcommand is None:
+        _report_episodes(open_vault().episodes.show())
+
+
+@episodes.command()
+@options.json
+def on() -> None:
+    """Keep your exchanges with assistants from now on, as private notes.
+
+    They are committed and synced like any note. `vaultsync import` brings in earlier ones.
+
+    \b
+    Example:
+      vaultsync episodes on
+    """
+    _report_episodes(open_vault().episodes.on())
+
+
+@episodes.command()
+@options.json
+def off() -> None:
+    """Keep no more exchanges. Facts are still learned, and no note is deleted.
+
+    \b
+    Example:
+      vaultsync episodes off
+    """
+    _report_episodes(open_vault().episodes.off())
+
+
+@episodes.command()
+@options.json
+def pause() -> None:
+    """Keep and learn nothing until `resume`. A later import leaves that time out too.
+
+    \b
+    Example:
+      vaultsync episodes pause
+    """
+    _report_episodes(open_vault().episodes.pause())
+
+
+@episodes.command()
+@options.json
+def resume() -> None:
+    """End a pause.
+
+    \b
+    Example:
+      vaultsync episodes resume
+    """
+    _report_episodes(open_vault().episodes.resume())
+
+
+def _report_episodes(status: "EpisodeStatus") -> None:
+    report_text(status, status.summary)
+
+
+@click.group(invoke_without_command=True)
+@options.json
+@click.pass_context
+def key(ctx: click.Context) -> None:
+    """Show, back up, carry and rotate the keys of personal facts and sentences.
+
+    \b
+    Example:
+      vaultsync key
+    """
+    if ctx.invoked_subcommand is None:
+        report(open_vault().keys.show(), _print_keys)
+
+
+@key.command()
+def export() -> None:
+    """Print this vault's keys. Whoever has them can read its personal facts.
+
+    \b
+    Example:
+      vaultsync key export | ssh laptop vaultsync -C notes key import
+    """
+    say(open_vault().keys.export())
+
+
+@key.command(name="import")
+@click.argument("file", type=click.File("rb"), default="-")
+@options.json
+def import_keys(file: BinaryIO) -> None:
+    """Take in exported keys, from FILE or standard input.
+
+    \b
+    Example:
+      vaultsync key import keys.txt
+    """
+    from vaultsync.store.files import text_of
+
+    if file.isatty():
+        say("Paste the keys, then press Ctrl-D.", err=True)
+    report(open_vault().keys.load(text_of("The input", file.read(1 << 20))), _print_keys)
+
+
+@key.command()
+@options.json
+def rotate() -> None:
+    """Encrypt every personal fact and sentence with a new key. The old keys are kept.
+
+    \b
+    Example:
+      vaultsync key rotate
+    """
+    rotation = open_vault().keys.rotate()
+    encrypted = _count_encrypted(rotation.facts, rotation.sentences)
+    report_text(rotation, f"Encrypted {encrypted} with {rotation.id}. {rotation.notice}")
+
+
+def _count_encrypted(facts: int, sentences: int) -> str:
+    return count_of(facts, "fact") + f" and {count_of(sentences, 'sentence')}" * bool(sentences)
+
+
+def _print_keys(keys: list["KeyInfo"]) -> None:
+    for key in keys:
+        role = "current" if key.current else "old"
+        encrypted = _count_encrypted(key.facts, key.sentences)
+        say(f"{key.id}  {role}, {encrypted}, {key.file or 'not on this device'}")
+    if not keys:
+        say("This vault has no key yet. Its first personal fact makes one.")

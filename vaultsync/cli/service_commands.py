@@ -1,0 +1,267 @@
+"""Commands that start the other ways in: the agent, the app, the bot, MCP and the hosts' hook."""
+
+import ipaddress
+import logging
+import os
+import signal
+import socket
+import sys
+import threading
+from dataclasses import replace
+from errno import EADDRINUSE
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import click
+
+from vaultsync.cli import options
+from vaultsync.cli.output import printable, say
+from vaultsync.cli.vault_access import actor, open_vault, vault_root
+from vaultsync.errors import VaultError
+
+if TYPE_CHECKING:
+    from vaultsync.settings.device import Device
+    from vaultsync.vault import Vault
+
+_MCP_HOST, _MCP_PORT = "127.0.0.1", 8421
+_APP_PORT_HINT = "If the app runs already, `vaultsync app --link` prints its link."
+_UNENCRYPTED = "Other machines can reach it, unencrypted. Use a VPN or an https proxy."
+
+
+@click.command()
+@click.option("--polling", is_flag=True, help="Poll for edits, as a network mount needs.")
+@click.option("--jobs", is_flag=True, help="Run the whole schedule, as systemd's timers would.")
+def agent(polling: bool, jobs: bool) -> None:
+    """Watch the vault: index each save, commit edits once they settle, and sync.
+
+    It runs until SIGTERM or Ctrl-C. While it does, search and recall answer from its warm index.
+
+    \b
+    Example:
+      vaultsync -C ~/notes agent
+    """
+    from vaultsync.agent.main_loop import run_agent
+
+    stop, device = _start_service()
+    settings = replace(
+        device.agent, polling=polling or device.agent.polling, jobs=jobs or device.agent.jobs
+    )
+    run_agent(_open_as("agent"), settings, stop)
+
+
+@click.command()
+@click.option("--port", type=click.IntRange(0, 65535), help="Default: 8420. 0 takes a free one.")
+@click.option("--host", metavar="ADDRESS", help="Where to listen. Default: 127.0.0.1.")
+@click.option("--url", metavar="URL", help="Its address behind a reverse proxy, with any path.")
+@click.option("--link", is_flag=True, help="Print the login link, and exit.")
+@click.option("--renew", is_flag=True, help="Sign every browser out, print a new link, and exit.")
+@click.option("--no-link", is_flag=True, help="Do not print the link, as when output is logged.")
+def app(
+    port: int | None, host: str | None, url: str | None, link: bool, renew: bool, no_link: bool
+) -> None:
+    """Serve the web app: what waits on you, tasks, memory, search, notes and the graph.
+
+    Open the login link that it prints. It runs until SIGTERM or Ctrl-C.
+
+    \b
+    Examples:
+      vaultsync -C ~/notes app
+      vaultsync app --url https://home.example.org/vault
+    """
+    from vaultsync.app.access import Site, TokenFile
+    from vaultsync.settings.device import load_device
+
+    with _open_as("app") as vault:
+        site, token_file = Site.of(load_device(), host, port, url), TokenFile(vault.root)
+        if renew:
+            token_file.renew()
+        token = token_file.token().text
+        if link or renew:
+            say(site.login_link(token))
+            return
+        stop, _ = _start_service()
+
+        from vaultsync.app.app_server import serve
+        from vaultsync.app.page_request import AppState
+
+        with _listen(site.host, site.port, _APP_PORT_HINT) as listener:
+            site = replace(site, port=listener.getsockname()[1])
+            if no_link or _is_logged_by_systemd():
+                say(f"Serving {site.own_address}. `vaultsync app --link` prints the login link.")
+            else:
+                say(f"Sign in at {site.login_link(token)}")
+                if site.url:
+                    say(f"Listening on {site.own_address}")
+            if not (site.is_loopback or site.is_https):
+                say(_UNENCRYPTED)
+            sys.stdout.flush()
+            serve(AppState(vault, site, token_file), listener, stop)
+
+
+def _is_logged_by_systemd() -> bool:
+    """A terminal that systemd started inherits JOURNAL_STREAM too, so the stream is compared."""
+    try:
+        stream = os.fstat(sys.stdout.fileno())
+    except (OSError, ValueError):
+        return False
+    return os.environ.get("JOURNAL_STREAM") == f"{stream.st_dev}:{stream.st_ino}"
+
+
+@click.command()
+@click.option("--chats", is_flag=True, help="List the ids of the chats that wrote to it, and exit.")
+def bot(chats: bool) -> None:
+    """Answer on Telegram: save text and voice, search, close tasks and pick decisions.
+
+    It needs a bot of its own in TELEGRAM_BOT_TOKEN, and runs until SIGTERM or Ctrl-C.
+
+    \b
+    Example:
+      vaultsync -C ~/notes bot
+    """
+    if chats:
+        from vaultsync.bot.long_polling import waiting_chats
+
+        for chat, name in waiting_chats(open_vault()).items():
+            say(f"{chat}  {name}")
+        return
+    stop, device = _start_service()
+
+    from vaultsync.bot.long_polling import run_bot
+
+    run_bot(_open_as("bot"), device.telegram, stop)
+
+
+@click.command()
+@options.speaking_room
+@options.audience
+@click.option("--http", is_flag=True, help="Serve streamable HTTP. Needs VAULTSYNC_MCP_TOKEN.")
+@click.option("--host", metavar="ADDRESS", help=f"Where to listen. Default: {_MCP_HOST}.")
+@click.option(
+    "--port", type=click.IntRange(0, 65535), help=f"Default: {_MCP_PORT}. 0 takes a free one."
+)
+@click.option(
+    "--allow-host",
+    "allowed",
+    metavar="NAME",
+    multiple=True,
+    help="A name that clients reach it by, as through a reverse proxy. Can be repeated.",
+)
+def mcp(
+    room: str | None,
+    audience: str,
+    http: bool,
+    host: str | None,
+    port: int | None,
+    allowed: tuple[str, ...],
+) -> None:
+    """Serve the vault to an assistant over MCP, on standard input and output or over HTTP.
+
+    The room and the audience hold for every call, and no tool can widen them.
+
+    \b
+    Examples:
+      vaultsync -C ~/notes mcp
+      vaultsync mcp --http --room family --audience shared --allow-host mcp.example.org
+    """
+    if not http and (host or port is not None or allowed):
+        raise click.UsageError("--host, --port and --allow-host go with --http.")
+
+    from vaultsync.mcp.mcp_server import index_in_background, serve_stdio, server_for
+    from vaultsync.tools.tool_types import Caller
+
+    vault = _open_as(actor("mcp"))
+    # Over stdio there is one conversation. Over HTTP there may be many, and only a room joins them.
+    server = server_for(Caller.of(vault, room, audience, None if http or room else "mcp"))
+    if not http:
+        # The SDK reads in a thread, which would hold up a KeyboardInterrupt until the next line.
+        signal.signal(signal.SIGINT, signal.SIG_DFL)
+        index_in_background(vault.root)
+        serve_stdio(server)
+        return
+
+    from vaultsync.mcp.http_transport import guarded_app, serve_http
+
+    host = (host or _MCP_HOST).strip("[]")
+    url_host = f"[{host}]" if ":" in host else host
+    app = guarded_app(server, [url_host, *allowed])
+    with _listen(host, _MCP_PORT if port is None else port) as listener:
+        address, port = listener.getsockname()[:2]
+        # Once it has shut down, uvicorn raises the signal again, for the handler before its own.
+        for number in (signal.SIGTERM, signal.SIGINT):
+            signal.signal(number, lambda *_: sys.exit())
+        say(f"Serving MCP at http://{url_host}:{port}/mcp", err=True)
+        if not ipaddress.ip_address(address).is_loopback:
+            say(_UNENCRYPTED, err=True)
+        index_in_background(vault.root)
+        serve_http(app, listener)
+
+
+@click.command(context_settings={"ignore_unknown_options": True})
+@click.argument("arguments", metavar="HOST [OPTIONS]", nargs=-1, type=click.UNPROCESSED)
+@click.pass_obj
+def hook(root: Path | None, arguments: tuple[str, ...]) -> None:
+    """Answer one event of an assistant, given as JSON on standard input.
+
+    HOST is claude, hermes or openclaw; `vaultsync install` sets it up to call this. It always
+    exits 0, and its failures show in `status`.
+
+    \b
+    --deadline SECONDS       Give up after this long, in place of each event's own time.
+    --room ROOM              For claude: the room. Default: claude.
+    --audience owner|shared  For claude: who reads along. Default: owner.
+    --scope user             For claude: do nothing in a project that has its own hook.
+
+    \b
+    Example:
+      echo '{"hook_event_name": "SessionStart", "session_id": "1"}' | vaultsync hook claude
+    """
+    from vaultsync.assistants.hook_runner import run_hook
+
+    run_hook(root, arguments)
+
+
+def _open_as(actor: str) -> "Vault":
+    """Unlike `open_vault`, this leaves the vault open when the command ends. Closing it would
+    wait for an index build, which is safe to abandon."""
+    from vaultsync.vault import Vault
+
+    return Vault(vault_root(), actor=actor)
+
+
+class _PrintableFormatter(logging.Formatter):
+    def format(self, record: logging.LogRecord) -> str:
+        return printable(super().format(record))
+
+
+def _start_service() -> tuple[threading.Event, "Device"]:
+    """Starts the log. Returns an event that a signal to stop sets, and this device's settings."""
+    from vaultsync.settings.device import load_device
+
+    stop = threading.Event()
+    for number in (signal.SIGTERM, signal.SIGINT, signal.SIGHUP):
+        # Under nohup, a hang-up stays ignored.
+        if number != signal.SIGHUP or signal.getsignal(number) != signal.SIG_IGN:
+            signal.signal(number, lambda *_: stop.set())
+    handler = logging.StreamHandler(sys.stderr)
+    handler.setFormatter(_PrintableFormatter("%(asctime)s %(message)s", "%Y-%m-%d %H:%M:%S"))
+    log = logging.getLogger("vaultsync")
+    log.addHandler(handler)
+    log.setLevel(logging.INFO)
+    device = load_device()
+    for warning in device.warnings:
+        log.warning("%s", warning)
+    return stop, device
+
+
+def _listen(host: str, port: int, hint_if_taken: str = "") -> socket.socket:
+    family = socket.AF_INET6 if ":" in host else socket.AF_INET
+    try:
+        return socket.create_server((host, port), family=family)
+    except (OSError, TypeError, UnicodeError) as error:
+        if isinstance(error, OSError) and error.errno == EADDRINUSE:
+            message = f"Port {port} is taken. Give another --port. {hint_if_taken}"
+            raise VaultError(message.strip()) from None
+        raise VaultError(
+            f"Cannot listen on {host!r}, port {port}: {error}. "
+            "Give one of this machine's addresses with --host, and a port above 1023."
+        ) from None

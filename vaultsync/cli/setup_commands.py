@@ -1,0 +1,275 @@
+"""Commands that start a vault, fill it, and set it up in other programs."""
+
+import sys
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from vaultsync.cli import options
+from vaultsync.cli.output import (
+    ProgressBar,
+    print_errors,
+    print_json,
+    report,
+    report_write,
+    say,
+    wants_json,
+)
+from vaultsync.cli.upkeep_commands import print_index_summary, print_problems
+from vaultsync.cli.vault_access import actor, open_vault
+from vaultsync.language.phrases import count_of
+
+if TYPE_CHECKING:
+    from vaultsync.importing.importer import ImportResult
+    from vaultsync.install.host_files import Setup
+    from vaultsync.install.systemd import Installation
+
+_INIT_MESSAGES = {
+    "created": "Started a new vault in {}.",
+    "adopted": "Adopted {}. No note was changed; the settings are in vaultsync.yaml.",
+    "existing": "{} is a vault already.",
+}
+_PROBLEMS_SHOWN = 20
+_KEEP_QUESTION = (
+    "This vault does not keep conversations. Keep your exchanges from now on, as private notes "
+    "that are committed and synced?"
+)
+_PAST_TENSE = {"create": "Created", "edit": "Edited", "remove": "Removed"}
+_host_options = options.combined(
+    click.option(
+        "--keep/--no-keep",
+        default=None,
+        help="Start to keep conversations, if this vault does not. Default: ask, in a terminal.",
+    ),
+    click.option("--uninstall", is_flag=True, help="Take out what this put in."),
+    click.option("--dry-run", is_flag=True, help="Show the change, and make none."),
+    options.json,
+)
+
+
+@click.command()
+@click.argument("path", required=False, type=options.ANY_PATH)
+@options.json
+@click.pass_obj
+def init(vault_path: Path | None, path: Path | None) -> None:
+    """Start a vault, or adopt a folder of notes.
+
+    An empty or missing folder is filled from the starter. A folder or repository with notes
+    gets vaultsync.yaml and nothing else. PATH defaults to -C, then to this folder.
+
+    \b
+    Example:
+      vaultsync init ~/notes
+    """
+    from vaultsync.vault import Vault
+
+    with Vault.init(path or vault_path or ".", actor=actor(), progress=ProgressBar()) as vault:
+        status = vault.index()
+    if wants_json():
+        print_json({"origin": vault.origin, **vars(status)})
+        return
+    say(_INIT_MESSAGES[vault.origin].format(vault.root))
+    print_index_summary(status)
+    if status.episodes:
+        say(status.episodes.summary)
+    print_problems(status.problems)
+
+
+@click.command()
+@click.argument("path", required=False, type=click.Path(path_type=Path, file_okay=False))
+def demo(path: Path | None) -> None:
+    """Build a small made-up vault and show what vaultsync does with it.
+
+    The vault is left in PATH, or in a new scratch folder, for you to try.
+
+    \b
+    Example:
+      vaultsync demo
+    """
+    from vaultsync.cli.demo import run_demo
+
+    run_demo(path)
+
+
+@click.command(name="import")
+@click.argument("source", type=options.ANY_PATH)
+@click.option(
+    "--format",
+    type=click.Choice(["hermes", "claude", "chat"]),
+    help="What SOURCE is. Default: told from its content.",
+)
+@click.option("--me", default="Me", show_default=True, metavar="NAME", help="The user's name.")
+@click.option("--shared", is_flag=True, help="Let the shared audience see it. Default: private.")
+@click.option("--dry-run", is_flag=True, help="Say what would be added, and write nothing.")
+@click.option("--restore-deleted", is_flag=True, help="Also add messages that you once deleted.")
+@options.json
+def import_(source: Path, **keywords: Any) -> None:
+    """Import Hermes memory, Claude Code transcripts or chat logs as episodes.
+
+    SOURCE is a file or a folder. Secrets are redacted, and personal sentences encrypted. What the
+    vault has, or once had, is not added again. If a line cannot be read, the rest is imported
+    and the exit code is 1.
+
+    \b
+    Example:
+      vaultsync import ~/.hermes
+      vaultsync import ~/.claude/projects --dry-run
+      vaultsync import chat.jsonl --me Sam
+    """
+    result = open_vault().import_from(source, **keywords)
+    report_write(result, _print_import)
+    if result.problems:
+        sys.exit(1)
+
+
+def _print_import(result: "ImportResult") -> None:
+    print_errors(result.problems[:_PROBLEMS_SHOWN])
+    if (more := len(result.problems) - _PROBLEMS_SHOWN) > 0:
+        say(f"{more:,} more were left out; --json lists them all.", err=True)
+    where = result.notes[0] if len(result.notes) == 1 else count_of(len(result.notes), "note")
+    verb = "Would add" if result.dry_run else "Added"
+    added = f"{verb} {count_of(result.added, 'message')} to {where}."
+    parts = [added if result.added else "Nothing new."]
+    if result.known:
+        parts.append(f"The vault had {result.known:,} already.")
+    if result.left_out:
+        parts.append(
+            f"Left out {result.left_out:,}: off the record, paused or in a skipped project."
+        )
+    if result.redacted:
+        parts.append(f"Secrets are redacted in {result.redacted:,}.")
+    say(" ".join(parts))
+
+
+@click.group()
+def install() -> None:
+    """Set this vault up in another program.
+
+    \b
+    Example:
+      vaultsync install claude --dry-run
+    """
+
+
+@install.command()
+@click.option(
+    "--project",
+    metavar="FOLDER",
+    type=options.ANY_PATH,
+    help="Only for Claude Code in that folder. Default: for all of this user's sessions.",
+)
+@click.option("--room", metavar="ROOM", help="The room that its conversations are in.")
+@options.audience
+@_host_options
+def claude(**keywords: Any) -> None:
+    """Give Claude Code this memory: hooks, the MCP server and a skill.
+
+    \b
+    Example:
+      vaultsync install claude --project ~/code/atlas --room atlas
+    """
+    _install_in_host("install_claude", **keywords)
+
+
+@install.command()
+@click.option(
+    "--home",
+    metavar="FOLDER",
+    type=options.ANY_PATH,
+    help="The folder of Hermes or of one profile. Default: the one that `hermes` would use.",
+)
+@click.option(
+    "--private-skills", is_flag=True, help="Offer private skills too. Every chat can read them."
+)
+@_host_options
+def hermes(**keywords: Any) -> None:
+    """Make this vault Hermes's memory provider, and offer it the vault's skills.
+
+    It takes the place of any other provider, until --uninstall. Run it again after an upgrade.
+
+    \b
+    Example:
+      vaultsync install hermes --dry-run
+    """
+    _install_in_host("install_hermes", **keywords)
+
+
+@install.command()
+@click.option("--room", metavar="ROOM", help="The room of the MCP server's tools.")
+@click.option(
+    "--audience",
+    type=click.Choice(["owner", "shared"]),
+    default="shared",
+    show_default=True,
+    help="Who the MCP server is for. The plugin finds the audience of each chat itself.",
+)
+@_host_options
+def openclaw(**keywords: Any) -> None:
+    """Give OpenClaw this memory: a plugin, the MCP server and a skill.
+
+    \b
+    Example:
+      vaultsync -C ~/.openclaw/workspace install openclaw
+    """
+    _install_in_host("install_openclaw", **keywords)
+
+
+def _install_in_host(method: str, keep: bool | None, **keywords: Any) -> None:
+    """Calls that method of Vault. In a terminal it first asks whether to keep conversations."""
+    vault = open_vault()
+    has_terminal = all(stream and stream.isatty() for stream in (sys.stdin, sys.stdout))
+    may_ask = has_terminal and not (keywords["uninstall"] or keywords["dry_run"] or wants_json())
+    if keep is None and may_ask and not vault.settings.episodes.keep:
+        keep = click.confirm(_KEEP_QUESTION)
+    report(getattr(vault, method)(keep=bool(keep), **keywords), _print_setup)
+
+
+def _print_setup(setup: "Setup") -> None:
+    for change in setup.changes:
+        verb = f"Would {change.action}" if setup.dry_run else _PAST_TENSE[change.action]
+        say(f"{verb} {change.path}")
+        for line in change.diff.split("\n")[2:]:
+            say(f"  {line}")
+    if not setup.changes:
+        say("Nothing to change.")
+    for line in (*(setup.advice if setup.changes else ()), *setup.notices):
+        say(line)
+
+
+@install.command()
+@click.option("--bot", is_flag=True, help="Start the Telegram bot too.")
+@click.option("--app", is_flag=True, help="Start the web app too.")
+@click.option("--uninstall", is_flag=True, help="Stop and remove this vault's units.")
+@click.option("--dry-run", is_flag=True, help="Print the units, and change nothing.")
+@options.json
+def systemd(dry_run: bool, **keywords: Any) -> None:
+    """Write and start user units for the agent and for each job in the schedule.
+
+    Run it again after you change the schedule, or upgrade. Do it on one device only: the one with
+    the timers is the one that sends.
+
+    \b
+    Example:
+      vaultsync install systemd --bot
+    """
+    installation = open_vault().install_systemd(dry_run=dry_run, **keywords)
+    report(installation, lambda _: _print_units(installation, dry_run))
+
+
+def _print_units(installation: "Installation", dry_run: bool) -> None:
+    for unit, text in installation.units.items():
+        if dry_run:
+            say(f"### {installation.folder / unit}\n{text}")
+        elif unit in installation.written:
+            say(f"Wrote {installation.folder / unit}")
+    for unit in installation.removed:
+        say(f"{'Would remove' if dry_run else 'Removed'} {installation.folder / unit}")
+    for command in installation.commands if dry_run else ():
+        say(f"Would run: {command}")
+    if not installation.commands:
+        say("This vault has no units.")
+    elif installation.units and not dry_run:
+        say("The agent and the timers are started. `vaultsync status` shows each job.")
+    for line in installation.advice:
+        say(line)
