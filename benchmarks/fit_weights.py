@@ -37,13 +37,13 @@ class Example:
 
 def examples(one: QuestionSet) -> Iterator[Example]:
     with one.opened() as vault, open_session(vault.root, "benchmark", no_progress).call() as call:
-        catalog = call.index.catalog(call.audience)
-        view = catalog.view
-        allowed = view.visible & ~view.scaffolding
+        reader = call.index.reader(call.audience)
+        view = reader.view
+        allowed = view.visible & ~view.boilerplate
         for question in one.questions:
             if not question.held_out:
                 it = find_candidates(
-                    catalog, parse_query(question.text, call.now.date()), allowed, _WANTED
+                    reader, parse_query(question.text, call.now.date()), allowed, _WANTED
                 )
                 places = [(view.note(row).path, view["line"][row]) for row in it.rows]
                 # Which of a fact's versions goes first is not up to the weights.

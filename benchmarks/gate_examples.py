@@ -95,11 +95,11 @@ def _examples(
 ) -> Iterator[Example]:
     os.environ["VAULTSYNC_NOW"] = probe.at
     with session.call() as call:
-        catalog, today = call.index.catalog(call.audience), call.now.date()
+        reader, today = call.index.reader(call.audience), call.now.date()
         asked = RecallRequest(parse_query(probe.text, today), today, probe.project)
-        if lists := shortlists(catalog, asked, 0):
-            described = features_of(catalog, asked, lists)
-            labels = [right(catalog.view, row) for row in described.rows.tolist()]
+        if lists := shortlists(reader, asked, 0):
+            described = features_of(reader, asked, lists)
+            labels = [right(reader.view, row) for row in described.rows.tolist()]
             yield Example(person, probe.kind, described, np.array(labels, np.bool_).T)
 
 

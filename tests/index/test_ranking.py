@@ -3,7 +3,7 @@ from datetime import date
 import pytest
 
 from vaultsync.index.query import parse_query
-from vaultsync.index.ranking.keywords import is_one_slip
+from vaultsync.index.ranking.keywords import is_one_typo
 from vaultsync.language import chinese, german
 
 pytestmark = pytest.mark.usefixtures("on_thursday")
@@ -75,8 +75,8 @@ def test_a_private_word_mends_nothing_for_others(vault, query):
     ("typed", "expected"),
     [*((it, True) for it in ("form", "fro", "froom", "grom")), ("from", False), ("morf", False)],
 )
-def test_one_slip(typed, expected):
-    assert is_one_slip(typed, "from") is expected
+def test_one_typo(typed, expected):
+    assert is_one_typo(typed, "from") is expected
 
 
 @pytest.mark.parametrize(
@@ -135,7 +135,7 @@ def test_a_plan_with_someone_brings_up_what_bears_on_it(vault):
 def test_a_plan_brings_up_a_preference_but_no_manual(vault):
     found = recalled(vault, "I'm reserving a hotel in Trieste")
     assert found == ["A quiet room at the back of any hotel."]
-    assert not parse_query("nothing much", date(2031, 3, 20)).tells_a_plan
+    assert not parse_query("nothing much", date(2031, 3, 20)).is_a_plan
 
 
 def test_a_day_that_an_entry_speaks_of_is_found(vault):

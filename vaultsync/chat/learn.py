@@ -177,7 +177,7 @@ def _is_in_a_note(call: Call, text: str) -> bool:
 
     def read(reader: IndexReader) -> bool:
         view = reader.view
-        rows = view.holding(keys)
+        rows = view.rows_with(keys)
         rows = rows[~view.episodes[rows]][:_MOST_ENTRIES]
         in_notes = (row for row in rows if view.note(row).path not in view.layout.fact_files)
         digests = (digest_of(without_marks(plain_words(view.text(row)))[0]) for row in in_notes)

@@ -62,7 +62,7 @@ class Conflicts(Api):
 
 def _all_conflicts(call: Call) -> list[tuple[Conflict, Choice]]:
     def mentioning(index: IndexReader) -> set[str]:
-        return {index.view.note(row).path for row in index.view.holding(terms("conflict"))}
+        return {index.view.note(row).path for row in index.view.rows_with(terms("conflict"))}
 
     layout, root = call.settings.layout, call.session.repo.root
     paths = call.read(mentioning) | {layout.long_term, layout.short_term}

@@ -83,10 +83,10 @@ class Overview(Api):
             hint = suggestion(kind, NODE_TYPES)
             raise VaultError(f"There is no type {kind[:40]!r}. {hint}Use {', '.join(NODE_TYPES)}.")
 
-        def answer(catalog: IndexReader) -> Neighbourhood:
-            graph, node = catalog.graph, None
+        def answer(reader: IndexReader) -> Neighbourhood:
+            graph, node = reader.graph, None
             if centre:
-                node = graph_export.node_with_id(graph, centre) or find_entity(catalog, centre)
+                node = graph_export.node_with_id(graph, centre) or find_entity(reader, centre)
             return graph_export.neighbourhood_of(graph, node, types, counted(most))
 
         with self._session.call() as call:
@@ -95,7 +95,7 @@ class Overview(Api):
     def completed(self, query: str) -> str:
         """The query with its last, half-typed word finished as the vault has it."""
         with self._session.call() as call:
-            return call.read(lambda catalog: complete_query(catalog.view, query))
+            return call.read(lambda reader: complete_query(reader.view, query))
 
     def feeds(self) -> list[FeedState]:
         """Those that this device has set up."""

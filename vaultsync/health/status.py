@@ -54,13 +54,13 @@ class Status:
 
 def read_status(call: Call) -> Status:
     repo, settings, audience = call.session.repo, call.settings, call.audience
-    catalog = call.index.catalog(audience)
+    reader = call.index.reader(audience)
     episodes, waiting = None, set[str]()
     # The outbox reports a database that cannot be read.
     with suppress(VaultError):
         waiting = episode_commits.uncommitted_notes(repo)
         episodes = episodes_condition.episode_status(call) if audience.is_owner else None
-    view, git = catalog.view, store_status.summary(repo, audience, waiting)
+    view, git = reader.view, store_status.summary(repo, audience, waiting)
     findings = rule_report.problems(repo, settings, audience)
     judged = {(finding.kind, finding.path) for finding in findings}
     tasks = task_problems(call.session.note_cache, settings, audience)
@@ -101,7 +101,7 @@ def read_status(call: Call) -> Status:
         uncommitted=git.uncommitted,
         notes=len(view.notes),
         entries=view.size - len(view.notes),
-        entities=len(catalog.roster.entities),
+        entities=len(reader.entities.all),
         search="hybrid" if view.model else "keywords",
         agent=presence.running_agent(repo),
         jobs=tuple(jobs_condition.states(call, JOBS)) if audience.is_owner else (),

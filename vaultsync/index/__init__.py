@@ -1,5 +1,6 @@
 """Everything derived from the notes: postings (Whoosh), vectors (model2vec), graph (NetworkX).
 
-`index.Index` keeps immutable shards on disk in step with the files, and hands out a `view.View`
-of them for one audience. Search, the roster of entities and the graph read only from a view.
+`Index` keeps the shards on disk in step with the files. A read gets an `IndexReader` for one
+audience, which holds a `View` (the rows that this audience may see), the `EntityNames` and the
+`Graph`. Nothing reads a shard except through a view.
 """

@@ -8,7 +8,7 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import pairwise
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
@@ -23,8 +23,8 @@ from vaultsync.privacy.audience import is_under
 if TYPE_CHECKING:
     import networkx as nx
 
+LINK, BACKLINK = "links to", "linked from"
 _NO_ROWS = np.zeros(0, np.int64)
-LINK = "links to"
 
 
 @dataclass(frozen=True)
@@ -45,16 +45,27 @@ class BrokenLink:
     target: str
 
 
-class Graph:
-    """Nodes are `Named`: a plain note has the type `note`, and a name with no note `missing`."""
+class _Edge(NamedTuple):
+    """An edge as one of its ends sees it. It is written in `row`."""
 
-    def __init__(self, view: View, roster: EntityNames) -> None:
+    other: EntityRef
+    relation: str
+    row: int
+    is_outgoing: bool
+
+
+class Graph:
+    """Besides entities, a plain note has the type `note`, and a name with no note `missing`."""
+
+    def __init__(self, view: View, entities: EntityNames) -> None:
         self._view = view
-        self._roster = roster
+        self._entities = entities
         self._resolved: dict[tuple[Link, str], EntityRef] = {}
         self._spellings: dict[str, str] = {}
-        self._sections = {
-            int(row): entity for entity in roster.sections for row in roster.section_rows(entity)
+        self._project_at = {
+            int(row): entity
+            for entity in entities.sections
+            for row in entities.section_rows(entity)
         }
 
     @cached_property
@@ -62,49 +73,56 @@ class Graph:
         import networkx as nx
 
         network = nx.MultiDiGraph()
-        network.add_nodes_from([*map(self.of_note, self._view.numbers), *self._roster.entities])
-        for row, reference, subject, end in self._everything():
-            if subject != end:
-                network.add_edge(subject, end, relation=reference.relation or LINK, row=row)
+        network.add_nodes_from([*map(self.node_of, self._view.numbers), *self._entities.all])
+        for row, reference, start, end in self._all_with_ends():
+            if start != end:
+                network.add_edge(start, end, relation=reference.relation or LINK, row=row)
         return network
 
     @cached_property
-    def broken(self) -> list[BrokenLink]:
+    def broken_links(self) -> list[BrokenLink]:
         view = self._view
-        found = (
+        broken = (
             BrokenLink(view.note(row).path, int(view["line"][row]), reference.link.target)
-            for row, reference, _, end in self._everything()
+            for row, reference, _, end in self._all_with_ends()
             if end.path is None and not reference.plain
         )
-        return sorted(found, key=lambda link: (link.path, link.line))
+        return sorted(broken, key=lambda link: (link.path, link.line))
 
-    def of_note(self, path: str) -> EntityRef:
+    def node_of(self, path: str) -> EntityRef:
         view = self._view
-        return self._roster.by_path.get(path) or entity_of(view.notes[view.numbers[path]], "note")
+        return self._entities.by_path.get(path) or entity_of(view.notes[view.numbers[path]], "note")
 
     def missing(self, name: str) -> EntityRef | None:
+        """Returns the node of a name that is linked to, but has no note."""
         key = name_key(name)
-        joined = self._joined(self._view.references_near([key], _NO_ROWS))
-        ends = (node for _, _, subject, end in joined for node in (end, subject))
-        return next((it for it in ends if it.type == "missing" and name_key(it.name) == key), None)
+        edges = self._with_ends(self._view.references_near([key], _NO_ROWS))
+        nodes = (node for _, _, start, end in edges for node in (end, start))
+        return next((n for n in nodes if n.type == "missing" and name_key(n.name) == key), None)
 
     def relations(self, entity: EntityRef) -> list[Relation]:
-        """Its typed relations, whichever end they are written at."""
-        found: dict[tuple[str, EntityRef], Relation] = {}
-        stated = set()
-        for other, relation, row, is_own in self._edges(entity, only_typed=True):
+        """Returns its typed relations, whichever end they are written at."""
+        relations: dict[tuple[str, EntityRef], Relation] = {}
+        written_here = set()
+        for edge in self._edges(entity, only_typed=True):
             # `daughter: Ines` here and `parent: Maya` there are one relation.
-            if relation != LINK and (inverse(relation), other) not in stated:
-                step = self._step(other, relation, row, is_own)
-                found.setdefault((step.relation, other), step)
-                stated.add((inverse(inverse(relation)), other) if is_own else None)
-        return sorted(found.values(), key=lambda step: (step.relation, step.name))
+            if edge.relation != LINK and (inverse(edge.relation), edge.other) not in written_here:
+                step = self._relation(edge)
+                relations.setdefault((step.relation, edge.other), step)
+                if edge.is_outgoing:
+                    written_here.add((inverse(inverse(edge.relation)), edge.other))
+        return sorted(relations.values(), key=lambda step: (step.relation, step.name))
 
     def linking_rows(self, entity: EntityRef) -> list[int]:
-        return [row for _, _, row, is_own in self._edges(entity) if not is_own]
+        return [edge.row for edge in self._edges(entity) if not edge.is_outgoing]
+
+    def rows_about(self, entity: EntityRef) -> list[int]:
+        """Returns the rows of its own note, and all that link to it or name it."""
+        own, mentions = self._entities.own_rows(entity), self._entities.mentions(entity)
+        return sorted({*own.tolist(), *mentions, *self.linking_rows(entity)})
 
     def route(self, start: EntityRef, end: EntityRef) -> list[Relation] | None:
-        """The shortest way, along edges in either direction; typed relations are preferred."""
+        """Returns the shortest way along edges in either direction, preferring typed ones."""
         import networkx as nx
 
         try:
@@ -113,59 +131,58 @@ class Graph:
             return None
         steps = []
         for here, there in pairwise(stops):
-            edges = [edge for edge in self._edges(here) if edge[0] == there]
-            steps.append(self._step(*min(edges, key=lambda edge: edge[1] == LINK)))
+            edges = [edge for edge in self._edges(here) if edge.other == there]
+            steps.append(self._relation(min(edges, key=lambda edge: edge.relation == LINK)))
         return steps
 
-    def _edges(
-        self, entity: EntityRef, only_typed: bool = False
-    ) -> list[tuple[EntityRef, str, int, bool]]:
-        """The other end, the relation, its row, and whether it starts here. Those come first."""
-        roster = self._roster
-        names, rows = [entity.name, *roster.names_of(entity)], roster.own_rows(entity)
+    def _edges(self, entity: EntityRef, only_typed: bool = False) -> list[_Edge]:
+        """The outgoing edges come first."""
+        entities = self._entities
+        names, rows = [entity.name, *entities.names_of(entity)], entities.own_rows(entity)
         if entity.path:
             names.append(name_of(entity.path))
-        if entity in roster.sections:
-            names.append(name_of(self._view.note(roster.sections[entity]).path))
+        if entity in entities.sections:
+            names.append(name_of(self._view.note(entities.sections[entity]).path))
         near = self._view.references_near(set(map(name_key, names)), rows, only_typed)
         edges = [
-            (end if subject == entity else subject, it.relation or LINK, row, subject == entity)
-            for row, it, subject, end in self._joined(near)
-            if (subject == entity) != (end == entity)
+            _Edge(end if outgoing else start, reference.relation or LINK, row, outgoing)
+            for row, reference, start, end in self._with_ends(near)
+            if (outgoing := start == entity) != (end == entity)
         ]
-        return sorted(edges, key=lambda edge: not edge[3])
+        return sorted(edges, key=lambda edge: not edge.is_outgoing)
 
-    def _everything(self) -> Iterator[tuple[int, Reference, EntityRef, EntityRef]]:
+    def _all_with_ends(self) -> Iterator[tuple[int, Reference, EntityRef, EntityRef]]:
         references = list(self._view.references())
         for name in _names_in(references):
             self._spellings.setdefault(name_key(name), name)
-        return self._joined(references)
+        return self._with_ends(references)
 
-    def _joined(
+    def _with_ends(
         self, references: Iterable[tuple[int, Reference]]
     ) -> Iterator[tuple[int, Reference, EntityRef, EntityRef]]:
-        """Those that count, each with the nodes at which it starts and ends."""
+        """Yields the references that are edges, with the nodes at which they start and end."""
         view = self._view
         for row, reference in references:
             link, path = reference.link, view.note(row).path
             is_attachment = link.is_attachment and not view.resolver.resolve(link)
-            if is_attachment or not link.target or view.scaffolding[row]:
+            if is_attachment or not link.target or view.boilerplate[row]:
                 continue
             if reference.subject:
-                subject = self._node(reference.subject, path)
+                start = self._node(reference.subject, path)
             else:
-                subject = self._sections.get(row) or self.of_note(path)
+                start = self._project_at.get(row) or self.node_of(path)
             end = self._node(link, path)
             # A task's `owner: me` names a role, and no note is missing for it.
             is_role = reference.plain and reference.relation == "owner" and end.type == "missing"
             if not (is_role and is_under(path, view.layout.tasks)):
-                yield row, reference, subject, end
+                yield row, reference, start, end
 
-    def _step(self, other: EntityRef, relation: str, row: int, is_own: bool) -> Relation:
-        if not is_own:
-            relation = "linked from" if relation == LINK else inverse(relation)
+    def _relation(self, edge: _Edge) -> Relation:
+        other, name, row, is_outgoing = edge
+        if not is_outgoing:
+            name = BACKLINK if name == LINK else inverse(name)
         place = self._view.note(row).path, int(self._view["line"][row])
-        return Relation(relation, other.name, other.path, *place)
+        return Relation(name, other.name, other.path, *place)
 
     def _node(self, link: Link, source: str) -> EntityRef:
         key = (link, source.rpartition("/")[0])
@@ -174,22 +191,24 @@ class Graph:
         return self._resolved[key]
 
     def _resolve(self, link: Link, source: str) -> EntityRef:
-        if path := self._view.resolver.resolve(link, source):
-            roster, view = self._roster, self._view
-            headed = (it for it in roster.called(link.place) if it in roster.sections)
-            listed = (it for it in headed if view.note(roster.sections[it]).path == path)
-            return next(listed, self.of_note(path))
-        if "/" not in link.target and len(known := self._roster.called(link.name)) == 1:
+        view, entities = self._view, self._entities
+        if path := view.resolver.resolve(link, source):
+            # A link to a heading of the project list leads to that project.
+            for entity in entities.called(link.place):
+                if (row := entities.sections.get(entity)) and view.note(row).path == path:
+                    return entity
+            return self.node_of(path)
+        if "/" not in link.target and len(known := entities.called(link.name)) == 1:
             return known[0]
-        # However it is spelled here, it is one node, named as it is first spelled.
+        # All spellings of a missing name are one node, which is named as it is first spelled.
         if (key := name_key(link.name)) not in self._spellings:
-            names = _names_in(self._view.references_near([key], _NO_ROWS))
-            self._spellings[key] = next((it for it in names if name_key(it) == key), link.name)
+            names = _names_in(view.references_near([key], _NO_ROWS))
+            self._spellings[key] = next((n for n in names if name_key(n) == key), link.name)
         return EntityRef(self._spellings[key], "missing")
 
 
 def _names_in(references: Iterable[tuple[int, Reference]]) -> Iterator[str]:
-    return (link.name for _, it in references for link in (it.link, it.subject) if link)
+    return (link.name for _, ref in references for link in (ref.link, ref.subject) if link)
 
 
 def _cost(start: EntityRef, end: EntityRef, edges: dict[int, dict[str, object]]) -> float:

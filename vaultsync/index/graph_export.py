@@ -1,17 +1,18 @@
-"""The graph as plain data and as Mermaid."""
+"""The graph as plain data: whole, as Mermaid, or as a neighbourhood small enough to draw."""
 
 import re
+from collections import Counter
 from collections.abc import Collection, Iterable
 from dataclasses import dataclass
 from heapq import nsmallest
-from typing import TYPE_CHECKING
 
 from vaultsync.index.entity_names import ENTITY_TYPES, EntityRef
-from vaultsync.index.graph import LINK, Graph
+from vaultsync.index.graph import BACKLINK, LINK, Graph
 from vaultsync.index.relations import inverse
 
-if TYPE_CHECKING:
-    from vaultsync.index.graph import Graph
+NODE_TYPES = (*ENTITY_TYPES, "note", "missing")
+# Each neighbour of the centre is drawn with at most this many neighbours of its own.
+_FURTHER_EACH = 3
 
 
 @dataclass(frozen=True)
@@ -35,10 +36,11 @@ class GraphData:
     edges: list[Edge]
 
     def mermaid(self) -> str:
+        """Returns the graph as a Mermaid flowchart."""
         short = {node.id: f"n{number}" for number, node in enumerate(self.nodes)}
         lines = [f'  {short[node.id]}["{_label(node.name)}"]' for node in self.nodes]
         for edge in self.edges:
-            label = "" if edge.relation == "links to" else f'|"{_label(edge.relation)}"|'
+            label = "" if edge.relation == LINK else f'|"{_label(edge.relation)}"|'
             lines.append(f"  {short[edge.source]} -->{label} {short[edge.target]}")
         return "\n".join(["flowchart LR", *lines])
 
@@ -48,30 +50,30 @@ def _label(text: str) -> str:
     return re.sub(r"[^\w .,'/-]", lambda match: f"#{ord(match.group())};", text) or " "
 
 
-def export_graph(graph: "Graph", around: EntityRef | None, depth: int, notes: bool) -> GraphData:
+def _id(node: EntityRef) -> str:
+    if node.path is None:
+        return f"{node.type}:{node.name}"
+    return node.own_note or f"{node.path}#{node.name}"
+
+
+def node_with_id(graph: Graph, id: str) -> EntityRef | None:
+    return next((node for node in graph.network if _id(node) == id), None)
+
+
+def export_graph(graph: Graph, around: EntityRef | None, depth: int, notes: bool) -> GraphData:
     """With `notes` off, a plain note is left out unless it has a typed relation to an entity."""
     import networkx as nx
 
     network = graph.network
     if around:
         network = nx.ego_graph(network, around, depth, undirected=True)
-    if not notes and not around:
-        entities = {node for node in network if node.type not in ("note", "missing")}
-        typed = [(a, b) for a, b, name in network.edges(data="relation") if name != "links to"]
-        network = network.subgraph(entities.union(*(p for p in typed if entities.intersection(p))))
-    nodes = [Node(node_id(node), node.name, node.type, node.path) for node in network]
-    edges = {Edge(node_id(a), node_id(b), name) for a, b, name in network.edges(data="relation")}
+    elif not notes:
+        entities = {node for node in network if node.type in ENTITY_TYPES}
+        typed = [(a, b) for a, b, name in network.edges(data="relation") if name != LINK]
+        network = network.subgraph(entities.union(*filter(entities.intersection, typed)))
+    nodes = [Node(_id(node), node.name, node.type, node.path) for node in network]
+    edges = {Edge(_id(a), _id(b), name) for a, b, name in network.edges(data="relation")}
     return GraphData(sorted(nodes, key=lambda node: node.id), sorted(edges))
-
-
-def node_id(node: EntityRef) -> str:
-    if node.path is None:
-        return f"{node.type}:{node.name}"
-    return node.path if node.section is None else f"{node.path}#{node.name}"
-
-
-NODE_TYPES = (*ENTITY_TYPES, "note", "missing")
-_FURTHER_EACH = 3
 
 
 @dataclass(frozen=True)
@@ -85,8 +87,8 @@ class NearNode(Node):
 
 @dataclass(frozen=True)
 class Neighbourhood:
-    """`nodes` and `edges` are the picture. `neighbours` are all that touch the centre, or with no
-    centre all that there are, the closest tie first. `types` counts those before the filter."""
+    """`nodes` and `edges` are what is drawn. `neighbours` lists all nodes next to the centre, or
+    all there are if it has none, closest first. `types` counts them before the filter by type."""
 
     centre: NearNode | None
     nodes: list[NearNode]
@@ -95,65 +97,63 @@ class Neighbourhood:
     types: dict[str, int]
 
 
-def node_with_id(graph: Graph, id: str) -> EntityRef | None:
-    return next((node for node in graph.network if node_id(node) == id), None)
-
-
 def neighbourhood_of(
     graph: Graph, centre: EntityRef | None, types: Collection[str], most: int
 ) -> Neighbourhood:
+    """Chooses at `most` so many nodes of these types, however many links the centre has."""
     network = graph.network
 
-    def touching(node: EntityRef) -> set[EntityRef]:
+    def adjacent(node: EntityRef) -> set[EntityRef]:
         return {*network.succ[node], *network.pred[node]}
 
-    def near(node: EntityRef, steps: int) -> NearNode:
+    def describe(node: EntityRef, steps: int) -> NearNode:
         relation = _relation(graph, centre, node) if centre and steps == 1 else ""
-        links = len(touching(node))
-        return NearNode(node_id(node), node.name, node.type, node.path, steps, links, relation)
+        links = len(adjacent(node))
+        return NearNode(_id(node), node.name, node.type, node.path, steps, links, relation)
 
-    def wanted(nodes: Iterable[EntityRef]) -> Iterable[EntityRef]:
-        return (node for node in nodes if not types or node.type in types)
+    def wanted(nodes: Iterable[EntityRef], steps: int) -> Iterable[tuple[EntityRef, NearNode]]:
+        return ((node, describe(node, steps)) for node in nodes if not types or node.type in types)
 
-    everyone = touching(centre) if centre else {it for it in network if _stands_out(graph, it)}
-    first = sorted(((near(it, 1), it) for it in wanted(everyone)), key=lambda it: _order(it[0]))
-    drawn = {centre: near(centre, 0)} if centre else {}
-    drawn |= {node: it for it, node in first[: max(0, most - len(drawn))]}
-    for _, node in first if centre else ():
+    around = adjacent(centre) if centre else {n for n in network if _is_worth_drawing(graph, n)}
+    neighbours = sorted(wanted(around, 1), key=_closest_first)
+    drawn = {centre: describe(centre, 0)} if centre else {}
+    drawn.update(neighbours[: max(0, most - len(drawn))])
+    for neighbour, _ in neighbours if centre else ():
         if (room := min(_FURTHER_EACH, most - len(drawn))) <= 0:
             break
-        beyond = wanted(touching(node) - drawn.keys())
-        further = ((near(it, 2), it) for it in beyond if it.type != "missing")
-        drawn |= {node: it for it, node in nsmallest(room, further, key=lambda it: _order(it[0]))}
+        further = (node for node in adjacent(neighbour) - drawn.keys() if node.type != "missing")
+        drawn.update(nsmallest(room, wanted(further, 2), key=_closest_first))
     edges = {
-        Edge(node_id(one), node_id(other), data["relation"])
-        for one in drawn
-        for other in drawn
-        for data in network.succ[one].get(other, {}).values()
+        Edge(_id(start), _id(end), data["relation"])
+        for start in drawn
+        for end in drawn
+        for data in network.succ[start].get(end, {}).values()
     }
-    counts = {kind: sum(it.type == kind for it in everyone) for kind in NODE_TYPES}
+    counts = Counter(node.type for node in around)
     return Neighbourhood(
         drawn[centre] if centre else None,
         [*drawn.values()],
         sorted(edges),
-        [it for it, _ in first],
-        {kind: count for kind, count in counts.items() if count},
+        [near for _, near in neighbours],
+        {kind: counts[kind] for kind in NODE_TYPES if counts[kind]},
     )
 
 
-def _stands_out(graph: Graph, node: EntityRef) -> bool:
+def _is_worth_drawing(graph: Graph, node: EntityRef) -> bool:
     is_linked = bool(graph.network.succ[node] or graph.network.pred[node])
     return node.type in ENTITY_TYPES or (node.type == "note" and is_linked)
 
 
-def _order(it: NearNode) -> tuple[bool, bool, int, str]:
-    is_plain = it.relation in ("", LINK, "linked from")
-    return it.type not in ENTITY_TYPES, is_plain, -it.links, it.id
+def _closest_first(pair: tuple[EntityRef, NearNode]) -> tuple[bool, bool, int, str]:
+    _, node = pair
+    is_untyped = node.relation in ("", LINK, BACKLINK)
+    return node.type not in ENTITY_TYPES, is_untyped, -node.links, node.id
 
 
 def _relation(graph: Graph, centre: EntityRef, other: EntityRef) -> str:
-    """As seen from the centre. A typed relation says more than a link."""
-    own = [it["relation"] for it in graph.network.succ[centre].get(other, {}).values()]
-    theirs = [it["relation"] for it in graph.network.pred[centre].get(other, {}).values()]
-    typed = [*(it for it in own if it != LINK), *(inverse(it) for it in theirs if it != LINK)]
-    return str(typed[0]) if typed else LINK if own else "linked from"
+    """Names the relation as the centre sees it. A typed relation goes before a link."""
+    outgoing = [edge["relation"] for edge in graph.network.succ[centre].get(other, {}).values()]
+    incoming = [edge["relation"] for edge in graph.network.pred[centre].get(other, {}).values()]
+    typed = [name for name in outgoing if name != LINK]
+    typed += [inverse(name) for name in incoming if name != LINK]
+    return str(typed[0]) if typed else LINK if outgoing else BACKLINK

@@ -1,4 +1,4 @@
-"""The index of one vault, kept fresh."""
+"""The index of one vault, which follows its files, and the reader that it gives to an audience."""
 
 import glob
 import os
@@ -17,15 +17,12 @@ from vaultsync.index.entity_names import EntityNames
 from vaultsync.index.graph import Graph
 from vaultsync.index.scan import Scan, WatchedScan, skipped
 from vaultsync.index.sentence_vectors import SentenceVectors
-from vaultsync.index.storage import update as merging
 from vaultsync.index.storage.keyring import Keyring
 from vaultsync.index.storage.manifest import Manifest, read_manifest
-from vaultsync.index.storage.pieces import title_key
 from vaultsync.index.storage.shard import DamagedIndexError, MemoryShard, Overlay, Shard
-from vaultsync.index.storage.update import compact, update
+from vaultsync.index.storage.update import IndexWriter, is_compaction_due
 from vaultsync.index.view import ShardSet, View
 from vaultsync.language.embedding import load_model
-from vaultsync.notes.links import without_ending
 from vaultsync.privacy.audience import Audience
 from vaultsync.progress import Progress
 from vaultsync.settings.config import Settings
@@ -35,32 +32,19 @@ _T = TypeVar("_T")
 
 
 class IndexReader:
-    def __init__(self, view: View, sentences: SentenceVectors) -> None:
+    """All that one audience can read from the index at one moment. It never changes."""
+
+    def __init__(self, view: View, sentence_vectors: SentenceVectors) -> None:
         self.view = view
-        self.sentences = sentences
+        self.sentence_vectors = sentence_vectors
 
     @cached_property
-    def roster(self) -> EntityNames:
+    def entities(self) -> EntityNames:
         return EntityNames(self.view)
 
     @cached_property
     def graph(self) -> Graph:
-        return Graph(self.view, self.roster)
-
-    def titled(self, text: str) -> list[int]:
-        """The notes that go by this name, best first: as spelled, then file name, title, alias."""
-        text = without_ending(text.strip())
-        key, view = title_key(text), self.view
-        found = [
-            (number, name, strength)
-            for number in view["note"][view.postings(key, "titles")[0]].tolist()
-            for name, strength in view.notes[number].names()
-            if title_key(name) == key
-        ]
-        found = sorted(
-            found, key=lambda t: (t[1].casefold() != text.casefold(), -t[2], t[1] != text)
-        )
-        return list(dict.fromkeys(number for number, _, _ in found))
+        return Graph(self.view, self.entities)
 
 
 class Index:
@@ -73,133 +57,139 @@ class Index:
         self._progress = progress
         self._cache = repo.cache_dir / "index"
         self._lock_file = repo.state_dir / "index.lock"
-        self._scratch: tempfile.TemporaryDirectory[str] | None = None
+        self._temporary: tempfile.TemporaryDirectory[str] | None = None
         # Facts come as an overlay, so that nothing personal or forgotten is stored here.
         facts = (glob.escape(path.removesuffix(".md")) for path in settings.layout.fact_files)
         unstored = [f"{path}[. ]*" for path in facts]
         self._files = WatchedScan(repo.root, (*settings.exclude, *unstored))
-        self._overlay: tuple[Overlay | None, MemoryShard | None] = None, None
         self._scan = Scan()
-        self._shards: dict[str, Shard] = {}
-        self._catalogs: dict[Audience, IndexReader] = {}
+        self._overlay: Overlay | None = None
+        self._overlay_shard: MemoryShard | None = None
         self._model, self.model_problem = load_model(settings.model, repo.root, progress)
-        self._snapshot = ShardSet(Manifest(self._model_key), {}, self._model)
-        self.sentences = SentenceVectors(repo.cache_dir, keyring, settings.model == "default")
+        self._sentence_vectors = SentenceVectors(
+            repo.cache_dir, keyring, settings.model == "default"
+        )
+        self._use(Manifest(self._model_key), {})
 
-    def catalog(self, audience: Audience) -> IndexReader:
-        """What the audience may see of the notes as they are now."""
-        if (found := self._files.current()) is not self._scan:
-            self._follow(found)
-        if audience not in self._catalogs:
-            view = View(self._snapshot, audience, self._settings.layout)
-            self._catalogs[audience] = IndexReader(view, self.sentences)
-        return self._catalogs[audience]
+    def reader(self, audience: Audience) -> IndexReader:
+        """Returns what the audience may see of the notes as they are now."""
+        if (scan := self._files.current()) is not self._scan:
+            self._catch_up(scan)
+        if audience not in self._readers:
+            view = View(self._shard_set, audience, self._settings.layout)
+            self._readers[audience] = IndexReader(view, self._sentence_vectors)
+        return self._readers[audience]
 
     # On some processors, OpenBLAS flags lanes of a small product that it never uses.
     @np.errstate(invalid="ignore")
     def read(self, audience: Audience, question: Callable[[IndexReader], _T]) -> _T:
+        """Calls `question` with the audience's reader, and again after a rebuild if that fails."""
         try:
-            return question(self.catalog(audience))
+            return question(self.reader(audience))
         except DamagedIndexError:
-            self.tidy(rebuild=True)
-            return question(self.catalog(audience))
+            self.refresh(rebuild=True)
+            return question(self.reader(audience))
 
-    def lay_over(self, overlay: Overlay) -> None:
-        if overlay is not self._overlay[0]:
-            self._overlay = overlay, MemoryShard(overlay, self._model) if overlay.notes else None
-            self._take(self._snapshot.manifest, self._shards)
+    def set_overlay(self, overlay: Overlay) -> None:
+        if overlay is not self._overlay:
+            self._index_overlay(overlay)
+            self._use(self._shard_set.manifest, self._shards)
 
     def touch(self, paths: Iterable[str]) -> None:
         self._files.touch(paths)
 
-    def tidy(self, rebuild: bool, merge: bool = True) -> None:
-        """Rescans, may merge shards, and tries again for a model that did not load."""
+    def refresh(self, rebuild: bool = False, merge: bool = True) -> None:
+        """Scans every file, merges shards if asked to, and retries a model that did not load."""
         if self.model_problem:
             name = self._settings.model
             self._model, self.model_problem = load_model(name, self._root, self._progress, True)
-            if overlay := self._overlay[0]:
-                self._overlay = (
-                    overlay,
-                    MemoryShard(overlay, self._model) if overlay.notes else None,
-                )
-        self.sentences.retry()
+            if self._overlay:
+                self._index_overlay(self._overlay)
+        self._sentence_vectors.retry()
         if rebuild:
-            self.sentences.clear()
-        found = self._files.current(rescan=True)
-        self._update(found, rebuild, merge)
-        self._scan = found
+            self._sentence_vectors.clear()
+        scan = self._files.current(rescan=True)
+        self._update(scan, rebuild, merge)
+        self._scan = scan
 
     def needs_compacting(self) -> bool:
-        return merging.is_compaction_due(self._stored())
+        return is_compaction_due(self._stored_manifest())
 
     def compact(self) -> int:
-        """Merges shards on disk, and says how many. It may run beside any other method."""
-        places = self._root, self._cache, self._lock_file
-        return compact(*places, self._model, self.keyring, self._progress)
+        """Merges shards on disk, and returns how many. It may run beside any other method."""
+        return self._writer().compact(self._lock_file)
 
     def problems(self, audience: Audience) -> list[Problem]:
         """A file that was not read may be private, so only the owner is told of it."""
-        view = self.catalog(audience).view
-        found = list(filter(None, [self.model_problem or self.sentences.problem()]))
+        view = self.reader(audience).view
+        model_problem = self.model_problem or self._sentence_vectors.problem()
+        problems = [model_problem] if model_problem else []
         if audience.is_owner:
-            files = sorted(self._snapshot.manifest.files.items())
-            found += self._scan.problems
-            found += [skipped(path, indexed.skipped) for path, indexed in files if indexed.skipped]
+            files = sorted(self._shard_set.manifest.files.items())
+            problems += self._scan.problems
+            problems += [skipped(path, file.skipped) for path, file in files if file.skipped]
         remedy = "Mend it; until then the note counts as private."
         for note in view.notes.values():
-            if note.warning and not view.is_scaffolding(note.path):
+            if note.warning and not view.is_boilerplate(note.path):
                 line, cause = note.warning
                 message = f"The frontmatter is not valid: {cause}."
-                found.append(Problem("frontmatter", message, remedy, note.path, line, "warning"))
-        return found
+                problems.append(Problem("frontmatter", message, remedy, note.path, line, "warning"))
+        return problems
 
     def close(self) -> None:
         self._files.close()
-        if self._scratch:
-            self._scratch.cleanup()
+        if self._temporary:
+            self._temporary.cleanup()
 
     @property
     def _model_key(self) -> str:
         return self._model.key if self._model else ""
 
-    def _stored(self) -> Manifest:
-        return read_manifest(self._cache, self._model_key, self._snapshot.manifest)
+    def _writer(self) -> IndexWriter:
+        return IndexWriter(self._root, self._cache, self._model, self.keyring, self._progress)
 
-    def _follow(self, found: Scan) -> None:
-        if not self._snapshot.manifest.describes(found.stamps):
-            stored = self._stored()
+    def _stored_manifest(self) -> Manifest:
+        return read_manifest(self._cache, self._model_key, self._shard_set.manifest)
+
+    def _index_overlay(self, overlay: Overlay) -> None:
+        self._overlay_shard = MemoryShard(overlay, self._model) if overlay.notes else None
+        self._overlay = overlay
+
+    def _catch_up(self, scan: Scan) -> None:
+        """Uses what another process has already indexed, or else indexes the changes itself."""
+        if not self._shard_set.manifest.describes(scan.stamps):
+            stored = self._stored_manifest()
+            is_current = stored is not self._shard_set.manifest and stored.describes(scan.stamps)
             # Another process may delete a shard between the reading and the opening.
-            is_new = stored is not self._snapshot.manifest
-            if not (is_new and stored.describes(found.stamps) and self._opens(stored)):
-                self._update(found, rebuild=False, merge=False)
-        self._scan = found
+            if not (is_current and self._try_open(stored)):
+                self._update(scan, rebuild=False, merge=False)
+        self._scan = scan
 
-    def _update(self, found: Scan, rebuild: bool, merge: bool) -> None:
-        self._find_writable_place()
+    def _update(self, scan: Scan, rebuild: bool, merge: bool) -> None:
+        self._ensure_writable_cache()
+        writer, empty = self._writer(), Manifest(self._model_key)
         with FileLock(self._lock_file):
-            old = Manifest(self._model_key) if rebuild else self._stored()
-            work = (found.stamps, self._model, self.keyring, self._progress, merge)
+            old = empty if rebuild else self._stored_manifest()
             # The cache may be deleted at any time, even now.
             with suppress(FileNotFoundError):
-                if self._opens(update(self._root, self._cache, old, *work)):
+                if self._try_open(writer.update(old, scan.stamps, merge)):
                     return
             self._cache.mkdir(parents=True, exist_ok=True)
-            self._open(update(self._root, self._cache, Manifest(self._model_key), *work))
+            self._open(writer.update(empty, scan.stamps, merge))
 
-    def _find_writable_place(self) -> None:
-        """A read-only vault is still searched, from an index that lasts as long as this one."""
-        try:
-            for folder in (self._cache, self._lock_file.parent):
+    def _ensure_writable_cache(self) -> None:
+        """A read-only vault is still searched, from an index in a temporary folder."""
+        folders = self._cache, self._lock_file.parent
+        with suppress(OSError):
+            for folder in folders:
                 folder.mkdir(parents=True, exist_ok=True)
-            if os.access(self._cache, os.W_OK) and os.access(self._lock_file.parent, os.W_OK):
+            if all(os.access(folder, os.W_OK) for folder in folders):
                 return
-        except OSError:
-            pass
-        self._scratch = tempfile.TemporaryDirectory(prefix="vaultsync-")
-        self._cache = Path(self._scratch.name)
+        self._temporary = tempfile.TemporaryDirectory(prefix="vaultsync-")
+        self._cache = Path(self._temporary.name)
         self._lock_file = self._cache / "index.lock"
 
-    def _opens(self, manifest: Manifest) -> bool:
+    def _try_open(self, manifest: Manifest) -> bool:
         try:
             self._open(manifest)
         # Damaged bytes can make pickle, zlib, NumPy or Whoosh raise nearly anything.
@@ -208,16 +198,17 @@ class Index:
         return True
 
     def _open(self, manifest: Manifest) -> None:
-        if manifest.holds_the_same(self._snapshot.manifest):
-            self._snapshot.manifest = manifest
+        if manifest.has_same_rows(self._shard_set.manifest):
+            self._shard_set.manifest = manifest
             return
         shards = {
             name: self._shards.get(name)
             or Shard(self._cache / name, self._model is not None, self.keyring)
             for name in manifest.shards
         }
-        self._take(manifest, shards)
+        self._use(manifest, shards)
 
-    def _take(self, manifest: Manifest, shards: dict[str, Shard]) -> None:
-        self._snapshot = ShardSet(manifest, shards, self._model, self._overlay[1])
-        self._shards, self._catalogs = shards, {}
+    def _use(self, manifest: Manifest, shards: dict[str, Shard]) -> None:
+        self._shard_set = ShardSet(manifest, shards, self._model, self._overlay_shard)
+        self._shards = shards
+        self._readers: dict[Audience, IndexReader] = {}

@@ -1,4 +1,7 @@
-"""What a query asks for. There is no syntax to get wrong: a lone quote is just punctuation."""
+"""Parses a query, and finds its words in a text.
+
+There is no syntax to get wrong: a lone quote is just punctuation.
+"""
 
 import re
 from collections.abc import Iterator
@@ -61,11 +64,15 @@ class Query:
     phrases: list[list[str]]
     period: Period | None
     asks_time: bool
-    is_german: bool = False
+    is_german: bool
 
     @cached_property
-    def tells_a_plan(self) -> bool:
-        """As "booking dinner with Maya" does. It asks for nothing, but a memory may bear on it."""
+    def has_subject(self) -> bool:
+        return any(term.is_informative for term in self.terms)
+
+    @cached_property
+    def is_a_plan(self) -> bool:
+        """A plan such as "booking dinner with Maya" asks nothing, but a memory may bear on it."""
         return bool(TELLS_PLAN.search(self.text[:_PLAN_WITHIN]))
 
 
@@ -77,17 +84,17 @@ def parse_query(text: str, today: date) -> Query:
         )
     text = readable(one_line(text))
     period = find_period(text[:_PERIOD_WITHIN], today)
-    dating = " ".join(text[start:end] for start, end in period.words) if period else ""
-    date_words = {*words(dating), *exact_terms(dating)}
+    date_text = " ".join(text[start:end] for start, end in period.words) if period else ""
+    date_words = {*words(date_text), *exact_terms(date_text)}
     spelled = spelled_words(text)
     is_german = german.is_german(spelled)
-    found = [_german_term(word) if is_german else _english_term(fold(word)) for word in spelled]
-    found += [Term(key, "", _EXACT_RARITY) for key in exact_terms(text)]
-    found = [replace(it, is_date=True) if (it.word or it.key) in date_words else it for it in found]
-    # Of two terms with one key the later stays, so a character's most telling use comes last.
+    terms = [_german_term(word) if is_german else _english_term(fold(word)) for word in spelled]
+    terms += [Term(key, "", _EXACT_RARITY) for key in exact_terms(text)]
+    terms = [replace(t, is_date=True) if (t.word or t.key) in date_words else t for t in terms]
+    # Of two terms with one key the later stays, so a character's most informative use comes last.
     in_chinese = (term for run in chinese.runs(text) for term in _chinese_terms(run))
-    found += sorted(in_chinese, key=lambda term: (term.is_informative, term.rarity))
-    terms = sorted({term.key: term for term in found}.values(), key=lambda term: -term.rarity)
+    terms += sorted(in_chinese, key=lambda term: (term.is_informative, term.rarity))
+    terms = sorted({term.key: term for term in terms}.values(), key=lambda term: -term.rarity)
     phrases = list(filter(None, map(words, _PHRASE.findall(text))))
     typed, asks_time = list(map(fold, spelled)), bool(ASKS_TIME.search(text))
     return Query(text, typed, terms[:_MOST_TERMS], phrases, period, asks_time, is_german)
@@ -109,30 +116,30 @@ def _chinese_terms(run: list[str]) -> Iterator[Term]:
         rare = 0.0 if word in chinese.FUNCTION_WORDS else rarity_in(word, "zh")
         share = rare / (2 * len(word) - 1) if len(word) > 1 else rare / 2
         is_filler = word in chinese.CONVERSATION_WORDS
-        yield from (Term(it, it, share, is_filler=is_filler) for it in word)
+        yield from (Term(letter, letter, share, is_filler=is_filler) for letter in word)
         yield from (Term(a + b, "", share, is_filler=is_filler) for a, b in pairwise(word))
     for before, after in pairwise(run):
         yield Term(before[-1] + after[0], "", _ACROSS_WORDS, is_filler=True)
 
 
 def matching_spans(text: str, query: Query) -> list[tuple[int, int]]:
-    """Words like `the` count only if the query has no better ones."""
+    """Finds the query's words in the text. Words like `the` count only if it has no others."""
     terms = [term for term in query.terms if term.rarity and term.word] or query.terms
     keys = {term.key for term in terms} | {stem(word) for p in query.phrases for word in p}
     return [(start, end) for start, end, word in word_spans(text) if stem(word) in keys]
 
 
 def excerpt(text: str, query: Query, size: int) -> tuple[int, int]:
-    """The span of at most `size` characters that holds the most different words of the query."""
+    """Returns the span of at most `size` characters that has the most words of the query."""
     if len(text) <= size:
         return 0, len(text)
     spans = matching_spans(text, query)
 
-    def shown(start: int) -> int:
+    def words_shown(start: int) -> int:
         return len({text[a:b].lower() for a, b in spans if start <= a and b <= start + size})
 
     starts = [min(max(0, start - size // 4), len(text) - size) for start, _ in spans]
-    start = max([0, *starts], key=shown)
+    start = max([0, *starts], key=words_shown)
     if start and (gap := text.find(" ", start - 1, start + size // 8)) >= 0:
         start = gap + 1
     end = min(len(text), start + size)

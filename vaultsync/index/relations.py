@@ -1,4 +1,7 @@
-"""The names of relations, from both ends. `parent: Maya` in Ines's note: her parent is Maya."""
+"""The names of relations, from both ends.
+
+`parent: Maya` in Ines's note says that her parent is Maya, and so that Maya's child is Ines.
+"""
 
 _SYMMETRIC = "colleague friend sibling partner spouse neighbour neighbor cousin related".split()
 _PAIRS = (

@@ -1,4 +1,7 @@
-"""Finds the notes on disk, and a stamp for each that changes whenever it is saved."""
+"""Finds the notes on disk, each with a stamp that changes whenever it is saved.
+
+A process that reads once only scans. One that reads again watches for changes.
+"""
 
 import os
 import stat
@@ -16,9 +19,11 @@ if TYPE_CHECKING:
     from watchfiles._rust_notify import RustNotify
 
 
-_OR_EXCLUDE = "or list it under `exclude` in vaultsync.yaml."
 # A file may be saved again within one tick of the file system's clock, keeping its stamp.
 _TICK_NANOSECONDS = 2 * 10**9
+# The kernel drops events in a flood, and a network mount sends none for other machines' edits.
+_FLOOD = 500
+_RESCAN_SECONDS = 300
 
 
 @dataclass
@@ -33,7 +38,7 @@ def stamp_of(status: os.stat_result) -> str:
 
 
 def is_too_fresh(stamp: str) -> bool:
-    """Whether the file could still change without its stamp changing."""
+    """Could the file still change without its stamp changing?"""
     return time.time_ns() - int(stamp.split(":")[1]) < _TICK_NANOSECONDS
 
 
@@ -41,7 +46,7 @@ def is_hidden(name: str) -> bool:
     return name.startswith(".") or name == "node_modules"
 
 
-def is_note(name: str) -> bool:
+def _is_note(name: str) -> bool:
     return name[-3:].lower() == ".md"
 
 
@@ -53,45 +58,41 @@ def is_excluded(path: str, patterns: tuple[str, ...]) -> bool:
 
 
 def skipped(path: str, cause: str, remedy: str = "Mend it") -> Problem:
-    return Problem("skipped", f"Not indexed: {cause}.", f"{remedy}, {_OR_EXCLUDE}", path)
+    remedy += ", or list it under `exclude` in vaultsync.yaml."
+    return Problem("skipped", f"Not indexed: {cause}.", remedy, path)
 
 
 def scan(root: Path, exclude: tuple[str, ...]) -> Scan:
-    found = Scan(folders=[""])
-    for folder in found.folders:
+    result = Scan(folders=[""])
+    for folder in result.folders:
         try:
             with os.scandir(root / folder) as listing:
                 for item in listing:
                     path = f"{folder}/{item.name}" if folder else item.name
                     if not is_hidden(item.name) and not (exclude and is_excluded(path, exclude)):
-                        _take(item, path, found)
+                        _add_item(item, path, result)
         except FileNotFoundError:
             continue
         except OSError as error:
-            found.problems.append(skipped(folder or ".", error.strerror or "it cannot be listed"))
-    return found
+            result.problems.append(skipped(folder or ".", error.strerror or "it cannot be listed"))
+    return result
 
 
-def _take(item: os.DirEntry[str], path: str, found: Scan) -> None:
+def _add_item(item: os.DirEntry[str], path: str, result: Scan) -> None:
     if item.is_symlink():
-        if is_note(item.name) or not os.path.isfile(item.path):
-            found.problems.append(skipped(path, "it is a symlink", "Put the real file there"))
+        if _is_note(item.name) or not os.path.isfile(item.path):
+            result.problems.append(skipped(path, "it is a symlink", "Put the real file there"))
     elif item.is_dir():
-        found.folders.append(path)
-    elif is_note(item.name):
+        result.folders.append(path)
+    elif _is_note(item.name):
         try:
             path.encode()
-            found.stamps[path] = stamp_of(item.stat(follow_symlinks=False))
+            result.stamps[path] = stamp_of(item.stat(follow_symlinks=False))
         except UnicodeEncodeError:
             shown = os.fsencode(path).decode(errors="replace")
-            found.problems.append(skipped(shown, "its name is not UTF-8", "Rename it"))
+            result.problems.append(skipped(shown, "its name is not UTF-8", "Rename it"))
         except FileNotFoundError:
             pass
-
-
-# The kernel drops events in a flood, and a network mount sends none for other machines' edits.
-_FLOOD = 500
-_RESCAN_SECONDS = 300
 
 
 class WatchedScan:
@@ -104,11 +105,11 @@ class WatchedScan:
         self._touched: set[str] = set()
 
     def touch(self, paths: Iterable[str]) -> None:
-        """Our own writes do not wait for their events."""
+        """Marks paths as changed, so that our own writes need not wait for their events."""
         self._touched.update(paths)
 
     def current(self, rescan: bool = False) -> Scan:
-        """The same object as last time if, and only if, nothing can have changed."""
+        """Returns the same object as last time if, and only if, nothing can have changed."""
         if self._scan is None:
             self._scan = scan(self._root, self._exclude)
             return self._scan
@@ -124,6 +125,7 @@ class WatchedScan:
         self._events = None
 
     def _changed_paths(self) -> set[str] | None:
+        """Returns None if the events cannot be relied on."""
         paths, self._touched = self._touched, set()
         if self._events is None:
             return None
@@ -139,7 +141,7 @@ class WatchedScan:
         return paths if len(paths) < _FLOOD else None
 
     def _patched(self, old: Scan, paths: set[str]) -> Scan | None:
-        """None if more than plain notes changed."""
+        """Returns the scan with these paths updated, or None if more than plain notes changed."""
         paths = {p for p in paths if p == "." or not is_hidden(p.rpartition("/")[2])}
         paths = {p for p in paths if not is_excluded(p, self._exclude)}
         if not paths:
@@ -156,7 +158,7 @@ class WatchedScan:
             is_known = path.rpartition("/")[0] in old.folders and path.isprintable()
             if not (is_known and stat.S_ISREG(status.st_mode)):
                 return None
-            if is_note(path):
+            if _is_note(path):
                 stamps[path] = stamp_of(status)
         return Scan(stamps, old.folders, old.problems)
 
@@ -172,11 +174,11 @@ class WatchedScan:
                 self._events = RustNotify(places, False, False, 0, False, True)
             except (RuntimeError, OSError, ValueError):
                 self._events = None
-            found = scan(self._root, self._exclude)
-            if set(found.folders) == set(folders):
+            result = scan(self._root, self._exclude)
+            if set(result.folders) == set(folders):
                 break
-            folders = found.folders
+            folders = result.folders
         else:
             self.close()
         self._scanned_at = time.monotonic()
-        return found
+        return result

@@ -1,4 +1,4 @@
-"""MiniLM's vectors of the vault's texts. Each is worked out once, and kept in the cache."""
+"""MiniLM's vectors of the vault's texts. Each is worked out once, and cached in SQLite."""
 
 import hashlib
 import sqlite3
@@ -22,25 +22,25 @@ _TABLES = """
     CREATE INDEX IF NOT EXISTS of_a_note ON vectors (path);
     CREATE TABLE IF NOT EXISTS notes (path TEXT PRIMARY KEY, version TEXT);
 """
-_PATIENCE_SECONDS = 0.5
-_REMEMBERED = 2000
-_ASKED_AT_ONCE = 500
+_BUSY_SECONDS = 0.5
+_IN_MEMORY = 2000
+_KEYS_PER_QUERY = 500
 
 
 @dataclass(frozen=True)
 class Passage:
-    """With no `path` its vector stays in memory. If it `is_sealed`, that is stored encrypted."""
+    """With no `path` its vector stays in memory. If it `is_encrypted`, so is the stored one."""
 
     text: str
     path: str | None = None
-    is_sealed: bool = False
+    is_encrypted: bool = False
 
 
 class SentenceVectors:
-    """It may be used by several threads at once."""
+    """Several threads may use it at once."""
 
     def __init__(self, cache: Path, keyring: Keyring, is_wanted: bool) -> None:
-        self._file, self._cipher, self._is_wanted = cache / _FILE, keyring, is_wanted
+        self._file, self._keyring, self._is_wanted = cache / _FILE, keyring, is_wanted
 
     @cached_property
     def _loaded(self) -> tuple[MiniLM | None, Problem | None]:
@@ -61,75 +61,78 @@ class SentenceVectors:
             self._loaded = load_minilm(retry=True)
 
     def of(self, passages: Sequence[Passage]) -> np.ndarray:
-        """A unit vector for each."""
+        """Returns a unit vector for each passage."""
         model = self._loaded[0]
         assert model
         keys = [self._key(passage) for passage in passages]
-        stored, new, found = self._stored(keys), [], []
+        stored, new, parts = self._stored(keys), [], []
         for key, passage in zip(keys, passages, strict=True):
             if data := stored.get(key):
-                found.append(self._cipher.decrypt(data) if passage.is_sealed else data)
+                parts.append(self._keyring.decrypt(data) if passage.is_encrypted else data)
                 continue
-            found.append(data := (_encoded if key else _remembered)(model, passage.text))
+            parts.append(data := (_encoded if key else _encoded_and_cached)(model, passage.text))
             if key:
-                data = self._cipher.encrypt(data) if passage.is_sealed else data
+                data = self._keyring.encrypt(data) if passage.is_encrypted else data
                 new.append((key, passage.path, stored.setdefault(key, data)))
         if new:
             with suppress(OSError, sqlite3.Error), self._opened() as database:
                 database.executemany("INSERT OR IGNORE INTO vectors VALUES (?, ?, ?)", new)
-        vectors = np.frombuffer(b"".join(found), np.int8).reshape(-1, DIMENSIONS).astype(np.float32)
+        vectors = np.frombuffer(b"".join(parts), np.int8).reshape(-1, DIMENSIONS).astype(np.float32)
         unit: np.ndarray = vectors / np.linalg.norm(vectors, axis=1, keepdims=True)
         return unit
 
     def unfinished(self, versions: Mapping[str, str]) -> list[str]:
-        """Of the vault's notes, each given with its version, those that may lack a vector. The
-        vectors of notes that are gone are dropped."""
+        """Returns the notes that may lack a vector, and drops the vectors of notes that are gone.
+
+        `versions` has the version of every note in the vault.
+        """
         with suppress(OSError, sqlite3.Error), self._opened() as database:
-            done = dict(database.execute("SELECT path, version FROM notes"))
+            finished = dict(database.execute("SELECT path, version FROM notes"))
             known = {path for (path,) in database.execute("SELECT DISTINCT path FROM vectors")}
-            gone = [[path] for path in {*known, *done} - versions.keys()]
+            gone = [[path] for path in {*known, *finished} - versions.keys()]
             database.executemany("DELETE FROM vectors WHERE path = ?", gone)
             database.executemany("DELETE FROM notes WHERE path = ?", gone)
-            return [path for path in versions if done.get(path) != self._marked(versions[path])]
+            return [path for path in versions if finished.get(path) != self._stamp(versions[path])]
         return []
 
     def finish(self, path: str, version: str, passages: Sequence[Passage]) -> None:
-        """Notes that these are all of a note's passages, and drops the vectors of any others."""
+        """Records that these are all of a note's passages, and drops the vectors of any others."""
         keys = set(map(self._key, passages))
         with suppress(OSError, sqlite3.Error), self._opened() as database:
-            held = database.execute("SELECT key FROM vectors WHERE path = ?", [path]).fetchall()
-            gone = (row for row in held if row[0] not in keys)
+            rows = database.execute("SELECT key FROM vectors WHERE path = ?", [path]).fetchall()
+            gone = (row for row in rows if row[0] not in keys)
             database.executemany("DELETE FROM vectors WHERE key = ?", gone)
-            database.execute("REPLACE INTO notes VALUES (?, ?)", (path, self._marked(version)))
+            database.execute("REPLACE INTO notes VALUES (?, ?)", (path, self._stamp(version)))
 
-    def _marked(self, version: str) -> str:
-        return f"{version} {self._cipher.name}"
+    def _stamp(self, version: str) -> str:
+        return f"{version} {self._keyring.name}"
 
     def _key(self, passage: Passage) -> bytes:
-        if passage.path is None or (passage.is_sealed and not self._cipher.name):
+        if passage.path is None or (passage.is_encrypted and not self._keyring.name):
             return b""
         data = f"{passage.path}\n{passage.text}".encode(errors="replace")
-        digest = self._cipher.digest(data) if passage.is_sealed else hashlib.sha256(data).digest()
-        return digest[:16]
+        if passage.is_encrypted:
+            return self._keyring.digest(data)[:16]
+        return hashlib.sha256(data).digest()[:16]
 
     def _stored(self, keys: list[bytes]) -> dict[bytes, bytes]:
         """Recall does without a cache that is busy, or that lies on a full or read-only disk."""
         stored: dict[bytes, bytes] = {}
         if keys := list(filter(None, keys)):
             with suppress(OSError, sqlite3.Error), self._opened() as database:
-                for at in range(0, len(keys), _ASKED_AT_ONCE):
-                    part = keys[at : at + _ASKED_AT_ONCE]
+                for at in range(0, len(keys), _KEYS_PER_QUERY):
+                    part = keys[at : at + _KEYS_PER_QUERY]
                     places = ",".join("?" * len(part))
-                    asked = f"SELECT key, vector FROM vectors WHERE key IN ({places})"
-                    stored.update(database.execute(asked, part))
+                    select = f"SELECT key, vector FROM vectors WHERE key IN ({places})"
+                    stored.update(database.execute(select, part))
         return stored
 
     @contextmanager
     def _opened(self) -> Iterator[sqlite3.Connection]:
-        """Anew each time, since the cache may be deleted at any moment."""
+        """It is opened anew each time, since the cache may be deleted at any moment."""
         self._file.parent.mkdir(parents=True, exist_ok=True)
         try:
-            with closing(sqlite3.connect(self._file, _PATIENCE_SECONDS)) as database, database:
+            with closing(sqlite3.connect(self._file, _BUSY_SECONDS)) as database, database:
                 database.executescript(_TABLES)
                 yield database
         except sqlite3.DatabaseError as error:
@@ -139,9 +142,9 @@ class SentenceVectors:
 
 
 def _encoded(model: MiniLM, text: str) -> bytes:
-    """One byte for each dimension, which is as good for cosines as four."""
+    """Returns one byte for each dimension, which is as good for cosines as four."""
     vector = model.encode(text)
     return bytes(np.round(vector * (127 / np.abs(vector).max())).astype(np.int8))
 
 
-_remembered = lru_cache(_REMEMBERED)(_encoded)
+_encoded_and_cached = lru_cache(_IN_MEMORY)(_encoded)

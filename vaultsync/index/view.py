@@ -1,4 +1,8 @@
-"""The index as one audience may see it. Hidden rows count for nothing, not even in statistics."""
+"""The index as one table, with a row for each title, entry or spoken sentence.
+
+A `ShardSet` joins all shards into that table. A `View` filters it for one audience, and is the
+only way to read it. Hidden rows count for nothing, not even in statistics.
+"""
 
 import datetime
 import time
@@ -11,203 +15,133 @@ from typing import TypeVar
 import numpy as np
 
 from vaultsync.index.storage.manifest import Manifest
-from vaultsync.index.storage.pieces import Kind, NoteRecord, Reference
+from vaultsync.index.storage.pieces import Kind, NoteRecord, Reference, title_key
 from vaultsync.index.storage.postings import NO_POSTINGS, Postings, TextField, words_with
 from vaultsync.index.storage.shard import ROW, MemoryShard, Shard
 from vaultsync.language.embedding import Model
 from vaultsync.notes.episode_format import Voice
 from vaultsync.notes.inline import read_inline
-from vaultsync.notes.links import Resolver
+from vaultsync.notes.links import Resolver, without_ending
 from vaultsync.privacy.audience import Audience, is_under
 from vaultsync.settings.config import Layout
 
 _T = TypeVar("_T")
-_Given = TypeVar("_Given", bound=Hashable)
+_Argument = TypeVar("_Argument", bound=Hashable)
+_CACHED_TERMS = 256
 _LINES_OF_A_SPEAKER = 3
 
 
 class ShardSet:
-    """Knows no audience: read it through a View. A note that is not `live` has since changed."""
+    """All shards at one moment, with their rows, notes and speakers numbered throughout.
+
+    A shard still holds the notes that have changed since it was written. Those are not `live`.
+    """
 
     def __init__(
         self,
         manifest: Manifest,
         stored: dict[str, Shard],
         model: Model | None,
-        overlay: MemoryShard | None = None,
+        overlay: MemoryShard | None,
     ) -> None:
         shards: dict[str, Shard | MemoryShard] = {**stored, **({"": overlay} if overlay else {})}
         self.manifest = manifest
         self.model = model
         self.notes: list[NoteRecord] = []
         self.live: list[bool] = []
-        self._shards = list(shards.values())
-        self._starts = [0]
-        self._first_notes: list[int] = []
+        self.first_notes: list[int] = []
+        self.starts = [0]
+        """The number of each shard's first row, and last the number of rows."""
         speakers: dict[str, int] = {}
         parts = {name: [np.zeros(0, ROW[name])] for name in ROW.names or ()}
         for name, shard in shards.items():
             table = dict(shard.columns)
             table["note"] = table["note"] + len(self.notes)
-            table["heading"] = table["heading"] + self._starts[-1]
+            table["heading"] = table["heading"] + self.starts[-1]
             renumbered = [speakers.setdefault(speaker, len(speakers)) for speaker in shard.speakers]
             table["speaker"] = np.array([*renumbered, -1], np.int32).take(table["speaker"])
             for column, values in table.items():
                 parts[column].append(values)
-            self._first_notes.append(len(self.notes))
+            self.first_notes.append(len(self.notes))
             self.notes += shard.notes
-            places = map(manifest.files.get, [note.path for note in shard.notes])
-            self.live += [not name or (it is not None and it.shard == name) for it in places]
-            self._starts.append(self._starts[-1] + len(table["note"]))
+            files = map(manifest.files.get, [note.path for note in shard.notes])
+            self.live += [not name or (file is not None and file.shard == name) for file in files]
+            self.starts.append(self.starts[-1] + len(table["note"]))
+        self.shards = list(zip(self.starts, shards.values(), strict=False))
+        """Each shard with the number of its first row."""
         self.speakers = list(speakers)
-        people = overlay.introduced if overlay else []
-        self.introduced = [(self._starts[-2] + row, name) for row, name in people]
+        people = overlay.people if overlay else []
+        self.overlay_people = [(self.starts[-2] + row, name) for row, name in people]
         # NumPy would convert a column of another type each time that it is used as an index.
         types = dict.fromkeys(("note", "heading", "speaker"), np.intp)
-        self.columns = {it: np.concatenate(parts[it], dtype=types.get(it)) for it in parts}
-        # Not a method: a cycle would keep every old snapshot until the collector came by.
-        self.postings = lru_cache(_CACHED_TERMS)(partial(_postings, self._starts, self._shards))
+        self.columns = {name: np.concatenate(parts[name], dtype=types.get(name)) for name in parts}
+        # A cached method would form a cycle, which keeps an old set until the collector runs.
+        self.postings = lru_cache(_CACHED_TERMS)(partial(_postings, self.shards))
 
-    def picked(
-        self, pick: Callable[[NoteRecord, _Given], _T | None], given: _Given
-    ) -> dict[int, _T]:
-        """What `pick` says of each note, where that is true. A shard's notes are asked once."""
-        found: dict[int, _T] = {}
-        for first, shard in zip(self._first_notes, self._shards, strict=True):
-            if (own := shard.derived.get((pick, given))) is None:
-                answers = enumerate(pick(note, given) for note in shard.notes)
-                own = shard.derived[pick, given] = [(at, it) for at, it in answers if it]
-            found.update((first + at, answer) for at, answer in own)
-        return found
+    def split(self, rows: np.ndarray) -> Iterator[tuple[Shard | MemoryShard, np.ndarray]]:
+        """Yields each shard with its share of the ascending rows, numbered within that shard."""
+        parts = np.split(rows, np.searchsorted(rows, self.starts[1:-1]))
+        for (start, shard), part in zip(self.shards, parts, strict=False):
+            yield shard, part - start
 
-    def text(self, row: int) -> str:
-        at = bisect_right(self._starts, row) - 1
-        return self._shards[at].text(row - self._starts[at])
 
-    def similarities(self, vector: np.ndarray) -> np.ndarray:
-        cosines = np.empty(self._starts[-1], np.float32)
-        for start, shard in zip(self._starts, self._shards, strict=False):
-            np.matmul(shard.vectors, vector, out=cosines[start : start + len(shard.vectors)])
-        return cosines
-
-    def vectors(self, rows: np.ndarray) -> np.ndarray:
-        """Those of ascending rows."""
-        parts = np.split(rows, np.searchsorted(rows, self._starts[1:-1]))
-        places = zip(self._starts, self._shards, parts, strict=False)
-        return np.concatenate([shard.vectors[part - start] for start, shard, part in places])
-
-    def words_with(self, part: str) -> set[str]:
-        return {word for shard in self._shards for word in words_with(shard.lexicon, part)}
-
-    def tokens(self, rows: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        """The model's tokens of ascending rows, end to end, and how many each row has."""
-        tokens, lengths = [], []
-        parts = np.split(rows, np.searchsorted(rows, self._starts[1:-1]))
-        for start, shard, part in zip(self._starts, self._shards, parts, strict=False):
-            first = shard.token_starts[part - start]
-            count = shard.token_starts[part - start + 1] - first
-            before = np.cumsum(count) - count
-            tokens.append(shard.tokens[np.repeat(first - before, count) + np.arange(count.sum())])
-            lengths.append(count)
-        return np.concatenate(tokens), np.concatenate(lengths)
-
-    def references(self) -> Iterator[tuple[int, Reference]]:
-        for start, shard in zip(self._starts, self._shards, strict=False):
-            yield from ((start + row, reference) for row, reference in shard.references.every())
-
-    def references_near(
-        self, keys: Collection[str], rows: np.ndarray, only_typed: bool
-    ) -> Iterator[tuple[int, Reference]]:
-        for start, shard in zip(self._starts, self._shards, strict=False):
-            near = shard.references.near(keys, rows - start, only_typed)
-            yield from ((start + row, reference) for row, reference in near)
+def _postings(
+    shards: list[tuple[int, Shard | MemoryShard]], field: TextField, term: str
+) -> Postings:
+    rows, counts = [NO_POSTINGS[0]], [NO_POSTINGS[1]]
+    for start, shard in shards:
+        documents, frequencies = shard.postings(field, term)
+        if len(documents):
+            rows.append(documents + start)
+            counts.append(frequencies)
+    return np.concatenate(rows), np.concatenate(counts)
 
 
 class View:
-    """Rows are known by number; `view["day"]` is one column of `shard.ROW` for all of them."""
+    """The rows that one audience may see. Rows and notes are known by number.
 
-    def __init__(self, snapshot: ShardSet, audience: Audience, layout: Layout) -> None:
+    `view["day"]` is one column of `shard.ROW` for all rows, and `visible` marks those that count.
+    """
+
+    def __init__(self, shard_set: ShardSet, audience: Audience, layout: Layout) -> None:
         self.audience = audience
         self.layout = layout
-        self.model = snapshot.model
-        self._snapshot = snapshot
-        self.note_count = len(snapshot.notes)
-        self.notes: dict[int, NoteRecord] = dict(compress(enumerate(snapshot.notes), snapshot.live))
-        for number in snapshot.picked(_is_hidden, audience):
-            self.notes.pop(number, None)
-        self.visible = self.rows_of(list(self.notes))
+        self.model = shard_set.model
+        self._set = shard_set
+        self.note_count = len(shard_set.notes)
+        self.notes = dict(compress(enumerate(shard_set.notes), shard_set.live))
+        for number in self.map_notes(_is_hidden, audience):
+            del self.notes[number]
+        self.visible = self.mask_of_notes(list(self.notes))
         if not audience.is_owner:
             self.visible &= ~self["private"]
-            self.visible[self._listing_the_hidden()] = False
+            self.visible[self._rows_listing_hidden_people()] = False
         self.size = int(self.visible.sum())
         self.mean_length = max(1.0, self["length"][self.visible].sum() / max(1, self.size))
 
-    def _listing_the_hidden(self) -> list[int]:
+    def _rows_listing_hidden_people(self) -> list[int]:
         """The People index may name a person whose note has since been made private."""
-        listing = self.layout.people_index
-        lists = [self.notes[number].path for number in self.picked(_is_in, listing)]
-        if not lists:
+        if not (lists := self.map_notes(_is_in, self.layout.people_index)):
             return []
-        resolver = _resolver_of(frozenset(self._snapshot.manifest.files))
+        resolver = _resolver_of(frozenset(self._set.manifest.files))
         return [
             row
-            for path in lists
+            for path in (self.notes[number].path for number in lists)
             for row in self.rows_in(path).tolist()
             for link in read_inline(self.text(row)).links
             if (target := resolver.resolve(link, path)) and target not in self.numbers
         ]
 
+    # Rows
+
     def __getitem__(self, column: str) -> np.ndarray:
-        return self._snapshot.columns[column]
-
-    def rows_of(self, notes: list[int]) -> np.ndarray:
-        chosen = np.zeros(self.note_count, np.bool_)
-        chosen[notes] = True
-        mask: np.ndarray = chosen.take(self["note"])
-        return mask
-
-    def picked(
-        self, pick: Callable[[NoteRecord, _Given], _T | None], given: _Given
-    ) -> dict[int, _T]:
-        """What `pick` says of each note, where that is true. It must depend on nothing else, and
-        be the same function each time: its answers are kept for as long as a note is unchanged."""
-        return {n: it for n, it in self._snapshot.picked(pick, given).items() if n in self.notes}
-
-    def postings(self, term: str, field: TextField = "words") -> tuple[np.ndarray, np.ndarray]:
-        rows, counts = self._snapshot.postings(field, term)
-        seen = self.visible.take(rows)
-        return rows[seen], counts[seen]
-
-    def holding(self, terms: list[str]) -> np.ndarray:
-        """The rows that hold every one of the terms."""
-        lists = sorted((self._snapshot.postings("words", term)[0] for term in set(terms)), key=len)
-        rows: np.ndarray = lists[0][self.visible.take(lists[0])]
-        for having in lists[1:]:
-            if len(rows):
-                rows = rows[having.take(np.searchsorted(having, rows), mode="clip") == rows]
-        return rows
-
-    def similarities(self, vector: np.ndarray) -> np.ndarray:
-        cosines = self._snapshot.similarities(vector)
-        cosines[self._unseen] = 0
-        return cosines
-
-    @cached_property
-    def _unseen(self) -> np.ndarray:
-        return np.flatnonzero(~self.visible)
-
-    def vectors(self, rows: np.ndarray) -> np.ndarray:
-        return self._snapshot.vectors(rows)
-
-    def words_with(self, part: str) -> set[str]:
-        """Words of hidden rows are among them: check `postings` before one has any effect."""
-        return self._snapshot.words_with(part)
-
-    def tokens(self, rows: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        return self._snapshot.tokens(rows)
+        return self._set.columns[column]
 
     def text(self, row: int) -> str:
-        return self._snapshot.text(row) if self.visible[row] else ""
+        if not self.visible[row]:
+            return ""
+        start, shard = self._set.shards[bisect_right(self._set.starts, row) - 1]
+        return shard.text(row - start)
 
     def note(self, row: int) -> NoteRecord:
         return self.notes[int(self["note"][row])]
@@ -216,38 +150,26 @@ class View:
         ordinal = int(self["day"][row])
         return datetime.date.fromordinal(ordinal) if ordinal else None
 
-    def modified(self, path: str) -> float:
-        indexed = self._snapshot.manifest.files.get(path)
-        return indexed.modified if indexed else time.time()
-
-    def versions(self) -> dict[str, str]:
-        """The blob id of each note that is indexed on disk."""
-        files = self._snapshot.manifest.files
-        return {path: files[path].blob for path in self.numbers if path in files}
-
-    def introduced(self) -> list[str]:
-        """The names of people who are known from facts."""
-        return [name for row, name in self._snapshot.introduced if self.visible[row]]
-
-    def references(self) -> Iterator[tuple[int, Reference]]:
-        return ((row, found) for row, found in self._snapshot.references() if self.visible[row])
-
-    def references_near(
-        self, keys: Collection[str], rows: np.ndarray, only_typed: bool = False
-    ) -> Iterator[tuple[int, Reference]]:
-        """Those whose link or subject has one of these name keys, or that stand in these rows."""
-        near = self._snapshot.references_near(keys, rows, only_typed)
-        return ((row, found) for row, found in near if self.visible[row])
-
-    def is_scaffolding(self, path: str) -> bool:
-        return is_scaffolding(path, self.layout)
+    def is_boilerplate(self, path: str) -> bool:
+        return is_boilerplate(path, self.layout)
 
     @cached_property
-    def scaffolding(self) -> np.ndarray:
-        return self.rows_of(list(self.picked(_is_scaffolding, self.layout)))
+    def boilerplate(self) -> np.ndarray:
+        """Marks the rows of templates and generated lists."""
+        return self.mask_of_notes(list(self.map_notes(_is_boilerplate, self.layout)))
+
+    @cached_property
+    def recallable(self) -> np.ndarray:
+        """A heading or an episode's title is left out: it only leads to what is under it."""
+        is_heading = (self["kind"] == Kind.HEADING) | ((self["voice"] > 0) & ~self.episodes)
+        mask: np.ndarray = self.visible & ~self.boilerplate & ~is_heading
+        return mask
+
+    # Notes
 
     @cached_property
     def numbers(self) -> dict[str, int]:
+        """The number of each note, by its path."""
         return {note.path: number for number, note in self.notes.items()}
 
     @cached_property
@@ -255,93 +177,201 @@ class View:
         return _resolver_of(frozenset(self.numbers))
 
     @cached_property
-    def first_rows(self) -> np.ndarray:
-        """Each note's title row. The note's other rows follow it."""
+    def title_rows(self) -> np.ndarray:
+        """The title row of each note. The note's other rows follow it."""
         return np.searchsorted(self["note"], np.arange(self.note_count))
+
+    @cached_property
+    def note_lengths(self) -> np.ndarray:
+        return np.bincount(self["note"], self["length"] * self.visible, self.note_count)
 
     def rows_in(self, path: str) -> np.ndarray:
         number = self.numbers[path]
-        rows = self.first_rows[number] + np.arange(self.notes[number].rows)
-        seen: np.ndarray = rows[self.visible[rows]]
-        return seen
+        rows: np.ndarray = self.title_rows[number] + np.arange(self.notes[number].rows)
+        return rows.compress(self.visible[rows])
+
+    def mask_of_notes(self, numbers: list[int]) -> np.ndarray:
+        return mask_of(numbers, self.note_count).take(self["note"])
+
+    def map_notes(
+        self, function: Callable[[NoteRecord, _Argument], _T | None], argument: _Argument
+    ) -> dict[int, _T]:
+        """Returns the true results of `function(note, argument)`, by the number of the note.
+
+        Each shard caches them, so it must be a pure function, and the same object each time.
+        """
+        results: dict[int, _T] = {}
+        for first, (_, shard) in zip(self._set.first_notes, self._set.shards, strict=True):
+            if (own := shard.derived.get((function, argument))) is None:
+                every = enumerate(function(note, argument) for note in shard.notes)
+                own = shard.derived[function, argument] = [pair for pair in every if pair[1]]
+            results.update((first + at, result) for at, result in own if first + at in self.notes)
+        return results
+
+    def notes_titled(self, text: str) -> list[int]:
+        """Returns the notes of this name: the same spelling first, then file name, title, alias."""
+        text = without_ending(text.strip())
+        key = title_key(text)
+        matches = [
+            (number, name, strength)
+            for number in self["note"][self.postings(key, "titles")[0]].tolist()
+            for name, strength in self.notes[number].names()
+            if title_key(name) == key
+        ]
+        matches.sort(key=lambda m: (m[1].casefold() != text.casefold(), -m[2], m[1] != text))
+        return list(dict.fromkeys(number for number, _, _ in matches))
+
+    def modified(self, path: str) -> float:
+        file = self._set.manifest.files.get(path)
+        return file.modified if file else time.time()
+
+    def versions(self) -> dict[str, str]:
+        """Returns the blob id of each note that is indexed on disk."""
+        files = self._set.manifest.files
+        return {path: files[path].blob for path in self.numbers if path in files}
+
+    # Words and vectors
+
+    def postings(self, term: str, field: TextField = "words") -> Postings:
+        rows, counts = self._set.postings(field, term)
+        is_visible = self.visible.take(rows)
+        return rows[is_visible], counts[is_visible]
+
+    def rows_with(self, terms: list[str]) -> np.ndarray:
+        """Returns the rows that hold every one of the terms."""
+        lists = sorted((self._set.postings("words", term)[0] for term in set(terms)), key=len)
+        rows: np.ndarray = lists[0][self.visible.take(lists[0])]
+        for others in lists[1:]:
+            if len(rows):
+                rows = rows[others.take(np.searchsorted(others, rows), mode="clip") == rows]
+        return rows
+
+    def words_with(self, part: str) -> set[str]:
+        """Words of hidden rows are among them: check `postings` before one has any effect."""
+        return {word for _, shard in self._set.shards for word in words_with(shard.lexicon, part)}
+
+    def similarities(self, vector: np.ndarray) -> np.ndarray:
+        """Returns the cosine of every row with the vector, which is 0 for a hidden row."""
+        cosines = np.empty(len(self.visible), np.float32)
+        for start, shard in self._set.shards:
+            np.matmul(shard.vectors, vector, out=cosines[start : start + len(shard.vectors)])
+        cosines[self._hidden_rows] = 0
+        return cosines
+
+    @cached_property
+    def _hidden_rows(self) -> np.ndarray:
+        return np.flatnonzero(~self.visible)
+
+    def vectors(self, rows: np.ndarray) -> np.ndarray:
+        """The rows must be ascending."""
+        return np.concatenate([shard.vectors[own] for shard, own in self._set.split(rows)])
+
+    def tokens(self, rows: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """Returns the model's tokens of ascending rows, end to end, and how many each row has."""
+        tokens, lengths = [], []
+        for shard, own in self._set.split(rows):
+            first = shard.token_starts[own]
+            count = shard.token_starts[own + 1] - first
+            before = np.cumsum(count) - count
+            tokens.append(shard.tokens[np.repeat(first - before, count) + np.arange(count.sum())])
+            lengths.append(count)
+        return np.concatenate(tokens), np.concatenate(lengths)
+
+    # Links and people
+
+    def references(self) -> Iterator[tuple[int, Reference]]:
+        for start, shard in self._set.shards:
+            for row, reference in shard.references.every():
+                if self.visible[start + row]:
+                    yield start + row, reference
+
+    def references_near(
+        self, keys: Collection[str], rows: np.ndarray, only_typed: bool = False
+    ) -> Iterator[tuple[int, Reference]]:
+        """Yields those whose link or subject has one of the name keys, or that are in the rows."""
+        for start, shard in self._set.shards:
+            for row, reference in shard.references.near(keys, rows - start, only_typed):
+                if self.visible[start + row]:
+                    yield start + row, reference
+
+    def people_in_facts(self) -> list[str]:
+        return [name for row, name in self._set.overlay_people if self.visible[row]]
+
+    # Dialogue
 
     @cached_property
     def speakers(self) -> dict[str, int]:
         """Those who speak again and again, with their number in the `speaker` column."""
         spoken = self["speaker"][self.visible]
         often = np.flatnonzero(np.bincount(spoken[spoken >= 0]) >= _LINES_OF_A_SPEAKER)
-        return {self._snapshot.speakers[number]: int(number) for number in often}
+        return {self._set.speakers[number]: int(number) for number in often}
+
+    def spoken_by(self, speakers: list[int]) -> np.ndarray:
+        # The extra place at the end is the one that -1, for no speaker, looks up.
+        return mask_of(speakers, len(self._set.speakers) + 1).take(self["speaker"])
+
+    def speaker(self, row: int) -> str | None:
+        """Returns who says a row of an episode, or None for any other row."""
+        voice, number = Voice(self["voice"][row]), int(self["speaker"][row])
+        if voice == Voice.OTHER and number >= 0:
+            return self._set.speakers[number]
+        return voice.name.title() if voice else None
 
     @cached_property
     def dialogue(self) -> np.ndarray:
+        """Marks the messages of episodes, and lines such as `Ana: hello` in other notes."""
         spoken = self.spoken_by(list(self.speakers.values())) | self.episodes
         mask: np.ndarray = spoken & self.visible
         return mask
 
     @cached_property
     def episodes(self) -> np.ndarray:
-        """The rows of kept messages."""
+        """Marks the messages of episodes."""
         mask: np.ndarray = (self["voice"] != Voice.NOBODY) & (self["kind"] != Kind.TITLE)
         return mask
 
     @cached_property
-    def recallable(self) -> np.ndarray:
-        """A heading or an episode's title says nothing itself, but leads to what is under it."""
-        is_heading = (self["kind"] == Kind.HEADING) | ((self["voice"] > 0) & ~self.episodes)
-        mask: np.ndarray = self.visible & ~self.scaffolding & ~is_heading
-        return mask
-
-    @cached_property
     def replies(self) -> np.ndarray:
+        """Marks the assistant's messages."""
         mask: np.ndarray = self.episodes & (self["voice"] == Voice.ASSISTANT)
         return mask
 
     @cached_property
     def exchange_starts(self) -> np.ndarray:
-        """An exchange is a message with the replies to it. Any other row counts as one by itself,
-        and the number of rows comes last."""
+        """The first row of each exchange, and last the number of rows.
+
+        An exchange is a message with the replies to it. Any other row counts as one by itself.
+        """
         opens = ~self.episodes | (self["opens_message"] & ~self.replies)
         opens[1:] |= ~self.episodes[:-1]
         return np.append(np.flatnonzero(opens), len(opens))
 
-    def exchanges(self, rows: np.ndarray) -> np.ndarray:
-        """The number of each row's exchange, which is its place in `exchange_starts`."""
+    def exchange_numbers(self, rows: np.ndarray) -> np.ndarray:
+        """Returns the place of each row's exchange in `exchange_starts`."""
         return np.searchsorted(self.exchange_starts, rows, "right") - 1
 
-    def exchange(self, row: int) -> np.ndarray:
-        """The rows of the exchange that this row is in."""
+    def exchange_rows(self, row: int) -> np.ndarray:
+        """Returns the rows of the exchange that this row is in."""
         at = np.searchsorted(self.exchange_starts, row, "right")
         rows = np.arange(*self.exchange_starts[at - 1 : at + 1])
-        seen: np.ndarray = rows[self.visible[rows]]
-        return seen
-
-    def voice(self, row: int) -> str | None:
-        """Who says a row of an episode."""
-        voice, number = Voice(self["voice"][row]), int(self["speaker"][row])
-        if voice == Voice.OTHER and number >= 0:
-            return self._snapshot.speakers[number]
-        return voice.name.title() if voice else None
-
-    def spoken_by(self, speakers: list[int]) -> np.ndarray:
-        # The place after the last speaker's is that of -1, for none.
-        chosen = np.zeros(len(self._snapshot.speakers) + 1, np.bool_)
-        chosen[speakers] = True
-        mask: np.ndarray = chosen.take(self["speaker"])
-        return mask
-
-    @cached_property
-    def note_lengths(self) -> np.ndarray:
-        return np.bincount(self["note"], self["length"] * self.visible, self.note_count)
+        return rows.compress(self.visible[rows])
 
 
-def is_scaffolding(path: str, layout: Layout) -> bool:
-    """Templates and generated lists can be searched, but they remember nothing."""
+def mask_of(places: list[int], size: int) -> np.ndarray:
+    """Returns an array of that size which is true at the given places."""
+    mask = np.zeros(size, np.bool_)
+    mask[places] = True
+    return mask
+
+
+def is_boilerplate(path: str, layout: Layout) -> bool:
+    """Is it a template or a generated list? Those can be searched, but are never recalled."""
     places = (layout.templates, layout.views, layout.people_index)
     return any(is_under(path, place) for place in places)
 
 
-def _is_scaffolding(note: NoteRecord, layout: Layout) -> bool:
-    return is_scaffolding(note.path, layout)
+def _is_boilerplate(note: NoteRecord, layout: Layout) -> bool:
+    return is_boilerplate(note.path, layout)
 
 
 def _is_hidden(note: NoteRecord, audience: Audience) -> bool:
@@ -356,18 +386,3 @@ def _is_in(note: NoteRecord, place: str) -> bool:
 @lru_cache(maxsize=3)
 def _resolver_of(paths: frozenset[str]) -> Resolver:
     return Resolver(sorted(paths))
-
-
-_CACHED_TERMS = 256
-
-
-def _postings(
-    starts: list[int], shards: list[Shard | MemoryShard], field: TextField, term: str
-) -> Postings:
-    rows, counts = [NO_POSTINGS[0]], [NO_POSTINGS[1]]
-    for start, shard in zip(starts, shards, strict=False):
-        documents, frequencies = shard.postings(field, term)
-        if len(documents):
-            rows.append(documents + start)
-            counts.append(frequencies)
-    return np.concatenate(rows), np.concatenate(counts)

@@ -55,9 +55,10 @@ _SPELT_OUT = [
         (rf"^(?:my )?({_FIELDS})(?:: | - )(?=\S)", r"my \1 is "),
     )
 ]
-_SHORT = "".join(rf"(?<!\b{it})" for it in "dr mr mrs ms st prof vs e\\.g i\\.e jr approx".split())
+_ABBREVIATIONS = r"dr mr mrs ms st prof vs e\.g i\.e jr approx".split()
+_NO_ABBREVIATION = "".join(rf"(?<!\b{word})" for word in _ABBREVIATIONS)
 _SENTENCE_END = re.compile(
-    rf"(?:{_SHORT}(?<!(?-i: [A-HJ-Z]))\.|[!?])[.!?]*+(?:\s++|$)|"
+    rf"(?:{_NO_ABBREVIATION}(?<!(?-i: [A-HJ-Z]))\.|[!?])[.!?]*+(?:\s++|$)|"
     r"[\U0001f300-\U0001faff☀-➿]++\ufe0f?",
     re.I,
 )
@@ -103,20 +104,7 @@ _OPENERS = AUXILIARIES | word_set("""
     how if unless please just no not never always maybe any nobody everyone nothing let's thanks
 """)
 _NO_ADJECTIVES = _OPENERS | PREPOSITIONS | ORDERS | word_set("a an the like especially got went")
-_ADJECTIVE_ENDINGS = (
-    "ous",
-    "ible",
-    "able",
-    "ful",
-    "less",
-    "ive",
-    "ed",
-    "shy",
-    "dy",
-    "zy",
-    "sy",
-    "ly",
-)
+_ADJECTIVE_ENDINGS = tuple("ous ible able ful less ive ed shy dy zy sy ly".split())
 _SUBORDINATING = word_set("when whenever where what how that which who why if until while")
 _BINDING = _SUBORDINATING | word_set("""
     as like before after than
@@ -130,10 +118,11 @@ _LONGEST = 400
 class Clause:
     text: str
     continues: bool = False
-    """Joined by "and" or by nothing, so it shares the mood and maybe the subject of the last."""
+    """It follows "and" or no joint at all, so it shares the mood and maybe the subject before."""
 
 
 def sentences(text: str) -> Iterator[str]:
+    """Yields each with its contractions spelled out. A question keeps its "?", irony gets "/s"."""
     for line in text.split("\n"):
         line = _BULLET.sub("", line.lower() if line.isupper() else line)
         for pattern, plain in _SPELT_OUT:
@@ -149,26 +138,23 @@ def sentences(text: str) -> Iterator[str]:
 
 
 def clauses(sentence: str, is_punctuated: bool = False) -> list[Clause]:
-    """`is_punctuated`: its writer sets commas, so "the friends I have" is one phrase."""
+    """If the writer uses commas (`is_punctuated`), "the friends I have" is one phrase."""
     sentence = _APPOSITION.sub(r"\1 \2", sentence.rstrip("?: "))
     opening = lead_in(sentence)
     parts = ["", *_JOINT.split(sentence[len(opening) :])]
-    found: list[Clause] = []
+    result: list[Clause] = []
     for at in range(0, len(parts), 2):
         joint, part = parts[at], parts[at + 1]
-        last = found[-1] if found else None
-        if (
-            last
-            and len(last.text) < _LONGEST
-            and _belongs(last.text, joint, part, parts[at + 2 : at + 8], is_punctuated)
-        ):
-            found[-1] = Clause(last.text + joint + part, last.continues)
+        last = result[-1] if result and len(result[-1].text) < _LONGEST else None
+        if last and _belongs(last.text, joint, part, parts[at + 2 : at + 8], is_punctuated):
+            result[-1] = Clause(last.text + joint + part, last.continues)
         elif text := part[len(lead_in(part)) :].strip():
-            found.append(Clause(text, joint.lower() in (" and ", ", and ", " ")))
-    return [clause for clause in found if len(clause.text) < _LONGEST]
+            result.append(Clause(text, joint.lower() in (" and ", ", and ", " ")))
+    return [clause for clause in result if len(clause.text) < _LONGEST]
 
 
 def lead_in(text: str) -> str:
+    """Returns the opening words that say nothing themselves, such as "oh, by the way"."""
     match = _LEAD_IN.match(text)
     return match[0] if match else ""
 
@@ -184,11 +170,9 @@ def _belongs(before: str, joint: str, part: str, later: list[str], is_punctuated
         last = before.rpartition(" ")[2].lower()
         is_relative = is_punctuated and re.search(r"\b(?:the|an?|some)(?: \w+){1,3}$", before)
         return (last in _BINDING or bool(is_relative)) and tokens[0].lower() != "please"
-    if (
-        link == "and"
-        and tokens[0] == "I"
-        and " " not in before.removeprefix("My ").removeprefix("my ")
-    ):
+    # "My wife and I" is one subject.
+    is_one_word = " " not in before.removeprefix("My ").removeprefix("my ")
+    if link == "and" and tokens[0] == "I" and is_one_word:
         return True
     if _is_unfinished(before, link, tokens[0].lower()) and not lead_in(part):
         return True
@@ -196,7 +180,7 @@ def _belongs(before: str, joint: str, part: str, later: list[str], is_punctuated
         return False
     if link != ",":
         return True
-    is_listed = len(tokens) <= 3 and any(it.strip(", ") == "and" for it in later[::2])
+    is_listed = len(tokens) <= 3 and any(other.strip(", ") == "and" for other in later[::2])
     return len(tokens) <= 4 and (is_listed or (part[0].isupper() and before[-1].isalnum()))
 
 
@@ -207,12 +191,9 @@ def _is_unfinished(before: str, link: str, following: str) -> bool:
         return last.endswith("ed") and following.endswith("ed") and len(others) > 2
     if following in _NO_ADJECTIVES or not last.islower() or not AUXILIARIES.isdisjoint(others[-1:]):
         return False
-    forms = (
-        f"{last}ly",
-        f"{last}est",
-        f"{last[:-1]}iest",
-        re.sub("er$", "est", last) * (last[-2:] == "er"),
-    )
+    # A word that has an adverb or a superlative is an adjective.
+    forms = [f"{last}ly", f"{last}est", f"{last[:-1]}iest"]
+    forms += [f"{last[:-2]}est"] if last.endswith("er") else []
     return last.endswith(_ADJECTIVE_ENDINGS) or any(map(frequency, forms))
 
 
@@ -222,12 +203,11 @@ def _opens_clause(tokens: list[str], before: str) -> bool:
     first = tokens[0].lower()
     if first in ("my", "our", "his", "her"):
         return any(map(is_finite, tokens[2:5]))
-    if first in _OPENERS or any(it.lower() in AUXILIARIES for it in tokens[1:5]):
+    if first in _OPENERS or any(token.lower() in AUXILIARIES for token in tokens[1:5]):
         return True
     if len(tokens) > 1 and (first in ORDERS or base_of(first) in HABITS) and tokens[0].islower():
         return is_finite(first) or not re.search(r"\w{3}ing\b", before)
-    if len(tokens) > 1 and (
-        first.endswith("ed") or first in ("grew", "got", "went", "now", "then")
-    ):
+    tells_an_event = first.endswith("ed") or first in ("grew", "got", "went", "now", "then")
+    if len(tokens) > 1 and tells_an_event:
         return True
-    return any(is_finite(it) and it.endswith("s") for it in tokens[1:-1][:3]) or "I" in tokens
+    return any(is_finite(word) and word.endswith("s") for word in tokens[1:-1][:3]) or "I" in tokens

@@ -11,20 +11,21 @@ from model2vec import StaticModel
 from safetensors.numpy import load_file
 from tokenizers import Tokenizer
 
-from vaultsync.language.embedding import NETWORK, SOURCE, TOKENIZER, downloaded
+from vaultsync.language.embedding import NETWORK, SOURCE, TOKENIZER, hub_file, network_input
 from vaultsync.progress import Progress
 
 _ORIGINAL = "sentence-transformers/all-MiniLM-L6-v2"
 _ORIGINAL_REVISION = "1110a243fdf4706b3f48f1d95db1a4f5529b4d41"
 _DIMENSIONS = 256
 _BATCH = 512
+_HEADS = 12
 _LABEL = "Preparing the embedding model (once)"
 
 _Network = Callable[[np.ndarray], np.ndarray]
 
 
 def distil(folder: Path, progress: Progress) -> None:
-    tokenizer = Tokenizer.from_file(downloaded(TOKENIZER))
+    tokenizer = Tokenizer.from_file(hub_file(TOKENIZER))
     tokenizer.no_padding()
     tokenizer.no_truncation()
     network = quantized() if find_spec("onnxruntime") else original()
@@ -44,20 +45,17 @@ def distil(folder: Path, progress: Progress) -> None:
 def quantized() -> _Network:
     import onnxruntime
 
-    file = downloaded(NETWORK)
-    session = onnxruntime.InferenceSession(file, providers=["CPUExecutionProvider"])
-
-    def encoded(ids: np.ndarray) -> np.ndarray:
-        feed = {"input_ids": ids, "attention_mask": ids * 0 + 1, "token_type_ids": ids * 0}
-        return np.asarray(session.run(None, feed)[0].mean(axis=1))
-
-    return encoded
+    session = onnxruntime.InferenceSession(hub_file(NETWORK), providers=["CPUExecutionProvider"])
+    return lambda ids: np.asarray(session.run(None, network_input(ids))[0].mean(axis=1))
 
 
 def original() -> _Network:
-    """The same network before it was quantized: four times the download."""
+    """Returns the network as it was before quantizing, which is four times the download.
+
+    It runs in NumPy, for a Python so new that onnxruntime has no build for it.
+    """
     file = hf_hub_download(_ORIGINAL, "model.safetensors", revision=_ORIGINAL_REVISION)
-    return partial(encoded, load_file(file))
+    return partial(_bert, load_file(file))
 
 
 def _embed_each_token(network: _Network, tokenizer: Tokenizer, progress: Progress) -> np.ndarray:
@@ -74,7 +72,7 @@ def _embed_each_token(network: _Network, tokenizer: Tokenizer, progress: Progres
 
 
 def _weights(tokenizer: Tokenizer) -> np.ndarray:
-    """Smooth inverse frequency. BERT lists its words by frequency, after the single characters."""
+    """Weighs tokens by smooth inverse frequency. From `the` on, BERT lists them by frequency."""
     vocabulary = tokenizer.get_vocab()
     rank = np.arange(len(vocabulary)) - vocabulary["the"]
     share = 1 / (np.maximum(rank, 0) + 2.0)
@@ -83,11 +81,8 @@ def _weights(tokenizer: Tokenizer) -> np.ndarray:
     return weights
 
 
-_HEADS = 12
-
-
-def encoded(weights: Mapping[str, np.ndarray], tokens: np.ndarray) -> np.ndarray:
-    """The mean of each row's last hidden states. The rows have no padding."""
+def _bert(weights: Mapping[str, np.ndarray], tokens: np.ndarray) -> np.ndarray:
+    """Runs BERT on rows with no padding, and returns the mean of each row's last states."""
     rows, length = tokens.shape
 
     def dense(x: np.ndarray, name: str) -> np.ndarray:
@@ -95,9 +90,8 @@ def encoded(weights: Mapping[str, np.ndarray], tokens: np.ndarray) -> np.ndarray
 
     def normed(x: np.ndarray, name: str) -> np.ndarray:
         x = (x - x.mean(1, keepdims=True)) / np.sqrt(x.var(1, keepdims=True) + 1e-12)
-        return np.asarray(
-            x * weights[f"{name}.LayerNorm.weight"] + weights[f"{name}.LayerNorm.bias"]
-        )
+        scale, shift = weights[f"{name}.LayerNorm.weight"], weights[f"{name}.LayerNorm.bias"]
+        return np.asarray(x * scale + shift)
 
     x = weights["embeddings.word_embeddings.weight"][tokens]
     x += weights["embeddings.position_embeddings.weight"][:length]
@@ -113,8 +107,8 @@ def encoded(weights: Mapping[str, np.ndarray], tokens: np.ndarray) -> np.ndarray
         )
         scores = query @ key.swapaxes(2, 3) / query.shape[3] ** 0.5
         shares = np.exp(scores - scores.max(3, keepdims=True))
-        heard = (shares / shares.sum(3, keepdims=True) @ value).swapaxes(1, 2).reshape(x.shape)
-        x = normed(x + dense(heard, f"{layer}.attention.output.dense"), f"{layer}.attention.output")
+        mixed = (shares / shares.sum(3, keepdims=True) @ value).swapaxes(1, 2).reshape(x.shape)
+        x = normed(x + dense(mixed, f"{layer}.attention.output.dense"), f"{layer}.attention.output")
         wide = dense(x, f"{layer}.intermediate.dense")
         wide *= 0.5 + 0.5 * np.tanh(0.7978846 * wide * (1 + 0.044715 * wide * wide))
         x = normed(x + dense(wide, f"{layer}.output.dense"), f"{layer}.output")

@@ -1,4 +1,8 @@
-"""The embedding model that the `model` setting names. Without one, search runs on keywords."""
+"""The two embedding models: downloading, loading and running them.
+
+The static `Model`, which the `model` setting names, adds up one vector for each word, and is fast
+enough for every row. `MiniLM` reads a sentence as a whole, and only recall uses it.
+"""
 
 import hashlib
 import shutil
@@ -26,6 +30,15 @@ _DEFAULT_FOLDER = "minilm-l6-static-1"
 # Offline, a download can hang for many seconds, which recall cannot afford on every message.
 _RETRY_SECONDS = 3600
 
+SOURCE = "Xenova/all-MiniLM-L6-v2"
+NETWORK, TOKENIZER = "onnx/model_quantized.onnx", "tokenizer.json"
+DIMENSIONS = 384
+_REVISION = "751bff37182d3f1213fa05d7196b954e230abad9"
+_MINILM_FOLDER = "minilm-l6-onnx-1"
+# MiniLM was trained on texts of this length, and its time grows faster than their length.
+_TOKENS, _CHARACTERS = 128, 1000
+_WITHOUT_MINILM = "Recall misses more of what is asked in other words"
+
 
 @dataclass(frozen=True)
 class Model:
@@ -35,7 +48,7 @@ class Model:
     static: "StaticModel"
 
     def encode(self, texts: Sequence[str]) -> np.ndarray:
-        """One unit vector per text; zero for a text with no known token."""
+        """Returns one unit vector per text, or zeros for a text with no known token."""
         if not texts:
             return np.zeros((0, self.static.dim), np.float32)
         return np.asarray(self.static.encode(list(texts), normalize=True), np.float32)
@@ -44,7 +57,7 @@ class Model:
         return self.static.tokenize(list(texts)) if texts else []
 
     def cosines(self, units: np.ndarray, tokens: np.ndarray) -> np.ndarray:
-        """Of each unit vector with each token."""
+        """Returns the cosine of each unit vector with each token."""
         mapping = self.static.token_mapping
         rows = self.static.embedding[tokens if mapping is None else mapping[tokens]]
         vectors = np.asarray(rows, np.float32)
@@ -56,22 +69,22 @@ class Model:
 def load_model(
     name: str, vault: Path, progress: Progress, retry: bool = False
 ) -> tuple[Model | None, Problem | None]:
-    """`name` is `default`, `none`, a model2vec folder or a hub id."""
+    """`name` is `default`, `none`, a model2vec folder or a hub id. Search works without one."""
     if name == "none":
         return None, None
     try:
         folder = vault / Path(name).expanduser()
         if name == "default" or not (folder.is_dir() or name.startswith(("/", "~", "."))):
             hashed = hashlib.sha256(name.encode()).hexdigest()[:16]
-            folder = model_folder(_DEFAULT_FOLDER if name == "default" else hashed)
-            if retry and folder.is_dir() and not _opens(folder):
+            folder = _model_folder(_DEFAULT_FOLDER if name == "default" else hashed)
+            if retry and folder.is_dir() and not _can_open(folder):
                 shutil.rmtree(folder)
-            fetched(folder, partial(_download, name, progress), retry)
+            _download_once(folder, partial(_download_model, name, progress), retry)
         files = [(f.name, f.stat().st_size, f.stat().st_mtime_ns) for f in sorted(folder.iterdir())]
-        return _opened(folder, hashlib.sha256(repr(files).encode()).hexdigest()[:16]), None
+        return _open_model(folder, hashlib.sha256(repr(files).encode()).hexdigest()[:16]), None
     # The hub, onnxruntime and model2vec each have errors of their own, with no common base.
     except Exception as error:
-        cause = cause_of(error)
+        cause = _cause_of(error)
         return None, Problem(
             "model",
             f"Searching by keywords only: the embedding model {name!r} did not load ({cause}).",
@@ -80,33 +93,30 @@ def load_model(
 
 
 @cache
-def _opened(folder: Path, key: str) -> Model:
+def _open_model(folder: Path, key: str) -> Model:
     from model2vec import StaticModel
 
     return Model(key, StaticModel.from_pretrained(folder, force_download=False))
 
 
-def cause_of(error: Exception) -> str:
+def _cause_of(error: Exception) -> str:
     return " ".join(str(error).split())[:200].rstrip(".") or type(error).__name__
 
 
-def model_folder(name: str) -> Path:
+def _model_folder(name: str) -> Path:
     return user_cache_path("vaultsync") / "models" / name
 
 
-def fetched(folder: Path, download: Callable[[Path], None], retry: bool) -> Path:
-    """Has `download` fill the folder, once. After a failure it waits an hour, unless to `retry`."""
+def _download_once(folder: Path, download: Callable[[Path], None], retry: bool) -> Path:
+    """Has `download` fill the folder. After a failure, only `retry` tries within the hour."""
     if folder.is_dir():
         return folder
     failure, unfinished = folder.with_suffix(".failed"), folder.with_suffix(".partial")
     with FileLock(folder.with_suffix(".lock")):
         if folder.is_dir():
             return folder
-        if (
-            not retry
-            and failure.exists()
-            and time.time() - failure.stat().st_mtime < _RETRY_SECONDS
-        ):
+        has_failed = failure.exists() and time.time() - failure.stat().st_mtime < _RETRY_SECONDS
+        if has_failed and not retry:
             raise OSError(failure.read_text("utf-8"))
         shutil.rmtree(unfinished, ignore_errors=True)
         try:
@@ -119,15 +129,15 @@ def fetched(folder: Path, download: Callable[[Path], None], retry: bool) -> Path
     return folder
 
 
-def _opens(folder: Path) -> bool:
+def _can_open(folder: Path) -> bool:
     try:
-        _opened.__wrapped__(folder, "")
+        _open_model.__wrapped__(folder, "")
     except Exception:
         return False
     return True
 
 
-def _download(name: str, progress: Progress, folder: Path) -> None:
+def _download_model(name: str, progress: Progress, folder: Path) -> None:
     if name == "default":
         from vaultsync.language.distil import distil
 
@@ -138,20 +148,16 @@ def _download(name: str, progress: Progress, folder: Path) -> None:
         StaticModel.from_pretrained(name, force_download=False).save_pretrained(folder)
 
 
-SOURCE = "Xenova/all-MiniLM-L6-v2"
-NETWORK, TOKENIZER = "onnx/model_quantized.onnx", "tokenizer.json"
-DIMENSIONS = 384
-_REVISION = "751bff37182d3f1213fa05d7196b954e230abad9"
-_FOLDER = "minilm-l6-onnx-1"
-# What it was trained on. Time grows faster than length.
-_TOKENS, _CHARACTERS = 128, 1000
-_LOST = "Recall misses more of what is asked in other words"
-
-
-def downloaded(name: str) -> str:
+def hub_file(name: str) -> str:
+    """Returns the path of one of MiniLM's files, which is downloaded if need be."""
     from huggingface_hub import hf_hub_download
 
     return hf_hub_download(SOURCE, name, revision=_REVISION)
+
+
+def network_input(ids: np.ndarray) -> dict[str, np.ndarray]:
+    """Returns what MiniLM takes for rows of token ids that have no padding."""
+    return {"input_ids": ids, "attention_mask": ids * 0 + 1, "token_type_ids": ids * 0}
 
 
 class MiniLM:
@@ -170,10 +176,9 @@ class MiniLM:
         self._tokenizer.enable_truncation(_TOKENS)
 
     def encode(self, text: str) -> np.ndarray:
-        """A unit vector. In a batch, the quantized network's result would hang on the others."""
+        """Returns a unit vector. In a batch, the quantized network's results affect each other."""
         ids = np.array([self._tokenizer.encode(text[:_CHARACTERS]).ids], np.int64)
-        feed = {"input_ids": ids, "attention_mask": ids * 0 + 1, "token_type_ids": ids * 0}
-        vector: np.ndarray = self._network.run(None, feed)[0][0].mean(axis=0)
+        vector: np.ndarray = self._network.run(None, network_input(ids))[0][0].mean(axis=0)
         vector /= np.linalg.norm(vector)
         return vector
 
@@ -181,15 +186,16 @@ class MiniLM:
 def load_minilm(retry: bool = False) -> tuple[MiniLM | None, Problem | None]:
     if not find_spec("onnxruntime"):
         remedy = "Install vaultsync under a Python for which onnxruntime has a build."
-        return None, Problem("model", f"{_LOST}: onnxruntime is missing.", remedy, level="warning")
-    folder = model_folder(_FOLDER)
+        message = f"{_WITHOUT_MINILM}: onnxruntime is missing."
+        return None, Problem("model", message, remedy, level="warning")
+    folder = _model_folder(_MINILM_FOLDER)
     try:
         if retry:
             shutil.rmtree(folder, ignore_errors=True)
-        return _open_minilm(fetched(folder, _download_minilm, retry)), None
+        return _open_minilm(_download_once(folder, _download_minilm, retry)), None
     # The hub and onnxruntime each have errors of their own, with no common base.
     except Exception as error:
-        message = f"{_LOST}: the sentence model did not load ({cause_of(error)})."
+        message = f"{_WITHOUT_MINILM}: the sentence model did not load ({_cause_of(error)})."
         return None, Problem("model", message, "Run `vaultsync index` when online.")
 
 
@@ -202,4 +208,4 @@ def _download_minilm(folder: Path) -> None:
     """The hub's cache has both files already, from when the static vectors were made."""
     folder.mkdir()
     for name in (NETWORK, TOKENIZER):
-        shutil.copyfile(downloaded(name), folder / Path(name).name)
+        shutil.copyfile(hub_file(name), folder / Path(name).name)

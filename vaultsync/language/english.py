@@ -1,7 +1,17 @@
-"""Closed classes of English words. Other languages are searched without such help."""
+"""Lists of English words: grammar words, verbs and their forms, and words for people and places."""
 
-FUNCTION_WORDS = frozenset(
-    """a an the this that these those some any each every all both either neither no none other
+
+def word_set(text: str) -> frozenset[str]:
+    return frozenset(text.split())
+
+
+def _by_word(table: dict[str, str]) -> dict[str, str]:
+    """Maps each key, and each word that is listed under it, to that key."""
+    return {word: key for key, others in table.items() for word in (key, *others.split())}
+
+
+FUNCTION_WORDS = word_set("""
+    a an the this that these those some any each every all both either neither no none other
     another such same own i me my mine myself we us our ours ourselves you your yours yourself
     he him his himself she her hers herself it its itself they them their theirs themselves one
     who whom whose what which when where why how whether am is are was were be been being do does
@@ -11,56 +21,40 @@ FUNCTION_WORDS = frozenset(
     about against between among into onto through during before after above below to from up down
     in out on off over under again there here very too also just only even still ever never now
     more most much many few less something anything nothing everything someone anyone somebody
-    anybody get got gets getting let whats hows wheres since until per via""".split()
-)
+    anybody get got gets getting let whats hows wheres since until per via
+""")
+PREPOSITIONS = word_set("""
+    in on at to from for with without by of about over under into near behind before after during
+    until since between through via per than as off out up down around next above below inside
+""")
+NUMBERS = "zero one two three four five six seven eight nine ten eleven twelve".split()
 
-# What keeps a conversation going without giving it a subject.
-CONVERSATION_WORDS = frozenset(
-    """hi hey hello hiya howdy yo bye goodbye goodnight cheers thanks thank thx ty please pls sorry
+# These keep a conversation going without giving it a subject.
+CONVERSATION_WORDS = word_set("""
+    hi hey hello hiya howdy yo bye goodbye goodnight cheers thanks thank thx ty please pls sorry
     oops welcome ok okay k yes yeah yep yup sure no nope nah maybe hmm hm um uh ah oh aha wow lol
     haha hehe good great nice fine cool awesome amazing perfect excellent wonderful lovely right
     wrong correct exactly indeed agreed alright well really actually totally absolutely definitely
     sounds sound seems looks makes sense morning afternoon evening night later soon see go going
     ahead try wait hold stop continue proceed think guess mean know tell say said remind remember
     recall show give need want like mind way thing things stuff lot bit kind sort mention
-    mentioned happen happened""".split()
-)
+    mentioned happen happened
+""")
 
 # Lower-case, these are everyday words; only a capital makes them a name.
-NAMES_OR_WORDS = frozenset(
-    """will may mark bill art grace hope joy rose pat sue rob jack frank chase dawn faith june
+NAMES_OR_WORDS = word_set("""
+    will may mark bill art grace hope joy rose pat sue rob jack frank chase dawn faith june
     april august summer ray drew grant rich guy nick penny lily ivy amber autumn sky wade
-    cliff hunter chip bob don max miles""".split()
-)
+    cliff hunter chip bob don max miles
+""")
 
 # `Fixed: the pump` is no speech by someone called Fixed.
-LABELS = frozenset(
-    """note notes todo done fixed fix update updated issue problem error warning cause solution
+LABELS = word_set("""
+    note notes todo done fixed fix update updated issue problem error warning cause solution
     result decision idea question answer reminder summary status goal action next meeting call
     event task bug correction preference workflow re ps fyi nb important tip example link source
-    breakfast lunch dinner weather mood""".split()
-)
-
-_IRREGULAR = """become became,begin began begun,bring brought,build built,buy bought,catch caught,
-    choose chose chosen,come came,draw drawn,drink drank drunk,drive drove driven,eat ate eaten,
-    fall fell fallen,feed fed,feel felt,fight fought,find found,fly flew flown,forget forgot
-    forgotten,freeze froze frozen,give gave given,go went gone goes,grow grew grown,hear heard,
-    hide hid hidden,hold held,keep kept,know knew known,lead led,leave left,lend lent,lose lost,
-    make made,mean meant,meet met,pay paid,ride rode ridden,run ran,say said,see saw seen,sell
-    sold,send sent,shoot shot,sing sang sung,sit sat,sleep slept,speak spoke spoken,spend spent,
-    stand stood,steal stole stolen,swim swam,take took taken,teach taught,tell told,think thought,
-    throw threw thrown,wake woke,wear wore worn,win won,write wrote written,break broke broken,
-    get got gotten,child children,person people,man men,woman women,foot feet,tooth teeth,mouse
-    mice,wife wives,knife knives"""
-BASE_FORMS = {form: forms[0] for forms in map(str.split, _IRREGULAR.split(",")) for form in forms}
-
-
-def word_set(text: str) -> frozenset[str]:
-    return frozenset(text.split())
-
-
-def _by_word(table: dict[str, str]) -> dict[str, str]:
-    return {word: key for key, others in table.items() for word in (key, *others.split())}
+    breakfast lunch dinner weather mood
+""")
 
 
 KIN = _by_word(
@@ -127,7 +121,6 @@ ROLES = (
 )
 PETS = word_set("dog cat puppy kitten rabbit hamster parrot horse tortoise dogs cats")
 TITLES = word_set("dr doctor mr mrs ms miss mx prof professor")
-NUMBERS = "zero one two three four five six seven eight nine ten eleven twelve".split()
 PEOPLES = word_set("""
     english french german spanish portuguese italian dutch swedish norwegian danish finnish polish
     czech greek turkish russian ukrainian arabic hebrew hindi urdu bengali tamil chinese mandarin
@@ -136,7 +129,7 @@ PEOPLES = word_set("""
     nigerian kenyan egyptian iranian persian farsi filipino tagalog catalan african asian european
     argentinian colombian pakistani catholic protestant muslim jewish hindu buddhist sikh
 """)
-"""Capitalised, but no one's name: languages, nationalities and faiths."""
+"""These are capitalised, but are no one's name: languages, nationalities and faiths."""
 
 REGIONS = word_set("""
     africa america asia europe scandinavia argentina australia austria bangladesh belgium brazil
@@ -153,10 +146,6 @@ PROVINCES = word_set("""
     massachusetts michigan minnesota mississippi missouri montana nebraska nevada hampshire jersey
     ohio oklahoma oregon pennsylvania tennessee texas utah vermont virginia wisconsin wyoming
     ontario quebec alberta bavaria catalonia tuscany yorkshire cornwall devon kent queensland
-""")
-PREPOSITIONS = word_set("""
-    in on at to from for with without by of about over under into near behind before after during
-    until since between through via per than as off out up down around next above below inside
 """)
 
 
@@ -193,6 +182,20 @@ AUXILIARIES = word_set("""
     am is are was were has have had do does did can could will would should might may must isn't
     aren't wasn't weren't hasn't haven't don't doesn't didn't can't cannot won't
 """)
+_IRREGULAR = """become became,begin began begun,bring brought,build built,buy bought,catch caught,
+    choose chose chosen,come came,draw drawn,drink drank drunk,drive drove driven,eat ate eaten,
+    fall fell fallen,feed fed,feel felt,fight fought,find found,fly flew flown,forget forgot
+    forgotten,freeze froze frozen,give gave given,go went gone goes,grow grew grown,hear heard,
+    hide hid hidden,hold held,keep kept,know knew known,lead led,leave left,lend lent,lose lost,
+    make made,mean meant,meet met,pay paid,ride rode ridden,run ran,say said,see saw seen,sell
+    sold,send sent,shoot shot,sing sang sung,sit sat,sleep slept,speak spoke spoken,spend spent,
+    stand stood,steal stole stolen,swim swam,take took taken,teach taught,tell told,think thought,
+    throw threw thrown,wake woke,wear wore worn,win won,write wrote written,break broke broken,
+    get got gotten,child children,person people,man men,woman women,foot feet,tooth teeth,mouse
+    mice,wife wives,knife knives"""
+BASE_FORMS = {form: forms[0] for forms in map(str.split, _IRREGULAR.split(",")) for form in forms}
+"""The base of each irregular verb or plural, by any of its forms."""
+
 _THIRD_PERSONS = {
     "do": "does",
     "am": "is",
@@ -220,10 +223,11 @@ _BASES = {
 
 
 def base_of(word: str) -> str:
-    """ "run" for "runs" and "running". Empty for a word that is no known verb."""
+    """Returns "run" for "runs" and "running", and nothing for a word that is no known verb."""
     return _BASES.get(word.lower(), "")
 
 
 def is_finite(word: str) -> bool:
+    """Can it be the verb of a clause, as "runs" can and "running" cannot?"""
     word = word.lower()
     return word in AUXILIARIES or (word in _BASES and (word in _KNOWN or word.endswith("s")))

@@ -41,23 +41,23 @@ _SPELLED_OUT = re.compile("(?<=[aou])e")
 
 
 def is_german(spelled: list[str]) -> bool:
-    """`war` and `die` are English too, so frequencies decide. They load only on a suspicion."""
+    """`war` and `die` are English too, so frequencies decide. They load only if it may be."""
     lower = [word.casefold() for word in spelled]
     folded = set(map(fold, lower)) - english.FUNCTION_WORDS - english.CONVERSATION_WORDS
     if not (folded & _EVERYDAY or _UMLAUT.search(" ".join(spelled).lower())):
         return False
     leanings = {word: per_billion(word, "de") - per_billion(word, "en") for word in lower}
     others = [leaning for word, leaning in leanings.items() if fold(word) not in _EVERYDAY]
-    # One such word proves nothing: "die casting".
+    # One everyday German word proves nothing, as "die casting" shows.
     return sum(leanings.values()) > 0 and (len(leanings) - len(others) > 1 or sum(others) >= 0)
 
 
 @lru_cache(maxsize=20_000)
 def root(word: str) -> str:
-    """The same for `Impfung`, `impfen` and `geimpft`. The word is folded."""
+    """Returns one root for `impfung`, `impfen` and `geimpft`. The word must be folded."""
     return _ENDING.sub("", str(_STEMMER.stem(_PARTICIPLE.sub("", word))))
 
 
 def with_umlauts(word: str) -> str:
-    """`koeln` as `Köln` is folded."""
+    """Turns `koeln` into `koln`, which is what `Köln` is folded to."""
     return _SPELLED_OUT.sub("", word)

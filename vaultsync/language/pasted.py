@@ -45,6 +45,7 @@ _LABELS = re.compile(
 _REWORK = (
     r"translat\w+|proof-?read|summari[sz]e|rephrase|reword|rewrite|paraphrase|transcribe|tl;?dr"
 )
+# These show that the text after a colon is something to work on, and not the sender's own.
 _HANDLING = re.compile(
     rf"\b(?:{_REWORK}|correct|fix|edit|improve|polish|shorten|check|review|classify|analy[sz]e|"
     r"write|draft|reply|respond|send|post|tweet|say|says|said|wrote|writes|sent|texted|reads|read|"
@@ -72,7 +73,7 @@ _LONGEST_LINE = 2000
 
 
 def own_words(message: str) -> str:
-    """The message without pasted, quoted or recalled text, and with plain quotes and line ends."""
+    """Drops pasted, quoted and recalled text, and makes quotes and line ends plain."""
     text = unicodedata.normalize("NFC", message.replace("\r\n", "\n")).translate(_PLAIN)
     if (end := text.find("</memory>")) >= 0 and "<memory>" not in text[:end]:
         text = text[end + len("</memory>") :]
@@ -87,6 +88,7 @@ def _unquoted(match: re.Match[str]) -> str:
 
 
 def _typed_lines(lines: list[str]) -> list[str]:
+    """Drops recalled lines and letters, and puts a gap for code, logs and others' speech."""
     kept: list[str] = []
     recalling = False
     for raw in lines:
@@ -104,12 +106,12 @@ def _typed_lines(lines: list[str]) -> list[str]:
         elif line:
             recalling = False
             is_code = raw.startswith(("    ", "\t")) and not is_item and bool(kept)
-            foreign = is_code or len(line) > _LONGEST_LINE or _is_foreign(line)
-            kept.append(GAP if foreign else " ".join(line.split()))
+            is_pasted = is_code or len(line) > _LONGEST_LINE or _is_pasted(line)
+            kept.append(GAP if is_pasted else " ".join(line.split()))
     return kept
 
 
-def _is_foreign(line: str) -> bool:
+def _is_pasted(line: str) -> bool:
     if _MACHINE.search(line) or _RECALLED.search(line):
         return True
     speaker = _SPEAKER.match(line)
@@ -138,6 +140,7 @@ def _before_paste(lines: list[str]) -> list[str]:
 
 
 def _introduction_end(line: str) -> int:
+    """Returns where words such as "translate this:" end, or 0 if the line has none."""
     start = 0
     for colon in _COLON.finditer(line):
         lead = re.split(r"[.!?] ", line[start : colon.start()])[-1]

@@ -8,13 +8,12 @@ from datetime import date, timedelta
 
 from vaultsync.clock import MONTHS, WEEKDAYS
 from vaultsync.errors import VaultError
-
-_NUMBERS = "zero one two three four five six seven eight nine ten eleven twelve".split()
+from vaultsync.language.english import NUMBERS
 
 _MONTH = rf"(?P<month>{'|'.join(MONTHS)}|(?:{'|'.join(m[:3] for m in MONTHS)}|sept)\b\.?)"
 _DAY = r"(?P<day>[0-3]?\d)(?:st|nd|rd|th)?"
 _YEAR = r"(?P<year>(?:19|20)\d\d)"
-_COUNT = rf"(?P<count>\d{{1,3}}|an?|{'|'.join(_NUMBERS)})"
+_COUNT = rf"(?P<count>\d{{1,3}}|an?|{'|'.join(NUMBERS)})"
 _UNIT = r"(?P<unit>day|week|month|year)s?"
 _WHICH = r"(?P<which>last|this|next)"
 _SHIFTS = {"last": -1, "this": 0, "next": 1}
@@ -36,7 +35,10 @@ _Days = tuple[date, date]
 
 @dataclass(frozen=True)
 class Period:
-    """Whole days, both ends included. `words` are the spans of the text that named it."""
+    """Whole days, both ends included. `words` are the spans of the text that named it.
+
+    With `any_year`, the text gave a month but no year.
+    """
 
     start: date
     end: date
@@ -64,11 +66,11 @@ def _unit_days(unit: str, shift: int, today: date) -> _Days:
 
 
 def _count(text: str) -> int:
-    return int(text) if text.isdigit() else _NUMBERS.index(text) if text in _NUMBERS else 1
+    return int(text) if text.isdigit() else NUMBERS.index(text) if text in NUMBERS else 1
 
 
 def _calendar(parts: _Parts, today: date) -> _Days:
-    """With no year, the latest such day or month that has begun."""
+    """With no year, it is the latest such day or month that has begun."""
     if "month" not in parts:
         return _unit_days("year", int(parts["year"]) - today.year, today)
     name = parts["month"]
@@ -120,28 +122,28 @@ _PATTERNS = [
 
 
 def find_period(text: str, today: date) -> Period | None:
-    """The days that running text speaks of. Two dates stand for the stretch between them."""
-    found = _periods(text, today)
-    if len(found) < 2:
-        return found[0] if found else None
-    words = tuple(sorted(period.words[0] for period in found))
+    """Returns the days that running text speaks of. Two dates stand for the days between them."""
+    periods = _periods(text, today)
+    if len(periods) < 2:
+        return periods[0] if periods else None
+    words = tuple(sorted(period.words[0] for period in periods))
     # In "Tuesday, 8 May" the weekday only repeats the date; it is the later, vaguer form.
     if not _JOINER.search(text, words[0][1], words[-1][0]):
-        return replace(found[0], words=words)
-    if len(found) == 2:
-        first, second = sorted(found, key=lambda period: period.words)
+        return replace(periods[0], words=words)
+    if len(periods) == 2:
+        first, second = sorted(periods, key=lambda period: period.words)
         is_between = text[: words[0][0]].lower().endswith("between ")
         is_range = is_between or _RANGE.fullmatch(text, words[0][1], words[1][0])
         if first.any_year and is_range:
             # "From March to May" starts in the March before that May.
-            found = [*_periods("in " + text[slice(*words[0])], second.end), second]
-    starts = [period.start for period in found if period.start != date.min] or [date.min]
-    return Period(min(starts), max(period.end for period in found), words)
+            periods = [*_periods("in " + text[slice(*words[0])], second.end), second]
+    starts = [period.start for period in periods if period.start != date.min] or [date.min]
+    return Period(min(starts), max(period.end for period in periods), words)
 
 
 def _periods(text: str, today: date) -> list[Period]:
-    """One for each date in the text, the most exact forms first."""
-    found = []
+    """Returns one period for each date in the text, the most exact forms first."""
+    periods = []
     taken = bytearray(len(text))
     for pattern, read in _PATTERNS:
         for match in pattern.finditer(text):
@@ -159,15 +161,15 @@ def _periods(text: str, today: date) -> list[Period]:
             taken[start:end] = b"\1" * (end - start)
             open_end = _OPEN_END.search(before)
             try:
-                days = _opened(read(parts, today), open_end, today)
+                days = _open_ended(read(parts, today), open_end, today)
             except (ValueError, OverflowError):
                 continue
             any_year = "month" in parts and not {"year", "which"} & parts.keys()
-            found.append(Period(*days, (match.span(),), any_year and not open_end))
-    return found
+            periods.append(Period(*days, (match.span(),), any_year and not open_end))
+    return periods
 
 
-def _opened(days: _Days, word: re.Match[str] | None, today: date) -> _Days:
+def _open_ended(days: _Days, word: re.Match[str] | None, today: date) -> _Days:
     start, end = days
     return {
         "since": (start, max(end, today)),
@@ -178,7 +180,7 @@ def _opened(days: _Days, word: re.Match[str] | None, today: date) -> _Days:
 
 
 def parse_period(when: str | date, today: date) -> Period:
-    """The days that an argument names. Text that is not wholly a date is refused."""
+    """Returns the days that an argument names. Text that is not wholly a date is refused."""
     text = "in " + (when.strftime("%Y-%m-%d") if isinstance(when, date) else when.strip())
     period = find_period(text[:200], today)
     rest = text

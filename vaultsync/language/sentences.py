@@ -6,9 +6,9 @@ _ABBREVIATION = r"(?<!\b[A-Z])(?<!\b(?:Dr|Mr|Ms|St|vs))(?<!\bMrs)(?<!\bProf)(?<!
 SENTENCE_END = rf"(?:{_ABBREVIATION}\.|[!?])(?=\s|$|\[\d)|[。！？\n]"
 # In chat, titles are typed in lower case too, and the number of a list item is no sentence.
 _END = re.compile(rf"(?<!\b(?:dr|mr|ms|st))(?<!\bmrs)(?<!^\d)(?<!^\d\d)(?:{SENTENCE_END})|\n", re.M)
-# The run that opens or closes a code block. With another backtick on its line, it is inline code.
+# A fence opens or closes a code block. With another backtick on its line, it is inline code.
 FENCE = r"`{3,}+(?![^\n`]*+`)|~{3,}+"
-# The same at the start of a line, which may be in a quote or begin a list item.
+# This is a fence at the start of a line, which may be in a quote or begin a list item.
 FENCE_LINE = rf"[ \t>]*+(?:(?:[-*+]|\d{{1,9}}[.)]) ++)?({FENCE})"
 _FENCED = re.compile(rf"^{FENCE_LINE}.*?(?:^[ \t>]*+\1[`~]*+[ \t\r]*+$|\Z)", re.M | re.S)
 
@@ -16,9 +16,9 @@ Span = tuple[int, int]
 
 
 def sentence_spans(text: str) -> list[Span]:
-    """In order, and without the space between them. A line break ends a sentence."""
+    """Returns the sentences without the space between them. A line break ends one."""
     spans, start = [], 0
-    for end in (*(found.end() for found in _END.finditer(text)), len(text)):
+    for end in (*(match.end() for match in _END.finditer(text)), len(text)):
         if words := text[start:end].strip():
             first = text.index(words, start)
             spans.append((first, first + len(words)))
@@ -27,7 +27,7 @@ def sentence_spans(text: str) -> list[Span]:
 
 
 def prose_spans(text: str) -> list[Span]:
-    """The sentences outside fenced code. A fence that is left open runs to the end."""
+    """Returns the sentences outside fenced code. A fence that is left open runs to the end."""
     spans: list[Span] = []
     start = 0
     for end, after in (*(code.span() for code in _FENCED.finditer(text)), (len(text), 0)):

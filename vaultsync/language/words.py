@@ -1,4 +1,4 @@
-"""Text to words, and words to the terms that the index holds. No word is ever dropped."""
+"""Splits text into words, and words into the terms that the index holds. No word is dropped."""
 
 import re
 import unicodedata
@@ -10,7 +10,7 @@ from whoosh.lang.snowball.english import EnglishStemmer
 from vaultsync.language.english import BASE_FORMS, FUNCTION_WORDS, NAMES_OR_WORDS
 from vaultsync.language.frequency import rarity_in
 
-# Thai, Lao, Burmese, Khmer, kana, Han and Hangul: no spaces to split on.
+# Thai, Lao, Burmese, Khmer, kana, Han and Hangul have no spaces to split on.
 _UNSPACED = (
     "\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff\u3041-\u30fa\u30fc-\u30ff\u3400-\u9fff"
     "\uac00-\ud7af\uf900-\ufaff\uff66-\uff9f\U00020000-\U0003134f"
@@ -28,14 +28,14 @@ _DROPPED = re.compile(f"[{_ACCENTS}'’]")
 _PLAIN_LETTERS = str.maketrans({"ø": "o", "ł": "l", "đ": "d", "ı": "i", "æ": "ae", "œ": "oe"})
 _SUBJECT_FOLLOWS = re.compile(r" (?:I|you|he|she|it|we|they|the|this|that|there|my|do)\b")
 _LONGEST = 80
-# Few enough that a long-lived process soon stops growing.
+# The cache is small enough that a long-lived process soon stops growing.
 _CACHED_WORDS = 16_384
 _STEMMER = EnglishStemmer()
 
 
 @lru_cache(_CACHED_WORDS)
 def fold(word: str) -> str:
-    """One spelling for every case, accent and Unicode form of a word."""
+    """Returns one spelling for every case, accent and Unicode form of a word."""
     word = _CLITIC.sub("", word[:_LONGEST].casefold())
     plain = _DROPPED.sub("", unicodedata.normalize("NFKD", word)).translate(_PLAIN_LETTERS)
     return unicodedata.normalize("NFC", plain).lower() or word
@@ -52,7 +52,7 @@ def _composed(text: str) -> str:
 
 
 def spelled_words(text: str) -> list[str]:
-    """The words in order, as they were typed."""
+    """Returns the words in order, as they were typed."""
     return _WORD.findall(_composed(text))
 
 
@@ -65,38 +65,33 @@ def word_spans(text: str) -> Iterator[tuple[int, int, str]]:
 
 
 def exact_terms(text: str) -> list[str]:
-    """What splitting and folding would blur: `10.0.0.12`, `Will`, `IT`, pairs of Han characters."""
+    """Returns what splitting and folding would blur: `10.0.0.12`, `Will`, `IT` and Han pairs."""
     text = _composed(text)
-    found = [fold(compound) for compound in _COMPOUND.findall(text)]
+    exact = [fold(compound) for compound in _COMPOUND.findall(text)]
     if not text.isascii():
-        found += map(fold, _PAIR.findall(text))
+        exact += map(fold, _PAIR.findall(text))
     for match in _WORD.finditer(text):
         if (word := match.group())[0].isupper():
             folded = fold(word)
             is_name = folded in NAMES_OR_WORDS and not _SUBJECT_FOLLOWS.match(text, match.end())
             if is_name or (folded in FUNCTION_WORDS and len(folded) > 1 and word.isupper()):
-                found.append(folded.upper())
-    return found
+                exact.append(folded.upper())
+    return exact
 
 
 def terms(text: str) -> list[str]:
     return [stem(word) for word in words(text)] + exact_terms(text)
 
 
-def is_unspaced(word: str) -> bool:
-    return bool(_PAIR.match(word[0] * 2))
-
-
-def find_run(run: list[str] | tuple[str, ...], among: list[str]) -> int:
-    """Where the words of `run` stand side by side in `among`, or -1."""
-    places = (at for at, word in enumerate(among) if word == run[0])
-    return next((at for at in places if among[at : at + len(run)] == list(run)), -1)
+def has_run(run: list[str], among: list[str]) -> bool:
+    """Do the words of `run` stand side by side in `among`?"""
+    starts = (at for at, word in enumerate(among) if word == run[0])
+    return any(among[at : at + len(run)] == run for at in starts)
 
 
 def rarity(word: str) -> float:
-    """0 for `the`, 0.3 for `house`, 0.7 for `dentist`, 1 for a word that is hardly ever used."""
+    """Returns 0 for `the`, 0.3 for `house`, 0.7 for `dentist`, and 1 for the rarest words."""
     if word in FUNCTION_WORDS:
         return 0.0
-    if len(word) == 1 and is_unspaced(word):
-        return 0.2
-    return rarity_in(word, "en")
+    is_unspaced_character = len(word) == 1 and _PAIR.match(word * 2)
+    return 0.2 if is_unspaced_character else rarity_in(word, "en")

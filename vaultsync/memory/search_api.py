@@ -42,9 +42,9 @@ class SearchApi(Api):
             folders = (folder,) if isinstance(folder, str) else tuple(folder)
             tags = tuple(as_list(tag) if isinstance(tag, str) else tag)
 
-            def answer(catalog: IndexReader) -> list[Hit]:
-                about = None if entity is None else find_entity(catalog, entity)
-                return search(catalog, asked, Filters(folders, tags, about, period), counted(limit))
+            def answer(reader: IndexReader) -> list[Hit]:
+                about = None if entity is None else find_entity(reader, entity)
+                return search(reader, asked, Filters(folders, tags, about, period), counted(limit))
 
             return call.read(answer)
 
@@ -53,7 +53,7 @@ class SearchApi(Api):
         with self._session.call() as call:
             windows_of(self._session).drop_idle()
             if paths is None:
-                call.index.tidy(rebuild=False, merge=False)
+                call.index.refresh(rebuild=False, merge=False)
             else:
                 call.index.touch(paths)
             call.read(lambda it: it.graph)

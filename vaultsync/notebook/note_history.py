@@ -15,7 +15,7 @@ from typing import Literal, TypeVar
 from vaultsync.errors import VaultError, suggestion
 from vaultsync.index.query import Query, parse_query
 from vaultsync.language.periods import parse_period
-from vaultsync.language.words import find_run, stem, terms, words
+from vaultsync.language.words import has_run, stem, terms, words
 from vaultsync.notebook.note_view import diff, require_version
 from vaultsync.notes.links import Link, Resolver
 from vaultsync.privacy.encryption import fact_decrypter, load_keys
@@ -160,7 +160,7 @@ def _entry_filter(query: Query) -> Callable[[str], bool] | None:
     def matches(text: str) -> bool:
         if not prefilter.passes(text):
             return False
-        phrases = (find_run(phrase, words(text)) >= 0 for phrase in query.phrases)
+        phrases = (has_run(phrase, words(text)) for phrase in query.phrases)
         return wanted.issubset(terms(text)) and all(phrases)
 
     return matches

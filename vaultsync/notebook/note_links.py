@@ -113,7 +113,7 @@ class Links:
             for row, link in self._links_named(names)
             for note, line in [(view.note(row), int(view["line"][row]))]
             if note.path != path
-            and not view.is_scaffolding(note.path)
+            and not view.is_boilerplate(note.path)
             and self._resolve_note(link, note.path) == path
         }
         sources = set(accessible_paths(self._call, {source for source, _ in by_place}))
@@ -129,7 +129,7 @@ class Links:
             return False
         if call.audience.is_owner:
             return True
-        owners_index = call.index.catalog(Audience.named("owner", call.settings))
+        owners_index = call.index.reader(Audience.named("owner", call.settings))
         return 0 < self._times_linked(path) == Links(call, owners_index)._times_linked(path)
 
     def _times_linked(self, path: str) -> int:
@@ -150,7 +150,7 @@ class Links:
         """Resolves by path, and else by a title or alias that only one note has."""
         if path := self._index.view.resolver.resolve(link, source):
             return path
-        known = self._index.roster.called(link.name) if "/" not in link.target else []
+        known = self._index.entities.called(link.name) if "/" not in link.target else []
         return known[0].path if len(known) == 1 and not link.is_attachment else None
 
     @cached_property

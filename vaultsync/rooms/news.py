@@ -62,8 +62,8 @@ def pending_news(
         yield NewsBatch([News(**it) for it in news], more)
         return
     check = call.session.cache(ChangeCheck)
-    catalog = call.index.catalog(call.audience) if is_indexed else None
-    board = check.board(room, call.settings, call.now.date(), catalog)
+    reader = call.index.reader(call.audience) if is_indexed else None
+    board = check.board(room, call.settings, call.now.date(), reader)
     if check.holds(board) and not is_waiting:
         yield NewsBatch([], 0)
         return
@@ -140,7 +140,7 @@ class Board:
     files: int | None
     folders: tuple[str, ...]
     asked: tuple[Room, Settings, date]
-    catalog: weakref.ref[object] | None
+    reader: weakref.ref[object] | None
 
 
 class ChangeCheck:
@@ -150,8 +150,8 @@ class ChangeCheck:
         self._root = session.repo.root
         self._boards: dict[str, Board] = {}
 
-    def board(self, room: Room, settings: Settings, today: date, catalog: object | None) -> Board:
-        """`catalog` is the index's, which stays the same object while no note changes. It spares
+    def board(self, room: Room, settings: Settings, today: date, reader: object | None) -> Board:
+        """`reader` is the index's, which stays the same object while no note changes. It spares
         a look at every file. A folder's own stamp tells of a write whose event is on its way."""
         layout, last = settings.layout, self._boards.get(room.key)
         places = [layout.tasks, layout.runs, layout.drafts, layout.decisions, layout.rooms]
@@ -159,8 +159,8 @@ class ChangeCheck:
         paths = [self._root / it for it in places]
         folders = tuple(stamp_of(it.stat()) if it.is_dir() else "" for it in paths)
         # The index does not watch what is excluded from it.
-        watched = None if catalog is None or settings.exclude else weakref.ref(catalog)
-        is_same = last and watched and last.catalog and last.catalog() is catalog
+        watched = None if reader is None or settings.exclude else weakref.ref(reader)
+        is_same = last and watched and last.reader and last.reader() is reader
         if last and is_same and last.folders == folders:
             return Board(last.files, folders, (room, settings, today), watched)
         stamps = [scan(path, ()).stamps for path in paths]

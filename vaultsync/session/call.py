@@ -159,7 +159,7 @@ class Call:
     @property
     def index(self) -> Index:
         index = self.session.index()
-        index.lay_over(self.session.overlay(self))
+        index.set_overlay(self.session.overlay(self))
         return index
 
     def renewed(self) -> "Call":

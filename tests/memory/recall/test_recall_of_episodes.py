@@ -169,7 +169,7 @@ def test_an_encrypted_sentence_is_recalled_and_its_words_and_vectors_are_stored_
     cache = b"".join(it.read_bytes() for it in (vault.root / ".git/vaultsync/cache").rglob("*.*"))
     assert b"market" in cache and b"zorval" not in cache.lower() and b"migrain" not in cache
     with vault._session.call() as call:
-        static, (model, _) = call.index.catalog(call.audience).view.model, embedding.load_minilm()
+        static, (model, _) = call.index.reader(call.audience).view.model, embedding.load_minilm()
     secret, plain = "I take Zorvalex for my migraines.", "Which day is best for the market?"
 
     def is_stored(text):

@@ -1,1 +1,2 @@
-"""From a query to ordered rows: cheap signals pick candidates, then all signals score them."""
+"""Orders rows for a query: `keywords` scores them all by BM25, `signals` picks the candidates and
+describes each in numbers, and `rank` weighs those."""

@@ -1,4 +1,8 @@
-"""The signals that rank an entry. Each lies between about 0 and 1, whatever the vault's size."""
+"""Picks the candidates for a query, and works out the signals that rank them.
+
+Each signal lies between about 0 and 1, whatever the size of the vault. In dialogue, a row is read
+together with its window: the rows just before and after it.
+"""
 
 import re
 from dataclasses import dataclass
@@ -17,20 +21,30 @@ from vaultsync.language.frequency import is_english
 from vaultsync.language.periods import Period, find_period
 
 _CANDIDATES, _REPLIES, _BY_MEANING = 120, 40, 30
-_SAMPLED = 16
-_WIDE_REACH = 6
+_SAMPLE_STEP = 16
+_MOST_ENTITIES = 8
+# A window reaches this many rows each way. `_OWN` is the place of the candidate within it.
+_REACH, _WIDE_REACH = 2, 6
+_BEFORE, _OWN = _REACH - 1, _REACH
 _UNRELATED = 0.2
 _IN_HEADING = 0.8
-_MOST_ENTITIES = 8
+# The mean of a handful of vectors is mostly chance, so this many zeros are counted with them.
+_PRIOR_ROWS = 10
+_YEARS_BACK = 30
+_WEEK, _MONTH = 7, 31
+_MOST_DATES_READ = 60
+_LEADING_DATE = re.compile(r"^\d{4}-\d\d-\d\d")
+
+_Signals = dict[str, np.ndarray]
 
 
 @dataclass(frozen=True)
 class Candidates:
-    """`matches` is terms by rows: 1 where the entry, its headings or the talk around it hold the
-    term, and otherwise how alike their nearest word is."""
+    """`matches` is terms by rows: 1 where the entry, its headings or its window hold the term, and
+    otherwise how close in meaning their nearest word is."""
 
     rows: np.ndarray
-    signals: dict[str, np.ndarray]
+    signals: _Signals
     matches: np.ndarray
     keywords: KeywordMatches
 
@@ -38,27 +52,27 @@ class Candidates:
 @dataclass(frozen=True)
 class _Subjects:
     """`about` marks the rows by or about the entities that the query names, and `notes` are
-    their own. `first_voice` is the speaker named first; `names` are the words that name people."""
+    their own. `first_speaker` is the speaker named first, and `names` are words for people."""
 
     about: np.ndarray
     notes: list[int]
-    first_voice: list[int]
+    first_speaker: list[int]
     names: set[str]
 
 
 def find_candidates(
-    catalog: IndexReader, query: Query, allowed: np.ndarray, wanted: int
+    reader: IndexReader, query: Query, allowed: np.ndarray, wanted: int
 ) -> Candidates:
-    view = catalog.view
-    subjects = _subjects(catalog, query)
+    view = reader.view
+    subjects = _subjects(reader, query)
     keywords = match_keywords(view, query)
-    vector = query_vector(view, query, subjects.names, keywords.meant)
+    vector = _query_vector(view, query, subjects.names, keywords.corrections)
     rough = keywords.entries + np.float32(0.3) * subjects.about
     rough += 0.5 * (keywords.notes.take(view["note"]) + keywords.entries.take(view["heading"]))
     if vector is not None:
         rough += (cosines := view.similarities(vector))
     if query.period:
-        rough += nearness(view["day"] * (view["kind"] > Kind.HEADING), query.period)
+        rough += _date_match(view["day"] * (view["kind"] > Kind.HEADING), query.period)
     # An assistant says far more than its user, and would take every place.
     replies = allowed & view.replies
     best = [_best(rough, allowed & ~replies, max(_CANDIDATES, wanted))]
@@ -67,111 +81,94 @@ def find_candidates(
         # What bears on a request may share no word with it.
         if vector is not None:
             best.append(_best(cosines, allowed & view.episodes & ~replies, _BY_MEANING))
-    rows = with_replies(view, np.concatenate(best), allowed)
+    # The turn before a match and the replies to it are candidates too.
+    rows = np.unique(_windows(view, np.concatenate(best))[0][:, _BEFORE:])
+    rows = rows[allowed[rows]]
 
     # The arrays below are terms by candidates by places in the window.
-    window = windows(view, rows)
-    distinct, places = np.unique(window.rows, return_inverse=True)
-    spelled = keywords.held_by(distinct)
-    held = np.maximum(spelled, word_likeness(view, query, distinct))
-    near = held[:, places] * window.is_talk
-    headed = _held_by_headings(view, keywords, rows)
+    window, in_window = _windows(view, rows)
+    distinct, places = np.unique(window, return_inverse=True)
+    spelled = keywords.in_rows(distinct)
+    near = np.maximum(spelled, _word_likeness(view, query, distinct))[:, places] * in_window
+    heading = view["heading"][rows]
+    above = np.stack([heading, view["heading"][heading], view.title_rows[view["note"][rows]]], 1)
+    in_headings = keywords.in_rows(above).max(axis=2)
     soft = np.clip((near - _UNRELATED) / (1 - _UNRELATED), 0, 1)
-    soft[:, :, OWN] = np.maximum(soft[:, :, OWN], _IN_HEADING * headed)
-    far, far_places = np.unique(windows(view, rows, _WIDE_REACH).rows.T, return_inverse=True)
-    wide = keywords.held_by(far)[:, far_places].max(axis=1)
+    soft[:, :, _OWN] = np.maximum(soft[:, :, _OWN], _IN_HEADING * in_headings)
+    far, far_places = np.unique(_windows(view, rows, _WIDE_REACH)[0].T, return_inverse=True)
+    wide = keywords.in_rows(far)[:, far_places].max(axis=1)
     shares = keywords.weights * [term.word not in subjects.names for term in query.terms]
     shares = shares / shares.sum() if shares.any() else keywords.weights / keywords.weights.sum()
-    own, around = shares @ soft[:, :, OWN], soft.max(axis=2)
-    follows_a_question = view["asks"][window.rows[:, BEFORE]] & window.is_talk[:, BEFORE]
+    own, around = shares @ soft[:, :, _OWN], soft.max(axis=2)
+    follows_a_question = view["asks"][window[:, _BEFORE]] & in_window[:, _BEFORE]
     in_its_note = np.isin(view["note"][rows], subjects.notes) & (view["kind"][rows] > Kind.HEADING)
     signals = {
         "words": keywords.entries[rows] * ~view.dialogue[rows],
         "words_in_note": keywords.notes[view["note"][rows]],
         "near_words_of_best": own / max(0.1, own.max(initial=0)),
-        "near_words_with_previous": shares @ soft[:, :, BEFORE : OWN + 1].max(axis=2),
-        "near_words_leading_up": shares @ soft[:, :, : OWN + 1].max(axis=2),
+        "near_words_with_previous": shares @ soft[:, :, _BEFORE : _OWN + 1].max(axis=2),
+        "near_words_leading_up": shares @ soft[:, :, : _OWN + 1].max(axis=2),
         "near_words_around": shares @ around,
         "words_far_around": shares @ np.maximum(around, wide),
-        "other_words_for_it": shares @ (soft[:, :, OWN] * (1 - spelled[:, places[:, OWN]])),
-        "answers_a_match": follows_a_question * (shares @ soft[:, :, BEFORE]),
+        "other_words_for_it": shares @ (soft[:, :, _OWN] * (1 - spelled[:, places[:, _OWN]])),
+        "answers_a_match": follows_a_question * (shares @ soft[:, :, _BEFORE]),
         "entity": subjects.about[rows],
-        "plan_and_its_note": in_its_note & query.tells_a_plan,
-        "first_named_speaks": np.isin(view["speaker"][rows], subjects.first_voice),
-        **vector_signals(view, vector, distinct, places, window.is_talk),
-        **date_signals(view, query.period, rows),
-        **speech_signals(view, query, rows),
+        "plan_and_its_note": in_its_note & query.is_a_plan,
+        "first_named_speaks": np.isin(view["speaker"][rows], subjects.first_speaker),
+        **_vector_signals(view, vector, distinct, places, in_window),
+        **_date_signals(view, query.period, rows),
+        **_speech_signals(view, query, rows),
     }
-    return Candidates(rows, signals, np.maximum(near.max(axis=2), headed), keywords)
+    return Candidates(rows, signals, np.maximum(near.max(axis=2), in_headings), keywords)
 
 
-def _subjects(catalog: IndexReader, query: Query) -> _Subjects:
+def _subjects(reader: IndexReader, query: Query) -> _Subjects:
     """In dialogue, a name mostly says who is being talked to, so there only the speaker counts."""
-    view, roster = catalog.view, catalog.roster
+    view, entities = reader.view, reader.entities
     about = np.zeros(len(view.visible), np.bool_)
-    first_voice: list[int] = []
+    first_speaker: list[int] = []
     names: set[str] = set()
     notes = []
-    for entity, said in islice(roster.named_in(query.text).items(), _MOST_ENTITIES):
-        naming = roster.possible_mentions(entity)
-        if numbers := roster.speaker_numbers(entity):
+    for entity, name in islice(entities.named_in(query.text).items(), _MOST_ENTITIES):
+        mentions = entities.possible_mentions(entity)
+        if numbers := entities.speaker_numbers(entity):
             about |= view.spoken_by(numbers)
-            naming = naming[~view.dialogue[naming]]
-            first_voice = first_voice or numbers
+            mentions = mentions[~view.dialogue[mentions]]
+            first_speaker = first_speaker or numbers
         if numbers or entity.type == "person":
-            names.update(said)
-        if entity.path and entity.section is None:
-            notes.append(view.numbers[entity.path])
-        about[naming] = about[roster.own_rows(entity)] = True
-    return _Subjects(about, notes, first_voice, names)
+            names.update(name)
+        if entity.own_note:
+            notes.append(view.numbers[entity.own_note])
+        about[mentions] = about[entities.own_rows(entity)] = True
+    return _Subjects(about, notes, first_speaker, names)
 
 
 def _best(scores: np.ndarray, allowed: np.ndarray, count: int) -> np.ndarray:
-    sample = scores[::_SAMPLED][allowed[::_SAMPLED]]
+    sample = scores[::_SAMPLE_STEP][allowed[::_SAMPLE_STEP]]
     # The best of all are no worse than the best of a sample, so few rows are left to choose from.
     floor = np.partition(sample, -count)[-count] if len(sample) > count else 0
     rows = np.flatnonzero(allowed & (scores >= floor if floor > 0 else scores > 0))
-    # Stable, so that ties do not depend on the sample, and through it on hidden rows.
+    # The sort is stable, so that ties do not depend on the sample, and through it on hidden rows.
     return rows[np.argsort(-scores[rows], kind="stable")[:count]]
 
 
-def _held_by_headings(view: View, keywords: KeywordMatches, rows: np.ndarray) -> np.ndarray:
-    """Whether each term stands in the headings above each row, or in its note's title."""
-    heading = view["heading"][rows]
-    above = np.stack([heading, view["heading"][heading], view.first_rows[view["note"][rows]]], 1)
-    held: np.ndarray = keywords.held_by(above).max(axis=2)
-    return held
+# Dialogue
 
 
-REACH = 2
-BEFORE, OWN, AFTER = REACH - 1, REACH, REACH + 1
+def _windows(view: View, rows: np.ndarray, reach: int = _REACH) -> tuple[np.ndarray, np.ndarray]:
+    """Returns the rows around each row, and which of them count. The row stands in for the rest.
 
-
-@dataclass(frozen=True)
-class Windows:
-    """The rows around each candidate. Where `is_talk` is false, the candidate stands in."""
-
-    rows: np.ndarray
-    is_talk: np.ndarray
-
-
-def windows(view: View, rows: np.ndarray, reach: int = REACH) -> Windows:
-    """Outside of dialogue, the lines of a log have nothing to do with their neighbours."""
+    Outside of dialogue none counts, since the lines of a log have nothing to do with each other.
+    """
     window = np.clip(rows[:, None] + np.arange(-reach, reach + 1), 0, len(view.visible) - 1)
-    talk = view.dialogue[window] & view.dialogue[rows, None] & (window != rows[:, None])
-    talk &= view["heading"][window] == view["heading"][rows, None]
-    talk[:, reach] = True
-    return Windows(np.where(talk, window, rows[:, None]), talk)
+    counts = view.dialogue[window] & view.dialogue[rows, None] & (window != rows[:, None])
+    counts &= view["heading"][window] == view["heading"][rows, None]
+    counts[:, reach] = True
+    return np.where(counts, window, rows[:, None]), counts
 
 
-def with_replies(view: View, rows: np.ndarray, allowed: np.ndarray) -> np.ndarray:
-    near = np.unique(windows(view, rows).rows[:, BEFORE:])
-    kept: np.ndarray = near[allowed[near]]
-    return kept
-
-
-def speech_signals(view: View, query: Query, rows: np.ndarray) -> dict[str, np.ndarray]:
-    """Signals of what kind of thing a speaker says, and whether that kind was asked for."""
+def _speech_signals(view: View, query: Query, rows: np.ndarray) -> _Signals:
+    """Describes what kind of thing a speaker says, and whether that kind was asked for."""
     is_speech = view.dialogue[rows]
     tells_name = view["says_name"][rows] & bool(ASKS_NAME.search(query.text))
     tells_number = view["says_number"][rows] & bool(ASKS_NUMBER.search(query.text))
@@ -185,15 +182,13 @@ def speech_signals(view: View, query: Query, rows: np.ndarray) -> dict[str, np.n
     }
 
 
-# The mean of a handful of rows is mostly chance, so it is drawn towards zero.
-_FEW = 10
-_TRUSTED, _DOUBT = 8, 3.0
+# Meaning
 
 
 def meaningful_terms(view: View, query: Query) -> list[int]:
-    """Which terms have a meaning: everyday English, and words that the model knows whole.
+    """Returns the places of the terms that are everyday English, or that the model knows whole.
 
-    Any other word is a name or a code to it, and is alike to others only in its spelling.
+    Any other word is a name or a code to the model, and is like others only in its spelling.
     """
     if view.model is None or query.is_german:
         return []
@@ -206,64 +201,19 @@ def meaningful_terms(view: View, query: Query) -> list[int]:
     ]
 
 
-def query_vector(
-    view: View, query: Query, ignored: set[str], meant: dict[str, str]
+def _query_vector(
+    view: View, query: Query, names: set[str], corrections: dict[str, str]
 ) -> np.ndarray | None:
-    """A person's name would drown the rest, so it is `ignored`."""
+    """People's names are left out, since they would drown the other words."""
     if view.model is None:
         return None
-    kept = [word for word in query.words if word not in ignored] or query.words
-    vector: np.ndarray = view.model.encode([" ".join(meant.get(it, it) for it in kept)])[0]
+    words = [word for word in query.words if word not in names] or query.words
+    vector: np.ndarray = view.model.encode([" ".join(corrections.get(w, w) for w in words)])[0]
     return vector
 
 
-def vector_signals(
-    view: View, vector: np.ndarray | None, rows: np.ndarray, places: np.ndarray, talk: np.ndarray
-) -> dict[str, np.ndarray]:
-    """`places` are the candidates' windows, as positions among the ascending `rows`."""
-    if vector is None or not len(rows):
-        return {}
-    vectors = view.vectors(rows)
-    cosines = (vectors @ vector)[places]
-    own, around = vectors[places[:, OWN]], vectors[places]
-    sizes = np.sqrt(view["length"][rows], dtype=np.float32)[places] * talk
-    together = (sizes[:, None] @ around)[:, 0]
-    # What all the candidates have in common tells none of them apart.
-    usual = own.sum(axis=0) / (len(own) + _FEW)
-    repeats = ((around[:, :OWN] @ own[:, :, None])[:, :, 0] * talk[:, :OWN]).max(axis=1)
-    follows_a_question = view["asks"][rows][places[:, BEFORE]] & talk[:, BEFORE]
-    return {
-        "meaning": cosines[:, OWN],
-        "meaning_around": cosines.max(axis=1),
-        "meaning_together": _cosines(together, vector),
-        "meaning_apart": _cosines(own - usual, vector - usual),
-        "answers_the_meaning": follows_a_question * cosines[:, BEFORE],
-        "says_something_new": view.dialogue[rows][places[:, OWN]] * (0.5 - repeats),
-    }
-
-
-def likeness_to_best(view: View, rows: np.ndarray, scores: np.ndarray) -> np.ndarray:
-    """How like the best other rows each is. They tell what "hobbies" means in this vault."""
-    if view.model is None or len(rows) <= _TRUSTED:
-        return np.zeros(len(rows))
-    vectors = view.vectors(rows)
-    vectors -= vectors.mean(axis=0)
-    lengths = np.sqrt(np.einsum("ij,ij->i", vectors, vectors)) + 1e-9
-    best = np.argsort(-scores, kind="stable")[:_TRUSTED]
-    cosines = vectors @ vectors[best].T / lengths[:, None] / lengths[best]
-    trust = np.exp((scores[best] - scores.max()) / _DOUBT) * (rows[:, None] != rows[best])
-    likeness: np.ndarray = (cosines * trust).sum(axis=1) / trust.sum(axis=1)
-    return likeness
-
-
-def _cosines(vectors: np.ndarray, other: np.ndarray) -> np.ndarray:
-    lengths = np.sqrt(np.einsum("ij,ij->i", vectors, vectors) * (other @ other))
-    cosines: np.ndarray = vectors @ other / (lengths + 1e-9)
-    return cosines
-
-
-def word_likeness(view: View, query: Query, rows: np.ndarray) -> np.ndarray:
-    """For each term and each of the ascending rows, the cosine of the row's nearest word."""
+def _word_likeness(view: View, query: Query, rows: np.ndarray) -> np.ndarray:
+    """Returns, for each term and each of the ascending rows, the cosine of the nearest word."""
     nearest = np.zeros((len(query.terms), len(rows)), np.float32)
     known = meaningful_terms(view, query)
     if view.model is None or not known:
@@ -279,10 +229,38 @@ def word_likeness(view: View, query: Query, rows: np.ndarray) -> np.ndarray:
     return nearest
 
 
-_YEARS_BACK = 30
-_WEEK, _MONTH = 7, 31
-_MOST_READ = 60
-_DATED = re.compile(r"^\d{4}-\d\d-\d\d")
+def _vector_signals(
+    view: View, vector: np.ndarray | None, rows: np.ndarray, places: np.ndarray, counts: np.ndarray
+) -> _Signals:
+    """`places` are the windows as positions among the ascending `rows`, and `counts` their mask."""
+    if vector is None or not len(rows):
+        return {}
+    vectors = view.vectors(rows)
+    cosines = (vectors @ vector)[places]
+    own, around = vectors[places[:, _OWN]], vectors[places]
+    sizes = np.sqrt(view["length"][rows], dtype=np.float32)[places] * counts
+    together = (sizes[:, None] @ around)[:, 0]
+    # What all the candidates have in common tells none of them apart.
+    usual = own.sum(axis=0) / (len(own) + _PRIOR_ROWS)
+    repeats = ((around[:, :_OWN] @ own[:, :, None])[:, :, 0] * counts[:, :_OWN]).max(axis=1)
+    follows_a_question = view["asks"][rows][places[:, _BEFORE]] & counts[:, _BEFORE]
+    return {
+        "meaning": cosines[:, _OWN],
+        "meaning_around": cosines.max(axis=1),
+        "meaning_together": _cosines(together, vector),
+        "meaning_apart": _cosines(own - usual, vector - usual),
+        "answers_the_meaning": follows_a_question * cosines[:, _BEFORE],
+        "says_something_new": view.dialogue[rows][places[:, _OWN]] * (0.5 - repeats),
+    }
+
+
+def _cosines(vectors: np.ndarray, other: np.ndarray) -> np.ndarray:
+    lengths = np.sqrt(np.einsum("ij,ij->i", vectors, vectors) * (other @ other))
+    cosines: np.ndarray = vectors @ other / (lengths + 1e-9)
+    return cosines
+
+
+# Dates
 
 
 def within(days: np.ndarray, period: Period, days_after: int = 0) -> np.ndarray:
@@ -290,42 +268,39 @@ def within(days: np.ndarray, period: Period, days_after: int = 0) -> np.ndarray:
     return (days >= first) & (days <= last)
 
 
-def nearness(days: np.ndarray, period: Period | None, days_after: int = 0) -> np.ndarray:
-    """1 within the period. "In March" is the latest March first, and then any other."""
-    near = np.zeros(len(days), np.float32)
+def _date_match(days: np.ndarray, period: Period | None, days_after: int = 0) -> np.ndarray:
+    """Returns 1 within the period. "In March" also gives 0.8 to the March of any other year."""
+    match = np.zeros(len(days), np.float32)
     if period is None:
-        return near
+        return match
     if period.any_year:
-        years = range(period.start.year - _YEARS_BACK, period.start.year + 2)
-        starts = [
-            date(it, period.start.month, 1).toordinal() + period.start.day - 1 for it in years
-        ]
+        first, length = period.start, (period.end - period.start).days + days_after + 1
+        years = range(first.year - _YEARS_BACK, first.year + 2)
+        starts = [date(year, first.month, 1).toordinal() + first.day - 1 for year in years]
         # Every day before the first of them, or after the last, falls on an end that stays 0.
         calendar = np.zeros(starts[-1] - starts[0] + 2 * 366, np.float32)
         for start in starts:
-            calendar[start - starts[0] + 1 :][
-                : (period.end - period.start).days + days_after + 1
-            ] = 0.8
-        near = calendar.take(days - starts[0] + 1, mode="clip")
-    near[within(days, period, days_after)] = 1
-    return near
+            calendar[start - starts[0] + 1 :][:length] = 0.8
+        match = calendar.take(days - starts[0] + 1, mode="clip")
+    match[within(days, period, days_after)] = 1
+    return match
 
 
-def date_signals(view: View, period: Period | None, rows: np.ndarray) -> dict[str, np.ndarray]:
+def _date_signals(view: View, period: Period | None, rows: np.ndarray) -> _Signals:
     """People write of a day on the days after it, and then call it "last Friday"."""
     days = view["day"][rows] * (view["kind"][rows] > Kind.HEADING)
-    in_a_month = nearness(days, period, _MONTH)
-    speaks_of_it = np.zeros(len(rows), np.bool_)
+    speaks_of_date = np.zeros(len(rows), np.bool_)
     if period:
         is_close = within(days + _MONTH, period, 3 * _MONTH) & (days > 0)
-        for at in np.flatnonzero(is_close & view["tells_time"][rows])[:_MOST_READ]:
-            told = find_period(_DATED.sub("", view.text(rows[at])), date.fromordinal(days[at]))
-            if told and (told.end - told.start).days <= _MONTH:
-                its_days = np.arange(told.start.toordinal(), told.end.toordinal() + 1)
-                speaks_of_it[at] = within(its_days, period).any()
+        for at in np.flatnonzero(is_close & view["tells_time"][rows])[:_MOST_DATES_READ]:
+            text = _LEADING_DATE.sub("", view.text(rows[at]))
+            mentioned = find_period(text, date.fromordinal(days[at]))
+            if mentioned and (mentioned.end - mentioned.start).days <= _MONTH:
+                its_days = np.arange(mentioned.start.toordinal(), mentioned.end.toordinal() + 1)
+                speaks_of_date[at] = within(its_days, period).any()
     return {
-        "date": nearness(days, period),
-        "date_or_week_after": nearness(days, period, _WEEK),
-        "date_or_month_after": in_a_month,
-        "speaks_of_date": speaks_of_it,
+        "date": _date_match(days, period),
+        "date_or_week_after": _date_match(days, period, _WEEK),
+        "date_or_month_after": _date_match(days, period, _MONTH),
+        "speaks_of_date": speaks_of_date,
     }

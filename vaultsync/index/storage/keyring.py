@@ -1,4 +1,4 @@
-"""The vault's keys on this device, as the index uses them."""
+"""The vault's keys as the index uses them, and the part of a shard that is stored encrypted."""
 
 import hmac
 import os
@@ -6,25 +6,29 @@ import pickle
 from collections import Counter
 from dataclasses import dataclass, field
 from pathlib import Path
+from typing import Self
 
 import numpy as np
 
-from vaultsync.index.storage.postings import Postings
+from vaultsync.index.storage.postings import Postings, lexicon_of
 from vaultsync.notes.episode_format import SENTENCE_BINDING
 from vaultsync.privacy.encryption import NONCE_BYTES, decrypt, vault_keys
 from vaultsync.settings.config import Settings
 
+_FILE = "sealed.bin"
+
 
 class Keyring:
-    """The index is encrypted with the newest of them."""
+    """The keys on this device. `name` is empty if there is none. The newest one encrypts."""
 
     def __init__(self, settings: Settings) -> None:
         self._keys = vault_keys(settings)
         self.name = " ".join(self._keys)
 
-    def sentence(self, sealed: str) -> str | None:
-        opened = decrypt(sealed, SENTENCE_BINDING, self._keys)
-        return opened.words if opened else None
+    def decrypt_sentence(self, encrypted: str) -> str:
+        """Returns a sentence of an episode, or nothing if this device lacks its key."""
+        sentence = decrypt(encrypted, SENTENCE_BINDING, self._keys)
+        return sentence.words if sentence else ""
 
     def encrypt(self, data: bytes) -> bytes:
         from cryptography.hazmat.primitives.ciphers.aead import AESGCM
@@ -44,12 +48,12 @@ class Keyring:
         return next(reversed(self._keys.values())).derived(purpose)
 
 
-_FILE = "sealed.bin"
-
-
 @dataclass
 class EncryptedRows:
-    """Each is by row, but for `counts`, which is by term and then by row."""
+    """What a shard knows of its encrypted sentences. `counts` is by term, and the rest by row.
+
+    In the shard's other files these rows keep their places, with no text, words or vector.
+    """
 
     texts: dict[int, str] = field(default_factory=dict)
     vectors: dict[int, np.ndarray] = field(default_factory=dict)
@@ -62,25 +66,25 @@ class EncryptedRows:
         for term in terms:
             self.counts.setdefault(term, Counter())[row] += 1
 
-    def with_postings(self, term: str, public: Postings) -> Postings:
+    def added_to(self, public: Postings, term: str) -> Postings:
+        """Returns the term's public postings together with those of these rows."""
         if not (counts := self.counts.get(term)):
             return public
         rows = np.concatenate([public[0], np.fromiter(counts, np.int32)])
         order = np.argsort(rows)
         return rows[order], np.append(public[1], np.fromiter(counts.values(), np.float32))[order]
 
+    def write(self, folder: Path, keyring: Keyring) -> None:
+        """The file starts with the keys' names, so the shard is made again when they change."""
+        self.lexicon = lexicon_of(self.texts.values())
+        data = keyring.encrypt(pickle.dumps(vars(self))) if keyring.name else b""
+        (folder / _FILE).write_bytes(keyring.name.encode() + b"\n" + data)
 
-def write_encrypted_rows(folder: Path, rows: EncryptedRows, keyring: Keyring) -> None:
-    """With no key it says only that, so that the shard is made again when one arrives."""
-    data = keyring.encrypt(pickle.dumps(rows)) if keyring.name else b""
-    (folder / _FILE).write_bytes(keyring.name.encode() + b"\n" + data)
-
-
-def read_encrypted_rows(folder: Path, keyring: Keyring) -> EncryptedRows:
-    if not (folder / _FILE).exists():
-        return EncryptedRows()
-    name, _, data = (folder / _FILE).read_bytes().partition(b"\n")
-    if name != keyring.name.encode():
-        raise ValueError("the shard was made with other keys")
-    rows: EncryptedRows = pickle.loads(keyring.decrypt(data)) if data else EncryptedRows()
-    return rows
+    @classmethod
+    def read(cls, folder: Path, keyring: Keyring) -> Self:
+        if not (folder / _FILE).exists():
+            return cls()
+        name, _, data = (folder / _FILE).read_bytes().partition(b"\n")
+        if name != keyring.name.encode():
+            raise ValueError("the shard was made with other keys")
+        return cls(**pickle.loads(keyring.decrypt(data))) if data else cls()

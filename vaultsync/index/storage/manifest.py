@@ -1,6 +1,7 @@
-"""What the index holds: a list of all files, and a small manifest with what has changed since.
+"""The manifest says which shard holds each file.
 
-So a write to one note does not have the list of every note written, or read, again.
+It is stored as a listing of all files, plus a small file with what has changed since. So a write
+to one note does not have the whole listing written or read again.
 """
 
 import json
@@ -36,7 +37,7 @@ class _Listing(NamedTuple):
 
 @dataclass(frozen=True)
 class Manifest:
-    """`shards` maps each shard to its seal, and `rows` to its size, changed notes included."""
+    """`shards` maps each shard to its fingerprint, and `rows` to its size, dead rows included."""
 
     model: str
     files: dict[str, IndexedFile] = field(default_factory=dict)
@@ -46,51 +47,50 @@ class Manifest:
     listing: _Listing | None = field(default=None, compare=False)
 
     def describes(self, stamps: dict[str, str]) -> bool:
+        """Does it hold exactly these files, as they are now?"""
         return len(stamps) == len(self.files) and all(
             stamps.get(path) == indexed.stamp for path, indexed in reversed(self.files.items())
         )
 
-    def holds_the_same(self, other: "Manifest") -> bool:
+    def has_same_rows(self, other: "Manifest") -> bool:
         """Do the two differ in nothing but the stamps and times of files?"""
         if (self.model, self.shards) != (other.model, other.shards):
             return False
-        return self is other or self._places() == other._places()
+        return self is other or self._shard_of_each() == other._shard_of_each()
 
-    def _places(self) -> dict[str, str]:
+    def _shard_of_each(self) -> dict[str, str]:
         return {path: indexed.shard for path, indexed in self.files.items()}
 
 
 def fingerprint(shard: Path) -> str:
-    """Changes when any file of the shard is touched, cut short or lost."""
+    """Returns a text that changes when any file of the shard is touched, cut short or lost."""
     files = ((file.name, file.stat()) for file in sorted(shard.iterdir()))
     return " ".join(f"{name}:{stat.st_size}:{stat.st_mtime_ns}" for name, stat in files)
 
 
 def read_manifest(cache: Path, model: str, known: Manifest | None = None) -> Manifest:
-    """Empty if the index is missing, damaged, or made by another release or model.
+    """Returns an empty one if the index is missing, damaged, or from another release or model.
 
-    What is as in the `known` manifest is not read again.
+    Whatever has not changed since the `known` manifest is not read again.
     """
 
     def parse(stored: dict[str, Any]) -> Manifest:
-        is_whole = all(
-            fingerprint(cache / name) == sealed for name, sealed in stored["shards"].items()
-        )
+        is_whole = all(fingerprint(cache / name) == was for name, was in stored["shards"].items())
         if not is_whole or (stored["layout"], stored["model"]) != (_LAYOUT, model):
             return Manifest(model)
         if known and known.revision == stored["revision"]:
             return known
-        return _completed(cache, stored, known.listing if known else None)
+        return _with_listing(cache, stored, known.listing if known else None)
 
     return read_state(cache / _FILE, parse, Manifest(model), unreadable_ok=True)
 
 
 def write_manifest(cache: Path, manifest: Manifest) -> Manifest:
-    """Gives it as it is stored. The caller holds the index lock."""
+    """Returns the manifest as it is stored. The caller holds the index lock."""
     listing, files = manifest.listing, manifest.files
     listed = listing.files if listing else {}
     changes: dict[str, IndexedFile | None] = dict.fromkeys(listed.keys() - files.keys())
-    changes.update({path: it for path, it in files.items() if listed.get(path) is not it})
+    changes.update({path: file for path, file in files.items() if listed.get(path) is not file})
     if not listing or len(changes) > _MOST_CHANGES or not (cache / listing.name).exists():
         listing, changes = _Listing(f"files-{secrets.token_hex(6)}.json", files), {}
         (cache / listing.name).write_text(json.dumps(files))
@@ -103,12 +103,11 @@ def write_manifest(cache: Path, manifest: Manifest) -> Manifest:
     return manifest
 
 
-def _completed(cache: Path, stored: dict[str, Any], listing: _Listing | None) -> Manifest:
+def _with_listing(cache: Path, stored: dict[str, Any], listing: _Listing | None) -> Manifest:
     if not listing or listing.name != stored["listing"]:
         listed = json.loads((cache / stored["listing"]).read_bytes())
-        listing = _Listing(
-            stored["listing"], {path: IndexedFile(*it) for path, it in listed.items()}
-        )
+        files = {path: IndexedFile(*values) for path, values in listed.items()}
+        listing = _Listing(stored["listing"], files)
     files = dict(listing.files)
     for path, values in stored["files"].items():
         if values is None:
@@ -116,6 +115,6 @@ def _completed(cache: Path, stored: dict[str, Any], listing: _Listing | None) ->
         else:
             files[path] = IndexedFile(*values)
     shards, rows = stored["shards"], stored["rows"]
-    if not {it.shard for it in files.values()} - {""} == set(shards) == set(rows):
+    if not {file.shard for file in files.values()} - {""} == set(shards) == set(rows):
         raise ValueError("the manifest does not fit its list of files")
     return Manifest(stored["model"], files, shards, rows, stored["revision"], listing)

@@ -1,4 +1,8 @@
-"""A note as the index holds it: a record of the whole, and one row for each piece of text."""
+"""Splits a note into what the index holds: a record of the whole, and a piece for each row.
+
+A piece is the title, an entry, or a part of a long entry. In an episode it is one sentence, so
+that a remark in passing is found by itself.
+"""
 
 import re
 from collections.abc import Callable, Iterator
@@ -27,6 +31,10 @@ from vaultsync.notes.parse import Entry, Note
 _PIECE_CHARACTERS = 1000
 _OVERLAP = 150
 _BREAK = re.compile(r"\s+")
+_FENCE = re.compile(r"\s*(`{3,}|~{3,})")
+# "Sure!" or "1." means nothing alone. Chat with no full stops is cut into readable parts.
+_SHORTEST_SENTENCE = 25
+_PART = re.compile(r"\S.{0,399}(?= |$)|\S{400}")
 
 
 class Kind(IntEnum):
@@ -54,7 +62,7 @@ class Reference:
 class Piece:
     """`text` is verbatim and `wording` is what a reader sees. `heading` is the number, within
     the note, of the piece that heads it: the title's is 0. In an episode it has a `voice` and the
-    `minute` of its day, and if it `is_sealed` its words may reach the disk only encrypted."""
+    `minute` of its day, and if it `is_encrypted` its words may not reach the disk in the clear."""
 
     kind: Kind
     line: int
@@ -72,7 +80,7 @@ class Piece:
     voice: Voice = Voice.NOBODY
     minute: int = 0
     opens_message: bool = False
-    is_sealed: bool = False
+    is_encrypted: bool = False
 
 
 @dataclass(frozen=True, slots=True)
@@ -94,7 +102,7 @@ class NoteRecord:
     conversation: str = ""
 
     def names(self) -> list[tuple[str, int]]:
-        """What it goes by, each with its strength: file name and path, then title, then alias."""
+        """Returns its names, each with its strength: file name and path, then title, then alias."""
         names = [(name_of(self.path), 3), (without_ending(self.path), 3), (self.title, 2)]
         return [*names, *((alias, 1) for alias in self.aliases)]
 
@@ -118,7 +126,7 @@ def read_pieces(note: Note) -> tuple[NoteRecord, list[Piece]]:
         above = headings[-1] if headings else 0
         if entry.kind == "heading":
             headings.append(len(pieces))
-        pieces += split_long(_whole(entry, note, above))
+        pieces += _split_long(_entry_piece(entry, note, above))
     declared = [*note.frontmatter.texts("type", "category", "categories"), *note.tags]
     record = NoteRecord(
         note.path,
@@ -144,11 +152,11 @@ def _title_piece(note: Note) -> Piece:
     names = "\n".join(dict.fromkeys([note.title, name_of(note.path), *note.aliases]))
     if (lead := next(prose, public[0] if public else None)) is None:
         return Piece(Kind.TITLE, 1, 1, "", names, note.date)
-    first = next(split_long(_whole(lead, note, 0)))
+    first = next(_split_long(_entry_piece(lead, note, 0)))
     return Piece(Kind.TITLE, first.line, first.end_line, first.text, names, first.day)
 
 
-def _whole(entry: Entry, note: Note, heading: int) -> Piece:
+def _entry_piece(entry: Entry, note: Note, heading: int) -> Piece:
     speaker = entry.speaker
     is_name = speaker and all(w[0].isupper() or not w.isascii() for w in speaker.split())
     return Piece(
@@ -169,7 +177,7 @@ def _whole(entry: Entry, note: Note, heading: int) -> Piece:
 
 
 def _wording(text: str, links: tuple[Link, ...]) -> str:
-    """`[[Maya Chen|she]]` is found by Maya too."""
+    """Adds the names that links hide, so that `[[Maya Chen|she]]` is found by Maya too."""
     shown = readable(text)
     hidden = (link.name for link in links if link.name in text and link.name not in shown)
     return " ".join([shown, *dict.fromkeys(hidden)])
@@ -191,20 +199,21 @@ def _references(entry: Entry, note: Note) -> Iterator[Reference]:
     yield from map(Reference, others)
 
 
-def split_long(piece: Piece) -> Iterator[Piece]:
+def _split_long(piece: Piece) -> Iterator[Piece]:
+    """Cuts a long piece into overlapping parts. Each reference goes with the part that has it."""
     text = piece.text
     if len(text) <= _PIECE_CHARACTERS:
         yield piece
         return
     start, line = 0, piece.line
-    waiting = {r: text.find(r.link.name) for r in piece.references[:1000]}
-    waiting = dict.fromkeys(piece.references, 0) | waiting
+    unplaced = {r: text.find(r.link.name) for r in piece.references[:1000]}
+    unplaced = dict.fromkeys(piece.references, 0) | unplaced
     while True:
         end = _break_near(text, start + _PIECE_CHARACTERS - _OVERLAP // 2)
         part = text[start:end].rstrip()
-        own = tuple(reference for reference, at in waiting.items() if at < end)
+        own = tuple(reference for reference, at in unplaced.items() if at < end)
         for reference in own:
-            del waiting[reference]
+            del unplaced[reference]
         yield replace(
             piece,
             line=line,
@@ -224,28 +233,22 @@ def _break_near(text: str, at: int) -> int:
     return gap.end() if gap else at
 
 
-_FENCE = re.compile(r"\s*(`{3,}|~{3,})")
-# "Sure!" or "1." means nothing alone. Chat with no full stops is cut into readable parts.
-_SHORTEST = 25
-_PART = re.compile(r"\S.{0,399}(?= |$)|\S{400}")
-
-
 def read_episode(
-    note: Note, text: str, decrypt: Callable[[str], str | None]
+    note: Note, text: str, decrypt: Callable[[str], str]
 ) -> tuple[NoteRecord, list[Piece]]:
     """Lines that a person has added between the messages are indexed as in any note."""
     messages = read_messages(text, note.frontmatter)
     spoken = {line for message in messages for line in range(message.line, message.end_line + 1)}
     record, (title, *entries) = read_pieces(note)
-    hidden = {n for it in note.entries if it.private for n in range(it.line, it.end_line + 1)}
+    hidden = {n for e in note.entries if e.private for n in range(e.line, e.end_line + 1)}
     # A person may have given a message a tag or a link.
     marked = {entry.line: entry for entry in entries if entry.tags or entry.references}
-    pieces = [it for it in entries if it.line not in spoken and it.kind > Kind.FIELD]
+    pieces = [entry for entry in entries if entry.line not in spoken and entry.kind > Kind.FIELD]
     for message in messages:
-        for number, piece in enumerate(_of_message(message, decrypt)):
+        for number, piece in enumerate(_message_pieces(message, decrypt)):
             if entry := marked.pop(piece.line, None):
                 piece = replace(piece, tags=entry.tags, references=entry.references)
-            private = piece.is_sealed or piece.line in hidden
+            private = piece.is_encrypted or piece.line in hidden
             pieces.append(replace(piece, private=private, opens_message=not number))
     pieces = sorted((replace(piece, heading=0) for piece in pieces), key=lambda piece: piece.line)
     project, conversation = (
@@ -258,7 +261,7 @@ def read_episode(
     return record, [replace(title, wording=project), *pieces]
 
 
-def _of_message(message: Message, decrypt: Callable[[str], str | None]) -> Iterator[Piece]:
+def _message_pieces(message: Message, decrypt: Callable[[str], str]) -> Iterator[Piece]:
     speaker = None if message.speaker in (ME, ASSISTANT) else message.speaker
     blank = Piece(Kind.ITEM, 0, 0, "", "", message.day, speaker=speaker, is_event=True)
     blank = replace(blank, voice=message.voice, minute=message.minute)
@@ -267,43 +270,43 @@ def _of_message(message: Message, decrypt: Callable[[str], str | None]) -> Itera
         if is_code:
             code = "\n".join(text for _, text, _ in lines)
             place = replace(blank, kind=Kind.CODE, line=lines[0][0], end_line=lines[-1][0])
-            yield from split_long(replace(place, text=code, wording=code))
+            yield from _split_long(replace(place, text=code, wording=code))
             continue
         for number, text, _ in lines:
             for part in _parts(text):
                 place = replace(blank, line=number, end_line=number)
-                if sealed := ENCRYPTED_SENTENCE.fullmatch(part):
-                    words = decrypt(sealed[1]) or ""
-                    yield replace(place, text=words, wording=words, is_sealed=True)
+                if encrypted := ENCRYPTED_SENTENCE.fullmatch(part):
+                    plain = decrypt(encrypted[1])
+                    yield replace(place, text=plain, wording=plain, is_encrypted=True)
                 else:
                     yield replace(place, text=part, wording=unescaped(part))
 
 
 def _lines(message: Message) -> Iterator[tuple[int, str, bool]]:
-    """Each with its number, and whether it is part of a fenced block."""
+    """Yields each line with its number, and whether it is part of a fenced block."""
     fence = ""
     for number, line in enumerate(message.lines, message.line):
-        found = _FENCE.match(line)
-        yield number, line, bool(fence or found)
-        if found and not fence:
-            fence = found[1]
-        elif found and found[1].startswith(fence) and line.strip() == found[1]:
+        marker = _FENCE.match(line)
+        yield number, line, bool(fence or marker)
+        if marker and not fence:
+            fence = marker[1]
+        elif marker and marker[1].startswith(fence) and line.strip() == marker[1]:
             fence = ""
 
 
 def _parts(line: str) -> Iterator[str]:
     at = 0
-    for sealed in ENCRYPTED_SENTENCE.finditer(line):
-        yield from _sentences(line[at : sealed.start()])
-        yield sealed[0]
-        at = sealed.end()
+    for encrypted in ENCRYPTED_SENTENCE.finditer(line):
+        yield from _sentences(line[at : encrypted.start()])
+        yield encrypted[0]
+        at = encrypted.end()
     yield from _sentences(line[at:])
 
 
 def _sentences(text: str) -> Iterator[str]:
     spans: list[tuple[int, int]] = []
     for start, end in sentence_spans(text):
-        if spans and spans[-1][1] - spans[-1][0] < _SHORTEST:
+        if spans and spans[-1][1] - spans[-1][0] < _SHORTEST_SENTENCE:
             start = spans.pop()[0]
         spans.append((start, end))
     return (part for start, end in spans for part in _PART.findall(text[start:end]))

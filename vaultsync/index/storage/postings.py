@@ -1,7 +1,8 @@
-"""Postings in Whoosh, written and read a whole list at a time.
+"""The lookup tables of a shard: rows by term, references by name, and words by spelling.
 
-Its own writer and searcher take a Python call for each posting, which is most of a build and too
-slow for every message. The files are those of an ordinary Whoosh index.
+Postings are kept in Whoosh, but written and read a whole list at a time. Its own writer and
+searcher take a Python call for each posting, which is most of a build and too slow for every
+message. The files are those of an ordinary Whoosh index.
 """
 
 import json
@@ -33,6 +34,8 @@ NO_POSTINGS: Postings = np.zeros(0, np.int32), np.zeros(0, np.float32)
 
 
 class _Inverter:
+    """Turns the terms of each document into the documents of each term."""
+
     def __init__(self) -> None:
         self._numbers: dict[str, int] = defaultdict(count().__next__)
         self._terms, self._lengths = array("i"), array("i")
@@ -42,15 +45,14 @@ class _Inverter:
         self._lengths.append(len(terms))
 
     def lists(self) -> Iterator[tuple[bytes, list[int], list[float]]]:
-        """Each term with its postings, in the lexicon's order."""
+        """Yields each term with its postings, in the lexicon's order."""
         size = len(self._lengths)
         pairs = np.asarray(self._terms, np.int64) * size + np.repeat(np.arange(size), self._lengths)
         pairs, counts = np.unique(pairs, return_counts=True)
         starts = np.searchsorted(pairs, np.arange(len(self._numbers) + 1) * size).tolist()
         documents, weights = pairs % max(1, size), counts.astype(np.float32)
-        for term, (start, end) in sorted(
-            zip(map(_encoded, self._numbers), pairwise(starts), strict=True)
-        ):
+        spans = zip(map(_encoded, self._numbers), pairwise(starts), strict=True)
+        for term, (start, end) in sorted(spans):
             yield term, documents[start:end].tolist(), weights[start:end].tolist()
 
 
@@ -107,12 +109,15 @@ def _encoded(term: str) -> bytes:
 
 @lru_cache(maxsize=20_000)
 def name_key(name: str) -> str:
-    """The same for all spellings that may lead to one note or entity."""
+    """Returns one key for all spellings that may lead to one note or entity."""
     return " ".join(words(name))
 
 
 class References:
-    """Each distinct reference is kept once. `which` says which of them stands in each of `rows`."""
+    """The references of a shard, such that those of one name are found without reading the rest.
+
+    Each distinct one is kept once. `which` says which of them stands in each of `rows`.
+    """
 
     def __init__(
         self, distinct: list[Any], by_name: dict[str, list[int]], rows: list[int], which: list[int]
@@ -120,7 +125,7 @@ class References:
         self._distinct, self._by_name = distinct, by_name
         self._rows, self._which = np.array(rows, np.int32), np.array(which, np.int32)
         self._is_typed = np.array([bool(relation) for _, relation, _, _ in distinct], np.bool_)
-        self._made: dict[int, Reference] = {}
+        self._parsed: dict[int, Reference] = {}
 
     @classmethod
     def of(cls, references: Iterable[tuple[int, Reference]]) -> Self:
@@ -135,14 +140,10 @@ class References:
                 by_name[name_key(link.name)].append(number)
         return cls(list(map(astuple, numbers)), dict(by_name), rows, which)
 
-    @classmethod
-    def from_json(cls, stored: bytes) -> Self:
-        return cls(*json.loads(stored))
-
     def to_json(self) -> str:
-        return json.dumps(
-            [self._distinct, self._by_name, self._rows.tolist(), self._which.tolist()]
-        )
+        """Returns the arguments of the constructor, as a JSON list."""
+        rows, which = self._rows.tolist(), self._which.tolist()
+        return json.dumps([self._distinct, self._by_name, rows, which])
 
     def every(self) -> list[tuple[int, Reference]]:
         return self._at(np.arange(len(self._rows)))
@@ -150,7 +151,7 @@ class References:
     def near(
         self, keys: Collection[str], rows: np.ndarray, only_typed: bool
     ) -> list[tuple[int, Reference]]:
-        """Those whose link or subject has one of these name keys, or that stand in these rows."""
+        """Returns those whose link or subject has one of the name keys, or that are in the rows."""
         named = np.zeros(len(self._distinct), np.bool_)
         named[[number for key in keys for number in self._by_name.get(key, ())]] = True
         places = np.flatnonzero(self._is_typed.take(self._which) | (not only_typed))
@@ -159,23 +160,23 @@ class References:
 
     def _at(self, places: np.ndarray) -> list[tuple[int, Reference]]:
         which = self._which[places].tolist()
-        for number in set(which).difference(self._made):
+        for number in set(which).difference(self._parsed):
             link, relation, subject, plain = self._distinct[number]
-            self._made[number] = Reference(Link(*link), relation, subject and Link(*subject), plain)
-        return list(
-            zip(self._rows[places].tolist(), map(self._made.__getitem__, which), strict=True)
-        )
+            subject = subject and Link(*subject)
+            self._parsed[number] = Reference(Link(*link), relation, subject, plain)
+        references = map(self._parsed.__getitem__, which)
+        return list(zip(self._rows[places].tolist(), references, strict=True))
 
 
 def lexicon_of(texts: Iterable[str]) -> bytes:
-    """Each word stands between line breaks."""
+    """Returns the words of the texts, unstemmed and sorted, each between line breaks."""
     chunks = {chunk for text in texts for chunk in text.split()}
-    found = {word for word in words(" ".join(chunks)) if word.isalpha() and len(word) > 2}
-    return "\n".join(["", *sorted(found), ""]).encode()
+    distinct = {word for word in words(" ".join(chunks)) if word.isalpha() and len(word) > 2}
+    return "\n".join(["", *sorted(distinct), ""]).encode()
 
 
 def words_with(lexicon: bytes | mmap.mmap, part: str) -> Iterator[str]:
-    """A line break at either end of `part` ties it to that end of the word."""
+    """Yields the words that contain `part`. A line break in it matches a word's start or end."""
     wanted = part.encode()
     at = lexicon.find(wanted, 0)
     while at >= 0:

@@ -1,11 +1,13 @@
-"""One shard: the rows of some notes, with their text, postings, vectors and links."""
+"""A shard: the rows of some notes, with their text, postings, vectors and links.
+
+A `Shard` is a folder that is written once. A `MemoryShard` holds what may not reach the disk.
+"""
 
 import json
 import mmap
 from array import array
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
+from collections.abc import Iterable
 from dataclasses import dataclass, fields
 from functools import cached_property, lru_cache
 from itertools import chain
@@ -15,12 +17,7 @@ from typing import Any, BinaryIO
 
 import numpy as np
 
-from vaultsync.index.storage.keyring import (
-    EncryptedRows,
-    Keyring,
-    read_encrypted_rows,
-    write_encrypted_rows,
-)
+from vaultsync.index.storage.keyring import EncryptedRows, Keyring
 from vaultsync.index.storage.pieces import NoteRecord, Piece, Reference
 from vaultsync.index.storage.postings import (
     NO_POSTINGS,
@@ -37,6 +34,7 @@ from vaultsync.language.words import terms
 from vaultsync.privacy.audience import path_key
 
 # `note`, `heading` and `speaker` count within the shard; `day` is an ordinal, 0 for none.
+# `length` counts terms, and `sealed` marks a sentence that is stored encrypted.
 ROW = np.dtype(
     [(name, np.int32) for name in ("note", "heading", "speaker", "line", "end_line", "day")]
     + [("length", np.int32), ("kind", np.uint8), ("level", np.uint8)]
@@ -55,70 +53,99 @@ def tag_terms(tags: Iterable[str]) -> list[str]:
     return ["/".join(parts[:end]) for parts in nested for end in range(1, len(parts) + 1)]
 
 
+def _row(piece: Piece, wording: str, numbers: tuple[int, int, int], length: int) -> tuple[int, ...]:
+    """Returns the values for `ROW`. `numbers` are those of the note, heading and speaker."""
+    is_speech = piece.speaker or piece.voice
+    return (
+        *numbers,
+        piece.line,
+        piece.end_line,
+        piece.day.toordinal() if piece.day else 0,
+        length,
+        piece.kind,
+        piece.level,
+        piece.private,
+        piece.is_event,
+        "?" in wording,
+        bool(TELLS_TIME.search(wording)),
+        bool(is_speech and FIRST_PERSON.search(wording)),
+        bool(is_speech and TELLS_NAME.search(wording)),
+        bool(is_speech and TELLS_NUMBER.search(wording)),
+        piece.voice,
+        piece.minute,
+        piece.opens_message,
+        piece.is_encrypted,
+    )
+
+
+def _columns(rows: np.ndarray) -> dict[str, np.ndarray]:
+    return {name: np.ascontiguousarray(rows[name]) for name in ROW.names or ()}
+
+
 def write_shard(
     folder: Path,
     notes: Iterable[tuple[NoteRecord, list[Piece]]],
     model: Model | None,
     keyring: Keyring,
 ) -> int:
-    """Says how many rows it has."""
+    """Writes the notes into a new folder, and returns the number of rows."""
     folder.mkdir(parents=True)
     postings, records = TextWriter(folder), []
     links: list[tuple[int, Reference]] = []
     distinct: dict[Reference, Reference] = {}
     speakers: dict[str, int] = {}
     with (folder / "vectors.npy").open("wb") as vectors:
-        rows = _Rows(model, vectors)
+        rows = _RowWriter(model, vectors)
         for number, (record, pieces) in enumerate(notes):
             records.append(_RECORD(record))
             first = rows.count
             for piece in pieces:
-                found = terms(piece.wording)
+                keys = terms(piece.wording)
                 titles = record.title_keys() if rows.count == first else []
-                if piece.is_sealed:
-                    rows.sealed.add(rows.count, piece.text, found)
-                public = [] if piece.is_sealed else found
+                if piece.is_encrypted:
+                    rows.encrypted.add(rows.count, piece.text, keys)
+                public = [] if piece.is_encrypted else keys
                 postings.add({"words": public, "tags": tag_terms(piece.tags), "titles": titles})
-                links += [(rows.count, distinct.setdefault(it, it)) for it in piece.references]
+                links += [(rows.count, distinct.setdefault(ref, ref)) for ref in piece.references]
                 speaker = speakers.setdefault(piece.speaker, len(speakers)) if piece.speaker else -1
-                said = piece.wording.removeprefix(f"{piece.speaker}:")
-                row = row_of(piece, said, (number, first + piece.heading, speaker), len(found))
-                rows.add(row, "" if piece.is_sealed else piece.text, said)
+                wording = piece.wording.removeprefix(f"{piece.speaker}:")
+                row = _row(piece, wording, (number, first + piece.heading, speaker), len(keys))
+                rows.add(row, "" if piece.is_encrypted else piece.text, wording)
         rows.save(folder)
-    if rows.sealed.texts:
-        rows.sealed.lexicon = lexicon_of(rows.sealed.texts.values())
-        write_encrypted_rows(folder, rows.sealed, keyring)
+    if rows.encrypted.texts:
+        rows.encrypted.write(folder, keyring)
     (folder / "lexicon.txt").write_bytes(lexicon_of([*rows.spellings, *speakers]))
     (folder / "notes.json").write_text(json.dumps({"notes": records, "speakers": list(speakers)}))
     (folder / "links.json").write_text(References.of(links).to_json())
     count = rows.count
+    # Their memory is freed before Whoosh takes its own.
     del rows
     postings.finish()
     return count
 
 
-class _Rows:
+class _RowWriter:
     """Packs rows a batch at a time, and writes their vectors at once. Python would not give back
     the memory of an object for each row, and the agent lives on after a build."""
 
     def __init__(self, model: Model | None, vectors: BinaryIO) -> None:
         self.count = 0
         self.spellings: set[str] = set()
-        self.sealed = EncryptedRows()
+        self.encrypted = EncryptedRows()
         self._model, self._vectors = model, vectors
-        self._waiting: list[tuple[int, ...]] = []
-        self._said: list[str] = []
+        self._batch: list[tuple[int, ...]] = []
+        self._wordings: list[str] = []
         self._rows, self._texts, self._tokens = bytearray(), bytearray(), array("i")
         self._text_starts, self._token_starts = array("q", [0]), array("q", [0])
         self._write_header()
 
-    def add(self, row: tuple[int, ...], text: str, said: str) -> None:
+    def add(self, row: tuple[int, ...], text: str, wording: str) -> None:
         self.count += 1
-        self._waiting.append(row)
-        self._said.append(said)
+        self._batch.append(row)
+        self._wordings.append(wording)
         self._texts += text.encode()
         self._text_starts.append(len(self._texts))
-        if len(self._waiting) == _BATCH:
+        if len(self._batch) == _BATCH:
             self._pack()
 
     def save(self, folder: Path) -> None:
@@ -131,111 +158,77 @@ class _Rows:
         np.save(folder / "tokens-starts.npy", self._token_starts)
 
     def _pack(self) -> None:
-        self._rows += np.array(self._waiting, ROW).tobytes()
-        first, sealed = self.count - len(self._said), self.sealed
-        public = (said for row, said in enumerate(self._said, first) if row not in sealed.texts)
+        self._rows += np.array(self._batch, ROW).tobytes()
+        first, encrypted, wordings = self.count - len(self._batch), self.encrypted, self._wordings
+        public = (text for row, text in enumerate(wordings, first) if row not in encrypted.texts)
         self.spellings.update(" ".join(public).split())
         if self._model:
-            vectors = self._model.encode(self._said)
-            for row, tokens in enumerate(self._model.tokenize(self._said), first):
-                if row in sealed.texts:
-                    sealed.vectors[row], sealed.tokens[row] = vectors[row - first].copy(), tokens
+            vectors = self._model.encode(wordings)
+            for row, tokens in enumerate(self._model.tokenize(wordings), first):
+                if row in encrypted.texts:
+                    encrypted.vectors[row] = vectors[row - first].copy()
+                    encrypted.tokens[row] = tokens
                     vectors[row - first], tokens = 0, [0] * len(tokens)
                 self._tokens.extend(tokens)
                 self._token_starts.append(len(self._tokens))
             self._vectors.write(vectors.tobytes())
-        self._waiting, self._said = [], []
+        self._batch, self._wordings = [], []
 
     def _write_header(self) -> None:
-        """NumPy pads it, so that its length does not change with the number of rows."""
+        """NumPy pads the header, so that its length does not change with the number of rows."""
         shape = (self.count, self._model.encode([]).shape[1] if self._model else 0)
         header = {"descr": np.dtype(np.float32).str, "fortran_order": False, "shape": shape}
         self._vectors.seek(0)
         np.lib.format.write_array_header_1_0(self._vectors, header)
 
 
-def columns_of(rows: np.ndarray) -> dict[str, np.ndarray]:
-    return {name: np.ascontiguousarray(rows[name]) for name in ROW.names or ()}
-
-
-def row_of(piece: Piece, said: str, numbers: tuple[int, int, int], length: int) -> tuple[int, ...]:
-    is_speech = piece.speaker or piece.voice
-    return (
-        *numbers,
-        piece.line,
-        piece.end_line,
-        piece.day.toordinal() if piece.day else 0,
-        length,
-        piece.kind,
-        piece.level,
-        piece.private,
-        piece.is_event,
-        "?" in said,
-        bool(TELLS_TIME.search(said)),
-        bool(is_speech and FIRST_PERSON.search(said)),
-        bool(is_speech and TELLS_NAME.search(said)),
-        bool(is_speech and TELLS_NUMBER.search(said)),
-        piece.voice,
-        piece.minute,
-        piece.opens_message,
-        piece.is_sealed,
-    )
-
-
 class DamagedIndexError(Exception):
     """A shard opened, and then could not be read."""
-
-
-@contextmanager
-def _damage_named() -> Iterator[None]:
-    try:
-        yield
-    # Damaged bytes can make pickle, zlib, json or Whoosh raise nearly anything.
-    except Exception as error:
-        raise DamagedIndexError from error
 
 
 class Shard:
     """Every file is mapped at once, so the shard stays readable after an update deletes it.
 
-    `derived` keeps what was worked out from its notes, which never change.
+    `derived` caches what was worked out from its notes, which never change.
     """
 
     def __init__(self, folder: Path, has_vectors: bool, keyring: Keyring) -> None:
-        def mapped(name: str) -> np.ndarray:
+        def map_array(name: str) -> np.ndarray:
             # What is decrypted is written into this process's copy of a page, never to the file.
             return np.asarray(np.load(folder / f"{name}.npy", mmap_mode="c"))
 
-        listed = json.loads((folder / "notes.json").read_bytes())
-        self.notes = [NoteRecord(*record) for record in listed["notes"]]
-        self.speakers: list[str] = listed["speakers"]
-        self.columns = columns_of(mapped("rows"))
+        def map_file(name: str) -> mmap.mmap:
+            with (folder / name).open("rb") as file:
+                return mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ)
+
+        stored = json.loads((folder / "notes.json").read_bytes())
+        self.notes = [NoteRecord(*record) for record in stored["notes"]]
+        self.speakers: list[str] = stored["speakers"]
+        self.columns = _columns(map_array("rows"))
         self.derived: dict[object, Any] = {}
-        self._sealed = read_encrypted_rows(folder, keyring)
+        self._encrypted = encrypted = EncryptedRows.read(folder, keyring)
         self._postings = lru_cache(_CACHED_TERMS)(TextReader(folder).postings)
-        self._texts, self._text_starts = mapped("texts"), mapped("texts-starts")
+        self._texts, self._text_starts = map_array("texts"), map_array("texts-starts")
         if has_vectors:
-            self.vectors = mapped("vectors")
-            self.tokens, self.token_starts = mapped("tokens"), mapped("tokens-starts")
-            for row, tokens in self._sealed.tokens.items():
-                self.vectors[row] = self._sealed.vectors[row]
+            self.vectors = map_array("vectors")
+            self.tokens, self.token_starts = map_array("tokens"), map_array("tokens-starts")
+            for row, tokens in encrypted.tokens.items():
+                self.vectors[row] = encrypted.vectors[row]
                 self.tokens[self.token_starts[row] : self.token_starts[row + 1]] = tokens
-        with (folder / "lexicon.txt").open("rb") as file:
-            words = mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ)
-        self.lexicon = words[:] + self._sealed.lexicon if self._sealed.lexicon else words
-        with (folder / "links.json").open("rb") as file:
-            self._links = mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ)
+        lexicon, self._links = map_file("lexicon.txt"), map_file("links.json")
+        self.lexicon = lexicon[:] + encrypted.lexicon if encrypted.lexicon else lexicon
 
     def postings(self, field: TextField, term: str) -> Postings:
         try:
-            found = self._postings(field, term)
+            public = self._postings(field, term)
+        # Damaged bytes can make pickle, zlib, json or Whoosh raise nearly anything.
         except Exception as error:
             raise DamagedIndexError from error
-        return self._sealed.with_postings(term, found) if field == "words" else found
+        return self._encrypted.added_to(public, term) if field == "words" else public
 
     def text(self, row: int) -> str:
-        if row in self._sealed.texts:
-            return self._sealed.texts[row]
+        if row in self._encrypted.texts:
+            return self._encrypted.texts[row]
         try:
             start, end = self._text_starts[row : row + 2]
             return self._texts[start:end].tobytes().decode()
@@ -243,55 +236,60 @@ class Shard:
             raise DamagedIndexError from error
 
     @cached_property
-    @_damage_named()
     def references(self) -> References:
-        return References.from_json(self._links[:])
+        try:
+            return References(*json.loads(self._links[:]))
+        except Exception as error:
+            raise DamagedIndexError from error
 
 
 @dataclass(frozen=True, eq=False)
 class Overlay:
-    """`people` are the names in its references that are persons, with or without a note."""
+    """Notes that a higher layer has prepared, to be indexed in memory only.
+
+    `people` are the names in its references that are persons, with or without a note.
+    """
 
     notes: list[tuple[NoteRecord, list[Piece]]]
     people: frozenset[str]
 
 
 class MemoryShard:
-    """Reads like a Shard."""
+    """The index of an overlay. It is read in the same way as a `Shard`."""
 
     def __init__(self, overlay: Overlay, model: Model | None) -> None:
         self.notes = [record for record, _ in overlay.notes]
         self.speakers: list[str] = []
+        self.derived: dict[object, Any] = {}
         self._pieces = [piece for _, pieces in overlay.notes for piece in pieces]
         self._postings: dict[tuple[TextField, str], Counter[int]] = defaultdict(Counter)
         rows: list[tuple[int, ...]] = []
+        references: list[tuple[int, Reference]] = []
         for number, (record, pieces) in enumerate(overlay.notes):
             first = len(rows)
             for term in record.title_keys():
                 self._postings["titles", term][first] = 1
-            for piece in pieces:
-                found = terms(piece.wording)
-                for term in found:
-                    self._postings["words", term][len(rows)] += 1
+            for row, piece in enumerate(pieces, first):
+                for term in (keys := terms(piece.wording)):
+                    self._postings["words", term][row] += 1
                 for term in tag_terms(piece.tags):
-                    self._postings["tags", term][len(rows)] = 1
+                    self._postings["tags", term][row] = 1
+                references += [(row, reference) for reference in piece.references]
                 numbers = (number, first + piece.heading, -1)
-                rows.append(row_of(piece, piece.wording, numbers, len(found)))
-        self.columns = columns_of(np.array(rows, ROW))
-        self.lexicon = lexicon_of(piece.wording for piece in self._pieces)
-        self.derived: dict[object, Any] = {}
-        references = [(at, r) for at, it in enumerate(self._pieces) for r in it.references]
+                rows.append(_row(piece, piece.wording, numbers, len(keys)))
+        wordings = [piece.wording for piece in self._pieces]
+        self.columns = _columns(np.array(rows, ROW))
+        self.lexicon = lexicon_of(wordings)
         self.references = References.of(references)
-        self.introduced = [
+        self.people = [
             (row, link.name)
             for row, reference in references
             for link in (reference.link, reference.subject)
             if link and link.name in overlay.people
         ]
         if model:
-            meanings = [piece.wording for piece in self._pieces]
-            tokens = model.tokenize(meanings)
-            self.vectors = model.encode(meanings)
+            tokens = model.tokenize(wordings)
+            self.vectors = model.encode(wordings)
             self.tokens = np.fromiter(chain(*tokens), np.int32)
             self.token_starts = np.cumsum([0, *map(len, tokens)])
 

@@ -74,7 +74,7 @@ def write_note(call: Call, readings: Readings, dry_run: bool, with_feeds: bool) 
     cache = SyncedNotes(call.session.note_cache, repo, settings)
     agenda = read_agenda(call, fed, cache)
     pointers = [
-        *call.read(lambda it: context.people_of(agenda, it.roster, cache, settings)),
+        *call.read(lambda it: context.people_of(agenda, it.entities, cache, settings)),
         *context.decisions_of(read_decisions(cache, settings, call.audience), day),
         *context.files_of(agenda, repo, cache, settings, call.now),
     ]

@@ -26,7 +26,7 @@ def edit_entity(call: Call, plan: Callable[[IndexReader], NoteEdit], verb: str) 
     listing = call.settings.layout.people_index
     if edit.entity.type == "person" and call.audience.sees(listing):
         public, whole = (
-            call.index.catalog(Audience.named(name, call.settings)) for name in ("shared", "owner")
+            call.index.reader(Audience.named(name, call.settings)) for name in ("shared", "owner")
         )
         edits[listing] = listing_edit(public, whole, edit.entity)
     saved = call.write(edits, f"entity: {verb} {edit.entity.type}")
@@ -82,9 +82,9 @@ class EntityApi(Api):
         within `depth` steps of one entity."""
         with self._session.call(audience) as call:
 
-            def answer(catalog: IndexReader) -> GraphData:
-                centre = None if around is None else find_entity(catalog, around)
-                return export_graph(catalog.graph, centre, counted(depth), notes)
+            def answer(reader: IndexReader) -> GraphData:
+                centre = None if around is None else find_entity(reader, around)
+                return export_graph(reader.graph, centre, counted(depth), notes)
 
             return call.read(answer)
 
@@ -97,4 +97,4 @@ class EntityApi(Api):
 
     def broken_links(self, audience: str = "owner") -> list[BrokenLink]:
         with self._session.call(audience) as call:
-            return call.read(lambda it: list(it.graph.broken))
+            return call.read(lambda it: list(it.graph.broken_links))

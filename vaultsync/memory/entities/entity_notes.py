@@ -35,15 +35,15 @@ class NoteEdit:
 
 
 def add_entity(
-    catalog: IndexReader, name: str, kind: str | None, aliases: Sequence[str], about: str | None
+    reader: IndexReader, name: str, kind: str | None, aliases: Sequence[str], about: str | None
 ) -> NoteEdit:
     """For a name that has a note already, this adds the aliases and the text to that note."""
     check_type(kind)
     name, aliases = _name(name), [_name(alias) for alias in aliases]
     description = None if about is None else inert_sentence(about)
-    is_listed = any(known.section is not None for known in catalog.roster.called(name))
+    is_listed = any(known.section is not None for known in reader.entities.called(name))
     usual = "project" if is_listed else "person"
-    entity = _with_note(catalog, name, kind) or _new(catalog, name, kind or usual)
+    entity = _with_note(reader, name, kind) or _new(reader, name, kind or usual)
     path = entity.path or ""
 
     def apply(text: str) -> str:
@@ -61,7 +61,7 @@ def add_entity(
     return NoteEdit(entity, path, apply)
 
 
-def relate(catalog: IndexReader, subject: str, relation: str, other: str) -> NoteEdit:
+def relate(reader: IndexReader, subject: str, relation: str, other: str) -> NoteEdit:
     """Written in the subject's frontmatter; at the other end if only that has a note of its own,
     or only that is private."""
     relation = relation_name(relation)
@@ -70,15 +70,15 @@ def relate(catalog: IndexReader, subject: str, relation: str, other: str) -> Not
             f"{relation[:80]!r} cannot name a relation. "
             'Use a word or two, such as parent, colleague, owns or "works on".'
         )
-    start, end = find_entity(catalog, subject), find_entity(catalog, other)
+    start, end = find_entity(reader, subject), find_entity(reader, other)
     if start == end:
         raise VaultError(f"{subject!r} and {other!r} are the same. Name two different entities.")
-    would_tell = _is_private(catalog, end) and not _is_private(catalog, start)
+    would_tell = _is_private(reader, end) and not _is_private(reader, start)
     if not _has_own_note(start) or (would_tell and _has_own_note(end)):
         start, relation, end = end, inverse(relation), start
     if not _has_own_note(start):
         raise VaultError("Neither has a note of its own. Make one with `vaultsync entity add`.")
-    stated = {(step.relation, step.name, step.path) for step in catalog.graph.relations(start)}
+    stated = {(step.relation, step.name, step.path) for step in reader.graph.relations(start)}
 
     def apply(text: str) -> str:
         if (relation, end.name, end.path) in stated:
@@ -103,8 +103,8 @@ def _has_own_note(entity: EntityRef) -> bool:
     return entity.path is not None and entity.section is None
 
 
-def _is_private(catalog: IndexReader, entity: EntityRef) -> bool:
-    view = catalog.view
+def _is_private(reader: IndexReader, entity: EntityRef) -> bool:
+    view = reader.view
     if entity.path is None:
         return False
     marked = view.notes[view.numbers[entity.path]].private
@@ -124,11 +124,11 @@ def _as_text(name: str) -> str:
     return re.sub(r"[\[\]<]|(?<!\w)#|#$|\$(?=\{)|%(?=%)", lambda m: f"&#{ord(m.group())};", name)
 
 
-def _with_note(catalog: IndexReader, name: str, kind: str | None) -> EntityRef | None:
+def _with_note(reader: IndexReader, name: str, kind: str | None) -> EntityRef | None:
     """Only a full name or an alias will do: adding Maya must not edit Maya Chen."""
     fitting = [
         entity
-        for entity in catalog.roster.called(name)
+        for entity in reader.entities.called(name)
         if _has_own_note(entity)
         and kind in (None, entity.type)
         and path_key(name) in map(path_key, (entity.name, *entity.aliases))
@@ -139,12 +139,12 @@ def _with_note(catalog: IndexReader, name: str, kind: str | None) -> EntityRef |
     return fitting[0] if fitting else None
 
 
-def _new(catalog: IndexReader, name: str, kind: str) -> EntityRef:
+def _new(reader: IndexReader, name: str, kind: str) -> EntityRef:
     stem = " ".join(_UNSAFE.sub(" ", name).split()).strip(". ")
     stem = stem.encode()[: limits.NAME_BYTES].decode(errors="ignore").strip()
-    folder = catalog.view.layout.entity_folders[kind]
+    folder = reader.view.layout.entity_folders[kind]
     reserved = (f"{folder}/{page}.md" for page in FOLDER_PAGES)
-    taken = set(map(path_key, [*catalog.view.numbers, *reserved]))
+    taken = set(map(path_key, [*reader.view.numbers, *reserved]))
     paths = (f"{folder}/{stem}{f' {n}' if n > 1 else ''}.md" for n in range(1, len(taken) + 2))
     path = next(path for path in paths if path_key(path) not in taken)
     return EntityRef(name, kind, path, () if name_of(path) == name else (name_of(path),))
@@ -156,11 +156,11 @@ _OWN_LINE = re.compile(rf"- {WIKILINK}")
 def listing_edit(
     public: IndexReader, whole: IndexReader, written: EntityRef
 ) -> Callable[[str], str]:
-    """`public` is the shared audience's catalog: a list that it sees names no private person."""
+    """`public` is the shared audience's reader: a list that it sees names no private person."""
     layout = public.view.layout
     if not public.view.audience.sees(layout.people_index):
         public = whole
-    people = dict(public.roster.by_path)
+    people = dict(public.entities.by_path)
     path = written.path
     if path and path not in whole.view.numbers and public.view.audience.sees(path):
         people[path] = written

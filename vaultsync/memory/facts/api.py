@@ -133,7 +133,7 @@ class Facts(Api):
             history = _HISTORY.format(", encrypted" if "sealed" in record.line.attributes else "")
             return ForgottenFact(
                 **vars(plan.facts.fact(record, {})),
-                elsewhere=call.read(lambda catalog: saying(catalog, query)),
+                elsewhere=call.read(lambda reader: saying(reader, query)),
                 notice=f"{history} {backup_advice(plan.made_key)}" if plan.made_key else history,
                 held=held,
             )
@@ -196,11 +196,11 @@ _MOST_ENTRIES = 50
 _SAYS_IT = 0.75
 
 
-def saying(catalog: IndexReader, query: Query) -> list[Hit]:
+def saying(reader: IndexReader, query: Query) -> list[Hit]:
     """The entries that hold most of the query's telling words."""
-    view = catalog.view
+    view = reader.view
     allowed = view.visible & (view["kind"] != Kind.TITLE)
-    found = (row for row in rank(catalog, query, allowed, _MOST_ENTRIES) if not row.is_title)
+    found = (row for row in rank(reader, query, allowed, _MOST_ENTRIES) if not row.is_title)
     telling = (
         row for row in found if coverage(query, row.matches * (row.matches >= 1)) >= _SAYS_IT
     )

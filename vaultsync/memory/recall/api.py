@@ -61,9 +61,9 @@ class HostConversation:
 def recall_for(call: Call, message: str, conversation: str | None) -> Recall:
     talk, settings = window_of(call, conversation), call.settings
 
-    def read(catalog: IndexReader) -> tuple[Recall, list[Memory]]:
-        asked = _asked(call, catalog, message, talk)
-        return recall(catalog, asked, settings.recall, settings.timezone)
+    def read(reader: IndexReader) -> tuple[Recall, list[Memory]]:
+        asked = _asked(call, reader, message, talk)
+        return recall(reader, asked, settings.recall, settings.timezone)
 
     found, told = call.read(read)
     record_recall(call, talk, message, told)
@@ -119,11 +119,11 @@ def ask(
     return found
 
 
-def _closest(call: Call, catalog: IndexReader, question: str) -> list[Memory]:
+def _closest(call: Call, reader: IndexReader, question: str) -> list[Memory]:
     """What `search` puts first. It may be the answer, though the gate did not see that."""
-    query, view = parse_query(question, call.now.date()), catalog.view
+    query, view = parse_query(question, call.now.date()), reader.view
     size, zone = call.settings.recall.characters, call.settings.timezone
-    ranked = rank(catalog, query, allowed_rows(catalog, Filters(), query.phrases), 1)[:1]
+    ranked = rank(reader, query, allowed_rows(reader, Filters(), query.phrases), 1)[:1]
     return [memory_of(view, it.row, it.score, query, size, zone)[1] for it in ranked]
 
 
@@ -159,20 +159,20 @@ def context_parts(
     """All but hot memory. A `host` gets as many lines as fit in `recall.block`."""
     limits, zone = call.settings.recall, call.settings.timezone
 
-    def read(catalog: IndexReader) -> ContextParts:
-        asked = _asked(call, catalog, message, talk)
+    def read(reader: IndexReader) -> ContextParts:
+        asked = _asked(call, reader, message, talk)
         if host and limits.memories:
-            under_way = rows_under_way(catalog.view, host.conversation, host.compacted)
+            under_way = rows_under_way(reader.view, host.conversation, host.compacted)
             asked = replace(asked, project=host.project, under_way=under_way)
             found = select_memories(
-                catalog, asked, limits, zone, block=limits.block, is_known=host.is_known
+                reader, asked, limits, zone, block=limits.block, is_known=host.is_known
             )
         else:
-            found = select_memories(catalog, asked, limits, zone)
+            found = select_memories(reader, asked, limits, zone)
         return ContextParts(
             (),
             [memory for _, memory in found],
-            [memory for _, memory in profiles(catalog, asked.query, limits, zone)],
+            [memory for _, memory in profiles(reader, asked.query, limits, zone)],
             talk.before(message),
             current_facts(call),
             call.audience,
@@ -182,10 +182,10 @@ def context_parts(
     return call.read(read)
 
 
-def _asked(call: Call, catalog: IndexReader, message: str, talk: Conversation) -> RecallRequest:
+def _asked(call: Call, reader: IndexReader, message: str, talk: Conversation) -> RecallRequest:
     today = call.now.date()
     return RecallRequest(
-        resolve_follow_up(catalog, parse_query(message, today), talk.before(message), today), today
+        resolve_follow_up(reader, parse_query(message, today), talk.before(message), today), today
     )
 
 
@@ -257,6 +257,6 @@ class RecallApi(Api):
         Recall gives the same without that, but later. Reads and writes go on meanwhile.
         """
         with self._session.call(quiet=True) as call:
-            catalog = call.index.catalog(call.audience)
-        # A catalog never changes, so the session is free meanwhile.
-        return passages.encode_ahead(catalog, stop or threading.Event())
+            reader = call.index.reader(call.audience)
+        # A reader never changes, so the session is free meanwhile.
+        return passages.encode_ahead(reader, stop or threading.Event())

@@ -58,12 +58,12 @@ class Explanation:
 
 
 def explain(
-    catalog: IndexReader, asked: RecallRequest, limits: RecallLimits, zone: datetime.tzinfo | None
+    reader: IndexReader, asked: RecallRequest, limits: RecallLimits, zone: datetime.tzinfo | None
 ) -> Explanation:
     """Recall itself gives the verdicts, so the two cannot disagree about what is told."""
-    query, (found, _) = asked.query, recall(catalog, asked, limits, zone)
-    judged = judge(catalog, asked, limits.memories)
-    candidates = [(hit_at(catalog.view, it.row, it.score), it) for it in judged]
+    query, (found, _) = asked.query, recall(reader, asked, limits, zone)
+    judged = judge(reader, asked, limits.memories)
+    candidates = [(hit_at(reader.view, it.row, it.score), it) for it in judged]
     recalled = []
     for hit in found.memories:
         place = next((it for whole, it in candidates if _holds(whole, hit)), None)
@@ -76,7 +76,7 @@ def explain(
                 (hit.path, hit.line, hit.text), _missed(hit, one, limits, len(recalled))
             )
     near = [it for it in others.values() if any(word.how != "missing" for word in it.words)]
-    names = [entity.name for entity in catalog.roster.named_in(query.text)]
+    names = [entity.name for entity in reader.entities.named_in(query.text)]
     days = (query.period.start, query.period.end) if query.period else None
     silence = "" if found.text else _silence(query, near, limits)
     return Explanation(

@@ -10,7 +10,6 @@ import numpy as np
 from vaultsync.index.entity_names import EntityRef
 from vaultsync.index.index import IndexReader
 from vaultsync.index.relations import is_known_relation, relation_name
-from vaultsync.index.search import rows_about
 from vaultsync.index.storage.pieces import Kind
 from vaultsync.memory.recall.plain_text import is_bookkeeping, plain_words
 from vaultsync.notes.encoding import one_line
@@ -32,14 +31,14 @@ class Profile:
     source: str
 
 
-def profile_of(catalog: IndexReader, entity: EntityRef, size: int) -> Profile:
-    view = catalog.view
+def profile_of(reader: IndexReader, entity: EntityRef, size: int) -> Profile:
+    view = reader.view
     if entity.path is None:
-        speaks = catalog.roster.speaker_numbers(entity)
-        return _of_speaker(catalog, entity) if speaks else _of_relative(catalog, entity, size)
-    relations = catalog.graph.relations(entity)
+        speaks = reader.entities.speaker_numbers(entity)
+        return _of_speaker(reader, entity) if speaks else _of_relative(reader, entity, size)
+    relations = reader.graph.relations(entity)
     stated = {(step.source, step.line) for step in relations}
-    rows = catalog.roster.own_rows(entity)
+    rows = reader.entities.own_rows(entity)
     rows = rows[(view["kind"][rows] > Kind.HEADING) & (view["kind"][rows] != Kind.CODE)]
     prose, fields = [], []
     for row in rows[: 4 * _MOST_ROWS]:
@@ -57,7 +56,7 @@ def profile_of(catalog: IndexReader, entity: EntityRef, size: int) -> Profile:
     others = [one_line(alias) for alias in entity.aliases[:3] if alias not in entity.name]
     called = [f"also called {', '.join(others)}"] if others else []
     text = "; ".join([*prose[:1], *called, *related, *fields, *prose[1:_MOST_ROWS]])
-    text = text or _mentioned(catalog, entity)
+    text = text or _mentioned(reader, entity)
     if len(text) > size:
         text = shorten(text, size, placeholder="…").removesuffix("…") or text[: size - 1]
         text += "…"
@@ -72,11 +71,13 @@ def without_said(profile: str, said: list[str]) -> str:
     return profile.rstrip(":; ")
 
 
-def _mentioned(catalog: IndexReader, entity: EntityRef) -> str:
+def _mentioned(reader: IndexReader, entity: EntityRef) -> str:
     """For a note that says nothing, how much the rest of the vault has to say."""
-    view = catalog.view
-    rows = np.setdiff1d(rows_about(catalog, entity), catalog.roster.own_rows(entity)).astype(int)
-    rows = rows[~view.scaffolding[rows] & (view["kind"][rows] != Kind.TITLE)]
+    view = reader.view
+    rows = np.setdiff1d(reader.graph.rows_about(entity), reader.entities.own_rows(entity)).astype(
+        int
+    )
+    rows = rows[~view.boilerplate[rows] & (view["kind"][rows] != Kind.TITLE)]
     if not len(rows):
         return "nothing is written yet"
     last = view.day(rows[view["day"][rows].argmax()])
@@ -84,20 +85,20 @@ def _mentioned(catalog: IndexReader, entity: EntityRef) -> str:
     return f"mentioned {times}, last on {last}" if last else f"mentioned {times}"
 
 
-def _of_relative(catalog: IndexReader, entity: EntityRef, size: int) -> Profile:
+def _of_relative(reader: IndexReader, entity: EntityRef, size: int) -> Profile:
     """Someone who is known only from facts."""
-    view, relations = catalog.view, catalog.graph.relations(entity)
+    view, relations = reader.view, reader.graph.relations(entity)
     text = "; ".join(f"{step.relation}: {one_line(step.name)}" for step in relations[:4])
-    days = view["day"][rows_about(catalog, entity)]
+    days = view["day"][reader.graph.rows_about(entity)]
     day = datetime.date.fromordinal(int(days.max())) if days.any() else None
     source = relations[0].source if relations else view.layout.facts
-    text = shorten(text or _mentioned(catalog, entity), size, placeholder="…")
+    text = shorten(text or _mentioned(reader, entity), size, placeholder="…")
     return Profile(entity.name, entity.type, None, text, day, source)
 
 
-def _of_speaker(catalog: IndexReader, entity: EntityRef) -> Profile:
-    view = catalog.view
-    spoke = np.isin(view["speaker"], catalog.roster.speaker_numbers(entity))
+def _of_speaker(reader: IndexReader, entity: EntityRef) -> Profile:
+    view = reader.view
+    spoke = np.isin(view["speaker"], reader.entities.speaker_numbers(entity))
     rows = np.flatnonzero(spoke & view.visible)
     first, last = rows[view["day"][rows].argmin()], rows[view["day"][rows].argmax()]
     text = f"quoted {len(rows)} times since {view.day(first)}"

@@ -28,30 +28,30 @@ _LOOKS_BACK = re.compile(r"\b(?:did|happened|was|were|done|have)\b", re.I)
 
 
 def relevant(
-    catalog: IndexReader, asked: RecallRequest, limits: RecallLimits
+    reader: IndexReader, asked: RecallRequest, limits: RecallLimits
 ) -> Iterator[tuple[Verdict, bool]]:
     """Best first, each with whether it answers the message or is only about a name in it."""
-    view, query = catalog.view, asked.query
-    named, by_date = catalog.roster.named_in(query.text), asks_about_days(query)
+    view, query = reader.view, asked.query
+    named, by_date = reader.entities.named_in(query.text), asks_about_days(query)
     if not (named or by_date or any(term.is_informative for term in query.terms)):
         return
     names = {word for said in named.values() for word in said}
-    found = judge(catalog, asked, limits.memories)
+    found = judge(reader, asked, limits.memories)
     # What the gate does not let through may still be asked for. That comes in the order of search.
     passed = [judged for judged in found if judged.chance >= limits.threshold and not by_date]
     others = (judged for judged in found if judged.chance < limits.threshold or by_date)
     found = passed + sorted(others, key=lambda judged: -judged.score)
     # Search knows that a plan with someone calls for the likes and limits in their note.
-    if query.tells_a_plan and any(entity.path for entity in named):
+    if query.is_a_plan and any(entity.path for entity in named):
         found.sort(key=lambda judged: -judged.score)
     seen, best = {""}, None
-    for judged in (*_titled(catalog, query), *found):
+    for judged in (*_titled(reader, query), *found):
         row = judged.row
         is_of_the_days = by_date and judged.in_period and not view.replies[row]
         answers = is_of_the_days or (not by_date and judged.chance >= limits.threshold)
         is_outclassed = best is not None and judged.score < best - _OUTCLASSED
         has_a_place = bool(named) and len(seen) <= limits.memories and not is_outclassed
-        is_wanted = answers or (has_a_place and _is_about(catalog, row, list(named)))
+        is_wanted = answers or (has_a_place and _is_about(reader, row, list(named)))
         if is_wanted and _says_something(view, row, query):
             title = view.note(row).title.casefold()
             said = plain_words(view.text(row)).casefold()
@@ -64,10 +64,10 @@ def relevant(
                 yield judged, answers and is_more
 
 
-def _titled(catalog: IndexReader, query: Query) -> list[Verdict]:
-    view, whole = catalog.view, np.ones(len(query.terms), np.float32)
-    rows = (int(view.first_rows[note]) for note in catalog.titled(query.text))
-    plain = (row for row in rows if not (view.scaffolding[row] or view["voice"][row]))
+def _titled(reader: IndexReader, query: Query) -> list[Verdict]:
+    view, whole = reader.view, np.ones(len(query.terms), np.float32)
+    rows = (int(view.title_rows[note]) for note in reader.view.notes_titled(query.text))
+    plain = (row for row in rows if not (view.boilerplate[row] or view["voice"][row]))
     return [Verdict(row, 1.0, _TITLE_SCORE, query, whole) for row in plain]
 
 
@@ -106,15 +106,15 @@ def _says_something(view: View, row: int, query: Query) -> bool:
     return bool(asked.intersection(terms(text)).difference(terms(names)))
 
 
-def _is_about(catalog: IndexReader, row: int, named: list[EntityRef]) -> bool:
+def _is_about(reader: IndexReader, row: int, named: list[EntityRef]) -> bool:
     """Fields are left to the profile, which says the same in fewer words."""
-    if catalog.view["kind"][row] == Kind.FIELD or catalog.view.replies[row]:
+    if reader.view["kind"][row] == Kind.FIELD or reader.view.replies[row]:
         return False
-    mentioned = catalog.roster.named_in(catalog.view.text(row)) if named else {}
-    if any(it in mentioned or row in catalog.roster.own_rows(it) for it in named):
+    mentioned = reader.entities.named_in(reader.view.text(row)) if named else {}
+    if any(it in mentioned or row in reader.entities.own_rows(it) for it in named):
         return True
     # A fact that begins "Daughter" is indexed under her name too.
-    view = catalog.view
+    view = reader.view
     people = (it for it in named if it.type == "person")
     is_fact = view.note(row).path in view.layout.fact_files
     return is_fact and any(_is_indexed_only(view, row, it.name) for it in people)
@@ -122,4 +122,4 @@ def _is_about(catalog: IndexReader, row: int, named: list[EntityRef]) -> bool:
 
 def _is_indexed_only(view: View, row: int, name: str) -> bool:
     keys = terms(name)
-    return bool(keys) and keys[0] not in terms(view.text(row)) and row in view.holding(keys)
+    return bool(keys) and keys[0] not in terms(view.text(row)) and row in view.rows_with(keys)

@@ -69,10 +69,10 @@ class Memory:
 
 
 def recall(
-    catalog: IndexReader, asked: RecallRequest, limits: RecallLimits, zone: datetime.tzinfo | None
+    reader: IndexReader, asked: RecallRequest, limits: RecallLimits, zone: datetime.tzinfo | None
 ) -> tuple[Recall, list[Memory]]:
-    found = select_memories(catalog, asked, limits, zone, most=limits.memories)
-    named = profiles(catalog, asked.query, limits, zone)
+    found = select_memories(reader, asked, limits, zone, most=limits.memories)
+    named = profiles(reader, asked.query, limits, zone)
     lines = [memory.shown for _, memory in found]
     for _, profile in named:
         said = [memory.words for _, memory in found if memory.path == profile.path]
@@ -83,7 +83,7 @@ def recall(
 
 
 def select_memories(
-    catalog: IndexReader,
+    reader: IndexReader,
     asked: RecallRequest,
     limits: RecallLimits,
     zone: datetime.tzinfo | None,
@@ -94,7 +94,7 @@ def select_memories(
 ) -> list[tuple[Hit, Memory]]:
     """Those that are relevant, best first: at `most` so many, or as many as fit in a `block` of so
     many characters. Sentences of one exchange share a line, as far as that has room."""
-    view, told = catalog.view, RepeatFilter()
+    view, told = reader.view, RepeatFilter()
     size = int(limits.characters * (_OF_AN_EXCHANGE if block else 1))
     found: list[tuple[Hit, Memory]] = []
     quotes: dict[int, Quote] = {}
@@ -104,7 +104,7 @@ def select_memories(
         return float("inf") if block is None else block - used
 
     def joins_a_line(row: int) -> bool:
-        exchange = view.exchange(row).tolist()
+        exchange = view.exchange_rows(row).tolist()
         for at in (at for at, quote in quotes.items() if max(quote) in exchange):
             wider = _quoting(view, found[at][1], quote := quotes[at] | {row: words_of(view, row)})
             if len(wider.words) <= size and len(wider.shown) <= room(but_for=at):
@@ -112,7 +112,7 @@ def select_memories(
                 return True
         return False
 
-    for judged, answers in relevant(catalog, asked, limits):
+    for judged, answers in relevant(reader, asked, limits):
         if len(found) == most or (found and room() < _SHORTEST_LINE):
             break
         row, words = judged.row, words_of(view, judged.row)
@@ -178,12 +178,12 @@ def _quoting(view: View, memory: Memory, quote: Quote) -> Memory:
 
 
 def profiles(
-    catalog: IndexReader, query: Query, limits: RecallLimits, zone: datetime.tzinfo | None
+    reader: IndexReader, query: Query, limits: RecallLimits, zone: datetime.tzinfo | None
 ) -> list[tuple[Profile, Memory]]:
     found = []
-    for entity in islice(catalog.roster.named_in(query.text), limits.entities):
-        it = profile_of(catalog, entity, limits.characters)
-        source = f"{one_line(it.source)}, {_dated(catalog.view, it.date, it.path, zone)}"
+    for entity in islice(reader.entities.named_in(query.text), limits.entities):
+        it = profile_of(reader, entity, limits.characters)
+        source = f"{one_line(it.source)}, {_dated(reader.view, it.date, it.path, zone)}"
         words = f"{one_line(it.name)}, {it.type}: {it.profile}"
         found.append((it, Memory(words, "", source, it.path, None)))
     return found
@@ -214,9 +214,9 @@ _BARE_ANSWER = 50
 
 def quote_around(view: View, row: int, size: int) -> Quote:
     """The row, and as much as it takes to understand it: an answer comes with its question."""
-    quote = {row: _shortened(words_of(view, row), size - len(view.voice(row) or "") - 2)}
+    quote = {row: _shortened(words_of(view, row), size - len(view.speaker(row) or "") - 2)}
     # A sentence that this device cannot decrypt has no words.
-    exchange = [at for at in view.exchange(row).tolist() if at == row or view.text(at)]
+    exchange = [at for at in view.exchange_rows(row).tolist() if at == row or view.text(at)]
     asked = [at for at in exchange if not view.replies[at]]
     answered = [at for at in exchange if view.replies[at]]
 
@@ -254,7 +254,7 @@ def quote_around(view: View, row: int, size: int) -> Quote:
 
 def quoted(view: View, quote: Quote) -> str:
     parts = []
-    for speaker, group in groupby(sorted(quote), key=view.voice):
+    for speaker, group in groupby(sorted(quote), key=view.speaker):
         rows = list(group)
         words = [
             f"{_GAP} {quote[row]}" if row != rows[0] and row - 1 not in quote else quote[row]

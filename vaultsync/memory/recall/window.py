@@ -127,20 +127,20 @@ _BORROWED_WORDS = 2
 
 
 def resolve_follow_up(
-    catalog: IndexReader, query: Query, earlier: Sequence[Message], today: datetime.date
+    reader: IndexReader, query: Query, earlier: Sequence[Message], today: datetime.date
 ) -> Query:
     text = query.text
     if not earlier or len(query.words) > _LONGEST_WORDS:
         return query
     says = [term for term in query.terms if term.is_informative]
-    if named := catalog.roster.named_in(text):
+    if named := reader.entities.named_in(text):
         # "And Tom?" asks of Tom what was just asked of someone else.
         names = {word for said in named.values() for word in said}
         is_only_a_name = _SAME_OF_ANOTHER.search(text) and all(t.word in names for t in says)
         asked = next(_exchanges(earlier))[0]
-        added = _topic(catalog, asked, today) if is_only_a_name else []
+        added = _topic(reader, asked, today) if is_only_a_name else []
     elif _leans(text, bool(says)):
-        added = _referent(catalog, text, earlier, today)
+        added = _referent(reader, text, earlier, today)
     else:
         added = []
     return parse_query(" ".join([text, *added]), today) if added else query
@@ -153,19 +153,19 @@ def _leans(text: str, says_something: bool) -> bool:
 
 
 def _referent(
-    catalog: IndexReader, text: str, earlier: Sequence[Message], today: datetime.date
+    reader: IndexReader, text: str, earlier: Sequence[Message], today: datetime.date
 ) -> list[str]:
     person, thing = bool(_PERSON.search(text)), bool(_THING.search(text))
     if not (person or thing or _EITHER.search(text)):
         return []
     for exchange in _exchanges(earlier):
         for message in exchange:
-            for entity in catalog.roster.named_in(message.text):
+            for entity in reader.entities.named_in(message.text):
                 if (entity.type == "person") == person or not (person or thing):
                     return [entity.name]
         # An exchange that leans on an earlier one itself has no subject of its own.
         leans = (_PERSON if person else _THING).search(exchange[0].text)
-        if not leans and (topic := _topic(catalog, exchange[0], today)):
+        if not leans and (topic := _topic(reader, exchange[0], today)):
             return topic
     return []
 
@@ -182,9 +182,9 @@ def _exchanges(earlier: Sequence[Message]) -> Iterator[list[Message]]:
         yield exchange
 
 
-def _topic(catalog: IndexReader, message: Message, today: datetime.date) -> list[str]:
+def _topic(reader: IndexReader, message: Message, today: datetime.date) -> list[str]:
     """Its rarest words that are no entity's name."""
-    names = {word for said in catalog.roster.named_in(message.text).values() for word in said}
+    names = {word for said in reader.entities.named_in(message.text).values() for word in said}
     terms = parse_query(message.text, today).terms
     telling = [t.word for t in terms if t.is_informative and t.word and t.word not in names]
     return telling[:_BORROWED_WORDS]

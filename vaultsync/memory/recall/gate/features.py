@@ -32,8 +32,8 @@ class Features:
     vectors: dict[str, np.ndarray]
 
 
-def features_of(catalog: IndexReader, asked: RecallRequest, lists: list[Shortlist]) -> Features:
-    view, rows = catalog.view, np.concatenate([one.rows for one in lists])
+def features_of(reader: IndexReader, asked: RecallRequest, lists: list[Shortlist]) -> Features:
+    view, rows = reader.view, np.concatenate([one.rows for one in lists])
     parts = [
         _of_message(asked, one.query) | _of_ranking(one) | _of_words(view, one) for one in lists
     ]
@@ -46,12 +46,12 @@ def features_of(catalog: IndexReader, asked: RecallRequest, lists: list[Shortlis
     }
     distinct, places = np.unique(rows, return_inverse=True)
     signals |= {name: it[places] for name, it in _of_entries(view, asked, distinct).items()}
-    if not is_for_minilm(catalog, asked.query):
+    if not is_for_minilm(reader, asked.query):
         return Features(rows, signals, {})
-    groups = view.exchanges(distinct)
+    groups = view.exchange_numbers(distinct)
     _, firsts, group_places = np.unique(groups, return_index=True, return_inverse=True)
     passages = [own_passage(view, row) for row in distinct.tolist()]
-    vectors = catalog.sentences.of(
+    vectors = reader.sentence_vectors.of(
         passages
         + [context_passage(view, distinct[at]) or passages[at] for at in firsts]
         + [Passage(_mended(one)) for one in lists]
@@ -81,7 +81,7 @@ def features_of(catalog: IndexReader, asked: RecallRequest, lists: list[Shortlis
 
 def _mended(one: Shortlist) -> str:
     """With the vault's words in the place of misspelt ones."""
-    text, meant = one.query.text, one.found.keywords.meant
+    text, meant = one.query.text, one.found.keywords.corrections
     for start, end, word in reversed(list(word_spans(text))) if meant else ():
         text = text[:start] + meant.get(word, text[start:end]) + text[end:]
     return text
@@ -103,7 +103,7 @@ def _of_message(asked: RecallRequest, query: Query) -> Signals:
         "query_says_i": bool(FIRST_PERSON.search(query.text)),
         "query_says_my": bool(words & {"my", "our"}),
         "query_says_you": bool(words & {"you", "your"}),
-        "query_tells_a_plan": query.tells_a_plan,
+        "query_tells_a_plan": query.is_a_plan,
         "query_has_days": query.period is not None,
     }
 
@@ -124,8 +124,8 @@ def _of_words(view: View, one: Shortlist) -> Signals:
     """A word counts by how seldom people use it, and by how seldom this vault does."""
     query, keywords, rows = one.query, one.found.keywords, one.rows
     weights, matches = term_weights(query), one.found.matches[:, one.places]
-    own = keywords.held_by(rows)
-    at = view.exchanges(rows)
+    own = keywords.in_rows(rows)
+    at = view.exchange_numbers(rows)
     edges = view.exchange_starts[np.stack([at, at + 1])].astype(np.int32)
     around = np.array([np.diff(np.searchsorted(it, edges), axis=0)[0] > 0 for it in keywords.rows])
     having = np.array([len(it) for it in keywords.rows])

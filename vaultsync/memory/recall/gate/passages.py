@@ -39,7 +39,7 @@ def own_passage(view: View, row: int) -> Passage:
 def context_passage(view: View, row: int) -> Passage | None:
     """A whole exchange, or a turn of talk in a note after the one before it."""
     if view.episodes[row]:
-        rows = view.exchange(row)
+        rows = view.exchange_rows(row)
         asked = rows[~view.replies[rows]][:_ROWS_OF_AN_EXCHANGE].tolist()
         answered = rows[view.replies[rows]][:_ROWS_OF_AN_EXCHANGE].tolist()
         message, reply = (" ".join(words_of(view, at) for at in it) for it in (asked, answered))
@@ -64,9 +64,9 @@ _SECONDS = 10.0
 _AT_ONCE = 50
 
 
-def encode_ahead(catalog: IndexReader, stop: threading.Event) -> bool:
+def encode_ahead(reader: IndexReader, stop: threading.Event) -> bool:
     """The latest notes first. Says whether all are done."""
-    view, sentences, until = catalog.view, catalog.sentences, time.monotonic() + _SECONDS
+    view, sentences, until = reader.view, reader.sentence_vectors, time.monotonic() + _SECONDS
     if not sentences.is_available():
         return True
     versions = view.versions()
@@ -75,7 +75,7 @@ def encode_ahead(catalog: IndexReader, stop: threading.Event) -> bool:
             return False
         rows = view.rows_in(path)
         rows = rows[view.recallable[rows]]
-        openings = rows[np.unique(view.exchanges(rows), return_index=True)[1]]
+        openings = rows[np.unique(view.exchange_numbers(rows), return_index=True)[1]]
         own = (own_passage(view, row) for row in rows.tolist())
         contexts = filter(None, (context_passage(view, row) for row in openings.tolist()))
         passages = list({*own, *contexts})

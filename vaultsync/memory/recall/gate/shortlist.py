@@ -51,8 +51,8 @@ class Shortlist:
         return rows
 
 
-def shortlists(catalog: IndexReader, asked: RecallRequest, wanted: int) -> list[Shortlist]:
-    allowed = catalog.view.recallable
+def shortlists(reader: IndexReader, asked: RecallRequest, wanted: int) -> list[Shortlist]:
+    allowed = reader.view.recallable
     if asked.under_way is not None:
         allowed = allowed & ~asked.under_way
     queries = [query for query in (asked.query, *_questions(asked)) if query.terms]
@@ -60,14 +60,14 @@ def shortlists(catalog: IndexReader, asked: RecallRequest, wanted: int) -> list[
         return []
     with ThreadPoolExecutor(1) as meanwhile:
         # MiniLM does not hold up the interpreter, and its vectors are remembered for the next step.
-        if is_for_minilm(catalog, asked.query):
-            meanwhile.submit(catalog.sentences.of, [Passage(query.text) for query in queries])
-        lists = [_shortlist(catalog, query, allowed, wanted) for query in queries]
+        if is_for_minilm(reader, asked.query):
+            meanwhile.submit(reader.sentence_vectors.of, [Passage(query.text) for query in queries])
+        lists = [_shortlist(reader, query, allowed, wanted) for query in queries]
     return [found for found in lists if found]
 
 
-def is_for_minilm(catalog: IndexReader, query: Query) -> bool:
-    return is_in_english(query) and catalog.sentences.is_available()
+def is_for_minilm(reader: IndexReader, query: Query) -> bool:
+    return is_in_english(query) and reader.sentence_vectors.is_available()
 
 
 def is_in_english(query: Query) -> bool:
@@ -104,11 +104,11 @@ def _questions(asked: RecallRequest) -> list[Query]:
 
 
 def _shortlist(
-    catalog: IndexReader, query: Query, allowed: np.ndarray, wanted: int
+    reader: IndexReader, query: Query, allowed: np.ndarray, wanted: int
 ) -> Shortlist | None:
-    view, allowed = catalog.view, allowed.copy()
+    view, allowed = reader.view, allowed.copy()
     for _ in range(_ROUNDS):
-        found = find_candidates(catalog, query, allowed, wanted)
+        found = find_candidates(reader, query, allowed, wanted)
         if not len(found.rows):
             return None
         scores = scores_of(view, query, found)
@@ -135,8 +135,8 @@ def rows_under_way(
     view: View, conversation: str, compacted: datetime.datetime | None
 ) -> np.ndarray:
     """What a conversation's model still has in view. A compaction takes the earlier part away."""
-    own = view.picked(_conversation_of, None)
-    rows = view.rows_of([number for number, name in own.items() if name == conversation])
+    own = view.map_notes(_conversation_of, None)
+    rows = view.mask_of_notes([number for number, name in own.items() if name == conversation])
     if compacted:
         day, minute = compacted.toordinal(), 60 * compacted.hour + compacted.minute
         rows &= (view["day"] > day) | ((view["day"] == day) & (view["minute"] >= minute))
@@ -159,7 +159,7 @@ def superseded_rows(view: View, query: Query, rows: np.ndarray) -> list[int]:
 def _earlier(view: View, item: str, query: Query) -> list[int]:
     rows = [
         row
-        for row in view.holding(terms(item)).tolist()
+        for row in view.rows_with(terms(item)).tolist()
         if collected_item_in(view.text(row)) == item
     ]
 

@@ -42,23 +42,23 @@ class Verdict:
     vector: np.ndarray | None = None
 
 
-def judge(catalog: IndexReader, asked: RecallRequest, wanted: int) -> list[Verdict]:
+def judge(reader: IndexReader, asked: RecallRequest, wanted: int) -> list[Verdict]:
     """The best entry has the chance that any of them is needed, and the others have less."""
-    if not (lists := shortlists(catalog, asked, wanted)):
+    if not (lists := shortlists(reader, asked, wanted)):
         return []
-    described = features_of(catalog, asked, lists)
+    described = features_of(reader, asked, lists)
     scores = scores_for(described)
     needed = 1 / (1 + np.exp(-np.logaddexp.reduce(scores)))
     whole = lists[0]
     places = {place: at for at, place in enumerate(whole.places.tolist())}
-    versions = successive_versions(catalog.view, whole.query, whole.found, whole.scores)
+    versions = successive_versions(reader.view, whole.query, whole.found, whole.scores)
     scores = newer_first([places[place] for place in versions if place in places], scores)
     chances = needed * 0.5 ** (((scores.max() - scores) / _HALF_AS_LIKELY) ** 2)
     query = asked.query
     # In any other language every word passes for rare, so a few shared ones prove little.
     if not (is_in_english(query) or query.is_german or any(chinese.runs(query.text))):
         chances = np.minimum(chances, described.signals["covered"] + _LEEWAY)
-    promised = np.flatnonzero(_is_promised(catalog.view, whole, described))
+    promised = np.flatnonzero(_is_promised(reader.view, whole, described))
     chances[promised] = np.maximum(chances[promised], _PROMISED)
     origins = [(one, place) for one in lists for place in one.places.tolist()]
     judged: dict[int, Verdict] = {}
@@ -87,7 +87,7 @@ def _is_promised(view: View, whole: Shortlist, described: Features) -> np.ndarra
     is_sought = (signals["query_wants_to_know"] > 0) | (signals["query_keywords"] >= 0.5)
     is_sought |= signals["is_standing"] > 0
     has_every_word = is_held.all(axis=0) & is_sought & (weights.max() >= _TELLING)
-    is_a_habit = (signals["is_standing"] * signals["tells_a_habit"] > 0) & whole.query.tells_a_plan
+    is_a_habit = (signals["is_standing"] * signals["tells_a_habit"] > 0) & whole.query.is_a_plan
     bears_on_the_plan = is_a_habit & (signals["rarest_shared"] >= _TELLING)
     promised: np.ndarray = (has_every_word | bears_on_the_plan) & ~view.dialogue[whole.rows]
     return promised
