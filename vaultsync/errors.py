@@ -45,13 +45,14 @@ class Problem:
 
 
 def suggestion(word: str, choices: Iterable[str]) -> str:
-    """A "Did you mean" sentence with a trailing space, or nothing."""
+    """Returns a "Did you mean" sentence with a trailing space, or nothing."""
     close = get_close_matches(word, list(choices), n=1, cutoff=0.7)
     return f"Did you mean {close[0]!r}? " if close else ""
 
 
 @contextmanager
 def os_errors_explained() -> Iterator[None]:
+    """Turns an OSError into a VaultError that names the file and a remedy."""
     try:
         yield
     except OSError as error:

@@ -11,7 +11,7 @@ YAML_CHARACTERS = 200_000
 YAML_VALUES = 50_000
 QUERY_CHARACTERS = 100_000
 ENTRY_CHARACTERS = 20_000
-# Characters. A hook cuts what is longer, and says so in the episode.
+# These two count characters. A hook cuts what is longer, and says so in the episode.
 EPISODE_MESSAGE = 8_000
 EPISODE_REPLY = 6_000
 NAME_BYTES = 200

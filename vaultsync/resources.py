@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-# Here, so that a vault can be found without loading what reads its settings.
+# It is defined here so that a vault can be found without loading the code that reads settings.
 SETTINGS_FILE = "vaultsync.yaml"
 
 

@@ -9,7 +9,7 @@ import pytest
 
 from tests.servers.feeds.dovecot import WIDE_PASSWORD
 from vaultsync.errors import VaultError
-from vaultsync.feeds.feed_items import UnreadMail
+from vaultsync.feeds.mail import UnreadMail
 
 NOW = datetime(2031, 3, 20, 6, 50, tzinfo=UTC)
 ONCE = "  attempts: 1\n"

@@ -7,7 +7,7 @@ import pytest
 
 from vaultsync.errors import VaultError
 from vaultsync.feeds.feed_items import Todo
-from vaultsync.feeds.todoist import close
+from vaultsync.feeds.todoist import close_todo
 from vaultsync.settings.device import load_device
 
 NOW = datetime(2031, 3, 20, 6, 50, tzinfo=ZoneInfo("Pacific/Auckland"))
@@ -171,8 +171,8 @@ def test_a_task_is_closed_once_and_may_be_gone(todoist, fetch):
     task = todoist.add("Call", "2031-03-20")
     assert len(fetch()) == 1
     todoist.fail(429, retry_after=0)
-    close(load_device(), task)
-    close(load_device(), task)
+    close_todo(load_device().todoist, task)
+    close_todo(load_device().todoist, task)
     assert (todoist.closed, fetch()) == ([task], [])
 
 
@@ -181,8 +181,8 @@ def test_a_close_that_may_have_arrived_is_not_repeated(todoist, feeds_of):
     task = todoist.add("Water", "2031-03-20", recurring=True)
     todoist.fail(502)
     with pytest.raises(VaultError, match="HTTP 502"):
-        close(load_device(), task)
+        close_todo(load_device().todoist, task)
     todoist.answer()
     with pytest.raises(VaultError, match="web page"):
-        close(load_device(), task)
+        close_todo(load_device().todoist, task)
     assert (len(todoist.requests), todoist.closed) == (2, [])

@@ -4,7 +4,7 @@ from zoneinfo import ZoneInfo
 import pytest
 
 from vaultsync.errors import VaultError
-from vaultsync.feeds.feed_items import Weather
+from vaultsync.feeds.weather import Weather
 
 NOW = datetime(2031, 3, 20, 6, 50, tzinfo=ZoneInfo("Pacific/Auckland"))
 

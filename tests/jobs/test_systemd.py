@@ -12,7 +12,6 @@ from pathlib import Path
 import pytest
 
 from vaultsync import Vault
-from vaultsync.jobs import schedule
 from vaultsync.jobs.schedule import JOBS
 
 SYSTEMCTL = """#!/bin/sh
@@ -95,7 +94,7 @@ def test_systemd_fires_when_the_agent_would(make, folder, analyze, zone, start):
         theirs = sorted(set(re.findall(r"(?:elapse|#\d): \w+ (\S+ \S+) UTC", said)))[:5]
         now, ours = datetime.fromisoformat(f"{start}T00:00Z").astimezone(settings.timezone), []
         for _ in range(5):
-            now = schedule.next_turn(job, settings, now)
+            now = JOBS[job].next_due(settings, now)
             ours.append(f"{now.astimezone(UTC):%Y-%m-%d %H:%M:%S}")
         assert theirs == ours, job
 

@@ -257,5 +257,5 @@ def test_https_needs_a_trusted_certificate(llm_server, monkeypatch, tmp_path):
 
 
 def test_the_http_library_is_imported_only_for_a_call():
-    code = "import sys, vaultsync.llm; print('httpx2' in sys.modules)"
+    code = "import sys, vaultsync.net.llm; print('httpx2' in sys.modules)"
     assert subprocess.check_output([sys.executable, "-c", code], text=True) == "False\n"

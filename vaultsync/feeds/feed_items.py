@@ -1,13 +1,19 @@
-"""What the morning's feeds give. Each text is one masked line from outside, not yet inert."""
+"""The data that feeds give, and how it is cleaned, worded and read back from a state file.
+
+Each text in it is one line with its secrets masked. It is not yet escaped for Markdown.
+"""
 
 import datetime
-from dataclasses import dataclass
-from typing import Literal
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, is_dataclass
+from types import UnionType
+from typing import Any, Literal, get_args, get_origin, get_type_hints
 
 from vaultsync.notes.encoding import one_line
 from vaultsync.privacy.secrets import mask
 
 Category = Literal["work", "personal", "side"]
+_LONGEST_KEPT = 500
 
 
 @dataclass(frozen=True)
@@ -40,36 +46,49 @@ class Event:
     people: tuple[str, ...] = ()
 
 
-@dataclass(frozen=True)
-class Weather:
-    """`rain` is a chance in percent."""
+class Summary:
+    """The data of a feed that gives neither tasks nor events. It words itself."""
 
-    sky: str
-    low: float
-    high: float
-    unit: str
-    rain: int | None
+    def note_lines(self, day: datetime.date) -> Iterator[tuple[object, str]]:
+        """Yields the lines for the daily note as Markdown, each after an id that lasts the day."""
+        raise NotImplementedError
 
-
-@dataclass(frozen=True)
-class Mail:
-    id: str
-    sender: str
-    subject: str
+    def briefing_section(self) -> tuple[str, list[str]]:
+        """Returns a heading and lines of plain text. With no heading, they open the briefing."""
+        raise NotImplementedError
 
 
-@dataclass(frozen=True)
-class UnreadMail:
-    """`newest` holds only the first few of the `count`."""
-
-    count: int
-    newest: tuple[Mail, ...]
-
-
-_LONGEST = 500
+FeedData = list[Todo] | list[Event] | Summary
+Fetch = Callable[[datetime.datetime], FeedData]
+"""Takes the present moment in the vault's zone, and gives that day's data or raises VaultError."""
 
 
 def clean_line(text: str) -> str:
-    # Cut only after masking, since half a token is no longer known for one.
-    masked = mask(one_line(text[: 20 * _LONGEST]))
-    return masked if len(masked) <= _LONGEST else masked[: _LONGEST - 1] + "…"
+    """Returns text from a feed as one line of bounded length with no secret in it."""
+    # Masking comes before the final cut, since half a token is no longer recognised as a secret.
+    return truncate(mask(one_line(text[: 20 * _LONGEST_KEPT])), _LONGEST_KEPT)
+
+
+def truncate(text: str, size: int = 300) -> str:
+    return text if len(text) <= size else f"{text[: size - 1]}…"
+
+
+def count_of(number: int, noun: str) -> str:
+    return f"{number:,} {noun}{'s' * (number != 1)}"
+
+
+def from_json(kind: Any, stored: Any) -> Any:
+    """Rebuilds a value of the type `kind` from JSON. The only union it knows is `X | None`."""
+    origin = get_origin(kind)
+    if origin is UnionType:
+        return None if stored is None else from_json(get_args(kind)[0], stored)
+    if origin in (list, tuple):
+        return origin(from_json(get_args(kind)[0], item) for item in stored)
+    if isinstance(kind, type) and is_dataclass(kind):
+        types = get_type_hints(kind)
+        return kind(**{name: from_json(types[name], value) for name, value in stored.items()})
+    if kind in (datetime.date, datetime.time, datetime.datetime):
+        return kind.fromisoformat(stored)
+    if kind in (int, str) and not isinstance(stored, kind):
+        raise TypeError(kind)
+    return stored

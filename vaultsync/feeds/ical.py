@@ -1,4 +1,4 @@
-"""One day's events out of iCalendar data."""
+"""Finds one day's events in iCalendar data."""
 
 import hashlib
 import re
@@ -25,16 +25,16 @@ _Entry = Any
 
 
 class NoCalendarError(Exception):
-    """The message follows the calendar's name."""
+    """Its message completes a sentence that starts with the calendar's name."""
 
 
 class _BadSeriesError(Exception):
-    pass
+    """The times of an event, or of a recurring one, cannot be worked out."""
 
 
 @dataclass(frozen=True)
-class Reader:
-    """Whose calendar it is, and what they do not want to see."""
+class CalendarOptions:
+    """`me` are the owner's mail addresses, and `ignored` are patterns of titles."""
 
     name: str
     category: Category
@@ -42,20 +42,27 @@ class Reader:
     ignored: tuple[str, ...]
 
 
-def events_on(now: datetime, data: bytes, reader: Reader) -> list[Event]:
-    """All-day events come first. So does a series that cannot be read, titled as such."""
-    found: dict[str, Event] = {}
-    for calendar in _calendars(data):
+def events_on(now: datetime, data: bytes, options: CalendarOptions) -> list[Event]:
+    """All-day events come first. An unreadable series becomes one, and its title says so."""
+    events: dict[str, Event] = {}
+    for calendar in _parse(data):
         # Google names a person's main calendar by their address.
-        me = {it.lower() for it in (*reader.me, _text(calendar, "X-WR-CALNAME")) if "@" in it}
-        for uid, series in _series(calendar).items():
-            found |= {it.id: it for it in _events(now, calendar, uid, series, reader, me)}
+        me = {
+            address.lower()
+            for address in (*options.me, _text(calendar, "X-WR-CALNAME"))
+            if "@" in address
+        }
+        for uid, series in _series_by_uid(calendar).items():
+            events |= {
+                event.id: event for event in _events(now, calendar, uid, series, options, me)
+            }
     return sorted(
-        found.values(), key=lambda it: (it.start.timestamp() if it.start else -1e18, it.title)
+        events.values(),
+        key=lambda event: (event.start.timestamp() if event.start else -1e18, event.title),
     )
 
 
-def _calendars(data: bytes) -> list[Any]:
+def _parse(data: bytes) -> list[Any]:
     if not data.startswith((b"\xff\xfe", b"\xfe\xff")):
         # A line may be folded in the middle of a character.
         data = re.sub(rb"\r?\n[ \t]", b"", data)
@@ -69,13 +76,10 @@ def _calendars(data: bytes) -> list[Any]:
         raise NoCalendarError("is not iCalendar data" if text else "is empty")
     if text[-13:].upper() != "END:VCALENDAR":
         raise NoCalendarError("is cut short")
-    text = "\n".join(it.rstrip(" \t") for it in re.sub(r"\n[ \t]", "", text).split("\n"))
-    edges = re.findall(r"(?im)^(BEGIN|END):(\S+)$", text)
-    opened, closed = (
-        sorted(kind.upper() for edge, kind in edges if edge.upper() == it)
-        for it in ("BEGIN", "END")
-    )
-    if opened != closed:
+    text = "\n".join(line.rstrip(" \t") for line in re.sub(r"\n[ \t]", "", text).split("\n"))
+    begins = map(str.upper, re.findall(r"(?im)^BEGIN:(\S+)$", text))
+    ends = map(str.upper, re.findall(r"(?im)^END:(\S+)$", text))
+    if sorted(begins) != sorted(ends):
         raise NoCalendarError("is broken: a BEGIN or END line is missing")
     try:
         with warnings.catch_warnings(action="ignore"):
@@ -85,50 +89,61 @@ def _calendars(data: bytes) -> list[Any]:
         raise NoCalendarError("is broken outside of its events") from None
 
 
-def _series(calendar: Any) -> dict[str, list[_Entry]]:
-    found: dict[str, list[_Entry]] = defaultdict(list)
+def _series_by_uid(calendar: Any) -> dict[str, list[_Entry]]:
+    series: dict[str, list[_Entry]] = defaultdict(list)
     for entry in calendar.walk("VEVENT"):
-        uid = _text(entry, "UID") or _likeness(entry)
+        uid = _text(entry, "UID") or _title_and_start(entry)
         # Some programs give one UID to many events, of which the library would keep one.
-        if uid in found and _is_peer(entry, found[uid][0]):
-            uid += _likeness(entry)
-        found[uid].append(entry)
-    return found
+        if uid in series and _are_distinct(entry, series[uid][0]):
+            uid += _title_and_start(entry)
+        series[uid].append(entry)
+    return series
 
 
-def _is_peer(one: _Entry, other: _Entry) -> bool:
-    """Neither is a copy, an instance or a later version of the other."""
-    is_instance = "RECURRENCE-ID" in one or "RECURRENCE-ID" in other
-    is_revised = one.get("SEQUENCE") != other.get("SEQUENCE")
-    return not (is_instance or is_revised or _likeness(one) == _likeness(other))
+def _are_distinct(entry: _Entry, other: _Entry) -> bool:
+    """Tells whether neither is a copy, an instance or a later version of the other."""
+    is_instance = "RECURRENCE-ID" in entry or "RECURRENCE-ID" in other
+    is_revised = entry.get("SEQUENCE") != other.get("SEQUENCE")
+    return not (is_instance or is_revised or _title_and_start(entry) == _title_and_start(other))
 
 
-def _likeness(entry: _Entry) -> str:
-    return repr([_text(entry, "SUMMARY"), *(it.to_ical() for it in _all(entry, "DTSTART"))])
+def _title_and_start(entry: _Entry) -> str:
+    return repr(
+        [_text(entry, "SUMMARY"), *(start.to_ical() for start in _values(entry, "DTSTART"))]
+    )
 
 
 def _events(
-    now: datetime, calendar: Any, uid: str, series: list[_Entry], reader: Reader, me: set[str]
+    now: datetime,
+    calendar: Any,
+    uid: str,
+    series: list[_Entry],
+    options: CalendarOptions,
+    me: set[str],
 ) -> Iterator[Event]:
     day, zone = now.date(), now.tzinfo
-    wanted = [it for it in series if _is_wanted(it, reader, me)]
-    if not any(_may_touch(it, day) for it in wanted):
+    wanted = [entry for entry in series if _is_wanted(entry, options, me)]
+    if not any(_may_touch(entry, day) for entry in wanted):
         return
     try:
-        spans = [(it, _span(it, day, zone)) for it in _instances(calendar, series, day)]
+        spans = [
+            (entry, _start_and_end(entry, day, zone)) for entry in _instances(calendar, series, day)
+        ]
     except _BadSeriesError as error:
         title = f"Could not be read, and may be today: {_title(wanted[0])} ({error})"
-        yield Event(_id(reader.name, uid), title, reader.category, None, None)
+        yield Event(_id(options.name, uid), title, options.category, None, None)
         return
-    is_single = not any(name in it for it in series for name in ("RRULE", "RDATE", "RECURRENCE-ID"))
+    is_single = not any(
+        name in entry for entry in series for name in ("RRULE", "RDATE", "RECURRENCE-ID")
+    )
     for entry, span in spans:
-        if span and _is_wanted(entry, reader, me):
+        if span and _is_wanted(entry, options, me):
             # An event keeps its id when it is moved.
             instance = "" if is_single else _instant(entry["RECURRENCE-ID"].dt)
             yield Event(
-                _id(reader.name, uid, instance),
+                _id(options.name, uid, instance),
                 _title(entry),
-                reader.category,
+                options.category,
                 *span,
                 place=clean_line(_text(entry, "LOCATION")),
                 people=_people(entry, me),
@@ -136,9 +151,9 @@ def _events(
 
 
 def _may_touch(entry: _Entry, day: date) -> bool:
-    """False only if it surely does not, so that what broke years ago is not reported daily."""
+    """Tells whether it may fall on that day, so that what broke years ago is not reported."""
     starts, ends = _dates(entry, "DTSTART"), _dates(entry, "DTEND")
-    if not starts or "RDATE" in entry or _is_ranged(entry):
+    if not starts or "RDATE" in entry or _has_range(entry):
         return True
     if (min(starts + ends) - day).days > 2:
         return False
@@ -146,32 +161,33 @@ def _may_touch(entry: _Entry, day: date) -> bool:
         return True
     try:
         length = (max(starts + ends) - min(starts + ends)).days
-        length += sum(it.dt.days for it in _all(entry, "DURATION"))
-        lasts = [_date(rule["UNTIL"][0]) for rule in _all(entry, "RRULE")]
+        length += sum(duration.dt.days for duration in _values(entry, "DURATION"))
+        lasts = [_date(rule["UNTIL"][0]) for rule in _values(entry, "RRULE")]
     except (AttributeError, LookupError, TypeError, ValueError):
         return True
     return (day - max(starts + lasts)).days <= length + 3
 
 
-def _is_ranged(entry: _Entry) -> bool:
-    return any("RANGE" in it.params for it in _all(entry, "RECURRENCE-ID"))
+def _has_range(entry: _Entry) -> bool:
+    return any("RANGE" in value.params for value in _values(entry, "RECURRENCE-ID"))
 
 
 def _instances(calendar: Any, series: list[_Entry], day: date) -> list[_Entry]:
-    """Each series is expanded alone, since the library skips a bad one without a word."""
+    """Each series is expanded one_series, since the library skips a bad one silently."""
     for entry in series:
-        _require_sound(entry)
-    alone = calendar.copy()
-    alone.subcomponents = series
+        _check_timing(entry)
+    one_series = calendar.copy()
+    one_series.subcomponents = series
     try:
-        # Wide enough for any zone, whichever one the library takes these dates to be in.
-        return list(recurring_ical_events.of(alone).between(day - 2 * _DAY, day + 3 * _DAY))
+        # The range is wide enough for any zone, whichever the library takes these dates in.
+        return list(recurring_ical_events.of(one_series).between(day - 2 * _DAY, day + 3 * _DAY))
     except Exception:
         raise _BadSeriesError("its times or its rule make no sense") from None
 
 
 def _broken_timing(entry: _Entry) -> list[str]:
-    """A line that the library cannot split has no name, but is quoted in its message."""
+    """Names the timing properties that failed to parse. The library gives no name for a line that
+    it cannot split, but quotes it in its message."""
     return [
         timing
         for name, message in entry.errors
@@ -180,18 +196,18 @@ def _broken_timing(entry: _Entry) -> list[str]:
     ]
 
 
-def _require_sound(entry: _Entry) -> None:
+def _check_timing(entry: _Entry) -> None:
     if "DTSTART" not in entry:
         raise _BadSeriesError("it has no DTSTART")
     if broken := _broken_timing(entry):
         raise _BadSeriesError(f"its {broken[0]} is broken")
     for name in ("DTSTART", "DTEND"):
-        for value in _all(entry, name):
+        for value in _values(entry, name):
             if "TZID" in value.params and isinstance(value.dt, datetime) and not value.dt.tzinfo:
                 raise _BadSeriesError(
                     f"the time zone {clean_line(str(value.params['TZID']))} is unknown"
                 )
-    for rule in _all(entry, "RRULE"):
+    for rule in _values(entry, "RRULE"):
         if "FREQ" not in rule:
             raise _BadSeriesError("its RRULE has no FREQ")
         # Expanding these takes minutes, or never ends.
@@ -199,10 +215,10 @@ def _require_sound(entry: _Entry) -> None:
             raise _BadSeriesError("it repeats too often")
 
 
-def _span(
+def _start_and_end(
     entry: _Entry, day: date, zone: tzinfo | None
 ) -> tuple[datetime | None, datetime | None] | None:
-    """Its start and end as an Event has them, if it touches the day. An end is exclusive."""
+    """Returns them as an Event holds them, or None if it misses the day. An end is exclusive."""
     start, end = entry["DTSTART"].dt, entry["DTEND"].dt
     if not isinstance(start, datetime):
         return (None, None) if start == day or start < day < _date(end) else None
@@ -210,7 +226,9 @@ def _span(
         start, end = _local(start, zone), _local(end, zone)
     except OverflowError:
         raise _BadSeriesError("its times are out of range") from None
-    first, last = (datetime.combine(it, time(), zone).timestamp() for it in (day, day + _DAY))
+    first, last = (
+        datetime.combine(midnight, time(), zone).timestamp() for midnight in (day, day + _DAY)
+    )
     touches = first <= start.timestamp() < last or start.timestamp() < first < end.timestamp()
     return (start, end) if touches else None
 
@@ -220,26 +238,29 @@ def _local(moment: datetime, zone: tzinfo | None) -> datetime:
     return moment.replace(tzinfo=moment.tzinfo or zone).astimezone(UTC).astimezone(zone)
 
 
-def _is_wanted(entry: _Entry, reader: Reader, me: set[str]) -> bool:
+def _is_wanted(entry: _Entry, options: CalendarOptions, me: set[str]) -> bool:
     title = _text(entry, "SUMMARY").casefold()
-    # Trackers start their titles with an emoji.
+    # Sleep trackers start their titles with an emoji.
     titles = (title, re.sub(r"^\W+", "", title))
-    patterns = [re.sub(r"[?[]", r"[\g<0>]", it.casefold()) for it in reader.ignored]
+    patterns = [re.sub(r"[?[]", r"[\g<0>]", pattern.casefold()) for pattern in options.ignored]
     return not (
         _text(entry, "STATUS").upper() == "CANCELLED"
-        or any(_has_declined(it) and _address(it) in me for it in _all(entry, "ATTENDEE"))
-        or any(fnmatchcase(it, pattern) for it in titles for pattern in patterns)
+        or any(
+            _has_declined(person) and _address(person) in me
+            for person in _values(entry, "ATTENDEE")
+        )
+        or any(fnmatchcase(form, pattern) for form in titles for pattern in patterns)
     )
 
 
 def _people(entry: _Entry, me: set[str]) -> tuple[str, ...]:
     names: dict[str, str] = {}
-    for person in _all(entry, "ORGANIZER") + _all(entry, "ATTENDEE"):
-        is_thing = _parameter(person, "CUTYPE").upper() in ("ROOM", "RESOURCE")
+    for person in _values(entry, "ORGANIZER") + _values(entry, "ATTENDEE"):
+        is_no_person = _parameter(person, "CUTYPE").upper() in ("ROOM", "RESOURCE")
         address = _address(person)
         # Google gives a secondary calendar as the organizer of its events.
-        is_thing |= address.endswith("calendar.google.com")
-        if not (is_thing or address in me or _has_declined(person)):
+        is_no_person |= address.endswith("calendar.google.com")
+        if not (is_no_person or address in me or _has_declined(person)):
             names[address] = (
                 clean_line(_parameter(person, "CN")) or names.get(address) or clean_line(address)
             )
@@ -256,17 +277,17 @@ def _address(person: Any) -> str:
 
 def _parameter(value: Any, name: str) -> str:
     """An unquoted comma, as in CN=Chen, Maya, makes a list."""
-    found = value.params.get(name, "")
-    return ",".join(found) if isinstance(found, list) else str(found)
+    parameter = value.params.get(name, "")
+    return ",".join(parameter) if isinstance(parameter, list) else str(parameter)
 
 
-def _all(entry: _Entry, name: str) -> list[Any]:
-    found = entry.get(name, [])
-    return found if isinstance(found, list) else [found]
+def _values(entry: _Entry, name: str) -> list[Any]:
+    value = entry.get(name, [])
+    return value if isinstance(value, list) else [value]
 
 
 def _text(entry: _Entry, name: str) -> str:
-    return next((str(it).strip() for it in _all(entry, name)), "")
+    return next((str(value).strip() for value in _values(entry, name)), "")
 
 
 def _title(entry: _Entry) -> str:
@@ -275,7 +296,7 @@ def _title(entry: _Entry) -> str:
 
 def _dates(entry: _Entry, name: str) -> list[date]:
     with suppress(AttributeError, TypeError, ValueError):
-        return [_date(it.dt) for it in _all(entry, name)]
+        return [_date(value.dt) for value in _values(entry, name)]
     return []
 
 

@@ -1,32 +1,69 @@
-"""Unread mail by IMAP. The folder is opened read-only, and only headers are fetched."""
+"""Fetches unread mail by IMAP. The folder is opened read-only, and only headers are fetched."""
 
 import datetime
-import imaplib
 import ssl
-import threading
 import time
-from concurrent.futures import Future
+from collections.abc import Iterator
 from contextlib import suppress
+from dataclasses import dataclass
 from email.errors import MessageError
-
-from imap_tools import BaseMailBox, MailBox, MailBoxStartTls, MailMessage
-from imap_tools.errors import ImapToolsError, MailboxFolderSelectError, MailboxLoginError
+from functools import partial
+from typing import TYPE_CHECKING
 
 from vaultsync.errors import VaultError
 from vaultsync.feeds.feed_client import pause_after
-from vaultsync.feeds.feed_items import Mail, UnreadMail, clean_line
+from vaultsync.feeds.feed_items import Fetch, Summary, clean_line, count_of, truncate
+from vaultsync.net.background import run_in_thread
+from vaultsync.notes.inert import escaped_text
+from vaultsync.settings.config import Settings
 from vaultsync.settings.credentials import credential
+from vaultsync.settings.device import Device
 from vaultsync.settings.feed_settings import Mailbox
 
+if TYPE_CHECKING:
+    from imap_tools import MailMessage
+
 PASSWORD = "IMAP_PASSWORD"
-_WHERE = "Check mail.host, mail.port and mail.security."
+_CHECK_SERVER = "Check mail.host, mail.port and mail.security."
 
 
-class _PassingError(VaultError):
+@dataclass(frozen=True)
+class Mail:
+    id: str
+    sender: str
+    subject: str
+
+
+@dataclass(frozen=True)
+class UnreadMail(Summary):
+    """`newest` holds only the first few of the `count`."""
+
+    count: int
+    newest: tuple[Mail, ...]
+
+    def note_lines(self, day: datetime.date) -> Iterator[tuple[object, str]]:
+        for mail in self.newest:
+            sender, subject = map(escaped_text, map(truncate, (mail.sender, mail.subject)))
+            yield mail.id, f"Unread mail from {sender} — {subject}"
+        if (rest := self.count - len(self.newest)) > 0:
+            yield "the rest", f"The inbox has {count_of(rest, 'more unread mail')}"
+
+    def briefing_section(self) -> tuple[str, list[str]]:
+        lines = [f"{truncate(mail.sender)}: {truncate(mail.subject)}" for mail in self.newest]
+        if (rest := self.count - len(self.newest)) > 0:
+            lines.append(f"and {count_of(rest, 'more mail')}")
+        return f"Mail ({self.count:,} unread)", lines or ["Nothing unread"]
+
+
+class _TemporaryError(VaultError):
     """Another attempt may succeed."""
 
 
-def unread(account: Mailbox, now: datetime.datetime) -> UnreadMail:
+def fetchers(_: Settings, device: Device) -> dict[str, Fetch]:
+    return {"mail": partial(_fetch, device.mail)} if device.mail != Mailbox() else {}
+
+
+def _fetch(account: Mailbox, now: datetime.datetime) -> UnreadMail:
     if not (account.host and account.user):
         raise VaultError("The mailbox is not fully named. Set mail.host and mail.user.")
     if not (password := credential(PASSWORD)):
@@ -40,56 +77,56 @@ def unread(account: Mailbox, now: datetime.datetime) -> UnreadMail:
             "Set mail.certificate to a PEM file."
         ) from None
     for attempt in range(1, account.attempts):
-        with suppress(_PassingError):
-            return _in_time(account, password, trust)
+        with suppress(_TemporaryError):
+            return _attempt(account, password, trust)
         time.sleep(pause_after(attempt))
-    return _in_time(account, password, trust)
+    return _attempt(account, password, trust)
 
 
-def _in_time(account: Mailbox, password: str, trust: ssl.SSLContext) -> UnreadMail:
-    """A socket's timeout starts anew with each byte, so the deadline is kept from outside."""
-    outcome: Future[UnreadMail] = Future()
+def _attempt(account: Mailbox, password: str, trust: ssl.SSLContext) -> UnreadMail:
+    """A socket's timeout starts anew with each byte, so another thread keeps the deadline."""
+    from imaplib import IMAP4
 
-    def run() -> None:
-        try:
-            outcome.set_result(_read(account, password, trust))
-        except Exception as error:
-            outcome.set_exception(error)
+    from imap_tools import ImapToolsError
 
-    threading.Thread(target=run, name="vaultsync-mail", daemon=True).start()
+    read = partial(_read, account, password, trust)
     try:
-        return outcome.result(account.timeout_seconds)
-    except (OSError, ValueError, imaplib.IMAP4.error, ImapToolsError) as error:
-        failure = _explained(error, account)
-    # Raised out here, it has no link to the library's error, which may quote the login.
+        return run_in_thread(read, "vaultsync-mail", account.timeout_seconds)
+    except (OSError, ValueError, IMAP4.error, ImapToolsError) as error:
+        failure = _explain(error, account)
+    # Raised outside `except`, it is not chained to the library's error, which may quote the login.
     raise failure
 
 
 def _read(account: Mailbox, password: str, trust: ssl.SSLContext) -> UnreadMail:
+    from imaplib import IMAP4
+
+    from imap_tools import MailBox, MailboxLoginError, MailBoxStartTls
+
     kind, port = (MailBox, 993) if account.security == "tls" else (MailBoxStartTls, 143)
-    box: BaseMailBox = kind(
+    box = kind(
         account.host, account.port or port, timeout=account.timeout_seconds, ssl_context=trust
     )
     try:
         login = box.login if (account.user + password).isascii() else box.login_utf8
         try:
             login(account.user, password, initial_folder=None)
-        except imaplib.IMAP4.abort:
+        except IMAP4.abort:
             raise
-        except imaplib.IMAP4.error as error:
+        except IMAP4.error as error:
             raise MailboxLoginError(("NO", [str(error)]), "OK") from None
         box.folder.set(account.folder, readonly=True)
         uids = sorted(box.uids("UNSEEN UNDELETED", charset=None), key=int, reverse=True)
         wanted = uids[: account.newest]
         # With no uid, the library would fetch the whole folder.
-        found = box.fetch(uid_list=wanted, mark_seen=False, headers_only=True) if wanted else ()
-        return UnreadMail(len(uids), tuple(map(_mail, found)))
+        messages = box.fetch(uid_list=wanted, mark_seen=False, headers_only=True) if wanted else ()
+        return UnreadMail(len(uids), tuple(map(_mail, messages)))
     finally:
-        with suppress(OSError, imaplib.IMAP4.error):
+        with suppress(OSError, IMAP4.error):
             box.client.shutdown()
 
 
-def _mail(message: MailMessage) -> Mail:
+def _mail(message: "MailMessage") -> Mail:
     """A header that cannot be decoded is shown as it came."""
     sender, subject = (str(message.obj.get(name, "")) for name in ("From", "Subject"))
     with suppress(MessageError, ValueError):
@@ -104,7 +141,9 @@ def _mail(message: MailMessage) -> Mail:
     )
 
 
-def _explained(error: Exception, account: Mailbox) -> VaultError:
+def _explain(error: Exception, account: Mailbox) -> VaultError:
+    from imap_tools import ImapToolsError, MailboxFolderSelectError, MailboxLoginError
+
     server = f"The mail server {account.host}"
     if isinstance(error, ssl.SSLCertVerificationError):
         return VaultError(
@@ -120,9 +159,11 @@ def _explained(error: Exception, account: Mailbox) -> VaultError:
         return VaultError(f"{server} cannot open the folder {account.folder}. Check mail.folder.")
     if isinstance(error, TimeoutError):
         seconds = account.timeout_seconds
-        return _PassingError(f"{server} did not answer within {seconds:g} seconds. {_WHERE}")
+        return _TemporaryError(
+            f"{server} did not answer within {seconds:g} seconds. {_CHECK_SERVER}"
+        )
     if isinstance(error, ImapToolsError):
-        return _PassingError(f"{server} failed. Try again later.")
+        return _TemporaryError(f"{server} failed. Try again later.")
     if isinstance(error, OSError) and not isinstance(error, ssl.SSLError):
-        return _PassingError(f"{server} cannot be reached. {_WHERE}")
-    return _PassingError(f"{server} broke off, or does not speak IMAP over TLS. {_WHERE}")
+        return _TemporaryError(f"{server} cannot be reached. {_CHECK_SERVER}")
+    return _TemporaryError(f"{server} broke off, or does not speak IMAP over TLS. {_CHECK_SERVER}")

@@ -1,44 +1,95 @@
-"""Each feed's last good data and last failure, kept in this device's state folder."""
+"""The table of feeds, and each one's last good data and last failure on this device."""
 
 import datetime
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field, replace
-from functools import partial
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
 from vaultsync.disk.state_files import read_state, write_state
 from vaultsync.errors import Problem, VaultError
-from vaultsync.feeds.feed_items import Event, Mail, Todo, UnreadMail, Weather
+from vaultsync.feeds import calendars, mail, todoist, weather
+from vaultsync.feeds.feed_items import Event, FeedData, Fetch, Todo, count_of, from_json
 from vaultsync.settings.config import Settings
 from vaultsync.settings.device import Device
-from vaultsync.settings.feed_settings import Forecast, Mailbox
 
-Data = list[Todo] | list[Event] | Weather | UnreadMail
-Fetch = Callable[[datetime.datetime], Data]
 TODOIST = "todoist"
+UNCLOSED = "A ticked task is not closed in Todoist yet."
 _FILE = "day.json"
+_T = TypeVar("_T")
+
+
+@dataclass(frozen=True)
+class Feed:
+    """`fetchers` gives this device's feeds of the kind by name, and a name's first word is its key
+    in `FEEDS`. Their lines go in the daily note's `section`, with ids that start with `prefix`."""
+
+    fetchers: Callable[[Settings, Device], dict[str, Fetch]]
+    data_type: Any
+    prefix: str
+    section: str
+    private: bool = True
+
+
+# `status` loads these modules, so each imports its slow libraries only when it fetches.
+FEEDS = {
+    TODOIST: Feed(todoist.fetchers, list[Todo], "todo", "Tasks"),
+    "calendar": Feed(calendars.fetchers, list[Event], "cal", "Schedule"),
+    "weather": Feed(weather.fetchers, weather.Weather, "sky", "Schedule", private=False),
+    "mail": Feed(mail.fetchers, mail.UnreadMail, "mail", "Context"),
+}
+
+
+def feed_of(name: str) -> Feed:
+    return FEEDS[name.partition(" ")[0]]
+
+
+def is_calendar(name: str) -> bool:
+    return feed_of(name) is FEEDS["calendar"]
+
+
+def configured_feeds(settings: Settings, device: Device) -> dict[str, Fetch]:
+    """A feed that is half set up is listed too, so that its fetch says what is missing."""
+    fetchers: dict[str, Fetch] = {}
+    for feed in FEEDS.values():
+        fetchers |= feed.fetchers(settings, device)
+    return fetchers
 
 
 @dataclass(frozen=True)
 class Reading:
-    """`data` is from the moment `fetched`. `failure` is that of the last try."""
+    """`data` dates from the moment `fetched`. `failure` says why the last try failed, if it did."""
 
     tried: datetime.datetime
     fetched: datetime.datetime | None = None
-    data: Data | None = None
+    data: FeedData | None = None
     failure: str = ""
 
-    def of_day(self, day: datetime.date) -> Data | None:
+    def of_day(self, day: datetime.date) -> FeedData | None:
         return self.data if self.fetched and self.fetched.date() == day else None
+
+    def age(self, now: datetime.datetime) -> str:
+        """Says in a sentence how old the data is."""
+        if not self.fetched:
+            return "There is no earlier data."
+        # Within one zone, Python subtracts by the wall clock, which is an hour out when it changes.
+        minutes = int(abs(now.timestamp() - self.fetched.timestamp()) // 60)
+        if minutes >= 2 * 1440:
+            age = count_of(minutes // 1440, "day")
+        else:
+            age = count_of(minutes // 60, "hour") if minutes >= 60 else count_of(minutes, "minute")
+        return f"Its last data is {age} old."
 
 
 @dataclass
 class Readings:
-    """`offered` are the keys of the lines that were put into the note of the day `noted`.
-    `closed` are those of the tasks that were closed in Todoist, and `unclosed` says why one
-    could not be."""
+    """What the morning's jobs keep in day.json.
+
+    `collected` is the last day whose note got the feeds. `offered` are the keys of the lines that
+    were put into the note of the day `noted`. `closed` are the keys of the tasks that were closed
+    in Todoist, and `unclosed` says why one could not be.
+    """
 
     feeds: dict[str, Reading] = field(default_factory=dict)
     collected: str = ""
@@ -49,127 +100,72 @@ class Readings:
 
     @property
     def todos(self) -> list[Todo]:
-        """However old: what was due then is overdue now."""
-        return todos_in(self.feeds[TODOIST].data) if TODOIST in self.feeds else []
+        """Todoist's tasks from the last good fetch, however old: what was due is overdue now."""
+        return _items(self.feeds[TODOIST].data, Todo) if TODOIST in self.feeds else []
 
     @property
-    def dead(self) -> dict[str, Reading]:
-        return {name: it for name, it in self.feeds.items() if it.failure}
+    def failed(self) -> dict[str, Reading]:
+        return {name: reading for name, reading in self.feeds.items() if reading.failure}
 
-    def fetch(self, sources: Mapping[str, Fetch], now: datetime.datetime) -> None:
-        """Side by side, so that a feed that hangs costs the others nothing."""
+    def of_day(self, day: datetime.date, kind: type[_T]) -> Iterator[tuple[str, _T]]:
+        """Yields what was fetched on that day and is of that type, each with its feed's name."""
+        for name, reading in self.feeds.items():
+            yield from ((name, item) for item in _items(reading.of_day(day), kind))
+
+    def fetch(self, fetchers: Mapping[str, Fetch], now: datetime.datetime) -> None:
+        """Fetches in parallel, so that a feed that hangs does not delay the others."""
 
         def read(name: str) -> Reading:
             try:
-                return Reading(now, now, sources[name](now))
+                return Reading(now, now, fetchers[name](now))
             except VaultError as error:
                 failure = str(error)
             except Exception as error:
-                # Its text may hold a secret address.
+                # The error's own text may hold a secret address.
                 failure = f"Its answer was not understood ({type(error).__name__}). Try again."
             return replace(self.feeds.get(name, Reading(now)), tried=now, failure=failure)
 
-        with ThreadPoolExecutor(max(1, len(sources))) as pool:
-            self.feeds |= dict(zip(sources, pool.map(read, sources), strict=True))
+        with ThreadPoolExecutor(max(1, len(fetchers))) as pool:
+            self.feeds |= dict(zip(fetchers, pool.map(read, fetchers), strict=True))
 
     def save(self, state_dir: Path) -> None:
-        write_state(
-            state_dir / _FILE,
-            self,
-            lambda value: getattr(value, "__dict__", None) or value.isoformat(),
-        )
+        write_state(state_dir / _FILE, self, _to_json)
 
 
-def todos_in(data: Data | None) -> list[Todo]:
-    return [it for it in data if isinstance(it, Todo)] if isinstance(data, list) else []
+def _items(data: FeedData | None, kind: type[_T]) -> list[_T]:
+    items = data if isinstance(data, list) else [data]
+    return [item for item in items if isinstance(item, kind)]
 
 
-def events_in(data: Data | None) -> list[Event]:
-    return [it for it in data if isinstance(it, Event)] if isinstance(data, list) else []
+def _to_json(value: Any) -> object:
+    return getattr(value, "__dict__", None) or value.isoformat()
 
 
 def load_readings(state_dir: Path) -> Readings:
-    """A damaged file counts as none: all of it can be fetched again."""
-    return read_state(state_dir / _FILE, _readings, Readings(), unreadable_ok=True)
+    """A damaged file counts as a missing one, since all of it can be fetched again."""
+    return read_state(state_dir / _FILE, _parse, Readings(), unreadable_ok=True)
 
 
-def _readings(stored: Any) -> Readings:
-    feeds = {name: _reading(name, fields) for name, fields in stored["feeds"].items()}
+def _parse(stored: Any) -> Readings:
+    feeds = {}
+    for name, fields in stored["feeds"].items():
+        data = from_json(feed_of(name).data_type | None, fields.pop("data"))
+        feeds[name] = replace(from_json(Reading, fields), data=data)
     return Readings(**stored | {"feeds": feeds})
 
 
-def _reading(name: str, it: dict[str, Any]) -> Reading:
-    data = None if it["data"] is None else _data(name, it["data"])
-    tried = datetime.datetime.fromisoformat(it["tried"])
-    return Reading(tried, _moment(it["fetched"]), data, it["failure"])
-
-
-def _data(name: str, data: Any) -> Data:
-    if name == "weather":
-        return Weather(**data)
-    if name == "mail":
-        return UnreadMail(data["count"], tuple(Mail(**it) for it in data["newest"]))
-    return [*map(_todo, data)] if name == TODOIST else [*map(_event, data)]
-
-
-def _todo(it: dict[str, Any]) -> Todo:
-    at = it["at"] and datetime.time.fromisoformat(it["at"])
-    return replace(Todo(**it), due=datetime.date.fromisoformat(it["due"]), at=at)
-
-
-def _event(it: dict[str, Any]) -> Event:
-    start, end = _moment(it["start"]), _moment(it["end"])
-    return replace(Event(**it), start=start, end=end, people=tuple(it["people"]))
-
-
-def _moment(text: str | None) -> datetime.datetime | None:
-    return datetime.datetime.fromisoformat(text) if text else None
-
-
-def title_of(feed: str) -> str:
-    return feed[:1].upper() + feed[1:]
-
-
-def age_of(reading: Reading, now: datetime.datetime) -> str:
-    if not reading.fetched:
-        return "There is no earlier data."
-    # Within one zone, Python subtracts by the wall clock, which is an hour out when it changes.
-    minutes = int(abs(now.timestamp() - reading.fetched.timestamp()) // 60)
-    size, unit = (1440, "day") if minutes >= 2880 else (60, "hour") if minutes >= 60 else (1, "")
-    return f"Its last data is {counted(minutes // size, unit or 'minute')} old."
-
-
-def counted(number: int, noun: str) -> str:
-    return f"{number:,} {noun}{'s' * (number != 1)}"
+def outage_of(name: str) -> str:
+    return f"{name[:1].upper()}{name[1:]} could not be read."
 
 
 def problems(state_dir: Path, now: datetime.datetime, is_owner: bool) -> list[Problem]:
-    readings, remedy = load_readings(state_dir), "Then run `vaultsync run collect`."
+    readings = load_readings(state_dir)
     failures = [
-        f"{title_of(name)} could not be read. {age_of(it, now)} {it.failure}"
-        for name, it in readings.dead.items()
+        f"{outage_of(name)} {reading.age(now)} {reading.failure}"
+        for name, reading in readings.failed.items()
     ]
     if readings.unclosed:
-        failures.append(f"A ticked task is not closed in Todoist yet. {readings.unclosed}")
+        failures.append(f"{UNCLOSED} {readings.unclosed}")
     if failures and not is_owner:
         return [Problem("feed", "A feed failed.", "The owner's `status` says why.")]
-    return [Problem("feed", failure, remedy) for failure in failures]
-
-
-def configured_feeds(settings: Settings, device: Device) -> dict[str, Fetch]:
-    """A feed that is half set up is listed too, so that its fetch says what is missing."""
-    # Their libraries are slow to load, and every command loads the jobs.
-    from vaultsync.feeds import calendars, mail, todoist, weather
-
-    found: dict[str, Fetch] = {}
-    if device.todoist.is_on:
-        found["todoist"] = partial(todoist.due, device.todoist, settings.feeds.projects)
-    for name, calendar in device.calendars:
-        found[f"calendar {name}"] = partial(
-            calendars.events, name, calendar, settings.feeds.ignore_events
-        )
-    if device.weather != Forecast():
-        found["weather"] = partial(weather.forecast, device.weather)
-    if device.mail != Mailbox():
-        found["mail"] = partial(mail.unread, device.mail)
-    return found
+    return [Problem("feed", failure, "Then run `vaultsync run collect`.") for failure in failures]

@@ -2,15 +2,21 @@
 
 import datetime
 import math
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import partial
 from urllib.parse import urlencode
 
 from vaultsync.errors import VaultError
-from vaultsync.feeds.feed_client import Service
-from vaultsync.feeds.feed_items import Weather
+from vaultsync.feeds.feed_client import FeedClient
+from vaultsync.feeds.feed_items import Fetch, Summary
+from vaultsync.notes.inert import escaped_text
+from vaultsync.settings.config import Settings
+from vaultsync.settings.device import Device
 from vaultsync.settings.feed_settings import Forecast
 
 _DAILY = "weather_code,temperature_2m_min,temperature_2m_max,precipitation_probability_max"
-# The WMO's codes.
+# The keys are the WMO's weather codes.
 _SKIES = {
     0: "clear",
     1: "mainly clear",
@@ -43,25 +49,50 @@ _SKIES = {
 }
 
 
-def forecast(place: Forecast, now: datetime.datetime) -> Weather:
+@dataclass(frozen=True)
+class Weather(Summary):
+    """`rain` is a chance in percent."""
+
+    sky: str
+    low: float
+    high: float
+    unit: str
+    rain: int | None
+
+    def __str__(self) -> str:
+        rain = "" if self.rain is None else f", {self.rain}% chance of rain"
+        return f"{self.sky.capitalize()}, {round(self.low)} to {round(self.high)}{self.unit}{rain}"
+
+    def note_lines(self, day: datetime.date) -> Iterator[tuple[object, str]]:
+        yield day, f"Weather: {escaped_text(str(self))}"
+
+    def briefing_section(self) -> tuple[str, list[str]]:
+        return "", [str(self)]
+
+
+def fetchers(_: Settings, device: Device) -> dict[str, Fetch]:
+    return {"weather": partial(_fetch, device.weather)} if device.weather != Forecast() else {}
+
+
+def _fetch(place: Forecast, now: datetime.datetime) -> Weather:
     if place.latitude is None or place.longitude is None:
         raise VaultError("The weather has no place. Set weather.latitude and weather.longitude.")
-    service = Service("Open-Meteo", "weather.url", place)
+    client = FeedClient("Open-Meteo", "weather.url", place)
     day = now.date().isoformat()
     query = {
         "latitude": f"{place.latitude:.4f}",
         "longitude": f"{place.longitude:.4f}",
-        # Left out, it is GMT. "auto" is the place's own, for a vault that names no zone.
+        # The default is GMT. A vault that names no zone gets "auto", which is the place's own.
         "timezone": getattr(now.tzinfo, "key", "auto"),
         "start_date": day,
         "end_date": day,
         "daily": _DAILY,
         "temperature_unit": place.unit,
     }
-    data = service.data_of(service.ask(f"{place.url.rstrip('/')}/forecast?{urlencode(query)}"))
-    with service.reading():
-        at = data["daily"]["time"].index(day)
-        code, low, high, rain = (data["daily"][name][at] for name in _DAILY.split(","))
+    data = client.json_of(client.request(f"{place.url.rstrip('/')}/forecast?{urlencode(query)}"))
+    with client.parsing():
+        index = data["daily"]["time"].index(day)
+        code, low, high, rain = (data["daily"][name][index] for name in _DAILY.split(","))
         if not math.isfinite(low + high):
             raise ValueError
         return Weather(

@@ -12,7 +12,6 @@ from vaultsync.index.view import View
 from vaultsync.jobs import job_status as jobs_condition
 from vaultsync.jobs.job_status import JobState
 from vaultsync.jobs.morning.ticks import ticked_tasks
-from vaultsync.jobs.schedule import JOBS
 from vaultsync.memory.episodes import api as episodes_condition
 from vaultsync.memory.episodes import episode_commits
 from vaultsync.memory.episodes.api import EpisodeStatus
@@ -70,7 +69,7 @@ def read_status(call: Call) -> Status:
         *store_status.problems(repo, audience),
         *sync_condition.problems(repo, settings, audience),
         *presence.problems(repo, audience.is_owner),
-        *jobs_condition.problems(call, JOBS),
+        *jobs_condition.problems(call),
         *readings.problems(repo.state_dir, call.now, audience.is_owner),
         *rooms_condition.problems(repo, call.session.note_cache, settings, audience, call.now),
         *conversations_condition.conversation_problems(
@@ -104,7 +103,7 @@ def read_status(call: Call) -> Status:
         entities=len(reader.entities.all),
         search="hybrid" if view.model else "keywords",
         agent=presence.running_agent(repo),
-        jobs=tuple(jobs_condition.states(call, JOBS)) if audience.is_owner else (),
+        jobs=tuple(jobs_condition.job_states(call)) if audience.is_owner else (),
         episodes=episodes,
     )
 
@@ -125,9 +124,9 @@ def _of_device() -> list[Problem]:
 
 
 def _of_ticks(call: Call) -> list[Problem]:
-    session, remedy = call.session, "Run `vaultsync run mirror`, which says why if it cannot."
+    remedy = "Run `vaultsync run mirror`, which says why if it cannot."
     message = "It is ticked in a daily note, and not closed yet."
-    ticked = ticked_tasks(session.repo.root, session.note_cache, call.settings, call.now.date())
+    ticked = ticked_tasks(call)
     return [Problem("tick", message, remedy, task.path, level="warning") for task in ticked]
 
 

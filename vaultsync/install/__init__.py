@@ -1,2 +1,5 @@
-"""Sets a vault up in other programs: systemd, and the assistants. A module for each plans what
-`changes` carries out; `units` writes systemd's files."""
+"""Sets a vault up in other programs: the assistants' hosts, and systemd.
+
+To add a host, write a module like claude_setup.py whose `plan` lists the changes to the host's
+files, and a method in api.py. host_files.py carries the plan out.
+"""

@@ -1,41 +1,20 @@
-"""`Vault.install_claude` and its kin. Each installer is imported when it is used."""
+"""The `install_` methods of `Vault`. Each installer is imported when it is used."""
 
 from __future__ import annotations
 
 import os
+from collections.abc import Callable
 from dataclasses import replace
-from pathlib import Path
+from functools import partial
 from typing import TYPE_CHECKING
 
 from vaultsync.privacy.encryption import COPY_KEY_ADVICE, backup_advice, current_key
-from vaultsync.session.call import Api, Session
+from vaultsync.session.call import Api, Call, Session
 from vaultsync.session.room_audience import audience_and_conversation
 
 if TYPE_CHECKING:
-    from vaultsync.install.host_files import Setup
+    from vaultsync.install.host_files import InstallPlan, Setup
     from vaultsync.install.systemd import Installation
-
-
-def _after_install(session: Session, done: Setup, keep: bool) -> Setup:
-    """A hook has nobody to ask for a backup, so the key is made now."""
-    from vaultsync.memory.episodes import sentence_encryption
-    from vaultsync.memory.episodes.api import TURN_ON, Episodes
-
-    notices = []
-    with session.call() as call:
-        settings = call.settings
-        if done.dry_run:
-            notices += ["Would make the vault's key."] * (not settings.keys)
-        elif key := sentence_encryption.make_first_key(call):
-            notices.append(backup_advice(key))
-    if settings.keys and not current_key(settings):
-        notices.append(f"This device lacks the vault's key {settings.keys[-1]}. {COPY_KEY_ADVICE}")
-    if keep and not settings.episodes.keep:
-        would = "Would keep conversations from now on."
-        notices.append(would if done.dry_run else Episodes(session).on().summary)
-    elif not settings.episodes.keep and (done.changes or notices):
-        notices.append(f"Conversations are not kept in this vault. {TURN_ON}")
-    return replace(done, notices=notices)
 
 
 class InstallApi(Api):
@@ -63,23 +42,16 @@ class InstallApi(Api):
         dry_run: bool = False,
         keep: bool = False,
     ) -> Setup:
-        """Adds the hooks, the MCP server and the skill to Claude Code's settings: the user's, or
-        those of one `project` folder.
+        """Adds the hooks, the MCP server and the skill to Claude Code's settings.
 
-        Each host's installer makes the vault's key, and with `keep` turns episodes on."""
-        from vaultsync.install.claude_setup import install
+        Those are the user's, or those of one `project` folder. Each host's installer makes the
+        vault's key, and with `keep` turns episodes on.
+        """
+        from vaultsync.install.claude_setup import plan
 
         audience, _ = audience_and_conversation(self._session, room, audience, None)
-        with self._session.call(audience):
-            done = install(
-                self._session.repo.root,
-                project=None if project is None else Path(project),
-                room=room,
-                audience=audience,
-                uninstall=uninstall,
-                dry_run=dry_run,
-            )
-        return done if uninstall else _after_install(self._session, done, keep)
+        planner = partial(plan, project=project, room=room, audience=audience)
+        return _install(self._session, planner, audience, uninstall, dry_run, keep)
 
     def install_hermes(
         self,
@@ -91,18 +63,10 @@ class InstallApi(Api):
         keep: bool = False,
     ) -> Setup:
         """Makes this vault the memory provider of the Hermes in `home`, and offers its skills."""
-        from vaultsync.install.hermes_setup import install
+        from vaultsync.install.hermes_setup import plan
 
-        with self._session.call() as call:
-            done = install(
-                self._session.repo.root,
-                call.settings,
-                home=None if home is None else Path(home),
-                private_skills=private_skills,
-                uninstall=uninstall,
-                dry_run=dry_run,
-            )
-        return done if uninstall else _after_install(self._session, done, keep)
+        planner = partial(plan, home=home, private_skills=private_skills)
+        return _install(self._session, planner, "owner", uninstall, dry_run, keep)
 
     def install_openclaw(
         self,
@@ -113,17 +77,48 @@ class InstallApi(Api):
         dry_run: bool = False,
         keep: bool = False,
     ) -> Setup:
-        """Adds the plugin, the MCP server and the skill to OpenClaw. `room` and `audience` are the
-        MCP server's; the plugin finds those of each chat."""
-        from vaultsync.install.openclaw_setup import install
+        """Adds the plugin, the MCP server and the skill to OpenClaw.
+
+        `room` and `audience` are the MCP server's. The plugin finds those of each chat.
+        """
+        from vaultsync.install.openclaw_setup import plan
 
         audience, _ = audience_and_conversation(self._session, room, audience, None)
-        with self._session.call("owner" if uninstall else audience):
-            done = install(
-                self._session.repo.root,
-                room=room,
-                audience=audience,
-                uninstall=uninstall,
-                dry_run=dry_run,
-            )
-        return done if uninstall else _after_install(self._session, done, keep)
+        planner = partial(plan, room=room, audience=audience)
+        checked = "owner" if uninstall else audience
+        return _install(self._session, planner, checked, uninstall, dry_run, keep)
+
+
+def _install(
+    session: Session,
+    planner: Callable[[Call, bool], InstallPlan],
+    audience: str,
+    uninstall: bool,
+    dry_run: bool,
+    keep: bool,
+) -> Setup:
+    with session.call(audience) as call:
+        setup = planner(call, uninstall).carry_out(dry_run)
+    return setup if uninstall else replace(setup, notices=_prepare_vault(session, setup, keep))
+
+
+def _prepare_vault(session: Session, setup: Setup, keep: bool) -> list[str]:
+    """Makes the key now, since a hook could not ask anyone to back it up. Returns the notices."""
+    from vaultsync.memory.episodes import sentence_encryption
+    from vaultsync.memory.episodes.api import TURN_ON, Episodes
+
+    notices = []
+    with session.call() as call:
+        settings = call.settings
+        if setup.dry_run:
+            notices += ["Would make the vault's key."] * (not settings.keys)
+        elif key := sentence_encryption.make_first_key(call):
+            notices.append(backup_advice(key))
+    if settings.keys and not current_key(settings):
+        notices.append(f"This device lacks the vault's key {settings.keys[-1]}. {COPY_KEY_ADVICE}")
+    if keep and not settings.episodes.keep:
+        would = "Would keep conversations from now on."
+        notices.append(would if setup.dry_run else Episodes(session).on().summary)
+    elif not settings.episodes.keep and (setup.changes or notices):
+        notices.append(f"Conversations are not kept in this vault. {TURN_ON}")
+    return notices

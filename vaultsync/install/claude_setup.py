@@ -3,23 +3,23 @@
 import os
 import re
 import shlex
-from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
 from vaultsync.errors import VaultError
 from vaultsync.install.host_files import (
-    FileChange,
-    Setup,
-    carry_out,
-    saved_as_before,
-    skill_in,
-    text_in,
+    KEEP_AGENT_RUNNING,
+    NAME,
+    InstallPlan,
+    JsonFile,
+    audience_options,
+    skill_file,
     vaultsync_command,
 )
-from vaultsync.install.json_edits import section, values_in, with_values
+from vaultsync.install.json_edits import section
+from vaultsync.session.call import Call
 
-# Seconds. The hook gives up by itself before each of these.
+# Each event's timeout is in seconds. The hook gives up by itself before that.
 _EVENTS = {
     "SessionStart": 30,
     "UserPromptSubmit": 15,
@@ -28,104 +28,91 @@ _EVENTS = {
     "SessionEnd": 10,
 }
 _OUR_HOOK = re.compile(r"\bvaultsync\b.* hook claude\b", re.DOTALL)
-_SERVER = "vaultsync"
-
-_Values = dict[str, Any]
 
 
-def install(
-    root: Path,
+def plan(
+    call: Call,
+    uninstall: bool,
     *,
-    project: Path | None,
+    project: str | os.PathLike[str] | None,
     room: str | None,
     audience: str,
-    uninstall: bool,
-    dry_run: bool,
-) -> Setup:
-    """One place has one vault: installing another there takes the place of the first."""
-    settings, servers = _files(project)
-    fixed = [*([f"--room={room}"] if room else []), f"--audience={audience}"]
-    scope = [] if project else ["--scope=user"]
+) -> InstallPlan:
+    """One project, or the user, has one vault: installing another replaces the first."""
+    root, options = call.session.repo.root, audience_options(room, audience)
+    settings, servers = (JsonFile(path, strict=True) for path in _settings_paths(project))
+    scope = ["--scope=user"] if project is None else []
     # Python exits with 2 if it cannot start, and to Claude Code a 2 means "erase this prompt".
-    hook = f"{shlex.join(vaultsync_command(root, 'hook', 'claude', *fixed, *scope))} || true"
-    program, *arguments = vaultsync_command(root, "mcp", *fixed)
-    server = {"command": program, "args": arguments}
-    changes = [
-        _edited(settings, lambda it: _set_hooks(settings, it, None if uninstall else hook)),
-        _edited(servers, lambda it: _set_server(servers, it, None if uninstall else server)),
-        skill_in(settings.parent / "skills", uninstall),
-    ]
+    hook = f"{shlex.join(vaultsync_command(root, 'hook', 'claude', *options, *scope))} || true"
+    program, *arguments = vaultsync_command(root, "mcp", *options)
+    _set_hooks(settings, None if uninstall else hook)
+    _set_server(servers, None if uninstall else {"command": program, "args": arguments})
+    skill = skill_file(settings.path.parent / "skills", uninstall)
     advice = ["Start Claude Code anew, so that it reads its settings."]
     if not uninstall:
-        advice.append("Keep `vaultsync agent` running: without it each prompt waits for the index.")
-    if project and not uninstall:
-        advice.append(f"{servers} names paths of this machine, so do not commit it.")
+        advice.append(KEEP_AGENT_RUNNING)
+    if project is not None and not uninstall:
+        advice.append(f"{servers.path} names paths of this machine, so do not commit it.")
         advice.append("Approve its server when Claude Code asks: it has this room and audience.")
-    return carry_out(changes, dry_run, advice)
+    return InstallPlan([settings.change(), servers.change(), skill], advice)
 
 
-def _files(project: Path | None) -> tuple[Path, Path]:
-    if project:
-        project = project.expanduser().absolute()
-        if not project.is_dir():
-            raise VaultError(f"{project} is not a folder. Name the one that Claude Code starts in.")
-        return project / ".claude" / "settings.local.json", project / ".mcp.json"
-    if given := os.environ.get("CLAUDE_CONFIG_DIR"):
-        folder = Path(given).expanduser().absolute()
+def _settings_paths(project: str | os.PathLike[str] | None) -> tuple[Path, Path]:
+    """Returns the file that holds the hooks, and the one that holds the MCP servers."""
+    if project is not None:
+        folder = Path(project).expanduser().absolute()
+        if not folder.is_dir():
+            raise VaultError(f"{folder} is not a folder. Name the one that Claude Code starts in.")
+        return folder / ".claude" / "settings.local.json", folder / ".mcp.json"
+    if config_dir := os.environ.get("CLAUDE_CONFIG_DIR"):
+        folder = Path(config_dir).expanduser().absolute()
         return folder / "settings.json", folder / ".claude.json"
     return Path.home() / ".claude" / "settings.json", Path.home() / ".claude.json"
 
 
-def _edited(path: Path, edit: Callable[[_Values], None]) -> FileChange:
-    before, text = text_in(path)
-    old, values = (values_in(path, text, strict=True) for _ in range(2))
-    edit(values)
-    if values == old:
-        return FileChange(path, before, before)
-    is_spent = not values and not path.is_symlink()
-    return saved_as_before(path, before, None if is_spent else with_values(text, values))
-
-
-def _set_hooks(path: Path, values: _Values, hook: str | None) -> None:
-    if hook is None and not values.get("hooks"):
+def _set_hooks(file: JsonFile, command: str | None) -> None:
+    """Leaves one hook of ours on each event, or none if there is no `command`."""
+    if command is None and not file.values.get("hooks"):
         return
-    hooks = section(path, values, "hooks")
+    hooks = section(file.path, file.values, "hooks")
     for event, seconds in _EVENTS.items():
-        if hook is None and not hooks.get(event):
+        if command is None and not hooks.get(event):
             continue
-        groups = section(path, hooks, event, list)
-        found = [(group, it) for group in groups for it in _hooks_of(group) if _is_ours(it)]
-        if hook and found:
+        groups = section(file.path, hooks, event, list)
+        ours = [(group, hook) for group in groups for hook in _hooks_of(group) if _is_ours(hook)]
+        if command and ours:
             # Its place, and a timeout that was changed by hand, are kept.
-            found.pop(0)[1]["command"] = hook
-        elif hook:
-            groups.append({"hooks": [{"type": "command", "command": hook, "timeout": seconds}]})
-        for group, spare in found:
-            group["hooks"][:] = [it for it in group["hooks"] if it is not spare]
+            ours.pop(0)[1]["command"] = command
+        elif command:
+            groups.append({"hooks": [{"type": "command", "command": command, "timeout": seconds}]})
+        for group, surplus in ours:
+            group["hooks"][:] = [hook for hook in group["hooks"] if hook is not surplus]
             if not group["hooks"]:
                 groups.remove(group)
         if not groups:
             del hooks[event]
     if not hooks:
-        del values["hooks"]
+        del file.values["hooks"]
 
 
 def _hooks_of(group: object) -> list[Any]:
-    found = group.get("hooks") if isinstance(group, dict) else None
-    return found if isinstance(found, list) else []
+    hooks = group.get("hooks") if isinstance(group, dict) else None
+    return hooks if isinstance(hooks, list) else []
 
 
 def _is_ours(hook: object) -> bool:
     return isinstance(hook, dict) and bool(_OUR_HOOK.search(str(hook.get("command"))))
 
 
-def _set_server(path: Path, values: _Values, server: _Values | None) -> None:
+def _set_server(file: JsonFile, server: dict[str, Any] | None) -> None:
+    if server is None and not file.values.get("mcpServers"):
+        return
+    servers = section(file.path, file.values, "mcpServers")
     if server:
-        servers = section(path, values, "mcpServers")
-        earlier = section(path, servers, _SERVER)
+        earlier = section(file.path, servers, NAME)
         # Variables that were added by hand are kept.
-        servers[_SERVER] = server if "url" in earlier else earlier | server
-    elif values.get("mcpServers"):
-        section(path, values, "mcpServers").pop(_SERVER, None)
-        if not values["mcpServers"]:
-            del values["mcpServers"]
+        servers[NAME] = server if "url" in earlier else earlier | server
+    else:
+        servers.pop(NAME, None)
+    if not servers:
+        del file.values["mcpServers"]

@@ -1,8 +1,8 @@
-"""What an installer does to another program's files: planned first, then shown and carried out."""
+"""What the installers share: a plan of changes to a host's files, which is shown or carried out."""
 
 import os
+import shutil
 import sys
-from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
 from difflib import unified_diff
@@ -10,20 +10,15 @@ from pathlib import Path
 
 from vaultsync.disk.atomic_write import overwrite, remove_if_unchanged, swap_in, temp_file_beside
 from vaultsync.errors import VaultError, os_errors_explained
+from vaultsync.install.json_edits import values_in, with_values
 from vaultsync.notes.encoding import encode_like, split_lines
 from vaultsync.privacy.secrets import mask
 from vaultsync.resources import shipped
 from vaultsync.store.files import text_of, text_or_empty
 
-
-@dataclass(frozen=True)
-class FileChange:
-    """None is no file. A file that is `ours` from top to bottom is named, and not shown."""
-
-    path: Path
-    before: bytes | None
-    after: bytes | None
-    ours: bool = False
+NAME = "vaultsync"
+"""What the plugin, the MCP server and the skill are called in every host."""
+KEEP_AGENT_RUNNING = "Keep `vaultsync agent` running: without it each message waits for the index."
 
 
 @dataclass(frozen=True)
@@ -47,46 +42,87 @@ class Setup:
     notices: list[str] = field(default_factory=list)
 
 
+@dataclass(frozen=True)
+class FileChange:
+    """None stands for no file. No diff is shown of a file that is wholly `ours`."""
+
+    path: Path
+    before: bytes | None
+    after: bytes | None
+    ours: bool = False
+
+
+@dataclass(frozen=True)
+class InstallPlan:
+    """The `changes` are made in order, after the `cache_folder` is deleted."""
+
+    changes: list[FileChange]
+    advice: list[str]
+    cache_folder: Path | None = None
+
+    def carry_out(self, dry_run: bool) -> Setup:
+        needed = [change for change in self.changes if change.before != change.after]
+        if not dry_run:
+            if self.cache_folder:
+                shutil.rmtree(self.cache_folder, ignore_errors=True)
+            with os_errors_explained():
+                for change in needed:
+                    _apply(change)
+        return Setup(dry_run, list(map(_describe, needed)), self.advice)
+
+
+class HostFile:
+    """A text file of the host's, as it was read."""
+
+    def __init__(self, path: Path) -> None:
+        self.path, self.data = path, read_if_present(path)
+        self.text = text_of(str(path), self.data)
+
+    def with_text(self, text: str | None) -> FileChange:
+        """The file keeps its encoding and line endings. None removes it."""
+        after = None if text is None else encode_like(self.data or b"", text)
+        return FileChange(self.path, self.data, after)
+
+
+class JsonFile(HostFile):
+    """Edit its `values` in place, then ask for the `change`."""
+
+    def __init__(self, path: Path, *, strict: bool) -> None:
+        super().__init__(path)
+        self.values = values_in(path, self.text, strict=strict)
+        self._original = values_in(path, self.text, strict=strict)
+
+    def change(self, *, remove_if_empty: bool = True) -> FileChange:
+        if self.values == self._original:
+            return FileChange(self.path, self.data, self.data)
+        text = with_values(self.text, self.values)
+        is_removed = remove_if_empty and text.strip() == "{}" and not self.path.is_symlink()
+        return self.with_text(None if is_removed else text)
+
+
 def vaultsync_command(root: Path, *arguments: str) -> list[str]:
     """-P keeps a file in the host's working folder from being taken for a module."""
     return [sys.executable, "-P", "-m", "vaultsync", "-C", str(root), *arguments]
 
 
-def held_by(path: Path) -> bytes | None:
-    with os_errors_explained():
-        try:
-            return path.read_bytes()
-        except FileNotFoundError:
-            return None
+def audience_options(room: str | None, audience: str) -> list[str]:
+    return [*([f"--room={room}"] if room else []), f"--audience={audience}"]
 
 
-def text_in(path: Path) -> tuple[bytes | None, str]:
-    before = held_by(path)
-    return before, text_of(str(path), before)
-
-
-def saved_as_before(path: Path, before: bytes | None, text: str | None) -> FileChange:
-    """The file with that text, in the encoding and line endings that it had."""
-    return FileChange(path, before, None if text is None else encode_like(before or b"", text))
+def read_if_present(path: Path) -> bytes | None:
+    with os_errors_explained(), suppress(FileNotFoundError):
+        return path.read_bytes()
+    return None
 
 
 def own_file(path: Path, data: bytes | None) -> FileChange:
-    return FileChange(path, held_by(path), data, ours=True)
+    return FileChange(path, read_if_present(path), data, ours=True)
 
 
-def skill_in(folder: Path, uninstall: bool) -> FileChange:
-    """The skill that teaches the filing rules, in a host's folder of skills."""
-    data = None if uninstall else (shipped("hooks") / "skill" / "SKILL.md").read_bytes()
-    return own_file(folder / "vaultsync" / "SKILL.md", data)
-
-
-def carry_out(changes: Iterable[FileChange], dry_run: bool, advice: Sequence[str] = ()) -> Setup:
-    needed = [it for it in changes if it.before != it.after]
-    if not dry_run:
-        with os_errors_explained():
-            for change in needed:
-                _apply(change)
-    return Setup(dry_run, [_shown(it) for it in needed], list(advice))
+def skill_file(skills_folder: Path, remove: bool) -> FileChange:
+    """Adds or removes the skill that teaches the filing rules."""
+    data = None if remove else (shipped("hooks") / "skill" / "SKILL.md").read_bytes()
+    return own_file(skills_folder / NAME / "SKILL.md", data)
 
 
 def _apply(change: FileChange) -> None:
@@ -97,24 +133,24 @@ def _apply(change: FileChange) -> None:
         overwrite(file.with_name(f"{file.name}.rescued-{os.urandom(3).hex()}"), data)
 
     if after is None:
-        done = remove_if_unchanged(file, before or b"", rescue)
+        is_applied = remove_if_unchanged(file, before or b"", rescue)
         if change.ours:
             with suppress(OSError):
                 file.parent.rmdir()
     else:
-        with temp_file_beside(file, after) as spare:
+        with temp_file_beside(file, after) as temporary:
             # The host may keep tokens in it later.
             if before is None and not change.ours:
-                spare.chmod(0o600)
-            done = swap_in(spare, file, before, rescue)
-    if not done:
+                temporary.chmod(0o600)
+            is_applied = swap_in(temporary, file, before, rescue)
+    if not is_applied:
         raise VaultError(f"{change.path} was saved by another program meanwhile. Run this again.")
 
 
-def _shown(change: FileChange) -> ChangedFile:
+def _describe(change: FileChange) -> ChangedFile:
     action = "create" if change.before is None else "remove" if change.after is None else "edit"
     if change.ours:
         return ChangedFile(change.path, action, "")
-    old, new = (split_lines(mask(text_or_empty(it))) for it in (change.before, change.after))
+    old, new = (split_lines(mask(text_or_empty(data))) for data in (change.before, change.after))
     lines = unified_diff(old, new, str(change.path), str(change.path), n=1, lineterm="")
     return ChangedFile(change.path, action, "\n".join(lines))

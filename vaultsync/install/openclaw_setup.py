@@ -10,50 +10,45 @@ from typing import Any
 
 from vaultsync.errors import VaultError
 from vaultsync.install.host_files import (
+    KEEP_AGENT_RUNNING,
+    NAME,
     FileChange,
-    Setup,
-    carry_out,
+    InstallPlan,
+    JsonFile,
+    audience_options,
     own_file,
-    saved_as_before,
-    skill_in,
-    text_in,
+    skill_file,
     vaultsync_command,
 )
-from vaultsync.install.json_edits import section, values_in, with_values
+from vaultsync.install.json_edits import section
 from vaultsync.resources import shipped
+from vaultsync.session.call import Call
 
-_NAME = "vaultsync"
 _MANIFEST = "openclaw.plugin.json"
 _INCLUDE = "$include"
-# OpenClaw runs as a service and starts servers with few variables. These find our own files.
-_PLACES = ("XDG_CONFIG_HOME", "XDG_CACHE_HOME", "XDG_DATA_HOME", "XDG_STATE_HOME")
+# OpenClaw runs as a service and starts servers with few variables. These locate our files.
+_FOLDER_VARIABLES = ("XDG_CONFIG_HOME", "XDG_CACHE_HOME", "XDG_DATA_HOME", "XDG_STATE_HOME")
 
 _Values = dict[str, Any]
 
 
 class _Config:
-    """openclaw.json, and the files that it hands whole sections to."""
+    """openclaw.json, and the files that it includes as whole sections."""
 
     def __init__(self, path: Path) -> None:
-        self._read: dict[Path, tuple[bytes | None, str, _Values]] = {}
-        self.path, self.values = path, self._values(path)
-
-    def _values(self, path: Path) -> _Values:
-        if path not in self._read:
-            before, text = text_in(path)
-            self._read[path] = before, text, values_in(path, text, strict=False)
-        return self._read[path][2]
+        self._main = JsonFile(path, strict=False)
+        self._files = {path: self._main}
 
     def at(self, *keys: str, make: bool = False) -> _Values:
-        """What lies under those keys. Unless it is to be made, nothing there is an empty object."""
-        path, values = self._included(self.path, self.values)
+        """Returns the object under those keys. A missing one is empty, and is added with `make`."""
+        path, values = self._follow_includes(self._main.path, self._main.values)
         for key in keys:
             if not make and not isinstance(values.get(key), dict):
                 return {}
-            path, values = self._included(path, section(path, values, key))
+            path, values = self._follow_includes(path, section(path, values, key))
         return values
 
-    def _included(self, path: Path, values: _Values) -> tuple[Path, _Values]:
+    def _follow_includes(self, path: Path, values: _Values) -> tuple[Path, _Values]:
         seen = {path}
         while values.keys() == {_INCLUDE} and isinstance(values[_INCLUDE], str):
             file = Path(os.path.normpath(path.parent / values[_INCLUDE]))
@@ -61,33 +56,29 @@ class _Config:
                 cause = "includes it in turn" if file in seen else "is not there"
                 raise VaultError(f"{path} includes {file}, which {cause}. Mend it, and try again.")
             seen.add(file)
-            path, values = file, self._values(file)
+            if file not in self._files:
+                self._files[file] = JsonFile(file, strict=False)
+            path, values = file, self._files[file].values
         return path, values
 
     def remove(self, *keys: str) -> None:
-        """Also the objects that held nothing else."""
+        """Removes the value under those keys, and the objects that held nothing else."""
         if self.at(*keys[:-1]).pop(keys[-1], None) is not None:
             for end in range(len(keys) - 1, 0, -1):
                 if (holder := self.at(*keys[: end - 1])).get(keys[end - 1]) == {}:
                     del holder[keys[end - 1]]
 
-    def changes(self) -> Iterator[FileChange]:
-        for path, (before, text, values) in self._read.items():
-            if values != values_in(path, text, strict=False):
-                edited = with_values(text, values)
-                is_spent = path == self.path and edited.strip() == "{}" and not path.is_symlink()
-                yield saved_as_before(path, before, None if is_spent else edited)
+    def changes(self) -> list[FileChange]:
+        return [file.change(remove_if_empty=file is self._main) for file in self._files.values()]
 
 
-def install(
-    root: Path, *, room: str | None, audience: str, uninstall: bool, dry_run: bool
-) -> Setup:
-    """One OpenClaw has one vault: installing another takes the place of the first."""
-    folder, path = _places()
-    config, plugin = _Config(path), folder / "extensions" / _NAME
+def plan(call: Call, uninstall: bool, *, room: str | None, audience: str) -> InstallPlan:
+    """One OpenClaw has one vault: installing another replaces the first."""
+    root, (folder, path) = call.session.repo.root, _locate()
+    config, plugin = _Config(path), folder / "extensions" / NAME
     advice = ["Run `openclaw gateway restart`, so that it reads its plugins anew."]
     if uninstall:
-        _take_out(config)
+        _remove_vault(config)
         # In this order, the settings never name a plugin that is not there.
         changes = [*config.changes(), *_plugin_files(plugin, None)]
     else:
@@ -97,70 +88,72 @@ def install(
                 "Leave out `--audience owner`: the plugin's own tools already reach private "
                 "memory in your own chats."
             )
-        _put_in(config, root, [*([f"--room={room}"] if room else []), f"--audience={audience}"])
+        _add_vault(config, root, audience_options(room, audience))
         changes = [*_plugin_files(plugin, _tools(root)), *config.changes()]
         advice += _advice(config, root)
-    return carry_out([*changes, skill_in(folder / "skills", uninstall)], dry_run, advice)
+    return InstallPlan([*changes, skill_file(folder / "skills", uninstall)], advice)
 
 
-def _places() -> tuple[Path, Path]:
-    """The state folder and openclaw.json, found as OpenClaw finds them."""
+def _locate() -> tuple[Path, Path]:
+    """Finds the state folder and openclaw.json as OpenClaw does."""
 
-    def given(name: str) -> Path | None:
+    def path_from(name: str) -> Path | None:
         value = os.environ.get(f"OPENCLAW_{name}", "").strip()
         return Path(value).expanduser().absolute() if value else None
 
     profile = os.environ.get("OPENCLAW_PROFILE", "").strip()
     name = ".openclaw" if profile.lower() in ("", "default") else f".openclaw-{profile}"
-    folder = given("STATE_DIR") or (given("HOME") or Path.home()) / name
-    return folder, given("CONFIG_PATH") or folder / "openclaw.json"
+    folder = path_from("STATE_DIR") or (path_from("HOME") or Path.home()) / name
+    return folder, path_from("CONFIG_PATH") or folder / "openclaw.json"
 
 
-def _put_in(config: _Config, root: Path, fixed: list[str]) -> None:
-    places = {name: _literal(os.environ[name]) for name in _PLACES if os.environ.get(name)}
-    program, *arguments = map(_literal, vaultsync_command(root, "mcp", *fixed))
-    server = config.at("mcp", "servers", _NAME, make=True)
+def _add_vault(config: _Config, root: Path, options: list[str]) -> None:
+    variables = {
+        name: _escape(os.environ[name]) for name in _FOLDER_VARIABLES if os.environ.get(name)
+    }
+    program, *arguments = map(_escape, vaultsync_command(root, "mcp", *options))
+    server = config.at("mcp", "servers", NAME, make=True)
     if "url" in server:
         server.clear()
     server.update(command=program, args=arguments)
 
-    entry = ("plugins", "entries", _NAME)
+    entry = ("plugins", "entries", NAME)
     config.at(*entry, make=True)["enabled"] = True
     config.at(*entry, "hooks", make=True)["allowConversationAccess"] = True
-    hook = [_literal(part) for part in vaultsync_command(root, "hook", "openclaw")]
+    hook = [_escape(part) for part in vaultsync_command(root, "hook", "openclaw")]
     config.at(*entry, "config", make=True)["command"] = hook
-    if places:
-        config.at("mcp", "servers", _NAME, "env", make=True).update(places)
-        config.at(*entry, "config", "env", make=True).update(places)
+    if variables:
+        config.at("mcp", "servers", NAME, "env", make=True).update(variables)
+        config.at(*entry, "config", "env", make=True).update(variables)
     # With no list every plugin may load, so to start one would shut the others out.
     allowed = config.at("plugins").get("allow")
-    if allowed and isinstance(allowed, list) and _NAME not in allowed:
-        allowed.append(_NAME)
+    if allowed and isinstance(allowed, list) and NAME not in allowed:
+        allowed.append(NAME)
 
 
-def _take_out(config: _Config) -> None:
-    config.remove("mcp", "servers", _NAME)
-    config.remove("plugins", "entries", _NAME)
+def _remove_vault(config: _Config) -> None:
+    config.remove("mcp", "servers", NAME)
+    config.remove("plugins", "entries", NAME)
     allowed = config.at("plugins").get("allow")
     # To empty the list would let every plugin in.
-    if isinstance(allowed, list) and (others := [it for it in allowed if it != _NAME]):
+    if isinstance(allowed, list) and (others := [name for name in allowed if name != NAME]):
         allowed[:] = others
 
 
-def _literal(text: str) -> str:
+def _escape(text: str) -> str:
     """OpenClaw would put a variable's value in the place of ${NAME}."""
     return re.sub(r"\$\{[A-Z_][A-Z0-9_]*\}", r"$\g<0>", text)
 
 
 def _tools(root: Path) -> list[_Values]:
-    """Asked as the plugin will ask, which shows too that its command works."""
+    """Asks for the tools as the plugin will, which also proves that the command works."""
     event = json.dumps({"event": "tools", "session": "install"})
     hook = vaultsync_command(root, "hook", "openclaw")
-    done = subprocess.run(hook, input=event, capture_output=True, text=True, check=False)
+    process = subprocess.run(hook, input=event, capture_output=True, text=True, check=False)
     try:
-        return list(json.loads(done.stdout)["tools"])
+        return list(json.loads(process.stdout)["tools"])
     except (ValueError, KeyError):
-        cause = (done.stdout or done.stderr).strip().rpartition("\n")[2]
+        cause = (process.stdout or process.stderr).strip().rpartition("\n")[2]
         raise VaultError(
             f"OpenClaw could not call vaultsync with {hook[0]}: {cause} "
             "Install vaultsync for that Python, and try again."
@@ -169,21 +162,25 @@ def _tools(root: Path) -> list[_Values]:
 
 def _plugin_files(folder: Path, tools: list[_Values] | None) -> list[FileChange]:
     """OpenClaw takes only the tools that a manifest names, so they are written down here."""
-    files = {it.name: it.read_bytes() for it in sorted(shipped("hooks").glob("openclaw/*.js*"))}
-    names = [f"{_NAME}_{tool['name']}" for tool in tools or ()]
+    files = {
+        file.name: file.read_bytes() for file in sorted(shipped("hooks").glob("openclaw/*.js*"))
+    }
+    names = [f"{NAME}_{tool['name']}" for tool in tools or ()]
     manifest = json.loads(files.pop(_MANIFEST)) | {
         "contracts": {"tools": names},
         "toolMetadata": {name: {"profiles": ["coding", "messaging"]} for name in names},
     }
     for name, value in (("tools.json", tools), (_MANIFEST, manifest)):
         files[name] = f"{json.dumps(value, indent=2)}\n".encode()
-    return [own_file(folder / name, None if tools is None else it) for name, it in files.items()]
+    return [
+        own_file(folder / name, None if tools is None else data) for name, data in files.items()
+    ]
 
 
 def _advice(config: _Config, root: Path) -> Iterator[str]:
-    yield "Keep `vaultsync agent` running: without it each message waits for the index."
+    yield KEEP_AGENT_RUNNING
     plugins = config.at("plugins")
-    if plugins.get("enabled") is False or _NAME in (plugins.get("deny") or ()):
+    if plugins.get("enabled") is False or NAME in (plugins.get("deny") or ()):
         yield "`plugins.enabled` or `plugins.deny` keeps the plugin from loading. Change that."
     elif _INCLUDE in plugins or _INCLUDE in config.at():
         yield "If an included file has `plugins.allow`, add vaultsync to that list."

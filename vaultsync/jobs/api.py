@@ -12,15 +12,17 @@ if TYPE_CHECKING:
 
 class JobApi(Api):
     def run(self, job: str, *, dry_run: bool = False, if_due: bool = False) -> JobResult:
-        """With `if_due`, only if the schedule calls for it and it has not run for that yet."""
-        from vaultsync.jobs.scheduler import run
+        """Runs a job now. With `if_due`, it runs only if its scheduled time has come."""
+        from vaultsync.jobs.scheduler import run_job
 
-        return run(self._session, job, dry_run, if_due)
+        return run_job(self._session, job, dry_run, if_due)
 
     def due_jobs(self, *, upkeep: bool = False) -> list[str]:
-        """The jobs whose time has come since they last ran on this device. With `upkeep`, only
-        those that neither fetch nor send, and that no timer runs."""
-        from vaultsync.jobs.scheduler import due
+        """Names the jobs whose time has come since they last ran on this device.
+
+        With `upkeep`, it names only those that neither fetch nor send, and that no timer runs.
+        """
+        from vaultsync.jobs.scheduler import due_jobs
 
         with self._session.call() as call:
-            return due(call, upkeep)
+            return due_jobs(call, upkeep)

@@ -11,6 +11,7 @@ from vaultsync.outbox.message_text import this_device
 from vaultsync.outbox.notify import link_on_device, recipient, wake_room
 from vaultsync.rooms import news_subjects, spool, summary
 from vaultsync.rooms.markers import markers_in
+from vaultsync.rooms.posts import recheck_did_it
 from vaultsync.rooms.room_note import (
     DIGEST,
     RoomLine,
@@ -47,11 +48,12 @@ class _Digest:
 
 
 def digest(call: Call, dry_run: bool) -> list[JobChange]:
+    changes = recheck_did_it(call, dry_run)
     digests = [_extracted(call, room, messages) for room, messages in _active(call, dry_run)]
     if digests and not dry_run and (endpoint := this_device().llm).url:
         with call.session.released():
             digests = _modelled(endpoint, digests)
-    changes = [JobChange("digest", it.room.path, _counted(it.messages)) for it in digests]
+    changes += [JobChange("digest", it.room.path, _counted(it.messages)) for it in digests]
     changes += _wake_hub(call, digests, dry_run)
     for it in [] if dry_run else digests:
         _keep(call, it)

@@ -6,8 +6,9 @@ from functools import partial
 from pathlib import Path
 
 from vaultsync.errors import VaultError, os_errors_explained
+from vaultsync.feeds.feed_items import count_of
 from vaultsync.feeds.finance.market_report import UNKNOWN, Report, Row, as_message, with_section
-from vaultsync.feeds.finance.report_history import Ledger, load_ledger
+from vaultsync.feeds.finance.report_history import ReportHistory, load_history
 from vaultsync.feeds.finance.yahoo import fetch
 from vaultsync.jobs.owner_chat import send_to_owner
 from vaultsync.net.telegram_message import as_plain_text
@@ -20,97 +21,97 @@ _log = logging.getLogger("vaultsync")
 
 
 def finance(call: Call, dry_run: bool) -> list[JobChange]:
-    # `status` loads this module, and should not wait for the lexicon to compile.
-    from vaultsync.feeds.finance.mood import judged
+    # `status` loads this module, and should not wait for the word lists to compile.
+    from vaultsync.feeds.finance.mood import with_moods
 
-    ledger, device = load_ledger(_file(call), call.now), load_device()
+    history, device = load_history(_history_file(call), call.now.date()), load_device()
     with call.session.released():
-        fetched = ledger.unreported(fetch(call.settings.finance.tickers, device.yahoo, call.now))
-        news = list(filter(ledger.is_news, fetched))
-        rows, notice = judged(news, device.llm)
+        fetched = history.unreported(fetch(call.settings.finance.tickers, device.yahoo, call.now))
+        news = list(filter(history.is_news, fetched))
+        rows, notice = with_moods(news, device.llm)
     if notice:
         _log.warning("%s The word list judges the headlines instead.", notice)
     for ticker in (row.ticker for row in fetched if row.price_failure == UNKNOWN):
         _log.warning("Yahoo does not know %s. Mend finance.tickers in %s.", ticker, SETTINGS_FILE)
-    # With no news it is only shown, in a dry run.
+    # A report with no news is neither written nor sent, but a dry run shows it.
     shown = rows or tuple(fetched)
-    report = Report(call.now.date(), f"{call.now:%H:%M}", ledger.reports + 1, shown, notice)
+    report = Report(call.now.date(), f"{call.now:%H:%M}", history.reports + 1, shown, notice)
     if news:
-        ledger.add(report)
+        history.add(report)
     if dry_run:
-        return _planned(call, ledger, report)
+        return _dry_run_changes(call, history, report)
     # From here on the report outlives any failure, so its headlines can count as reported.
-    ledger.save(_file(call))
+    history.save(_history_file(call))
     changes, failures = [], []
-    for waiting in list(ledger.unwritten):
+    for waiting in list(history.unwritten):
         try:
-            changes.append(_write(call, ledger, waiting))
+            changes.append(_write(call, history, waiting))
         except VaultError as error:
             failures.append(str(error))
     try:
-        changes += _send(call, ledger)
+        changes += _send(call, history)
     except VaultError as error:
         failures.append(str(error))
-    if failures := failures + _unfetched(fetched):
+    if failures := failures + _fetch_failures(fetched):
         raise VaultError("\n".join(failures))
     return changes
 
 
-def lacks(settings: Settings) -> str:
+def missing_tickers(settings: Settings) -> str:
     if settings.finance.tickers:
         return ""
     example = "finance: {tickers: [AAPL, SAP.DE]}"
     return f"No ticker is tracked. Add `{example}` to {SETTINGS_FILE}, with your own symbols."
 
 
-def _file(call: Call) -> Path:
+def _history_file(call: Call) -> Path:
     return call.session.repo.state_dir / "finance.json"
 
 
-def _path(call: Call, report: Report) -> str:
-    """Not the bare date, which a link to the daily note would then match too."""
+def _note_path(call: Call, report: Report) -> str:
+    """The name is more than the date, or a link to the daily note would match it too."""
     return f"{call.settings.layout.personal}/Finance/markets-{report.day}.md"
 
 
-def _planned(call: Call, ledger: Ledger, report: Report) -> list[JobChange]:
-    def shown(verb: str, it: Report) -> JobChange:
-        text = as_plain_text(as_message(it, call.settings.finance.headlines))
-        return JobChange(verb, _path(call, it), f"{_counted(it)}\n\n{text}\n")
+def _dry_run_changes(call: Call, history: ReportHistory, report: Report) -> list[JobChange]:
+    def preview(verb: str, pending: Report) -> JobChange:
+        text = as_plain_text(as_message(pending, call.settings.finance.headlines))
+        return JobChange(verb, _note_path(call, pending), f"{_summary(pending)}\n\n{text}\n")
 
-    waiting = [it for it in ledger.unwritten if it not in ledger.unsent]
-    changes = [JobChange("write", _path(call, it), _counted(it)) for it in waiting]
-    changes += [shown("report", it) for it in ledger.unsent]
-    return changes if report in ledger.unsent else [*changes, shown("not repeat", report)]
+    unwritten = [other for other in history.unwritten if other not in history.unsent]
+    changes = [JobChange("write", _note_path(call, other), _summary(other)) for other in unwritten]
+    changes += [preview("report", pending) for pending in history.unsent]
+    return changes if report in history.unsent else [*changes, preview("not repeat", report)]
 
 
-def _write(call: Call, ledger: Ledger, report: Report) -> JobChange:
-    path = _path(call, report)
+def _write(call: Call, history: ReportHistory, report: Report) -> JobChange:
+    path = _note_path(call, report)
     with os_errors_explained():
         saved = call.write({path: partial(with_section, report=report)}, f"finance: {report.day}")
     if saved.held:
         _log.warning("Saved, but not committed yet: %s", saved.held)
-    ledger.unwritten.remove(report)
-    ledger.save(_file(call))
-    return JobChange("write", path, _counted(report))
+    history.unwritten.remove(report)
+    history.save(_history_file(call))
+    return JobChange("write", path, _summary(report))
 
 
-def _send(call: Call, ledger: Ledger) -> Iterator[JobChange]:
-    for report in list(ledger.unsent):
+def _send(call: Call, history: ReportHistory) -> Iterator[JobChange]:
+    for report in list(history.unsent):
         message = as_message(report, call.settings.finance.headlines)
-        has_chat = send_to_owner(call, f"finance:{report.day}:{report.mark}", message)
-        ledger.unsent.remove(report)
-        ledger.save(_file(call))
+        has_chat = send_to_owner(call, f"finance:{report.day}:{report.fingerprint}", message)
+        history.unsent.remove(report)
+        history.save(_history_file(call))
         if has_chat:
-            yield JobChange("send", _path(call, report), f"{_counted(report)}, to Telegram")
+            yield JobChange("send", _note_path(call, report), f"{_summary(report)}, to Telegram")
 
 
-def _counted(report: Report) -> str:
-    tickers, headlines = len(report.rows), sum(len(row.headlines or ()) for row in report.rows)
-    return f"{tickers} ticker{'s' * (tickers != 1)}, {headlines} headline{'s' * (headlines != 1)}"
+def _summary(report: Report) -> str:
+    headlines = sum(len(row.headlines or ()) for row in report.rows)
+    return f"{count_of(len(report.rows), 'ticker')}, {count_of(headlines, 'headline')}"
 
 
-def _unfetched(rows: list[Row]) -> list[str]:
-    """A symbol that Yahoo does not know is left out: no later try would mend that."""
+def _fetch_failures(rows: list[Row]) -> list[str]:
+    """A symbol that Yahoo does not know is left out: no later try would change that."""
     causes: dict[str, list[str]] = {}
     for row in rows:
         if row.failure and row.price_failure != UNKNOWN:

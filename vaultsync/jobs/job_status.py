@@ -1,14 +1,14 @@
 """The jobs in `status`: how each last went, when it runs next, and what is wrong."""
 
-from collections.abc import Collection, Iterator
+from collections.abc import Iterator
 from dataclasses import dataclass
 from datetime import datetime
 
 from vaultsync.errors import Problem
-from vaultsync.jobs import schedule, scheduler
-from vaultsync.jobs.morning.collect import is_told_by_feeds
-from vaultsync.jobs.scheduler import LastRun, is_running, last_runs
+from vaultsync.jobs.schedule import JOBS
+from vaultsync.jobs.scheduler import LastRun, Timers, installed_timers, job_lock, last_runs
 from vaultsync.session.call import Call
+from vaultsync.store.writes.vault_lock import is_held
 
 _LATE_SECONDS = 1800
 _CUT_OFF = "It was cut off, perhaps at its time limit or by a restart."
@@ -27,43 +27,36 @@ class JobState:
     run_by: str
 
 
-def states(call: Call, names: Collection[str]) -> list[JobState]:
-    runs, has_timers = last_runs(call.session.repo), scheduler.installed(call.session.repo)
-    found = []
-    for name in names:
-        last, by_agent = runs.get(name), "agent" if name in schedule.UPKEEP else "agent --jobs"
-        found.append(
-            JobState(
-                name,
-                datetime.fromtimestamp(int(last.at), call.now.tzinfo) if last else None,
-                _result(call, name, last) if last else None,
-                last.changes if last else None,
-                schedule.next_turn(name, call.settings, call.now),
-                "systemd" if has_timers else by_agent,
-            )
-        )
-    return found
-
-
-def problems(call: Call, names: Collection[str]) -> Iterator[Problem]:
-    runs = last_runs(call.session.repo)
-    for name in names:
+def job_states(call: Call) -> Iterator[JobState]:
+    runs, has_timers = last_runs(call.session.repo), installed_timers(call.session.repo)
+    for name, job in JOBS.items():
         last = runs.get(name)
-        if last and name == "collect" and is_told_by_feeds(call, last.failure):
+        yield JobState(
+            name=name,
+            last_run=datetime.fromtimestamp(int(last.at), call.now.tzinfo) if last else None,
+            result=_result(call, name, last) if last else None,
+            changes=last.changes if last else None,
+            next_run=job.next_due(call.settings, call.now),
+            run_by="systemd" if has_timers else "agent" if job.is_upkeep else "agent --jobs",
+        )
+
+
+def problems(call: Call) -> Iterator[Problem]:
+    runs = last_runs(call.session.repo)
+    for name, job in JOBS.items():
+        last = runs.get(name)
+        # A job that is switched off would show its last failure for ever.
+        if not last or not job.times(call.settings) or _result(call, name, last) != "failed":
             continue
-        # One that is switched off would show its last failure for ever.
-        if (
-            last
-            and schedule.times_of(name, call.settings)
-            and _result(call, name, last) == "failed"
-        ):
-            if call.audience.is_owner:
-                message = f"The job {name} failed: {last.failure or _CUT_OFF}"
-                yield Problem("job", message, f"Then run `vaultsync run {name}`.")
-            else:
-                yield Problem("job", f"The job {name} failed.", "The owner's `status` says why.")
-    if call.audience.is_owner and (found := scheduler.installed(call.session.repo)):
-        yield from _of_timers(call, names, found, runs)
+        if job.is_reported(call, last.failure):
+            continue
+        if call.audience.is_owner:
+            message = f"The job {name} failed: {last.failure or _CUT_OFF}"
+            yield Problem("job", message, f"Then run `vaultsync run {name}`.")
+        else:
+            yield Problem("job", f"The job {name} failed.", "The owner's `status` says why.")
+    if call.audience.is_owner and (timers := installed_timers(call.session.repo)):
+        yield from _timer_problems(call, timers, runs)
 
 
 def _result(call: Call, name: str, last: LastRun) -> str:
@@ -71,30 +64,28 @@ def _result(call: Call, name: str, last: LastRun) -> str:
         return "ok"
     if last.failure:
         return "failed"
-    # It may have ended since the record was read.
-    is_going = is_running(call.session.repo, name) or last_runs(call.session.repo).get(name) != last
-    return "running" if is_going else "failed"
+    repo = call.session.repo
+    # The job may have ended since its record was read.
+    is_running = is_held(job_lock(repo, name)) or last_runs(repo).get(name) != last
+    return "running" if is_running else "failed"
 
 
-def _of_timers(
-    call: Call, names: Collection[str], found: scheduler.Installed, runs: dict[str, LastRun]
-) -> Iterator[Problem]:
+def _timer_problems(call: Call, timers: Timers, runs: dict[str, LastRun]) -> Iterator[Problem]:
+    # A job that was due at this earlier moment has had time to start.
+    earlier = datetime.fromtimestamp(call.now.timestamp() - _LATE_SECONDS, call.now.tzinfo)
     stale, missed = [], []
-    for name in names:
-        last = runs[name].at if name in runs else 0
-        # The turn that was current a while ago has had its time to start.
-        earlier = datetime.fromtimestamp(call.now.timestamp() - _LATE_SECONDS, call.now.tzinfo)
-        turn = schedule.turn_of(name, call.settings, earlier)
-        if scheduler.calendars_of(name, call.settings) != found.calendars.get(name, []):
+    for name, job in JOBS.items():
+        due = job.last_due(call.settings, earlier)
+        if job.systemd_calendars(call.settings) != timers.calendars.get(name, []):
             stale.append(name)
-        elif turn and turn.timestamp() > max(found.at, last):
+        elif due and due.timestamp() > max(timers.at, runs[name].at if name in runs else 0):
             missed.append(name)
     if stale:
         message = f"The timers for {', '.join(stale)} are not as the settings now say."
         yield Problem("timer", message, "Run `vaultsync install systemd` again.")
     if missed:
         remedy = (
-            f"See `systemctl --user list-timers --all '{found.name}-*'`. Timers stop at logout "
+            f"See `systemctl --user list-timers --all '{timers.name}-*'`. Timers stop at logout "
             "unless you run `loginctl enable-linger`."
         )
         yield Problem("timer", f"The timers did not start {', '.join(missed)}.", remedy)

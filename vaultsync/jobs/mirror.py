@@ -4,6 +4,8 @@ from collections.abc import Callable, Iterator
 from functools import partial
 
 from vaultsync.errors import VaultError
+from vaultsync.jobs.morning.collect import write_back
+from vaultsync.jobs.morning.ticks import close_ticked
 from vaultsync.session.call import Call
 from vaultsync.session.job_result import JobChange
 from vaultsync.session.note_fields import Fields, is_set, with_fields, word_of
@@ -28,7 +30,8 @@ def mirror(call: Call, dry_run: bool) -> list[JobChange]:
             except VaultError as error:
                 failures.append(f"{change.path}: {error}")
 
-    changes = [*carried_out(_hand_picks(call)), *carried_out(_stale_runs(call))]
+    changes = close_ticked(call, dry_run) + write_back(call, dry_run)
+    changes += [*carried_out(_hand_picks(call)), *carried_out(_stale_runs(call))]
     with board_locked(call, dry_run):
         views = Views(call, dry_run)
         views.plan_lists(new=True)

@@ -1,18 +1,17 @@
-"""One HTTP request, with one deadline and a cap on the reply. Nothing of it is logged or quoted."""
+"""Makes an HTTP request with a deadline and a size limit. Nothing of it is logged or quoted."""
 
 import asyncio
 import ipaddress
 import logging
 import ssl
-import threading
 from collections.abc import Mapping
-from concurrent.futures import Future
 from dataclasses import dataclass, field
 from typing import Any
 
 import httpx2
 
 from vaultsync.errors import VaultError
+from vaultsync.net.background import run_in_thread
 
 _THREAD = "vaultsync-web"
 
@@ -22,11 +21,11 @@ for _name in ("httpx2", *(f"httpcore2.{part}" for part in ("connection", "http11
 
 
 class WebError(VaultError):
-    """The message follows the server's name: "... did not answer within 5 seconds"."""
+    """Its message completes a sentence about the server: "did not answer within 5 seconds"."""
 
 
 class TooSlowError(WebError):
-    pass
+    """The deadline passed."""
 
 
 @dataclass(frozen=True)
@@ -44,28 +43,23 @@ def request(
     *,
     headers: Mapping[str, str],
     seconds: float,
-    most: int,
+    max_bytes: int,
     reads_failure: bool = False,
     **body: Any,
 ) -> Reply:
-    """`body` is httpx's `content`, `data` or `files`. `most` is the reply's limit in bytes.
+    """`body` is httpx's `content`, `data` or `files`. `max_bytes` limits the reply.
 
     A redirect is returned, not followed, so neither credentials nor body go anywhere else.
     """
-    outcome: Future[Reply] = Future()
 
     # A socket's timeout starts anew with each byte, so only cancelling holds a deadline. That
     # takes an event loop, and the caller's thread may be running one already.
-    def run() -> None:
-        try:
-            exchange = _exchange(method, url, headers, most, reads_failure, body)
-            outcome.set_result(asyncio.run(asyncio.wait_for(exchange, seconds)))
-        except Exception as error:
-            outcome.set_exception(error)
+    def run() -> Reply:
+        exchange = _exchange(method, url, headers, max_bytes, reads_failure, body)
+        return asyncio.run(asyncio.wait_for(exchange, seconds))
 
-    threading.Thread(target=run, name=_THREAD, daemon=True).start()
     try:
-        return outcome.result(seconds)
+        return run_in_thread(run, _THREAD, seconds)
     except TimeoutError:
         failure: WebError = TooSlowError(f"did not answer within {seconds:g} seconds")
     except WebError as error:
@@ -73,7 +67,7 @@ def request(
     # The library also lets through errors of ssl, anyio and idna, with no common base.
     except Exception as error:
         failure = WebError(_cause(error))
-    # Raised out here, it has no link to the library's error, whose text may quote either side.
+    # Raised outside `except`, it is not chained to the library's error, which may quote a secret.
     raise failure
 
 
@@ -81,7 +75,7 @@ async def _exchange(
     method: str,
     url: str,
     headers: Mapping[str, str],
-    most: int,
+    max_bytes: int,
     reads_failure: bool,
     body: Mapping[str, Any],
 ) -> Reply:
@@ -97,8 +91,8 @@ async def _exchange(
         if response.is_success or reads_failure:
             async for chunk in response.aiter_raw():
                 received += chunk
-                if len(received) > most:
-                    raise WebError(f"sent more than {most:,} bytes")
+                if len(received) > max_bytes:
+                    raise WebError(f"sent more than {max_bytes:,} bytes")
         return Reply(response.status_code, bytes(received), response.headers)
 
 

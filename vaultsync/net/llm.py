@@ -39,93 +39,97 @@ class ModelError(VaultError):
 
 
 def chat(
-    settings: Endpoint,
+    endpoint: Endpoint,
     messages: Sequence[Mapping[str, str]],
     *,
     schema: Mapping[str, object] | None = None,
     max_tokens: int = 512,
 ) -> str:
-    """The model's whole reply. Not every server enforces `schema`, so check what comes back."""
-    asked: dict[str, object] = _model(settings) | {
+    """Returns the model's reply. Not every server enforces `schema`, so check what comes back."""
+    request: dict[str, object] = _model_field(endpoint) | {
         "messages": [dict(message) for message in messages],
         "max_tokens": max_tokens,
         "temperature": 0,
         "stream": False,
     }
     if schema is not None:
-        named = {"name": "reply", "strict": True, "schema": schema}
-        asked["response_format"] = {"type": "json_schema", "json_schema": named}
-    content = json.dumps(asked, ensure_ascii=False).encode(errors="replace")
+        json_schema = {"name": "reply", "strict": True, "schema": schema}
+        request["response_format"] = {"type": "json_schema", "json_schema": json_schema}
+    content = json.dumps(request, ensure_ascii=False).encode(errors="replace")
     match _post(
-        settings, "chat/completions", {"Content-Type": "application/json"}, content=content
+        endpoint, "chat/completions", {"Content-Type": "application/json"}, content=content
     ):
         case {"choices": [{"finish_reason": "length"}, *_]}:
             cause = f"was cut off, at {max_tokens} tokens or at the end of its context"
-            raise _failure(settings, cause, "Use another model, or give it a longer context.")
+            raise _failure(endpoint, cause, "Use another model, or give it a longer context.")
         case {"choices": [{"message": {"content": str(text)}}, *_]}:
-            return _said(settings, _THOUGHTS.sub("", text), "Try again, or use another model.")
-    raise _not_compatible(settings)
+            return _nonempty_text(
+                endpoint, _THOUGHTS.sub("", text), "Try again, or use another model."
+            )
+    raise _not_compatible(endpoint)
 
 
-def transcribe(settings: Endpoint, file: Path) -> str:
-    """What is said in an audio file. Of its name, only the ending is sent."""
+def transcribe(endpoint: Endpoint, file: Path) -> str:
+    """Returns the words spoken in an audio file. Of the file's name, only the suffix is sent."""
     with os_errors_explained():
         audio = file.read_bytes()
     ending = file.suffix.lower()
     upload = (f"audio{ending}", audio, AUDIO_TYPES.get(ending, "application/octet-stream"))
-    fields = _model(settings) | {"response_format": "json"}
-    match _post(settings, "audio/transcriptions", {}, data=fields, files={"file": upload}):
+    fields = _model_field(endpoint) | {"response_format": "json"}
+    match _post(endpoint, "audio/transcriptions", {}, data=fields, files={"file": upload}):
         case {"text": str(text)}:
-            return _said(settings, text, "Check that the recording holds speech.")
-    raise _not_compatible(settings)
+            return _nonempty_text(endpoint, text, "Check that the recording holds speech.")
+    raise _not_compatible(endpoint)
 
 
-def _model(settings: Endpoint) -> dict[str, Any]:
-    return {"model": settings.model} if settings.model else {}
+def _model_field(endpoint: Endpoint) -> dict[str, Any]:
+    return {"model": endpoint.model} if endpoint.model else {}
 
 
-def _said(settings: Endpoint, text: str, remedy: str) -> str:
+def _nonempty_text(endpoint: Endpoint, text: str, remedy: str) -> str:
     if not text.strip():
-        raise _failure(settings, "gave no text", remedy)
+        raise _failure(endpoint, "gave no text", remedy)
     # JSON can spell half of a surrogate pair, which no file or terminal takes.
     return text.strip().encode(errors="replace").decode()
 
 
-def _post(settings: Endpoint, path: str, headers: dict[str, str], **body: Any) -> object:
-    part = settings.section
-    if not settings.url:
-        raise ModelError(f"No {settings.noun} is configured. Set {part}.url in {config_file()}.")
+def _post(endpoint: Endpoint, path: str, headers: dict[str, str], **body: Any) -> object:
+    section = endpoint.section
+    if not endpoint.url:
+        raise ModelError(f"No {endpoint.noun} is configured. Set {section}.url in {config_file()}.")
     from vaultsync.net import http_client
 
     try:
         reply = http_client.request(
             "POST",
-            f"{settings.url}/{path}",
-            headers=headers | _authorization(settings),
-            seconds=settings.timeout_seconds,
-            most=REPLY_BYTES,
+            f"{endpoint.url}/{path}",
+            headers=headers | _authorization(endpoint),
+            seconds=endpoint.timeout_seconds,
+            max_bytes=REPLY_BYTES,
             **body,
         )
     except http_client.TooSlowError as error:
-        remedy = f"Try again, or raise {part}.timeout_seconds in {config_file()}."
-        raise _failure(settings, str(error), remedy) from None
+        remedy = f"Try again, or raise {section}.timeout_seconds in {config_file()}."
+        raise _failure(endpoint, str(error), remedy) from None
     except http_client.WebError as error:
-        remedy = f"Check the server, and {part}.url in {config_file()}."
-        raise _failure(settings, str(error), remedy) from None
+        remedy = f"Check the server, and {section}.url in {config_file()}."
+        raise _failure(endpoint, str(error), remedy) from None
     if not 200 <= reply.status < 300:
-        raise _failure(settings, f"answered {reply.status}", _remedy(settings, reply.status))
+        raise _failure(endpoint, f"answered {reply.status}", _remedy(endpoint, reply.status))
     try:
         return json.loads(reply.body)
     except (ValueError, RecursionError):
         return None
 
 
-def _variables(settings: Endpoint) -> list[str]:
-    return [f"VAULTSYNC_{settings.section.upper()}_{x}" for x in ("TOKEN", "USER", "PASSWORD")]
+def _credential_names(endpoint: Endpoint) -> list[str]:
+    return [
+        f"VAULTSYNC_{endpoint.section.upper()}_{name}" for name in ("TOKEN", "USER", "PASSWORD")
+    ]
 
 
-def _authorization(settings: Endpoint) -> dict[str, str]:
-    names = _variables(settings)
+def _authorization(endpoint: Endpoint) -> dict[str, str]:
+    names = _credential_names(endpoint)
     try:
         token, user, password = map(credential, names)
     except VaultError as error:
@@ -140,26 +144,25 @@ def _authorization(settings: Endpoint) -> dict[str, str]:
     return {"Authorization": f"Bearer {token}"} if token else {}
 
 
-def _remedy(settings: Endpoint, status: int) -> str:
-    part = settings.section
+def _remedy(endpoint: Endpoint, status: int) -> str:
+    section = endpoint.section
     if 300 <= status < 400:
-        return (
-            f"Redirects are not followed: set {part}.url in {config_file()} to the final address."
-        )
+        setting = f"{section}.url in {config_file()}"
+        return f"Redirects are not followed: set {setting} to the final address."
     if status in (401, 403):
-        return "Check {}, or {} and {}.".format(*_variables(settings))
+        return "Check {}, or {} and {}.".format(*_credential_names(endpoint))
     if status == 413:
         return "Send less at once, or raise the server's limit."
     if status in (408, 429) or status >= 500:
         return "Try again later; the server's log has the cause."
-    return f"Check {part}.url and {part}.model in {config_file()}, and the server's log."
+    return f"Check {section}.url and {section}.model in {config_file()}, and the server's log."
 
 
-def _not_compatible(settings: Endpoint) -> ModelError:
-    remedy = f"Check {settings.section}.url in {config_file()}; it usually ends in /v1."
-    return _failure(settings, "did not reply as an OpenAI-compatible server does", remedy)
+def _not_compatible(endpoint: Endpoint) -> ModelError:
+    remedy = f"Check {endpoint.section}.url in {config_file()}; it usually ends in /v1."
+    return _failure(endpoint, "did not reply as an OpenAI-compatible server does", remedy)
 
 
-def _failure(settings: Endpoint, cause: str, remedy: str) -> ModelError:
-    host = urlsplit(settings.url).netloc.rpartition("@")[2]
-    return ModelError(f"The {settings.noun} at {host} {cause}. {remedy}")
+def _failure(endpoint: Endpoint, cause: str, remedy: str) -> ModelError:
+    host = urlsplit(endpoint.url).netloc.rpartition("@")[2]
+    return ModelError(f"The {endpoint.noun} at {host} {cause}. {remedy}")

@@ -1,10 +1,8 @@
-"""Calls to the Bot API. No error and no log line, at any level, holds the token."""
+"""Calls Telegram's Bot API. No error and no log line, at any level, holds the token."""
 
 import asyncio
 import re
-import threading
 from collections.abc import Callable, Coroutine, Sequence
-from concurrent.futures import Future
 from datetime import timedelta
 from typing import Any, TypeVar
 
@@ -20,6 +18,7 @@ from telegram.request import BaseRequest, RequestData
 
 from vaultsync.errors import VaultError
 from vaultsync.net import http_client
+from vaultsync.net.background import run_in_thread
 from vaultsync.net.telegram_chat import Chat
 from vaultsync.net.telegram_message import Button, Prompt
 from vaultsync.settings.credentials import credential
@@ -27,7 +26,7 @@ from vaultsync.settings.device import Telegram
 
 TOKEN = "TELEGRAM_BOT_TOKEN"
 # The library logs and quotes its token, so it is given this one.
-_STAND_IN = "0:token"
+_DUMMY_TOKEN = "0:token"
 _TOKEN_FORM = re.compile(r"\d+:[\w-]+", re.ASCII)
 _REPLY_BYTES = 5_000_000
 FILE_BYTES = 20 * 1024 * 1024
@@ -75,10 +74,10 @@ class _Transport(BaseRequest):
         try:
             reply = http_client.request(
                 method,
-                url.replace(f"/bot{_STAND_IN}/", f"/bot{self._token}/"),
+                url.replace(f"/bot{_DUMMY_TOKEN}/", f"/bot{self._token}/"),
                 headers={"Content-Type": "application/json"},
                 seconds=self._seconds,
-                most=_REPLY_BYTES,
+                max_bytes=_REPLY_BYTES,
                 reads_failure=True,
                 content=request_data.json_payload if request_data else b"{}",
             )
@@ -97,25 +96,16 @@ def call_bot_api(
     *,
     held: float = 0,
 ) -> _T:
-    """One call. `chat` is where it sends to, and `held` how long Telegram may hold it open."""
+    """Makes one call. `chat` is named in errors. Telegram may hold it open for `held` seconds."""
     transport = _Transport(bot_token(), settings.timeout_seconds + held)
     addresses = f"{settings.url}/bot", f"{settings.url}/file/bot"
-    bot = Bot(_STAND_IN, *addresses, request=transport, get_updates_request=transport)
-    outcome: Future[_T] = Future()
-
-    def run() -> None:
-        try:
-            outcome.set_result(asyncio.run(method(bot)))
-        except Exception as failure:
-            outcome.set_exception(failure)
-
-    # The caller's thread may be running an event loop already.
-    threading.Thread(target=run, daemon=True).start()
+    bot = Bot(_DUMMY_TOKEN, *addresses, request=transport, get_updates_request=transport)
     try:
-        return outcome.result()
+        # The caller's thread may be running an event loop already.
+        return run_in_thread(lambda: asyncio.run(method(bot)), "vaultsync-telegram")
     except error.TelegramError as failure:
-        raise _explained(failure, chat) from None
-    # The library's way of saying that a reply has another shape.
+        raise _explain(failure, chat) from None
+    # The library raises these when a reply has an unexpected shape.
     except (AttributeError, LookupError, TypeError, ValueError):
         raise _unconfirmed(chat) from None
 
@@ -157,7 +147,7 @@ def edit_part(
 
 def download(settings: Telegram, file_id: str) -> bytes:
     address = call_bot_api(settings, lambda bot: bot.get_file(file_id)).file_path or ""
-    if (path := address.removeprefix(f"{settings.url}/file/bot{_STAND_IN}/")) == address:
+    if (path := address.removeprefix(f"{settings.url}/file/bot{_DUMMY_TOKEN}/")) == address:
         raise RefusedError("Telegram gave no address for the file. Send it again.")
     try:
         reply = http_client.request(
@@ -165,7 +155,7 @@ def download(settings: Telegram, file_id: str) -> bytes:
             f"{settings.url}/file/bot{bot_token()}/{path}",
             headers={},
             seconds=settings.timeout_seconds * _DOWNLOAD_TIMEOUTS,
-            most=FILE_BYTES,
+            max_bytes=FILE_BYTES,
         )
     except http_client.WebError as failure:
         raise OutageError(f"Telegram's file server {failure}. Try again later.") from None
@@ -176,7 +166,7 @@ def download(settings: Telegram, file_id: str) -> bytes:
 
 
 def _keyboard(buttons: Sequence[Button]) -> InlineKeyboardMarkup | None:
-    rows = [[InlineKeyboardButton(it.label, callback_data=it.data)] for it in buttons]
+    rows = [[InlineKeyboardButton(button.label, callback_data=button.data)] for button in buttons]
     return InlineKeyboardMarkup(rows) if rows else None
 
 
@@ -186,14 +176,14 @@ def _unconfirmed(chat: Chat | None) -> OutageError:
 
 
 def bot_token() -> str:
-    if not (given := credential(TOKEN)):
+    if not (token := credential(TOKEN)):
         raise VaultError(f"{TOKEN} is not set. Set it to the token that @BotFather gave you.")
-    if not _TOKEN_FORM.fullmatch(given):
+    if not _TOKEN_FORM.fullmatch(token):
         raise VaultError(f"{TOKEN} is not a bot's token. Set it to one like 123456:ABC, alone.")
-    return given
+    return token
 
 
-def _explained(failure: error.TelegramError, chat: Chat | None) -> VaultError:
+def _explain(failure: error.TelegramError, chat: Chat | None) -> VaultError:
     cause = " ".join(failure.message.split())[:200].rstrip(".")
     match failure:
         case error.RetryAfter():

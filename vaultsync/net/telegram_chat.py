@@ -1,4 +1,4 @@
-"""Where a message goes: a chat, or one topic of a group."""
+"""A Telegram chat, and sending a message to it with a receipt, so that none is sent twice."""
 
 import hashlib
 import re
@@ -15,17 +15,22 @@ from vaultsync.net.telegram_message import Message, Prompt, html_parts
 from vaultsync.settings.device import Telegram
 from vaultsync.settings.yaml_tree import Value
 
-_FORM = re.compile(r"(-?[1-9][0-9]{0,17})(?:/([1-9][0-9]{0,9}))?")
+_CHAT_ID = re.compile(r"(-?[1-9][0-9]{0,17})(?:/([1-9][0-9]{0,9}))?")
+# Telegram asks for no more than one message a second in a chat.
+_PACE_SECONDS = 1.0
+_KEPT_SECONDS = 60 * 86_400
 
 
 @dataclass(frozen=True)
 class Chat:
+    """A chat, or one topic of a group."""
+
     id: int
     topic: int | None = None
 
     @property
     def is_group(self) -> bool:
-        """A channel counts as one. Either is the shared audience, whoever is in it."""
+        """A channel counts as one. A group is the shared audience, whoever is in it."""
         return self.id < 0
 
     def __str__(self) -> str:
@@ -33,14 +38,9 @@ class Chat:
 
 
 def read_chat(value: Value) -> Chat:
-    if not (found := isinstance(value, str) and _FORM.fullmatch(value.strip())):
+    if not (match := isinstance(value, str) and _CHAT_ID.fullmatch(value.strip())):
         raise ValueError("a chat's id, like 123456789, or a group's and a topic's, like -100123/7")
-    return Chat(int(found[1]), int(found[2]) if found[2] else None)
-
-
-# Telegram asks for no more than one message a second in a chat.
-_PACE_SECONDS = 1.0
-_KEPT_SECONDS = 60 * 86_400
+    return Chat(int(match[1]), int(match[2]) if match[2] else None)
 
 
 def deliver(
@@ -49,12 +49,11 @@ def deliver(
     chat: Chat,
     key: str,
     message: Message,
-    patience: float,
+    max_wait: float,
     prompt: Prompt = (),
 ) -> None:
-    """Once a part under this `key` is confirmed, the rest of that message is sent, not `message`.
-
-    `patience` is how many seconds it waits, in all, when Telegram asks for a pause.
+    """Sends a message part by part. If a part under this `key` was confirmed earlier, it sends the
+    rest of that message instead. It waits up to `max_wait` seconds when Telegram asks for pauses.
     """
     from vaultsync.net.telegram_api import TooManyRequestsError, send_part
 
@@ -63,17 +62,17 @@ def deliver(
     with os_errors_explained():
         folder.mkdir(0o700, parents=True, exist_ok=True)
     with os_errors_explained(), FileLock(folder / f"{chat.id}.lock"):
-        if (missing := _missing(receipt)) is None:
-            _forget_old(folder)
+        if (missing := _unsent_parts(receipt)) is None:
+            _delete_old_receipts(folder)
             # If no receipt can be written, each try would send the first part again.
             write_state(receipt, {"missing": None})
             missing = html_parts(message)
         while missing:
             try:
                 send_part(settings, chat, missing[0], () if missing[1:] else prompt)
-            except TooManyRequestsError as asked:
-                pause = max(asked.seconds, _PACE_SECONDS)
-                if (patience := patience - pause) < 0:
+            except TooManyRequestsError as error:
+                pause = max(error.seconds, _PACE_SECONDS)
+                if (max_wait := max_wait - pause) < 0:
                     raise
                 time.sleep(pause)
                 continue
@@ -84,7 +83,7 @@ def deliver(
 
 def is_delivered(state_dir: Path, chat: Chat, key: str) -> bool:
     with os_errors_explained():
-        return _missing(_receipt(state_dir, chat, key)) == []
+        return _unsent_parts(_receipt(state_dir, chat, key)) == []
 
 
 def _receipt(state_dir: Path, chat: Chat, key: str) -> Path:
@@ -92,12 +91,13 @@ def _receipt(state_dir: Path, chat: Chat, key: str) -> Path:
     return state_dir / "telegram" / f"{name}.json"
 
 
-def _missing(receipt: Path) -> list[str] | None:
-    """None until a part is confirmed. So is a damaged receipt: twice is better than never."""
+def _unsent_parts(receipt: Path) -> list[str] | None:
+    """Returns the unsent parts, or None if no part is confirmed. A damaged receipt gives None too,
+    since it is better to send a message twice than never."""
     return read_state(receipt, lambda stored: [*map(str, stored["missing"])], None)
 
 
-def _forget_old(folder: Path) -> None:
+def _delete_old_receipts(folder: Path) -> None:
     for receipt in folder.glob("*.json"):
         with suppress(OSError):
             if receipt.stat().st_mtime < time.time() - _KEPT_SECONDS:

@@ -1,6 +1,7 @@
-"""A message is a list of lines, built from plain text. Nothing given here is read as markup.
+"""Builds a Telegram message from plain text, and turns it into HTML within Telegram's limits.
 
-What `bold`, `link` and `block` give is a line by itself, or a part of a `line`.
+A message is a list of lines. What `bold`, `link` and `block` return is a line by itself, or a part
+of a `line`. No text that is given here is read as markup.
 """
 
 import html
@@ -9,6 +10,14 @@ import unicodedata
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from typing import Literal
+
+LONGEST = 4096
+"""The limit on the text that one message shows, in UTF-16 units. Markup does not count."""
+# Telegram shows any further styled spans as plain text, so a link would be lost.
+_MOST_STYLED = 100
+_WEB_ADDRESS = re.compile(r"https?://\S+", re.I)
+_UNSENDABLE = re.compile("[\x00-\x08\x0b-\x1f\ud800-\udfff]")
+_JOINER = "\u200d"
 
 
 @dataclass(frozen=True)
@@ -39,7 +48,7 @@ Prompt = tuple[Button, ...] | Literal["reply"]
 
 
 def line(*parts: str | Line) -> Line:
-    """With no parts, an empty line."""
+    """Joins the parts. With none, it returns an empty line."""
     nested = ((Span(part),) if isinstance(part, str) else part.spans for part in parts)
     return Line(tuple(span for spans in nested for span in spans))
 
@@ -54,53 +63,47 @@ def link(label: str, url: str) -> Line:
 
 
 def block(text: str) -> Line:
-    """Monospace, with its line breaks and spaces kept."""
+    """Returns monospace text, whose line breaks and spaces are kept."""
     return Line((Span(text, "pre"),))
 
 
 def as_plain_text(message: Message) -> str:
-    """For a terminal: a link's address follows its label."""
-    return "\n".join("".join(map(_plain, it.spans)) for it in message)
+    """Words a message for a terminal, where a link's address follows its label."""
+    return "\n".join("".join(map(_plain, line.spans)) for line in message)
 
 
 def _plain(span: Span) -> str:
     return f"{span.text} ({span.url})" if span.url not in ("", span.text) else span.text
 
 
-LONGEST = 4096
-"""In UTF-16 units, of the text that is shown. Markup does not count."""
-# Telegram shows any further ones as plain text, so a link would be lost.
-_MOST_STYLED = 100
-_WEB = re.compile(r"https?://\S+", re.I)
-_UNSENDABLE = re.compile("[\x00-\x08\x0b-\x1f\ud800-\udfff]")
-_JOINER = "\u200d"
-
-
 def html_parts(message: Message) -> list[str]:
-    """It breaks between lines where it can. Telegram refuses a blank part, so there is none."""
+    """Splits a message, between lines where it can. No part is blank: Telegram refuses those."""
     parts: list[list[Span]] = [[]]
     room, styled = LONGEST, 0
     for row in (row for line in message for row in _rows(line)):
         for at, piece in enumerate(_pieces(row)):
-            size, marks = sum(_units(it.text) for it in piece), sum(bool(it.style) for it in piece)
+            size, marks = (
+                sum(_utf16_length(span.text) for span in piece),
+                sum(bool(span.style) for span in piece),
+            )
             last = parts[-1][-1] if parts[-1] else None
-            goes_on = bool(last and piece and last.style == piece[0].style == "pre")
-            if last and (at or size + 1 > room or styled + marks - goes_on > _MOST_STYLED):
+            continues_block = bool(last and piece and last.style == piece[0].style == "pre")
+            if last and (at or size + 1 > room or styled + marks - continues_block > _MOST_STYLED):
                 parts.append([])
                 room, styled = LONGEST, 0
             elif last:
-                parts[-1].append(Span("\n", "pre" if goes_on else ""))
-                room, styled = room - 1, styled - goes_on
+                parts[-1].append(Span("\n", "pre" if continues_block else ""))
+                room, styled = room - 1, styled - continues_block
             parts[-1] += piece
             room, styled = room - size, styled + marks
-    return [_html(part) for part in parts if any(it.text.strip() for it in part)]
+    return [_html(part) for part in parts if any(span.text.strip() for span in part)]
 
 
 def _rows(line: Line) -> list[list[Span]]:
-    """A span may hold line breaks of its own."""
+    """Splits a line at the line breaks inside its spans."""
     rows: list[list[Span]] = [[]]
     for span in line.spans:
-        if span.style == "a" and not _WEB.fullmatch(span.url):
+        if span.style == "a" and not _WEB_ADDRESS.fullmatch(span.url):
             span = Span(span.text)
         for at, text in enumerate(re.split(r"\r\n?|\n", span.text)):
             rows += [[]] if at else []
@@ -110,7 +113,7 @@ def _rows(line: Line) -> list[list[Span]]:
 
 
 def _pieces(row: list[Span]) -> Iterator[list[Span]]:
-    """The row itself, unless it is too much for one message."""
+    """Yields the row whole, or in pieces if it is too much for one message."""
     piece: list[Span] = []
     room, styled = LONGEST, 0
     for span in row:
@@ -118,17 +121,17 @@ def _pieces(row: list[Span]) -> Iterator[list[Span]]:
         if span.style and styled == _MOST_STYLED:
             yield piece
             piece, room, styled = [], LONGEST, 0
-        while _units(text[: room + 1]) > room:
+        while _utf16_length(text[: room + 1]) > room:
             end = _break_in(text, room, must=not piece)
             yield [*piece, *([replace(span, text=text[:end])] if end else [])]
             piece, room, styled, text = [], LONGEST, 0, text[end:]
         piece.append(replace(span, text=text))
-        room, styled = room - _units(text), styled + bool(span.style)
+        room, styled = room - _utf16_length(text), styled + bool(span.style)
     yield piece
 
 
 def _break_in(text: str, room: int, must: bool) -> int:
-    """After a space if one is near, and else not inside an accented letter or a joined emoji."""
+    """Finds where to cut: after a nearby space, else not inside an accented letter or an emoji."""
     fitting = text[:room].encode("utf-16-le")[: 2 * room].decode("utf-16-le", "ignore")
     if (space := fitting.rfind(" ")) > len(fitting) * 3 // 4:
         return space + 1
@@ -141,7 +144,7 @@ def _is_joined(text: str, at: int) -> bool:
     return _JOINER in text[at - 1 : at + 1] or is_skin_tone or "M" in unicodedata.category(text[at])
 
 
-def _units(text: str) -> int:
+def _utf16_length(text: str) -> int:
     return len(text.encode("utf-16-le")) // 2
 
 

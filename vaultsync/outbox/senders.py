@@ -108,7 +108,7 @@ class Webhook:
                 address,
                 headers=headers,
                 seconds=self.seconds,
-                most=_REPLY_BYTES,
+                max_bytes=_REPLY_BYTES,
                 content=json.dumps(body).encode(),
             )
         except http_client.WebError as error:

@@ -12,6 +12,7 @@ from vaultsync.settings.feed_settings import Feeds
 from vaultsync.settings.schema import (
     SettingsError,
     list_of,
+    matching,
     number,
     parse_fields,
     read_section,
@@ -51,7 +52,7 @@ def _note_path(value: Value) -> str:
 
 
 def _places(value: Value) -> tuple[str, ...]:
-    """A place that is misread is published, so anything that may not be a plain path is refused."""
+    """Refuses whatever may not be a plain path, since a misread place would become shared."""
     if value is None:
         raise ValueError("a list of folders, or [] to share nothing")
     places = list_of(_path)(value)
@@ -75,24 +76,18 @@ def _patterns(value: Value) -> tuple[str, ...]:
     return list_of(_pattern)(value)
 
 
-def _fingerprint(value: Value) -> str:
-    if not (isinstance(value, str) and len(value) == 12 and value.isascii() and value.isalnum()):
-        raise ValueError("a list of key fingerprints, as `vaultsync key` shows them")
-    return value
-
-
 def _tickers(value: Value) -> tuple[str, ...]:
-    upper = list_of(lambda it: it.strip().upper() if isinstance(it, str) else "")
+    upper = list_of(lambda item: item.strip().upper() if isinstance(item, str) else "")
     symbols = tuple(dict.fromkeys(upper(value)))
-    if not all(re.fullmatch(r"\^?[A-Z0-9][A-Z0-9.=&-]{0,24}", it) for it in symbols):
+    if not all(re.fullmatch(r"\^?[A-Z0-9][A-Z0-9.=&-]{0,24}", symbol) for symbol in symbols):
         raise ValueError("a list of Yahoo Finance symbols, such as [AAPL, SAP.DE, ^GSPC]")
     return symbols
 
 
 def _moment(value: Value) -> datetime:
     try:
-        if (found := datetime.fromisoformat(text(value))).tzinfo:
-            return found
+        if (moment := datetime.fromisoformat(text(value))).tzinfo:
+            return moment
     except ValueError:
         pass
     raise ValueError("a time with its offset, such as 2026-01-31T14:05:00+01:00")
@@ -101,18 +96,18 @@ def _moment(value: Value) -> datetime:
 def _pauses(value: Value) -> tuple[tuple[datetime, datetime | None], ...]:
     try:
         spans = (span.partition("/") for span in list_of(text)(value))
-        found = [(_moment(start), _moment(end) if end else None) for start, _, end in spans]
+        pauses = [(_moment(start), _moment(end) if end else None) for start, _, end in spans]
     except ValueError as error:
         raise ValueError(f"a list of START/END or START/, each {error}") from None
     # A merge may leave a pause both open and closed.
-    ended = {start for start, end in found if end}
-    return tuple((start, end) for start, end in found if end or start not in ended)
+    ended = {start for start, end in pauses if end}
+    return tuple((start, end) for start, end in pauses if end or start not in ended)
 
 
-def _level(value: Value) -> str:
-    if value not in ("error", "warn", "off"):
-        raise ValueError("error, warn or off")
-    return str(value)
+_level = matching("error|warn|off", "error, warn or off")
+_fingerprint = matching(
+    "[A-Za-z0-9]{12}", "a list of key fingerprints, as `vaultsync key` shows them"
+)
 
 
 @dataclass(frozen=True)
@@ -218,7 +213,7 @@ class Facts:
 
 @dataclass(frozen=True)
 class Episodes:
-    """`since` is when keeping was turned on. A pause with no end is under way."""
+    """`since` is when `keep` was turned on. A pause with no end is under way."""
 
     keep: bool = setting(False, switch)
     since: datetime | None = field(default=None, metadata={"read": _moment})
@@ -328,13 +323,13 @@ class Settings:
 
 def parse_settings(yaml: str) -> Settings:
     """A bad value raises SettingsError; an unknown key becomes one of the `warnings`."""
-    found = parse_fields(yaml, SETTINGS_FILE)
+    fields = parse_fields(yaml, SETTINGS_FILE)
     unknown: dict[str, Problem] = {}
     try:
-        settings: Settings = read_section(Settings(), found, SETTINGS_FILE, unknown)
+        settings: Settings = read_section(Settings(), fields, SETTINGS_FILE, unknown)
     except SettingsError:
         # A newer format may have reshaped the setting, and then the remedy is to upgrade.
-        stated = tuple(item for item in found if item.key == "format")
+        stated = tuple(item for item in fields if item.key == "format")
         read_section(Settings(), stated, SETTINGS_FILE, {}).require_known_format()
         raise
     warnings = (

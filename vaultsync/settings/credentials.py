@@ -11,10 +11,10 @@ from vaultsync.settings.device import config_folder
 
 
 def credential(name: str) -> str | None:
-    """The variable `name`, the file that `LoadCredential=name:PATH` provides, or its line in the
-    units' environment file, so that a command run by hand finds what a timer finds.
+    """Reads the variable `name`, else the file that `LoadCredential=name:PATH` provides, else its
+    line in the units' environment file, so that a command run by hand finds what a timer finds.
 
-    It is one printable line, so no library will refuse it with an error that quotes it.
+    The value is one printable line, so no library refuses it with an error that quotes it.
     """
     value = os.environ.get(name, "").strip() or _from_systemd(name).strip() or _from_file(name)
     if not value.isprintable():

@@ -13,8 +13,10 @@ from vaultsync.disk.decoding import decode_text
 from vaultsync.errors import Problem, os_errors_explained
 from vaultsync.settings.feed_settings import Calendar, Forecast, Mailbox, Todoist
 from vaultsync.settings.schema import (
+    matching,
     named_sections,
     number,
+    one_of,
     parse_fields,
     read_section,
     setting,
@@ -23,12 +25,9 @@ from vaultsync.settings.schema import (
 )
 from vaultsync.settings.yaml_tree import Field, Value
 
-WAKE = "wake"
-"""The part that the outbox reads for itself, so that a fault there stops nothing else."""
-BOT = "bot"
-"""The bot, too, reads its own."""
-CONVERSATIONS = "conversations"
-"""And so do the assistants' hooks."""
+# The outbox, the bot and the assistants' hooks each read their own section of the file, so that a
+# fault in one of these stops nothing else.
+WAKE, BOT, CONVERSATIONS = "wake", "bot", "conversations"
 _DAY = 86_400
 _ADDRESS = re.compile(
     r"(?P<server>https?://(?:[\w.-]+|\[[\da-f:.]+\])(?::(?P<port>\d{1,5}))?)(?P<path>/[^\s?#]*)?",
@@ -47,10 +46,10 @@ class AgentSettings:
 
 
 def _server_and_path(value: Value, example: str) -> tuple[str, str]:
-    found = _ADDRESS.fullmatch(value.strip()) if isinstance(value, str) else None
-    if not found or int(found["port"] or 0) > 65535:
+    match = _ADDRESS.fullmatch(value.strip()) if isinstance(value, str) else None
+    if not match or int(match["port"] or 0) > 65535:
         raise ValueError(f"an address like {example}, with no password or query")
-    return found["server"], (found["path"] or "").rstrip("/")
+    return match["server"], (match["path"] or "").rstrip("/")
 
 
 def _base_address(value: Value) -> str:
@@ -81,12 +80,6 @@ class TranscriptionEndpoint(Endpoint):
     timeout_seconds: float = setting(300.0, number(0.1, 3600))
 
 
-def _opener(value: Value) -> str:
-    if (name := text(value).lower()) not in ("silverbullet", "obsidian", "app", "none"):
-        raise ValueError("silverbullet, obsidian, app or none")
-    return name
-
-
 def site_address(value: Value) -> str:
     server, path = _server_and_path(value, "https://notes.example.org")
     return server + quote(path, safe="/%")
@@ -94,9 +87,9 @@ def site_address(value: Value) -> str:
 
 @dataclass(frozen=True)
 class Links:
-    """What opens a note that a message names. Obsidian needs `vault`, and the others `url`."""
+    """Says what opens a note that a message names. Obsidian needs `vault`, and the others `url`."""
 
-    open: str = setting("none", _opener)
+    open: str = setting("none", one_of("silverbullet", "obsidian", "app", "none"))
     url: str = setting("", site_address)
     vault: str = setting("", text)
 
@@ -117,24 +110,23 @@ class AppSettings:
     silverbullet: str = setting("", site_address)
 
 
-def _person(value: Value) -> int:
-    if not (isinstance(value, str) and re.fullmatch(r"[1-9][0-9]{0,17}", value.strip())):
-        raise ValueError("your own numeric Telegram id; a group may not hear what is sent to you")
-    return int(value)
+_user_id = matching(
+    r"[1-9][0-9]{0,17}", "your own numeric Telegram id; a group may not hear what is sent to you"
+)
 
 
 @dataclass(frozen=True)
 class Telegram:
     """`chat` is the owner's own, or 0 on a device that sends them nothing."""
 
-    chat: int = setting(0, _person)
+    chat: int = setting(0, lambda value: int(_user_id(value)))
     url: str = setting("https://api.telegram.org", site_address)
     timeout_seconds: float = setting(20.0, number(0.1, 300))
 
 
 @dataclass(frozen=True)
 class Yahoo:
-    """`url` takes the place of all of Yahoo's hosts. With "", they are asked themselves."""
+    """`url` takes the place of all of Yahoo's hosts. With "", the real ones are used."""
 
     url: str = setting("", site_address)
     timeout_seconds: float = setting(10.0, number(0.1, 300))
@@ -157,8 +149,8 @@ class Device:
 
 
 def config_folder() -> Path:
-    given = os.environ.get("VAULTSYNC_CONFIG_DIR")
-    return Path(given).expanduser().absolute() if given else user_config_path("vaultsync")
+    folder = os.environ.get("VAULTSYNC_CONFIG_DIR")
+    return Path(folder).expanduser().absolute() if folder else user_config_path("vaultsync")
 
 
 def config_file() -> Path:
@@ -174,8 +166,10 @@ def device_fields() -> tuple[Field, ...]:
 
 def load_device() -> Device:
     unknown: dict[str, Problem] = {}
-    found = tuple(it for it in device_fields() if it.key not in (WAKE, CONVERSATIONS, BOT))
-    device: Device = read_section(Device(), found, str(config_file()), unknown)
+    fields = tuple(
+        field for field in device_fields() if field.key not in (WAKE, CONVERSATIONS, BOT)
+    )
+    device: Device = read_section(Device(), fields, str(config_file()), unknown)
     needed = "vault" if device.links.open == "obsidian" else "url"
     if device.links.open != "none" and not getattr(device.links, needed):
         message = f"links.open is {device.links.open}, but links.{needed} is not set."

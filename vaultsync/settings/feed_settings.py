@@ -1,28 +1,22 @@
 """The settings of the morning's feeds. `Feeds` is the vault's; the rest are the device's."""
 
-import re
 from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 
-from vaultsync.settings.schema import list_of, number, setting, switch, text, whole_number
+from vaultsync.settings.schema import (
+    list_of,
+    matching,
+    number,
+    one_of,
+    setting,
+    switch,
+    text,
+    whole_number,
+)
 from vaultsync.settings.yaml_tree import Value
 
 _SERVER = r"(?:[\w.-]+|\[[\da-fA-F:.]+\])(?::\d{1,5})?"
-
-
-def _matching(pattern: str, wanted: str) -> Callable[[Value], str]:
-    def read(value: Value) -> str:
-        if not (isinstance(value, str) and re.fullmatch(pattern, value.strip())):
-            raise ValueError(wanted)
-        return value.strip()
-
-    return read
-
-
-def _one_of(*words: str) -> Callable[[Value], str]:
-    read = _matching(f"(?i){'|'.join(words)}", f"{', '.join(words[:-1])} or {words[-1]}")
-    return lambda value: read(value).lower()
 
 
 def _up_to(most: int) -> Callable[[Value], int]:
@@ -40,19 +34,19 @@ def _file(value: Value) -> str:
     return str(Path(value.strip()).expanduser())
 
 
-_base = _matching(
+_base = matching(
     rf"https?://{_SERVER}(?:/[^\s?#]*)?", "an http or https address, with no password or query"
 )
-_name = _matching(r"[A-Za-z_][A-Za-z0-9_]*", "the name of a variable, not the secret itself")
-_host = _matching(r"[\w.-]+|[\da-fA-F]*:[\da-fA-F]*:[\da-fA-F:.]+", "a name like imap.example.org")
-calendar_address = _matching(
+_name = matching(r"[A-Za-z_][A-Za-z0-9_]*", "the name of a variable, not the secret itself")
+_host = matching(r"[\w.-]+|[\da-fA-F]*:[\da-fA-F]*:[\da-fA-F:.]+", "a name like imap.example.org")
+calendar_address = matching(
     r"(?i)(?:https?|webcals?)://[^\s/].*", "an address that starts with https:// or webcal://"
 )
 
 
 @dataclass(frozen=True)
 class ProjectMap:
-    """Todoist's projects, each by its name, its path (Work/Clients) or its id."""
+    """Lists Todoist's projects by category, each by its name, its path (Work/Clients) or its id."""
 
     work: tuple[str, ...] = setting(("Work",), list_of(text))
     personal: tuple[str, ...] = setting((), list_of(text))
@@ -96,26 +90,26 @@ class Calendar(RequestLimits):
     credential: str = setting("", _name, is_secret=True)
     url: str = setting("", calendar_address, is_secret=True)
     file: str = setting("", _file, is_secret=True)
-    category: str = setting("personal", _one_of("work", "personal", "side"))
-    me: tuple[str, ...] = setting((), list_of(_matching(r"[^\s@,]+@[^\s@,]+", "mail addresses")))
+    category: str = setting("personal", one_of("work", "personal", "side"))
+    me: tuple[str, ...] = setting((), list_of(matching(r"[^\s@,]+@[^\s@,]+", "mail addresses")))
 
 
 @dataclass(frozen=True)
 class Forecast(RequestLimits):
     latitude: float | None = setting(None, number(-90, 90))
     longitude: float | None = setting(None, number(-180, 180))
-    unit: str = setting("celsius", _one_of("celsius", "fahrenheit"))
+    unit: str = setting("celsius", one_of("celsius", "fahrenheit"))
     url: str = setting("https://api.open-meteo.com/v1", _base)
 
 
 @dataclass(frozen=True)
 class Mailbox(RequestLimits):
-    """With no `port`, it is the usual one. `certificate` is trusted in place of the system's."""
+    """With no `port`, the usual one is used. `certificate` is trusted in place of the system's."""
 
     host: str = setting("", _host)
     port: int = setting(0, _up_to(65535))
-    security: str = setting("tls", _one_of("tls", "starttls"))
+    security: str = setting("tls", one_of("tls", "starttls"))
     certificate: str = setting("", _file)
     user: str = setting("", text)
-    folder: str = setting("INBOX", _matching(r"[^\x00-\x1f]+", "a folder's name"))
+    folder: str = setting("INBOX", matching(r"[^\x00-\x1f]+", "a folder's name"))
     newest: int = setting(5, whole_number(0))

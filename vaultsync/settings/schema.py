@@ -3,6 +3,7 @@
 A reader turns one value into a setting, or raises ValueError with what it should have been.
 """
 
+import re
 from collections.abc import Callable
 from dataclasses import field, fields, is_dataclass, replace
 from typing import Any, TypeVar
@@ -22,13 +23,13 @@ class SettingsError(VaultError):
 def setting(
     default: _T, read: Callable[[Value], _T], *, reads_blank: bool = False, is_secret: bool = False
 ) -> _T:
-    """A key with no value means the default, unless the reader is to decide."""
+    """Declares a field. A key with no value means the default, unless the reader `reads_blank`."""
     metadata = {"read": read, "reads_blank": reads_blank, "is_secret": is_secret}
     return field(default=default, metadata=metadata, repr=not is_secret)
 
 
 def named_sections(defaults: _T) -> tuple[tuple[str, _T], ...]:
-    """A mapping from names of the user's choice to sections, each like `defaults`."""
+    """Declares a field that maps names of the user's choice to sections, each like `defaults`."""
     return field(default=(), metadata={"each": defaults, "is_secret": True})
 
 
@@ -57,13 +58,27 @@ def whole_number(least: int) -> Callable[[Value], int]:
 def number(least: float, most: float) -> Callable[[Value], float]:
     def read(value: Value) -> float:
         try:
-            if least <= (found := float(text(value))) <= most:
-                return found
+            if least <= (parsed := float(text(value))) <= most:
+                return parsed
         except ValueError:
             pass
         raise ValueError(f"a number from {least:g} to {most:g}")
 
     return read
+
+
+def matching(pattern: str, expected: str) -> Callable[[Value], str]:
+    def read(value: Value) -> str:
+        if not (isinstance(value, str) and re.fullmatch(pattern, value.strip())):
+            raise ValueError(expected)
+        return value.strip()
+
+    return read
+
+
+def one_of(*words: str) -> Callable[[Value], str]:
+    read = matching(f"(?i){'|'.join(words)}", f"{', '.join(words[:-1])} or {words[-1]}")
+    return lambda value: read(value).lower()
 
 
 def list_of(read: Callable[[Value], str]) -> Callable[[Value], tuple[str, ...]]:
@@ -80,16 +95,17 @@ def parse_fields(yaml: str, file: str) -> tuple[Field, ...]:
 
 def read_section(
     defaults: Any,
-    found: tuple[Field, ...],
+    items: tuple[Field, ...],
     file: str,
     unknown: dict[str, Problem],
     prefix: str = "",
 ) -> Any:
-    """A bad value raises SettingsError. `unknown` gains a warning for each other name."""
+    """Returns the dataclass `defaults` with the values of the `items`. A bad value raises
+    SettingsError, and `unknown` gains a warning for each name that is no setting."""
     known = {f.name: f for f in fields(defaults) if f.metadata or is_dataclass(f.default)}
     values: dict[str, object] = {}
     seen: set[str] = set()
-    for item in found:
+    for item in items:
         name = prefix + item.key
         # Findings name the rule hot-cap, so a hyphen will do for an underscore.
         if (key := item.key.replace("-", "_")) in seen:
@@ -121,7 +137,7 @@ def read_section(
 def _sections(
     defaults: Any, parent: Field, file: str, unknown: dict[str, Problem], prefix: str
 ) -> tuple[tuple[str, Any], ...]:
-    if not isinstance(parent.value, dict) or not all(it.fields for it in parent.fields):
+    if not isinstance(parent.value, dict) or not all(item.fields for item in parent.fields):
         raise ValueError("names, each with indented `key: value` lines")
     sections = {}
     for item in parent.fields:

@@ -1,4 +1,4 @@
-"""When something recurs, as settings write it: `Mon-Fri 06:50`, `hourly`, `off`."""
+"""The settings `schedule` and `checkins`, and their times: `Mon-Fri 06:50`, `hourly`, `off`."""
 
 import re
 from collections.abc import Iterator
@@ -14,15 +14,18 @@ _EVERY_DAY = frozenset(range(7))
 _GROUPS = {"daily": _EVERY_DAY, "weekdays": frozenset(range(5)), "weekends": frozenset({5, 6})}
 _TIME = re.compile(r"([01]?[0-9]|2[0-3]):([0-5][0-9])")
 _INTERVAL = re.compile(r"every (1|2|3|4|5|6|10|12|15|20|30|60) minutes?")
-_FORMS = (
+_WHEN_FORMS = (
     "days and a time, like `Mon-Fri 06:50` or `daily 21:00`; `hourly`; `every 5 minutes`, or "
     "another number that divides an hour; or `off`"
 )
+_NAME = re.compile(r"\w[\w -]{0,39}")
+_REMINDER_FORM = "`off`, or a name for each reminder with `at:` and `text:` indented under it"
 
 
 @dataclass(frozen=True)
 class Recurrence:
-    """Either `times` on `days`, where Monday is 0, or `every` so many minutes. Neither is off."""
+    """Either `times` on `days`, where Monday is 0, or `every` so many minutes. With neither,
+    it is switched off, and false."""
 
     days: frozenset[int] = _EVERY_DAY
     times: tuple[time, ...] = ()
@@ -32,24 +35,28 @@ class Recurrence:
         return bool(self.times or self.every)
 
     def last(self, now: datetime) -> datetime | None:
-        """Its latest moment up to `now`, in the zone of `now`."""
+        """Returns its latest moment up to `now`, in the zone of `now`."""
         if self.every:
             return now.replace(
                 minute=now.minute // self.every * self.every, second=0, microsecond=0
             )
-        past = (it for it in self._around(now) if it.timestamp() <= now.timestamp())
+        past = (
+            moment for moment in self._moments_around(now) if moment.timestamp() <= now.timestamp()
+        )
         return max(past, key=datetime.timestamp, default=None)
 
     def next(self, now: datetime) -> datetime | None:
         if self.every and (last := self.last(now)):
             return (last.astimezone(UTC) + timedelta(minutes=self.every)).astimezone(now.tzinfo)
-        coming = (it for it in self._around(now) if it.timestamp() > now.timestamp())
+        coming = (
+            moment for moment in self._moments_around(now) if moment.timestamp() > now.timestamp()
+        )
         return min(coming, key=datetime.timestamp, default=None)
 
     def falls_on(self, day: date) -> bool:
         return bool(self) and day.weekday() in self.days
 
-    def _around(self, now: datetime) -> Iterator[datetime]:
+    def _moments_around(self, now: datetime) -> Iterator[datetime]:
         """A time that the clocks skip comes an hour later. One that they repeat comes once."""
         for day in filter(self.falls_on, (now.date() + timedelta(n) for n in range(-7, 8))):
             for at in self.times:
@@ -59,28 +66,28 @@ class Recurrence:
 def read_recurrence(value: Value) -> Recurrence:
     written = ",".join(map(str, value)) if isinstance(value, list) else value
     if not isinstance(written, str):
-        raise ValueError(_FORMS)
+        raise ValueError(_WHEN_FORMS)
     written = " ".join(written.lower().split())
     if written in ("off", "false", "no", "never"):
         return Recurrence()
-    if found := _INTERVAL.fullmatch("every 60 minutes" if written == "hourly" else written):
-        return Recurrence(every=int(found[1]))
+    if match := _INTERVAL.fullmatch("every 60 minutes" if written == "hourly" else written):
+        return Recurrence(every=int(match[1]))
     days: set[int] = set()
     times: set[time] = set()
     for word in re.sub(r" ?(?:-|–|\.\.) ?", "-", written).replace(",", " ").split():
-        if found := _TIME.fullmatch(word):
-            times.add(time(int(found[1]), int(found[2])))
+        if match := _TIME.fullmatch(word):
+            times.add(time(int(match[1]), int(match[2])))
         # Days after a time would be a second rule, and each time holds on all the days.
         elif times:
-            raise ValueError(_FORMS)
+            raise ValueError(_WHEN_FORMS)
         else:
-            days |= _GROUPS.get(word) or _span(word)
+            days |= _GROUPS.get(word) or _day_range(word)
     if not times:
-        raise ValueError(_FORMS)
+        raise ValueError(_WHEN_FORMS)
     return Recurrence(frozenset(days) or _EVERY_DAY, tuple(sorted(times)))
 
 
-def _span(word: str) -> set[int]:
+def _day_range(word: str) -> set[int]:
     first, _, last = word.partition("-")
     start, end = _day(first), _day(last or first)
     return {(start + step) % 7 for step in range((end - start) % 7 + 1)}
@@ -90,7 +97,7 @@ def _day(word: str) -> int:
     for number, name in enumerate(WEEKDAYS):
         if len(word) >= 3 and name.startswith(word):
             return number
-    raise ValueError(_FORMS)
+    raise ValueError(_WHEN_FORMS)
 
 
 def _at(default: str) -> Recurrence:
@@ -114,10 +121,6 @@ class Schedule:
     checkin: bool = setting(True, switch)
 
 
-_NAME = re.compile(r"\w[\w -]{0,39}")
-_FORM = "`off`, or a name for each reminder with `at:` and `text:` indented under it"
-
-
 @dataclass(frozen=True)
 class Reminder:
     """With `wins`, a reply to it goes under Wins."""
@@ -136,15 +139,15 @@ def read_reminders(value: Value) -> tuple[Reminder, ...]:
     if value in ([], "off", "false", "no", "never"):
         return ()
     if not isinstance(value, dict) or not all(map(_NAME.fullmatch, value)):
-        raise ValueError(_FORM)
-    reminders = (_reminder(name, it) for name, it in value.items() if it != "off")
-    return tuple(it for it in reminders if it.at)
+        raise ValueError(_REMINDER_FORM)
+    reminders = (_reminder(name, fields) for name, fields in value.items() if fields != "off")
+    return tuple(reminder for reminder in reminders if reminder.at)
 
 
-def _reminder(name: str, given: Value) -> Reminder:
-    if not isinstance(given, dict | None):
-        raise ValueError(_FORM)
-    stated = {key: it for key, it in (given or {}).items() if it is not None}
+def _reminder(name: str, fields: Value) -> Reminder:
+    if not isinstance(fields, dict | None):
+        raise ValueError(_REMINDER_FORM)
+    stated = {key: value for key, value in (fields or {}).items() if value is not None}
     if unknown := stated.keys() - {"at", "text", "wins"}:
         raise ValueError(f"so that {name} has only at, text and wins, and no {min(unknown)}")
     base = EVENING if name == EVENING.name else None

@@ -10,7 +10,7 @@ Keys = Sequence[str]
 
 @dataclass(frozen=True)
 class PreviousValue:
-    """What followed the key at `keys`, as it was typed, colon and all. None: the key is new."""
+    """`typed` is what followed the key at `keys`, with its colon, or None if the key is new."""
 
     keys: Keys
     typed: str | None
@@ -21,16 +21,16 @@ def set_key(text: str, keys: Keys, typed: str) -> tuple[str, PreviousValue]:
     node = _root(text)
     if node is None:
         lines = _as_block(keys, typed, 0)
-        whole = f"{text}{lines}\n" if text.endswith("\n") or not text else f"{text}\n{lines}"
-        return whole, PreviousValue(keys[:1], None)
+        edited = f"{text}{lines}\n" if text.endswith("\n") or not text else f"{text}\n{lines}"
+        return edited, PreviousValue(keys[:1], None)
     for depth, name in enumerate(keys, 1):
-        found = _pair(node, name)
-        if found is None:
+        pair = _pair(node, name)
+        if pair is None:
             rest = keys[depth - 1 :]
             column = 0 if _is_flow(node) else node.value[0][0].start_mark.column
             entry = _as_flow(rest, typed) if _is_flow(node) else _as_block(rest, typed, column)
-            return _appended(text, node, entry), PreviousValue(keys[:depth], None)
-        key, node = found
+            return _append(text, node, entry), PreviousValue(keys[:depth], None)
+        key, node = pair
         if depth == len(keys) or not isinstance(node, yaml.MappingNode):
             break
     value = f"{{{_as_flow(keys[depth:], typed)}}}" if keys[depth:] else typed
@@ -38,33 +38,33 @@ def set_key(text: str, keys: Keys, typed: str) -> tuple[str, PreviousValue]:
     return f"{text[:start]}: {value}{text[end:]}", PreviousValue(keys[:depth], text[start:end])
 
 
-def restore_key(text: str, keys: Keys, earlier: PreviousValue) -> str:
-    """Undoes `put`. A section that it made stays if other settings have joined it since."""
-    section, _, _ = _located(text, keys)
-    if len(earlier.keys) < len(keys) and len(section.value) > 1:
-        earlier = PreviousValue(keys, None)
-    section, key, value = _located(text, earlier.keys)
-    if earlier.typed is None:
-        if len(earlier.keys) > 1 and len(section.value) == 1 and not _is_flow(section):
+def restore_key(text: str, keys: Keys, previous: PreviousValue) -> str:
+    """Undoes `set_key`. A section that it made stays if other settings have joined it since."""
+    section, _, _ = _locate(text, keys)
+    if len(previous.keys) < len(keys) and len(section.value) > 1:
+        previous = PreviousValue(keys, None)
+    section, key, value = _locate(text, previous.keys)
+    if previous.typed is None:
+        if len(previous.keys) > 1 and len(section.value) == 1 and not _is_flow(section):
             # A block without its only line would be null.
-            return set_key(text, earlier.keys[:-1], "{}")[0]
-        return _without(text, section, value)
-    return text[: key.end_mark.index] + earlier.typed + text[_end(text, value) :]
+            return set_key(text, previous.keys[:-1], "{}")[0]
+        return _remove(text, section, value)
+    return text[: key.end_mark.index] + previous.typed + text[_end(text, value) :]
 
 
 def add_item(text: str, keys: Keys, typed: str) -> str:
     """Adds to a list that is there."""
-    _, _, items = _located(text, keys)
+    _, _, items = _locate(text, keys)
     if _is_flow(items):
-        return _appended(text, items, typed)
+        return _append(text, items, typed)
     dash = text.rindex("-", 0, items.value[0].start_mark.index)
     column = dash - text.rfind("\n", 0, dash) - 1
-    return _appended(text, items, f"{' ' * column}- {typed}")
+    return _append(text, items, f"{' ' * column}- {typed}")
 
 
 def remove_item(text: str, keys: Keys, item: str) -> str:
-    _, _, items = _located(text, keys)
-    return _without(text, items, next(it for it in reversed(items.value) if it.value == item))
+    _, _, items = _locate(text, keys)
+    return _remove(text, items, next(node for node in reversed(items.value) if node.value == item))
 
 
 def _root(text: str) -> yaml.Node | None:
@@ -74,17 +74,17 @@ def _root(text: str) -> yaml.Node | None:
 
 
 def _pair(section: yaml.Node, name: str) -> tuple[yaml.Node, yaml.Node] | None:
-    """Of a key that is there twice, the last counts."""
-    return next((it for it in reversed(section.value) if it[0].value == name), None)
+    """If a key is repeated, the last one counts."""
+    return next((pair for pair in reversed(section.value) if pair[0].value == name), None)
 
 
-def _located(text: str, keys: Keys) -> tuple[yaml.Node, yaml.Node, yaml.Node]:
+def _locate(text: str, keys: Keys) -> tuple[yaml.Node, yaml.Node, yaml.Node]:
     node = _root(text)
     for name in keys:
-        found = _pair(node, name) if node else None
-        if node is None or found is None:
+        pair = _pair(node, name) if node else None
+        if node is None or pair is None:
             raise KeyError(name)
-        section, (key, node) = node, found
+        section, (key, node) = node, pair
     assert node
     return section, key, node
 
@@ -94,8 +94,8 @@ def _is_flow(node: yaml.Node) -> bool:
 
 
 def _entries(node: yaml.Node) -> list[tuple[yaml.Node, yaml.Node]]:
-    """The node that each entry of a mapping or list starts with, and its value."""
-    return [it if isinstance(it, tuple) else (it, it) for it in node.value]
+    """Returns the first node and the value of each entry of a mapping or list."""
+    return [entry if isinstance(entry, tuple) else (entry, entry) for entry in node.value]
 
 
 def _end(text: str, node: yaml.Node) -> int:
@@ -118,7 +118,7 @@ def _as_flow(keys: Keys, typed: str) -> str:
     return ": {".join(keys) + f": {typed}" + "}" * (len(keys) - 1)
 
 
-def _appended(text: str, node: yaml.Node, entry: str) -> str:
+def _append(text: str, node: yaml.Node, entry: str) -> str:
     if not _is_flow(node):
         at, entry = _line_end(text, _end(text, node)), f"\n{entry}"
     elif node.value:
@@ -128,9 +128,9 @@ def _appended(text: str, node: yaml.Node, entry: str) -> str:
     return text[:at] + entry + text[at:]
 
 
-def _without(text: str, node: yaml.Node, value: yaml.Node) -> str:
+def _remove(text: str, node: yaml.Node, value: yaml.Node) -> str:
     entries = _entries(node)
-    place = next(n for n, it in enumerate(entries) if it[1] is value)
+    place = next(n for n, entry in enumerate(entries) if entry[1] is value)
     start, end = entries[place][0].start_mark.index, _end(text, value)
     if not _is_flow(node):
         start, end = text.rfind("\n", 0, start), _line_end(text, end)

@@ -41,7 +41,7 @@ class Field:
 
 
 def read_fields(text: str) -> tuple[Field, ...]:
-    """The top-level fields of a mapping, in order, repeated keys included."""
+    """Returns the top-level fields of a mapping, in order, repeated keys included."""
     if len(text) > limits.YAML_CHARACTERS:
         raise YamlError(f"it is longer than {limits.YAML_CHARACTERS:,} characters", 1)
     text = _ODD_BREAKS.sub(" ", text)
@@ -84,14 +84,14 @@ class _Reader:
         self._characters = 0
 
     def fields(self, node: yaml.Node, depth: int) -> tuple[Field, ...]:
-        found = []
+        fields = []
         for key, item in node.value:
             line = key.start_mark.line + 1
             if not isinstance(key, yaml.ScalarNode):
                 raise YamlError("a key is not plain text", line)
             value, nested = self._read(item, depth + 1)
-            found.append(Field(key.value, value, line, self._end_line(item, line), item, nested))
-        return tuple(found)
+            fields.append(Field(key.value, value, line, self._end_line(item, line), item, nested))
+        return tuple(fields)
 
     def _read(self, node: yaml.Node, depth: int) -> tuple[Value, tuple[Field, ...]]:
         self._values += 1

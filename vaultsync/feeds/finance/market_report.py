@@ -1,4 +1,4 @@
-"""What is known of each ticker."""
+"""A report on the tickers, and its layout as a message for a phone and as a section of a note."""
 
 import hashlib
 import re
@@ -13,6 +13,8 @@ from vaultsync.notes.inert import escaped_text
 
 Mood = Literal["bullish", "neutral", "bearish"]
 UNKNOWN = "does not know this symbol"
+_MARKS = {"bullish": "▲", "neutral": "●", "bearish": "▼"}
+_FALLBACK = "The language model failed, so the word list judged some or all of these."
 
 
 @dataclass(frozen=True)
@@ -42,13 +44,14 @@ class Headline:
         """One story comes under several ids, addresses and titles, so any one may match."""
         words = " ".join(re.findall(r"\w+", self.title.casefold()))
         page = re.sub(r"#.*|[?&](?:utm_\w+|\.tsrc|guccounter)=[^&#]*", "", self.url)
-        marks = filter(None, (self.id, words or self.title, page))
-        return {hashlib.sha256(mark.encode()).hexdigest()[:16] for mark in marks}
+        traits = filter(None, (self.id, words or self.title, page))
+        return {hashlib.sha256(trait.encode()).hexdigest()[:16] for trait in traits}
 
 
 @dataclass(frozen=True)
 class Row:
-    """A failure is its cause, worded to follow "Yahoo". None in `headlines`: it sent no list."""
+    """One ticker. A failure completes a sentence that starts with "Yahoo". `headlines` is None
+    if Yahoo sent no list."""
 
     ticker: str
     quote: Quote | None = None
@@ -72,32 +75,31 @@ class Report:
     notice: str = ""
 
     @property
-    def mark(self) -> str:
-        """Tells it from every other, even if a lost ledger made the day's count start again."""
+    def fingerprint(self) -> str:
+        """Differs from every other report's, even if the day's count was lost and started again.
+
+        It hashes the names of these classes too, and receipts of sent messages are stored under it.
+        """
         return hashlib.sha256(ascii(self).encode()).hexdigest()[:12]
 
 
-_MARKS = {"bullish": "▲", "neutral": "●", "bearish": "▼"}
-_FALLBACK = "The language model failed, so the word list judged some or all of these."
-
-
 def as_message(report: Report, most: int) -> list[Line]:
-    """With the `most` newest headlines of each ticker. The note has them all."""
-    title = f"Markets, {report.day:%a} {_short(report.day)}" + ", update" * (report.number > 1)
-    lines = [bold(title), block(_table(report))]
+    """Shows the `most` newest headlines of each ticker. The note has them all."""
+    title = f"Markets, {report.day:%a} {report.day.day} {report.day:%b}"
+    lines = [bold(title + ", update" * (report.number > 1)), block(_table(report))]
     for row in report.rows:
         lines += [line(), bold(row.ticker), *map(line, _remarks(row, report.day))]
         headlines = row.headlines or ()
-        for it in headlines[:most]:
-            words = link(it.title, it.url) if it.url else it.title
-            lines.append(line(f"{_MARKS[it.mood]} {it.mood}: ", words))
+        for headline in headlines[:most]:
+            words = link(headline.title, headline.url) if headline.url else headline.title
+            lines.append(line(f"{_MARKS[headline.mood]} {headline.mood}: ", words))
         if len(headlines) > most:
             lines.append(line(f"{len(headlines) - most} more in the note."))
     return [*lines, line(), line(_FALLBACK)] if report.notice else lines
 
 
 def with_section(text: str, report: Report) -> str:
-    """What the note holds stays, and a run that was cut short adds its section only once."""
+    """Appends the report to a note's text, unless a run that was cut short did so already."""
     if (section := _section(report)) in text:
         return text
     text = text if text.strip() else f"# Markets, {report.day}\n"
@@ -123,7 +125,7 @@ def _section(report: Report) -> str:
 
 
 def _table(report: Report) -> str:
-    """No frame and single spaces: a phone shows about 32 columns."""
+    """The table has no frame and single spaces, since a phone shows about 32 columns."""
     rows = [("Ticker", "Price", "", "Day"), *map(_cells, report.rows)]
     widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
     return "\n".join(
@@ -135,7 +137,8 @@ def _table(report: Report) -> str:
 def _cells(row: Row) -> tuple[str, str, str, str]:
     if not row.quote:
         return row.ticker, "n/a", "", "n/a"
-    return row.ticker, _amount(row.quote.price), row.quote.currency, _change(row.quote)
+    change = "n/a" if row.quote.percent is None else f"{row.quote.percent:+z.2f}%"
+    return row.ticker, _amount(row.quote.price), row.quote.currency, change
 
 
 def _amount(price: float) -> str:
@@ -143,10 +146,6 @@ def _amount(price: float) -> str:
     if 0 < size < 0.01:
         return f"{price:.8f}".rstrip("0")
     return f"{price:,.{0 if size >= 10_000 else 2 if size >= 2 else 4}f}"
-
-
-def _change(quote: Quote) -> str:
-    return "n/a" if quote.percent is None else f"{quote.percent:+z.2f}%"
 
 
 def _remarks(row: Row, today: date) -> Iterator[str]:
@@ -162,10 +161,6 @@ def _remarks(row: Row, today: date) -> Iterator[str]:
 
 def _last_weekday_before(day: date) -> date:
     return day - timedelta({0: 3, 6: 2}.get(day.weekday(), 1))
-
-
-def _short(day: date) -> str:
-    return f"{day.day} {day:%b}"
 
 
 def _item(headline: Headline) -> str:

@@ -1,1 +1,1 @@
-"""The morning's jobs: the day's agenda, as a daily note and as a briefing."""
+"""The jobs `note`, `collect` and `briefing`: the day's agenda as a daily note and as a message."""

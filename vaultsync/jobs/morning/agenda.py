@@ -1,14 +1,14 @@
-"""The day's tasks and events, from the feeds and the vault, for the note and the briefing alike."""
+"""The day's tasks, events and related notes, which the daily note and the briefing both show."""
 
 import datetime
 import re
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Iterator
 from dataclasses import dataclass
+from itertools import chain
 
-from vaultsync.feeds.feed_items import Event, Todo
-from vaultsync.feeds.readings import Readings, counted, events_in
-from vaultsync.index.entity_names import EntityNames
-from vaultsync.jobs.morning.ticks import task_key, todo_key
+from vaultsync.feeds.feed_items import Event, Todo, count_of
+from vaultsync.feeds.readings import Readings
+from vaultsync.jobs.morning.ticks import is_ticked, task_key, task_ticks, ticked_todo_keys, todo_key
 from vaultsync.notes.daily import collected_key_in, daily_path
 from vaultsync.notes.inert import display_text
 from vaultsync.notes.inline import read_inline
@@ -17,24 +17,27 @@ from vaultsync.notes.task_format import PERSON
 from vaultsync.notes.task_states import LIVE
 from vaultsync.privacy.audience import is_under, shared_audience
 from vaultsync.rules.filing import is_daily_note
+from vaultsync.session.call import Call
 from vaultsync.session.note_cache import NoteCache, NoteFile
 from vaultsync.settings.config import Settings
 from vaultsync.store.files import is_note
-from vaultsync.store.repository import Repository
 from vaultsync.work.decisions import Decision
+from vaultsync.work.nodes import read_nodes
 from vaultsync.work.nodes.node import Node
-from vaultsync.work.tasks.task import Task, by_urgency
+from vaultsync.work.tasks.task import Task, by_urgency, read_with_files
 
 GROUPS = {"work": "Work", "side": "Side business", "personal": "Personal", "": "Other"}
-_NAMES = {"side": "side"} | {title.lower(): key for key, title in GROUPS.items() if key}
+"""The heading of each category of tasks."""
+_CATEGORIES = {"side": "side"} | {title.lower(): key for key, title in GROUPS.items() if key}
 _PRIORITIES = {"high": 1, "low": 5}
-_NORMAL = 4
+_NORMAL_PRIORITY = 4
 _SOON = datetime.timedelta(3)
 _MOST_UNDATED = 10
+_MOST_RELATED = 10
 
 
 @dataclass(frozen=True)
-class Chore:
+class AgendaTask:
     """A Todoist task, or with `task` one of the vault's."""
 
     key: str
@@ -47,14 +50,15 @@ class Chore:
     task: Task | None = None
 
     @property
-    def rank(self) -> str:
-        return f"p{self.priority}" if self.priority < _NORMAL else ""
+    def priority_label(self) -> str:
+        return f"p{self.priority}" if self.priority < _NORMAL_PRIORITY else ""
 
-    def aside(self, day: datetime.date) -> str:
-        late = (day - self.due).days if self.due else None
-        when = "" if late is None else "due today" if late == 0 else f"due {self.due}"
-        when = f"{counted(late, 'day')} overdue" if late and late > 0 else when
-        return ", ".join(filter(None, (when, *self.details)))
+    def remarks(self, day: datetime.date) -> str:
+        """Says when it is due, followed by its details."""
+        due = "due today" if self.due == day else f"due {self.due}" if self.due else ""
+        if self.due and self.due < day:
+            due = f"{count_of((day - self.due).days, 'day')} overdue"
+        return ", ".join(filter(None, (due, *self.details)))
 
 
 @dataclass(frozen=True)
@@ -62,45 +66,49 @@ class Agenda:
     """`events` come with their feed's name. `unlisted` counts the vault's other open tasks."""
 
     day: datetime.date
-    chores: list[Chore]
+    tasks: list[AgendaTask]
     events: list[tuple[str, Event]]
-    finished: list[Chore]
+    finished: list[AgendaTask]
     unlisted: int
 
 
-def agenda_of(
-    day: datetime.date,
-    readings: Readings,
-    ticked: Collection[str],
-    tasks: Sequence[tuple[Task, NoteFile]],
-    nodes: Sequence[Node],
-    settings: Settings,
-) -> Agenda:
-    cache, by_path = dict(tasks), {node.path: node for node in nodes}
+@dataclass(frozen=True)
+class RelatedNote:
+    """A person, decision or file that the day is about. `wording` has a `{}` for the link."""
 
-    def chore(task: Task) -> Chore:
-        return _of_task(task, cache[task], _category(task, cache[task], by_path, settings))
-
-    live = sorted((it for it in cache if it.state in LIVE), key=by_urgency)
-    undated = [it for it in live if not it.due and it.state == "open" and it.owner == PERSON]
-    listed = [it for it in live if _is_pressing(it, day)] + undated[:_MOST_UNDATED]
-    todos = {todo_key(it): it for it in readings.todos if it.due <= day}
-    chores = [*map(chore, listed), *(_of_todo(it) for k, it in todos.items() if k not in ticked)]
-    chores.sort(key=lambda it: (not it.due or it.due > day, it.priority, it.due or day, _name(it)))
-    events = [(name, it) for name, r in readings.feeds.items() for it in events_in(r.of_day(day))]
-    events.sort(key=lambda it: (it[1].start.timestamp() if it[1].start else 0, it[1].title, it[0]))
-    finished = [chore(it) for it in cache if it.state == "done" and it.changed == day]
-    return Agenda(day, chores, _once(events), finished, len(live) - len(listed))
+    kind: str
+    path: str
+    label: str
+    wording: str
+    private: bool
 
 
-def _name(chore: Chore) -> tuple[str, ...]:
-    """The vault's keep their order, and Todoist's do not depend on that of its answer."""
-    return () if chore.task else (chore.text, chore.key)
+def read_agenda(call: Call, readings: Readings, cache: NoteCache) -> Agenda:
+    """Tasks that are ticked are left out, even if they are not closed yet."""
+    settings, day, ticks = call.settings, call.now.date(), task_ticks(call)
+    pairs = read_with_files(cache, settings, call.audience)
+    files = {task: file for task, file in pairs if not is_ticked(task, file, ticks)}
+    nodes = {node.path: node for node in read_nodes(cache, settings, call.audience)}
 
+    def from_vault(task: Task) -> AgendaTask:
+        return _from_task(task, files[task], _category(task, files[task], nodes, settings))
 
-def _once(events: list[tuple[str, Event]]) -> list[tuple[str, Event]]:
-    """An invitation may stand in two calendars."""
-    return list({(it.title, it.start, it.end, it.id): (n, it) for n, it in events}.values())
+    def order(item: AgendaTask) -> tuple[object, ...]:
+        # The vault's tasks keep their order. Todoist's must not depend on the order of its reply.
+        name = () if item.task else (item.text, item.key)
+        return not item.due or item.due > day, item.priority, item.due or day, name
+
+    live = sorted((task for task in files if task.state in LIVE), key=by_urgency)
+    undated = [task for task in live if not task.due and task.state == "open"]
+    listed = [task for task in live if _is_pressing(task, day)]
+    listed += [task for task in undated if task.owner == PERSON][:_MOST_UNDATED]
+    ticked = ticked_todo_keys(call, readings.todos)
+    todos = {todo_key(todo): todo for todo in readings.todos if todo.due <= day}
+    tasks = [from_vault(task) for task in listed]
+    tasks += [_from_todo(todo) for key, todo in todos.items() if key not in ticked]
+    finished = [from_vault(task) for task in files if task.state == "done" and task.changed == day]
+    unlisted = len(live) - len(listed)
+    return Agenda(day, sorted(tasks, key=order), _events(readings, day), finished, unlisted)
 
 
 def _is_pressing(task: Task, day: datetime.date) -> bool:
@@ -110,26 +118,24 @@ def _is_pressing(task: Task, day: datetime.date) -> bool:
     return task.owner == PERSON and (task.state == "doing" or is_soon)
 
 
-def _of_todo(todo: Todo) -> Chore:
-    details = (f"{todo.at:%H:%M}" if todo.at else "", todo.project)
+def _from_todo(todo: Todo) -> AgendaTask:
+    key, details = todo_key(todo), (f"{todo.at:%H:%M}" if todo.at else "", todo.project)
     private = todo.category != "work"
-    return Chore(
-        todo_key(todo), todo.text, todo.category, todo.priority, todo.due, details, private
-    )
+    return AgendaTask(key, todo.text, todo.category, todo.priority, todo.due, details, private)
 
 
-def _of_task(task: Task, file: NoteFile, category: str) -> Chore:
+def _from_task(task: Task, file: NoteFile, category: str) -> AgendaTask:
     state = {"doing": "in progress", "waiting": "waiting"}.get(task.state, "")
     owner = "" if task.owner == PERSON else f"with {task.owner}"
     details = ("waits on you",) if task.waits_on_person else (state, owner)
-    priority = _PRIORITIES.get(task.priority or "", _NORMAL)
+    priority = _PRIORITIES.get(task.priority or "", _NORMAL_PRIORITY)
     private = task.private or category == "personal"
     text, key = _without_tags(task.title), task_key(task, file)
-    return Chore(key, text, category, priority, task.due, details, private, task)
+    return AgendaTask(key, text, category, priority, task.due, details, private, task)
 
 
 def _without_tags(title: str) -> str:
-    """They would tag the daily note too. Those at the end go, and the others become words."""
+    """Tags would tag the daily note too. Those at the end are dropped, and the rest lose the #."""
     text = without_private_tag(display_text(title))
     if not (names := "|".join(map(re.escape, read_inline(title).tags))):
         return text
@@ -138,103 +144,101 @@ def _without_tags(title: str) -> str:
 
 
 def _category(task: Task, file: NoteFile, nodes: dict[str, Node], settings: Settings) -> str:
-    """By a tag, else by the name or the folder of its node, or of one above that."""
-    marks = [*file.note.tags, *read_inline(task.title).tags]
+    """A tag decides, or else the name or the folder of the task's node or of a node above it."""
+    hints = [*file.note.tags, *read_inline(task.title).tags]
+    folders = {"work": settings.layout.work, "personal": settings.layout.personal}
     paths = [task.node] if task.node else []
     for path in paths:
-        folders = {"work": settings.layout.work, "personal": settings.layout.personal}
-        marks += [side for side, folder in folders.items() if is_under(path, folder)]
+        hints += [category for category, folder in folders.items() if is_under(path, folder)]
         if node := nodes.get(path):
-            marks.append(node.name)
-            paths.extend(it for it in node.parents if it not in paths)
-    named = (_NAMES.get(it.lower().partition("/")[0].replace("-", " ")) for it in marks)
+            hints.append(node.name)
+            paths.extend(parent for parent in node.parents if parent not in paths)
+    named = (_CATEGORIES.get(hint.lower().partition("/")[0].replace("-", " ")) for hint in hints)
     return next(filter(None, named), "personal" if task.private else "")
+
+
+def _events(readings: Readings, day: datetime.date) -> list[tuple[str, Event]]:
+    """Returns the day's events in order. An invitation that is in two calendars comes once."""
+
+    def order(pair: tuple[str, Event]) -> tuple[float, str, str]:
+        feed, event = pair
+        return event.start.timestamp() if event.start else 0, event.title, feed
+
+    pairs = sorted(readings.of_day(day, Event), key=order)
+    unique = {
+        (event.title, event.start, event.end, event.id): (feed, event) for feed, event in pairs
+    }
+    return list(unique.values())
 
 
 def time_block(event: Event, day: datetime.date) -> str:
     start, end = event.start, event.end or event.start
     if not (start and end):
         return "All day"
-    ends_today = end.date() == day or ((end.date() - day).days == 1 and f"{end:%H%M}" == "0000")
     if start.date() < day:
         return f"Until {end:%H:%M}" if end.date() == day else "All day"
     if start.timestamp() == end.timestamp():
         return f"{start:%H:%M}"
+    ends_today = end.date() == day or ((end.date() - day).days == 1 and f"{end:%H%M}" == "0000")
     until = f"{end:%H:%M}" if ends_today else f"{end:%a %H:%M}"
-    return f"{start:%H:%M}–{until}" + " (the clocks change)" * (
-        start.utcoffset() != end.utcoffset()
-    )
+    remark = " (the clocks change)" if start.utcoffset() != end.utcoffset() else ""
+    return f"{start:%H:%M}–{until}{remark}"
 
 
-_MOST = 10
-
-
-@dataclass(frozen=True)
-class Pointer:
-    """`wording` has a `{}` for the link."""
-
-    kind: str
-    path: str
-    label: str
-    wording: str
-    private: bool
-
-
-def decisions_of(decisions: list[Decision], day: datetime.date) -> list[Pointer]:
+def related_decisions(decisions: list[Decision], day: datetime.date) -> list[RelatedNote]:
     words = {"open": "Still to decide {}", "decided": "Settled {}"}
     return [
-        Pointer("decision", it.path, it.title, words[it.state], it.private)
-        for it in decisions
-        if it.state == "open" or (it.state == "decided" and it.decided == day)
-    ][:_MOST]
+        RelatedNote("decision", note.path, note.title, words[note.state], note.private)
+        for note in decisions
+        if note.state == "open" or (note.state == "decided" and note.decided == day)
+    ][:_MOST_RELATED]
 
 
-def people_of(
-    agenda: Agenda, roster: EntityNames, cache: NoteCache, settings: Settings
-) -> list[Pointer]:
-    """Private, since the calendar or a private line may be what names them."""
-    note = cache.at(daily_path(agenda.day, settings))
-    texts = [text for _, it in agenda.events for text in (it.title, *it.people)]
-    texts += [it.text for it in agenda.chores]
-    texts += [it.text for it in note.note.entries if not collected_key_in(it.text)] if note else []
-    named = {it.path: it for text in texts for it in roster.named_in(text) if it.type == "person"}
+def related_people(call: Call, agenda: Agenda, cache: NoteCache) -> list[RelatedNote]:
+    """Each is private, since the calendar or a private line may be what names the person."""
+    texts = [text for _, event in agenda.events for text in (event.title, *event.people)]
+    texts += [item.text for item in agenda.tasks]
+    if file := cache.at(daily_path(agenda.day, call.settings)):
+        texts += [entry.text for entry in file.note.entries if not collected_key_in(entry.text)]
+    named = call.read(lambda catalog: [catalog.entities.named_in(text) for text in texts])
+    people = {entity.path: entity for entity in chain(*named) if entity.type == "person"}
     return [
-        Pointer("person", path, it.name, "{} comes up today", True)
-        for path, it in named.items()
+        RelatedNote("person", path, person.name, "{} comes up today", True)
+        for path, person in people.items()
         if path and cache.at(path)
-    ][:_MOST]
+    ][:_MOST_RELATED]
 
 
-def files_of(
-    agenda: Agenda, repo: Repository, cache: NoteCache, settings: Settings, now: datetime.datetime
-) -> list[Pointer]:
-    """The day's meeting notes, the nodes of its tasks, and the notes that were changed on it."""
-    meetings = (
-        it.path for it in cache.under(settings.layout.meetings) if it.note.date == now.date()
-    )
-    found = dict.fromkeys(meetings, ("Meeting notes in {}", False))
-    for chore in sorted(agenda.chores, key=lambda it: it.private):
-        if chore.task and chore.task.node:
-            found.setdefault(chore.task.node, ("Tasks of the day belong to {}", chore.private))
-    for path in sorted(_changed(repo, settings, now)):
-        found.setdefault(path, ("Changed {}", False))
-    shared, pointers = shared_audience(settings), list[Pointer]()
-    for path, (wording, private) in found.items():
-        if len(pointers) < _MOST and (file := cache.at(path)):
+def related_files(call: Call, agenda: Agenda, cache: NoteCache) -> list[RelatedNote]:
+    """Returns the day's meeting notes, the nodes of its tasks, and the notes changed on it."""
+    meetings = cache.under(call.settings.layout.meetings)
+    todays = (file.path for file in meetings if file.note.date == agenda.day)
+    reasons = dict.fromkeys(todays, ("Meeting notes in {}", False))
+    for item in sorted(agenda.tasks, key=lambda item: item.private):
+        if item.task and item.task.node:
+            reasons.setdefault(item.task.node, ("Tasks of the day belong to {}", item.private))
+    for path in sorted(_changed_today(call)):
+        reasons.setdefault(path, ("Changed {}", False))
+    shared, notes = shared_audience(call.settings), list[RelatedNote]()
+    for path, (wording, private) in reasons.items():
+        if len(notes) < _MOST_RELATED and (file := cache.at(path)):
             private = private or not file.is_for(shared)
-            pointers.append(Pointer("file", path, file.note.title, wording, private))
-    return pointers
+            notes.append(RelatedNote("file", path, file.note.title, wording, private))
+    return notes
 
 
-def _changed(repo: Repository, settings: Settings, now: datetime.datetime) -> Iterator[str]:
-    """But for the first commit, which only takes notes in, and for what vaultsync keeps itself."""
-    it = settings.layout
-    kept = [it.views, it.tasks, it.decisions, it.facts, it.rooms, it.runs, it.journal, *it.hot]
-    kept += (it.templates, it.people_index)
-    start = datetime.datetime.combine(now.date(), datetime.time(), now.tzinfo)
-    end = start + datetime.timedelta(1, -1)
+def _changed_today(call: Call) -> Iterator[str]:
+    """Skips the first commit, which only adopts the notes, and the notes that vaultsync writes."""
+    layout = call.settings.layout
+    skipped = [layout.views, layout.tasks, layout.decisions, layout.facts, layout.rooms]
+    skipped += [layout.runs, layout.journal, *layout.hot, layout.templates, layout.people_index]
+    start = datetime.datetime.combine(call.now.date(), datetime.time(), call.now.tzinfo)
+    end = start + datetime.timedelta(days=1, seconds=-1)
     span = f"--since={start.isoformat()}", f"--until={end.isoformat()}"
     listing = ("log", "-z", "--name-only", "--format=", "--no-renames", "--min-parents=1")
-    for path in set(repo.git.fields(*listing, *span, "--ignore-missing", "HEAD", "--")):
-        if is_note(path) and not (is_daily_note(path, it) or any(is_under(path, p) for p in kept)):
+    for path in set(
+        call.session.repo.git.fields(*listing, *span, "--ignore-missing", "HEAD", "--")
+    ):
+        is_skipped = is_daily_note(path, layout) or any(is_under(path, place) for place in skipped)
+        if is_note(path) and not is_skipped:
             yield path

@@ -1,11 +1,11 @@
-"""Brings the collected lines of a daily note up to date. Text in, text out.
+"""Updates the collected lines in the text of a daily note: those that a job wrote, with a key.
 
-A line is vaultsync's to change for as long as its checksum holds and its box is empty.
+vaultsync may change such a line for as long as its checksum holds and its checkbox is empty.
 """
 
 import re
 from collections import Counter
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass
 from itertools import groupby
 
@@ -16,13 +16,13 @@ from vaultsync.notes.daily import collected_key_in, is_untouched
 from vaultsync.notes.frontmatter import read_frontmatter
 from vaultsync.rules.filing import section_key
 
-_BOX = re.compile(r"(?:\[[^\[\]:\n]{1,30}\] +)?")
-_STARTS_ANEW = re.compile(r"[-*+] |#{1,6} |\s*$")
+_CHECKBOX = re.compile(r"(?:\[[^\[\]:\n]{1,30}\] +)?")
+_BLOCK_START = re.compile(r"[-*+] |#{1,6} |\s*$")
 
 
 @dataclass(frozen=True)
 class Row:
-    """`group` is a heading within the `section`. `text` follows the bullet and the checkbox."""
+    """A line to collect. `group` is a heading within the `section`. `text` follows the checkbox."""
 
     key: str
     section: str
@@ -35,176 +35,184 @@ class Row:
 
 
 @dataclass(frozen=True)
-class _Found:
-    """`end` is the last line of what is nested under it. Lines count from 1."""
+class _CollectedItem:
+    """A collected line in the note. `end` is the last line of what is nested under it."""
 
     key: str
     line: int
     end: int
     text: str
-    is_own: bool
+    is_editable: bool
     is_nested: bool
 
 
-class _Page:
+class _Outline:
+    """The lines of a note, with its headings and collected items. Lines count from 1."""
+
     def __init__(self, lines: list[str]) -> None:
         self.lines = lines
         self.blocks = read_blocks(lines, read_frontmatter("\n".join(lines)).end)
-        self.headings = [it for it in self.blocks if it.level]
+        self.headings = [block for block in self.blocks if block.level]
         ends: dict[int, int] = {}
-        for it in reversed(self.blocks):
-            ends[it.line] = max(ends.get(it.line, 0), it.end_line)
-            ends[it.parent] = max(ends.get(it.parent, 0), ends[it.line])
-        self.found = [
-            _found(it, key, ends[it.line])
-            for it in self.blocks
-            if it.kind != "code" and (key := collected_key_in(it.text))
+        for block in reversed(self.blocks):
+            ends[block.line] = max(ends.get(block.line, 0), block.end_line)
+            ends[block.parent] = max(ends.get(block.parent, 0), ends[block.line])
+        self.items = [
+            _collected_item(block, key, ends[block.line])
+            for block in self.blocks
+            if block.kind != "code" and (key := collected_key_in(block.text))
         ]
 
     def heading(self, name: str, within: Block | None = None) -> Block | None:
         inside = self.span(within, deep=True) if within else range(len(self.lines) + 1)
-        named = (it for it in self.headings if section_key(it.text) == section_key(name))
-        return next((it for it in named if it.line in inside), None)
+        named = (block for block in self.headings if section_key(block.text) == section_key(name))
+        return next((block for block in named if block.line in inside), None)
 
     def span(self, heading: Block, deep: bool = False) -> range:
-        """The lines under it; with `deep`, those under its subheadings too."""
-        later = (it for it in self.headings if it.line > heading.line)
-        stop = next((it.line for it in later if not deep or it.level <= heading.level), None)
-        return range(heading.end_line + 1, stop or len(self.lines) + 1)
+        """Returns the lines under a heading; with `deep`, those under its subheadings too."""
+        later = (other for other in self.headings if other.line > heading.line)
+        stops = (other.line for other in later if not deep or other.level <= heading.level)
+        return range(heading.end_line + 1, next(stops, len(self.lines) + 1))
 
-    def home(self, row: Row) -> Block | None:
+    def heading_for(self, row: Row) -> Block | None:
         section = self.heading(row.section)
         return self.heading(row.group, section) if section and row.group else section
 
-    def with_lines(self, after: int, added: list[str]) -> "_Page":
+    def with_lines(self, after: int, added: list[str]) -> "_Outline":
         lines = self.lines
-        above = next((it for it in reversed(self.blocks) if it.end_line <= after), None)
+        above = next((block for block in reversed(self.blocks) if block.end_line <= after), None)
         in_list = above and (above.kind == "item" or above.parent) and added[0].startswith("-")
         lead = [above.unclosed] if above and above.unclosed else []
         lead += [""] * bool(after and lines[after - 1].strip() and not in_list)
-        tail = [""] * (after < len(lines) and not _STARTS_ANEW.match(lines[after]))
-        return _Page([*lines[:after], *lead, *added, *tail, *lines[after:]])
+        tail = [""] * (after < len(lines) and not _BLOCK_START.match(lines[after]))
+        return _Outline([*lines[:after], *lead, *added, *tail, *lines[after:]])
 
     def end_before(self, line: int) -> int:
+        """Returns the number of the last line above this one that is not blank."""
         return next((n for n in range(line - 1, 0, -1) if self.lines[n - 1].strip()), 0)
 
 
-def _found(block: Block, key: str, end: int) -> _Found:
-    # Of two versions that a merge kept, neither is a person's.
+def _collected_item(block: Block, key: str, end: int) -> _CollectedItem:
+    # A merge's conflict tag is not a person's edit, so it is ignored.
     first = without_conflict_tag("item", block.text.partition("\n")[0]).rstrip()
-    text = _BOX.sub("", first, count=1)
-    is_own = block.kind == "item" and first in (text, f"[ ] {text}") and is_untouched(text)
-    return _Found(key, block.line, end, text, is_own, bool(block.parent or block.lead))
+    text = _CHECKBOX.sub("", first, count=1)
+    is_editable = block.kind == "item" and first in (text, f"[ ] {text}") and is_untouched(text)
+    return _CollectedItem(key, block.line, end, text, is_editable, bool(block.parent or block.lead))
 
 
 def keys_in(text: str) -> set[str]:
-    return {it.key for it in _Page(text.split("\n")).found}
+    return {item.key for item in _Outline(text.split("\n")).items}
 
 
 def with_rows(
     text: str,
     rows: Sequence[Row],
     sections: Sequence[str],
-    known: tuple[str, ...],
+    prefixes: tuple[str, ...],
     offered: Collection[str],
 ) -> str:
-    """Only lines whose keys start as one of the `known` are changed or taken out. One that was
-    `offered` before and is gone was deleted by a person, unless all are gone."""
-    page = _Page(before := text.removesuffix("\n").split("\n"))
-    deleted = set(offered) - {it.key for it in page.found} if page.found else set()
-    page = _updated(page, {row.key: row for row in rows}, known)
+    """Changes or removes only lines whose keys start with one of the `prefixes`. A row that was
+    `offered` before and is gone was deleted by a person and stays out, unless all are gone."""
+    note = _Outline(before := text.removesuffix("\n").split("\n"))
+    deleted = set(offered) - {item.key for item in note.items} if note.items else set()
+    note = _with_updates(note, {row.key: row for row in rows}, prefixes)
     for name in sections:
-        page = _with_section(page, name, sections)
+        note = _with_section(note, name, sections)
     rows = [row for row in rows if row.key not in deleted]
     for place in dict.fromkeys((row.section, row.group) for row in rows):
-        page = _filled(page, [row for row in rows if (row.section, row.group) == place], sections)
-    page = _without_empty_groups(page, _Page(before))
-    return text if page.lines == before else "\n".join(page.lines) + "\n"
+        together = [row for row in rows if (row.section, row.group) == place]
+        note = _with_new_rows(note, together, sections)
+    note = _without_empty_groups(note, _Outline(before))
+    return text if note.lines == before else "\n".join(note.lines) + "\n"
 
 
-def _updated(page: _Page, rows: dict[str, Row], known: tuple[str, ...]) -> _Page:
+def _with_updates(note: _Outline, rows: dict[str, Row], prefixes: tuple[str, ...]) -> _Outline:
     """A line that changed is taken out, to be put where it now belongs. One that a person has
     moved, or written under, changes where it stands. Of two versions that a merge kept,
     one is left: the ticked one, else the newer."""
-    lines: list[str | None] = list(page.lines)
-    taken = {it.key for it in page.found if not it.is_own}
-    for it in sorted(page.found, key=lambda it: it.end == it.line):
-        if not (it.is_own and it.key.startswith(known)):
+    lines: list[str | None] = list(note.lines)
+    handled = {item.key for item in note.items if not item.is_editable}
+    for item in sorted(note.items, key=lambda item: item.end == item.line):
+        if not (item.is_editable and item.key.startswith(prefixes)):
             continue
-        row = None if it.key in taken else rows.get(it.key)
-        taken.add(it.key)
-        line, is_bare = page.lines[it.line - 1], it.end == it.line
-        section = row and page.heading(row.section)
-        is_home = section and it.line in page.span(section, deep=True) and not it.is_nested
-        if is_bare and (not row or (row.text != it.text and is_home)):
-            lines[it.line - 1] = None
-        elif row and (is_bare or PRIVATE in row.text or PRIVATE not in it.text):
-            lines[it.line - 1] = line.replace(it.text, row.text)
-    left = Counter(it.key for it in page.found if lines[it.line - 1])
-    for it in page.found:
-        if left[it.key] == 1 and is_untouched(it.text) and (line := lines[it.line - 1] or ""):
-            lines[it.line - 1] = without_conflict_tag("item", line)
+        row = None if item.key in handled else rows.get(item.key)
+        handled.add(item.key)
+        line, is_childless = note.lines[item.line - 1], item.end == item.line
+        section = row and note.heading(row.section)
+        in_section = section and item.line in note.span(section, deep=True) and not item.is_nested
+        if is_childless and (not row or (row.text != item.text and in_section)):
+            lines[item.line - 1] = None
+        elif row and (is_childless or PRIVATE in row.text or PRIVATE not in item.text):
+            lines[item.line - 1] = line.replace(item.text, row.text)
+    copies = Counter(item.key for item in note.items if lines[item.line - 1])
+    for item in note.items:
+        line = lines[item.line - 1] or ""
+        if line and copies[item.key] == 1 and is_untouched(item.text):
+            lines[item.line - 1] = without_conflict_tag("item", line)
+    # A removed line must not leave two blank lines in a row.
     kept: list[str] = []
     for at, kept_line in enumerate(lines):
         is_second_gap = kept_line == "" and at and lines[at - 1] is None and kept[-1:] == [""]
         kept += [] if kept_line is None or is_second_gap else [kept_line]
-    return _Page(kept[:-1] if lines[-1] is None and kept[-1:] == [""] else kept)
+    return _Outline(kept[:-1] if lines[-1] is None and kept[-1:] == [""] else kept)
 
 
-def _with_section(page: _Page, name: str, sections: Sequence[str]) -> _Page:
-    if page.heading(name):
-        return page
+def _with_section(note: _Outline, name: str, sections: Sequence[str]) -> _Outline:
+    if note.heading(name):
+        return note
     later = sections[sections.index(name) + 1 :] if name in sections else ()
-    return _with_heading(
-        page, f"## {name}", [page.heading(it) for it in later], len(page.lines) + 1
-    )
+    return _with_heading(note, f"## {name}", map(note.heading, later), len(note.lines) + 1)
 
 
-def _with_heading(page: _Page, heading: str, later: list[Block | None], stop: int) -> _Page:
-    stop = min((it.line for it in later if it), default=stop)
-    return page.with_lines(page.end_before(stop), [heading])
+def _with_heading(
+    note: _Outline, heading: str, later: Iterable[Block | None], stop: int
+) -> _Outline:
+    """Adds it before the first of the `later` headings that exists, or else before line `stop`."""
+    stop = min((block.line for block in later if block), default=stop)
+    return note.with_lines(note.end_before(stop), [heading])
 
 
-def _filled(page: _Page, rows: list[Row], sections: Sequence[str]) -> _Page:
+def _with_new_rows(note: _Outline, rows: list[Row], sections: Sequence[str]) -> _Outline:
     """`rows` belong under one heading, in this order."""
-    present = {it.key for it in page.found}
+    present = {item.key for item in note.items}
     if all(row.key in present for row in rows):
-        return page
-    page = _with_section(page, rows[0].section, sections)
-    if not page.home(rows[0]) and (section := page.heading(rows[0].section)):
+        return note
+    note = _with_section(note, rows[0].section, sections)
+    if not note.heading_for(rows[0]) and (section := note.heading(rows[0].section)):
         groups = [*GROUPS.values()]
-        later = [page.heading(it, section) for it in groups[groups.index(rows[0].group) + 1 :]]
+        later = [note.heading(name, section) for name in groups[groups.index(rows[0].group) + 1 :]]
         heading = f"{'#' * min(6, section.level + 1)} {rows[0].group}"
-        page = _with_heading(page, heading, later, page.span(section, deep=True).stop)
+        note = _with_heading(note, heading, later, note.span(section, deep=True).stop)
     order = {row.key: at for at, row in enumerate(rows)}
     for is_present, alike in groupby(rows, lambda row: row.key in present):
         run = list(alike)
         if not is_present:
-            page = page.with_lines(_place(page, run[0], order), [row.line for row in run])
-    return page
+            note = note.with_lines(_insertion_line(note, run[0], order), [row.line for row in run])
+    return note
 
 
-def _place(page: _Page, row: Row, order: dict[str, int]) -> int:
-    """The line that it goes after."""
-    home = page.home(row)
-    span = page.span(home) if home else range(1, len(page.lines) + 1)
-    near = [it for it in page.found if it.line in span and it.key in order and not it.is_nested]
-    if earlier := [it for it in near if order[it.key] < order[row.key]]:
-        return max(earlier, key=lambda it: order[it.key]).end
-    return near[0].line - 1 if near else page.end_before(span.stop)
+def _insertion_line(note: _Outline, row: Row, order: dict[str, int]) -> int:
+    """Returns the number of the line that the row goes after."""
+    heading = note.heading_for(row)
+    span = note.span(heading) if heading else range(1, len(note.lines) + 1)
+    top_level = (item for item in note.items if not item.is_nested)
+    near = [item for item in top_level if item.line in span and item.key in order]
+    if earlier := [item for item in near if order[item.key] < order[row.key]]:
+        return max(earlier, key=lambda item: order[item.key]).end
+    return near[0].line - 1 if near else note.end_before(span.stop)
 
 
-def _without_empty_groups(page: _Page, before: _Page) -> _Page:
+def _without_empty_groups(note: _Outline, before: _Outline) -> _Outline:
     """A heading goes only with its last line, so an empty one that a person typed stays."""
 
-    def group(it: _Page, name: str) -> tuple[Block | None, bool]:
-        heading = (tasks := it.heading("Tasks")) and it.heading(name, tasks)
-        span = it.span(heading, deep=True) if heading else ()
-        return heading, any(it.lines[n - 1].strip() for n in span)
+    def group(outline: _Outline, name: str) -> tuple[Block | None, bool]:
+        heading = (tasks := outline.heading("Tasks")) and outline.heading(name, tasks)
+        span = outline.span(heading, deep=True) if heading else ()
+        return heading, any(outline.lines[n - 1].strip() for n in span)
 
     for name in GROUPS.values():
-        heading, is_filled = group(page, name)
+        heading, is_filled = group(note, name)
         if heading and not is_filled and group(before, name)[1]:
-            start, end = page.end_before(heading.line), heading.end_line
-            page = _Page([*page.lines[:start], *page.lines[end:]])
-    return page
+            start, end = note.end_before(heading.line), heading.end_line
+            note = _Outline([*note.lines[:start], *note.lines[end:]])
+    return note

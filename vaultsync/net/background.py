@@ -1,0 +1,22 @@
+"""Runs a network call in a thread of its own, so that the caller can stop waiting for it."""
+
+import threading
+from collections.abc import Callable
+from concurrent.futures import Future
+from typing import TypeVar
+
+_T = TypeVar("_T")
+
+
+def run_in_thread(work: Callable[[], _T], name: str, seconds: float | None = None) -> _T:
+    """Raises TimeoutError after `seconds`. Unlike a pool's, the thread never delays the exit."""
+    outcome: Future[_T] = Future()
+
+    def run() -> None:
+        try:
+            outcome.set_result(work())
+        except Exception as error:
+            outcome.set_exception(error)
+
+    threading.Thread(target=run, name=name, daemon=True).start()
+    return outcome.result(seconds)
