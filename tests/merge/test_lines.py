@@ -18,5 +18,7 @@ from vaultsync.merge.three_way import merge_by_lines
     ],
 )
 def test_clean_merge(base, ours, theirs, expected):
-    base, ours, theirs, expected = (it and it.split() for it in (base, ours, theirs, expected))
+    base, ours, theirs, expected = (
+        text and text.split() for text in (base, ours, theirs, expected)
+    )
     assert merge_by_lines(base, ours, theirs) == expected == merge_by_lines(base, theirs, ours)

@@ -41,8 +41,8 @@ def test_what_is_private_does_not_resolve(notes):
 
 def test_links_and_backlinks(notes):
     links = notes.links("Guides/Rain.md", audience="shared")
-    assert [it.target and it.target.path for it in links] == [GAUGE, "Files/gauge.png", None]
-    places = [(it.path, it.line) for it in notes.backlinks(GAUGE)]
+    assert [link.target and link.target.path for link in links] == [GAUGE, "Files/gauge.png", None]
+    places = [(link.path, link.line) for link in notes.backlinks(GAUGE)]
     assert places == [("Guides/Rain.md", 1), ("Guides/Rain.md", 6), ("Journal/Day.md", 1)]
     [shared] = notes.backlinks(GAUGE, audience="shared")
     assert shared.text == "See [[rain gauge 2.1#Set up]]."
@@ -72,8 +72,8 @@ def test_versions_follow_a_rename_and_hide_what_is_private(vault_with, git):
     vault.notes.append("Guides/New.md", "- four")
     vault.notes.append("Guides/New.md", "- hush #private")
     found = vault.notes.versions("Guides/New.md")
-    assert [it.action for it in found] == ["changed", "changed", "renamed", "added"]
+    assert [version.action for version in found] == ["changed", "changed", "renamed", "added"]
     assert found[0].diff.endswith("\n+- hush #private")
     shared = vault.notes.versions("Guides/New.md", audience="shared")
-    assert [it.commit for it in shared] == [it.commit for it in found[1:]]
+    assert [version.commit for version in shared] == [version.commit for version in found[1:]]
     assert shared[0].diff.endswith("\n+- four") and "hush" not in repr(shared)

@@ -81,7 +81,7 @@ def test_each_audience_reads_its_own_text(vault_with, save):
 def test_a_private_note_looks_missing(vault_with, content):
     empty, vault = vault_with({}), vault_with({PATH: content})
     for method in ("read", "links", "backlinks", "versions"):
-        there, absent = (getattr(it.notes, method) for it in (vault, empty))
+        there, absent = (getattr(each.notes, method) for each in (vault, empty))
         assert refusal(there, PATH, audience="shared") == refusal(absent, PATH, audience="shared")
     assert (
         refusal(vault.notes.replace, PATH, "y", version="1", audience="shared")[0] is MissingError
@@ -98,7 +98,7 @@ def test_facts_are_read_as_the_book_has_them(vault_with):
     assert "heron" in vault.notes.read(path).text
     shared = vault.notes.read(path, audience="shared").text
     assert "Atlas" in shared and "heron" not in shared and "sealed" not in shared
-    assert any("heron" in it.diff for it in vault.notes.versions(path))
+    assert any("heron" in version.diff for version in vault.notes.versions(path))
     assert vault.notes.versions(path, audience="shared") == []
     assert refusal(vault.notes.read, "Facts/retired.md", audience="shared")[0] is MissingError
     assert "as facts" in refusal(vault.notes.append, path, "- 2031-01-01: x")[1]
@@ -252,7 +252,7 @@ def test_paths_out_of_reach(vault_with, tmp_path, path):
     refusal(vault.notes.append, path, "y")
     refusal(vault.notes.replace, path, "y", version=None)
     assert (tmp_path / "out.md").read_text() == "x"
-    assert path not in [it.path for it in vault.notes.list()]
+    assert path not in [note.path for note in vault.notes.list()]
 
 
 def test_of_what_git_ignores_only_notes_are_read_and_only_by_the_owner(vault_with):

@@ -31,7 +31,7 @@ SHAPES = {
 
 def merged(base, ours, theirs):
     end = "\r\n" if "\r" in base else "\n"
-    return merge_text(*(it.replace("\r", "") for it in (base, ours, theirs))).replace("\n", end)
+    return merge_text(*(text.replace("\r", "") for text in (base, ours, theirs))).replace("\n", end)
 
 
 def stored(vault, path=PATH):
@@ -46,7 +46,10 @@ def test_keeping_one_gives_that_devices_note(vault_with, git, shape, keep):
     vault = vault_with({PATH: merged(base, *sides)})
     head = git(vault.root, "rev-parse", "HEAD").strip()
     [conflict] = vault.conflicts.list()
-    assert [word in it for word, it in zip(words[1:], conflict.alternatives, strict=True)] == [1, 1]
+    assert [word in text for word, text in zip(words[1:], conflict.alternatives, strict=True)] == [
+        1,
+        1,
+    ]
     vault.conflicts.settle(conflict.id, keep)
     assert stored(vault) == sides[keep == "that"]
     assert git(vault.root, "rev-list", "--count", f"{head}..") == "1\n"
@@ -68,10 +71,13 @@ def test_keeping_both_only_takes_the_tags_off(vault_with):
 
 def test_neighbours_are_told_apart(vault_with):
     lines = ["Meet Ida at five", "Meet Ida at six", "Meet Ida at ten", "Buy red paint", "Buy paint"]
-    text = "".join(f"- {it} #conflict\n" for it in lines) + "- x\n- Lone #conflict\n\n`#conflict`\n"
+    text = (
+        "".join(f"- {line} #conflict\n" for line in lines)
+        + "- x\n- Lone #conflict\n\n`#conflict`\n"
+    )
     vault = vault_with({PATH: text})
     meeting, paint, lone = vault.conflicts.list()
-    assert [len(it.alternatives) for it in (meeting, paint, lone)] == [3, 2, 1]
+    assert [len(conflict.alternatives) for conflict in (meeting, paint, lone)] == [3, 2, 1]
     with pytest.raises(VaultError, match="Keep 1"):
         vault.conflicts.settle(lone.id, "that")
     for conflict, keep in ((meeting, 3), (paint, "1"), (lone, 1)):
@@ -127,12 +133,12 @@ def test_a_fact(vault_with, save, personal):
     vault = vault_with({})
     fact = vault.facts.add("Atlas deploys from main", personal=personal)
     base = stored(vault, fact.path)
-    sides = [base.replace("confidence: 0.9", f"confidence: {it}") for it in (0.5, 0.7)]
+    sides = [base.replace("confidence: 0.9", f"confidence: {value}") for value in (0.5, 0.7)]
     save(vault.root, {fact.path: merge_text(base, *sides)})
     vault.commit()
     [conflict] = vault.conflicts.list()
     assert conflict.kind == "fact" and len(set(conflict.alternatives)) == 2
-    assert all("Atlas deploys from main" in it for it in conflict.alternatives)
+    assert all("Atlas deploys from main" in text for text in conflict.alternatives)
     assert not personal or vault.conflicts.list(audience="shared") == []
     vault.conflicts.settle(conflict.id, 2)
     assert stored(vault, fact.path) == sides[1]

@@ -50,7 +50,7 @@ def test_a_reworded_fact(vault_with, act):
     with pytest.raises(StaleError, match="It is now: Atlas deploys from trunk"):
         change(fact.id, *act[1:], expect=fact.text)
     change(fact.id, *act[1:], expect="Atlas deploys from trunk")
-    assert all(it.verified for it in vault.facts.list())
+    assert all(fact.verified for fact in vault.facts.list())
 
 
 def test_a_fact_that_was_corrected(vault_with):

@@ -196,7 +196,9 @@ def test_a_heading_right_below_a_quote_or_list_opens_its_section(above):
 
 def test_no_break_spaces_read_like_spaces():
     text = "## Log\n\n- 2031-03-04: Oiled it #gear\n  - twice\n- [x] Rigged it\n"
-    clean, pasted = (parse_note("n.md", it).entries for it in (text, text.replace(" ", "\xa0")))
+    clean, pasted = (
+        parse_note("n.md", typed).entries for typed in (text, text.replace(" ", "\xa0"))
+    )
     for one, other in zip(clean, pasted, strict=True):
         assert (one.kind, one.date, one.tags, one.task) == (
             other.kind,

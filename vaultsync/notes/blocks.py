@@ -88,12 +88,12 @@ def _one_block(lines: list[str], first: int) -> list[Block]:
     return [Block("paragraph", end_line - text.count("\n"), end_line, text)] if text else []
 
 
-def _without_markers(line: str) -> str:
+def without_markers(line: str) -> str:
     return _MARKERS.sub("", line, count=1)
 
 
 def _heading_text(line: str) -> str:
-    text = _without_markers(line).lstrip("#").rstrip()
+    text = without_markers(line).lstrip("#").rstrip()
     unclosed = text.rstrip("#")
     return (unclosed if unclosed[-1:].isspace() else text).strip()
 
@@ -200,7 +200,7 @@ class _Walker:
     def skip_to(self, stop: int) -> None:
         """Moves the cursor to `stop`. Words that the parser passed over still become blocks."""
         for at in range(self._at, stop):
-            if _WORD.search(text := _without_markers(self._lines[at])):
+            if _WORD.search(text := without_markers(self._lines[at])):
                 above = self.blocks[-1].line if self.blocks else 0
                 self.blocks.append(Block("paragraph", at + 1, at + 1, text.strip(), lead=above))
                 self._skipped.add(at + 1)
@@ -242,7 +242,7 @@ class _Walker:
 
     def _text(self, start: int, end: int) -> str:
         return "\n".join(
-            [_without_markers(self._lines[start]), *self._lines[start + 1 : end + 1]]
+            [without_markers(self._lines[start]), *self._lines[start + 1 : end + 1]]
         ).strip()
 
     def _lead(self, start: int) -> int:

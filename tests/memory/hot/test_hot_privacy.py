@@ -42,7 +42,7 @@ def test_a_pointer_turns_public_with_the_first_public_entry(hot_vault, filler, r
     vault.hot.add("A long story " + "." * 400)
     on("2031-06-01")
     vault.hot.tidy()
-    assert [it.path for it in vault.hot.entries() if it.pointer] == ["MEMORY.md"]
+    assert [entry.path for entry in vault.hot.entries() if entry.pointer] == ["MEMORY.md"]
 
 
 def test_a_pointer_does_not_name_a_private_note(hot_vault, filler):

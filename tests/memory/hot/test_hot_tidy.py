@@ -16,7 +16,7 @@ def head(git, vault):
 
 def test_the_mark_is_at_67_percent(hot_vault, filler, git):
     text = filler(13) + "x" * 18 + "\n"
-    under, at = (hot_vault({"MEMORY.md": it}, cap=1000) for it in (text, "x" + text))
+    under, at = (hot_vault({"MEMORY.md": memory}, cap=1000) for memory in (text, "x" + text))
     before = head(git, under)
     assert (under.hot.show().size, under.hot.tidy(), head(git, under)) == (669, [], before)
     assert at.hot.tidy()
@@ -45,7 +45,7 @@ def test_each_kind_goes_to_its_file_with_one_pointer_each(hot_vault, read, on):
         "environment": "The NAS in the cupboard under the stairs is at 10.0.0.12 on the network",
         "troubleshooting": "The backup failed with a timeout until the old switch was replaced",
     }
-    text = "".join(f"- 2030-01-01: {it}\n" for it in said.values())
+    text = "".join(f"- 2030-01-01: {sentence}\n" for sentence in said.values())
     vault = hot_vault({"MEMORY.md": text}, cap=400)
     vault.hot.tidy()
     for role, sentence in said.items():
@@ -293,9 +293,9 @@ def test_writers_at_once_lose_nothing(hot_vault, filler, read):
     vault = hot_vault({"MEMORY.md": filler(11)})
     script = "import sys, vaultsync\nfor n in range(4):\n"
     script += " vaultsync.Vault(sys.argv[1]).hot.add(f'Box {sys.argv[2]}{n} is up' + '.' * 50)"
-    writers = [subprocess.Popen([sys.executable, "-c", script, vault.root, it]) for it in "ABC"]
+    writers = [subprocess.Popen([sys.executable, "-c", script, vault.root, name]) for name in "ABC"]
     assert [writer.wait() for writer in writers] == [0, 0, 0]
     everything = read(vault, "MEMORY.md") + read(vault, "context")
-    names = [f"Box {it}{n}" for it in "ABC" for n in range(4)] + filler(11).splitlines()
+    names = [f"Box {name}{n}" for name in "ABC" for n in range(4)] + filler(11).splitlines()
     assert {everything.count(name) for name in names} == {1}
     assert vault.hot.show().size <= 600

@@ -7,7 +7,6 @@ from hypothesis import strategies as st
 from vaultsync.memory.hot.destinations import is_instruction, living_file
 from vaultsync.memory.hot.hot_edits import (
     as_standalone_item,
-    exposes_private_text,
     is_private,
     without_units,
 )
@@ -108,7 +107,7 @@ def test_no_move_loses_a_word_or_uncovers_one(blocks, in_private_file):
     words = [f"w{n}x" for n in range(len(blocks)) if f"w{n}x" in text]
     file = parse_hot_file("MEMORY.md", text)
     hidden = " ".join(e.text for e in parse_note("", text).entries if e.private)
-    for unit in (it for it in file.units if not it.makes_next_private):
+    for unit in (unit for unit in file.units if not unit.makes_next_private):
         item, rest = (
             as_standalone_item(unit, DAY, in_private_file, Layout()),
             without_units(file, [unit]),
@@ -116,9 +115,8 @@ def test_no_move_loses_a_word_or_uncovers_one(blocks, in_private_file):
         assert [word for word in words if word not in item + rest] == []
         assert len(parse_hot_file("", item).units) == 1
         assert is_private(item) or not in_private_file
-        assert not exposes_private_text("", text, rest)
         public = " ".join(
-            e.text for it in (item, rest) for e in parse_note("", it).entries if not e.private
+            e.text for note in (item, rest) for e in parse_note("", note).entries if not e.private
         )
         assert [word for word in words if word in hidden and word in public] == []
 

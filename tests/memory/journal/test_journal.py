@@ -132,7 +132,7 @@ def test_text_stays_text(text):
     assert (first.kind, last.kind, last.text) == ("item", "item", "2031-03-20: Next")
     assert all(entry.kind == "paragraph" and entry.task is None for entry in rest)
     for entry in (first, *rest):
-        assert not any(it in without_code(entry.text) for it in ("${", "<!--", "%%"))
+        assert not any(opener in without_code(entry.text) for opener in ("${", "<!--", "%%"))
     assert "".join(body.replace("\\", "").split()) == "".join(
         f"word{text}".replace("\\", "").split()
     )
@@ -159,11 +159,14 @@ def test_audio_is_transcribed_while_the_vault_stays_free(vault, memo, llm_server
 @pytest.mark.parametrize(
     ("queue", "cause"),
     [
-        (lambda it: config_file().unlink(), "No transcription server is configured"),
-        (lambda it: config_file().write_text("transcription: ["), "Not valid YAML"),
-        (lambda it: it.respond(503), "answered 503"),
-        (lambda it: it.say(" "), "gave no text"),
-        (lambda it: it.say("The key is " + "ghp_" + "a1B2c3D4e5F6" * 3), "looks like a secret"),
+        (lambda _: config_file().unlink(), "No transcription server is configured"),
+        (lambda _: config_file().write_text("transcription: ["), "Not valid YAML"),
+        (lambda server: server.respond(503), "answered 503"),
+        (lambda server: server.say(" "), "gave no text"),
+        (
+            lambda server: server.say("The key is " + "ghp_" + "a1B2c3D4e5F6" * 3),
+            "looks like a secret",
+        ),
     ],
 )
 def test_audio_is_kept_when_anything_fails(vault, memo, llm_server, queue, cause):
@@ -188,7 +191,7 @@ def test_trying_again_fills_in_each_line_that_it_can(vault, memo, llm_server):
     llm_server.respond(500)
     llm_server.say("Second.")
     done = vault.journal.transcribe()
-    assert [it.line for it in done.written] == [4] and [it.line for it in done.problems] == [3]
+    assert [row.line for row in done.written] == [4] and [row.line for row in done.problems] == [3]
     assert "answered 500" in str(done.problems[0])
     llm_server.say("First.\n\nMore.")
     assert vault.journal.transcribe().problems == problems(vault) == []

@@ -115,7 +115,7 @@ def test_text_stays_one_inert_item(text, kind):
     assume(one_line(text))
     day = date(2031, 3, 20)
     filing = file_sentence(text, kind, day, Settings())
-    blank, note = (parse_note(filing.path, it) for it in (filing.blank, filing.add_to("")))
+    blank, note = (parse_note(filing.path, text) for text in (filing.blank, filing.add_to("")))
     (item,) = [entry for entry in note.entries if entry.kind == "item"]
     assert len(note.entries) == len(blank.entries) + 1
     assert (item.line, item.date, note.frontmatter.error) == (item.end_line, day, None)

@@ -171,7 +171,6 @@ def _change(call: Call, match: Match, edit: Edit, verb: str) -> HotChange:
     path = match.unit.path
     saved, moves = eviction.write_within_cap(call, {path: edit}, f"hot: {verb}")
     line = saved.lines.get(path, match.unit.line)
-    entries = (entry for entry in read_hot_entries(call) if entry.path == path)
-    entry = next((entry for entry in entries if entry.end_line >= line), None)
+    entry = next((e for e in read_hot_entries(call) if e.path == path and e.end_line >= line), None)
     line, text = (entry.line, entry.text) if entry else (line, "")
     return HotChange(path, line, text, path in saved.lines, moves, saved.held)

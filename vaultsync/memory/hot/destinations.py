@@ -8,7 +8,7 @@ import datetime
 import os
 import re
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cache
 
 from vaultsync.errors import VaultError
@@ -97,8 +97,7 @@ class Destinations:
     def __init__(self, call: Call) -> None:
         self._repo, self._settings, self._audience = call.session.repo, call.settings, call.audience
         # `Audience.named` would refuse the shared audience while a privacy setting is misspelt.
-        private_places = Audience.named("owner", call.settings).private_places
-        self._shared = Audience("shared", private_places, call.settings.privacy.shared_folders)
+        self._shared = replace(Audience.named("owner", call.settings), name="shared")
         self._text = cache(self._read)
         self._is_marked = cache(lambda path: parse_note(path, self._text(path) or "").private)
         self._takes_entries = cache(self._check_takes_entries)
@@ -120,11 +119,6 @@ class Destinations:
 
     def is_private(self, path: str) -> bool:
         return not self._shared.sees(path, self._is_marked(path))
-
-    def may_be_private(self, path: str) -> bool:
-        """A privacy setting that is not understood may be meant to hide the note."""
-        is_unclear = any(warning.kind == "privacy" for warning in self._settings.warnings)
-        return is_unclear or self.is_private(path)
 
     def can_write(self, path: str) -> bool:
         file, text = self._repo.root / path, self._text(path)
@@ -149,10 +143,7 @@ class Destinations:
         )
 
     def _check_is_local(self, path: str) -> bool:
-        if is_local_only(path, self._text(path) or "", self._settings):
-            return True
-        repo = self._repo
-        return (
-            bool(objects.ignored_paths(repo, [path]))
-            and not objects.tracked_files(repo, [path]).staged
+        return is_local_only(path, self._text(path) or "", self._settings) or (
+            bool(objects.ignored_paths(self._repo, [path]))
+            and not objects.tracked_files(self._repo, [path]).staged
         )

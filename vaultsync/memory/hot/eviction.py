@@ -116,9 +116,8 @@ def _evict(
     files = visible_files(call)
     size = sum(visible.size for visible in files) + growth
     # Private entries count for the shared audience only when they leave its write no space.
-    excess = (total if growth or call.audience.is_owner else size) - cap
-    if call.settings.rules.hot_cap != "error":
-        excess = 0
+    counted = total if growth or call.audience.is_owner else size
+    excess = counted - cap if call.settings.rules.hot_cap == "error" else 0
     if size < mark_of(cap) and excess <= 0:
         return []
     survey = survey_entries(call, files)
@@ -200,14 +199,11 @@ def _add_items(note: Destination, items: list[str], text: str) -> str:
 
 def _remove_units(path: str, keys: set[tuple[str, ...]], pointers: list[str], text: str) -> str:
     file = parse_hot_file(path, text)
-    if units := [unit for unit in file.units if unit.key in keys]:
-        # The pointers are added first, while the file still shows whether it has separators.
-        for pointer in reversed(pointers):
-            file = parse_hot_file(path, hot_edits.with_item_on_top(file, pointer))
-        units = [unit for unit in file.units if unit.key in keys]
-    if not units:
-        return text
-    return hot_edits.require_still_private(file, hot_edits.without_units(file, units))
+    # The pointers are added first, while the file still shows whether it has separators.
+    for pointer in reversed(pointers):
+        file = parse_hot_file(path, hot_edits.with_item_on_top(file, pointer))
+    units = [unit for unit in file.units if unit.key in keys]
+    return hot_edits.without_units(file, units) if units else text
 
 
 def _no_space_error(call: Call, survey: Survey, growth: int, missing: int) -> NoSpaceError:

@@ -1,7 +1,7 @@
 """Chooses the entries that leave hot memory, from the notes, their history and the date."""
 
 import datetime
-from collections.abc import Generator, Iterable, Iterator, Sequence
+from collections.abc import Generator, Iterable, Sequence
 from contextlib import closing
 from dataclasses import dataclass
 
@@ -14,13 +14,11 @@ from vaultsync.notes.links import without_ending
 from vaultsync.privacy.secrets import find_secrets
 from vaultsync.rules.note_rules import WARN_FROM_PERCENT
 from vaultsync.session.call import Call
-from vaultsync.store.files import text_or_empty
 from vaultsync.store.git import objects
 from vaultsync.store.history.git_log import blob_texts
 from vaultsync.store.repository import Repository
 
 # Shares of the cap. Entries leave once hot memory reaches the mark, until it is at the target.
-_MARK_PERCENT = WARN_FROM_PERCENT
 _TARGET_PERCENT = 55
 _INSTRUCTIONS_PERCENT = 25
 # A pointer may come with a blank line on either side, or with a separator.
@@ -80,18 +78,14 @@ class Survey:
 
 
 def mark_of(cap: int) -> int:
-    """The size from which entries move out."""
-    return -(-cap * _MARK_PERCENT // 100)
+    """The size from which entries move out, and from which the rules warn."""
+    return -(-cap * WARN_FROM_PERCENT // 100)
 
 
 def survey_entries(call: Call, files: list[VisibleFile]) -> Survey:
     survey = Survey(files, [], [], Destinations(call))
     for visible in files:
-        for entry, outcome in _assess_file(call, survey.destinations, visible):
-            if isinstance(outcome, str):
-                survey.stuck.append((entry, outcome))
-            else:
-                survey.queue.append(outcome)
+        _survey_file(call, survey, visible)
     survey.queue.sort(
         key=lambda c: (
             c.leaves_last,
@@ -103,20 +97,19 @@ def survey_entries(call: Call, files: list[VisibleFile]) -> Survey:
     return survey
 
 
-def _assess_file(
-    call: Call, destinations: Destinations, visible: VisibleFile
-) -> Iterator[tuple[HotEntry, Candidate | str]]:
-    """Each entry of the file, with its candidate or with the reason why it cannot move."""
-    file, settings, today = visible.file, call.settings, call.now.date()
+def _survey_file(call: Call, survey: Survey, visible: VisibleFile) -> None:
+    """Adds each entry of the file to the queue, or to those that cannot move."""
+    file, destinations = visible.file, survey.destinations
+    settings, today = call.settings, call.now.date()
     entries = {unit: visible.entry(unit) for unit in visible.units if not unit.pointer_target}
     if not entries:
         return
-    is_local, is_private = destinations.is_local(file.path), destinations.may_be_private(file.path)
+    # A privacy setting that is not understood may be meant to hide the file.
+    is_unclear = any(warning.kind == "privacy" for warning in settings.warnings)
+    is_private = is_unclear or destinations.is_private(file.path)
+    is_local = destinations.is_local(file.path)
     unpinned = [unit for unit, entry in entries.items() if not entry.pinned]
-    if is_local:
-        days = {unit: unit.date or today for unit in unpinned}
-    else:
-        days = _last_edited(call, file.path, unpinned)
+    days = {} if is_local else _last_edited(call, file.path, unpinned)
     secret_lines = {
         secret.line + n
         for secret in find_secrets(file.text)
@@ -136,7 +129,7 @@ def _assess_file(
             return "it makes the lines below it private"
         if any("conflict" in part.tags for part in unit.parts):
             return "tagged #conflict"
-        if not (day := days.get(unit)):
+        if not (day := (unit.date or today) if is_local else days.get(unit)):
             return "not committed"
         item = as_standalone_item(unit, day, is_private, settings.layout)
         if not is_local and (not secret_lines.isdisjoint(unit.span) or find_secrets(item)):
@@ -147,7 +140,10 @@ def _assess_file(
         return Candidate(unit, entry, day, (today - day).days >= wait, note, item, is_public)
 
     for unit, entry in entries.items():
-        yield entry, assess(unit, entry)
+        if isinstance(outcome := assess(unit, entry), str):
+            survey.stuck.append((entry, outcome))
+        else:
+            survey.queue.append(outcome)
 
 
 def choose_candidates(survey: Survey, size: int, cap: int, excess: int) -> list[Candidate]:
@@ -203,10 +199,8 @@ def _last_edited(call: Call, path: str, units: Sequence[Unit]) -> dict[Unit, dat
     """
     repo, zone = call.session.repo, call.settings.timezone
     head = repo.head() if units else None
-    blob = objects.blobs_in(repo, head, [path]).get(path) if head else None
-    if not head or not blob:
+    if not (head and (text := objects.text_in(repo, head, path))):
         return {}
-    text = text_or_empty(objects.read_blob(repo, path, blob))
     committed = _FileVersion(text)
     undated = {
         unit: lines
@@ -239,9 +233,9 @@ class _FileVersion:
         self._text = "\n".join(["", *lines, ""])
 
     def has(self, lines: list[str]) -> bool:
-        if not self._lines.issuperset(lines):
-            return False
-        return len(lines) == 1 or "\n".join(["", *lines, ""]) in self._text
+        return self._lines.issuperset(lines) and (
+            len(lines) == 1 or "\n".join(["", *lines, ""]) in self._text
+        )
 
 
 def _stripped_lines(text: str) -> list[str]:

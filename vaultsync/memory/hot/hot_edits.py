@@ -15,7 +15,12 @@ from vaultsync.memory.hot.hot_file import (
     has_pin,
     parse_hot_file,
 )
-from vaultsync.notes.blocks import HERMES_SEPARATOR, is_blank_or_separator, read_blocks
+from vaultsync.notes.blocks import (
+    HERMES_SEPARATOR,
+    is_blank_or_separator,
+    read_blocks,
+    without_markers,
+)
 from vaultsync.notes.dates import split_dated
 from vaultsync.notes.edit import append_item
 from vaultsync.notes.encoding import one_line, split_lines
@@ -29,7 +34,6 @@ from vaultsync.settings.config import Layout, Settings
 PIN = f"#{PIN_TAGS[0]}"
 _PIN = re.compile(rf"(?:^|[ \t]+)#(?:{'|'.join(PIN_TAGS)})(?![\w/-])", re.I)
 _TAGS_AT_END = re.compile(r"(?: #(?:pinned|pin|private))+$", re.I)
-_MARKER = re.compile(r"(?:[ \t]*+(?:>|[-*+](?=[ \t])|\d{1,9}[.)](?=[ \t])))*+[ \t]*")
 _MEMORY_WORD = re.compile(r"\bmemor(?:y|ies)\b", re.I)
 # Obsidian finds a block's id only at the very end of the block.
 _BLOCK_ID = re.compile(r"(?: \^[A-Za-z0-9-]+)?\s*\Z")
@@ -74,13 +78,13 @@ def with_entry_replaced(match: Match, old: str, new: str, day: datetime.date, te
         new += f" {PIN}"
     if any(entry.private for entry in parts) and not is_private(f"- {new}"):
         new += " #private"
-    markers = _MARKER.match(lines[start])
-    prefix = markers[0] if markers and parts[0].kind != "code" else ""
+    is_code = parts[0].kind == "code"
+    prefix = "" if is_code else lines[start].removesuffix(without_markers(lines[start]))
     checkbox = "" if parts[0].task is None else f"[{parts[0].task}] "
     is_lead_in = part and part.kind == "paragraph" and len(unit.parts) > 1 and LEAD_IN.search(new)
     takes_date = parts[0] is unit.parts[0] and not is_lead_in
     lines[start:end] = [f"{prefix}{checkbox}{f'{day}: ' * takes_date}{new}"]
-    return require_still_private(file, "\n".join(lines))
+    return _still_private(file, "\n".join(lines))
 
 
 def _replaced_once(text: str, old: str, new: str) -> str:
@@ -97,7 +101,7 @@ def _replaced_once(text: str, old: str, new: str) -> str:
 def without_entry(match: Match, text: str) -> str:
     file, unit, part = match.locate_in(text)
     _require_visible(match, span_with_children(match.visible.file, match.unit, match.part))
-    return require_still_private(file, _without_lines(file, span_with_children(file, unit, part)))
+    return _still_private(file, _without_lines(file, span_with_children(file, unit, part)))
 
 
 def span_with_children(file: HotFile, unit: Unit, part: Entry | None) -> range:
@@ -127,7 +131,7 @@ def with_pin(match: Match, text: str) -> str:
         lines[first.end_line - 1] = f"{last[: colon.start()]} {PIN}{last[colon.start() :]}"
     else:
         lines[first.end_line - 1] = _with_suffix(last, f" {PIN}")
-    return require_still_private(file, "\n".join(lines))
+    return _still_private(file, "\n".join(lines))
 
 
 def without_pin(match: Match, settings: Settings, day: datetime.date, text: str) -> str:
@@ -234,14 +238,12 @@ def with_item_on_top(file: HotFile, item: str) -> str:
     at = next(title_ends, file.body_line - 1)
     has_gap = at < len(lines) and not lines[at].strip()
     above, below = lines[: at + has_gap], lines[at + has_gap :]
-    if not below:
-        gap_below = []
-    elif file.has_separators:
-        gap_below = [HERMES_SEPARATOR]
-    else:
-        gap_below = [""] * (bool(below[0].strip()) and not BULLET.match(below[0]))
+    if below and file.has_separators:
+        below.insert(0, HERMES_SEPARATOR)
+    elif below and below[0].strip() and not BULLET.match(below[0]):
+        below.insert(0, "")
     gap_above = [""] * (bool(above) and not has_gap)
-    text = "\n".join([*above, *gap_above, item, *gap_below, *below])
+    text = "\n".join([*above, *gap_above, item, *below])
     return text + "\n" * (file.text.endswith("\n") or not file.text)
 
 
@@ -254,7 +256,7 @@ def without_units(file: HotFile, units: Iterable[Unit]) -> str:
         is_empty = all(n in removed or is_blank_or_separator(lines[n - 1]) for n in body)
         if is_empty and not section.is_title and not removed.isdisjoint(body):
             removed.update(section.head.span)
-    return _without_lines(file, removed)
+    return _still_private(file, _without_lines(file, removed))
 
 
 def _without_lines(file: HotFile, numbers: Collection[int]) -> str:
@@ -287,17 +289,11 @@ def is_private(item: str) -> bool:
     return all(entry.private for entry in parse_note("", item).entries)
 
 
-def exposes_private_text(path: str, old: str, new: str) -> bool:
-    """Whether something is public in `new` that was only ever private in `old`."""
-    before, after = parse_note(path, old), parse_note(path, new)
-    public = {entry.text for entry in before.entries if not entry.private}
-    private = {entry.text for entry in before.entries} - public
-    return any(not entry.private and entry.text in private for entry in after.entries)
-
-
-def require_still_private(file: HotFile, new: str) -> str:
-    """Returns the file's `new` text, or refuses it if it exposes a private line."""
-    if exposes_private_text(file.path, file.text, new):
+def _still_private(file: HotFile, new: str) -> str:
+    """Returns the file's `new` text, unless it has in public what was only ever private."""
+    before, after = (parse_note(file.path, text).entries for text in (file.text, new))
+    private = {entry.text for entry in before} - {e.text for e in before if not e.private}
+    if any(not entry.private and entry.text in private for entry in after):
         raise VaultError(
             f"Other lines of {file.path} are private only through an entry that would go, "
             "so nothing was changed. Tag them #private first, or edit the file by hand."

@@ -3,6 +3,7 @@
 import datetime
 import re
 from dataclasses import dataclass
+from heapq import nlargest
 
 from vaultsync.errors import VaultError
 from vaultsync.memory.hot.destinations import is_instruction
@@ -165,9 +166,7 @@ def find_entry(call: Call, query: str) -> Match:
         )
         raise VaultError("\n".join([opening, *map(str, matches[:_MATCHES_LISTED]), *more]))
     opening = "No entry of hot memory has that text. `vaultsync hot` lists them."
-    nearest = sorted(entries, key=lambda entry: -line_similarity(query, entry.text))[
-        :_NEAREST_LISTED
-    ]
+    nearest = nlargest(_NEAREST_LISTED, entries, lambda entry: line_similarity(query, entry.text))
     raise VaultError("\n".join([opening + " The nearest are:" * bool(nearest), *map(str, nearest)]))
 
 
@@ -197,10 +196,9 @@ def _containing(entry: Match, query: str) -> list[Match]:
     spellings = {comparable(words), comparable(inert(words))}
 
     def contains(match: Match) -> bool:
-        texts = [match.text]
-        if match.visible.is_for_owner:
-            # The owner may name a masked secret in order to remove it. Nobody else may guess one.
-            texts.append((match.part or match.unit).text)
+        # The owner may name a masked secret in order to remove it. Nobody else may guess one.
+        unmasked = (match.part or match.unit).text
+        texts = [match.text, unmasked] if match.visible.is_for_owner else [match.text]
         return any(spelling in comparable(text) for text in texts for spelling in spellings)
 
     return (list(filter(contains, _parts(entry))) or [entry]) if contains(entry) else []

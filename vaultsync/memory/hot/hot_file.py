@@ -144,7 +144,9 @@ def parse_hot_file(path: str, text: str) -> HotFile:
             while end < len(lines) and end + 1 not in entries and lines[end][:1] in ("|", ">"):
                 end += 1
             parts = tuple(entries[block.line] for block in group)
-            hides_next = bool(following) and _makes_private(parts, following[0])
+            # A private paragraph also hides the list, table, quote or code that follows it.
+            is_private = any(part.kind == "paragraph" and part.private for part in parts)
+            hides_next = is_private and bool(following) and not _ends_lead_in(following[0])
             unit_text = "\n".join(lines[start - 1 : end])
             units.append(Unit(path, start, end, unit_text, parts, tuple(enclosing), hides_next))
     private_lines = frozenset(
@@ -224,12 +226,6 @@ def _commented_lines(lines: list[str], code_lines: set[int]) -> set[int]:
         if opens_line or ("\n" in comment[0] and comment[0].endswith("-->")):
             commented.update(range(first, first + comment[0].count("\n") + 1))
     return commented
-
-
-def _makes_private(parts: tuple[Entry, ...], below: Block) -> bool:
-    """A private paragraph also hides the list, table, quote or code that follows it."""
-    has_private_paragraph = any(part.kind == "paragraph" and part.private for part in parts)
-    return has_private_paragraph and not _ends_lead_in(below)
 
 
 def _ends_lead_in(block: Block) -> bool:

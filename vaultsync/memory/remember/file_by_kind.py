@@ -9,14 +9,14 @@ from vaultsync.language.english import FUNCTION_WORDS
 from vaultsync.language.periods import parse_period
 from vaultsync.language.words import words
 from vaultsync.memory.hot.hot_edits import with_entry
+from vaultsync.memory.hot.hot_entries import comparable
 from vaultsync.memory.remember.kinds import KINDS, guess_kind
 from vaultsync.notes.daily import LOG, blank_day, daily_path
 from vaultsync.notes.dates import split_dated
 from vaultsync.notes.edit import append_item, yaml_text
 from vaultsync.notes.inert import inert_sentence
 from vaultsync.notes.links import name_of, readable
-from vaultsync.notes.parse import parse_note
-from vaultsync.privacy.audience import path_key
+from vaultsync.notes.parse import is_marked_private, parse_note
 from vaultsync.rules.change import Finding
 from vaultsync.settings.config import Settings
 
@@ -61,20 +61,11 @@ class Filing:
 
     def line_in(self, note: str) -> int:
         """The last line that says this, or 0. A public line never equals a private one."""
-        wanted = _comparable(self.text), _is_private(self.text, self.day)
-        entries = parse_note(self.path, note).entries
-        same = (
-            entry for entry in entries if (_comparable(entry.sentence), entry.private) == wanted
+        wanted, private = comparable(self.text).rstrip(".!"), is_marked_private(self.text)
+        entries = (e for e in parse_note(self.path, note).entries if e.private == private)
+        return max(
+            (e.line for e in entries if comparable(e.sentence).rstrip(".!") == wanted), default=0
         )
-        return max((entry.line for entry in same), default=0)
-
-
-def _comparable(text: str) -> str:
-    return path_key(" ".join(text.split())).rstrip(".!")
-
-
-def _is_private(text: str, day: datetime.date) -> bool:
-    return parse_note("", f"- {day}: {text}").entries[0].private
 
 
 def single_day(when: str | datetime.date, today: datetime.date) -> datetime.date:
@@ -103,7 +94,7 @@ def file_sentence(text: str, kind: str | None, day: datetime.date, settings: Set
     if kind == "event":
         return Filing(kind, daily_path(day, settings), day, text, blank_day(day, settings), LOG)
     if kind == "workflow":
-        name, description = _skill_for(text, day)
+        name, description = _skill_for(text)
         blank = f"---\nname: {yaml_text(name)}\ndescription: {yaml_text(description)}\n---\n"
         return Filing(kind, f"{layout.skills}/{name}/SKILL.md", day, text, blank)
     path = {
@@ -115,9 +106,9 @@ def file_sentence(text: str, kind: str | None, day: datetime.date, settings: Set
     return Filing(kind, path, day, text, f"# {name_of(path).replace('-', ' ').capitalize()}\n")
 
 
-def _skill_for(text: str, day: datetime.date) -> tuple[str, str]:
+def _skill_for(text: str) -> tuple[str, str]:
     """A skill's name and description. The name is what comes before the first colon or comma."""
-    if _is_private(text, day):
+    if is_marked_private(text):
         # A name and a description would give away what the line hides.
         return "private-workflows", "Workflows that are marked private."
     description = _LABEL.sub("", readable(text)) or text
