@@ -10,14 +10,14 @@ from vaultsync.errors import VaultError
 from vaultsync.index.index import IndexReader
 from vaultsync.index.query import parse_query
 from vaultsync.memory.facts import fact_changes
-from vaultsync.memory.facts.api import SavedFact, saved_fact
+from vaultsync.memory.facts.api import SavedFact, commit_fact
 from vaultsync.memory.facts.extraction.assertions import assertions
 from vaultsync.memory.facts.extraction.extract import ASKED_TO_KEEP, Statement, extract, requested
 from vaultsync.memory.facts.fact import CHAT, canonical, digest_of
 from vaultsync.memory.facts.fact_cache import current_facts
 from vaultsync.memory.facts.fact_changes import NotKeptError
 from vaultsync.memory.facts.fact_set import supersedes
-from vaultsync.memory.facts.fact_writes import commit_plan, locked_facts
+from vaultsync.memory.facts.fact_writes import locked_facts
 from vaultsync.memory.recall.plain_text import plain_words
 from vaultsync.memory.recall.window import ASSISTANT, OWNER, windows_of
 from vaultsync.notes.encoding import one_line
@@ -132,7 +132,7 @@ def _in_known_wording(call: Call, statement: Statement, clauses: list[str]) -> S
     facts = current_facts(call)
     is_known = (
         any(record.digest == digest for record in facts.live(call.audience))
-        or facts.retired.saying(digest)
+        or facts.retired.with_digest(digest)
         or (not _affects_a_fact(call, statement.text) and _is_in_a_note(call, clause))
     )
     return replace(statement, text=clause) if is_known else statement
@@ -161,10 +161,10 @@ def _save(call: Call, statement: Statement) -> SavedFact:
             source=CHAT,
             category=statement.category,
             private=call.audience.is_owner,
+            restores="superseded" if statement.holds_again else "",
         )
-        new = replace(new, restores="superseded" if statement.returns else "")
         outcome = fact_changes.keep(plan, new, call.audience)
-        return saved_fact(call, plan, outcome, commit_plan(call, plan, f"fact: learn {outcome.id}"))
+        return commit_fact(call, plan, outcome, "learn")
 
 
 def _is_in_a_note(call: Call, text: str) -> bool:

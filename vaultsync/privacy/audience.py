@@ -49,7 +49,7 @@ class Audience:
         return self.name == "owner"
 
     def sees(self, path: str, marked_private: bool = False) -> bool:
-        """`marked_private` is what the note or entry says of itself."""
+        """May it read this path? `marked_private` says that the note or entry is marked so."""
         if self.is_owner:
             return True
         path = posixpath.normpath(path)
@@ -67,7 +67,7 @@ class Audience:
 
 
 def shared_audience(settings: Settings) -> Audience:
-    """One that sees nothing while the privacy settings are in doubt."""
+    """The shared audience, or one that sees nothing while the privacy settings are in doubt."""
     try:
         return Audience.named("shared", settings)
     except VaultError:

@@ -1,14 +1,14 @@
-"""Masks the secrets in a chat, where they are told in everyday words and then repeated.
+"""Masks the secrets in a chat, where they are said in everyday words and then repeated.
 
-A note is held to a looser rule (`secrets`), because a false alarm there stops a commit.
+It also spots a sentence that may give away a credential. A note is held to a looser rule
+(`secrets`), because a false alarm there stops a commit.
 """
 
 import re
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import takewhile
 
-from vaultsync.language.english import NUMBERS as NUMERALS
-from vaultsync.language.english import PREPOSITIONS, word_set
+from vaultsync.language.english import NUMBERS, PREPOSITIONS, word_set
 from vaultsync.language.frequency import frequency
 from vaultsync.language.sentences import Span
 from vaultsync.privacy.secrets import (
@@ -21,24 +21,24 @@ from vaultsync.privacy.secrets import (
     mask_spans,
 )
 
-PHRASES = r"pass ?phrase|(?:seed|recovery) (?:phrase|words)|security answer"
-PASSWORDS = (
+_PHRASES = r"pass ?phrase|(?:seed|recovery) (?:phrase|words)|security answer"
+_PASSWORDS = (
     r"pass(?:word|wd|code)(?! manager)|pwd?|(?:wi-?fi|wpa2?|wlan)[ _-]?(?:key|code|pass)|"
     r"passwort|contraseña|mot de passe|senha|wachtwoord"
 )
-NUMBERS = (
+_NUMBERS = (
     r"pin(?: code| number)?|otp|2fa(?: code)?|cv[vc]|ssn|social security(?: number)?|combination|"
     r"card number|(?:door|gate|alarm|safe|\w{0,4}lock|access|security|backup|recovery|entry|"
     r"garage|locker|key ?(?:pad|box|safe)|lock ?box|verification) (?:code|combo)"
 )
-KEYS = (
+_KEYS = (
     r"token|secret|credential|creds|log-?in|"
     r"(?:api|access|private|ssh|licen[cs]e|encryption|signing|master)[ _-]?key"
 )
 """The names of credentials, by what their value is like."""
 
 _NAMED = re.compile(
-    rf"\b(?:(?:{PHRASES}|{PASSWORDS}|{NUMBERS}|{KEYS})s?|security question|"
+    rf"\b(?:(?:{_PHRASES}|{_PASSWORDS}|{_NUMBERS}|{_KEYS})s?|security question|"
     r"(?:code|pass) (?:is|for|to)\b(?=.{0,40}\d))\b",
     re.I,
 )
@@ -46,23 +46,8 @@ _SHAPED = re.compile(r"://[^\s/:]++:[^\s/@]++@|\b(?:\d{4}[ -]?){3}\d{3,4}\b|[?&]
 _LONG_WORD = re.compile(r"[A-Za-z0-9+_=-]{16,}+")
 
 
-def names_credential(text: str) -> bool:
-    return bool(_NAMED.search(text))
-
-
-def shows_credential(text: str) -> bool:
-    """Does it hold a card number, an address with a password, or a long random-looking word?"""
-    return bool(_SHAPED.search(text)) or any(map(looks_random, _LONG_WORD.findall(text)))
-
-
-def looks_random(run: str) -> bool:
-    longest = max(re.split(r"[-_]", run), key=len)
-    is_mixed = any(map(str.isdigit, longest)) or sum(map(str.isupper, longest)) > 4
-    return len(longest) >= 24 or (len(longest) >= 12 and is_mixed)
-
-
 _NAME = re.compile(
-    rf"\b(?:(?P<phrase>{PHRASES})|(?P<password>{PASSWORDS})|(?P<number>{NUMBERS})|(?P<key>{KEYS})|"
+    rf"\b(?:(?P<phrase>{_PHRASES})|(?P<password>{_PASSWORDS})|(?P<number>{_NUMBERS})|(?P<key>{_KEYS})|"
     r"(?P<code>(?:the|my|our|your|new) (?:code|combo)|key ?(?:pad|safe|box)|(?:pad|bike )lock|"
     r"lock ?box|pass))(?![\w/-])",
     re.I,
@@ -99,7 +84,7 @@ _QUOTED = re.compile(
     r"(?:\*\*|[\"'`“‘]){1,2}([^\s\"`”*)][^\n\"`”*]{1,199}?)(?:\*\*|[\"'`”’])(?!\w)"
 )
 _DIGITS = re.compile(r"[#*]?\d(?:(?:, |[ -]){0,1}\d){2,23}+[#*]?(?![\w%]|[.,:/-]\d)")
-_SPELT = re.compile(rf"(?:(?:{'|'.join(NUMERALS[:10])}|oh)\b[ ,-]{{0,2}}){{4,12}}(?<=\w)", re.I)
+_SPELT = re.compile(rf"(?:(?:{'|'.join(NUMBERS[:10])}|oh)\b[ ,-]{{0,2}}){{4,12}}(?<=\w)", re.I)
 _LOGIN = re.compile(
     rf"\b(?:log-?in|creds|credentials){_WHOSE}(?: is| are|:)? [\w.@-]{{1,60}}+ / (\S{{4,60}}+)",
     re.I,
@@ -107,7 +92,7 @@ _LOGIN = re.compile(
 _CLAUSE = re.compile(r"(?:[^\s.,:;!?)\"”`]|[.,:;!?)]{1,9}+(?=\w)| (?=\w)){1,200}+")
 _CARD = re.compile(r"(?<![\w.-])[2-6]\d{3}([ -]?)(?:\d{4}\1\d{4}\1\d{4}|\d{6}\1\d{5})(?![\w-])")
 _MAY_GIVE_VALUE = re.compile(
-    rf"\d{{3}}|[a-z]\d|\b(?:{PHRASES}|{PASSWORDS}|{KEYS})\b{_WHOSE}(?: is|:)"
+    rf"\d{{3}}|[a-z]\d|\b(?:{_PHRASES}|{_PASSWORDS}|{_KEYS})\b{_WHOSE}(?: is|:)"
     rf" (?!(?:{'|'.join(PREPOSITIONS)})\b|\w+ed )",
     re.I,
 )
@@ -135,28 +120,45 @@ _STATES = word_set("""
 
 def mask_conversation(texts: Sequence[str]) -> list[str]:
     """The messages of a conversation, in order, each with MASK for every secret that any holds."""
-    found = [
+    spans_by_text = [
         [*_secrets(text), *_answer(before, text)]
         for before, text in zip(("", *texts), texts, strict=False)
     ]
-    told = (
-        text[start:end] for text, spans in zip(texts, found, strict=True) for start, end in spans
+    secrets = (
+        text[start:end]
+        for text, spans in zip(texts, spans_by_text, strict=True)
+        for start, end in spans
     )
-    values = _Values(told)
+    values = _SecretValues(secrets)
     return [
         mask(mask_spans(text, hidden)) if (hidden := [*spans, *values.repeats(text)]) else text
-        for text, spans in zip(texts, found, strict=True)
+        for text, spans in zip(texts, spans_by_text, strict=True)
     ]
 
 
 def holds_secret(text: str) -> bool:
-    """Stricter than masking, for text that is kept whole or not at all."""
+    """A stricter test than masking, for text that is kept whole or not at all."""
     if shows_credential(text) or mask_conversation([text]) != [text]:
         return True
     return names_credential(text) and bool(_MAY_GIVE_VALUE.search(text))
 
 
-class _Values:
+def names_credential(text: str) -> bool:
+    return bool(_NAMED.search(text))
+
+
+def shows_credential(text: str) -> bool:
+    """Does it hold a card number, an address with a password, or a long random-looking word?"""
+    return bool(_SHAPED.search(text)) or any(map(_looks_random, _LONG_WORD.findall(text)))
+
+
+def _looks_random(run: str) -> bool:
+    longest = max(re.split(r"[-_]", run), key=len)
+    is_mixed = any(map(str.isdigit, longest)) or sum(map(str.isupper, longest)) > 4
+    return len(longest) >= 24 or (len(longest) >= 12 and is_mixed)
+
+
+class _SecretValues:
     """Knows a value again in any case and grouping: "12-34-56" as "12 34 56"."""
 
     def __init__(self, values: Iterable[str]) -> None:
@@ -186,16 +188,16 @@ class _Values:
 def _secrets(text: str) -> Iterator[Span]:
     for secret in find_secrets(text.replace(NOT_A_SECRET, "#".ljust(len(NOT_A_SECRET)))):
         yield secret.start, secret.end
-    for file in _CARD.finditer(text):
-        if _passes_luhn(file[0]) or "card" in text[max(file.start() - 40, 0) : file.end()].lower():
-            yield file.span()
+    for card in _CARD.finditer(text):
+        if _passes_luhn(card[0]) or "card" in text[max(card.start() - 40, 0) : card.end()].lower():
+            yield card.span()
     yield from (login.span(1) for login in _LOGIN.finditer(text) if not _describes(login[1]))
     for name in _NAME.finditer(text):
-        if span := _told_after(text, name) or _told_before(text, name):
+        if span := _value_after(text, name) or _value_before(text, name):
             yield span
 
 
-def _told_after(text: str, name: re.Match[str]) -> Span | None:
+def _value_after(text: str, name: re.Match[str]) -> Span | None:
     kind, before = name.lastgroup or "", text[max(name.start() - 60, 0) : name.start()]
     link = _LINK.match(text, name.end())
     if not link and _CHANGED.search(before):
@@ -215,22 +217,22 @@ def _told_after(text: str, name: re.Match[str]) -> Span | None:
     return None
 
 
-def _told_before(text: str, name: re.Match[str]) -> Span | None:
+def _value_before(text: str, name: re.Match[str]) -> Span | None:
     kind, start = name.lastgroup or "", name.start()
-    told = _ends_name(text, name.end()) and _BEFORE.search(text, max(start - 100, 0), start)
-    if told and (span := _value(told[1], 0, kind)):
-        return told.start(1) + span[0], told.start(1) + span[1]
+    match = _ends_name(text, name.end()) and _BEFORE.search(text, max(start - 100, 0), start)
+    if match and (span := _value(match[1], 0, kind)):
+        return match.start(1) + span[0], match.start(1) + span[1]
     return None
 
 
 def _ends_name(text: str, at: int) -> bool:
-    """Not so in "the password policy"."""
+    """Does the credential's name end here? It does not in "the password policy"."""
     following = re.match(r" ([^\W\d]+)", text[at : at + 20])
     return not following or following[1].lower() in _AFTER_VALUE
 
 
 def _answer(question: str, text: str) -> Iterator[Span]:
-    """A bare value, after a message that ends by asking for one."""
+    """Finds a bare value after a message that ends by asking for one."""
     ending = question[-200:]
     for name in _NAME.finditer(ending):
         kind = name.lastgroup or ""
@@ -254,7 +256,7 @@ def _value(text: str, at: int, kind: str, may_be_words: bool = True) -> Span | N
         return None if is_count or is_short else digits.span()
     if spelt := _SPELT.match(text, at):
         return spelt.span()
-    clause = quoted[1] if quoted else (found[0] if (found := _CLAUSE.match(text, at)) else "")
+    clause = quoted[1] if quoted else (match[0] if (match := _CLAUSE.match(text, at)) else "")
     if not clause.strip() or PLACEHOLDER.search(first := clause.split()[0]):
         return None
     if _is_made_up(first, kind):
@@ -268,7 +270,7 @@ def _value(text: str, at: int, kind: str, may_be_words: bool = True) -> Span | N
 
 def _is_made_up(word: str, kind: str) -> bool:
     if kind == "key":
-        return looks_random(word) and bool(re.fullmatch(r"(?=.*\d)[\w+/=-]+", word))
+        return _looks_random(word) and bool(re.fullmatch(r"(?=.*\d)[\w+/=-]+", word))
     digits = sum(map(str.isdigit, word))
     if len(word) < 4 or re.match(r"\d+[+-]\D|\d+\.\d|(?:sha|md|base|utf|aes)-?\d", word, re.I):
         return False
@@ -307,7 +309,7 @@ def _describes(word: str) -> bool:
 
 
 def _is_derived(word: str) -> bool:
-    """As "expired" is, and "butterfly" is not."""
+    """Is it another word with an ending, as "expired" is and "butterfly" is not?"""
     stem = _ENDING.sub("", word := word.lower())
     if word.endswith("ed") and not word.endswith("eed"):
         return word.isalpha() and len(word) > 3

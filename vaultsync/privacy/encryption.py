@@ -1,4 +1,8 @@
-"""A personal fact as one word of ciphertext: `v1.KEY.BASE32`, of nonce and AES-256-GCM output."""
+"""The vault's keys, and the encryption of personal facts and sentences.
+
+Keys lie in the user's config folder, named by their fingerprint. A ciphertext is one word,
+`v1.KEY.BASE32`, where BASE32 holds the nonce and the output of AES-256-GCM.
+"""
 
 import base64
 import hashlib
@@ -8,6 +12,7 @@ import os
 import re
 import secrets
 from collections.abc import Callable, Mapping
+from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import cache, partial
 from pathlib import Path
@@ -18,10 +23,16 @@ from vaultsync.settings.config import Settings
 from vaultsync.settings.device import config_folder
 
 _PREFIX = "vaultsync-key-1:"
-_WRITTEN = re.compile(rf"{_PREFIX}(k[0-9a-f]{{11}}):([0-9a-f]{{64}})")
+_EXPORTED = re.compile(rf"{_PREFIX}(k[0-9a-f]{{11}}):([0-9a-f]{{64}})")
 COPY_KEY_ADVICE = (
     "Run `vaultsync key export` on a device that has it, and `vaultsync key import` here."
 )
+
+_VERSION = "v1"
+NONCE_BYTES = 12
+# Padding hides the length of a name or an amount.
+_BLOCK = 64
+_ENCRYPTED_FACT = re.compile(r"\[sealed: ([\w.]+)\](?=[^\n]*\[id: (\w+)\])")
 
 
 @dataclass(frozen=True)
@@ -35,14 +46,14 @@ class Key:
     def derived(self, purpose: str) -> bytes:
         return hmac.digest(self.secret, purpose.encode(), hashlib.sha256)
 
-    def written(self) -> str:
+    def exported(self) -> str:
         return f"{_PREFIX}{self.id}:{self.secret.hex()}"
 
 
 def keys_in(text: str) -> list[Key]:
     """The fingerprint on each line doubles as a checksum, so a mistyped key is passed over."""
-    found = ((name, Key(bytes.fromhex(secret))) for name, secret in _WRITTEN.findall(text))
-    return [key for name, key in found if key.id == name]
+    candidates = ((name, Key(bytes.fromhex(secret))) for name, secret in _EXPORTED.findall(text))
+    return [key for name, key in candidates if key.id == name]
 
 
 def key_file(key_id: str) -> Path:
@@ -50,17 +61,15 @@ def key_file(key_id: str) -> Path:
 
 
 def load_keys() -> dict[str, Key]:
-    """Those of every vault on this device. One that cannot be read counts as missing."""
-    found: dict[str, Key] = {}
+    """Returns the keys of every vault on this device. One that cannot be read counts as missing."""
+    keys: dict[str, Key] = {}
     for file in key_file("").parent.glob("*.key"):
-        try:
-            found |= {key.id: key for key in keys_in(file.read_bytes().decode("latin-1"))}
-        except OSError:
-            continue
-    return found
+        with suppress(OSError):
+            keys |= {key.id: key for key in keys_in(file.read_bytes().decode("latin-1"))}
+    return keys
 
 
-def store_key(key: Key, vault: Path) -> Path:
+def store_key(key: Key, vault: Path) -> None:
     file = key_file(key.id)
     if file.parent.resolve().is_relative_to(vault):
         raise VaultError(
@@ -70,10 +79,9 @@ def store_key(key: Key, vault: Path) -> Path:
     with os_errors_explained():
         file.parent.mkdir(parents=True, exist_ok=True)
         file.parent.chmod(0o700)
-        overwrite(file, f"{key.written()}\n".encode(), mode=0o600)
+        overwrite(file, f"{key.exported()}\n".encode(), mode=0o600)
         # Nothing may be encrypted with a key that a power cut could take back.
         sync_folder(file.parent, required=True)
-    return file
 
 
 def new_key() -> Key:
@@ -89,13 +97,13 @@ class MissingKeyError(VaultError):
 
 
 def vault_keys(settings: Settings) -> dict[str, Key]:
-    """Those of this vault that are on this device, oldest first."""
+    """Returns this vault's keys that are on this device, oldest first."""
     on_device = load_keys() if settings.keys else {}
     return {name: on_device[name] for name in settings.keys if name in on_device}
 
 
 def current_key(settings: Settings) -> Key | None:
-    """The one to encrypt with. None if the vault has no key, or this device lacks the newest."""
+    """The key to encrypt with. None if the vault has none, or this device lacks the newest."""
     return vault_keys(settings).get(settings.keys[-1]) if settings.keys else None
 
 
@@ -107,45 +115,39 @@ def backup_advice(key: Key) -> str:
     )
 
 
-_VERSION = "v1"
-NONCE_BYTES = 12
-# Padding hides the length of a name or an amount.
-_BLOCK = 64
-_SEALED_LINE = re.compile(r"\[sealed: ([\w.]+)\](?=[^\n]*\[id: (\w+)\])")
-
-
 @dataclass(frozen=True)
 class Plaintext:
     words: str
     category: str
 
 
-def encrypt(opened: Plaintext, fact_id: str, key: Key) -> str:
+def encrypt(plaintext: Plaintext, binding: str, key: Key) -> str:
+    """The result decrypts only with the same `binding`, such as the id of its fact."""
     from cryptography.hazmat.primitives.ciphers.aead import AESGCM
 
-    plain = json.dumps([opened.words, opened.category], ensure_ascii=False).encode()
+    plain = json.dumps([plaintext.words, plaintext.category], ensure_ascii=False).encode()
     nonce, header = os.urandom(NONCE_BYTES), f"{_VERSION}.{key.id}"
     padded = plain + b" " * (-len(plain) % _BLOCK)
-    sealed = AESGCM(key.derived("seal")).encrypt(nonce, padded, f"{header}.{fact_id}".encode())
+    ciphertext = AESGCM(key.derived("seal")).encrypt(nonce, padded, f"{header}.{binding}".encode())
     # Base32 has no character that Markdown or a scanner for tokens would react to.
-    return f"{header}.{base64.b32encode(nonce + sealed).decode().lower().rstrip('=')}"
+    return f"{header}.{base64.b32encode(nonce + ciphertext).decode().lower().rstrip('=')}"
 
 
-def key_id_of(sealed: str) -> str:
-    return [*sealed.split("."), ""][1]
+def key_id_of(ciphertext: str) -> str:
+    return [*ciphertext.split("."), ""][1]
 
 
-def decrypt(sealed: str, fact_id: str, keys: Mapping[str, Key]) -> Plaintext | None:
-    """None without the key, and if the ciphertext was changed or belongs to another id."""
-    header, _, body = sealed.rpartition(".")
-    if not (header.startswith(f"{_VERSION}.") and (key := keys.get(key_id_of(sealed)))):
+def decrypt(ciphertext: str, binding: str, keys: Mapping[str, Key]) -> Plaintext | None:
+    """Returns None without the key, and if the ciphertext was changed or has another binding."""
+    header, _, body = ciphertext.rpartition(".")
+    if not (header.startswith(f"{_VERSION}.") and (key := keys.get(key_id_of(ciphertext)))):
         return None
     from cryptography.exceptions import InvalidTag
     from cryptography.hazmat.primitives.ciphers.aead import AESGCM
 
     try:
         data = base64.b32decode(body + "=" * (-len(body) % 8), casefold=True)
-        nonce, bound = data[:NONCE_BYTES], f"{header}.{fact_id}".encode()
+        nonce, bound = data[:NONCE_BYTES], f"{header}.{binding}".encode()
         plain = AESGCM(key.derived("seal")).decrypt(nonce, data[NONCE_BYTES:], bound)
     except (InvalidTag, ValueError):
         return None
@@ -153,11 +155,11 @@ def decrypt(sealed: str, fact_id: str, keys: Mapping[str, Key]) -> Plaintext | N
 
 
 def fact_decrypter(keys: Mapping[str, Key]) -> Callable[[str], str]:
-    """Makes plain the personal facts in any text, such as an earlier version of their file."""
+    """Returns a function that decrypts the facts in any text, such as an old version of a file."""
     known = cache(partial(decrypt, keys=keys))
 
-    def plain(found: re.Match[str]) -> str:
-        opened = known(found[1], found[2])
-        return opened.words if opened else found[0]
+    def plain(match: re.Match[str]) -> str:
+        plaintext = known(match[1], match[2])
+        return plaintext.words if plaintext else match[0]
 
-    return partial(_SEALED_LINE.sub, plain)
+    return partial(_ENCRYPTED_FACT.sub, plain)

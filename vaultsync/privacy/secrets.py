@@ -1,5 +1,8 @@
 """Finds tokens, private keys and passwords in text, and masks their values.
 
+A token is known by its shape, and a password by what stands before it. `password: hunter2` holds
+one and `Password: ask Maya` does not, so the value has to convince too.
+
 Every note passes through here when it is indexed. So a pattern runs only if a substring test has
 found a sign of it, and no pattern goes back over more than a bounded stretch.
 """
@@ -60,76 +63,6 @@ _KEY_BODY = re.compile(
 )
 _LINE_CONTENT = re.compile(r"[^\s>][^\r\n]*")
 
-
-@dataclass(frozen=True)
-class Secret:
-    """`text[start:end]` is the value, which starts on `line`. `kind` reads as a noun."""
-
-    line: int
-    kind: str
-    start: int
-    end: int
-
-
-def find_secrets(text: str) -> list[Secret]:
-    """In order, and without overlap. A line tagged #not-a-secret is passed over."""
-    spans = [
-        *_tokens(text),
-        *_private_keys(text),
-        *_passwords_in_urls(text),
-        *_assigned_values(text),
-    ]
-    found: list[Secret] = []
-    line, counted_to = 1, 0
-    for start, end, kind in sorted(spans, key=lambda span: span[0]):
-        if found and start < (last := found[-1]).end:
-            found[-1] = Secret(last.line, last.kind, last.start, max(end, last.end))
-            continue
-        line, counted_to = line + text.count("\n", counted_to, start), start
-        found.append(Secret(line, kind, start, end))
-    if found and NOT_A_SECRET in text:
-        cleared = {n for n, words in enumerate(text.split("\n"), 1) if NOT_A_SECRET in words}
-        return [secret for secret in found if secret.line not in cleared]
-    return found
-
-
-def mask(text: str) -> str:
-    """`text` with MASK for each secret value. Every line keeps its number."""
-    return mask_spans(text, ((secret.start, secret.end) for secret in find_secrets(text)))
-
-
-def mask_spans(text: str, spans: Iterable[tuple[int, int]]) -> str:
-    """Spans that overlap become one MASK."""
-    ends: dict[int, int] = {}
-    first = last = 0
-    for start, end in sorted(spans):
-        first, last = (first if start < last else start), max(last, end)
-        ends[first] = last
-    parts, kept_from = [], 0
-    for start, end in ends.items():
-        parts += [text[kept_from:start], _LINE_CONTENT.sub(MASK, text[start:end])]
-        kept_from = end
-    return "".join([*parts, text[kept_from:]])
-
-
-def _tokens(text: str) -> Iterator[tuple[int, int, str]]:
-    for kind, signs, shape in _SIGNS:
-        if any(map(text.__contains__, signs)):
-            # Compiled on first use: the hook would spend longer on that than on judging.
-            for match in re.finditer(shape, text):
-                if not _FILLER.search(match[0]):
-                    yield *match.span(match.lastgroup or 0), kind
-    for match in _TELEGRAM.finditer(text):
-        if not match["value"].islower() and not _FILLER.search(match[0]):
-            yield *match.span("value"), "Telegram token"
-
-
-def _private_keys(text: str) -> Iterator[tuple[int, int, str]]:
-    for opening in _KEY_START.finditer(text):
-        if body := _KEY_BODY.match(text, opening.end()):
-            yield *body.span("value"), "private key"
-
-
 _NAME_SIGNS = ("passw", "passphrase", "passcode", "pwd", "_pass", "secret", "token", "key")
 _NAME = re.compile(
     r"(?P<password>(?<![a-z0-9])pwd|(?<!1)pass(?:word|wd|phrase|code)|_pass)"
@@ -171,6 +104,76 @@ _WORDS = re.compile(r"[^\W\d_]+(?:[ '’/_-][^\W\d_]+)*")
 _INFLECTED = re.compile(r"[^\W\d_]{2,}(?:ed|ing|ly)")
 
 _Span = tuple[int, int, str]
+"""The start, the end and the kind of a secret."""
+
+
+@dataclass(frozen=True)
+class Secret:
+    """`text[start:end]` is the value, which starts on `line`. `kind` reads as a noun."""
+
+    line: int
+    kind: str
+    start: int
+    end: int
+
+
+def find_secrets(text: str) -> list[Secret]:
+    """Returns them in order, and without overlap. A line tagged #not-a-secret is passed over."""
+    spans = [
+        *_tokens(text),
+        *_private_keys(text),
+        *_passwords_in_urls(text),
+        *_assigned_values(text),
+    ]
+    secrets: list[Secret] = []
+    line, counted_to = 1, 0
+    for start, end, kind in sorted(spans, key=lambda span: span[0]):
+        if secrets and start < (last := secrets[-1]).end:
+            secrets[-1] = Secret(last.line, last.kind, last.start, max(end, last.end))
+            continue
+        line, counted_to = line + text.count("\n", counted_to, start), start
+        secrets.append(Secret(line, kind, start, end))
+    if secrets and NOT_A_SECRET in text:
+        cleared = {n for n, words in enumerate(text.split("\n"), 1) if NOT_A_SECRET in words}
+        return [secret for secret in secrets if secret.line not in cleared]
+    return secrets
+
+
+def mask(text: str) -> str:
+    """`text` with MASK for each secret value. Every line keeps its number."""
+    return mask_spans(text, ((secret.start, secret.end) for secret in find_secrets(text)))
+
+
+def mask_spans(text: str, spans: Iterable[tuple[int, int]]) -> str:
+    """Puts MASK in the place of each span. Spans that overlap become one."""
+    ends: dict[int, int] = {}
+    first = last = 0
+    for start, end in sorted(spans):
+        first, last = (first if start < last else start), max(last, end)
+        ends[first] = last
+    parts, kept_from = [], 0
+    for start, end in ends.items():
+        parts += [text[kept_from:start], _LINE_CONTENT.sub(MASK, text[start:end])]
+        kept_from = end
+    return "".join([*parts, text[kept_from:]])
+
+
+def _tokens(text: str) -> Iterator[_Span]:
+    for kind, signs, shape in _SIGNS:
+        if any(map(text.__contains__, signs)):
+            # Each is compiled on first use. To compile all would slow down the git hook.
+            for match in re.finditer(shape, text):
+                if not _FILLER.search(match[0]):
+                    yield *match.span(match.lastgroup or 0), kind
+    for match in _TELEGRAM.finditer(text):
+        if not match["value"].islower() and not _FILLER.search(match[0]):
+            yield *match.span("value"), "Telegram token"
+
+
+def _private_keys(text: str) -> Iterator[_Span]:
+    for opening in _KEY_START.finditer(text):
+        if body := _KEY_BODY.match(text, opening.end()):
+            yield *body.span("value"), "private key"
 
 
 def _passwords_in_urls(text: str) -> Iterator[_Span]:

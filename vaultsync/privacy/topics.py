@@ -5,6 +5,23 @@ import unicodedata
 
 from vaultsync.language.english import CLINICIANS, KIN, word_set
 
+CATEGORIES = (
+    "family",
+    "health",
+    "money",
+    "address",
+    "preference",
+    "project",
+    "work",
+    "environment",
+    "general",
+)
+PERSONAL = CATEGORIES[:4]
+
+# Patterns stay strings until they are used: the git hook imports this module.
+_WORD = r"[^\W\d_]++"
+
+# The words below are singular, and the patterns read lower-case text.
 _HEALTH = CLINICIANS | word_set("""
     health medical medically medicine medication med meds pill prescription prescribed dose dosage
     pharmacy hospital hospitalised hospitalized clinic surgery therapy counselling counseling rehab
@@ -31,7 +48,7 @@ _HEALTH = CLINICIANS | word_set("""
     glucose palsy fever nausea rash immune autoimmune immunocompromised shingles operation
     médico médica medecin médecin arzt ärztin zahnarzt krank allergie alergia alérgico alérgica
 """)
-MEDICAL_ENDINGS = tuple(
+_MEDICAL_ENDINGS = tuple(
     """
     itis osis emia algia ectomy otomy oscopy plasty opathy oma phobia somnia plegia iatrist
     pril sartan olol statin formin gliptin glutide gliflozin azole cillin mycin cycline floxacin
@@ -40,7 +57,9 @@ MEDICAL_ENDINGS = tuple(
     tadine irizine thiazide semide xaban parin lukast clovir asteride tretinoin triptyline
     """.split()
 )
-LAY = word_set("diploma oklahoma academia bohemia osmosis symbiosis metamorphosis nostalgia")
+_NOT_MEDICAL = word_set(
+    "diploma oklahoma academia bohemia osmosis symbiosis metamorphosis nostalgia"
+)
 
 _MONEY = word_set("""
     money salary salaries wage income earn earning paycheck paycheque payslip payday pension savings
@@ -79,7 +98,7 @@ TECHNICAL = word_set("""
     staging test tests thread tree url vm vpn widget component cloudflare ipv lan flag feature prod
 """)
 
-SIGNS = (
+_SIGNS = (
     (
         "health",
         _HEALTH,
@@ -162,7 +181,7 @@ SIGNS = (
 )
 """The category, its words and its pattern, in order of precedence."""
 
-TWO_FACED = word_set("""
+_AMBIGUOUS = word_set("""
     parent parents child children sibling siblings sister family partner twin baby address addresses
     account accounts health virus pain blind disabled smoke operation operations budget stock lives
     live moved moving inheritance inherited relative adopted died mental bank tax doctor stroke
@@ -170,7 +189,7 @@ TWO_FACED = word_set("""
 """)
 """Words that the two patterns below may clear. Most texts have none, and skip them."""
 
-FIGURES_OF_SPEECH = (
+_FIGURES_OF_SPEECH = (
     r"\b(?:(?:parent|child|sibling|sister) (?:process|node|element|class|director|folder|task|"
     r"component|commit|compan|project|thread|theme|page|issue|branch|window|table|repo|site)\w*|"
     r"(?:font|product|model|address|cpu)[ -]family|digital twin|baby steps|"
@@ -183,7 +202,7 @@ FIGURES_OF_SPEECH = (
     r"blind spot|(?:power|memory) bank|bank holiday|smoke (?:alarm|detector)|pay attention)"
 )
 _OWNED = r"(?<!\bmy )(?<!\bour )(?<!\bhis )(?<!\bher )(?<!'s )(?<!annual )(?<!mental )"
-TECHNICAL_SENSES = (
+_TECHNICAL_SENSES = (
     rf"{_OWNED}\b(?:health(?:[ -]?checks?| status)|(?:cluster|disk|server|service|system) health|"
     r"disabled|operations?|virus scan\w*|inheritance|inherited|adopted|"
     r"(?:process|server|disk|job|pod|node) died|"
@@ -192,40 +211,23 @@ TECHNICAL_SENSES = (
     r"(?:is|are|goes|went) live\b|moved to (?=postgres|linux|docker|git|kubernetes|aws|python)|"
     r"address(?= is \d{1,3}\.\d))"
 )
-"""Innocent only beside a technical word."""
-
-
-CATEGORIES = (
-    "family",
-    "health",
-    "money",
-    "address",
-    "preference",
-    "project",
-    "work",
-    "environment",
-    "general",
-)
-PERSONAL = CATEGORIES[:4]
-
-# Patterns stay strings until they are used: the git hook imports this module.
-_WORD = r"[^\W\d_]++"
+"""These are not personal if the text also has a technical word."""
 
 
 def category_of(text: str) -> str:
     """One of CATEGORIES. Of several that fit, a personal one wins."""
     folded = unicodedata.normalize("NFKC", re.sub(r"\[\[|\]\]|\*\*", "", text)).replace("’", "'")
     folded = " ".join(folded.lower().split())
-    found = set(re.findall(_WORD, folded))
-    if found & TWO_FACED:
-        folded = re.sub(FIGURES_OF_SPEECH, " ", folded)
-        if found & TECHNICAL:
-            folded = re.sub(TECHNICAL_SENSES, " ", folded)
-        found = set(re.findall(_WORD, folded))
-    found |= {word[:-1] for word in found if len(word) > 3 and word.endswith("s")}
-    if any(len(word) > 6 and word.endswith(MEDICAL_ENDINGS) for word in found - LAY):
+    words = set(re.findall(_WORD, folded))
+    if words & _AMBIGUOUS:
+        folded = re.sub(_FIGURES_OF_SPEECH, " ", folded)
+        if words & TECHNICAL:
+            folded = re.sub(_TECHNICAL_SENSES, " ", folded)
+        words = set(re.findall(_WORD, folded))
+    words |= {word[:-1] for word in words if len(word) > 3 and word.endswith("s")}
+    if any(len(word) > 6 and word.endswith(_MEDICAL_ENDINGS) for word in words - _NOT_MEDICAL):
         return "health"
-    for category, vocabulary, pattern in SIGNS:
-        if found & vocabulary or re.search(pattern, folded):
+    for category, vocabulary, pattern in _SIGNS:
+        if words & vocabulary or re.search(pattern, folded):
             return category
     return "general"

@@ -14,7 +14,7 @@ from pathlib import Path
 from filelock import FileLock
 
 from vaultsync.disk.atomic_write import create_once
-from vaultsync.memory.facts.fact_plan import listed_in_settings
+from vaultsync.memory.facts.fact_plan import with_key_listed
 from vaultsync.notes.episode_format import ENCRYPTED_SENTENCE, SENTENCE_BINDING
 from vaultsync.privacy.encryption import (
     Key,
@@ -71,7 +71,7 @@ def make_first_key(call: Call) -> Key | None:
         if (call := call.renewed()).settings.keys:
             return None
         store_key(key := new_key(), repo.root)
-        call.write({SETTINGS_FILE: partial(listed_in_settings, key=key)}, f"key: make {key.id}")
+        call.write({SETTINGS_FILE: partial(with_key_listed, key=key)}, f"key: make {key.id}")
     return key
 
 

@@ -1,9 +1,8 @@
-"""`vault.facts`."""
+"""`vault.facts`, and what `status` says of facts and their keys."""
 
 import logging
 from collections import Counter
-from dataclasses import dataclass, field, replace
-from itertools import islice
+from dataclasses import dataclass, field
 
 from vaultsync.errors import Problem, StaleError, VaultError, suggestion
 from vaultsync.index.index import IndexReader
@@ -19,6 +18,7 @@ from vaultsync.memory.facts.fact_changes import Outcome
 from vaultsync.memory.facts.fact_plan import FactPlan
 from vaultsync.memory.facts.fact_set import FactRecord, FactSet
 from vaultsync.memory.facts.fact_writes import commit_plan, locked_facts
+from vaultsync.notes.fact_lines import FactLine
 from vaultsync.privacy.encryption import COPY_KEY_ADVICE, backup_advice, key_id_of
 from vaultsync.privacy.secrets import mask
 from vaultsync.session.call import Api, Call
@@ -29,11 +29,16 @@ _HISTORY = (
     "docs/facts.md shows how to purge that."
 )
 
+_MOST_ENTRIES = 50
+_LEAST_COVERAGE = 0.75
+
 
 @dataclass(frozen=True)
 class SavedFact(Fact):
-    """A fact after a write. It is not `new` if it was known. `notice` tells of a new key, and
-    `held` says why the saved text is not committed yet."""
+    """A fact after a write. It is not `new` if it was known already.
+
+    `notice` tells of a new key, and `held` says why the saved text is not committed yet.
+    """
 
     new: bool = False
     supersedes: list[str] = field(default_factory=list)
@@ -50,32 +55,6 @@ class ForgottenFact(Fact):
     held: Problem | None = None
 
 
-def saved_fact(call: Call, plan: FactPlan, outcome: Outcome, held: Problem | None) -> SavedFact:
-    book = current_facts(call.renewed())
-    if not (records := [record for record in book.records if record.id == outcome.id]):
-        raise VaultError("The facts were changed by hand meanwhile. Look at them, and try again.")
-    record = min(records, key=lambda record: record.state != "live")
-    fact = book.fact(record, recall_counts.counts(call.session.repo))
-    was_plain = any(old.id == record.id and not old.personal for old in plan.facts.records)
-    notices = [_HISTORY.format(" in the clear")] if record.personal and was_plain else []
-    notice = " ".join(notices + ([backup_advice(plan.made_key)] if plan.made_key else [])) or None
-    return SavedFact(
-        **vars(fact), new=outcome.is_new, supersedes=outcome.supersedes, notice=notice, held=held
-    )
-
-
-def _as_read(call: Call, plan: FactPlan, id: str, expect: str | None, *fates: str) -> FactRecord:
-    if expect is None:
-        return fact_changes.find(plan.facts, id, call.audience, *fates)
-    record = fact_changes.find(plan.facts, id, call.audience, *fates, "superseded")
-    now = record.winner if record.state == "superseded" and record.winner else record
-    if now is not record or mask(record.words).split() != expect.split():
-        is_seen = call.audience.sees(now.line.path, now.private)
-        says = f" It is now: {mask(now.words)}" * is_seen
-        raise StaleError(f"Fact {record.id} has changed since you read it, so it was left.{says}")
-    return record
-
-
 class Facts(Api):
     """`expect` is a fact's text as it was read. If it now says otherwise, StaleError is raised."""
 
@@ -89,43 +68,39 @@ class Facts(Api):
         audience: str = "owner",
     ) -> SavedFact:
         """Keeps a short-term fact. Its subject decides whether it is `personal`, unless given."""
-        told = fact_changes.new_fact(
-            text, confidence=confidence, source=ADDED, category=category, personal=personal
-        )
+        new = fact_changes.new_fact(text, confidence, ADDED, category, personal, restores="all")
         with self._session.call(audience) as call, locked_facts(call) as plan:
-            outcome = fact_changes.keep(plan, replace(told, restores="all"), call.audience)
-            verb = "add" if outcome.is_new else "repeat"
-            return saved_fact(
-                call, plan, outcome, commit_plan(call, plan, f"fact: {verb} {outcome.id}")
-            )
+            outcome = fact_changes.keep(plan, new, call.audience)
+            return commit_fact(call, plan, outcome, "add" if outcome.is_new else "repeat")
 
     def verify(self, id: str, *, expect: str | None = None, audience: str = "owner") -> SavedFact:
-        """Makes it permanent."""
+        """Makes a fact permanent."""
         with self._session.call(audience) as call, locked_facts(call) as plan:
             if not call.audience.is_owner:
                 raise VaultError("Only the owner can verify a fact. Use the owner audience.")
-            record = _as_read(call, plan, id, expect, "expired")
+            record = _find(call, plan, id, expect, "expired")
             data = {} if record.verified else {"verified": str(call.now.date())}
-            name = plan.update(record, data, permanent=True)
-            held = commit_plan(call, plan, f"fact: verify {name}", record.line)
-            return saved_fact(call, plan, Outcome(name, False, []), held)
+            outcome = Outcome(plan.update(record, data, permanent=True), False, [])
+            return commit_fact(call, plan, outcome, "verify", record.line)
 
     def correct(
         self, id: str, text: str, *, expect: str | None = None, audience: str = "owner"
     ) -> SavedFact:
-        """Retires it in favour of a new fact, which counts as verified."""
+        """Retires a fact in favour of a new one, which counts as verified."""
         with self._session.call(audience) as call, locked_facts(call) as plan:
-            old = _as_read(call, plan, id, expect, "expired")
+            old = _find(call, plan, id, expect, "expired")
             outcome = fact_changes.correct(plan, old, text, call.audience)
-            held = commit_plan(call, plan, f"fact: correct to {outcome.id}", old.line)
-            return saved_fact(call, plan, outcome, held)
+            return commit_fact(call, plan, outcome, "correct to", old.line)
 
     def forget(
         self, id: str, *, expect: str | None = None, audience: str = "owner"
     ) -> ForgottenFact:
-        """It is gone from every read, and is not learned again. git history keeps it."""
+        """Removes a fact from every read, and keeps it from being learned again.
+
+        git history still holds it.
+        """
         with self._session.call(audience) as call, locked_facts(call) as plan:
-            record = _as_read(call, plan, id, expect, "expired", "locked", "superseded")
+            record = _find(call, plan, id, expect, "expired", "locked", "superseded")
             fact_changes.forget(plan, record, call.audience)
             held = commit_plan(call, plan, "fact: forget", record.line)
             call = call.renewed()
@@ -133,7 +108,7 @@ class Facts(Api):
             history = _HISTORY.format(", encrypted" if "sealed" in record.line.attributes else "")
             return ForgottenFact(
                 **vars(plan.facts.fact(record, {})),
-                elsewhere=call.read(lambda reader: saying(reader, query)),
+                elsewhere=call.read(lambda reader: _entries_saying(reader, query)),
                 notice=f"{history} {backup_advice(plan.made_key)}" if plan.made_key else history,
                 held=held,
             )
@@ -141,67 +116,93 @@ class Facts(Api):
     def encrypt(self) -> None:
         """Encrypts the personal facts that were typed by hand, if this device has the key."""
         with self._session.call(quiet=True) as call:
-            if any(record.line.is_exposed for record in current_facts(call).records):
+            if current_facts(call).exposed():
                 with locked_facts(call) as plan:
                     if plan.made_key:
                         _log.warning(backup_advice(plan.made_key))
 
-    # Last, since its name hides the built-in from the annotations below it.
+    # This comes last, since its name hides the built-in from the annotations below it.
     def list(
         self, *, tier: str | None = None, category: str | None = None, audience: str = "owner"
     ) -> list[Fact]:
-        """Those that hold today, oldest first."""
+        """Returns the facts that hold today, oldest first."""
         if tier is not None and tier not in TIERS:
             hint = suggestion(tier, TIERS)
             raise VaultError(f"There is no tier {tier!r}. {hint}Use {' or '.join(TIERS)}.")
         with self._session.call(audience) as call:
-            book, counts = current_facts(call), recall_counts.counts(self._session.repo)
-            facts = (book.fact(record, counts) for record in book.live(call.audience))
-            chosen = (fact for fact in facts if tier in (None, fact.tier))
+            facts, counts = current_facts(call), recall_counts.counts(self._session.repo)
+            live = (facts.fact(record, counts) for record in facts.live(call.audience))
+            chosen = (fact for fact in live if tier in (None, fact.tier))
             wanted = (fact for fact in chosen if not category or fact.category == category.lower())
             return sorted(wanted, key=lambda fact: fact.date)
 
 
-def fact_problems(book: FactSet) -> list[Problem]:
-    locked = [record.line for record in book.records if record.state == "locked"]
+def commit_fact(
+    call: Call, plan: FactPlan, outcome: Outcome, verb: str, read: FactLine | None = None
+) -> SavedFact:
+    """Commits the plan, and returns the fact as the files then have it."""
+    held = commit_plan(call, plan, f"fact: {verb} {outcome.id}", read)
+    facts = current_facts(call.renewed())
+    if not (records := [record for record in facts.records if record.id == outcome.id]):
+        raise VaultError("The facts were changed by hand meanwhile. Look at them, and try again.")
+    record = min(records, key=lambda record: record.state != "live")
+    fact = facts.fact(record, recall_counts.counts(call.session.repo))
+    was_plain = any(old.id == record.id and not old.personal for old in plan.facts.records)
+    notices = [_HISTORY.format(" in the clear")] if record.personal and was_plain else []
+    notice = " ".join(notices + ([backup_advice(plan.made_key)] if plan.made_key else [])) or None
+    return SavedFact(
+        **vars(fact), new=outcome.is_new, supersedes=outcome.supersedes, notice=notice, held=held
+    )
+
+
+def _find(call: Call, plan: FactPlan, id: str, expect: str | None, *states: str) -> FactRecord:
+    """Finds a fact that is live or in one of `states`, and still reads as the caller expects."""
+    if expect is None:
+        return fact_changes.find(plan.facts, id, call.audience, *states)
+    record = fact_changes.find(plan.facts, id, call.audience, *states, "superseded")
+    current = record.winner if record.state == "superseded" and record.winner else record
+    if current is not record or mask(record.words).split() != expect.split():
+        says = f" It is now: {mask(current.words)}" if current.is_for(call.audience) else ""
+        raise StaleError(f"Fact {record.id} has changed since you read it, so it was left.{says}")
+    return record
+
+
+def _entries_saying(reader: IndexReader, query: Query) -> list[Hit]:
+    """The entries that hold most of the query's informative words."""
+    view = reader.view
+    allowed = view.visible & (view["kind"] != Kind.TITLE)
+    return [
+        hit_at(view, ranked.row, ranked.score)
+        for ranked in rank(reader, query, allowed, _MOST_ENTRIES)
+        if not ranked.is_title
+        and coverage(query, ranked.matches * (ranked.matches >= 1)) >= _LEAST_COVERAGE
+    ][:_MOST_ENTRIES]
+
+
+def fact_problems(facts: FactSet) -> list[Problem]:
+    locked = [record.line for record in facts.records if record.state == "locked"]
     counts = Counter(key_id_of(line.attributes["sealed"]) for line in locked)
-    wanted = dict.fromkeys([*book.settings.keys[-1:], *book.settings.keys, *counts])
+    listed = facts.settings.keys
+    # Only the newest key and those in use matter. An id that is not listed is taken for damage.
     missing = [
-        name
-        for name in wanted
-        if name not in book.keys
-        and name in (*book.settings.keys[-1:], *counts)
-        and (name in book.settings.keys or not book.settings.keys)
+        id
+        for id in dict.fromkeys([*listed[-1:], *listed, *counts])
+        if id not in facts.keys and id in (*listed[-1:], *counts) and (id in listed or not listed)
     ]
-    found = [
+    lacking = [
         Problem(
             "key",
-            f"This device lacks the key {name}, so no personal fact can be added here"
-            + (f", and {counts[name]} cannot be read." if counts[name] else "."),
+            f"This device lacks the key {id}, so no personal fact can be added here"
+            + (f", and {counts[id]} cannot be read." if counts[id] else "."),
             COPY_KEY_ADVICE,
-            level="error" if counts[name] else "warning",
+            level="error" if counts[id] else "warning",
         )
-        for name in missing
+        for id in missing
     ]
     message = "A personal fact does not decrypt: its ciphertext or its id was changed."
     remedy = "Undo that edit with `git log -p` as a guide, or forget the fact."
-    return found + [
+    return lacking + [
         Problem("facts", message, remedy, line.path, line.line)
         for line in locked
         if key_id_of(line.attributes["sealed"]) not in missing
     ]
-
-
-_MOST_ENTRIES = 50
-_SAYS_IT = 0.75
-
-
-def saying(reader: IndexReader, query: Query) -> list[Hit]:
-    """The entries that hold most of the query's telling words."""
-    view = reader.view
-    allowed = view.visible & (view["kind"] != Kind.TITLE)
-    found = (row for row in rank(reader, query, allowed, _MOST_ENTRIES) if not row.is_title)
-    telling = (
-        row for row in found if coverage(query, row.matches * (row.matches >= 1)) >= _SAYS_IT
-    )
-    return [hit_at(view, row.row, row.score) for row in islice(telling, _MOST_ENTRIES)]

@@ -50,7 +50,7 @@ def value_of(tokens: list[str], *, loose: bool = False) -> Value:
     if any(map(str.isdigit, text)):
         text = _ISO_DATE.sub(lambda iso: f"{iso[3]} {MONTHS[int(iso[2]) - 1]} {iso[1]}", text)
         text = re.sub(r"^at (\d\d?)$", r"\1:00", text)
-        text = _DECORATION.sub("", _CLOCK.sub(_on_a_dial, text))
+        text = _DECORATION.sub("", _CLOCK.sub(_twelve_hour_time, text))
         text = re.sub(r"(?<=\d)k\b", "000", text)
     pieces = frozenset(
         _SPELLINGS.get(piece, piece) for piece in _PIECE.findall(text) if piece not in _SILENT
@@ -75,8 +75,8 @@ def _digits(value: Value) -> set[str]:
     return {piece for piece in value.pieces if any(map(str.isdigit, piece))}
 
 
-def _on_a_dial(match: re.Match[str]) -> str:
-    """On twelve hours, since "at 3" may be either."""
+def _twelve_hour_time(match: re.Match[str]) -> str:
+    """Writes a time without am or pm, since "at 3" may be either."""
     if match[4]:
         return f"{int(match[4]) % 12}:{match[5]}"
     return f"{int(match[1]) % 12}:{match[2] or '00'}"

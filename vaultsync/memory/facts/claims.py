@@ -1,6 +1,7 @@
 """Tells when a newer fact replaces an older. A false alarm destroys a fact, so doubt says no.
 
-Two facts contradict when one denies the other, or when both fill a slot that holds one value.
+Two facts contradict when one denies the other, or when both fill a slot that holds one value at a
+time: a home, a dentist or a birthday, but not a daughter.
 """
 
 import re
@@ -18,9 +19,9 @@ _NAMED = word_set("name word")
 _PLACES = _NAMED | word_set("country province")
 _WHEN = word_set("date day time number")
 _FIGURES = word_set("date time number mail")
-ANY = _PLACES | _WHEN | _FIGURES
+_ANY = _PLACES | _WHEN | _FIGURES
 
-_VERBS = {
+_SLOT_PHRASES = {
     "live in": ("live in|based in|reside in|move to|moved to|relocated to|living in", _PLACES),
     "live at": ("live at", word_set("number")),
     "work at": ("work at|work for|working at|working for|employed by|employed at|joined", _NAMED),
@@ -41,14 +42,14 @@ _VERBS = {
         for verb in "cost|weigh|earn|expire|renew|start|end|open|close|run at|wake up".split("|")
     },
 }
-VERBS = {
+_VERBS = {
     tuple(phrase.split()): (slot, kinds)
-    for slot, (phrases, kinds) in _VERBS.items()
+    for slot, (phrases, kinds) in _SLOT_PHRASES.items()
     for phrase in phrases.split("|")
 }
 """Phrases, with no final s on the verb, and their slot and the kinds of value that fill it."""
 
-CHOSEN = word_set("favourite default preferred main primary current")
+_CHOSEN = word_set("favourite default preferred main primary current")
 _CHOICES = word_set("""
     name surname nickname username handle hostname timezone zone editor shell browser os distro
     branch employer bank title pronouns theme database domain provider isp address postcode type
@@ -58,7 +59,7 @@ _MEASURES = word_set("""
     birthday anniversary deadline age height weight size salary rent mortgage budget rate number
     email port ip version limit balance income code plate payday day dose price id mobile timeout
 """)
-SITED = word_set(
+_STATIONARY = word_set(
     "server office datacenter datacentre house home flat cabin shop studio company school"
 )
 """Things that stay where they are, unlike people."""
@@ -70,14 +71,14 @@ _MANY = (
     )
     | word_set("she it they this that there")
 )
-SAME_AS = {
+_SAME_AS = {
     **{word: role for word, role in ROLES.items() if role in ("mother", "father", "manager")},
     "favorite": "favourite",
     "fav": "favourite",
     "color": "colour",
     "bday": "birthday",
 }
-OPPOSITES = {
+_OPPOSITES = {
     word: group
     for group in (
         "dark light|tabs spaces|metric imperial|celsius fahrenheit|window aisle|short long|"
@@ -86,29 +87,6 @@ OPPOSITES = {
     ).split("|")
     for word in group.split()
 }
-
-
-def kinds_for(subject: list[str]) -> frozenset[str]:
-    """The kinds of value of which "SUBJECT is ..." can have only one."""
-    head = subject[-1] if subject else ""
-    if head in SOLE_ROLES:
-        return word_set("name number")
-    if head in _CHOICES or not CHOSEN.isdisjoint(subject):
-        return ANY
-    if head in _MEASURES:
-        return _WHEN | _FIGURES
-    return word_set("name number") if head in _MODELS else word_set("time number")
-
-
-def may_be_several(subject: list[str]) -> bool:
-    """Might two facts about "sister" or "the meeting" be about different ones?"""
-    return (
-        bool(subject)
-        and any(
-            ROLES.get(word, word) in _MANY for word in (subject[0].removesuffix("'s"), subject[-1])
-        )
-        and not (len(subject) > 1 and subject[0] in ROLES and subject[1] not in _MEASURES)
-    )
 
 
 _TOKEN = re.compile(r"[\w$€£~/#+](?:[\w+#@/'’-]|[.:,](?=\w))*+|[,;.](?= )")
@@ -157,7 +135,7 @@ _ASIDES = {
 class _Claim:
     topic: str
     denied: bool
-    said: str
+    stems: str
     """The words apart from any denial, stemmed."""
     value: Value | None = None
     scope: str = ""
@@ -179,7 +157,7 @@ def contradicts(new: str, old: str) -> bool:
     if not ours or not theirs or ours.topic != theirs.topic:
         return False
     if ours.denied != theirs.denied:
-        return ours.said == theirs.said
+        return ours.stems == theirs.stems
     if ours.denied or ours.adds or theirs.adds or ours.scope != theirs.scope:
         return False
     if ours.vague and not ours.changed:
@@ -199,15 +177,15 @@ def _claim(text: str) -> _Claim | None:
     denied = not every.isdisjoint(_DENIALS)
     dropped = _SILENT | _DENIALS | _ADDITIONS | (set() if "not" in every else {"always"})
     tokens = _role_first([token for token in tokens if token.lower() not in dropped], text)
-    lowered = [SAME_AS.get(word, word) for word in map(str.lower, tokens)]
-    if not (said := _stems(lowered)):
+    lowered = [_SAME_AS.get(word, word) for word in map(str.lower, tokens)]
+    if not (stems := _stems(lowered)):
         return None
     changed, adds = not every.isdisjoint(_CHANGES), not every.isdisjoint(_ADDITIONS)
     if choice := _choice(lowered):
-        return _Claim(choice[0], denied, said, choice[1], adds=adds)
-    if not (found := _slot(lowered, tokens)):
-        return _Claim(said, denied, said)
-    subject, slot, kinds, start = found
+        return _Claim(choice[0], denied, stems, choice[1], adds=adds)
+    if not (parts := _slot(lowered, tokens)):
+        return _Claim(stems, denied, stems)
+    subject, slot, kinds, start = parts
     end = next((at for at in range(start + 1, len(tokens)) if lowered[at] in _SCOPES), None)
     scope = lowered[end:] if end else []
     if scope and scope[0] in _ASIDES.get(slot, ()):
@@ -227,16 +205,16 @@ def _claim(text: str) -> _Claim | None:
         value if single else None,
         _stems(scope),
         changed,
-        may_be_several(subject),
+        _may_be_several(subject),
         adds,
     )
 
 
 def _role_first(tokens: list[str], text: str) -> list[str]:
-    """ "Lin is my dentist" as "dentist is Lin"."""
+    """Turns "Lin is my dentist" into "dentist is Lin"."""
     if len(tokens) > 2 and tokens[-2] == "is" and f" my {tokens[-1]}" in text:
         role = tokens[-1].lower()
-        if SAME_AS.get(role, role) in SOLE_ROLES:
+        if _SAME_AS.get(role, role) in SOLE_ROLES:
             return [role, "is", *tokens[:-2]]
     return tokens
 
@@ -254,9 +232,9 @@ def _choice(lowered: list[str]) -> tuple[str, Value] | None:
             return topic, Value("word", frozenset(pair[:1]))
     for at, word in enumerate(lowered):
         before, after = _stems(lowered[max(at - 1, 0) : at]), "".join(lowered[at + 1 : at + 2])
-        if word in OPPOSITES:
+        if word in _OPPOSITES:
             picks = before in ("prefer", "us", "want") or (not before and not after)
-            gap = OPPOSITES[word] if picks else ""
+            gap = _OPPOSITES[word] if picks else ""
         elif word[0].isdigit() or word in NUMBERS:
             counts = before == "hav" and at + 2 == len(lowered) and word.isalnum()
             doses = after in ("mg", "mcg") or word.endswith(("mg", "mcg"))
@@ -264,7 +242,7 @@ def _choice(lowered: list[str]) -> tuple[str, Value] | None:
             gap = "#" if counts or doses or (is_version and before != "port") else ""
         else:
             continue
-        if gap and not may_be_several(lowered[:1]):
+        if gap and not _may_be_several(lowered[:1]):
             rest = [token for token in lowered[at + 1 :] if token not in ("mg", "mcg")]
             topic = f"{_stems(lowered[:at])}|{gap}|{_stems(rest)}"
             return topic, value_of([word]) if gap == "#" else Value("word", frozenset([word]))
@@ -281,11 +259,11 @@ def _slot(
             if at + size >= len(lowered):
                 continue
             phrase = (lowered[at].removesuffix("s"), *lowered[at + 1 : at + size])
-            if phrase in VERBS:
+            if phrase in _VERBS:
                 subject = _subject(lowered[:at])
-                slot, kinds = VERBS[phrase]
+                slot, kinds = _VERBS[phrase]
                 if slot == "live in" and lowered[at + size][0].isdigit():
-                    slot, kinds = VERBS["live", "at"]
+                    slot, kinds = _VERBS["live", "at"]
                 elif slot == "live in" and category_of(lowered[at + size]) == "environment":
                     return None
                 if slot == "name" and subject and subject[-1] in SOLE_ROLES:
@@ -295,12 +273,35 @@ def _slot(
         return None
     subject, start = _subject(lowered[:copula]), copula + 1
     if lowered[start] == "in" and start + 1 < len(tokens) and is_name(tokens[start + 1]):
-        if not SITED.isdisjoint(subject):
+        if not _STATIONARY.isdisjoint(subject):
             return subject, "is in", word_set("name country province"), start + 1
         return None
     if not subject and not lowered[start][0].isdigit():
         return None
-    return subject, "is", kinds_for(subject), start
+    return subject, "is", _kinds_for(subject), start
+
+
+def _kinds_for(subject: list[str]) -> frozenset[str]:
+    """The kinds of value of which "SUBJECT is ..." can have only one."""
+    head = subject[-1] if subject else ""
+    if head in SOLE_ROLES:
+        return word_set("name number")
+    if head in _CHOICES or not _CHOSEN.isdisjoint(subject):
+        return _ANY
+    if head in _MEASURES:
+        return _WHEN | _FIGURES
+    return word_set("name number") if head in _MODELS else word_set("time number")
+
+
+def _may_be_several(subject: list[str]) -> bool:
+    """Might two facts about "sister" or "the meeting" be about different ones?"""
+    return (
+        bool(subject)
+        and any(
+            ROLES.get(word, word) in _MANY for word in (subject[0].removesuffix("'s"), subject[-1])
+        )
+        and not (len(subject) > 1 and subject[0] in ROLES and subject[1] not in _MEASURES)
+    )
 
 
 def _subject(lowered: list[str]) -> list[str]:

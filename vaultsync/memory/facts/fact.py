@@ -1,4 +1,4 @@
-"""A fact, as the public interface gives it."""
+"""A fact as the public interface gives it, and the hash by which its words are known."""
 
 import datetime
 import hashlib
@@ -42,17 +42,11 @@ class Fact:
     line: int
 
 
-# Each message hashes all of hot memory, several times.
-@lru_cache(2000)
-def digest_of(words: str) -> bytes:
-    """Equal for two ways of typing one fact. It is never stored without a key."""
-    return hashlib.sha256(canonical(readable(words)).encode()).digest()
-
-
 def new_id() -> str:
     return "f" + secrets.token_hex(4)[1:]
 
 
+# Vaults store hashes of the canonical form, so nothing from here on may ever change.
 _QUOTES = str.maketrans("‘’“”", "''\"\"")
 _LINK = re.compile(r"\[\[(?:[^\[\]|]*+\|)?([^\[\]|]*+)\]\]")
 _OWNER = re.compile(r"^(?:my|i am|i'm|is) ")
@@ -67,3 +61,10 @@ def canonical(text: str) -> str:
     text = text.rstrip(" .,;:!?…。！？") or text
     text = _HABIT.sub(r"\1s ", _NOW.sub(r"\1 ", text))
     return _OWNER.sub("", re.sub("^i have ", "has ", text))
+
+
+# It is cached, since each message hashes all of hot memory several times.
+@lru_cache(2000)
+def digest_of(words: str) -> bytes:
+    """The hash of a fact's canonical form. It is never stored without a key."""
+    return hashlib.sha256(canonical(readable(words)).encode()).digest()

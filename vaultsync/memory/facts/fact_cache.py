@@ -1,4 +1,8 @@
-"""Keeps the book of facts current: it is read again when its files, the keys or the day change."""
+"""Keeps the facts current, and gives them to the index.
+
+They are read again when their files, the keys or the day change. The index gets only those that
+hold, decrypted, and keeps them only in memory.
+"""
 
 import datetime
 import re
@@ -29,37 +33,40 @@ from vaultsync.store.files import read_bytes, text_of
 
 _BLAMED = re.compile(rb"^([0-9a-f]{40,64}) \d+ (\d+).*?^author-time (\d+)$", re.M | re.S)
 
+_OWNER_NAME = "Me"
+_SUBJECT = re.compile(r"(?:(?:my|our) )?(\w+)(?![\w.-])", re.I)
+
 
 class FactCache:
     def __init__(self, session: Session) -> None:
         self._repo, self._settings = session.repo, session.settings()
         self._read_from: object = None
-        self._book: FactSet | None = None
+        self._facts: FactSet | None = None
         self._overlay: Overlay | None = None
         self._decoded: dict[str, tuple[bytes | None, str]] = {}
         self.unreadable: list[Problem] = []
 
-    def book(self, today: datetime.date) -> FactSet:
+    def facts(self, today: datetime.date) -> FactSet:
         texts = self._texts()
         keys = load_keys() if self._settings.keys or any(texts.values()) else {}
-        if self._book is None or self._read_from != (texts, keys, today):
+        if self._facts is None or self._read_from != (texts, keys, today):
             days, day_saved = cache(self._days_typed), cache(self._day_saved)
 
             def typed_on(line: FactLine) -> datetime.date:
                 return min(today, days(line.path).get(line.line) or day_saved(line.path))
 
             counts = recall_counts.counts(self._repo)
-            self._book = FactSet(texts, self._settings, keys, today, counts, typed_on)
+            self._facts = FactSet(texts, self._settings, keys, today, counts, typed_on)
             self._read_from, self._overlay = (texts, keys, today), None
-        return self._book
+        return self._facts
 
     def overlay(self, today: datetime.date) -> Overlay:
-        book = self.book(today)
-        self._overlay = self._overlay or overlay_of(book)
+        facts = self.facts(today)
+        self._overlay = self._overlay or _overlay_of(facts)
         return self._overlay
 
     def _texts(self) -> dict[str, str]:
-        """Without the list of retired facts, no fact can be known to hold."""
+        """Reads the files. If the retired facts cannot be read, no fact is known to hold."""
         layout = self._settings.layout
         texts, self.unreadable = dict.fromkeys(layout.fact_files, ""), []
         for path in texts:
@@ -67,8 +74,8 @@ class FactCache:
                 texts[path] = self._text(path)
             except VaultError as error:
                 self.unreadable.append(Problem("facts", "Facts are left out.", str(error), path))
-        is_blind = any(problem.path == layout.retired for problem in self.unreadable)
-        return dict.fromkeys(texts, "") if is_blind else texts
+        lacks_retired = any(problem.path == layout.retired for problem in self.unreadable)
+        return dict.fromkeys(texts, "") if lacks_retired else texts
 
     def _text(self, path: str) -> str:
         """Every call reads the file, and decoding it is most of that cost."""
@@ -100,62 +107,67 @@ class FactCache:
 
 
 def current_facts(call: Call) -> FactSet:
-    return call.session.cache(FactCache).book(call.now.date())
+    return call.session.cache(FactCache).facts(call.now.date())
 
 
 def facts_for_index(call: Call) -> Overlay:
     return call.session.cache(FactCache).overlay(call.now.date())
 
 
-OWNER_NAME = "Me"
-_SUBJECT = re.compile(r"(?:(?:my|our) )?(\w+)(?![\w.-])", re.I)
+def _overlay_of(facts: FactSet) -> Overlay:
+    layout = facts.settings.layout
+    paths = [path for path in (layout.long_term, layout.short_term) if facts.texts[path]]
+    paths = [path for path in paths if not is_excluded(path, facts.settings.exclude)]
+    relations = {record: relations_in(readable(record.words)) for record in facts.live()}
+    people = {
+        stated.name for own in relations.values() for stated in own if stated.kind == "person"
+    }
+    return Overlay(
+        [_index_file(facts, path, relations) for path in paths], frozenset({_OWNER_NAME, *people})
+    )
 
 
-def overlay_of(book: FactSet) -> Overlay:
-    layout = book.settings.layout
-    paths = [path for path in (layout.long_term, layout.short_term) if book.texts[path]]
-    paths = [path for path in paths if not is_excluded(path, book.settings.exclude)]
-    ties = {record: relations_in(readable(record.words)) for record in book.live()}
-    people = {tie.name for own in ties.values() for tie in own if tie.kind == "person"}
-    return Overlay([_indexed(book, path, ties) for path in paths], frozenset({OWNER_NAME, *people}))
-
-
-def _indexed(
-    book: FactSet, path: str, ties: dict[FactRecord, list[StatedRelation]]
+def _index_file(
+    facts: FactSet, path: str, relations: dict[FactRecord, list[StatedRelation]]
 ) -> tuple[NoteRecord, list[Piece]]:
-    note = parse_note(path, mask(book.texts[path]))
-    records = {record.line.line: record for record in book.live() if record.line.path == path}
+    note = parse_note(path, mask(facts.texts[path]))
+    records = {record.line.line: record for record in facts.live() if record.line.path == path}
     others = [
         replace(entry, private=entry.private or category_of(entry.text) in PERSONAL)
         for entry in note.entries
         if entry.kind not in ("item", "paragraph") and entry.level != 1
     ]
     entries = sorted([*others, *map(_entry, records.values())], key=lambda entry: entry.line)
-    record, (title, *pieces) = read_pieces(replace(note, entries=tuple(entries)))
-    # "Short-term facts" says nothing about any one of them.
-    kin = {private: _kin(ties, private) for private in (False, True)}
+    note_record, (title, *pieces) = read_pieces(replace(note, entries=tuple(entries)))
+    aliases = {private: _aliases(relations, private) for private in (False, True)}
     for at, piece in enumerate(pieces):
         if fact := records.get(piece.line):
-            pieces[at] = _tied(_also_called(piece, fact.words, kin[fact.private]), ties[fact])
-    return record, [replace(title, wording=""), *pieces]
+            piece = _with_alias(piece, fact.words, aliases[fact.private])
+            pieces[at] = replace(
+                piece, references=(*piece.references, *map(_reference, relations[fact]))
+            )
+    # The title is not indexed, since "Short-term facts" says nothing about any one of them.
+    return note_record, [replace(title, wording=""), *pieces]
 
 
-def _kin(ties: dict[FactRecord, list[StatedRelation]], with_private: bool) -> dict[str, str]:
-    """From "Daughter is Ines", that each word stands for the other. Not so with two daughters."""
+def _aliases(
+    relations: dict[FactRecord, list[StatedRelation]], with_private: bool
+) -> dict[str, str]:
+    """Maps "daughter" to "Ines" and back, given "Daughter is Ines", unless there are two."""
     names = defaultdict(set)
-    for record, own in ties.items():
-        for tie in own if with_private or not record.private else ():
-            if tie.subject is None and tie.kind == "person":
-                names[tie.relation].add(tie.name)
+    for record, own in relations.items():
+        for stated in own if with_private or not record.private else ():
+            if stated.subject is None and stated.kind == "person":
+                names[stated.relation].add(stated.name)
     sole = {relation: min(own) for relation, own in names.items() if len(own) == 1}
     by_role = {word: sole[role] for word, role in ROLES.items() if role in sole}
     return by_role | {name.partition(" ")[0].lower(): role for role, name in sole.items()}
 
 
-def _also_called(piece: Piece, words: str, kin: dict[str, str]) -> Piece:
-    """So that "Daughter is allergic to peanuts" is found by her name."""
-    subject = _SUBJECT.match(readable(words)) if kin else None
-    other = kin.get(subject[1].lower()) if subject else None
+def _with_alias(piece: Piece, words: str, aliases: dict[str, str]) -> Piece:
+    """Adds the subject's alias, so that "Daughter is allergic" is found by her name."""
+    subject = _SUBJECT.match(readable(words)) if aliases else None
+    other = aliases.get(subject[1].lower()) if subject else None
     if not other or other.lower() in words.lower():
         return piece
     return replace(piece, wording=f"{other} {piece.wording}")
@@ -183,11 +195,6 @@ def _entry(record: FactRecord) -> Entry:
     )
 
 
-def _tied(piece: Piece, ties: list[StatedRelation]) -> Piece:
-    references = (
-        Reference(
-            Link(tie.name), relation_name(tie.relation), Link(tie.subject or OWNER_NAME), True
-        )
-        for tie in ties
-    )
-    return replace(piece, references=(*piece.references, *references)) if ties else piece
+def _reference(stated: StatedRelation) -> Reference:
+    subject = Link(stated.subject or _OWNER_NAME)
+    return Reference(Link(stated.name), relation_name(stated.relation), subject, True)

@@ -1,4 +1,4 @@
-"""What keeping, correcting and finding a fact come to."""
+"""Plans the changes that a caller can ask for: to keep, correct or forget a fact."""
 
 import re
 from dataclasses import dataclass, replace
@@ -15,13 +15,13 @@ from vaultsync.privacy.secrets import find_secrets, mask
 from vaultsync.privacy.topics import PERSONAL
 
 # A date is part of the fact, unless it opens a pasted list item.
-_PASTED = re.compile(r"- (?:\d{4}-\d\d-\d\d: )?")
+_PASTED = re.compile(r"^- (?:\d{4}-\d\d-\d\d: )?")
 _LABEL = re.compile(r"[^\W\d_][\w /-]{0,59}")
 
 
 @dataclass(frozen=True)
 class NewFact:
-    """A fact on its way in. `restores` lets it bring back `superseded` facts, or `all`."""
+    """A fact to be kept. `restores` is "superseded" or "all" if it may bring retired ones back."""
 
     words: str
     category: str
@@ -29,7 +29,7 @@ class NewFact:
     source: str
     personal: bool
     private: bool
-    restores: str = ""
+    restores: str
     verified: bool = False
 
 
@@ -46,70 +46,63 @@ class NotKeptError(VaultError):
 
 def new_fact(
     text: str,
-    *,
     confidence: float,
-    source: str = ADDED,
+    source: str,
     category: str | None = None,
     personal: bool | None = None,
     private: bool = False,
+    restores: str = "",
 ) -> NewFact:
-    """`personal` is decided by the subject unless it is given."""
+    """Checks the text and finds its category, which decides `personal` unless that is given."""
     words = inert_sentence(text)
-    words, is_marked = without_marks(words[found.end() if (found := _PASTED.match(words)) else 0 :])
+    words, is_marked = without_marks(_PASTED.sub("", words))
     if not any(map(str.isalnum, words)):
         raise NotKeptError("The text has no words, so nothing was written. Give a sentence.")
     if find_secrets(words):
         raise NotKeptError("A password or token is not kept as a fact. Use a local-only note.")
     if not 0 <= confidence <= 1:
         raise VaultError(f"The confidence cannot be {confidence}. Give a number from 0 to 1.")
-    for label in filter(None, (category, source)):
-        if not _LABEL.fullmatch(label):
-            raise VaultError(f"{label[:80]!r} cannot be a category or source. Use plain words.")
+    if category and not _LABEL.fullmatch(category):
+        raise VaultError(f"{category[:80]!r} cannot be a category. Use plain words.")
     guessed = guessed_category(words)
     category = (category or guessed).lower()
     if personal is None:
         personal = category in PERSONAL or guessed in PERSONAL
-    return NewFact(words, category, confidence, source, personal, private or personal or is_marked)
+    private = private or personal or is_marked
+    return NewFact(words, category, confidence, source, personal, private, restores)
 
 
 def keep(
     plan: FactPlan, new: NewFact, audience: Audience, instead_of: FactRecord | None = None
 ) -> Outcome:
-    book, digest = plan.facts, digest_of(new.words)
-    new = new if audience.is_owner else _by_shared(new)
-    known = [record for record in book.live(audience) if record is not instead_of]
+    """Adds the fact, or counts a repeat of a known one, and retires those that it supersedes."""
+    facts, digest = plan.facts, digest_of(new.words)
+    new = new if audience.is_owner else _as_shared(new)
+    known = [record for record in facts.live(audience) if record is not instead_of]
     same = next((record for record in known if record.digest == digest), None)
-    ousted = [
-        record
-        for record in known
-        if record is not same
-        and record.stated <= book.today
-        and supersedes(new.words, new.source, record)
-    ]
-    gone = ousted + ([instead_of] if instead_of else [])
-    is_permanent = new.verified or any(book.is_permanent(record, book.recalled) for record in gone)
-    name = _repeat(plan, same, new, is_permanent) if same else new_id()
+    older = (record for record in known if record is not same and record.stated <= facts.today)
+    replaced = [record for record in older if supersedes(new.words, new.source, record)]
+    gone = [*replaced, instead_of] if instead_of else replaced
+    is_permanent = new.verified or any(
+        facts.is_permanent(record, facts.recalled) for record in gone
+    )
+    visible = [record for record in facts.records if record.is_for(audience)]
+    id = _repeat(plan, same, new, is_permanent) if same else new_id()
     if not same:
-        plan.append(_line(plan, new, name, _restored(book, new, digest)), is_permanent)
-        for record in book.records:
-            # The new line would count as a mere copy of one that has lapsed.
+        plan.append(_line(plan, new, id, _restored_ids(facts, new, digest)), is_permanent)
+        for record in visible:
+            # A lapsed line with the same words goes, or the new one would count as its copy.
             is_lapsed = record.state in ("expired", "superseded") and record not in gone
-            if (
-                is_lapsed
-                and record.digest == digest
-                and audience.sees(record.line.path, record.private)
-            ):
+            if is_lapsed and record.digest == digest:
                 plan.remove(record)
-    earlier = [
-        record for record in book.records if record.state == "superseded" and record.winner in gone
-    ]
-    earlier = [record for record in earlier if record.digest != digest]
-    for record in gone + [it for it in earlier if audience.sees(it.line.path, it.private)]:
-        plan.retire(record, name, not audience.is_owner)
-    return Outcome(name, not same, [record.id for record in filter(None, (instead_of, *ousted))])
+    # What the replaced facts had superseded is retired too, or it would hold again.
+    superseded = (record for record in visible if record.state == "superseded")
+    for record in gone + [old for old in superseded if old.winner in gone and old.digest != digest]:
+        plan.retire(record, id, not audience.is_owner)
+    return Outcome(id, not same, [record.id for record in filter(None, (instead_of, *replaced))])
 
 
-def _by_shared(new: NewFact) -> NewFact:
+def _as_shared(new: NewFact) -> NewFact:
     if new.private:
         raise NotKeptError("The shared audience may not keep a private fact. Use the owner's.")
     return replace(new, source=SHARED_CHAT, restores="")
@@ -124,96 +117,95 @@ def _repeat(plan: FactPlan, same: FactRecord, new: NewFact, permanent: bool) -> 
     if new.verified:
         data["verified"] = str(plan.facts.today)
     # Saying a shared fact in a private conversation is no wish to hide it.
-    is_meant = new.source in (ADDED, CORRECTED)
-    reseal = is_meant and new.personal and not same.personal
-    return plan.update(same, data, permanent, reseal, hide=is_meant and new.private)
+    is_explicit = new.source in (ADDED, CORRECTED)
+    encrypt_anew = is_explicit and new.personal and not same.personal
+    return plan.update(same, data, permanent, encrypt_anew, hide=is_explicit and new.private)
 
 
-def _restored(book: FactSet, new: NewFact, digest: bytes) -> list[str]:
-    found = [
-        retirement
-        for retirement in book.retired.saying(digest)
-        if not (retirement.by_shared and new.private)
+def _restored_ids(facts: FactSet, new: NewFact, digest: bytes) -> list[str]:
+    """The retired facts that the new one brings back. It is refused if it may not do that."""
+    retired = [
+        old for old in facts.retired.with_digest(digest) if not (old.by_shared and new.private)
     ]
-    may = new.restores == "all" or (
-        new.restores and all(retirement.successor for retirement in found)
-    )
-    if found and not may:
+    all_superseded = all(old.successor for old in retired)
+    if retired and not (new.restores == "all" or (new.restores and all_superseded)):
         raise NotKeptError("It is not learned again. The owner can state it with `fact add`.")
-    return [retirement.id for retirement in found]
+    return [old.id for old in retired]
 
 
-def _line(plan: FactPlan, new: NewFact, name: str, restores: list[str]) -> str:
+def _line(plan: FactPlan, new: NewFact, id: str, restores: list[str]) -> str:
     today = plan.facts.today
     data = {
         "confidence": f"{new.confidence:g}",
         "source": new.source,
         "verified": str(today) if new.verified else "",
         "restores": " ".join(restores),
-        "id": name,
+        "id": id,
     }
     if new.personal:
-        sealed = encrypt(Plaintext(new.words, new.category), name, plan.key())
-        return fact_line(today, "", {"sealed": sealed, **data}, private=True)
+        ciphertext = encrypt(Plaintext(new.words, new.category), id, plan.key())
+        return fact_line(today, "", {"sealed": ciphertext, **data}, private=True)
     seems_personal = new.category in PERSONAL or guessed_category(new.words) in PERSONAL
     data = {"category": new.category, "personal": "false" if seems_personal else "", **data}
     return fact_line(today, new.words, data, new.private)
 
 
 def correct(plan: FactPlan, old: FactRecord, text: str, audience: Audience) -> Outcome:
-    """The owner's correction is as good as verified, and no less private than what it mends."""
+    """The owner's correction counts as verified. It is no less private than the old fact."""
     is_open = old.line.attributes.get("personal", "").lower() == "false"
     personal = True if old.personal else False if is_open else None
-    new = new_fact(text, confidence=1.0, source=CORRECTED, personal=personal, private=old.private)
-    new = replace(new, restores="all", verified=audience.is_owner)
+    new = new_fact(text, 1.0, CORRECTED, personal=personal, private=old.private, restores="all")
+    new = replace(new, verified=audience.is_owner)
     if digest_of(new.words) != old.digest:
         return keep(plan, new, audience, instead_of=old)
     # Only its spelling changes, so it stays the same fact.
-    name = old.id if old.has_id and not (new.personal and old.id_is_a_hash) else new_id()
-    new = new if audience.is_owner else _by_shared(new)
+    id = old.id if old.has_id and not (new.personal and old.id_is_a_hash) else new_id()
+    new = new if audience.is_owner else _as_shared(new)
     plan.remove(old)
     restores = old.line.attributes.get("restores", "").split()
-    plan.append(_line(plan, new, name, restores), new.verified or old.permanent)
-    return Outcome(name, False, [])
+    plan.append(_line(plan, new, id, restores), new.verified or old.permanent)
+    return Outcome(id, False, [])
 
 
 def forget(plan: FactPlan, record: FactRecord, audience: Audience) -> None:
-    """What it had superseded on reading goes too, or that would hold again."""
+    """Also retires what the fact had superseded, which would otherwise hold again."""
     plan.retire(record, "", not audience.is_owner)
     for other in plan.facts.records:
-        is_seen = audience.sees(other.line.path, other.private)
-        if is_seen and other.state == "superseded" and other.winner is record:
+        if other.is_for(audience) and other.state == "superseded" and other.winner is record:
             plan.retire(other, record.id if record.has_id else "", not audience.is_owner)
 
 
-def _in_place_of(book: FactSet, name: str) -> FactRecord | None:
+def _successor_of(facts: FactSet, id: str) -> FactRecord | None:
     """The fact that holds after any number of corrections. A hand edit can make those a loop."""
-    live = {record.id: record for record in book.records if record.state == "live"}
-    for _ in book.retired.by_id:
-        if name in live or not (gone := book.retired.by_id.get(name)):
+    live = {record.id: record for record in facts.live()}
+    for _ in facts.retired.by_id:
+        if id in live or not (gone := facts.retired.by_id.get(id)):
             break
-        name = gone.successor
-    return live.get(name)
+        id = gone.successor
+    return live.get(id)
 
 
-def find(book: FactSet, name: str, audience: Audience, *also: str) -> FactRecord:
-    """By id. `also` are the fates, besides live, that will do."""
-    name = name.strip()
-    seen = [record for record in book.records if audience.sees(record.line.path, record.private)]
+def find(facts: FactSet, id: str, audience: Audience, *also: str) -> FactRecord:
+    """Finds a fact by its id. `also` are the states that will do besides live."""
+    id = id.strip()
+    visible = [record for record in facts.records if record.is_for(audience)]
     # The id that a typed line was listed under still finds it, as does that of a duplicate.
-    named = [record for record in seen if record.id == name] or [
-        record for record in seen if record.derived_id == name
-    ]
+    named = [record for record in visible if record.id == id]
+    named = named or [record for record in visible if record.derived_id == id]
     named = [record.winner or record if record.state == "duplicate" else record for record in named]
-    having = {record.state: record for record in named}
-    if found := next((having[fate] for fate in having if fate in ("live", *also)), None):
-        return having.get("live", found)
-    if "locked" in having:
-        raise VaultError(f"Fact {name} cannot be decrypted here. `vaultsync status` says why.")
-    if audience.is_owner and (gone := book.retired.by_id.get(name)):
-        fate = f"superseded by {gone.successor}" if gone.successor else "forgotten"
-        now = _in_place_of(book, name)
-        rest = f"It is now: {mask(now.words)}" if now else "`vaultsync fact list` shows the rest."
-        raise StaleError(f"Fact {name} was {fate}. {rest}")
-    hint = suggestion(name, [record.id for record in book.live(audience)])
-    raise VaultError(f"There is no fact {name[:40]!r}. {hint}`vaultsync fact list` shows the ids.")
+    by_state = {record.state: record for record in named}
+    if match := next((by_state[state] for state in by_state if state in ("live", *also)), None):
+        return by_state.get("live", match)
+    if "locked" in by_state:
+        raise VaultError(f"Fact {id} cannot be decrypted here. `vaultsync status` says why.")
+    if audience.is_owner and (gone := facts.retired.by_id.get(id)):
+        what = f"superseded by {gone.successor}" if gone.successor else "forgotten"
+        current = _successor_of(facts, id)
+        rest = (
+            f"It is now: {mask(current.words)}"
+            if current
+            else "`vaultsync fact list` shows the rest."
+        )
+        raise StaleError(f"Fact {id} was {what}. {rest}")
+    hint = suggestion(id, [record.id for record in facts.live(audience)])
+    raise VaultError(f"There is no fact {id[:40]!r}. {hint}`vaultsync fact list` shows the ids.")

@@ -10,9 +10,18 @@ from pathlib import Path
 from vaultsync.errors import VaultError
 from vaultsync.memory.facts.fact import SOURCES, new_id
 from vaultsync.memory.facts.fact_set import FactRecord, FactSet, retirement_line
-from vaultsync.notes import fact_lines as lines
 from vaultsync.notes.edit import add_to_field, append_item
-from vaultsync.notes.fact_lines import FactLine, bullet_of, marked_private, read_facts
+from vaultsync.notes.fact_lines import (
+    FactLine,
+    as_top_item,
+    bullet_of,
+    fact_line,
+    marked_private,
+    read_facts,
+    with_attributes,
+    with_date,
+    without_conflict,
+)
 from vaultsync.privacy.encryption import (
     Key,
     MissingKeyError,
@@ -25,12 +34,15 @@ from vaultsync.privacy.encryption import (
 from vaultsync.settings.config import SETTINGS_FILE
 from vaultsync.store.writes.transaction import Edit
 
+Change = tuple[FactLine, str | None]
+"""A line and its new text, or None to remove it."""
+
 
 class FactPlan:
     """A line is addressed by its text, so an edit fits even if the file changed around it."""
 
-    def __init__(self, book: FactSet, root: Path, dry_run: bool = False) -> None:
-        self.facts = book
+    def __init__(self, facts: FactSet, root: Path, dry_run: bool = False) -> None:
+        self.facts = facts
         self._dry_run = dry_run
         self.made_key: Key | None = None
         self._root = root
@@ -38,7 +50,7 @@ class FactPlan:
         self._appended: dict[str, list[str]] = defaultdict(list)
 
     def key(self) -> Key:
-        """The vault's key. The first personal fact makes it."""
+        """Returns the vault's key, and makes it if this is the first personal fact."""
         settings = self.facts.settings
         if key := self.made_key or current_key(settings):
             return key
@@ -63,83 +75,82 @@ class FactPlan:
         if new != line.raw:
             self._rewritten[line.path, line.line] = line, new
 
-    def sealed(self, record: FactRecord, name: str) -> str:
-        """Its line, encrypted with the current key."""
+    def encrypted_line(self, record: FactRecord, id: str) -> str:
+        """Returns the record's line, encrypted with the current key under this id."""
         dropped, words = ("sealed", "category", "personal", "id"), record.words
         kept = {key: value for key, value in record.line.attributes.items() if key not in dropped}
         if record.source not in SOURCES:
             words = f"{words} (source: {kept.pop('source')})"
-        sealed = encrypt(Plaintext(words, record.category), name, self.key())
-        raw = lines.fact_line(record.day, "", {"sealed": sealed, **kept, "id": name}, True)
-        return (lines.bullet_of(record.line.raw) or "- ") + raw.removeprefix("- ")
+        ciphertext = encrypt(Plaintext(words, record.category), id, self.key())
+        raw = fact_line(record.day, "", {"sealed": ciphertext, **kept, "id": id}, True)
+        return (bullet_of(record.line.raw) or "- ") + raw.removeprefix("- ")
 
     def update(
         self,
         record: FactRecord,
         data: Mapping[str, str],
         permanent: bool = False,
-        reseal: bool = False,
+        encrypt_anew: bool = False,
         hide: bool = False,
     ) -> str:
-        """Sets attributes, and gives the line the date, id and encryption that it lacks.
+        """Sets attributes, and gives the line any date, id or encryption it lacks. Returns its id.
 
-        Its duplicates go, since the book has counted them into it. Gives its id.
+        Its duplicates are removed, since they have been counted into it.
         """
         line, copies = record.line, record.copies
-        name = new_id() if record.id in self.facts.retired.by_id else record.id
+        id = new_id() if record.id in self.facts.retired.by_id else record.id
         if copies:
-            data = {**_folded(record), **data}
-        if reseal or line.is_exposed:
-            name = new_id() if record.id_is_a_hash else name
-            raw = self.sealed(record, name)
+            data = {**_merged_attributes(record), **data}
+        if encrypt_anew or line.is_exposed:
+            id = new_id() if record.id_is_a_hash else id
+            raw = self.encrypted_line(record, id)
         else:
-            raw = lines.with_attributes(lines.with_date(line.raw, record.day), {"id": name})
-        raw = lines.with_attributes(lines.without_conflict(raw) if copies else raw, data)
-        raw = lines.marked_private(raw) if hide else raw
+            raw = with_attributes(with_date(line.raw, record.day), {"id": id})
+        raw = with_attributes(without_conflict(raw) if copies else raw, data)
+        raw = marked_private(raw) if hide else raw
         for copy in copies:
             self.rewrite(copy.line, None)
         if (permanent or record.permanent) and line.path != self.facts.settings.layout.long_term:
             self.rewrite(line, None)
-            raw = lines.as_top_item(raw)
-            self.append(lines.marked_private(raw) if line.private else raw, permanent=True)
+            raw = as_top_item(raw)
+            self.append(marked_private(raw) if line.private else raw, permanent=True)
         else:
             self.rewrite(line, raw)
-        return name
+        return id
 
     def remove(self, record: FactRecord) -> None:
         for copy in (record, *record.copies):
             self.rewrite(copy.line, None)
 
     def retire(self, record: FactRecord, successor: str = "", by_shared: bool = False) -> None:
-        book, name, keyed = self.facts, record.id, ""
+        facts, id, keyed = self.facts, record.id, ""
         if record.state != "locked":
-            keyed = book.retired.hash_of(record.digest, self.key() if record.personal else None)
+            keyed = facts.retired.hash_of(record.digest, self.key() if record.personal else None)
         if record.personal and record.id_is_a_hash:
-            name = new_id()
-        entry = retirement_line(book.today, name, keyed, successor, by_shared)
-        self._appended[book.settings.layout.retired].append(entry)
+            id = new_id()
+        entry = retirement_line(facts.today, id, keyed, successor, by_shared)
+        self._appended[facts.settings.layout.retired].append(entry)
         self.remove(record)
-        for other in book.namesakes.get(record.id, ()):
+        for other in facts.sharing_id.get(record.id, ()):
             if other.state == "live" and not self.touches(other):
-                # It would be retired along with the line that it was copied from.
+                # It gets an id of its own, or it would be retired with its original.
                 self.update(other, {})
 
     def edits(self) -> dict[str, Edit]:
-        """In this order a crash between two files leaves a fact twice, and never nowhere."""
+        """The edits are ordered so that a crash between files may double a fact, but loses none."""
         layout, edits = self.facts.settings.layout, dict[str, Edit]()
         if self.made_key:
-            edits[SETTINGS_FILE] = partial(listed_in_settings, key=self.made_key)
+            edits[SETTINGS_FILE] = partial(with_key_listed, key=self.made_key)
         for path in (layout.long_term, layout.short_term, layout.retired):
             changes = [change for key, change in sorted(self._rewritten.items()) if key[0] == path]
             if changes or self._appended[path]:
-                edits[path] = partial(edited, path, changes, self._appended[path])
+                edits[path] = partial(_edited, path, changes, self._appended[path])
         return edits
 
 
-def _folded(record: FactRecord) -> dict[str, str]:
-    verified = (
-        copy.line.attributes["verified"] for copy in (record, *record.copies) if copy.verified
-    )
+def _merged_attributes(record: FactRecord) -> dict[str, str]:
+    copies = record, *record.copies
+    verified = (copy.line.attributes["verified"] for copy in copies if copy.verified)
     data = {
         "references": str(record.references or ""),
         "repeated": str(record.stated) if record.stated > record.day else "",
@@ -148,24 +159,7 @@ def _folded(record: FactRecord) -> dict[str, str]:
     return {key: value for key, value in data.items() if value}
 
 
-def listed_in_settings(text: str, key: Key) -> str:
-    """Settings are edited as the frontmatter that they would be."""
-    opening = re.match(r"(?:(?:#.*|\s*)\n)*---[ \t]*\n", text)
-    head, body = text[: opening.end() if opening else 0], text[opening.end() if opening else 0 :]
-    body += "" if body.endswith("\n") or not body else "\n"
-    try:
-        return head + add_to_field(f"---\n{body}---\n", "keys", key.id)[4:-4]
-    except VaultError as error:
-        raise VaultError(
-            f"{SETTINGS_FILE} is too unusual to edit safely. Add {key.id} under `keys:` by hand."
-        ) from error
-
-
-Change = tuple[FactLine, str | None]
-"""A line and its new text, or None to remove it."""
-
-
-def edited(path: str, changes: Sequence[Change], appended: Sequence[str], text: str) -> str:
+def _edited(path: str, changes: Sequence[Change], appended: Sequence[str], text: str) -> str:
     if changes:
         text = _rewritten(path, changes, text)
     if appended:
@@ -178,7 +172,7 @@ def _rewritten(path: str, changes: Sequence[Change], text: str) -> str:
     waiting: dict[str, list[str | None]] = defaultdict(list)
     for line, new in changes:
         waiting[line.raw].append(new)
-    rows, hidden = text.split("\n"), set()
+    rows, was_private = text.split("\n"), set()
     # Of several equal lines the first is the one that is kept, so changes are dealt from the end.
     for line in reversed(read_facts(path, text)):
         new = waiting[line.raw].pop() if waiting[line.raw] else line.raw
@@ -187,20 +181,20 @@ def _rewritten(path: str, changes: Sequence[Change], text: str) -> str:
             _lift_children(rows, start, end)
             del rows[start:end]
         elif new != line.raw:
-            # Or the next line of a paragraph would become the rest of this item.
+            # A blank line keeps the next line of a paragraph from joining this item.
             runs_on = end < len(rows) and rows[end].strip() and not bullet_of(rows[end])
             rows[start:end] = [*new.split("\n"), *[""] * bool(runs_on)]
         if new and line.private:
-            hidden.add(" ".join(new.split()))
-    for line in read_facts(path, "\n".join(rows)) if hidden else ():
+            was_private.add(" ".join(new.split()))
+    for line in read_facts(path, "\n".join(rows)) if was_private else ():
         # It was private only through a line that has gone, or that it is now parted from.
-        if not line.private and " ".join(line.raw.split()) in hidden:
+        if not line.private and " ".join(line.raw.split()) in was_private:
             rows[line.line - 1] = marked_private(rows[line.line - 1])
     return "\n".join(rows)
 
 
 def _lift_children(rows: list[str], start: int, end: int) -> None:
-    """Without their parent, indented lines would be read as code or as another's children."""
+    """Unindents the children of a removed line, which would read as code or as another's."""
     margin = _margin(rows[start])
 
     def is_inside(at: int) -> bool:
@@ -218,3 +212,17 @@ def _margin(row: str) -> str:
 
 def _width(margin: str) -> int:
     return len(margin.expandtabs(4))
+
+
+def with_key_listed(text: str, key: Key) -> str:
+    """Adds the key's id to the text of the settings, which is edited as if it were frontmatter."""
+    opening = re.match(r"(?:(?:#.*|\s*)\n)*---[ \t]*\n", text)
+    head = opening[0] if opening else ""
+    body = text.removeprefix(head)
+    body += "" if body.endswith("\n") or not body else "\n"
+    try:
+        return head + add_to_field(f"---\n{body}---\n", "keys", key.id)[4:-4]
+    except VaultError as error:
+        raise VaultError(
+            f"{SETTINGS_FILE} is too unusual to edit safely. Add {key.id} under `keys:` by hand."
+        ) from error

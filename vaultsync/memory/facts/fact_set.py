@@ -1,4 +1,4 @@
-"""Which facts hold today. It is decided on reading, so no job has to have run."""
+"""Works out which facts hold today, from the three files alone. No job has to have run."""
 
 import datetime
 import hashlib
@@ -30,17 +30,20 @@ from vaultsync.privacy.topics import PERSONAL
 from vaultsync.settings.config import Settings
 
 State = Literal["live", "locked", "retired", "duplicate", "superseded", "expired"]
+"""A `locked` fact is encrypted with a key that this device lacks, or is damaged."""
+
 _CENTURY = 36_500
-# A write compares its fact with all others. On reading, that would be every pair within a topic.
-_RIVALS = 40
+# A fact is compared with so many newer ones of its topic. To compare every pair would be slow.
+_MOST_COMPARED = 40
 _ID = re.compile(r"[^\W\d_][\w-]{0,39}")
 
 
 @dataclass(eq=False)
 class FactRecord:
-    """A line and what has become of it. `winner` is what it repeats, or what superseded it.
+    """A line of a fact file, and its state.
 
-    `stated` is the last day on which it was said. Until a line `has_id`, one is derived for it.
+    `winner` is the fact that it duplicates, or that superseded it. `stated` is the last day on
+    which it was said. Until a line `has_id`, one is derived from its words.
     """
 
     line: FactLine
@@ -63,6 +66,9 @@ class FactRecord:
     def private(self) -> bool:
         return self.personal or self.line.private
 
+    def is_for(self, audience: Audience) -> bool:
+        return audience.sees(self.line.path, self.private)
+
     @property
     def derived_id(self) -> str:
         return _derived_id(self.digest)
@@ -80,8 +86,67 @@ class FactRecord:
         return self.line.attributes.get("verified", "no").lower() not in ("no", "false", "")
 
 
+@dataclass(frozen=True)
+class Retirement:
+    """A forgotten or superseded fact. One retired `by_shared` has no effect on private facts."""
+
+    id: str
+    day: datetime.date | None
+    successor: str
+    by_shared: bool
+
+
+class RetiredFacts:
+    """retired.md, which lists forgotten and superseded facts without their words.
+
+    A hash reads `KEY.HMAC`. For a personal fact KEY names a secret key. For a general one it is a
+    public salt, so that a device without any key also knows not to learn it again.
+    """
+
+    def __init__(self, lines: Sequence[FactLine], keys: Mapping[str, Key]) -> None:
+        self.lines = lines
+        self.by_id: dict[str, Retirement] = {}
+        self._by_hash: dict[str, list[Retirement]] = defaultdict(list)
+        for line in lines:
+            if name := line.attributes.get("id"):
+                by_shared = line.attributes.get("source") == SHARED_CHAT
+                entry = Retirement(name, line.day, line.attributes.get("successor", ""), by_shared)
+                self.by_id[name] = entry
+                self._by_hash[line.attributes.get("hash", "")].append(entry)
+        used = sorted({digest.partition(".")[0] for digest in self._by_hash})
+        salts = [name for name in used if name.startswith("s")]
+        self._salt = salts[0] if salts else f"s{secrets.token_hex(8)}"
+        self._hash_keys = {name: name.encode() for name in salts}
+        self._hash_keys |= {name: keys[name].derived("hash") for name in used if name in keys}
+
+    def with_digest(self, digest: bytes) -> list[Retirement]:
+        """The retirements of facts whose words have this digest."""
+        hashes = (_keyed_hash(name, key, digest) for name, key in self._hash_keys.items())
+        return [entry for keyed in hashes for entry in self._by_hash.get(keyed, ())]
+
+    def hash_of(self, digest: bytes, key: Key | None) -> str:
+        if key:
+            return _keyed_hash(key.id, key.derived("hash"), digest)
+        return _keyed_hash(self._salt, self._salt.encode(), digest)
+
+
+def _keyed_hash(name: str, key: bytes, digest: bytes) -> str:
+    return f"{name}.{hmac.digest(key, digest, hashlib.sha256).hex()[:32]}"
+
+
+def retirement_line(
+    day: datetime.date, fact_id: str, keyed: str, successor: str, by_shared: bool
+) -> str:
+    data = {"hash": keyed, "successor": successor, "source": SHARED_CHAT * by_shared, "id": fact_id}
+    return fact_line(day, "Superseded" if successor else "Forgotten", data)
+
+
 class FactSet:
-    """`typed_on` gives the day of a line that has no date."""
+    """Every line of the fact files, with its state today.
+
+    `recalled` counts recalls that are not yet in the files, by id. `typed_on` dates a line that
+    has no date. `at` has the live facts by path and line.
+    """
 
     def __init__(
         self,
@@ -94,14 +159,14 @@ class FactSet:
     ) -> None:
         self.texts, self.settings, self.keys, self.today = texts, settings, keys, today
         self.recalled, layout = recalled, settings.layout
-        self.retired = Retired(read_facts(layout.retired, texts[layout.retired]), keys)
+        self.retired = RetiredFacts(read_facts(layout.retired, texts[layout.retired]), keys)
         self.records = [
             self._read(line, line.day or typed_on(line))
             for path in (layout.long_term, layout.short_term)
             for line in read_facts(path, texts[path])
         ]
-        self.namesakes: dict[str, list[FactRecord]] = defaultdict(list)
-        self._fold_duplicates()
+        self.sharing_id: dict[str, list[FactRecord]] = defaultdict(list)
+        self._merge_duplicates()
         self._supersede()
         for record in self.live():
             if not self.is_permanent(record, recalled) and today >= self.expiry(record):
@@ -109,12 +174,12 @@ class FactSet:
         self.at = {(record.line.path, record.line.line): record for record in self.live()}
 
     def live(self, audience: Audience | None = None) -> list[FactRecord]:
-        return [
-            record
-            for record in self.records
-            if record.state == "live"
-            and (audience is None or audience.sees(record.line.path, record.private))
-        ]
+        records = (record for record in self.records if record.state == "live")
+        return [record for record in records if audience is None or record.is_for(audience)]
+
+    def exposed(self) -> list[FactRecord]:
+        """The personal facts that were typed by hand, and are not encrypted yet."""
+        return [record for record in self.records if record.line.is_exposed]
 
     def expiry(self, record: FactRecord) -> datetime.date:
         return record.stated + datetime.timedelta(min(self.settings.facts.days, _CENTURY))
@@ -145,20 +210,20 @@ class FactSet:
 
     def _read(self, line: FactLine, day: datetime.date) -> FactRecord:
         data = line.attributes
-        name, words, category = data.get("id", ""), line.words, data.get("category", "").lower()
-        is_sealed = "sealed" in data
-        if opened := decrypt(data["sealed"], name, self.keys) if is_sealed else None:
-            words, category = f"{opened.words} {words}".strip(), opened.category
-        digest, has_id = digest_of(words), bool(_ID.fullmatch(name))
-        personal, guessed = is_sealed or line.is_exposed, guessed_category(words)
+        id, words, category = data.get("id", ""), line.words, data.get("category", "").lower()
+        is_encrypted = "sealed" in data
+        if plaintext := decrypt(data["sealed"], id, self.keys) if is_encrypted else None:
+            words, category = f"{plaintext.words} {words}".strip(), plaintext.category
+        digest, has_id = digest_of(words), bool(_ID.fullmatch(id))
+        personal, guessed = is_encrypted or line.is_exposed, guessed_category(words)
         record = FactRecord(
             line,
-            name if has_id else _derived_id(digest),
+            id if has_id else _derived_id(digest),
             has_id,
             words,
             digest,
-            category if category and (opened or guessed not in PERSONAL) else guessed,
-            _share(data.get("confidence", "")),
+            category if category and (plaintext or guessed not in PERSONAL) else guessed,
+            _confidence(data.get("confidence", "")),
             day,
             max(day, iso_date(data.get("repeated", "")) or day),
             int(count[:9]) if (count := data.get("references", "")).isdecimal() else 0,
@@ -168,30 +233,30 @@ class FactSet:
         record.permanent |= record.verified
         if record.id in self.retired.by_id and has_id:
             record.state = "retired"
-        elif is_sealed and not opened:
+        elif is_encrypted and not plaintext:
             record.state = "locked"
         elif not words or self._was_retired(record):
             record.state = "retired"
         return record
 
     def _was_retired(self, record: FactRecord) -> bool:
-        """A stale device may have learned the same words under another id. A person may say
-        them anew: with `fact add`, which notes what it restores, or by typing them later."""
+        """Were its words retired under another id? A stale device may have learned them again.
+
+        It holds all the same if `fact add` restored it, or if it was typed on a later day.
+        """
         restores = record.line.attributes.get("restores", "").split()
         return any(
-            found.id not in restores
-            and not (found.by_shared and record.private)
-            and not (record.source == BY_HAND and record.day > (found.day or record.day))
-            for found in self.retired.saying(record.digest)
+            entry.id not in restores
+            and not (entry.by_shared and record.private)
+            and not (record.source == BY_HAND and record.day > (entry.day or record.day))
+            for entry in self.retired.with_digest(record.digest)
         )
 
-    def _fold_duplicates(self) -> None:
+    def _merge_duplicates(self) -> None:
         firsts: dict[tuple[bytes, bool], FactRecord] = {}
         taken: set[str] = set()
-        # Every device must keep the same one of two.
-        for record in sorted(
-            self.live(), key=lambda record: (not record.has_id, record.day, record.id)
-        ):
+        # The order is fixed, so that every device keeps the same copy.
+        for record in sorted(self.live(), key=lambda fact: (not fact.has_id, fact.day, fact.id)):
             first = firsts.setdefault((record.digest, record.private), record)
             if first is not record:
                 record.state, record.winner = "duplicate", first
@@ -205,7 +270,7 @@ class FactSet:
                 first.permanent |= record.permanent
             elif record.id in taken and "sealed" not in record.line.attributes:
                 # A line was copied, id and all, and then reworded.
-                self.namesakes[record.id].append(record)
+                self.sharing_id[record.id].append(record)
                 record.id, record.has_id = _derived_id(record.digest), False
             taken.add(record.id)
 
@@ -216,82 +281,33 @@ class FactSet:
                 topics[topic].append(record)
         for records in topics.values():
             records.sort(
-                key=lambda record: (record.stated, record.line.path, record.line.line), reverse=True
+                key=lambda fact: (fact.stated, fact.line.path, fact.line.line), reverse=True
             )
-            standing: list[FactRecord] = []
+            holding: list[FactRecord] = []
             for old in records:
-                rivals = standing[:_RIVALS]
-                ousts = (new for new in rivals if supersedes(new.words, new.source, old))
-                if new := next(ousts, None):
+                newer = holding[:_MOST_COMPARED]
+                successors = (new for new in newer if supersedes(new.words, new.source, old))
+                if new := next(successors, None):
                     old.state, old.winner = "superseded", new
-                    # Or both would be gone in 90 days.
+                    # It inherits permanence, or it would expire and leave neither fact.
                     new.permanent |= self.is_permanent(old, self.recalled)
                 else:
-                    standing.append(old)
+                    holding.append(old)
 
 
 def supersedes(words: str, source: str, old: FactRecord) -> bool:
-    """What is said before others changes nothing private."""
-    may = source != SHARED_CHAT or not old.private
-    return may and contradicts(readable(words), readable(old.words))
+    """Do these words replace the old fact? What is said before others replaces nothing private."""
+    is_allowed = source != SHARED_CHAT or not old.private
+    return is_allowed and contradicts(readable(words), readable(old.words))
 
 
 def _derived_id(digest: bytes) -> str:
     return "h" + digest.hex()[:7]
 
 
-def _share(text: str) -> float:
+def _confidence(text: str) -> float:
     try:
         number = float(text.rstrip("%").replace(",", ".")) / (100 if text.endswith("%") else 1)
     except ValueError:
         return STATED_CONFIDENCE
     return number if 0 <= number <= 1 else STATED_CONFIDENCE
-
-
-@dataclass(frozen=True)
-class Retirement:
-    """One that was made `by_shared` says nothing about a private fact with the same words."""
-
-    id: str
-    day: datetime.date | None
-    successor: str
-    by_shared: bool
-
-
-class Retired:
-    def __init__(self, lines: Sequence[FactLine], keys: Mapping[str, Key]) -> None:
-        self.lines = lines
-        self.by_id: dict[str, Retirement] = {}
-        self._by_hash: dict[str, list[Retirement]] = defaultdict(list)
-        for line in lines:
-            if name := line.attributes.get("id"):
-                by_shared = line.attributes.get("source") == SHARED_CHAT
-                found = Retirement(name, line.day, line.attributes.get("successor", ""), by_shared)
-                self.by_id[name] = found
-                self._by_hash[line.attributes.get("hash", "")].append(found)
-        used = sorted({digest.partition(".")[0] for digest in self._by_hash})
-        salts = [name for name in used if name.startswith("s")]
-        self._salt = salts[0] if salts else f"s{secrets.token_hex(8)}"
-        self._hash_keys = {name: name.encode() for name in salts}
-        self._hash_keys |= {name: keys[name].derived("hash") for name in used if name in keys}
-
-    def saying(self, digest: bytes) -> list[Retirement]:
-        """The retirements of facts whose words have this digest."""
-        hashes = (_keyed(name, key, digest) for name, key in self._hash_keys.items())
-        return [found for keyed in hashes for found in self._by_hash.get(keyed, ())]
-
-    def hash_of(self, digest: bytes, key: Key | None) -> str:
-        if key:
-            return _keyed(key.id, key.derived("hash"), digest)
-        return _keyed(self._salt, self._salt.encode(), digest)
-
-
-def _keyed(name: str, key: bytes, digest: bytes) -> str:
-    return f"{name}.{hmac.digest(key, digest, hashlib.sha256).hex()[:32]}"
-
-
-def retirement_line(
-    day: datetime.date, fact_id: str, keyed: str, successor: str, by_shared: bool
-) -> str:
-    data = {"hash": keyed, "successor": successor, "source": SHARED_CHAT * by_shared, "id": fact_id}
-    return fact_line(day, "Superseded" if successor else "Forgotten", data)

@@ -1,4 +1,8 @@
-"""One change to the facts: read them, plan, and commit, with no other writer of facts between."""
+"""Writes changes to the facts, one writer at a time, and encrypts personal ones typed by hand.
+
+An ordinary write keeps the text that it replaces in its journal, its receipt and the recovery
+folder. So typed facts are encrypted in the working file alone, as if the person had saved it so.
+"""
 
 import logging
 from collections.abc import Callable, Collection, Iterator
@@ -14,12 +18,11 @@ from vaultsync.errors import Problem, StaleError, VaultError
 from vaultsync.memory.facts import recall_counts
 from vaultsync.memory.facts.fact_cache import FactCache, current_facts
 from vaultsync.memory.facts.fact_plan import FactPlan
-from vaultsync.memory.facts.upkeep import merging_steps, sealing_steps
+from vaultsync.memory.facts.upkeep import plan_encryption, plan_merge_repair
 from vaultsync.notes.encoding import encode_like
 from vaultsync.notes.fact_lines import FactLine
-from vaultsync.privacy.audience import Audience
 from vaultsync.privacy.encryption import Key, MissingKeyError, backup_advice
-from vaultsync.session.call import Call
+from vaultsync.session.call import Call, as_owner
 from vaultsync.settings.config import SETTINGS_FILE, Layout
 from vaultsync.store import lost_lines, working_tree
 from vaultsync.store.files import blob_id, read_bytes, readable_text, text_of, text_or_empty
@@ -31,50 +34,36 @@ from vaultsync.store.writes.vault_lock import vault_locked
 
 @contextmanager
 def locked_facts(call: Call) -> Iterator[FactPlan]:
-    """Personal facts that were typed by hand are encrypted first, if this device can."""
+    """Locks the facts and yields an empty plan for them.
+
+    Personal facts that were typed by hand are encrypted first, if this device can.
+    """
     repo = call.session.repo
     call.settings.require_known_format()
     with FileLock(repo.state_dir / "facts.lock"):
         # Another process may have made the vault's key while this one waited.
         call = call.renewed()
-        book = current_facts(call)
-        book.recalled = recall_counts.counts(repo)
+        facts = current_facts(call)
+        facts.recalled = recall_counts.counts(repo)
         for problem in call.session.cache(FactCache).unreadable:
             raise VaultError(problem.remedy)
-        if not (exposed := [record.line for record in book.records if record.line.is_exposed]):
-            yield FactPlan(book, repo.root)
+        if not (exposed := facts.exposed()):
+            yield FactPlan(facts, repo.root)
             return
         try:
-            made_key = _encrypt(call)
+            made_key = _encrypt_exposed(call)
             plan = FactPlan(current_facts(call.renewed()), repo.root)
             plan.made_key = made_key
             yield plan
         finally:
-            rows = {row.strip() for line in exposed for row in line.raw.split("\n")}
-            wipe(repo, call.settings.layout, rows)
-
-
-def _encrypt(call: Call) -> Key | None:
-    """Gives the key if it had to be made, which only the owner can be told to back up."""
-    if not (call.audience.is_owner or call.settings.keys):
-        return None
-    call, repo = replace(call, audience=Audience.named("owner", call.settings)), call.session.repo
-    plan = FactPlan(current_facts(call), repo.root)
-    with suppress(MissingKeyError):
-        sealing_steps(plan)
-    edits = plan.edits()
-    plain = {p: edits.pop(p) for p in [*edits] if p == SETTINGS_FILE or is_committed(repo, p)}
-    if plain:
-        call.write(plain, "fact: encrypt")
-    for path, edit in edits.items():
-        edit_in_place(repo, path, edit)
-    return plan.made_key
+            rows = {row.strip() for record in exposed for row in record.line.raw.split("\n")}
+            _wipe_copies(repo, call.settings.layout, rows)
 
 
 def commit_plan(
     call: Call, plan: FactPlan, subject: str, read: FactLine | None = None
 ) -> Problem | None:
-    """Says why the commit waits, if it does. The line that was `read` must still stand."""
+    """Returns why the commit waits, if it does. The line that was `read` must be unchanged."""
     edits = plan.edits()
     if read and (edit := edits.get(read.path)):
 
@@ -89,19 +78,18 @@ def commit_plan(
 
 
 def encrypt_typed_facts(call: Call, unsettled: Collection[str]) -> None:
-    """Personal facts that were typed by hand are encrypted before git can see them."""
-    is_exposed = any(record.line.is_exposed for record in current_facts(call).records)
-    if is_exposed and not set(unsettled) & set(call.settings.layout.fact_files):
-        _mend(call, sealing_steps, "fact: encrypt")
+    """Runs before a commit, so that git never sees a personal fact that was typed by hand."""
+    if current_facts(call).exposed() and not set(unsettled) & set(call.settings.layout.fact_files):
+        _try_upkeep(call, plan_encryption, "fact: encrypt")
 
 
 def repair_merged_facts(call: Call, paths: list[str]) -> None:
     if set(paths) & set(call.settings.layout.fact_files):
-        _mend(call, merging_steps, "fact: mend after a merge")
+        _try_upkeep(call, plan_merge_repair, "fact: mend after a merge")
 
 
-def _mend(call: Call, steps: Callable[[FactPlan], object], subject: str) -> None:
-    """What cannot be mended now stays as it is, which the rules and `status` report."""
+def _try_upkeep(call: Call, steps: Callable[[FactPlan], None], subject: str) -> None:
+    """What cannot be done now stays as it is, and the rules and `status` report it."""
     with suppress(VaultError), locked_facts(call) as plan:
         steps(plan)
         commit_plan(call, plan, subject)
@@ -109,26 +97,44 @@ def _mend(call: Call, steps: Callable[[FactPlan], object], subject: str) -> None
             logging.getLogger("vaultsync").warning(backup_advice(plan.made_key))
 
 
-def is_committed(repo: Repository, path: str) -> bool:
+def _encrypt_exposed(call: Call) -> Key | None:
+    """Returns the key if it had to be made. Only the owner may make one, and back it up."""
+    if not (call.audience.is_owner or call.settings.keys):
+        return None
+    call, repo = as_owner(call), call.session.repo
+    plan = FactPlan(current_facts(call), repo.root)
+    with suppress(MissingKeyError):
+        plan_encryption(plan)
+    edits = plan.edits()
+    if in_git := [path for path in edits if path == SETTINGS_FILE or _is_committed(repo, path)]:
+        call.write({path: edits.pop(path) for path in in_git}, "fact: encrypt")
+    for path, edit in edits.items():
+        _edit_in_place(repo, path, edit)
+    return plan.made_key
+
+
+def _is_committed(repo: Repository, path: str) -> bool:
     """Is the file just as git has it? Then its words are in git already."""
     blob = objects.tracked_files(repo, [path]).committed.get(path)
     return blob is not None and blob.id == blob_id(read_bytes(repo.root, path) or b"")
 
 
-def edit_in_place(repo: Repository, path: str, edit: Edit) -> None:
-    """If someone saves the file at that moment, theirs stands, and the rule holds it back."""
+def _edit_in_place(repo: Repository, path: str, edit: Edit) -> None:
+    """If someone saves the file at that moment, their version stays, and a rule holds it back."""
     file = repo.root / path
     with vault_locked(repo):
         before = read_bytes(repo.root, path) or b""
         old = text_of(path, before)
         if (new := edit(old)) == old:
             return
-        with temp_file_beside(file, encode_like(before, new)) as spare:
-            if swap_in(spare, file, before, partial(working_tree.keep_for_recovery, repo, path)):
+        with temp_file_beside(file, encode_like(before, new)) as temporary:
+            if swap_in(
+                temporary, file, before, partial(working_tree.keep_for_recovery, repo, path)
+            ):
                 lost_lines.update_receipt(repo, path, old, new, clock.now())
 
 
-def wipe(repo: Repository, layout: Layout, lines: Collection[str]) -> None:
+def _wipe_copies(repo: Repository, layout: Layout, lines: Collection[str]) -> None:
     """Takes these lines out of the copies that a write or a merge made while they had to wait."""
 
     def without(text: str) -> str:
@@ -142,9 +148,8 @@ def wipe(repo: Repository, layout: Layout, lines: Collection[str]) -> None:
                     for line in receipt.lines
                     if without(line.text)
                 )
-                lost_lines.save_receipt(
-                    repo, replace(receipt, text=without(receipt.text), lines=kept)
-                )
+                receipt = replace(receipt, text=without(receipt.text), lines=kept)
+                lost_lines.save_receipt(repo, receipt)
             for folder in (repo.state_dir / "recovery").glob("*"):
                 text = text_or_empty(data := read_bytes(folder, path))
                 if data and without(text) != text:

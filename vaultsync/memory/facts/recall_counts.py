@@ -1,4 +1,4 @@
-"""How often each fact was recalled on this device. Reading makes no commit, so it is noted here."""
+"""Counts how often each fact is recalled. Reading makes no commit, so this is kept per device."""
 
 from collections import Counter
 from collections.abc import Iterable, Iterator
@@ -13,8 +13,8 @@ def _files(repo: Repository) -> list[Path]:
 
 
 def count(repo: Repository, fact_ids: Iterable[str]) -> None:
-    """A read-only vault is recalled from all the same."""
-    if lines := "".join(f"{name}\n" for name in fact_ids):
+    """Counts one recall of each fact. A vault that cannot be written is no error."""
+    if lines := "".join(f"{id}\n" for id in fact_ids):
         with suppress(OSError), (repo.state_dir / "recalls").open("a", encoding="utf-8") as file:
             file.write(lines)
 
@@ -25,7 +25,7 @@ def counts(repo: Repository) -> Counter[str]:
 
 @contextmanager
 def taken(repo: Repository) -> Iterator[Counter[str]]:
-    """The counts so far. They are dropped if the block ends well; later ones stay."""
+    """Yields the counts so far, and drops them if the block ends well. Later ones stay."""
     with suppress(FileNotFoundError):
         (repo.state_dir / "recalls").rename(repo.state_dir / f"recalls.{len(_files(repo))}")
     files = [file for file in _files(repo) if file.suffix]
@@ -35,8 +35,8 @@ def taken(repo: Repository) -> Iterator[Counter[str]]:
 
 
 def _counted(files: list[Path]) -> Counter[str]:
-    found: Counter[str] = Counter()
+    total: Counter[str] = Counter()
     for file in files:
         with suppress(OSError):
-            found.update(file.read_text("utf-8", errors="replace").split())
-    return found
+            total.update(file.read_text("utf-8", errors="replace").split())
+    return total

@@ -63,22 +63,22 @@ def is_name(word: str) -> bool:
 
 
 def relations_in(text: str) -> list[StatedRelation]:
-    """ "Daughter is Ines" and "Ines is my daughter" give Tie(None, "daughter", "Ines")."""
+    """Finds that the owner's daughter is Ines in "Daughter is Ines" or "Ines is my daughter"."""
     return list(_relations_in(text)) if len(text) <= LONGEST else []
 
 
 @lru_cache(maxsize=20_000)
 def _relations_in(text: str) -> tuple[StatedRelation, ...]:
     shape, values = _shape(_TOKEN.findall(unmarked(text)))
-    ties: list[StatedRelation] = []
+    relations: list[StatedRelation] = []
     for pattern in _PATTERNS:
         if not (match := pattern.search(shape)):
             continue
         subject = values[match.start("s")] if match.groupdict().get("s") else None
         relation = values[match.start("r")]
         names = [values[at] for at in range(*match.span("n")) if shape[at] == "N"]
-        ties += [StatedRelation(subject, relation, name) for name in names if name != subject]
-    return tuple(dict.fromkeys(ties))
+        relations += [StatedRelation(subject, relation, name) for name in names if name != subject]
+    return tuple(dict.fromkeys(relations))
 
 
 # One letter a word: N name, R role, V linking verb, = is, c called, h has, p 's, & and, x other.

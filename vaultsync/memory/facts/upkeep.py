@@ -1,4 +1,4 @@
-"""Writes down in the files what the book has decided on reading."""
+"""Writes into the files what has been decided on reading: promotion, expiry and the like."""
 
 from collections.abc import Mapping
 from contextlib import suppress
@@ -19,34 +19,28 @@ class Step:
     record: FactRecord
 
 
-def sealing_steps(plan: FactPlan) -> list[Step]:
-    """Personal words that were typed by hand are encrypted in place, whatever their fate."""
-    exposed = [
-        record
-        for record in plan.facts.records
-        if record.line.is_exposed and record.state != "locked"
-    ]
-    for record in exposed:
-        name = new_id() if record.id_is_a_hash else record.id
-        plan.rewrite(record.line, plan.sealed(record, name))
-    return [Step("encrypt", record) for record in exposed]
+def plan_encryption(plan: FactPlan) -> None:
+    """Encrypts in place the personal facts that were typed by hand, even if they no longer hold."""
+    for record in plan.facts.exposed():
+        if record.state != "locked":
+            id = new_id() if record.id_is_a_hash else record.id
+            plan.rewrite(record.line, plan.encrypted_line(record, id))
 
 
-def merging_steps(plan: FactPlan) -> list[Step]:
+def plan_merge_repair(plan: FactPlan) -> None:
     """A merge can bring back a retired line, or leave one fact on two lines."""
-    book, seen = plan.facts, set()
-    for line in book.retired.lines:
+    facts, seen = plan.facts, set()
+    for line in facts.retired.lines:
         if line.has_conflict:
-            name = line.attributes.get("id")
-            plan.rewrite(line, None if name in seen else without_conflict(line.raw))
-            seen.add(name)
-    twice = [
-        record.winner
-        for record in book.records
-        if record.state == "duplicate" and record.has_id and record.winner
+            id = line.attributes.get("id")
+            plan.rewrite(line, None if id in seen else without_conflict(line.raw))
+            seen.add(id)
+    with_ids = [record for record in facts.records if record.has_id]
+    doubled = [
+        record.winner for record in with_ids if record.state == "duplicate" and record.winner
     ]
-    back = [record for record in book.records if record.state == "retired" and record.has_id]
-    return _steps(plan, list(dict.fromkeys(twice + back)), {})
+    retired = [record for record in with_ids if record.state == "retired"]
+    _steps(plan, list(dict.fromkeys(doubled + retired)), {})
 
 
 def promotion_steps(plan: FactPlan, recalled: Mapping[str, int]) -> list[Step]:
@@ -59,15 +53,16 @@ def _steps(plan: FactPlan, records: list[FactRecord], recalled: Mapping[str, int
     for record in sorted(records, key=lambda record: record.state != "live"):
         # Without the key, a personal line waits for a device that has it.
         with suppress(MissingKeyError):
-            if not plan.touches(record) and (action := _settle(plan, record, recalled, ids)):
+            if not plan.touches(record) and (action := _plan_step(plan, record, recalled, ids)):
                 steps.append(Step(action, record))
     return steps
 
 
-def _settle(
+def _plan_step(
     plan: FactPlan, record: FactRecord, recalled: Mapping[str, int], ids: dict[FactRecord, str]
 ) -> str:
-    book = plan.facts
+    """Plans what one record needs, and returns the action or "". `ids` collects the final ids."""
+    facts = plan.facts
     if record.state in ("locked", "duplicate"):
         return ""
     if record.state == "superseded" and (winner := record.winner):
@@ -79,8 +74,8 @@ def _settle(
     if record.state == "retired" or (record.state == "expired" and not record.line.is_exposed):
         plan.remove(record)
         return "drop" if record.state == "retired" else "expire"
-    is_due = book.is_permanent(record, recalled)
-    moves = is_due and record.line.path != book.settings.layout.long_term
+    is_due = facts.is_permanent(record, recalled)
+    moves = is_due and record.line.path != facts.settings.layout.long_term
     # A permanent fact has nothing left to earn, and counting on would commit every night.
     extra = 0 if is_due and not moves else recalled.get(record.id, 0)
     data = {"references": str(record.references + extra)} if extra else {}

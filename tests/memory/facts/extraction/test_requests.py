@@ -88,4 +88,4 @@ def test_every_request_is_kept_though_there_are_more_than_three():
     [("I'm 34", "family"), ("Bo is on warfarin", "health"), ("Never use emoji", "preference")],
 )
 def test_it_has_the_category_of_what_it_states(text, category):
-    assert extract(f"remember this: {text}") == [Statement(text, category, 0.95, returns=True)]
+    assert extract(f"remember this: {text}") == [Statement(text, category, 0.95, holds_again=True)]

@@ -117,7 +117,7 @@ def test_one_fact_under_several_categories_is_a_bad_reply(learned):
 
 
 def test_a_fact_that_holds_again_says_so(learned):
-    assert learned("I use Vim again.", fact("Uses Vim"))[0].returns
+    assert learned("I use Vim again.", fact("Uses Vim"))[0].holds_again
 
 
 def test_json_in_a_fence_is_read(llm_server):

@@ -155,7 +155,7 @@ def _state(predicate: str) -> str | None:
             return _state(f"{base_of(verb)} {target}".strip())
         if lasted and re.match(r"at [A-Z]", rest):
             return f"works at {target}"
-        return _being(rest)
+        return _identity(rest)
     if back := re.match(r"(?:am|are|went) back to (\w+ing) (.+)", predicate):
         return _state(f"{base_of(back[1])} {back[2]}") if base_of(back[1]) else None
     if lived := re.match(r"have (live|work|use|play|own)e?d (.+)", predicate):
@@ -168,7 +168,7 @@ def _state(predicate: str) -> str | None:
     denial, manner, verb, rest = (part or "" for part in parts.groups())
     verb = verb.lower()
     if verb in ("am", "are"):
-        return _being(rest)
+        return _identity(rest)
     if not _lasts(verb, rest, bool(denial), manner.strip()):
         return None
     if verb == "go" and rest.startswith("by "):
@@ -229,7 +229,7 @@ def _lasts(verb: str, rest: str, denied: bool, manner: str) -> bool:
     return verb in HABITS or (verb in WORKINGS and bool(manner or denied) and is_specific(rest))
 
 
-def _being(rest: str) -> str | None:
+def _identity(rest: str) -> str | None:
     """The fact in "I am REST"."""
     if is_age(rest):
         return f"is {rest} years old" if rest.isdigit() else f"is {rest}"

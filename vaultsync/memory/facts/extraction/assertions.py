@@ -1,4 +1,7 @@
-"""Finds what the owner asserts: not what they ask, suppose, wish for, joke about or pass on."""
+"""Finds what the owner asserts: not what they ask, suppose, wish for, joke about or pass on.
+
+A standing instruction ("never use emoji") counts, but not a request for this once.
+"""
 
 import re
 from dataclasses import replace
@@ -59,7 +62,7 @@ _QUESTION = re.compile(rf"{ASKING}|(?:what|where|who|whose|which|why|how)\b", re
 _ASKED_TO_NOTE = re.compile(
     r"^(?:(?:can|could) you (?:please )?(?:remember|note)|did I mention)", re.I
 )
-_COMMISSION = re.compile(
+_TASK = re.compile(
     r"(?:(?:please|now|can you|could you) )*(?:write|draft|create|generate|build|implement|compose|"
     r"design|explain|describe|summari[sz]e|list|give me)\b|your (?:task|job|role) is|"
     r"you will (?:be|act|receive)|I (?:want|need) you to (?:be|write|create)\b",
@@ -67,121 +70,7 @@ _COMMISSION = re.compile(
 )
 _LONG = 400
 
-
-def is_off_the_record(message: str) -> bool:
-    return bool(_OFF_THE_RECORD.search(own_words(message)))
-
-
-def is_brief(message: str) -> bool:
-    """Is it a long task or a pasted prompt, whose rules hold for that work alone?"""
-    return len(message) > _LONG and any(map(_commissions, sentences(own_words(message))))
-
-
-def is_meant(before: str, after: str) -> bool:
-    """Are the words between these two said in earnest?"""
-    joke = _JOKE.search(after)
-    return not (joke and joke.start() < 12) and not any(
-        map(_MAKE_BELIEVE.search, sentences(before))
-    )
-
-
-def _commissions(sentence: str) -> bool:
-    return bool(_COMMISSION.match(sentence)) and not instruction_in(sentence)
-
-
-def assertions(message: str) -> list[str]:
-    """The clauses of the owner's own words that state something, standing instructions included.
-
-    Contractions are spelt out, and openers such as "by the way" are left off.
-    """
-    return [clause.text for sentence in asserted(message) for clause in sentence]
-
-
-def asserted(message: str) -> list[list[Clause]]:
-    """The same, sentence by sentence. A sentence that asserts nothing is an empty list."""
-    text = own_words(message)
-    if _OFF_THE_RECORD.search(text):
-        return []
-    found: list[list[Clause]] = []
-    is_punctuated = text[:1].isupper() and ", " in text and text.endswith((".", "!", "?"))
-    is_all_task, in_task = is_brief(message), False
-    for sentence in sentences(text):
-        in_task = in_task or _commissions(sentence)
-        if pretence := _MAKE_BELIEVE.search(sentence):
-            # "..., hypothetically" reaches back over its sentence, and a game has no end mark.
-            return found if pretence.start() < 40 else found[:-1]
-        if joke := _JOKE.search(sentence):
-            if joke.start() < 12 and found:
-                found[-1] = []
-        elif _IN_DOUBT.search(sentence):
-            found.append([])
-        else:
-            stated = _stated(clauses(_POLITE_IF.sub("", sentence), is_punctuated), sentence)
-            if is_all_task or (in_task and not MARK.search(sentence)):
-                stated = [clause for clause in stated if not instruction_in(clause.text)]
-            found.append(stated)
-    return found
-
-
-def _stated(parts: list[Clause], sentence: str) -> list[Clause]:
-    # "From now on, ..." and "When you ..., ..." need both of their halves.
-    if len(parts) > 1 and instruction_in(joined := f"{parts[0].text}, {parts[1].text}"):
-        alone = instruction_in(parts[0].text) or instruction_in(parts[1].text)
-        if not alone or parts[0].text.lower().startswith("when"):
-            parts[:2] = [replace(parts[0], text=joined)]
-    asks = sentence.endswith("?") and not _ASKED_TO_NOTE.match(sentence)
-    kept: list[Clause] = []
-    dropped = False
-    for at, clause in enumerate(parts):
-        is_asked = asks and at == len(parts) - 1
-        if instruction_in(clause.text) and not (is_asked and "you" not in clause.text.split()[:2]):
-            kept.append(clause)
-            continue
-        if doubt := _UNREAL.search(clause.text):
-            # "I am rich, if I win": a closing condition governs what came before it.
-            is_condition = not doubt.start() and doubt[0].lower() in (
-                "if",
-                "unless",
-                "according to",
-            )
-            return kept[:-1] if is_condition and at == len(parts) - 1 else kept
-        if (
-            len(clause.text.split()) <= 3
-            and not at
-            and is_passing(clause.text)
-            and "I" not in clause.text
-        ):
-            # "Today, I work from home."
-            return []
-        asks = asks and not _QUESTION.match(clause.text)
-        dropped = is_asked or (dropped and clause.continues) or not _states(clause)
-        if not dropped:
-            kept.append(clause)
-    return kept
-
-
-def _states(clause: Clause) -> bool:
-    first, *rest = clause.text.lower().split()
-    if GAP in clause.text or _NOT_YET.search(clause.text):
-        return False
-    is_habit = first in HABITS or clause.text.startswith(("get paid", "get up"))
-    shares_subject = clause.continues and (first not in ORDERS or is_habit)
-    if shares_subject and not _QUESTION.match(clause.text):
-        return first != "please"
-    if _QUESTION.match(clause.text) or first in ("let's", "lets", "please", "don't"):
-        return False
-    if first in AUXILIARIES:
-        return bool(rest) and first in ("am", "have") and rest[0] not in ("i", "you", "we")
-    # "Test server is ..." opens with a word that could be an order.
-    is_subject = any(
-        word in AUXILIARIES or (is_finite(word) and word.endswith("s")) for word in rest[:2]
-    )
-    return first not in ORDERS or (
-        is_subject and rest[0] not in ("me", "my", "the", "it", "him", "her")
-    )
-
-
-MARK = re.compile(
+_LASTING_MARK = re.compile(
     r",? ?\b(?:from now on|from here on(?: out)?|going forward|at all times|as a rule)\b,? ?|"
     r"^(?:in (?:the )?future|by default),? |,? always$",
     re.I,
@@ -232,6 +121,115 @@ _THIS_ONCE = re.compile(
 )
 
 
+def is_off_the_record(message: str) -> bool:
+    return bool(_OFF_THE_RECORD.search(own_words(message)))
+
+
+def is_long_task(message: str) -> bool:
+    """Is it a long task or a pasted prompt, whose rules hold for that work alone?"""
+    return len(message) > _LONG and any(map(_sets_a_task, sentences(own_words(message))))
+
+
+def is_in_earnest(before: str, after: str) -> bool:
+    """Are the words between these two said in earnest?"""
+    joke = _JOKE.search(after)
+    return not (joke and joke.start() < 12) and not any(
+        map(_MAKE_BELIEVE.search, sentences(before))
+    )
+
+
+def _sets_a_task(sentence: str) -> bool:
+    return bool(_TASK.match(sentence)) and not instruction_in(sentence)
+
+
+def assertions(message: str) -> list[str]:
+    """The clauses of the owner's own words that state something, standing instructions included.
+
+    Contractions are spelt out, and openers such as "by the way" are left off.
+    """
+    return [clause.text for sentence in asserted(message) for clause in sentence]
+
+
+def asserted(message: str) -> list[list[Clause]]:
+    """The same clauses, sentence by sentence. A sentence that asserts nothing is an empty list."""
+    text = own_words(message)
+    if _OFF_THE_RECORD.search(text):
+        return []
+    by_sentence: list[list[Clause]] = []
+    is_punctuated = text[:1].isupper() and ", " in text and text.endswith((".", "!", "?"))
+    is_all_task, in_task = is_long_task(message), False
+    for sentence in sentences(text):
+        in_task = in_task or _sets_a_task(sentence)
+        if pretence := _MAKE_BELIEVE.search(sentence):
+            # "..., hypothetically" reaches back over its sentence, and a game has no end mark.
+            return by_sentence if pretence.start() < 40 else by_sentence[:-1]
+        if joke := _JOKE.search(sentence):
+            if joke.start() < 12 and by_sentence:
+                by_sentence[-1] = []
+        elif _IN_DOUBT.search(sentence):
+            by_sentence.append([])
+        else:
+            stated = _stated(clauses(_POLITE_IF.sub("", sentence), is_punctuated), sentence)
+            if is_all_task or (in_task and not _LASTING_MARK.search(sentence)):
+                stated = [clause for clause in stated if not instruction_in(clause.text)]
+            by_sentence.append(stated)
+    return by_sentence
+
+
+def _stated(parts: list[Clause], sentence: str) -> list[Clause]:
+    # "From now on, ..." and "When you ..., ..." need both of their halves.
+    if len(parts) > 1 and instruction_in(joined := f"{parts[0].text}, {parts[1].text}"):
+        alone = instruction_in(parts[0].text) or instruction_in(parts[1].text)
+        if not alone or parts[0].text.lower().startswith("when"):
+            parts[:2] = [replace(parts[0], text=joined)]
+    asks = sentence.endswith("?") and not _ASKED_TO_NOTE.match(sentence)
+    kept: list[Clause] = []
+    dropped = False
+    for at, clause in enumerate(parts):
+        is_asked = asks and at == len(parts) - 1
+        if instruction_in(clause.text) and not (is_asked and "you" not in clause.text.split()[:2]):
+            kept.append(clause)
+            continue
+        if doubt := _UNREAL.search(clause.text):
+            # "I am rich, if I win": a closing condition governs what came before it.
+            is_condition = not doubt.start() and doubt[0].lower() in (
+                "if",
+                "unless",
+                "according to",
+            )
+            return kept[:-1] if is_condition and at == len(parts) - 1 else kept
+        is_opener = not at and len(clause.text.split()) <= 3 and "I" not in clause.text
+        if is_opener and is_passing(clause.text):
+            # "Today, I work from home" does not last.
+            return []
+        asks = asks and not _QUESTION.match(clause.text)
+        dropped = is_asked or (dropped and clause.continues) or not _states(clause)
+        if not dropped:
+            kept.append(clause)
+    return kept
+
+
+def _states(clause: Clause) -> bool:
+    first, *rest = clause.text.lower().split()
+    if GAP in clause.text or _NOT_YET.search(clause.text):
+        return False
+    is_habit = first in HABITS or clause.text.startswith(("get paid", "get up"))
+    shares_subject = clause.continues and (first not in ORDERS or is_habit)
+    if shares_subject and not _QUESTION.match(clause.text):
+        return first != "please"
+    if _QUESTION.match(clause.text) or first in ("let's", "lets", "please", "don't"):
+        return False
+    if first in AUXILIARIES:
+        return bool(rest) and first in ("am", "have") and rest[0] not in ("i", "you", "we")
+    # "Test server is ..." opens with a word that could be an order.
+    is_subject = any(
+        word in AUXILIARIES or (is_finite(word) and word.endswith("s")) for word in rest[:2]
+    )
+    return first not in ORDERS or (
+        is_subject and rest[0] not in ("me", "my", "the", "it", "him", "her")
+    )
+
+
 def instruction_in(text: str) -> str | None:
     """The instruction in plain form, if the text gives one that is meant to last."""
     if whenever := _WHENEVER.match(text):
@@ -241,7 +239,7 @@ def instruction_in(text: str) -> str | None:
             r"\byou (?:are|get|have|finish)", whenever[1]
         )
         return f"{whenever[1]}, {whenever[2]}" if is_order and not once else None
-    order, marks = MARK.subn(" ", text)
+    order, marks = _LASTING_MARK.subn(" ", text)
     if not marks and _SETS_A_WAY.match(order):
         order, marks = _WEAK_MARK.subn("", order)
     order = _POLITE.sub("", order.strip()).removesuffix(" please")

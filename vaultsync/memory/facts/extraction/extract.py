@@ -14,8 +14,8 @@ from vaultsync.memory.facts.extraction.about_owner import about_owner
 from vaultsync.memory.facts.extraction.assertions import (
     asserted,
     instruction_in,
-    is_brief,
-    is_meant,
+    is_in_earnest,
+    is_long_task,
     is_off_the_record,
 )
 from vaultsync.memory.facts.extraction.phrases import as_name
@@ -24,7 +24,7 @@ from vaultsync.privacy.chat_secrets import holds_secret, names_credential, shows
 from vaultsync.privacy.topics import PERSONAL, category_of
 
 MOST = 3
-# Grades of evidence, not probabilities.
+# These confidences are grades of evidence, not probabilities.
 ASKED_TO_KEEP, _STATED, _UNOWNED, _INFERRED = 0.95, 0.9, 0.8, 0.7
 
 _TAIL = re.compile(
@@ -35,26 +35,43 @@ _TAIL = re.compile(
     re.I,
 )
 _CONTRAST = re.compile(r"(?<!\bis)(?<!\bam)(?<!\bare)(?<!\bhave),? not (?!\w+ing\b).+$")
-_RETURNS = re.compile(r"\b(?:again|back (?:to|in|at|on|with))\b", re.I)
+AGAIN = re.compile(r"\b(?:again|back (?:to|in|at|on|with))\b", re.I)
 _UNSAID_I = re.compile(
     r"(?:just )?(?:been|am|got|moved|started|switched|live|work|allergic|born|grew|quit|"
     r"living|working|based|married|vegan|vegetarian|prefer)\b|\d\d (?:years old|y/?o)$",
     re.I,
 )
 
+_REQUEST = re.compile(
+    r"(?P<polite>\b(?:can|could|will|would) you (?:please )?|\bI (?:want|need) you to )?"
+    r"\b(?:remember|memori[sz]e|don['’]?t forget|make a note(?: of)?)"
+    r"(?:(?: (?:this|that|the following))?(?: for (?:me|later))?(?: please| pls)?"
+    r"(?:(?P<colon> ?:|(?<=this) [-–—])\s*|(?P<back>(?<!remember)(?<!forget)[.!?]*$))|"
+    r" this[,.]? (?=\S)| that,? | (?=(?:I|I['’]?m|my|our)\b))",
+    re.I,
+)
+# "Remember that bug we fixed" only reminds, whereas "remember that Tom has it" states a fact.
+_RECALLS = re.compile(
+    r"(?!(?:my|our|the|i|we|if|when)\b)(?:[a-z-]+ ){1,3}?(?:we|I|i|you|from|when|where|that)\b"
+)
+_NEXT_REQUEST = re.compile(rf"(?:[,;] | [-–—] )(?:and |so |also )?(?:{ASKING})", re.I)
+_REFERS_BACK = re.compile(r"(?:he|she|it|they|his|her|their)\b", re.I)
+# This is limited, since each fact is a commit.
+_MOST_REQUESTS = 20
+
 
 @dataclass(frozen=True)
 class Statement:
-    """`returns`: said to hold again, so it may bring back a fact that was superseded."""
+    """A fact in a message. If it `holds_again`, it may bring back one that was superseded."""
 
     text: str
     category: str
     confidence: float
-    returns: bool = False
+    holds_again: bool = False
 
 
 @dataclass
-class _Thread:
+class _Antecedent:
     """Who the last clause was about, for a clause that says "she" or leaves its subject out."""
 
     is_owner: bool = False
@@ -63,70 +80,75 @@ class _Thread:
 
 def extract(message: str) -> list[Statement]:
     """All that is asked to be remembered, and then the best of the rest, up to three in all."""
-    asked, rest = requested(message)
-    return asked + _best(rest)[: max(MOST - len(asked), 0)]
+    requests, rest = requested(message)
+    return requests + _best(rest)[: max(MOST - len(requests), 0)]
 
 
 def requested(message: str) -> tuple[list[Statement], str]:
     """What the message asks to have remembered, and the rest of it."""
-    texts, rest = split_requests(message)
+    texts, rest = _split_requests(message)
     if texts and is_off_the_record(message):
         return [], ""
-    return [_as_told(text) for text in dict.fromkeys(texts) if not holds_secret(text)], rest
+    return [
+        _requested_statement(text) for text in dict.fromkeys(texts) if not holds_secret(text)
+    ], rest
 
 
-def _as_told(text: str) -> Statement:
+def _requested_statement(text: str) -> Statement:
     # "I'm 34" is as personal as "Is 34 years old".
     guesses = [category_of(text), *(statement.category for statement in _best(text))]
     usual = "preference" if instruction_in(text) else guesses[0]
     category = next((guess for guess in guesses if guess in PERSONAL), usual)
-    return Statement(_capitalised(text), category, ASKED_TO_KEEP, returns=True)
+    return Statement(_capitalised(text), category, ASKED_TO_KEEP, holds_again=True)
 
 
 def _best(message: str) -> list[Statement]:
-    """By confidence, then personal ones, then in the message's order."""
-    found: dict[str, Statement] = {}
+    """Returns the statements by confidence, with personal ones first, and else in their order."""
+    by_wording: dict[str, Statement] = {}
     for statement in _statements(message):
-        found.setdefault(canonical(statement.text), statement)
+        by_wording.setdefault(canonical(statement.text), statement)
     return sorted(
-        found.values(), key=lambda best: (-best.confidence, best.category not in PERSONAL)
+        by_wording.values(), key=lambda best: (-best.confidence, best.category not in PERSONAL)
     )
 
 
 def _statements(message: str) -> Iterator[Statement]:
-    thread = _Thread()
+    antecedent = _Antecedent()
     for sentence in asserted(message):
-        said = " ".join(clause.text for clause in sentence)
-        is_ban = said.lower().startswith(("never ", "don't ")) and not re.search(r"\d|\bis\b", said)
-        if not sentence or shows_credential(said) or (names_credential(said) and not is_ban):
-            thread = _Thread()
+        sentence_text = " ".join(clause.text for clause in sentence)
+        is_ban = sentence_text.lower().startswith(("never ", "don't ")) and not re.search(
+            r"\d|\bis\b", sentence_text
+        )
+        if (
+            not sentence
+            or shows_credential(sentence_text)
+            or (names_credential(sentence_text) and not is_ban)
+        ):
+            antecedent = _Antecedent()
             continue
-        thread.is_owner = False
+        antecedent.is_owner = False
         for clause in sentence:
             if order := _order_in(clause, sentence):
                 category = category_of(order)
                 category = category if category in PERSONAL else "preference"
                 yield Statement(_capitalised(order), category, _STATED)
                 continue
-            text, confidence = _read(clause, thread)
+            text, confidence = _read_clause(clause, antecedent)
             if text:
                 text = _capitalised(text)
-                yield Statement(
-                    text, category_of(text), confidence, bool(_RETURNS.search(clause.text))
-                )
+                holds_again = bool(AGAIN.search(clause.text))
+                yield Statement(text, category_of(text), confidence, holds_again)
 
 
 def _order_in(clause: Clause, sentence: list[Clause]) -> str | None:
     """In "they are loud and always make a mess", the second half is no order."""
     shares_subject = clause.continues and clause is not sentence[0]
-    return (
-        None
-        if shares_subject and not instruction_in(sentence[0].text)
-        else instruction_in(clause.text)
-    )
+    if shares_subject and not instruction_in(sentence[0].text):
+        return None
+    return instruction_in(clause.text)
 
 
-def _read(clause: Clause, thread: _Thread) -> tuple[str | None, float]:
+def _read_clause(clause: Clause, antecedent: _Antecedent) -> tuple[str | None, float]:
     text = _TAIL.sub("", _CONTRAST.sub("", clause.text))
     if re.search(r"\bany ?more$", clause.text):
         text = re.sub(r"^(I|we) don't ", r"\1 no longer ", text, flags=re.I)
@@ -135,52 +157,54 @@ def _read(clause: Clause, thread: _Thread) -> tuple[str | None, float]:
     first, _, rest = text.partition(" ")
     word = first.lower()
     if pair := re.match(r"(?:my (\w+ )?)?(\w+) and I (.+)", text, re.I):
-        thread.is_owner, thread.subject = True, None
+        antecedent.is_owner, antecedent.subject = True, None
         if re.match(r"(?:are|have been|got) married", pair[3]) and (name := as_name(pair[2])):
             return f"is married to {name}", _STATED
         return about_owner(pair[3]), _UNOWNED
     if word in ("i", "we"):
-        return _of_owner(rest, thread), _STATED if word == "i" else _UNOWNED
+        return _of_owner(rest, antecedent), _STATED if word == "i" else _UNOWNED
     if word in ("he", "she", "it", "they", "his", "her", "its", "their"):
-        return _of_pronoun(word, rest, thread), _INFERRED
+        return _of_pronoun(word, rest, antecedent), _INFERRED
     carries_on = clause.continues and (is_finite(word) or word.endswith("ed") or word == "grew")
-    if carries_on and thread.subject and not thread.is_owner:
-        return about_other(thread.subject, text), _UNOWNED
-    if carries_on and thread.is_owner:
-        return _of_owner(text, thread), _STATED
+    if carries_on and antecedent.subject and not antecedent.is_owner:
+        return about_other(antecedent.subject, text), _UNOWNED
+    if carries_on and antecedent.is_owner:
+        return _of_owner(text, antecedent), _STATED
     if not (split := split_subject(text)) or word in ("been", "just", "started", "moved"):
-        if (_UNSAID_I.match(text) and not clause.continues) or (thread.is_owner and word == "grew"):
+        if (_UNSAID_I.match(text) and not clause.continues) or (
+            antecedent.is_owner and word == "grew"
+        ):
             text = word + text[len(word) :]
-            return _of_owner(text, thread) or about_owner(f"am {text}"), _INFERRED
-        thread.is_owner = False
+            return _of_owner(text, antecedent) or about_owner(f"am {text}"), _INFERRED
+        antecedent.is_owner = False
         return None, 0
     subject, predicate = split
-    thread.is_owner, thread.subject = False, subject
+    antecedent.is_owner, antecedent.subject = False, subject
     fact = about_other(subject, predicate)
     if subject.head == "name" and (bearer := split_subject(f"my {subject.text[:-7]} is")):
-        thread.subject = bearer[0]
+        antecedent.subject = bearer[0]
     elif not fact and re.search(r" (?:an?|my|the|his|her) (?:\w+ )?(\w+)$", predicate):
         # "My sister had a baby, his name is Theo": the pronoun could mean either.
-        thread.subject = None
+        antecedent.subject = None
     return fact, _STATED if subject.owned else _UNOWNED
 
 
-def _of_owner(predicate: str, thread: _Thread) -> str | None:
+def _of_owner(predicate: str, antecedent: _Antecedent) -> str | None:
     fact = about_owner(predicate)
     # In "I like the peace and love theme", what follows "and" is more of the object.
-    thread.is_owner = bool(fact) or not re.search(r"\b(?:the|an?|you) ", predicate)
-    thread.subject = None
+    antecedent.is_owner = bool(fact) or not re.search(r"\b(?:the|an?|you) ", predicate)
+    antecedent.subject = None
     newcomer = re.match(r"(?:has|adopted) an? (?:\w+ )?(\w+)$", fact or "")
     if newcomer and (newcomer[1] in ROLES or newcomer[1] in PETS):
-        thread.subject = Subject(newcomer[1], newcomer[1], True)
+        antecedent.subject = Subject(newcomer[1], newcomer[1], True)
     return fact
 
 
-def _of_pronoun(pronoun: str, rest: str, thread: _Thread) -> str | None:
-    subject = thread.subject
-    thread.is_owner = False
+def _of_pronoun(pronoun: str, rest: str, antecedent: _Antecedent) -> str | None:
+    subject = antecedent.subject
+    antecedent.is_owner = False
     if not subject or (pronoun in ("it", "its")) == subject.is_person:
-        thread.subject = None
+        antecedent.subject = None
         return None
     if pronoun in ("he", "she", "it", "they"):
         fact = about_other(subject, rest)
@@ -191,58 +215,43 @@ def _of_pronoun(pronoun: str, rest: str, thread: _Thread) -> str | None:
 
 def _capitalised(text: str) -> str:
     first = text.partition(" ")[0]
-    return (
-        text[0].upper() + text[1:] if first.islower() and not re.search(r"[./_]", first) else text
-    )
+    is_plain_word = first.islower() and not re.search(r"[./_]", first)
+    return text[0].upper() + text[1:] if is_plain_word else text
 
 
-_REQUEST = re.compile(
-    r"(?P<polite>\b(?:can|could|will|would) you (?:please )?|\bI (?:want|need) you to )?"
-    r"\b(?:remember|memori[sz]e|don['’]?t forget|make a note(?: of)?)"
-    r"(?:(?: (?:this|that|the following))?(?: for (?:me|later))?(?: please| pls)?"
-    r"(?:(?P<colon> ?:|(?<=this) [-–—])\s*|(?P<back>(?<!remember)(?<!forget)[.!?]*$))|"
-    r" this[,.]? (?=\S)| that,? | (?=(?:I|I['’]?m|my|our)\b))",
-    re.I,
-)
-# "Remember that bug we fixed" recalls something, where "remember that Tom has it" tells.
-_RECALLS = re.compile(
-    r"(?!(?:my|our|the|i|we|if|when)\b)(?:[a-z-]+ ){1,3}?(?:we|I|i|you|from|when|where|that)\b"
-)
-_NEXT_REQUEST = re.compile(rf"(?:[,;] | [-–—] )(?:and |so |also )?(?:{ASKING})", re.I)
-_REFERS_BACK = re.compile(r"(?:he|she|it|they|his|her|their)\b", re.I)
-_MOST_REQUESTS = 20
-"""Each fact is a commit."""
-
-
-def split_requests(message: str) -> tuple[list[str], str]:
-    """The texts to remember, and the message without them."""
+def _split_requests(message: str) -> tuple[list[str], str]:
+    """Returns the texts that the sender asks to have remembered, and the message without them."""
     if not _REQUEST.search(message.replace("\n", ": ")):
         return [], message
     spans, own = prose_spans(message), _letters(own_words(message))
-    is_task = is_brief(message)
+    is_task = is_long_task(message)
     texts, rest, read_to = [], [], 0
-    found = ((at, hit) for at, span in enumerate(spans) if (hit := _REQUEST.search(message, *span)))
-    for at, request in islice(found, _MOST_REQUESTS):
+    hits = ((at, hit) for at, span in enumerate(spans) if (hit := _REQUEST.search(message, *span)))
+    for at, request in islice(hits, _MOST_REQUESTS):
         start, end = spans[at]
         if start < read_to or (is_task and at and not request["colon"]):
             continue
         before = message[start : request.start()]
         if request["back"] is not None:
-            told = (start, request.start()) if lead_in(before) != before else spans[max(at - 1, 0)]
-            if told[0] >= request.start() or (request[0].endswith("?") and not request["polite"]):
+            content = (
+                (start, request.start()) if lead_in(before) != before else spans[max(at - 1, 0)]
+            )
+            if content[0] >= request.start() or (
+                request[0].endswith("?") and not request["polite"]
+            ):
                 continue
-            cut = told[0], end
+            cut = content[0], end
         else:
-            told = request.end(), _end_of_told(message, request, spans[at : at + 50])
-            cut = request.start(), told[1]
-        text = " ".join(message[slice(*told)].split()).strip(" ,;.!-–—")
+            content = request.end(), _end_of_request(message, request, spans[at : at + 50])
+            cut = request.start(), content[1]
+        text = " ".join(message[slice(*content)].split()).strip(" ,;.!-–—")
         opener = re.split(r"[,;:] | [-–—] ", before)[-1]
         if (
             lead_in(opener) == opener
             and cut[0] >= read_to
-            and _tells(text, request)
+            and _states_something(text, request)
             and _letters(before + request[0]) in own
-            and is_meant(message[: cut[0]], message[cut[1] : cut[1] + 40])
+            and is_in_earnest(message[: cut[0]], message[cut[1] : cut[1] + 40])
         ):
             texts.append(text.rstrip("?"))
             rest.append(message[read_to : cut[0]])
@@ -250,8 +259,8 @@ def split_requests(message: str) -> tuple[list[str], str]:
     return texts, "\n".join([*rest, message[read_to:]])
 
 
-def _end_of_told(message: str, request: re.Match[str], spans: list[tuple[int, int]]) -> int:
-    """It runs on over the sentences that belong to it, and stops at a question or an order."""
+def _end_of_request(message: str, request: re.Match[str], spans: list[tuple[int, int]]) -> int:
+    """A request runs on over the sentences that belong to it, up to a question or an order."""
     end = spans[0][1]
     if following := _NEXT_REQUEST.search(message, request.end(), end):
         return following.start()
@@ -266,7 +275,7 @@ def _end_of_told(message: str, request: re.Match[str], spans: list[tuple[int, in
     return end
 
 
-def _tells(text: str, request: re.Match[str]) -> bool:
+def _states_something(text: str, request: re.Match[str]) -> bool:
     if request["colon"]:
         return any(map(str.isalnum, text))
     if "?" in text and not request["polite"]:

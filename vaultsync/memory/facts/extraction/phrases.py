@@ -1,4 +1,4 @@
-"""Judges whether a phrase describes something that lasts, and can be understood out of context."""
+"""Judges a phrase: whether it describes something that lasts, stands alone, or is a name."""
 
 import re
 
@@ -83,6 +83,18 @@ _DEGREE = re.compile(
     r"^(?:(?:not|no longer|severely|very|fully|mostly|happily|half|deathly|mildly|highly) )+"
 )
 _AGE = re.compile(r"(?:\d{1,2}|[a-z]+(?= years))(?: (?:years?|yrs?|months?) old| ?y/?o)?$", re.I)
+
+COMMON_NAMES = word_set("""
+    john james david michael paul peter tom sam ben dan joe jack max alex chris mike matt nick tim
+    adam andrew anna anne amy emma mary maria sarah sara kate jane laura lisa lucy luke harry henry
+    george daniel robert richard thomas william charlie steve simon ryan jim bob lee kim leo eric
+    kevin brian jason josh jake emily rachel alice helen julia claire sophie hannah olivia oliver
+    ian alan martin patrick dave tony andy carlos jose
+    maya noah liam mia zoe eva ella lily oscar luna bella
+""")
+_WORD_ENDINGS = ("ing", "ed", "ful", "ous", "ive", "less", "able", "ible", "ish", "ic", "y", "est")
+_RARE = 2e-6
+"""Used less often than this, and with no telling ending, a word is taken for a name."""
 
 
 def stands_alone(phrase: str) -> bool:
@@ -175,19 +187,6 @@ def is_specific(phrase: str) -> bool:
     return bool(re.search(rf"\d|\w[/@.]\w|[`\"#]|\b(?:{_DAY})", phrase, re.I)) or any(
         map(is_name, phrase.split())
     )
-
-
-COMMON_NAMES = word_set("""
-    john james david michael paul peter tom sam ben dan joe jack max alex chris mike matt nick tim
-    adam andrew anna anne amy emma mary maria sarah sara kate jane laura lisa lucy luke harry henry
-    george daniel robert richard thomas william charlie steve simon ryan jim bob lee kim leo eric
-    kevin brian jason josh jake emily rachel alice helen julia claire sophie hannah olivia oliver
-    ian alan martin patrick dave tony andy carlos jose
-    maya noah liam mia zoe eva ella lily oscar luna bella
-""")
-_WORD_ENDINGS = ("ing", "ed", "ful", "ous", "ive", "less", "able", "ible", "ish", "ic", "y", "est")
-_RARE = 2e-6
-"""Used less often than this, and with no telling ending, a word is taken for a name."""
 
 
 def as_name(phrase: str, *, expected: bool = False) -> str | None:

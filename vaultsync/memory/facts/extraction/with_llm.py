@@ -6,7 +6,7 @@ from collections.abc import Iterator
 
 from vaultsync.language.tokens import estimate_tokens
 from vaultsync.memory.facts.extraction.assertions import assertions
-from vaultsync.memory.facts.extraction.extract import MOST, Statement, extract
+from vaultsync.memory.facts.extraction.extract import AGAIN, MOST, Statement, extract
 from vaultsync.memory.facts.fact import canonical
 from vaultsync.memory.grounding import (
     REFERS_BACK,
@@ -55,29 +55,30 @@ _THE_USER = re.compile(r"(?:the )?(user|owner)(?:['’]s)? ", re.IGNORECASE)
 _OWNER = re.compile(r"\b(?:I|we)\b", re.IGNORECASE)
 _SOMEONE_ELSE = re.compile(r"\b(?:who|which|that|s?he|his|her|it|they|their|my|our)\b", re.I)
 _SECOND_FACT = re.compile(r"(?:[,;.]| and| but) (?:I|[Mm]y|[Ww]e|[Oo]ur) ")
-_AGAIN = re.compile(r"\b(?:again|back (?:to|in|at|on|with))\b", re.IGNORECASE)
 
 
 def extract_with_model(settings: Endpoint, message: str) -> list[Statement]:
-    """At most three, best first. ModelError means that the rules should do it instead."""
+    """Returns at most three, best first. After a ModelError the rules should be used instead."""
     # A password is no fact to keep, so it is not sent either.
-    said = "\n".join(one_line(clause) for clause in assertions(message) if not find_secrets(clause))
-    if not said:
+    asserted = "\n".join(
+        one_line(clause) for clause in assertions(message) if not find_secrets(clause)
+    )
+    if not asserted:
         return []
-    if estimate_tokens(said) > _MESSAGE_TOKENS:
+    if estimate_tokens(asserted) > _MESSAGE_TOKENS:
         raise ModelError("The message is too long for the language model. Say it in parts.")
-    asked = [{"role": "system", "content": _PROMPT}, {"role": "user", "content": said}]
-    offered = list(_parsed(chat(settings, asked, schema=SCHEMA, max_tokens=400)))
-    filed = {(canonical(fact.text), fact.category) for fact in offered}
+    messages = [{"role": "system", "content": _PROMPT}, {"role": "user", "content": asserted}]
+    offered = list(_parsed(chat(settings, messages, schema=SCHEMA, max_tokens=400)))
+    categorised = {(canonical(fact.text), fact.category) for fact in offered}
     # Held to a schema, a model that is out of its depth repeats the message in each category.
-    if len(filed) > len({text for text, _ in filed}):
+    if len(categorised) > len({text for text, _ in categorised}):
         raise _bad_reply("gave one fact under several categories")
-    evidence = evidence_in(said)
-    believed = [fact for offer in offered if (fact := _believed(offer, said, evidence))]
-    if offered and not believed:
+    evidence = evidence_in(asserted)
+    supported = [fact for offer in offered if (fact := _if_supported(offer, asserted, evidence))]
+    if offered and not supported:
         raise _bad_reply("gave no fact that the message supports")
     best: dict[str, Statement] = {}
-    for fact in sorted(believed, key=lambda fact: -fact.confidence):
+    for fact in sorted(supported, key=lambda fact: -fact.confidence):
         best.setdefault(canonical(fact.text), fact)
     return [fact for fact in best.values() if fact.confidence >= _LEAST_CONFIDENCE][:MOST]
 
@@ -101,26 +102,28 @@ def _parsed(reply: str) -> Iterator[Statement]:
         raise _bad_reply("did not keep to the JSON schema")
 
 
-def _believed(offered: Statement, said: str, evidence: list[Evidence]) -> Statement | None:
-    text = _standing_alone(one_line(offered.text), said)
+def _if_supported(offered: Statement, asserted: str, evidence: list[Evidence]) -> Statement | None:
+    text = _standing_alone(one_line(offered.text), asserted)
     support = support_for(text, evidence) if _is_one_fact(text) else []
     if not support or _drops_subject(text, support[0].clause):
         return None
-    text = _as_the_rules_say(text, said)
+    text = _in_rules_wording(text, asserted)
     # "Ines likes chess" is about family if the message says "my daughter Ines likes chess".
     sentences = [
-        line for line in said.split("\n") if any(source.clause.text in line for source in support)
+        line
+        for line in asserted.split("\n")
+        if any(source.clause.text in line for source in support)
     ]
     by_rules = category_of(text)
     named = offered.category if offered.category in CATEGORIES else by_rules
     opinions = (by_rules, *map(category_of, sentences), named)
     category = next((opinion for opinion in opinions if opinion in PERSONAL), named)
-    returns = any(_AGAIN.search(source.clause.text) for source in support)
-    return Statement(text, category, min(offered.confidence, _MOST_CONFIDENCE), returns)
+    holds_again = any(AGAIN.search(source.clause.text) for source in support)
+    return Statement(text, category, min(offered.confidence, _MOST_CONFIDENCE), holds_again)
 
 
-def _standing_alone(text: str, said: str) -> str:
-    if (lead := _THE_USER.match(text)) and lead[1].lower() not in said.lower():
+def _standing_alone(text: str, asserted: str) -> str:
+    if (lead := _THE_USER.match(text)) and lead[1].lower() not in asserted.lower():
         text = text[lead.end() :]
     text = re.sub(r"^[Mm]y ", "", text).rstrip(".!。")
     # iOS and ai-tools-hq keep their spelling.
@@ -134,19 +137,19 @@ def _is_one_fact(text: str) -> bool:
     return is_whole and len(text) <= _FACT_CHARACTERS and not _SECOND_FACT.search(text)
 
 
-def _as_the_rules_say(text: str, said: str) -> str:
-    """Where they find the same fact. It is in their wording that repeats and changes are seen."""
+def _in_rules_wording(text: str, asserted: str) -> str:
+    """Uses the rules' wording if they find the same fact, so that repeats and changes are seen."""
     ours = {(word.key, word.stance) for word in content_words(text)}
-    for fact in extract(said):
+    for fact in extract(asserted):
         if {(word.key, word.stance) for word in content_words(fact.text)} == ours:
             return fact.text
     return text
 
 
-def _drops_subject(text: str, said: Clause) -> bool:
+def _drops_subject(text: str, clause: Clause) -> bool:
     """A fact with no subject is about the owner, which "my sister lives in Porto" is not."""
     kept = {word.key for word in content_words(text)}
-    parts = said.text.split()
+    parts = clause.text.split()
     holds = (
         at for at, part in enumerate(parts) if kept & {word.key for word in content_words(part)}
     )
@@ -160,5 +163,5 @@ def _drops_subject(text: str, said: Clause) -> bool:
     if before:
         return bool(_SOMEONE_ELSE.search(after))
     if REFERS_BACK.match(after):
-        return kept <= {word.key for word in said.words}
+        return kept <= {word.key for word in clause.words}
     return bool(content_words(after))
