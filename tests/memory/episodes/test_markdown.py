@@ -2,7 +2,7 @@ import re
 
 import mistune
 import pytest
-from hypothesis import given, settings
+from hypothesis import example, given, settings
 from hypothesis import strategies as st
 
 from vaultsync.memory.episodes import list_items
@@ -32,6 +32,8 @@ def item(text, size=1000):
 
 @settings(max_examples=1500)
 @given(st.lists(st.sampled_from(PIECES), max_size=25).map("".join), st.sampled_from([1000, 40]))
+@example("`=x`-->`=x`", 1000)
+@example("`word`=x`", 1000)
 def test_no_text_does_anything(text, size):
     note = f"{item(text, size)}\n{NEXT}\n"
     first, second = read_messages(note, Frontmatter())
@@ -54,7 +56,8 @@ def test_no_text_does_anything(text, size):
     )
     assert set(re.findall(r'class="language-([^"]*)', html)) <= {"py"}
     prose = re.sub(r"(?ms)^  (`{3,})\w*\n.*?^  \1$", "", note)
-    assert not re.search(r"\$\{|<|%%|```|`=", prose)
+    assert not re.search(r"\$\{|<|%%|```", prose)
+    assert not re.search(r"(?<!<pre>)<code>\s*\$?=", html)
 
 
 @given(st.lists(st.sampled_from(PIECES), max_size=25).map("".join))
@@ -85,6 +88,7 @@ def test_no_item_is_refused_as_a_secret(text, speaker):
     [
         ("Use `ls -l`, **not** C#", f"Use `ls -l`, **not** C&#35; {MARK}"),
         ("## Plan\n- one\n  - two\n\nEnd", f"**Plan** {MARK}\n  - one\n    - two\n\n  End"),
+        ("`=x` or `y` or `$=z`", f"&#96;=x&#96; or `y` or &#96;$=z&#96; {MARK}"),
         ("1. one\n2. two", f"{MARK}\n  1. one\n  2. two"),
         ("| a |\n|---|\n| b |", f"{MARK}\n  | a |\n  |---|\n  | b |"),
         (

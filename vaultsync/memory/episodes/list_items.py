@@ -32,7 +32,9 @@ _MARKERS = re.compile(r"(?:\s*+(?:>|(?:[-*+]|\d{1,9}[.)])(?=\s)))*+\s*+")
 _BLOCK_START = re.compile(r"#|~(?=~~)|\$(?=\$)|§$|\d(?=\d{3}-\d\d-\d\d[^\n]{0,110}: )")
 _RULE = re.compile(r"(?<![^\s>])[-=*_+](?=[-=*_+\s]*+$)")
 _HEADING = re.compile(r"#{2,6} ++([^*]++)")
-_CODE_SPAN = re.compile(r"(?<!`)(`(?!\s*+\$?=)[^`]++`)(?!`)")
+_CODE_SPAN = re.compile(r"(?<!`)(`[^`]++`)(?!`)")
+# Dataview runs a code span that starts like this.
+_INLINE_QUERY = re.compile(r"\s*+\$?=")
 
 
 def clean_text(text: str) -> str:
@@ -143,12 +145,13 @@ def _escaped(match: re.Match[str]) -> str:
 
 
 def _inline(words: str) -> str:
-    """A code span stays one if it would do nothing even as prose."""
-    parts = _CODE_SPAN.split(words)
-    return "".join(
-        part if at % 2 and _typed(part[1:-1]) == part[1:-1] else _typed(part)
-        for at, part in enumerate(parts)
-    )
+    parts = enumerate(_CODE_SPAN.split(words))
+    return "".join(part if at % 2 and _is_inert(part[1:-1]) else _typed(part) for at, part in parts)
+
+
+def _is_inert(code: str) -> bool:
+    """A code span stays one only if it is no query, and would do nothing even as prose."""
+    return _typed(code) == code and not _INLINE_QUERY.match(code)
 
 
 def _typed(words: str) -> str:
