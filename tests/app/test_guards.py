@@ -5,7 +5,7 @@ import subprocess
 import pytest
 
 from vaultsync.app.access import TokenFile
-from vaultsync.app.app_server import _PAGES
+from vaultsync.app.app_server import ROUTES
 from vaultsync.outbox.message_text import address_of
 from vaultsync.settings.device import Device, Links
 
@@ -33,9 +33,8 @@ def app(vault, lasting_serve):
 
 
 def test_no_route_answers_without_the_token(app):
-    routes = [it for page in _PAGES for it in page.ROUTES]
-    assert len(routes) > 20
-    for route in routes:
+    assert len(ROUTES) > 20
+    for route in ROUTES:
         path = route.path.replace("{path:path}", "Home.md")
         answer = app.stranger.request("POST" if "POST" in route.methods else "GET", path)
         assert (answer.status_code, "stopcock" in answer.text) == (401, False), path

@@ -1,5 +1,5 @@
 """The web app: server-rendered pages over `Vault`.
 
-`guard.py` stands before every request, `pages/` has a module for each page, and `markdown.py`
-makes a note inert HTML. The scripts in `static/` only add comfort: every action is a form.
+`guard.py` checks every request, the `*_pages.py` modules answer it, and `note_html.py` turns a note
+into safe HTML. The scripts in `static/` only add comfort: every action is a form.
 """

@@ -1,10 +1,11 @@
-"""The token that opens the app, and what is derived from it."""
+"""The token that opens the app, and the addresses that it answers to."""
 
 import hmac
 import re
 import secrets
 from collections.abc import Callable
-from dataclasses import dataclass, field
+from contextlib import suppress
+from dataclasses import dataclass
 from ipaddress import ip_address
 from pathlib import Path
 from urllib.parse import urlsplit
@@ -17,26 +18,13 @@ from vaultsync.settings.device import Device, config_folder, site_address
 _TOKEN = re.compile(rb"[A-Za-z0-9_-]{32,200}")
 
 
-@dataclass(frozen=True)
-class Token:
-    """A browser holds only what is derived, so neither a cookie nor a page gives the token away."""
-
-    text: str = field(repr=False)
-
-    @property
-    def session(self) -> str:
-        return self._derived("session")
-
-    @property
-    def csrf(self) -> str:
-        return self._derived("csrf")
-
-    def _derived(self, purpose: str) -> str:
-        return hmac.digest(self.text.encode(), purpose.encode(), "sha256").hex()
+def derive(token: str, purpose: str) -> str:
+    """A browser holds only derived values, so neither a cookie nor a page gives the token away."""
+    return hmac.digest(token.encode(), purpose.encode(), "sha256").hex()
 
 
-def is_same(given: str, expected: str) -> bool:
-    return hmac.compare_digest(given.encode(errors="replace"), expected.encode())
+def is_same(sent: str, expected: str) -> bool:
+    return hmac.compare_digest(sent.encode(errors="replace"), expected.encode())
 
 
 class TokenFile:
@@ -52,22 +40,20 @@ class TokenFile:
                 "Set VAULTSYNC_CONFIG_DIR to a folder outside it."
             )
 
-    def token(self) -> Token:
-        with os_errors_explained():
-            if not self.file.exists():
-                self._write(create_once)
-            stored = self.file.read_bytes().strip()
-            if self.file.stat().st_mode & 0o077:
-                self.file.chmod(0o600)
+    @os_errors_explained()
+    def read(self) -> str:
+        """Returns the token, and makes one if there is none."""
+        if not self.file.exists():
+            self.renew(create_once)
+        stored = self.file.read_bytes().strip()
+        if self.file.stat().st_mode & 0o077:
+            self.file.chmod(0o600)
         if not _TOKEN.fullmatch(stored):
             raise VaultError(f"{self.file} holds no token. Run `vaultsync app --renew`.")
-        return Token(stored.decode())
+        return stored.decode()
 
-    def renew(self) -> None:
-        with os_errors_explained():
-            self._write(overwrite)
-
-    def _write(self, write: Callable[..., None]) -> None:
+    @os_errors_explained()
+    def renew(self, write: Callable[..., None] = overwrite) -> None:
         self.file.parent.mkdir(0o700, parents=True, exist_ok=True)
         write(self.file, f"{secrets.token_urlsafe(32)}\n".encode(), mode=0o600)
 
@@ -119,19 +105,17 @@ class Site:
         known = ("localhost", self.host.lower(), _name_and_port(self.url)[0])
         return bool(name) and (name in known or _is_ip(name))
 
-    def is_own(self, origin: str, host_header: str) -> bool:
+    def is_own_origin(self, origin: str, host_header: str) -> bool:
         """The port counts: another program on this machine is another site."""
-        own = (f"//{host_header}", self.url)
-        return bool((it := _name_and_port(origin))[0]) and it in map(_name_and_port, own)
+        sender, own = _name_and_port(origin), (f"//{host_header}", self.url)
+        return bool(sender[0]) and sender in map(_name_and_port, own)
 
 
 def _name_and_port(address: str) -> tuple[str, int | None]:
-    try:
+    with suppress(ValueError):
         parts = urlsplit(address)
         if "@" not in parts.netloc:
             return parts.hostname or "", None if parts.port in (80, 443) else parts.port
-    except ValueError:
-        pass
     return "", None
 
 

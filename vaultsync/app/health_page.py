@@ -2,23 +2,13 @@
 
 from starlette.responses import Response
 
-from vaultsync.app.page_request import PageRequest, page_route, paginate
+from vaultsync.app.page_request import PageRequest, route
 
 
-def _health(visit: PageRequest) -> Response:
-    status, overview = visit.vault.status(), visit.vault.overview
-    problems = paginate(status.problems, visit.number("page"), 25)
-    # With settings that cannot be read, that is all there is to say.
-    if status.search is None:
-        return visit.render("health.html", status=status, part=problems)
-    return visit.render(
-        "health.html",
-        status=status,
-        part=problems,
-        sync=overview.sync(),
-        feeds=overview.feeds(),
-        today=overview.today(),
-    )
-
-
-ROUTES = [page_route("/health", _health)]
+@route("GET", "/health")
+def _health(request: PageRequest) -> Response:
+    status, overview = request.vault.status(), request.vault.overview
+    # With settings that cannot be read, the status is all that there is to show.
+    details = {"sync": overview.sync(), "feeds": overview.feeds()} if status.search else {}
+    problems = request.paginate(status.problems, 25)
+    return request.render("health.html", status=status, page=problems, **details)

@@ -13,10 +13,9 @@ from mistune.util import striptags
 from vaultsync.notes.inline import TAG_WORD
 from vaultsync.notes.links import WIKILINK, Link, markdown_link, readable, wikilink
 
+# It returns the address within the app that a link leads to, if anything is there.
 Locate = Callable[[Link], str | None]
-"""The address within the app that a link leads to, if anything is there."""
-
-PICTURES = (".png", ".jpg", ".jpeg", ".gif", ".webp", ".avif", ".bmp", ".svg")
+_IMAGE_TYPES = (".png", ".jpg", ".jpeg", ".gif", ".webp", ".avif", ".bmp", ".svg")
 _OUTSIDE = re.compile(r"(?:https?://|mailto:|tel:)", re.I)
 _ATTRIBUTE = (
     r"\[(?P<attribute_key>[^\W\d][\w -]{0,40}+)::?+(?!//)[ \t]*+"
@@ -34,7 +33,7 @@ _LONGEST_VALUE = 80
 def render(
     text: str, locate: Locate, tag_url: Callable[[str], str], line: int | None = None
 ) -> Markup:
-    """`line`, counted from 1, gets the id `line`."""
+    """The given `line`, counted from 1, gets the HTML id `line`."""
     lines = text.replace(_HERE, "").split("\n")
     if line and 0 < line <= len(lines) and (start := _LINE_START.match(lines[line - 1])):
         lines[line - 1] = f"{start[0]}{_HERE}{lines[line - 1][start.end() :]}"
@@ -54,31 +53,30 @@ def _with_pipes_hidden(row: re.Match[str]) -> str:
     return re.sub(WIKILINK, lambda link: link[0].replace("|", _PIPE), row[0])
 
 
-def _parse_wiki(_: InlineParser, found: re.Match[str], state: InlineState) -> int:
-    attrs = {"embedded": found[0].startswith("!")}
-    state.append_token({"type": "wiki", "raw": found["wiki_target"], "attrs": attrs})
-    return found.end()
+def _parse_wiki(_: InlineParser, match: re.Match[str], state: InlineState) -> int:
+    attrs = {"embedded": match[0].startswith("!")}
+    state.append_token({"type": "wiki", "raw": match["wiki_target"], "attrs": attrs})
+    return match.end()
 
 
-def _parse_attribute(_: InlineParser, found: re.Match[str], state: InlineState) -> int:
-    attrs = {"key": found["attribute_key"]}
-    state.append_token({"type": "attribute", "raw": found["attribute_value"], "attrs": attrs})
-    return found.end()
+def _parse_attribute(_: InlineParser, match: re.Match[str], state: InlineState) -> int:
+    attrs = {"key": match["attribute_key"]}
+    state.append_token({"type": "attribute", "raw": match["attribute_value"], "attrs": attrs})
+    return match.end()
 
 
-def _parse_tag(_: InlineParser, found: re.Match[str], state: InlineState) -> int:
-    state.append_token({"type": "tag", "raw": found["tag_name"]})
-    return found.end()
+def _parse_tag(_: InlineParser, match: re.Match[str], state: InlineState) -> int:
+    state.append_token({"type": "tag", "raw": match["tag_name"]})
+    return match.end()
 
 
 class _Renderer(HTMLRenderer):
     def __init__(self, locate: Locate, tag_url: Callable[[str], str]) -> None:
         super().__init__(escape=True)
-        self._locate = locate
-        self._tag_url = tag_url
+        self._locate, self._tag_url = locate, tag_url
 
     def text(self, text: str) -> str:
-        words = re.sub(r"&#?\w{1,32};", lambda found: html.unescape(found[0]), text)
+        words = re.sub(r"&#?\w{1,32};", lambda match: html.unescape(match[0]), text)
         return str(escape(words)).replace(_HERE, '<span id="line"></span>')
 
     def heading(self, text: str, level: int, **attrs: Any) -> str:
@@ -94,7 +92,7 @@ class _Renderer(HTMLRenderer):
         if _OUTSIDE.match(url):
             return f'<a class="outside" href="{escape(url)}" rel="noreferrer noopener">{text}</a>'
         link = markdown_link(url)
-        return self._inner(text, link) if link else text
+        return self._vault_link(text, link) if link else text
 
     def image(self, text: str, url: str, title: str | None = None) -> str:
         """A remote picture would tell its server who reads the note, and when."""
@@ -106,7 +104,7 @@ class _Renderer(HTMLRenderer):
     def wiki(self, inside: str, embedded: bool) -> str:
         inside = inside.replace(_PIPE, "|")
         link, label = wikilink(inside), str(escape(readable(f"[[{inside}]]")))
-        return self._embedded(label, link) if embedded else self._inner(label, link)
+        return self._embedded(label, link) if embedded else self._vault_link(label, link)
 
     def attribute(self, value: str, key: str) -> str:
         parts = re.split(WIKILINK, value.strip())
@@ -127,15 +125,15 @@ class _Renderer(HTMLRenderer):
         tag = "th" if head else "td"
         return f'<{tag} class="{escape(align or "left")}">{text}</{tag}>\n'
 
-    def _inner(self, label: str, link: Link) -> str:
+    def _vault_link(self, label: str, link: Link) -> str:
         if (address := self._locate(link)) is None:
             return f'<span class="missing" title="There is no such note">{label}</span>'
         return f'<a href="{escape(address)}">{label}</a>'
 
     def _embedded(self, label: str, link: Link) -> str:
-        if link.target.lower().endswith(PICTURES) and (address := self._locate(link)):
+        if link.target.lower().endswith(_IMAGE_TYPES) and (address := self._locate(link)):
             return f'<img src="{escape(address)}" alt="{label}" loading="lazy">'
-        return self._inner(label or str(escape(link.name)), link)
+        return self._vault_link(label or str(escape(link.name)), link)
 
 
 def _shortened(value: str) -> str:

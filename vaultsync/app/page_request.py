@@ -1,9 +1,10 @@
-"""One request, as a page sees it, and the one place where errors become answers."""
+"""One request, as a page sees it, and the one place where errors become responses."""
 
+import datetime
 import logging
 import re
 import secrets
-import threading
+from collections import OrderedDict
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
@@ -15,117 +16,107 @@ from starlette.requests import Request
 from starlette.responses import HTMLResponse, RedirectResponse, Response
 from starlette.routing import Route
 
-from vaultsync.app.access import Site, Token, TokenFile
+from vaultsync.app.access import Site, TokenFile, derive, is_same
 from vaultsync.app.template_filters import TEMPLATES
 from vaultsync.errors import Problem, StaleError, VaultError
 from vaultsync.vault import Vault
 
+_T = TypeVar("_T")
 _log = logging.getLogger("vaultsync")
 _OWN_PAGE = re.compile(r"/(?![/\\])[!-~]*")
 _DOT_SEGMENT = re.compile(r"^[^?#]*(?:\\|/(?:\.|%2e){1,2}(?:[/?#]|$))", re.I)
 _MOST_NOTICES = 50
-
-
-@dataclass(frozen=True)
-class Notice:
-    text: str
-    warning: str = ""
-
-
-class Notices:
-    """What an action has to say on the next page. The cookie holds only a key to it."""
-
-    def __init__(self) -> None:
-        self._waiting: dict[str, Notice] = {}
-        self._lock = threading.Lock()
-
-    def leave(self, notice: Notice) -> str:
-        with self._lock:
-            self._waiting[key := secrets.token_hex(8)] = notice
-            if len(self._waiting) > _MOST_NOTICES:
-                del self._waiting[next(iter(self._waiting))]
-        return key
-
-    def take(self, key: str) -> Notice | None:
-        with self._lock:
-            return self._waiting.pop(key, None)
+UNCHANGED = "Nothing was changed"
+ROUTES: list[Route] = []
 
 
 @dataclass(frozen=True)
 class AppState:
+    """`notices` has what each action says on the next page. A cookie holds only the key to one."""
+
     vault: Vault
     site: Site
-    access: TokenFile
-    notices: Notices = field(default_factory=Notices)
+    token_file: TokenFile
+    notices: OrderedDict[str, dict[str, str]] = field(default_factory=OrderedDict)
+
+
+@dataclass(frozen=True)
+class Page(Generic[_T]):
+    """Page `number` of `last`, counted from 1, of a list of `total` items."""
+
+    items: Sequence[_T]
+    number: int
+    last: int
+    total: int
 
 
 class PageRequest:
     """Paths here lack the proxy's prefix, until `url` adds it."""
 
-    def __init__(
-        self, served: AppState, request: Request, token: Token, is_signed_in: bool
-    ) -> None:
-        self._served = served
-        self.vault = served.vault
-        self.request = request
-        self.token = token
-        self.is_signed_in = is_signed_in
+    def __init__(self, state: AppState, http: Request) -> None:
+        self._state, self.vault, self.http = state, state.vault, http
+        self.token = state.token_file.read()
+        self.session, self.csrf = derive(self.token, "session"), derive(self.token, "csrf")
+        self.is_signed_in = is_same(self.cookie(""), self.session)
         self.form = QueryParams()
 
-    def given(self, name: str) -> str:
-        return self.form.get(name) or self.request.query_params.get(name, "")
+    def param(self, name: str) -> str:
+        return self.form.get(name) or self.http.query_params.get(name, "")
 
     def number(self, name: str) -> int:
-        """0 if it is missing, or no number."""
-        return int(text) if re.fullmatch("[0-9]{1,9}", text := self.given(name)) else 0
+        """Returns 0 if the parameter is missing, or is no number."""
+        return int(text) if re.fullmatch("[0-9]{1,9}", text := self.param(name)) else 0
 
-    def part(self, name: str) -> str:
-        return str(self.request.path_params[name])
+    def paginate(self, items: Sequence[_T], size: int, param: str = "page") -> Page[_T]:
+        return paginate(items, size, self.number(param))
+
+    @cached_property
+    def today(self) -> datetime.date:
+        return self.vault.overview.today()
 
     @cached_property
     def here(self) -> str:
-        query = urlencode(
-            [it for it in self.request.query_params.multi_items() if it[0] != "token"]
-        )
-        return quote(self.request.scope["path"], errors="replace") + f"?{query}" * bool(query)
+        pairs = self.http.query_params.multi_items()
+        query = urlencode([(key, value) for key, value in pairs if key != "token"])
+        return quote(self.http.scope["path"], errors="replace") + f"?{query}" * bool(query)
 
-    def url(self, path: str, /, **query: object) -> str:
-        asked = urlencode({key: value for key, value in query.items() if value}, doseq=True)
-        return self._served.site.prefix + quote(path, errors="replace") + f"?{asked}" * bool(asked)
+    def url(self, path: str, /, **params: object) -> str:
+        query = urlencode({key: value for key, value in params.items() if value}, doseq=True)
+        return self._state.site.prefix + quote(path, errors="replace") + f"?{query}" * bool(query)
 
     def with_query(self, **changes: object) -> str:
-        """This page, from its first part on unless `page` is among the changes."""
-        query = self.request.query_params
+        """Returns this address with `changes`. Paging starts over unless `page` is among them."""
+        query = self.http.query_params
         kept = {key: query.getlist(key) for key in query if key != "page"}
-        return self.url(self.request.scope["path"], **(kept | changes))
+        return self.url(self.http.scope["path"], **(kept | changes))
 
     def note_url(self, path: str, line: int | None = None) -> str:
         return self.url(f"/note/{path}", line=line) + "#line" * bool(line)
 
     def own_page(self, address: str) -> str:
-        """An address that a browser sent, if that stays within the app; else the front page."""
+        """Returns an address that a browser sent if it stays in the app, else the front page."""
         is_own = _OWN_PAGE.fullmatch(address) and not _DOT_SEGMENT.match(address)
-        return self._served.site.prefix + (address if is_own else "/")
+        return self._state.site.prefix + (address if is_own else "/")
 
-    def cookie(self, ending: str) -> str:
-        return self.request.cookies.get(self._served.access.cookie + ending, "")
+    def cookie(self, suffix: str) -> str:
+        return self.http.cookies.get(self._state.token_file.cookie + suffix, "")
 
-    def set_cookie(self, response: Response, ending: str, value: str, seconds: int) -> None:
-        """Lax, since under Strict a link in a chat would arrive without the cookie."""
-        site = self._served.site
+    def set_cookie(self, response: Response, suffix: str, value: str, seconds: int) -> None:
+        """The cookie is Lax, since under Strict a link in a chat would arrive without it."""
+        site = self._state.site
         response.set_cookie(
-            self._served.access.cookie + ending,
+            self._state.token_file.cookie + suffix,
             value,
             seconds,
             path=site.prefix or "/",
-            secure=site.is_https or self.request.headers.get("x-forwarded-proto") == "https",
+            secure=site.is_https or self.http.headers.get("x-forwarded-proto") == "https",
             httponly=True,
             samesite="lax",
         )
 
     def render(self, template: str, status: int = 200, /, **values: object) -> Response:
-        notice = self._served.notices.take(self.cookie("-notice")) if self.is_signed_in else None
-        text = TEMPLATES.get_template(template).render(values, visit=self, notice=notice)
+        notice = self._state.notices.pop(self.cookie("-notice") if self.is_signed_in else "", None)
+        text = TEMPLATES.get_template(template).render(values, request=self, notice=notice)
         # A file's name may hold bytes that are not text.
         return HTMLResponse(text.encode(errors="replace"), status)
 
@@ -133,11 +124,14 @@ class PageRequest:
         return RedirectResponse(self.own_page(address), 303)
 
     def done(self, text: str, held: Problem | None = None, warning: str | None = None) -> Response:
-        """Back to the page with the form, which then says what was done."""
+        """Redirects to the page with the form, which then says what was done."""
         warnings = [warning, f"It is saved, but not committed yet. {held}" if held else ""]
-        notice = Notice(text, " ".join(filter(None, warnings)))
-        response = self.redirect(self.given("back"))
-        self.set_cookie(response, "-notice", self._served.notices.leave(notice), 60)
+        notices, key = self._state.notices, secrets.token_hex(8)
+        notices[key] = {"text": text, "warning": " ".join(filter(None, warnings))}
+        if len(notices) > _MOST_NOTICES:
+            notices.popitem(last=False)
+        response = self.redirect(self.param("back"))
+        self.set_cookie(response, "-notice", key, 60)
         return response
 
     def refuse(self, status: int, title: str, message: str) -> Response:
@@ -146,49 +140,34 @@ class PageRequest:
         return self.render("refused.html", status, title=title, message=message, typed=typed)
 
 
-Handler = Callable[[PageRequest], Response]
+_Handler = TypeVar("_Handler", bound=Callable[..., Response])
 
 
-def page_route(path: str, handler: Handler, missing: int = 400) -> Route:
-    """`missing` is the status of a refusal."""
-    return Route(path, _endpoint(handler, missing, "This cannot be shown"), methods=["GET"])
+def route(method: str, path: str, error_status: int = 400) -> Callable[[_Handler], _Handler]:
+    """Adds a handler to `ROUTES`. It takes a `PageRequest`, and the path's parameters by name."""
+    title = UNCHANGED if method == "POST" else "This cannot be shown"
+
+    def register(handler: _Handler) -> _Handler:
+        def endpoint(http: Request) -> Response:
+            request: PageRequest = http.scope["page_request"]
+            try:
+                return handler(request, **http.path_params)
+            except StaleError as error:
+                return request.refuse(409, "That has changed since you saw it", str(error))
+            except VaultError as error:
+                return request.refuse(error_status, title, str(error))
+            except Exception:
+                _log.exception("A page failed.")
+                return request.refuse(500, "Something went wrong", "The app's log has the cause.")
+
+        ROUTES.append(Route(path, endpoint, methods=[method]))
+        return handler
+
+    return register
 
 
-def action_route(path: str, handler: Handler) -> Route:
-    return Route(path, _endpoint(handler, 400, "Nothing was changed"), methods=["POST"])
-
-
-def _endpoint(handler: Handler, status: int, title: str) -> Callable[[Request], Response]:
-    def answer(request: Request) -> Response:
-        visit: PageRequest = request.scope["visit"]
-        try:
-            return handler(visit)
-        except StaleError as error:
-            return visit.refuse(409, "That has changed since you saw it", str(error))
-        except VaultError as error:
-            return visit.refuse(status, title, str(error))
-        except Exception:
-            _log.exception("A page failed.")
-            return visit.refuse(500, "Something went wrong", "The app's log has the cause.")
-
-    return answer
-
-
-_T = TypeVar("_T")
-
-
-@dataclass(frozen=True)
-class Page(Generic[_T]):
-    """Part `number` of `last`, counted from 1, of a list of `total` things."""
-
-    items: Sequence[_T]
-    number: int
-    last: int
-    total: int
-
-
-def paginate(items: Sequence[_T], number: int, size: int = 50) -> Page[_T]:
-    """A part that is not there, say after its last item was closed, gives the nearest one."""
+def paginate(items: Sequence[_T], size: int, number: int) -> Page[_T]:
+    """For a page that is not there, say after its last item was closed, returns the nearest."""
     last = max(1, -(-len(items) // size))
     number = min(max(number, 1), last)
     return Page(items[(number - 1) * size : number * size], number, last, len(items))

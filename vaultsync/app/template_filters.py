@@ -6,10 +6,12 @@ import re
 from functools import cache
 from pathlib import Path
 
-from jinja2 import Environment, FileSystemLoader, StrictUndefined
+from jinja2 import Environment, FileSystemLoader, StrictUndefined, pass_context
+from jinja2.runtime import Context
 from markupsafe import Markup, escape
 
 from vaultsync.language.english import FUNCTION_WORDS
+from vaultsync.language.phrases import count_of
 from vaultsync.language.words import stem, words
 from vaultsync.memory.recall.plain_text import plain_words
 from vaultsync.notes.inert import display_text
@@ -25,40 +27,42 @@ _ADDRESS = re.compile(r"(https?://[^\s<>`\"]*[^\s<>`\".,:;!?')\]])")
 _SNIPPET = 320
 
 
-def _day(day: datetime.date, today: datetime.date) -> str:
+@pass_context
+def _day(context: Context, day: datetime.date) -> str:
+    today = context["request"].today
     near = {-1: "yesterday", 0: "today", 1: "tomorrow"}.get((day - today).days)
     return near or f"{day.day} {day:%b}" + f" {day.year}" * (day.year != today.year)
 
 
-def _moment(moment: datetime.datetime, today: datetime.date) -> str:
-    return f"{_day(moment.date(), today)}, {moment:%H:%M}"
-
-
-def _counted(number: int, noun: str, plural: str = "") -> str:
-    return f"{number:,} {noun if number == 1 else plural or noun + 's'}"
+@pass_context
+def _moment(context: Context, moment: datetime.datetime) -> str:
+    return f"{_day(context, moment.date())}, {moment:%H:%M}"
 
 
 def _advice(text: object) -> Markup:
-    """A message from the vault, in which backticks enclose a command."""
+    """Formats a message from the vault, in which backticks enclose a command."""
     return Markup(re.sub(r"`([^`\n]+)`", r"<code>\1</code>", str(escape(text))))
 
 
 def _inline(text: str) -> Markup:
-    """An action is to be followed to the letter, so only its web addresses become anything."""
+    """An action must be shown exactly as written, so only its web addresses become links."""
     parts = _ADDRESS.split(display_text(text))
     link = Markup('<a class="outside" href="{0}" rel="noreferrer noopener">{0}</a>')
-    return Markup().join(link.format(it) if at % 2 else it for at, it in enumerate(parts))
+    return Markup().join(link.format(part) if at % 2 else part for at, part in enumerate(parts))
 
 
 def _plain(text: str) -> str:
-    line = _MARKUP.sub(lambda it: it["label"] or it["strong"] or "", plain_words(text)) or text
+    line = (
+        _MARKUP.sub(lambda match: match["label"] or match["strong"] or "", plain_words(text))
+        or text
+    )
     if line.startswith("|"):
         return " · ".join(cell.strip() for cell in line.strip("|").split("|"))
     return _BOX.sub(lambda box: "☐" if box[1] == " " else "☑", line)
 
 
 def _snippet(text: str, query: str = "") -> Markup:
-    """An entry as plain words, cut around the query's, which are marked."""
+    """Returns an entry as plain text, cut around the query's words, which are marked."""
     wanted = {stem(word) for word in words(query) if word not in FUNCTION_WORDS}
     parts = re.split(r"(\w+)", _plain(text))
     marked = [any(stem(word) in wanted for word in words(part)) for part in parts]
@@ -75,7 +79,7 @@ def _snippet(text: str, query: str = "") -> Markup:
 
 @cache
 def _fingerprint(name: str) -> str:
-    """In a file's address, so that no browser keeps it past an upgrade."""
+    """This goes in a static file's address, so that no browser keeps it past an upgrade."""
     return hashlib.sha256((STATIC / name).read_bytes()).hexdigest()[:8]
 
 
@@ -90,7 +94,7 @@ TEMPLATES = Environment(
 TEMPLATES.filters |= {
     "advice": _advice,
     "capitalize_first": lambda text: text[:1].upper() + text[1:],
-    "counted": _counted,
+    "counted": count_of,
     "day": _day,
     "fingerprint": _fingerprint,
     "inline": _inline,

@@ -75,7 +75,7 @@ def app(
         site, token_file = Site.of(load_device(), host, port, url), TokenFile(vault.root)
         if renew:
             token_file.renew()
-        token = token_file.token().text
+        token = token_file.read()
         if link or renew:
             say(site.login_link(token))
             return
