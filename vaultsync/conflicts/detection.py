@@ -63,8 +63,6 @@ def conflicts_in(call: Call, path: str, text: str) -> list[tuple[Conflict, Choic
 
 
 def _choices_in(call: Call, path: str, text: str) -> Iterator[Choice]:
-    if CONFLICT not in text:
-        return
     lines, layout = split_lines(text), call.settings.layout
     if path == SETTINGS_FILE:
         for at, line in enumerate(lines):

@@ -1,6 +1,6 @@
 """Merges the text below the frontmatter, and writes it out with its indentation and gaps."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 
 from vaultsync.merge.arrangement import arrange, placing_version
@@ -124,18 +124,20 @@ def _shifted(text: str, was: str, now: str) -> str:
 def _gap_between(above: Node, below: Node, nodes: Nodes) -> Gap:
     """The blank lines between two nodes: as in a version where they were neighbours, else as
     beside a neighbour of the same kind, else what Markdown needs."""
-    versions = (below.base, below.first, below.second)
-    as_neighbours = [
-        u.gap if u and u.before and nodes[u.before] is above else None for u in versions
-    ]
-    if (gap := _merged_gap(*as_neighbours)) is not None:
-        return gap
     upper, lower = above.unit, below.unit
-    beside_alike = [
-        u.gap if u and u.before and _is_same_kind(u.before, upper) else None for u in versions
+    tests: list[Callable[[Unit], bool]] = [
+        lambda before: nodes[before] is above,
+        lambda before: _is_same_kind(before, upper),
     ]
-    if (gap := _merged_gap(*beside_alike)) is not None:
-        return gap
+    for fits in tests:
+        base, first, second = (
+            u.gap if u and u.before and fits(u.before) else None
+            for u in (below.base, below.first, below.second)
+        )
+        if first is not None and second is not None:
+            return pick_changed(base, first, second)
+        if known := [gap for gap in (first, second, base) if gap is not None]:
+            return known[0]
     if HERMES_SEPARATOR in lower.gap:
         return lower.gap
     if upper.kind == "root" or lower.kind == "row":
@@ -155,12 +157,6 @@ def _gap_between_versions(unit: Unit) -> Gap:
     has_more_lines = unit.lead is not unit or (unit.after is not None and unit.after.lead is unit)
     is_tight = unit.kind in ("item", "row", "table") or (unit.lead is not None and has_more_lines)
     return () if is_tight else ("",)
-
-
-def _merged_gap(base: Gap | None, first: Gap | None, second: Gap | None) -> Gap | None:
-    if first is None or second is None:
-        return next((gap for gap in (first, second, base) if gap is not None), None)
-    return pick_changed(base, first, second)
 
 
 def _is_same_kind(left: Unit, right: Unit) -> bool:
@@ -215,14 +211,10 @@ def _keep_private(pieces: list[_Piece], private: set[Unit]) -> None:
             exposed.add(node)
             if not (parents_only and piece.parent in exposed):
                 piece.text = with_tag(node.unit.kind, piece.text, PRIVATE)
-                if _was_made_public(node, private):
+                # If a side made it public on purpose, undoing that has to show up as a conflict.
+                if node.base and any(
+                    u not in private and u.key != node.base.key for u in node.sides
+                ):
                     piece.text = with_tag(node.unit.kind, piece.text, CONFLICT)
         if not exposed:
             return
-
-
-def _was_made_public(node: Node, private: set[Unit]) -> bool:
-    """Whether a side made it public on purpose. Undoing that has to show up as a conflict."""
-    return bool(node.base) and any(
-        unit not in private and unit.key != (node.base and node.base.key) for unit in node.sides
-    )

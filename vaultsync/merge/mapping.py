@@ -1,8 +1,9 @@
 """Merges a YAML mapping key by key, keeping the text of whatever did not change."""
 
-from collections import Counter
-from collections.abc import Callable
+from collections import defaultdict
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
+from itertools import count
 from typing import TypeVar
 
 import yaml
@@ -68,10 +69,8 @@ class MappingMerge:
         old, left, right = (part.lines if part else [] for part in (base, first, second))
         if not both_changed(old, left, right):
             return pick_changed(old, left, right)
-        if not (first and second):
+        if not (first and second and first.field):
             return left or right
-        if not first.field:
-            return left
         nested = [_nested(part) for part in (base, first, second)]
         if nested[0] is not None and nested[1] is not None and nested[2] is not None:
             margin = pick_changed(*(_margin(part) for part in (base, first, second))) or "  "
@@ -129,12 +128,8 @@ def _parts(lines: list[str]) -> dict[_Key, _Part]:
         name = part.field.key if part.field else f"\n{part.lines[0].strip()}"
         below = name if name.strip() else below
         names.append(name if name.strip() else f"\n\n{below}")
-    seen: Counter[str] = Counter()
-    keyed = {}
-    for name, part in zip(reversed(names), parts, strict=True):
-        seen[name] += 1
-        keyed[name, seen[name]] = part
-    return keyed
+    seen: dict[str, Iterator[int]] = defaultdict(count)
+    return {(name, next(seen[name])): part for name, part in zip(names[::-1], parts, strict=True)}
 
 
 def _margin(part: _Part | None) -> str:

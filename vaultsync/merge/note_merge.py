@@ -4,6 +4,7 @@ A frontmatter value that loses becomes an entry at the end of the note, tagged #
 """
 
 import re
+from contextlib import suppress
 from dataclasses import dataclass
 from itertools import takewhile
 
@@ -80,15 +81,18 @@ def merge_text(base: str | None, ours: str, theirs: str, *, unknown_base: bool =
 
 
 def _lost_value_entry(key_and_value: str) -> str:
-    entry = f"- {LOST_VALUE_LABEL} {_code_span(one_line(key_and_value))} {CONFLICT}"
+    """The value goes in a code span, where no editor reads a tag, link, attribute or expression."""
+    text = one_line(key_and_value)
+    ticks = "`" * (1 + max(map(len, re.findall("`+", text)), default=0))
+    span = f"{ticks} {text} {ticks}" if "`" in text else f"`{text}`"
+    entry = f"- {LOST_VALUE_LABEL} {span} {CONFLICT}"
     return f"{entry} {PRIVATE}" if PRIVATE in key_and_value.lower() else entry
 
 
 def _is_private(text: str) -> bool:
     """Whether the note is marked private. Broken frontmatter hides it too, but is no such mark."""
-    if "private" not in text.lower() or read_frontmatter(text).error:
-        return False
-    return parse_note("", text).private
+    note = parse_note("", text) if "private" in text.lower() else None
+    return bool(note and note.private and not note.frontmatter.error)
 
 
 def _made_private(text: str) -> str:
@@ -99,12 +103,6 @@ def _made_private(text: str) -> str:
     except VaultError:
         front, body = split_note(text)
         return "\n".join([*front.lines, PRIVATE, "", *body, ""])
-
-
-def _code_span(text: str) -> str:
-    """Inside a code span, no editor reads a tag, link, attribute or expression."""
-    ticks = "`" * (1 + max(map(len, re.findall("`+", text)), default=0))
-    return f"{ticks} {text} {ticks}" if "`" in text else f"`{text}`"
 
 
 def _rank(path: KeyPath, value: Value) -> int:
@@ -125,23 +123,12 @@ def _merge_frontmatter(
     opening = pick_changed(base.opening, present[0].opening, present[-1].opening)
     closing = pick_changed(base.closing or None, present[0].closing, present[-1].closing)
     mapping = MappingMerge(_POLICY)
-    try:
-        block = mapping.merge(base.block, first.block, second.block)
-    except YamlError:
-        pass
-    else:
-        merged = FrontLines(opening, block, closing)
+    with suppress(YamlError):
+        merged = FrontLines(opening, mapping.merge(base.block, first.block, second.block), closing)
         if not merged.read().error or any(front.read().error for front in present):
-            return merged.lines if block or len(present) == 2 else [], mapping.losses
-    return _merge_frontmatter_lines(base, first, second, opening, closing)
-
-
-def _merge_frontmatter_lines(
-    base: FrontLines, first: FrontLines, second: FrontLines, opening: list[str], closing: list[str]
-) -> tuple[list[str], list[str]]:
-    """Merges YAML that cannot be read by key. If that fails too, one side's block is kept."""
-    block = merge_by_lines(base.block, first.block, second.block)
-    if block is not None:
+            return merged.lines if merged.block or len(present) == 2 else [], mapping.losses
+    # YAML that cannot be merged by key is merged by line. If that fails too, one block is kept.
+    if (block := merge_by_lines(base.block, first.block, second.block)) is not None:
         merged = FrontLines(opening, block, closing)
         keys = [line.partition(":")[0] for line in block if ":" in line and line[:1].isalnum()]
         is_no_worse = not merged.read().error or first.read().error or second.read().error
@@ -153,7 +140,7 @@ def _merge_frontmatter_lines(
 
 
 def merge_episode(base: str, ours: str, theirs: str) -> str:
-    """A deleted message stays deleted even if the other side changed it, as a new key does."""
+    """A deleted message stays deleted even if the other side changed it, as re-encrypting does."""
     deleted = message_ids(base) - (message_ids(ours) & message_ids(theirs))
     return merge_text(*(without_messages(text, deleted) for text in (base, ours, theirs)))
 

@@ -102,16 +102,13 @@ def _container_of(
         return None
     wanted = None
     if block:
-        is_row = unit.kind == "row"
-        wanted = containers.get(block.lead if is_row else block.line) or containers.get(
-            block.parent
-        )
+        own = containers.get(block.lead if unit.kind == "row" else block.line)
+        wanted = own or containers.get(block.parent)
+    is_own_block = block is not None and (block.line == unit.line or unit.kind != "item")
+    depth = len(indent(unit.prefix))
     container: Unit | None = last
     while container and container.kind not in ("heading", "root"):
-        is_deeper = container.kind == "item" and len(indent(unit.prefix)) > len(
-            indent(container.prefix)
-        )
-        is_own_block = block is not None and (block.line == unit.line or unit.kind != "item")
+        is_deeper = container.kind == "item" and depth > len(indent(container.prefix))
         if container is wanted or (is_deeper and not is_own_block):
             return container
         container = container.parent

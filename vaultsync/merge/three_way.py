@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Callable, Hashable, Sequence
+from itertools import takewhile
 from typing import NamedTuple, TypeVar
 
 from vaultsync.notes.encoding import NotTextError, decode, encode_like, matching_lines
@@ -62,16 +63,11 @@ def _interleaved(first: list[_Key], second: list[_Key], join: _Join[_Key]) -> li
     if not (first and second):
         return first + second
     shared = unmoved(first, second)
-    stretches: tuple[list[list[_Key]], list[list[_Key]]] = ([[]], [[]])
-    for run, cut in zip((first, second), stretches, strict=True):
-        for item in run:
-            if item in shared:
-                cut.append([])
-            else:
-                cut[-1].append(item)
-    dividers = [[item] for item in first if item in shared]
+    rests = iter(first), iter(second)
     merged: list[_Key] = []
-    for a, b, divider in zip(*stretches, [*dividers, []], strict=True):
+    for divider in [*([item] for item in first if item in shared), []]:
+        # `takewhile` also uses up the shared item that stops it.
+        a, b = (list(takewhile(lambda item: item not in shared, rest)) for rest in rests)
         merged += (join(a, b) if a and b else a + b) + divider
     return merged
 
@@ -102,22 +98,17 @@ def _walked(old: list[str], new: list[str], most_missed: int) -> dict[int, int]:
     kept: dict[int, int] = {}
     i = j = 0
     while i < len(old) and j < len(new) and j - len(kept) <= most_missed:
+        a = b = 1
         if old[i] == new[j]:
             kept[j] = i
-            a = b = 1
         else:
-            a, b = _step(old, new, i, j)
-        i, j = i + a, j + b
+            ends = (
+                (x, y) for x, y in _STEPS if old[i + x : i + x + _RUN] == new[j + y : j + y + _RUN]
+            )
+            a, b = next(ends, (1, 1))
+        # Lines on the way may still be equal, so a change of equal size is taken one by one.
+        i, j = (i + 1, j + 1) if a == b else (i + a, j + b)
     return kept
-
-
-def _step(old: list[str], new: list[str], i: int, j: int) -> tuple[int, int]:
-    """How far to move in each list to get past the change at `old[i]` and `new[j]`."""
-    for a, b in _STEPS:
-        if old[i + a : i + a + _RUN] == new[j + b : j + b + _RUN]:
-            # Lines on the way may still be equal, so a change of equal size is taken one by one.
-            return (1, 1) if a == b else (a, b)
-    return 1, 1
 
 
 class _Change(NamedTuple):

@@ -11,7 +11,14 @@ from vaultsync.notes.parse import parse_note
 from vaultsync.privacy.audience import is_under, path_key
 from vaultsync.rules.local_only import is_local_only
 from vaultsync.session.call import Call
-from vaultsync.store.files import check_path, is_note, read_bytes, readable_text, text_of
+from vaultsync.store.files import (
+    check_path,
+    folders_above,
+    is_note,
+    read_bytes,
+    readable_text,
+    text_of,
+)
 from vaultsync.store.git import objects
 
 _OTHER_ENDING = re.compile(r"\.[A-Za-z]{2,5}$")
@@ -53,7 +60,7 @@ def accessible_paths(call: Call, paths: Collection[str], *, to_write: bool = Fal
         if call.audience.sees(path)
         and not any(map(is_hidden, path.split("/")))
         and not is_excluded(path, settings.exclude)
-        and not _is_behind_symlink(call, path)
+        and not any((repo.root / place).is_symlink() for place in (path, *folders_above(path)))
     ]
 
     def is_exempt(path: str) -> bool:
@@ -65,11 +72,6 @@ def accessible_paths(call: Call, paths: Collection[str], *, to_write: bool = Fal
         # git does not ignore a file that it tracks.
         ignored -= set(repo.git.fields("ls-files", "-z"))
     return [path for path in allowed if path not in ignored]
-
-
-def _is_behind_symlink(call: Call, path: str) -> bool:
-    file = call.session.repo.root / path
-    return any(place.is_symlink() for place in (file, *file.parents[: path.count("/")]))
 
 
 def may_read(call: Call, path: str, text: str) -> bool:
@@ -123,9 +125,8 @@ def require_writable(call: Call, path: str) -> None:
     if is_under(path, layout.views):
         raise VaultError(f"{layout.views}/ is generated. Edit the notes that it is made from.")
     # A room's note sets the room's audience, so the shared audience must not change it.
-    if not call.audience.is_owner and is_under(path, layout.rooms):
-        raise _write_refusal(call, path)
-    if stored_text(call, path) is None and (call.session.repo.root / path).exists():
+    is_room = not call.audience.is_owner and is_under(path, layout.rooms)
+    if is_room or (stored_text(call, path) is None and (call.session.repo.root / path).exists()):
         raise _write_refusal(call, path)
 
 

@@ -76,10 +76,9 @@ def with_visible_text(call: Call, path: str, old: VisibleText, text: str) -> str
     ending = "\n" * (old.ends_in_newline or not old.stored or text.endswith("\n"))
     for candidate in _arrangements(old, lines, kept):
         whole = "\n".join(line for line, _ in candidate) + ending
-        if may_read(call, path, whole):
-            new = visible_text(call, path, whole)
-            if _hides_the_same(candidate, new) and secret_lines.isdisjoint(new.lines):
-                return whole
+        new = visible_text(call, path, whole) if may_read(call, path, whole) else None
+        if new and _hides_the_same(candidate, new) and secret_lines.isdisjoint(new.lines):
+            return whole
     raise VaultError(
         f"That would change what is private in {path}, so nothing was written. "
         "Mark nothing as private, and keep the note's structure."

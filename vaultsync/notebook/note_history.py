@@ -131,23 +131,6 @@ def _in_zone(call: Call, dated: _Dated) -> _Dated:
     return replace(dated, when=dated.when.astimezone(call.settings.timezone))
 
 
-class _TermPrefilter:
-    """Quickly rejects text that cannot hold all the search terms. No term spans a space, so
-    each run of characters between spaces is analysed only the first time that it is seen."""
-
-    def __init__(self, keys: set[str]) -> None:
-        self._seen: set[str] = set()
-        self._spellings: dict[str, set[str]] = {key: set() for key in keys}
-
-    def passes(self, text: str) -> bool:
-        runs = set(text.split())
-        if new := runs - self._seen:
-            self._seen |= new
-            for key in self._spellings.keys() & terms("\n".join(new)):
-                self._spellings[key].update(run for run in new if key in terms(run))
-        return not any(map(runs.isdisjoint, self._spellings.values()))
-
-
 def _entry_filter(query: Query) -> Callable[[str], bool] | None:
     """Tests that an entry has every informative word and phrase. None if the query has none."""
     wanted = {t.key for t in query.terms if t.is_informative} - _ABOUT_HISTORY
@@ -155,10 +138,19 @@ def _entry_filter(query: Query) -> Callable[[str], bool] | None:
         wanted = {term.key for term in query.terms}
     if not wanted and not query.phrases:
         return None
-    prefilter = _TermPrefilter(wanted | {stem(word) for phrase in query.phrases for word in phrase})
+    keys = wanted | {stem(word) for phrase in query.phrases for word in phrase}
+    spellings: dict[str, set[str]] = {key: set() for key in keys}
+    seen: set[str] = set()
 
     def matches(text: str) -> bool:
-        if not prefilter.passes(text):
+        # First a quick test that the text can hold every term. No term spans a space, so each run
+        # of characters between spaces is analysed only the first time that it is seen.
+        runs = set(text.split())
+        if new := runs - seen:
+            seen.update(new)
+            for key in keys.intersection(terms("\n".join(new))):
+                spellings[key].update(run for run in new if key in terms(run))
+        if any(map(runs.isdisjoint, spellings.values())):
             return False
         phrases = (has_run(phrase, words(text)) for phrase in query.phrases)
         return wanted.issubset(terms(text)) and all(phrases)

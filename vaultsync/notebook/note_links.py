@@ -4,7 +4,7 @@ import mimetypes
 import os
 import re
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cache, cached_property
 from typing import Literal
 
 from vaultsync import limits
@@ -85,7 +85,7 @@ class Links:
 
     def __init__(self, call: Call, index: IndexReader) -> None:
         self._call, self._index = call, index
-        self._entries: dict[str, tuple[Entry, ...]] = {}
+        self._entries_of = cache(self._read_entries)
 
     def resolve(self, link: Link, source: str) -> LinkTarget | None:
         if path := self._resolve_note(link, source):
@@ -164,11 +164,9 @@ class Links:
             paths += (name if inside == "." else f"{inside}/{name}" for name in files)
         return Resolver(sorted(filter(self._call.audience.sees, paths)))
 
-    def _entries_of(self, path: str) -> tuple[Entry, ...]:
-        if path not in self._entries:
-            text = visible_text(self._call, path, stored_text(self._call, path) or "").text
-            self._entries[path] = parse_note(path, text).entries
-        return self._entries[path]
+    def _read_entries(self, path: str) -> tuple[Entry, ...]:
+        text = visible_text(self._call, path, stored_text(self._call, path) or "").text
+        return parse_note(path, text).entries
 
     def _entry_at(self, path: str, place: str) -> Entry | None:
         entries, name = self._entries_of(path), place.rpartition("#")[2]

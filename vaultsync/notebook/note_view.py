@@ -51,7 +51,8 @@ class VisibleText:
 
 
 def visible_text(call: Call, path: str, text: str) -> VisibleText:
-    stored, places = split_lines(text), None
+    stored = split_lines(text)
+    places = [*range(len(stored))]
     if path_key(path) in map(path_key, call.settings.layout.fact_files[:2]):
         places = _visible_fact_places(call, path, text)
         text = fact_decrypter(current_facts(call).keys)(text) if call.audience.is_owner else text
@@ -61,7 +62,6 @@ def visible_text(call: Call, path: str, text: str) -> VisibleText:
         places = _public_places(note, stored, _places_of(hidden))
     elif ENCRYPTED_SENTENCE.search(text):
         text = _with_sentences_decrypted(text)
-    places = [*range(len(stored))] if places is None else places
     masked = split_lines(mask(text))
     is_cut = bool(places) and places[-1] < len(stored) - 1
     return VisibleText(stored, [masked[at] for at in places], places, text.endswith("\n") or is_cut)

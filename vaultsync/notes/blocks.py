@@ -59,7 +59,11 @@ def is_blank_or_separator(line: str) -> bool:
 
 def read_blocks(lines: list[str], first: int = 0) -> list[Block]:
     """The blocks of `lines[first:]`. Text is verbatim from after the list or quote marker."""
-    lines = [_with_plain_spaces(line) if "\xa0" in line else line for line in lines]
+    # Text pasted from a page or a word processor has no-break spaces around its markers.
+    lines = [
+        _LEADING_MARKERS.sub(lambda lead: lead[0].replace("\xa0", " "), x) if "\xa0" in x else x
+        for x in lines
+    ]
     if len(lines) - first > limits.NOTE_LINES:
         return _one_block(lines, first)
     body = ("" if line.strip() == HERMES_SEPARATOR else line for line in lines[first:])
@@ -73,11 +77,6 @@ def read_blocks(lines: list[str], first: int = 0) -> list[Block]:
     walker.walk(state.tokens, parent=0, opens_item=False)
     walker.skip_to(len(lines))
     return walker.blocks
-
-
-def _with_plain_spaces(line: str) -> str:
-    """Text pasted from a page or a word processor has no-break spaces around its markers."""
-    return _LEADING_MARKERS.sub(lambda lead: lead[0].replace("\xa0", " "), line, count=1)
 
 
 def _one_block(lines: list[str], first: int) -> list[Block]:
@@ -174,18 +173,19 @@ class _Walker:
         self.blocks: list[Block] = []
         self._lines = lines
         self._at = at
-        self._depth = 0
         self._skipped: set[int] = set()
-        # For each quote that is open, the number of blocks before it.
-        self._quotes: list[int] = []
+        # Each open list, item or quote: its type, and the number of blocks before it.
+        self._open: list[tuple[str, int]] = []
 
     def walk(self, tokens: list[_Token], parent: int, opens_item: bool) -> None:
         for token in tokens:
             kind = token["type"]
             before = len(self.blocks)
             if "children" in token:
-                self._container(token, parent)
-            elif kind == "heading" and not self._depth:
+                self._open.append((kind, before))
+                self.walk(token["children"], parent, kind == "list_item")
+                self._open.pop()
+            elif kind == "heading" and not self._open:
                 self._heading(token)
             elif kind == "block_code":
                 self._code(token, parent)
@@ -208,19 +208,8 @@ class _Walker:
 
     def _first_parsed(self, since: int) -> int:
         """The line of the first block from `since` on that the parser itself found, or 0."""
-        while since < len(self.blocks) and self.blocks[since].line in self._skipped:
-            since += 1
-        return self.blocks[since].line if since < len(self.blocks) else 0
-
-    def _container(self, token: _Token, parent: int) -> None:
-        is_quote = token["type"] == "block_quote"
-        self._depth += 1
-        if is_quote:
-            self._quotes.append(len(self.blocks))
-        self.walk(token["children"], parent, token["type"] == "list_item")
-        if is_quote:
-            self._quotes.pop()
-        self._depth -= 1
+        lines = (self.blocks[at].line for at in range(since, len(self.blocks)))
+        return next((line for line in lines if line not in self._skipped), 0)
 
     def _take(self, text: str) -> tuple[int, int] | None:
         """Moves past the source lines of `text`, and gives the first and last of them."""
@@ -247,9 +236,8 @@ class _Walker:
 
     def _lead(self, start: int) -> int:
         """The first block of the innermost quote that has one yet, else the block at `start`."""
-        if not self._quotes:
-            return 0
-        return next(filter(None, map(self._first_parsed, reversed(self._quotes))), start + 1)
+        quotes = [before for kind, before in reversed(self._open) if kind == "block_quote"]
+        return next(filter(None, map(self._first_parsed, quotes)), start + 1) if quotes else 0
 
     def _add(self, kind: BlockKind, start: int, end: int, parent: int, lead: int = 0) -> None:
         text, lead = self._text(start, end), lead or self._lead(start)
@@ -276,7 +264,7 @@ class _Walker:
             if closing is not None and last.startswith(fence) and not last.strip(fence[0]):
                 end, self._at, fence = closing, closing + 1, ""
         text = "\n".join(self._lines[start : end + 1]).strip()
-        unclosed, lead = "" if self._depth else fence, self._lead(start)
+        unclosed, lead = "" if self._open else fence, self._lead(start)
         self.blocks.append(Block("code", start + 1, end + 1, text, parent, 0, unclosed, lead))
 
     def _prose(self, text: str, kind: BlockKind, parent: int) -> None:
@@ -284,8 +272,7 @@ class _Walker:
             return
         start, end = span
         rules = (at for at in range(start + 1, end + 1) if TABLE_RULE.fullmatch(self._lines[at]))
-        rule = next(rules, None)
-        if rule is None:
+        if (rule := next(rules, None)) is None:
             self._add(kind, start, end, parent)
             return
         if rule - 1 > start:

@@ -44,18 +44,11 @@ def conflict_blocks(text: str) -> list[ConflictBlock]:
         elif middle and run == ">" * size:
             blocks.append(ConflictBlock(start, base, middle, number))
             start = base = middle = 0
-        elif not (base or middle):
+        elif not (base or middle) and (ticks := _FENCE.fullmatch(line)):
             # Each version may open or close the same fence, so only the first is followed.
-            fence = _fence_after(line, fence)
+            closes = fence and ticks[1].startswith(fence) and not ticks[2].strip()
+            fence = "" if closes else fence or ticks[1]
     return blocks
-
-
-def _fence_after(line: str, fence: str) -> str:
-    if not (match := _FENCE.fullmatch(line)):
-        return fence
-    if not fence:
-        return match[1]
-    return "" if match[1].startswith(fence) and not match[2].strip() else fence
 
 
 def conflict_markers(text: str) -> list[int]:

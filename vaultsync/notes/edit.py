@@ -74,7 +74,7 @@ def add_to_field(text: str, key: str, value: str) -> str:
         _add_field(lines, front, [f"{yaml_text(key)}:", f"  - {item}"])
     elif isinstance(field.node, yaml.SequenceNode) and not field.node.flow_style:
         first = lines[front.start - 1 + field.node.value[0].start_mark.line]
-        lines.insert(field.end_line, f"{first[: len(first) - len(first.lstrip())]}- {item}")
+        lines.insert(field.end_line, f"{first.removesuffix(first.lstrip())}- {item}")
     elif isinstance(field.node, yaml.SequenceNode) and isinstance(field.value, list) and present:
         end = field.node.value[-1].end_mark
         at = front.start - 1 + end.line
@@ -88,7 +88,7 @@ def _find_field(text: str, key: str) -> tuple[list[str], Frontmatter, Field | No
     front = read_frontmatter(text)
     if front.error:
         line, cause = front.error
-        raise VaultError(f"Its frontmatter is broken at line {line}: {cause}. Mend that first.")
+        raise VaultError(f"Its frontmatter is broken at line {line}: {cause}. Fix that first.")
     return split_lines(text), front, next((f for f in reversed(front.fields) if f.key == key), None)
 
 

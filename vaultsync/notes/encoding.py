@@ -73,12 +73,11 @@ def encode_like(data: bytes, text: str) -> bytes:
     parts = [bom]
     for number, line in enumerate(new):
         if number in kept:
-            line_as_stored = old[kept[number]]
-            if not line.endswith(("\r", "\n")):
-                line_as_stored = line_as_stored.rstrip("\r\n")
-            elif not line_as_stored.endswith(("\r", "\n")):
-                line_as_stored += line_end
-            parts.append(line_as_stored.encode(codec, "surrogateescape"))
+            words = old[kept[number]].rstrip("\r\n")
+            end = old[kept[number]][len(words) :] or line_end
+            parts.append(
+                (words + end * line.endswith(("\r", "\n"))).encode(codec, "surrogateescape")
+            )
         else:
             # Markdown shows a character reference as the character that 1252 lacks.
             line = line.replace("\n", line_end)

@@ -2,13 +2,14 @@
 
 import datetime
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import lru_cache
+from itertools import pairwise
 
 from vaultsync.notes.dates import split_dated
 from vaultsync.notes.links import readable
-from vaultsync.notes.parse import Entry, parse_note
+from vaultsync.notes.parse import parse_note
 from vaultsync.privacy.topics import PERSONAL, category_of
 
 _KEYS = (
@@ -62,15 +63,15 @@ def read_facts(path: str, text: str) -> tuple[FactLine, ...]:
     """Every line of a list or paragraph is a fact. An indented line continues the one above."""
     note, lines = parse_note(path, text), text.split("\n")
     facts = []
-    for entry in note.entries:
-        if entry.kind in ("item", "paragraph"):
-            for start, end in _spans(entry, lines):
-                raw = "\n".join(lines[start - 1 : end])
-                day, words, attributes = split_fact(raw.removeprefix(bullet_of(raw)))
-                if attributes or not _NOT_A_FACT.match(words):
-                    day = day or (entry.date if entry.is_event and start == entry.line else None)
-                    private = entry.private or note.private
-                    facts.append(FactLine(path, start, raw, day, words, attributes, private))
+    for entry in (entry for entry in note.entries if entry.kind in ("item", "paragraph")):
+        starts = (n for n in entry.span if n == entry.line or not lines[n - 1][:1].isspace())
+        for start, stop in pairwise([*starts, entry.span.stop]):
+            raw = "\n".join(lines[start - 1 : stop - 1])
+            day, words, attributes = split_fact(raw.removeprefix(bullet_of(raw)))
+            if attributes or not _NOT_A_FACT.match(words):
+                day = day or (entry.date if entry.is_event and start == entry.line else None)
+                private = entry.private or note.private
+                facts.append(FactLine(path, start, raw, day, words, attributes, private))
     return tuple(facts)
 
 
@@ -80,15 +81,6 @@ def split_fact(text: str) -> tuple[datetime.date | None, str, dict[str, str]]:
     attributes = {key.lower(): value.strip(" \"'") for key, value in _ATTRIBUTE.findall(rest)}
     words = " ".join(_MARK.sub("", _ATTRIBUTE.sub("", rest)).split())
     return day, _ESCAPED.sub("[", words), attributes
-
-
-def _spans(entry: Entry, lines: list[str]) -> Iterator[tuple[int, int]]:
-    start = entry.line
-    for number in range(entry.line + 1, entry.end_line + 1):
-        if not lines[number - 1][:1].isspace():
-            yield start, number - 1
-            start = number
-    yield start, entry.end_line
 
 
 def bullet_of(raw: str) -> str:

@@ -80,11 +80,10 @@ def read_frontmatter(text: str) -> Frontmatter:
     fields = tuple(
         replace(f, line=f.line + start - 1, end_line=f.end_line + start - 1) for f in parsed
     )
-    return Frontmatter(fields, start, end, next(_impossible_dates(fields), None))
-
-
-def _impossible_dates(fields: tuple[Field, ...]) -> Iterator[tuple[int, str]]:
-    for field in fields:
-        for text in scalars(field.value):
-            if ISO_DATE.fullmatch(text) and not iso_date(text):
-                yield field.line, f"{text} is not a date in the calendar"
+    impossible_dates = (
+        (field.line, f"{value} is not a date in the calendar")
+        for field in fields
+        for value in scalars(field.value)
+        if ISO_DATE.fullmatch(value) and not iso_date(value)
+    )
+    return Frontmatter(fields, start, end, next(impossible_dates, None))

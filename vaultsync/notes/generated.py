@@ -34,11 +34,9 @@ def _find_marker(text: str) -> re.Match[str] | None:
     """The last marker, unless the note only shows it in a code block."""
     if MARKER_START not in text or not (markers := list(_MARKER.finditer(text))):
         return None
-    marker = markers[-1]
-    is_quoted = len(_FENCE.findall(text, 0, marker.start())) % 2 and _FENCE.search(
-        text, marker.end()
-    )
-    return None if is_quoted else marker
+    last = markers[-1]
+    opens_code = len(_FENCE.findall(text, 0, last.start())) % 2
+    return None if opens_code and _FENCE.search(text, last.end()) else last
 
 
 def _checksum(text: str) -> str:

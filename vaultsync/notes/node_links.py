@@ -30,12 +30,8 @@ def breadth_first(
 
 def shortest_path(start: str, end: str, step: Callable[[str], Iterable[str]]) -> list[str]:
     """The path includes both ends. It is empty if there is none."""
-    came_from: dict[str, str] = {}
-    for place, before in breadth_first([start], step):
-        came_from[place] = before
-        if place == end:
-            path = [end, before]
-            while path[-1] != start:
-                path.append(came_from[path[-1]])
-            return path[::-1]
-    return []
+    came_from = dict(breadth_first([start], step))
+    path = [end, came_from[end]] if end in came_from else []
+    while path and path[-1] != start:
+        path.append(came_from[path[-1]])
+    return path[::-1]

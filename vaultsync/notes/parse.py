@@ -4,7 +4,6 @@ import datetime
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
-from datetime import date
 from typing import Literal
 
 from vaultsync.notes.blocks import Block, BlockKind, read_blocks
@@ -98,13 +97,25 @@ def parse_note(path: str, text: str) -> Note:
         *_field_entries(front, lines, day, own_day is not None),
         *_body_entries(blocks, day, own_day is not None),
     )
+    aliases = (
+        readable(alias).strip()
+        for value in (f.value for f in front.fields if f.key.lower() in ("aliases", "alias"))
+        for alias in (as_list(value) if isinstance(value, str) else scalars(value))
+    )
+    # YAML takes the tag in `tags: #private` for a comment, so the typed lines count too.
+    is_tagged_private = any(_PRIVATE.match(f"#{tag}") for tag in tags) or any(
+        _PRIVATE.search(line)
+        for field in front.fields
+        if field.key.lower() in ("tags", "tag")
+        for line in lines[field.line - 1 : field.end_line]
+    )
     return Note(
         path=path,
         title=_title(path, front, entries),
-        aliases=tuple(dict.fromkeys(_aliases(front))),
+        aliases=tuple(dict.fromkeys(filter(None, aliases))),
         tags=tuple(dict.fromkeys(filter(None, tags))),
         date=day,
-        private=front.is_private or _is_tagged_private(tags, front, lines),
+        private=front.is_private or is_tagged_private,
         frontmatter=front,
         entries=entries,
     )
@@ -122,17 +133,6 @@ def parse_masked(path: str, text: str) -> Note:
     return replace(note, private=note.private or unmasked.private, entries=tuple(entries))
 
 
-def _is_tagged_private(tags: list[str], front: Frontmatter, lines: list[str]) -> bool:
-    """YAML takes the tag in `tags: #private` for a comment, so the typed lines count too."""
-    typed = (
-        line
-        for field in front.fields
-        if field.key.lower() in ("tags", "tag")
-        for line in lines[field.line - 1 : field.end_line]
-    )
-    return any(_PRIVATE.match(f"#{tag}") for tag in tags) or any(map(_PRIVATE.search, typed))
-
-
 def _title(path: str, front: Frontmatter, entries: tuple[Entry, ...]) -> str:
     """An opening heading names the note, unless it is only the first of several like it."""
     opening = next((entry for entry in entries if entry.kind != "field"), None)
@@ -145,15 +145,8 @@ def _title(path: str, front: Frontmatter, entries: tuple[Entry, ...]) -> str:
     return readable([*front.texts("title", "displayname"), *heading, name][0]).strip() or name
 
 
-def _aliases(front: Frontmatter) -> Iterator[str]:
-    for field in front.fields:
-        if field.key.lower() in ("aliases", "alias"):
-            typed = as_list(field.value) if isinstance(field.value, str) else scalars(field.value)
-            yield from filter(None, (readable(alias).strip() for alias in typed))
-
-
 def _field_entries(
-    front: Frontmatter, lines: list[str], day: date | None, is_event: bool
+    front: Frontmatter, lines: list[str], day: datetime.date | None, is_event: bool
 ) -> Iterator[Entry]:
     # A block that does not parse is still worth finding.
     unparsed = lines[front.start : front.end - 1] if front.end and not front.fields else []
@@ -190,7 +183,9 @@ def _block_has_private_mark(block: Block) -> bool:
     return not is_fenced and bool(_PRIVATE.search(block.text))
 
 
-def _body_entries(blocks: list[Block], day: date | None, is_event: bool) -> Iterator[Entry]:
+def _body_entries(
+    blocks: list[Block], day: datetime.date | None, is_event: bool
+) -> Iterator[Entry]:
     top = Entry("heading", 0, 0, "", "", day, is_event=is_event)
     sections = [top]
     headings: tuple[str, ...] = ()

@@ -63,11 +63,14 @@ class Journal(Api):
         """Tries each kept recording again, and puts its words on the line that points to it."""
         with self._session.call(audience) as call:
             _require_owner(call)
-            waiting = recordings.waiting(self._session.repo.root, call.settings)
+            root = self._session.repo.root
+            waiting = recordings.waiting(root, call.settings)
         result = Transcribed([], [])
         for recording in waiting:
             try:
-                result.written.append(self._transcribe_recording(recording))
+                body = _transcript_of(recordings.kept_file(root, recording.audio))
+                edit = partial(recordings.with_transcript, audio=recording.audio, body=body)
+                result.written.append(self._write(recording.path, edit, body, "transcribe"))
             except VaultError as error:
                 result.problems.append(recording.problem(str(error)))
         return result
@@ -91,12 +94,6 @@ class Journal(Api):
             written = self._write(page.path, add_pointer, f"[[{path}", "keep")
             kept = f"The audio is kept as {path}, and {written.path}:{written.line} points to it."
             raise UntranscribedError(f"{error}\n{kept} {recordings.RETRY}", written) from None
-
-    def _transcribe_recording(self, recording: recordings.Recording) -> Written:
-        audio = recording.audio
-        body = _transcript_of(recordings.kept_file(self._session.repo.root, audio))
-        edit = partial(recordings.with_transcript, audio=audio, body=body)
-        return self._write(recording.path, edit, body, "transcribe")
 
     def _write(self, path: str, edit: Edit, body: str, verb: str) -> Written:
         with self._session.call() as call:

@@ -81,7 +81,7 @@ def test_a_note_stays_private_while_the_other_side_writes_in_it():
     assert "`private: false` #conflict" in text
 
 
-def test_mended_frontmatter_is_not_made_private():
+def test_repaired_frontmatter_is_not_made_private():
     text = merged(note("a: x: y"), note("a: x"), note("a: x: y", "Body.\n\nMore.\n"))
     assert text == note("a: x", "Body.\n\nMore.\n")
 
