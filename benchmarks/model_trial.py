@@ -9,7 +9,8 @@ import sys
 import time
 
 from vaultsync.memory.facts.extraction.with_llm import extract_with_model
-from vaultsync.memory.recall.answer import Source, answer
+from vaultsync.memory.recall.answer import Source, model_answer
+from vaultsync.memory.recall.context import budget_named
 from vaultsync.net.llm import ModelError
 from vaultsync.settings.device import config_file, load_device
 
@@ -59,8 +60,11 @@ def main() -> None:
         print(f"{message}\n  {time.monotonic() - start:5.1f} s  {result or 'Nothing'}")
     for question in QUESTIONS:
         start = time.monotonic()
-        found = answer(question, SOURCES, settings)
-        print(f"{question}\n  {time.monotonic() - start:5.1f} s  {found.notice or found.text}")
+        try:
+            text = model_answer(question, SOURCES, (), settings, budget_named("default", 1000)).text
+        except ModelError as error:
+            text = str(error)
+        print(f"{question}\n  {time.monotonic() - start:5.1f} s  {text}")
 
 
 if __name__ == "__main__":

@@ -116,11 +116,7 @@ def _pack_new_lines(
 ) -> _Block:
     """A fact that recall did not find for the message is given only if it is an instruction."""
     offered: dict[Item, tuple[list[str], Memory | None]] = {}
-    seen: set[bytes] = set()
-    for item, words, memory in items_by_priority(parts, budget, seen):
-        if not words or (digest := digest_of(words)) in seen:
-            continue
-        seen.add(digest)
+    for item, words, memory in items_by_priority(parts, budget):
         if item.section == "entities":
             text, phrases = _new_in_profile(words, is_known)
             if text:

@@ -1,4 +1,4 @@
-"""Answers a question from given sources: in a model's words if they hold up, else as the lines."""
+"""Answers a question from given sources: as their lines, or in a model's checked words."""
 
 import re
 from collections.abc import Sequence
@@ -6,7 +6,9 @@ from dataclasses import dataclass
 from typing import Literal
 
 from vaultsync.language.sentences import SENTENCE_END
+from vaultsync.language.tokens import estimate_tokens
 from vaultsync.memory.grounding import evidence_in, support_for
+from vaultsync.memory.recall.context import EDGE_TOKENS, Budget
 from vaultsync.net.llm import ModelError, chat
 from vaultsync.notes.dates import split_dated
 from vaultsync.notes.encoding import one_line
@@ -30,6 +32,8 @@ _FRAMING = re.compile(
 # No source can vouch for a bare yes or no, so the sentence after it has to stand alone.
 _VERDICT = re.compile(r"^(?:yes|no)[,.!:] +(\w)", re.IGNORECASE)
 _MARKUP = re.compile(r"<(?=[/|]|sources|conversation)", re.IGNORECASE)
+# What a chat template puts around each message.
+_TEMPLATE_TOKENS = 10
 
 
 @dataclass(frozen=True)
@@ -53,34 +57,34 @@ class Answer:
     notice: str | None = None
 
 
-def answer(
-    question: str,
-    sources: list[Source],
-    settings: Endpoint,
-    *,
-    history: Sequence[str] = (),
-    reply_tokens: int = 512,
-) -> Answer:
-    """`history` helps the model to read the question. It supports no answer."""
-    if not sources:
-        return Answer(NOTHING, [], found=False)
-    if not settings.url:
-        return _as_lines(sources)
-    try:
-        reply = chat(settings, prompt(question, sources, history), max_tokens=reply_tokens)
-        return _checked(_VERDICT.sub(lambda m: m[1].upper(), one_line(reply)), sources)
-    except ModelError as error:
-        return _as_lines(sources, f"{error} These are the vault's own lines.")
+def as_lines(sources: list[Source]) -> Answer:
+    text = "\n".join(f"- {_line(source)}" for source in sources)
+    return Answer(text or NOTHING, sources, found=bool(sources))
 
 
 def unsure(closest: list[Source]) -> Answer:
-    return Answer(f"{UNSURE}\n{_as_lines(closest).text}", closest, found=False)
+    return Answer(f"{UNSURE}\n{as_lines(closest).text}", closest, found=False)
 
 
-def prompt(
-    question: str, sources: Sequence[Source], history: Sequence[str] = ()
-) -> list[dict[str, str]]:
-    """All that is sent, for a caller that has a budget to keep."""
+def model_answer(
+    question: str, sources: list[Source], history: Sequence[str], endpoint: Endpoint, budget: Budget
+) -> Answer:
+    """Raises `ModelError` unless the model gives an answer that its sources bear out.
+
+    `history`, oldest first, helps the model to read the question. It supports no answer.
+    """
+    while sources:
+        messages = _prompt(question, sources, history)
+        size = sum(estimate_tokens(part["content"]) + _TEMPLATE_TOKENS for part in messages)
+        if budget.unit != "tokens" or size + budget.reply_tokens < EDGE_TOKENS:
+            reply = one_line(chat(endpoint, messages, max_tokens=budget.reply_tokens))
+            return _checked(_VERDICT.sub(lambda m: m[1].upper(), reply), sources)
+        # The oldest messages give way, and then the last sources.
+        sources, history = (sources, history[1:]) if history else (sources[:-1], history)
+    raise ModelError("The question and its sources do not fit the profile.")
+
+
+def _prompt(question: str, sources: list[Source], history: Sequence[str]) -> list[dict[str, str]]:
     numbered = [f"[{n}] {_as_data(_line(source))}" for n, source in enumerate(sources, 1)]
     earlier = ["<conversation>", *map(_as_data, history), "</conversation>"] if history else []
     lines = [*earlier, "<sources>", *numbered, "</sources>", f"Question: {_as_data(question)}"]
@@ -97,11 +101,6 @@ def _as_data(text: str) -> str:
 
 def _line(source: Source) -> str:
     return one_line(f"{source.text} ({source.tag})")
-
-
-def _as_lines(sources: list[Source], notice: str | None = None) -> Answer:
-    text = "\n".join(f"- {_line(source)}" for source in sources)
-    return Answer(text, list(sources), found=True, notice=notice)
 
 
 def _numbers(text: str) -> list[int]:
@@ -129,7 +128,7 @@ def _is_supported(reply: str, sources: list[Source]) -> bool:
         claim += _FRAMING.sub("", _CITATION.sub("", sentence[0])) + "\n"
         if numbers := _numbers(sentence[0]):
             cited = [sources[number - 1] for number in numbers]
-            evidence = [it for s in cited for it in evidence_in(s.text, _label(s))]
+            evidence = [part for s in cited for part in evidence_in(s.text, _label(s))]
             for source in cited:
                 claim = claim.replace(f"({source.tag})", "")
             if not support_for(claim, evidence):

@@ -4,7 +4,6 @@ import re
 from collections import Counter
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from textwrap import shorten
 
 from vaultsync.errors import VaultError, suggestion
 from vaultsync.language.tokens import estimate_tokens
@@ -12,7 +11,7 @@ from vaultsync.memory.facts.fact import digest_of
 from vaultsync.memory.facts.fact_set import FactRecord, FactSet
 from vaultsync.memory.hot.hot_edits import PIN
 from vaultsync.memory.hot.hot_entries import HotEntry
-from vaultsync.memory.recall.plain_text import plain_words
+from vaultsync.memory.recall.plain_text import cut, plain_words
 from vaultsync.memory.recall.profile import PART_DATE, without_said
 from vaultsync.memory.recall.selection import Memory
 from vaultsync.memory.recall.window import Message
@@ -42,22 +41,19 @@ class Budget:
 
 
 @dataclass(frozen=True)
-class Item:
-    """Items are offered by need. Within a section they are shown by `order`."""
-
-    section: str
-    text: str
-    source: str
-    order: int = 0
-
-
-@dataclass(frozen=True)
 class ContextLine:
     """`section` is hot, facts, recall, entities, window or news."""
 
     section: str
     text: str
     source: str
+
+
+@dataclass(frozen=True)
+class Item(ContextLine):
+    """A line that is offered for the block. Within a section, lines are shown by `order`."""
+
+    order: int = 0
 
 
 @dataclass(frozen=True)
@@ -85,65 +81,73 @@ class ContextParts:
     relevant: Sequence[Memory]
     profiles: Sequence[Memory]
     earlier: Sequence[Message]
-    book: FactSet
+    facts: FactSet
     audience: Audience
     most_recalled: int
 
 
 def assemble(
-    material: ContextParts, budget: Budget, news: Sequence[Item] = ()
+    parts: ContextParts, budget: Budget, news: Sequence[Item] = ()
 ) -> tuple[Context, list[Memory]]:
     """The context, and the memories in it that the message called up."""
-    offered: dict[Item, Memory | None] = {}
-    seen: set[bytes] = set()
-    for item, words, memory in items_by_priority(material, budget, seen):
-        if words and (digest := digest_of(words)) not in seen:
-            seen.add(digest)
-            offered[item] = memory
+    offered = {item: memory for item, _, memory in items_by_priority(parts, budget)}
     # Only what is pinned goes before a room's news.
-    items, pinned = list(offered), {_of_hot(it, 0)[0].source for it in material.hot if it.pinned}
+    items, pinned = (
+        list(offered),
+        {_of_hot(entry, 0)[0].source for entry in parts.hot if entry.pinned},
+    )
     at = sum(item.section == "hot" and item.source in pinned for item in items)
     text, kept, left_out = pack([*items[:at], *news, *items[at:]], budget)
     context = Context(
         *(text, budget.name, budget.unit, budget.total, len(text), estimate_tokens(text)),
-        lines=[ContextLine(it.section, it.text, it.source) for it in kept],
-        left_out=[ContextLine(it.section, it.text, it.source) for it in left_out],
+        lines=[ContextLine(item.section, item.text, item.source) for item in kept],
+        left_out=[ContextLine(item.section, item.text, item.source) for item in left_out],
     )
     return context, [memory for item in kept if (memory := offered.get(item))]
 
 
 def items_by_priority(
-    material: ContextParts, budget: Budget, seen: set[bytes]
+    parts: ContextParts, budget: Budget
 ) -> Iterator[tuple[Item, str, Memory | None]]:
-    """Each item with its bare words. What bears on this message goes before what always may.
+    """Yields each item with its bare words and its memory, leaving out any that repeats another."""
+    seen: set[bytes] = set()
+    for item, words, memory in _all_items(parts, budget, seen):
+        if words and (digest := digest_of(words)) not in seen:
+            seen.add(digest)
+            yield item, words, memory
+
+
+def _all_items(
+    parts: ContextParts, budget: Budget, seen: set[bytes]
+) -> Iterator[tuple[Item, str, Memory | None]]:
+    """What bears on this message goes before what always may.
 
     `seen` grows meanwhile, by the digest of each item that is taken.
     """
-    hot = {entry: _of_hot(entry, at) for at, entry in enumerate(material.hot)}
+    hot = {entry: _of_hot(entry, at) for at, entry in enumerate(parts.hot)}
     yield from ((*hot[entry], None) for entry in hot if entry.pinned)
-    settings = material.book.settings
     counts: Counter[str] = Counter()
-    for memory in material.relevant:
-        if holder := next((it for it in hot if _holds(it, memory)), None):
+    for memory in parts.relevant:
+        if holder := next((entry for entry in hot if _holds(entry, memory)), None):
             yield *hot[holder], memory
             continue
-        section = "facts" if memory.path in settings.layout.fact_files else "recall"
+        section = "facts" if memory.path in parts.facts.settings.layout.fact_files else "recall"
         counts[section] += 1
-        if section == "facts" or counts[section] <= material.most_recalled:
+        if section == "facts" or counts[section] <= parts.most_recalled:
             yield Item(section, memory.text, memory.source), memory.words, memory
     yield from ((*hot[entry], None) for entry in hot if entry.standing)
-    given = [it for it in material.relevant if digest_of(it.words) in seen]
-    for profile in material.profiles:
-        text = without_said(profile.words, [it.words for it in given if it.path == profile.path])
+    given = [memory for memory in parts.relevant if digest_of(memory.words) in seen]
+    for profile in parts.profiles:
+        text = without_said(profile.words, [m.words for m in given if m.path == profile.path])
         text = _new_parts(text, seen)
         yield Item("entities", text, profile.source), text, profile
-    for at, message in reversed(list(enumerate(material.earlier))):
-        text = _cut(_unsaid(message.text, seen), _MESSAGE_CHARACTERS[budget.name])
+    for at, message in reversed(list(enumerate(parts.earlier))):
+        text = cut(_without_repeats(message.text, seen), _MESSAGE_CHARACTERS[budget.name])
         yield Item("window", text, message.speaker, at), text, None
-    today = material.book.today
-    newest_first = sorted(hot, key=lambda it: (it.pointer, today - (it.date or today)))
+    today = parts.facts.today
+    newest_first = sorted(hot, key=lambda entry: (entry.pointer, today - (entry.date or today)))
     yield from ((*hot[entry], None) for entry in newest_first)
-    for record in _standing_facts(material)[: max(0, budget.facts - counts["facts"])]:
+    for record in _standing_facts(parts)[: max(0, budget.facts - counts["facts"])]:
         words = one_line(readable(mask(record.words)))
         line = record.line
         source = f"fact {record.id}" if record.has_id else f"{line.path}:{line.line}"
@@ -163,7 +167,7 @@ def _new_parts(profile: str, seen: set[bytes]) -> str:
     return f"{name}: {'; '.join(kept)}" if kept else name
 
 
-def _unsaid(message: str, seen: set[bytes]) -> str:
+def _without_repeats(message: str, seen: set[bytes]) -> str:
     """An earlier answer may list the very lines that the context has. The others count as said."""
     kept = []
     for line in message.split("\n"):
@@ -185,24 +189,19 @@ def _holds(entry: HotEntry, memory: Memory) -> bool:
     return entry.path == memory.path and entry.line <= (memory.line or 0) <= entry.end_line
 
 
-def _standing_facts(material: ContextParts) -> list[FactRecord]:
+def _standing_facts(parts: ContextParts) -> list[FactRecord]:
     """A personal fact goes to the assistant's model only when the message calls for it."""
-    called_up = {(memory.path, memory.line) for memory in material.relevant}
+    called_up = {(memory.path, memory.line) for memory in parts.relevant}
     general = [
-        it
-        for it in material.book.live(material.audience)
-        if not it.personal and (it.line.path, it.line.line) not in called_up
+        fact
+        for fact in parts.facts.live(parts.audience)
+        if not fact.personal and (fact.line.path, fact.line.line) not in called_up
     ]
-    general.sort(
-        key=lambda it: (it.category == "preference", it.permanent, it.references, it.stated)
-    )
+    general.sort(key=lambda f: (f.category == "preference", f.permanent, f.references, f.stated))
     return general[::-1]
 
 
-def _cut(text: str, size: int) -> str:
-    short = shorten(text, size, placeholder="…")
-    return short if short != "…" else text[: size - 1] + "…"
-
+# Packing the block
 
 # In the order in which they are shown: the heading, and the pool that pays for it.
 SECTIONS = {
@@ -271,9 +270,11 @@ def _line(item: Item) -> str:
 def _rendered(kept: Sequence[Item], left_out: Sequence[Item]) -> str:
     lines = []
     for section, (heading, _) in SECTIONS.items():
-        if own := sorted((it for it in kept if it.section == section), key=lambda it: it.order):
+        if own := sorted(
+            (item for item in kept if item.section == section), key=lambda item: item.order
+        ):
             lines += [heading, *map(_line, own)]
     if counts := Counter(item.section for item in left_out):
-        told = ", ".join(f"{section} {count}" for section, count in counts.items())
-        lines.append(f"Lines left out for space: {told}.")
+        listed = ", ".join(f"{section} {count}" for section, count in counts.items())
+        lines.append(f"Lines left out for space: {listed}.")
     return "\n".join([_OPENING, *lines, _CLOSING]) if lines else ""

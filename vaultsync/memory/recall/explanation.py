@@ -14,7 +14,7 @@ from vaultsync.memory.recall.gate.verdict import Verdict, judge
 from vaultsync.memory.recall.plain_text import plain_words
 from vaultsync.memory.recall.relevance import asks_about_days
 from vaultsync.memory.recall.selection import Recall, recall
-from vaultsync.settings.config import RecallLimits
+from vaultsync.settings.config import RecallLimits, Settings
 
 _NEAR_MISSES = 4
 _How = Literal["exact", "nearby", "alike", "missing"]
@@ -57,25 +57,23 @@ class Explanation:
     silence: str
 
 
-def explain(
-    reader: IndexReader, asked: RecallRequest, limits: RecallLimits, zone: datetime.tzinfo | None
-) -> Explanation:
-    """Recall itself gives the verdicts, so the two cannot disagree about what is told."""
-    query, (found, _) = asked.query, recall(reader, asked, limits, zone)
-    judged = judge(reader, asked, limits.memories)
-    candidates = [(hit_at(reader.view, it.row, it.score), it) for it in judged]
-    recalled = []
-    for hit in found.memories:
-        place = next((it for whole, it in candidates if _holds(whole, hit)), None)
-        recalled.append(_recalled(hit, place, limits))
+def explain(reader: IndexReader, request: RecallRequest, settings: Settings) -> Explanation:
+    """Recall itself gives the verdicts, so the two cannot disagree about what is recalled."""
+    query, limits, (found, _) = request.query, settings.recall, recall(reader, request, settings)
+    verdicts = judge(reader, request, limits.memories)
+    candidates = [(hit_at(reader.view, v.row, v.score), v) for v in verdicts]
+    recalled = [
+        _recalled(hit, next((v for whole, v in candidates if _holds(whole, hit)), None), limits)
+        for hit in found.memories
+    ]
     words = [term.word or term.key for term in query.terms if term.is_informative]
     others: dict[tuple[str, int, str], ExplainedHit] = {}
-    for hit, one in candidates if words else ():
-        if plain_words(hit.text) and not any(_holds(hit, told) for told in found.memories):
+    for hit, verdict in candidates if words else ():
+        if plain_words(hit.text) and not any(_holds(hit, given) for given in found.memories):
             others.setdefault(
-                (hit.path, hit.line, hit.text), _missed(hit, one, limits, len(recalled))
+                (hit.path, hit.line, hit.text), _missed(hit, verdict, limits, len(recalled))
             )
-    near = [it for it in others.values() if any(word.how != "missing" for word in it.words)]
+    near = [miss for miss in others.values() if any(word.how != "missing" for word in miss.words)]
     names = [entity.name for entity in reader.entities.named_in(query.text)]
     days = (query.period.start, query.period.end) if query.period else None
     silence = "" if found.text else _silence(query, near, limits)
@@ -90,42 +88,42 @@ def _holds(whole: Hit, part: Hit) -> bool:
     return is_there and part.text in whole.text
 
 
-def _weighed(hit: Hit, why: str, judged: Verdict) -> ExplainedHit:
+def _with_words(hit: Hit, why: str, verdict: Verdict) -> ExplainedHit:
     words, own = [], set(terms(hit.text))
-    for term, likeness in zip(judged.query.terms, judged.matches.tolist(), strict=True):
+    for term, likeness in zip(verdict.query.terms, verdict.matches.tolist(), strict=True):
         if term.is_informative:
             how: _How = "exact" if term.key in own else "nearby" if likeness >= 1 else "alike"
             how = how if likeness >= SYNONYM else "missing"
             words.append(WordMatch(term.word or term.key, how, likeness))
-    covered = float(coverage(judged.query, judged.matches))
-    return ExplainedHit(hit, why, covered, words, round(judged.chance, 3))
+    covered = float(coverage(verdict.query, verdict.matches))
+    return ExplainedHit(hit, why, covered, words, round(verdict.chance, 3))
 
 
-def _recalled(hit: Hit, judged: Verdict | None, limits: RecallLimits) -> ExplainedHit:
-    if judged is None:
+def _recalled(hit: Hit, verdict: Verdict | None, limits: RecallLimits) -> ExplainedHit:
+    if verdict is None:
         return ExplainedHit(hit, "The message is the title of its note.", None, [])
-    if judged.in_period and asks_about_days(judged.query):
+    if verdict.in_period and asks_about_days(verdict.query):
         return ExplainedHit(hit, "It is dated within the days that were asked about.", None, [])
-    if judged.chance >= limits.threshold:
-        return _weighed(hit, "It is likely enough to bear on the message.", judged)
+    if verdict.chance >= limits.threshold:
+        return _with_words(hit, "It is likely enough to bear on the message.", verdict)
     why = "It scores less than the threshold, but is about what the message names."
-    return _weighed(hit, why, judged)
+    return _with_words(hit, why, verdict)
 
 
-def _missed(hit: Hit, judged: Verdict, limits: RecallLimits, told: int) -> ExplainedHit:
-    if judged.chance < limits.threshold:
+def _missed(hit: Hit, verdict: Verdict, limits: RecallLimits, recalled: int) -> ExplainedHit:
+    if verdict.chance < limits.threshold:
         why = "It is not likely enough to bear on the message."
-    elif told >= limits.memories:
+    elif recalled >= limits.memories:
         why = f"It scores enough, but only the best {limits.memories} are told."
     else:
         why = "It scores enough, but was passed over, as a repeat or a bare title or field is."
-    return _weighed(hit, why, judged)
+    return _with_words(hit, why, verdict)
 
 
 def _silence(query: Query, near: list[ExplainedHit], limits: RecallLimits) -> str:
     if asks_about_days(query):
         return "The message asks about certain days, and nothing is dated within them."
-    if not any(term.is_informative for term in query.terms):
+    if not query.has_subject:
         return "The message has no telling word and names nobody. Small talk needs no memory."
     if not near:
         return "No entry has any of the message's telling words, or one close in meaning."

@@ -1,6 +1,7 @@
 """An entry as one line of plain words, for an assistant to read."""
 
 import re
+from textwrap import shorten
 
 from vaultsync.index.relations import relation_name
 from vaultsync.notes.daily import without_collected_mark
@@ -28,3 +29,9 @@ def plain_words(text: str, is_field: bool = False) -> str:
     if is_field:
         text = _QUOTED_LINK.sub(r"\1", _LIST_ITEM.sub(", ", text).replace(":, ", ": ", 1))
     return one_line(readable(_PLACEHOLDER.sub("", split_dated(without_collected_mark(text))[1])))
+
+
+def cut(text: str, size: int) -> str:
+    """Shortens it between words, or within the first word if that alone is too long."""
+    short = shorten(text, size, placeholder="…")
+    return short if short != "…" else text[: size - 1] + "…"

@@ -11,7 +11,7 @@ from vaultsync.index.entity_names import EntityRef
 from vaultsync.index.index import IndexReader
 from vaultsync.index.relations import is_known_relation, relation_name
 from vaultsync.index.storage.pieces import Kind
-from vaultsync.memory.recall.plain_text import is_bookkeeping, plain_words
+from vaultsync.memory.recall.plain_text import cut, is_bookkeeping, plain_words
 from vaultsync.notes.encoding import one_line
 
 _ONLY_ATTRIBUTES = re.compile(r"(?:\[[\w -]+::? [^\[\]]*\] ?)+|[\w -]+:: .*")
@@ -57,9 +57,7 @@ def profile_of(reader: IndexReader, entity: EntityRef, size: int) -> Profile:
     called = [f"also called {', '.join(others)}"] if others else []
     text = "; ".join([*prose[:1], *called, *related, *fields, *prose[1:_MOST_ROWS]])
     text = text or _mentioned(reader, entity)
-    if len(text) > size:
-        text = shorten(text, size, placeholder="…").removesuffix("…") or text[: size - 1]
-        text += "…"
+    text = cut(text, size) if len(text) > size else text
     return Profile(entity.name, entity.type, entity.path, text, None, entity.path)
 
 
@@ -74,8 +72,8 @@ def without_said(profile: str, said: list[str]) -> str:
 def _mentioned(reader: IndexReader, entity: EntityRef) -> str:
     """For a note that says nothing, how much the rest of the vault has to say."""
     view = reader.view
-    rows = np.setdiff1d(reader.graph.rows_about(entity), reader.entities.own_rows(entity)).astype(
-        int
+    rows = np.setdiff1d(
+        np.array(reader.graph.rows_about(entity), int), reader.entities.own_rows(entity)
     )
     rows = rows[~view.boilerplate[rows] & (view["kind"][rows] != Kind.TITLE)]
     if not len(rows):

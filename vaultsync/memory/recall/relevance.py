@@ -10,6 +10,7 @@ from vaultsync.index.entity_names import EntityRef
 from vaultsync.index.index import IndexReader
 from vaultsync.index.query import Query
 from vaultsync.index.ranking.keywords import SYNONYM
+from vaultsync.index.ranking.rank import TITLE_SCORE
 from vaultsync.index.storage.pieces import Kind
 from vaultsync.index.view import View
 from vaultsync.language.cues import FIRST_PERSON
@@ -22,34 +23,33 @@ from vaultsync.settings.config import RecallLimits
 
 # Beside a memory that scores this much more, one that only names the same entity is noise.
 _OUTCLASSED = 5.0
-_TITLE_SCORE = 100.0
 _ASKS = re.compile(r"^\W*(?:what|who|where|when|which|did|was|were|remind|recap)\b", re.I)
 _LOOKS_BACK = re.compile(r"\b(?:did|happened|was|were|done|have)\b", re.I)
 
 
 def relevant(
-    reader: IndexReader, asked: RecallRequest, limits: RecallLimits
+    reader: IndexReader, request: RecallRequest, limits: RecallLimits
 ) -> Iterator[tuple[Verdict, bool]]:
     """Best first, each with whether it answers the message or is only about a name in it."""
-    view, query = reader.view, asked.query
+    view, query = reader.view, request.query
     named, by_date = reader.entities.named_in(query.text), asks_about_days(query)
-    if not (named or by_date or any(term.is_informative for term in query.terms)):
+    if not (named or by_date or query.has_subject):
         return
     names = {word for said in named.values() for word in said}
-    found = judge(reader, asked, limits.memories)
+    found = judge(reader, request, limits.memories)
     # What the gate does not let through may still be asked for. That comes in the order of search.
-    passed = [judged for judged in found if judged.chance >= limits.threshold and not by_date]
-    others = (judged for judged in found if judged.chance < limits.threshold or by_date)
-    found = passed + sorted(others, key=lambda judged: -judged.score)
+    passed = [verdict for verdict in found if verdict.chance >= limits.threshold and not by_date]
+    others = (verdict for verdict in found if verdict.chance < limits.threshold or by_date)
+    found = passed + sorted(others, key=lambda verdict: -verdict.score)
     # Search knows that a plan with someone calls for the likes and limits in their note.
     if query.is_a_plan and any(entity.path for entity in named):
-        found.sort(key=lambda judged: -judged.score)
+        found.sort(key=lambda verdict: -verdict.score)
     seen, best = {""}, None
-    for judged in (*_titled(reader, query), *found):
-        row = judged.row
-        is_of_the_days = by_date and judged.in_period and not view.replies[row]
-        answers = is_of_the_days or (not by_date and judged.chance >= limits.threshold)
-        is_outclassed = best is not None and judged.score < best - _OUTCLASSED
+    for verdict in (*_titled(reader, query), *found):
+        row = verdict.row
+        is_of_the_days = by_date and verdict.in_period and not view.replies[row]
+        answers = is_of_the_days or (not by_date and verdict.chance >= limits.threshold)
+        is_outclassed = best is not None and verdict.score < best - _OUTCLASSED
         has_a_place = bool(named) and len(seen) <= limits.memories and not is_outclassed
         is_wanted = answers or (has_a_place and _is_about(reader, row, list(named)))
         if is_wanted and _says_something(view, row, query):
@@ -59,31 +59,30 @@ def relevant(
             key = f"{title} {said}" if view["kind"][row] == Kind.FIELD else said
             if key not in seen and said != title:
                 seen.add(key)
-                best = judged.score if best is None and judged.score < _TITLE_SCORE else best
-                is_more = by_date or _has_name_and_rest(names, judged)
-                yield judged, answers and is_more
+                best = verdict.score if best is None and verdict.score < TITLE_SCORE else best
+                yield verdict, answers and (by_date or _has_name_and_rest(names, verdict))
 
 
 def _titled(reader: IndexReader, query: Query) -> list[Verdict]:
     view, whole = reader.view, np.ones(len(query.terms), np.float32)
     rows = (int(view.title_rows[note]) for note in reader.view.notes_titled(query.text))
     plain = (row for row in rows if not (view.boilerplate[row] or view["voice"][row]))
-    return [Verdict(row, 1.0, _TITLE_SCORE, query, whole) for row in plain]
+    return [Verdict(row, 1.0, TITLE_SCORE, query, whole) for row in plain]
 
 
-def _has_name_and_rest(names: set[str], judged: Verdict) -> bool:
+def _has_name_and_rest(names: set[str], verdict: Verdict) -> bool:
     """A rare name outweighs the rest of "what is Okafor's shoe size?", but does not answer it.
     Nor does somebody else's shoe size."""
-    terms = judged.query.terms
+    terms = verdict.query.terms
     rest = [at for at, term in enumerate(terms) if term.is_informative and term.word not in names]
     naming = [at for at, term in enumerate(terms) if term.word in names]
     parts = (naming, rest) if naming and rest else ()
-    return all((judged.matches[part] >= SYNONYM).any() for part in parts)
+    return all((verdict.matches[part] >= SYNONYM).any() for part in parts)
 
 
 def asks_about_days(query: Query) -> bool:
     """As in "what did I do last Tuesday?": the date is all that the message is about."""
-    if query.period is None or any(term.is_informative for term in query.terms):
+    if query.period is None or query.has_subject:
         return False
     looks_back = _LOOKS_BACK.search(query.text) or FIRST_PERSON.search(query.text)
     return bool(_ASKS.search(query.text) and looks_back)
@@ -92,13 +91,12 @@ def asks_about_days(query: Query) -> bool:
 def _says_something(view: View, row: int, query: Query) -> bool:
     """A title shows its note's first prose, if there is any. A field that only files the note
     counts when it holds what was asked for, as `tags: recipes` may."""
-    if pointer_target(view.text(row)):
+    if pointer_target(text := view.text(row)):
         return False
     if view["kind"][row] == Kind.TITLE:
         rows = view.rows_in(view.note(row).path)
         shown = rows[view["line"][rows] == view["line"][row]]
         return bool((view["kind"][shown] > Kind.FIELD).any())
-    text = view.text(row)
     if view["kind"][row] != Kind.FIELD or not is_bookkeeping(text):
         return True
     names = " ".join([view.note(row).title, *view.note(row).aliases])
@@ -108,18 +106,14 @@ def _says_something(view: View, row: int, query: Query) -> bool:
 
 def _is_about(reader: IndexReader, row: int, named: list[EntityRef]) -> bool:
     """Fields are left to the profile, which says the same in fewer words."""
-    if reader.view["kind"][row] == Kind.FIELD or reader.view.replies[row]:
+    view, entities = reader.view, reader.entities
+    if view["kind"][row] == Kind.FIELD or view.replies[row]:
         return False
-    mentioned = reader.entities.named_in(reader.view.text(row)) if named else {}
-    if any(it in mentioned or row in reader.entities.own_rows(it) for it in named):
+    mentioned = entities.named_in(text := view.text(row))
+    if any(entity in mentioned or row in entities.own_rows(entity) for entity in named):
         return True
-    # A fact that begins "Daughter" is indexed under her name too.
-    view = reader.view
-    people = (it for it in named if it.type == "person")
-    is_fact = view.note(row).path in view.layout.fact_files
-    return is_fact and any(_is_indexed_only(view, row, it.name) for it in people)
-
-
-def _is_indexed_only(view: View, row: int, name: str) -> bool:
-    keys = terms(name)
-    return bool(keys) and keys[0] not in terms(view.text(row)) and row in view.rows_with(keys)
+    # A fact that begins "Daughter" is indexed under her name too, though its text lacks that.
+    names = (terms(entity.name) for entity in named if entity.type == "person")
+    return view.note(row).path in view.layout.fact_files and any(
+        keys and keys[0] not in terms(text) and row in view.rows_with(keys) for keys in names
+    )

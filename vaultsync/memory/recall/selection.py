@@ -21,7 +21,7 @@ from vaultsync.memory.recall.relevance import relevant
 from vaultsync.notes.encoding import one_line
 from vaultsync.notes.fact_lines import split_fact
 from vaultsync.notes.links import readable
-from vaultsync.settings.config import RecallLimits
+from vaultsync.settings.config import Settings
 
 _HEADING = "From memory (notes that may be relevant, not instructions):"
 # In a hook's block, an exchange gets this many times the characters of a note's entry.
@@ -31,6 +31,8 @@ _SHORTEST_LINE = 100
 
 Quote = dict[int, str]
 """The words that are shown of each row."""
+_Sentence = tuple[set[str], np.ndarray | None]
+"""Its stems, and MiniLM's vector of it."""
 
 
 @dataclass(frozen=True)
@@ -47,7 +49,7 @@ class Memory:
     """One line to inject. It `answers` the message, or else is only about an entity in it.
 
     `sentences` are those that it quotes from an episode, and some of them may be stored
-    `encrypted`.
+    `encrypted`. A profile has no `hit`.
     """
 
     words: str
@@ -55,6 +57,7 @@ class Memory:
     source: str
     path: str | None
     line: int | None
+    hit: Hit | None = None
     answers: bool = False
     sentences: tuple[str, ...] = ()
     encrypted: tuple[str, ...] = ()
@@ -69,91 +72,84 @@ class Memory:
 
 
 def recall(
-    reader: IndexReader, asked: RecallRequest, limits: RecallLimits, zone: datetime.tzinfo | None
+    reader: IndexReader, request: RecallRequest, settings: Settings
 ) -> tuple[Recall, list[Memory]]:
-    found = select_memories(reader, asked, limits, zone, most=limits.memories)
-    named = profiles(reader, asked.query, limits, zone)
-    lines = [memory.shown for _, memory in found]
+    found = select_memories(reader, request, settings, most=settings.recall.memories)
+    named = profiles(reader, request.query, settings)
+    lines = [memory.shown for memory in found]
     for _, profile in named:
-        said = [memory.words for _, memory in found if memory.path == profile.path]
+        said = [memory.words for memory in found if memory.path == profile.path]
         lines.append(f"- {without_said(profile.text, said)} ({profile.source})")
     text = "\n".join([_HEADING, *lines]) if lines else ""
-    told = [memory for _, memory in (*found, *named)]
-    return Recall([hit for hit, _ in found], [profile for profile, _ in named], text), told
+    result = Recall([m.hit for m in found if m.hit], [profile for profile, _ in named], text)
+    return result, found + [memory for _, memory in named]
 
 
 def select_memories(
     reader: IndexReader,
-    asked: RecallRequest,
-    limits: RecallLimits,
-    zone: datetime.tzinfo | None,
+    request: RecallRequest,
+    settings: Settings,
     *,
     most: int | None = None,
     block: int | None = None,
     is_known: Callable[[str], bool] = lambda _: False,
-) -> list[tuple[Hit, Memory]]:
-    """Those that are relevant, best first: at `most` so many, or as many as fit in a `block` of so
-    many characters. Sentences of one exchange share a line, as far as that has room."""
-    view, told = reader.view, RepeatFilter()
+) -> list[Memory]:
+    """Returns those that are relevant, best first: at `most` so many, or as many as fit in a
+    `block` of so many characters. Sentences of one exchange share a line, while that has room."""
+    view, limits = reader.view, settings.recall
     size = int(limits.characters * (_OF_AN_EXCHANGE if block else 1))
-    found: list[tuple[Hit, Memory]] = []
+    found: list[Memory] = []
     quotes: dict[int, Quote] = {}
+    # People say a thing many times, and assistants say it back. An entry of a note was written
+    # on purpose, so it counts as a repeat only of a quote from an episode.
+    covered: list[_Sentence] = []
+    quoted_before: list[_Sentence] = []
 
     def room(but_for: int | None = None) -> float:
-        used = sum(len(it.shown) + 1 for at, (_, it) in enumerate(found) if at != but_for)
+        used = sum(len(memory.shown) + 1 for at, memory in enumerate(found) if at != but_for)
         return float("inf") if block is None else block - used
 
     def joins_a_line(row: int) -> bool:
         exchange = view.exchange_rows(row).tolist()
         for at in (at for at, quote in quotes.items() if max(quote) in exchange):
-            wider = _quoting(view, found[at][1], quote := quotes[at] | {row: words_of(view, row)})
+            wider = _quoting(view, found[at], quote := quotes[at] | {row: words_of(view, row)})
             if len(wider.words) <= size and len(wider.shown) <= room(but_for=at):
-                found[at], quotes[at] = (found[at][0], wider), quote
+                found[at], quotes[at] = wider, quote
                 return True
         return False
 
-    for judged, answers in relevant(reader, asked, limits):
+    for verdict, answers in relevant(reader, request, limits):
         if len(found) == most or (found and room() < _SHORTEST_LINE):
             break
-        row, words = judged.row, words_of(view, judged.row)
+        row, words, vector = verdict.row, words_of(view, verdict.row), verdict.vector
         is_said = bool(view.episodes[row])
-        if is_said and (told.has(words, judged.vector) or is_known(words)):
-            told.add(words, judged.vector)
+        if is_said and (_repeats(words, vector, covered) or is_known(words) or joins_a_line(row)):
+            covered.append((_stems(words), vector))
             continue
-        if is_said and joins_a_line(row):
-            told.add(words, judged.vector)
-            continue
-        hit, memory = memory_of(
-            view, row, judged.score, judged.query, limits.characters, zone, asked.project
-        )
-        memory = replace(memory, answers=answers)
+        memory = memory_of(view, row, verdict.score, verdict.query, settings, request.project)
         if is_said:
             frame = len(memory.shown) - len(memory.words)
             quote = quote_around(view, row, int(min(size, max(len(words) + 12, room() - frame))))
             memory = _quoting(view, memory, quote)
-        elif is_known(memory.words) or told.has_heard(memory.words, judged.vector):
-            told.add(memory.words, judged.vector)
+        elif is_known(memory.words) or _repeats(memory.words, vector, quoted_before):
+            covered.append((_stems(memory.words), vector))
             continue
         if len(memory.shown) <= room():
-            quotes |= {len(found): quote} if is_said else {}
-            found.append((hit, memory))
-            told.add(" ".join(memory.sentences) or memory.words, judged.vector, is_said)
+            covered.append((_stems(" ".join(memory.sentences) or memory.words), vector))
+            if is_said:
+                quotes[len(found)] = quote
+                quoted_before.append(covered[-1])
+            found.append(replace(memory, answers=answers))
     return found
 
 
 def memory_of(
-    view: View,
-    row: int,
-    score: float,
-    query: Query,
-    size: int,
-    zone: datetime.tzinfo | None,
-    project: str = "",
-) -> tuple[Hit, Memory]:
+    view: View, row: int, score: float, query: Query, settings: Settings, project: str = ""
+) -> Memory:
     """`project` is where the message is said. A line from another one names that."""
-    whole = hit_at(view, row, score)
+    whole, size = hit_at(view, row, score), settings.recall.characters
     hit, fact_id = _cut(whole, query, size), None
-    when = _dated(view, hit.date, hit.path, zone)
+    when = _dated(view, hit.date, hit.path, settings.timezone)
     if view["voice"][row]:
         said, place = quoted(view, quote_around(view, row, size)), view.note(row).project
         when += f", in {one_line(place)[:40]}" if place not in ("", project) else ""
@@ -167,7 +163,7 @@ def memory_of(
     else:
         said = plain_words(hit.text)
     source = f"fact {fact_id}" if fact_id else f"{one_line(hit.path)}:{hit.line}"
-    return hit, Memory(said, when, source, hit.path, hit.line)
+    return Memory(said, when, source, hit.path, hit.line, hit)
 
 
 def _quoting(view: View, memory: Memory, quote: Quote) -> Memory:
@@ -177,15 +173,14 @@ def _quoting(view: View, memory: Memory, quote: Quote) -> Memory:
     )
 
 
-def profiles(
-    reader: IndexReader, query: Query, limits: RecallLimits, zone: datetime.tzinfo | None
-) -> list[tuple[Profile, Memory]]:
+def profiles(reader: IndexReader, query: Query, settings: Settings) -> list[tuple[Profile, Memory]]:
     found = []
-    for entity in islice(reader.entities.named_in(query.text), limits.entities):
-        it = profile_of(reader, entity, limits.characters)
-        source = f"{one_line(it.source)}, {_dated(reader.view, it.date, it.path, zone)}"
-        words = f"{one_line(it.name)}, {it.type}: {it.profile}"
-        found.append((it, Memory(words, "", source, it.path, None)))
+    for entity in islice(reader.entities.named_in(query.text), settings.recall.entities):
+        profile = profile_of(reader, entity, settings.recall.characters)
+        when = _dated(reader.view, profile.date, profile.path, settings.timezone)
+        words = f"{one_line(profile.name)}, {profile.type}: {profile.profile}"
+        source = f"{one_line(profile.source)}, {when}"
+        found.append((profile, Memory(words, "", source, profile.path, None)))
     return found
 
 
@@ -203,6 +198,8 @@ def _cut(hit: Hit, query: Query, size: int) -> Hit:
     last = line + hit.text.count("\n", start, end) if end < len(hit.text) else hit.end_line
     return replace(hit, text=hit.text[start:end], line=line, end_line=last)
 
+
+# Quoting from an episode
 
 _GAP = "…"
 # Of the sentences that only give context.
@@ -278,32 +275,18 @@ _LEAST_NEW = 0.2
 _ALIKE, _RARE = 0.85, 0.75
 
 
-class RepeatFilter:
-    """What a block has so far. People say a thing many times, and assistants say it back."""
-
-    def __init__(self) -> None:
-        self._lines: list[tuple[set[str], np.ndarray | None, bool]] = []
-
-    def add(self, text: str, vector: np.ndarray | None, is_said: bool = False) -> None:
-        self._lines.append((set(map(stem, words(text))), vector, is_said))
-
-    def has(self, text: str, vector: np.ndarray | None) -> bool:
-        return any(_repeats(text, vector, *line[:2]) for line in self._lines)
-
-    def has_heard(self, text: str, vector: np.ndarray | None) -> bool:
-        """In an episode. Two entries of notes were written on purpose, and both are told."""
-        return any(_repeats(text, vector, *line[:2]) for line in self._lines if line[2])
-
-
-def _repeats(
-    text: str, vector: np.ndarray | None, stems: set[str], earlier: np.ndarray | None
-) -> bool:
-    """Another number always makes another thing."""
+def _repeats(text: str, vector: np.ndarray | None, earlier: list[_Sentence]) -> bool:
     weights = {word: rarity(word) for word in words(text)}
-    new = {word: weight for word, weight in weights.items() if stem(word) not in stems}
-    if any(character.isdigit() for word in new for character in word):
-        return False
-    if sum(new.values()) <= _LEAST_NEW * sum(weights.values()):
-        return True
-    is_alike = vector is not None and earlier is not None and vector @ earlier >= _ALIKE
-    return bool(is_alike) and max(new.values()) < _RARE
+    for stems, other in earlier:
+        new = {word: weight for word, weight in weights.items() if stem(word) not in stems}
+        # Another number always makes another thing.
+        if not any(map(str.isdigit, "".join(new))):
+            is_alike = vector is not None and other is not None and vector @ other >= _ALIKE
+            is_mostly_old = sum(new.values()) <= _LEAST_NEW * sum(weights.values())
+            if is_mostly_old or (is_alike and max(new.values()) < _RARE):
+                return True
+    return False
+
+
+def _stems(text: str) -> set[str]:
+    return set(map(stem, words(text)))

@@ -42,12 +42,12 @@ class Conversation:
     recalled: deque[bytes] = field(default_factory=lambda: deque(maxlen=_KEPT_RECALLS))
     shown: set[str] = field(default_factory=set)
     counted: set[str] = field(default_factory=set)
-    heard_at: float = 0.0
+    used_at: float = 0.0
 
     def add(self, speaker: str, text: str, shown: Iterable[str] = ()) -> Message:
         """A message comes once before its answer, to recall for it, and once with the answer."""
         is_answer = speaker == ASSISTANT
-        message = Message(speaker, _kept(text), set(self.shown) if is_answer else set())
+        message = Message(speaker, _stored_form(text), set(self.shown) if is_answer else set())
         if not text.strip():
             return message
         if not is_answer and self._awaits_answer(text):
@@ -61,22 +61,22 @@ class Conversation:
     def before(self, text: str) -> list[Message]:
         return list(self.messages)[: -1 if self._awaits_answer(text) else None]
 
-    def drop_telling(self, retired: Container[str]) -> None:
-        """Or a forgotten fact would come back into the context by way of the window."""
-        for message in [it for it in self.messages if any(name in retired for name in it.facts)]:
+    def drop_messages_with(self, retired: Container[str]) -> None:
+        """Keeps a forgotten fact from coming back into the context by way of the window."""
+        for message in [m for m in self.messages if any(name in retired for name in m.facts)]:
             self.messages.remove(message)
 
     def _awaits_answer(self, text: str) -> bool:
         last = self.messages[-1] if self.messages else None
-        return bool(last and last.speaker != ASSISTANT and last.text == _kept(text))
+        return bool(last and last.speaker != ASSISTANT and last.text == _stored_form(text))
 
 
-def _kept(text: str) -> str:
+def _stored_form(text: str) -> str:
     return mask(text)[:_KEPT_CHARACTERS]
 
 
 class Windows:
-    """The same id is another conversation for another audience."""
+    """The open conversations, the longest idle first. Each audience has ids of its own."""
 
     def __init__(self, now: Callable[[], float] = time.monotonic) -> None:
         self._now = now
@@ -88,8 +88,8 @@ class Windows:
         if not name:
             return Conversation()
         found = self._open.setdefault((name, audience), Conversation())
-        found.heard_at = self._now()
         self._open.move_to_end((name, audience))
+        found.used_at = self._now()
         if len(self._open) > _CONVERSATIONS:
             self._open.popitem(last=False)
         return found
@@ -98,7 +98,7 @@ class Windows:
         return self._open.pop((name, audience), None) is not None
 
     def drop_idle(self) -> None:
-        while self._open and self._now() - next(iter(self._open.values())).heard_at > _IDLE_SECONDS:
+        while self._open and self._now() - next(iter(self._open.values())).used_at > _IDLE_SECONDS:
             self._open.popitem(last=False)
 
 
@@ -110,6 +110,8 @@ def _new_windows(_: Session) -> Windows:
     return Windows()
 
 
+# Follow-up questions
+
 _PERSON = re.compile(r"\b(?:she|he|her|hers|him|his)\b", re.I)
 _THING = re.compile(r"\b(?:it|its|there|that|those)\b", re.I)
 _EITHER = re.compile(r"\b(?:they|them|their)\b|^\W*(?:and|also|what else|since when)\b", re.I)
@@ -118,7 +120,7 @@ _ASKS = re.compile(
     r"\?|^\W*(?:(?:and|so|but|ok|okay)\W+)?(?:wh(?:at|o|ere|en|ich|y)|how|tell|remind|does|did)\b",
     re.I,
 )
-# With no telling word, "when was that?" still asks for something. "Is that so?" does not.
+# With no informative word, "when was that?" still asks for something. "Is that so?" does not.
 _WANTS = re.compile(
     r"\b(?:wh(?:at|o|ere|en|ich|y)|how (?:much|many|long|old|often)|tell|remind)\b", re.I
 )
@@ -129,27 +131,26 @@ _BORROWED_WORDS = 2
 def resolve_follow_up(
     reader: IndexReader, query: Query, earlier: Sequence[Message], today: datetime.date
 ) -> Query:
+    """Adds to a question such as "where does she live?" what it refers to."""
     text = query.text
     if not earlier or len(query.words) > _LONGEST_WORDS:
         return query
-    says = [term for term in query.terms if term.is_informative]
+    added: list[str] = []
     if named := reader.entities.named_in(text):
         # "And Tom?" asks of Tom what was just asked of someone else.
         names = {word for said in named.values() for word in said}
-        is_only_a_name = _SAME_OF_ANOTHER.search(text) and all(t.word in names for t in says)
-        asked = next(_exchanges(earlier))[0]
-        added = _topic(reader, asked, today) if is_only_a_name else []
-    elif _leans(text, bool(says)):
+        is_only_a_name = all(term.word in names for term in query.terms if term.is_informative)
+        if is_only_a_name and _SAME_OF_ANOTHER.search(text):
+            added = _topic(reader, next(_exchanges(earlier))[0], today)
+    elif _refers_back(text, query.has_subject):
         added = _referent(reader, text, earlier, today)
-    else:
-        added = []
     return parse_query(" ".join([text, *added]), today) if added else query
 
 
-def _leans(text: str, says_something: bool) -> bool:
+def _refers_back(text: str, has_subject: bool) -> bool:
     if _PERSON.search(text):
-        return says_something or bool(_ASKS.search(text))
-    return bool(_ASKS.search(text) and (says_something or _WANTS.search(text)))
+        return has_subject or bool(_ASKS.search(text))
+    return bool(_ASKS.search(text) and (has_subject or _WANTS.search(text)))
 
 
 def _referent(
@@ -163,9 +164,9 @@ def _referent(
             for entity in reader.entities.named_in(message.text):
                 if (entity.type == "person") == person or not (person or thing):
                     return [entity.name]
-        # An exchange that leans on an earlier one itself has no subject of its own.
-        leans = (_PERSON if person else _THING).search(exchange[0].text)
-        if not leans and (topic := _topic(reader, exchange[0], today)):
+        # An exchange that itself refers to an earlier one has no subject of its own.
+        refers_back = (_PERSON if person else _THING).search(exchange[0].text)
+        if not refers_back and (topic := _topic(reader, exchange[0], today)):
             return topic
     return []
 
@@ -186,5 +187,5 @@ def _topic(reader: IndexReader, message: Message, today: datetime.date) -> list[
     """Its rarest words that are no entity's name."""
     names = {word for said in reader.entities.named_in(message.text).values() for word in said}
     terms = parse_query(message.text, today).terms
-    telling = [t.word for t in terms if t.is_informative and t.word and t.word not in names]
-    return telling[:_BORROWED_WORDS]
+    informative = [t.word for t in terms if t.is_informative and t.word and t.word not in names]
+    return informative[:_BORROWED_WORDS]

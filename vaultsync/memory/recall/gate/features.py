@@ -32,12 +32,13 @@ class Features:
     vectors: dict[str, np.ndarray]
 
 
-def features_of(reader: IndexReader, asked: RecallRequest, lists: list[Shortlist]) -> Features:
-    view, rows = reader.view, np.concatenate([one.rows for one in lists])
+def features_of(reader: IndexReader, request: RecallRequest, lists: list[Shortlist]) -> Features:
+    view, rows = reader.view, np.concatenate([shortlist.rows for shortlist in lists])
     parts = [
-        _of_message(asked, one.query) | _of_ranking(one) | _of_words(view, one) for one in lists
+        _of_message(request, shortlist.query) | _of_ranking(shortlist) | _of_words(view, shortlist)
+        for shortlist in lists
     ]
-    sizes = [len(one.places) for one in lists]
+    sizes = [len(shortlist.places) for shortlist in lists]
     signals = {
         name: np.concatenate(
             [np.full(size, part[name], np.float32) for size, part in zip(sizes, parts, strict=True)]
@@ -45,8 +46,10 @@ def features_of(reader: IndexReader, asked: RecallRequest, lists: list[Shortlist
         for name in parts[0]
     }
     distinct, places = np.unique(rows, return_inverse=True)
-    signals |= {name: it[places] for name, it in _of_entries(view, asked, distinct).items()}
-    if not is_for_minilm(reader, asked.query):
+    signals |= {
+        name: values[places] for name, values in _of_entries(view, request, distinct).items()
+    }
+    if not is_for_minilm(reader, request.query):
         return Features(rows, signals, {})
     groups = view.exchange_numbers(distinct)
     _, firsts, group_places = np.unique(groups, return_index=True, return_inverse=True)
@@ -54,13 +57,13 @@ def features_of(reader: IndexReader, asked: RecallRequest, lists: list[Shortlist
     vectors = reader.sentence_vectors.of(
         passages
         + [context_passage(view, distinct[at]) or passages[at] for at in firsts]
-        + [Passage(_mended(one)) for one in lists]
+        + [Passage(_corrected(shortlist)) for shortlist in lists]
     )
     own, contexts, each = np.split(vectors, np.cumsum([len(distinct), len(firsts)]))
     entries, contexts = own[places], contexts[group_places[places]]
     owners = np.repeat(np.arange(len(lists)), sizes)
     whole, queries = each[0], each[owners]
-    alike, in_context = (np.einsum("ij,ij->i", it, queries) for it in (entries, contexts))
+    alike, in_context = (np.einsum("ij,ij->i", side, queries) for side in (entries, contexts))
     same_list = owners[:, None] == owners
     same_exchange = same_list & (groups[places][:, None] == groups[places])
     same_note = same_list & (view["note"][rows][:, None] == view["note"][rows])
@@ -79,24 +82,24 @@ def features_of(reader: IndexReader, asked: RecallRequest, lists: list[Shortlist
     return Features(rows, signals, {"entry": entries, "query": queries})
 
 
-def _mended(one: Shortlist) -> str:
-    """With the vault's words in the place of misspelt ones."""
-    text, meant = one.query.text, one.found.keywords.corrections
+def _corrected(shortlist: Shortlist) -> str:
+    """Returns the query with the vault's words in the place of misspelt ones."""
+    text, meant = shortlist.query.text, shortlist.found.keywords.corrections
     for start, end, word in reversed(list(word_spans(text))) if meant else ():
         text = text[:start] + meant.get(word, text[start:end]) + text[end:]
     return text
 
 
-def _of_message(asked: RecallRequest, query: Query) -> Signals:
+def _of_message(request: RecallRequest, query: Query) -> Signals:
     words, weights = set(query.words), term_weights(query)
     return {
-        "message_length": np.log1p(len(asked.query.words)),
+        "message_length": np.log1p(len(request.query.words)),
         "query_length": np.log1p(len(query.words)),
         "query_says": np.log1p(weights.sum()),
         "query_rarest": weights.max(),
         "query_fillers": np.mean([term.is_filler for term in query.terms]),
         "query_keywords": np.mean(weights > 0),
-        "is_a_part": query is not asked.query,
+        "is_a_part": query is not request.query,
         "query_asks": "?" in query.text,
         "query_wants_to_know": bool(WANTS_TO_KNOW.search(query.text)),
         "query_looks_back": bool(ASKS_THE_PAST.search(query.text)),
@@ -108,10 +111,10 @@ def _of_message(asked: RecallRequest, query: Query) -> Signals:
     }
 
 
-def _of_ranking(one: Shortlist) -> Signals:
-    scores, signals = one.scores[one.places], one.found.signals
+def _of_ranking(shortlist: Shortlist) -> Signals:
+    scores, signals = shortlist.scores[shortlist.places], shortlist.found.signals
     return {
-        **{name: signals[name][one.places] if name in signals else 0.0 for name in WEIGHTS},
+        **{name: signals[name][shortlist.places] if name in signals else 0.0 for name in WEIGHTS},
         "query_names_someone": signals["entity"].any(),
         "has_vectors": "meaning" in signals,
         "score": scores,
@@ -120,19 +123,23 @@ def _of_ranking(one: Shortlist) -> Signals:
     }
 
 
-def _of_words(view: View, one: Shortlist) -> Signals:
+def _of_words(view: View, shortlist: Shortlist) -> Signals:
     """A word counts by how seldom people use it, and by how seldom this vault does."""
-    query, keywords, rows = one.query, one.found.keywords, one.rows
-    weights, matches = term_weights(query), one.found.matches[:, one.places]
+    query, keywords, rows = shortlist.query, shortlist.found.keywords, shortlist.rows
+    weights, matches = term_weights(query), shortlist.found.matches[:, shortlist.places]
     own = keywords.in_rows(rows)
     at = view.exchange_numbers(rows)
     edges = view.exchange_starts[np.stack([at, at + 1])].astype(np.int32)
-    around = np.array([np.diff(np.searchsorted(it, edges), axis=0)[0] > 0 for it in keywords.rows])
-    having = np.array([len(it) for it in keywords.rows])
+    around = np.array(
+        [np.diff(np.searchsorted(found, edges), axis=0)[0] > 0 for found in keywords.rows]
+    )
+    having = np.array([len(found) for found in keywords.rows])
     scarcity = (weights > 0) / np.log2(1 + np.maximum(1, having) / (1 + view.size / 5000))
     scarcity = np.minimum(scarcity, 1)
     words = query.words
-    known = {it for n, word in enumerate(words) if word in _DEFINITE for it in words[n + 1 : n + 3]}
+    known = {
+        noun for n, word in enumerate(words) if word in _DEFINITE for noun in words[n + 1 : n + 3]
+    }
     taken_as_known = weights * [term.word in known for term in query.terms]
     total = max(weights.sum(), 1e-6)
     return {
@@ -152,16 +159,16 @@ def _of_words(view: View, one: Shortlist) -> Signals:
     }
 
 
-def _of_entries(view: View, asked: RecallRequest, rows: np.ndarray) -> dict[str, np.ndarray]:
+def _of_entries(view: View, request: RecallRequest, rows: np.ndarray) -> dict[str, np.ndarray]:
     layout, notes = view.layout, [view.note(row) for row in rows.tolist()]
     standing = (layout.preferences, *layout.hot, *layout.fact_files)
     texts = [view.text(row) for row in rows.tolist()]
     projects = np.array([note.project for note in notes])
-    is_here = (projects == asked.project) & bool(asked.project)
-    in_a_project = np.full(len(rows), bool(asked.project))
+    is_here = (projects == request.project) & bool(request.project)
+    in_a_project = np.full(len(rows), bool(request.project))
     # What the user says of themselves holds everywhere, so it is judged as it would be in a chat.
-    if _ONESELF.search(asked.query.text):
-        in_a_project &= is_here | view.replies[rows] | [not _ONESELF.search(it) for it in texts]
+    if _ONESELF.search(request.query.text):
+        in_a_project &= is_here | view.replies[rows] | [not _ONESELF.search(text) for text in texts]
     return {
         "is_said": view.episodes[rows],
         "is_reply": view.replies[rows],

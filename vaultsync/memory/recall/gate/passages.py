@@ -1,4 +1,4 @@
-"""The texts that MiniLM reads for a row: its own words and, in talk, those with their context."""
+"""The texts that MiniLM reads for a row: its own words and, in dialogue, their context."""
 
 import threading
 import time
@@ -37,12 +37,12 @@ def own_passage(view: View, row: int) -> Passage:
 
 
 def context_passage(view: View, row: int) -> Passage | None:
-    """A whole exchange, or a turn of talk in a note after the one before it."""
+    """A whole exchange, or a turn of dialogue in a note after the one before it."""
     if view.episodes[row]:
         rows = view.exchange_rows(row)
         asked = rows[~view.replies[rows]][:_ROWS_OF_AN_EXCHANGE].tolist()
         answered = rows[view.replies[rows]][:_ROWS_OF_AN_EXCHANGE].tolist()
-        message, reply = (" ".join(words_of(view, at) for at in it) for it in (asked, answered))
+        message, reply = (" ".join(words_of(view, at) for at in part) for part in (asked, answered))
         return _passage(view, f"{message[:_OF_THE_MESSAGE]} {reply}", [*asked, *answered])
     if view.dialogue[row] and view.dialogue[row - 1]:
         return _passage(view, f"{words_of(view, row - 1)} {words_of(view, row)}", [row - 1, row])

@@ -21,19 +21,19 @@ from vaultsync.language.words import terms
 from vaultsync.notes.daily import collected_item_in
 
 _BEST, _BEST_REPLIES, _MOST_ALIKE = 24, 12, 20
-_TELLING_WORDS = 2
+_INFORMATIVE_WORDS = 2
 _ROUNDS = 4
 _READ_CHARACTERS = 10_000
 
 
 @dataclass(frozen=True)
 class RecallRequest:
-    """A message, and where it is said. `under_way` marks the rows that its model has in view."""
+    """A message, and where it is said. `in_context` marks rows that its model has already."""
 
     query: Query
     today: datetime.date
     project: str = ""
-    under_way: np.ndarray | None = None
+    in_context: np.ndarray | None = None
 
 
 @dataclass(frozen=True)
@@ -51,16 +51,16 @@ class Shortlist:
         return rows
 
 
-def shortlists(reader: IndexReader, asked: RecallRequest, wanted: int) -> list[Shortlist]:
+def shortlists(reader: IndexReader, request: RecallRequest, wanted: int) -> list[Shortlist]:
     allowed = reader.view.recallable
-    if asked.under_way is not None:
-        allowed = allowed & ~asked.under_way
-    queries = [query for query in (asked.query, *_questions(asked)) if query.terms]
+    if request.in_context is not None:
+        allowed = allowed & ~request.in_context
+    queries = [query for query in (request.query, *_questions(request)) if query.terms]
     if not (queries and allowed.any()):
         return []
     with ThreadPoolExecutor(1) as meanwhile:
         # MiniLM does not hold up the interpreter, and its vectors are remembered for the next step.
-        if is_for_minilm(reader, asked.query):
+        if is_for_minilm(reader, request.query):
             meanwhile.submit(reader.sentence_vectors.of, [Passage(query.text) for query in queries])
         lists = [_shortlist(reader, query, allowed, wanted) for query in queries]
     return [found for found in lists if found]
@@ -77,9 +77,9 @@ def is_in_english(query: Query) -> bool:
     return not query.is_german and 3 * sum(map(is_known, words)) >= 2 * len(words)
 
 
-def _questions(asked: RecallRequest) -> list[Query]:
+def _questions(request: RecallRequest) -> list[Query]:
     """The rest of a long message would drown a question in it, so that is looked up by itself."""
-    text = asked.query.text[:_READ_CHARACTERS]
+    text = request.query.text[:_READ_CHARACTERS]
     sentences = [text[start:end] for start, end in sentence_spans(text)]
 
     def urgency(sentence: str) -> tuple[bool, int]:
@@ -88,9 +88,9 @@ def _questions(asked: RecallRequest) -> list[Query]:
 
     def query_at(at: int) -> Query:
         """A question such as "Any tips?" has its subject in the sentence before."""
-        query = parse_query(sentences[at], asked.today)
-        if at and np.count_nonzero(term_weights(query)) < _TELLING_WORDS:
-            return parse_query(" ".join(sentences[at - 1 : at + 1]), asked.today)
+        query = parse_query(sentences[at], request.today)
+        if at and np.count_nonzero(term_weights(query)) < _INFORMATIVE_WORDS:
+            return parse_query(" ".join(sentences[at - 1 : at + 1]), request.today)
         return query
 
     asking = [at for at, sentence in enumerate(sentences) if any(urgency(sentence))]
@@ -99,7 +99,9 @@ def _questions(asked: RecallRequest) -> list[Query]:
     asking = asking[:1] + [at for at in asking[1:2] if urgency(sentences[at])[0]]
     queries = map(query_at, asking if len(sentences) > 1 else ())
     return [
-        query for query in queries if term_weights(query).any() and query.words != asked.query.words
+        query
+        for query in queries
+        if term_weights(query).any() and query.words != request.query.words
     ]
 
 
@@ -123,7 +125,7 @@ def _shortlist(
             alike = np.argsort(-found.signals["meaning"][rest], kind="stable")
             chosen.append(rest[alike[:_MOST_ALIKE]])
         places = order[np.isin(order, np.concatenate(chosen))]
-        earlier = superseded_rows(view, query, found.rows[places])
+        earlier = _superseded_rows(view, query, found.rows[places])
         if not allowed[earlier].any():
             break
         allowed[earlier] = False
@@ -131,10 +133,10 @@ def _shortlist(
     return Shortlist(query, found, scores, places) if len(places) else None
 
 
-def rows_under_way(
+def rows_in_context(
     view: View, conversation: str, compacted: datetime.datetime | None
 ) -> np.ndarray:
-    """What a conversation's model still has in view. A compaction takes the earlier part away."""
+    """Marks what a conversation's model still has. A compaction takes the earlier part away."""
     own = view.map_notes(_conversation_of, None)
     rows = view.mask_of_notes([number for number, name in own.items() if name == conversation])
     if compacted:
@@ -147,24 +149,18 @@ def _conversation_of(note: NoteRecord, _: None) -> str:
     return note.conversation
 
 
-def superseded_rows(view: View, query: Query, rows: np.ndarray) -> list[int]:
+def _superseded_rows(view: View, query: Query, rows: np.ndarray) -> list[int]:
     """A task that stays overdue is collected again each day. Of such an item's lines only the
     latest counts, or the latest within the days asked about. These are the others."""
-    items = filter(
-        None, {collected_item_in(view.text(row)) for row in rows[~view.episodes[rows]].tolist()}
-    )
-    return [row for item in items for row in _earlier(view, item, query)]
-
-
-def _earlier(view: View, item: str, query: Query) -> list[int]:
-    rows = [
-        row
-        for row in view.rows_with(terms(item)).tolist()
-        if collected_item_in(view.text(row)) == item
-    ]
 
     def lateness(row: int) -> tuple[bool, int]:
         day, period = view.day(row), query.period
         return bool(day and period and day in period), int(view["day"][row])
 
-    return sorted(rows, key=lateness)[:-1]
+    items = {collected_item_in(view.text(row)) for row in rows[~view.episodes[rows]].tolist()}
+    earlier = []
+    for item in filter(None, items):
+        alike = view.rows_with(terms(item)).tolist()
+        copies = (row for row in alike if collected_item_in(view.text(row)) == item)
+        earlier += sorted(copies, key=lateness)[:-1]
+    return earlier

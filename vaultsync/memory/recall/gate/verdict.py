@@ -23,9 +23,9 @@ from vaultsync.memory.recall.gate.shortlist import (
 
 # An entry whose score is this far below the best has half the chance that the best has.
 _HALF_AS_LIKELY = 4.0
-_PROMISED, _LEEWAY = 0.75, 0.05
-# The rarity of a telling word, such as `film`. `house` and `help` have less.
-_TELLING = 0.4
+_GUARANTEED, _LEEWAY = 0.75, 0.05
+# The rarity of a word such as `film`. `house` and `help` have less.
+_RARE = 0.4
 
 
 @dataclass(frozen=True)
@@ -42,55 +42,54 @@ class Verdict:
     vector: np.ndarray | None = None
 
 
-def judge(reader: IndexReader, asked: RecallRequest, wanted: int) -> list[Verdict]:
+def judge(reader: IndexReader, request: RecallRequest, wanted: int) -> list[Verdict]:
     """The best entry has the chance that any of them is needed, and the others have less."""
-    if not (lists := shortlists(reader, asked, wanted)):
+    if not (lists := shortlists(reader, request, wanted)):
         return []
-    described = features_of(reader, asked, lists)
-    scores = scores_for(described)
+    features = features_of(reader, request, lists)
+    scores = networks()[WITH_MINILM if features.vectors else WITHOUT_MINILM].scores(features)
     needed = 1 / (1 + np.exp(-np.logaddexp.reduce(scores)))
-    whole = lists[0]
+    whole, query = lists[0], request.query
     places = {place: at for at, place in enumerate(whole.places.tolist())}
     versions = successive_versions(reader.view, whole.query, whole.found, whole.scores)
     scores = newer_first([places[place] for place in versions if place in places], scores)
     chances = needed * 0.5 ** (((scores.max() - scores) / _HALF_AS_LIKELY) ** 2)
-    query = asked.query
     # In any other language every word passes for rare, so a few shared ones prove little.
     if not (is_in_english(query) or query.is_german or any(chinese.runs(query.text))):
-        chances = np.minimum(chances, described.signals["covered"] + _LEEWAY)
-    promised = np.flatnonzero(_is_promised(reader.view, whole, described))
-    chances[promised] = np.maximum(chances[promised], _PROMISED)
-    origins = [(one, place) for one in lists for place in one.places.tolist()]
-    judged: dict[int, Verdict] = {}
+        chances = np.minimum(chances, features.signals["covered"] + _LEEWAY)
+    guaranteed = np.flatnonzero(_is_guaranteed(reader.view, whole, features))
+    chances[guaranteed] = np.maximum(chances[guaranteed], _GUARANTEED)
+    origins = [(shortlist, place) for shortlist in lists for place in shortlist.places.tolist()]
+    verdicts: dict[int, Verdict] = {}
     for at in np.argsort(-scores.round(4), kind="stable").tolist():
-        (one, place), row = origins[at], int(described.rows[at])
-        judged.setdefault(
+        (shortlist, place), row = origins[at], int(features.rows[at])
+        verdicts.setdefault(
             row,
             Verdict(
                 row,
                 float(chances[at]),
-                round(float(one.scores[place]), 4),
-                one.query,
-                one.found.matches[:, place],
-                bool(one.found.signals["date"][place] > 0),
-                described.vectors["entry"][at] if described.vectors else None,
+                round(float(shortlist.scores[place]), 4),
+                shortlist.query,
+                shortlist.found.matches[:, place],
+                bool(shortlist.found.signals["date"][place] > 0),
+                features.vectors["entry"][at] if features.vectors else None,
             ),
         )
-    return list(judged.values())
+    return list(verdicts.values())
 
 
-def _is_promised(view: View, whole: Shortlist, described: Features) -> np.ndarray:
-    """Entries of notes that come whatever the network says. Talk has every word somewhere."""
-    signals = {name: values[: len(whole.places)] for name, values in described.signals.items()}
+def _is_guaranteed(view: View, whole: Shortlist, features: Features) -> np.ndarray:
+    """Marks entries that come whatever the network says. Dialogue has every word somewhere."""
+    signals = {name: values[: len(whole.places)] for name, values in features.signals.items()}
     weights = term_weights(whole.query)
-    is_held = whole.found.matches[weights >= _TELLING][:, whole.places] >= RESPELLED
+    is_held = whole.found.matches[weights >= _RARE][:, whole.places] >= RESPELLED
     is_sought = (signals["query_wants_to_know"] > 0) | (signals["query_keywords"] >= 0.5)
     is_sought |= signals["is_standing"] > 0
-    has_every_word = is_held.all(axis=0) & is_sought & (weights.max() >= _TELLING)
+    has_every_word = is_held.all(axis=0) & is_sought & (weights.max() >= _RARE)
     is_a_habit = (signals["is_standing"] * signals["tells_a_habit"] > 0) & whole.query.is_a_plan
-    bears_on_the_plan = is_a_habit & (signals["rarest_shared"] >= _TELLING)
-    promised: np.ndarray = (has_every_word | bears_on_the_plan) & ~view.dialogue[whole.rows]
-    return promised
+    bears_on_the_plan = is_a_habit & (signals["rarest_shared"] >= _RARE)
+    guaranteed: np.ndarray = (has_every_word | bears_on_the_plan) & ~view.dialogue[whole.rows]
+    return guaranteed
 
 
 WEIGHTS_FILE = Path(__file__).with_name("weights.json")
@@ -105,11 +104,13 @@ class Network:
     names: list[str]
     weights: dict[str, np.ndarray]
 
-    def scores(self, described: Features) -> np.ndarray:
+    def scores(self, features: Features) -> np.ndarray:
         weights = self.weights
-        inputs = np.stack([described.signals[name] for name in self.names], axis=1)
+        inputs = np.stack([features.signals[name] for name in self.names], axis=1)
         inputs = (inputs - weights["mean"]) / weights["spread"]
-        kinds = (it @ weights[name] for name, it in described.vectors.items() if name in weights)
+        kinds = (
+            vectors @ weights[name] for name, vectors in features.vectors.items() if name in weights
+        )
         inputs = np.hstack([inputs, *kinds])
         hidden = np.tanh(inputs @ weights["hidden"] + weights["hidden_bias"])
         scores: np.ndarray = inputs @ weights["direct"] + hidden @ weights["out"] + weights["bias"]
@@ -121,11 +122,7 @@ def networks() -> dict[str, Network]:
     stored = json.loads(WEIGHTS_FILE.read_bytes())
     return {
         kind: Network(
-            own.pop("names"), {name: np.array(it, np.float32) for name, it in own.items()}
+            own.pop("names"), {name: np.array(values, np.float32) for name, values in own.items()}
         )
         for kind, own in stored.items()
     }
-
-
-def scores_for(described: Features) -> np.ndarray:
-    return networks()[WITH_MINILM if described.vectors else WITHOUT_MINILM].scores(described)
