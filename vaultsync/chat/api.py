@@ -1,7 +1,7 @@
 """`vault.conversations`: the turns of an assistant's conversation, whichever host runs it."""
 
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager
 from dataclasses import replace
 
 from vaultsync import clock
@@ -171,11 +171,9 @@ class Conversations(Api):
             for audience in AUDIENCES:
                 windows_of(self._session).end(key, audience)
 
-    @contextmanager
-    def _intake_lock(self) -> Iterator[None]:
+    def _intake_lock(self) -> AbstractContextManager[object]:
         """Lets one process at a time take in messages. Never take it within a session's call."""
-        with lock_of(self._session.repo, "conversations", "").acquire(poll_interval=0.01):
-            yield
+        return lock_of(self._session.repo, "conversations", "").acquire(poll_interval=0.01)
 
     def _conversation(self, origin: Origin) -> Conversation:
         with self._call_in(origin) as (_, conversation):

@@ -4,6 +4,7 @@
 exchanges to an episode, posts each message in its room, and learns from it.
 """
 
+import re
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass
 from datetime import datetime, timedelta
@@ -28,6 +29,7 @@ from vaultsync.language.sentences import sentence_spans
 from vaultsync.memory.episodes.exclusions import (
     LEFT_OUT,
     OffTheRecord,
+    cut_out,
     is_paused,
     is_skipped,
     without_private,
@@ -49,6 +51,7 @@ Route = Literal["turn", "transcript", "compaction"]
 """How messages came: as one exchange, as the whole conversation, or as its last part."""
 
 _TRIES = 3
+_HIDDEN_PART = re.compile(f"{re.escape(LEFT_OUT)}|{re.escape(MASK)}")
 # Of a longer text only the ends are read, and less than that is kept.
 _READ_CHARACTERS = 400_000
 
@@ -75,19 +78,15 @@ class _Screened:
     @property
     def text_for_gist(self) -> str:
         """Encrypted sentences are cut out, since a mask would be saved as part of the next one."""
-        text = self.redacted.text
-        for (start, end), _ in reversed(self.redacted.personal if self.is_kept else ()):
-            text = f"{text[:start]}\n{text[end:]}"
-        return own_text(text)
+        spans = (span for span, _ in self.redacted.personal if self.is_kept)
+        return own_text(cut_out(self.redacted.text, spans, "\n"))
 
     @property
     def text_for_facts(self) -> str:
         """Sentences with a masked or left-out part are cut out, or they would make wrong facts."""
         text = self.redacted.text
-        for start, end in reversed(sentence_spans(text)):
-            if LEFT_OUT in text[start:end] or MASK in text[start:end]:
-                text = text[:start] + text[end:]
-        return own_text(text)
+        spans = (span for span in sentence_spans(text) if _HIDDEN_PART.search(text, *span))
+        return own_text(cut_out(text, spans, ""))
 
     def for_episode(self, host: str, route: Route) -> LiveMessage:
         message, has_uuids = self.message, host == "claude" and route != "turn"
@@ -266,9 +265,8 @@ def _screen(
         )
         batch.append(_Screened(message, question, redacted[message], time, is_out, is_kept))
     with conversation.marks() as marks:
-        for screened in batch:
-            if screened.is_left_out:
-                marks.add(Mark.LEFT_OUT, (screened.message.key, screened.message.text_hash))
+        for message in (screened.message for screened in batch if screened.is_left_out):
+            marks.add(Mark.LEFT_OUT, (message.key, message.text_hash))
         if record.is_off != was_off:
             marks.reset(Mark.OFF_THE_RECORD, ["off"] if record.is_off else ())
     return batch

@@ -89,8 +89,7 @@ def memory_block(
         given = {line_mark(digest_of(phrase), salt) for phrase in block.phrases}
         # The reply may repeat an encrypted sentence, and must not be stored in the clear then.
         hidden = HiddenWords(device_key(repo))
-        for sentence in _encrypted_sentences(call, block.memories):
-            hidden.add_personal(sentence)
+        hidden.add_personal(_encrypted_sentences(call, block.memories))
         with conversation.marks() as marks:
             marks.add(Mark.HIDDEN_WORD, hidden.marks)
             marks.add(Mark.IN_CONTEXT, given if keeps else ())

@@ -21,7 +21,7 @@ from vaultsync.settings.config import Settings
 from vaultsync.settings.device import CONVERSATIONS, Telegram, config_file, device_fields
 from vaultsync.settings.schema import list_of, named_sections, read_section, setting, text
 from vaultsync.settings.yaml_tree import Value
-from vaultsync.store.database import database_file, opened
+from vaultsync.store.database import select
 from vaultsync.store.repository import Repository
 from vaultsync.store.status import hook_failures
 
@@ -127,18 +127,13 @@ def load_participant_settings() -> ParticipantSettings:
 def participant_of(origin: Origin, settings: ParticipantSettings) -> Participant:
     """Whatever is unknown is taken the safe way: as a group, a stranger, the shared audience."""
     chat, sender = origin.get("chat") or Chat(), origin.get("sender") or Sender()
-    platform, id, sender_id = (
-        _as_text(chat.get("platform")).lower(),
-        _as_text(chat.get("id")),
-        sender.get("id"),
-    )
-    account = f"{platform}:{_as_text(sender_id)}" if platform and _as_text(sender_id) else ""
+    platform, id = _as_text(chat.get("platform")).lower(), _as_text(chat.get("id"))
+    sender_id = _as_text(sender.get("id"))
+    account = f"{platform}:{sender_id}" if platform and sender_id else ""
     is_local, group = platform == LOCAL, chat.get("group")
-    is_alone = group is False or (
-        group is None and (is_local or bool(id and id == _as_text(sender_id)))
-    )
+    is_alone = group is False or (group is None and (is_local or bool(id and id == sender_id)))
     is_owner = _is_owner(account, sender.get("owner"), is_local, settings)
-    id = id or (_as_text(sender_id) if is_alone and not is_local else "")
+    id = id or (sender_id if is_alone and not is_local else "")
     keys = [f"{platform}:{name}" for name in (id, origin["host"] * is_local) if platform and name]
     chats = {_chat_key(key): entry for key, entry in settings.conversations.chats}
     mapped = next((chats[key] for key in keys if key in chats), ChatSettings())
@@ -146,7 +141,7 @@ def participant_of(origin: Origin, settings: ParticipantSettings) -> Participant
         origin.get("room") or mapped.room,
         origin.get("audience") or mapped.audience,
     )
-    is_nameless = not _as_text(sender_id) and sender.get("owner") is None
+    is_nameless = not sender_id and sender.get("owner") is None
     sees_private = (is_owner and is_alone and not wanted_audience) or (
         wanted_audience == "owner" and (is_owner or is_nameless)
     )
@@ -168,9 +163,8 @@ def participant_of(origin: Origin, settings: ParticipantSettings) -> Participant
         participant = replace(participant, room=default_room(participant))
     if wanted_audience == "shared" or (sees_private and is_owner):
         return participant
-    return _with_explanation(
-        participant, chat, account, is_mapped_to_owner=wanted_audience == "owner"
-    )
+    narrowed, remedy = _why_narrowed(participant, chat, account, wanted_audience == "owner")
+    return replace(participant, narrowed=narrowed, remedy=remedy)
 
 
 def default_room(participant: Participant) -> str:
@@ -201,36 +195,31 @@ def _is_owner(
     return host_says_owner is True or (is_local and host_says_owner is None)
 
 
-def _with_explanation(
+def _why_narrowed(
     participant: Participant, chat: Chat, account: str, is_mapped_to_owner: bool
-) -> Participant:
+) -> tuple[str, str]:
+    """Returns why the chat gets less than all memory, and the remedy."""
     name = _as_text(chat.get("name"))[:60]
     label = f"{participant.chat} ({name})" if name else participant.chat
     entry = f'`conversations: {{chats: {{"{participant.chat}": {{audience: shared}}}}}}`'
-    if not participant.is_owner and account and (participant.is_alone or is_mapped_to_owner):
-        return replace(
-            participant,
-            narrowed=f"The sender {account} in {label} is not known to be you, so they get "
+    may_be_owner = not participant.is_owner and (participant.is_alone or is_mapped_to_owner)
+    if may_be_owner and account:
+        return (
+            f"The sender {account} in {label} is not known to be you, so they get "
             "shared memory only and nothing is learned from them.",
-            remedy=f'If that is you, add `conversations: {{owners: ["{account}"]}}`; '
-            f"if not, {entry}.",
+            f'If that is you, add `conversations: {{owners: ["{account}"]}}`; if not, {entry}.',
         )
-    if ":" not in participant.chat or (
-        not participant.is_owner and (participant.is_alone or is_mapped_to_owner)
-    ):
-        consequence = "nothing is learned there" + " and it is shared" * (
-            participant.audience == "shared"
-        )
-        return replace(
-            participant,
-            narrowed=f"The host does not say that it is you, alone, in {label}, so {consequence}.",
-            remedy="Have it send `chat` and `sender`, with their ids.",
+    if may_be_owner or ":" not in participant.chat:
+        shared = " and it is shared" if participant.audience == "shared" else ""
+        return (
+            f"The host does not say that it is you, alone, in {label}, so nothing is learned "
+            f"there{shared}.",
+            "Have it send `chat` and `sender`, with their ids.",
         )
     owner = f', and `owners: ["{account}"]` if that sender is you' * bool(account)
-    return replace(
-        participant,
-        narrowed=f"{label} is not known to be a direct chat, so it gets shared memory only.",
-        remedy=f"Add {entry}, or `audience: owner` if only you read it"
+    return (
+        f"{label} is not known to be a direct chat, so it gets shared memory only.",
+        f"Add {entry}, or `audience: owner` if only you read it"
         f"{'' if participant.is_owner else owner}.",
     )
 
@@ -259,12 +248,11 @@ def conversation_problems(
             Problem("settings", "This device's settings cannot be used:", str(error)),
         ]
     origins: list[Origin] = []
-    if database_file(repo).exists():
-        # The outbox reports a database that cannot be read.
-        with suppress(VaultError), opened(repo) as database:
-            query = "SELECT place FROM talks WHERE at > ? ORDER BY at DESC"
-            rows = database.execute(query, [now.timestamp() - _SHOWN_SECONDS])
-            origins = [json.loads(row[0]) for row in rows]
+    # The outbox reports a database that cannot be read.
+    with suppress(VaultError):
+        query = "SELECT place FROM talks WHERE at > ? ORDER BY at DESC"
+        rows = select(repo, query, now.timestamp() - _SHOWN_SECONDS)
+        origins = [json.loads(row[0]) for row in rows]
     rooms = read_rooms(cache, vault_settings) if origins else []
     # The current settings are used, so a warning goes as soon as its setting is added.
     warnings = filter(None, (_warning_for(origin, settings, rooms) for origin in origins))

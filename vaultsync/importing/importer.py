@@ -4,7 +4,7 @@ import re
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
-from datetime import date, datetime
+from datetime import datetime
 from functools import lru_cache
 from itertools import groupby
 from pathlib import Path
@@ -19,8 +19,6 @@ from vaultsync.memory.episodes.episode_notes import (
     Episode,
     Item,
     NoteAppend,
-    day_of,
-    is_marked_private,
     message_item,
     plan_appends,
 )
@@ -39,6 +37,7 @@ from vaultsync.store.files import note_texts, text_of
 _NOTES_IN_A_COMMIT = 500
 _CHARACTERS_IN_A_COMMIT = 10_000_000
 _SPEAKERS = {ASSISTANT: episode_format.ASSISTANT, "hermes": "Hermes Memory"}
+_MARKED_PRIVATE = re.compile(r"#private(?![\w-])", re.I)
 _NAME_WORD = re.compile(r"[^\W\d_][\w'’.-]{0,30}")
 
 
@@ -86,7 +85,7 @@ def import_from(
     if me == episode_format.ASSISTANT:
         raise VaultError(f"{me} is what the notes call the assistant. Give another name for --me.")
     encrypt = SentenceEncrypter(call, dry_run)
-    items, added = defaultdict[Episode, list[Item]](list), list[tuple[str, str, date]]()
+    items = defaultdict[Episode, list[Item]](list)
     with locked_seen_messages(call) as seen:
         # Every note is read, since a person may have moved the lines or their note.
         seen.expect(id for _, text in note_texts(repo.root) for id in ID.findall(text))
@@ -100,20 +99,17 @@ def import_from(
                 chosen = _choose_new(messages, call.settings, seen, database, log_ids, result)
             for new in chosen:
                 items[_episode(call, new.message, me, shared)].append(_item(new, me, encrypt))
-                added.append((new.id, seen.wording(new.redacted.text), new.message.time))
+                result.added += 1
                 result.redacted += new.redacted.has_secret
         notes = plan_appends(repo, items)
-        result.added, result.notes = len(added), [note.path for note in notes]
+        result.notes = [note.path for note in notes]
         if dry_run:
             return result
         for batch in _batches(notes):
             edits = {note.path: note.apply for note in batch}
             saved = call.renewed().write(edits, f"import: {', '.join(result.formats)}")
             result.held = saved.held or result.held
-        paths = {item.id: note.path for note in notes for item in note.items}
-        for id, wording, time in added:
-            seen.add(id, wording, time, "import", note=paths[id])
-        seen.save()
+        seen.save(notes)
         # This spares the next turn of a conversation from reading these commits.
         seen.read_new_commits()
     return result
@@ -160,9 +156,9 @@ def _choose_new(
 ) -> list[_NewMessage]:
     """Counts the others in `result`. `seen` learns of the new ones, so a later copy is not new."""
     chosen = []
-    rows = zip(messages, _left_out(messages, settings), _question_marks(messages), strict=True)
+    rows = _in_context(messages, settings)
     # A secret is masked wherever its conversation repeats it that day.
-    for _, rows_of_day in groupby(rows, lambda row: (row[0].topic, day_of(row[0].time))):
+    for _, rows_of_day in groupby(rows, lambda row: (row[0].topic, row[0].day)):
         group = list(rows_of_day)
         typed_ids = [_id_as_typed(message, log_ids) for message, _, _ in group]
         if all(seen.has(database, [id]) for id in typed_ids):
@@ -172,7 +168,7 @@ def _choose_new(
         is_private = False
         for (message, is_out, question), id, redacted in zip(group, typed_ids, texts, strict=True):
             is_reply = message.kind == ASSISTANT
-            is_private = is_marked_private(redacted.text) or (is_private and is_reply)
+            is_private = bool(_MARKED_PRIVATE.search(redacted.text)) or (is_private and is_reply)
             ids = _ids(message, id, redacted, question, log_ids)
             if seen.has(database, ids):
                 result.known += 1
@@ -182,32 +178,30 @@ def _choose_new(
                 seen.add(ids[0], None, message.time, "import")
                 result.known += 1
             else:
-                seen.expect(ids[:2])
+                seen.add(ids[0], seen.wording(redacted.text), message.time, "import")
+                seen.expect(ids[1:2])
                 chosen.append(_NewMessage(message, ids[0], redacted, is_private))
     return chosen
 
 
-def _left_out(messages: Iterable[Message], settings: Settings) -> Iterator[bool]:
-    """Says of each message if it is left out. With no conversation, each day starts on record."""
+def _in_context(
+    messages: Iterable[Message], settings: Settings
+) -> Iterator[tuple[Message, bool, str]]:
+    """Yields each message, whether it is left out, and the mark of the question before it.
+
+    With no conversation, each day starts on the record.
+    """
     records, rules = defaultdict[object, OffTheRecord](OffTheRecord), settings.episodes
-    is_out: dict[object, bool] = {}
+    is_out, question = defaultdict[object, bool](bool), ""
     for message in messages:
-        record = records[key := message.conversation or day_of(message.time)]
+        record = records[key := message.conversation or message.day]
         if message.kind == PERSON:
-            is_out[key] = record.leaves_out(message.text)
+            is_out[key], question = record.leaves_out(message.text), message.mark
         elif message.kind != ASSISTANT:
             is_out[key] = record.is_off
         if message.host != "hermes" and is_paused(rules, message.time):
             is_out[key] = True
-        yield is_out.get(key, False) or is_skipped(rules, message.project, message.folder)
-
-
-def _question_marks(messages: Iterable[Message]) -> Iterator[str]:
-    """Yields for each message the mark of the user's message that began its exchange."""
-    mark = ""
-    for message in messages:
-        mark = message.mark if message.kind == PERSON else mark
-        yield mark
+        yield message, is_out[key] or is_skipped(rules, message.project, message.folder), question
 
 
 def _id_as_typed(message: Message, log_ids: LogIds) -> str:
@@ -236,8 +230,8 @@ def _came_by_hook(message: Message, text: str, seen: SeenMessages, database: Con
 
 
 def _episode(call: Call, message: Message, me: str, shared: bool) -> Episode:
-    day = day_of(message.time)
-    stem = f"{call.settings.layout.imports}/{day.year}/{day} {message.topic}"
+    day, imports = message.day, call.settings.layout.imports
+    stem = f"{imports}/{day.year}/{day} {message.topic}"
     private = not shared or message.topic == readers.ABOUT_THE_PERSON
     return Episode(stem, day, message.host, message.project, message.conversation, me, private)
 

@@ -58,6 +58,10 @@ class Message:
         return self.role.lower()
 
     @property
+    def day(self) -> date:
+        return self.time.date() if isinstance(self.time, datetime) else self.time
+
+    @property
     def project(self) -> str:
         return _project_of(self.folder)
 

@@ -4,6 +4,7 @@ import sqlite3
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
 from pathlib import Path
+from typing import Any
 from zlib import crc32
 
 from filelock import FileLock
@@ -76,6 +77,14 @@ def opened(repo: Repository) -> Iterator[sqlite3.Connection]:
             f"{file} is damaged ({error}). Move it away: no note is lost, only this device's "
             "spooled messages, unsent wake-ups and held-back sentences."
         ) from error
+
+
+def select(repo: Repository, query: str, *values: object) -> list[Any]:
+    """Returns the rows of a query. If there is no database yet, it does not create one."""
+    if not database_file(repo).exists():
+        return []
+    with opened(repo) as database:
+        return database.execute(query, values).fetchall()
 
 
 def lock_of(repo: Repository, purpose: str, room: str) -> FileLock:

@@ -9,7 +9,7 @@ from vaultsync.memory.episodes.episode_commits import active_notes
 from vaultsync.memory.episodes.sentence_encryption import held_sentences
 from vaultsync.privacy.encryption import COPY_KEY_ADVICE, current_key
 from vaultsync.session.call import Api, Call
-from vaultsync.settings.config import SETTINGS_FILE, Settings, parse_settings
+from vaultsync.settings.config import SETTINGS_FILE, parse_settings
 from vaultsync.settings.yaml_edits import set_key
 
 TURN_ON = "Run `vaultsync episodes on` to keep them, as private notes that sync."
@@ -112,12 +112,9 @@ def _set(call: Call, values: Mapping[str, str], action: str) -> None:
         before = parse_settings(text)
         for key, value in values.items():
             text, _ = set_key(text, ("episodes", key), value)
-        if _other_settings(parse_settings(text)) != _other_settings(before):
+        after = parse_settings(text)
+        if replace(after, episodes=before.episodes, warnings=before.warnings) != before:
             raise VaultError(f"{SETTINGS_FILE} is too unusual to edit. Set `episodes:` by hand.")
         return text
 
     call.write({SETTINGS_FILE: edit}, f"episodes: {action}")
-
-
-def _other_settings(settings: Settings) -> Settings:
-    return replace(settings, episodes=Settings().episodes, warnings=())

@@ -7,7 +7,6 @@ from collections.abc import Collection, Iterable
 from contextlib import suppress
 from datetime import datetime
 from functools import partial
-from typing import Any
 
 from vaultsync.errors import VaultError
 from vaultsync.memory.episodes.episode_notes import NoteAppend, device_name
@@ -17,7 +16,7 @@ from vaultsync.memory.episodes.sentence_encryption import fill_in_held
 from vaultsync.notes.episode_format import without_messages
 from vaultsync.privacy.audience import is_under
 from vaultsync.session.call import Call, Session
-from vaultsync.store.database import database_file, opened
+from vaultsync.store.database import opened, select
 from vaultsync.store.files import note_texts, readable_text
 from vaultsync.store.repository import Repository
 from vaultsync.store.working_tree import changed_paths
@@ -58,7 +57,7 @@ def commit_due(call: Call, ended: str = "", everything: bool = False) -> None:
 
 def _drop_committed_rows(repo: Repository) -> None:
     # The rows are read first. Otherwise a turn that git has not seen could pass for committed.
-    if not (rows := _query(repo, "SELECT id, note FROM uncommitted")):
+    if not (rows := select(repo, "SELECT id, note FROM uncommitted")):
         return
     changed = changed_paths(repo)
     with opened(repo) as database:
@@ -69,7 +68,7 @@ def _drop_committed_rows(repo: Repository) -> None:
 def _list_deleted(call: Call, notes: Collection[str]) -> None:
     """Lists the ids of messages deleted before their first commit, which history cannot show."""
     repo = call.session.repo
-    rows = _query(repo, "SELECT id, note FROM uncommitted") if notes else []
+    rows = select(repo, "SELECT id, note FROM uncommitted") if notes else []
     present = {id for note in notes for id in ID.findall(readable_text(repo.root, note) or "")}
 
     def edit(text: str) -> str:
@@ -85,14 +84,7 @@ def _list_path(call: Call) -> str:
 
 def _last_turns(repo: Repository) -> list[tuple[str, str, float]]:
     """Each uncommitted note, with its conversation and the time of its last turn."""
-    return _query(repo, "SELECT note, conversation, max(at) FROM uncommitted GROUP BY note")
-
-
-def _query(repo: Repository, query: str) -> list[Any]:
-    if not database_file(repo).exists():
-        return []
-    with opened(repo) as database:
-        return database.execute(query).fetchall()
+    return select(repo, "SELECT note, conversation, max(at) FROM uncommitted GROUP BY note")
 
 
 def prepare_episodes(call: Call, unsettled: Collection[str]) -> None:

@@ -22,7 +22,6 @@ from vaultsync.store.repository import Repository
 
 # Far below the limit on a note, so that an editor opens it and a merge of it is quick.
 _NOTE_CHARACTERS = 500_000
-_MARKED_PRIVATE = re.compile(r"#private(?![\w-])", re.I)
 _NOT_IN_A_NAME = re.compile(r"[^\w .+@&'-]+")
 
 
@@ -66,9 +65,8 @@ class NoteAppend:
 
     def apply(self, text: str) -> str:
         present = set(message_ids.ID.findall(text))
-        if not (
-            added := "".join(f"{item.text}\n" for item in self.items if item.id not in present)
-        ):
+        added = "".join(f"{item.text}\n" for item in self.items if item.id not in present)
+        if not added:
             return text
         if not text.strip():
             return self.episode.frontmatter() + added
@@ -88,14 +86,6 @@ def message_item(
     marks = "#private " * is_private + f"[id: {id}]"
     texts = [passage.text for passage in passages]
     return Item(id, list_items.item(f"- {stamp}: {speaker}: ", texts, marks, ciphertexts))
-
-
-def is_marked_private(message: str) -> bool:
-    return bool(_MARKED_PRIVATE.search(message))
-
-
-def day_of(when: date) -> date:
-    return when.date() if isinstance(when, datetime) else when
 
 
 def device_name(repo: Repository) -> str:

@@ -5,6 +5,7 @@ import re
 from collections.abc import Iterable
 from datetime import date, datetime
 
+from vaultsync.language.sentences import Span
 from vaultsync.notes.inline import without_code
 from vaultsync.privacy.audience import path_key
 from vaultsync.settings.config import Episodes
@@ -12,14 +13,15 @@ from vaultsync.settings.config import Episodes
 LEFT_OUT = "(left out)"
 
 _PRIVATE = re.compile(r"<\s*private\s*>|<\s*/\s*private\s*>", re.I)
-_OFF = (
+_SIGNS = ("record", "remember", "save", "store", "memori")
+_OFF_THE_RECORD = re.compile(
     r"\boff[ -]the[ -]record\b(?! (?:label|player|type|set|list)s?\b)|"
     r"\b(?:don['’]?t|do not|no need to) "
     r"(?:remember|save|store|record|memori[sz]e) (?:this|that|it|any of (?:this|that|it))"
     r"(?= *+(?:$|[.,:;!—–-]|(?:but|please|though|part|bit|one|conversation|chat|message|"
-    r"session|from|for the rest|in (?:your )?memory)\b))"
+    r"session|from|for the rest|in (?:your )?memory)\b))",
+    re.I | re.M,
 )
-_OFF_THE_RECORD = re.compile(_OFF, re.I | re.M)
 # "I don't remember that" is about the speaker.
 _FORGETFUL = re.compile(r"\b(?:i|we|they)(?: \w+)? (?:don['’]?t|do not) remember\b", re.I)
 _FOR_THE_REST = re.compile(
@@ -46,7 +48,8 @@ class OffTheRecord:
 
     def leaves_out(self, message: str) -> bool:
         """Says whether this message is off the record, and with it the replies to it."""
-        if not _may_mention_the_record(message):
+        # This test is quick, since every message of a long transcript is read at each turn.
+        if not any(map(message.lower().__contains__, _SIGNS)):
             return self.is_off
         if not _OFF_THE_RECORD.search(message := _FORGETFUL.sub("", message)):
             self.is_off = self.is_off and not any(map(_BACK_ON.search, _SENTENCE.findall(message)))
@@ -58,12 +61,6 @@ class OffTheRecord:
         asks_for_more = any(map(_FOR_THE_REST.search, filter(_OFF_THE_RECORD.search, sentences)))
         self.is_off = self.is_off or is_alone or asks_for_more
         return True
-
-
-def _may_mention_the_record(message: str) -> bool:
-    """A quick test, since every message of a long transcript is read at each turn."""
-    lower = message.lower()
-    return any(word in lower for word in ("record", "remember", "save", "store", "memori"))
 
 
 def private_parts(text: str) -> list[str]:
@@ -78,12 +75,18 @@ def without_private(text: str, must_close: bool = False) -> str:
 
     A tag that is never closed hides the rest, unless it `must_close` or is quoted as code.
     """
-    for start, end in reversed(_private_spans(text, must_close)):
-        text = text[:start] + LEFT_OUT + text[end:]
-    return text
+    return cut_out(text, _private_spans(text, must_close))
 
 
-def _private_spans(text: str, must_close: bool) -> list[tuple[int, int]]:
+def cut_out(text: str, spans: Iterable[Span], filler: str = LEFT_OUT) -> str:
+    """Puts `filler` in the place of each span. Spans that overlap become one."""
+    kept, at = "", 0
+    for start, end in sorted(spans):
+        kept, at = kept + text[at:start] + filler * (start >= at), max(at, end)
+    return kept + text[at:]
+
+
+def _private_spans(text: str, must_close: bool) -> list[Span]:
     spans, start, depth = [], 0, 0
     for tag in _PRIVATE.finditer(text):
         if "/" not in tag[0]:
@@ -92,8 +95,7 @@ def _private_spans(text: str, must_close: bool) -> list[tuple[int, int]]:
             spans.append((start, tag.end()))
     if depth:
         rest = text[spans[-1][1] if spans else 0 :]
-        is_meant = not must_close and _PRIVATE.search(without_code(rest))
-        if is_meant:
+        if not must_close and _PRIVATE.search(without_code(rest)):
             spans.append((start, len(text)))
         elif ends := [tag.end() for tag in _PRIVATE.finditer(text, start) if "/" in tag[0]]:
             spans.append((start, ends[-1]))

@@ -61,24 +61,21 @@ def item(lead: str, passages: Sequence[str], marks: str, ciphertexts: Sequence[s
         lines.insert(0, "")
     body = "\n".join(line and INDENT + line for line in lines).removeprefix(INDENT).rstrip()
     # Harmless words may read as a secret next to the speaker or a mark, or once escaped.
+    text = lead + body
     for pause in ("", " …"):
-        head, newline, rest = (lead + body).partition("\n")
-        text = f"{head.rstrip()}{pause} {marks}{newline}{rest}"
-        if not find_secrets(whole := _with_ciphertexts(text, ciphertexts, pause)):
+        if not find_secrets(whole := _assembled(text, marks, ciphertexts, pause)):
             return whole
-        if (masked := mask(lead + body)).startswith(lead) and masked.count(GAP) == len(ciphertexts):
-            body = masked.removeprefix(lead)
-            head, newline, rest = masked.partition("\n")
-            whole = _with_ciphertexts(
-                f"{head.rstrip()}{pause} {marks}{newline}{rest}", ciphertexts, pause
-            )
-            if not find_secrets(whole):
+        if (masked := mask(text)).startswith(lead) and masked.count(GAP) == len(ciphertexts):
+            text = masked
+            if not find_secrets(whole := _assembled(text, marks, ciphertexts, pause)):
                 return whole
     return " ".join([f"{lead}… {MASK}", *ciphertexts, marks])
 
 
-def _with_ciphertexts(text: str, ciphertexts: Sequence[str], pause: str) -> str:
-    first, *others = text.split(GAP)
+def _assembled(text: str, marks: str, ciphertexts: Sequence[str], pause: str) -> str:
+    """Adds the marks and the ciphertexts. A `pause` parts each from the words before it."""
+    head, newline, rest = text.partition("\n")
+    first, *others = f"{head.rstrip()}{pause} {marks}{newline}{rest}".split(GAP)
     before = pause and "… "
     return first + "".join(before + a + b for a, b in zip(ciphertexts, others, strict=True))
 
@@ -124,8 +121,7 @@ def _code(opening: re.Match[str], lines: list[str]) -> Iterator[str]:
 
 
 def _markers_of(line: str) -> str:
-    match = _MARKERS.match(line)
-    return match[0] if match else ""
+    return match[0] if (match := _MARKERS.match(line)) else ""
 
 
 def _prose(line: str) -> str:

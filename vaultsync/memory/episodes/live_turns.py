@@ -65,25 +65,21 @@ def store_messages(
     commit_due(call)
     fill_in_held(call)
     with locked_seen_messages(call) as seen:
-        new = []
+        new = {}
         with opened(repo) as database:
             for message in messages:
-                ids, wording = (
-                    _ids(call, conversation, message),
-                    seen.wording(message.redacted.text),
-                )
-                if seen.has(database, ids):
+                if seen.has(database, ids := _ids(call, conversation, message)):
                     continue
+                wording = seen.wording(message.redacted.text)
                 is_repeat = is_replay and seen.has_wording(database, wording, conversation)
                 if is_repeat or _has_copy(seen, database, message, wording):
                     seen.add(ids[0], None, message.time, "hook")
-                elif message.is_left_out:
-                    seen.add(ids[0], wording, message.time, "hook", conversation)
-                else:
-                    seen.expect(ids[:1])
-                    new.append((ids[0], wording, message))
+                    continue
+                seen.add(ids[0], wording, message.time, "hook", conversation)
+                if not message.is_left_out:
+                    new[ids[0]] = message
         items, encrypt = defaultdict[Episode, list[Item]](list), SentenceEncrypter(call)
-        for id, _, message in new:
+        for id, message in new.items():
             size = limits.EPISODE_REPLY if message.is_reply else limits.EPISODE_MESSAGE
             speaker = ASSISTANT if message.is_reply else ME
             item = message_item(id, message.time, speaker, message.redacted.cut(size), encrypt)
@@ -92,10 +88,7 @@ def store_messages(
             edits = {note.path: note.apply for note in notes}
             call.renewed().write(edits, "episodes: keep", commit=False)
             record_uncommitted(call, conversation, notes)
-        paths = {item.id: note.path for note in notes for item in note.items}
-        for id, wording, message in new:
-            seen.add(id, wording, message.time, "hook", conversation, paths[id])
-        seen.save()
+        seen.save(notes)
 
 
 def _ids(call: Call, conversation: str, message: LiveMessage) -> list[str]:
@@ -130,7 +123,9 @@ def deleted_keys(call: Call, conversation: str, messages: Sequence[LiveMessage])
     with locked_seen_messages(call) as seen, opened(call.session.repo) as database:
         query = "SELECT wording, note FROM said WHERE conversation = ? AND note IS NOT NULL"
         rows = database.execute(query, [conversation]).fetchall()
-        listed = seen.listed_as_deleted(database)
+        # These are the messages that another device deleted before it committed them.
+        query = "SELECT id FROM said WHERE wording IS NULL AND at = 0"
+        listed = {row[0] for row in database.execute(query)}
     missing = _missing_wordings(call, seen, rows)
     return {
         message.key

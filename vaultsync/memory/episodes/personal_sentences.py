@@ -120,7 +120,7 @@ def word_spans(text: str) -> Iterator[tuple[Span, str]]:
 
 
 def distinctive_words(text: str) -> set[str]:
-    """The words of its prose that would give it away even in a talk about something else."""
+    """The words of its prose that would give it away even in a chat about something else."""
     prose = " ".join(text[start:end] for start, end in prose_spans(text))
     return {
         _word_key(word)

@@ -11,8 +11,8 @@ from itertools import pairwise
 
 from vaultsync.language.sentences import Span, prose_spans, sentence_spans
 from vaultsync.memory.episodes.exclusions import (
-    LEFT_OUT,
     OffTheRecord,
+    cut_out,
     private_parts,
     without_private,
 )
@@ -167,9 +167,10 @@ class HiddenWords:
     def add_left_out(self, text: str) -> None:
         self._kinds |= dict.fromkeys(map(self._hash, distinctive_words(text)), _OUT)
 
-    def add_personal(self, sentence: str) -> None:
-        names = map(self._hash, distinctive_words(sentence))
-        self._kinds |= dict.fromkeys(names, personal_category(sentence))
+    def add_personal(self, sentences: Iterable[str]) -> None:
+        for sentence in sentences:
+            names = map(self._hash, distinctive_words(sentence))
+            self._kinds |= dict.fromkeys(names, personal_category(sentence))
 
     def reveal(self, text: str) -> None:
         """Stops hiding the words that the user has said openly."""
@@ -177,11 +178,7 @@ class HiddenWords:
             self._kinds.pop(self._hash(word), None)
 
     def without_left_out(self, reply: str) -> str:
-        kept, at = "", 0
-        for (start, end), kind in self._hidden_in(reply):
-            if kind == _OUT:
-                kept, at = kept + reply[at:start] + LEFT_OUT, end
-        return kept + reply[at:]
+        return cut_out(reply, (span for span, kind in self._hidden_in(reply) if kind == _OUT))
 
     def echo_spans(self, reply: str) -> list[tuple[Span, str]]:
         spans = prose_spans(reply) if self._kinds else ()
@@ -226,21 +223,14 @@ def redact(
             redacted = _with_later_echoes(redacted, personal_texts, hidden)
         else:
             personal_texts = [text[start:end] for (start, end), _ in spans]
-            _update_hidden_words(raw, redacted, record.leaves_out(raw), hidden)
+            hidden.add_left_out("\n".join(private_parts(raw)))
+            if record.leaves_out(raw):
+                hidden.add_left_out(text)
+            else:
+                hidden.add_personal(personal_texts)
+                hidden.reveal(redacted.public)
         results.append(redacted)
     return results[skip - first :]
-
-
-def _update_hidden_words(
-    message: str, redacted: Redacted, is_left_out: bool, hidden: HiddenWords
-) -> None:
-    hidden.add_left_out("\n".join(private_parts(message)))
-    if is_left_out:
-        hidden.add_left_out(redacted.text)
-    else:
-        for (start, end), _ in redacted.personal:
-            hidden.add_personal(redacted.text[start:end])
-        hidden.reveal(redacted.public)
 
 
 def _with_later_echoes(reply: Redacted, personal_texts: list[str], hidden: HiddenWords) -> Redacted:
@@ -272,7 +262,4 @@ def _without_echoes(reply: str, private: list[str]) -> str:
     for start, end in sentence_spans(reply):
         if any(quote in reply[start:end].casefold() for quote in quotes):
             echoes.add((start, end))
-    kept, at = "", 0
-    for start, end in sorted(echoes):
-        kept, at = kept + reply[at:start] + LEFT_OUT * (start >= at), max(at, end)
-    return kept + reply[at:]
+    return cut_out(reply, echoes)

@@ -15,6 +15,7 @@ from typing import Literal
 
 from filelock import FileLock
 
+from vaultsync.memory.episodes.episode_notes import NoteAppend
 from vaultsync.memory.episodes.sentence_encryption import device_key
 from vaultsync.notes.episode_format import ENCRYPTED_SENTENCE, SENTENCE_BINDING, read_messages
 from vaultsync.notes.frontmatter import Frontmatter
@@ -33,8 +34,14 @@ _NOT_COMPARED = re.compile(r"^ *(?:`{3,}|~{3,})|\W", re.M)
 DELETED_ID = re.compile(r"^said-[\w-]+$", re.M)
 """A line of a file of deleted ids."""
 
-_LOG = "log --full-history --ignore-missing --no-renames --no-color --no-ext-diff --no-textconv"
-_PATCH = "--format= --patch --unified=0 --no-prefix"
+_INSERT = (
+    "INSERT OR IGNORE INTO said (id, wording, at, source, conversation, note) "
+    "VALUES (?, ?, ?, ?, ?, ?)"
+)
+_LOG = """
+    -c core.quotePath=false log --full-history --ignore-missing --no-renames --no-color
+    --no-ext-diff --no-textconv --format= --patch --unified=0 --no-prefix
+""".split()
 
 
 @contextmanager
@@ -54,7 +61,7 @@ class SeenMessages:
         self._call, self._repo = call, call.session.repo
         self._key, self._keys = device_key(self._repo), load_keys()
         self._paired: set[str] = set()
-        self._new: list[tuple[str, str | None, int, Source, str, str | None]] = []
+        self._new: list[tuple[str, str | None, int, Source, str]] = []
         self._present: set[str] = set()
         self._restorable: set[str] = set()
 
@@ -112,31 +119,19 @@ class SeenMessages:
         query = "SELECT 1 FROM said WHERE wording = ? AND conversation = ?"
         return bool(database.execute(query, (wording, conversation)).fetchone())
 
-    def listed_as_deleted(self, database: Connection) -> set[str]:
-        """The ids of messages that another device deleted before it committed them."""
-        query = "SELECT id FROM said WHERE wording IS NULL AND at = 0"
-        return {row[0] for row in database.execute(query)}
-
     def add(
-        self,
-        id: str,
-        wording: str | None,
-        when: date,
-        source: Source,
-        conversation: str = "",
-        note: str | None = None,
+        self, id: str, wording: str | None, when: date, source: Source, conversation: str = ""
     ) -> None:
-        """Notes a message for `save`, which is to be called once its note is written."""
-        self._new.append((id, wording, _minute_of(when), source, conversation, note))
+        """Notes a message for `save`. From now on it counts as seen."""
+        self._new.append((id, wording, _minute_of(when), source, conversation))
         self._present.add(id)
 
-    def save(self) -> None:
+    def save(self, notes: Iterable[NoteAppend]) -> None:
+        """Records the added messages. Call it once the `notes` that hold them are written."""
+        paths = {item.id: note.path for note in notes for item in note.items}
         with opened(self._repo) as database:
-            columns = "id, wording, at, source, conversation, note"
-            insert = f"INSERT OR IGNORE INTO said ({columns}) VALUES (?, ?, ?, ?, ?, ?)"
-            database.executemany(insert, self._new)
+            database.executemany(_INSERT, ((*row, paths.get(row[0])) for row in self._new))
             database.executemany("UPDATE said SET paired = 1 WHERE id = ?", zip(self._paired))
-        self._new, self._paired = [], set()
 
     def read_new_commits(self) -> None:
         head, layout = self._repo.head(), self._call.settings.layout
@@ -144,14 +139,15 @@ class SeenMessages:
             heads = [row[0] for row in database.execute("SELECT head FROM said_up_to")]
         if not head or head in heads:
             return
+        rows: list[tuple[object, ...]] = []
         for path, added in added_lines(self._call, head, *(f"^{old}" for old in heads)):
             is_import = path.startswith(f"{layout.imports}/")
             source: Source = "import" if is_import else "elsewhere"
             conversation = "" if is_import else "".join(path.split(" ")[-2:-1])
-            self._new += [(id, None, 0, source, "", None) for id in DELETED_ID.findall(added)]
-            self._new += [(*row, source, conversation, path) for row in self.wordings_in(added)]
-        self.save()
+            rows += [(id, None, 0, source, "", None) for id in DELETED_ID.findall(added)]
+            rows += [(*row, source, conversation, path) for row in self.wordings_in(added)]
         with opened(self._repo) as database:
+            database.executemany(_INSERT, rows)
             database.execute("DELETE FROM said_up_to")
             database.execute("INSERT INTO said_up_to VALUES (?)", [head])
 
@@ -165,8 +161,7 @@ def _minute_of(when: date) -> int:
 def added_lines(call: Call, *commits: str) -> Iterator[tuple[str, str]]:
     """Yields each episode that one of those commits changes, with the lines that it adds."""
     layout = call.settings.layout
-    log = ("-c", "core.quotePath=false", *_LOG.split(), *_PATCH.split())
-    patch = call.session.repo.git.run(*log, *commits, "--", layout.episodes, layout.imports)
+    patch = call.session.repo.git.run(*_LOG, *commits, "--", layout.episodes, layout.imports)
     added = (line for line in patch.split(b"\n") if line.startswith(b"+"))
     lines = (line.decode(errors="replace").rstrip("\r") for line in added)
     path = ""

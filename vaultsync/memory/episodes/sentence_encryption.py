@@ -31,13 +31,12 @@ from vaultsync.privacy.encryption import (
 from vaultsync.session.call import Call
 from vaultsync.settings.config import SETTINGS_FILE
 from vaultsync.settings.device import config_folder
-from vaultsync.store.database import database_file, opened
+from vaultsync.store.database import opened, select
 from vaultsync.store.files import note_texts
 from vaultsync.store.repository import Repository
 from vaultsync.store.writes.transaction import Edit
 
 _HELD = re.compile(r"\(held back ([0-9a-f]{8})\)")
-_log = logging.getLogger("vaultsync")
 
 
 def conversation_salt(repo: Repository) -> bytes:
@@ -88,7 +87,7 @@ class SentenceEncrypter:
     def _key(self) -> Key | None:
         is_needed = not (self._dry_run or self._call.session.settings().keys)
         if is_needed and (made := make_first_key(self._call)):
-            _log.warning(backup_advice(made))
+            logging.getLogger("vaultsync").warning(backup_advice(made))
         return current_key(self._call.session.settings())
 
     def id_keys(self) -> list[Key]:
@@ -111,10 +110,7 @@ class SentenceEncrypter:
 
 def held_sentences(repo: Repository) -> dict[str, str]:
     """The ciphertext of each sentence that is held back, by the name of its placeholder."""
-    if not database_file(repo).exists():
-        return {}
-    with opened(repo) as database:
-        return dict(database.execute("SELECT name, sealed FROM held"))
+    return dict(select(repo, "SELECT name, sealed FROM held"))
 
 
 def fill_in_held(call: Call) -> None:
