@@ -23,7 +23,9 @@ def chat(id="7", group=False, who="7", owner=None, session=None, name=None):
 
 
 def said(*texts):
-    return [{"role": ("user", "assistant")[n % 2], "content": it} for n, it in enumerate(texts)]
+    return [
+        {"role": ("user", "assistant")[n % 2], "content": words} for n, words in enumerate(texts)
+    ]
 
 
 def rows(vault, query):
@@ -36,15 +38,15 @@ def spooled(vault):
 
 
 def warnings(vault):
-    return [str(it) for it in vault.status().problems if it.kind == "conversation"]
+    return [str(problem) for problem in vault.status().problems if problem.kind == "conversation"]
 
 
 def facts(vault):
-    return [it.text for it in vault.facts.list()]
+    return [fact.text for fact in vault.facts.list()]
 
 
 def log(vault):
-    return "".join(it.read_text() for it in (vault.root / "Daily").glob("*.md"))
+    return "".join(file.read_text() for file in (vault.root / "Daily").glob("*.md"))
 
 
 OWNERS = "conversations:\n  owners: [telegram:7]\n"
@@ -81,10 +83,12 @@ def test_who_hears_what_is_private(vault, device, settings, where, audience, is_
 def test_status_names_the_setting_until_it_is_added(vault, device):
     vault.conversations.prompt(chat(), "hi")
     vault.conversations.prompt(chat("-1", True), "hi")
-    direct, group = sorted(warnings(vault), key=lambda it: "The sender" not in it)
+    direct, group = sorted(warnings(vault), key=lambda problem: "The sender" not in problem)
     assert 'owners: ["telegram:7"]' in direct
     assert '"telegram:-1": {audience: shared}' in group
-    assert not [it for it in vault.status("shared").problems if "telegram" in str(it)]
+    assert not [
+        problem for problem in vault.status("shared").problems if "telegram" in str(problem)
+    ]
     device('conversations: {owners: ["telegram:7"], chats: {"telegram:-1": {audience: shared}}}')
     assert warnings(vault) == []
 
@@ -108,19 +112,23 @@ def test_hot_memory_comes_each_turn_without_what_the_host_has(vault):
     for _ in range(2):
         text = vault.conversations.prompt(ME, "emoji?", injected=injected)
         assert "emoji" not in text and "NAS is loud" in text and "bees" in text
-    whole = [(vault.root / it).read_text() for it in ("MEMORY.md", "USER.md")]
+    whole = [(vault.root / path).read_text() for path in ("MEMORY.md", "USER.md")]
     assert vault.conversations.prompt(ME, "emoji?", injected=whole) == ""
 
 
 def test_nothing_is_told_twice_until_a_compaction(vault):
     vault.add_entity("Maya Chen", about="Leads the platform team")
     question = "ask Maya Chen"
-    text = "".join(vault.conversations.prompt(ME, it, keeps=True) for it in (BOILER, question))
+    text = "".join(
+        vault.conversations.prompt(ME, words, keeps=True) for words in (BOILER, question)
+    )
     assert "Ottoline" in text and text.count("platform team") == 1
     with Vault(vault.root) as other:
         other.hot.add("The gate sticks")
         again = other.conversations.prompt(ME, question, keeps=True)
-        assert [it for it in again.split("\n") if it.startswith("- ") and "gate" not in it] == []
+        assert [
+            line for line in again.split("\n") if line.startswith("- ") and "gate" not in line
+        ] == []
         assert "gate sticks" in again
         assert other.conversations.prompt(ME, "who leads the platform team?", keeps=True) == ""
         assert "Ottoline" in other.conversations.prompt(ME | {"session": "t"}, BOILER, keeps=True)
@@ -150,7 +158,7 @@ def test_a_block_keeps_its_size_in_utf_16_and_the_rest_follows(vault, save):
     save(vault.root, {"MEMORY.md": "".join(lines)})
     blocks = [vault.conversations.start(ME, characters=9800)]
     blocks += [vault.conversations.prompt(ME, "hi", keeps=True, characters=9800)]
-    assert all(len(it.encode("utf-16-le")) <= 2 * 9800 for it in blocks)
+    assert all(len(block.encode("utf-16-le")) <= 2 * 9800 for block in blocks)
     assert all("".join(blocks).count(f"Rule {n} ") == 1 for n in range(80))
 
 
@@ -227,7 +235,7 @@ def test_compaction_saves_decisions_and_work_once_inert_and_private(vault, git):
     text = vault.conversations.compact(ME, messages)
     assert "deploy Atlas" in text and "users migration" in text and TOKEN not in text
     assert "Decision: We decided to deploy Atlas with (secret)" in log(vault)
-    assert not any(it in log(vault) for it in ("${", "[[", "#pinned"))
+    assert not any(words in log(vault) for words in ("${", "[[", "#pinned"))
     assert "users migration. #private" in (vault.root / "NOW.md").read_text()
     assert vault.search("Atlas migration", audience="shared") == []
     head = git(vault.root, "rev-parse", "HEAD")
@@ -276,17 +284,17 @@ def test_work_goes_to_the_log_when_hot_memory_is_full(vault_of):
 )
 def test_the_gist(text, decided, open_):
     messages = [Point(text, True)]
-    assert [it.text for it in gist.decisions(messages)] == decided
-    assert [it.text for it in gist.work_in_progress(messages)] == open_
+    assert [point.text for point in gist.decisions(messages)] == decided
+    assert [point.text for point in gist.work_in_progress(messages)] == open_
 
 
 def test_an_assistants_small_steps_are_no_decisions_and_no_open_work():
     steps = ["Let's use the old fixture. We decided to look first.", "I'm now running the tests."]
     last = "I went with a short name. I chose SQLite because the disk is small."
-    messages = [Point("go on", True), *(Point(it, False) for it in (*steps, last))]
-    assert [it.text for it in gist.decisions(messages)] == [last.partition(". ")[2]]
+    messages = [Point("go on", True), *(Point(words, False) for words in (*steps, last))]
+    assert [point.text for point in gist.decisions(messages)] == [last.partition(". ")[2]]
     assert gist.work_in_progress(messages) == []
-    assert [it.text for it in gist.work_in_progress(messages[:-1])] == steps[1:]
+    assert [point.text for point in gist.work_in_progress(messages[:-1])] == steps[1:]
 
 
 @pytest.mark.parametrize(
@@ -303,13 +311,15 @@ def test_an_assistants_small_steps_are_no_decisions_and_no_open_work():
 )
 def test_finished_work_is_not_saved_and_leaves_now(vault, later, left):
     plan = said("plan", "- [ ] Port the mail worker\n- [ ] Remove the `cache` client")
-    messages = [Point(it["content"], it["role"] == "user") for it in plan + said("go", later)]
+    messages = [
+        Point(message["content"], message["role"] == "user") for message in plan + said("go", later)
+    ]
     assert len(gist.work_in_progress(messages)) == len(left)
     vault.conversations.compact(ME, plan)
     vault.conversations.turn(chat(session="s"), "hi", "All done.")
     vault.conversations.turn(ME, "go", later)
     now = (vault.root / "NOW.md").read_text()
-    assert [it for it in ("mail", "cache") if it in now] == left and "&#" not in now
+    assert [words for words in ("mail", "cache") if words in now] == left and "&#" not in now
 
 
 def test_work_of_many_conversations_does_not_pile_up(vault):
@@ -325,7 +335,9 @@ def test_the_hosts_memory_is_mirrored(vault):
     def write(*change):
         for _ in range(2):
             vault.conversations.memory_write(ME, *change)
-        return [it.text.partition(": ")[2] for it in vault.hot.entries() if "CI" in it.text]
+        return [
+            entry.text.partition(": ")[2] for entry in vault.hot.entries() if "CI" in entry.text
+        ]
 
     assert write("add", "memory", "CI runs on Mondays") == ["CI runs on Mondays #private"]
     assert write("replace", "memory", "CI runs daily", "CI runs") == ["CI runs daily #private"]
@@ -341,7 +353,7 @@ def test_a_quiet_board_is_not_read_again_yet_every_change_is_heard(vault, monkey
     where, task = ME | {"room": "hub"}, vault.tasks.add("Oil the hinge")
     monkeypatch.setattr("vaultsync.index.scan._TICK_NANOSECONDS", 0)
     looks, look = [], unseen.look
-    monkeypatch.setattr(unseen, "look", lambda *it: looks.append(1) or look(*it))
+    monkeypatch.setattr(unseen, "look", lambda *args: looks.append(1) or look(*args))
 
     def news():
         return vault.conversations.prompt(where, "hi").partition("Since your last")[2]

@@ -27,7 +27,7 @@ def event(name, **more):
 
 
 def failures(vault):
-    return [it.message for it in vault.status().problems if it.kind == "hook"]
+    return [problem.message for problem in vault.status().problems if problem.kind == "hook"]
 
 
 def until(condition):
@@ -41,7 +41,7 @@ def until(condition):
 def test_a_transcript_gives_only_what_was_said(encoding):
     lines = [
         line("user", "hello", "1", timestamp="2026-01-31T07:00:00.000Z"),
-        *(line("user", "no", it, **{it: True}) for it in ("isMeta", "isSidechain")),
+        *(line("user", "no", flag, **{flag: True}) for flag in ("isMeta", "isSidechain")),
         line("user", "no", "2", isCompactSummary=True),
         line("user", [{"type": "tool_result", "content": "no"}], "3"),
         line("user", "<command-name>/x</command-name>\n<command-args>no</command-args>", "4"),
@@ -59,7 +59,7 @@ def test_a_transcript_gives_only_what_was_said(encoding):
     ]
     found = read_transcript("".join(lines).replace("\n", "\r\n").encode(encoding))
     said = [("hello", "1"), ("café", "7"), ("hi", "8"), ("meanwhile", "10")]
-    assert [(it.text, it.uuid) for it in found] == said
+    assert [(message.text, message.uuid) for message in found] == said
     assert found[0].time.hour == 7 and found[2].role == "assistant"
 
 
@@ -113,7 +113,7 @@ def test_claude_for_a_shared_audience(vault, hook):
         (event("SessionStart"), ("--deadline", "nan")),
         (event("UserPromptSubmit", prompt={}), ()),
     ],
-    ids=lambda it: repr(it)[:30],
+    ids=lambda value: repr(value)[:30],
 )
 def test_bad_input_shows_in_status_until_it_works_again(vault, hook, given, arguments):
     assert hook(vault.root, given, "claude", *arguments) is None
@@ -145,7 +145,7 @@ def test_past_its_deadline_the_exchange_is_still_saved(vault, hook, tmp_path):
         noted = vault.root / ".git/vaultsync/state/hooks/claude.saving"
         assert "gave up after 1 seconds" in noted.read_text()
     until(lambda: not noted.exists())
-    assert [it.text for it in vault.facts.list()] == ["Lives in Leeds"]
+    assert [fact.text for fact in vault.facts.list()] == ["Lives in Leeds"]
 
 
 def test_the_bridges_tools_have_the_conversations_audience(vault, hook):
@@ -156,7 +156,7 @@ def test_the_bridges_tools_have_the_conversations_audience(vault, hook):
     guest = {"session": "g", "chat": {"platform": "irc", "id": 5, "group": False}}
     guest |= {"sender": {"owner": "false"}, "audience": "owner"}
     assert "search" in [
-        it["name"] for it in hook(vault.root, {"event": "tools"}, "hermes")["tools"]
+        tool["name"] for tool in hook(vault.root, {"event": "tools"}, "hermes")["tools"]
     ]
     assert "Zanzibar" in str(tool(LOCAL, "search", query="boiler")["result"])
     found = str(tool(guest, "search", query="boiler")["result"])

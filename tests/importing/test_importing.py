@@ -24,7 +24,9 @@ def spoken(uuid, role, content, **more):
 
 
 def jsonl(*records):
-    return "".join(f"{it if isinstance(it, str) else json.dumps(it)}\n" for it in records)
+    return "".join(
+        f"{record if isinstance(record, str) else json.dumps(record)}\n" for record in records
+    )
 
 
 def entries(vault):
@@ -51,7 +53,7 @@ def test_every_way_of_writing_a_time(vault, log):
     times = [NOON, "2026-01-31T08:05:00-05:00", "2026-01-31 14:05", 1769864700, 1769864700.25]
     times += [1769864700000, "1769864700", "2026-01-31 13:05:00 UTC"]
     vault.import_from(
-        log(*(said("Hi", time=it) for it in times), said("Late", "ai", "2026-01-31T23:30Z"))
+        log(*(said("Hi", time=time) for time in times), said("Late", "ai", "2026-01-31T23:30Z"))
     )
     assert entries(vault) == ["2026-01-31 14:05: Me: Hi"] * 8 + [
         "2026-02-01 00:30: Assistant: Late"
@@ -82,7 +84,7 @@ def test_two_devices_that_both_imported_end_with_each_line_once(vault, log, git,
         clone.import_from(log(said("ok"), said("ok"), said("Bye")))
         for device in (vault, clone, vault):
             device.sync()
-    assert [it.rpartition(" ")[2] for it in entries(vault)] == ["ok", "ok", "Bye"]
+    assert [entry.rpartition(" ")[2] for entry in entries(vault)] == ["ok", "ok", "Bye"]
 
 
 def test_it_is_private_dialogue(vault, log):
@@ -100,7 +102,7 @@ def test_it_is_private_dialogue(vault, log):
 def test_shared_and_private_imports_stay_apart(vault, log):
     vault.import_from(log(said("The kiln is hot"), said("The kiln was dear #private")), shared=True)
     vault.import_from(log(said("The kiln is cracked")))
-    found = {it.text for it in vault.search("kiln", audience="shared")}
+    found = {hit.text for hit in vault.search("kiln", audience="shared")}
     assert len(found) == 1 and "is hot" in found.pop()
 
 
@@ -120,7 +122,7 @@ def test_secrets_are_redacted(vault, log):
 def test_a_long_message_loses_no_word(vault, log):
     text = " ".join(f"w{n}[{n}]" for n in range(6000))
     vault.import_from(log(said(text), said("菜" * 9000)))
-    parts = [readable(it.partition("Me: ")[2]) for it in entries(vault)]
+    parts = [readable(entry.partition("Me: ")[2]) for entry in entries(vault)]
     assert " ".join(parts[:-2]) == text and "".join(parts[-2:]) == "菜" * 9000
     assert vault.search("w5999")
 
@@ -128,13 +130,13 @@ def test_a_long_message_loses_no_word(vault, log):
 def test_bad_lines_are_named_and_the_rest_is_imported(vault, log):
     bad = ["{oops", "", said("x", time="01/02/2026"), {"role": "user"}, said("x", time=None), "[1]"]
     done = vault.import_from(log(*bad, said("Be brief", "system"), said("Fine")))
-    assert [it.line for it in done.problems] == [1, 3, 4, 5, 6]
+    assert [problem.line for problem in done.problems] == [1, 3, 4, 5, 6]
     assert entries(vault) == ["2026-01-31 14:05: Me: Fine"]
 
 
 @pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16", "cp1252"])
 def test_a_log_as_windows_saves_it(vault, tmp_path, encoding):
-    text = "\r\n".join(json.dumps(said(it), ensure_ascii=False) for it in ("café", "thé"))
+    text = "\r\n".join(json.dumps(said(words), ensure_ascii=False) for words in ("café", "thé"))
     (tmp_path / "log").write_bytes(text.encode(encoding))
     vault.import_from(tmp_path / "log")
     assert entries(vault) == ["2026-01-31 14:05: Me: café", "2026-01-31 14:05: Me: thé"]
@@ -149,12 +151,12 @@ def test_a_folder_of_transcripts(vault, save, tmp_path):
     save(tmp_path, {"p/a.jsonl": first, "p/b.jsonl": resumed, "history.jsonl": '{"display": 1}'})
     done = vault.import_from(tmp_path)
     assert done.notes == ["Imports/2026/2026-01-31 Claude Code ab12cd34.md"]
-    assert [it[18:] for it in entries(vault)] == [
+    assert [entry[18:] for entry in entries(vault)] == [
         "Me: Why is it red?",
         "Assistant: A typo.",
         "Me: Why is it red?",
     ]
-    assert [(os.path.basename(it.path), it.line) for it in done.problems] == [
+    assert [(os.path.basename(problem.path), problem.line) for problem in done.problems] == [
         ("history.jsonl", None),
         ("b.jsonl", 4),
     ]
@@ -167,7 +169,7 @@ def test_a_hermes_home(vault, save, tmp_path):
         os.utime(file, (1769864700, 1769864700))
     vault.import_from(tmp_path, shared=True)
     words = ["Deploys use", "See § 5 of the lease", "Likes oolong"]
-    assert entries(vault) == [f"2026-01-31 14:05: Hermes Memory: {it}" for it in words]
+    assert entries(vault) == [f"2026-01-31 14:05: Hermes Memory: {entry}" for entry in words]
     assert vault.search("lease", audience="shared") and not vault.search(
         "oolong", audience="shared"
     )

@@ -56,7 +56,7 @@ NOT_PERSONAL = """
 
 
 def listed(text):
-    return [it.strip() for line in text.strip().split("\n") for it in line.split(" | ")]
+    return [case.strip() for line in text.strip().split("\n") for case in line.split(" | ")]
 
 
 @pytest.mark.parametrize(

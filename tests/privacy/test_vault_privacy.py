@@ -49,7 +49,7 @@ READS = {
     "path": lambda vault, who: vault.path_between("Maya", "Tom", who),
     "broken links": lambda vault, who: vault.broken_links(who),
     "history": lambda vault, who: [
-        (it.path, it.text) for it in vault.history("clinic", limit=50, audience=who)
+        (hit.path, hit.text) for hit in vault.history("clinic", limit=50, audience=who)
     ],
     "history suggestion": lambda vault, who: vault.history(note="People/Quince Row", audience=who),
     "note on a date": lambda vault, who: vault.note_at("Quince Roe", "today", who),

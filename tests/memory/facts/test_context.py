@@ -31,7 +31,8 @@ def test_a_budget_is_never_exceeded_and_all_is_accounted_for(items, characters):
     assert sum(item.section == "facts" for item in kept) <= budget.facts
     for pool, size in budget.pools.items():
         assert (
-            sum(budget.size_of(it.text) for it in kept if SECTIONS[it.section][1] == pool) <= size
+            sum(budget.size_of(line.text) for line in kept if SECTIONS[line.section][1] == pool)
+            <= size
         )
 
 
@@ -53,8 +54,8 @@ def test_the_edge_profile_holds_by_a_real_tokenizer(vault, save, count):
         found = vault.context("kiln", conversation=kind, profile="edge")
         assert found.left_out, kind
         assert 150 < count(found.text) <= found.tokens < 1400 - 512, kind
-        memory = [it for it in found.lines if it.section in ("hot", "facts")]
-        assert count("\n".join(f"- {it.text} ({it.source})" for it in memory)) <= 150
+        memory = [line for line in found.lines if line.section in ("hot", "facts")]
+        assert count("\n".join(f"- {words.text} ({words.source})" for words in memory)) <= 150
 
 
 def test_the_default_profile_fits_and_keeps_what_matters(vault, save, cli_json):
@@ -101,7 +102,7 @@ def test_it_is_marked_as_data_and_a_note_cannot_close_it(vault, save):
 def test_a_personal_fact_comes_only_when_called_for(vault):
     vault.facts.add("Allergic to peanuts")
     vault.facts.add("Editor is Helix")
-    assert [it.text for it in vault.context("hello").lines] == ["2031-03-20: Editor is Helix"]
+    assert [line.text for line in vault.context("hello").lines] == ["2031-03-20: Editor is Helix"]
     assert "peanuts" in vault.context("am I allergic to anything?").text
 
 

@@ -111,14 +111,14 @@ def test_an_echo_of_recalled_text_earns_nothing(vault, texts):
     block = vault.context("which is my editor?", conversation="c").text
     for message in (block, "My editor is Helix", "I moved to Porto"):
         assert vault.observe(message, conversation="c").facts == []
-    assert [(it.text, it.references) for it in vault.facts.list()] == [("Editor is Helix", 1)]
+    assert [(fact.text, fact.references) for fact in vault.facts.list()] == [("Editor is Helix", 1)]
 
 
 def test_a_model_extracts_what_the_message_supports(vault, llm_server, texts):
     llm_server.configure()
     told = ["Kiln fires at cone six", "Owns a yacht in Monaco"]
     llm_server.say(
-        {"facts": [{"text": it, "category": "general", "confidence": 0.9} for it in told]}
+        {"facts": [{"text": words, "category": "general", "confidence": 0.9} for words in told]}
     )
     assert vault.observe("My kiln fires at cone six.").by == "model"
     assert texts(vault) == told[:1]
@@ -145,7 +145,7 @@ def test_when_the_model_fails_the_rules_read_it(vault, llm_server, texts, failur
 
 def test_ask_gives_the_supporting_lines(home, cli):
     found = home.ask("who repaired the dishwasher?")
-    assert [(it.path, it.line) for it in found.sources] == [("Daily/2031-03-03.md", 1)]
+    assert [(hit.path, hit.line) for hit in found.sources] == [("Daily/2031-03-03.md", 1)]
     assert (
         "Okafor (Daily/2031-03-03.md:1)" in cli(home, "ask", "who repaired the dishwasher").stdout
     )
@@ -209,7 +209,7 @@ def test_a_relative_is_found_by_name_and_by_relation(vault):
     assert "peanuts" in vault.context("book dinner for Ines").text
     assert vault.ask("what is Ines's hat size?").text.startswith(UNSURE)
     # The line that joins the two words is private, so it may not lead to a shared one.
-    assert [it.text for it in vault.search("Ines", audience="shared") if "gym" in it.text] == []
+    assert [hit.text for hit in vault.search("Ines", audience="shared") if "gym" in hit.text] == []
     vault.facts.add("Ines swims on Fridays", personal=True)
     assert "Fridays" in vault.ask("when does my daughter swim?").sources[0].text
     vault.facts.add("Rita is my daughter")

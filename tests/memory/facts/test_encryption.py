@@ -199,7 +199,7 @@ def test_rotation_keeps_the_old_key_for_history_and_hashes(vault, texts):
     vault.facts.add(INES)
     vault.facts.forget(vault.facts.add(PEANUTS).id)
     done = vault.keys.rotate()
-    assert [(it.current, it.facts) for it in vault.keys.show()] == [(False, 0), (True, 1)]
+    assert [(key.current, key.facts) for key in vault.keys.show()] == [(False, 0), (True, 1)]
     assert (done.facts, texts(vault), len(vault.keys.export().split())) == (1, [INES], 2)
     assert vault.observe("I am allergic to peanuts").facts == []
     assert vault.history("peanuts")
@@ -245,8 +245,8 @@ def test_damaged_ciphertext_is_reported_and_kept(vault, texts, day, damage):
         "no id": (f" [id: {fact.id}]", ""),
     }[damage]
     file.write_text(text.replace(old, new))
-    assert [it.id for it in vault.facts.list()] == [other.id]
-    assert any("does not decrypt" in it.message for it in vault.status().problems)
+    assert [fact.id for fact in vault.facts.list()] == [other.id]
+    assert any("does not decrypt" in problem.message for problem in vault.status().problems)
     day(200)
     vault.run("promote")
     assert file.read_text().count("[sealed: ") == 1

@@ -17,7 +17,7 @@ def everything(vault, conversation=None):
             vault.context("and the weather?", conversation=conversation),
             vault.context(QUESTION, conversation=conversation),
             vault.ask(QUESTION, conversation=conversation),
-            [vault.entity(it.name) for it in vault.entities()],
+            [vault.entity(entity.name) for entity in vault.entities()],
             vault.graph(),
             vault.facts.list(),
         ]
@@ -40,12 +40,17 @@ def test_the_exchange_that_taught_it_leaves_the_window(vault):
     vault.observe("The weather is grim", conversation="c")
     assert "a fine name" in vault.context("", conversation="c").text
     vault.facts.forget(said.facts[0].id)
-    assert [it.text for it in vault.context("", conversation="c").lines] == ["The weather is grim"]
+    assert [line.text for line in vault.context("", conversation="c").lines] == [
+        "The weather is grim"
+    ]
 
 
 def test_it_is_gone_at_once_from_the_agent(vault, start, cli):  # noqa: F811
     agent = start(vault.root)
-    reads = [("search",), *((it, "--conversation", "c") for it in ("recall", "context", "ask"))]
+    reads = [
+        ("search",),
+        *((command, "--conversation", "c") for command in ("recall", "context", "ask")),
+    ]
     cli(vault, "observe", "My daughter is Ines", "--conversation", "c")
     for read in reads:
         done = cli(vault, *read, QUESTION)

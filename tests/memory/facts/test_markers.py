@@ -110,7 +110,7 @@ def plant(vault, save, day):
 
 def reads(vault, who):
     """What the command line does not reach, or reaches in another way."""
-    paths = [str(it.relative_to(vault.root)) for it in vault.root.rglob("*.md")]
+    paths = [str(file.relative_to(vault.root)) for file in vault.root.rglob("*.md")]
     yield lambda: vault.broken_links(who)
     yield lambda: vault.path_between("Maya", "Me", who)
     yield lambda: vault.hot.entries(audience=who)
@@ -118,7 +118,7 @@ def reads(vault, who):
     yield lambda: vault.recall("kiln", who, conversation="c")
     yield lambda: vault.ask("kiln", who, conversation="c")
     yield lambda: vault.tasks.did("I did the kiln", audience=who)
-    for path in (it for it in paths if MARK not in it.lower()):
+    for path in (path for path in paths if MARK not in path.lower()):
         yield lambda path=path: vault.note_at(path, "today", who)
         yield lambda path=path: vault.entity(path, who)
 
@@ -150,13 +150,13 @@ def test_no_shared_read_finds_a_marker_and_no_file_a_personal_fact(vault, save, 
     room = {"room": "family"}
     lists = (vault.tasks, vault.nodes, vault.workers, vault.drafts, vault.decisions)
     told = [read("Maya's kiln", **room) for read in (vault.recall, vault.context, vault.ask)]
-    told += [*(it.list(**room) for it in lists), vault.rooms.catchup("family")]
+    told += [*(api.list(**room) for api in lists), vault.rooms.catchup("family")]
     assert MARK not in repr(told).lower()
 
     # Each marker is there to be found.
     owners = "".join(heard(vault, "owner").values())
     assert [place for place in PLACES if MARK + place not in owners] == []
-    assert MARK in "".join(it.read_text() for it in vault.root.glob("Views/*.md")).lower()
+    assert MARK in "".join(file.read_text() for file in vault.root.glob("Views/*.md")).lower()
 
     vault.sync()
     assert holders(vault, "zzqfact", "zzqwindow") == []

@@ -13,7 +13,9 @@ FORMS = {
     "a paragraph": f"# Facts\n{SHED}\n{KILN}\n{PUMP}\n",
     "paragraphs": f"{SHED}\n\n{KILN}\n\n> {PUMP}\n",
     "wrapped": f"- The shed\n  is green\n- {KILN}\n- {PUMP}\n",
-    "copied lines": "".join(f"- 2031-03-20: {it} [id: f1234567]\n" for it in (SHED, KILN, PUMP)),
+    "copied lines": "".join(
+        f"- 2031-03-20: {words} [id: f1234567]\n" for words in (SHED, KILN, PUMP)
+    ),
     "twice": f"- {SHED}\n- {KILN}\n- {PUMP}\n- {SHED}\n",
     "odd attributes": (
         f"- {SHED} [Confidence:: 80%]\n- {KILN} [confidence: high]\n"
@@ -45,8 +47,8 @@ def test_each_is_a_fact_that_can_be_forgotten_alone(vault, save, texts, day, for
     day(30)
     vault.run("promote")
     stamped = vault.facts.list(audience="shared")
-    assert [(it.text, it.date) for it in stamped] == [(KILN, day(0)), (PUMP, day(0))]
-    assert all(f"[id: {it.id}]" in (vault.root / SHORT).read_text() for it in stamped)
+    assert [(fact.text, fact.date) for fact in stamped] == [(KILN, day(0)), (PUMP, day(0))]
+    assert all(f"[id: {fact.id}]" in (vault.root / SHORT).read_text() for fact in stamped)
 
 
 @pytest.mark.parametrize("saved", SAVED)
@@ -102,7 +104,7 @@ def test_a_copied_line_is_not_cited_as_its_original(vault, save):
 def test_inherited_privacy_outlasts_upkeep(vault, save, texts, typed, forgets):
     save(vault.root, {SHORT: typed})
     if forgets:
-        vault.facts.forget(next(it.id for it in vault.facts.list() if it.text == SHED))
+        vault.facts.forget(next(fact.id for fact in vault.facts.list() if fact.text == SHED))
     vault.run("promote")
     assert KILN in texts(vault)
     assert texts(vault, audience="shared") == vault.search("kiln", audience="shared") == []

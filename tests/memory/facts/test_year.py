@@ -22,10 +22,16 @@ def test_a_year(vault, day, git):
         return fact["verified"] or (fact["confidence"] >= 0.8 and fact["references"] >= 3)
 
     def holding(today):
-        return {k: it for k, it in facts.items() if is_permanent(it) or today - it["stated"] < 90}
+        return {
+            k: fact
+            for k, fact in facts.items()
+            if is_permanent(fact) or today - fact["stated"] < 90
+        }
 
     def hot_text():
-        return "".join((vault.root / it).read_text() for it in ("MEMORY.md", "USER.md", "NOW.md"))
+        return "".join(
+            (vault.root / path).read_text() for path in ("MEMORY.md", "USER.md", "NOW.md")
+        )
 
     for today in range(365):
         day(today)
@@ -59,13 +65,15 @@ def test_a_year(vault, day, git):
         assert len(hot_text()) <= CAP
         # The device is off for a month, and facts must expire all the same.
         has_run = not 200 <= today < 230 and vault.run("promote")
-        listed = {it.id: it.tier == "long-term" for it in vault.facts.list()}
-        expected = {it["id"]: is_permanent(it) for it in holding(today).values()}
+        listed = {fact.id: fact.tier == "long-term" for fact in vault.facts.list()}
+        expected = {fact["id"]: is_permanent(fact) for fact in holding(today).values()}
         assert listed == expected if has_run else listed.keys() == expected.keys(), today
 
-    earned = [it for it in facts.values() if is_permanent(it) and not it["verified"]]
+    earned = [fact for fact in facts.values() if is_permanent(fact) and not fact["verified"]]
     assert min(len(earned), len(facts) - len(expected)) >= 3
-    stored = "".join((vault.root / f"Facts/{it}-term.md").read_text() for it in ("short", "long"))
+    stored = "".join(
+        (vault.root / f"Facts/{path}-term.md").read_text() for path in ("short", "long")
+    )
     assert stored.count("[id: ") == len(expected)
     assert sum(map(len, hot)) > CAP
     assert all(entry in hot_text() for entry in hot[:2])

@@ -285,7 +285,9 @@ def test_a_repeat_is_one_fact():
     [("I live in Porto again", True), ("I moved back to Porto", True), ("I live in Porto", False)],
 )
 def test_a_return_is_marked(message, returns):
-    assert [(it.text, it.holds_again) for it in extract(message)] == [("Lives in Porto", returns)]
+    assert [(fact.text, fact.holds_again) for fact in extract(message)] == [
+        ("Lives in Porto", returns)
+    ]
 
 
 def test_the_way_a_message_was_saved_does_not_matter():

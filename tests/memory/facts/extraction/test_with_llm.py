@@ -48,7 +48,7 @@ def test_the_best_three_are_kept_once_each(learned):
     offered = [fact(f"Uses {name}", confidence=sure) for name, sure in tools.items()]
     found = learned("I use Vim, Git, Make and Tmux.", *offered, fact("uses git."))
     expected = [("Uses Git", 0.9), ("Uses Tmux", 0.8), ("Uses Make", 0.7)]
-    assert [(it.text, it.confidence) for it in found] == expected
+    assert [(fact.text, fact.confidence) for fact in found] == expected
 
 
 @pytest.mark.parametrize(
@@ -69,7 +69,7 @@ def test_the_best_three_are_kept_once_each(learned):
     ],
 )
 def test_a_fact_is_worded_to_stand_alone(learned, message, offered, text):
-    assert [it.text for it in learned(message, fact(offered))] == [text]
+    assert [kept.text for kept in learned(message, fact(offered))] == [text]
 
 
 @pytest.mark.parametrize(
@@ -107,7 +107,7 @@ def test_a_reply_with_no_supported_fact_is_a_bad_reply(learned, message, offered
     ],
 )
 def test_personal_wins_whoever_says_it(learned, message, offered, category):
-    assert [it.category for it in learned(message, offered)] == [category]
+    assert [fact.category for fact in learned(message, offered)] == [category]
 
 
 def test_one_fact_under_several_categories_is_a_bad_reply(learned):

@@ -46,7 +46,7 @@ def test_a_lapsed_fact_that_is_added_again_holds_under_the_id_given(vault, day, 
     if lapse == "superseded":
         type_in(vault, f"- {today}: Editor is Emacs\n")
     again = vault.facts.add("Editor is Vim")
-    assert [(it.id, it.date) for it in vault.facts.list()] == [(again.id, today)]
+    assert [(fact.id, fact.date) for fact in vault.facts.list()] == [(again.id, today)]
 
 
 def test_only_the_used_and_confident_are_promoted(vault, day, texts):
@@ -59,7 +59,7 @@ def test_only_the_used_and_confident_are_promoted(vault, day, texts):
     day(200)
     assert texts(vault) == [ATLAS]
     done = vault.run("promote").changes
-    assert sorted(it.action for it in done) == ["expire", "expire", "promote"]
+    assert sorted(change.action for change in done) == ["expire", "expire", "promote"]
     [fact] = vault.facts.list()
     assert (fact.id, fact.tier, fact.references) == (used.id, "long-term", 3)
     assert "- " not in (vault.root / "Facts/short-term.md").read_text()
@@ -136,7 +136,7 @@ def test_a_contradiction_keeps_the_newer(vault, day, texts):
     said = vault.recall("who is my dentist?").text
     assert "Lin" in said
     assert "Roe" not in said
-    assert any("Dr. Roe" in it.text for it in vault.history("Roe"))
+    assert any("Dr. Roe" in hit.text for hit in vault.history("Roe"))
     assert vault.observe("My dentist is Dr. Roe").facts == []
     assert vault.observe("My dentist is Dr. Roe again").facts
     assert texts(vault) == ["Dentist is Dr. Roe"]
@@ -162,7 +162,11 @@ def test_a_successor_inherits_permanence_that_was_only_earned(vault, day, texts,
 def test_a_relative_joins_the_graph_and_leaves_it(vault):
     fact = vault.facts.add("Daughter is Ines")
     ines = vault.entity("Ines")
-    assert (ines.type, ines.path, [it.name for it in ines.relations]) == ("person", None, ["Me"])
+    assert (ines.type, ines.path, [entity.name for entity in ines.relations]) == (
+        "person",
+        None,
+        ["Me"],
+    )
     assert vault.entities(audience="shared") == []
     vault.facts.forget(fact.id)
     assert vault.entities() == []
@@ -244,7 +248,7 @@ def test_the_commands(vault, cli, cli_json):
     assert added.keys() >= {"id", "text", "tier", "confidence", "category"}
     assert "permanent" in cli(vault, "fact", "verify", added["id"]).stdout
     new = cli_json(vault, "fact", "correct", added["id"], "Atlas deploys from release")
-    assert [it["id"] for it in cli_json(vault, "fact", "list")] == [new["id"]]
+    assert [fact["id"] for fact in cli_json(vault, "fact", "list")] == [new["id"]]
     assert f"superseded by {new['id']}" in cli(vault, "fact", "verify", added["id"], code=1).stderr
     assert new["id"] in cli(vault, "fact", "forget", new["id"][:-1], code=1).stderr
     assert "git history still holds it" in cli(vault, "fact", "forget", new["id"]).stdout
