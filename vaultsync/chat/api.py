@@ -89,9 +89,10 @@ class Conversations(Api):
             )
 
     def turn(self, where: Origin, message: str, reply: str, *, id: str | None = None) -> None:
-        """Posts an exchange in its room. If it is the owner's, keeps it and learns from it.
+        """Posts an exchange in its room, and learns from it if it is the owner's.
 
-        With no `id`, the same two texts count once a day.
+        The owner's exchange also goes into an episode, if those are on. What is off the record,
+        paused or skipped goes nowhere. With no `id`, the same two texts count once a day.
         """
         texts = own_text(message), own_text(reply)
         with self._call_in(where) as (call, conversation):

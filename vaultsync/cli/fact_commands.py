@@ -102,7 +102,10 @@ def correct(id: str, text: tuple[str, ...], audience: str) -> None:
 @click.argument("id")
 @options.audience_and_json
 def forget(id: str, audience: str) -> None:
-    """Drop a fact from every read, and list the notes that still say it.
+    """Drop a fact, and list the notes that still say it.
+
+    Those notes, such as the episode that the fact came from, keep their words, and recall finds
+    them until you delete those lines.
 
     \b
     Example:

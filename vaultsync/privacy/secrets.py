@@ -225,9 +225,7 @@ def _is_password(value: str, stands_alone: bool) -> bool:
     """Plain words, or plain digits, count only if nothing follows them on the line."""
     if len(value) < 4 or value.lower() in REMARKS or _INFLECTED.fullmatch(value):
         return False
-    if value.isdigit():
-        return stands_alone or len(value) >= 6
-    if _WORDS.fullmatch(value.strip("*_!?")) or not value.isascii():
+    if not value.isdigit() and (_WORDS.fullmatch(value.strip("*_!?")) or not value.isascii()):
         return stands_alone and len(value) >= 6 and any(c.isascii() for c in value)
     return stands_alone or len(value) >= 6
 

@@ -1,6 +1,5 @@
 """`vault.facts`, and what `status` says of facts and their keys."""
 
-import logging
 from collections import Counter
 from dataclasses import dataclass, field
 
@@ -23,7 +22,6 @@ from vaultsync.privacy.encryption import COPY_KEY_ADVICE, backup_advice, key_id_
 from vaultsync.privacy.secrets import mask
 from vaultsync.session.call import Api, Call
 
-_log = logging.getLogger("vaultsync")
 _HISTORY = (
     "git history still holds it{}, here and on every remote and clone. "
     "docs/facts.md shows how to purge that."
@@ -86,7 +84,7 @@ class Facts(Api):
     def correct(
         self, id: str, text: str, *, expect: str | None = None, audience: str = "owner"
     ) -> SavedFact:
-        """Retires a fact in favour of a new one, which counts as verified."""
+        """Retires a fact in favour of a new one. The owner's correction counts as verified."""
         with self._session.call(audience) as call, locked_facts(call) as plan:
             old = _find(call, plan, id, expect, "expired")
             outcome = fact_changes.correct(plan, old, text, call.audience)
@@ -95,9 +93,10 @@ class Facts(Api):
     def forget(
         self, id: str, *, expect: str | None = None, audience: str = "owner"
     ) -> ForgottenFact:
-        """Removes a fact from every read, and keeps it from being learned again.
+        """Removes a fact from the facts, and keeps it from being learned again.
 
-        git history still holds it.
+        Other notes keep their words, such as the episode that the fact came from, and recall still
+        finds those. The result lists the likely ones as `elsewhere`. git history keeps the fact.
         """
         with self._session.call(audience) as call, locked_facts(call) as plan:
             record = _find(call, plan, id, expect, "expired", "locked", "superseded")
@@ -114,12 +113,14 @@ class Facts(Api):
             )
 
     def encrypt(self) -> None:
-        """Encrypts the personal facts that were typed by hand, if this device has the key."""
+        """Encrypts the personal facts that were typed by hand.
+
+        It makes the vault's key if there is none, and leaves them if this device lacks that key.
+        """
         with self._session.call(quiet=True) as call:
             if current_facts(call).exposed():
                 with locked_facts(call) as plan:
-                    if plan.made_key:
-                        _log.warning(backup_advice(plan.made_key))
+                    plan.warn_of_new_key()
 
     # This comes last, since its name hides the built-in from the annotations below it.
     def list(

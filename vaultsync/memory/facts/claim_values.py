@@ -77,9 +77,8 @@ def _digits(value: Value) -> set[str]:
 
 def _twelve_hour_time(match: re.Match[str]) -> str:
     """Writes a time without am or pm, since "at 3" may be either."""
-    if match[4]:
-        return f"{int(match[4]) % 12}:{match[5]}"
-    return f"{int(match[1]) % 12}:{match[2] or '00'}"
+    hour, minute = match[1] or match[4], match[2] or match[5] or "00"
+    return f"{int(hour) % 12}:{minute}"
 
 
 def _kind(tokens: list[str], pieces: frozenset[str], loose: bool) -> str:

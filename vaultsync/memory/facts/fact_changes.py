@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 from vaultsync.errors import StaleError, VaultError, suggestion
 from vaultsync.memory.facts.fact import ADDED, CORRECTED, SHARED_CHAT, digest_of, new_id
 from vaultsync.memory.facts.fact_plan import FactPlan
-from vaultsync.memory.facts.fact_set import FactRecord, FactSet, supersedes
+from vaultsync.memory.facts.fact_set import FactRecord, FactSet, derived_id, supersedes
 from vaultsync.notes.fact_lines import fact_line, guessed_category, without_marks
 from vaultsync.notes.inert import inert_sentence
 from vaultsync.privacy.audience import Audience
@@ -54,8 +54,7 @@ def new_fact(
     restores: str = "",
 ) -> NewFact:
     """Checks the text and finds its category, which decides `personal` unless that is given."""
-    words = inert_sentence(text)
-    words, is_marked = without_marks(_PASTED.sub("", words))
+    words, is_marked = without_marks(_PASTED.sub("", inert_sentence(text)))
     if not any(map(str.isalnum, words)):
         raise NotKeptError("The text has no words, so nothing was written. Give a sentence.")
     if find_secrets(words):
@@ -191,7 +190,7 @@ def find(facts: FactSet, id: str, audience: Audience, *also: str) -> FactRecord:
     visible = [record for record in facts.records if record.is_for(audience)]
     # The id that a typed line was listed under still finds it, as does that of a duplicate.
     named = [record for record in visible if record.id == id]
-    named = named or [record for record in visible if record.derived_id == id]
+    named = named or [record for record in visible if derived_id(record.digest) == id]
     named = [record.winner or record if record.state == "duplicate" else record for record in named]
     by_state = {record.state: record for record in named}
     if match := next((by_state[state] for state in by_state if state in ("live", *also)), None):

@@ -1,5 +1,6 @@
 """Edits to the three files of facts, gathered so that they make one commit."""
 
+import logging
 import re
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
@@ -8,8 +9,8 @@ from itertools import takewhile
 from pathlib import Path
 
 from vaultsync.errors import VaultError
-from vaultsync.memory.facts.fact import SOURCES, new_id
-from vaultsync.memory.facts.fact_set import FactRecord, FactSet, retirement_line
+from vaultsync.memory.facts.fact import SHARED_CHAT, SOURCES, new_id
+from vaultsync.memory.facts.fact_set import FactRecord, FactSet
 from vaultsync.notes.edit import add_to_field, append_item
 from vaultsync.notes.fact_lines import (
     FactLine,
@@ -26,6 +27,7 @@ from vaultsync.privacy.encryption import (
     Key,
     MissingKeyError,
     Plaintext,
+    backup_advice,
     current_key,
     encrypt,
     new_key,
@@ -42,10 +44,8 @@ class FactPlan:
     """A line is addressed by its text, so an edit fits even if the file changed around it."""
 
     def __init__(self, facts: FactSet, root: Path, dry_run: bool = False) -> None:
-        self.facts = facts
-        self._dry_run = dry_run
+        self.facts, self._root, self._dry_run = facts, root, dry_run
         self.made_key: Key | None = None
-        self._root = root
         self._rewritten: dict[tuple[str, int], Change] = {}
         self._appended: dict[str, list[str]] = defaultdict(list)
 
@@ -63,6 +63,10 @@ class FactPlan:
         if not self._dry_run:
             store_key(self.made_key, self._root)
         return self.made_key
+
+    def warn_of_new_key(self) -> None:
+        if self.made_key:
+            logging.getLogger("vaultsync").warning(backup_advice(self.made_key))
 
     def touches(self, record: FactRecord) -> bool:
         return (record.line.path, record.line.line) in self._rewritten
@@ -128,7 +132,8 @@ class FactPlan:
             keyed = facts.retired.hash_of(record.digest, self.key() if record.personal else None)
         if record.personal and record.id_is_a_hash:
             id = new_id()
-        entry = retirement_line(facts.today, id, keyed, successor, by_shared)
+        data = {"hash": keyed, "successor": successor, "source": SHARED_CHAT * by_shared, "id": id}
+        entry = fact_line(facts.today, "Superseded" if successor else "Forgotten", data)
         self._appended[facts.settings.layout.retired].append(entry)
         self.remove(record)
         for other in facts.sharing_id.get(record.id, ()):

@@ -21,7 +21,7 @@ from vaultsync.memory.facts.fact import (
     digest_of,
 )
 from vaultsync.notes.dates import iso_date
-from vaultsync.notes.fact_lines import FactLine, fact_line, guessed_category, read_facts
+from vaultsync.notes.fact_lines import FactLine, guessed_category, read_facts
 from vaultsync.notes.links import readable
 from vaultsync.privacy.audience import Audience
 from vaultsync.privacy.encryption import Key, decrypt
@@ -70,12 +70,8 @@ class FactRecord:
         return audience.sees(self.line.path, self.private)
 
     @property
-    def derived_id(self) -> str:
-        return _derived_id(self.digest)
-
-    @property
     def id_is_a_hash(self) -> bool:
-        return self.id == self.derived_id
+        return self.id == derived_id(self.digest)
 
     @property
     def source(self) -> str:
@@ -132,13 +128,6 @@ class RetiredFacts:
 
 def _keyed_hash(name: str, key: bytes, digest: bytes) -> str:
     return f"{name}.{hmac.digest(key, digest, hashlib.sha256).hex()[:32]}"
-
-
-def retirement_line(
-    day: datetime.date, fact_id: str, keyed: str, successor: str, by_shared: bool
-) -> str:
-    data = {"hash": keyed, "successor": successor, "source": SHARED_CHAT * by_shared, "id": fact_id}
-    return fact_line(day, "Superseded" if successor else "Forgotten", data)
 
 
 class FactSet:
@@ -218,7 +207,7 @@ class FactSet:
         personal, guessed = is_encrypted or line.is_exposed, guessed_category(words)
         record = FactRecord(
             line,
-            id if has_id else _derived_id(digest),
+            id if has_id else derived_id(digest),
             has_id,
             words,
             digest,
@@ -271,7 +260,7 @@ class FactSet:
             elif record.id in taken and "sealed" not in record.line.attributes:
                 # A line was copied, id and all, and then reworded.
                 self.sharing_id[record.id].append(record)
-                record.id, record.has_id = _derived_id(record.digest), False
+                record.id, record.has_id = derived_id(record.digest), False
             taken.add(record.id)
 
     def _supersede(self) -> None:
@@ -301,7 +290,8 @@ def supersedes(words: str, source: str, old: FactRecord) -> bool:
     return is_allowed and contradicts(readable(words), readable(old.words))
 
 
-def _derived_id(digest: bytes) -> str:
+def derived_id(digest: bytes) -> str:
+    """The id under which a typed line is listed until it has one of its own."""
     return "h" + digest.hex()[:7]
 
 

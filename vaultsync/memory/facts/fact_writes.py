@@ -4,7 +4,6 @@ An ordinary write keeps the text that it replaces in its journal, its receipt an
 folder. So typed facts are encrypted in the working file alone, as if the person had saved it so.
 """
 
-import logging
 from collections.abc import Callable, Collection, Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import replace
@@ -21,7 +20,7 @@ from vaultsync.memory.facts.fact_plan import FactPlan
 from vaultsync.memory.facts.upkeep import plan_encryption, plan_merge_repair
 from vaultsync.notes.encoding import encode_like
 from vaultsync.notes.fact_lines import FactLine
-from vaultsync.privacy.encryption import Key, MissingKeyError, backup_advice
+from vaultsync.privacy.encryption import Key, MissingKeyError
 from vaultsync.session.call import Call, as_owner
 from vaultsync.settings.config import SETTINGS_FILE, Layout
 from vaultsync.store import lost_lines, working_tree
@@ -93,8 +92,7 @@ def _try_upkeep(call: Call, steps: Callable[[FactPlan], None], subject: str) -> 
     with suppress(VaultError), locked_facts(call) as plan:
         steps(plan)
         commit_plan(call, plan, subject)
-        if plan.made_key:
-            logging.getLogger("vaultsync").warning(backup_advice(plan.made_key))
+        plan.warn_of_new_key()
 
 
 def _encrypt_exposed(call: Call) -> Key | None:

@@ -17,12 +17,12 @@ from vaultsync.language.english import (
 from vaultsync.memory.facts.claim_values import value_of
 from vaultsync.memory.facts.extraction.about_owner import about_owner
 from vaultsync.memory.facts.extraction.phrases import (
+    AGE,
     BELONGINGS,
     HABITUAL,
     TRAITS,
     as_name,
     head_of,
-    is_age,
     is_identity,
     is_specific,
     stands_alone,
@@ -131,7 +131,7 @@ def _state_fact(subject: Subject, verb: str, rest: str) -> str | None:
         is_breed = subject.head in PETS and re.match(
             r"an? (?!bit|little|good|mess|pain|menace)", rest
         )
-        ages = all(map(is_age, re.split(r", | and ", rest)))
+        ages = all(map(AGE.match, re.split(r", | and ", rest)))
         return statement if is_breed or ages or _describes_person(rest) else None
     if _BUILT.match(rest) and (subject.owned or subject.name or subject.head in FIXTURES):
         return statement

@@ -13,11 +13,11 @@ from vaultsync.language.english import (
     word_set,
 )
 from vaultsync.memory.facts.extraction.phrases import (
+    AGE,
     BELONGINGS,
     HABITUAL,
     as_name,
     head_of,
-    is_age,
     is_condition,
     is_given_name,
     is_identity,
@@ -231,7 +231,7 @@ def _lasts(verb: str, rest: str, denied: bool, manner: str) -> bool:
 
 def _identity(rest: str) -> str | None:
     """The fact in "I am REST"."""
-    if is_age(rest):
+    if AGE.match(rest):
         return f"is {rest} years old" if rest.isdigit() else f"is {rest}"
     if rest.startswith("based in "):
         return f"lives {rest[6:]}"

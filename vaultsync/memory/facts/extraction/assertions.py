@@ -9,7 +9,7 @@ from dataclasses import replace
 from vaultsync.language.clauses import ASKING, Clause, clauses, sentences
 from vaultsync.language.english import AUXILIARIES, HABITS, ORDERS, base_of, is_finite
 from vaultsync.language.pasted import GAP, own_words
-from vaultsync.memory.facts.extraction.phrases import is_passing
+from vaultsync.memory.facts.extraction.phrases import PASSING
 
 _OFF_THE_RECORD = re.compile(
     r"\boff the record\b|\b(?:don'?t|do not|no need to) (?:remember|save|store|record|memori[sz]e)"
@@ -199,7 +199,7 @@ def _stated(parts: list[Clause], sentence: str) -> list[Clause]:
             )
             return kept[:-1] if is_condition and at == len(parts) - 1 else kept
         is_opener = not at and len(clause.text.split()) <= 3 and "I" not in clause.text
-        if is_opener and is_passing(clause.text):
+        if is_opener and PASSING.search(clause.text):
             # "Today, I work from home" does not last.
             return []
         asks = asks and not _QUESTION.match(clause.text)

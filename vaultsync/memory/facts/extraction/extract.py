@@ -128,7 +128,10 @@ def _statements(message: str) -> Iterator[Statement]:
             continue
         antecedent.is_owner = False
         for clause in sentence:
-            if order := _order_in(clause, sentence):
+            # In "they are loud and always make a mess", the second half is no order.
+            shares_subject = clause.continues and clause is not sentence[0]
+            may_be_order = not shares_subject or instruction_in(sentence[0].text)
+            if may_be_order and (order := instruction_in(clause.text)):
                 category = category_of(order)
                 category = category if category in PERSONAL else "preference"
                 yield Statement(_capitalised(order), category, _STATED)
@@ -138,14 +141,6 @@ def _statements(message: str) -> Iterator[Statement]:
                 text = _capitalised(text)
                 holds_again = bool(AGAIN.search(clause.text))
                 yield Statement(text, category_of(text), confidence, holds_again)
-
-
-def _order_in(clause: Clause, sentence: list[Clause]) -> str | None:
-    """In "they are loud and always make a mess", the second half is no order."""
-    shares_subject = clause.continues and clause is not sentence[0]
-    if shares_subject and not instruction_in(sentence[0].text):
-        return None
-    return instruction_in(clause.text)
 
 
 def _read_clause(clause: Clause, antecedent: _Antecedent) -> tuple[str | None, float]:

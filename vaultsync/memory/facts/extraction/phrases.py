@@ -16,7 +16,7 @@ HABITUAL = re.compile(
     r"(?:once|twice|times|days) (?:a|per) \w+|(?:each|per) (?:day|morning|week|month))\b",
     re.I,
 )
-_PASSING = re.compile(
+PASSING = re.compile(
     r"\b(?:today|tonight|tomorrow|yesterday|right now|at the moment|atm|for now|for once|so far|"
     r"(?:this|next|last|all) (?:week\w*|night|day|time)|in (?:\w+ )?(?:minutes?|mins?|hours?|"
     r"a bit)|"
@@ -82,7 +82,7 @@ BELONGINGS = PETS | word_set("""
 _DEGREE = re.compile(
     r"^(?:(?:not|no longer|severely|very|fully|mostly|happily|half|deathly|mildly|highly) )+"
 )
-_AGE = re.compile(r"(?:\d{1,2}|[a-z]+(?= years))(?: (?:years?|yrs?|months?) old| ?y/?o)?$", re.I)
+AGE = re.compile(r"(?:\d{1,2}|[a-z]+(?= years))(?: (?:years?|yrs?|months?) old| ?y/?o)?$", re.I)
 
 COMMON_NAMES = word_set("""
     john james david michael paul peter tom sam ben dan joe jack max alex chris mike matt nick tim
@@ -94,7 +94,7 @@ COMMON_NAMES = word_set("""
 """)
 _WORD_ENDINGS = ("ing", "ed", "ful", "ous", "ive", "less", "able", "ible", "ish", "ic", "y", "est")
 _RARE = 2e-6
-"""Used less often than this, and with no telling ending, a word is taken for a name."""
+"""Used less often than this, and with none of those endings, a word is taken for a name."""
 
 
 def stands_alone(phrase: str) -> bool:
@@ -103,11 +103,7 @@ def stands_alone(phrase: str) -> bool:
     if not tokens or len(tokens) > 24 or tokens[-1].lower() in _DANGLING - {tokens[-1].swapcase()}:
         return False
     plain = re.sub(r"\b(?:IT|US)\b|\b(?:s?he|they)/\w+", "", phrase)
-    return not _PASSING.search(plain) and not _POINTING.search(plain)
-
-
-def is_passing(phrase: str) -> bool:
-    return bool(_PASSING.search(phrase))
+    return not PASSING.search(plain) and not _POINTING.search(plain)
 
 
 def head_of(phrase: str) -> str:
@@ -120,10 +116,6 @@ def head_of(phrase: str) -> str:
         if token.endswith(","):
             break
     return head.strip(',"')
-
-
-def is_age(phrase: str) -> bool:
-    return bool(_AGE.match(phrase))
 
 
 def is_identity(phrase: str) -> bool:
