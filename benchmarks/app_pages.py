@@ -31,8 +31,8 @@ def measure(root: Path, entries: int) -> dict[str, float]:
         hub, status = vault.overview.around().nodes[0].id, vault.status()
         counts = len(vault.tasks.list()), len(vault.facts.list())
     print(f"{status.notes:,} notes, {counts[0]:,} tasks, {counts[1]:,} facts", flush=True)
-    pages = {it: it for it in ("/", "/tasks", "/tasks/map", "/memory", "/graph", "/health")}
-    pages |= {it: f"{it}?typing=1&q=house+insur" for it in ("/search", "/search/recall")}
+    pages = {path: path for path in ("/", "/tasks", "/tasks/map", "/memory", "/graph", "/health")}
+    pages |= {path: f"{path}?typing=1&q=house+insur" for path in ("/search", "/search/recall")}
     pages |= {"a hub's graph": f"/graph?at={hub}", "a hub's note": f"/note/{hub}"}
     pages |= {"its history": f"/history/{hub}"}
     command = [sys.executable, "-m", "vaultsync", "-C", str(root), "app", "--port", "0"]

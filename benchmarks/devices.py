@@ -51,7 +51,7 @@ def require_one_tree(roots: list[Path]) -> None:
     """Syncs each clone twice over, after which all must be alike and have nothing uncommitted."""
     for root in (*roots, *roots):
         assert (done := synced(root)).ok, done
-    trees = {git(it, "rev-parse", "HEAD^{tree}") for it in (*roots, roots[0].parent / "remote")}
+    trees = {git(root, "rev-parse", "HEAD^{tree}") for root in (*roots, roots[0].parent / "remote")}
     assert len(trees) == 1, trees
     for root in roots:
         assert not (left := git(root, "status", "--porcelain", "--ignored")), left

@@ -32,7 +32,7 @@ class Case:
 
 def cases(name: str) -> list[Case]:
     lines = (DATA / name).read_text(encoding="utf-8").splitlines()
-    rows = [[cell.strip() for cell in it.split("|")] for it in lines if it and it[0] != "#"]
+    rows = [[cell.strip() for cell in line.split("|")] for line in lines if line and line[0] != "#"]
     board = tuple(
         Task(id, id, title, "waiting" if action else "open", "me", "", action="".join(action))
         for id, title, *action in rows

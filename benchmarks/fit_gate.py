@@ -49,7 +49,7 @@ def collect(lives: list[Life], sets: list[QuestionSet], scratch: Path) -> list[E
     os.environ["XDG_CONFIG_HOME"] = str(scratch / "config")
     found = list[Example]()
     own = own_lives()
-    for number, life in enumerate([*lives, *own, *(it for one in own for it in young(one))]):
+    for number, life in enumerate([*lives, *own, *(early for one in own for early in young(one))]):
         print(f"Playing {life.name}", file=sys.stderr)
         found += of_life(life, scratch / str(number))
     quiet = [message for message in quiet_messages() if not message.held_out]
@@ -74,16 +74,23 @@ def fits_without_each(examples: list[Example]) -> dict[str, dict[str, Network]]:
 def fit(examples: list[Example], kind: str, seed: int = 0) -> Network:
     """Adam on the likelihood of each needed thing, or of silence, under the softmax."""
     if kind == WITH_MINILM:
-        examples = [it for it in examples if it.described.vectors]
-    names = min((list(it.described.signals) for it in examples), key=len)
+        examples = [example for example in examples if example.described.vectors]
+    names = min((list(example.described.signals) for example in examples), key=len)
     # A thing that was not shortlisted can teach the gate nothing.
-    examples = [it for it in examples if it.right.any() or not len(it.right)]
-    tables = [np.stack([it.described.signals[name] for name in names], 1) for it in examples]
+    examples = [example for example in examples if example.right.any() or not len(example.right)]
+    tables = [
+        np.stack([example.described.signals[name] for name in names], 1) for example in examples
+    ]
     mean, spread = np.vstack(tables).mean(axis=0), np.vstack(tables).std(axis=0) + 0.05
-    cases = [_Case((table - mean) / spread, it) for table, it in zip(tables, examples, strict=True)]
+    cases = [
+        _Case((table - mean) / spread, example)
+        for table, example in zip(tables, examples, strict=True)
+    ]
     chance = np.random.default_rng(seed)
     weights = _first_weights(len(names), kind == WITH_MINILM, chance)
-    speeds, sizes = ({name: np.zeros_like(it) for name, it in weights.items()} for _ in range(2))
+    speeds, sizes = (
+        {name: np.zeros_like(values) for name, values in weights.items()} for _ in range(2)
+    )
     batches = [
         batch
         for _ in range(_EPOCHS)
@@ -115,7 +122,7 @@ def _slopes(weights: Weights, cases: list[_Case]) -> Weights:
         for name in _VECTORS
         if name in weights
     }
-    inputs = np.hstack([inputs, *(it @ weights[name] for name, it in vectors.items())])
+    inputs = np.hstack([inputs, *(values @ weights[name] for name, values in vectors.items())])
     hidden = np.tanh(inputs @ weights["hidden"] + weights["hidden_bias"])
     scores = inputs @ weights["direct"] + hidden @ weights["out"] + weights["bias"]
     parts = np.split(scores, np.cumsum([len(case.inputs) for case in cases])[:-1])
@@ -138,8 +145,8 @@ def _slopes(weights: Weights, cases: list[_Case]) -> Weights:
         by_kind = (
             by_score[:, None] * weights["direct"][last] + by_hidden @ weights["hidden"][last].T
         )
-        for (name, it), slope in zip(vectors.items(), np.hsplit(by_kind, 2), strict=True):
-            slopes[name] = it.T @ slope + _SHRINKAGE_OF_KINDS * weights[name]
+        for (name, values), slope in zip(vectors.items(), np.hsplit(by_kind, 2), strict=True):
+            slopes[name] = values.T @ slope + _SHRINKAGE_OF_KINDS * weights[name]
     return slopes
 
 
@@ -158,8 +165,12 @@ def write(networks: dict[str, Network]) -> None:
 
     parts = []
     for kind, network in networks.items():
-        rounded = {name: it.astype(float).round(4).tolist() for name, it in network.weights.items()}
-        fields = [field(name, it) for name, it in ({"names": network.names} | rounded).items()]
+        rounded = {
+            name: values.astype(float).round(4).tolist() for name, values in network.weights.items()
+        }
+        fields = [
+            field(name, values) for name, values in ({"names": network.names} | rounded).items()
+        ]
         parts.append(f'"{kind}": {{\n' + ",\n".join(fields) + "\n}")
     WEIGHTS_FILE.write_text("{" + ",\n".join(parts) + "}\n", "utf-8")
 

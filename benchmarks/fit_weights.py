@@ -42,20 +42,20 @@ def examples(one: QuestionSet) -> Iterator[Example]:
         allowed = view.visible & ~view.boilerplate
         for question in one.questions:
             if not question.held_out:
-                it = find_candidates(
+                found = find_candidates(
                     reader, parse_query(question.text, call.now.date()), allowed, _WANTED
                 )
-                places = [(view.note(row).path, view["line"][row]) for row in it.rows]
+                places = [(view.note(row).path, view["line"][row]) for row in found.rows]
                 # Which of a fact's versions goes first is not up to the weights.
                 right = question.evidence | question.outdated
                 shares = np.array([place in right for place in places]) / len(right)
-                yield Example(it.signals, shares * (view["kind"][it.rows] > 0))
+                yield Example(found.signals, shares * (view["kind"][found.rows] > 0))
 
 
 def fit(data: list[Example]) -> dict[str, float]:
     """Newton's method on the likelihood of the evidence under a softmax over candidates."""
     names = list(data[0].signals)
-    tables = [np.array([it.signals[name] for name in names], np.float64).T for it in data]
+    tables = [np.array([example.signals[name] for name in names], np.float64).T for example in data]
     weights = np.array([_SET.get(name, 0.0) for name in names])
     free = np.array([name not in _SET for name in names])
     for step in range(14):
@@ -78,7 +78,7 @@ def fits_without_each(sets: list[QuestionSet]) -> dict[str, dict[str, float]]:
     data = {one.name: list(examples(one)) for one in sets}
     own = list(examples(own_set()))
     return {
-        name: fit(own + [it for other in data if other != name for it in data[other]])
+        name: fit(own + [example for other in data if other != name for example in data[other]])
         for name in data
     }
 
@@ -87,5 +87,7 @@ if __name__ == "__main__":
     if len(sys.argv) != 2 or sys.argv[1].startswith("-"):
         raise SystemExit(__doc__)
     os.environ["VAULTSYNC_NOW"] = OWN_NOW
-    fitted = fit([it for one in (*sets_in(Path(sys.argv[1])), own_set()) for it in examples(one)])
+    fitted = fit(
+        [example for one in (*sets_in(Path(sys.argv[1])), own_set()) for example in examples(one)]
+    )
     print("WEIGHTS = {", *(f'    "{k}": {v:.2f},' for k, v in fitted.items()), "}", sep="\n")

@@ -43,9 +43,11 @@ def of_life(life: Life, root: Path) -> list[Example]:
     with Vault.init(root) as vault:
         probes = list(play(vault, life))
     with closing(open_session(root, "benchmark", no_progress)) as session:
-        found = [it for probe in probes for it in _of_probe(session, life.name, probe)]
+        found = [example for probe in probes for example in _of_probe(session, life.name, probe)]
         with _without_a_model(root):
-            found += (it for probe in probes for it in _of_probe(session, life.name, probe))
+            found += (
+                example for probe in probes for example in _of_probe(session, life.name, probe)
+            )
     return found
 
 
@@ -54,10 +56,14 @@ def of_questions(one: QuestionSet) -> list[Example]:
         one.opened() as vault,
         closing(open_session(vault.root, "benchmark", no_progress)) as session,
     ):
-        found = [it for asked in one.questions for it in _of_question(session, one.name, asked)]
+        found = [
+            example for asked in one.questions for example in _of_question(session, one.name, asked)
+        ]
         with _without_a_model(vault.root):
             found += (
-                it for asked in one.questions for it in _of_question(session, one.name, asked)
+                example
+                for asked in one.questions
+                for example in _of_question(session, one.name, asked)
             )
     return found
 
@@ -84,7 +90,7 @@ def _of_question(session: Session, person: str, question: Question) -> Iterator[
     def right(view: View, row: int) -> list[bool]:
         place = view.note(row).path, view["line"][row]
         # Which of a fact's versions goes first is not up to the weights.
-        return [place in {it, *question.outdated} for it in question.evidence]
+        return [place in {line, *question.outdated} for line in question.evidence]
 
     probe = Probe("notes" if question.evidence else "silent", OWN_NOW, "", question.text)
     return _examples(session, person, probe, right)
@@ -114,7 +120,11 @@ def young(life: Life) -> Iterator[Life]:
         texts = [text for event in kept for text in (event.text, event.reply)]
         answered, others = list[Probe](), list[Probe]()
         for probe in probes:
-            met = [it for it in probe.expect if any(probe.is_met_by(it, text) for text in texts)]
+            met = [
+                wanted
+                for wanted in probe.expect
+                if any(probe.is_met_by(wanted, text) for text in texts)
+            ]
             kind = probe.kind if met or not probe.expect else "unanswered"
             (answered if met else others).append(replace(probe, kind=kind, expect=met))
         yield Life(life.name, [*kept, *answered, *chance.sample(others, _UNANSWERED)])

@@ -19,7 +19,7 @@ def half(start: int) -> list[tuple[str, str]]:
     return [
         (label, title)
         for sign, label in _LABELS.items()
-        for title in [it[2:] for it in lines if it.startswith(sign)][start::2]
+        for title in [line[2:] for line in lines if line.startswith(sign)][start::2]
     ]
 
 

@@ -41,7 +41,7 @@ def of_life(life: Life) -> Iterator[tuple[str, float]]:
             standing, block = told(probe, "hello"), told(probe, probe.text)
             added = "\n".join(line for line in block if line not in standing)[:_COUNTED]
             lines = [*added.split("\n"), *set(block).intersection(standing)]
-            met = [any(probe.is_met_by(it, line) for line in lines) for it in probe.expect]
+            met = [any(probe.is_met_by(wanted, line) for line in lines) for wanted in probe.expect]
             yield probe.kind, 100 * mean(met or [not added.strip()])
             yield "standing", len("\n".join(standing))
             if added.strip():

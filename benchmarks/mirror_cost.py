@@ -31,7 +31,7 @@ def make_board(root: Path, tasks: int) -> None:
     for n in range(areas):
         notes[f"Areas/Area {n}.md"] = f"---\nroom: room-{n}\nbrief: daily\n---\n"
     for n in range(projects):
-        above = ", ".join(f'"[[Areas/Area {it}]]"' for it in chance.sample(range(areas), 2))
+        above = ", ".join(f'"[[Areas/Area {area}]]"' for area in chance.sample(range(areas), 2))
         notes[f"Projects/Project {n}.md"] = f"---\nareas: [{above}]\nstands: Under way\n---\n"
     for n in range(1, tasks + 1):
         state, day = chance.choice(_STATES), date.today() + timedelta(chance.randrange(-20, 60))
@@ -51,7 +51,7 @@ def make_board(root: Path, tasks: int) -> None:
 def cpu_seconds(work: Callable[[], None]) -> float:
     def used() -> float:
         both = map(resource.getrusage, (resource.RUSAGE_SELF, resource.RUSAGE_CHILDREN))
-        return sum(it.ru_utime + it.ru_stime for it in both)
+        return sum(usage.ru_utime + usage.ru_stime for usage in both)
 
     start = used()
     work()
@@ -94,7 +94,7 @@ def main() -> int:
     print(f"{'':22} {SIZES[0]:>7,} {SIZES[1]:>7,}  ratio (at most {TARGET:g})")
     ratios = []
     for at, case in enumerate(CASES):
-        few, many = (statistics.median(it[size][at] for it in times) for size in range(2))
+        few, many = (statistics.median(run[size][at] for run in times) for size in range(2))
         ratios.append(many / few)
         print(f"{case:22} {few:6.2f}s {many:6.2f}s  {many / few:5.1f}")
     print(f"Medians of {rounds}; load {os.getloadavg()[0]:.1f} on {os.cpu_count()} cores")

@@ -54,7 +54,9 @@ def main() -> None:
         start = time.monotonic()
         try:
             facts = extract_with_model(settings, message)
-            result = "; ".join(f"{it.text} ({it.category}, {it.confidence})" for it in facts)
+            result = "; ".join(
+                f"{fact.text} ({fact.category}, {fact.confidence})" for fact in facts
+            )
         except ModelError as error:
             result = f"To the rules: {error}"
         print(f"{message}\n  {time.monotonic() - start:5.1f} s  {result or 'Nothing'}")

@@ -55,7 +55,7 @@ class Score:
 def halves(file: Path = SET) -> tuple[list[Case], list[Case]]:
     """The tuning half and the held-out half."""
     rows = map(json.loads, filter(None, file.read_text("utf-8").split("\n")))
-    cases = [Case(row["message"], [Label(**it) for it in row["facts"]]) for row in rows]
+    cases = [Case(row["message"], [Label(**fact) for fact in row["facts"]]) for row in rows]
     random.Random(SEED).shuffle(cases)
     return cases[: len(cases) // 2], cases[len(cases) // 2 :]
 
@@ -67,12 +67,12 @@ def score(cases: list[Case]) -> Score:
         learned = [statement.text for statement in extract(case.message)]
         unmatched = list(case.labels)
         for text in learned:
-            if label := next((it for it in unmatched if it.matches(text)), None):
+            if label := next((label for label in unmatched if label.matches(text)), None):
                 unmatched.remove(label)
                 total.right += 1
             else:
                 total.mistakes.append(f"wrong   {text!r} from {case.message!r}")
-        total.mistakes += [f"missed  {it.text!r} in {case.message!r}" for it in unmatched]
+        total.mistakes += [f"missed  {label.text!r} in {case.message!r}" for label in unmatched]
         total.learned += len(learned)
         total.wanted += min(len(case.labels), MOST)
         total.factless += not case.labels
@@ -91,11 +91,12 @@ def main() -> None:
     scores = {"tuning": score(tuning)} | ({} if options.tuning else {"held out": score(held_out)})
     if options.misses:
         print(*scores["tuning"].mistakes, sep="\n")
-    for name, it in scores.items():
+    for name, total in scores.items():
+        right, learned, wanted = total.right, total.learned, total.wanted
         print(
-            f"{name:9} precision {it.right / max(it.learned, 1):.1%} ({it.right}/{it.learned})  "
-            f"recall {it.right / max(it.wanted, 1):.1%} ({it.right}/{it.wanted})  "
-            f"silent on {it.silent}/{it.factless} messages with no fact"
+            f"{name:9} precision {right / max(learned, 1):.1%} ({right}/{learned})  "
+            f"recall {right / max(wanted, 1):.1%} ({right}/{wanted})  "
+            f"silent on {total.silent}/{total.factless} messages with no fact"
         )
 
 

@@ -56,7 +56,9 @@ def main() -> None:
     for function in (extract, category_of, canonical, masking, personal_spans, echoing):
         timed = []
         for piece, lines in itertools.product(PIECES, (False, True)):
-            small, large = (seconds(function, message(piece, it, lines)) for it in (SMALL, LARGE))
+            small, large = (
+                seconds(function, message(piece, size, lines)) for size in (SMALL, LARGE)
+            )
             timed.append((large, small, piece))
         ratio, piece = max((large / small, piece) for large, small, piece in timed)
         slowest, _, slow_piece = max(timed)

@@ -36,21 +36,21 @@ _HOT_LINES = 60
 def make_vault(root: Path, notes: int, tasks: int) -> list[str]:
     """Gives the entries. Their words are English ones, drawn by how common they are."""
     chance, words = random.Random(7), wordfreq.top_n_list("en", 20_000)
-    words = [it for it in words if it.isalpha()]
+    words = [word for word in words if word.isalpha()]
     drawn = iter(chance.choices(words, [1 / (n + 20) for n in range(len(words))], k=2_000_000))
     sentences = [" ".join(next(drawn) for _ in range(12)) for _ in range(notes * _ENTRIES)]
     for folder in ("Inbox", "Tasks"):
         (root / folder).mkdir(parents=True)
     for number in range(notes):
         own = sentences[number * _ENTRIES : (number + 1) * _ENTRIES]
-        text = _episode(own) if number % 2 else "".join(f"- {it}\n" for it in own)
+        text = _episode(own) if number % 2 else "".join(f"- {line}\n" for line in own)
         (root / "Inbox" / f"Note {number}.md").write_text(text)
     for number in range(1, tasks + 1):
         fields = f"type: task\nid: T-{number}\nuid: t{number:07x}\nstate: done\nowner: me"
         note = f"---\n{fields}\ntitle: Job {number}\n---\n"
         (root / "Tasks" / f"T-{number}.md").write_text(note)
     hot = (" ".join(next(drawn) for _ in range(10)) for _ in range(_HOT_LINES))
-    (root / "MEMORY.md").write_text("".join(f"- 2026-01-31: {it}\n" for it in hot))
+    (root / "MEMORY.md").write_text("".join(f"- 2026-01-31: {line}\n" for line in hot))
     with Vault.init(root) as vault:
         vault.index()
         while not vault.encode_ahead():

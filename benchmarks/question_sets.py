@@ -56,12 +56,14 @@ def sets_in(folder: Path) -> list[QuestionSet]:
 
 def _read_set(file: Path) -> QuestionSet:
     root = file.parent / "vault"
-    notes = {it.relative_to(root).as_posix(): it.read_text("utf-8") for it in root.rglob("*.md")}
+    notes = {
+        note.relative_to(root).as_posix(): note.read_text("utf-8") for note in root.rglob("*.md")
+    }
     questions = [
         Question(
             row["question"],
             row.get("kind", "other"),
-            {(it["path"], it["line"]) for it in row["evidence"]},
+            {(place["path"], place["line"]) for place in row["evidence"]},
         )
         for row in map(json.loads, filter(None, file.read_text("utf-8").split("\n")))
     ]
@@ -90,7 +92,9 @@ def own_set() -> QuestionSet:
             else:
                 notes[path].append(prefix + line)
     texts = {path: "\n".join(lines) + "\n" for path, lines in notes.items()}
-    return QuestionSet("own", texts, [it for kind in kinds.values() for it in kind.values()])
+    return QuestionSet(
+        "own", texts, [question for kind in kinds.values() for question in kind.values()]
+    )
 
 
 def quiet_messages() -> list[Question]:

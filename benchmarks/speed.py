@@ -52,7 +52,8 @@ class Row:
 
 def ratio(what: str, ours: float, theirs: float, target: float | None = None) -> Row:
     shown = (
-        f"{it:.1f} s" if it >= 3 else f"{it * 1000:.{it < 0.1:d}f} ms" for it in (ours, theirs)
+        f"{value:.1f} s" if value >= 3 else f"{value * 1000:.{value < 0.1:d}f} ms"
+        for value in (ours, theirs)
     )
     return Row(what, " / ".join(shown), ours / theirs, target)
 
@@ -126,7 +127,7 @@ class Run:
         yield self._log_and_find(root, f" after {commits:,} commits")
         shards = list(root.glob(".git/vaultsync/cache/index/shard-*"))
         yield Row("Index shards by then", "", len(shards))
-        sizes = (it.stat().st_size for it in root.glob(".git/objects/*/*"))
+        sizes = (file.stat().st_size for file in root.glob(".git/objects/*/*"))
         yield Row("git's objects by then", "MB", sum(sizes) / 1e6)
 
     def _log_and_find(self, root: Path, when: str) -> Row:
@@ -145,7 +146,9 @@ class Run:
         return target if size == self.large else None
 
 
-_ROWS = {it.__name__: it for it in (Run.build, Run.recall, Run.cold, Run.client, Run.log, Run.wear)}
+_ROWS = {
+    row.__name__: row for row in (Run.build, Run.recall, Run.cold, Run.client, Run.log, Run.wear)
+}
 
 
 def _index(root: Path) -> None:

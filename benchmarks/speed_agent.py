@@ -66,7 +66,7 @@ def wear(root: Path, size: int, agent: int, commits: int) -> Memory:
                 raise SystemExit(str(held))
             answer.result()
             resident.append(_megabytes(agent, "VmRSS"))
-            helpers = max(helpers, sum(_megabytes(it, "VmRSS") for it in _children(agent)))
+            helpers = max(helpers, sum(_megabytes(child, "VmRSS") for child in _children(agent)))
     tenth = max(1, commits // 10)
     early, late = resident[tenth : 2 * tenth] or resident, resident[-tenth:]
     peak = _megabytes(agent, "VmHWM")

@@ -38,7 +38,7 @@ def timed(clock: Clock, work: Callable[[], object]) -> float:
 
 
 def entries_of(root: Path) -> list[str]:
-    notes = (parse_note(str(it), it.read_text("utf-8")) for it in sorted(root.glob("*/*.md")))
+    notes = (parse_note(str(file), file.read_text("utf-8")) for file in sorted(root.glob("*/*.md")))
     return [entry.text for note in notes for entry in note.entries]
 
 
@@ -113,13 +113,18 @@ def warm_recall(clock: Clock, root: Path, size: int) -> tuple[float, float, floa
 
 
 def recall_commands(root: Path, size: int, seed: int) -> list[list[str]]:
-    return [command(root, "recall", it) for it in questions(root, size, 1 + _PROCESSES, seed)]
+    return [
+        command(root, "recall", question)
+        for question in questions(root, size, 1 + _PROCESSES, seed)
+    ]
 
 
 def in_turns(clock: Clock, *series: Sequence[list[str]]) -> list[float]:
     """The median of each series of commands. The first of each is not counted."""
     run = partial(subprocess.run, check=True, stdout=subprocess.DEVNULL)
-    rounds = [[timed(clock, partial(run, it)) for it in turn] for turn in zip(*series, strict=True)]
+    rounds = [
+        [timed(clock, partial(run, args)) for args in turn] for turn in zip(*series, strict=True)
+    ]
     return [statistics.median(own[1:]) for own in zip(*rounds, strict=True)]
 
 
@@ -127,7 +132,7 @@ def log_and_find(clock: Clock, *vaults: tuple[Path, int]) -> list[float]:
     """The median for each vault and its size. They take turns, and the first two do not count."""
     opened = [(Vault(root), Author(size, seed=4)) for root, size in vaults]
     rounds = [
-        [timed(clock, partial(_log_and_find, it, author.sentence())) for it, author in opened]
+        [timed(clock, partial(_log_and_find, vault, author.sentence())) for vault, author in opened]
         for _ in range(2 + _LOGS)
     ]
     return [statistics.median(own[2:]) for own in zip(*rounds, strict=True)]
