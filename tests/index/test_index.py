@@ -187,7 +187,7 @@ def test_paths_that_git_quotes(vault_of, save):
     paths = ['12" pipe.md', "菜园.md", "-n.md", "a[1].md"]
     vault = vault_of(dict.fromkeys(paths, "Copper\n"))
     assert sorted(found(vault, "copper")) == sorted(paths)
-    assert sorted(it.path for it in vault.history("copper")) == sorted(paths)
+    assert sorted(change.path for change in vault.history("copper")) == sorted(paths)
     save(vault.root, dict.fromkeys(paths, "Brass\n"))
     assert soon(lambda: sorted(found(vault, "brass")) == sorted(paths))
     for path in paths:
@@ -210,7 +210,9 @@ def test_symlinks_are_skipped_and_reported(vault_of, save, tmp_path):
     assert found(vault, "ladder") == ["Shed.md"]
     status = vault.status()
     assert not status.ok
-    assert {it.path for it in status.problems if "symlink" in it.message} == set(links)
+    assert {problem.path for problem in status.problems if "symlink" in problem.message} == set(
+        links
+    )
 
 
 def test_an_unreadable_note_is_reported_and_stops_no_other(vault_of, save):
@@ -218,9 +220,9 @@ def test_an_unreadable_note_is_reported_and_stops_no_other(vault_of, save):
     bad = {"Photo.md": b"\x89PNG\r\n\x1a\n\0\0\0\rIHDR" + bytes(200)}
     save(vault.root, bad | {"Huge.md": "ladder " * (limits.NOTE_BYTES // 7 + 1)})
     assert found(vault, "ladder") == ["Shed.md"]
-    skipped = [it for it in vault.status().problems if it.kind == "skipped"]
-    assert [it.path for it in skipped] == ["Huge.md", "Photo.md"]
-    assert all("exclude" in it.remedy for it in skipped)
+    skipped = [problem for problem in vault.status().problems if problem.kind == "skipped"]
+    assert [problem.path for problem in skipped] == ["Huge.md", "Photo.md"]
+    assert all("exclude" in problem.remedy for problem in skipped)
     save(vault.root, {"vaultsync.yaml": "exclude: [Huge.md, 'Ph*.md']\n"})
     assert vault.status().ok
 
@@ -236,7 +238,7 @@ def test_bad_frontmatter_warns_and_the_body_is_found(vault_of, front):
     text = f"---\n{front}---\nCone six.\n"
     vault = vault_of({"Kiln.md": text})
     assert [hit.line for hit in vault.search('"cone six"')] == [text.count("\n")]
-    warning = next(it for it in vault.status().problems if it.path == "Kiln.md")
+    warning = next(problem for problem in vault.status().problems if problem.path == "Kiln.md")
     assert 2 <= warning.line < text.count("\n") - 1
     assert (vault.root / "Kiln.md").read_text() == text
 

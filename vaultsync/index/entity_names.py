@@ -187,24 +187,20 @@ def entity_of(note: NoteRecord, kind: str) -> EntityRef:
 
 
 def _entity_in(note: NoteRecord, layout: Layout) -> EntityRef | None:
-    kind = _type_of(note, layout)
-    return entity_of(note, kind) if kind else None
-
-
-def _type_of(note: NoteRecord, layout: Layout) -> str | None:
-    """Returns the entity type that the note declares, or else the one that its folder implies."""
-    if is_boilerplate(note.path, layout) or note.title.lower() in _TYPE_WORDS:
+    """A note is an entity if it declares a type, or else if its folder implies one."""
+    if is_boilerplate(note, layout) or note.title.lower() in _TYPE_WORDS:
         return None
     if declared := next(filter(None, map(_TYPE_WORDS.get, note.declared)), None):
-        return declared
+        return entity_of(note, declared)
     for kind, folder in layout.entity_folders.items():
         if is_under(note.path, folder):
             inside = path_key(note.path).split("/")[folder.count("/") + 1 :]
             name = name_of(path_key(note.path))
             # Projects/Atlas/ holds notes on Atlas; People/Family/ holds people.
             if len(inside) == 1 or kind == "person":
-                return None if name in FOLDER_PAGES else kind
-            return kind if len(inside) == 2 and name in (inside[0], *FOLDER_PAGES) else None
+                return None if name in FOLDER_PAGES else entity_of(note, kind)
+            is_main_page = len(inside) == 2 and name in (inside[0], *FOLDER_PAGES)
+            return entity_of(note, kind) if is_main_page else None
     return None
 
 

@@ -10,8 +10,6 @@ from functools import cached_property
 from itertools import pairwise
 from typing import TYPE_CHECKING, NamedTuple
 
-import numpy as np
-
 from vaultsync.index.entity_names import EntityNames, EntityRef, entity_of
 from vaultsync.index.relations import inverse
 from vaultsync.index.storage.pieces import Reference
@@ -24,7 +22,6 @@ if TYPE_CHECKING:
     import networkx as nx
 
 LINK, BACKLINK = "links to", "linked from"
-_NO_ROWS = np.zeros(0, np.int64)
 
 
 @dataclass(frozen=True)
@@ -96,7 +93,7 @@ class Graph:
     def missing(self, name: str) -> EntityRef | None:
         """Returns the node of a name that is linked to, but has no note."""
         key = name_key(name)
-        edges = self._with_ends(self._view.references_near([key], _NO_ROWS))
+        edges = self._with_ends(self._view.references([key]))
         nodes = (node for _, _, start, end in edges for node in (end, start))
         return next((n for n in nodes if n.type == "missing" and name_key(n.name) == key), None)
 
@@ -143,7 +140,7 @@ class Graph:
             names.append(name_of(entity.path))
         if entity in entities.sections:
             names.append(name_of(self._view.note(entities.sections[entity]).path))
-        near = self._view.references_near(set(map(name_key, names)), rows, only_typed)
+        near = self._view.references(set(map(name_key, names)), rows, only_typed)
         edges = [
             _Edge(end if outgoing else start, reference.relation or LINK, row, outgoing)
             for row, reference, start, end in self._with_ends(near)
@@ -167,10 +164,8 @@ class Graph:
             is_attachment = link.is_attachment and not view.resolver.resolve(link)
             if is_attachment or not link.target or view.boilerplate[row]:
                 continue
-            if reference.subject:
-                start = self._node(reference.subject, path)
-            else:
-                start = self._project_at.get(row) or self.node_of(path)
+            subject = reference.subject and self._node(reference.subject, path)
+            start = subject or self._project_at.get(row) or self.node_of(path)
             end = self._node(link, path)
             # A task's `owner: me` names a role, and no note is missing for it.
             is_role = reference.plain and reference.relation == "owner" and end.type == "missing"
@@ -185,8 +180,7 @@ class Graph:
         return Relation(name, other.name, other.path, *place)
 
     def _node(self, link: Link, source: str) -> EntityRef:
-        key = (link, source.rpartition("/")[0])
-        if key not in self._resolved:
+        if (key := (link, source.rpartition("/")[0])) not in self._resolved:
             self._resolved[key] = self._resolve(link, source)
         return self._resolved[key]
 
@@ -202,7 +196,7 @@ class Graph:
             return known[0]
         # All spellings of a missing name are one node, which is named as it is first spelled.
         if (key := name_key(link.name)) not in self._spellings:
-            names = _names_in(view.references_near([key], _NO_ROWS))
+            names = _names_in(view.references([key]))
             self._spellings[key] = next((n for n in names if name_key(n) == key), link.name)
         return EntityRef(self._spellings[key], "missing")
 

@@ -5,6 +5,7 @@ import os
 import tempfile
 from collections.abc import Callable, Iterable
 from contextlib import suppress
+from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 from typing import TypeVar
@@ -21,7 +22,7 @@ from vaultsync.index.storage.keyring import Keyring
 from vaultsync.index.storage.manifest import Manifest, read_manifest
 from vaultsync.index.storage.shard import DamagedIndexError, MemoryShard, Overlay, Shard
 from vaultsync.index.storage.update import IndexWriter, is_compaction_due
-from vaultsync.index.view import ShardSet, View
+from vaultsync.index.view import ShardSet, View, is_boilerplate
 from vaultsync.language.embedding import load_model
 from vaultsync.privacy.audience import Audience
 from vaultsync.progress import Progress
@@ -31,12 +32,12 @@ from vaultsync.store.repository import Repository
 _T = TypeVar("_T")
 
 
+@dataclass(eq=False)
 class IndexReader:
     """All that one audience can read from the index at one moment. It never changes."""
 
-    def __init__(self, view: View, sentence_vectors: SentenceVectors) -> None:
-        self.view = view
-        self.sentence_vectors = sentence_vectors
+    view: View
+    sentence_vectors: SentenceVectors
 
     @cached_property
     def entities(self) -> EntityNames:
@@ -130,7 +131,7 @@ class Index:
             problems += [skipped(path, file.skipped) for path, file in files if file.skipped]
         remedy = "Mend it; until then the note counts as private."
         for note in view.notes.values():
-            if note.warning and not view.is_boilerplate(note.path):
+            if note.warning and not is_boilerplate(note, view.layout):
                 line, cause = note.warning
                 message = f"The frontmatter is not valid: {cause}."
                 problems.append(Problem("frontmatter", message, remedy, note.path, line, "warning"))

@@ -88,7 +88,7 @@ def parse_query(text: str, today: date) -> Query:
     date_words = {*words(date_text), *exact_terms(date_text)}
     spelled = spelled_words(text)
     is_german = german.is_german(spelled)
-    terms = [_german_term(word) if is_german else _english_term(fold(word)) for word in spelled]
+    terms = [_term(word, is_german) for word in spelled]
     terms += [Term(key, "", _EXACT_RARITY) for key in exact_terms(text)]
     terms = [replace(t, is_date=True) if (t.word or t.key) in date_words else t for t in terms]
     # Of two terms with one key the later stays, so a character's most informative use comes last.
@@ -100,12 +100,10 @@ def parse_query(text: str, today: date) -> Query:
     return Query(text, typed, terms[:_MOST_TERMS], phrases, period, asks_time, is_german)
 
 
-def _english_term(word: str) -> Term:
-    return Term(stem(word), word, rarity(word), is_filler=word in CONVERSATION_WORDS)
-
-
-def _german_term(spelled: str) -> Term:
+def _term(spelled: str, is_german: bool) -> Term:
     word = fold(spelled)
+    if not is_german:
+        return Term(stem(word), word, rarity(word), is_filler=word in CONVERSATION_WORDS)
     rare = 0.0 if word in german.FUNCTION_WORDS else rarity_in(spelled.casefold(), "de")
     return Term(stem(word), word, rare, is_filler=word in german.CONVERSATION_WORDS)
 

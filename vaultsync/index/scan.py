@@ -20,7 +20,7 @@ if TYPE_CHECKING:
 
 
 # A file may be saved again within one tick of the file system's clock, keeping its stamp.
-_TICK_NANOSECONDS = 2 * 10**9
+TICK_SECONDS = 2
 # The kernel drops events in a flood, and a network mount sends none for other machines' edits.
 _FLOOD = 500
 _RESCAN_SECONDS = 300
@@ -39,7 +39,7 @@ def stamp_of(status: os.stat_result) -> str:
 
 def is_too_fresh(stamp: str) -> bool:
     """Could the file still change without its stamp changing?"""
-    return time.time_ns() - int(stamp.split(":")[1]) < _TICK_NANOSECONDS
+    return time.time_ns() - int(stamp.split(":")[1]) < TICK_SECONDS * 10**9
 
 
 def is_hidden(name: str) -> bool:

@@ -2,7 +2,6 @@
 
 import datetime
 import re
-from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from itertools import chain, islice
 
@@ -64,21 +63,16 @@ def search(reader: IndexReader, query: Query, filters: Filters, limit: int) -> l
         rows = np.flatnonzero(allowed & (view["kind"] > Kind.HEADING) & (filters != Filters()))
         newest = sorted(rows.tolist(), key=lambda row: (-view["day"][row], view.note(row).path))
         hits = (hit_at(view, row, 0.0) for row in newest)
-    return list(islice(_distinct(hits), min(limit, view.size)))
+    # A title shows its note's opening entry, which may have been found by itself too.
+    distinct: dict[tuple[str, int, str], Hit] = {}
+    while len(distinct) < limit and (hit := next(hits, None)):
+        distinct.setdefault((hit.path, hit.line, hit.text), hit)
+    return list(distinct.values())
 
 
 def hit_at(view: View, row: int, score: float) -> Hit:
     path, lines = view.note(row).path, (int(view["line"][row]), int(view["end_line"][row]))
     return Hit(path, *lines, view.text(row), view.day(row), score, view.speaker(row))
-
-
-def _distinct(hits: Iterable[Hit]) -> Iterator[Hit]:
-    """A title shows its note's opening entry, which may have been found by itself too."""
-    seen = set()
-    for hit in hits:
-        if (place := (hit.path, hit.line, hit.text)) not in seen:
-            seen.add(place)
-            yield hit
 
 
 def allowed_rows(reader: IndexReader, filters: Filters, phrases: list[list[str]]) -> np.ndarray:

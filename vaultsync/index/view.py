@@ -29,6 +29,7 @@ _T = TypeVar("_T")
 _Argument = TypeVar("_Argument", bound=Hashable)
 _CACHED_TERMS = 256
 _LINES_OF_A_SPEAKER = 3
+_NO_ROWS = np.zeros(0, np.int64)
 
 
 class ShardSet:
@@ -150,13 +151,10 @@ class View:
         ordinal = int(self["day"][row])
         return datetime.date.fromordinal(ordinal) if ordinal else None
 
-    def is_boilerplate(self, path: str) -> bool:
-        return is_boilerplate(path, self.layout)
-
     @cached_property
     def boilerplate(self) -> np.ndarray:
         """Marks the rows of templates and generated lists."""
-        return self.mask_of_notes(list(self.map_notes(_is_boilerplate, self.layout)))
+        return self.mask_of_notes(list(self.map_notes(is_boilerplate, self.layout)))
 
     @cached_property
     def recallable(self) -> np.ndarray:
@@ -279,18 +277,14 @@ class View:
 
     # Links and people
 
-    def references(self) -> Iterator[tuple[int, Reference]]:
-        for start, shard in self._set.shards:
-            for row, reference in shard.references.every():
-                if self.visible[start + row]:
-                    yield start + row, reference
-
-    def references_near(
-        self, keys: Collection[str], rows: np.ndarray, only_typed: bool = False
+    def references(
+        self, keys: Collection[str] | None = None, rows: np.ndarray = _NO_ROWS, typed: bool = False
     ) -> Iterator[tuple[int, Reference]]:
-        """Yields those whose link or subject has one of the name keys, or that are in the rows."""
+        """Yields all of them with their rows. With `keys`, it yields only those whose link or
+        subject has one of these name keys, or that are in the `rows`, and maybe only `typed` ones.
+        """
         for start, shard in self._set.shards:
-            for row, reference in shard.references.near(keys, rows - start, only_typed):
+            for row, reference in shard.references.find(keys, rows - start, typed):
                 if self.visible[start + row]:
                     yield start + row, reference
 
@@ -364,14 +358,10 @@ def mask_of(places: list[int], size: int) -> np.ndarray:
     return mask
 
 
-def is_boilerplate(path: str, layout: Layout) -> bool:
+def is_boilerplate(note: NoteRecord, layout: Layout) -> bool:
     """Is it a template or a generated list? Those can be searched, but are never recalled."""
     places = (layout.templates, layout.views, layout.people_index)
-    return any(is_under(path, place) for place in places)
-
-
-def _is_boilerplate(note: NoteRecord, layout: Layout) -> bool:
-    return is_boilerplate(note.path, layout)
+    return any(is_under(note.path, place) for place in places)
 
 
 def _is_hidden(note: NoteRecord, audience: Audience) -> bool:

@@ -183,6 +183,9 @@ class MiniLM:
         return vector
 
 
+_open_minilm = cache(MiniLM)
+
+
 def load_minilm(retry: bool = False) -> tuple[MiniLM | None, Problem | None]:
     if not find_spec("onnxruntime"):
         remedy = "Install vaultsync under a Python for which onnxruntime has a build."
@@ -197,11 +200,6 @@ def load_minilm(retry: bool = False) -> tuple[MiniLM | None, Problem | None]:
     except Exception as error:
         message = f"{_WITHOUT_MINILM}: the sentence model did not load ({_cause_of(error)})."
         return None, Problem("model", message, "Run `vaultsync index` when online.")
-
-
-@cache
-def _open_minilm(folder: Path) -> MiniLM:
-    return MiniLM(folder)
 
 
 def _download_minilm(folder: Path) -> None:

@@ -49,18 +49,17 @@ class SearchApi(Api):
             return call.read(answer)
 
     def refresh(self, paths: Collection[str] | None = None) -> None:
-        """Takes these paths, or a scan of all, into the index and the graph ahead of any read."""
+        """Indexes these paths, or all that have changed, now instead of at the next read."""
         with self._session.call() as call:
             windows_of(self._session).drop_idle()
             if paths is None:
                 call.index.refresh(rebuild=False, merge=False)
             else:
                 call.index.touch(paths)
-            call.read(lambda it: it.graph)
+            call.read(lambda reader: reader.graph)
 
     def compact(self, *, git: bool = True) -> Compacted:
         """Merges the index's shards and packs git's objects. Reads and writes go on meanwhile."""
-
         with self._session.call(quiet=True):
             index = self._session.index()
         # The session is free meanwhile, so that no read or write waits.
@@ -72,7 +71,6 @@ class SearchApi(Api):
 
     def keep_compact(self) -> bool:
         """Starts git's packing if it is due. True if the index is due for `compact` too."""
-
         packing.pack_if_due(self._session.repo)
         with self._session.call(quiet=True):
             return self._session.index().needs_compacting()

@@ -113,7 +113,7 @@ class Links:
             for row, link in self._links_named(names)
             for note, line in [(view.note(row), int(view["line"][row]))]
             if note.path != path
-            and not view.is_boilerplate(note.path)
+            and not view.boilerplate[row]
             and self._resolve_note(link, note.path) == path
         }
         sources = set(accessible_paths(self._call, {source for source, _ in by_place}))

@@ -30,10 +30,10 @@ def test_an_entity_is_found_by_any_of_its_names(vault, name):
 def test_backlinks_relations_and_a_timeline_with_unlinked_mentions(vault):
     maya = vault.entity("Maya")
     assert maya.backlinks == ["Books/Kites.md", "Daily/2031-03-04.md", "Ideas.md"]
-    assert [(it.relation, it.path, it.line) for it in maya.relations] == [
+    assert [(step.relation, step.path, step.line) for step in maya.relations] == [
         ("author of", "Books/Kites.md", 2)
     ]
-    assert [(str(it.date), it.path, it.line, it.linked) for it in maya.events] == [
+    assert [(str(event.date), event.path, event.line, event.linked) for event in maya.events] == [
         ("2030-01-05", "People/Maya Chen.md", 6, True),
         ("2031-02-01", "Daily/2031-02-01.md", 1, False),
         ("2031-03-04", "Daily/2031-03-04.md", 1, True),

@@ -21,18 +21,18 @@ def vault(lasting_vault_of):
 def test_it_agrees_with_recall(vault, message):
     found = vault.explain(message)
     assert found.recall == vault.recall(message)
-    assert [it.hit for it in found.recalled] == found.recall.memories
+    assert [entry.hit for entry in found.recalled] == found.recall.memories
     assert bool(found.silence) != bool(found.recall.text)
 
 
 def test_it_says_how_each_word_was_found(vault):
     found = vault.explain("who repaired the boilers and valves on the submarine?")
     best = [*found.recalled, *found.near][0]
-    hows = {it.word: it.how for it in best.words}
+    hows = {match.word: match.how for match in best.words}
     assert (hows["repaired"], hows["submarine"]) == ("exact", "missing")
     assert 0 < best.coverage < 1
     alike = vault.explain("peanut allergy").recalled[0].words
-    assert {it.word: it.how for it in alike} == {"peanut": "exact", "allergy": "alike"}
+    assert {match.word: match.how for match in alike} == {"peanut": "exact", "allergy": "alike"}
 
 
 def test_it_names_entities_and_days(vault):

@@ -166,7 +166,9 @@ def test_ask_finds_it_and_never_denies_what_search_puts_first(vault):
 def test_an_encrypted_sentence_is_recalled_and_its_words_and_vectors_are_stored_encrypted(vault):
     assert "Zorvalex" in told(vault, "what do I take for my headaches?")[0]
     assert vault.encode_ahead()
-    cache = b"".join(it.read_bytes() for it in (vault.root / ".git/vaultsync/cache").rglob("*.*"))
+    cache = b"".join(
+        file.read_bytes() for file in (vault.root / ".git/vaultsync/cache").rglob("*.*")
+    )
     assert b"market" in cache and b"zorval" not in cache.lower() and b"migrain" not in cache
     with vault._session.call() as call:
         static, (model, _) = call.index.reader(call.audience).view.model, embedding.load_minilm()
@@ -238,7 +240,7 @@ def test_with_less_of_a_model_recall_still_works(vault, monkeypatch, lacking):
             "Greta Holm" in told(again, "draft an email to my accountant about the vat return")[0]
         )
         assert told(again, "Write a Python function that reverses a list.") == []
-        (problem,) = (it for it in again.status().problems if it.kind == "model")
+        (problem,) = (found for found in again.status().problems if found.kind == "model")
     assert {"model": "keywords only", "onnxruntime": "in other words"}[lacking] in problem.message
 
 

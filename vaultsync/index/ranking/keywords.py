@@ -91,9 +91,9 @@ def match_keywords(view: View, query: Query) -> KeywordMatches:
         numbers = np.flatnonzero(in_note)
         note_weight = _importance(term) * _idf(len(numbers), len(view.notes))
         notes[numbers] += note_weight * _saturated(in_note[numbers], note_lengths[numbers])
-    scaled = [scores / max(1e-9, scores.max()) for scores in (entries, notes)]
+    entries, notes = (scores / max(1e-9, scores.max()) for scores in (entries, notes))
     return KeywordMatches(
-        np.array(weights, np.float32), all_rows, all_counts, scaled[0], scaled[1], corrections
+        np.array(weights, np.float32), all_rows, all_counts, entries, notes, corrections
     )
 
 

@@ -10,7 +10,7 @@ from typing import Self
 
 import numpy as np
 
-from vaultsync.index.storage.postings import Postings, lexicon_of
+from vaultsync.index.storage.postings import Postings, lexicon_of, postings_of
 from vaultsync.notes.episode_format import SENTENCE_BINDING
 from vaultsync.privacy.encryption import NONCE_BYTES, decrypt, vault_keys
 from vaultsync.settings.config import Settings
@@ -70,9 +70,9 @@ class EncryptedRows:
         """Returns the term's public postings together with those of these rows."""
         if not (counts := self.counts.get(term)):
             return public
-        rows = np.concatenate([public[0], np.fromiter(counts, np.int32)])
+        rows, weights = map(np.append, public, postings_of(counts))
         order = np.argsort(rows)
-        return rows[order], np.append(public[1], np.fromiter(counts.values(), np.float32))[order]
+        return rows[order], weights[order]
 
     def write(self, folder: Path, keyring: Keyring) -> None:
         """The file starts with the keys' names, so the shard is made again when they change."""

@@ -116,7 +116,10 @@ def title_key(name: str) -> str:
 
 def read_pieces(note: Note) -> tuple[NoteRecord, list[Piece]]:
     # A title or alias must not give away a field that is marked private.
-    if any(e.private and e.kind == "field" and _is_name_field(e) for e in note.entries):
+    hidden = (
+        key for e in note.entries if e.private and e.kind == "field" for key, _ in e.attributes
+    )
+    if any(key.lower().startswith(("title", "alias", "display")) for key in hidden):
         note = replace(note, title=name_of(note.path), aliases=())
     pieces = [_title_piece(note)]
     headings: list[int] = []
@@ -139,10 +142,6 @@ def read_pieces(note: Note) -> tuple[NoteRecord, list[Piece]]:
         len(pieces),
     )
     return record, pieces
-
-
-def _is_name_field(entry: Entry) -> bool:
-    return any(key.lower().startswith(("title", "alias", "display")) for key, _ in entry.attributes)
 
 
 def _title_piece(note: Note) -> Piece:
@@ -206,8 +205,8 @@ def _split_long(piece: Piece) -> Iterator[Piece]:
         yield piece
         return
     start, line = 0, piece.line
-    unplaced = {r: text.find(r.link.name) for r in piece.references[:1000]}
-    unplaced = dict.fromkeys(piece.references, 0) | unplaced
+    unplaced = dict.fromkeys(piece.references, 0)
+    unplaced |= {ref: text.find(ref.link.name) for ref in piece.references[:1000]}
     while True:
         end = _break_near(text, start + _PIECE_CHARACTERS - _OVERLAP // 2)
         part = text[start:end].rstrip()

@@ -9,12 +9,12 @@ import json
 import mmap
 from array import array
 from collections import defaultdict
-from collections.abc import Collection, Iterable, Iterator
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
 from dataclasses import astuple
 from functools import lru_cache
 from itertools import count, pairwise
 from pathlib import Path
-from typing import Any, Literal, Self, get_args
+from typing import Any, Literal, Self
 
 import numpy as np
 from whoosh import fields, formats
@@ -31,10 +31,14 @@ Postings = tuple[np.ndarray, np.ndarray]
 """The documents that hold a term, ascending, and how often each does."""
 
 NO_POSTINGS: Postings = np.zeros(0, np.int32), np.zeros(0, np.float32)
+_CACHED_TERMS = 1024
 
 
-class _Inverter:
-    """Turns the terms of each document into the documents of each term."""
+class Inverter:
+    """Turns the terms of each document into the documents of each term.
+
+    Documents are numbered in the order they are added.
+    """
 
     def __init__(self) -> None:
         self._numbers: dict[str, int] = defaultdict(count().__next__)
@@ -56,43 +60,31 @@ class _Inverter:
             yield term, documents[start:end].tolist(), weights[start:end].tolist()
 
 
-class TextWriter:
-    """Documents are numbered in the order they are added."""
-
-    def __init__(self, folder: Path) -> None:
-        self._folder = folder
-        self._fields = {name: _Inverter() for name in get_args(TextField)}
-        self._documents = 0
-
-    def add(self, terms: dict[TextField, list[str]]) -> None:
-        for name, inverter in self._fields.items():
-            inverter.add(terms.get(name, []))
-        self._documents += 1
-
-    def finish(self) -> None:
-        # A posting's weight is its count, so it needs no value besides.
-        kinds = {name: fields.FieldType(formats.Existence(), IDAnalyzer()) for name in self._fields}
-        writer = FileStorage(str(self._folder)).create_index(fields.Schema(**kinds)).writer()
-        lexicon = writer.fieldwriter
-        for name, inverter in sorted(self._fields.items()):
-            lexicon.start_field(name, kinds[name])
-            block = lexicon._postwriter
-            for term, documents, weights in inverter.lists():
-                lexicon.start_term(term)
-                block._ids, block._weights, block._maxweight = documents, weights, max(weights)
-                lexicon.finish_term()
-            lexicon.finish_field()
-        writer.docnum, writer._added = self._documents, True
-        writer.commit()
+def write_postings(folder: Path, inverters: Mapping[TextField, Inverter], documents: int) -> None:
+    # A posting's weight is its count, so it needs no value besides.
+    kinds = {name: fields.FieldType(formats.Existence(), IDAnalyzer()) for name in inverters}
+    writer = FileStorage(str(folder)).create_index(fields.Schema(**kinds)).writer()
+    lexicon = writer.fieldwriter
+    for name, inverter in sorted(inverters.items()):
+        lexicon.start_field(name, kinds[name])
+        block = lexicon._postwriter
+        for term, ids, weights in inverter.lists():
+            lexicon.start_term(term)
+            block._ids, block._weights, block._maxweight = ids, weights, max(weights)
+            lexicon.finish_term()
+        lexicon.finish_field()
+    writer.docnum, writer._added = documents, True
+    writer.commit()
 
 
-class TextReader:
-    def __init__(self, folder: Path) -> None:
-        self._reader = FileStorage(str(folder), readonly=True).open_index().reader()
+def open_postings(folder: Path) -> Callable[[TextField, str], Postings]:
+    """Returns a function that reads a term's postings, and caches the latest."""
+    reader = FileStorage(str(folder), readonly=True).open_index().reader()
 
-    def postings(self, field: TextField, term: str) -> Postings:
+    @lru_cache(_CACHED_TERMS)
+    def postings(field: TextField, term: str) -> Postings:
         try:
-            block = self._reader._terms.matcher(field, _encoded(term), formats.Existence())
+            block = reader._terms.matcher(field, _encoded(term), formats.Existence())
         except TermNotFound:
             return NO_POSTINGS
         block._read_data()
@@ -101,6 +93,12 @@ class TextReader:
         if isinstance(weights, tuple):
             return documents, np.fromiter(weights, np.float32, len(gaps))
         return documents, np.full(len(gaps), weights or 1, np.float32)
+
+    return postings
+
+
+def postings_of(counts: Mapping[int, int]) -> Postings:
+    return np.fromiter(counts, np.int32), np.fromiter(counts.values(), np.float32)
 
 
 def _encoded(term: str) -> bytes:
@@ -128,12 +126,10 @@ class References:
         self._parsed: dict[int, Reference] = {}
 
     @classmethod
-    def of(cls, references: Iterable[tuple[int, Reference]]) -> Self:
+    def of(cls, references: list[tuple[int, Reference]]) -> Self:
         numbers: dict[Reference, int] = {}
-        rows, which = [], []
-        for row, reference in references:
-            rows.append(row)
-            which.append(numbers.setdefault(reference, len(numbers)))
+        rows = [row for row, _ in references]
+        which = [numbers.setdefault(reference, len(numbers)) for _, reference in references]
         by_name = defaultdict(list)
         for reference, number in numbers.items():
             for link in filter(None, (reference.link, reference.subject)):
@@ -145,20 +141,14 @@ class References:
         rows, which = self._rows.tolist(), self._which.tolist()
         return json.dumps([self._distinct, self._by_name, rows, which])
 
-    def every(self) -> list[tuple[int, Reference]]:
-        return self._at(np.arange(len(self._rows)))
-
-    def near(
-        self, keys: Collection[str], rows: np.ndarray, only_typed: bool
+    def find(
+        self, keys: Collection[str] | None, rows: np.ndarray, only_typed: bool
     ) -> list[tuple[int, Reference]]:
-        """Returns those whose link or subject has one of the name keys, or that are in the rows."""
-        named = np.zeros(len(self._distinct), np.bool_)
-        named[[number for key in keys for number in self._by_name.get(key, ())]] = True
+        """With `keys`, returns only those that have one of them, or that are in the rows."""
+        named = np.full(len(self._distinct), keys is None)
+        named[[number for key in keys or () for number in self._by_name.get(key, ())]] = True
         places = np.flatnonzero(self._is_typed.take(self._which) | (not only_typed))
-        is_near = named.take(self._which[places]) | np.isin(self._rows[places], rows)
-        return self._at(places[is_near])
-
-    def _at(self, places: np.ndarray) -> list[tuple[int, Reference]]:
+        places = places[named.take(self._which[places]) | np.isin(self._rows[places], rows)]
         which = self._which[places].tolist()
         for number in set(which).difference(self._parsed):
             link, relation, subject, plain = self._distinct[number]

@@ -1,6 +1,9 @@
 """A shard: the rows of some notes, with their text, postings, vectors and links.
 
 A `Shard` is a folder that is written once. A `MemoryShard` holds what may not reach the disk.
+
+Opening a shard unpickles it (Whoosh's files and the encrypted rows), which can run any code. So a
+shard must never come from another machine: it is a cache, and each device builds its own.
 """
 
 import json
@@ -9,11 +12,11 @@ from array import array
 from collections import Counter, defaultdict
 from collections.abc import Iterable
 from dataclasses import dataclass, fields
-from functools import cached_property, lru_cache
+from functools import cached_property
 from itertools import chain
 from operator import attrgetter
 from pathlib import Path
-from typing import Any, BinaryIO
+from typing import Any, BinaryIO, get_args
 
 import numpy as np
 
@@ -21,12 +24,14 @@ from vaultsync.index.storage.keyring import EncryptedRows, Keyring
 from vaultsync.index.storage.pieces import NoteRecord, Piece, Reference
 from vaultsync.index.storage.postings import (
     NO_POSTINGS,
+    Inverter,
     Postings,
     References,
     TextField,
-    TextReader,
-    TextWriter,
     lexicon_of,
+    open_postings,
+    postings_of,
+    write_postings,
 )
 from vaultsync.language.cues import FIRST_PERSON, TELLS_NAME, TELLS_NUMBER, TELLS_TIME
 from vaultsync.language.embedding import Model
@@ -44,7 +49,6 @@ ROW = np.dtype(
 )
 _RECORD = attrgetter(*(field.name for field in fields(NoteRecord)))
 _BATCH = 1024
-_CACHED_TERMS = 1024
 
 
 def tag_terms(tags: Iterable[str]) -> list[str]:
@@ -90,7 +94,7 @@ def write_shard(
 ) -> int:
     """Writes the notes into a new folder, and returns the number of rows."""
     folder.mkdir(parents=True)
-    postings, records = TextWriter(folder), []
+    inverters, records = {field: Inverter() for field in get_args(TextField)}, []
     links: list[tuple[int, Reference]] = []
     distinct: dict[Reference, Reference] = {}
     speakers: dict[str, int] = {}
@@ -101,11 +105,11 @@ def write_shard(
             first = rows.count
             for piece in pieces:
                 keys = terms(piece.wording)
-                titles = record.title_keys() if rows.count == first else []
                 if piece.is_encrypted:
                     rows.encrypted.add(rows.count, piece.text, keys)
-                public = [] if piece.is_encrypted else keys
-                postings.add({"words": public, "tags": tag_terms(piece.tags), "titles": titles})
+                inverters["words"].add([] if piece.is_encrypted else keys)
+                inverters["tags"].add(tag_terms(piece.tags))
+                inverters["titles"].add(record.title_keys() if rows.count == first else [])
                 links += [(rows.count, distinct.setdefault(ref, ref)) for ref in piece.references]
                 speaker = speakers.setdefault(piece.speaker, len(speakers)) if piece.speaker else -1
                 wording = piece.wording.removeprefix(f"{piece.speaker}:")
@@ -120,7 +124,7 @@ def write_shard(
     count = rows.count
     # Their memory is freed before Whoosh takes its own.
     del rows
-    postings.finish()
+    write_postings(folder, inverters, count)
     return count
 
 
@@ -207,7 +211,7 @@ class Shard:
         self.columns = _columns(map_array("rows"))
         self.derived: dict[object, Any] = {}
         self._encrypted = encrypted = EncryptedRows.read(folder, keyring)
-        self._postings = lru_cache(_CACHED_TERMS)(TextReader(folder).postings)
+        self._postings = open_postings(folder)
         self._texts, self._text_starts = map_array("texts"), map_array("texts-starts")
         if has_vectors:
             self.vectors = map_array("vectors")
@@ -294,9 +298,8 @@ class MemoryShard:
             self.token_starts = np.cumsum([0, *map(len, tokens)])
 
     def postings(self, field: TextField, term: str) -> Postings:
-        if not (counts := self._postings.get((field, term))):
-            return NO_POSTINGS
-        return np.fromiter(counts, np.int32), np.fromiter(counts.values(), np.float32)
+        counts = self._postings.get((field, term))
+        return postings_of(counts) if counts else NO_POSTINGS
 
     def text(self, row: int) -> str:
         return self._pieces[row].text

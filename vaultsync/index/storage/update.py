@@ -11,6 +11,7 @@ from pathlib import Path
 from filelock import FileLock
 
 from vaultsync.errors import VaultError
+from vaultsync.index.scan import TICK_SECONDS
 from vaultsync.index.storage.keyring import Keyring
 from vaultsync.index.storage.manifest import (
     IndexedFile,
@@ -29,8 +30,6 @@ from vaultsync.privacy.secrets import mask
 from vaultsync.progress import Progress
 from vaultsync.store.files import blob_id, read_bytes
 
-# A file may be saved again within one tick of the file system's clock, keeping its stamp.
-_TICK_SECONDS = 2.0
 # An update folds small shards into its new one, as long as that keeps a reader waiting briefly.
 _QUICK_ROWS = 1500
 _ROWS_OF_A_NOTE = 20
@@ -74,10 +73,9 @@ class IndexWriter:
             merged |= _worth_merging(unchanged)
         changed += _paths_in(files, merged)
         name = _new_shard_name()
-        if changed:
-            notes = self._parse({path: stamps[path] for path in changed}, name, files)
-            write_shard(self.cache / name, notes, self.model, self.keyring)
-        return self._publish(old, files, name, sum(files[path].rows for path in changed))
+        notes = self._parse({path: stamps[path] for path in changed}, name, files)
+        rows = write_shard(self.cache / name, notes, self.model, self.keyring) if changed else 0
+        return self._publish(old, files, name, rows)
 
     def compact(self, lock: Path) -> int:
         """Merges shards while others read and update, and returns how many.
@@ -163,7 +161,7 @@ def _paths_in(files: _Files, shards: set[str]) -> list[str]:
 def _read(root: Path, path: str, stamp: str) -> tuple[IndexedFile, str]:
     try:
         status = (root / path).lstat()
-        if abs(time.time() - status.st_ctime) < _TICK_SECONDS:
+        if abs(time.time() - status.st_ctime) < TICK_SECONDS:
             stamp = ""
         data = read_bytes(root, path) or b""
         return IndexedFile(stamp, blob_id(data), "", 0, status.st_mtime), decode(data)

@@ -1,4 +1,4 @@
-"""`Vault.entity` and its kin: people, projects and other named things, and their graph."""
+"""`Vault.entity` and related calls: people, projects and other named things, and their graph."""
 
 from collections.abc import Callable, Sequence
 
@@ -20,30 +20,30 @@ from vaultsync.privacy.audience import Audience
 from vaultsync.session.call import Api, Call, counted
 
 
-def edit_entity(call: Call, plan: Callable[[IndexReader], NoteEdit], verb: str) -> Written:
-    edit = call.read(plan)
-    edits = {edit.path: edit.apply}
-    listing = call.settings.layout.people_index
-    if edit.entity.type == "person" and call.audience.sees(listing):
+def _edit_entity(call: Call, plan: Callable[[IndexReader], NoteEdit], verb: str) -> Written:
+    entity, apply = call.read(plan)
+    path, listing = entity.path or "", call.settings.layout.people_index
+    edits = {path: apply}
+    if entity.type == "person" and call.audience.sees(listing):
         public, whole = (
             call.index.reader(Audience.named(name, call.settings)) for name in ("shared", "owner")
         )
-        edits[listing] = listing_edit(public, whole, edit.entity)
-    saved = call.write(edits, f"entity: {verb} {edit.entity.type}")
-    line = saved.lines.get(edit.path)
-    return Written(edit.path, line or 1, edit.entity.type, bool(line), saved.held)
+        edits[listing] = listing_edit(public, whole, entity)
+    saved = call.write(edits, f"entity: {verb} {entity.type}")
+    line = saved.lines.get(path)
+    return Written(path, line or 1, entity.type, bool(line), saved.held)
 
 
 class EntityApi(Api):
     def entity(self, name: str, audience: str = "owner") -> Entity:
         """An entity, or any note, by name, alias or path."""
         with self._session.call(audience) as call:
-            return call.read(lambda it: describe(it, find_entity(it, name)))
+            return call.read(lambda reader: describe(reader, find_entity(reader, name)))
 
     def entities(self, type: str | None = None, audience: str = "owner") -> list[EntitySummary]:
         """Every person, project, account, service and concept, or those of one type."""
         with self._session.call(audience) as call:
-            return call.read(lambda it: list_entities(it, type))
+            return call.read(lambda reader: list_entities(reader, type))
 
     def add_entity(
         self,
@@ -57,8 +57,10 @@ class EntityApi(Api):
         """Writes an entity's note (a person's, by default), or adds to the one that it has."""
         names = as_list(aliases) if isinstance(aliases, str) else aliases
         with self._session.call(audience) as call:
-            return edit_entity(
-                call, lambda it: entity_notes.add_entity(it, name, type, names, about), "add"
+            return _edit_entity(
+                call,
+                lambda reader: entity_notes.add_entity(reader, name, type, names, about),
+                "add",
             )
 
     def link_entities(
@@ -66,8 +68,8 @@ class EntityApi(Api):
     ) -> Written:
         """`link_entities("Ines", "parent", "Maya")` says that Ines's parent is Maya."""
         with self._session.call(audience) as call:
-            return edit_entity(
-                call, lambda it: entity_notes.relate(it, subject, relation, other), "link"
+            return _edit_entity(
+                call, lambda reader: entity_notes.relate(reader, subject, relation, other), "link"
             )
 
     def graph(
@@ -80,21 +82,24 @@ class EntityApi(Api):
     ) -> GraphData:
         """The entities and their relations; with `notes`, every note and link; or all that lies
         within `depth` steps of one entity."""
+
+        def answer(reader: IndexReader) -> GraphData:
+            centre = None if around is None else find_entity(reader, around)
+            return export_graph(reader.graph, centre, counted(depth), notes)
+
         with self._session.call(audience) as call:
-
-            def answer(reader: IndexReader) -> GraphData:
-                centre = None if around is None else find_entity(reader, around)
-                return export_graph(reader.graph, centre, counted(depth), notes)
-
             return call.read(answer)
 
     def path_between(self, start: str, end: str, audience: str = "owner") -> list[Relation] | None:
         """The steps that lead from one entity to another, or None if nothing joins them."""
         with self._session.call(audience) as call:
             return call.read(
-                lambda it: it.graph.route(find_entity(it, start), find_entity(it, end))
+                lambda reader: reader.graph.route(
+                    find_entity(reader, start), find_entity(reader, end)
+                )
             )
 
     def broken_links(self, audience: str = "owner") -> list[BrokenLink]:
+        """The links that lead to no note, in the order of their paths and lines."""
         with self._session.call(audience) as call:
-            return call.read(lambda it: list(it.graph.broken_links))
+            return call.read(lambda reader: list(reader.graph.broken_links))

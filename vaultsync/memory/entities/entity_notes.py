@@ -3,7 +3,7 @@
 import re
 import unicodedata
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 from vaultsync import limits
 from vaultsync.errors import VaultError
@@ -27,11 +27,8 @@ _RESERVED = "name title alias aliases tag tags type private date created display
 _LONGEST_NAME = 1000
 
 
-@dataclass(frozen=True)
-class NoteEdit:
-    entity: EntityRef
-    path: str
-    apply: Callable[[str], str]
+NoteEdit = tuple[EntityRef, Callable[[str], str]]
+"""An entity, and the change to the text of its note."""
 
 
 def add_entity(
@@ -44,12 +41,13 @@ def add_entity(
     is_listed = any(known.section is not None for known in reader.entities.called(name))
     usual = "project" if is_listed else "person"
     entity = _with_note(reader, name, kind) or _new(reader, name, kind or usual)
-    path = entity.path or ""
 
     def apply(text: str) -> str:
         if not text:
             text = set_field(f"# {_as_text(name)}\n", "type", entity.type)
-        known = {path_key(other) for other in (entity.name, *parse_note(path, text).aliases)}
+        known = {
+            path_key(other) for other in (entity.name, *parse_note(entity.path or "", text).aliases)
+        }
         for alias in aliases:
             if path_key(alias) not in known:
                 text = add_to_field(text, "aliases", alias)
@@ -58,7 +56,7 @@ def add_entity(
             text = append_item(text, f"- {description}")
         return text
 
-    return NoteEdit(entity, path, apply)
+    return entity, apply
 
 
 def relate(reader: IndexReader, subject: str, relation: str, other: str) -> NoteEdit:
@@ -73,10 +71,10 @@ def relate(reader: IndexReader, subject: str, relation: str, other: str) -> Note
     start, end = find_entity(reader, subject), find_entity(reader, other)
     if start == end:
         raise VaultError(f"{subject!r} and {other!r} are the same. Name two different entities.")
-    would_tell = _is_private(reader, end) and not _is_private(reader, start)
-    if not _has_own_note(start) or (would_tell and _has_own_note(end)):
+    would_reveal = _is_private(reader, end) and not _is_private(reader, start)
+    if not start.own_note or (would_reveal and end.own_note):
         start, relation, end = end, inverse(relation), start
-    if not _has_own_note(start):
+    if not start.own_note:
         raise VaultError("Neither has a note of its own. Make one with `vaultsync entity add`.")
     stated = {(step.relation, step.name, step.path) for step in reader.graph.relations(start)}
 
@@ -85,22 +83,18 @@ def relate(reader: IndexReader, subject: str, relation: str, other: str) -> Note
             return text
         keys = (field.key for field in read_frontmatter(text).fields)
         key = next((k for k in keys if relation_name(k) == relation), relation.replace(" ", "_"))
-        return add_to_field(text, key, link_to_entity(end))
+        return add_to_field(text, key, _link_to(end))
 
-    return NoteEdit(start, start.path or "", apply)
+    return start, apply
 
 
-def link_to_entity(entity: EntityRef) -> str:
+def _link_to(entity: EntityRef) -> str:
     label = " ".join(re.sub(r"[\[\]|]", " ", inert(one_line(entity.name))).split())
     if entity.path is None:
         return f"[[{label}]]"
     if entity.section is None:
         return link_to(entity.path, label)
     return link_to(f"{entity.path[:-3]}#{label}", label)
-
-
-def _has_own_note(entity: EntityRef) -> bool:
-    return entity.path is not None and entity.section is None
 
 
 def _is_private(reader: IndexReader, entity: EntityRef) -> bool:
@@ -129,7 +123,7 @@ def _with_note(reader: IndexReader, name: str, kind: str | None) -> EntityRef | 
     fitting = [
         entity
         for entity in reader.entities.called(name)
-        if _has_own_note(entity)
+        if entity.own_note
         and kind in (None, entity.type)
         and path_key(name) in map(path_key, (entity.name, *entity.aliases))
     ]
@@ -149,6 +143,8 @@ def _new(reader: IndexReader, name: str, kind: str) -> EntityRef:
     path = next(path for path in paths if path_key(path) not in taken)
     return EntityRef(name, kind, path, () if name_of(path) == name else (name_of(path),))
 
+
+# The People index
 
 _OWN_LINE = re.compile(rf"- {WIKILINK}")
 
@@ -180,21 +176,18 @@ def listing_edit(
         links = [link for entry in parse_note("", text).entries for link in entry.links]
         listed = {resolver.resolve(link, layout.people_index) for link in links}
         for path in sorted(people.keys() - listed, key=path_key):
-            text = _inserted(text, f"- {link_to_entity(people[path])}")
+            text = _inserted(text, f"- {_link_to(people[path])}")
         return text
 
     return apply
 
 
-def _order(line: str) -> str:
-    return path_key(readable(line))
-
-
 def _inserted(text: str, line: str) -> str:
-    """In alphabetical order among the lines that are ours."""
+    """Inserts it in alphabetical order among the lines that hold nothing but a link."""
     lines = text.split("\n")
     own = [at for at, other in enumerate(lines) if _OWN_LINE.fullmatch(other)]
-    later = next((at for at in own if _order(lines[at]) > _order(line)), None)
+    key = path_key(readable(line))
+    later = next((at for at in own if path_key(readable(lines[at])) > key), None)
     if later is None:
         return append_item(text, line)
     return "\n".join([*lines[:later], line, *lines[later:]])

@@ -2,16 +2,13 @@
 
 import datetime
 from dataclasses import dataclass
-from typing import TYPE_CHECKING
 
 from vaultsync.errors import VaultError, suggestion
 from vaultsync.index.entity_names import ENTITY_TYPES, EntityRef
+from vaultsync.index.graph import Relation
 from vaultsync.index.index import IndexReader
 from vaultsync.index.storage.pieces import Kind
 from vaultsync.notes.links import Link, wikilink
-
-if TYPE_CHECKING:
-    from vaultsync.index.graph import Relation
 
 
 @dataclass(frozen=True)
@@ -27,24 +24,20 @@ class Event:
 
 
 @dataclass(frozen=True)
-class Entity:
-    """`backlinks` are paths; `events` run from the oldest to the newest."""
-
-    name: str
-    type: str
-    path: str | None
-    aliases: list[str]
-    relations: list["Relation"]
-    backlinks: list[str]
-    events: list[Event]
-
-
-@dataclass(frozen=True)
 class EntitySummary:
     name: str
     type: str
     path: str | None
     aliases: list[str]
+
+
+@dataclass(frozen=True)
+class Entity(EntitySummary):
+    """`backlinks` are paths; `events` run from the oldest to the newest."""
+
+    relations: list[Relation]
+    backlinks: list[str]
+    events: list[Event]
 
 
 def check_type(kind: str | None) -> None:
@@ -56,34 +49,30 @@ def check_type(kind: str | None) -> None:
 def list_entities(reader: IndexReader, kind: str | None) -> list[EntitySummary]:
     check_type(kind)
     chosen = (entity for entity in reader.entities.all if kind in (None, entity.type))
-    ordered = sorted(chosen, key=lambda it: (ENTITY_TYPES.index(it.type), it.name.casefold()))
-    return [EntitySummary(it.name, it.type, it.path, list(it.aliases)) for it in ordered]
-
-
-def look_up(reader: IndexReader, name: str) -> EntityRef | None:
-    """An entity by name or alias; else any note; else a name that is only linked to."""
-    name = name.strip()
-    if name.startswith("[[") and name.endswith("]]"):
-        name = wikilink(name[2:-2]).target
-    view, graph = reader.view, reader.graph
-    path = view.resolver.resolve(Link(name)) if name else None
-    if path and ("/" in name or name == path):
-        return graph.node_of(path)
-    known = reader.entities.called(name)
-    exact = [entity for entity in known if entity.name.casefold() == name.casefold()]
-    if len(known := exact or known) > 1:
-        places = ", ".join(str(entity.path) for entity in known)
-        raise VaultError(f"{name!r} could mean any of {places}. Give the path instead.")
-    if known:
-        return known[0]
-    if titled := reader.view.notes_titled(name):
-        return graph.node_of(path or view.notes[titled[0]].path)
-    return graph.missing(name)
+    ordered = sorted(chosen, key=lambda e: (ENTITY_TYPES.index(e.type), e.name.casefold()))
+    return [EntitySummary(e.name, e.type, e.path, list(e.aliases)) for e in ordered]
 
 
 def find_entity(reader: IndexReader, name: str) -> EntityRef:
-    if entity := look_up(reader, name):
-        return entity
+    """Finds an entity by name or alias; else any note; else a name that is only linked to."""
+    wanted = name.strip()
+    if wanted.startswith("[[") and wanted.endswith("]]"):
+        wanted = wikilink(wanted[2:-2]).target
+    view, graph = reader.view, reader.graph
+    path = view.resolver.resolve(Link(wanted)) if wanted else None
+    if path and ("/" in wanted or wanted == path):
+        return graph.node_of(path)
+    known = reader.entities.called(wanted)
+    exact = [entity for entity in known if entity.name.casefold() == wanted.casefold()]
+    if len(known := exact or known) > 1:
+        places = ", ".join(str(entity.path) for entity in known)
+        raise VaultError(f"{wanted!r} could mean any of {places}. Give the path instead.")
+    if known:
+        return known[0]
+    if titled := view.notes_titled(wanted):
+        return graph.node_of(path or view.notes[titled[0]].path)
+    if missing := graph.missing(wanted):
+        return missing
     names = [entity.name for entity in reader.entities.all]
     raise VaultError(
         f"Nothing in the vault is called {name[:80]!r}. {suggestion(name[:80], names)}"

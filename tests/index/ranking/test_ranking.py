@@ -56,7 +56,7 @@ def test_a_typo_finds_the_word_that_was_meant(vault, typed):
     assert recalled(vault, f"where is the {typed}?") == ["Sharpened the lawnmower"]
 
 
-def test_typos_are_mended_by_the_vaults_own_words_with_no_model(vault_of):
+def test_typos_are_corrected_by_the_vaults_own_words_with_no_model(vault_of):
     vault = vault_of(NOTES, "model: none")
     assert first(vault, "grafnaa") == "Installed Grafana"
     assert first(vault, "house") == ""
@@ -66,14 +66,18 @@ def test_typos_are_mended_by_the_vaults_own_words_with_no_model(vault_of):
 
 
 @pytest.mark.parametrize("query", ["chemotherpay", "Wer ist der Anwalt?"])
-def test_a_private_word_mends_nothing_for_others(vault, query):
+def test_a_private_word_corrects_nothing_for_others(vault, query):
     assert vault.recall(query).memories[0].path == "Journal/Worries.md"
     assert vault.recall(query, audience="shared").text == ""
 
 
 @pytest.mark.parametrize(
     ("typed", "expected"),
-    [*((it, True) for it in ("form", "fro", "froom", "grom")), ("from", False), ("morf", False)],
+    [
+        *((typo, True) for typo in ("form", "fro", "froom", "grom")),
+        ("from", False),
+        ("morf", False),
+    ],
 )
 def test_one_typo(typed, expected):
     assert is_one_typo(typed, "from") is expected

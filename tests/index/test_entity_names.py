@@ -1,6 +1,8 @@
 import pytest
 
-TALK = "".join(f"- 2031-03-0{day}: Priya: hello\n- 2031-03-0{day}: Fixed: it\n" for day in "123")
+DIALOGUE = "".join(
+    f"- 2031-03-0{day}: Priya: hello\n- 2031-03-0{day}: Fixed: it\n" for day in "123"
+)
 NOTES = {
     "People/index.md": "# People\n",
     "People/Al.md": "---\naliases: [Alfie]\n---\n",
@@ -18,7 +20,7 @@ NOTES = {
     "Concepts/C++.md": "",
     "Concepts/C#.md": "",
     "Templates/Person.md": "---\ntype: person\n---\n",
-    "Chat.md": TALK + "- 2031-03-04: Omar: only once\n",
+    "Chat.md": DIALOGUE + "- 2031-03-04: Omar: only once\n",
 }
 
 
