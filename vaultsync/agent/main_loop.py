@@ -14,7 +14,7 @@ from functools import partial
 from vaultsync.agent.file_watcher import RecentSaves, watch_changes
 from vaultsync.agent.socket_server import serve_socket
 from vaultsync.errors import Problem, VaultError
-from vaultsync.language.phrases import count_of
+from vaultsync.language.wording import count_of
 from vaultsync.settings.device import AgentSettings
 from vaultsync.store.git.excludes import is_temporary
 from vaultsync.store.repository import Repository

@@ -5,7 +5,7 @@ from collections import Counter
 from starlette.responses import Response
 
 from vaultsync.app.page_request import PageRequest, route
-from vaultsync.language.phrases import has_all_words
+from vaultsync.language.wording import has_all_words
 from vaultsync.notes.inert import display_text
 
 

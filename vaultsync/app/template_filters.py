@@ -11,7 +11,7 @@ from jinja2.runtime import Context
 from markupsafe import Markup, escape
 
 from vaultsync.language.english import FUNCTION_WORDS
-from vaultsync.language.phrases import count_of
+from vaultsync.language.wording import count_of
 from vaultsync.language.words import stem, words
 from vaultsync.memory.recall.plain_text import plain_words
 from vaultsync.notes.inert import display_text

@@ -8,7 +8,7 @@ from vaultsync.cli import options
 from vaultsync.cli.options import TakesText, read_text
 from vaultsync.cli.output import print_json, report, say, styled, wants_json, warn_if_held
 from vaultsync.cli.vault_access import open_vault
-from vaultsync.language.phrases import count_of
+from vaultsync.language.wording import count_of
 
 if TYPE_CHECKING:
     from vaultsync.memory.hot.api import HotChange, HotUsage

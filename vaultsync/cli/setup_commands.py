@@ -18,7 +18,7 @@ from vaultsync.cli.output import (
 )
 from vaultsync.cli.upkeep_commands import print_index_summary, print_problems
 from vaultsync.cli.vault_access import actor, open_vault
-from vaultsync.language.phrases import count_of
+from vaultsync.language.wording import count_of
 
 if TYPE_CHECKING:
     from vaultsync.importing.importer import ImportResult

@@ -22,7 +22,7 @@ from vaultsync.cli.output import (
 from vaultsync.cli.shell_completion import job_names
 from vaultsync.cli.vault_access import actor, open_vault, vault_root
 from vaultsync.errors import Problem
-from vaultsync.language.phrases import count_of
+from vaultsync.language.wording import count_of
 
 if TYPE_CHECKING:
     from vaultsync.health.status import Status

@@ -9,7 +9,7 @@ from urllib.parse import quote, unquote
 from mcp import types
 
 from vaultsync.errors import MissingError, VaultError
-from vaultsync.language.phrases import shorten
+from vaultsync.language.wording import shorten
 from vaultsync.notebook.api import NoteText
 from vaultsync.notes.encoding import one_line
 from vaultsync.notes.parse import parse_note

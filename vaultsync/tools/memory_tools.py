@@ -3,7 +3,7 @@
 from typing import Any
 
 from vaultsync.errors import VaultError
-from vaultsync.language.phrases import has_all_words
+from vaultsync.language.wording import has_all_words
 from vaultsync.memory.remember.kinds import KINDS
 from vaultsync.tools.replies import (
     LIMIT,

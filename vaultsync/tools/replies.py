@@ -6,7 +6,7 @@ import re
 from collections.abc import Iterable, Sequence
 
 from vaultsync.errors import StaleError, VaultError
-from vaultsync.language.phrases import shorten
+from vaultsync.language.wording import shorten
 from vaultsync.tools.tool_types import Argument, Caller, Reply
 
 REPLY_CHARACTERS = 16_000

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from typing import Any
 
 from vaultsync.errors import VaultError
-from vaultsync.language.phrases import shorten
+from vaultsync.language.wording import shorten
 from vaultsync.notes.task_states import LIVE, PRIORITIES, STATES
 from vaultsync.tools.replies import (
     FIELD_CHARACTERS,
