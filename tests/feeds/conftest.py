@@ -54,7 +54,7 @@ class _Handler(BaseHTTPRequestHandler):
         assets, start = self.server.news.get(symbol, []), int(given["after"] or 0)
         end = start + min(_PAGE, given["mlRecsFirst"])
         stream = {
-            "edges": [{"node": {"asset": it}} for it in assets[start:end]],
+            "edges": [{"node": {"asset": asset}} for asset in assets[start:end]],
             "pageInfo": {"hasNextPage": end < len(assets), "endCursor": str(end)},
         }
         self.answer("news", symbol, {"data": {"lightyearList": {"main": stream}}})

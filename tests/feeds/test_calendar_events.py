@@ -22,8 +22,8 @@ def read(feeds_of, tmp_path):
 
 def shown(events):
     return [
-        f"{it.start:%d %H:%M}-{it.end:%d %H:%M} {it.title}" if it.start else it.title
-        for it in events
+        f"{event.start:%d %H:%M}-{event.end:%d %H:%M} {event.title}" if event.start else event.title
+        for event in events
     ]
 
 
@@ -78,7 +78,7 @@ def test_days_of_23_and_25_hours(read):
         event("Late", "20311026T224500Z"),
     )
     assert shown(read(data, "2031-03-30")) == ["30 03:30-30 04:00 Skipped"]
-    assert [(it.title, f"{it.start:%H:%M%z}") for it in read(data, "2031-10-26")] == [
+    assert [(event.title, f"{event.start:%H:%M%z}") for event in read(data, "2031-10-26")] == [
         ("First", "02:45+0200"),
         ("Second", "02:15+0100"),
         ("Late", "23:45+0100"),
@@ -118,13 +118,13 @@ def test_overrides_and_exceptions(read):
         *(10, 19, 21, 22, 25, 26)
     ]
     assert shown(read(data, "2031-04-20")) == ["20 12:00-20 12:00 Standup"]
-    today, other = (it.id for it in read(data))
+    today, other = (event.id for event in read(data))
     assert today == read(ics(series))[0].id
     assert other == read(ics(series), "2031-03-10")[0].id != today
 
 
 def test_a_moved_event_keeps_its_id_and_events_need_none(read):
-    before, after = (read(ics(event("Call", f"20310320T{it}0000Z"))) for it in (10, 11))
+    before, after = (read(ics(event("Call", f"20310320T{hour}0000Z"))) for hour in (10, 11))
     assert before[0].id == after[0].id
     data = ics(event("A", "20310320", uid="x"), event("B", "20310320", uid="x"))
     assert shown(read(data.replace(b"UID:x\r\n", b""))) == ["A", "B"]
@@ -140,7 +140,7 @@ def test_cancelled_declined_and_noise_are_left_out(read):
     titles = ["Sleep", "😴 sleep (7h 10m)", "Sleep clinic", "[Hold] Focus", "H"]
     data = ics(
         "X-WR-CALNAME:sam@work.example",
-        *(event(it, "20310320") for it in titles),
+        *(event(title, "20310320") for title in titles),
         event("Off", "20310320", None, "STATUS:CANCELLED"),
         event("No", "20310320", None, "ATTENDEE;PARTSTAT=DECLINED:MAILTO:SAM@work.example"),
         event("Yes", "20310320", None, "ATTENDEE;PARTSTAT=DECLINED:mailto:lee@work.example"),
@@ -196,15 +196,15 @@ def test_a_bad_event_of_another_day_is_no_news(read):
 @pytest.mark.parametrize(
     "saved",
     [
-        lambda it: it.replace("\r\n", "\n").rstrip().encode(),
-        lambda it: it.replace("\r\n", "\r").encode(),
-        lambda it: it.replace("\r\n", "\r\n\r\n").encode(),
-        lambda it: it.replace("\r\n", "  \r\n").encode(),
-        lambda it: it.encode("utf-8-sig"),
-        lambda it: it.replace("Caf", "Ca\r\n f").encode("utf-16"),
-        lambda it: it.encode("cp1252"),
-        lambda it: it.encode().replace(b"\xc3", b"\xc3\r\n "),
-        lambda it: ics() + it.encode() * 2,
+        lambda text: text.replace("\r\n", "\n").rstrip().encode(),
+        lambda text: text.replace("\r\n", "\r").encode(),
+        lambda text: text.replace("\r\n", "\r\n\r\n").encode(),
+        lambda text: text.replace("\r\n", "  \r\n").encode(),
+        lambda text: text.encode("utf-8-sig"),
+        lambda text: text.replace("Caf", "Ca\r\n f").encode("utf-16"),
+        lambda text: text.encode("cp1252"),
+        lambda text: text.encode().replace(b"\xc3", b"\xc3\r\n "),
+        lambda text: ics() + text.encode() * 2,
     ],
 )
 def test_files_as_they_are_saved(read, saved):

@@ -38,8 +38,8 @@ def test_each_calendar_is_a_feed(calendar, feeds_of, tmp_path):
         f"  My home:\n    file: {tmp_path}/home.ics\n"
         f"  Shop:\n    url: {calendar.address}\n    category: side\n"
     )
-    found = {name: it(NOW)[0] for name, it in feeds_of(calendar.settings + more).items()}
-    assert {name: (it.title, it.category) for name, it in found.items()} == {
+    found = {name: event(NOW)[0] for name, event in feeds_of(calendar.settings + more).items()}
+    assert {name: (event.title, event.category) for name, event in found.items()} == {
         "calendar Work": ("Standup", "work"),
         "calendar My home": ("Fair", "personal"),
         "calendar Shop": ("Standup", "side"),
@@ -49,7 +49,7 @@ def test_each_calendar_is_a_feed(calendar, feeds_of, tmp_path):
 
 def test_webcal_is_https_and_stays_so(calendar, secure, fetch, monkeypatch):
     monkeypatch.setenv("WORK_CALENDAR_URL", secure.address.replace("https", "webcal"))
-    assert [it.title for it in fetch()] == ["Secure"]
+    assert [event.title for event in fetch()] == ["Secure"]
     secure.answer(status=302, Location=calendar.address)
     with pytest.raises(VaultError, match="not HTTPS"):
         fetch()
@@ -59,7 +59,7 @@ def test_webcal_is_https_and_stays_so(calendar, secure, fetch, monkeypatch):
 def test_redirects_are_followed_but_not_for_ever(calendar, secure, fetch):
     calendar.answer(status=301, Location="/moved")
     calendar.answer(status=307, Location=secure.address)
-    assert [it.title for it in fetch()] == ["Secure"]
+    assert [event.title for event in fetch()] == ["Secure"]
     assert calendar.requests[1] == "GET /moved"
     for _ in range(6):
         calendar.answer(status=302, Location=calendar.path)
@@ -69,23 +69,26 @@ def test_redirects_are_followed_but_not_for_ever(calendar, secure, fetch):
 
 def test_passing_failures_are_tried_again(calendar, fetch):
     calendar.fail(429)
-    assert [it.title for it in fetch()] == ["Standup"]
+    assert [event.title for event in fetch()] == ["Standup"]
 
 
 @pytest.mark.parametrize(
     ("spoil", "cause"),
     [
-        (lambda it: it.answer(), "is a web page"),
-        (lambda it: it.answer(b""), "is empty"),
-        (lambda it: it.answer(b"\0" * 99), "is not text"),
-        (lambda it: it.answer(it.address.encode()), "is not iCalendar"),
-        (lambda it: it.answer(WHOLE[:-20]), "is cut short"),
-        (lambda it: it.answer(WHOLE.replace(b"END:VEVENT\r\n", b"", 1)), "END line is missing"),
-        (lambda it: it.answer(ics(it.secret)), "is broken"),
-        (lambda it: it.answer(status=302, Location=f"http://[{it.secret}"), "Work"),
-        (lambda it: it.fail(404), "HTTP 404. Check WORK_CALENDAR_URL"),
-        (lambda it: it.fail(500), "HTTP 500"),
-        (lambda it: it.hang(), "did not answer"),
+        (lambda server: server.answer(), "is a web page"),
+        (lambda server: server.answer(b""), "is empty"),
+        (lambda server: server.answer(b"\0" * 99), "is not text"),
+        (lambda server: server.answer(server.address.encode()), "is not iCalendar"),
+        (lambda server: server.answer(WHOLE[:-20]), "is cut short"),
+        (
+            lambda server: server.answer(WHOLE.replace(b"END:VEVENT\r\n", b"", 1)),
+            "END line is missing",
+        ),
+        (lambda server: server.answer(ics(server.secret)), "is broken"),
+        (lambda server: server.answer(status=302, Location=f"http://[{server.secret}"), "Work"),
+        (lambda server: server.fail(404), "HTTP 404. Check WORK_CALENDAR_URL"),
+        (lambda server: server.fail(500), "HTTP 500"),
+        (lambda server: server.hang(), "did not answer"),
     ],
 )
 def test_a_failure_is_an_error_without_the_address(calendar, fetch, caplog, spoil, cause):

@@ -47,7 +47,7 @@ def track(vault, tickers):
 
 
 def job_problems(vault):
-    return [it.message for it in vault.status().problems if it.kind == "job"]
+    return [problem.message for problem in vault.status().problems if problem.kind == "job"]
 
 
 def test_a_morning(vault, telegram, git):
@@ -65,7 +65,7 @@ def test_a_morning(vault, telegram, git):
 
 def test_a_dry_run_shows_the_table_and_changes_nothing(vault, telegram):
     def files():
-        return {it: it.read_bytes() for it in vault.root.rglob("*") if it.is_file()}
+        return {file: file.read_bytes() for file in vault.root.rglob("*") if file.is_file()}
 
     before = files()
     assert TABLE in run(vault, "--dry-run")
@@ -161,7 +161,7 @@ def test_headlines_outlive_a_failure_to_send(vault, yahoo, telegram, at, later):
     run(vault)
     assert "".join(telegram.texts).count(BEATS) == 1
     notes = (vault.root / NOTE).parent.iterdir()
-    assert "".join(it.read_text() for it in notes).count(BEATS) == 1
+    assert "".join(file.read_text() for file in notes).count(BEATS) == 1
 
 
 def test_only_the_missing_part_is_sent_again(vault, yahoo, telegram):
@@ -188,7 +188,7 @@ def test_a_note_that_cannot_be_written_stops_no_message(vault, telegram):
 
 def test_without_telegram_there_is_the_note(vault, yahoo, telegram):
     config_file().write_text(yahoo.settings())
-    assert [it.action for it in vault.run("finance").changes] == ["write"]
+    assert [change.action for change in vault.run("finance").changes] == ["write"]
     telegram.configure(yahoo.settings())
     assert vault.run("finance").changes == []
 
@@ -213,10 +213,12 @@ def test_feed_text_stays_text(vault, yahoo, telegram):
     yahoo.publish("ACME", title, canonicalUrl=url, provider={"displayName": "#private <hr>"})
     run(vault)
     assert title in telegram.texts[0] and key not in telegram.texts[0] + note(vault)
-    assert not any(it in note(vault) for it in ("${", "<", "%%", "[[", "![", "::"))
+    assert not any(text in note(vault) for text in ("${", "<", "%%", "[[", "![", "::"))
     entries = parse_note(NOTE, note(vault)).entries
-    assert not any(it.tags or it.attributes or it.task or it.private for it in entries)
-    assert sum(it.kind == "heading" for it in entries) == 4
+    assert not any(
+        entry.tags or entry.attributes or entry.task or entry.private for entry in entries
+    )
+    assert sum(entry.kind == "heading" for entry in entries) == 4
     assert mistune.html(note(vault)).count("<a ") == 4
 
 

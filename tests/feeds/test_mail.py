@@ -27,7 +27,7 @@ def test_the_newest_are_listed_and_nothing_is_marked(mailbox, fetch):
     mailbox.add("old@example.org", "Deleted", r"(\Deleted)")
     found = fetch(mailbox.settings + "  newest: 3\n")
     assert found.count == 12
-    assert [(it.sender, it.subject) for it in found.newest] == [
+    assert [(mail.sender, mail.subject) for mail in found.newest] == [
         ("Maya Chen", f"Mail {n}") for n in (11, 10, 9)
     ]
     assert fetch(mailbox.settings + "  newest: 0\n") == UnreadMail(12, ())

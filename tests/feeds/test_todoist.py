@@ -41,8 +41,8 @@ def test_what_is_due_comes_by_priority(todoist, fetch):
 def test_every_page_of_tasks_and_projects_is_read(todoist, fetch):
     ids = {todoist.add(f"Task {n}", "2031-03-20", f"Work/Client {n % 210}") for n in range(401)}
     found = fetch()
-    assert sorted(it.id for it in found) == sorted(ids)
-    assert {it.category for it in found} == {"work"}
+    assert sorted(todo.id for todo in found) == sorted(ids)
+    assert {todo.category for todo in found} == {"work"}
     assert len(todoist.requests) == 2 + 3
 
 
@@ -63,7 +63,7 @@ def test_the_nearest_mapped_project_decides(todoist, fetch):
         "feeds:\n  projects:\n    work: [acme, Office/Admin]\n    personal: Lunches\n"
         f"    side: [Etsy, {todoist.project('Renamed')}]\n"
     )
-    assert {it.text: it.category for it in fetch(vault=vault)} == wanted
+    assert {todo.text: todo.category for todo in fetch(vault=vault)} == wanted
 
 
 def test_dues_are_in_the_vaults_zone(todoist, fetch):
@@ -73,7 +73,7 @@ def test_dues_are_in_the_vaults_zone(todoist, fetch):
     todoist.add("Deadline", "2031-04-01", deadline={"date": "2031-03-19"})
     todoist.add("Recurs", "2031-04-01", recurring=True, deadline={"date": "2031-03-19"})
     todoist.add("Only a deadline", deadline={"date": "2031-03-20"})
-    assert {it.text: (it.due.day, it.at) for it in fetch()} == {
+    assert {todo.text: (todo.due.day, todo.at) for todo in fetch()} == {
         "UTC, yesterday there": (20, time(9)),
         "Floating": (20, time(23, 30)),
         "Deadline": (19, None),
@@ -91,7 +91,7 @@ def test_a_secret_in_a_task_is_masked(todoist, fetch):
 def test_passing_failures_are_waited_out(todoist, fetch):
     todoist.add("Call", "2031-03-20")
     todoist.fail(429, 200, 503)
-    assert [it.text for it in fetch()] == ["Call"]
+    assert [todo.text for todo in fetch()] == ["Call"]
 
 
 @pytest.mark.parametrize("pause", ["3600", "Fri, 01 Jan 2100 00:00:00 GMT"])

@@ -43,7 +43,7 @@ def test_zero_is_a_place_and_half_a_place_is_not(weather, feeds_of):
         b"{",
         {},
         daily("2031-03-19"),
-        *(daily(low=it) for it in (None, "1", float("nan"))),
+        *(daily(low=low) for low in (None, "1", float("nan"))),
     ],
 )
 def test_broken_data_is_an_error(weather, feeds_of, body):

@@ -26,13 +26,13 @@ def test_a_weekday(
         """Jobs that are given together start together, as after downtime."""
         command = [sys.executable, "-m", "vaultsync", "-C", vault.root, "run", "--if-due", "--json"]
         started = [subprocess.Popen([*command, job], stdout=subprocess.PIPE) for job in jobs]
-        printed = [it.communicate(timeout=300)[0] for it in started]
-        assert [it.returncode for it in started] == [code] * len(jobs)
-        return code or all(json.loads(it)["ran"] for it in printed)
+        printed = [process.communicate(timeout=300)[0] for process in started]
+        assert [process.returncode for process in started] == [code] * len(jobs)
+        return code or all(json.loads(output)["ran"] for output in printed)
 
     def tick(words):
         lines = (vault.root / NOTE).read_text().splitlines(keepends=True)
-        ticked = (it.replace("[ ]", "[x]") if words in it else it for it in lines)
+        ticked = (line.replace("[ ]", "[x]") if words in line else line for line in lines)
         (vault.root / NOTE).write_text("".join(ticked))
 
     at("00:00")
@@ -60,8 +60,8 @@ def test_a_weekday(
     weather.down = True
     timer("collect", code=1)
     note = (vault.root / NOTE).read_text()
-    assert all(it in note for it in ("3 days overdue", "Buy compost", "09:30", "zebra", "T-01"))
-    assert not any(it in note for it in ("Someday", "Sleep", "${"))
+    assert all(text in note for text in ("3 days overdue", "Buy compost", "09:30", "zebra", "T-01"))
+    assert not any(text in note for text in ("Someday", "Sleep", "${"))
     assert not vault.status().ok
 
     at("07:00")
@@ -73,7 +73,9 @@ def test_a_weekday(
     weather.down = False
     assert timer("collect", "mirror")
     [briefing] = telegram.texts
-    assert all(it in briefing for it in ("<Q1> report & slides", "1 overdue", "Standup", "Maya"))
+    assert all(
+        text in briefing for text in ("<Q1> report & slides", "1 overdue", "Standup", "Maya")
+    )
     assert "Weather could not be read" in briefing and "[ ]" not in briefing
     assert briefing.index("Work") < briefing.index("<Q1>") < briefing.index("Personal")
 
@@ -100,10 +102,10 @@ def test_a_weekday(
     assert "The report is out" in wins
 
     assert (vault.due_jobs(), vault.status().problems) == ([], [])
-    assert {it.name for it in vault.status().jobs if it.result != "ok"} == {"note"}
+    assert {job.name for job in vault.status().jobs if job.result != "ok"} == {"note"}
     assert not any(rb"\Seen" in flags for flags in mailbox.flags())
     for word in ("zebra", "Standup", "compost"):
         assert word in vault.search(word)[0].text
-        assert not any(word in it.text for it in vault.search(word, audience="shared"))
+        assert not any(word in hit.text for hit in vault.search(word, audience="shared"))
     history = git(vault.root, "log", "-p") + config_file().read_text()
-    assert not any(it in history for it in (todoist.secret, calendar.secret, telegram.token))
+    assert not any(text in history for text in (todoist.secret, calendar.secret, telegram.token))

@@ -17,13 +17,13 @@ def fetched(yahoo):
 
 
 def titles(row):
-    return [it.title for it in row.headlines]
+    return [headline.title for headline in row.headlines]
 
 
 def test_the_change_is_against_the_day_before(fetched):
     (row,) = fetched("ACME")
     assert (row.quote, row.quote.percent) == (Quote(102, 100, "USD", TODAY), 2)
-    assert [(it.title, it.url, it.source) for it in row.headlines] == [
+    assert [(headline.title, headline.url, headline.source) for headline in row.headlines] == [
         ("Acme beats estimates", "https://news.example/ACME-0.html", "Wire")
     ]
 
@@ -64,12 +64,15 @@ def test_symbols_with_signs(yahoo, fetched, symbol):
         (b'{"chart": {"resu', NO_DATA),
         (b"[]", NO_DATA),
         (b"<html>Will be right back...</html>", NO_DATA),
-        (lambda it: it.send(200, b"{", {"Content-Length": 99}), "broke off, or sent too much"),
-        (lambda it: it.send(200, b" " * 6_000_000), "broke off, or sent too much"),
-        (lambda it: it.send(302, b"", {"Location": "/consent"}), "answered 302"),
-        (lambda it: it.server.hang(it), "did not answer within 1 seconds"),
+        (
+            lambda request: request.send(200, b"{", {"Content-Length": 99}),
+            "broke off, or sent too much",
+        ),
+        (lambda request: request.send(200, b" " * 6_000_000), "broke off, or sent too much"),
+        (lambda request: request.send(302, b"", {"Location": "/consent"}), "answered 302"),
+        (lambda request: request.server.hang(request), "did not answer within 1 seconds"),
     ],
-    ids=lambda it: it if isinstance(it, str) else "",
+    ids=lambda value: value if isinstance(value, str) else "",
 )
 def test_a_fault_is_named_and_costs_only_its_part(yahoo, fetched, part, fault, cause):
     yahoo.list("BOLT", [1, 2], "Bolt opens a shop")
@@ -123,7 +126,7 @@ def test_odd_and_old_articles(yahoo, fetched):
     yahoo.publish("ACME", "Half \ud83d", publishTime="soon", canonicalUrl="javascript:alert(1)")
     yahoo.news["ACME"] += [{"__typename": "AssetError"}, None]
     (row,) = fetched("ACME")
-    assert [(it.title[:4], it.url) for it in row.headlines] == [
+    assert [(headline.title[:4], headline.url) for headline in row.headlines] == [
         ("Half", ""),
         ("Q&A", ""),
         ("Acme", "https://news.example/ACME-0.html"),

@@ -30,7 +30,7 @@ def vault(lasting_vault_of):
 
 
 def files(folder):
-    return {it: it.read_bytes() for it in folder.rglob("*") if it.is_file()}
+    return {file: file.read_bytes() for file in folder.rglob("*") if file.is_file()}
 
 
 def commands(file, event):
@@ -42,7 +42,7 @@ def test_it_installs_once_and_uninstalls_whole(vault, home, cli):
     shown = cli(vault, "install", "claude", "--dry-run").output
     assert "Would create" in shown and "hook claude" in shown and files(home) == {}
     cli(vault, "install", "claude")
-    assert [len(commands(home / ".claude/settings.json", it)) for it in EVENTS] == [1] * 5
+    assert [len(commands(home / ".claude/settings.json", event)) for event in EVENTS] == [1] * 5
     assert (
         "mcp" in json.loads((home / ".claude.json").read_text())["mcpServers"]["vaultsync"]["args"]
     )

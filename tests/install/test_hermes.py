@@ -59,7 +59,7 @@ def config(tmp_path, monkeypatch):
 
 
 def files(folder):
-    return {it: it.read_bytes() for it in folder.rglob("*") if it.is_file()}
+    return {file: file.read_bytes() for file in folder.rglob("*") if file.is_file()}
 
 
 def folders(config):
@@ -178,7 +178,9 @@ def test_the_active_profile_is_the_default_home(vault, config, save):
 
 def test_private_skills_are_offered_only_on_request(vault_of, config):
     skills = {"kiln": "Cone six.", "tax": "---\nprivate: true\n---\nx", "gift": "- Hat #private"}
-    vault = vault_of({f"Skills/{name}/SKILL.md": it for name, it in skills.items()}, "model: none")
+    vault = vault_of(
+        {f"Skills/{name}/SKILL.md": text for name, text in skills.items()}, "model: none"
+    )
     assert "not offered: gift, tax" in vault.install_hermes().advice[0]
     assert folders(config) == [str(vault.root / "Skills/kiln")]
     vault.install_hermes(private_skills=True)

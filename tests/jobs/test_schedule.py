@@ -19,7 +19,7 @@ BERLIN = "model: none\ntimezone: Europe/Berlin\n"
 )
 def test_days_are_read_as_people_write_them(written):
     when = read_recurrence(written)
-    assert (when.days, [f"{it:%H:%M}" for it in when.times]) == ({0, 1, 2, 3, 4}, ["06:50"])
+    assert (when.days, [f"{moment:%H:%M}" for moment in when.times]) == ({0, 1, 2, 3, 4}, ["06:50"])
     assert read_recurrence("Fri-Mon 07:00").days == {4, 5, 6, 0}
 
 
@@ -70,7 +70,7 @@ def test_status_shows_the_last_run_its_result_and_the_next(vault_of, at, cli, cl
     vault = vault_of({}, BERLIN + "schedule: {digest: off}")
     at("2031-03-28T08:00")
     vault.run("tidy")
-    jobs = {it.pop("name"): it for it in cli_json(vault, "status")["jobs"]}
+    jobs = {job.pop("name"): job for job in cli_json(vault, "status")["jobs"]}
     assert jobs["tidy"] == {
         "last_run": "2031-03-28T08:00:00+01:00",
         "result": "ok",
@@ -107,7 +107,7 @@ def test_a_job_that_is_killed_shows_as_failed(vault_of, at, telegram):
     telegram.answers.append(lambda _: (has_arrived.set(), telegram.over.wait(120)))
 
     def result():
-        return next(it.result for it in vault.status().jobs if it.name == "briefing")
+        return next(job.result for job in vault.status().jobs if job.name == "briefing")
 
     command = [sys.executable, "-m", "vaultsync", "-C", vault.root, "run", "briefing"]
     with subprocess.Popen(command) as job:
@@ -126,7 +126,7 @@ def test_one_chat_never_gets_both_morning_messages(vault_of, at, telegram, jobs)
     vault.tasks.add("Pay the water bill", due="today")
     for job in jobs:
         vault.run(job)
-    [briefing] = [it.what for it in vault.run("briefing", dry_run=True).changes][-1:]
+    [briefing] = [change.what for change in vault.run("briefing", dry_run=True).changes][-1:]
     assert telegram.texts == [briefing]
     at("2031-03-22T08:00")
     for job in jobs:

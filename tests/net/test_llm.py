@@ -207,19 +207,25 @@ def test_junk_is_a_model_error(llm_server, body):
 @pytest.mark.parametrize(
     ("queue", "cause"),
     [
-        (lambda it: it.say("  "), "gave no text"),
-        (lambda it: it.say("<think>Hm"), "gave no text"),
-        (lambda it: it.say("She does", finish_reason="length"), "was cut off"),
-        (lambda it: it.respond(400, WORDS.encode()), "answered 400. Check llm.url and llm.model"),
-        (lambda it: it.respond(413), "Send less"),
-        (lambda it: it.respond(429), "answered 429. Try again later"),
-        (lambda it: it.respond(500, TOKEN.encode(), {"X-Echo": TOKEN}), "answered 500"),
-        (lambda it: it.respond(302, headers={"Location": f"/?key={TOKEN}"}), "answered 302"),
-        (lambda it: it.raw(f"HTTP/1.1 401 {TOKEN}\r\n\r\n".encode()), "answered 401"),
-        (lambda it: it.raw(f"{TOKEN} {WORDS}\r\n\r\n".encode()), "does not speak HTTP"),
-        (lambda it: it.raw(OK + b"Content-Length: 90\r\n\r\n{"), "broke off"),
-        (lambda it: it.raw(b""), "broke off"),
-        (lambda it: it.stop(), "cannot be reached"),
+        (lambda server: server.say("  "), "gave no text"),
+        (lambda server: server.say("<think>Hm"), "gave no text"),
+        (lambda server: server.say("She does", finish_reason="length"), "was cut off"),
+        (
+            lambda server: server.respond(400, WORDS.encode()),
+            "answered 400. Check llm.url and llm.model",
+        ),
+        (lambda server: server.respond(413), "Send less"),
+        (lambda server: server.respond(429), "answered 429. Try again later"),
+        (lambda server: server.respond(500, TOKEN.encode(), {"X-Echo": TOKEN}), "answered 500"),
+        (
+            lambda server: server.respond(302, headers={"Location": f"/?key={TOKEN}"}),
+            "answered 302",
+        ),
+        (lambda server: server.raw(f"HTTP/1.1 401 {TOKEN}\r\n\r\n".encode()), "answered 401"),
+        (lambda server: server.raw(f"{TOKEN} {WORDS}\r\n\r\n".encode()), "does not speak HTTP"),
+        (lambda server: server.raw(OK + b"Content-Length: 90\r\n\r\n{"), "broke off"),
+        (lambda server: server.raw(b""), "broke off"),
+        (lambda server: server.stop(), "cannot be reached"),
     ],
 )
 def test_a_failure_names_its_cause_and_quotes_nothing(

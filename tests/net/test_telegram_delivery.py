@@ -42,6 +42,14 @@ def test_a_rerun_sends_only_the_missing_parts_of_the_first_message(telegram, sen
     assert not any("ccc" in file.read_text() for file in tmp_path.glob("telegram/*"))
 
 
+def test_a_part_whose_answer_is_lost_is_sent_again(telegram, send):
+    telegram.answers.append(lambda request: request.connection.close())
+    with pytest.raises(VaultError, match="did not confirm"):
+        send()
+    send()
+    assert telegram.calls.count("sendMessage") == 2
+
+
 def test_two_runs_at_once_send_it_once(telegram, send):
     with ThreadPoolExecutor(4) as pool:
         list(pool.map(lambda _: send(), range(4)))
@@ -68,16 +76,28 @@ def test_it_works_inside_an_event_loop(telegram, send):
 @pytest.mark.parametrize(
     ("answer", "said"),
     [
-        (lambda it: it.send(502, f"<h1>No upstream for {it.path}</h1>".encode()), "answered 502"),
-        (lambda it: it.send(200, f"<h1>Sign in to see {it.path}</h1>".encode()), "answered 200"),
-        (lambda it: it.send(200, f'{{"cut off at {it.path}'.encode()), "did not confirm"),
-        (lambda it: it.send(200, b'{"ok": false}'), "did not confirm"),
-        (lambda it: it.send(200, b'{"ok": true, "result": true}'), "did not confirm"),
-        (lambda it: it.refuse(500, f"Failed on {it.path}"), "did not confirm"),
-        (lambda it: it.refuse(401, "Unauthorized"), "Check TELEGRAM_BOT_TOKEN"),
-        (lambda it: it.refuse(403, "Forbidden: bot was blocked by the user"), "was blocked"),
-        (lambda it: it.refuse(400, "Upgraded", migrate_to_chat_id=-1009), "is now -1009"),
-        (lambda it: it.connection.close(), "did not confirm"),
+        (
+            lambda request: request.send(502, f"<h1>No upstream for {request.path}</h1>".encode()),
+            "answered 502",
+        ),
+        (
+            lambda request: request.send(200, f"<h1>Sign in to see {request.path}</h1>".encode()),
+            "answered 200",
+        ),
+        (
+            lambda request: request.send(200, f'{{"cut off at {request.path}'.encode()),
+            "did not confirm",
+        ),
+        (lambda request: request.send(200, b'{"ok": false}'), "did not confirm"),
+        (lambda request: request.send(200, b'{"ok": true, "result": true}'), "did not confirm"),
+        (lambda request: request.refuse(500, f"Failed on {request.path}"), "did not confirm"),
+        (lambda request: request.refuse(401, "Unauthorized"), "Check TELEGRAM_BOT_TOKEN"),
+        (
+            lambda request: request.refuse(403, "Forbidden: bot was blocked by the user"),
+            "was blocked",
+        ),
+        (lambda request: request.refuse(400, "Upgraded", migrate_to_chat_id=-1009), "is now -1009"),
+        (lambda request: request.connection.close(), "did not confirm"),
     ],
 )
 def test_a_failure_is_explained_and_never_shows_the_token(telegram, send, caplog, answer, said):
@@ -86,8 +106,8 @@ def test_a_failure_is_explained_and_never_shows_the_token(telegram, send, caplog
     with pytest.raises(VaultError, match=said) as raised:
         send()
     assert "sendMessage" in caplog.text
-    told = caplog.text + "".join(traceback.format_exception(raised.value))
-    assert telegram.token.partition(":")[2] not in told
+    shown = caplog.text + "".join(traceback.format_exception(raised.value))
+    assert telegram.token.partition(":")[2] not in shown
     send()
     assert len(telegram.sent) == 1
 

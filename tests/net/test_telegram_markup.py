@@ -13,7 +13,7 @@ def shown(message):
 
 def test_a_long_message_is_split_between_lines_and_nothing_is_dropped():
     lines = ["Check valve_7 <left> & tank (B)."] * 300
-    parts = [it.text for it in shown([*map(line, lines), line("🌧" * 2500), bold("End")])]
+    parts = [part.text for part in shown([*map(line, lines), line("🌧" * 2500), bold("End")])]
     assert "\n".join(parts[:3]).split("\n") == lines
     assert parts[3:] == ["🌧" * 2048, "🌧" * 452 + "\nEnd"]
 
@@ -43,14 +43,14 @@ def test_a_long_table_is_one_block_in_each_part():
 def test_no_link_is_lost_past_the_hundredth():
     links = [link("a", f"https://example.org/{number}") for number in range(250)]
     for message in (links, [line(*links)]):
-        assert [len(it.links) for it in shown(message)] == [100, 100, 50]
+        assert [len(part.links) for part in shown(message)] == [100, 100, 50]
 
 
 def test_a_long_line_breaks_after_a_word_and_never_inside_a_sign():
-    assert all(it.text.endswith("seventeen ") for it in shown([line("seventeen " * 900)]))
+    assert all(part.text.endswith("seventeen ") for part in shown([line("seventeen " * 900)]))
     for sign in ("👩‍👩‍👧", "e\u0301", "👍🏽"):
         parts = shown([line("x" + sign * 3000)])
-        assert "".join(it.text.replace(sign, "") for it in parts) == "x"
+        assert "".join(part.text.replace(sign, "") for part in parts) == "x"
 
 
 def test_a_blank_message_has_no_parts_and_broken_text_can_be_sent():
@@ -69,5 +69,5 @@ spans = st.one_of(
 
 @given(st.lists(st.lists(spans, max_size=4).map(lambda parts: line(*parts)), max_size=8))
 def test_any_message_arrives_whole_in_parts_that_telegram_takes(message):
-    given = "".join(span.text for it in message for span in it.spans)
-    assert "".join("".join(it.text for it in shown(message)).split()) == "".join(given.split())
+    given = "".join(span.text for row in message for span in row.spans)
+    assert "".join("".join(part.text for part in shown(message)).split()) == "".join(given.split())

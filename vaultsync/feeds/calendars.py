@@ -4,12 +4,11 @@ import datetime
 import re
 from functools import partial
 from pathlib import Path
-from typing import cast
 from urllib.parse import urljoin
 
 from vaultsync.errors import VaultError, os_errors_explained
 from vaultsync.feeds.feed_client import FeedClient
-from vaultsync.feeds.feed_items import Category, Event, Fetch
+from vaultsync.feeds.feed_items import Event, Fetch
 from vaultsync.settings.config import Settings
 from vaultsync.settings.credentials import credential
 from vaultsync.settings.device import Device
@@ -28,7 +27,7 @@ def fetchers(settings: Settings, device: Device) -> dict[str, Fetch]:
 def _fetch(
     name: str, calendar: Calendar, ignored: tuple[str, ...], now: datetime.datetime
 ) -> list[Event]:
-    from vaultsync.feeds.ical import CalendarOptions, NoCalendarError, events_on
+    from vaultsync.feeds.ical import NoCalendarError, events_on
 
     if sum(map(bool, (calendar.credential, calendar.url, calendar.file))) != 1:
         raise VaultError(
@@ -41,10 +40,9 @@ def _fetch(
         with os_errors_explained():
             data = Path(calendar.file).read_bytes()
     else:
-        data = _download(client, calendar.url or _secret_address(client, calendar.credential))
-    options = CalendarOptions(name, cast(Category, calendar.category), calendar.me, ignored)
+        data = _download(client, calendar.url)
     try:
-        return events_on(now, data, options)
+        return events_on(now, data, name, calendar, ignored)
     except NoCalendarError as error:
         raise VaultError(
             f"{client.name} {error}. Check that {setting} leads to a whole .ics file; in Google "
@@ -52,15 +50,12 @@ def _fetch(
         ) from None
 
 
-def _secret_address(client: FeedClient, name: str) -> str:
-    try:
-        return calendar_address(credential(name))
-    except ValueError as expected:
-        raise VaultError(f"{client.name} has no address. Set {name} to {expected}.") from None
-
-
 def _download(client: FeedClient, url: str) -> bytes:
-    url = _over_https(url)
+    """With no `url`, the client's setting names the credential that holds it."""
+    try:
+        url = _over_https(url or calendar_address(credential(client.setting)))
+    except ValueError as form:
+        raise VaultError(f"{client.name} has no address. Set {client.setting} to {form}.") from None
     for _ in range(_MOST_REDIRECTS + 1):
         reply = client.request(url)
         if reply.status == 200:

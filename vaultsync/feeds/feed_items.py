@@ -6,14 +6,18 @@ Each text in it is one line with its secrets masked. It is not yet escaped for M
 import datetime
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, is_dataclass
+from functools import partial
 from types import UnionType
 from typing import Any, Literal, get_args, get_origin, get_type_hints
 
+from vaultsync.language.wording import shorten
 from vaultsync.notes.encoding import one_line
 from vaultsync.privacy.secrets import mask
 
 Category = Literal["work", "personal", "side"]
 _LONGEST_KEPT = 500
+truncate = partial(shorten, size=300)
+"""Cuts a text to the length that the daily note and the briefing show."""
 
 
 @dataclass(frozen=True)
@@ -47,7 +51,7 @@ class Event:
 
 
 class Summary:
-    """The data of a feed that gives neither tasks nor events. It words itself."""
+    """The data of a feed that gives neither tasks nor events. It formats its own lines."""
 
     def note_lines(self, day: datetime.date) -> Iterator[tuple[object, str]]:
         """Yields the lines for the daily note as Markdown, each after an id that lasts the day."""
@@ -66,15 +70,7 @@ Fetch = Callable[[datetime.datetime], FeedData]
 def clean_line(text: str) -> str:
     """Returns text from a feed as one line of bounded length with no secret in it."""
     # Masking comes before the final cut, since half a token is no longer recognised as a secret.
-    return truncate(mask(one_line(text[: 20 * _LONGEST_KEPT])), _LONGEST_KEPT)
-
-
-def truncate(text: str, size: int = 300) -> str:
-    return text if len(text) <= size else f"{text[: size - 1]}…"
-
-
-def count_of(number: int, noun: str) -> str:
-    return f"{number:,} {noun}{'s' * (number != 1)}"
+    return shorten(mask(one_line(text[: 20 * _LONGEST_KEPT])), _LONGEST_KEPT)
 
 
 def from_json(kind: Any, stored: Any) -> Any:

@@ -6,16 +6,16 @@ import warnings
 from collections import defaultdict
 from collections.abc import Iterator
 from contextlib import suppress
-from dataclasses import dataclass
 from datetime import UTC, date, datetime, time, timedelta, tzinfo
 from fnmatch import fnmatchcase
-from typing import Any
+from typing import Any, cast
 
 import icalendar
 import recurring_ical_events
 
 from vaultsync.feeds.feed_items import Category, Event, clean_line
 from vaultsync.notes.encoding import NotTextError, decode
+from vaultsync.settings.feed_settings import Calendar
 
 _TIMING = ("DTSTART", "DTEND", "DURATION", "RRULE", "RDATE", "EXDATE", "RECURRENCE-ID")
 _DAY = timedelta(days=1)
@@ -32,30 +32,41 @@ class _BadSeriesError(Exception):
     """The times of an event, or of a recurring one, cannot be worked out."""
 
 
-@dataclass(frozen=True)
-class CalendarOptions:
-    """`me` are the owner's mail addresses, and `ignored` are patterns of titles."""
+def events_on(
+    now: datetime, data: bytes, name: str, settings: Calendar, ignored: tuple[str, ...]
+) -> list[Event]:
+    """`ignored` are patterns of titles. All-day events come first. An unreadable series becomes
+    one, and its title says so."""
+    day, category = now.date(), cast(Category, settings.category)
 
-    name: str
-    category: Category
-    me: tuple[str, ...]
-    ignored: tuple[str, ...]
+    def events_of(calendar: Any, uid: str, series: list[_Entry], me: set[str]) -> Iterator[Event]:
+        wanted = [entry for entry in series if _is_wanted(entry, ignored, me)]
+        if not any(_may_touch(entry, day) for entry in wanted):
+            return
+        try:
+            instances = _instances(calendar, series, day)
+            spans = [(entry, _start_and_end(entry, day, now.tzinfo)) for entry in instances]
+        except _BadSeriesError as error:
+            title = f"Could not be read, and may be today: {_title(wanted[0])} ({error})"
+            yield Event(_id(name, uid), title, category, None, None)
+            return
+        repeats = any(
+            key in entry for entry in series for key in ("RRULE", "RDATE", "RECURRENCE-ID")
+        )
+        for entry, span in spans:
+            if span and _is_wanted(entry, ignored, me):
+                # An event keeps its id when it is moved.
+                key = _id(name, uid, _instant(entry["RECURRENCE-ID"].dt) if repeats else "")
+                place = clean_line(_text(entry, "LOCATION"))
+                yield Event(key, _title(entry), category, *span, place, _people(entry, me))
 
-
-def events_on(now: datetime, data: bytes, options: CalendarOptions) -> list[Event]:
-    """All-day events come first. An unreadable series becomes one, and its title says so."""
     events: dict[str, Event] = {}
     for calendar in _parse(data):
         # Google names a person's main calendar by their address.
-        me = {
-            address.lower()
-            for address in (*options.me, _text(calendar, "X-WR-CALNAME"))
-            if "@" in address
-        }
+        addresses = (*settings.me, _text(calendar, "X-WR-CALNAME"))
+        me = {address.lower() for address in addresses if "@" in address}
         for uid, series in _series_by_uid(calendar).items():
-            events |= {
-                event.id: event for event in _events(now, calendar, uid, series, options, me)
-            }
+            events |= {event.id: event for event in events_of(calendar, uid, series, me)}
     return sorted(
         events.values(),
         key=lambda event: (event.start.timestamp() if event.start else -1e18, event.title),
@@ -113,47 +124,11 @@ def _title_and_start(entry: _Entry) -> str:
     )
 
 
-def _events(
-    now: datetime,
-    calendar: Any,
-    uid: str,
-    series: list[_Entry],
-    options: CalendarOptions,
-    me: set[str],
-) -> Iterator[Event]:
-    day, zone = now.date(), now.tzinfo
-    wanted = [entry for entry in series if _is_wanted(entry, options, me)]
-    if not any(_may_touch(entry, day) for entry in wanted):
-        return
-    try:
-        spans = [
-            (entry, _start_and_end(entry, day, zone)) for entry in _instances(calendar, series, day)
-        ]
-    except _BadSeriesError as error:
-        title = f"Could not be read, and may be today: {_title(wanted[0])} ({error})"
-        yield Event(_id(options.name, uid), title, options.category, None, None)
-        return
-    is_single = not any(
-        name in entry for entry in series for name in ("RRULE", "RDATE", "RECURRENCE-ID")
-    )
-    for entry, span in spans:
-        if span and _is_wanted(entry, options, me):
-            # An event keeps its id when it is moved.
-            instance = "" if is_single else _instant(entry["RECURRENCE-ID"].dt)
-            yield Event(
-                _id(options.name, uid, instance),
-                _title(entry),
-                options.category,
-                *span,
-                place=clean_line(_text(entry, "LOCATION")),
-                people=_people(entry, me),
-            )
-
-
 def _may_touch(entry: _Entry, day: date) -> bool:
     """Tells whether it may fall on that day, so that what broke years ago is not reported."""
     starts, ends = _dates(entry, "DTSTART"), _dates(entry, "DTEND")
-    if not starts or "RDATE" in entry or _has_range(entry):
+    has_range = any("RANGE" in value.params for value in _values(entry, "RECURRENCE-ID"))
+    if not starts or "RDATE" in entry or has_range:
         return True
     if (min(starts + ends) - day).days > 2:
         return False
@@ -168,12 +143,8 @@ def _may_touch(entry: _Entry, day: date) -> bool:
     return (day - max(starts + lasts)).days <= length + 3
 
 
-def _has_range(entry: _Entry) -> bool:
-    return any("RANGE" in value.params for value in _values(entry, "RECURRENCE-ID"))
-
-
 def _instances(calendar: Any, series: list[_Entry], day: date) -> list[_Entry]:
-    """Each series is expanded one_series, since the library skips a bad one silently."""
+    """Each series is expanded alone, since the library skips a bad one silently."""
     for entry in series:
         _check_timing(entry)
     one_series = calendar.copy()
@@ -238,11 +209,11 @@ def _local(moment: datetime, zone: tzinfo | None) -> datetime:
     return moment.replace(tzinfo=moment.tzinfo or zone).astimezone(UTC).astimezone(zone)
 
 
-def _is_wanted(entry: _Entry, options: CalendarOptions, me: set[str]) -> bool:
+def _is_wanted(entry: _Entry, ignored: tuple[str, ...], me: set[str]) -> bool:
     title = _text(entry, "SUMMARY").casefold()
     # Sleep trackers start their titles with an emoji.
     titles = (title, re.sub(r"^\W+", "", title))
-    patterns = [re.sub(r"[?[]", r"[\g<0>]", pattern.casefold()) for pattern in options.ignored]
+    patterns = [re.sub(r"[?[]", r"[\g<0>]", pattern.casefold()) for pattern in ignored]
     return not (
         _text(entry, "STATUS").upper() == "CANCELLED"
         or any(

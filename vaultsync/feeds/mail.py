@@ -12,7 +12,8 @@ from typing import TYPE_CHECKING
 
 from vaultsync.errors import VaultError
 from vaultsync.feeds.feed_client import pause_after
-from vaultsync.feeds.feed_items import Fetch, Summary, clean_line, count_of, truncate
+from vaultsync.feeds.feed_items import Fetch, Summary, clean_line, truncate
+from vaultsync.language.wording import count_of
 from vaultsync.net.background import run_in_thread
 from vaultsync.notes.inert import escaped_text
 from vaultsync.settings.config import Settings

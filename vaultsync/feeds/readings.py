@@ -10,7 +10,8 @@ from typing import Any, TypeVar
 from vaultsync.disk.state_files import read_state, write_state
 from vaultsync.errors import Problem, VaultError
 from vaultsync.feeds import calendars, mail, todoist, weather
-from vaultsync.feeds.feed_items import Event, FeedData, Fetch, Todo, count_of, from_json
+from vaultsync.feeds.feed_items import Event, FeedData, Fetch, Todo, from_json
+from vaultsync.language.wording import count_of
 from vaultsync.settings.config import Settings
 from vaultsync.settings.device import Device
 
@@ -51,10 +52,8 @@ def is_calendar(name: str) -> bool:
 
 def configured_feeds(settings: Settings, device: Device) -> dict[str, Fetch]:
     """A feed that is half set up is listed too, so that its fetch says what is missing."""
-    fetchers: dict[str, Fetch] = {}
-    for feed in FEEDS.values():
-        fetchers |= feed.fetchers(settings, device)
-    return fetchers
+    groups = (feed.fetchers(settings, device) for feed in FEEDS.values())
+    return {name: fetch for group in groups for name, fetch in group.items()}
 
 
 @dataclass(frozen=True)
@@ -106,6 +105,14 @@ class Readings:
     @property
     def failed(self) -> dict[str, Reading]:
         return {name: reading for name, reading in self.feeds.items() if reading.failure}
+
+    def failures(self, now: datetime.datetime | None = None) -> list[str]:
+        """Describes each failure. Given `now`, it also says how old the feed's last data is."""
+        failures = [
+            " ".join([outage_of(name), *([reading.age(now)] if now else []), reading.failure])
+            for name, reading in self.failed.items()
+        ]
+        return [*failures, f"{UNCLOSED} {self.unclosed}"] if self.unclosed else failures
 
     def of_day(self, day: datetime.date, kind: type[_T]) -> Iterator[tuple[str, _T]]:
         """Yields what was fetched on that day and is of that type, each with its feed's name."""
@@ -159,13 +166,7 @@ def outage_of(name: str) -> str:
 
 
 def problems(state_dir: Path, now: datetime.datetime, is_owner: bool) -> list[Problem]:
-    readings = load_readings(state_dir)
-    failures = [
-        f"{outage_of(name)} {reading.age(now)} {reading.failure}"
-        for name, reading in readings.failed.items()
-    ]
-    if readings.unclosed:
-        failures.append(f"{UNCLOSED} {readings.unclosed}")
+    failures = load_readings(state_dir).failures(now)
     if failures and not is_owner:
         return [Problem("feed", "A feed failed.", "The owner's `status` says why.")]
     return [Problem("feed", failure, "Then run `vaultsync run collect`.") for failure in failures]

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import datetime
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
 from functools import partial
 from typing import TYPE_CHECKING, Any
 from urllib.parse import quote, urlencode
@@ -41,9 +41,8 @@ def _fetch(account: Todoist, categories: ProjectMap, now: datetime.datetime) -> 
     with client.parsing():
         projects = _fetch_all(client, account, "projects")
         for task in _fetch_all(client, account, "tasks").values():
-            if task.get("checked") or task.get("is_deleted"):
-                continue
-            if (due := _due(task, now.tzinfo)) and due[0] <= now.date():
+            is_open = not (task.get("checked") or task.get("is_deleted"))
+            if is_open and (due := _due(task, now.tzinfo)) and due[0] <= now.date():
                 todos.append(_todo(task, due, _ancestry(task["project_id"], projects), categories))
     return sorted(todos, key=lambda todo: (todo.priority, todo.due, todo.at or datetime.time.max))
 
@@ -135,18 +134,15 @@ def _ancestry(project_id: str, projects: Mapping[str, _Record]) -> list[_Record]
 
 
 def _category(ancestry: list[_Record], categories: ProjectMap) -> Category:
+    """Tries each name that the settings may use for the project or a parent, most exact first."""
     order: tuple[Category, ...] = ("work", "side", "personal")
     by_name = {_normalize(name): key for key in order for name in getattr(categories, key)}
-    names = map(_normalize, _names(ancestry))
-    return next((by_name[name] for name in names if name in by_name), "personal")
-
-
-def _names(ancestry: list[_Record]) -> Iterator[str]:
-    """Yields each name that the settings may use for the project or a parent, most exact first."""
     for depth, project in enumerate(ancestry):
-        yield project["id"]
-        for top in range(len(ancestry), depth, -1):
-            yield "/".join(part["name"] for part in reversed(ancestry[depth:top]))
+        path = [part["name"] for part in reversed(ancestry[depth:])]
+        for name in (project["id"], *("/".join(path[top:]) for top in range(len(path)))):
+            if category := by_name.get(_normalize(name)):
+                return category
+    return "personal"
 
 
 def _normalize(name: str) -> str:

@@ -44,8 +44,8 @@ class InstallApi(Api):
     ) -> Setup:
         """Adds the hooks, the MCP server and the skill to Claude Code's settings.
 
-        Those are the user's, or those of one `project` folder. Each host's installer makes the
-        vault's key, and with `keep` turns episodes on.
+        Those are the user's, or those of one `project` folder. It also makes the vault's key if
+        there is none, and with `keep` turns episodes on.
         """
         from vaultsync.install.claude_setup import plan
 

@@ -13,6 +13,7 @@ from vaultsync.install.host_files import (
     InstallPlan,
     JsonFile,
     audience_options,
+    set_mcp_server,
     skill_file,
     vaultsync_command,
 )
@@ -44,9 +45,8 @@ def plan(
     scope = ["--scope=user"] if project is None else []
     # Python exits with 2 if it cannot start, and to Claude Code a 2 means "erase this prompt".
     hook = f"{shlex.join(vaultsync_command(root, 'hook', 'claude', *options, *scope))} || true"
-    program, *arguments = vaultsync_command(root, "mcp", *options)
     _set_hooks(settings, None if uninstall else hook)
-    _set_server(servers, None if uninstall else {"command": program, "args": arguments})
+    _set_server(servers, None if uninstall else vaultsync_command(root, "mcp", *options))
     skill = skill_file(settings.path.parent / "skills", uninstall)
     advice = ["Start Claude Code anew, so that it reads its settings."]
     if not uninstall:
@@ -79,7 +79,7 @@ def _set_hooks(file: JsonFile, command: str | None) -> None:
         if command is None and not hooks.get(event):
             continue
         groups = section(file.path, hooks, event, list)
-        ours = [(group, hook) for group in groups for hook in _hooks_of(group) if _is_ours(hook)]
+        ours = [(group, hook) for group in groups for hook in _our_hooks(group)]
         if command and ours:
             # Its place, and a timeout that was changed by hand, are kept.
             ours.pop(0)[1]["command"] = command
@@ -95,23 +95,21 @@ def _set_hooks(file: JsonFile, command: str | None) -> None:
         del file.values["hooks"]
 
 
-def _hooks_of(group: object) -> list[Any]:
+def _our_hooks(group: object) -> list[dict[str, Any]]:
     hooks = group.get("hooks") if isinstance(group, dict) else None
-    return hooks if isinstance(hooks, list) else []
+    return [
+        hook
+        for hook in (hooks if isinstance(hooks, list) else [])
+        if isinstance(hook, dict) and _OUR_HOOK.search(str(hook.get("command")))
+    ]
 
 
-def _is_ours(hook: object) -> bool:
-    return isinstance(hook, dict) and bool(_OUR_HOOK.search(str(hook.get("command"))))
-
-
-def _set_server(file: JsonFile, server: dict[str, Any] | None) -> None:
-    if server is None and not file.values.get("mcpServers"):
+def _set_server(file: JsonFile, command: list[str] | None) -> None:
+    if command is None and not file.values.get("mcpServers"):
         return
     servers = section(file.path, file.values, "mcpServers")
-    if server:
-        earlier = section(file.path, servers, NAME)
-        # Variables that were added by hand are kept.
-        servers[NAME] = server if "url" in earlier else earlier | server
+    if command:
+        set_mcp_server(section(file.path, servers, NAME), command)
     else:
         servers.pop(NAME, None)
     if not servers:

@@ -32,8 +32,6 @@ from vaultsync.settings.yaml_edits import PreviousValue, add_item, remove_item, 
 from vaultsync.store.files import note_texts, text_or_empty
 
 _RESTART = "Start Hermes anew (for its gateway: `hermes gateway restart`)."
-
-
 _PROVIDER = ("memory", "provider")
 _SKILLS = ("skills", "external_dirs")
 
@@ -119,8 +117,7 @@ def _usual_home() -> Path:
 
 
 def _read_record(record: Path) -> _Record | None:
-    data = read_if_present(record)
-    if data is None:
+    if (data := read_if_present(record)) is None:
         return None
     try:
         stored = json.loads(data)

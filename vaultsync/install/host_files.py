@@ -7,6 +7,7 @@ from contextlib import suppress
 from dataclasses import dataclass, field
 from difflib import unified_diff
 from pathlib import Path
+from typing import Any
 
 from vaultsync.disk.atomic_write import overwrite, remove_if_unchanged, swap_in, temp_file_beside
 from vaultsync.errors import VaultError, os_errors_explained
@@ -103,6 +104,13 @@ class JsonFile(HostFile):
 def vaultsync_command(root: Path, *arguments: str) -> list[str]:
     """-P keeps a file in the host's working folder from being taken for a module."""
     return [sys.executable, "-P", "-m", "vaultsync", "-C", str(root), *arguments]
+
+
+def set_mcp_server(entry: dict[str, Any], command: list[str]) -> None:
+    """Keeps what was added by hand, such as variables, unless the entry was a remote server's."""
+    if "url" in entry:
+        entry.clear()
+    entry.update(command=command[0], args=command[1:])
 
 
 def audience_options(room: str | None, audience: str) -> list[str]:

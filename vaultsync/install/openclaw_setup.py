@@ -17,6 +17,7 @@ from vaultsync.install.host_files import (
     JsonFile,
     audience_options,
     own_file,
+    set_mcp_server,
     skill_file,
     vaultsync_command,
 )
@@ -111,11 +112,8 @@ def _add_vault(config: _Config, root: Path, options: list[str]) -> None:
     variables = {
         name: _escape(os.environ[name]) for name in _FOLDER_VARIABLES if os.environ.get(name)
     }
-    program, *arguments = map(_escape, vaultsync_command(root, "mcp", *options))
-    server = config.at("mcp", "servers", NAME, make=True)
-    if "url" in server:
-        server.clear()
-    server.update(command=program, args=arguments)
+    server = [_escape(part) for part in vaultsync_command(root, "mcp", *options)]
+    set_mcp_server(config.at("mcp", "servers", NAME, make=True), server)
 
     entry = ("plugins", "entries", NAME)
     config.at(*entry, make=True)["enabled"] = True

@@ -1,13 +1,7 @@
 """`Vault.run` and `Vault.due_jobs`. The jobs are imported when one is asked for."""
 
-from __future__ import annotations
-
-from typing import TYPE_CHECKING
-
 from vaultsync.session.call import Api
-
-if TYPE_CHECKING:
-    from vaultsync.session.job_result import JobResult
+from vaultsync.session.job_result import JobResult
 
 
 class JobApi(Api):

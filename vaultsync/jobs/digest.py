@@ -5,6 +5,7 @@ import logging
 from dataclasses import dataclass, replace
 
 from vaultsync.errors import VaultError
+from vaultsync.language.wording import count_of
 from vaultsync.memory.episodes.live_turns import deleted_texts
 from vaultsync.net.llm import ModelError
 from vaultsync.outbox.message_text import this_device
@@ -26,7 +27,6 @@ from vaultsync.rooms.summary import Concern, concern_in, other_room_patterns
 from vaultsync.session.call import Call
 from vaultsync.session.job_result import JobChange
 from vaultsync.session.room_audience import Room, room_key, rooms_of
-from vaultsync.settings.device import Endpoint
 from vaultsync.store.database import database_file, opened
 from vaultsync.work.nodes.node import read_nodes
 from vaultsync.work.synced_notes import SyncedNotes
@@ -36,7 +36,7 @@ from vaultsync.work.views import Views
 _log = logging.getLogger("vaultsync")
 
 
-@dataclass(frozen=True)
+@dataclass
 class _Digest:
     """`log` is what a model may read of the messages."""
 
@@ -46,32 +46,46 @@ class _Digest:
     concern: Concern | None
     log: summary.Log
 
+    @property
+    def size(self) -> str:
+        return count_of(len(self.messages), "message")
+
 
 def digest(call: Call, dry_run: bool) -> list[JobChange]:
     changes = recheck_did_it(call, dry_run)
-    digests = [_extracted(call, room, messages) for room, messages in _active(call, dry_run)]
+    digests = [_digest_of(call, room, messages) for room, messages in _undigested(call, dry_run)]
     if digests and not dry_run and (endpoint := this_device().llm).url:
-        with call.session.released():
-            digests = _modelled(endpoint, digests)
-    changes += [JobChange("digest", it.room.path, _counted(it.messages)) for it in digests]
+        # After one failure the model is not waited for again.
+        try:
+            with call.session.released():
+                for entry in digests:
+                    if entry.log and (words := summary.by_model(endpoint, entry.log)):
+                        entry.line = replace(entry.line, words=words)
+        except ModelError as error:
+            _log.warning("%s The digest quotes the messages instead.", error)
+    changes += [JobChange("digest", entry.room.path, entry.size) for entry in digests]
     changes += _wake_hub(call, digests, dry_run)
-    for it in [] if dry_run else digests:
-        _keep(call, it)
+    for entry in [] if dry_run else digests:
+        _save(call, entry)
     return changes + _regenerate(call, dry_run, is_stale=dry_run and bool(digests))
 
 
-def _active(call: Call, dry_run: bool) -> list[tuple[Room, list[Message]]]:
+def _undigested(call: Call, dry_run: bool) -> list[tuple[Room, list[Message]]]:
     repo, days = call.session.repo, call.settings.rooms.spool_days
     if not database_file(repo).exists():
         return []
     with opened(repo) as database:
-        waiting = [it for it in spool.messages(database, call.now, days) if not it.digested]
+        waiting = [
+            message for message in spool.messages(database, call.now, days) if not message.digested
+        ]
     found = []
     for room in rooms_of(call):
-        own = [it for it in waiting if room_key(it.room) == room.key]
+        own = [message for message in waiting if room_key(message.room) == room.key]
         known = recorded_lines(call, room) if own else {}
         # A run that was killed may have written its line, and not have noted that.
-        done = max((at + 1 for at, it in enumerate(own) if _id_after(it) in known), default=0)
+        done = max(
+            (at + 1 for at, message in enumerate(own) if _id_after(message) in known), default=0
+        )
         if done and not dry_run:
             with opened(repo) as database:
                 spool.note_digested(database, own[:done])
@@ -84,74 +98,59 @@ def _id_after(message: Message) -> str:
     return "g" + hashlib.sha256(f"{message.id} {message.at}".encode()).hexdigest()[:11]
 
 
-def _counted(messages: list[Message]) -> str:
-    return f"{len(messages)} message{'s' * (len(messages) > 1)}"
-
-
-def _extracted(call: Call, room: Room, messages: list[Message]) -> _Digest:
-    markers = {it: markers_in(it.text) for it in messages}
-    deleted = deleted_texts(call, (it.text for it in messages))
-    standing = [it for it in messages if it.text not in deleted]
-    plain = {it: summary.quotable(it) for it in standing if not markers[it]}
-    asked = call.session.note_cache, call.settings, call.audience
-    others = other_room_patterns(room, rooms_of(call), read_nodes(*asked), read_tasks(*asked))
-    concern = None if room.is_hub else concern_in(standing, others)
-    said = [sentence for sentences in plain.values() for sentence in sentences]
-    words = summary.extract(said, concern.sentence if concern else None)
-    private = room.hears_private or any(it.private for it in messages)
-    line = RoomLine.of(_id_after(messages[-1]), DIGEST, words, messages[-1].time(call.now), private)
-    if not words:
-        marked = [m for it in standing if summary.is_fit_to_commit(it.text) for m in markers[it]]
-        told = "; ".join(f"{it.kind}: {it.text}" for it in marked[-2:])
-        line = _quiet(line, news_subjects.cut(told, summary.LONGEST) or f"{_counted(messages)}.")
-    log = [(it.speaker, lines) for it, lines in plain.items() if lines and words]
+def _digest_of(call: Call, room: Room, messages: list[Message]) -> _Digest:
+    markers = {message: markers_in(message.text) for message in messages}
+    deleted = deleted_texts(call, (message.text for message in messages))
+    remaining = [message for message in messages if message.text not in deleted]
+    plain = {message: summary.quotable(message) for message in remaining if not markers[message]}
+    source = call.session.note_cache, call.settings, call.audience
+    others = other_room_patterns(room, rooms_of(call), read_nodes(*source), read_tasks(*source))
+    concern = None if room.is_hub else concern_in(remaining, others)
+    sentences = [sentence for quotable in plain.values() for sentence in quotable]
+    extract = summary.extract(sentences, concern.sentence if concern else None)
+    private = room.hears_private or any(message.private for message in messages)
+    line = RoomLine.of(
+        _id_after(messages[-1]), DIGEST, extract, messages[-1].time(call.now), private
+    )
+    if not extract:
+        marked = [
+            marker
+            for message in remaining
+            if summary.is_fit_to_commit(message.text)
+            for marker in markers[message]
+        ]
+        markers_text = "; ".join(f"{marker.kind}: {marker.text}" for marker in marked[-2:])
+        words = news_subjects.cut(markers_text, summary.LONGEST)
+        line = replace(line, words=words or f"{count_of(len(messages), 'message')}.", news=False)
+    log = [(message.speaker, lines) for message, lines in plain.items() if lines and extract]
     return _Digest(room, messages, line, concern, log)
 
 
-def _quiet(line: RoomLine, words: str) -> RoomLine:
-    return replace(line, words=words, news=False)
-
-
-def _modelled(endpoint: Endpoint, digests: list[_Digest]) -> list[_Digest]:
-    """After one failure the model is not waited for again."""
-    done: list[_Digest] = []
-    try:
-        for it in digests:
-            words = summary.by_model(endpoint, it.log) if it.log else ""
-            done.append(replace(it, line=replace(it.line, words=words)) if words else it)
-    except ModelError as error:
-        _log.warning("%s The digest quotes the messages instead.", error)
-    return done + digests[len(done) :]
-
-
 def _wake_hub(call: Call, digests: list[_Digest], dry_run: bool) -> list[JobChange]:
-    """Once, for all rooms together."""
-    hub = call.settings.rooms.hub
-    heard = [
-        (it, it.concern) for it in digests if it.concern and recipient(call, hub, it.line.private)
-    ]
-    if heard and not dry_run:
-        lines = (
-            f"{it.room.name} {concern.reason}{f': {concern.sentence}' if concern.sentence else '.'}"
-            for it, concern in heard
-        )
-        view = link_on_device(call, activity_path(call.settings), "Room activity")
-        text = "\n".join(
-            [*(news_subjects.cut(news_subjects.unlinked(it), 400) for it in lines), view]
-        )
-        ids, private = [it.line.id for it, _ in heard], any(it.line.private for it, _ in heard)
-        wake_room(call, hub, text, key=" ".join(ids), uid=ids[0], private=private)
-    return [JobChange("wake", it.room.path, f"{hub}, as this {why.reason}") for it, why in heard]
+    """Wakes the hub once, for all rooms together."""
+    hub, changes, lines, texts = call.settings.rooms.hub, [], [], []
+    for entry in digests:
+        if (concern := entry.concern) and recipient(call, hub, entry.line.private):
+            ending = f": {concern.sentence}" if concern.sentence else "."
+            text = news_subjects.unlinked(f"{entry.room.name} {concern.reason}{ending}")
+            texts.append(news_subjects.cut(text, 400))
+            lines.append(entry.line)
+            changes.append(JobChange("wake", entry.room.path, f"{hub}, as this {concern.reason}"))
+    if lines and not dry_run:
+        texts.append(link_on_device(call, activity_path(call.settings), "Room activity"))
+        ids, private = [line.id for line in lines], any(line.private for line in lines)
+        wake_room(call, hub, "\n".join(texts), key=" ".join(ids), uid=ids[0], private=private)
+    return changes
 
 
-def _keep(call: Call, it: _Digest) -> None:
+def _save(call: Call, entry: _Digest) -> None:
     try:
-        write_line(call, it.room, it.line)
+        write_line(call, entry.room, entry.line)
     # A rule may refuse the words, such as a quote from the journal. Any other fault comes again.
     except VaultError:
-        write_line(call, it.room, _quiet(it.line, f"{_counted(it.messages)}."))
+        write_line(call, entry.room, replace(entry.line, words=f"{entry.size}.", news=False))
     with opened(call.session.repo) as database:
-        spool.note_digested(database, it.messages)
+        spool.note_digested(database, entry.messages)
 
 
 def _regenerate(call: Call, dry_run: bool, is_stale: bool) -> list[JobChange]:

@@ -3,14 +3,13 @@
 import logging
 from collections.abc import Iterator
 from functools import partial
-from pathlib import Path
 
 from vaultsync.errors import VaultError, os_errors_explained
-from vaultsync.feeds.feed_items import count_of
 from vaultsync.feeds.finance.market_report import UNKNOWN, Report, Row, as_message, with_section
 from vaultsync.feeds.finance.report_history import ReportHistory, load_history
 from vaultsync.feeds.finance.yahoo import fetch
 from vaultsync.jobs.owner_chat import send_to_owner
+from vaultsync.language.wording import count_of
 from vaultsync.net.telegram_message import as_plain_text
 from vaultsync.session.call import Call
 from vaultsync.session.job_result import JobChange
@@ -24,7 +23,8 @@ def finance(call: Call, dry_run: bool) -> list[JobChange]:
     # `status` loads this module, and should not wait for the word lists to compile.
     from vaultsync.feeds.finance.mood import with_moods
 
-    history, device = load_history(_history_file(call), call.now.date()), load_device()
+    state_dir = call.session.repo.state_dir
+    history, device = load_history(state_dir, call.now.date()), load_device()
     with call.session.released():
         fetched = history.unreported(fetch(call.settings.finance.tickers, device.yahoo, call.now))
         news = list(filter(history.is_news, fetched))
@@ -41,7 +41,7 @@ def finance(call: Call, dry_run: bool) -> list[JobChange]:
     if dry_run:
         return _dry_run_changes(call, history, report)
     # From here on the report outlives any failure, so its headlines can count as reported.
-    history.save(_history_file(call))
+    history.save(state_dir)
     changes, failures = [], []
     for waiting in list(history.unwritten):
         try:
@@ -62,10 +62,6 @@ def missing_tickers(settings: Settings) -> str:
         return ""
     example = "finance: {tickers: [AAPL, SAP.DE]}"
     return f"No ticker is tracked. Add `{example}` to {SETTINGS_FILE}, with your own symbols."
-
-
-def _history_file(call: Call) -> Path:
-    return call.session.repo.state_dir / "finance.json"
 
 
 def _note_path(call: Call, report: Report) -> str:
@@ -91,7 +87,7 @@ def _write(call: Call, history: ReportHistory, report: Report) -> JobChange:
     if saved.held:
         _log.warning("Saved, but not committed yet: %s", saved.held)
     history.unwritten.remove(report)
-    history.save(_history_file(call))
+    history.save(call.session.repo.state_dir)
     return JobChange("write", path, _summary(report))
 
 
@@ -100,7 +96,7 @@ def _send(call: Call, history: ReportHistory) -> Iterator[JobChange]:
         message = as_message(report, call.settings.finance.headlines)
         has_chat = send_to_owner(call, f"finance:{report.day}:{report.fingerprint}", message)
         history.unsent.remove(report)
-        history.save(_history_file(call))
+        history.save(call.session.repo.state_dir)
         if has_chat:
             yield JobChange("send", _note_path(call, report), f"{_summary(report)}, to Telegram")
 

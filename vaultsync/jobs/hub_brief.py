@@ -23,9 +23,9 @@ def brief(call: Call, dry_run: bool) -> list[JobChange]:
     hub, day, device = room_for(call, call.settings.rooms.hub), call.now.date(), this_device()
     session, settings, key = call.session, call.settings, f"brief:{day}"
     cache = SyncedNotes(session.note_cache, session.repo, settings)
-    picture = read_board(cache, settings, in_room(call, hub.name).audience, call.now)
+    board = read_board(cache, settings, in_room(call, hub.name).audience, call.now)
     text = morning_brief(
-        picture, day, partial(message_link, settings=settings, device=device), escape_message
+        board, day, partial(message_link, settings=settings, device=device), escape_message
     )
     if not text:
         return []

@@ -46,9 +46,9 @@ def problems(call: Call) -> Iterator[Problem]:
     for name, job in JOBS.items():
         last = runs.get(name)
         # A job that is switched off would show its last failure for ever.
-        if not last or not job.times(call.settings) or _result(call, name, last) != "failed":
+        if not last or not job.times(call.settings):
             continue
-        if job.is_reported(call, last.failure):
+        if _result(call, name, last) != "failed" or job.is_reported(call, last.failure):
             continue
         if call.audience.is_owner:
             message = f"The job {name} failed: {last.failure or _CUT_OFF}"

@@ -1,4 +1,4 @@
-"""The job `mirror`: takes in picks made by hand, flags stale runs, and rewrites the views."""
+"""The job `mirror`: records picks made by hand, flags stale runs, and rewrites the views."""
 
 from collections.abc import Callable, Iterator
 from functools import partial
@@ -10,92 +10,75 @@ from vaultsync.session.call import Call
 from vaultsync.session.job_result import JobChange
 from vaultsync.session.note_fields import Fields, is_set, with_fields, word_of
 from vaultsync.work.board_writes import board_locked, last_read, retry_locked, save_note
-from vaultsync.work.decisions import Decision, read_decisions, record_pick
-from vaultsync.work.nodes.node import Node, read_nodes
+from vaultsync.work.decisions import read_decisions, record_pick
+from vaultsync.work.nodes.node import read_nodes
 from vaultsync.work.views import Views
-from vaultsync.work.workers import Run, read_runs
+from vaultsync.work.workers import read_runs
 
-_Step = tuple[JobChange, Callable[[], object]]
+_Steps = Iterator[tuple[JobChange, Callable[[], object]]]
+"""Each change that is due, with the function that makes it."""
 
 
 def mirror(call: Call, dry_run: bool) -> list[JobChange]:
     """A note that cannot be changed stops no other, and fails the job at its end."""
     failures: list[str] = []
 
-    def carried_out(steps: Iterator[_Step]) -> Iterator[JobChange]:
-        for change, step in list(steps):
+    def carry_out(find: Callable[[Call], _Steps]) -> Iterator[JobChange]:
+        def make_if_still_due(change: JobChange) -> bool:
+            if make := dict(find(call)).get(change):
+                make()
+            return make is not None
+
+        for change in dict(find(call)):
             try:
-                if dry_run or retry_locked(call, step):
+                if dry_run or retry_locked(call, partial(make_if_still_due, change)):
                     yield change
             except VaultError as error:
                 failures.append(f"{change.path}: {error}")
 
     changes = close_ticked(call, dry_run) + write_back(call, dry_run)
-    changes += [*carried_out(_hand_picks(call)), *carried_out(_stale_runs(call))]
+    changes += [*carry_out(_hand_picks), *carry_out(_stale_runs)]
     with board_locked(call, dry_run):
         views = Views(call, dry_run)
         views.plan_lists(new=True)
         views.plan_today(new=False)
         asking = views.plan_due_briefs()
         changes += views.write("mirror: views")
-    changes += carried_out(_requests(call, asking))
+    if asking:
+        changes += carry_out(partial(_requests, paths={node.path for node in asking}))
     if failures:
         raise VaultError("\n".join(failures))
     return changes
 
 
-def _hand_picks(call: Call) -> Iterator[_Step]:
-    def unrecorded() -> dict[str, Decision]:
-        found = read_decisions(call.session.note_cache, call.settings, call.audience)
-        return {it.path: it for it in found if it.state == "decided" and not it.decided}
-
-    def record(path: str) -> bool:
-        if (decision := unrecorded().get(path)) and decision.picked:
-            record_pick(call, decision, last_read(call, path), decision.picked)
-            return True
-        return False
-
-    for path, decision in unrecorded().items():
-        if decision.picked:
-            yield JobChange("record", path, "pick made by hand"), partial(record, path)
+def _hand_picks(call: Call) -> _Steps:
+    for decision in read_decisions(call.session.note_cache, call.settings, call.audience):
+        if decision.state == "decided" and decision.picked and not decision.decided:
+            file = last_read(call, decision.path)
+            record = partial(record_pick, call, decision, file, decision.picked)
+            yield JobChange("record", decision.path, "pick made by hand"), record
 
 
-def _stale_runs(call: Call) -> Iterator[_Step]:
+def _stale_runs(call: Call) -> _Steps:
     """The flag is in the note, since a view may not depend on the time of day."""
-
-    def unflagged() -> dict[str, Run]:
-        runs = read_runs(call.session.note_cache, call.settings, call.audience, call.now)
-        stale = (it for it in runs if it.stale)
-        return {it.path: it for it in stale if not is_set(last_read(call, it.path), "stale", owner)}
-
-    def flag(path: str) -> bool:
-        run = unflagged().get(path)
-        return run is not None and _set(call, path, {"stale": True}, f"run: {run.uid} is stale")
-
-    owner = call.audience
-    for path in unflagged():
-        yield JobChange("flag", path, "stale run"), partial(flag, path)
+    for run in read_runs(call.session.note_cache, call.settings, call.audience, call.now):
+        if run.stale and not is_set(last_read(call, run.path), "stale", call.audience):
+            flag = partial(_set_fields, call, run.path, {"stale": True}, f"run: {run.uid} is stale")
+            yield JobChange("flag", run.path, "stale run"), flag
 
 
-def _requests(call: Call, asking: list[Node]) -> Iterator[_Step]:
-    def clear(path: str) -> bool:
-        nodes = read_nodes(call.session.note_cache, call.settings, call.audience)
-        if not any(node.path == path and node.refresh for node in nodes):
-            return False
-        once = (
-            {"brief": None}
-            if word_of(last_read(call, path), "brief", call.audience) == "now"
-            else {}
-        )
-        return _set(call, path, {"refresh": None, **once}, "mirror: brief written")
-
-    for node in asking:
-        yield JobChange("clear", node.path, "request for a brief"), partial(clear, node.path)
+def _requests(call: Call, paths: set[str]) -> _Steps:
+    """Clears the requests of the nodes at `paths`, whose briefs have just been written."""
+    for node in read_nodes(call.session.note_cache, call.settings, call.audience):
+        if node.refresh and node.path in paths:
+            is_once = word_of(last_read(call, node.path), "brief", call.audience) == "now"
+            fields: Fields = {"refresh": None, "brief": None} if is_once else {"refresh": None}
+            clear = partial(_set_fields, call, node.path, fields, "mirror: brief written")
+            yield JobChange("clear", node.path, "request for a brief"), clear
 
 
-def _set(call: Call, path: str, fields: Fields, subject: str) -> bool:
+def _set_fields(call: Call, path: str, fields: Fields, subject: str) -> None:
     save_note(call, last_read(call, path), lambda text: with_fields(text, fields), subject)
-    return True
 
 
 def today(call: Call, dry_run: bool) -> list[JobChange]:

@@ -1,4 +1,4 @@
-"""The job `tidy`: mends what people type, so that nobody has to be nagged about it."""
+"""The nightly jobs: `tidy` dates the lines of daily notes, and `promote` ages facts."""
 
 import logging
 
@@ -14,13 +14,12 @@ from vaultsync.privacy.secrets import mask
 from vaultsync.session.call import Call
 from vaultsync.session.job_result import JobChange
 
+_log = logging.getLogger("vaultsync")
+
 
 def tidy(call: Call, dry_run: bool) -> list[JobChange]:
     dated = fixes.date_daily_lines(call, dry_run)
     return [JobChange("date", path, "undated lines") for path in dated]
-
-
-_log = logging.getLogger("vaultsync")
 
 
 def promote(call: Call, dry_run: bool) -> list[JobChange]:
@@ -29,20 +28,20 @@ def promote(call: Call, dry_run: bool) -> list[JobChange]:
         plan = FactPlan(current_facts(call), repo.root, dry_run=True)
         steps = promotion_steps(plan, recall_counts.counts(repo))
     else:
-        typed = [it for it in current_facts(call).records if it.line.is_exposed]
+        typed = [fact for fact in current_facts(call).records if fact.line.is_exposed]
         with locked_facts(call) as plan, recall_counts.taken(repo) as counts:
-            waiting = {it.line.raw for it in plan.facts.records if it.line.is_exposed}
-            steps = [Step("encrypt", it) for it in typed if it.line.raw not in waiting]
+            waiting = {fact.line.raw for fact in plan.facts.records if fact.line.is_exposed}
+            steps = [Step("encrypt", fact) for fact in typed if fact.line.raw not in waiting]
             steps += promotion_steps(plan, counts)
             commit_plan(call, plan, "promote: facts")
         if plan.made_key:
             _log.warning(backup_advice(plan.made_key))
     moves = HotMemory(call.session).tidy(dry_run=dry_run)
     moved = [JobChange("move", move.to, f"{move.path}:{move.line}") for move in moves]
-    return [*map(_told, steps), *moved]
+    return [*map(_as_change, steps), *moved]
 
 
-def _told(step: Step) -> JobChange:
+def _as_change(step: Step) -> JobChange:
     """A timer's output goes to a log, so a private fact is named by its id at most."""
     record = step.record
     name = f"fact {record.id}" if record.has_id else f"line {record.line.line}"

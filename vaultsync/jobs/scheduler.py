@@ -4,7 +4,6 @@ import logging
 from contextlib import ExitStack, suppress
 from dataclasses import asdict, dataclass, replace
 from pathlib import Path
-from typing import Any
 
 from filelock import FileLock
 
@@ -12,7 +11,6 @@ from vaultsync.disk.state_files import read_state, write_state
 from vaultsync.errors import VaultError, os_errors_explained, suggestion
 from vaultsync.jobs.schedule import JOBS, Job
 from vaultsync.outbox import notify
-from vaultsync.outbox.notify import deliver
 from vaultsync.session.call import Call, Session
 from vaultsync.session.job_result import JobChange, JobResult
 from vaultsync.store.repository import Repository
@@ -59,7 +57,7 @@ def run_job(session: Session, name: str, dry_run: bool, if_due: bool) -> JobResu
                 return JobResult(name, dry_run, [], ran=False)
             if dry_run:
                 return JobResult(name, True, job.run(call, True))
-            session.afterwards(deliver)
+            session.afterwards(notify.deliver)
             try:
                 changes = _run_and_record(call, job, last)
             finally:
@@ -117,11 +115,12 @@ def job_lock(repo: Repository, name: str) -> FileLock:
 
 def last_runs(repo: Repository) -> dict[str, LastRun]:
     """A damaged record counts as a missing one, since each job is safe to run again."""
-
-    def parse(stored: dict[str, Any]) -> dict[str, LastRun]:
-        return {name: LastRun(**run) for name, run in stored.items()}
-
-    return read_state(repo.state_dir / "jobs.json", parse, {}, unreadable_ok=True)
+    return read_state(
+        repo.state_dir / "jobs.json",
+        lambda stored: {name: LastRun(**run) for name, run in stored.items()},
+        {},
+        unreadable_ok=True,
+    )
 
 
 def _save_run(repo: Repository, name: str, run: LastRun) -> None:

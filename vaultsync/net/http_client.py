@@ -52,14 +52,29 @@ def request(
     A redirect is returned, not followed, so neither credentials nor body go anywhere else.
     """
 
-    # A socket's timeout starts anew with each byte, so only cancelling holds a deadline. That
-    # takes an event loop, and the caller's thread may be running one already.
-    def run() -> Reply:
-        exchange = _exchange(method, url, headers, max_bytes, reads_failure, body)
-        return asyncio.run(asyncio.wait_for(exchange, seconds))
+    # A compressed reply could grow far past the cap in one step.
+    headers = {"User-Agent": "vaultsync", "Accept-Encoding": "identity", **headers}
+
+    # A socket's timeout starts anew with each byte, so only cancelling holds a deadline.
+    async def exchange() -> Reply:
+        # With a transport of its own, the client ignores the environment's proxies.
+        transport = httpx2.AsyncHTTPTransport() if _is_local(httpx2.URL(url).host) else None
+        async with (
+            asyncio.timeout(seconds),
+            httpx2.AsyncClient(transport=transport, timeout=None) as client,
+            client.stream(method, url, headers=headers, **body) as response,
+        ):
+            received = bytearray()
+            if response.is_success or reads_failure:
+                async for chunk in response.aiter_raw():
+                    received += chunk
+                    if len(received) > max_bytes:
+                        raise WebError(f"sent more than {max_bytes:,} bytes")
+            return Reply(response.status_code, bytes(received), response.headers)
 
     try:
-        return run_in_thread(run, _THREAD, seconds)
+        # The caller's thread may be running an event loop already.
+        return run_in_thread(lambda: asyncio.run(exchange()), _THREAD, seconds)
     except TimeoutError:
         failure: WebError = TooSlowError(f"did not answer within {seconds:g} seconds")
     except WebError as error:
@@ -69,31 +84,6 @@ def request(
         failure = WebError(_cause(error))
     # Raised outside `except`, it is not chained to the library's error, which may quote a secret.
     raise failure
-
-
-async def _exchange(
-    method: str,
-    url: str,
-    headers: Mapping[str, str],
-    max_bytes: int,
-    reads_failure: bool,
-    body: Mapping[str, Any],
-) -> Reply:
-    # With a transport of its own, the client ignores the environment's proxies.
-    transport = httpx2.AsyncHTTPTransport() if _is_local(httpx2.URL(url).host) else None
-    # A compressed reply could grow far past the cap in one step.
-    headers = {"User-Agent": "vaultsync", "Accept-Encoding": "identity", **headers}
-    async with (
-        httpx2.AsyncClient(transport=transport, timeout=None) as client,
-        client.stream(method, url, headers=headers, **body) as response,
-    ):
-        received = bytearray()
-        if response.is_success or reads_failure:
-            async for chunk in response.aiter_raw():
-                received += chunk
-                if len(received) > max_bytes:
-                    raise WebError(f"sent more than {max_bytes:,} bytes")
-        return Reply(response.status_code, bytes(received), response.headers)
 
 
 def _is_local(host: str) -> bool:

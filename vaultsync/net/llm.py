@@ -15,7 +15,7 @@ from vaultsync.errors import VaultError, os_errors_explained
 from vaultsync.settings.credentials import credential
 from vaultsync.settings.device import Endpoint, config_file
 
-REPLY_BYTES = 1_000_000
+_REPLY_BYTES = 1_000_000
 AUDIO_TYPES = {
     ".aac": "audio/aac",
     ".flac": "audio/flac",
@@ -105,15 +105,16 @@ def _post(endpoint: Endpoint, path: str, headers: dict[str, str], **body: Any) -
             f"{endpoint.url}/{path}",
             headers=headers | _authorization(endpoint),
             seconds=endpoint.timeout_seconds,
-            max_bytes=REPLY_BYTES,
+            max_bytes=_REPLY_BYTES,
             **body,
         )
-    except http_client.TooSlowError as error:
-        remedy = f"Try again, or raise {section}.timeout_seconds in {config_file()}."
-        raise _failure(endpoint, str(error), remedy) from None
     except http_client.WebError as error:
-        remedy = f"Check the server, and {section}.url in {config_file()}."
-        raise _failure(endpoint, str(error), remedy) from None
+        remedy = (
+            f"Try again, or raise {section}.timeout_seconds"
+            if isinstance(error, http_client.TooSlowError)
+            else f"Check the server, and {section}.url"
+        )
+        raise _failure(endpoint, str(error), f"{remedy} in {config_file()}.") from None
     if not 200 <= reply.status < 300:
         raise _failure(endpoint, f"answered {reply.status}", _remedy(endpoint, reply.status))
     try:

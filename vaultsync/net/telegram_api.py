@@ -111,20 +111,20 @@ def call_bot_api(
 
 
 def send_part(settings: Telegram, chat: Chat, html: str, prompt: Prompt = ()) -> None:
-    """Returns only once Telegram has confirmed it."""
-
-    async def send(bot: Bot) -> bool:
-        sent = await bot.send_message(
+    """Returns only once Telegram has confirmed it. After an error, it may still have arrived."""
+    sent = call_bot_api(
+        settings,
+        lambda bot: bot.send_message(
             chat.id,
             html,
             parse_mode="HTML",
             message_thread_id=chat.topic,
             link_preview_options=_NO_PREVIEW,
             reply_markup=ForceReply() if prompt == "reply" else _keyboard(prompt),
-        )
-        return bool(sent.message_id)
-
-    if not call_bot_api(settings, send, chat):
+        ),
+        chat,
+    )
+    if not getattr(sent, "message_id", None):
         raise _unconfirmed(chat)
 
 

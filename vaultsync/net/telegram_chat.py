@@ -1,4 +1,4 @@
-"""A Telegram chat, and sending a message to it with a receipt, so that none is sent twice."""
+"""A Telegram chat, and sending a message to it with a receipt of the parts that are confirmed."""
 
 import hashlib
 import re
@@ -54,6 +54,9 @@ def deliver(
 ) -> None:
     """Sends a message part by part. If a part under this `key` was confirmed earlier, it sends the
     rest of that message instead. It waits up to `max_wait` seconds when Telegram asks for pauses.
+
+    A part may be sent twice: if Telegram takes it but its answer is lost, the next try sends it
+    again.
     """
     from vaultsync.net.telegram_api import TooManyRequestsError, send_part
 

@@ -57,9 +57,9 @@ def bold(text: str) -> Line:
     return Line((Span(text, "b"),))
 
 
-def link(label: str, url: str) -> Line:
-    """Only a web address becomes a link in Telegram. Any other leaves the label alone."""
-    return Line((Span(label or url, "a", url),))
+def link(label: str, url: str | None) -> Line:
+    """Only a web address becomes a link in Telegram. Any other, or none, leaves the label alone."""
+    return Line((Span(label or url, "a", url) if url else Span(label),))
 
 
 def block(text: str) -> Line:
@@ -68,7 +68,7 @@ def block(text: str) -> Line:
 
 
 def as_plain_text(message: Message) -> str:
-    """Words a message for a terminal, where a link's address follows its label."""
+    """Formats a message for a terminal, where a link's address follows its label."""
     return "\n".join("".join(map(_plain, line.spans)) for line in message)
 
 
@@ -82,10 +82,8 @@ def html_parts(message: Message) -> list[str]:
     room, styled = LONGEST, 0
     for row in (row for line in message for row in _rows(line)):
         for at, piece in enumerate(_pieces(row)):
-            size, marks = (
-                sum(_utf16_length(span.text) for span in piece),
-                sum(bool(span.style) for span in piece),
-            )
+            size = sum(_utf16_length(span.text) for span in piece)
+            marks = sum(bool(span.style) for span in piece)
             last = parts[-1][-1] if parts[-1] else None
             continues_block = bool(last and piece and last.style == piece[0].style == "pre")
             if last and (at or size + 1 > room or styled + marks - continues_block > _MOST_STYLED):

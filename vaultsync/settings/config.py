@@ -1,6 +1,7 @@
 """The settings in vaultsync.yaml. Each dataclass is one mapping of that file."""
 
 import re
+from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from datetime import datetime
 from pathlib import PurePosixPath
@@ -85,11 +86,9 @@ def _tickers(value: Value) -> tuple[str, ...]:
 
 
 def _moment(value: Value) -> datetime:
-    try:
+    with suppress(ValueError):
         if (moment := datetime.fromisoformat(text(value))).tzinfo:
             return moment
-    except ValueError:
-        pass
     raise ValueError("a time with its offset, such as 2026-01-31T14:05:00+01:00")
 
 

@@ -16,7 +16,8 @@ def credential(name: str) -> str | None:
 
     The value is one printable line, so no library refuses it with an error that quotes it.
     """
-    value = os.environ.get(name, "").strip() or _from_systemd(name).strip() or _from_file(name)
+    value, folder = os.environ.get(name, "").strip(), os.environ.get("CREDENTIALS_DIRECTORY")
+    value = value or (folder and _text_of(Path(folder, name)).strip()) or _from_file(name)
     if not value.isprintable():
         raise VaultError(
             f"{name} holds more than one line, or something that is not text. "
@@ -27,11 +28,6 @@ def credential(name: str) -> str | None:
 
 def secrets_file() -> Path:
     return config_folder() / "secrets.env"
-
-
-def _from_systemd(name: str) -> str:
-    folder = os.environ.get("CREDENTIALS_DIRECTORY")
-    return _text_of(Path(folder, name)) if folder else ""
 
 
 def _from_file(name: str) -> str:
@@ -47,7 +43,6 @@ def _from_file(name: str) -> str:
 
 
 def _text_of(file: Path) -> str:
-    data = b""
     with os_errors_explained(), suppress(FileNotFoundError):
-        data = file.read_bytes()
-    return decode_text(data, utf8_errors="surrogateescape")
+        return decode_text(file.read_bytes(), utf8_errors="surrogateescape")
+    return ""

@@ -22,6 +22,7 @@ from vaultsync.settings.schema import (
     setting,
     switch,
     text,
+    whole_number,
 )
 from vaultsync.settings.yaml_tree import Field, Value
 
@@ -94,18 +95,12 @@ class Links:
     vault: str = setting("", text)
 
 
-def _port(value: Value) -> int:
-    if not (isinstance(value, str) and re.fullmatch("[0-9]{1,5}", value) and int(value) <= 65535):
-        raise ValueError("a port, up to 65535")
-    return int(value)
-
-
 @dataclass(frozen=True)
 class AppSettings:
     """`url` is the app's address behind a proxy, and `silverbullet` that editor's."""
 
     host: str = setting("127.0.0.1", text)
-    port: int = setting(8420, _port)
+    port: int = setting(8420, whole_number(0, 65535, "a port, up to 65535"))
     url: str = setting("", site_address)
     silverbullet: str = setting("", site_address)
 

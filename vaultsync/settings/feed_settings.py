@@ -1,6 +1,5 @@
 """The settings of the morning's feeds. `Feeds` is the vault's; the rest are the device's."""
 
-from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -17,15 +16,6 @@ from vaultsync.settings.schema import (
 from vaultsync.settings.yaml_tree import Value
 
 _SERVER = r"(?:[\w.-]+|\[[\da-fA-F:.]+\])(?::\d{1,5})?"
-
-
-def _up_to(most: int) -> Callable[[Value], int]:
-    def read(value: Value) -> int:
-        if not (isinstance(value, str) and value.isdecimal() and 1 <= int(value[:9]) <= most):
-            raise ValueError(f"a whole number from 1 to {most}")
-        return int(value)
-
-    return read
 
 
 def _file(value: Value) -> str:
@@ -68,7 +58,7 @@ class RequestLimits:
     """`timeout_seconds` is for each of the `attempts`."""
 
     timeout_seconds: float = setting(20.0, number(0.1, 300))
-    attempts: int = setting(3, _up_to(5))
+    attempts: int = setting(3, whole_number(1, 5))
 
 
 @dataclass(frozen=True)
@@ -107,7 +97,7 @@ class Mailbox(RequestLimits):
     """With no `port`, the usual one is used. `certificate` is trusted in place of the system's."""
 
     host: str = setting("", _host)
-    port: int = setting(0, _up_to(65535))
+    port: int = setting(0, whole_number(1, 65535))
     security: str = setting("tls", one_of("tls", "starttls"))
     certificate: str = setting("", _file)
     user: str = setting("", text)

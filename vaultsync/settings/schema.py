@@ -5,7 +5,9 @@ A reader turns one value into a setting, or raises ValueError with what it shoul
 
 import re
 from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import field, fields, is_dataclass, replace
+from math import inf
 from typing import Any, TypeVar
 
 from vaultsync.errors import Problem, VaultError, suggestion
@@ -46,10 +48,12 @@ def switch(value: Value) -> bool:
     return word in ("true", "yes", "on")
 
 
-def whole_number(least: int) -> Callable[[Value], int]:
+def whole_number(least: int, most: float = inf, expected: str = "") -> Callable[[Value], int]:
+    span = f", {least} or more" if most == inf else f" from {least} to {most}"
+
     def read(value: Value) -> int:
-        if not isinstance(value, str) or not value.isdecimal() or int(value[:18]) < least:
-            raise ValueError(f"a whole number, {least} or more")
+        if not (isinstance(value, str) and value.isdecimal() and least <= int(value[:18]) <= most):
+            raise ValueError(expected or f"a whole number{span}")
         return int(value[:18])
 
     return read
@@ -57,11 +61,9 @@ def whole_number(least: int) -> Callable[[Value], int]:
 
 def number(least: float, most: float) -> Callable[[Value], float]:
     def read(value: Value) -> float:
-        try:
+        with suppress(ValueError):
             if least <= (parsed := float(text(value))) <= most:
                 return parsed
-        except ValueError:
-            pass
         raise ValueError(f"a number from {least:g} to {most:g}")
 
     return read

@@ -10,6 +10,8 @@ from vaultsync.settings.schema import setting, switch, text
 from vaultsync.settings.yaml_tree import Value
 
 DAYS = tuple(name[:3].title() for name in WEEKDAYS)
+# A weekday may be cut to its first three letters or more.
+_DAY_NUMBERS = {name[:size]: day for day, name in enumerate(WEEKDAYS) for size in range(3, 10)}
 _EVERY_DAY = frozenset(range(7))
 _GROUPS = {"daily": _EVERY_DAY, "weekdays": frozenset(range(5)), "weekends": frozenset({5, 6})}
 _TIME = re.compile(r"([01]?[0-9]|2[0-3]):([0-5][0-9])")
@@ -89,15 +91,11 @@ def read_recurrence(value: Value) -> Recurrence:
 
 def _day_range(word: str) -> set[int]:
     first, _, last = word.partition("-")
-    start, end = _day(first), _day(last or first)
+    try:
+        start, end = _DAY_NUMBERS[first], _DAY_NUMBERS[last or first]
+    except KeyError:
+        raise ValueError(_WHEN_FORMS) from None
     return {(start + step) % 7 for step in range((end - start) % 7 + 1)}
-
-
-def _day(word: str) -> int:
-    for number, name in enumerate(WEEKDAYS):
-        if len(word) >= 3 and name.startswith(word):
-            return number
-    raise ValueError(_WHEN_FORMS)
 
 
 def _at(default: str) -> Recurrence:

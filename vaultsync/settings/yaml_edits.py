@@ -24,8 +24,7 @@ def set_key(text: str, keys: Keys, typed: str) -> tuple[str, PreviousValue]:
         edited = f"{text}{lines}\n" if text.endswith("\n") or not text else f"{text}\n{lines}"
         return edited, PreviousValue(keys[:1], None)
     for depth, name in enumerate(keys, 1):
-        pair = _pair(node, name)
-        if pair is None:
+        if (pair := _pair(node, name)) is None:
             rest = keys[depth - 1 :]
             column = 0 if _is_flow(node) else node.value[0][0].start_mark.column
             entry = _as_flow(rest, typed) if _is_flow(node) else _as_block(rest, typed, column)
@@ -81,8 +80,7 @@ def _pair(section: yaml.Node, name: str) -> tuple[yaml.Node, yaml.Node] | None:
 def _locate(text: str, keys: Keys) -> tuple[yaml.Node, yaml.Node, yaml.Node]:
     node = _root(text)
     for name in keys:
-        pair = _pair(node, name) if node else None
-        if node is None or pair is None:
+        if node is None or (pair := _pair(node, name)) is None:
             raise KeyError(name)
         section, (key, node) = node, pair
     assert node

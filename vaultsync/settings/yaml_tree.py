@@ -80,8 +80,7 @@ def _check_nesting(text: str) -> None:
 class _Reader:
     def __init__(self, lines: list[str]) -> None:
         self._lines = lines
-        self._values = 0
-        self._characters = 0
+        self._values = self._characters = 0
 
     def fields(self, node: yaml.Node, depth: int) -> tuple[Field, ...]:
         fields = []
@@ -105,10 +104,9 @@ class _Reader:
         if isinstance(node, yaml.ScalarNode):
             return (None if not node.style and node.value in _NULLS else node.value), ()
         start, end = node.start_mark, node.end_mark
-        if start.line == end.line:
-            typed = self._lines[start.line][start.column : end.column]
-            if _LOOKS_NESTED.fullmatch(typed):
-                return typed, ()
+        typed = self._lines[start.line][start.column : end.column] if start.line == end.line else ""
+        if _LOOKS_NESTED.fullmatch(typed):
+            return typed, ()
         if isinstance(node, yaml.SequenceNode):
             return [self._read(item, depth + 1)[0] for item in node.value], ()
         nested = self.fields(node, depth)

@@ -118,11 +118,11 @@ def test_outside_text_stays_text(vault, telegram, todoist):
     telegram.configure(todoist.settings)
     vault.run("briefing")
     saved = (vault.root / TODAY).read_text()
-    entries = [it for it in parse_note(TODAY, saved).entries if it.kind != "heading"]
+    entries = [entry for entry in parse_note(TODAY, saved).entries if entry.kind != "heading"]
     assert len(entries) == len(texts) and "${" not in saved and "<!--" not in saved
-    for it in entries:
-        assert it.private and it.tags == ("private",) and not it.links
-        assert [key for key, _ in it.attributes] == ["id", "v"]
+    for entry in entries:
+        assert entry.private and entry.tags == ("private",) and not entry.links
+        assert [key for key, _ in entry.attributes] == ["id", "v"]
     assert all(text in telegram.texts[0] for text in texts)
     assert vault.run("collect").changes == []
 
@@ -143,9 +143,9 @@ def test_a_dead_feed_is_named_with_its_age(vault, telegram, todoist, calendar, w
     assert "• Todoist could not be read. Its last data is 24 hours old." in text
     assert "• Calendar Work could not be read. Its last data is 24 hours old." in text
     assert "Events may be missing." in text and "No events" not in text
-    assert [it.kind for it in vault.status().problems] == ["feed", "feed"]
-    assert [it.message for it in vault.status("shared").problems] == ["A feed failed."]
-    assert [it.result for it in vault.status().jobs if it.name == "collect"] == ["failed"]
+    assert [problem.kind for problem in vault.status().problems] == ["feed", "feed"]
+    assert [problem.message for problem in vault.status("shared").problems] == ["A feed failed."]
+    assert [job.result for job in vault.status().jobs if job.name == "collect"] == ["failed"]
 
     vault.run("collect")
     assert vault.status().ok and "could not" not in read(vault, TOMORROW)
@@ -211,7 +211,7 @@ def test_a_recurring_task_whose_answer_was_lost_is_not_closed_again(vault, teleg
     vault.run("collect")
     tick(vault, "Water")
     todoist.fail(200, 200)
-    todoist.answers.append(lambda it: (todoist._close(plants), it.send(502)))
+    todoist.answers.append(lambda request: (todoist._close(plants), request.send(502)))
     vault.run("mirror")
     assert "not closed in Todoist yet" in str(vault.status().problems)
     vault.run("mirror")
@@ -314,7 +314,7 @@ def test_no_shared_read_has_a_private_line_now_or_in_history(
             vault.context(question, audience=audience),
             vault.messages.today(audience),
         ]
-        return [repr(it).lower() for it in found]
+        return [repr(result).lower() for result in found]
 
     shared = " ".join(reads("shared"))
     assert "zebra" in reads("owner")[0] and "send the report" in shared

@@ -20,7 +20,7 @@ def row(item, version):
 
 
 ROWS = st.dictionaries(st.integers(0, 9), st.integers(0, 1)).map(
-    lambda it: [row(*pair) for pair in it.items()]
+    lambda rows: [row(*pair) for pair in rows.items()]
 )
 LINES = st.lists(st.sampled_from(TYPED), max_size=10)
 
@@ -35,5 +35,7 @@ def test_typed_lines_stay_and_the_rows_are_there_once(lines, first, second):
     text = edited(edited(typed, first), second)
     left = iter(text.split("\n"))
     assert all(line in left for line in typed.split("\n") if line)
-    assert sorted(filter(collected_key_in, text.split("\n"))) == sorted(it.line for it in second)
-    assert keys_in(text) == {it.key for it in second} and edited(text, second) == text
+    assert sorted(filter(collected_key_in, text.split("\n"))) == sorted(
+        new_row.line for new_row in second
+    )
+    assert keys_in(text) == {new_row.key for new_row in second} and edited(text, second) == text

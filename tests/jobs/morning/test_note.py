@@ -80,7 +80,7 @@ def test_what_a_person_did_stays(vault):
     vault.run("note")
     change(vault, "Oil the gate", "Oil both gates")
     change(vault, "\n\n### Personal", "\n  - ask about VAT\n- [ ] Buy stamps\n\n### Personal")
-    dentist = next(it for it in read(vault).splitlines(True) if "dentist" in it)
+    dentist = next(line for line in read(vault).splitlines(True) if "dentist" in line)
     change(vault, dentist, "")
     vault.tasks.set(1, due="2031-03-19")
     vault.tasks.set(3, title="Paint the gate")
@@ -106,10 +106,12 @@ def test_a_tick_in_yesterdays_note_closes_the_task(vault, monkeypatch, job):
     monkeypatch.setenv("VAULTSYNC_NOW", "2031-03-21T07:00")
     assert vault.run(job, dry_run=True).changes[0].action == "close"
     assert vault.tasks.show(1).state == "open"
-    assert [it.path for it in vault.status().problems if it.kind == "tick"] == ["Tasks/T-01.md"]
+    assert [problem.path for problem in vault.status().problems if problem.kind == "tick"] == [
+        "Tasks/T-01.md"
+    ]
     vault.run(job)
-    assert "tick" not in {it.kind for it in vault.status().problems}
-    assert [it.state for it in vault.tasks.list()] == ["done", "open", "open", "open"]
+    assert "tick" not in {problem.kind for problem in vault.status().problems}
+    assert [task.state for task in vault.tasks.list()] == ["done", "open", "open", "open"]
 
 
 def test_a_reopened_task_needs_a_new_tick(vault):
@@ -144,7 +146,7 @@ def test_a_typed_line_closes_a_task_only_if_it_is_one(vault, save):
     typed = "- [x] T-1 at last\n- [x] Ask about T-2\n- [/] T-3\n\n```\n- [x] T-4\n```\n"
     save(vault.root, {TODAY: f"## Tasks\n\n{typed}"})
     vault.run("mirror")
-    assert [it.state for it in vault.tasks.list()] == ["done", "open", "open", "open"]
+    assert [task.state for task in vault.tasks.list()] == ["done", "open", "open", "open"]
 
 
 @pytest.mark.parametrize("codec", ["utf-8-sig", "utf-16"])
@@ -154,7 +156,7 @@ def test_a_note_begun_in_an_editor_keeps_its_bytes(vault, save, codec):
     vault.run("note")
     text = (vault.root / TODAY).read_bytes().decode(codec)
     assert "\n" not in text.replace("\r\n", "") and text.startswith("---\r\nmood: 7\r\n---\r\n")
-    headings = [it[3:] for it in text.splitlines() if it.startswith("## ")]
+    headings = [line[3:] for line in text.splitlines() if line.startswith("## ")]
     assert headings == ["Tasks", "Schedule", "📝 Log", "Wins", "Context"]
     assert "## 📝 Log\r\nSlept badly\r\n" in text and vault.run("note").changes == []
 
@@ -167,7 +169,7 @@ def test_tidy_leaves_the_lines_alone_and_recall_tells_of_an_item_once(vault, mon
 
     def days(message):
         hits = vault.recall(message).memories
-        return [it.path for it in hits if it.path.startswith("Daily") and "invoice" in it.text]
+        return [hit.path for hit in hits if hit.path.startswith("Daily") and "invoice" in hit.text]
 
     assert days("is the invoice overdue?") == ["Daily/2031-03-25.md"]
     assert days("was the invoice overdue on 2031-03-21?") == [TOMORROW]
@@ -181,8 +183,8 @@ def test_two_devices_that_each_wrote_the_note_end_with_one(vault, git, tmp_path)
     with Vault.init(tmp_path / "laptop") as laptop:
 
         def sync():
-            for it in (vault, laptop, vault):
-                it.sync()
+            for device in (vault, laptop, vault):
+                device.sync()
             assert read(vault) == read(laptop)
 
         laptop.run("note")
@@ -232,5 +234,5 @@ def test_the_briefing_links_notes_and_is_sent_once(vault, telegram):
 
 def test_deleting_a_collected_line_is_no_loss(vault):
     vault.run("note")
-    change(vault, next(it for it in read(vault).splitlines(True) if "invoice" in it), "")
+    change(vault, next(line for line in read(vault).splitlines(True) if "invoice" in line), "")
     assert vault.status().problems == []

@@ -91,8 +91,8 @@ def as_message(report: Report, most: int) -> list[Line]:
         lines += [line(), bold(row.ticker), *map(line, _remarks(row, report.day))]
         headlines = row.headlines or ()
         for headline in headlines[:most]:
-            words = link(headline.title, headline.url) if headline.url else headline.title
-            lines.append(line(f"{_MARKS[headline.mood]} {headline.mood}: ", words))
+            mood = f"{_MARKS[headline.mood]} {headline.mood}: "
+            lines.append(line(mood, link(headline.title, headline.url)))
         if len(headlines) > most:
             lines.append(line(f"{len(headlines) - most} more in the note."))
     return [*lines, line(), line(_FALLBACK)] if report.notice else lines
@@ -149,18 +149,15 @@ def _amount(price: float) -> str:
 
 
 def _remarks(row: Row, today: date) -> Iterator[str]:
+    last_weekday = today - timedelta({0: 3, 6: 2}.get(today.weekday(), 1))
     if row.price_failure:
         yield f"Could not fetch the price: Yahoo {row.price_failure}."
-    elif row.quote and row.quote.day < _last_weekday_before(today):
+    elif row.quote and row.quote.day < last_weekday:
         yield f"Last traded on {row.quote.day}."
     if row.headlines is None:
         yield f"Could not fetch headlines: Yahoo {row.news_failure or 'sent an empty list'}."
     elif not row.headlines:
         yield "Nothing new."
-
-
-def _last_weekday_before(day: date) -> date:
-    return day - timedelta({0: 3, 6: 2}.get(day.weekday(), 1))
 
 
 def _item(headline: Headline) -> str:

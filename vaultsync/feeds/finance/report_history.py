@@ -9,6 +9,7 @@ from vaultsync.disk.state_files import read_state, write_state
 from vaultsync.feeds.feed_items import from_json
 from vaultsync.feeds.finance.market_report import Report, Row
 
+_FILE = "finance.json"
 _KEPT = timedelta(days=60)
 _WORTH_SENDING = timedelta(days=7)
 
@@ -54,8 +55,8 @@ class ReportHistory:
         self.unwritten.append(report)
         self.unsent.append(report)
 
-    def save(self, file: Path) -> None:
-        write_state(file, asdict(self), str)
+    def save(self, state_dir: Path) -> None:
+        write_state(state_dir / _FILE, asdict(self), str)
 
 
 def _coverage(row: Row) -> set[str]:
@@ -63,9 +64,11 @@ def _coverage(row: Row) -> set[str]:
     return {f"{row.ticker} {part}" for part, is_there in parts.items() if is_there}
 
 
-def load_history(file: Path, today: date) -> ReportHistory:
+def load_history(state_dir: Path, today: date) -> ReportHistory:
     """A damaged file counts as a missing one. At worst, a week's headlines are reported again."""
-    return read_state(file, lambda stored: _parse(stored, today), ReportHistory(str(today)))
+    return read_state(
+        state_dir / _FILE, lambda stored: _parse(stored, today), ReportHistory(str(today))
+    )
 
 
 def _parse(stored: Any, today: date) -> ReportHistory:

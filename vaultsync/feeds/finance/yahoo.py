@@ -5,8 +5,8 @@ import logging
 import math
 import threading
 import time
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager, suppress
+from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import replace
 from datetime import datetime, timedelta
 from typing import TYPE_CHECKING, Any
@@ -22,7 +22,7 @@ from vaultsync.settings.device import Yahoo
 if TYPE_CHECKING:
     from vaultsync.feeds.finance.yahoo_session import YahooSession
 
-OLDEST = timedelta(days=7)
+_OLDEST = timedelta(days=7)
 _HEADLINES_PER_TICKER = 20
 _TOTAL_SECONDS = 300.0
 _TITLE_CHARACTERS = 300
@@ -33,18 +33,6 @@ _one_at_a_time = threading.Lock()
 
 def fetch(tickers: Sequence[str], settings: Yahoo, now: datetime) -> list[Row]:
     """Whatever goes wrong with one ticker is recorded in its row."""
-    with _one_at_a_time, _yfinance(settings) as (yfinance, session):
-        rows, end = [], time.monotonic() + _TOTAL_SECONDS
-        for ticker in tickers:
-            # A ticker that hangs must leave time for those after it.
-            share = max(_TOTAL_SECONDS / len(tickers), 4 * settings.timeout_seconds)
-            session.deadline = min(end, time.monotonic() + share)
-            rows.append(_fetch_row(ticker, yfinance, session, now))
-        return rows
-
-
-@contextmanager
-def _yfinance(settings: Yahoo) -> Iterator[tuple[Any, "YahooSession"]]:
     try:
         import yfinance
 
@@ -54,18 +42,25 @@ def _yfinance(settings: Yahoo) -> Iterator[tuple[Any, "YahooSession"]]:
             "Prices need the extra `finance`. In vaultsync's checkout, run "
             "`pip install '.[finance]'`, or `pipx install --force '.[finance]'`."
         ) from None
-    session = session_for(settings.url)
-    session.seconds = settings.timeout_seconds
-    yfinance.set_tz_cache_location(str(user_cache_path("vaultsync") / "yfinance"))
-    # The library's cache would answer with a failure from days ago.
-    yfinance.data.YfData.cache_get.cache_clear()
-    debug, log = yfinance.config.debug, logging.getLogger("yfinance")
-    before = debug.hide_exceptions, log.disabled
-    debug.hide_exceptions, log.disabled = False, True
-    try:
-        yield yfinance, session
-    finally:
-        debug.hide_exceptions, log.disabled = before
+    with _one_at_a_time:
+        session = session_for(settings.url)
+        session.seconds = settings.timeout_seconds
+        yfinance.set_tz_cache_location(str(user_cache_path("vaultsync") / "yfinance"))
+        # The library's cache would answer with a failure from days ago.
+        yfinance.data.YfData.cache_get.cache_clear()
+        debug, log = yfinance.config.debug, logging.getLogger("yfinance")
+        before = debug.hide_exceptions, log.disabled
+        debug.hide_exceptions, log.disabled = False, True
+        rows, end = [], time.monotonic() + _TOTAL_SECONDS
+        try:
+            for ticker in tickers:
+                # A ticker that hangs must leave time for those after it.
+                share = max(_TOTAL_SECONDS / len(tickers), 4 * settings.timeout_seconds)
+                session.deadline = min(end, time.monotonic() + share)
+                rows.append(_fetch_row(ticker, yfinance, session, now))
+        finally:
+            debug.hide_exceptions, log.disabled = before
+    return rows
 
 
 def _fetch_row(ticker: str, yfinance: Any, session: "YahooSession", now: datetime) -> Row:
@@ -84,7 +79,7 @@ def _fetch_row(ticker: str, yfinance: Any, session: "YahooSession", now: datetim
     dated = [pair for article in articles if (pair := _headline(article["content"], now))]
     if not dated:
         return replace(row, news_failure=_NO_DATA)
-    return replace(row, headlines=tuple(headline for headline, age in dated if age <= OLDEST))
+    return replace(row, headlines=tuple(headline for headline, age in dated if age <= _OLDEST))
 
 
 def _fetch_quote(ticker: Any) -> Quote:

@@ -10,7 +10,7 @@ from curl_cffi.requests import Response, Session, exceptions
 
 from vaultsync.feeds.finance.market_report import UNKNOWN
 
-REPLY_BYTES = 5_000_000
+_REPLY_BYTES = 5_000_000
 _STATUSES = {200: "", 404: UNKNOWN, 429: "is limiting requests (429)"}
 
 
@@ -18,8 +18,8 @@ class YahooSession(Session[Response]):
     """`failure` says what was wrong with the last request, which yfinance often does not report."""
 
     def __init__(self, base: str) -> None:
-        """`base`, if kwargs, takes the place of all of Yahoo's hosts."""
-        options: dict[CurlOpt, Any] = {CurlOpt.MAXFILESIZE: REPLY_BYTES}
+        """`base`, if given, takes the place of all of Yahoo's hosts."""
+        options: dict[CurlOpt, Any] = {CurlOpt.MAXFILESIZE: _REPLY_BYTES}
         if base:
             options[CurlOpt.NOPROXY] = "*"
         super().__init__(impersonate="chrome", curl_options=options)
@@ -52,7 +52,5 @@ class YahooSession(Session[Response]):
         return response
 
 
-@cache
-def session_for(base: str) -> YahooSession:
-    """yfinance keeps its crumb for the life of the process, so the cookie must last as long."""
-    return YahooSession(base)
+# yfinance keeps its crumb for the life of the process, so the cookie must last as long.
+session_for = cache(YahooSession)

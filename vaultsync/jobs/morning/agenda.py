@@ -6,9 +6,10 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from itertools import chain
 
-from vaultsync.feeds.feed_items import Event, Todo, count_of
+from vaultsync.feeds.feed_items import Event, Todo
 from vaultsync.feeds.readings import Readings
 from vaultsync.jobs.morning.ticks import is_ticked, task_key, task_ticks, ticked_todo_keys, todo_key
+from vaultsync.language.wording import count_of
 from vaultsync.notes.daily import collected_key_in, daily_path
 from vaultsync.notes.inert import display_text
 from vaultsync.notes.inline import read_inline
@@ -22,8 +23,7 @@ from vaultsync.session.note_cache import NoteCache, NoteFile
 from vaultsync.settings.config import Settings
 from vaultsync.store.files import is_note
 from vaultsync.work.decisions import Decision
-from vaultsync.work.nodes import read_nodes
-from vaultsync.work.nodes.node import Node
+from vaultsync.work.nodes.node import Node, read_nodes
 from vaultsync.work.tasks.task import Task, by_urgency, read_with_files
 
 GROUPS = {"work": "Work", "side": "Side business", "personal": "Personal", "": "Other"}
@@ -90,9 +90,6 @@ def read_agenda(call: Call, readings: Readings, cache: NoteCache) -> Agenda:
     files = {task: file for task, file in pairs if not is_ticked(task, file, ticks)}
     nodes = {node.path: node for node in read_nodes(cache, settings, call.audience)}
 
-    def from_vault(task: Task) -> AgendaTask:
-        return _from_task(task, files[task], _category(task, files[task], nodes, settings))
-
     def order(item: AgendaTask) -> tuple[object, ...]:
         # The vault's tasks keep their order. Todoist's must not depend on the order of its reply.
         name = () if item.task else (item.text, item.key)
@@ -104,9 +101,13 @@ def read_agenda(call: Call, readings: Readings, cache: NoteCache) -> Agenda:
     listed += [task for task in undated if task.owner == PERSON][:_MOST_UNDATED]
     ticked = ticked_todo_keys(call, readings.todos)
     todos = {todo_key(todo): todo for todo in readings.todos if todo.due <= day}
-    tasks = [from_vault(task) for task in listed]
+    tasks = [_from_task(task, files[task], nodes, settings) for task in listed]
     tasks += [_from_todo(todo) for key, todo in todos.items() if key not in ticked]
-    finished = [from_vault(task) for task in files if task.state == "done" and task.changed == day]
+    finished = [
+        _from_task(task, file, nodes, settings)
+        for task, file in files.items()
+        if task.state == "done" and task.changed == day
+    ]
     unlisted = len(live) - len(listed)
     return Agenda(day, sorted(tasks, key=order), _events(readings, day), finished, unlisted)
 
@@ -124,7 +125,10 @@ def _from_todo(todo: Todo) -> AgendaTask:
     return AgendaTask(key, todo.text, todo.category, todo.priority, todo.due, details, private)
 
 
-def _from_task(task: Task, file: NoteFile, category: str) -> AgendaTask:
+def _from_task(
+    task: Task, file: NoteFile, nodes: dict[str, Node], settings: Settings
+) -> AgendaTask:
+    category = _category(task, file, nodes, settings)
     state = {"doing": "in progress", "waiting": "waiting"}.get(task.state, "")
     owner = "" if task.owner == PERSON else f"with {task.owner}"
     details = ("waits on you",) if task.waits_on_person else (state, owner)
@@ -236,9 +240,8 @@ def _changed_today(call: Call) -> Iterator[str]:
     end = start + datetime.timedelta(days=1, seconds=-1)
     span = f"--since={start.isoformat()}", f"--until={end.isoformat()}"
     listing = ("log", "-z", "--name-only", "--format=", "--no-renames", "--min-parents=1")
-    for path in set(
-        call.session.repo.git.fields(*listing, *span, "--ignore-missing", "HEAD", "--")
-    ):
+    paths = call.session.repo.git.fields(*listing, *span, "--ignore-missing", "HEAD", "--")
+    for path in set(paths):
         is_skipped = is_daily_note(path, layout) or any(is_under(path, place) for place in skipped)
         if is_note(path) and not is_skipped:
             yield path

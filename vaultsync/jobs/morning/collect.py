@@ -15,7 +15,6 @@ from vaultsync.feeds.readings import (
     Readings,
     configured_feeds,
     load_readings,
-    outage_of,
 )
 from vaultsync.feeds.todoist import close_todo
 from vaultsync.jobs.morning.daily_note import locked_readings, readings_lock, write_note
@@ -36,18 +35,14 @@ def collect(call: Call, dry_run: bool) -> list[JobChange]:
     with locked_readings(call, dry_run) as readings:
         fetched = fetch_feeds(call, readings, lambda _: True)
         changes += apply_readings(call, readings, fetched, dry_run)
-    failures = [f"{outage_of(name)} {reading.failure}" for name, reading in readings.failed.items()]
-    if readings.unclosed:
-        failures.append(f"{UNCLOSED} {readings.unclosed}")
-    if failures:
+    if failures := readings.failures():
         raise VaultError("\n".join(failures if dry_run else [*failures, _REST]))
     return changes
 
 
 def is_reported_by_feeds(call: Call, failure: str) -> bool:
     """Tells whether the feeds' own lines in `status` say all that this failure does."""
-    readings = load_readings(call.session.repo.state_dir)
-    return failure.endswith(_REST) and bool(readings.failed or readings.unclosed)
+    return failure.endswith(_REST) and bool(load_readings(call.session.repo.state_dir).failures())
 
 
 def fetch_feeds(

@@ -7,7 +7,7 @@ from datetime import date
 
 from filelock import FileLock
 
-from vaultsync.feeds.feed_items import Summary, count_of, truncate
+from vaultsync.feeds.feed_items import Summary, truncate
 from vaultsync.feeds.readings import Readings, feed_of, is_calendar, load_readings, outage_of
 from vaultsync.jobs.morning.agenda import (
     GROUPS,
@@ -21,6 +21,7 @@ from vaultsync.jobs.morning.agenda import (
 )
 from vaultsync.jobs.morning.note_rows import Row, keys_in, with_rows
 from vaultsync.jobs.morning.ticks import close_ticked
+from vaultsync.language.wording import count_of
 from vaultsync.notes.daily import blank_day, collected_key, daily_path, digest, with_collected_mark
 from vaultsync.notes.inert import escaped_item, escaped_text, note_link
 from vaultsync.privacy.secrets import find_secrets, mask

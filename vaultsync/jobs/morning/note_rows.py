@@ -87,6 +87,11 @@ class _Outline:
         tail = [""] * (after < len(lines) and not _BLOCK_START.match(lines[after]))
         return _Outline([*lines[:after], *lead, *added, *tail, *lines[after:]])
 
+    def with_heading(self, heading: str, later: Iterable[Block | None], stop: int) -> "_Outline":
+        """Adds it before the first of the `later` headings that exists, or else line `stop`."""
+        stop = min((block.line for block in later if block), default=stop)
+        return self.with_lines(self.end_before(stop), [heading])
+
     def end_before(self, line: int) -> int:
         """Returns the number of the last line above this one that is not blank."""
         return next((n for n in range(line - 1, 0, -1) if self.lines[n - 1].strip()), 0)
@@ -161,15 +166,7 @@ def _with_section(note: _Outline, name: str, sections: Sequence[str]) -> _Outlin
     if note.heading(name):
         return note
     later = sections[sections.index(name) + 1 :] if name in sections else ()
-    return _with_heading(note, f"## {name}", map(note.heading, later), len(note.lines) + 1)
-
-
-def _with_heading(
-    note: _Outline, heading: str, later: Iterable[Block | None], stop: int
-) -> _Outline:
-    """Adds it before the first of the `later` headings that exists, or else before line `stop`."""
-    stop = min((block.line for block in later if block), default=stop)
-    return note.with_lines(note.end_before(stop), [heading])
+    return note.with_heading(f"## {name}", map(note.heading, later), len(note.lines) + 1)
 
 
 def _with_new_rows(note: _Outline, rows: list[Row], sections: Sequence[str]) -> _Outline:
@@ -182,7 +179,7 @@ def _with_new_rows(note: _Outline, rows: list[Row], sections: Sequence[str]) -> 
         groups = [*GROUPS.values()]
         later = [note.heading(name, section) for name in groups[groups.index(rows[0].group) + 1 :]]
         heading = f"{'#' * min(6, section.level + 1)} {rows[0].group}"
-        note = _with_heading(note, heading, later, note.span(section, deep=True).stop)
+        note = note.with_heading(heading, later, note.span(section, deep=True).stop)
     order = {row.key: at for at, row in enumerate(rows)}
     for is_present, alike in groupby(rows, lambda row: row.key in present):
         run = list(alike)

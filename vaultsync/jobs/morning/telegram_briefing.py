@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterator, Sequence
 from functools import partial
 
 from vaultsync.errors import VaultError
-from vaultsync.feeds.feed_items import Summary, count_of, truncate
+from vaultsync.feeds.feed_items import Summary, truncate
 from vaultsync.feeds.readings import TODOIST, Reading, Readings, is_calendar, outage_of
 from vaultsync.jobs.morning.agenda import (
     GROUPS,
@@ -19,6 +19,7 @@ from vaultsync.jobs.morning.collect import apply_readings, fetch_feeds
 from vaultsync.jobs.morning.daily_note import locked_readings
 from vaultsync.jobs.morning.ticks import close_ticked
 from vaultsync.jobs.owner_chat import send_to_owner, was_sent
+from vaultsync.language.wording import count_of
 from vaultsync.net.telegram_message import Line, as_plain_text, bold, line, link
 from vaultsync.notes.daily import daily_path
 from vaultsync.notes.inert import display_text
@@ -73,7 +74,7 @@ def _message(call: Call, readings: Readings) -> Iterator[Line]:
     outages = [f"{outage_of(name)} {old.age(call.now)}" for name, old in readings.failed.items()]
     decisions = read_decisions(cache, settings, call.audience)
     undecided = related_decisions([note for note in decisions if note.state == "open"], day)
-    links = [_link(truncate(display_text(note.label)), address(note.path)) for note in undecided]
+    links = [link(truncate(display_text(note.label)), address(note.path)) for note in undecided]
 
     yield bold(f"{day:%A} {day.day} {day:%B}")
     yield from (line(text) for heading, texts in sections if not heading for text in texts)
@@ -115,7 +116,7 @@ def _category_section(agenda: Agenda, category: str, address: _Address) -> list[
             bullets.append(line(f"{time_block(event, day)} {truncate(event.title)}", place))
     tasks = [item for item in agenda.tasks if item.category == category]
     for item in tasks[:_TASKS_PER_GROUP]:
-        number = line(_link(item.task.id, address(item.task.path)), " ") if item.task else ""
+        number = line(link(item.task.id, address(item.task.path)), " ") if item.task else ""
         remarks = ", ".join(filter(None, (item.priority_label, item.remarks(day))))
         bullets.append(line(number, truncate(item.text), f" ({remarks})" if remarks else ""))
     if len(tasks) > _TASKS_PER_GROUP:
@@ -127,10 +128,6 @@ def _category_section(agenda: Agenda, category: str, address: _Address) -> list[
 
 def _overdue(tasks: Sequence[AgendaTask], day: datetime.date) -> int:
     return sum(bool(item.due and item.due < day) for item in tasks)
-
-
-def _link(label: str, url: str | None) -> Line:
-    return link(label, url) if url else line(label)
 
 
 def _section(heading: str, bullets: Sequence[Line | str]) -> list[Line]:

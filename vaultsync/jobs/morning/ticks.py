@@ -52,9 +52,8 @@ def close_ticked(call: Call, dry_run: bool) -> list[JobChange]:
 
 def ticked_tasks(call: Call) -> list[Task]:
     """Returns the vault's tasks that are ticked and not closed yet."""
-    if not (ticks := task_ticks(call)):
-        return []
-    tasks = read_with_files(call.session.note_cache, call.settings, call.audience)
+    ticks = task_ticks(call)
+    tasks = read_with_files(call.session.note_cache, call.settings, call.audience) if ticks else []
     return [task for task, file in tasks if is_ticked(task, file, ticks)]
 
 

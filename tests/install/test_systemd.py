@@ -77,8 +77,8 @@ def test_systemd_accepts_every_unit_and_each_command_works(make, folder, analyze
         analyze("--user", "verify", "--recursive-errors=no", *map(str, folder.iterdir()))
         [text] = (text for unit, text in done.units.items() if unit.endswith("-tidy.service"))
         words = shlex.split(re.search("^ExecStart=(.*)", text, re.M)[1])
-        subprocess.run([re.sub(r"([$%])\1", r"\1", it) for it in words], check=True)
-        assert [it.name for it in vault.status().jobs if it.result == "ok"] == ["tidy"]
+        subprocess.run([re.sub(r"([$%])\1", r"\1", word) for word in words], check=True)
+        assert [job.name for job in vault.status().jobs if job.result == "ok"] == ["tidy"]
 
 
 @pytest.mark.parametrize("zone", ["Europe/Berlin", "Pacific/Auckland", "Asia/Kathmandu"])
@@ -114,7 +114,7 @@ def test_the_bot_starts_only_when_asked_and_secrets_are_kept(make, folder):
         vault.install_systemd()
         secrets = folder.parents[1] / "vaultsync/secrets.env"
         assert secrets.stat().st_mode & 0o777 == 0o600
-        assert kinds(calls(folder)[-1][2:]) == {"agent.service", *(f"{it}.timer" for it in JOBS)}
+        assert kinds(calls(folder)[-1][2:]) == {"agent.service", *(f"{job}.timer" for job in JOBS)}
         secrets.write_text("TELEGRAM_BOT_TOKEN=1:mine\n")
         again = vault.install_systemd(bot=True)
         assert "bot.service" in kinds(calls(folder)[-1])
@@ -157,7 +157,7 @@ def test_timers_that_do_not_fire_show(make, folder, at):
 
 def test_two_vaults_stand_side_by_side_and_each_removes_only_its_own(make, folder, save):
     with make("a/notes") as first, make("b/notes") as second:
-        own, other = (set(it.install_systemd().units) for it in (first, second))
+        own, other = (set(device.install_systemd().units) for device in (first, second))
         assert not own & other
         save(folder, {(mine := min(own).replace("agent", "backup")): "[Unit]\n"})
         assert set(first.install_systemd(uninstall=True).removed) == own
