@@ -27,7 +27,7 @@ repos:
         pass_filenames: false
         files: \.py$|^pyproject\.toml$
       - id: reference
-        name: CLI reference is current
+        name: CLI and Python references are current
         entry: python3 scripts/dev.py lint reference
         language: system
         pass_filenames: false

@@ -2,6 +2,7 @@
 
     python3 scripts/dev.py demo
     python3 scripts/dev.py test [pytest arguments]
+    python3 scripts/dev.py quick [pytest arguments]
     python3 scripts/dev.py lint [ruff] [format] [mypy] [imports] [reference]
 
 Needs only Python 3.11 or newer, and git.
@@ -22,6 +23,11 @@ ROOT = Path(__file__).resolve().parent.parent
 VENV = ROOT / ".venv"
 BIN = VENV / "bin"
 STAMP = VENV / "installed.txt"
+# tests/conftest.py defines --quick. The paths need real assistants, a browser or a fresh install.
+QUICK = """
+    --quick --ignore=tests/assistants --ignore=tests/app/test_browser.py
+    --ignore=tests/test_install.py
+""".split()
 LINTERS = {
     "ruff": [["ruff", "check", "."]],
     "format": [["ruff", "format", "--check", "."]],
@@ -89,16 +95,18 @@ def main(arguments: list[str]) -> int:
     if command in ("-h", "--help"):
         print(__doc__)
         return 0
-    if command not in ("demo", "test", "lint") or (command == "lint" and set(rest) - set(LINTERS)):
+    is_known = command in ("demo", "test", "quick", "lint")
+    if not is_known or (command == "lint" and set(rest) - set(LINTERS)):
         print(__doc__, file=sys.stderr)
         return 2
     require_tools()
     install(with_dev_tools=command != "demo")
     if command == "demo":
         return run("vaultsync", "demo", *rest)
-    if command == "test":
-        return run("pytest", "-n", "auto", "--dist", "loadfile", *rest)
-    return lint(rest or list(LINTERS))
+    if command == "lint":
+        return lint(rest or list(LINTERS))
+    selection = QUICK if command == "quick" else []
+    return run("pytest", "-n", "auto", "--dist", "loadfile", *selection, *rest)
 
 
 if __name__ == "__main__":

@@ -17,8 +17,29 @@ settings.load_profile("seeded")
 MODEL_CACHE = Path(__file__).parent.parent / ".test_cache"
 
 
+def pytest_addoption(parser):
+    parser.addoption(
+        "--quick",
+        action="store_true",
+        help="of the tests that work on disk, run only the first in each file",
+    )
+
+
+def pytest_collection_modifyitems(config, items):
+    """A test is slow if it makes a vault, and every such test asks for a temporary folder."""
+    if not config.getoption("quick"):
+        return
+    on_disk = [item for item in items if "tmp_path_factory" in item.fixturenames]
+    first_in_file = {item.path: item for item in reversed(on_disk)}
+    left_out = set(on_disk) - set(first_in_file.values())
+    config.hook.pytest_deselected(items=list(left_out))
+    items[:] = [item for item in items if item not in left_out]
+
+
 @pytest.fixture(scope="session", autouse=True)
-def _own_home(tmp_path_factory):
+def _own_home(request):
+    # As a parameter, it would make every test look to --quick like one that works on disk.
+    tmp_path_factory = request.getfixturevalue("tmp_path_factory")
     with pytest.MonkeyPatch.context() as patch:
         for name in list(os.environ):
             if (
