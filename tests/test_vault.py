@@ -29,7 +29,7 @@ def run_together(vault, scripts):
         )
         for number, script in enumerate(scripts)
     ]
-    assert [(it.communicate()[1], it.returncode) for it in running] == [("", 0)] * len(scripts)
+    assert [(run.communicate()[1], run.returncode) for run in running] == [("", 0)] * len(scripts)
 
 
 def test_eight_processes_log_25_lines_each(vault_of, git):
@@ -88,4 +88,4 @@ def test_the_past_is_told_in_the_vaults_time_zone(vault_of, monkeypatch):
     vault = vault_of({}, "timezone: Asia/Tokyo\n")
     path = vault.log("Fed the carp").path
     found = vault.history("carp")[0], vault.note_at(path, "today"), vault.notes.versions(path)[0]
-    assert {f"{it.when:%d %H:%M}" for it in found} == {"03 08:30"}
+    assert {f"{revision.when:%d %H:%M}" for revision in found} == {"03 08:30"}

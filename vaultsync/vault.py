@@ -90,7 +90,7 @@ class Vault(
 ):
     """An open vault. It may be shared between threads, and opened by many processes at once.
 
-    `actor` is recorded on each commit. `progress` hears of long work. Every refusal is a
+    `actor` is recorded on each commit. `progress` is called during long work. Every refusal is a
     VaultError. `audience` is `owner`, or `shared` for what others may see.
     """
 
@@ -107,12 +107,13 @@ class Vault(
         cls, path: str | os.PathLike[str], *, actor: str = "api", progress: Progress = no_progress
     ) -> Self:
         """Starts a vault in an empty or missing folder, or adopts the notes that are there."""
-        done = initialise(Path(path))
-        vault = cls(done.root, actor=actor, progress=progress)
-        vault.origin = done.how
+        folder = initialise(Path(path))
+        vault = cls(folder.root, actor=actor, progress=progress)
+        vault.origin = folder.how
         return vault
 
     def close(self) -> None:
+        """Closes the index and stops watching for edits. A later call opens them again."""
         self._session.close()
 
     def __enter__(self) -> Self:
@@ -295,7 +296,7 @@ class Vault(
     ) -> list[Finding]:
         """What the rules find in uncommitted changes, in what is `staged`, or in `everything`.
 
-        With `fix`, what is mechanical is mended first.
+        With `fix`, whatever needs no judgement is fixed first.
         """
         from vaultsync.checking.api import check
 

@@ -4,7 +4,6 @@ from collections import defaultdict
 
 from vaultsync.checking import fixes, rule_report
 from vaultsync.checking.hand_edits import fix_hand_edit
-from vaultsync.errors import os_errors_explained
 from vaultsync.rules.change import Finding
 from vaultsync.session.call import Call, Session
 from vaultsync.store.files import is_note
@@ -44,8 +43,7 @@ def fix_findings(call: Call, everything: bool = False) -> list[Finding]:
         for finding in findings:
             if finding.rule == rule and is_note(finding.path):
                 by_path[finding.path].append(finding)
-        with os_errors_explained():
-            fixed = [finding for path in by_path for finding in fix(fixer, path, by_path[path])]
+        fixed = [finding for path in by_path for finding in fix(fixer, path, by_path[path])]
         if fixed:
             all_fixed += fixed
             findings = rule_report.check(session.repo, settings, audience, everything=everything)

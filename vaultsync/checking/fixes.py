@@ -14,7 +14,7 @@ from vaultsync.notes.conflict_markers import conflict_markers, original_of
 from vaultsync.notes.dates import date_of_path
 from vaultsync.notes.edit import yaml_text
 from vaultsync.notes.frontmatter import read_frontmatter
-from vaultsync.notes.generated import is_generated, is_hand_edited
+from vaultsync.notes.generated import is_as_generated, is_generated
 from vaultsync.notes.inline import without_code
 from vaultsync.notes.links import WIKILINK, Link, Resolver, wikilink, without_ending
 from vaultsync.notes.parse import parse_note
@@ -100,14 +100,13 @@ def fix_conflict_copy(fixer: Fixer, path: str, findings: list[Finding]) -> list[
     copy, subject = fixer.text(path), "fix: conflict copy"
     if not (fixer.repo.root / original).exists():
         return findings if fixer.write({}, subject, moves={path: original}) else []
-    is_stale_view = is_generated(copy) and not is_hand_edited(copy)
     is_blank = not fixer.text(original)
 
     def edit(text: str) -> str:
         # Where git has no version of the note, the copy alone must not become one.
         return fold_copy(text, copy) if text or is_blank else text
 
-    edits = {} if is_stale_view else {original: edit}
+    edits = {} if is_as_generated(copy) else {original: edit}
     return findings if fixer.write(edits, subject, removals={path: copy}) else []
 
 

@@ -6,7 +6,12 @@ from vaultsync import clock, limits
 from vaultsync.checking.fixes import Fixer
 from vaultsync.errors import VaultError, os_errors_explained
 from vaultsync.notes.conflict_markers import original_of
-from vaultsync.notes.generated import is_generated, is_hand_edited, without_generated_marker
+from vaultsync.notes.generated import (
+    is_as_generated,
+    is_generated,
+    is_hand_edited,
+    without_generated_marker,
+)
 from vaultsync.notes.links import link_to, name_of
 from vaultsync.notes.parse import parse_note
 from vaultsync.privacy.audience import Audience, is_under, shared_audience
@@ -22,13 +27,13 @@ from vaultsync.store.working_tree import committed_texts
 _VERSIONS_SEARCHED = 50
 
 
+@os_errors_explained()
 def move_hand_edits(session: Session, settings: Settings, paths: list[str]) -> list[str]:
     """Call it before regenerating. Returns the notes that changed, those in the Inbox included."""
     if settings.rules.generated == "off":
         return []
     fixer = Fixer(session, settings, Audience.named("owner", settings))
-    with os_errors_explained():
-        changed = [new for path in filter(is_note, paths) for new in _move_edit(fixer, path)]
+    changed = [new for path in filter(is_note, paths) for new in _move_edit(fixer, path)]
     session.touched(changed)
     return changed
 
@@ -50,7 +55,7 @@ def _move_edit(fixer: Fixer, path: str) -> list[str]:
     if not is_suspect or original_of(path) or is_local_only(path, text, settings):
         return []
     versions = committed_texts(fixer.repo, path, _VERSIONS_SEARCHED)
-    generated = next((old for old in versions if is_generated(old) and not is_hand_edited(old)), "")
+    generated = next(filter(is_as_generated, versions), "")
     # Elsewhere, a marked note that git never had unedited is a person's own copy.
     if not is_edited(path, text, generated, settings.layout) or not (generated or is_view):
         return []

@@ -23,6 +23,7 @@ from vaultsync.store.working_tree import all_files, change_since, texts_on_disk
 from vaultsync.store.writes.vault_lock import vault_locked
 
 
+@os_errors_explained()
 def check(
     repo: Repository,
     settings: Settings,
@@ -37,32 +38,30 @@ def check(
     """
     if staged and everything:
         raise VaultError("Check either what is staged or everything, not both.")
-    with os_errors_explained():
-        if staged:
-            return _visible(repo, audience, review_staged(repo.root, _git_environment(repo)))
-        change = change_since(repo, settings, None if everything else repo.head())
-        # This is not worth waiting for, nor a reason to fail on a read-only disk.
-        with suppress(VaultError), vault_locked(repo, patience=0):
-            excludes.exclude_local_only(repo, settings, change.texts)
-        return _visible(repo, audience, [*review(change), *_lasting_findings(repo, settings)])
+    if staged:
+        return _visible(repo, audience, review_staged(repo.root, _git_environment(repo)))
+    change = change_since(repo, settings, None if everything else repo.head())
+    # This is not worth waiting for, nor a reason to fail on a read-only disk.
+    with suppress(VaultError), vault_locked(repo, patience=0):
+        excludes.exclude_local_only(repo, settings, change.texts)
+    return _visible(repo, audience, [*review(change), *_lasting_findings(repo, settings)])
 
 
 def problems(repo: Repository, settings: Settings, audience: Audience) -> list[Problem]:
     """Returns the findings for `status`, which ignores what a person may still be typing."""
-    with os_errors_explained():
-        problems = [
-            finding.as_problem()
-            for finding in _visible(repo, audience, _lasting_findings(repo, settings))
-        ]
-        return problems + (hook_install.hook_problems(repo) if audience.is_owner else [])
+    problems = [
+        finding.as_problem()
+        for finding in _visible(repo, audience, _lasting_findings(repo, settings))
+    ]
+    return problems + (hook_install.hook_problems(repo) if audience.is_owner else [])
 
 
 def _lasting_findings(repo: Repository, settings: Settings) -> list[Finding]:
-    recorded, tracked = (
-        finding_record.recorded_findings(repo, settings),
-        excludes.tracked_local_only(repo, settings),
-    )
-    return [*recorded, *_conflicts(repo, settings), *tracked]
+    return [
+        *finding_record.recorded_findings(repo, settings),
+        *_conflicts(repo, settings),
+        *excludes.tracked_local_only(repo, settings),
+    ]
 
 
 def _conflicts(repo: Repository, settings: Settings) -> Iterator[Finding]:
@@ -120,5 +119,4 @@ def _hidden_lines(repo: Repository, audience: Audience, path: str) -> set[int] |
         audience.sees(name, note.private) for name, note in notes.items()
     ):
         return None
-    private = (entry for entry in notes[path].entries if entry.private)
-    return {line for entry in private for line in range(entry.line, entry.end_line + 1)}
+    return {line for entry in notes[path].entries if entry.private for line in entry.span}

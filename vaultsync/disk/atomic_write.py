@@ -17,7 +17,7 @@ TEMP_PATTERN = ".vaultsync-*.tmp"
 
 _AT_FDCWD = -100
 _RENAME_EXCHANGE = 2
-_renameat2 = getattr(ctypes.CDLL(None), "renameat2", None)
+_renameat2 = getattr(ctypes.CDLL(None), "renameat2", lambda *_: -1)
 
 
 @contextmanager
@@ -29,7 +29,7 @@ def temp_file_beside(
     Without a `mode`, it has the mode and owner of `file`.
     """
     file.parent.mkdir(parents=True, exist_ok=True)
-    temp = temp_name_beside(file)
+    temp = _temp_name_beside(file)
     try:
         try:
             with open(temp, "xb", opener=partial(os.open, mode=mode or 0o666)) as output:
@@ -111,7 +111,7 @@ def remove_if_unchanged(file: Path, expected: bytes, rescue: Callable[[bytes], o
     """
     if _contents(file) != expected:
         return False
-    temp = temp_name_beside(file)
+    temp = _temp_name_beside(file)
     try:
         file.rename(temp)
     except FileNotFoundError:
@@ -124,7 +124,7 @@ def remove_if_unchanged(file: Path, expected: bytes, rescue: Callable[[bytes], o
     return displaced == expected
 
 
-def temp_name_beside(file: Path) -> Path:
+def _temp_name_beside(file: Path) -> Path:
     return file.with_name(TEMP_PATTERN.replace("*", os.urandom(6).hex()))
 
 
@@ -152,8 +152,6 @@ def _contents_once_closed(file: Path) -> bytes | None:
 
 def _exchange(first: Path, second: Path) -> bool:
     """Swaps two files atomically. Returns False if the system cannot do that."""
-    if _renameat2 is None:
-        return False
     return not _renameat2(_AT_FDCWD, bytes(first), _AT_FDCWD, bytes(second), _RENAME_EXCHANGE)
 
 

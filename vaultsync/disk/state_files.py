@@ -24,6 +24,13 @@ def read_state(
         return default
 
 
+def bytes_or_empty(file: Path) -> bytes:
+    try:
+        return file.read_bytes()
+    except OSError:
+        return b""
+
+
 def write_state(file: Path, value: object, encode: Callable[[Any], object] | None = None) -> None:
     """Writes atomically, and makes the folder. `encode` converts what JSON cannot hold."""
     overwrite(file, json.dumps(value, default=encode).encode())

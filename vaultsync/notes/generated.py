@@ -25,6 +25,11 @@ def is_generated(text: str) -> bool:
     return _find_marker(text) is not None
 
 
+def is_as_generated(text: str) -> bool:
+    """Is it a generated note that nobody has edited?"""
+    return is_generated(text) and not is_hand_edited(text)
+
+
 def is_hand_edited(text: str) -> bool:
     marker = _find_marker(text)
     return marker is not None and marker[1] != _checksum(without_generated_marker(text))

@@ -141,7 +141,6 @@ class TelegramChat:
         message, key = [_with_links(text, device.links)], idempotency_key(wake_up)
         # With the briefing's receipt, whichever of the two comes second is not sent.
         key = wake_up.key.replace("brief:", "briefing:") if _BRIEF.fullmatch(wake_up.key) else key
-        repo.close()
         # The bot brings it to this chat, with buttons.
         if _is_of_a_decision(wake_up) and presence.bot_serves(repo, self.chat.id):
             return

@@ -65,6 +65,11 @@ class Change:
         return {path: text for path in paths if (text := self.before(path))}
 
     @cached_property
+    def old_lines(self) -> set[str]:
+        """The lines of `old_texts`, stripped."""
+        return {line.strip() for text in self.old_texts.values() for line in text.split("\n")}
+
+    @cached_property
     def _removed(self) -> dict[str, str]:
         return {self.before(path): path for path, text in self.texts.items() if not text}
 

@@ -64,10 +64,9 @@ def _new_entries(change: Change, path: str) -> list[Entry]:
     text = change.texts[path]
     if not _takes_dates(path, text, change.settings):
         return []
-    old_lines = {x.strip() for old in change.old_texts.values() for x in old.split("\n")}
     lines = text.split("\n")
     entries = list(_entries(path, text, change.settings))
-    new = [entry for entry in entries if lines[entry.line - 1].strip() not in old_lines]
+    new = [entry for entry in entries if lines[entry.line - 1].strip() not in change.old_lines]
     if all(split_dated(entry.text)[0] for entry in new):
         return new
     present = {entry.text for entry in entries}
@@ -83,8 +82,7 @@ def _new_entries(change: Change, path: str) -> list[Entry]:
 
 def _took_the_place_of(entry: Entry, gone: list[str]) -> bool:
     text = entry.text[:_COMPARED_CHARACTERS]
-    close = [old for old in gone if text.startswith(old)] or get_close_matches(text, gone, n=1)
-    if close:
+    if close := [old for old in gone if text.startswith(old)] or get_close_matches(text, gone, n=1):
         gone.remove(close[0])
     return bool(close)
 

@@ -14,7 +14,7 @@ from vaultsync.notes.frontmatter import read_frontmatter
 from vaultsync.notes.generated import is_generated
 from vaultsync.notes.parse import Note, parse_note
 from vaultsync.privacy.audience import is_under, path_key
-from vaultsync.rules.change import Change, Finding, Level
+from vaultsync.rules.change import Change, Finding
 from vaultsync.settings.config import SETTINGS_FILE, Layout, Settings
 
 _SIDE_KEYS = ("area", "scope", "context", "category", "type")
@@ -74,17 +74,15 @@ def _check_sections(change: Change, path: str, text: str) -> Iterator[Finding]:
     if not is_daily_note(path, change.settings.layout):
         return
     wanted, old = change.settings.filing.daily_sections, change.old(path)
-    if not (missing := missing_sections(text, wanted)):
-        return
-    never_there = missing_sections(old, wanted) if old else []
-    level: Level = "error" if old else "warning"
+    missing = missing_sections(text, wanted)
+    never_there = missing_sections(old, wanted) if old and missing else []
     for name in missing:
         if name not in never_there:
             message = (
                 f"The daily note lacks its {name} section. "
                 f"Add the heading `## {name}`, or run `vaultsync check --fix`."
             )
-            yield Finding("filing", path, 1, message, level)
+            yield Finding("filing", path, 1, message, "error" if old else "warning")
 
 
 def other_side(path: str, layout: Layout) -> tuple[str, str] | None:
@@ -96,8 +94,7 @@ def other_side(path: str, layout: Layout) -> tuple[str, str] | None:
 
 def is_wholly(note: Note, side: str) -> bool:
     """Is the note marked as `side` only? One that is marked as both may lie in either folder."""
-    marks = (*note.tags, *note.frontmatter.texts(*_SIDE_KEYS))
-    return _side_of(marks) == side
+    return _side_of((*note.tags, *note.frontmatter.texts(*_SIDE_KEYS))) == side
 
 
 def _side_of(marks: tuple[str, ...]) -> str | None:
@@ -163,9 +160,10 @@ def misplaced(path: str, text: str, settings: Settings) -> Misplaced | None:
 def _stray(name: str, home: str | None) -> Misplaced | None:
     if name.partition(".")[0].lower() in _AT_HOME_IN_ROOT:
         return None
-    remedy = "Move it into a folder"
-    remedy += f"; `vaultsync check --fix` moves it to {home}." if home else "."
-    return Misplaced("This file is stray at the root of the vault.", remedy, home)
+    fix = f"; `vaultsync check --fix` moves it to {home}" if home else ""
+    return Misplaced(
+        "This file is stray at the root of the vault.", f"Move it into a folder{fix}.", home
+    )
 
 
 def _belongs_at(what: str, home: str) -> Misplaced:

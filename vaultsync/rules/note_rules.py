@@ -98,10 +98,9 @@ def hot_cap_rule(change: Change) -> Iterator[Finding]:
         cause = (
             f"Hot memory would hold {size:,} characters, {size - cap:,} over its cap of {cap:,}."
         )
-        yield Finding("hot-cap", path, line, f"{cause} {remedy}")
     else:
         cause = f"Hot memory is {size * 100 // cap}% full: {size:,} of {cap:,} characters."
-        yield Finding("hot-cap", path, line, f"{cause} {remedy}", "warning")
+    yield Finding("hot-cap", path, line, f"{cause} {remedy}", "error" if size > cap else "warning")
 
 
 def nodes_rule(change: Change) -> Iterator[Finding]:

@@ -85,9 +85,8 @@ def personal_rule(change: Change) -> Iterator[Finding]:
             # The word lists are loaded only for a change that needs them: a git hook is waiting.
             from vaultsync.notes.fact_lines import read_facts
 
-            old = {line.strip() for text in change.old_texts.values() for line in text.split("\n")}
             for fact in read_facts(path, change.notes[path]):
-                is_new = not old.issuperset(map(str.strip, fact.raw.split("\n")))
+                is_new = not change.old_lines.issuperset(map(str.strip, fact.raw.split("\n")))
                 if is_new and fact.is_exposed:
                     yield Finding("personal", path, fact.line, _NOT_ENCRYPTED)
 
@@ -95,13 +94,12 @@ def personal_rule(change: Change) -> Iterator[Finding]:
 def journal_rule(change: Change) -> Iterator[Finding]:
     """Text from the journal is not quoted where the shared audience can read it."""
     shared = shared_audience(change.settings)
-    old = {line.strip() for text in change.old_texts.values() for line in text.split("\n")}
     added = {
         (path, number): line
         for path, text in change.notes.items()
         if shared.sees(path)
         for number, line in enumerate(text.split("\n"), 1)
-        if line.strip() not in old
+        if line.strip() not in change.old_lines
     }
     if not added or not (journal := list(change.journal())):
         return
@@ -114,8 +112,7 @@ def journal_rule(change: Change) -> Iterator[Finding]:
     for path in dict.fromkeys(path for (path, _), own in runs.items() if own & quoted):
         note = parse_note(path, change.notes[path])
         for entry in () if note.private else note.entries:
-            lines = range(entry.line, entry.end_line + 1)
-            if not entry.private and any(runs.get((path, n), set()) & quoted for n in lines):
+            if not entry.private and any(runs.get((path, n), set()) & quoted for n in entry.span):
                 yield Finding("journal", path, entry.line, _QUOTES_JOURNAL)
 
 

@@ -146,7 +146,6 @@ class Session:
                 self._index.close()
             self._index = None
             self._caches.clear()
-            self.repo.close()
 
 
 @dataclass(frozen=True)

@@ -59,11 +59,8 @@ def read_bytes(root: Path, path: str, most: int | None = None) -> bytes | None:
 
 
 def too_large(path: str, most: int | None = None) -> VaultError:
-    if most:
-        return VaultError(f"{path} is over the limit of {most:,} bytes. Open the file itself.")
-    return VaultError(
-        f"{path} is over the limit of {limits.NOTE_BYTES:,} bytes. Split it into smaller notes."
-    )
+    remedy = "Open the file itself." if most else "Split it into smaller notes."
+    return VaultError(f"{path} is over the limit of {most or limits.NOTE_BYTES:,} bytes. {remedy}")
 
 
 def text_of(path: str, data: bytes | None) -> str:
@@ -106,7 +103,6 @@ def journal_reader(root: Path, settings: Settings) -> Callable[[], Iterator[str]
 
 
 def load_settings(root: Path) -> Settings:
-    data = read_bytes(root, SETTINGS_FILE)
-    if data is None:
+    if (data := read_bytes(root, SETTINGS_FILE)) is None:
         raise VaultError(f"{root} has no {SETTINGS_FILE}. Run `vaultsync init {root}` to add it.")
     return parse_settings(text_of(SETTINGS_FILE, data))

@@ -98,7 +98,7 @@ def line_similarity(line: str, other: str) -> float:
         by_words = max(by_words, 0.5)
     if by_words >= 0.5 or max(len(mine), len(theirs)) > 4:
         return by_words
-    # A mended typo in a short line, or a script with no spaces, shares letters but no words.
+    # A corrected typo in a short line, or a script with no spaces, shares letters but no words.
     return max(by_words, SequenceMatcher(None, first, second).ratio() - 0.25)
 
 

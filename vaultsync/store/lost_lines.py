@@ -16,7 +16,6 @@ from typing import Any
 
 from vaultsync import clock
 from vaultsync.disk.state_files import read_state, write_state
-from vaultsync.errors import os_errors_explained
 from vaultsync.notes.daily import collected_key_in
 from vaultsync.notes.encoding import split_lines
 from vaultsync.notes.episode_format import is_episode
@@ -193,8 +192,7 @@ def _origin(text: str, removed: Counter[str]) -> str | None:
 
 def _missing_lines(receipt: Receipt, text: str) -> list[ReceiptLine]:
     """Returns the lines that `text` lacks, unless they look reworded or deleted on purpose."""
-    absent = line_changes(receipt.text, text)[1]
-    if not absent:
+    if not (absent := line_changes(receipt.text, text)[1]):
         return []
     present = set(split_lines(text))
     gone: list[ReceiptLine] = []
@@ -247,17 +245,16 @@ def with_lines_back(
 def find_losses(repo: Repository) -> list[Loss]:
     """Returns each note's lost lines, but for those that moved to another note."""
     losses = []
-    with os_errors_explained():
-        branch, now = repo.branch(), clock.now()
-        for file in (repo.state_dir / "receipts").glob("*.json"):
-            receipt = _read(file, now)
-            # The lines of another branch are absent but not lost.
-            if not receipt or not receipt.lines or receipt.branch != branch:
-                continue
-            # A note that is gone was renamed or deleted, which no stale buffer does.
-            text = readable_text(repo.root, receipt.path)
-            if text is not None and (lines := _missing_lines(receipt, text)):
-                losses.append((receipt, lines))
+    branch, now = repo.branch(), clock.now()
+    for file in (repo.state_dir / "receipts").glob("*.json"):
+        receipt = _read(file, now)
+        # The lines of another branch are absent but not lost.
+        if not receipt or not receipt.lines or receipt.branch != branch:
+            continue
+        # A note that is gone was renamed or deleted, which no stale buffer does.
+        text = readable_text(repo.root, receipt.path)
+        if text is not None and (lines := _missing_lines(receipt, text)):
+            losses.append((receipt, lines))
     if not losses:
         return []
     texts = dict(note_texts(repo.root))
@@ -269,19 +266,15 @@ def _has_moved(
     repo: Repository, line: ReceiptLine, receipt: Receipt, texts: dict[str, str]
 ) -> bool:
     """Is it in another note, other than one in which vaultsync wrote the same line?"""
-    if line.is_scaffold:
-        return False
     words = line.text.lstrip("-*+ \t")
-    return any(
-        path != receipt.path and f"{words}\n" in f"{text}\n" and not _wrote(repo, path, line)
+    receipts = (
+        receipt_for(repo, path, clock.now())
         for path, text in texts.items()
-        if words in text
+        if words in text and path != receipt.path and f"{words}\n" in f"{text}\n"
     )
-
-
-def _wrote(repo: Repository, path: str, line: ReceiptLine) -> bool:
-    receipt = receipt_for(repo, path, clock.now())
-    return bool(receipt and any(other.text == line.text for other in receipt.lines))
+    return not line.is_scaffold and any(
+        not other or all(own.text != line.text for own in other.lines) for other in receipts
+    )
 
 
 def as_lost_lines(losses: list[Loss]) -> list[LostLine]:

@@ -1,6 +1,7 @@
 """Where a vault and its git folder are."""
 
 import os
+from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -27,13 +28,17 @@ class Repository:
                 raise VaultError(
                     f"{self.root} is not a vault: it has no {SETTINGS_FILE}. {remedy} to adopt it."
                 )
-            if not (self.root / ".git").exists():
+            if not (dot_git := self.root / ".git").exists():
                 raise VaultError(f"{self.root} is not a git repository. {remedy} to make it one.")
-            self.git_dir = _git_dir(self.root)
+            self.git_dir = _pointed_at(dot_git) if dot_git.is_file() else dot_git
+            if not os.path.lexists(self.git_dir / "HEAD"):
+                raise VaultError(
+                    f"The git folder of {self.root} is missing or damaged. Put it back from a "
+                    f"copy, or move {dot_git} away and run `vaultsync init` to start a new history."
+                )
         self.cache_dir = self.git_dir / "vaultsync" / "cache"
         self.state_dir = self.git_dir / "vaultsync" / "state"
         self.agent_dir = self.state_dir / "agent"
-        self._git: Git | None = None
 
     @property
     def common_dir(self) -> Path:
@@ -41,21 +46,19 @@ class Repository:
         pointer = self.git_dir / "commondir"
         return _pointed_at(pointer) if pointer.exists() else self.git_dir
 
-    @property
+    @cached_property
     def git(self) -> "Git":
-        if self._git is None:
-            from vaultsync.store.git.runner import Git
+        from vaultsync.store.git.runner import Git
 
-            # Naming GIT_DIR skips git's check of who owns a repository, so ask for that check.
-            if {self.root.stat().st_uid, self.git_dir.stat().st_uid} != {os.geteuid()}:
-                Git(self.root, {}).run("rev-parse", "--git-dir")
-            places = {
-                "GIT_DIR": str(self.git_dir),
-                "GIT_WORK_TREE": str(self.root),
-                "GIT_INDEX_FILE": str(self.git_dir / "index"),
-            }
-            self._git = Git(self.root, places)
-        return self._git
+        # Naming GIT_DIR skips git's check of who owns a repository, so ask for that check.
+        if {self.root.stat().st_uid, self.git_dir.stat().st_uid} != {os.geteuid()}:
+            Git(self.root, {}).run("rev-parse", "--git-dir")
+        places = {
+            "GIT_DIR": str(self.git_dir),
+            "GIT_WORK_TREE": str(self.root),
+            "GIT_INDEX_FILE": str(self.git_dir / "index"),
+        }
+        return Git(self.root, places)
 
     def head(self) -> str | None:
         """The current commit, or None before the first one."""
@@ -69,9 +72,6 @@ class Repository:
             head = "ref: " + self.git.line("symbolic-ref", "-q", "HEAD", ok=(0, 1))
         return head.removeprefix(_ON_BRANCH) if head.startswith(_ON_BRANCH) else None
 
-    def close(self) -> None:
-        self._git = None
-
 
 def find_root(start: Path) -> Path:
     start = Path(os.path.realpath(start))
@@ -82,18 +82,6 @@ def find_root(start: Path) -> Path:
         f"{start} is not inside a vault. Name one with -C or VAULTSYNC_VAULT, "
         "or run `vaultsync init` to make one."
     )
-
-
-def _git_dir(root: Path) -> Path:
-    folder = root / ".git"
-    if folder.is_file():
-        folder = _pointed_at(folder)
-    if not os.path.lexists(folder / "HEAD"):
-        raise VaultError(
-            f"The git folder of {root} is missing or damaged. Put it back from a copy, or move "
-            f"{root / '.git'} away and run `vaultsync init` to start a new history."
-        )
-    return folder
 
 
 def _pointed_at(pointer: Path) -> Path:

@@ -6,14 +6,14 @@ Unlike files.py, this reaches hidden and large files too. It never follows a sym
 import errno
 import os
 import stat
-from collections.abc import Iterable
+from collections.abc import Container, Iterable
 from contextlib import suppress
 from pathlib import Path
 from typing import Literal
 from unicodedata import normalize
 
 from vaultsync import clock, limits
-from vaultsync.disk.atomic_write import overwrite
+from vaultsync.disk.atomic_write import TEMP_PATTERN, overwrite
 from vaultsync.privacy.audience import path_key
 from vaultsync.rules.change import Change
 from vaultsync.settings.config import Settings
@@ -41,8 +41,7 @@ class WorkingTree:
 
     def read(self, path: str) -> bytes | None:
         """Returns None if nothing is there. Raises OutOfReachError if it is not a plain file."""
-        status = self.status(path)
-        if status is None:
+        if (status := self.status(path)) is None:
             return None
         if not stat.S_ISREG(status.st_mode):
             raise OutOfReachError("link" if stat.S_ISLNK(status.st_mode) else "clash")
@@ -97,9 +96,8 @@ def is_reachable(root: Path, path: str) -> bool:
 
 def texts_on_disk(root: Path, paths: Iterable[str]) -> dict[str, str]:
     """Reads files as text. One that is missing, binary, too large or out of reach gives ""."""
-    disk, texts = WorkingTree(root), {}
-    for path in paths:
-        texts[path] = ""
+    disk, texts = WorkingTree(root), dict.fromkeys(paths, "")
+    for path in texts:
         with suppress(OutOfReachError, OSError):
             if (status := disk.status(path)) and status.st_size <= limits.NOTE_BYTES:
                 texts[path] = text_or_empty(disk.read(path))
@@ -172,3 +170,14 @@ def keep_for_recovery(repo: Repository, path: str, data: bytes) -> None:
     # The note may be readable by its owner alone.
     folder.mkdir(mode=0o700, parents=True, exist_ok=True)
     overwrite(folder / path, data)
+
+
+def remove_temp_files(repo: Repository, path: str, known: Container[str]) -> None:
+    """Removes the temporary files that a crash left beside `path`.
+
+    One whose blob id is not `known` holds a save that had just been displaced, so a copy is kept.
+    """
+    for temp in (repo.root / path).parent.glob(TEMP_PATTERN):
+        if (data := temp.read_bytes()) and blob_id(data) not in known:
+            keep_for_recovery(repo, path, data)
+        temp.unlink()

@@ -16,14 +16,12 @@ from vaultsync.settings.config import Settings
 from vaultsync.settings.schema import SettingsError
 from vaultsync.store.files import load_settings
 from vaultsync.store.git import git_locks, objects, packing
-from vaultsync.store.git.git_locks import obstacles
 from vaultsync.store.git.runner import GitError
 from vaultsync.store.repository import Repository
 from vaultsync.store.writes import checkout
 from vaultsync.store.writes.advance import BranchMovedError, advance
 from vaultsync.store.writes.vault_lock import vault_locked
-from vaultsync.sync import deletions
-from vaultsync.sync.deletions import mass_deletion_between, mass_deletion_problem
+from vaultsync.sync.deletions import MASS_DELETION, mass_deletion_between, mass_deletion_problem
 from vaultsync.sync.edit_commit import commit_while_locked
 from vaultsync.sync.remote import Remote, SyncError, Upstream, remote_name
 from vaultsync.sync.sync_status import blocked_problems, load_sync_state, update_sync_state
@@ -31,7 +29,7 @@ from vaultsync.sync.tree_merge import Merger, merge_commits
 
 _PUSHES = 8
 _PATIENCE_SECONDS = 120
-_STOPPING = ("git-lock", "git-busy", deletions.KIND)
+_STOPPING = ("git-lock", "git-busy", MASS_DELETION)
 
 
 @dataclass(frozen=True)
@@ -108,7 +106,11 @@ class SyncCycle:
         git_locks.clear_claim(repo, "remote")
         with vault_locked(repo):
             # What blocked a file in an earlier sync may be out of the way by now.
-            if checkout.load_blocked(repo) and not obstacles(repo) and (head := repo.head()):
+            if (
+                checkout.load_blocked(repo)
+                and not git_locks.obstacles(repo)
+                and (head := repo.head())
+            ):
                 self._received.update(advance(repo, self.settings, head, head, checks_out=True))
             may_go_on = self._commit()
             branch = repo.branch()

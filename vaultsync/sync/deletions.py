@@ -6,12 +6,11 @@ from vaultsync.errors import Problem
 from vaultsync.privacy.audience import is_under
 from vaultsync.settings.config import Settings
 from vaultsync.store.files import is_note
-from vaultsync.store.git import objects
-from vaultsync.store.git.objects import blob_fingerprint
+from vaultsync.store.git.objects import blob_fingerprint, blob_reader, diff_trees, files_in
 from vaultsync.store.line_diff import ChangedFiles, find_moves
 from vaultsync.store.repository import Repository
 
-KIND = "mass-deletion"
+MASS_DELETION = "mass-deletion"
 _FEWEST = 3
 
 
@@ -33,7 +32,7 @@ def mass_deletion_size(
     """
     if len(gone) < _FEWEST:
         return None
-    visible = [path for path in objects.files_in(repo, commit) if "/." not in f"/{path}"]
+    visible = [path for path in files_in(repo, commit) if "/." not in f"/{path}"]
     folders = settings.layout.episodes, settings.layout.imports
     apart = {path for path in visible if any(is_under(path, folder) for folder in folders)}
     others = [path for path in visible if path not in apart]
@@ -49,11 +48,11 @@ def mass_deletion_between(
     repo: Repository, settings: Settings, old: str | None, new: str
 ) -> str | None:
     """Like `mass_deletion_size`, for the difference between two commits."""
-    diff = objects.diff_trees(repo, old, new) if old else {}
+    diff = diff_trees(repo, old, new) if old else {}
     # No file is read unless enough of them have changed at all.
     if not mass_deletion_size(repo, settings, old, {p for p, (was, _) in diff.items() if was}):
         return None
-    with objects.blob_reader(repo, ()) as read:
+    with blob_reader(repo, ()) as read:
         changed = {
             path: (blob_fingerprint(read, path, was), blob_fingerprint(read, path, now))
             for path, (was, now) in diff.items()
@@ -64,4 +63,4 @@ def mass_deletion_between(
 def mass_deletion_problem(what: str, size: str, otherwise: str) -> Problem:
     message = f"{what} would delete or empty {size}, so sync has stopped."
     remedy = f"If that is meant, run `vaultsync sync --allow-deletions`. If not, {otherwise}."
-    return Problem(KIND, message, remedy)
+    return Problem(MASS_DELETION, message, remedy)

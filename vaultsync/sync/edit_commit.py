@@ -14,7 +14,6 @@ from vaultsync.store import lost_lines
 from vaultsync.store.files import is_note
 from vaultsync.store.git import excludes, objects
 from vaultsync.store.git.git_locks import ADVANCE_FILE, foreign_obstacles, scratch_folder
-from vaultsync.store.git.objects import Blob
 from vaultsync.store.repository import Repository
 from vaultsync.store.status import finding_record
 from vaultsync.store.working_tree import changed_paths
@@ -89,7 +88,9 @@ def _commit(
         ids = batch.store({path: edit.old for path, edit in scan.edits.items() if edit.mode})
     if scan.local_only:
         excludes.exclude_local_only(repo, settings, scan.local_only)
-    new = {p: Blob(edit.mode, ids[p]) if edit.mode else None for p, edit in scan.edits.items()}
+    new = {
+        p: objects.Blob(edit.mode, ids[p]) if edit.mode else None for p, edit in scan.edits.items()
+    }
     edits = {path: edit for path, edit in scan.edits.items() if new[path] != edit.old}
     if not edits:
         return Committed(problems=scan.problems)
@@ -97,7 +98,7 @@ def _commit(
     commit = objects.new_commit(
         repo,
         objects.tree_with(repo, scan.head, new),
-        [scan.head] if scan.head else [],
+        [scan.head],
         _subject(edits, moved, settings),
         actor,
         clock.now(settings.timezone),

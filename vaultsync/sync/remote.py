@@ -12,7 +12,7 @@ import time
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
-from subprocess import DEVNULL, Popen, TimeoutExpired
+from subprocess import DEVNULL, CompletedProcess, Popen, TimeoutExpired
 from urllib.parse import unquote
 
 from vaultsync.errors import Problem, VaultError
@@ -69,13 +69,6 @@ def remote_name(repo: Repository, branch: str | None) -> str | None:
 
 
 @dataclass(frozen=True)
-class GitResult:
-    ok: bool
-    output: str
-    errors: str
-
-
-@dataclass(frozen=True)
 class Remote:
     """Runs git commands against one remote, and explains their failures."""
 
@@ -83,7 +76,7 @@ class Remote:
     name: str
     stop: threading.Event
 
-    def run(self, *args: str) -> GitResult:
+    def run(self, *args: str) -> CompletedProcess[str]:
         """Gives up on git once it has been silent for too long, or when `stop` is set."""
         timeout = _timeout()
         self.check_stop()
@@ -100,7 +93,7 @@ class Remote:
                 raise
             if process.wait() < 0:
                 raise GitError(self.repo.root, b"", process.returncode)
-            return GitResult(process.returncode == 0, output, errors)
+            return CompletedProcess(args, process.returncode, output, errors)
 
     def check_stop(self) -> None:
         if self.stop.is_set():
@@ -131,8 +124,8 @@ class Remote:
         output, errors = (data.decode(errors="replace") for data in outputs.values())
         return output, errors
 
-    def failure(self, result: GitResult, verb: str) -> SyncError:
-        errors = self._without_credentials(result.errors)
+    def failure(self, result: CompletedProcess[str], verb: str) -> SyncError:
+        errors = self._without_credentials(result.stderr)
         lines = [x.strip() for x in errors.splitlines() if x.strip() and not _PROGRESS.match(x)]
         causes = [x for x in lines if _SIGN_IN.search(x)] + [x for x in lines if _is_cause(x)]
         reason = re.sub(r"^(fatal|error): ", "", (*causes, *lines, "no reason given")[0])
@@ -212,7 +205,14 @@ class Upstream:
         self.tip: str | None = None
         self._repo = remote.repo
         self._local = branch
-        self._tracked = _tracked_branches(remote)
+        known = remote.repo.git.config_matching(r"^branch\.")
+        # For each local branch, this has the one that it follows on this remote.
+        self._tracked = {
+            key.removeprefix("branch.").removesuffix(".merge"): value.removeprefix(_HEADS)
+            for key, value in known.items()
+            if key.endswith(".merge")
+            and known.get(key.removesuffix("merge") + "remote") == remote.name
+        }
         self.branch = self._tracked.get(branch, "")
 
     def fetch(self) -> None:
@@ -227,9 +227,9 @@ class Upstream:
         """Never forces. Returns the error, rather than raising it, if the remote refused."""
         refspec = f"{commit}:{_HEADS}{self.branch}"
         result = self.remote.run(*_PUSH, "--recurse-submodules=no", "--", self.remote.name, refspec)
-        if not result.ok:
+        if result.returncode:
             error = self.remote.failure(result, "push")
-            if re.search(r"^!\t", result.output, re.MULTILINE):
+            if re.search(r"^!\t", result.stdout, re.MULTILINE):
                 return error
             raise error
         if self.tip is None:
@@ -245,12 +245,12 @@ class Upstream:
         # Only a pack that is kept whole reports its progress, which tells slow from stalled.
         fetch = ("-c", "fetch.unpackLimit=1", *_FETCH, "--recurse-submodules=no")
         result = self.remote.run(*fetch, "--", self.remote.name, refspec)
-        if not result.ok and "cannot lock ref" in result.errors:
+        if result.returncode and "cannot lock ref" in result.stderr:
             # A fetch that outlived a killed sync has moved the ref under this one.
             result = self.remote.run(*fetch, "--", self.remote.name, refspec)
-        if "couldn't find remote ref" in result.errors:
+        if "couldn't find remote ref" in result.stderr:
             return False
-        if not result.ok:
+        if result.returncode:
             raise self.remote.failure(result, "fetch")
         self.tip = self._repo.git.line("rev-parse", "--verify", tracking)
         return True
@@ -263,10 +263,10 @@ class Upstream:
         result = self.remote.run(
             "ls-remote", "--symref", "--", self.remote.name, "HEAD", "refs/heads/*"
         )
-        if not result.ok:
+        if result.returncode:
             raise self.remote.failure(result, "fetch")
-        heads = re.findall(rf"^[0-9a-f]+\t{_HEADS}(.+)$", result.output, re.MULTILINE)
-        default = re.findall(rf"^ref: {_HEADS}(.+)\tHEAD$", result.output, re.MULTILINE)
+        heads = re.findall(rf"^[0-9a-f]+\t{_HEADS}(.+)$", result.stdout, re.MULTILINE)
+        default = re.findall(rf"^ref: {_HEADS}(.+)\tHEAD$", result.stdout, re.MULTILINE)
         usual = [*default, *(heads if len(heads) == 1 else ()), "main", "master"]
         # A side branch must not be merged into the main one.
         others = self._repo.git.line("for-each-ref", "--format=%(refname:lstrip=2)", _HEADS).split()
@@ -295,13 +295,3 @@ class Upstream:
                 is_bare = git.line("rev-parse", "--is-bare-repository") == "true"
                 if is_bare and not git.resolve("HEAD"):
                     git.run("symbolic-ref", "HEAD", _HEADS + self.branch)
-
-
-def _tracked_branches(remote: Remote) -> dict[str, str]:
-    """Maps each local branch to the one that it follows on this remote."""
-    known = remote.repo.git.config_matching(r"^branch\.")
-    return {
-        key.removeprefix("branch.").removesuffix(".merge"): value.removeprefix(_HEADS)
-        for key, value in known.items()
-        if key.endswith(".merge") and known.get(key.removesuffix("merge") + "remote") == remote.name
-    }

@@ -10,9 +10,8 @@ from vaultsync.rules.change import Change, Finding
 from vaultsync.rules.local_only import is_listed, is_local_only
 from vaultsync.settings.config import Settings
 from vaultsync.store.files import folders_above, journal_reader, text_or_empty
-from vaultsync.store.git import objects
 from vaultsync.store.git.excludes import is_temporary
-from vaultsync.store.git.objects import Blob
+from vaultsync.store.git.objects import FILE_MODE, Blob, blob_or_none, blob_reader, is_file, text_in
 from vaultsync.store.line_diff import Fingerprint, find_moves, fingerprint
 from vaultsync.store.repository import Repository
 from vaultsync.store.working_tree import OutOfReachError, WorkingTree
@@ -56,8 +55,7 @@ def survey(
 ) -> Survey:
     """Changes nothing. Each file is read once, and `keep` is called with the bytes judged."""
     scan = Survey()
-    candidates = dict(_candidates(repo, settings, scan))
-    if not candidates:
+    if not (candidates := dict(_candidates(repo, settings, scan))):
         return scan
     changed = _read(repo, settings, candidates, scan, keep)
     scan.moved = find_moves(changed)
@@ -87,7 +85,7 @@ def _candidates(
             staged.add(record.split(" ", 10)[-1])
         elif record.startswith("1 "):
             _, state, _, old_mode, _, mode, old_id, _, path = record.split(" ", 8)
-            listed[path] = (objects.blob_or_none(old_mode, old_id), mode)
+            listed[path] = (blob_or_none(old_mode, old_id), mode)
             staged |= {path} if state[0] != "." or state[1] == "A" else set()
     for path in sorted(staged):
         message = "It has a change staged in git, so vaultsync does not commit it."
@@ -112,14 +110,14 @@ def _read(
     """Fills in `scan.edits`, and returns the fingerprints from which moves are found."""
     disk, changed = WorkingTree(repo.root), {}
     has_modes = repo.git.config("--type=bool", "core.fileMode") != "false"
-    with objects.blob_reader(repo, [path for path, (old, _) in candidates.items() if old]) as read:
+    with blob_reader(repo, [path for path, (old, _) in candidates.items() if old]) as read:
         for path, (old, mode) in candidates.items():
             try:
                 data = _on_disk(disk, path)
                 if not mode and data is not None:
                     status = disk.status(path)
                     runs = has_modes and status and status.st_mode & stat.S_IXUSR
-                    mode = "100755" if runs else objects.FILE_MODE
+                    mode = "100755" if runs else FILE_MODE
             except (OutOfReachError, PermissionError) as error:
                 scan.problems += _skipped(path, error)
                 continue
@@ -129,10 +127,10 @@ def _read(
                 continue
             if data is None and not old:
                 continue
-            was = read(path, old) if objects.is_file(old) else None
+            was = read(path, old) if is_file(old) else None
             if data is not None:
                 keep(path, data)
-                mode = mode if mode.startswith("100") else objects.FILE_MODE
+                mode = mode if mode.startswith("100") else FILE_MODE
             scan.edits[path] = FileEdit(
                 old, None if data is None else mode, text_or_empty(was), text
             )
@@ -172,7 +170,7 @@ def _judge(repo: Repository, settings: Settings, scan: Survey) -> None:
     edits = dict(scan.edits)
 
     def before(path: str) -> str:
-        return edits[path].before if path in edits else objects.text_in(repo, scan.head, path)
+        return edits[path].before if path in edits else text_in(repo, scan.head, path)
 
     renamed = {new: old for old, new in scan.moved.items() if not edits[new].old}
     texts = {path: edit.after for path, edit in edits.items()}

@@ -4,7 +4,7 @@ from dataclasses import asdict, dataclass, replace
 from typing import Any
 
 from vaultsync.disk.state_files import read_state, write_state
-from vaultsync.errors import Problem, os_errors_explained
+from vaultsync.errors import Problem
 from vaultsync.privacy.audience import Audience
 from vaultsync.settings.config import Settings
 from vaultsync.store.git.git_locks import obstacles
@@ -52,31 +52,20 @@ def update_sync_state(repo: Repository, **fields: Any) -> None:
 
 def problems(repo: Repository, settings: Settings, audience: Audience) -> list[Problem]:
     """Uses no network, and changes nothing."""
-    with os_errors_explained():
-        failures = load_sync_state(repo).failures
-        if not audience.is_owner:
-            # git's words may name any path, and counts tell of private notes.
-            failed = Problem("sync", "The last sync failed.", "The owner's `status` has the cause.")
-            failures = (failed,) if failures else ()
-        # The index reports links. While git is busy, what is staged is git's own doing.
-        surveyed = [] if obstacles(repo) else survey(repo, settings).problems
-        edits = [
-            problem
-            for problem in (*surveyed, *blocked_problems(repo))
-            if problem.kind != NOT_FOLLOWED
-        ]
-        if audience.is_owner:
-            return [*failures, *edits]
-        nameless = "A large deletion has stopped the sync."
-        return [
-            *failures,
-            *(replace(problem, message=nameless) for problem in edits if not problem.path),
-            *(
-                problem
-                for problem in edits
-                if problem.path and may_see(repo, audience, problem.path)
-            ),
-        ]
+    failures = load_sync_state(repo).failures
+    # The index reports links. While git is busy, what is staged is git's own doing.
+    surveyed = [] if obstacles(repo) else survey(repo, settings).problems
+    edits = [edit for edit in (*surveyed, *blocked_problems(repo)) if edit.kind != NOT_FOLLOWED]
+    if audience.is_owner:
+        return [*failures, *edits]
+    # git's words may name any path, and counts tell of private notes.
+    failed = Problem("sync", "The last sync failed.", "The owner's `status` has the cause.")
+    nameless = "A large deletion has stopped the sync."
+    return [
+        *([failed] if failures else []),
+        *(replace(edit, message=nameless) for edit in edits if not edit.path),
+        *(edit for edit in edits if edit.path and may_see(repo, audience, edit.path)),
+    ]
 
 
 def blocked_problems(repo: Repository) -> list[Problem]:

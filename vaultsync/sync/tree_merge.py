@@ -94,8 +94,8 @@ def merge_files(
             result.update(_merge_group(repo, settings, path, group))
     folders = {folder for path in result for folder in folders_above(path)}
     for path in folders & result.keys():
-        result[conflict_copy_name(path, result[path].id)] = result[path]
-        del result[path]
+        blob = result.pop(path)
+        result[conflict_copy_name(path, blob.id)] = blob
     return result
 
 
@@ -151,8 +151,8 @@ def _pair_versions(
     """Works out which versions of which files belong at each path of the result."""
     sides = (ours, theirs)
     places: tuple[dict[str, str | None], ...] = tuple({p: p for p in side.files} for side in sides)
-    anchors: dict[str, tuple[int, str]] = {}
-    survivors: dict[str, tuple[int, str]] = {}
+    # For each file of the base: the side and path it follows, and whether the other deleted it.
+    anchors: dict[str, tuple[int, str, bool]] = {}
     for path in sorted(base, key=lambda p: (any(p in side.moved for side in sides), p)):
         fates = [side.fate(path) for side in sides]
         if fates[0] is None or fates[1] is None:
@@ -161,7 +161,7 @@ def _pair_versions(
                 if fate == path and side.files[path] == base[path]:
                     place[path] = None
             if kept := fates[0] or fates[1]:
-                survivors[path] = (fates.index(kept), kept)
+                anchors[path] = (fates.index(kept), kept, True)
             continue
         ends = [fates[0], fates[1]]
         holds_more = [_holds_more(side, base, path) for side in sides]
@@ -171,18 +171,16 @@ def _pair_versions(
             for end, more in zip(ends, holds_more, strict=True)
         ]
         winner = ranks.index(min(ranks))
-        anchors[path] = (winner, ends[winner])
+        anchors[path] = (winner, ends[winner], False)
         loser = 1 - winner
         if ends[loser] == path or not holds_more[loser]:
             places[loser][ends[loser]] = places[winner][ends[winner]] or ends[winner]
     groups: dict[str, Group] = defaultdict(Group)
     spelling = _one_spelling(ours.files, theirs.files, places)
-    for path, (winner, end) in anchors.items():
+    for path, (winner, end, is_deleted) in anchors.items():
         if final := places[winner][end]:
-            groups[spelling.get(final, final)].base.append((path, base[path]))
-    for path, (keeper, end) in survivors.items():
-        if final := places[keeper][end]:
-            groups[spelling.get(final, final)].deleted.append((path, base[path]))
+            group = groups[spelling.get(final, final)]
+            (group.deleted if is_deleted else group.base).append((path, base[path]))
     for side, place in zip(sides, places, strict=True):
         for path, final in sorted(place.items()):
             if final:
@@ -193,8 +191,7 @@ def _pair_versions(
 
 def _holds_more(side: Side, base: Files, path: str) -> bool:
     """Did this side move the file into one that has other notes' lines too?"""
-    end = side.moved.get(path)
-    if end is None:
+    if (end := side.moved.get(path)) is None:
         return False
     was_there = end in base and end not in side.replaced
     return was_there or sum(other == end for other in side.moved.values()) > 1

@@ -42,10 +42,10 @@ def is_temporary(path: str) -> bool:
     return bool(_FOLDERS.intersection(parts) or _NAME.match(parts[-1]) or _OBSIDIAN.search(path))
 
 
-def exclude(repo: Repository, patterns: list[str]) -> None:
-    """Adds the patterns that the exclude file lacks."""
+def exclude(repo: Repository, more: list[str]) -> None:
+    """Adds the patterns of temporary files, and `more`, where the exclude file lacks them."""
     file, old = _exclude_file(repo)
-    if new := [pattern for pattern in patterns if pattern.encode() not in old.splitlines()]:
+    if new := [line for line in IGNORE_PATTERNS + more if line.encode() not in old.splitlines()]:
         block = "\n".join(["# vaultsync: per-device and temporary files", *new, ""])
         # The last pattern to match wins, so the person's own lines stay below ours.
         overwrite(file, block.encode() + old)

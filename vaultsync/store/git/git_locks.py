@@ -60,8 +60,7 @@ def foreign_obstacles(repo: Repository) -> list[Problem]:
         for lock in locks
         if not _is_signed(lock) and _persists(lock)
     ]
-    work = next((w for name, w in _UNFINISHED.items() if (repo.git_dir / name).exists()), None)
-    if work:
+    if work := next((w for name, w in _UNFINISHED.items() if (repo.git_dir / name).exists()), None):
         remedy = f"Finish it with `git {work} --continue`, or run `git {work} --abort`."
         problems.append(Problem("git-busy", f"A git {work} is in progress.", remedy))
     elif not branch:
@@ -173,9 +172,8 @@ def clear_leftovers(repo: Repository) -> None:
     clear_claim(repo, "branch")
     if _is_signed(lock := repo.git_dir / "index.lock"):
         lock.unlink()
-    with suppress(FileNotFoundError):
-        for folder in (repo.state_dir / "scratch").iterdir():
-            shutil.rmtree(folder, ignore_errors=True)
+    for folder in repo.state_dir.glob("scratch/*"):
+        shutil.rmtree(folder, ignore_errors=True)
 
 
 def clear_claim(repo: Repository, work: Work) -> None:

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from datetime import datetime
 from functools import lru_cache
 from pathlib import Path
+from subprocess import Popen
 from typing import TypeGuard
 
 from vaultsync.store.files import blob_id, text_or_empty
@@ -63,16 +64,10 @@ def tracked_files(repo: Repository, paths: Collection[str]) -> TrackedFiles:
 
 def index_entries(repo: Repository, index: Path, *paths: str) -> tuple[dict[str, Blob], set[str]]:
     """Returns what an index holds, at these paths or at all, and its paths with a conflict."""
-    entries, unmerged = {}, set()
     env = {"GIT_INDEX_FILE": str(index)}
-    for record in repo.git.fields("ls-files", "-z", "--stage", "--", *paths, env=env):
-        details, path = record.split("\t", 1)
-        mode, name, stage = details.split()
-        if stage == "0":
-            entries[path] = Blob(mode, name)
-        else:
-            unmerged.add(path)
-    return entries, unmerged
+    rows = list(_rows(repo.git.fields("ls-files", "-z", "--stage", "--", *paths, env=env)))
+    entries = {path: Blob(mode, name) for mode, name, stage, path in rows if stage == "0"}
+    return entries, {path for *_, stage, path in rows if stage != "0"}
 
 
 def files_in(repo: Repository, tree: str | None) -> dict[str, Blob]:
@@ -87,12 +82,15 @@ def blobs_in(repo: Repository, commit: str | None, paths: Collection[str]) -> di
 
 
 def _list_tree(repo: Repository, *args: str) -> dict[str, Blob]:
-    entries = {}
-    for record in repo.git.fields("ls-tree", "-z", *args):
-        details, path = record.split("\t", 1)
-        mode, _, name = details.split()
-        entries[path] = Blob(mode, name)
-    return entries
+    return {
+        path: Blob(mode, name)
+        for mode, _, name, path in _rows(repo.git.fields("ls-tree", "-z", *args))
+    }
+
+
+def _rows(records: list[str]) -> Iterator[list[str]]:
+    """Splits each record of ls-tree or ls-files into its three details and its path."""
+    return (record.replace("\t", " ", 1).split(" ", 3) for record in records)
 
 
 def diff_trees(
@@ -152,15 +150,26 @@ def blob_reader(repo: Repository, paths: Collection[str]) -> Iterator[ReadBlob]:
         def read(path: str, blob: Blob) -> bytes:
             if path in filtered and is_file(blob):
                 return read_blob(repo, path, blob)
-            assert process.stdin and process.stdout
-            os.write(process.stdin.fileno(), f"{blob.id}\n".encode())
-            header = process.stdout.readline().split()
-            data = process.stdout.read(int(header[2])) if len(header) == 3 else b""
-            if len(header) != 3 or process.stdout.read(1) != b"\n":
+            if (data := read_from_batch(process, blob.id)) is None:
                 raise GitError(repo.root, f"fatal: cannot read object {blob.id}".encode())
             return data
 
         yield read
+
+
+def read_from_batch(process: Popen[bytes], name: str, most: int | None = None) -> bytes | None:
+    """Asks `cat-file --batch` for an object. Returns None if it is missing or over `most` bytes."""
+    assert process.stdin and process.stdout
+    os.write(process.stdin.fileno(), f"{name}\n".encode())
+    if len(header := process.stdout.readline().split()) != 3:
+        return None
+    size = int(header[2])
+    if most and size > most:
+        for skipped in range(0, size + 1, most):
+            process.stdout.read(min(most, size + 1 - skipped))
+        return None
+    data = process.stdout.read(size)
+    return data if process.stdout.read(1) == b"\n" else None
 
 
 def blob_fingerprint(read: ReadBlob, path: str, blob: Blob | None) -> Fingerprint | None:
@@ -216,13 +225,6 @@ class BlobBatch:
         return ids
 
 
-def stage(repo: Repository, blobs: Mapping[str, Blob | None]) -> None:
-    """Puts these files in the index. The caller holds the vault lock."""
-    with git_locks.index_locked(repo) as index:
-        put_in_index(repo, index, blobs)
-        git_locks.publish_index(repo, index)
-
-
 def put_in_index(repo: Repository, index: Path, blobs: Mapping[str, Blob | None]) -> None:
     """A path whose blob is None is taken out."""
     removed = [f"0 {'0' * len(empty_tree(repo))}\t{p}" for p, blob in blobs.items() if not blob]
@@ -257,8 +259,7 @@ def commit_tree(
 ) -> str:
     """Commits, and moves the branch if it still is at `parent`. Raises GitError otherwise."""
     identity = _missing_identity(repo)
-    parents = [parent] if parent else []
-    commit = new_commit(repo, tree, parents, subject, actor, when, identity, room)
+    commit = new_commit(repo, tree, [parent], subject, actor, when, identity, room)
     move_branch(repo, parent, commit, identity)
     return commit
 
@@ -266,14 +267,14 @@ def commit_tree(
 def new_commit(
     repo: Repository,
     tree: str,
-    parents: Sequence[str],
+    parents: Sequence[str | None],
     subject: str,
     actor: str,
     when: datetime,
     identity: list[str] | None = None,
     room: str | None = None,
 ) -> str:
-    """Makes a commit that is on no branch yet."""
+    """Makes a commit that is on no branch yet. The first commit has None for its parent."""
     subject, actor, room = (
         " ".join(text.replace("\0", " ").split()) for text in (subject, actor, room or "")
     )
@@ -282,7 +283,7 @@ def new_commit(
     identity = _missing_identity(repo) if identity is None else identity
     return repo.git.line(
         *(*DURABLY, *identity, "-c", "i18n.commitEncoding=UTF-8", "commit-tree", tree),
-        *(flag for parent in parents for flag in ("-p", parent)),
+        *(flag for parent in parents if parent for flag in ("-p", parent)),
         stdin=f"{subject}\n\n{trailers}".encode(errors="replace"),
         env={"GIT_AUTHOR_DATE": date, "GIT_COMMITTER_DATE": date},
     )

@@ -5,11 +5,12 @@ and locks no ref, so a writer never waits for it and whatever a recovery needs s
 """
 
 import fcntl
-import os
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
+from pathlib import Path
 
+from vaultsync.disk.state_files import bytes_or_empty
 from vaultsync.errors import Problem
 from vaultsync.store.git.runner import GitError
 from vaultsync.store.repository import Repository
@@ -30,7 +31,7 @@ _LOG = "packing.log"
 def pack_if_due(repo: Repository) -> None:
     """Starts git and returns at once. git goes on even after this process has ended."""
     with suppress(OSError, GitError):
-        if _is_due(repo) and not (_failed_lately(repo) or _gc_runs(repo) or _is_turned_off(repo)):
+        if _is_due(repo) and not _should_wait(repo):
             with _log_held(repo, wait=False) as log:
                 repo.git.script(_SCRIPT, errors=log, detached=True)
 
@@ -69,30 +70,25 @@ def _log_held(repo: Repository, wait: bool) -> Iterator[int]:
         # A killed repack leaves these files. One that is still running keeps its file fresh.
         for partial in (repo.common_dir / "objects" / "pack").glob("tmp_pack_*"):
             with suppress(OSError):
-                if time.time() - partial.stat().st_mtime > 14 * _RETRY_SECONDS:
+                if _age(partial) > 14 * _RETRY_SECONDS:
                     partial.unlink()
         yield log.fileno()
 
 
 def _failure(repo: Repository) -> bytes:
-    with suppress(OSError):
-        log = (repo.state_dir / _LOG).read_bytes()
-        return log if log.endswith(b"git repack failed\n") else b""
-    return b""
+    log = bytes_or_empty(repo.state_dir / _LOG)
+    return log if log.endswith(b"git repack failed\n") else b""
 
 
-def _failed_lately(repo: Repository) -> bool:
-    if not _failure(repo):
-        return False
-    return time.time() - os.stat(repo.state_dir / _LOG).st_mtime < _RETRY_SECONDS
+def _should_wait(repo: Repository) -> bool:
+    """Did packing fail lately, is a person's `git gc` running, or have they turned gc off?"""
+    return (
+        (bool(_failure(repo)) and _age(repo.state_dir / _LOG) < _RETRY_SECONDS)
+        # git itself ignores gc.pid after half a day.
+        or _age(repo.common_dir / "gc.pid") < _RETRY_SECONDS / 2
+        or repo.git.config("--int", "--get", "gc.auto") == "0"
+    )
 
 
-def _gc_runs(repo: Repository) -> bool:
-    """Is a person's `git gc` running? git itself ignores gc.pid after half a day."""
-    with suppress(FileNotFoundError):
-        return time.time() - os.stat(repo.common_dir / "gc.pid").st_mtime < _RETRY_SECONDS / 2
-    return False
-
-
-def _is_turned_off(repo: Repository) -> bool:
-    return repo.git.config("--int", "--get", "gc.auto") == "0"
+def _age(file: Path) -> float:
+    return time.time() - (file.stat().st_mtime if file.exists() else 0)

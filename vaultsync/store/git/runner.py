@@ -20,6 +20,18 @@ _INHERITED = """
 # Without optional locks, a read never rewrites the index or gets in a person's way.
 _ALWAYS = {"GIT_LITERAL_PATHSPECS": "1", "GIT_OPTIONAL_LOCKS": "0"}
 DISK_FULL = re.compile("No space left|quota exceeded|Out of diskspace|couldn't write '")
+# The first pattern that git's message holds picks the remedy.
+_REMEDIES = (
+    (
+        "dubious ownership|unsafe repository",
+        "Run vaultsync as the folder's owner or, if you trust that user, run "
+        "`git config --global --add safe.directory '{folder}'`.",
+    ),
+    (DISK_FULL.pattern, "Free some disk space."),
+    ("File size limit|File too large", "Raise the limit on the size of files (`ulimit -f`)."),
+    ("ermission|Read-only", "Check the owner and permissions of {folder}."),
+    ("", "`git status` and `git fsck` in {folder} show what to mend."),
+)
 _NOT_INSTALLED = "git is not installed, or not on the PATH. Install git and try again."
 
 
@@ -31,19 +43,8 @@ class GitError(VaultError):
         lines = stderr.decode(errors="replace").strip().splitlines() or ["no reason given"]
         reason = next((x for x in lines if x.startswith(("fatal:", "error:"))), lines[0])
         self.reason = reason.removeprefix("fatal: ").removeprefix("error: ").rstrip(".")
-        if "dubious ownership" in self.reason or "unsafe repository" in self.reason:
-            self.remedy = (
-                "Run vaultsync as the folder's owner or, if you trust that user, run "
-                f"`git config --global --add safe.directory '{folder}'`."
-            )
-        elif DISK_FULL.search(stderr.decode(errors="replace")):
-            self.remedy = "Free some disk space."
-        elif b"File size limit" in stderr or b"File too large" in stderr:
-            self.remedy = "Raise the limit on the size of files (`ulimit -f`)."
-        elif b"ermission" in stderr or b"Read-only" in stderr:
-            self.remedy = f"Check the owner and permissions of {folder}."
-        else:
-            self.remedy = f"`git status` and `git fsck` in {folder} show what to mend."
+        remedy = next(text for signs, text in _REMEDIES if re.search(signs, "\n".join(lines)))
+        self.remedy = remedy.format(folder=folder)
         super().__init__(f"git failed: {self.reason}. {self.remedy}")
 
 
@@ -141,8 +142,7 @@ class Git:
         finally:
             # SIGTERM, unlike SIGKILL, lets git remove its lock files.
             process.terminate()
-            for pipe in (process.stdin, process.stdout, process.stderr):
+            for pipe in filter(None, (process.stdin, process.stdout, process.stderr)):
                 with suppress(OSError):
-                    if pipe:
-                        pipe.close()
+                    pipe.close()
             process.wait()

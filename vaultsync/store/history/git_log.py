@@ -9,6 +9,7 @@ from functools import lru_cache
 from vaultsync import limits
 from vaultsync.notes.encoding import normalize_text
 from vaultsync.store.files import is_note, text_or_empty
+from vaultsync.store.git.objects import read_from_batch
 from vaultsync.store.repository import Repository
 
 _MARK = "\x01"
@@ -137,19 +138,7 @@ def blob_texts(repo: Repository) -> Iterator[Callable[[str | None], str | None]]
         # One commit's old blob is usually the next one's new blob.
         @lru_cache(maxsize=8)
         def read(name: str | None) -> str | None:
-            if name is None:
-                return ""
-            assert process.stdin and process.stdout
-            process.stdin.write(f"{name}\n".encode())
-            process.stdin.flush()
-            header = process.stdout.readline().split()
-            if len(header) != 3:
-                return None
-            if (size := int(header[2])) > limits.NOTE_BYTES:
-                for skipped in range(0, size + 1, limits.NOTE_BYTES):
-                    process.stdout.read(min(limits.NOTE_BYTES, size + 1 - skipped))
-                return None
-            data = process.stdout.read(size + 1)[:-1]
-            return text_or_empty(data) or (None if len(data) > 4 else "")
+            data = read_from_batch(process, name, limits.NOTE_BYTES) if name else b""
+            return None if data is None else text_or_empty(data) or (None if len(data) > 4 else "")
 
         yield read

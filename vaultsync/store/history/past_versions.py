@@ -5,10 +5,10 @@ from collections.abc import Callable
 from contextlib import closing
 from dataclasses import dataclass, replace
 from datetime import datetime
-from functools import cached_property, lru_cache, partial
+from functools import cache, cached_property, lru_cache, partial
 
-from vaultsync.errors import VaultError, os_errors_explained
-from vaultsync.notes.parse import Entry, Note, parse_note
+from vaultsync.errors import VaultError
+from vaultsync.notes.parse import Entry, parse_note
 from vaultsync.privacy.audience import Audience
 from vaultsync.privacy.secrets import MASK, mask
 from vaultsync.settings.config import Settings
@@ -48,6 +48,12 @@ class Version:
 class HistoryFilter:
     """Shows an audience only what was not private then and is not private now.
 
+    git keeps every version, so judging by the past alone would show a line from before its owner
+    marked it private, and judging by the present alone would show what was private and has been
+    deleted. Where the two cannot be matched up, it hides: an entry that is gone may be the earlier
+    wording of a private one or may have moved to a private note, and a note that is gone may have
+    been renamed out of sight. The owner sees everything.
+
     Use one for a single request only, since it caches the working files that it has read.
     """
 
@@ -57,7 +63,7 @@ class HistoryFilter:
         self._repo = repo
         self._audience = audience
         self._read = read
-        self._current_by_fate: dict[NoteFate, tuple[frozenset[str], bool] | None] = {}
+        self._current = cache(self._read_current)
         self.parse = lru_cache(maxsize=64)(parse_note)
 
     def shows_note(self, path: str, fate: NoteFate) -> bool:
@@ -65,9 +71,9 @@ class HistoryFilter:
         return self._audience.is_owner or (self._audience.sees(path) and bool(self._current(fate)))
 
     def shows_version(self, path: str, text: str | None) -> bool:
-        if self._audience.is_owner:
-            return True
-        return text is not None and self._audience.sees(path, self.parse(path, text).private)
+        return self._audience.is_owner or (
+            text is not None and self._audience.sees(path, self.parse(path, text).private)
+        )
 
     def shows_entry(self, entry: Entry, fate: NoteFate) -> bool:
         if self._audience.is_owner:
@@ -80,17 +86,8 @@ class HistoryFilter:
         # An entry that is gone may be the earlier wording of one that is private now.
         return (entry.text in public or not has_secrets) and not self._is_hidden_elsewhere(entry)
 
-    def _current(self, fate: NoteFate) -> tuple[frozenset[str], bool] | None:
+    def _read_current(self, fate: NoteFate) -> tuple[set[str], bool] | None:
         """Returns the note's public entries and whether it has others, or None if it is hidden."""
-        if fate not in self._current_by_fate:
-            self._current_by_fate[fate] = None
-            if note := self._latest(fate):
-                secrets = {entry.text for entry in note.entries if entry.private}
-                public = frozenset(entry.text for entry in note.entries) - secrets
-                self._current_by_fate[fate] = public, bool(secrets)
-        return self._current_by_fate[fate]
-
-    def _latest(self, fate: NoteFate) -> Note | None:
         if not self._audience.sees(fate.path):
             return None
         # git misses a rename that is uncommitted or that came with many edits, so a note that
@@ -104,7 +101,9 @@ class HistoryFilter:
         if text is None or not self.shows_version(fate.path, text):
             return None
         # History's entries are masked, and are compared with these.
-        return self.parse(fate.path, mask(text))
+        entries = self.parse(fate.path, mask(text)).entries
+        secrets = {entry.text for entry in entries if entry.private}
+        return {entry.text for entry in entries} - secrets, bool(secrets)
 
     @cached_property
     def _working_texts(self) -> list[tuple[str, str]]:
@@ -125,26 +124,23 @@ class HistoryFilter:
 
 def public_text(visible: HistoryFilter, version: Version, fate: NoteFate) -> str:
     """Keeps what is known to be public, rather than dropping what is known to be private."""
-    shown: set[int] = set()
-    hidden: set[int] = set()
-    for entry in visible.parse(version.path, version.text).entries:
-        numbers = shown if visible.shows_entry(entry, fate) else hidden
-        numbers.update(range(entry.line, entry.end_line + 1))
+    entries = visible.parse(version.path, version.text).entries
+    covered = {number for entry in entries for number in entry.span}
+    hidden = {n for entry in entries if not visible.shows_entry(entry, fate) for n in entry.span}
     return "\n".join(
         line
         for number, line in enumerate(version.text.split("\n"), 1)
-        if number not in hidden and (number in shown or not _WORD.search(line))
+        if number not in hidden and (number in covered or not _WORD.search(line))
     )
 
 
 def version_at(repo: Repository, audience: Audience, path: str, when: datetime | str) -> Version:
     """`when` is a time or a commit id. The version has the path that the note had then."""
     check_path(path)
-    with os_errors_explained(), blob_texts(repo) as read:
+    with blob_texts(repo) as read:
         visible = HistoryFilter(repo, audience, read)
         commit = _commit_at(repo, when)
-        located = _locate(repo, path, commit) if commit and audience.sees(path) else None
-        if not commit or not located:
+        if not (commit and audience.sees(path) and (located := _locate(repo, path, commit))):
             raise _no_version_error(path, when)
         then, blob, fate = located
         if not (visible.shows_note(then, fate) and visible.shows_version(then, read(blob.id))):
@@ -176,24 +172,23 @@ def restore_version(
         raise VaultError("Only the owner can restore a note. Leave out --audience.")
     check_path(path)
     commit_pending(repo, settings)
-    with os_errors_explained():
-        fate = latest_fate(repo, path)
-        if when is not None:
-            commit = _commit_at(repo, when)
-        elif fate.deleted_in:
-            commit = repo.git.line("rev-parse", f"{fate.deleted_in}^")
-        else:
-            commit = repo.head()
-        if not commit or not (located := _locate(repo, path, commit)):
-            raise _no_version_error(path, when)
-        then, blob, _ = located
-        data = objects.read_blob(repo, then, blob)
-        version = replace(_version(repo, commit, then, data), path=fate.path)
-        if when is None and not fate.deleted_in and read_bytes(repo.root, fate.path) == data:
-            raise VaultError(
-                f"{fate.path} is already as it was last committed. "
-                "Name an earlier version with --on; `vaultsync history --note` lists them."
-            )
+    fate = latest_fate(repo, path)
+    if when is not None:
+        commit = _commit_at(repo, when)
+    elif fate.deleted_in:
+        commit = repo.git.line("rev-parse", f"{fate.deleted_in}^")
+    else:
+        commit = repo.head()
+    if not commit or not (located := _locate(repo, path, commit)):
+        raise _no_version_error(path, when)
+    then, blob, _ = located
+    data = objects.read_blob(repo, then, blob)
+    version = replace(_version(repo, commit, then, data), path=fate.path)
+    if when is None and not fate.deleted_in and read_bytes(repo.root, fate.path) == data:
+        raise VaultError(
+            f"{fate.path} is already as it was last committed. "
+            "Name an earlier version with --on; `vaultsync history --note` lists them."
+        )
     version = replace(version, text=mask(version.text))
     subject = f"restore: from {version.commit[:12]}"
     check = partial(guard, fate.path, version.text)
@@ -204,14 +199,13 @@ def restore_version(
 def latest_fate(repo: Repository, path: str) -> NoteFate:
     """Returns what became of the last note that had this path."""
     check_path(path)
-    if (head := repo.head()) and not objects.blobs_in(repo, head, [path]):
-        walker = LogWalker(repo)
+    walker = LogWalker(repo)
+    if not objects.blobs_in(repo, repo.head(), [path]):
         with closing(walker.commits()) as log:
             for _ in log:
                 if path in walker.fates:
                     break
-        return walker.fate(path)
-    return NoteFate(path)
+    return walker.fate(path)
 
 
 def _no_version_error(path: str, when: datetime | str | None) -> VaultError:

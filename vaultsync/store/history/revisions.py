@@ -10,7 +10,6 @@ from itertools import islice
 from math import inf
 from typing import Literal
 
-from vaultsync.errors import os_errors_explained
 from vaultsync.notes.parse import Entry
 from vaultsync.privacy.audience import Audience
 from vaultsync.privacy.secrets import mask
@@ -26,8 +25,6 @@ from vaultsync.store.line_diff import line_similarity
 from vaultsync.store.repository import Repository
 
 Action = Literal["added", "changed", "removed", "renamed"]
-
-_Difference = tuple[Action, int, str, str | None]
 
 _STARTS_ENTRY = re.compile(r"[ \t>]*(?:(?:[-*+]|\d{1,9}[.)])[ \t]+|#{1,6} |$)")
 # Comparing each new entry with each old one is quadratic, so only the nearest are tried.
@@ -68,11 +65,11 @@ def find_revisions(
 
     `note` is any path that the note has had. `opened` decrypts what is encrypted in a text.
     """
+    if note and not audience.sees(note):
+        return []
     first, last = since.timestamp() if since else -inf, until.timestamp() if until else inf
-    with os_errors_explained(), blob_texts(repo) as read:
+    with blob_texts(repo) as read:
         visible, walker = HistoryFilter(repo, audience, read), LogWalker(repo)
-        if note and not audience.sees(note):
-            return []
         latest = latest_fate(repo, note).path if note else None
         count = None
         if since:
@@ -101,15 +98,17 @@ def find_revisions(
 def known_paths(repo: Repository, audience: Audience) -> list[str]:
     """Lists every path under which a note was ever committed, if the audience may see that note."""
     paths: set[str] = set()
-    with os_errors_explained(), blob_texts(repo) as read:
+    with blob_texts(repo) as read:
         visible, walker = HistoryFilter(repo, audience, read), LogWalker(repo)
         for commit in walker.commits():
             for change in commit.changes:
-                if not change.new or change.path in paths:
-                    continue
-                if audience.is_owner or (
-                    visible.shows_note(change.path, walker.fate(change.path))
-                    and visible.shows_version(change.path, read(change.new))
+                is_new = change.new and change.path not in paths
+                if is_new and (
+                    audience.is_owner
+                    or (
+                        visible.shows_note(change.path, walker.fate(change.path))
+                        and visible.shows_version(change.path, read(change.new))
+                    )
                 ):
                     paths.add(change.path)
     return sorted(paths)
@@ -122,7 +121,8 @@ def _differences(
     opened: Callable[[str], str],
     visible: HistoryFilter,
     matches: Callable[[str], bool] | None,
-) -> Iterator[_Difference]:
+) -> Iterator[tuple[Action, int, str, str | None]]:
+    """Yields the action, line, text and earlier text of each revision in one change."""
     if not (visible.shows_note(change.path, fate) and visible.shows_note(change.old_path, fate)):
         return
     new, olds = read(change.new), [read(blob) for blob in change.old]
@@ -138,16 +138,15 @@ def _differences(
     if is_renamed:
         yield "renamed", 1, change.path, change.old_path
     *parents, entries = (visible.parse(change.path, text).entries for text in texts)
-    pairs = [(old, now, now or old) for old, now in _entry_changes(parents, entries)]
+    pairs = [(old, now, e) for old, now in _entry_changes(parents, entries) if (e := now or old)]
     # A new day's note brings headings with its first line, and they would crowd out the lines.
-    skips_headings = not matches and any(entry and entry.kind != "heading" for *_, entry in pairs)
+    skips_headings = not matches and any(entry.kind != "heading" for *_, entry in pairs)
     for old, now, entry in pairs:
         sides = [side for side in (old, now) if side]
-        if not entry or (skips_headings and entry.kind == "heading" and len(sides) == 1):
+        if skips_headings and entry.kind == "heading" and len(sides) == 1:
             continue
-        if matches and not any(matches(side.text) for side in sides):
-            continue
-        if all(visible.shows_entry(side, fate) for side in sides):
+        is_match = not matches or any(matches(side.text) for side in sides)
+        if is_match and all(visible.shows_entry(side, fate) for side in sides):
             action: Action = "changed" if old and now else "added" if now else "removed"
             yield action, entry.line, entry.text, old.text if old and now else None
 

@@ -7,6 +7,7 @@ from itertools import count
 from pathlib import Path
 
 from vaultsync.disk.atomic_write import temp_file_beside
+from vaultsync.disk.state_files import bytes_or_empty
 from vaultsync.errors import Problem
 from vaultsync.resources import shipped
 from vaultsync.store.repository import Repository
@@ -22,11 +23,11 @@ def install_hook(repo: Repository) -> None:
     script = template.replace(b"@PYTHON@", os.fsencode(shlex.quote(sys.executable)))
     folder = _hooks_folder(repo)
     hook = folder / "pre-commit" if _is_ours_alone(repo, folder) else repo.common_dir / _CALLED
-    if _read(hook) == script and os.access(hook, os.X_OK):
+    if bytes_or_empty(hook) == script and os.access(hook, os.X_OK):
         return
     with temp_file_beside(hook.with_name(_CALLED), script) as temp:
         temp.chmod(0o755)
-        if os.path.lexists(hook) and _SIGNATURE not in _read(hook):
+        if os.path.lexists(hook) and _SIGNATURE not in bytes_or_empty(hook):
             _set_aside(hook)
         temp.replace(hook)
 
@@ -35,7 +36,7 @@ def _set_aside(hook: Path) -> None:
     """Renames a person's hook within its folder, so that relative links and paths still work."""
     for number in count(1):
         kept = hook.with_name(_KEPT if number == 1 else f"{_KEPT}-{number}")
-        if not os.path.lexists(kept) or _read(kept) == _read(hook):
+        if not os.path.lexists(kept) or bytes_or_empty(kept) == bytes_or_empty(hook):
             hook.replace(kept)
             return
 
@@ -46,7 +47,7 @@ def hook_problems(repo: Repository) -> list[Problem]:
     hook = folder / "pre-commit"
     # The pre-commit framework keeps the hook that it found under this name, and runs it.
     for file in (hook, folder / "pre-commit.legacy"):
-        if b"vaultsync" in _read(file) and os.access(file, os.X_OK):
+        if b"vaultsync" in bytes_or_empty(file) and os.access(file, os.X_OK):
             return []
     if _is_ours_alone(repo, folder):
         cause, remedy = "the pre-commit hook is not installed", "Run `vaultsync init`."
@@ -63,10 +64,3 @@ def _hooks_folder(repo: Repository) -> Path:
 
 def _is_ours_alone(repo: Repository, folder: Path) -> bool:
     return folder.is_relative_to(os.path.realpath(repo.common_dir))
-
-
-def _read(file: Path) -> bytes:
-    try:
-        return file.read_bytes()
-    except OSError:
-        return b""

@@ -16,7 +16,6 @@ from vaultsync.rules.local_only import is_local_only
 from vaultsync.settings.config import SETTINGS_FILE, Settings, parse_settings
 from vaultsync.store.files import load_settings, note_texts, read_bytes
 from vaultsync.store.git import excludes, git_locks, objects
-from vaultsync.store.git.excludes import IGNORE_PATTERNS
 from vaultsync.store.git.runner import Git
 from vaultsync.store.repository import Repository
 from vaultsync.store.setup import hook_install
@@ -30,8 +29,12 @@ from vaultsync.store.setup.adoption import (
 )
 from vaultsync.store.status import finding_record
 from vaultsync.store.working_tree import texts_on_disk, untracked_paths
-from vaultsync.store.writes import pending_writes
-from vaultsync.store.writes.pending_writes import FileDraft, flush_pending
+from vaultsync.store.writes.pending_writes import (
+    FileDraft,
+    flush_pending,
+    new_pending,
+    save_pending,
+)
 from vaultsync.store.writes.vault_lock import vault_locked
 
 _ACTOR = "vaultsync"
@@ -49,24 +52,24 @@ class Initialised:
     how: How
 
 
+@os_errors_explained()
 def initialise(path: Path) -> Initialised:
     """Changes no note. Running it again is harmless, and finishes a run that was cut short."""
     root = Path(os.path.realpath(os.path.expanduser(path)))
-    with os_errors_explained():
-        _check_place(root)
-        settings = load_settings(root) if os.path.lexists(root / SETTINGS_FILE) else Settings()
-        clock.now()  # A bad VAULTSYNC_NOW is refused before anything is made.
-        is_new = not os.path.lexists(root / ".git")
-        if is_new:
-            git = Git(root, {})
-            root.mkdir(parents=True, exist_ok=True)
-            git.run("-c", "init.defaultBranch=main", "init", "--quiet", str(root))
-        repo = Repository(root, needs_settings=False)
-        with vault_locked(repo):
-            how = _set_up(repo, settings, is_new)
-            _exclude_local_files(repo, load_settings(root))
-            hook_install.install_hook(repo)
-            return Initialised(root, how)
+    _check_place(root)
+    settings = load_settings(root) if os.path.lexists(root / SETTINGS_FILE) else Settings()
+    clock.now()  # A bad VAULTSYNC_NOW is refused before anything is made.
+    is_new = not os.path.lexists(root / ".git")
+    if is_new:
+        git = Git(root, {})
+        root.mkdir(parents=True, exist_ok=True)
+        git.run("-c", "init.defaultBranch=main", "init", "--quiet", str(root))
+    repo = Repository(root, needs_settings=False)
+    with vault_locked(repo):
+        how = _set_up(repo, settings, is_new)
+        _exclude_local_files(repo, load_settings(root))
+        hook_install.install_hook(repo)
+        return Initialised(root, how)
 
 
 def _check_place(root: Path) -> None:
@@ -108,7 +111,7 @@ def _set_up(repo: Repository, settings: Settings, is_new: bool) -> How:
     )
     if is_new or is_empty or is_unused:
         unfinished.write_text("created" if is_empty else "adopted")
-    excludes.exclude(repo, IGNORE_PATTERNS + (_HERMES_OWN if is_hermes_home(repo.root) else []))
+    excludes.exclude(repo, _HERMES_OWN if is_hermes_home(repo.root) else [])
     if not (is_unborn and unfinished.exists()):
         return _add_settings(repo, settings)
     how: How = "created" if unfinished.read_text() == "created" else "adopted"
@@ -184,7 +187,7 @@ def _add_settings(repo: Repository, settings: Settings) -> How:
         return "existing" if had_settings else "adopted"
     draft = FileDraft(SETTINGS_FILE, None, read_bytes(repo.root, SETTINGS_FILE) or b"")
     when = clock.now(settings.timezone)
-    pending = pending_writes.new_pending(repo, "init: settings", _ACTOR, when)
-    pending_writes.save_pending(repo, replace(pending, drafts=(draft,), saved=True))
+    pending = new_pending(repo, "init: settings", _ACTOR, when)
+    save_pending(repo, replace(pending, drafts=(draft,), saved=True))
     flush_pending(repo, settings)
     return "adopted"

@@ -3,7 +3,7 @@
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
-from pathlib import Path
+from functools import cache
 
 from vaultsync.disk.state_files import read_state, write_state
 from vaultsync.rules.all_rules import review
@@ -14,6 +14,7 @@ from vaultsync.store.files import blob_id, journal_reader
 from vaultsync.store.repository import Repository
 from vaultsync.store.working_tree import texts_on_disk
 
+_FILE = "findings.json"
 _RENAMES_FOLLOWED = 10
 
 _Levels = dict[str, str]
@@ -24,13 +25,11 @@ def record_findings(repo: Repository, settings: Settings, findings: Iterable[Fin
     """Adds findings, and drops those that no longer hold. The caller holds the vault lock."""
     kept: dict[str, _Levels] = defaultdict(dict)
     new = (finding for finding in findings if not _is_excused(finding, settings))
-    texts: dict[str, list[str]] = {}
+    lines_of = cache(lambda path: _text(repo, path).split("\n"))
     for finding in (*recorded_findings(repo, settings), *new):
-        if finding.path not in texts:
-            texts[finding.path] = _text(repo, finding.path).split("\n")
-        kept[finding.path][_finding_key(finding, texts[finding.path])] = finding.level
+        kept[finding.path][_finding_key(finding, lines_of(finding.path))] = finding.level
     if kept != _read(repo):
-        write_state(_file(repo), kept)
+        write_state(repo.state_dir / _FILE, kept)
 
 
 def recorded_findings(repo: Repository, settings: Settings) -> list[Finding]:
@@ -79,9 +78,8 @@ def _finding_key(finding: Finding, lines: list[str]) -> str:
 def _current_path(repo: Repository, path: str) -> str:
     """Follows a note through its committed renames."""
     for _ in range(_RENAMES_FOLLOWED):
-        if (repo.root / path).exists() or not repo.head():
-            break
-        if not (commit := repo.git.line("rev-list", "-1", "HEAD", "--", path)):
+        head = not (repo.root / path).exists() and repo.head()
+        if not head or not (commit := repo.git.line("rev-list", "-1", head, "--", path)):
             break
         renames = ("diff-tree", "-r", "-z", "-M", "--diff-filter=R", "--name-status")
         fields = repo.git.fields(*renames, "--no-commit-id", commit)
@@ -95,11 +93,9 @@ def _text(repo: Repository, path: str) -> str:
     return texts_on_disk(repo.root, [path])[path]
 
 
-def _file(repo: Repository) -> Path:
-    return repo.state_dir / "findings.json"
-
-
 def _read(repo: Repository) -> dict[str, _Levels]:
     return read_state(
-        _file(repo), lambda stored: {path: dict(levels) for path, levels in stored.items()}, {}
+        repo.state_dir / _FILE,
+        lambda stored: {path: dict(levels) for path, levels in stored.items()},
+        {},
     )

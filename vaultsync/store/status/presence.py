@@ -6,16 +6,16 @@ Each holds a lock, which dies with its process, and keeps a record, which only a
 import os
 import threading
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager, suppress
+from contextlib import AbstractContextManager, contextmanager, suppress
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from filelock import FileLock, Timeout
+from filelock import FileLock
 
 from vaultsync.disk.state_files import read_state, write_state
 from vaultsync.errors import Problem, VaultError, os_errors_explained
 from vaultsync.store.repository import Repository
-from vaultsync.store.writes.vault_lock import is_held
+from vaultsync.store.writes.vault_lock import acquired, is_held
 
 # `status` takes the lock for an instant, to learn whether it is held.
 _PATIENCE_SECONDS = 1
@@ -41,24 +41,15 @@ class _Claim(NamedTuple):
     file: Path
     lock: Path
 
-    @contextmanager
-    def held(self, root: Path) -> Iterator[None]:
-        lock = FileLock(self.lock)
-        with os_errors_explained():
-            try:
-                lock.acquire(timeout=_PATIENCE_SECONDS)
-            except Timeout:
-                raise VaultError(
-                    f"{self.holder} is already running for {root} (process {self.read().pid}). "
-                    "One is enough; stop that one to start another."
-                ) from None
-        try:
-            yield
-        finally:
-            lock.release()
-
-    def is_held(self) -> bool:
-        return is_held(FileLock(self.lock))
+    def held(self, root: Path) -> AbstractContextManager[object]:
+        return acquired(
+            self.lock,
+            _PATIENCE_SECONDS,
+            lambda: VaultError(
+                f"{self.holder} is already running for {root} (process {self.read().pid}). "
+                "One is enough; stop that one to start another."
+            ),
+        )
 
     def read(self) -> _Record:
         return read_state(self.file, _parse, _Record(None, {}, "", None), unreadable_ok=True)
@@ -100,10 +91,6 @@ class Presence:
         except OSError as error:
             return not isinstance(error, FileNotFoundError | NotADirectoryError)
 
-    def remove_record(self) -> None:
-        if self.is_intact():
-            self._claim.file.unlink(missing_ok=True)
-
     def report(self, chore: str, failure: str | None) -> bool:
         """Records a chore's failure, or None for success. Returns whether that is a change."""
         with self._lock:
@@ -127,7 +114,8 @@ def sole_agent(repo: Repository) -> Iterator[Presence]:
         repo.agent_dir.chmod(0o700)
     with _agent(repo).held(repo.root):
         yield (presence := Presence(repo))
-        presence.remove_record()
+        if presence.is_intact():
+            _agent(repo).file.unlink(missing_ok=True)
 
 
 @contextmanager
@@ -153,11 +141,11 @@ def sole_bot(repo: Repository, owner: int) -> Iterator[Report]:
 def running_agent(repo: Repository) -> int | None:
     """Returns the agent's process id, if it is running."""
     pid = _agent(repo).read().pid
-    return pid if pid and _agent(repo).is_held() else None
+    return pid if pid and is_held(FileLock(_agent(repo).lock)) else None
 
 
 def is_bot_running(repo: Repository) -> bool:
-    return _bot(repo).is_held()
+    return is_held(FileLock(_bot(repo).lock))
 
 
 def bot_serves(repo: Repository, chat: int) -> bool:

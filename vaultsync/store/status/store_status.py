@@ -2,14 +2,13 @@
 
 from collections.abc import Collection, Iterator
 from contextlib import suppress
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
-from vaultsync.errors import Problem, VaultError, os_errors_explained
+from vaultsync.errors import Problem, VaultError
 from vaultsync.notes.parse import parse_note
 from vaultsync.privacy.audience import Audience
 from vaultsync.store.files import is_note, readable_text
 from vaultsync.store.git import git_locks, packing
-from vaultsync.store.git.git_locks import obstacles
 from vaultsync.store.lost_lines import Receipt, find_losses
 from vaultsync.store.repository import Repository
 from vaultsync.store.working_tree import changed_paths
@@ -30,26 +29,24 @@ class GitSummary:
 
 def summary(repo: Repository, audience: Audience, expected: Collection[str] = ()) -> GitSummary:
     """Counts only the notes that the `audience` may see, and that are not `expected` to differ."""
-    with os_errors_explained():
-        notes = set(filter(is_note, changed_paths(repo))).difference(expected)
-        count = sum(may_see(repo, audience, path) for path in notes)
-        return GitSummary(repo.branch(), repo.head(), count)
+    notes = set(filter(is_note, changed_paths(repo))).difference(expected)
+    count = sum(may_see(repo, audience, path) for path in notes)
+    return GitSummary(repo.branch(), repo.head(), count)
 
 
 def problems(repo: Repository, audience: Audience) -> list[Problem]:
-    with os_errors_explained():
-        if git_locks.has_leftovers(repo):
-            # Taking the lock clears them.
-            with suppress(VaultError), vault_locked(repo, patience=0, to_read=True):
-                pass
-        in_the_way = obstacles(repo)
-        unpacked = packing.problems(repo) if audience.is_owner else []
-        return [
-            *in_the_way,
-            *_held_commits(repo, audience, in_the_way),
-            *_lost_lines(repo, audience),
-            *unpacked,
-        ]
+    if git_locks.has_leftovers(repo):
+        # Taking the lock clears them.
+        with suppress(VaultError), vault_locked(repo, patience=0, to_read=True):
+            pass
+    in_the_way = git_locks.obstacles(repo)
+    unpacked = packing.problems(repo) if audience.is_owner else []
+    return [
+        *in_the_way,
+        *_held_commits(repo, audience, in_the_way),
+        *_lost_lines(repo, audience),
+        *unpacked,
+    ]
 
 
 def may_see(repo: Repository, audience: Audience, path: str) -> bool:
@@ -69,16 +66,15 @@ def _held_commits(
     for path, cause in causes.items():
         if not may_see(repo, audience, path):
             continue
-        problem = Problem("held-commit", "A write is saved but not committed.", _RETRY, path)
         if in_the_way:
             cause = in_the_way[0]
         # A lock or merge that was recorded is over by now, and git's own words may name any path.
         elif cause and (cause.kind != "held-commit" or not audience.is_owner):
             cause = None
-        if cause:
-            message, remedy = f"{problem.message} {cause.message}", f"{cause.remedy} {_RETRY}"
-            problem = replace(problem, message=message, remedy=remedy)
-        yield problem
+        why, first = (f" {cause.message}", f"{cause.remedy} ") if cause else ("", "")
+        yield Problem(
+            "held-commit", f"A write is saved but not committed.{why}", first + _RETRY, path
+        )
 
 
 def _waiting_writes(repo: Repository) -> list[PendingWrite]:
@@ -89,13 +85,13 @@ def _waiting_writes(repo: Repository) -> list[PendingWrite]:
     if all(pending.saved for pending in writes):
         return writes
     # A write that is under way looks like one that crashed, except that it holds the lock.
-    with suppress(VaultError):
-        try:
-            with vault_locked(repo, patience=0, to_read=True):
-                return read()
-        except BusyError:
-            return [pending for pending in writes if pending.saved]
-    return writes
+    try:
+        with vault_locked(repo, patience=0, to_read=True):
+            return read()
+    except BusyError:
+        return [pending for pending in writes if pending.saved]
+    except VaultError:
+        return writes
 
 
 def _lost_lines(repo: Repository, audience: Audience) -> Iterator[Problem]:

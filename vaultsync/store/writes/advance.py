@@ -10,19 +10,26 @@ from contextlib import suppress
 from dataclasses import asdict, dataclass
 from pathlib import Path
 
-from vaultsync.disk.atomic_write import TEMP_PATTERN
 from vaultsync.disk.state_files import read_state, write_state
 from vaultsync.errors import VaultError
 from vaultsync.settings.config import Settings
-from vaultsync.store.files import blob_id, load_settings
-from vaultsync.store.git import git_locks, objects
-from vaultsync.store.git.git_locks import ADVANCE_FILE, foreign_obstacles
+from vaultsync.store.files import load_settings
+from vaultsync.store.git import objects
+from vaultsync.store.git.git_locks import (
+    ADVANCE_FILE,
+    foreign_obstacles,
+    index_locked,
+    publish_index,
+)
 from vaultsync.store.git.objects import Blob, nul_separated
 from vaultsync.store.git.runner import GitError
 from vaultsync.store.repository import Repository
-from vaultsync.store.working_tree import is_reachable, keep_for_recovery
+from vaultsync.store.working_tree import is_reachable, remove_temp_files
 from vaultsync.store.writes.checkout import Checkout, Wanted, load_blocked, save_blocked
 from vaultsync.store.writes.file_merge import merge_file
+
+# It lists the paths that the checkout has finished.
+_PROGRESS_FILE = "advance.done"
 
 
 class BranchMovedError(VaultError):
@@ -44,10 +51,10 @@ def advance(
 ) -> list[str]:
     """Returns the paths that changed on disk."""
     intent = Advance(repo.branch(), old, new, checks_out)
-    with git_locks.index_locked(repo) as index:
+    with index_locked(repo) as index:
         if repo.head() != old:
             raise BranchMovedError("git keeps moving the branch. Try again when it has finished.")
-        _progress_file(repo).unlink(missing_ok=True)
+        (repo.state_dir / _PROGRESS_FILE).unlink(missing_ok=True)
         write_state(repo.state_dir / ADVANCE_FILE, asdict(intent))
         return _carry_out(repo, settings, intent, index, is_repeat=False)
 
@@ -60,7 +67,7 @@ def finish_advance(repo: Repository) -> None:
         return
     if problems := foreign_obstacles(repo):
         raise VaultError(str(problems[0]))
-    with git_locks.index_locked(repo) as index:
+    with index_locked(repo) as index:
         if intent.checks_out:
             _remove_temp_files(
                 repo, _wanted(repo, objects.diff_trees(repo, intent.old, intent.new))
@@ -80,7 +87,7 @@ def _carry_out(
         changes = objects.diff_trees(repo, intent.old, intent.new)
         objects.put_in_index(repo, index, _new_index_entries(repo, index, changes))
         if intent.checks_out:
-            with open(_progress_file(repo), "a+b", buffering=0) as log:
+            with open(repo.state_dir / _PROGRESS_FILE, "a+b", buffering=0) as log:
                 log.seek(0)
                 finished = set(os.fsdecode(log.read()).split("\0")[:-1])
                 todo = {p: pair for p, pair in _wanted(repo, changes).items() if p not in finished}
@@ -95,7 +102,7 @@ def _carry_out(
     # New entries have no file times yet, and git would read those files at every `status`.
     with suppress(GitError):
         objects.run_on_index(repo, index, "update-index", "-q", "--unmerged", "--refresh")
-    git_locks.publish_index(repo, index)
+    publish_index(repo, index)
     if checkout:
         save_blocked(repo, checkout.blocked)
     if intent.new != intent.old:
@@ -159,21 +166,12 @@ def _hide_from_git(
 
 
 def _remove_temp_files(repo: Repository, wanted: Wanted) -> None:
-    """Keeps a copy of any that holds a save which was displaced just before the crash."""
     known = {blob.id for versions in wanted.values() for blob in versions if blob}
     for folder, path in {os.path.dirname(path): path for path in wanted}.items():
-        if not is_reachable(repo.root, path):
-            continue
-        for temp in (repo.root / folder).glob(TEMP_PATTERN):
-            if (data := temp.read_bytes()) and blob_id(data) not in known:
-                keep_for_recovery(repo, os.path.join(folder, "displaced"), data)
-            temp.unlink()
-
-
-def _progress_file(repo: Repository) -> Path:
-    return repo.state_dir / "advance.done"
+        if is_reachable(repo.root, path):
+            remove_temp_files(repo, os.path.join(folder, "displaced"), known)
 
 
 def _drop_intent(repo: Repository) -> None:
     (repo.state_dir / ADVANCE_FILE).unlink(missing_ok=True)
-    _progress_file(repo).unlink(missing_ok=True)
+    (repo.state_dir / _PROGRESS_FILE).unlink(missing_ok=True)

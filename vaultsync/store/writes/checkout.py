@@ -15,14 +15,20 @@ from typing import Any
 from vaultsync import clock
 from vaultsync.disk.atomic_write import remove_if_unchanged, swap_in, temp_file_beside
 from vaultsync.disk.state_files import read_state, write_state
-from vaultsync.notes.generated import is_generated, is_hand_edited
+from vaultsync.notes.generated import is_as_generated, is_generated
 from vaultsync.rules.local_only import is_local_only
 from vaultsync.settings.config import Settings
 from vaultsync.store import lost_lines
 from vaultsync.store.files import blob_id, is_note, text_or_empty
-from vaultsync.store.git import objects
 from vaultsync.store.git.excludes import is_temporary
-from vaultsync.store.git.objects import Blob, blob_fingerprint, is_file
+from vaultsync.store.git.objects import (
+    FILE_MODE,
+    Blob,
+    blob_fingerprint,
+    blob_reader,
+    ignored_paths,
+    is_file,
+)
 from vaultsync.store.line_diff import Fingerprint, find_moves, fingerprint
 from vaultsync.store.repository import Repository
 from vaultsync.store.working_tree import (
@@ -54,14 +60,13 @@ class BlockedPath:
 
 
 def load_blocked(repo: Repository) -> dict[str, BlockedPath]:
-    return read_state(repo.state_dir / "behind.json", _parse, {})
+    def parse(stored: dict[str, Any]) -> dict[str, BlockedPath]:
+        return {
+            path: BlockedPath(entry["base"] and Blob(**entry["base"]), entry["reason"])
+            for path, entry in stored.items()
+        }
 
-
-def _parse(stored: dict[str, Any]) -> dict[str, BlockedPath]:
-    return {
-        path: BlockedPath(entry["base"] and Blob(**entry["base"]), entry["reason"])
-        for path, entry in stored.items()
-    }
+    return read_state(repo.state_dir / "behind.json", parse, {})
 
 
 def save_blocked(repo: Repository, paths: dict[str, BlockedPath]) -> None:
@@ -100,8 +105,8 @@ class Checkout:
         # git is asked first, since the incoming .gitignore may no longer cover a file that is here.
         root = self._repo.root
         present = [p for p in self._added if os.path.lexists(root / p) and is_reachable(root, p)]
-        self._ignored = objects.ignored_paths(self._repo, present)
-        with objects.blob_reader(self._repo, self._todo) as self._read:
+        self._ignored = ignored_paths(self._repo, present)
+        with blob_reader(self._repo, self._todo) as self._read:
             self._renamed = self._renames()
             # A file that was saved meanwhile is tried again, as is one whose way was cleared.
             for _ in range(_ROUNDS):
@@ -164,7 +169,9 @@ class Checkout:
         if now is None:
             return _Step(path, path, None, incoming)
         after = (
-            incoming if _is_disposable(now) else merge_file(self._repo, path, base, now, incoming)
+            incoming
+            if is_as_generated(text_or_empty(now))
+            else merge_file(self._repo, path, base, now, incoming)
         )
         if after != now and not os.access(self._repo.root / file, os.W_OK):
             raise OutOfReachError("read-only")
@@ -205,7 +212,7 @@ class Checkout:
         if all(new for _, new in self._todo.values()):
             return {}
         changed = {
-            path: (self._fingerprint(path, old), self._fingerprint(path, new))
+            path: (blob_fingerprint(self._read, path, old), blob_fingerprint(self._read, path, new))
             for path, (old, new) in self._todo.items()
             if not old or not new
         }
@@ -216,7 +223,7 @@ class Checkout:
         """Maps the old path to the new, for renames on this device that are not committed yet."""
         disk = WorkingTree(self._repo.root)
         changed: dict[str, tuple[Fingerprint | None, Fingerprint | None]] = {
-            path: (self._fingerprint(path, old), None)
+            path: (blob_fingerprint(self._read, path, old), None)
             for path, (old, _) in self._todo.items()
             if not os.path.lexists(self._repo.root / path)
         }
@@ -227,12 +234,9 @@ class Checkout:
                     changed[path] = (None, fingerprint(data))
         return find_moves(changed)
 
-    def _fingerprint(self, path: str, blob: Blob | None) -> Fingerprint | None:
-        return blob_fingerprint(self._read, path, blob)
-
     def _write(self, step: _Step, temp: Path) -> None:
         old, new = self._todo[step.path]
-        if new and new.mode != (old.mode if old else objects.FILE_MODE):
+        if new and new.mode != (old.mode if old else FILE_MODE):
             _set_mode(temp, new)
         self._before_replacing(step)
         rescue = partial(keep_for_recovery, self._repo, step.file)
@@ -242,7 +246,11 @@ class Checkout:
                 if swap_in(other, self._repo.root / copy, None, rescue):
                     self.changed.append(copy)
         if swap_in(temp, self._repo.root / step.file, step.before, rescue):
-            self._record_received(step)
+            before, after = text_or_empty(step.before), text_or_empty(step.after)
+            # No editor has a new note open, and a generated one is rewritten anyway.
+            if is_note(step.file) and before and not is_generated(after):
+                with suppress(OSError):
+                    lost_lines.record_received(self._repo, step.file, before, after, clock.now())
             self._finish(step)
 
     def _remove(self, step: _Step) -> None:
@@ -257,9 +265,9 @@ class Checkout:
             with suppress(OSError):
                 for folder in file.parents[: step.file.count("/")]:
                     folder.rmdir()
-            if not is_file(new := self._todo[step.path][1]) and new:
-                return
-            self._finish(step)
+            # If a link arrives in its place, the next round reports that as blocked.
+            if not (new := self._todo[step.path][1]) or is_file(new):
+                self._finish(step)
 
     def _before_replacing(self, step: _Step) -> None:
         """Copies uncommitted bytes to the recovery folder, and updates the note's receipt."""
@@ -270,13 +278,6 @@ class Checkout:
             texts = (text_or_empty(step.before), text_or_empty(step.after))
             lost_lines.update_receipt(self._repo, step.file, *texts, clock.now())
 
-    def _record_received(self, step: _Step) -> None:
-        """Skips a new note, which no editor has open, and a generated one, which is rewritten."""
-        before, after = text_or_empty(step.before), text_or_empty(step.after)
-        if is_note(step.file) and before and not is_generated(after):
-            with suppress(OSError):
-                lost_lines.record_received(self._repo, step.file, before, after, clock.now())
-
     def _finish(self, step: _Step) -> None:
         old, new = self._todo.pop(step.path)
         if step.after != step.before:
@@ -284,12 +285,6 @@ class Checkout:
         elif old and new and old.mode != new.mode and step.after is not None:
             _set_mode(self._repo.root / step.file, new)
         self._on_done(step.path)
-
-
-def _is_disposable(data: bytes) -> bool:
-    """Is it a generated note that nobody has edited?"""
-    text = text_or_empty(data)
-    return is_generated(text) and not is_hand_edited(text)
 
 
 def _set_mode(file: Path, blob: Blob) -> None:

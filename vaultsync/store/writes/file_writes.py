@@ -6,7 +6,7 @@ from contextlib import ExitStack, suppress
 from dataclasses import replace
 from functools import partial
 
-from vaultsync.disk.atomic_write import swap_in, temp_file_beside, temp_name_beside
+from vaultsync.disk.atomic_write import remove_if_unchanged, swap_in, temp_file_beside
 from vaultsync.errors import VaultError
 from vaultsync.notes.parse import parse_note
 from vaultsync.privacy.audience import Audience
@@ -18,8 +18,13 @@ from vaultsync.store.git.excludes import exclude_local_only
 from vaultsync.store.line_diff import line_changes
 from vaultsync.store.repository import Repository
 from vaultsync.store.working_tree import keep_for_recovery
-from vaultsync.store.writes import pending_writes
-from vaultsync.store.writes.pending_writes import DEPARTURE, FileDraft, PendingWrite, destinations
+from vaultsync.store.writes.pending_writes import (
+    DEPARTURE,
+    FileDraft,
+    PendingWrite,
+    destinations,
+    save_pending,
+)
 
 Check = Callable[[list[FileDraft], Mapping[str, bytes]], None]
 """Takes the drafts, and what HEAD holds of the notes that will be committed. It may raise."""
@@ -62,7 +67,7 @@ def save_files(
         check([*drafts, *relocations], {p: data for p, data in in_head.items() if p not in ignored})
         pending = replace(pending, drafts=tuple(d for d in everything if d.path not in ignored))
         if drafts or relocations:
-            pending_writes.save_pending(repo, pending)
+            save_pending(repo, pending)
         if not (todo := {path: todo[path] for path in _replace_files(repo, drafts, saved)}):
             # This comes last, so that text taken from a note has arrived before that note goes.
             _relocate(repo, relocations, saved)
@@ -222,20 +227,9 @@ def _move(repo: Repository, path: str, new_path: str) -> None:
 
 
 def _remove(repo: Repository, path: str, expected: bytes) -> None:
-    tracked = objects.tracked_files(repo, [path])
-    blobs = (tracked.committed.get(path), tracked.staged.get(path))
-    committed, staged = (blob and objects.read_blob(repo, path, blob, expected) for blob in blobs)
-    for data in {expected, staged} - {committed}:
-        if data:
-            keep_for_recovery(repo, path, data)
-    file = repo.root / path
-    temp = temp_name_beside(file)
-    file.rename(temp)
-    if (actual := temp.read_bytes()) != expected:
-        # An editor saved it after it was read, so it goes back.
-        keep_for_recovery(repo, path, actual)
-        if not file.exists():
-            temp.rename(file)
-        temp.unlink(missing_ok=True)
+    tracked, keep = objects.tracked_files(repo, [path]), partial(keep_for_recovery, repo, path)
+    committed = _version(repo, path, tracked.committed, expected)
+    for data in {expected, _version(repo, path, tracked.staged, expected)} - {committed, b""}:
+        keep(data)
+    if not remove_if_unchanged(repo.root / path, expected, keep):
         raise _changed_error(path)
-    temp.unlink()

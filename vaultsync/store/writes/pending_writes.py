@@ -13,7 +13,6 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
-from vaultsync.disk.atomic_write import TEMP_PATTERN
 from vaultsync.disk.state_files import read_state, write_state
 from vaultsync.errors import Problem
 from vaultsync.notes.encoding import NotTextError, encode_like
@@ -21,14 +20,14 @@ from vaultsync.rules.all_rules import errors_in
 from vaultsync.rules.change import Change
 from vaultsync.rules.local_only import is_local_only
 from vaultsync.settings.config import Settings
-from vaultsync.store.files import readable_text, text_or_empty
+from vaultsync.store.files import blob_id, readable_text, text_or_empty
 from vaultsync.store.git import objects
-from vaultsync.store.git.git_locks import obstacles
+from vaultsync.store.git.git_locks import index_locked, obstacles, publish_index
 from vaultsync.store.git.objects import Blob
 from vaultsync.store.git.runner import GitError
 from vaultsync.store.line_diff import carry_lines, line_changes
 from vaultsync.store.repository import Repository
-from vaultsync.store.working_tree import keep_for_recovery
+from vaultsync.store.working_tree import remove_temp_files
 from vaultsync.store.writes.stale_writes import retry_on
 
 # This key in a draft's `others` marks a move or a removal. Its value is the new path, or empty.
@@ -133,11 +132,6 @@ def drop_pending(repo: Repository, number: int) -> None:
     _file(repo, number).unlink(missing_ok=True)
 
 
-class _HeldError(Exception):
-    def __init__(self, problem: Problem) -> None:
-        self.problem = problem
-
-
 def flush_pending(repo: Repository, settings: Settings) -> dict[str, Problem]:
     """Commits what can be committed, oldest first. Returns the cause for each path that waits."""
     waiting: dict[str, Problem] = {}
@@ -161,30 +155,29 @@ def commit_or_hold(
     # Writes to one note are committed in the order in which they were made.
     held = next((waiting[draft.path] for draft in pending.drafts if draft.path in waiting), None)
     try:
-        if not held:
-            # A person's git command may move the branch or take a lock at any moment.
-            commit = retry_on(GitError, partial(_commit, repo, settings, pending))
-            drop_pending(repo, pending.number)
-            return commit, None
-    except _HeldError as error:
-        held = error.problem
+        # A person's git command may move the branch or take a lock at any moment.
+        outcome = held or retry_on(GitError, partial(_commit, repo, settings, pending))
     except GitError as error:
-        held = Problem("held-commit", f"git could not commit: {error.reason}.", error.remedy)
-    if held != pending.held:
+        outcome = Problem("held-commit", f"git could not commit: {error.reason}.", error.remedy)
+    if not isinstance(outcome, Problem):
+        drop_pending(repo, pending.number)
+        return outcome, None
+    if outcome != pending.held:
         # On a full disk the record stays as it is, which the next flush reads as a crash.
         with suppress(OSError):
-            save_pending(repo, replace(pending, saved=True, held=held))
-    return None, held
+            save_pending(repo, replace(pending, saved=True, held=outcome))
+    return None, outcome
 
 
-def _commit(repo: Repository, settings: Settings, pending: PendingWrite) -> str | None:
+def _commit(repo: Repository, settings: Settings, pending: PendingWrite) -> str | Problem | None:
+    """Returns the commit, or what is in its way, or None if git has the write already."""
     if problems := obstacles(repo):
-        raise _HeldError(problems[0])
+        return problems[0]
     paths = [draft.path for draft in pending.drafts]
     tracked = objects.tracked_files(repo, paths)
     if tracked.unmerged:
         message, remedy = "It has an unresolved git conflict.", "Resolve it, then `git add` it."
-        raise _HeldError(Problem("held-commit", message, remedy, min(tracked.unmerged)))
+        return Problem("held-commit", message, remedy, min(tracked.unmerged))
     to_commit = _relocated(repo, pending, tracked.committed)
     to_stage = _relocated(repo, pending, tracked.staged)
     unjudged = {path: "" for path, blob in to_commit.items() if not blob}
@@ -205,14 +198,18 @@ def _commit(repo: Repository, settings: Settings, pending: PendingWrite) -> str 
             edited = _edited(repo, draft, staged)
         if edited and (staged or not committed):
             to_stage[path] = edited[0]
-    _judge(repo, settings, tracked.head, unjudged)
+    # The rules run again, since the commit lacks the person's changes to the working file.
+    change = Change(unjudged, partial(objects.text_in, repo, tracked.head), settings)
+    if errors := errors_in(change, *_CONTENT_RULES):
+        message = f"Without your uncommitted changes, the commit would break rule {errors[0].rule}."
+        return Problem("held-commit", message, "Commit them with git.", errors[0].path)
     tree = objects.tree_with(repo, tracked.head, to_commit) if to_commit else None
     # The index goes first: were it left behind HEAD, the person's next commit would undo ours.
     if to_stage:
-        objects.stage(repo, to_stage)
-    if not tree:
-        return None
-    return objects.commit_tree(
+        with index_locked(repo) as index:
+            objects.put_in_index(repo, index, to_stage)
+            publish_index(repo, index)
+    return tree and objects.commit_tree(
         repo, tree, tracked.head, pending.subject, pending.actor, pending.when, pending.room
     )
 
@@ -251,21 +248,10 @@ def _edited(repo: Repository, draft: FileDraft, blob: Blob | None) -> tuple[Blob
     return None if result == blob else (result, new)
 
 
-def _judge(repo: Repository, settings: Settings, head: str | None, texts: dict[str, str]) -> None:
-    """Runs the rules again, since the commit lacks the person's changes to the working file."""
-    change = Change(texts, partial(objects.text_in, repo, head), settings)
-    if errors := errors_in(change, *_CONTENT_RULES):
-        message = f"Without your uncommitted changes, the commit would break rule {errors[0].rule}."
-        raise _HeldError(Problem("held-commit", message, "Commit them with git.", errors[0].path))
-
-
 def _clean_up_crash(repo: Repository, pending: PendingWrite) -> PendingWrite:
     """Removes a killed write's temporary files, and keeps only the drafts that were saved."""
     for draft in pending.drafts:
-        for temp in (repo.root / draft.path).parent.glob(TEMP_PATTERN):
-            if (data := temp.read_bytes()) not in (draft.before, draft.after, b""):
-                keep_for_recovery(repo, draft.path, data)
-            temp.unlink()
+        remove_temp_files(repo, draft.path, {blob_id(draft.before or b""), blob_id(draft.after)})
     stayed = {draft.path for draft in pending.drafts if os.path.lexists(repo.root / draft.path)}
     unmoved = {new for new, old in destinations(pending.drafts).items() if old in stayed}
     for path in unmoved:
@@ -280,8 +266,7 @@ def _was_saved(repo: Repository, draft: FileDraft) -> bool:
     if draft.is_departure:
         return not os.path.lexists(repo.root / draft.path)
     before, after = text_or_empty(draft.before), text_or_empty(draft.after)
-    now = readable_text(repo.root, draft.path)
-    if now is None:
+    if (now := readable_text(repo.root, draft.path)) is None:
         return False
     added, removed = line_changes(before, after)
     gained, dropped = line_changes(before, now)

@@ -25,11 +25,17 @@ from vaultsync.store.files import (
     too_large,
 )
 from vaultsync.store.line_diff import last_changed_line
-from vaultsync.store.lost_lines import LostLine, as_lost_lines, find_losses
 from vaultsync.store.repository import Repository
-from vaultsync.store.writes import file_writes, pending_writes
-from vaultsync.store.writes.file_writes import Check, not_allowed, save_files
-from vaultsync.store.writes.pending_writes import FileDraft, commit_or_hold, flush_pending
+from vaultsync.store.writes.file_writes import Check, not_allowed, plan_relocations, save_files
+from vaultsync.store.writes.pending_writes import (
+    FileDraft,
+    commit_or_hold,
+    destinations,
+    drop_pending,
+    flush_pending,
+    new_pending,
+    pending_numbers,
+)
 from vaultsync.store.writes.vault_lock import vault_locked
 
 Edit = Callable[[str], str]
@@ -82,7 +88,7 @@ def write(
         warnings.update(dict.fromkeys(findings))
 
     on_bytes = {path: partial(_apply_edit, path, edit, audience) for path, edit in edits.items()}
-    relocate = partial(file_writes.plan_relocations, repo, settings, audience, moves, removals)
+    relocate = partial(plan_relocations, repo, settings, audience, moves, removals)
     saved = _transact(repo, settings, on_bytes, check, subject, actor, relocate, room, commit)
     return replace(saved, warnings=tuple(warnings))
 
@@ -107,7 +113,7 @@ def put_back(
 
 def commit_pending(repo: Repository, settings: Settings) -> Problem | None:
     """Commits the writes that were held or cut short, or returns why it still cannot."""
-    if not pending_writes.pending_numbers(repo):
+    if not pending_numbers(repo):
         return None
     settings.require_known_format()
     with vault_locked(repo):
@@ -116,7 +122,7 @@ def commit_pending(repo: Repository, settings: Settings) -> Problem | None:
 
 def recover(
     repo: Repository, settings: Settings, *, actor: str, dismiss: bool = False
-) -> list[LostLine]:
+) -> list[lost_lines.LostLine]:
     """Puts the lost lines back, or with `dismiss` forgets them. Also retries held commits."""
     # Taking the lock finishes a sync that was cut short.
     with vault_locked(repo):
@@ -124,15 +130,15 @@ def recover(
     commit_pending(repo, settings)
     if dismiss:
         with vault_locked(repo):
-            losses = find_losses(repo)
+            losses = lost_lines.find_losses(repo)
             for receipt, lines in losses:
                 kept = tuple(line for line in receipt.lines if line not in lines)
                 lost_lines.save_receipt(repo, replace(receipt, lines=kept))
-    elif losses := find_losses(repo):
+    elif losses := lost_lines.find_losses(repo):
         edits = {r.path: partial(lost_lines.with_lines_back, receipt=r, lines=x) for r, x in losses}
         owner = Audience.named("owner", settings)
         write(repo, settings, edits, "recover: lost lines", actor=actor, audience=owner)
-    return as_lost_lines(losses)
+    return lost_lines.as_lost_lines(losses)
 
 
 def _transact(
@@ -151,13 +157,13 @@ def _transact(
     when = clock.now(settings.timezone)
     with vault_locked(repo):
         waiting = flush_pending(repo, settings)
-        pending = pending_writes.new_pending(repo, subject, actor, when, room)
+        pending = new_pending(repo, subject, actor, when, room)
         saved: list[FileDraft] = []
         try:
             pending = save_files(repo, settings, edits, list(relocate()), check, pending, saved)
         except (OSError, VaultError):
             if not saved:
-                pending_writes.drop_pending(repo, pending.number)
+                drop_pending(repo, pending.number)
             raise
         edited = (draft for draft in saved if draft.path in edits)
         texts = {d.path: (text_or_empty(d.before), text_or_empty(d.after)) for d in edited}
@@ -167,7 +173,7 @@ def _transact(
                 lost_lines.record_write(repo, path, *texts[path], when)
         lines = {path: last_changed_line(*versions) for path, versions in texts.items()}
         if not (pending.drafts and commit):
-            pending_writes.drop_pending(repo, pending.number)
+            drop_pending(repo, pending.number)
             return Saved(lines, None, None)
         return Saved(lines, *commit_or_hold(repo, settings, pending, waiting))
 
@@ -178,8 +184,7 @@ def _apply_edit(path: str, edit: Edit, audience: Audience, data: bytes) -> bytes
     before = None if audience.is_owner else parse_note(path, old)
     if before and not (is_note(path) and audience.sees(path, before.private)):
         raise not_allowed(audience, path)
-    new = edit(old)
-    if new == old:
+    if (new := edit(old)) == old:
         return data
     if before and (secrets := Counter(e.text for e in before.entries if e.private)):
         kept = Counter(e.text for e in parse_note(path, new).entries if e.private)
@@ -198,7 +203,7 @@ def _review_drafts(
 ) -> list[Finding]:
     """Judges the drafts as changes to the files on disk, and for secrets as changes to HEAD."""
     texts = {draft.path: text_or_empty(draft.after) for draft in drafts}
-    renamed = pending_writes.destinations(drafts)
+    renamed = destinations(drafts)
     on_disk = Change(texts, lambda path: readable_text(repo.root, path) or "", settings, renamed)
     findings = review(replace(on_disk, journal=journal_reader(repo.root, settings)))
     if any(finding.rule == "secrets" for finding in findings):

@@ -1,13 +1,13 @@
 """The vault lock. It is an OS lock, so it dies with the process that holds it."""
 
-from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from collections.abc import Callable, Iterator
+from contextlib import AbstractContextManager, contextmanager, suppress
+from pathlib import Path
 
 from filelock import BaseFileLock, FileLock, Timeout
 
 from vaultsync.errors import VaultError, os_errors_explained
-from vaultsync.store.git import git_locks
-from vaultsync.store.git.git_locks import ADVANCE_FILE
+from vaultsync.store.git.git_locks import ADVANCE_FILE, clear_leftovers
 from vaultsync.store.repository import Repository
 
 _PATIENCE_SECONDS = 120
@@ -26,6 +26,18 @@ def is_held(lock: BaseFileLock) -> bool:
         return isinstance(error, Timeout)
 
 
+@os_errors_explained()
+def acquired(
+    file: Path, patience: float, busy: Callable[[], VaultError]
+) -> AbstractContextManager[object]:
+    """Takes a lock for a `with` block. Raises `busy()` if it is not free in `patience` seconds."""
+    try:
+        # Each lock object has its own descriptor, which is what keeps threads apart.
+        return FileLock(file).acquire(timeout=patience, poll_interval=0.01)
+    except Timeout:
+        raise busy() from None
+
+
 @contextmanager
 def vault_locked(
     repo: Repository, patience: float = _PATIENCE_SECONDS, *, to_read: bool = False
@@ -34,24 +46,19 @@ def vault_locked(
 
     Clears the git locks that a killed holder left and, unless `to_read`, finishes its sync.
     """
-    with os_errors_explained():
-        # Each lock object has its own descriptor, which is what keeps threads apart.
-        lock = FileLock(repo.state_dir / "lock")
-        try:
-            lock.acquire(timeout=patience, poll_interval=0.01)
-        except Timeout:
-            raise BusyError(
-                f"Another vaultsync has been writing to {repo.root} for {patience:g} seconds. "
-                "Wait for it or stop it, then try again."
-            ) from None
-        try:
-            git_locks.clear_leftovers(repo)
-            if not to_read and (repo.state_dir / ADVANCE_FILE).exists():
-                from vaultsync.store.writes.advance import finish_advance
 
-                # A write can still be saved, with its commit held. `sync` gives the cause.
-                with suppress(OSError, VaultError):
-                    finish_advance(repo)
-            yield
-        finally:
-            lock.release()
+    def busy() -> BusyError:
+        return BusyError(
+            f"Another vaultsync has been writing to {repo.root} for {patience:g} seconds. "
+            "Wait for it or stop it, then try again."
+        )
+
+    with os_errors_explained(), acquired(repo.state_dir / "lock", patience, busy):
+        clear_leftovers(repo)
+        if not to_read and (repo.state_dir / ADVANCE_FILE).exists():
+            from vaultsync.store.writes.advance import finish_advance
+
+            # A write can still be saved, with its commit held. `sync` gives the cause.
+            with suppress(OSError, VaultError):
+                finish_advance(repo)
+        yield
