@@ -57,13 +57,13 @@ def ask_or_call(
     arguments: Sequence[object],
     options: Mapping[str, object],
     actor: str,
-    direct: Callable[[], Any],
+    open_vault: Callable[[], object],
 ) -> tuple[Any, list[str]]:
-    """Like `ask`, but if no agent answers, the result is that of `direct`.
+    """Like `ask`, but if no agent answers, it runs the method on what `open_vault` returns.
 
     Use it only for what is safe to repeat, since the agent may have died halfway.
     """
     try:
         return ask(repo, method, arguments, options, actor=actor)
     except NoAgentError:
-        return direct(), []
+        return protocol.call(open_vault(), method, arguments, options), []

@@ -78,17 +78,16 @@ class _Agent:
         self._threads = (self._index, self._encode, self._rescan, *self._writers)
 
     def run(self, repo: Repository) -> None:
-        with ExitStack() as stack:
-            stack.enter_context(serve_socket(self._vault, repo.agent_dir))
-            started = False
-            for paths in watch_changes(repo.root, self._settings.polling, self._stop):
+        with serve_socket(self._vault, repo.agent_dir), ExitStack() as stack:
+            changes = watch_changes(repo.root, self._settings.polling, self._stop)
+            for tick, paths in enumerate(changes):
                 if not self._presence.is_intact():
                     raise VaultError(
                         f"{repo.root}, or the agent's lock in it, was deleted, moved or replaced, "
                         "so the agent has stopped. Start it again where the vault is now."
                     )
-                if not started:
-                    started = True
+                # The threads start only once watching has begun, so that no save is missed.
+                if tick == 0:
                     stack.callback(self._shut_down)
                     self._start()
                 self._saves.add(path for path in paths if not is_temporary(path))
@@ -120,23 +119,20 @@ class _Agent:
             self._commit.attempt()
         _log.info("Stopped")
 
-    def _index_saves(self) -> bool:
+    def _index_saves(self) -> None:
         with self._unindexed_lock:
             paths, self._unindexed = self._unindexed, set()
         self._vault.refresh(paths)
         self._encode.wake()
-        return True
 
-    def _encode_ahead(self) -> bool:
+    def _encode_ahead(self) -> None:
         if not self._vault.encode_ahead(self._stop):
             self._encode.wake()
-        return True
 
-    def _rescan_all(self) -> bool:
+    def _rescan_all(self) -> None:
         self._vault.refresh()
         self._encode.wake()
         self._compact.wake()
-        return True
 
     def _unsettled(self) -> set[str]:
         """Returns the paths not to commit yet. A conversation gets one commit, not one a turn."""
@@ -168,7 +164,7 @@ class _Agent:
         self._jobs.wake()
         return not any(problem.kind in _SYNC_FAILURES for problem in result.problems)
 
-    def _run_jobs(self) -> bool:
+    def _run_jobs(self) -> None:
         """The scheduler makes a failed job due again, so this never asks for a retry."""
         for job in self._vault.due_jobs(upkeep=not self._settings.jobs):
             if self._stop.is_set():
@@ -179,15 +175,13 @@ class _Agent:
             # The job has already recorded its failure for `status`.
             except VaultError as error:
                 _log.warning("The job %s failed: %s", job, error)
-        return True
 
-    def _send_wake_ups(self) -> bool:
+    def _send_wake_ups(self) -> None:
         """The outbox schedules its own retries, so this never asks for one."""
         result = self._vault.rooms.flush(force=False)
         for room in result.sent:
             _log.info("Woke %s", room)
         self._log_new("outbox", result.unsent)
-        return True
 
     def _log_new(self, thread: str, problems: list[Problem]) -> None:
         """Logs each problem once, when it first appears."""
@@ -202,10 +196,10 @@ class _Agent:
             _log.warning("The %s %s", thread, f"failed: {failure}" if failure else "works again.")
 
 
-def _compact_if_due(vault: Vault, stop: threading.Event) -> bool:
+def _compact_if_due(vault: Vault, stop: threading.Event) -> None:
     """Compacts the index in another process, so that callers keep the agent's memory and CPU."""
     if not vault.keep_compact():
-        return True
+        return
     # -P: the working folder may be the vault, and nothing in a vault may be run.
     program = ["nice", sys.executable, "-P", "-m", "vaultsync"]
     command = [*program, "-C", str(vault.root), "compact", "--index-only"]
@@ -218,12 +212,11 @@ def _compact_if_due(vault: Vault, stop: threading.Event) -> bool:
             except subprocess.TimeoutExpired:
                 if stop.is_set():
                     process.terminate()
-                    return True
+                    return
     if process.returncode and not stop.is_set():
         lines = errors.decode(errors="replace").strip().splitlines() or ["it was killed."]
         raise VaultError(f"{lines[-1].removeprefix('Error: ')} `vaultsync compact` tries again.")
     vault.refresh()
-    return True
 
 
 def retry_delay(failures: int, longest: float) -> float:
@@ -241,7 +234,7 @@ class RepeatingThread(threading.Thread):
     def __init__(
         self,
         name: str,
-        work: Callable[[], bool],
+        work: Callable[[], bool | None],
         report: Callable[[str, str | None], None],
         *,
         every: float,
@@ -252,11 +245,8 @@ class RepeatingThread(threading.Thread):
         self._work, self._report = work, report
         self._every, self._longest_retry = every, longest_retry
         self._wakes_after_failure = wakes_after_failure
-        self._woken = threading.Event()
-        self._stopping = threading.Event()
-
-    def wake(self) -> None:
-        self._woken.set()
+        self._woken, self._stopping = threading.Event(), threading.Event()
+        self.wake = self._woken.set
 
     def stop(self) -> None:
         self._stopping.set()
@@ -276,7 +266,7 @@ class RepeatingThread(threading.Thread):
 
     def attempt(self) -> bool:
         try:
-            is_done = self._work()
+            is_done = self._work() is not False
         except VaultError as error:
             self._report(self.name, str(error))
             return False

@@ -4,8 +4,9 @@ import dataclasses
 import datetime
 import json
 import os
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
+from operator import attrgetter
 from pathlib import Path
 from types import SimpleNamespace
 from typing import Any
@@ -44,6 +45,15 @@ def socket_address(folder: Path) -> Iterator[str]:
         yield f"/proc/self/fd/{descriptor}/socket"
     finally:
         os.close(descriptor)
+
+
+def call(vault: Any, method: str, arguments: Sequence[Any], options: Mapping[str, Any]) -> Any:
+    """Runs one of `METHODS` on an open vault, in the agent or in its place."""
+    if method == "tool":
+        from vaultsync.tools.tool_registry import call_tool
+
+        return call_tool(vault, *arguments, **options)
+    return attrgetter(method)(vault)(*arguments, **options)
 
 
 def encode(value: object) -> bytes:

@@ -6,10 +6,7 @@ import socketserver
 import threading
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
-from functools import partial
-from operator import attrgetter
 from pathlib import Path
-from typing import Any
 
 from vaultsync import clock
 from vaultsync.agent import protocol
@@ -61,21 +58,15 @@ def serve_socket(vault: Vault, folder: Path) -> Iterator[None]:
             server.shutdown()
 
 
-def _method(vault: Vault, name: str) -> Any:
-    if name == "tool":
-        from vaultsync.tools.tool_registry import call_tool
-
-        return partial(call_tool, vault)
-    return attrgetter(name)(vault)
-
-
 def _reply(vault: Vault, installation: str, line: bytes) -> bytes:
     try:
         request = protocol.decode(line)
         if request["build"] != installation or request["method"] not in protocol.METHODS:
             return protocol.encode({"declined": "the agent is of another installation"})
         with clock.using_state(*request["clock"]), vault.acting_as(request["actor"]):
-            result = _method(vault, request["method"])(*request["arguments"], **request["options"])
+            result = protocol.call(
+                vault, request["method"], request["arguments"], request["options"]
+            )
         return protocol.encode({"result": result, "notices": vault.notices()})
     except VaultError as error:
         return protocol.encode({"refusal": str(error)})

@@ -2,14 +2,7 @@
 
 from typing import Any
 
-from vaultsync.agent import client
-from vaultsync.assistants.host_events import (
-    Event,
-    InputError,
-    VaultConnection,
-    list_field,
-    text_field,
-)
+from vaultsync.assistants.host_events import Event, VaultConnection, list_field, text_field
 from vaultsync.chat.projects import project_of
 from vaultsync.errors import VaultError
 
@@ -27,7 +20,7 @@ EVENTS = {
 
 def event_name(event: Event) -> str:
     if (name := text_field(event, "event")) not in EVENTS:
-        raise InputError(f"There is no event {name!r:.40}. Send one of {', '.join(EVENTS)}.")
+        raise VaultError(f"There is no event {name!r:.40}. Send one of {', '.join(EVENTS)}.")
     return name
 
 
@@ -72,7 +65,7 @@ def _object_field(event: Event, key: str, texts: tuple[str, ...], flag: str) -> 
     if (nested := event.get(key)) is None:
         return None
     if not isinstance(nested, dict):
-        raise InputError(f"The event needs `{key}` as an object. Send that, or leave it out.")
+        raise VaultError(f"The event needs `{key}` as an object. Send that, or leave it out.")
     fields: Event = {name: value for name in texts if (value := text_field(nested, name))}
     return fields | ({flag: nested[flag]} if isinstance(nested.get(flag), bool) else {})
 
@@ -95,14 +88,10 @@ def _answer_tool(connection: VaultConnection, where: Event, event: Event) -> dic
     arguments = name, event.get("arguments") or {}
     keywords = {"room": caller.room, "audience": caller.audience, "conversation": where["session"]}
 
-    def direct() -> dict[str, Any]:
-        return call_tool(connection.vault, *arguments, **keywords)
-
     try:
         # A write does not go through the agent: if that died halfway, the write would be repeated.
         if writes:
-            return {"result": direct()}
-        repo, actor = connection.repo, connection.host
-        return {"result": client.ask_or_call(repo, "tool", arguments, keywords, actor, direct)[0]}
+            return {"result": call_tool(connection.vault, *arguments, **keywords)}
+        return {"result": connection.ask("tool", *arguments, **keywords)}
     except VaultError as error:
         return {"error": str(error)}

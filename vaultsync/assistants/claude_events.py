@@ -6,9 +6,9 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
-from vaultsync.assistants.host_events import Event, InputError, VaultConnection, text_field
+from vaultsync.assistants.host_events import Event, VaultConnection, text_field
 from vaultsync.chat.projects import main_checkout, project_of, repository_around
-from vaultsync.errors import os_errors_explained
+from vaultsync.errors import VaultError, os_errors_explained
 
 # For each event: what `status` calls its work, and its seconds, fewer than Claude Code allows.
 EVENTS = {
@@ -83,7 +83,7 @@ def _messages(event: Event) -> list[dict[str, str]]:
             data = file.read()
     # A session in which nothing was said has no transcript.
     elif path and event_name(event) != "SessionEnd":
-        raise InputError(f"There is no transcript at {path}, so nothing was learned from it.")
+        raise VaultError(f"There is no transcript at {path}, so nothing was learned from it.")
     messages = [
         {"role": turn.role, "content": turn.text, "id": turn.uuid, "time": str(turn.time or "")}
         for turn in read_transcript(data)

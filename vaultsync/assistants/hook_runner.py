@@ -12,7 +12,7 @@ from pathlib import Path
 from typing import Any
 
 from vaultsync.assistants import bridge, claude_events
-from vaultsync.assistants.host_events import Event, InputError, VaultConnection, parse_event
+from vaultsync.assistants.host_events import Event, VaultConnection, parse_event
 from vaultsync.errors import VaultError, os_errors_explained
 from vaultsync.store.repository import Repository, find_root
 from vaultsync.store.status import hook_failures
@@ -53,7 +53,7 @@ def _reply(repo: Repository, host: str, arguments: Sequence[str]) -> dict[str, A
     began, options = time.time(), _parse_options(host, arguments)
     seconds = float(options.get("--deadline", 0))
     if (data := _read_input(began + (seconds or _INPUT_SECONDS))) is None:
-        raise InputError("Standard input did not end. Send one event, and close it.")
+        raise VaultError("Standard input did not end. Send one event, and close it.")
     event, handler = parse_event(data), claude_events if host == "claude" else bridge
     name = handler.event_name(event)
     hook_failures.record_outcome(repo, host, _READING, None)
@@ -101,7 +101,7 @@ def _parse_options(host: str, arguments: Sequence[str]) -> dict[str, str]:
     for argument in arguments:
         words += argument.split("=", 1) if argument.startswith("--") else [argument]
     if host not in words:
-        raise InputError(f"No host was named. {_USAGE}")
+        raise VaultError(f"No host was named. {_USAGE}")
     at = next((n for n in range(0, len(words), 2) if words[n] == host), words.index(host))
     del words[at]
     options = dict(zip(words[::2], words[1::2], strict=False))
@@ -110,7 +110,7 @@ def _parse_options(host: str, arguments: Sequence[str]) -> dict[str, str]:
     is_time = seconds.replace(".", "", 1).isdecimal() and 0 < float(seconds) <= 3600
     is_valid = is_time and all(options.values()) and options.get("--scope", "user") == "user"
     if len(words) % 2 or options.keys() - known or not is_valid:
-        raise InputError(f"It cannot be called with {' '.join(words)!r:.200}. {_USAGE}")
+        raise VaultError(f"It cannot be called with {' '.join(words)!r:.200}. {_USAGE}")
     return options
 
 

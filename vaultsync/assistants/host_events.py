@@ -2,7 +2,6 @@
 
 import json
 from functools import cached_property
-from operator import attrgetter
 from typing import TYPE_CHECKING, Any
 
 from vaultsync.agent import client
@@ -17,17 +16,13 @@ if TYPE_CHECKING:
 Event = dict[str, Any]
 
 
-class InputError(VaultError):
-    """The hook was called wrongly."""
-
-
 def parse_event(data: bytes) -> Event:
     try:
         event = json.loads(decode_text(data))
     except (ValueError, RecursionError):
         event = None
     if not isinstance(event, dict):
-        raise InputError("Standard input is not a JSON object. Send one event.")
+        raise VaultError("Standard input is not a JSON object. Send one event.")
     return event
 
 
@@ -36,7 +31,7 @@ def text_field(event: Event, key: str, *, required: bool = False) -> str:
     value = event.get(key)
     value = "" if value is None else str(value) if type(value) is int else value
     if not isinstance(value, str) or (required and not value):
-        raise InputError(f"The event needs `{key}` as text. Send that.")
+        raise VaultError(f"The event needs `{key}` as text. Send that.")
     return value.encode(errors="replace").decode()
 
 
@@ -45,7 +40,7 @@ def list_field(event: Event, key: str, kind: type) -> list[Any]:
     value = [value] if isinstance(value, kind) else value
     if not isinstance(value, list) or not all(isinstance(item, kind) for item in value):
         what = "texts" if kind is str else "objects"
-        raise InputError(f"The event needs `{key}` as a list of {what}. Send that.")
+        raise VaultError(f"The event needs `{key}` as a list of {what}. Send that.")
     return value
 
 
@@ -65,10 +60,8 @@ class VaultConnection:
         return Vault(self.repo.root, actor=self.host)
 
     def ask(self, name: str, /, *arguments: object, **keywords: object) -> Any:
-        """Calls a method of `vault.conversations`."""
-        method = f"conversations.{name}"
-
-        def direct() -> Any:
-            return attrgetter(method)(self.vault)(*arguments, **keywords)
-
-        return client.ask_or_call(self.repo, method, arguments, keywords, self.host, direct)[0]
+        """Calls a method of `vault.conversations`, or runs a tool that only reads."""
+        method = name if name == "tool" else f"conversations.{name}"
+        return client.ask_or_call(
+            self.repo, method, arguments, keywords, self.host, lambda: self.vault
+        )[0]

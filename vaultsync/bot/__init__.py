@@ -1,1 +1,1 @@
-"""The Telegram bot: it polls, tells who is speaking where, and answers through `Vault`."""
+"""The Telegram bot: it polls for updates, finds who sent each, and answers through `Vault`."""

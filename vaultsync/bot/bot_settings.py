@@ -2,7 +2,6 @@
 
 import re
 from dataclasses import dataclass, replace
-from typing import Literal
 
 from telegram import MaybeInaccessibleMessage, Message, User
 
@@ -11,7 +10,7 @@ from vaultsync.net.telegram_chat import Chat, read_chat
 from vaultsync.notes.encoding import one_line
 from vaultsync.notes.task_format import PERSON
 from vaultsync.settings.device import BOT, Telegram, config_file, device_fields
-from vaultsync.settings.schema import SettingsError, number, read_section, setting, text
+from vaultsync.settings.schema import SettingsError, number, one_of, read_section, setting, text
 from vaultsync.settings.yaml_tree import Value
 
 
@@ -25,14 +24,8 @@ def _users(value: Value) -> tuple[int, ...]:
     return tuple(map(_user, value if isinstance(value, list) else [value]))
 
 
-def _place(value: Value) -> Literal["log", "journal"]:
-    if value not in ("log", "journal"):
-        raise ValueError("log or journal")
-    return "log" if value == "log" else "journal"
-
-
 def _rooms(value: Value) -> tuple[tuple[Chat, str], ...]:
-    if not isinstance(value, dict) or not all(isinstance(it, str) for it in value.values()):
+    if not isinstance(value, dict) or not all(isinstance(room, str) for room in value.values()):
         raise ValueError("indented lines of a chat and its room, like `-100123/7: kitchen`")
     return tuple((read_chat(chat), text(room)) for chat, room in value.items())
 
@@ -43,8 +36,8 @@ class BotSettings:
 
     owner: int = setting(0, _user)
     users: tuple[int, ...] = setting((), _users)
-    text: Literal["log", "journal"] = setting("log", _place)
-    voice: Literal["log", "journal"] = setting("journal", _place)
+    text: str = setting("log", one_of("log", "journal"))
+    voice: str = setting("journal", one_of("log", "journal"))
     rooms: tuple[tuple[Chat, str], ...] = setting((), _rooms)
     poll_seconds: float = setting(25.0, number(1, 50))
 
@@ -54,15 +47,15 @@ class BotSettings:
 
 
 @dataclass(frozen=True)
-class _Part:
+class _BotSection:
     bot: BotSettings = BotSettings()
 
 
 def load_bot_settings(telegram: Telegram) -> BotSettings:
     """Anything unknown is refused: a misspelt key could put a journal's words in the log."""
     unknown: dict[str, Problem] = {}
-    found, file = tuple(it for it in device_fields() if it.key == BOT), str(config_file())
-    settings: BotSettings = read_section(_Part(), found, file, unknown).bot
+    fields, file = tuple(field for field in device_fields() if field.key == BOT), str(config_file())
+    settings: BotSettings = read_section(_BotSection(), fields, file, unknown).bot
     for problem in unknown.values():
         raise SettingsError(problem.message, "Remove or rename it.", problem.line, file)
     if not (owner := settings.owner or telegram.chat):
@@ -87,18 +80,22 @@ class Speaker:
         return "owner" if self.is_owner and not self.chat.is_group else "shared"
 
 
+def chat_of(message: MaybeInaccessibleMessage) -> Chat:
+    # Outside a forum, a thread's id only marks a chain of replies.
+    if isinstance(message, Message) and message.is_topic_message:
+        return Chat(message.chat.id, message.message_thread_id)
+    return Chat(message.chat.id)
+
+
 def listed_speaker(
     settings: BotSettings, user: User | None, message: MaybeInaccessibleMessage | None
 ) -> Speaker | None:
     if not (user and message and user.id in (settings.owner, *settings.users)):
         return None
-    # Outside a forum, a thread's id only marks a chain of replies.
-    is_topic = isinstance(message, Message) and message.is_topic_message
-    chat = Chat(message.chat.id, getattr(message, "message_thread_id", None) if is_topic else None)
     if user.id == settings.owner:
-        return Speaker(PERSON, chat)
-    # People choose their own names.
-    name = "".join(it for it in one_line(user.first_name) if it.isalnum() or it in " -'")
+        return Speaker(PERSON, chat_of(message))
+    # People choose their own names, so one must not pass for the owner or hold markup.
+    name = "".join(char for char in one_line(user.first_name) if char.isalnum() or char in " -'")
     name = name[:30].strip()
     is_taken = name.lower() in ("", PERSON, "owner", "assistant")
-    return Speaker(f"User {user.id}" if is_taken else name, chat)
+    return Speaker(f"User {user.id}" if is_taken else name, chat_of(message))

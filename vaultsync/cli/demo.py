@@ -1,28 +1,32 @@
 """`vaultsync demo`: the scenes that it shows. demo_vault.py writes the notes that they use."""
 
 import json
+import os
 import shlex
 import shutil
 import subprocess
 import sys
 import tempfile
 from pathlib import Path
+from unittest.mock import patch
 
 import click
 
 from vaultsync.cli.demo_vault import add_app_content, days_ago, scratch_config, write_past_notes
-from vaultsync.cli.entity_commands import print_entity
-from vaultsync.cli.note_commands import print_revision
-from vaultsync.cli.output import ProgressBar, report_written, say, styled
-from vaultsync.cli.search_commands import print_hit
+from vaultsync.cli.output import ProgressBar, say, styled
 from vaultsync.errors import VaultError
 from vaultsync.vault import Vault
 
-_TO_REMEMBER = (
-    "Booked the ferry to Texel for the school holiday",
-    "I prefer trains to flights under five hours",
-    "The nightly backup fails when the NAS is asleep",
-)
+_REMEMBER_COMMANDS = """
+    remember "Booked the ferry to Texel for the school holiday"
+    remember "I prefer trains to flights under five hours"
+    remember "The nightly backup fails when the NAS is asleep"
+"""
+_LOOKUP_COMMANDS = """
+    search "furnace broken" --limit 2
+    entity show Maya
+    history "bin day"
+"""
 _TO_RECALL = ("who repaired the boiler?", "what is Maya allergic to?", "thanks, perfect!")
 _ROOM_COMMANDS = """
     room add hub
@@ -62,36 +66,34 @@ def run_demo(path: Path | None) -> None:
 
 
 def _show_memory(root: Path) -> None:
-    with Vault(root, actor="assistant", progress=ProgressBar()) as vault:
-        for text in _TO_REMEMBER:
-            _print_command("remember", text)
-            report_written(vault.remember(text))
+    with patch.dict(os.environ, VAULTSYNC_ACTOR="assistant"):
+        _run_commands(root, _REMEMBER_COMMANDS)
+    with Vault(root, progress=ProgressBar()) as vault:
         for message in _TO_RECALL:
-            _print_command("recall", message)
+            _print_heading(f"$ vaultsync recall {shlex.quote(message)}")
             say(vault.recall(message).text or "(nothing: small talk needs no memory)")
-        _print_command("search", "furnace broken", "--limit", "2")
-        for hit in vault.search("furnace broken", 2):
-            print_hit(hit, "furnace broken")
-        _print_command("entity", "show", "Maya")
-        print_entity(vault.entity("Maya"))
-        _print_command("history", "bin day")
-        for revision in vault.history("bin day"):
-            print_revision(revision)
+    _run_commands(root, _LOOKUP_COMMANDS)
 
 
 def _show_rooms(root: Path) -> None:
-    """Runs the real commands, which print for themselves. Their wake-ups go to a file."""
-    program = click.get_current_context().find_root().command
+    """The wake-ups go to a file, and are shown from there."""
     with scratch_config() as folder:
         wake_up = folder / "wake-up.txt"
         settings = {"wake": {"default": {"command": ["tee", wake_up.name]}}}
         (folder / "config.yaml").write_text(json.dumps(settings), "utf-8")
-        for arguments in map(shlex.split, _ROOM_COMMANDS.strip().splitlines()):
-            _print_command(*arguments)
-            program.main(["-C", str(root), *arguments], "vaultsync", standalone_mode=False)
+        for command in _ROOM_COMMANDS.strip().splitlines():
+            _run_commands(root, command)
             if wake_up.exists():
                 say(f"(the wake-up: {wake_up.read_text('utf-8').splitlines()[0]})")
                 wake_up.unlink()
+
+
+def _run_commands(root: Path, lines: str) -> None:
+    """Runs the real commands, which print for themselves."""
+    program = click.get_current_context().find_root().command
+    for arguments in map(shlex.split, lines.strip().splitlines()):
+        _print_heading(f"$ vaultsync {shlex.join(arguments)}")
+        program.main(["-C", str(root), *arguments], "vaultsync", standalone_mode=False)
 
 
 def _show_hooks(root: Path) -> None:
@@ -120,10 +122,6 @@ def _call_hook(root: Path, host: str, event: dict[str, object]) -> str:
     program = [sys.executable, "-P", "-m", "vaultsync", "-C", str(root)]
     command = [*program, "hook", host, "--deadline", "600"]
     return subprocess.check_output(command, input=json.dumps(event), encoding="utf-8")
-
-
-def _print_command(*arguments: str) -> None:
-    _print_heading(f"$ vaultsync {shlex.join(arguments)}")
 
 
 def _print_heading(text: str) -> None:

@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from contextlib import AbstractContextManager, contextmanager
 from datetime import timedelta
 from pathlib import Path
+from unittest.mock import patch
 
 from vaultsync import clock
 from vaultsync.merge.note_merge import merge_text
@@ -149,22 +150,15 @@ def _add_waiting_items(vault: Vault) -> None:
     vault.drafts.add("Note to the neighbours", _LETTER, node=_KITCHEN, room="home")
 
 
-def days_ago(days: int) -> AbstractContextManager[None]:
-    return _setenv("VAULTSYNC_NOW", (clock.now() - timedelta(days)).isoformat())
+def days_ago(days: int) -> AbstractContextManager[object]:
+    return patch.dict(os.environ, VAULTSYNC_NOW=(clock.now() - timedelta(days)).isoformat())
 
 
 @contextmanager
 def scratch_config() -> Iterator[Path]:
     """Uses an empty config folder, so that nothing is sent to this device's real chats."""
-    with tempfile.TemporaryDirectory() as folder, _setenv("VAULTSYNC_CONFIG_DIR", folder):
+    with (
+        tempfile.TemporaryDirectory() as folder,
+        patch.dict(os.environ, VAULTSYNC_CONFIG_DIR=folder),
+    ):
         yield Path(folder)
-
-
-@contextmanager
-def _setenv(name: str, value: str) -> Iterator[None]:
-    before = os.environ.get(name, "")
-    os.environ[name] = value
-    try:
-        yield
-    finally:
-        os.environ[name] = before

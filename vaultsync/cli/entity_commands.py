@@ -41,10 +41,10 @@ def show(name: tuple[str, ...], everything: bool, audience: str) -> None:
       vaultsync entity show "Maya Chen"
     """
     entity = through_agent().entity(" ".join(name), audience)
-    report(entity, lambda _: print_entity(entity, everything))
+    report(entity, lambda _: _print_entity(entity, everything))
 
 
-def print_entity(entity: "Entity", everything: bool = False) -> None:
+def _print_entity(entity: "Entity", everything: bool) -> None:
     from vaultsync.memory.recall.plain_text import plain_words
 
     click.echo(styled(entity.name, bold=True), nl=False)

@@ -151,7 +151,7 @@ def history(
         revisions = open_vault().history(
             " ".join(query), note=note, limit=min(limit, sys.maxsize), audience=audience, **period
         )
-        report_each(revisions, print_revision, "Nothing found.")
+        report_each(revisions, _print_revision, "Nothing found.")
     elif not note or query or any(period.values()):
         raise click.UsageError("--on and --restore take --note, and no QUERY, --since or --until.")
     elif restore:
@@ -163,7 +163,7 @@ def history(
         report(version, lambda _: say(version.text.removesuffix("\n")))
 
 
-def print_revision(revision: "Revision") -> None:
+def _print_revision(revision: "Revision") -> None:
     who = f"{revision.author} ({revision.actor})" if revision.actor else revision.author
     place = f"{revision.path}:{revision.line}" if revision.line else revision.path
     head = f"{revision.when:%Y-%m-%d %H:%M}  {revision.action} by {who}  {place}"

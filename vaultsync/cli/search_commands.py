@@ -58,10 +58,10 @@ def search(query: tuple[str, ...], limit: int, audience: str, **filters: Any) ->
         raise click.UsageError("Give a QUERY, or a filter such as --tag or --date.")
     text = read_text(query)
     hits = through_agent().search(text, limit, audience, **filters)
-    report_each(hits, lambda hit: print_hit(hit, text), "Nothing found.")
+    report_each(hits, lambda hit: _print_hit(hit, text), "Nothing found.")
 
 
-def print_hit(hit: "Hit", query_text: str) -> None:
+def _print_hit(hit: "Hit", query_text: str) -> None:
     """Prints the part of the hit that matches the query best, with its words highlighted."""
     from vaultsync.index.query import excerpt, matching_spans, parse_query
     from vaultsync.notes.links import unescaped

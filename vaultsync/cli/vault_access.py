@@ -1,9 +1,8 @@
 """How a command reaches its vault: by opening it, or through the running agent."""
 
 import os
-from operator import attrgetter
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, cast
+from typing import TYPE_CHECKING, cast
 
 import click
 
@@ -60,11 +59,11 @@ class _Proxy:
 
         method, repo = ".".join(self._names), Repository(vault_root())
 
-        def direct() -> Any:
+        def open_instead() -> "Vault":
             if keywords.get("conversation"):
                 say("No agent is running, so earlier messages are not known.", err=True)
-            return attrgetter(method)(open_vault())(*arguments, **keywords)
+            return open_vault()
 
-        result, notices = ask_or_call(repo, method, arguments, keywords, actor(), direct)
+        result, notices = ask_or_call(repo, method, arguments, keywords, actor(), open_instead)
         print_errors(notices)
         return result

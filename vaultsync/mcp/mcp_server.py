@@ -3,24 +3,24 @@
 import logging
 import threading
 from collections.abc import Callable
+from functools import partial
 from importlib.metadata import version
 from pathlib import Path
 from typing import Any, TypeVar
 
 import anyio
 from mcp import MCPError, types
-from mcp.server import Server, ServerRequestContext
+from mcp.server import Server
 from mcp.server.stdio import stdio_server
 
 from vaultsync.errors import MissingError, VaultError
-from vaultsync.mcp import mcp_resources
+from vaultsync.mcp.mcp_resources import MARKDOWN, list_resources, read_resource
 from vaultsync.tools.replies import as_json
 from vaultsync.tools.tool_registry import TOOLS, call_tool, caller_for
 from vaultsync.tools.tool_types import Caller, Tool
 from vaultsync.vault import Vault
 
 _T = TypeVar("_T")
-_Request = ServerRequestContext[Any]
 _log = logging.getLogger("vaultsync")
 _INSTRUCTIONS = (
     "The owner's long-term memory, kept as Markdown notes. Call `context` at the start of a "
@@ -32,17 +32,16 @@ _SHARED = " Others take part in this conversation, so what is private is out of 
 
 
 def server_for(caller: Caller) -> Server[Any]:
-    handlers = _Handlers(caller)
     room = f" This conversation is the room {caller.room}." if caller.room else ""
     return Server(
         "vaultsync",
         version=version("vaultsync"),
         instructions=_INSTRUCTIONS + room + ("" if caller.is_owner else _SHARED),
-        on_list_tools=handlers.list_tools,
-        on_call_tool=handlers.call_tool,
-        on_list_resources=handlers.list_resources,
-        on_list_resource_templates=handlers.list_templates,
-        on_read_resource=handlers.read_resource,
+        on_list_tools=_list_tools,
+        on_call_tool=partial(_call_tool, caller),
+        on_list_resources=partial(_list_resources, caller),
+        on_list_resource_templates=_list_templates,
+        on_read_resource=partial(_read_resource, caller),
     )
 
 
@@ -69,65 +68,54 @@ def index_in_background(root: Path) -> None:
     threading.Thread(target=build, name="index", daemon=True).start()
 
 
-class _Handlers:
-    def __init__(self, caller: Caller) -> None:
-        self._caller = caller
+async def _list_tools(*_: object) -> types.ListToolsResult:
+    return types.ListToolsResult(tools=[*map(_to_mcp_tool, TOOLS.values())])
 
-    async def list_tools(self, _request: _Request, _params: object) -> types.ListToolsResult:
-        return types.ListToolsResult(tools=[*map(_to_mcp_tool, TOOLS.values())])
 
-    async def call_tool(
-        self, _request: _Request, params: types.CallToolRequestParams
-    ) -> types.CallToolResult:
-        caller = self._caller
-        try:
-            reply = await _in_a_thread(
-                lambda: call_tool(
-                    caller.vault,
-                    params.name,
-                    params.arguments,
-                    room=caller.room,
-                    audience=caller.audience,
-                    conversation=caller.conversation,
-                )
-            )
-        except VaultError as error:
-            return types.CallToolResult(content=[types.TextContent(text=str(error))], is_error=True)
-        # The reply is sent only as text: a host that gets structured content too may show both.
-        return types.CallToolResult(content=[types.TextContent(text=as_json(reply))])
+async def _call_tool(
+    caller: Caller, _: object, params: types.CallToolRequestParams
+) -> types.CallToolResult:
+    call = partial(
+        call_tool, room=caller.room, audience=caller.audience, conversation=caller.conversation
+    )
+    try:
+        reply = await _in_a_thread(lambda: call(caller.vault, params.name, params.arguments))
+    except VaultError as error:
+        return types.CallToolResult(content=[types.TextContent(text=str(error))], is_error=True)
+    # The reply is sent only as text: a host that gets structured content too may show both.
+    return types.CallToolResult(content=[types.TextContent(text=as_json(reply))])
 
-    async def list_resources(
-        self, _request: _Request, _params: object
-    ) -> types.ListResourcesResult:
-        resources = await self._as_caller(mcp_resources.list_resources)
-        return types.ListResourcesResult(resources=resources)
 
-    async def list_templates(
-        self, _request: _Request, _params: object
-    ) -> types.ListResourceTemplatesResult:
-        """There are none, but hosts ask every server that has resources."""
-        return types.ListResourceTemplatesResult(resource_templates=[])
+async def _list_resources(caller: Caller, *_: object) -> types.ListResourcesResult:
+    return types.ListResourcesResult(resources=await _read(caller, list_resources))
 
-    async def read_resource(
-        self, _request: _Request, params: types.ReadResourceRequestParams
-    ) -> types.ReadResourceResult:
-        text = await self._as_caller(lambda caller: mcp_resources.read_resource(caller, params.uri))
-        content = types.TextResourceContents(
-            uri=params.uri, text=text, mime_type=mcp_resources.MARKDOWN
-        )
-        return types.ReadResourceResult(contents=[content])
 
-    async def _as_caller(self, read: Callable[[Caller], _T]) -> _T:
-        def ask() -> _T:
-            with caller_for(self._caller.vault, self._caller.room, self._caller.audience) as caller:
-                return read(caller)
+async def _list_templates(*_: object) -> types.ListResourceTemplatesResult:
+    """There are none, but hosts ask every server that has resources."""
+    return types.ListResourceTemplatesResult(resource_templates=[])
 
-        try:
-            return await _in_a_thread(ask)
-        except VaultError as error:
-            is_missing = isinstance(error.__cause__, MissingError)
-            code = types.INVALID_PARAMS if is_missing else types.INTERNAL_ERROR
-            raise MCPError(code, str(error)) from None
+
+async def _read_resource(
+    caller: Caller, _: object, params: types.ReadResourceRequestParams
+) -> types.ReadResourceResult:
+    text = await _read(caller, partial(read_resource, uri=params.uri))
+    content = types.TextResourceContents(uri=params.uri, text=text, mime_type=MARKDOWN)
+    return types.ReadResourceResult(contents=[content])
+
+
+async def _read(caller: Caller, read: Callable[[Caller], _T]) -> _T:
+    """The room's audience is looked up again, since it may have changed."""
+
+    def read_as_caller() -> _T:
+        with caller_for(caller.vault, caller.room, caller.audience) as current:
+            return read(current)
+
+    try:
+        return await _in_a_thread(read_as_caller)
+    except VaultError as error:
+        is_missing = isinstance(error.__cause__, MissingError)
+        code = types.INVALID_PARAMS if is_missing else types.INTERNAL_ERROR
+        raise MCPError(code, str(error)) from None
 
 
 async def _in_a_thread(work: Callable[[], _T]) -> _T:
@@ -143,7 +131,9 @@ async def _in_a_thread(work: Callable[[], _T]) -> _T:
 
 def _to_mcp_tool(tool: Tool) -> types.Tool:
     hints = types.ToolAnnotations(
-        read_only_hint=tool.read_only, destructive_hint=tool.destructive, open_world_hint=False
+        read_only_hint=tool.read_only,
+        destructive_hint=tool.effect == "changes",
+        open_world_hint=False,
     )
     return types.Tool(
         name=tool.name,

@@ -14,6 +14,7 @@ from vaultsync.tools.replies import (
     fields_of_each,
     page,
     reword_for_model,
+    without_empty,
     write_reply,
 )
 from vaultsync.tools.tool_types import Argument, Caller, Reply, tool
@@ -77,17 +78,16 @@ def observe(caller: Caller, message: str, reply: str = "") -> Reply:
         return {"facts": [], "notices": [notice]}
     rest = {
         "skipped": [
-            fields(it, "text") | {"reason": reword_for_model(it.reason)} for it in observed.skipped
+            fields(fact, "text") | {"reason": reword_for_model(fact.reason)}
+            for fact in observed.skipped
         ],
         "closed_tasks": fields_of_each(observed.tasks.closed, "id title state"),
         "maybe_done": fields_of_each(observed.tasks.suggested, "id title state"),
     }
-    facts = [write_reply(caller, it, "id text new personal supersedes") for it in observed.facts]
-    return {
-        "facts": facts,
-        **{k: v for k, v in rest.items() if v},
-        **write_reply(caller, observed, ""),
-    }
+    facts = [
+        write_reply(caller, fact, "id text new personal supersedes") for fact in observed.facts
+    ]
+    return {"facts": facts} | without_empty(rest) | write_reply(caller, observed, "")
 
 
 @tool(
@@ -131,11 +131,7 @@ def write_fact(
         raise VaultError(f"To {action} a fact, give its `id`. The facts tool lists them.")
     if action == "forget":
         forgotten = facts.forget(id, audience=audience)
-        still = (
-            {"still_said_in": fields_of_each(forgotten.elsewhere, "path line")}
-            if forgotten.elsewhere
-            else {}
-        )
+        still = without_empty({"still_said_in": fields_of_each(forgotten.elsewhere, "path line")})
         return {"forgotten": forgotten.id, **still, **write_reply(caller, forgotten, "")}
     if action == "add":
         # Models send `false` without meaning it, which must not leave someone's health unencrypted.

@@ -57,10 +57,13 @@ def as_json(value: object) -> str:
     return json.dumps(value, ensure_ascii=False, separators=(",", ":"))
 
 
+def without_empty(reply: Reply) -> Reply:
+    return {name: value for name, value in reply.items() if value}
+
+
 def fields(thing: object, names: str) -> Reply:
     """Returns the fields that `names` lists, apart from those that are empty or false."""
-    values = ((name, getattr(thing, name)) for name in names.split())
-    return {name: _json_value(value) for name, value in values if value}
+    return without_empty({name: _json_value(getattr(thing, name)) for name in names.split()})
 
 
 def fields_of_each(things: Iterable[object], names: str) -> list[Reply]:

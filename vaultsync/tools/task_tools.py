@@ -15,6 +15,7 @@ from vaultsync.tools.replies import (
     fields,
     fields_of_each,
     page,
+    without_empty,
     write_reply,
 )
 from vaultsync.tools.tool_types import Argument, Caller, Reply, tool
@@ -131,7 +132,5 @@ def room(caller: Caller, action: str, text: str = "", limit: int = 0, offset: in
         raise VaultError("To post, give the message as `text`.")
     posted = rooms.post(caller.own_room(), text, speaker="assistant", audience=audience)
     made = {"decisions": posted.decisions, "runs": posted.runs}
-    touched = {
-        name: fields_of_each(items, "title state path") for name, items in made.items() if items
-    }
-    return write_reply(caller, posted, "room markers woken unsent") | touched
+    touched = {name: fields_of_each(items, "title state path") for name, items in made.items()}
+    return write_reply(caller, posted, "room markers woken unsent") | without_empty(touched)

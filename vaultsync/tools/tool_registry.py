@@ -36,7 +36,7 @@ def call_tool(
     audience: str,
     conversation: str | None = None,
 ) -> Reply:
-    """Returns a reply that is ready for JSON. A VaultError tells the model how to mend its call."""
+    """Returns a reply that is ready for JSON. A VaultError tells the model how to fix its call."""
     from vaultsync.tools.arguments import read_arguments
 
     if not (tool := TOOLS.get(name)):

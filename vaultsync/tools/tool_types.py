@@ -13,6 +13,7 @@ if TYPE_CHECKING:
 
 
 Reply = dict[str, Any]
+# A tool that "changes" may replace or retire something, and does not only add.
 _Effect = Literal["reads", "adds", "changes"]
 
 
@@ -46,11 +47,6 @@ class Tool:
     def read_only(self) -> bool:
         """True if it changes no note and makes no commit."""
         return self.effect == "reads"
-
-    @property
-    def destructive(self) -> bool:
-        """True if it may replace or retire something, and does not only add."""
-        return self.effect == "changes"
 
     @property
     def parameters(self) -> dict[str, Any]:
