@@ -37,7 +37,7 @@ def command(root, *arguments, python=()):
 
 def problems(root):
     with Vault(root) as vault:
-        return {(it.kind, it.path) for it in vault.status().problems}
+        return {(problem.kind, problem.path) for problem in vault.status().problems}
 
 
 @pytest.mark.parametrize("arguments", [(), ("--polling",)])

@@ -10,7 +10,7 @@ def test_the_hooks_load_nothing_heavy_while_the_agent_runs(root, start, save):
     def run(event, *words):
         command = [sys.executable, "-X", "importtime", "-m", "vaultsync", "-C", root, *words]
         done = subprocess.run(command, input=json.dumps(event), capture_output=True, text=True)
-        return done.stdout, {it.rpartition("|")[2].strip() for it in done.stderr.split("\n")}
+        return done.stdout, {line.rpartition("|")[2].strip() for line in done.stderr.split("\n")}
 
     asked = {"hook_event_name": "UserPromptSubmit", "session_id": "1", "prompt": "boiler descaled?"}
     text, loaded = run(asked, "hook", "claude", "--deadline", "90")

@@ -40,7 +40,7 @@ def test_posts_and_catch_ups_are_answered_by_the_agent(root, start, until):
 
     through_agent(root, "room", "post", "kitchen", "[done] Grouted")
     peeked = json.loads(through_agent(root, "room", "catchup", "hub", "--peek", "--json"))
-    assert [it["text"] for it in peeked["news"]] == ["kitchen is done: Grouted"]
+    assert [item["text"] for item in peeked["news"]] == ["kitchen is done: Grouted"]
     assert "Grouted" in through_agent(root, "context", "Hello", "--room", "hub")
     with Vault(root) as vault:
         assert vault.rooms.catchup("hub").text == ""

@@ -50,9 +50,12 @@ def open_page(browser):
         context = opened.enter_context(browser.new_context(**options))
         page, host = context.new_page(), urlsplit(link).netloc
         page.set_default_timeout(60_000)
-        page.on("console", lambda it: it.type == "error" and errors.append(it.text))
-        page.on("pageerror", lambda it: errors.append(it))
-        page.on("request", lambda it: urlsplit(it.url).netloc != host and errors.append(it.url))
+        page.on("console", lambda message: message.type == "error" and errors.append(message.text))
+        page.on("pageerror", lambda error: errors.append(error))
+        page.on(
+            "request",
+            lambda request: urlsplit(request.url).netloc != host and errors.append(request.url),
+        )
         page.errors = errors
         page.goto(link)
         return page
@@ -134,15 +137,17 @@ def test_the_graph_pans_zooms_and_filters_also_by_keyboard(root, serve, open_pag
     app = serve(root)
     page = open_page(app.link)
     page.goto(f"{app.origin}/graph?at=Atlas")
-    atlas, maya = (page.locator("#graph a", has_text=it) for it in ("Atlas", "Maya"))
+    atlas, maya = (page.locator("#graph a", has_text=name) for name in ("Atlas", "Maya"))
 
     def places():
-        return [complex(*[*it.locator(".dot").bounding_box().values()][:2]) for it in (atlas, maya)]
+        return [
+            complex(*[*node.locator(".dot").bounding_box().values()][:2]) for node in (atlas, maya)
+        ]
 
     # A browser may lay a page out at no width for a moment, as it does for a screenshot.
     for width in (1, 1280):
         page.set_viewport_size({"width": width, "height": 720})
-        page.evaluate("new Promise(it => requestAnimationFrame(() => requestAnimationFrame(it)))")
+        page.evaluate("new Promise(ok => requestAnimationFrame(() => requestAnimationFrame(ok)))")
     before = places()
     maya.locator(".dot").hover()
     page.mouse.down()

@@ -111,7 +111,7 @@ def test_no_address_reaches_past_notes_and_attachments(app, tmp_path, save):
 
 def test_an_attachment_can_run_nothing(app):
     assert '<img src="/file/plan.svg"' in app.page("/note/Home.md")
-    picture, page = (app.client.get(f"/file/{it}").headers for it in ("plan.svg", "page.html"))
+    picture, page = (app.client.get(f"/file/{name}").headers for name in ("plan.svg", "page.html"))
     assert picture["content-security-policy"].startswith("sandbox; default-src 'none'")
     assert page["content-disposition"].startswith("attachment")
     assert (page["x-content-type-options"], "html" in page["content-type"]) == ("nosniff", False)
@@ -183,5 +183,6 @@ def test_behind_a_proxy_with_a_prefix_and_https(vault, serve):
     assert passed_on == taken_off
     assert "Bleed the radiators" in passed_on
     assert all(
-        it.startswith("/tasks/") for it in re.findall('(?:href|src|action)="(/.*?)"', passed_on)
+        address.startswith("/tasks/")
+        for address in re.findall('(?:href|src|action)="(/.*?)"', passed_on)
     )

@@ -75,7 +75,7 @@ def test_a_decision_that_was_made_elsewhere_stands(app, vault, stale):
 
 def test_a_revised_draft_is_not_answered_unread_and_the_comment_is_not_lost(app, vault, stale):
     draft = vault.drafts.add("Letter", "We offer 100.")
-    accept, send_back = (app.form("/", f"/drafts/{it}") for it in ("accept", "send-back"))
+    accept, send_back = (app.form("/", f"/drafts/{action}") for action in ("accept", "send-back"))
     assert "Sent back" in send_back(text="Too low").text
     vault.drafts.revise(draft.uid, "We offer 500.")
     assert "We offer 500." in stale(accept)
@@ -95,14 +95,14 @@ def test_a_conflict_is_settled_once(app, vault, stale):
 
 def test_a_fact_that_was_corrected_meanwhile_is_left(app, vault, stale):
     fact = vault.facts.add("Atlas deploys from main")
-    forms = [app.form("/memory", f"/facts/{it}") for it in ("verify", "correct", "forget")]
+    forms = [app.form("/memory", f"/facts/{action}") for action in ("verify", "correct", "forget")]
     vault.facts.correct(fact.id, "Atlas deploys from trunk")
     for send in forms:
         assert "now: Atlas deploys from trunk" in stale(send, text="Atlas deploys from next")
     assert "Forgotten" in app.form("/memory", "/facts/forget")().text
     vault.facts.add("The spare key is under the pot")
     app.form("/memory", "/facts/verify")()
-    assert [(it.text, it.verified) for it in vault.facts.list()] == [
+    assert [(fact.text, fact.verified) for fact in vault.facts.list()] == [
         ("The spare key is under the pot", True)
     ]
 
@@ -163,7 +163,7 @@ def test_long_lists_come_in_parts_and_lose_nothing(vault_of, serve):
     long = "".join(f"- Line {n}\n" for n in range(1, 2001))
     app = serve(vault_of({**files, "Hub.md": long}, "model: none").root).signed_in()
     parts = [re.findall(r">Job (\d+)<", app.page(f"/tasks?page={n}")) for n in (1, 2, 3)]
-    assert [int(it) for part in parts for it in part] == [*range(10, 130)]
+    assert [int(number) for part in parts for number in part] == [*range(10, 130)]
     graph = app.page("/graph?at=Hub.md&page=3")
     assert (graph.count('"steps": '), "Page 3 of 3" in graph) == (30, True)
     page = app.page("/note/Hub.md?line=1700")
@@ -185,7 +185,7 @@ def test_health_tells_of_sync_feeds_and_broken_settings(
     app = serve(vault.root).signed_in()
     assert 'href="https://sb.example/MEMORY"' in app.page("/note/MEMORY.md")
     page = app.page("/health")
-    assert all(it in page for it in ("everything is sent", "Calendar home", "gone.ics"))
+    assert all(text in page for text in ("everything is sent", "Calendar home", "gone.ics"))
     vault.log("Mulched")
     assert "1 commit to send" in app.page("/health")
     save(vault.root, {"vaultsync.yaml": "format: [\n"})
@@ -195,8 +195,12 @@ def test_health_tells_of_sync_feeds_and_broken_settings(
 
 def test_a_tasks_owner_is_no_missing_note(vault_of):
     vault = vault_of({"People/Maya.md": "Hi", "Car.md": "---\nowner: Noor\n---\n"}, "model: none")
-    paths = [vault.tasks.add(f"Ask {it}", owner=it).path for it in ("me", "assistant", "Maya")]
-    near = [[it.name for it in vault.overview.around(at).neighbours] for at in (*paths, "Car.md")]
+    paths = [
+        vault.tasks.add(f"Ask {owner}", owner=owner).path for owner in ("me", "assistant", "Maya")
+    ]
+    near = [
+        [node.name for node in vault.overview.around(at).neighbours] for at in (*paths, "Car.md")
+    ]
     assert near == [[], [], ["Maya"], ["Noor"]]
 
 
@@ -213,12 +217,12 @@ def test_done_says_beforehand_who_gets_the_task_back(vault_of, serve):
 
 def test_a_copied_note_and_its_original_can_each_be_answered(vault_of, serve):
     vault = vault_of({}, "model: none")
-    for it in (
+    for item in (
         vault.tasks.add("Deposit", state="waiting", action="Pay 200", owner="me"),
         vault.decisions.add("Which tiles?", ["Slate", "Cork"]),
         vault.drafts.add("Letter", "We offer 100."),
     ):
-        shutil.copy(vault.root / it.path, vault.root / it.path.replace(".md", " [1].md"))
+        shutil.copy(vault.root / item.path, vault.root / item.path.replace(".md", " [1].md"))
     app = serve(vault.root).signed_in()
     for action in ("/tasks/done", "/decisions/pick", "/drafts/accept") * 2:
         answer = app.form("/", action)(option="1")

@@ -53,7 +53,7 @@ def test_text_is_saved_under_the_day_it_was_sent(vault, telegram, start_bot, git
     assert "- 2021-03-21 08:30: Slept well\n\n  And long\n" in note(vault, "Journal/2021-03-21.md")
     assert telegram.texts[0] == "Saved in Daily/2021-03-21.md."
     assert (bot.stop(), git(vault.root, "status", "--porcelain")) == (0, "")
-    assert [it for it in vault.status().problems if it.kind == "bot"] == []
+    assert [problem for problem in vault.status().problems if problem.kind == "bot"] == []
 
 
 def test_others_get_no_answer_and_save_nothing(vault, telegram, start_bot, git):
@@ -72,7 +72,9 @@ def test_others_get_no_answer_and_save_nothing(vault, telegram, start_bot, git):
 def test_a_refusal_is_told(vault, telegram, start_bot):
     bot, key = start_bot(vault), "ghp_" + "a1B2c3D4e5F6" * 3
     assert "Nothing was written" in bot.reply_to(f"My token is {key}")
-    assert not any(key.encode() in it.read_bytes() for it in vault.root.rglob("*") if it.is_file())
+    assert not any(
+        key.encode() in file.read_bytes() for file in vault.root.rglob("*") if file.is_file()
+    )
     assert "no command /serch" in bot.reply_to("/serch boiler")
     assert "empty" in bot.reply_to("/journal")
     photo = [{"file_id": "p", "file_unique_id": "p", "width": 1, "height": 1}]
@@ -101,7 +103,7 @@ def test_commands(vault, telegram, start_bot):
     assert bot.reply_to("/done@Vault_Bot WATER") == "Done: T-01 Pay the water bill"
     assert bot.reply_to("/tasks") == "• T-02 Pay the gas bill"
     assert bot.reply_to("/done t-2") == "Done: T-02 Pay the gas bill"
-    assert [it.state for it in vault.tasks.list()] == ["done", "done"]
+    assert [task.state for task in vault.tasks.list()] == ["done", "done"]
     assert "/journal" in bot.reply_to("/help")
 
 
@@ -127,7 +129,7 @@ def test_the_shared_audience_gets_nothing_private(vault, telegram, start_bot, wh
     for text in ("/search boiler", "/today", "/tasks", "/done 1", "/decisions", "/journal x"):
         telegram.say(text, **where)
     start_bot(vault).settle()
-    said = "\n".join(it.text for it in telegram.sent if it.chat != telegram.owner)
+    said = "\n".join(sent.text for sent in telegram.sent if sent.chat != telegram.owner)
     assert "<new>" in said and "Mowed" in said and "The journal is private" in said
     assert "therapist" not in said and "scares" not in said
     assert vault.tasks.show(1).state == "open"
@@ -141,7 +143,7 @@ def test_a_topic_is_a_shared_room_whoever_speaks(vault, telegram, start_bot):
     later = int(datetime.now().timestamp()) + 60
     assert "T-01 is done" in bot.reply_to("I paid the water bill", date=later, **topic)
     assert (telegram.sent[-1].chat, telegram.sent[-1].topic) == (telegram.group, 7)
-    assert [it.audience for it in vault.rooms.list() if it.name == "family"] == ["shared"]
+    assert [room.audience for room in vault.rooms.list() if room.name == "family"] == ["shared"]
     assert "may not use the room hub" in bot.reply_to("Hello", chat=telegram.group, topic=8)
 
 
@@ -168,7 +170,7 @@ def test_voice(vault, telegram, ears, start_bot):
     start_bot(vault).settle()
     journal = note(vault, "Journal/2021-03-21.md")
     assert journal.count("08:30: Walked by the river") == journal.count("#untranscribed") == 1
-    assert [it.read_bytes() for it in vault.root.glob("Journal/*.ogg")] == [b"OggS two"]
+    assert [file.read_bytes() for file in vault.root.glob("Journal/*.ogg")] == [b"OggS two"]
     expected = ("Walked by the river", "audio is kept", "over 20 MB", "refused")
     assert all(words in text for words, text in zip(expected, telegram.texts, strict=True))
     ears.say("Second thoughts")
@@ -194,7 +196,7 @@ def test_decisions_are_buttons_sent_once(vault, telegram, start_bot):
     bot.settle()
     assert telegram.alerts[2:] == ["Picked: Marble", "It is closed already. Picked: Marble"]
     assert vault.decisions.show(decision.uid).picked == "Marble"
-    assert [(it.text, it.buttons) for it in telegram.sent] == [
+    assert [(sent.text, sent.buttons) for sent in telegram.sent] == [
         ("Which <tiles>?\nPicked: Marble", ())
     ]
 
@@ -209,7 +211,7 @@ def test_a_markers_decision_reaches_the_owner_once(vault, telegram, start_bot):
     bot = start_bot(vault)
     bot.until(lambda: "Listening" in bot.log)
     post("[decision] Which tiles?\n- Slate\n- Cork")
-    bot.until(lambda: any(it.buttons for it in telegram.sent))
+    bot.until(lambda: any(sent.buttons for sent in telegram.sent))
     assert telegram.texts == ["Which tiles?\nAsked in kitchen"]
     post("[blocked] No ladder")
     assert bot.stop() == 0
@@ -230,7 +232,7 @@ def test_voice_in_a_room(vault, telegram, llm_server, start_bot):
     start_bot(vault).settle()
     assert note(vault, "Rooms/family.md").count("The ladder is gone") == 1
     assert telegram.texts == ["The recording could not be written down. It is kept for the owner."]
-    assert [it.read_bytes() for it in vault.root.glob("Journal/*.ogg")] == [b"OggS two"]
+    assert [file.read_bytes() for file in vault.root.glob("Journal/*.ogg")] == [b"OggS two"]
 
 
 def test_chat_ids_are_found_before_any_is_set_and_no_message_is_lost(vault, telegram, start_bot):

@@ -29,12 +29,16 @@ def vault(vault_of, telegram):
 
 
 def logged(vault):
-    lines = (it for file in vault.root.glob("Daily/*.md") for it in file.read_text().splitlines())
-    return [it.partition(": ")[2] for it in lines if it.startswith("- ")]
+    lines = (
+        line for file in vault.root.glob("Daily/*.md") for line in file.read_text().splitlines()
+    )
+    return [line.partition(": ")[2] for line in lines if line.startswith("- ")]
 
 
 def trouble(vault, audience="owner"):
-    return " ".join(str(it) for it in vault.status(audience).problems if it.kind == "bot")
+    return " ".join(
+        str(problem) for problem in vault.status(audience).problems if problem.kind == "bot"
+    )
 
 
 @pytest.mark.parametrize(
@@ -93,7 +97,9 @@ def test_a_bot_that_is_not_ours_alone(vault, telegram, start_bot, rival):
     if not telegram.webhook:
         bot.until(lambda: telegram.calls.count("getUpdates") == 2)
         bot.until(
-            lambda: call_bot_api(load_device().telegram, lambda it: it.get_updates()) or ended(bot)
+            lambda: (
+                call_bot_api(load_device().telegram, lambda api: api.get_updates()) or ended(bot)
+            )
         )
     assert bot.process.wait(60) == 1 and telegram.sent == []
     for said in (bot.log, trouble(vault)):

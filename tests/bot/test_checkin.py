@@ -20,17 +20,17 @@ def run_at(vault_of, telegram, monkeypatch):
 
     def run(moment, **options):
         monkeypatch.setenv("VAULTSYNC_NOW", moment)
-        return [it.action for it in vault.run("checkin", **options).changes]
+        return [change.action for change in vault.run("checkin", **options).changes]
 
     return run
 
 
 def test_each_reminder_is_sent_once_at_its_time(run_at, telegram):
     moments = ("07:59", "08:00", "08:05", "20:30", "21:00", "21:01")
-    assert [len(run_at(f"2031-03-20T{it}")) for it in moments] == [0, 1, 0, 1, 1, 0]
+    assert [len(run_at(f"2031-03-20T{moment}")) for moment in moments] == [0, 1, 0, 1, 1, 0]
     pills = "Check-in: pills, 2031-03-20\nPills <now> & water"
     assert telegram.texts == [pills, pills, "Check-in: evening, 2031-03-20\nWhat went well today?"]
-    assert [it.asks_reply for it in telegram.sent] == [False, False, True]
+    assert [sent.asks_reply for sent in telegram.sent] == [False, False, True]
 
 
 @pytest.mark.parametrize("moment", ["2031-03-20T11:01", "2031-03-21T00:00", "2031-03-22T08:00"])

@@ -50,7 +50,7 @@ def test_a_group_hears_only_what_the_shared_audience_may(vault, telegram, wake):
     wake(f"{telegram.group}/7")
     block(vault, "The zebra is in the way")
     vault.rooms.post("family", "[blocked] No ladder", speaker="assistant", audience="shared")
-    assert [(it.chat, it.topic) for it in telegram.sent] == [(telegram.group, 7)] * 2
+    assert [(sent.chat, sent.topic) for sent in telegram.sent] == [(telegram.group, 7)] * 2
     assert "zebra" not in telegram.texts[0]
     assert "owner alone" in telegram.texts[0]
     assert "No ladder" in telegram.texts[1]

@@ -23,7 +23,10 @@ def vault(vault_of, git, save, monkeypatch):
 
 def test_when_it_was_said_changed_or_removed_and_by_whom(cli, cli_json, vault):
     def revisions(*arguments):
-        return [(it["when"][:10], it["action"]) for it in cli_json(vault, "history", *arguments)]
+        return [
+            (revision["when"][:10], revision["action"])
+            for revision in cli_json(vault, "history", *arguments)
+        ]
 
     changed, added = ("2031-03-10", "changed"), ("2031-03-03", "added")
     removed = ("2031-03-18", "removed")

@@ -42,7 +42,9 @@ def test_search_filters(cli_json, vault):
         ["--audience", "shared"],
         ["--entity", "Tommy", "--folder", "Daily", "--folder", "People"],
     ):
-        assert [it["path"] for it in cli_json(vault, "search", '"boiler"', *given)] == [HIT["path"]]
+        assert [hit["path"] for hit in cli_json(vault, "search", '"boiler"', *given)] == [
+            HIT["path"]
+        ]
 
 
 def test_search_highlights_the_words_on_a_terminal_only(cli, vault, monkeypatch):
@@ -50,7 +52,9 @@ def test_search_highlights_the_words_on_a_terminal_only(cli, vault, monkeypatch)
     arguments = ("search", "who repairs the boilers", "--limit", "1")
     plain = f"Daily/2031-03-18.md:1  2031-03-18\n  {HIT['text']}\n"
     assert cli(vault, *arguments).stdout == plain
-    repaired, boiler = (click.style(it, fg="yellow", bold=True) for it in ("repaired", "boiler"))
+    repaired, boiler = (
+        click.style(text, fg="yellow", bold=True) for text in ("repaired", "boiler")
+    )
     assert f"[[Tom]] {repaired} the {boiler} #home" in cli(vault, *arguments, color=True).stdout
     assert cli(vault, *arguments, color=True, env={"NO_COLOR": "1"}).stdout == plain
 
@@ -108,7 +112,11 @@ def test_a_long_timeline_shows_its_end_and_how_to_see_the_rest(cli, vault_of):
 
 
 def test_entity_list(cli, cli_json, vault):
-    assert [it["name"] for it in cli_json(vault, "entity", "list")] == ["Al", "Tom", "Hetzner"]
+    assert [entity["name"] for entity in cli_json(vault, "entity", "list")] == [
+        "Al",
+        "Tom",
+        "Hetzner",
+    ]
     listed = cli(vault, "entity", "list", "--type", "service").stdout
     assert listed == "service  Hetzner  (Services/Hetzner.md)\n"
 

@@ -89,7 +89,10 @@ class Model:
 
     async def resources(self):
         listed = (await self.client.list_resources()).resources
-        read = {it.uri: (await self.client.read_resource(it.uri)).contents[0].text for it in listed}
+        read = {
+            resource.uri: (await self.client.read_resource(resource.uri)).contents[0].text
+            for resource in listed
+        }
         self.heard += [*map(repr, listed), *read.values()]
         return read
 

@@ -26,7 +26,7 @@ async def test_every_tool_and_resource(vault_of, connect, git, on_thursday, tran
         return notes, git(root, "rev-parse", "HEAD")
 
     async with connect(root, "--room=home", transport=transport, mode=mode) as model:
-        hints = {it.name: it.annotations for it in (await model.client.list_tools()).tools}
+        hints = {tool.name: tool.annotations for tool in (await model.client.list_tools()).tools}
 
         async def call(tool, /, **arguments):
             before = state()
@@ -42,7 +42,7 @@ async def test_every_tool_and_resource(vault_of, connect, git, on_thursday, tran
             "text": "2031-03-02: Maya mended the boiler",
         }
         tagged = await call("search", tags='["clay", "glaze"]', limit="1")
-        assert [it["path"] for it in tagged["hits"]] == ["Guides/Kiln.md"]
+        assert [hit["path"] for hit in tagged["hits"]] == ["Guides/Kiln.md"]
         assert (
             "mended the boiler" in (await call("recall", message="who mended the boiler?"))["text"]
         )
@@ -72,7 +72,9 @@ async def test_every_tool_and_resource(vault_of, connect, git, on_thursday, tran
             "write_fact", action="correct", id=fact["id"], text="Atlas deploys from trunk"
         )
         assert (await call("write_fact", action="verify", id=fact["id"]))["tier"] == "long-term"
-        assert [it["text"] for it in (await call("facts"))["facts"]] == ["Atlas deploys from trunk"]
+        assert [fact["text"] for fact in (await call("facts"))["facts"]] == [
+            "Atlas deploys from trunk"
+        ]
         assert "trunk" in (await call("recall", message="where does Atlas deploy from?"))["text"]
         await call("write_fact", action="forget", id=fact["id"])
         assert (await call("facts"))["total"] == 0
@@ -80,7 +82,10 @@ async def test_every_tool_and_resource(vault_of, connect, git, on_thursday, tran
         await call("write_entity", name="Ines", aliases="Nes", relation="parent", other="Maya")
         ines = await call("entities", name="Nes")
         assert ines["relations"] == [{"relation": "parent", "name": "Maya"}]
-        assert [it["name"] for it in (await call("entities"))["entities"]] == ["Ines", "Maya"]
+        assert [entity["name"] for entity in (await call("entities"))["entities"]] == [
+            "Ines",
+            "Maya",
+        ]
 
         task = await call("write_task", title="Pay the water bill", due="Friday")
         assert (task["id"], task["due"], task["room"]) == ("T-01", "2031-03-21", "home")
@@ -88,15 +93,15 @@ async def test_every_tool_and_resource(vault_of, connect, git, on_thursday, tran
         lost = await model.refused("write_task", id="T-01", state="doing", expect="open")
         assert 'See the tasks tool with id "T-01"' in lost
         seen = await call("observe", message="I paid the water bill. My dentist is Dr. Lin.")
-        assert [it["id"] for it in seen["closed_tasks"]] == ["T-01"]
+        assert [task["id"] for task in seen["closed_tasks"]] == ["T-01"]
         assert "Dr. Lin" in seen["facts"][0]["text"]
         assert (await call("tasks", id="T-01"))["state"] == "done"
 
         posted = await call(
             "room", action="post", text="[decision] Which tiles? Options: slate, cork"
         )
-        assert [it["title"] for it in posted["decisions"]] == ["Which tiles?"]
-        assert "home" in [it["name"] for it in (await call("room", action="list"))["rooms"]]
+        assert [decision["title"] for decision in posted["decisions"]] == ["Which tiles?"]
+        assert "home" in [room["name"] for room in (await call("room", action="list"))["rooms"]]
         assert await call("room", action="catchup") == {"text": ""}
 
         assert model.called == set(hints)

@@ -52,7 +52,7 @@ async def test_nothing_private_comes_out(vault_of, connect, on_thursday, transpo
         await model("write_note", path="People/Maya.md", text="- 2031-03-20: Came by")
         for note in (await model("read_note", limit=100))["notes"]:
             await model.attempt("read_note", path=note["path"])
-        assert model.called == {it.name for it in (await model.client.list_tools()).tools}
+        assert model.called == {tool.name for tool in (await model.client.list_tools()).tools}
 
         for path in hidden:
             await model.refused("read_note", path=path)
@@ -87,5 +87,5 @@ async def test_nothing_private_comes_out(vault_of, connect, on_thursday, transpo
         with pytest.raises(MCPError, match="owner's attention"):
             await model.client.read_resource("vault://hot")
 
-    assert [it for it in model.heard if "quokka" in it.lower()] == []
+    assert [reply for reply in model.heard if "quokka" in reply.lower()] == []
     assert before == {path: (vault.root / path).read_bytes() for path in hidden}

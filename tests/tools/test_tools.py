@@ -48,7 +48,7 @@ def test_a_personal_sentence_is_remembered_as_private(vault, call):
     for text in ("Sam was diagnosed with asthma", "Sam glazed the bowls"):
         call("remember", text=text, kind="event")
     assert len(vault.search("Sam", folder="Daily")) == 2
-    assert ["bowls" in it.text for it in vault.search("Sam", audience="shared")] == [True]
+    assert ["bowls" in hit.text for hit in vault.search("Sam", audience="shared")] == [True]
 
 
 def test_listing_the_tools_imports_nothing_heavy():
@@ -89,7 +89,7 @@ def test_descriptions_name_only_tools_that_exist():
 )
 def test_sloppy_arguments_are_read_as_they_were_meant(unchanging, arguments):
     reply = call_tool(unchanging, "search", arguments, room=None, audience="owner")
-    assert [it["text"] for it in reply["hits"]] == ["Fire to cone six. #clay #glaze"]
+    assert [hit["text"] for hit in reply["hits"]] == ["Fire to cone six. #clay #glaze"]
 
 
 @pytest.mark.parametrize(
@@ -163,7 +163,7 @@ def test_no_path_leaves_the_notes(vault, call, tmp_path, git, save):
     for name in ("away", f"../{upward}", f"..%2F{upward}"):
         with pytest.raises(VaultError, match="no resource"):
             mcp_resources.read_resource(owner, f"vault://skills/{name}")
-    assert "away" not in [it.name for it in mcp_resources.list_resources(owner)]
+    assert "away" not in [resource.name for resource in mcp_resources.list_resources(owner)]
     assert (tmp_path / "outside.md").read_text() == (vault.root / ".git/inside.md").read_text()
     assert before == (
         git(vault.root, "status", "--porcelain"),
@@ -176,7 +176,7 @@ def every_page(call, tool, part, **arguments):
     while "next_offset" in pages[-1]:
         pages.append(call(tool, **arguments, offset=pages[-1]["next_offset"]))
     assert len(pages) > 1
-    return [it[part] for it in pages]
+    return [reply[part] for reply in pages]
 
 
 def test_pages_hold_everything_once(vault, call, save):

@@ -25,7 +25,7 @@ def test_memory_arrives_once_and_again_after_compaction(vault, claude):
     claude.say("/compact", "--continue")
     heard = claude.say("Who repaired the boiler, again?", "--continue")
     assert (heard.count(HOT), heard.count(BOILER)) == (1, 1)
-    assert [it for it in vault.status().problems if it.level == "error"] == []
+    assert [problem for problem in vault.status().problems if problem.level == "error"] == []
 
 
 def test_what_is_said_in_one_conversation_comes_back_in_the_next(vault, claude):

@@ -64,7 +64,7 @@ class Model(ThreadingHTTPServer):
     @property
     def read(self):
         """All that it was given the last time."""
-        return "\n".join(it["content"] or "" for it in self.requests[-1]["messages"])
+        return "\n".join(message["content"] or "" for message in self.requests[-1]["messages"])
 
     @property
     def last(self):
@@ -96,7 +96,7 @@ class Hermes:
 
     def _start(self):
         kept = ("PATH", "HOME", "XDG_", "GIT_CONFIG", "VAULTSYNC_", "HERMES_", "OPENBLAS_")
-        env = {name: it for name, it in os.environ.items() if name.startswith(kept)}
+        env = {name: value for name, value in os.environ.items() if name.startswith(kept)}
         env |= {"GATEWAY_ALLOW_ALL_USERS": "true", "HF_HUB_OFFLINE": "1"}
         driver = Path(__file__).with_name("driver.py")
         return subprocess.Popen(
@@ -128,7 +128,7 @@ def hermes(tmp_path, monkeypatch, model):
     if not hermes_env.is_ready():
         stop = pytest.fail if os.environ.get("REQUIRE_PROGRAMS") else pytest.skip
         stop("Hermes is not installed: run `python scripts/hermes_env.py`")
-    for name in [it for it in os.environ if it.startswith("HERMES_")]:
+    for name in [key for key in os.environ if key.startswith("HERMES_")]:
         monkeypatch.delenv(name)
     monkeypatch.setenv("HERMES_HOME", str(tmp_path / "hermes"))
     monkeypatch.setenv("XDG_CONFIG_HOME", str(tmp_path / "config"))

@@ -79,9 +79,11 @@ def _gateway():
         async def get_chat_info(self, chat_id):
             return {}
 
-    platforms = {it: PlatformConfig(enabled=True) for it in (Platform.TELEGRAM, Platform.SLACK)}
+    platforms = {
+        platform: PlatformConfig(enabled=True) for platform in (Platform.TELEGRAM, Platform.SLACK)
+    }
     runner = GatewayRunner(GatewayConfig(platforms=platforms, group_sessions_per_user=False))
-    runner.adapters.update({name: Service(it, name) for name, it in platforms.items()})
+    runner.adapters.update({name: Service(config, name) for name, config in platforms.items()})
     return runner
 
 
@@ -127,7 +129,7 @@ def providers():
 def skills():
     from tools.skills_tool import skill_view, skills_list
 
-    names = [it["name"] for it in json.loads(skills_list())["skills"]]
+    names = [skill["name"] for skill in json.loads(skills_list())["skills"]]
     return {name: json.loads(skill_view(name)).get("content") for name in names}
 
 

@@ -39,7 +39,7 @@ def vault(vault_of, hermes, start):
 
 
 def facts(vault):
-    return " ".join(it.text for it in vault.facts.list())
+    return " ".join(fact.text for fact in vault.facts.list())
 
 
 def test_a_fact_said_to_claude_code_comes_back_unasked_in_hermes(vault, hermes, model, tmp_path):
@@ -71,7 +71,7 @@ def test_the_owners_exchanges_are_kept_and_committed_at_exit(vault, hermes, mode
 
 def test_two_rooms_through_one_gateway(vault, hermes, model):
     hermes.chat(text="Who serviced the boiler?", **DIRECT)
-    assert all(it in model.last for it in ("Tilo Brandt", "Quarrybank", "warfarin"))
+    assert all(text in model.last for text in ("Tilo Brandt", "Quarrybank", "warfarin"))
     hermes.chat(text="My accountant is Priya Raman.", **DIRECT)
     task = vault.tasks.add("Pay the tiler's deposit", owner="me")
     first_in_group = len(model.requests)
@@ -88,7 +88,7 @@ def test_two_rooms_through_one_gateway(vault, hermes, model):
     hermes.chat(text="My favourite tea is oolong.", **GROUP, **SAM)
 
     in_group = json.dumps(model.requests[first_in_group:])
-    assert not any(it in in_group for it in ("Quarrybank", "warfarin", "Priya"))
+    assert not any(text in in_group for text in ("Quarrybank", "warfarin", "Priya"))
     assert "Priya" in facts(vault) and "oolong" in facts(vault)
     assert "Molar" not in facts(vault) and "Drip" not in facts(vault)
 
@@ -116,14 +116,14 @@ def test_hot_memory_is_current_and_is_in_the_context_once(vault, hermes, model, 
     vault.hot.add("Never use emoji")
     hermes.terminal(session="a", text="Hello again")
     hot = ["Use metric units", "Answer in short sentences", "warfarin", "Never use emoji"]
-    assert [model.read.count(it) for it in hot] == [1, 1, 1, 1]
+    assert [model.read.count(text) for text in hot] == [1, 1, 1, 1]
 
     # A resumed session goes on with its old system prompt, which lacks the new entry.
     hermes.leave(session="a")
     save(hermes.home, {"memories/MEMORY.md": "Use metric units\n§\nSign as Sam"})
     vault.hot.add("Sign as Sam")
     hermes.terminal(session="a", text="Back again")
-    assert [model.read.count(it) for it in [*hot, "Sign as Sam"]] == [1, 1, 1, 1, 1]
+    assert [model.read.count(text) for text in [*hot, "Sign as Sam"]] == [1, 1, 1, 1, 1]
 
 
 def test_hot_memory_comes_each_turn_if_the_gateway_drops_it(vault, hermes, model):

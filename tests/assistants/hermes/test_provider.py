@@ -20,11 +20,11 @@ def vault(vault_of, hermes):
 
 
 def test_hermes_finds_the_provider_and_routes_every_tool_to_it(vault, hermes):
-    assert [it[2] for it in hermes.providers() if it[0] == "vaultsync"] == [True]
+    assert [provider[2] for provider in hermes.providers() if provider[0] == "vaultsync"] == [True]
     hermes.load(session="a", platform="cli")
-    names = [it["name"] for it in hermes.call("get_all_tool_schemas")]
+    names = [tool["name"] for tool in hermes.call("get_all_tool_schemas")]
     assert names == [f"vaultsync_{name}" for name in TOOLS]
-    assert all(hermes.call("has_tool", it) for it in names)
+    assert all(hermes.call("has_tool", name) for name in names)
     assert "warfarin" in hermes.call("handle_tool_call", "vaultsync_search", {"query": "Sam"})
 
 
@@ -38,7 +38,10 @@ def test_hermes_lists_the_vaults_skills_and_those_written_later(vault, hermes, s
 
 def test_a_private_skill_is_not_listed(vault, hermes, save):
     skills = {"kiln": "", "tax": "private: true\n"}
-    save(vault.root, {f"Skills/{it}/SKILL.md": SKILL.format(it, skills[it]) for it in skills})
+    save(
+        vault.root,
+        {f"Skills/{skill}/SKILL.md": SKILL.format(skill, skills[skill]) for skill in skills},
+    )
     vault.install_hermes()
     assert hermes.skills().keys() == {"kiln", "vaultsync"}
     assert "Cone six" in hermes.skills()["kiln"]

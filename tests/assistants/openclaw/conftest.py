@@ -8,7 +8,7 @@ from tests.cli.conftest import cli, cli_json  # noqa: F401
 @pytest.fixture(scope="module", autouse=True)
 def _no_openclaw_of_the_user():
     with pytest.MonkeyPatch.context() as patch:
-        for name in [it for it in os.environ if it.startswith("OPENCLAW_")]:
+        for name in [key for key in os.environ if key.startswith("OPENCLAW_")]:
             patch.delenv(name)
         yield
 

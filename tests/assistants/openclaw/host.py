@@ -63,7 +63,9 @@ class Outside(ThreadingHTTPServer):
             {"delta": {"role": "assistant", **delta}},
             {"delta": {}, "finish_reason": reason},
         ]
-        chunks = [json.dumps({"id": "c", "choices": [{"index": 0, **it}]}) for it in choices]
+        chunks = [
+            json.dumps({"id": "c", "choices": [{"index": 0, **choice}]}) for choice in choices
+        ]
         return "".join(f"data: {chunk}\n\n" for chunk in (*chunks, "[DONE]"))
 
     def telegram(self, method, body):

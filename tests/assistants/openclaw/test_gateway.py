@@ -45,7 +45,9 @@ def text(request):
 
 
 def tool_result(request):
-    return next(it["content"] for it in reversed(request["messages"]) if it["role"] == "tool")
+    return next(
+        message["content"] for message in reversed(request["messages"]) if message["role"] == "tool"
+    )
 
 
 def calling(tool, **arguments):
@@ -63,7 +65,7 @@ def soon(look):
 
 
 def facts(claw):
-    return " ".join(it.text for it in claw.vault.facts.list())
+    return " ".join(fact.text for fact in claw.vault.facts.list())
 
 
 def test_openclaw_accepts_the_settings_and_loads_the_plugin(claw):
@@ -124,5 +126,7 @@ def test_decisions_and_work_in_progress_are_saved_before_compaction(claw):
     claw.say("/compact")
     assert "Compacted" in claw.answer
     assert "gutter estimate" in (claw.workspace / "NOW.md").read_text()
-    assert "slate for the roof" in "".join(it.read_text() for it in claw.workspace.glob("memory/*"))
+    assert "slate for the roof" in "".join(
+        file.read_text() for file in claw.workspace.glob("memory/*")
+    )
     assert "vaultsync:" not in claw.log.read_text()

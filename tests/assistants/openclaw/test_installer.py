@@ -26,7 +26,7 @@ def vault(lasting_vault_of):
 
 
 def files(folder):
-    return {it: it.read_bytes() for it in folder.rglob("*") if it.is_file()}
+    return {file: file.read_bytes() for file in folder.rglob("*") if file.is_file()}
 
 
 def settings(state, name="openclaw.json"):
@@ -122,5 +122,5 @@ def test_it_finds_openclaw_where_it_was_moved(
     vault, state, monkeypatch, name, value, config, folder
 ):
     monkeypatch.setenv(f"OPENCLAW_{name}", value)
-    paths = {it.path for it in vault.install_openclaw(dry_run=True).changes}
+    paths = {change.path for change in vault.install_openclaw(dry_run=True).changes}
     assert {state.parent / config, state.parent / folder / "extensions/vaultsync/index.js"} <= paths

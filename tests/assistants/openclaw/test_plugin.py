@@ -70,10 +70,10 @@ def turn(text, *, kind="direct", owner=True, prompt=None, message=(), key=MAIN, 
 def test_chats_that_share_one_session_each_have_their_own_audience(play):
     chats = [{}, {"kind": "group"}, {"owner": False}, {"kind": None}, {}]
     server = ["before_tool_call", {"toolName": "vaultsync__search"}, {"sessionKey": MAIN}]
-    results = play(*(step for it in chats for step in (*turn(ASKING, **it)[:3], server)))
+    results = play(*(step for chat in chats for step in (*turn(ASKING, **chat)[:3], server)))
     is_owners = [True, False, False, False, True]
-    assert ["2044" in it["prependContext"] for it in results[2::4]] == is_owners
-    assert [it is None for it in results[3::4]] == is_owners
+    assert ["2044" in result["prependContext"] for result in results[2::4]] == is_owners
+    assert [result is None for result in results[3::4]] == is_owners
 
 
 @pytest.mark.parametrize(
@@ -92,12 +92,14 @@ def test_what_no_person_said_gets_shared_memory_and_teaches_nothing(play, vault,
 
 
 def test_a_setting_can_make_heartbeats_private_but_no_sub_agent(play, save, tmp_path, monkeypatch):
-    chats = ", ".join(f'"openclaw:{it}": {{audience: owner}}' for it in ("heartbeat", "background"))
+    chats = ", ".join(
+        f'"openclaw:{chat}": {{audience: owner}}' for chat in ("heartbeat", "background")
+    )
     save(tmp_path, {"vaultsync/config.yaml": f"conversations: {{chats: {{{chats}}}}}"})
     monkeypatch.setenv("XDG_CONFIG_HOME", str(tmp_path))
     keys = [MAIN, "agent:main:telegram:group:-3", "agent:main:subagent:1"]
     told = play(*(turn(ASKING, trigger="heartbeat", key=key)[2] for key in keys))
-    assert ["2044" in it["prependContext"] for it in told] == [True, False, False]
+    assert ["2044" in result["prependContext"] for result in told] == [True, False, False]
 
 
 def test_what_openclaw_wraps_around_a_message_is_not_the_owners_word(play, vault):
@@ -109,7 +111,7 @@ def test_what_openclaw_wraps_around_a_message_is_not_the_owners_word(play, vault
         *turn("My plumber is Bram Visser", key="agent:main:dashboard:incognito-1"),
         ["before_compaction", {}, {"sessionKey": MAIN}],
     )
-    assert ["Lin" in it.text for it in vault.facts.list()] == [True] and play.warnings == []
+    assert ["Lin" in fact.text for fact in vault.facts.list()] == [True] and play.warnings == []
     assert [text.strip("{}") for text in episodes.said(vault)[::2]] == [said]
 
 

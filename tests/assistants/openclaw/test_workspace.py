@@ -53,7 +53,7 @@ def test_it_is_adopted_as_it_lies(adopt, git):
             ("memory/2031-03-01.md", "2031-03-01"),
         ]
         assert found["doorbell"].path == "TOOLS.md"
-        assert "Atlas" in [it.name for it in vault.entities("project")]
+        assert "Atlas" in [entity.name for entity in vault.entities("project")]
         assert vault.log("Fired the kiln").path == "memory/2031-03-20.md"
         shared = vault.search("heron kiln radiators doorbell celadon Sam", 50, "shared")
         assert {hit.path for hit in shared} <= {"AGENTS.md", "SOUL.md", "PROJECTS.md"}
@@ -79,7 +79,7 @@ def test_an_oversized_memory_loses_nothing_and_stays_private(adopt, git):
     with adopt(WORKSPACE | {"MEMORY.md": memory}) as vault:
         assert (vault.root / "MEMORY.md").read_text() == memory
         assert git(vault.root, "show", "HEAD:MEMORY.md") == memory
-        assert "hot tidy" in " ".join(it.remedy for it in vault.status().problems)
+        assert "hot tidy" in " ".join(problem.remedy for problem in vault.status().problems)
         vault.hot.add("Never use emoji")
         assert len((vault.root / "MEMORY.md").read_text()) < 9000
         everything = "".join(note.read_text() for note in vault.root.rglob("*.md"))
@@ -93,7 +93,7 @@ def test_a_tools_file_that_git_has_already_is_reported(tmp_path, git, save):
     git(tmp_path, "add", "TOOLS.md")
     git(tmp_path, "commit", "-qm", "Add tools")
     with Vault.init(tmp_path) as vault:
-        [problem] = [it for it in vault.status().problems if it.path == "TOOLS.md"]
+        [problem] = [problem for problem in vault.status().problems if problem.path == "TOOLS.md"]
         assert "git rm --cached" in f"{problem.message} {problem.remedy}"
 
 

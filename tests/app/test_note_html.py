@@ -74,5 +74,5 @@ PIECES = [
 
 @given(st.lists(st.lists(st.sampled_from(PIECES), max_size=12).map("".join), max_size=20))
 def test_nothing_in_a_note_runs_or_loads(texts):
-    for text in [*texts, *(f"{start}{it}" for start in ("[x", "![x", "[[") for it in PIECES)]:
+    for text in [*texts, *(f"{start}{piece}" for start in ("[x", "![x", "[[") for piece in PIECES)]:
         Inert().feed(html(text, 1))

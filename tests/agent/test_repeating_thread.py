@@ -11,7 +11,7 @@ def test_retries_back_off_up_to_the_longest_delay():
     assert 240 <= delays[-1] <= 300
 
 
-def test_a_chore_outlives_any_failure_and_reports_it():
+def test_a_thread_outlives_any_failure_and_reports_it():
     outcomes, reports, done = [VaultError("No room."), KeyError("hush")], [], threading.Event()
 
     def work():
@@ -24,11 +24,11 @@ def test_a_chore_outlives_any_failure_and_reports_it():
         if failure is None:
             done.set()
 
-    chore = RepeatingThread("test", work, report, every=1000, longest_retry=0.01)
-    chore.start()
-    chore.wake()
+    thread = RepeatingThread("test", work, report, every=1000, longest_retry=0.01)
+    thread.start()
+    thread.wake()
     assert done.wait(30)
-    chore.stop()
-    chore.join(30)
+    thread.stop()
+    thread.join(30)
     assert reports == ["No room.", "KeyError; the agent's log has the traceback.", None]
-    assert not chore.is_alive()
+    assert not thread.is_alive()
