@@ -11,9 +11,9 @@ class Time:
 def test_each_save_restarts_the_wait_of_its_own_file_only():
     time = Time()
     saves = RecentSaves(3, time)
-    saves.note(["a.md", "b.md"])
+    saves.add(["a.md", "b.md"])
     time.now = 2
-    saves.note(["b.md"])
+    saves.add(["b.md"])
     time.now = 3
     assert saves.unsettled() == {"b.md"}
     assert saves.take_settled() == ["a.md"]
@@ -24,6 +24,6 @@ def test_typing_without_a_pause_still_settles_once_a_minute():
     time, settled = Time(), []
     saves = RecentSaves(3, time)
     for time.now in range(130):
-        saves.note(["a.md"])
+        saves.add(["a.md"])
         settled += [time.now] * len(saves.take_settled())
     assert settled == [60, 121]

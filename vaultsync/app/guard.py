@@ -101,8 +101,8 @@ def _ask_to_sign_in(request: PageRequest) -> Response:
     return response
 
 
-@route("GET", "/login")
-@route("POST", "/login")
+@route("/login", "GET")
+@route("/login", "POST")
 def _sign_in(request: PageRequest) -> Response:
     """The whole link may be pasted in place of the token."""
     sent = request.param("token").strip().rpartition("token=")[2]
@@ -116,7 +116,7 @@ def _sign_in(request: PageRequest) -> Response:
     return response
 
 
-@route("POST", "/logout")
+@route("/logout", "POST")
 def _sign_out(request: PageRequest) -> Response:
     response = request.redirect("/login")
     request.set_cookie(response, "", "", 0)

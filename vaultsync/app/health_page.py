@@ -5,7 +5,7 @@ from starlette.responses import Response
 from vaultsync.app.page_request import PageRequest, route
 
 
-@route("GET", "/health")
+@route("/health", "GET")
 def _health(request: PageRequest) -> Response:
     status, overview = request.vault.status(), request.vault.overview
     # With settings that cannot be read, the status is all that there is to show.

@@ -9,7 +9,7 @@ from vaultsync.language.wording import has_all_words
 from vaultsync.notes.inert import display_text
 
 
-@route("GET", "/memory")
+@route("/memory", "GET")
 def _facts(request: PageRequest) -> Response:
     facts, tier, words = request.vault.facts.list(), request.param("tier"), request.param("q")
     matches = [fact for fact in facts if has_all_words(f"{fact.text} {fact.category}", words)]
@@ -24,13 +24,13 @@ def _facts(request: PageRequest) -> Response:
     )
 
 
-@route("GET", "/memory/hot")
+@route("/memory/hot", "GET")
 def _hot(request: PageRequest) -> Response:
     hot = request.vault.hot.show()
     return request.render("hot.html", hot=hot, page=request.paginate(hot.entries, 200))
 
 
-@route("POST", "/facts/verify")
+@route("/facts/verify", "POST")
 def _verify(request: PageRequest) -> Response:
     fact = request.vault.facts.verify(request.param("id"), expect=request.param("seen"))
     return request.done(
@@ -38,14 +38,14 @@ def _verify(request: PageRequest) -> Response:
     )
 
 
-@route("POST", "/facts/correct")
+@route("/facts/correct", "POST")
 def _correct(request: PageRequest) -> Response:
     id, text = request.param("id"), request.param("text")
     fact = request.vault.facts.correct(id, text, expect=request.param("seen"))
     return request.done(f"Corrected to: {display_text(fact.text)}", fact.held, fact.notice)
 
 
-@route("POST", "/facts/forget")
+@route("/facts/forget", "POST")
 def _forget(request: PageRequest) -> Response:
     fact = request.vault.facts.forget(request.param("id"), expect=request.param("seen"))
     places = ", ".join(dict.fromkeys(hit.path for hit in fact.elsewhere))

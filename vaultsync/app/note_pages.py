@@ -49,7 +49,7 @@ def renderer_for(request: PageRequest, path: str) -> Callable[..., Markup]:
     )
 
 
-@route("GET", "/note/{path:path}", error_status=404)
+@route("/note/{path:path}", "GET", error_status=404)
 def _note(request: PageRequest, path: str) -> Response:
     notes = request.vault.notes
     try:
@@ -90,7 +90,7 @@ def _waiting_uid(request: PageRequest, path: str) -> str | None:
     return uids.get(path)
 
 
-@route("GET", "/history/{path:path}", error_status=404)
+@route("/history/{path:path}", "GET", error_status=404)
 def _history(request: PageRequest, path: str) -> Response:
     notes, number = request.vault.notes, max(1, request.number("page"))
     versions = notes.versions(path, limit=number * _VERSIONS_AT_ONCE + 1)
@@ -109,14 +109,14 @@ def _history(request: PageRequest, path: str) -> Response:
     )
 
 
-@route("POST", "/restore")
+@route("/restore", "POST")
 def _restore(request: PageRequest) -> Response:
     path, commit, version = map(request.param, ("path", "commit", "version"))
     restored = request.vault.restore(path, commit, version=version)
     return request.done(f"Restored the version of {restored.when:%Y-%m-%d %H:%M}.")
 
 
-@route("GET", "/file/{path:path}", error_status=404)
+@route("/file/{path:path}", "GET", error_status=404)
 def _file(request: PageRequest, path: str) -> Response:
     file = request.vault.notes.attachment(path)
     disposition = "inline" if file.media_type.startswith(_SHOWN_IN_PLACE) else "attachment"

@@ -143,7 +143,7 @@ class PageRequest:
 _Handler = TypeVar("_Handler", bound=Callable[..., Response])
 
 
-def route(method: str, path: str, error_status: int = 400) -> Callable[[_Handler], _Handler]:
+def route(path: str, method: str, error_status: int = 400) -> Callable[[_Handler], _Handler]:
     """Adds a handler to `ROUTES`. It takes a `PageRequest`, and the path's parameters by name."""
     title = UNCHANGED if method == "POST" else "This cannot be shown"
 

@@ -14,7 +14,7 @@ def _template(request: PageRequest, name: str) -> str:
     return f"{name}_results.html" if "x-results-only" in request.http.headers else f"{name}.html"
 
 
-@route("GET", "/search")
+@route("/search", "GET")
 def _search(request: PageRequest) -> Response:
     typed, tag = request.param("q"), request.param("tag")
     query = (request.vault.overview.completed(typed) if request.param("typing") else typed).strip()
@@ -29,7 +29,7 @@ def _search(request: PageRequest) -> Response:
     )
 
 
-@route("GET", "/search/recall")
+@route("/search/recall", "GET")
 def _recall(request: PageRequest) -> Response:
     message = request.param("q").strip()
     return request.render(
@@ -39,7 +39,7 @@ def _recall(request: PageRequest) -> Response:
     )
 
 
-@route("GET", "/graph", error_status=404)
+@route("/graph", "GET", error_status=404)
 def _graph(request: PageRequest) -> Response:
     types = request.http.query_params.getlist("type")
     found = request.vault.overview.around(request.param("at").strip(), types=types)

@@ -29,7 +29,7 @@ class Branch:
     repeat: bool
 
 
-@route("GET", "/tasks")
+@route("/tasks", "GET")
 def _list(request: PageRequest) -> Response:
     work, state, owner = (
         request.vault.overview.work(),
@@ -62,7 +62,7 @@ def _order(task: Task) -> tuple[int, object]:
     return rank, by_urgency(task) if task.state in LIVE else date.max - (task.changed or date.min)
 
 
-@route("GET", "/tasks/map")
+@route("/tasks/map", "GET")
 def _map(request: PageRequest) -> Response:
     work = request.vault.overview.work()
     page = request.paginate([*_branches(work)], 100)
@@ -84,12 +84,12 @@ def _branches(work: Board) -> Iterator[Branch]:
             )
 
 
-@route("GET", "/tasks/rooms")
+@route("/tasks/rooms", "GET")
 def _rooms(request: PageRequest) -> Response:
     return request.render("rooms.html", page=request.paginate(request.vault.overview.rooms(), 20))
 
 
-@route("POST", "/tasks/done")
+@route("/tasks/done", "POST")
 def _done(request: PageRequest) -> Response:
     task = request.vault.tasks.finish(
         request.param("uid"), expect=request.param("seen"), expect_action=request.param("asked")
@@ -98,13 +98,13 @@ def _done(request: PageRequest) -> Response:
     return request.done(f"{outcome}: {display_text(task.title)}", task.held)
 
 
-@route("POST", "/tasks/reopen")
+@route("/tasks/reopen", "POST")
 def _reopen(request: PageRequest) -> Response:
     task = request.vault.tasks.set(request.param("uid"), state="open", expect=request.param("seen"))
     return request.done(f"Open again: {display_text(task.title)}", task.held)
 
 
-@route("GET", "/")
+@route("/", "GET")
 def _for_you(request: PageRequest) -> Response:
     work, only = request.vault.overview.work(), request.param("only")
     tasks = [task for task in work.live_tasks if task.waits_on_person]
@@ -128,7 +128,7 @@ def _for_you(request: PageRequest) -> Response:
     )
 
 
-@route("POST", "/decisions/pick")
+@route("/decisions/pick", "POST")
 def _pick(request: PageRequest) -> Response:
     picked = request.vault.decisions.pick(
         request.param("path"), request.number("option"), expect=request.param("seen")
@@ -136,13 +136,13 @@ def _pick(request: PageRequest) -> Response:
     return request.done(f"Picked: {picked.picked}", picked.held)
 
 
-@route("POST", "/drafts/accept")
+@route("/drafts/accept", "POST")
 def _accept(request: PageRequest) -> Response:
     draft = request.vault.drafts.accept(request.param("path"), expect=request.param("seen"))
     return request.done(f"Accepted: {display_text(draft.title)}", draft.held)
 
 
-@route("POST", "/drafts/send-back")
+@route("/drafts/send-back", "POST")
 def _send_back(request: PageRequest) -> Response:
     draft = request.vault.drafts.send_back(
         request.param("path"), request.param("text"), expect=request.param("seen")
@@ -150,7 +150,7 @@ def _send_back(request: PageRequest) -> Response:
     return request.done(f"Sent back: {display_text(draft.title)}", draft.held)
 
 
-@route("POST", "/conflicts/settle")
+@route("/conflicts/settle", "POST")
 def _settle(request: PageRequest) -> Response:
     settled = request.vault.conflicts.settle(request.param("id"), request.param("keep"))
     return request.done(f"Settled the conflict in {settled.path}.", settled.held)
