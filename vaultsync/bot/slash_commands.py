@@ -3,7 +3,7 @@
 from collections.abc import Callable
 
 from vaultsync.errors import VaultError
-from vaultsync.language.phrases import has_all_words, shorten
+from vaultsync.language.wording import has_all_words, shorten
 from vaultsync.net.telegram_message import Line, Message, bold, line
 from vaultsync.notes.daily import without_collected_mark
 from vaultsync.notes.inert import display_text
