@@ -7,7 +7,7 @@ import pytest
 from vaultsync.app.access import TokenFile
 from vaultsync.app.app_server import ROUTES
 from vaultsync.outbox.message_text import address_of
-from vaultsync.settings.device import Device, Links
+from vaultsync.settings.device import Links
 
 HTML = {"accept": "text/html"}
 ODD_NAMES = ['12" pipe.md', "菜园.md", "a[1] #2 ?50%.md", "Gear/Rain Gauge 2.1.md"]
@@ -119,7 +119,7 @@ def test_an_attachment_can_run_nothing(app):
 
 def test_the_links_in_messages_open_whatever_a_note_is_called(app, vault):
     for path in ODD_NAMES:
-        link = address_of(path, vault._session.settings(), Device(links=Links("app", app.origin)))
+        link = address_of(path, Links("app", app.origin))
         assert "Its name is odd." in app.page(link)
         assert "<ins>Its name is odd.</ins>" in app.page(link.replace("/note/", "/history/"))
 

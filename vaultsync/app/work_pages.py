@@ -11,9 +11,10 @@ from starlette.responses import Response
 from vaultsync.app.note_pages import renderer_for
 from vaultsync.app.page_request import PageRequest, route
 from vaultsync.notes.inert import display_text
+from vaultsync.notes.task_states import LIVE, STATES
 from vaultsync.work.board import Board
-from vaultsync.work.nodes import Node
-from vaultsync.work.tasks import LIVE, STATES, Task, by_urgency
+from vaultsync.work.nodes.node import Node
+from vaultsync.work.tasks.task import Task, by_urgency
 
 _ORDER = (*reversed(LIVE), *STATES[len(LIVE) :])
 _DEEPEST = 4

@@ -20,9 +20,9 @@ from vaultsync.memory.remember.file_by_kind import file_sentence
 from vaultsync.notes.encoding import one_line
 from vaultsync.notes.inert import display_text, escaped_text
 from vaultsync.notes.parse import without_private_tag
+from vaultsync.outbox.message_text import truncate
 from vaultsync.privacy.chat_secrets import names_credential, shows_credential
 from vaultsync.privacy.secrets import MASK, mask
-from vaultsync.rooms.news_subjects import cut
 from vaultsync.rooms.summary import content_stems, is_fit_to_commit, is_withheld
 from vaultsync.session.call import Call, as_owner
 
@@ -154,7 +154,7 @@ def _sentences(messages: Sequence[Point]) -> Iterator[Point]:
                     and len(content_stems(sentence)) > 1
                     and (safe := _without_credentials(sentence))
                 ):
-                    yield Point(cut(safe, _LONGEST), message.by_owner, message.day)
+                    yield Point(truncate(safe, _LONGEST), message.by_owner, message.day)
 
 
 def _relabelled(text: str) -> Iterator[str]:

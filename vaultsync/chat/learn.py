@@ -74,7 +74,8 @@ def observe(
     statements, result = _extract(message)
     with session.call(audience) as call:
         try:
-            result = replace(result, tasks=did_it(call, message, room=room, said_on=now))
+            tasks = did_it(replace(call, room=room), message, said_on=now)
+            result = replace(result, tasks=tasks)
         except VaultError as error:
             result.skipped.append(SkippedFact("What was done", str(error)))
     if not statements:

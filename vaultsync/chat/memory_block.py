@@ -78,7 +78,7 @@ def memory_block(
         if keeps:
             with conversation.marks() as marks:
                 in_context |= marks.get(Mark.IN_CONTEXT)
-        news_items = as_items(call, batch.news, budget)
+        news_items = as_items(batch.news, budget)
         block = _pack_new_lines(parts, budget, news_items, is_known)
         # Nobody reads a late answer, so nothing may be recorded as given.
         if until is not None and time.time() > until:

@@ -8,21 +8,18 @@ import json
 import re
 from contextlib import suppress
 from dataclasses import dataclass, replace
-from datetime import datetime
 from typing import NotRequired, TypedDict
 
 from vaultsync.chat.projects import project_of
 from vaultsync.errors import Problem, VaultError
 from vaultsync.notes.encoding import one_line
 from vaultsync.privacy.audience import AUDIENCES
-from vaultsync.session.note_cache import NoteCache
-from vaultsync.session.room_audience import Room, find_room, read_rooms
-from vaultsync.settings.config import Settings
+from vaultsync.session.call import Call
+from vaultsync.session.room_audience import Room, find_room, rooms_of
 from vaultsync.settings.device import CONVERSATIONS, Telegram, config_file, device_fields
 from vaultsync.settings.schema import list_of, named_sections, read_section, setting, text
 from vaultsync.settings.yaml_tree import Value
 from vaultsync.store.database import select
-from vaultsync.store.repository import Repository
 from vaultsync.store.status import hook_failures
 
 LOCAL = "cli"
@@ -233,10 +230,9 @@ def _as_text(given: object) -> str:
     return "" if given is None else one_line(str(given))[:200]
 
 
-def conversation_problems(
-    repo: Repository, cache: NoteCache, vault_settings: Settings, is_owner: bool, now: datetime
-) -> list[Problem]:
+def conversation_problems(call: Call) -> list[Problem]:
     """Failed hooks and, for the owner, the recent chats that got less than all memory."""
+    repo, is_owner = call.session.repo, call.audience.is_owner
     failures = hook_failures.problems(repo, is_owner)
     if not is_owner:
         return failures
@@ -251,9 +247,9 @@ def conversation_problems(
     # The outbox reports a database that cannot be read.
     with suppress(VaultError):
         query = "SELECT place FROM talks WHERE at > ? ORDER BY at DESC"
-        rows = select(repo, query, now.timestamp() - _SHOWN_SECONDS)
+        rows = select(repo, query, call.now.timestamp() - _SHOWN_SECONDS)
         origins = [json.loads(row[0]) for row in rows]
-    rooms = read_rooms(cache, vault_settings) if origins else []
+    rooms = rooms_of(call) if origins else []
     # The current settings are used, so a warning goes as soon as its setting is added.
     warnings = filter(None, (_warning_for(origin, settings, rooms) for origin in origins))
     return [*failures, *settings.warnings, *list(dict.fromkeys(warnings))[:_MOST_WARNINGS]]

@@ -19,6 +19,7 @@ class HealthApi(Api):
             return self.status()
 
     def status(self, audience: str = "owner") -> Status:
+        """Returns what the vault holds and what is wrong with it, each problem with its remedy."""
         from vaultsync.health.status import Status, read_status
 
         try:

@@ -3,7 +3,7 @@
 import datetime
 from collections.abc import Collection
 from contextlib import suppress
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 from vaultsync.errors import VaultError, suggestion
 from vaultsync.feeds import readings
@@ -14,9 +14,9 @@ from vaultsync.index.index import IndexReader
 from vaultsync.index.search import complete_query
 from vaultsync.memory.entities.lookup import find_entity
 from vaultsync.outbox.message_text import address_of, this_device
-from vaultsync.rooms.room_note import RoomLine, lines_of
+from vaultsync.rooms.room_note import RoomLine, read_room_lines
 from vaultsync.session.call import Api, counted
-from vaultsync.session.room_audience import Room, read_rooms
+from vaultsync.session.room_audience import Room
 from vaultsync.settings.device import Links
 from vaultsync.store.git.runner import GitError
 from vaultsync.sync import sync_status
@@ -52,33 +52,30 @@ class SyncState:
 
 class Overview(Api):
     def today(self) -> datetime.date:
+        """Returns the date in the vault's time zone."""
         with self._session.call(quiet=True) as call:
             return call.now.date()
 
     def work(self) -> Board:
-        """Every node, task and decision, with the open drafts and the running workers."""
+        """Returns every node, task and decision, with the open drafts and the running workers."""
         with self._session.call() as call:
-            return read_board(self._session.note_cache, call.settings, call.audience, call.now)
+            return read_board(call)
 
     def rooms(self) -> list[Activity]:
-        """The most recently active first."""
+        """Returns each room with its markers and digests, the most recently active first."""
+
+        def latest(activity: Activity) -> list[tuple[datetime.date, str]]:
+            return [(line.day or datetime.date.min, line.time) for line in activity.lines[:1]]
+
         with self._session.call() as call:
-            cache = self._session.note_cache
-            notes = {file.path: file for file in cache.under(call.settings.layout.rooms)}
-            found = [
-                Activity(room, lines_of(notes.get(room.path), room, call.audience)[::-1])
-                for room in read_rooms(cache, call.settings)
-            ]
-
-        def latest(it: Activity) -> list[tuple[datetime.date, str]]:
-            return [(line.day or datetime.date.min, line.time) for line in it.lines[:1]]
-
-        return sorted(found, key=latest, reverse=True)
+            rooms = (Activity(room, lines[::-1]) for room, lines in read_room_lines(call).items())
+            return sorted(rooms, key=latest, reverse=True)
 
     def around(
         self, centre: str | None = None, *, types: Collection[str] = (), most: int = 30
     ) -> Neighbourhood:
-        """At most `most` nodes near one, given by id or name; else the best connected ones."""
+        """Returns up to `most` graph nodes near `centre`, an id or a name. With no `centre`, it
+        returns the best connected ones."""
         for kind in set(types).difference(NODE_TYPES):
             hint = suggestion(kind, NODE_TYPES)
             raise VaultError(f"There is no type {kind[:40]!r}. {hint}Use {', '.join(NODE_TYPES)}.")
@@ -93,24 +90,24 @@ class Overview(Api):
             return call.read(answer)
 
     def completed(self, query: str) -> str:
-        """The query with its last, half-typed word finished as the vault has it."""
+        """Returns the query with its last, half-typed word finished as the vault has it."""
         with self._session.call() as call:
             return call.read(lambda reader: complete_query(reader.view, query))
 
     def feeds(self) -> list[FeedState]:
-        """Those that this device has set up."""
+        """Returns the state of each feed that this device has set up."""
         with self._session.call() as call:
             names = readings.configured_feeds(call.settings, this_device())
             read = load_readings(self._session.repo.state_dir).feeds
         return [
-            FeedState(name, it.fetched, it.failure)
-            if (it := read.get(name))
+            FeedState(name, reading.fetched, reading.failure)
+            if (reading := read.get(name))
             else FeedState(name, None, "")
             for name in names
         ]
 
     def sync(self) -> SyncState:
-        """As of the last sync: it uses no network."""
+        """Returns the state as of the last sync. It uses no network."""
         with self._session.call():
             repo, remote, unsent = self._session.repo, None, None
             last = sync_status.load_sync_state(repo)
@@ -130,9 +127,4 @@ class Overview(Api):
         editors = {"SilverBullet": Links("silverbullet", server)}
         if links.vault or not server or (root / ".obsidian").is_dir():
             editors["Obsidian"] = Links("obsidian", vault=links.vault or root.name)
-        settings = self._session.settings()
-        return {
-            name: address
-            for name, it in editors.items()
-            if (address := address_of(path, settings, replace(device, links=it)))
-        }
+        return {name: url for name in editors if (url := address_of(path, editors[name]))}

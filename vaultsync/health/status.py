@@ -19,7 +19,7 @@ from vaultsync.memory.facts import api as facts_condition
 from vaultsync.memory.facts.fact_cache import FactCache, current_facts
 from vaultsync.memory.journal import recordings
 from vaultsync.merge.conflict_tags import conflict_lines
-from vaultsync.rooms import posts as rooms_condition
+from vaultsync.rooms.posts import room_problems
 from vaultsync.session.call import Call
 from vaultsync.settings.config import SETTINGS_FILE, Settings
 from vaultsync.settings.device import load_device
@@ -28,7 +28,6 @@ from vaultsync.store.files import readable_text
 from vaultsync.store.status import presence, store_status
 from vaultsync.sync import sync_status as sync_condition
 from vaultsync.work.board import board_problems
-from vaultsync.work.tasks.task import problems as task_problems
 
 
 @dataclass(frozen=True)
@@ -61,9 +60,7 @@ def read_status(call: Call) -> Status:
         episodes = episodes_condition.episode_status(call) if audience.is_owner else None
     view, git = reader.view, store_status.summary(repo, audience, waiting)
     findings = rule_report.problems(repo, settings, audience)
-    judged = {(finding.kind, finding.path) for finding in findings}
-    tasks = task_problems(call.session.note_cache, settings, audience)
-    board = board_problems(call.session.note_cache, settings, audience, call.now)
+    reported = {(finding.kind, finding.path) for finding in findings}
     problems = [
         *_of_settings(settings),
         *store_status.problems(repo, audience),
@@ -71,16 +68,13 @@ def read_status(call: Call) -> Status:
         *presence.problems(repo, audience.is_owner),
         *jobs_condition.problems(call),
         *readings.problems(repo.state_dir, call.now, audience.is_owner),
-        *rooms_condition.problems(repo, call.session.note_cache, settings, audience, call.now),
-        *conversations_condition.conversation_problems(
-            repo, call.session.note_cache, settings, audience.is_owner, call.now
-        ),
+        *room_problems(call),
+        *conversations_condition.conversation_problems(call),
         *findings,
-        *(it for it in call.index.problems(audience) if (it.kind, it.path) not in judged),
+        *(p for p in call.index.problems(audience) if (p.kind, p.path) not in reported),
         *_of_conflicts(call, view),
         *recordings.problems(repo, settings, audience),
-        *(it for it in board if (it.kind, it.path) not in judged),
-        *(it for it in tasks if (it.kind, it.path) not in judged),
+        *(p for p in board_problems(call) if (p.kind, p.path) not in reported),
     ]
     if audience.is_owner:
         problems += _of_ticks(call)
@@ -90,7 +84,7 @@ def read_status(call: Call) -> Status:
             *facts_condition.fact_problems(current_facts(call)),
             *call.session.cache(FactCache).unreadable,
         ]
-        problems += [] if any(kind == "hot-cap" for kind, _ in judged) else _of_hot_memory(call)
+        problems += [] if any(kind == "hot-cap" for kind, _ in reported) else _of_hot_memory(call)
     return Status(
         ok=all(problem.level != "error" for problem in problems),
         root=repo.root,
@@ -124,10 +118,9 @@ def _of_device() -> list[Problem]:
 
 
 def _of_ticks(call: Call) -> list[Problem]:
-    remedy = "Run `vaultsync run mirror`, which says why if it cannot."
     message = "It is ticked in a daily note, and not closed yet."
-    ticked = ticked_tasks(call)
-    return [Problem("tick", message, remedy, task.path, level="warning") for task in ticked]
+    remedy = "Run `vaultsync run mirror`, which says why if it cannot."
+    return [Problem("tick", message, remedy, t.path, level="warning") for t in ticked_tasks(call)]
 
 
 def _of_conflicts(call: Call, view: View) -> list[Problem]:

@@ -8,9 +8,9 @@ from vaultsync.errors import VaultError
 from vaultsync.language.wording import count_of
 from vaultsync.memory.episodes.live_turns import deleted_texts
 from vaultsync.net.llm import ModelError
-from vaultsync.outbox.message_text import this_device
-from vaultsync.outbox.notify import link_on_device, recipient, wake_room
-from vaultsync.rooms import news_subjects, spool, summary
+from vaultsync.outbox.message_text import escape_message, message_link, this_device, truncate
+from vaultsync.outbox.notify import notify_room, recipient
+from vaultsync.rooms import spool, summary
 from vaultsync.rooms.markers import markers_in
 from vaultsync.rooms.posts import recheck_did_it
 from vaultsync.rooms.room_note import (
@@ -29,7 +29,7 @@ from vaultsync.session.job_result import JobChange
 from vaultsync.session.room_audience import Room, room_key, rooms_of
 from vaultsync.store.database import database_file, opened
 from vaultsync.work.nodes.node import read_nodes
-from vaultsync.work.synced_notes import SyncedNotes
+from vaultsync.work.synced_notes import with_synced_notes
 from vaultsync.work.tasks.task import read_tasks
 from vaultsync.work.views import Views
 
@@ -103,8 +103,7 @@ def _digest_of(call: Call, room: Room, messages: list[Message]) -> _Digest:
     deleted = deleted_texts(call, (message.text for message in messages))
     remaining = [message for message in messages if message.text not in deleted]
     plain = {message: summary.quotable(message) for message in remaining if not markers[message]}
-    source = call.session.note_cache, call.settings, call.audience
-    others = other_room_patterns(room, rooms_of(call), read_nodes(*source), read_tasks(*source))
+    others = other_room_patterns(room, rooms_of(call), read_nodes(call), read_tasks(call))
     concern = None if room.is_hub else concern_in(remaining, others)
     sentences = [sentence for quotable in plain.values() for sentence in quotable]
     extract = summary.extract(sentences, concern.sentence if concern else None)
@@ -120,7 +119,7 @@ def _digest_of(call: Call, room: Room, messages: list[Message]) -> _Digest:
             for marker in markers[message]
         ]
         markers_text = "; ".join(f"{marker.kind}: {marker.text}" for marker in marked[-2:])
-        words = news_subjects.cut(markers_text, summary.LONGEST)
+        words = truncate(markers_text, summary.LONGEST)
         line = replace(line, words=words or f"{count_of(len(messages), 'message')}.", news=False)
     log = [(message.speaker, lines) for message, lines in plain.items() if lines and extract]
     return _Digest(room, messages, line, concern, log)
@@ -132,14 +131,15 @@ def _wake_hub(call: Call, digests: list[_Digest], dry_run: bool) -> list[JobChan
     for entry in digests:
         if (concern := entry.concern) and recipient(call, hub, entry.line.private):
             ending = f": {concern.sentence}" if concern.sentence else "."
-            text = news_subjects.unlinked(f"{entry.room.name} {concern.reason}{ending}")
-            texts.append(news_subjects.cut(text, 400))
+            text = escape_message(f"{entry.room.name} {concern.reason}{ending}")
+            texts.append(truncate(text, 400))
             lines.append(entry.line)
             changes.append(JobChange("wake", entry.room.path, f"{hub}, as this {concern.reason}"))
     if lines and not dry_run:
-        texts.append(link_on_device(call, activity_path(call.settings), "Room activity"))
+        texts.append(message_link(activity_path(call.settings), "Room activity"))
         ids, private = [line.id for line in lines], any(line.private for line in lines)
-        wake_room(call, hub, "\n".join(texts), key=" ".join(ids), uid=ids[0], private=private)
+        text, key = "\n".join(texts), " ".join(ids)
+        notify_room(call, hub, text, key=key, uid=ids[0], private=private, wake=True, catchup=False)
     return changes
 
 
@@ -154,9 +154,9 @@ def _save(call: Call, entry: _Digest) -> None:
 
 
 def _regenerate(call: Call, dry_run: bool, is_stale: bool) -> list[JobChange]:
-    session, path = call.session, activity_path(call.settings)
+    path = activity_path(call.settings)
     views = Views(call, dry_run, only=path)
-    lines = activity(SyncedNotes(session.note_cache, session.repo, call.settings), call.settings)
+    lines = activity(with_synced_notes(call))
     if lines or views.exists(path):
         views.plan(path, activity_text(lines))
     changes, due = views.write("digest: room activity"), JobChange("write", path, "view")

@@ -1,10 +1,8 @@
 """The job `brief`: the day from the task board, posted in the hub once a day."""
 
-from functools import partial
-
 from vaultsync.errors import VaultError
 from vaultsync.net.telegram_chat import Chat
-from vaultsync.outbox.message_text import escape_message, message_link, this_device
+from vaultsync.outbox.message_text import this_device
 from vaultsync.outbox.notify import notify_room
 from vaultsync.outbox.senders import TelegramChat
 from vaultsync.outbox.targets import load_targets
@@ -15,22 +13,18 @@ from vaultsync.settings.device import Device
 from vaultsync.store.database import opened
 from vaultsync.work.board import read_board
 from vaultsync.work.board_writes import board_locked
-from vaultsync.work.synced_notes import SyncedNotes
+from vaultsync.work.synced_notes import with_synced_notes
 from vaultsync.work.view_text import morning_brief
 
 
 def brief(call: Call, dry_run: bool) -> list[JobChange]:
     hub, day, device = room_for(call, call.settings.rooms.hub), call.now.date(), this_device()
-    session, settings, key = call.session, call.settings, f"brief:{day}"
-    cache = SyncedNotes(session.note_cache, session.repo, settings)
-    board = read_board(cache, settings, in_room(call, hub.name).audience, call.now)
-    text = morning_brief(
-        board, day, partial(message_link, settings=settings, device=device), escape_message
-    )
+    key = f"brief:{day}"
+    text = morning_brief(read_board(with_synced_notes(in_room(call, hub))), day)
     if not text:
         return []
     with board_locked(call, dry_run):
-        with opened(session.repo) as database:
+        with opened(call.session.repo) as database:
             query = "SELECT 1 FROM told WHERE room = ? AND key = ?"
             if database.execute(query, (hub.key, key)).fetchone():
                 return []

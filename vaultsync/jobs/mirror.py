@@ -8,7 +8,7 @@ from vaultsync.jobs.morning.collect import write_back
 from vaultsync.jobs.morning.ticks import close_ticked
 from vaultsync.session.call import Call
 from vaultsync.session.job_result import JobChange
-from vaultsync.session.note_fields import Fields, is_set, with_fields, word_of
+from vaultsync.session.note_fields import FieldReader, Fields, with_fields
 from vaultsync.work.board_writes import board_locked, last_read, retry_locked, save_note
 from vaultsync.work.decisions import read_decisions, record_pick
 from vaultsync.work.nodes.node import read_nodes
@@ -52,26 +52,25 @@ def mirror(call: Call, dry_run: bool) -> list[JobChange]:
 
 
 def _hand_picks(call: Call) -> _Steps:
-    for decision in read_decisions(call.session.note_cache, call.settings, call.audience):
+    for decision in read_decisions(call):
         if decision.state == "decided" and decision.picked and not decision.decided:
-            file = last_read(call, decision.path)
-            record = partial(record_pick, call, decision, file, decision.picked)
+            record = partial(record_pick, call, decision, decision.picked)
             yield JobChange("record", decision.path, "pick made by hand"), record
 
 
 def _stale_runs(call: Call) -> _Steps:
     """The flag is in the note, since a view may not depend on the time of day."""
-    for run in read_runs(call.session.note_cache, call.settings, call.audience, call.now):
-        if run.stale and not is_set(last_read(call, run.path), "stale", call.audience):
+    for run in read_runs(call):
+        if run.stale and not FieldReader(last_read(call, run.path), call.audience).is_set("stale"):
             flag = partial(_set_fields, call, run.path, {"stale": True}, f"run: {run.uid} is stale")
             yield JobChange("flag", run.path, "stale run"), flag
 
 
 def _requests(call: Call, paths: set[str]) -> _Steps:
     """Clears the requests of the nodes at `paths`, whose briefs have just been written."""
-    for node in read_nodes(call.session.note_cache, call.settings, call.audience):
+    for node in read_nodes(call):
         if node.refresh and node.path in paths:
-            is_once = word_of(last_read(call, node.path), "brief", call.audience) == "now"
+            is_once = FieldReader(last_read(call, node.path), call.audience).word("brief") == "now"
             fields: Fields = {"refresh": None, "brief": None} if is_once else {"refresh": None}
             clear = partial(_set_fields, call, node.path, fields, "mirror: brief written")
             yield JobChange("clear", node.path, "request for a brief"), clear

@@ -1,4 +1,4 @@
-"""Links for messages: they open a note in SilverBullet, Obsidian or the app."""
+"""The text of a message: links that open a note, and escapes for other people's words."""
 
 import re
 from urllib.parse import quote
@@ -6,12 +6,13 @@ from urllib.parse import quote
 from vaultsync.errors import VaultError
 from vaultsync.notes.encoding import one_line
 from vaultsync.notes.links import name_of, without_ending
-from vaultsync.settings.config import Settings
-from vaultsync.settings.device import Device, load_device
+from vaultsync.settings.device import Device, Links, load_device
 
 LINK = re.compile(r"\[((?:\\.|[^\[\]\\])++)\]\((\w+://[^\s()]++)\)")
-"""As `link_to` writes one: its label, and its address."""
+"""Matches the label and the address of a `message_link`."""
 _ESCAPED = re.compile(r"[\\`*_\[\]<>~|&]")
+MARKER_KINDS = ("blocked", "decision", "done")
+_MARKER = re.compile(rf"\[( ?(?:{'|'.join(MARKER_KINDS)}) ?)\](?!\()", re.I)
 _ENDING = re.compile(r"\.\w+$")
 
 
@@ -23,9 +24,9 @@ def this_device() -> Device:
         return Device()
 
 
-def address_of(path: str, settings: Settings, device: Device) -> str | None:
-    """None if this device has no `links` setting."""
-    links, page = device.links, without_ending(path)
+def address_of(path: str, links: Links) -> str | None:
+    """Returns the address that opens a note in SilverBullet, Obsidian or the app, if one is set."""
+    page = without_ending(path)
     # Both editors would take Node.js for a file that is no note.
     page = path if _ENDING.search(page) else page
     if links.open == "obsidian" and links.vault:
@@ -37,27 +38,14 @@ def address_of(path: str, settings: Settings, device: Device) -> str | None:
     return None
 
 
-def message_link(path: str, label: str, settings: Settings, device: Device) -> str:
-    """In Markdown. With no address, the label and the path."""
+def message_link(path: str, label: str, links: Links | None = None) -> str:
+    """Returns a Markdown link, or with no address, the label and the path. By default it uses this
+    device's `links` setting."""
     label = one_line(label) or name_of(path)
-    if address := address_of(path, settings, device):
-        return f"[{_as_markdown(label)}]({address})"
-    return unlinked(f"{label} ({one_line(path)})")
-
-
-def unlinked(words: str) -> str:
-    """A message is plain text but for its links, so only what would read as one changes."""
-    return words.replace("](", "] (")
-
-
-def _as_markdown(words: str) -> str:
-    return _ESCAPED.sub(r"\\\g<0>", words)
-
-
-MARKER_KINDS = ("blocked", "decision", "done")
-
-
-_MARKER = re.compile(rf"\[( ?(?:{'|'.join(MARKER_KINDS)}) ?)\](?!\()", re.I)
+    if address := address_of(path, links or this_device().links):
+        label = _ESCAPED.sub(r"\\\g<0>", label)
+        return f"[{label}]({address})"
+    return f"{label} ({one_line(path)})".replace("](", "] (")
 
 
 def escape_markers(text: str) -> str:
@@ -65,5 +53,10 @@ def escape_markers(text: str) -> str:
 
 
 def escape_message(words: str) -> str:
-    """They make no link, and no marker if the room that gets them passes them on."""
-    return escape_markers(unlinked(words))
+    """Escapes someone's words, so that they hide no address under a label, and set off no marker if
+    the room that gets them passes them on."""
+    return escape_markers(words.replace("](", "] ("))
+
+
+def truncate(text: str, size: int) -> str:
+    return text if len(text) <= size else text[: size - 1].rstrip() + "…"

@@ -1,8 +1,5 @@
-"""Speaking in a room, and to one. Jobs need both, so this lies below `vault.rooms`."""
+"""Queues news and wake-ups for a room, sends the wake-ups, and reports those that are unsent."""
 
-from __future__ import annotations
-
-from collections.abc import Callable
 from dataclasses import dataclass, field
 
 from filelock import Timeout
@@ -11,7 +8,6 @@ from vaultsync import clock
 from vaultsync.errors import Problem, VaultError
 from vaultsync.notes.encoding import normalize_text
 from vaultsync.outbox import queue
-from vaultsync.outbox.message_text import message_link, this_device
 from vaultsync.outbox.queue import WakeUp
 from vaultsync.outbox.senders import Sender
 from vaultsync.outbox.targets import load_targets
@@ -22,56 +18,6 @@ from vaultsync.settings.device import config_file
 from vaultsync.settings.schema import SettingsError
 from vaultsync.store.database import database_file, lock_of, opened
 from vaultsync.store.repository import Repository
-
-
-def notify_room(
-    call: Call, room: str, text: str, *, key: str, private: bool, wake: bool, uid: str = ""
-) -> None:
-    """News for that room's next catch-up and, with `wake`, a wake-up once the call has ended.
-
-    The same `key` counts once. If it holds the uid of a run or a decision, the text stands for
-    that note's change in the catch-up. What is `private` never reaches a shared room.
-    """
-    if not (hearer := recipient(call, room, private)):
-        return
-    text, now = mask(normalize_text(text)).strip(), call.now.timestamp()
-    with opened(call.session.repo) as database:
-        queue.add_unread(database, hearer, text, key, private, now)
-        if wake:
-            queue.add(database, hearer, text, key, uid or key, private, now)
-    call.session.afterwards(deliver)
-
-
-def wake_room(call: Call, room: str, text: str, *, key: str, uid: str, private: bool) -> None:
-    """A wake-up alone, for news that the room's catch-up finds in the notes."""
-    if hearer := recipient(call, room, private):
-        with opened(call.session.repo) as database:
-            queue.add(database, hearer, mask(text), key, uid, private, call.now.timestamp())
-        call.session.afterwards(deliver)
-
-
-def recipient(call: Call, name: str, private: bool) -> Room | None:
-    """None if that room may not hear it, or if a hand edit gave a name that no room can have."""
-    try:
-        room = find_room(rooms_of(call), name) or new_room(name, "owner", call.settings)
-    except VaultError:
-        return None
-    return room if room.hears_private or not private else None
-
-
-def link_on_device(call: Call, path: str, label: str) -> str:
-    return message_link(path, label, call.settings, this_device())
-
-
-def deliver(session: Session, force: bool = False) -> Delivered:
-    """Sends the wake-ups that are due. The session is free while a target answers."""
-
-    def hears_private(room: str) -> bool:
-        with session.call(quiet=True) as call:
-            return recipient(call, room, private=True) is not None
-
-    return _deliver(session.repo, hears_private, force)
-
 
 _UNCONFIRMED = "the last attempt has not been confirmed"
 
@@ -84,8 +30,50 @@ class Delivered:
     unsent: list[Problem] = field(default_factory=list)
 
 
-def _deliver(repo: Repository, hears_private: Callable[[str], bool], force: bool) -> Delivered:
-    """`force` does not wait out the pause after a failure."""
+def notify_room(
+    call: Call,
+    room: str,
+    text: str,
+    *,
+    key: str,
+    private: bool,
+    wake: bool,
+    uid: str = "",
+    catchup: bool = True,
+) -> None:
+    """Queues the text for the room's next `catchup` and, with `wake`, sends it when the call ends.
+
+    The same `key` counts once. If it holds the uid of a run or a decision, the text stands for
+    that note's change in the catch-up. What is `private` never reaches a shared room.
+    """
+    if not (target := recipient(call, room, private)):
+        return
+    text, now = mask(normalize_text(text)).strip(), call.now.timestamp()
+    with opened(call.session.repo) as database:
+        if catchup:
+            queue.add_unread(database, target, text, key, private, now)
+        if wake:
+            queue.add(database, target, text, key, uid or key, private, now)
+    call.session.afterwards(deliver)
+
+
+def recipient(call: Call, name: str, private: bool) -> Room | None:
+    """None if that room may not hear it, or if a hand edit gave a name that no room can have."""
+    try:
+        room = find_room(rooms_of(call), name) or new_room(name, "owner", call.settings)
+    except VaultError:
+        return None
+    return room if room.hears_private or not private else None
+
+
+def deliver(session: Session, force: bool = False) -> Delivered:
+    """Sends the wake-ups that are due, or with `force` all. Other calls can run while it waits."""
+
+    def hears_private(room: str) -> bool:
+        with session.call(quiet=True) as call:
+            return recipient(call, room, private=True) is not None
+
+    repo = session.repo
     if not (rooms := list(_waiting(repo))):
         return Delivered()
     try:
@@ -125,7 +113,7 @@ def problems(repo: Repository, is_owner: bool) -> list[Problem]:
     return [
         _unsent(queued, is_owner)
         for room, queued in waiting.items()
-        if targets.of(room) and (is_owner or not all(it.private for it in queued))
+        if targets.of(room) and (is_owner or not all(wake_up.private for wake_up in queued))
     ]
 
 
@@ -150,23 +138,23 @@ def _waiting(repo: Repository) -> dict[str, list[WakeUp]]:
 
 
 def _is_due(wake_up: WakeUp) -> bool:
-    """No pause is that long, unless the clock was set back."""
+    """A time beyond the longest pause means that the clock was set back."""
     return not 0 < wake_up.next_try - clock.now().timestamp() <= queue.LONGEST_PAUSE
 
 
 def _attempt(repo: Repository, wake_up: WakeUp, sender: Sender | None) -> str:
-    """Gives the state that the wake-up is in afterwards."""
+    """Returns the state that the wake-up is in afterwards."""
     if sender:
         # A command outlives a process that is killed, so it has its time before the next begins.
         with opened(repo) as database:
             busy_until = clock.now().timestamp() + sender.seconds
-            queue.note_attempt(database, wake_up, busy_until, _UNCONFIRMED)
+            queue.record_attempt(database, wake_up, busy_until, _UNCONFIRMED)
         try:
             sender.send(wake_up, repo.root)
         except VaultError as error:
             next_try = clock.now().timestamp() + queue.pause_after(wake_up.attempts + 1)
             with opened(repo) as database:
-                queue.note_attempt(database, wake_up, next_try, str(error))
+                queue.record_attempt(database, wake_up, next_try, str(error))
             return "waiting"
     state = "sent" if sender else "dropped"
     with opened(repo) as database:

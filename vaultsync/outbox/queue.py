@@ -38,21 +38,21 @@ def add(
 
 def waiting(database: Connection) -> dict[str, list[WakeUp]]:
     """By the key of the room, oldest first."""
-    found: dict[str, list[WakeUp]] = {}
+    rooms: dict[str, list[WakeUp]] = {}
     for room, *row in database.execute(
         "SELECT room, number, name, key, uid, text, private, at, attempts, next_try, failure "
         "FROM outbox WHERE state = 'waiting' ORDER BY number"
     ):
-        found.setdefault(room, []).append(WakeUp(*row))
-    return found
+        rooms.setdefault(room, []).append(WakeUp(*row))
+    return rooms
 
 
 def rooms_by_state(database: Connection, keys: list[str]) -> dict[str, list[str]]:
-    found: dict[str, list[str]] = {"sent": [], "waiting": [], "dropped": []}
+    rooms: dict[str, list[str]] = {"sent": [], "waiting": [], "dropped": []}
     for key in dict.fromkeys(keys):
         for name, state in database.execute("SELECT name, state FROM outbox WHERE key = ?", [key]):
-            found[state].append(name)
-    return found
+            rooms[state].append(name)
+    return rooms
 
 
 def pause_after(attempts: int) -> float:
@@ -60,7 +60,7 @@ def pause_after(attempts: int) -> float:
     return 0.0 if attempts < 2 else min(LONGEST_PAUSE, _FIRST_PAUSE * 2.0 ** min(attempts - 2, 20))
 
 
-def note_attempt(database: Connection, wake_up: WakeUp, next_try: float, failure: str) -> None:
+def record_attempt(database: Connection, wake_up: WakeUp, next_try: float, failure: str) -> None:
     database.execute(
         "UPDATE outbox SET attempts = ?, next_try = ?, failure = ? WHERE number = ?",
         (wake_up.attempts + 1, next_try, failure, wake_up.number),
@@ -78,10 +78,10 @@ def close(database: Connection, wake_up: WakeUp, state: str) -> None:
 def add_unread(
     database: Connection, room: Room, text: str, key: str, private: bool, at: float
 ) -> None:
-    """Line by line, so that a long text can be heard in parts. A known key adds nothing."""
+    """Line by line, so that a long text can be given in parts. A known key adds nothing."""
     known = database.execute("SELECT 1 FROM told WHERE room = ? AND key = ?", (room.key, key))
     if not known.fetchone():
-        lines = filter(None, (one_line(it).removeprefix("- ") for it in text.split("\n")))
+        lines = filter(None, (one_line(line).removeprefix("- ") for line in text.split("\n")))
         rows = [(room.key, key, part, line, private, at) for part, line in enumerate(lines)]
         database.executemany("INSERT OR IGNORE INTO told VALUES (?, ?, ?, ?, ?, ?)", rows)
 

@@ -1,4 +1,5 @@
-"""The ways to deliver a wake-up. Each returns only once its receiver has confirmed.
+"""The ways to deliver a wake-up. Each `send` returns once its receiver has confirmed, or raises a
+VaultError that says why not. `seconds` is the longest that it can take.
 
 No error quotes an address, an argument, a token or the text.
 """
@@ -13,7 +14,6 @@ import tempfile
 from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Protocol
 
 from vaultsync.errors import VaultError
 from vaultsync.net.telegram_chat import Chat, deliver
@@ -26,15 +26,10 @@ from vaultsync.store.repository import Repository
 from vaultsync.store.status import presence
 
 _REPLY_BYTES = 1_000_000
-
-
-class Sender(Protocol):
-    @property
-    def seconds(self) -> float:
-        """The longest that one attempt can take."""
-
-    def send(self, wake_up: WakeUp, vault: Path) -> None:
-        """Raises a VaultError that says why it was not confirmed."""
+_WITHHELD = "There is news here for the owner alone, so it is not shown in a group."
+_BRIEF = re.compile(r"brief:\d{4}-\d\d-\d\d")
+_MARKER = re.compile(r"m[0-9a-f]{11}")
+_ESCAPE = re.compile(r"\\([\\`*_\[\]<>~|&])")
 
 
 def idempotency_key(wake_up: WakeUp) -> str:
@@ -124,12 +119,6 @@ def _required(name: str) -> str:
     return value
 
 
-_WITHHELD = "There is news here for the owner alone, so it is not shown in a group."
-_BRIEF = re.compile(r"brief:\d{4}-\d\d-\d\d")
-_MARKER = re.compile(r"m[0-9a-f]{11}")
-_ESCAPE = re.compile(r"\\([\\`*_\[\]<>~|&])")
-
-
 @dataclass(frozen=True)
 class TelegramChat:
     chat: Chat
@@ -141,30 +130,25 @@ class TelegramChat:
         message, key = [_with_links(text, device.links)], idempotency_key(wake_up)
         # With the briefing's receipt, whichever of the two comes second is not sent.
         key = wake_up.key.replace("brief:", "briefing:") if _BRIEF.fullmatch(wake_up.key) else key
-        # The bot brings it to this chat, with buttons.
-        if _is_of_a_decision(wake_up) and presence.bot_serves(repo, self.chat.id):
-            return
-        deliver(repo.state_dir, device.telegram, self.chat, key, message, self.seconds)
+        # A marker's wake-up has the marker's id as its uid too, unless it made a decision.
+        is_decision = _MARKER.fullmatch(wake_up.key) and wake_up.uid != wake_up.key
+        # The bot brings a decision to this chat itself, with buttons.
+        if not (is_decision and presence.bot_serves(repo, self.chat.id)):
+            deliver(repo.state_dir, device.telegram, self.chat, key, message, self.seconds)
 
 
-def _is_of_a_decision(wake_up: WakeUp) -> bool:
-    """A marker's wake-up has the marker's id as its uid too, unless it made a decision."""
-    return bool(_MARKER.fullmatch(wake_up.key)) and wake_up.uid != wake_up.key
+Sender = Command | Webhook | TelegramChat
 
 
 def _with_links(text: str, links: Links) -> Line:
     """Only a link to a note hides its address: anyone in a room can type one to another site."""
     parts: list[str | Line] = []
     start = 0
-    for found in LINK.finditer(text):
-        if links.url and found[2].startswith(f"{links.url}/"):
-            parts += [text[start : found.start()], link(_plain(found[1]), found[2])]
-            start = found.end()
-        elif found[2].startswith("obsidian://open?"):
-            parts += [text[start : found.start()], f"{_plain(found[1])} ({found[2]})"]
-            start = found.end()
+    for match in LINK.finditer(text):
+        label, address = _ESCAPE.sub(r"\1", match[1]), match[2]
+        is_own_site = links.url and address.startswith(f"{links.url}/")
+        if is_own_site or address.startswith("obsidian://open?"):
+            shown = link(label, address) if is_own_site else f"{label} ({address})"
+            parts += [text[start : match.start()], shown]
+            start = match.end()
     return line(*parts, text[start:])
-
-
-def _plain(markdown: str) -> str:
-    return _ESCAPE.sub(r"\1", markdown)

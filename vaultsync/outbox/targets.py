@@ -12,7 +12,7 @@ from vaultsync.settings.device import WAKE, config_file, device_fields
 from vaultsync.settings.schema import SettingsError, number, read_section, setting
 from vaultsync.settings.yaml_tree import Field, Value
 
-LONGEST_TIMEOUT = 300
+_LONGEST_TIMEOUT = 300
 _CREDENTIAL = re.compile(r"[A-Z][A-Z0-9]*(?:_[A-Z0-9]+)+")
 _ADDRESS = re.compile(r"https?://[^\s/?#]+\S*", re.I)
 
@@ -20,7 +20,7 @@ _ADDRESS = re.compile(r"https?://[^\s/?#]+\S*", re.I)
 def _arguments(value: Value) -> tuple[str, ...]:
     if isinstance(value, str) and len(value.split()) == 1:
         return (value.strip(),)
-    if not (isinstance(value, list) and value and all(isinstance(it, str) for it in value)):
+    if not (isinstance(value, list) and value and all(isinstance(v, str) for v in value)):
         raise ValueError("a list of arguments, such as [notify, --urgent]; no shell reads it")
     return tuple(map(str, value))
 
@@ -47,14 +47,14 @@ class _Target:
     webhook: str = setting("", _address, is_secret=True)
     telegram: str = setting("", lambda value: str(read_chat(value)), is_secret=True)
     token: str = setting("", _credential_name, is_secret=True)
-    timeout_seconds: float = setting(20.0, number(0.1, LONGEST_TIMEOUT), is_secret=True)
+    timeout_seconds: float = setting(20.0, number(0.1, _LONGEST_TIMEOUT), is_secret=True)
 
 
 # Another kind of target is a key of _Target, a Sender, and a line here.
 _KINDS: dict[str, Callable[[_Target], Sender]] = {
-    "command": lambda it: Command(it.command, it.timeout_seconds),
-    "webhook": lambda it: Webhook(it.webhook, it.token, it.timeout_seconds),
-    "telegram": lambda it: TelegramChat(read_chat(it.telegram), it.timeout_seconds),
+    "command": lambda t: Command(t.command, t.timeout_seconds),
+    "webhook": lambda t: Webhook(t.webhook, t.token, t.timeout_seconds),
+    "telegram": lambda t: TelegramChat(read_chat(t.telegram), t.timeout_seconds),
 }
 
 
@@ -70,7 +70,7 @@ class Targets:
 def load_targets() -> Targets:
     """Anything unknown is refused: a misspelt key could send a room's text to the default."""
     targets = Targets()
-    for wake in (it for it in device_fields() if it.key == WAKE):
+    for wake in (item for item in device_fields() if item.key == WAKE):
         for part in _nested(wake, WAKE):
             if part.key == "default":
                 targets.default = _sender(part, "wake.default")
@@ -92,10 +92,10 @@ def _sender(item: Field, name: str) -> Sender | None:
     if item.value in (None, "none"):
         return None
     unknown: dict[str, Problem] = {}
-    found, file = _nested(item, name), str(config_file())
-    target: _Target = read_section(_Target(), found, file, unknown, f"{name}.")
+    fields, file = _nested(item, name), str(config_file())
+    target: _Target = read_section(_Target(), fields, file, unknown, f"{name}.")
     for problem in unknown.values():
-        raise SettingsError(problem.message, "Remove or rename it.", problem.line, file)
+        raise SettingsError(problem.message, "Remove or rename t.", problem.line, file)
     if len(kinds := [kind for kind in _KINDS if getattr(target, kind)]) != 1:
         raise _refusal(f"{name} needs one target.", f"Give it one of {', '.join(_KINDS)}.", item)
     return _KINDS[kinds[0]](target)

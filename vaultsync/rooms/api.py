@@ -6,11 +6,11 @@ from contextlib import contextmanager
 from dataclasses import replace
 
 from vaultsync.errors import VaultError
-from vaultsync.memory.recall import api as turns
+from vaultsync.memory.recall.api import context_for
 from vaultsync.memory.recall.context import Context, budget_named
 from vaultsync.notes.encoding import one_line
 from vaultsync.outbox import queue
-from vaultsync.outbox.notify import Delivered, deliver, notify_room
+from vaultsync.outbox.notify import Delivered, deliver
 from vaultsync.privacy.audience import Audience
 from vaultsync.rooms import news, posts
 from vaultsync.rooms.news import Catchup
@@ -19,15 +19,6 @@ from vaultsync.rooms.room_note import room_locked, write_audience
 from vaultsync.session.call import Api, Call
 from vaultsync.session.room_audience import Room, find_room, in_room, new_room, room_for, rooms_of
 from vaultsync.store.database import opened
-
-__all__ = ["Rooms", "context_in", "in_room", "notify_room"]
-
-
-@contextmanager
-def _entered(call: Call, name: str, make: bool = True) -> Iterator[tuple[Call, Room]]:
-    """The room, locked, and the call with that room's audience."""
-    with room_locked(call, name, make) as room:
-        yield replace(call, audience=Audience.named(room.audience, call.settings)), room
 
 
 def context_in(
@@ -39,20 +30,27 @@ def context_in(
     profile: str,
     characters: int | None,
 ) -> Context:
-    """Only the news that found a place in the context counts as seen."""
-    with _entered(call, room) as (call, found), news.pending_news(call, found, request) as offer:
-        size = call.settings.context.characters if characters is None else characters
-        items = news.as_items(call, offer.news, budget_named(profile, size))
-        conversation = conversation or found.conversation
-        context = turns.context_for(call, message, conversation, profile, characters, items)
-        kept = {(it.text, it.source) for it in context.lines if it.section == "news"}
-        pairs = zip(offer.news, items, strict=True)
-        offer.taken += (news for news, item in pairs if (item.text, item.source) in kept)
-        return context
+    """Builds a context with the room's news. Only the news that fits into it counts as seen."""
+    with room_locked(call, room) as place:
+        call = in_room(call, place)
+        with news.pending_news(call, place, request) as batch:
+            size = call.settings.context.characters if characters is None else characters
+            items = news.as_items(batch.news, budget_named(profile, size))
+            conversation = conversation or place.conversation
+            context = context_for(call, message, conversation, profile, characters, items)
+            kept = {(line.text, line.source) for line in context.lines if line.section == "news"}
+            pairs = zip(batch.news, items, strict=True)
+            batch.taken += (line for line, item in pairs if (item.text, item.source) in kept)
+            return context
 
 
 class Rooms(Api):
     """A room is made on first use, with the call's audience. A shared room narrows any call."""
+
+    @contextmanager
+    def _locked(self, name: str, audience: str, make: bool = True) -> Iterator[tuple[Call, Room]]:
+        with self._session.call(audience) as call, room_locked(call, name, make) as room:
+            yield in_room(call, room), room
 
     def post(
         self,
@@ -68,9 +66,9 @@ class Rooms(Api):
         A message with the `id` of an earlier one in that room counts once.
         """
         text, id = posts.checked(text), one_line(id or "") or secrets.token_hex(8)
-        with self._session.call(audience) as asked, _entered(asked, room) as (call, found):
-            posted, keys = posts.post(call, found, text, speaker, id)
-            news.start_listening(call, found)
+        with self._locked(room, audience) as (call, place):
+            posted, keys = posts.post(call, place, text, speaker, id)
+            news.start_listening(call, place)
         if not keys:
             return posted
         rooms = self._rooms_by_state(keys)
@@ -79,26 +77,23 @@ class Rooms(Api):
     def catchup(
         self, room: str, *, peek: bool = False, request: str | None = None, audience: str = "owner"
     ) -> Catchup:
-        """What changed for the room since its last catch-up. A `peek` leaves it all unseen.
+        """Returns what changed for the room since its last catch-up. A `peek` leaves it unseen.
 
         For a day, a call with the same `request` id gets the same answer.
         """
-        with (
-            self._session.call(audience) as asked,
-            _entered(asked, room, not peek) as (call, found),
-        ):
-            return news.catch_up(call, found, request, peek)
+        with self._locked(room, audience, make=not peek) as (call, place):
+            return news.catch_up(call, place, request, peek)
 
     def add(self, room: str, *, audience: str = "owner") -> Room:
-        """Adding one that is there with that audience changes nothing."""
-        with self._session.call(audience) as asked, _entered(asked, room) as (call, found):
-            if found.audience != audience:
+        """Adds a room with that audience. If it exists with the same one, nothing changes."""
+        with self._locked(room, audience) as (call, place):
+            if place.audience != audience:
                 raise VaultError(
-                    f"The room {found.name} is there already, and is {found.audience}. "
+                    f"The room {place.name} is there already, and is {place.audience}. "
                     "`vaultsync room set` changes that."
                 )
-            news.start_listening(call, found)
-            return found
+            news.start_listening(call, place)
+            return place
 
     def set(self, room: str, to: str, *, audience: str = "owner") -> Room:
         """Makes it an `owner` or a `shared` room. What was said in private stays private."""
@@ -106,8 +101,8 @@ class Rooms(Api):
             if not call.audience.is_owner:
                 raise VaultError("Only the owner can change who listens in a room.")
             name = Audience.named(to, call.settings).name
-            found = find_room(rooms_of(call), room) or new_room(room, name, call.settings)
-            write_audience(call, replace(found, audience=name), f"room: set to {name},")
+            place = find_room(rooms_of(call), room) or new_room(room, name, call.settings)
+            write_audience(call, replace(place, audience=name), f"room: set to {name},")
             return room_for(call, room)
 
     def flush(self, *, force: bool = True) -> Delivered:
@@ -126,7 +121,6 @@ class Rooms(Api):
 
     # Last, since its name hides the built-in from the annotations below it.
     def list(self, *, audience: str = "owner") -> list[Room]:
+        """Lists the rooms that have a note. The shared audience gets only the shared ones."""
         with self._session.call(audience) as call:
-            return [
-                it for it in rooms_of(call) if call.audience.is_owner or it.audience == "shared"
-            ]
+            return [r for r in rooms_of(call) if call.audience.is_owner or r.audience == "shared"]

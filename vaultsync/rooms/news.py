@@ -1,4 +1,4 @@
-"""Giving a room its news, as a block of its own or within a context."""
+"""Gives a room its news, as a block of its own or within a context."""
 
 import json
 import weakref
@@ -7,12 +7,12 @@ from contextlib import contextmanager
 from dataclasses import asdict, dataclass, field
 from datetime import date
 
+from vaultsync.index.index import IndexReader
 from vaultsync.index.scan import is_too_fresh, scan, stamp_of
 from vaultsync.memory.recall.context import Budget, Item
 from vaultsync.outbox import queue
-from vaultsync.outbox.message_text import LINK, address_of, message_link, this_device
+from vaultsync.outbox.message_text import LINK, address_of, message_link, this_device, truncate
 from vaultsync.rooms import unseen
-from vaultsync.rooms.news_subjects import RoomScope, cut
 from vaultsync.rooms.unseen import LINES, News
 from vaultsync.session.call import Call, Session
 from vaultsync.session.room_audience import Room
@@ -38,7 +38,7 @@ class Catchup:
 
 @dataclass
 class NewsBatch:
-    """What is `taken` of the `news` counts as seen. `more` is beyond even the offer."""
+    """The `news` that the caller adds to `taken` counts as seen. `more` lines wait behind it."""
 
     news: list[News]
     more: int
@@ -55,35 +55,38 @@ def pending_news(
     """
     repo = call.session.repo
     with opened(repo) as database:
-        answer = request and unseen.answer_to(database, room, request)
+        answer = request and unseen.load_answer(database, room, request)
         is_waiting = unseen.last_head(database, room) is None or queue.unread_lines(database, room)
     if answer:
-        news, more = json.loads(answer)
-        yield NewsBatch([News(**it) for it in news], more)
+        lines, more = json.loads(answer)
+        yield NewsBatch([News(**line) for line in lines], more)
         return
-    check = call.session.cache(ChangeCheck)
-    reader = call.index.reader(call.audience) if is_indexed else None
-    board = check.board(room, call.settings, call.now.date(), reader)
-    if check.holds(board) and not is_waiting:
-        yield NewsBatch([], 0)
-        return
-    around = RoomScope(call.session.note_cache, call.settings, call.audience, room)
-    found = unseen.look(repo, around, call.now.date())
+    up_to_date = call.session.cache(_up_to_date_rooms)
+    last = up_to_date.pop(room.key, None)
+    snapshot = _take_snapshot(call, room, last, is_indexed)
+    if snapshot == last:
+        up_to_date[room.key] = snapshot
+        if not is_waiting:
+            yield NewsBatch([], 0)
+            return
+    found = unseen.look(call, room)
     first = found.pending[:LINES]
-    yield (offer := NewsBatch([it.news for it in first], len(found.pending) - len(first)))
-    if not peek:
-        given = [it for it in first if any(it.news is news for news in offer.taken)]
-        with opened(repo) as database:
-            unseen.advance(database, room, found, given)
-            if request and given:
-                kept = [[asdict(it.news) for it in given], len(found.pending) - len(given)]
-                unseen.note_answer(database, room, request, json.dumps(kept), call.now.timestamp())
-        if len(given) == len(found.pending):
-            check.note(board)
+    yield (batch := NewsBatch([line.news for line in first], len(found.pending) - len(first)))
+    if peek:
+        return
+    given = [line for line in first if any(line.news is news for news in batch.taken)]
+    more = len(found.pending) - len(given)
+    with opened(repo) as database:
+        unseen.mark_seen(database, room, found, given)
+        if request and given:
+            answer = json.dumps([[asdict(line.news) for line in given], more])
+            unseen.store_answer(database, room, request, answer, call.now.timestamp())
+    if not more and snapshot.files is not None:
+        up_to_date[room.key] = snapshot
 
 
 def start_listening(call: Call, room: Room) -> None:
-    """Fixes what is the past for a room that this device meets for the first time."""
+    """Marks the past as seen, for a room that is new to this device."""
     with opened(call.session.repo) as database:
         is_new = unseen.last_head(database, room) is None
     if is_new:
@@ -93,87 +96,76 @@ def start_listening(call: Call, room: Room) -> None:
 
 def catch_up(call: Call, room: Room, request: str | None, peek: bool) -> Catchup:
     lines = [_HEADING]
-    with pending_news(call, room, request, peek) as offer:
-        for news, source in zip(offer.news, _sources(call, offer.news), strict=True):
+    with pending_news(call, room, request, peek) as batch:
+        for news, source in zip(batch.news, _sources(batch.news), strict=True):
             line = f"- {news.text} ({source})"
-            if offer.taken and sum(map(len, lines)) + len(lines) + len(line) > _CHARACTERS:
+            if batch.taken and sum(map(len, lines)) + len(lines) + len(line) > _CHARACTERS:
                 break
             lines.append(line)
-            offer.taken.append(news)
-    more = offer.more + len(offer.news) - len(offer.taken)
+            batch.taken.append(news)
+    more = batch.more + len(batch.news) - len(batch.taken)
     lines += [f"- {more} more next time."] if more else []
-    text = "\n".join(lines) if offer.taken else ""
-    return Catchup(room.name, room.audience, text, offer.taken, more)
+    text = "\n".join(lines) if batch.taken else ""
+    return Catchup(room.name, room.audience, text, batch.taken, more)
 
 
-def as_items(call: Call, news: list[News], budget: Budget) -> list[Item]:
+def as_items(news: list[News], budget: Budget) -> list[Item]:
     """In a small budget, a line is cut and loses its addresses, or it might never fit."""
     most = min(budget.pools["news"] * 3 // 4, budget.total // 3)
     items = []
-    for at, (it, source) in enumerate(zip(news, _sources(call, news), strict=True)):
-        text = it.text
+    for at, (line, source) in enumerate(zip(news, _sources(news), strict=True)):
+        text = line.text
         if budget.size_of(f"{text} {source}") > most:
-            text, source = LINK.sub(r"\1", text), it.path or source
+            text, source = LINK.sub(r"\1", text), line.path or source
             while len(text) > _SHORTEST and budget.size_of(f"{text} {source}") > most:
-                text = cut(text, len(text) * 9 // 10)
+                text = truncate(text, len(text) * 9 // 10)
         items.append(Item("news", text, source, at))
     return items
 
 
-def _sources(call: Call, news: list[News]) -> list[str]:
-    """Each note's path, as a link that opens it if the device has that set."""
+def _sources(news: list[News]) -> list[str]:
+    """Returns each note's path, as a link that opens it if the device has that set."""
     if not news:
         return []
-    asked = call.settings, this_device()
+    links = this_device().links
     return [
-        message_link(it.path, it.path, *asked)
-        if it.path and address_of(it.path, *asked)
-        else it.path or ("news" if it.kind == "told" else it.kind)
-        for it in news
+        message_link(line.path, line.path, links)
+        if line.path and address_of(line.path, links)
+        else line.path or ("news" if line.kind == "told" else line.kind)
+        for line in news
     ]
 
 
 @dataclass(frozen=True)
-class Board:
-    """The files that news comes from, at one moment. `files` is None while one is too fresh."""
+class _Snapshot:
+    """All that a room's news depends on. `files` is a hash of the notes' stamps, or None while one
+    is too fresh to be trusted."""
 
     files: int | None
-    folders: tuple[str, ...]
     asked: tuple[Room, Settings, date]
-    reader: weakref.ref[object] | None
+    folders: list[str] = field(compare=False)
+    reader: weakref.ref[IndexReader] | None = field(compare=False)
 
 
-class ChangeCheck:
-    """For each room, the board as it was when the room last found no news."""
+def _up_to_date_rooms(_: Session) -> dict[str, _Snapshot]:
+    """A cache that holds, for each room, the snapshot at which it last had no news left."""
+    return {}
 
-    def __init__(self, session: Session) -> None:
-        self._root = session.repo.root
-        self._boards: dict[str, Board] = {}
 
-    def board(self, room: Room, settings: Settings, today: date, reader: object | None) -> Board:
-        """`reader` is the index's, which stays the same object while no note changes. It spares
-        a look at every file. A folder's own stamp tells of a write whose event is on its way."""
-        layout, last = settings.layout, self._boards.get(room.key)
-        places = [layout.tasks, layout.runs, layout.drafts, layout.decisions, layout.rooms]
-        places += [layout.areas, layout.projects]
-        paths = [self._root / it for it in places]
-        folders = tuple(stamp_of(it.stat()) if it.is_dir() else "" for it in paths)
-        # The index does not watch what is excluded from it.
-        watched = None if reader is None or settings.exclude else weakref.ref(reader)
-        is_same = last and watched and last.reader and last.reader() is reader
-        if last and is_same and last.folders == folders:
-            return Board(last.files, folders, (room, settings, today), watched)
+def _take_snapshot(call: Call, room: Room, last: _Snapshot | None, is_indexed: bool) -> _Snapshot:
+    """The index's reader stays the same object while no note changes, which spares a look at every
+    file. A folder's own stamp shows a write that the index has not been told of yet."""
+    settings, layout = call.settings, call.settings.layout
+    reader = call.index.reader(call.audience) if is_indexed else None
+    work = layout.tasks, layout.runs, layout.drafts, layout.decisions, layout.areas, layout.projects
+    paths = [call.session.repo.root / folder for folder in (*work, layout.rooms)]
+    folders = [stamp_of(path.stat()) if path.is_dir() else "" for path in paths]
+    # The index does not watch what is excluded from it.
+    watched = None if reader is None or settings.exclude else weakref.ref(reader)
+    if last and watched and last.reader and last.reader() is reader and last.folders == folders:
+        files = last.files
+    else:
         stamps = [scan(path, ()).stamps for path in paths]
         is_fresh = any(is_too_fresh(stamp) for folder in stamps for stamp in folder.values())
-        files = None if is_fresh else hash(tuple(frozenset(it.items()) for it in stamps))
-        return Board(files, folders, (room, settings, today), watched)
-
-    def holds(self, board: Board) -> bool:
-        last = self._boards.pop(board.asked[0].key, None)
-        is_quiet = last is not None and (last.files, last.asked) == (board.files, board.asked)
-        return is_quiet and self.note(board)
-
-    def note(self, board: Board) -> bool:
-        if board.files is not None:
-            self._boards[board.asked[0].key] = board
-        return board.files is not None
+        files = None if is_fresh else hash(tuple(frozenset(folder.items()) for folder in stamps))
+    return _Snapshot(files, (room, settings, call.now.date()), folders, watched)

@@ -1,34 +1,33 @@
-"""How all things stand, as one room may know it: what its catch-up compares with what it saw."""
+"""What can be news to a room: markers, digests and work, and the words for a change to each."""
 
 import json
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass
 from datetime import date
-from functools import cached_property, partial
+from functools import partial
 
 from vaultsync.notes.inert import display_text
 from vaultsync.notes.task_format import PERSON
 from vaultsync.notes.task_states import LIVE
-from vaultsync.outbox.message_text import escape_markers
-from vaultsync.privacy.audience import Audience
-from vaultsync.rooms import room_note
-from vaultsync.rooms.room_note import DIGEST, RoomLine
-from vaultsync.session.note_cache import NoteCache
-from vaultsync.session.room_audience import Room, read_rooms, room_key
-from vaultsync.settings.config import Settings
+from vaultsync.outbox.message_text import escape_message, truncate
+from vaultsync.rooms.room_note import DIGEST, RoomLine, read_room_lines
+from vaultsync.session.call import Call
+from vaultsync.session.room_audience import Room, room_key
 from vaultsync.work.decisions import read_decisions
 from vaultsync.work.drafts import read_drafts
 from vaultsync.work.items import Item
-from vaultsync.work.nodes.node import Node, neighbours, read_nodes, related
+from vaultsync.work.nodes.node import read_nodes, related_paths
 from vaultsync.work.tasks.task import read_tasks
 from vaultsync.work.workers import read_runs
 
 Facts = Mapping[str, str]
+_LONGEST_VALUE = 200
+_VERBS = {"blocked": " is blocked", "decision": " needs a decision", "done": " is done", DIGEST: ""}
 
 
 @dataclass(frozen=True)
 class Subject:
-    """A change to its `facts` is news, which `tell` words from the facts as they were.
+    """A change to its `facts` is news, and `describe` words it from the old and new facts.
 
     `maker` is the room that last touched it, as far as its note says.
     """
@@ -37,7 +36,7 @@ class Subject:
     uid: str
     path: str
     facts: Facts
-    tell: Callable[[Facts, Facts], str]
+    describe: Callable[[Facts, Facts], str]
     day: date | None = None
     maker: str | None = None
     about: tuple[str, ...] = ()
@@ -52,55 +51,45 @@ class Subject:
 
 
 class RoomScope:
-    def __init__(
-        self, cache: NoteCache, settings: Settings, audience: Audience, room: Room
-    ) -> None:
-        self._asked, self.room = (cache, settings, audience), room
+    """Reads the subjects that a call may see, and says which of them concern one room."""
 
-    @cached_property
-    def _nodes(self) -> list[Node]:
-        return read_nodes(*self._asked)
-
-    @cached_property
-    def _related(self) -> set[str]:
-        return related(self._nodes, self.room.name)
-
-    @cached_property
-    def _linked(self) -> set[str]:
-        return {room_key(name) for name in neighbours(self._nodes, self.room.name)}
+    def __init__(self, call: Call, room: Room) -> None:
+        self._call, self._room, self._nodes = call, room, read_nodes(call)
+        self._related = related_paths(self._nodes, room.name)
+        rooms = {room_key(n.room) for n in self._nodes if n.room and n.path in self._related}
+        self._linked = rooms - {room.key}
 
     def concerns(self, kind: str, facts: Facts) -> bool:
-        if self.room.is_hub or facts.get("node") in self._related:
+        if self._room.is_hub or facts.get("node") in self._related:
             return True
-        if self.room.key in (room_key(facts.get(key)) for key in ("owner", "room", "asker")):
+        if self._room.key in (room_key(facts.get(key)) for key in ("owner", "room", "asker")):
             return True
         # A linked room may also tend a node that has nothing to do with this one.
         is_linked = room_key(facts.get("room")) in self._linked
         return is_linked and kind != "task" and "node" not in facts
 
-    def is_on_its_plate(self, thing: Subject) -> bool:
-        is_own = room_key(thing.facts.get("owner")) == self.room.key
-        return is_own and thing.facts.get("state") in LIVE
-
-    def things(self) -> Iterator[Subject]:
-        cache, settings, audience = self._asked
-        notes = {file.path: file for file in cache.under(settings.layout.rooms)}
-        for room in read_rooms(cache, settings):
-            if room.key != self.room.key:
-                file = notes.get(room.path)
-                yield from (_of_line(room, it) for it in room_note.lines_of(file, room, audience))
-        for task in read_tasks(*self._asked):
+    def subjects(self) -> Iterator[Subject]:
+        call = self._call
+        for room, lines in read_room_lines(call, but=self._room).items():
+            for line in lines:
+                uid, describe = f"{room.key}/{line.id}", partial(_describe_line, line)
+                facts: Facts = {"room": room.name, "words": line.words}
+                yield Subject(
+                    line.kind, uid, room.path, facts, describe, line.day, None, line.about
+                )
+        for task in read_tasks(call):
             facts = _facts(
                 task, "id title state owner node due priority action needs next", asker=task.room
             )
             yield Subject(
                 "task", task.uid, task.path, facts, _describe_task, task.changed, task.changed_by
             )
-        for run in read_runs(*self._asked):
+        for run in read_runs(call):
             yield _of_item("run", run, "running", "stale result", asker=run.asked_by)
-        for it in read_decisions(*self._asked):
-            yield _of_item("decision", it, "open", "picked", options=" / ".join(it.options))
-        for draft in read_drafts(*self._asked):
+        for decision in read_decisions(call):
+            options = " / ".join(decision.options)
+            yield _of_item("decision", decision, "open", "picked", options=options)
+        for draft in read_drafts(call):
             yield _of_item("draft", draft, "open", "comment")
         for node in self._nodes:
             facts = _facts(node, "name stands archived room", node=node.path)
@@ -120,33 +109,12 @@ def _of_item(kind: str, item: Item, start: str, names: str, **more: object) -> S
     )
 
 
-def _of_line(room: Room, line: room_note.RoomLine) -> Subject:
-    facts = {"room": room.name, "words": line.words}
-    tell = partial(_describe_line, line)
-    return Subject(
-        line.kind, f"{room.key}/{line.id}", room.path, facts, tell, line.day, None, line.about
-    )
-
-
-_LONGEST_VALUE = 200
-_VERBS = {"blocked": " is blocked", "decision": " needs a decision", "done": " is done", DIGEST: ""}
-
-
-def unlinked(words: str) -> str:
-    """A message is read as Markdown, where someone's words could hide an address under a label."""
-    return escape_markers(words.replace("](", "] ("))
-
-
-def cut(text: str, size: int = _LONGEST_VALUE) -> str:
-    return text if len(text) <= size else text[: size - 1].rstrip() + "…"
-
-
 def marker_text(room: str, kind: str, words: str) -> str:
-    return unlinked(f"{room}{_VERBS[kind]}: {words}" if words else f"{room}{_VERBS[kind]}")
+    return escape_message(f"{room}{_VERBS[kind]}: {words}" if words else f"{room}{_VERBS[kind]}")
 
 
-def _describe_line(it: RoomLine, old: Facts, new: Facts) -> str:
-    return marker_text(new["room"], it.kind, it.words) if it.news else ""
+def _describe_line(line: RoomLine, old: Facts, new: Facts) -> str:
+    return marker_text(new["room"], line.kind, line.words) if line.news else ""
 
 
 def _describe_task(old: Facts, new: Facts) -> str:
@@ -198,4 +166,4 @@ def _changes(old: Facts, new: Facts, keys: str) -> list[str]:
 
 
 def _words(value: str) -> str:
-    return cut(unlinked(display_text(value)))
+    return truncate(escape_message(display_text(value)), _LONGEST_VALUE)

@@ -2,9 +2,9 @@
 
 import json
 import logging
+from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import asdict, dataclass, field, replace
-from datetime import datetime
 
 from vaultsync import limits
 from vaultsync.errors import Problem, VaultError
@@ -12,25 +12,23 @@ from vaultsync.notes.encoding import normalize_text, one_line
 from vaultsync.notes.task_format import PERSON
 from vaultsync.outbox import notify
 from vaultsync.outbox.notify import deliver, recipient
-from vaultsync.privacy.audience import Audience
 from vaultsync.privacy.secrets import mask
 from vaultsync.rooms import spool
-from vaultsync.rooms.marker_actions import Marked, act_on
+from vaultsync.rooms.marker_actions import MarkerResults, act_on
 from vaultsync.rooms.markers import markers_in
 from vaultsync.rooms.room_note import room_locked
 from vaultsync.rooms.spool import Message
-from vaultsync.session.call import Call
+from vaultsync.session.call import Call, with_audience
 from vaultsync.session.job_result import JobChange
-from vaultsync.session.note_cache import NoteCache
-from vaultsync.session.room_audience import Room, room_key, room_problems
-from vaultsync.settings.config import Settings
+from vaultsync.session.room_audience import Room, audience_problems, room_key
 from vaultsync.store.database import database_file, opened
-from vaultsync.store.repository import Repository
 from vaultsync.work.items import Item
 from vaultsync.work.tasks.api import DidIt, did_it
 from vaultsync.work.tasks.task import Task
 
 _log = logging.getLogger("vaultsync")
+# A younger message may still be in the hands of its post.
+_POSTING_SECONDS = 120
 
 
 @dataclass(frozen=True)
@@ -70,7 +68,7 @@ def checked(text: str) -> str:
 
 
 def post(call: Call, room: Room, text: str, speaker: str, id: str) -> tuple[Posted, list[str]]:
-    """With the keys of its wake-ups. The caller holds the room's lock, and has narrowed `call`."""
+    """Also returns the keys of its wake-ups. The call comes from the room, and holds its lock."""
     speaker = one_line(mask(speaker))[:40]
     speaker = PERSON if speaker.lower() in ("", PERSON, "owner") else speaker
     now, days = call.now, call.settings.rooms.spool_days
@@ -90,23 +88,23 @@ def post(call: Call, room: Room, text: str, speaker: str, id: str) -> tuple[Post
     outcome = json.loads(message.outcome or _act(call, room, message))
     keys = outcome.pop("keys")
     for name in ("closed", "suggested", "decisions", "runs"):
-        outcome[name] = [AffectedItem(**it) for it in outcome[name]]
+        outcome[name] = [AffectedItem(**item) for item in outcome[name]]
     return Posted(id, room.name, room.audience, **outcome), keys
 
 
 def _act(call: Call, room: Room, message: Message) -> str:
     markers = markers_in(message.text)
-    marked = act_on(call, room, message, markers) if markers else Marked()
+    marked = act_on(call, room, message, markers) if markers else MarkerResults()
     done = _did_it(call, message) if message.is_by_person else DidIt([], [])
-    helds = (marked.held, *(getattr(it, "held", None) for it in done.closed))
+    helds = (marked.held, *(getattr(task, "held", None) for task in done.closed))
     held: Problem | None = next(filter(None, helds), None)
     outcome = json.dumps(
         {
-            "markers": [it.kind for it in markers],
-            "closed": [*map(_touched, done.closed)],
-            "suggested": [*map(_touched, done.suggested)],
-            "decisions": [*map(_touched, marked.decisions)],
-            "runs": [*map(_touched, marked.runs)],
+            "markers": [marker.kind for marker in markers],
+            "closed": [*map(_affected, done.closed)],
+            "suggested": [*map(_affected, done.suggested)],
+            "decisions": [*map(_affected, marked.decisions)],
+            "runs": [*map(_affected, marked.runs)],
             "keys": marked.keys,
             "held": held and (str(held) if call.audience.is_owner else "See the owner's `status`."),
         }
@@ -116,19 +114,19 @@ def _act(call: Call, room: Room, message: Message) -> str:
     return outcome
 
 
-def _touched(it: Task | Item) -> dict[str, str]:
-    return asdict(AffectedItem(getattr(it, "id", it.uid), it.uid, it.title, it.state, it.path))
+def _affected(work: Task | Item) -> dict[str, str]:
+    id = work.id if isinstance(work, Task) else work.uid
+    return asdict(AffectedItem(id, work.uid, work.title, work.state, work.path))
 
 
 def _did_it(call: Call, message: Message, dry_run: bool = False) -> DidIt:
-    call, said_on = _as_said(call, message), message.time(call.now)
-    return did_it(call, message.text, room=message.room, said_on=said_on, dry_run=dry_run)
+    said_on = message.time(call.now)
+    return did_it(_as_said(call, message), message.text, said_on=said_on, dry_run=dry_run)
 
 
 def _as_said(call: Call, message: Message) -> Call:
-    """The room may have been given another audience since."""
-    name = "owner" if message.private else "shared"
-    return replace(call, audience=Audience.named(name, call.settings))
+    """Returns the call with the message's room and audience. The room's may have changed since."""
+    return replace(with_audience(call, "owner" if message.private else "shared"), room=message.room)
 
 
 def _try_once_more(call: Call, room: Room, message: Message) -> list[str]:
@@ -144,21 +142,21 @@ def _try_once_more(call: Call, room: Room, message: Message) -> list[str]:
 
 
 def finish_posts(call: Call) -> list[str]:
-    """Acts on the messages whose post was cut short, and lets the old ones go.
+    """Acts on the messages whose post was cut short, and deletes the expired ones.
 
-    Gives the keys of their wake-ups.
+    Returns the keys of their wake-ups.
     """
     if not database_file(call.session.repo).exists():
         return []
     with opened(call.session.repo) as database:
         spool.expire(database, call.now, call.settings.rooms.spool_days)
-        names = {it.room for it in spool.unfinished(database)}
+        names = {message.room for message in spool.unfinished(database)}
     keys = []
     for name in names:
         if (known := recipient(call, name, private=False)) and not known.is_unclear:
             with room_locked(call, name) as room:
                 with opened(call.session.repo) as database:
-                    waiting = [it for it in spool.unfinished(database) if it.room == name]
+                    waiting = [m for m in spool.unfinished(database) if m.room == name]
                 for message in waiting:
                     keys += _try_once_more(call, room, message)
     return keys
@@ -172,31 +170,24 @@ def recheck_did_it(call: Call, dry_run: bool) -> list[JobChange]:
         finish_posts(call)
     with opened(call.session.repo) as database:
         messages = spool.messages(database, call.now, call.settings.rooms.spool_days)
-    said = (_did_it(call, it, dry_run) for it in messages if it.is_by_person)
+    said = (_did_it(call, message, dry_run) for message in messages if message.is_by_person)
     closed = {task.uid: task for done in said for task in done.closed}
     verbs = {"done": "close", "open": "hand back"}
-    return [JobChange(verbs[it.state], it.path, it.id) for it in closed.values()]
+    return [JobChange(verbs[task.state], task.path, task.id) for task in closed.values()]
 
 
-# A younger message may be in the hands of its post right now.
-_POSTING_SECONDS = 120
-
-
-def problems(
-    repo: Repository, cache: NoteCache, settings: Settings, audience: Audience, now: datetime
-) -> list[Problem]:
-    found = notify.problems(repo, audience.is_owner)
-    if audience.is_owner:
-        found += [*room_problems(cache, settings), *_cut_short(repo, now)]
-    return found
-
-
-def _cut_short(repo: Repository, now: datetime) -> list[Problem]:
+def room_problems(call: Call) -> Iterator[Problem]:
+    repo, latest = call.session.repo, call.now.timestamp() - _POSTING_SECONDS
+    yield from notify.problems(repo, call.audience.is_owner)
+    if not call.audience.is_owner:
+        return
+    yield from audience_problems(call)
     rooms: set[str] = set()
     if database_file(repo).exists():
         # The outbox reports a database that cannot be read.
         with suppress(VaultError), opened(repo) as database:
-            latest = now.timestamp() - _POSTING_SECONDS
-            rooms = {it.room for it in spool.unfinished(database) if it.at < latest}
+            rooms = {message.room for message in spool.unfinished(database) if message.at < latest}
     remedy = "Run `vaultsync room flush` to finish it."
-    return [Problem("room", f"A post in {room} was cut short.", remedy) for room in sorted(rooms)]
+    yield from (
+        Problem("room", f"A post in {room} was cut short.", remedy) for room in sorted(rooms)
+    )

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import date, datetime
 from zlib import crc32
 
@@ -15,9 +15,9 @@ from vaultsync.notes.parse import Entry, parse_note
 from vaultsync.outbox.message_text import MARKER_KINDS
 from vaultsync.privacy.audience import Audience, shared_audience
 from vaultsync.session.call import Call, as_owner
-from vaultsync.session.note_cache import NoteCache, NoteFile
+from vaultsync.session.note_cache import NoteFile
 from vaultsync.session.note_fields import with_fields
-from vaultsync.session.room_audience import Room, find_room, read_rooms, room_for, rooms_of
+from vaultsync.session.room_audience import Room, find_room, room_for, rooms_of
 from vaultsync.settings.config import Settings
 from vaultsync.store.database import lock_of
 
@@ -48,12 +48,19 @@ class RoomLine:
         return cls(id, kind, words, at.date(), f"{at:%H:%M}", private)
 
 
-def lines_of(file: NoteFile | None, room: Room, audience: Audience) -> list[RoomLine]:
+def read_room_lines(call: Call, but: Room | None = None) -> dict[Room, list[RoomLine]]:
+    """Returns each room, except `but`, with those of its lines that the call may see."""
+    files = {file.path: file for file in call.notes.under(call.settings.layout.rooms)}
+    rooms = (room for room in rooms_of(call) if not but or room.key != but.key)
+    return {room: _lines_of(files.get(room.path), room, call.audience) for room in rooms}
+
+
+def _lines_of(file: NoteFile | None, room: Room, audience: Audience) -> list[RoomLine]:
     """Oldest first, in whatever order a merge left them."""
     if not file or not (audience.is_owner or (room.audience == "shared" and file.is_for(audience))):
         return []
-    found = filter(None, (_line_of(entry) for entry in file.entries(audience)))
-    return sorted(found, key=lambda line: (line.day or date.min, line.time))
+    lines = filter(None, map(_line_of, file.entries(audience)))
+    return sorted(lines, key=lambda line: (line.day or date.min, line.time))
 
 
 def _line_of(entry: Entry) -> RoomLine | None:
@@ -79,12 +86,12 @@ def _is_digest(entry: Entry) -> bool:
     return bool(entry.headings) and entry.headings[-1].strip("*: ").lower() == "digests"
 
 
-def with_audience(text: str, audience: str) -> str:
+def _with_audience(text: str, audience: str) -> str:
     """Lines that were written while it was the owner's keep their own #private."""
     return with_fields(text, {"type": "room", "audience": audience, "private": audience == "owner"})
 
 
-def with_line(text: str, room: Room, line: RoomLine) -> str:
+def _with_line(text: str, room: Room, line: RoomLine) -> str:
     """A line that is there already is not added again."""
     if f"[id: {line.id}]" in text:
         return text
@@ -99,7 +106,7 @@ def with_line(text: str, room: Room, line: RoomLine) -> str:
         f"[id: {line.id}]",
         "#private" * line.private,
     ]
-    text = text or with_audience("", room.audience)
+    text = text or _with_audience("", room.audience)
     text = append_item(text, " ".join(filter(None, parts)), "Digests" if is_digest else "Markers")
     return _without_old_digests(text) if is_digest else text
 
@@ -107,8 +114,8 @@ def with_line(text: str, room: Room, line: RoomLine) -> str:
 def _without_old_digests(text: str) -> str:
     """git keeps them. Lines that a person added are left."""
     entries = parse_note("", text).entries
-    own = [it for it in entries if _is_digest(it) and "id" in dict(it.attributes)]
-    old = {it.line for it in sorted(own, key=lambda it: it.text[:16])[:-_DIGESTS_KEPT]}
+    own = [entry for entry in entries if _is_digest(entry) and "id" in dict(entry.attributes)]
+    old = {entry.line for entry in sorted(own, key=lambda entry: entry.text[:16])[:-_DIGESTS_KEPT]}
     return "\n".join(line for at, line in enumerate(text.split("\n"), 1) if at not in old)
 
 
@@ -122,19 +129,19 @@ def room_locked(call: Call, name: str, make: bool = True) -> Iterator[Room]:
         yield room
 
 
-def write_audience(call: Call, room: Room, subject: str) -> Problem | None:
-    edits = {room.path: lambda text: with_audience(text, room.audience)}
-    return as_owner(call).write(edits, f"{subject} {room.name}", room=room.name).held
+def write_audience(call: Call, room: Room, subject: str) -> None:
+    edits = {room.path: lambda text: _with_audience(text, room.audience)}
+    as_owner(call).write(edits, f"{subject} {room.name}", room=room.name)
 
 
 def write_line(call: Call, room: Room, line: RoomLine) -> Problem | None:
     """A room keeps its record even where the settings hide the rooms' folder from its audience."""
-    edits = {room.path: lambda text: with_line(text, room, line)}
+    edits = {room.path: lambda text: _with_line(text, room, line)}
     return as_owner(call).write(edits, f"room: {line.kind} in {room.name}", room=room.name).held
 
 
 def recorded_lines(call: Call, room: Room) -> dict[str, RoomLine]:
-    lines = lines_of(call.session.note_cache.at(room.path), room, as_owner(call).audience)
+    lines = _lines_of(call.notes.at(room.path), room, as_owner(call).audience)
     return {line.id: line for line in lines}
 
 
@@ -142,19 +149,16 @@ def activity_path(settings: Settings) -> str:
     return f"{settings.layout.views}/Room activity.md"
 
 
-def activity(cache: NoteCache, settings: Settings) -> list[str]:
-    """Its lines, the most recently active room first."""
-    notes = {file.path: file for file in cache.under(settings.layout.rooms)}
-    owner, shared, found = Audience.named("owner", settings), shared_audience(settings), []
-    for room in read_rooms(cache, settings):
-        file = notes.get(room.path)
-        digests = [it for it in lines_of(file, room, owner) if it.kind == DIGEST and it.day]
-        if digests:
+def activity(call: Call) -> list[str]:
+    """Returns a line with each room's last digest, the most recently active room first."""
+    shared, rows = read_room_lines(replace(call, audience=shared_audience(call.settings))), []
+    for room, lines in read_room_lines(as_owner(call)).items():
+        if digests := [line for line in lines if line.kind == DIGEST and line.day]:
             last = digests[-1]
-            tag = " #private" * (last not in lines_of(file, room, shared))
+            tag = " #private" * (last not in shared.get(room, ()))
             when, link = f"{last.day} {last.time}".strip(), note_link(room.path, room.name)
-            found.append(f"- {when}: {link}: {escaped_text(last.words)}{tag}")
-    return sorted(found, reverse=True)
+            rows.append(f"- {when}: {link}: {escaped_text(last.words)}{tag}")
+    return sorted(rows, reverse=True)
 
 
 def activity_text(lines: list[str]) -> str:

@@ -13,10 +13,10 @@ from vaultsync.language.words import stem, words
 from vaultsync.net.llm import chat
 from vaultsync.notes.encoding import one_line
 from vaultsync.notes.task_states import LIVE
+from vaultsync.outbox.message_text import truncate
 from vaultsync.privacy.secrets import MASK, mask
 from vaultsync.privacy.topics import PERSONAL, category_of
 from vaultsync.rooms.markers import markers_in
-from vaultsync.rooms.news_subjects import cut
 from vaultsync.rooms.spool import Message
 from vaultsync.session.room_audience import Room, room_key
 from vaultsync.settings.device import Endpoint
@@ -89,7 +89,7 @@ def extract(said: Sequence[str], first: str | None = None) -> str:
             break
         chosen.append(best)
     ordered = [it for it in stems if it in chosen]
-    return cut(_prose(ordered), LONGEST)
+    return truncate(_prose(ordered), LONGEST)
 
 
 def _prose(said: Sequence[str]) -> str:
@@ -102,7 +102,7 @@ def by_model(endpoint: Endpoint, log: Log) -> str:
     asked = [{"role": "system", "content": _INSTRUCTIONS}, {"role": "user", "content": text}]
     reply = one_line(chat(endpoint, asked, max_tokens=200))
     is_about_it = any(content_stems(reply) & content_stems(_prose(said)) for _, said in log)
-    return cut(reply, LONGEST) if is_about_it and is_fit_to_commit(reply) else ""
+    return truncate(reply, LONGEST) if is_about_it and is_fit_to_commit(reply) else ""
 
 
 def content_stems(text: str) -> set[str]:

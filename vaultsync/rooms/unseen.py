@@ -1,26 +1,28 @@
-"""A room's catch-up: how things stand, against what that room has seen."""
-
-from __future__ import annotations
+"""Works out a room's news, by comparing the notes with what that room has seen of them."""
 
 import datetime
 import json
 import os
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Iterator
-from dataclasses import dataclass, field, replace
+from dataclasses import astuple, dataclass, field, replace
 from sqlite3 import Connection
 
 from vaultsync.errors import VaultError
+from vaultsync.notes.task_states import LIVE
 from vaultsync.outbox import queue
-from vaultsync.outbox.message_text import escape_markers
-from vaultsync.rooms import news_subjects
-from vaultsync.rooms.news_subjects import RoomScope, Subject
+from vaultsync.outbox.message_text import escape_markers, truncate
+from vaultsync.rooms.news_subjects import RoomScope, Subject, describe_removal
+from vaultsync.session.call import Call
 from vaultsync.session.room_audience import Room, room_key
 from vaultsync.store.database import opened
 from vaultsync.store.repository import Repository
 
 LINES = 12
-_LONGEST_TOLD = 1500
+_LONGEST_NOTIFICATION = 1500
+_LOG_FORMAT = "--format=%x01%(trailers:key=Room,valueonly,separator=%x2C)"
+_LISTING = "-z --name-only --no-renames --full-history -c --no-show-signature".split()
+_MOST_NAMED = 200
 _ORDER = "blocked decision told done task run draft node digest".split()
 
 
@@ -34,145 +36,10 @@ class News:
     uid: str | None = None
 
 
-@dataclass
-class Pending:
-    """Once the news is given, `marks` count as seen and the `told` lines as heard."""
-
-    news: News
-    marks: list[Seen] = field(default_factory=list)
-    told: list[int] = field(default_factory=list)
-
-
-@dataclass(frozen=True)
-class Look:
-    """`passed` has changed too, and is no news to this room."""
-
-    head: str
-    pending: list[Pending]
-    passed: list[Seen]
-    before: dict[str, Seen]
-
-
-def look(repo: Repository, around: RoomScope, today: datetime.date) -> Look:
-    """`around` has not been read yet: a commit that comes meanwhile must count as a later one."""
-    head, room = repo.head() or "", around.room
-    with opened(repo) as database:
-        since = last_head(database, room)
-        before = {} if since is None else seen_by(database, room)
-        outright = queue.unread_lines(database, room)
-    things = {it.id: it for it in around.things()}
-    changed = [it for it in things.values() if it.signature != _signature(before, it)]
-    passed, near = [], []
-    for thing in changed:
-        old = json.loads(_signature(before, thing))
-        is_near = any(around.concerns(thing.kind, it) for it in (old, thing.facts) if it)
-        if is_near and thing.tell(old, thing.facts):
-            near.append(thing)
-        # The link that makes it this room's concern may still be on its way, in a sync.
-        elif is_near or not _is_recent(thing, today):
-            passed.append(thing)
-    if since is None:
-        fresh = _for_a_start(near, around, today)
-    else:
-        owed = {it.id for it in before.values() if it.owed}
-        own = own_doings(repo, room, since, {it.path for it in near if it.id not in owed})
-        fresh = [it for it in near if it.id in owed or it.path not in own]
-    kept = {it.id for it in fresh}
-    passed += (it for it in near if it.id not in kept)
-    pending = [*_folded(fresh, before, outright), *_removed(repo, around, before, things)]
-    pending.sort(key=lambda it: _ORDER.index(it.news.kind))
-    return Look(head, pending, [*map(_mark, passed), *_moved(things, before, changed)], before)
-
-
-def advance(database: Connection, room: Room, found: Look, given: list[Pending]) -> None:
-    """The rest stays news, even if the room itself then changes the same note."""
-    marks = {it.id: it for it in found.passed}
-    for mark in (mark for it in found.pending for mark in it.marks):
-        marks[mark.id] = replace(
-            found.before.get(mark.id, replace(mark, signature="{}")), owed=True
-        )
-    marks |= {mark.id: mark for it in given for mark in it.marks}
-    news = [it for it in marks.values() if it != found.before.get(it.id)]
-    if news or last_head(database, room) != found.head:
-        note_look(database, room, found.head, news)
-    queue.mark_read(database, [number for it in given for number in it.told])
-
-
-def _signature(before: dict[str, Seen], thing: Subject) -> str:
-    return before[thing.id].signature if thing.id in before else "{}"
-
-
-def _mark(thing: Subject) -> Seen:
-    return Seen(thing.id, thing.signature, thing.path)
-
-
-def _is_recent(thing: Subject, today: datetime.date) -> bool:
-    return thing.day is not None and (today - thing.day).days <= 1
-
-
-def _for_a_start(near: list[Subject], around: RoomScope, today: datetime.date) -> list[Subject]:
-    """One block at most, of the room's own live tasks and the news since yesterday."""
-    wanted = [
-        it
-        for it in near
-        if (around.is_on_its_plate(it) or _is_recent(it, today))
-        and room_key(it.maker) != around.room.key
-    ]
-    best = sorted(wanted, key=lambda it: (around.is_on_its_plate(it), -_ORDER.index(it.kind)))
-    chosen = {it.id for it in best[-LINES:]}
-    return [it for it in wanted if it.id in chosen]
-
-
-def _folded(
-    fresh: list[Subject], before: dict[str, Seen], outright: list[tuple[int, str, str]]
-) -> list[Pending]:
-    """One event may be a marker, a changed note and something told. It makes one line."""
-    texts = ((n, news_subjects.cut(escape_markers(text), _LONGEST_TOLD)) for n, _, text in outright)
-    pending = [Pending(News("told", text), told=[number]) for number, text in texts]
-    speaking: dict[str, Pending] = {}
-    by_key = defaultdict(list)
-    for it, (_, key, _) in zip(pending, outright, strict=True):
-        by_key[key].append(it)
-    for thing in sorted(fresh, key=lambda it: (bool(it.about), it.day or datetime.date.min)):
-        said = [lines[0] for key, lines in by_key.items() if thing.uid in key]
-        said = said if thing.kind != "task" else []
-        said += (speaking[uid] for uid in thing.about if uid in speaking)
-        if not said:
-            text = thing.tell(json.loads(_signature(before, thing)), thing.facts)
-            pending.append(Pending(News(thing.kind, text, thing.path, thing.uid)))
-            said = [pending[-1]]
-        said[0].marks.append(_mark(thing))
-        speaking[thing.uid] = said[0]
-    return pending
-
-
-def _removed(
-    repo: Repository, around: RoomScope, before: dict[str, Seen], things: dict[str, Subject]
-) -> Iterator[Pending]:
-    """A task whose note is still there has only become private, or unreadable for a while."""
-    for gone in (it for it in before.values() if it.id not in things):
-        kind, _, uid = gone.id.partition(":")
-        if kind == "task" and not os.path.lexists(repo.root / gone.path):
-            facts = json.loads(gone.signature)
-            if (
-                facts
-                and around.concerns(kind, facts)
-                and (text := news_subjects.describe_removal(facts))
-            ):
-                yield Pending(News(kind, text, None, uid), [replace(gone, path="")])
-
-
-def _moved(
-    things: dict[str, Subject], before: dict[str, Seen], changed: list[Subject]
-) -> list[Seen]:
-    """Also what was owed, and has since been changed back."""
-    others = things.keys() & before.keys() - {it.id for it in changed}
-    return [mark for id in others if (mark := _mark(things[id])) != before[id]]
-
-
 @dataclass(frozen=True)
 class Seen:
-    """A thing is `owed` if it was news that did not fit. `signature` is then the one before."""
+    """What a room has seen of a subject. It is `owed` if it was news that did not fit into the
+    catch-up, and `signature` is then the one before the change."""
 
     id: str
     signature: str
@@ -180,63 +47,174 @@ class Seen:
     owed: bool = False
 
 
-def seen_by(database: Connection, room: Room) -> dict[str, Seen]:
-    rows = database.execute("SELECT id, signature, path, owed FROM seen WHERE room = ?", [room.key])
-    return {row[0]: Seen(*row) for row in rows}
+@dataclass
+class Pending:
+    """Once the news is given, `marks` count as seen, and the queued lines in `unread` as read."""
+
+    news: News
+    marks: list[Seen] = field(default_factory=list)
+    unread: list[int] = field(default_factory=list)
+
+
+@dataclass(frozen=True)
+class Unseen:
+    """`skipped` has changed too, but is no news to this room."""
+
+    head: str
+    pending: list[Pending]
+    skipped: list[Seen]
+    before: dict[str, Seen]
+
+
+def look(call: Call, room: Room) -> Unseen:
+    # The head is read before the notes: a commit that comes meanwhile must count as a later one.
+    repo, today = call.session.repo, call.now.date()
+    head = repo.head() or ""
+    with opened(repo) as database:
+        since, unread = last_head(database, room), queue.unread_lines(database, room)
+        query = "SELECT id, signature, path, owed FROM seen WHERE room = ?"
+        rows = () if since is None else database.execute(query, [room.key])
+        before = {row[0]: Seen(*row) for row in rows}
+    scope = RoomScope(call, room)
+    subjects = {subject.id: subject for subject in scope.subjects()}
+    skipped: list[Seen] = []
+    relevant: dict[str, Subject] = {}
+    texts: dict[str, str] = {}
+    for id, subject in subjects.items():
+        signature = before[id].signature if id in before else "{}"
+        if signature == subject.signature:
+            # Its note has moved, or it was owed and has been changed back since.
+            skipped += [mark] if (mark := _mark(subject)) != before[id] else []
+            continue
+        old = json.loads(signature)
+        concerns = any(
+            scope.concerns(subject.kind, facts) for facts in (old, subject.facts) if facts
+        )
+        if concerns and (text := subject.describe(old, subject.facts)):
+            relevant[id], texts[id] = subject, text
+        # The link that makes it this room's concern may still be on its way, in a sync.
+        elif concerns or not _is_recent(subject, today):
+            skipped.append(_mark(subject))
+    if since is None:
+        fresh = _first_news(relevant.values(), room, today)
+    else:
+        owed = {seen.id for seen in before.values() if seen.owed}
+        paths = {subject.path for id, subject in relevant.items() if id not in owed}
+        own = _changed_only_by(repo, room, since, paths)
+        fresh = {id for id, subject in relevant.items() if id in owed or subject.path not in own}
+    skipped += (_mark(subject) for id, subject in relevant.items() if id not in fresh)
+    pending = _one_line_per_event([relevant[id] for id in relevant if id in fresh], texts, unread)
+    pending += _removed_tasks(repo, scope, (before[id] for id in before if id not in subjects))
+    pending.sort(key=lambda line: _ORDER.index(line.news.kind))
+    return Unseen(head, pending, skipped, before)
+
+
+def mark_seen(database: Connection, room: Room, unseen: Unseen, given: list[Pending]) -> None:
+    """What was not `given` stays news, even if the room itself then changes the same note."""
+    marks = {mark.id: mark for mark in unseen.skipped}
+    for mark in (mark for line in unseen.pending for mark in line.marks):
+        old = unseen.before.get(mark.id, replace(mark, signature="{}"))
+        marks[mark.id] = replace(old, owed=True)
+    marks |= {mark.id: mark for line in given for mark in line.marks}
+    rows = [(room.key, *astuple(m)) for m in marks.values() if m != unseen.before.get(m.id)]
+    if (head := last_head(database, room)) is None:
+        database.execute("DELETE FROM seen WHERE room = ?", [room.key])
+    if rows or head != unseen.head:
+        listener = room.key, room.audience, unseen.head
+        database.execute("REPLACE INTO listeners VALUES (?, ?, ?)", listener)
+        database.executemany("REPLACE INTO seen VALUES (?, ?, ?, ?, ?)", rows)
+        # A removed task has no path, and is forgotten once the room has been told.
+        database.execute("DELETE FROM seen WHERE room = ? AND path = ''", [room.key])
+    queue.mark_read(database, [number for line in given for number in line.unread])
+
+
+def _mark(subject: Subject) -> Seen:
+    return Seen(subject.id, subject.signature, subject.path)
+
+
+def _is_recent(subject: Subject, today: datetime.date) -> bool:
+    return subject.day is not None and (today - subject.day).days <= 1
+
+
+def _first_news(subjects: Iterable[Subject], room: Room, today: datetime.date) -> set[str]:
+    """Returns the ids for a room's first catch-up: one block at most, of its own live tasks and the
+    news since yesterday."""
+
+    def is_own_task(subject: Subject) -> bool:
+        facts = subject.facts
+        return room_key(facts.get("owner")) == room.key and facts.get("state") in LIVE
+
+    by_others = (subject for subject in subjects if room_key(subject.maker) != room.key)
+    wanted = (
+        subject for subject in by_others if is_own_task(subject) or _is_recent(subject, today)
+    )
+    ranked = sorted(wanted, key=lambda subject: (is_own_task(subject), -_ORDER.index(subject.kind)))
+    return {subject.id for subject in ranked[-LINES:]}
+
+
+def _one_line_per_event(
+    subjects: list[Subject], texts: dict[str, str], unread: list[tuple[int, str, str]]
+) -> list[Pending]:
+    """One event may leave a marker, a changed note and a notification. They make one line."""
+    pending: list[Pending] = []
+    by_key: dict[str, Pending] = {}
+    by_uid: dict[str, Pending] = {}
+    for number, key, text in unread:
+        text = truncate(escape_markers(text), _LONGEST_NOTIFICATION)
+        pending.append(Pending(News("told", text), unread=[number]))
+        by_key.setdefault(key, pending[-1])
+    for subject in sorted(subjects, key=lambda s: (bool(s.about), s.day or datetime.date.min)):
+        same = [
+            line for key, line in by_key.items() if subject.kind != "task" and subject.uid in key
+        ]
+        same += (by_uid[uid] for uid in subject.about if uid in by_uid)
+        if not same:
+            same = [Pending(News(subject.kind, texts[subject.id], subject.path, subject.uid))]
+            pending += same
+        same[0].marks.append(_mark(subject))
+        by_uid[subject.uid] = same[0]
+    return pending
+
+
+def _removed_tasks(repo: Repository, scope: RoomScope, gone: Iterable[Seen]) -> Iterator[Pending]:
+    """A task whose note is still there has only become private, or unreadable for a while."""
+    for seen in gone:
+        kind, _, uid = seen.id.partition(":")
+        if kind == "task" and not os.path.lexists(repo.root / seen.path):
+            facts = json.loads(seen.signature)
+            if facts and scope.concerns(kind, facts) and (text := describe_removal(facts)):
+                yield Pending(News(kind, text, None, uid), [replace(seen, path="")])
 
 
 def last_head(database: Connection, room: Room) -> str | None:
-    """The commit at its last look. With another audience it starts anew, or all that was private
-    would be news."""
-    found = database.execute(
-        "SELECT head FROM listeners WHERE room = ? AND audience = ?", (room.key, room.audience)
-    ).fetchone()
-    return found[0] if found else None
+    """Returns the commit at the room's last catch-up. With another audience a room starts anew, or
+    all that was private would be news."""
+    query = "SELECT head FROM listeners WHERE room = ? AND audience = ?"
+    return next((row[0] for row in database.execute(query, (room.key, room.audience))), None)
 
 
-def note_look(database: Connection, room: Room, head: str, seen: Iterable[Seen]) -> None:
-    """What has no path any more is forgotten."""
-    if last_head(database, room) is None:
-        database.execute("DELETE FROM seen WHERE room = ?", [room.key])
-    database.execute("REPLACE INTO listeners VALUES (?, ?, ?)", (room.key, room.audience, head))
-    rows = [(room.key, it.id, it.signature, it.path, it.owed) for it in seen]
-    database.executemany("REPLACE INTO seen VALUES (?, ?, ?, ?, ?)", rows)
-    database.execute("DELETE FROM seen WHERE room = ? AND path = ''", [room.key])
+def load_answer(database: Connection, room: Room, request: str) -> str | None:
+    query, key = "SELECT news FROM answers WHERE room = ? AND id = ?", f"{room.key}/{room.audience}"
+    return next((row[0] for row in database.execute(query, (key, request))), None)
 
 
-def answer_to(database: Connection, room: Room, request: str) -> str | None:
-    found = database.execute(
-        "SELECT news FROM answers WHERE room = ? AND id = ?", (_listener(room), request)
-    ).fetchone()
-    return found[0] if found else None
-
-
-def note_answer(database: Connection, room: Room, request: str, news: str, at: float) -> None:
-    row = _listener(room), request, news, at
+def store_answer(database: Connection, room: Room, request: str, news: str, at: float) -> None:
+    row = f"{room.key}/{room.audience}", request, news, at
     database.execute("INSERT OR IGNORE INTO answers VALUES (?, ?, ?, ?)", row)
 
 
-def _listener(room: Room) -> str:
-    return f"{room.key}/{room.audience}"
-
-
-_FORMAT = "--format=%x01%(trailers:key=Room,valueonly,separator=%x2C)"
-_LISTING = "-z --name-only --no-renames --full-history -c --no-show-signature".split()
-_MOST_NAMED = 200
-
-
-def own_doings(repo: Repository, room: Room, since: str, paths: Collection[str]) -> set[str]:
-    """Those of the paths that no one else has touched outside the commit `since` and its past.
+def _changed_only_by(repo: Repository, room: Room, since: str, paths: Collection[str]) -> set[str]:
+    """Returns the paths that only this room has changed, outside the commit `since` and its past.
 
     That is a set of commits, whatever their dates. In doubt, a change is someone else's.
     """
     if not (paths and since):
         return set()
-    named = sorted(paths if len(paths) <= _MOST_NAMED else {it.split("/")[0] for it in paths})
+    named = sorted(paths if len(paths) <= _MOST_NAMED else {p.split("/")[0] for p in paths})
     makers: dict[str, set[str]] = defaultdict(set)
     try:
         maker = ""
-        for part in repo.git.stream("log", *_LISTING, _FORMAT, f"{since}..HEAD", "--", *named):
+        for part in repo.git.stream("log", *_LISTING, _LOG_FORMAT, f"{since}..HEAD", "--", *named):
             if (part := part.lstrip("\n")).startswith("\x01"):
                 maker = room_key(part[1:])
             else:

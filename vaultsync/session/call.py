@@ -31,7 +31,10 @@ _log = logging.getLogger("vaultsync")
 
 
 class Session:
-    """`overlay` gives the notes that are indexed in memory only, such as decrypted facts."""
+    """What an open vault keeps between calls: its settings, its index and the features' caches.
+
+    `overlay` returns the notes that are indexed in memory only, such as decrypted facts.
+    """
 
     def __init__(
         self, root: Path, actor: str, progress: Progress, overlay: Callable[["Call"], Overlay]
@@ -39,7 +42,7 @@ class Session:
         self.overlay = overlay
         self.repo = Repository(root)
         self._actor = actor
-        self._acting = threading.local()
+        self._thread = threading.local()
         self.note_cache = NoteCache(self.repo.root)
         self._progress = progress
         self._lock = threading.RLock()
@@ -47,56 +50,58 @@ class Session:
         self._caches: dict[object, Any] = {}
         self._lasting_caches: dict[object, Any] = {}
         self._settings: tuple[bytes | None, Settings] | None = None
-        self._told: set[str] = set()
+        self._logged_notices: set[str] = set()
         self._process = os.getpid()
 
     @property
     def actor(self) -> str:
-        return getattr(self._acting, "actor", self._actor)
+        return getattr(self._thread, "actor", self._actor)
 
     @contextmanager
     def acting_as(self, actor: str) -> Iterator[None]:
-        before, self._acting.actor = self.actor, actor
+        before, self._thread.actor = self.actor, actor
         try:
             yield
         finally:
-            self._acting.actor = before
+            self._thread.actor = before
 
     @contextmanager
     def call(self, audience: str = "owner", quiet: bool = False) -> Iterator["Call"]:
-        """One call at a time, under the settings as they are on disk now."""
-        with self._then_the_rest(), self._lock, os_errors_explained():
+        """Starts a call, under the settings as they are on disk now. Calls run one at a time.
+
+        Unless it is `quiet`, it logs each of the `notices` that has not been logged before.
+        """
+        with self._running_deferred_work(), self._lock, os_errors_explained():
             if self._process != os.getpid():
                 # The thread that watches for edits does not survive a fork.
                 self._process, self._index = os.getpid(), None
             settings = self.settings()
-            yield Call(
-                self, settings, Audience.named(audience, settings), clock.now(settings.timezone)
-            )
+            now = clock.now(settings.timezone)
+            yield Call(self, settings, Audience.named(audience, settings), now, self.note_cache)
             for notice in self.notices():
-                if not quiet and notice not in self._told:
-                    self._told.add(notice)
+                if not quiet and notice not in self._logged_notices:
+                    self._logged_notices.add(notice)
                     _log.warning(notice)
 
     def afterwards(self, work: Callable[["Session"], object]) -> None:
-        """Has `work` done once, when this thread's call has ended and others can go on."""
-        self._acting.rest[work] = None
+        """Runs `work` once, after this thread's outermost call has released the session."""
+        self._thread.deferred[work] = None
 
     @contextmanager
-    def _then_the_rest(self) -> Iterator[None]:
-        if hasattr(self._acting, "rest"):
+    def _running_deferred_work(self) -> Iterator[None]:
+        if hasattr(self._thread, "deferred"):
             yield
             return
-        self._acting.rest = {}
+        self._thread.deferred = {}
         try:
             yield
         finally:
-            for work in vars(self._acting).pop("rest"):
+            for work in vars(self._thread).pop("deferred"):
                 work(self)
 
     @contextmanager
     def released(self) -> Iterator[None]:
-        """Within a call: lets other calls run while this one waits, say for a model."""
+        """Lets other calls run while the current one waits, for example for a model."""
         self._lock.release()
         try:
             yield
@@ -112,13 +117,13 @@ class Session:
             return self._settings[1]
 
     def notices(self) -> list[str]:
-        """What whoever reads the answers should know: an ignored setting, a missing model."""
+        """Returns warnings that affect every answer: an ignored setting, a missing model."""
         index, settings = self._index, self._settings
-        found = (*(settings[1].warnings if settings else ()), index and index.model_problem)
-        return [str(problem) for problem in found if problem]
+        problems = (*(settings[1].warnings if settings else ()), index and index.model_problem)
+        return [str(problem) for problem in problems if problem]
 
     def index(self) -> Index:
-        """Opened on first use: a write needs no index."""
+        """The index is opened on first use, since a write does not need it."""
         keys = Keyring(settings := self.settings())
         if self._index and self._index.keyring.name != keys.name:
             self._index.close()
@@ -128,7 +133,7 @@ class Session:
         return self._index
 
     def cache(self, make: Callable[["Session"], _T], *, lasting: bool = False) -> _T:
-        """A feature's cache, made on first use. New settings drop it, unless it is `lasting`."""
+        """Returns a feature's cache, made on first use. New settings drop it, unless `lasting`."""
         with self._lock:
             caches = self._lasting_caches if lasting else self._caches
             if make not in caches:
@@ -136,6 +141,7 @@ class Session:
             return cast(_T, caches[make])
 
     def touched(self, paths: list[str]) -> None:
+        """Tells the index that these files have changed."""
         with self._lock:
             if self._index:
                 self._index.touch(paths)
@@ -150,10 +156,14 @@ class Session:
 
 @dataclass(frozen=True)
 class Call:
+    """One call on the vault. `room` is the name of the chat room that it comes from, if any."""
+
     session: Session
     settings: Settings
     audience: Audience
     now: datetime
+    notes: NoteCache
+    room: str | None = None
 
     @property
     def index(self) -> Index:
@@ -162,12 +172,13 @@ class Call:
         return index
 
     def renewed(self) -> "Call":
-        """The same call, under the settings as they are on disk by now."""
+        """Returns the same call, under the settings as they are on disk by now."""
         return replace(self, settings=self.session.settings())
 
     @property
     def audience_of_the_past(self) -> Audience:
-        """A line in these notes does not say by itself whether it is private by now."""
+        """The audience for reading history. It also hides the fact files and the generated lists,
+        since an old line of theirs may be about something that is private by now."""
         layout = self.settings.layout
         lists = (*layout.fact_files, layout.people_index, layout.views)
         hidden = (*self.audience.private_places, *lists)
@@ -183,7 +194,9 @@ class Call:
         *,
         room: str | None = None,
         commit: bool = True,
+        removals: Mapping[str, str] | None = None,
     ) -> Saved:
+        """Saves and commits the edits as this call's actor and audience, and tells the index."""
         repo, actor = self.session.repo, self.session.actor
         try:
             return write(
@@ -192,9 +205,10 @@ class Call:
                 audience=self.audience,
                 room=room,
                 commit=commit,
+                removals=removals,
             )
         finally:
-            self.session.touched(list(edits))
+            self.session.touched([*edits, *(removals or ())])
 
 
 class Api:
@@ -205,10 +219,15 @@ class Api:
 
 
 def counted(limit: int) -> int:
+    """Returns a caller's `limit`, and refuses a negative one."""
     if limit < 0:
         raise VaultError(f"The limit cannot be {limit}. Ask for 0 or more.")
     return limit
 
 
+def with_audience(call: Call, name: str) -> Call:
+    return replace(call, audience=Audience.named(name, call.settings))
+
+
 def as_owner(call: Call) -> Call:
-    return replace(call, audience=Audience.named("owner", call.settings))
+    return with_audience(call, "owner")

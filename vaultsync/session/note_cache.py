@@ -14,7 +14,7 @@ from vaultsync.store.files import read_bytes, text_of
 
 @dataclass(frozen=True)
 class NoteFile:
-    """`text` is as it was saved. All else has its secrets masked."""
+    """`text` is the file as it was saved. In the parsed `note`, secrets are masked."""
 
     path: str
     text: str
@@ -27,41 +27,33 @@ class NoteFile:
         return audience.sees(self.path, self.note.private)
 
     def entries(self, audience: Audience) -> list[Entry]:
-        return [it for it in self.note.entries if audience.is_owner or not it.private]
-
-    def values(self, key: str, audience: Audience) -> list[str]:
-        """The scalars under a frontmatter key, whatever its case."""
-        fields = (it for it in self.entries(audience) if it.kind == "field")
-        return [value for it in fields for name, value in it.attributes if name.lower() == key]
-
-    def value(self, key: str, audience: Audience) -> str:
-        return next(iter(self.values(key, audience)), "").strip()
+        return [entry for entry in self.note.entries if audience.is_owner or not entry.private]
 
 
 class NoteCache:
     def __init__(self, root: Path) -> None:
         self._root = root
-        self._known: dict[str, dict[str, tuple[str, NoteFile]]] = {}
+        self._folders: dict[str, dict[str, tuple[str, NoteFile]]] = {}
 
     def under(self, folder: str) -> list[NoteFile]:
-        """By path. The index reports what cannot be read, and the rules a conflict copy."""
-        known, found = self._known.get(folder, {}), {}
+        """Returns the folder's notes, sorted by path. It skips files that cannot be read, which
+        the index reports, and conflict copies, which the rules report."""
+        before, current = self._folders.get(folder, {}), {}
         for name, stamp in sorted(scan(self._root / folder, ()).stamps.items()):
             path = f"{folder}/{name}"
-            if path in known and known[path][0] == stamp:
-                found[path] = known[path]
+            old_stamp, old_file = before.get(path, ("", None))
+            if old_file and old_stamp == stamp:
+                current[path] = stamp, old_file
             elif not original_of(path) and (file := self.at(path)):
-                is_same = path in known and known[path][1] == file
-                found[path] = (
-                    "" if is_too_fresh(stamp) else stamp,
-                    known[path][1] if is_same else file,
-                )
-        self._known[folder] = found
-        return [file for _, file in found.values()]
+                # The old object has been parsed already.
+                file = old_file if old_file and old_file == file else file
+                current[path] = "" if is_too_fresh(stamp) else stamp, file
+        self._folders[folder] = current
+        return [file for _, file in current.values()]
 
     def last_read(self, path: str) -> NoteFile | None:
-        """As `under` last gave it, without a look at the disk."""
-        return next((known[path][1] for known in self._known.values() if path in known), None)
+        """Returns the note as `under` last returned it, without reading the disk."""
+        return next((notes[path][1] for notes in self._folders.values() if path in notes), None)
 
     def at(self, path: str) -> NoteFile | None:
         try:

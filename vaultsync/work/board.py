@@ -1,28 +1,24 @@
-"""All the work at one moment, and the part of it that lies under a node."""
+"""The board: all the work at one moment, and what is wrong with its notes."""
 
 from collections import Counter, defaultdict
-from collections.abc import Collection
+from collections.abc import Collection, Iterator
 from dataclasses import dataclass
-from datetime import date, datetime
+from datetime import date
 from functools import cached_property
 
 from vaultsync.errors import Problem
 from vaultsync.notes.task_states import LIVE
-from vaultsync.privacy.audience import Audience
-from vaultsync.session.note_cache import NoteCache
-from vaultsync.settings.config import Settings
-from vaultsync.work import decisions, drafts, workers
-from vaultsync.work.decisions import Decision, read_decisions
-from vaultsync.work.drafts import Draft, read_drafts
-from vaultsync.work.nodes import node
-from vaultsync.work.nodes.node import Hierarchy, Node, read_nodes
-from vaultsync.work.tasks.task import Task, by_urgency, read_tasks
-from vaultsync.work.workers import Run, read_runs
+from vaultsync.session.call import Call
+from vaultsync.work.decisions import Decision, decision_problems, read_decisions
+from vaultsync.work.drafts import Draft, draft_problems, read_drafts
+from vaultsync.work.nodes.node import Hierarchy, Node, node_problems, read_nodes
+from vaultsync.work.tasks.task import Task, by_urgency, read_tasks, task_problems
+from vaultsync.work.workers import Run, read_runs, run_problems
 
 
 @dataclass(frozen=True)
 class Board:
-    """`runs` are those that are running, and `drafts` those that are open."""
+    """Every node, task and decision, with the `runs` that are running and the open `drafts`."""
 
     nodes: list[Node]
     tasks: list[Task]
@@ -36,70 +32,63 @@ class Board:
 
     @cached_property
     def live_tasks(self) -> list[Task]:
-        """The most urgent first."""
-        return sorted((it for it in self.tasks if it.state in LIVE), key=by_urgency)
+        """The tasks that are still to be done, the most urgent first."""
+        return sorted((task for task in self.tasks if task.state in LIVE), key=by_urgency)
 
     @property
     def open_decisions(self) -> list[Decision]:
-        return [it for it in self.decisions if it.state == "open"]
+        return [decision for decision in self.decisions if decision.state == "open"]
 
     def handle(self, task: Task) -> str:
-        """Its uid, which outlasts a renumbering. A copied note shares that, and goes by path."""
-        return task.uid if self._uids[task.uid] == 1 else task.path
+        """Returns a name for the task that outlasts a renumbering: its uid, or its path if a copy
+        of the note has the same uid."""
+        return task.uid if self._uid_counts[task.uid] == 1 else task.path
 
     @cached_property
-    def _uids(self) -> Counter[str]:
-        return Counter(it.uid for it in self.tasks)
+    def _uid_counts(self) -> Counter[str]:
+        return Counter(task.uid for task in self.tasks)
 
     def done_since(self, day: date) -> list[Task]:
-        """The latest first. One that a hand closed, with no line in its log, has no day."""
-        done = (it for it in self.tasks if it.state == "done" and (it.changed or date.min) >= day)
-        return sorted(done, key=lambda it: it.changed or date.min)[::-1]
+        """Returns the latest first. A task with no line in its log counts as done long ago."""
+        done = (t for t in self.tasks if t.state == "done" and (t.changed or date.min) >= day)
+        return sorted(done, key=lambda task: task.changed or date.min)[::-1]
 
     def under(self, node: Node) -> "Board":
         return self.of({node.path, *self.web.below([node.path])})
 
     def of(self, paths: Collection[str | None]) -> "Board":
-        """None stands for the work that has no node."""
-        places = sorted(at for path in paths for at in self._places[path])
+        """Returns the work of the nodes at `paths`. None stands for the work that has no node."""
+        positions = sorted(at for path in paths for at in self._task_positions[path])
         return Board(
             [node for node in self.nodes if node.path in paths],
-            [self.tasks[at] for at in places],
-            [it for it in self.runs if self._known(it.node) in paths],
-            [it for it in self.drafts if self._known(it.node) in paths],
-            [it for it in self.decisions if self._known(it.node) in paths],
+            [self.tasks[at] for at in positions],
+            [run for run in self.runs if self._node_of(run) in paths],
+            [draft for draft in self.drafts if self._node_of(draft) in paths],
+            [decision for decision in self.decisions if self._node_of(decision) in paths],
         )
 
-    def _known(self, path: str | None) -> str | None:
-        return path if path in self.web.nodes else None
+    def _node_of(self, work: Task | Run | Draft | Decision) -> str | None:
+        return work.node if work.node in self.web.nodes else None
 
     @cached_property
-    def _places(self) -> dict[str | None, list[int]]:
-        places = defaultdict(list)
+    def _task_positions(self) -> dict[str | None, list[int]]:
+        positions = defaultdict(list)
         for at, task in enumerate(self.tasks):
-            places[self._known(task.node)].append(at)
-        return places
+            positions[self._node_of(task)].append(at)
+        return positions
 
 
-def read_board(
-    cache: NoteCache, settings: Settings, audience: Audience, now: datetime | None = None
-) -> Board:
+def read_board(call: Call, *, by_clock: bool = True) -> Board:
+    """Without `by_clock`, a run is stale only if its note says so."""
     return Board(
-        read_nodes(cache, settings, audience),
-        read_tasks(cache, settings, audience),
-        [it for it in read_runs(cache, settings, audience, now) if it.state == "running"],
-        [it for it in read_drafts(cache, settings, audience) if it.state == "open"],
-        read_decisions(cache, settings, audience),
+        read_nodes(call),
+        read_tasks(call),
+        [run for run in read_runs(call, by_clock=by_clock) if run.state == "running"],
+        [draft for draft in read_drafts(call) if draft.state == "open"],
+        read_decisions(call),
     )
 
 
-def board_problems(
-    cache: NoteCache, settings: Settings, audience: Audience, now: datetime
-) -> list[Problem]:
-    asked = cache, settings, audience
-    return [
-        *node.problems(*asked),
-        *workers.problems(*asked, now),
-        *drafts.problems(*asked),
-        *decisions.problems(*asked),
-    ]
+def board_problems(call: Call) -> Iterator[Problem]:
+    for check in (node_problems, run_problems, draft_problems, decision_problems, task_problems):
+        yield from check(call)

@@ -1,6 +1,8 @@
-"""One change to a node, run, draft or decision: read, compare, write, and tell a room of it."""
+"""Saves a node, run, draft or decision if its note is unchanged, and then notifies a room."""
 
-from collections.abc import Callable, Iterator, Mapping, Sequence
+import re
+import secrets
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
@@ -9,28 +11,28 @@ from typing import Any, TypeVar
 from filelock import FileLock
 
 from vaultsync.disk.state_files import read_state, write_state
-from vaultsync.errors import Problem, VaultError
+from vaultsync.errors import Problem
 from vaultsync.notes.inert import display_text, inert_line, note_link
-from vaultsync.notes.parse import is_marked_private
-from vaultsync.outbox.message_text import escape_message
-from vaultsync.outbox.notify import link_on_device, notify_room
+from vaultsync.notes.parse import is_marked_private, without_private_tag
+from vaultsync.outbox.message_text import escape_message, message_link
+from vaultsync.outbox.notify import notify_room
 from vaultsync.privacy.audience import shared_audience
-from vaultsync.session.call import Call, Session, as_owner
+from vaultsync.session.call import Call
 from vaultsync.session.note_cache import NoteFile
 from vaultsync.session.note_fields import Fields, with_fields
-from vaultsync.session.room_audience import in_room, room_for
 from vaultsync.store.files import blob_id
 from vaultsync.store.writes.stale_writes import ChangedError, if_unchanged, retry_if_changed
 from vaultsync.store.writes.transaction import Edit
-from vaultsync.work.items import Item, Kind
-from vaultsync.work.nodes.node import Hierarchy, find_node, is_same_room, read_nodes
+from vaultsync.work.items import Item, Kind, require_shareable
+from vaultsync.work.nodes.node import find_node, read_nodes
 
 _T = TypeVar("_T")
+_TITLE_BYTES_IN_PATH = 60
 
 
 @dataclass(frozen=True)
 class Notification:
-    """What a room is told once the change is saved. The `key` makes it count once."""
+    """The arguments of `notify_room`, which is called once a change is saved."""
 
     room: str | None
     text: str
@@ -40,28 +42,29 @@ class Notification:
     wake: bool
 
 
-def item_link(call: Call, item: Item) -> str:
-    return link_on_device(call, item.path, escape_message(display_text(item.title)))
+def item_link(item: Item) -> str:
+    return message_link(item.path, escape_message(display_text(item.title)))
 
 
 @contextmanager
 def board_locked(call: Call, dry_run: bool = False) -> Iterator[None]:
-    """Not reentrant. It first passes on the news of a writer that was killed."""
+    """Holds the board's lock, which is not reentrant. It first sends any notification that a
+    killed writer left behind."""
     with FileLock(call.session.repo.state_dir / "board.lock").acquire(poll_interval=0.01):
         if not dry_run:
-            _tell_pending(call)
+            _send_pending(call)
         yield
 
 
 def retry_locked(call: Call, attempt: Callable[[], _T]) -> _T:
-    """Runs `attempt`, which reads and then saves, again for as long as it read too early."""
+    """Runs `attempt`, which reads and then saves, and repeats it if a note changed in between."""
     with board_locked(call):
         return retry_if_changed(attempt, "The note")
 
 
 def last_read(call: Call, path: str) -> NoteFile:
-    """The very text that was read last, so that `save` compares with what was judged."""
-    if file := call.session.note_cache.last_read(path):
+    """Returns the text that the attempt was planned from, for `save_note` to compare with."""
+    if file := call.notes.last_read(path):
         return file
     raise ChangedError
 
@@ -72,125 +75,70 @@ def save_note(
     edit: Edit,
     subject: str,
     *,
-    room: str | None = None,
     also: Mapping[str, Edit] | None = None,
-    news: Notification | None = None,
+    notify: Notification | None = None,
 ) -> Problem | None:
-    """Only within `settled`. Says why the commit waits, if it does."""
-    checked = if_unchanged(call.session.repo.root, file.path, file.text, edit)
-    if news and news.room:
-        pending = {"path": file.path, "mark": _mark(NoteFile(file.path, edit(file.text)))}
-        write_state(_pending_file(call), {**pending, "news": vars(news)})
+    """Saves the edit, and `also` those of other notes. Call it within `retry_locked`.
+
+    Returns the reason why the commit is held, if it is.
+    """
+    edits = {file.path: if_unchanged(call.session.repo.root, file.path, file.text, edit)}
+    if notify and notify.room:
+        mark = _fingerprint(NoteFile(file.path, edit(file.text)))
+        write_state(_pending_file(call), {"path": file.path, "mark": mark, "news": vars(notify)})
     try:
-        return call.write({file.path: checked, **(also or {})}, subject, room=room).held
+        return call.write({**edits, **(also or {})}, subject, room=call.room).held
     finally:
-        _tell_pending(call)
+        _send_pending(call)
 
 
 def _pending_file(call: Call) -> Path:
     return call.session.repo.state_dir / "untold.json"
 
 
-def _mark(file: NoteFile) -> str:
+def _fingerprint(file: NoteFile) -> str:
     keys = ("state", "picked", "decided", "comment")
     return blob_id(repr([file.note.frontmatter.texts(key) for key in keys]).encode())
 
 
-def _tell_pending(call: Call) -> None:
-    """The note says whether the change that the news is of was saved."""
-    file = _pending_file(call)
-    pending: dict[str, Any] = read_state(file, dict, {})
+def _send_pending(call: Call) -> None:
+    """Sends the pending notification only if the note shows that its change was saved."""
+    pending: dict[str, Any] = read_state(_pending_file(call), dict, {})
     with suppress(FileNotFoundError, ValueError, KeyError, TypeError):
-        note_file, news = call.session.note_cache.at(pending["path"]), pending["news"]
-        if note_file and _mark(note_file) == pending["mark"]:
-            notify_room(call, news.pop("room"), news.pop("text"), **news)
-    file.unlink(missing_ok=True)
-
-
-_Item = TypeVar("_Item", bound=Item)
-
-
-@dataclass(frozen=True)
-class Added:
-    uid: str
-    held: Problem | None
-
-
-@contextmanager
-def calling(session: Session, audience: str, room: str | None) -> Iterator[tuple[Call, str | None]]:
-    """A call with that room's audience, and the room's name as its note spells it."""
-    with session.call(audience) as call:
-        yield in_room(call, room), room_named(call, room)
-
-
-def room_named(call: Call, room: str | None) -> str | None:
-    return None if room is None else room_for(call, room).name
-
-
-def require_shareable(call: Call, private: bool) -> None:
-    if private and not call.audience.is_owner:
-        raise VaultError("The shared audience cannot write what is private. Write as the owner.")
+        file = call.notes.at(pending["path"])
+        if file and _fingerprint(file) == pending["mark"]:
+            notify_room(call, **pending["news"])
+    _pending_file(call).unlink(missing_ok=True)
 
 
 def add_item(
-    call: Call,
-    kind: Kind,
-    title: str,
-    fields: Fields,
-    body: str,
-    *,
-    room: str | None,
-    node: str | None,
-    private: bool,
-) -> Added:
-    """Under a private node the note itself is marked, since search goes by that alone."""
+    call: Call, kind: Kind, title: str, fields: Fields, body: str, node: str | None, private: bool
+) -> tuple[str, Problem | None]:
+    """Writes a new item's note. Returns its uid, and the reason why the commit is held."""
     title = inert_line("question" if kind.name == "decision" else "title", title, needed=True)
-    nodes = read_nodes(call.session.note_cache, call.settings, call.audience)
-    home = find_node(nodes, node) if node else None
-    private = private or is_marked_private(title) or bool(home and home.private)
-    uid, path = kind.new(title, call.now.date(), call.settings.layout)
+    parent = find_node(read_nodes(call), node) if node else None
+    # Under a private node the note itself is marked, since search goes by that alone.
+    private = private or is_marked_private(title) or bool(parent and parent.private)
     require_shareable(call, private)
+    # The uid is part of the path, so no other device can choose the same path.
+    uid, today = f"{kind.name[0]}{secrets.token_hex(5)}", call.now.date()
+    words = " ".join(re.findall(r"[^\W_]+", without_private_tag(display_text(title))))
+    words = words.encode()[:_TITLE_BYTES_IN_PATH].decode(errors="ignore")
+    path = f"{kind.folder(call.settings.layout)}/{' '.join([str(today), *words.split(), uid])}.md"
     front: Fields = {
         "type": kind.name,
         "uid": uid,
         "title": title,
         "state": kind.states[0],
-        "room": room,
-        "node": note_link(home.path, home.name) if home else None,
-        "created": call.now.date(),
+        "room": call.room,
+        "node": note_link(parent.path, parent.name) if parent else None,
+        "created": today,
         **fields,
         "private": private or not shared_audience(call.settings).sees(path),
     }
     text = with_fields("", front).rstrip("\n") + (f"\n\n{body}\n" if body else "\n")
     if not call.audience.is_owner:
         note = NoteFile(path, text).note
-        require_shareable(call, note.private or any(it.private for it in note.entries))
-    subject = f"{kind.name}: add {uid}"
-    return Added(
-        uid,
-        retry_locked(
-            call, lambda: save_note(call, NoteFile(path, ""), lambda _: text, subject, room=room)
-        ),
-    )
-
-
-def listed(
-    call: Call, kind: Kind, items: Sequence[_Item], state: str | None, node: str | None
-) -> list[_Item]:
-    """`state` is one, or `all`; by default those that wait. A node stands for those below it."""
-    wanted = kind.states if state == "all" else [kind.checked_state(state or kind.states[0])]
-    paths = None
-    if node:
-        nodes = read_nodes(call.session.note_cache, call.settings, call.audience)
-        path = find_node(nodes, node).path
-        paths = {path, *Hierarchy(nodes).below([path])}
-    return [it for it in items if it.state in wanted and (paths is None or it.node in paths)]
-
-
-def is_of_room(room: str | None, *rooms: str | None) -> bool:
-    return room is None or any(is_same_room(room, other) for other in rooms)
-
-
-def any_room(call: Call, room: str | None) -> str | None:
-    """Any room may be named as the one that asked or tends, since that reveals nothing of it."""
-    return room_named(as_owner(call), room) if room else None
+        require_shareable(call, note.private or any(entry.private for entry in note.entries))
+    blank, subject = NoteFile(path, ""), f"{kind.name}: add {uid}"
+    return uid, retry_locked(call, lambda: save_note(call, blank, lambda _: text, subject))

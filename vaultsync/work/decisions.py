@@ -1,4 +1,7 @@
-"""Decisions: a question with a few options, of which the person picks one."""
+"""Decisions, and `vault.decisions`. A decision is a question with a few options.
+
+The person picks one with a command, or by ticking it in the note.
+"""
 
 import datetime
 import re
@@ -11,27 +14,23 @@ from vaultsync.memory.remember.file_by_kind import file_sentence
 from vaultsync.notes.dates import iso_date
 from vaultsync.notes.frontmatter import as_list
 from vaultsync.notes.inert import display_text, escaped_item, escaped_text, inert_line, note_link
-from vaultsync.notes.parse import Entry, Note, is_marked_private, parse_masked
+from vaultsync.notes.parse import Entry, is_marked_private
 from vaultsync.outbox.message_text import escape_message
-from vaultsync.privacy.audience import Audience, path_key
+from vaultsync.privacy.audience import path_key
 from vaultsync.rules.local_only import is_local_only
-from vaultsync.session.call import Api, Call, as_owner
-from vaultsync.session.note_cache import NoteCache, NoteFile
-from vaultsync.session.note_fields import line_of, with_fields
-from vaultsync.settings.config import Settings
-from vaultsync.work import items
+from vaultsync.session.call import Call, as_owner
+from vaultsync.session.note_cache import NoteFile
+from vaultsync.session.note_fields import FieldReader, Fields, with_fields
+from vaultsync.session.room_audience import RoomApi
 from vaultsync.work.board_writes import (
     Notification,
     add_item,
-    calling,
-    is_of_room,
     item_link,
     last_read,
-    listed,
     retry_locked,
     save_note,
 )
-from vaultsync.work.items import Item, Kind, read_items
+from vaultsync.work.items import Item, Kind, involves_caller, item_problems, read_items
 
 DECISION = Kind(
     "decision",
@@ -41,22 +40,30 @@ DECISION = Kind(
     | {"accepted": "decided", "closed": "decided", "archived": "withdrawn"}
     | {"cancelled": "withdrawn", "rejected": "withdrawn", "superseded": "withdrawn"},
 )
-MOST_OPTIONS = 10
-_BOX = re.compile(r"\[[^\[\]\n]+\]")
-_MARKER = re.compile(r"[ \t]*(?:[-*+]|\d+[.)])[ \t]")
+_MOST_OPTIONS = 10
+_LOGGED_CHARACTERS = 500
+_CHECKBOX = re.compile(r"\[[^\[\]\n]+\]")
+_BULLET = re.compile(r"[ \t]*(?:[-*+]|\d+[.)])[ \t]")
 
 
 @dataclass(frozen=True)
 class Decision(Item):
     """`title` is the question, and `room` the room that asked. `revision` changes with the
-    question and the options. `decided` is the day on which the pick was recorded, which for a pick
-    by hand is at the next mirror."""
+    question and the options. `decided` is the day on which the pick was recorded: for a tick in
+    the note, that is at the next run of the job `mirror`."""
 
     options: tuple[str, ...] = ()
     picked: str | None = None
     decided: datetime.date | None = None
     context: str = ""
     revision: str = ""
+
+
+@dataclass(frozen=True)
+class SavedDecision(Decision):
+    """A decision after a write. `held` says why the saved text is not committed yet."""
+
+    held: Problem | None = None
 
 
 class PickError(StaleError):
@@ -70,58 +77,54 @@ class PickError(StaleError):
         return type(self), (str(self), self.decision)
 
 
-def read_decisions(cache: NoteCache, settings: Settings, audience: Audience) -> list[Decision]:
-    found = read_items(DECISION, cache, settings, audience)
-    decisions = (decision_of(item, file, audience) for item, file in found)
-    return [it for it in decisions if audience.is_owner or not it.private]
+def read_decisions(call: Call) -> list[Decision]:
+    decisions = (_decision_of(call, item, file) for item, file in read_items(call, DECISION))
+    return [decision for decision in decisions if call.audience.is_owner or not decision.private]
 
 
-def decision_of(item: Item, file: NoteFile, audience: Audience) -> Decision:
-    entries = _option_entries(file.note, file.text)
-    options = tuple(map(_words, entries))
-    ticked = [_words(entry) for entry in entries if entry.is_done]
-    stated = line_of(file, "picked", audience)
-    decided = iso_date(file.value("decided", audience))
-    picked = (option_named(options, stated) or stated) if stated else None
-    picked = picked or (ticked[0] if len(ticked) == 1 and item.state != "withdrawn" else None)
-    # An adopted record of an old decision is not news.
+def _decision_of(call: Call, item: Item, file: NoteFile) -> Decision:
+    fields, entries = FieldReader(file, call.audience), _option_entries(file)
+    options = tuple(map(_option_text, entries))
+    ticked = [_option_text(entry) for entry in entries if entry.is_done]
+    if picked := fields.joined("picked"):
+        picked = _option_named(options, picked) or picked
+    elif len(ticked) == 1 and item.state != "withdrawn":
+        picked = ticked[0]
+    decided = iso_date(fields.first("decided"))
+    # An adopted record of an old decision counts as recorded, so that nobody is told of it.
     if item.state == "decided" and not decided and not item.room:
         decided = item.date or datetime.date.min
-    prose = (it for it in file.entries(audience) if it.kind != "field" and it.kind != "heading")
+    prose = (e for e in file.entries(call.audience) if e.kind not in ("field", "heading"))
+    state = "decided" if picked and item.state == "open" else item.state
+    private = item.private or any(entry.private for entry in entries)
     return Decision(
-        **vars(
-            replace(
-                item,
-                state="decided" if picked and item.state == "open" else item.state,
-                private=item.private or any(entry.private for entry in entries),
-            )
-        ),
+        **vars(replace(item, state=state, private=private)),
         options=options,
-        picked=picked,
+        picked=picked or None,
         decided=decided if picked else None,
-        context="\n".join(display_text(it.text) for it in prose if it not in entries),
+        context="\n".join(display_text(entry.text) for entry in prose if entry not in entries),
         revision=f"{zlib.crc32(path_key(repr((item.title, options))).encode()):08x}",
     )
 
 
-def _option_entries(note: Note, text: str) -> list[Entry]:
-    """The outer list items under an Options heading; with no such heading, the checkboxes."""
-    lines = text.split("\n")
-    listed = [it for it in note.entries if it.kind == "item" and _MARKER.match(lines[it.line - 1])]
-    headed = [it for it in listed if it.headings and "option" in it.headings[-1].lower()]
-    found = [it for it in headed or listed if it.task is not None] or headed
-    depths = [len(lines[it.line - 1]) - len(lines[it.line - 1].lstrip()) for it in found]
-    return [it for it, depth in zip(found, depths, strict=True) if depth == min(depths)]
+def _option_entries(file: NoteFile) -> list[Entry]:
+    """Returns the outer list items under an Options heading, or with none, the checkboxes."""
+    lines = file.text.split("\n")
+    items = [e for e in file.note.entries if e.kind == "item" and _BULLET.match(lines[e.line - 1])]
+    headed = [item for item in items if item.headings and "option" in item.headings[-1].lower()]
+    options = [item for item in headed or items if item.task is not None] or headed
+    depths = [len(lines[item.line - 1]) - len(lines[item.line - 1].lstrip()) for item in options]
+    return [item for item, depth in zip(options, depths, strict=True) if depth == min(depths)]
 
 
-def _words(entry: Entry) -> str:
-    text = entry.text if entry.task is None else _BOX.sub("", entry.text, count=1)
-    # Obsidian's Tasks plugin stamps what is ticked.
+def _option_text(entry: Entry) -> str:
+    text = entry.text if entry.task is None else _CHECKBOX.sub("", entry.text, count=1)
+    # Obsidian's Tasks plugin adds the date to a line that is ticked.
     return display_text(re.sub(r"✅ \d{4}-\d\d-\d\d", "", text))
 
 
-def option_named(options: Sequence[str], choice: str | int) -> str | None:
-    """By its words, else by its number from 1. An int is always a number."""
+def _option_named(options: Sequence[str], choice: str | int) -> str | None:
+    """Finds an option by its words, else by its number from 1. An int is always a number."""
     if isinstance(choice, str):
         key = path_key(display_text(choice))
         if same := [option for option in options if path_key(option) == key]:
@@ -130,52 +133,16 @@ def option_named(options: Sequence[str], choice: str | int) -> str | None:
     return options[choice - 1] if 0 < choice <= len(options) else None
 
 
-def checked_pick(decision: Decision, choice: str | int, revision: str | None) -> str:
-    """The compare of the compare-and-set."""
-    if decision.state != "open":
-        when = (
-            f" on {decision.decided}" if decision.decided not in (None, datetime.date.min) else ""
-        )
-        how = (
-            f"{decision.picked!r} was picked{when}"
-            if decision.picked
-            else f"it is {decision.state}"
-        )
-        raise PickError(f"Decision {decision.uid} is closed: {how}. Nothing was changed.", decision)
-    listing = ", ".join(f"{n} {option!r}" for n, option in enumerate(decision.options, 1))
-    if revision is not None and revision != decision.revision:
-        message = f"Decision {decision.uid} has changed since you read it. Pick again: {listing}."
-        raise PickError(message, decision)
-    if not decision.options:
-        raise VaultError(f"{decision.path} has no options. List them there, like `- [ ] Porto`.")
-    if not (option := option_named(decision.options, choice)):
-        hint = suggestion(str(choice), decision.options)
-        raise VaultError(f"There is no option {str(choice)[:80]!r}. {hint}Pick from {listing}.")
-    return option
-
-
-def with_tick(text: str, option: str) -> str:
-    """That option ticked, and no other."""
-    lines = text.split("\n")
-    boxes = [it for it in _option_entries(parse_masked("", text), text) if it.task is not None]
-    chosen = next((entry for entry in boxes if _words(entry) == option), None)
-    for entry in boxes:
-        if entry.is_done != (entry is chosen):
-            box = "[x]" if entry is chosen else "[ ]"
-            lines[entry.line - 1] = _BOX.sub(box, lines[entry.line - 1], count=1)
-    return "\n".join(lines)
-
-
-def problems(cache: NoteCache, settings: Settings, audience: Audience) -> Iterator[Problem]:
-    decisions = read_decisions(cache, settings, audience)
-    yield from items.problems(DECISION, cache, settings, audience, decisions)
+def decision_problems(call: Call) -> Iterator[Problem]:
+    decisions = read_decisions(call)
+    yield from item_problems(call, DECISION, decisions)
     for decision in decisions:
-        if decision.state == "withdrawn" or not (file := cache.at(decision.path)):
+        if decision.state == "withdrawn" or not (file := call.notes.at(decision.path)):
             continue
-        ticked = [it for it in _option_entries(file.note, file.text) if it.is_done]
+        ticked = [entry for entry in _option_entries(file) if entry.is_done]
         if len(ticked) > 1:
             fault = "More than one option is ticked.", "Leave one tick."
-        elif ticked and _words(ticked[0]) != decision.picked:
+        elif ticked and _option_text(ticked[0]) != decision.picked:
             remedy = "Move it back, or take out the lines `picked` and `decided` to pick anew."
             fault = "The tick is not on the option that was picked.", remedy
         elif decision.state == "open" and not decision.options:
@@ -186,101 +153,86 @@ def problems(cache: NoteCache, settings: Settings, audience: Audience) -> Iterat
         yield Problem("decision", *fault, decision.path, line, "warning")
 
 
-_LOGGED_CHARACTERS = 500
-
-
-def record_pick(
-    call: Call, decision: Decision, file: NoteFile, option: str, room: str | None = None
-) -> Problem | None:
-    """The note and the day's log change in one commit. Then the room that asked is woken."""
-    today, uid, words = call.now.date(), decision.uid, option[:_LOGGED_CHARACTERS]
-    picked = inert_line("option", option) if words == option else str(_number(decision, option))
-
-    def edit(text: str) -> str:
-        fields = {"uid": uid, "state": "decided", "picked": picked}
-        return with_fields(with_fields(with_tick(text, option), fields), {"decided": today})
-
-    line = f"Decided {note_link(decision.path, decision.title)}: {escaped_text(words)}"
-    filing = file_sentence(line + " #private" * decision.private, "event", today, call.settings)
-    is_local = is_local_only(file.path, file.text, call.settings)
-    text = f"Decided {item_link(call, decision)}: {escape_message(words)}"
-    key = f"picked:{uid}:{today}:{_number(decision, option)}"
-    news = Notification(decision.room, text, key, uid, decision.private, wake=True)
-    # Whoever may pick need not be able to see the daily note.
-    return save_note(
-        as_owner(call),
-        file,
-        edit,
-        f"decision: pick {uid}",
-        room=room,
-        also={} if is_local else {filing.path: filing.add_to},
-        news=news,
-    )
-
-
-def _number(decision: Decision, option: str) -> int:
-    return decision.options.index(option) + 1 if option in decision.options else 0
-
-
-@dataclass(frozen=True)
-class SavedDecision(Decision):
-    """A decision after a write. `held` says why the saved text is not committed yet."""
-
-    held: Problem | None = None
-
-
 def add_decision(
     call: Call,
     question: str,
-    options: str | Sequence[str],
+    options: Sequence[str],
     *,
-    room: str | None = None,
+    private: bool,
     context: str = "",
     node: str | None = None,
-    private: bool = False,
 ) -> SavedDecision:
-    """`room` is the room that asks. The caller has narrowed `call` to that room's audience."""
-    listed = as_list(options) if isinstance(options, str) else options
-    choices = [inert_line("option", it, needed=True) for it in listed]
-    if not 2 <= len(choices) <= MOST_OPTIONS:
-        raise VaultError(f"A decision has 2 to {MOST_OPTIONS} options, not {len(choices)}.")
-    if len({path_key(display_text(it)) for it in choices}) < len(choices):
+    options = [inert_line("option", option, needed=True) for option in options]
+    if not 2 <= len(options) <= _MOST_OPTIONS:
+        raise VaultError(f"A decision has 2 to {_MOST_OPTIONS} options, not {len(options)}.")
+    if len({path_key(display_text(option)) for option in options}) < len(options):
         raise VaultError("Two of the options are the same. Word them so that they differ.")
-    about = inert_line("context", context)
-    private = private or is_marked_private(about, *choices)
-    lines = [
-        escaped_item(about),
-        "",
-        "## Options",
-        "",
-        *(f"- [ ] {escaped_text(it)}" for it in choices),
-    ]
-    body = "\n".join(lines).lstrip("\n")
-    added = add_item(call, DECISION, question, {}, body, room=room, node=node, private=private)
-    return _saved(call, added.uid, added.held)
+    context = inert_line("context", context)
+    private = private or is_marked_private(context, *options)
+    checkboxes = (f"- [ ] {escaped_text(option)}" for option in options)
+    body = "\n".join([escaped_item(context), "", "## Options", "", *checkboxes]).lstrip("\n")
+    return _saved(call, *add_item(call, DECISION, question, {}, body, node, private))
 
 
-def pick(
-    call: Call, name: str, option: str | int, *, expect: str | None = None, room: str | None = None
-) -> SavedDecision:
-    def attempt() -> SavedDecision:
-        decision = DECISION.find(_read(call), name)
-        chosen = checked_pick(decision, option, expect)
-        held = record_pick(call, decision, last_read(call, decision.path), chosen, room)
-        return _saved(call, decision.path, held)
+def _checked_pick(decision: Decision, choice: str | int, revision: str | None) -> str:
+    """Returns the option that `choice` names, if the decision is open and at that `revision`."""
+    if decision.state != "open":
+        is_dated = decision.decided not in (None, datetime.date.min)
+        outcome = f"{decision.picked!r} was picked" + f" on {decision.decided}" * is_dated
+        outcome = outcome if decision.picked else f"it is {decision.state}"
+        message = f"Decision {decision.uid} is closed: {outcome}. Nothing was changed."
+        raise PickError(message, decision)
+    listing = ", ".join(f"{n} {option!r}" for n, option in enumerate(decision.options, 1))
+    if revision is not None and revision != decision.revision:
+        message = f"Decision {decision.uid} has changed since you read it. Pick again: {listing}."
+        raise PickError(message, decision)
+    if not decision.options:
+        raise VaultError(f"{decision.path} has no options. List them there, like `- [ ] Porto`.")
+    if not (option := _option_named(decision.options, choice)):
+        hint = suggestion(str(choice), decision.options)
+        raise VaultError(f"There is no option {str(choice)[:80]!r}. {hint}Pick from {listing}.")
+    return option
 
-    return retry_locked(call, attempt)
+
+def record_pick(call: Call, decision: Decision, option: str) -> Problem | None:
+    """Changes the note and the daily note in one commit, and then wakes the room that asked."""
+    file, today, uid = last_read(call, decision.path), call.now.date(), decision.uid
+    number = decision.options.index(option) + 1 if option in decision.options else 0
+    words = option[:_LOGGED_CHARACTERS]
+    picked = inert_line("option", option) if words == option else str(number)
+    fields: Fields = {"uid": uid, "state": "decided", "picked": picked, "decided": today}
+    line = f"Decided {note_link(decision.path, decision.title)}: {escaped_text(words)}"
+    filing = file_sentence(line + " #private" * decision.private, "event", today, call.settings)
+    is_local = is_local_only(file.path, file.text, call.settings)
+    message = f"Decided {item_link(decision)}: {escape_message(words)}"
+    key = f"picked:{uid}:{today}:{number}"
+    # It writes as the owner, since whoever may pick need not be able to see the daily note.
+    return save_note(
+        as_owner(call),
+        file,
+        lambda text: with_fields(_with_only_tick(text, option), fields),
+        f"decision: pick {uid}",
+        also={} if is_local else {filing.path: filing.add_to},
+        notify=Notification(decision.room, message, key, uid, decision.private, wake=True),
+    )
 
 
-def _read(call: Call) -> list[Decision]:
-    return read_decisions(call.session.note_cache, call.settings, call.audience)
+def _with_only_tick(text: str, option: str) -> str:
+    lines = text.split("\n")
+    boxes = [entry for entry in _option_entries(NoteFile("", text)) if entry.task is not None]
+    chosen = next((entry for entry in boxes if _option_text(entry) == option), None)
+    for entry in boxes:
+        if entry.is_done != (entry is chosen):
+            box = "[x]" if entry is chosen else "[ ]"
+            lines[entry.line - 1] = _CHECKBOX.sub(box, lines[entry.line - 1], count=1)
+    return "\n".join(lines)
 
 
 def _saved(call: Call, name: str, held: Problem | None) -> SavedDecision:
-    return SavedDecision(**vars(DECISION.find(_read(call), name)), held=held)
+    return SavedDecision(**vars(DECISION.find(read_decisions(call), name)), held=held)
 
 
-class Decisions(Api):
+class Decisions(RoomApi):
     """`room` is the room that the call comes from. A shared room narrows the audience."""
 
     def add(
@@ -294,14 +246,17 @@ class Decisions(Api):
         room: str | None = None,
         audience: str = "owner",
     ) -> SavedDecision:
-        with calling(self._session, audience, room) as (call, room):
+        """Asks the person to pick one of 2 to 10 options. A single text is split at its commas."""
+        options = as_list(options) if isinstance(options, str) else options
+        with self._call(room, audience) as call:
             return add_decision(
-                call, question, options, room=room, context=context, node=node, private=private
+                call, question, options, private=private, context=context, node=node
             )
 
     def show(self, decision: str, *, room: str | None = None, audience: str = "owner") -> Decision:
-        with calling(self._session, audience, room) as (call, _):
-            return DECISION.find(_read(call), decision)
+        """Returns the decision with that uid, path, link or question."""
+        with self._call(room, audience) as call:
+            return DECISION.find(read_decisions(call), decision)
 
     def pick(
         self,
@@ -312,12 +267,20 @@ class Decisions(Api):
         room: str | None = None,
         audience: str = "owner",
     ) -> SavedDecision:
-        """`option` is its words or its number. Raises PickError if the decision is closed, or if
-        its `revision` is no longer `expect`."""
-        with calling(self._session, audience, room) as (call, room):
-            return pick(call, decision, option, expect=expect, room=room)
+        """Picks an option, by its words or its number, and wakes the room that asked.
 
-    # Last, since its name hides the built-in from the annotations below it.
+        Raises PickError if the decision is closed, or if its `revision` is no longer `expect`.
+        """
+
+        def attempt() -> SavedDecision:
+            item = DECISION.find(read_decisions(call), decision)
+            held = record_pick(call, item, _checked_pick(item, option, expect))
+            return _saved(call, item.path, held)
+
+        with self._call(room, audience) as call:
+            return retry_locked(call, attempt)
+
+    # This is last, since its name hides the built-in from the annotations below it.
     def list(
         self,
         *,
@@ -326,7 +289,7 @@ class Decisions(Api):
         room: str | None = None,
         audience: str = "owner",
     ) -> list[Decision]:
-        """The open ones, unless `state` is another or `all`. A room gets those that it asked."""
-        with calling(self._session, audience, room) as (call, room):
-            decisions = listed(call, DECISION, _read(call), state, node)
-            return [it for it in decisions if is_of_room(room, it.room)]
+        """Lists the open decisions, or those in `state`, or `all`. A room gets those it asked."""
+        with self._call(room, audience) as call:
+            decisions = DECISION.select(call, read_decisions(call), state, node)
+            return [decision for decision in decisions if involves_caller(call, decision.room)]

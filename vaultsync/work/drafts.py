@@ -1,4 +1,4 @@
-"""Drafts: what the assistant wrote for the person to read."""
+"""Drafts, and `vault.drafts`. The assistant writes one, and the person accepts or returns it."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -11,27 +11,28 @@ from vaultsync.notes.frontmatter import read_frontmatter
 from vaultsync.notes.inert import display_text, inert_body, inert_line, original_body
 from vaultsync.notes.parse import is_marked_private
 from vaultsync.outbox.message_text import escape_message
-from vaultsync.privacy.audience import Audience
 from vaultsync.privacy.secrets import mask
-from vaultsync.session.call import Api, Call
-from vaultsync.session.note_cache import NoteCache, NoteFile
-from vaultsync.session.note_fields import line_of, with_fields
-from vaultsync.settings.config import Settings
+from vaultsync.session.call import Call
+from vaultsync.session.note_cache import NoteFile
+from vaultsync.session.note_fields import FieldReader, with_fields
+from vaultsync.session.room_audience import RoomApi
 from vaultsync.store.files import blob_id
-from vaultsync.work import items
 from vaultsync.work.board_writes import (
     Notification,
     add_item,
-    calling,
-    is_of_room,
     item_link,
     last_read,
-    listed,
-    require_shareable,
     retry_locked,
     save_note,
 )
-from vaultsync.work.items import Item, Kind, read_items
+from vaultsync.work.items import (
+    Item,
+    Kind,
+    involves_caller,
+    item_problems,
+    read_items,
+    require_shareable,
+)
 
 DRAFT = Kind(
     "draft",
@@ -45,35 +46,12 @@ DRAFT = Kind(
 
 @dataclass(frozen=True)
 class Draft(Item):
-    """`room` is the room that wrote it, and `comment` what the person last said of it.
-    `revision` changes with the body."""
+    """A text for the person to read. `room` is the room that wrote it, and `comment` what the
+    person last said of it. `revision` changes with the body."""
 
     comment: str | None = None
     body: str = ""
     revision: str = ""
-
-
-def read_drafts(cache: NoteCache, settings: Settings, audience: Audience) -> list[Draft]:
-    return [
-        Draft(**vars(item), comment=comment, body=body, revision=revision_of(body))
-        for item, file in read_items(DRAFT, cache, settings, audience)
-        for comment, body in [(line_of(file, "comment", audience), body_of(file, audience))]
-    ]
-
-
-def revision_of(body: str) -> str:
-    return digest(body, size=8)
-
-
-def body_of(file: NoteFile, audience: Audience) -> str:
-    hidden = (it for it in file.note.entries if it.private and not audience.is_owner)
-    skipped = {line for it in hidden for line in range(it.line, it.end_line + 1)}
-    lines = list(enumerate(mask(file.text).split("\n"), 1))[file.note.frontmatter.end :]
-    return original_body("\n".join(line for at, line in lines if at not in skipped).strip("\n"))
-
-
-def problems(cache: NoteCache, settings: Settings, audience: Audience) -> Iterator[Problem]:
-    return items.problems(DRAFT, cache, settings, audience, read_drafts(cache, settings, audience))
 
 
 @dataclass(frozen=True)
@@ -83,7 +61,78 @@ class SavedDraft(Draft):
     held: Problem | None = None
 
 
-class Drafts(Api):
+def read_drafts(call: Call) -> list[Draft]:
+    drafts = []
+    for item, file in read_items(call, DRAFT):
+        comment, body = FieldReader(file, call.audience).joined("comment"), _body_of(call, file)
+        drafts.append(Draft(**vars(item), comment=comment, body=body, revision=_revision(body)))
+    return drafts
+
+
+def _body_of(call: Call, file: NoteFile) -> str:
+    """Returns the body as it was given, less secrets and the lines that the call may not see."""
+    hidden = (entry for entry in file.note.entries if entry.private and not call.audience.is_owner)
+    skipped = {line for entry in hidden for line in range(entry.line, entry.end_line + 1)}
+    lines = list(enumerate(mask(file.text).split("\n"), 1))[file.note.frontmatter.end :]
+    return original_body("\n".join(line for at, line in lines if at not in skipped).strip("\n"))
+
+
+def _revision(body: str) -> str:
+    return digest(body, size=8)
+
+
+def draft_problems(call: Call) -> Iterator[Problem]:
+    return item_problems(call, DRAFT, read_drafts(call))
+
+
+def _body_to_store(body: str) -> str:
+    text = without_control_characters(body)
+    if not text.strip():
+        raise VaultError("The draft is empty, so nothing was written. Give its text.")
+    return inert_body(text.strip("\n"))
+
+
+def _answer(call: Call, name: str, state: str, comment: str, expect: str | None) -> SavedDraft:
+    """Records that the person accepted or returned a draft, and tells the room that wrote it."""
+    is_comment_private = is_marked_private(comment)
+    require_shareable(call, is_comment_private)
+
+    def attempt() -> SavedDraft:
+        draft = DRAFT.find(read_drafts(call), name)
+        if draft.state != "open":
+            raise StaleError(f"Draft {draft.uid} is {draft.state} already.")
+        if expect not in (None, draft.revision):
+            raise _changed_error(call, draft, expect)
+        file, verb = last_read(call, draft.path), state.replace("returned", "sent back")
+        text = f"Draft {verb}: {item_link(draft)}. {escape_message(display_text(comment))}".strip()
+        # The key depends on the note, since a revised draft may be sent back in the same words.
+        key = f"{state}:{draft.uid}:{blob_id(file.text.encode())[:8]}"
+        private = draft.private or is_comment_private
+        notify = Notification(draft.room, text, key, draft.uid, private, wake=False)
+        fields: dict[str, str | bool] = {"uid": draft.uid, "state": state, "comment": comment}
+        if private and not draft.private:
+            fields["private"] = True
+        subject = f"draft: {draft.uid} open -> {state}"
+        held = save_note(call, file, lambda old: with_fields(old, fields), subject, notify=notify)
+        return _saved(call, draft.path, held)
+
+    return retry_locked(call, attempt)
+
+
+def _changed_error(call: Call, draft: Draft, revision: str | None) -> StaleError:
+    bodies = (_body_of(call, NoteFile(draft.path, text)) for text in recent_texts(call, draft.path))
+    body_read = next((body for body in bodies if _revision(body) == revision), "")
+    return StaleError(
+        f"Draft {draft.uid} has changed since you read it, so nothing was done. Read it again.\n"
+        + what_changed(call, body_read, draft.body)
+    )
+
+
+def _saved(call: Call, name: str, held: Problem | None) -> SavedDraft:
+    return SavedDraft(**vars(DRAFT.find(read_drafts(call), name)), held=held)
+
+
+class Drafts(RoomApi):
     """`room` is the room that the call comes from. A shared room narrows the audience."""
 
     def add(
@@ -96,16 +145,15 @@ class Drafts(Api):
         room: str | None = None,
         audience: str = "owner",
     ) -> SavedDraft:
-        """`body` is Markdown. No editor runs any of it, and `show` gives it back as it came."""
-        with calling(self._session, audience, room) as (call, room):
-            added = add_item(
-                call, DRAFT, title, {}, _stored(body), room=room, node=node, private=private
-            )
-            return _saved(call, added.uid, added.held)
+        """Adds a draft. No editor runs any of its Markdown `body`, which `show` returns intact."""
+        with self._call(room, audience) as call:
+            body = _body_to_store(body)
+            return _saved(call, *add_item(call, DRAFT, title, {}, body, node, private))
 
     def show(self, draft: str, *, room: str | None = None, audience: str = "owner") -> Draft:
-        with calling(self._session, audience, room) as (call, _):
-            return DRAFT.find(_read(call), draft)
+        """Returns the draft with that uid, path, link or title."""
+        with self._call(room, audience) as call:
+            return DRAFT.find(read_drafts(call), draft)
 
     def accept(
         self,
@@ -116,11 +164,12 @@ class Drafts(Api):
         room: str | None = None,
         audience: str = "owner",
     ) -> SavedDraft:
-        """The room that wrote it hears of it at its next catch-up. Raises StaleError if it is
-        answered already, or if its `revision` is no longer `expect`."""
-        return self._answer(
-            draft, "accepted", inert_line("comment", comment), expect, room, audience
-        )
+        """Accepts a draft. The room that wrote it is told at its next catch-up.
+
+        Raises StaleError if it is answered already, or if its `revision` is no longer `expect`.
+        """
+        with self._call(room, audience) as call:
+            return _answer(call, draft, "accepted", inert_line("comment", comment), expect)
 
     def send_back(
         self,
@@ -131,76 +180,39 @@ class Drafts(Api):
         room: str | None = None,
         audience: str = "owner",
     ) -> SavedDraft:
-        """The room that wrote it hears the comment at its next catch-up."""
-        said = inert_line("comment", comment, needed=True)
-        return self._answer(draft, "returned", said, expect, room, audience)
-
-    def _answer(
-        self,
-        name: str,
-        state: str,
-        comment: str,
-        expect: str | None,
-        room: str | None,
-        audience: str,
-    ) -> SavedDraft:
-        with calling(self._session, audience, room) as (call, room):
-            require_shareable(call, is_marked_private(comment))
-
-            def attempt() -> SavedDraft:
-                draft = DRAFT.find(_read(call), name)
-                if draft.state != "open":
-                    raise StaleError(f"Draft {draft.uid} is {draft.state} already.")
-                if expect not in (None, draft.revision):
-                    raise _reworded(call, draft, expect)
-                file, verb = last_read(call, draft.path), state.replace("returned", "sent back")
-                said = escape_message(display_text(comment))
-                text = f"Draft {verb}: {item_link(call, draft)}. {said}".strip()
-                # A revised draft may be sent back again, in the same words.
-                key = f"{state}:{draft.uid}:{blob_id(file.text.encode())[:8]}"
-                private = draft.private or is_marked_private(comment)
-                fields = {"uid": draft.uid, "state": state, "comment": comment}
-                held = save_note(
-                    call,
-                    file,
-                    lambda text: with_fields(with_fields(text, fields), _marks(private, draft)),
-                    f"draft: {draft.uid} open -> {state}",
-                    room=room,
-                    news=Notification(draft.room, text, key, draft.uid, private, wake=False),
-                )
-                return _saved(call, draft.path, held)
-
-            return retry_locked(call, attempt)
+        """Sends a draft back. The room that wrote it gets the comment at its next catch-up."""
+        comment = inert_line("comment", comment, needed=True)
+        with self._call(room, audience) as call:
+            return _answer(call, draft, "returned", comment, expect)
 
     def revise(
         self, draft: str, body: str, *, room: str | None = None, audience: str = "owner"
     ) -> SavedDraft:
-        """Replaces the body of one that was sent back, which then waits for the person again."""
-        stored = _stored(body)
-        with calling(self._session, audience, room) as (call, room):
-            require_shareable(call, is_marked_private(*stored.split("\n")))
+        """Replaces the body of a draft that was sent back, which then waits on the person again."""
+        body = _body_to_store(body)
 
-            def attempt() -> SavedDraft:
-                found = DRAFT.find(_read(call), draft)
-                if found.state != "returned":
-                    raise VaultError(
-                        f"Draft {found.uid} is {found.state}, and only one that was sent back "
-                        "can be revised. Add a new draft."
-                    )
+        def attempt() -> SavedDraft:
+            item = DRAFT.find(read_drafts(call), draft)
+            if item.state != "returned":
+                raise VaultError(
+                    f"Draft {item.uid} is {item.state}, and only one that was sent back "
+                    "can be revised. Add a new draft."
+                )
 
-                def edit(text: str) -> str:
-                    front = "\n".join(text.split("\n")[: read_frontmatter(text).end])
-                    # A paragraph of tags in the old body may be what made it private.
-                    marks = {"private": True} if found.private else {}
-                    return with_fields(f"{front}\n\n{stored}\n", {"state": "open", **marks})
+            def edit(text: str) -> str:
+                front = "\n".join(text.split("\n")[: read_frontmatter(text).end])
+                # A paragraph of tags in the old body may be what made it private.
+                privacy = {"private": True} if item.private else {}
+                return with_fields(f"{front}\n\n{body}\n", {"state": "open", **privacy})
 
-                subject = f"draft: {found.uid} returned -> open"
-                held = save_note(call, last_read(call, found.path), edit, subject, room=room)
-                return _saved(call, found.path, held)
+            file, subject = last_read(call, item.path), f"draft: {item.uid} returned -> open"
+            return _saved(call, item.path, save_note(call, file, edit, subject))
 
+        with self._call(room, audience) as call:
+            require_shareable(call, is_marked_private(*body.split("\n")))
             return retry_locked(call, attempt)
 
-    # Last, since its name hides the built-in from the annotations below it.
+    # This is last, since its name hides the built-in from the annotations below it.
     def list(
         self,
         *,
@@ -209,37 +221,7 @@ class Drafts(Api):
         room: str | None = None,
         audience: str = "owner",
     ) -> list[Draft]:
-        """The open ones, unless `state` is another or `all`. A room gets those that it wrote."""
-        with calling(self._session, audience, room) as (call, room):
-            drafts = listed(call, DRAFT, _read(call), state, node)
-            return [it for it in drafts if is_of_room(room, it.room)]
-
-
-def _reworded(call: Call, draft: Draft, revision: str | None) -> StaleError:
-    bodies = (
-        body_of(NoteFile(draft.path, it), call.audience) for it in recent_texts(call, draft.path)
-    )
-    read = next((it for it in bodies if revision_of(it) == revision), "")
-    return StaleError(
-        f"Draft {draft.uid} has changed since you read it, so nothing was done. Read it again.\n"
-        + what_changed(call, read, draft.body)
-    )
-
-
-def _marks(private: bool, draft: Draft) -> dict[str, bool]:
-    return {"private": True} if private and not draft.private else {}
-
-
-def _stored(body: str) -> str:
-    text = without_control_characters(body)
-    if not text.strip():
-        raise VaultError("The draft is empty, so nothing was written. Give its text.")
-    return inert_body(text.strip("\n"))
-
-
-def _read(call: Call) -> list[Draft]:
-    return read_drafts(call.session.note_cache, call.settings, call.audience)
-
-
-def _saved(call: Call, name: str, held: Problem | None) -> SavedDraft:
-    return SavedDraft(**vars(DRAFT.find(_read(call), name)), held=held)
+        """Lists the open drafts, or those in `state`, or `all`. A room gets those that it wrote."""
+        with self._call(room, audience) as call:
+            drafts = DRAFT.select(call, read_drafts(call), state, node)
+            return [draft for draft in drafts if involves_caller(call, draft.room)]

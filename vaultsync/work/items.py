@@ -1,32 +1,37 @@
-"""What runs, drafts and decisions share: a uid, a file name, a room, a node and privacy."""
+"""What runs, drafts and decisions have in common: how they are read, found, listed and checked."""
 
 import datetime
 import hashlib
 import re
-import secrets
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from typing import TypeVar
+from typing import TYPE_CHECKING, TypeVar
 
 from vaultsync.errors import Problem, VaultError, suggestion
 from vaultsync.index.entity_names import FOLDER_PAGES
 from vaultsync.notes.encoding import one_line
 from vaultsync.notes.inert import display_text
 from vaultsync.notes.links import name_of, without_ending
-from vaultsync.notes.parse import without_private_tag
 from vaultsync.privacy.audience import Audience, path_key, shared_audience
-from vaultsync.session.note_cache import NoteCache, NoteFile
-from vaultsync.session.note_fields import line_of, place_of, word_of
-from vaultsync.settings.config import Layout, Settings
-from vaultsync.work.nodes.node import NodeFinder, read_nodes, room_of
+from vaultsync.session.call import Call, as_owner
+from vaultsync.session.note_cache import NoteFile
+from vaultsync.session.note_fields import FieldReader, line_of_key
+from vaultsync.session.room_audience import room_for, room_key
+from vaultsync.settings.config import Layout
+from vaultsync.work.nodes.node import Hierarchy, NodeFinder, find_node, read_nodes
+
+if TYPE_CHECKING:
+    from vaultsync.work.tasks.task import Task
 
 _UID = re.compile(r"[A-Za-z][\w-]{1,39}", re.ASCII)
-_NAME_BYTES = 60
 
 
 @dataclass(frozen=True)
 class Item:
-    """`node` is a path. Until its first change, a hand-made note has a uid made from its name."""
+    """A run, a draft or a decision. `node` is a path.
+
+    Until its first change, a hand-made note has a uid that is derived from its file name.
+    """
 
     uid: str
     path: str
@@ -39,11 +44,13 @@ class Item:
 
 
 _Item = TypeVar("_Item", bound=Item)
+_Work = TypeVar("_Work", bound="Item | Task")
 
 
 @dataclass(frozen=True)
 class Kind:
-    """The first of the `states` is that of a new one. `synonyms` are what people type for them."""
+    """A kind of item. A new one is in the first of the `states`. `synonyms` maps the other words
+    that people type to states, and `command` is the CLI's command for the kind."""
 
     name: str
     command: str
@@ -57,107 +64,135 @@ class Kind:
         word = word.strip().lower()
         return word if word in self.states else self.synonyms.get(word)
 
-    def checked_state(self, word: str) -> str:
-        if state := self.state_named(word):
-            return state
-        hint, states = suggestion(word, self.states), ", ".join(self.states)
-        raise VaultError(f"A {self.name} has no state {word[:40]!r}. {hint}Use {states}.")
-
-    def new(self, title: str, day: datetime.date, layout: Layout) -> tuple[str, str]:
-        """A uid and a path. The uid is in the path, so no other device can choose that one."""
-        uid = f"{self.name[0]}{secrets.token_hex(5)}"
-        words = " ".join(re.findall(r"[^\W_]+", without_private_tag(display_text(title))))
-        name = words.encode()[:_NAME_BYTES].decode(errors="ignore")
-        return uid, f"{self.folder(layout)}/{' '.join([str(day), *name.split(), uid])}.md"
-
     def find(self, items: Sequence[_Item], name: str) -> _Item:
-        """By uid, path, link or whole title."""
+        """Returns the one item with that uid, path, link or whole title, or raises VaultError."""
         key = path_key(one_line(name))
-        ending = "/" + without_ending(key.strip("[]").partition("|")[0])
-        found = (
-            [it for it in items if it.uid.lower() == key]
-            or [it for it in items if f"/{path_key(without_ending(it.path))}".endswith(ending)]
-            or [it for it in items if key in (path_key(it.title), path_key(display_text(it.title)))]
+        matches = (
+            [item for item in items if item.uid.lower() == key]
+            or [item for item in items if is_link_to(key, item.path)]
+            or [i for i in items if key in (path_key(i.title), path_key(display_text(i.title)))]
         )
-        if len(found) > 1:
-            paths = " and ".join(it.path for it in found)
-            raise VaultError(f"{name[:80]!r} fits {paths}. Give the path of the one you mean.")
-        if not found:
-            raise VaultError(
-                f"There is no {self.name} {name[:80]!r}. `vaultsync {self.command} list --state "
-                "all` shows them, and `vaultsync status` any that cannot be read."
-            )
-        return found[0]
+        return only_match(matches, name, self.name, f"{self.command} list --state all")
+
+    def select(
+        self, call: Call, items: Sequence[_Item], state: str | None, node: str | None
+    ) -> list[_Item]:
+        """Keeps the items in that state, in or below that node. `state` may be `all`, and by
+        default is that of a new item."""
+        if state != "all":
+            word = state or self.states[0]
+            state = self.state_named(word) or checked_choice("state", word, self.states)
+            items = [item for item in items if item.state == state]
+        if node:
+            nodes = read_nodes(call)
+            top = find_node(nodes, node).path
+            paths = {top, *Hierarchy(nodes).below([top])}
+            items = [item for item in items if item.node in paths]
+        return list(items)
 
 
-def read_items(
-    kind: Kind, cache: NoteCache, settings: Settings, audience: Audience
-) -> list[tuple[Item, NoteFile]]:
-    """Oldest first."""
-    if not (own := [it for it in _cards_of(kind, cache, settings) if _is_of(kind, it)]):
+def only_match(matches: Sequence[_Work], name: str, what: str, list_command: str) -> _Work:
+    """Returns the one match for `name`, or raises a VaultError that says how to find it."""
+    if len(matches) > 1:
+        paths = " and ".join(match.path for match in matches)
+        raise VaultError(f"{name[:80]!r} fits {paths}. Give the path of the one you mean.")
+    if not matches:
+        raise VaultError(
+            f"There is no {what} {name[:80]!r}. `vaultsync {list_command}` shows them, "
+            "and `vaultsync status` any that cannot be read."
+        )
+    return matches[0]
+
+
+def is_link_to(link: str, path: str) -> bool:
+    """Whether a wikilink, or the end of a path, names the note at `path`."""
+    target = without_ending(link.strip("[]").partition("|")[0])
+    return path_key(f"/{without_ending(path)}").endswith(path_key(f"/{target}"))
+
+
+def involves_caller(call: Call, *rooms: str | None) -> bool:
+    """Whether the call comes from one of the rooms. A call from no room is involved in all."""
+    return call.room is None or room_key(call.room) in map(room_key, rooms)
+
+
+def room_name(call: Call, room: str | None) -> str | None:
+    """Returns the name as the room's note spells it. Any caller may name any room as the one that
+    asked or that tends a node, since that reveals nothing of the room."""
+    return room_for(as_owner(call), room).name if room else None
+
+
+def checked_choice(what: str, text: str, choices: Sequence[str]) -> str:
+    if (word := text.strip().lower()) not in choices:
+        hint = suggestion(word, choices)
+        raise VaultError(f"There is no {what} {text[:40]!r}. {hint}Use {', '.join(choices)}.")
+    return word
+
+
+def require_shareable(call: Call, is_private: bool) -> None:
+    if is_private and not call.audience.is_owner:
+        raise VaultError("The shared audience cannot write what is private. Write as the owner.")
+
+
+def read_items(call: Call, kind: Kind) -> list[tuple[Item, NoteFile]]:
+    """Returns the items that the call may see, oldest first, each with its note."""
+    folder = kind.folder(call.settings.layout)
+    if not (files := [file for file in call.notes.under(folder) if _is_of_kind(file, kind)]):
         return []
-    shared = shared_audience(settings)
-    finder = NodeFinder(read_nodes(cache, settings, Audience.named("owner", settings)))
-    found = ((_item_of(kind, file, finder, audience, shared), file) for file in own)
-    seen = (pair for pair in found if audience.is_owner or not pair[0].private)
-    return sorted(seen, key=lambda pair: (pair[0].date or datetime.date.min, pair[0].path))
+    finder, shared = NodeFinder(read_nodes(as_owner(call))), shared_audience(call.settings)
+    items = ((_item_of(file, kind, finder, call.audience, shared), file) for file in files)
+    visible = ((item, file) for item, file in items if call.audience.is_owner or not item.private)
+    return sorted(visible, key=lambda pair: (pair[0].date or datetime.date.min, pair[0].path))
 
 
-def _cards_of(kind: Kind, cache: NoteCache, settings: Settings) -> list[NoteFile]:
-    found = cache.under(kind.folder(settings.layout))
-    return [file for file in found if name_of(file.path).lower() not in FOLDER_PAGES]
-
-
-def _is_of(kind: Kind, file: NoteFile) -> bool:
-    """An adopted Drafts/ or Decisions/ folder is full of notes that wait for nobody."""
+def _is_of_kind(file: NoteFile, kind: Kind) -> bool:
+    """A type or a uid is needed, since an adopted Drafts/ or Decisions/ holds ordinary notes."""
     front = file.note.frontmatter
-    types = [it.strip().lower() for it in front.texts("type")]
-    return not front.error and (kind.name in types or (not types and bool(front.texts("uid"))))
+    if front.error or name_of(file.path).lower() in FOLDER_PAGES:
+        return False
+    types = [type.strip().lower() for type in front.texts("type")]
+    return kind.name in types if types else bool(front.texts("uid"))
 
 
 def _item_of(
-    kind: Kind, file: NoteFile, finder: NodeFinder, audience: Audience, shared: Audience
+    file: NoteFile, kind: Kind, finder: NodeFinder, audience: Audience, shared: Audience
 ) -> Item:
-    note = file.note
-    values = note.frontmatter.texts("node")
-    named = [pair for value in values for pair in finder.named_in(value, file.path)]
-    is_open = [
-        not node.private if node else "/" not in link.target or shared.sees(link.target)
-        for link, node in named
-    ]
-    nodes = [node for _, node in named if node and (audience.is_owner or not node.private)]
-    hides_field = any(entry.private and entry.kind == "field" for entry in note.entries)
-    uid = file.value("uid", audience)
-    digest = hashlib.sha256(path_key(name_of(file.path)).encode()).hexdigest()
+    note, fields = file.note, FieldReader(file, audience)
+    links = list(finder.named_in(note.frontmatter.texts("node"), file.path))
+    has_only_private_nodes = bool(links) and all(
+        node.private if node else "/" in link.target and not shared.sees(link.target)
+        for link, node in links
+    )
+    has_private_field = any(entry.private and entry.kind == "field" for entry in note.entries)
+    nodes = (node for _, node in links if node and (audience.is_owner or not node.private))
+    if not _UID.fullmatch(uid := fields.first("uid")):
+        uid = kind.name[0] + hashlib.sha256(path_key(name_of(file.path)).encode()).hexdigest()[:10]
     return Item(
-        uid=uid if _UID.fullmatch(uid) else f"{kind.name[0]}{digest[:10]}",
+        uid=uid,
         path=file.path,
-        title=line_of(file, "title", audience) or one_line(note.title),
-        state=kind.state_named(_state_typed(file, audience)) or kind.states[0],
-        room=room_of(file, "room", audience),
-        node=nodes[0].path if nodes else None,
-        private=not file.is_for(shared) or hides_field or bool(named and not any(is_open)),
+        title=fields.joined("title") or one_line(note.title),
+        state=kind.state_named(_typed_state(fields)) or kind.states[0],
+        room=fields.room("room"),
+        node=next((node.path for node in nodes), None),
+        private=not file.is_for(shared) or has_private_field or has_only_private_nodes,
         date=note.date,
     )
 
 
-def _state_typed(file: NoteFile, audience: Audience) -> str:
-    return word_of(file, "state", audience) or word_of(file, "status", audience)
+def _typed_state(fields: FieldReader) -> str:
+    return fields.word("state") or fields.word("status")
 
 
-def problems(
-    kind: Kind, cache: NoteCache, settings: Settings, audience: Audience, seen: Sequence[Item]
-) -> Iterator[Problem]:
-    """Frontmatter that does not parse is reported with every other note's."""
-    paths = {item.path for item in seen}
-    first: dict[str, str] = {}
-    for item, file in read_items(kind, cache, settings, audience):
-        if item.path not in paths:
+def item_problems(call: Call, kind: Kind, items: Sequence[Item]) -> Iterator[Problem]:
+    """Reports unknown states and repeated uids. The index reports broken frontmatter."""
+    path_of_uid: dict[str, str] = {}
+    for item in items:
+        if not (file := call.notes.last_read(item.path)):
             continue
-        if (typed := _state_typed(file, audience)) and not kind.state_named(typed):
+        faults = {}
+        if (word := _typed_state(FieldReader(file, call.audience))) and not kind.state_named(word):
             message = f"Its state is not understood, and counts as {kind.states[0]}."
-            remedy = f"Use {', '.join(kind.states)}."
-            yield Problem(kind.name, message, remedy, item.path, place_of(file, "state"), "warning")
-        if (other := first.setdefault(item.uid, item.path)) != item.path:
-            message, remedy = f"{other} has the same uid.", "Take the `uid` line out of the copy."
-            yield Problem(kind.name, message, remedy, item.path, place_of(file, "uid"), "warning")
+            faults["state"] = message, f"Use {', '.join(kind.states)}."
+        if (other := path_of_uid.setdefault(item.uid, item.path)) != item.path:
+            faults["uid"] = f"{other} has the same uid.", "Take the `uid` line out of the copy."
+        for key, fault in faults.items():
+            yield Problem(kind.name, *fault, item.path, line_of_key(file, key), "warning")

@@ -1,68 +1,51 @@
-"""The notes that views are made from: those that every device has, or will have after a sync.
+"""Limits a call to the notes that every device has, or will have after a sync.
 
-A line from any other note would carry its words into git, and the next device would take it out.
+Generated text is made from those alone. A line from any other note would carry its words into git,
+and the next device would take it out again.
 """
 
-from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import replace
 
-from vaultsync.index.scan import scan
-from vaultsync.merge.conflict_tags import CONFLICT, conflict_lines
-from vaultsync.notes.conflict_markers import original_of
-from vaultsync.privacy.audience import is_under
 from vaultsync.privacy.secrets import find_secrets
 from vaultsync.rules.local_only import is_local_only
+from vaultsync.session.call import Call
 from vaultsync.session.note_cache import NoteCache, NoteFile
-from vaultsync.settings.config import SETTINGS_FILE, Settings
-from vaultsync.store.files import is_note, readable_text
-from vaultsync.store.repository import Repository
 from vaultsync.store.working_tree import committed_texts
 
 
-@dataclass(frozen=True)
-class Conflict:
-    path: str
-    entries: int
+def with_synced_notes(call: Call) -> Call:
+    """The call that it returns reads each folder once, so it serves for one run of a job."""
+    return replace(call, notes=_SyncedNotes(call))
 
 
-class SyncedNotes(NoteCache):
-    """For one run of a job. Of a note that a secret holds back, it gives the committed text."""
-
-    def __init__(self, cache: NoteCache, repo: Repository, settings: Settings) -> None:
+class _SyncedNotes(NoteCache):
+    def __init__(self, call: Call) -> None:
+        self._repo = repo = call.session.repo
         super().__init__(repo.root)
-        self._cards, self._repo, self._settings = cache, repo, settings
-        self._folders: dict[str, list[NoteFile]] = {}
-        listing = ("ls-files", "-z", "--exclude-standard", "--others")
-        self._new = set(repo.git.fields(*listing))
+        self._all_notes, self._settings = call.notes, call.settings
+        self._synced_folders: dict[str, list[NoteFile]] = {}
+        self._new = set(repo.git.fields("ls-files", "-z", "--exclude-standard", "--others"))
         self._tracked = set(repo.git.fields("ls-files", "-z"))
         self._edited = set(repo.git.fields("ls-files", "-z", "--modified"))
 
     def under(self, folder: str) -> list[NoteFile]:
-        if folder not in self._folders:
-            found = map(self._synced, self._cards.under(folder))
-            self._folders[folder] = [file for file in found if file]
-        return self._folders[folder]
+        if folder not in self._synced_folders:
+            files = map(self._synced, self._all_notes.under(folder))
+            self._synced_folders[folder] = [file for file in files if file]
+        return self._synced_folders[folder]
 
     def at(self, path: str) -> NoteFile | None:
-        file = self._cards.at(path)
+        file = self._all_notes.at(path)
         return file and self._synced(file)
 
     def _synced(self, file: NoteFile) -> NoteFile | None:
+        """Returns the committed text of a note whose commit is held back by a secret."""
         path = file.path
         is_ignored = path not in self._tracked and path not in self._new
         if is_ignored or is_local_only(path, file.text, self._settings):
             return None
-        is_unsaved = path in self._new or path in self._edited
-        if is_unsaved and self._settings.rules.secrets == "error" and find_secrets(file.text):
+        is_uncommitted = path in self._new or path in self._edited
+        if is_uncommitted and self._settings.rules.secrets == "error" and find_secrets(file.text):
             text = next(iter(committed_texts(self._repo, path, 1)), "")
             return NoteFile(path, text) if text else None
         return file
-
-    def conflicts(self) -> Iterator[Conflict]:
-        root, settings = self._repo.root, self._settings
-        for path in [SETTINGS_FILE, *sorted(filter(is_note, scan(root, settings.exclude).stamps))]:
-            if CONFLICT not in (readable_text(root, path) or "") or original_of(path):
-                continue
-            file = None if is_under(path, settings.layout.views) else self.at(path)
-            if file and (lines := conflict_lines(path, file.text)):
-                yield Conflict(path, len(lines))

@@ -1,4 +1,4 @@
-"""Workers: a note for each run that was started, until it says that it is done."""
+"""Workers' runs, and `vault.workers`. A run is a note that is open until its worker is done."""
 
 import re
 from collections.abc import Iterator, Sequence
@@ -14,28 +14,28 @@ from vaultsync.notes.inert import display_text, escaped_text, inert_line
 from vaultsync.notes.parse import is_marked_private, without_private_tag
 from vaultsync.outbox.message_text import escape_message
 from vaultsync.outbox.notify import recipient
-from vaultsync.privacy.audience import Audience
 from vaultsync.privacy.secrets import mask
-from vaultsync.session.call import Api, Call
-from vaultsync.session.note_cache import NoteCache, NoteFile
-from vaultsync.session.note_fields import is_set, line_of, place_of, with_fields
-from vaultsync.settings.config import Settings
-from vaultsync.work import items
+from vaultsync.session.call import Call
+from vaultsync.session.note_cache import NoteFile
+from vaultsync.session.note_fields import FieldReader, line_of_key, with_fields
+from vaultsync.session.room_audience import RoomApi
 from vaultsync.work.board_writes import (
     Notification,
     add_item,
-    any_room,
-    calling,
-    is_of_room,
     item_link,
     last_read,
-    listed,
-    require_shareable,
     retry_locked,
     save_note,
 )
-from vaultsync.work.items import Item, Kind, read_items
-from vaultsync.work.nodes.node import is_same_room, room_of
+from vaultsync.work.items import (
+    Item,
+    Kind,
+    involves_caller,
+    item_problems,
+    read_items,
+    require_shareable,
+    room_name,
+)
 
 RUN = Kind(
     "run",
@@ -44,13 +44,14 @@ RUN = Kind(
     {"open": "running", "doing": "running", "finished": "done", "closed": "done"}
     | {"archived": "done", "cancelled": "failed", "stopped": "failed"},
 )
-LONGEST_HOURS = 24 * 366
-RESULT = "Result"
+_LONGEST_HOURS = 24 * 366
+_RESULT_HEADING = "Result"
+_RESULT_CHARACTERS = 500
 
 
 @dataclass(frozen=True)
 class Run(Item):
-    """It runs in `room`, and `asked_by` is the room to wake when it ends. It is `stale` once it
+    """A worker's run in `room`. `asked_by` is the room to wake when it ends. It is `stale` once it
     is still running after its `deadline`."""
 
     asked_by: str | None = None
@@ -61,64 +62,86 @@ class Run(Item):
     result: str | None = None
 
 
-def read_runs(
-    cache: NoteCache, settings: Settings, audience: Audience, now: datetime | None = None
-) -> list[Run]:
-    """Without `now`, only those are stale whose note says so."""
-    found = read_items(RUN, cache, settings, audience)
-    return [_run_of(item, file, settings, audience, now) for item, file in found]
+@dataclass(frozen=True)
+class SavedRun(Run):
+    """A run after a write. `held` says why the saved text is not committed yet."""
+
+    held: Problem | None = None
 
 
-def _run_of(
-    item: Item, file: NoteFile, settings: Settings, audience: Audience, now: datetime | None
-) -> Run:
-    started = _moment(file.value("started", audience), settings)
+def read_runs(call: Call, *, by_clock: bool = True) -> list[Run]:
+    """Without `by_clock`, a run is stale only if its note says so."""
+    return [_run_of(call, item, file, by_clock) for item, file in read_items(call, RUN)]
+
+
+def _run_of(call: Call, item: Item, file: NoteFile, by_clock: bool) -> Run:
+    fields, deadline = FieldReader(file, call.audience), None
+    started = _parse_time(call, fields.first("started"))
     if not started and item.date:
-        started = _moment(f"{item.date}T{time.max}", settings)
-    hours = _hours(file.value("hours", audience)) or settings.board.stale_hours
-    deadline = started and (started.astimezone(UTC) + timedelta(hours=hours))
-    is_late = is_set(file, "stale", audience) or bool(now and deadline and now > deadline)
-    said = (it for it in file.entries(audience) if it.kind == "item" and RESULT in it.headings)
+        started = _parse_time(call, f"{item.date}T{time.max}")
+    if started:
+        hours = _parse_hours(fields.first("hours")) or call.settings.board.stale_hours
+        deadline = (started.astimezone(UTC) + timedelta(hours=hours)).astimezone(started.tzinfo)
+    is_late = fields.is_set("stale") or bool(
+        by_clock and deadline and call.now.astimezone(UTC) > deadline
+    )
+    results = (
+        display_text(entry.sentence.removesuffix(" #private"))
+        for entry in file.entries(call.audience)
+        if entry.kind == "item" and _RESULT_HEADING in entry.headings
+    )
     return Run(
         **vars(item),
-        asked_by=room_of(file, "asked_by", audience),
-        worker=line_of(file, "worker", audience),
+        asked_by=fields.room("asked_by"),
+        worker=fields.joined("worker"),
         started=started,
-        deadline=deadline.astimezone(started.tzinfo) if started and deadline else None,
+        deadline=deadline,
         stale=item.state == "running" and is_late,
-        result="; ".join(display_text(it.sentence.removesuffix(" #private")) for it in said)
-        or None,
+        result="; ".join(results) or None,
     )
 
 
-def _moment(text: str, settings: Settings) -> datetime | None:
+def _parse_time(call: Call, text: str) -> datetime | None:
     with suppress(ValueError):
         moment = datetime.fromisoformat(text)
         if 1970 < moment.year < 9000:
-            zone = moment.tzinfo or settings.timezone
+            zone = moment.tzinfo or call.settings.timezone
             return moment.replace(tzinfo=zone) if zone else moment.astimezone()
     return None
 
 
-def _hours(text: str) -> float | None:
+def _parse_hours(text: str) -> float | None:
     with suppress(ValueError):
-        if 0 < (hours := float(text.lower().removesuffix("h"))) <= LONGEST_HOURS:
+        if 0 < (hours := float(text.lower().removesuffix("h"))) <= _LONGEST_HOURS:
             return hours
     return None
 
 
-def meant_by(text: str, running: Sequence[Run], ended: Sequence[Run] = ()) -> list[Run]:
-    """The runs that a `[done]` closes: those it names by uid, else the only one, else the one
-    whose title or worker it alone has a word of."""
+def run_problems(call: Call) -> Iterator[Problem]:
+    runs = read_runs(call)
+    yield from item_problems(call, RUN, runs)
+    for run in runs:
+        if run.stale:
+            message = "This run is stale: its worker has not reported back in time."
+            remedy = f"Look in on it, or close it with `vaultsync worker done {run.uid}`."
+            yield Problem("run", message, remedy, run.path, level="warning")
+        elif run.state == "running" and not run.started and (file := call.notes.at(run.path)):
+            message = "This run has no start, so it cannot become stale."
+            remedy = "Add a line like `started: 2026-01-31T09:00`."
+            yield Problem("run", message, remedy, run.path, line_of_key(file, "started"), "warning")
+
+
+def runs_meant_by(call: Call, text: str, runs: Sequence[Run]) -> list[Run]:
+    """Returns the running runs of the call's room that a `[done]` is about: those it names by uid,
+    else the only one, else the one whose title and worker it matches better than any other's."""
+    running = [run for run in runs if run.state == "running" and involves_caller(call, run.room)]
     tokens = set(re.findall(r"[\w-]+", text.lower()))
-    if any(run.uid.lower() in tokens for run in (*running, *ended)):
+    if any(run.uid.lower() in tokens for run in runs):
         return [run for run in running if run.uid.lower() in tokens]
     if len(running) < 2:
-        return list(running)
-    said = _stems(text)
-    shared = {
-        run: said & _stems(f"{display_text(run.title)} {run.worker or ''}") for run in running
-    }
+        return running
+    stems = _stems(text)
+    shared = {r: stems & _stems(f"{display_text(r.title)} {r.worker or ''}") for r in running}
     best = max(running, key=lambda run: len(shared[run]))
     return [best] if all(shared[run] < shared[best] for run in running if run != best) else []
 
@@ -127,96 +150,39 @@ def _stems(text: str) -> set[str]:
     return {stem(word) for word in words(text) if word not in FUNCTION_WORDS and word != "done"}
 
 
-def problems(
-    cache: NoteCache, settings: Settings, audience: Audience, now: datetime
-) -> Iterator[Problem]:
-    runs = read_runs(cache, settings, audience, now)
-    yield from items.problems(RUN, cache, settings, audience, runs)
-    for run in runs:
-        remedy = f"Look in on it, or close it with `vaultsync worker done {run.uid}`."
-        if run.stale:
-            message = "This run is stale: its worker has not reported back in time."
-            yield Problem("run", message, remedy, run.path, level="warning")
-        elif run.state == "running" and not run.started and (file := cache.at(run.path)):
-            message = "This run has no start, so it cannot become stale."
-            remedy = "Add a line like `started: 2026-01-31T09:00`."
-            yield Problem("run", message, remedy, run.path, place_of(file, "started"), "warning")
-
-
-_RESULT_CHARACTERS = 500
-
-
-@dataclass(frozen=True)
-class SavedRun(Run):
-    """A run after a write. `held` says why the saved text is not committed yet."""
-
-    held: Problem | None = None
-
-
-def start_run(
-    call: Call,
-    title: str,
-    *,
-    room: str | None = None,
-    asked_by: str | None = None,
-    worker: str | None = None,
-    node: str | None = None,
-    hours: float | None = None,
-    private: bool = False,
-) -> SavedRun:
-    if hours is not None and not 0 < hours <= LONGEST_HOURS:
-        raise VaultError(f"A run cannot take {hours:g} hours. Give up to {LONGEST_HOURS:,}.")
-    fields = {
-        "asked_by": asked_by or room,
-        "worker": inert_line("worker's name", worker or ""),
-        "started": call.now.isoformat(timespec="seconds"),
-        "hours": f"{hours:g}" if hours else None,
-    }
-    added = add_item(call, RUN, title, fields, "", room=room, node=node, private=private)
-    return SavedRun(**vars(RUN.find(_read(call), added.uid)), held=added.held)
-
-
-def finish_runs(call: Call, room: str, text: str) -> list[Run]:
-    """Closes what a `[done]` posted in that room means. The caller wakes each `asked_by`."""
-    closed: list[Run] = []
-    said = without_private_tag(mask(text))[:_RESULT_CHARACTERS]
+def finish_runs(call: Call, text: str) -> list[Run]:
+    """Ends the runs that a `[done]` in the call's room is about. The caller wakes who asked."""
+    finished: list[Run] = []
+    result = without_private_tag(mask(text))[:_RESULT_CHARACTERS]
     private = call.audience.is_owner or is_marked_private(text)
 
     def attempt() -> list[Run]:
-        runs = _read(call)
-        own = [it for it in runs if it.state == "running" and is_same_room(it.room, room)]
-        for run in meant_by(text, own, runs):
-            closed.append(_finish(call, run, "done", said, private, room, None))
-        return closed
+        for run in runs_meant_by(call, text, read_runs(call)):
+            finished.append(_end(call, run, "done", result, private))
+        return finished
 
-    return retry_locked(call, attempt) if any(it.state == "running" for it in _read(call)) else []
+    return retry_locked(call, attempt)
 
 
-def _read(call: Call) -> list[Run]:
-    return read_runs(call.session.note_cache, call.settings, call.audience, call.now)
-
-
-def _finish(
-    call: Call,
-    run: Run,
-    state: str,
-    said: str,
-    private: bool,
-    room: str | None,
-    news: Notification | None,
+def _end(
+    call: Call, run: Run, state: str, result: str, private: bool, notify: Notification | None = None
 ) -> SavedRun:
     def edit(text: str) -> str:
         ended = call.now.isoformat(timespec="seconds")
         text = with_fields(text, {"uid": run.uid, "state": state, "ended": ended})
-        line = f"- {call.now.date()}: {escaped_text(said)}{' #private' * private}"
-        return append_item(text, line, RESULT) if escaped_text(said) else text
+        line = f"- {call.now.date()}: {escaped_text(result)}{' #private' * private}"
+        return append_item(text, line, _RESULT_HEADING) if escaped_text(result) else text
 
     subject = f"run: {run.uid} running -> {state}"
-    held = save_note(call, last_read(call, run.path), edit, subject, room=room, news=news)
-    return SavedRun(**vars(RUN.find(_read(call), run.path)), held=held)
+    held = save_note(call, last_read(call, run.path), edit, subject, notify=notify)
+    return _saved(call, run.path, held)
 
 
-class Workers(Api):
+def _saved(call: Call, name: str, held: Problem | None) -> SavedRun:
+    return SavedRun(**vars(RUN.find(read_runs(call), name)), held=held)
+
+
+class Workers(RoomApi):
     """`room` is the room that the call comes from. A shared room narrows the audience."""
 
     def start(
@@ -231,18 +197,18 @@ class Workers(Api):
         private: bool = False,
         audience: str = "owner",
     ) -> SavedRun:
-        """It runs in `room`, and is stale after `hours`. `asked_by` is `room`, unless given."""
-        with calling(self._session, audience, room) as (call, room):
-            return start_run(
-                call,
-                title,
-                room=room,
-                asked_by=any_room(call, asked_by),
-                worker=worker,
-                node=node,
-                hours=hours,
-                private=private,
-            )
+        """Starts a run in `room`, which is stale after `hours`. `asked_by` is `room` by default."""
+        with self._call(room, audience) as call:
+            if hours is not None and not 0 < hours <= _LONGEST_HOURS:
+                remedy = f"Give up to {_LONGEST_HOURS:,}."
+                raise VaultError(f"A run cannot take {hours:g} hours. {remedy}")
+            fields = {
+                "asked_by": room_name(call, asked_by) or call.room,
+                "worker": inert_line("worker's name", worker or ""),
+                "started": call.now.isoformat(timespec="seconds"),
+                "hours": f"{hours:g}" if hours else None,
+            }
+            return _saved(call, *add_item(call, RUN, title, fields, "", node, private))
 
     def done(
         self,
@@ -253,29 +219,26 @@ class Workers(Api):
         room: str | None = None,
         audience: str = "owner",
     ) -> SavedRun:
-        """Closes it, and wakes the room that asked. A run ends once."""
-        said, state = inert_line("result", result), "failed" if failed else "done"
-        private = is_marked_private(said)
-        with calling(self._session, audience, room) as (call, room):
+        """Ends a run, and wakes the room that asked. A run can end only once."""
+        result, state = inert_line("result", result), "failed" if failed else "done"
+        private, result = is_marked_private(result), without_private_tag(display_text(result))
+
+        def attempt() -> SavedRun:
+            item = RUN.find(read_runs(call), run)
+            if item.state != "running":
+                raise VaultError(f"Run {item.uid} has ended already, as {item.state}.")
+            # A shared room that asked is told that the run ended, but not a private result.
+            quote = result if recipient(call, item.asked_by or "", private) else ""
+            text = f"Run {state}: {item_link(item)}. {escape_message(quote)}".strip()
+            key, is_private = f"ended:{item.uid}", item.private or (private and bool(quote))
+            notify = Notification(item.asked_by, text, key, item.uid, is_private, wake=True)
+            return _end(call, item, state, result, private, notify)
+
+        with self._call(room, audience) as call:
             require_shareable(call, private)
-
-            def attempt() -> SavedRun:
-                found = RUN.find(_read(call), run)
-                if found.state != "running":
-                    raise VaultError(f"Run {found.uid} has ended already, as {found.state}.")
-                words = without_private_tag(display_text(said))
-                # A shared room that asked hears that it ended, but not a private result.
-                told = words if recipient(call, found.asked_by or "", private) else ""
-                text = f"Run {state}: {item_link(call, found)}. {escape_message(told)}".strip()
-                is_private = found.private or (private and bool(told))
-                news = Notification(
-                    found.asked_by, text, f"ended:{found.uid}", found.uid, is_private, True
-                )
-                return _finish(call, found, state, words, private, room, news)
-
             return retry_locked(call, attempt)
 
-    # Last, since its name hides the built-in from the annotations below it.
+    # This is last, since its name hides the built-in from the annotations below it.
     def list(
         self,
         *,
@@ -285,8 +248,13 @@ class Workers(Api):
         room: str | None = None,
         audience: str = "owner",
     ) -> list[Run]:
-        """Those running, unless `state` is another or `all`. A room gets those it has a part in."""
-        with calling(self._session, audience, room) as (call, room):
-            runs = listed(call, RUN, _read(call), state, node)
-            own = (it for it in runs if is_of_room(room, it.room, it.asked_by))
-            return [it for it in own if it.stale or not stale]
+        """Lists the running runs, or those in `state`, or `all`.
+
+        A room gets those that run in it or that it asked for.
+        """
+        with self._call(room, audience) as call:
+            return [
+                run
+                for run in RUN.select(call, read_runs(call), state, node)
+                if involves_caller(call, run.room, run.asked_by) and (run.stale or not stale)
+            ]

@@ -1,8 +1,7 @@
 import pytest
 
 from vaultsync.outbox.message_text import address_of, message_link
-from vaultsync.settings.config import Settings
-from vaultsync.settings.device import Device, Links
+from vaultsync.settings.device import Links
 
 SITE = "https://notes.example.org"
 
@@ -16,17 +15,16 @@ SITE = "https://notes.example.org"
     ],
 )
 def test_a_web_address(links, path, address):
-    assert address_of(path, Settings(), Device(links=links)) == SITE + address
+    assert address_of(path, links) == SITE + address
 
 
 def test_an_obsidian_address():
-    device = Device(links=Links("obsidian", vault="My vault"))
-    address = address_of("Work/R&D.md", Settings(), device)
+    address = address_of("Work/R&D.md", Links("obsidian", vault="My vault"))
     assert address == "obsidian://open?vault=My%20vault&file=Work%2FR%26D"
 
 
 def test_a_label_cannot_become_another_link():
-    label, device = "a](https://example.org) [b", Device(links=Links("silverbullet", SITE))
-    linked = message_link("T.md", label, Settings(), device)
+    label, links = "a](https://example.org) [b", Links("silverbullet", SITE)
+    linked = message_link("T.md", label, links)
     assert linked == rf"[a\](https://example.org) \[b]({SITE}/T)"
-    assert message_link("T.md", "[a](b)", Settings(), Device()) == "[a] (b) (T.md)"
+    assert message_link("T.md", "[a](b)", Links()) == "[a] (b) (T.md)"

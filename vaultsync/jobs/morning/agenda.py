@@ -19,12 +19,12 @@ from vaultsync.notes.task_states import LIVE
 from vaultsync.privacy.audience import is_under, shared_audience
 from vaultsync.rules.filing import is_daily_note
 from vaultsync.session.call import Call
-from vaultsync.session.note_cache import NoteCache, NoteFile
+from vaultsync.session.note_cache import NoteFile
 from vaultsync.settings.config import Settings
 from vaultsync.store.files import is_note
 from vaultsync.work.decisions import Decision
 from vaultsync.work.nodes.node import Node, read_nodes
-from vaultsync.work.tasks.task import Task, by_urgency, read_with_files
+from vaultsync.work.tasks.task import Task, by_urgency, read_task_files
 
 GROUPS = {"work": "Work", "side": "Side business", "personal": "Personal", "": "Other"}
 """The heading of each category of tasks."""
@@ -83,12 +83,12 @@ class RelatedNote:
     private: bool
 
 
-def read_agenda(call: Call, readings: Readings, cache: NoteCache) -> Agenda:
+def read_agenda(call: Call, readings: Readings) -> Agenda:
     """Tasks that are ticked are left out, even if they are not closed yet."""
     settings, day, ticks = call.settings, call.now.date(), task_ticks(call)
-    pairs = read_with_files(cache, settings, call.audience)
+    pairs = read_task_files(call).items()
     files = {task: file for task, file in pairs if not is_ticked(task, file, ticks)}
-    nodes = {node.path: node for node in read_nodes(cache, settings, call.audience)}
+    nodes = {node.path: node for node in read_nodes(call)}
 
     def order(item: AgendaTask) -> tuple[object, ...]:
         # The vault's tasks keep their order. Todoist's must not depend on the order of its reply.
@@ -198,24 +198,24 @@ def related_decisions(decisions: list[Decision], day: datetime.date) -> list[Rel
     ][:_MOST_RELATED]
 
 
-def related_people(call: Call, agenda: Agenda, cache: NoteCache) -> list[RelatedNote]:
+def related_people(call: Call, agenda: Agenda) -> list[RelatedNote]:
     """Each is private, since the calendar or a private line may be what names the person."""
     texts = [text for _, event in agenda.events for text in (event.title, *event.people)]
     texts += [item.text for item in agenda.tasks]
-    if file := cache.at(daily_path(agenda.day, call.settings)):
+    if file := call.notes.at(daily_path(agenda.day, call.settings)):
         texts += [entry.text for entry in file.note.entries if not collected_key_in(entry.text)]
     named = call.read(lambda catalog: [catalog.entities.named_in(text) for text in texts])
     people = {entity.path: entity for entity in chain(*named) if entity.type == "person"}
     return [
         RelatedNote("person", path, person.name, "{} comes up today", True)
         for path, person in people.items()
-        if path and cache.at(path)
+        if path and call.notes.at(path)
     ][:_MOST_RELATED]
 
 
-def related_files(call: Call, agenda: Agenda, cache: NoteCache) -> list[RelatedNote]:
+def related_files(call: Call, agenda: Agenda) -> list[RelatedNote]:
     """Returns the day's meeting notes, the nodes of its tasks, and the notes changed on it."""
-    meetings = cache.under(call.settings.layout.meetings)
+    meetings = call.notes.under(call.settings.layout.meetings)
     todays = (file.path for file in meetings if file.note.date == agenda.day)
     reasons = dict.fromkeys(todays, ("Meeting notes in {}", False))
     for item in sorted(agenda.tasks, key=lambda item: item.private):
@@ -225,7 +225,7 @@ def related_files(call: Call, agenda: Agenda, cache: NoteCache) -> list[RelatedN
         reasons.setdefault(path, ("Changed {}", False))
     shared, notes = shared_audience(call.settings), list[RelatedNote]()
     for path, (wording, private) in reasons.items():
-        if len(notes) < _MOST_RELATED and (file := cache.at(path)):
+        if len(notes) < _MOST_RELATED and (file := call.notes.at(path)):
             private = private or not file.is_for(shared)
             notes.append(RelatedNote("file", path, file.note.title, wording, private))
     return notes

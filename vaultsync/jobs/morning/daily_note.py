@@ -27,10 +27,9 @@ from vaultsync.notes.inert import escaped_item, escaped_text, note_link
 from vaultsync.privacy.secrets import find_secrets, mask
 from vaultsync.session.call import Call
 from vaultsync.session.job_result import JobChange
-from vaultsync.session.note_cache import NoteCache
 from vaultsync.store.files import readable_text
 from vaultsync.work.decisions import read_decisions
-from vaultsync.work.synced_notes import SyncedNotes
+from vaultsync.work.synced_notes import with_synced_notes
 
 _log = logging.getLogger("vaultsync")
 
@@ -64,9 +63,9 @@ def locked_readings(call: Call, dry_run: bool) -> Iterator[Readings]:
 def write_note(call: Call, readings: Readings, dry_run: bool, with_feeds: bool) -> list[JobChange]:
     repo, settings, day = call.session.repo, call.settings, call.now.date()
     path, feeds = daily_path(day, settings), readings if with_feeds else Readings()
-    cache = SyncedNotes(call.session.note_cache, repo, settings)
-    agenda = read_agenda(call, feeds, cache)
-    rows = [*_agenda_rows(agenda, feeds), *_related_rows(call, agenda, cache)]
+    synced = with_synced_notes(call)
+    agenda = read_agenda(synced, feeds)
+    rows = [*_agenda_rows(agenda, feeds), *_related_rows(synced, agenda)]
     rows = list({row.key: row for row in rows}.values())
     prefixes = _current_prefixes(feeds, day, with_feeds)
     offered = readings.offered if readings.noted == str(day) else []
@@ -128,10 +127,10 @@ def _agenda_rows(agenda: Agenda, readings: Readings) -> Iterator[Row]:
         yield _row(collected_key("win", item.key), "Wins", words, item.private, day)
 
 
-def _related_rows(call: Call, agenda: Agenda, cache: NoteCache) -> Iterator[Row]:
-    people = related_people(call, agenda, cache)
-    decisions = related_decisions(read_decisions(cache, call.settings, call.audience), agenda.day)
-    for related in (*people, *decisions, *related_files(call, agenda, cache)):
+def _related_rows(call: Call, agenda: Agenda) -> Iterator[Row]:
+    people = related_people(call, agenda)
+    decisions = related_decisions(read_decisions(call), agenda.day)
+    for related in (*people, *decisions, *related_files(call, agenda)):
         key = collected_key(related.kind, related.path)
         words = related.wording.format(note_link(related.path, truncate(related.label)))
         yield _row(key, "Context", words, related.private, agenda.day)

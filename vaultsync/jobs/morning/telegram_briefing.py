@@ -27,7 +27,7 @@ from vaultsync.outbox.message_text import address_of, this_device
 from vaultsync.session.call import Call
 from vaultsync.session.job_result import JobChange
 from vaultsync.work.decisions import read_decisions
-from vaultsync.work.synced_notes import SyncedNotes
+from vaultsync.work.synced_notes import with_synced_notes
 
 _TASKS_PER_GROUP = 15
 _RETRY_SECONDS = 300
@@ -66,13 +66,13 @@ def briefing(call: Call, dry_run: bool) -> list[JobChange]:
 
 def _message(call: Call, readings: Readings) -> Iterator[Line]:
     settings, day = call.settings, call.now.date()
-    address = partial(address_of, settings=settings, device=this_device())
-    cache = SyncedNotes(call.session.note_cache, call.session.repo, settings)
-    agenda = read_agenda(call, readings, cache)
+    address = partial(address_of, links=this_device().links)
+    synced = with_synced_notes(call)
+    agenda = read_agenda(synced, readings)
     summaries = readings.of_day(day, Summary)
     sections = [summary.briefing_section() for _, summary in summaries]
     outages = [f"{outage_of(name)} {old.age(call.now)}" for name, old in readings.failed.items()]
-    decisions = read_decisions(cache, settings, call.audience)
+    decisions = read_decisions(synced)
     undecided = related_decisions([note for note in decisions if note.state == "open"], day)
     links = [link(truncate(display_text(note.label)), address(note.path)) for note in undecided]
 

@@ -14,14 +14,15 @@ from vaultsync.notes.daily import collected_key, collected_key_in, daily_path, d
 from vaultsync.notes.links import readable
 from vaultsync.notes.parse import Entry, parse_note
 from vaultsync.notes.task_format import number_in
+from vaultsync.notes.task_states import LIVE
 from vaultsync.rules.filing import section_key
 from vaultsync.session.call import Call
 from vaultsync.session.job_result import JobChange
 from vaultsync.session.note_cache import NoteFile
 from vaultsync.store.files import readable_text
-from vaultsync.work.tasks import LIVE, StateError, Task, task_log
+from vaultsync.work.tasks import task_log
 from vaultsync.work.tasks.api import finish_task
-from vaultsync.work.tasks.task import read_with_files
+from vaultsync.work.tasks.task import StateError, Task, read_task_files
 
 # These say for how many days back a tick counts: on a collected task, a typed one, a Todoist one.
 _TASK_DAYS = 14
@@ -52,8 +53,9 @@ def close_ticked(call: Call, dry_run: bool) -> list[JobChange]:
 
 def ticked_tasks(call: Call) -> list[Task]:
     """Returns the vault's tasks that are ticked and not closed yet."""
-    ticks = task_ticks(call)
-    tasks = read_with_files(call.session.note_cache, call.settings, call.audience) if ticks else []
+    if not (ticks := task_ticks(call)):
+        return []
+    tasks = read_task_files(call).items()
     return [task for task, file in tasks if is_ticked(task, file, ticks)]
 
 

@@ -1,5 +1,1 @@
-"""Nodes: areas and projects as a web, each with the room that tends it."""
-
-from vaultsync.work.nodes.node import Node, NodeFinder, find_node, neighbours, read_nodes, related
-
-__all__ = ["Node", "NodeFinder", "find_node", "neighbours", "read_nodes", "related"]
+"""Nodes: areas and projects. A node may lie under several others, and a room may tend it."""

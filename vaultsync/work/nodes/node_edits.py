@@ -1,36 +1,32 @@
-"""What a change does to a node's note. Nothing is written here."""
+"""Checks a change to a node, and works out what it does to the notes. Nothing is written here."""
 
 import re
 import unicodedata
 from collections.abc import Sequence
+from itertools import count
 
 from vaultsync import limits
-from vaultsync.errors import VaultError, suggestion
+from vaultsync.errors import VaultError
 from vaultsync.index.entity_names import FOLDER_PAGES
+from vaultsync.index.scan import scan
+from vaultsync.notes.edit import add_to_field
 from vaultsync.notes.encoding import one_line
 from vaultsync.notes.frontmatter import read_frontmatter, scalars
-from vaultsync.notes.inert import note_link
+from vaultsync.notes.inert import inert_line, note_link
 from vaultsync.notes.node_links import PARENT_KEYS
-from vaultsync.privacy.audience import Audience, shared_audience
-from vaultsync.session.note_cache import NoteCache
+from vaultsync.notes.parse import is_marked_private
+from vaultsync.privacy.audience import path_key, shared_audience
+from vaultsync.session.call import Call, as_owner
 from vaultsync.session.note_fields import Fields, with_fields
-from vaultsync.settings.config import Layout, Settings
 from vaultsync.work.decisions import DECISION
 from vaultsync.work.drafts import DRAFT
-from vaultsync.work.items import read_items
-from vaultsync.work.nodes.node import BRIEF_DAYS, TYPES, Hierarchy, Node, NodeFinder, read_nodes
-from vaultsync.work.tasks.task import read_with_files
+from vaultsync.work.items import checked_choice, read_items, require_shareable, room_name
+from vaultsync.work.nodes.node import BRIEF_DAYS, Hierarchy, Node, NodeFinder, read_nodes
+from vaultsync.work.tasks.task import read_task_files
 from vaultsync.work.workers import RUN
 
-_UNFIT = re.compile(r'[/\\@#$<>^:|\[\]{}*?"`%]|\.(?=\w+$)')
+_UNFIT_FOR_PATHS = re.compile(r'[/\\@#$<>^:|\[\]{}*?"`%]|\.(?=\w+$)')
 _LONGEST_NAME = 200
-
-
-def checked_type(kind: str) -> str:
-    if (word := kind.strip().lower()) not in TYPES:
-        hint = suggestion(word, TYPES)
-        raise VaultError(f"A node cannot be of type {kind[:40]!r}. {hint}Use area or project.")
-    return word
 
 
 def checked_name(name: str) -> str:
@@ -40,75 +36,101 @@ def checked_name(name: str) -> str:
     return name
 
 
-def path_for(name: str, kind: str, layout: Layout, number: int) -> str:
-    stem = " ".join(_UNFIT.sub(" ", name).split()).strip(". ")
+def free_path(call: Call, name: str, type: str) -> str:
+    """Returns a path that no note has in any case, since some file systems ignore case."""
+    folder = call.settings.layout.areas if type == "area" else call.settings.layout.projects
+    stem = " ".join(_UNFIT_FOR_PATHS.sub(" ", name).split()).strip(". ")
     stem = stem.encode()[: limits.NAME_BYTES].decode(errors="ignore").strip()
-    number += stem.lower() in FOLDER_PAGES
-    folder = layout.areas if kind == "area" else layout.projects
-    return f"{folder}/{stem}{f' {number}' if number > 1 else ''}.md"
+    taken = set(map(path_key, scan(call.session.repo.root / folder, ()).stamps))
+    numbers = count(2 if stem.lower() in FOLDER_PAGES else 1)
+    names = (f"{stem} {number}.md" if number > 1 else f"{stem}.md" for number in numbers)
+    return next(f"{folder}/{name}" for name in names if path_key(name) not in taken)
 
 
-def brief_fields(brief: str) -> Fields:
-    """`now` asks for one brief, and leaves how often they come as it is."""
-    word, choices = brief.strip().lower(), ("now", *BRIEF_DAYS, "off")
-    if word and word not in choices:
-        hint = suggestion(word, choices)
-        raise VaultError(f"A brief cannot be {brief[:40]!r}. {hint}Use {', '.join(choices)}.")
-    return {"refresh": True} if word == "now" else {"brief": word if word in BRIEF_DAYS else None}
+def checked_details(call: Call, room: str | None, stands: str | None, brief: str | None) -> Fields:
+    """Returns the frontmatter to set. None leaves a value as it is, and "" takes it out."""
+    require_shareable(call, is_marked_private(stands))
+    fields: dict[str, str | bool | None] = {}
+    if room is not None:
+        fields["room"] = room_name(call, room)
+    if stands is not None:
+        fields["stands"] = inert_line("line", stands)
+    if brief is not None:
+        word = brief.strip() and checked_choice("brief setting", brief, ("now", *BRIEF_DAYS, "off"))
+        # `now` asks for one brief, and does not change how often they come.
+        if word == "now":
+            fields["refresh"] = True
+        else:
+            fields["brief"] = word if word in BRIEF_DAYS else None
+    return fields
 
 
-def require_no_cycle(nodes: Sequence[Node], node: Node, parent: Node, is_owner: bool) -> None:
-    """`nodes` are all of them, since a cycle may run through one that the caller cannot see."""
+def require_no_cycle(call: Call, node: Node, parent: Node) -> None:
     if node.path == parent.path:
         raise VaultError(f"{node.name} cannot lie under itself. Name another area.")
-    if way := Hierarchy(nodes).way_up(parent.path, node.path):
-        names = " > ".join(it.name for it in reversed(way) if is_owner or not it.private)
+    # A cycle may run through a node that the caller cannot see.
+    if way := Hierarchy(read_nodes(as_owner(call))).way_up(parent.path, node.path):
+        names = (step.name for step in reversed(way) if call.audience.is_owner or not step.private)
         raise VaultError(
-            f"{parent.name} lies under {node.name} ({names}), so that would form a cycle. "
-            "Take a link out first, with `vaultsync node unlink`."
+            f"{parent.name} lies under {node.name} ({' > '.join(names)}), so that would form a "
+            "cycle. Take a link out first, with `vaultsync node unlink`."
         )
 
 
-def without_parent(text: str, node: Node, parent: Node, finder: NodeFinder) -> str:
-    """Other values stay as they were typed, and in a list of lines so do their comments."""
+def with_parent(text: str, parent: Node) -> str:
+    keys = (field.key for field in read_frontmatter(text).fields)
+    key = next((key for key in keys if key.lower() == PARENT_KEYS[0]), PARENT_KEYS[0])
+    return add_to_field(text, key, note_link(parent.path, parent.name))
+
+
+def without_parent(text: str, node: Node, parent: Node, all_nodes: Sequence[Node]) -> str:
+    """The other values stay as they were typed. In a list of lines, so do their comments."""
+    finder = NodeFinder(all_nodes)
+
+    def without_link(value: str) -> list[str]:
+        links = list(finder.named_in([value], node.path))
+        others = [(link, other) for link, other in links if not other or other.path != parent.path]
+        if others == links:
+            return [value]
+        return [note_link(n.path, n.name) if n else f"[[{link.target}]]" for link, n in others]
+
     for key in PARENT_KEYS:
-        fields = [it for it in read_frontmatter(text).fields if it.key.lower() == key]
+        fields = [field for field in read_frontmatter(text).fields if field.key.lower() == key]
         values = [value for field in fields for value in scalars(field.value)]
-        kept = [it for value in values for it in _kept(value, node, parent, finder)]
+        kept = [rest for value in values for rest in without_link(value)]
         if kept != values:
             lines = text.split("\n")
             span = range(fields[0].line, fields[0].end_line)
-            fewer = ("\n".join([*lines[:at], *lines[at + 1 :]]) for at in span)
-            fitting = (it for it in fewer if kept and read_frontmatter(it).texts(key) == kept)
-            text = next(fitting, "") or with_fields(text, {key: kept})
+            one_line_less = ("\n".join([*lines[:at], *lines[at + 1 :]]) for at in span)
+            exact = (new for new in one_line_less if read_frontmatter(new).texts(key) == kept)
+            text = (kept and next(exact, "")) or with_fields(text, {key: kept})
     return text
 
 
-def _kept(value: str, node: Node, parent: Node, finder: NodeFinder) -> list[str]:
-    named = finder.named_in(value, node.path)
-    if all(not found or found.path != parent.path for _, found in named):
-        return [value]
-    others = ((link, found) for link, found in named if not found or found.path != parent.path)
-    return [note_link(it.path, it.name) if it else f"[[{link.target}]]" for link, it in others]
+def unarchived(text: str) -> str:
+    fields: dict[str, str | None] = {"archived": None}
+    for key in ("state", "status"):
+        if any(word.strip().lower() == "archived" for word in read_frontmatter(text).texts(key)):
+            fields[key] = "active"
+    return with_fields(text, fields)
 
 
-def unmarked_under(node: Node, cache: NoteCache, settings: Settings) -> list[str]:
-    """The notes under it that `shared` can read: nodes with no other way up, and their work."""
-    owner, shared = Audience.named("owner", settings), shared_audience(settings)
-    nodes, hidden = read_nodes(cache, settings, owner), {node.path}
-    private = {it.path for it in nodes if it.private}
-    while more := {
-        it.path
-        for it in nodes
-        if it.path not in hidden
-        and hidden & set(it.parents)
-        and set(it.parents) <= hidden | private
+def paths_to_make_private(call: Call, node: Node) -> list[str]:
+    """Returns the shared notes that become private with a node: the nodes below it that have no
+    other shared parent, and the tasks, runs, drafts and decisions of all those."""
+    call, shared = as_owner(call), shared_audience(call.settings)
+    nodes, hidden = read_nodes(call), {node.path}
+    private = {other.path for other in nodes if other.private}
+    while children := {
+        child.path
+        for child in nodes
+        if child.path not in hidden
+        and hidden & set(child.parents)
+        and set(child.parents) <= hidden | private
     }:
-        hidden |= more
-    items = (
-        it for kind in (RUN, DRAFT, DECISION) for it in read_items(kind, cache, settings, owner)
-    )
-    work = [(task.node, file) for task, file in read_with_files(cache, settings, owner)]
-    work += [(item.node, file) for item, file in items]
+        hidden |= children
+    work = [(task.node, file) for task, file in read_task_files(call).items()]
+    for kind in (RUN, DRAFT, DECISION):
+        work += ((item.node, file) for item, file in read_items(call, kind))
     notes = [file.path for above, file in work if above in hidden and file.is_for(shared)]
     return [*sorted(hidden - private - {node.path}), *notes]

@@ -1,18 +1,6 @@
-"""Tasks: reading them, changing them, their numbers, and what "I did it" refers to."""
+"""Tasks: one note each. This package reads, changes, numbers and merges them, and works out which
+task "I did it" refers to.
 
-from vaultsync.notes.task_format import ASSISTANT, PERSON
-from vaultsync.notes.task_states import LIVE, PRIORITIES, STATES
-from vaultsync.work.tasks.task import StateError, Task, by_urgency, find_task, read_tasks
-
-__all__ = [
-    "ASSISTANT",
-    "LIVE",
-    "PERSON",
-    "PRIORITIES",
-    "STATES",
-    "StateError",
-    "Task",
-    "by_urgency",
-    "find_task",
-    "read_tasks",
-]
+A new field goes into `Task` and `TaskReader` (task.py), and `Details` and `checked_fields`
+(task_edits.py).
+"""

@@ -1,159 +1,40 @@
-"""`vault.tasks`."""
+"""`vault.tasks`, and the changes to a task that jobs and rooms make too."""
 
-from __future__ import annotations
-
-from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager, suppress
+import secrets
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
 from datetime import date, datetime
 from typing import TypeVar, Unpack
+
+from filelock import FileLock
 
 from vaultsync import limits
 from vaultsync.errors import Problem, VaultError
 from vaultsync.notes.frontmatter import as_list
 from vaultsync.notes.task_format import PERSON, first_value, id_of, number_in
-from vaultsync.notes.task_states import LIVE, STATES
+from vaultsync.notes.task_states import LIVE, PRIORITIES, STATES
 from vaultsync.privacy.audience import path_key
-from vaultsync.session.call import Api, Call
+from vaultsync.privacy.secrets import mask
+from vaultsync.session.call import Call
 from vaultsync.session.note_cache import NoteFile
-from vaultsync.session.room_audience import in_room, room_for
+from vaultsync.session.room_audience import RoomApi
 from vaultsync.store.writes.stale_writes import if_unchanged, retry_if_changed
+from vaultsync.work.items import checked_choice, involves_caller
+from vaultsync.work.nodes.node import find_node, read_nodes
 from vaultsync.work.tasks import report_matches, task_edits, task_log, task_numbers
 from vaultsync.work.tasks.done_reports import reports_in
-from vaultsync.work.tasks.task import (
-    NodeNotes,
-    Task,
-    find_task,
-    read_tasks,
-    read_with_files,
-    task_of,
-)
-from vaultsync.work.tasks.task_edits import Details, Plan, finishing_fields, finishing_plan
+from vaultsync.work.tasks.task import Task, TaskReader, find_task, read_task_files, read_tasks
+from vaultsync.work.tasks.task_edits import Details, Plan
+
+_T = TypeVar("_T")
+_QUOTED_CHARACTERS = 500
 
 
 @dataclass(frozen=True)
 class ShownTask(Task):
+    """A task with the lines of its log."""
+
     log: list[str] = field(default_factory=list)
-
-
-class Tasks(Api):
-    """`room` is the room that the call comes from. A shared room narrows the audience."""
-
-    @contextmanager
-    def _call(self, audience: str, room: str | None) -> Iterator[tuple[Call, str | None]]:
-        with self._session.call(audience) as call:
-            yield in_room(call, room), None if room is None else room_for(call, room).name
-
-    def add(
-        self,
-        title: str,
-        *,
-        room: str | None = None,
-        audience: str = "owner",
-        **details: Unpack[Details],
-    ) -> SavedTask:
-        """It is open and the person's, unless `state` or `owner` says otherwise."""
-        with self._call(audience, room) as (call, room):
-            return add_task(call, title, room=room, **details)
-
-    def show(self, id: str | int, *, room: str | None = None, audience: str = "owner") -> ShownTask:
-        with self._call(audience, room) as (call, _):
-            found = dict(read_with_files(self._session.note_cache, call.settings, call.audience))
-            task = find_task([*found], id)
-            entries = filter(task_log.is_log_entry, found[task].entries(call.audience))
-            return ShownTask(**vars(task), log=[entry.text for entry in entries])
-
-    def did(
-        self,
-        sentence: str,
-        *,
-        room: str | None = None,
-        said_on: datetime | None = None,
-        audience: str = "owner",
-    ) -> DidIt:
-        """Closes or hands back the task that the person says they did, if that is clear."""
-        with self._call(audience, room) as (call, room):
-            return did_it(call, sentence, room=room, said_on=said_on)
-
-    def finish(
-        self,
-        id: str | int,
-        *,
-        expect: str | None = None,
-        expect_action: str | None = None,
-        audience: str = "owner",
-    ) -> SavedTask:
-        """The person has done their part: as `did`, for one task, and with the guards of `set`."""
-        with self._call(audience, None) as (call, _):
-            return finish_task(call, id, expect=expect, expect_action=expect_action)
-
-    # These two are last, since their names hide built-ins from the annotations below them.
-    def set(
-        self,
-        id: str | int,
-        *,
-        expect: str | None = None,
-        expect_action: str | None = None,
-        title: str | None = None,
-        room: str | None = None,
-        audience: str = "owner",
-        **details: Unpack[Details],
-    ) -> SavedTask:
-        """Raises StateError unless it is in the state `expect`; with none, if it is in `state`.
-        The same if its action is not `expect_action`, where "" is none."""
-        with self._call(audience, room) as (call, room):
-            return set_task(
-                call,
-                id,
-                expect=expect,
-                expect_action=expect_action,
-                title=title,
-                room=room,
-                **details,
-            )
-
-    def list(
-        self,
-        *,
-        state: str | Sequence[str] = (),
-        archived: bool = False,
-        owner: str | None = None,
-        for_me: bool = False,
-        node: str | None = None,
-        due: str | date | None = None,
-        priority: str | None = None,
-        room: str | None = None,
-        audience: str = "owner",
-    ) -> list[Task]:
-        """By number. `due` keeps what is left to do by then; `room`, what it owns or asked for."""
-        states = [
-            *map(task_edits.checked_state, as_list(state) if isinstance(state, str) else state)
-        ]
-        states = states or [*(LIVE if due else STATES if archived else (*LIVE, "done"))]
-        with self._call(audience, room) as (call, room):
-            cache = self._session.note_cache
-            path = node and task_edits.node_path(
-                node, NodeNotes(cache, call.settings), call.audience
-            )
-            last = task_edits.parse_due(due, call.now.date()) if due else None
-            who, rank = (
-                owner and task_edits.checked_owner(owner),
-                priority and task_edits.checked_priority(priority),
-            )
-            return [
-                task
-                for task in read_tasks(cache, call.settings, call.audience)
-                if task.state in states
-                and (not for_me or task.waits_on_person)
-                and (not who or path_key(who) == path_key(task.owner))
-                and (not room or path_key(room) in map(path_key, (task.owner, task.room or "")))
-                and (not path or path == task.node)
-                and (not last or (task.due and task.due <= last))
-                and (not rank or rank == (task.priority or "normal"))
-            ]
-
-
-_T = TypeVar("_T")
 
 
 @dataclass(frozen=True)
@@ -171,172 +52,223 @@ class DidIt:
     suggested: list[Task]
 
 
-def add_task(
-    call: Call, title: str, *, room: str | None = None, **details: Unpack[Details]
-) -> SavedTask:
-    """`room` is the room that asks. The caller has narrowed `call` to that room's audience."""
-    repo, cache = call.session.repo, call.session.note_cache
-    asked = task_edits.checked(title, details, _nodes(call), call.audience, call.now.date())
-    fields = {"title": title, "state": "open", "owner": PERSON} | asked | {"room": room}
-    task_edits.require_action(fields, "The task")
-    item = task_log.format_line(call.now, f"Added as {fields['state']}", room or call.session.actor)
+class Tasks(RoomApi):
+    """`room` is the room that the call comes from. A shared room narrows the audience."""
 
-    def attempt() -> SavedTask:
-        number = task_numbers.next_number(repo, cache, call.settings)
-        id = id_of(number)
-        text = task_edits.new_note(
-            {"type": "task", "id": id, "uid": task_edits.new_uid()} | fields, item
-        )
-        blank = NoteFile(f"{call.settings.layout.tasks}/{id}.md", "")
-        saved = _save(call, blank, lambda _: text, f"task: add {id}", room)
-        task_numbers.note_used(repo, number)
-        return saved
+    def add(
+        self,
+        title: str,
+        *,
+        room: str | None = None,
+        audience: str = "owner",
+        **details: Unpack[Details],
+    ) -> SavedTask:
+        """Adds a task. It is open and the person's, unless `state` or `owner` says otherwise."""
 
-    return _locked_and_retried(call, attempt)
+        def attempt() -> SavedTask:
+            id = id_of(number := task_numbers.next_number(call))
+            names = {"type": "task", "id": id, "uid": f"u{secrets.token_hex(6)[:11]}"}
+            text = task_edits.new_note(names | fields, line)
+            blank = NoteFile(f"{call.settings.layout.tasks}/{id}.md", "")
+            return _save(call, blank, lambda _: text, f"task: add {id}", number)
 
+        with self._call(room, audience) as call:
+            asked = task_edits.checked_fields(call, title, details)
+            fields = {"title": title, "state": "open", "owner": PERSON, **asked, "room": call.room}
+            task_edits.require_action(fields, "The task")
+            by = call.room or call.session.actor
+            line = task_log.format_line(call.now, f"Added as {fields['state']}", by)
+            return _retry_locked(call, attempt)
 
-def set_task(
-    call: Call,
-    id_or_uid: str | int,
-    *,
-    expect: str | None = None,
-    expect_action: str | None = None,
-    title: str | None = None,
-    room: str | None = None,
-    **details: Unpack[Details],
-) -> SavedTask:
-    """Raises StateError if it is not in the state `expect`, or with none, in `state` already.
+    def show(self, id: str | int, *, room: str | None = None, audience: str = "owner") -> ShownTask:
+        """Returns the task with that number, uid or path, and its log."""
+        with self._call(room, audience) as call:
+            files = read_task_files(call)
+            task = find_task(files, id)
+            entries = filter(task_log.is_log_entry, files[task].entries(call.audience))
+            return ShownTask(**vars(task), log=[entry.text for entry in entries])
 
-    `room` is the room that makes the change.
-    """
-    asked = task_edits.checked(title, details, _nodes(call), call.audience, call.now.date())
-    expected = None if expect is None else task_edits.checked_state(expect)
-    if not asked:
-        raise VaultError("No change was given. Give a state, or another value to set.")
+    def did(
+        self,
+        sentence: str,
+        *,
+        room: str | None = None,
+        said_on: datetime | None = None,
+        audience: str = "owner",
+    ) -> DidIt:
+        """Closes or hands back the task that the person says they did, if that is clear."""
+        with self._call(room, audience) as call:
+            return did_it(call, sentence, said_on=said_on)
 
-    def plan(task: Task, file: NoteFile) -> Plan | None:
-        task_edits.compare(task, asked, expected, expect_action)
-        return task_edits.planned(task, file, asked)
+    def finish(
+        self,
+        id: str | int,
+        *,
+        expect: str | None = None,
+        expect_action: str | None = None,
+        audience: str = "owner",
+    ) -> SavedTask:
+        """Closes a task, or hands it back to whoever waited for the person's part in it.
 
-    return _update(call, id_or_uid, plan, room)
+        `expect` and `expect_action` are as in `set`.
+        """
+        with self._call(None, audience) as call:
+            return finish_task(call, id, expect=expect, expect_action=expect_action)
+
+    # These two are last, since their names hide built-ins from the annotations below them.
+    def set(
+        self,
+        id: str | int,
+        *,
+        expect: str | None = None,
+        expect_action: str | None = None,
+        title: str | None = None,
+        room: str | None = None,
+        audience: str = "owner",
+        **details: Unpack[Details],
+    ) -> SavedTask:
+        """Changes a task. None leaves a value as it is, and "" takes it out.
+
+        Raises StateError if its state is not `expect`, or its action is not `expect_action` ("" for
+        no action). With no `expect`, it raises if the task is in `state` already.
+        """
+        with self._call(room, audience) as call:
+            if not (asked := task_edits.checked_fields(call, title, details)):
+                raise VaultError("No change was given. Give a state, or another value to set.")
+            return _change_task(call, id, asked, expect, expect_action)
+
+    def list(
+        self,
+        *,
+        state: str | Sequence[str] = (),
+        archived: bool = False,
+        owner: str | None = None,
+        for_me: bool = False,
+        node: str | None = None,
+        due: str | date | None = None,
+        priority: str | None = None,
+        room: str | None = None,
+        audience: str = "owner",
+    ) -> list[Task]:
+        """Lists tasks by number. `due` keeps those that are left to do by then. A room gets those
+        that it owns or asked for."""
+        words = as_list(state) if isinstance(state, str) else state
+        default = LIVE if due else STATES if archived else (*LIVE, "done")
+        states = [checked_choice("state", word, STATES) for word in words] or default
+        with self._call(room, audience) as call:
+            path = node and find_node(read_nodes(call), node).path
+            last = task_edits.parse_due(due, call.now.date()) if due else None
+            owner = owner and task_edits.checked_owner(owner)
+            priority = priority and checked_choice("priority", priority, PRIORITIES)
+            return [
+                task
+                for task in read_tasks(call)
+                if task.state in states
+                and (not for_me or task.waits_on_person)
+                and (not owner or path_key(owner) == path_key(task.owner))
+                and involves_caller(call, task.owner, task.room)
+                and (not path or path == task.node)
+                and (not last or (task.due and task.due <= last))
+                and (not priority or priority == (task.priority or "normal"))
+            ]
 
 
 def finish_task(
-    call: Call, id_or_uid: str | int, *, expect: str | None = None, expect_action: str | None = None
+    call: Call, name: str | int, *, expect: str | None = None, expect_action: str | None = None
 ) -> SavedTask:
-    """The person has done their part. It is closed, or handed back to whoever was waiting."""
-    expected = None if expect is None else task_edits.checked_state(expect)
+    return _change_task(call, name, None, expect, expect_action)
 
-    def plan(task: Task, file: NoteFile) -> Plan | None:
-        task_edits.compare(task, finishing_fields(task), expected, expect_action)
-        return finishing_plan(task, file)
 
-    return _update(call, id_or_uid, plan, None)
+def _change_task(
+    call: Call,
+    name: str | int,
+    asked: task_edits.Fields | None,
+    expect: str | None,
+    expect_action: str | None,
+) -> SavedTask:
+    """Sets the `asked` fields. With None, it finishes the task as `Tasks.finish` does."""
+    state = None if expect is None else checked_choice("state", expect, STATES)
+    uid = None
+
+    def attempt() -> SavedTask:
+        nonlocal uid
+        files = read_task_files(call)
+        # A sync may renumber the task between two attempts.
+        same = [task for task in files if task.uid == uid]
+        task = same[0] if len(same) == 1 else find_task(files, name)
+        uid, file = task.uid, files[task]
+        fields = asked or task_edits.finishing_fields(task)
+        task_edits.require_as_read(task, fields, state, expect_action)
+        plan = (
+            task_edits.plan_change(task, file, asked)
+            if asked
+            else task_edits.finishing_plan(task, file)
+        )
+        return _apply(call, task, file, plan) if plan else SavedTask(**vars(task))
+
+    return _retry_locked(call, attempt)
 
 
 def did_it(
-    call: Call,
-    sentence: str,
-    *,
-    room: str | None = None,
-    said_on: datetime | None = None,
-    dry_run: bool = False,
+    call: Call, sentence: str, *, said_on: datetime | None = None, dry_run: bool = False
 ) -> DidIt:
     """Acts on what the person said. `said_on` is the moment, with its zone; by default, now."""
     limits.check_message(sentence)
-    # Most messages tell of no deed, and then no note is read.
-    if not (done := reports_in(sentence)):
+    # Most messages report nothing as done, and then no note is read.
+    if not (reports := reports_in(sentence)):
         return DidIt([], [])
     said = said_on or call.now
     said = said if said.tzinfo else said.replace(tzinfo=call.now.tzinfo)
-
-    def life(task: Task, file: NoteFile) -> report_matches.Timeline:
-        def saved() -> datetime:
-            with suppress(OSError):
-                seconds = (call.session.repo.root / file.path).stat().st_mtime
-                return min(call.now, datetime.fromtimestamp(seconds).astimezone())
-            return call.now
-
-        return report_matches.life_of(task, file, saved, said)
-
     closed: list[Task] = []
 
     def attempt() -> DidIt:
-        found = dict(_read(call))
-        lives = {task: life(task, file) for task, file in found.items()}
-        settled, suggested = report_matches.choose_tasks(done, lives, said)
-        for task, words in settled.items():
-            plan = report_matches.settling_plan(task, found[task], words, call.audience.is_owner)
+        files = read_task_files(call)
+        timelines = {t: report_matches.timeline_of(call, t, files[t], said) for t in files}
+        finished, suggested = report_matches.choose_tasks(reports, timelines, said)
+        for task, words in finished.items():
+            plan = task_edits.finishing_plan(task, files[task])
+            assert plan
+            quote = task_log.quoted(
+                "Said", mask(words)[:_QUOTED_CHARACTERS], call.audience.is_owner
+            )
+            plan = replace(plan, below=(*plan.below, quote))
             if dry_run:
                 closed.append(replace(task, state=plan.fields.get("state") or task.state))
             else:
-                closed.append(_change(call, task, found[task], plan, room, said))
+                closed.append(_apply(call, task, files[task], plan, said))
         return DidIt(closed, suggested)
 
-    return _locked_and_retried(call, attempt)
+    return _retry_locked(call, attempt)
 
 
-def _update(
-    call: Call,
-    id_or_uid: str | int,
-    plan_for: Callable[[Task, NoteFile], Plan | None],
-    room: str | None,
-) -> SavedTask:
-    meant: list[Task] = []
-
-    def attempt() -> SavedTask:
-        found = dict(_read(call))
-        # A sync may renumber it between two attempts.
-        same = [task for task in found if meant and task.uid == meant[0].uid]
-        meant[:] = [task := same[0] if len(same) == 1 else find_task([*found], id_or_uid)]
-        plan = plan_for(task, found[task])
-        return _change(call, task, found[task], plan, room) if plan else SavedTask(**vars(task))
-
-    return _locked_and_retried(call, attempt)
-
-
-def _nodes(call: Call) -> NodeNotes:
-    return NodeNotes(call.session.note_cache, call.settings)
-
-
-def _read(call: Call) -> list[tuple[Task, NoteFile]]:
-    return read_with_files(call.session.note_cache, call.settings, call.audience)
-
-
-def _locked_and_retried(call: Call, attempt: Callable[[], _T]) -> _T:
-    with task_numbers.tasks_locked(call.session.repo):
+def _retry_locked(call: Call, attempt: Callable[[], _T]) -> _T:
+    with FileLock(call.session.repo.state_dir / "tasks.lock").acquire(poll_interval=0.01):
         return retry_if_changed(attempt, "The task's note")
 
 
-def _change(
-    call: Call,
-    task: Task,
-    file: NoteFile,
-    plan: Plan,
-    room: str | None,
-    said: datetime | None = None,
+def _apply(
+    call: Call, task: Task, file: NoteFile, plan: Plan, said: datetime | None = None
 ) -> SavedTask:
-    repo, front, number = call.session.repo, file.note.frontmatter, number_in(task.id)
-    if number is None:
-        number = task_numbers.next_number(repo, call.session.note_cache, call.settings)
-    own = {"id": id_of(number), "uid": task.uid}
-    fields = {key: value for key, value in own.items() if first_value(front, key) != value}
-    now = task_log.in_turn(call.now, file.note.entries)
-    item = task_log.format_line(now, plan.what, room or call.session.actor, said, plan.below)
+    """Saves the plan with a line in the log. A hand-made task gains its number and uid here."""
+    if (number := number_in(task.id)) is None:
+        number = task_numbers.next_number(call)
+    names = {"id": id_of(number), "uid": task.uid}
+    missing = {k: v for k, v in names.items() if first_value(file.note.frontmatter, k) != v}
+    now = task_log.after_last_line(call.now, file.note.entries)
+    line = task_log.format_line(now, plan.what, call.room or call.session.actor, said, plan.below)
 
     def edit(text: str) -> str:
-        return task_edits.edit_task_note(text, {**fields, **plan.fields}, item)
+        return task_edits.edit_task_note(text, {**missing, **plan.fields}, line)
 
-    saved = _save(call, file, edit, f"task: {own['id']} {plan.summary}", room)
-    if "id" in fields:
-        task_numbers.note_used(repo, number)
-    return saved
+    subject = f"task: {names['id']} {plan.summary}"
+    return _save(call, file, edit, subject, number if "id" in missing else None)
 
 
 def _save(
-    call: Call, file: NoteFile, edit: Callable[[str], str], subject: str, room: str | None
+    call: Call, file: NoteFile, edit: Callable[[str], str], subject: str, new_number: int | None
 ) -> SavedTask:
-    checked = if_unchanged(call.session.repo.root, file.path, file.text, edit)
-    saved = call.write({file.path: checked}, subject, room=room)
-    task = task_of(NoteFile(file.path, edit(file.text)), _nodes(call), call.audience)
-    return SavedTask(**vars(task), held=saved.held)
+    guarded = if_unchanged(call.session.repo.root, file.path, file.text, edit)
+    held = call.write({file.path: guarded}, subject, room=call.room).held
+    if new_number is not None:
+        task_numbers.mark_used(call.session.repo, new_number)
+    return SavedTask(**vars(TaskReader(call).read(NoteFile(file.path, edit(file.text)))), held=held)

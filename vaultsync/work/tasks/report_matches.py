@@ -1,7 +1,8 @@
 """Which tasks a message says are done. The verb has to fit, and so has the thing."""
 
 import re
-from collections.abc import Callable, Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from datetime import datetime, timedelta
 from enum import IntEnum
@@ -10,34 +11,27 @@ from functools import lru_cache
 from vaultsync.notes.links import name_of, readable
 from vaultsync.notes.task_format import number_in
 from vaultsync.notes.task_states import LIVE
-from vaultsync.privacy.secrets import mask
+from vaultsync.session.call import Call
 from vaultsync.session.note_cache import NoteFile
 from vaultsync.work.tasks import task_log, verb_phrases
 from vaultsync.work.tasks.done_reports import Report
 from vaultsync.work.tasks.task import Task
-from vaultsync.work.tasks.task_edits import Plan, finishing_plan
 from vaultsync.work.tasks.verb_phrases import Phrase, predicate, stems, tokens
 
 _PARTS = re.compile(r",? (?:and then|and|&|then) |[,;] |\. ", re.I)
 _ASIDE = re.compile(r"\([^()]*\)|#\w+|https?://\S+|^(?:todo:?|please|remember to|need to) ", re.I)
 _NAMED = re.compile(r"t-\d+(?:\+t-\d+)*")
 # "Booked the dentist" leaves out nothing that matters.
-_SLIGHT = stems("appointment slot")
+_OPTIONAL_WORDS = stems("appointment slot")
+# For this long, words that fit a finished task may well be about that one.
+_RECENT = timedelta(days=1)
+_SUGGESTIONS = 3
 
 
 class Fit(IntEnum):
     NONE = 0
     NEAR = 1
     CLEAR = 2
-
-
-@dataclass(frozen=True)
-class Match:
-    """For one thing that was said: the tasks that fit it clearly, and those that come near."""
-
-    sentence: str
-    clear: list[Task]
-    near: list[Task]
 
 
 @dataclass(frozen=True)
@@ -49,37 +43,36 @@ class Goal:
     phrases: tuple[Phrase, ...]
 
 
-def matches(said: Sequence[Report], tasks: Sequence[Task]) -> list[Match]:
-    found = []
-    for deed in (it for it in said if not it.denied):
-        if numbers := _numbers(deed):
-            for number in numbers:
-                named = [it for it in tasks if number_in(it.id) == number]
-                clear = [it for it in named if deed.sure and _closes(deed, it)]
-                found.append(Match(deed.sentence, clear, named))
-            continue
-        fits = [(task, _fit(deed, said, task)) for task in tasks]
-        clear, near = ([it for it, fit in fits if fit is want] for want in (Fit.CLEAR, Fit.NEAR))
-        found.append(Match(deed.sentence, clear, near))
-    return found
+def _matches(
+    reports: Sequence[Report], tasks: Sequence[Task]
+) -> Iterator[tuple[str, list[Task], list[Task]]]:
+    """Yields each report's sentence, the tasks that fit it clearly, and those that come near."""
+    for report in (report for report in reports if not report.denied):
+        words = report.phrases[0].words if report.phrases else ()
+        if len(words) == 1 and _NAMED.fullmatch(words[0]):
+            for number in re.findall(r"\d+", words[0]):
+                named = [task for task in tasks if number_in(task.id) == int(number)]
+                yield (
+                    report.sentence,
+                    [t for t in named if report.sure and _closes(report, t)],
+                    named,
+                )
+        else:
+            fits = {task: _fit(report, reports, task) for task in tasks}
+            clear, near = ([t for t in tasks if fits[t] is fit] for fit in (Fit.CLEAR, Fit.NEAR))
+            yield report.sentence, clear, near
 
 
-def _numbers(deed: Report) -> list[int]:
-    words = [word for phrase in deed.phrases[:1] for word in phrase.words]
-    is_named = len(words) == 1 and _NAMED.fullmatch(words[0])
-    return [int(it) for it in re.findall(r"\d+", words[0])] if is_named else []
-
-
-def _closes(deed: Report, task: Task) -> bool:
+def _closes(report: Report, task: Task) -> bool:
     """ "I finished T-7" and "I paid T-7" do, and "I started T-7" does not."""
     ending = (
         verb_phrases.FINISHING | verb_phrases.HANDLING | {"close", "fix", "resolve", "tick off"}
     )
-    wanted = (goals for goals in _aims(task) if len(goals) == 1)
-    return bool(_verbs(deed) & ending) or any(_verb_fits(deed, goals[0]) for goals in wanted)
+    wanted = (goals for goals in _goal_sets(task) if len(goals) == 1)
+    return bool(_verbs(report) & ending) or any(_verb_fits(report, goals[0]) for goals in wanted)
 
 
-def _aims(task: Task) -> list[tuple[Goal, ...]]:
+def _goal_sets(task: Task) -> list[tuple[Goal, ...]]:
     texts = (task.action if task.state == "waiting" else None, task.title)
     return [goals for text in texts if text and (goals := _goals(text))]
 
@@ -103,47 +96,47 @@ def _goals(text: str) -> tuple[Goal, ...]:
     return tuple(goals)
 
 
-def _fit(deed: Report, said: Sequence[Report], task: Task) -> Fit:
-    """A task of several parts needs a deed for each."""
-    if not deed.phrases:
-        is_meant = task.waits_on_person and _closes(deed, task)
+def _fit(report: Report, said: Sequence[Report], task: Task) -> Fit:
+    """A task of several parts needs a report for each."""
+    if not report.phrases:
+        is_meant = task.waits_on_person and _closes(report, task)
         return Fit.NEAR if is_meant else Fit.NONE
     best = Fit.NONE
-    for goals in _aims(task):
-        if not (fit := max(_goal_fit(deed, goal, task) for goal in goals)):
+    for goals in _goal_sets(task):
+        if not (fit := max(_goal_fit(report, goal, task) for goal in goals)):
             continue
-        each = [[it for it in said if _goal_fit(it, goal, task) is Fit.CLEAR] for goal in goals]
-        is_whole = all(some and all(it.sure and not it.denied for it in some) for some in each)
+        each = [[r for r in said if _goal_fit(r, goal, task) is Fit.CLEAR] for goal in goals]
+        is_whole = all(some and all(r.sure and not r.denied for r in some) for some in each)
         best = max(best, fit if is_whole else Fit.NEAR)
     return best
 
 
-def _goal_fit(deed: Report, goal: Goal, task: Task) -> Fit:
-    if _verb_fits(deed, goal):
-        return _thing_fit(deed, goal, task)
-    is_general = bool(_verbs(deed) & (verb_phrases.FINISHING | verb_phrases.HANDLING))
+def _goal_fit(report: Report, goal: Goal, task: Task) -> Fit:
+    if _verb_fits(report, goal):
+        return _thing_fit(report, goal, task)
+    is_general = bool(_verbs(report) & (verb_phrases.FINISHING | verb_phrases.HANDLING))
     # The first word may be no verb at all: "Water bill", "Insurance paperwork".
-    whole = Goal("", "", predicate([goal.verb, *_spelt(goal.phrases)])[1])
-    is_bill = "pay" in deed.verbs and bool(
-        stems(" ".join(verb_phrases.BILLS)) & {*_spelt(whole.phrases)}
+    whole = Goal("", "", predicate([goal.verb, *_words_of(goal.phrases)])[1])
+    is_bill = "pay" in report.verbs and bool(
+        stems(" ".join(verb_phrases.BILLS)) & {*_words_of(whole.phrases)}
     )
     if (is_general or is_bill) and whole.phrases:
-        is_named = whole.phrases[0].words[0] in _spelt(deed.phrases)
-        if is_named and (fit := _thing_fit(deed, whole, task)):
+        is_named = whole.phrases[0].words[0] in _words_of(report.phrases)
+        if is_named and (fit := _thing_fit(report, whole, task)):
             return fit
-    return min(Fit.NEAR, _thing_fit(deed, goal, task)) if is_general else Fit.NONE
+    return min(Fit.NEAR, _thing_fit(report, goal, task)) if is_general else Fit.NONE
 
 
-def _spelt(phrases: Sequence[Phrase]) -> list[str]:
+def _words_of(phrases: Sequence[Phrase]) -> list[str]:
     return [word for phrase in phrases for word in (phrase.lead, *phrase.words) if word]
 
 
-def _verbs(deed: Report) -> set[str]:
-    return {f"{verb} {deed.particle}".strip() for verb in deed.verbs}
+def _verbs(report: Report) -> set[str]:
+    return {f"{verb} {report.particle}".strip() for verb in report.verbs}
 
 
-def _verb_fits(deed: Report, goal: Goal) -> bool:
-    said, wanted = _verbs(deed), f"{goal.verb} {goal.particle}".strip()
+def _verb_fits(report: Report, goal: Goal) -> bool:
+    said, wanted = _verbs(report), f"{goal.verb} {goal.particle}".strip()
     if wanted in said or said & verb_phrases.DONE_BY.get(wanted, set()):
         return True
     if said & verb_phrases.HANDLING or (
@@ -151,70 +144,77 @@ def _verb_fits(deed: Report, goal: Goal) -> bool:
     ):
         return True
     # "Sent off" is "sent", but "called off" is not "called", nor "turned" "turned off".
-    particles = {deed.particle, goal.particle}
+    particles = {report.particle, goal.particle}
     is_idle = particles <= {"", "up", "out", "over"} or goal.verb in ("send", "pay", "post")
-    is_same = goal.verb in deed.verbs and goal.verb not in verb_phrases.LIGHT
+    is_same = goal.verb in report.verbs and goal.verb not in verb_phrases.LIGHT
     return is_same and is_idle and "" in particles and "back" not in particles
 
 
-def _thing_fit(deed: Report, goal: Goal, task: Task) -> Fit:
+def _thing_fit(report: Report, goal: Goal, task: Task) -> Fit:
     """Words may be left out, and circumstances added. No word may stand in another's place."""
-    if not goal.phrases or not deed.phrases:
+    if not goal.phrases or not report.phrases:
         return Fit.NONE
-    said = {word for phrase in deed.phrases for word in phrase.words}
+    said = {word for phrase in report.phrases for word in phrase.words}
     wanted = {word for phrase in goal.phrases for word in phrase.words}
-    nouns = [it for it in goal.phrases[0].words if it not in _SLIGHT and it[0].isalpha()]
+    nouns = [
+        word for word in goal.phrases[0].words if word not in _OPTIONAL_WORDS and word[0].isalpha()
+    ]
     head = (nouns or goal.phrases[0].words)[-1]
     if head not in said:
         return Fit.NEAR if 2 * len(said & wanted) >= len(wanted) else Fit.NONE
     about = " ".join((task.title, task.action or "", task.needs or "", name_of(task.node or "")))
-    known = wanted | _SLIGHT | stems(readable(about))
-    missing = {it.lead for it in goal.phrases if not said & {*it.words}}
+    known = wanted | _OPTIONAL_WORDS | stems(readable(about))
+    missing = {phrase.lead for phrase in goal.phrases if not said & {*phrase.words}}
     has_head = False
-    for phrase in deed.phrases:
+    for phrase in report.phrases:
         # What stands before the thing says which one it is; "of" and "for" say whose.
         is_other = not has_head or phrase.lead in ("of", "for", "without", *missing)
         if {*phrase.words} - known and (is_other or {*phrase.words} & wanted):
             return Fit.NEAR
         has_head = has_head or head in phrase.words
-    ways = [{it.lead: it.words[-1] for it in side.phrases} for side in (deed, goal)]
+    ways = [{phrase.lead: phrase.words[-1] for phrase in side.phrases} for side in (report, goal)]
     is_reversed = any(
         ways[0].get(a, 0) == ways[1].get(b) for a, b in (("to", "from"), ("from", "to"))
     )
     # "Got the bill" is not "bought", and "took the car" is not "took the car to the garage".
-    is_vague = deed.verbs & verb_phrases.LIGHT and not deed.particle and wanted - said - _SLIGHT
+    is_vague = (
+        report.verbs & verb_phrases.LIGHT
+        and not report.particle
+        and wanted - said - _OPTIONAL_WORDS
+    )
     return Fit.NEAR if is_reversed or is_vague else Fit.CLEAR
-
-
-# For this long, words that fit a finished task may well be about that one.
-_LINGERS = timedelta(days=1)
-_SUGGESTIONS = 3
-_EVIDENCE_CHARACTERS = 500
 
 
 @dataclass(frozen=True)
 class Timeline:
-    """`opened` is when it last became something to do, and `ended` when it last stopped being."""
+    """`opened` is when a task last became something to do, and `ended` when it last stopped being.
+    `was_reported` is whether this very message has changed it before."""
 
     made: datetime
     opened: datetime
     ended: datetime | None
-    was_told: bool
+    was_reported: bool
 
 
-def life_of(task: Task, file: NoteFile, saved: Callable[[], datetime], said: datetime) -> Timeline:
-    """`saved` gives the file's time, which stands in for what a hand did without a log line."""
-    moves = [step for step in task_log.read_log(file.note.entries) if step.after]
+def timeline_of(call: Call, task: Task, file: NoteFile, said: datetime) -> Timeline:
+    """The file's time stands in for a hand edit that left no line in the log."""
+
+    def saved() -> datetime:
+        with suppress(OSError):
+            seconds = (call.session.repo.root / file.path).stat().st_mtime
+            return min(call.now, datetime.fromtimestamp(seconds).astimezone())
+        return call.now
+
+    moves = [line for line in task_log.read_log(file.note.entries) if line.after]
     made = moves[0].moment if moves and not moves[0].before else saved()
-    made = min([made, *(step.moment for step in moves[:1])])
+    made = min([made, *(move.moment for move in moves[:1])])
     openings = (
-        it.moment
-        for it in moves
-        if it.after == "waiting" or (it.after in LIVE and it.before not in LIVE)
+        move.moment
+        for move in moves
+        if move.after == "waiting" or (move.after in LIVE and move.before not in LIVE)
     )
     opened = max(openings, default=made)
-    endings = (it.moment for it in moves if it.said or it.after not in LIVE)
-    ended = max(endings, default=None)
+    ended = max((m.moment for m in moves if m.said or m.after not in LIVE), default=None)
     logged = moves[-1].after if moves else "open"
     if task.state not in LIVE:
         ended = saved() if logged in LIVE else ended
@@ -222,51 +222,37 @@ def life_of(task: Task, file: NoteFile, saved: Callable[[], datetime], said: dat
         opened, ended = saved(), None
     elif not (moves and moves[-1].said):
         ended = None
-    told = task_log.stamp(said.astimezone())
-    return Timeline(
-        made, opened, ended, any(it.said and task_log.stamp(it.said) == told for it in moves)
-    )
+    reports = (task_log.stamp(move.said) for move in moves if move.said)
+    return Timeline(made, opened, ended, task_log.stamp(said.astimezone()) in reports)
 
 
 def choose_tasks(
-    done: Sequence[Report], lives: dict[Task, Timeline], said: datetime
+    reports: Sequence[Report], timelines: dict[Task, Timeline], said: datetime
 ) -> tuple[dict[Task, str], list[Task]]:
-    """The tasks to settle, each with its sentence, and those to suggest."""
-    pool = [
+    """Returns the tasks to finish, each with its sentence, and those to suggest."""
+    just_ended = {t for t, line in timelines.items() if line.ended and line.ended >= said - _RECENT}
+    candidates = [
         task
-        for task, life in lives.items()
-        if life.made <= said and (task.state in LIVE or _lingers(life, said))
+        for task, timeline in timelines.items()
+        if timeline.made <= said and (task.state in LIVE or task in just_ended)
     ]
 
     def is_open(task: Task) -> bool:
-        life = lives[task]
-        is_settled = task.state not in LIVE or _lingers(life, said) or life.was_told
-        return life.opened <= said and not is_settled
+        is_settled = task.state not in LIVE or task in just_ended or timelines[task].was_reported
+        return timelines[task].opened <= said and not is_settled
 
-    def is_over(task: Task, others: Sequence[Task]) -> bool:
+    def is_replaced(task: Task, others: Sequence[Task]) -> bool:
         """Last week's "Water the plants" is no rival of the one that was made after it."""
-        ended = lives[task].ended
-        later = (lives[it].opened for it in others if is_open(it))
-        return ended is not None and ended <= said and any(ended <= it for it in later)
+        ended = timelines[task].ended
+        openings = (timelines[other].opened for other in others if is_open(other))
+        return ended is not None and ended <= said and any(ended <= opened for opened in openings)
 
-    settled: dict[Task, str] = {}
+    finished: dict[Task, str] = {}
     suggested: list[Task] = []
-    for match in matches(done, pool):
-        clear = [it for it in match.clear if is_open(it) or not is_over(it, match.clear)]
-        if len(clear) == 1 and is_open(clear[0]):
-            settled.setdefault(clear[0], match.sentence)
-        elif len(clear) != 1:
-            suggested += filter(is_open, [*clear, *match.near])
-    return settled, [it for it in dict.fromkeys(suggested) if it not in settled][:_SUGGESTIONS]
-
-
-def _lingers(life: Timeline, said: datetime) -> bool:
-    return life.ended is not None and life.ended >= said - _LINGERS
-
-
-def settling_plan(task: Task, file: NoteFile, sentence: str, private: bool) -> Plan:
-    """Finishes it, and logs the sentence that said so."""
-    plan = finishing_plan(task, file)
-    assert plan
-    evidence = task_log.quoted("Said", mask(sentence)[:_EVIDENCE_CHARACTERS], private)
-    return replace(plan, below=(*plan.below, evidence))
+    for sentence, fitting, near in _matches(reports, candidates):
+        clear = [task for task in fitting if is_open(task) or not is_replaced(task, fitting)]
+        if len(clear) != 1:
+            suggested += filter(is_open, [*clear, *near])
+        elif is_open(clear[0]):
+            finished.setdefault(clear[0], sentence)
+    return finished, [t for t in dict.fromkeys(suggested) if t not in finished][:_SUGGESTIONS]

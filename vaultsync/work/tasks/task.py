@@ -1,15 +1,15 @@
-"""A task, as callers see it."""
+"""A task: how it is read from its note, found by name, and checked."""
 
 import hashlib
 import math
 import re
-from collections import Counter, defaultdict
-from collections.abc import Iterator, Sequence
+from collections import Counter
+from collections.abc import Collection, Iterator
 from dataclasses import dataclass, replace
 from datetime import date
 from functools import cached_property
 
-from vaultsync.errors import Problem, StaleError, VaultError
+from vaultsync.errors import Problem, StaleError
 from vaultsync.notes.dates import iso_date
 from vaultsync.notes.links import name_of, without_ending
 from vaultsync.notes.parse import Note
@@ -25,12 +25,16 @@ from vaultsync.notes.task_format import (
     task_faults,
 )
 from vaultsync.notes.task_states import PRIORITIES, STATES
-from vaultsync.privacy.audience import Audience, path_key, shared_audience
+from vaultsync.privacy.audience import path_key, shared_audience
 from vaultsync.rules.note_rules import line_of
-from vaultsync.session.note_cache import NoteCache, NoteFile
-from vaultsync.settings.config import Settings
-from vaultsync.work.nodes.node import Node, NodeFinder, read_nodes
+from vaultsync.session.call import Call, as_owner
+from vaultsync.session.note_cache import NoteFile
+from vaultsync.session.note_fields import FieldReader
+from vaultsync.work.items import is_link_to, only_match
+from vaultsync.work.nodes.node import NodeFinder, read_nodes
 from vaultsync.work.tasks import task_log
+
+_NUMBER = re.compile(r"(?:t-?|#)?(\d{1,9})", re.I | re.A)
 
 
 @dataclass(frozen=True)
@@ -93,66 +97,32 @@ def by_urgency(task: Task) -> tuple[date, int, tuple[float, str]]:
     return task.due or date.max, rank, by_number(task)
 
 
-_NUMBER = re.compile(r"(?:t-?|#)?(\d{1,9})", re.I | re.A)
+def read_tasks(call: Call) -> list[Task]:
+    """Returns the tasks that the call may see, in every state, sorted by number."""
+    return list(read_task_files(call))
 
 
-class NodeNotes:
-    """The notes that a task's `node` may name. They are read only if one is named."""
-
-    def __init__(self, cache: NoteCache, settings: Settings) -> None:
-        self._cards, self._settings = cache, settings
-        self.shared = shared_audience(settings)
-
-    @cached_property
-    def all(self) -> list[Node]:
-        return read_nodes(self._cards, self._settings, Audience.named("owner", self._settings))
-
-    @cached_property
-    def _finder(self) -> NodeFinder:
-        return NodeFinder(self.all)
-
-    def paths_in(self, value: str, source: str) -> Iterator[str]:
-        """By hand, it may also be a note elsewhere, such as Personal/Health."""
-        for link, node in self._finder.named_in(value, source):
-            if node:
-                yield node.path
-            elif file := self._cards.at(f"{without_ending(link.target).lstrip('/')}.md"):
-                yield file.path
-
-    def is_private(self, path: str) -> bool:
-        if node := self._finder.by_path.get(path):
-            return node.private
-        return not ((file := self._cards.at(path)) and file.is_for(self.shared))
-
-
-def task_cards(cache: NoteCache, settings: Settings) -> list[NoteFile]:
-    found = cache.under(settings.layout.tasks)
-    return [it for it in found if is_task(it.path, it.note.frontmatter, settings.layout)]
-
-
-def read_tasks(cache: NoteCache, settings: Settings, audience: Audience) -> list[Task]:
-    """By number, in every state."""
-    return [task for task, _ in read_with_files(cache, settings, audience)]
-
-
-def read_with_files(
-    cache: NoteCache, settings: Settings, audience: Audience
-) -> list[tuple[Task, NoteFile]]:
-    nodes = NodeNotes(cache, settings)
-    sound = [it for it in task_cards(cache, settings) if not it.note.frontmatter.error]
-    uids = Counter(uid_of(file.note) for file in sound)
-    found = []
-    for file in sound:
-        task = task_of(file, nodes, audience)
+def read_task_files(call: Call) -> dict[Task, NoteFile]:
+    """Returns the same as `read_tasks`, each task with its note."""
+    layout, reader = call.settings.layout, TaskReader(call)
+    tasks = {
+        reader.read(file): file
+        for file in call.notes.under(layout.tasks)
+        if is_task(file.path, file.note.frontmatter, layout) and not file.note.frontmatter.error
+    }
+    uids = Counter(task.uid for task in tasks)
+    visible = {}
+    for task in sorted(tasks, key=by_number):
+        file = tasks[task]
         if uids[task.uid] > 1 and has_other_id(file.note):
             task = replace(task, uid=derived_uid(file.note))
-        if audience.is_owner or not task.private:
-            found.append((task, file))
-    return sorted(found, key=lambda pair: by_number(pair[0]))
+        if call.audience.is_owner or not task.private:
+            visible[task] = file
+    return visible
 
 
 def has_other_id(note: Note) -> bool:
-    """As a note has that was started as a copy of another."""
+    """Whether its `id` differs from its file name, as in a copy of another task's note."""
     id = first_value(note.frontmatter, "id")
     return number_in(id) not in (None, number_of(note.path, id))
 
@@ -168,79 +138,84 @@ def own_uid(note: Note) -> str | None:
     return uid if UID.fullmatch(uid) and number_in(uid) is None else None
 
 
-def uid_of(note: Note) -> str:
-    return own_uid(note) or derived_uid(note)
+class TaskReader:
+    """Makes tasks of notes. It reads the nodes once, and only if a task names one."""
 
+    def __init__(self, call: Call) -> None:
+        self._call, self._shared = call, shared_audience(call.settings)
 
-def task_of(file: NoteFile, nodes: NodeNotes, audience: Audience) -> Task:
-    note, front = file.note, file.note.frontmatter
-    values: dict[str, list[str]] = defaultdict(list)
-    entries = file.entries(audience)
-    for key, text in (pair for it in entries if it.kind == "field" for pair in it.attributes):
-        values[key.lower()] += [" ".join(text.split())] if text.strip() else []
+    def read(self, file: NoteFile) -> Task:
+        note, front, audience = file.note, file.note.frontmatter, self._call.audience
+        values = FieldReader(file, audience).nonblank
 
-    def value(key: str) -> str | None:
-        return next(iter(values[key]), None)
+        def value(key: str) -> str:
+            return next(iter(values(key)), "")
 
-    paths = [path for it in front.texts("node") for path in nodes.paths_in(it, file.path)]
-    open_paths = [path for path in paths if not nodes.is_private(path)]
-    shown = paths if audience.is_owner else open_paths if values["node"] else []
-    hides_title = any(
-        it.private and it.sentence.lower().startswith("title:") for it in note.entries
-    )
-    number = number_of(file.path, first_value(front, "id"))
-    state = first_value(front, "state").lower()
-    last = next(reversed(task_log.read_log(entries)), None)
-    return Task(
-        id=name_of(file.path) if number is None else id_of(number),
-        uid=uid_of(note),
-        title=value("title") or note.title,
-        state=state if state in STATES else "open",
-        owner=owner_named(value("owner") or ""),
-        path=file.path,
-        next="; ".join(values["next"]) or None,
-        node=next(iter(shown), None),
-        due=iso_date(value("due") or ""),
-        priority=(value("priority") or "").lower() or None,
-        action="; ".join(values["action"]) or None,
-        needs="; ".join(values["needs"]) or None,
-        room=owner_named(room) if (room := value("room")) else None,
-        private=not file.is_for(nodes.shared) or hides_title or bool(paths and not open_paths),
-        changed=last.day if last else None,
-        changed_by=last.by if last else None,
-        back_to=owner_named(back_to) if (back_to := value("back_to")) else None,
-    )
-
-
-def find_task(tasks: Sequence[Task], name: str | int) -> Task:
-    """By T-7, t-07, 7, its uid, or a link to its note."""
-    typed = str(name).strip()
-    target = path_key(without_ending(typed.strip("[]").partition("|")[0]))
-    digits = _NUMBER.fullmatch(typed)
-    found = (
-        [it for it in tasks if it.uid.lower() == typed.lower()]
-        or [it for it in tasks if digits and number_in(it.id) == int(digits[1])]
-        or [it for it in tasks if f"/{path_key(without_ending(it.path))}".endswith(f"/{target}")]
-    )
-    if len(found) > 1:
-        paths = " and ".join(it.path for it in found)
-        raise VaultError(f"{typed[:80]!r} fits {paths}. Give the path of the one you mean.")
-    if not found:
-        raise VaultError(
-            f"There is no task {typed[:80]!r}. `vaultsync task list --all` shows them, "
-            "and `vaultsync status` any that cannot be read."
+        is_private = dict(self._nodes_of(file))
+        shared_nodes = [path for path in is_private if not is_private[path]]
+        nodes = [*is_private] if audience.is_owner else shared_nodes if values("node") else []
+        hides_title = any(
+            entry.private and entry.sentence.lower().startswith("title:") for entry in note.entries
         )
-    return found[0]
+        has_only_private_nodes = bool(is_private) and not shared_nodes
+        number = number_of(file.path, first_value(front, "id"))
+        state = first_value(front, "state").lower()
+        last = next(reversed(task_log.read_log(file.entries(audience))), None)
+        return Task(
+            id=name_of(file.path) if number is None else id_of(number),
+            uid=own_uid(note) or derived_uid(note),
+            title=value("title") or note.title,
+            state=state if state in STATES else "open",
+            owner=owner_named(value("owner")),
+            path=file.path,
+            next="; ".join(values("next")) or None,
+            node=next(iter(nodes), None),
+            due=iso_date(value("due")),
+            priority=value("priority").lower() or None,
+            action="; ".join(values("action")) or None,
+            needs="; ".join(values("needs")) or None,
+            room=owner_named(room) if (room := value("room")) else None,
+            private=not file.is_for(self._shared) or hides_title or has_only_private_nodes,
+            changed=last.day if last else None,
+            changed_by=last.by if last else None,
+            back_to=owner_named(back_to) if (back_to := value("back_to")) else None,
+        )
+
+    @cached_property
+    def _finder(self) -> NodeFinder:
+        return NodeFinder(read_nodes(as_owner(self._call)))
+
+    def _nodes_of(self, file: NoteFile) -> Iterator[tuple[str, bool]]:
+        """Yields each path that `node` names, and whether it is private. A person may also have
+        typed a link to a note that is no node, such as Personal/Health."""
+        values = file.note.frontmatter.texts("node")
+        for link, node in self._finder.named_in(values, file.path) if values else ():
+            if node:
+                yield node.path, node.private
+            elif other := self._call.notes.at(f"{without_ending(link.target).lstrip('/')}.md"):
+                yield other.path, not other.is_for(self._shared)
 
 
-def problems(cache: NoteCache, settings: Settings, audience: Audience) -> Iterator[Problem]:
-    seen: dict[str, str] = {}
-    for task, file in read_with_files(cache, settings, audience):
+def find_task(tasks: Collection[Task], name: str | int) -> Task:
+    """Finds a task by T-7, t-07, 7, its uid, or a link to its note. Raises VaultError."""
+    name = str(name).strip()
+    digits = _NUMBER.fullmatch(name)
+    matches = (
+        [task for task in tasks if task.uid.lower() == name.lower()]
+        or [task for task in tasks if digits and number_in(task.id) == int(digits[1])]
+        or [task for task in tasks if is_link_to(name, task.path)]
+    )
+    return only_match(matches, name, "task", "task list --all")
+
+
+def task_problems(call: Call) -> Iterator[Problem]:
+    path_of: dict[str, str] = {}
+    for task, file in read_task_files(call).items():
         front = file.note.frontmatter
-        found = [] if settings.rules.task == "off" else list(task_faults(file.path, front))
+        faults = [] if call.settings.rules.task == "off" else list(task_faults(file.path, front))
         for key, name in (("id", task.id), ("uid", task.uid)):
-            if (other := seen.setdefault(name, task.path)) != task.path:
-                found.append((key, f"{other} has the same `{key}`. Give one of them another."))
-        for key, message in found:
+            if (other := path_of.setdefault(name, task.path)) != task.path:
+                faults.append((key, f"{other} has the same `{key}`. Give one of them another."))
+        for key, message in faults:
             cause, _, remedy = message.rpartition(". ")
             yield Problem("task", f"{cause}.", remedy, task.path, line_of(front, key), "warning")

@@ -1,7 +1,6 @@
 """Checks what a caller gives for a task, and turns it into what the note holds."""
 
 import re
-import secrets
 from collections.abc import Callable, Mapping
 from contextlib import suppress
 from dataclasses import dataclass, replace
@@ -9,7 +8,7 @@ from datetime import date, timedelta
 from typing import TypedDict
 
 from vaultsync.clock import WEEKDAYS
-from vaultsync.errors import VaultError, suggestion
+from vaultsync.errors import VaultError
 from vaultsync.language.periods import parse_period
 from vaultsync.notes.edit import append_item, yaml_text
 from vaultsync.notes.encoding import one_line
@@ -18,12 +17,13 @@ from vaultsync.notes.links import link_to, name_of
 from vaultsync.notes.parse import parse_note
 from vaultsync.notes.task_format import PERSON, first_value, owner_named
 from vaultsync.notes.task_states import PRIORITIES, STATES
-from vaultsync.privacy.audience import Audience
+from vaultsync.session.call import Call
 from vaultsync.session.note_cache import NoteFile
 from vaultsync.session.note_fields import with_fields
-from vaultsync.work.nodes.node import find_node
+from vaultsync.work.items import checked_choice, require_shareable
+from vaultsync.work.nodes.node import find_node, read_nodes
 from vaultsync.work.tasks import task_log
-from vaultsync.work.tasks.task import NodeNotes, StateError, Task
+from vaultsync.work.tasks.task import StateError, Task
 
 _LONGEST = 1000
 _NAME = re.compile(r"\w[\w .-]{0,79}")
@@ -40,21 +40,6 @@ def _checked_text(key: str, given: str) -> str:
     return inert(one_line(given))
 
 
-def _one_of(key: str, given: str, choices: tuple[str, ...]) -> str:
-    if (word := given.strip().lower()) not in choices:
-        hint = suggestion(word, choices)
-        raise VaultError(f"There is no {key} {given[:40]!r}. {hint}Use {', '.join(choices)}.")
-    return word
-
-
-def checked_state(given: str) -> str:
-    return _one_of("state", given, STATES)
-
-
-def checked_priority(given: str) -> str:
-    return _one_of("priority", given, PRIORITIES)
-
-
 def checked_owner(given: str) -> str:
     if not _NAME.fullmatch(name := owner_named(one_line(given))):
         raise VaultError(f"{given[:40]!r} cannot own a task. Use me, assistant or a room's name.")
@@ -66,7 +51,7 @@ def parse_due(given: str | date, today: date) -> date:
     if isinstance(given, date):
         return date(given.year, given.month, given.day)
     words = re.sub(r"^(?:by|on|due) ", "", one_line(given).lower())
-    words = _SHORT_DAY.sub(lambda it: next(d for d in WEEKDAYS if d.startswith(it[1])), words)
+    words = _SHORT_DAY.sub(lambda m: next(d for d in WEEKDAYS if d.startswith(m[1])), words)
     words = re.sub(r"^(?:the )?end of (?:the )?", "", words)
     words = f"this {words}" if words in ("week", "weekend", "month", "year") else words
     try:
@@ -105,16 +90,16 @@ Fields = Mapping[str, str | None]
 """Frontmatter keys with their new values. None takes a key out."""
 
 # Quoted, an editor would take these for text instead of a date and a checkbox.
-_BARE: dict[str, Callable[[str], date | bool]] = {"due": date.fromisoformat, "private": bool}
+_UNQUOTED: dict[str, Callable[[str], date | bool]] = {"due": date.fromisoformat, "private": bool}
 
 
 def new_note(fields: Fields, item: str) -> str:
-    lines = (f"{k}: {v if k in _BARE else yaml_text(v)}\n" for k, v in fields.items() if v)
+    lines = (f"{k}: {v if k in _UNQUOTED else yaml_text(v)}\n" for k, v in fields.items() if v)
     return append_item(f"---\n{''.join(lines)}---\n", item, task_log.SECTION)
 
 
 def edit_task_note(text: str, fields: Fields, item: str | None = None) -> str:
-    typed = {key: _BARE[key](it) if it and key in _BARE else it for key, it in fields.items()}
+    typed = {k: _UNQUOTED[k](v) if v and k in _UNQUOTED else v for k, v in fields.items()}
     text = with_fields(text, typed)
     return append_item(text, item, task_log.SECTION) if item else text
 
@@ -146,53 +131,43 @@ class Plan:
     below: tuple[str, ...] = ()
 
 
-def new_uid() -> str:
-    return f"u{secrets.token_hex(6)[:11]}"
-
-
-def checked(
-    title: str | None, details: Details, nodes: NodeNotes, audience: Audience, today: date
-) -> dict[str, str | None]:
-    """The frontmatter that the caller asks for."""
+def checked_fields(call: Call, title: str | None, details: Details) -> dict[str, str | None]:
+    """Returns the frontmatter that the caller asks for."""
     if unknown := details.keys() - Details.__annotations__.keys():
         known = ", ".join(Details.__annotations__)
         raise VaultError(f"A task has no {min(unknown)!r}. It has title, {known}.")
     fields: dict[str, str | None] = {}
-    path = None
+    node = None
     if title is not None:
         fields["title"] = _checked_text("title", title)
         if not fields["title"]:
             raise VaultError("The title is empty, so nothing was written. Say what is to be done.")
     if (state := details.get("state")) is not None:
-        fields["state"] = checked_state(state)
+        fields["state"] = checked_choice("state", state, STATES)
     if (owner := details.get("owner")) is not None:
         fields["owner"] = checked_owner(owner)
-    if (node := details.get("node")) is not None:
-        path = node_path(node, nodes, audience) if node.strip() else None
-        fields["node"] = path and link_to(path, name_of(path))
+    if (name := details.get("node")) is not None:
+        node = find_node(read_nodes(call), name) if name.strip() else None
+        fields["node"] = link_to(node.path, name_of(node.path)) if node else None
     if (due := details.get("due")) is not None:
-        fields["due"] = str(parse_due(due, today)) if str(due).strip() else None
-    if (priority := details.get("priority")) is not None:
-        fields["priority"] = checked_priority(priority) if priority.strip() else None
+        fields["due"] = str(parse_due(due, call.now.date())) if str(due).strip() else None
+    if (rank := details.get("priority")) is not None:
+        fields["priority"] = checked_choice("priority", rank, PRIORITIES) if rank.strip() else None
     for key in ("next", "action", "needs"):
         if (text := details.get(key)) is not None:
             fields[key] = _checked_text(key, str(text)) or None
     if (private := details.get("private")) is not None:
         fields["private"] = "true" if private else None
     # Search goes by the note's own mark, so what makes the task private has to be written there.
-    if (path and nodes.is_private(path)) or is_marked({"title": fields.get("title")}):
+    if (node and node.private) or has_private_tag({"title": fields.get("title")}):
         fields["private"] = "true"
-    if not audience.is_owner and (fields.get("private") or is_marked(fields)):
-        raise VaultError("The shared audience cannot write what is private. Write as the owner.")
+    if not call.audience.is_owner:
+        require_shareable(call, bool(fields.get("private")) or has_private_tag(fields))
     return fields
 
 
-def is_marked(fields: Fields) -> bool:
+def has_private_tag(fields: Fields) -> bool:
     return any(entry.private for entry in parse_note("", new_note(fields, "-")).entries)
-
-
-def node_path(name: str, nodes: NodeNotes, audience: Audience) -> str:
-    return find_node([it for it in nodes.all if audience.is_owner or not it.private], name).path
 
 
 def require_action(fields: Mapping[str, str | None], name: str) -> None:
@@ -204,8 +179,9 @@ def require_action(fields: Mapping[str, str | None], name: str) -> None:
         )
 
 
-def compare(task: Task, asked: Fields, expect: str | None, action: str | None = None) -> None:
-    """With no `expect`, a move to the state that it has is lost too: someone else got there."""
+def require_as_read(task: Task, asked: Fields, expect: str | None, action: str | None) -> None:
+    """Raises StateError unless the task has the state `expect` and that `action`. With no
+    `expect`, it raises if the task is in the asked state already: someone else got there first."""
     by = f", last changed by {task.changed_by} on {task.changed}" if task.changed_by else ""
     if expect and task.state != expect:
         message = f"{task.id} is {task.state}, not {expect}{by}. Nothing was changed."
@@ -222,15 +198,15 @@ def compare(task: Task, asked: Fields, expect: str | None, action: str | None = 
         raise StateError(f"{message} To change something else, leave the state out.", task)
 
 
-def planned(task: Task, file: NoteFile, asked: Fields) -> Plan | None:
-    """None if the note says all that already."""
+def plan_change(task: Task, file: NoteFile, asked: Fields) -> Plan | None:
+    """Returns None if the note has all the asked values already."""
     front, fields, below = file.note.frontmatter, dict(asked), []
     state, owner = fields.get("state") or task.state, fields.get("owner") or task.owner
     if task.state == "waiting" and state != "waiting":
         # Left standing, the old action would pass for the next one.
         fields = {"action": None, "needs": None, "back_to": None} | fields
         if task.action and not fields["action"]:
-            is_hidden = is_marked({"action": task.action})
+            is_hidden = has_private_tag({"action": task.action})
             below.append(task_log.quoted("The action was", task.action, is_hidden))
     elif state == "waiting" and owner != task.owner:
         fields["back_to"] = task.owner if owner == PERSON else None
@@ -242,11 +218,11 @@ def planned(task: Task, file: NoteFile, asked: Fields) -> Plan | None:
         require_action(after | {"state": state, "owner": owner}, task.id)
     moves = [f"{task.state} -> {state}"] if state != task.state else []
     keys = [k for k in fields if k in asked and not (k == "state" and moves)]
-    told = (
+    changes = (
         f"{k} {fields[k] or 'taken out'}" if k in _NAMED_IN_LOG else f"{k} changed" for k in keys
     )
     summary = moves[0] if moves else f"set {', '.join(keys)}"
-    return Plan(fields, ", ".join([*moves, *told]), summary, tuple(below))
+    return Plan(fields, ", ".join([*moves, *changes]), summary, tuple(below))
 
 
 def finishing_fields(task: Task) -> Fields:
@@ -257,7 +233,7 @@ def finishing_fields(task: Task) -> Fields:
 
 def finishing_plan(task: Task, file: NoteFile) -> Plan | None:
     """What happens when the person is done with it, however they said so."""
-    plan = planned(task, file, finishing_fields(task))
+    plan = plan_change(task, file, finishing_fields(task))
     if plan and task.goes_back_to:
         return replace(plan, what=f"{plan.summary}, {task_log.HANDED_BACK}")
     return plan

@@ -13,7 +13,7 @@ from vaultsync.notes.task_states import STATES
 
 SECTION = "Log"
 HANDED_BACK = "handed back to its owner"
-_SLIGHTLY = timedelta(minutes=5)
+_CLOCK_SLACK = timedelta(minutes=5)
 _STATE = "|".join(STATES)
 _MOVE = re.compile(rf"(?:({_STATE}) ->|Added as) ({_STATE})\b")
 _MARKUP = re.compile(r"[\\`\[<]|#(?=\S)|(?<=:):|(?<!\S)\$(?=[A-Za-z_])")
@@ -42,23 +42,24 @@ def is_log_entry(entry: Entry) -> bool:
     return entry.kind == "item" and section.lower() == SECTION.lower()
 
 
-def in_turn(now: datetime, entries: Iterable[Entry]) -> datetime:
-    """A call that waited for the lock, or has a slow clock, still comes after what it found."""
-    later = (it.at for it in read_log(entries) if it.at and now < it.at < now + _SLIGHTLY)
+def after_last_line(now: datetime, entries: Iterable[Entry]) -> datetime:
+    """Returns the time for a new line. It is not before the last line's, even if this call waited
+    for the lock or its clock is a little slow."""
+    later = (ln.at for ln in read_log(entries) if ln.at and now < ln.at < now + _CLOCK_SLACK)
     return max(later, default=now).astimezone(now.tzinfo)
 
 
 def read_log(entries: Iterable[Entry]) -> list[LogLine]:
     """Oldest first, in whatever order a merge left the lines."""
-    found = []
+    lines = []
     for entry in entries:
         if is_log_entry(entry) and entry.date and entry.sentence != entry.text:
             data, move = dict(entry.attributes), _MOVE.match(entry.sentence)
             at, said = _moment(f"{entry.date}T{data.get('at')}"), _moment(data.get("said", ""))
             before, after = move.groups() if move else (None, None)
             handed_back = bool(move) and HANDED_BACK in entry.sentence
-            found.append(LogLine(entry.date, at, data.get("by"), before, after, said, handed_back))
-    return sorted(found, key=lambda step: step.moment)
+            lines.append(LogLine(entry.date, at, data.get("by"), before, after, said, handed_back))
+    return sorted(lines, key=lambda line: line.moment)
 
 
 def _moment(text: str) -> datetime | None:
@@ -81,6 +82,6 @@ def format_line(
 
 
 def quoted(label: str, text: str, private: bool) -> str:
-    """Words only: no link, tag or attribute of theirs takes effect."""
+    """Escapes the text, so that no link, tag or attribute in it takes effect."""
     words = inert(_MARKUP.sub(r"\\\g<0>", one_line(text)))
     return f"{label}: {words}{' #private' * private}"

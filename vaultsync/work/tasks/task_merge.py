@@ -21,7 +21,7 @@ from vaultsync.store.git.objects import Blob
 from vaultsync.store.repository import Repository
 from vaultsync.sync.tree_merge import Files, merge_files
 from vaultsync.work.tasks import task_log
-from vaultsync.work.tasks.task_edits import edit_task_note, is_marked
+from vaultsync.work.tasks.task_edits import edit_task_note, has_private_tag
 from vaultsync.work.tasks.task_identity import (
     Renumbered,
     Strand,
@@ -198,7 +198,9 @@ def agree_on_state(base: str, ours: str, theirs: str) -> tuple[str, str]:
     action = _value(loser, "action")
     told = f"- Another device made it {_value(loser, 'state').lower()} meanwhile {CONFLICT}"
     if action and action != _value(winner, "action"):
-        told += f"\n  - {task_log.quoted('Its action', action, is_marked({'action': action}))}"
+        told += (
+            f"\n  - {task_log.quoted('Its action', action, has_private_tag({'action': action}))}"
+        )
     fields = {key: "; ".join(read_frontmatter(winner).texts(key)) for key in _OF_THE_STATE}
     changed = append_item(edit_task_note(loser, fields), told, task_log.SECTION)
     return (changed, theirs) if loser is ours else (ours, changed)
