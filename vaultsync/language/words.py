@@ -47,6 +47,26 @@ def stem(word: str) -> str:
     return str(_STEMMER.stem(BASE_FORMS.get(word, word))) if is_english else word
 
 
+def light_stem(word: str, *, verbs: bool = False) -> str:
+    """Takes off a plural's ending and a final e. With `verbs`, it also takes off -ing.
+
+    This is for matches that close a task or replace a fact, where two words must not be confused.
+    No library fits. Porter and Snowball make "accountant" the same as "account", and their first
+    step alone "bored" the same as "boring". A lemmatizer makes "lived" the same as "lives", and
+    leaves the plurals that its dictionary lacks, such as "webhooks".
+    """
+    if not word.isalpha():
+        return word
+    if verbs and len(word) > 4 and word.endswith("ing"):
+        word = word[:-4] if word[-4] == word[-5] and word[-4] not in "lsf" else word[:-3]
+    elif len(word) > 3 and not word.endswith("ss"):
+        word = word[:-3] + "y" if word.endswith("ies") else word.removesuffix("s")
+    elif not verbs:
+        # "Joe" is not "Jo". Among verbs, "use" has to meet "using".
+        return word
+    return word.removesuffix("e")
+
+
 def _composed(text: str) -> str:
     return text if text.isascii() else unicodedata.normalize("NFC", text)
 

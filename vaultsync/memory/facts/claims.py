@@ -11,6 +11,7 @@ from functools import lru_cache
 
 from vaultsync.clock import MONTHS
 from vaultsync.language.english import NUMBERS, PETS, ROLES, SOLE_ROLES, word_set
+from vaultsync.language.words import light_stem
 from vaultsync.memory.facts.claim_values import Value, differ, value_of
 from vaultsync.memory.facts.stated_relations import LONGEST, is_name, unmarked
 from vaultsync.privacy.topics import category_of
@@ -309,15 +310,4 @@ def _subject(lowered: list[str]) -> list[str]:
 
 
 def _stems(lowered: list[str]) -> str:
-    return " ".join(_stem(word) for word in lowered if word not in _EMPTY)
-
-
-def _stem(word: str) -> str:
-    """Plurals and -ing only. The index's stemmer would make "bored" the same as "boring"."""
-    if not word.isalpha():
-        return word
-    if len(word) > 4 and word.endswith("ing"):
-        word = word[:-4] if word[-4] == word[-5] and word[-4] not in "lsf" else word[:-3]
-    elif len(word) > 3 and not word.endswith("ss"):
-        word = word[:-3] + "y" if word.endswith("ies") else word.removesuffix("s")
-    return word.removesuffix("e")
+    return " ".join(light_stem(word, verbs=True) for word in lowered if word not in _EMPTY)

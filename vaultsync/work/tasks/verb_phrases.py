@@ -5,6 +5,7 @@ import unicodedata
 from dataclasses import dataclass
 
 from vaultsync.language.english import BASE_FORMS, ORDERS, word_set
+from vaultsync.language.words import light_stem
 
 SAME_IN_THE_PAST = word_set("read set put cut shut quit let split reset hit run")
 _IRREGULAR = """
@@ -70,7 +71,7 @@ _DONE_BY = """
     backup: back up
 """
 DONE_BY = {
-    verb.strip(): {it.strip() for it in others.split(",")}
+    verb.strip(): {other.strip() for other in others.split(",")}
     for verb, _, others in (line.partition(":") for line in _DONE_BY.strip().split("\n"))
 }
 HANDLING = {"handle", "deal", "sort", "sort out", "take care"}
@@ -92,7 +93,7 @@ MUTUAL = word_set("""
 """)
 """In "plumber called", it may be the plumber who did it."""
 VERBS = ORDERS | WORKED_ON | LIGHT | MUTUAL | {*_PAST.values()}
-VERBS |= {it.split()[0] for verb, others in DONE_BY.items() for it in (verb, *others)}
+VERBS |= {other.split()[0] for verb, others in DONE_BY.items() for other in (verb, *others)}
 VERBS |= word_set("cancel renew upload download scan water feed empty pack transfer register")
 BILLS = word_set("bill invoice rent fee fine")
 
@@ -101,7 +102,7 @@ _PREPOSITIONS = word_set("""
     to for about from with at of by into onto via re regarding before after during without as on in
     over through under per
 """)
-_EMPTY = word_set("""
+_FILLERS = word_set("""
     the a an my our your this that these those all both it them him her too also again just now
     already finally successfully myself online earlier properly completely fully lol haha btw thanks
     damn bloody stupid whole entire overdue please asap quickly still here there yay
@@ -147,21 +148,13 @@ def gerund_of(word: str) -> set[str]:
     return _bases(word[:-3]) & VERBS if word.endswith("ing") else set()
 
 
-def _stem(word: str) -> str:
-    """Plurals only. With the index's stemmer, paying the account would pay the accountant."""
-    word = word.removesuffix("'s")
-    if len(word) < 4 or word.endswith("ss") or not word.isalpha():
-        return word
-    return re.sub(r"ies$", "y", word).removesuffix("s").removesuffix("e")
-
-
 def stems(text: str) -> set[str]:
-    return set(map(_stem, tokens(text)))
+    return {light_stem(word.removesuffix("'s")) for word in tokens(text)}
 
 
 def predicate(rest: list[str]) -> tuple[str, tuple[Phrase, ...]]:
     """What follows a verb: its particle, as in "turn the tap off", and its phrases."""
-    particle, kept = "", [word for word in rest if word not in _EMPTY]
+    particle, kept = "", [word for word in rest if word not in _FILLERS]
     phrases: list[tuple[str, list[str]]] = [("", [])]
     for at, word in enumerate(kept):
         ends = at + 1 == len(kept) or kept[at + 1] in _PREPOSITIONS
@@ -170,5 +163,5 @@ def predicate(rest: list[str]) -> tuple[str, tuple[Phrase, ...]]:
         elif word in _PREPOSITIONS:
             phrases.append((word, []))
         else:
-            phrases[-1][1].append(_stem(word))
+            phrases[-1][1].append(light_stem(word.removesuffix("'s")))
     return particle, tuple(Phrase(lead, tuple(found)) for lead, found in phrases if found)
