@@ -31,4 +31,6 @@ def block(vault):
 
 @pytest.fixture
 def unsent(vault):
-    return lambda: [it.message for it in vault.status().problems if it.kind == "wake-up"]
+    return lambda: [
+        problem.message for problem in vault.status().problems if problem.kind == "wake-up"
+    ]

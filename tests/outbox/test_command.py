@@ -38,7 +38,7 @@ def test_the_text_goes_on_stdin_and_no_shell_reads_anything(wake, block):
     text = "Café 菜园 $(touch made); `touch made` 'a' \\n"
     assert block(text).woken == ["hub"]
     assert lines("got") == [f"kitchen is blocked: {text}", "kitchen (Rooms/kitchen.md)"]
-    made = {it.name for it in config_folder().iterdir()}
+    made = {path.name for path in config_folder().iterdir()}
     assert made == {"config.yaml", "got", "$HOME; touch made"}
 
 
@@ -110,7 +110,7 @@ def test_a_post_that_is_killed_while_it_sends_is_sent_again(vault, wake, post, u
 
 def test_posts_from_several_processes_are_each_sent_once(vault, wake, post, unsent):
     wake(command=["sh", "-c", f"sleep 0.2; {KEEP}"])
-    assert [it.wait() for it in [post(f"[blocked] On {n}") for n in range(4)]] == [0] * 4
+    assert [process.wait() for process in [post(f"[blocked] On {n}") for n in range(4)]] == [0] * 4
     assert sorted(lines("got")) == [f"kitchen is blocked: On {n}" for n in range(4)]
     assert (vault.root / "Rooms/kitchen.md").read_text().count("[blocked]") == 4
     assert unsent() == []
@@ -143,7 +143,7 @@ def test_with_no_target_the_news_waits_for_the_catch_up(vault, block, wake, unse
 def test_a_misspelt_setting_loses_nothing(vault, wake, block):
     wake(comand=["tee", "got"])
     assert block().unsent == ["hub"]
-    assert any("comand" in str(it) for it in vault.status().problems)
+    assert any("comand" in str(problem) for problem in vault.status().problems)
     wake(command=["tee", "got"])
     assert vault.rooms.flush().sent == ["hub"]
 

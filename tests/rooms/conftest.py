@@ -31,7 +31,10 @@ def woken(tmp_path, monkeypatch):
     config_file().write_text(f"wake:\n  default:\n    command: {command}\n")
 
     def take():
-        found = [tuple(it.rstrip("\n").split("\n", 1)) for it in file.read_text().split("\0")[:-1]]
+        found = [
+            tuple(record.rstrip("\n").split("\n", 1))
+            for record in file.read_text().split("\0")[:-1]
+        ]
         file.write_text("")
         return found
 
@@ -50,7 +53,9 @@ def vault(vault_of, woken, on_thursday):
 @pytest.fixture
 def news(vault):
     """The lines of a room's catch-up."""
-    return lambda room, on=vault, **more: [it.text for it in on.rooms.catchup(room, **more).news]
+    return lambda room, on=vault, **more: [
+        line.text for line in on.rooms.catchup(room, **more).news
+    ]
 
 
 @pytest.fixture

@@ -64,9 +64,14 @@ def test_news_that_does_not_fit_comes_next_time(vault, save):
     notes = {f"Tasks/T-{n}.md": "---\nstate: open\nowner: kitchen\n---\n" for n in range(10, 40)}
     save(vault.root, notes)
     blocks = [vault.rooms.catchup("kitchen") for _ in range(4)]
-    assert [(len(it.news), it.more) for it in blocks] == [(12, 18), (12, 6), (6, 0), (0, 0)]
+    assert [(len(block.news), block.more) for block in blocks] == [
+        (12, 18),
+        (12, 6),
+        (6, 0),
+        (0, 0),
+    ]
     assert blocks[0].text.endswith("\n- 18 more next time.")
-    assert sorted(line.path for it in blocks for line in it.news) == [*notes]
+    assert sorted(line.path for block in blocks for line in block.news) == [*notes]
 
 
 def test_a_repeated_request_gets_the_same_answer(tiles, news):
@@ -131,7 +136,7 @@ def test_a_shared_room_hears_nothing_private(vault, say, news, woken):
     assert "ring" not in block.replace("What about the ring?", "") + "".join(sent)
     assert news("family") == []
     assert vault.search("ring", audience="shared") == []
-    assert sum("ring" in it for it in news("hub")) == 6
+    assert sum("ring" in line for line in news("hub")) == 6
 
 
 def test_a_task_that_turns_private_goes_without_a_word(vault, news):

@@ -19,7 +19,7 @@ QUOTED = "We ordered the slate tiles from Tilo. The tiles arrive on Friday."
 def activity(vault):
     def read():
         lines = (vault.root / "Views/Room activity.md").read_text().splitlines()
-        return [it for it in lines if it.startswith("- ")]
+        return [line for line in lines if line.startswith("- ")]
 
     return read
 

@@ -19,7 +19,7 @@ from vaultsync.rooms.markers import MOST, Marker, markers_in
     ],
 )
 def test_a_marker_is_found_with_its_words(message, found):
-    assert markers_in(message) == [Marker(*it) for it in found]
+    assert markers_in(message) == [Marker(*fields) for fields in found]
 
 
 @pytest.mark.parametrize(

@@ -20,8 +20,8 @@ def spooled(vault):
 
 
 def files_with(vault, word):
-    files = (it for it in vault.root.rglob("*") if it.is_file())
-    return [it for it in files if word.encode() in it.read_bytes()]
+    files = (path for path in vault.root.rglob("*") if path.is_file())
+    return [path for path in files if word.encode() in path.read_bytes()]
 
 
 def test_a_raw_message_is_in_neither_git_nor_recall(vault, git):
@@ -73,7 +73,9 @@ def test_a_post_that_was_cut_short_is_reported_and_finished(vault, woken, at):
     with opened(Repository(vault.root)) as database:
         spool.add(database, spool.Message("kitchen/1", "kitchen", "bot", "[blocked] x", now, True))
     at("10:05")
-    assert [it.message for it in vault.status().problems] == ["A post in kitchen was cut short."]
+    assert [problem.message for problem in vault.status().problems] == [
+        "A post in kitchen was cut short."
+    ]
     assert vault.rooms.flush().sent == ["hub"]
     assert woken() == [("hub", "kitchen is blocked: x\nkitchen (Rooms/kitchen.md)")]
     assert vault.status().problems == []
@@ -82,7 +84,7 @@ def test_a_post_that_was_cut_short_is_reported_and_finished(vault, woken, at):
 def test_the_hub_does_not_wake_itself_and_done_with_no_asker_wakes_nobody(vault, say, woken):
     vault.workers.start("Sand the floor", room="kitchen")
     say("hub", "[blocked] No signal")
-    assert [it.state for it in say("kitchen", "[done] Sanded").runs] == ["done"]
+    assert [run.state for run in say("kitchen", "[done] Sanded").runs] == ["done"]
     say("garden", "[done] Weeded")
     assert woken() == []
 
@@ -93,7 +95,7 @@ def test_done_closes_only_the_run_that_it_names(vault, say, woken):
     vault.workers.start("Compare the quotes", room="garden", asked_by="home")
     say("kitchen", "[done] Compared the quotes")
     assert [room for room, _ in woken()] == ["hub"]
-    running = {(it.room, it.title) for it in vault.workers.list(state="running")}
+    running = {(run.room, run.title) for run in vault.workers.list(state="running")}
     assert running == {("kitchen", "Sand the floor"), ("garden", "Compare the quotes")}
 
 
@@ -132,7 +134,7 @@ def test_only_the_person_can_say_i_did_it(vault, say):
     assert vault.rooms.post("family", "I paid the water bill", speaker="Maya").closed == []
     assert vault.rooms.post("garden", "I haven't paid the water bill").closed == []
     unsure = vault.rooms.post("garden", "I paid half of the water bill")
-    assert (unsure.closed, [it.id for it in unsure.suggested]) == ([], ["T-01"])
+    assert (unsure.closed, [task.id for task in unsure.suggested]) == ([], ["T-01"])
     [closed] = vault.rooms.post("garden", "I paid the water bill").closed
     assert (closed.id, closed.state) == ("T-01", "done")
     assert "I paid the water bill" in (vault.root / closed.path).read_text()
@@ -159,7 +161,7 @@ def test_what_is_said_stays_words_in_the_notes(vault, news, woken, marker):
     vault.run("digest")
     for path, links in [("Rooms/family.md", 0), ("Views/Room activity.md", 1)]:
         written = (vault.root / path).read_text()
-        entries = [it for it in parse_note(path, written).entries if "12 tiles" in it.text]
+        entries = [entry for entry in parse_note(path, written).entries if "12 tiles" in entry.text]
         assert entries and "${" not in written and "<!-- hide" not in written
         assert "%%" not in written and "::" not in written
         for entry in entries:
@@ -188,7 +190,7 @@ def test_a_name_that_no_room_can_have_is_refused(vault, git, name):
 def test_a_room_is_made_on_first_use_and_known_by_any_spelling(vault):
     assert vault.rooms.post("#Café 菜园", "Hello", audience="shared").audience == "shared"
     assert vault.rooms.post("CAFE\u0301 菜园", "Hello").room == "Café 菜园"
-    assert [it.name for it in vault.rooms.list(audience="shared")] == ["Café 菜园", "family"]
+    assert [room.name for room in vault.rooms.list(audience="shared")] == ["Café 菜园", "family"]
 
 
 def test_a_guest_cannot_use_or_open_an_owners_room(vault):
@@ -206,7 +208,9 @@ def test_a_room_whose_note_is_broken_is_not_used(vault, save):
     save(vault.root, {"Rooms/family.md": "---\naudience: [shared\n---\n"})
     with pytest.raises(VaultError, match="unclear who listens in family"):
         vault.rooms.catchup("family")
-    assert ("room", "Rooms/family.md") in {(it.kind, it.path) for it in vault.status().problems}
+    assert ("room", "Rooms/family.md") in {
+        (problem.kind, problem.path) for problem in vault.status().problems
+    }
 
 
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])
@@ -224,6 +228,6 @@ def test_a_damaged_database_is_named_with_the_remedy(vault):
     file.write_bytes(b"not a database" * 100)
     with pytest.raises(VaultError, match=r"is damaged.*Move it away"):
         vault.rooms.post("kitchen", "Hello")
-    assert any("damaged" in str(it) for it in vault.status().problems)
+    assert any("damaged" in str(problem) for problem in vault.status().problems)
     file.unlink()
     assert vault.rooms.post("kitchen", "[blocked] No tiles").woken == ["hub"]

@@ -74,7 +74,9 @@ def test_the_digest_closes_a_task_that_arrived_after_it_was_said_done(vault, lap
     at("11:00")
     assert vault.rooms.post("garden", "I paid the water bill").closed == []
     sync()
-    assert ("close", "T-01") in [(it.action, it.what) for it in vault.run("digest").changes]
+    assert ("close", "T-01") in [
+        (change.action, change.what) for change in vault.run("digest").changes
+    ]
     assert vault.tasks.show("T-01").state == "done"
     at("12:00")
     vault.tasks.set("T-01", state="open")

@@ -37,7 +37,7 @@ def _list(request: PageRequest) -> Response:
         request.param("state"),
         request.param("owner"),
     )
-    node = work.web.nodes.get(request.param("node"))
+    node = work.hierarchy.nodes.get(request.param("node"))
     tasks = [
         task for task in (work.under(node) if node else work).tasks if owner in ("", task.owner)
     ]
@@ -51,7 +51,7 @@ def _list(request: PageRequest) -> Response:
         states=_ORDER,
         handle=work.handle,
         owners=sorted({task.owner for task in work.tasks} | {owner} - {""}),
-        nodes=work.web.nodes,
+        nodes=work.hierarchy.nodes,
         node=node,
         has_tasks=bool(work.tasks),
     )
@@ -72,16 +72,17 @@ def _map(request: PageRequest) -> Response:
 
 
 def _branches(work: Board) -> Iterator[Branch]:
-    web, drawn = work.web, set()
-    todo = [(path, path, 0) for path in reversed(web.tops())]
+    hierarchy, drawn = work.hierarchy, set()
+    todo = [(path, path, 0) for path in reversed(hierarchy.tops())]
     while todo:
         path, top, depth = todo.pop()
-        if not (is_archived := web.nodes[path].archived):
-            yield Branch(web.nodes[path], top, min(depth, _DEEPEST), path in drawn)
+        if not (is_archived := hierarchy.nodes[path].archived):
+            yield Branch(hierarchy.nodes[path], top, min(depth, _DEEPEST), path in drawn)
         if path not in drawn:
             drawn.add(path)
             todo += (
-                (child, top, depth + (not is_archived)) for child in reversed(web.children[path])
+                (child, top, depth + (not is_archived))
+                for child in reversed(hierarchy.children[path])
             )
 
 

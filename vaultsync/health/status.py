@@ -1,21 +1,20 @@
-"""What `status` reports: what the vault holds, what is wrong, and how to mend it."""
+"""What `status` reports: what the vault holds, what is wrong, and how to fix it."""
 
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
-from vaultsync.chat import participants as conversations_condition
+from vaultsync.chat.participants import conversation_problems
 from vaultsync.checking import rule_report
 from vaultsync.errors import Problem, VaultError
 from vaultsync.feeds import readings
 from vaultsync.index.view import View
-from vaultsync.jobs import job_status as jobs_condition
+from vaultsync.jobs import job_status
 from vaultsync.jobs.job_status import JobState
 from vaultsync.jobs.morning.ticks import ticked_tasks
-from vaultsync.memory.episodes import api as episodes_condition
 from vaultsync.memory.episodes import episode_commits
-from vaultsync.memory.episodes.api import EpisodeStatus
-from vaultsync.memory.facts import api as facts_condition
+from vaultsync.memory.episodes.api import EpisodeStatus, episode_problems, episode_status
+from vaultsync.memory.facts.api import fact_problems
 from vaultsync.memory.facts.fact_cache import FactCache, current_facts
 from vaultsync.memory.journal import recordings
 from vaultsync.merge.conflict_tags import conflict_lines
@@ -26,7 +25,7 @@ from vaultsync.settings.device import load_device
 from vaultsync.settings.schema import SettingsError
 from vaultsync.store.files import readable_text
 from vaultsync.store.status import presence, store_status
-from vaultsync.sync import sync_status as sync_condition
+from vaultsync.sync import sync_status
 from vaultsync.work.board import board_problems
 
 
@@ -57,34 +56,36 @@ def read_status(call: Call) -> Status:
     # The outbox reports a database that cannot be read.
     with suppress(VaultError):
         waiting = episode_commits.uncommitted_notes(repo)
-        episodes = episodes_condition.episode_status(call) if audience.is_owner else None
+        episodes = episode_status(call) if audience.is_owner else None
     view, git = reader.view, store_status.summary(repo, audience, waiting)
     findings = rule_report.problems(repo, settings, audience)
     reported = {(finding.kind, finding.path) for finding in findings}
     problems = [
-        *_of_settings(settings),
+        *_settings_problems(settings),
         *store_status.problems(repo, audience),
-        *sync_condition.problems(repo, settings, audience),
+        *sync_status.problems(repo, settings, audience),
         *presence.problems(repo, audience.is_owner),
-        *jobs_condition.problems(call),
+        *job_status.problems(call),
         *readings.problems(repo.state_dir, call.now, audience.is_owner),
         *room_problems(call),
-        *conversations_condition.conversation_problems(call),
+        *conversation_problems(call),
         *findings,
         *(p for p in call.index.problems(audience) if (p.kind, p.path) not in reported),
-        *_of_conflicts(call, view),
+        *_conflict_problems(call, view),
         *recordings.problems(repo, settings, audience),
         *(p for p in board_problems(call) if (p.kind, p.path) not in reported),
     ]
     if audience.is_owner:
-        problems += _of_ticks(call)
-        problems += episodes_condition.episode_problems(call, episodes) if episodes else []
+        problems += _tick_problems(call)
+        problems += episode_problems(call, episodes) if episodes else []
         problems += [
-            *_of_device(),
-            *facts_condition.fact_problems(current_facts(call)),
+            *_device_problems(),
+            *fact_problems(current_facts(call)),
             *call.session.cache(FactCache).unreadable,
         ]
-        problems += [] if any(kind == "hot-cap" for kind, _ in reported) else _of_hot_memory(call)
+        problems += (
+            [] if any(kind == "hot-cap" for kind, _ in reported) else _hot_memory_problems(call)
+        )
     return Status(
         ok=all(problem.level != "error" for problem in problems),
         root=repo.root,
@@ -97,12 +98,12 @@ def read_status(call: Call) -> Status:
         entities=len(reader.entities.all),
         search="hybrid" if view.model else "keywords",
         agent=presence.running_agent(repo),
-        jobs=tuple(jobs_condition.job_states(call)) if audience.is_owner else (),
+        jobs=tuple(job_status.job_states(call)) if audience.is_owner else (),
         episodes=episodes,
     )
 
 
-def _of_settings(settings: Settings) -> list[Problem]:
+def _settings_problems(settings: Settings) -> list[Problem]:
     try:
         settings.require_known_format()
     except SettingsError as error:
@@ -110,20 +111,20 @@ def _of_settings(settings: Settings) -> list[Problem]:
     return list(settings.warnings)
 
 
-def _of_device() -> list[Problem]:
+def _device_problems() -> list[Problem]:
     try:
         return list(load_device().warnings)
     except VaultError as error:
         return [Problem("settings", "This device's settings cannot be used:", str(error))]
 
 
-def _of_ticks(call: Call) -> list[Problem]:
+def _tick_problems(call: Call) -> list[Problem]:
     message = "It is ticked in a daily note, and not closed yet."
     remedy = "Run `vaultsync run mirror`, which says why if it cannot."
     return [Problem("tick", message, remedy, t.path, level="warning") for t in ticked_tasks(call)]
 
 
-def _of_conflicts(call: Call, view: View) -> list[Problem]:
+def _conflict_problems(call: Call, view: View) -> list[Problem]:
     rows = view.postings("conflict", "tags")[0]
     places = {(view.note(row).path, int(view["line"][row])) for row in rows}
     if call.audience.is_owner:
@@ -135,7 +136,7 @@ def _of_conflicts(call: Call, view: View) -> list[Problem]:
     return [Problem("conflict", message, remedy, *place, "warning") for place in sorted(places)]
 
 
-def _of_hot_memory(call: Call) -> list[Problem]:
+def _hot_memory_problems(call: Call) -> list[Problem]:
     root, layout, cap = call.session.repo.root, call.settings.layout, call.settings.hot.cap
     size = sum(len(readable_text(root, path) or "") for path in layout.hot)
     if size <= cap:

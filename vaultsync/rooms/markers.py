@@ -75,7 +75,7 @@ def _own_lines(message: str) -> list[tuple[str, str]]:
             fence = opening[1]
         elif not (line.lstrip().startswith(">") or is_indented):
             kept.append(line)
-    blanked = _QUOTATION.sub(lambda it: re.sub(r"[^\n]", "x", it[0]), "\n".join(kept))
+    blanked = _QUOTATION.sub(lambda match: re.sub(r"[^\n]", "x", match[0]), "\n".join(kept))
     return list(zip(kept, blanked.split("\n"), strict=True)) if kept else []
 
 
@@ -95,18 +95,20 @@ def _marker(kind: str, words: str, below: list[str], above: list[str]) -> Marker
     words = words or _trimmed(" ".join(above))
     if kind == "decision":
         question, options = _choice(words[: 4 * _LONGEST], below)
-        options = [_trimmed(it).rstrip(".?,;")[:_LONGEST] for it in options]
+        options = [_trimmed(option).rstrip(".?,;")[:_LONGEST] for option in options]
         if question and len(distinct := tuple(dict.fromkeys(filter(None, options)))) > 1:
             return Marker(kind, _trimmed(question)[:_LONGEST], distinct)
     return Marker(kind, one_line(" ".join([words, *below]))[:_LONGEST])
 
 
 def _choice(words: str, below: list[str]) -> tuple[str, list[str]]:
-    if len(listed := [it[found.end() :] for it in below if (found := _ITEM.match(it))]) > 1:
+    if len(listed := [line[found.end() :] for line in below if (found := _ITEM.match(line))]) > 1:
         return _OPTIONS.sub("", words), listed
-    whole = " ".join([words, *(it for it in below if _OPTIONS.match(it) or _BARS.search(it))])
+    whole = " ".join(
+        [words, *(line for line in below if _OPTIONS.match(line) or _BARS.search(line))]
+    )
     if len(parts := _LETTERED.split(whole)) > 2:
-        return _OPTIONS.sub("", parts[0]), [re.sub(r",? or$", "", it) for it in parts[1:]]
+        return _OPTIONS.sub("", parts[0]), [re.sub(r",? or$", "", option) for option in parts[1:]]
     if named := _OPTIONS.search(whole):
         rest = whole[named.end() :].rstrip(").")
         return whole[: named.start()], (_BARS if _BARS.search(rest) else _COMMAS).split(rest)
@@ -114,7 +116,9 @@ def _choice(words: str, below: list[str]) -> tuple[str, list[str]]:
         question, rest = split.groups()
         options = (_BARS if _BARS.search(rest) else _COMMAS).split(rest)
         # A sentence with an "or" in it is no list.
-        if _BARS.search(rest) or (" or " in rest and all(len(it.split()) < 5 for it in options)):
+        if _BARS.search(rest) or (
+            " or " in rest and all(len(option.split()) < 5 for option in options)
+        ):
             return question, options
     return words, []
 

@@ -34,26 +34,26 @@ class Message:
 
 
 def add(database: Connection, message: Message) -> Message:
-    """Gives the message that has this id: an earlier one, if there is one."""
+    """Returns the message that has this id, which is an earlier one if there is one."""
     database.execute(
         f"INSERT OR IGNORE INTO spool ({_COLUMNS}) VALUES (?, ?, ?, ?, ?, ?, ?, ?)",
         tuple(vars(message).values()),
     )
-    found = database.execute(f"SELECT {_COLUMNS} FROM spool WHERE id = ?", (message.id,))
-    return Message(*found.fetchone())
+    return _select(database, "id = ?", message.id)[0]
 
 
 def messages(database: Connection, now: datetime, days: int) -> list[Message]:
-    """Those that have not expired, in the order in which they came."""
-    rows = database.execute(
-        f"SELECT {_COLUMNS} FROM spool WHERE at >= ? ORDER BY rowid", (_oldest(now, days),)
-    )
-    return [Message(*row) for row in rows]
+    """Returns those that have not expired."""
+    return _select(database, "at >= ?", _oldest(now, days))
 
 
 def unfinished(database: Connection) -> list[Message]:
-    rows = database.execute(f"SELECT {_COLUMNS} FROM spool WHERE outcome IS NULL ORDER BY rowid")
-    return [Message(*row) for row in rows]
+    return _select(database, "outcome IS NULL")
+
+
+def _select(database: Connection, condition: str, *values: object) -> list[Message]:
+    query = f"SELECT {_COLUMNS} FROM spool WHERE {condition} ORDER BY rowid"
+    return [Message(*row) for row in database.execute(query, values)]
 
 
 def forget(database: Connection, message: Message) -> None:

@@ -1,4 +1,4 @@
-"""What a room's messages come to, in one line that is fit to commit."""
+"""Sums up a room's messages in one line that is fit to commit, and says whom they concern."""
 
 import re
 from collections import Counter
@@ -63,13 +63,13 @@ def quotable(message: Message) -> list[str]:
     """One personal sentence withholds its whole message: the next may go on with "It"."""
     if not is_fit_to_commit(message.text):
         return []
-    found = (one_line(it) for it in sentences(own_words(message.text)) if GAP not in it)
-    return [it for it in found if is_fit_to_commit(it)]
+    found = (one_line(part) for part in sentences(own_words(message.text)) if GAP not in part)
+    return [sentence for sentence in found if is_fit_to_commit(sentence)]
 
 
 def extract(said: Sequence[str], first: str | None = None) -> str:
-    """The two sentences that say most of what the talk was about, in their order."""
-    stems = {it: content_stems(it) for it in said}
+    """Returns the two sentences that best cover what was said, in their order."""
+    stems = {sentence: content_stems(sentence) for sentence in said}
     counts = Counter(word for found in stems.values() for word in found)
 
     def worth(sentence: str, known: set[str]) -> float:
@@ -80,24 +80,24 @@ def extract(said: Sequence[str], first: str | None = None) -> str:
 
     chosen = [first] if first else []
     while len(chosen) < 2:
-        known = {word for it in chosen for word in content_stems(it)}
-        room = LONGEST - sum(len(it) + 2 for it in chosen)
+        known = {word for sentence in chosen for word in content_stems(sentence)}
+        room = LONGEST - sum(len(sentence) + 2 for sentence in chosen)
         # Of equals the later wins, as it may put the earlier one right.
-        fitting = [it for it in reversed(stems) if not chosen or len(it) <= room]
-        best = max(fitting, key=lambda it: worth(it, known), default=None)
+        fitting = [sentence for sentence in reversed(stems) if not chosen or len(sentence) <= room]
+        best = max(fitting, key=lambda sentence: worth(sentence, known), default=None)
         if best is None or not worth(best, known):
             break
         chosen.append(best)
-    ordered = [it for it in stems if it in chosen]
+    ordered = [sentence for sentence in stems if sentence in chosen]
     return truncate(_prose(ordered), LONGEST)
 
 
 def _prose(said: Sequence[str]) -> str:
-    return " ".join(it + "." * it[-1].isalnum() for it in said)
+    return " ".join(sentence + "." * sentence[-1].isalnum() for sentence in said)
 
 
 def by_model(endpoint: Endpoint, log: Log) -> str:
-    """Raises ModelError. Gives "" for a reply that is not fit to commit, or not about the log."""
+    """Raises ModelError. Returns "" for a reply that is not fit to commit, or not about the log."""
     text = "\n".join(f"{speaker}: {_prose(said)}" for speaker, said in log)[-_PROMPT_CHARACTERS:]
     asked = [{"role": "system", "content": _INSTRUCTIONS}, {"role": "user", "content": text}]
     reply = one_line(chat(endpoint, asked, max_tokens=200))
@@ -106,7 +106,7 @@ def by_model(endpoint: Endpoint, log: Log) -> str:
 
 
 def content_stems(text: str) -> set[str]:
-    found = (it for it in words(text) if it not in FUNCTION_WORDS and it not in _COURTESIES)
+    found = (word for word in words(text) if word not in FUNCTION_WORDS and word not in _COURTESIES)
     return set(map(stem, found))
 
 
@@ -132,8 +132,8 @@ def other_room_patterns(
 ) -> dict[str, re.Pattern[str]]:
     """For each other room but the hub, the words that point to it."""
     found = {}
-    names = [*(it.name for it in rooms), *(it.room for it in nodes if it.room)]
-    hubs = {it.key for it in rooms if it.is_hub}
+    names = [*(room.name for room in rooms), *(node.room for node in nodes if node.room)]
+    hubs = {room.key for room in rooms if room.is_hub}
     for key, name in {room_key(name): name for name in reversed(names)}.items():
         if key != room.key and key not in hubs:
             # Many a room is called by an everyday word, which by itself points nowhere.
@@ -151,7 +151,9 @@ def other_room_patterns(
 
 def concern_in(messages: Sequence[Message], others: dict[str, re.Pattern[str]]) -> Concern | None:
     """A request that the person has answered since needs nobody."""
-    answered = max((at + 1 for at, it in enumerate(messages) if it.is_by_person), default=0)
+    answered = max(
+        (at + 1 for at, message in enumerate(messages) if message.is_by_person), default=0
+    )
     tests = [("needs the person", _ASKS, messages[answered:])]
     tests += ((f"touches on {name}", signs, messages) for name, signs in others.items())
     for reason, signs, among in tests:

@@ -9,11 +9,12 @@ from functools import cached_property
 from vaultsync.errors import Problem
 from vaultsync.notes.task_states import LIVE
 from vaultsync.session.call import Call
-from vaultsync.work.decisions import Decision, decision_problems, read_decisions
-from vaultsync.work.drafts import Draft, draft_problems, read_drafts
+from vaultsync.work.decisions import DECISION, Decision, decision_problems, read_decisions
+from vaultsync.work.drafts import DRAFT, Draft, read_drafts
+from vaultsync.work.items import item_problems
 from vaultsync.work.nodes.node import Hierarchy, Node, node_problems, read_nodes
 from vaultsync.work.tasks.task import Task, by_urgency, read_tasks, task_problems
-from vaultsync.work.workers import Run, read_runs, run_problems
+from vaultsync.work.workers import RUN, Run, read_runs, run_problems
 
 
 @dataclass(frozen=True)
@@ -27,7 +28,7 @@ class Board:
     decisions: list[Decision]
 
     @cached_property
-    def web(self) -> Hierarchy:
+    def hierarchy(self) -> Hierarchy:
         return Hierarchy(self.nodes)
 
     @cached_property
@@ -54,7 +55,7 @@ class Board:
         return sorted(done, key=lambda task: task.changed or date.min)[::-1]
 
     def under(self, node: Node) -> "Board":
-        return self.of({node.path, *self.web.below([node.path])})
+        return self.of({node.path, *self.hierarchy.below([node.path])})
 
     def of(self, paths: Collection[str | None]) -> "Board":
         """Returns the work of the nodes at `paths`. None stands for the work that has no node."""
@@ -68,7 +69,7 @@ class Board:
         )
 
     def _node_of(self, work: Task | Run | Draft | Decision) -> str | None:
-        return work.node if work.node in self.web.nodes else None
+        return work.node if work.node in self.hierarchy.nodes else None
 
     @cached_property
     def _task_positions(self) -> dict[str | None, list[int]]:
@@ -90,5 +91,7 @@ def read_board(call: Call, *, by_clock: bool = True) -> Board:
 
 
 def board_problems(call: Call) -> Iterator[Problem]:
-    for check in (node_problems, run_problems, draft_problems, decision_problems, task_problems):
-        yield from check(call)
+    yield from node_problems(call)
+    for kind, read in ((RUN, read_runs), (DRAFT, read_drafts), (DECISION, read_decisions)):
+        yield from item_problems(call, kind, read(call))
+    yield from (*run_problems(call), *decision_problems(call), *task_problems(call))

@@ -30,7 +30,7 @@ from vaultsync.work.board_writes import (
     retry_locked,
     save_note,
 )
-from vaultsync.work.items import Item, Kind, involves_caller, item_problems, read_items
+from vaultsync.work.items import Item, Kind, involves_caller, read_items
 
 DECISION = Kind(
     "decision",
@@ -134,9 +134,7 @@ def _option_named(options: Sequence[str], choice: str | int) -> str | None:
 
 
 def decision_problems(call: Call) -> Iterator[Problem]:
-    decisions = read_decisions(call)
-    yield from item_problems(call, DECISION, decisions)
-    for decision in decisions:
+    for decision in read_decisions(call):
         if decision.state == "withdrawn" or not (file := call.notes.at(decision.path)):
             continue
         ticked = [entry for entry in _option_entries(file) if entry.is_done]

@@ -1,6 +1,5 @@
 """Drafts, and `vault.drafts`. The assistant writes one, and the person accepts or returns it."""
 
-from collections.abc import Iterator
 from dataclasses import dataclass
 
 from vaultsync.errors import Problem, StaleError, VaultError
@@ -29,7 +28,6 @@ from vaultsync.work.items import (
     Item,
     Kind,
     involves_caller,
-    item_problems,
     read_items,
     require_shareable,
 )
@@ -65,7 +63,9 @@ def read_drafts(call: Call) -> list[Draft]:
     drafts = []
     for item, file in read_items(call, DRAFT):
         comment, body = FieldReader(file, call.audience).joined("comment"), _body_of(call, file)
-        drafts.append(Draft(**vars(item), comment=comment, body=body, revision=_revision(body)))
+        drafts.append(
+            Draft(**vars(item), comment=comment, body=body, revision=digest(body, size=8))
+        )
     return drafts
 
 
@@ -75,14 +75,6 @@ def _body_of(call: Call, file: NoteFile) -> str:
     skipped = {line for entry in hidden for line in range(entry.line, entry.end_line + 1)}
     lines = list(enumerate(mask(file.text).split("\n"), 1))[file.note.frontmatter.end :]
     return original_body("\n".join(line for at, line in lines if at not in skipped).strip("\n"))
-
-
-def _revision(body: str) -> str:
-    return digest(body, size=8)
-
-
-def draft_problems(call: Call) -> Iterator[Problem]:
-    return item_problems(call, DRAFT, read_drafts(call))
 
 
 def _body_to_store(body: str) -> str:
@@ -121,7 +113,7 @@ def _answer(call: Call, name: str, state: str, comment: str, expect: str | None)
 
 def _changed_error(call: Call, draft: Draft, revision: str | None) -> StaleError:
     bodies = (_body_of(call, NoteFile(draft.path, text)) for text in recent_texts(call, draft.path))
-    body_read = next((body for body in bodies if _revision(body) == revision), "")
+    body_read = next((body for body in bodies if digest(body, size=8) == revision), "")
     return StaleError(
         f"Draft {draft.uid} has changed since you read it, so nothing was done. Read it again.\n"
         + what_changed(call, body_read, draft.body)

@@ -70,7 +70,7 @@ class _Formatter:
         return f"room {self.escape(work.room)}" if work.room else ""
 
     def _node(self, work: Task | Item) -> str:
-        node = self.board.web.nodes.get(work.node or "")
+        node = self.board.hierarchy.nodes.get(work.node or "")
         return self.escape(node.name) if node else ""
 
     def _due(self, task: Task) -> str:
@@ -171,7 +171,7 @@ def today_page(board: Board, day: date) -> str:
         lines = roll_up(board.under(area), area)
         body += [f"## {escaped_text(area.name)}", "", format.node(area), "", *lines, ""]
     paths = {area.path for area in areas}
-    rest = board.of({None, *board.web.nodes} - paths - board.web.below(paths))
+    rest = board.of({None, *board.hierarchy.nodes} - paths - board.hierarchy.below(paths))
     if len(lines := roll_up(rest, None)) > 1 or rest.live_tasks:
         body += ["## Elsewhere" if areas else "## Everything", "", *lines, ""]
     return _page(f"Today, {day}", body, "There are no areas and no tasks.")

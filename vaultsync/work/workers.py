@@ -31,7 +31,6 @@ from vaultsync.work.items import (
     Item,
     Kind,
     involves_caller,
-    item_problems,
     read_items,
     require_shareable,
     room_name,
@@ -118,9 +117,7 @@ def _parse_hours(text: str) -> float | None:
 
 
 def run_problems(call: Call) -> Iterator[Problem]:
-    runs = read_runs(call)
-    yield from item_problems(call, RUN, runs)
-    for run in runs:
+    for run in read_runs(call):
         if run.stale:
             message = "This run is stale: its worker has not reported back in time."
             remedy = f"Look in on it, or close it with `vaultsync worker done {run.uid}`."

@@ -24,12 +24,6 @@ def vault(vault_of, on_thursday):
 
 
 @pytest.fixture
-def at(monkeypatch):
-    """Sets the clock: `at("10:05")`, on the vault's Thursday or on another `day` of its month."""
-    return lambda time, day=20: monkeypatch.setenv("VAULTSYNC_NOW", f"2031-03-{day}T{time}")
-
-
-@pytest.fixture
 def woken(tmp_path, monkeypatch, save):
     """Gives each room and text that a real command was woken with. Links open SilverBullet."""
     monkeypatch.setenv("XDG_CONFIG_HOME", str(tmp_path / "config"))
@@ -39,7 +33,7 @@ def woken(tmp_path, monkeypatch, save):
     save(
         folder, {"config.yaml": f"{links}wake:\n  default:\n    command: {command}\n", "woken": ""}
     )
-    return lambda: [tuple(json.loads(it)) for it in (folder / "woken").read_text().splitlines()]
+    return lambda: [tuple(json.loads(line)) for line in (folder / "woken").read_text().splitlines()]
 
 
 @pytest.fixture
@@ -67,4 +61,6 @@ def head(vault, git):
 @pytest.fixture
 def reported(vault):
     """What `status` says of one kind, as paths."""
-    return lambda kind: [it.path for it in vault.status().problems if it.kind == kind]
+    return lambda kind: [
+        problem.path for problem in vault.status().problems if problem.kind == kind
+    ]

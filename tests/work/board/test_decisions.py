@@ -30,10 +30,10 @@ def test_of_racing_picks_one_wins(vault, floor, woken, read):
         subprocess.Popen([*command, option], stdout=subprocess.DEVNULL, stderr=subprocess.PIPE)
         for option in ("1", "2", "1")
     ]
-    errors = [it.communicate()[1].decode() for it in racers]
-    assert sorted(it.returncode for it in racers) == [0, 1, 1]
+    errors = [process.communicate()[1].decode() for process in racers]
+    assert sorted(process.returncode for process in racers) == [0, 1, 1]
     winner = vault.decisions.show(floor.uid).picked
-    assert sum(f"{winner!r} was picked" in it for it in errors) == 2
+    assert sum(f"{winner!r} was picked" in error for error in errors) == 2
     assert (read(DAY).count("Decided"), len(woken())) == (1, 1)
 
 
@@ -71,7 +71,7 @@ def test_two_ticks_pick_nothing(vault, floor, woken, retype, reported):
 def test_an_old_record_of_a_decision_is_no_news(vault, save):
     record = "---\ntype: decision\nstatus: accepted\n---\n## Options\n- [x] Postgres\n- [ ] Files\n"
     save(vault.root, {"Decisions/Database.md": record})
-    assert "record" not in [it.action for it in vault.run("mirror").changes]
+    assert "record" not in [change.action for change in vault.run("mirror").changes]
     assert vault.decisions.show("Database").picked == "Postgres"
 
 
@@ -88,8 +88,8 @@ def test_an_option_stays_one_option(vault, read, option):
     asked = vault.decisions.add("Which?", [option, "Neither"], context="- [x] Both")
     assert (asked.state, asked.options) == ("open", (" ".join(option.split()), "Neither"))
     assert vault.decisions.pick(asked.uid, 1).picked == asked.options[0]
-    assert [it for it in ("${", "<!--", "%%", "[due:") if it in read(DAY)] == []
-    assert [it for it in vault.status().problems if it.kind == "decision"] == []
+    assert [opener for opener in ("${", "<!--", "%%", "[due:") if opener in read(DAY)] == []
+    assert [problem for problem in vault.status().problems if problem.kind == "decision"] == []
 
 
 def test_words_in_a_message_make_no_link_and_no_marker(vault, woken):

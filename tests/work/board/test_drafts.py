@@ -33,7 +33,7 @@ def test_a_body_runs_nothing_and_comes_back_as_written(vault, read):
     assert (draft.state, draft.body) == ("open", body)
     stored = read(draft.path)
     assert script in stored
-    assert [it for it in ("${a", "<!--", "%%", "```space-lua") if it in stored] == []
+    assert [opener for opener in ("${a", "<!--", "%%", "```space-lua") if opener in stored] == []
 
 
 _PIECES = ["$", "{", "\\", "`", "```", "\n", "<", "!--", "%", "query", "text ", " ", "<div>", "- "]
@@ -51,7 +51,7 @@ def test_an_adopted_drafts_folder_waits_for_nobody(vault, save, reported):
         "Drafts/Sent.md": "---\ntype: draft\nstate: Approved\n---\nHi.\n",
     }
     save(vault.root, notes)
-    assert [it.title for it in vault.drafts.list()] == ["Odd"]
+    assert [draft.title for draft in vault.drafts.list()] == ["Odd"]
     assert reported("draft") == ["Drafts/Odd.md"]
 
 

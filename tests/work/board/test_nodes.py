@@ -6,7 +6,7 @@ from vaultsync import VaultError
 
 
 def names(nodes):
-    return [it.name for it in nodes]
+    return [node.name for node in nodes]
 
 
 def test_a_project_under_two_areas_is_drawn_under_both(vault):
@@ -46,7 +46,9 @@ def test_a_cycle_through_a_private_node_is_refused_without_naming_it(vault):
 
 def test_a_cycle_made_by_hand_is_reported_and_stops_nothing(vault, retype, reported):
     retype("Areas/Home.md", "room: home", 'room: home\nareas: "[[Projects/Refit]]"')
-    assert [(it.rule, it.path) for it in vault.check()] == [("nodes", "Areas/Home.md")]
+    assert [(finding.rule, finding.path) for finding in vault.check()] == [
+        ("nodes", "Areas/Home.md")
+    ]
     assert reported("nodes") == ["Areas/Home.md"]
     assert "Home" in vault.nodes.map().tree
     assert vault.run("today").changes
@@ -59,7 +61,7 @@ def test_archiving_keeps_the_note_and_its_tasks(vault, read):
     vault.nodes.archive("Refit")
     assert "Refit" not in vault.nodes.map().tree
     assert "Refit (room kitchen, archived)" in vault.nodes.map(archived=True).tree
-    assert [it.id for it in vault.nodes.show("Refit").tasks] == [task.id]
+    assert [task.id for task in vault.nodes.show("Refit").tasks] == [task.id]
     vault.nodes.unarchive("Refit")
     assert read("Projects/Refit.md") == before
 

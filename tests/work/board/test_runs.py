@@ -22,7 +22,7 @@ def test_a_done_marker_closes_only_the_run_that_it_means(vault):
     vault.rooms.post("kitchen", "[done] All finished", speaker="assistant")
     assert len(vault.workers.list()) == 3
     vault.rooms.post("kitchen", "[done] Measured: 12 square metres", speaker="assistant")
-    assert [it.title for it in vault.workers.list(state="done")] == ["Measure the floor"]
+    assert [run.title for run in vault.workers.list(state="done")] == ["Measure the floor"]
 
 
 def test_a_stale_run_is_flagged_once(vault, at, read, head, reported):
@@ -32,7 +32,9 @@ def test_a_stale_run_is_flagged_once(vault, at, read, head, reported):
     assert vault.workers.list(stale=True) == []
     at("12:01")
     assert reported("run") == [late.path]
-    assert [it.path for it in vault.run("mirror").changes if it.action == "flag"] == [late.path]
+    assert [change.path for change in vault.run("mirror").changes if change.action == "flag"] == [
+        late.path
+    ]
     assert "Compare quotes" in read("Views/For you.md")
     assert "Scan" not in read("Views/For you.md")
     before = head()
@@ -50,8 +52,8 @@ def test_a_hand_made_run_is_read_and_keeps_its_uid(vault, save, reported):
         "Runs/Park run.md": "5 km in 27 minutes.\n",
     }
     save(vault.root, notes)
-    runs = {it.title: it for it in vault.workers.list()}
-    assert {title: it.stale for title, it in runs.items()} == {"Import": True, "Undated": False}
+    runs = {run.title: run for run in vault.workers.list()}
+    assert {title: run.stale for title, run in runs.items()} == {"Import": True, "Undated": False}
     assert sorted(reported("run")) == ["Runs/Import.md", "Runs/Undated.md"]
     assert vault.workers.done("import").uid == runs["Import"].uid
 

@@ -14,7 +14,7 @@ def sections(page):
 
 
 def paths(result):
-    return [it.path for it in result.changes]
+    return [change.path for change in result.changes]
 
 
 @pytest.fixture
@@ -31,7 +31,7 @@ def busy(vault):
 def test_the_mirror_lists_tasks_and_what_waits_on_the_person(busy, save, read):
     save(busy.root, {"Work/Plan.md": "- Dig on Monday\n- Dig on Friday #conflict\n"})
     assert paths(busy.run("mirror")) == [TASKS, FOR_YOU]
-    listed = {name: re.findall(r"\|(T-\d+)", it) for name, it in sections(read(TASKS)).items()}
+    listed = {name: re.findall(r"\|(T-\d+)", text) for name, text in sections(read(TASKS)).items()}
     assert listed == {"Waiting on you": ["T-02"], "Doing": ["T-03"], "Open": ["T-01", "T-04"]}
     waiting = sections(read(FOR_YOU))
     assert list(waiting) == ["Actions", "Decisions", "Drafts", "Conflicts"]
@@ -220,7 +220,7 @@ def test_views_are_made_anew_after_a_sync(busy, other, converge, read):
     converge()
     for path in (TASKS, FOR_YOU, TODAY, HOME):
         assert sorted(re.findall(r"T-0[56](?=\]\] Buy)", read(path))) == ["T-05", "T-06"]
-    assert [it.run("mirror").changes for it in (busy, other)] == [[], []]
+    assert [device.run("mirror").changes for device in (busy, other)] == [[], []]
     assert list(busy.root.glob("Inbox/Edit of*")) == []
     assert busy.status().problems == []
 
@@ -232,7 +232,7 @@ def test_a_hand_edit_of_a_view_outlives_a_sync(busy, other, converge, git, read)
     busy.tasks.add("Buy grout")
     busy.run("mirror")
     converge()
-    assert ["glazier" in it.read_text() for it in busy.root.glob("Inbox/Edit of*")] == [True]
+    assert ["glazier" in path.read_text() for path in busy.root.glob("Inbox/Edit of*")] == [True]
     assert "Buy grout" in read(TASKS) and "glazier" not in read(TASKS)
 
 
@@ -241,7 +241,7 @@ def test_two_devices_that_pick_differently_are_told(busy, other, converge, read)
     other.decisions.pick("Which floor?", "Cork")
     converge()
     [decision] = busy.decisions.list(state="decided")
-    assert decision.path in [it.path for it in busy.status().problems]
+    assert decision.path in [problem.path for problem in busy.status().problems]
     assert decision.path[:-3] in sections(read(FOR_YOU))["Conflicts"]
 
 

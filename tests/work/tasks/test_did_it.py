@@ -38,7 +38,9 @@ def test_a_subject_carries_on_and_a_deed_can_be_undone(message):
 def test_what_the_owner_said_is_private_evidence(vault, git):
     vault.tasks.add("Pay the invoice")
     done = vault.tasks.did("Hello there. I paid the invoice with Aunt Vi's money", room="kitchen")
-    assert [(it.id, it.state, it.changed_by) for it in done.closed] == [("T-01", "done", "kitchen")]
+    assert [(task.id, task.state, task.changed_by) for task in done.closed] == [
+        ("T-01", "done", "kitchen")
+    ]
     assert vault.tasks.show(1).log[-1] == "Said: I paid the invoice with Aunt Vi's money #private"
     assert "Aunt" not in str(vault.tasks.show(1, audience="shared"))
     assert vault.search("Aunt", audience="shared") == []
@@ -62,7 +64,7 @@ def test_evidence_is_inert_and_masked(vault):
     text = (vault.root / "Tasks/T-01.md").read_text()
     assert token not in text and "${" not in text
     assert "Said" not in str(vault.tasks.show(1, audience="shared"))
-    assert not [it for it in vault.status().problems if it.kind == "conflict"]
+    assert not [problem for problem in vault.status().problems if problem.kind == "conflict"]
 
 
 @pytest.mark.parametrize("waiting", [{}, {"owner": "me"}])

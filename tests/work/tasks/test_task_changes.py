@@ -92,7 +92,7 @@ def race(vault, *arguments):
     ]
     pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, "text": True}
     started = [subprocess.Popen(command, **pipes) for _ in range(8)]
-    return [(*it.communicate(), it.returncode) for it in started]
+    return [(*process.communicate(), process.returncode) for process in started]
 
 
 def test_eight_processes_get_eight_numbers_and_one_wins_a_task(vault, git):
@@ -115,7 +115,7 @@ def test_waiting_on_the_person_needs_the_action(vault):
         with pytest.raises(VaultError, match="--action"):
             vault.tasks.set(1, **change)
     assert vault.tasks.set(1, state="waiting", action="Sign it", needs="A pen").waits_on_person
-    assert [it.id for it in vault.tasks.list(for_me=True)] == ["T-01"]
+    assert [task.id for task in vault.tasks.list(for_me=True)] == ["T-01"]
     task = vault.tasks.set(1, state="open", owner="me")
     assert (task.action, task.needs) == (None, None)
     with pytest.raises(VaultError, match="--action"):
@@ -173,11 +173,11 @@ def test_a_copied_note_is_another_task(vault):
 def test_a_bad_note_stops_no_other_and_shows_in_status(vault_of):
     files = {"Tasks/T-01.md": "---\nstate: [\n---\n", "Tasks/T-02.md": "---\nstate: soon\n---\n"}
     vault = vault_of(files, "model: none")
-    assert [(it.id, it.state) for it in vault.tasks.list()] == [("T-02", "open")]
-    assert {it.path for it in vault.status().problems} >= files.keys()
+    assert [(task.id, task.state) for task in vault.tasks.list()] == [("T-02", "open")]
+    assert {problem.path for problem in vault.status().problems} >= files.keys()
     assert vault.tasks.add("Three").id == "T-03"
     vault.tasks.set(2, state="open", expect="open")
-    assert "Tasks/T-02.md" not in {it.path for it in vault.status().problems}
+    assert "Tasks/T-02.md" not in {problem.path for problem in vault.status().problems}
 
 
 @pytest.mark.parametrize(
@@ -185,7 +185,7 @@ def test_a_bad_note_stops_no_other_and_shows_in_status(vault_of):
 )
 def test_a_title_stays_text(vault, title):
     vault.tasks.add(title)
-    assert [(it.title, it.state) for it in vault.tasks.list()] == [
+    assert [(task.title, task.state) for task in vault.tasks.list()] == [
         (" ".join(title.split()), "open")
     ]
 
@@ -247,7 +247,7 @@ def test_filters(vault):
     vault.tasks.add("Four", state="archived")
 
     def numbers(**filters):
-        return [int(it.id[2:]) for it in vault.tasks.list(**filters)]
+        return [int(task.id[2:]) for task in vault.tasks.list(**filters)]
 
     assert (numbers(), numbers(archived=True)) == ([1, 2, 3], [1, 2, 3, 4])
     assert (numbers(state="done, archived"), numbers(owner="me")) == ([3, 4], [1, 3])
@@ -266,7 +266,7 @@ def test_private_tasks_are_out_of_a_shared_reach(vault, save, shared):
     typed = "---\nowner: family\nnode: [{}]\n---\n"
     both = typed.format("Health, Home")
     save(vault.root, {"Tasks/T-05.md": typed.format("Health"), "Tasks/T-06.md": both})
-    seen = [(it.id, it.next, it.node) for it in vault.tasks.list(**shared)]
+    seen = [(task.id, task.next, task.node) for task in vault.tasks.list(**shared)]
     assert seen == [("T-04", None, None), ("T-06", None, "Areas/Home.md")]
     assert vault.search("blood test", audience="shared") == []
     with pytest.raises(VaultError, match="There is no task"):

@@ -51,7 +51,7 @@ def sync(git):
 
 
 def titles(vault):
-    return {it.id: it.title for it in vault.tasks.list() if it.id != "T-13"}
+    return {task.id: task.title for task in vault.tasks.list() if task.id != "T-13"}
 
 
 def read(vault, path):
@@ -104,7 +104,7 @@ def test_three_devices(clone, sync, at, git, order):
         add(at, f"{hour}:00", vault, name)
         append(vault, f"- {name} is T-14")
     sync(*(devices[name] for name in order + order[:2]))
-    assert len({git(it.root, "rev-parse", "HEAD") for it in devices.values()}) == 1
+    assert len({git(device.root, "rev-parse", "HEAD") for device in devices.values()}) == 1
     found = titles(vault)
     assert (sorted(found), found["T-14"]) == (["T-14", "T-15", "T-16"], "a")
     lines = read(vault, "Work/Plan.md").splitlines()[1:]
@@ -121,7 +121,7 @@ def test_a_stale_edit_follows_the_uid(clone, sync, at):
     plan = tablet.root / "Work/Plan.md"
     plan.write_text(plan.read_text().replace("a broom", "a new broom") + "- Started T-14\n")
     sync(tablet)
-    assert [(it.title, it.state) for it in tablet.tasks.list()[1:]] == [
+    assert [(task.title, task.state) for task in tablet.tasks.list()[1:]] == [
         ("Paint", "open"),
         ("Sweep", "doing"),
     ]
@@ -159,7 +159,7 @@ def test_a_new_task_is_not_taken_for_a_deleted_one_renamed(clone, sync, at):
     phone.tasks.set(14, state="doing")
     phone.tasks.set(15, state="done")
     sync(laptop, phone)
-    assert [(it.id, it.state) for it in phone.tasks.list()[1:]] == [
+    assert [(task.id, task.state) for task in phone.tasks.list()[1:]] == [
         ("T-14", "doing"),
         ("T-17", "open"),
     ]

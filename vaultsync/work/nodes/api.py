@@ -183,7 +183,7 @@ class Nodes(RoomApi):
             part = board.under(top)
             return ShownNode(
                 **vars(top),
-                children=board.web.children[top.path],
+                children=board.hierarchy.children[top.path],
                 tasks=part.live_tasks,
                 runs=part.runs,
                 drafts=part.drafts,

@@ -16,11 +16,11 @@ class Map:
 
 
 def draw(nodes: Sequence[Node]) -> Map:
-    web = Hierarchy(nodes)
-    boxes = [graph_export.Node(it.path, _label(it), it.type, it.path) for it in nodes]
-    pairs = ((parent, path) for path, parents in web.parents.items() for parent in parents)
+    hierarchy = Hierarchy(nodes)
+    boxes = [graph_export.Node(node.path, _label(node), node.type, node.path) for node in nodes]
+    pairs = ((parent, path) for path, parents in hierarchy.parents.items() for parent in parents)
     arrows = [graph_export.Edge(parent, path, "links to") for parent, path in pairs]
-    return Map([*nodes], _tree(web), graph_export.GraphData(boxes, arrows).mermaid())
+    return Map([*nodes], _tree(hierarchy), graph_export.GraphData(boxes, arrows).mermaid())
 
 
 def _label(node: Node) -> str:
@@ -28,13 +28,13 @@ def _label(node: Node) -> str:
     return f"{node.name} ({', '.join(marks)})" if marks else node.name
 
 
-def _tree(web: Hierarchy) -> str:
+def _tree(hierarchy: Hierarchy) -> str:
     """A node with two parents is drawn out under the first, so the tree has a line per link."""
     lines, drawn = [], set()
-    todo = [(path, "", "") for path in reversed(web.tops())]
+    todo = [(path, "", "") for path in reversed(hierarchy.tops())]
     while todo:
         path, branch, indent = todo.pop()
-        node = web.nodes[path]
+        node = hierarchy.nodes[path]
         if path in drawn:
             lines.append(f"{branch}{node.name} (see above)")
             continue
@@ -42,7 +42,7 @@ def _tree(web: Hierarchy) -> str:
         lines.append(
             f"{branch}{_label(node)}{f': {display_text(node.stands)}' if node.stands else ''}"
         )
-        for later, child in enumerate(reversed(web.children[path])):
+        for later, child in enumerate(reversed(hierarchy.children[path])):
             marks = ("├── ", "│   ") if later else ("└── ", "    ")
             todo.append((child, indent + marks[0], indent + marks[1]))
     return "\n".join(lines)

@@ -1,4 +1,4 @@
-"""Which notes of three trees are one task, and which number each task ends up with. Pure."""
+"""Works out which notes of three trees are one task, and which number each task ends up with."""
 
 import posixpath
 import re
@@ -46,7 +46,7 @@ class Version:
 
 
 @dataclass(frozen=True)
-class Strand:
+class MergedTask:
     """One task in the base and on the two sides, with the path and number that it is to have."""
 
     uid: str
@@ -55,24 +55,27 @@ class Strand:
     number: int | None
 
     @property
-    def lives(self) -> bool:
-        """Against a deletion, an edit stands."""
+    def survives(self) -> bool:
+        """An edit on one side wins over a deletion on the other."""
         base, *sides = self.versions
-        return all(sides) or any(it and (not base or it.text != base.text) for it in sides)
+        return all(sides) or any(side and (not base or side.text != base.text) for side in sides)
 
     @property
     def age(self) -> tuple[datetime, str]:
-        steps = (step for it in self.versions if it for step in task_log.read_log(it.note.entries))
-        return min((step.at or _UNDATED for step in steps), default=_UNDATED), self.uid
+        logs = (task_log.read_log(version.note.entries) for version in self.versions if version)
+        return min(
+            (line.at or _UNDATED for log in logs for line in log), default=_UNDATED
+        ), self.uid
 
 
 def by_uid(versions: Iterable[Version], base: Mapping[str, Version]) -> dict[str, Version]:
     """A hand-made task has no uid to go by, or has just gained one. Its path then tells."""
     at_path = {version.path: (uid, version) for uid, version in base.items()}
     listed = sorted(
-        versions, key=lambda it: (it.path not in at_path, has_other_id(it.note), it.path)
+        versions,
+        key=lambda version: (version.path not in at_path, has_other_id(version.note), version.path),
     )
-    present = {it.uid for it in listed}
+    present = {version.uid for version in listed}
     found: dict[str, Version] = {}
     for version in listed:
         uid, (old_uid, old) = version.uid, at_path.get(version.path, ("", None))
@@ -83,29 +86,29 @@ def by_uid(versions: Iterable[Version], base: Mapping[str, Version]) -> dict[str
     return found
 
 
-def strands(trees: list[dict[str, Version]], highest: Callable[[], int]) -> list[Strand]:
+def merged_tasks(trees: list[dict[str, Version]], highest: Callable[[], int]) -> list[MergedTask]:
     """Of tasks that meet under one number or path, the oldest stays, and the rest move up."""
-    found = [_strand(uid, trees) for uid in sorted({uid for tree in trees for uid in tree})]
-    holders: dict[int | str, list[Strand]] = defaultdict(list)
+    found = [_merged_task(uid, trees) for uid in sorted({uid for tree in trees for uid in tree})]
+    holders: dict[int | str, list[MergedTask]] = defaultdict(list)
     moving = []
-    for strand in sorted((it for it in found if it.lives), key=lambda it: it.age):
-        claims = [holders[it] for it in (strand.number, path_key(strand.path)) if it is not None]
-        if any(not _were_twins(strand, other) for claim in claims for other in claim):
-            moving.append(strand)
+    for task in sorted((task for task in found if task.survives), key=lambda task: task.age):
+        claims = [holders[key] for key in (task.number, path_key(task.path)) if key is not None]
+        if any(not _shared_a_number(task, other) for claim in claims for other in claim):
+            moving.append(task)
             continue
         for claim in claims:
-            claim.append(strand)
+            claim.append(task)
     if not moving:
         return found
-    start = 1 + max(highest(), *(it.number or 0 for it in found))
+    start = 1 + max(highest(), *(task.number or 0 for task in found))
     moved = {}
-    for number, strand in enumerate(sorted(moving, key=lambda it: (it.number or 0, it.age)), start):
-        path = _numbered(strand.path, number, force=bool(holders[path_key(strand.path)]))
-        moved[strand.uid] = replace(strand, path=path, number=number)
-    return [moved.get(it.uid, it) for it in found]
+    for number, task in enumerate(sorted(moving, key=lambda t: (t.number or 0, t.age)), start):
+        path = _numbered(task.path, number, force=bool(holders[path_key(task.path)]))
+        moved[task.uid] = replace(task, path=path, number=number)
+    return [moved.get(task.uid, task) for task in found]
 
 
-def _were_twins(one: Strand, other: Strand) -> bool:
+def _shared_a_number(one: MergedTask, other: MergedTask) -> bool:
     """Two notes with one number on the same device are a person's doing, which `status` shows."""
     pairs = zip(one.versions[1:], other.versions[1:], strict=True)
     return one.path != other.path and any(
@@ -113,15 +116,15 @@ def _were_twins(one: Strand, other: Strand) -> bool:
     )
 
 
-def _strand(uid: str, trees: list[dict[str, Version]]) -> Strand:
+def _merged_task(uid: str, trees: list[dict[str, Version]]) -> MergedTask:
     base, *sides = versions = tuple(tree.get(uid) for tree in trees)
-    kept = [it for it in sides if it] or [it for it in versions if it]
+    kept = [version for version in sides if version] or [version for version in versions if version]
     # Renumbering only goes up, so of two new numbers the higher is no older.
-    numbers = [it.number for it in kept if it.number is not None]
-    number = max([it for it in numbers if not base or it != base.number] or numbers, default=None)
-    paths = {_numbered(it.path, number) for it in kept}
+    numbers = [version.number for version in kept if version.number is not None]
+    number = max([n for n in numbers if not base or n != base.number] or numbers, default=None)
+    paths = {_numbered(version.path, number) for version in kept}
     path = min(paths - ({_numbered(base.path, number)} if base else set()) or paths)
-    return Strand(uid, versions, path, number)
+    return MergedTask(uid, versions, path, number)
 
 
 def _numbered(path: str, number: int | None, force: bool = False) -> str:
@@ -141,7 +144,7 @@ _MENTION = re.compile(
 
 
 def renumber_line(line: str, moved: Renumbered) -> str:
-    def mend(found: re.Match[str]) -> str:
+    def renumber(found: re.Match[str]) -> str:
         if not found["number"] or not (new := moved.get(int(found["number"]))):
             return found[0]
         # Other/T-14 is another note, but T-13/T-14 are two tasks.
@@ -149,14 +152,14 @@ def renumber_line(line: str, moved: Renumbered) -> str:
         is_own = path_key(posixpath.dirname(new[1])).endswith(folder) or not folder.strip(".")
         return found["folder"] + id_of(new[0]) if is_own else found[0]
 
-    return _MENTION.sub(mend, re.sub(r"(?<=\d)/(?=[Tt]-\d)", "\0", line)).replace("\0", "/")
+    return _MENTION.sub(renumber, re.sub(r"(?<=\d)/(?=[Tt]-\d)", "\0", line)).replace("\0", "/")
 
 
-def mended_side(text: str, base: str, opposite: str, moved: Renumbered) -> tuple[str, str]:
-    """A side's text with the lines mended that it added, and the base's text to go with it.
+def renumber_side(text: str, base: str, opposite: str, moved: Renumbered) -> tuple[str, str]:
+    """Returns a side's text with its added lines renumbered, and the base's text to go with it.
 
-    Lines of the base that the opposite side mended earlier are mended in both, or an edit to one
-    of them would clash with that.
+    Lines of the base that the opposite side renumbered earlier are renumbered in both, or an edit
+    to one of them would clash with that.
     """
     old, others = Counter(base.split("\n")), Counter(opposite.split("\n"))
     done = {
@@ -167,12 +170,10 @@ def mended_side(text: str, base: str, opposite: str, moved: Renumbered) -> tuple
         old[line] -= 1
         lines.append(renumber_line(line, moved) if old[line] < 0 or line in done else line)
     base_lines = (renumber_line(line, moved) if line in done else line for line in base.split("\n"))
-    return _restamped(text, "\n".join(lines)), _restamped(base, "\n".join(base_lines))
+    return _rewritten(text, "\n".join(lines)), _rewritten(base, "\n".join(base_lines))
 
 
-def _restamped(old: str, new: str) -> str:
-    return (
-        with_generated_marker(new)
-        if new != old and is_generated(old) and not is_hand_edited(old)
-        else new
-    )
+def _rewritten(old: str, new: str) -> str:
+    """A generated note gets a new marker, so that the change does not pass for a hand edit."""
+    needs_marker = new != old and is_generated(old) and not is_hand_edited(old)
+    return with_generated_marker(new) if needs_marker else new

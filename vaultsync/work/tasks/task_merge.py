@@ -23,17 +23,21 @@ from vaultsync.sync.tree_merge import Files, merge_files
 from vaultsync.work.tasks import task_log
 from vaultsync.work.tasks.task_edits import edit_task_note, has_private_tag
 from vaultsync.work.tasks.task_identity import (
+    MergedTask,
     Renumbered,
-    Strand,
     Version,
     by_uid,
-    mended_side,
-    strands,
+    merged_tasks,
+    renumber_side,
 )
 from vaultsync.work.tasks.task_numbers import highest_committed
 
+_STATE_KEYS = ("state", "action", "needs", "back_to")
+
 
 class _Texts:
+    """Reads and writes the text of notes as blobs."""
+
     def __init__(self, repo: Repository, read: objects.ReadBlob) -> None:
         self._repo, self._read = repo, read
 
@@ -56,27 +60,27 @@ def merge_with_tasks(
 ) -> Files:
     """`trees` are the base and the two sides."""
     folder = settings.layout.tasks
-    differing = [p for p in {p for it in trees for p in it} if len({t.get(p) for t in trees}) > 1]
+    differing = [p for p in set().union(*trees) if len({tree.get(p) for tree in trees}) > 1]
     if not any(is_under(path, folder) for path in differing):
         return merge_files(repo, settings, *trees)
     with objects.blob_reader(repo, ()) as read:
         texts = _Texts(repo, read)
         known = _tasks(texts, settings, trees, differing)
-        found = strands(known, lambda: highest_committed(repo, folder, *tips))
+        found = merged_tasks(known, lambda: highest_committed(repo, folder, *tips))
         moves = [_renumbered(found, side) for side in (1, 2)]
         # Task notes are much alike, so the search for renamed files must not see them.
         rest = [
             {path: blob for path, blob in tree.items() if path not in taken}
             for tree, taken in zip(
-                trees, ({it.path for it in k.values()} for k in known), strict=True
+                trees, ({version.path for version in k.values()} for k in known), strict=True
             )
         ]
         for side in (1, 2):
-            _mend_notes(texts, rest, side, moves[side - 1])
+            _renumber_notes(texts, rest, side, moves[side - 1])
         result = merge_files(repo, settings, *rest)
-        for strand in (it for it in found if it.lives):
-            blob = _merged_task(repo, settings, texts, strand, trees, moves)
-            if (path := strand.path) in result:
+        for task in (task for task in found if task.survives):
+            blob = _merged_blob(repo, settings, texts, task, trees, moves)
+            if (path := task.path) in result:
                 # The other side has some other note there, which no task may overwrite.
                 blob = merge_files(repo, settings, {}, {path: blob}, {path: result[path]})[path]
             result[path] = blob
@@ -97,29 +101,28 @@ def _tasks(
     known: list[dict[str, Version]] = []
     for tree in trees:
         listed = versions(tree, inside=True)
-        tasks = [it for it in listed if is_task(it.path, it.note.frontmatter, settings.layout)]
+        tasks = [v for v in listed if is_task(v.path, v.note.frontmatter, settings.layout)]
         known.append(by_uid(tasks, known[0] if known else {}))
     for tree, found in zip(trees[1:], known[1:], strict=True):
         if gone := known[0].keys() - found.keys():
             # Filed away in another folder, it is still that task.
-            for it in versions({p: b for p, b in tree.items() if p not in trees[0]}, inside=False):
-                found.update({it.uid: it} if it.uid in gone else {})
+            added = {path: blob for path, blob in tree.items() if path not in trees[0]}
+            found.update({v.uid: v for v in versions(added, inside=False) if v.uid in gone})
     return known
 
 
-def _renumbered(found: list[Strand], side: int) -> Renumbered:
-    pairs = ((it.versions[side], it.number) for it in found if it.lives)
+def _renumbered(tasks: list[MergedTask], side: int) -> Renumbered:
     return {
-        version.number: (number, version.path)
-        for version, number in pairs
-        if version
-        and number is not None
-        and version.number is not None
-        and version.number != number
+        old.number: (task.number, old.path)
+        for task in tasks
+        if task.survives and task.number is not None and (old := task.versions[side])
+        if old.number is not None and old.number != task.number
     }
 
 
-def _mend_notes(texts: _Texts, trees: list[dict[str, Blob]], side: int, moved: Renumbered) -> None:
+def _renumber_notes(
+    texts: _Texts, trees: list[dict[str, Blob]], side: int, moved: Renumbered
+) -> None:
     if not moved:
         return
     base, own, opposite = trees[0], trees[side], trees[3 - side]
@@ -128,39 +131,42 @@ def _mend_notes(texts: _Texts, trees: list[dict[str, Blob]], side: int, moved: R
     for path in [path for path, blob in own.items() if blob != base.get(path)]:
         if text := texts.of(path, own[path]):
             old = texts.of(path, base[path]) if path in base else gone
-            text, old = mended_side(text, old, texts.of(path, opposite.get(path)), moved)
+            text, old = renumber_side(text, old, texts.of(path, opposite.get(path)), moved)
             own[path] = texts.stored(path, own[path], text)
             if path in base:
                 base[path] = texts.stored(path, base[path], old)
 
 
-def _merged_task(
+def _merged_blob(
     repo: Repository,
     settings: Settings,
     texts: _Texts,
-    strand: Strand,
+    task: MergedTask,
     trees: tuple[Files, ...],
     moves: list[Renumbered],
 ) -> Blob:
-    path = strand.path
-    now = [it.text if it else "" for it in strand.versions]
+    path = task.path
+    now = [version.text if version else "" for version in task.versions]
     for side in (1, 2):
         if now[side] and moves[side - 1]:
-            now[side], now[0] = mended_side(now[side], now[0], now[3 - side], moves[side - 1])
-    # Last, or a new `id` that is also another task's old number would be mended again.
-    now = [_with_id(text, it, strand) for text, it in zip(now, strand.versions, strict=True)]
+            now[side], now[0] = renumber_side(now[side], now[0], now[3 - side], moves[side - 1])
+    # Last, or a new `id` that is also another task's old number would be renumbered again.
+    now = [_with_id(text, version, task) for text, version in zip(now, task.versions, strict=True)]
     is_contested = all(now[1:]) and len(set(now)) == 3
     if is_contested:
         with suppress(VaultError):
             now[1], now[2] = agree_on_state(*now)
     parts = [
-        {path: texts.stored(path, tree[it.path], text)} if it else {}
-        for it, tree, text in zip(strand.versions, trees, now, strict=True)
+        {path: texts.stored(path, tree[version.path], text)} if version else {}
+        for version, tree, text in zip(task.versions, trees, now, strict=True)
     ]
     if not is_contested:
         # The side that differs from the base, if only in its line ends.
         sides = (side for side in (1, 2) if now[side])
-        ranks = {(now[it] == now[0], parts[it] == parts[0], parts[it][path].id): it for it in sides}
+        ranks = {
+            (now[side] == now[0], parts[side] == parts[0], parts[side][path].id): side
+            for side in sides
+        }
         return parts[ranks[min(ranks)]][path]
     blob = merge_files(repo, settings, *parts)[path]
     with suppress(VaultError):
@@ -168,18 +174,15 @@ def _merged_task(
     return blob
 
 
-def _with_id(text: str, version: Version | None, strand: Strand) -> str:
-    if not version or strand.number is None or version.number == strand.number:
+def _with_id(text: str, version: Version | None, task: MergedTask) -> str:
+    if not version or task.number is None or version.number == task.number:
         return text
-    fields = {"id": id_of(strand.number), "uid": version.uid}
+    fields = {"id": id_of(task.number), "uid": version.uid}
     if version.number is not None and not first_value(version.note.frontmatter, "was"):
         fields["was"] = f"number {version.number}"
     with suppress(VaultError):
         return edit_task_note(text, fields)
     return text
-
-
-_OF_THE_STATE = ("state", "action", "needs", "back_to")
 
 
 def _value(text: str, key: str) -> str:
@@ -196,18 +199,22 @@ def agree_on_state(base: str, ours: str, theirs: str) -> tuple[str, str]:
         return ours, theirs
     loser, winner = sorted((ours, theirs), key=_rank)
     action = _value(loser, "action")
-    told = f"- Another device made it {_value(loser, 'state').lower()} meanwhile {CONFLICT}"
+    line = f"- Another device made it {_value(loser, 'state').lower()} meanwhile {CONFLICT}"
     if action and action != _value(winner, "action"):
-        told += (
+        line += (
             f"\n  - {task_log.quoted('Its action', action, has_private_tag({'action': action}))}"
         )
-    fields = {key: "; ".join(read_frontmatter(winner).texts(key)) for key in _OF_THE_STATE}
-    changed = append_item(edit_task_note(loser, fields), told, task_log.SECTION)
+    fields = {key: "; ".join(read_frontmatter(winner).texts(key)) for key in _STATE_KEYS}
+    changed = append_item(edit_task_note(loser, fields), line, task_log.SECTION)
     return (changed, theirs) if loser is ours else (ours, changed)
 
 
 def _rank(text: str) -> tuple[bool, datetime, str]:
-    moves = (it.at for it in task_log.read_log(parse_note("", text).entries) if it.after and it.at)
+    moves = (
+        line.at
+        for line in task_log.read_log(parse_note("", text).entries)
+        if line.after and line.at
+    )
     state = _value(text, "state").lower()
     return state not in LIVE, max(moves, default=datetime.min.replace(tzinfo=UTC)), state
 
@@ -215,11 +222,11 @@ def _rank(text: str) -> tuple[bool, datetime, str]:
 def with_action(path: str, text: str, ours: str, theirs: str) -> str:
     """One side made it wait, and the other gave it to the person or took the action out."""
     lacks = [
-        "action" in dict(task_faults(path, read_frontmatter(it))) for it in (text, ours, theirs)
+        "action" in dict(task_faults(path, read_frontmatter(side))) for side in (text, ours, theirs)
     ]
     if lacks != [True, False, False]:
         return text
     if action := max(_value(ours, "action"), _value(theirs, "action")):
         return edit_task_note(text, {"action": action})
-    told = f"- It was made to wait on the person with no action, so it is open {CONFLICT}"
-    return edit_task_note(text, {"state": "open"}, told)
+    line = f"- It was made to wait on the person with no action, so it is open {CONFLICT}"
+    return edit_task_note(text, {"state": "open"}, line)
