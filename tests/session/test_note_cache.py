@@ -1,20 +1,21 @@
 from vaultsync.privacy.audience import Audience
 from vaultsync.session.note_cache import NoteCache
+from vaultsync.session.note_fields import FieldReader
 from vaultsync.settings.config import Settings
 
 OWNER, SHARED = (Audience.named(name, Settings()) for name in ("owner", "shared"))
 
 
-def test_cards_follow_their_files_and_are_parsed_once(tmp_path, save):
+def test_notes_follow_their_files_and_are_parsed_once(tmp_path, save):
     cache = NoteCache(tmp_path)
     assert cache.under("Tasks") == []
     save(tmp_path, {"Tasks/a.md": "---\r\nState: open\r\n---\r\n", "Tasks/old/b.md": "B"})
     save(tmp_path, {"Tasks/a.conflicted:1.md": "copy", "Tasks/c.md": b"\0\1\2"})
     first, second = cache.under("Tasks")
-    assert first.value("state", OWNER) == "open"
+    assert FieldReader(first, OWNER).first("state") == "open"
     save(tmp_path, {"Tasks/a.md": "---\r\nState: done\r\n---\r\n"})
     changed, same = cache.under("Tasks")
-    assert changed.value("state", OWNER) == "done"
+    assert FieldReader(changed, OWNER).first("state") == "done"
     assert same is second
 
 
@@ -22,5 +23,5 @@ def test_a_private_field_is_the_owners(tmp_path, save):
     save(tmp_path, {"Tasks/a.md": "---\nnext: 'See the lawyer #private'\n---\n"})
     [file] = NoteCache(tmp_path).under("Tasks")
     assert file.is_for(SHARED)
-    assert file.value("next", SHARED) == ""
-    assert "lawyer" in file.value("next", OWNER)
+    assert FieldReader(file, SHARED).first("next") == ""
+    assert "lawyer" in FieldReader(file, OWNER).first("next")
