@@ -37,6 +37,7 @@ from vaultsync.memory.episodes.exclusions import (
 from vaultsync.memory.episodes.live_turns import LiveMessage, deleted_keys, store_messages
 from vaultsync.memory.episodes.redaction import HiddenWords, KnownSecrets, Redacted, redact
 from vaultsync.memory.episodes.sentence_encryption import conversation_salt, device_key
+from vaultsync.memory.portrait.portrait_update import update_portrait
 from vaultsync.memory.recall.window import ASSISTANT, OWNER
 from vaultsync.notes.encoding import one_line
 from vaultsync.privacy.secrets import MASK
@@ -198,7 +199,8 @@ def _write_episode(
     if messages:
         key, is_replay = short_key(conversation.key), route == "compaction"
         with conversation.session.call(quiet=True) as call:
-            store_messages(call, messages, key, sender.host, sender.project, is_replay)
+            stored = store_messages(call, messages, key, sender.host, sender.project, is_replay)
+            update_portrait(call.renewed(), stored, key, sender.project)
 
 
 def _post_and_learn(conversation: Conversation, screened: _Screened, recalled: set[str]) -> None:

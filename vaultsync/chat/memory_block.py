@@ -14,7 +14,13 @@ from vaultsync.memory.episodes.sentence_encryption import conversation_salt, dev
 from vaultsync.memory.facts.fact import digest_of
 from vaultsync.memory.hot.destinations import is_instruction
 from vaultsync.memory.hot.hot_entries import read_hot_entries
-from vaultsync.memory.recall.api import HostConversation, context_parts, record_recall, window_of
+from vaultsync.memory.recall.api import (
+    HostConversation,
+    context_parts,
+    portrait_memories,
+    record_recall,
+    window_of,
+)
 from vaultsync.memory.recall.context import (
     Budget,
     ContextParts,
@@ -28,6 +34,12 @@ from vaultsync.privacy.topics import PERSONAL, category_of
 from vaultsync.rooms.news import as_items, pending_news
 from vaultsync.rooms.room_note import room_locked
 from vaultsync.session.call import Call
+
+_HOW_TO_SEARCH = Item(
+    "more",
+    "All earlier conversations and notes can be searched, with vaultsync's search tool",
+    'or run: vaultsync search "WORDS"',
+)
 
 
 @dataclass(frozen=True)
@@ -68,7 +80,9 @@ def memory_block(
         return line_mark(digest_of(phrase), salt) in in_context or phrase in hosts_own
 
     host = HostConversation(short_key(conversation.key), compacted, sender.project, is_known)
-    parts = replace(context_parts(call, message, window, host), hot=hot, earlier=())
+    sections = _sections(call, message, host) if sender.is_owner else {}
+    parts = context_parts(call, message, window, host)
+    parts = replace(parts, hot=hot, earlier=(), sections=sections)
     with (
         room_locked(call, sender.room, make=False) as room,
         pending_news(call, room, request, is_indexed=True) as batch,
@@ -98,6 +112,13 @@ def memory_block(
     return block.text
 
 
+def _sections(call: Call, message: str, host: HostConversation) -> dict[str, list[Memory]]:
+    """What likeness to the message cannot find, each under its name in `context.SECTIONS`."""
+    return {
+        "portrait": portrait_memories(call, host.project),
+    }
+
+
 def line_mark(digest: bytes, salt: bytes) -> str:
     """The mark of a line of memory, from the `digest_of` its words."""
     return hashlib.blake2b(digest, key=salt, digest_size=10).hexdigest()
@@ -124,6 +145,8 @@ def _pack_new_lines(
             continue
         elif not is_known(words):
             offered[item] = [words, *(memory.sentences if memory else ())], memory
+    if (parts.hot or parts.sections.get("portrait")) and not is_known(_HOW_TO_SEARCH.text):
+        offered[_HOW_TO_SEARCH] = [_HOW_TO_SEARCH.text], None
     # The news has a small pool of its own, so it cannot crowd out the rest.
     items, allowance = [*news, *offered], budget
     while True:

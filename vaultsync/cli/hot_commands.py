@@ -23,7 +23,7 @@ _entry_arguments = options.combined(
 @options.audience_and_json
 @click.pass_context
 def hot(ctx: click.Context, audience: str) -> None:
-    """Show and edit hot memory: MEMORY.md, USER.md and NOW.md.
+    """Show and edit hot memory: MEMORY.md, USER.md, NOW.md and the portrait.
 
     With no command: how full it is, its entries, and what would move out next. OLD is a piece of
     text that only one entry has, or an entry's place, such as MEMORY.md:7.
@@ -44,7 +44,7 @@ def hot(ctx: click.Context, audience: str) -> None:
 @click.argument("text", nargs=-1, required=True)
 @click.option(
     "--to",
-    type=click.Choice(["memory", "user", "now"]),
+    type=click.Choice(["memory", "user", "now", "portrait"]),
     default="memory",
     show_default=True,
     help="The file.",
@@ -116,6 +116,22 @@ def unpin(old: tuple[str, ...], audience: str) -> None:
     _report_change(change, "Unpinned", "Was not pinned:")
 
 
+@hot.command(cls=TakesText)
+@click.argument("old")
+@click.argument("where", nargs=-1, required=True)
+@options.audience_and_json
+def scope(old: str, where: tuple[str, ...], audience: str) -> None:
+    """Say where the entry that holds OLD is given: everywhere, chats, or project NAME.
+
+    \b
+    Example:
+      vaultsync hot scope "use pnpm" project atlas
+      vaultsync hot scope "no emoji" everywhere
+    """
+    change = open_vault().hot.scope(old, " ".join(where), audience=audience)
+    _report_change(change, "Changed the scope of", "Has that scope already:")
+
+
 @hot.command()
 @click.option("--dry-run", is_flag=True, help="Only say what would move.")
 @options.audience_and_json
@@ -155,6 +171,11 @@ def _print_usage(usage: "HotUsage") -> None:
             say(f"{entry.line:5}  {first}" + f"  ({', '.join(marks)})" * bool(marks))
             for line in filter(str.strip, rest):
                 say(f"{'':7}{line}")
+    if usage.portrait:
+        count = count_of(len(usage.portrait), "line")
+        click.echo(styled(f"\n{usage.portrait[0].path}: {count}", bold=True))
+    for entry in usage.portrait:
+        say(f"{entry.line:5}  {entry.text}  ({entry.scope}{', pinned' * entry.pinned})")
     say()
     if not usage.due:
         say(f"Nothing moves now. {_why_nothing_moves(usage)}")

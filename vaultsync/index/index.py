@@ -62,14 +62,14 @@ class Index:
         # Facts come as an overlay, so that nothing personal or forgotten is stored here.
         facts = (glob.escape(path.removesuffix(".md")) for path in settings.layout.fact_files)
         unstored = [f"{path}[. ]*" for path in facts]
+        # The portrait only repeats episodes.
+        unstored.append(glob.escape(settings.layout.portrait))
         self._files = WatchedScan(repo.root, (*settings.exclude, *unstored))
         self._scan = Scan()
         self._overlay: Overlay | None = None
         self._overlay_shard: MemoryShard | None = None
         self._model, self.model_problem = load_model(settings.model, repo.root, progress)
-        self._sentence_vectors = SentenceVectors(
-            repo.cache_dir, keyring, settings.model == "default"
-        )
+        self._sentence_vectors = SentenceVectors(repo.cache_dir, keyring, settings)
         self._use(Manifest(self._model_key), {})
 
     def reader(self, audience: Audience) -> IndexReader:

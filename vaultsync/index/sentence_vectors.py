@@ -12,7 +12,9 @@ import numpy as np
 
 from vaultsync.errors import Problem
 from vaultsync.index.storage.keyring import Keyring
+from vaultsync.language.classifier import Chances, classify
 from vaultsync.language.embedding import DIMENSIONS, MiniLM, load_minilm
+from vaultsync.settings.config import Settings
 
 _FILE = "sentences-1.db"
 _TABLES = """
@@ -39,8 +41,9 @@ class Passage:
 class SentenceVectors:
     """Several threads may use it at once."""
 
-    def __init__(self, cache: Path, keyring: Keyring, is_wanted: bool) -> None:
-        self._file, self._keyring, self._is_wanted = cache / _FILE, keyring, is_wanted
+    def __init__(self, cache: Path, keyring: Keyring, settings: Settings) -> None:
+        self._file, self._keyring = cache / _FILE, keyring
+        self._is_wanted = settings.model == "default"
 
     @cached_property
     def _loaded(self) -> tuple[MiniLM | None, Problem | None]:
@@ -80,6 +83,11 @@ class SentenceVectors:
         vectors = np.frombuffer(b"".join(parts), np.int8).reshape(-1, DIMENSIONS).astype(np.float32)
         unit: np.ndarray = vectors / np.linalg.norm(vectors, axis=1, keepdims=True)
         return unit
+
+    def classify(self, name: str, passages: Sequence[Passage]) -> Chances:
+        """Runs the classifier of that name, on the words alone if MiniLM is missing."""
+        vectors = self.of(passages) if self.is_available() else None
+        return classify(name, [passage.text for passage in passages], vectors)
 
     def unfinished(self, versions: Mapping[str, str]) -> list[str]:
         """Returns the notes that may lack a vector, and drops the vectors of notes that are gone.

@@ -153,6 +153,23 @@ def clauses(sentence: str, is_punctuated: bool = False) -> list[Clause]:
     return [clause for clause in result if len(clause.text) < _LONGEST]
 
 
+def clause_spans(sentence: str) -> list[tuple[int, int]]:
+    """The same cuts as `clauses` makes, as places in a sentence that stays as it was typed."""
+    spans: list[tuple[int, int]] = []
+    start = len(lead_in(sentence))
+    parts = ["", *_JOINT.split(sentence[start:])]
+    for at in range(0, len(parts), 2):
+        joint, part = parts[at], parts[at + 1]
+        start += len(joint)
+        end, before = start + len(part), sentence[slice(*spans[-1])] if spans else ""
+        if before and _belongs(before, joint, part, parts[at + 2 : at + 8], False):
+            spans[-1] = spans[-1][0], end
+        elif part[len(lead_in(part)) :].strip():
+            spans.append((start, end))
+        start = end
+    return spans
+
+
 def lead_in(text: str) -> str:
     """Returns the opening words that say nothing themselves, such as "oh, by the way"."""
     match = _LEAD_IN.match(text)

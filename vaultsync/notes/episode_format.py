@@ -27,6 +27,8 @@ ME, ASSISTANT = "Me", "Assistant"
 INDENT = "  "
 ENCRYPTED_SENTENCE = re.compile(r"\[sealed: (v1\.\w+\.\w+)\]")
 """Stands in the place of an encrypted sentence."""
+QUOTED_FROM = re.compile(r" ?\[from: \[\[(?P<note>[^\[\]|\n]+)\|(?P<id>said-[\w-]+)\]\]\]")
+"""Ends a line of the portrait that quotes a message."""
 SENTENCE_BINDING = "episode"
 """The associated data that a sentence is encrypted with. A fact uses its id for this."""
 

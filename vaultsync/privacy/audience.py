@@ -37,7 +37,8 @@ class Audience:
             settings.require_clear_privacy()
         # Moving a role elsewhere does not publish what was left in its usual place.
         roles = [
-            (layout.journal, layout.personal, layout.user) for layout in (settings.layout, Layout())
+            (layout.journal, layout.personal, layout.user, layout.portrait)
+            for layout in (settings.layout, Layout())
         ]
         # In a vault that keeps none, a folder of that name is the user's own.
         episodes = [settings.layout.episodes] * settings.episodes.keep

@@ -13,6 +13,7 @@ from typing import Any, TypeVar, cast
 from vaultsync import clock
 from vaultsync.errors import VaultError, os_errors_explained
 from vaultsync.index.index import Index, IndexReader
+from vaultsync.index.sentence_vectors import SentenceVectors
 from vaultsync.index.storage.keyring import Keyring
 from vaultsync.index.storage.shard import Overlay
 from vaultsync.privacy.audience import Audience
@@ -170,6 +171,11 @@ class Call:
         index = self.session.index()
         index.set_overlay(self.session.overlay(self))
         return index
+
+    @property
+    def sentence_vectors(self) -> SentenceVectors:
+        """For a write that needs MiniLM, and should not wait for the index."""
+        return SentenceVectors(self.session.repo.cache_dir, Keyring(self.settings), self.settings)
 
     def renewed(self) -> "Call":
         """Returns the same call, under the settings as they are on disk by now."""

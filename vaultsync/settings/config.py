@@ -121,6 +121,7 @@ class Layout:
     preferences: str = setting("System/Assistant/preferences.md", _note_path)
     environment: str = setting("System/Assistant/environment.md", _note_path)
     troubleshooting: str = setting("System/Assistant/troubleshooting.md", _note_path)
+    portrait: str = setting("System/Assistant/portrait.md", _note_path)
     skills: str = setting("Skills", _path)
     inbox: str = setting("Inbox", _path)
     people: str = setting("People", _path)
@@ -201,6 +202,12 @@ class Hot:
     cap: int = setting(9000, whole_number(1))
     stable_days: int = setting(14, whole_number(0))
     stale_days: int = setting(7, whole_number(0))
+
+
+@dataclass(frozen=True)
+class Portrait:
+    characters: int = setting(2000, whole_number(0))
+    personal: bool = setting(True, switch)
 
 
 @dataclass(frozen=True)
@@ -301,6 +308,7 @@ class Settings:
     filing: Filing = Filing()
     local_only: tuple[str, ...] = setting((), _patterns)
     warnings: tuple[Problem, ...] = ()
+    portrait: Portrait = Portrait()
 
     def require_known_format(self) -> None:
         if self.format > FORMAT:

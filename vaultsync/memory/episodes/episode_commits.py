@@ -3,17 +3,18 @@
 A turn makes no commit. The table `uncommitted` lists the messages that wait for one.
 """
 
-from collections.abc import Collection, Iterable
+from collections.abc import Collection, Mapping
 from contextlib import suppress
 from datetime import datetime
 from functools import partial
+from itertools import filterfalse
 
 from vaultsync.errors import VaultError
-from vaultsync.memory.episodes.episode_notes import NoteAppend, device_name
+from vaultsync.memory.episodes.episode_notes import device_name, has_message
 from vaultsync.memory.episodes.message_ids import ID
 from vaultsync.memory.episodes.seen_messages import DELETED_ID, added_lines
 from vaultsync.memory.episodes.sentence_encryption import fill_in_held
-from vaultsync.notes.episode_format import without_messages
+from vaultsync.notes.episode_format import QUOTED_FROM, without_messages
 from vaultsync.privacy.audience import is_under
 from vaultsync.session.call import Call, Session
 from vaultsync.store.database import opened, select
@@ -25,9 +26,9 @@ from vaultsync.sync.edit_commit import commit_edits
 _PAUSE_SECONDS = 30 * 60
 
 
-def record_uncommitted(call: Call, conversation: str, notes: Iterable[NoteAppend]) -> None:
-    at = call.now.timestamp()
-    rows = [(item.id, note.path, conversation, at) for note in notes for item in note.items]
+def record_uncommitted(call: Call, conversation: str, paths: Mapping[str, str]) -> None:
+    """`paths` has the note of each message, by its id, and of anything else that a turn wrote."""
+    rows = [(id, path, conversation, call.now.timestamp()) for id, path in paths.items()]
     with opened(call.session.repo) as database:
         database.executemany("REPLACE INTO uncommitted VALUES (?, ?, ?, ?)", rows)
 
@@ -51,6 +52,7 @@ def commit_due(call: Call, ended: str = "", everything: bool = False) -> None:
     busy = set() if everything else active_notes(repo, call.now)
     if due := {note for note, key, _ in _last_turns(repo) if key == ended or note not in busy}:
         _list_deleted(call, due)
+        _drop_quotes_of_deleted(call)
         commit_edits(repo, call.settings, actor=call.session.actor, only={*due, _list_path(call)})
         _drop_committed_rows(repo)
 
@@ -70,12 +72,30 @@ def _list_deleted(call: Call, notes: Collection[str]) -> None:
     repo = call.session.repo
     rows = select(repo, "SELECT id, note FROM uncommitted") if notes else []
     present = {id for note in notes for id in ID.findall(readable_text(repo.root, note) or "")}
+    rows = [(id, note) for id, note in rows if note != call.settings.layout.portrait]
 
     def edit(text: str) -> str:
         return text + "".join(f"{id}\n" for id in deleted if id not in text)
 
     if deleted := [id for id, note in rows if note in notes and id not in present]:
         call.write({_list_path(call): edit}, "episodes: list the deleted", commit=False)
+
+
+def _drop_quotes_of_deleted(call: Call) -> None:
+    """Takes them out of the portrait. Another device's message may only not have come yet."""
+    repo, path = call.session.repo, call.settings.layout.portrait
+
+    def is_deleted(line: str) -> bool:
+        quote = QUOTED_FROM.search(line)
+        if not quote or device_name(repo) not in quote["note"]:
+            return False
+        return not has_message(repo.root, f"{quote['note']}.md", quote["id"])
+
+    def edit(text: str) -> str:
+        return "\n".join(filterfalse(is_deleted, text.split("\n")))
+
+    if (text := readable_text(repo.root, path)) and edit(text) != text:
+        call.write({path: edit}, "episodes: drop what quotes deleted messages", commit=False)
 
 
 def _list_path(call: Call) -> str:
@@ -91,6 +111,7 @@ def prepare_episodes(call: Call, unsettled: Collection[str]) -> None:
     """Runs before a commit of all edits but those to the `unsettled` paths."""
     with suppress(VaultError):
         _list_deleted(call, uncommitted_notes(call.session.repo).difference(unsettled))
+        _drop_quotes_of_deleted(call)
         fill_in_held(call)
 
 

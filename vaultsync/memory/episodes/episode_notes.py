@@ -6,6 +6,7 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from datetime import date, datetime
 from itertools import count
+from pathlib import Path
 
 from vaultsync.disk.atomic_write import overwrite
 from vaultsync.memory.episodes import list_items, message_ids
@@ -86,6 +87,10 @@ def message_item(
     marks = "#private " * is_private + f"[id: {id}]"
     texts = [passage.text for passage in passages]
     return Item(id, list_items.item(f"- {stamp}: {speaker}: ", texts, marks, ciphertexts))
+
+
+def has_message(root: Path, path: str, id: str) -> bool:
+    return f"[id: {id}]" in (readable_text(root, path) or "")
 
 
 def device_name(repo: Repository) -> str:

@@ -49,6 +49,13 @@ class LiveMessage:
     question_uuid: str
 
 
+@dataclass(frozen=True)
+class StoredMessage:
+    message: LiveMessage
+    path: str
+    id: str
+
+
 def store_messages(
     call: Call,
     messages: Sequence[LiveMessage],
@@ -56,7 +63,7 @@ def store_messages(
     host: str,
     project: str,
     is_replay: bool,
-) -> None:
+) -> list[StoredMessage]:
     """Writes the new messages to the conversation's note, and records the left-out ones as seen.
 
     `call` must be the owner's. In a replay, a message is known by its words alone.
@@ -84,11 +91,14 @@ def store_messages(
             speaker = ASSISTANT if message.is_reply else ME
             item = message_item(id, message.time, speaker, message.redacted.cut(size), encrypt)
             items[_episode(call, message.time.date(), conversation, host, project)].append(item)
-        if notes := plan_appends(repo, items):
+        notes = plan_appends(repo, items)
+        paths = {item.id: note.path for note in notes for item in note.items}
+        if notes:
             edits = {note.path: note.apply for note in notes}
             call.renewed().write(edits, "episodes: keep", commit=False)
-            record_uncommitted(call, conversation, notes)
+            record_uncommitted(call, conversation, paths)
         seen.save(notes)
+    return [StoredMessage(message, paths[id], id) for id, message in new.items()]
 
 
 def _ids(call: Call, conversation: str, message: LiveMessage) -> list[str]:

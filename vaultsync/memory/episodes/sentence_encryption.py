@@ -36,7 +36,7 @@ from vaultsync.store.files import note_texts
 from vaultsync.store.repository import Repository
 from vaultsync.store.writes.transaction import Edit
 
-_HELD = re.compile(r"\(held back ([0-9a-f]{8})\)")
+HELD = re.compile(r"\(held back ([0-9a-f]{8})\)")
 
 
 def conversation_salt(repo: Repository) -> bytes:
@@ -124,7 +124,7 @@ def fill_in_held(call: Call) -> None:
         for name, ciphertext in held.items()
         if (sentence := decrypt(ciphertext, SENTENCE_BINDING, {own.id: own}))
     }
-    edit = partial(_HELD.sub, lambda match: ready.get(match[1], match[0]))
+    edit = partial(HELD.sub, lambda match: ready.get(match[1], match[0]))
     if paths := [path for path, text in note_texts(repo.root) if edit(text) != text]:
         call.write(dict.fromkeys(paths, edit), "episodes: fill in what was held back")
     with opened(repo) as database:
@@ -132,8 +132,8 @@ def fill_in_held(call: Call) -> None:
 
 
 def ciphertexts_by_note(repo: Repository) -> dict[str, list[str]]:
-    """The ciphertexts in each note that holds messages."""
-    texts = ((path, text) for path, text in note_texts(repo.root) if "[id: said-" in text)
+    """The ciphertexts in each note that holds messages or quotes them."""
+    texts = note_texts(repo.root)
     return {path: found for path, text in texts if (found := ENCRYPTED_SENTENCE.findall(text))}
 
 

@@ -1,6 +1,6 @@
-"""`vault.hot`: MEMORY.md, USER.md and NOW.md."""
+"""`vault.hot`: MEMORY.md, USER.md, NOW.md and the portrait."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import partial
 
 from vaultsync.errors import Problem, VaultError, suggestion
@@ -10,15 +10,19 @@ from vaultsync.memory.hot.hot_edits import PIN
 from vaultsync.memory.hot.hot_entries import (
     HotEntry,
     Match,
+    NoEntryError,
     find_entry,
     read_hot_entries,
     visible_files,
 )
+from vaultsync.memory.portrait.portrait_edits import find_line, same_line, typed_line
+from vaultsync.memory.portrait.portrait_note import Line, read_portrait, write_portrait
 from vaultsync.memory.remember.file_by_kind import undated_sentence
+from vaultsync.memory.scope import parse_scope
 from vaultsync.session.call import Api, Call, Session
 from vaultsync.store.writes.transaction import Edit
 
-_FILES = ("memory", "user", "now")
+_FILES = ("memory", "user", "now", "portrait")
 _NEXT_LISTED = 5
 
 
@@ -47,7 +51,8 @@ class FileSize:
 @dataclass(frozen=True)
 class HotUsage:
     """Sizes are in characters, and entries move from `mark` on. If a tidy is `due`, `next` is
-    what it would move; otherwise it is the stable entries that are first in line."""
+    what it would move; otherwise it is the stable entries that are first in line. The `portrait`
+    has a budget of its own, and counts for none of the sizes."""
 
     size: int
     cap: int
@@ -57,10 +62,14 @@ class HotUsage:
     entries: list[HotEntry]
     due: bool
     next: list[Move]
+    portrait: list[HotEntry] = field(default_factory=list)
 
 
 class HotMemory(Api):
-    """`old` is a piece of text that only one entry has, or an entry's place, as in `NOW.md:3`."""
+    """`old` is a piece of text that only one entry has, or an entry's place, as in `NOW.md:3`.
+
+    It is looked for in the portrait if none of the other files has it.
+    """
 
     def show(self, audience: str = "owner") -> HotUsage:
         """How full hot memory is, and what would leave it next."""
@@ -79,6 +88,7 @@ class HotMemory(Api):
                 [visible.entry(unit) for visible in files for unit in visible.units],
                 bool(due),
                 due or stable[:_NEXT_LISTED],
+                [_as_entry(call, line) for line in read_portrait(call)],
             )
 
     def entries(self, audience: str = "owner") -> list[HotEntry]:
@@ -89,13 +99,14 @@ class HotMemory(Api):
     def add(
         self, text: str, to: str = "memory", *, pin: bool = False, audience: str = "owner"
     ) -> HotChange:
-        """Adds a dated line to `memory`, `user` or `now`, unless the file says that already."""
+        """Adds a dated line to `memory`, `user`, `now` or `portrait`, unless it is there."""
         if to not in _FILES:
-            raise VaultError(
-                f"There is no hot file {to!r}. {suggestion(to, _FILES)}Use memory, user or now."
-            )
+            remedy = f"{suggestion(to, _FILES)}Use memory, user, now or portrait."
+            raise VaultError(f"There is no hot file {to!r}. {remedy}")
         with self._session.call(audience) as call:
             path, sentence = getattr(call.settings.layout, to), _sentence(call, text)
+            if to == "portrait":
+                return _portrait_change(call, None, typed_line(call, sentence, is_pinned=pin))
             if same := _same_entry(call, path, sentence):
                 if pin:
                     return _change(call, same, partial(hot_edits.with_pin, same), "pin")
@@ -113,14 +124,17 @@ class HotMemory(Api):
     def replace(self, old: str, new: str, *, audience: str = "owner") -> HotChange:
         """Rewrites the item or paragraph that holds `old`. Its children, pin and privacy stay."""
         with self._session.call(audience) as call:
-            sentence, match = _sentence(call, new), find_entry(call, old)
+            sentence, match = _sentence(call, new), _find(call, old)
+            if isinstance(match, Line):
+                return _portrait_change(call, match, typed_line(call, sentence, match))
             edit = partial(hot_edits.with_entry_replaced, match, old, sentence, call.now.date())
             return _change(call, match, edit, "replace")
 
     def remove(self, old: str, *, audience: str = "owner") -> HotChange:
         """Takes out what holds `old`, with its children. git's history keeps it."""
         with self._session.call(audience) as call:
-            match = find_entry(call, old)
+            if isinstance(match := _find(call, old), Line):
+                return _portrait_change(call, match, None)
             path = match.unit.path
             saved = call.write({path: partial(hot_edits.without_entry, match)}, "hot: remove")
             span = hot_edits.span_with_children(match.visible.file, match.unit, match.part)
@@ -129,15 +143,25 @@ class HotMemory(Api):
     def pin(self, old: str, *, audience: str = "owner") -> HotChange:
         """Pins the entry that holds `old`, so that it never moves."""
         with self._session.call(audience) as call:
-            match = find_entry(call, old)
+            if isinstance(match := _find(call, old), Line):
+                return _portrait_change(call, match, replace(match, is_pinned=True))
             return _change(call, match, partial(hot_edits.with_pin, match), "pin")
 
     def unpin(self, old: str, *, audience: str = "owner") -> HotChange:
         """Lets the entry that holds `old` move again."""
         with self._session.call(audience) as call:
-            match = find_entry(call, old)
+            if isinstance(match := _find(call, old), Line):
+                return _portrait_change(call, match, replace(match, is_pinned=False))
             edit = partial(hot_edits.without_pin, match, call.settings, call.now.date())
             return _change(call, match, edit, "unpin")
+
+    def scope(self, old: str, scope: str, *, audience: str = "owner") -> HotChange:
+        """Says where the entry that holds `old` is given: `everywhere`, `chats`, `project NAME`."""
+        with self._session.call(audience) as call:
+            scope = parse_scope(scope)
+            if isinstance(match := _find(call, old), Line):
+                return _portrait_change(call, match, replace(match, scope=scope))
+            return _change(call, match, partial(hot_edits.with_scope, match, scope), "scope")
 
     def tidy(self, *, dry_run: bool = False, audience: str = "owner") -> list[Move]:
         """Past the mark, moves stable entries to the living files in one commit."""
@@ -154,6 +178,31 @@ def tidy_after_edit(session: Session, paths: list[str], _: str | None) -> bool:
 def _sentence(call: Call, text: str) -> str:
     """One inert line, without the bullet and today's date that an assistant may have put first."""
     return undated_sentence(text, call.now.date()).removeprefix("- ")
+
+
+def _find(call: Call, old: str) -> Match | Line:
+    try:
+        return find_entry(call, old)
+    except NoEntryError:
+        if line := find_line(call, old):
+            return line
+        raise
+
+
+def _as_entry(call: Call, line: Line) -> HotEntry:
+    place = call.settings.layout.portrait, line.number, line.number
+    return HotEntry(*place, line.words, line.day, line.is_pinned, True, False, (), line.scope)
+
+
+def _portrait_change(call: Call, old: Line | None, new: Line | None) -> HotChange:
+    """Adds, replaces or removes one line."""
+    path, line = call.settings.layout.portrait, new or old
+    assert line
+    if same := (old if old == new else None if old else same_line(call, line)):
+        return HotChange(path, same.number, same.words, False)
+    saved = write_portrait(call, {old: new}) if old else write_portrait(call, {}, [line])
+    number = old.number if old else saved.lines[path]
+    return HotChange(path, number, line.words, True, [], saved.held)
 
 
 def _same_entry(call: Call, path: str, sentence: str) -> Match | None:

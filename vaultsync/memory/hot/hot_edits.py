@@ -15,6 +15,7 @@ from vaultsync.memory.hot.hot_file import (
     has_pin,
     parse_hot_file,
 )
+from vaultsync.memory.scope import scope_mark, scope_of, without_scope
 from vaultsync.notes.blocks import (
     HERMES_SEPARATOR,
     is_blank_or_separator,
@@ -65,7 +66,7 @@ def with_entry(path: str, sentence: str, day: datetime.date, text: str) -> str:
 
 
 def with_entry_replaced(match: Match, old: str, new: str, day: datetime.date, text: str) -> str:
-    """The entry gets today's date, and keeps its children, its pin and its privacy."""
+    """The entry gets today's date, and keeps its children, pin, privacy and scope."""
     file, unit, part = match.locate_in(text)
     lines, parts = file.lines, (part,) if part else unit.parts
     start, end = parts[0].line - 1, (part or unit).end_line
@@ -78,6 +79,8 @@ def with_entry_replaced(match: Match, old: str, new: str, day: datetime.date, te
         new += f" {PIN}"
     if any(entry.private for entry in parts) and not is_private(f"- {new}"):
         new += " #private"
+    if without_scope(new) == new:
+        new += scope_mark(scope_of(parts[0].text))
     is_code = parts[0].kind == "code"
     prefix = "" if is_code else lines[start].removesuffix(without_markers(lines[start]))
     checkbox = "" if parts[0].task is None else f"[{parts[0].task}] "
@@ -132,6 +135,18 @@ def with_pin(match: Match, text: str) -> str:
     else:
         lines[first.end_line - 1] = _with_suffix(last, f" {PIN}")
     return _still_private(file, "\n".join(lines))
+
+
+def with_scope(match: Match, scope: str, text: str) -> str:
+    file, unit, _ = match.locate_in(text)
+    _require_visible(match, [match.unit.line])
+    lines, first = file.lines, unit.parts[0]
+    if first.kind in ("row", "code") or LEAD_IN.search(first.text):
+        raise VaultError("Only a list item or a plain paragraph can have a scope. Make it one.")
+    for number in first.span:
+        lines[number - 1] = without_scope(lines[number - 1])
+    lines[first.end_line - 1] = _with_suffix(lines[first.end_line - 1], scope_mark(scope))
+    return "\n".join(lines)
 
 
 def without_pin(match: Match, settings: Settings, day: datetime.date, text: str) -> str:

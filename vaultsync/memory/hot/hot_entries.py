@@ -8,6 +8,7 @@ from heapq import nlargest
 from vaultsync.errors import VaultError
 from vaultsync.memory.hot.destinations import is_instruction
 from vaultsync.memory.hot.hot_file import BULLET, HotFile, Unit, has_pin, parse_hot_file
+from vaultsync.memory.scope import EVERYWHERE, scope_of
 from vaultsync.notes.blocks import is_blank_or_separator
 from vaultsync.notes.encoding import one_line
 from vaultsync.notes.inert import inert
@@ -38,6 +39,7 @@ class HotEntry:
     standing: bool
     pointer: bool
     headings: tuple[str, ...] = ()
+    scope: str = EVERYWHERE
 
 
 class VisibleFile:
@@ -79,6 +81,7 @@ class VisibleFile:
             is_instruction("\n".join(part.sentence for part in parts), headings),
             unit.pointer_target is not None,
             headings,
+            scope_of(parts[0].text),
         )
 
 
@@ -142,6 +145,10 @@ class Match:
         return file, unit, unit.parts[self.unit.parts.index(self.part)] if self.part else None
 
 
+class NoEntryError(VaultError):
+    """No entry has the text that was given."""
+
+
 def find_entry(call: Call, query: str) -> Match:
     """`query` is some of the entry's text, in any case and spacing, or its place: `NOW.md:3`."""
     if not (query := one_line(query)):
@@ -167,7 +174,9 @@ def find_entry(call: Call, query: str) -> Match:
         raise VaultError("\n".join([opening, *map(str, matches[:_MATCHES_LISTED]), *more]))
     opening = "No entry of hot memory has that text. `vaultsync hot` lists them."
     nearest = nlargest(_NEAREST_LISTED, entries, lambda entry: line_similarity(query, entry.text))
-    raise VaultError("\n".join([opening + " The nearest are:" * bool(nearest), *map(str, nearest)]))
+    raise NoEntryError(
+        "\n".join([opening + " The nearest are:" * bool(nearest), *map(str, nearest)])
+    )
 
 
 def _parts(entry: Match) -> list[Match]:

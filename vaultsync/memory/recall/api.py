@@ -14,6 +14,7 @@ from vaultsync.memory.facts import recall_counts
 from vaultsync.memory.facts.fact import digest_of
 from vaultsync.memory.facts.fact_cache import current_facts
 from vaultsync.memory.hot.hot_entries import read_hot_entries
+from vaultsync.memory.portrait.portrait_note import lines_for, read_portrait
 from vaultsync.memory.recall.answer import Answer, Source, as_lines, model_answer, unsure
 from vaultsync.memory.recall.context import (
     Context,
@@ -68,9 +69,24 @@ def context_for(
     size = call.settings.context.characters if characters is None else characters
     window, budget = window_of(call, conversation), budget_named(profile, size)
     hot = read_hot_entries(call)
-    context, given = assemble(replace(context_parts(call, message, window), hot=hot), budget, news)
+    sections = {"portrait": portrait_memories(call, "")}
+    parts = replace(context_parts(call, message, window), hot=hot, sections=sections)
+    context, given = assemble(parts, budget, news)
     record_recall(call, window, message, given)
     return context
+
+
+def portrait_memories(call: Call, project: str) -> list[Memory]:
+    """The portrait's lines for a conversation in a project, or with "" in a chat."""
+    gives_personal, today = call.settings.portrait.personal, call.now.date()
+    lines = (line for line in read_portrait(call) if gives_personal or not line.category)
+    return [
+        Memory(
+            *(line.words, "", line.said_when(today), call.settings.layout.portrait, line.number),
+            encrypted=(line.words,) if line.category else (),
+        )
+        for line in lines_for(call, lines, project)
+    ]
 
 
 def window_of(call: Call, name: str | None) -> Conversation:

@@ -1,0 +1,48 @@
+"""Sorts short texts into classes, by logistic regression over their words and MiniLM's vector.
+
+benchmarks/fit_classifier.py fits the weights, which lie in `classifiers/`.
+"""
+
+import re
+import zlib
+from collections.abc import Sequence
+from functools import cache
+from itertools import pairwise
+from pathlib import Path
+
+import numpy as np
+
+WEIGHTS_FOLDER = Path(__file__).with_name("classifiers")
+_BUCKETS = 4096
+_TOKEN = re.compile(r"[^\W\d]+|\d+|[?!`]")
+_READ_CHARACTERS = 600
+
+Chances = dict[str, np.ndarray]
+"""For each class, its chance for each text. A text's chances add up to 1."""
+
+
+def classify(name: str, texts: Sequence[str], vectors: np.ndarray | None) -> Chances:
+    """Without `vectors`, a second and less accurate set of weights reads the words alone."""
+    stored = _stored(name)
+    weights = stored["words" if vectors is None else "words_and_vectors"]
+    scores = inputs_of(texts, vectors) @ weights[:-1] + weights[-1]
+    chances = np.exp(scores - np.logaddexp.reduce(scores, axis=1, keepdims=True))
+    return dict(zip(stored["classes"].tolist(), chances.T, strict=True))
+
+
+def inputs_of(texts: Sequence[str], vectors: np.ndarray | None) -> np.ndarray:
+    """A vector knows a text's subject, but little of its tense or mood. The words add those."""
+    counts = np.zeros((len(texts), _BUCKETS), np.float32)
+    for row, text in zip(counts, texts, strict=True):
+        typed = _TOKEN.findall(re.sub("['’]", "", text[:_READ_CHARACTERS].lower()))
+        tokens = ["^", *("0" if token.isdigit() else token for token in typed), "$"]
+        terms = [*tokens, *map(" ".join, pairwise(tokens))]
+        row[[zlib.crc32(term.encode()) % _BUCKETS for term in terms]] = 1
+    counts /= np.linalg.norm(counts, axis=1, keepdims=True)
+    return counts if vectors is None else np.hstack([counts, vectors])
+
+
+@cache
+def _stored(name: str) -> dict[str, np.ndarray]:
+    with np.load(WEIGHTS_FOLDER / f"{name}.npz") as file:
+        return dict(file)

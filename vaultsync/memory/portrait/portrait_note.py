@@ -1,0 +1,166 @@
+"""Reads and edits the portrait's note, and chooses the lines for one conversation.
+
+- 2026-01-31: we use pnpm here [scope: project atlas] [weight: 3.1] [from: [[EPISODE|MESSAGE ID]]]
+- 2026-02-02: [sealed: v1.KEY.DATA] [scope: chats] [weight: 4.4] [from: [[EPISODE|MESSAGE ID]]]
+"""
+
+import datetime
+import math
+import re
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, replace
+from functools import lru_cache
+
+from vaultsync.memory.episodes.episode_notes import has_message
+from vaultsync.memory.episodes.sentence_encryption import HELD, SentenceEncrypter
+from vaultsync.memory.facts.extraction.extract import extract
+from vaultsync.memory.facts.fact import digest_of
+from vaultsync.memory.facts.fact_cache import current_facts
+from vaultsync.memory.scope import EVERYWHERE, holds_in, scope_mark, scope_of, without_scope
+from vaultsync.notes.edit import append_item
+from vaultsync.notes.episode_format import ENCRYPTED_SENTENCE, QUOTED_FROM, SENTENCE_BINDING
+from vaultsync.notes.inert import display_text, escape_markup
+from vaultsync.notes.links import link_to
+from vaultsync.notes.parse import Entry, parse_note
+from vaultsync.privacy.encryption import Plaintext, decrypt, vault_keys
+from vaultsync.privacy.secrets import mask
+from vaultsync.session.call import Call
+from vaultsync.store.files import readable_text
+from vaultsync.store.writes.transaction import Saved
+
+_BLANK = "---\nprivate: true\n---\n# Portrait\n"
+_WEIGHT = re.compile(r" ?\[weight: (-?\d{1,3}(?:\.\d+)?)\]")
+_PIN = re.compile(r" #pinned\b")
+# Each time that a line's age in months doubles, it loses this much weight.
+_FADING = 0.5
+
+
+@dataclass(frozen=True)
+class Line:
+    """`weight` is the log-odds that it lasts and matters. What the user wrote there has none.
+
+    `source` is the episode and the id of the message that it quotes. If it has a personal
+    `category`, it is stored encrypted. `stored` is the text that it has in the note, at `number`.
+    """
+
+    words: str
+    day: datetime.date | None
+    scope: str = EVERYWHERE
+    weight: float | None = None
+    source: tuple[str, str] | None = None
+    category: str = ""
+    is_pinned: bool = False
+    number: int = 0
+    stored: str = ""
+
+    @property
+    def is_the_users(self) -> bool:
+        """Such a line goes first, and only the user takes it out."""
+        return self.is_pinned or self.weight is None
+
+    def said_when(self, today: datetime.date) -> str:
+        if not self.day:
+            return "undated"
+        is_recent = (today - self.day).days < 300
+        return f"said {self.day.day} {self.day:%b}" if is_recent else f"said {self.day:%b %Y}"
+
+
+def read_portrait(call: Call) -> list[Line]:
+    """Leaves out what this device cannot decrypt, and what was deleted or forgotten elsewhere."""
+    root, path = call.session.repo.root, call.settings.layout.portrait
+    if not (call.audience.is_owner and (text := readable_text(root, path))):
+        return []
+    keys, retired = vault_keys(call.settings), current_facts(call).retired
+    lines = []
+    for line in _stored_lines(path, text):
+        if encrypted := ENCRYPTED_SENTENCE.search(line.words):
+            if not (plain := decrypt(encrypted[1], SENTENCE_BINDING, keys)):
+                continue
+            words = line.words.replace(encrypted[0], plain.words)
+            line = replace(line, words=words, category=plain.category)
+        if HELD.search(line.words) or (line.source and not has_message(root, *line.source)):
+            continue
+        if not (line.source and retired.lines and any(map(retired.with_digest, _facts_in(line)))):
+            lines.append(line)
+    return lines
+
+
+@lru_cache(maxsize=2)
+def _stored_lines(path: str, text: str) -> list[Line]:
+    lines = text.split("\n")
+    entries = (entry for entry in parse_note(path, text).entries if entry.kind == "item")
+    return [_line_of(entry, "\n".join(lines[entry.line - 1 : entry.end_line])) for entry in entries]
+
+
+def _line_of(entry: Entry, stored: str) -> Line:
+    weight, source = _WEIGHT.search(entry.sentence), QUOTED_FROM.search(entry.sentence)
+    words = without_scope(entry.sentence)
+    for mark in (_WEIGHT, QUOTED_FROM, _PIN):
+        words = mark.sub("", words)
+    return Line(
+        words if ENCRYPTED_SENTENCE.fullmatch(words) else mask(display_text(words)),
+        entry.date,
+        scope_of(entry.sentence),
+        float(weight[1]) if weight else None,
+        (f"{source['note']}.md", source["id"]) if source else None,
+        is_pinned=bool(_PIN.search(entry.sentence)),
+        number=entry.line,
+        stored=stored,
+    )
+
+
+@lru_cache(maxsize=500)
+def _facts_in(line: Line) -> list[bytes]:
+    return [digest_of(text) for text in (line.words, *(fact.text for fact in extract(line.words)))]
+
+
+def lines_for(call: Call, lines: Iterable[Line], project: str) -> list[Line]:
+    """The weightiest lines that hold in a project, or with "" in a chat, within the budget."""
+    today, room = call.now.date(), call.settings.portrait.characters
+
+    def worth(line: Line) -> tuple[bool, float]:
+        months = max(0, (today - (line.day or today)).days) / 30
+        weight = (line.weight or 0) - _FADING * math.log2(1 + months) - math.log(size(line))
+        return line.is_the_users, weight
+
+    def size(line: Line) -> int:
+        return len(f"- {line.words} ({line.said_when(today)})\n")
+
+    chosen = []
+    for line in sorted(lines, key=worth, reverse=True):
+        if holds_in(line.scope, project) and size(line) <= room:
+            chosen.append(line)
+            room -= size(line)
+    return chosen
+
+
+def write_portrait(
+    call: Call,
+    changes: Mapping[Line, Line | None],
+    added: Sequence[Line] = (),
+    commit: bool = True,
+) -> Saved:
+    """Replaces or removes some lines, and adds others. The rest keep their bytes."""
+    encrypt = SentenceEncrypter(call)
+    replacements = {old.stored: new and _stored(new, encrypt) for old, new in changes.items()}
+    items = "\n".join(_stored(line, encrypt) for line in added)
+
+    def edit(text: str) -> str:
+        text = (text or _BLANK).removesuffix("\n") + "\n"
+        for old, new in replacements.items():
+            text = text.replace(f"\n{old}\n", f"\n{new}\n" if new else "\n", 1)
+        return append_item(text, items) if items else text
+
+    edits = {call.settings.layout.portrait: edit}
+    return call.renewed().write(edits, "hot: change the portrait", commit=commit)
+
+
+def _stored(line: Line, encrypt: SentenceEncrypter) -> str:
+    plain = Plaintext(line.words, line.category)
+    text = encrypt(plain) if line.category else escape_markup(line.words)
+    text += " #pinned" * line.is_pinned + scope_mark(line.scope)
+    if line.weight is not None:
+        text += f" [weight: {line.weight:.1f}]"
+    if line.source:
+        text += f" [from: {link_to(*line.source)}]"
+    return f"- {line.day}: {text}" if line.day else f"- {text}"
