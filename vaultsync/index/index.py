@@ -16,6 +16,7 @@ from filelock import FileLock
 from vaultsync.errors import Problem
 from vaultsync.index.entity_names import EntityNames
 from vaultsync.index.graph import Graph
+from vaultsync.index.projects import ProjectNames
 from vaultsync.index.scan import Scan, WatchedScan, skipped
 from vaultsync.index.sentence_vectors import SentenceVectors
 from vaultsync.index.storage.keyring import Keyring
@@ -42,6 +43,10 @@ class IndexReader:
     @cached_property
     def entities(self) -> EntityNames:
         return EntityNames(self.view)
+
+    @cached_property
+    def projects(self) -> ProjectNames:
+        return ProjectNames(self.view, self.entities)
 
     @cached_property
     def graph(self) -> Graph:

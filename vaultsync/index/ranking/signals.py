@@ -61,8 +61,13 @@ class _Subjects:
 
 
 def find_candidates(
-    reader: IndexReader, query: Query, allowed: np.ndarray, wanted: int
+    reader: IndexReader,
+    query: Query,
+    allowed: np.ndarray,
+    wanted: int,
+    apart: np.ndarray | None = None,
 ) -> Candidates:
+    """A few of the rows `apart` are found too, and take no place from those that are `allowed`."""
     view = reader.view
     subjects = _subjects(reader, query)
     keywords = match_keywords(view, query)
@@ -84,6 +89,8 @@ def find_candidates(
     # The turn before a match and the replies to it are candidates too.
     rows = np.unique(_windows(view, np.concatenate(best))[0][:, _BEFORE:])
     rows = rows[allowed[rows]]
+    if apart is not None and apart.any():
+        rows = np.union1d(rows, _best(rough, apart, _BY_MEANING))
 
     # The arrays below are terms by candidates by places in the window.
     window, in_window = _windows(view, rows)

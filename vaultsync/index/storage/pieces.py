@@ -87,7 +87,7 @@ class Piece:
 class NoteRecord:
     """`declared` are the words by which a note may say what it is: its type, tags, categories.
 
-    Only an episode has a `project` or a `conversation`.
+    Only an episode has a `project`, a `conversation`, or the marks of a `repository`.
     """
 
     path: str
@@ -100,6 +100,7 @@ class NoteRecord:
     rows: int
     project: str = ""
     conversation: str = ""
+    repository: str = ""
 
     def names(self) -> list[tuple[str, int]]:
         """Returns its names, each with its strength: file name and path, then title, then alias."""
@@ -250,10 +251,12 @@ def read_episode(
             private = piece.is_encrypted or piece.line in hidden
             pieces.append(replace(piece, private=private, opens_message=not number))
     pieces = sorted((replace(piece, heading=0) for piece in pieces), key=lambda piece: piece.line)
-    project, conversation = (
-        next(iter(note.frontmatter.texts(key)), "") for key in ("project", "conversation")
+    project, conversation, repository = (
+        next(iter(note.frontmatter.texts(key)), "")
+        for key in ("project", "conversation", "repository")
     )
-    record = replace(record, rows=len(pieces) + 1, project=project, conversation=conversation)
+    record = replace(record, rows=len(pieces) + 1, conversation=conversation)
+    record = replace(record, project=project, repository=repository)
     # The note's name says nothing of what was said, but its project does.
     lead = next((piece for piece in pieces if not piece.private), replace(title, text=""))
     title = replace(title, line=lead.line, end_line=lead.end_line, text=lead.text, voice=lead.voice)

@@ -44,7 +44,7 @@ ROW = np.dtype(
     [(name, np.int32) for name in ("note", "heading", "speaker", "line", "end_line", "day")]
     + [("length", np.int32), ("kind", np.uint8), ("level", np.uint8)]
     + [(name, np.bool_) for name in ("private", "is_event", "asks", "tells_time")]
-    + [(name, np.bool_) for name in ("says_i", "says_name", "says_number")]
+    + [(name, np.bool_) for name in ("says_i", "says_name", "says_number", "has_scope")]
     + [("voice", np.uint8), ("minute", np.int16), ("opens_message", np.bool_), ("sealed", np.bool_)]
 )
 _RECORD = attrgetter(*(field.name for field in fields(NoteRecord)))
@@ -75,6 +75,7 @@ def _row(piece: Piece, wording: str, numbers: tuple[int, int, int], length: int)
         bool(is_speech and FIRST_PERSON.search(wording)),
         bool(is_speech and TELLS_NAME.search(wording)),
         bool(is_speech and TELLS_NUMBER.search(wording)),
+        not piece.voice and "[scope:" in piece.text,
         piece.voice,
         piece.minute,
         piece.opens_message,

@@ -47,7 +47,7 @@ def features_of(reader: IndexReader, request: RecallRequest, lists: list[Shortli
     }
     distinct, places = np.unique(rows, return_inverse=True)
     signals |= {
-        name: values[places] for name, values in _of_entries(view, request, distinct).items()
+        name: values[places] for name, values in _of_entries(reader, request, distinct).items()
     }
     if not is_for_minilm(reader, request.query):
         return Features(rows, signals, {})
@@ -159,12 +159,15 @@ def _of_words(view: View, shortlist: Shortlist) -> Signals:
     }
 
 
-def _of_entries(view: View, request: RecallRequest, rows: np.ndarray) -> dict[str, np.ndarray]:
+def _of_entries(
+    reader: IndexReader, request: RecallRequest, rows: np.ndarray
+) -> dict[str, np.ndarray]:
+    view = reader.view
     layout, notes = view.layout, [view.note(row) for row in rows.tolist()]
     standing = (layout.preferences, *layout.hot, *layout.fact_files)
     texts = [view.text(row) for row in rows.tolist()]
     projects = np.array([note.project for note in notes])
-    is_here = (projects == request.project) & bool(request.project)
+    is_here = request.reach(reader).own[rows]
     in_a_project = np.full(len(rows), bool(request.project))
     # What the user says of themselves holds everywhere, so it is judged as it would be in a chat.
     if _ONESELF.search(request.query.text):

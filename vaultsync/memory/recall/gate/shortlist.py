@@ -3,6 +3,7 @@
 import datetime
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
@@ -18,6 +19,7 @@ from vaultsync.language.cues import FIRST_PERSON, WANTS_TO_KNOW
 from vaultsync.language.frequency import is_english
 from vaultsync.language.sentences import sentence_spans
 from vaultsync.language.words import terms
+from vaultsync.memory.recall.gate.reach import Reach
 from vaultsync.notes.daily import collected_item_in
 
 _BEST, _BEST_REPLIES, _MOST_ALIKE = 24, 12, 20
@@ -34,6 +36,15 @@ class RecallRequest:
     today: datetime.date
     project: str = ""
     in_context: np.ndarray | None = None
+
+    def reach(self, reader: IndexReader) -> Reach:
+        if reader not in self._reaches:
+            self._reaches[reader] = Reach(reader, self.project, self.query.text)
+        return self._reaches[reader]
+
+    @cached_property
+    def _reaches(self) -> dict[IndexReader, Reach]:
+        return {}
 
 
 @dataclass(frozen=True)
@@ -62,7 +73,8 @@ def shortlists(reader: IndexReader, request: RecallRequest, wanted: int) -> list
         # MiniLM does not hold up the interpreter, and its vectors are remembered for the next step.
         if is_for_minilm(reader, request.query):
             meanwhile.submit(reader.sentence_vectors.of, [Passage(query.text) for query in queries])
-        lists = [_shortlist(reader, query, allowed, wanted) for query in queries]
+        reach = request.reach(reader)
+        lists = [_shortlist(reader, query, allowed, reach, wanted) for query in queries]
     return [found for found in lists if found]
 
 
@@ -106,17 +118,21 @@ def _questions(request: RecallRequest) -> list[Query]:
 
 
 def _shortlist(
-    reader: IndexReader, query: Query, allowed: np.ndarray, wanted: int
+    reader: IndexReader, query: Query, allowed: np.ndarray, reach: Reach, wanted: int
 ) -> Shortlist | None:
-    view, allowed = reader.view, allowed.copy()
+    view, allowed = reader.view, allowed & ~reach.closed
     for _ in range(_ROUNDS):
-        found = find_candidates(reader, query, allowed, wanted)
+        found = find_candidates(
+            reader, query, allowed & ~reach.foreign, wanted, allowed & reach.foreign
+        )
         if not len(found.rows):
             return None
         scores = scores_of(view, query, found)
         # Ties must not depend on which shard a note happens to be in.
         paths = [view.notes[number].path for number in view["note"][found.rows].tolist()]
         order = np.lexsort((found.rows, np.array(paths), -scores.round(4)))
+        if len(foreign := found.rows[reach.foreign[found.rows]]):
+            order = order[~np.isin(found.rows[order], foreign[~reach.are_about_the_user(foreign)])]
         is_reply = view.replies[found.rows[order]]
         others = order[~is_reply]
         chosen = [others[: max(_BEST, wanted)], order[is_reply][:_BEST_REPLIES]]
@@ -130,6 +146,7 @@ def _shortlist(
             break
         allowed[earlier] = False
     places = places[allowed[found.rows[places]]]
+    places = places[~reach.are_private(found.rows[places])]
     return Shortlist(query, found, scores, places) if len(places) else None
 
 

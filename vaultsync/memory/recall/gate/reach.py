@@ -1,0 +1,157 @@
+"""Which rows a message can call up, given where it is said.
+
+In a chat that is all of them. In a project, other projects and the user's private life stay out,
+unless the message asks for them.
+"""
+
+from collections import defaultdict
+from functools import cached_property
+
+import numpy as np
+
+from vaultsync.index.index import IndexReader
+from vaultsync.index.sentence_vectors import Passage
+from vaultsync.index.view import mask_of
+from vaultsync.language.classifier import classify
+from vaultsync.language.sentences import sentence_spans
+from vaultsync.language.words import rarity, stem, words
+from vaultsync.memory.portrait import lasting
+from vaultsync.memory.recall.gate.passages import own_passage, words_of
+from vaultsync.memory.scope import CHATS, EVERYWHERE, project_in, scope_of
+from vaultsync.notes.fact_lines import guessed_category
+from vaultsync.privacy.topics import PERSONAL
+
+SUBJECT = "subject"
+"""The classifier that tells `personal`, `work`, `error` and `other` apart."""
+
+_LIKELY, _WORTH_READING = 0.5, 0.15
+# Of a long message, this many sentences are read from each end.
+_SENTENCES, _SENTENCES_READ_CLOSELY = 20, 2
+# An error is the same if a line has this share of its words by rarity, and they say this much.
+_SAME_ERROR, _DISTINCTIVE = 0.65, 1.5
+_MOST_ERRORS = 3
+
+
+class Reach:
+    """`own` marks the rows of this project and of those that the message names. Rows that are
+    `closed` never come, and `foreign` ones only if they are about the user."""
+
+    def __init__(self, reader: IndexReader, project: str, message: str) -> None:
+        self._reader, self._view, self._message = reader, reader.view, message
+        view, projects = reader.view, reader.projects
+        self._project = project
+        scoped = defaultdict(list)
+        for row in np.flatnonzero(view["has_scope"] & view.visible).tolist():
+            scoped[scope_of(view.text(row))].append(row)
+        places = {scope: projects.called(name) for scope in scoped if (name := project_in(scope))}
+
+        def rows_of(names: set[str]) -> np.ndarray:
+            folded = {name.casefold() for name in names}
+            rows = projects.rows_of(names)
+            for scope, name in places.items():
+                rows[scoped[scope]] = name.casefold() in folded
+            return rows
+
+        self.own = rows_of({project, *projects.named_in(message, places.values())} - {""})
+        self.closed = self.foreign = self._open = np.zeros_like(self.own)
+        if not project:
+            return
+        self._open = self.own | mask_of(scoped[EVERYWHERE], len(self.own))
+        self._for_chats = mask_of(scoped[CHATS], len(self.own))
+        elsewhere = rows_of({*(one.name for one in projects.all), *places.values()}) & ~self._open
+        same_error = self._exchanges_with_the_error(elsewhere)
+        self.own |= same_error & ~view["sealed"]
+        self._open |= self.own
+        elsewhere &= ~self._open
+        self.foreign = elsewhere & view.episodes & ~view.replies
+        self.closed = elsewhere & ~self.foreign
+
+    def are_about_the_user(self, rows: np.ndarray) -> np.ndarray:
+        """A wish, or something of the user's life, holds beyond the project it was said in."""
+        texts = [words_of(self._view, row) for row in rows.tolist()]
+        clauses = [lasting.Clause((0, len(text)), text, text) for text in texts]
+        texts, vectors = lasting.texts_for_classifier(clauses, True), self._reader.sentence_vectors
+
+        def chance(places: np.ndarray, encoded: np.ndarray | None) -> np.ndarray:
+            chances = classify(lasting.CLASSIFIER, [texts[at] for at in places], encoded)
+            total: np.ndarray = chances[lasting.WISH] + chances[lasting.LIFE]
+            return total
+
+        chances = chance(np.arange(len(rows)), None)
+        if len(places := np.flatnonzero(chances >= _WORTH_READING)) and vectors.is_available():
+            own = vectors.of([own_passage(self._view, row) for row in rows[places].tolist()])
+            read = [clauses[at] for at in places]
+            chances[places] = chance(places, lasting.vectors_for_classifier(read, lambda _: own))
+        if len(rows) and self._asks_for_private_life:
+            return (chances >= _LIKELY) | self._are_personal(rows)
+        return chances >= _LIKELY
+
+    def are_private(self, rows: np.ndarray) -> np.ndarray:
+        """Marks those of the rows that are of the user's private life, and were not asked for."""
+        private = ~self._open[rows] & bool(self._project)
+        if private.any():
+            private[private] = self._are_personal(rows[private])
+        return private & (private.any() and not self._asks_for_private_life)
+
+    def _are_personal(self, rows: np.ndarray) -> np.ndarray:
+        view, projects = self._view, self._reader.projects
+        passages = [own_passage(view, row) for row in rows.tolist()]
+        chances = self._reader.sentence_vectors.classify(SUBJECT, passages)
+
+        def is_personal(row: int, text: str, personal: float, work: float) -> bool:
+            if self._project in projects.named_in(text, [self._project]):
+                return bool(view["sealed"][row]) and personal >= _LIKELY
+            is_a_fact = view.note(row).path in view.layout.fact_files
+            is_marked = view["sealed"][row] or self._for_chats[row]
+            if is_marked or (is_a_fact and guessed_category(text) in PERSONAL):
+                return True
+            is_beside_one = view["sealed"][view.exchange_rows(row)].any()
+            return work < _LIKELY if is_beside_one else personal >= _LIKELY
+
+        texts, work = (one.text for one in passages), chances["work"] + chances["error"]
+        return np.array(list(map(is_personal, rows.tolist(), texts, chances["personal"], work)))
+
+    @cached_property
+    def _sentences(self) -> list[str]:
+        lines = _ends(self._message.splitlines(), _SENTENCES)
+        spans = ((line[:2000], span) for line in lines for span in sentence_spans(line[:2000]))
+        return _ends([line[start:end] for line, (start, end) in spans], _SENTENCES)
+
+    @cached_property
+    def _asks_for_private_life(self) -> bool:
+        read = list(map(Passage, _ends(self._sentences, _SENTENCES_READ_CLOSELY)))
+        if not read:
+            return False
+        chances = self._reader.sentence_vectors.classify(SUBJECT, read)
+        # "When is Ines's recital?" is told from a question on a colleague only by what it is not.
+        names_someone = any(
+            e.type == "person" for e in self._reader.entities.named_in(self._message)
+        )
+        chance = chances["personal"] + names_someone * chances["other"]
+        return bool(chance.max() >= _LIKELY)
+
+    def _exchanges_with_the_error(self, among: np.ndarray) -> np.ndarray:
+        """Marks the exchanges that have an error of the message, and the exchange after each."""
+        view, found = self._view, np.zeros_like(among)
+        among = among & view.episodes
+        if not (self._sentences and among.any()):
+            return found
+        likely = np.argsort(-classify(SUBJECT, self._sentences, None)["error"], kind="stable")
+        for sentence in (self._sentences[at] for at in likely[:_MOST_ERRORS]):
+            weights = {stem(word): rarity(word) for word in words(sentence) if not word.isdigit()}
+            shared = np.zeros(len(among), np.float32)
+            for term, weight in weights.items():
+                if weight:
+                    shared[view.postings(term)[0]] += weight
+            enough = max(_DISTINCTIVE, _SAME_ERROR * sum(weights.values()))
+            rows = np.flatnonzero(among & (shared >= enough))
+            vectors = self._reader.sentence_vectors
+            if len(rows) and vectors.classify(SUBJECT, [Passage(sentence)])["error"][0] >= 0.3:
+                for at in np.unique(view.exchange_numbers(rows)).tolist():
+                    start, *_, end = view.exchange_starts[at : at + 3]
+                    found[start:end] = True
+        return found & among
+
+
+def _ends(texts: list[str], count: int) -> list[str]:
+    return texts if len(texts) <= 2 * count else texts[:count] + texts[-count:]
