@@ -23,13 +23,14 @@ from vaultsync.memory.search_api import SearchApi
 from vaultsync.notebook.note_history import HistoryApi
 from vaultsync.progress import Progress, no_progress
 from vaultsync.session.call import Session
-from vaultsync.session.room_audience import audience_and_conversation
+from vaultsync.session.room_audience import audience_and_conversation, in_project
 from vaultsync.store.setup.vault_init import initialise
 
 if TYPE_CHECKING:
     from vaultsync.chat.api import Conversations
     from vaultsync.chat.inbox import Messages
     from vaultsync.chat.learn import Observation
+    from vaultsync.chat.project_api import Projects
     from vaultsync.conflicts.api import Conflicts
     from vaultsync.health.overview import Overview
     from vaultsync.memory.episodes.api import Episodes
@@ -190,6 +191,13 @@ class Vault(
         return Conversations(self._session)
 
     @property
+    def projects(self) -> Projects:
+        """Where the user works: `vault.projects.tie("billing-v2", "Atlas")`, list and at."""
+        from vaultsync.chat.project_api import Projects
+
+        return Projects(self._session)
+
+    @property
     def episodes(self) -> Episodes:
         """Whether conversations are kept: `vault.episodes.on()`, off, pause, resume and show."""
         from vaultsync.memory.episodes.api import Episodes
@@ -255,12 +263,15 @@ class Vault(
         characters: int | None = None,
         room: str | None = None,
         request: str | None = None,
+        project: str | None = None,
     ) -> Context:
         """Hot memory, facts, recall, entities and the window, within the budget of a `profile`.
 
         In a `room` it holds that room's catch-up too: the same again, for the same `request` id.
+        In a `project` it has what holds there.
         """
         with self._session.call(audience) as call:
+            call = in_project(call, project)
             if room is not None:
                 from vaultsync.rooms.api import context_in
 
@@ -275,6 +286,7 @@ class Vault(
         conversation: str | None = None,
         speaker: str = "owner",
         room: str | None = None,
+        project: str | None = None,
         audience: str = "owner",
     ) -> Observation:
         """Keeps at most three facts from what the owner said, and closes a task that they did.
@@ -284,7 +296,9 @@ class Vault(
         audience, conversation = audience_and_conversation(
             self._session, room, audience, conversation
         )
-        return observe(self._session, message, reply, conversation, speaker, audience, room)
+        return observe(
+            self._session, message, reply, conversation, speaker, audience, room, project=project
+        )
 
     def check(
         self,

@@ -87,6 +87,7 @@ def _answer_tool(connection: VaultConnection, where: Event, event: Event) -> dic
         return {"error": f"{name} writes to memory, and only the owner may ask for that here."}
     arguments = name, event.get("arguments") or {}
     keywords = {"room": caller.room, "audience": caller.audience, "conversation": where["session"]}
+    keywords["place"] = caller.project
 
     try:
         # A write does not go through the agent: if that died halfway, the write would be repeated.

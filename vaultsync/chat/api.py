@@ -28,12 +28,13 @@ from vaultsync.chat.participants import (
     load_participant_settings,
     participant_of,
 )
+from vaultsync.chat.repositories import identify
 from vaultsync.errors import VaultError
 from vaultsync.memory.episodes.episode_commits import commit_due
 from vaultsync.memory.recall.window import ASSISTANT, OWNER, windows_of
 from vaultsync.privacy.audience import AUDIENCES
 from vaultsync.session.call import Api, Call
-from vaultsync.session.room_audience import find_room, in_room, new_room, room_for, rooms_of
+from vaultsync.session.room_audience import find_room, in_project, new_room, room_for, rooms_of
 from vaultsync.store.database import lock_of
 
 _GUEST = "guest"
@@ -197,12 +198,21 @@ class Conversations(Api):
             if _is_owners_room(call, sender.room) and sender.audience == "shared":
                 sender = replace(sender, room=default_room(sender))
             room = room_for(call, sender.room)
-            sender = replace(sender, room=room.name, audience=room.audience)
+            found = identify(call, sender.project, sender.folder, is_fresh=is_new_message)
+            call = in_project(call, found.project, sender.room)
+            sender = replace(
+                sender,
+                room=room.name,
+                audience=room.audience,
+                project=call.project,
+                given_project=sender.project,
+                repository=found.repository,
+            )
             present = {sender.audience} if sender.is_owner else {sender.audience, _GUEST}
             with open_marks(self._session, key) as marks:
                 marks.save_origin(origin, call.now.timestamp())
                 marks.add(Mark.PARTICIPANT, present - marks.get(Mark.PARTICIPANT))
-            yield in_room(call, sender.room), Conversation(self._session, key, sender)
+            yield call, Conversation(self._session, key, sender)
 
 
 def _is_owners_room(call: Call, name: str) -> bool:

@@ -7,6 +7,7 @@ from vaultsync.errors import VaultError
 from vaultsync.memory.hot.api import HotMemory
 from vaultsync.memory.hot.hot_entries import read_hot_entries
 from vaultsync.memory.recall.plain_text import plain_words
+from vaultsync.memory.scope import EVERYWHERE, holds_here, project_scope
 from vaultsync.notes.parse import is_marked_private
 from vaultsync.privacy.secrets import mask
 from vaultsync.session.call import Call, as_owner
@@ -44,7 +45,10 @@ class InjectedText:
 
 
 def mirror_write(call: Call, action: str, target: str, content: str, old_text: str) -> None:
-    """Makes a host's write in hot memory too. If that has the change already, it does nothing."""
+    """Makes a host's write in hot memory too. If that has the change already, it does nothing.
+
+    What it adds to its `memory` in a project belongs to that. What it adds to `user` does not.
+    """
     if action not in ("add", "replace", "remove") or target not in ("memory", "user"):
         raise VaultError("A memory write is an add, replace or remove, on memory or user.")
     # USER.md is private as a whole.
@@ -56,11 +60,15 @@ def mirror_write(call: Call, action: str, target: str, content: str, old_text: s
     memory, content = HotMemory(call.session), mask(content)
     listed = read_hot_entries(call)
     entries = [entry for entry in listed if entry.path == path and not entry.pointer]
-    is_present = any(comparable(entry.text) == comparable(content) for entry in entries)
+    holds = holds_here(call)
+    here = [entry for entry in entries if holds(entry.scope)]
+    is_present = any(comparable(entry.text) == comparable(content) for entry in here)
     old = comparable(mask(old_text or content * (action == "remove")))
     matches = [
         entry for entry in entries if action != "add" and old and old in comparable(entry.text)
     ]
+    # Another project's entry may be removed from here, but is never rewritten.
+    matches = [entry for entry in matches if entry in here] or matches * (action == "remove")
     matches = [entry for entry in matches if comparable(entry.text) == old] or matches
     if action == "replace":
         matches = [entry for entry in matches if comparable(entry.text) != comparable(content)]
@@ -76,4 +84,5 @@ def mirror_write(call: Call, action: str, target: str, content: str, old_text: s
     elif matches:
         memory.replace(f"{path}:{matches[0].line}", text, audience=audience)
     elif action != "remove" and not is_present:
-        memory.add(text, target, audience=audience)
+        scope = project_scope(call.project) if call.project and target == "memory" else EVERYWHERE
+        memory.add(text, target, scope=scope, audience=audience)

@@ -199,7 +199,9 @@ def _write_episode(
     if messages:
         key, is_replay = short_key(conversation.key), route == "compaction"
         with conversation.session.call(quiet=True) as call:
-            stored = store_messages(call, messages, key, sender.host, sender.project, is_replay)
+            stored = store_messages(
+                call, messages, key, sender.host, sender.project, is_replay, sender.repository
+            )
             update_portrait(call.renewed(), stored, key, sender.project)
 
 
@@ -214,7 +216,9 @@ def _post_and_learn(conversation: Conversation, screened: _Screened, recalled: s
         return line_mark(digest, salt) in recalled
 
     text, key = screened.text_for_facts, conversation.key
-    observe(session, text, "", key, speaker, sender.audience, sender.room, was_recalled)
+    observe(
+        session, text, "", key, speaker, sender.audience, sender.room, was_recalled, sender.project
+    )
 
 
 def _count_failed_try(conversation: Conversation, message: Message) -> int:
@@ -314,7 +318,8 @@ def points_for_gist(
 
 
 def _is_skipped(rules: Episodes, sender: Participant) -> bool:
-    return is_skipped(rules, sender.project, sender.folder, (sender.chat, sender.room))
+    names, chats = (sender.project, sender.given_project), (sender.chat, sender.room)
+    return any(is_skipped(rules, name, sender.folder, chats) for name in names)
 
 
 def _redact(

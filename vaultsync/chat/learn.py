@@ -3,6 +3,7 @@
 import re
 from collections.abc import Callable
 from dataclasses import dataclass, field, replace
+from functools import partial
 from typing import Literal
 
 from vaultsync import limits
@@ -18,13 +19,17 @@ from vaultsync.memory.facts.fact_cache import current_facts
 from vaultsync.memory.facts.fact_changes import NotKeptError
 from vaultsync.memory.facts.fact_set import supersedes
 from vaultsync.memory.facts.fact_writes import locked_facts
+from vaultsync.memory.guessed_scope import guess_scope
+from vaultsync.memory.recall.gate.reach import scope_at
 from vaultsync.memory.recall.plain_text import plain_words
 from vaultsync.memory.recall.window import ASSISTANT, OWNER, windows_of
+from vaultsync.memory.scope import EVERYWHERE, holds_here, project_scope
 from vaultsync.notes.encoding import one_line
 from vaultsync.notes.fact_lines import without_marks
 from vaultsync.privacy.encryption import MissingKeyError
 from vaultsync.privacy.secrets import mask
 from vaultsync.session.call import Call, Session
+from vaultsync.session.room_audience import in_project
 from vaultsync.settings.device import load_device
 from vaultsync.work.tasks.api import DidIt, did_it
 
@@ -57,6 +62,7 @@ def observe(
     audience: str,
     room: str | None = None,
     was_recalled: Callable[[bytes], bool] = lambda _: False,
+    project: str | None = None,
 ) -> Observation:
     """`was_recalled` says if another process gave this conversation the line with that digest."""
     limits.check_message(message)
@@ -81,7 +87,7 @@ def observe(
     if not statements:
         return result
     with session.call(audience) as call:
-        clauses = assertions(message)
+        call, clauses = in_project(call, project, room), assertions(message)
         wanted = [statement for statement in statements if statement.confidence == ASKED_TO_KEEP]
         inferred = [statement for statement in statements if statement not in wanted]
         reworded = (_in_known_wording(call, statement, clauses) for statement in inferred)
@@ -97,7 +103,9 @@ def observe(
         # Each is a commit, so that it sees the key and the facts that an earlier one made.
         for statement in wanted:
             try:
-                result.facts.append(_save(call, statement))
+                said = max(clauses or [statement.text], key=partial(_likeness, statement))
+                scope = guess_scope(said, call.project, call.sentence_vectors)
+                result.facts.append(_save(call, statement, scope))
             except (NotKeptError, MissingKeyError) as error:
                 result.skipped.append(SkippedFact(mask(statement.text), str(error)))
         for turn in exchange:
@@ -121,12 +129,7 @@ def _extract(message: str) -> tuple[list[Statement], Observation]:
 
 def _in_known_wording(call: Call, statement: Statement, clauses: list[str]) -> Statement:
     """Extraction rewords a clause. If the vault knows the clause as it was said, that is used."""
-    words = _words(statement.text)
-
-    def likeness(clause: str) -> float:
-        is_source = any(other.text == statement.text for other in extract(clause))
-        return is_source + len(words & _words(clause)) / max(1, len(words))
-
+    likeness = partial(_likeness, statement)
     clause = max(clauses, key=likeness, default="")
     if likeness(clause) < 0.5 or (digest := digest_of(clause)) == digest_of(statement.text):
         return statement
@@ -137,6 +140,12 @@ def _in_known_wording(call: Call, statement: Statement, clauses: list[str]) -> S
         or (not _affects_a_fact(call, statement.text) and _is_in_a_note(call, clause))
     )
     return replace(statement, text=clause) if is_known else statement
+
+
+def _likeness(statement: Statement, clause: str) -> float:
+    words = _words(statement.text)
+    is_source = any(other.text == statement.text for other in extract(clause))
+    return is_source + len(words & _words(clause)) / max(1, len(words))
 
 
 def _words(text: str) -> set[str]:
@@ -151,10 +160,11 @@ def _padded(text: str) -> str:
 def _affects_a_fact(call: Call, text: str) -> bool:
     """Does it repeat or supersede a fact? Then it is saved even if a note says it."""
     digest, records = digest_of(text), current_facts(call).live(call.audience)
-    return any(record.digest == digest or supersedes(text, CHAT, record) for record in records)
+    scope = project_scope(call.project) if call.project else EVERYWHERE
+    return any(old.digest == digest or supersedes(text, CHAT, scope, old) for old in records)
 
 
-def _save(call: Call, statement: Statement) -> SavedFact:
+def _save(call: Call, statement: Statement, scope: str) -> SavedFact:
     with locked_facts(call) as plan:
         new = fact_changes.new_fact(
             statement.text,
@@ -163,6 +173,7 @@ def _save(call: Call, statement: Statement) -> SavedFact:
             category=statement.category,
             private=call.audience.is_owner,
             restores="superseded" if statement.holds_again else "",
+            scope=scope,
         )
         outcome = fact_changes.keep(plan, new, call.audience)
         return commit_fact(call, plan, outcome, "learn")
@@ -175,12 +186,14 @@ def _is_in_a_note(call: Call, text: str) -> bool:
     """
     query = parse_query(text, call.now.date())
     keys = [term.key for term in query.terms if term.is_informative]
+    holds = holds_here(call)
 
     def read(reader: IndexReader) -> bool:
         view = reader.view
         rows = view.rows_with(keys)
         rows = rows[~view.episodes[rows]][:_MOST_ENTRIES]
-        in_notes = (row for row in rows if view.note(row).path not in view.layout.fact_files)
+        here = (row for row in rows if holds(scope_at(view, row) or EVERYWHERE))
+        in_notes = (row for row in here if view.note(row).path not in view.layout.fact_files)
         digests = (digest_of(without_marks(plain_words(view.text(row)))[0]) for row in in_notes)
         return digest_of(query.text) in digests
 

@@ -13,7 +13,7 @@ from vaultsync.memory.episodes.redaction import HiddenWords
 from vaultsync.memory.episodes.sentence_encryption import conversation_salt, device_key
 from vaultsync.memory.facts.fact import digest_of
 from vaultsync.memory.hot.destinations import is_instruction
-from vaultsync.memory.hot.hot_entries import read_hot_entries
+from vaultsync.memory.hot.hot_entries import hot_entries_here
 from vaultsync.memory.recall.api import (
     HostConversation,
     context_parts,
@@ -70,7 +70,7 @@ def memory_block(
     )
     hosts_own, salt = InjectedText(injected), conversation_salt(repo)
     window = window_of(call, conversation.key)
-    hot = read_hot_entries(call)
+    hot = hot_entries_here(call)
     with conversation.marks() as marks:
         in_context = marks.get(Mark.IN_CONTEXT) if keeps else set()
         recalled = marks.get(Mark.RECALLED)

@@ -96,6 +96,9 @@ class Participant:
     `is_alone` means that nobody else writes in the chat, and `is_mapped` that a setting or the host
     names its room or audience. `narrowed` says why it gets less than all memory, and `remedy` which
     setting changes that. Both are "" if nothing is withheld, or if the settings ask for it.
+
+    `project` is the project's name in the vault, `given_project` the one that the host or the
+    folder gave it, and `repository` has the marks by which it is known.
     """
 
     room: str
@@ -110,6 +113,8 @@ class Participant:
     host: str = ""
     project: str = ""
     folder: str = ""
+    given_project: str = ""
+    repository: str = ""
 
 
 def load_participant_settings() -> ParticipantSettings:

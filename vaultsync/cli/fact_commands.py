@@ -45,6 +45,7 @@ def fact() -> None:
 )
 @click.option("--category", help="Default: guessed from the wording.")
 @click.option("--confidence", type=click.FloatRange(0, 1), default=0.9, show_default=True)
+@options.scope
 @options.audience_and_json
 def add(text: tuple[str, ...], **keywords: Any) -> None:
     """Keep a fact for 90 days, or for good once it is verified or often used.
@@ -84,6 +85,20 @@ def verify(id: str, audience: str) -> None:
     _report_saved(open_vault().facts.verify(id, audience=audience), "Verified")
 
 
+@fact.command()
+@click.argument("id")
+@click.argument("where", nargs=-1, required=True)
+@options.audience_and_json
+def scope(id: str, where: tuple[str, ...], audience: str) -> None:
+    """Say where a fact holds: everywhere, chats, or project NAME.
+
+    \b
+    Example:
+      vaultsync fact scope f3a2c1d9 project atlas
+    """
+    _report_saved(open_vault().facts.scope(id, " ".join(where), audience=audience), "Changed")
+
+
 @fact.command(cls=TakesText)
 @click.argument("id")
 @click.argument("text", nargs=-1, required=True)
@@ -120,6 +135,7 @@ def forget(id: str, audience: str) -> None:
 @click.option("--speaker", default="owner", metavar="NAME", help="If not the owner's message.")
 @options.conversation
 @options.speaking_room
+@options.project
 @click.option("--end", is_flag=True, help="The conversation is over: drop its window.")
 @options.audience_and_json
 def observe(message: tuple[str, ...], end: bool, **keywords: Any) -> None:
@@ -156,6 +172,7 @@ def _print_fact(fact: "Fact", prefix: str = "") -> None:
         fact.category,
         f"confidence {fact.confidence:g}",
         f"expires {fact.expires}" if fact.expires else "permanent",
+        "" if fact.scope == "everywhere" else fact.scope,
         "encrypted" if fact.personal else "private" if fact.private else "",
     )
     click.echo(f"{prefix}{styled(fact.id, colour='cyan')}  {printable(fact.text)} {details}")

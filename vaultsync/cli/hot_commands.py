@@ -50,6 +50,7 @@ def hot(ctx: click.Context, audience: str) -> None:
     help="The file.",
 )
 @click.option("--pin", is_flag=True, help="Never move it out.")
+@options.scope
 @options.audience_and_json
 def add(text: tuple[str, ...], to: str, **keywords: Any) -> None:
     """Add a dated line, making room first if need be.

@@ -4,6 +4,7 @@ An option is named like the keyword argument of `Vault` that it fills. A command
 options that it looks at itself, and passes the others on as `**keywords`.
 """
 
+import os
 import sys
 from collections.abc import Callable
 from pathlib import Path
@@ -13,6 +14,7 @@ import click
 
 from vaultsync import limits
 from vaultsync.cli.output import choose_json
+from vaultsync.cli.vault_access import open_vault
 
 Decorator = Callable[[Callable[..., Any]], Callable[..., Any]]
 
@@ -57,11 +59,36 @@ conversation = click.option(
     metavar="ID",
     help="Read it in the light of that conversation's last messages. Needs the running agent.",
 )
+project = click.option(
+    "--project",
+    metavar="NAME",
+    callback=lambda _context, _option, place: _project_at(place),
+    help="The project that it is said in: its name, or its folder, such as `.`.",
+)
+scope = click.option(
+    "--scope",
+    default="everywhere",
+    help='Where it holds: everywhere (the default), chats, or "project NAME".',
+)
 node = click.option("--node", help="Its area or project.")
 private = click.option("--private", is_flag=True, help="Keep it from shared rooms.")
 private_or_not = click.option(
     "--private/--not-private", default=None, help="Keep it from shared rooms."
 )
+
+
+def name_or_folder(place: str) -> str:
+    """A folder becomes an absolute path. It is told from a name by a slash, or by being dots."""
+    is_folder = "/" in place or place in (".", "..")
+    return os.path.abspath(os.path.expanduser(place)) if is_folder else place
+
+
+def _project_at(place: str | None) -> str | None:
+    if not (place and os.path.isabs(place := name_or_folder(place))):
+        return place
+    if not os.path.isdir(place):
+        raise click.BadParameter(f"There is no folder {place}.")
+    return open_vault().projects.at(place)
 
 
 class TakesText(click.Command):

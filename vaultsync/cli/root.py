@@ -16,7 +16,7 @@ _SECTIONS = {
     "Start": "init demo import status completion".split(),
     "Write": "log remember journal hot fact observe".split(),
     "Read": "search recall context ask entity graph history".split(),
-    "Work": "task node worker draft decision room".split(),
+    "Work": "task node worker draft decision room project".split(),
     "Connect": "install agent app mcp bot hook".split(),
     "Keep": "episodes sync conflict check recover run key index compact".split(),
 }
@@ -30,6 +30,7 @@ _MODULES = {
     "node_commands": ["node"],
     "note_commands": "log remember journal history".split(),
     "privacy_commands": "episodes key".split(),
+    "project_commands": ["project"],
     "room_commands": ["room"],
     "search_commands": "search recall context ask".split(),
     "service_commands": "agent app bot mcp hook".split(),

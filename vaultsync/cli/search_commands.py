@@ -31,7 +31,7 @@ _profile_option = click.option(
     help="`default` fits 10,000 characters; `edge` fits a small model's 1,400 tokens.",
 )
 _message_options = options.combined(
-    options.conversation, options.speaking_room, options.audience_and_json
+    options.conversation, options.speaking_room, options.project, options.audience_and_json
 )
 
 

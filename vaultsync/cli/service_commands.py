@@ -133,6 +133,11 @@ def bot(chats: bool) -> None:
 
 @click.command()
 @options.speaking_room
+@click.option(
+    "--project",
+    metavar="NAME",
+    help='Its name or folder, or "" for none. Default, without --http: the repository around here.',
+)
 @options.audience
 @click.option("--http", is_flag=True, help="Serve streamable HTTP. Needs VAULTSYNC_MCP_TOKEN.")
 @click.option("--host", metavar="ADDRESS", help=f"Where to listen. Default: {_MCP_HOST}.")
@@ -148,6 +153,7 @@ def bot(chats: bool) -> None:
 )
 def mcp(
     room: str | None,
+    project: str | None,
     audience: str,
     http: bool,
     host: str | None,
@@ -171,7 +177,9 @@ def mcp(
 
     vault = _open_as(actor("mcp"))
     # Over stdio there is one conversation. Over HTTP there may be many, and only a room joins them.
-    server = server_for(Caller.of(vault, room, audience, None if http or room else "mcp"))
+    caller = Caller.of(vault, room, audience, None if http or room else "mcp")
+    place = ("" if http else ".") if project is None else project
+    server = server_for(replace(caller, place=options.name_or_folder(place)))
     if not http:
         # The SDK reads in a thread, which would hold up a KeyboardInterrupt until the next line.
         signal.signal(signal.SIGINT, signal.SIG_DFL)

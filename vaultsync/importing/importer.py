@@ -5,12 +5,13 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from datetime import datetime
-from functools import lru_cache
+from functools import cache, lru_cache, partial
 from itertools import groupby
 from pathlib import Path
 from sqlite3 import Connection
 
 from vaultsync import limits
+from vaultsync.chat.repositories import marks_of
 from vaultsync.errors import Problem, VaultError, os_errors_explained
 from vaultsync.importing import readers
 from vaultsync.importing.readers import ASSISTANT, PERSON, BadLine, Message
@@ -84,7 +85,7 @@ def import_from(
     repo, me = call.session.repo, _speaker_name(me)
     if me == episode_format.ASSISTANT:
         raise VaultError(f"{me} is what the notes call the assistant. Give another name for --me.")
-    encrypt = SentenceEncrypter(call, dry_run)
+    encrypt, marks_at = SentenceEncrypter(call, dry_run), cache(partial(marks_of, call))
     items = defaultdict[Episode, list[Item]](list)
     with locked_seen_messages(call) as seen:
         # Every note is read, since a person may have moved the lines or their note.
@@ -98,7 +99,9 @@ def import_from(
                 log_ids = LogIds(encrypt.id_keys)
                 chosen = _choose_new(messages, call.settings, seen, database, log_ids, result)
             for new in chosen:
-                items[_episode(call, new.message, me, shared)].append(_item(new, me, encrypt))
+                episode = _episode(call, new.message, me, shared)
+                episode = replace(episode, repository=marks_at(new.message.folder))
+                items[episode].append(_item(new, me, encrypt))
                 result.added += 1
                 result.redacted += new.redacted.has_secret
         notes = plan_appends(repo, items)

@@ -1,10 +1,10 @@
 """The projects that the episodes were said in, their notes, and where a text names them.
 
-An episode has its project's name, and the marks of its repository (see `chat/projects.py`).
-Episodes that share a mark are of one project, which has the name in the earliest of them. So
-there is no list of projects for two devices to disagree about.
+An episode has its project's name and the marks of its repository. All that is known of projects
+is read from those, so there is no list of them for two devices to disagree about.
 """
 
+import re
 from collections import defaultdict
 from collections.abc import Collection
 from dataclasses import dataclass, field
@@ -19,106 +19,121 @@ from vaultsync.language.frequency import is_english
 from vaultsync.language.words import has_run, rarity, words
 
 BY_PLACE = "at-"
-"""Begins the mark of where a repository lies. It counts only for one that had no other mark."""
+"""Begins the mark of where a repository lies, which is all that an empty one has."""
 
+_NOT_IN_A_NAME = re.compile(r"[^\w .+@&'-]+")
 # "Add it to the docs" does not name a project called docs, but "the docs repo" does.
 _RARE = 0.6
 _ARTICLES = {"the", "a", "an", "this", "our", "some"}
 _KINDS = ("project", "repo", "repository", "codebase")
 
 
+def project_name(text: str) -> str:
+    """The name as notes have it."""
+    return " ".join(_NOT_IN_A_NAME.sub(" ", text[:100]).split())
+
+
+def project_key(name: str) -> str:
+    return project_name(name).casefold()
+
+
 @dataclass(eq=False)
-class KnownProject:
-    """`names` are those in its episodes, and `notes` the numbers of these."""
+class _Named:
+    """The episodes that have one project's name, by their numbers."""
 
     name: str
     marks: set[str] = field(default_factory=set)
-    names: set[str] = field(default_factory=set)
-    notes: list[int] = field(default_factory=list)
+    episodes: list[int] = field(default_factory=list)
 
-    @property
-    def is_identified(self) -> bool:
-        return any(not mark.startswith(BY_PLACE) for mark in self.marks)
+    def shares_a_mark(self, marks: Collection[str]) -> bool:
+        """Two repositories may have lain in one place, so that counts only for an empty one."""
+        if not (shared := self.marks.intersection(marks)):
+            return False
+        return bool(_lasting(shared)) or not (_lasting(self.marks) and _lasting(marks))
 
 
 class ProjectNames:
+    """`all` has every name that an episode gives. Several may be those of one project."""
+
     def __init__(self, view: View, entities: EntityNames) -> None:
         self._view, self._entities = view, entities
-        self._by_name: dict[str, KnownProject] = {}
-        self._by_mark: dict[str, KnownProject] = {}
+        self._named: dict[str, _Named] = {}
+        self._names: dict[str, dict[str, str]] = {}
         said = defaultdict(list)
         for number, origin in view.map_notes(_origin_of, None).items():
             said[origin].append(number)
+        for origin in sorted(said, key=lambda key: min(view.notes[n].path for n in said[key])):
+            name, marks = origin[0], origin[1].split()
+            # Two devices may have given one name to two repositories. The earlier one keeps it.
+            name = self.name_for(name, marks) if project_key(name) in self._named else name
+            named = self._named.setdefault(project_key(name), _Named(name))
+            named.episodes += said[origin]
+            named.marks.update(marks)
+        self.all = [named.name for named in self._named.values()]
 
-        def earliest(origin: tuple[str, str]) -> str:
-            return min(view.notes[number].path for number in said[origin])
+    def name_for(self, folder: str, marks: Collection[str]) -> str:
+        """The project of a repository that has this folder name and these marks."""
+        namesake = self._named.get(project_key(folder))
+        if namesake and (not (marks and namesake.marks) or namesake.shares_a_mark(marks)):
+            return namesake.name
+        if same := next((one for one in self._named.values() if one.shares_a_mark(marks)), None):
+            return same.name
+        if namesake and _lasting(namesake.marks):
+            return f"{folder[:90]}-{max(marks)[-4:]}"
+        return folder
 
-        for name, marks in sorted(said, key=earliest):
-            self._add(name, marks.split(), said[name, marks])
-        self.all = list(dict.fromkeys(self._by_name.values()))
+    def names_of(self, project: str) -> dict[str, str]:
+        """All names of the project by their keys: those of its repository, and of its note."""
+        if (key := project_key(project)) not in self._names:
+            names, waiting = dict[str, str](), [project]
+            while waiting:
+                if (own := project_key(name := waiting.pop())) and own not in names:
+                    names[own] = name
+                    waiting += self._other_names(name)
+            self._names[key] = names
+        return self._names[key]
 
-    def name_for(self, name: str, marks: Collection[str] = ()) -> str:
-        """The project of a repository with this folder name and these marks."""
-        if known := next(filter(None, map(self._by_mark.get, marks)), None):
-            return known.name
-        if (namesake := self._by_name.get(name.casefold())) is None:
-            return name
-        is_another = marks and namesake.is_identified
-        return f"{name}-{min(marks)[-4:]}" if is_another else namesake.name
+    def notes_of(self, project: str) -> list[EntityRef]:
+        """A project is tied to a project's note that has one of its names as title or alias."""
+        notes = (note for name in self.names_of(project).values() for note in self._notes(name))
+        return list(dict.fromkeys(notes))
 
-    def called(self, name: str) -> str:
-        """The project that has this name, or whose note has. An unknown name stays as it is."""
-        if name.casefold() not in self._by_name:
-            entities = set(self._entities.called(name))
-            tied = (one.name for one in self.all if self.note_of(one.name) in entities)
-            return next(tied, name)
-        return self.name_for(name)
+    def episodes_of(self, project: str) -> list[int]:
+        named = filter(None, map(self._named.get, self.names_of(project)))
+        return [number for one in named for number in one.episodes]
 
-    def names_of(self, project: str) -> set[str]:
-        known = self._by_name.get(project.casefold())
-        return {project, *(known.names if known else ())}
+    def rows_of(self, projects: Collection[str]) -> np.ndarray:
+        """Marks the rows of their episodes and of their notes."""
+        rows = self._view.mask_of_notes([n for name in projects for n in self.episodes_of(name)])
+        for note in {note for name in projects for note in self.notes_of(name)}:
+            rows[self._entities.own_rows(note)] = True
+        return rows
 
-    def note_of(self, project: str) -> EntityRef | None:
-        """A project is tied to the project's note that has its name as title or alias."""
-        called = (e for name in sorted(self.names_of(project)) for e in self._entities.called(name))
-        return next((entity for entity in called if entity.type == "project"), None)
-
-    def named_in(self, text: str, others: Collection[str] = ()) -> set[str]:
-        """`others` are projects to look for that may have no episode."""
-        said, entities = words(text), self._entities.named_in(text)
+    def named_in(self, text: str, among: Collection[str]) -> set[str]:
+        said = words(text)
 
         def is_said(name: str) -> bool:
-            if not (run := words(name)):
+            if not ((run := words(name)) and has_run(run, said)):
                 return False
             if len(run) > 1 or not is_english(run[0]):
-                return has_run(run, said)
+                return True
             before = {word for word, following in pairwise(["", *said]) if following == run[0]}
             is_bare = before - _ARTICLES if rarity(run[0]) >= _RARE else "in" in before
             return bool(is_bare) or any(has_run([*run, kind], said) for kind in _KINDS)
 
-        projects = {*(one.name for one in self.all), *others}
-        by_name = {name for name in projects if any(map(is_said, self.names_of(name)))}
-        # Several projects may be tied to one note. The name of one does not name them all.
-        meant = entities.keys() - set(map(self.note_of, by_name))
-        return by_name | {name for name in projects if meant and self.note_of(name) in meant}
+        return {name for name in among if any(map(is_said, self.names_of(name).values()))}
 
-    def rows_of(self, projects: Collection[str]) -> np.ndarray:
-        """Marks the rows of their episodes and of their notes."""
-        known = filter(None, (self._by_name.get(name.casefold()) for name in projects))
-        rows = self._view.mask_of_notes([number for one in known for number in one.notes])
-        for note in filter(None, map(self.note_of, projects)):
-            rows[self._entities.own_rows(note)] = True
-        return rows
+    def _notes(self, name: str) -> list[EntityRef]:
+        return [entity for entity in self._entities.called(name) if entity.type == "project"]
 
-    def _add(self, name: str, marks: list[str], notes: list[int]) -> None:
-        resolved = self.name_for(name, marks)
-        project = self._by_name.setdefault(resolved.casefold(), KnownProject(resolved))
-        project.notes += notes
-        if self._by_name.setdefault(name.casefold(), project) is project:
-            project.names.add(name)
-        for mark in [mark for mark in marks if not mark.startswith(BY_PLACE)] or marks:
-            project.marks.add(mark)
-            self._by_mark.setdefault(mark, project)
+    def _other_names(self, name: str) -> list[str]:
+        marks = named.marks if (named := self._named.get(project_key(name))) else set()
+        same = [other.name for other in self._named.values() if other.shares_a_mark(marks)]
+        return same + [n for note in self._notes(name) for n in self._entities.names_of(note)]
+
+
+def _lasting(marks: Collection[str]) -> list[str]:
+    return [mark for mark in marks if not mark.startswith(BY_PLACE)]
 
 
 def _origin_of(note: NoteRecord, _: None) -> tuple[str, str] | None:

@@ -76,7 +76,11 @@ async def _call_tool(
     caller: Caller, _: object, params: types.CallToolRequestParams
 ) -> types.CallToolResult:
     call = partial(
-        call_tool, room=caller.room, audience=caller.audience, conversation=caller.conversation
+        call_tool,
+        room=caller.room,
+        audience=caller.audience,
+        conversation=caller.conversation,
+        place=caller.place,
     )
     try:
         reply = await _in_a_thread(lambda: call(caller.vault, params.name, params.arguments))

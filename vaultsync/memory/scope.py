@@ -4,28 +4,41 @@ A line in a note says so with `[scope: chats]` or `[scope: project NAME]`.
 """
 
 import re
+from collections.abc import Callable
 
 from vaultsync.errors import VaultError
+from vaultsync.index.projects import project_key, project_name
 from vaultsync.notes.encoding import one_line
+from vaultsync.session.call import Call
 
 EVERYWHERE, CHATS = "everywhere", "chats"
 _PROJECT = "project "
 _SCOPE = rf"{EVERYWHERE}|{CHATS}|{_PROJECT}[^\[\]\n]+"
-_MARK = re.compile(rf" ?\[scope::? ({_SCOPE})\]")
-_NOT_IN_A_NAME = re.compile(r"[^\w .+@&'-]+")
+_MARK = re.compile(rf" ?(?<!\\)\[scope::? ({_SCOPE})\]")
 
 
 def project_scope(project: str) -> str:
-    return _PROJECT + one_line(_NOT_IN_A_NAME.sub(" ", project))
+    return _PROJECT + project_name(project)
 
 
 def project_in(scope: str) -> str:
     return scope.removeprefix(_PROJECT) if scope.startswith(_PROJECT) else ""
 
 
+def place_of(scope: str) -> str:
+    """A key that is the same for the scopes of one project, and empty for any other."""
+    return project_in(scope).casefold()
+
+
+def is_same_place(scope: str, other: str) -> bool:
+    return place_of(scope) == place_of(other)
+
+
 def parse_scope(text: str) -> str:
     """Checks a scope that the user has given."""
-    if not re.fullmatch(_SCOPE, scope := one_line(text)):
+    if not re.fullmatch(_SCOPE, scope := one_line(text)) or not project_name(
+        project_in(scope) or scope
+    ):
         raise VaultError(f"{scope[:60]!r} is no scope. Use everywhere, chats or project NAME.")
     return project_scope(project) if (project := project_in(scope)) else scope
 
@@ -36,6 +49,14 @@ def holds_in(scope: str, project: str) -> bool:
     return scope.casefold() in (EVERYWHERE, here.casefold())
 
 
+def holds_here(call: Call) -> Callable[[str], bool]:
+    """Like `holds_in` for the call's project, but a scope may have any of its names."""
+    if not call.project:
+        return lambda scope: holds_in(scope, "")
+    names = call.read(lambda reader: reader.projects.names_of(call.project))
+    return lambda scope: scope == EVERYWHERE or project_key(project_in(scope)) in names
+
+
 def scope_of(line: str) -> str:
     mark = _MARK.search(line)
     return mark[1].strip() if mark else EVERYWHERE
@@ -44,6 +65,11 @@ def scope_of(line: str) -> str:
 def scope_mark(scope: str) -> str:
     """What to put at the end of a line."""
     return "" if scope == EVERYWHERE else f" [scope: {scope}]"
+
+
+def with_scope_mark(sentence: str, scope: str) -> str:
+    """Checks the scope. One that the sentence has already stays."""
+    return sentence if _MARK.search(sentence) else sentence + scope_mark(parse_scope(scope))
 
 
 def without_scope(line: str) -> str:

@@ -14,7 +14,7 @@ from vaultsync.privacy.topics import PERSONAL, category_of
 
 _KEYS = (
     "sealed|category|personal|confidence|source|references|repeated|verified|restores"
-    "|hash|successor|id"
+    "|hash|successor|scope|id"
 )
 _ATTRIBUTE = re.compile(rf"(?<![\\\[])\[({_KEYS})::?+[ \t]*+([^\[\]\n]*+)\](?![(\]])", re.I)
 _LOOKALIKE = re.compile(rf"(?<!\[)\[(?=(?:{_KEYS}):)", re.I)

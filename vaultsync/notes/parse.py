@@ -33,7 +33,8 @@ class Entry:
 
     `text` is verbatim; `sentence` is that text without its checkbox and leading date. `date` is
     the entry's own, else its parent's, heading's or note's. `is_event` says that this date is more
-    than the day the note was created. `task` is what the checkbox holds.
+    than the day the note was created. `task` is what the checkbox holds, and `parent` the line
+    of the item that it is nested in.
     """
 
     kind: EntryKind
@@ -52,6 +53,7 @@ class Entry:
     anchors: tuple[str, ...] = ()
     private: bool = False
     is_event: bool = False
+    parent: int = 0
 
     @property
     def span(self) -> range:
@@ -248,6 +250,7 @@ def _entry(
         anchors=tuple(inline.anchors),
         private=private,
         is_event=bool(day) or parent.is_event,
+        parent=block.parent or 0,
     )
 
 

@@ -157,7 +157,8 @@ class Session:
 
 @dataclass(frozen=True)
 class Call:
-    """One call on the vault. `room` is the name of the chat room that it comes from, if any."""
+    """One call on the vault. `room` is the name of the chat room that it comes from, if any,
+    and `project` that of the project in which it is said."""
 
     session: Session
     settings: Settings
@@ -165,6 +166,7 @@ class Call:
     now: datetime
     notes: NoteCache
     room: str | None = None
+    project: str = ""
 
     @property
     def index(self) -> Index:

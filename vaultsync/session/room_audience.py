@@ -7,7 +7,8 @@ from contextlib import contextmanager
 from dataclasses import dataclass, replace
 
 from vaultsync.errors import Problem, VaultError
-from vaultsync.notes.links import name_of
+from vaultsync.index.projects import project_name
+from vaultsync.notes.links import name_of, readable
 from vaultsync.privacy.audience import AUDIENCES, path_key
 from vaultsync.session.call import Api, Call, Session, with_audience
 from vaultsync.session.note_cache import NoteFile
@@ -21,13 +22,17 @@ _RESERVED_NAMES = ("me", "assistant")
 
 @dataclass(frozen=True)
 class Room:
-    """A room `is_unclear` while its note does not name one audience. It is then not used."""
+    """A room `is_unclear` while its note does not name one audience. It is then not used.
+
+    What is said in it belongs to its `project`, if it is tied to one.
+    """
 
     name: str
     audience: str
     path: str
     is_hub: bool
     is_unclear: bool = False
+    project: str = ""
 
     @property
     def key(self) -> str:
@@ -58,7 +63,8 @@ def rooms_of(call: Call) -> list[Room]:
         name, audiences = _bare(name_of(file.path)), _audiences_named(file)
         is_mixed = "shared" in audiences and len(audiences) > 1
         audience = "shared" if "shared" in audiences else "owner"
-        room = Room(name, audience, file.path, _is_hub(name, call.settings))
+        project = project_name(readable(next(iter(file.note.frontmatter.texts("project")), "")))
+        room = Room(name, audience, file.path, _is_hub(name, call.settings), project=project)
         first = rooms.setdefault(room.key, room)
         if file.note.frontmatter.error or is_mixed or audience != first.audience:
             rooms[room.key] = replace(first, audience="owner", is_unclear=True)
@@ -112,7 +118,13 @@ def in_room(call: Call, room: Room | str | None) -> Call:
     if room is None:
         return call
     room = room_for(call, room) if isinstance(room, str) else room
-    return replace(with_audience(call, room.audience), room=room.name)
+    project = call.project or room.project
+    return replace(with_audience(call, room.audience), room=room.name, project=project)
+
+
+def in_project(call: Call, project: str | None, room: str | None = None) -> Call:
+    """Returns the call as one from that room and project. With none, the project is the room's."""
+    return in_room(replace(call, project=project_name(project or "")), room)
 
 
 class RoomApi(Api):

@@ -47,7 +47,9 @@ def remember(caller: Caller, text: str, kind: str | None = None, date: str | Non
     # A model may forget the tag, and the owner does not see the line before a group does.
     if caller.is_owner and category_of(text) in PERSONAL and not is_marked_private(text):
         text += " #private"
-    written = caller.vault.remember(text, kind, date=date, audience=caller.audience)
+    written = caller.vault.remember(
+        text, kind, date=date, scope=caller.scope_for(text), audience=caller.audience
+    )
     return write_reply(caller, written, "path line kind") | {"changed": written.changed}
 
 
@@ -68,6 +70,7 @@ def observe(caller: Caller, message: str, reply: str = "") -> Reply:
         # Where others speak too, there is only the model's word for who spoke.
         speaker="owner" if caller.is_owner else "someone",
         room=caller.room,
+        project=caller.project,
         audience=caller.audience,
     )
     if not caller.is_owner:
@@ -135,7 +138,9 @@ def write_fact(
         return {"forgotten": forgotten.id, **still, **write_reply(caller, forgotten, "")}
     if action == "add":
         # Models send `false` without meaning it, which must not leave someone's health unencrypted.
-        fact = facts.add(text, personal=personal or None, audience=audience)
+        fact = facts.add(
+            text, personal=personal or None, scope=caller.scope_for(text), audience=audience
+        )
     elif action == "correct":
         fact = facts.correct(id, text, audience=audience)
     else:

@@ -65,7 +65,11 @@ def search(
 )
 def recall(caller: Caller, message: str) -> Reply:
     result = caller.vault.recall(
-        message, caller.audience, conversation=caller.conversation, room=caller.room
+        message,
+        caller.audience,
+        conversation=caller.conversation,
+        room=caller.room,
+        project=caller.project,
     )
     return {"text": result.text}
 
@@ -87,6 +91,7 @@ def context(caller: Caller, message: str, profile: str = "default") -> Reply:
         profile=profile,
         characters=min(caller.vault.settings.context.characters, PAGE_CHARACTERS),
         room=caller.room,
+        project=caller.project,
     )
     return {"text": result.text}
 

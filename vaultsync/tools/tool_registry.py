@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 from contextlib import contextmanager
+from dataclasses import replace
 from typing import TYPE_CHECKING
 
 from vaultsync.errors import VaultError, os_errors_explained, suggestion
@@ -35,6 +36,7 @@ def call_tool(
     room: str | None,
     audience: str,
     conversation: str | None = None,
+    place: str = "",
 ) -> Reply:
     """Returns a reply that is ready for JSON. A VaultError tells the model how to fix its call."""
     from vaultsync.tools.arguments import read_arguments
@@ -44,7 +46,7 @@ def call_tool(
         raise VaultError(f"There is no tool {name[:40]!r}. {hint}Use one of {', '.join(TOOLS)}.")
     values = read_arguments(tool, arguments)
     with caller_for(vault, room, audience, conversation) as caller:
-        return fit_reply(tool.answer(caller, **values))
+        return fit_reply(tool.answer(replace(caller, place=place), **values))
 
 
 @contextmanager

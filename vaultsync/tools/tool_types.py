@@ -73,13 +73,15 @@ def tool(
 class Caller:
     """Who is calling. The host decides that, and no argument of a tool can change it.
 
-    `audience` is already narrowed to that of the room.
+    `audience` is already narrowed to that of the room. `place` is a project's name, or the
+    working folder.
     """
 
     vault: Vault
     room: str | None
     audience: str
     conversation: str | None = None
+    place: str = ""
 
     @classmethod
     def of(
@@ -92,6 +94,14 @@ class Caller:
     @property
     def is_owner(self) -> bool:
         return self.audience == "owner"
+
+    @property
+    def project(self) -> str:
+        is_somewhere = self.place or self.room
+        return self.vault.projects.at(self.place, room=self.room) if is_somewhere else ""
+
+    def scope_for(self, text: str) -> str:
+        return self.vault.projects.scope_for(text, self.project)
 
     def own_room(self) -> str:
         if self.room is None:

@@ -28,6 +28,7 @@ from vaultsync.notes.inline import read_inline
 from vaultsync.notes.links import Link, name_of, readable, unescaped, without_ending
 from vaultsync.notes.parse import Entry, Note
 
+SCOPE_OPENING = "[scope:"
 _PIECE_CHARACTERS = 1000
 _OVERLAP = 150
 _BREAK = re.compile(r"\s+")
@@ -62,7 +63,8 @@ class Reference:
 class Piece:
     """`text` is verbatim and `wording` is what a reader sees. `heading` is the number, within
     the note, of the piece that heads it: the title's is 0. In an episode it has a `voice` and the
-    `minute` of its day, and if it `is_encrypted` its words may not reach the disk in the clear."""
+    `minute` of its day, and if it `is_encrypted` its words may not reach the disk in the clear.
+    It `has_scope` if it, or an item that it is nested in, says where it holds."""
 
     kind: Kind
     line: int
@@ -81,6 +83,7 @@ class Piece:
     minute: int = 0
     opens_message: bool = False
     is_encrypted: bool = False
+    has_scope: bool = False
 
 
 @dataclass(frozen=True, slots=True)
@@ -124,13 +127,18 @@ def read_pieces(note: Note) -> tuple[NoteRecord, list[Piece]]:
         note = replace(note, title=name_of(note.path), aliases=())
     pieces = [_title_piece(note)]
     headings: list[int] = []
+    scoped: set[int] = set()
     for entry in note.entries:
         if entry.kind == "heading":
             headings = [at for at in headings if pieces[at].level < entry.level]
         above = headings[-1] if headings else 0
         if entry.kind == "heading":
             headings.append(len(pieces))
-        pieces += _split_long(_entry_piece(entry, note, above))
+        piece = _entry_piece(entry, note, above)
+        if SCOPE_OPENING in entry.text or entry.parent in scoped:
+            scoped.add(entry.line)
+            piece = replace(piece, has_scope=True)
+        pieces += _split_long(piece)
     declared = [*note.frontmatter.texts("type", "category", "categories"), *note.tags]
     record = NoteRecord(
         note.path,
@@ -153,7 +161,15 @@ def _title_piece(note: Note) -> Piece:
     if (lead := next(prose, public[0] if public else None)) is None:
         return Piece(Kind.TITLE, 1, 1, "", names, note.date)
     first = next(_split_long(_entry_piece(lead, note, 0)))
-    return Piece(Kind.TITLE, first.line, first.end_line, first.text, names, first.day)
+    return Piece(
+        Kind.TITLE,
+        first.line,
+        first.end_line,
+        first.text,
+        names,
+        first.day,
+        has_scope=SCOPE_OPENING in first.text,
+    )
 
 
 def _entry_piece(entry: Entry, note: Note, heading: int) -> Piece:

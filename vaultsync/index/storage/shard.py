@@ -75,7 +75,7 @@ def _row(piece: Piece, wording: str, numbers: tuple[int, int, int], length: int)
         bool(is_speech and FIRST_PERSON.search(wording)),
         bool(is_speech and TELLS_NAME.search(wording)),
         bool(is_speech and TELLS_NUMBER.search(wording)),
-        not piece.voice and "[scope:" in piece.text,
+        piece.has_scope,
         piece.voice,
         piece.minute,
         piece.opens_message,

@@ -45,10 +45,12 @@ class Episode:
     conversation: str = ""
     me: str = ME
     private: bool = True
+    repository: str = ""
 
     def frontmatter(self) -> str:
         named = {"host": self.host, "project": self.project, "conversation": self.conversation}
         names = {key: _NOT_IN_A_NAME.sub(" ", mask(name)) for key, name in named.items()}
+        names["repository"] = self.repository
         names["me"] = self.me * (self.me != ME)
         lines = [f"type: {TYPE}", *["private: true"] * self.private, f"date: {self.day}"]
         lines += [f"{key}: {yaml_text(one_line(name))}" for key, name in names.items() if name]
@@ -117,12 +119,16 @@ def plan_appends(repo: Repository, items: Mapping[Episode, list[Item]]) -> list[
 
 
 def _fitting_notes(repo: Repository, episode: Episode) -> Iterator[NoteAppend]:
-    """Yields `stem.md`, `stem (2).md` and so on, but no note with another privacy or `me`."""
+    """Yields `stem.md`, `stem (2).md` and so on, but no note with another privacy, `me` or
+    project."""
     for number in count(1):
         path = f"{episode.stem}{f' ({number})' * (number > 1)}.md"
         text = readable_text(repo.root, path) or ""
         front = read_frontmatter(text)
         is_alike = is_episode(front) and next(iter(front.texts("me")), ME) == episode.me
+        is_alike &= front.texts("project") == read_frontmatter(episode.frontmatter()).texts(
+            "project"
+        )
         if not text.strip() or (
             is_alike and (front.is_private or parse_note(path, text).private) == episode.private
         ):

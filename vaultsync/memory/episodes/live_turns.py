@@ -3,7 +3,7 @@
 import re
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import date, datetime
 from sqlite3 import Connection
 
@@ -63,6 +63,7 @@ def store_messages(
     host: str,
     project: str,
     is_replay: bool,
+    repository: str = "",
 ) -> list[StoredMessage]:
     """Writes the new messages to the conversation's note, and records the left-out ones as seen.
 
@@ -90,7 +91,8 @@ def store_messages(
             size = limits.EPISODE_REPLY if message.is_reply else limits.EPISODE_MESSAGE
             speaker = ASSISTANT if message.is_reply else ME
             item = message_item(id, message.time, speaker, message.redacted.cut(size), encrypt)
-            items[_episode(call, message.time.date(), conversation, host, project)].append(item)
+            episode = _episode(call, message.time.date(), conversation, host, project)
+            items[replace(episode, repository=repository)].append(item)
         notes = plan_appends(repo, items)
         paths = {item.id: note.path for note in notes for item in note.items}
         if notes:

@@ -17,6 +17,7 @@ from vaultsync.memory.facts.fact_changes import Outcome
 from vaultsync.memory.facts.fact_plan import FactPlan
 from vaultsync.memory.facts.fact_set import FactRecord, FactSet
 from vaultsync.memory.facts.fact_writes import commit_plan, locked_facts
+from vaultsync.memory.scope import EVERYWHERE
 from vaultsync.notes.fact_lines import FactLine
 from vaultsync.privacy.encryption import COPY_KEY_ADVICE, backup_advice, key_id_of
 from vaultsync.privacy.secrets import mask
@@ -63,10 +64,13 @@ class Facts(Api):
         personal: bool | None = None,
         category: str | None = None,
         confidence: float = STATED_CONFIDENCE,
+        scope: str = EVERYWHERE,
         audience: str = "owner",
     ) -> SavedFact:
         """Keeps a short-term fact. Its subject decides whether it is `personal`, unless given."""
-        new = fact_changes.new_fact(text, confidence, ADDED, category, personal, restores="all")
+        new = fact_changes.new_fact(
+            text, confidence, ADDED, category, personal, restores="all", scope=scope
+        )
         with self._session.call(audience) as call, locked_facts(call) as plan:
             outcome = fact_changes.keep(plan, new, call.audience)
             return commit_fact(call, plan, outcome, "add" if outcome.is_new else "repeat")
@@ -80,6 +84,17 @@ class Facts(Api):
             data = {} if record.verified else {"verified": str(call.now.date())}
             outcome = Outcome(plan.update(record, data, permanent=True), False, [])
             return commit_fact(call, plan, outcome, "verify", record.line)
+
+    def scope(self, id: str, scope: str, *, audience: str = "owner") -> SavedFact:
+        """Says where a fact holds: `everywhere`, `chats` or `project NAME`."""
+        with self._session.call(audience) as call, locked_facts(call) as plan:
+            if not call.audience.is_owner:
+                raise VaultError(
+                    "Only the owner can change a fact's scope. Use the owner audience."
+                )
+            record = _find(call, plan, id, None)
+            outcome = fact_changes.change_scope(plan, record, scope)
+            return commit_fact(call, plan, outcome, "scope", record.line)
 
     def correct(
         self, id: str, text: str, *, expect: str | None = None, audience: str = "owner"

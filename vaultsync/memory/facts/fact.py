@@ -8,6 +8,7 @@ import unicodedata
 from dataclasses import dataclass
 from functools import lru_cache
 
+from vaultsync.memory.scope import EVERYWHERE
 from vaultsync.notes.links import readable
 
 SHORT_TERM, LONG_TERM = "short-term", "long-term"
@@ -23,7 +24,7 @@ class Fact:
     """`expires` is the first day on which it is gone, and None for a permanent one.
 
     A `personal` fact is encrypted. A `private` one, as every personal one is, is hidden from the
-    shared audience.
+    shared audience. Its `scope` is `everywhere`, `chats` or `project NAME`.
     """
 
     id: str
@@ -40,6 +41,7 @@ class Fact:
     private: bool
     path: str
     line: int
+    scope: str = EVERYWHERE
 
 
 def new_id() -> str:

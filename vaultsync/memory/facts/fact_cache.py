@@ -177,7 +177,7 @@ def _entry(record: FactRecord) -> Entry:
     line, words = record.line, mask(record.words)
     # A copied line may bear the id of another fact.
     is_verbatim = "sealed" not in line.attributes and record.has_id == ("id" in line.attributes)
-    data = {"id": record.id} if record.has_id else {}
+    data = {"scope": line.attributes.get("scope", ""), "id": record.id if record.has_id else ""}
     shown = as_top_item(line.raw) if is_verbatim else fact_line(record.day, words, data)
     inline = read_inline(words)
     return Entry(

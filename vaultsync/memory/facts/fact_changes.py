@@ -7,6 +7,7 @@ from vaultsync.errors import StaleError, VaultError, suggestion
 from vaultsync.memory.facts.fact import ADDED, CORRECTED, SHARED_CHAT, digest_of, new_id
 from vaultsync.memory.facts.fact_plan import FactPlan
 from vaultsync.memory.facts.fact_set import FactRecord, FactSet, derived_id, supersedes
+from vaultsync.memory.scope import EVERYWHERE, is_same_place, parse_scope
 from vaultsync.notes.fact_lines import fact_line, guessed_category, without_marks
 from vaultsync.notes.inert import inert_sentence
 from vaultsync.privacy.audience import Audience
@@ -31,6 +32,7 @@ class NewFact:
     private: bool
     restores: str
     verified: bool = False
+    scope: str = EVERYWHERE
 
 
 @dataclass(frozen=True)
@@ -52,6 +54,7 @@ def new_fact(
     personal: bool | None = None,
     private: bool = False,
     restores: str = "",
+    scope: str = EVERYWHERE,
 ) -> NewFact:
     """Checks the text and finds its category, which decides `personal` unless that is given."""
     words, is_marked = without_marks(_PASTED.sub("", inert_sentence(text)))
@@ -68,7 +71,9 @@ def new_fact(
     if personal is None:
         personal = category in PERSONAL or guessed in PERSONAL
     private = private or personal or is_marked
-    return NewFact(words, category, confidence, source, personal, private, restores)
+    return NewFact(
+        words, category, confidence, source, personal, private, restores, scope=parse_scope(scope)
+    )
 
 
 def keep(
@@ -78,9 +83,10 @@ def keep(
     facts, digest = plan.facts, digest_of(new.words)
     new = new if audience.is_owner else _as_shared(new)
     known = [record for record in facts.live(audience) if record is not instead_of]
-    same = next((record for record in known if record.digest == digest), None)
+    here = (r for r in known if r.scope == EVERYWHERE or is_same_place(r.scope, new.scope))
+    same = next((record for record in here if record.digest == digest), None)
     older = (record for record in known if record is not same and record.stated <= facts.today)
-    replaced = [record for record in older if supersedes(new.words, new.source, record)]
+    replaced = [record for record in older if supersedes(new.words, new.source, new.scope, record)]
     gone = [*replaced, instead_of] if instead_of else replaced
     is_permanent = new.verified or any(
         facts.is_permanent(record, facts.recalled) for record in gone
@@ -92,7 +98,7 @@ def keep(
         for record in visible:
             # A lapsed line with the same words goes, or the new one would count as its copy.
             is_lapsed = record.state in ("expired", "superseded") and record not in gone
-            if is_lapsed and record.digest == digest:
+            if is_lapsed and record.digest == digest and is_same_place(record.scope, new.scope):
                 plan.remove(record)
     # What the replaced facts had superseded is retired too, or it would hold again.
     superseded = (record for record in visible if record.state == "superseded")
@@ -124,7 +130,9 @@ def _repeat(plan: FactPlan, same: FactRecord, new: NewFact, permanent: bool) -> 
 def _restored_ids(facts: FactSet, new: NewFact, digest: bytes) -> list[str]:
     """The retired facts that the new one brings back. It is refused if it may not do that."""
     retired = [
-        old for old in facts.retired.with_digest(digest) if not (old.by_shared and new.private)
+        old
+        for old in facts.retired.with_digest(digest)
+        if old.applies_in(new.scope) and not (old.by_shared and new.private)
     ]
     all_superseded = all(old.successor for old in retired)
     if retired and not (new.restores == "all" or (new.restores and all_superseded)):
@@ -139,6 +147,7 @@ def _line(plan: FactPlan, new: NewFact, id: str, restores: list[str]) -> str:
         "source": new.source,
         "verified": str(today) if new.verified else "",
         "restores": " ".join(restores),
+        "scope": "" if new.scope == EVERYWHERE else new.scope,
         "id": id,
     }
     if new.personal:
@@ -154,7 +163,7 @@ def correct(plan: FactPlan, old: FactRecord, text: str, audience: Audience) -> O
     is_open = old.line.attributes.get("personal", "").lower() == "false"
     personal = True if old.personal else False if is_open else None
     new = new_fact(text, 1.0, CORRECTED, personal=personal, private=old.private, restores="all")
-    new = replace(new, verified=audience.is_owner)
+    new = replace(new, verified=audience.is_owner, scope=old.scope)
     if digest_of(new.words) != old.digest:
         return keep(plan, new, audience, instead_of=old)
     # Only its spelling changes, so it stays the same fact.
@@ -164,6 +173,13 @@ def correct(plan: FactPlan, old: FactRecord, text: str, audience: Audience) -> O
     restores = old.line.attributes.get("restores", "").split()
     plan.append(_line(plan, new, id, restores), new.verified or old.permanent)
     return Outcome(id, False, [])
+
+
+def change_scope(plan: FactPlan, record: FactRecord, scope: str) -> Outcome:
+    """The same words may have been retired in the new scope. The fact holds there all the same."""
+    retired = plan.facts.retired.with_digest(record.digest)
+    data = {"restores": " ".join(old.id for old in retired)} if retired else {}
+    return Outcome(plan.update(record, data | {"scope": parse_scope(scope)}), False, [])
 
 
 def forget(plan: FactPlan, record: FactRecord, audience: Audience) -> None:

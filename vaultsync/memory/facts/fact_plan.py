@@ -11,6 +11,7 @@ from pathlib import Path
 from vaultsync.errors import VaultError
 from vaultsync.memory.facts.fact import SHARED_CHAT, SOURCES, new_id
 from vaultsync.memory.facts.fact_set import FactRecord, FactSet
+from vaultsync.memory.scope import project_in
 from vaultsync.notes.edit import add_to_field, append_item
 from vaultsync.notes.fact_lines import (
     FactLine,
@@ -132,8 +133,14 @@ class FactPlan:
             keyed = facts.retired.hash_of(record.digest, self.key() if record.personal else None)
         if record.personal and record.id_is_a_hash:
             id = new_id()
-        data = {"hash": keyed, "successor": successor, "source": SHARED_CHAT * by_shared, "id": id}
-        entry = fact_line(facts.today, "Superseded" if successor else "Forgotten", data)
+        data = {"hash": keyed, "successor": successor, "source": SHARED_CHAT * by_shared}
+        data |= {"scope": record.scope if project_in(record.scope) else "", "id": id}
+        entry = fact_line(
+            facts.today,
+            "Superseded" if successor else "Forgotten",
+            data,
+            "scope" in record.line.attributes and record.private,
+        )
         self._appended[facts.settings.layout.retired].append(entry)
         self.remove(record)
         for other in facts.sharing_id.get(record.id, ()):

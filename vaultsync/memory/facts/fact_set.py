@@ -10,6 +10,8 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Literal
 
+from vaultsync.language.words import has_run
+from vaultsync.language.words import words as words_of
 from vaultsync.memory.facts.claims import contradicts, topic_of
 from vaultsync.memory.facts.fact import (
     BY_HAND,
@@ -20,6 +22,7 @@ from vaultsync.memory.facts.fact import (
     Fact,
     digest_of,
 )
+from vaultsync.memory.scope import EVERYWHERE, is_same_place, place_of, project_in, scope_of
 from vaultsync.notes.dates import iso_date
 from vaultsync.notes.fact_lines import FactLine, guessed_category, read_facts
 from vaultsync.notes.links import readable
@@ -78,6 +81,10 @@ class FactRecord:
         return self.line.attributes.get("source") or BY_HAND
 
     @property
+    def scope(self) -> str:
+        return _scope_in(self.line)
+
+    @property
     def verified(self) -> bool:
         return self.line.attributes.get("verified", "no").lower() not in ("no", "false", "")
 
@@ -90,6 +97,12 @@ class Retirement:
     day: datetime.date | None
     successor: str
     by_shared: bool
+    scope: str
+
+    def applies_in(self, scope: str) -> bool:
+        """What was retired in one project may hold in another. What was forgotten outside of any
+        is gone from all."""
+        return is_same_place(self.scope, scope) or not (self.successor or project_in(self.scope))
 
 
 class RetiredFacts:
@@ -106,7 +119,8 @@ class RetiredFacts:
         for line in lines:
             if name := line.attributes.get("id"):
                 by_shared = line.attributes.get("source") == SHARED_CHAT
-                entry = Retirement(name, line.day, line.attributes.get("successor", ""), by_shared)
+                successor = line.attributes.get("successor", "")
+                entry = Retirement(name, line.day, successor, by_shared, _scope_in(line))
                 self.by_id[name] = entry
                 self._by_hash[line.attributes.get("hash", "")].append(entry)
         used = sorted({digest.partition(".")[0] for digest in self._by_hash})
@@ -195,6 +209,7 @@ class FactSet:
             record.private,
             record.line.path,
             record.line.line,
+            record.scope,
         )
 
     def _read(self, line: FactLine, day: datetime.date) -> FactRecord:
@@ -236,17 +251,20 @@ class FactSet:
         restores = record.line.attributes.get("restores", "").split()
         return any(
             entry.id not in restores
+            and entry.applies_in(record.scope)
             and not (entry.by_shared and record.private)
             and not (record.source == BY_HAND and record.day > (entry.day or record.day))
             for entry in self.retired.with_digest(record.digest)
         )
 
     def _merge_duplicates(self) -> None:
-        firsts: dict[tuple[bytes, bool], FactRecord] = {}
+        firsts: dict[tuple[bytes, bool, str], FactRecord] = {}
         taken: set[str] = set()
         # The order is fixed, so that every device keeps the same copy.
         for record in sorted(self.live(), key=lambda fact: (not fact.has_id, fact.day, fact.id)):
-            first = firsts.setdefault((record.digest, record.private), record)
+            first = firsts.setdefault(
+                (record.digest, record.private, place_of(record.scope)), record
+            )
             if first is not record:
                 record.state, record.winner = "duplicate", first
                 first.copies.append(record)
@@ -275,7 +293,9 @@ class FactSet:
             holding: list[FactRecord] = []
             for old in records:
                 newer = holding[:_MOST_COMPARED]
-                successors = (new for new in newer if supersedes(new.words, new.source, old))
+                successors = (
+                    new for new in newer if supersedes(new.words, new.source, new.scope, old)
+                )
                 if new := next(successors, None):
                     old.state, old.winner = "superseded", new
                     # It inherits permanence, or it would expire and leave neither fact.
@@ -284,10 +304,22 @@ class FactSet:
                     holding.append(old)
 
 
-def supersedes(words: str, source: str, old: FactRecord) -> bool:
+def supersedes(words: str, source: str, scope: str, old: FactRecord) -> bool:
     """Do these words replace the old fact? What is said before others replaces nothing private."""
     is_allowed = source != SHARED_CHAT or not old.private
+    is_allowed &= is_same_place(scope, old.scope) or _name_one_project(words, scope, old)
     return is_allowed and contradicts(readable(words), readable(old.words))
+
+
+def _name_one_project(words: str, scope: str, old: FactRecord) -> bool:
+    """ "Atlas uses Go" is about Atlas, whether it was said there or in a chat."""
+    names = [name for own in (scope, old.scope) if (name := words_of(project_in(own)))]
+    texts = words, old.words
+    return any(all(has_run(name, words_of(text)) for text in texts) for name in names)
+
+
+def _scope_in(line: FactLine) -> str:
+    return scope_of(line.raw) if "scope" in line.attributes else EVERYWHERE
 
 
 def derived_id(digest: bytes) -> str:

@@ -18,7 +18,7 @@ from vaultsync.memory.hot.hot_entries import (
 from vaultsync.memory.portrait.portrait_edits import find_line, same_line, typed_line
 from vaultsync.memory.portrait.portrait_note import Line, read_portrait, write_portrait
 from vaultsync.memory.remember.file_by_kind import undated_sentence
-from vaultsync.memory.scope import parse_scope
+from vaultsync.memory.scope import EVERYWHERE, parse_scope, with_scope_mark
 from vaultsync.session.call import Api, Call, Session
 from vaultsync.store.writes.transaction import Edit
 
@@ -97,7 +97,13 @@ class HotMemory(Api):
             return read_hot_entries(call)
 
     def add(
-        self, text: str, to: str = "memory", *, pin: bool = False, audience: str = "owner"
+        self,
+        text: str,
+        to: str = "memory",
+        *,
+        pin: bool = False,
+        scope: str = EVERYWHERE,
+        audience: str = "owner",
     ) -> HotChange:
         """Adds a dated line to `memory`, `user`, `now` or `portrait`, unless it is there."""
         if to not in _FILES:
@@ -106,7 +112,10 @@ class HotMemory(Api):
         with self._session.call(audience) as call:
             path, sentence = getattr(call.settings.layout, to), _sentence(call, text)
             if to == "portrait":
-                return _portrait_change(call, None, typed_line(call, sentence, is_pinned=pin))
+                line = typed_line(call, sentence, is_pinned=pin)
+                line = line if scope == EVERYWHERE else replace(line, scope=parse_scope(scope))
+                return _portrait_change(call, None, line)
+            sentence = with_scope_mark(sentence, scope)
             if same := _same_entry(call, path, sentence):
                 if pin:
                     return _change(call, same, partial(hot_edits.with_pin, same), "pin")

@@ -8,13 +8,15 @@ from heapq import nlargest
 from vaultsync.errors import VaultError
 from vaultsync.memory.hot.destinations import is_instruction
 from vaultsync.memory.hot.hot_file import BULLET, HotFile, Unit, has_pin, parse_hot_file
-from vaultsync.memory.scope import EVERYWHERE, scope_of
+from vaultsync.memory.scope import EVERYWHERE, holds_here, scope_of
 from vaultsync.notes.blocks import is_blank_or_separator
 from vaultsync.notes.encoding import one_line
+from vaultsync.notes.fact_lines import guessed_category
 from vaultsync.notes.inert import inert
 from vaultsync.notes.parse import Entry
 from vaultsync.privacy.audience import Audience, path_key
 from vaultsync.privacy.secrets import mask
+from vaultsync.privacy.topics import PERSONAL
 from vaultsync.session.call import Call
 from vaultsync.store.files import readable_text
 from vaultsync.store.line_diff import line_similarity
@@ -96,6 +98,19 @@ def visible_files(call: Call) -> list[VisibleFile]:
 def read_hot_entries(call: Call) -> list[HotEntry]:
     """The entries in the order of the files. This reads the working files and does not run git."""
     return [visible.entry(unit) for visible in visible_files(call) for unit in visible.units]
+
+
+def hot_entries_here(call: Call) -> list[HotEntry]:
+    """Those that hold where the call is. In a project, one on the user's private life is left to
+    recall, unless it is pinned or an instruction."""
+    holds = holds_here(call)
+
+    def is_private_life(entry: HotEntry) -> bool:
+        is_general = entry.scope == EVERYWHERE and not (entry.pinned or entry.standing)
+        return is_general and guessed_category(entry.text) in PERSONAL
+
+    entries = (entry for entry in read_hot_entries(call) if holds(entry.scope))
+    return [entry for entry in entries if not (call.project and is_private_life(entry))]
 
 
 def quote_entry(path: str, line: int, text: str) -> str:

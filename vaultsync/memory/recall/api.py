@@ -13,7 +13,7 @@ from vaultsync.index.search import Filters, allowed_rows
 from vaultsync.memory.facts import recall_counts
 from vaultsync.memory.facts.fact import digest_of
 from vaultsync.memory.facts.fact_cache import current_facts
-from vaultsync.memory.hot.hot_entries import read_hot_entries
+from vaultsync.memory.hot.hot_entries import hot_entries_here
 from vaultsync.memory.portrait.portrait_note import lines_for, read_portrait
 from vaultsync.memory.recall.answer import Answer, Source, as_lines, model_answer, unsure
 from vaultsync.memory.recall.context import (
@@ -41,9 +41,10 @@ from vaultsync.memory.recall.window import (
     resolve_follow_up,
     windows_of,
 )
+from vaultsync.memory.scope import holds_here, project_scope
 from vaultsync.net.llm import ModelError
 from vaultsync.session.call import Api, Call
-from vaultsync.session.room_audience import audience_and_conversation
+from vaultsync.session.room_audience import audience_and_conversation, in_project
 from vaultsync.settings.device import load_device
 
 
@@ -68,8 +69,8 @@ def context_for(
 ) -> Context:
     size = call.settings.context.characters if characters is None else characters
     window, budget = window_of(call, conversation), budget_named(profile, size)
-    hot = read_hot_entries(call)
-    sections = {"portrait": portrait_memories(call, "")}
+    hot = hot_entries_here(call)
+    sections = {"portrait": portrait_memories(call, call.project)}
     parts = replace(context_parts(call, message, window), hot=hot, sections=sections)
     context, given = assemble(parts, budget, news)
     record_recall(call, window, message, given)
@@ -80,6 +81,10 @@ def portrait_memories(call: Call, project: str) -> list[Memory]:
     """The portrait's lines for a conversation in a project, or with "" in a chat."""
     gives_personal, today = call.settings.portrait.personal, call.now.date()
     lines = (line for line in read_portrait(call) if gives_personal or not line.category)
+    if project:
+        # A line may have an earlier name of the project.
+        holds, here = holds_here(replace(call, project=project)), project_scope(project)
+        lines = (replace(line, scope=here) for line in lines if holds(line.scope))
     return [
         Memory(
             *(line.words, "", line.said_when(today), call.settings.layout.portrait, line.number),
@@ -106,7 +111,7 @@ def context_parts(
         request = _request(call, reader, message, window)
         if host and most:
             known = rows_in_context(reader.view, host.conversation, host.compacted)
-            request = replace(request, project=host.project, in_context=known)
+            request = replace(request, in_context=known)
             found = select_memories(
                 reader, request, settings, block=settings.recall.block, is_known=host.is_known
             )
@@ -120,6 +125,7 @@ def context_parts(
             current_facts(call),
             call.audience,
             len(found) if host and most else most,
+            holds_here(call),
         )
 
     return call.read(read)
@@ -128,7 +134,7 @@ def context_parts(
 def _request(call: Call, reader: IndexReader, message: str, window: Conversation) -> RecallRequest:
     today = call.now.date()
     query = resolve_follow_up(reader, parse_query(message, today), window.before(message), today)
-    return RecallRequest(query, today)
+    return RecallRequest(query, today, call.project)
 
 
 def record_recall(call: Call, window: Conversation, message: str, given: list[Memory]) -> None:
@@ -163,16 +169,19 @@ class RecallApi(Api):
         *,
         conversation: str | None = None,
         room: str | None = None,
+        project: str | None = None,
     ) -> Recall:
         """What to tell an assistant before it answers `message`: a few lines, or nothing.
 
         Messages with the same `conversation` id are read in the light of the ones before.
-        A `room` is a conversation, and a shared one narrows the audience.
+        A `room` is a conversation, and a shared one narrows the audience. In a `project`, other
+        projects and the user's private life stay out unless the message asks for them.
         """
         audience, conversation = audience_and_conversation(
             self._session, room, audience, conversation
         )
         with self._session.call(audience) as call:
+            call = in_project(call, project, room)
             window = window_of(call, conversation)
             found, given = call.read(
                 lambda reader: recall(
@@ -197,6 +206,7 @@ class RecallApi(Api):
         conversation: str | None = None,
         profile: str = "default",
         room: str | None = None,
+        project: str | None = None,
     ) -> Answer:
         """An answer with its sources: a language model's if one is set up, else the lines."""
         audience, conversation = audience_and_conversation(
@@ -206,6 +216,7 @@ class RecallApi(Api):
             raise VaultError("The question is empty. Give one to answer.")
         endpoint = load_device().llm
         with self._session.call(audience) as call:
+            call = in_project(call, project, room)
             window = window_of(call, conversation)
             budget = budget_named(profile, call.settings.context.characters)
             # Hot memory that the question does not call up would only take up room.

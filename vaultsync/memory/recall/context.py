@@ -16,7 +16,6 @@ from vaultsync.memory.recall.plain_text import cut, plain_words
 from vaultsync.memory.recall.profile import PART_DATE, without_said
 from vaultsync.memory.recall.selection import Memory
 from vaultsync.memory.recall.window import Message
-from vaultsync.memory.scope import without_scope
 from vaultsync.notes.encoding import one_line
 from vaultsync.notes.links import readable
 from vaultsync.privacy.audience import Audience
@@ -77,7 +76,7 @@ class ContextParts:
     """What there is for a turn. `relevant` is best first; `earlier` is oldest first.
 
     Besides facts, a block has at most `most_recalled` of the relevant lines. `sections` has what
-    was not found by likeness, by the name of its section.
+    was not found by likeness, by the name of its section. `holds` says which scopes do.
     """
 
     hot: Sequence[HotEntry]
@@ -87,6 +86,7 @@ class ContextParts:
     facts: FactSet
     audience: Audience
     most_recalled: int
+    holds: Callable[[str], bool]
     sections: Mapping[str, Sequence[Memory]] = field(default_factory=dict)
 
 
@@ -190,7 +190,7 @@ def _without_repeats(message: str, seen: set[bytes]) -> str:
 
 
 def _of_hot(entry: HotEntry, order: int) -> tuple[Item, str]:
-    words = plain_words(without_scope(entry.text)).removesuffix(f" {PIN}")
+    words = plain_words(entry.text).removesuffix(f" {PIN}")
     heading = f"{plain_words(entry.headings[-1])}: " if entry.headings else ""
     text = f"{entry.date}: {heading}{words}" if entry.date else heading + words
     return Item("hot", text, f"{one_line(entry.path)}:{entry.line}", order), words
@@ -206,7 +206,9 @@ def _standing_facts(parts: ContextParts) -> list[FactRecord]:
     general = [
         fact
         for fact in parts.facts.live(parts.audience)
-        if not fact.personal and (fact.line.path, fact.line.line) not in called_up
+        if not fact.personal
+        and parts.holds(fact.scope)
+        and (fact.line.path, fact.line.line) not in called_up
     ]
     general.sort(key=lambda f: (f.category == "preference", f.permanent, f.references, f.stated))
     return general[::-1]

@@ -4,6 +4,7 @@ import re
 from textwrap import shorten
 
 from vaultsync.index.relations import relation_name
+from vaultsync.memory.scope import without_scope
 from vaultsync.notes.daily import without_collected_mark
 from vaultsync.notes.dates import split_dated
 from vaultsync.notes.encoding import one_line
@@ -28,6 +29,7 @@ def plain_words(text: str, is_field: bool = False) -> str:
     """Empty for an entry that says nothing by itself."""
     if is_field:
         text = _QUOTED_LINK.sub(r"\1", _LIST_ITEM.sub(", ", text).replace(":, ", ": ", 1))
+    text = without_scope(text)
     return one_line(readable(_PLACEHOLDER.sub("", split_dated(without_collected_mark(text))[1])))
 
 

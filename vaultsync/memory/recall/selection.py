@@ -1,7 +1,7 @@
 """The few lines to put before an assistant's next message, or none."""
 
 import datetime
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 from dataclasses import dataclass, replace
 from itertools import groupby, islice
 
@@ -14,10 +14,12 @@ from vaultsync.index.storage.pieces import Kind
 from vaultsync.index.view import View
 from vaultsync.language.words import rarity, stem, words
 from vaultsync.memory.recall.gate.passages import words_of
+from vaultsync.memory.recall.gate.reach import scope_at
 from vaultsync.memory.recall.gate.shortlist import RecallRequest
 from vaultsync.memory.recall.plain_text import plain_words
 from vaultsync.memory.recall.profile import Profile, profile_of, without_said
 from vaultsync.memory.recall.relevance import relevant
+from vaultsync.memory.scope import project_in
 from vaultsync.notes.encoding import one_line
 from vaultsync.notes.fact_lines import split_fact
 from vaultsync.notes.links import readable
@@ -129,7 +131,8 @@ def select_memories(
         memory = memory_of(view, row, verdict.score, verdict.query, settings, request.project)
         if is_said:
             frame = len(memory.shown) - len(memory.words)
-            quote = quote_around(view, row, int(min(size, max(len(words) + 12, room() - frame))))
+            length = int(min(size, max(len(words) + 12, room() - frame)))
+            quote = quote_around(view, row, length, request.reach(reader).withheld_around(row))
             memory = _quoting(view, memory, quote)
         elif is_known(memory.words) or _repeats(memory.words, vector, quoted_before):
             covered.append((_stems(memory.words), vector))
@@ -150,9 +153,12 @@ def memory_of(
     whole, size = hit_at(view, row, score), settings.recall.characters
     hit, fact_id = _cut(whole, query, size), None
     when = _dated(view, hit.date, hit.path, settings.timezone)
+    place = project_in(scope_at(view, row)) or view.note(row).project
+    when += (
+        f", in {one_line(place)[:40]}" if place and place.casefold() != project.casefold() else ""
+    )
     if view["voice"][row]:
-        said, place = quoted(view, quote_around(view, row, size)), view.note(row).project
-        when += f", in {one_line(place)[:40]}" if place not in ("", project) else ""
+        said = quoted(view, quote_around(view, row, size))
     elif hit.path in view.layout.fact_files:
         _, words, attributes = split_fact(whole.text)
         start, end = excerpt(words, query, size)
@@ -209,11 +215,12 @@ _ENOUGH, _ENOUGH_OF_A_REPLY = 120, 300
 _BARE_ANSWER = 50
 
 
-def quote_around(view: View, row: int, size: int) -> Quote:
+def quote_around(view: View, row: int, size: int, withheld: Collection[int] = ()) -> Quote:
     """The row, and as much as it takes to understand it: an answer comes with its question."""
     quote = {row: _shortened(words_of(view, row), size - len(view.speaker(row) or "") - 2)}
     # A sentence that this device cannot decrypt has no words.
     exchange = [at for at in view.exchange_rows(row).tolist() if at == row or view.text(at)]
+    exchange = [at for at in exchange if at not in withheld]
     asked = [at for at in exchange if not view.replies[at]]
     answered = [at for at in exchange if view.replies[at]]
 
@@ -239,7 +246,12 @@ def quote_around(view: View, row: int, size: int) -> Quote:
     # "Yes, that one" answers what the assistant had just said.
     before = asked[0] - 1
     follows_a_question = view.replies[before] and view["asks"][before] and view.visible[before]
-    if is_whole and follows_a_question and len(quoted(view, quote)) < _BARE_ANSWER:
+    if (
+        is_whole
+        and follows_a_question
+        and before not in withheld
+        and len(quoted(view, quote)) < _BARE_ANSWER
+    ):
         add(before, _OF_AN_ANSWER)
     if answered and (view["asks"][row] or (is_whole and len(quoted(view, quote)) < _OF_AN_ANSWER)):
         for other in answered:

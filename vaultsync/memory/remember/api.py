@@ -1,7 +1,10 @@
 """`Vault.log` and `Vault.remember`: one dated line, written where it belongs."""
 
+from dataclasses import replace
+
 from vaultsync.memory.hot.eviction import write_within_cap
 from vaultsync.memory.remember.file_by_kind import Written, file_sentence, single_day
+from vaultsync.memory.scope import EVERYWHERE, with_scope_mark
 from vaultsync.session.call import Api, When
 from vaultsync.store.files import readable_text
 
@@ -17,6 +20,7 @@ class RememberApi(Api):
         kind: str | None = None,
         *,
         date: When | None = None,
+        scope: str = EVERYWHERE,
         audience: str = "owner",
     ) -> Written:
         """Files a dated line by its `kind`: event, issue, correction, preference or workflow.
@@ -26,6 +30,7 @@ class RememberApi(Api):
         with self._session.call(audience) as call:
             day = call.now.date() if date is None else single_day(date, call.now.date())
             filing = file_sentence(text, kind, day, call.settings)
+            filing = replace(filing, text=with_scope_mark(filing.text, scope))
             path, kind = filing.path, filing.kind
             subject = f"log: {day}" if kind == "event" else f"remember: {kind}"
             saved, _ = write_within_cap(call, {path: filing.add_to}, subject)

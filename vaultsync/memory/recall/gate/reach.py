@@ -10,12 +10,14 @@ from functools import cached_property
 import numpy as np
 
 from vaultsync.index.index import IndexReader
+from vaultsync.index.projects import project_key
 from vaultsync.index.sentence_vectors import Passage
-from vaultsync.index.view import mask_of
+from vaultsync.index.storage.pieces import SCOPE_OPENING
+from vaultsync.index.view import View, mask_of
 from vaultsync.language.classifier import classify
 from vaultsync.language.sentences import sentence_spans
 from vaultsync.language.words import rarity, stem, words
-from vaultsync.memory.portrait import lasting
+from vaultsync.memory.guessed_scope import about_the_user, lasting_chances
 from vaultsync.memory.recall.gate.passages import own_passage, words_of
 from vaultsync.memory.scope import CHATS, EVERYWHERE, project_in, scope_of
 from vaultsync.notes.fact_lines import guessed_category
@@ -30,6 +32,7 @@ _SENTENCES, _SENTENCES_READ_CLOSELY = 20, 2
 # An error is the same if a line has this share of its words by rarity, and they say this much.
 _SAME_ERROR, _DISTINCTIVE = 0.65, 1.5
 _MOST_ERRORS = 3
+_NEAR = 4
 
 
 class Reach:
@@ -42,23 +45,23 @@ class Reach:
         self._project = project
         scoped = defaultdict(list)
         for row in np.flatnonzero(view["has_scope"] & view.visible).tolist():
-            scoped[scope_of(view.text(row))].append(row)
-        places = {scope: projects.called(name) for scope in scoped if (name := project_in(scope))}
+            scoped[scope_at(view, row)].append(row)
+        every = {*projects.all, *map(project_in, scoped)} - {""}
 
-        def rows_of(names: set[str]) -> np.ndarray:
-            folded = {name.casefold() for name in names}
-            rows = projects.rows_of(names)
-            for scope, name in places.items():
-                rows[scoped[scope]] = name.casefold() in folded
+        def rows_of(wanted: set[str]) -> np.ndarray:
+            keys = {key for name in wanted for key in projects.names_of(name)}
+            rows = projects.rows_of(wanted)
+            for scope in filter(project_in, scoped):
+                rows[scoped[scope]] = project_key(project_in(scope)) in keys
             return rows
 
-        self.own = rows_of({project, *projects.named_in(message, places.values())} - {""})
+        self.own = rows_of({project, *projects.named_in(message, every)} - {""})
         self.closed = self.foreign = self._open = np.zeros_like(self.own)
         if not project:
             return
         self._open = self.own | mask_of(scoped[EVERYWHERE], len(self.own))
         self._for_chats = mask_of(scoped[CHATS], len(self.own))
-        elsewhere = rows_of({*(one.name for one in projects.all), *places.values()}) & ~self._open
+        elsewhere = rows_of(every) & ~self._open
         same_error = self._exchanges_with_the_error(elsewhere)
         self.own |= same_error & ~view["sealed"]
         self._open |= self.own
@@ -69,19 +72,13 @@ class Reach:
     def are_about_the_user(self, rows: np.ndarray) -> np.ndarray:
         """A wish, or something of the user's life, holds beyond the project it was said in."""
         texts = [words_of(self._view, row) for row in rows.tolist()]
-        clauses = [lasting.Clause((0, len(text)), text, text) for text in texts]
-        texts, vectors = lasting.texts_for_classifier(clauses, True), self._reader.sentence_vectors
-
-        def chance(places: np.ndarray, encoded: np.ndarray | None) -> np.ndarray:
-            chances = classify(lasting.CLASSIFIER, [texts[at] for at in places], encoded)
-            total: np.ndarray = chances[lasting.WISH] + chances[lasting.LIFE]
-            return total
-
-        chances = chance(np.arange(len(rows)), None)
+        chances, vectors = (
+            about_the_user(lasting_chances(texts, None)),
+            self._reader.sentence_vectors,
+        )
         if len(places := np.flatnonzero(chances >= _WORTH_READING)) and vectors.is_available():
-            own = vectors.of([own_passage(self._view, row) for row in rows[places].tolist()])
-            read = [clauses[at] for at in places]
-            chances[places] = chance(places, lasting.vectors_for_classifier(read, lambda _: own))
+            encoded = vectors.of([own_passage(self._view, row) for row in rows[places].tolist()])
+            chances[places] = about_the_user(lasting_chances([texts[at] for at in places], encoded))
         if len(rows) and self._asks_for_private_life:
             return (chances >= _LIKELY) | self._are_personal(rows)
         return chances >= _LIKELY
@@ -93,13 +90,22 @@ class Reach:
             private[private] = self._are_personal(rows[private])
         return private & (private.any() and not self._asks_for_private_life)
 
+    def withheld_around(self, row: int) -> set[int]:
+        """The rows near this one that must not come along as its context."""
+        if not self._project or self._open[row]:
+            return set()
+        rows = self._view.exchange_rows(row)
+        rows = np.append(rows[0] - 1, rows[rows != row])
+        near = rows[self._view.visible[rows] & (abs(rows - row) <= _NEAR) & ~self.foreign[row]]
+        return set(rows.tolist()).difference(near[~self.are_private(near)].tolist())
+
     def _are_personal(self, rows: np.ndarray) -> np.ndarray:
         view, projects = self._view, self._reader.projects
         passages = [own_passage(view, row) for row in rows.tolist()]
         chances = self._reader.sentence_vectors.classify(SUBJECT, passages)
 
         def is_personal(row: int, text: str, personal: float, work: float) -> bool:
-            if self._project in projects.named_in(text, [self._project]):
+            if projects.named_in(text, [self._project]):
                 return bool(view["sealed"][row]) and personal >= _LIKELY
             is_a_fact = view.note(row).path in view.layout.fact_files
             is_marked = view["sealed"][row] or self._for_chats[row]
@@ -151,6 +157,16 @@ class Reach:
                     start, *_, end = view.exchange_starts[at : at + 3]
                     found[start:end] = True
         return found & among
+
+
+def scope_at(view: View, row: int) -> str:
+    """The scope of a row or of the item that it is nested in, or "" if neither gives one."""
+    note = view["note"][row]
+    while row >= 0 and view["has_scope"][row] and view["note"][row] == note:
+        if SCOPE_OPENING in (text := view.text(row)):
+            return scope_of(text)
+        row -= 1
+    return ""
 
 
 def _ends(texts: list[str], count: int) -> list[str]:
