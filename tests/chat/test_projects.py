@@ -114,7 +114,7 @@ def test_they_are_told_apart_though_two_devices_gave_them_one_name(vault, reposi
     shutil.copytree(other.root / "Episodes", vault.root / "Episodes", dirs_exist_ok=True)
     vault.close()
     for folder, own, foreign in ((first, "Cockroach", "Firebird"), (second, "Firebird", "Cock")):
-        block = told(vault, folder, WHICH_DATABASE)
+        block = vault.recall(WHICH_DATABASE, project=vault.projects.at(folder)).text
         assert own in block and foreign not in block
 
 
@@ -317,12 +317,13 @@ def test_a_hot_entry_is_given_where_it_holds(vault):
     assert "[scope: project orchard]" in run(vault, "hot")
 
 
-def test_an_entry_keeps_its_scope_when_it_is_moved_out(vault):
+def test_an_entry_keeps_its_scope_when_it_is_moved_out(vault, monkeypatch):
     entry = "- 2030-01-01: Staging notes [scope: project orchard]\n  - The bastion is Heimdall\n"
     filler = "".join(f"- 2030-06-01: Shelf {n} holds the blue crates\n" for n in range(150))
     (vault.root / vault.settings.layout.memory).write_text(f"# Memory\n\n{entry}{filler}")
     vault.commit()
-    vault.hot.tidy()
+    monkeypatch.setenv("VAULTSYNC_NOW", "2031-06-01T09:00")
+    assert vault.hot.tidy()
     assert not any("Heimdall" in entry.text for entry in vault.hot.entries())
     assert "Heimdall" in told(vault, "orchard", "which is the bastion?")
     assert "Heimdall" not in told(vault, "ledger", "which is the bastion?")

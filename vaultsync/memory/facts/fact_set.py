@@ -312,7 +312,7 @@ def supersedes(words: str, source: str, scope: str, old: FactRecord) -> bool:
 
 
 def _name_one_project(words: str, scope: str, old: FactRecord) -> bool:
-    """ "Atlas uses Go" is about Atlas, whether it was said there or in a chat."""
+    """A fact like "Atlas uses Go" is about Atlas, whether it was said there or in a chat."""
     names = [name for own in (scope, old.scope) if (name := words_of(project_in(own)))]
     texts = words, old.words
     return any(all(has_run(name, words_of(text)) for text in texts) for name in names)

@@ -79,16 +79,17 @@ class Reach:
         if len(places := np.flatnonzero(chances >= _WORTH_READING)) and vectors.is_available():
             encoded = vectors.of([own_passage(self._view, row) for row in rows[places].tolist()])
             chances[places] = about_the_user(lasting_chances([texts[at] for at in places], encoded))
-        if len(rows) and self._asks_for_private_life:
-            return (chances >= _LIKELY) | self._are_personal(rows)
-        return chances >= _LIKELY
+        holding: np.ndarray = chances >= _LIKELY
+        if self._asks_for_private_life:
+            holding |= self._are_personal(rows)
+        return holding
 
     def are_private(self, rows: np.ndarray) -> np.ndarray:
         """Marks those of the rows that are of the user's private life, and were not asked for."""
-        private = ~self._open[rows] & bool(self._project)
+        private: np.ndarray = ~self._open[rows] & bool(self._project)
         if private.any():
             private[private] = self._are_personal(rows[private])
-        return private & (private.any() and not self._asks_for_private_life)
+        return np.zeros_like(private) if private.any() and self._asks_for_private_life else private
 
     def withheld_around(self, row: int) -> set[int]:
         """The rows near this one that must not come along as its context."""
@@ -156,7 +157,8 @@ class Reach:
                 for at in np.unique(view.exchange_numbers(rows)).tolist():
                     start, *_, end = view.exchange_starts[at : at + 3]
                     found[start:end] = True
-        return found & among
+        found &= among
+        return found
 
 
 def scope_at(view: View, row: int) -> str:
