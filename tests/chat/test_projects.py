@@ -319,7 +319,7 @@ def test_a_hot_entry_is_given_where_it_holds(vault):
 
 def test_an_entry_keeps_its_scope_when_it_is_moved_out(vault, monkeypatch):
     entry = "- 2030-01-01: Staging notes [scope: project orchard]\n  - The bastion is Heimdall\n"
-    filler = "".join(f"- 2030-06-01: Shelf {n} holds the blue crates\n" for n in range(150))
+    filler = "".join(f"- 2030-06-01: Shelf {n} holds {'crates, ' * 90}\n" for n in range(9))
     (vault.root / vault.settings.layout.memory).write_text(f"# Memory\n\n{entry}{filler}")
     vault.commit()
     monkeypatch.setenv("VAULTSYNC_NOW", "2031-06-01T09:00")
