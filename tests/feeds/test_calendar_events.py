@@ -11,11 +11,12 @@ DAILY = "RRULE:FREQ=DAILY"
 
 @pytest.fixture
 def read(feeds_of, tmp_path):
-    def run(data, day="2031-03-20", zone=BERLIN, vault=""):
+    def run(data, day="2031-03-20", zone=BERLIN, vault="", later=False):
         (tmp_path / "a.ics").write_bytes(data)
         device = f"calendars:\n  A:\n    file: {tmp_path}/a.ics\n    me: Sam@example.org\n"
         now = datetime.fromisoformat(f"{day}T06:50").replace(tzinfo=ZoneInfo(zone))
-        return feeds_of(device, vault)["calendar A"](now)
+        events = feeds_of(device, vault)["calendar A"](now)
+        return [event for event in events if bool(event.day) == later]
 
     return run
 
@@ -25,6 +26,11 @@ def shown(events):
         f"{event.start:%d %H:%M}-{event.end:%d %H:%M} {event.title}" if event.start else event.title
         for event in events
     ]
+
+
+def test_the_coming_days_are_kept_too(read):
+    data = ics(event("Fair", "20310320", "20310323"), event("Far off", "20310601"))
+    assert [event.day.day for event in read(data, later=True)] == [21, 22]
 
 
 def test_what_touches_the_day(read):

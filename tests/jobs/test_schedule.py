@@ -60,7 +60,7 @@ def test_a_job_is_due_once_at_its_time_in_the_vaults_zone(vault_of, at):
 def test_after_downtime_the_night_is_made_up_for_and_an_old_morning_is_not(vault_of, at):
     vault = vault_of({}, BERLIN)
     at("2031-03-22T02:00")
-    assert vault.due_jobs() == ["tidy", "promote", "digest", "mirror"]
+    assert vault.due_jobs() == ["tidy", "promote", "digest", "mirror", "remind"]
     at("2031-03-21T15:00")
     assert {"collect", "briefing", "today", "brief"} < set(vault.due_jobs())
     assert vault.due_jobs(upkeep=True) == ["tidy", "promote", "digest", "mirror", "today"]

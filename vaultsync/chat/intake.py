@@ -40,6 +40,7 @@ from vaultsync.memory.episodes.sentence_encryption import conversation_salt, dev
 from vaultsync.memory.portrait.portrait_update import update_portrait
 from vaultsync.memory.recall.window import ASSISTANT, OWNER
 from vaultsync.notes.encoding import one_line
+from vaultsync.plans.reminders import add_reminders
 from vaultsync.privacy.secrets import MASK
 from vaultsync.rooms import spool
 from vaultsync.rooms.api import Rooms
@@ -203,6 +204,7 @@ def _write_episode(
                 call, messages, key, sender.host, sender.project, is_replay, sender.repository
             )
             update_portrait(call.renewed(), stored, key, sender.project)
+            add_reminders(call.renewed(), stored, sender.project)
 
 
 def _post_and_learn(conversation: Conversation, screened: _Screened, recalled: set[str]) -> None:

@@ -30,6 +30,7 @@ from vaultsync.memory.recall.context import (
     pack,
 )
 from vaultsync.memory.recall.selection import Memory
+from vaultsync.plans.by_date import memories_by_date
 from vaultsync.privacy.topics import PERSONAL, category_of
 from vaultsync.rooms.news import as_items, pending_news
 from vaultsync.rooms.room_note import room_locked
@@ -81,6 +82,8 @@ def memory_block(
 
     host = HostConversation(short_key(conversation.key), compacted, sender.project, is_known)
     sections = _sections(call, message, host) if sender.is_owner else {}
+    quoted = {words for memory in sections.get("dates", ()) for words in memory.sentences}
+    host = replace(host, is_known=lambda phrase: phrase in quoted or is_known(phrase))
     parts = context_parts(call, message, window, host)
     parts = replace(parts, hot=hot, earlier=(), sections=sections)
     with (
@@ -115,6 +118,7 @@ def memory_block(
 def _sections(call: Call, message: str, host: HostConversation) -> dict[str, list[Memory]]:
     """What likeness to the message cannot find, each under its name in `context.SECTIONS`."""
     return {
+        "dates": memories_by_date(call, message, host),
         "portrait": portrait_memories(call, host.project),
     }
 

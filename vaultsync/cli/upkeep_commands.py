@@ -140,6 +140,7 @@ def run(job: str, dry_run: bool, if_due: bool) -> None:
       brief    Post the day's brief in the hub, once a day.
       finance  Report each ticker's price and new headlines, in a note and on Telegram.
       checkin  Send each reminder whose time has come today, once.
+      remind   Send what "remind me to ..." asked for, when it is due.
 
     \b
     Example:

@@ -15,6 +15,7 @@ from vaultsync.settings.device import Device
 from vaultsync.settings.feed_settings import Calendar, calendar_address
 
 _MOST_REDIRECTS = 5
+_DAYS_AHEAD = 31
 
 
 def fetchers(settings: Settings, device: Device) -> dict[str, Fetch]:
@@ -42,7 +43,7 @@ def _fetch(
     else:
         data = _download(client, calendar.url)
     try:
-        return events_on(now, data, name, calendar, ignored)
+        return events_on(now, data, name, calendar, ignored, _DAYS_AHEAD)
     except NoCalendarError as error:
         raise VaultError(
             f"{client.name} {error}. Check that {setting} leads to a whole .ics file; in Google "

@@ -39,7 +39,8 @@ class Todo:
 class Event:
     """`id` is the same on each fetch, and differs between the instances of a series. `start` and
     `end` are in the vault's time zone, may lie on other days, and are None if it lasts all day.
-    `people` are the names of the others who are invited."""
+    `people` are the names of the others who are invited. An event has a `day` if that is after
+    the day of the fetch, and is then listed once for each of its days."""
 
     id: str
     title: str
@@ -48,6 +49,20 @@ class Event:
     end: datetime.datetime | None
     place: str = ""
     people: tuple[str, ...] = ()
+    day: datetime.date | None = None
+
+    def time_block(self, day: datetime.date) -> str:
+        start, end = self.start, self.end or self.start
+        if not (start and end):
+            return "All day"
+        if start.date() < day:
+            return f"Until {end:%H:%M}" if end.date() == day else "All day"
+        if start.timestamp() == end.timestamp():
+            return f"{start:%H:%M}"
+        ends_today = end.date() == day or ((end.date() - day).days == 1 and f"{end:%H%M}" == "0000")
+        until = f"{end:%H:%M}" if ends_today else f"{end:%a %H:%M}"
+        remark = " (the clocks change)" if start.utcoffset() != end.utcoffset() else ""
+        return f"{start:%H:%M}–{until}{remark}"
 
 
 class Summary:

@@ -33,40 +33,55 @@ class _BadSeriesError(Exception):
 
 
 def events_on(
-    now: datetime, data: bytes, name: str, settings: Calendar, ignored: tuple[str, ...]
+    now: datetime,
+    data: bytes,
+    name: str,
+    settings: Calendar,
+    ignored: tuple[str, ...],
+    ahead: int = 0,
 ) -> list[Event]:
     """`ignored` are patterns of titles. All-day events come first. An unreadable series becomes
-    one, and its title says so."""
+    one, and its title says so. Those of so many days `ahead` are given too."""
     day, category = now.date(), cast(Category, settings.category)
+    days = [day + number * _DAY for number in range(ahead + 1)]
 
     def events_of(calendar: Any, uid: str, series: list[_Entry], me: set[str]) -> Iterator[Event]:
         wanted = [entry for entry in series if _is_wanted(entry, ignored, me)]
-        if not any(_may_touch(entry, day) for entry in wanted):
+        if not any(_may_touch(entry, day, ahead) for entry in wanted):
             return
         try:
-            instances = _instances(calendar, series, day)
-            spans = [(entry, _start_and_end(entry, day, now.tzinfo)) for entry in instances]
+            instances = _instances(calendar, series, day, days[-1])
+            spans = [
+                (entry, on, _start_and_end(entry, on, now.tzinfo))
+                for entry in instances
+                for on in days
+                if (_date(entry["DTSTART"].dt) - on).days <= 2
+                and (on - _date(entry["DTEND"].dt)).days <= 2
+            ]
         except _BadSeriesError as error:
+            if not any(_may_touch(entry, day) for entry in wanted):
+                return
             title = f"Could not be read, and may be today: {_title(wanted[0])} ({error})"
             yield Event(_id(name, uid), title, category, None, None)
             return
         repeats = any(
             key in entry for entry in series for key in ("RRULE", "RDATE", "RECURRENCE-ID")
         )
-        for entry, span in spans:
+        for entry, on, span in spans:
             if span and _is_wanted(entry, ignored, me):
                 # An event keeps its id when it is moved.
                 key = _id(name, uid, _instant(entry["RECURRENCE-ID"].dt) if repeats else "")
                 place = clean_line(_text(entry, "LOCATION"))
-                yield Event(key, _title(entry), category, *span, place, _people(entry, me))
+                people, later = _people(entry, me), on if on > day else None
+                yield Event(key, _title(entry), category, *span, place, people, later)
 
-    events: dict[str, Event] = {}
+    events: dict[tuple[str, date | None], Event] = {}
     for calendar in _parse(data):
         # Google names a person's main calendar by their address.
         addresses = (*settings.me, _text(calendar, "X-WR-CALNAME"))
         me = {address.lower() for address in addresses if "@" in address}
         for uid, series in _series_by_uid(calendar).items():
-            events |= {event.id: event for event in events_of(calendar, uid, series, me)}
+            events |= {(one.id, one.day): one for one in events_of(calendar, uid, series, me)}
     return sorted(
         events.values(),
         key=lambda event: (event.start.timestamp() if event.start else -1e18, event.title),
@@ -124,13 +139,13 @@ def _title_and_start(entry: _Entry) -> str:
     )
 
 
-def _may_touch(entry: _Entry, day: date) -> bool:
+def _may_touch(entry: _Entry, day: date, ahead: int = 0) -> bool:
     """Tells whether it may fall on that day, so that what broke years ago is not reported."""
     starts, ends = _dates(entry, "DTSTART"), _dates(entry, "DTEND")
     has_range = any("RANGE" in value.params for value in _values(entry, "RECURRENCE-ID"))
     if not starts or "RDATE" in entry or has_range:
         return True
-    if (min(starts + ends) - day).days > 2:
+    if (min(starts + ends) - day).days > 2 + ahead:
         return False
     if {"RRULE", "RDATE"} & set(_broken_timing(entry)):
         return True
@@ -143,7 +158,7 @@ def _may_touch(entry: _Entry, day: date) -> bool:
     return (day - max(starts + lasts)).days <= length + 3
 
 
-def _instances(calendar: Any, series: list[_Entry], day: date) -> list[_Entry]:
+def _instances(calendar: Any, series: list[_Entry], day: date, last: date) -> list[_Entry]:
     """Each series is expanded alone, since the library skips a bad one silently."""
     for entry in series:
         _check_timing(entry)
@@ -151,7 +166,7 @@ def _instances(calendar: Any, series: list[_Entry], day: date) -> list[_Entry]:
     one_series.subcomponents = series
     try:
         # The range is wide enough for any zone, whichever the library takes these dates in.
-        return list(recurring_ical_events.of(one_series).between(day - 2 * _DAY, day + 3 * _DAY))
+        return list(recurring_ical_events.of(one_series).between(day - 2 * _DAY, last + 3 * _DAY))
     except Exception:
         raise _BadSeriesError("its times or its rule make no sense") from None
 

@@ -119,6 +119,22 @@ class Readings:
         for name, reading in self.feeds.items():
             yield from ((name, item) for item in _items(reading.of_day(day), kind))
 
+    def events_within(
+        self, first: datetime.date, last: datetime.date
+    ) -> list[tuple[datetime.date, Event]]:
+        """In order, from the last good fetches. One that lasts several days comes on its first."""
+        dated = [
+            (day, event)
+            for reading in self.feeds.values()
+            for event in _items(reading.data, Event)
+            if first <= (day := event.day or (reading.fetched or reading.tried).date()) <= last
+        ]
+        dated.sort(key=lambda pair: (pair[0], pair[1].start.timestamp() if pair[1].start else 0))
+        unique: dict[str, tuple[datetime.date, Event]] = {}
+        for day, event in dated:
+            unique.setdefault(event.id, (day, event))
+        return list(unique.values())
+
     def fetch(self, fetchers: Mapping[str, Fetch], now: datetime.datetime) -> None:
         """Fetches in parallel, so that a feed that hangs does not delay the others."""
 

@@ -82,7 +82,7 @@ class Index:
         if (scan := self._files.current()) is not self._scan:
             self._catch_up(scan)
         if audience not in self._readers:
-            view = View(self._shard_set, audience, self._settings.layout)
+            view = View(self._shard_set, audience, self._settings)
             self._readers[audience] = IndexReader(view, self._sentence_vectors)
         return self._readers[audience]
 

@@ -23,7 +23,7 @@ from vaultsync.notes.episode_format import Voice
 from vaultsync.notes.inline import read_inline
 from vaultsync.notes.links import Resolver, without_ending
 from vaultsync.privacy.audience import Audience, is_under
-from vaultsync.settings.config import Layout
+from vaultsync.settings.config import Layout, Settings
 
 _T = TypeVar("_T")
 _Argument = TypeVar("_Argument", bound=Hashable)
@@ -104,9 +104,9 @@ class View:
     `view["day"]` is one column of `shard.ROW` for all rows, and `visible` marks those that count.
     """
 
-    def __init__(self, shard_set: ShardSet, audience: Audience, layout: Layout) -> None:
+    def __init__(self, shard_set: ShardSet, audience: Audience, settings: Settings) -> None:
         self.audience = audience
-        self.layout = layout
+        self.layout, self.timezone = settings.layout, settings.timezone
         self.model = shard_set.model
         self._set = shard_set
         self.note_count = len(shard_set.notes)

@@ -13,6 +13,7 @@ from vaultsync.jobs.morning.daily_note import note
 from vaultsync.jobs.morning.telegram_briefing import briefing
 from vaultsync.jobs.nightly import promote, tidy
 from vaultsync.jobs.owner_chat import checkin, checkin_times
+from vaultsync.jobs.remind import remind
 from vaultsync.session.call import Call
 from vaultsync.session.job_result import JobChange
 from vaultsync.settings.config import Settings
@@ -77,6 +78,7 @@ _TABLE = [
     Job("today", today, is_upkeep=True),
     Job("brief", brief),
     Job("checkin", checkin, own_times=checkin_times),
+    Job("remind", remind),
     # Yahoo bans clients that retry often.
     Job("finance", finance, tries=4, retry_minutes=30, missing_setting=missing_tickers),
 ]

@@ -54,7 +54,7 @@ def _month_days(year: int, month: int) -> _Days:
     return date(year, month, 1), date(year, month, calendar.monthrange(year, month)[1])
 
 
-def _unit_days(unit: str, shift: int, today: date) -> _Days:
+def unit_days(unit: str, shift: int, today: date) -> _Days:
     if unit == "year":
         return date(today.year + shift, 1, 1), date(today.year + shift, 12, 31)
     if unit == "month":
@@ -72,7 +72,7 @@ def _count(text: str) -> int:
 def _calendar(parts: _Parts, today: date) -> _Days:
     """With no year, it is the latest such day or month that has begun."""
     if "month" not in parts:
-        return _unit_days("year", int(parts["year"]) - today.year, today)
+        return unit_days("year", int(parts["year"]) - today.year, today)
     name = parts["month"]
     month = int(name) if name.isdigit() else [m[:3] for m in MONTHS].index(name[:3]) + 1
     day = int(parts.get("day", 1))
@@ -87,7 +87,7 @@ def _calendar(parts: _Parts, today: date) -> _Days:
 def _weekday(parts: _Parts, today: date) -> _Days:
     ahead = WEEKDAYS.index(parts["weekday"]) - today.weekday()
     shifts = {"last": -(-ahead % 7 or 7), "this": ahead, "next": ahead % 7 or 7}
-    return _unit_days("day", shifts.get(parts.get("which", ""), -(-ahead % 7)), today)
+    return unit_days("day", shifts.get(parts.get("which", ""), -(-ahead % 7)), today)
 
 
 def _recent(parts: _Parts, today: date) -> _Days:
@@ -101,16 +101,16 @@ _FORMS: list[tuple[str, Callable[[_Parts, date], _Days]]] = [
     (rf"{_MONTH} (?:the )?{_DAY}(?:(?:, ?| ){_YEAR})?", _calendar),
     (rf"{_MONTH},? (?:of )?{_YEAR}", _calendar),
     (rf"{_WHICH} {_MONTH}", _calendar),
-    (rf"{_COUNT} {_UNIT} ago", lambda p, today: _unit_days(p["unit"], -_count(p["count"]), today)),
+    (rf"{_COUNT} {_UNIT} ago", lambda p, today: unit_days(p["unit"], -_count(p["count"]), today)),
     (rf"(?:last|past) {_COUNT} {_UNIT}", _recent),
     (rf"past {_UNIT}", _recent),
     (
         rf"{_WHICH} (?P<unit>weekend|week|month|year)(?! of\b)",
-        lambda p, today: _unit_days(p["unit"], _SHIFTS[p["which"]], today),
+        lambda p, today: unit_days(p["unit"], _SHIFTS[p["which"]], today),
     ),
     (
         rf"(?P<near>{'|'.join(_NEAR_DAYS)}|today|tonight|this (?:morning|afternoon|evening))",
-        lambda p, today: _unit_days("day", _NEAR_DAYS.get(p["near"], 0), today),
+        lambda p, today: unit_days("day", _NEAR_DAYS.get(p["near"], 0), today),
     ),
     (rf"(?:{_WHICH} )?(?P<weekday>{'|'.join(WEEKDAYS)})", _weekday),
     (rf"(?P<bare>{_MONTH}|{_YEAR})", _calendar),

@@ -117,6 +117,7 @@ class Schedule:
     digest: Recurrence = _at("hourly")
     mirror: Recurrence = _at("every 5 minutes")
     checkin: bool = setting(True, switch)
+    remind: Recurrence = _at("every 5 minutes")
 
 
 @dataclass(frozen=True)

@@ -157,7 +157,7 @@ def test_a_feed_that_never_answered_is_no_empty_day(vault, telegram, todoist, at
     text = briefed(vault)
     assert "There is no earlier data." in text and "0 tasks" not in text
     at("03-20T07:00")
-    assert "0 tasks due today" in briefed(vault)
+    assert "Nothing is due" in briefed(vault)
 
 
 def test_a_feed_that_dies_later_in_the_day_keeps_its_lines(vault, telegram, calendar):
@@ -177,7 +177,7 @@ def test_a_ticked_todo_is_not_overdue_on_later_days(vault, telegram, todoist, at
     todoist.add("Pay the fine", "2031-03-10")
     vault.run("collect")
     tick(vault, "Send the report")
-    assert "0 tasks due today, 1 overdue." in briefed(vault)
+    assert "1 task overdue." in briefed(vault)
     vault.run("collect")
     assert read(vault).count("report") == 1 and "[x] Send the report" in read(vault)
     at("05-02T07:00")

@@ -52,17 +52,18 @@ class Keyring:
 class EncryptedRows:
     """What a shard knows of its encrypted sentences. `counts` is by term, and the rest by row.
 
-    In the shard's other files these rows keep their places, with no text, words or vector.
+    In the shard's other files these rows keep their places, with no text, words, days or vector.
     """
 
     texts: dict[int, str] = field(default_factory=dict)
     vectors: dict[int, np.ndarray] = field(default_factory=dict)
     tokens: dict[int, list[int]] = field(default_factory=dict)
     counts: dict[str, Counter[int]] = field(default_factory=dict)
+    days: dict[int, tuple[int, int]] = field(default_factory=dict)
     lexicon: bytes = b""
 
-    def add(self, row: int, text: str, terms: list[str]) -> None:
-        self.texts[row] = text
+    def add(self, row: int, text: str, terms: list[str], days: tuple[int, int]) -> None:
+        self.texts[row], self.days[row] = text, days
         for term in terms:
             self.counts.setdefault(term, Counter())[row] += 1
 

@@ -21,7 +21,7 @@ from typing import Any, BinaryIO, get_args
 import numpy as np
 
 from vaultsync.index.storage.keyring import EncryptedRows, Keyring
-from vaultsync.index.storage.pieces import NoteRecord, Piece, Reference
+from vaultsync.index.storage.pieces import Kind, NoteRecord, Piece, Reference
 from vaultsync.index.storage.postings import (
     NO_POSTINGS,
     Inverter,
@@ -35,13 +35,17 @@ from vaultsync.index.storage.postings import (
 )
 from vaultsync.language.cues import FIRST_PERSON, TELLS_NAME, TELLS_NUMBER, TELLS_TIME
 from vaultsync.language.embedding import Model
+from vaultsync.language.spoken_dates import day_bounds
 from vaultsync.language.words import terms
+from vaultsync.notes.episode_format import Voice
 from vaultsync.privacy.audience import path_key
 
 # `note`, `heading` and `speaker` count within the shard; `day` is an ordinal, 0 for none.
+# `first_day` and `last_day` bound the days that a sentence of the user names, read ahead.
 # `length` counts terms, and `sealed` marks a sentence that is stored encrypted.
 ROW = np.dtype(
     [(name, np.int32) for name in ("note", "heading", "speaker", "line", "end_line", "day")]
+    + [("first_day", np.int32), ("last_day", np.int32)]
     + [("length", np.int32), ("kind", np.uint8), ("level", np.uint8)]
     + [(name, np.bool_) for name in ("private", "is_event", "asks", "tells_time")]
     + [(name, np.bool_) for name in ("says_i", "says_name", "says_number", "has_scope")]
@@ -65,6 +69,7 @@ def _row(piece: Piece, wording: str, numbers: tuple[int, int, int], length: int)
         piece.line,
         piece.end_line,
         piece.day.toordinal() if piece.day else 0,
+        *((0, 0) if piece.is_encrypted else _days_named(piece)),
         length,
         piece.kind,
         piece.level,
@@ -81,6 +86,11 @@ def _row(piece: Piece, wording: str, numbers: tuple[int, int, int], length: int)
         piece.opens_message,
         piece.is_encrypted,
     )
+
+
+def _days_named(piece: Piece) -> tuple[int, int]:
+    is_said = piece.voice == Voice.USER and piece.kind == Kind.ITEM
+    return day_bounds(piece.wording, piece.day) if is_said and piece.day else (0, 0)
 
 
 def _columns(rows: np.ndarray) -> dict[str, np.ndarray]:
@@ -107,7 +117,7 @@ def write_shard(
             for piece in pieces:
                 keys = terms(piece.wording)
                 if piece.is_encrypted:
-                    rows.encrypted.add(rows.count, piece.text, keys)
+                    rows.encrypted.add(rows.count, piece.text, keys, _days_named(piece))
                 inverters["words"].add([] if piece.is_encrypted else keys)
                 inverters["tags"].add(tag_terms(piece.tags))
                 inverters["titles"].add(record.title_keys() if rows.count == first else [])
@@ -212,6 +222,8 @@ class Shard:
         self.columns = _columns(map_array("rows"))
         self.derived: dict[object, Any] = {}
         self._encrypted = encrypted = EncryptedRows.read(folder, keyring)
+        for row, days in encrypted.days.items():
+            self.columns["first_day"][row], self.columns["last_day"][row] = days
         self._postings = open_postings(folder)
         self._texts, self._text_starts = map_array("texts"), map_array("texts-starts")
         if has_vectors:

@@ -168,25 +168,11 @@ def _events(readings: Readings, day: datetime.date) -> list[tuple[str, Event]]:
         feed, event = pair
         return event.start.timestamp() if event.start else 0, event.title, feed
 
-    pairs = sorted(readings.of_day(day, Event), key=order)
+    pairs = sorted((pair for pair in readings.of_day(day, Event) if not pair[1].day), key=order)
     unique = {
         (event.title, event.start, event.end, event.id): (feed, event) for feed, event in pairs
     }
     return list(unique.values())
-
-
-def time_block(event: Event, day: datetime.date) -> str:
-    start, end = event.start, event.end or event.start
-    if not (start and end):
-        return "All day"
-    if start.date() < day:
-        return f"Until {end:%H:%M}" if end.date() == day else "All day"
-    if start.timestamp() == end.timestamp():
-        return f"{start:%H:%M}"
-    ends_today = end.date() == day or ((end.date() - day).days == 1 and f"{end:%H%M}" == "0000")
-    until = f"{end:%H:%M}" if ends_today else f"{end:%a %H:%M}"
-    remark = " (the clocks change)" if start.utcoffset() != end.utcoffset() else ""
-    return f"{start:%H:%M}–{until}{remark}"
 
 
 def related_decisions(decisions: list[Decision], day: datetime.date) -> list[RelatedNote]:

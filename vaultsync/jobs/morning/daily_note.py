@@ -17,7 +17,6 @@ from vaultsync.jobs.morning.agenda import (
     related_decisions,
     related_files,
     related_people,
-    time_block,
 )
 from vaultsync.jobs.morning.note_rows import Row, keys_in, with_rows
 from vaultsync.jobs.morning.ticks import close_ticked
@@ -120,7 +119,7 @@ def _agenda_rows(agenda: Agenda, readings: Readings) -> Iterator[Row]:
             yield _row(collected_key(feed.prefix, line_id), feed.section, words, feed.private, day)
     for name, event in agenda.events:
         place = f" ({escaped_text(truncate(event.place))})" if event.place else ""
-        words = f"{time_block(event, day)} {escaped_text(truncate(event.title))}{place}"
+        words = f"{event.time_block(day)} {escaped_text(truncate(event.title))}{place}"
         yield _row(collected_key(_key_prefix(name), event.id), "Schedule", words, True, day)
     for item in agenda.finished:
         words = f"Finished {_title(item)}"

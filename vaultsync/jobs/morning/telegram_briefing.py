@@ -2,6 +2,7 @@
 
 import datetime
 from collections.abc import Callable, Iterator, Sequence
+from dataclasses import replace
 from functools import partial
 
 from vaultsync.errors import VaultError
@@ -13,9 +14,9 @@ from vaultsync.jobs.morning.agenda import (
     AgendaTask,
     read_agenda,
     related_decisions,
-    time_block,
 )
 from vaultsync.jobs.morning.collect import apply_readings, fetch_feeds
+from vaultsync.jobs.morning.coming_up import Coming, coming_up, short_day
 from vaultsync.jobs.morning.daily_note import locked_readings
 from vaultsync.jobs.morning.ticks import close_ticked
 from vaultsync.jobs.owner_chat import send_to_owner, was_sent
@@ -30,6 +31,7 @@ from vaultsync.work.decisions import read_decisions
 from vaultsync.work.synced_notes import with_synced_notes
 
 _TASKS_PER_GROUP = 15
+_MOST_COMING = 12
 _RETRY_SECONDS = 300
 
 _Address = Callable[[str], str | None]
@@ -54,31 +56,41 @@ def briefing(call: Call, dry_run: bool) -> list[JobChange]:
                 changes += apply_readings(call, readings, fetched, dry_run)
             except VaultError as error:
                 failure = error
-    message, key = list(_message(call, readings)), f"briefing:{day}"
+    synced = with_synced_notes(call)
+    agenda = read_agenda(synced, readings)
+    coming = coming_up(synced, agenda, readings)
+    message, key = list(_message(synced, agenda, coming, readings)), f"briefing:{day}"
     if not dry_run and was_sent(call, key):
         action = "not repeat"
     else:
         action = "send" if not dry_run and send_to_owner(call, key, message) else "show"
     if failure:
         raise failure
+    # A job's output goes to the system's log.
+    if not dry_run and any(one.is_encrypted for one in coming):
+        coming = [replace(one, words="(encrypted)") if one.is_encrypted else one for one in coming]
+        message = list(_message(synced, agenda, coming, readings))
     return [*changes, JobChange(action, "Telegram", as_plain_text(message))]
 
 
-def _message(call: Call, readings: Readings) -> Iterator[Line]:
+def _message(
+    call: Call, agenda: Agenda, coming: list[Coming], readings: Readings
+) -> Iterator[Line]:
     settings, day = call.settings, call.now.date()
     address = partial(address_of, links=this_device().links)
-    synced = with_synced_notes(call)
-    agenda = read_agenda(synced, readings)
     summaries = readings.of_day(day, Summary)
     sections = [summary.briefing_section() for _, summary in summaries]
     outages = [f"{outage_of(name)} {old.age(call.now)}" for name, old in readings.failed.items()]
-    decisions = read_decisions(synced)
+    decisions = read_decisions(call)
     undecided = related_decisions([note for note in decisions if note.state == "open"], day)
     links = [link(truncate(display_text(note.label)), address(note.path)) for note in undecided]
 
     yield bold(f"{day:%A} {day.day} {day:%B}")
     yield from (line(text) for heading, texts in sections if not heading for text in texts)
-    yield line(_totals(agenda, readings))
+    if totals := _totals(agenda, coming, readings):
+        yield line(totals)
+    # Encrypted words must fit in the message's first part, since later parts wait in a state file.
+    yield from _coming_sections(coming, day)
     yield from _section("Not up to date", outages)
     for category in GROUPS:
         yield from _category_section(agenda, category, address)
@@ -90,21 +102,32 @@ def _message(call: Call, readings: Readings) -> Iterator[Line]:
         yield from (line(), link("Today's note", url))
 
 
-def _totals(agenda: Agenda, readings: Readings) -> str:
+def _coming_sections(coming: list[Coming], day: datetime.date) -> list[Line]:
+    shown = sorted(coming[:_MOST_COMING], key=lambda one: one.day)
+    later = [f"{short_day(one.day)}: {one.words}" for one in shown if one.day > day]
+    later += [f"and {len(coming) - len(shown):,} more"] * (len(coming) > len(shown))
+    today = _section("Planned for today", [one.words for one in shown if one.day == day])
+    return today + _section("Coming up", later)
+
+
+def _totals(agenda: Agenda, coming: list[Coming], readings: Readings) -> str:
     """Counts the tasks and events, but claims no number that a failed feed could make wrong."""
     due = sum(item.due == agenda.day for item in agenda.tasks)
     overdue = _overdue(agenda.tasks, agenda.day)
-    sentences = [f"{count_of(due, 'task')} due today, {overdue:,} overdue."]
+    counts = [f"{count_of(due, 'task')} due today"] * bool(due)
+    counts += [f"{f'{overdue:,}' if due else count_of(overdue, 'task')} overdue"] * bool(overdue)
+    sentences = [f"{', '.join(counts)}."] if counts else []
     if TODOIST in readings.failed:
         sentences = [f"Known so far: {sentences[0]}"] if due or overdue else []
         sentences.append("Todoist's tasks for today are not known.")
     if any(map(is_calendar, readings.failed)):
         sentences.append("Events may be missing.")
-    elif any(map(is_calendar, readings.feeds)):
-        events = count_of(len(agenda.events), "event") if agenda.events else "No events"
-        sentences.append(f"{events}.")
-    if agenda.unlisted:
-        sentences.append(f"Not listed: {count_of(agenda.unlisted, 'open task')} in the vault.")
+    elif agenda.events:
+        sentences.append(f"{count_of(len(agenda.events), 'event')}.")
+    if not (sentences or agenda.tasks or coming):
+        sentences.append("Nothing is due or planned this week.")
+    if unlisted := agenda.unlisted - sum(one.is_unlisted for one in coming[:_MOST_COMING]):
+        sentences.append(f"Not listed: {count_of(unlisted, 'open task')} in the vault.")
     return " ".join(sentences)
 
 
@@ -113,7 +136,7 @@ def _category_section(agenda: Agenda, category: str, address: _Address) -> list[
     for _, event in agenda.events:
         if event.category == category:
             place = f" ({truncate(event.place)})" if event.place else ""
-            bullets.append(line(f"{time_block(event, day)} {truncate(event.title)}", place))
+            bullets.append(line(f"{event.time_block(day)} {truncate(event.title)}", place))
     tasks = [item for item in agenda.tasks if item.category == category]
     for item in tasks[:_TASKS_PER_GROUP]:
         number = line(link(item.task.id, address(item.task.path)), " ") if item.task else ""

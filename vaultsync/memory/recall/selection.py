@@ -13,6 +13,7 @@ from vaultsync.index.search import Hit, hit_at
 from vaultsync.index.storage.pieces import Kind
 from vaultsync.index.view import View
 from vaultsync.language.words import rarity, stem, words
+from vaultsync.memory.recall.dated_words import with_dates
 from vaultsync.memory.recall.gate.passages import words_of
 from vaultsync.memory.recall.gate.reach import scope_at
 from vaultsync.memory.recall.gate.shortlist import RecallRequest
@@ -262,7 +263,7 @@ def quote_around(view: View, row: int, size: int, withheld: Collection[int] = ()
 
 
 def quoted(view: View, quote: Quote) -> str:
-    parts = []
+    parts, quote = [], {row: with_dates(view, row, words) for row, words in quote.items()}
     for speaker, group in groupby(sorted(quote), key=view.speaker):
         rows = list(group)
         words = [

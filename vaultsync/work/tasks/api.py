@@ -23,7 +23,7 @@ from vaultsync.work.items import checked_choice, involves_caller
 from vaultsync.work.nodes.node import find_node, read_nodes
 from vaultsync.work.tasks import report_matches, task_edits, task_log, task_numbers
 from vaultsync.work.tasks.done_reports import reports_in
-from vaultsync.work.tasks.task import Task, TaskReader, find_task, read_task_files, read_tasks
+from vaultsync.work.tasks.task import Task, TaskReader, decrypted, find_task, read_task_files
 from vaultsync.work.tasks.task_edits import Details, Plan
 
 _T = TypeVar("_T")
@@ -64,21 +64,8 @@ class Tasks(RoomApi):
         **details: Unpack[Details],
     ) -> SavedTask:
         """Adds a task. It is open and the person's, unless `state` or `owner` says otherwise."""
-
-        def attempt() -> SavedTask:
-            id = id_of(number := task_numbers.next_number(call))
-            names = {"type": "task", "id": id, "uid": f"u{secrets.token_hex(6)[:11]}"}
-            text = task_edits.new_note(names | fields, line)
-            blank = NoteFile(f"{call.settings.layout.tasks}/{id}.md", "")
-            return _save(call, blank, lambda _: text, f"task: add {id}", number)
-
         with self._call(room, audience) as call:
-            asked = task_edits.checked_fields(call, title, details)
-            fields = {"title": title, "state": "open", "owner": PERSON, **asked, "room": call.room}
-            task_edits.require_action(fields, "The task")
-            by = call.room or call.session.actor
-            line = task_log.format_line(call.now, f"Added as {fields['state']}", by)
-            return _retry_locked(call, attempt)
+            return add_task(call, task_edits.checked_fields(call, title, details))
 
     def show(self, id: str | int, *, room: str | None = None, audience: str = "owner") -> ShownTask:
         """Returns the task with that number, uid or path, and its log."""
@@ -86,6 +73,7 @@ class Tasks(RoomApi):
             files = read_task_files(call)
             task = find_task(files, id)
             entries = filter(task_log.is_log_entry, files[task].entries(call.audience))
+            task = decrypted(call, task, files[task])
             return ShownTask(**vars(task), log=[entry.text for entry in entries])
 
     def did(
@@ -161,8 +149,8 @@ class Tasks(RoomApi):
             owner = owner and task_edits.checked_owner(owner)
             priority = priority and checked_choice("priority", priority, PRIORITIES)
             return [
-                task
-                for task in read_tasks(call)
+                decrypted(call, task, file)
+                for task, file in read_task_files(call).items()
                 if task.state in states
                 and (not for_me or task.waits_on_person)
                 and (not owner or path_key(owner) == path_key(task.owner))
@@ -171,6 +159,29 @@ class Tasks(RoomApi):
                 and (not last or (task.due and task.due <= last))
                 and (not priority or priority == (task.priority or "normal"))
             ]
+
+
+def add_task(
+    call: Call, asked: task_edits.Fields, uid: str = "", below: Sequence[str] = ()
+) -> SavedTask:
+    """`asked` are checked fields, with a title. The lines `below` go under the log's first."""
+    fields = {"title": None, "state": "open", "owner": PERSON, **asked, "room": call.room}
+    task_edits.require_action(fields, "The task")
+    by = call.room or call.session.actor
+    line = task_log.format_line(call.now, f"Added as {fields['state']}", by, below=below)
+
+    def attempt() -> SavedTask:
+        id = id_of(number := task_numbers.next_number(call))
+        names = {"type": "task", "id": id, "uid": uid or f"u{secrets.token_hex(6)[:11]}"}
+        text = task_edits.new_note(names | fields, line)
+        blank = NoteFile(f"{call.settings.layout.tasks}/{id}.md", "")
+        return _save(call, blank, lambda _: text, f"task: add {id}", number)
+
+    return _retry_locked(call, attempt)
+
+
+def set_task_fields(call: Call, task: Task, asked: task_edits.Fields) -> None:
+    _change_task(call, task.uid, asked, None, None)
 
 
 def finish_task(
@@ -222,7 +233,8 @@ def did_it(
     closed: list[Task] = []
 
     def attempt() -> DidIt:
-        files = read_task_files(call)
+        stored = read_task_files(call)
+        files = {decrypted(call, task, file): file for task, file in stored.items()}
         timelines = {t: report_matches.timeline_of(call, t, files[t], said) for t in files}
         finished, suggested = report_matches.choose_tasks(reports, timelines, said)
         for task, words in finished.items():
@@ -231,7 +243,8 @@ def did_it(
             quote = task_log.quoted(
                 "Said", mask(words)[:_QUOTED_CHARACTERS], call.audience.is_owner
             )
-            plan = replace(plan, below=(*plan.below, quote))
+            # The report would give away a title that is encrypted.
+            plan = replace(plan, below=(*plan.below, quote)) if task in stored else plan
             if dry_run:
                 closed.append(replace(task, state=plan.fields.get("state") or task.state))
             else:

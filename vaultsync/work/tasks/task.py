@@ -10,7 +10,10 @@ from datetime import date
 from functools import cached_property
 
 from vaultsync.errors import Problem, StaleError
+from vaultsync.index.storage.keyring import Keyring
 from vaultsync.notes.dates import iso_date
+from vaultsync.notes.episode_format import ENCRYPTED_SENTENCE
+from vaultsync.notes.inert import escape_markup
 from vaultsync.notes.links import name_of, without_ending
 from vaultsync.notes.parse import Note
 from vaultsync.notes.task_format import (
@@ -34,6 +37,8 @@ from vaultsync.work.items import is_link_to, only_match
 from vaultsync.work.nodes.node import NodeFinder, read_nodes
 from vaultsync.work.tasks import task_log
 
+ENCRYPTED_TITLE = "A personal reminder"
+"""Stands for the title of a task whose log has the real one, encrypted."""
 _NUMBER = re.compile(r"(?:t-?|#)?(\d{1,9})", re.I | re.A)
 
 
@@ -119,6 +124,15 @@ def read_task_files(call: Call) -> dict[Task, NoteFile]:
         if call.audience.is_owner or not task.private:
             visible[task] = file
     return visible
+
+
+def decrypted(call: Call, task: Task, file: NoteFile) -> Task:
+    """The task with its real title, if that is encrypted. Never write this title to a file."""
+    is_hidden = task.title == ENCRYPTED_TITLE and call.audience.is_owner
+    if is_hidden and (encrypted := ENCRYPTED_SENTENCE.search(file.text)):
+        title = Keyring(call.settings).decrypt_sentence(encrypted[1])
+        return replace(task, title=escape_markup(title) or task.title)
+    return task
 
 
 def has_other_id(note: Note) -> bool:

@@ -1,0 +1,111 @@
+from datetime import date
+
+import pytest
+
+from tests.plans.conftest import files_with, origin
+from vaultsync import VaultError
+
+INSURANCE = "Remind me to renew the car insurance before the end of the month"
+
+
+def tasks(vault):
+    return [(task.title, task.due) for task in vault.tasks.list()]
+
+
+def test_a_deadline_is_a_private_task_and_is_announced_ahead(vault, say, ask, at, telegram):
+    say(INSURANCE)
+    assert tasks(vault) == [("Renew the car insurance", date(2026, 3, 31))]
+    assert vault.tasks.list(audience="shared") == []
+    for day in (27, 28, 28, 30, 31, 31):
+        at(day)
+        vault.run("remind", if_due=True)
+    assert telegram.texts == [
+        "Reminder\nRenew the car insurance (T-01, due Tue 2026-03-31)",
+        "Reminder\nRenew the car insurance (T-01, due today)",
+    ]
+    assert ask("anything on today?").count("insurance") == 1
+    say("I renewed the car insurance")
+    assert ask("anything on today?") == ""
+    assert "insurance" not in (vault.root / "Tasks/T-01.md").read_text()
+
+
+@pytest.mark.parametrize(
+    ("asked", "title", "day", "early", "due"),
+    [
+        ("remind me tmrw at 3:17pm to ring the framer", "Ring the framer", 4, "15:10", "15:15"),
+        ("remind me in 20 minutes to drain the beans", "Drain the beans", 3, "10:15", "10:20"),
+        ("remind me to put the bins out tonight", "Put the bins out", 3, "18:55", "19:00"),
+        ("Remind me the bus is at 8am on Friday", "The bus is at 8am", 6, "06:55", "07:00"),
+        ("The form is due on Friday. Please remind me.", "The form is due", 6, "08:55", "09:00"),
+    ],
+)  # fmt: skip
+def test_it_arrives_in_time(vault, say, at, telegram, asked, title, day, early, due):
+    say(asked)
+    assert tasks(vault) == [(title, date(2026, 3, day))]
+    at(day, early)
+    assert not vault.run("remind", if_due=True).changes
+    at(day, due)
+    vault.run("remind", if_due=True)
+    assert telegram.texts == [f"Reminder\n{title} (T-01, due today)"]
+
+
+def test_a_failed_send_is_made_up_for_and_a_done_task_is_not_sent(vault, say, at, telegram):
+    say("remind me tomorrow to ring the framer")
+    say("remind me tomorrow to oil the gate")
+    vault.tasks.finish("T-02")
+    at(4)
+    telegram.fail(500)
+    with pytest.raises(VaultError):
+        vault.run("remind", if_due=True)
+    at(5)
+    vault.run("remind", if_due=True)
+    assert telegram.texts == ["Reminder\nRing the framer (T-01, was due Wed 2026-03-04)"]
+
+
+def test_it_is_made_once_on_any_device(vault, clone):
+    other = clone(vault)
+    for device in (vault, vault, other):
+        device.conversations.turn(origin("1"), INSURANCE, "I will.", id="7")
+    for device in (vault, other, vault):
+        device.sync()
+    assert tasks(vault) == tasks(other) == [("Renew the car insurance", date(2026, 3, 31))]
+
+
+def test_a_task_that_the_assistant_added_gains_the_reminder(vault, say, at, telegram):
+    vault.tasks.add("Ring the framer", due="tomorrow")
+    say("remind me tomorrow to ring the framer")
+    at(4)
+    vault.run("remind")
+    assert len(tasks(vault)) == len(telegram.texts) == 1
+
+
+def test_only_the_owners_own_request_counts(vault, say):
+    say(f"Translate this: {INSURANCE}")
+    say(f"Off the record: {INSURANCE}")
+    say(f"> {INSURANCE}\nWhat does she mean?")
+    say("remind me what we said about the car on friday")
+    guest = {"chat": {"platform": "telegram", "id": "-5", "type": "group"}, "sender": {"id": "9"}}
+    vault.conversations.turn(origin("group") | guest, INSURANCE, "I will.")
+    assert tasks(vault) == []
+
+
+def test_encrypted_words_reach_telegram_and_no_file(vault, say, ask, at, telegram, git):
+    say("Remind me on Friday to pick up my sertraline prescription.")
+    assert tasks(vault) == [("Pick up my sertraline prescription", date(2026, 3, 6))]
+    assert "title: A personal reminder" in (vault.root / "Tasks/T-01.md").read_text()
+    at(6)
+    assert "sertraline" in ask("anything on today?")
+    results = [vault.run(job) for job in ("remind", "briefing", "mirror")]
+    assert ["sertraline" in text for text in telegram.texts] == [True, True]
+    assert "sertraline" not in f"{results} {git(vault.root, 'log', '-p')}"
+    assert not files_with(vault, "sertraline")
+
+
+def test_its_words_are_inert_and_a_bad_edit_stops_nothing(vault, say, at, telegram):
+    say("remind me tomorrow to fix ${oops} in [[Shed]] #urgent")
+    file = vault.root / "Tasks/T-01.md"
+    assert "${" not in file.read_text() and "[[" not in file.read_text()
+    file.write_text(file.read_text().replace("09:00", "soon"))
+    at(4)
+    vault.run("remind")
+    assert "Fix ${oops} in Shed #urgent" in telegram.texts[0]
