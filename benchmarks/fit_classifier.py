@@ -18,7 +18,7 @@ from sklearn.linear_model import LogisticRegression
 from sklearn.metrics import classification_report
 from sklearn.model_selection import GroupKFold, cross_val_predict
 
-from vaultsync.language.classifier import WEIGHTS_FOLDER, inputs_of
+from vaultsync.language.classifier import WEIGHTS_FOLDER, Chances, inputs_of
 from vaultsync.language.embedding import load_minilm
 
 DATA = Path(__file__).parent / "data" / "classifiers"
@@ -50,15 +50,21 @@ def vector_of(text: str) -> np.ndarray:
     return model.encode(text)
 
 
-def fit(name: str, examples: Sequence[Example], vectors: np.ndarray) -> None:
-    """Writes both sets of weights, and prints how well each does."""
+def fit(name: str, examples: Sequence[Example], vectors: np.ndarray) -> dict[str, Chances]:
+    """Writes both sets of weights, and prints how well each does. Returns the chances that each
+    gives the examples when their person is left out."""
     texts, labels = [one.text for one in examples], [one.label for one in examples]
     people = [one.person for one in examples]
     stored = {"classes": np.array(sorted(set(labels)))}
+    folds, left_out = GroupKFold(_FOLDS), {}
     for variant, given in (("words", None), ("words_and_vectors", vectors)):
         inputs = csr_matrix(inputs_of(texts, given))
         model = LogisticRegression(C=_LOOSENESS, max_iter=1000)
-        guesses = cross_val_predict(model, inputs, labels, groups=people, cv=GroupKFold(_FOLDS))
+        chances = cross_val_predict(
+            model, inputs, labels, groups=people, cv=folds, method="predict_proba"
+        )
+        left_out[variant] = dict(zip(stored["classes"].tolist(), chances.T, strict=True))
+        guesses = stored["classes"][chances.argmax(axis=1)]
         print(f"{name}, {variant}:\n{classification_report(labels, guesses, zero_division=0)}")
         model.fit(inputs, labels)
         weights = np.vstack([model.coef_.T, model.intercept_])
@@ -66,6 +72,7 @@ def fit(name: str, examples: Sequence[Example], vectors: np.ndarray) -> None:
         missing = len(stored["classes"]) - weights.shape[1]
         stored[variant] = np.pad(weights, ((0, 0), (missing, 0))).astype(np.float16)
     np.savez_compressed(WEIGHTS_FOLDER / f"{name}.npz", allow_pickle=False, **stored)
+    return left_out
 
 
 if __name__ == "__main__":

@@ -20,6 +20,7 @@ from vaultsync.memory.recall.api import (
     portrait_memories,
     record_recall,
     window_of,
+    with_changed_lines,
 )
 from vaultsync.memory.recall.context import (
     Budget,
@@ -86,6 +87,7 @@ def memory_block(
     host = replace(host, is_known=lambda phrase: phrase in quoted or is_known(phrase))
     parts = context_parts(call, message, window, host)
     parts = replace(parts, hot=hot, earlier=(), sections=sections)
+    parts = with_changed_lines(call, parts, only_instructions=True)
     with (
         room_locked(call, sender.room, make=False) as room,
         pending_news(call, room, request, is_indexed=True) as batch,

@@ -33,6 +33,7 @@ from vaultsync.index.storage.postings import (
     postings_of,
     write_postings,
 )
+from vaultsync.language.classifier import classify
 from vaultsync.language.cues import FIRST_PERSON, TELLS_NAME, TELLS_NUMBER, TELLS_TIME
 from vaultsync.language.embedding import Model
 from vaultsync.language.spoken_dates import day_bounds
@@ -50,6 +51,7 @@ ROW = np.dtype(
     + [(name, np.bool_) for name in ("private", "is_event", "asks", "tells_time")]
     + [(name, np.bool_) for name in ("says_i", "says_name", "says_number", "has_scope")]
     + [("voice", np.uint8), ("minute", np.int16), ("opens_message", np.bool_), ("sealed", np.bool_)]
+    + [("tells_change", np.uint8), ("tells_state", np.uint8)]
 )
 _RECORD = attrgetter(*(field.name for field in fields(NoteRecord)))
 _BATCH = 1024
@@ -85,12 +87,22 @@ def _row(piece: Piece, wording: str, numbers: tuple[int, int, int], length: int)
         piece.minute,
         piece.opens_message,
         piece.is_encrypted,
+        *_change_and_state(piece, wording),
     )
 
 
 def _days_named(piece: Piece) -> tuple[int, int]:
     is_said = piece.voice == Voice.USER and piece.kind == Kind.ITEM
     return day_bounds(piece.wording, piece.day) if is_said and piece.day else (0, 0)
+
+
+def _change_and_state(piece: Piece, wording: str) -> tuple[int, int]:
+    """The chances in percent that the user tells of a change, and of anything that may change.
+    Outside episodes that is too seldom asked to be worth its time."""
+    if piece.voice in (Voice.NOBODY, Voice.ASSISTANT):
+        return 0, 0
+    chances = classify("change", [wording], None)
+    return round(100 * chances["change"][0]), round(100 * (1 - chances["other"][0]))
 
 
 def _columns(rows: np.ndarray) -> dict[str, np.ndarray]:

@@ -2,22 +2,28 @@
 
 import re
 from collections.abc import Sequence
+from dataclasses import replace
+from itertools import islice
 
 import numpy as np
 
 from vaultsync.index.sentence_vectors import Passage, SentenceVectors
-from vaultsync.language.words import words
+from vaultsync.language.classifier import classify
+from vaultsync.language.words import has_run, words
+from vaultsync.memory.changes.finder import SURE
 from vaultsync.memory.episodes.episode_commits import record_uncommitted
 from vaultsync.memory.episodes.exclusions import LEFT_OUT
 from vaultsync.memory.episodes.live_turns import StoredMessage
-from vaultsync.memory.portrait.lasting import lasting_statements
+from vaultsync.memory.portrait.lasting import Statement, clauses_of, lasting_statements
+from vaultsync.memory.portrait.portrait_changes import versions_of
 from vaultsync.memory.portrait.portrait_note import Line, lines_for, read_portrait, write_portrait
-from vaultsync.memory.scope import project_in
+from vaultsync.memory.scope import EVERYWHERE, holds_here, project_in
 from vaultsync.privacy.secrets import MASK
 from vaultsync.privacy.topics import PERSONAL, category_of
 from vaultsync.session.call import Call
 
 _SAYS_THE_SAME = 0.85
+_MAY_CHANGE, _MOST_CLAUSES = 0.3, 24
 
 
 def update_portrait(
@@ -30,12 +36,22 @@ def update_portrait(
     if not call.settings.portrait.characters:
         return
     vectors = call.sentence_vectors
-    own = (stored for stored in messages if not stored.message.is_reply)
-    new = [line for stored in own for line in _lines_in(stored, project, vectors)]
-    if not new:
+    own = [stored for stored in messages if not stored.message.is_reply]
+    new = [
+        line
+        for stored in own
+        for line in _lines_of(stored, lasting_statements(_text(stored), project, vectors))
+    ]
+    telling = [stored for stored in own if _may_tell_of_a_change(stored)]
+    if not (new or telling):
         return
     old = read_portrait(call)
-    lines = _without_repeats([*old, *new], vectors)
+    successors = _successors(call, old, telling, project) if telling else {}
+    for line in successors.values():
+        new = [*(other for other in new if other.words not in line.words), line]
+    if not new:
+        return
+    lines = _without_repeats([*(line for line in old if line not in successors), *new], vectors)
     projects = {project_in(line.scope) for line in lines} | {""}
     kept = {line for place in projects for line in lines_for(call, lines, place)}
     dropped = [line for line in old if line not in kept and not line.is_the_users]
@@ -45,11 +61,40 @@ def update_portrait(
         record_uncommitted(call, conversation, {"portrait": call.settings.layout.portrait})
 
 
-def _lines_in(stored: StoredMessage, project: str, vectors: SentenceVectors) -> list[Line]:
+def _text(stored: StoredMessage) -> str:
+    return stored.message.redacted.text
+
+
+def _may_tell_of_a_change(stored: StoredMessage) -> bool:
+    """By the words alone, so that most messages need neither the index nor MiniLM."""
+    sentences = [clause.sentence for clause in islice(clauses_of(_text(stored)), _MOST_CLAUSES)]
+    return bool(sentences) and classify("change", sentences, None)["change"].max() >= _MAY_CHANGE
+
+
+def _successors(
+    call: Call, old: list[Line], messages: list[StoredMessage], project: str
+) -> dict[Line, Line]:
+    """The lines that these messages surely replace. A line of several clauses may still be
+    partly true, so it stays, and is joined to the new words when it is given."""
+    holds = holds_here(replace(call, project=project))
+    picked = (line for line in old if not line.is_the_users and holds(line.scope))
+    simple = [line for line in picked if len(list(clauses_of(line.words))) == 1]
+    successors: dict[Line, Line] = {}
+    for line, (newest, *_) in versions_of(call, simple, project).items():
+        # A wish that is changed in one project may still hold in the others.
+        if newest.chance >= SURE and not (project and line.scope == EVERYWHERE):
+            statement = Statement(newest.words.rstrip("."), line.weight or 0, line.scope)
+            for stored in messages:
+                if has_run(words(statement.words), words(_text(stored))):
+                    successors.update((line, new) for new in _lines_of(stored, [statement]))
+    return successors
+
+
+def _lines_of(stored: StoredMessage, statements: list[Statement]) -> list[Line]:
     redacted, day = stored.message.redacted, stored.message.time.date()
     readable = " ".join(words(redacted.public))
     lines = []
-    for statement in lasting_statements(redacted.text, project, vectors):
+    for statement in statements:
         if MASK in statement.words or LEFT_OUT in statement.words:
             continue
         category = category_of(statement.words)

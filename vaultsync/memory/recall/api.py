@@ -14,14 +14,17 @@ from vaultsync.memory.facts import recall_counts
 from vaultsync.memory.facts.fact import digest_of
 from vaultsync.memory.facts.fact_cache import current_facts
 from vaultsync.memory.hot.hot_entries import hot_entries_here
+from vaultsync.memory.portrait.portrait_changes import with_changes
 from vaultsync.memory.portrait.portrait_note import lines_for, read_portrait
 from vaultsync.memory.recall.answer import Answer, Source, as_lines, model_answer, unsure
+from vaultsync.memory.recall.changes import changed_lines, current_memories, current_recall
 from vaultsync.memory.recall.context import (
     Context,
     ContextParts,
     Item,
     assemble,
     budget_named,
+    standing_lines,
 )
 from vaultsync.memory.recall.explanation import Explanation, explain
 from vaultsync.memory.recall.gate import passages
@@ -31,8 +34,6 @@ from vaultsync.memory.recall.selection import (
     Recall,
     memory_of,
     profiles,
-    recall,
-    select_memories,
 )
 from vaultsync.memory.recall.window import (
     ASSISTANT,
@@ -72,7 +73,7 @@ def context_for(
     hot = hot_entries_here(call)
     sections = {"portrait": portrait_memories(call, call.project)}
     parts = replace(context_parts(call, message, window), hot=hot, sections=sections)
-    context, given = assemble(parts, budget, news)
+    context, given = assemble(with_changed_lines(call, parts), budget, news)
     record_recall(call, window, message, given)
     return context
 
@@ -80,11 +81,12 @@ def context_for(
 def portrait_memories(call: Call, project: str) -> list[Memory]:
     """The portrait's lines for a conversation in a project, or with "" in a chat."""
     gives_personal, today = call.settings.portrait.personal, call.now.date()
-    lines = (line for line in read_portrait(call) if gives_personal or not line.category)
+    lines = [line for line in read_portrait(call) if gives_personal or not line.category]
+    holds = holds_here(replace(call, project=project))
+    lines = with_changes(call, [line for line in lines if holds(line.scope)], project)
     if project:
         # A line may have an earlier name of the project.
-        holds, here = holds_here(replace(call, project=project)), project_scope(project)
-        lines = (replace(line, scope=here) for line in lines if holds(line.scope))
+        lines = [replace(line, scope=project_scope(project)) for line in lines]
     return [
         Memory(
             *(line.words, "", line.said_when(today), call.settings.layout.portrait, line.number),
@@ -92,6 +94,16 @@ def portrait_memories(call: Call, project: str) -> list[Memory]:
         )
         for line in lines_for(call, lines, project)
     ]
+
+
+def with_changed_lines(
+    call: Call, parts: ContextParts, only_instructions: bool = False
+) -> ContextParts:
+    """Looks for changes to hot memory and to the facts that come unasked."""
+    today, lines = call.now.date(), standing_lines(parts, only_instructions)
+    request = RecallRequest(parse_query("", today), today, call.project)
+    changed = call.read(lambda reader: changed_lines(reader, lines, request, call.settings))
+    return replace(parts, changed=changed)
 
 
 def window_of(call: Call, name: str | None) -> Conversation:
@@ -112,11 +124,11 @@ def context_parts(
         if host and most:
             known = rows_in_context(reader.view, host.conversation, host.compacted)
             request = replace(request, in_context=known)
-            found = select_memories(
+            found = current_memories(
                 reader, request, settings, block=settings.recall.block, is_known=host.is_known
             )
         else:
-            found = select_memories(reader, request, settings)
+            found = current_memories(reader, request, settings)
         return ContextParts(
             (),
             found,
@@ -184,7 +196,7 @@ class RecallApi(Api):
             call = in_project(call, project, room)
             window = window_of(call, conversation)
             found, given = call.read(
-                lambda reader: recall(
+                lambda reader: current_recall(
                     reader, _request(call, reader, message, window), call.settings
                 )
             )

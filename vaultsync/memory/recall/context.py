@@ -3,13 +3,14 @@
 import re
 from collections import Counter
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from itertools import chain
 
 from vaultsync.errors import VaultError, suggestion
 from vaultsync.language.tokens import estimate_tokens
 from vaultsync.memory.facts.fact import digest_of
 from vaultsync.memory.facts.fact_set import FactRecord, FactSet
+from vaultsync.memory.hot.destinations import is_instruction
 from vaultsync.memory.hot.hot_edits import PIN
 from vaultsync.memory.hot.hot_entries import HotEntry
 from vaultsync.memory.recall.plain_text import cut, plain_words
@@ -22,6 +23,7 @@ from vaultsync.privacy.audience import Audience
 from vaultsync.privacy.secrets import mask
 
 _MESSAGE_CHARACTERS = {"default": 600, "edge": 240}
+_MOST_FACTS = 15
 _RECALLED_LINE = re.compile(rf"- {PART_DATE}(.*) \((?:fact \w+|[^()]+:\d+)\)")
 
 
@@ -77,6 +79,7 @@ class ContextParts:
 
     Besides facts, a block has at most `most_recalled` of the relevant lines. `sections` has what
     was not found by likeness, by the name of its section. `holds` says which scopes do.
+    `changed` has what to give in the place of a line that was replaced, by that line's source.
     """
 
     hot: Sequence[HotEntry]
@@ -88,6 +91,7 @@ class ContextParts:
     most_recalled: int
     holds: Callable[[str], bool]
     sections: Mapping[str, Sequence[Memory]] = field(default_factory=dict)
+    changed: Mapping[str, Memory] = field(default_factory=dict)
 
 
 def assemble(
@@ -116,6 +120,9 @@ def items_by_priority(
     """Yields each item with its bare words and its memory, leaving out any that repeats another."""
     seen: set[bytes] = set()
     for item, words, memory in _all_items(parts, budget, seen):
+        if new := parts.changed.get(item.source):
+            item, words = replace(item, text=new.text), new.words
+            memory = replace(new, answers=bool(memory and memory.answers))
         if words and (digest := digest_of(words)) not in seen:
             seen.add(digest)
             yield item, words, memory
@@ -159,10 +166,24 @@ def _all_items(
     yield from ((*hot[entry], None) for entry in newest_first)
     yield from portrait
     for record in _standing_facts(parts)[: max(0, budget.facts - counts["facts"])]:
-        words = one_line(readable(mask(record.words)))
-        line = record.line
-        source = f"fact {record.id}" if record.has_id else f"{line.path}:{line.line}"
-        yield Item("facts", f"{record.day}: {words}", source, 1), words, None
+        fact = _of_fact(record)
+        yield Item("facts", fact.text, fact.source, 1), fact.words, None
+
+
+def standing_lines(parts: ContextParts, only_instructions: bool) -> list[Memory]:
+    """The hot memory and the facts that may come whatever the message is."""
+    facts = map(_of_fact, _standing_facts(parts)[:_MOST_FACTS])
+    lines = [fact for fact in facts if not only_instructions or is_instruction(fact.words, ())]
+    for entry in (entry for entry in parts.hot if not entry.pointer):
+        item, words = _of_hot(entry, 0)
+        lines.append(Memory(words, str(entry.date or ""), item.source, entry.path, entry.line))
+    return lines
+
+
+def _of_fact(record: FactRecord) -> Memory:
+    words, line = one_line(readable(mask(record.words))), record.line
+    source = f"fact {record.id}" if record.has_id else f"{line.path}:{line.line}"
+    return Memory(words, str(record.day), source, line.path, line.line)
 
 
 def _new_parts(profile: str, seen: set[bytes]) -> str:
@@ -245,7 +266,7 @@ def budget_named(name: str, characters: int) -> Budget:
     # With 100 for the frame or a system prompt, and 512 for the reply, that is under 1,400.
     edge = {"memory": 150, "history": 200, "data": 400}
     budgets = {
-        "default": Budget("default", "characters", characters, shares, facts=15),
+        "default": Budget("default", "characters", characters, shares, facts=_MOST_FACTS),
         "edge": Budget("edge", "tokens", 100 + sum(edge.values()), edge | {"news": 250}, facts=7),
     }
     if name not in budgets:

@@ -9,11 +9,12 @@ from vaultsync.index.query import Query
 from vaultsync.index.ranking.keywords import SYNONYM, coverage
 from vaultsync.index.search import Hit, hit_at
 from vaultsync.language.words import terms
+from vaultsync.memory.recall.changes import current_recall
 from vaultsync.memory.recall.gate.shortlist import RecallRequest
 from vaultsync.memory.recall.gate.verdict import Verdict, judge
 from vaultsync.memory.recall.plain_text import plain_words
 from vaultsync.memory.recall.relevance import asks_about_days
-from vaultsync.memory.recall.selection import Recall, recall
+from vaultsync.memory.recall.selection import Recall
 from vaultsync.settings.config import RecallLimits, Settings
 
 _NEAR_MISSES = 4
@@ -59,7 +60,8 @@ class Explanation:
 
 def explain(reader: IndexReader, request: RecallRequest, settings: Settings) -> Explanation:
     """Recall itself gives the verdicts, so the two cannot disagree about what is recalled."""
-    query, limits, (found, _) = request.query, settings.recall, recall(reader, request, settings)
+    query, limits = request.query, settings.recall
+    found, _ = current_recall(reader, request, settings)
     verdicts = judge(reader, request, limits.memories)
     candidates = [(hit_at(reader.view, v.row, v.score), v) for v in verdicts]
     recalled = [

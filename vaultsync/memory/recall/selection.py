@@ -52,7 +52,8 @@ class Memory:
     """One line to inject. It `answers` the message, or else is only about an entity in it.
 
     `sentences` are those that it quotes from an episode, and some of them may be stored
-    `encrypted`. A profile has no `hit`.
+    `encrypted`. A profile has no `hit`. `row` is the one that was recalled, and `later_rows` tell
+    of a change to it.
     """
 
     words: str
@@ -64,6 +65,8 @@ class Memory:
     answers: bool = False
     sentences: tuple[str, ...] = ()
     encrypted: tuple[str, ...] = ()
+    row: int | None = None
+    later_rows: tuple[int, ...] = ()
 
     @property
     def text(self) -> str:
@@ -75,9 +78,9 @@ class Memory:
 
 
 def recall(
-    reader: IndexReader, request: RecallRequest, settings: Settings
+    reader: IndexReader, request: RecallRequest, settings: Settings, found: list[Memory]
 ) -> tuple[Recall, list[Memory]]:
-    found = select_memories(reader, request, settings, most=settings.recall.memories)
+    """The block for what was `found`, with the profiles of those whom the message names."""
     named = profiles(reader, request.query, settings)
     lines = [memory.shown for memory in found]
     for _, profile in named:
@@ -115,7 +118,7 @@ def select_memories(
     def joins_a_line(row: int) -> bool:
         exchange = view.exchange_rows(row).tolist()
         for at in (at for at, quote in quotes.items() if max(quote) in exchange):
-            wider = _quoting(view, found[at], quote := quotes[at] | {row: words_of(view, row)})
+            wider = quoting(view, found[at], quote := quotes[at] | {row: words_of(view, row)})
             if len(wider.words) <= size and len(wider.shown) <= room(but_for=at):
                 found[at], quotes[at] = wider, quote
                 return True
@@ -134,7 +137,7 @@ def select_memories(
             frame = len(memory.shown) - len(memory.words)
             length = int(min(size, max(len(words) + 12, room() - frame)))
             quote = quote_around(view, row, length, request.reach(reader).withheld_around(row))
-            memory = _quoting(view, memory, quote)
+            memory = quoting(view, memory, quote)
         elif is_known(memory.words) or _repeats(memory.words, vector, quoted_before):
             covered.append((_stems(memory.words), vector))
             continue
@@ -170,10 +173,10 @@ def memory_of(
     else:
         said = plain_words(hit.text)
     source = f"fact {fact_id}" if fact_id else f"{one_line(hit.path)}:{hit.line}"
-    return Memory(said, when, source, hit.path, hit.line, hit)
+    return Memory(said, when, source, hit.path, hit.line, hit, row=row)
 
 
-def _quoting(view: View, memory: Memory, quote: Quote) -> Memory:
+def quoting(view: View, memory: Memory, quote: Quote) -> Memory:
     encrypted = tuple(words for row, words in quote.items() if view["sealed"][row])
     return replace(
         memory, words=quoted(view, quote), sentences=tuple(quote.values()), encrypted=encrypted

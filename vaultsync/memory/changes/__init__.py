@@ -1,0 +1,1 @@
+"""Changes of mind: which later sentence replaces an earlier one."""
