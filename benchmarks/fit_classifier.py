@@ -24,6 +24,8 @@ from vaultsync.language.embedding import load_minilm
 DATA = Path(__file__).parent / "data" / "classifiers"
 _LOOSENESS = 10
 _FOLDS = 4
+# Each has its looseness and the weight of the vector, which says the subject more than the mood.
+_OWN_SETTINGS = {"progress": (30, 0.5), "catching_up": (40, 1.0)}
 
 
 @dataclass(frozen=True)
@@ -57,9 +59,10 @@ def fit(name: str, examples: Sequence[Example], vectors: np.ndarray) -> dict[str
     people = [one.person for one in examples]
     stored = {"classes": np.array(sorted(set(labels)))}
     folds, left_out = GroupKFold(_FOLDS), {}
-    for variant, given in (("words", None), ("words_and_vectors", vectors)):
+    looseness, scale = _OWN_SETTINGS.get(name, (_LOOSENESS, 1.0))
+    for variant, given in (("words", None), ("words_and_vectors", vectors * scale)):
         inputs = csr_matrix(inputs_of(texts, given))
-        model = LogisticRegression(C=_LOOSENESS, max_iter=1000)
+        model = LogisticRegression(C=looseness, max_iter=1000)
         chances = cross_val_predict(
             model, inputs, labels, groups=people, cv=folds, method="predict_proba"
         )
@@ -68,6 +71,8 @@ def fit(name: str, examples: Sequence[Example], vectors: np.ndarray) -> dict[str
         print(f"{name}, {variant}:\n{classification_report(labels, guesses, zero_division=0)}")
         model.fit(inputs, labels)
         weights = np.vstack([model.coef_.T, model.intercept_])
+        if given is not None:
+            weights[-1 - given.shape[1] : -1] *= scale
         # For two classes, scikit-learn fits only the second one's score.
         missing = len(stored["classes"]) - weights.shape[1]
         stored[variant] = np.pad(weights, ((0, 0), (missing, 0))).astype(np.float16)

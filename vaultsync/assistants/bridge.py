@@ -50,7 +50,8 @@ def answer(connection: VaultConnection, event: Event) -> dict[str, Any]:
     if name == "tool":
         return _answer_tool(connection, where, event)
     if name == "turn":
-        connection.ask("turn", where, message, text_field(event, "reply"), id=id)
+        changes = {"branch": text_field(event, "branch"), "files": list_field(event, "files", str)}
+        connection.ask("turn", where, message, text_field(event, "reply"), id=id, **changes)
     elif name == "memory_write":
         change = (text_field(event, key) for key in ("action", "target", "content", "old_text"))
         connection.ask("memory_write", where, *change)

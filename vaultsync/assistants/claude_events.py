@@ -84,12 +84,8 @@ def _messages(event: Event) -> list[dict[str, str]]:
     # A session in which nothing was said has no transcript.
     elif path and event_name(event) != "SessionEnd":
         raise VaultError(f"There is no transcript at {path}, so nothing was learned from it.")
-    messages = [
+    return [
         {"role": turn.role, "content": turn.text, "id": turn.uuid, "time": str(turn.time or "")}
-        for turn in read_transcript(data)
+        | {"branch": turn.branch, "files": "\n".join(turn.files)}
+        for turn in read_transcript(data, last)
     ]
-    # The transcript is written with a lag, so it may lack the last reply.
-    written = messages[-1]["content"] if messages and messages[-1]["role"] == "assistant" else ""
-    if last and last.split() != written.split():
-        messages.append({"role": "assistant", "content": last})
-    return messages

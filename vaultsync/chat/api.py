@@ -30,6 +30,7 @@ from vaultsync.chat.participants import (
 )
 from vaultsync.chat.repositories import identify
 from vaultsync.errors import VaultError
+from vaultsync.memory.episodes.code_changes import CodeChanges
 from vaultsync.memory.episodes.episode_commits import commit_due
 from vaultsync.memory.recall.window import ASSISTANT, OWNER, windows_of
 from vaultsync.privacy.audience import AUDIENCES
@@ -89,11 +90,21 @@ class Conversations(Api):
                 call, conversation, text, request, injected, keeps, characters, until
             )
 
-    def turn(self, where: Origin, message: str, reply: str, *, id: str | None = None) -> None:
+    def turn(
+        self,
+        where: Origin,
+        message: str,
+        reply: str,
+        *,
+        id: str | None = None,
+        branch: str = "",
+        files: Sequence[str] = (),
+    ) -> None:
         """Posts an exchange in its room, and learns from it if it is the owner's.
 
         The owner's exchange also goes into an episode, if those are on. What is off the record,
         paused or skipped goes nowhere. With no `id`, the same two texts count once a day.
+        The git `branch` and the `files` that were edited are kept with the reply.
         """
         texts = own_text(message), own_text(reply)
         with self._call_in(where) as (call, conversation):
@@ -103,6 +114,7 @@ class Conversations(Api):
         for speaker, text, raw in zip(speakers, texts, (message, reply), strict=True):
             key = hashed(conversation.key, turn_id, speaker == ASSISTANT, text)
             exchange.append(Message(speaker, text, (key,), raw, id or ""))
+        exchange[1] = replace(exchange[1], changes=CodeChanges(branch, tuple(files)))
         with self._intake_lock():
             _skip_early_messages(conversation, exchange)
             take_in(conversation, exchange, "turn")

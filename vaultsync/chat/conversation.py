@@ -9,7 +9,7 @@ import json
 from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import AbstractContextManager, contextmanager
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from datetime import datetime
 from enum import StrEnum
 from sqlite3 import Connection
@@ -17,6 +17,7 @@ from sqlite3 import Connection
 from vaultsync import limits
 from vaultsync.chat.participants import Origin, Participant
 from vaultsync.chat.transcripts import parse_time
+from vaultsync.memory.episodes.code_changes import CodeChanges
 from vaultsync.memory.episodes.redaction import INJECTED
 from vaultsync.memory.recall.window import ASSISTANT
 from vaultsync.notes.encoding import one_line
@@ -24,7 +25,10 @@ from vaultsync.session.call import Session
 from vaultsync.store.database import opened
 
 HostMessages = Sequence[Mapping[str, str | None]]
-"""Each has a `role` (user or assistant), its `content`, and perhaps an `id` and an ISO `time`."""
+"""Each has a `role` (user or assistant), its `content`, and perhaps an `id` and an ISO `time`.
+
+A reply may have its git `branch`, and the `files` that it edited, one on each line.
+"""
 
 # Masking can make a text longer.
 _LONGEST = limits.QUERY_CHARACTERS // 2
@@ -71,6 +75,7 @@ class Message:
     raw: str
     id: str = ""
     time: datetime | None = None
+    changes: CodeChanges = field(default_factory=CodeChanges)
 
     @property
     def key(self) -> str:
@@ -102,7 +107,9 @@ def parse_messages(conversation: Conversation, user: str, given: HostMessages) -
         role, raw, id = fields.get("role"), fields.get("content") or "", fields.get("id") or ""
         if role in ("user", ASSISTANT) and (text := own_text(raw)):
             speaker = ASSISTANT if role == ASSISTANT else user
-            message = Message(speaker, text, (), raw, id, parse_time(fields.get("time")))
+            files = (fields.get("files") or "").splitlines()
+            changes = CodeChanges(fields.get("branch") or "", tuple(files))
+            message = Message(speaker, text, (), raw, id, parse_time(fields.get("time")), changes)
             counts[text_hash := message.text_hash] += 1
             keys = [hashed(key, text_hash, counts[text_hash])]
             # A uuid stays the same in a fork. A short id is unique only within its conversation.

@@ -1,29 +1,33 @@
-"""The gist of a conversation: its decisions and its work in progress, found by rules for English.
+"""The gist of a conversation: its decisions and its work in progress.
 
 Before a compaction, decisions are saved to the log and work in progress to NOW.md.
 """
 
 import re
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from datetime import date
 
 from vaultsync.chat.conversation import Conversation, Mark, hashed
 from vaultsync.chat.host_memory import comparable
 from vaultsync.errors import VaultError
-from vaultsync.language.english import ORDERS
+from vaultsync.index.sentence_vectors import Passage, SentenceVectors
+from vaultsync.language.content_words import content_stems
 from vaultsync.language.pasted import GAP, own_words
+from vaultsync.language.sentences import sentence_spans
 from vaultsync.memory.hot import hot_edits
 from vaultsync.memory.hot.eviction import write_within_cap
 from vaultsync.memory.hot.hot_entries import read_hot_entries
+from vaultsync.memory.progress.roles import Role, is_finished, is_label, roles_of, without_bullet
 from vaultsync.memory.remember.file_by_kind import file_sentence
+from vaultsync.memory.scope import EVERYWHERE, project_scope, scope_mark, without_scope
 from vaultsync.notes.encoding import one_line
 from vaultsync.notes.inert import display_text, escaped_text
 from vaultsync.notes.parse import without_private_tag
 from vaultsync.outbox.message_text import truncate
 from vaultsync.privacy.chat_secrets import names_credential, shows_credential
 from vaultsync.privacy.secrets import MASK, mask
-from vaultsync.rooms.summary import content_stems, is_fit_to_commit, is_withheld
+from vaultsync.rooms.summary import is_fit_to_commit, is_withheld
 from vaultsync.session.call import Call, as_owner
 
 _LONGEST = 240
@@ -33,51 +37,6 @@ _RECENT_MESSAGES = 12
 # For all conversations together. Most end without saying that their work is done.
 _MOST_NOW_LINES = 8
 
-_WHO = r"(?:we|i)(?:'ve| have)?(?: (?:just|finally|also|now|both|all))?"
-_DECIDES = re.compile(
-    rf"\b{_WHO} (?:decided|agreed|chose|chosen|opted|settled on|went with|picked(?! up))\b|"
-    r"\b(?:let'?s|we(?:'ll| will|'re| are)|i(?:'ll| will|'m| am)) (?:(?:go|going|stick|sticking) "
-    r"with|settle on)\b|\b(?:let'?s|we(?:'ll| will|'re going to)) (?:use|keep|drop|switch to)\b|"
-    r"^(?:\[decision\]|(?:final )?decisions?(?: made)? —|(?:decided|agreed|going with)\b)|"
-    r"\b(?:the|our|my) decision (?:is|was)\b|\bit(?: is|'s| was) (?:decided|agreed|settled)\b",
-    re.I,
-)
-_GOES_ON = re.compile(
-    r"\b(?:(?:i|we)(?:'m|'re| am| are)|still|currently|now) (?:\w+ )?(?:working on|in the middle "
-    r"of|half ?way|waiting (?:on|for))\b|\bin progress\b|\bstill (?:needs?|have|has) to\b|"
-    r"\b(?:i|we)(?:'m|'re| am| are) (?:still|currently|now) \w+ing\b|\bleft to do\b|"
-    r"\b(?:the )?next steps? (?:is|are)\b|\bremains? to be\b|\bnot (?:done|finished) yet\b|"
-    r"^(?:next|then|after that),? (?:i|we)(?:'ll| will| need| have)\b|^(?:working on|next up)\b|"
-    r"^(?:next(?: steps?)?|to-? ?do|remaining|wip|still to do) —|^\[(?: |blocked)\]",
-    re.I,
-)
-_UNSURE = re.compile(
-    r"\b(?:if|unless|maybe|perhaps|might|suppose|imagine|whether|kidding|nothing)\b|\?|\|", re.I
-)
-# An assistant picks something at every step. That is a decision if it is shared, or has a reason.
-_WEIGHED = re.compile(
-    r"^(?:\[decision\]|(?:final )?decisions?|decided|agreed)|\b(?:decided|agreed|decision)\b|"
-    r"\b(?:chose|chosen|opted|settled|went|picked|going|go|stick\w*)\b.*"
-    r"\b(?:because|since|so that|over|instead of|rather than)\b",
-    re.I,
-)
-_DONE = re.compile(r"\b(?:\w{2,}ed|done|wrote|written|built|made|ran|sent|set up)\b|^\[x\]", re.I)
-_ALL_DONE = re.compile(
-    r"^(?:all done|(?:everything|all of (?:it|that|this))\b[\w ]{0,30} (?:done|finished|complete))"
-    r"\W*$",
-    re.I,
-)
-_NOT_YET = re.compile(
-    r"\b(?:not|never|yet|fail\w*|cannot|will|be|needs?|started|tried|half|partly)\b|n't|'ll", re.I
-)
-_FRAME = re.compile(rf"^Last asked: |^[\w -]{{1,20}} — |{_GOES_ON.pattern}(?<!ing)", re.I)
-_LABEL = r"(?:final )?decisions?(?: made)?|decided|agreed|next(?: steps?)?|to-? ?do|remaining|wip|"
-_LABELLED = re.compile(
-    rf"(?:#+ |[-*] )?({_LABEL}still to do|(?:work )?in progress)(?::\s*(.*)|$)", re.I
-)
-_ITEM = re.compile(r"(?:[-*+]|\d{1,3}[.)]) +(.*)")
-_SENTENCE_END = re.compile(r"(?<=[.!?])(?<!\b[A-Z][a-z]\.)(?<!\bMrs\.)(?<!\.[a-z]\.)\s+")
-_POLITE = re.compile(r"^(?:(?:ok|okay|now|next|then|please|let's|(?:can|could) you),? )+", re.I)
 _GIVES_A_VALUE = re.compile(r"\d{3}|[:=]|\b(?:is|be|as)\b|\b(?:set|change|reset)\w*\b.* to\b", re.I)
 
 
@@ -90,44 +49,39 @@ class Point:
     day: date | None = field(default=None, compare=False)
 
 
-def decisions(messages: Sequence[Point]) -> list[Point]:
-    points = dict.fromkeys(
-        point
-        for point in _sentences([messages[at] for at in _without_narration(messages)])
-        if _DECIDES.search(point.text) and (point.by_owner or _WEIGHED.search(point.text))
-    )
-    return [point for point in points if not _UNSURE.search(point.text)][-_MOST_DECISIONS:]
+def decisions(messages: Sequence[Point], vectors: SentenceVectors | None = None) -> list[Point]:
+    sentences = _read([messages[at] for at in _without_narration(messages)], vectors)
+    points = dict.fromkeys(point for point, role in sentences if role == Role.DECIDED)
+    return list(points)[-_MOST_DECISIONS:]
 
 
-def work_in_progress(messages: Sequence[Point]) -> list[Point]:
+def work_in_progress(
+    messages: Sequence[Point], vectors: SentenceVectors | None = None
+) -> list[Point]:
     """What the last messages say is open. Failing that, the work that was last asked for."""
     recent = _without_narration(messages)[-_RECENT_MESSAGES:]
-    places = {point: at for at in recent for point in _sentences([messages[at]])}
+    sentences = _read([messages[at] for at in recent], vectors)
+    ongoing, last = [], []
+    for at, (point, role) in enumerate(sentences):
+        later = ((other.text, its_role) for other, its_role in sentences[at + 1 :])
+        if role == Role.OPEN and not is_finished(point.text, later):
+            ongoing.append(point)
+        elif role == Role.REQUEST and point.by_owner and len(content_stems(point.text)) > 2:
+            asked = Point(f"Last asked: {point.text}", True)
+            last = [] if is_finished(point.text, later) else [asked]
+    return list(dict.fromkeys(ongoing))[-_MOST_IN_PROGRESS:] or last
 
-    def is_open(point: Point) -> bool:
-        return not _is_finished(point.text, messages[places[point] + 1 :])
 
-    ongoing = [
-        point for point in places if _GOES_ON.search(point.text) and not _UNSURE.search(point.text)
+def _read(messages: Sequence[Point], vectors: SentenceVectors | None) -> list[tuple[Point, Role]]:
+    """Returns the sentences that are fit to save, each with its role."""
+    points = list(_sentences(messages))
+    passages = [Passage(point.text) for point in points]
+    roles = roles_of(passages, [not point.by_owner for point in points], vectors)
+    return [
+        (replace(point, text=truncate(without_bullet(point.text), _LONGEST)), role)
+        for point, role in zip(points, roles, strict=True)
+        if len(content_stems(point.text)) > 1 or role == Role.ALL_DONE
     ]
-    orders = [point for point in places if point.by_owner and _is_an_order(point.text)]
-    last = [Point(f"Last asked: {order.text}", True) for order in orders[-1:] if is_open(order)]
-    return list(filter(is_open, ongoing))[-_MOST_IN_PROGRESS:] or last
-
-
-def _is_finished(work: str, later: Sequence[Point]) -> bool:
-    """Does a later sentence speak of this work in the past, in mostly the same words?"""
-    stems = content_stems(_FRAME.sub(" ", work)) - content_stems("still currently now")
-    for line in (line for point in later for line in point.text.replace("**", "").splitlines()):
-        for sentence in _SENTENCE_END.split(line.strip(" -*")):
-            if _ALL_DONE.match(sentence):
-                return True
-            doubts = (pattern.search(sentence) for pattern in (_NOT_YET, _UNSURE, _GOES_ON))
-            if _DONE.search(sentence) and not any(doubts):
-                shared = stems.intersection(content_stems(sentence))
-                if len(shared) >= max(2, len(stems) * 2 / 3):
-                    return True
-    return False
 
 
 def _without_narration(messages: Sequence[Point]) -> list[int]:
@@ -136,38 +90,29 @@ def _without_narration(messages: Sequence[Point]) -> list[int]:
     return [at for at, message in enumerate(messages) if message.by_owner or following[at]]
 
 
-def _is_an_order(sentence: str) -> bool:
-    first = _POLITE.sub("", sentence).partition(" ")[0].lower()
-    return first in ORDERS and len(content_stems(sentence)) > 2
-
-
 def _sentences(messages: Sequence[Point]) -> Iterator[Point]:
     for message in messages:
-        if is_withheld(message.text):
-            continue
-        for line in own_words("\n".join(_relabelled(mask(message.text)))).split("\n"):
-            line = item[1] if (item := _ITEM.fullmatch(line)) else line
-            for sentence in _SENTENCE_END.split(line):
+        if not is_withheld(message.text):
+            text = own_words("\n".join(_labelled(mask(message.text))))
+            for sentence in (text[start:end] for start, end in sentence_spans(text)):
                 is_whole = not sentence.endswith(":") and not sentence.startswith(GAP)
-                if (
-                    is_whole
-                    and len(content_stems(sentence)) > 1
-                    and (safe := _without_credentials(sentence))
-                ):
-                    yield Point(truncate(safe, _LONGEST), message.by_owner, message.day)
+                if is_whole and (safe := _without_credentials(sentence)):
+                    yield replace(message, text=safe)
 
 
-def _relabelled(text: str) -> Iterator[str]:
+def _labelled(text: str) -> Iterator[str]:
     """Puts a label such as "TODO:" before each item under it. A colon would read as a speaker."""
     label = ""
     for line in text.replace("**", "").splitlines():
-        if match := _LABELLED.fullmatch(line.strip()):
-            label = "" if match[2] else match[1]
-            yield f"{match[1]} — {match[2]}" if match[2] else ""
-        elif label and (item := _ITEM.fullmatch(line.strip())):
-            yield "" if item[1].lower().startswith("[x]") else f"{label} — {item[1]}"
+        item = without_bullet(line.strip())
+        head, colon, rest = (part.strip("# ") for part in item.partition(":"))
+        if (colon or item.startswith("#")) and is_label(head):
+            label = "" if rest else head
+            yield f"{head} — {rest}" if rest else ""
+        elif label and item != line.strip() and not item.lower().startswith("[x]"):
+            yield f"{label} — {item}"
         else:
-            label = "" if line.strip() else label
+            label = "" if item and item == line.strip() else label
             yield line
 
 
@@ -184,20 +129,22 @@ def save_gist(
 ) -> str:
     """Saves each sentence once. Returns a list of all that is saved, whether now or before."""
     call, room = as_owner(call), conversation.participant.room
-    decided = decisions(points)
-    ongoing = [point for point in work_in_progress(points) if point not in decided]
+    project, vectors = conversation.participant.project, call.sentence_vectors
+    scope = project_scope(project) if project else EVERYWHERE
+    decided, ongoing = decisions(points, vectors), work_in_progress(points, vectors)
     with conversation.marks() as marks:
         saved, old_lines = marks.get(Mark.SAVED_POINT), marks.get(Mark.NOW_LINE)
         others_lines = marks.in_all_conversations(Mark.NOW_LINE) - old_lines
 
     def unsaved(points: list[Point], label: str) -> list[str]:
-        return [_line(label, point, private) for point in points if hashed(point.text) not in saved]
+        new = (point for point in points if hashed(point.text) not in saved)
+        return [_line(label, point, private, scope) for point in new]
 
     for day in dict.fromkeys(point.day for point in decided):
         _log(call, room, unsaved([point for point in decided if point.day == day], "Decision"), day)
     place, now_lines = call.settings.layout.now, old_lines
     if lines := unsaved(ongoing, "In progress"):
-        now_lines = {_now_mark(_line("In progress", point, private)) for point in ongoing}
+        now_lines = {_now_mark(_line("In progress", point, private, scope)) for point in ongoing}
         try:
             _log(call, room, _update_now(call, lines, old_lines - now_lines, others_lines))
         except VaultError:
@@ -221,7 +168,8 @@ def drop_finished_work(conversation: Conversation, points: Sequence[Point]) -> N
     with conversation.session.call() as call:
         entries = read_hot_entries(call)
         lines = [entry.text for entry in entries if _now_mark(entry.text) in own]
-        if finished := {_now_mark(line) for line in lines if _is_finished(_work_in(line), points)}:
+        later = [(point.text, role) for point, role in _read(points, call.sentence_vectors)]
+        if finished := {_now_mark(line) for line in lines if is_finished(_work_in(line), later)}:
             edits = {call.settings.layout.now: lambda note: _without_lines(note, finished)}
             call.write(edits, "hot: drop finished work")
 
@@ -231,19 +179,21 @@ def _now_mark(line: str) -> str:
 
 
 def _work_in(line: str) -> str:
-    return without_private_tag(display_text(line)).partition("In progress")[2].partition(": ")[2]
+    words = without_private_tag(display_text(without_scope(line)))
+    return words.partition("In progress")[2].partition(": ")[2].removeprefix("Last asked: ")
 
 
 def _without_lines(note: str, marks: set[str]) -> str:
     return "\n".join(line for line in note.split("\n") if _now_mark(line) not in marks)
 
 
-def _line(label: str, point: Point, private: bool) -> str:
+def _line(label: str, point: Point, private: bool, scope: str) -> str:
     words = escaped_text(point.text.removeprefix("[decision]").removeprefix("[ ]").replace("`", ""))
     head, dash, rest = words.partition(" — ")
     words = rest if dash and head.lower().rstrip("s") == label.lower() else words
     by = "" if point.by_owner else " (assistant)"
-    return f"{label}{by}: {words}" + " #private" * (private or not is_fit_to_commit(point.text))
+    tag = " #private" * (private or not is_fit_to_commit(point.text))
+    return f"{label}{by}: {words}{scope_mark(scope)}{tag}"
 
 
 def _log(call: Call, room: str, lines: list[str], day: date | None = None) -> None:

@@ -6,8 +6,9 @@ exchanges to an episode, posts each message in its room, and learns from it.
 
 import re
 from collections.abc import Collection, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from datetime import datetime, timedelta
+from pathlib import Path
 from typing import Literal
 
 from vaultsync import clock
@@ -24,8 +25,10 @@ from vaultsync.chat.gist import Point, drop_finished_work
 from vaultsync.chat.learn import observe
 from vaultsync.chat.memory_block import line_mark
 from vaultsync.chat.participants import Participant
+from vaultsync.chat.projects import repository_around
 from vaultsync.errors import VaultError
 from vaultsync.language.sentences import sentence_spans
+from vaultsync.memory.episodes.code_changes import CodeChanges
 from vaultsync.memory.episodes.exclusions import (
     LEFT_OUT,
     OffTheRecord,
@@ -41,7 +44,7 @@ from vaultsync.memory.portrait.portrait_update import update_portrait
 from vaultsync.memory.recall.window import ASSISTANT, OWNER
 from vaultsync.notes.encoding import one_line
 from vaultsync.plans.reminders import add_reminders
-from vaultsync.privacy.secrets import MASK
+from vaultsync.privacy.secrets import MASK, mask
 from vaultsync.rooms import spool
 from vaultsync.rooms.api import Rooms
 from vaultsync.session.call import Call
@@ -54,6 +57,7 @@ Route = Literal["turn", "transcript", "compaction"]
 
 _TRIES = 3
 _HIDDEN_PART = re.compile(f"{re.escape(LEFT_OUT)}|{re.escape(MASK)}")
+_IN_A_NAME = re.compile(r"[A-Z]?[^\W\dA-Z_]+|[A-Z]+(?![a-z])|\d+")
 # Of a longer text only the ends are read, and less than that is kept.
 _READ_CHARACTERS = 400_000
 
@@ -71,6 +75,7 @@ class _Screened:
     time: datetime
     is_left_out: bool
     is_kept: bool
+    changes: CodeChanges = field(default_factory=CodeChanges)
 
     @property
     def text_for_room(self) -> str:
@@ -99,6 +104,7 @@ class _Screened:
             host_id=message.id,
             uuid=message.id if has_uuids else "",
             question_uuid=question.id if question else "",
+            changes=self.changes,
         )
 
 
@@ -131,9 +137,9 @@ def take_in(
     batch = _screen(conversation, messages, wanted, route)
 
     waiting = {messages[-1].key} if _ends_with_orphan_reply(messages, new) else set()
-    failure = None
+    failure, episodes = None, {}
     try:
-        _write_episode(conversation, batch, waiting, route)
+        episodes = _write_episode(conversation, batch, waiting, route)
     except VaultError as error:
         failure = error
     tried = {mark for screened in batch for mark in _known_by(screened.message, "compaction")}
@@ -145,7 +151,7 @@ def take_in(
         message = screened.message
         try:
             if not screened.is_left_out:
-                _post_and_learn(conversation, screened, recalled)
+                _post_and_learn(conversation, screened, recalled, episodes.get(message.key, ""))
         except VaultError as error:
             if isinstance(error, SettingsError | BusyError) or isinstance(error.__cause__, OSError):
                 raise
@@ -187,8 +193,11 @@ def _ends_with_orphan_reply(messages: Sequence[Message], new: set[Message]) -> b
 
 def _write_episode(
     conversation: Conversation, batch: list[_Screened], waiting: set[str], route: Route
-) -> None:
-    """Left-out messages are handed over too, so that no import brings them in later."""
+) -> dict[str, str]:
+    """Returns the note of each message that it wrote, by the message's key.
+
+    Left-out messages are handed over too, so that no import brings them in later.
+    """
     sender = conversation.participant
     messages = [
         screened.for_episode(sender.host, route)
@@ -197,6 +206,7 @@ def _write_episode(
         and screened.redacted.text
         and screened.message.key not in waiting
     ]
+    stored = []
     if messages:
         key, is_replay = short_key(conversation.key), route == "compaction"
         with conversation.session.call(quiet=True) as call:
@@ -205,13 +215,18 @@ def _write_episode(
             )
             update_portrait(call.renewed(), stored, key, sender.project)
             add_reminders(call.renewed(), stored, sender.project)
+    return {one.message.key: one.path for one in stored}
 
 
-def _post_and_learn(conversation: Conversation, screened: _Screened, recalled: set[str]) -> None:
+def _post_and_learn(
+    conversation: Conversation, screened: _Screened, recalled: set[str], episode: str
+) -> None:
     session, sender = conversation.session, conversation.participant
     speaker, salt = screened.message.speaker, conversation_salt(session.repo)
     if one_line(text := screened.text_for_room):
         id = hashed(screened.message.key, text)
+        with conversation.marks() as marks:
+            spool.note_source(marks.database, sender.room, id, sender.project, episode)
         Rooms(session).post(sender.room, text, speaker=speaker, id=id, audience=sender.audience)
 
     def was_recalled(digest: bytes) -> bool:
@@ -271,13 +286,32 @@ def _screen(
         is_kept = (
             rules.keep and is_owners and (is_recent or is_current) and not (is_aside or is_out)
         )
-        batch.append(_Screened(message, question, redacted[message], time, is_out, is_kept))
+        changes = _changes_to_keep(conversation, message) if is_kept else CodeChanges()
+        batch.append(
+            _Screened(message, question, redacted[message], time, is_out, is_kept, changes)
+        )
     with conversation.marks() as marks:
         for message in (screened.message for screened in batch if screened.is_left_out):
             marks.add(Mark.LEFT_OUT, (message.key, message.text_hash))
         if record.is_off != was_off:
             marks.reset(Mark.OFF_THE_RECORD, ["off"] if record.is_off else ())
     return batch
+
+
+def _changes_to_keep(conversation: Conversation, message: Message) -> CodeChanges:
+    """A name is stored in the clear, so it must not repeat a secret or an encrypted word."""
+    if not message.is_reply or message.changes == CodeChanges():
+        return CodeChanges()
+    with conversation.marks() as marks:
+        secrets, hidden = _things_to_hide(conversation, marks)
+
+    def may_show(name: str) -> bool:
+        words = " ".join(_IN_A_NAME.findall(name))
+        return secrets.masked(name) == mask(name) == name and not hidden.echo_spans(words)
+
+    folder = Path(conversation.participant.folder)
+    top = (repository_around(folder) or folder) if folder.is_absolute() else None
+    return message.changes.fit_to_keep(top, may_show)
 
 
 def is_recording(call: Call, conversation: Conversation) -> bool:

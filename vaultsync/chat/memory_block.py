@@ -14,6 +14,7 @@ from vaultsync.memory.episodes.sentence_encryption import conversation_salt, dev
 from vaultsync.memory.facts.fact import digest_of
 from vaultsync.memory.hot.destinations import is_instruction
 from vaultsync.memory.hot.hot_entries import hot_entries_here
+from vaultsync.memory.progress.left_off import left_off
 from vaultsync.memory.recall.api import (
     HostConversation,
     context_parts,
@@ -122,6 +123,7 @@ def _sections(call: Call, message: str, host: HostConversation) -> dict[str, lis
     return {
         "dates": memories_by_date(call, message, host),
         "portrait": portrait_memories(call, host.project),
+        "left_off": left_off(call, message, host),
     }
 
 

@@ -2,7 +2,7 @@
 
 import json
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import UTC, datetime
 from typing import Any
 
@@ -10,6 +10,7 @@ from vaultsync.disk.decoding import decode_text
 
 _NOT_SPEECH = ("isMeta", "isSidechain", "isCompactSummary", "isApiErrorMessage")
 _QUEUED = "queued_command", "prompt"
+_EDITING_TOOLS = ("Edit", "MultiEdit", "Write", "NotebookEdit")
 _WRAPPERS = (
     r"(?:local-)?command-[a-z]+|bash-(?:input|stdout|stderr)|system-reminder|ide_[a-z_]+|"
     r"task-notification|teammate-message|user-prompt-submit-hook|session-start-hook"
@@ -29,28 +30,78 @@ _NOTICES = (
 
 @dataclass(frozen=True)
 class TranscriptMessage:
-    """`role` is user or assistant. `uuid` is "" and `time` is None where the line has none."""
+    """`role` is user or assistant. `uuid` is "" and `time` is None where the line has none.
+
+    A reply has the `files` that were edited since the reply before. It has its `branch` if it has
+    files, or if the branch has changed.
+    """
 
     role: str
     text: str
     uuid: str = ""
     time: datetime | None = None
+    branch: str = ""
+    files: tuple[str, ...] = ()
 
 
-def read_transcript(data: bytes | str) -> list[TranscriptMessage]:
-    """Returns the messages in order. A line that cannot be read (say, half written) is skipped."""
+def read_transcript(data: bytes | str, last_reply: str = "") -> list[TranscriptMessage]:
+    """Returns the messages in order. A line that cannot be read (say, half written) is skipped.
+
+    The transcript is written with a lag, so the `last_reply` is added if it lacks that.
+    """
     if isinstance(data, bytes):
         data = decode_text(data)
     messages: dict[str | int, TranscriptMessage] = {}
+    edits = _Edits()
     # Not splitlines: JSON may hold U+2028 as it is.
     for number, line in enumerate(data.lstrip("\ufeff").split("\n")):
         try:
-            message = message_in(json.loads(line))
+            record = json.loads(line)
         except (ValueError, RecursionError):
             continue
-        if message:
-            messages.setdefault(message.uuid or number, message)
-    return list(messages.values())
+        message = message_in(record)
+        edits.read(record)
+        if message and (key := message.uuid or number) not in messages:
+            messages[key] = edits.add_to(message) if message.role == "assistant" else message
+    found = list(messages.values())
+    written = found[-1].text if found and found[-1].role == "assistant" else ""
+    if last_reply and last_reply.split() != written.split():
+        found.append(edits.add_to(TranscriptMessage("assistant", last_reply)))
+    return found
+
+
+class _Edits:
+    """Follows the branch, and the edits that have succeeded since the last reply."""
+
+    def __init__(self) -> None:
+        self._branch = self._last_branch = ""
+        self._asked: dict[str, str] = {}
+        self._files: list[str] = []
+
+    def read(self, record: Any) -> None:
+        if not isinstance(record, dict):
+            return
+        if isinstance(branch := record.get("gitBranch"), str) and not record.get("isSidechain"):
+            self._branch = "" if branch == "HEAD" else branch
+        for block in _blocks_in(record.get("message")):
+            if block.get("name") in _EDITING_TOOLS and isinstance(
+                given := block.get("input"), dict
+            ):
+                path = given.get("file_path") or given.get("notebook_path")
+                self._asked[str(block.get("id"))] = path if isinstance(path, str) else ""
+            elif path := self._asked.pop(str(block.get("tool_use_id")), ""):
+                self._files += [] if block.get("is_error") else [path]
+
+    def add_to(self, reply: TranscriptMessage) -> TranscriptMessage:
+        files, is_new = tuple(self._files), self._branch != self._last_branch
+        self._files, self._last_branch = [], self._branch
+        return replace(reply, branch=self._branch if files or is_new else "", files=files)
+
+
+def _blocks_in(message: Any) -> list[dict[str, Any]]:
+    content = message.get("content") if isinstance(message, dict) else None
+    parts = content if isinstance(content, list) else []
+    return [block for block in parts if isinstance(block, dict)]
 
 
 def message_in(record: Any) -> TranscriptMessage | None:
@@ -67,10 +118,7 @@ def message_in(record: Any) -> TranscriptMessage | None:
     role, message = record.get("type"), record.get("message")
     if role not in ("user", "assistant") or not isinstance(message, dict):
         return None
-    content = message.get("content")
-    blocks = (
-        [block for block in content if isinstance(block, dict)] if isinstance(content, list) else []
-    )
+    content, blocks = message.get("content"), _blocks_in(message)
     if "toolUseResult" in record or any(block.get("type") == "tool_result" for block in blocks):
         return None
     texts = [content, *(block.get("text") for block in blocks if block.get("type") == "text")]

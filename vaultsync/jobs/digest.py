@@ -1,7 +1,9 @@
-"""The job `digest`: a line for each room that was active, and the view that is made of them."""
+"""The job `digest`: a line for each room and project that was active, and the view of them."""
 
 import hashlib
 import logging
+from collections import defaultdict
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
 from vaultsync.errors import VaultError
@@ -34,6 +36,7 @@ from vaultsync.work.tasks.task import read_tasks
 from vaultsync.work.views import Views
 
 _log = logging.getLogger("vaultsync")
+_MOST_LINKS = 5
 
 
 @dataclass
@@ -53,7 +56,7 @@ class _Digest:
 
 def digest(call: Call, dry_run: bool) -> list[JobChange]:
     changes = recheck_did_it(call, dry_run)
-    digests = [_digest_of(call, room, messages) for room, messages in _undigested(call, dry_run)]
+    digests = list(_undigested(call, dry_run))
     if digests and not dry_run and (endpoint := this_device().llm).url:
         # After one failure the model is not waited for again.
         try:
@@ -70,47 +73,55 @@ def digest(call: Call, dry_run: bool) -> list[JobChange]:
     return changes + _regenerate(call, dry_run, is_stale=dry_run and bool(digests))
 
 
-def _undigested(call: Call, dry_run: bool) -> list[tuple[Room, list[Message]]]:
+def _undigested(call: Call, dry_run: bool) -> Iterator[_Digest]:
+    """Yields a digest for each room and project that has new messages."""
     repo, days = call.session.repo, call.settings.rooms.spool_days
     if not database_file(repo).exists():
-        return []
+        return
     with opened(repo) as database:
-        waiting = [
-            message for message in spool.messages(database, call.now, days) if not message.digested
-        ]
-    found = []
+        sources = defaultdict(lambda: ("", ""), spool.sources(database))
+        waiting = defaultdict[str, dict[str, list[Message]]](dict)
+        for message in spool.messages(database, call.now, days):
+            if not message.digested:
+                project = sources[message.id][0]
+                waiting[room_key(message.room)].setdefault(project, []).append(message)
     for room in rooms_of(call):
-        own = [message for message in waiting if room_key(message.room) == room.key]
-        known = recorded_lines(call, room) if own else {}
-        # A run that was killed may have written its line, and not have noted that.
-        done = max(
-            (at + 1 for at, message in enumerate(own) if _id_after(message) in known), default=0
-        )
-        if done and not dry_run:
-            with opened(repo) as database:
-                spool.note_digested(database, own[:done])
-        if own[done:] and not room.is_unclear:
-            found.append((room, own[done:]))
-    return found
+        for project, own in waiting[room.key].items():
+            known = recorded_lines(call, room)
+            # A run that was killed may have written its line, and not have noted that.
+            written = (at + 1 for at, message in enumerate(own) if _id_after(message) in known)
+            if (done := max(written, default=0)) and not dry_run:
+                with opened(repo) as database:
+                    spool.note_digested(database, own[:done])
+            if own[done:] and not room.is_unclear:
+                episodes = [sources[message.id][1] for message in own[done:]]
+                yield _digest_of(call, room, own[done:], project, episodes)
 
 
 def _id_after(message: Message) -> str:
     return "g" + hashlib.sha256(f"{message.id} {message.at}".encode()).hexdigest()[:11]
 
 
-def _digest_of(call: Call, room: Room, messages: list[Message]) -> _Digest:
+def _digest_of(
+    call: Call, room: Room, messages: list[Message], project: str, episodes: list[str]
+) -> _Digest:
     markers = {message: markers_in(message.text) for message in messages}
     deleted = deleted_texts(call, (message.text for message in messages))
     remaining = [message for message in messages if message.text not in deleted]
     plain = {message: summary.quotable(message) for message in remaining if not markers[message]}
     others = other_room_patterns(room, rooms_of(call), read_nodes(call), read_tasks(call))
     concern = None if room.is_hub else concern_in(remaining, others)
-    sentences = [sentence for quotable in plain.values() for sentence in quotable]
-    extract = summary.extract(sentences, concern.sentence if concern else None)
+    log = [(message.speaker, lines) for message, lines in plain.items() if lines]
+    first = concern.sentence if concern else None
+    extract = summary.summary_of(log, bool(project), call.sentence_vectors, first)
     private = room.hears_private or any(message.private for message in messages)
     line = RoomLine.of(
         _id_after(messages[-1]), DIGEST, extract, messages[-1].time(call.now), private
     )
+    # An episode is private, so a shared line must not name it.
+    root = call.session.repo.root
+    linked = (path for path in dict.fromkeys(episodes) if private and (root / path).is_file())
+    line = replace(line, project=project, episodes=tuple(linked)[-_MOST_LINKS:])
     if not extract:
         marked = [
             marker
@@ -121,8 +132,7 @@ def _digest_of(call: Call, room: Room, messages: list[Message]) -> _Digest:
         markers_text = "; ".join(f"{marker.kind}: {marker.text}" for marker in marked[-2:])
         words = truncate(markers_text, summary.LONGEST)
         line = replace(line, words=words or f"{count_of(len(messages), 'message')}.", news=False)
-    log = [(message.speaker, lines) for message, lines in plain.items() if lines and extract]
-    return _Digest(room, messages, line, concern, log)
+    return _Digest(room, messages, line, concern, log if extract else [])
 
 
 def _wake_hub(call: Call, digests: list[_Digest], dry_run: bool) -> list[JobChange]:

@@ -36,7 +36,8 @@ _MESSAGE_START = re.compile(
     r"[-*+] (?P<day>\d{4}-\d\d-\d\d)(?: (?P<hour>\d\d):(?P<minute>\d\d))?: "
     r"(?P<speaker>[^:\n]{1,100}):(?: |$)"
 )
-_MARKS = re.compile(r"(?: ?#private)? ?\[id: (?P<id>said-[\w-]+)\](?: \[\w+: [\w-]+\])*")
+_MARKS = re.compile(r"(?: ?#private)? ?\[id: (?P<id>said-[\w-]+)\](?: \[\w+: [^\[\]]+\])*")
+_CODE_CHANGE = re.compile(r"\[((?:branch|files): [^\[\]]+)\]")
 
 
 class Voice(IntEnum):
@@ -50,7 +51,10 @@ class Voice(IntEnum):
 
 @dataclass(frozen=True, slots=True)
 class Message:
-    """`lines` start at `line`. They are as stored, without the date, speaker, id and indent."""
+    """`lines` start at `line`. They are as stored, without the date, speaker, id and indent.
+
+    `code_changes` are a reply's `branch: NAME` and `files: PATH, PATH`.
+    """
 
     line: int
     day: datetime.date | None
@@ -59,6 +63,7 @@ class Message:
     voice: Voice
     id: str
     lines: list[str]
+    code_changes: tuple[str, ...] = ()
 
     @property
     def end_line(self) -> int:
@@ -81,7 +86,8 @@ def read_messages(text: str, front: Frontmatter) -> list[Message]:
             minute = 60 * int(start["hour"] or 0) + int(start["minute"] or 0)
             voice, id = voices.get(name, Voice.OTHER), marks["id"] if marks else ""
             lines = [_MARKS.sub("", words, count=1)]
-            messages.append(Message(number, iso_date(start["day"]), minute, name, voice, id, lines))
+            day, changes = iso_date(start["day"]), _CODE_CHANGE.findall(marks[0] if marks else "")
+            messages.append(Message(number, day, minute, name, voice, id, lines, tuple(changes)))
             is_open = True
         elif is_open := is_open and line[:1] in ("", " ", "\t"):
             messages[-1].lines.append(line.removeprefix(INDENT))

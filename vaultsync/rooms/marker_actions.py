@@ -6,6 +6,7 @@ from contextlib import suppress
 from dataclasses import dataclass, field, replace
 
 from vaultsync.errors import Problem, VaultError
+from vaultsync.language.content_words import content_stems
 from vaultsync.notes.inert import display_text
 from vaultsync.notes.parse import is_marked_private
 from vaultsync.notes.task_format import number_in
@@ -16,7 +17,6 @@ from vaultsync.rooms import news_subjects
 from vaultsync.rooms.markers import Marker
 from vaultsync.rooms.room_note import RoomLine, recorded_lines, write_line
 from vaultsync.rooms.spool import Message
-from vaultsync.rooms.summary import content_stems
 from vaultsync.session.call import Call
 from vaultsync.session.room_audience import Room, room_key
 from vaultsync.work.decisions import Decision, add_decision, read_decisions

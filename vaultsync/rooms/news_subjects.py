@@ -114,7 +114,8 @@ def marker_text(room: str, kind: str, words: str) -> str:
 
 
 def _describe_line(line: RoomLine, old: Facts, new: Facts) -> str:
-    return marker_text(new["room"], line.kind, line.words) if line.news else ""
+    place = f"{new['room']}, {line.project}" if line.project else new["room"]
+    return marker_text(place, line.kind, line.words) if line.news else ""
 
 
 def _describe_task(old: Facts, new: Facts) -> str:

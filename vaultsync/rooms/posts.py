@@ -72,9 +72,8 @@ def post(call: Call, room: Room, text: str, speaker: str, id: str) -> tuple[Post
     speaker = one_line(mask(speaker))[:40]
     speaker = PERSON if speaker.lower() in ("", PERSON, "owner") else speaker
     now, days = call.now, call.settings.rooms.spool_days
-    message = Message(
-        f"{room.key}/{id}", room.name, speaker, text, now.timestamp(), call.audience.is_owner
-    )
+    spool_id, private = spool.spool_id(room.name, id), call.audience.is_owner
+    message = Message(spool_id, room.name, speaker, text, now.timestamp(), private)
     with opened(call.session.repo) as database:
         spool.expire(database, now, days)
         message = spool.add(database, message)

@@ -8,9 +8,12 @@ from datetime import date, datetime
 from zlib import crc32
 
 from vaultsync.errors import Problem
+from vaultsync.memory.scope import project_in, project_scope, scope_mark, scope_of, without_scope
 from vaultsync.notes.edit import append_item
 from vaultsync.notes.generated import with_generated_marker
 from vaultsync.notes.inert import display_text, escaped_text, note_link
+from vaultsync.notes.inline import read_inline
+from vaultsync.notes.links import link_to
 from vaultsync.notes.parse import Entry, parse_note
 from vaultsync.outbox.message_text import MARKER_KINDS
 from vaultsync.privacy.audience import Audience, shared_audience
@@ -25,13 +28,15 @@ DIGEST = "digest"
 _DIGESTS_KEPT = 50
 _KIND = re.compile(rf"\[({'|'.join(MARKER_KINDS)})\]:? *", re.I)
 _DATA = re.compile(r" *\[(?:id|by|about|news):[^\[\]]*\]| *#private\b")
+_EPISODES = re.compile(r" *\(from (?:\[\[[^\[\]]+\]\](?:, )?)+\)")
 _TIME = re.compile(r"\d{4}-\d\d-\d\d[ T](\d\d:\d\d)")
 
 
 @dataclass(frozen=True)
 class RoomLine:
     """`kind` is a marker's, or `digest`. `about` has the uids of what a marker opened or closed.
-    A digest that would only repeat markers, or quotes nothing, is not `news`."""
+    A digest that would only repeat markers, or quotes nothing, is not `news`. A digest may be of
+    one `project`, and is written with links to its `episodes`."""
 
     id: str
     kind: str
@@ -42,6 +47,8 @@ class RoomLine:
     by: str = ""
     about: tuple[str, ...] = ()
     news: bool = True
+    project: str = ""
+    episodes: tuple[str, ...] = ()
 
     @classmethod
     def of(cls, id: str, kind: str, words: str, at: datetime, private: bool) -> "RoomLine":
@@ -68,7 +75,8 @@ def _line_of(entry: Entry) -> RoomLine | None:
     if entry.kind != "item" or not (marked or _is_digest(entry)):
         return None
     data, time = dict(entry.attributes), _TIME.match(entry.text)
-    words = display_text(_DATA.sub("", entry.sentence[marked.end() if marked else 0 :]))
+    text = without_scope(_DATA.sub("", entry.sentence[marked.end() if marked else 0 :]))
+    words, links = display_text(_EPISODES.sub("", text)), "".join(_EPISODES.findall(text))
     return RoomLine(
         id=data.get("id") or f"h{crc32(f'{entry.date} {words}'.encode()):08x}",
         kind=marked[1].lower() if marked else DIGEST,
@@ -79,6 +87,8 @@ def _line_of(entry: Entry) -> RoomLine | None:
         by=display_text(data.get("by", "")),
         about=tuple(data.get("about", "").split()),
         news=data.get("news") != "no",
+        project=project_in(scope_of(entry.text)),
+        episodes=tuple(f"{link.target}.md" for link in read_inline(links).links),
     )
 
 
@@ -99,7 +109,8 @@ def _with_line(text: str, room: Room, line: RoomLine) -> str:
     parts = [
         f"- {line.day} {line.time}:",
         "" if is_digest else f"[{line.kind}]",
-        escaped_text(line.words),
+        _with_links(line),
+        scope_mark(project_scope(line.project)).strip() if line.project else "",
         f"[by: {escaped_text(line.by)}]" * bool(line.by),
         f"[about: {' '.join(line.about)}]" * bool(line.about),
         "[news: no]" * (not line.news),
@@ -109,6 +120,12 @@ def _with_line(text: str, room: Room, line: RoomLine) -> str:
     text = text or _with_audience("", room.audience)
     text = append_item(text, " ".join(filter(None, parts)), "Digests" if is_digest else "Markers")
     return _without_old_digests(text) if is_digest else text
+
+
+def _with_links(line: RoomLine) -> str:
+    numbered = enumerate(line.episodes, 1)
+    links = (link_to(path, f"episode {at}" if at > 1 else "episode") for at, path in numbered)
+    return escaped_text(line.words) + f" (from {', '.join(links)})" * bool(line.episodes)
 
 
 def _without_old_digests(text: str) -> str:
@@ -150,14 +167,15 @@ def activity_path(settings: Settings) -> str:
 
 
 def activity(call: Call) -> list[str]:
-    """Returns a line with each room's last digest, the most recently active room first."""
+    """Returns a line with the last digest of each room and project, the most recent first."""
     shared, rows = read_room_lines(replace(call, audience=shared_audience(call.settings))), []
     for room, lines in read_room_lines(as_owner(call)).items():
-        if digests := [line for line in lines if line.kind == DIGEST and line.day]:
-            last = digests[-1]
+        latest = {line.project: line for line in lines if line.kind == DIGEST and line.day}
+        for project, last in latest.items():
             tag = " #private" * (last not in shared.get(room, ()))
             when, link = f"{last.day} {last.time}".strip(), note_link(room.path, room.name)
-            rows.append(f"- {when}: {link}: {escaped_text(last.words)}{tag}")
+            place = f"{link}, {escaped_text(project)}" if project else link
+            rows.append(f"- {when}: {place}: {_with_links(last)}{tag}")
     return sorted(rows, reverse=True)
 
 

@@ -5,6 +5,7 @@ from datetime import datetime, timedelta
 from sqlite3 import Connection
 
 from vaultsync.notes.task_format import PERSON
+from vaultsync.session.room_audience import room_key
 
 # Keys outlast their text, since they are what keeps a repeat from counting twice.
 _KEYS_LAST = timedelta(days=90)
@@ -42,6 +43,22 @@ def add(database: Connection, message: Message) -> Message:
     return _select(database, "id = ?", message.id)[0]
 
 
+def spool_id(room: str, id: str) -> str:
+    return f"{room_key(room)}/{id}"
+
+
+def note_source(database: Connection, room: str, id: str, project: str, episode: str) -> None:
+    """Records where a message was said and where it is kept, before it is posted."""
+    row = spool_id(room, id), project, episode
+    database.execute("INSERT OR IGNORE INTO sources VALUES (?, ?, ?)", row)
+
+
+def sources(database: Connection) -> dict[str, tuple[str, str]]:
+    """Returns the project and the episode of the messages that came by a hook, by their ids."""
+    rows = database.execute("SELECT id, project, episode FROM sources")
+    return {id: (project, episode) for id, project, episode in rows}
+
+
 def messages(database: Connection, now: datetime, days: int) -> list[Message]:
     """Returns those that have not expired."""
     return _select(database, "at >= ?", _oldest(now, days))
@@ -71,6 +88,8 @@ def note_digested(database: Connection, digested: list[Message]) -> None:
 def expire(database: Connection, now: datetime, days: int) -> None:
     """A wake-up that still waits never expires."""
     long_ago = (now - _KEYS_LAST).timestamp()
+    expired = "SELECT id FROM spool WHERE at < ?"
+    database.execute(f"DELETE FROM sources WHERE id IN ({expired})", (_oldest(now, days),))
     database.execute("DELETE FROM spool WHERE at < ?", (_oldest(now, days),))
     database.execute("DELETE FROM answers WHERE at < ?", ((now - _ANSWERS_LAST).timestamp(),))
     database.execute("DELETE FROM told WHERE at < ?", (long_ago,))

@@ -20,6 +20,7 @@ _TABLES = """
         id TEXT UNIQUE, room TEXT, speaker TEXT, text TEXT, at REAL, private INT,
         outcome TEXT, digested INT DEFAULT 0
     );
+    CREATE TABLE IF NOT EXISTS sources (id TEXT PRIMARY KEY, project TEXT, episode TEXT);
     CREATE TABLE IF NOT EXISTS listeners (room TEXT PRIMARY KEY, audience TEXT, head TEXT);
     CREATE TABLE IF NOT EXISTS seen (
         room TEXT, id TEXT, signature TEXT, path TEXT, owed INT, PRIMARY KEY (room, id)

@@ -298,6 +298,8 @@ def _message_pieces(message: Message, decrypt: Callable[[str], str]) -> Iterator
                     yield replace(place, text=plain, wording=plain, is_encrypted=True)
                 else:
                     yield replace(place, text=part, wording=unescaped(part))
+    place = replace(blank, kind=Kind.FIELD, line=message.end_line, end_line=message.end_line)
+    yield from (replace(place, text=text, wording=unescaped(text)) for text in message.code_changes)
 
 
 def _lines(message: Message) -> Iterator[tuple[int, str, bool]]:

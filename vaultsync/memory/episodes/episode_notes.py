@@ -83,10 +83,11 @@ def message_item(
     passages: Sequence[Passage],
     encrypt: Callable[[Plaintext], str],
     is_private: bool = False,
+    more_marks: str = "",
 ) -> Item:
     stamp = f"{when:%Y-%m-%d %H:%M}" if isinstance(when, datetime) else str(when)
     ciphertexts = [encrypt(sentence) for passage in passages for sentence in passage.personal]
-    marks = "#private " * is_private + f"[id: {id}]"
+    marks = "#private " * is_private + f"[id: {id}]{more_marks}"
     texts = [passage.text for passage in passages]
     return Item(id, list_items.item(f"- {stamp}: {speaker}: ", texts, marks, ciphertexts))
 

@@ -9,6 +9,7 @@ from sqlite3 import Connection
 
 from vaultsync import limits
 from vaultsync.memory.episodes import message_ids
+from vaultsync.memory.episodes.code_changes import CodeChanges
 from vaultsync.memory.episodes.episode_commits import commit_due, record_uncommitted
 from vaultsync.memory.episodes.episode_notes import (
     Episode,
@@ -47,6 +48,7 @@ class LiveMessage:
     host_id: str
     uuid: str
     question_uuid: str
+    changes: CodeChanges
 
 
 @dataclass(frozen=True)
@@ -90,7 +92,8 @@ def store_messages(
         for id, message in new.items():
             size = limits.EPISODE_REPLY if message.is_reply else limits.EPISODE_MESSAGE
             speaker = ASSISTANT if message.is_reply else ME
-            item = message_item(id, message.time, speaker, message.redacted.cut(size), encrypt)
+            passages, marks = message.redacted.cut(size), message.changes.marks()
+            item = message_item(id, message.time, speaker, passages, encrypt, more_marks=marks)
             episode = _episode(call, message.time.date(), conversation, host, project)
             items[replace(episode, repository=repository)].append(item)
         notes = plan_appends(repo, items)

@@ -16,6 +16,7 @@ from vaultsync.memory.facts.fact_cache import current_facts
 from vaultsync.memory.hot.hot_entries import hot_entries_here
 from vaultsync.memory.portrait.portrait_changes import with_changes
 from vaultsync.memory.portrait.portrait_note import lines_for, read_portrait
+from vaultsync.memory.progress.fixes import with_fixes
 from vaultsync.memory.recall.answer import Answer, Source, as_lines, model_answer, unsure
 from vaultsync.memory.recall.changes import changed_lines, current_memories, current_recall
 from vaultsync.memory.recall.context import (
@@ -127,6 +128,7 @@ def context_parts(
             found = current_memories(
                 reader, request, settings, block=settings.recall.block, is_known=host.is_known
             )
+            found = with_fixes(reader, found, message, host.project)
         else:
             found = current_memories(reader, request, settings)
         return ContextParts(

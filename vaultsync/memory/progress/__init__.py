@@ -1,0 +1,1 @@
+"""What was decided, done and left open, read from the episodes when it is needed."""
