@@ -103,7 +103,7 @@ def test_the_hub_is_woken_only_for_what_crosses_rooms_or_needs_the_person(
     vault.tasks.add("Lay the path", owner="garden")
     say("kitchen", text)
     vault.run("digest")
-    wake_up = "hub", f"kitchen {reason}: {text[:-1]}\nRoom activity (Views/Room activity.md)"
+    wake_up = "hub", f"kitchen {reason}: {text}\nRoom activity (Views/Room activity.md)"
     assert woken() == [wake_up] * bool(reason)
 
 
@@ -190,3 +190,34 @@ def test_a_room_keeps_its_last_fifty_digests_and_what_a_person_added(vault, say,
     vault.run("digest")
     text = (vault.root / "Rooms/kitchen.md").read_text()
     assert (text.count("[id: "), "By hand" in text, "Old 0 " in text) == (50, True, False)
+
+
+def test_each_project_gets_a_line_of_whole_sentences_with_its_episode(vault_of, woken, news):
+    vault = vault_of({}, "episodes:\n  keep: true\n")
+    talks = {
+        "atlas": ("Let's go with Typesense.", "I added the indexer. Synonyms are still to do."),
+        "borealis": (
+            "Add invoices",
+            f"I added {'a very long list, ' * 20}too. I added the PDF export.",
+        ),
+    }
+    vault.rooms.catchup("hub")
+    for project, exchange in talks.items():
+        place = {"host": "claude", "session": project, "chat": {"platform": "cli"}}
+        vault.conversations.turn(place | {"project": project}, *exchange)
+    vault.run("digest")
+    assert sorted(news("hub", on=vault)) == [
+        "claude, atlas: Decided: Let's go with Typesense. Done: I added the indexer. "
+        "Open: Synonyms are still to do.",
+        "claude, borealis: Done: I added the PDF export.",
+    ]
+    view = (vault.root / "Views/Room activity.md").read_text()
+    episodes = list(vault.root.glob("Episodes/*/*.md"))
+    assert len(episodes) == 2 and all(f"{note.stem}|episode]]" in view for note in episodes)
+    assert vault.run("digest").changes == []
+    elsewhere = vault.conversations.prompt(place | {"project": "borealis"}, "Typesense synonyms?")
+    assert "Typesense" not in elsewhere
+    for note in episodes:
+        note.unlink()
+    vault.commit()
+    assert vault.check(everything=True) == []

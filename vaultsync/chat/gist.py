@@ -18,7 +18,14 @@ from vaultsync.language.sentences import sentence_spans
 from vaultsync.memory.hot import hot_edits
 from vaultsync.memory.hot.eviction import write_within_cap
 from vaultsync.memory.hot.hot_entries import read_hot_entries
-from vaultsync.memory.progress.roles import Role, is_finished, is_label, roles_of, without_bullet
+from vaultsync.memory.progress.roles import (
+    Role,
+    is_finished,
+    is_label,
+    roles_of,
+    speaks_of,
+    without_bullet,
+)
 from vaultsync.memory.remember.file_by_kind import file_sentence
 from vaultsync.memory.scope import EVERYWHERE, project_scope, scope_mark, without_scope
 from vaultsync.notes.encoding import one_line
@@ -61,15 +68,15 @@ def work_in_progress(
     """What the last messages say is open. Failing that, the work that was last asked for."""
     recent = _without_narration(messages)[-_RECENT_MESSAGES:]
     sentences = _read([messages[at] for at in recent], vectors)
-    ongoing, last = [], []
+    ongoing, last = list[Point](), []
     for at, (point, role) in enumerate(sentences):
         later = ((other.text, its_role) for other, its_role in sentences[at + 1 :])
         if role == Role.OPEN and not is_finished(point.text, later):
-            ongoing.append(point)
+            ongoing += [] if any(speaks_of(one.text, point.text) for one in ongoing) else [point]
         elif role == Role.REQUEST and point.by_owner and len(content_stems(point.text)) > 2:
             asked = Point(f"Last asked: {point.text}", True)
             last = [] if is_finished(point.text, later) else [asked]
-    return list(dict.fromkeys(ongoing))[-_MOST_IN_PROGRESS:] or last
+    return ongoing[-_MOST_IN_PROGRESS:] or last
 
 
 def _read(messages: Sequence[Point], vectors: SentenceVectors | None) -> list[tuple[Point, Role]]:

@@ -84,9 +84,8 @@ class _Edits:
         if isinstance(branch := record.get("gitBranch"), str) and not record.get("isSidechain"):
             self._branch = "" if branch == "HEAD" else branch
         for block in _blocks_in(record.get("message")):
-            if block.get("name") in _EDITING_TOOLS and isinstance(
-                given := block.get("input"), dict
-            ):
+            given = block.get("input")
+            if block.get("name") in _EDITING_TOOLS and isinstance(given, dict):
                 path = given.get("file_path") or given.get("notebook_path")
                 self._asked[str(block.get("id"))] = path if isinstance(path, str) else ""
             elif path := self._asked.pop(str(block.get("tool_use_id")), ""):

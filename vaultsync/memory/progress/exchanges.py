@@ -113,8 +113,9 @@ def _exchange(
     files = [file for key, value in values if key == "files" for file in value.split(", ")]
     # Asked to choose, an assistant often names its choice and no more.
     is_asked = any(sentence.role == Role.CHOOSE for sentence in message)
-    if is_asked and reply and not any(sentence.role == Role.DECIDED for sentence in reply):
-        if not (reply[0].is_pasted or any(view["asks"][sentence.row] for sentence in reply)):
+    if is_asked and reply and not reply[0].is_pasted:
+        asks_back = any(view["asks"][sentence.row] for sentence in reply)
+        if not (asks_back or any(sentence.role == Role.DECIDED for sentence in reply)):
             reply[0] = replace(reply[0], role=Role.DECIDED)
     return Exchange(message, reply, dict(values).get("branch", ""), files)
 

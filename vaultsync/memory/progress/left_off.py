@@ -47,7 +47,8 @@ def _lines(
     under_way = rows_in_context(view, host.conversation, host.compacted)
     readable = view.episodes & view.visible & ~under_way
     asked = _asked_for(reader, message)
-    names = reader.projects.named_in(message) if asked != NOTHING else set()
+    every = [project.name for project in reader.projects.all]
+    names = reader.projects.named_in(message, every) if asked != NOTHING else set()
     named = min(names, default="")
     if project := here or named:
         # What is encrypted is about family, health or money, and is no part of the work.

@@ -18,8 +18,8 @@ _AT_ONCE = 500
 # A user says many things that look a little like a report.
 _LIKELY, _LIKELY_OF_THE_USER = 0.4, 0.6
 _LONGEST_HEADING, _WORDS_OF_A_LABEL = 40, 3
-# Work is finished when this share of its words, weighed by rarity, is reported as done.
-_REPORTED = 0.6
+# A share of a sentence's words, weighed by rarity.
+_MOST_WORDS = 0.6
 
 
 class Role(StrEnum):
@@ -114,13 +114,15 @@ def without_bullet(text: str) -> str:
 
 
 def is_finished(work: str, later: Iterable[tuple[str, Role]]) -> bool:
-    """Does a `later` sentence report this work as done, in mostly the same words?"""
+    """Does a `later` sentence report this work as done?"""
+    return any(
+        role == Role.ALL_DONE or (role == Role.DONE and speaks_of(work, text))
+        for text, role in later
+    )
+
+
+def speaks_of(work: str, text: str) -> bool:
+    """Does the text have most of the work's words?"""
     weights = {stem(word): rarity(word) for word in content_words(work.rpartition(" — ")[2])}
-    for text, role in later:
-        if role == Role.ALL_DONE:
-            return True
-        if role in (Role.DONE, Role.FIX):
-            shared = [weights[word] for word in content_stems(text) & weights.keys()]
-            if len(shared) > 1 and sum(shared) >= _REPORTED * sum(weights.values()):
-                return True
-    return False
+    shared = [weights[word] for word in content_stems(text) & weights.keys()]
+    return len(shared) > 1 and sum(shared) >= _MOST_WORDS * sum(weights.values())

@@ -10,6 +10,7 @@ from vaultsync.index.index import IndexReader
 from vaultsync.index.view import View
 from vaultsync.language.content_words import content_words
 from vaultsync.memory.progress.exchanges import (
+    LINE_CHARACTERS,
     Exchange,
     Sentence,
     in_order_of_time,
@@ -64,13 +65,23 @@ def state_of(reader: IndexReader, mask: np.ndarray) -> State:
     edited = [at for at, exchange in enumerate(work) if exchange.files]
     is_here = last_open is not None and last_open >= len(work) - len(episode)
     end = max([last_open or 0, *edited[-1:]]) if is_here else len(work) - 1
+    start = _start_of(work[: end + 1], len(work) - len(episode))
     return State(
-        work[: end + 1][::-1] + work[end + 1 :],
+        work[start : end + 1][::-1] + work[end + 1 :],
         since[::-1],
         [one for exchange in (work + since)[::-1] for one in exchange.having(Role.DECIDED)],
         unfinished[last_open] if last_open is not None else [],
         _last_branch(work[: end + 1]),
     )
+
+
+def _start_of(work: list[Exchange], last_episode: int) -> int:
+    """The work began with its branch, or else with its first file."""
+    texts = [" ".join(one.text for one in exchange.having(Role.DONE)) for exchange in work]
+    branched = [at for at, text in enumerate(texts) if "branch" in text.lower()]
+    placed = (at for at, text in enumerate(texts) if work[at].files or _names_a_place(text))
+    in_last = (at for at in branched if at >= last_episode)
+    return next(in_last, branched[-1] if branched else next(placed, last_episode))
 
 
 def latest_episodes(reader: IndexReader, mask: np.ndarray) -> Iterator[list[Exchange]]:
@@ -122,6 +133,7 @@ def summary(view: View, state: State) -> list[Memory]:
     place = [f"on branch {state.branch}"] * bool(state.branch)
     place += [f"in {cut(', '.join(files), _OF_THE_FILES)}"] * bool(files)
     done = [one for exchange in state.work for one in exchange.having(*_RESULTS)]
+    done = [one for one in done if len(content_words(one.text)) > 1] or done
     # The last step alone seldom says what the work is. One that names its branch or file does.
     done[1:] = sorted(done[1:], key=lambda one: not _names_a_place(one.text))
     if place and not done:
@@ -139,12 +151,13 @@ def _names_a_place(text: str) -> bool:
 
 def _line(view: View, label: str, sentences: list[Sentence], size: int) -> list[Memory]:
     """If none of the sentences fits, the first one is cut."""
-    room, chosen = min(size, 400) - len(f"- {label}:  (assistant, 2026-01-31)"), []
+    room = min(size, LINE_CHARACTERS) - len(f"- {label}:  (assistant, 2026-01-31)")
+    chosen: list[Sentence] = []
     for sentence in sentences:
         if len(sentence.text) < room and all(sentence.text != one.text for one in chosen):
             chosen.append(sentence)
             room -= len(sentence.text) + 1
-    if not (chosen or sentences):
+    if not sentences:
         return []
     chosen.sort(key=lambda one: (view["day"][one.row], view["minute"][one.row], one))
     texts = [one.text for one in chosen] or [cut(sentences[0].text, max(room, 80))]

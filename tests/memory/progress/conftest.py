@@ -1,0 +1,40 @@
+from itertools import takewhile
+
+import pytest
+
+from tests.chat.conftest import hook  # noqa: F401
+from tests.memory.episodes.conftest import at, traces  # noqa: F401
+
+
+def where(session, project=""):
+    return {"host": "hermes", "session": session, "chat": {"platform": "cli"}, "project": project}
+
+
+@pytest.fixture
+def vault(vault_of):
+    return vault_of({}, "timezone: Europe/Berlin\nepisodes:\n  keep: true\n")
+
+
+@pytest.fixture
+def talk(vault, at):  # noqa: F811
+    """One conversation on a day of January 2026: the user and the assistant, in turn."""
+
+    def say(day, project, *texts, **changes):
+        at("10:00", f"2026-01-{day:02}")
+        for message, reply in zip(texts[::2], texts[1::2], strict=True):
+            vault.conversations.turn(where(f"{project} {day}", project), message, reply, **changes)
+        at("14:00", "2026-01-28")
+
+    return say
+
+
+@pytest.fixture
+def left_off(vault):
+    """The section's lines for a message that opens a conversation."""
+
+    def ask(message, project="", session="new"):
+        block = vault.conversations.prompt(where(session, project), message)
+        lines = block.partition("Where the work was left:\n")[2].split("\n")
+        return "\n".join(takewhile(lambda line: line.startswith("- "), lines))
+
+    return ask
