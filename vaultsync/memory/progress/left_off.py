@@ -47,13 +47,12 @@ def _lines(
     under_way = rows_in_context(view, host.conversation, host.compacted)
     readable = view.episodes & view.visible & ~under_way
     asked = _asked_for(reader, message)
-    every = [project.name for project in reader.projects.all]
-    names = reader.projects.named_in(message, every) if asked != NOTHING else set()
+    names = reader.projects.named_in(message, reader.projects.all) if asked != NOTHING else set()
     named = min(names, default="")
     if project := here or named:
         # What is encrypted is about family, health or money, and is no part of the work.
         readable &= reader.projects.rows_of([project]) & ~view["sealed"]
-    if here and names and reader.projects.name_for(here) not in names:
+    if here and names and not reader.projects.named_in(message, [here]):
         asked = NOTHING
     if here or (named and asked != DECISIONS):
         state = state_of(reader, readable)
@@ -78,7 +77,7 @@ def _asked_for(reader: IndexReader, message: str) -> str:
 
 def _last_topic(reader: IndexReader, readable: np.ndarray) -> Iterator[Memory]:
     """The end of the last chat. Someone who has had none is asking about their last project."""
-    chats = readable & ~reader.projects.rows_of([project.name for project in reader.projects.all])
+    chats = readable & ~reader.projects.rows_of(reader.projects.all)
     episode = next(latest_episodes(reader, chats if chats.any() else readable), [])
     lines = (
         quotation(reader, [*one.message[:1], *one.having(Role.OPEN), *one.sentences], "")

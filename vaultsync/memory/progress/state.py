@@ -18,6 +18,7 @@ from vaultsync.memory.progress.exchanges import (
     read_exchanges,
 )
 from vaultsync.memory.progress.roles import Role, is_finished
+from vaultsync.memory.recall.dated_words import with_dates
 from vaultsync.memory.recall.plain_text import cut
 from vaultsync.memory.recall.selection import Memory
 
@@ -163,7 +164,8 @@ def _line(view: View, label: str, sentences: list[Sentence], size: int) -> list[
     texts = [one.text for one in chosen] or [cut(sentences[0].text, max(room, 80))]
     rows = [one.row for one in chosen or sentences[:1]]
     speakers = " and ".join(dict.fromkeys(str(view.speaker(row)).lower() for row in rows))
-    words = " ".join(text + "." * text[-1].isalnum() for text in texts)
+    dated = (with_dates(view, row, text) for row, text in zip(rows, texts, strict=True))
+    words = " ".join(text + "." * text[-1].isalnum() for text in dated)
     return [
         Memory(
             *(f"{label}: {words}", "", f"{speakers}, {view.day(rows[-1])}"),
