@@ -276,7 +276,10 @@ class Vault(
                 from vaultsync.rooms.api import context_in
 
                 return context_in(call, room, request, message, conversation, profile, characters)
-            return turns.context_for(call, message, conversation, profile, characters)
+            from vaultsync.plans.by_date import memories_by_date
+
+            dated = memories_by_date(call, message)
+            return turns.context_for(call, message, conversation, profile, characters, dated)
 
     def observe(
         self,

@@ -13,6 +13,7 @@ def test_a_plan_comes_on_its_day_with_its_date_and_is_past_afterwards(vault, say
     assert ask("anything on today?") == ""
     assert "hall? [Thu 2026-03-12] (Episodes/" in ask("what have I got tomorrow?")
     assert "piano" in ask("what's coming up?")
+    assert "By date:" in vault.context("what have I got tomorrow?").text
     at(12)
     block = vault.conversations.prompt(origin("once"), "are the piano movers coming today?")
     assert block.count(".md:8)") == 1

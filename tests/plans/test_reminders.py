@@ -34,6 +34,7 @@ def test_a_deadline_is_a_private_task_and_is_announced_ahead(vault, say, ask, at
     [
         ("remind me tmrw at 3:17pm to ring the framer", "Ring the framer", 4, "15:10", "15:15"),
         ("remind me in 20 minutes to drain the beans", "Drain the beans", 3, "10:15", "10:20"),
+        ("remind me tomorrow evening to stretch", "Stretch", 4, "17:55", "18:00"),
         ("remind me to put the bins out tonight", "Put the bins out", 3, "18:55", "19:00"),
         ("Remind me the bus is at 8am on Friday", "The bus is at 8am", 6, "06:55", "07:00"),
         ("The form is due on Friday. Please remind me.", "The form is due", 6, "08:55", "09:00"),

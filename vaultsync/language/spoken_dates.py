@@ -11,6 +11,7 @@ from dataclasses import dataclass, replace
 from datetime import date, datetime, time, timedelta
 from functools import cache
 
+from dateutil.easter import easter
 from dateutil.relativedelta import relativedelta, weekday
 
 from vaultsync.clock import MONTHS, WEEKDAYS
@@ -67,12 +68,15 @@ _WHICH = r"(?P<which>this coming|the coming|coming|this|next|nxt|last)"
 _SHIFTS = {"last": -1, "next": 1, "nxt": 1}
 _ORDINALS = ["last", "first", "second", "third", "fourth"]
 _TOMORROW = "tomm?orr?ow|tmrw?|tmw|tomoz?|2moro|2mrw"
-_TODAY = "today|tonight|tonite|2day|eod|this (?:morning|afternoon|arvo|evening|eve)"
-_HOLIDAYS = {"christmas eve": (12, 24), "christmas day": (12, 25), "boxing day": (12, 26)}
+_TODAY = "today|tonight|tonite|2day|this (?:morning|afternoon|arvo|evening|eve)"
+_TODAY += rf"|eod(?! (?:on )?(?:{_DAY_NAME}|{_TOMORROW}))"
+_HOLIDAYS = {"christmas eve": (12, 24), "boxing day": (12, 26)}
+_HOLIDAYS |= {"christmas day|(?:at|for|over|by|before) (?:christmas|xmas)": (12, 25)}
 _HOLIDAYS |= {"new year'?s eve": (12, 31), "new year'?s day": (1, 1), "halloween": (10, 31)}
 # "The 2nd" is a day unless a noun follows, so it takes one of these after it, or nothing.
 _AFTER_A_DAY = (
     "at|to|till?|until|through|thru|and|or|for|in|from|is|so|but|i|im|we|if|then|as|with|"
+    "sounds|seems|might|"
     "latest|how|what|whats|can|could|should|do|does|any|anything|which|will|would|please|"
     "instead|now|works?|suits?|ok|okay|free|clear|look|looks|looking|morning|afternoon|evening|night"
 )
@@ -190,7 +194,15 @@ def _part_of(parts: _Parts, said: date, ahead: bool) -> _Days:
     third = (end - start) // 3
     if part.startswith("mid"):
         return start + third, end - third
+    if part == "late":
+        return end - third, end
     return _one(end) if part in ("end", "last day") else (start, start + third // 2)
+
+
+def _easter(parts: _Parts, said: date, ahead: bool) -> _Days:
+    """From Good Friday to Easter Monday."""
+    sunday = _nearest((easter(said.year + shift) for shift in (-1, 0, 1)), said, ahead)
+    return sunday - timedelta(2), sunday + timedelta(1)
 
 
 def _holiday(month: int, day: int) -> _Reader:
@@ -206,11 +218,12 @@ _FORMS: list[tuple[str, _Reader]] = [
     (rf"{_MONTH} {_DAY}{_TH}?{_TO}(?P<last>{_NUMBER}){_TH}?\b{_NO_HOUR}{_YEAR}", _calendar),
     (rf"{_DAY}{_TH}? ?(?:of )?{_MONTH}{_YEAR}", _calendar),
     (rf"{_MONTH}\.? (?:the )?{_DAY}{_TH}?\b{_NO_HOUR}{_YEAR}", _calendar),
-    (rf"{_DAY}{_TH} (?:of )?{_WHICH} month", _calendar),
+    (rf"{_DAY}{_TH}(?: (?:of )?(?:{_WHICH}|every|each|the) month|(?= at \d))", _calendar),
+    (r"(?P<one>\d\d?)[/.](?P<other>\d\d?)[/.](?P<year>20\d\d)", _slashed),
     (rf"{_DAY}{_TH}?{_TO}(?P<last>{_NUMBER}){_TH}(?! (?!(?:{_AFTER_A_DAY})\b)[a-z])", _calendar),
     (
         rf"(?:on|by|due|until|for|{_DAY_NAME}) "
-        r"(?P<one>\d\d?)/(?P<other>\d\d?)(?:/(?P<year>20\d\d))?(?! of\b)",
+        r"(?P<one>\d\d?)/(?P<other>\d\d?)(?! of\b)",
         _slashed,
     ),
     (
@@ -218,7 +231,7 @@ _FORMS: list[tuple[str, _Reader]] = [
         _nth_weekday,
     ),
     (
-        r"(?:(?<=\b(?:on|by|is|to) )|(?<=\b(?:the|due|for) )|(?<=\b(?:from|till) )"
+        r"(?:(?<=\b(?:on|by|is|to) )|(?<=\b(?:the|due|for|and) )|(?<=\b(?:from|till) )"
         r"|(?<=day )|(?<=[a-z], )"
         rf"|(?<=\b(?:{'|'.join(_SHORT_DAYS)}) )|(?<=until )|(?<=before )|^)"
         rf"{_DAY}{_TH}(?! (?!(?:{_AFTER_A_DAY})\b)[a-z])",
@@ -245,6 +258,9 @@ _FORMS: list[tuple[str, _Reader]] = [
     ),
     (rf"(?P<part>end|last day|start|beginning|middle|mid)(?: of |[ -]){_OF_A_UNIT}", _part_of),
     (rf"{_OF_A_UNIT}(?:(?<!week)(?:['’]s)?[ -]end| ends| (?:is|runs) (?:out|over|up))", _part_of),
+    (rf"(?P<part>early|late) {_MONTH}", _part_of),
+    ("(?:at|for|over) easter", _easter),
+    (rf"this time next {_UNIT}", _later),
     (r"eo(?:m|(?P<unit>w))", _part_of),
     *((name, _holiday(*day)) for name, day in _HOLIDAYS.items()),
     (rf"(?P<after>day after (?:{_TOMORROW}))|(?P<before>day before yesterday)", _near),
@@ -267,7 +283,7 @@ _WEEKLY = (
 # Every form has one of these, and most sentences have none.
 _MAY_NAME_A_DAY = (
     rf"\d|day|week|wk|month|year|night|\b(?:{_DAY_NAME}|{_MONTH_NAME}|{_TOMORROW}|{_TODAY}|eo[mw]"
-    r"|christmas|halloween)s?\b"
+    r"|christmas|xmas|easter|halloween)s?\b"
 )
 _LEAD = r"(?:\b(?P<lead>by|before|due|until|till?|from|starting|beginning|on|for) )?(?:the )?$"
 _NTH_WORDS = (
@@ -278,6 +294,11 @@ _NTH = {word: number for number, word in enumerate(_NTH_WORDS, 1)} | {"thirtieth
 _SPELT_NTH = rf"\b(?P<tens>(?:twenty|thirty)[ -]|)(?P<nth>{'|'.join(_NTH)})\b"
 _SPELT_NTH += rf"(?! {_DAY_NAME}\b)"
 _BEFORE_AN_NTH = rf"\b(?:(?:on|by|until|till|{_DAY_NAME}) the|{_MONTH_NAME}(?<!may)(?: the)?) $"
+_PART_OF_A_DAY = "(?: (?:in the )?(?:morning|lunchtime|afternoon|arvo|evening|night))"
+_COUNTED_FROM = (
+    rf"\b(?:(?:the|{_COUNT}) (?P<unit>day|week)s? (?P<way>before|after)"
+    r"|(?:the )?week (?:of|commencing|beginning|starting)) (?:the )?$"
+)
 _WAS_MOVED = r"\b(?:mov|push|chang|switch|resched|postpon|shift|bump)"
 
 
@@ -368,14 +389,29 @@ def _joined(text: str, said: date, ahead: bool) -> list[SpokenDate]:
             continue
         dates.append(found)
         last_rank = rank
-    return dates
+    return [_counted_from(text, found) for found in dates]
+
+
+def _counted_from(text: str, found: SpokenDate) -> SpokenDate:
+    """Reads "two days before" or "the week of" in front of a date."""
+    start, end = found.span
+    with suppress(ValueError, OverflowError):
+        if lead := _compiled(_COUNTED_FROM).search(text, max(0, start - 30), start):
+            span, parts = (lead.start(), end), {k: v for k, v in lead.groupdict().items() if v}
+            if not lead["way"]:
+                return SpokenDate(found.start, found.start + timedelta(6), span)
+            day = found.start + _length(parts) * (1 if lead["way"] == "after" else -1)
+            return SpokenDate(day, day, span)
+    return found
 
 
 def _matches(text: str) -> list[tuple[int, re.Match[str]]]:
     """Each with the number of its form, in the order of the text."""
     matches, taken = [], bytearray(len(text))
     for rank, (form, _) in enumerate(_FORMS):
-        for match in _compiled(rf"(?<![\w:/.$#])(?:{form})(?![\w/(]|[.:]\w)").finditer(text):
+        for match in _compiled(
+            rf"(?<![\w:/.$#])(?:{form}){_PART_OF_A_DAY}?(?![\w/(]|[.:]\w)"
+        ).finditer(text):
             start, end = match.span()
             if not any(taken[start:end]):
                 taken[start:end] = b"\1" * (end - start)
@@ -392,7 +428,11 @@ _CLOCK = (
     r"(?: ?(?P<side>[ap])\.?m\b| o['’]?clock)?(?![\w/%-])"
 )
 _PARTS_OF_A_DAY = {"morning": 9, "lunch": 12, "afternoon": 14, "arvo": 14, "evening": 18}
-_PARTS_OF_A_DAY |= {"night": 19, "tonite": 19}
+_PARTS_OF_A_DAY |= {"night": 19, "nite": 19}
+_SOME_PART = (
+    rf"(?:\bto|(?:\b(?:this|in the|at|{_TOMORROW}|{_DAY_NAME})|\d{_TH}) )"
+    rf"(?P<part>{'|'.join(_PARTS_OF_A_DAY)})"
+)
 
 
 def spoken_time(
@@ -404,7 +444,8 @@ def spoken_time(
         count = 0.5 if match["half"] else _count({"count": match["count"]})
         minutes = count * (1 if match["unit"][0] == "m" else 60)
         return datetime.fromtimestamp(said.timestamp() + 60 * minutes, said.tzinfo), match.span()
-    usual = next((hour for part, hour in _PARTS_OF_A_DAY.items() if part in text), None)
+    part = _compiled(_SOME_PART).search(text)
+    usual = _PARTS_OF_A_DAY[part["part"]] if part else None
     hours, minute, span = [usual] if usual and day else [], 0, (0, 0)
     for match in _compiled(_CLOCK).finditer(text):
         word, side = match["hour"], match["side"]

@@ -5,8 +5,6 @@ from dataclasses import dataclass, replace
 from datetime import date, timedelta
 from functools import partial
 
-from vaultsync.feeds.feed_items import Event
-from vaultsync.feeds.readings import TODOIST, load_readings
 from vaultsync.index.index import IndexReader
 from vaultsync.index.projects import project_key
 from vaultsync.index.sentence_vectors import Passage
@@ -59,7 +57,10 @@ class _Dated:
     is_weekly: bool = False
 
 
-def memories_by_date(call: Call, message: str, host: HostConversation) -> list[Memory]:
+def memories_by_date(
+    call: Call, message: str, host: HostConversation | None = None
+) -> list[Memory]:
+    """What was said in the conversation of a `host` is left out, since its model has that."""
     if not (call.audience.is_owner and (question := _question_in(call, message))):
         return []
     today, lines = call.now.date(), list[_Dated]()
@@ -69,7 +70,7 @@ def memories_by_date(call: Call, message: str, host: HostConversation) -> list[M
         first, last = date.min if is_from_today else start, days.end + _NEAR * is_from_today
         found = call.read(partial(_lines, call, host, first, last))
         lines += (line for line in found if line.day <= days.end or line.is_deadline)
-    if host.project and not (question.days and question.asks):
+    if call.project and not (question.days and question.asks):
         lines = [line for line in lines if line.is_own]
     if not question.days:
         lines = [line for line in lines if not line.is_weekly]
@@ -113,10 +114,10 @@ def _next_days(found: SpokenDate) -> list[SpokenDate]:
 
 
 def _lines(
-    call: Call, host: HostConversation, first: date, last: date, reader: IndexReader
+    call: Call, host: HostConversation | None, first: date, last: date, reader: IndexReader
 ) -> list[_Dated]:
     """Only a task can lie before today."""
-    view, today, project = reader.view, call.now.date(), host.project
+    view, today, project = reader.view, call.now.date(), call.project
     own, start = reader.projects.rows_of([project] if project else []), max(first, today)
     files, lines = read_task_files(call), []
     reminders, names = reminders_among(call, files), reader.projects.names_of(project)
@@ -135,8 +136,8 @@ def _lines(
             lines.append(_Dated(task.due, memory, is_own or not project, is_deadline=True))
     for day, words, source in _from_feeds(call, first, last):
         lines.append(_Dated(day, Memory(words, _day(day), source, None, None), not project))
-    known = rows_in_context(view, host.conversation, host.compacted)
-    for plan in spoken_plans(reader, start, last, reminders.values(), ~known):
+    unknown = ~rows_in_context(view, host.conversation, host.compacted) if host else None
+    for plan in spoken_plans(reader, start, last, reminders.values(), unknown):
         when = plan.when
         traits = when.end - when.start > _AHEAD, when.is_deadline, bool(when.weekdays)
         memory, is_own = _quoting(reader, plan, project, today), not project or bool(own[plan.row])
@@ -150,16 +151,16 @@ def _day(day: date) -> str:
 
 def _from_feeds(call: Call, first: date, last: date) -> Iterator[tuple[date, str, str]]:
     """What this device fetched last. Nothing is fetched for a message."""
+    # Most messages never get here, and need not load the feeds.
+    from vaultsync.feeds.readings import TODOIST, load_readings
+
     readings, today = load_readings(call.session.repo.state_dir), call.now.date()
     for day, event in readings.events_within(max(first, today), last):
-        yield day, shorten(_described(event, day), _LINE), "calendar"
+        place = f", at {event.place}" if event.place else ""
+        yield day, shorten(f"{event.time_block(day)} {event.title}{place}", _LINE), "calendar"
     if readings.todos and readings.feeds[TODOIST].of_day(today):
         for todo in (todo for todo in readings.todos if first <= todo.due <= last):
             yield todo.due, f"Due: {shorten(todo.text, _LINE)}", "Todoist"
-
-
-def _described(event: Event, day: date) -> str:
-    return f"{event.time_block(day)} {event.title}" + f", at {event.place}" * bool(event.place)
 
 
 def _quoting(reader: IndexReader, plan: SpokenPlan, project: str, today: date) -> Memory:

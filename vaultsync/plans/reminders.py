@@ -37,7 +37,7 @@ _WORTH_READING, _LIKELY, _SURE = 0.1, 0.5, 0.7
 # The classifier decides what is a request. This only cuts its opening off the task's title.
 _OPENING = re.compile(
     r"^(?:\S+ ){0,6}?(?:me|forget|reminder)(?: please| pls)?\b[ ,:]*(?:(?P<to>to )|that |about )?"
-    r"(?!forget\b)(?=\w+\W+\w)",
+    r"(?!forget\b)(?(to)(?=\w)|(?=\w+\W+\w))",
     re.I,
 )
 

@@ -11,6 +11,7 @@ from vaultsync.memory.recall.context import Context, budget_named
 from vaultsync.notes.encoding import one_line
 from vaultsync.outbox import queue
 from vaultsync.outbox.notify import Delivered, deliver
+from vaultsync.plans.by_date import memories_by_date
 from vaultsync.privacy.audience import Audience
 from vaultsync.rooms import news, posts
 from vaultsync.rooms.news import Catchup
@@ -37,7 +38,8 @@ def context_in(
             size = call.settings.context.characters if characters is None else characters
             items = news.as_items(batch.news, budget_named(profile, size))
             conversation = conversation or place.conversation
-            context = context_for(call, message, conversation, profile, characters, items)
+            dated = memories_by_date(call, message)
+            context = context_for(call, message, conversation, profile, characters, dated, items)
             kept = {(line.text, line.source) for line in context.lines if line.section == "news"}
             pairs = zip(batch.news, items, strict=True)
             batch.taken += (line for line, item in pairs if (item.text, item.source) in kept)

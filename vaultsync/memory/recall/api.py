@@ -67,12 +67,13 @@ def context_for(
     conversation: str | None,
     profile: str,
     characters: int | None,
+    dated: Sequence[Memory],
     news: Sequence[Item] = (),
 ) -> Context:
     size = call.settings.context.characters if characters is None else characters
     window, budget = window_of(call, conversation), budget_named(profile, size)
     hot = hot_entries_here(call)
-    sections = {"portrait": portrait_memories(call, call.project)}
+    sections = {"dates": dated, "portrait": portrait_memories(call, call.project)}
     parts = replace(context_parts(call, message, window), hot=hot, sections=sections)
     context, given = assemble(with_changed_lines(call, parts), budget, news)
     record_recall(call, window, message, given)
