@@ -351,7 +351,7 @@ def test_the_hosts_memory_is_mirrored(vault):
 
 def test_a_quiet_board_is_not_read_again_yet_every_change_is_heard(vault, monkeypatch):
     where, task = ME | {"room": "hub"}, vault.tasks.add("Oil the hinge")
-    monkeypatch.setattr("vaultsync.index.scan._TICK_NANOSECONDS", 0)
+    monkeypatch.setattr("vaultsync.index.scan.TICK_SECONDS", 0)
     looks, look = [], unseen.look
     monkeypatch.setattr(unseen, "look", lambda *args: looks.append(1) or look(*args))
 
