@@ -59,7 +59,7 @@ def messages_in_lives(folder: Path) -> Iterator[Message]:
 def examples_in(message: Message) -> tuple[list[Example], list[lasting.Clause]]:
     """A clause has the class of a span that covers half of it, or that lies within it."""
     text = own_words(message.text)
-    clauses = list(lasting.clauses_of(text))
+    clauses = lasting.clauses_of(text)
     found = ((label, text.find(own := own_words(words)), own) for label, words in message.marked)
     spans = [(label, start, start + len(own)) for label, start, own in found if start >= 0]
 
@@ -82,7 +82,7 @@ def main(lives: Path) -> None:
         examples += own_examples
         clauses += own_clauses
     vectors = lasting.vectors_for_classifier(clauses, lambda own: np.stack([*map(vector_of, own)]))
-    fit(lasting.CLASSIFIER, examples, vectors)
+    fit(lasting.CLASSIFIER, examples, vectors, looseness=4)
 
 
 if __name__ == "__main__":

@@ -112,6 +112,8 @@ _BINDING = _SUBORDINATING | word_set("""
 """)
 _IRONIC = frozenset("🙄😜😝🤪🙃🤡")
 _LONGEST = 400
+_RUN_ON_WORDS = 14
+_SPEAKER_GOES_ON = re.compile(r" (?=(?:i|im|ive|we)\b)", re.I)
 
 
 @dataclass(frozen=True)
@@ -154,7 +156,10 @@ def clauses(sentence: str, is_punctuated: bool = False) -> list[Clause]:
 
 
 def clause_spans(sentence: str) -> list[tuple[int, int]]:
-    """The same cuts as `clauses` makes, as places in a sentence that stays as it was typed."""
+    """The cuts that `clauses` makes, as places in a sentence that stays as it was typed.
+
+    Dictation has no commas, so a long clause is also cut where its speaker starts again.
+    """
     spans: list[tuple[int, int]] = []
     start = len(lead_in(sentence))
     parts = ["", *_JOINT.split(sentence[start:])]
@@ -167,7 +172,17 @@ def clause_spans(sentence: str) -> list[tuple[int, int]]:
         elif part[len(lead_in(part)) :].strip():
             spans.append((start, end))
         start = end
-    return spans
+    return [part for span in spans for part in _run_on_parts(sentence, *span)]
+
+
+def _run_on_parts(sentence: str, start: int, end: int) -> Iterator[tuple[int, int]]:
+    if sentence.count(" ", start, end) >= _RUN_ON_WORDS:
+        for gap in _SPEAKER_GOES_ON.finditer(sentence, start, end):
+            before = sentence[start : gap.start()].lower().split()
+            if len(before) > 3 and before[-1] not in _BINDING:
+                yield start, gap.start()
+                start = gap.end()
+    yield start, end
 
 
 def lead_in(text: str) -> str:

@@ -12,6 +12,8 @@ from vaultsync.language.classifier import Chances, classify
 from vaultsync.language.clauses import clause_spans
 from vaultsync.language.pasted import own_words
 from vaultsync.language.sentences import Span, sentence_spans
+from vaultsync.language.words import rarity, words
+from vaultsync.memory.facts.extraction.extract import requested
 from vaultsync.memory.scope import CHATS, EVERYWHERE, project_scope
 
 CLASSIFIER = "lasting"
@@ -20,8 +22,12 @@ LIFE, WISH, PROJECT, ASKED = KEPT_CLASSES = "life", "wish", "project", "asked"
 """About the user's life; how any assistant should work; about one project; asked to be kept."""
 
 _MOST_CLAUSES = 24
-# A clause is picked from the first chance on. From the second, it comes along with its neighbour.
-_PICKED, _COMES_ALONG = 0.5, 0.3
+_OF_THE_CONTEXT = 0.45
+# The least chance of a clause that is picked, and of one that is only kept in reserve.
+_LIKELY, _POSSIBLE = 0.5, 0.3
+# The chance of what the user asks to have remembered is at least this.
+_ASKED_FOR = 0.98
+_RARE = 0.5
 # Most messages are below this by their words alone, and then MiniLM need not be loaded.
 _WORTH_READING = 0.08
 # A rule that is wrongly taken for a general wish would open every other project's conversations.
@@ -31,9 +37,13 @@ _LONGEST = 200
 
 @dataclass(frozen=True)
 class Clause:
+    """`before` and `after` are the words of its neighbours in the message."""
+
     span: Span
     words: str
     sentence: str
+    before: str = ""
+    after: str = ""
 
 
 @dataclass(frozen=True)
@@ -48,28 +58,36 @@ class Statement:
 def lasting_statements(message: str, project: str, vectors: SentenceVectors) -> list[Statement]:
     """`project` is where the message was said, or "" for a chat."""
     text = own_words(message)
-    if not (clauses := list(islice(clauses_of(text), _MOST_CLAUSES))):
+    if not (clauses := clauses_of(text)):
         return []
     texts = texts_for_classifier(clauses, bool(project))
     chances = classify(CLASSIFIER, texts, None)
     if _weights(chances).max() >= _WORTH_READING and vectors.is_available():
         encoded = vectors_for_classifier(clauses, lambda own: vectors.of(list(map(Passage, own))))
         chances = classify(CLASSIFIER, texts, encoded)
-    weights, statements = _weights(chances), []
+    weights, statements = _with_requests(message, clauses, chances), []
     for places in _runs(clauses, weights):
-        words = " ".join(text[clauses[places[0]].span[0] : clauses[places[-1]].span[1]].split())
+        said = " ".join(text[clauses[places[0]].span[0] : clauses[places[-1]].span[1]].split())
         shares = {name: float(chances[name][places].sum()) for name in KEPT_CLASSES}
         chance = min(float(weights[places].max()), 0.999)
         weight = round(math.log(chance / (1 - chance)), 1)
-        statements.append(Statement(_tidied(words), weight, _scope(shares, project)))
+        statements.append(Statement(_tidied(said), weight, _scope(shares, project)))
     return statements
 
 
-def clauses_of(text: str) -> Iterator[Clause]:
-    for start, end in sentence_spans(text):
-        sentence = text[start:end]
-        for first, last in clause_spans(sentence):
-            yield Clause((start + first, start + last), sentence[first:last], sentence)
+def clauses_of(text: str) -> list[Clause]:
+    """The first clauses of a text. The rest of a long one is seldom about its writer."""
+    every = (
+        ((start + first, start + last), text[start:end])
+        for start, end in sentence_spans(text)
+        for first, last in clause_spans(text[start:end])
+    )
+    places = list(islice(every, _MOST_CLAUSES))
+    texts = ["", *(text[start:end] for (start, end), _ in places), ""]
+    return [
+        Clause(span, texts[at + 1], sentence, texts[at], texts[at + 2])
+        for at, (span, sentence) in enumerate(places)
+    ]
 
 
 def texts_for_classifier(clauses: Sequence[Clause], is_in_project: bool) -> list[str]:
@@ -80,29 +98,54 @@ def texts_for_classifier(clauses: Sequence[Clause], is_in_project: bool) -> list
 def vectors_for_classifier(
     clauses: Sequence[Clause], encode: Callable[[list[str]], np.ndarray]
 ) -> np.ndarray:
-    """Each clause is read alone, and within its sentence."""
+    """Each clause is read alone, and with less weight its sentence and its neighbours are."""
+
+    def context(texts: list[str]) -> np.ndarray:
+        return encode(texts) * np.array([[_OF_THE_CONTEXT * bool(text)] for text in texts])
+
+    around = zip(*((one.sentence, one.before, one.after) for one in clauses), strict=True)
     alone = encode([clause.words for clause in clauses])
-    return np.hstack([alone, encode([clause.sentence for clause in clauses]) / 2])
+    return np.hstack([alone, *(context(list(texts)) for texts in around)])
 
 
 def _weights(chances: Chances) -> np.ndarray:
     return 1 - chances[NOTHING] - chances[MINOR]
 
 
+def _with_requests(message: str, clauses: Sequence[Clause], chances: Chances) -> np.ndarray:
+    """The weights, with what was asked to be remembered in the place of the asking."""
+    weights = _weights(chances)
+    wanted = [statement.text.casefold() for statement in requested(message)[0]]
+    for at, clause in enumerate(clauses):
+        ending = clause.words.casefold().rstrip(".!?")[-20:]
+        is_asked = chances[ASKED][at] >= _LIKELY
+        if any(ending in text for text in wanted) or (is_asked and _says_something(clause.words)):
+            weights[at] = max(weights[at], _ASKED_FOR)
+        elif is_asked and clause.after:
+            weights[at : at + 2] = 0, max(weights[at + 1], _ASKED_FOR)
+    return weights
+
+
+def _says_something(clause: str) -> bool:
+    """The asking alone, as in "keep this in mind", is short and has only common words."""
+    own = words(clause)
+    return len(own) > 5 or any(word.isdigit() or rarity(word) >= _RARE for word in own)
+
+
 def _runs(clauses: Sequence[Clause], weights: np.ndarray) -> Iterator[list[int]]:
     """Neighbouring clauses make one statement, since the second often needs the first."""
-    for _, group in groupby(range(len(clauses)), key=lambda at: weights[at] >= _COMES_ALONG):
+    for _, group in groupby(range(len(clauses)), key=lambda at: weights[at] >= _POSSIBLE):
         runs: list[list[int]] = []
         for at in group:
             if runs and clauses[at].span[1] - clauses[runs[-1][0]].span[0] <= _LONGEST:
                 runs[-1].append(at)
             elif len(clauses[at].words) <= _LONGEST:
                 runs.append([at])
-        yield from (run for run in runs if weights[run].max() >= _PICKED)
+        yield from (run for run in runs if run[1:] or " " in clauses[run[0]].words)
 
 
-def _tidied(words: str) -> str:
-    return words.rstrip(".,;: ") + ")" * (words.count("(") > words.count(")"))
+def _tidied(said: str) -> str:
+    return said.rstrip(".,;: ") + ")" * (said.count("(") > said.count(")"))
 
 
 def _scope(shares: dict[str, float], project: str) -> str:

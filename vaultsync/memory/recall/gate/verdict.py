@@ -13,6 +13,7 @@ from vaultsync.index.ranking.keywords import RESPELLED, term_weights
 from vaultsync.index.ranking.rank import newer_first, successive_versions
 from vaultsync.index.view import View
 from vaultsync.language import chinese
+from vaultsync.language.classifier import classify
 from vaultsync.memory.recall.gate.features import Features, features_of
 from vaultsync.memory.recall.gate.shortlist import (
     RecallRequest,
@@ -26,6 +27,10 @@ _HALF_AS_LIKELY = 4.0
 _GUARANTEED, _LEEWAY = 0.75, 0.05
 # The rarity of a word such as `film`. `house` and `help` have less.
 _RARE = 0.4
+MESSAGE = "message"
+"""The classifier of a message: it wants `advice`, asks about the `past`, or is `work` in a project,
+`routine` or `general`."""
+_USUAL_ODDS, _MOST_LEANING = 0.5, (-3.0, 1.0)
 
 
 @dataclass(frozen=True)
@@ -48,6 +53,8 @@ def judge(reader: IndexReader, request: RecallRequest, wanted: int) -> list[Verd
         return []
     features = features_of(reader, request, lists)
     scores = networks()[WITH_MINILM if features.vectors else WITHOUT_MINILM].scores(features)
+    if request.in_context is not None and features.vectors:
+        scores = scores + _leaning(lists, features) * reader.view.episodes[features.rows]
     needed = 1 / (1 + np.exp(-np.logaddexp.reduce(scores)))
     whole, query = lists[0], request.query
     places = {place: at for at, place in enumerate(whole.places.tolist())}
@@ -76,6 +83,16 @@ def judge(reader: IndexReader, request: RecallRequest, wanted: int) -> list[Verd
             ),
         )
     return list(verdicts.values())
+
+
+def _leaning(lists: list[Shortlist], features: Features) -> float:
+    """In a hook nobody asked for memory. Old talk has some word in common with any message, so it
+    is given sooner for a message about the user's own affairs, and later for trivia or routine."""
+    firsts = np.cumsum([0, *(len(shortlist.places) for shortlist in lists[:-1])])
+    texts = [shortlist.query.text for shortlist in lists]
+    chances = classify(MESSAGE, texts, features.vectors["query"][firsts])
+    impersonal = float(np.clip((chances["general"] + chances["routine"]).min(), 1e-4, 1 - 1e-4))
+    return float(np.clip(np.log((1 - impersonal) / impersonal) - _USUAL_ODDS, *_MOST_LEANING))
 
 
 def _is_guaranteed(view: View, whole: Shortlist, features: Features) -> np.ndarray:
