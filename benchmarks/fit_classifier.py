@@ -22,9 +22,10 @@ from vaultsync.language.classifier import WEIGHTS_FOLDER, Chances, inputs_of
 from vaultsync.language.embedding import load_minilm
 
 DATA = Path(__file__).parent / "data" / "classifiers"
+_LOOSENESS = 10
 _FOLDS = 4
 # Each has its looseness and the weight of the vector, which says the subject more than the mood.
-_OWN_SETTINGS = {"progress": (30, 0.5), "catching_up": (40, 1.0)}
+_OWN_SETTINGS = {"lasting": (4, 1.0), "progress": (30, 0.5), "catching_up": (40, 1.0)}
 
 
 @dataclass(frozen=True)
@@ -51,9 +52,9 @@ def vector_of(text: str) -> np.ndarray:
     return model.encode(text)
 
 
-def fit(name: str, examples: Sequence[Example], vectors: np.ndarray, looseness: float = 10) -> dict[str, Chances]:
+def fit(name: str, examples: Sequence[Example], vectors: np.ndarray) -> dict[str, Chances]:
     """Writes both sets of weights, and prints how well each does. Returns the chances that each
-    gives the examples when their person is left out. Noisy labels want less `looseness`."""
+    gives the examples when their person is left out."""
     texts, labels = [one.text for one in examples], [one.label for one in examples]
     people = [one.person for one in examples]
     stored = {"classes": np.array(sorted(set(labels)))}

@@ -82,7 +82,7 @@ def main(lives: Path) -> None:
         examples += own_examples
         clauses += own_clauses
     vectors = lasting.vectors_for_classifier(clauses, lambda own: np.stack([*map(vector_of, own)]))
-    fit(lasting.CLASSIFIER, examples, vectors, looseness=4)
+    fit(lasting.CLASSIFIER, examples, vectors)
 
 
 if __name__ == "__main__":

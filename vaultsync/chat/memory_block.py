@@ -18,7 +18,6 @@ from vaultsync.memory.progress.left_off import left_off
 from vaultsync.memory.recall.api import (
     HostConversation,
     context_parts,
-    portrait_memories,
     record_recall,
     window_of,
     with_changed_lines,
@@ -31,6 +30,7 @@ from vaultsync.memory.recall.context import (
     items_by_priority,
     pack,
 )
+from vaultsync.memory.recall.portrait_lines import portrait_sections
 from vaultsync.memory.recall.selection import Memory
 from vaultsync.plans.by_date import memories_by_date
 from vaultsync.privacy.topics import PERSONAL, category_of
@@ -85,7 +85,8 @@ def memory_block(
     host = HostConversation(short_key(conversation.key), compacted, sender.project, is_known)
     sections = _sections(call, message, host) if sender.is_owner else {}
     quoted = {words for memory in sections.get("dates", ()) for words in memory.sentences}
-    host = replace(host, is_known=lambda phrase: phrase in quoted or is_known(phrase))
+    used = sum(len(memory.shown) + 1 for memory in sections.get("related", ()))
+    host = replace(host, is_known=lambda phrase: phrase in quoted or is_known(phrase), used=used)
     parts = context_parts(call, message, window, host)
     parts = replace(parts, hot=hot, earlier=(), sections=sections)
     parts = with_changed_lines(call, parts, only_instructions=True)
@@ -122,7 +123,7 @@ def _sections(call: Call, message: str, host: HostConversation) -> dict[str, lis
     """What likeness to the message cannot find, each under its name in `context.SECTIONS`."""
     return {
         "dates": memories_by_date(call, message, host),
-        "portrait": portrait_memories(call, host.project),
+        **portrait_sections(call, message),
         "left_off": left_off(call, message, host),
     }
 

@@ -101,7 +101,7 @@ def vectors_for_classifier(
     """Each clause is read alone, and with less weight its sentence and its neighbours are."""
 
     def context(texts: list[str]) -> np.ndarray:
-        return encode(texts) * np.array([[_OF_THE_CONTEXT * bool(text)] for text in texts])
+        return np.where([[bool(text)] for text in texts], _OF_THE_CONTEXT * encode(texts), 0)
 
     around = zip(*((one.sentence, one.before, one.after) for one in clauses), strict=True)
     alone = encode([clause.words for clause in clauses])
@@ -109,7 +109,8 @@ def vectors_for_classifier(
 
 
 def _weights(chances: Chances) -> np.ndarray:
-    return 1 - chances[NOTHING] - chances[MINOR]
+    weights: np.ndarray = 1 - chances[NOTHING] - chances[MINOR]
+    return weights
 
 
 def _with_requests(message: str, clauses: Sequence[Clause], chances: Chances) -> np.ndarray:

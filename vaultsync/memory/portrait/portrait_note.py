@@ -1,4 +1,4 @@
-"""Reads and edits the portrait's note, and chooses the lines for one conversation.
+"""Reads and edits the portrait's note, and weighs its lines.
 
 - 2026-01-31: we use pnpm here [scope: project atlas] [weight: 3.1] [from: [[EPISODE|MESSAGE ID]]]
 - 2026-02-02: [sealed: v1.KEY.DATA] [scope: chats] [weight: 4.4] [from: [[EPISODE|MESSAGE ID]]]
@@ -11,12 +11,13 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import lru_cache
 
+from vaultsync.index.sentence_vectors import Passage
 from vaultsync.memory.episodes.episode_notes import has_message
 from vaultsync.memory.episodes.sentence_encryption import HELD, SentenceEncrypter
 from vaultsync.memory.facts.extraction.extract import extract
 from vaultsync.memory.facts.fact import digest_of
 from vaultsync.memory.facts.fact_cache import current_facts
-from vaultsync.memory.scope import EVERYWHERE, holds_in, scope_mark, scope_of, without_scope
+from vaultsync.memory.scope import EVERYWHERE, scope_mark, scope_of, without_scope
 from vaultsync.notes.edit import append_item
 from vaultsync.notes.episode_format import ENCRYPTED_SENTENCE, QUOTED_FROM, SENTENCE_BINDING
 from vaultsync.notes.inert import display_text, escape_markup
@@ -32,7 +33,7 @@ _BLANK = "---\nprivate: true\n---\n# Portrait\n"
 _WEIGHT = re.compile(r" ?\[weight: (-?\d{1,3}(?:\.\d+)?)\]")
 _PIN = re.compile(r" #pinned\b")
 # Each time that a line's age in months doubles, it loses this much weight.
-_FADING = 0.5
+_FADING = 0.7
 
 
 @dataclass(frozen=True)
@@ -57,6 +58,15 @@ class Line:
     def is_the_users(self) -> bool:
         """Such a line goes first, and only the user takes it out."""
         return self.is_pinned or self.weight is None
+
+    @property
+    def passage(self) -> Passage:
+        """Its vector is cached with those of its episode, and is deleted with them."""
+        return Passage(self.words, self.source and self.source[0], bool(self.category))
+
+    def size(self, today: datetime.date) -> int:
+        """How many characters it takes in a block."""
+        return len(f"- {self.words} ({self.said_when(today)})\n")
 
     def said_when(self, today: datetime.date) -> str:
         if not self.day:
@@ -114,23 +124,24 @@ def _facts_in(line: Line) -> list[bytes]:
     return [digest_of(text) for text in (line.words, *(fact.text for fact in extract(line.words)))]
 
 
-def lines_for(call: Call, lines: Iterable[Line], project: str) -> list[Line]:
-    """The weightiest lines that hold in a project, or with "" in a chat, within the budget."""
-    today, room = call.now.date(), call.settings.portrait.characters
+def by_worth(lines: Iterable[Line], today: datetime.date) -> list[Line]:
+    """The user's own come first, and then those that weigh most for their age and length."""
 
     def worth(line: Line) -> tuple[bool, float]:
         months = max(0, (today - (line.day or today)).days) / 30
-        weight = (line.weight or 0) - _FADING * math.log2(1 + months) - math.log(size(line))
-        return line.is_the_users, weight
+        cost = _FADING * math.log2(1 + months) + math.log(line.size(today))
+        return line.is_the_users, (line.weight or 0) - cost
 
-    def size(line: Line) -> int:
-        return len(f"- {line.words} ({line.said_when(today)})\n")
+    return sorted(lines, key=worth, reverse=True)
 
+
+def within(lines: Iterable[Line], characters: int, today: datetime.date) -> list[Line]:
+    """Takes each line for which there is still room."""
     chosen = []
-    for line in sorted(lines, key=worth, reverse=True):
-        if holds_in(line.scope, project) and size(line) <= room:
+    for line in lines:
+        if line.size(today) <= characters:
             chosen.append(line)
-            room -= size(line)
+            characters -= line.size(today)
     return chosen
 
 

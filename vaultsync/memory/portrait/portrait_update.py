@@ -1,13 +1,14 @@
 """Brings the portrait up to date with the messages that an episode has just taken in."""
 
 import re
+from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import replace
 from itertools import islice
 
 import numpy as np
 
-from vaultsync.index.sentence_vectors import Passage, SentenceVectors
+from vaultsync.index.sentence_vectors import SentenceVectors
 from vaultsync.language.classifier import classify
 from vaultsync.language.words import has_run, words
 from vaultsync.memory.changes.finder import SURE
@@ -16,13 +17,21 @@ from vaultsync.memory.episodes.exclusions import LEFT_OUT
 from vaultsync.memory.episodes.live_turns import StoredMessage
 from vaultsync.memory.portrait.lasting import Statement, clauses_of, lasting_statements
 from vaultsync.memory.portrait.portrait_changes import versions_of
-from vaultsync.memory.portrait.portrait_note import Line, lines_for, read_portrait, write_portrait
-from vaultsync.memory.scope import EVERYWHERE, holds_here, project_in
+from vaultsync.memory.portrait.portrait_note import (
+    Line,
+    by_worth,
+    read_portrait,
+    within,
+    write_portrait,
+)
+from vaultsync.memory.scope import EVERYWHERE, holds_here
 from vaultsync.privacy.secrets import MASK
 from vaultsync.privacy.topics import PERSONAL, category_of
 from vaultsync.session.call import Call
 
 _SAYS_THE_SAME = 0.85
+# For each scope, the note keeps this many times what stands in view.
+_RESERVE = 6
 _MAY_CHANGE, _MOST_CLAUSES = 0.3, 24
 
 
@@ -52,8 +61,11 @@ def update_portrait(
     if not new:
         return
     lines = _without_repeats([*(line for line in old if line not in successors), *new], vectors)
-    projects = {project_in(line.scope) for line in lines} | {""}
-    kept = {line for place in projects for line in lines_for(call, lines, place)}
+    today, room = call.now.date(), _RESERVE * call.settings.portrait.characters
+    by_scope = defaultdict(list)
+    for line in by_worth(lines, today):
+        by_scope[line.scope].append(line)
+    kept = {line for own in by_scope.values() for line in within(own, room, today)}
     dropped = [line for line in old if line not in kept and not line.is_the_users]
     added = [line for line in new if line in kept]
     if dropped or added:
@@ -115,7 +127,7 @@ def _without_repeats(lines: list[Line], vectors: SentenceVectors) -> list[Line]:
     terms = [words(line.words) for line in lines]
     alike = np.array([[one == other for other in terms] for one in terms])
     if vectors.is_available():
-        encoded = vectors.of([Passage(line.words) for line in lines])
+        encoded = vectors.of([line.passage for line in lines])
         alike |= encoded @ encoded.T >= _SAYS_THE_SAME
 
     def is_repeated(at: int) -> bool:

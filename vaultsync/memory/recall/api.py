@@ -14,8 +14,6 @@ from vaultsync.memory.facts import recall_counts
 from vaultsync.memory.facts.fact import digest_of
 from vaultsync.memory.facts.fact_cache import current_facts
 from vaultsync.memory.hot.hot_entries import hot_entries_here
-from vaultsync.memory.portrait.portrait_changes import with_changes
-from vaultsync.memory.portrait.portrait_note import lines_for, read_portrait
 from vaultsync.memory.progress.fixes import with_fixes
 from vaultsync.memory.recall.answer import Answer, Source, as_lines, model_answer, unsure
 from vaultsync.memory.recall.changes import changed_lines, current_memories, current_recall
@@ -30,6 +28,7 @@ from vaultsync.memory.recall.context import (
 from vaultsync.memory.recall.explanation import Explanation, explain
 from vaultsync.memory.recall.gate import passages
 from vaultsync.memory.recall.gate.shortlist import RecallRequest, rows_in_context
+from vaultsync.memory.recall.portrait_lines import portrait_sections
 from vaultsync.memory.recall.selection import (
     Memory,
     Recall,
@@ -43,7 +42,7 @@ from vaultsync.memory.recall.window import (
     resolve_follow_up,
     windows_of,
 )
-from vaultsync.memory.scope import holds_here, project_scope
+from vaultsync.memory.scope import holds_here
 from vaultsync.net.llm import ModelError
 from vaultsync.session.call import Api, Call
 from vaultsync.session.room_audience import audience_and_conversation, in_project
@@ -53,12 +52,14 @@ from vaultsync.settings.device import load_device
 @dataclass(frozen=True)
 class HostConversation:
     """A host's conversation. Its model already has the lines for which `is_known` is true, and
-    all that was said since the conversation was last `compacted`."""
+    all that was said since the conversation was last `compacted`. Other lines have `used` so
+    many characters of `recall.block`."""
 
     conversation: str
     compacted: datetime | None
     project: str
     is_known: Callable[[str], bool]
+    used: int = 0
 
 
 def context_for(
@@ -73,29 +74,11 @@ def context_for(
     size = call.settings.context.characters if characters is None else characters
     window, budget = window_of(call, conversation), budget_named(profile, size)
     hot = hot_entries_here(call)
-    sections = {"dates": dated, "portrait": portrait_memories(call, call.project)}
+    sections = {"dates": dated, **portrait_sections(call, message)}
     parts = replace(context_parts(call, message, window), hot=hot, sections=sections)
     context, given = assemble(with_changed_lines(call, parts), budget, news)
     record_recall(call, window, message, given)
     return context
-
-
-def portrait_memories(call: Call, project: str) -> list[Memory]:
-    """The portrait's lines for a conversation in a project, or with "" in a chat."""
-    gives_personal, today = call.settings.portrait.personal, call.now.date()
-    lines = [line for line in read_portrait(call) if gives_personal or not line.category]
-    holds = holds_here(replace(call, project=project))
-    lines = with_changes(call, [line for line in lines if holds(line.scope)], project)
-    if project:
-        # A line may have an earlier name of the project.
-        lines = [replace(line, scope=project_scope(project)) for line in lines]
-    return [
-        Memory(
-            *(line.words, "", line.said_when(today), call.settings.layout.portrait, line.number),
-            encrypted=(line.words,) if line.category else (),
-        )
-        for line in lines_for(call, lines, project)
-    ]
 
 
 def with_changed_lines(
@@ -125,10 +108,8 @@ def context_parts(
         request = _request(call, reader, message, window)
         if host and most:
             known = rows_in_context(reader.view, host.conversation, host.compacted)
-            request = replace(request, in_context=known)
-            found = current_memories(
-                reader, request, settings, block=settings.recall.block, is_known=host.is_known
-            )
+            request, block = replace(request, in_context=known), settings.recall.block - host.used
+            found = current_memories(reader, request, settings, block=block, is_known=host.is_known)
             found = with_fixes(reader, found, message, host.project)
         else:
             found = current_memories(reader, request, settings)

@@ -243,6 +243,7 @@ SECTIONS = {
     "portrait": ("The user has said:", "memory"),
     "left_off": ("Where the work was left:", "memory"),
     "dates": ("By date:", "data"),
+    "related": ("The user has also said:", "data"),
     "facts": ("Facts:", "memory"),
     "work": ("Open tasks and decisions:", "data"),
     "recall": ("Recalled:", "data"),

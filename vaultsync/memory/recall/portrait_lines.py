@@ -1,0 +1,62 @@
+"""The portrait's lines for one turn: those that always stand in view, and some from its reserve."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from vaultsync.index.sentence_vectors import Passage
+from vaultsync.memory.portrait.portrait_changes import with_changes
+from vaultsync.memory.portrait.portrait_note import Line, by_worth, read_portrait, within
+from vaultsync.memory.recall.gate.verdict import MESSAGE
+from vaultsync.memory.recall.selection import Memory
+from vaultsync.memory.scope import holds_here
+from vaultsync.session.call import Call
+
+# The most characters of the reserve that a message gets, as a share of `recall.block`.
+_SHARE_OF_THE_BLOCK = 0.4
+_LEAST_CHANCE, _LEAST_LIKENESS = 0.6, 0.08
+# Joining a line to the one that replaced it frees room, so somewhat more lines are looked at.
+_SPARE = 1.15
+
+
+def portrait_sections(call: Call, message: str) -> dict[str, list[Memory]]:
+    """Under `portrait` is the standing part, which is the same for every message."""
+    settings, today, holds = call.settings.portrait, call.now.date(), holds_here(call)
+    lines = [line for line in read_portrait(call) if settings.personal or not line.category]
+    lines = by_worth([line for line in lines if holds(line.scope)], today)
+    likely = [line for line in lines if line.is_the_users or (line.weight or 0) >= 0]
+    looked_at = within(likely, int(settings.characters * _SPARE), today)
+    current = by_worth(with_changes(call, looked_at, call.project), today)
+    standing = within(current, settings.characters, today)
+    reserve = [line for line in lines if line not in looked_at]
+    related = _related(call, message, [line for line in current if line not in standing], reserve)
+    return {"portrait": _as_memories(call, standing), "related": _as_memories(call, related)}
+
+
+def _related(call: Call, message: str, current: list[Line], reserve: list[Line]) -> list[Line]:
+    """No likeness tells that a pesto bears on a nut allergy, but it ranks the allergy among the
+    first few. So a message that wants advice gets those, and the host's model does the rest."""
+    vectors, lines = call.sentence_vectors, [*current, *reserve]
+    if not (message and lines and call.settings.recall.memories and vectors.is_available()):
+        return []
+    chances = vectors.classify(MESSAGE, [Passage(message)])
+    if (chance := chances["advice"][0] + bool(call.project) * chances["work"][0]) < _LEAST_CHANCE:
+        return []
+    [asked] = vectors.of([Passage(message)])
+    likeness = vectors.of([line.passage for line in lines]) @ asked
+    nearest = [lines[at] for at in np.argsort(-likeness) if likeness[at] >= _LEAST_LIKENESS]
+    size, today = int(chance * _SHARE_OF_THE_BLOCK * call.settings.recall.block), call.now.date()
+    chosen = within(nearest, size, today)
+    unchecked = [line for line in chosen if line not in current]
+    checked = [line for line in chosen if line in current]
+    return within([*checked, *with_changes(call, unchecked, call.project)], size, today)
+
+
+def _as_memories(call: Call, lines: Sequence[Line]) -> list[Memory]:
+    path, today = call.settings.layout.portrait, call.now.date()
+    memories = (Memory(line.words, "", line.said_when(today), path, line.number) for line in lines)
+    return [
+        replace(memory, encrypted=(line.words,)) if line.category else memory
+        for line, memory in zip(lines, memories, strict=True)
+    ]
