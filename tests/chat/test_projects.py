@@ -354,3 +354,15 @@ def test_tools_are_in_the_project_of_their_folder(vault, repository):
     own, other = (call(f, "context", message="staging port?")["text"] for f in (orchard, ledger))
     assert "8443" in own and "dbmate" in own and "8443" not in other and "dbmate" not in other
     assert "dbmate" in run(vault, "context", "--project", orchard)
+
+
+def test_what_an_assistant_saves_of_the_users_life_has_no_project(vault):
+    for text in ("Maya's birthday is on 3 May", "User prefers concise replies"):
+        assert vault.projects.scope_for(text, "orchard") == "everywhere"
+
+
+def test_a_line_from_the_same_project_under_another_name_is_not_labelled(vault):
+    say(vault, "billing", *DATABASE)
+    vault.projects.tie("billing", "Atlas")
+    block = told(vault, "Atlas", WHICH_DATABASE)
+    assert "Cockroach" in block and "in billing" not in block

@@ -71,7 +71,7 @@ class ProjectNames:
             named.marks.update(marks)
         self.all = [named.name for named in self._named.values()]
 
-    def name_for(self, folder: str, marks: Collection[str]) -> str:
+    def name_for(self, folder: str, marks: Collection[str] = ()) -> str:
         """The project of a repository that has this folder name and these marks."""
         namesake = self._named.get(project_key(folder))
         if namesake and (not (marks and namesake.marks) or namesake.shares_a_mark(marks)):
@@ -109,7 +109,8 @@ class ProjectNames:
             rows[self._entities.own_rows(note)] = True
         return rows
 
-    def named_in(self, text: str, among: Collection[str]) -> set[str]:
+    def named_in(self, text: str, among: Collection[str] | None = None) -> set[str]:
+        """Those of `all`, or else of the given projects, that the text names."""
         said = words(text)
 
         def is_said(name: str) -> bool:
@@ -121,7 +122,8 @@ class ProjectNames:
             is_bare = before - _ARTICLES if rarity(run[0]) >= _RARE else "in" in before
             return bool(is_bare) or any(has_run([*run, kind], said) for kind in _KINDS)
 
-        return {name for name in among if any(map(is_said, self.names_of(name).values()))}
+        names = self.all if among is None else among
+        return {name for name in names if any(map(is_said, self.names_of(name).values()))}
 
     def _notes(self, name: str) -> list[EntityRef]:
         return [entity for entity in self._entities.called(name) if entity.type == "project"]

@@ -9,6 +9,9 @@ from vaultsync.language.classifier import Chances, classify
 from vaultsync.memory.portrait import lasting
 from vaultsync.memory.scope import EVERYWHERE, project_scope
 
+SUBJECT = "subject"
+"""The classifier that tells `personal`, `work`, `error` and `other` apart."""
+
 # A project's fact that is taken for the user's would come up in every other project.
 _SURELY = 0.6
 
@@ -18,6 +21,8 @@ def guess_scope(sentence: str, project: str, vectors: SentenceVectors) -> str:
     if not project:
         return EVERYWHERE
     encoded = vectors.of([Passage(sentence)]) if vectors.is_available() else None
+    if classify(SUBJECT, [sentence], encoded)["personal"][0] >= _SURELY:
+        return EVERYWHERE
     chances = lasting_chances([sentence], encoded)
     of_the_user = about_the_user(chances)
     share = of_the_user / (of_the_user + chances[lasting.PROJECT] + chances[lasting.ASKED])

@@ -8,6 +8,7 @@ from itertools import groupby, islice
 import numpy as np
 
 from vaultsync.index.index import IndexReader
+from vaultsync.index.projects import project_key
 from vaultsync.index.query import Query, excerpt
 from vaultsync.index.search import Hit, hit_at
 from vaultsync.index.storage.pieces import Kind
@@ -102,7 +103,7 @@ def select_memories(
 ) -> list[Memory]:
     """Returns those that are relevant, best first: at `most` so many, or as many as fit in a
     `block` of so many characters. Sentences of one exchange share a line, while that has room."""
-    view, limits = reader.view, settings.recall
+    view, limits, here = reader.view, settings.recall, reader.projects.names_of(request.project)
     size = int(limits.characters * (_OF_AN_EXCHANGE if block else 1))
     found: list[Memory] = []
     quotes: dict[int, Quote] = {}
@@ -132,7 +133,7 @@ def select_memories(
         if is_said and (_repeats(words, vector, covered) or is_known(words) or joins_a_line(row)):
             covered.append((_stems(words), vector))
             continue
-        memory = memory_of(view, row, verdict.score, verdict.query, settings, request.project)
+        memory = memory_of(view, row, verdict.score, verdict.query, settings, here)
         if is_said:
             frame = len(memory.shown) - len(memory.words)
             length = int(min(size, max(len(words) + 12, room() - frame)))
@@ -151,16 +152,14 @@ def select_memories(
 
 
 def memory_of(
-    view: View, row: int, score: float, query: Query, settings: Settings, project: str = ""
+    view: View, row: int, score: float, query: Query, settings: Settings, here: Collection[str] = ()
 ) -> Memory:
-    """`project` is where the message is said. A line from another one names that."""
+    """`here` has the keys of the message's project. A line from another one names that."""
     whole, size = hit_at(view, row, score), settings.recall.characters
     hit, fact_id = _cut(whole, query, size), None
     when = _dated(view, hit.date, hit.path, settings.timezone)
     place = project_in(scope_at(view, row)) or view.note(row).project
-    when += (
-        f", in {one_line(place)[:40]}" if place and place.casefold() != project.casefold() else ""
-    )
+    when += f", in {one_line(place)[:40]}" if place and project_key(place) not in here else ""
     if view["voice"][row]:
         said = quoted(view, quote_around(view, row, size))
     elif hit.path in view.layout.fact_files:

@@ -17,21 +17,22 @@ from vaultsync.index.view import View, mask_of
 from vaultsync.language.classifier import classify
 from vaultsync.language.sentences import sentence_spans
 from vaultsync.language.words import rarity, stem, words
-from vaultsync.memory.guessed_scope import about_the_user, lasting_chances
+from vaultsync.memory.guessed_scope import SUBJECT, about_the_user, lasting_chances
 from vaultsync.memory.recall.gate.passages import own_passage, words_of
 from vaultsync.memory.scope import CHATS, EVERYWHERE, project_in, scope_of
 from vaultsync.notes.fact_lines import guessed_category
 from vaultsync.privacy.topics import PERSONAL
 
-SUBJECT = "subject"
-"""The classifier that tells `personal`, `work`, `error` and `other` apart."""
-
 _LIKELY, _WORTH_READING = 0.5, 0.15
+# By its words alone, work is often taken for private life.
+_LIKELY_BY_WORDS = 0.7
 # Of a long message, this many sentences are read from each end.
 _SENTENCES, _SENTENCES_READ_CLOSELY = 20, 2
 # An error is the same if a line has this share of its words by rarity, and they say this much.
 _SAME_ERROR, _DISTINCTIVE = 0.65, 1.5
+_MAYBE_AN_ERROR = 0.3
 _MOST_ERRORS = 3
+# A quote reaches at most this many sentences from the one that was found.
 _NEAR = 4
 
 
@@ -103,7 +104,9 @@ class Reach:
     def _are_personal(self, rows: np.ndarray) -> np.ndarray:
         view, projects = self._view, self._reader.projects
         passages = [own_passage(view, row) for row in rows.tolist()]
-        chances = self._reader.sentence_vectors.classify(SUBJECT, passages)
+        vectors = self._reader.sentence_vectors
+        chances = vectors.classify(SUBJECT, passages)
+        likely = _LIKELY if vectors.is_available() else _LIKELY_BY_WORDS
 
         def is_personal(row: int, text: str, personal: float, work: float) -> bool:
             if projects.named_in(text, [self._project]):
@@ -113,7 +116,7 @@ class Reach:
             if is_marked or (is_a_fact and guessed_category(text) in PERSONAL):
                 return True
             is_beside_one = view["sealed"][view.exchange_rows(row)].any()
-            return work < _LIKELY if is_beside_one else personal >= _LIKELY
+            return work < _LIKELY if is_beside_one else personal >= likely
 
         texts, work = (one.text for one in passages), chances["work"] + chances["error"]
         return np.array(list(map(is_personal, rows.tolist(), texts, chances["personal"], work)))
@@ -153,7 +156,10 @@ class Reach:
             enough = max(_DISTINCTIVE, _SAME_ERROR * sum(weights.values()))
             rows = np.flatnonzero(among & (shared >= enough))
             vectors = self._reader.sentence_vectors
-            if len(rows) and vectors.classify(SUBJECT, [Passage(sentence)])["error"][0] >= 0.3:
+            if (
+                len(rows)
+                and vectors.classify(SUBJECT, [Passage(sentence)])["error"][0] >= _MAYBE_AN_ERROR
+            ):
                 for at in np.unique(view.exchange_numbers(rows)).tolist():
                     start, *_, end = view.exchange_starts[at : at + 3]
                     found[start:end] = True
