@@ -157,3 +157,17 @@ async def test_calls_at_once_all_land(vault_of, connect):
     assert sorted((root / "Inbox/A.md").read_text().splitlines()) == [
         f"- line {n}" for n in range(6)
     ]
+
+
+@pytest.mark.anyio
+async def test_the_server_is_in_the_project_of_its_folder(
+    connect, vault_of, git, tmp_path, monkeypatch
+):
+    vault = vault_of({})
+    git(tmp_path, "init", "orchard")
+    monkeypatch.chdir(tmp_path / "orchard")
+    async with connect(vault.root) as model:
+        await model("write_fact", text="The staging port is 8443")
+    assert [fact.scope for fact in vault.facts.list()] == ["project orchard"]
+    async with connect(vault.root, "--project", "ledger") as model:
+        assert "8443" not in (await model("context", message="the staging port?"))["text"]

@@ -3,9 +3,8 @@
 import datetime
 import os
 from dataclasses import dataclass
-from pathlib import Path
 
-from vaultsync.chat.projects import project_of, repository_around
+from vaultsync.chat.projects import project_of
 from vaultsync.chat.repositories import identify
 from vaultsync.errors import VaultError, suggestion
 from vaultsync.index.index import IndexReader
@@ -40,9 +39,10 @@ class Projects(Api):
         with self._session.call() as call:
             return _project_at(call, os.fspath(place)) or in_room(call, room).project
 
-    def scope_for(self, text: str, project: str) -> str:
-        """The scope of what is said in a project: that project's, unless it is about the user."""
+    def scope_for(self, text: str, place: str, *, room: str | None = None) -> str:
+        """The scope of what is said there: that of the project, unless it is about the user."""
         with self._session.call() as call:
+            project = _project_at(call, place, is_fresh=False) or in_room(call, room).project
             return guess_scope(text, project, call.sentence_vectors)
 
     def tie(self, project: str | os.PathLike[str], note: str) -> Written:
@@ -89,12 +89,12 @@ class Projects(Api):
             return call.read(lambda reader: _projects(reader, rooms))
 
 
-def _project_at(call: Call, place: str) -> str:
+def _project_at(call: Call, place: str, is_fresh: bool = True) -> str:
     if not os.path.isabs(place):
         return project_name(place)
     # A server or a shell may stand in any folder, so only a repository counts.
-    found = identify(call, project_of(place), place) if repository_around(Path(place)) else None
-    return found.project if found and found.repository else ""
+    found = identify(call, project_of(place), place, is_fresh)
+    return found.project if found.repository else ""
 
 
 def _all_names(reader: IndexReader) -> list[str]:

@@ -14,12 +14,15 @@ from pathlib import Path
 from vaultsync.chat.projects import project_of, repository_around
 from vaultsync.disk.state_files import bytes_or_empty, read_state, write_state
 from vaultsync.errors import VaultError
-from vaultsync.index.projects import BY_PLACE, project_name
+from vaultsync.index.projects import BY_PLACE, RepositoryNames, project_name
+from vaultsync.notes.frontmatter import read_frontmatter
 from vaultsync.session.call import Call, as_owner
 from vaultsync.store.git.runner import Git
 
 # https://user:token@host:443/path, ssh://git@host/path and git@host:path
 _REMOTE = re.compile(r"\w[\w+.-]*://(?:[^/]*@)?([^/:]*)(?::\d*)?/(.+)|(?:[^/]*@)?([^/:]+):(.+)")
+_ORIGIN = re.compile(r"^(?:project|repository): .*", re.M)
+_OPENING = 1000
 
 
 @dataclass(frozen=True)
@@ -41,7 +44,7 @@ class _Cached:
 def identify(call: Call, name: str, folder: str, is_fresh: bool = True) -> Identity:
     """The project of a folder that is called `name`. A name that the host chose is kept.
 
-    Unless it `is_fresh`, the last answer will do, so that a write need not wait for the index.
+    Unless it `is_fresh`, the last answer will do and the index is not read: a write must not wait.
     """
     if not (name and (top := _top_of(folder)) and name == project_of(folder)):
         return Identity(project_name(name))
@@ -49,9 +52,10 @@ def identify(call: Call, name: str, folder: str, is_fresh: bool = True) -> Ident
         return Identity()
     file, old, new = _look_at(call, top)
     if is_fresh or not new.project:
-        marks = new.marks.split()
-        found = as_owner(call).read(lambda reader: reader.projects.name_for(name, marks))
-        new = replace(new, project=project_name(found))
+        names = (
+            as_owner(call).read(lambda reader: reader.projects) if is_fresh else _from_files(call)
+        )
+        new = replace(new, project=project_name(names.name_for(name, new.marks.split())))
     if new != old:
         with suppress(OSError):
             write_state(file, asdict(new))
@@ -69,6 +73,22 @@ def normalised_remote(address: str) -> str:
         return address.rstrip("/").removesuffix(".git") if os.path.isabs(address) else ""
     path = (parts[2] or parts[4]).partition("?")[0].strip("/").removesuffix(".git")
     return f"{parts[1] or parts[3] or ''}/{path}".lower()
+
+
+def _from_files(call: Call) -> RepositoryNames:
+    """Reads the start of every episode, so it is only for a repository that is new here."""
+    root, layout = call.session.repo.root, call.settings.layout
+    files = (
+        file for top in (layout.episodes, layout.imports) for file in (root / top).rglob("*.md")
+    )
+    origins = {}
+    for file in sorted(files):
+        with suppress(OSError), file.open(encoding="utf-8", errors="replace") as opened:
+            front = opened.read(_OPENING).partition("\n---")[0]
+            origins["\n".join(_ORIGIN.findall(front))] = True
+    fronts = (read_frontmatter(f"---\n{lines}\n---\n") for lines in origins)
+    pairs = ((" ".join(f.texts("project")), " ".join(f.texts("repository"))) for f in fronts)
+    return RepositoryNames({pair: () for pair in pairs if pair[0]})
 
 
 def _top_of(folder: str) -> Path | None:

@@ -6,7 +6,7 @@ is read from those, so there is no list of them for two devices to disagree abou
 
 import re
 from collections import defaultdict
-from collections.abc import Collection
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field
 from itertools import pairwise
 
@@ -52,24 +52,18 @@ class _Named:
         return bool(_lasting(shared)) or not (_lasting(self.marks) and _lasting(marks))
 
 
-class ProjectNames:
-    """`all` has every name that an episode gives. Several may be those of one project."""
+class RepositoryNames:
+    """Names each repository, given the project and the marks of each episode, oldest first."""
 
-    def __init__(self, view: View, entities: EntityNames) -> None:
-        self._view, self._entities = view, entities
+    def __init__(self, episodes: Mapping[tuple[str, str], Sequence[int]]) -> None:
         self._named: dict[str, _Named] = {}
-        self._names: dict[str, dict[str, str]] = {}
-        said = defaultdict(list)
-        for number, origin in view.map_notes(_origin_of, None).items():
-            said[origin].append(number)
-        for origin in sorted(said, key=lambda key: min(view.notes[n].path for n in said[key])):
-            name, marks = origin[0], origin[1].split()
+        for (name, repository), numbers in episodes.items():
+            marks = repository.split()
             # Two devices may have given one name to two repositories. The earlier one keeps it.
             name = self.name_for(name, marks) if project_key(name) in self._named else name
             named = self._named.setdefault(project_key(name), _Named(name))
-            named.episodes += said[origin]
+            named.episodes += numbers
             named.marks.update(marks)
-        self.all = [named.name for named in self._named.values()]
 
     def name_for(self, folder: str, marks: Collection[str] = ()) -> str:
         """The project of a repository that has this folder name and these marks."""
@@ -81,6 +75,20 @@ class ProjectNames:
         if namesake and _lasting(namesake.marks):
             return f"{folder[:90]}-{max(marks)[-4:]}"
         return folder
+
+
+class ProjectNames(RepositoryNames):
+    """`all` has every name that an episode gives. Several may be those of one project."""
+
+    def __init__(self, view: View, entities: EntityNames) -> None:
+        self._view, self._entities = view, entities
+        self._names: dict[str, dict[str, str]] = {}
+        said = defaultdict(list)
+        origins = view.map_notes(_origin_of, None)
+        for number in sorted(origins, key=lambda number: view.notes[number].path):
+            said[origins[number]].append(number)
+        super().__init__(said)
+        self.all = [named.name for named in self._named.values()]
 
     def names_of(self, project: str) -> dict[str, str]:
         """All names of the project by their keys: those of its repository, and of its note."""

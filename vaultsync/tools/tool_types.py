@@ -101,7 +101,7 @@ class Caller:
         return self.vault.projects.at(self.place, room=self.room) if is_somewhere else ""
 
     def scope_for(self, text: str) -> str:
-        return self.vault.projects.scope_for(text, self.project)
+        return self.vault.projects.scope_for(text, self.place, room=self.room)
 
     def own_room(self) -> str:
         if self.room is None:
