@@ -104,3 +104,13 @@ def test_the_briefing_has_the_week_ahead(vault, say, at, telegram):
         "Tasks (1 overdue)\n• T-02 Return the ladder (7 days overdue)",
     ]
     assert "70th" not in str(output) and not files_with(vault, "70th birthday")
+
+
+@pytest.mark.parametrize(
+    "change", ["the roofer has moved it to the 20th", "the roofer cancelled, he's not coming now"]
+)
+def test_a_plan_that_was_changed_says_so(say, ask, at, change):
+    say("the roofer is coming on friday")
+    at(4)
+    say(change)
+    assert f"(later, 2026-03-04: {change})" in ask("anything on friday?")

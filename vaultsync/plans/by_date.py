@@ -22,7 +22,7 @@ from vaultsync.notes.inert import display_text
 from vaultsync.notes.task_format import PERSON, first_value
 from vaultsync.notes.task_states import LIVE
 from vaultsync.plans.reminders import reminders_among
-from vaultsync.plans.spoken_plans import SpokenPlan, spoken_plans
+from vaultsync.plans.spoken_plans import SpokenPlan, spoken_plans, with_changes
 from vaultsync.session.call import Call
 from vaultsync.work.tasks.task import read_task_files
 
@@ -137,7 +137,8 @@ def _lines(
     for day, words, source in _from_feeds(call, first, last):
         lines.append(_Dated(day, Memory(words, _day(day), source, None, None), not project))
     unknown = ~rows_in_context(view, host.conversation, host.compacted) if host else None
-    for plan in spoken_plans(reader, start, last, reminders.values(), unknown):
+    plans = spoken_plans(reader, start, last, reminders.values(), unknown)
+    for plan in with_changes(reader, plans, project):
         when = plan.when
         traits = when.end - when.start > _AHEAD, when.is_deadline, bool(when.weekdays)
         memory, is_own = _quoting(reader, plan, project, today), not project or bool(own[plan.row])
@@ -170,6 +171,10 @@ def _quoting(reader: IndexReader, plan: SpokenPlan, project: str, today: date) -
     quote = {row: around[row] for row in sorted(around) if not view.replies[row]}
     marks = date_marks([plan.days], plan.said, today)
     words = " ".join(text + marks * (row == plan.row) for row, text in quote.items())
+    encrypted = tuple(text for row, text in quote.items() if view["sealed"][row])
+    if change := plan.change:
+        words += f" (later, {change.day}: {shorten(change.words, _LINE // 2)})"
+        encrypted += change.encrypted
     when = str(plan.said)
     if note.project and project_key(note.project) not in reader.projects.names_of(project):
         when += f", in {one_line(note.project)[:40]}"
@@ -177,5 +182,5 @@ def _quoting(reader: IndexReader, plan: SpokenPlan, project: str, today: date) -
     return Memory(
         *(f"User: {words}", when, f"{one_line(note.path)}:{line}", note.path, line),
         sentences=tuple(quote.values()),
-        encrypted=tuple(text for row, text in quote.items() if view["sealed"][row]),
+        encrypted=encrypted,
     )

@@ -1,7 +1,7 @@
 """Finds the plans that the user has mentioned for some days. Nothing is stored for them: they are
 sentences of episodes, so they are deleted, synced and kept private with those."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass, replace
 from datetime import date
 from itertools import groupby
@@ -13,12 +13,14 @@ from vaultsync.index.view import View
 from vaultsync.language.date_talk import PAST, PLAN, REMIND, date_talk
 from vaultsync.language.pasted import own_words
 from vaultsync.language.spoken_dates import SpokenDate, spoken_dates
+from vaultsync.memory.changes.finder import LIKELY, statement_at
+from vaultsync.memory.changes.versions import Version, later_versions
 from vaultsync.memory.recall.gate.passages import own_passage, words_of
 from vaultsync.notes.links import unescaped
 from vaultsync.plans.reminders import Reminder
 
 # Of the sentences that name these days, only the latest are read.
-_MOST_READ, _MOST_ENCODED = 300, 60
+_MOST_READ, _MOST_ENCODED, _MOST_FOLLOWED = 300, 60, 12
 _WORTH_READING, _LIKELY = 0.03, 0.3
 # Little but a plan names a day to come, while "today" is in all kinds of talk.
 _LIKELY_AHEAD = 0.18
@@ -26,7 +28,8 @@ _LIKELY_AHEAD = 0.18
 
 @dataclass(frozen=True)
 class SpokenPlan:
-    """`day` is the first of its days among those that were asked for."""
+    """`day` is the first of its days among those that were asked for. A `change` is what was said
+    since, and may have moved it or called it off."""
 
     row: int
     words: str
@@ -34,6 +37,7 @@ class SpokenPlan:
     when: SpokenDate
     day: date
     chance: float = 0
+    change: Version | None = None
 
     @property
     def days(self) -> SpokenDate:
@@ -85,6 +89,18 @@ def spoken_plans(
         if chance >= (_LIKELY_AHEAD if is_ahead else _LIKELY) and not is_left_to_task:
             likely.append(replace(plan, chance=chance))
     return likely
+
+
+def with_changes(
+    reader: IndexReader, plans: Sequence[SpokenPlan], project: str = ""
+) -> list[SpokenPlan]:
+    """The plan stays, since the change may have been about something else."""
+    plans = sorted(plans, key=lambda plan: plan.day)
+    statements = [statement_at(reader.view, plan.row) for plan in plans[:_MOST_FOLLOWED]]
+    least = [LIKELY] * len(statements)
+    found = later_versions(reader, statements, least, project, True) if plans else []
+    changes = (versions[0] if versions else None for versions in found)
+    return [replace(plan, change=next(changes, None)) for plan in plans]
 
 
 def _is_own(view: View, row: int, words: str, when: SpokenDate) -> bool:

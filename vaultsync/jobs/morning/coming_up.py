@@ -11,12 +11,12 @@ from vaultsync.notes.inert import display_text
 from vaultsync.notes.task_format import PERSON
 from vaultsync.notes.task_states import LIVE
 from vaultsync.plans.reminders import reminders_among
-from vaultsync.plans.spoken_plans import spoken_plans
+from vaultsync.plans.spoken_plans import spoken_plans, with_changes
 from vaultsync.session.call import Call
 from vaultsync.work.tasks.task import read_task_files
 
 _WEEK = timedelta(7)
-_LONGEST = 160
+_LONGEST = 140
 # Nobody has asked for these lines, so a plan must be surer than for an answer.
 _SURE = 0.45
 
@@ -40,12 +40,16 @@ def coming_up(call: Call, agenda: Agenda, readings: Readings) -> list[Coming]:
 
     def said(reader: IndexReader) -> list[Coming]:
         lines = []
-        for plan in spoken_plans(reader, today, last, reminders.values()):
+        for plan in with_changes(reader, spoken_plans(reader, today, last, reminders.values())):
             # Something weekly, or a long stretch that has begun, would stand there every day.
             is_news = plan.day == today if plan.when.weekdays else plan.day == plan.when.start
             if is_news and plan.chance >= _SURE:
                 words = f"“{shorten(plan.words, _LONGEST)}” (said {short_day(plan.said)})"
-                lines.append(Coming(0, plan.day, words, bool(reader.view["sealed"][plan.row])))
+                is_encrypted = bool(reader.view["sealed"][plan.row])
+                if plan.change:
+                    words += f", and later “{shorten(plan.change.words, _LONGEST // 2)}”"
+                    is_encrypted |= bool(plan.change.encrypted)
+                lines.append(Coming(0, plan.day, words, is_encrypted))
         return lines
 
     lines = call.read(said)
