@@ -152,6 +152,7 @@ def test_timers_that_do_not_fire_show(make, folder, at):
         at("2031-03-20T10:40")
         assert "did not start mirror, remind. " in str(vault.status().problems[0])
         vault.run("mirror", if_due=True)
+        vault.run("remind", if_due=True)
         assert vault.status().ok
 
 
