@@ -36,6 +36,14 @@ def test_a_conversation_opens_with_its_projects_last_state(vault, work, talk, le
     )
 
 
+def test_a_host_that_keeps_its_blocks_gets_the_state_once(vault, work, talk):
+    here, conversations = where("new", "atlas"), vault.conversations
+    assert "Synonyms" in conversations.start(here)
+    talk(27, "atlas", "Add a map", "Added the map. The legend is still to do.")
+    assert conversations.prompt(here, "go ahead", keeps=True) == ""
+    assert "legend" in conversations.prompt(here, "where were we?", keeps=True)
+
+
 def test_a_long_state_is_cut_to_whole_sentences_and_asking_gives_more(talk, left_off):
     parts = "orders users carts coupons reviews returns stock prices".split()
     steps = [
@@ -72,6 +80,14 @@ def test_decisions_are_listed_by_date(work, talk, left_off):
     assert "in atlas: User: Let's go with Typesense" in everywhere and "Hetzner" not in everywhere
     assert "Assistant: JSON. The client" in everywhere
     assert "JSON" in here and "Typesense" not in here
+
+
+def test_a_decision_that_was_replaced_does_not_open_conversations(work, talk, left_off):
+    talk(22, "atlas", "We dropped Typesense, the search runs on Meilisearch now.", "Noted.")
+    state = left_off("hello", "atlas")
+    assert "Meilisearch" in state and "go with Typesense" not in state
+    listed = left_off("what did we decide last week?").split("\n")
+    assert all("Meilisearch" in line for line in listed if "Typesense" in line)
 
 
 def test_an_encrypted_sentence_stays_out_of_a_project_and_of_the_disk(

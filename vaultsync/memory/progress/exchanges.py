@@ -1,7 +1,7 @@
 """Reads exchanges from the index, with the role of each sentence."""
 
 from collections import defaultdict
-from collections.abc import Collection, Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from itertools import groupby
 
@@ -11,9 +11,12 @@ from vaultsync.index.index import IndexReader
 from vaultsync.index.sentence_vectors import Passage
 from vaultsync.index.storage.pieces import Kind
 from vaultsync.index.view import View
+from vaultsync.language.content_words import content_words
 from vaultsync.language.pasted import own_words
 from vaultsync.language.sentences import sentence_spans
-from vaultsync.memory.progress.roles import LABELS, Role, roles_of, without_bullet
+from vaultsync.memory.changes.finder import LIKELY, statement_at
+from vaultsync.memory.changes.versions import Version, later_versions, with_earlier
+from vaultsync.memory.progress.roles import LABELS, Role, is_heading, roles_of, without_bullet
 from vaultsync.memory.recall.gate.passages import own_passage, words_of
 from vaultsync.memory.recall.plain_text import cut
 from vaultsync.memory.recall.selection import Memory, Quote, quoted
@@ -76,7 +79,8 @@ def read_exchanges(
     for (row, start, passage), role in zip(pieces, roles, strict=True):
         is_typed = view.replies[row] or own_words(passage.text)
         is_pasted = bool(view["kind"][row] == Kind.CODE or not is_typed)
-        if text := without_bullet(passage.text).replace("**", "").strip():
+        text = without_bullet(passage.text).replace("**", "").strip()
+        if text and not (view.replies[row] and is_heading(passage.text)):
             role = Role.NOTHING if is_pasted else role
             sentences[row].append(Sentence(row, start, text, role, is_pasted))
 
@@ -117,12 +121,28 @@ def _exchange(
         asks_back = any(view["asks"][sentence.row] for sentence in reply)
         if not (asks_back or any(sentence.role == Role.DECIDED for sentence in reply)):
             reply[0] = replace(reply[0], role=Role.DECIDED)
+    # A reply that edited files says what it did, however it is worded.
+    if files and not any(sentence.role in (Role.DONE, Role.FIX) for sentence in reply):
+        for at, sentence in enumerate(reply):
+            is_plain = sentence.role == Role.NOTHING and not sentence.is_pasted
+            if is_plain and len(content_words(sentence.text)) > 1 and sentence.text[-1] not in "?:":
+                reply[at] = replace(sentence, role=Role.DONE)
+                break
     return Exchange(message, reply, dict(values).get("branch", ""), files)
+
+
+def replacements(
+    reader: IndexReader, sentences: Sequence[Sentence], project: str
+) -> dict[Sentence, Version]:
+    """What the user has said since in the place of each sentence, if anything."""
+    statements = [replace(statement_at(reader.view, one.row), words=one.text) for one in sentences]
+    found = later_versions(reader, statements, [LIKELY] * len(statements), project, not project)
+    return {one: versions[0] for one, versions in zip(sentences, found, strict=True) if versions}
 
 
 def quotation(reader: IndexReader, sentences: Iterable[Sentence], project: str) -> Memory:
     """One line with as many of the sentences as fit, the first ones first. It names their project,
-    unless that is the `project` where it is given."""
+    unless that is the `project` where it is given. A decision comes after what has replaced it."""
     view, chosen = reader.view, set[Sentence]()
     for sentence in sentences:
         if len(quoted(view, _quote(chosen | {sentence}))) <= LINE_CHARACTERS:
@@ -132,10 +152,16 @@ def quotation(reader: IndexReader, sentences: Iterable[Sentence], project: str) 
     note, line, when = view.note(row), int(view["line"][row]), str(view.day(row))
     if note.project and not reader.projects.rows_of([project])[row]:
         when += f", in {one_line(note.project)[:40]}"
+    words = quoted(view, quote)
+    encrypted = [text for row, text in quote.items() if view["sealed"][row]]
+    decided = [sentence for sentence in sorted(chosen) if sentence.role == Role.DECIDED]
+    if new := next(iter(replacements(reader, decided, project).values()), None):
+        words = with_earlier(f"User: {new.words}", [(when, words)])
+        when, encrypted = str(new.day), [*encrypted, *new.encrypted]
     return Memory(
-        *(quoted(view, quote), when, f"{one_line(note.path)}:{line}", note.path, line),
+        *(words, when, f"{one_line(note.path)}:{line}", note.path, line),
         sentences=tuple(quote.values()),
-        encrypted=tuple(words for row, words in quote.items() if view["sealed"][row]),
+        encrypted=tuple(encrypted),
     )
 
 

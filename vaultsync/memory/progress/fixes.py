@@ -30,12 +30,16 @@ def with_fixes(
 
 def _with_fix(reader: IndexReader, memory: Memory, message: str, project: str) -> Memory | None:
     view = reader.view
-    if not (memory.sentences and memory.path in view.numbers):
+    if memory.row is None or not view.episodes[memory.row] or memory.later_rows:
         return None
-    rows = view.rows_in(memory.path)
+    rows = view.rows_in(view.note(memory.row).path)
     rows = rows[view.episodes[rows]]
     numbers = view.exchange_numbers(rows)
-    first = numbers[(view["end_line"][rows] >= (memory.line or 0)).argmax()]
+    first = numbers[rows.searchsorted(memory.row)]
+    # Most recalled lines are no errors, and share too few words to be worth classifying.
+    asked = rows[(numbers == first) & ~view.replies[rows]].tolist()
+    if not any(_likeness(view.text(row), message) for row in asked):
+        return None
     [exchange] = read_exchanges(reader, rows[numbers == first])
     if not (error := _error_in(exchange, message)):
         return None

@@ -1,6 +1,7 @@
 """The block's section `left_off`: a project's last state, and more for a message that asks."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 from datetime import date, timedelta
 
 import numpy as np
@@ -54,9 +55,12 @@ def _lines(
         readable &= reader.projects.rows_of([project]) & ~view["sealed"]
     if here and names and not reader.projects.named_in(message, [here]):
         asked = NOTHING
-    if here or (named and asked != DECISIONS):
+    # A host that keeps its blocks gets the state once, and it is not worked out for each message.
+    mark = f"the last state of {project}"
+    if (project and asked in (STATE, TOPIC)) or (here and not host.is_known(mark)):
         state = state_of(reader, readable)
-        yield from (given := summary(view, state))
+        given = summary(reader, state, project)
+        yield from (replace(memory, sentences=(*memory.sentences, mark)) for memory in given)
         if asked in (STATE, TOPIC):
             yield from within(_CHARACTERS, details(reader, state, given, here))
     elif asked == STATE and not under_way.any():
@@ -88,7 +92,7 @@ def _last_topic(reader: IndexReader, readable: np.ndarray) -> Iterator[Memory]:
 
 def _decisions(
     reader: IndexReader, readable: np.ndarray, period: Period, message: str, project: str
-) -> list[Memory]:
+) -> Iterator[Memory]:
     """Those that share most words with the message come first, and then the latest."""
     view, days = reader.view, reader.view["day"]
     is_then = (days >= period.start.toordinal()) & (days <= period.end.toordinal())
@@ -99,6 +103,8 @@ def _decisions(
             # The assistant's decision comes with the question, and with the reason that follows it.
             reason = [one for one in exchange.reply if one > decided[-1]][:1]
             context = [*exchange.message[:2], *reason] if decided[-1] in exchange.reply else []
-            found.append(quotation(reader, [*decided, *context], project))
-    subject = content_stems(message)
-    return sorted(found, key=lambda memory: -len(subject & content_stems(memory.words)))
+            found.append([*decided, *context])
+    when = " ".join(message[start:end] for start, end in period.words)
+    subject = content_stems(message) - content_stems(when)
+    found.sort(key=lambda own: -len(subject & content_stems(" ".join(one.text for one in own))))
+    return (quotation(reader, sentences, project) for sentences in found)

@@ -57,7 +57,7 @@ def roles_of(
         least = _LIKELY_OF_THE_USER if is_report and not are_replies[at] else _LIKELY
         if chances[role][at] < least or (is_report and text.endswith("?")):
             role = Role.NOTHING
-        if _is_heading(text):
+        if is_heading(text):
             inherited, role = role if role in LABELS else None, Role.NOTHING
         elif without_bullet(text) == text:
             inherited = None
@@ -100,7 +100,7 @@ def _role_of_label(text: str) -> Role | None:
     return next((role for role in roles if chances[role][0] >= _LIKELY_OF_THE_USER), None)
 
 
-def _is_heading(text: str) -> bool:
+def is_heading(text: str) -> bool:
     is_marked = (
         text.rstrip("*").endswith(":") or text.startswith("#") or text[:2] == text[-2:] == "**"
     )

@@ -16,6 +16,7 @@ from vaultsync.memory.progress.exchanges import (
     in_order_of_time,
     quotation,
     read_exchanges,
+    replacements,
 )
 from vaultsync.memory.progress.roles import Role, is_finished
 from vaultsync.memory.recall.dated_words import with_dates
@@ -60,18 +61,18 @@ def state_of(reader: IndexReader, mask: np.ndarray) -> State:
         days = view["day"][episode[0].sentences[0].row] - view["day"][earlier[0].sentences[0].row]
         if len(branches) < 2 and days <= _DAYS_BEFORE:
             work = earlier + work
-    unfinished = {at: _unfinished(work[at:] + since) for at in range(len(work))}
-    last_open = max((at for at in unfinished if unfinished[at]), default=None)
+    unfinished = ((at, _unfinished(work[at:] + since)) for at in reversed(range(len(work))))
+    last_open, left = next(((at, own) for at, own in unfinished if own), (-1, []))
     # The work ends with its last edit, or where it was said what is left.
     edited = [at for at, exchange in enumerate(work) if exchange.files]
-    is_here = last_open is not None and last_open >= len(work) - len(episode)
-    end = max([last_open or 0, *edited[-1:]]) if is_here else len(work) - 1
-    start = _start_of(work[: end + 1], len(work) - len(episode))
+    last_episode = len(work) - len(episode)
+    end = max([last_open, *edited[-1:]]) if last_open >= last_episode else len(work) - 1
+    start = _start_of(work[: end + 1], last_episode)
     return State(
         work[start : end + 1][::-1] + work[end + 1 :],
         since[::-1],
         [one for exchange in (work + since)[::-1] for one in exchange.having(Role.DECIDED)],
-        unfinished[last_open] if last_open is not None else [],
+        left,
         _last_branch(work[: end + 1]),
     )
 
@@ -128,8 +129,9 @@ def _unfinished(exchanges: Sequence[Exchange]) -> list[Sentence]:
     return left + [lead for lead in leads if len(content_words(lead.text)) > 1 and lead not in left]
 
 
-def summary(view: View, state: State) -> list[Memory]:
+def summary(reader: IndexReader, state: State, project: str) -> list[Memory]:
     """Three lines at most, of whole sentences. What is next has the first claim on the room."""
+    view = reader.view
     files = dict.fromkeys(file for exchange in state.work for file in exchange.files)
     place = [f"on branch {state.branch}"] * bool(state.branch)
     place += [f"in {cut(', '.join(files), _OF_THE_FILES)}"] * bool(files)
@@ -137,13 +139,23 @@ def summary(view: View, state: State) -> list[Memory]:
     done = [one for one in done if len(content_words(one.text)) > 1] or done
     # The last step alone seldom says what the work is. One that names its branch or file does.
     done[1:] = sorted(done[1:], key=lambda one: not _names_a_place(one.text))
-    if place and not done:
-        done = [one for exchange in state.work for one in exchange.reply[:1]][:1]
     label = " ".join(["Done", *place])
     following = _line(view, "Next", state.open, _OF_A_PART)
-    decided = _line(view, "Decided", state.decided[:2], _OF_A_PART * 3 // 4)
+    decided = _line(
+        view, "Decided", _current(reader, state.decided[:2], project), _OF_A_PART * 3 // 4
+    )
     used = sum(len(memory.shown) + 1 for memory in (*following, *decided))
     return [*decided, *_line(view, label, done, _CHARACTERS - used), *following]
+
+
+def _current(reader: IndexReader, decided: list[Sentence], project: str) -> list[Sentence]:
+    """Puts what has replaced a decision in its place."""
+    new = {
+        old: Sentence(version.rows[0], 0, version.words, Role.DECIDED, False)
+        for old, version in replacements(reader, decided, project).items()
+    }
+    rows = {sentence.row for sentence in new.values()}
+    return [new.get(one, one) for one in decided if one in new or one.row not in rows]
 
 
 def _names_a_place(text: str) -> bool:
