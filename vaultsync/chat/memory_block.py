@@ -33,6 +33,7 @@ from vaultsync.memory.recall.context import (
 from vaultsync.memory.recall.portrait_lines import portrait_sections
 from vaultsync.memory.recall.selection import Memory
 from vaultsync.plans.by_date import memories_by_date
+from vaultsync.plans.open_work import with_open_work
 from vaultsync.privacy.topics import PERSONAL, category_of
 from vaultsync.rooms.news import as_items, pending_news
 from vaultsync.rooms.room_note import room_locked
@@ -90,6 +91,7 @@ def memory_block(
     parts = context_parts(call, message, window, host)
     parts = replace(parts, hot=hot, earlier=(), sections=sections)
     parts = with_changed_lines(call, parts, only_instructions=True)
+    parts = with_open_work(call, message, parts) if sender.is_owner else parts
     with (
         room_locked(call, sender.room, make=False) as room,
         pending_news(call, room, request, is_indexed=True) as batch,

@@ -28,6 +28,7 @@ _DROPPED = re.compile(f"[{_ACCENTS}'’]")
 _PLAIN_LETTERS = str.maketrans({"ø": "o", "ł": "l", "đ": "d", "ı": "i", "æ": "ae", "œ": "oe"})
 _SUBJECT_FOLLOWS = re.compile(r" (?:I|you|he|she|it|we|they|the|this|that|there|my|do)\b")
 _LONGEST = 80
+_INFORMATIVE = 0.3
 # The cache is small enough that a long-lived process soon stops growing.
 _CACHED_WORDS = 16_384
 _STEMMER = EnglishStemmer()
@@ -115,3 +116,8 @@ def rarity(word: str) -> float:
         return 0.0
     is_unspaced_character = len(word) == 1 and _PAIR.match(word * 2)
     return 0.2 if is_unspaced_character else rarity_in(word, "en")
+
+
+def informative_stems(text: str) -> dict[str, float]:
+    """Returns the stems of all but the commonest words, each with its rarity."""
+    return {stem(word): weight for word in words(text) if (weight := rarity(word)) >= _INFORMATIVE}

@@ -10,7 +10,8 @@ from vaultsync.index.index import IndexReader
 from vaultsync.index.sentence_vectors import Passage
 from vaultsync.index.view import View
 from vaultsync.language.classifier import classify
-from vaultsync.memory.changes.replacement import Sentences, informative_stems, replacement_chances
+from vaultsync.language.words import informative_stems
+from vaultsync.memory.changes.replacement import Sentences, replacement_chances
 from vaultsync.memory.recall.gate.passages import context_passage, own_passage, words_of
 from vaultsync.memory.scope import project_in, scope_of
 
@@ -19,7 +20,7 @@ FAINT, POSSIBLE, LIKELY, SURE = 0.02, 0.07, 0.25, 0.8
 
 _CLASSIFIER = "change"
 # MiniLM reads so many later sentences, and so many that compete with the statements for them.
-_LATER, _RIVALS = 32, 48
+_LATER, _RIVALS = 48, 48
 # In percent, by the words alone.
 MAY_CHANGE, MAY_STATE = 3, 25
 _TELLS_OF_A_CHANGE = 0.05

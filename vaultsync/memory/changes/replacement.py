@@ -12,11 +12,10 @@ from functools import cache
 import numpy as np
 
 from vaultsync.language.classifier import WEIGHTS_FOLDER, Chances
-from vaultsync.language.words import rarity, stem, words
+from vaultsync.language.words import informative_stems
 
 WEIGHTS_FILE = WEIGHTS_FOLDER / "replacement.npz"
 _SHARE_OF_CONTEXT = 0.3
-_INFORMATIVE = 0.3
 # Two earlier sentences this alike may say the same, and then both are replaced.
 _SAYS_THE_SAME = 0.6
 
@@ -68,11 +67,6 @@ def pair_signals(later: Sentences, earlier: Sentences, centres: np.ndarray) -> n
         np.ones(1),
     )
     return np.stack(np.broadcast_arrays(*signals), axis=-1)
-
-
-def informative_stems(text: str) -> dict[str, float]:
-    """Returns each with its rarity."""
-    return {stem(word): weight for word in words(text) if (weight := rarity(word)) >= _INFORMATIVE}
 
 
 def _weight_shared(one: dict[str, float], other: dict[str, float]) -> float:
