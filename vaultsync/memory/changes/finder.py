@@ -26,6 +26,8 @@ MAY_CHANGE, MAY_STATE = 3, 25
 _TELLS_OF_A_CHANGE = 0.05
 # Each time that a statement's age in months doubles, it loses this much of its log-odds.
 _FADING = 0.3
+# The log-odds that a change gains by its likeness to the message, from this likeness on.
+_OF_THE_MESSAGE, _UNRELATED = 7, 0.15
 _NEXT_LINK, _LONGEST_CHAIN = 0.4, 5
 _MINUTES = 24 * 60
 
@@ -55,9 +57,14 @@ def statement_at(view: View, row: int) -> Statement:
     return Statement(words_of(view, row), day, project, row)
 
 
-def changes_to(reader: IndexReader, statements: Sequence[Statement]) -> list[list[Change]]:
-    """For each statement what may have replaced it, and what replaced that, the newest first."""
-    chains = _direct_changes(reader, statements)
+def changes_to(
+    reader: IndexReader, statements: Sequence[Statement], message: str = ""
+) -> list[list[Change]]:
+    """For each statement what may have replaced it, and what replaced that, the newest first.
+
+    If a `message` called the statements up, a change to them is likely to be like that too.
+    """
+    chains = _direct_changes(reader, statements, message)
     for _ in range(_LONGEST_CHAIN):
         ends = list({chain[0].row for chain in chains if chain})
         links = _direct_changes(reader, [statement_at(reader.view, row) for row in ends])
@@ -74,11 +81,13 @@ def changes_to(reader: IndexReader, statements: Sequence[Statement]) -> list[lis
     return chains
 
 
-def _direct_changes(reader: IndexReader, statements: Sequence[Statement]) -> list[list[Change]]:
+def _direct_changes(
+    reader: IndexReader, statements: Sequence[Statement], message: str = ""
+) -> list[list[Change]]:
     found: dict[Statement, list[Change]] = {}
     for project in {statement.project for statement in statements}:
         own = list(dict.fromkeys(one for one in statements if one.project == project))
-        found.update(_changes_in(reader, own, _said_in(reader, project)))
+        found.update(_changes_in(reader, own, _said_in(reader, project), message))
     return [list(found.get(statement, ())) for statement in statements]
 
 
@@ -98,13 +107,15 @@ def _said_in(reader: IndexReader, project: str) -> np.ndarray:
 
 
 def _changes_in(
-    reader: IndexReader, statements: list[Statement], said: np.ndarray
+    reader: IndexReader, statements: list[Statement], said: np.ndarray, message: str
 ) -> dict[Statement, list[Change]]:
     view = reader.view
     times = np.array([_time_of(view, statement) for statement in statements])
     may_change = (view["tells_change"][said] >= MAY_CHANGE) | ~view.episodes[said]
     rows = said[may_change & (_times(view, said) > times.min())]
-    rows = _closest(view, rows, statements, "tells_change", _LATER)
+    own_rows = np.array([one.row for one in statements if one.row is not None], np.intp)
+    closest = _closest(view, rows, statements, "tells_change", _LATER)
+    rows = np.union1d(closest, np.intersect1d(rows, own_rows))
     if later := [statement_at(view, row) for row in rows.tolist()]:
         kinds = reader.sentence_vectors.classify(_CLASSIFIER, _passages(view, later))
         rows = rows[kinds["change"] >= _TELLS_OF_A_CHANGE]
@@ -112,12 +123,15 @@ def _changes_in(
         return {}
     later, when = [statement_at(view, row) for row in rows.tolist()], _times(view, rows)
     others = said[(view["tells_state"][said] >= MAY_STATE) & (_times(view, said) < when.max())]
-    others = np.setdiff1d(others, [one.row for one in statements if one.row is not None])
+    others = np.setdiff1d(others, own_rows)
     others = _closest(view, others, later, "tells_state", _RIVALS)
     earlier = [*statements, *(statement_at(view, row) for row in others.tolist())]
-    chances = replacement_chances(
-        _read(reader, later), _read(reader, earlier), _prior(view, later, earlier)
-    )
+    changes = _read(reader, later)
+    chances = replacement_chances(changes, _read(reader, earlier), _prior(view, later, earlier))
+    if message and changes.vectors is not None:
+        likeness = changes.vectors @ reader.sentence_vectors.of([Passage(message)]).T
+        raised = chances * np.exp(_OF_THE_MESSAGE * (likeness - _UNRELATED))
+        chances = raised / (raised + 1 - chances)
     newest_first = np.argsort(-when, kind="stable").tolist()
     return {
         statement: [
@@ -151,7 +165,7 @@ def _closest(
     if len(rows) <= most:
         return rows
     months = (view["day"][rows].max() - view["day"][rows]) / 30
-    scores = view[column][rows] / 300 - np.log2(1 + months) / 20
+    scores = view[column][rows] / 200 - np.log2(1 + months) / 20
     if view.model:
         vectors = view.model.encode([statement.words for statement in statements])
         scores += (view.vectors(rows) @ vectors.T).max(axis=1)

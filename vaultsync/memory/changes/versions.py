@@ -37,6 +37,7 @@ def later_versions(
     least: Sequence[float],
     project: str,
     personal: bool,
+    message: str = "",
 ) -> list[list[Version]]:
     """For each statement the newest version, and then the likeliest if that is another. Each
     statement has the `least` chance at which a version is worth its room.
@@ -45,7 +46,7 @@ def later_versions(
     """
     found = []
     for statement, enough, changes in zip(
-        statements, least, changes_to(reader, statements), strict=True
+        statements, least, changes_to(reader, statements, message), strict=True
     ):
         versions = [_version(reader.view, c.row, c.chance) for c in changes if c.chance >= enough]
         if project and project_key(statement.project) not in reader.projects.names_of(project):

@@ -1,5 +1,6 @@
 """Brings the portrait up to date with the messages that an episode has just taken in."""
 
+import math
 import re
 from collections import defaultdict
 from collections.abc import Sequence
@@ -8,8 +9,9 @@ from itertools import islice
 
 import numpy as np
 
-from vaultsync.index.sentence_vectors import SentenceVectors
+from vaultsync.index.sentence_vectors import Passage, SentenceVectors
 from vaultsync.language.classifier import classify
+from vaultsync.language.pasted import own_words
 from vaultsync.language.words import has_run, words
 from vaultsync.memory.changes.finder import SURE
 from vaultsync.memory.episodes.episode_commits import record_uncommitted
@@ -24,7 +26,7 @@ from vaultsync.memory.portrait.portrait_note import (
     within,
     write_portrait,
 )
-from vaultsync.memory.scope import EVERYWHERE, holds_here
+from vaultsync.memory.scope import CHATS, EVERYWHERE, holds_here, project_scope
 from vaultsync.privacy.secrets import MASK
 from vaultsync.privacy.topics import PERSONAL, category_of
 from vaultsync.session.call import Call
@@ -32,7 +34,7 @@ from vaultsync.session.call import Call
 _SAYS_THE_SAME = 0.85
 # For each scope, the note keeps this many times what stands in view.
 _RESERVE = 6
-_MAY_CHANGE, _MOST_CLAUSES = 0.3, 24
+_WORTH_READING, _MOST_CLAUSES, _LONGEST = 0.1, 24, 200
 
 
 def update_portrait(
@@ -51,16 +53,17 @@ def update_portrait(
         for stored in own
         for line in _lines_of(stored, lasting_statements(_text(stored), project, vectors))
     ]
-    telling = [stored for stored in own if _may_tell_of_a_change(stored)]
+    telling = [(one, said) for one in own if (said := _changes_in(one, project, vectors))]
     if not (new or telling):
         return
     old = read_portrait(call)
-    successors = _successors(call, old, telling, project) if telling else {}
-    for line in successors.values():
-        new = [*(other for other in new if other.words not in line.words), line]
+    successors, replaced = _successors(call, old, [stored for stored, _ in telling], project)
+    changes = (line for stored, said in telling for line in _lines_of(stored, said))
+    for line in (*(line for line in changes if (line.weight or 0) > 0), *successors):
+        new = _with_change(new, line)
     if not new:
         return
-    lines = _without_repeats([*(line for line in old if line not in successors), *new], vectors)
+    lines = _without_repeats([*(line for line in old if line not in replaced), *new], vectors)
     today, room = call.now.date(), _RESERVE * call.settings.portrait.characters
     by_scope = defaultdict(list)
     for line in by_worth(lines, today):
@@ -77,29 +80,56 @@ def _text(stored: StoredMessage) -> str:
     return stored.message.redacted.text
 
 
-def _may_tell_of_a_change(stored: StoredMessage) -> bool:
-    """By the words alone, so that most messages need neither the index nor MiniLM."""
-    sentences = [clause.sentence for clause in islice(clauses_of(_text(stored)), _MOST_CLAUSES)]
-    return bool(sentences) and classify("change", sentences, None)["change"].max() >= _MAY_CHANGE
+def _changes_in(stored: StoredMessage, project: str, vectors: SentenceVectors) -> list[Statement]:
+    """The sentences that may tell of a change, each weighing the log-odds of that. What it
+    replaces need not be in the portrait: the model should know of it all the same."""
+    clauses = islice(clauses_of(own_words(_text(stored))), _MOST_CLAUSES)
+    sentences = list(dict.fromkeys(" ".join(clause.sentence.split()) for clause in clauses))
+    # Most messages are ruled out by their words alone, and need neither MiniLM nor the index.
+    if not sentences or classify("change", sentences, None)["change"].max() < _WORTH_READING:
+        return []
+    chances = vectors.classify("change", list(map(Passage, sentences)))["change"]
+    scope = project_scope(project) if project else CHATS
+    return [
+        Statement(sentence.rstrip("."), round(math.log(chance / (1.03 - chance)), 1), scope)
+        for sentence, chance in zip(sentences, chances.tolist(), strict=True)
+        if chance >= _WORTH_READING and len(sentence) <= _LONGEST
+    ]
 
 
 def _successors(
     call: Call, old: list[Line], messages: list[StoredMessage], project: str
-) -> dict[Line, Line]:
-    """The lines that these messages surely replace. A line of several clauses may still be
-    partly true, so it stays, and is joined to the new words when it is given."""
+) -> tuple[list[Line], list[Line]]:
+    """The words of these messages that may replace a line, and the lines that they surely do.
+
+    The others stay, and are joined to the new words when they are given. So does a line of
+    several clauses, which may still be partly true.
+    """
+    if not messages:
+        return [], []
     holds = holds_here(replace(call, project=project))
-    picked = (line for line in old if not line.is_the_users and holds(line.scope))
-    simple = [line for line in picked if len(list(clauses_of(line.words))) == 1]
-    successors: dict[Line, Line] = {}
-    for line, (newest, *_) in versions_of(call, simple, project).items():
-        # A wish that is changed in one project may still hold in the others.
-        if newest.chance >= SURE and not (project and line.scope == EVERYWHERE):
-            statement = Statement(newest.words.rstrip("."), line.weight or 0, line.scope)
-            for stored in messages:
-                if has_run(words(statement.words), words(_text(stored))):
-                    successors.update((line, new) for new in _lines_of(stored, [statement]))
-    return successors
+    # A wish that is changed in one project may still hold in the others.
+    here = [
+        line for line in old if holds(line.scope) and not (project and line.scope == EVERYWHERE)
+    ]
+    successors, replaced = [], []
+    for line, (newest, *_) in versions_of(call, here, project).items():
+        is_sure = newest.chance >= SURE and len(list(clauses_of(line.words))) == 1
+        scope = line.scope if is_sure or line.scope != EVERYWHERE else CHATS
+        statement = Statement(newest.words.rstrip("."), line.weight or 0, scope)
+        said = (one for one in messages if has_run(words(statement.words), words(_text(one))))
+        if own := [new for stored in said for new in _lines_of(stored, [statement])]:
+            successors.append(own[-1])
+            replaced += [line] * (is_sure and not line.is_the_users)
+    return successors, replaced
+
+
+def _with_change(lines: list[Line], change: Line) -> list[Line]:
+    """Of lines that overlap the longest stays, with the most weight that any of them has."""
+    overlapping = [one for one in lines if one.words in change.words or change.words in one.words]
+    longest = max([*overlapping, change], key=lambda line: len(line.words))
+    weight = max(line.weight or 0 for line in (*overlapping, change))
+    return [*(line for line in lines if line not in overlapping), replace(longest, weight=weight)]
 
 
 def _lines_of(stored: StoredMessage, statements: list[Statement]) -> list[Line]:

@@ -80,7 +80,8 @@ def _changed(
     view, project = reader.view, request.project
     pairs = [(memory, one) for memory in least for one in _statements(view, memory, project)]
     chances = [least[memory] for memory, _ in pairs]
-    found = later_versions(reader, [one for _, one in pairs], chances, project, personal)
+    statements, message = [one for _, one in pairs], request.query.text
+    found = later_versions(reader, statements, chances, project, personal, message)
     likeliest: dict[Memory, list[Version]] = {}
     for (memory, _), versions in zip(pairs, found, strict=True):
         if _chance(versions) > _chance(likeliest.get(memory, [])):
