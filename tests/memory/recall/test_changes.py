@@ -115,3 +115,17 @@ def test_an_addition_leaves_the_first_line_in_the_portrait(vault, say):
     say("01-10", "I'm allergic to peanuts")
     say("02-10", "turns out I'm allergic to shellfish too")
     assert lines_with(vault, "peanuts") and lines_with(vault, "shellfish")
+
+
+def test_a_change_stands_in_view_though_the_original_was_never_said(vault, say):
+    say("02-10", "I've given up the car for good, I cycle everywhere now")
+    assert lines_with(vault, "I cycle everywhere")
+
+
+def test_a_deleted_change_takes_its_words_with_it(vault, say):
+    vault.hot.add("Swimming is on Tuesdays")
+    say("02-11", "swimming's moved to thursdays")
+    for episode in vault.root.glob("Episodes/*/*.md"):
+        episode.unlink()
+    vault.refresh()
+    assert lines_with(vault, "Tuesdays") and not lines_with(vault, "thursdays")

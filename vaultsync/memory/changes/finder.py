@@ -10,7 +10,7 @@ from vaultsync.index.index import IndexReader
 from vaultsync.index.sentence_vectors import Passage
 from vaultsync.index.view import View
 from vaultsync.language.classifier import classify
-from vaultsync.language.words import informative_stems
+from vaultsync.language.words import informative_stems, terms
 from vaultsync.memory.changes.replacement import Sentences, replacement_chances
 from vaultsync.memory.recall.gate.passages import context_passage, own_passage, words_of
 from vaultsync.memory.scope import project_in, scope_of
@@ -178,13 +178,13 @@ def _prior(view: View, later: list[Statement], earlier: list[Statement]) -> np.n
     prior = np.where(months > 0, -_FADING * np.log2(1 + np.abs(months)), -np.inf)
     stems = [informative_stems(statement.words).keys() for statement in earlier]
     for own, change in zip(prior, later, strict=True):
-        told = informative_stems(change.words).keys()
+        told, every = informative_stems(change.words).keys(), terms(change.words)
         for at, (statement, said) in enumerate(zip(earlier, stems, strict=True)):
             # A fact or a hot line of the same day may have been made of this very message.
             is_dated_only = statement.row is None or not view.episodes[statement.row]
             may_be_a_copy = is_dated_only and statement.day == change.day
             is_a_repeat = told == said and len(change.words) <= len(statement.words) + 2
-            if is_a_repeat or (may_be_a_copy and len(said - told) <= len(said) // 4):
+            if is_a_repeat or (may_be_a_copy and len(said - every) <= len(said) // 4):
                 own[at] = -np.inf
     return prior
 

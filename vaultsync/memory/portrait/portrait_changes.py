@@ -1,6 +1,5 @@
 """What the user has said since that replaces a line of the portrait."""
 
-import math
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import replace
@@ -37,8 +36,8 @@ def versions_of(
 
 
 def with_changes(call: Call, lines: Sequence[Line], project: str) -> list[Line]:
-    """Joins the lines that may have been replaced to the new words. Such a line weighs twice as
-    much as all that it takes the place of, since the user has come back to the subject."""
+    """Joins the lines that may have been replaced to the new words. Such a line weighs as much
+    as all that it takes the place of."""
     changed = versions_of(call, lines, project, call.settings.portrait.personal)
     by_newest = defaultdict(list)
     for line, versions in changed.items():
@@ -58,7 +57,7 @@ def with_changes(call: Call, lines: Sequence[Line], project: str) -> list[Line]:
                 group[0],
                 words=text,
                 day=newest.day,
-                weight=float(np.logaddexp.reduce(weights)) + math.log(2) if weights else None,
+                weight=float(np.logaddexp.reduce(weights)) if weights else None,
                 category=max(line.category for line in group) or "personal" * is_encrypted,
                 is_pinned=any(line.is_the_users for line in (*group, *told)),
             )

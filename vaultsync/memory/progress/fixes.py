@@ -51,7 +51,10 @@ def _with_fix(reader: IndexReader, memory: Memory, message: str, project: str) -
     line = quotation(reader, [replace(error, text=_shortened(error)), *fix], project)
     if len(line.sentences) < 2:
         return None
-    return replace(memory, words=line.words, sentences=line.sentences, encrypted=line.encrypted)
+    # It no longer quotes one row, so no change is looked for.
+    return replace(
+        memory, row=None, words=line.words, sentences=line.sentences, encrypted=line.encrypted
+    )
 
 
 def _error_in(exchange: Exchange, message: str) -> Sentence | None:

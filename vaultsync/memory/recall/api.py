@@ -16,7 +16,7 @@ from vaultsync.memory.facts.fact_cache import current_facts
 from vaultsync.memory.hot.hot_entries import hot_entries_here
 from vaultsync.memory.progress.fixes import with_fixes
 from vaultsync.memory.recall.answer import Answer, Source, as_lines, model_answer, unsure
-from vaultsync.memory.recall.changes import changed_lines, current_memories, current_recall
+from vaultsync.memory.recall.changes import changed_lines, current_recall, up_to_date
 from vaultsync.memory.recall.context import (
     Context,
     ContextParts,
@@ -34,6 +34,7 @@ from vaultsync.memory.recall.selection import (
     Recall,
     memory_of,
     profiles,
+    select_memories,
 )
 from vaultsync.memory.recall.window import (
     ASSISTANT,
@@ -109,10 +110,12 @@ def context_parts(
         if host and most:
             known = rows_in_context(reader.view, host.conversation, host.compacted)
             request, block = replace(request, in_context=known), settings.recall.block - host.used
-            found = current_memories(reader, request, settings, block=block, is_known=host.is_known)
+            found = select_memories(reader, request, settings, block=block, is_known=host.is_known)
             found = with_fixes(reader, found, message, host.project)
+            found = up_to_date(reader, found, request, settings, block)
         else:
-            found = current_memories(reader, request, settings)
+            found = select_memories(reader, request, settings)
+            found = up_to_date(reader, found, request, settings)
         return ContextParts(
             (),
             found,

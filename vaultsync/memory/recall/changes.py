@@ -1,6 +1,6 @@
 """Gives a line of memory that has been replaced only after the words that replace it."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
 from vaultsync.index.index import IndexReader
@@ -30,21 +30,18 @@ _FIRST = 2
 def current_recall(
     reader: IndexReader, request: RecallRequest, settings: Settings
 ) -> tuple[Recall, list[Memory]]:
-    found = current_memories(reader, request, settings, most=settings.recall.memories)
-    return recall(reader, request, settings, found)
+    found = select_memories(reader, request, settings, most=settings.recall.memories)
+    return recall(reader, request, settings, up_to_date(reader, found, request, settings))
 
 
-def current_memories(
+def up_to_date(
     reader: IndexReader,
+    found: Sequence[Memory],
     request: RecallRequest,
     settings: Settings,
-    *,
-    most: int | None = None,
     block: int | None = None,
-    is_known: Callable[[str], bool] = lambda _: False,
 ) -> list[Memory]:
-    """What `select_memories` finds, with any change to it."""
-    found = select_memories(reader, request, settings, most=most, block=block, is_known=is_known)
+    """What recall has `found`, with any change to it, within a `block` of so many characters."""
     least = {memory: FAINT if at < _FIRST else LIKELY for at, memory in enumerate(found)}
     changed = _changed(reader, least, request, settings, personal=True)
     told = {row for memory in changed.values() for row in memory.later_rows}
