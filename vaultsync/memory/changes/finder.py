@@ -35,12 +35,14 @@ _MINUTES = 24 * 60
 @dataclass(frozen=True)
 class Statement:
     """Words that may have been replaced in their `project`, or with "" in a chat. If they are
-    from a `row` of the index, that gives their context and their time of day."""
+    from a `row` of the index, that gives their context and their time of day. A `passage` says
+    where their vector is cached."""
 
     words: str
     day: datetime.date
     project: str = ""
     row: int | None = None
+    passage: Passage | None = None
 
 
 @dataclass(frozen=True)
@@ -190,11 +192,10 @@ def _prior(view: View, later: list[Statement], earlier: list[Statement]) -> np.n
 
 
 def _passages(view: View, statements: list[Statement]) -> list[Passage]:
-    """Words that are not a whole row have no vector in the cache."""
     return [
         own_passage(view, one.row)
         if one.row is not None and one.words == words_of(view, one.row)
-        else Passage(one.words)
+        else one.passage or Passage(one.words)
         for one in statements
     ]
 

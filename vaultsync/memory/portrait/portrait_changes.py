@@ -75,11 +75,11 @@ def _statements(view: View, line: Line, project: str) -> list[Statement]:
     if not line.day:
         return []
     if not (line.source and line.source[0] in view.numbers):
-        return [Statement(line.words, line.day, project)]
+        return [Statement(line.words, line.day, project, None, line.passage)]
     rows, own = view.rows_in(line.source[0]), set(words(line.words))
     said = rows[view.episodes[rows] & ~view.replies[rows]].tolist()
     if not said:
         return []
     row = max(said, key=lambda at: len(own.intersection(words(words_of(view, at)))))
     places = dict.fromkeys([view.note(row).project, project])
-    return [Statement(line.words, line.day, place, row) for place in places]
+    return [Statement(line.words, line.day, place, row, line.passage) for place in places]
