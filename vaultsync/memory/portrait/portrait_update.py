@@ -103,7 +103,8 @@ def _successors(
     """The words of these messages that may replace a line, and the lines that they surely do.
 
     The others stay, and are joined to the new words when they are given. So does a line of
-    several clauses, which may still be partly true.
+    several clauses, which may still be partly true, and a personal one: a second allergy must
+    never take the place of the first.
     """
     if not messages:
         return [], []
@@ -120,7 +121,7 @@ def _successors(
         said = (one for one in messages if has_run(words(statement.words), words(_text(one))))
         if own := [new for stored in said for new in _lines_of(stored, [statement])]:
             successors.append(own[-1])
-            replaced += [line] * (is_sure and not line.is_the_users)
+            replaced += [line] * (is_sure and not (line.is_the_users or line.category))
     return successors, replaced
 
 
