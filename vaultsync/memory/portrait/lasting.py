@@ -69,7 +69,7 @@ def lasting_statements(message: str, project: str, vectors: SentenceVectors) -> 
     for places in _runs(clauses, weights):
         said = " ".join(text[clauses[places[0]].span[0] : clauses[places[-1]].span[1]].split())
         shares = {name: float(chances[name][places].sum()) for name in KEPT_CLASSES}
-        chance = min(float(weights[places].max()), 0.999)
+        chance = float(weights[places].max().clip(0.001, 0.999))
         weight = round(math.log(chance / (1 - chance)), 1)
         statements.append(Statement(_tidied(said), weight, _scope(shares, project)))
     return statements
