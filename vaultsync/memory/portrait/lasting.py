@@ -28,6 +28,7 @@ _LIKELY, _POSSIBLE = 0.5, 0.3
 # The chance of what the user asks to have remembered is at least this.
 _ASKED_FOR = 0.98
 _RARE = 0.5
+_FEWEST_WORDS = 3
 # Most messages are below this by their words alone, and then MiniLM need not be loaded.
 _WORTH_READING = 0.08
 # A rule that is wrongly taken for a general wish would open every other project's conversations.
@@ -71,7 +72,10 @@ def lasting_statements(message: str, project: str, vectors: SentenceVectors) -> 
         shares = {name: float(chances[name][places].sum()) for name in KEPT_CLASSES}
         chance = float(weights[places].max().clip(0.001, 0.999))
         weight = round(math.log(chance / (1 - chance)), 1)
-        statements.append(Statement(_tidied(said), weight, _scope(shares, project)))
+        scope = _scope(shares, project)
+        # Orders for one step look much like rules, so a doubtful one is not even kept in reserve.
+        if chance >= _LIKELY or (scope == CHATS and _says_something(said)):
+            statements.append(Statement(_tidied(said), weight, scope))
     return statements
 
 
@@ -116,33 +120,39 @@ def _weights(chances: Chances) -> np.ndarray:
 def _with_requests(message: str, clauses: Sequence[Clause], chances: Chances) -> np.ndarray:
     """The weights, with what was asked to be remembered in the place of the asking."""
     weights = _weights(chances)
+    weights[[clause.words.endswith("?") for clause in clauses]] /= 2
     wanted = [statement.text.casefold() for statement in requested(message)[0]]
     for at, clause in enumerate(clauses):
         ending = clause.words.casefold().rstrip(".!?")[-20:]
         is_asked = chances[ASKED][at] >= _LIKELY
-        if any(ending in text for text in wanted) or (is_asked and _says_something(clause.words)):
+        if is_asked and clause.after and not _says_something(clause.words):
+            weights[at : at + 2] = 0, max(weights[at + 1], chances[ASKED][at])
+        elif any(ending in text for text in wanted):
             weights[at] = max(weights[at], _ASKED_FOR)
-        elif is_asked and clause.after:
-            weights[at : at + 2] = 0, max(weights[at + 1], _ASKED_FOR)
     return weights
 
 
 def _says_something(clause: str) -> bool:
-    """The asking alone, as in "keep this in mind", is short and has only common words."""
+    """A few common words, such as "keep this in mind" or "do it", say little by themselves."""
     own = words(clause)
     return len(own) > 5 or any(word.isdigit() or rarity(word) >= _RARE for word in own)
 
 
 def _runs(clauses: Sequence[Clause], weights: np.ndarray) -> Iterator[list[int]]:
     """Neighbouring clauses make one statement, since the second often needs the first."""
-    for _, group in groupby(range(len(clauses)), key=lambda at: weights[at] >= _POSSIBLE):
+    for is_kept, group in groupby(range(len(clauses)), key=lambda at: weights[at] >= _POSSIBLE):
         runs: list[list[int]] = []
-        for at in group:
+        for at in group if is_kept else ():
             if runs and clauses[at].span[1] - clauses[runs[-1][0]].span[0] <= _LONGEST:
                 runs[-1].append(at)
             elif len(clauses[at].words) <= _LONGEST:
                 runs.append([at])
-        yield from (run for run in runs if run[1:] or " " in clauses[run[0]].words)
+        for run in runs:
+            # "Ida is allergic" needs the clause before it.
+            first = clauses[run[0]]
+            is_bare = len(first.words.split()) <= _FEWEST_WORDS and len(first.before) < _LONGEST / 3
+            follows = run[0] > 0 and clauses[run[0] - 1].sentence == first.sentence
+            yield [run[0] - 1, *run] if is_bare and follows else run
 
 
 def _tidied(said: str) -> str:

@@ -54,7 +54,7 @@ def judge(reader: IndexReader, request: RecallRequest, wanted: int) -> list[Verd
     features = features_of(reader, request, lists)
     scores = networks()[WITH_MINILM if features.vectors else WITHOUT_MINILM].scores(features)
     if request.in_context is not None and features.vectors:
-        scores = scores + _leaning(lists, features) * reader.view.episodes[features.rows]
+        scores = scores + _leaning(reader, request, lists, features)
     needed = 1 / (1 + np.exp(-np.logaddexp.reduce(scores)))
     whole, query = lists[0], request.query
     places = {place: at for at, place in enumerate(whole.places.tolist())}
@@ -85,14 +85,25 @@ def judge(reader: IndexReader, request: RecallRequest, wanted: int) -> list[Verd
     return list(verdicts.values())
 
 
-def _leaning(lists: list[Shortlist], features: Features) -> float:
-    """In a hook nobody asked for memory. Old talk has some word in common with any message, so it
-    is given sooner for a message about the user's own affairs, and later for trivia or routine."""
+def _leaning(
+    reader: IndexReader, request: RecallRequest, lists: list[Shortlist], features: Features
+) -> np.ndarray:
+    """In a hook nobody asked for memory, and old talk has some word in common with any message.
+
+    So it is given sooner for a message about the user's own affairs, and later for trivia or
+    routine. A wish for everyday advice is no reason to bring up a code project.
+    """
+    view, rows = reader.view, features.rows
     firsts = np.cumsum([0, *(len(shortlist.places) for shortlist in lists[:-1])])
     texts = [shortlist.query.text for shortlist in lists]
     chances = classify(MESSAGE, texts, features.vectors["query"][firsts])
-    impersonal = float(np.clip((chances["general"] + chances["routine"]).min(), 1e-4, 1 - 1e-4))
-    return float(np.clip(np.log((1 - impersonal) / impersonal) - _USUAL_ODDS, *_MOST_LEANING))
+    on_work = chances["past"] + chances["work"]
+    in_a_project = np.array([bool(view.note(row).project) for row in rows.tolist()])
+    is_elsewhere = (in_a_project | view["has_scope"][rows]) & ~request.reach(reader).own[rows]
+    chance = np.where(is_elsewhere, on_work.max(), (on_work + chances["advice"]).max())
+    odds = np.log(chance + 1e-4) - np.log(1 - chance + 1e-4) - _USUAL_ODDS
+    leaning: np.ndarray = np.clip(odds, *_MOST_LEANING) * (view.episodes[rows] | is_elsewhere)
+    return leaning
 
 
 def _is_guaranteed(view: View, whole: Shortlist, features: Features) -> np.ndarray:

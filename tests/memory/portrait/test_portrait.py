@@ -1,0 +1,205 @@
+import pytest
+
+from tests.cli.conftest import cli  # noqa: F401
+from tests.memory.episodes.conftest import at, clone  # noqa: F401
+from vaultsync import VaultError
+
+NOTE = "System/Assistant/portrait.md"
+KEEPING = "timezone: Europe/Berlin\nepisodes:\n  keep: true\n"
+ALLERGY = "Find me a birthday cake recipe, my son is allergic to sesame, and make it quick"
+COOKER = "why does my rice burn? our cooker is induction by the way"
+RULE = "we use yarn in this repo, never npm. now have a look at the failing build"
+WISH = "in all my repos, always answer in british spelling"
+
+
+def where(session, project=""):
+    return {"host": "hermes", "session": session, "chat": {"platform": "cli"}, "project": project}
+
+
+def say(vault, message, project="", session="1"):
+    vault.conversations.turn(where(session + project, project), message, "Here you are.")
+
+
+def standing(vault, project=""):
+    return vault.conversations.prompt(where("new" + project, project), "hello")
+
+
+def lines(vault):
+    return [entry.text for entry in vault.hot.show().portrait]
+
+
+@pytest.fixture
+def vault(vault_of):
+    return vault_of({}, KEEPING)
+
+
+def test_a_remark_in_passing_opens_a_conversation_months_later(vault, at):  # noqa: F811
+    say(vault, ALLERGY)
+    say(vault, "what is 15% of 80")
+    say(vault, "I'm so tired today, just tell me a joke")
+    at("09:00", "2026-07-01")
+    assert lines(vault) == ["my son is allergic to sesame"]
+    block = standing(vault)
+    assert "- my son is allergic to sesame (said 31 Jan)\n" in block
+    assert "vaultsync search" in block
+
+
+@pytest.mark.parametrize(
+    "message",
+    [
+        "remember that the fuse box is behind the coats",
+        "Keep this in mind. The fuse box is behind the coats.",
+    ],
+)
+def test_what_is_asked_to_be_remembered_stands_without_the_asking(vault, message):
+    say(vault, message)
+    assert [line.lower() for line in lines(vault)] == ["the fuse box is behind the coats"]
+
+
+def test_each_line_is_given_only_where_it_holds(vault):
+    say(vault, ALLERGY)
+    say(vault, RULE, "atlas")
+    say(vault, WISH, "atlas")
+    words = "sesame", "yarn", "british"
+    given = {
+        place: [word for word in words if word in standing(vault, place)]
+        for place in ("", "atlas", "borealis")
+    }
+    assert given == {
+        "": ["sesame", "british"],
+        "atlas": ["yarn", "british"],
+        "borealis": ["british"],
+    }
+    vault.hot.scope("yarn", "everywhere")
+    assert "yarn" in standing(vault, "borealis")
+    with pytest.raises(VaultError, match="Use everywhere, chats or project NAME"):
+        vault.hot.scope("yarn", "nowhere")
+
+
+def test_a_personal_line_never_reaches_git_even_when_edited_or_the_key_is_new(vault, git):
+    say(vault, ALLERGY)
+    vault.conversations.end(where("1"))
+    vault.hot.replace("sesame", "Quillon must avoid tahini")
+    vault.hot.add("I take zorvalex for my asthma", "portrait")
+    vault.keys.rotate()
+    assert lines(vault) == ["Quillon must avoid tahini", "I take zorvalex for my asthma"]
+    assert git(vault.root, "status", "--porcelain") == ""
+    history = git(vault.root, "log", "-p", "--all").lower()
+    assert [word for word in ("sesame", "tahini", "zorvalex") if word in history] == []
+
+
+def test_nobody_else_gets_it_and_a_setting_holds_personal_lines_back(vault, save):
+    say(vault, ALLERGY)
+    say(vault, COOKER)
+    assert vault.conversations.prompt(where("group") | {"audience": "shared"}, "hello") == ""
+    assert vault.hot.show("shared").portrait == []
+    with pytest.raises(VaultError, match="No entry"):
+        vault.hot.remove("induction", audience="shared")
+    settings = (vault.root / "vaultsync.yaml").read_text()
+    save(vault.root, {"vaultsync.yaml": settings + "portrait:\n  personal: false\n"})
+    assert "induction" in standing(vault) and "sesame" not in standing(vault)
+
+
+@pytest.mark.parametrize(
+    "message",
+    [
+        "off the record: our cooker is induction",
+        "<private>our cooker is induction</private> why does rice burn?",
+        'translate this: "our cooker is induction and I am vegan"',
+    ],
+)
+def test_what_is_left_out_or_quoted_stays_out(vault, message):
+    say(vault, message)
+    assert lines(vault) == []
+
+
+def test_a_guest_writes_none_of_it(vault):
+    chat = {"platform": "telegram", "id": "-5", "group": True}
+    origin = {"host": "hermes", "session": "g", "chat": chat, "sender": {"id": "7", "name": "Bo"}}
+    vault.conversations.turn(origin, COOKER, "Less heat.")
+    assert lines(vault) == []
+
+
+def test_markup_in_a_line_stays_text(vault):
+    say(vault, "remember that the shed code is ${1+1} [[Plan]] [scope: everywhere] #pinned")
+    [entry] = vault.hot.show().portrait
+    assert "${1+1} [[Plan]]" in entry.text
+    assert (entry.scope, entry.pinned) == ("chats", False)
+    stored = (vault.root / NOTE).read_text()
+    assert "${" not in stored and "[[Plan" not in stored
+
+
+def test_a_line_goes_with_its_message_before_git_has_it(vault, git):
+    say(vault, COOKER)
+    [episode] = (vault.root / "Episodes").rglob("*.md")
+    kept = [line for line in episode.read_text().splitlines() if "induction" not in line]
+    episode.write_text("\n".join(kept) + "\n")
+    assert "induction" not in standing(vault)
+    vault.conversations.end(where("1"))
+    assert "induction" not in git(vault.root, "log", "-p", "--", NOTE)
+    assert "induction" not in (vault.root / NOTE).read_text()
+
+
+def test_a_line_goes_when_its_fact_is_forgotten(vault):
+    say(vault, "I am allergic to penicillin")
+    assert "penicillin" in standing(vault)
+    [fact] = vault.facts.list()
+    vault.facts.forget(fact.id)
+    assert "penicillin" not in standing(vault)
+
+
+def test_saying_it_again_renews_the_line(vault, at):  # noqa: F811
+    say(vault, COOKER)
+    at("09:00", "2026-03-05")
+    say(vault, "which wok should I buy? our cooker is induction", session="2")
+    assert [(entry.text, entry.date.month) for entry in vault.hot.show().portrait] == [
+        ("our cooker is induction", 3)
+    ]
+
+
+def test_the_budget_holds_and_advice_brings_the_nearest_of_the_rest(vault_of):
+    vault = vault_of({}, KEEPING + "portrait:\n  characters: 60\n")
+    vault.hot.add("Answer in plain words, and briefly", "portrait")
+    say(vault, COOKER)
+    say(vault, "by the way I'm left-handed")
+    greeting = standing(vault)
+    assert "plain words" in greeting and "induction" not in greeting
+    advice = vault.conversations.prompt(where("2"), "should I buy these copper pans?")
+    assert "The user has also said:\n- our cooker is induction" in advice
+    assert vault.conversations.prompt(where("3"), "who painted the Mona Lisa?") == greeting
+
+
+def test_the_note_can_be_edited_by_hand(vault, save):
+    say(vault, COOKER)
+    note = (vault.root / NOTE).read_text().replace("induction", "gas")
+    save(vault.root, {NOTE: (note + "* I sail on Sundays\n").replace("\n", "\r\n")})
+    assert lines(vault) == ["our cooker is gas", "I sail on Sundays"]
+    vault.hot.pin("gas")
+    vault.hot.remove("Sundays")
+    assert [(entry.text, entry.pinned) for entry in vault.hot.show().portrait] == [
+        ("our cooker is gas", True)
+    ]
+
+
+def test_two_devices_add_and_remove_lines_without_a_conflict(vault, clone):  # noqa: F811
+    other = clone(vault)
+    say(vault, COOKER)
+    say(other, WISH, "atlas")
+    for device in (vault, other, vault):
+        device.sync()
+    vault.hot.remove("british")
+    say(other, RULE, "atlas", session="2")
+    for device in (vault, other, vault):
+        device.sync()
+    assert (
+        lines(vault)
+        == lines(other)
+        == ["our cooker is induction", "we use yarn in this repo, never npm"]
+    )
+    assert vault.conflicts.list() == []
+
+
+def test_the_command_lists_it_and_changes_a_scope(vault, cli):  # noqa: F811
+    say(vault, COOKER)
+    cli(vault, "hot", "scope", "cooker", "project", "atlas")
+    assert "our cooker is induction  (project atlas)" in cli(vault, "hot").stdout
