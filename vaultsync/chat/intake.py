@@ -27,10 +27,8 @@ from vaultsync.chat.memory_block import line_mark
 from vaultsync.chat.participants import Participant
 from vaultsync.chat.projects import repository_around
 from vaultsync.errors import VaultError
-from vaultsync.language.sentences import sentence_spans
 from vaultsync.memory.episodes.code_changes import CodeChanges
 from vaultsync.memory.episodes.exclusions import (
-    LEFT_OUT,
     OffTheRecord,
     cut_out,
     is_paused,
@@ -44,7 +42,7 @@ from vaultsync.memory.portrait.portrait_update import update_portrait
 from vaultsync.memory.recall.window import ASSISTANT, OWNER
 from vaultsync.notes.encoding import one_line
 from vaultsync.plans.reminders import add_reminders
-from vaultsync.privacy.secrets import MASK, mask
+from vaultsync.privacy.secrets import mask
 from vaultsync.rooms import spool
 from vaultsync.rooms.api import Rooms
 from vaultsync.session.call import Call
@@ -56,7 +54,6 @@ Route = Literal["turn", "transcript", "compaction"]
 """How messages came: as one exchange, as the whole conversation, or as its last part."""
 
 _TRIES = 3
-_HIDDEN_PART = re.compile(f"{re.escape(LEFT_OUT)}|{re.escape(MASK)}")
 _IN_A_NAME = re.compile(r"[A-Z]?[^\W\dA-Z_]+|[A-Z]+(?![a-z])|\d+")
 # Of a longer text only the ends are read, and less than that is kept.
 _READ_CHARACTERS = 400_000
@@ -87,13 +84,6 @@ class _Screened:
         """Encrypted sentences are cut out, since a mask would be saved as part of the next one."""
         spans = (span for span, _ in self.redacted.personal if self.is_kept)
         return own_text(cut_out(self.redacted.text, spans, "\n"))
-
-    @property
-    def text_for_facts(self) -> str:
-        """Sentences with a masked or left-out part are cut out, or they would make wrong facts."""
-        text = self.redacted.text
-        spans = (span for span in sentence_spans(text) if _HIDDEN_PART.search(text, *span))
-        return own_text(cut_out(text, spans, ""))
 
     def for_episode(self, host: str, route: Route) -> LiveMessage:
         message, has_uuids = self.message, host == "claude" and route != "turn"
@@ -232,7 +222,7 @@ def _post_and_learn(
     def was_recalled(digest: bytes) -> bool:
         return line_mark(digest, salt) in recalled
 
-    text, key = screened.text_for_facts, conversation.key
+    text, key = own_text(screened.redacted.whole_sentences), conversation.key
     observe(
         session, text, "", key, speaker, sender.audience, sender.room, was_recalled, sender.project
     )

@@ -7,7 +7,7 @@ from vaultsync import VaultError
 NOTE = "System/Assistant/portrait.md"
 KEEPING = "timezone: Europe/Berlin\nepisodes:\n  keep: true\n"
 ALLERGY = "Find me a birthday cake recipe, my son is allergic to sesame, and make it quick"
-COOKER = "why does my rice burn? our cooker is induction by the way"
+COOKER = "why does my rice burn? our cooker is induction"
 RULE = "we use yarn in this repo, never npm. now have a look at the failing build"
 WISH = "in all my repos, always answer in british spelling"
 

@@ -11,6 +11,7 @@ from itertools import pairwise
 
 from vaultsync.language.sentences import Span, prose_spans, sentence_spans
 from vaultsync.memory.episodes.exclusions import (
+    LEFT_OUT,
     OffTheRecord,
     cut_out,
     private_parts,
@@ -69,6 +70,13 @@ class Redacted:
             marker = _ROOM_MARKER.match(self.text, start, end - 1)
             spans.append((marker.end() if marker else start, end))
         return mask_spans(self.text, spans)
+
+    @property
+    def whole_sentences(self) -> str:
+        """Without the sentences that have a masked or left-out part, which would mislead."""
+        parts = ((span, self.text[slice(*span)]) for span in sentence_spans(self.text))
+        spans = (span for span, words in parts if MASK in words or LEFT_OUT in words)
+        return cut_out(self.text, spans, "")
 
     def cut(self, size: int) -> list[Passage]:
         """Keeps the start and the end, since the question about a long paste often follows it."""

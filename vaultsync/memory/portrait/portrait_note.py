@@ -19,9 +19,10 @@ from vaultsync.memory.facts.fact import digest_of
 from vaultsync.memory.facts.fact_cache import current_facts
 from vaultsync.memory.scope import EVERYWHERE, scope_mark, scope_of, without_scope
 from vaultsync.notes.edit import append_item
+from vaultsync.notes.encoding import one_line
 from vaultsync.notes.episode_format import ENCRYPTED_SENTENCE, QUOTED_FROM, SENTENCE_BINDING
-from vaultsync.notes.inert import display_text, escape_markup
-from vaultsync.notes.links import link_to
+from vaultsync.notes.inert import escape_markup
+from vaultsync.notes.links import link_to, unescaped
 from vaultsync.notes.parse import Entry, parse_note
 from vaultsync.privacy.encryption import Plaintext, decrypt, vault_keys
 from vaultsync.privacy.secrets import mask
@@ -108,7 +109,7 @@ def _line_of(entry: Entry, stored: str) -> Line:
     for mark in (_WEIGHT, QUOTED_FROM, _PIN):
         words = mark.sub("", words)
     return Line(
-        words if ENCRYPTED_SENTENCE.fullmatch(words) else mask(display_text(words)),
+        words if ENCRYPTED_SENTENCE.fullmatch(words) else mask(one_line(unescaped(words))),
         entry.date,
         scope_of(entry.sentence),
         float(weight[1]) if weight else None,

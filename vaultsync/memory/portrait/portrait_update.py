@@ -15,7 +15,6 @@ from vaultsync.language.pasted import own_words
 from vaultsync.language.words import has_run, words
 from vaultsync.memory.changes.finder import SURE
 from vaultsync.memory.episodes.episode_commits import record_uncommitted
-from vaultsync.memory.episodes.exclusions import LEFT_OUT
 from vaultsync.memory.episodes.live_turns import StoredMessage
 from vaultsync.memory.portrait.lasting import Statement, clauses_of, lasting_statements
 from vaultsync.memory.portrait.portrait_changes import versions_of
@@ -27,7 +26,6 @@ from vaultsync.memory.portrait.portrait_note import (
     write_portrait,
 )
 from vaultsync.memory.scope import CHATS, EVERYWHERE, holds_here, project_scope
-from vaultsync.privacy.secrets import MASK
 from vaultsync.privacy.topics import PERSONAL, category_of
 from vaultsync.session.call import Call
 
@@ -77,7 +75,7 @@ def update_portrait(
 
 
 def _text(stored: StoredMessage) -> str:
-    return stored.message.redacted.text
+    return stored.message.redacted.whole_sentences
 
 
 def _changes_in(stored: StoredMessage, project: str, vectors: SentenceVectors) -> list[Statement]:
@@ -138,8 +136,6 @@ def _lines_of(stored: StoredMessage, statements: list[Statement]) -> list[Line]:
     readable = " ".join(words(redacted.public))
     lines = []
     for statement in statements:
-        if MASK in statement.words or LEFT_OUT in statement.words:
-            continue
         category = category_of(statement.words)
         # What the episode encrypts is encrypted here too, whatever the clause looks like alone.
         if category not in PERSONAL:
