@@ -55,7 +55,9 @@ def with_open_work(call: Call, message: str, parts: ContextParts) -> ContextPart
         relevant.append(memory)
     here = _of_the_project(call, [work for work in every.values() if work.is_open])
     dated = {memory.path for memory in parts.sections.get("dates", ())}
-    found = dict.fromkeys([*recalled, *_alike(call, message, here)])
+    # In a project, work from elsewhere needs more than a word of its note.
+    recalled, others = [w for w in recalled if w in here], [w for w in recalled if w not in here]
+    found = dict.fromkeys([*recalled, *_alike(call, message, [*here, *others])])
     lines = [work.memory for work in found if work.is_open and work.memory.path not in dated]
     sections = {**parts.sections, "work": lines[:_MOST_GIVEN]}
     return replace(parts, relevant=list(dict.fromkeys(relevant)), sections=sections)

@@ -203,3 +203,17 @@ def test_the_command_lists_it_and_changes_a_scope(vault, cli):  # noqa: F811
     say(vault, COOKER)
     cli(vault, "hot", "scope", "cooker", "project", "atlas")
     assert "our cooker is induction  (project atlas)" in cli(vault, "hot").stdout
+
+
+def test_a_second_allergy_does_not_take_the_place_of_the_first(vault, at):  # noqa: F811
+    say(vault, "my son is allergic to walnuts")
+    at("09:00", "2026-02-09")
+    say(vault, "my son is allergic to pecans", session="2")
+    assert lines(vault) == ["my son is allergic to walnuts", "my son is allergic to pecans"]
+
+
+def test_what_a_chat_says_of_a_project_stands_in_that_project(vault):
+    say(vault, RULE, "quarrytrack")
+    say(vault, "long day. every release of quarrytrack needs sign-off from legal. what's for tea")
+    assert "sign-off from legal" in standing(vault, "quarrytrack")
+    assert "sign-off" not in standing(vault, "borealis")

@@ -1,7 +1,6 @@
 """Brings the portrait up to date with the messages that an episode has just taken in."""
 
 import math
-import re
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import replace
@@ -12,7 +11,7 @@ import numpy as np
 from vaultsync.index.sentence_vectors import Passage, SentenceVectors
 from vaultsync.language.classifier import classify
 from vaultsync.language.pasted import own_words
-from vaultsync.language.words import has_run, words
+from vaultsync.language.words import has_run, rarity, stem, words
 from vaultsync.memory.changes.finder import SURE
 from vaultsync.memory.episodes.episode_commits import record_uncommitted
 from vaultsync.memory.episodes.live_turns import StoredMessage
@@ -29,7 +28,7 @@ from vaultsync.memory.scope import CHATS, EVERYWHERE, holds_here, project_scope
 from vaultsync.privacy.topics import PERSONAL, category_of
 from vaultsync.session.call import Call
 
-_SAYS_THE_SAME = 0.85
+_SAYS_THE_SAME, _RARE = 0.85, 0.4
 # For each scope, the note keeps this many times what stands in view.
 _RESERVE = 6
 _WORTH_READING, _MOST_CLAUSES, _LONGEST = 0.1, 24, 200
@@ -158,9 +157,10 @@ def _without_repeats(lines: list[Line], vectors: SentenceVectors) -> list[Line]:
         alike |= encoded @ encoded.T >= _SAYS_THE_SAME
 
     def is_repeated(at: int) -> bool:
-        numbers = re.findall(r"\d+", lines[at].words)
-        later = (lines[other] for other in np.flatnonzero(alike[at]) if other > at)
-        same_scope = (line for line in later if line.scope == lines[at].scope)
-        return any(re.findall(r"\d+", line.words) == numbers for line in same_scope)
+        """One allergy is very like another, so each rare word and number must come again."""
+        telling = {stem(word) for word in terms[at] if word.isdigit() or rarity(word) >= _RARE}
+        later = (other for other in np.flatnonzero(alike[at]) if other > at)
+        same_scope = (other for other in later if lines[other].scope == lines[at].scope)
+        return any(telling.issubset(map(stem, terms[other])) for other in same_scope)
 
     return [line for at, line in enumerate(lines) if not is_repeated(at)]

@@ -6,11 +6,12 @@ from dataclasses import replace
 import numpy as np
 
 from vaultsync.index.sentence_vectors import Passage
+from vaultsync.language.words import has_run, words
 from vaultsync.memory.portrait.portrait_changes import with_changes
 from vaultsync.memory.portrait.portrait_note import Line, by_worth, read_portrait, within
 from vaultsync.memory.recall.gate.verdict import MESSAGE
 from vaultsync.memory.recall.selection import Memory
-from vaultsync.memory.scope import holds_here
+from vaultsync.memory.scope import CHATS, holds_here
 from vaultsync.session.call import Call
 
 # The most characters of the reserve that a message gets, as a share of `recall.block`.
@@ -24,7 +25,9 @@ def portrait_sections(call: Call, message: str) -> dict[str, list[Memory]]:
     """Under `portrait` is the standing part, which is the same for every message."""
     settings, today, holds = call.settings.portrait, call.now.date(), holds_here(call)
     lines = [line for line in read_portrait(call) if settings.personal or not line.category]
-    lines = by_worth([line for line in lines if holds(line.scope)], today)
+    lines = by_worth(
+        [one for one in lines if holds(one.scope) or _names_the_project(call, one)], today
+    )
     likely = [line for line in lines if line.is_the_users or (line.weight or 0) >= 0]
     looked_at = within(likely, int(settings.characters * _SPARE), today)
     current = by_worth(with_changes(call, looked_at, call.project), today)
@@ -32,6 +35,15 @@ def portrait_sections(call: Call, message: str) -> dict[str, list[Memory]]:
     reserve = [line for line in lines if line not in looked_at]
     related = _related(call, message, [line for line in current if line not in standing], reserve)
     return {"portrait": _as_memories(call, standing), "related": _as_memories(call, related)}
+
+
+def _names_the_project(call: Call, line: Line) -> bool:
+    """What was said of a project in a chat holds in that project too, unless it is personal."""
+    if not (call.project and line.scope == CHATS) or line.category:
+        return False
+    return has_run(words(call.project), words(line.words)) and call.project in call.read(
+        lambda reader: reader.projects.named_in(line.words, [call.project])
+    )
 
 
 def _related(call: Call, message: str, current: list[Line], reserve: list[Line]) -> list[Line]:

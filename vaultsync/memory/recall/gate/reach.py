@@ -57,14 +57,14 @@ class Reach:
             return rows
 
         self.own = rows_of({project, *projects.named_in(message, every)} - {""})
-        self.closed = self.foreign = self._open = np.zeros_like(self.own)
+        self.closed = self.foreign = self.same_error = self._open = np.zeros_like(self.own)
         if not project:
             return
         self._open = self.own | mask_of(scoped[EVERYWHERE], len(self.own))
         self._for_chats = mask_of(scoped[CHATS], len(self.own))
         elsewhere = rows_of(every) & ~self._open
-        same_error = self._exchanges_with_the_error(elsewhere)
-        self.own |= same_error & ~view["sealed"]
+        self.same_error = self._exchanges_with_the_error(elsewhere) & ~view["sealed"]
+        self.own |= self.same_error
         self._open |= self.own
         elsewhere &= ~self._open
         self.foreign = elsewhere & view.episodes & ~view.replies

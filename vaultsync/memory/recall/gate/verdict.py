@@ -30,7 +30,8 @@ _RARE = 0.4
 MESSAGE = "message"
 """The classifier of a message: it wants `advice`, asks about the `past`, or is `work` in a project,
 `routine` or `general`."""
-_USUAL_ODDS, _MOST_LEANING = 0.5, (-3.0, 1.0)
+# In log-odds.
+_USUAL_ODDS, _MOST_AGAINST, _MOST_FOR = 0.5, 3.0, 1.0
 
 
 @dataclass(frozen=True)
@@ -65,6 +66,8 @@ def judge(reader: IndexReader, request: RecallRequest, wanted: int) -> list[Verd
     if not (is_in_english(query) or query.is_german or any(chinese.runs(query.text))):
         chances = np.minimum(chances, features.signals["covered"] + _LEEWAY)
     guaranteed = np.flatnonzero(_is_guaranteed(reader.view, whole, features))
+    if (same_error := request.reach(reader).same_error[features.rows]).any():
+        guaranteed = np.append(guaranteed, np.argmax(np.where(same_error, scores, -np.inf)))
     chances[guaranteed] = np.maximum(chances[guaranteed], _GUARANTEED)
     origins = [(shortlist, place) for shortlist in lists for place in shortlist.places.tolist()]
     verdicts: dict[int, Verdict] = {}
@@ -102,7 +105,9 @@ def _leaning(
     is_elsewhere = (in_a_project | view["has_scope"][rows]) & ~request.reach(reader).own[rows]
     chance = np.where(is_elsewhere, on_work.max(), (on_work + chances["advice"]).max())
     odds = np.log(chance + 1e-4) - np.log(1 - chance + 1e-4) - _USUAL_ODDS
-    leaning: np.ndarray = np.clip(odds, *_MOST_LEANING) * (view.episodes[rows] | is_elsewhere)
+    # Nearly every message in a project is about one's own affairs.
+    odds = np.clip(odds, -_MOST_AGAINST, 0 if request.project else _MOST_FOR)
+    leaning: np.ndarray = odds * (view.episodes[rows] | is_elsewhere)
     return leaning
 
 
