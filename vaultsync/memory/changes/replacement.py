@@ -63,7 +63,8 @@ def pair_signals(later: Sentences, earlier: Sentences, centres: np.ndarray) -> n
     signals = (
         *(alike, very_alike, shared, very_alike * changes, shared * changes),
         np.log((changes + 0.01) / (1.05 - changes)),
-        np.log(earlier.kinds["state"] + earlier.kinds["change"] + 0.1),
+        # What has just changed seldom changes again.
+        np.log(earlier.kinds["state"] + earlier.kinds["change"] / 3 + 0.1),
         np.ones(1),
     )
     return np.stack(np.broadcast_arrays(*signals), axis=-1)
