@@ -8,6 +8,7 @@ a message's hash, a span and a class. All labels are model-labelled.
 """
 
 import hashlib
+import random
 import re
 import sys
 from collections import defaultdict
@@ -44,6 +45,14 @@ def written_messages() -> Iterator[Message]:
             yield Message(str(number), place == "code", plain, _MARKED.findall(text))
 
 
+def said_alone(message: Message, chance: random.Random) -> Iterator[Message]:
+    """Most written spans are asides. People also say such a thing by itself, and say something of
+    their life while coding."""
+    for label, words in message.marked:
+        is_in_project = message.is_in_project or (label == lasting.LIFE and chance.random() < 0.25)
+        yield Message(message.person, is_in_project, words, [(label, words)])
+
+
 def messages_in_lives(folder: Path) -> Iterator[Message]:
     spans = defaultdict(list)
     for line in (DATA / "lasting_in_lives.txt").read_text("utf-8").splitlines():
@@ -77,7 +86,9 @@ def examples_in(message: Message) -> tuple[list[Example], list[lasting.Clause]]:
 
 def main(lives: Path) -> None:
     examples, clauses = [], []
-    for message in (*written_messages(), *messages_in_lives(lives)):
+    written, chance = list(written_messages()), random.Random(0)
+    alone = (one for message in written[::2] for one in said_alone(message, chance))
+    for message in (*written, *alone, *messages_in_lives(lives)):
         own_examples, own_clauses = examples_in(message)
         examples += own_examples
         clauses += own_clauses

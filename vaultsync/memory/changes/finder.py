@@ -15,7 +15,7 @@ from vaultsync.memory.changes.replacement import Sentences, replacement_chances
 from vaultsync.memory.recall.gate.passages import context_passage, own_passage, words_of
 from vaultsync.memory.scope import project_in, scope_of
 
-FAINT, POSSIBLE, LIKELY, SURE = 0.02, 0.07, 0.25, 0.8
+FAINT, POSSIBLE, LIKELY, SURE = 0.02, 0.1, 0.25, 0.8
 """Chances of a change. Nothing less than a faint one is found."""
 
 _CLASSIFIER = "change"

@@ -18,6 +18,8 @@ from vaultsync.memory.recall.plain_text import cut
 _LONGEST = 200
 # What was said in another place must not come into a project on a guess.
 _FROM_ELSEWHERE = 0.5
+# Below this, a link is wrong more often than right, and the model must not be told otherwise.
+_MORE_LIKELY_THAN_NOT = 0.4
 
 
 @dataclass(frozen=True)
@@ -60,9 +62,13 @@ def later_versions(
     return found
 
 
-def with_earlier(words: str, earlier: Sequence[tuple[object, str]]) -> str:
-    """Each of the `earlier` ones is a date and words."""
-    return f"{words} ({'; '.join(f'earlier, {day}: {old}' for day, old in earlier)})"
+def with_earlier(words: str, earlier: Sequence[tuple[object, str, float]]) -> str:
+    """Each of the `earlier` ones is a date, words, and the chance that they were replaced."""
+    parts = (
+        f"earlier, {day}{', may still hold' * (chance < _MORE_LIKELY_THAN_NOT)}: {old}"
+        for day, old, chance in earlier
+    )
+    return f"{words} ({'; '.join(parts)})"
 
 
 def _version(view: View, row: int, chance: float) -> Version:

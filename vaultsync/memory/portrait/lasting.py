@@ -30,7 +30,7 @@ _ASKED_FOR = 0.98
 _RARE = 0.5
 _FEWEST_WORDS = 3
 # Most messages are below this by their words alone, and then MiniLM need not be loaded.
-_WORTH_READING = 0.08
+_WORTH_READING = 0.04
 # A rule that is wrongly taken for a general wish would open every other project's conversations.
 _SURELY_A_WISH = 0.6
 _LONGEST = 200

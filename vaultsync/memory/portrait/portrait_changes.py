@@ -48,8 +48,9 @@ def with_changes(call: Call, lines: Sequence[Line], project: str) -> list[Line]:
         told = [line for line in rest if any(is_part_of(line, v) for v in (newest, *between))]
         rest = [line for line in rest if line not in told]
         old = [line for line in group if not any(is_part_of(line, v) for v in between)]
-        earlier: list[Version | Line] = [*between, *old]
-        text = with_earlier(newest.words.rstrip("."), [(one.day, one.words) for one in earlier])
+        earlier = [(version.day, version.words, newest.chance) for version in between]
+        earlier += ((one.day, one.words, max(v.chance for v in changed[one])) for one in old)
+        text = with_earlier(newest.words.rstrip("."), earlier)
         weights = [line.weight for line in (*group, *told) if line.weight is not None]
         is_encrypted = any(version.encrypted for version in (newest, *between))
         joined.append(

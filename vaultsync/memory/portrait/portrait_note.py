@@ -35,6 +35,8 @@ _WEIGHT = re.compile(r" ?\[weight: (-?\d{1,3}(?:\.\d+)?)\]")
 _PIN = re.compile(r" #pinned\b")
 # Each time that a line's age in months doubles, it loses this much weight.
 _FADING = 0.7
+# Advice that overlooks an allergy or a medicine does the most harm.
+_OF_HEALTH = 1.5
 
 
 @dataclass(frozen=True)
@@ -131,7 +133,9 @@ def by_worth(lines: Iterable[Line], today: datetime.date) -> list[Line]:
     def worth(line: Line) -> tuple[bool, float]:
         months = max(0, (today - (line.day or today)).days) / 30
         cost = _FADING * math.log2(1 + months) + math.log(line.size(today))
-        return line.is_the_users, (line.weight or 0) - cost
+        return line.is_the_users, (line.weight or 0) + _OF_HEALTH * (
+            line.category == "health"
+        ) - cost
 
     return sorted(lines, key=worth, reverse=True)
 

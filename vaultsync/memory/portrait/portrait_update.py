@@ -15,6 +15,7 @@ from vaultsync.language.words import has_run, rarity, stem, words
 from vaultsync.memory.changes.finder import SURE
 from vaultsync.memory.episodes.episode_commits import record_uncommitted
 from vaultsync.memory.episodes.live_turns import StoredMessage
+from vaultsync.memory.guessed_scope import guess_scope
 from vaultsync.memory.portrait.lasting import Statement, clauses_of, lasting_statements
 from vaultsync.memory.portrait.portrait_changes import versions_of
 from vaultsync.memory.portrait.portrait_note import (
@@ -86,9 +87,18 @@ def _changes_in(stored: StoredMessage, project: str, vectors: SentenceVectors) -
     if not sentences or classify("change", sentences, None)["change"].max() < _WORTH_READING:
         return []
     chances = vectors.classify("change", list(map(Passage, sentences)))["change"]
-    scope = project_scope(project) if project else CHATS
+
+    def scope(sentence: str) -> str:
+        if not project:
+            return CHATS
+        is_personal = category_of(sentence) in PERSONAL
+        is_the_users = is_personal and guess_scope(sentence, project, vectors) == EVERYWHERE
+        return CHATS if is_the_users else project_scope(project)
+
     return [
-        Statement(sentence.rstrip("."), round(math.log(chance / (1.03 - chance)), 1), scope)
+        Statement(
+            sentence.rstrip("."), round(math.log(chance / (1.03 - chance)), 1), scope(sentence)
+        )
         for sentence, chance in zip(sentences, chances.tolist(), strict=True)
         if chance >= _WORTH_READING and len(sentence) <= _LONGEST
     ]

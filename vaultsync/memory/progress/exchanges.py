@@ -156,7 +156,7 @@ def quotation(reader: IndexReader, sentences: Iterable[Sentence], project: str) 
     encrypted = [text for row, text in quote.items() if view["sealed"][row]]
     decided = [sentence for sentence in sorted(chosen) if sentence.role == Role.DECIDED]
     if new := next(iter(replacements(reader, decided, project).values()), None):
-        words = with_earlier(f"User: {new.words}", [(when, words)])
+        words = with_earlier(f"User: {new.words}", [(when, words, new.chance)])
         when, encrypted = str(new.day), [*encrypted, *new.encrypted]
     return Memory(
         *(words, when, f"{one_line(note.path)}:{line}", note.path, line),

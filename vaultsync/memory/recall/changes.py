@@ -121,7 +121,8 @@ def _joined(
             old = quoting(view, old, quote_around(view, row, room, withheld))
         score = old.hit.score if old.hit else 0
         new = memory_of(view, newest.rows[0], score, request.query, settings, request.project)
-    earlier = [*((one.day, one.words) for one in between), (old.when or "undated", old.words)]
+    earlier: list[tuple[object, str, float]] = [(v.day, v.words, newest.chance) for v in between]
+    earlier.append((old.when or "undated", old.words, _chance(versions)))
     speaker = view.speaker(newest.rows[0])
     return replace(
         new,
