@@ -80,6 +80,7 @@ def test_decisions_are_listed_by_date(work, talk, left_off):
     assert "in atlas: User: Let's go with Typesense" in everywhere and "Hetzner" not in everywhere
     assert "Assistant: JSON. The client" in everywhere
     assert "JSON" in here and "Typesense" not in here
+    assert "Assistant: JSON." in left_off("which format did we pick for the feed?").split("\n")[0]
 
 
 def test_a_decision_that_was_replaced_does_not_open_conversations(work, talk, left_off):

@@ -3,42 +3,73 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
+import numpy as np
+
 from vaultsync.index.index import IndexReader
-from vaultsync.index.view import View
+from vaultsync.index.view import View, mask_of
 from vaultsync.language.content_words import content_stems
-from vaultsync.memory.progress.exchanges import Exchange, Sentence, quotation, read_exchanges
+from vaultsync.language.pasted import own_words
+from vaultsync.memory.progress.exchanges import (
+    Exchange,
+    Sentence,
+    in_order_of_time,
+    quotation,
+    read_exchanges,
+)
 from vaultsync.memory.progress.roles import Role
+from vaultsync.memory.recall.gate.shortlist import RecallRequest
 from vaultsync.memory.recall.plain_text import cut
 from vaultsync.memory.recall.selection import Memory
 
-_MOST_EXCHANGES = 8
+_MOST_EXCHANGES, _MOST_ERRORS = 8, 2
+_MOST_LINES, _FEWEST_WORDS = 40, 3
 _OF_THE_ERROR = 130
 # The share of a pasted line's words that another text has, if that is the same error.
 _SAME = 0.6
 
 
 def with_fixes(
-    reader: IndexReader, memories: Sequence[Memory], message: str, project: str
+    reader: IndexReader, memories: Sequence[Memory], request: RecallRequest, message: str
 ) -> list[Memory]:
-    """Lines that lead to the same fix become one."""
+    """An error that is pasted again comes first, whether it was recalled or not. Lines that lead
+    to the same fix become one."""
     found: dict[object, Memory] = {}
+    for row in _rows_with_the_paste(reader, request, message):
+        if line := _line_with_fix(reader, row, message, request.project):
+            found.setdefault(line.sentences[1], replace(line, answers=True))
     for memory in memories:
-        fixed = _with_fix(reader, memory, message, project)
-        found.setdefault(fixed.sentences[1] if fixed else memory, fixed or memory)
+        line = None
+        if memory.row is not None and reader.view.episodes[memory.row] and not memory.later_rows:
+            line = _line_with_fix(reader, memory.row, message, request.project)
+        found.setdefault(line.sentences[1] if line else memory, line or memory)
     return list(found.values())
 
 
-def _with_fix(reader: IndexReader, memory: Memory, message: str, project: str) -> Memory | None:
+def _rows_with_the_paste(reader: IndexReader, request: RecallRequest, message: str) -> list[int]:
+    """The latest of the user's rows that have every word of a line that the message pastes."""
+    view, typed = reader.view, own_words(message)
+    pasted = [line for line in message.splitlines()[-_MOST_LINES:] if line.strip() not in typed]
+    stems = ([key for key in content_stems(line) if key.isalpha()] for line in pasted)
+    rows = [view.rows_with(own) for own in stems if len(own) >= _FEWEST_WORDS]
+    if not any(map(len, rows)):
+        return []
+    mask = mask_of(np.concatenate(rows).tolist(), len(view.visible)) & view.episodes & ~view.replies
+    if request.project:
+        mask &= request.reach(reader).own & ~view["sealed"]
+    if request.in_context is not None:
+        mask &= ~request.in_context
+    return in_order_of_time(view, mask)[::-1][:_MOST_ERRORS].tolist()
+
+
+def _line_with_fix(reader: IndexReader, row: int, message: str, project: str) -> Memory | None:
     view = reader.view
-    if memory.row is None or not view.episodes[memory.row] or memory.later_rows:
-        return None
-    rows = view.rows_in(view.note(memory.row).path)
+    rows = view.rows_in(view.note(row).path)
     rows = rows[view.episodes[rows]]
     numbers = view.exchange_numbers(rows)
-    first = numbers[rows.searchsorted(memory.row)]
+    first = numbers[rows.searchsorted(row)]
     # Most recalled lines are no errors, and share too few words to be worth classifying.
     asked = rows[(numbers == first) & ~view.replies[rows]].tolist()
-    if not any(_likeness(view.text(row), message) for row in asked):
+    if not any(_likeness(view.text(at), message) for at in asked):
         return None
     [exchange] = read_exchanges(reader, rows[numbers == first])
     if not (error := _error_in(exchange, message)):
@@ -49,12 +80,7 @@ def _with_fix(reader: IndexReader, memory: Memory, message: str, project: str) -
     if project:
         fix = [one for one in fix if not view["sealed"][one.row]]
     line = quotation(reader, [replace(error, text=_shortened(error)), *fix], project)
-    if len(line.sentences) < 2:
-        return None
-    # It no longer quotes one row, so no change is looked for.
-    return replace(
-        memory, row=None, words=line.words, sentences=line.sentences, encrypted=line.encrypted
-    )
+    return line if len(line.sentences) > 1 else None
 
 
 def _error_in(exchange: Exchange, message: str) -> Sentence | None:

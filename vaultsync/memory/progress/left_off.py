@@ -11,6 +11,7 @@ from vaultsync.index.sentence_vectors import Passage
 from vaultsync.language.content_words import content_stems
 from vaultsync.language.periods import Period, find_period
 from vaultsync.memory.progress.exchanges import (
+    Sentence,
     in_order_of_time,
     quotation,
     read_exchanges,
@@ -19,20 +20,25 @@ from vaultsync.memory.progress.exchanges import (
 from vaultsync.memory.progress.roles import Role
 from vaultsync.memory.progress.state import details, latest_episodes, state_of, summary
 from vaultsync.memory.recall.api import HostConversation
+from vaultsync.memory.recall.gate.passages import context_passage, own_passage
 from vaultsync.memory.recall.gate.shortlist import rows_in_context
 from vaultsync.memory.recall.selection import Memory
 from vaultsync.session.call import Call
 
 CLASSIFIER = "catching_up"
-STATE, TOPIC, DECISIONS, NOTHING = "state", "topic", "decisions", "nothing"
-"""Asks where things stand; the same of something that it names; asks what was decided."""
+STATE, TOPIC = "state", "topic"
+"""Asks where things stand; the same of something that it names."""
+DECISIONS, CHOICE, NOTHING = "decisions", "choice", "nothing"
+"""Asks what was decided; asks for one decision by its subject, or for its reason."""
 
 _LONGEST_MESSAGE = 300
-_SURE = 0.65
+# Few other messages look at all like a question about a choice.
+_SURE, _MAYBE_A_CHOICE = 0.65, 0.2
 _CHARACTERS = 1100
 _EXCHANGES_OF_A_TOPIC = 3
 _RECENT = timedelta(days=30)
-_MOST_ROWS = 5000
+_MOST_ROWS, _MOST_ALIKE = 5000, 60
+_CHOICES, _ALIKE = 2, 0.15
 
 
 def left_off(call: Call, message: str, host: HostConversation) -> list[Memory]:
@@ -65,8 +71,11 @@ def _lines(
             yield from within(_CHARACTERS, details(reader, state, given, here))
     elif asked == STATE and not under_way.any():
         yield from _last_topic(reader, readable)
-    if asked == DECISIONS:
-        period = find_period(message, today) or Period(today - _RECENT, today)
+    period = find_period(message, today) if asked in (DECISIONS, CHOICE) else None
+    if asked == CHOICE and not period:
+        yield from _choices(reader, readable, message, here)
+    elif asked in (DECISIONS, CHOICE):
+        period = period or Period(today - _RECENT, today)
         yield from within(_CHARACTERS, _decisions(reader, readable, period, message, here))
 
 
@@ -75,7 +84,7 @@ def _asked_for(reader: IndexReader, message: str) -> str:
         return NOTHING
     chances = reader.sentence_vectors.classify(CLASSIFIER, [Passage(message)])
     if 1 - chances.pop(NOTHING)[0] < _SURE:
-        return NOTHING
+        return CHOICE if chances[CHOICE][0] >= _MAYBE_A_CHOICE else NOTHING
     return max(chances, key=lambda name: chances[name][0])
 
 
@@ -97,14 +106,32 @@ def _decisions(
     view, days = reader.view, reader.view["day"]
     is_then = (days >= period.start.toordinal()) & (days <= period.end.toordinal())
     rows = in_order_of_time(view, readable & is_then)[-_MOST_ROWS:]
-    found = []
-    for exchange in read_exchanges(reader, rows, (Role.DECIDED, Role.CHOOSE))[::-1]:
-        if decided := exchange.having(Role.DECIDED):
-            # The assistant's decision comes with the question, and with the reason that follows it.
-            reason = [one for one in exchange.reply if one > decided[-1]][:1]
-            context = [*exchange.message[:2], *reason] if decided[-1] in exchange.reply else []
-            found.append([*decided, *context])
+    found = list(_decided_in(reader, rows))
     when = " ".join(message[start:end] for start, end in period.words)
     subject = content_stems(message) - content_stems(when)
     found.sort(key=lambda own: -len(subject & content_stems(" ".join(one.text for one in own))))
     return (quotation(reader, sentences, project) for sentences in found)
+
+
+def _choices(reader: IndexReader, readable: np.ndarray, message: str, project: str) -> list[Memory]:
+    """Among decisions alone, a faint likeness is enough to find the one that is meant."""
+    view, vectors = reader.view, reader.sentence_vectors
+    if not (view.model and vectors.is_available()):
+        return []
+    likeness, rows = view.similarities(view.model.encode([message])[0]), np.flatnonzero(readable)
+    closest = view.exchange_numbers(rows[np.argsort(-likeness[rows])[:_MOST_ALIKE]])
+    found = list(_decided_in(reader, rows[np.isin(view.exchange_numbers(rows), closest)]))
+    passages = (context_passage(view, own[0].row) or own_passage(view, own[0].row) for own in found)
+    encoded = vectors.of([Passage(message), *passages])
+    cosines = encoded[1:] @ encoded[0]
+    best = (at for at in np.argsort(-cosines)[:_CHOICES] if cosines[at] >= _ALIKE)
+    return [quotation(reader, found[at], project) for at in best]
+
+
+def _decided_in(reader: IndexReader, rows: np.ndarray) -> Iterator[list[Sentence]]:
+    """The last one first. An assistant's comes with the question, and the reason after it."""
+    for exchange in read_exchanges(reader, rows, (Role.DECIDED, Role.CHOOSE))[::-1]:
+        if decided := exchange.having(Role.DECIDED):
+            reason = [one for one in exchange.reply if one > decided[-1]][:1]
+            context = [*exchange.message[:2], *reason] if decided[-1] in exchange.reply else []
+            yield [*decided, *context]

@@ -111,7 +111,7 @@ def context_parts(
             known = rows_in_context(reader.view, host.conversation, host.compacted)
             request, block = replace(request, in_context=known), settings.recall.block - host.used
             found = select_memories(reader, request, settings, block=block, is_known=host.is_known)
-            found = with_fixes(reader, found, message, host.project)
+            found = with_fixes(reader, found, request, message)
             found = up_to_date(reader, found, request, settings, block)
         else:
             found = select_memories(reader, request, settings)
