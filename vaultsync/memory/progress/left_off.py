@@ -129,9 +129,10 @@ def _choices(reader: IndexReader, readable: np.ndarray, message: str, project: s
 
 
 def _decided_in(reader: IndexReader, rows: np.ndarray) -> Iterator[list[Sentence]]:
-    """The last one first. An assistant's comes with the question, and the reason after it."""
+    """The last one first. An assistant's comes with the question, and its neighbours."""
     for exchange in read_exchanges(reader, rows, (Role.DECIDED, Role.CHOOSE))[::-1]:
         if decided := exchange.having(Role.DECIDED):
             reason = [one for one in exchange.reply if one > decided[-1]][:1]
-            context = [*exchange.message[:2], *reason] if decided[-1] in exchange.reply else []
+            around = [*exchange.message[:2], *reason, *exchange.before(decided[0])]
+            context = around if decided[-1] in exchange.reply else []
             yield [*decided, *context]
