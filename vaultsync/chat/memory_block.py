@@ -30,7 +30,7 @@ from vaultsync.memory.recall.context import (
     items_by_priority,
     pack,
 )
-from vaultsync.memory.recall.portrait_lines import portrait_sections
+from vaultsync.memory.recall.portrait_lines import portrait_sections, without_portrayed
 from vaultsync.memory.recall.selection import Memory
 from vaultsync.plans.by_date import memories_by_date
 from vaultsync.plans.open_work import with_open_work
@@ -89,7 +89,8 @@ def memory_block(
     used = sum(len(memory.shown) + 1 for memory in sections.get("related", ()))
     host = replace(host, is_known=lambda phrase: phrase in quoted or is_known(phrase), used=used)
     parts = context_parts(call, message, window, host)
-    parts = replace(parts, hot=hot, earlier=(), sections=sections)
+    relevant = without_portrayed(parts.relevant, sections.get("portrait", ()))
+    parts = replace(parts, hot=hot, relevant=relevant, earlier=(), sections=sections)
     parts = with_changed_lines(call, parts, only_instructions=True)
     parts = with_open_work(call, message, parts) if sender.is_owner else parts
     with (

@@ -113,7 +113,7 @@ _BINDING = _SUBORDINATING | word_set("""
 _IRONIC = frozenset("🙄😜😝🤪🙃🤡")
 _LONGEST = 400
 _RUN_ON_WORDS = 14
-_SPEAKER_GOES_ON = re.compile(r" (?=(?:i|im|ive|we)\b)", re.I)
+_SPEAKER_GOES_ON = re.compile(r"(?:,? (?:and|so|but))? (?=(?:i|im|ive|we)\b)", re.I)
 
 
 @dataclass(frozen=True)

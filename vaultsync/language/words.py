@@ -106,7 +106,7 @@ def terms(text: str) -> list[str]:
 
 def has_run(run: list[str], among: list[str]) -> bool:
     """Do the words of `run` stand side by side in `among`?"""
-    starts = (at for at, word in enumerate(among) if word == run[0])
+    starts = (at for at, word in enumerate(among) if [word] == run[:1])
     return any(among[at : at + len(run)] == run for at in starts)
 
 

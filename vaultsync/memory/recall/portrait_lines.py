@@ -1,12 +1,14 @@
 """The portrait's lines for one turn: those that always stand in view, and some from its reserve."""
 
+from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import replace
 
 import numpy as np
 
 from vaultsync.index.sentence_vectors import Passage
-from vaultsync.language.words import has_run, words
+from vaultsync.language.pasted import own_words
+from vaultsync.language.words import has_run, informative_stems, words
 from vaultsync.memory.portrait.portrait_changes import with_changes
 from vaultsync.memory.portrait.portrait_note import Line, by_worth, read_portrait, within
 from vaultsync.memory.recall.gate.verdict import MESSAGE
@@ -19,6 +21,7 @@ _SHARE_OF_THE_BLOCK = 0.4
 _LEAST_CHANCE, _LEAST_LIKENESS = 0.6, 0.08
 # Joining a line to the one that replaced it frees room, so somewhat more lines are looked at.
 _SPARE = 1.15
+_ALL_BUT_A_WORD, _BARE_REPLY = 0.9, 60
 
 
 def portrait_sections(call: Call, message: str) -> dict[str, list[Memory]]:
@@ -37,6 +40,24 @@ def portrait_sections(call: Call, message: str) -> dict[str, list[Memory]]:
     return {"portrait": _as_memories(call, standing), "related": _as_memories(call, related)}
 
 
+def without_portrayed(found: Sequence[Memory], portrait: Sequence[Memory]) -> list[Memory]:
+    """Leaves out a quote of the user that says no more than the portrait's lines of one day do."""
+    by_day = defaultdict[str, set[str]](set)
+    for line in portrait:
+        by_day[line.source].update(informative_stems(line.words))
+
+    def is_in_view(memory: Memory) -> bool:
+        speaker, _, said = memory.words.partition(": ")
+        message, _, reply = said.partition(" → ")
+        if speaker != "User" or memory.later_rows or len(reply) > _BARE_REPLY:
+            return False
+        own = informative_stems(message)
+        shown = (sum(own[key] for key in own.keys() & stems) for stems in by_day.values())
+        return max(shown, default=0) > _ALL_BUT_A_WORD * sum(own.values())
+
+    return [memory for memory in found if not is_in_view(memory)]
+
+
 def _names_the_project(call: Call, line: Line) -> bool:
     """What was said of a project in a chat holds in that project too, unless it is personal."""
     if not (call.project and line.scope == CHATS) or line.category:
@@ -52,7 +73,7 @@ def _related(call: Call, message: str, current: list[Line], reserve: list[Line])
     vectors, lines = call.sentence_vectors, [*current, *reserve]
     if not (message and lines and call.settings.recall.memories and vectors.is_available()):
         return []
-    chances = vectors.classify(MESSAGE, [Passage(message)])
+    chances = vectors.classify(MESSAGE, [Passage(own_words(message))])
     if (chance := chances["advice"][0] + bool(call.project) * chances["work"][0]) < _LEAST_CHANCE:
         return []
     [asked] = vectors.of([Passage(message)])

@@ -11,9 +11,11 @@ from vaultsync.index.index import IndexReader
 from vaultsync.index.query import Query
 from vaultsync.index.ranking.keywords import RESPELLED, term_weights
 from vaultsync.index.ranking.rank import newer_first, successive_versions
+from vaultsync.index.sentence_vectors import Passage
 from vaultsync.index.view import View
 from vaultsync.language import chinese
-from vaultsync.language.classifier import classify
+from vaultsync.language.pasted import own_words
+from vaultsync.language.words import has_run, words
 from vaultsync.memory.recall.gate.features import Features, features_of
 from vaultsync.memory.recall.gate.shortlist import (
     RecallRequest,
@@ -31,7 +33,7 @@ MESSAGE = "message"
 """The classifier of a message: it wants `advice`, asks about the `past`, or is `work` in a project,
 `routine` or `general`."""
 # In log-odds.
-_USUAL_ODDS, _MOST_AGAINST, _MOST_FOR = 0.5, 3.0, 1.0
+_USUAL_ODDS, _MOST_AGAINST, _MOST_FOR, _FROM_A_CHAT = 0.5, 3.0, 1.0, 2.0
 
 
 @dataclass(frozen=True)
@@ -94,12 +96,13 @@ def _leaning(
     """In a hook nobody asked for memory, and old talk has some word in common with any message.
 
     So it is given sooner for a message about the user's own affairs, and later for trivia or
-    routine. A wish for everyday advice is no reason to bring up a code project.
+    routine. A wish for everyday advice is no reason to bring up a code project, and in a project
+    its own talk comes before a chat's.
     """
     view, rows = reader.view, features.rows
-    firsts = np.cumsum([0, *(len(shortlist.places) for shortlist in lists[:-1])])
-    texts = [shortlist.query.text for shortlist in lists]
-    chances = classify(MESSAGE, texts, features.vectors["query"][firsts])
+    # The text that a message only hands over, say to be translated, does not show what it wants.
+    asked = [Passage(own_words(shortlist.query.text)) for shortlist in lists]
+    chances = reader.sentence_vectors.classify(MESSAGE, asked)
     on_work = chances["past"] + chances["work"]
     in_a_project = np.array([bool(view.note(row).project) for row in rows.tolist()])
     is_elsewhere = (in_a_project | view["has_scope"][rows]) & ~request.reach(reader).own[rows]
@@ -107,6 +110,10 @@ def _leaning(
     odds = np.log(chance + 1e-4) - np.log(1 - chance + 1e-4) - _USUAL_ODDS
     # Nearly every message in a project is about one's own affairs.
     odds = np.clip(odds, -_MOST_AGAINST, 0 if request.project else _MOST_FOR)
+    if request.project:
+        texts = (words(view.text(row)) for row in rows.tolist())
+        names_it = np.array([has_run(words(request.project), text) for text in texts])
+        odds -= _FROM_A_CHAT * ~(in_a_project | names_it)
     leaning: np.ndarray = odds * (view.episodes[rows] | is_elsewhere)
     return leaning
 
