@@ -249,7 +249,9 @@ def did_it(
                 closed.append(replace(task, state=plan.fields.get("state") or task.state))
             else:
                 closed.append(_apply(call, task, files[task], plan, said))
-        return DidIt(closed, suggested)
+        # A room stores this result, so it must have no decrypted title.
+        as_stored = dict(zip(files, stored, strict=True))
+        return DidIt(closed, [as_stored[task] for task in suggested])
 
     return _retry_locked(call, attempt)
 
