@@ -110,3 +110,24 @@ def test_its_words_are_inert_and_a_bad_edit_stops_nothing(vault, say, at, telegr
     at(4)
     vault.run("remind")
     assert "Fix ${oops} in Shed #urgent" in telegram.texts[0]
+
+
+def test_a_broken_portrait_costs_neither_the_reminder_nor_the_facts(vault, say, save):
+    save(vault.root, {"System/Assistant/portrait.md": b"\xff\x00\x81"})
+    with pytest.raises(VaultError, match=r"portrait\.md is not text"):
+        say("I drive a green Skoda. Remind me tomorrow to oil the gate. Our cooker is induction.")
+    assert tasks(vault) == [("Oil the gate", date(2026, 3, 4))]
+    assert "Drives a green Skoda" in [fact.text for fact in vault.facts.list()]
+
+
+def test_a_day_that_no_task_can_have_makes_none(vault, say):
+    say("remind me in 999 years to dust")
+    assert tasks(vault) == []
+
+
+def test_a_report_that_only_suggests_an_encrypted_reminder_does_not_store_its_words(vault, say):
+    say("Remind me to order the zorvalex tablets for my asthma on Friday")
+    say("Remind me to order the quillex tablets for my migraine on Friday")
+    assert vault.tasks.did("I ordered the tablets").suggested
+    say("I ordered the tablets")
+    assert files_with(vault, "zorvalex") == []

@@ -8,6 +8,7 @@ import re
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass, field
 from datetime import datetime, timedelta
+from functools import partial
 from pathlib import Path
 from typing import Literal
 
@@ -35,7 +36,12 @@ from vaultsync.memory.episodes.exclusions import (
     is_skipped,
     without_private,
 )
-from vaultsync.memory.episodes.live_turns import LiveMessage, deleted_keys, store_messages
+from vaultsync.memory.episodes.live_turns import (
+    LiveMessage,
+    StoredMessage,
+    deleted_keys,
+    store_messages,
+)
 from vaultsync.memory.episodes.redaction import HiddenWords, KnownSecrets, Redacted, redact
 from vaultsync.memory.episodes.sentence_encryption import conversation_salt, device_key
 from vaultsync.memory.portrait.portrait_update import update_portrait
@@ -127,15 +133,18 @@ def take_in(
     batch = _screen(conversation, messages, wanted, route)
 
     waiting = {messages[-1].key} if _ends_with_orphan_reply(messages, new) else set()
-    failure, episodes = None, {}
+    failure: Exception | None = None
+    stored = []
     try:
-        episodes = _write_episode(conversation, batch, waiting, route)
+        stored = _write_episode(conversation, batch, waiting, route)
     except VaultError as error:
         failure = error
     tried = {mark for screened in batch for mark in _known_by(screened.message, "compaction")}
     with conversation.marks() as marks:
         marks.reset(Mark.UNWRITTEN, (unwritten | tried if failure else unwritten - tried) | waiting)
+    failure = failure or _add_reminders_and_portrait(conversation, stored)
 
+    episodes = {one.message.key: one.path for one in stored}
     batch = [screened for screened in batch if screened.message in new]
     for screened in batch:
         message = screened.message
@@ -183,8 +192,8 @@ def _ends_with_orphan_reply(messages: Sequence[Message], new: set[Message]) -> b
 
 def _write_episode(
     conversation: Conversation, batch: list[_Screened], waiting: set[str], route: Route
-) -> dict[str, str]:
-    """Returns the note of each message that it wrote, by the message's key.
+) -> list[StoredMessage]:
+    """Returns the messages that it wrote.
 
     Left-out messages are handed over too, so that no import brings them in later.
     """
@@ -196,16 +205,29 @@ def _write_episode(
         and screened.redacted.text
         and screened.message.key not in waiting
     ]
-    stored = []
-    if messages:
-        key, is_replay = short_key(conversation.key), route == "compaction"
-        with conversation.session.call(quiet=True) as call:
-            stored = store_messages(
-                call, messages, key, sender.host, sender.project, is_replay, sender.repository
-            )
-            update_portrait(call.renewed(), stored, key, sender.project)
-            add_reminders(call.renewed(), stored, sender.project)
-    return {one.message.key: one.path for one in stored}
+    if not messages:
+        return []
+    key, is_replay = short_key(conversation.key), route == "compaction"
+    with conversation.session.call(quiet=True) as call:
+        return store_messages(
+            call, messages, key, sender.host, sender.project, is_replay, sender.repository
+        )
+
+
+def _add_reminders_and_portrait(
+    conversation: Conversation, stored: Sequence[StoredMessage]
+) -> Exception | None:
+    """Returns the first failure. These messages never come as new again, so a failure of one step
+    must cost neither the other step nor the rest of the turn."""
+    key, project, failure = short_key(conversation.key), conversation.participant.project, None
+    steps = add_reminders, partial(update_portrait, conversation=key)
+    for step in steps if stored else ():
+        try:
+            with conversation.session.call(quiet=True) as call:
+                step(call, stored, project=project)
+        except Exception as error:
+            failure = failure or error
+    return failure
 
 
 def _post_and_learn(

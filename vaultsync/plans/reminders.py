@@ -19,6 +19,7 @@ from vaultsync.memory.episodes.exclusions import LEFT_OUT
 from vaultsync.memory.episodes.live_turns import StoredMessage
 from vaultsync.memory.episodes.redaction import Redacted
 from vaultsync.memory.episodes.sentence_encryption import SentenceEncrypter
+from vaultsync.notes.dates import iso_date
 from vaultsync.notes.inert import display_text, escape_markup
 from vaultsync.notes.task_format import first_value
 from vaultsync.notes.task_states import LIVE
@@ -127,8 +128,8 @@ def _add(
     call: Call, request: str, said: datetime, stored: StoredMessage, number: int, project: str
 ) -> None:
     title, due, at, days_before = _read(request, said)
-    # An old transcript may come long after its day.
-    if (due or said.date()) < call.now.date() - timedelta(1):
+    # An old transcript may come long after its day, and no task can be due "in 999 years".
+    if (due or said.date()) < call.now.date() - timedelta(1) or (due and not iso_date(str(due))):
         return
     category = _personal_category(request, stored.message.redacted)
     # Devices that hear the same words before they sync make one task. A hash of encrypted words
