@@ -107,6 +107,19 @@ def test_a_fact_that_was_corrected_meanwhile_is_left(app, vault, stale):
     ]
 
 
+def test_the_portrait_is_edited_and_a_personal_line_stays_encrypted(app, vault, stale):
+    vault.hot.add(f"My son has asthma {TRAP}", "portrait")
+    page = app.page("/memory/hot")
+    assert "My son has asthma" in page and TRAP not in page
+    remove = app.form("/memory/hot", "/portrait/remove")
+    app.form("/memory/hot", "/portrait/replace")(text="Ivo carries a puffer")
+    assert [entry.text for entry in vault.hot.show().portrait] == ["Ivo carries a puffer"]
+    assert "puffer" not in (vault.root / "System/Assistant/portrait.md").read_text()
+    assert "changed or gone" in stale(remove)
+    assert "Removed" in app.form("/memory/hot", "/portrait/remove")().text
+    assert vault.hot.show().portrait == []
+
+
 def test_a_restore_spares_a_later_edit_and_brings_back_a_deleted_note(app, vault, stale, save):
     vault.notes.append("Guides/Shed.md", "- Rake")
     vault.notes.append("Guides/Shed.md", "- Spade")
