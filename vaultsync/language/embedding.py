@@ -51,7 +51,7 @@ class Model:
         """Returns one unit vector per text, or zeros for a text with no known token."""
         if not texts:
             return np.zeros((0, self.static.dim), np.float32)
-        return np.asarray(self.static.encode(list(texts), normalize=True), np.float32)
+        return np.asarray(self.static.encode([*map(_valid, texts)], normalize=True), np.float32)
 
     def tokenize(self, texts: Sequence[str]) -> list[list[int]]:
         return self.static.tokenize(list(texts)) if texts else []
@@ -177,10 +177,15 @@ class MiniLM:
 
     def encode(self, text: str) -> np.ndarray:
         """Returns a unit vector. In a batch, the quantized network's results affect each other."""
-        ids = np.array([self._tokenizer.encode(text[:_CHARACTERS]).ids], np.int64)
+        ids = np.array([self._tokenizer.encode(_valid(text[:_CHARACTERS])).ids], np.int64)
         vector: np.ndarray = self._network.run(None, network_input(ids))[0][0].mean(axis=0)
         vector /= np.linalg.norm(vector)
         return vector
+
+
+def _valid(text: str) -> str:
+    """A host may cut an emoji in half, and the tokenizers refuse what is left."""
+    return text.encode(errors="replace").decode()
 
 
 _open_minilm = cache(MiniLM)
