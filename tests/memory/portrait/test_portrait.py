@@ -217,3 +217,39 @@ def test_what_a_chat_says_of_a_project_stands_in_that_project(vault):
     say(vault, "long day. every release of quarrytrack needs sign-off from legal. what's for tea")
     assert "sign-off from legal" in standing(vault, "quarrytrack")
     assert "sign-off" not in standing(vault, "borealis")
+
+
+def test_family_and_health_stay_out_of_a_projects_standing_part(vault):
+    say(vault, "keep answers short in every project, I have ADHD", "atlas")
+    say(
+        vault, "in this repo never deploy on fridays because my daughter has dialysis then", "atlas"
+    )
+    block = standing(vault, "atlas") + standing(vault, "borealis")
+    assert "ADHD" not in block and "dialysis" not in block
+    vault.hot.scope("ADHD", "everywhere")
+    assert "ADHD" in standing(vault, "borealis")
+
+
+def test_a_rule_that_only_sounds_personal_stays_in_its_project(vault):
+    say(vault, "in this repo every payment amount is stored in cents", "atlas")
+    say(vault, "always pass props from the parent, never use context in this repo", "atlas")
+    block = standing(vault, "atlas")
+    assert "in cents (said" in block and "never use context in this repo (said" in block
+    assert "in cents" in (vault.root / NOTE).read_text()
+
+
+def test_a_personal_line_from_an_editor_is_given_like_an_encrypted_one(vault, save):
+    save(vault.root, {NOTE: "- my son has asthma\n- I like short answers\n"})
+    assert "asthma" in standing(vault)
+    assert "asthma" not in standing(vault, "atlas") and "short" in standing(vault, "atlas")
+    settings = (vault.root / "vaultsync.yaml").read_text()
+    save(vault.root, {"vaultsync.yaml": settings + "portrait:\n  personal: false\n"})
+    assert "asthma" not in standing(vault)
+    vault.hot.remove("asthma")
+    assert (vault.root / NOTE).read_text() == "- I like short answers\n"
+
+
+def test_half_an_emoji_does_not_fail_the_prompt(vault):
+    say(vault, COOKER)
+    for message in ("which pan \ud83d should I buy tomorrow?", "why did we pick \ud83d gas?"):
+        assert "induction" in vault.conversations.prompt(where(message[:3]), message)

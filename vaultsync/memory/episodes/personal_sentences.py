@@ -69,7 +69,7 @@ def personal_spans(message: str) -> list[tuple[Span, str]]:
         sentence = " ".join(message[start:end].split())
         ending = sentence.rstrip(".!?").lower()[-12:]
         category = (
-            _stated_category(sentence)
+            stated_category(sentence)
             or (before if _REFERS_BACK.match(sentence, len(lead_in(sentence))) else None)
             or next((fact.category for fact in requests[:20] if ending in fact.text.lower()), None)
         )
@@ -111,7 +111,7 @@ def echo_spans(reply: str, personal: Sequence[str]) -> list[tuple[Span, str]]:
 
 def personal_category(sentence: str) -> str:
     """The category of a sentence that is known to be personal, if only by its context."""
-    return _stated_category(sentence) or "family"
+    return stated_category(sentence) or "family"
 
 
 def word_spans(text: str) -> Iterator[tuple[Span, str]]:
@@ -133,7 +133,7 @@ def distinctive_words(text: str) -> set[str]:
     }
 
 
-def _stated_category(sentence: str) -> str | None:
+def stated_category(sentence: str) -> str | None:
     category = category_of(sentence)
     if category in PERSONAL and not _is_impersonal(sentence, category):
         return category

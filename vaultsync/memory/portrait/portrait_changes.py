@@ -38,7 +38,7 @@ def versions_of(
 def with_changes(call: Call, lines: Sequence[Line], project: str) -> list[Line]:
     """Joins the lines that may have been replaced to the new words. Such a line weighs as much
     as all that it takes the place of."""
-    changed = versions_of(call, lines, project, call.settings.portrait.personal)
+    changed = versions_of(call, lines, project, call.settings.portrait.personal and not project)
     by_newest = defaultdict(list)
     for line, versions in changed.items():
         by_newest[versions[0].rows[0]].append(line)

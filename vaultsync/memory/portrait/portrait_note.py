@@ -13,11 +13,12 @@ from functools import lru_cache
 
 from vaultsync.index.sentence_vectors import Passage
 from vaultsync.memory.episodes.episode_notes import has_message
+from vaultsync.memory.episodes.personal_sentences import stated_category
 from vaultsync.memory.episodes.sentence_encryption import HELD, SentenceEncrypter
 from vaultsync.memory.facts.extraction.extract import extract
 from vaultsync.memory.facts.fact import digest_of
 from vaultsync.memory.facts.fact_cache import current_facts
-from vaultsync.memory.scope import EVERYWHERE, scope_mark, scope_of, without_scope
+from vaultsync.memory.scope import CHATS, EVERYWHERE, scope_mark, scope_of, without_scope
 from vaultsync.notes.edit import append_item
 from vaultsync.notes.encoding import one_line
 from vaultsync.notes.episode_format import ENCRYPTED_SENTENCE, QUOTED_FROM, SENTENCE_BINDING
@@ -110,16 +111,24 @@ def _line_of(entry: Entry, stored: str) -> Line:
     words = without_scope(entry.sentence)
     for mark in (_WEIGHT, QUOTED_FROM, _PIN):
         words = mark.sub("", words)
+    # An editor cannot encrypt a personal line, but it is given like one that `hot` added.
+    category = "" if source else _category_as_typed(words)
+    has_scope = without_scope(entry.sentence) != entry.sentence
     return Line(
         words if ENCRYPTED_SENTENCE.fullmatch(words) else mask(one_line(unescaped(words))),
         entry.date,
-        scope_of(entry.sentence),
+        CHATS if category and not has_scope else scope_of(entry.sentence),
         float(weight[1]) if weight else None,
         (f"{source['note']}.md", source["id"]) if source else None,
+        category,
         is_pinned=bool(_PIN.search(entry.sentence)),
         number=entry.line,
         stored=stored,
     )
+
+
+def _category_as_typed(words: str) -> str:
+    return "" if ENCRYPTED_SENTENCE.search(words) else stated_category(words) or ""
 
 
 @lru_cache(maxsize=500)
@@ -162,10 +171,11 @@ def write_portrait(
     items = "\n".join(_stored(line, encrypt) for line in added)
 
     def edit(text: str) -> str:
-        text = (text or _BLANK).removesuffix("\n") + "\n"
+        # The first line may be an item too.
+        text = "\n" + (text or _BLANK).removesuffix("\n") + "\n"
         for old, new in replacements.items():
             text = text.replace(f"\n{old}\n", f"\n{new}\n" if new else "\n", 1)
-        return append_item(text, items) if items else text
+        return append_item(text[1:] or _BLANK, items) if items else text[1:]
 
     edits = {call.settings.layout.portrait: edit}
     return call.renewed().write(edits, "hot: change the portrait", commit=commit)

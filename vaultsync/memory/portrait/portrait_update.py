@@ -4,17 +4,18 @@ import math
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import replace
-from itertools import islice
 
 import numpy as np
 
 from vaultsync.index.sentence_vectors import Passage, SentenceVectors
 from vaultsync.language.classifier import classify
+from vaultsync.language.cues import FIRST_PERSON
 from vaultsync.language.pasted import own_words
 from vaultsync.language.words import has_run, rarity, stem, words
 from vaultsync.memory.changes.finder import SURE
 from vaultsync.memory.episodes.episode_commits import record_uncommitted
 from vaultsync.memory.episodes.live_turns import StoredMessage
+from vaultsync.memory.episodes.personal_sentences import stated_category
 from vaultsync.memory.guessed_scope import guess_scope
 from vaultsync.memory.portrait.lasting import Statement, clauses_of, lasting_statements
 from vaultsync.memory.portrait.portrait_changes import versions_of
@@ -32,7 +33,8 @@ from vaultsync.session.call import Call
 _SAYS_THE_SAME, _RARE = 0.85, 0.4
 # For each scope, the note keeps this many times what stands in view.
 _RESERVE = 6
-_WORTH_READING, _MOST_CLAUSES, _LONGEST = 0.1, 24, 200
+_NOT_FOR_WORK = "family", "health"
+_WORTH_READING, _LONGEST = 0.1, 200
 
 
 def update_portrait(
@@ -81,7 +83,7 @@ def _text(stored: StoredMessage) -> str:
 def _changes_in(stored: StoredMessage, project: str, vectors: SentenceVectors) -> list[Statement]:
     """The sentences that may tell of a change, each weighing the log-odds of that. What it
     replaces need not be in the portrait: the model should know of it all the same."""
-    clauses = islice(clauses_of(own_words(_text(stored))), _MOST_CLAUSES)
+    clauses = clauses_of(own_words(_text(stored)))
     sentences = list(dict.fromkeys(" ".join(clause.sentence.split()) for clause in clauses))
     # Most messages are ruled out by their words alone, and need neither MiniLM nor the index.
     if not sentences or classify("change", sentences, None)["change"].max() < _WORTH_READING:
@@ -145,15 +147,19 @@ def _lines_of(stored: StoredMessage, statements: list[Statement]) -> list[Line]:
     readable = " ".join(words(redacted.public))
     lines = []
     for statement in statements:
-        category = category_of(statement.words)
+        category, scope = category_of(statement.words), statement.scope
+        is_readable = " ".join(words(statement.words)) in readable
         # What the episode encrypts is encrypted here too, whatever the clause looks like alone.
         if category not in PERSONAL:
-            is_readable = " ".join(words(statement.words)) in readable
             category = "" if is_readable else next((kind for _, kind in redacted.personal), "")
+        # "Amounts are in cents here" is a rule of its project, and the episode has it in the clear.
+        elif is_readable and scope != CHATS and not stated_category(statement.words):
+            category = ""
+        # "Pass props from the parent" is encrypted too, but tells of nobody.
+        elif category in _NOT_FOR_WORK and FIRST_PERSON.search(statement.words.lower()):
+            scope = CHATS
         source = stored.path, stored.id
-        lines.append(
-            Line(statement.words, day, statement.scope, statement.weight, source, category)
-        )
+        lines.append(Line(statement.words, day, scope, statement.weight, source, category))
     return lines
 
 

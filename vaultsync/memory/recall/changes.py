@@ -62,7 +62,8 @@ def changed_lines(
             rows = view.rows_in(memory.path)
             rows = rows[(view["line"][rows] == memory.line) & (view["kind"][rows] > Kind.HEADING)]
             least.update((replace(memory, row=row), LIKELY) for row in rows[:1].tolist())
-    changed = _changed(reader, least, request, settings, settings.portrait.personal)
+    personal = settings.portrait.personal and not request.project
+    changed = _changed(reader, least, request, settings, personal)
     return {old.source: new for old, new in changed.items()}
 
 
