@@ -42,3 +42,9 @@ def test_a_decision_comes_with_its_options_and_then_with_the_pick(vault):
     vault.decisions.pick("Which floor for the kitchen?", "Cork")
     [line] = told(vault, "what about the kitchen floor?")
     assert "decided" in line and "Picked: Cork" in line
+
+
+def test_only_the_frontmatter_says_that_a_task_is_closed(vault):
+    note = vault.root / "Tasks/T-01.md"
+    note.write_text(note.read_text() + "\nThe engineer's form has:\nstate: done\n")
+    assert "T-01, open" in told(vault, "the boiler is making a noise")[0]

@@ -1,6 +1,6 @@
 """The open tasks and decisions that a message bears on, each on one line with how it stands."""
 
-from collections.abc import Iterator
+from collections.abc import Container, Iterator
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -41,7 +41,8 @@ class _Work:
 def with_open_work(call: Call, message: str, parts: ContextParts) -> ContextParts:
     """Fills the section `work`. Recall finds the fields of such a note one by one, and these
     give way to its line. A closed one comes only in that way, and says that it is closed."""
-    every, message = {work.memory.path: work for work in _all_work(call)}, own_words(message)
+    paths, message = {memory.path or "" for memory in parts.relevant}, own_words(message)
+    every = {work.memory.path: work for work in _all_work(call, paths)}
     if not every:
         return parts
     asked, relevant = informative_stems(message).keys(), []
@@ -63,8 +64,8 @@ def with_open_work(call: Call, message: str, parts: ContextParts) -> ContextPart
     return replace(parts, relevant=list(dict.fromkeys(relevant)), sections=sections)
 
 
-def _all_work(call: Call) -> Iterator[_Work]:
-    for stored, file in read_task_files(call).items():
+def _all_work(call: Call, recalled: Container[str]) -> Iterator[_Work]:
+    for stored, file in read_task_files(call, closed=recalled).items():
         task = decrypted(call, stored, file)
         details = [task.state, f"due {task.due}" if task.due and task.state in LIVE else ""]
         details += [f"with {task.owner}" * (task.owner != PERSON)]

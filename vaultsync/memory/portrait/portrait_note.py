@@ -7,7 +7,7 @@
 import datetime
 import math
 import re
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import lru_cache
 
@@ -79,14 +79,17 @@ class Line:
         return f"said {self.day.day} {self.day:%b}" if is_recent else f"said {self.day:%b %Y}"
 
 
-def read_portrait(call: Call) -> list[Line]:
-    """Leaves out what this device cannot decrypt, and what was deleted or forgotten elsewhere."""
+def read_portrait(call: Call, is_wanted: Callable[[str], bool] = bool) -> list[Line]:
+    """Leaves out what this device cannot decrypt, and what was deleted or forgotten elsewhere.
+
+    Each line costs a read of its episode, so only those whose scope `is_wanted` are looked at.
+    """
     root, path = call.session.repo.root, call.settings.layout.portrait
     if not (call.audience.is_owner and (text := readable_text(root, path))):
         return []
     keys, retired = vault_keys(call.settings), current_facts(call).retired
     lines = []
-    for line in _stored_lines(path, text):
+    for line in (line for line in _stored_lines(path, text) if is_wanted(line.scope)):
         if encrypted := ENCRYPTED_SENTENCE.search(line.words):
             if not (plain := decrypt(encrypted[1], SENTENCE_BINDING, keys)):
                 continue

@@ -27,7 +27,8 @@ _ALL_BUT_A_WORD, _BARE_REPLY = 0.9, 60
 def portrait_sections(call: Call, message: str) -> dict[str, list[Memory]]:
     """Under `portrait` is the standing part, which is the same for every message."""
     settings, today, holds = call.settings.portrait, call.now.date(), holds_here(call)
-    lines = [line for line in read_portrait(call) if settings.personal or not line.category]
+    lines = read_portrait(call, lambda scope: scope == CHATS or holds(scope))
+    lines = [line for line in lines if settings.personal or not line.category]
     lines = by_worth(
         [one for one in lines if holds(one.scope) or _names_the_project(call, one)], today
     )

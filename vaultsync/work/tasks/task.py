@@ -4,7 +4,7 @@ import hashlib
 import math
 import re
 from collections import Counter
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Container, Iterator
 from dataclasses import dataclass, replace
 from datetime import date
 from functools import cached_property
@@ -27,7 +27,7 @@ from vaultsync.notes.task_format import (
     owner_named,
     task_faults,
 )
-from vaultsync.notes.task_states import PRIORITIES, STATES
+from vaultsync.notes.task_states import LIVE, PRIORITIES, STATES
 from vaultsync.privacy.audience import path_key, shared_audience
 from vaultsync.rules.note_rules import line_of
 from vaultsync.session.call import Call, as_owner
@@ -107,12 +107,17 @@ def read_tasks(call: Call) -> list[Task]:
     return list(read_task_files(call))
 
 
-def read_task_files(call: Call) -> dict[Task, NoteFile]:
-    """Returns the same as `read_tasks`, each task with its note."""
+def read_task_files(call: Call, closed: Container[str] | None = None) -> dict[Task, NoteFile]:
+    """Returns the same as `read_tasks`, each task with its note.
+
+    Given the paths of the `closed` tasks that are wanted, it does not parse the others, which pile
+    up over the years. One whose state is written in an unusual way still comes.
+    """
     layout, reader = call.settings.layout, TaskReader(call)
     tasks = {
         reader.read(file): file
         for file in call.notes.under(layout.tasks)
+        if closed is None or file.path in closed or not _is_plainly_closed(file.text)
         if is_task(file.path, file.note.frontmatter, layout) and not file.note.frontmatter.error
     }
     uids = Counter(task.uid for task in tasks)
@@ -124,6 +129,11 @@ def read_task_files(call: Call) -> dict[Task, NoteFile]:
         if call.audience.is_owner or not task.private:
             visible[task] = file
     return visible
+
+
+def _is_plainly_closed(text: str) -> bool:
+    front = text.partition("\n---")[0] + "\n" if text.startswith("---") else ""
+    return any(f"\nstate: {state}\n" in front for state in STATES if state not in LIVE)
 
 
 def decrypted(call: Call, task: Task, file: NoteFile) -> Task:
