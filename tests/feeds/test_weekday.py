@@ -93,7 +93,7 @@ def test_a_weekday(
     assert (vault.tasks.show("T-01").state, todoist.closed) == ("done", [report])
 
     at("21:00")
-    assert timer("checkin", "mirror", "digest")
+    assert timer("checkin", "mirror", "digest", "remind")
     evening = datetime.fromisoformat(os.environ["VAULTSYNC_NOW"]).replace(tzinfo=ZoneInfo(ZONE))
     bot, asked = start_bot(vault), telegram.as_message(telegram.sent[2])
     bot.reply_to("The report is out", reply_to_message=asked, date=int(evening.timestamp()))

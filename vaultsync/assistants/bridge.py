@@ -3,7 +3,7 @@
 from typing import Any
 
 from vaultsync.assistants.host_events import Event, VaultConnection, list_field, text_field
-from vaultsync.chat.projects import project_of
+from vaultsync.chat.projects import repository_project
 from vaultsync.errors import VaultError
 
 # For each event: what `status` calls its work, and its seconds. Hermes waits 8 for a prompt.
@@ -37,7 +37,10 @@ def answer(connection: VaultConnection, event: Event) -> dict[str, Any]:
         "sender": _object_field(event, "sender", ("id", "name"), "owner"),
     }
     folder = text_field(event, "folder")
-    optional = {"project": text_field(event, "project") or project_of(folder), "folder": folder}
+    optional = {
+        "project": text_field(event, "project") or repository_project(folder),
+        "folder": folder,
+    }
     where |= {key: value for key, value in optional.items() if value}
     message, id = text_field(event, "message"), text_field(event, "id") or None
     if name == "prompt":

@@ -157,7 +157,8 @@ def _pack_new_lines(
             continue
         elif not is_known(words):
             offered[item] = [words, *(memory.sentences if memory else ())], memory
-    if (parts.hot or parts.sections.get("portrait")) and not is_known(_HOW_TO_SEARCH.text):
+    has_standing_part = any(item.section in ("hot", "portrait") for item in offered)
+    if has_standing_part and not is_known(_HOW_TO_SEARCH.text):
         offered[_HOW_TO_SEARCH] = [_HOW_TO_SEARCH.text], None
     # The news has a small pool of its own, so it cannot crowd out the rest.
     items, allowance = [*news, *offered], budget

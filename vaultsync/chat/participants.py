@@ -10,7 +10,7 @@ from contextlib import suppress
 from dataclasses import dataclass, replace
 from typing import NotRequired, TypedDict
 
-from vaultsync.chat.projects import project_of
+from vaultsync.chat.projects import repository_project
 from vaultsync.errors import Problem, VaultError
 from vaultsync.notes.encoding import one_line
 from vaultsync.privacy.audience import AUDIENCES
@@ -158,7 +158,7 @@ def participant_of(origin: Origin, settings: ParticipantSettings) -> Participant
         speaker="owner" if is_owner else f"guest {_as_text(sender.get('name'))}".strip(),
         chat=keys[0] if keys else platform or origin["host"],
         host=origin["host"],
-        project=_as_text(origin.get("project")) or project_of(origin.get("folder") or ""),
+        project=_as_text(origin.get("project")) or repository_project(origin.get("folder") or ""),
         folder=origin.get("folder") or "",
     )
     if not room or (wanted_audience == "owner" and not sees_private):

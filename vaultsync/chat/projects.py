@@ -21,6 +21,12 @@ def project_of(folder: str, start: str = "") -> str:
     return "" if place == home else place.name
 
 
+def repository_project(folder: str) -> str:
+    """For a host that is not only for coding. In a plain folder, such as Documents, it chats."""
+    top = repository_around(Path(os.path.normpath(folder))) if os.path.isabs(folder) else None
+    return project_of(folder) if top and top != Path(os.path.expanduser("~")) else ""
+
+
 def repository_around(folder: Path) -> Path | None:
     return next((top for top in (folder, *folder.parents) if os.path.exists(top / ".git")), None)
 

@@ -87,7 +87,7 @@ class Keys(Api):
             facts = [fact for fact in personal if fact.state in ("live", "expired", "superseded")]
             for record in facts:
                 plan.update(record, {}, encrypt_anew=True)
-            edits, sentences = reencrypt(self._session.repo, key)
+            edits, sentences = reencrypt(call, key)
             call.write(plan.edits() | edits, f"key: rotate to {key.id}")
             return Rotation(key.id, len(facts), backup_advice(key), sentences)
 
@@ -96,7 +96,7 @@ def _key_infos(call: Call) -> list[KeyInfo]:
     listed, keys = call.settings.keys, load_keys()
     lines = (record.line.attributes for record in current_facts(call).records)
     facts = Counter(key_id_of(line["sealed"]) for line in lines if "sealed" in line)
-    notes = ciphertexts_by_note(call.session.repo).values()
+    notes = ciphertexts_by_note(call).values()
     sentences = Counter(key_id_of(text) for texts in notes for text in texts)
     files = {id: str(key_file(id)) for id in keys}
     return [

@@ -13,7 +13,7 @@ from vaultsync.index.view import View
 from vaultsync.language.date_talk import PAST, PLAN, REMIND, date_talk
 from vaultsync.language.pasted import own_words
 from vaultsync.language.spoken_dates import SpokenDate, spoken_dates
-from vaultsync.memory.changes.finder import LIKELY, statement_at
+from vaultsync.memory.changes.finder import POSSIBLE, statement_at
 from vaultsync.memory.changes.versions import Version, later_versions
 from vaultsync.memory.recall.gate.passages import own_passage, words_of
 from vaultsync.notes.links import unescaped
@@ -21,9 +21,9 @@ from vaultsync.plans.reminders import Reminder
 
 # Of the sentences that name these days, only the latest are read.
 _MOST_READ, _MOST_ENCODED, _MOST_FOLLOWED = 300, 60, 12
-_WORTH_READING, _LIKELY = 0.03, 0.3
+_WORTH_READING, _POSSIBLE = 0.03, 0.3
 # Little but a plan names a day to come, while "today" is in all kinds of talk.
-_LIKELY_AHEAD = 0.18
+_POSSIBLE_AHEAD = 0.18
 
 
 @dataclass(frozen=True)
@@ -76,7 +76,7 @@ def spoken_plans(
 
     def has_a_task(plan: SpokenPlan, asks_for_one: float) -> bool:
         reminder = asked.get((plan.said, int(view["minute"][plan.row])))
-        return bool(reminder and (asks_for_one >= _LIKELY or reminder.task.due == plan.when.end))
+        return bool(reminder and (asks_for_one >= _POSSIBLE or reminder.task.due == plan.when.end))
 
     likely = []
     for at, plan in enumerate(plans):
@@ -86,7 +86,7 @@ def spoken_plans(
         if is_ahead and not (can_be_past or plan.when.weekdays):
             chance += float(chances[PAST][at])
         is_left_to_task = has_a_task(plan, chances[REMIND][at]) and not plan.when.weekdays
-        if chance >= (_LIKELY_AHEAD if is_ahead else _LIKELY) and not is_left_to_task:
+        if chance >= (_POSSIBLE_AHEAD if is_ahead else _POSSIBLE) and not is_left_to_task:
             likely.append(replace(plan, chance=chance))
     return likely
 
@@ -97,7 +97,7 @@ def with_changes(
     """The plan stays, since the change may have been about something else."""
     plans = sorted(plans, key=lambda plan: plan.day)
     statements = [statement_at(reader.view, plan.row) for plan in plans[:_MOST_FOLLOWED]]
-    least = [LIKELY] * len(statements)
+    least = [POSSIBLE] * len(statements)
     found = later_versions(reader, statements, least, project, True) if plans else []
     changes = (versions[0] if versions else None for versions in found)
     return [replace(plan, change=next(changes, None)) for plan in plans]

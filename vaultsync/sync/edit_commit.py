@@ -134,7 +134,8 @@ def _subject(edits: Mapping[str, FileEdit], moved: Mapping[str, str], settings: 
     def summary(describe: Callable[[_Items], str]) -> str:
         return "; ".join(f"{verb} {describe(items)}" for verb, items in by_verb.items() if items)
 
-    if all(is_under(path, settings.layout.episodes) for path in edits):
+    layout = settings.layout
+    if all(is_under(path, layout.episodes) or path == layout.portrait for path in edits):
         return f"episodes: {summary(_counted)}"
     if sum(map(len, by_verb.values())) <= _MOST_NAMED:
         subject = summary(named)

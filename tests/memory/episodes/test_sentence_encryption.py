@@ -43,7 +43,8 @@ def test_a_personal_sentence_and_its_echo_reach_the_disk_only_encrypted(vault, t
         *(f"{{{talk[2]}}}", "Fine."),
     ]
     assert "sertraline" not in traces(vault)
-    assert vault.keys.show()[0].sentences == 3
+    portrait = [entry.text for entry in vault.hot.show().portrait if "sertraline" in entry.text]
+    assert portrait and vault.keys.show()[0].sentences >= 3 + len(portrait)
 
 
 def test_no_id_confirms_a_guess(vault, claude, chat_log):
@@ -81,10 +82,12 @@ def test_a_device_without_the_key_holds_them_back(vault, clone, traces, tmp_path
     assert re.fullmatch(r"Hello\. \(held back \w{8}\) Bye\.", said(other)[0])
     assert "diabetes" not in traces(other)
     [problem] = [problem for problem in other.status().problems if "held" in problem.message]
-    assert problem.message.startswith("1 personal sentence is held back")
+    # The portrait quotes the sentence, and that is held back too.
+    assert problem.message.startswith("2 personal sentences are held back")
     assert "key import" in problem.remedy
     other.keys.load(exported)
     assert said(other)[0] == "Hello. {I was diagnosed with diabetes.} Bye."
+    assert "I was diagnosed with diabetes" in [entry.text for entry in other.hot.show().portrait]
     assert other.status().problems == []
 
 

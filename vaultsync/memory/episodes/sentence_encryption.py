@@ -131,15 +131,16 @@ def fill_in_held(call: Call) -> None:
         database.executemany("DELETE FROM held WHERE name = ?", zip(ready))
 
 
-def ciphertexts_by_note(repo: Repository) -> dict[str, list[str]]:
+def ciphertexts_by_note(call: Call) -> dict[str, list[str]]:
     """The ciphertexts in each note that holds messages or quotes them."""
-    texts = note_texts(repo.root)
+    portrait, notes = call.settings.layout.portrait, note_texts(call.session.repo.root)
+    texts = ((path, text) for path, text in notes if "[id: said-" in text or path == portrait)
     return {path: found for path, text in texts if (found := ENCRYPTED_SENTENCE.findall(text))}
 
 
-def reencrypt(repo: Repository, key: Key) -> tuple[dict[str, Edit], int]:
+def reencrypt(call: Call, key: Key) -> tuple[dict[str, Edit], int]:
     """Returns the edits that encrypt each readable sentence with `key`, and the sentence count."""
-    notes, keys = ciphertexts_by_note(repo), load_keys()
+    notes, keys = ciphertexts_by_note(call), load_keys()
     renewed = {
         ciphertext: _encrypted(sentence, key)
         for ciphertexts in notes.values()

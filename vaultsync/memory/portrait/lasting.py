@@ -74,7 +74,8 @@ def lasting_statements(message: str, project: str, vectors: SentenceVectors) -> 
         weight = round(math.log(chance / (1 - chance)), 1)
         scope = _scope(shares, project)
         # Orders for one step look much like rules, so a doubtful one is not even kept in reserve.
-        if chance >= _LIKELY or (scope == CHATS and _says_something(said)):
+        is_for_the_reserve = scope == CHATS and _says_something(said) and vectors.is_available()
+        if " " in said and (chance >= _LIKELY or is_for_the_reserve):
             statements.append(Statement(_tidied(said), weight, scope))
     return statements
 

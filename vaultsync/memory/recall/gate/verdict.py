@@ -14,9 +14,12 @@ from vaultsync.index.ranking.rank import newer_first, successive_versions
 from vaultsync.index.sentence_vectors import Passage
 from vaultsync.index.view import View
 from vaultsync.language import chinese
+from vaultsync.language.classifier import classify
 from vaultsync.language.pasted import own_words
 from vaultsync.language.words import has_run, words
+from vaultsync.memory.guessed_scope import SUBJECT
 from vaultsync.memory.recall.gate.features import Features, features_of
+from vaultsync.memory.recall.gate.passages import words_of
 from vaultsync.memory.recall.gate.shortlist import (
     RecallRequest,
     Shortlist,
@@ -96,7 +99,7 @@ def _leaning(
     """In a hook nobody asked for memory, and old talk has some word in common with any message.
 
     So it is given sooner for a message about the user's own affairs, and later for trivia or
-    routine. A wish for everyday advice is no reason to bring up a code project, and in a project
+    routine. A wish for everyday advice is no reason to bring up code, and in a project
     its own talk comes before a chat's.
     """
     view, rows = reader.view, features.rows
@@ -106,14 +109,16 @@ def _leaning(
     on_work = chances["past"] + chances["work"]
     in_a_project = np.array([bool(view.note(row).project) for row in rows.tolist()])
     is_elsewhere = (in_a_project | view["has_scope"][rows]) & ~request.reach(reader).own[rows]
-    chance = np.where(is_elsewhere, on_work.max(), (on_work + chances["advice"]).max())
+    said = [words_of(view, row) for row in rows.tolist()]
+    subjects = classify(SUBJECT, said, features.vectors["entry"])
+    is_code = is_elsewhere * (subjects["work"] + subjects["error"])
+    chance = (on_work + chances["advice"] * (1 - is_code[:, None])).max(axis=1)
     odds = np.log(chance + 1e-4) - np.log(1 - chance + 1e-4) - _USUAL_ODDS
     # Nearly every message in a project is about one's own affairs.
     odds = np.clip(odds, -_MOST_AGAINST, 0 if request.project else _MOST_FOR)
     if request.project:
-        texts = (words(view.text(row)) for row in rows.tolist())
-        names_it = np.array([has_run(words(request.project), text) for text in texts])
-        odds -= _FROM_A_CHAT * ~(in_a_project | names_it)
+        names_it = np.array([has_run(words(request.project), words(text)) for text in said])
+        odds -= _FROM_A_CHAT * (1 - chances["advice"].max()) * ~(in_a_project | names_it)
     leaning: np.ndarray = odds * (view.episodes[rows] | is_elsewhere)
     return leaning
 
