@@ -366,3 +366,9 @@ def test_a_line_from_the_same_project_under_another_name_is_not_labelled(vault):
     vault.projects.tie("billing", "Atlas")
     block = told(vault, "Atlas", WHICH_DATABASE)
     assert "Cockroach" in block and "in billing" not in block
+
+
+def test_a_host_in_a_plain_folder_is_in_no_project(vault, tmp_path):
+    (folder := tmp_path / "Documents").mkdir()
+    origin = {"host": "hermes", "session": "1", "chat": {"platform": "cli"}, "folder": str(folder)}
+    assert vault.conversations.seat(origin).project == ""

@@ -26,12 +26,12 @@ def test_a_remark_to_claude_code_comes_back_weeks_later_in_hermes(
 
     monkeypatch.setenv("VAULTSYNC_NOW", (datetime.now() + timedelta(weeks=6)).isoformat())
     hermes.terminal(session="one", text="my bike won't start, who should I call?")
-    told = model.last.partition("<memory-context>")[2]
+    told = model.last.partition("Recalled:")[2]
     assert "User: " in told and "Bruno's garage" in told and "clarinet" not in told
     hermes.terminal(session="two", text="which instrument does my kid play again?")
     assert "clarinet" in model.last.partition("<memory-context>")[2]
     hermes.terminal(session="three", text="What is the boiling point of ethanol?")
-    assert "<memory-context>" not in model.last
+    assert "Recalled:" not in model.last
 
     notes = "".join(file.read_text() for file in vault.root.rglob("*.md"))
     assert "Bruno" in notes and "clarinet" not in notes

@@ -82,12 +82,10 @@ def test_a_device_without_the_key_holds_them_back(vault, clone, traces, tmp_path
     assert re.fullmatch(r"Hello\. \(held back \w{8}\) Bye\.", said(other)[0])
     assert "diabetes" not in traces(other)
     [problem] = [problem for problem in other.status().problems if "held" in problem.message]
-    # The portrait quotes the sentence, and that is held back too.
-    assert problem.message.startswith("2 personal sentences are held back")
+    assert problem.message.startswith("1 personal sentence is held back")
     assert "key import" in problem.remedy
     other.keys.load(exported)
     assert said(other)[0] == "Hello. {I was diagnosed with diabetes.} Bye."
-    assert "I was diagnosed with diabetes" in [entry.text for entry in other.hot.show().portrait]
     assert other.status().problems == []
 
 

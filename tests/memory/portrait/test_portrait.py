@@ -253,3 +253,25 @@ def test_half_an_emoji_does_not_fail_the_prompt(vault):
     say(vault, COOKER)
     for message in ("which pan \ud83d should I buy tomorrow?", "why did we pick \ud83d gas?"):
         assert "induction" in vault.conversations.prompt(where(message[:3]), message)
+
+
+def test_a_device_without_the_key_holds_a_line_back_until_the_key_comes(
+    vault,
+    clone,  # noqa: F811
+    tmp_path,
+    monkeypatch,
+):
+    say(vault, "I take zorvalex for my asthma")
+    vault.conversations.end(where("1"))
+    exported, other = vault.keys.export(), clone(vault)
+    monkeypatch.setenv("XDG_CONFIG_HOME", str(tmp_path / "other"))
+    say(other, ALLERGY, session="2")
+    assert lines(other) == [] and "sesame" not in (other.root / NOTE).read_text()
+    other.keys.load(exported)
+    assert lines(other) == ["I take zorvalex for my asthma", "my son is allergic to sesame"]
+
+
+def test_what_stands_in_view_is_not_quoted_as_well(vault):
+    say(vault, "we are on postgres 16 here", "atlas")
+    block = vault.conversations.prompt(where("2", "atlas"), "what db are we on")
+    assert block.count("postgres 16") == 1 and "postgres 16" in standing(vault, "atlas")

@@ -38,6 +38,9 @@ def new(tmp_path, monkeypatch):
     monkeypatch.setenv("XDG_CONFIG_HOME", str(tmp_path / "config"))
     monkeypatch.setenv("VAULTSYNC_NOW", "2031-01-10T09:00")
     with Vault.init(tmp_path / "vault") as vault:
+        # What stands in the portrait is not recalled as well.
+        with (vault.root / "vaultsync.yaml").open("a") as settings:
+            settings.write("portrait:\n  characters: 0\n")
         yield vault
 
 
