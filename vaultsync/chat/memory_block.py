@@ -80,8 +80,11 @@ def memory_block(
         recalled = marks.get(Mark.RECALLED)
         compacted = max(map(datetime.fromisoformat, marks.get(Mark.COMPACTED)), default=None)
 
+    def was_given(phrase: str) -> bool:
+        return line_mark(digest_of(phrase), salt) in in_context
+
     def is_known(phrase: str) -> bool:
-        return line_mark(digest_of(phrase), salt) in in_context or phrase in hosts_own
+        return was_given(phrase) or phrase in hosts_own
 
     host = HostConversation(short_key(conversation.key), compacted, sender.project, is_known)
     sections = _sections(call, message, host) if sender.is_owner else {}
@@ -91,7 +94,7 @@ def memory_block(
     parts = context_parts(call, message, window, host)
     relevant = without_portrayed(parts.relevant, sections.get("portrait", ()))
     parts = replace(parts, hot=hot, relevant=relevant, earlier=(), sections=sections)
-    parts = with_changed_lines(call, parts, only_instructions=True)
+    parts = with_changed_lines(call, parts, only_instructions=True, was_given=was_given)
     parts = with_open_work(call, message, parts) if sender.is_owner else parts
     with (
         room_locked(call, sender.room, make=False) as room,

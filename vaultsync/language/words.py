@@ -2,7 +2,7 @@
 
 import re
 import unicodedata
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from functools import lru_cache
 
 from whoosh.lang.snowball.english import EnglishStemmer
@@ -118,6 +118,7 @@ def rarity(word: str) -> float:
     return 0.2 if is_unspaced_character else rarity_in(word, "en")
 
 
-def informative_stems(text: str) -> dict[str, float]:
+@lru_cache(1024)
+def informative_stems(text: str) -> Mapping[str, float]:
     """Returns the stems of all but the commonest words, each with its rarity."""
     return {stem(word): weight for word in words(text) if (weight := rarity(word)) >= _INFORMATIVE}

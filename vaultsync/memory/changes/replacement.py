@@ -5,7 +5,7 @@ threshold on likeness does not: a change is often worded quite unlike the origin
 more like that than like the rest. benchmarks/fit_changes.py fits the weights.
 """
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import cache
 
@@ -70,7 +70,7 @@ def pair_signals(later: Sentences, earlier: Sentences, centres: np.ndarray) -> n
     return np.stack(np.broadcast_arrays(*signals), axis=-1)
 
 
-def _weight_shared(one: dict[str, float], other: dict[str, float]) -> float:
+def _weight_shared(one: Mapping[str, float], other: Mapping[str, float]) -> float:
     return sum(one[key] for key in one.keys() & other)
 
 

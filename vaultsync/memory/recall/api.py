@@ -83,10 +83,15 @@ def context_for(
 
 
 def with_changed_lines(
-    call: Call, parts: ContextParts, only_instructions: bool = False
+    call: Call,
+    parts: ContextParts,
+    only_instructions: bool = False,
+    was_given: Callable[[str], bool] = lambda _: False,
 ) -> ContextParts:
-    """Looks for changes to hot memory and to the facts that come unasked."""
+    """Looks for changes to hot memory and to the facts that come unasked. A line that
+    `was_given` in this conversation has been looked at then."""
     today, lines = call.now.date(), standing_lines(parts, only_instructions)
+    lines = [line for line in lines if not was_given(line.words)]
     request = RecallRequest(parse_query("", today), today, call.project)
     changed = call.read(lambda reader: changed_lines(reader, lines, request, call.settings))
     return replace(parts, changed=changed)
