@@ -14,7 +14,8 @@ from vaultsync.session.call import Call
 EVERYWHERE, CHATS = "everywhere", "chats"
 _PROJECT = "project "
 _SCOPE = rf"{EVERYWHERE}|{CHATS}|{_PROJECT}[^\[\]\n]+"
-_MARK = re.compile(rf" ?(?<!\\)\[scope::? ({_SCOPE})\]")
+# Editors on phones type no-break spaces.
+_MARK = re.compile(rf" ?(?<!\\)\[scope::? ({_SCOPE})\]".replace(" ", "[ \xa0]"))
 
 
 def project_scope(project: str) -> str:
@@ -59,7 +60,7 @@ def holds_here(call: Call) -> Callable[[str], bool]:
 
 def scope_of(line: str) -> str:
     mark = _MARK.search(line)
-    return mark[1].strip() if mark else EVERYWHERE
+    return one_line(mark[1]) if mark else EVERYWHERE
 
 
 def scope_mark(scope: str) -> str:

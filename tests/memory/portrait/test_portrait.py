@@ -181,6 +181,11 @@ def test_the_note_can_be_edited_by_hand(vault, save):
     ]
 
 
+def test_a_scope_typed_with_no_break_spaces_still_holds(vault, save):
+    save(vault.root, {NOTE: "- we use yarn [scope:\xa0project\xa0atlas]\n"})
+    assert "yarn" in standing(vault, "atlas") and "yarn" not in standing(vault, "borealis")
+
+
 def test_two_devices_add_and_remove_lines_without_a_conflict(vault, clone):  # noqa: F811
     other = clone(vault)
     say(vault, COOKER)
