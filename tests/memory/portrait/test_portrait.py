@@ -113,6 +113,17 @@ def test_what_is_left_out_or_quoted_stays_out(vault, message):
     assert lines(vault) == []
 
 
+@pytest.mark.parametrize("project", ["", "atlas"])
+def test_the_rules_and_data_of_a_one_off_task_stay_out(vault, project):
+    task = (
+        "A farmer keeps 40 goats on a hill. Each goat always eats 3 kilos of hay a day, and the "
+        "barn holds 900 kilos. The supplier only delivers on Mondays. Never round the result. "
+        "How many days does a full barn last, and on which weekday does it run out?"
+    )
+    say(vault, task, project)
+    assert lines(vault) == []
+
+
 def test_a_guest_writes_none_of_it(vault):
     chat = {"platform": "telegram", "id": "-5", "group": True}
     origin = {"host": "hermes", "session": "g", "chat": chat, "sender": {"id": "7", "name": "Bo"}}

@@ -10,6 +10,7 @@ import numpy as np
 from vaultsync.index.sentence_vectors import Passage, SentenceVectors
 from vaultsync.language.classifier import Chances, classify
 from vaultsync.language.clauses import clause_spans
+from vaultsync.language.cues import FIRST_PERSON
 from vaultsync.language.pasted import own_words
 from vaultsync.language.sentences import Span, sentence_spans
 from vaultsync.language.words import rarity, words
@@ -17,11 +18,15 @@ from vaultsync.memory.facts.extraction.extract import requested
 from vaultsync.memory.scope import CHATS, EVERYWHERE, project_scope
 
 CLASSIFIER = "lasting"
+MESSAGE = "message"
+"""The classifier of a message: it wants `advice`, asks about the `past`, or is `work` in a project,
+`routine` or `general`."""
 NOTHING, MINOR = "nothing", "minor"
 LIFE, WISH, PROJECT, ASKED = KEPT_CLASSES = "life", "wish", "project", "asked"
 """About the user's life; how any assistant should work; about one project; asked to be kept."""
 
 _MOST_CLAUSES = 24
+_SHORT_MESSAGE = 160
 _OF_THE_CONTEXT = 0.45
 # The least chance of a clause that is picked, and of one that is only kept in reserve.
 _LIKELY, _POSSIBLE = 0.5, 0.3
@@ -66,7 +71,8 @@ def lasting_statements(message: str, project: str, vectors: SentenceVectors) -> 
     if _weights(chances).max() >= _WORTH_READING and vectors.is_available():
         encoded = vectors_for_classifier(clauses, lambda own: vectors.of(list(map(Passage, own))))
         chances = classify(CLASSIFIER, texts, encoded)
-    weights, statements = _with_requests(message, clauses, chances), []
+    weights = _weights(chances) * _trust(text, clauses, vectors)
+    weights, statements = _with_requests(message, clauses, chances, weights), []
     for places in _runs(clauses, weights):
         said = " ".join(text[clauses[places[0]].span[0] : clauses[places[-1]].span[1]].split())
         shares = {name: float(chances[name][places].sum()) for name in KEPT_CLASSES}
@@ -118,14 +124,27 @@ def _weights(chances: Chances) -> np.ndarray:
     return weights
 
 
-def _with_requests(message: str, clauses: Sequence[Clause], chances: Chances) -> np.ndarray:
+def _trust(text: str, clauses: Sequence[Clause], vectors: SentenceVectors) -> np.ndarray:
+    """A task that brings its own data and rules, such as a puzzle or a specification, is full of
+    clauses that read like lasting ones. They count for less, unless the user speaks of themselves.
+    """
+    if len(text) <= _SHORT_MESSAGE:
+        return np.ones(len(clauses))
+    is_a_task = vectors.classify(MESSAGE, [Passage(text)])["general"][0]
+    impersonal = (1 - is_a_task) * min(1, 2 * _SHORT_MESSAGE / len(text))
+    is_own = [bool(FIRST_PERSON.search(clause.words)) for clause in clauses]
+    return np.where(is_own, 1 - is_a_task / 2 * (len(text) > 2 * _SHORT_MESSAGE), impersonal)
+
+
+def _with_requests(
+    message: str, clauses: Sequence[Clause], chances: Chances, weights: np.ndarray
+) -> np.ndarray:
     """The weights, with what was asked to be remembered in the place of the asking."""
-    weights = _weights(chances)
     weights[[clause.words.endswith("?") for clause in clauses]] /= 2
     wanted = [statement.text.casefold() for statement in requested(message)[0]]
     for at, clause in enumerate(clauses):
         ending = clause.words.casefold().rstrip(".!?")[-20:]
-        is_asked = chances[ASKED][at] >= _LIKELY
+        is_asked = min(chances[ASKED][at], weights[at] * 2) >= _LIKELY
         if is_asked and clause.after and not _says_something(clause.words):
             weights[at : at + 2] = 0, max(weights[at + 1], chances[ASKED][at])
         elif any(ending in text for text in wanted):

@@ -240,8 +240,8 @@ def _standing_facts(parts: ContextParts) -> list[FactRecord]:
 # In the order in which they are shown: the heading, and the pool that pays for it.
 SECTIONS = {
     "hot": ("Hot memory:", "memory"),
-    "portrait": ("The user has said:", "memory"),
     "left_off": ("Where the work was left:", "memory"),
+    "portrait": ("The user has said:", "memory"),
     "dates": ("By date:", "data"),
     "related": ("The user has also said:", "data"),
     "facts": ("Facts:", "memory"),

@@ -9,9 +9,9 @@ import numpy as np
 from vaultsync.index.sentence_vectors import Passage
 from vaultsync.language.pasted import own_words
 from vaultsync.language.words import has_run, informative_stems, words
+from vaultsync.memory.portrait.lasting import MESSAGE
 from vaultsync.memory.portrait.portrait_changes import with_changes
 from vaultsync.memory.portrait.portrait_note import Line, by_worth, read_portrait, within
-from vaultsync.memory.recall.gate.verdict import MESSAGE
 from vaultsync.memory.recall.selection import Memory
 from vaultsync.memory.scope import CHATS, holds_here
 from vaultsync.session.call import Call

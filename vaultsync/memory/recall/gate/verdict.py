@@ -18,6 +18,7 @@ from vaultsync.language.classifier import classify
 from vaultsync.language.pasted import own_words
 from vaultsync.language.words import has_run, words
 from vaultsync.memory.guessed_scope import SUBJECT
+from vaultsync.memory.portrait.lasting import MESSAGE
 from vaultsync.memory.recall.gate.features import Features, features_of
 from vaultsync.memory.recall.gate.passages import words_of
 from vaultsync.memory.recall.gate.shortlist import (
@@ -32,9 +33,6 @@ _HALF_AS_LIKELY = 4.0
 _GUARANTEED, _LEEWAY = 0.75, 0.05
 # The rarity of a word such as `film`. `house` and `help` have less.
 _RARE = 0.4
-MESSAGE = "message"
-"""The classifier of a message: it wants `advice`, asks about the `past`, or is `work` in a project,
-`routine` or `general`."""
 # In log-odds.
 _USUAL_ODDS, _MOST_AGAINST, _MOST_FOR, _FROM_A_CHAT = 0.5, 3.0, 1.0, 2.0
 
