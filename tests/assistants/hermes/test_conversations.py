@@ -59,6 +59,7 @@ def test_a_fact_said_to_claude_code_comes_back_unasked_in_hermes(vault, hermes, 
 
 
 def test_the_owners_exchanges_are_kept_and_committed_at_exit(vault, hermes, model, git):
+    git(hermes.home, "init")
     vault.episodes.on()
     model.say("By the shed.")
     hermes.terminal(session="h", text="Where is the kayak?")
