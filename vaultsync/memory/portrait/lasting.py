@@ -133,7 +133,9 @@ def _trust(text: str, clauses: Sequence[Clause], vectors: SentenceVectors) -> np
     is_a_task = vectors.classify(MESSAGE, [Passage(text)])["general"][0]
     impersonal = (1 - is_a_task) * min(1, 2 * _SHORT_MESSAGE / len(text))
     is_own = [bool(FIRST_PERSON.search(clause.words)) for clause in clauses]
-    return np.where(is_own, 1 - is_a_task / 2 * (len(text) > 2 * _SHORT_MESSAGE), impersonal)
+    personal = 1 - is_a_task / 2 * (len(text) > 2 * _SHORT_MESSAGE)
+    trust: np.ndarray = np.where(is_own, personal, impersonal)
+    return trust
 
 
 def _with_requests(
