@@ -14,8 +14,7 @@ def project_of(folder: str, start: str = "") -> str:
     if not os.path.isabs(folder):
         return ""
     place, home = Path(os.path.normpath(folder)), Path(os.path.expanduser("~"))
-    # Some people keep their whole home in git.
-    if (top := repository_around(place)) and top != home:
+    if top := repository_of(folder):
         return main_checkout(top).name.removesuffix(".git")
     place = Path(start) if start and place.is_relative_to(start) else place
     return "" if place == home else place.name
@@ -23,8 +22,13 @@ def project_of(folder: str, start: str = "") -> str:
 
 def repository_project(folder: str) -> str:
     """For a host that is not only for coding. In a plain folder, such as Documents, it chats."""
+    return project_of(folder) if repository_of(folder) else ""
+
+
+def repository_of(folder: str) -> Path | None:
+    """The top of a working folder's repository. A home folder that is kept in git is none."""
     top = repository_around(Path(os.path.normpath(folder))) if os.path.isabs(folder) else None
-    return project_of(folder) if top and top != Path(os.path.expanduser("~")) else ""
+    return None if top == Path(os.path.expanduser("~")) else top
 
 
 def repository_around(folder: Path) -> Path | None:

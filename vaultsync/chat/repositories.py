@@ -11,7 +11,7 @@ from contextlib import suppress
 from dataclasses import asdict, dataclass, replace
 from pathlib import Path
 
-from vaultsync.chat.projects import project_of, repository_around
+from vaultsync.chat.projects import project_of, repository_of
 from vaultsync.disk.state_files import bytes_or_empty, read_state, write_state
 from vaultsync.errors import VaultError
 from vaultsync.index.projects import BY_PLACE, RepositoryNames, project_name
@@ -46,7 +46,7 @@ def identify(call: Call, name: str, folder: str, is_fresh: bool = True) -> Ident
 
     Unless it `is_fresh`, the last answer will do and the index is not read: a write must not wait.
     """
-    if not (name and (top := _top_of(folder)) and name == project_of(folder)):
+    if not (name and (top := repository_of(folder)) and name == project_of(folder)):
         return Identity(project_name(name))
     if top.resolve() == call.session.repo.root.resolve():
         return Identity()
@@ -64,7 +64,7 @@ def identify(call: Call, name: str, folder: str, is_fresh: bool = True) -> Ident
 
 def marks_of(call: Call, folder: str) -> str:
     """Empty outside a repository."""
-    return _look_at(call, top)[2].marks if (top := _top_of(folder)) else ""
+    return _look_at(call, top)[2].marks if (top := repository_of(folder)) else ""
 
 
 def normalised_remote(address: str) -> str:
@@ -89,11 +89,6 @@ def _from_files(call: Call) -> RepositoryNames:
     fronts = (read_frontmatter(f"---\n{lines}\n---\n") for lines in origins)
     pairs = ((" ".join(f.texts("project")), " ".join(f.texts("repository"))) for f in fronts)
     return RepositoryNames({pair: () for pair in pairs if pair[0]})
-
-
-def _top_of(folder: str) -> Path | None:
-    top = repository_around(Path(os.path.normpath(folder))) if os.path.isabs(folder) else None
-    return None if top == Path(os.path.expanduser("~")) else top
 
 
 def _look_at(call: Call, top: Path) -> tuple[Path, _Cached, _Cached]:
