@@ -68,10 +68,11 @@ def lasting_statements(message: str, project: str, vectors: SentenceVectors) -> 
         return []
     texts = texts_for_classifier(clauses, bool(project))
     chances = classify(CLASSIFIER, texts, None)
-    if _weights(chances).max() >= _WORTH_READING and vectors.is_available():
+    is_worth_reading = _weights(chances).max() >= _WORTH_READING
+    if is_worth_reading and vectors.is_available():
         encoded = vectors_for_classifier(clauses, lambda own: vectors.of(list(map(Passage, own))))
         chances = classify(CLASSIFIER, texts, encoded)
-    weights = _weights(chances) * _trust(text, clauses, vectors)
+    weights = _weights(chances) * (_trust(text, clauses, vectors) if is_worth_reading else 1)
     weights, statements = _with_requests(message, clauses, chances, weights), []
     for places in _runs(clauses, weights):
         said = " ".join(text[clauses[places[0]].span[0] : clauses[places[-1]].span[1]].split())

@@ -145,9 +145,8 @@ def by_worth(lines: Iterable[Line], today: datetime.date) -> list[Line]:
     def worth(line: Line) -> tuple[bool, float]:
         months = max(0, (today - (line.day or today)).days) / 30
         cost = _FADING * math.log2(1 + months) + math.log(line.size(today))
-        return line.is_the_users, (line.weight or 0) + _OF_HEALTH * (
-            line.category == "health"
-        ) - cost
+        weight = (line.weight or 0) + _OF_HEALTH * (line.category == "health")
+        return line.is_the_users, weight - cost
 
     return sorted(lines, key=worth, reverse=True)
 

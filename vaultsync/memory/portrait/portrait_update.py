@@ -124,7 +124,7 @@ def _successors(
     ]
     successors, replaced = [], []
     for line, (newest, *_) in versions_of(call, here, project).items():
-        is_sure = newest.chance >= SURE and len(list(clauses_of(line.words))) == 1
+        is_sure = newest.chance >= SURE and len(clauses_of(line.words)) == 1
         scope = line.scope if is_sure or line.scope != EVERYWHERE else CHATS
         statement = Statement(newest.words.rstrip("."), line.weight or 0, scope)
         said = (one for one in messages if has_run(words(statement.words), words(_text(one))))
