@@ -169,6 +169,11 @@ class Vault(
         """Within the block, this thread's commits name another actor."""
         return self._session.acting_as(actor)
 
+    def in_conversation(self, room: str | None = None) -> AbstractContextManager[None]:
+        """Within the block, this thread's calls come from a chat. What they make as `owner` is
+        private, unless they ask to share it."""
+        return self._session.in_conversation(room)
+
     @property
     def facts(self) -> Facts:
         """`vault.facts.add("Atlas deploys from main")`, list, verify, correct and forget."""

@@ -67,6 +67,15 @@ class Session:
             self._thread.actor = before
 
     @contextmanager
+    def in_conversation(self, room: str | None) -> Iterator[None]:
+        """Within the block, this thread's calls come from a chat, which may have no room."""
+        before, self._thread.chat = getattr(self._thread, "chat", None), room or ""
+        try:
+            yield
+        finally:
+            self._thread.chat = before
+
+    @contextmanager
     def call(self, audience: str = "owner", quiet: bool = False) -> Iterator["Call"]:
         """Starts a call, under the settings as they are on disk now. Calls run one at a time.
 
@@ -78,7 +87,11 @@ class Session:
                 self._process, self._index = os.getpid(), None
             settings = self.settings()
             now = clock.now(settings.timezone)
-            yield Call(self, settings, Audience.named(audience, settings), now, self.note_cache)
+            listeners, chat = (
+                Audience.named(audience, settings),
+                getattr(self._thread, "chat", None),
+            )
+            yield Call(self, settings, listeners, now, self.note_cache, in_chat=chat is not None)
             for notice in self.notices():
                 if not quiet and notice not in self._logged_notices:
                     self._logged_notices.add(notice)
@@ -167,6 +180,15 @@ class Call:
     notes: NoteCache
     room: str | None = None
     project: str = ""
+    in_chat: bool = False
+
+    @property
+    def source_is_private(self) -> bool:
+        """Does it come from an owner's room, or from an assistant that only the owner talks to?
+
+        What such a call makes is private, unless it asks to share that.
+        """
+        return self.audience.is_owner and (self.in_chat or self.room is not None)
 
     @property
     def index(self) -> Index:

@@ -57,7 +57,7 @@ def caller_for(
     # Until the room has been read, it may be a shared one.
     is_owner = audience == "owner" and room is None
     try:
-        with os_errors_explained():
+        with os_errors_explained(), vault.in_conversation(room):
             caller = Caller.of(vault, room, audience, conversation)
             is_owner = caller.is_owner
             yield caller
