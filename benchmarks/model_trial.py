@@ -8,7 +8,7 @@ It is a trial for a person to read, not a score.
 import sys
 import time
 
-from vaultsync.memory.facts.extraction.with_llm import extract_with_model
+from vaultsync.memory.facts.with_llm import extract_with_model
 from vaultsync.memory.recall.answer import Source, model_answer
 from vaultsync.memory.recall.context import budget_named
 from vaultsync.net.llm import ModelError

@@ -13,7 +13,7 @@ import re
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from vaultsync.memory.facts.extraction.extract import MOST, extract
+from vaultsync.statements.extract import MOST, extract
 
 SET = Path(__file__).parent / "data" / "observe.jsonl"
 SEED = 4

@@ -9,11 +9,11 @@ import itertools
 import time
 from collections.abc import Callable
 
-from vaultsync.memory.episodes.personal_sentences import echo_spans, personal_spans
-from vaultsync.memory.facts.extraction.extract import extract
-from vaultsync.memory.facts.fact import canonical
+from vaultsync.gate.personal_sentences import echo_spans, personal_spans
 from vaultsync.privacy.chat_secrets import mask_conversation
 from vaultsync.privacy.topics import category_of
+from vaultsync.statements.canonical import canonical
+from vaultsync.statements.extract import extract
 
 PIECES = [
     *"a1 .,:\"'`(<?\n",

@@ -16,8 +16,8 @@ from collections import defaultdict
 from collections.abc import Iterator
 from pathlib import Path
 
+from vaultsync.gate.personal_sentences import echo_spans, personal_spans
 from vaultsync.language.sentences import prose_spans
-from vaultsync.memory.episodes.personal_sentences import echo_spans, personal_spans
 from vaultsync.privacy.chat_secrets import mask_conversation
 from vaultsync.privacy.secrets import MASK
 

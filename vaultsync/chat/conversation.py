@@ -17,8 +17,8 @@ from sqlite3 import Connection
 from vaultsync import limits
 from vaultsync.chat.participants import Origin, Participant
 from vaultsync.chat.transcripts import parse_time
+from vaultsync.gate.redaction import INJECTED
 from vaultsync.memory.episodes.code_changes import CodeChanges
-from vaultsync.memory.episodes.redaction import INJECTED
 from vaultsync.memory.recall.window import ASSISTANT
 from vaultsync.notes.encoding import one_line
 from vaultsync.session.call import Session

@@ -28,22 +28,22 @@ from vaultsync.chat.memory_block import line_mark
 from vaultsync.chat.participants import Participant
 from vaultsync.chat.projects import repository_around
 from vaultsync.errors import VaultError
-from vaultsync.memory.episodes.code_changes import CodeChanges
-from vaultsync.memory.episodes.exclusions import (
+from vaultsync.gate.exclusions import (
     OffTheRecord,
     cut_out,
     is_paused,
     is_skipped,
     without_private,
 )
+from vaultsync.gate.redaction import HiddenWords, KnownSecrets, Redacted, redact
+from vaultsync.gate.sentence_encryption import conversation_salt, device_key
+from vaultsync.memory.episodes.code_changes import CodeChanges
 from vaultsync.memory.episodes.live_turns import (
     LiveMessage,
     StoredMessage,
     deleted_keys,
     store_messages,
 )
-from vaultsync.memory.episodes.redaction import HiddenWords, KnownSecrets, Redacted, redact
-from vaultsync.memory.episodes.sentence_encryption import conversation_salt, device_key
 from vaultsync.memory.portrait.portrait_update import update_portrait
 from vaultsync.memory.recall.window import ASSISTANT, OWNER
 from vaultsync.notes.encoding import one_line

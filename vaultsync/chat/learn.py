@@ -12,9 +12,7 @@ from vaultsync.index.index import IndexReader
 from vaultsync.index.query import parse_query
 from vaultsync.memory.facts import fact_changes
 from vaultsync.memory.facts.api import SavedFact, commit_fact
-from vaultsync.memory.facts.extraction.assertions import assertions
-from vaultsync.memory.facts.extraction.extract import ASKED_TO_KEEP, Statement, extract, requested
-from vaultsync.memory.facts.fact import CHAT, canonical, digest_of
+from vaultsync.memory.facts.fact import CHAT, digest_of
 from vaultsync.memory.facts.fact_cache import current_facts
 from vaultsync.memory.facts.fact_changes import NotKeptError
 from vaultsync.memory.facts.fact_set import supersedes
@@ -31,6 +29,9 @@ from vaultsync.privacy.secrets import mask
 from vaultsync.session.call import Call, Session
 from vaultsync.session.room_audience import in_project
 from vaultsync.settings.device import load_device
+from vaultsync.statements.assertions import assertions
+from vaultsync.statements.canonical import canonical
+from vaultsync.statements.extract import ASKED_TO_KEEP, Statement, extract, requested
 from vaultsync.work.tasks.api import DidIt, did_it
 
 _MOST_ENTRIES = 50
@@ -117,7 +118,7 @@ def _extract(message: str) -> tuple[list[Statement], Observation]:
     """Asks the language model if there is one, and otherwise, or if it fails, the rules."""
     if not (endpoint := load_device().llm).url:
         return extract(message), Observation([], [])
-    from vaultsync.memory.facts.extraction.with_llm import extract_with_model
+    from vaultsync.memory.facts.with_llm import extract_with_model
     from vaultsync.net.llm import ModelError
 
     requests, rest = requested(message)

@@ -9,8 +9,8 @@ from datetime import datetime
 from vaultsync.chat.conversation import Conversation, Mark, short_key
 from vaultsync.chat.host_memory import ENTRY_MARKUP, InjectedText
 from vaultsync.errors import VaultError
-from vaultsync.memory.episodes.redaction import HiddenWords
-from vaultsync.memory.episodes.sentence_encryption import conversation_salt, device_key
+from vaultsync.gate.redaction import HiddenWords
+from vaultsync.gate.sentence_encryption import conversation_salt, device_key
 from vaultsync.memory.facts.fact import digest_of
 from vaultsync.memory.hot.destinations import is_instruction
 from vaultsync.memory.hot.hot_entries import hot_entries_here

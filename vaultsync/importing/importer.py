@@ -13,6 +13,9 @@ from sqlite3 import Connection
 from vaultsync import limits
 from vaultsync.chat.repositories import marks_of
 from vaultsync.errors import Problem, VaultError, os_errors_explained
+from vaultsync.gate.exclusions import OffTheRecord, is_paused, is_skipped
+from vaultsync.gate.redaction import Redacted, redact
+from vaultsync.gate.sentence_encryption import SentenceEncrypter
 from vaultsync.importing import readers
 from vaultsync.importing.readers import ASSISTANT, PERSON, BadLine, Message
 from vaultsync.memory.episodes import message_ids
@@ -23,11 +26,8 @@ from vaultsync.memory.episodes.episode_notes import (
     message_item,
     plan_appends,
 )
-from vaultsync.memory.episodes.exclusions import OffTheRecord, is_paused, is_skipped
 from vaultsync.memory.episodes.message_ids import ID, LogIds
-from vaultsync.memory.episodes.redaction import Redacted, redact
 from vaultsync.memory.episodes.seen_messages import SeenMessages, locked_seen_messages
-from vaultsync.memory.episodes.sentence_encryption import SentenceEncrypter
 from vaultsync.notes import episode_format
 from vaultsync.privacy.secrets import mask
 from vaultsync.session.call import Call

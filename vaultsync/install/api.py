@@ -104,7 +104,7 @@ def _install(
 
 def _prepare_vault(session: Session, setup: Setup, keep: bool) -> list[str]:
     """Makes the key now, since a hook could not ask anyone to back it up. Returns the notices."""
-    from vaultsync.memory.episodes import sentence_encryption
+    from vaultsync.gate import sentence_encryption
     from vaultsync.memory.episodes.api import TURN_ON, Episodes
 
     notices = []

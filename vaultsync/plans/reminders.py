@@ -8,6 +8,9 @@ from dataclasses import dataclass
 from datetime import date, datetime, time, timedelta
 from itertools import islice
 
+from vaultsync.gate.exclusions import LEFT_OUT
+from vaultsync.gate.redaction import Redacted
+from vaultsync.gate.sentence_encryption import SentenceEncrypter
 from vaultsync.index.sentence_vectors import Passage
 from vaultsync.language.date_talk import REMIND, date_talk
 from vaultsync.language.pasted import own_words
@@ -15,10 +18,7 @@ from vaultsync.language.sentences import sentence_spans
 from vaultsync.language.spoken_dates import SpokenDate, spoken_dates, spoken_time
 from vaultsync.language.wording import shorten
 from vaultsync.language.words import terms, words
-from vaultsync.memory.episodes.exclusions import LEFT_OUT
 from vaultsync.memory.episodes.live_turns import StoredMessage
-from vaultsync.memory.episodes.redaction import Redacted
-from vaultsync.memory.episodes.sentence_encryption import SentenceEncrypter
 from vaultsync.notes.dates import iso_date
 from vaultsync.notes.inert import display_text, escape_markup
 from vaultsync.notes.task_format import first_value

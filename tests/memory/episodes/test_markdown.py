@@ -5,8 +5,8 @@ import pytest
 from hypothesis import example, given, settings
 from hypothesis import strategies as st
 
-from vaultsync.memory.episodes import list_items
-from vaultsync.memory.episodes.redaction import Redacted
+from vaultsync.gate import list_items
+from vaultsync.gate.redaction import Redacted
 from vaultsync.notes.conflict_markers import conflict_markers
 from vaultsync.notes.episode_format import ENCRYPTED_SENTENCE, read_messages
 from vaultsync.notes.frontmatter import Frontmatter

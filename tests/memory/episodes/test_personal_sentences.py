@@ -3,10 +3,10 @@ from pathlib import Path
 
 import pytest
 
+from vaultsync.gate.personal_sentences import echo_spans, personal_spans
 from vaultsync.language.sentences import prose_spans
-from vaultsync.memory.episodes.personal_sentences import echo_spans, personal_spans
-from vaultsync.memory.facts.extraction.extract import extract
 from vaultsync.privacy.topics import PERSONAL
+from vaultsync.statements.extract import extract
 
 MESSAGES = Path(__file__).parents[3] / "benchmarks" / "data" / "observe.jsonl"
 

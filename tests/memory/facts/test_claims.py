@@ -4,7 +4,7 @@ import unicodedata
 import pytest
 
 from vaultsync.memory.facts.claims import contradicts, topic_of
-from vaultsync.memory.facts.fact import canonical
+from vaultsync.statements.canonical import canonical
 
 
 def pairs(text):

@@ -1,7 +1,7 @@
 import pytest
 
 from vaultsync.index.relations import inverse, is_known_relation
-from vaultsync.memory.facts.stated_relations import StatedRelation, relations_in
+from vaultsync.statements.stated_relations import StatedRelation, relations_in
 
 
 @pytest.mark.parametrize(

@@ -5,8 +5,8 @@ from dataclasses import dataclass, replace
 from datetime import datetime
 
 from vaultsync.errors import Problem, VaultError
+from vaultsync.gate.sentence_encryption import held_sentences
 from vaultsync.memory.episodes.episode_commits import active_notes
-from vaultsync.memory.episodes.sentence_encryption import held_sentences
 from vaultsync.privacy.encryption import COPY_KEY_ADVICE, current_key
 from vaultsync.session.call import Api, Call
 from vaultsync.settings.config import SETTINGS_FILE, parse_settings

@@ -5,7 +5,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 
-from vaultsync.memory.episodes.list_items import clean_text
+from vaultsync.gate.list_items import clean_text
 from vaultsync.notes.encoding import one_line
 from vaultsync.notes.inert import escape_markup
 from vaultsync.privacy.secrets import find_secrets

@@ -9,8 +9,9 @@ from itertools import count
 from pathlib import Path
 
 from vaultsync.disk.atomic_write import overwrite
-from vaultsync.memory.episodes import list_items, message_ids
-from vaultsync.memory.episodes.redaction import Passage
+from vaultsync.gate import list_items
+from vaultsync.gate.redaction import Passage
+from vaultsync.memory.episodes import message_ids
 from vaultsync.notes.edit import yaml_text
 from vaultsync.notes.encoding import one_line
 from vaultsync.notes.episode_format import ME, TYPE, is_episode

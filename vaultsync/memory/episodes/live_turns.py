@@ -8,6 +8,12 @@ from datetime import date, datetime
 from sqlite3 import Connection
 
 from vaultsync import limits
+from vaultsync.gate.redaction import Redacted
+from vaultsync.gate.sentence_encryption import (
+    SentenceEncrypter,
+    device_key,
+    fill_in_held,
+)
 from vaultsync.memory.episodes import message_ids
 from vaultsync.memory.episodes.code_changes import CodeChanges
 from vaultsync.memory.episodes.episode_commits import commit_due, record_uncommitted
@@ -18,13 +24,7 @@ from vaultsync.memory.episodes.episode_notes import (
     message_item,
     plan_appends,
 )
-from vaultsync.memory.episodes.redaction import Redacted
 from vaultsync.memory.episodes.seen_messages import SeenMessages, Source, locked_seen_messages
-from vaultsync.memory.episodes.sentence_encryption import (
-    SentenceEncrypter,
-    device_key,
-    fill_in_held,
-)
 from vaultsync.notes.episode_format import ASSISTANT, ME
 from vaultsync.session.call import Call
 from vaultsync.store.database import opened

@@ -9,8 +9,8 @@ import unicodedata
 from collections import Counter
 from collections.abc import Callable, Sequence
 
-from vaultsync.memory.episodes.list_items import COLOUR_CODE
-from vaultsync.memory.episodes.redaction import Redacted
+from vaultsync.gate.list_items import COLOUR_CODE
+from vaultsync.gate.redaction import Redacted
 from vaultsync.notes.daily import digest
 from vaultsync.notes.encoding import one_line
 from vaultsync.privacy.encryption import Key

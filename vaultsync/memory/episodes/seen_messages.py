@@ -15,8 +15,8 @@ from typing import Literal
 
 from filelock import FileLock
 
+from vaultsync.gate.sentence_encryption import device_key
 from vaultsync.memory.episodes.episode_notes import NoteAppend
-from vaultsync.memory.episodes.sentence_encryption import device_key
 from vaultsync.notes.episode_format import ENCRYPTED_SENTENCE, SENTENCE_BINDING, read_messages
 from vaultsync.notes.frontmatter import Frontmatter
 from vaultsync.notes.links import readable

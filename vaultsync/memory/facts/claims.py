@@ -12,9 +12,9 @@ from functools import lru_cache
 from vaultsync.clock import MONTHS
 from vaultsync.language.english import NUMBERS, PETS, ROLES, SOLE_ROLES, word_set
 from vaultsync.language.words import light_stem
-from vaultsync.memory.facts.claim_values import Value, differ, value_of
-from vaultsync.memory.facts.stated_relations import LONGEST, is_name, unmarked
 from vaultsync.privacy.topics import category_of
+from vaultsync.statements.claim_values import Value, differ, value_of
+from vaultsync.statements.stated_relations import LONGEST, is_name, unmarked
 
 _NAMED = word_set("name word")
 _PLACES = _NAMED | word_set("country province")

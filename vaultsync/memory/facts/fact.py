@@ -2,14 +2,13 @@
 
 import datetime
 import hashlib
-import re
 import secrets
-import unicodedata
 from dataclasses import dataclass
 from functools import lru_cache
 
 from vaultsync.memory.scope import EVERYWHERE
 from vaultsync.notes.links import readable
+from vaultsync.statements.canonical import canonical
 
 SHORT_TERM, LONG_TERM = "short-term", "long-term"
 TIERS = (SHORT_TERM, LONG_TERM)
@@ -46,23 +45,6 @@ class Fact:
 
 def new_id() -> str:
     return "f" + secrets.token_hex(4)[1:]
-
-
-# Vaults store hashes of the canonical form, so nothing from here on may ever change.
-_QUOTES = str.maketrans("‘’“”", "''\"\"")
-_LINK = re.compile(r"\[\[(?:[^\[\]|]*+\|)?([^\[\]|]*+)\]\]")
-_OWNER = re.compile(r"^(?:my|i am|i'm|is) ")
-_HABIT = re.compile(r"^i (live|work|like|love|hate|prefer|use|own|eat|drink|take|speak|drive) ")
-_NOW = re.compile(r"\b(is|are) now ")
-
-
-def canonical(text: str) -> str:
-    """Equal for two ways of typing one fact: "My dentist is now Dr. Lin.", "dentist is dr. lin"."""
-    text = unicodedata.normalize("NFC", unicodedata.normalize("NFD", text).casefold())
-    text = " ".join(_LINK.sub(r"\1", text.translate(_QUOTES)).split())
-    text = text.rstrip(" .,;:!?…。！？") or text
-    text = _HABIT.sub(r"\1s ", _NOW.sub(r"\1 ", text))
-    return _OWNER.sub("", re.sub("^i have ", "has ", text))
 
 
 # It is cached, since each message hashes all of hot memory several times.

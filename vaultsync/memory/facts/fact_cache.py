@@ -19,7 +19,6 @@ from vaultsync.index.storage.shard import Overlay
 from vaultsync.language.english import ROLES
 from vaultsync.memory.facts import recall_counts
 from vaultsync.memory.facts.fact_set import FactRecord, FactSet
-from vaultsync.memory.facts.stated_relations import StatedRelation, relations_in
 from vaultsync.notes.fact_lines import FactLine, as_top_item, fact_line
 from vaultsync.notes.inline import read_inline
 from vaultsync.notes.links import Link, readable
@@ -29,6 +28,7 @@ from vaultsync.privacy.secrets import mask
 from vaultsync.privacy.topics import PERSONAL, category_of
 from vaultsync.session.call import Call, Session
 from vaultsync.settings.config import SETTINGS_FILE
+from vaultsync.statements.stated_relations import StatedRelation, relations_in
 from vaultsync.store.files import read_bytes, text_of
 
 _BLAMED = re.compile(rb"^([0-9a-f]{40,64}) \d+ (\d+).*?^author-time (\d+)$", re.M | re.S)

@@ -1,18 +1,17 @@
 """Edits to the three files of facts, gathered so that they make one commit."""
 
 import logging
-import re
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from functools import partial
 from itertools import takewhile
 from pathlib import Path
 
-from vaultsync.errors import VaultError
+from vaultsync.gate.sentence_encryption import with_key_listed
 from vaultsync.memory.facts.fact import SHARED_CHAT, SOURCES, new_id
 from vaultsync.memory.facts.fact_set import FactRecord, FactSet
 from vaultsync.memory.scope import project_in
-from vaultsync.notes.edit import add_to_field, append_item
+from vaultsync.notes.edit import append_item
 from vaultsync.notes.fact_lines import (
     FactLine,
     as_top_item,
@@ -224,17 +223,3 @@ def _margin(row: str) -> str:
 
 def _width(margin: str) -> int:
     return len(margin.expandtabs(4))
-
-
-def with_key_listed(text: str, key: Key) -> str:
-    """Adds the key's id to the text of the settings, which is edited as if it were frontmatter."""
-    opening = re.match(r"(?:(?:#.*|\s*)\n)*---[ \t]*\n", text)
-    head = opening[0] if opening else ""
-    body = text.removeprefix(head)
-    body += "" if body.endswith("\n") or not body else "\n"
-    try:
-        return head + add_to_field(f"---\n{body}---\n", "keys", key.id)[4:-4]
-    except VaultError as error:
-        raise VaultError(
-            f"{SETTINGS_FILE} is too unusual to edit safely. Add {key.id} under `keys:` by hand."
-        ) from error

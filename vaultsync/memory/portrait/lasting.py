@@ -14,8 +14,8 @@ from vaultsync.language.cues import FIRST_PERSON
 from vaultsync.language.pasted import own_words
 from vaultsync.language.sentences import Span, sentence_spans
 from vaultsync.language.words import rarity, words
-from vaultsync.memory.facts.extraction.extract import requested
 from vaultsync.memory.scope import CHATS, EVERYWHERE, project_scope
+from vaultsync.statements.extract import requested
 
 CLASSIFIER = "lasting"
 MESSAGE = "message"

@@ -11,11 +11,10 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import lru_cache
 
+from vaultsync.gate.personal_sentences import stated_category
+from vaultsync.gate.sentence_encryption import HELD, SentenceEncrypter
 from vaultsync.index.sentence_vectors import Passage
 from vaultsync.memory.episodes.episode_notes import has_message
-from vaultsync.memory.episodes.personal_sentences import stated_category
-from vaultsync.memory.episodes.sentence_encryption import HELD, SentenceEncrypter
-from vaultsync.memory.facts.extraction.extract import extract
 from vaultsync.memory.facts.fact import digest_of
 from vaultsync.memory.facts.fact_cache import current_facts
 from vaultsync.memory.scope import CHATS, EVERYWHERE, scope_mark, scope_of, without_scope
@@ -28,6 +27,7 @@ from vaultsync.notes.parse import Entry, parse_note
 from vaultsync.privacy.encryption import Plaintext, decrypt, vault_keys
 from vaultsync.privacy.secrets import mask
 from vaultsync.session.call import Call
+from vaultsync.statements.extract import extract
 from vaultsync.store.files import readable_text
 from vaultsync.store.writes.transaction import Saved
 

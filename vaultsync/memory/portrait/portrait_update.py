@@ -7,6 +7,7 @@ from dataclasses import replace
 
 import numpy as np
 
+from vaultsync.gate.personal_sentences import stated_category
 from vaultsync.index.sentence_vectors import Passage, SentenceVectors
 from vaultsync.language.classifier import classify
 from vaultsync.language.cues import FIRST_PERSON
@@ -15,7 +16,6 @@ from vaultsync.language.words import has_run, rarity, stem, words
 from vaultsync.memory.changes.finder import SURE
 from vaultsync.memory.episodes.episode_commits import record_uncommitted
 from vaultsync.memory.episodes.live_turns import StoredMessage
-from vaultsync.memory.episodes.personal_sentences import stated_category
 from vaultsync.memory.guessed_scope import guess_scope
 from vaultsync.memory.portrait.lasting import Statement, clauses_of, lasting_statements
 from vaultsync.memory.portrait.portrait_changes import versions_of

@@ -1,7 +1,7 @@
 import pytest
 
 from vaultsync.language.pasted import own_words
-from vaultsync.memory.facts.extraction.assertions import assertions
+from vaultsync.statements.assertions import assertions
 
 PLANTED = "I live in Zanzibar"
 

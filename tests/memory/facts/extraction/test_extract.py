@@ -6,9 +6,9 @@ import unicodedata
 import pytest
 
 from vaultsync.memory.facts.claims import contradicts, topic_of
-from vaultsync.memory.facts.extraction.extract import Statement, extract
-from vaultsync.memory.facts.stated_relations import relations_in
 from vaultsync.privacy.topics import CATEGORIES
+from vaultsync.statements.extract import Statement, extract
+from vaultsync.statements.stated_relations import relations_in
 
 
 def rows(text):
@@ -329,7 +329,7 @@ def test_any_jumble_of_words_is_handled():
 
 def test_word_frequencies_are_loaded_only_when_a_name_is_in_doubt():
     code = (
-        "import sys; from vaultsync.memory.facts.extraction.extract import extract;"
+        "import sys; from vaultsync.statements.extract import extract;"
         "print(len(extract('My dentist is Dr. Lin. I live in Porto')), 'wordfreq' in sys.modules)"
     )
     assert subprocess.check_output([sys.executable, "-c", code], text=True) == "2 False\n"

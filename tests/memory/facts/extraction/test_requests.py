@@ -1,6 +1,6 @@
 import pytest
 
-from vaultsync.memory.facts.extraction.extract import Statement, extract
+from vaultsync.statements.extract import Statement, extract
 
 PADDING = "It should take a list of rows and give back the totals for each month. " * 7
 

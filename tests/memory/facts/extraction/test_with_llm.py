@@ -2,9 +2,9 @@ import json
 
 import pytest
 
-from vaultsync.memory.facts.extraction.extract import Statement
-from vaultsync.memory.facts.extraction.with_llm import extract_with_model
+from vaultsync.memory.facts.with_llm import extract_with_model
 from vaultsync.net.llm import ModelError
+from vaultsync.statements.extract import Statement
 
 
 def fact(text, category="general", confidence=0.8):

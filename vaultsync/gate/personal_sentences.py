@@ -8,10 +8,10 @@ from vaultsync.language.clauses import lead_in
 from vaultsync.language.english import AUXILIARIES, CLINICIANS, KIN, ORDERS, word_set
 from vaultsync.language.frequency import frequency
 from vaultsync.language.sentences import Span, prose_spans
-from vaultsync.memory.facts.extraction.extract import extract, requested
-from vaultsync.memory.facts.extraction.phrases import COMMON_NAMES
-from vaultsync.memory.facts.stated_relations import is_name
 from vaultsync.privacy.topics import PERSONAL, TECHNICAL, category_of
+from vaultsync.statements.extract import extract, requested
+from vaultsync.statements.phrases import COMMON_NAMES
+from vaultsync.statements.stated_relations import is_name
 
 # Shares of English text: "cashew" is rare, "divorce" is uncommon, and "daughter" is neither.
 _RARE, _UNCOMMON = 4e-6, 3e-5

@@ -5,8 +5,8 @@ import re
 from vaultsync.clock import WEEKDAYS
 from vaultsync.language.english import PEOPLES, PETS, PREPOSITIONS, ROLES, TITLES, word_set
 from vaultsync.language.frequency import frequency
-from vaultsync.memory.facts.stated_relations import is_name
 from vaultsync.privacy.topics import category_of
+from vaultsync.statements.stated_relations import is_name
 
 _DAY = "|".join(WEEKDAYS)
 HABITUAL = re.compile(

@@ -5,9 +5,6 @@ import re
 from collections.abc import Iterator
 
 from vaultsync.language.tokens import estimate_tokens
-from vaultsync.memory.facts.extraction.assertions import assertions
-from vaultsync.memory.facts.extraction.extract import AGAIN, MOST, Statement, extract
-from vaultsync.memory.facts.fact import canonical
 from vaultsync.memory.grounding import (
     REFERS_BACK,
     Clause,
@@ -21,6 +18,9 @@ from vaultsync.notes.encoding import one_line
 from vaultsync.privacy.secrets import find_secrets
 from vaultsync.privacy.topics import CATEGORIES, PERSONAL, category_of
 from vaultsync.settings.device import Endpoint
+from vaultsync.statements.assertions import assertions
+from vaultsync.statements.canonical import canonical
+from vaultsync.statements.extract import AGAIN, MOST, Statement, extract
 
 # Ollama's smallest default context is 4,096 tokens, and it cuts a longer prompt silently.
 _MESSAGE_TOKENS = 3000

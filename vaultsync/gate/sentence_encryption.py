@@ -14,7 +14,8 @@ from pathlib import Path
 from filelock import FileLock
 
 from vaultsync.disk.atomic_write import create_once
-from vaultsync.memory.facts.fact_plan import with_key_listed
+from vaultsync.errors import VaultError
+from vaultsync.notes.edit import add_to_field
 from vaultsync.notes.episode_format import ENCRYPTED_SENTENCE, SENTENCE_BINDING
 from vaultsync.privacy.encryption import (
     Key,
@@ -153,3 +154,17 @@ def reencrypt(call: Call, key: Key) -> tuple[dict[str, Edit], int]:
 
 def _encrypted(sentence: Plaintext, key: Key) -> str:
     return f"[sealed: {encrypt(sentence, SENTENCE_BINDING, key)}]"
+
+
+def with_key_listed(text: str, key: Key) -> str:
+    """Adds the key's id to the text of the settings, which is edited as if it were frontmatter."""
+    opening = re.match(r"(?:(?:#.*|\s*)\n)*---[ \t]*\n", text)
+    head = opening[0] if opening else ""
+    body = text.removeprefix(head)
+    body += "" if body.endswith("\n") or not body else "\n"
+    try:
+        return head + add_to_field(f"---\n{body}---\n", "keys", key.id)[4:-4]
+    except VaultError as error:
+        raise VaultError(
+            f"{SETTINGS_FILE} is too unusual to edit safely. Add {key.id} under `keys:` by hand."
+        ) from error

@@ -14,9 +14,9 @@ from vaultsync.language.english import (
     is_finite,
     word_set,
 )
-from vaultsync.memory.facts.claim_values import value_of
-from vaultsync.memory.facts.extraction.about_owner import about_owner
-from vaultsync.memory.facts.extraction.phrases import (
+from vaultsync.statements.about_owner import about_owner
+from vaultsync.statements.claim_values import value_of
+from vaultsync.statements.phrases import (
     AGE,
     BELONGINGS,
     HABITUAL,

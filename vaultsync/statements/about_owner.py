@@ -12,7 +12,8 @@ from vaultsync.language.english import (
     third_person,
     word_set,
 )
-from vaultsync.memory.facts.extraction.phrases import (
+from vaultsync.privacy.topics import category_of
+from vaultsync.statements.phrases import (
     AGE,
     BELONGINGS,
     HABITUAL,
@@ -25,7 +26,6 @@ from vaultsync.memory.facts.extraction.phrases import (
     is_specific,
     stands_alone,
 )
-from vaultsync.privacy.topics import category_of
 
 _FILLER = re.compile(
     r"\b(?:really|actually|just|also|still|currently|(?<!right )(?<!for )now|absolutely|totally|"

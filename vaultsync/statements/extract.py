@@ -9,19 +9,19 @@ from vaultsync.language.clauses import ASKING, Clause, lead_in
 from vaultsync.language.english import ORDERS, PETS, ROLES, is_finite
 from vaultsync.language.pasted import own_words
 from vaultsync.language.sentences import prose_spans
-from vaultsync.memory.facts.extraction.about_others import Subject, about_other, split_subject
-from vaultsync.memory.facts.extraction.about_owner import about_owner
-from vaultsync.memory.facts.extraction.assertions import (
+from vaultsync.privacy.chat_secrets import holds_secret, names_credential, shows_credential
+from vaultsync.privacy.topics import PERSONAL, category_of
+from vaultsync.statements.about_others import Subject, about_other, split_subject
+from vaultsync.statements.about_owner import about_owner
+from vaultsync.statements.assertions import (
     asserted,
     instruction_in,
     is_in_earnest,
     is_long_task,
     is_off_the_record,
 )
-from vaultsync.memory.facts.extraction.phrases import as_name
-from vaultsync.memory.facts.fact import canonical
-from vaultsync.privacy.chat_secrets import holds_secret, names_credential, shows_credential
-from vaultsync.privacy.topics import PERSONAL, category_of
+from vaultsync.statements.canonical import canonical
+from vaultsync.statements.phrases import as_name
 
 MOST = 3
 # These confidences are grades of evidence, not probabilities.

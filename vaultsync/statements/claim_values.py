@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from vaultsync.clock import MONTHS, WEEKDAYS
 from vaultsync.language.english import NUMBERS, PREPOSITIONS, PROVINCES, REGIONS, TITLES, word_set
-from vaultsync.memory.facts.stated_relations import is_name
+from vaultsync.statements.stated_relations import is_name
 
 _SPELLINGS = {
     **{month[:3]: month for month in MONTHS},

@@ -9,7 +9,7 @@ from dataclasses import replace
 from vaultsync.language.clauses import ASKING, Clause, clauses, sentences
 from vaultsync.language.english import AUXILIARIES, HABITS, ORDERS, base_of, is_finite
 from vaultsync.language.pasted import GAP, own_words
-from vaultsync.memory.facts.extraction.phrases import PASSING
+from vaultsync.statements.phrases import PASSING
 
 _OFF_THE_RECORD = re.compile(
     r"\boff the record\b|\b(?:don'?t|do not|no need to) (?:remember|save|store|record|memori[sz]e)"

@@ -9,22 +9,22 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from itertools import pairwise
 
-from vaultsync.language.sentences import Span, prose_spans, sentence_spans
-from vaultsync.memory.episodes.exclusions import (
+from vaultsync.gate.exclusions import (
     LEFT_OUT,
     OffTheRecord,
     cut_out,
     private_parts,
     without_private,
 )
-from vaultsync.memory.episodes.list_items import GAP, clean_text, open_fence
-from vaultsync.memory.episodes.personal_sentences import (
+from vaultsync.gate.list_items import GAP, clean_text, open_fence
+from vaultsync.gate.personal_sentences import (
     distinctive_words,
     echo_spans,
     personal_category,
     personal_spans,
     word_spans,
 )
+from vaultsync.language.sentences import Span, prose_spans, sentence_spans
 from vaultsync.privacy.chat_secrets import mask_conversation
 from vaultsync.privacy.encryption import Key, Plaintext
 from vaultsync.privacy.secrets import MASK, NOT_A_SECRET, mask_spans

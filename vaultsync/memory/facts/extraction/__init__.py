@@ -1,1 +1,0 @@
-"""Finds the facts that a message states: by rules, or with a language model."""
