@@ -63,6 +63,14 @@ def test_a_failed_send_is_made_up_for_and_a_done_task_is_not_sent(vault, say, at
     assert telegram.texts == ["Reminder\nRing the framer (T-01, was due Wed 2026-03-04)"]
 
 
+def test_one_that_a_wrong_clock_sent_early_is_sent_again_in_time(vault, say, at, telegram):
+    say("remind me tomorrow to ring the framer")
+    for day in (8, 3, 4, 4):
+        at(day)
+        vault.run("remind")
+    assert telegram.texts[1:] == ["Reminder\nRing the framer (T-01, due today)"]
+
+
 def test_it_is_made_once_on_any_device(vault, clone):
     other = clone(vault)
     for device in (vault, vault, other):

@@ -222,7 +222,7 @@ class Conversations(Api):
             )
             present = {sender.audience} if sender.is_owner else {sender.audience, _GUEST}
             with open_marks(self._session, key) as marks:
-                marks.save_origin(origin, call.now.timestamp())
+                marks.save_origin(origin, call.sure_time())
                 marks.add(Mark.PARTICIPANT, present - marks.get(Mark.PARTICIPANT))
             yield call, Conversation(self._session, key, sender)
 

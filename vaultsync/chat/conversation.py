@@ -23,6 +23,7 @@ from vaultsync.memory.recall.window import ASSISTANT
 from vaultsync.notes.encoding import one_line
 from vaultsync.session.call import Session
 from vaultsync.store.database import opened
+from vaultsync.store.sure_time import SureTime
 
 HostMessages = Sequence[Mapping[str, str | None]]
 """Each has a `role` (user or assistant), its `content`, and perhaps an `id` and an ISO `time`.
@@ -175,15 +176,16 @@ class Marks:
         row = self.database.execute("SELECT place FROM talks WHERE talk = ?", [self.key]).fetchone()
         return json.loads(row[0]) if row else None
 
-    def save_origin(self, origin: Origin, now: float) -> None:
+    def save_origin(self, origin: Origin, time: SureTime) -> None:
         """Also drops conversations that have long been idle. Most turns write nothing."""
         execute, place = self.database.execute, json.dumps(origin, sort_keys=True)
+        now, long_ago = time.start.timestamp(), time.passed.timestamp() - _KEPT_SECONDS
         row = execute("SELECT place, at FROM talks WHERE talk = ?", [self.key]).fetchone()
-        if not row or row[0] != place or now - row[1] > _FRESH_SECONDS:
+        if not row or row[0] != place or abs(now - row[1]) > _FRESH_SECONDS:
             execute("REPLACE INTO talks VALUES (?, ?, ?)", (self.key, place, now))
             idle = "SELECT talk FROM talks WHERE at < ?"
-            execute(f"DELETE FROM marks WHERE talk IN ({idle})", [now - _KEPT_SECONDS])
-            execute("DELETE FROM talks WHERE at < ?", [now - _KEPT_SECONDS])
+            execute(f"DELETE FROM marks WHERE talk IN ({idle})", [long_ago])
+            execute("DELETE FROM talks WHERE at < ?", [long_ago])
 
     def _for_each(self, statement: str, kind: Mark, marks: Iterable[str]) -> None:
         if rows := [(self.key, kind, mark) for mark in marks]:

@@ -1,6 +1,7 @@
 """The job `mirror`: records picks made by hand, flags stale runs, and rewrites the views."""
 
 from collections.abc import Callable, Iterator
+from datetime import timedelta
 from functools import partial
 
 from vaultsync.errors import VaultError
@@ -14,6 +15,8 @@ from vaultsync.work.decisions import read_decisions, record_pick
 from vaultsync.work.nodes.node import read_nodes
 from vaultsync.work.views import Views
 from vaultsync.work.workers import read_runs
+
+_CLOCKS_DIFFER = timedelta(minutes=10)
 
 _Steps = Iterator[tuple[JobChange, Callable[[], object]]]
 """Each change that is due, with the function that makes it."""
@@ -59,11 +62,16 @@ def _hand_picks(call: Call) -> _Steps:
 
 
 def _stale_runs(call: Call) -> _Steps:
-    """The flag is in the note, since a view may not depend on the time of day."""
-    for run in read_runs(call):
-        if run.stale and not FieldReader(last_read(call, run.path), call.audience).is_set("stale"):
+    """The flag is in the note, since a view may not depend on the time of day. One that stands
+    well before the deadline was set by a clock that was ahead, and is taken out."""
+    soon = call.sure_time(record=False).start + _CLOCKS_DIFFER
+    for run in (run for run in read_runs(call) if run.stale):
+        if not FieldReader(last_read(call, run.path), call.audience).is_set("stale"):
             flag = partial(_set_fields, call, run.path, {"stale": True}, f"run: {run.uid} is stale")
             yield JobChange("flag", run.path, "stale run"), flag
+        elif run.deadline and run.deadline > soon:
+            clear = partial(_set_fields, call, run.path, {"stale": None}, f"run: {run.uid} in time")
+            yield JobChange("clear", run.path, "stale flag"), clear
 
 
 def _requests(call: Call, paths: set[str]) -> _Steps:

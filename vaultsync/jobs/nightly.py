@@ -25,7 +25,7 @@ def tidy(call: Call, dry_run: bool) -> list[JobChange]:
 def promote(call: Call, dry_run: bool) -> list[JobChange]:
     repo = call.session.repo
     if dry_run:
-        plan = FactPlan(current_facts(call), repo.root, dry_run=True)
+        plan = FactPlan(call, dry_run=True)
         steps = promotion_steps(plan, recall_counts.counts(repo))
     else:
         typed = [fact for fact in current_facts(call).records if fact.line.is_exposed]

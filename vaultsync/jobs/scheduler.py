@@ -10,12 +10,14 @@ from filelock import FileLock
 from vaultsync.disk.state_files import read_state, write_state
 from vaultsync.errors import VaultError, os_errors_explained, suggestion
 from vaultsync.jobs.schedule import JOBS, Job
+from vaultsync.net.telegram_chat import delete_receipts_after
 from vaultsync.outbox import notify
 from vaultsync.session.call import Call, Session
 from vaultsync.session.job_result import JobChange, JobResult
 from vaultsync.store.repository import Repository
 
 _log = logging.getLogger("vaultsync")
+_CLOCK_SLACK_SECONDS = 2 * 3600
 
 
 @dataclass(frozen=True)
@@ -72,6 +74,9 @@ def _run_and_record(call: Call, job: Job, last: LastRun | None) -> list[JobChang
     """The start is recorded too, so that a job that is killed shows in `status`."""
     repo, turn = call.session.repo, _turn(call, job)
     run = LastRun(call.now.timestamp(), turn, last.tries + 1 if last and last.turn == turn else 1)
+    latest = call.sure_time().start.timestamp() + _CLOCK_SLACK_SECONDS
+    if last and last.at > latest:
+        delete_receipts_after(repo.state_dir, latest)
     _save_run(repo, job.name, run)
     try:
         with os_errors_explained():

@@ -9,6 +9,7 @@ from pathlib import Path
 
 from filelock import FileLock
 
+from vaultsync import clock
 from vaultsync.disk.state_files import read_state, write_state
 from vaultsync.errors import os_errors_explained
 from vaultsync.net.telegram_message import Message, Prompt, html_parts
@@ -80,13 +81,20 @@ def deliver(
                 time.sleep(pause)
                 continue
             missing = missing[1:]
-            write_state(receipt, {"missing": missing})
+            write_state(receipt, {"missing": missing, "at": clock.now().timestamp()})
             time.sleep(_PACE_SECONDS if missing else 0)
 
 
 def is_delivered(state_dir: Path, chat: Chat, key: str) -> bool:
     with os_errors_explained():
         return _unsent_parts(_receipt(state_dir, chat, key)) == []
+
+
+def delete_receipts_after(state_dir: Path, moment: float) -> None:
+    """What was sent while the clock was ahead must be sent again when its time really comes."""
+    for receipt in (state_dir / "telegram").glob("*.json"):
+        if read_state(receipt, lambda stored: float(stored["at"]), 0) > moment:
+            receipt.unlink(missing_ok=True)
 
 
 def _receipt(state_dir: Path, chat: Chat, key: str) -> Path:

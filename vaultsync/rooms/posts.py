@@ -71,11 +71,11 @@ def post(call: Call, room: Room, text: str, speaker: str, id: str) -> tuple[Post
     """Also returns the keys of its wake-ups. The call comes from the room, and holds its lock."""
     speaker = one_line(mask(speaker))[:40]
     speaker = PERSON if speaker.lower() in ("", PERSON, "owner") else speaker
-    now, days = call.now, call.settings.rooms.spool_days
+    time, days = call.sure_time(), call.settings.rooms.spool_days
     spool_id, private = spool.spool_id(room.name, id), call.audience.is_owner
-    message = Message(spool_id, room.name, speaker, text, now.timestamp(), private)
+    message = Message(spool_id, room.name, speaker, text, time.start.timestamp(), private)
     with opened(call.session.repo) as database:
-        spool.expire(database, now, days)
+        spool.expire(database, time, days)
         message = spool.add(database, message)
         unfinished = spool.unfinished(database)
     if message.text != text or (message.private and not call.audience.is_owner):
@@ -148,7 +148,7 @@ def finish_posts(call: Call) -> list[str]:
     if not database_file(call.session.repo).exists():
         return []
     with opened(call.session.repo) as database:
-        spool.expire(database, call.now, call.settings.rooms.spool_days)
+        spool.expire(database, call.sure_time(), call.settings.rooms.spool_days)
         names = {message.room for message in spool.unfinished(database)}
     keys = []
     for name in names:

@@ -6,10 +6,12 @@ from sqlite3 import Connection
 
 from vaultsync.notes.task_format import PERSON
 from vaultsync.session.room_audience import room_key
+from vaultsync.store.sure_time import SureTime
 
 # Keys outlast their text, since they are what keeps a repeat from counting twice.
 _KEYS_LAST = timedelta(days=90)
 _ANSWERS_LAST = timedelta(days=1)
+_AHEAD_SECONDS = 2 * 86_400
 _COLUMNS = "id, room, speaker, text, at, private, outcome, digested"
 
 
@@ -85,8 +87,11 @@ def note_digested(database: Connection, digested: list[Message]) -> None:
     database.executemany("UPDATE spool SET digested = 1 WHERE id = ?", [(m.id,) for m in digested])
 
 
-def expire(database: Connection, now: datetime, days: int) -> None:
+def expire(database: Connection, time: SureTime, days: int) -> None:
     """A wake-up that still waits never expires."""
+    now, start = time.passed, time.start.timestamp()
+    # What was said while the clock was ahead would otherwise stay until that day came.
+    database.execute("UPDATE spool SET at = ? WHERE at > ?", (start, start + _AHEAD_SECONDS))
     long_ago = (now - _KEYS_LAST).timestamp()
     expired = "SELECT id FROM spool WHERE at < ?"
     database.execute(f"DELETE FROM sources WHERE id IN ({expired})", (_oldest(now, days),))

@@ -22,6 +22,7 @@ from vaultsync.session.note_cache import NoteCache
 from vaultsync.settings.config import SETTINGS_FILE, Settings
 from vaultsync.store.files import load_settings, read_bytes
 from vaultsync.store.repository import Repository
+from vaultsync.store.sure_time import SureTime, sure_time
 from vaultsync.store.writes.transaction import Edit, Saved, write
 
 When = str | date
@@ -201,6 +202,10 @@ class Call:
         """For a write that needs MiniLM, and should not wait for the index."""
         return SentenceVectors(self.session.repo.cache_dir, Keyring(self.settings), self.settings)
 
+    def sure_time(self, *, record: bool = True) -> SureTime:
+        """Whatever is deleted or moved for its age goes by this, since `now` may be wrong."""
+        return sure_time(self.session.repo, self.now, record=record)
+
     def renewed(self) -> "Call":
         """Returns the same call, under the settings as they are on disk by now."""
         return replace(self, settings=self.session.settings())
@@ -228,6 +233,8 @@ class Call:
     ) -> Saved:
         """Saves and commits the edits as this call's actor and audience, and tells the index."""
         repo, actor = self.session.repo, self.session.actor
+        # Each write is a reading of the clock, against which a later jump shows.
+        self.sure_time()
         try:
             return write(
                 *(repo, self.settings, edits, subject),

@@ -23,6 +23,7 @@ from vaultsync.notes.frontmatter import read_frontmatter
 from vaultsync.store.files import blob_id, note_texts, readable_text
 from vaultsync.store.line_diff import carry_lines, line_changes, line_similarity
 from vaultsync.store.repository import Repository
+from vaultsync.store.sure_time import sure_time
 
 _KEPT_FOR = timedelta(days=7)
 # Days after a sync, a save without its lines is far likelier to be someone clearing a list.
@@ -52,9 +53,9 @@ class ReceiptLine:
         """Is it no loss by itself? That holds for a collected line too, since its source has it."""
         return bool(_SCAFFOLD.fullmatch(self.text) or collected_key_in(self.text))
 
-    def is_kept_at(self, now: datetime) -> bool:
-        span = _RECEIVED_FOR if self.received and not self.lost else _KEPT_FOR
-        return self.written >= (now - span).timestamp()
+    def is_kept_at(self, now: datetime, passed: datetime) -> bool:
+        oldest = now - _RECEIVED_FOR if self.received and not self.lost else passed - _KEPT_FOR
+        return self.written >= oldest.timestamp()
 
 
 @dataclass(frozen=True)
@@ -83,10 +84,12 @@ def _file(repo: Repository, path: str) -> Path:
     return repo.state_dir / "receipts" / f"{blob_id(os.fsencode(path))}.json"
 
 
-def _read(file: Path, now: datetime) -> Receipt | None:
+def _read(file: Path, now: datetime, passed: datetime | None = None) -> Receipt | None:
+    """One that will be saved again is read with the time that has surely `passed`."""
+
     def parse(stored: dict[str, Any]) -> Receipt:
         lines = (ReceiptLine(**fields) for fields in stored["lines"])
-        kept = tuple(line for line in lines if line.is_kept_at(now))
+        kept = tuple(line for line in lines if line.is_kept_at(now, passed or now))
         return Receipt(stored["path"], stored["branch"], stored["text"], kept)
 
     return read_state(file, parse, None)
@@ -97,7 +100,7 @@ def receipt_for(repo: Repository, path: str, now: datetime) -> Receipt | None:
 
 
 def _receipt_on_branch(repo: Repository, path: str, now: datetime) -> Receipt | None:
-    receipt = receipt_for(repo, path, now)
+    receipt = _read(_file(repo, path), now, sure_time(repo, now).passed)
     return receipt if receipt and receipt.branch == repo.branch() else None
 
 
@@ -108,8 +111,9 @@ def save_receipt(repo: Repository, receipt: Receipt) -> None:
 
 
 def delete_old_receipts(repo: Repository) -> None:
+    passed = min(time.time(), sure_time(repo, clock.now()).passed.timestamp())
     for file in (repo.state_dir / "receipts").glob("*"):
-        if time.time() - file.stat().st_mtime > _KEPT_FOR.total_seconds():
+        if passed - file.stat().st_mtime > _KEPT_FOR.total_seconds():
             file.unlink()
 
 

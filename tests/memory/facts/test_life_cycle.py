@@ -58,11 +58,26 @@ def test_only_the_used_and_confident_are_promoted(vault, day, texts):
         assert vault.recall("which pier does the ferry leave from?").memories
     day(200)
     assert texts(vault) == [ATLAS]
-    done = vault.run("promote").changes
-    assert sorted(change.action for change in done) == ["expire", "expire", "promote"]
+    assert [change.action for change in vault.run("promote").changes] == ["promote", "count"]
+    day(201)
+    assert [change.action for change in vault.run("promote").changes] == ["expire", "expire"]
     [fact] = vault.facts.list()
     assert (fact.id, fact.tier, fact.references) == (used.id, "long-term", 3)
     assert "- " not in (vault.root / "Facts/short-term.md").read_text()
+
+
+@pytest.mark.parametrize("jump", [3650, 95, -3650])
+def test_a_clock_that_jumps_for_one_run_costs_no_fact(vault, day, texts, jump):
+    vault.facts.add("Parked in bay ninety")
+    day(jump)
+    vault.facts.add("Editor is Vim")
+    vault.run("promote")
+    for number in (0, 1, 2):
+        day(number)
+        vault.run("promote")
+    assert sorted(texts(vault)) == ["Editor is Vim", "Parked in bay ninety"]
+    vault.facts.add("Editor is Emacs")
+    assert sorted(texts(vault)) == ["Editor is Emacs", "Parked in bay ninety"]
 
 
 def test_naming_someone_does_not_promote_all_that_is_known_of_them(vault):
@@ -98,6 +113,8 @@ def test_a_dry_run_tells_the_same_and_changes_nothing(vault, day, type_in, tmp_p
     vault.facts.add("The kiln fires at cone six")
     for _ in range(3):
         vault.recall("where does Atlas deploy from?")
+    day(94)
+    vault.facts.add("The ferry leaves from pier nine")
     type_in(vault, f"- {day(95)}: Daughter is Ines\n- {day(95)}: The shed is green\n")
 
     def files():

@@ -25,6 +25,14 @@ def test_a_done_marker_closes_only_the_run_that_it_means(vault):
     assert [run.title for run in vault.workers.list(state="done")] == ["Measure the floor"]
 
 
+def test_a_flag_that_a_wrong_clock_set_is_taken_out(vault, at):
+    vault.workers.start("Scan the archive", hours=8)
+    for time, stale in (("23:00", 1), ("11:00", 0)):
+        at(time)
+        vault.run("mirror")
+        assert len(vault.workers.list(stale=True)) == stale
+
+
 def test_a_stale_run_is_flagged_once(vault, at, read, head, reported):
     late = vault.workers.start("Compare quotes")
     vault.workers.start("Scan the archive", hours=8)

@@ -2,6 +2,7 @@
 
 import re
 from dataclasses import dataclass, replace
+from datetime import timedelta
 
 from vaultsync.errors import StaleError, VaultError, suggestion
 from vaultsync.memory.facts.fact import ADDED, CORRECTED, SHARED_CHAT, digest_of, new_id
@@ -85,7 +86,9 @@ def keep(
     known = [record for record in facts.live(audience) if record is not instead_of]
     here = (r for r in known if r.scope == EVERYWHERE or is_same_place(r.scope, new.scope))
     same = next((record for record in here if record.digest == digest), None)
-    older = (record for record in known if record is not same and record.stated <= facts.today)
+    # A day that has not come in any time zone was written by a clock that was ahead.
+    tomorrow = plan.time.start.date() + timedelta(1)
+    older = (r for r in known if r is not same and not facts.today < r.stated <= tomorrow)
     replaced = [record for record in older if supersedes(new.words, new.source, new.scope, record)]
     gone = [*replaced, instead_of] if instead_of else replaced
     is_permanent = new.verified or any(
@@ -115,8 +118,8 @@ def _as_shared(new: NewFact) -> NewFact:
 
 def _repeat(plan: FactPlan, same: FactRecord, new: NewFact, permanent: bool) -> str:
     data = {"references": str(same.references + 1)}
-    if plan.facts.today > same.stated:
-        data["repeated"] = str(plan.facts.today)
+    if (today := plan.time.start.date()) > same.stated:
+        data["repeated"] = str(today)
     if new.confidence > same.confidence:
         data["confidence"] = f"{new.confidence:g}"
     if new.verified:
@@ -141,10 +144,12 @@ def _restored_ids(facts: FactSet, new: NewFact, digest: bytes) -> list[str]:
 
 
 def _line(plan: FactPlan, new: NewFact, id: str, restores: list[str]) -> str:
-    today = plan.facts.today
+    today, start = plan.facts.today, plan.time.start.date()
     data = {
         "confidence": f"{new.confidence:g}",
         "source": new.source,
+        # Dated only by a clock that has jumped back, it would expire at once.
+        "repeated": str(start) if start > today else "",
         "verified": str(today) if new.verified else "",
         "restores": " ".join(restores),
         "scope": "" if new.scope == EVERYWHERE else new.scope,

@@ -5,11 +5,11 @@ from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from functools import partial
 from itertools import takewhile
-from pathlib import Path
 
 from vaultsync.gate.sentence_encryption import with_key_listed
 from vaultsync.memory.facts.fact import SHARED_CHAT, SOURCES, new_id
-from vaultsync.memory.facts.fact_set import FactRecord, FactSet
+from vaultsync.memory.facts.fact_cache import current_facts
+from vaultsync.memory.facts.fact_set import FactRecord
 from vaultsync.memory.scope import project_in
 from vaultsync.notes.edit import append_item
 from vaultsync.notes.fact_lines import (
@@ -33,6 +33,7 @@ from vaultsync.privacy.encryption import (
     new_key,
     store_key,
 )
+from vaultsync.session.call import Call
 from vaultsync.settings.config import SETTINGS_FILE
 from vaultsync.store.writes.transaction import Edit
 
@@ -43,8 +44,9 @@ Change = tuple[FactLine, str | None]
 class FactPlan:
     """A line is addressed by its text, so an edit fits even if the file changed around it."""
 
-    def __init__(self, facts: FactSet, root: Path, dry_run: bool = False) -> None:
-        self.facts, self._root, self._dry_run = facts, root, dry_run
+    def __init__(self, call: Call, dry_run: bool = False) -> None:
+        self.facts, self.time = current_facts(call), call.sure_time(record=not dry_run)
+        self._root, self._dry_run = call.session.repo.root, dry_run
         self.made_key: Key | None = None
         self._rewritten: dict[tuple[str, int], Change] = {}
         self._appended: dict[str, list[str]] = defaultdict(list)
@@ -105,6 +107,8 @@ class FactPlan:
         id = new_id() if record.id in self.facts.retired.by_id else record.id
         if copies:
             data = {**_merged_attributes(record), **data}
+        if not line.day and (start := self.time.start.date()) > self.facts.today:
+            data = {**data, "repeated": str(start)}
         if encrypt_anew or line.is_exposed:
             id = new_id() if record.id_is_a_hash else id
             raw = self.encrypted_line(record, id)

@@ -47,11 +47,11 @@ def locked_facts(call: Call) -> Iterator[FactPlan]:
         for problem in call.session.cache(FactCache).unreadable:
             raise VaultError(problem.remedy)
         if not (exposed := facts.exposed()):
-            yield FactPlan(facts, repo.root)
+            yield FactPlan(call)
             return
         try:
             made_key = _encrypt_exposed(call)
-            plan = FactPlan(current_facts(call.renewed()), repo.root)
+            plan = FactPlan(call.renewed())
             plan.made_key = made_key
             yield plan
         finally:
@@ -100,7 +100,7 @@ def _encrypt_exposed(call: Call) -> Key | None:
     if not (call.audience.is_owner or call.settings.keys):
         return None
     call, repo = as_owner(call), call.session.repo
-    plan = FactPlan(current_facts(call), repo.root)
+    plan = FactPlan(call)
     with suppress(MissingKeyError):
         plan_encryption(plan)
     edits = plan.edits()

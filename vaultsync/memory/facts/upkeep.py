@@ -70,8 +70,9 @@ def _plan_step(
             ids[winner] = plan.update(winner, {})
         plan.retire(record, ids.get(winner, winner.id))
         return "supersede"
+    is_over = record.state == "expired" and facts.expiry(record) <= plan.time.passed.date()
     # Words typed in the clear are in no commit yet, so they are encrypted before they may expire.
-    if record.state == "retired" or (record.state == "expired" and not record.line.is_exposed):
+    if record.state == "retired" or (is_over and not record.line.is_exposed):
         plan.remove(record)
         return "drop" if record.state == "retired" else "expire"
     is_due = facts.is_permanent(record, recalled)

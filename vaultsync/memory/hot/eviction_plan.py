@@ -116,6 +116,7 @@ def _survey_file(call: Call, survey: Survey, visible: VisibleFile) -> None:
         for n in range(file.text.count("\n", secret.start, secret.end) + 1)
     }
     is_read_only = not destinations.can_write(file.path) or bool(conflict_markers(file.text))
+    passed = call.sure_time(record=False).passed.date()
     wait = settings.hot.stale_days if file.path == settings.layout.now else settings.hot.stable_days
 
     def assess(unit: Unit, entry: HotEntry) -> Candidate | str:
@@ -137,7 +138,8 @@ def _survey_file(call: Call, survey: Survey, visible: VisibleFile) -> None:
         if not (note := destinations.choose(unit, unit.date or day)):
             return "its file is local-only" if is_local else "the note for it cannot take it"
         is_public = not (is_private or unit.parts[0].private or destinations.is_private(note.path))
-        return Candidate(unit, entry, day, (today - day).days >= wait, note, item, is_public)
+        is_old_enough = max(0, (passed - day).days) >= wait
+        return Candidate(unit, entry, day, is_old_enough, note, item, is_public)
 
     for unit, entry in entries.items():
         if isinstance(outcome := assess(unit, entry), str):

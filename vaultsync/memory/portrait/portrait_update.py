@@ -66,7 +66,7 @@ def update_portrait(
     lines = _without_repeats([*(line for line in old if line not in replaced), *new], vectors)
     today, room = call.now.date(), _RESERVE * call.settings.portrait.characters
     by_scope = defaultdict(list)
-    for line in by_worth(lines, today):
+    for line in by_worth(lines, call.sure_time().passed.date()):
         by_scope[line.scope].append(line)
     kept = {line for own in by_scope.values() for line in within(own, room, today)}
     dropped = [line for line in old if line not in kept and not line.is_the_users]
