@@ -104,8 +104,8 @@ def _visible(repo: Repository, audience: Audience, findings: Iterable[Finding]) 
     return [
         finding
         for finding in once.values()
-        # The size of hot memory counts a private note.
-        if finding.rule != "hot-cap"
+        # These two tell of private notes: how long they are, and what they say.
+        if finding.rule not in ("hot-cap", "journal")
         and (lines := hidden[finding.path]) is not None
         and finding.line not in lines
     ]

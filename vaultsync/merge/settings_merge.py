@@ -6,8 +6,7 @@ from vaultsync.merge.conflict_tags import CONFLICT
 from vaultsync.merge.mapping import KeyPath, MappingMerge, Policy
 from vaultsync.merge.three_way import decode_or_none, join_lines, merge_encoded
 from vaultsync.notes.encoding import one_line, split_lines
-from vaultsync.settings.config import parse_settings
-from vaultsync.settings.schema import SettingsError
+from vaultsync.settings.cut_short import is_cut_short, settings_or_none
 from vaultsync.settings.yaml_tree import Value, YamlError
 
 _SHARED = ("privacy", "shared_folders")
@@ -44,7 +43,7 @@ _POLICY = Policy(lambda path: "" if path == _SHARED or path in _HIDING else None
 
 def merge_settings(base: bytes | None, ours: bytes, theirs: bytes) -> bytes:
     """A value that loses stays as a comment, tagged #conflict."""
-    sides = [data if decode_or_none(data) is not None else base or b"" for data in (ours, theirs)]
+    sides = [base or b"" if _is_damaged(data, base) else data for data in (ours, theirs)]
     merged = merge_encoded(base, sides[0], sides[1], _merge_text)
     if merged is not None and (text := decode_or_none(merged)) is not None and _parses(text):
         return merged
@@ -52,12 +51,13 @@ def merge_settings(base: bytes | None, ours: bytes, theirs: bytes) -> bytes:
     return _merge_text(*texts).encode()
 
 
+def _is_damaged(data: bytes, base: bytes | None) -> bool:
+    text = decode_or_none(data)
+    return text is None or is_cut_short(text, decode_or_none(base or b"") or "")
+
+
 def _parses(text: str) -> bool:
-    try:
-        parse_settings(text)
-    except SettingsError:
-        return False
-    return True
+    return settings_or_none(text) is not None
 
 
 def _merge_text(base: str, ours: str, theirs: str) -> str:

@@ -309,6 +309,7 @@ class Settings:
     local_only: tuple[str, ...] = setting((), _patterns)
     warnings: tuple[Problem, ...] = ()
     portrait: Portrait = Portrait()
+    loss: Problem | None = None
 
     def require_known_format(self) -> None:
         if self.format > FORMAT:

@@ -5,12 +5,14 @@ import os
 import stat
 from collections.abc import Callable, Iterator
 from contextlib import suppress
+from dataclasses import replace
 from pathlib import Path
 
 from vaultsync import limits
-from vaultsync.errors import VaultError, os_errors_explained
+from vaultsync.errors import Problem, VaultError, os_errors_explained
 from vaultsync.notes.encoding import NotTextError, decode
 from vaultsync.settings.config import SETTINGS_FILE, Settings, parse_settings
+from vaultsync.store.whole_settings import settings_before_loss
 
 
 def is_note(path: str) -> bool:
@@ -103,6 +105,16 @@ def journal_reader(root: Path, settings: Settings) -> Callable[[], Iterator[str]
 
 
 def load_settings(root: Path) -> Settings:
+    """If the file was emptied or cut short, these are the last whole settings, with a `loss`."""
     if (data := read_bytes(root, SETTINGS_FILE)) is None:
         raise VaultError(f"{root} has no {SETTINGS_FILE}. Run `vaultsync init {root}` to add it.")
-    return parse_settings(text_of(SETTINGS_FILE, data))
+    text = text_of(SETTINGS_FILE, data)
+    if (whole := settings_before_loss(root, text)) is None:
+        return parse_settings(text)
+    message = "This file was emptied or cut short, so its last whole version is used."
+    remedy = (
+        "Run `vaultsync init` in the vault to bring that back. If you meant it, "
+        "keep `format: 1` and end the file with a new comment."
+    )
+    settings, loss = parse_settings(whole), Problem("privacy", message, remedy, SETTINGS_FILE)
+    return replace(settings, warnings=(loss, *settings.warnings), loss=loss)

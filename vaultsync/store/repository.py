@@ -26,7 +26,8 @@ class Repository:
                 raise VaultError(f"There is no folder {self.root}. {remedy} to start a vault.")
             if needs_settings and not os.path.lexists(self.root / SETTINGS_FILE):
                 raise VaultError(
-                    f"{self.root} is not a vault: it has no {SETTINGS_FILE}. {remedy} to adopt it."
+                    f"{self.root} is not a vault: it has no {SETTINGS_FILE}. {remedy} to adopt it, "
+                    "or to bring back settings that were lost."
                 )
             if not (dot_git := self.root / ".git").exists():
                 raise VaultError(f"{self.root} is not a git repository. {remedy} to make it one.")

@@ -9,7 +9,7 @@ from vaultsync.errors import Problem
 from vaultsync.notes.parse import parse_note
 from vaultsync.privacy.audience import is_under, shared_audience
 from vaultsync.privacy.secrets import find_secrets
-from vaultsync.settings.config import Settings
+from vaultsync.settings.config import SETTINGS_FILE, Settings
 from vaultsync.store import lost_lines
 from vaultsync.store.files import is_note
 from vaultsync.store.git import excludes, objects
@@ -69,8 +69,10 @@ def commit_while_locked(
         # Taking the lock has tried already. This time the cause is raised.
         advance.finish_advance(repo)
     waiting = flush_pending(repo, settings)
-    attempt = partial(_commit, repo, settings, actor, set(unsettled), allow_deletions)
+    left_out = {*unsettled, SETTINGS_FILE} if settings.loss else set(unsettled)
+    attempt = partial(_commit, repo, settings, actor, left_out, allow_deletions)
     result = retry_on(advance.BranchMovedError, attempt)
+    result.problems.extend([settings.loss] if settings.loss else [])
     if waiting:
         # A write may have been waiting for the very edits that are now committed.
         result.problems.extend(dict.fromkeys(flush_pending(repo, settings).values()))

@@ -14,7 +14,7 @@ from vaultsync.rules.all_rules import review
 from vaultsync.rules.change import Change
 from vaultsync.rules.local_only import is_local_only
 from vaultsync.settings.config import SETTINGS_FILE, Settings, parse_settings
-from vaultsync.store.files import load_settings, note_texts, read_bytes
+from vaultsync.store.files import load_settings, note_texts, read_bytes, text_of
 from vaultsync.store.git import excludes, git_locks, objects
 from vaultsync.store.git.runner import Git
 from vaultsync.store.repository import Repository
@@ -28,6 +28,7 @@ from vaultsync.store.setup.adoption import (
     openclaw_yaml,
 )
 from vaultsync.store.status import finding_record
+from vaultsync.store.whole_settings import settings_before_loss
 from vaultsync.store.working_tree import texts_on_disk, untracked_paths
 from vaultsync.store.writes.pending_writes import (
     FileDraft,
@@ -57,6 +58,7 @@ def initialise(path: Path) -> Initialised:
     """Changes no note. Running it again is harmless, and finishes a run that was cut short."""
     root = Path(os.path.realpath(os.path.expanduser(path)))
     _check_place(root)
+    _bring_back_settings(root)
     settings = load_settings(root) if os.path.lexists(root / SETTINGS_FILE) else Settings()
     clock.now()  # A bad VAULTSYNC_NOW is refused before anything is made.
     is_new = not os.path.lexists(root / ".git")
@@ -70,6 +72,13 @@ def initialise(path: Path) -> Initialised:
         _exclude_local_files(repo, load_settings(root))
         hook_install.install_hook(repo)
         return Initialised(root, how)
+
+
+def _bring_back_settings(root: Path) -> None:
+    """New settings in the place of lost ones would share what those kept private."""
+    left = text_of(SETTINGS_FILE, read_bytes(root, SETTINGS_FILE))
+    if whole := settings_before_loss(root, left):
+        overwrite(root / SETTINGS_FILE, whole.encode())
 
 
 def _check_place(root: Path) -> None:

@@ -13,7 +13,8 @@ from vaultsync.notes.parse import parse_note
 from vaultsync.privacy.audience import Audience
 from vaultsync.rules.all_rules import review
 from vaultsync.rules.change import Change, Finding
-from vaultsync.settings.config import Settings
+from vaultsync.settings.config import SETTINGS_FILE, Settings
+from vaultsync.settings.schema import SettingsError
 from vaultsync.store import lost_lines
 from vaultsync.store.files import (
     check_path,
@@ -73,6 +74,9 @@ def write(
     """
     moves, removals = moves or {}, removals or {}
     paths = [*edits, *moves, *moves.values(), *removals]
+    # What is left of the file would look whole after an edit.
+    if settings.loss and SETTINGS_FILE in paths:
+        raise SettingsError(settings.loss.message, settings.loss.remedy, None, SETTINGS_FILE)
     for path, count in Counter(paths).items():
         if not audience.sees(path):
             raise not_allowed(audience, path)
@@ -83,6 +87,8 @@ def write(
 
     def check(drafts: list[FileDraft], in_head: Mapping[str, bytes]) -> None:
         findings = _review_drafts(repo, settings, drafts, in_head)
+        # To refuse a quotation would let anyone test guesses at the journal.
+        findings = [f for f in findings if audience.is_owner or f.rule != "journal"]
         if errors := [finding for finding in findings if finding.level == "error"]:
             raise VaultError("\n".join([*map(str, errors), "Nothing was written."]))
         warnings.update(dict.fromkeys(findings))
