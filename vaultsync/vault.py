@@ -45,6 +45,7 @@ if TYPE_CHECKING:
     from vaultsync.sync.api import SyncSteps
     from vaultsync.sync.cycle import Synced
     from vaultsync.sync.edit_commit import Committed
+    from vaultsync.sync.outgoing import OnSecrets
     from vaultsync.work.decisions import Decisions
     from vaultsync.work.drafts import Drafts
     from vaultsync.work.nodes.api import Nodes
@@ -338,11 +339,15 @@ class Vault(
         allow_deletions: bool = False,
         unsettled: Collection[str] = (),
         stop: threading.Event | None = None,
+        secrets: OnSecrets = "hold",
     ) -> Synced:
-        """Commits, fetches, merges and pushes. Setting `stop` cuts the network calls short."""
+        """Commits, fetches, merges and pushes. Setting `stop` cuts the network calls short.
+
+        `secrets` is what to do about unsent commits that have one: `hold`, `mask` or `send`.
+        """
         from vaultsync.sync.api import sync
 
-        return sync(self._session, _sync_steps(), unsettled, allow_deletions, stop)
+        return sync(self._session, _sync_steps(), unsettled, allow_deletions, stop, secrets)
 
     def notices(self) -> list[str]:
         """What has been logged once and still holds, such as that search runs on keywords."""

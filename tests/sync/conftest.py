@@ -20,7 +20,7 @@ PLAN = "- dig the north bed\n- order seed potatoes\n- mend the water butt\n"
 
 class Device:
     def __init__(self, root, git, save):
-        self.root, self.repo = root, Repository(root)
+        self.root, self.repo = root, Repository(root, needs_settings=False)
         self._git, self._save = git, save
 
     def git(self, *args):

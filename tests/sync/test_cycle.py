@@ -70,7 +70,7 @@ def test_a_renamed_remote_branch_is_followed(laptop, remote, git):
 @pytest.mark.parametrize("line", ["- buy twine", f"- token {TOKEN}"])
 def test_a_rewritten_remote_loses_nothing_and_gets_no_secret_back(laptop, phone, remote, git, line):
     laptop.append(PLAN, line).git("commit", "-qam", "by hand")
-    laptop.sync()
+    laptop.sync(secrets="send")
     phone.append("NOW.md", "- 2026-01-31: Sowing beans").git("commit", "-qam", "rewritten")
     phone.git("push", "-q", "--force")
     for _ in range(2 if TOKEN in line else 1):

@@ -25,9 +25,11 @@ from vaultsync.errors import Problem
 from vaultsync.language.wording import count_of
 
 if TYPE_CHECKING:
+    from vaultsync.health.overview import SyncState
     from vaultsync.health.status import Status
     from vaultsync.rules.change import Finding
     from vaultsync.sync.cycle import Synced
+    from vaultsync.sync.outgoing import OnSecrets
 
 
 @click.command()
@@ -52,6 +54,8 @@ def _print_status(status: "Status") -> None:
     if status.search:
         edits = count_of(status.uncommitted, "note")
         say(f"Git: {status.branch or 'no branch'}, {edits} with uncommitted edits")
+        if status.sync and status.sync.remote:
+            say(f"Remote: {status.sync.remote}, {_sent_summary(status.sync)}")
         print_index_summary(status)
         say(f"Agent: {f'running as process {status.agent}' if status.agent else 'not running'}")
     if status.episodes:
@@ -65,6 +69,14 @@ def _print_status(status: "Status") -> None:
     print_problems(status.problems)
     if not status.problems:
         say("All is well.")
+
+
+def _sent_summary(state: "SyncState") -> str:
+    if state.unsent is None:
+        return "not yet sent"
+    if state.unsent:
+        return f"{count_of(state.unsent, 'commit')} to send"
+    return "the last sync failed" if state.failed else "every commit is sent"
 
 
 def print_index_summary(status: "Status") -> None:
@@ -168,8 +180,15 @@ def run(job: str, dry_run: bool, if_due: bool) -> None:
 @click.option(
     "--allow-deletions", is_flag=True, help="Go on even if most of the vault would be deleted."
 )
+@click.option(
+    "--secrets",
+    type=click.Choice(["hold", "mask", "send"]),
+    default="hold",
+    help="If an unsent commit has a secret: send nothing (the default), mask it in those commits, "
+    "or send it.",
+)
 @options.json
-def sync(allow_deletions: bool) -> None:
+def sync(allow_deletions: bool, secrets: "OnSecrets") -> None:
     """Commit your edits, then fetch, merge and push.
 
     With no git remote it just commits. Exits 1 if something failed or was held back.
@@ -178,7 +197,7 @@ def sync(allow_deletions: bool) -> None:
     Example:
       vaultsync sync
     """
-    result = open_vault().sync(allow_deletions=allow_deletions)
+    result = open_vault().sync(allow_deletions=allow_deletions, secrets=secrets)
     report(result, _print_sync)
     if not result.ok:
         sys.exit(1)

@@ -19,8 +19,10 @@ from vaultsync.session.call import Api, counted
 from vaultsync.session.room_audience import Room
 from vaultsync.settings.device import Links
 from vaultsync.store.git.runner import GitError
+from vaultsync.store.repository import Repository
 from vaultsync.sync import sync_status
 from vaultsync.sync.remote import SyncError, remote_name
+from vaultsync.sync.unsent import count_unsent
 from vaultsync.work.board import Board, read_board
 
 
@@ -43,11 +45,23 @@ class FeedState:
 
 @dataclass(frozen=True)
 class SyncState:
-    """`unsent` counts the commits that the remote lacked when it was last heard from."""
+    """`unsent` counts the commits that the remote lacked when it was last heard from.
+
+    It is None if nothing is known to have reached that remote yet.
+    """
 
     remote: str | None
     unsent: int | None
     failed: bool
+
+
+def read_sync_state(repo: Repository) -> SyncState:
+    remote, unsent = None, None
+    # `status` reports a remote that cannot be chosen, and a damaged repository.
+    with suppress(GitError, SyncError):
+        if (remote := remote_name(repo, branch := repo.branch())) and branch:
+            unsent = count_unsent(repo, remote, branch)
+    return SyncState(remote, unsent, bool(sync_status.load_sync_state(repo).failures))
 
 
 class Overview(Api):
@@ -109,14 +123,7 @@ class Overview(Api):
     def sync(self) -> SyncState:
         """Returns the state as of the last sync. It uses no network."""
         with self._session.call():
-            repo, remote, unsent = self._session.repo, None, None
-            last = sync_status.load_sync_state(repo)
-            # `status` reports a remote that cannot be chosen, and a damaged repository.
-            with suppress(GitError, SyncError):
-                remote = remote_name(repo, repo.git.line("branch", "--show-current"))
-                if remote and last.seen:
-                    unsent = int(repo.git.line("rev-list", "--count", f"{last.seen}..HEAD"))
-            return SyncState(remote, unsent, bool(last.failures))
+            return read_sync_state(self._session.repo)
 
     def editors(self, path: str) -> dict[str, str]:
         """The address that opens a note, by the editor's name. With no setting for either, it is

@@ -8,6 +8,7 @@ from vaultsync.chat.participants import conversation_problems
 from vaultsync.checking import rule_report
 from vaultsync.errors import Problem, VaultError
 from vaultsync.feeds import readings
+from vaultsync.health.overview import SyncState, read_sync_state
 from vaultsync.index.view import View
 from vaultsync.jobs import job_status
 from vaultsync.jobs.job_status import JobState
@@ -47,6 +48,7 @@ class Status:
     agent: int | None = None
     jobs: tuple[JobState, ...] = ()
     episodes: EpisodeStatus | None = None
+    sync: SyncState | None = None
 
 
 def read_status(call: Call) -> Status:
@@ -100,6 +102,7 @@ def read_status(call: Call) -> Status:
         agent=presence.running_agent(repo),
         jobs=tuple(job_status.job_states(call)) if audience.is_owner else (),
         episodes=episodes,
+        sync=read_sync_state(repo) if audience.is_owner else None,
     )
 
 

@@ -44,6 +44,11 @@ def secrets_rule(change: Change) -> Iterator[Finding]:
         yield Finding("secrets", path, line, message.format(kind))
 
 
+def secrets_in_file(path: str, text: str) -> list[Secret]:
+    is_code = path.endswith(_CODE)
+    return [x for x in find_secrets(text) if not (is_code and x.kind in _BY_NAME_ONLY)]
+
+
 def _new_secrets(change: Change) -> dict[tuple[str, int], str]:
     """Returns each new secret's kind, by path and line.
 
@@ -52,28 +57,27 @@ def _new_secrets(change: Change) -> dict[tuple[str, int], str]:
     secrets = [
         (path, secret)
         for path, text in change.files.items()
-        for secret in find_secrets(text)
-        if not (path.endswith(_CODE) and secret.kind in _BY_NAME_ONLY)
+        for secret in secrets_in_file(path, text)
     ]
     if not secrets:
         return {}
     olds = [
         x for path, x in change.old_texts.items() if not is_local_only(path, x, change.settings)
     ]
-    known = Counter(_value(text, secret) for text in olds for secret in find_secrets(text))
+    known = Counter(secret_value(text, secret) for text in olds for secret in find_secrets(text))
     old_lines = {line for text in olds for line in text.split("\n")}
     lines = {path: change.texts[path].split("\n") for path in dict(secrets)}
     added: dict[tuple[str, int], str] = {}
     # Untouched lines come first, so that it is the new copy of a value that is reported.
     for path, secret in sorted(secrets, key=lambda x: lines[x[0]][x[1].line - 1] not in old_lines):
-        value = _value(change.texts[path], secret)
+        value = secret_value(change.texts[path], secret)
         known[value] -= 1
         if known[value] < 0:
             added.setdefault((path, secret.line), secret.kind)
     return added
 
 
-def _value(text: str, secret: Secret) -> str:
+def secret_value(text: str, secret: Secret) -> str:
     return "".join(text[secret.start : secret.end].split())
 
 

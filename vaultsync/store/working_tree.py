@@ -19,7 +19,7 @@ from vaultsync.rules.change import Change
 from vaultsync.settings.config import Settings
 from vaultsync.store.files import blob_id, journal_reader, readable_text, text_or_empty
 from vaultsync.store.git import objects
-from vaultsync.store.git.excludes import is_temporary
+from vaultsync.store.git.excludes import is_never_committed
 from vaultsync.store.line_diff import find_moves, fingerprint
 from vaultsync.store.repository import Repository
 
@@ -120,7 +120,8 @@ def untracked_paths(repo: Repository) -> list[str]:
 
 
 def _addable(repo: Repository) -> list[str]:
-    return [p for p in untracked_paths(repo) if not p.endswith("/") and not is_temporary(p)]
+    files = (path for path in untracked_paths(repo) if not path.endswith("/"))
+    return [path for path in files if not is_never_committed(repo.root, path)]
 
 
 def change_since(repo: Repository, settings: Settings, commit: str | None) -> Change:

@@ -3,10 +3,13 @@
 import threading
 from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass, replace
+from typing import get_args
 
+from vaultsync.errors import VaultError
 from vaultsync.session.call import Call, Session
 from vaultsync.sync.cycle import SyncCycle, Synced
 from vaultsync.sync.edit_commit import Committed, commit_edits
+from vaultsync.sync.outgoing import OnSecrets
 from vaultsync.sync.tree_merge import Merger
 
 
@@ -40,6 +43,7 @@ def sync(
     unsettled: Collection[str],
     allow_deletions: bool,
     stop: threading.Event | None,
+    secrets: OnSecrets,
 ) -> Synced:
     """Syncs, and syncs once more if a step made a commit that has to be pushed too."""
 
@@ -59,8 +63,11 @@ def sync(
             after_merge=after_merge,
             stop=stop or threading.Event(),
             merger=steps.merger,
+            secrets=secrets,
         ).run()
 
+    if secrets not in get_args(OnSecrets):
+        raise VaultError(f"`secrets` is {secrets!r}. Make it hold, mask or send.")
     _prepare(session, steps, unsettled)
     head = session.repo.head()
     first = run()

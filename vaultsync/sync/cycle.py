@@ -23,6 +23,7 @@ from vaultsync.store.writes.advance import BranchMovedError, advance
 from vaultsync.store.writes.vault_lock import vault_locked
 from vaultsync.sync.deletions import MASS_DELETION, mass_deletion_between, mass_deletion_problem
 from vaultsync.sync.edit_commit import commit_while_locked
+from vaultsync.sync.outgoing import OnSecrets, check_outgoing, held_problem, mask_commits
 from vaultsync.sync.remote import Remote, SyncError, Upstream, remote_name
 from vaultsync.sync.sync_status import blocked_problems, load_sync_state, update_sync_state
 from vaultsync.sync.tree_merge import Merger, merge_commits
@@ -63,6 +64,7 @@ class SyncCycle:
     after_merge: Callable[[list[str]], None] | None = None
     stop: threading.Event = field(default_factory=threading.Event)
     merger: Merger | None = None
+    secrets: OnSecrets = "hold"
 
     def __post_init__(self) -> None:
         self._committed: set[str] = set()
@@ -143,7 +145,7 @@ class SyncCycle:
             head = self.repo.git.resolve(f"refs/heads/{branch}")
             if head and head != upstream.tip:
                 self._require_few_deletions(upstream.tip, head)
-                if refusal := upstream.push(head):
+                if refusal := upstream.push(self._without_secrets(upstream, branch, head)):
                     refused_at.append(upstream.tip)
                     self.stop.wait(random.uniform(0, 0.05 * 2**attempt))
                     continue
@@ -203,6 +205,29 @@ class SyncCycle:
         changed = advance(repo, settings, head, new, checks_out=True)
         packing.pack_if_due(repo)
         return changed
+
+    def _without_secrets(self, upstream: Upstream, branch: str, head: str) -> str:
+        """Returns the commit to push: `head`, or its masked copy. Raises if it is held back."""
+        if self.secrets == "send" or self.settings.rules.level_of("secrets") != "error":
+            return head
+        repo, remote = self.repo, upstream.remote
+        outgoing = check_outgoing(repo, head, upstream.sent, remote.check_stop)
+        if outgoing.leaks and self.secrets == "mask":
+            with vault_locked(repo):
+                if repo.branch() != branch or git_locks.obstacles(repo):
+                    raise VaultError("git is at work in the vault. Sync when it has finished.")
+                # What was written since the check goes along.
+                newest = repo.head() or head
+                outgoing = check_outgoing(repo, newest, upstream.sent, remote.check_stop)
+                head = mask_commits(repo, outgoing)
+                advance(repo, self.settings, newest, head, checks_out=False)
+                # The files on disk are as they were. This reports those that still have a secret.
+                self._commit()
+                head = repo.head() or head
+            outgoing = check_outgoing(repo, head, upstream.sent, remote.check_stop)
+        if outgoing.leaks:
+            raise SyncError(held_problem(outgoing.leaks, remote.name))
+        return head
 
     def _require_few_deletions(self, tip: str | None, head: str) -> None:
         """Catches deletions that were committed with git, or a few files at a time."""

@@ -82,6 +82,8 @@ def commit_while_locked(
 def _commit(
     repo: Repository, settings: Settings, actor: str, unsettled: set[str], allow_deletions: bool
 ) -> Committed:
+    # A vault that an older release set up lacks the newer patterns.
+    excludes.exclude(repo, [])
     # A note that is no longer local-only must stop being ignored, or git would not list it.
     excludes.exclude_local_only(repo, settings, {})
     with scratch_folder(repo) as folder:

@@ -19,8 +19,11 @@ from vaultsync.errors import Problem, VaultError
 from vaultsync.privacy.secrets import mask
 from vaultsync.store.git import git_locks
 from vaultsync.store.git.objects import DURABLY
-from vaultsync.store.git.runner import DISK_FULL, Git, GitError
+from vaultsync.store.git.runner import Git, GitError
 from vaultsync.store.repository import Repository
+from vaultsync.sync import remote_failures
+from vaultsync.sync.unrelated import unrelated_problem
+from vaultsync.sync.unsent import record_tip
 
 _SILENCE_SECONDS = 60
 # An empty GIT_ASKPASS also turns off core.askPass. ssh itself finds no terminal to ask on, since
@@ -32,17 +35,6 @@ _NO_PROMPTS = {
     "SSH_ASKPASS_REQUIRE": "never",
     "GCM_INTERACTIVE": "never",
 }
-_SIGN_IN = re.compile(
-    r"could not read (Username|Password)|Authentication failed|Permission denied \(|"
-    r"Host key verification|returned error: 40[13]|terminal prompts disabled|unable to get pass"
-)
-_UNREACHABLE = re.compile(
-    r"Could not resolve|Failed to connect|Couldn't connect|unable to (connect|look up)|timed out|"
-    r"Connection (refused|reset|closed)|is unreachable|No route to host|Empty reply|early EOF|"
-    r"returned error: 50[234]|does not appear to be a git repository|hung up unexpectedly",
-    re.IGNORECASE,
-)
-_PROGRESS = re.compile(r"(remote: )?(\w+ (objects|deltas):|Total \d|Delta compression|To |From )")
 _USER = re.compile(r"(?<=://)[^\s'\"]*@")
 _QUERY = re.compile(r"(://[^\s'\"?]*)\?[^\s'\"]*")
 _HEADS = "refs/heads/"
@@ -120,39 +112,14 @@ class Remote:
                         selector.unregister(key.fd)
                 self.check_stop()
                 if time.monotonic() - last > timeout:
-                    raise self._offline(f"no answer for {timeout:g} seconds")
+                    reason = f"no answer for {timeout:g} seconds"
+                    raise SyncError(remote_failures.unreachable(self.name, reason))
         output, errors = (data.decode(errors="replace") for data in outputs.values())
         return output, errors
 
     def failure(self, result: CompletedProcess[str], verb: str) -> SyncError:
         errors = self._without_credentials(result.stderr)
-        lines = [x.strip() for x in errors.splitlines() if x.strip() and not _PROGRESS.match(x)]
-        causes = [x for x in lines if _SIGN_IN.search(x)] + [x for x in lines if _is_cause(x)]
-        reason = re.sub(r"^(fatal|error): ", "", (*causes, *lines, "no reason given")[0])
-        reason = reason.rstrip(". ")[:300]
-        if _SIGN_IN.search(errors):
-            message = (
-                f"The remote {self.name} wants a sign-in, which sync never asks for: {reason}."
-            )
-            remedy = (
-                "Set up a git credential helper, or an ssh agent and the host's key, "
-                f"so that `git fetch {self.name}` asks nothing."
-            )
-            return SyncError(Problem("sign-in", message, remedy))
-        if DISK_FULL.search(errors) or "signal 25" in errors:
-            remedy = "Free some disk space, here or on the remote, and sync again."
-        elif re.search(r"ermission|Read-only", errors):
-            remedy = "Check the owner and permissions of the vault and of the remote."
-        elif _UNREACHABLE.search(errors):
-            return self._offline(reason)
-        else:
-            remedy = f"Your edits are committed here. `git {verb} {self.name}` shows more."
-        return SyncError(Problem("sync", f"git could not {verb}: {reason}.", remedy))
-
-    def _offline(self, reason: str) -> SyncError:
-        message = f"The remote {self.name} cannot be reached: {reason}."
-        remedy = "Your edits are committed here. Check the network and `git remote -v`."
-        return SyncError(Problem("offline", message, remedy))
+        return SyncError(remote_failures.explain(self.name, verb, errors))
 
     def _without_credentials(self, text: str) -> str:
         urls = []
@@ -170,11 +137,6 @@ class Remote:
                 for form in {secret, unquote(secret)} if len(secret) > 3 else ():
                     text = text.replace(form, "***")
         return mask(text)
-
-
-def _is_cause(line: str) -> bool:
-    is_vague = "failed to push some refs" in line or "Could not read from remote" in line
-    return line.startswith(("fatal:", "error:", "remote:", "ssh:")) and not is_vague
 
 
 def _timeout() -> float:
@@ -197,12 +159,14 @@ def _terminate(process: Popen[bytes]) -> None:
 class Upstream:
     """The remote branch that a local one syncs with.
 
-    `tip` is that branch as last fetched, or None if it does not exist yet.
+    `tip` is that branch as last fetched, or None if it does not exist yet. `sent` are commits
+    that the remote is known to have: the tip, or else those of its other branches.
     """
 
     def __init__(self, remote: Remote, branch: str) -> None:
         self.remote = remote
         self.tip: str | None = None
+        self.sent: list[str] = []
         self._repo = remote.repo
         self._local = branch
         known = remote.repo.git.config_matching(r"^branch\.")
@@ -216,12 +180,19 @@ class Upstream:
         self.branch = self._tracked.get(branch, "")
 
     def fetch(self) -> None:
-        if self.branch and self._try_fetch():
-            return
-        self.tip = None
-        self.branch, exists = self._choose_branch()
-        if exists and self._try_fetch():
+        """Raises if the remote belongs to something else."""
+        others: list[str] = []
+        if not (self.branch and self._try_fetch()):
+            self.tip = None
+            self.branch, heads = self._choose_branch()
+            if not (self.branch in heads and self._try_fetch()):
+                others = self._fetch_branches(heads) if heads else []
+        self.sent = [self.tip] if self.tip else others
+        if problem := unrelated_problem(self._repo, self.remote.name, self.sent):
+            raise SyncError(problem)
+        if self.tip:
             self._set_upstream()
+        record_tip(self._repo, self.remote.name, self._local, self.tip)
 
     def push(self, commit: str) -> SyncError | None:
         """Never forces. Returns the error, rather than raising it, if the remote refused."""
@@ -236,27 +207,32 @@ class Upstream:
             self._make_default()
         self.tip = commit
         self._set_upstream()
+        record_tip(self._repo, self.remote.name, self._local, commit)
         return None
 
     def _try_fetch(self) -> bool:
         """Returns False if the remote has no such branch."""
-        tracking = f"refs/remotes/{self.remote.name}/{self.branch}"
-        refspec = f"+{_HEADS}{self.branch}:{tracking}"
+        self.tip = next(iter(self._fetch_branches([self.branch])), None)
+        return self.tip is not None
+
+    def _fetch_branches(self, names: list[str]) -> list[str]:
+        """Returns their tips, or none if one of them is missing."""
+        tracking = {name: f"refs/remotes/{self.remote.name}/{name}" for name in names}
+        refspecs = [f"+{_HEADS}{name}:{ref}" for name, ref in tracking.items()]
         # Only a pack that is kept whole reports its progress, which tells slow from stalled.
         fetch = ("-c", "fetch.unpackLimit=1", *_FETCH, "--recurse-submodules=no")
-        result = self.remote.run(*fetch, "--", self.remote.name, refspec)
+        result = self.remote.run(*fetch, "--", self.remote.name, *refspecs)
         if result.returncode and "cannot lock ref" in result.stderr:
             # A fetch that outlived a killed sync has moved the ref under this one.
-            result = self.remote.run(*fetch, "--", self.remote.name, refspec)
+            result = self.remote.run(*fetch, "--", self.remote.name, *refspecs)
         if "couldn't find remote ref" in result.stderr:
-            return False
+            return []
         if result.returncode:
             raise self.remote.failure(result, "fetch")
-        self.tip = self._repo.git.line("rev-parse", "--verify", tracking)
-        return True
+        return self._repo.git.line("rev-parse", *tracking.values()).split()
 
-    def _choose_branch(self) -> tuple[str, bool]:
-        """Returns the remote branch to use, and whether it exists.
+    def _choose_branch(self) -> tuple[str, list[str]]:
+        """Returns the remote branch to use, and all that exist there.
 
         The names may differ: two devices may call their one branch `main` and `master`.
         """
@@ -273,8 +249,8 @@ class Upstream:
         taken = {self._tracked.get(name, name) for name in others if name != self._local}
         for name in (self._local, *usual):
             if name in heads and (name == self._local or name not in taken):
-                return name, True
-        return self.branch or self._local, False
+                return name, heads
+        return self.branch or self._local, heads
 
     def _set_upstream(self) -> None:
         if self._tracked.get(self._local) == self.branch:

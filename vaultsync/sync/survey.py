@@ -5,22 +5,25 @@ from collections.abc import Callable, Collection, Iterator
 from dataclasses import dataclass, field
 
 from vaultsync.errors import Problem
+from vaultsync.privacy.secrets import find_secrets, mask
 from vaultsync.rules.all_rules import review
 from vaultsync.rules.change import Change, Finding
 from vaultsync.rules.local_only import is_listed, is_local_only
 from vaultsync.settings.config import Settings
 from vaultsync.store.files import folders_above, journal_reader, text_or_empty
-from vaultsync.store.git.excludes import is_temporary
+from vaultsync.store.git.excludes import is_never_committed
 from vaultsync.store.git.objects import FILE_MODE, Blob, blob_or_none, blob_reader, is_file, text_in
 from vaultsync.store.line_diff import Fingerprint, find_moves, fingerprint
 from vaultsync.store.repository import Repository
 from vaultsync.store.working_tree import OutOfReachError, WorkingTree
 from vaultsync.store.writes import checkout
 from vaultsync.sync.deletions import mass_deletion_problem, mass_deletion_size, wiped_paths
+from vaultsync.sync.file_secrets import scan_file
 
 NOT_FOLLOWED = "not-followed"
 
 _RULES_THAT_HOLD_BACK = ("secrets", "personal")
+_HELD = "The file is held back: it is neither committed nor synced."
 _STATUS = "status -z --porcelain=v2 --branch --no-ahead-behind --no-renames -uall".split()
 
 
@@ -36,7 +39,10 @@ class FileEdit:
 
 @dataclass
 class Survey:
-    """`edits` may be committed. `moved` maps an old path to the new one."""
+    """`edits` may be committed. `moved` maps an old path to the new one.
+
+    `unjudged_secrets` has, by path, the kind of each secret that lies where no rule looks.
+    """
 
     head: str | None = None
     edits: dict[str, FileEdit] = field(default_factory=dict)
@@ -44,6 +50,7 @@ class Survey:
     local_only: dict[str, str] = field(default_factory=dict)
     problems: list[Problem] = field(default_factory=list)
     findings: list[Finding] = field(default_factory=list)
+    unjudged_secrets: dict[str, str] = field(default_factory=dict)
 
 
 def survey(
@@ -95,7 +102,8 @@ def _candidates(
     taken = {*checkout.load_blocked(repo), *staged}
     above = {folder for path in taken for folder in folders_above(path)}
     for path, (old, mode) in listed.items():
-        is_kept_here = is_temporary(path) or (not old and is_listed(path, settings))
+        is_local = not old and is_listed(path, settings)
+        is_kept_here = is_local or is_never_committed(repo.root, path)
         if not is_kept_here and path not in above and not _is_within(path, taken):
             yield path, (old, mode)
 
@@ -130,6 +138,8 @@ def _read(
             was = read(path, old) if is_file(old) else None
             if data is not None:
                 keep(path, data)
+                if kind := _unjudged_secret(path, was, b"" if text else data):
+                    scan.unjudged_secrets[path] = kind
                 mode = mode if mode.startswith("100") else FILE_MODE
             scan.edits[path] = FileEdit(
                 old, None if data is None else mode, text_or_empty(was), text
@@ -139,6 +149,15 @@ def _read(
                 None if data is None else fingerprint(data),
             )
     return changed
+
+
+def _unjudged_secret(path: str, was: bytes | None, binary: bytes) -> str | None:
+    """Returns the kind of a secret in a new file's name, or of a new one in a binary file."""
+    if was is None and (in_name := find_secrets(path)):
+        return f"{in_name[0].kind}, in its name"
+    found = scan_file(path, binary).found if binary else {}
+    known = scan_file(path, was).found if found and was else {}
+    return next((secret.kind for value, secret in found.items() if value not in known), None)
 
 
 def _on_disk(disk: WorkingTree, path: str) -> bytes | None:
@@ -180,9 +199,19 @@ def _judge(repo: Repository, settings: Settings, scan: Survey) -> None:
     secrets = [error for error in errors if error.rule in _RULES_THAT_HOLD_BACK]
     for secret in secrets:
         cause, _, remedy = secret.message.partition(". ")
-        message = f"{cause}. The file is held back: it is neither committed nor synced."
+        message = f"{cause}. {_HELD}"
         scan.problems.append(Problem("held-secret", message, remedy, secret.path, secret.line))
-    _leave_out(scan, {finding.path for finding in secrets})
+    held = {finding.path for finding in secrets}
+    if settings.rules.level_of("secrets") == "error":
+        for path in sorted(scan.unjudged_secrets.keys() & edits.keys() - held):
+            held.add(path)
+            message = f"This looks like a secret ({scan.unjudged_secrets[path]}). {_HELD}"
+            remedy = (
+                "Take it out, or list the file under `local_only` in vaultsync.yaml. If it is no "
+                "secret, commit the file with git, and run `vaultsync sync --secrets send`."
+            )
+            scan.problems.append(Problem("held-secret", message, remedy, mask(path)))
+    _leave_out(scan, held)
     scan.findings = [finding for finding in findings if finding.path in scan.edits]
 
 

@@ -7,6 +7,7 @@ from vaultsync.disk.state_files import read_state, write_state
 from vaultsync.errors import Problem
 from vaultsync.privacy.audience import Audience
 from vaultsync.settings.config import Settings
+from vaultsync.store.git.excludes import tracked_silverbullet_files
 from vaultsync.store.git.git_locks import obstacles
 from vaultsync.store.repository import Repository
 from vaultsync.store.status.store_status import may_see
@@ -57,7 +58,7 @@ def problems(repo: Repository, settings: Settings, audience: Audience) -> list[P
     surveyed = [] if obstacles(repo) else survey(repo, settings).problems
     edits = [edit for edit in (*surveyed, *blocked_problems(repo)) if edit.kind != NOT_FOLLOWED]
     if audience.is_owner:
-        return [*failures, *edits]
+        return [*failures, *edits, *tracked_silverbullet_files(repo)]
     # git's words may name any path, and counts tell of private notes.
     failed = Problem("sync", "The last sync failed.", "The owner's `status` has the cause.")
     nameless = "A large deletion has stopped the sync."

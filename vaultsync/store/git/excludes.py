@@ -5,11 +5,13 @@ Both kinds are listed in .git/info/exclude, so that a person's `git add -A` skip
 
 import os
 import re
+import shlex
 from collections.abc import Mapping
-from fnmatch import translate
+from fnmatch import fnmatchcase, translate
 from pathlib import Path
 
 from vaultsync.disk.atomic_write import overwrite
+from vaultsync.errors import Problem
 from vaultsync.rules.change import Finding
 from vaultsync.rules.local_only import RULE, is_listed, is_local_only
 from vaultsync.settings.config import Settings
@@ -17,12 +19,18 @@ from vaultsync.store.files import readable_text
 from vaultsync.store.repository import Repository
 
 _FOLDERS = {".trash", ".chrome-data", ".stfolder", ".stversions", ".Trashes", ".Spotlight-V100"}
-_NAMES = """
-    .silverbullet.db* .silverbullet.auth.json .silverbullet.session.json .env
-    .DS_Store ._* Thumbs.db desktop.ini .directory .nfs* .fuse_hidden* .syncthing.* .*.icloud
+_SILVERBULLET_SIGN_IN = ".silverbullet.*.json"
+_SILVERBULLET = [_SILVERBULLET_SIGN_IN, ".silverbullet.db*", ".*.sb-write-*", ".sb-case-probe-*"]
+# A SilverBullet server that hosts several spaces keeps these two, with its accounts, at its root.
+_SERVER_FILES = ("users.json", "spaces.json")
+_NAMES = (
+    """
+    .DS_Store ._* Thumbs.db desktop.ini .directory .nfs* .fuse_hidden* .syncthing.* .*.icloud .env
     *.swp .*.sw? *~ *.tmp *.md.tmp.* *.crswap *.crdownload *.md.lock .#* #*# 4913 ~$* .~lock.*#
     .goutputstream-* *.kate-swp *___jb_tmp___ *___jb_old___ *.sb-????????-??????
 """.split()
+    + _SILVERBULLET
+)
 _NAME = re.compile("|".join(map(translate, _NAMES)))
 _OBSIDIAN = re.compile(r"(^|/)\.obsidian[^/]*/(workspace([^/]*\.json)?|cache(/.*)?)$")
 
@@ -42,10 +50,39 @@ def is_temporary(path: str) -> bool:
     return bool(_FOLDERS.intersection(parts) or _NAME.match(parts[-1]) or _OBSIDIAN.search(path))
 
 
+def is_never_committed(root: Path, path: str) -> bool:
+    """Is it temporary, or does it hold an editor's sign-ins?"""
+    return is_temporary(path) or is_sign_in(root, path)
+
+
+def is_sign_in(root: Path, path: str) -> bool:
+    """Alone, or further down, a users.json is the person's own file."""
+    if path in _SERVER_FILES:
+        return all(os.path.lexists(root / name) for name in _SERVER_FILES)
+    return fnmatchcase(path.rpartition("/")[2], _SILVERBULLET_SIGN_IN)
+
+
+def tracked_silverbullet_files(repo: Repository) -> list[Problem]:
+    """Finds those that git tracks. An older release, or a person, committed them."""
+    globs = [*(f":(glob)**/{name}" for name in _SILVERBULLET), *_SERVER_FILES]
+    tracked = repo.git.fields("ls-files", "-z", "--", *globs, env={"GIT_LITERAL_PATHSPECS": "0"})
+    problems = []
+    for path in (path for path in tracked if is_never_committed(repo.root, path)):
+        message = "git tracks this file of SilverBullet's, which should stay on its device."
+        untrack = f"git rm --cached -- {shlex.quote(path)}"
+        remedy = f"Run `{untrack}`, then `git commit -m 'Stop tracking a file'`."
+        if is_sign_in(repo.root, path):
+            remedy += " Its sign-ins stay in the history, so change SilverBullet's passwords."
+        problems.append(Problem("tracked", message, remedy, path, level="warning"))
+    return problems
+
+
 def exclude(repo: Repository, more: list[str]) -> None:
     """Adds the patterns of temporary files, and `more`, where the exclude file lacks them."""
     file, old = _exclude_file(repo)
-    if new := [line for line in IGNORE_PATTERNS + more if line.encode() not in old.splitlines()]:
+    server = [f"/{name}" for name in _SERVER_FILES if is_sign_in(repo.root, name)]
+    patterns = [*IGNORE_PATTERNS, *server, *more]
+    if new := [line for line in patterns if line.encode() not in old.splitlines()]:
         block = "\n".join(["# vaultsync: per-device and temporary files", *new, ""])
         # The last pattern to match wins, so the person's own lines stay below ours.
         overwrite(file, block.encode() + old)

@@ -20,7 +20,7 @@ from vaultsync.rules.local_only import is_local_only
 from vaultsync.settings.config import Settings
 from vaultsync.store import lost_lines
 from vaultsync.store.files import blob_id, is_note, text_or_empty
-from vaultsync.store.git.excludes import is_temporary
+from vaultsync.store.git.excludes import is_never_committed, is_sign_in
 from vaultsync.store.git.objects import (
     FILE_MODE,
     Blob,
@@ -153,7 +153,11 @@ class Checkout:
         now = disk.read(path)
         incoming = self._read(path, new) if is_file(new) else None
         is_edited = now is not None and now != base and not self._is_same_to_git(path, now, old)
-        if now is not None and now != incoming and (is_edited or not is_temporary(path)):
+        if not new and is_sign_in(self._repo.root, path):
+            # Another device has stopped tracking it. The server here still needs its accounts.
+            return _Step(path, path, now, now)
+        is_device_file = is_never_committed(self._repo.root, path)
+        if now is not None and now != incoming and (is_edited or not is_device_file):
             self._refuse_if_device_only(path, now)
         if incoming is None:
             # An edit that was saved here outlives the deletion, unless it went with a rename.
@@ -184,7 +188,7 @@ class Checkout:
         return blob is not None and self._repo.git.line(*hashing, stdin=data) == blob.id
 
     def _refuse_if_device_only(self, path: str, data: bytes) -> None:
-        if is_temporary(path):
+        if is_never_committed(self._repo.root, path):
             raise OutOfReachError("device")
         if path in self._ignored or is_local_only(path, text_or_empty(data), self._settings):
             raise OutOfReachError("ignored")
