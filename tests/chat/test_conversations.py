@@ -34,7 +34,7 @@ def rows(vault, query):
 
 
 def spooled(vault):
-    return rows(vault, "SELECT speaker, text FROM spool ORDER BY rowid")
+    return rows(vault, "SELECT speaker, unseal(text) FROM spool ORDER BY rowid")
 
 
 def warnings(vault):

@@ -81,7 +81,10 @@ def test_a_claude_session_and_its_fact_in_hermes(vault, hook, tmp_path):
     assert told("PreCompact", transcript_path=str(file)) == ""
     assert told("Stop", **ended, session_id="a fork") == ""
     with sqlite3.connect(vault.root / ".git/vaultsync/state/rooms/rooms.db") as database:
-        assert database.execute("SELECT text FROM spool").fetchall() == [(said,), ("Noted.",)]
+        assert database.execute("SELECT unseal(text) FROM spool").fetchall() == [
+            (said,),
+            ("Noted.",),
+        ]
     assert vault.search("Decision slate", folder="Daily")
     assert "Never use emoji" in told("SessionStart", source="compact")
     asked = LOCAL | {"event": "prompt", "message": "book the dentist"}

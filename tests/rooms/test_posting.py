@@ -16,7 +16,7 @@ TOKEN = "ghp" + "_" + "a1B2c3D4e5F6g7H8i9J0k1L2m3N4o5P6q7R8"
 
 def spooled(vault):
     with closing(connect(database_file(Repository(vault.root)))) as database:
-        return [text for (text,) in database.execute("SELECT text FROM spool")]
+        return [text for (text,) in database.execute("SELECT unseal(text) FROM spool")]
 
 
 def files_with(vault, word):

@@ -35,6 +35,7 @@ from vaultsync.gate.exclusions import (
     is_skipped,
     without_private,
 )
+from vaultsync.gate.known_words import KnownWords, known_words
 from vaultsync.gate.redaction import HiddenWords, KnownSecrets, Redacted, redact
 from vaultsync.gate.sentence_encryption import conversation_salt, device_key
 from vaultsync.memory.episodes.code_changes import CodeChanges
@@ -82,13 +83,13 @@ class _Screened:
 
     @property
     def text_for_room(self) -> str:
-        """What an episode encrypts must not lie in the clear in the room's spool or digest."""
-        return own_text(self.redacted.public if self.is_kept else self.redacted.text)
+        """What is personal must not reach the room's digest, even if no episode keeps it."""
+        return own_text(self.redacted.public)
 
     @property
     def text_for_gist(self) -> str:
         """Encrypted sentences are cut out, since a mask would be saved as part of the next one."""
-        spans = (span for span, _ in self.redacted.personal if self.is_kept)
+        spans = (span for span, _ in self.redacted.personal)
         return own_text(cut_out(self.redacted.text, spans, "\n"))
 
     def for_episode(self, host: str, route: Route) -> LiveMessage:
@@ -344,7 +345,8 @@ def points_for_gist(
     with conversation.marks() as marks:
         owners, left_out = marks.get(Mark.OWNERS_TEXT), marks.get(Mark.LEFT_OUT)
         secrets, hidden = _things_to_hide(conversation, marks)
-    texts = redact(list(map(_text_and_role, messages)), secrets=secrets, hidden=hidden)
+    known = _known_words(conversation)
+    texts = redact(list(map(_text_and_role, messages)), 0, secrets, hidden, known=known)
     batch, question, host = [], None, conversation.participant.host
     with conversation.session.call(quiet=True) as call:
         is_kept = call.settings.episodes.keep
@@ -388,12 +390,20 @@ def _redact(
     context = [(last_reply, True)] if last_reply else []
     context += map(_text_and_role, messages[max(0, question_at - 1) : first])
     texts = [*context, *map(_text_and_role, messages[first:])]
-    redacted = redact(texts, len(context), secrets, hidden, is_off)
+    redacted = redact(texts, len(context), secrets, hidden, is_off, _known_words(conversation))
     with conversation.marks() as marks:
         marks.add(Mark.SECRET, secrets.marks)
         marks.remove(Mark.HIDDEN_WORD, was_hidden - hidden.marks)
         marks.add(Mark.HIDDEN_WORD, hidden.marks - was_hidden)
     return dict(zip(messages[first:], redacted, strict=True))
+
+
+def _known_words(conversation: Conversation) -> KnownWords:
+    """In a group, hiding a word would tell a guest that they have guessed it."""
+    if not conversation.participant.is_owner:
+        return KnownWords()
+    with conversation.session.call(quiet=True) as call:
+        return known_words(call)
 
 
 def _things_to_hide(conversation: Conversation, marks: Marks) -> tuple[KnownSecrets, HiddenWords]:

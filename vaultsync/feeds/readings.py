@@ -1,9 +1,11 @@
 """The table of feeds, and each one's last good data and last failure on this device."""
 
 import datetime
+import json
 from collections.abc import Callable, Iterator, Mapping
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field, replace
+from functools import partial
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -12,6 +14,7 @@ from vaultsync.errors import Problem, VaultError
 from vaultsync.feeds import calendars, mail, todoist, weather
 from vaultsync.feeds.feed_items import Event, FeedData, Fetch, Todo, from_json
 from vaultsync.language.wording import count_of
+from vaultsync.privacy.device_secrets import seal, unsealed_json
 from vaultsync.settings.config import Settings
 from vaultsync.settings.device import Device
 
@@ -152,7 +155,7 @@ class Readings:
             self.feeds |= dict(zip(fetchers, pool.map(read, fetchers), strict=True))
 
     def save(self, state_dir: Path) -> None:
-        write_state(state_dir / _FILE, self, _to_json)
+        write_state(state_dir / _FILE, seal(state_dir, json.dumps(self, default=_to_json)))
 
 
 def _items(data: FeedData | None, kind: type[_T]) -> list[_T]:
@@ -166,11 +169,11 @@ def _to_json(value: Any) -> object:
 
 def load_readings(state_dir: Path) -> Readings:
     """A damaged file counts as a missing one, since all of it can be fetched again."""
-    return read_state(state_dir / _FILE, _parse, Readings(), unreadable_ok=True)
+    return read_state(state_dir / _FILE, partial(_parse, state_dir), Readings(), unreadable_ok=True)
 
 
-def _parse(stored: Any) -> Readings:
-    feeds = {}
+def _parse(state_dir: Path, sealed: Any) -> Readings:
+    stored, feeds = unsealed_json(state_dir, sealed), {}
     for name, fields in stored["feeds"].items():
         data = from_json(feed_of(name).data_type | None, fields.pop("data"))
         feeds[name] = replace(from_json(Reading, fields), data=data)

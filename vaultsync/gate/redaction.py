@@ -16,6 +16,7 @@ from vaultsync.gate.exclusions import (
     private_parts,
     without_private,
 )
+from vaultsync.gate.known_words import KnownWords
 from vaultsync.gate.list_items import GAP, clean_text, open_fence
 from vaultsync.gate.personal_sentences import (
     distinctive_words,
@@ -61,6 +62,12 @@ class Redacted:
     personal: tuple[tuple[Span, str], ...] = ()
     has_secret: bool = False
     without_history: "Redacted | None" = None
+    without_known: "Redacted | None" = None
+
+    @property
+    def for_ids(self) -> "Redacted":
+        """A message must keep its id when the vault comes to know more personal words."""
+        return self.without_known or self
 
     @property
     def public(self) -> str:
@@ -208,10 +215,12 @@ def redact(
     secrets: KnownSecrets | None = None,
     hidden: HiddenWords | None = None,
     is_off_the_record: bool = False,
+    known: KnownWords | None = None,
 ) -> list[Redacted]:
     """Redacts `messages`, each a text and whether it is a reply. Updates `secrets` and `hidden`.
 
-    The first `skip` are only context, and are not in the result.
+    The first `skip` are only context, and are not in the result. A sentence with a `known` word is
+    encrypted, whoever says it.
     """
     texts = list(_without_private_parts(messages))
     masked = mask_conversation(texts)
@@ -237,8 +246,19 @@ def redact(
             else:
                 hidden.add_personal(personal_texts)
                 hidden.reveal(redacted.public)
-        results.append(redacted)
+        results.append(_with_known_echoes(redacted, known) if known else redacted)
     return results[skip - first :]
+
+
+def _with_known_echoes(message: Redacted, known: KnownWords) -> Redacted:
+    text, spans = message.text, dict(message.personal)
+    for start, end in prose_spans(text) if known.is_echo(text) else ():
+        is_clear = not any(first < end and start < last for first, last in spans)
+        if is_clear and known.is_echo(text[start:end]):
+            spans[start, end] = personal_category(text[start:end])
+    if len(spans) == len(message.personal):
+        return message
+    return replace(message, personal=tuple(sorted(spans.items())), without_known=message)
 
 
 def _with_later_echoes(reply: Redacted, personal_texts: list[str], hidden: HiddenWords) -> Redacted:

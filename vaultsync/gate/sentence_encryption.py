@@ -1,22 +1,27 @@
-"""Encrypts the personal sentences of episodes.
+"""Encrypts the personal sentences of episodes and other notes.
 
 A device that lacks the vault's key holds them back, under a key of its own, until that key comes.
 """
 
-import hashlib
 import logging
+import os
 import re
-import secrets
-from contextlib import suppress
 from functools import cached_property, partial
-from pathlib import Path
 
 from filelock import FileLock
 
-from vaultsync.disk.atomic_write import create_once
 from vaultsync.errors import VaultError
+from vaultsync.notes.conflict_markers import original_of
+from vaultsync.notes.daily import (
+    collected_key_in,
+    is_untouched,
+    with_collected_mark,
+    without_collected_mark,
+)
 from vaultsync.notes.edit import add_to_field
+from vaultsync.notes.encrypted_text import HELD, MARKDOWN
 from vaultsync.notes.episode_format import ENCRYPTED_SENTENCE, SENTENCE_BINDING
+from vaultsync.privacy.device_secrets import device_salt, key_of_device
 from vaultsync.privacy.encryption import (
     Key,
     Plaintext,
@@ -29,38 +34,22 @@ from vaultsync.privacy.encryption import (
     store_key,
     vault_keys,
 )
-from vaultsync.session.call import Call
+from vaultsync.session.call import Call, as_owner
 from vaultsync.settings.config import SETTINGS_FILE
-from vaultsync.settings.device import config_folder
 from vaultsync.store.database import opened, select
 from vaultsync.store.files import note_texts
 from vaultsync.store.repository import Repository
 from vaultsync.store.writes.transaction import Edit
 
-HELD = re.compile(r"\(held back ([0-9a-f]{8})\)")
+_COLLECTED = re.compile(r"^(\s*[-*+] (?:\[.\] )?)(.* \[v: \w+\])$", re.M)
 
 
 def conversation_salt(repo: Repository) -> bytes:
-    """The salt for hashes of what was said and recalled in conversations.
-
-    Without it, a copy of the vault's folder would confirm a guess at an encrypted fact. So it lies
-    in the vault only if the config folder cannot be written.
-    """
-    with suppress(OSError):
-        return _read_or_create_salt(config_folder() / "conversations.salt")
-    return _read_or_create_salt(repo.state_dir / "rooms" / "conversations.salt")
-
-
-def _read_or_create_salt(file: Path) -> bytes:
-    if not file.exists():
-        file.parent.mkdir(0o700, parents=True, exist_ok=True)
-        create_once(file, secrets.token_hex(16).encode(), mode=0o600)
-    return file.read_bytes()[:64]
+    return device_salt(repo.state_dir)
 
 
 def device_key(repo: Repository) -> Key:
-    """The key for what stays on this device. It is derived from the salt."""
-    return Key(hashlib.sha256(b"episodes" + conversation_salt(repo)).digest())
+    return key_of_device(repo.state_dir)
 
 
 def make_first_key(call: Call) -> Key | None:
@@ -71,7 +60,9 @@ def make_first_key(call: Call) -> Key | None:
         if (call := call.renewed()).settings.keys:
             return None
         store_key(key := new_key(), repo.root)
-        call.write({SETTINGS_FILE: partial(with_key_listed, key=key)}, f"key: make {key.id}")
+        as_owner(call).write(
+            {SETTINGS_FILE: partial(with_key_listed, key=key)}, f"key: make {key.id}"
+        )
     return key
 
 
@@ -98,14 +89,17 @@ class SentenceEncrypter:
         return [*present.values(), device_key(session.repo)]
 
     def __call__(self, sentence: Plaintext) -> str:
-        if self._dry_run:
+        is_markdown = sentence.category == MARKDOWN
+        if self._dry_run and not (is_markdown and self._key):
             return "…"
         if self._key:
             return _encrypted(sentence, self._key)
-        repo, name = self._call.session.repo, secrets.token_hex(4)
-        ciphertext = encrypt(sentence, SENTENCE_BINDING, device_key(repo))
+        repo = self._call.session.repo
+        own = device_key(repo)
+        name = (own.derived(f"held {sentence.words}") if is_markdown else os.urandom(4))[:4].hex()
+        ciphertext = encrypt(sentence, SENTENCE_BINDING, own)
         with opened(repo) as database:
-            database.execute("INSERT INTO held VALUES (?, ?)", (name, ciphertext))
+            database.execute("INSERT OR IGNORE INTO held VALUES (?, ?)", (name, ciphertext))
         return f"(held back {name})"
 
 
@@ -125,7 +119,7 @@ def fill_in_held(call: Call) -> None:
         for name, ciphertext in held.items()
         if (sentence := decrypt(ciphertext, SENTENCE_BINDING, {own.id: own}))
     }
-    edit = partial(HELD.sub, lambda match: ready.get(match[1], match[0]))
+    edit = partial(_replaced, HELD, ready)
     if paths := [path for path, text in note_texts(repo.root) if edit(text) != text]:
         call.write(dict.fromkeys(paths, edit), "episodes: fill in what was held back")
     with opened(repo) as database:
@@ -133,9 +127,9 @@ def fill_in_held(call: Call) -> None:
 
 
 def ciphertexts_by_note(call: Call) -> dict[str, list[str]]:
-    """The ciphertexts in each note that holds messages or quotes them."""
-    portrait, notes = call.settings.layout.portrait, note_texts(call.session.repo.root)
-    texts = ((path, text) for path, text in notes if "[id: said-" in text or path == portrait)
+    """The ciphertexts in each note. A fact's is of another kind, since it is bound to its id."""
+    layout, notes = call.settings.layout, note_texts(call.session.repo.root)
+    texts = ((p, text) for p, text in notes if (original_of(p) or p) not in layout.fact_files)
     return {path: found for path, text in texts if (found := ENCRYPTED_SENTENCE.findall(text))}
 
 
@@ -148,12 +142,26 @@ def reencrypt(call: Call, key: Key) -> tuple[dict[str, Edit], int]:
         for ciphertext in ciphertexts
         if (sentence := decrypt(ciphertext, SENTENCE_BINDING, keys))
     }
-    edit = partial(ENCRYPTED_SENTENCE.sub, lambda match: renewed.get(match[1], match[0]))
+    edit = partial(_replaced, ENCRYPTED_SENTENCE, renewed)
     return dict.fromkeys(notes, edit), len(renewed)
 
 
+def _replaced(pattern: re.Pattern[str], new: dict[str, str], text: str) -> str:
+    """A collected line of a daily note gets a new checksum, or it would count as edited."""
+    change = partial(pattern.sub, lambda match: new.get(match[1], match[0]))
+
+    def collected(line: re.Match[str]) -> str:
+        if not ((key := collected_key_in(line[2])) and is_untouched(line[2])):
+            return line[0]
+        return line[1] + with_collected_mark(change(without_collected_mark(line[2])), key)
+
+    return change(_COLLECTED.sub(collected, text))
+
+
 def _encrypted(sentence: Plaintext, key: Key) -> str:
-    return f"[sealed: {encrypt(sentence, SENTENCE_BINDING, key)}]"
+    """A note's sentence is repeatable, so that merges and jobs know a line again with no key."""
+    is_markdown = sentence.category == MARKDOWN
+    return f"[sealed: {encrypt(sentence, SENTENCE_BINDING, key, repeatable=is_markdown)}]"
 
 
 def with_key_listed(text: str, key: Key) -> str:

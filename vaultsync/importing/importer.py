@@ -14,6 +14,7 @@ from vaultsync import limits
 from vaultsync.chat.repositories import marks_of
 from vaultsync.errors import Problem, VaultError, os_errors_explained
 from vaultsync.gate.exclusions import OffTheRecord, is_paused, is_skipped
+from vaultsync.gate.known_words import KnownWords, known_words
 from vaultsync.gate.redaction import Redacted, redact
 from vaultsync.gate.sentence_encryption import SentenceEncrypter
 from vaultsync.importing import readers
@@ -86,7 +87,7 @@ def import_from(
     if me == episode_format.ASSISTANT:
         raise VaultError(f"{me} is what the notes call the assistant. Give another name for --me.")
     encrypt, marks_at = SentenceEncrypter(call, dry_run), cache(partial(marks_of, call))
-    items = defaultdict[Episode, list[Item]](list)
+    items, known = defaultdict[Episode, list[Item]](list), known_words(call)
     with locked_seen_messages(call) as seen:
         # Every note is read, since a person may have moved the lines or their note.
         seen.expect(id for _, text in note_texts(repo.root) for id in ID.findall(text))
@@ -97,7 +98,9 @@ def import_from(
             messages = list(_read_file(call, file, format, result, is_named=file == source))
             with opened(repo) as database:
                 log_ids = LogIds(encrypt.id_keys)
-                chosen = _choose_new(messages, call.settings, seen, database, log_ids, result)
+                chosen = _choose_new(
+                    messages, call.settings, seen, database, log_ids, known, result
+                )
             for new in chosen:
                 episode = _episode(call, new.message, me, shared)
                 episode = replace(episode, repository=marks_at(new.message.folder))
@@ -155,6 +158,7 @@ def _choose_new(
     seen: SeenMessages,
     database: Connection,
     log_ids: LogIds,
+    known: KnownWords,
     result: ImportResult,
 ) -> list[_NewMessage]:
     """Counts the others in `result`. `seen` learns of the new ones, so a later copy is not new."""
@@ -167,7 +171,9 @@ def _choose_new(
         if all(seen.has(database, [id]) for id in typed_ids):
             result.known += len(group)
             continue
-        texts = redact([(message.text, message.kind == ASSISTANT) for message, _, _ in group])
+        texts = redact(
+            [(message.text, message.kind == ASSISTANT) for message, _, _ in group], known=known
+        )
         is_private = False
         for (message, is_out, question), id, redacted in zip(group, typed_ids, texts, strict=True):
             is_reply = message.kind == ASSISTANT

@@ -1,4 +1,4 @@
-"""`vault.keys`: the keys of personal facts, and of personal sentences in episodes."""
+"""`vault.keys`: the keys of personal facts, and of personal sentences in notes."""
 
 from collections import Counter
 from dataclasses import dataclass
@@ -79,7 +79,7 @@ class Keys(Api):
         with self._session.call() as call, locked_facts(call) as plan:
             for used in _key_infos(call):
                 if (used.facts or used.sentences) and not used.file:
-                    what = "facts" if used.facts else "episodes"
+                    what = "facts" if used.facts else "notes"
                     raise VaultError(f"Some {what} need the key {used.id}. {COPY_KEY_ADVICE}")
             commit_due(call, everything=True)
             key = plan.make_key()

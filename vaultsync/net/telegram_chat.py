@@ -1,6 +1,7 @@
 """A Telegram chat, and sending a message to it with a receipt of the parts that are confirmed."""
 
 import hashlib
+import json
 import re
 import time
 from contextlib import suppress
@@ -13,6 +14,7 @@ from vaultsync import clock
 from vaultsync.disk.state_files import read_state, write_state
 from vaultsync.errors import os_errors_explained
 from vaultsync.net.telegram_message import Message, Prompt, html_parts
+from vaultsync.privacy.device_secrets import seal, unsealed_json
 from vaultsync.settings.device import Telegram
 from vaultsync.settings.yaml_tree import Value
 
@@ -81,7 +83,8 @@ def deliver(
                 time.sleep(pause)
                 continue
             missing = missing[1:]
-            write_state(receipt, {"missing": missing, "at": clock.now().timestamp()})
+            sealed = missing and seal(state_dir, json.dumps(missing))
+            write_state(receipt, {"missing": sealed, "at": clock.now().timestamp()})
             time.sleep(_PACE_SECONDS if missing else 0)
 
 
@@ -105,7 +108,11 @@ def _receipt(state_dir: Path, chat: Chat, key: str) -> Path:
 def _unsent_parts(receipt: Path) -> list[str] | None:
     """Returns the unsent parts, or None if no part is confirmed. A damaged receipt gives None too,
     since it is better to send a message twice than never."""
-    return read_state(receipt, lambda stored: [*map(str, stored["missing"])], None)
+    return read_state(
+        receipt,
+        lambda stored: [*map(str, unsealed_json(receipt.parents[1], stored["missing"]))],
+        None,
+    )
 
 
 def _delete_old_receipts(folder: Path) -> None:

@@ -8,15 +8,15 @@ from itertools import islice
 
 from vaultsync.errors import StaleError
 from vaultsync.memory.facts.fact_cache import current_facts
-from vaultsync.notes.encoding import one_line, split_lines
-from vaultsync.notes.episode_format import ENCRYPTED_SENTENCE, SENTENCE_BINDING
-from vaultsync.notes.inert import escape_markup
+from vaultsync.notes.encoding import split_lines
+from vaultsync.notes.encrypted_text import MARKDOWN, as_markdown, opened_text
 from vaultsync.notes.parse import Entry, Note, parse_masked
 from vaultsync.privacy.audience import is_under, path_key
-from vaultsync.privacy.encryption import decrypt, fact_decrypter, load_keys
+from vaultsync.privacy.encryption import Plaintext, fact_decrypter
 from vaultsync.privacy.secrets import mask
 from vaultsync.privacy.topics import PERSONAL, category_of
 from vaultsync.session.call import Call
+from vaultsync.session.decrypter import Decrypter
 from vaultsync.store.files import blob_id, readable_text
 from vaultsync.store.working_tree import committed_texts
 
@@ -60,22 +60,22 @@ def visible_text(call: Call, path: str, text: str) -> VisibleText:
         note = parse_masked(path, text)
         hidden = [e for e in note.entries if e.private or _names_hidden_person(call, path, e)]
         places = _public_places(note, stored, _places_of(hidden))
-    elif ENCRYPTED_SENTENCE.search(text):
-        text = _with_sentences_decrypted(text)
+    text = _with_sentences_decrypted(call, text)
     masked = split_lines(mask(text))
     is_cut = bool(places) and places[-1] < len(stored) - 1
     return VisibleText(stored, [masked[at] for at in places], places, text.endswith("\n") or is_cut)
 
 
-def _with_sentences_decrypted(text: str) -> str:
-    keys = load_keys()
+def _with_sentences_decrypted(call: Call, text: str) -> str:
+    decrypt = Decrypter(call.session.repo)
 
-    def decrypted(match: re.Match[str]) -> str:
-        if not (sentence := decrypt(match[1], SENTENCE_BINDING, keys)):
-            return match[0]
-        return f"{DECRYPTED_MARK}{escape_markup(one_line(sentence.words))}]"
+    def marked(ciphertext: str) -> Plaintext:
+        if sentence := decrypt(ciphertext):
+            return Plaintext(f"{DECRYPTED_MARK}{as_markdown(sentence)}]", MARKDOWN)
+        stored = f"[sealed: {ciphertext}]" if "." in ciphertext else f"(held back {ciphertext})"
+        return Plaintext(stored, MARKDOWN)
 
-    return ENCRYPTED_SENTENCE.sub(decrypted, text)
+    return opened_text(text, marked)
 
 
 def _places_of(entries: Iterable[Entry]) -> set[int]:

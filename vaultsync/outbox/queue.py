@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from sqlite3 import Connection
 
 from vaultsync.notes.encoding import one_line
+from vaultsync.notes.encrypted_text import UNREADABLE
 from vaultsync.session.room_audience import Room
 
 _FIRST_PAUSE = 5.0
@@ -31,7 +32,7 @@ def add(
 ) -> None:
     database.execute(
         "INSERT OR IGNORE INTO outbox (room, name, key, uid, text, private, at) "
-        "VALUES (?, ?, ?, ?, ?, ?, ?)",
+        "VALUES (?, ?, ?, ?, seal(?), ?, ?)",
         (room.key, room.name, key, uid, text, private, at),
     )
 
@@ -40,8 +41,9 @@ def waiting(database: Connection) -> dict[str, list[WakeUp]]:
     """By the key of the room, oldest first."""
     rooms: dict[str, list[WakeUp]] = {}
     for room, *row in database.execute(
-        "SELECT room, number, name, key, uid, text, private, at, attempts, next_try, failure "
-        "FROM outbox WHERE state = 'waiting' ORDER BY number"
+        "SELECT room, number, name, key, uid, ifnull(unseal(text), ?), private, at, attempts, "
+        "next_try, failure FROM outbox WHERE state = 'waiting' ORDER BY number",
+        [UNREADABLE],
     ):
         rooms.setdefault(room, []).append(WakeUp(*row))
     return rooms
@@ -83,15 +85,15 @@ def add_unread(
     if not known.fetchone():
         lines = filter(None, (one_line(line).removeprefix("- ") for line in text.split("\n")))
         rows = [(room.key, key, part, line, private, at) for part, line in enumerate(lines)]
-        database.executemany("INSERT OR IGNORE INTO told VALUES (?, ?, ?, ?, ?, ?)", rows)
+        database.executemany("INSERT OR IGNORE INTO told VALUES (?, ?, ?, seal(?), ?, ?)", rows)
 
 
 def unread_lines(database: Connection, room: Room) -> list[tuple[int, str, str]]:
     """The number, key and text of each line, oldest first."""
     return database.execute(
-        "SELECT rowid, key, text FROM told WHERE room = ? AND text != '' "
+        "SELECT rowid, key, ifnull(unseal(text), ?) FROM told WHERE room = ? AND text != '' "
         "AND (? OR NOT private) ORDER BY rowid",
-        (room.key, room.hears_private),
+        (UNREADABLE, room.key, room.hears_private),
     ).fetchall()
 
 

@@ -121,12 +121,17 @@ class Plaintext:
     category: str
 
 
-def encrypt(plaintext: Plaintext, binding: str, key: Key) -> str:
-    """The result decrypts only with the same `binding`, such as the id of its fact."""
+def encrypt(plaintext: Plaintext, binding: str, key: Key, *, repeatable: bool = False) -> str:
+    """The result decrypts only with the same `binding`, such as the id of its fact.
+
+    If `repeatable`, the nonce is a keyed hash of the text, so the same words give the same result.
+    """
     from cryptography.hazmat.primitives.ciphers.aead import AESGCM
 
     plain = json.dumps([plaintext.words, plaintext.category], ensure_ascii=False).encode()
     nonce, header = os.urandom(NONCE_BYTES), f"{_VERSION}.{key.id}"
+    if repeatable:
+        nonce = key.derived(f"nonce {binding} {plain.hex()}")[:NONCE_BYTES]
     padded = plain + b" " * (-len(plain) % _BLOCK)
     ciphertext = AESGCM(key.derived("seal")).encrypt(nonce, padded, f"{header}.{binding}".encode())
     # Base32 has no character that Markdown or a scanner for tokens would react to.
@@ -152,6 +157,12 @@ def decrypt(ciphertext: str, binding: str, keys: Mapping[str, Key]) -> Plaintext
     except (InvalidTag, ValueError):
         return None
     return Plaintext(*json.loads(plain))
+
+
+def fact_plaintexts(text: str, keys: Mapping[str, Key]) -> list[str]:
+    """The words of the encrypted facts in a text."""
+    found = (decrypt(ciphertext, id, keys) for ciphertext, id in _ENCRYPTED_FACT.findall(text))
+    return [plaintext.words for plaintext in found if plaintext]
 
 
 def fact_decrypter(keys: Mapping[str, Key]) -> Callable[[str], str]:

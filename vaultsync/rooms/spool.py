@@ -1,4 +1,4 @@
-"""The raw messages. They stay on this device, and only for a few days."""
+"""The raw messages. They stay on this device, encrypted, and only for a few days."""
 
 from dataclasses import dataclass
 from datetime import datetime, timedelta
@@ -13,6 +13,7 @@ _KEYS_LAST = timedelta(days=90)
 _ANSWERS_LAST = timedelta(days=1)
 _AHEAD_SECONDS = 2 * 86_400
 _COLUMNS = "id, room, speaker, text, at, private, outcome, digested"
+_UNSEALED = "id, room, speaker, ifnull(unseal(text), ''), at, private, unseal(outcome), digested"
 
 
 @dataclass(frozen=True)
@@ -39,7 +40,7 @@ class Message:
 def add(database: Connection, message: Message) -> Message:
     """Returns the message that has this id, which is an earlier one if there is one."""
     database.execute(
-        f"INSERT OR IGNORE INTO spool ({_COLUMNS}) VALUES (?, ?, ?, ?, ?, ?, ?, ?)",
+        f"INSERT OR IGNORE INTO spool ({_COLUMNS}) VALUES (?, ?, ?, seal(?), ?, ?, seal(?), ?)",
         tuple(vars(message).values()),
     )
     return _select(database, "id = ?", message.id)[0]
@@ -71,7 +72,7 @@ def unfinished(database: Connection) -> list[Message]:
 
 
 def _select(database: Connection, condition: str, *values: object) -> list[Message]:
-    query = f"SELECT {_COLUMNS} FROM spool WHERE {condition} ORDER BY rowid"
+    query = f"SELECT {_UNSEALED} FROM spool WHERE {condition} ORDER BY rowid"
     return [Message(*row) for row in database.execute(query, values)]
 
 
@@ -80,7 +81,7 @@ def forget(database: Connection, message: Message) -> None:
 
 
 def note_outcome(database: Connection, message: Message, outcome: str) -> None:
-    database.execute("UPDATE spool SET outcome = ? WHERE id = ?", (outcome, message.id))
+    database.execute("UPDATE spool SET outcome = seal(?) WHERE id = ?", (outcome, message.id))
 
 
 def note_digested(database: Connection, digested: list[Message]) -> None:
@@ -106,5 +107,7 @@ def _oldest(now: datetime, days: int) -> float:
 
 
 def last_text(database: Connection, room: str, speaker: str) -> str:
-    asked = "SELECT text FROM spool WHERE room = ? AND speaker = ? ORDER BY rowid DESC LIMIT 1"
-    return next((str(row[0]) for row in database.execute(asked, (room, speaker))), "")
+    asked = (
+        "SELECT unseal(text) FROM spool WHERE room = ? AND speaker = ? ORDER BY rowid DESC LIMIT 1"
+    )
+    return next((row[0] or "" for row in database.execute(asked, (room, speaker))), "")

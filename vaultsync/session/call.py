@@ -45,7 +45,7 @@ class Session:
         self.repo = Repository(root)
         self._actor = actor
         self._thread = threading.local()
-        self.note_cache = NoteCache(self.repo.root)
+        self.note_cache = NoteCache(self.repo)
         self._progress = progress
         self._lock = threading.RLock()
         self._index: Index | None = None

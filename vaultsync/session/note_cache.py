@@ -2,26 +2,30 @@
 
 from dataclasses import dataclass
 from functools import cached_property
-from pathlib import Path
 
 from vaultsync.errors import VaultError
 from vaultsync.index.scan import is_too_fresh, scan
 from vaultsync.notes.conflict_markers import original_of
+from vaultsync.notes.encrypted_text import UNREADABLE, has_encrypted, opened_text
 from vaultsync.notes.parse import Entry, Note, parse_masked
 from vaultsync.privacy.audience import Audience
+from vaultsync.session.decrypter import Decrypter
 from vaultsync.store.files import read_bytes, text_of
+from vaultsync.store.repository import Repository
 
 
 @dataclass(frozen=True)
 class NoteFile:
-    """`text` is the file as it was saved. In the parsed `note`, secrets are masked."""
+    """`text` is the file as it was saved. The parsed `note` has its secrets masked, and is made
+    of the `opened` text if there is one, in which the sentences are decrypted."""
 
     path: str
     text: str
+    opened: str = ""
 
     @cached_property
     def note(self) -> Note:
-        return parse_masked(self.path, self.text)
+        return parse_masked(self.path, self.opened or self.text)
 
     def is_for(self, audience: Audience) -> bool:
         return audience.sees(self.path, self.note.private)
@@ -31,8 +35,8 @@ class NoteFile:
 
 
 class NoteCache:
-    def __init__(self, root: Path) -> None:
-        self._root = root
+    def __init__(self, repo: Repository) -> None:
+        self._repo, self._root = repo, repo.root
         self._folders: dict[str, dict[str, tuple[str, NoteFile]]] = {}
 
     def under(self, folder: str) -> list[NoteFile]:
@@ -47,7 +51,9 @@ class NoteCache:
             elif not original_of(path) and (file := self.at(path)):
                 # The old object has been parsed already.
                 file = old_file if old_file and old_file == file else file
-                current[path] = "" if is_too_fresh(stamp) else stamp, file
+                # A key may come while the file stays the same.
+                may_change = is_too_fresh(stamp) or UNREADABLE in file.opened
+                current[path] = "" if may_change else stamp, file
         self._folders[folder] = current
         return [file for _, file in current.values()]
 
@@ -55,9 +61,14 @@ class NoteCache:
         """Returns the note as `under` last returned it, without reading the disk."""
         return next((notes[path][1] for notes in self._folders.values() if path in notes), None)
 
+    def of(self, path: str, text: str) -> NoteFile:
+        """The note as it reads with this text."""
+        opened = opened_text(text, Decrypter(self._repo)) if has_encrypted(text) else ""
+        return NoteFile(path, text, opened)
+
     def at(self, path: str) -> NoteFile | None:
         try:
             data = read_bytes(self._root, path)
-            return None if data is None else NoteFile(path, text_of(path, data))
+            return None if data is None else self.of(path, text_of(path, data))
         except VaultError:
             return None

@@ -3,6 +3,7 @@
 import sqlite3
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
+from functools import partial
 from pathlib import Path
 from typing import Any
 from zlib import crc32
@@ -11,6 +12,7 @@ from filelock import FileLock
 
 from vaultsync.disk.atomic_write import overwrite
 from vaultsync.errors import VaultError, os_errors_explained
+from vaultsync.privacy.device_secrets import seal, unseal
 from vaultsync.store.repository import Repository
 
 _PATIENCE_SECONDS = 60
@@ -59,7 +61,10 @@ def database_file(repo: Repository) -> Path:
 
 @contextmanager
 def opened(repo: Repository) -> Iterator[sqlite3.Connection]:
-    """Opens the database for one transaction, and creates it on first use."""
+    """Opens the database for one transaction, and creates it on first use.
+
+    A column with a message's words is written with `seal(?)` and read with `unseal(column)`.
+    """
     file = database_file(repo)
     with os_errors_explained():
         # Closing any descriptor of the file would drop the locks of this process's other threads.
@@ -69,6 +74,8 @@ def opened(repo: Repository) -> Iterator[sqlite3.Connection]:
                     overwrite(file, b"", mode=0o600)
     try:
         with closing(sqlite3.connect(file, timeout=_PATIENCE_SECONDS)) as database, database:
+            database.create_function("seal", 1, partial(seal, repo.state_dir))
+            database.create_function("unseal", 1, partial(unseal, repo.state_dir))
             database.executescript(_TABLES)
             yield database
     except sqlite3.OperationalError as error:

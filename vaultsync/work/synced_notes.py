@@ -5,23 +5,31 @@ and the next device would take it out again.
 """
 
 from dataclasses import replace
+from typing import Literal
 
+from vaultsync.notes.encrypted_text import opened_text
 from vaultsync.privacy.secrets import find_secrets
 from vaultsync.rules.local_only import is_local_only
 from vaultsync.session.call import Call
 from vaultsync.session.note_cache import NoteCache, NoteFile
 from vaultsync.store.working_tree import committed_texts
 
+Encrypted = Literal["hidden", "kept", "opened"]
 
-def with_synced_notes(call: Call) -> Call:
-    """The call that it returns reads each folder once, so it serves for one run of a job."""
-    return replace(call, notes=_SyncedNotes(call))
+
+def with_synced_notes(call: Call, encrypted: Encrypted = "hidden") -> Call:
+    """The call that it returns reads each folder once, so it serves for one run of a job.
+
+    An `encrypted` sentence is hidden behind a word that says so, or kept as its ciphertext. Only
+    for a message, which is not stored, may it be opened.
+    """
+    return replace(call, notes=_SyncedNotes(call, encrypted))
 
 
 class _SyncedNotes(NoteCache):
-    def __init__(self, call: Call) -> None:
-        self._repo = repo = call.session.repo
-        super().__init__(repo.root)
+    def __init__(self, call: Call, encrypted: Encrypted) -> None:
+        super().__init__(repo := call.session.repo)
+        self._encrypted = encrypted
         self._all_notes, self._settings = call.notes, call.settings
         self._synced_folders: dict[str, list[NoteFile]] = {}
         self._new = set(repo.git.fields("ls-files", "-z", "--exclude-standard", "--others"))
@@ -38,6 +46,11 @@ class _SyncedNotes(NoteCache):
         file = self._all_notes.at(path)
         return file and self._synced(file)
 
+    def of(self, path: str, text: str) -> NoteFile:
+        if self._encrypted == "opened":
+            return super().of(path, text)
+        return NoteFile(path, text, opened_text(text) if self._encrypted == "hidden" else "")
+
     def _synced(self, file: NoteFile) -> NoteFile | None:
         """Returns the committed text of a note whose commit is held back by a secret."""
         path = file.path
@@ -47,5 +60,5 @@ class _SyncedNotes(NoteCache):
         is_uncommitted = path in self._new or path in self._edited
         if is_uncommitted and self._settings.rules.secrets == "error" and find_secrets(file.text):
             text = next(iter(committed_texts(self._repo, path, 1)), "")
-            return NoteFile(path, text) if text else None
-        return file
+            return self.of(path, text) if text else None
+        return self.of(path, file.text) if file.opened else file

@@ -12,7 +12,7 @@ import numpy as np
 
 from vaultsync.index.storage.postings import Postings, lexicon_of, postings_of
 from vaultsync.notes.episode_format import SENTENCE_BINDING
-from vaultsync.privacy.encryption import NONCE_BYTES, decrypt, vault_keys
+from vaultsync.privacy.encryption import NONCE_BYTES, Plaintext, decrypt, vault_keys
 from vaultsync.settings.config import Settings
 
 _FILE = "sealed.bin"
@@ -27,8 +27,11 @@ class Keyring:
 
     def decrypt_sentence(self, encrypted: str) -> str:
         """Returns a sentence of an episode, or nothing if this device lacks its key."""
-        sentence = decrypt(encrypted, SENTENCE_BINDING, self._keys)
+        sentence = self.plaintext_of(encrypted)
         return sentence.words if sentence else ""
+
+    def plaintext_of(self, encrypted: str) -> Plaintext | None:
+        return decrypt(encrypted, SENTENCE_BINDING, self._keys)
 
     def encrypt(self, data: bytes) -> bytes:
         from cryptography.hazmat.primitives.ciphers.aead import AESGCM

@@ -15,6 +15,7 @@ from vaultsync.index.relations import is_known_relation, relation_name
 from vaultsync.language.english import LABELS
 from vaultsync.language.sentences import sentence_spans
 from vaultsync.language.words import words
+from vaultsync.notes.encrypted_text import Decrypt, has_encrypted, opened_text
 from vaultsync.notes.episode_format import (
     ASSISTANT,
     ENCRYPTED_SENTENCE,
@@ -26,7 +27,7 @@ from vaultsync.notes.episode_format import (
 from vaultsync.notes.frontmatter import as_list
 from vaultsync.notes.inline import read_inline
 from vaultsync.notes.links import Link, name_of, readable, unescaped, without_ending
-from vaultsync.notes.parse import Entry, Note
+from vaultsync.notes.parse import Entry, Note, parse_masked
 
 SCOPE_OPENING = "[scope:"
 _PIECE_CHARACTERS = 1000
@@ -151,6 +152,23 @@ def read_pieces(note: Note) -> tuple[NoteRecord, list[Piece]]:
         len(pieces),
     )
     return record, pieces
+
+
+def read_encrypted(path: str, text: str, decrypt: Decrypt) -> tuple[NoteRecord, list[Piece]]:
+    """`read_pieces` for a note with encrypted sentences. A shard stores names, links, tags and
+    speakers in the clear, so none of those comes from a decrypted line."""
+    record, (title, *closed) = read_pieces(parse_masked(path, opened_text(text)))
+    opened = parse_masked(path, opened_text(text, decrypt))
+    hidden = {number for number, line in enumerate(text.split("\n"), 1) if has_encrypted(line)}
+    lines = {n for entry in opened.entries if hidden.intersection(entry.span) for n in entry.span}
+    clear = {piece.line: piece for piece in closed}
+    pieces = [title]
+    for piece in read_pieces(opened)[1][1:]:
+        if piece.line in lines:
+            twin = clear.get(piece.line, replace(piece, tags=(), references=()))
+            piece = replace(piece, tags=twin.tags, references=twin.references, speaker=None)
+        pieces.append(replace(piece, is_encrypted=piece.line in lines))
+    return replace(record, rows=len(pieces), private=record.private or opened.private), pieces
 
 
 def _title_piece(note: Note) -> Piece:

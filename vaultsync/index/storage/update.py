@@ -20,10 +20,17 @@ from vaultsync.index.storage.manifest import (
     read_manifest,
     write_manifest,
 )
-from vaultsync.index.storage.pieces import NoteRecord, Piece, read_episode, read_pieces
+from vaultsync.index.storage.pieces import (
+    NoteRecord,
+    Piece,
+    read_encrypted,
+    read_episode,
+    read_pieces,
+)
 from vaultsync.index.storage.shard import write_shard
 from vaultsync.language.embedding import Model
 from vaultsync.notes.encoding import NotTextError, decode
+from vaultsync.notes.encrypted_text import has_encrypted
 from vaultsync.notes.episode_format import is_episode
 from vaultsync.notes.parse import parse_masked
 from vaultsync.privacy.secrets import mask
@@ -127,6 +134,8 @@ class IndexWriter:
                 note = parse_masked(path, text)
                 if is_episode(note.frontmatter):
                     record, pieces = read_episode(note, mask(text), self.keyring.decrypt_sentence)
+                elif has_encrypted(text):
+                    record, pieces = read_encrypted(path, text, self.keyring.plaintext_of)
                 else:
                     record, pieces = read_pieces(note)
             # Whatever one note does to the parser, the others are still indexed.

@@ -34,7 +34,7 @@ def as_typed(role: str, uuid: str, text: str) -> str:
 
 def of_turn(conversation: str, mark: str, role: str, redacted: Redacted) -> str:
     """The id of a message from a hook that gives no uuid."""
-    return f"said-d{conversation}-{digest(mark, role, _normal(redacted.public), size=12)}"
+    return f"said-d{conversation}-{digest(mark, role, _normal(redacted.for_ids.public), size=12)}"
 
 
 def of_early_reply(question_uuid: str, redacted: Redacted) -> str:
@@ -74,6 +74,7 @@ class LogIds:
 
         With no time, only a keyed hash can tell two personal sentences apart.
         """
+        redacted = redacted.for_ids
         if (public := _normal(redacted.public)) == _as_hashed(text):
             return []
         if is_timed or not redacted.personal:

@@ -12,7 +12,7 @@ from dataclasses import dataclass, replace
 from functools import lru_cache
 
 from vaultsync.gate.personal_sentences import stated_category
-from vaultsync.gate.sentence_encryption import HELD, SentenceEncrypter
+from vaultsync.gate.sentence_encryption import SentenceEncrypter
 from vaultsync.index.sentence_vectors import Passage
 from vaultsync.memory.episodes.episode_notes import has_message
 from vaultsync.memory.facts.fact import digest_of
@@ -20,6 +20,7 @@ from vaultsync.memory.facts.fact_cache import current_facts
 from vaultsync.memory.scope import CHATS, EVERYWHERE, scope_mark, scope_of, without_scope
 from vaultsync.notes.edit import append_item
 from vaultsync.notes.encoding import one_line
+from vaultsync.notes.encrypted_text import HELD
 from vaultsync.notes.episode_format import ENCRYPTED_SENTENCE, QUOTED_FROM, SENTENCE_BINDING
 from vaultsync.notes.inert import escape_markup
 from vaultsync.notes.links import link_to, unescaped

@@ -172,7 +172,8 @@ def memory_of(
     else:
         said = plain_words(hit.text)
     source = f"fact {fact_id}" if fact_id else f"{one_line(hit.path)}:{hit.line}"
-    return Memory(said, when, source, hit.path, hit.line, hit, row=row)
+    encrypted = (said,) * bool(view["sealed"][row])
+    return Memory(said, when, source, hit.path, hit.line, hit, row=row, encrypted=encrypted)
 
 
 def quoting(view: View, memory: Memory, quote: Quote) -> Memory:

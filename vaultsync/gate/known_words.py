@@ -1,0 +1,62 @@
+"""The words that would give away what the vault holds encrypted, such as a drug or a child."""
+
+from collections.abc import Iterable
+from functools import lru_cache
+
+from vaultsync.gate.personal_sentences import distinctive_words, stated_category, word_spans
+from vaultsync.language.english import CLINICIANS
+from vaultsync.notes.encrypted_text import MARKDOWN
+from vaultsync.notes.episode_format import ENCRYPTED_SENTENCE, SENTENCE_BINDING
+from vaultsync.notes.links import name_of, readable
+from vaultsync.privacy.encryption import decrypt, fact_plaintexts, vault_keys
+from vaultsync.privacy.topics import PERSONAL, category_of
+from vaultsync.session.call import Call
+from vaultsync.store.files import readable_text
+
+
+class KnownWords:
+    def __init__(self, words: Iterable[str] = ()) -> None:
+        self._words = set(words)
+
+    def add(self, sentence: str) -> None:
+        self._words |= _telling_words(sentence)
+
+    def is_echo(self, text: str) -> bool:
+        return bool(self._words) and any(word in self._words for _, word in word_spans(text))
+
+
+def known_words(call: Call) -> KnownWords:
+    """Those of the personal facts, hot memory, the portrait and what `remember` could not file.
+
+    The name of an entity's note is no such word: git has it in the clear anyway.
+    """
+    settings, root = call.session.settings(), call.session.repo.root
+    if not (keys := vault_keys(settings)):
+        return KnownWords()
+    layout, sentences = settings.layout, []
+    for path in (layout.long_term, layout.short_term):
+        sentences += fact_plaintexts(readable_text(root, path) or "", keys)
+    for path in (*layout.hot, layout.portrait, f"{layout.inbox}/Unsorted.md"):
+        for ciphertext in ENCRYPTED_SENTENCE.findall(readable_text(root, path) or ""):
+            plain = decrypt(ciphertext, SENTENCE_BINDING, keys)
+            # A line that was encrypted only as an echo must not make its other words secret.
+            if plain and (plain.category != MARKDOWN or stated_category(plain.words)):
+                sentences.append(plain.words)
+    if not (words := {word for sentence in sentences for word in _telling_words(sentence)}):
+        return KnownWords()
+    folders = (root / folder for folder in layout.entity_folders.values())
+    names = " ".join(name_of(file.name) for folder in folders for file in folder.glob("*.md"))
+    return KnownWords(words - {word for _, word in word_spans(names)})
+
+
+@lru_cache(maxsize=5000)
+def _telling_words(sentence: str) -> frozenset[str]:
+    """A word for the topic itself, such as "dentist" or "invoice", tells of nobody."""
+    text = readable(sentence)
+    topics = (key for span, key in word_spans(text) if _names_a_topic(text[slice(*span)].lower()))
+    return frozenset(distinctive_words(text).difference(topics))
+
+
+def _names_a_topic(word: str) -> bool:
+    category = category_of(word)
+    return word in CLINICIANS or (category in PERSONAL and category != "health")

@@ -1,0 +1,55 @@
+"""Finds the parts of a line of Markdown that are to be encrypted.
+
+People read and edit these notes in other programs. So the bullet, date and closing marks of a line
+stay in the clear, and so does a mere topic, such as "Pay the invoice".
+"""
+
+import re
+
+from vaultsync.gate.known_words import KnownWords
+from vaultsync.gate.personal_sentences import personal_spans
+from vaultsync.language.english import CLINICIANS
+from vaultsync.language.sentences import Span, sentence_spans
+from vaultsync.notes.encrypted_text import HIDDEN
+from vaultsync.privacy.topics import PERSONAL, category_of
+from vaultsync.statements.stated_relations import is_name
+
+_OPENING = re.compile(
+    r"(?:\s*(?:[>|]|(?:[-*+]|\d{1,9}[.)]|#{1,6}|\[.\])(?=\s)))*+\s*+"
+    r"(?:\d{4}-\d\d-\d\d(?: \d\d:\d\d)?: )?"
+)
+_CLOSING = re.compile(
+    r"(?: (?:#[\w/-]++|\^[\w-]++|\[(?:scope|private|due|id|v|by):[^\[\]]*+\])| ?\||\s)$"
+)
+_LONGEST_MARK = 300
+_WORD = re.compile(r"\w+")
+_SOMEONES = re.compile(r"\d|['’]s\b|\b(?:i|my|our|his|her|he|she|user)\b", re.I)
+
+
+def personal_parts(line: str, known: KnownWords, everything: bool = False) -> list[Span]:
+    """Sentences that follow each other make one part."""
+    opening = _OPENING.match(line)
+    start, end = opening.end() if opening else 0, len(line)
+    while closing := _CLOSING.search(line, max(start, end - _LONGEST_MARK), end):
+        end = closing.start()
+    # What is encrypted already is passed over.
+    words = HIDDEN.sub(lambda hidden: "\n" * len(hidden[0]), line[start:end])
+    stated = [span for span, kind in personal_spans(words) if _tells(words[slice(*span)], kind)]
+    parts: list[Span] = []
+    for first, last in sentence_spans(words):
+        is_stated = any(first < to and since < last for since, to in stated)
+        if everything or is_stated or known.is_echo(words[first:last]):
+            if parts and not words[parts[-1][1] : first].strip(" "):
+                first = parts.pop()[0]
+            parts.append((first, last))
+    return [(start + first, start + last) for first, last in parts]
+
+
+def _tells(sentence: str, category: str) -> bool:
+    """Money, a place or a visit to a clinician needs a person, a name or a number to tell much."""
+    words = _WORD.findall(sentence)
+    others = [word for word in words if word.lower() not in CLINICIANS]
+    if category == "health" and others != words and category_of(" ".join(others)) not in PERSONAL:
+        category = "visit"
+    is_particular = bool(_SOMEONES.search(sentence)) or any(map(is_name, words[1:]))
+    return category in ("health", "family") or is_particular
