@@ -128,10 +128,10 @@ class Gate:
         # The shape refuses an oversized text, before anything else reads it.
         shaped = shape(text)
         is_allowed = self._call.settings.rules.secrets == "off" or NOT_A_SECRET in text
-        if not (is_allowed or self._will_be_refused(text)):
-            if (masked := screened(self._call, text)) != text:
-                _log.warning("Part of the text may not be kept, such as a secret, and was masked.")
-                shaped = shape(masked)
+        masked = text if is_allowed or self._will_be_refused(text) else screened(self._call, text)
+        if masked != text:
+            _log.warning("Part of the text may not be kept, such as a secret, and was masked.")
+            shaped = shape(masked)
         if not self._call.audience.is_owner:
             # A ciphertext that a guest pastes must not be decrypted for them.
             shaped = HIDDEN.sub(lambda hidden: f"&#{ord(hidden[0][0])};{hidden[0][1:]}", shaped)

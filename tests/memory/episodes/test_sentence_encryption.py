@@ -97,7 +97,7 @@ def test_rotating_the_key_encrypts_every_sentence_anew(vault, git, tmp_path, mon
     assert (said(vault), new.sentences) == (before, 1)
     assert git(vault.root, "status", "--porcelain") == "" and vault.status().problems == []
     monkeypatch.setenv("XDG_CONFIG_HOME", str(tmp_path / "other"))
-    with pytest.raises(VaultError, match=f"episodes need the key {new.id}"):
+    with pytest.raises(VaultError, match=f"notes need the key {new.id}"):
         vault.keys.rotate()
 
 
