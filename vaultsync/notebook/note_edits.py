@@ -70,7 +70,7 @@ def with_visible_text(call: Call, path: str, old: VisibleText, text: str) -> str
     if _editor_code(lines) - _editor_code(unmasked):
         raise VaultError(
             f"That would add to, or change, code that an editor runs in {path}, so nothing was "
-            "written. Leave its ${...} expressions and space-lua blocks as they are."
+            "written. Leave its ${...} expressions, HTML and space-lua blocks as they are."
         )
     secret_lines = {unmasked[n] for n in masked if MASK in old.lines[n]} - set(old.lines)
     ending = "\n" * (old.ends_in_newline or not old.stored or text.endswith("\n"))
@@ -133,11 +133,13 @@ def _inert(lines: list[str]) -> list[str]:
 
 
 def _editor_code(lines: list[str]) -> Counter[str]:
-    """Counts what an editor would run: SilverBullet's expressions, and blocks like space-lua."""
+    """Counts what an editor would run: SilverBullet's expressions, HTML, and blocks like space-lua."""
     code: Counter[str] = Counter()
     for at, (line, inert_line) in enumerate(zip(lines, _inert(lines), strict=True)):
         if inert_line.count("${") < line.count("${"):
             code["\n".join(lines[at : _end_of_expression(lines, at)])] += 1
+        elif inert_line.count("&#60;") > line.count("&#60;"):
+            code[line] += 1
         elif inert_line.count("text ") > line.count("text "):
             code["\n".join(lines[at : _end_of_block(lines, at)])] += 1
     return code

@@ -2,46 +2,62 @@
 
 Inert text has nothing that an editor runs or hides, but its links and tags work. Escaped text goes
 further, for other people's words: no link, tag or attribute in it takes effect either.
+
+Inline code is no exception. Editors differ on which backticks pair, as in "[k: `] ${1+1} `".
 """
 
 import re
 from collections.abc import Callable
-from itertools import pairwise
 from urllib.parse import quote
 
 from vaultsync import limits
 from vaultsync.errors import VaultError
-from vaultsync.notes.blocks import read_blocks
 from vaultsync.notes.encoding import one_line
 from vaultsync.notes.links import link_to, readable, without_ending
 
 _LINE_CHARACTERS = 1000
-# Escapes and code spans come first, so that what they hold is passed over.
-_ACTIVE = re.compile(
-    r"\\[\\`]|(?P<ticks>`++)(?:[^`]++|(?!(?P=ticks)(?!`))`++)*+(?P=ticks)(?!`)|`++"
-    r"|(?P<opener>\$(?=\{)|<(?=!--)|%(?=%))"
+# For SilverBullet "< b>" is a tag too, even over two lines of a quote.
+_TAG_START = r"(?=[\s>]*+(?:[A-Za-z/?]|\Z)|![A-Za-z\[])"
+# HTML gets a character reference, since a link before it could swallow a backslash. An address in
+# angle brackets and SilverBullet's `#<two words>` are no HTML.
+_HTML = (
+    rf"<{_TAG_START}(?!https?://[\w./#~-]++>|[\w.+-]++@[\w.-]++>)"
+    r"(?!(?<=#<)(?:(?<!\S#<)[\w /-]++|(?i:private)[\w/]*+)>)"
 )
+_ACTIVE = re.compile(rf"\$(?=\{{)|<(?=!--)|%(?=%)|(?P<html>{_HTML})")
 _MARKUP = re.compile(r"[\\`\[\]<|]|#(?=\S)|#$|(?<=:):|\$(?=[{A-Za-z_])|%(?=%)")
 _BREAKS_WIKILINK = re.compile(r"[\[\]|#^@$`<>\\]|%%|\.\w+$|^\s|\s$|[\x00-\x1f]")
 _LEADING = re.compile(r"^(?:[-+*>#~_=]|\d+[.)](?= ))")
 # These two also match the escapes that are there already, so that adding one can be undone.
-_OPENER = re.compile(r"\$\\*+(?=\{)|<\\*+(?=!--)|%\\*+(?=%)")
+_OPENER = re.compile(
+    rf"\$\\*+(?=\{{)|<\\*+(?=!--)|%\\*+(?=%)|(?P<html>{_HTML})|&#(?P<number>0*+60);{_TAG_START}"
+)
 _EXECUTABLE_FENCE = re.compile(
     r"(?P<fence>(?:(?<!`)`{3,}+|(?<!~)~{3,}+)[ \t]*+)(?P<guards>(?:text )*+)"
     r"(?=(?:space-(?:lua|style|script|config)|query|template|include|dataviewjs)\b)",
     re.I,
 )
-# Parsers differ on a span that crosses a line or a table's cell, so those count as prose.
-_SPAN = re.compile(r"(?<![`\\])(`++)[^`|]++\1(?!`)")
-_HTML = re.compile(r"^[ \t>*+\d.)-]*+<(?:[A-Za-z/?]|![A-Za-z\[])", re.M)
+# What every parser takes for a block of code: fences on lines of their own, indented alike by at
+# most three spaces, around lines that are indented no less and of which none could close it.
+_SURE_CODE = re.compile(
+    r"(?P<indent> {0,3})(?P<fence>`{3,}+|~{3,}+)[^`\r\n]*+\r?\n"
+    r"(?:(?:(?P=indent)(?![ \t]*+(?P=fence))[^\r\n]*+)?\r?\n)*+"
+    r"(?P=indent)(?P=fence)(?=\r?$)",
+    re.M,
+)
+# A line that may open a block of code or of HTML.
+_OPENS_BLOCK = re.compile(
+    r"(?<![^\r\n])[ \t>*+\d.)-]*+(?:```|~~~|(?:<|&#0*+60;)\\*+ *+[A-Za-z/?!])"
+)
+_FRONTMATTER = re.compile(r"\s*+---.*?(?:^---\r?$|\Z)", re.M | re.S)
 
 
 def inert(text: str) -> str:
-    """Escapes what an editor would run or hide: `${...}`, `<!--` and `%%`.
+    """Escapes what an editor would run or hide: `${...}`, HTML, `<!--` and `%%`.
 
     Links, tags and attributes stay as they are: writing those is the point of a note.
     """
-    return _ACTIVE.sub(lambda match: match.group() + ("\\" if match["opener"] else ""), text)
+    return _ACTIVE.sub(lambda match: "&#60;" if match["html"] else f"{match[0]}\\", text)
 
 
 def inert_sentence(text: str) -> str:
@@ -68,8 +84,8 @@ def inert_line(what: str, text: str, *, needed: bool = False) -> str:
 
 
 def inert_body(text: str) -> str:
-    """`inert` for many lines. Code stays as it is, since `${HOME}` in a script is not run."""
-    text = _sub_outside_code(text, lambda match: f"{match[0]}\\")
+    """`inert` for many lines. A plainly fenced script stays as it is: its `${HOME}` is not run."""
+    text = _sub_outside_code(text, _with_escape)
     # A block such as space-lua is run unless another language is named first.
     return _EXECUTABLE_FENCE.sub(lambda match: f"{match[0]}text ", text)
 
@@ -77,30 +93,32 @@ def inert_body(text: str) -> str:
 def original_body(text: str) -> str:
     """Undoes `inert_body`."""
     text = _EXECUTABLE_FENCE.sub(lambda m: m["fence"] + m["guards"][len("text ") :], text)
-    return _sub_outside_code(text, lambda match: match[0].removesuffix("\\"))
+    return _sub_outside_code(text, _without_escape)
+
+
+def _with_escape(opener: re.Match[str]) -> str:
+    if opener["number"]:
+        return f"&#0{opener['number']};"
+    return "&#60;" if opener["html"] else f"{opener[0]}\\"
+
+
+def _without_escape(opener: re.Match[str]) -> str:
+    if number := opener["number"]:
+        return "<" if number == "60" else f"&#{number[1:]};"
+    return opener[0].removesuffix("\\")
 
 
 def _sub_outside_code(text: str, change: Callable[[re.Match[str]], str]) -> str:
-    if not _OPENER.search(text):
-        return text
-    lines = text.split("\n")
-    blocks = read_blocks(lines)
-    fences = (b for b in blocks if b.kind == "code" and b.text.startswith(("```", "~~~")))
-    code = {number for block in fences for number in block.span}
-    prose = {number: line for number, line in enumerate(lines, 1) if number not in code}
-    # Inside a block of HTML a fence starts no code, so with any HTML nothing counts as code.
-    if any(map(_HTML.match, prose.values())):
-        return _OPENER.sub(change, text)
-    # A stray backtick makes it uncertain where the code spans of its whole block lie.
-    stray = {number for number, line in prose.items() if "`" in _SPAN.sub("", line)}
-    uncertain = stray.union(*(block.span for block in blocks if not stray.isdisjoint(block.span)))
-    for number, line in prose.items():
-        spans = [] if number in uncertain else [match.span() for match in _SPAN.finditer(line)]
-        edges = [0, *(edge for span in spans for edge in span), len(line)]
-        parts = [line[start:end] for start, end in pairwise(edges)]
-        parts[::2] = [_OPENER.sub(change, part) for part in parts[::2]]
-        lines[number - 1] = "".join(parts)
-    return "\n".join(lines)
+    """After the first block that parsers could read differently, nothing counts as code."""
+    frontmatter = _FRONTMATTER.match(text)
+    parts, at = [], 0
+    while opening := _OPENS_BLOCK.search(text, at):
+        code = _SURE_CODE.match(text, opening.start())
+        if not code or (frontmatter and code.start() < frontmatter.end()):
+            break
+        parts += [_OPENER.sub(change, text[at : code.start()]), code[0]]
+        at = code.end()
+    return "".join([*parts, _OPENER.sub(change, text[at:])])
 
 
 def display_text(text: str) -> str:

@@ -50,6 +50,7 @@ def test_any_name_stays_a_name_and_can_be_linked(vault_of):
         written = vault.add_entity(name, "concept", aliases=[f"{name} too"])
         assert written.path.startswith("Concepts/")
         assert written.path.count("/") == 1
+        assert "${" not in (vault.root / written.path).read_text()
         vault.link_entities("Al", "studies", name)
         assert relations(vault, f"{name} too") == [("studies of", "Al")]
     assert sorted(entity.name for entity in vault.entities("concept")) == sorted(names)

@@ -50,7 +50,7 @@ def add_entity(
         }
         for alias in aliases:
             if path_key(alias) not in known:
-                text = add_to_field(text, "aliases", alias)
+                text = add_to_field(text, "aliases", _as_text(alias))
                 known.add(path_key(alias))
         if description and f"- {description}" not in text.split("\n"):
             text = append_item(text, f"- {description}")

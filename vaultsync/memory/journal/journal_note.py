@@ -53,6 +53,5 @@ def entry_body(text: str) -> str:
     if not first:
         raise VaultError("The text is empty, so nothing was written. Give an entry to keep.")
     escaped = "\n".join([first, *(_OPENS_BLOCK.sub(r"\g<0>\\", line, count=1) for line in rest)])
-    # A code span can run over lines but not over paragraphs, so each is made inert as a whole.
-    body = "\n\n".join(map(inert, re.split(r"\n{2,}", escaped)))
+    body = inert(re.sub(r"\n{3,}", "\n\n", escaped))
     return re.sub(r"\n(?=.)", "\n  ", body)

@@ -16,7 +16,7 @@ HANDED_BACK = "handed back to its owner"
 _CLOCK_SLACK = timedelta(minutes=5)
 _STATE = "|".join(STATES)
 _MOVE = re.compile(rf"(?:({_STATE}) ->|Added as) ({_STATE})\b")
-_MARKUP = re.compile(r"[\\`\[<]|#(?=\S)|(?<=:):|(?<!\S)\$(?=[A-Za-z_])")
+_MARKUP = re.compile(r"[\\`\[]|#(?=\S)|(?<=:):|(?<!\S)\$(?=[A-Za-z_])")
 
 
 @dataclass(frozen=True)
