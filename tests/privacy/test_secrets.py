@@ -1,9 +1,13 @@
+import json
+
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from scripts.secret_rules import translated_rules
 from vaultsync.notes.frontmatter import read_frontmatter
 from vaultsync.notes.parse import parse_note
+from vaultsync.privacy.scanner_rules import RULES_FILE
 from vaultsync.privacy.secrets import MASK, find_secrets, mask
 
 RANDOM = "q7Zr2Lk9" * 12
@@ -26,6 +30,9 @@ BEGIN, END = (f"{DASHES}{word} OPENSSH PRIVATE KEY{DASHES}" for word in ("BEGIN"
         "AIza" + RANDOM[:35],
         "ya29." + RANDOM,
         "npm_" + RANDOM[:36],
+        "lin_api_" + RANDOM[:40],
+        "shpat_" + HEX[:32],
+        "dp.pt." + RANDOM[:43],
         "pypi-AgE" + RANDOM,
         "hf_" + RANDOM[:34],
         "gsk_" + RANDOM[:52],
@@ -62,6 +69,9 @@ def test_a_token_is_known_by_its_shape(token):
         ("İİİİ\nİ api key: {}", RANDOM[:20]),
         ("https://example.org/feed?token={}&page=2", RANDOM[:20]),
         ("postgres://app:{}@db.example.org/app", "s3cr3t@x"),
+        ("Send it with _{}_.", "AIza" + RANDOM[:35]),
+        ("Mine is {}, I think", "PMAK-" + HEX[:24] + "-" + HEX[:34]),
+        ("datadog: {}.", "8f3a61c07be94d25" * 2),
         ("Authorization: Bearer {}", RANDOM[:30]),
         ("https://api.example.org/bot123456789:{}/getMe", "AA" + RANDOM[:33]),
         ("https://calendar.example.org/ical/me/private-{}/basic.ics", HEX[:32]),
@@ -103,6 +113,9 @@ def test_a_value_is_known_by_what_stands_before_it(form, value):
         f"commit {HEX[:40]}, sha256:{HEX}, [id: f3a2c1d9]",
         "3f2b8c1e-7a4d-4e9b-b1c2-9d8e7f6a5b4c",
         "sk-learn-pipeline-for-the-2026-forecast and a task-" + RANDOM[:24],
+        "https://example.org/al-jazeera-and-the-2026-story-of-the-long-nights",
+        "s.getLastModifiedTimeOfUser and Linear: a-plan-for-the-next-2-quarters-of-search",
+        f"![](data:image/png;base64,{RANDOM * 3}/AIza{RANDOM})",
         "ASIAPACIFICREGIONALOFFICE",
         f"A key starts with {BEGIN} and ends with {END}.",
         "password: hunter2 #not-a-secret",
@@ -125,6 +138,10 @@ def test_a_masked_note_parses_as_it_did():
     note = mask("---\npassword: hunter2\n---\n- Safe password: tulip99#private\n")
     assert read_frontmatter(note).texts("password") == [MASK]
     assert "tulip" not in note and parse_note("a.md", note).entries[-1].private
+
+
+def test_the_rules_are_those_of_the_installed_scanner():
+    assert json.loads(RULES_FILE.read_bytes()) == list(translated_rules())
 
 
 PIECES = ["password: ", "token=", "ghp_", RANDOM[:36], BEGIN, END, "\n", " ", '"', "://a:", "@b"]

@@ -11,16 +11,18 @@ import re
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 
+from vaultsync.privacy.scanner_rules import is_machine_made, scanned_tokens
+
 MASK = "(secret)"
 """Plain text to YAML and to Markdown, so a masked note parses as it did."""
 NOT_A_SECRET = "#not-a-secret"
 
 _WORD = "[A-Za-z0-9_-]"
+# Tokens that the scanner's rules lack, or know only at one exact length or in one version.
 # The kind, the signs of which one must be in the text, and the shape.
 _TOKENS = (
     ("GitHub token", "ghp_ gho_ ghu_ ghs_ ghr_", r"gh[pousr]_[A-Za-z0-9]{30,}+"),
     ("GitHub token", "github_pat_", r"github_pat_[A-Za-z0-9_]{30,}+"),
-    ("GitLab token", "glpat-", rf"glpat-{_WORD}{{20,}}+"),
     ("AWS access key", "AKIA ASIA", r"A[KS]IA[A-Z0-9]{16}(?![A-Za-z0-9])"),
     ("Slack token", "xox xapp-", r"(?:xox[abeprs]|xapp)-\d[A-Za-z0-9-]{15,}+"),
     (
@@ -28,14 +30,11 @@ _TOKENS = (
         "sk-",
         rf"sk-(?:(?:ant|proj|or|svcacct|admin)-|(?=[A-Za-z0-9]{{20}})){_WORD}{{20,}}+",
     ),
-    ("Stripe key", "k_live_ k_test_ whsec_", r"(?:[sr]k_(?:live|test)|whsec)_[A-Za-z0-9]{16,}+"),
-    ("Google API key", "AIza", rf"AIza{_WORD}{{35,}}+"),
+    ("Stripe key", "whsec_", r"whsec_[A-Za-z0-9]{16,}+"),
     ("Google token", "ya29. GOCSPX-", rf"(?:ya29\.|GOCSPX-){_WORD}{{24}}[\w.-]*+"),
-    ("npm token", "npm_", r"npm_[A-Za-z0-9]{36,}+"),
     ("PyPI token", "pypi-AgE", rf"pypi-AgE{_WORD}{{40,}}+"),
     ("Hugging Face token", "hf_", r"hf_[A-Za-z0-9]{30,}+"),
     ("API key", "gsk_ xai- pplx-", r"(?:gsk_|xai-|pplx-)[A-Za-z0-9]{40,}+"),
-    ("DigitalOcean token", "_v1_", r"do[por]_v1_[a-f0-9]{64,}+"),
     ("SendGrid key", "SG.", rf"SG\.{_WORD}{{22}}\.{_WORD}{{40,}}+"),
     ("Tailscale key", "tskey-", r"tskey-[a-z]{3,8}-[A-Za-z0-9]{8,30}-[A-Za-z0-9]{20,}+"),
     ("age key", "AGE-SECRET-KEY-1", r"AGE-SECRET-KEY-1[A-Z0-9]{50,}+"),
@@ -168,6 +167,9 @@ def _tokens(text: str) -> Iterator[_Span]:
     for match in _TELEGRAM.finditer(text):
         if not match["value"].islower() and not _FILLER.search(match[0]):
             yield *match.span("value"), "Telegram token"
+    for start, end, kind in scanned_tokens(text):
+        if not _FILLER.search(text, start, end):
+            yield start, end, kind
 
 
 def _private_keys(text: str) -> Iterator[_Span]:
@@ -203,7 +205,7 @@ def _assigned_values(text: str) -> Iterator[_Span]:
             stands_alone = bool(link["sign"] and (quoted or _ENDS_LINE.match(text, end)))
             if _is_password(value, stands_alone):
                 yield start, end, "password"
-        elif _is_key(value):
+        elif is_machine_made(value):
             yield start, end, "key or token"
 
 
@@ -228,12 +230,3 @@ def _is_password(value: str, stands_alone: bool) -> bool:
     if not value.isdigit() and (_WORDS.fullmatch(value.strip("*_!?")) or not value.isascii()):
         return stands_alone and len(value) >= 6 and any(c.isascii() for c in value)
     return stands_alone or len(value) >= 6
-
-
-def _is_key(value: str) -> bool:
-    """Long, and made by a machine: its characters keep changing between kinds."""
-    if len(value) < 12 or " " in value or not value.isascii():
-        return False
-    runs = re.findall(r"\d+|[A-Z]?[a-z]+|[A-Z]+", value[:200])
-    has_digit = any(run.isdigit() for run in runs)
-    return len(runs) >= 4 and sum(map(len, runs)) / len(runs) < (6 if has_digit else 3.2)
