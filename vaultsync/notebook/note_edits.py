@@ -133,7 +133,7 @@ def _inert(lines: list[str]) -> list[str]:
 
 
 def _editor_code(lines: list[str]) -> Counter[str]:
-    """Counts what an editor would run: SilverBullet's expressions, HTML, and blocks like space-lua."""
+    """Counts what an editor would run: expressions, HTML, and blocks like space-lua."""
     code: Counter[str] = Counter()
     for at, (line, inert_line) in enumerate(zip(lines, _inert(lines), strict=True)):
         if inert_line.count("${") < line.count("${"):
