@@ -109,7 +109,8 @@ def test_the_remedy_works_as_written_on_the_first_push_of_an_adopted_history(dev
         assert code == 1 and f"GitHub token in {NOTE}:1" in said and TOKEN not in said
     assert "Remote: origin, not yet sent" in said and not git(tmp_path / "empty", "for-each-ref")
     desk.save({NOTE: "- deploy with the usual one\n"})
-    assert vaultsync(desk, *re.findall("`vaultsync (.+?)`", said)[0].split())[0] == 0
+    remedy = re.findall("`vaultsync (.+?)`", said.partition("error:")[2])[0]
+    assert vaultsync(desk, *remedy.split())[0] == 0
     assert desk.problems() == [] and desk.git("status", "--porcelain") == ""
     assert not has_token(git, tmp_path / "empty")
     history = git(tmp_path / "empty", "log", "--patch", "--format=%s", "--", NOTE)

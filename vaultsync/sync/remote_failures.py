@@ -94,7 +94,7 @@ _FAILURES = (
     _Failure(
         "offline",
         r"Connection (reset|closed)|closed by remote host|Broken pipe|Empty reply|early EOF|"
-        r"RPC failed; curl|unexpected disconnect|hung up unexpectedly|non-properly terminated|"
+        r"RPC failed|unexpected disconnect|hung up unexpectedly|non-properly terminated|"
         r"unexpected eof|(Recv|Send) failure",
         "The connection to the remote {name} broke off",
         "Your edits are committed here, and the next sync tries again. If it keeps happening, "
