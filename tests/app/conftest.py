@@ -6,9 +6,15 @@ import subprocess
 import sys
 from contextlib import ExitStack
 from html.parser import HTMLParser
+from urllib.parse import urlsplit
 
 import httpx2
 import pytest
+from playwright.sync_api import expect, sync_playwright
+
+from scripts.screenshots import OFFLINE, find_chromium
+
+expect.set_options(timeout=60_000)
 
 
 class Forms(HTMLParser):
@@ -98,3 +104,36 @@ def serve(tmp_path_factory):
 @pytest.fixture(scope="module")
 def lasting_serve(tmp_path_factory):
     yield from _apps(tmp_path_factory)
+
+
+@pytest.fixture(scope="module")
+def browser():
+    if not (program := find_chromium()):
+        assert not os.environ.get("REQUIRE_PROGRAMS"), "chromium is not installed"
+        pytest.skip("chromium is not installed")
+    with sync_playwright() as playwright:
+        yield playwright.chromium.launch(executable_path=program, args=OFFLINE)
+
+
+@pytest.fixture
+def open_page(browser):
+    """The test fails on an error in the console, and on a request to another origin."""
+    errors = []
+
+    def run(link, **options):
+        context = opened.enter_context(browser.new_context(**options))
+        page, host = context.new_page(), urlsplit(link).netloc
+        page.set_default_timeout(60_000)
+        page.on("console", lambda message: message.type == "error" and errors.append(message.text))
+        page.on("pageerror", lambda error: errors.append(error))
+        page.on(
+            "request",
+            lambda request: urlsplit(request.url).netloc != host and errors.append(request.url),
+        )
+        page.errors = errors
+        page.goto(link)
+        return page
+
+    with ExitStack() as opened:
+        yield run
+    assert errors == []

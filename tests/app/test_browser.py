@@ -1,32 +1,19 @@
 """The demo vault in real Chromium."""
 
-import os
 import shutil
 import ssl
 import subprocess
 import sys
 import threading
-from contextlib import ExitStack
 from http.client import HTTPConnection
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from urllib.parse import urlsplit
 
 import pytest
 import trustme
-from playwright.sync_api import expect, sync_playwright
+from playwright.sync_api import expect
 
-from scripts.screenshots import OFFLINE, PAGES, SCREENS, find_chromium
-
-expect.set_options(timeout=60_000)
-
-
-@pytest.fixture(scope="module")
-def browser():
-    if not (program := find_chromium()):
-        assert not os.environ.get("REQUIRE_PROGRAMS"), "chromium is not installed"
-        pytest.skip("chromium is not installed")
-    with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=program, args=OFFLINE)
+from scripts.screenshots import PAGES, SCREENS
 
 
 @pytest.fixture(scope="module")
@@ -39,30 +26,6 @@ def demo(browser, tmp_path_factory):
 @pytest.fixture
 def root(demo, tmp_path):
     return shutil.copytree(demo, tmp_path / "vault")
-
-
-@pytest.fixture
-def open_page(browser):
-    """The test fails on an error in the console, and on a request to another origin."""
-    errors = []
-
-    def run(link, **options):
-        context = opened.enter_context(browser.new_context(**options))
-        page, host = context.new_page(), urlsplit(link).netloc
-        page.set_default_timeout(60_000)
-        page.on("console", lambda message: message.type == "error" and errors.append(message.text))
-        page.on("pageerror", lambda error: errors.append(error))
-        page.on(
-            "request",
-            lambda request: urlsplit(request.url).netloc != host and errors.append(request.url),
-        )
-        page.errors = errors
-        page.goto(link)
-        return page
-
-    with ExitStack() as opened:
-        yield run
-    assert errors == []
 
 
 def go(page, section):
@@ -104,7 +67,7 @@ def test_a_round_of_deciding_and_checking(root, serve, open_page, git, screen):
     if not has_script:
         page.keyboard.press("Enter")
     page.wait_for_url("**q=furnace+broken")
-    page.locator("#results li", has_text="pressure valve").get_by_role("link").click()
+    page.locator("#results .hit", has_text="pressure valve").get_by_role("link").click()
     expect(page.locator("li:has(> #line)")).to_contain_text("repaired the boiler")
     page.locator("article").get_by_role("link", name="Tom").click()
     expect(page.locator("#backlinks")).to_contain_text("Guides/Boiler")

@@ -8,8 +8,9 @@ from vaultsync.app.note_html import render
 
 PLACES = {"Pump": "/note/Pump.md", "Gear/Rain Gauge.md": "/note/gauge", "a.png": "/file/a.png"}
 TAGS = "p a em strong del mark code pre span b img br hr ul ol li input blockquote div table "
-TAGS += "thead tbody tr th td h2 h3 h4 h5 h6"
-ATTRIBUTES = "href src alt class id title rel loading type disabled checked start tabindex"
+TAGS += "thead tbody tr th td h2 h3 h4 h5 h6 kbd sup small section details summary"
+ATTRIBUTES = "href src alt class id title rel loading type disabled checked start tabindex width"
+OWN_AND_OUTSIDE = ("/note/", "/file/", "/tag/", "#fn", "https://")
 
 
 def html(text, line=None):
@@ -22,7 +23,7 @@ class Inert(HTMLParser):
         for name, value in attrs:
             assert name in ATTRIBUTES.split()
             assert name != "src" or value == "/file/a.png"
-            assert name != "href" or value.startswith(("/note/", "/file/", "/tag/", "https://"))
+            assert name != "href" or value.startswith(OWN_AND_OUTSIDE)
 
 
 @pytest.mark.parametrize(
@@ -48,7 +49,20 @@ class Inert(HTMLParser):
         ("[see #garden](https://example.org)", 'noopener">see #garden</a>'),
         ("Regards,\nMaya", "Regards,<br />\nMaya"),
         ("> [!tip]- Oil it\n> Yearly", '<span class="badge">tip</span> Oil it<br />'),
-        ("<b>bold</b>", "&lt;b&gt;bold"),
+        ('<B id="line" onclick="x">bold</B>', "<b>bold</b>"),
+        ("A List<b> of <token></token>", "List&lt;b&gt; of &lt;token&gt;"),
+        ("<div>\n\n</div></div>", "&lt;/div&gt;"),
+        ("<details><summary>A</summary>\n\n*b*\n\n</details>", "<em>b</em></p>\n</details>"),
+        ('<img src="a.png" width="50px" onload=x>', '"a.png" width="50" loading'),
+        ("![[a.png|Pump|30x20]]", 'alt="Pump" width="30" height="20"'),
+        ("![Pump 2](a.png)", 'alt="Pump 2" loading'),
+        ("%% never closed\n\nText", "%% never closed"),
+        ("`%%a%%` and 2^8", "<code>%%a%%</code> and 2^8"),
+        ("Text\n\n[^spare]: Unused", "Unused"),
+        ("Oil^[see [[Pump]]]", '<small>(see <a href="/note/Pump.md">'),
+        ("> a | b\n> --|--\n> c | d | e", ">e</td>"),
+        ("- x\n\n  | a | b |\n  |--|--|\n  | c |", ">c</td>"),
+        ("Tea [from: [[Pump|said-c1-d2]]]", ">conversation</a>"),
         ("[x](javascript:alert(1))", "<p>x</p>"),
     ],
 )
@@ -56,7 +70,9 @@ def test_what_is_rendered(text, expected):
     assert expected in html(text)
 
 
-@pytest.mark.parametrize("line", ["- [ ] Two", "## Two", "> Two", "1. [[Pump]]", "| Two | x |"])
+@pytest.mark.parametrize(
+    "line", ["- [ ] Two", "## Two", "> Two", "**Two**", "1. [[Pump]]", "| Two | x |"]
+)
 def test_a_line_can_be_pointed_at_without_changing_the_rest(line):
     text = f"| a | b |\n|---|---|\n{line}" if "|" in line else f"One\n\n{line}"
     pointed = str(html(text, 3))
@@ -64,11 +80,19 @@ def test_a_line_can_be_pointed_at_without_changing_the_rest(line):
     assert pointed.replace(mark, "") == html(text)
 
 
+def test_a_comment_shows_when_it_is_pointed_at_and_in_a_draft():
+    text = "Dear Ada\n\n%%\nOffer less\n%%"
+    draft = render(text, lambda link: None, str, as_editor=False)
+    assert ["Offer less" in page for page in (html(text), html(text, 4), draft)] == [0, 1, 1]
+
+
 PIECES = [
     *"[ ] ( ) ! \" ' ` ``` | \n # > < * : \\ [[ ]] \n---\n".split(" "),
     *["<script>", "<img src=x onerror=x>", "<!--", "&lt;", "&#106;", " ", "a.png", "Pump", "[k: "],
     *["](javascript:x)", "](JaVa&#9;Script:x)", "](data:text/html,x)", "](//example.org/a.png)"],
     *["<javascript:x>", "https://example.org/a.png", '" onclick="x', "[x]: vbscript:x\n", "[x]"],
+    *["<kbd onclick=x>", "</kbd>", "<details open>", "</details>", "%%", "-->", "[^x]", "^["],
+    *['<img src="//example.org/a.png">', "<img src=a.png alt='\" onload=\"x' width=9>", "\n-|-\n"],
 ]
 
 

@@ -2,72 +2,67 @@
 
 import html
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from typing import Any
 
 import mistune
 from markupsafe import Markup, escape
-from mistune import HTMLRenderer, InlineParser, InlineState
+from mistune import BlockState, HTMLRenderer
 from mistune.util import striptags
 
-from vaultsync.notes.inline import TAG_WORD
+from vaultsync.app import note_syntax
+from vaultsync.app.note_syntax import PIPE
 from vaultsync.notes.links import WIKILINK, Link, markdown_link, readable, wikilink
 
 # It returns the address within the app that a link leads to, if anything is there.
 Locate = Callable[[Link], str | None]
 _IMAGE_TYPES = (".png", ".jpg", ".jpeg", ".gif", ".webp", ".avif", ".bmp", ".svg")
 _OUTSIDE = re.compile(r"(?:https?://|mailto:|tel:)", re.I)
-_ATTRIBUTE = (
-    r"\[(?P<attribute_key>[^\W\d][\w -]{0,40}+)::?+(?!//)[ \t]*+"
-    r"(?P<attribute_value>(?:[^\[\]\n]++|\[\[[^\[\]\n]*+\]\])++)\](?!\()"
-)
-_TAG = rf"#(?<![^\s(]#)(?!\d+\b)(?P<tag_name>{TAG_WORD})"
 _CALLOUT = re.compile(r"\A<p>\[!([\w-]+)\][+-]?")
-_IN_A_ROW = re.compile(r"^[ \t]*\|.*\[\[.*$", re.M)
-_LINE_START = re.compile(r"(?:[ \t>|]|[-*+] |\d+[.)] |\[[ xX]\] |#{1,6} )*+(?=[^\W_]|\[\[)")
-# While the text is parsed, noncharacters stand for the wanted line and for a pipe in a link.
-_HERE, _PIPE = "\ufdd0", "\ufdd1"
+_LINE_START = re.compile(
+    r"(?:[ \t>|]|[-*+] |\d+[.)] |\[[ xX]\] |#{1,6} |\[\^[^\s\]]+\]: |\*\*|%%|<!--)*+"
+    r"(?=[^\W_]|\[\[|`(?!``))"
+)
+# While the text is parsed, a noncharacter stands for the wanted line.
+_HERE = "\ufdd0"
 _LONGEST_VALUE = 80
+_MESSAGE_ID = re.compile(r"said-[\w-]+")
+_SIZE = re.compile(r"(?:^|\|) *(?=x?\d)(?P<width>\d{1,4})?(?:x(?P<height>\d{1,4}))? *$")
+_HTML_TAG = re.compile(r"<(?P<closes>/?)(?P<name>[A-Za-z]+)(?:[\s/][^<>]*)?>")
+_HTML_ATTRIBUTE = re.compile(r"""\s([\w-]+)=(?:"([^"]*)"|'([^']*)'|([^\s>]+))""")
+# A note's own tag is never passed on. One of these is written anew, with no attributes.
+_ELEMENTS = (
+    "b strong i em u s del ins mark kbd code sub sup small span font summary figcaption"
+).split()
 
 
 def render(
-    text: str, locate: Locate, tag_url: Callable[[str], str], line: int | None = None
+    text: str,
+    locate: Locate,
+    tag_url: Callable[[str], str],
+    line: int | None = None,
+    as_editor: bool = True,
 ) -> Markup:
-    """The given `line`, counted from 1, gets the HTML id `line`."""
+    """The given `line`, counted from 1, gets the HTML id `line`.
+
+    Without `as_editor`, comments and all HTML are shown as text.
+    """
     lines = text.replace(_HERE, "").split("\n")
     if line and 0 < line <= len(lines) and (start := _LINE_START.match(lines[line - 1])):
         lines[line - 1] = f"{start[0]}{_HERE}{lines[line - 1][start.end() :]}"
-    plugins = ["strikethrough", "mark", "table", "task_lists", "url"]
     # Obsidian and SilverBullet both keep a line break within a paragraph.
-    renderer = _Renderer(locate, tag_url)
-    markdown = mistune.create_markdown(renderer=renderer, plugins=plugins, hard_wrap=True)
-    markdown.inline.register("wiki", f"!?{WIKILINK}", _parse_wiki, before="link")
-    markdown.inline.register("attribute", _ATTRIBUTE, _parse_attribute, before="link")
-    markdown.inline.register("tag", _TAG, _parse_tag)
-    rendered = markdown(_IN_A_ROW.sub(_with_pipes_hidden, "\n".join(lines)))
-    return Markup(str(rendered).replace(_HERE, "").replace(_PIPE, "|"))
-
-
-def _with_pipes_hidden(row: re.Match[str]) -> str:
-    """SilverBullet lets a wikilink's pipe stand unescaped in a table."""
-    return re.sub(WIKILINK, lambda link: link[0].replace("|", _PIPE), row[0])
-
-
-def _parse_wiki(_: InlineParser, match: re.Match[str], state: InlineState) -> int:
-    attrs = {"embedded": match[0].startswith("!")}
-    state.append_token({"type": "wiki", "raw": match["wiki_target"], "attrs": attrs})
-    return match.end()
-
-
-def _parse_attribute(_: InlineParser, match: re.Match[str], state: InlineState) -> int:
-    attrs = {"key": match["attribute_key"]}
-    state.append_token({"type": "attribute", "raw": match["attribute_value"], "attrs": attrs})
-    return match.end()
-
-
-def _parse_tag(_: InlineParser, match: re.Match[str], state: InlineState) -> int:
-    state.append_token({"type": "tag", "raw": match["tag_name"]})
-    return match.end()
+    markdown = mistune.create_markdown(
+        renderer=(_EditorRenderer if as_editor else _Renderer)(locate, tag_url),
+        hard_wrap=True,
+        plugins=[
+            *("strikethrough", "mark", "task_lists", "url"),
+            note_syntax.all_footnotes,
+            note_syntax.links_and_tags,
+            note_syntax.uneven_tables,
+            *[note_syntax.comments_and_html] * as_editor,
+        ],
+    )
+    return Markup(str(markdown("\n".join(lines))).replace(_HERE, "").replace(PIPE, "|"))
 
 
 class _Renderer(HTMLRenderer):
@@ -99,20 +94,27 @@ class _Renderer(HTMLRenderer):
         words = str(escape(html.unescape(striptags(text))))
         if link := markdown_link(url):
             return self._embedded(words, link)
+        words = _SIZE.sub("", words)
         return self.link(f"Picture: {words}" if words else "Picture", url)
 
     def wiki(self, inside: str, embedded: bool) -> str:
-        inside = inside.replace(_PIPE, "|")
+        inside = inside.replace(PIPE, "|")
         link, label = wikilink(inside), str(escape(readable(f"[[{inside}]]")))
+        label = "conversation" if _MESSAGE_ID.fullmatch(label) else label
         return self._embedded(label, link) if embedded else self._vault_link(label, link)
 
     def attribute(self, value: str, key: str) -> str:
+        if key == "id" and _MESSAGE_ID.fullmatch(value):
+            return ""
         parts = re.split(WIKILINK, value.strip())
         words = (
             self.wiki(part, False) if at % 2 else self.text(_shortened(part))
             for at, part in enumerate(parts)
         )
         return f'<span class="attribute"><b>{escape(key)}</b> {"".join(words)}</span>'
+
+    def aside(self, text: str) -> str:
+        return f" <small>({text})</small>"
 
     def tag(self, name: str) -> str:
         return f'<a class="tag" href="{escape(self._tag_url(name))}">#{escape(name)}</a>'
@@ -131,9 +133,53 @@ class _Renderer(HTMLRenderer):
         return f'<a href="{escape(address)}">{label}</a>'
 
     def _embedded(self, label: str, link: Link) -> str:
+        """A label may end in a size: `300`, `300x200` or `x200`."""
+        size, label = _SIZE.search(label), _SIZE.sub("", label) or str(escape(link.name))
         if link.target.lower().endswith(_IMAGE_TYPES) and (address := self._locate(link)):
-            return f'<img src="{escape(address)}" alt="{label}" loading="lazy">'
-        return self._vault_link(label or str(escape(link.name)), link)
+            sides = size.groupdict().items() if size else ()
+            sized = "".join(f' {side}="{pixels}"' for side, pixels in sides if pixels)
+            return f'<img src="{escape(address)}" alt="{label}"{sized} loading="lazy">'
+        return self._vault_link(label, link)
+
+
+class _EditorRenderer(_Renderer):
+    """It also hides comments, and follows the HTML that only formats."""
+
+    def render_tokens(self, tokens: Iterable[dict[str, Any]], state: BlockState) -> str:
+        """A tag with no partner stays text, so it cannot reach past its paragraph."""
+        tokens, opened = list(tokens), list[tuple[str, dict[str, Any]]]()
+        for token in tokens:
+            tag = _HTML_TAG.fullmatch(token["raw"]) if token["type"] == "inline_html" else None
+            if not tag or (name := tag["name"].lower()) not in _ELEMENTS:
+                continue
+            if not tag["closes"]:
+                opened.append((name, token))
+            elif opened and opened[-1][0] == name:
+                opened.pop()[1].update(type="element", raw=name)
+                token.update(type="element", raw=f"/{name}")
+        return super().render_tokens(tokens, state)
+
+    def element(self, name: str) -> str:
+        return f"<{name}>"
+
+    def container(self, text: str, name: str) -> str:
+        return f"<{name}>{text}</{name}>\n"
+
+    def comment(self, text: str) -> str:
+        """A search can find words in a comment, so the one that a link points at is shown."""
+        return f'<span class="comment">{self.text(text)}</span>' if _HERE in text else ""
+
+    def inline_html(self, html: str) -> str:
+        if html.startswith("<!--"):
+            return self.comment(html)
+        tag = _HTML_TAG.fullmatch(html)
+        name = tag["name"].lower() if tag else ""
+        given = {key.lower(): "".join(value) for key, *value in _HTML_ATTRIBUTE.findall(html)}
+        if name == "img" and given.get("src"):
+            width, height = (given.get(side, "").removesuffix("px") for side in ("width", "height"))
+            size = f"|{width}x{height}".removesuffix("x")
+            return self.image(given.get("alt", "") + size * bool(_SIZE.match(size)), given["src"])
+        return "<br>" if name == "br" else super().inline_html(html)
 
 
 def _shortened(value: str) -> str:

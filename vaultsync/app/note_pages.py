@@ -1,8 +1,10 @@
 """A note, its history, and the files that it links to."""
 
+from collections import defaultdict
 from collections.abc import Callable
 from contextlib import suppress
 from functools import cache, partial
+from typing import Any
 from urllib.parse import quote
 
 from markupsafe import Markup
@@ -15,6 +17,7 @@ from vaultsync.notebook.note_links import LinkTarget
 from vaultsync.notes.frontmatter import read_frontmatter, scalars
 from vaultsync.notes.inert import display_text
 from vaultsync.notes.links import Link, name_of
+from vaultsync.notes.parse import parse_note
 
 _LINES_AT_ONCE = 1500
 _VERSIONS_AT_ONCE = 10
@@ -29,16 +32,24 @@ def renderer_for(request: PageRequest, path: str) -> Callable[..., Markup]:
 
     # Resolved together, a note's links cost one look at the vault's files, and not one each.
     @cache
-    def known_targets() -> dict[str, LinkTarget | None]:
+    def known_targets() -> dict[str, set[LinkTarget | None]]:
+        targets = defaultdict(set)
         with suppress(MissingError):
-            return {found.link: found.target for found in notes.links(path)}
-        return {}
+            for found in notes.links(path):
+                targets[found.link].add(found.target)
+        return targets
+
+    @cache
+    def target_of(link: Link) -> LinkTarget | None:
+        written = link.target + link.place
+        # `[[Log]]` and `[log](Log)` are listed alike, though they may lead to two notes.
+        if len(targets := known_targets()[written]) == 1:
+            return next(iter(targets))
+        typed = quote(written, "/#") if link.relative else written
+        return notes.resolve(typed, path, markdown=link.relative)
 
     def locate(link: Link) -> str | None:
-        if (written := link.target + link.place) not in (targets := known_targets()):
-            typed = quote(written, "/#") if link.relative else written
-            targets[written] = notes.resolve(typed, path, markdown=link.relative)
-        if (target := targets[written]) is None:
+        if (target := target_of(link)) is None:
             return None
         if target.kind == "attachment":
             return request.url(f"/file/{target.path}")
@@ -58,28 +69,36 @@ def _note(request: PageRequest, path: str) -> Response:
         if not notes.versions(path, limit=1):
             raise
         return request.render("gone.html", 404, path=path)
-    front, lines = read_frontmatter(note.text), note.text.split("\n")
-    # Frontmatter that does not parse is shown as it stands, with the rest.
-    start = 0 if front.error else front.end
-    top = next((at for at in range(start, len(lines)) if lines[at].strip()), start)
-    if lines[top:] and display_text(lines[top]) == f"# {display_text(note.title)}":
-        start = top + 1
-    wanted = max(request.number("line") - start - 1, -1)
-    number = request.number("page") or wanted // _LINES_AT_ONCE + 1
-    page, render = paginate(lines[start:], _LINES_AT_ONCE, number), renderer_for(request, note.path)
-    fields = (
-        (field.key, ", ".join(scalars(field.value))) for field in front.fields if not front.error
-    )
+    is_work = read_frontmatter(note.text).texts("uid", "state")
     return request.render(
         "note.html",
         note=note,
-        fields=[(key, render(value)) for key, value in fields if value and value != note.title],
-        body=render("\n".join(page.items), line=wanted + 1 - (page.number - 1) * _LINES_AT_ONCE),
-        page=page,
-        waiting=_waiting_uid(request, note.path) if front.texts("uid", "state") else None,
+        **_text_values(request, note.path, note.title, note.text),
+        waiting=_waiting_uid(request, note.path) if is_work else None,
         backlinks=request.paginate(notes.backlinks(note.path)[::-1], 20, "links"),
         editors=request.vault.overview.editors(note.path),
     )
+
+
+def _text_values(request: PageRequest, path: str, title: str, text: str) -> dict[str, Any]:
+    """What note_text.html shows: the fields, and one page of the body without its title."""
+    front, lines = read_frontmatter(text), text.split("\n")
+    # Frontmatter that does not parse is shown as it stands, with the rest.
+    start = 0 if front.error else front.end
+    top = next((at for at in range(start, len(lines)) if lines[at].strip()), start)
+    if lines[top:] and display_text(lines[top]) == f"# {display_text(title)}":
+        start = top + 1
+    wanted = max(request.number("line") - start - 1, -1)
+    number = request.number("page") or wanted // _LINES_AT_ONCE + 1
+    page, render = paginate(lines[start:], _LINES_AT_ONCE, number), renderer_for(request, path)
+    fields = (
+        (field.key, ", ".join(scalars(field.value))) for field in front.fields if not front.error
+    )
+    return {
+        "fields": [(key, render(value)) for key, value in fields if value and value != title],
+        "body": render("\n".join(page.items), line=wanted + 1 - (page.number - 1) * _LINES_AT_ONCE),
+        "page": page,
+    }
 
 
 def _waiting_uid(request: PageRequest, path: str) -> str | None:
@@ -107,6 +126,14 @@ def _history(request: PageRequest, path: str) -> Response:
         has_moved=bool(versions) and versions[0].path != path,
         page=paginate(versions, _VERSIONS_AT_ONCE, number),
     )
+
+
+@route("/version/{path:path}", "GET", error_status=404)
+def _version(request: PageRequest, path: str) -> Response:
+    version = request.vault.note_at(path, request.param("commit"))
+    title = parse_note(version.path, version.text).title
+    values = _text_values(request, version.path, title, version.text)
+    return request.render("version.html", path=path, version=version, title=title, **values)
 
 
 @route("/restore", "POST")

@@ -10,21 +10,13 @@ from jinja2 import Environment, FileSystemLoader, StrictUndefined, pass_context
 from jinja2.runtime import Context
 from markupsafe import Markup, escape
 
-from vaultsync.language.english import FUNCTION_WORDS
+from vaultsync.app.snippets import marked, snippet
 from vaultsync.language.wording import count_of
-from vaultsync.language.words import stem, words
-from vaultsync.memory.recall.plain_text import plain_words
 from vaultsync.notes.inert import display_text
 from vaultsync.notes.links import name_of, without_ending
 
 STATIC = Path(__file__).with_name("static")
-_MARKUP = re.compile(
-    r"!?\[(?P<label>[^\[\]]+)\]\([^()]*\)|\*\*(?P<strong>[^*]+)\*\*| #pinned\b"
-    r"| ?\[(?:id|category|personal|confidence|source|verified|by|about|news): [^\[\]]*\]"
-)
-_BOX = re.compile(r"^\[([ xX])\]")
 _ADDRESS = re.compile(r"(https?://[^\s<>`\"]*[^\s<>`\".,:;!?')\]])")
-_SNIPPET = 320
 
 
 @pass_context
@@ -51,32 +43,6 @@ def _inline(text: str) -> Markup:
     return Markup().join(link.format(part) if at % 2 else part for at, part in enumerate(parts))
 
 
-def _plain(text: str) -> str:
-    line = (
-        _MARKUP.sub(lambda match: match["label"] or match["strong"] or "", plain_words(text))
-        or text
-    )
-    if line.startswith("|"):
-        return " · ".join(cell.strip() for cell in line.strip("|").split("|"))
-    return _BOX.sub(lambda box: "☐" if box[1] == " " else "☑", line)
-
-
-def _snippet(text: str, query: str = "") -> Markup:
-    """Returns an entry as plain text, cut around the query's words, which are marked."""
-    wanted = {stem(word) for word in words(query) if word not in FUNCTION_WORDS}
-    parts = re.split(r"(\w+)", _plain(text))
-    marked = [any(stem(word) in wanted for word in words(part)) for part in parts]
-    is_long = len(text) > _SNIPPET and any(marked)
-    start = max(0, marked.index(True) - 24) if is_long else 0
-    pieces, size = [Markup("…" * bool(start))], 0
-    for part, is_marked in zip(parts[start:], marked[start:], strict=True):
-        if size > _SNIPPET:
-            return Markup().join([*pieces, "…"])
-        size += len(part)
-        pieces.append(Markup("<mark>{}</mark>").format(part) if is_marked else escape(part))
-    return Markup().join(pieces)
-
-
 @cache
 def _fingerprint(name: str) -> str:
     """This goes in a static file's address, so that no browser keeps it past an upgrade."""
@@ -98,11 +64,12 @@ TEMPLATES.filters |= {
     "day": _day,
     "fingerprint": _fingerprint,
     "inline": _inline,
+    "marked": marked,
     "moment": _moment,
     "name": name_of,
     "page_name": without_ending,
     "percent": "{:.0%}".format,
     "shown": display_text,
-    "snippet": _snippet,
+    "snippet": snippet,
     "thousands": "{:,}".format,
 }

@@ -124,7 +124,10 @@ def _for_you(request: PageRequest) -> Response:
         tasks=request.paginate(tasks, 20, "actions"),
         decisions=request.paginate(decisions, 20, "decisions"),
         drafts=shown,
-        bodies={draft.path: renderer_for(request, draft.path)(draft.body) for draft in shown.items},
+        bodies={
+            draft.path: renderer_for(request, draft.path)(draft.body, as_editor=False)
+            for draft in shown.items
+        },
         conflicts=request.paginate([] if only else request.vault.conflicts.list(), 20, "conflicts"),
         stale=request.paginate([run for run in work.runs if run.stale and not only], 20, "workers"),
     )

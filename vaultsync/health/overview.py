@@ -5,13 +5,16 @@ from collections.abc import Collection
 from contextlib import suppress
 from dataclasses import dataclass
 
+from vaultsync.disk.editors import has_obsidian_files, has_silverbullet_files
 from vaultsync.errors import VaultError, suggestion
 from vaultsync.feeds import readings
 from vaultsync.feeds.readings import load_readings
 from vaultsync.index import graph_export
 from vaultsync.index.graph_export import NODE_TYPES, Neighbourhood
 from vaultsync.index.index import IndexReader
-from vaultsync.index.search import complete_query
+from vaultsync.index.note_hits import NoteHits, hits_by_note
+from vaultsync.index.query import parse_query
+from vaultsync.index.search import Filters, complete_query, search
 from vaultsync.memory.entities.lookup import find_entity
 from vaultsync.outbox.message_text import address_of, this_device
 from vaultsync.rooms.room_note import RoomLine, read_room_lines
@@ -108,6 +111,19 @@ class Overview(Api):
         with self._session.call() as call:
             return call.read(lambda reader: complete_query(reader.view, query))
 
+    def search(
+        self, query: str, limit: int = 100, *, tag: str = "", note: str = ""
+    ) -> list[NoteHits]:
+        """Returns the best `limit` hits, grouped by their notes. `note` keeps to that one."""
+        with self._session.call() as call:
+            asked = parse_query(query, call.now.date())
+            filters = Filters((note,) if note else (), (tag,) if tag else ())
+
+            def answer(reader: IndexReader) -> list[NoteHits]:
+                return hits_by_note(reader.view, search(reader, asked, filters, counted(limit)))
+
+            return call.read(answer)
+
     def feeds(self) -> list[FeedState]:
         """Returns the state of each feed that this device has set up."""
         with self._session.call() as call:
@@ -127,11 +143,11 @@ class Overview(Api):
 
     def editors(self, path: str) -> dict[str, str]:
         """The address that opens a note, by the editor's name. With no setting for either, it is
-        Obsidian's, which calls a vault after its folder."""
+        Obsidian's, which calls a vault after its folder, unless the folder is SilverBullet's."""
         device, root = this_device(), self._session.repo.root
         links = device.links
         server = device.app.silverbullet or (links.url if links.open == "silverbullet" else "")
         editors = {"SilverBullet": Links("silverbullet", server)}
-        if links.vault or not server or (root / ".obsidian").is_dir():
+        if links.vault or has_obsidian_files(root) or not (server or has_silverbullet_files(root)):
             editors["Obsidian"] = Links("obsidian", vault=links.vault or root.name)
         return {name: url for name in editors if (url := address_of(path, editors[name]))}

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 
 from vaultsync.errors import Problem, StaleError
 from vaultsync.memory.hot.eviction import write_within_cap
+from vaultsync.notebook.deleted_notes import DeletedNote, deleted_notes
 from vaultsync.notebook.note_access import (
     accessible_paths,
     checked_path,
@@ -157,6 +158,11 @@ class Notes(Api):
             if not accessible_paths(call, [path]):
                 raise missing_error(path)
             return note_versions(call, path, counted(limit))
+
+    def deleted(self) -> builtins.list[DeletedNote]:
+        """For the owner: the notes that were deleted, not moved. The latest come first."""
+        with self._session.call() as call:
+            return deleted_notes(call)
 
     def attachment(self, path: str, *, audience: str = "owner") -> Attachment:
         """A picture, recording or document. `shared` gets one if only public lines link to it."""

@@ -8,6 +8,7 @@ from functools import cache, cached_property
 from typing import Literal
 
 from vaultsync import limits
+from vaultsync.disk.editors import has_obsidian_files, has_silverbullet_files
 from vaultsync.errors import VaultError
 from vaultsync.index.index import IndexReader
 from vaultsync.index.scan import is_hidden
@@ -148,10 +149,27 @@ class Links:
 
     def _resolve_note(self, link: Link, source: str) -> str | None:
         """Resolves by path, and else by a title or alias that only one note has."""
-        if path := self._index.view.resolver.resolve(link, source):
+        path = self._index.view.resolver.resolve(link, source)
+        if path and not (_is_shortened(link, path) and self._links_are_absolute):
             return path
         known = self._index.entities.called(link.name) if "/" not in link.target else []
         return known[0].path if len(known) == 1 and not link.is_attachment else None
+
+    @cached_property
+    def _links_are_absolute(self) -> bool:
+        """In SilverBullet, `[[Log]]` never means Boat/Log. Other folders have an index.md too, so
+        most links into folders must also give the whole path."""
+        root, view = self._call.session.repo.root, self._index.view
+        if has_obsidian_files(root) or not has_silverbullet_files(root):
+            return False
+        links = {reference.link for _, reference in view.references() if not reference.plain}
+        resolved = {link.target: view.resolver.resolve(link) for link in links if not link.relative}
+        are_short = [
+            _is_shortened(Link(target), path)
+            for target, path in resolved.items()
+            if path and "/" in path
+        ]
+        return sum(are_short) < len(are_short) / 2
 
     @cached_property
     def _attachments(self) -> Resolver:
@@ -179,6 +197,12 @@ class Links:
                 entry for entry in entries if entry.level and _slug(entry.text) == _slug(name)
             )
         return next(matches, None)
+
+
+def _is_shortened(link: Link, path: str) -> bool:
+    """Does this wikilink leave out folders of the path that it resolves to?"""
+    is_from_root = link.target and not link.relative and not link.target.startswith(("./", "../"))
+    return bool(is_from_root) and link.target.count("/") < path.count("/")
 
 
 def _slug(heading: str) -> list[str]:

@@ -90,7 +90,8 @@ def unescaped(text: str) -> str:
 class Resolver:
     """Resolves by exact path, else by the end of a path in any case.
 
-    Ties go to the exact case, then the nearest folder, then the shallowest note.
+    Ties go to the exact case, then the nearest folder, then the shallowest note. A path that
+    starts with `/` must be whole.
     """
 
     def __init__(self, paths: Iterable[str]) -> None:
@@ -118,4 +119,6 @@ class Resolver:
             return not same_case, -len(shared), path.count("/"), path
 
         fits = [p for p in named if ("/" + path_key(without_ending(p))).endswith(ending)]
+        if target.startswith("/"):
+            fits = [path for path in fits if path.count("/") == from_root.count("/")]
         return min(fits, key=distance, default=None)

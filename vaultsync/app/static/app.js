@@ -18,7 +18,7 @@ function searchWhileTyping(form) {
   let timer, asking;
 
   async function ask() {
-    const address = `${form.action}?typing=1&${new URLSearchParams(new FormData(form))}`;
+    const address = `${form.action}?${new URLSearchParams(new FormData(form))}`;
     const headers = { "X-Results-Only": "1" };
     try {
       const answer = await fetch(address, { headers, signal: asking.signal });

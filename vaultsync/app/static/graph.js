@@ -1,7 +1,8 @@
 // Draws the part of the graph that the page carries. Each node is a plain link to its own page.
 
 const figure = document.getElementById("graph");
-const LONGEST_NAME = 20;
+const LETTERS_IN_A_LINE = 16;
+const LINE_HEIGHT = 14;
 const ROUNDS = 300;
 const PIXELS_PER_NODE = 11000;
 
@@ -71,28 +72,36 @@ function separate(nodes, width, height) {
     for (const a of nodes) {
       for (const b of nodes) {
         const across = (a.width + b.width) / 2 + 8 - Math.abs(a.x - b.x);
-        const down = a.radius + b.radius + 24 - Math.abs(a.y - b.y);
+        const [upper, lower] = a.y < b.y ? [a, b] : [b, a];
+        const down = upper.below + lower.radius + 6 - (lower.y - upper.y);
         if (a === b || across <= 0 || down <= 0) continue;
         const [axis, overlap] = across < down ? ["x", across] : ["y", down];
         const step = (Math.sign(a[axis] - b[axis]) || 1) * (overlap / 2 + 0.1);
         [a[axis], b[axis]] = [a[axis] + step, b[axis] - step];
       }
-      [a.x, a.y] = [within(a.x, (width - a.width) / 2 - 8), within(a.y, height / 2 - 58)];
+      a.x = within(a.x, (width - a.width) / 2 - 8);
+      a.y = Math.min(within(a.y, height / 2 - 44), height / 2 - 32 - a.below);
     }
   }
+}
+
+// Breaks a name between words, and within a word that is longer than a line.
+function linesOf(name) {
+  const most = Math.max(LETTERS_IN_A_LINE, Math.ceil(Math.sqrt(name.length * 5)));
+  return name.match(new RegExp(`.{1,${most}}(?:\\s|$)|.{1,${most}}[-_/]|.{1,${most + 4}}\\s?`, "gu")) ?? [];
 }
 
 function drawNode(layer, node) {
   const kind = `node ${node.type} steps-${node.steps}`;
   node.element = add(layer, "a", { href: node.url, class: kind, "aria-label": `${node.name}, ${node.type}` });
   node.radius = node.steps ? 6 + Math.min(6, Math.sqrt(node.links) * 1.4) : 15;
-  const letters = [...node.name];
-  const name = letters.length > LONGEST_NAME ? `${letters.slice(0, LONGEST_NAME - 1).join("")}…` : node.name;
   add(node.element, "title", {}, `${node.name} (${node.type}), connected to ${node.links}`);
   add(node.element, "circle", { r: 24, class: "reach" });
   add(node.element, "circle", { r: node.radius, class: "dot" });
-  const label = add(node.element, "text", { y: node.radius + 15 }, name);
-  node.width = Math.max(44, label.getComputedTextLength());
+  const label = add(node.element, "text", { y: node.radius + 1 });
+  const lines = linesOf(node.name).map((line) => add(label, "tspan", { x: 0, dy: LINE_HEIGHT }, line));
+  node.width = Math.max(44, ...lines.map((line) => line.getComputedTextLength()));
+  node.below = node.radius + 4 + lines.length * LINE_HEIGHT;
 }
 
 function drawPair(layer, pair) {
@@ -107,7 +116,9 @@ function draw() {
   figure.hidden = false;
   const svg = figure.querySelector("svg");
   const { nodes: offered, edges, total } = JSON.parse(figure.dataset.picture);
-  const nodes = offered.slice(0, Math.max(8, (svg.clientWidth * svg.clientHeight) / PIXELS_PER_NODE));
+  // A name of several lines takes the room of more than one node.
+  let room = (svg.clientWidth * svg.clientHeight) / PIXELS_PER_NODE;
+  const nodes = offered.filter((node, at) => (room -= 0.7 + 0.3 * linesOf(node.name).length) >= 0 || at < 6);
   const drawn = nodes.filter((node) => node.steps === 1).length;
   if (drawn < total) figure.querySelector("figcaption").append(` ${drawn} of ${total} are drawn.`);
   const pairs = pairsOf(edges, new Map(nodes.map((node) => [node.id, node])));

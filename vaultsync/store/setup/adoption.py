@@ -7,6 +7,7 @@ from collections.abc import Iterator, Mapping
 from dataclasses import asdict
 from pathlib import Path
 
+from vaultsync.disk.editors import has_obsidian_files, has_silverbullet_files
 from vaultsync.disk.state_files import read_state
 from vaultsync.notes.conflict_markers import original_of
 from vaultsync.notes.edit import yaml_text
@@ -18,7 +19,6 @@ from vaultsync.settings.schema import SettingsError
 # One or two notes out of place are a slip. More are the way that the folder is kept.
 _HABIT = 3
 _DAILY_NOTES_READ = 10
-_SILVERBULLET = ("index.md", "CONFIG.md", "SETTINGS.md", ".silverbullet.db")
 
 
 def detected_layout(root: Path) -> dict[str, str]:
@@ -127,9 +127,7 @@ def _free_folders(root: Path, notes: Mapping[str, str], settings: Settings) -> l
     free = {folder for folder, count in counts.items() if count >= _HABIT}
     # Both editors put a new note at the root, unless Obsidian is told otherwise.
     elsewhere = _obsidian(root, "app.json").get("newFileLocation") == "folder"
-    if (os.path.isdir(root / ".obsidian") and not elsewhere) or any(
-        os.path.lexists(root / name) for name in _SILVERBULLET
-    ):
+    if (has_obsidian_files(root) and not elsewhere) or has_silverbullet_files(root):
         free.add("")
     name_format = str(_obsidian(root, "daily-notes.json").get("format") or "YYYY-MM-DD")
     if "YYYY-MM-DD" not in name_format or settings.layout.daily == "memory":

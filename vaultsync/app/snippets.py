@@ -1,0 +1,60 @@
+"""An entry as a line of plain words, with those of a query marked."""
+
+import datetime
+import re
+from functools import lru_cache
+
+from markupsafe import Markup
+
+from vaultsync.app.note_syntax import BLOCK_ID
+from vaultsync.index.query import Query, excerpt, matching_spans, parse_query
+from vaultsync.memory.recall.plain_text import plain_words
+from vaultsync.notes.frontmatter import read_frontmatter, scalars
+from vaultsync.notes.links import readable
+
+_MARKUP = re.compile(
+    r"!?\[(?P<label>[^\[\]]+)\]\([^()]*\)|\*\*(?P<strong>[^*]+)\*\*| #pinned\b"
+    r"|(?<!`)`(?P<code>[^`]+)`(?!`)|<(kbd|u|mark|su[bp])>(?P<formatted>[^<]*)</\4>"
+    r"|^```\S*|```$|<!--[#/]lua|<!--|(?<!\S)-->|(?<=lua)-->|%%|\[\^[^\s\[\]]+\]:?"
+    rf"|{BLOCK_ID}| ?\[from: said-[\w-]+\]"
+    r"| ?\[(?:id|category|personal|confidence|source|verified|by|about|news): [^\[\]]*\]"
+)
+# A field whose value is a list, quoted or folded. Any other reads well as it stands.
+_YAML_FIELD = re.compile(r"""[\w -]+:(?: *\n\s*(?:- |\S+:)| +(?:["'>|{]|\[(?!\[)))""")
+_BOX = re.compile(r"^\[([ xX])\]")
+_CHARACTERS = 320
+
+
+def plain(text: str) -> str:
+    if _YAML_FIELD.match(text) and (fields := read_frontmatter(f"---\n{text}\n---\n").fields):
+        text = "; ".join(f"{field.key}: {', '.join(scalars(field.value))}" for field in fields)
+    words = plain_words(text) or plain_words(text.replace("![[", "[[")) or readable(text)
+    line = _MARKUP.sub(lambda match: match[match.lastgroup] if match.lastgroup else "", words)
+    if line.startswith("|"):
+        return " · ".join(cell.strip() for cell in line.strip("|").split("|"))
+    return _BOX.sub(lambda box: "☐" if box[1] == " " else "☑", line.strip() or words)
+
+
+@lru_cache(maxsize=4)
+def _parsed(query: str) -> Query:
+    """The day makes no difference to which words are marked."""
+    return parse_query(query, datetime.date.today())
+
+
+def has_match(text: str, query: str) -> bool:
+    return bool(matching_spans(text, _parsed(query)))
+
+
+def marked(text: str, query: str) -> Markup:
+    parts, at = [], 0
+    for start, end in matching_spans(text, _parsed(query)):
+        parts += [text[at:start], Markup("<mark>{}</mark>").format(text[start:end])]
+        at = end
+    return Markup().join([*parts, text[at:]])
+
+
+def snippet(text: str, query: str = "") -> Markup:
+    """Returns an entry as plain text, cut around the query's words, which are marked."""
+    words = plain(text)
+    start, end = excerpt(words, _parsed(query), _CHARACTERS)
+    return marked("…" * bool(start) + words[start:end] + "…" * (end < len(words)), query)
