@@ -160,14 +160,14 @@ def test_peoples_words_stay_words_on_every_page(vault_of, serve):
         assert ("<img" in page, "onerror" in page or path == "/health") == (False, True), path
 
 
-def test_a_half_typed_word_is_finished_only_while_typing(vault_of, serve):
+def test_a_half_typed_word_is_finished_unless_asked_for_as_typed(vault_of, serve):
     files = {"Home.md": "- Bled the radiators\n- Washed the car\n", "People/Okafor.md": "Plumber"}
     app = serve(vault_of({**files, "Shop.md": "- A carpet\n"}, "model: none").root).signed_in()
     for typed, marked in {"radia": "radiators", "okaf": "Okafor", "car": "car"}.items():
-        page = app.page(f"/search?typing=1&q={typed}")
+        page = app.page(f"/search?q={typed}")
         assert re.search(f"<mark>{marked}<|People/{marked}<", page)
         assert "carpet" not in page
-    assert "Nothing found" in app.page("/search?q=radia")
+    assert "Nothing found" in app.page("/search?q=radia&exact=1")
 
 
 def test_long_lists_come_in_parts_and_lose_nothing(vault_of, serve):

@@ -54,14 +54,13 @@ def render(
     markdown = mistune.create_markdown(
         renderer=(_EditorRenderer if as_editor else _Renderer)(locate, tag_url),
         hard_wrap=True,
-        plugins=[
-            *("strikethrough", "mark", "task_lists", "url"),
-            note_syntax.all_footnotes,
-            note_syntax.links_and_tags,
-            note_syntax.uneven_tables,
-            *[note_syntax.comments_and_html] * as_editor,
-        ],
+        plugins=["strikethrough", "mark", "task_lists", "url"],
     )
+    note_syntax.all_footnotes(markdown)
+    note_syntax.links_and_tags(markdown)
+    note_syntax.uneven_tables(markdown)
+    if as_editor:
+        note_syntax.comments_and_html(markdown)
     return Markup(str(markdown("\n".join(lines))).replace(_HERE, "").replace(PIPE, "|"))
 
 
