@@ -44,9 +44,9 @@ def unchanging(lasting_vault_of):
     return lasting_vault_of({"Guides/Kiln.md": KILN}, "model: none")
 
 
-def test_a_personal_sentence_is_remembered_as_private(vault, call):
+def test_a_personal_sentence_is_private_even_if_a_model_would_share_it(vault, call):
     for text in ("Sam was diagnosed with asthma", "Sam glazed the bowls"):
-        call("remember", text=text, kind="event")
+        call("remember", text=text, kind="event", share=True)
     assert len(vault.search("Sam", folder="Daily")) == 2
     assert ["bowls" in hit.text for hit in vault.search("Sam", audience="shared")] == [True]
 

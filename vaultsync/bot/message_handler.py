@@ -39,6 +39,10 @@ class MessageHandler:
     message: Message
 
     def answers(self) -> list[Answer]:
+        with self.vault.in_conversation(self.settings.room_of(self.speaker.chat)):
+            return self._answers()
+
+    def _answers(self) -> list[Answer]:
         message, chat = self.message, self.speaker.chat
         text = _with_addresses(message)
         command = None if message.forward_origin else _COMMAND.fullmatch(text)

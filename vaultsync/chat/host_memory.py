@@ -53,7 +53,8 @@ def mirror_write(call: Call, action: str, target: str, content: str, old_text: s
         raise VaultError("A memory write is an add, replace or remove, on memory or user.")
     # USER.md is private as a whole.
     private = call.audience.is_owner and target == "memory"
-    call = as_owner(call) if target == "user" else call
+    # Even in a group it is the owner's turn, and the entry to change may be a private one.
+    call = as_owner(call) if target == "user" or action != "add" else call
     path, audience = getattr(call.settings.layout, target), call.audience.name
     if not call.audience.sees(path):
         call, audience = as_owner(call), "owner"
@@ -75,7 +76,7 @@ def mirror_write(call: Call, action: str, target: str, content: str, old_text: s
     matches = [entry for entry in matches if not entry.pinned]
     if len(matches) > 1:
         raise VaultError(
-            f"{len(matches)} entries of {path} hold the text that the host would {action}, so none "
+            f"Several entries of {path} hold the text that the host would {action}, so none "
             "was changed. Use `vaultsync hot` to change the right one."
         )
     text = content + " #private" * (private and not is_marked_private(content))

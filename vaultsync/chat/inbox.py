@@ -64,6 +64,7 @@ class Messages:
             if place != "journal":
                 filing = file_sentence(text, "event", page.day, call.settings)
                 filing = replace(filing, section="Wins") if place == "wins" else filing
+                filing = filing.as_private() if call.source_is_private else filing
                 item = f"- {page.day}: {filing.text}"
                 return self._write_once(
                     call, id, filing.path, item, filing.add_to, f"log: {page.day}"

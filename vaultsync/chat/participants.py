@@ -13,7 +13,7 @@ from typing import NotRequired, TypedDict
 from vaultsync.chat.projects import repository_project
 from vaultsync.errors import Problem, VaultError
 from vaultsync.notes.encoding import one_line
-from vaultsync.privacy.audience import AUDIENCES
+from vaultsync.privacy.audience import AUDIENCES, CATCH_ALL
 from vaultsync.session.call import Call
 from vaultsync.session.room_audience import Room, find_room, rooms_of
 from vaultsync.settings.device import CONVERSATIONS, Telegram, config_file, device_fields
@@ -180,7 +180,7 @@ def default_room(participant: Participant) -> str:
     stem = re.sub(r"[^a-z0-9]+", "-", participant.host if platform == LOCAL else platform)
     stem = stem.strip("-")[:20] or "chat"
     if platform == LOCAL or platform == participant.chat:
-        return stem + ("-shared" if is_shared else "" if platform == LOCAL else "-direct")
+        return stem + (CATCH_ALL if is_shared else "" if platform == LOCAL else "-direct")
     kind = ("guest" if participant.is_alone else "group") if is_shared else "direct"
     return f"{stem}-{kind}-{hashlib.sha256(participant.chat.encode()).hexdigest()[:6]}"
 

@@ -92,6 +92,7 @@ def list_entities(type: str | None, audience: str) -> None:
 @_type_option
 @click.option("--alias", "aliases", multiple=True, help="Another name. May be repeated.")
 @click.option("--about", metavar="TEXT", help="A line for the note.")
+@options.private
 @options.audience_and_json
 def add(name: str, **keywords: Any) -> None:
     """Write an entity's note (a person's, by default), or add to the one that it has.

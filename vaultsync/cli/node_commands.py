@@ -66,7 +66,7 @@ def add(name: tuple[str, ...], **keywords: Any) -> None:
 @node.command(name="set", cls=TakesText)
 @_node_argument
 @_field_options
-@options.private_or_not
+@options.private
 @options.room_audience_and_json
 def set_node(name: str, **keywords: Any) -> None:
     """Change a node. An empty value takes that value out.

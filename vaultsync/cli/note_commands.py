@@ -34,7 +34,8 @@ _date_option = click.option(
 @click.command(cls=TakesText)
 @click.argument("text", nargs=-1, required=True)
 @_date_option
-@options.audience_and_json
+@options.private
+@options.room_audience_and_json
 def log(text: tuple[str, ...], **keywords: Any) -> None:
     """Add a dated line to today's Log. A TEXT of - is read from standard input.
 
@@ -49,7 +50,8 @@ def log(text: tuple[str, ...], **keywords: Any) -> None:
 @click.argument("text", nargs=-1, required=True)
 @click.option("--kind", type=click.Choice(KINDS), help="Default: guessed from the wording.")
 @_date_option
-@options.audience_and_json
+@options.private
+@options.room_audience_and_json
 def remember(text: tuple[str, ...], **keywords: Any) -> None:
     """File a dated line where its kind belongs.
 

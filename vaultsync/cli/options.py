@@ -71,9 +71,10 @@ scope = click.option(
     help='Where it holds: everywhere (the default), chats, or "project NAME".',
 )
 node = click.option("--node", help="Its area or project.")
-private = click.option("--private", is_flag=True, help="Keep it from shared rooms.")
-private_or_not = click.option(
-    "--private/--not-private", default=None, help="Keep it from shared rooms."
+private = click.option(
+    "--private/--not-private",
+    default=None,
+    help="Keep it from shared rooms, or share it. What an owner's room makes is private.",
 )
 
 

@@ -34,7 +34,7 @@ _field_options = options.combined(
     click.option("--priority", metavar="[high|normal|low]"),
     click.option("--action", help="Exactly what the person must do, while it waits on them."),
     click.option("--needs", help="What the person needs for that."),
-    options.private_or_not,
+    options.private,
     options.room_audience_and_json,
 )
 

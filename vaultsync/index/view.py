@@ -8,6 +8,7 @@ import datetime
 import time
 from bisect import bisect_right
 from collections.abc import Callable, Collection, Hashable, Iterator
+from dataclasses import replace
 from functools import cached_property, lru_cache, partial
 from itertools import compress
 from typing import TypeVar
@@ -111,7 +112,12 @@ class View:
         self._set = shard_set
         self.note_count = len(shard_set.notes)
         self.notes = dict(compress(enumerate(shard_set.notes), shard_set.live))
-        for number in self.map_notes(_is_hidden, audience):
+        # Shards cache this for each audience, so all rooms share one answer, less their own note.
+        hidden = self.map_notes(_is_hidden, replace(audience, room=""))
+        for number in self.map_notes(_is_in, audience.rooms) if audience.room else ():
+            if not _is_hidden(self.notes[number], audience):
+                hidden.pop(number, None)
+        for number in hidden:
             del self.notes[number]
         self.visible = self.mask_of_notes(list(self.notes))
         if not audience.is_owner:

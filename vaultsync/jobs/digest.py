@@ -136,10 +136,10 @@ def _digest_of(
 
 
 def _wake_hub(call: Call, digests: list[_Digest], dry_run: bool) -> list[JobChange]:
-    """Wakes the hub once, for all rooms together."""
+    """Wakes the hub once, for all rooms together. A shared hub must not hear other rooms' talk."""
     hub, changes, lines, texts = call.settings.rooms.hub, [], [], []
     for entry in digests:
-        if (concern := entry.concern) and recipient(call, hub, entry.line.private):
+        if (concern := entry.concern) and recipient(call, hub, private=True):
             ending = f": {concern.sentence}" if concern.sentence else "."
             text = escape_message(f"{entry.room.name} {concern.reason}{ending}")
             texts.append(truncate(text, 400))
@@ -147,9 +147,9 @@ def _wake_hub(call: Call, digests: list[_Digest], dry_run: bool) -> list[JobChan
             changes.append(JobChange("wake", entry.room.path, f"{hub}, as this {concern.reason}"))
     if lines and not dry_run:
         texts.append(message_link(activity_path(call.settings), "Room activity"))
-        ids, private = [line.id for line in lines], any(line.private for line in lines)
+        ids = [line.id for line in lines]
         text, key = "\n".join(texts), " ".join(ids)
-        notify_room(call, hub, text, key=key, uid=ids[0], private=private, wake=True, catchup=False)
+        notify_room(call, hub, text, key=key, uid=ids[0], private=True, wake=True, catchup=False)
     return changes
 
 

@@ -2,7 +2,7 @@
 
 import builtins
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from vaultsync.errors import Problem, StaleError
 from vaultsync.memory.hot.eviction import write_within_cap
@@ -28,6 +28,7 @@ from vaultsync.notebook.note_links import (
     read_attachment,
 )
 from vaultsync.notebook.note_view import VisibleText, stale_error, visible_text
+from vaultsync.notebook.private_additions import own_section, with_additions_private
 from vaultsync.notes.daily import blank_day
 from vaultsync.notes.dates import date_of_path
 from vaultsync.notes.generated import is_generated
@@ -36,6 +37,7 @@ from vaultsync.privacy.audience import is_under, shared_audience
 from vaultsync.rules.change import Finding
 from vaultsync.rules.filing import is_daily_note
 from vaultsync.session.call import Api, Call, counted
+from vaultsync.session.note_fields import with_fields
 
 
 @dataclass(frozen=True)
@@ -82,9 +84,18 @@ class Notes(Api):
             return NoteText(path, visible.text, visible.version, title, private, is_generated(text))
 
     def append(
-        self, path: str, text: str, heading: str | None = None, *, audience: str = "owner"
+        self,
+        path: str,
+        text: str,
+        heading: str | None = None,
+        *,
+        private: bool | None = None,
+        audience: str = "owner",
     ) -> SavedNote:
-        """Adds Markdown at the end of the note or of a section. A missing one is made."""
+        """Adds Markdown at the end of the note or of a section. A missing one is made.
+
+        If it is `private`, so is a new note, or else what is added to a shared one.
+        """
         with self._session.call(audience) as call:
             path = note_path(path)
             addition, day = checked_text(path, text), date_of_path(path)
@@ -92,17 +103,26 @@ class Notes(Api):
             blank = blank_day(day, call.settings) if day and is_daily else ""
 
             def change(old: VisibleText) -> str:
-                return with_addition(old.text or blank, addition, heading)
+                before, hide = old.text or blank, call.makes_private(private)
+                section = own_section(path, before, heading) if hide else heading
+                after = with_addition(before, addition, section)
+                return _made_private(call, path, before, after) if hide else after
 
             return _write(call, path, change, "append")
 
     def replace(
-        self, path: str, text: str, *, version: str | None, audience: str = "owner"
+        self,
+        path: str,
+        text: str,
+        *,
+        version: str | None,
+        private: bool | None = None,
+        audience: str = "owner",
     ) -> SavedNote:
         """Replaces the note's text. Lines that the audience cannot see stay where they are.
 
         Raises StaleError unless the note is still at the `version` that was read, or, with None,
-        unless it is new.
+        unless it is new. `private` is as in `append`.
         """
         with self._session.call(audience) as call:
             path = note_path(path)
@@ -118,7 +138,8 @@ class Notes(Api):
                     )
                 if version is not None and version != old.version:
                     raise stale_error(call, path, old, version, new)
-                return new
+                hide = call.makes_private(private)
+                return _made_private(call, path, old.text, new) if hide else new
 
             return _write(call, path, change, "add" if version is None else "replace")
 
@@ -179,6 +200,16 @@ class Notes(Api):
             titles = call.read(lambda index: {n.path: n.title for n in index.view.notes.values()})
             paths = sorted(path for path in titles if not place or is_under(path, place))
             return [ListedNote(path, titles[path]) for path in accessible_paths(call, paths)]
+
+
+def _made_private(call: Call, path: str, old: str, new: str) -> str:
+    """A new note is private as a whole, unless it is one that every audience writes to."""
+    layout, shared = call.settings.layout, replace(call.audience, name="shared")
+    if not shared.sees(path, parse_note(path, new).private):
+        return new
+    if old.strip() or path in layout.hot or is_daily_note(path, layout):
+        return with_additions_private(path, old, new)
+    return with_fields(new, {"private": True})
 
 
 def _write(call: Call, path: str, change: Callable[[VisibleText], str], verb: str) -> SavedNote:

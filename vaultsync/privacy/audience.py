@@ -3,18 +3,24 @@
 import posixpath
 import re
 import unicodedata
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from vaultsync.errors import VaultError
 from vaultsync.settings.config import Layout, Settings
 
 AUDIENCES = ("owner", "shared")
+CATCH_ALL = "-shared"
+"""Ends the name of the room in which all of a platform's chats with no id meet."""
 _COPY_MARK = re.compile(r"(?:\.(?:sync-)?conflict| \([^/()]*conflict)[^/]*(?=\.md$)", re.I)
 
 
 def path_key(path: str) -> str:
     """A path or name as people compare them: whatever the case and the Unicode form."""
     return path.lower() if path.isascii() else unicodedata.normalize("NFC", path).casefold()
+
+
+def bare_room_name(name: str) -> str:
+    return unicodedata.normalize("NFC", name).strip().lstrip("#").strip()
 
 
 def is_under(path: str, place: str) -> bool:
@@ -25,9 +31,14 @@ def is_under(path: str, place: str) -> bool:
 
 @dataclass(frozen=True)
 class Audience:
+    """The notes in the folder `rooms` hold what guests have said, so `shared` sees only that of
+    the `room` in which it listens, by its key."""
+
     name: str
     private_places: tuple[str, ...]
     shared_folders: tuple[str, ...] | None
+    rooms: str = ""
+    room: str = ""
 
     @classmethod
     def named(cls, name: str, settings: Settings) -> "Audience":
@@ -42,12 +53,18 @@ class Audience:
         ]
         # In a vault that keeps none, a folder of that name is the user's own.
         episodes = [settings.layout.episodes] * settings.episodes.keep
-        places = dict.fromkeys((*roles[0], *roles[1], *episodes, *settings.privacy.private))
-        return cls(name, tuple(places), settings.privacy.shared_folders)
+        places = (*roles[0], *roles[1], *episodes, settings.layout.views, *settings.privacy.private)
+        shared = settings.privacy.shared_folders
+        return cls(name, tuple(dict.fromkeys(places)), shared, settings.layout.rooms)
 
     @property
     def is_owner(self) -> bool:
         return self.name == "owner"
+
+    def in_room(self, name: str | None) -> "Audience":
+        """In a catch-all room, what was said earlier may be from another chat."""
+        key = path_key(bare_room_name(name or ""))
+        return replace(self, room="" if self.is_owner or key.endswith(CATCH_ALL) else key)
 
     def sees(self, path: str, marked_private: bool = False) -> bool:
         """May it read this path? `marked_private` says that the note or entry is marked so."""
@@ -62,8 +79,10 @@ class Audience:
             is_under(n, place) for place in self.private_places for n in names
         ):
             return False
-        # To share Projects is not to share PROJECTS.md.
         key, listed = f"{path_key(path)}/", self.shared_folders
+        if key.startswith(f"{path_key(self.rooms)}/") and not key.endswith(f"/{self.room}.md/"):
+            return False
+        # To share Projects is not to share PROJECTS.md.
         return listed is None or any(key.startswith(f"{path_key(place)}/") for place in listed)
 
 

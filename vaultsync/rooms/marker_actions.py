@@ -17,7 +17,7 @@ from vaultsync.rooms import news_subjects
 from vaultsync.rooms.markers import Marker
 from vaultsync.rooms.room_note import RoomLine, recorded_lines, write_line
 from vaultsync.rooms.spool import Message
-from vaultsync.session.call import Call
+from vaultsync.session.call import Call, as_owner
 from vaultsync.session.room_audience import Room, room_key
 from vaultsync.work.decisions import Decision, add_decision, read_decisions
 from vaultsync.work.tasks.task import Task, read_tasks
@@ -62,7 +62,7 @@ def _blocked_or_decision(
             line = replace(line, about=(uid,))
     if not room.is_hub:
         text = f"{news_subjects.marker_text(room.name, line.kind, line.words)}\n{link}"
-        hub, private = call.settings.rooms.hub, line.private
+        hub, private = call.settings.rooms.hub, not line.is_for_other_guests
         # The hub's catch-up finds the marker in the room's note.
         notify_room(
             call, hub, text, key=line.id, uid=uid, private=private, wake=True, catchup=False
@@ -75,7 +75,12 @@ def _decision(call: Call, room: Room, line: RoomLine, marker: Marker) -> Decisio
     """Options that no decision can have, such as too many, still stand in the marker's line."""
     earlier = recorded_lines(call, room).get(line.id)
     asked = display_text(marker.text), tuple(map(display_text, marker.options)), room.key, "open"
+    # Only the owner sees what a guest asks, and the guest's room hears the answer.
+    guest = line.by if line.is_by_guest and not line.private else None
+    call = as_owner(call) if guest else call
     for known in read_decisions(call):
+        if guest and known.private and not known.guest:
+            continue
         is_same = asked == (
             display_text(known.title),
             known.options,
@@ -86,7 +91,8 @@ def _decision(call: Call, room: Room, line: RoomLine, marker: Marker) -> Decisio
             return known
     with suppress(VaultError):
         question = escape_markers(marker.text)
-        return add_decision(call, question, marker.options, private=line.private)
+        private = not line.is_for_other_guests
+        return add_decision(call, question, marker.options, private=private, guest=guest)
     return None
 
 
@@ -106,7 +112,7 @@ def _done(call: Call, room: Room, line: RoomLine, results: MarkerResults) -> Non
         results.keys += _report(call, room, line, task.room, task, f"done:{room.key}/{line.id}")
     results.held = write_line(call, room, replace(line, about=tuple(run.uid for run in meant)))
     if any(run.state == "running" and room_key(run.room) == room.key for run in meant):
-        meant = finish_runs(call, line.words) or meant
+        meant = finish_runs(call, line.words, private=line.is_by_guest) or meant
     results.runs += meant
 
 
@@ -122,10 +128,11 @@ def _report(
     """A shared room that asked hears that it is done, but not what was said of it."""
     if not asker or room_key(asker) == room.key:
         return []
-    said = escape_message(line.words) if recipient(call, asker, line.private) else ""
+    is_hidden = not line.is_for_other_guests
+    said = escape_message(line.words) if recipient(call, asker, is_hidden) else ""
     title = message_link(work.path, escape_message(display_text(work.title)))
     text = f"{room.name} is done with {title}{': ' * bool(said)}{said}"
-    private = work.private or (line.private and bool(said))
+    private = work.private or (is_hidden and bool(said))
     notify_room(call, asker, text, key=key, uid=work.uid, private=private, wake=True)
     return [key]
 

@@ -125,7 +125,7 @@ def _did_it(call: Call, message: Message, dry_run: bool = False) -> DidIt:
 
 def _as_said(call: Call, message: Message) -> Call:
     """Returns the call with the message's room and audience. The room's may have changed since."""
-    return replace(with_audience(call, "owner" if message.private else "shared"), room=message.room)
+    return with_audience(replace(call, room=message.room), "owner" if message.private else "shared")
 
 
 def _try_once_more(call: Call, room: Room, message: Message) -> list[str]:

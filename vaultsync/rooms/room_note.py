@@ -16,7 +16,7 @@ from vaultsync.notes.inline import read_inline
 from vaultsync.notes.links import link_to
 from vaultsync.notes.parse import Entry, parse_note
 from vaultsync.outbox.message_text import MARKER_KINDS
-from vaultsync.privacy.audience import Audience, shared_audience
+from vaultsync.privacy.audience import Audience
 from vaultsync.session.call import Call, as_owner
 from vaultsync.session.note_cache import NoteFile
 from vaultsync.session.note_fields import with_fields
@@ -50,6 +50,15 @@ class RoomLine:
     project: str = ""
     episodes: tuple[str, ...] = ()
 
+    @property
+    def is_by_guest(self) -> bool:
+        return self.by.lower() not in ("", "assistant")
+
+    @property
+    def is_for_other_guests(self) -> bool:
+        """Only the owner's and the assistant's markers are. A digest may quote any speaker."""
+        return not (self.private or self.kind == DIGEST or self.is_by_guest)
+
     @classmethod
     def of(cls, id: str, kind: str, words: str, at: datetime, private: bool) -> "RoomLine":
         return cls(id, kind, words, at.date(), f"{at:%H:%M}", private)
@@ -64,9 +73,11 @@ def read_room_lines(call: Call, but: Room | None = None) -> dict[Room, list[Room
 
 def _lines_of(file: NoteFile | None, room: Room, audience: Audience) -> list[RoomLine]:
     """Oldest first, in whatever order a merge left them."""
-    if not file or not (audience.is_owner or (room.audience == "shared" and file.is_for(audience))):
+    is_shared = file and room.audience == "shared" and file.is_for(replace(audience, room=room.key))
+    if not file or not (audience.is_owner or is_shared):
         return []
-    lines = filter(None, map(_line_of, file.entries(audience)))
+    every = filter(None, map(_line_of, file.note.entries))
+    lines = (line for line in every if audience.is_owner or line.is_for_other_guests)
     return sorted(lines, key=lambda line: (line.day or date.min, line.time))
 
 
@@ -168,14 +179,13 @@ def activity_path(settings: Settings) -> str:
 
 def activity(call: Call) -> list[str]:
     """Returns a line with the last digest of each room and project, the most recent first."""
-    shared, rows = read_room_lines(replace(call, audience=shared_audience(call.settings))), []
+    rows = []
     for room, lines in read_room_lines(as_owner(call)).items():
         latest = {line.project: line for line in lines if line.kind == DIGEST and line.day}
         for project, last in latest.items():
-            tag = " #private" * (last not in shared.get(room, ()))
             when, link = f"{last.day} {last.time}".strip(), note_link(room.path, room.name)
             place = f"{link}, {escaped_text(project)}" if project else link
-            rows.append(f"- {when}: {place}: {_with_links(last)}{tag}")
+            rows.append(f"- {when}: {place}: {_with_links(last)}{' #private' * last.private}")
     return sorted(rows, reverse=True)
 
 

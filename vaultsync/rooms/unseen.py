@@ -104,7 +104,9 @@ def look(call: Call, room: Room) -> Unseen:
         fresh = {id for id, subject in relevant.items() if id in owed or subject.path not in own}
     skipped += (_mark(subject) for id, subject in relevant.items() if id not in fresh)
     pending = _one_line_per_event([relevant[id] for id in relevant if id in fresh], texts, unread)
-    pending += _removed_tasks(repo, scope, (before[id] for id in before if id not in subjects))
+    # A shared room could otherwise tell a task that was removed from one that became private.
+    if call.audience.is_owner:
+        pending += _removed_tasks(repo, scope, (before[id] for id in before if id not in subjects))
     pending.sort(key=lambda line: _ORDER.index(line.news.kind))
     return Unseen(head, pending, skipped, before)
 
@@ -177,7 +179,7 @@ def _one_line_per_event(
 
 
 def _removed_tasks(repo: Repository, scope: RoomScope, gone: Iterable[Seen]) -> Iterator[Pending]:
-    """A task whose note is still there has only become private, or unreadable for a while."""
+    """A task whose note is still there is only unreadable for a while."""
     for seen in gone:
         kind, _, uid = seen.id.partition(":")
         if kind == "task" and not os.path.lexists(repo.root / seen.path):

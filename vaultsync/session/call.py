@@ -19,6 +19,7 @@ from vaultsync.index.storage.shard import Overlay
 from vaultsync.privacy.audience import Audience
 from vaultsync.progress import Progress
 from vaultsync.session.note_cache import NoteCache
+from vaultsync.session.private_folders import private_node_folders
 from vaultsync.settings.config import SETTINGS_FILE, Settings
 from vaultsync.store.files import load_settings, read_bytes
 from vaultsync.store.repository import Repository
@@ -88,15 +89,21 @@ class Session:
                 self._process, self._index = os.getpid(), None
             settings = self.settings()
             now = clock.now(settings.timezone)
-            listeners, chat = (
-                Audience.named(audience, settings),
-                getattr(self._thread, "chat", None),
-            )
-            yield Call(self, settings, listeners, now, self.note_cache, in_chat=chat is not None)
+            chat = getattr(self._thread, "chat", None)
+            listeners = self.audience(audience, settings).in_room(chat)
+            yield Call(self, settings, listeners, now, self.note_cache, chat=chat)
             for notice in self.notices():
                 if not quiet and notice not in self._logged_notices:
                     self._logged_notices.add(notice)
                     _log.warning(notice)
+
+    def audience(self, name: str, settings: Settings) -> Audience:
+        """Returns the audience with all that is hidden from it, by the settings or by a node."""
+        audience = Audience.named(name, settings)
+        if audience.is_owner:
+            return audience
+        folders = private_node_folders(self.repo.root, settings.layout)
+        return replace(audience, private_places=(*audience.private_places, *folders))
 
     def afterwards(self, work: Callable[["Session"], object]) -> None:
         """Runs `work` once, after this thread's outermost call has released the session."""
@@ -172,7 +179,8 @@ class Session:
 @dataclass(frozen=True)
 class Call:
     """One call on the vault. `room` is the name of the chat room that it comes from, if any,
-    and `project` that of the project in which it is said."""
+    and `project` that of the project in which it is said. `chat` is set within
+    `Session.in_conversation`: to that room's name, or to "" if it has none."""
 
     session: Session
     settings: Settings
@@ -181,7 +189,7 @@ class Call:
     notes: NoteCache
     room: str | None = None
     project: str = ""
-    in_chat: bool = False
+    chat: str | None = None
 
     @property
     def source_is_private(self) -> bool:
@@ -189,7 +197,11 @@ class Call:
 
         What such a call makes is private, unless it asks to share that.
         """
-        return self.audience.is_owner and (self.in_chat or self.room is not None)
+        return self.audience.is_owner and (self.chat is not None or self.room is not None)
+
+    def makes_private(self, asked: bool | None) -> bool:
+        """Is what it makes private? The caller may have `asked` for that, or for sharing."""
+        return self.source_is_private if asked is None else asked
 
     @property
     def index(self) -> Index:
@@ -215,7 +227,7 @@ class Call:
         """The audience for reading history. It also hides the fact files and the generated lists,
         since an old line of theirs may be about something that is private by now."""
         layout = self.settings.layout
-        lists = (*layout.fact_files, layout.people_index, layout.views)
+        lists = (*layout.fact_files, layout.people_index)
         hidden = (*self.audience.private_places, *lists)
         return replace(self.audience, private_places=hidden)
 
@@ -263,7 +275,8 @@ def counted(limit: int) -> int:
 
 
 def with_audience(call: Call, name: str) -> Call:
-    return replace(call, audience=Audience.named(name, call.settings))
+    audience = call.session.audience(name, call.settings)
+    return replace(call, audience=audience.in_room(call.room or call.chat))
 
 
 def as_owner(call: Call) -> Call:

@@ -1,7 +1,6 @@
 """A room is one conversation. Its note names its audience, which limits every call from there."""
 
 import re
-import unicodedata
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
@@ -9,7 +8,7 @@ from dataclasses import dataclass, replace
 from vaultsync.errors import Problem, VaultError
 from vaultsync.index.projects import project_name
 from vaultsync.notes.links import name_of, readable
-from vaultsync.privacy.audience import AUDIENCES, path_key
+from vaultsync.privacy.audience import AUDIENCES, bare_room_name, path_key
 from vaultsync.session.call import Api, Call, Session, with_audience
 from vaultsync.session.note_cache import NoteFile
 from vaultsync.settings.config import Settings
@@ -49,18 +48,14 @@ class Room:
 
 def room_key(name: str | None) -> str:
     """Returns the form in which names are compared: the same for `#Kitchen` and `kitchen`."""
-    return path_key(_bare(name or ""))
-
-
-def _bare(name: str) -> str:
-    return unicodedata.normalize("NFC", name).strip().lstrip("#").strip()
+    return path_key(bare_room_name(name or ""))
 
 
 def rooms_of(call: Call) -> list[Room]:
     """Returns every room that has a note, whatever the call's audience."""
     rooms: dict[str, Room] = {}
     for file in call.notes.under(call.settings.layout.rooms):
-        name, audiences = _bare(name_of(file.path)), _audiences_named(file)
+        name, audiences = bare_room_name(name_of(file.path)), _audiences_named(file)
         is_mixed = "shared" in audiences and len(audiences) > 1
         audience = "shared" if "shared" in audiences else "owner"
         project = project_name(readable(next(iter(file.note.frontmatter.texts("project")), "")))
@@ -85,7 +80,7 @@ def find_room(rooms: Iterable[Room], name: str) -> Room | None:
 
 def new_room(name: str, audience: str, settings: Settings) -> Room:
     """Returns a room that has no note yet. It refuses a name that no room can have."""
-    bare = _bare(name)
+    bare = bare_room_name(name)
     if not (0 < len(bare) <= _LONGEST_NAME and bare.isprintable()) or _UNFIT_FOR_NAMES.search(bare):
         raise VaultError(
             f"A room cannot be called {name!r:.60}. Its name is also its note's, so use up to "
@@ -119,12 +114,20 @@ def in_room(call: Call, room: Room | str | None) -> Call:
         return call
     room = room_for(call, room) if isinstance(room, str) else room
     project = call.project or room.project
-    return replace(with_audience(call, room.audience), room=room.name, project=project)
+    return with_audience(replace(call, room=room.name, project=project), room.audience)
 
 
 def in_project(call: Call, project: str | None, room: str | None = None) -> Call:
     """Returns the call as one from that room and project. With none, the project is the room's."""
     return in_room(replace(call, project=project_name(project or "")), room)
+
+
+def is_private_work(call: Call, asked: bool | None, handed_to: str | None = None) -> bool:
+    """Is new work private? To hand it to a shared room is to share it, unless `asked` otherwise."""
+    if asked is None and call.source_is_private and handed_to:
+        room = find_room(rooms_of(call), handed_to)
+        return not room or room.audience != "shared"
+    return call.makes_private(asked)
 
 
 class RoomApi(Api):

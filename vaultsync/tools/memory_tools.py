@@ -17,7 +17,7 @@ from vaultsync.tools.replies import (
     without_empty,
     write_reply,
 )
-from vaultsync.tools.tool_types import Argument, Caller, Reply, tool
+from vaultsync.tools.tool_types import SHARE, Argument, Caller, Reply, privacy_of, tool
 
 # These repeat the vault's own lists, which are too slow to import here. A test compares them.
 _TIERS = ("short-term", "long-term")
@@ -33,22 +33,29 @@ _MOST_LINKS = 25
     workflow in a skill. This is the usual way to write. Never save a password or token.""",
     Argument(
         "text",
-        "A sentence that stands on its own. [[Links]] and #tags work; #private hides it from "
-        "shared conversations.",
+        "A sentence that stands on its own. [[Links]] and #tags work.",
         required=True,
     ),
     Argument("kind", "Left out, the wording decides.", choices=KINDS),
     Argument("date", 'The day it happened, if not today: "yesterday", "2026-01-31".'),
+    SHARE,
 )
-def remember(caller: Caller, text: str, kind: str | None = None, date: str | None = None) -> Reply:
+def remember(
+    caller: Caller, text: str, kind: str | None = None, date: str | None = None, share: bool = False
+) -> Reply:
     from vaultsync.notes.parse import is_marked_private
     from vaultsync.privacy.topics import PERSONAL, category_of
 
-    # A model may forget the tag, and the owner does not see the line before a group does.
+    # The owner does not see the line before a group does, so a model may not share this.
     if caller.is_owner and category_of(text) in PERSONAL and not is_marked_private(text):
         text += " #private"
     written = caller.vault.remember(
-        text, kind, date=date, scope=caller.scope_for(text), audience=caller.audience
+        text,
+        kind,
+        date=date,
+        scope=caller.scope_for(text),
+        private=privacy_of(share),
+        audience=caller.audience,
     )
     return write_reply(caller, written, "path line kind") | {"changed": written.changed}
 
@@ -118,12 +125,18 @@ def facts(
     `verify` (make permanent) and `forget` take id. Correct, verify and forget only on the
     owner's word.""",
     Argument("action", "Default: add.", choices=("add", "correct", "verify", "forget")),
-    Argument("text", "One sentence that names its subject. #private keeps it from shared rooms."),
+    Argument("text", "One sentence that names its subject."),
     Argument("id", "The fact's id, from the facts tool."),
     Argument("personal", "For add: true encrypts it. Health and money are by default.", "boolean"),
+    SHARE,
 )
 def write_fact(
-    caller: Caller, action: str = "add", text: str = "", id: str = "", personal: bool = False
+    caller: Caller,
+    action: str = "add",
+    text: str = "",
+    id: str = "",
+    personal: bool = False,
+    share: bool = False,
 ) -> Reply:
     facts, audience = caller.vault.facts, caller.audience
     if action in ("add", "correct") and not text:
@@ -139,7 +152,11 @@ def write_fact(
     if action == "add":
         # Models send `false` without meaning it, which must not leave someone's health unencrypted.
         fact = facts.add(
-            text, personal=personal or None, scope=caller.scope_for(text), audience=audience
+            text,
+            personal=personal or None,
+            scope=caller.scope_for(text),
+            private=privacy_of(share),
+            audience=audience,
         )
     elif action == "correct":
         fact = facts.correct(id, text, audience=audience)
@@ -191,19 +208,29 @@ def entities(
     Argument("about", "A sentence on who or what it is."),
     Argument("relation", "Such as parent, manager or works on."),
     Argument("other", "The name at the other end of the relation."),
+    SHARE,
 )
 def write_entity(
-    caller: Caller, name: str, relation: str = "", other: str = "", **details: Any
+    caller: Caller,
+    name: str,
+    relation: str = "",
+    other: str = "",
+    share: bool = False,
+    **details: Any,
 ) -> Reply:
-    vault, audience = caller.vault, caller.audience
+    vault, audience, private = caller.vault, caller.audience, privacy_of(share)
     if bool(relation) != bool(other):
         raise VaultError("Give `relation` and `other` together, or neither.")
     if other:
         # This raises for an unknown name, before anything is written.
         vault.entity(other, audience)
-    added = vault.add_entity(name, audience=audience, **details)
+    added = vault.add_entity(name, private=private, audience=audience, **details)
     try:
-        last = vault.link_entities(name, relation, other, audience=audience) if other else added
+        last = (
+            vault.link_entities(name, relation, other, private=private, audience=audience)
+            if other
+            else added
+        )
     except VaultError as error:
         message = f"The note is saved, but not the relation. {error}"
         raise VaultError(message) from error.__cause__

@@ -10,7 +10,7 @@ from vaultsync.tools.replies import (
     text_page,
     write_reply,
 )
-from vaultsync.tools.tool_types import Argument, Caller, Reply, tool
+from vaultsync.tools.tool_types import SHARE, Argument, Caller, Reply, privacy_of, tool
 
 _LINES_ABOVE = 5
 _NOTES_LISTED = 50
@@ -85,6 +85,7 @@ def _read_current(caller: Caller, path: str) -> tuple[str, Reply]:
     Argument("heading", "For append: the section. It is made if it is missing."),
     Argument("version", "For replace: the version that you read, or last wrote."),
     Argument("old_text", "For replace: text that the note has exactly once.", verbatim=True),
+    SHARE,
 )
 def write_note(
     caller: Caller,
@@ -94,6 +95,7 @@ def write_note(
     heading: str | None = None,
     version: str = "",
     old_text: str = "",
+    share: bool = False,
 ) -> Reply:
     from vaultsync.privacy.audience import is_under
 
@@ -106,13 +108,15 @@ def write_note(
     if mode != "replace":
         if old_text or (version and not mode):
             raise VaultError('`version` and `old_text` go with mode "replace". Say which you mean.')
-        result = notes.append(path, text, heading, audience=audience)
+        result = notes.append(path, text, heading, private=privacy_of(share), audience=audience)
     elif heading:
         raise VaultError("`heading` is for append. To replace a section, give it as `old_text`.")
     else:
         version = version.strip()
         whole = _with_replacement(caller, path, version, old_text, text) if version else text
-        result = notes.replace(path, whole, version=version or None, audience=audience)
+        result = notes.replace(
+            path, whole, version=version or None, private=privacy_of(share), audience=audience
+        )
     return write_reply(caller, result, "path version") | {"changed": result.changed}
 
 

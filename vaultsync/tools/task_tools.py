@@ -18,7 +18,7 @@ from vaultsync.tools.replies import (
     without_empty,
     write_reply,
 )
-from vaultsync.tools.tool_types import Argument, Caller, Reply, tool
+from vaultsync.tools.tool_types import SHARE, Argument, Caller, Reply, tool
 
 _LIST_FIELDS = "id title state owner due priority next action"
 _ALL_FIELDS = f"{_LIST_FIELDS} needs node room private path"
@@ -75,6 +75,7 @@ def tasks(
     Argument("needs", "What the person needs for that."),
     Argument("node", "The area or project that it belongs to."),
     Argument("private", "True keeps it from shared conversations.", "boolean"),
+    SHARE,
     Argument(
         "clear",
         "Values to take out.",
@@ -88,11 +89,15 @@ def write_task(
     title: str | None = None,
     expect: str | None = None,
     private: bool = False,
+    share: bool = False,
     clear: Sequence[str] = (),
     **details: Any,
 ) -> Reply:
     # Only `clear` takes a value out: models send blanks and `false` for what they do not mean.
     details |= {"private": True} if private else {}
+    clear = [*clear, "private"] if share else clear
+    if private and share:
+        raise VaultError("A task is either `private` or to `share`. Send one or the other.")
     if both := sorted(details.keys() & {*clear}):
         raise VaultError(f"`{both[0]}` is both given and in `clear`. Send one or the other.")
     details |= {name: False if name == "private" else "" for name in clear}

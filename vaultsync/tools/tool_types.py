@@ -35,6 +35,14 @@ class Argument:
         return {"type": self.type, **details, "description": self.description}
 
 
+SHARE = Argument("share", "True lets shared chats see it. Only if the owner asks.", "boolean")
+
+
+def privacy_of(share: bool) -> bool | None:
+    """The `private` to ask of the vault. Models send `false` without meaning it."""
+    return False if share else None
+
+
 @dataclass(frozen=True)
 class Tool:
     name: str

@@ -50,13 +50,14 @@ _BULLET = re.compile(r"[ \t]*(?:[-*+]|\d+[.)])[ \t]")
 class Decision(Item):
     """`title` is the question, and `room` the room that asked. `revision` changes with the
     question and the options. `decided` is the day on which the pick was recorded: for a tick in
-    the note, that is at the next run of the job `mirror`."""
+    the note, that is at the next run of the job `mirror`. `guest` is who asked, if a guest did."""
 
     options: tuple[str, ...] = ()
     picked: str | None = None
     decided: datetime.date | None = None
     context: str = ""
     revision: str = ""
+    guest: str | None = None
 
 
 @dataclass(frozen=True)
@@ -104,6 +105,7 @@ def _decision_of(call: Call, item: Item, file: NoteFile) -> Decision:
         decided=decided if picked else None,
         context="\n".join(display_text(entry.text) for entry in prose if entry not in entries),
         revision=f"{zlib.crc32(path_key(repr((item.title, options))).encode()):08x}",
+        guest=fields.joined("guest"),
     )
 
 
@@ -159,6 +161,7 @@ def add_decision(
     private: bool,
     context: str = "",
     node: str | None = None,
+    guest: str | None = None,
 ) -> SavedDecision:
     options = [inert_line("option", option, needed=True) for option in options]
     if not 2 <= len(options) <= _MOST_OPTIONS:
@@ -169,7 +172,8 @@ def add_decision(
     private = private or is_marked_private(context, *options)
     checkboxes = (f"- [ ] {escaped_text(option)}" for option in options)
     body = "\n".join([escaped_item(context), "", "## Options", "", *checkboxes]).lstrip("\n")
-    return _saved(call, *add_item(call, DECISION, question, {}, body, node, private))
+    fields = {"guest": inert_line("speaker", guest or "")}
+    return _saved(call, *add_item(call, DECISION, question, fields, body, node, private))
 
 
 def _checked_pick(decision: Decision, choice: str | int, revision: str | None) -> str:
@@ -204,6 +208,7 @@ def record_pick(call: Call, decision: Decision, option: str) -> Problem | None:
     is_local = is_local_only(file.path, file.text, call.settings)
     message = f"Decided {item_link(decision)}: {escape_message(words)}"
     key = f"picked:{uid}:{today}:{number}"
+    private = decision.private and not decision.guest
     # It writes as the owner, since whoever may pick need not be able to see the daily note.
     return save_note(
         as_owner(call),
@@ -211,7 +216,7 @@ def record_pick(call: Call, decision: Decision, option: str) -> Problem | None:
         lambda text: with_fields(_with_only_tick(text, option), fields),
         f"decision: pick {uid}",
         also={} if is_local else {filing.path: filing.add_to},
-        notify=Notification(decision.room, message, key, uid, decision.private, wake=True),
+        notify=Notification(decision.room, message, key, uid, private, wake=True),
     )
 
 
@@ -240,7 +245,7 @@ class Decisions(RoomApi):
         *,
         context: str = "",
         node: str | None = None,
-        private: bool = False,
+        private: bool | None = None,
         room: str | None = None,
         audience: str = "owner",
     ) -> SavedDecision:
@@ -248,7 +253,12 @@ class Decisions(RoomApi):
         options = as_list(options) if isinstance(options, str) else options
         with self._call(room, audience) as call:
             return add_decision(
-                call, question, options, private=private, context=context, node=node
+                call,
+                question,
+                options,
+                private=call.makes_private(private),
+                context=context,
+                node=node,
             )
 
     def show(self, decision: str, *, room: str | None = None, audience: str = "owner") -> Decision:

@@ -133,13 +133,13 @@ class Drafts(RoomApi):
         body: str,
         *,
         node: str | None = None,
-        private: bool = False,
+        private: bool | None = None,
         room: str | None = None,
         audience: str = "owner",
     ) -> SavedDraft:
         """Adds a draft. No editor runs any of its Markdown `body`, which `show` returns intact."""
         with self._call(room, audience) as call:
-            body = _body_to_store(body)
+            body, private = _body_to_store(body), call.makes_private(private)
             return _saved(call, *add_item(call, DRAFT, title, {}, body, node, private))
 
     def show(self, draft: str, *, room: str | None = None, audience: str = "owner") -> Draft:

@@ -18,7 +18,7 @@ from vaultsync.privacy.secrets import mask
 from vaultsync.session.call import Call
 from vaultsync.session.note_cache import NoteFile
 from vaultsync.session.note_fields import FieldReader, line_of_key, with_fields
-from vaultsync.session.room_audience import RoomApi
+from vaultsync.session.room_audience import RoomApi, is_private_work
 from vaultsync.work.board_writes import (
     Notification,
     add_item,
@@ -147,11 +147,11 @@ def _stems(text: str) -> set[str]:
     return {stem(word) for word in words(text) if word not in FUNCTION_WORDS and word != "done"}
 
 
-def finish_runs(call: Call, text: str) -> list[Run]:
+def finish_runs(call: Call, text: str, private: bool) -> list[Run]:
     """Ends the runs that a `[done]` in the call's room is about. The caller wakes who asked."""
     finished: list[Run] = []
     result = without_private_tag(mask(text))[:_RESULT_CHARACTERS]
-    private = call.audience.is_owner or is_marked_private(text)
+    private = private or call.audience.is_owner or is_marked_private(text)
 
     def attempt() -> list[Run]:
         for run in runs_meant_by(call, text, read_runs(call)):
@@ -191,7 +191,7 @@ class Workers(RoomApi):
         worker: str | None = None,
         node: str | None = None,
         hours: float | None = None,
-        private: bool = False,
+        private: bool | None = None,
         audience: str = "owner",
     ) -> SavedRun:
         """Starts a run in `room`, which is stale after `hours`. `asked_by` is `room` by default."""
@@ -205,6 +205,7 @@ class Workers(RoomApi):
                 "started": call.now.isoformat(timespec="seconds"),
                 "hours": f"{hours:g}" if hours else None,
             }
+            private = is_private_work(call, private, handed_to=asked_by)
             return _saved(call, *add_item(call, RUN, title, fields, "", node, private))
 
     def done(
@@ -233,6 +234,7 @@ class Workers(RoomApi):
 
         with self._call(room, audience) as call:
             require_shareable(call, private)
+            private = private or call.source_is_private
             return retry_locked(call, attempt)
 
     # This is last, since its name hides the built-in from the annotations below it.

@@ -18,7 +18,7 @@ def test_a_pick_is_recorded_logged_and_told_in_one_commit(vault, floor, woken, r
     picked = vault.decisions.pick(floor.uid, "cork")
     assert (picked.state, picked.picked, str(picked.decided)) == ("decided", "Cork", "2031-03-20")
     assert "- [ ] Slate\n- [x] Cork\n" in read(floor.path)
-    assert f"Decided [[{floor.path[:-3]}|Which floor?]]: Cork\n" in read(DAY)
+    assert f"Decided [[{floor.path[:-3]}|Which floor?]]: Cork #private\n" in read(DAY)
     assert git(vault.root, "show", "--name-only", "--format=").splitlines() == [DAY, floor.path]
     address = f"https://notes.example.org/Decisions/2031-03-20%20Which%20floor%20{floor.uid}"
     assert woken() == [("kitchen", f"Decided [Which floor?]({address}): Cork")]

@@ -16,19 +16,21 @@ from vaultsync.memory.entities.lookup import (
 )
 from vaultsync.memory.remember.file_by_kind import Written
 from vaultsync.notes.frontmatter import as_list
-from vaultsync.privacy.audience import Audience
 from vaultsync.session.call import Api, Call, counted
 
 
-def _edit_entity(call: Call, plan: Callable[[IndexReader], NoteEdit], verb: str) -> Written:
+def _edit_entity(
+    call: Call, plan: Callable[[IndexReader], NoteEdit], verb: str, private: bool
+) -> Written:
     entity, apply = call.read(plan)
     path, listing = entity.path or "", call.settings.layout.people_index
     edits = {path: apply}
     if entity.type == "person" and call.audience.sees(listing):
         public, whole = (
-            call.index.reader(Audience.named(name, call.settings)) for name in ("shared", "owner")
+            call.index.reader(call.session.audience(name, call.settings))
+            for name in ("shared", "owner")
         )
-        edits[listing] = listing_edit(public, whole, entity)
+        edits[listing] = listing_edit(public, whole, None if private else entity)
     saved = call.write(edits, f"entity: {verb} {entity.type}")
     line = saved.lines.get(path)
     return Written(path, line or 1, entity.type, bool(line), saved.held)
@@ -52,24 +54,40 @@ class EntityApi(Api):
         *,
         aliases: str | Sequence[str] = (),
         about: str | None = None,
+        private: bool | None = None,
         audience: str = "owner",
     ) -> Written:
-        """Writes an entity's note (a person's, by default), or adds to the one that it has."""
+        """Writes an entity's note (a person's, by default), or adds to the one that it has.
+
+        If it is `private`, so is a new note, or else what is added to a shared one.
+        """
         names = as_list(aliases) if isinstance(aliases, str) else aliases
         with self._session.call(audience) as call:
+            hide = call.makes_private(private)
             return _edit_entity(
                 call,
-                lambda reader: entity_notes.add_entity(reader, name, type, names, about),
+                lambda reader: entity_notes.add_entity(reader, name, type, names, about, hide),
                 "add",
+                hide,
             )
 
     def link_entities(
-        self, subject: str, relation: str, other: str, *, audience: str = "owner"
+        self,
+        subject: str,
+        relation: str,
+        other: str,
+        *,
+        private: bool | None = None,
+        audience: str = "owner",
     ) -> Written:
         """`link_entities("Ines", "parent", "Maya")` says that Ines's parent is Maya."""
         with self._session.call(audience) as call:
+            hide = call.makes_private(private)
             return _edit_entity(
-                call, lambda reader: entity_notes.relate(reader, subject, relation, other), "link"
+                call,
+                lambda reader: entity_notes.relate(reader, subject, relation, other, hide),
+                "link",
+                hide,
             )
 
     def graph(

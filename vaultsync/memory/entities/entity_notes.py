@@ -17,8 +17,9 @@ from vaultsync.notes.encoding import one_line
 from vaultsync.notes.frontmatter import read_frontmatter
 from vaultsync.notes.inert import inert, inert_sentence
 from vaultsync.notes.links import WIKILINK, Resolver, link_to, name_of, readable, wikilink
-from vaultsync.notes.parse import parse_note
+from vaultsync.notes.parse import is_marked_private, parse_note
 from vaultsync.privacy.audience import is_under, path_key
+from vaultsync.session.note_fields import with_fields
 
 # What a file system, a link or either editor cannot have in a name.
 _UNSAFE = re.compile(r'[/\\@#$<>^:|\[\]*?"`]|%%|\.(?=\w+$)')
@@ -32,7 +33,12 @@ NoteEdit = tuple[EntityRef, Callable[[str], str]]
 
 
 def add_entity(
-    reader: IndexReader, name: str, kind: str | None, aliases: Sequence[str], about: str | None
+    reader: IndexReader,
+    name: str,
+    kind: str | None,
+    aliases: Sequence[str],
+    about: str | None,
+    private: bool,
 ) -> NoteEdit:
     """For a name that has a note already, this adds the aliases and the text to that note."""
     check_type(kind)
@@ -40,28 +46,37 @@ def add_entity(
     description = None if about is None else inert_sentence(about)
     is_listed = any(known.section is not None for known in reader.entities.called(name))
     usual = "project" if is_listed else "person"
-    entity = _with_note(reader, name, kind) or _new(reader, name, kind or usual)
+    existing = _with_note(reader, name, kind)
+    entity = existing or _new(reader, name, kind or usual)
+    tag = " #private" * bool(private and existing and not _is_private(reader, existing))
 
     def apply(text: str) -> str:
         if not text:
             text = set_field(f"# {_as_text(name)}\n", "type", entity.type)
+            text = with_fields(text, {"private": private})
         known = {
             path_key(other) for other in (entity.name, *parse_note(entity.path or "", text).aliases)
         }
+        lines = []
         for alias in aliases:
             if path_key(alias) not in known:
-                text = add_to_field(text, "aliases", _as_text(alias))
                 known.add(path_key(alias))
-        if description and f"- {description}" not in text.split("\n"):
-            text = append_item(text, f"- {description}")
+                # Whoever sees a note sees all its aliases, so a private one becomes a line.
+                if tag:
+                    lines.append(f"- Also called {inert_sentence(alias)}")
+                else:
+                    text = add_to_field(text, "aliases", _as_text(alias))
+        for line in [*lines, f"- {description}"] if description else lines:
+            if {line, line + tag}.isdisjoint(text.split("\n")):
+                text = append_item(text, line if is_marked_private(line) else line + tag)
         return text
 
     return entity, apply
 
 
-def relate(reader: IndexReader, subject: str, relation: str, other: str) -> NoteEdit:
+def relate(reader: IndexReader, subject: str, relation: str, other: str, private: bool) -> NoteEdit:
     """Written in the subject's frontmatter; at the other end if only that has a note of its own,
-    or only that is private."""
+    or only that is private. In a shared note, a `private` relation is a line instead."""
     relation = relation_name(relation)
     if not _RELATION.fullmatch(relation) or relation in _RESERVED:
         raise VaultError(
@@ -83,6 +98,8 @@ def relate(reader: IndexReader, subject: str, relation: str, other: str) -> Note
             return text
         keys = (field.key for field in read_frontmatter(text).fields)
         key = next((k for k in keys if relation_name(k) == relation), relation.replace(" ", "_"))
+        if private and not _is_private(reader, start):
+            return append_item(text, f"- [{key}: {_link_to(end)}] #private")
         return add_to_field(text, key, _link_to(end))
 
     return start, apply
@@ -150,15 +167,15 @@ _OWN_LINE = re.compile(rf"- {WIKILINK}")
 
 
 def listing_edit(
-    public: IndexReader, whole: IndexReader, written: EntityRef
+    public: IndexReader, whole: IndexReader, written: EntityRef | None
 ) -> Callable[[str], str]:
     """`public` is the shared audience's reader: a list that it sees names no private person."""
     layout = public.view.layout
     if not public.view.audience.sees(layout.people_index):
         public = whole
     people = dict(public.entities.by_path)
-    path = written.path
-    if path and path not in whole.view.numbers and public.view.audience.sees(path):
+    path = written.path if written else None
+    if written and path and path not in whole.view.numbers and public.view.audience.sees(path):
         people[path] = written
     people = {path: entity for path, entity in people.items() if entity.type == "person"}
     resolver = Resolver({*public.view.numbers, *people})

@@ -1,7 +1,7 @@
 """`vault.facts`, and what `status` says of facts and their keys."""
 
 from collections import Counter
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 from vaultsync.errors import Problem, StaleError, VaultError, suggestion
 from vaultsync.index.index import IndexReader
@@ -11,7 +11,7 @@ from vaultsync.index.ranking.rank import rank
 from vaultsync.index.search import Hit, hit_at
 from vaultsync.index.storage.pieces import Kind
 from vaultsync.memory.facts import fact_changes, recall_counts
-from vaultsync.memory.facts.fact import ADDED, STATED_CONFIDENCE, TIERS, Fact
+from vaultsync.memory.facts.fact import ADDED, STATED_CONFIDENCE, TIERS, Fact, digest_of
 from vaultsync.memory.facts.fact_cache import current_facts
 from vaultsync.memory.facts.fact_changes import Outcome
 from vaultsync.memory.facts.fact_plan import FactPlan
@@ -65,6 +65,7 @@ class Facts(Api):
         category: str | None = None,
         confidence: float = STATED_CONFIDENCE,
         scope: str = EVERYWHERE,
+        private: bool | None = None,
         audience: str = "owner",
     ) -> SavedFact:
         """Keeps a short-term fact. Its subject decides whether it is `personal`, unless given."""
@@ -72,6 +73,11 @@ class Facts(Api):
             text, confidence, ADDED, category, personal, restores="all", scope=scope
         )
         with self._session.call(audience) as call, locked_facts(call) as plan:
+            # To repeat a shared fact in a private chat is no wish to hide it.
+            digest = digest_of(new.words)
+            is_shared = any(old.digest == digest and not old.private for old in plan.facts.live())
+            if private or (call.makes_private(private) and not is_shared):
+                new = replace(new, private=True)
             outcome = fact_changes.keep(plan, new, call.audience)
             return commit_fact(call, plan, outcome, "add" if outcome.is_new else "repeat")
 

@@ -5,14 +5,25 @@ from dataclasses import replace
 from vaultsync.memory.hot.eviction import write_within_cap
 from vaultsync.memory.remember.file_by_kind import Written, file_sentence, single_day
 from vaultsync.memory.scope import EVERYWHERE, with_scope_mark
-from vaultsync.session.call import Api, When
+from vaultsync.session.call import When
+from vaultsync.session.room_audience import RoomApi
 from vaultsync.store.files import readable_text
 
 
-class RememberApi(Api):
-    def log(self, text: str, *, date: When | None = None, audience: str = "owner") -> Written:
+class RememberApi(RoomApi):
+    def log(
+        self,
+        text: str,
+        *,
+        date: When | None = None,
+        private: bool | None = None,
+        room: str | None = None,
+        audience: str = "owner",
+    ) -> Written:
         """Adds a dated line to the Log of the day's note."""
-        return self.remember(text, kind="event", date=date, audience=audience)
+        return self.remember(
+            text, kind="event", date=date, private=private, room=room, audience=audience
+        )
 
     def remember(
         self,
@@ -21,15 +32,19 @@ class RememberApi(Api):
         *,
         date: When | None = None,
         scope: str = EVERYWHERE,
+        private: bool | None = None,
+        room: str | None = None,
         audience: str = "owner",
     ) -> Written:
         """Files a dated line by its `kind`: event, issue, correction, preference or workflow.
 
-        With no kind, the wording decides, and what is unclear goes to the Inbox.
+        With no kind, the wording decides, and what is unclear goes to the Inbox. From an owner's
+        `room` the line is private, unless `private` is False.
         """
-        with self._session.call(audience) as call:
+        with self._call(room, audience) as call:
             day = call.now.date() if date is None else single_day(date, call.now.date())
             filing = file_sentence(text, kind, day, call.settings)
+            filing = filing.as_private() if call.makes_private(private) else filing
             filing = replace(filing, text=with_scope_mark(filing.text, scope))
             path, kind = filing.path, filing.kind
             subject = f"log: {day}" if kind == "event" else f"remember: {kind}"

@@ -2,7 +2,7 @@
 
 import datetime
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from vaultsync.errors import Problem, VaultError, suggestion
 from vaultsync.language.english import FUNCTION_WORDS
@@ -18,6 +18,7 @@ from vaultsync.notes.inert import inert_sentence
 from vaultsync.notes.links import name_of, readable
 from vaultsync.notes.parse import is_marked_private, parse_note
 from vaultsync.rules.change import Finding
+from vaultsync.session.note_fields import with_fields
 from vaultsync.settings.config import Settings
 
 _LABEL = re.compile(r"^(?:workflow|procedure|routine|runbook|how to)\b\W*", re.I)
@@ -50,6 +51,13 @@ class Filing:
     text: str
     blank: str
     section: str | None = None
+
+    def as_private(self) -> "Filing":
+        """A new skill is private as a whole, since its name and description quote the line."""
+        if is_marked_private(self.text):
+            return self
+        blank = with_fields(self.blank, {"private": self.kind == "workflow"})
+        return replace(self, text=f"{self.text} #private", blank=blank)
 
     def add_to(self, note: str) -> str:
         # These kinds are kept once, but an event may well happen twice.

@@ -64,6 +64,7 @@ class HistoryFilter:
         self._audience = audience
         self._read = read
         self._current = cache(self._read_current)
+        self._was_marked = cache(self._read_marked)
         self.parse = lru_cache(maxsize=64)(parse_note)
 
     def shows_note(self, path: str, fate: NoteFate) -> bool:
@@ -84,7 +85,14 @@ class HistoryFilter:
         if entry.text in public and not fate.deleted_in:
             return True
         # An entry that is gone may be the earlier wording of one that is private now.
-        return (entry.text in public or not has_secrets) and not self._is_hidden_elsewhere(entry)
+        if entry.text not in public and (has_secrets or self._was_marked(fate.path)):
+            return False
+        return not self._is_hidden_elsewhere(entry)
+
+    def _read_marked(self, path: str) -> bool:
+        """Did the note ever have a private line? One that is deleted stays private."""
+        marks = ("-i", "-G#<?private|private:", "--follow", "--no-show-signature")
+        return bool(self._repo.git.line("log", "-1", "--format=%H", *marks, "--", path))
 
     def _read_current(self, fate: NoteFate) -> tuple[set[str], bool] | None:
         """Returns the note's public entries and whether it has others, or None if it is hidden."""

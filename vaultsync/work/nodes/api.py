@@ -11,10 +11,11 @@ from vaultsync.outbox.message_text import address_of, this_device
 from vaultsync.session.call import Call, as_owner
 from vaultsync.session.note_cache import NoteFile
 from vaultsync.session.note_fields import Fields, with_fields
-from vaultsync.session.room_audience import RoomApi
+from vaultsync.session.room_audience import RoomApi, is_private_work
 from vaultsync.store.writes.transaction import Edit
 from vaultsync.work.board import read_board
 from vaultsync.work.board_writes import last_read, retry_locked, save_note
+from vaultsync.work.daily_lines import edits_to_hide
 from vaultsync.work.decisions import Decision
 from vaultsync.work.drafts import Draft
 from vaultsync.work.items import checked_choice, require_shareable
@@ -64,7 +65,10 @@ def _change(
             raise VaultError(f"The frontmatter of {node.path} is broken. Mend that first.")
         edit = plan(node)
         below = node_edits.paths_to_make_private(call, node) if makes_private else []
-        also = dict.fromkeys(below, lambda text: with_fields(text, {"private": True}))
+        also: dict[str, Edit] = dict.fromkeys(
+            below, lambda text: with_fields(text, {"private": True})
+        )
+        also |= edits_to_hide(call, [node.path, *below]) if makes_private else {}
         held = save_note(call, file, edit, f"node: {verb} {node.type}", also=also)
         return _saved(call, node.path, held)
 
@@ -94,7 +98,7 @@ class Nodes(RoomApi):
         tended_by: str | None = None,
         stands: str | None = None,
         brief: str | None = None,
-        private: bool = False,
+        private: bool | None = None,
         room: str | None = None,
         audience: str = "owner",
     ) -> SavedNode:
@@ -106,6 +110,7 @@ class Nodes(RoomApi):
         with self._call(room, audience) as call:
             tended_by = call.room if tended_by is None else tended_by
             details = node_edits.checked_details(call, tended_by, stands, brief)
+            private = is_private_work(call, private, handed_to=tended_by)
 
             def attempt() -> SavedNode:
                 nodes = read_nodes(call)

@@ -164,7 +164,8 @@ def read_nodes(call: Call) -> list[Node]:
 
 def _node_files(call: Call) -> dict[Node, NoteFile]:
     """Private nodes are included, so that a link to one never leads to another of that name."""
-    layout, shared = call.settings.layout, shared_audience(call.settings)
+    layout = call.settings.layout
+    shared = shared_audience(call.settings) if call.audience.is_owner else call.audience
     by_path: dict[str, tuple[Node, NoteFile]] = {}
     for default_type, folder in (("area", layout.areas), ("project", layout.projects)):
         for file in call.notes.under(folder):

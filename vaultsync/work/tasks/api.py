@@ -17,8 +17,9 @@ from vaultsync.privacy.audience import path_key
 from vaultsync.privacy.secrets import mask
 from vaultsync.session.call import Call
 from vaultsync.session.note_cache import NoteFile
-from vaultsync.session.room_audience import RoomApi
+from vaultsync.session.room_audience import RoomApi, is_private_work
 from vaultsync.store.writes.stale_writes import if_unchanged, retry_if_changed
+from vaultsync.work.daily_lines import edits_to_hide
 from vaultsync.work.items import checked_choice, involves_caller
 from vaultsync.work.nodes.node import find_node, read_nodes
 from vaultsync.work.tasks import report_matches, task_edits, task_log, task_numbers
@@ -65,6 +66,7 @@ class Tasks(RoomApi):
     ) -> SavedTask:
         """Adds a task. It is open and the person's, unless `state` or `owner` says otherwise."""
         with self._call(room, audience) as call:
+            details["private"] = is_private_work(call, details.get("private"), details.get("owner"))
             return add_task(call, task_edits.checked_fields(call, title, details))
 
     def show(self, id: str | int, *, room: str | None = None, audience: str = "owner") -> ShownTask:
@@ -283,7 +285,10 @@ def _save(
     call: Call, file: NoteFile, edit: Callable[[str], str], subject: str, new_number: int | None
 ) -> SavedTask:
     guarded = if_unchanged(call.session.repo.root, file.path, file.text, edit)
-    held = call.write({file.path: guarded}, subject, room=call.room).held
+    saved = NoteFile(file.path, edit(file.text))
+    is_newly_private = bool(file.text) and saved.note.private and not file.note.private
+    also = edits_to_hide(call, [file.path]) if is_newly_private else {}
+    held = call.write({file.path: guarded, **also}, subject, room=call.room).held
     if new_number is not None:
         task_numbers.mark_used(call.session.repo, new_number)
-    return SavedTask(**vars(TaskReader(call).read(NoteFile(file.path, edit(file.text)))), held=held)
+    return SavedTask(**vars(TaskReader(call).read(saved)), held=held)
