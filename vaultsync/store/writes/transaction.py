@@ -87,8 +87,7 @@ def write(
 
     def check(drafts: list[FileDraft], in_head: Mapping[str, bytes]) -> None:
         findings = _review_drafts(repo, settings, drafts, in_head)
-        # To refuse a quotation would let anyone test guesses at the journal.
-        findings = [f for f in findings if audience.is_owner or f.rule != "journal"]
+        findings = [f for f in findings if audience.is_owner or not _tells_of_private(f)]
         if errors := [finding for finding in findings if finding.level == "error"]:
             raise VaultError("\n".join([*map(str, errors), "Nothing was written."]))
         warnings.update(dict.fromkeys(findings))
@@ -182,6 +181,12 @@ def _transact(
             drop_pending(repo, pending.number)
             return Saved(lines, None, None)
         return Saved(lines, *commit_or_hold(repo, settings, pending, waiting))
+
+
+def _tells_of_private(finding: Finding) -> bool:
+    """To refuse a quotation lets anyone test guesses at the journal. Hot memory's size counts its
+    private lines."""
+    return finding.rule == "journal" or (finding.rule == "hot-cap" and finding.level != "error")
 
 
 def _apply_edit(path: str, edit: Edit, audience: Audience, data: bytes) -> bytes:
