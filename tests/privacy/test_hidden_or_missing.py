@@ -58,6 +58,7 @@ history quince
 history --note "Quince Roe"
 history --note "Quince Roe" --on today
 history --note "Quince Roe" --restore
+hot
 hot pin quince
 hot unpin quince
 hot remove quince

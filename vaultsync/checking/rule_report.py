@@ -112,7 +112,12 @@ def _visible(repo: Repository, audience: Audience, findings: Iterable[Finding]) 
 
 
 def _hidden_lines(repo: Repository, audience: Audience, path: str) -> set[int] | None:
-    """Returns None if all of the file is hidden. A conflict copy is as private as its note."""
+    """Returns None if all of the file is hidden. A conflict copy is as private as its note.
+
+    An attachment may belong to a private note.
+    """
+    if not is_note(path):
+        return None
     texts = texts_on_disk(repo.root, [path, original_of(path) or path])
     notes = {name: parse_note(name, text) for name, text in texts.items()}
     if not texts[path] or not all(
