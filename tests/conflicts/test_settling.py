@@ -1,3 +1,6 @@
+import re
+from itertools import permutations
+
 import pytest
 
 from vaultsync import StaleError, VaultError
@@ -83,6 +86,75 @@ def test_neighbours_are_told_apart(vault_with):
     for conflict, keep in ((meeting, 3), (paint, "1"), (lone, 1)):
         vault.conflicts.settle(conflict.id, keep)
     assert stored(vault) == "- Meet Ida at ten\n- Buy red paint\n- x\n- Lone\n\n`#conflict`\n"
+
+
+@pytest.mark.parametrize("is_numbered", [True, False], ids=["numbered", "as released"])
+@pytest.mark.parametrize("second", ["Paint the shed {1}", "Meet Bob at {0}"])
+def test_three_devices_that_change_two_lines_leave_two_conflicts(vault_with, second, is_numbered):
+    form = f"- Meet Ida at {{0}}\n- {second}\n"
+    words = [("four", "white"), ("five", "red"), ("six", "blue"), ("ten", "green")]
+    base, *sides = (form.format(*pair) for pair in words)
+    texts = {merged(base, merged(base, a, b), c) for a, b, c in permutations(sides)}
+    texts = {text if is_numbered else re.sub(r"\(\d\)", "", text) for text in texts}
+    vault = vault_with({f"Guides/{at}.md": text for at, text in enumerate(texts)})
+    conflicts = vault.conflicts.list()
+    versions = [sorted(lines) for lines in zip(*map(str.splitlines, sides), strict=True)]
+    assert [sorted(conflict.alternatives) for conflict in conflicts] == versions * len(texts)
+    for conflict, line in zip(conflicts[:2], sides[1].splitlines(), strict=True):
+        vault.conflicts.settle(conflict.id, conflict.alternatives.index(line) + 1)
+    assert stored(vault, "Guides/0.md") == sides[1]
+
+
+@pytest.mark.parametrize(
+    ("versions", "sizes"),
+    [
+        (
+            [
+                "- One #private\n- Two #private\n",
+                "- One\n- Two\n",
+                "- One #private\n- Two #private\n\nx\n",
+            ],
+            [2, 2],
+        ),
+        (["- Tea #private\n", "- Milk #private\n", "- Water #private\n"], [2]),
+        (["- Tea\n- Go\n", "- Milk\n- Walk\n", "- Water\n- Run\n"], [2, 2]),
+        (
+            [
+                "- Meet Ida at four\n- a\n- b\n",
+                "- a\n- b\n- Meet Ida at six\n",
+                "- Meet Ida by the gate at four\n- a\n- b\n",
+            ],
+            [2],
+        ),
+        (
+            [
+                "- Tea at four\n",
+                "- Oil the gate\n- Tea with Ida and Bob by the pond\n",
+                "- Tea at six\n",
+            ],
+            [2],
+        ),
+    ],
+)
+def test_only_versions_of_one_line_are_alternatives(vault_with, versions, sizes):
+    conflicts = vault_with({PATH: merged(*versions)}).conflicts.list()
+    assert [len(conflict.alternatives) for conflict in conflicts] == sizes
+    assert not any({"One", "Two"} <= set(str(c.alternatives).split()) for c in conflicts)
+    assert "Oil" not in str(conflicts)
+
+
+@pytest.mark.parametrize(
+    "form",
+    ["aliases: [Pump, {}, Well]", "stops: # in order\n  - {}\n  - Faro", "trip:\n  via: [{}]"],
+)
+def test_a_frontmatter_item_that_each_device_reworded(vault_with, form):
+    names = ("Old quay", "North quay", "South quay", "West quay")
+    base, *sides = (f"---\n{form.format(name)}\n---\nText\n" for name in names)
+    vault = vault_with({PATH: merged(base, merged(base, *sides[:2]), sides[2])})
+    [conflict] = vault.conflicts.list()
+    assert [text.partition(": ")[2] for text in conflict.alternatives] == list(names[1:])
+    vault.conflicts.settle(conflict.id, 2)
+    assert stored(vault) == sides[1]
 
 
 def test_privacy(vault_with):

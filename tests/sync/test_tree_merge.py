@@ -47,6 +47,19 @@ def test_rename_against_rename_leaves_one_note(laptop, phone, converge, other, w
     assert [holders(laptop, x) for x in ("north bed", "twine", "gate")] == [[winner]] * 3
 
 
+@pytest.mark.parametrize(("old", "follows"), [("Boat", True), ("Inbox", False)])
+def test_a_new_note_follows_its_folders_renaming(laptop, phone, converge, old, follows):
+    laptop.save({f"{old}/Sails.md": "Patch the jib\n"})
+    laptop.sync()
+    phone.sync()
+    (laptop.root / "Yacht").mkdir()
+    (laptop.root / old / "Sails.md").rename(laptop.root / "Yacht/Sails.md")
+    phone.save({f"{old}/Gear/Anchor.md": "Ten metres of chain\n"})
+    converge()
+    found = [file.relative_to(phone.root).parts[0] for file in phone.root.rglob("Anchor.md")]
+    assert found == ["Yacht" if follows else old]
+
+
 def test_a_note_that_was_emptied_into_another_still_takes_new_lines(laptop, phone, converge):
     laptop.rename(PLAN, "Guides/Beds.md").save({PLAN: "- next year: an orchard\n"})
     phone.append(PLAN, "- buy twine")

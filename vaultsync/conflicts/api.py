@@ -1,21 +1,25 @@
 """`vault.conflicts`: lists and settles what merges left."""
 
-from contextlib import nullcontext
 from dataclasses import dataclass
 
+from vaultsync.conflicts.answers import news_of_answer
 from vaultsync.conflicts.choices import Choice
 from vaultsync.conflicts.detection import Conflict, conflicts_in, id_prefix
 from vaultsync.errors import Problem, StaleError, VaultError
 from vaultsync.index.index import IndexReader
 from vaultsync.language.words import terms
+from vaultsync.memory.facts.fact_plan import FactPlan
 from vaultsync.memory.facts.fact_writes import locked_facts
 from vaultsync.merge.conflict_tags import CONFLICT
 from vaultsync.notebook import note_access
 from vaultsync.notes.conflict_markers import original_of
+from vaultsync.notes.daily import digest
 from vaultsync.privacy.audience import is_under
 from vaultsync.session.call import Api, Call
 from vaultsync.settings.config import SETTINGS_FILE
 from vaultsync.store.files import readable_text
+from vaultsync.store.writes.transaction import Edit
+from vaultsync.work.board_writes import last_read, retry_locked, save_note
 
 _NUMBER_WORDS = {"this": 1, "that": 2}
 
@@ -41,26 +45,59 @@ class Conflicts(Api):
         with self._session.call(audience) as call:
             if not call.audience.is_owner:
                 raise VaultError("Only the owner can settle a conflict. Use the owner audience.")
-            conflict, _ = _find(id.strip(), _all_conflicts(call))
-            path, at = conflict.path, _alternative_index(conflict, keep)
+            conflict, choice = _find(id.strip(), all_conflicts(call))
+            at = _alternative_index(conflict, keep)
+            kept = conflict.alternatives if at is None else [conflict.alternatives[at]]
 
             def edit(text: str) -> str:
-                _, choice = _find(conflict.id, conflicts_in(call, path, text))
-                return "\n".join(choice.keep(at)) + "\n" * text.endswith("\n")
+                _, current = _find(conflict.id, conflicts_in(call, conflict.path, text))
+                return "\n".join(current.keep(at)) + "\n" * text.endswith("\n")
 
-            with locked_facts(call) if path in call.settings.layout.fact_files else nullcontext():
-                saved = call.write({path: edit}, f"conflict: settle {conflict.kind}")
-            kept = conflict.alternatives if at is None else [conflict.alternatives[at]]
-            return Settled(conflict.id, path, kept, saved.held)
+            subject = f"conflict: settle {conflict.kind}"
+            if choice.is_answer:
+                held = _save_answer(call, conflict, kept[0], edit, subject)
+            elif conflict.path in call.settings.layout.fact_files:
+                with locked_facts(call) as plan:
+                    retired = _retirements(plan, conflict.path, choice, at)
+                    held = call.write({conflict.path: edit, **retired}, subject).held
+            else:
+                held = call.write({conflict.path: edit}, subject).held
+            return Settled(conflict.id, conflict.path, kept, held)
 
     # This comes last, since its name would hide the built-in `list` from annotations below it.
     def list(self, *, audience: str = "owner") -> list[Conflict]:
         """Each #conflict that a merge left, by path and line."""
         with self._session.call(audience) as call:
-            return [conflict for conflict, _ in _all_conflicts(call)]
+            return [conflict for conflict, _ in all_conflicts(call)]
 
 
-def _all_conflicts(call: Call) -> list[tuple[Conflict, Choice]]:
+def _save_answer(
+    call: Call, conflict: Conflict, answer: str, edit: Edit, subject: str
+) -> Problem | None:
+    def attempt() -> Problem | None:
+        news = news_of_answer(call, conflict.path, answer, f"{conflict.id}:{digest(answer)}")
+        return save_note(call, last_read(call, conflict.path), edit, subject, notify=news)
+
+    return retry_locked(call, attempt)
+
+
+def _retirements(plan: FactPlan, path: str, choice: Choice, at: int | None) -> dict[str, Edit]:
+    """A fact that gives way is superseded by the one that is kept, so it is not learned back."""
+    own = (record for record in plan.facts.records if record.line.path == path)
+    versions = [record for record in own if choice.start < record.line.line <= choice.end]
+    if at is None or choice.kind != "fact" or len(versions) != len(choice.alternatives):
+        return {}
+    kept, retired = versions[at], plan.facts.settings.layout.retired
+    for record in versions:
+        is_other = record.id != kept.id and (
+            record.state == "locked" or record.digest != kept.digest
+        )
+        if is_other and record.has_id and kept.has_id:
+            plan.retire(record, kept.id)
+    return {name: edit for name, edit in plan.edits().items() if name in (retired, SETTINGS_FILE)}
+
+
+def all_conflicts(call: Call) -> list[tuple[Conflict, Choice]]:
     def mentioning(index: IndexReader) -> set[str]:
         return {index.view.note(row).path for row in index.view.rows_with(terms("conflict"))}
 

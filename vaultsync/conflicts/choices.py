@@ -4,8 +4,6 @@ import re
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
-from difflib import SequenceMatcher
-from functools import cache
 from typing import Literal
 
 from vaultsync.errors import VaultError
@@ -14,10 +12,13 @@ from vaultsync.merge.conflict_tags import (
     LABEL_LINE,
     PRIVATE,
     split_block_id,
+    with_number,
     with_tag,
     without_conflict_tag,
 )
+from vaultsync.merge.mapping import without_items
 from vaultsync.merge.outline import Unit, indent
+from vaultsync.notes.conflict_markers import CONFLICT_TAG
 from vaultsync.notes.encoding import one_line, split_lines
 from vaultsync.notes.frontmatter import read_frontmatter
 from vaultsync.notes.parse import parse_note
@@ -30,9 +31,7 @@ from vaultsync.work.tasks.task_edits import edit_task_note
 
 Kind = Literal["entry", "fact", "privacy", "frontmatter", "task", "setting"]
 
-_MIN_SIMILARITY = 0.6
-_COMPARED_CHARACTERS = 300
-_TAG = re.compile(rf"{CONFLICT}(?![\w/-]) ?")
+_TAG = re.compile(f"{CONFLICT_TAG} ?")
 _PRIVATE_TAG = re.compile(rf" {PRIVATE}(?![\w/-])")
 _CELL_EDGE = re.compile(r"(?<!\\)\|")
 _NOT_SET = "(not set)"
@@ -50,6 +49,8 @@ class Choice:
     alternatives: list[str]
     keep: Callable[[int | None], list[str]]
     can_keep_both: bool = True
+    is_answer: bool = False
+    """Whether it is about the answer to a decision or a draft."""
 
 
 # Versions of one line or block, which stand below each other.
@@ -58,57 +59,18 @@ class Choice:
 def _untagged_text(unit: Unit) -> str:
     label, newline, rest = unit.text.partition("\n")
     if unit.kind == "block" and LABEL_LINE.fullmatch(label) and PRIVATE in label:
-        return label.replace(f" {CONFLICT}", "") + newline + rest
+        return with_number(label, 0).replace(f" {CONFLICT}", "") + newline + rest
     text = without_conflict_tag(unit.kind, unit.text)
     return text if text != unit.text else _TAG.sub("", label, count=1) + newline + rest
 
 
-def group_versions(units: list[Unit], decrypt: Callable[[str], str]) -> list[list[Unit]]:
-    """Groups the tagged units, so that each group has the versions of one line or block."""
-    runs: list[list[Unit]] = []
-    for unit in units:
-        if runs and unit.before is runs[-1][-1] and _margin(unit) == _margin(runs[-1][-1]):
-            runs[-1].append(unit)
-        else:
-            runs.append([unit])
-    return [group for run in runs for group in _paired(run, decrypt)]
-
-
-def _margin(unit: Unit) -> str:
-    return indent(unit.prefix + unit.text)
-
-
-def _paired(run: list[Unit], decrypt: Callable[[str], str]) -> list[list[Unit]]:
-    """A merge leaves pairs. An odd unit is a third device's version, or has lost its partner."""
-    words = [decrypt(unit.key)[len(unit.kind) :][:_COMPARED_CHARACTERS].split() for unit in run]
-
-    @cache
-    def similarity(at: int) -> float:
-        return SequenceMatcher(None, words[at], words[at + 1]).ratio()
-
-    def pair_starts(odd: int) -> list[int]:
-        return [*range(0, odd, 2), *range(odd + 1, len(run), 2)]
-
-    if len(run) % 2 == 0:
-        return [run[at : at + 2] for at in range(0, len(run), 2)]
-    odd = max(range(0, len(run), 2), key=lambda at: sum(map(similarity, pair_starts(at))))
-    groups = {at: run[at : at + 2] for at in pair_starts(odd)}
-    if odd and similarity(odd - 1) >= _MIN_SIMILARITY:
-        groups[odd - 2].append(run[odd])
-    elif odd + 1 < len(run) and similarity(odd) >= _MIN_SIMILARITY:
-        groups[odd] = [run[odd], *groups.pop(odd + 1)]
-    else:
-        groups[odd] = [run[odd]]
-    return [groups[at] for at in sorted(groups)]
-
-
-def _span(first: Unit, last: Unit) -> tuple[int, int]:
+def span_of(first: Unit, last: Unit) -> tuple[int, int]:
     return first.line - 1, last.line + last.text.count("\n")
 
 
 def entry_choice(lines: list[str], group: list[Unit]) -> Choice:
     """A lone entry with a #private tag is one that a merge hid again: it may be made public."""
-    start, end = _span(group[0], group[-1])
+    start, end = span_of(group[0], group[-1])
     texts = [unit.prefix + _untagged_text(unit) for unit in group]
 
     def put(text: str) -> list[str]:
@@ -155,7 +117,7 @@ def _is_hidden(lines: list[str], start: int, end: int) -> bool:
 
 
 def frontmatter_choice(lines: list[str], unit: Unit, lost: str) -> Choice:
-    start, end = _span(unit, unit)
+    start, end = span_of(unit, unit)
     front = read_frontmatter("\n".join([*lines, ""]))
     block = lines[front.start : front.end - 1] if front.end else []
 
@@ -170,6 +132,23 @@ def frontmatter_choice(lines: list[str], unit: Unit, lost: str) -> Choice:
         return [*rest[: front.start], *_with_value(block, lost), *rest[front.end - 1 :]]
 
     return Choice("frontmatter", start, end, [_current_value(block, lost), lost], keep)
+
+
+def item_choice(lines: list[str], units: list[Unit], key: str, wordings: list[str]) -> Choice:
+    """Two or more wordings of one item, all of which are in the list under `key` for now."""
+    front = read_frontmatter("\n".join([*lines, ""]))
+    block = lines[front.start : front.end - 1] if front.end else []
+
+    def keep(at: int | None) -> list[str]:
+        rest = without_entries(lines, units)
+        field, _ = _find_field(_parse_fields(block) or (), f"{key}:")
+        if at is not None and field:
+            own = slice(front.start + field.line - 1, front.start + field.end_line)
+            rest[own] = without_items(rest[own], set(wordings) - {wordings[at]})
+        return rest
+
+    shown = [f"{key}: {wording}" for wording in wordings]
+    return Choice("frontmatter", *span_of(units[0], units[-1]), shown, keep)
 
 
 def setting_choice(lines: list[str], start: int, lost: str) -> Choice:
@@ -187,7 +166,7 @@ def setting_choice(lines: list[str], start: int, lost: str) -> Choice:
 def task_choice(call: Call, lines: list[str], unit: Unit, state: str) -> Choice:
     """`state` is the one that lost. The unit's first child may give the action that it had."""
     detail = [child for child in unit.children[:1] if child.text.startswith("Its action: ")]
-    start, end = _span(unit, [unit, *detail][-1])
+    start, end = span_of(unit, [unit, *detail][-1])
     front = read_frontmatter("\n".join([*lines, ""]))
     old_state, old_action = first_value(front, "state"), first_value(front, "action")
     action = (
@@ -206,6 +185,12 @@ def task_choice(call: Call, lines: list[str], unit: Unit, state: str) -> Choice:
 
     both = [": ".join(filter(None, pair)) for pair in ((old_state, old_action), (state, action))]
     return Choice("task", start, end, both, keep, False)
+
+
+def without_entries(lines: list[str], units: list[Unit]) -> list[str]:
+    for unit in sorted(units, key=lambda unit: -unit.line):
+        lines = _without_entry(lines, *span_of(unit, unit))
+    return lines
 
 
 def _without_entry(lines: list[str], start: int, end: int) -> list[str]:

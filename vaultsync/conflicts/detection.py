@@ -6,11 +6,13 @@ from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
 from vaultsync.conflicts import choices
+from vaultsync.conflicts.answers import answer_choice, is_answer
 from vaultsync.conflicts.choices import Choice, Kind
 from vaultsync.memory.facts.fact_cache import current_facts
-from vaultsync.merge.conflict_tags import CONFLICT, is_conflict
-from vaultsync.merge.note_merge import LOST_VALUE_LABEL, split_note
-from vaultsync.merge.outline import read_outline
+from vaultsync.merge.conflict_tags import CONFLICT, LOST_VALUE_LABEL, REWORDED_LABEL, is_conflict
+from vaultsync.merge.note_merge import split_note
+from vaultsync.merge.outline import Unit, read_outline
+from vaultsync.merge.version_groups import group_versions
 from vaultsync.notebook.note_view import visible_text
 from vaultsync.notes.daily import digest
 from vaultsync.notes.encoding import split_lines
@@ -23,6 +25,7 @@ from vaultsync.session.call import Call
 from vaultsync.settings.config import SETTINGS_FILE
 
 _LOST_VALUE = re.compile(rf"{LOST_VALUE_LABEL} (`++) ?(.*?) ?\1 #")
+_CODE_SPAN = re.compile(r"(`++) ?(.*?) ?\1(?= |$)")
 _LOST_STATE = re.compile(rf"Another device made it ({'|'.join(STATES)}) meanwhile #")
 _LOST_SETTING = re.compile(rf"# {CONFLICT}(?: Another device had:)? ?(.*)")
 
@@ -70,25 +73,45 @@ def _choices_in(call: Call, path: str, text: str) -> Iterator[Choice]:
                 yield choices.setting_choice(lines, at, lost[1])
         return
     front, body = split_note(text)
-    units, entries = read_outline(body).units, []
+    units, fields = read_outline(body).units, front.read()
     for unit in units:
         unit.line += len(front.lines)
+    entries, answers, reworded = [], {}, {}
     for unit in (unit for unit in units if is_conflict(unit.text)):
-        if lost := _LOST_VALUE.match(unit.text):
+        spans = [text for _, text in _CODE_SPAN.findall(unit.text)]
+        if (lost := _LOST_VALUE.match(unit.text)) and is_answer(fields, lost[2]):
+            answers[unit] = lost[2]
+        elif lost:
             yield choices.frontmatter_choice(lines, unit, lost[2])
+        elif unit.text.startswith(REWORDED_LABEL) and len(spans) > 2:
+            reworded[unit] = spans
         elif is_under(path, layout.tasks) and (lost := _LOST_STATE.match(unit.text)):
             yield choices.task_choice(call, lines, unit, lost[1])
         else:
             entries.append(unit)
+    if answers:
+        yield answer_choice(lines, fields, answers)
+    yield from _item_choices(lines, reworded)
     holds_facts = path in layout.fact_files
     decrypt = fact_decrypter(current_facts(call).keys) if holds_facts else str
-    for group in choices.group_versions(entries, decrypt):
+    for group in group_versions(entries, decrypt):
         choice = choices.entry_choice(lines, group)
         # An encrypted fact is never offered as public.
         if holds_facts and choice.kind == "privacy" and "[sealed:" in choice.alternatives[0]:
             choice = replace(choice, kind="entry", alternatives=choice.alternatives[:1])
         is_fact = holds_facts and choice.kind == "entry" and group[0].kind in ("item", "line")
         yield replace(choice, kind="fact") if is_fact else choice
+
+
+def _item_choices(lines: list[str], reworded: dict[Unit, list[str]]) -> Iterator[Choice]:
+    """Each entry has a key and two wordings. A third device adds one that shares a wording."""
+    disputes: list[tuple[list[Unit], str, set[str]]] = []
+    for unit, (key, *own) in reworded.items():
+        same = [one for one in disputes if one[1] == key and not one[2].isdisjoint(own)]
+        units = sorted([unit, *(u for one in same for u in one[0])], key=lambda u: u.line)
+        wordings = set(own).union(*(one[2] for one in same))
+        disputes = [*(one for one in disputes if one not in same), (units, key, wordings)]
+    return (choices.item_choice(lines, units, key, sorted(own)) for units, key, own in disputes)
 
 
 def _public_only(call: Call, path: str, text: str, candidates: list[Choice]) -> list[Choice]:

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
+from itertools import groupby
 
 from vaultsync.merge.arrangement import arrange, placing_version
 from vaultsync.merge.conflict_tags import (
@@ -9,12 +10,14 @@ from vaultsync.merge.conflict_tags import (
     PRIVATE,
     is_conflict,
     split_block_id,
+    with_number,
     with_tag,
     without_conflict_tag,
 )
 from vaultsync.merge.joined_units import Node, Nodes, join_outlines, merged_texts
 from vaultsync.merge.outline import Outline, Unit, indent, key_of, read_outline
 from vaultsync.merge.three_way import both_changed, pick_changed
+from vaultsync.merge.version_groups import group_versions, grouped_by_words, tagged_runs
 from vaultsync.notes.blocks import HERMES_SEPARATOR
 from vaultsync.notes.parse import parse_note
 
@@ -43,6 +46,7 @@ def merge_body(
     _drop_repeated_block_ids(pieces)
     private = _private_units(first, left) | _private_units(second, right)
     _keep_private(pieces, private)
+    _number_conflicts(pieces, nodes, (left, right))
     return [*_lines(pieces), *pick_changed(old.tail, left.tail, right.tail)]
 
 
@@ -179,6 +183,32 @@ def _drop_repeated_block_ids(pieces: list[_Piece]) -> None:
         if block_id and is_conflict(text):
             piece.text = text if block_id in seen else piece.text
             seen.add(block_id)
+
+
+def _number_conflicts(pieces: list[_Piece], nodes: Nodes, sides: tuple[Outline, ...]) -> None:
+    """Numbers the tags wherever a reader could not tell which lines are versions of one."""
+    if not any(is_conflict(piece.text) for piece in pieces):
+        return
+    # The versions that an earlier merge left are nodes of their own by now.
+    rivals: dict[Node, frozenset[Node]] = {}
+    for group in (group for side in sides for group in group_versions(side.units)):
+        joined = frozenset[Node]().union(*(rivals.get(nodes[u], {nodes[u]}) for u in group))
+        rivals |= dict.fromkeys(joined, joined)
+    piece_at, line = {}, 1
+    for piece in pieces:
+        piece_at[line + len(piece.gap)] = piece
+        line += len(piece.gap) + piece.text.count("\n") + 1
+
+    def dispute(unit: Unit) -> object:
+        piece = piece_at.get(unit.line)
+        return rivals.get(piece.node, piece.node) if piece else unit
+
+    for run in tagged_runs(read_outline(_lines(pieces)).units):
+        groups = [list(group) for _, group in groupby(run, dispute)]
+        is_plain = len(run) <= 2 and groups == [run] == grouped_by_words(run)
+        for number, group in enumerate(groups, 1):
+            for piece in filter(None, (piece_at.get(unit.line) for unit in group)):
+                piece.text = with_number(piece.text, 0 if is_plain else number)
 
 
 def _private_lines(lines: list[str]) -> set[int]:

@@ -2,6 +2,7 @@
 
 import re
 
+from vaultsync.notes.conflict_markers import CONFLICT_TAG
 from vaultsync.notes.inline import read_inline
 from vaultsync.notes.parse import Entry, parse_note
 from vaultsync.settings.config import SETTINGS_FILE
@@ -11,9 +12,13 @@ PRIVATE = "#private"
 # A code block is tagged on a line above it, which needs words: a paragraph of nothing but tags
 # would tag the whole note.
 LABEL = "The block below:"
-LABEL_LINE = re.compile(rf"[ \t>]*+{LABEL}(?: (?:{CONFLICT}|{PRIVATE}))++[ \t]*")
+LABEL_LINE = re.compile(rf"[ \t>]*+{LABEL}(?: (?:{CONFLICT_TAG}|{PRIVATE}))++[ \t]*")
+LOST_VALUE_LABEL = "Another device had this in the frontmatter:"
+REWORDED_LABEL = "Two devices reworded one item in the frontmatter:"
 
-_TAG = re.compile(rf" {CONFLICT}(?![\w/-])")
+_NOTICES = (LOST_VALUE_LABEL, REWORDED_LABEL, "Another device made it ", "It was made to wait on ")
+_TAG = re.compile(f" {CONFLICT_TAG}")
+_BEFORE_BREAK = re.compile(rf"(?P<tag>{CONFLICT_TAG}) (?=\\)")
 _BLOCK_ID = re.compile(r" \^[A-Za-z0-9-]++$")
 _ROW_END = re.compile(r" ?(?<!\\)\|$")
 _CLOSERS = {"heading": re.compile(r" #++$"), "row": _ROW_END, "table": _ROW_END}
@@ -50,11 +55,30 @@ def without_conflict_tag(kind: str, text: str) -> str:
         return rest.removeprefix("\n") if LABEL_LINE.fullmatch(line) else text
     if not _has_tag(line, CONFLICT):
         return text
-    return _TAG.sub("", line.replace(f"{CONFLICT} \\", f"{CONFLICT}\\")) + newline + rest
+    return _TAG.sub("", _BEFORE_BREAK.sub(r"\g<tag>", line)) + newline + rest
 
 
 def is_conflict(text: str) -> bool:
     return _has_tag(text.partition("\n")[0], CONFLICT)
+
+
+def is_notice(text: str) -> bool:
+    """Whether a tagged line tells of a conflict elsewhere, and is no version of a line."""
+    return text.startswith(_NOTICES)
+
+
+def conflict_number(text: str) -> int:
+    """The number that the versions of one line share, as in `#conflict(2)`, or else 0."""
+    numbers = _TAG.findall(text.partition("\n")[0])
+    return int(numbers[-1] or 0) if numbers else 0
+
+
+def with_number(text: str, number: int) -> str:
+    """Numbers the text's #conflict tag, or with 0 takes its number off."""
+    if not (tags := list(_TAG.finditer(text.partition("\n")[0]))):
+        return text
+    tag = f" {CONFLICT}({number})" if number else f" {CONFLICT}"
+    return text[: tags[-1].start()] + tag + text[tags[-1].end() :]
 
 
 def split_block_id(text: str) -> tuple[str, str]:

@@ -20,7 +20,7 @@ from vaultsync.merge.unit_matching import (
     content,
     equal_pairs,
     explicit_id,
-    may_be_reformatted,
+    may_be_rewritten,
     may_be_same,
     similar_pairs,
     timestamp,
@@ -66,13 +66,13 @@ def join_outlines(base: Outline, first: Outline, second: Outline, *, unknown_bas
         for unit in side.units:
             nodes[unit] = nodes[origin[unit]] if unit in origin else Node()
             setattr(nodes[unit], name, unit)
-    _join_reformatted(nodes, base, first, second)
+    _join_rewritten(nodes, base, first, second)
     _CommonAdditions(nodes, first, second, len(base.units) > 1, unknown_base).join()
     return nodes
 
 
-def _join_reformatted(nodes: Nodes, base: Outline, first: Outline, second: Outline) -> None:
-    """Joins a line that one side made an item, quote or heading to the other side's edit of it.
+def _join_rewritten(nodes: Nodes, base: Outline, first: Outline, second: Outline) -> None:
+    """Joins a line that one side reformatted, or moved and reworded, to the other side's edit.
 
     Where the other side left it alone, a deletion and an addition give the right text already.
     """
@@ -80,7 +80,7 @@ def _join_reformatted(nodes: Nodes, base: Outline, first: Outline, second: Outli
     for name, side in (("first", first), ("second", second)):
         removed = [old for old in contested if not getattr(nodes[old], name)]
         added = [new for new in side.units if not nodes[new].base]
-        for old, new in similar_pairs(removed, added, 0.5, may_be_reformatted):
+        for old, new in similar_pairs(removed, added, 0.5, may_be_rewritten):
             nodes[new] = nodes[old]
             setattr(nodes[new], name, new)
 

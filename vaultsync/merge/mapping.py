@@ -1,8 +1,9 @@
 """Merges a YAML mapping key by key, keeping the text of whatever did not change."""
 
 from collections import defaultdict
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Collection, Iterator
 from dataclasses import dataclass
+from difflib import SequenceMatcher, get_close_matches
 from itertools import count
 from typing import TypeVar
 
@@ -47,12 +48,14 @@ class _Part:
 class MappingMerge:
     """`merge` raises YamlError if a version is no mapping, and the caller checks its result.
 
-    `losses` collects each value that lost, on one line: `outer.key: value`.
+    `losses` collects each value that lost, on one line: `outer.key: value`. Where both sides
+    reworded one item of a list, both wordings stay, and `rewordings` gets `outer.key` and the two.
     """
 
     def __init__(self, policy: Policy) -> None:
         self._policy = policy
         self.losses: list[str] = []
+        self.rewordings: list[tuple[str, ...]] = []
 
     def merge(
         self, base: list[str], first: list[str], second: list[str], path: KeyPath = ()
@@ -97,6 +100,11 @@ class MappingMerge:
                 deleted = set(old_items) - (set(left) & set(right))
                 order = merge_order(old_items, left, right, _in_sort_order)
                 items = [item for item in order if item not in deleted]
+                ours, theirs = _reworded(old_items, left, right), _reworded(old_items, right, left)
+                self.rewordings += (
+                    (".".join(path), *sorted((ours[item], theirs[item])))
+                    for item in ours.keys() & theirs.keys()
+                )
             for part, own_items in ((first, left), (second, right)):
                 if set(own_items) - set(items) - set(old_items):
                     self._lose(path, part)
@@ -109,6 +117,34 @@ class MappingMerge:
 
     def _lose(self, path: KeyPath, part: _Part) -> None:
         self.losses.append("".join(f"{key}." for key in path[:-1]) + " ".join(part.lines))
+
+
+def _reworded(base: list[str], side: list[str], other: list[str]) -> dict[str, str]:
+    """What took each item's place on this side, unless the other side has that wording too."""
+    found = {}
+    for change, a, b, c, d in SequenceMatcher(None, base, side, autojunk=False).get_opcodes():
+        gone = [item for item in base[a:b] if item not in side]
+        new = [item for item in side[c:d] if item not in base]
+        if change == "replace" and len(gone) == len(new):
+            found.update(zip(gone, new, strict=True))
+        elif len(gone) == 1:
+            found.update((gone[0], match) for match in get_close_matches(gone[0], new, 1, 0))
+    # An item that was moved too is known by its letters.
+    for item in (item for item in base if item not in side and item not in found):
+        new = [own for own in side if own not in base and own not in found.values()]
+        found.update((item, match) for match in get_close_matches(item, new, n=1))
+    return {old: new for old, new in found.items() if new not in other}
+
+
+def without_items(lines: list[str], items: Collection[str]) -> list[str]:
+    """The lines of one key and its list, less these items, as `rewordings` spells them."""
+    margin = indent(lines[0])
+    [(key, _), part], *_ = _parts([line.removeprefix(margin) for line in lines]).items()
+    own = _items(part.value, "") or []
+    if not (kept := [item for item in own if item not in items]) or kept == own:
+        return lines
+    new = _with_comments(_list_lines(yaml_text(key), kept, (part, own)), *[part.lines] * 3)
+    return [margin + line for line in new]
 
 
 def _in_sort_order(first: list[_Item], second: list[_Item]) -> list[_Item]:

@@ -9,8 +9,9 @@ from dataclasses import dataclass
 from itertools import takewhile
 
 from vaultsync.errors import VaultError
+from vaultsync.merge.answers import agree_on_answer
 from vaultsync.merge.body import merge_body
-from vaultsync.merge.conflict_tags import CONFLICT, PRIVATE
+from vaultsync.merge.conflict_tags import CONFLICT, LOST_VALUE_LABEL, PRIVATE, REWORDED_LABEL
 from vaultsync.merge.mapping import KeyPath, MappingMerge, Policy
 from vaultsync.merge.three_way import (
     both_changed,
@@ -26,7 +27,6 @@ from vaultsync.notes.frontmatter import Frontmatter, is_yes, read_frontmatter
 from vaultsync.notes.parse import parse_note
 from vaultsync.settings.yaml_tree import Value, YamlError
 
-LOST_VALUE_LABEL = "Another device had this in the frontmatter:"
 _SEPARATORS = {"tags": ", ", "tag": ", ", "aliases": ",", "alias": ",", "cssclasses": ", "}
 _HIDING_KEYS = ("private", "local_only")
 _YAML_LINE = re.compile(r"[\"']?[\w -]++[\"']?:(?:\s|$)|\s++\S")
@@ -68,25 +68,31 @@ def merge_text(base: str | None, ours: str, theirs: str, *, unknown_base: bool =
     base = base or ""
     if not both_changed(base, ours, theirs):
         return pick_changed(base, ours, theirs)
-    first, second = sorted((ours, theirs))
+    first, second, lost_answers = agree_on_answer(base, *sorted((ours, theirs)))
     fronts, bodies = zip(*map(split_note, (base, first, second)), strict=True)
-    front, lost = _merge_frontmatter(*fronts)
+    front, lost, reworded = _merge_frontmatter(*fronts)
+    lost += lost_answers
     body = merge_body(*bodies, unknown_base=unknown_base)
     text = join_lines(front + body, base, first, second)
     if (_is_private(first) or _is_private(second)) and not parse_note("", text).private:
         text = _made_private(text)
         lost.append("private: false")
-    entries = [entry for entry in map(_lost_value_entry, sorted(set(lost))) if entry not in text]
+    entries = [_notice(LOST_VALUE_LABEL, value) for value in sorted(set(lost))]
+    entries += (_notice(REWORDED_LABEL, *wordings) for wordings in sorted(reworded))
+    entries = [entry for entry in entries if entry not in text]
     return append_item(text, "\n".join(entries)) if entries else text
 
 
-def _lost_value_entry(key_and_value: str) -> str:
-    """The value goes in a code span, where no editor reads a tag, link, attribute or expression."""
-    text = one_line(key_and_value)
+def _notice(label: str, *values: str) -> str:
+    entry = f"- {label} {' '.join(map(_code_span, values))} {CONFLICT}"
+    return f"{entry} {PRIVATE}" if PRIVATE in " ".join(values).lower() else entry
+
+
+def _code_span(value: str) -> str:
+    """In a code span, no editor reads a tag, link, attribute or expression."""
+    text = one_line(value)
     ticks = "`" * (1 + max(map(len, re.findall("`+", text)), default=0))
-    span = f"{ticks} {text} {ticks}" if "`" in text else f"`{text}`"
-    entry = f"- {LOST_VALUE_LABEL} {span} {CONFLICT}"
-    return f"{entry} {PRIVATE}" if PRIVATE in key_and_value.lower() else entry
+    return f"{ticks} {text} {ticks}" if "`" in text else f"`{text}`"
 
 
 def _is_private(text: str) -> bool:
@@ -115,10 +121,10 @@ _POLICY = Policy(lambda path: _SEPARATORS.get(path[-1].lower()), _rank, lambda *
 
 def _merge_frontmatter(
     base: FrontLines, first: FrontLines, second: FrontLines
-) -> tuple[list[str], list[str]]:
-    """The merged lines, and each `key: value` that lost."""
+) -> tuple[list[str], list[str], list[tuple[str, ...]]]:
+    """The merged lines, each `key: value` that lost, and the items that both sides reworded."""
     if not both_changed(base, first, second):
-        return pick_changed(base, first, second).lines, []
+        return pick_changed(base, first, second).lines, [], []
     present = [front for front in (first, second) if front.opening]
     opening = pick_changed(base.opening, present[0].opening, present[-1].opening)
     closing = pick_changed(base.closing or None, present[0].closing, present[-1].closing)
@@ -126,17 +132,18 @@ def _merge_frontmatter(
     with suppress(YamlError):
         merged = FrontLines(opening, mapping.merge(base.block, first.block, second.block), closing)
         if not merged.read().error or any(front.read().error for front in present):
-            return merged.lines if merged.block or len(present) == 2 else [], mapping.losses
+            lines = merged.lines if merged.block or len(present) == 2 else []
+            return lines, mapping.losses, mapping.rewordings
     # YAML that cannot be merged by key is merged by line. If that fails too, one block is kept.
     if (block := merge_by_lines(base.block, first.block, second.block)) is not None:
         merged = FrontLines(opening, block, closing)
         keys = [line.partition(":")[0] for line in block if ":" in line and line[:1].isalnum()]
         is_no_worse = not merged.read().error or first.read().error or second.read().error
         if is_no_worse and len(set(keys)) == len(keys):
-            return merged.lines, []
+            return merged.lines, [], []
     loser, winner = sorted((first, second), key=lambda side: (side.read().is_private, side.lines))
     known = {*base.block, *winner.block}
-    return winner.lines, [line for line in loser.block if line.strip() and line not in known]
+    return winner.lines, [line for line in loser.block if line.strip() and line not in known], []
 
 
 def merge_episode(base: str, ours: str, theirs: str) -> str:

@@ -54,6 +54,13 @@ def may_be_reformatted(old: Unit, new: Unit) -> bool:
     return old.kind != new.kind and {old.kind, new.kind} <= _REFORMATTABLE and _ids_agree(old, new)
 
 
+def may_be_rewritten(old: Unit, new: Unit) -> bool:
+    """Whether `new` may be `old` in another form or place. Lines of two times are two entries."""
+    return may_be_reformatted(old, new) or (
+        may_be_same(old, new) and timestamp(old) == timestamp(new)
+    )
+
+
 def _ids_agree(old: Unit, new: Unit) -> bool:
     return len({explicit_id(old), explicit_id(new)} - {None}) < 2
 
@@ -90,7 +97,7 @@ def similar_pairs(
         words = _words(new)
         rare = sorted((len(places[w]), w) for w in words if 0 < len(places.get(w, ())) <= _COMMON)
         for old_at in {at for _, word in rare[:4] for at in places[word]}:
-            share = 2 * len(words & old_words[old_at]) / (len(words) + len(old_words[old_at]))
+            share = share_of(words, old_words[old_at])
             if share > min_share and fits(olds[old_at], new):
                 scored.append((-share, abs(old_at - new_at), old_at, new_at))
     taken: set[Unit] = set()
@@ -101,7 +108,16 @@ def similar_pairs(
 
 
 def _words(unit: Unit) -> set[str]:
-    return set(_WORD.findall(content(unit).lower().replace(PRIVATE, ""))) - {timestamp(unit)}
+    return words_in(content(unit)) - {timestamp(unit)}
+
+
+def words_in(text: str) -> set[str]:
+    return set(_WORD.findall(text.lower().replace(PRIVATE, "")))
+
+
+def share_of(words: set[str], others: set[str]) -> float:
+    """How much of their words two lines have in common, from 0 to 1."""
+    return 2 * len(words & others) / (len(words) + len(others) or 1)
 
 
 def trace_to_base(base: Outline, side: Outline) -> dict[Unit, Unit]:
@@ -191,6 +207,9 @@ class _Matches:
         for removed, added in unmatched_runs(olds, news, self.origin.get, self._taken):
             for kind in dict.fromkeys(old.kind for old in removed):
                 was, now = ([unit for unit in run if unit.kind == kind] for run in (removed, added))
+                if len(was) == 1 < len(now):
+                    # A line may have been added above the one that was reworded.
+                    self.add(similar_pairs(was, now, 0))
                 if len(was) in (1, len(now)):
                     self.add(pair for pair in zip(was, now, strict=False) if may_be_same(*pair))
 

@@ -5,6 +5,9 @@ from dataclasses import dataclass
 
 from vaultsync.language.sentences import FENCE_LINE
 
+# The tag that a merge of our own leaves instead. Its one group is the conflict's number, if any.
+CONFLICT_TAG = r"#conflict(?![\w/-])(?:\((\d{1,6})\))?"
+
 _MARKER = re.compile(r"(<{7,}+|\|{7,}+|>{7,}+)(?:[ \t].*)?|(={7,}+)[ \t]*")
 _FENCE = re.compile(rf"{FENCE_LINE}(.*)")
 _COPY = re.compile(

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from functools import lru_cache
 from itertools import pairwise
 
+from vaultsync.notes.conflict_markers import CONFLICT_TAG
 from vaultsync.notes.dates import split_dated
 from vaultsync.notes.links import readable
 from vaultsync.notes.parse import parse_note
@@ -19,8 +20,8 @@ _KEYS = (
 _ATTRIBUTE = re.compile(rf"(?<![\\\[])\[({_KEYS})::?+[ \t]*+([^\[\]\n]*+)\](?![(\]])", re.I)
 _LOOKALIKE = re.compile(rf"(?<!\[)\[(?=(?:{_KEYS}):)", re.I)
 _ESCAPED = re.compile(rf"\\\[(?=(?:{_KEYS}):)", re.I)
-_MARK = re.compile(r"(?<!\S)#(?:private|conflict)(?![\w/-])", re.I)
-_CONFLICT = re.compile(r" ?(?<!\S)#conflict(?![\w/-])")
+_MARK = re.compile(rf"(?<!\S)(?:#private(?![\w/-])|{CONFLICT_TAG})", re.I)
+_CONFLICT = re.compile(rf" ?(?<!\S){CONFLICT_TAG}")
 _BULLET = re.compile(r"[ \t>]*+(?:(?:[-*+]|\d{1,9}[.)])[ \t\xa0]++)?")
 _NOT_A_FACT = re.compile(r"<!--|%%|\$\{|!\[|\W*+\Z|(?:#\S++\s*+)++\Z|.*:\Z")
 
@@ -121,7 +122,7 @@ def as_top_item(raw: str) -> str:
 
 
 def marked_private(raw: str) -> str:
-    return raw if "#private" in map(str.lower, _MARK.findall(raw)) else f"{raw} #private"
+    return raw if "#private" in _marks_in(raw) else f"{raw} #private"
 
 
 def without_conflict(raw: str) -> str:
@@ -130,5 +131,8 @@ def without_conflict(raw: str) -> str:
 
 def without_marks(words: str) -> tuple[str, bool]:
     """Removes #private and #conflict from the words, and says whether #private was there."""
-    marks = {mark.lower() for mark in _MARK.findall(words)}
-    return " ".join(_MARK.sub("", words).split()), "#private" in marks
+    return " ".join(_MARK.sub("", words).split()), "#private" in _marks_in(words)
+
+
+def _marks_in(text: str) -> set[str]:
+    return {mark[0].lower() for mark in _MARK.finditer(text)}

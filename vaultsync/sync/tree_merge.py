@@ -4,10 +4,11 @@ Each side's renames are found first. The versions that belong at each path are t
 each group is merged.
 """
 
-from collections import defaultdict
-from collections.abc import Callable, Iterator, Mapping
+from collections import Counter, defaultdict
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
 from functools import cache
+from posixpath import basename, dirname
 
 from vaultsync import clock
 from vaultsync.merge.note_merge import remainder_after_deletion
@@ -86,14 +87,18 @@ def merge_files(
     shared = Audience("shared", places.private_places, places.shared_folders)
     with objects.blob_reader(repo, ()) as read:
         sides = [_read_side(read, shared, base, *pair) for pair in ((mine, other), (other, mine))]
+    # vaultsync goes on writing to these folders, even if all of their notes were filed away.
+    in_use = {
+        path_key(folder)
+        for place in vars(settings.layout).values()
+        for folder in (place, *folders_above(place))
+    }
+    groups = _pair_versions(base, sides[0], sides[1], lambda name: not shared.sees(name), in_use)
     result: dict[str, Blob] = {}
-    for path, group in _pair_versions(
-        base, sides[0], sides[1], lambda name: not shared.sees(name)
-    ).items():
+    for path, group in groups.items():
         if (group := _without_deleted(repo, path, group)).ours or group.theirs:
             result.update(_merge_group(repo, settings, path, group))
-    folders = {folder for path in result for folder in folders_above(path)}
-    for path in folders & result.keys():
+    for path in _folders_of(result) & result.keys():
         blob = result.pop(path)
         result[conflict_copy_name(path, blob.id)] = blob
     return result
@@ -115,7 +120,9 @@ def _read_side(
 ) -> Side:
     deleted = frozenset(base.keys() - files.keys())
     touched = [path for path in base.keys() | files.keys() if base.get(path) != files.get(path)]
-    if all(base.get(path) == opposite.get(path) for path in touched):
+    emptied = _folders_of(deleted) - _folders_of(files) if deleted else set()
+    is_added_to = not emptied.isdisjoint(_folders_of(opposite.keys() - base.keys()))
+    if not is_added_to and all(base.get(path) == opposite.get(path) for path in touched):
         return Side(files, {}, deleted)
 
     @cache
@@ -146,11 +153,18 @@ def _read_side(
 
 
 def _pair_versions(
-    base: Files, ours: Side, theirs: Side, is_private: Callable[[str], bool]
+    base: Files, ours: Side, theirs: Side, is_private: Callable[[str], bool], in_use: set[str]
 ) -> dict[str, Group]:
     """Works out which versions of which files belong at each path of the result."""
     sides = (ours, theirs)
     places: tuple[dict[str, str | None], ...] = tuple({p: p for p in side.files} for side in sides)
+    for side, place in zip(sides, reversed(places), strict=True):
+        # A note that is new in a folder follows its renaming, unless that would make it public.
+        renamed = _renamed_folders(base, side, in_use)
+        for path in place.keys() - base.keys() - side.files.keys() if renamed else ():
+            if folder := next((f for f in reversed(folders_above(path)) if f in renamed), None):
+                new = renamed[folder] + path.removeprefix(folder)
+                place[path] = path if is_private(path) > is_private(new) else new
     # For each file of the base: the side and path it follows, and whether the other deleted it.
     anchors: dict[str, tuple[int, str, bool]] = {}
     for path in sorted(base, key=lambda p: (any(p in side.moved for side in sides), p)):
@@ -187,6 +201,31 @@ def _pair_versions(
                 group = groups[spelling.get(final, final)]
                 (group.ours if side is ours else group.theirs).append((path, side.files[path]))
     return groups
+
+
+def _folders_of(paths: Iterable[str]) -> set[str]:
+    return {folder for path in paths for folder in folders_above(path)}
+
+
+def _renamed_folders(base: Files, side: Side, in_use: set[str]) -> dict[str, str]:
+    """A folder was renamed if it is gone, and most of its files are in one that is new."""
+    votes: Counter[tuple[str, str]] = Counter()
+    for old, new in side.moved.items():
+        while basename(old) == basename(new) and dirname(old) and dirname(new):
+            old, new = dirname(old), dirname(new)
+            votes[old, new] += 1
+    if not votes:
+        return {}
+    sizes = Counter(folder for path in base for folder in folders_above(path))
+    left = _folders_of(side.files)
+    return {
+        old: new
+        for (old, new), count in votes.items()
+        if old not in left
+        and new not in sizes
+        and path_key(old) not in in_use
+        and 2 * count > sizes[old]
+    }
 
 
 def _holds_more(side: Side, base: Files, path: str) -> bool:

@@ -220,6 +220,14 @@ def record_pick(call: Call, decision: Decision, option: str) -> Problem | None:
     )
 
 
+def with_pick_ticked(text: str) -> str:
+    """Leaves a tick only on the option that the frontmatter gives as `picked`."""
+    file = NoteFile("", text)
+    options = [_option_text(entry) for entry in _option_entries(file)]
+    picked = ", ".join(file.note.frontmatter.texts("picked"))
+    return _with_only_tick(text, _option_named(options, picked) or "")
+
+
 def _with_only_tick(text: str, option: str) -> str:
     lines = text.split("\n")
     boxes = [entry for entry in _option_entries(NoteFile("", text)) if entry.task is not None]

@@ -1,5 +1,7 @@
 """What is corrected or forgotten is gone, and stays gone."""
 
+import shutil
+
 import pytest
 
 from tests.agent.conftest import start, until  # noqa: F401
@@ -126,6 +128,28 @@ def test_two_devices_doing_the_same_end_with_one_line(laptop, phone, converge, t
     stored = "".join(file.read_text() for file in phone.root.glob("Facts/*"))
     assert (texts(phone), stored.count("Atlas")) == (expected, len(expected))
     assert laptop.status().problems == phone.status().problems == []
+
+
+@pytest.mark.parametrize("personal", [False, True])
+@pytest.mark.parametrize("keep", [1, 2])
+def test_two_corrections_of_one_fact_conflict(laptop, phone, converge, texts, personal, keep):
+    fact = laptop.facts.add("Dentist is Dr. Lin", personal=personal)
+    if personal:
+        shutil.copytree(f"{laptop.root}-config", f"{phone.root}-config")
+    converge()
+    both = ["Dentist is Dr. Moss", "Dentist is Dr. Vega"]
+    for device, text in zip((laptop, phone), both, strict=True):
+        device.facts.correct(fact.id, text)
+    converge()
+    laptop.run("promote")
+    [conflict] = laptop.conflicts.list()
+    assert sorted(conflict.alternatives) == sorted(texts(laptop)) == both
+    kept = laptop.conflicts.settle(conflict.id, keep).kept
+    converge()
+    assert (texts(phone), phone.status().problems) == (kept, [])
+    with pytest.raises(VaultError, match=kept[0]):
+        phone.facts.correct(fact.id, "Dentist is Dr. Orr")
+    assert personal != ("Dentist" in (phone.root / "Facts/long-term.md").read_text())
 
 
 def test_the_shared_audience_changes_no_private_fact(vault, texts):

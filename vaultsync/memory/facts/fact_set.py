@@ -293,6 +293,9 @@ class FactSet:
             holding: list[FactRecord] = []
             for old in records:
                 newer = holding[:_MOST_COMPARED]
+                if old.line.has_conflict:
+                    # Which of two versions holds is for the owner to settle.
+                    newer = [new for new in newer if not new.line.has_conflict]
                 successors = (
                     new for new in newer if supersedes(new.words, new.source, new.scope, old)
                 )

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from vaultsync.memory.facts.fact import new_id
 from vaultsync.memory.facts.fact_plan import FactPlan
 from vaultsync.memory.facts.fact_set import FactRecord
+from vaultsync.memory.facts.rival_facts import plan_rivals
 from vaultsync.notes.fact_lines import without_conflict
 from vaultsync.privacy.encryption import MissingKeyError
 
@@ -29,6 +30,7 @@ def plan_encryption(plan: FactPlan) -> None:
 
 def plan_merge_repair(plan: FactPlan) -> None:
     """A merge can bring back a retired line, or leave one fact on two lines."""
+    plan_rivals(plan)
     facts, seen = plan.facts, set()
     for line in facts.retired.lines:
         if line.has_conflict:
