@@ -100,6 +100,8 @@ def test_three_devices_that_change_two_lines_leave_two_conflicts(vault_with, sec
     conflicts = vault.conflicts.list()
     versions = [sorted(lines) for lines in zip(*map(str.splitlines, sides), strict=True)]
     assert [sorted(conflict.alternatives) for conflict in conflicts] == versions * len(texts)
+    reported = [(p.path, p.line) for p in vault.status().problems if p.kind == "conflict"]
+    assert reported == [(conflict.path, conflict.line) for conflict in conflicts]
     for conflict, line in zip(conflicts[:2], sides[1].splitlines(), strict=True):
         vault.conflicts.settle(conflict.id, conflict.alternatives.index(line) + 1)
     assert stored(vault, "Guides/0.md") == sides[1]

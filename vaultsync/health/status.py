@@ -6,10 +6,10 @@ from pathlib import Path
 
 from vaultsync.chat.participants import conversation_problems
 from vaultsync.checking import rule_report
+from vaultsync.conflicts.api import all_conflicts
 from vaultsync.errors import Problem, VaultError
 from vaultsync.feeds import readings
 from vaultsync.health.overview import SyncState, read_sync_state
-from vaultsync.index.view import View
 from vaultsync.jobs import job_status
 from vaultsync.jobs.job_status import JobState
 from vaultsync.jobs.morning.ticks import ticked_tasks
@@ -18,10 +18,9 @@ from vaultsync.memory.episodes.api import EpisodeStatus, episode_problems, episo
 from vaultsync.memory.facts.api import fact_problems
 from vaultsync.memory.facts.fact_cache import FactCache, current_facts
 from vaultsync.memory.journal import recordings
-from vaultsync.merge.conflict_tags import conflict_lines
 from vaultsync.rooms.posts import room_problems
 from vaultsync.session.call import Call
-from vaultsync.settings.config import SETTINGS_FILE, Settings
+from vaultsync.settings.config import Settings
 from vaultsync.settings.device import load_device
 from vaultsync.settings.schema import SettingsError
 from vaultsync.store.files import readable_text
@@ -73,7 +72,7 @@ def read_status(call: Call) -> Status:
         *conversation_problems(call),
         *findings,
         *(p for p in call.index.problems(audience) if (p.kind, p.path) not in reported),
-        *_conflict_problems(call, view),
+        *_conflict_problems(call),
         *recordings.problems(repo, settings, audience),
         *(p for p in board_problems(call) if (p.kind, p.path) not in reported),
     ]
@@ -127,16 +126,11 @@ def _tick_problems(call: Call) -> list[Problem]:
     return [Problem("tick", message, remedy, t.path, level="warning") for t in ticked_tasks(call)]
 
 
-def _conflict_problems(call: Call, view: View) -> list[Problem]:
-    rows = view.postings("conflict", "tags")[0]
-    places = {(view.note(row).path, int(view["line"][row])) for row in rows}
-    if call.audience.is_owner:
-        for path in (SETTINGS_FILE, *call.settings.layout.fact_files):
-            text = readable_text(call.session.repo.root, path) or ""
-            places.update((path, line) for line in conflict_lines(path, text))
+def _conflict_problems(call: Call) -> list[Problem]:
+    places = [(conflict.path, conflict.line) for conflict, _ in all_conflicts(call)]
     message = "Two devices changed this differently, and both versions were kept."
     remedy = "Settle it in the app or with `vaultsync conflict`, or take the #conflict tag off."
-    return [Problem("conflict", message, remedy, *place, "warning") for place in sorted(places)]
+    return [Problem("conflict", message, remedy, *place, "warning") for place in places]
 
 
 def _hot_memory_problems(call: Call) -> list[Problem]:
