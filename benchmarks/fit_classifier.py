@@ -25,7 +25,12 @@ DATA = Path(__file__).parent / "data" / "classifiers"
 _LOOSENESS = 10
 _FOLDS = 4
 # Each has its looseness and the weight of the vector, which says the subject more than the mood.
-_OWN_SETTINGS = {"lasting": (4, 1.0), "progress": (30, 0.5), "catching_up": (40, 1.0)}
+_OWN_SETTINGS = {
+    "lasting": (4, 1.0),
+    "progress": (30, 0.5),
+    "catching_up": (40, 1.0),
+    "forgetting": (40, 0.7),
+}
 
 
 @dataclass(frozen=True)

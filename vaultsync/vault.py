@@ -22,7 +22,7 @@ from vaultsync.memory.remember.api import RememberApi
 from vaultsync.memory.search_api import SearchApi
 from vaultsync.notebook.note_history import HistoryApi
 from vaultsync.progress import Progress, no_progress
-from vaultsync.session.call import Session
+from vaultsync.session.call import Call, Session
 from vaultsync.session.room_audience import audience_and_conversation, in_project
 from vaultsync.store.setup.vault_init import initialise
 
@@ -32,6 +32,8 @@ if TYPE_CHECKING:
     from vaultsync.chat.learn import Observation
     from vaultsync.chat.project_api import Projects
     from vaultsync.conflicts.api import Conflicts
+    from vaultsync.forgetting.api import Forgetting
+    from vaultsync.forgetting.removal import Forgot
     from vaultsync.health.overview import Overview
     from vaultsync.memory.episodes.api import Episodes
     from vaultsync.memory.facts.api import Facts
@@ -39,6 +41,7 @@ if TYPE_CHECKING:
     from vaultsync.memory.key_management import Keys
     from vaultsync.memory.recall.context import Context
     from vaultsync.notebook.api import Notes
+    from vaultsync.notes.fact_lines import FactLine
     from vaultsync.rooms.api import Rooms
     from vaultsync.rules.change import Finding
     from vaultsync.settings.config import Settings
@@ -57,9 +60,16 @@ def open_session(root: Path, actor: str, progress: Progress) -> Session:
     return Session(root, actor, progress, overlay=facts_for_index)
 
 
+def _forget_copies(call: Call, line: FactLine, words: str) -> tuple[str, list[str]]:
+    from vaultsync.forgetting.api import forget_copies_of_fact
+
+    return forget_copies_of_fact(call, line, words)
+
+
 def _sync_steps() -> SyncSteps:
     """What the features do around a commit and a merge, in order."""
     from vaultsync.checking import hand_edits
+    from vaultsync.forgetting.upkeep import settle_in_sync
     from vaultsync.memory.episodes import episode_commits
     from vaultsync.memory.facts import fact_writes
     from vaultsync.memory.hot import api as hot
@@ -68,13 +78,17 @@ def _sync_steps() -> SyncSteps:
     from vaultsync.work.tasks.task_merge import merge_with_tasks
 
     return SyncSteps(
-        before_commit=[episode_commits.prepare_episodes, fact_writes.encrypt_typed_facts],
+        before_commit=[
+            settle_in_sync,
+            episode_commits.prepare_episodes,
+            fact_writes.encrypt_typed_facts,
+        ],
         after_commit=[
             episode_commits.tidy_episodes,
             hand_edits.move_committed_hand_edits,
             hot.tidy_after_edit,
         ],
-        after_merge=[fact_writes.repair_merged_facts, views.rewrite_merged_views],
+        after_merge=[settle_in_sync, fact_writes.repair_merged_facts, views.rewrite_merged_views],
         merger=merge_with_tasks,
     )
 
@@ -180,7 +194,24 @@ class Vault(
         """`vault.facts.add("Atlas deploys from main")`, list, verify, correct and forget."""
         from vaultsync.memory.facts.api import Facts
 
-        return Facts(self._session)
+        return Facts(self._session, _forget_copies)
+
+    @property
+    def forgetting(self) -> Forgetting:
+        """`vault.forgetting.find("the clinic visit")`, remove, line, undo and undoable."""
+        from vaultsync.forgetting.api import Forgetting
+
+        return Forgetting(self._session)
+
+    def forget(self, what: str, *, audience: str = "owner") -> Forgot:
+        """Hides every sure copy now, and deletes them after 24 hours in which it can be undone.
+
+        To show the matches before anything is removed, use `forgetting`.
+        """
+        from vaultsync.forgetting.api import forget_unseen
+
+        with self._session.call(audience) as call:
+            return forget_unseen(call, what)
 
     @property
     def rooms(self) -> Rooms:

@@ -70,5 +70,6 @@ def _correct(request: PageRequest) -> Response:
 def _forget(request: PageRequest) -> Response:
     fact = request.vault.facts.forget(request.param("id"), expect=request.param("seen"))
     places = ", ".join(dict.fromkeys(hit.path for hit in fact.elsewhere))
-    warning = f"It still stands in {places}. " * bool(places) + fact.notice
+    removed = f"Its copies in {', '.join(fact.copies)} were removed. " * bool(fact.copies)
+    warning = removed + f"It may still stand in {places}. " * bool(places) + fact.notice
     return request.done(f"Forgotten: {display_text(fact.text)}", fact.held, warning)

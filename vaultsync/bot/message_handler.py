@@ -17,6 +17,7 @@ from vaultsync.bot.slash_commands import COMMANDS
 from vaultsync.bot.telegram_connection import Answer, TelegramConnection
 from vaultsync.chat.inbox import Place
 from vaultsync.errors import VaultError
+from vaultsync.forgetting.removal import UNDO_HOURS, Forgot
 from vaultsync.memory.journal.recordings import RETRY
 from vaultsync.net.llm import AUDIO_TYPES
 from vaultsync.net.telegram_api import FILE_BYTES, OutageError, download
@@ -109,6 +110,9 @@ class MessageHandler:
     def _save_text(self, id: str, text: str, asked: str | None, usual: str) -> str:
         messages, audience = self.vault.messages, self.speaker.audience
         name = "Forwarded" if self.message.forward_origin else self.speaker.name
+        is_owners = self.speaker.is_owner and not (asked or self.message.forward_origin)
+        if is_owners and (forgot := self.vault.forgetting.if_asked(text)):
+            return _what_was_hidden(forgot, is_private=audience == "owner")
         day = None if asked else self._day_of_wins()
         if not (asked or day) and (room := self.settings.room_of(self.speaker.chat)):
             with self._at_time_sent():
@@ -135,6 +139,16 @@ class MessageHandler:
         return clock.using_state(
             sent.isoformat(), (sent.utcoffset() or datetime.timedelta()).total_seconds()
         )
+
+
+def _what_was_hidden(forgot: Forgot, is_private: bool) -> str:
+    """A group is not told whether memory had anything."""
+    undo = f"For {UNDO_HOURS} hours, `vaultsync forget --undo` brings it back."
+    if not is_private:
+        return f"Whatever I had of that is hidden. {undo}"
+    if not forgot.removed:
+        return "Nothing surely says that, so nothing was hidden. Try `vaultsync forget`."
+    return "\n".join(["Hidden:", *(f"- {match.text[:200]}" for match in forgot.removed[:10]), undo])
 
 
 def _with_addresses(message: Message) -> str:

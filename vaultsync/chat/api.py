@@ -17,6 +17,7 @@ from vaultsync.chat.conversation import (
     parse_messages,
     short_key,
 )
+from vaultsync.chat.forget_requests import carry_out, release_said_anew
 from vaultsync.chat.gist import save_gist
 from vaultsync.chat.host_memory import mirror_write
 from vaultsync.chat.intake import is_recording, points_for_gist, take_in
@@ -30,6 +31,8 @@ from vaultsync.chat.participants import (
 )
 from vaultsync.chat.repositories import identify
 from vaultsync.errors import VaultError
+from vaultsync.forgetting.requests import request_in
+from vaultsync.forgetting.upkeep import settle_quietly
 from vaultsync.memory.episodes.code_changes import CodeChanges
 from vaultsync.memory.episodes.episode_commits import commit_due
 from vaultsync.memory.recall.window import ASSISTANT, OWNER, windows_of
@@ -37,8 +40,10 @@ from vaultsync.privacy.audience import AUDIENCES
 from vaultsync.session.call import Api, Call
 from vaultsync.session.room_audience import find_room, in_project, new_room, room_for, rooms_of
 from vaultsync.store.database import lock_of
+from vaultsync.store.forgotten_record import load_forgotten
 
 _GUEST = "guest"
+_LEAST_ROOM = 500
 # A host may report a turn in the background, after the compaction that already had its messages.
 _MOST_EARLY_MESSAGES = 40
 
@@ -82,13 +87,22 @@ class Conversations(Api):
         """Returns the block to put before a message: hot memory, recall and the catch-up.
 
         It lacks what the host has `injected` and, if it `keeps` earlier blocks, what those said.
+        If the owner asks to have something forgotten, that is hidden now, and the block says so.
         """
         with self._call_in(where, is_new_message=True) as (call, conversation):
             request = hashed(conversation.key, id) if id else None
-            text = own_text(message)
-            return memory_block(
+            text, notice = own_text(message), ""
+            if conversation.participant.is_owner:
+                said = Message(OWNER, text, (), message)
+                if asked := request_in(text, call.sentence_vectors):
+                    text, notice = "", carry_out(call, conversation, said, asked)
+                    characters = characters and max(characters - len(notice) - 1, _LEAST_ROOM)
+                elif load_forgotten(call.session.repo.root) and is_recording(call, conversation):
+                    release_said_anew(call, conversation, said)
+            block = memory_block(
                 call, conversation, text, request, injected, keeps, characters, until
             )
+            return "\n".join(filter(None, (notice, block)))
 
     def turn(
         self,
@@ -118,6 +132,7 @@ class Conversations(Api):
         with self._intake_lock():
             _skip_early_messages(conversation, exchange)
             take_in(conversation, exchange, "turn")
+        settle_quietly(self._session)
 
     def transcript(self, where: Origin, messages: HostMessages) -> None:
         """Takes in what is new in a whole conversation, for a host that reports no single `turn`.
@@ -128,6 +143,7 @@ class Conversations(Api):
         with self._intake_lock():
             parsed = parse_messages(conversation, conversation.participant.speaker, messages)
             take_in(conversation, parsed, "transcript")
+        settle_quietly(self._session)
 
     def compact(self, where: Origin, messages: HostMessages) -> str:
         """Saves what a compaction of the context would lose, and says what is saved.
@@ -173,6 +189,10 @@ class Conversations(Api):
             is_wanted = action == "remove" or is_recording(call, conversation)
             if not (conversation.participant.is_owner and is_wanted):
                 return False
+            if action != "remove" and content.strip():
+                content = load_forgotten(call.session.repo.root).taken_from_message(content)
+                if not content.strip():
+                    return False
             mirror_write(call, action, target, content, old_text)
             return True
 

@@ -137,6 +137,7 @@ class Mark(StrEnum):
     HIDDEN_WORD = "hidden"  # a word of an encrypted or left-out sentence, to be hidden in replies
     PARTICIPANT = "seat"  # an audience that the conversation has had, or "guest" if one wrote in it
     COMPACTED = "compacted"  # the time of the last compaction
+    FORGET_REQUEST = "forget"  # the text hash of a request to forget that has been carried out
     SAVED_POINT = "saved"  # a sentence that was saved before a compaction
     NOW_LINE = "now"  # a line that the conversation has put in NOW.md
 

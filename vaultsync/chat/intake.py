@@ -5,10 +5,11 @@ exchanges to an episode, posts each message in its room, and learns from it.
 """
 
 import re
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from datetime import datetime, timedelta
 from functools import partial
+from itertools import takewhile
 from pathlib import Path
 from typing import Literal
 
@@ -22,12 +23,15 @@ from vaultsync.chat.conversation import (
     own_text,
     short_key,
 )
+from vaultsync.chat.forget_requests import carry_out
 from vaultsync.chat.gist import Point, drop_finished_work
 from vaultsync.chat.learn import observe
 from vaultsync.chat.memory_block import line_mark
 from vaultsync.chat.participants import Participant
 from vaultsync.chat.projects import repository_around
 from vaultsync.errors import VaultError
+from vaultsync.forgetting.recent_words import is_about_recent_forgetting
+from vaultsync.forgetting.requests import Request, request_in
 from vaultsync.gate.exclusions import (
     OffTheRecord,
     cut_out,
@@ -55,6 +59,7 @@ from vaultsync.rooms.api import Rooms
 from vaultsync.session.call import Call
 from vaultsync.settings.config import Episodes
 from vaultsync.settings.schema import SettingsError
+from vaultsync.store.forgotten_record import load_forgotten
 from vaultsync.store.writes.vault_lock import BusyError
 
 Route = Literal["turn", "transcript", "compaction"]
@@ -131,7 +136,8 @@ def take_in(
     # In a group, a compaction may have had the reply without knowing whom it answers.
     if route == "turn" and messages[0] in new:
         wanted.update(messages)
-    batch = _screen(conversation, messages, wanted, route)
+    requests = _requests_to_forget(conversation, messages, wanted)
+    batch = _screen(conversation, messages, wanted, route, requests)
 
     waiting = {messages[-1].key} if _ends_with_orphan_reply(messages, new) else set()
     failure: Exception | None = None
@@ -171,8 +177,43 @@ def take_in(
     if conversation.participant.is_owner and not has_guest:
         points = [Point(message.text, message.speaker == OWNER) for message in posted]
         drop_finished_work(conversation, points)
+    _carry_out_last_request(conversation, batch, requests)
     if failure:
         raise failure
+
+
+def _requests_to_forget(
+    conversation: Conversation, messages: Sequence[Message], wanted: Collection[Message]
+) -> dict[Message, Request | None]:
+    """The owner's messages that ask for that, or that an assistant has answered by doing it.
+
+    Those exchanges are left out, or they would be new copies.
+    """
+    requests: dict[Message, Request | None] = {}
+    with conversation.session.call(quiet=True) as call:
+        vectors = call.sentence_vectors
+        for at, message in enumerate(messages):
+            if message.speaker == OWNER and message in wanted:
+                replies = takewhile(lambda later: later.is_reply, messages[at + 1 :])
+                exchange = "\n".join(one.text for one in (message, *replies))
+                request = request_in(message.text, vectors)
+                if request or is_about_recent_forgetting(call, exchange):
+                    requests[message] = request
+    return requests
+
+
+def _carry_out_last_request(
+    conversation: Conversation, batch: list[_Screened], requests: Mapping[Message, Request | None]
+) -> None:
+    """For a host that showed no prompt. An old request is not carried out when it is replayed."""
+    last = next((one for one in reversed(batch) if not one.message.is_reply), None)
+    if not (last and (request := requests.get(last.message))):
+        return
+    with conversation.marks() as marks:
+        is_done = last.message.text_hash in marks.get(Mark.FORGET_REQUEST)
+    with conversation.session.call(quiet=True) as call:
+        if not is_done and abs(call.now - last.time) < timedelta(hours=1):
+            carry_out(call, conversation, last.message, request)
 
 
 def _known_by(message: Message, route: Route) -> set[str]:
@@ -221,6 +262,8 @@ def _add_reminders_and_portrait(
     """Returns the first failure. These messages never come as new again, so a failure of one step
     must cost neither the other step nor the rest of the turn."""
     key, project, failure = short_key(conversation.key), conversation.participant.project, None
+    forgotten = load_forgotten(conversation.session.repo.root)
+    stored = [one for one in stored if not forgotten.is_in_message(one.message.redacted.text)]
     steps = add_reminders, partial(update_portrait, conversation=key)
     for step in steps if stored else ():
         try:
@@ -263,6 +306,7 @@ def _screen(
     messages: Sequence[Message],
     wanted: Collection[Message],
     route: Route,
+    requests: Collection[Message],
 ) -> list[_Screened]:
     """Screens the `wanted` messages. The others say whether those are off the record."""
     if not wanted:
@@ -285,6 +329,7 @@ def _screen(
             if message.speaker == OWNER and (message in wanted or route == "transcript"):
                 is_out = record.leaves_out(message.raw)
             is_out |= (message.text_hash if route == "compaction" else message.key) in left_out
+            is_out |= message in requests
         is_current = question is last_question
         is_out |= skips or is_paused(rules, time) or (rules.is_paused and is_current)
         if message not in wanted:
@@ -357,13 +402,15 @@ def points_for_gist(
         live = [screened.for_episode(host, "compaction") for screened in batch]
         deleted = deleted_keys(call, short_key(conversation.key), live)
     points, is_wanted = [], is_owner_only
+    forgotten = load_forgotten(conversation.session.repo.root)
     for screened in batch:
         message = screened.message
         is_gone = screened.is_left_out or message.key in deleted
         if not message.is_reply:
             is_wanted = (is_owner_only or message.text_hash in owners) and not is_gone
         if is_wanted and not is_gone:
-            points.append(Point(screened.text_for_gist, not message.is_reply, screened.time.date()))
+            text = forgotten.taken_from_message(screened.text_for_gist)
+            points.append(Point(text, not message.is_reply, screened.time.date()))
     return points
 
 

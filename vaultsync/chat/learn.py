@@ -8,6 +8,7 @@ from typing import Literal
 
 from vaultsync import limits
 from vaultsync.errors import VaultError
+from vaultsync.forgetting.requests import request_in
 from vaultsync.index.index import IndexReader
 from vaultsync.index.query import parse_query
 from vaultsync.memory.facts import fact_changes
@@ -32,9 +33,12 @@ from vaultsync.settings.device import load_device
 from vaultsync.statements.assertions import assertions
 from vaultsync.statements.canonical import canonical
 from vaultsync.statements.extract import ASKED_TO_KEEP, Statement, extract, requested
+from vaultsync.store.forgotten_record import load_forgotten
 from vaultsync.work.tasks.api import DidIt, did_it
 
 _MOST_ENTRIES = 50
+_WAS_FORGOTTEN = "It was forgotten. The owner can state it anew with `fact add`."
+_ASKS_TO_FORGET = "That asks to forget something, so nothing was kept. Use `vaultsync forget`."
 
 
 @dataclass(frozen=True)
@@ -70,7 +74,11 @@ def observe(
     limits.check_message(reply)
     speaker = one_line(speaker)[:40] or OWNER
     speaker = speaker.lower() if speaker.lower() in (OWNER, ASSISTANT) else speaker
+    forgotten, said = load_forgotten(session.repo.root), message
+    message, reply = map(forgotten.taken_from_message, (message, reply))
     with session.call(audience) as call:
+        if speaker == OWNER and request_in(message, call.sentence_vectors):
+            return Observation([], [], notice=_ASKS_TO_FORGET)
         window, now = windows_of(session).of(conversation, call.audience.name), call.now
         recalled = set(window.recalled)
         replies = [_padded(turn.text) for turn in window.messages if turn.speaker == ASSISTANT]
@@ -79,6 +87,8 @@ def observe(
         return Observation([], [])
     # This is outside any call, so that others can use the session while a model thinks.
     statements, result = _extract(message)
+    if message != said and audience == "owner":
+        result.skipped.append(SkippedFact("A part of the message", _WAS_FORGOTTEN))
     with session.call(audience) as call:
         try:
             tasks = did_it(replace(call, room=room), message, said_on=now)

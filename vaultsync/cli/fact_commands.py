@@ -117,10 +117,10 @@ def correct(id: str, text: tuple[str, ...], audience: str) -> None:
 @click.argument("id")
 @options.audience_and_json
 def forget(id: str, audience: str) -> None:
-    """Drop a fact, and list the notes that still say it.
+    """Drop a fact, and its copies in other notes.
 
-    Those notes, such as the episode that the fact came from, keep their words, and recall finds
-    them until you delete those lines.
+    The sentence that the fact came from goes too. Entries that only resemble it are listed, and
+    `vaultsync forget` removes those.
 
     \b
     Example:
@@ -190,7 +190,9 @@ def _report_saved(fact: "SavedFact", verb: str = "") -> None:
 
 def _print_forgotten(fact: "ForgottenFact") -> None:
     say(f"Forgot {fact.id}. {fact.notice}")
+    if fact.copies:
+        say(f"Removed its copies in {', '.join(fact.copies)}.")
     if fact.elsewhere:
-        say("These entries still say it:")
+        say("These entries may still say it:")
     for hit in fact.elsewhere:
         say(f"  {hit.path}:{hit.line}: {' '.join(hit.text.split())[:160]}")

@@ -14,7 +14,7 @@ from vaultsync.errors import VaultError, os_errors_explained
 # The headings of `vaultsync --help`.
 _SECTIONS = {
     "Start": "init demo import status completion".split(),
-    "Write": "log remember journal hot fact observe".split(),
+    "Write": "log remember journal hot fact forget observe".split(),
     "Read": "search recall context ask entity graph history".split(),
     "Work": "task node worker draft decision room project".split(),
     "Connect": "install agent app mcp bot hook".split(),
@@ -26,6 +26,7 @@ _MODULES = {
     "board_commands": "worker draft decision".split(),
     "entity_commands": "entity graph".split(),
     "fact_commands": "fact observe".split(),
+    "forget_command": ["forget"],
     "hot_commands": ["hot"],
     "node_commands": ["node"],
     "note_commands": "log remember journal history".split(),

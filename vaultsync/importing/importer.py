@@ -13,6 +13,7 @@ from sqlite3 import Connection
 from vaultsync import limits
 from vaultsync.chat.repositories import marks_of
 from vaultsync.errors import Problem, VaultError, os_errors_explained
+from vaultsync.forgetting.requests import request_in
 from vaultsync.gate.exclusions import OffTheRecord, is_paused, is_skipped
 from vaultsync.gate.known_words import KnownWords, known_words
 from vaultsync.gate.redaction import Redacted, redact
@@ -98,9 +99,7 @@ def import_from(
             messages = list(_read_file(call, file, format, result, is_named=file == source))
             with opened(repo) as database:
                 log_ids = LogIds(encrypt.id_keys)
-                chosen = _choose_new(
-                    messages, call.settings, seen, database, log_ids, known, result
-                )
+                chosen = _choose_new(messages, call, seen, database, log_ids, known, result)
             for new in chosen:
                 episode = _episode(call, new.message, me, shared)
                 episode = replace(episode, repository=marks_at(new.message.folder))
@@ -154,7 +153,7 @@ def _read_file(
 
 def _choose_new(
     messages: Sequence[Message],
-    settings: Settings,
+    call: Call,
     seen: SeenMessages,
     database: Connection,
     log_ids: LogIds,
@@ -163,7 +162,7 @@ def _choose_new(
 ) -> list[_NewMessage]:
     """Counts the others in `result`. `seen` learns of the new ones, so a later copy is not new."""
     chosen = []
-    rows = _in_context(messages, settings)
+    rows, vectors = _in_context(messages, call.settings), call.sentence_vectors
     # A secret is masked wherever its conversation repeats it that day.
     for _, rows_of_day in groupby(rows, lambda row: (row[0].topic, row[0].day)):
         group = list(rows_of_day)
@@ -174,14 +173,17 @@ def _choose_new(
         texts = redact(
             [(message.text, message.kind == ASSISTANT) for message, _, _ in group], known=known
         )
-        is_private = False
+        is_private = is_request = False
         for (message, is_out, question), id, redacted in zip(group, typed_ids, texts, strict=True):
             is_reply = message.kind == ASSISTANT
             is_private = bool(_MARKED_PRIVATE.search(redacted.text)) or (is_private and is_reply)
+            if not is_reply:
+                # A request to forget something would be a copy of it, and so would its answer.
+                is_request = message.kind == PERSON and bool(request_in(message.text, vectors))
             ids = _ids(message, id, redacted, question, log_ids)
             if seen.has(database, ids):
                 result.known += 1
-            elif is_out or not redacted.text:
+            elif is_out or not redacted.text or is_request:
                 result.left_out += 1
             elif _came_by_hook(message, redacted.text, seen, database):
                 seen.add(ids[0], None, message.time, "import")

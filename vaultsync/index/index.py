@@ -118,6 +118,12 @@ class Index:
         self._update(scan, rebuild, merge)
         self._scan = scan
 
+    def purge(self) -> None:
+        """Leaves no row on disk of text that has left the notes."""
+        self.refresh(merge=False)
+        with FileLock(self._lock_file):
+            self._open(self._writer().without_dead_rows(self._stored_manifest(), self._scan.stamps))
+
     def needs_compacting(self) -> bool:
         return is_compaction_due(self._stored_manifest())
 

@@ -2,7 +2,7 @@
 
 import hashlib
 import sqlite3
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import closing, contextmanager, suppress
 from dataclasses import dataclass
 from functools import cached_property, lru_cache
@@ -58,6 +58,16 @@ class SentenceVectors:
     def clear(self) -> None:
         with suppress(OSError):
             self._file.unlink()
+
+    def drop(self, paths: Iterable[str]) -> None:
+        """Deletes these notes' vectors. Those that are still needed are worked out again."""
+        if rows := [[path] for path in paths if self._file.exists()]:
+            try:
+                with self._opened() as database:
+                    database.executemany("DELETE FROM vectors WHERE path = ?", rows)
+                    database.executemany("DELETE FROM notes WHERE path = ?", rows)
+            except sqlite3.Error:
+                self.clear()
 
     def retry(self) -> None:
         if self.problem():

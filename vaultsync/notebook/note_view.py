@@ -18,6 +18,7 @@ from vaultsync.privacy.topics import PERSONAL, category_of
 from vaultsync.session.call import Call
 from vaultsync.session.decrypter import Decrypter
 from vaultsync.store.files import blob_id, readable_text
+from vaultsync.store.forgotten_record import load_forgotten
 from vaultsync.store.working_tree import committed_texts
 
 DECRYPTED_MARK = "[encrypted: "
@@ -146,7 +147,8 @@ def what_changed(call: Call, old: str, new: str) -> str:
 
 def recent_texts(call: Call, path: str) -> Iterable[str]:
     """The note's last committed texts, in which to look for the version that a caller read."""
-    return committed_texts(call.session.repo, path, _VERSIONS_TRIED)
+    repo = call.session.repo
+    return map(load_forgotten(repo.root).taken_from, committed_texts(repo, path, _VERSIONS_TRIED))
 
 
 def stale_error(call: Call, path: str, now: VisibleText, version: str, sent: str) -> StaleError:

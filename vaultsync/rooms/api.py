@@ -9,6 +9,7 @@ from vaultsync.errors import VaultError
 from vaultsync.memory.recall.api import context_for
 from vaultsync.memory.recall.context import Context, budget_named
 from vaultsync.notes.encoding import one_line
+from vaultsync.notes.stored_sentences import PLACEHOLDER
 from vaultsync.outbox import queue
 from vaultsync.outbox.notify import Delivered, deliver
 from vaultsync.plans.by_date import memories_by_date
@@ -20,6 +21,7 @@ from vaultsync.rooms.room_note import room_locked, write_audience
 from vaultsync.session.call import Api, Call
 from vaultsync.session.room_audience import Room, find_room, in_room, new_room, room_for, rooms_of
 from vaultsync.store.database import opened
+from vaultsync.store.forgotten_record import load_forgotten
 
 
 def context_in(
@@ -68,6 +70,9 @@ class Rooms(Api):
         A message with the `id` of an earlier one in that room counts once.
         """
         text, id = posts.checked(text), one_line(id or "") or secrets.token_hex(8)
+        text = (
+            load_forgotten(self._session.repo.root).taken_from_message(text).strip() or PLACEHOLDER
+        )
         with self._locked(room, audience) as (call, place):
             posted, keys = posts.post(call, place, text, speaker, id)
             news.start_listening(call, place)

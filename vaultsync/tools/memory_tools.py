@@ -148,6 +148,7 @@ def write_fact(
     if action == "forget":
         forgotten = facts.forget(id, audience=audience)
         still = without_empty({"still_said_in": fields_of_each(forgotten.elsewhere, "path line")})
+        still |= without_empty({"copies_removed": forgotten.copies})
         return {"forgotten": forgotten.id, **still, **write_reply(caller, forgotten, "")}
     if action == "add":
         # Models send `false` without meaning it, which must not leave someone's health unencrypted.

@@ -8,7 +8,7 @@ from dataclasses import replace
 from typing import TYPE_CHECKING
 
 from vaultsync.errors import VaultError, os_errors_explained, suggestion
-from vaultsync.tools import memory_tools, note_tools, search_tools, task_tools
+from vaultsync.tools import forget_tool, memory_tools, note_tools, search_tools, task_tools
 from vaultsync.tools.replies import fit_reply, refusal_text
 from vaultsync.tools.tool_types import Caller, Reply
 
@@ -21,7 +21,7 @@ TOOLS = {
         *(search_tools.search, search_tools.recall, search_tools.context, search_tools.history),
         *(memory_tools.remember, memory_tools.observe),
         *(note_tools.read_note, note_tools.write_note),
-        *(memory_tools.facts, memory_tools.write_fact),
+        *(memory_tools.facts, memory_tools.write_fact, forget_tool.forget),
         *(memory_tools.entities, memory_tools.write_entity),
         *(task_tools.tasks, task_tools.write_task, task_tools.room),
     )

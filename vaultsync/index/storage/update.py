@@ -84,6 +84,13 @@ class IndexWriter:
         rows = write_shard(self.cache / name, notes, self.model, self.keyring) if changed else 0
         return self._publish(old, files, name, rows)
 
+    def without_dead_rows(self, old: Manifest, stamps: dict[str, str]) -> Manifest:
+        """Writes anew each shard that has rows of a changed note. The caller holds the lock."""
+        live = _live_rows(old)
+        stale = {name for name, rows in old.rows.items() if rows > live[name]}
+        files = {path: file for path, file in old.files.items() if file.shard not in stale}
+        return self.update(replace(old, files=files), stamps, merge=False) if stale else old
+
     def compact(self, lock: Path) -> int:
         """Merges shards while others read and update, and returns how many.
 

@@ -20,6 +20,7 @@ from vaultsync.notes.parse import parse_note
 from vaultsync.privacy.encryption import Plaintext
 from vaultsync.privacy.secrets import mask
 from vaultsync.store.files import readable_text
+from vaultsync.store.forgotten_record import load_forgotten
 from vaultsync.store.repository import Repository
 
 # Far below the limit on a note, so that an editor opens it and a merge of it is quick.
@@ -106,7 +107,11 @@ def device_name(repo: Repository) -> str:
 
 
 def plan_appends(repo: Repository, items: Mapping[Episode, list[Item]]) -> list[NoteAppend]:
-    """Deals the items out to notes. When a note is full, the next one is begun."""
+    """Deals the items out to notes. When a note is full, the next one is begun.
+
+    What was forgotten is taken out only here, since a message's id is made of all its words.
+    """
+    forgotten = load_forgotten(repo.root)
     appends: dict[str, NoteAppend] = {}
     for episode, episode_items in items.items():
         notes = (note for note in _fitting_notes(repo, episode) if note.path not in appends)
@@ -115,7 +120,7 @@ def plan_appends(repo: Repository, items: Mapping[Episode, list[Item]]) -> list[
             while note.size > _NOTE_CHARACTERS:
                 note = next(notes)
             appends[note.path] = note
-            note.items.append(item)
+            note.items.append(Item(item.id, forgotten.taken_from(item.text)))
             note.size += len(item.text) + 1
     return [appends[path] for path in sorted(appends)]
 

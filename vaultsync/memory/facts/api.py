@@ -1,6 +1,7 @@
 """`vault.facts`, and what `status` says of facts and their keys."""
 
 from collections import Counter
+from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 
 from vaultsync.errors import Problem, StaleError, VaultError, suggestion
@@ -21,12 +22,17 @@ from vaultsync.memory.scope import EVERYWHERE
 from vaultsync.notes.fact_lines import FactLine
 from vaultsync.privacy.encryption import COPY_KEY_ADVICE, backup_advice, key_id_of
 from vaultsync.privacy.secrets import mask
-from vaultsync.session.call import Api, Call
+from vaultsync.session.call import Api, Call, Session
 
 _HISTORY = (
     "git history still holds it{}, here and on every remote and clone. "
-    "docs/facts.md shows how to purge that."
+    "docs/forgetting.md shows how to erase that."
 )
+
+_UNDO = "If a copy should have stayed, `vaultsync forget --undo {}` brings the copies back."
+
+ForgetCopies = Callable[[Call, FactLine, str], tuple[str, list[str]]]
+"""Takes a retired fact's line and words. Returns the id to undo by, and the places it cleaned."""
 
 _MOST_ENTRIES = 50
 _LEAST_COVERAGE = 0.75
@@ -47,15 +53,23 @@ class SavedFact(Fact):
 
 @dataclass(frozen=True)
 class ForgottenFact(Fact):
-    """`elsewhere` are the entries of other notes that still say it."""
+    """`copies` are the places, as `PATH:LINE`, from which a sentence that said it was removed.
+
+    `elsewhere` are the entries that have most of its words, and were left.
+    """
 
     elsewhere: list[Hit] = field(default_factory=list)
     notice: str = ""
     held: Problem | None = None
+    copies: list[str] = field(default_factory=list)
 
 
 class Facts(Api):
     """`expect` is a fact's text as it was read. If it now says otherwise, StaleError is raised."""
+
+    def __init__(self, session: Session, forget_copies: ForgetCopies) -> None:
+        super().__init__(session)
+        self._forget_copies = forget_copies
 
     def add(
         self,
@@ -114,23 +128,31 @@ class Facts(Api):
     def forget(
         self, id: str, *, expect: str | None = None, audience: str = "owner"
     ) -> ForgottenFact:
-        """Removes a fact from the facts, and keeps it from being learned again.
+        """Removes a fact and the owner's copies of it, such as the sentence that it came from.
 
-        Other notes keep their words, such as the episode that the fact came from, and recall still
-        finds those. The result lists the likely ones as `elsewhere`. git history keeps the fact.
+        It is not learned again. git's history keeps it, but no read of that gives it.
         """
-        with self._session.call(audience) as call, locked_facts(call) as plan:
-            record = _find(call, plan, id, expect, "expired", "locked", "superseded")
-            fact_changes.forget(plan, record, call.audience)
-            held = commit_plan(call, plan, "fact: forget", record.line)
+        with self._session.call(audience) as call:
+            with locked_facts(call) as plan:
+                record = _find(call, plan, id, expect, "expired", "locked", "superseded")
+                fact_changes.forget(plan, record, call.audience)
+                held = commit_plan(call, plan, "fact: forget", record.line)
             call = call.renewed()
+            # The same words may still hold in another project.
+            has_twin = any(other.digest == record.digest for other in current_facts(call).live())
+            undo_id, copies = "", list[str]()
+            if call.audience.is_owner and not has_twin:
+                undo_id, copies = self._forget_copies(call, record.line, record.words)
             query = parse_query(record.words, call.now.date())
-            history = _HISTORY.format(", encrypted" if "sealed" in record.line.attributes else "")
+            notices = [_HISTORY.format(", encrypted" if "sealed" in record.line.attributes else "")]
+            notices += [_UNDO.format(undo_id)] * bool(copies)
+            notices += [backup_advice(plan.made_key)] if plan.made_key else []
             return ForgottenFact(
                 **vars(plan.facts.fact(record, {})),
                 elsewhere=call.read(lambda reader: _entries_saying(reader, query)),
-                notice=f"{history} {backup_advice(plan.made_key)}" if plan.made_key else history,
+                notice=" ".join(notices),
                 held=held,
+                copies=copies,
             )
 
     def encrypt(self) -> None:

@@ -48,6 +48,7 @@ from vaultsync.net.llm import ModelError
 from vaultsync.session.call import Api, Call
 from vaultsync.session.room_audience import audience_and_conversation, in_project
 from vaultsync.settings.device import load_device
+from vaultsync.store.forgotten_record import load_forgotten
 
 
 @dataclass(frozen=True)
@@ -101,6 +102,7 @@ def window_of(call: Call, name: str | None) -> Conversation:
     window = windows_of(call.session).of(name, call.audience.name)
     if window.messages:
         window.drop_messages_with(current_facts(call).retired.by_id)
+        window.drop_exchanges_with(load_forgotten(call.session.repo.root).is_in_message)
     return window
 
 

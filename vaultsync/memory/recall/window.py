@@ -66,6 +66,14 @@ class Conversation:
         for message in [m for m in self.messages if any(name in retired for name in m.facts)]:
             self.messages.remove(message)
 
+    def drop_exchanges_with(self, is_forgotten: Callable[[str], bool]) -> None:
+        """The answer goes with its message, since it may repeat that in other words."""
+        is_dropped = False
+        for message in list(self.messages):
+            is_answer = is_dropped and message.speaker == ASSISTANT
+            if is_dropped := is_answer or is_forgotten(message.text):
+                self.messages.remove(message)
+
     def _awaits_answer(self, text: str) -> bool:
         last = self.messages[-1] if self.messages else None
         return bool(last and last.speaker != ASSISTANT and last.text == _stored_form(text))

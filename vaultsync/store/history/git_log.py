@@ -9,6 +9,7 @@ from functools import lru_cache
 from vaultsync import limits
 from vaultsync.notes.encoding import normalize_text
 from vaultsync.store.files import is_note, text_or_empty
+from vaultsync.store.forgotten_record import load_forgotten
 from vaultsync.store.git.objects import read_from_batch
 from vaultsync.store.repository import Repository
 
@@ -75,8 +76,14 @@ class LogWalker:
             return
         most = () if count is None else (f"--max-count={count}",)
         fields = self._repo.git.stream("log", *_OPTIONS, f"--format={_FORMAT}", *most, head, "--")
+        is_forgotten = load_forgotten(self._repo.root).has_note
         with closing(fields):
             for commit in _parse_log(fields):
+                commit.changes[:] = (
+                    change
+                    for change in commit.changes
+                    if not (is_forgotten(change.path) or is_forgotten(change.old_path))
+                )
                 yield commit
                 ended = (t for t in commit.changes if t.old_path != t.path or not t.new)
                 self.fates |= {change.old_path: self.fate_of(commit, change) for change in ended}
@@ -133,12 +140,18 @@ def commit_dates(repo: Repository, *options: str) -> Generator[tuple[str, float]
 
 @contextmanager
 def blob_texts(repo: Repository) -> Iterator[Callable[[str | None], str | None]]:
-    """Reads blobs through one git process. It gives "" for no blob, and None for no text."""
+    """Reads blobs through one git process. It gives "" for no blob, and None for no text.
+
+    The texts lack what was forgotten.
+    """
+    forgotten = load_forgotten(repo.root)
     with repo.git.started("cat-file", "--batch") as process:
         # One commit's old blob is usually the next one's new blob.
         @lru_cache(maxsize=8)
         def read(name: str | None) -> str | None:
             data = read_from_batch(process, name, limits.NOTE_BYTES) if name else b""
-            return None if data is None else text_or_empty(data) or (None if len(data) > 4 else "")
+            if data is None or not (text := text_or_empty(data)):
+                return None if data is None or len(data) > 4 else ""
+            return forgotten.taken_from(text)
 
         yield read

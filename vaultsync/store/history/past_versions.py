@@ -20,6 +20,7 @@ from vaultsync.store.files import (
     readable_text,
     text_of,
 )
+from vaultsync.store.forgotten_record import load_forgotten
 from vaultsync.store.git import objects
 from vaultsync.store.history.git_log import (
     LogWalker,
@@ -153,7 +154,7 @@ def version_at(repo: Repository, audience: Audience, path: str, when: datetime |
         then, blob, fate = located
         if not (visible.shows_note(then, fate) and visible.shows_version(then, read(blob.id))):
             raise _no_version_error(path, when)
-        version = _version(repo, commit, then, objects.read_blob(repo, then, blob))
+        version = _version(repo, commit, then, _remembered(repo, then, blob))
         if not visible.shows_version(then, version.text):
             raise _no_version_error(path, when)
         version = replace(version, text=mask(version.text))
@@ -190,7 +191,7 @@ def restore_version(
     if not commit or not (located := _locate(repo, path, commit)):
         raise _no_version_error(path, when)
     then, blob, _ = located
-    data = objects.read_blob(repo, then, blob)
+    data = _remembered(repo, then, blob)
     version = replace(_version(repo, commit, then, data), path=fate.path)
     if when is None and not fate.deleted_in and read_bytes(repo.root, fate.path) == data:
         raise VaultError(
@@ -239,11 +240,17 @@ def _locate(repo: Repository, path: str, commit: str) -> tuple[str, objects.Blob
     """Returns the note's path and blob in `commit`, and its fate."""
     latest, walker = latest_fate(repo, path).path, LogWalker(repo)
     with closing(walker.commits()) as log:
-        if not is_note(path) or not any(logged.id == commit for logged in log):
+        is_readable = is_note(path) and not load_forgotten(repo.root).has_note(path)
+        if not is_readable or not any(logged.id == commit for logged in log):
             return None
     names = [name for name in (latest, *walker.fates) if walker.fate(name).path == latest] + [path]
     blobs = objects.blobs_in(repo, commit, names)
     return next(((name, blobs[name], walker.fate(name)) for name in names if name in blobs), None)
+
+
+def _remembered(repo: Repository, path: str, blob: objects.Blob) -> bytes:
+    """The version's bytes, without what was forgotten."""
+    return load_forgotten(repo.root).taken_from_bytes(objects.read_blob(repo, path, blob))
 
 
 def _version(repo: Repository, commit: str, path: str, data: bytes) -> Version:

@@ -116,6 +116,22 @@ def put_back(
     return _transact(repo, settings, {path: lambda _: data}, lambda *_: guard(), subject, actor)
 
 
+def write_unjudged(
+    repo: Repository,
+    settings: Settings,
+    edits: Mapping[str, Edit],
+    subject: str,
+    *,
+    actor: str,
+    removals: Mapping[str, str] | None = None,
+) -> Saved:
+    """The owner's `write` for edits that only take text out or put it back. No rule may stop it."""
+    owner = Audience.named("owner", settings)
+    on_bytes = {path: partial(_apply_edit, path, edit, owner) for path, edit in edits.items()}
+    relocate = partial(plan_relocations, repo, settings, owner, {}, removals or {})
+    return _transact(repo, settings, on_bytes, lambda *_: None, subject, actor, relocate)
+
+
 def commit_pending(repo: Repository, settings: Settings) -> Problem | None:
     """Commits the writes that were held or cut short, or returns why it still cannot."""
     if not pending_numbers(repo):

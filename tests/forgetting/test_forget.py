@@ -1,0 +1,210 @@
+"""What is forgotten leaves every note, store and read, and does not come back."""
+
+import json
+
+import pytest
+
+from tests.forgetting.conftest import HERE
+from vaultsync import StaleError, VaultError
+from vaultsync.tools.tool_registry import call_tool
+
+SAID = "The regatta at Quillmere was a fiasco."
+MESSAGE = f"The roses need pruning soon. {SAID} Is rye good for sourdough?"
+REPLY = "Sorry that Quillmere went badly. Rye makes a lively starter."
+
+
+@pytest.fixture
+def told(vault):
+    vault.episodes.on()
+    vault.conversations.turn(HERE, MESSAGE, REPLY, id="1")
+    return vault
+
+
+def test_the_command_shows_every_copy_and_takes_no_neighbour(told, cli, reads, on_disk, save):
+    told.log("Paid the entry for the Quillmere regatta")
+    told.facts.add("Lost the regatta at Quillmere")
+    told.hot.add("Do not bring up the Quillmere regatta")
+    told.tasks.add("Return the Quillmere regatta trophy")
+    told.rooms.post("club", "Nobody enjoyed the regatta at Quillmere this year.")
+    save(
+        told.root,
+        {"Inbox/Boats.md": "Oars are in. The Quillmere regatta is off.\r\nSails too.\r\n"},
+    )
+    for step in (told.commit, lambda: told.run("digest"), lambda: told.run("mirror")):
+        step()
+    assert "quillmere" in reads(told, "quillmere")
+
+    shown = cli(told, "forget", "the Quillmere regatta", input="no\n").output
+    for words in (SAID, "echo", "Tasks/T-01", "spool", "Nothing was removed"):
+        assert words in shown
+    assert "Add --yes" in cli(told, "forget", "the Quillmere regatta", code=1).output
+    assert "names no match" in cli(told, "forget", "regatta", "--only", "99", code=1).output
+    cli(told, "forget", "the Quillmere regatta", input="yes\n")
+
+    assert on_disk(told, "quillmer") == []
+    left = reads(told, "quillmere")
+    assert "quillmere" not in left
+    assert all(words in left for words in ("roses need", "good for sourdough", "lively starter"))
+    assert (told.root / "Inbox/Boats.md").read_bytes() == b"Oars are in.\r\nSails too.\r\n"
+    assert told.tasks.list() == told.forgetting.undoable() == told.status().problems == []
+    told.notes.append("Inbox/Boats.md", "More.")
+    told.restore("Inbox/Boats.md", told.notes.versions("Inbox/Boats.md")[-1].commit)
+    assert on_disk(told, "quillmer") == []
+
+
+def test_an_encrypted_sentence_goes_and_its_encrypted_neighbour_stays(vault, reads):
+    vault.episodes.on()
+    vault.conversations.turn(HERE, "I take levothyroxine daily. My son has asthma.", "Noted.")
+    vault.remember("I was diagnosed with a goitre and take levothyroxine. My daughter has eczema.")
+    vault.commit()
+    vault.forget("levothyroxine")
+    left = reads(vault, "levothyroxine") + repr(vault.search("asthma eczema"))
+    assert "levothyroxine" not in left and "asthma" in left and "eczema" in left
+
+
+@pytest.mark.parametrize("text", ["Takes levothyroxine daily", "Atlas deploys from quillfeather"])
+def test_a_forgotten_fact_takes_its_copies_along(vault, reads, text):
+    fact, word = vault.facts.add(text), max(text.split(), key=len)
+    vault.rooms.post("team", f"{text}.")
+    vault.run("digest")
+    vault.facts.forget(fact.id)
+    assert word not in reads(vault, word)
+
+
+def test_a_fact_of_the_users_leaves_the_same_words_about_another(vault):
+    vault.log("Maya likes oolong")
+    gone = vault.facts.forget(vault.facts.add("Likes oolong").id)
+    assert (gone.copies, len(gone.elsewhere)) == ([], 1)
+
+
+@pytest.mark.parametrize("way", ["prompt", "turn", "tool"])
+def test_a_request_hides_at_once_is_no_copy_itself_and_can_be_undone(told, reads, way):
+    [note] = told.root.glob("Episodes/*/*.md")
+    before, request = note.read_text(), "Please forget what I said about the Quillmere regatta."
+    if way == "prompt":
+        block = told.conversations.prompt(HERE, request, id="2")
+        assert SAID in block and "24 hours" in block
+    elif way == "tool":
+        request = "That Quillmere business should never have been written down."
+        reply = call_tool(
+            told, "forget", {"what": "Quillmere regatta"}, room=None, audience="owner"
+        )
+        assert reply["hidden"][0]["text"] == SAID and reply["deleted_after"]
+    told.conversations.turn(HERE, request, "I have forgotten the Quillmere regatta.", id="2")
+    told.run("digest")
+    assert "quillmere" not in reads(told, "quillmere")
+    told.conversations.turn(HERE, "How deep do tulips go?", "About ten centimetres.", id="3")
+    told.forgetting.undo()
+    assert note.read_text().startswith(before) and "tulips" in note.read_text()
+    assert told.search("quillmere") and told.forgetting.undoable() == []
+
+
+def test_the_last_message_can_be_taken_back(told):
+    told.conversations.prompt(HERE, "Forget what I just told you.")
+    assert told.search("quillmere") == told.search("roses") == []
+
+
+@pytest.mark.parametrize(
+    "message",
+    ["Forget it.", "Don't forget to enter the regatta.", "I forget where the regatta was."],
+)
+def test_other_uses_of_the_word_hide_nothing(told, message):
+    told.conversations.prompt(HERE, message)
+    assert told.forgetting.undoable() == []
+
+
+def test_a_guest_cannot_have_anything_forgotten(told):
+    chat = {"platform": "telegram", "id": "7", "type": "group"}
+    guest = {"host": "hermes", "session": "2", "chat": chat, "sender": {"id": "9", "name": "Gil"}}
+    told.conversations.prompt(guest, "Please forget the Quillmere regatta.")
+    told.conversations.turn(guest, "Please forget the Quillmere regatta.", "No.")
+    with pytest.raises(VaultError, match="Only the owner"):
+        told.forget("the Quillmere regatta", audience="shared")
+    assert SAID in told.search("fiasco")[0].text
+
+
+def test_a_request_that_takes_in_a_whole_subject_hides_nothing(vault, save):
+    lines = "".join(f"- Atlas release {number} went out\n" for number in range(20))
+    save(vault.root, {"Inbox/Atlas.md": lines})
+    forgot = vault.forget("Atlas")
+    assert forgot.removed == [] and len(forgot.doubtful) > 19
+
+
+def test_deletion_needs_no_agent_and_outlasts_a_clock_that_jumps(told, day, on_disk):
+    told.search("quillmere")
+    told.forget("the Quillmere regatta")
+    for number, can_undo in ((400, True), (0, True), (2, True), (3, False)):
+        day(number)
+        told.conversations.turn(HERE, f"What is {number} squared?", "A number.")
+        assert bool(list(told.root.glob(".git/vaultsync/state/*/*.undo"))) == can_undo
+    with pytest.raises(VaultError, match="no forgetting to undo"):
+        told.forgetting.undo()
+    assert on_disk(told, "quillmer") == []
+
+
+def test_no_replay_brings_it_back_but_the_user_can_say_it_anew(told, reads, tmp_path):
+    told.forgetting.remove([m for m in told.forgetting.find("Quillmere") if m.sure])
+    log, other = tmp_path / "chat.jsonl", HERE | {"session": "fork"}
+    log.write_text(json.dumps({"role": "user", "content": f"Gales today. {SAID}", "time": 1.9e9}))
+    told.import_from(log)
+    told.conversations.prompt(HERE, MESSAGE)
+    told.conversations.turn(other, MESSAGE, REPLY)
+    told.conversations.compact(other, [{"role": "user", "content": MESSAGE}])
+    told.conversations.memory_write(other, "add", "memory", SAID)
+    told.run("digest")
+    assert "quillmere" not in reads(told, "quillmere") and told.search("gales")
+    told.conversations.prompt(HERE, SAID)
+    told.conversations.turn(HERE, SAID, "Noted.")
+    told.commit()
+    assert [hit.text for hit in told.search('"quillmere"')] == [SAID]
+
+
+def test_a_line_deleted_from_an_import_stays_deleted(vault, tmp_path):
+    log = tmp_path / "chat.jsonl"
+    texts = [SAID, "The roses need pruning.", "Gales are due."]
+    rows = [json.dumps({"role": "user", "content": text, "time": 1.9e9}) for text in texts]
+    log.write_text("\n".join(rows[:2]))
+    note = vault.root / vault.import_from(log).notes[0]
+    note.write_text("".join(x for x in note.read_text().splitlines(True) if SAID not in x))
+    vault.sync()
+    log.write_text("\n".join(rows))
+    assert vault.import_from(log).added == 1 and SAID not in note.read_text()
+
+
+def test_another_device_drops_its_unsent_copies_and_keeps_what_is_said_anew(
+    laptop, phone, converge, reads, on_disk
+):
+    laptop.episodes.on()
+    laptop.log(SAID)
+    converge()
+    phone.conversations.turn(HERE, MESSAGE, "Rye is good.")
+    phone.notes.append("Inbox/Boats.md", f"Oars are in. {SAID}")
+    laptop.forget("the Quillmere regatta")
+    converge()
+    for device in (laptop, phone):
+        assert "quillmere" not in reads(device, "quillmere")
+        assert on_disk(device, "quillmer") == []
+    laptop.forgetting.undo()
+    converge()
+    assert len(laptop.search('"quillmere"')) == 3
+    laptop.forget("the Quillmere regatta")
+    laptop.log(SAID)
+    converge()
+    assert len(phone.search('"quillmere"')) == 1
+
+
+def test_one_line_can_be_forgotten_and_brought_back(vault, save):
+    text = "# Boats\n\n- Oars are in the loft\n- The keel is cracked\n  - Ask Ottoline\n"
+    save(vault.root, {"Inbox/Boats.md": text})
+    with pytest.raises(StaleError):
+        vault.forgetting.line("Inbox/Boats.md", 3, expect="The keel is cracked")
+    forgot = vault.forgetting.line("Inbox/Boats.md", 4, expect="The keel is cracked")
+    assert vault.notes.read("Inbox/Boats").text == text.replace("The keel is cracked", "(left out)")
+    vault.forgetting.undo(forgot.id)
+    assert vault.notes.read("Inbox/Boats").text == text
+
+
+def test_it_is_found_by_meaning(vault_of):
+    lines = "- I went to the clinic on Tuesday\n- We visit Porto in May\n- The NAS is loud\n"
+    forgot = vault_of({"Inbox/Week.md": lines}).forget("the clinic visit")
+    assert [match.text for match in forgot.removed] == ["I went to the clinic on Tuesday"]

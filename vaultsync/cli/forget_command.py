@@ -1,0 +1,137 @@
+"""The command that finds every copy of something, shows them, and removes what is confirmed."""
+
+import sys
+from collections.abc import Sequence
+from typing import TYPE_CHECKING
+
+import click
+
+from vaultsync.cli import options
+from vaultsync.cli.options import TakesText, read_text
+from vaultsync.cli.output import in_brackets, print_json, printable, say, wants_json, warn_if_held
+from vaultsync.cli.vault_access import open_vault
+from vaultsync.errors import VaultError
+from vaultsync.language.wording import count_of, shorten
+
+if TYPE_CHECKING:
+    from vaultsync.forgetting.finder import Match
+    from vaultsync.vault import Vault
+
+_WHY = {
+    "meaning": "like it in meaning",
+    "reply": "the reply's echo",
+    "copy": "made from it",
+    "next": "the next sentence",
+    "name": "the whole note, by its name",
+}
+_PLACES_SHOWN = 6
+
+
+@click.command(cls=TakesText)
+@click.argument("what", nargs=-1)
+@click.option("--yes", "-y", is_flag=True, help="Remove the sure matches without asking.")
+@click.option("--only", metavar="NUMBERS", help="Remove these matches without asking: 1,3 or all.")
+@click.option("--dry-run", is_flag=True, help="Only show the matches.")
+@click.option("--undo", is_flag=True, help="Bring back what a chat or tool hid. WHAT is its id.")
+@click.option("--pending", is_flag=True, help="List what is hidden and can still be undone.")
+@options.json
+def forget(
+    what: tuple[str, ...], yes: bool, only: str | None, dry_run: bool, undo: bool, pending: bool
+) -> None:
+    """Find every copy of something, and remove those that you confirm.
+
+    It takes single sentences out of facts, episodes, notes and this device's stores. No read
+    gives them afterwards, and no import, merge or resent turn brings them back.
+
+    \b
+    Example:
+      vaultsync forget "the clinic visit"
+    """
+    if undo or pending:
+        if dry_run:
+            raise click.UsageError("--dry-run goes with WHAT. --pending shows what --undo can do.")
+        _undo(open_vault(), " ".join(what) or None) if undo else _list_pending(open_vault())
+        return
+    if not what:
+        raise click.UsageError('Say WHAT to forget, such as "the clinic visit".')
+    vault = open_vault()
+    matches = vault.forgetting.find(read_text(what))
+    if not wants_json():
+        _show(matches)
+    chosen = [] if dry_run or not matches else _confirmed(matches, yes, only)
+    forgot = vault.forgetting.remove(chosen) if chosen else None
+    if wants_json():
+        rows = [_as_json(match, match in chosen) for match in matches]
+        print_json({"id": forgot.id if forgot else None, "matches": rows})
+    elif forgot:
+        say(f"Forgot {count_of(len(chosen), 'sentence')}. No read gives that any more.")
+        say("git's history still holds what was committed, here and on every remote.", err=True)
+    elif matches:
+        say("Nothing was removed.")
+    warn_if_held(forgot)
+
+
+def _show(matches: Sequence["Match"]) -> None:
+    if not matches:
+        say("Nothing says that. Try the words that were used, or `vaultsync search`.")
+    for number, match in enumerate(matches, 1):
+        if not match.sure and (number == 1 or matches[number - 2].sure):
+            say("Perhaps too, if you name their numbers:")
+        why = in_brackets(_WHY.get(match.why))
+        click.echo(f"{number:3}  {printable(shorten(match.text, 300))} {why}".rstrip())
+        more = len(match.places) - _PLACES_SHOWN
+        places = [*map(str, match.places[:_PLACES_SHOWN]), *[f"and {more} more"] * (more > 0)]
+        say(f"     {', '.join(places)}")
+
+
+def _confirmed(matches: Sequence["Match"], yes: bool, only: str | None) -> list["Match"]:
+    if only is not None or yes:
+        return _named(matches, "yes" if only is None else only)
+    sure = sum(match.sure for match in matches)
+    offer = f"yes for {f'1 to {sure}' if sure > 1 else '1'}, " if sure else ""
+    click.echo(f"Forget for good? Type {offer}numbers, all, or no: ", nl=False, err=True)
+    if not (answer := sys.stdin.readline()):
+        say(err=True)
+        raise VaultError("There was no answer, so nothing was removed. Add --yes or --only.")
+    return _named(matches, answer)
+
+
+def _named(matches: Sequence["Match"], answer: str) -> list["Match"]:
+    chosen: dict[Match, None] = {}
+    numbered = {str(number): [match] for number, match in enumerate(matches, 1)}
+    sure = [match for match in matches if match.sure]
+    meanings = {"y": sure, "yes": sure, "all": list(matches), "n": [], "no": [], **numbered}
+    for word in answer.lower().replace(",", " ").split():
+        if word not in meanings:
+            raise VaultError(
+                f"{word[:40]!r} names no match, so nothing was removed. "
+                f"Give yes, all, no, or numbers from 1 to {len(matches)}."
+            )
+        if word in ("n", "no"):
+            return []
+        chosen |= dict.fromkeys(meanings[word])
+    return list(chosen)
+
+
+def _as_json(match: "Match", is_removed: bool) -> dict[str, object]:
+    fields = {name: getattr(match, name) for name in ("text", "why", "sure", "places")}
+    return fields | {"removed": is_removed}
+
+
+def _undo(vault: "Vault", id: str | None) -> None:
+    undone = vault.forgetting.undo(id)
+    if wants_json():
+        print_json(undone)
+    else:
+        say(f"Brought back what {undone.id} had hidden. {', '.join(undone.notes)}".rstrip())
+
+
+def _list_pending(vault: "Vault") -> None:
+    waiting = vault.forgetting.undoable()
+    if wants_json():
+        print_json(waiting)
+        return
+    for one in waiting:
+        say(f"{one.id}  until {one.until:%Y-%m-%d %H:%M}  {', '.join(one.notes)}")
+    if not waiting:
+        say("Nothing waits to be deleted.")

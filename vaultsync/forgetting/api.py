@@ -1,0 +1,135 @@
+"""`vault.forgetting`, and what `vault.forget` and `vault.facts.forget` do with it."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from datetime import datetime
+
+from vaultsync import limits
+from vaultsync.errors import StaleError, VaultError
+from vaultsync.forgetting import upkeep
+from vaultsync.forgetting.finder import Match, find, find_fact, find_lines
+from vaultsync.forgetting.removal import UNDO_HOURS, Forgot, remove
+from vaultsync.forgetting.requests import request_in
+from vaultsync.forgetting.sources import Copy, Place
+from vaultsync.forgetting.undo_copies import load_undo, undo_times
+from vaultsync.notebook.note_access import existing_note
+from vaultsync.notes.fact_lines import FactLine
+from vaultsync.notes.stored_sentences import sentences_in
+from vaultsync.privacy.encryption import load_keys
+from vaultsync.session.call import Api, Call
+from vaultsync.store.forgotten_record import load_forgotten
+
+# More sentences than this are a whole subject, and nobody has seen the list.
+_MOST_UNSEEN = 12
+
+
+@dataclass(frozen=True)
+class Undoable:
+    """A forgetting that this device can undo `until` then, and the notes that it changed."""
+
+    id: str
+    until: datetime
+    notes: list[str]
+
+
+class Forgetting(Api):
+    """Only the owner may forget. git's history keeps the text, but no read of it gives that."""
+
+    def find(self, what: str, *, audience: str = "owner") -> list[Match]:
+        """Every sentence that says it, with its echoes and copies. Nothing is changed."""
+        limits.check_message(what)
+        with self._session.call(audience) as call:
+            return find(_as_the_owners(call), what)
+
+    def remove(
+        self, matches: Sequence[Match], *, can_undo: bool = False, audience: str = "owner"
+    ) -> Forgot:
+        """Removes the matches that the user has confirmed: for good, unless it `can_undo`."""
+        with self._session.call(audience) as call:
+            forgot = remove(_as_the_owners(call), matches, can_undo)
+            upkeep.settle(call.renewed(), only_if_due=can_undo)
+            return forgot
+
+    def if_asked(self, message: str, *, audience: str = "owner") -> Forgot | None:
+        """Does as `vault.forget` if the owner's message asks for that. Returns None if not."""
+        with self._session.call(audience) as call:
+            if not (request := request_in(message, _as_the_owners(call).sentence_vectors)):
+                return None
+            return forget_unseen(call, request.subject) if request.subject else Forgot("", [])
+
+    def line(
+        self, path: str, line: int, *, expect: str | None = None, audience: str = "owner"
+    ) -> Forgot:
+        """Forgets one line of a note with its copies, in a way that can be undone.
+
+        With `expect`, only those of the line's sentences go that are in that text, such as a
+        hit's. If it has none of them any more, StaleError is raised.
+        """
+        with self._session.call(audience) as call:
+            path, _ = existing_note(_as_the_owners(call), path)
+            matches = find_lines(call, path, range(line, line + 1), expect)
+            if not matches and expect is not None:
+                raise StaleError(f"Line {line} of {path} has changed, so it was left. Look again.")
+            if not matches:
+                raise VaultError(f"Line {line} of {path} has no words to forget. Check its number.")
+            return _remove_sure(call, matches)
+
+    def undoable(self, *, audience: str = "owner") -> list[Undoable]:
+        """What can still be undone on this device, oldest first."""
+        with self._session.call(audience) as call:
+            repo = _as_the_owners(call).session.repo
+            passed, records = call.sure_time(record=False).passed, load_forgotten(repo.root).records
+            return [
+                Undoable(id, until, sorted(copy.notes))
+                for id, until in undo_times(repo).items()
+                if until and until > passed and id in records and (copy := load_undo(repo, id))
+            ]
+
+    def undo(self, id: str | None = None, *, audience: str = "owner") -> Undoable:
+        """Brings back what that forgetting removed; by default, the latest."""
+        with self._session.call(audience) as call:
+            if not (
+                known := [one for one in self.undoable(audience=audience) if id in (None, one.id)]
+            ):
+                raise VaultError(
+                    f"There is no forgetting {f'{id[:40]!r} ' if id else ''}to undo. That works "
+                    f"for {UNDO_HOURS} hours, on the device where it was hidden. "
+                    "Say it anew instead."
+                )
+            upkeep.undo(call, known[-1].id)
+            return known[-1]
+
+
+def _as_the_owners(call: Call) -> Call:
+    if not call.audience.is_owner:
+        raise VaultError("Only the owner can have something forgotten, in a private conversation.")
+    return call
+
+
+def forget_unseen(call: Call, what: str) -> Forgot:
+    """For a request whose matches nobody has seen. If it is too broad, all of them are doubtful."""
+    limits.check_message(what)
+    matches = find(_as_the_owners(call), what, is_thorough=False)
+    present = (m for m in matches if m.sure and m.why == "words" and m.places[0].where == "note")
+    if len(list(present)) > _MOST_UNSEEN:
+        return Forgot("", [], doubtful=matches)
+    return _remove_sure(call, matches)
+
+
+def _remove_sure(call: Call, matches: list[Match]) -> Forgot:
+    forgot = remove(call, [match for match in matches if match.sure], can_undo=True)
+    return replace(forgot, doubtful=[match for match in matches if not match.sure])
+
+
+def forget_lines(call: Call, path: str, lines: range) -> Forgot:
+    return _remove_sure(call, find_lines(call, path, lines))
+
+
+def forget_copies_of_fact(call: Call, line: FactLine, words: str) -> tuple[str, list[str]]:
+    """Runs once the fact is retired. Returns the id to undo it by, and the copies' places."""
+    place = Place("history", line.path)
+    own = [Copy(place, sentence) for _, sentence in sentences_in(line.raw, load_keys())]
+    matches = find_fact(call, words, own)
+    places = [str(place) for match in matches for place in match.places if place.where == "note"]
+    forgot = remove(call, matches, can_undo=bool(places))
+    return forgot.id, list(dict.fromkeys(places))

@@ -1,0 +1,204 @@
+"""Finds the sentences that say something, and then their echoes and the copies made of them."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
+from itertools import pairwise
+from typing import Literal
+
+from vaultsync.errors import VaultError
+from vaultsync.forgetting.sources import Copy, Place, Sources, weighed_stems
+from vaultsync.index.query import parse_query
+from vaultsync.index.search import Filters, search
+from vaultsync.index.sentence_vectors import Passage
+from vaultsync.language.cues import FIRST_PERSON
+from vaultsync.notes.episode_format import Voice, read_messages
+from vaultsync.notes.forgotten import is_telling, wording_of
+from vaultsync.notes.frontmatter import Frontmatter
+from vaultsync.notes.links import name_of, unescaped
+from vaultsync.notes.stored_sentences import Sentence
+from vaultsync.privacy.audience import is_under
+from vaultsync.privacy.secrets import mask
+from vaultsync.session.call import Call
+
+Why = Literal["words", "meaning", "reply", "copy", "next", "name"]
+Stems = Mapping[str, float]
+
+_HITS, _MOST_COMPARED, _MOST_DOUBTFUL = 30, 120, 8
+# MiniLM's cosine with the request. Half of its words make up for a lower one.
+_SURE_COSINE, _SURE_WITH_HALF, _LIKELY_COSINE = 0.7, 0.55, 0.4
+_ECHO_WEIGHT = 0.55
+_CONTAINED, _MOST_OF = 0.8, 0.6
+
+
+@dataclass(frozen=True)
+class Match:
+    """A sentence, and all the places that have it. One that is not `sure` needs confirming.
+
+    `why` says how it was found: by its `words` or `meaning`, as a `reply` to or a `copy` of
+    another match, as the `next` sentence after one, or as the `name` of a whole note.
+    """
+
+    text: str
+    why: Why
+    sure: bool
+    places: tuple[Place, ...]
+    sentences: tuple[Sentence, ...] = field(default=(), repr=False)
+
+
+@dataclass(frozen=True)
+class _Found:
+    copy: Copy
+    why: Why
+    sure: bool
+
+
+def find(call: Call, what: str, is_thorough: bool = True) -> list[Match]:
+    """The sure matches come first."""
+    if not (asked := weighed_stems(what)):
+        raise VaultError(
+            f"{what[:80]!r} does not say what to forget. Give its telling words, such as "
+            '"the clinic visit".'
+        )
+    sources = Sources(call, is_thorough)
+    candidates = dict.fromkeys([*sources.with_any(asked), *_search_hits(call, sources, what)])
+    found = list(_judged(call, what, asked, list(candidates)))
+    names = [
+        Match(name_of(path), "name", False, (Place("note", path),))
+        for path in sources.notes
+        if _share(asked, weighed_stems(name_of(path))) == 1
+    ]
+    return _with_copies(call, sources, found, asked) + names
+
+
+def find_fact(call: Call, words: str, own: Sequence[Copy]) -> list[Match]:
+    """A fact has no subject if it is the user's, so "Likes tea" must not take "Maya likes tea"."""
+    sources, asked = Sources(call, is_thorough=False), weighed_stems(words)
+    found = [_Found(copy, "words", True) for copy in own]
+    for copy in sources.with_any(asked):
+        if (
+            _share(asked, copy.stems) == 1
+            and copy.place.path not in call.settings.layout.fact_files
+        ):
+            is_own = len(asked) > 1 and FIRST_PERSON.search(copy.sentence.words)
+            is_same = is_own or len(asked) > 2 or copy.stems.keys() == asked.keys()
+            found.append(_Found(copy, "words", bool(is_same)))
+    matches = _with_copies(call, sources, found, asked, takes_facts=False)
+    return [match for match in matches if match.sure]
+
+
+def find_lines(call: Call, path: str, lines: range, seen: str | None = None) -> list[Match]:
+    """The sentences on those lines of a note, with their echoes and copies. Given the text that
+    was `seen` there, it takes only the sentences in that."""
+    sources, shown = Sources(call, is_thorough=False), f" {wording_of(unescaped(seen or ''))} "
+    own = [copy for copy in sources.in_note(path) if copy.place.line in lines]
+    own = [copy for copy in own if seen is None or f" {copy.wording} " in shown]
+    return _with_copies(call, sources, [_Found(copy, "words", True) for copy in own], {})
+
+
+def _share(stems: Stems, among: Stems) -> float:
+    """How much of the weight of `stems` is `among` the others."""
+    missing = sum(weight for word, weight in stems.items() if word not in among)
+    return 1 - missing / sum(stems.values()) if stems else 0
+
+
+def _search_hits(call: Call, sources: Sources, what: str) -> Iterator[Copy]:
+    query, lines = parse_query(what, call.now.date()), defaultdict[str, set[int]](set)
+    for hit in call.read(lambda reader: search(reader, query, Filters(), _HITS)):
+        lines[hit.path].update(range(hit.line, hit.end_line + 1))
+    for path, numbers in lines.items():
+        yield from (copy for copy in sources.in_note(path) if copy.place.line in numbers)
+
+
+def _judged(call: Call, what: str, asked: Stems, candidates: list[Copy]) -> Iterator[_Found]:
+    shares = {copy.sentence.words: _share(asked, copy.stems) for copy in candidates}
+    partial = sorted((text for text in shares if text and shares[text] < 1), key=shares.__getitem__)
+    cosines = _cosines(call, what, partial[-_MOST_COMPARED:])
+    likely = [
+        text for text in partial if cosines.get(text, 0) >= _LIKELY_COSINE or shares[text] >= 0.5
+    ]
+    likely.sort(key=lambda text: (cosines.get(text, 0), shares[text]), reverse=True)
+    for copy in candidates:
+        share, cosine = shares[text := copy.sentence.words], cosines.get(text, 0)
+        if share == 1:
+            yield _Found(copy, "words", True)
+        elif cosine >= (_SURE_WITH_HALF if share >= 0.5 else _SURE_COSINE):
+            # What shares a part of the words with a full match is often another of its kind.
+            yield _Found(copy, "meaning", 1 not in shares.values() and text == likely[0])
+        elif text in likely[:_MOST_DOUBTFUL]:
+            yield _Found(copy, "meaning", False)
+
+
+def _cosines(call: Call, what: str, texts: list[str]) -> dict[str, float]:
+    if not (texts and (model := call.sentence_vectors).is_available()):
+        return {}
+    vectors = model.of([Passage(text) for text in (what, *texts)])
+    return dict(zip(texts, (vectors[1:] @ vectors[0]).tolist(), strict=True))
+
+
+def _with_copies(
+    call: Call, sources: Sources, found: list[_Found], asked: Stems, takes_facts: bool = True
+) -> list[Match]:
+    found = [*found, *_around(sources, [one.copy for one in found if one.sure])]
+    # A doubtful match needs its copies too, in case it is confirmed.
+    originals = list({(one.copy.wording, one.copy.day, one.sure): one for one in found}.values())
+    rarest = (sorted(one.copy.stems, key=one.copy.stems.__getitem__)[-3:] for one in originals)
+    layout = call.settings.layout
+    derived = (layout.facts, layout.portrait, layout.tasks, *layout.hot)
+    for copy in sources.with_any({word for stems in rarest for word in stems}):
+        is_derived = any(is_under(copy.place.path, place) for place in derived)
+        if not takes_facts and copy.place.path in layout.fact_files:
+            continue
+        for original in originals:
+            is_same = copy.wording == original.copy.wording and is_telling(copy.wording)
+            if is_same or (original.sure and _is_made_of(copy, original.copy, asked, is_derived)):
+                found.append(_Found(copy, original.why if is_same else "copy", original.sure))
+    return _grouped(found)
+
+
+def _is_made_of(copy: Copy, original: Copy, asked: Stems, is_derived: bool) -> bool:
+    """Is it a quote or a rewording of the original, or a fact or task that was drawn from it?"""
+    if copy.sentence.is_scaffold or not is_telling(" ".join(copy.stems)):
+        return False
+    within, around = _share(copy.stems, original.stems), _share(original.stems, copy.stems)
+    if around == 1 and len(original.stems) > 2:
+        return True
+    is_drawn = copy.day == original.day or not copy.stems.keys().isdisjoint(asked)
+    return within >= _CONTAINED and (around >= _MOST_OF or (is_derived and is_drawn))
+
+
+def _around(sources: Sources, sure: list[Copy]) -> Iterator[_Found]:
+    """In episodes: what the replies repeat of a sentence, and the sentence that follows it."""
+    for path in {copy.place.path for copy in sure if copy.place.where == "note"}:
+        messages = read_messages(sources.notes.get(path, ""), Frontmatter())
+        copies, chosen = sources.in_note(path) if messages else [], set(sure)
+        own: dict[str, float] = {}
+        for message in messages:
+            said = [copy for copy in copies if message.line <= copy.place.line <= message.end_line]
+            if message.voice == Voice.ASSISTANT:
+                for copy in said:
+                    if sum(own.get(word, 0) for word in copy.stems) >= _ECHO_WEIGHT:
+                        yield _Found(copy, "reply", True)
+                continue
+            # A word that a neighbour has too may be an echo of that.
+            others = {word for copy in said if copy not in chosen for word in copy.stems}
+            stems = (item for copy in said if copy in chosen for item in copy.stems.items())
+            own = {word: weight for word, weight in stems if word not in others}
+            pairs = (pair for pair in pairwise(said) if pair[0] in chosen)
+            yield from (_Found(following, "next", False) for _, following in pairs)
+
+
+def _grouped(found: Iterable[_Found]) -> list[Match]:
+    groups = defaultdict[str, list[_Found]](list)
+    for one in sorted(found, key=lambda one: not one.sure):
+        groups[one.copy.wording or one.copy.sentence.ciphertext].append(one)
+    matches = []
+    for group in groups.values():
+        places = {one.copy.place for one in group}
+        present = {place.path for place in places if place.where == "note"}
+        shown = (p for p in places if p.where != "history" or p.path not in present)
+        first, sentences = group[0], dict.fromkeys(one.copy.sentence for one in group)
+        text = mask(first.copy.sentence.words) or "(encrypted)"
+        in_order = sorted(shown, key=lambda place: (place.where != "note", place))
+        matches.append(Match(text, first.why, first.sure, tuple(in_order), tuple(sentences)))
+    return matches

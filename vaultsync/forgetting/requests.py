@@ -1,0 +1,62 @@
+"""Tells a request to forget from "forget it", "don't forget to ..." and "I forget where ..."."""
+
+from dataclasses import dataclass
+
+from vaultsync.index.sentence_vectors import Passage, SentenceVectors
+from vaultsync.language.classifier import classify
+from vaultsync.language.pasted import own_words
+from vaultsync.language.sentences import sentence_spans
+from vaultsync.language.words import rarity, word_spans
+
+# Every message is looked at, so one with none of these does not reach the classifier.
+_SIGNS = ("forget", "memor", "remember", "eras", "delet", "wipe", "purge", "scrub", "remov")
+_LONGEST_MESSAGE, _LONGEST_SENTENCE = 2000, 250
+_WORTH_READING, _SURE = 0.15, 0.6
+# The classifier decides what is a request. These are only cut off the ends of its subject.
+_FRAME = frozenset(
+    """
+    forget erase delete wipe purge scrub remove drop clear strike stop take memory memories record
+    records remember remembered remembering know stored keep told tell telling said mentioned
+    mention shared gave conversation everything anything thing things stuff bit part fact details
+    matter note related regarding please pls kindly just actually ok okay hey want need like rather
+    grateful regret permanently completely longer ever earlier yesterday ur u thanks thank vaultsync
+    """.split()
+)
+
+
+@dataclass(frozen=True)
+class Request:
+    """With no `subject`, it is about the user's last message."""
+
+    subject: str
+
+
+def request_in(message: str, vectors: SentenceVectors) -> Request | None:
+    """Only the user's own words count, and not what they paste or quote."""
+    if len(message) > _LONGEST_MESSAGE or not _has_sign(message):
+        return None
+    text = own_words(message)
+    for sentence in (text[start:end] for start, end in sentence_spans(text)):
+        if len(sentence) > _LONGEST_SENTENCE or not _has_sign(sentence):
+            continue
+        if 1 - classify("forgetting", [sentence], None)["other"][0] < _WORTH_READING:
+            continue
+        chances = vectors.classify("forgetting", [Passage(sentence)])
+        if 1 - chances["other"][0] < _SURE:
+            continue
+        if chances["last"][0] > chances["named"][0]:
+            return Request("")
+        if subject := _subject_of(sentence):
+            return Request(subject)
+        if chances["last"][0] > chances["other"][0]:
+            return Request("")
+    return None
+
+
+def _has_sign(text: str) -> bool:
+    return any(map(text.lower().__contains__, _SIGNS))
+
+
+def _subject_of(sentence: str) -> str:
+    spans = [span for span in word_spans(sentence) if rarity(span[2]) and span[2] not in _FRAME]
+    return sentence[spans[0][0] : spans[-1][1]] if spans else ""

@@ -1,0 +1,121 @@
+"""All the text that a copy can be in: the notes, their past, and this device's own stores."""
+
+import re
+from collections.abc import Callable, Collection, Iterator
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Literal
+
+from vaultsync.forgetting.local_copies import local_texts
+from vaultsync.language.words import rarity, stem, words
+from vaultsync.notes.forgotten import wording_of
+from vaultsync.notes.stored_sentences import Sentence, sentences_in
+from vaultsync.privacy.encryption import load_keys
+from vaultsync.session.call import Call
+from vaultsync.store.files import is_note, note_texts
+from vaultsync.store.forgotten_record import load_forgotten
+
+Where = Literal["note", "history", "device"]
+
+_LOG = """
+    --no-literal-pathspecs -c core.quotePath=false log --full-history --no-renames --no-color
+    --no-ext-diff --no-textconv --format= --patch --unified=0 --no-prefix HEAD -- :(icase)*.md
+""".split()
+_HUNK = re.compile(r"^(?:\+\+\+ (?P<path>.*)\n)?@@.*\n(?P<lines>(?:[-+\\].*\n)*)", re.M)
+_FIELDS = re.compile(r"(?:[a-z_]+: .*\n)+")
+_DAY = re.compile(r"\d{4}-\d\d-\d\d")
+
+
+@dataclass(frozen=True, order=True)
+class Place:
+    """In a `note`, `path` and `line` say where. In `history` there is only the path, and on this
+    `device` the name of a store, such as `spool`."""
+
+    where: Where
+    path: str
+    line: int = 0
+
+    def __str__(self) -> str:
+        if self.where == "note":
+            return f"{self.path}:{self.line}" if self.line else self.path
+        return f"history of {self.path}" if self.where == "history" else f"{self.path} (device)"
+
+
+@dataclass(frozen=True)
+class Copy:
+    """A sentence in one place."""
+
+    place: Place
+    sentence: Sentence
+
+    @cached_property
+    def wording(self) -> str:
+        return wording_of(self.sentence.words)
+
+    @cached_property
+    def stems(self) -> dict[str, float]:
+        return weighed_stems(self.sentence.words)
+
+    @property
+    def day(self) -> str:
+        return next(iter(_DAY.findall(self.sentence.block)), "")
+
+
+def weighed_stems(text: str) -> dict[str, float]:
+    """The stems of all but the function words, each with its rarity."""
+    return {stem(word): weight for word in words(text) if (weight := rarity(word))}
+
+
+class Sources:
+    """Read once for one search. Unless `is_thorough`, the past of episodes and imports is not
+    read: it is most of the history, and seldom has more than their present."""
+
+    def __init__(self, call: Call, is_thorough: bool) -> None:
+        repo = call.session.repo
+        self._forgotten = load_forgotten(repo.root)
+        self.keys = load_keys()
+        self.notes = dict(note_texts(repo.root))
+        self.notes.pop(call.settings.layout.retired, None)
+        texts: list[tuple[Where, str, str]] = [("note", *note) for note in self.notes.items()]
+        texts += [("history", *hunk) for hunk in dict.fromkeys(_ever_added(call, is_thorough))]
+        texts += [("device", *local) for local in dict.fromkeys(local_texts(repo))]
+        self._texts = texts
+
+    def with_any(self, stems: Collection[str]) -> Iterator[Copy]:
+        """The sentences that have one of these stems."""
+        starts = {word[: max(3, len(word) - 1)] for word in stems}
+
+        def may_have(text: str) -> bool:
+            plain = text.lower() if text.isascii() else " ".join(words(text))
+            return "[sealed: " in text or any(start in plain for start in starts)
+
+        for where, path, text in self._texts:
+            if stems and may_have(text):
+                copies = self._copies(where, path, text, may_have)
+                yield from (copy for copy in copies if not copy.stems.keys().isdisjoint(stems))
+
+    def in_note(self, path: str) -> list[Copy]:
+        return list(self._copies("note", path, self.notes.get(path, ""), bool))
+
+    def _copies(
+        self, where: Where, path: str, text: str, is_wanted: Callable[[str], bool]
+    ) -> Iterator[Copy]:
+        for line, sentence in sentences_in(text, self.keys, is_wanted, where != "device"):
+            if where != "history" or not self._forgotten.has(sentence):
+                yield Copy(Place(where, path, line * (where == "note")), sentence)
+
+
+def _ever_added(call: Call, is_thorough: bool) -> Iterator[tuple[str, str]]:
+    """Yields each run of lines that a commit has added, after the path of its note."""
+    repo, layout = call.session.repo, call.settings.layout
+    if not repo.head():
+        return
+    skipped = [layout.retired, *(() if is_thorough else (layout.episodes, layout.imports))]
+    patch = repo.git.run(*_LOG, *(f":(exclude,literal){path}" for path in skipped))
+    forgotten, path = load_forgotten(repo.root), ""
+    for hunk in _HUNK.finditer(patch.decode(errors="replace").replace("\r\n", "\n")):
+        path = (hunk["path"] or path).rstrip("\t")
+        lines = (line[1:] for line in hunk["lines"].split("\n") if line.startswith("+"))
+        text = "".join(f"{line}\n" for line in lines)
+        if text and is_note(path) and not forgotten.has_note(path):
+            yield path, f"---\n{text}---\n" if _FIELDS.fullmatch(text) else text

@@ -1,0 +1,187 @@
+"""Brings this device in step with the record: removes what came back, undoes, and deletes.
+
+It runs around each commit and merge, after each turn and before each job, so it needs no agent.
+"""
+
+import logging
+from collections.abc import Collection, Iterator
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass, field
+from functools import partial
+
+from vaultsync.disk.state_files import read_state, write_state
+from vaultsync.errors import VaultError, os_errors_explained
+from vaultsync.forgetting.local_copies import put_back_local_texts
+from vaultsync.forgetting.recent_words import drop_old_words
+from vaultsync.forgetting.removal import forgetting_locked, new_record, take_out, write
+from vaultsync.forgetting.sources import Copy, Place
+from vaultsync.forgetting.undo_copies import delete_undo, load_undo, state_folder, undo_times
+from vaultsync.notes.forgotten import Forgotten, record_path
+from vaultsync.notes.generated import is_as_generated, is_generated
+from vaultsync.notes.stored_sentences import Sentence, sentences_in
+from vaultsync.session.call import Call, Session
+from vaultsync.store.files import is_note, note_texts, readable_text
+from vaultsync.store.forgotten_record import load_forgotten
+from vaultsync.store.git import objects
+from vaultsync.store.line_diff import carry_lines, line_changes
+from vaultsync.store.repository import Repository
+from vaultsync.store.working_tree import changed_paths
+
+_log = logging.getLogger("vaultsync")
+
+
+@dataclass
+class _Progress:
+    """The records for which the notes were `swept` as of `head`, and the index `purged`."""
+
+    head: str = ""
+    swept: list[str] = field(default_factory=list)
+    purged: list[str] = field(default_factory=list)
+
+
+def settle_quietly(session: Session) -> None:
+    """Runs after a turn and before a job."""
+    with _failure_logged(), session.call(quiet=True) as call:
+        settle(call, only_if_due=True)
+
+
+def settle_in_sync(call: Call, _: Collection[str]) -> None:
+    """Runs before a commit, and between a merge and its push."""
+    with _failure_logged():
+        settle(call)
+
+
+@contextmanager
+def _failure_logged() -> Iterator[None]:
+    """A turn, a job or a sync must not fail for this. It is tried again the next time."""
+    try:
+        yield
+    except VaultError as error:
+        _log.warning("What was forgotten could not all be removed yet. %s", error)
+
+
+def settle(call: Call, only_if_due: bool = False) -> None:
+    """With `only_if_due`, it looks at the notes only if a record is new to this device."""
+    repo = call.session.repo
+    if not ((forgotten := load_forgotten(repo.root)).records or undo_times(repo)):
+        return
+    with os_errors_explained(), forgetting_locked(call):
+        file = state_folder(repo) / "progress.json"
+        done = read_state(file, lambda stored: _Progress(**stored), _Progress())
+        _put_back_undone(call, forgotten)
+        # A key that comes later makes more of a record readable.
+        current = {f"{id} {len(forgotten.keys)}": id for id in forgotten.ids}
+        new = {id for mark, id in current.items() if mark not in done.swept}
+        if new or not only_if_due:
+            head = repo.head() or ""
+            _sweep(call, forgotten, new, done.head)
+            done.head, done.swept = head, sorted(current)
+            write_state(file, done, vars)
+        drop_old_words(call)
+        passed = call.sure_time().passed
+        for id, until in undo_times(repo).items():
+            if not until or until <= passed:
+                delete_undo(repo, id)
+        # This can take long in a large vault, so a turn leaves it until the undo time is over.
+        waiting = undo_times(repo).keys() if only_if_due else ()
+        if due := forgotten.ids.difference(done.purged, waiting):
+            call.index.purge()
+            done.purged += sorted(due)
+            write_state(file, done, vars)
+
+
+def _sweep(call: Call, forgotten: Forgotten, new: set[str], since: str) -> None:
+    """Takes out the copies that were written before their writer knew the record."""
+    repo = call.session.repo
+    copies = [
+        Copy(Place("note", path, line), sentence)
+        for path, text in _texts_to_sweep(repo, "" if new else since)
+        if forgotten.taken_from(text) != text
+        for line, sentence in sentences_in(text, forgotten.keys)
+        if forgotten.has(sentence)
+    ]
+    anew = [copy for copy in copies if _is_said_anew(call, forgotten, copy, new)]
+    if anew:
+        release(call, forgotten, [copy.sentence for copy in anew])
+        forgotten = load_forgotten(repo.root)
+    stale = [copy for copy in copies if forgotten.has(copy.sentence)]
+    ids = new | {id for copy in stale for id, _ in forgotten.entries_for(copy.sentence)}
+    for id in sorted(ids):
+        own = forgotten.only(id)
+        paths = {copy.place.path for copy in stale if own.has(copy.sentence)}
+        until = forgotten.time(id, "until")
+        # What this device alone has must come back too, if the forgetting is undone.
+        is_open = until and until > call.sure_time().passed and id not in undo_times(repo)
+        undo = (id, until) if until and is_open and id in new else None
+        take_out(call, own, dict.fromkeys(paths, own.has), {}, undo)
+
+
+def _texts_to_sweep(repo: Repository, since: str) -> Iterator[tuple[str, str]]:
+    if not (since and repo.git.resolve(f"{since}^{{commit}}", (0, 1, 128))):
+        yield from note_texts(repo.root)
+        return
+    committed = repo.git.fields("diff-tree", "-r", "-z", "--name-only", since, "HEAD")
+    for path in filter(is_note, {*committed, *changed_paths(repo)}):
+        yield path, readable_text(repo.root, path) or ""
+
+
+def _is_said_anew(call: Call, forgotten: Forgotten, copy: Copy, new: set[str]) -> bool:
+    """Was the line written on purpose, by someone who had the record?
+
+    A line with an id was copied by vaultsync, unless it is a fact. One with an earlier date comes
+    from an editor's old buffer.
+    """
+    repo, path = call.session.repo, copy.place.path
+    ids = {id for id, _ in forgotten.entries_for(copy.sentence)}
+    days = (f"{at.date()}" for id in ids if (at := forgotten.time(id, "at")))
+    is_copied = copy.sentence.id and path not in call.settings.layout.fact_files
+    if is_copied or is_generated(readable_text(repo.root, path) or ""):
+        return False
+    if copy.day and any(copy.day < day for day in days):
+        return False
+    commit = ""
+    with suppress(VaultError):
+        lines = f"-L{copy.place.line},+1"
+        commit = repo.git.line("blame", "--porcelain", lines, "--", path).split()[0]
+    if not commit.strip("0"):
+        return ids.isdisjoint(new)
+    is_merge = repo.git.resolve(f"{commit}^2", (0, 1, 128))
+    return not is_merge and len(objects.blobs_in(repo, commit, [*map(record_path, ids)])) == len(
+        ids
+    )
+
+
+def release(call: Call, forgotten: Forgotten, sentences: list[Sentence]) -> None:
+    """Records that the user has said these again, so that they are no longer forgotten."""
+    entries = {entry for sentence in sentences for entry in forgotten.entries_for(sentence)}
+    if entries:
+        id, record = new_record(call, (f"anew {id} {keyed}" for id, keyed in sorted(entries)))
+        write(call, {record_path(id): lambda _: record}, "forget: said anew")
+
+
+def undo(call: Call, id: str) -> None:
+    name, record = new_record(call, [f"undo {id}"])
+    with forgetting_locked(call):
+        write(call, {record_path(name): lambda _: record}, "forget: undo")
+        _put_back_undone(call, load_forgotten(call.session.repo.root))
+
+
+def _put_back_undone(call: Call, forgotten: Forgotten) -> None:
+    repo = call.session.repo
+    for id in forgotten.undone & undo_times(repo).keys():
+        if copy := load_undo(repo, id):
+            notes = copy.notes.items()
+            edits = {path: partial(_with_lines_back, forgotten, *texts) for path, texts in notes}
+            write(call, edits, "forget: put back")
+            put_back_local_texts(repo, copy.local)
+        delete_undo(repo, id)
+
+
+def _with_lines_back(forgotten: Forgotten, before: str, after: str, now: str) -> str:
+    """Later edits stay, and so does what another forgetting has taken out."""
+    if now == after:
+        return forgotten.taken_from(before)
+    if not now or is_as_generated(now):
+        return now
+    added, removed = line_changes(after, before)
+    return forgotten.taken_from(carry_lines(now, before, added, removed, ahead=True))
