@@ -1,4 +1,3 @@
-import sqlite3
 import time
 
 import pytest
@@ -7,6 +6,8 @@ from vaultsync import Vault, VaultError
 from vaultsync.chat import gist
 from vaultsync.chat.gist import Point
 from vaultsync.rooms import unseen
+from vaultsync.store.database import opened
+from vaultsync.store.repository import Repository
 
 ME = {"host": "hermes", "session": "s", "chat": {"platform": "cli"}}
 BOILER = "who descaled the boiler?"
@@ -29,7 +30,7 @@ def said(*texts):
 
 
 def rows(vault, query):
-    with sqlite3.connect(vault.root / ".git/vaultsync/state/rooms/rooms.db") as database:
+    with opened(Repository(vault.root)) as database:
         return database.execute(query).fetchall()
 
 

@@ -1,5 +1,4 @@
 import json
-import sqlite3
 import subprocess
 import sys
 import time
@@ -7,6 +6,7 @@ import time
 import pytest
 
 from vaultsync.chat.transcripts import read_transcript
+from vaultsync.store.database import opened
 from vaultsync.store.repository import Repository
 from vaultsync.store.writes.vault_lock import vault_locked
 
@@ -80,7 +80,7 @@ def test_a_claude_session_and_its_fact_in_hermes(vault, hook, tmp_path):
     file.write_text(file.read_text() + line("assistant", "Noted.", "b" * 36))
     assert told("PreCompact", transcript_path=str(file)) == ""
     assert told("Stop", **ended, session_id="a fork") == ""
-    with sqlite3.connect(vault.root / ".git/vaultsync/state/rooms/rooms.db") as database:
+    with opened(Repository(vault.root)) as database:
         assert database.execute("SELECT unseal(text) FROM spool").fetchall() == [
             (said,),
             ("Noted.",),

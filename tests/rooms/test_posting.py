@@ -1,7 +1,5 @@
 import stat
-from contextlib import closing
 from datetime import UTC
-from sqlite3 import connect
 
 import pytest
 
@@ -15,7 +13,7 @@ TOKEN = "ghp" + "_" + "a1B2c3D4e5F6g7H8i9J0k1L2m3N4o5P6q7R8"
 
 
 def spooled(vault):
-    with closing(connect(database_file(Repository(vault.root)))) as database:
+    with opened(Repository(vault.root)) as database:
         return [text for (text,) in database.execute("SELECT unseal(text) FROM spool")]
 
 
@@ -30,8 +28,8 @@ def test_a_raw_message_is_in_neither_git_nor_recall(vault, git):
     assert git(vault.root, "rev-parse", "HEAD") == head
     assert vault.search("zebrawood") == []
     assert vault.recall("the zebrawood worktop").text == ""
-    [file] = files_with(vault, "zebrawood")
-    assert file == database_file(Repository(vault.root))
+    assert files_with(vault, "zebrawood") == [] and "zebrawood" in spooled(vault)[0]
+    file = database_file(Repository(vault.root))
     assert stat.S_IMODE(file.stat().st_mode) == 0o600
 
 

@@ -21,7 +21,8 @@ from vaultsync.notes.inert import inert, inert_body, inert_line, inert_sentence,
 from vaultsync.notes.parse import is_marked_private, parse_note
 from vaultsync.privacy.chat_secrets import mask_conversation
 from vaultsync.privacy.encryption import Plaintext
-from vaultsync.privacy.secrets import NOT_A_SECRET, find_secrets, mask
+from vaultsync.privacy.secrets import MASK, NOT_A_SECRET, find_secrets, mask
+from vaultsync.privacy.topics import PERSONAL, category_of
 from vaultsync.session.call import Call
 
 IN_THE_CLEAR = "[personal: false]"
@@ -36,9 +37,10 @@ def screened(call: Call, text: str) -> str:
     return mask_conversation([text])[0]
 
 
-def as_stored(text: str) -> str:
-    """How a note spells these words if they are in the clear, for looking them up."""
-    return inert(text)
+def may_be_quoted(text: str, known: KnownWords | None = None) -> bool:
+    """For a summary, which loses little by leaving a text out. So any personal topic counts."""
+    is_secret = MASK in text or mask_conversation([text]) != [text]
+    return not (is_secret or category_of(text) in PERSONAL or (known and known.is_echo(text)))
 
 
 class Gate:
@@ -57,8 +59,11 @@ class Gate:
 
     def is_private(self, *admitted: str | None) -> bool:
         """Must what holds these texts be private? What a shared chat says stays readable there."""
-        is_personal = self._call.audience.is_owner and has_encrypted(*admitted)
-        return is_personal or self._call.source_is_private
+        return self._call.audience.is_owner and has_encrypted(*admitted)
+
+    def is_fit_to_repeat(self, text: str) -> bool:
+        """May it stand in the clear, for example in a job's output?"""
+        return screened(self._call, text) == text and not personal_parts(text, self._known)
 
     def line(self, what: str, text: str, *, needed: bool = False, personal: bool = False) -> str:
         """A field, such as a title. `what` names it in an error. The caller asks `is_private`."""
@@ -78,10 +83,7 @@ class Gate:
 
     def paragraphs(self, text: str, layout: Callable[[str], str]) -> str:
         """An entry of a private note. `layout` makes one list item of it."""
-        shaped = self._shaped(text, layout)
-        return "\n".join(
-            map(self.hidden, "\n\n".join(map(inert, shaped.split("\n\n"))).split("\n"))
-        )
+        return "\n".join(map(self.hidden, inert(self._shaped(text, layout)).split("\n")))
 
     def name(self, text: str) -> str:
         """A name or an alias. It is part of paths and links, so it cannot be encrypted."""
@@ -121,8 +123,10 @@ class Gate:
             line = line[:start] + self._encrypt(Plaintext(part, MARKDOWN)) + tag + line[end:]
         return line
 
-    def marked(self, line: str) -> str:
-        return f"{line} #private" if self.is_private(line) and not is_marked_private(line) else line
+    def marked(self, line: str, private: bool = False) -> str:
+        """Tags an admitted line if it is personal, or `private` by its source."""
+        is_private = private or self.is_private(line)
+        return f"{line} #private" if is_private and not is_marked_private(line) else line
 
     def _shaped(self, text: str, shape: Callable[[str], str]) -> str:
         # The shape refuses an oversized text, before anything else reads it.

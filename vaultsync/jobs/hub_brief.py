@@ -20,7 +20,7 @@ from vaultsync.work.view_text import morning_brief
 def brief(call: Call, dry_run: bool) -> list[JobChange]:
     hub, day, device = room_for(call, call.settings.rooms.hub), call.now.date(), this_device()
     key = f"brief:{day}"
-    text = morning_brief(read_board(with_synced_notes(in_room(call, hub))), day)
+    text = morning_brief(read_board(with_synced_notes(in_room(call, hub), "opened")), day)
     if not text:
         return []
     with board_locked(call, dry_run):

@@ -5,13 +5,14 @@ from datetime import timedelta
 from vaultsync.jobs.owner_chat import send_to_owner, was_sent
 from vaultsync.language.spoken_dates import SpokenDate
 from vaultsync.net.telegram_message import bold, line
+from vaultsync.notes.encrypted_text import UNREADABLE
 from vaultsync.notes.inert import display_text
 from vaultsync.notes.task_states import LIVE
 from vaultsync.plans.reminders import reminders_among
 from vaultsync.session.call import Call
 from vaultsync.session.job_result import JobChange
 from vaultsync.settings.device import load_device
-from vaultsync.work.tasks.task import read_task_files
+from vaultsync.work.tasks.task import ENCRYPTED_TITLE, read_task_files
 
 _TOO_LATE = timedelta(7)
 _TOO_EARLY = timedelta(hours=1)
@@ -34,6 +35,7 @@ def remind(call: Call, dry_run: bool) -> list[JobChange]:
         if not dry_run:
             send_to_owner(call, key, [bold("Reminder"), line(f"{reminder.words} ({due})")])
         # A job's output goes to the system's log, so it has the title and not encrypted words.
-        shown = f"Reminder: {display_text(task.title)} ({due})"
+        is_opened = reminder.is_encrypted and task.title != ENCRYPTED_TITLE
+        shown = f"Reminder: {UNREADABLE if is_opened else display_text(task.title)} ({due})"
         changes.append(JobChange("show" if dry_run else "send", "Telegram", shown))
     return changes

@@ -20,6 +20,7 @@ from vaultsync.language.wording import shorten
 from vaultsync.language.words import terms, words
 from vaultsync.memory.episodes.live_turns import StoredMessage
 from vaultsync.notes.dates import iso_date
+from vaultsync.notes.encrypted_text import has_encrypted
 from vaultsync.notes.inert import display_text, escape_markup
 from vaultsync.notes.task_format import first_value
 from vaultsync.notes.task_states import LIVE
@@ -82,7 +83,7 @@ def reminders_among(call: Call, files: Mapping[Task, NoteFile]) -> dict[Task, Re
         title = decrypted(call, task, file).title if task.state in LIVE else task.title
         before = first_value(front, "remind_days_before")[:4]
         reminders[task] = Reminder(
-            *(task, display_text(title), title != task.title),
+            *(task, display_text(title), has_encrypted(file.text)),
             at=at,
             days_before=int(before) if before.isdecimal() else 0,
             said=said.date() if said else None,

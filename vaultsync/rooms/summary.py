@@ -6,6 +6,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from math import sqrt
 
+from vaultsync.gate.entry import may_be_quoted
+from vaultsync.gate.known_words import KnownWords
 from vaultsync.index.sentence_vectors import Passage, SentenceVectors
 from vaultsync.language.content_words import content_stems
 from vaultsync.language.pasted import GAP, own_words
@@ -15,8 +17,6 @@ from vaultsync.net.llm import chat
 from vaultsync.notes.encoding import one_line
 from vaultsync.notes.task_format import PERSON
 from vaultsync.notes.task_states import LIVE
-from vaultsync.privacy.secrets import MASK, mask
-from vaultsync.privacy.topics import PERSONAL, category_of
 from vaultsync.rooms.markers import markers_in
 from vaultsync.rooms.spool import Message
 from vaultsync.session.room_audience import Room, room_key
@@ -46,15 +46,13 @@ def is_withheld(text: str) -> bool:
     return bool(_WITHHELD.search(text))
 
 
-def is_fit_to_commit(text: str) -> bool:
-    is_secret = MASK in text or mask(text) != text
-    is_personal = category_of(text) in PERSONAL
-    return not (is_secret or is_personal or is_withheld(text))
+def is_fit_to_commit(text: str, known: KnownWords | None = None) -> bool:
+    return may_be_quoted(text, known) and not is_withheld(text)
 
 
-def quotable(message: Message) -> list[str]:
+def quotable(message: Message, known: KnownWords | None = None) -> list[str]:
     """One personal sentence withholds its whole message: the next may go on with "It"."""
-    if not is_fit_to_commit(message.text):
+    if not is_fit_to_commit(message.text, known):
         return []
     text = own_words(message.text)
     found = (one_line(text[start:end]) for start, end in sentence_spans(text))
@@ -116,13 +114,17 @@ def _prose(said: Sequence[str]) -> str:
     return " ".join(sentence + "." * sentence[-1].isalnum() for sentence in said)
 
 
-def by_model(endpoint: Endpoint, log: Log) -> str:
+def by_model(endpoint: Endpoint, log: Log, known: KnownWords | None = None) -> str:
     """Raises ModelError. Returns "" for a reply that is unfit, too long or not about the log."""
     text = "\n".join(f"{speaker}: {_prose(said)}" for speaker, said in log)[-_PROMPT_CHARACTERS:]
     asked = [{"role": "system", "content": _INSTRUCTIONS}, {"role": "user", "content": text}]
     reply = one_line(chat(endpoint, asked, max_tokens=200))
     is_about_it = any(content_stems(reply) & content_stems(_prose(said)) for _, said in log)
-    return reply if is_about_it and len(reply) <= 3 * LONGEST and is_fit_to_commit(reply) else ""
+    return (
+        reply
+        if is_about_it and len(reply) <= 3 * LONGEST and is_fit_to_commit(reply, known)
+        else ""
+    )
 
 
 _ASKS = re.compile(
@@ -164,7 +166,9 @@ def other_room_patterns(
     return found
 
 
-def concern_in(messages: Sequence[Message], others: dict[str, re.Pattern[str]]) -> Concern | None:
+def concern_in(
+    messages: Sequence[Message], others: dict[str, re.Pattern[str]], known: KnownWords | None = None
+) -> Concern | None:
     """A request that the person has answered since needs nobody."""
     answered = max(
         (at + 1 for at, message in enumerate(messages) if message.is_by_person), default=0
@@ -175,5 +179,5 @@ def concern_in(messages: Sequence[Message], others: dict[str, re.Pattern[str]]) 
         for message in reversed(among):
             # A marker has woken whom it should already.
             if signs.search(own_words(message.text)) and not markers_in(message.text):
-                return Concern(reason, next(filter(signs.search, quotable(message)), None))
+                return Concern(reason, next(filter(signs.search, quotable(message, known)), None))
     return None

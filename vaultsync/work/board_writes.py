@@ -1,5 +1,6 @@
 """Saves a node, run, draft or decision if its note is unchanged, and then notifies a room."""
 
+import json
 import re
 import secrets
 from collections.abc import Callable, Iterator, Mapping
@@ -12,11 +13,15 @@ from filelock import FileLock
 
 from vaultsync.disk.state_files import read_state, write_state
 from vaultsync.errors import Problem
-from vaultsync.notes.inert import display_text, inert_line, note_link
+from vaultsync.gate.entry import Gate
+from vaultsync.notes.encrypted_text import HIDDEN
+from vaultsync.notes.frontmatter import read_frontmatter
+from vaultsync.notes.inert import display_text, note_link
 from vaultsync.notes.parse import is_marked_private, without_private_tag
 from vaultsync.outbox.message_text import escape_message, message_link
 from vaultsync.outbox.notify import notify_room
 from vaultsync.privacy.audience import shared_audience
+from vaultsync.privacy.device_secrets import seal, unsealed_json
 from vaultsync.session.call import Call
 from vaultsync.session.note_cache import NoteFile
 from vaultsync.session.note_fields import Fields, with_fields
@@ -85,7 +90,8 @@ def save_note(
     edits = {file.path: if_unchanged(call.session.repo.root, file.path, file.text, edit)}
     if notify and notify.room:
         mark = _fingerprint(NoteFile(file.path, edit(file.text)))
-        write_state(_pending_file(call), {"path": file.path, "mark": mark, "news": vars(notify)})
+        news = seal(call.session.repo.state_dir, json.dumps(vars(notify)))
+        write_state(_pending_file(call), {"path": file.path, "mark": mark, "news": news})
     try:
         return call.write({**edits, **(also or {})}, subject, room=call.room).held
     finally:
@@ -98,7 +104,8 @@ def _pending_file(call: Call) -> Path:
 
 def _fingerprint(file: NoteFile) -> str:
     keys = ("state", "picked", "decided", "comment")
-    return blob_id(repr([file.note.frontmatter.texts(key) for key in keys]).encode())
+    front = read_frontmatter(file.text)
+    return blob_id(repr([front.texts(key) for key in keys]).encode())
 
 
 def _send_pending(call: Call) -> None:
@@ -107,7 +114,7 @@ def _send_pending(call: Call) -> None:
     with suppress(FileNotFoundError, ValueError, KeyError, TypeError):
         file = call.notes.at(pending["path"])
         if file and _fingerprint(file) == pending["mark"]:
-            notify_room(call, **pending["news"])
+            notify_room(call, **unsealed_json(call.session.repo.state_dir, pending["news"]))
     _pending_file(call).unlink(missing_ok=True)
 
 
@@ -115,14 +122,18 @@ def add_item(
     call: Call, kind: Kind, title: str, fields: Fields, body: str, node: str | None, private: bool
 ) -> tuple[str, Problem | None]:
     """Writes a new item's note. Returns its uid, and the reason why the commit is held."""
-    title = inert_line("question" if kind.name == "decision" else "title", title, needed=True)
+    gate = Gate(call)
+    title = gate.line("question" if kind.name == "decision" else "title", title, needed=True)
     parent = find_node(read_nodes(call), node) if node else None
     # Under a private node the note itself is marked, since search goes by that alone.
     private = private or is_marked_private(title) or bool(parent and parent.private)
+    private = private or gate.is_private(title, body, *map(str, fields.values()))
     require_shareable(call, private)
     # The uid is part of the path, so no other device can choose the same path.
     uid, today = f"{kind.name[0]}{secrets.token_hex(5)}", call.now.date()
-    words = " ".join(re.findall(r"[^\W_]+", without_private_tag(display_text(title))))
+    words = " ".join(
+        re.findall(r"[^\W_]+", without_private_tag(display_text(HIDDEN.sub("", title))))
+    )
     words = words.encode()[:_TITLE_BYTES_IN_PATH].decode(errors="ignore")
     path = f"{kind.folder(call.settings.layout)}/{' '.join([str(today), *words.split(), uid])}.md"
     front: Fields = {

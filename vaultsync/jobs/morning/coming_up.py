@@ -7,13 +7,14 @@ from vaultsync.feeds.readings import Readings
 from vaultsync.index.index import IndexReader
 from vaultsync.jobs.morning.agenda import Agenda
 from vaultsync.language.wording import shorten
+from vaultsync.notes.encrypted_text import has_encrypted
 from vaultsync.notes.inert import display_text
 from vaultsync.notes.task_format import PERSON
 from vaultsync.notes.task_states import LIVE
 from vaultsync.plans.reminders import reminders_among
 from vaultsync.plans.spoken_plans import spoken_plans, with_changes
 from vaultsync.session.call import Call
-from vaultsync.work.tasks.task import read_task_files
+from vaultsync.work.tasks.task import ENCRYPTED_TITLE, read_task_files
 
 _WEEK = timedelta(7)
 _LONGEST = 140
@@ -55,8 +56,8 @@ def coming_up(call: Call, agenda: Agenda, readings: Readings) -> list[Coming]:
     lines = call.read(said)
     for task in (task for task in files if task.state in LIVE and task.owner == PERSON):
         reminder = reminders.get(task)
-        is_encrypted = bool(reminder and reminder.is_encrypted)
-        if task.due and task.due <= last and (is_encrypted or task not in listed):
+        is_encrypted, is_untitled = has_encrypted(files[task].text), task.title == ENCRYPTED_TITLE
+        if task.due and task.due <= last and (is_untitled or task not in listed):
             words = shorten(reminder.words if reminder else display_text(task.title), _LONGEST)
             day = max(today, task.due)
             lines.append(Coming(0, day, f"{task.id} {words}", is_encrypted, task not in listed))

@@ -9,6 +9,7 @@ from filelock import FileLock
 
 from vaultsync.feeds.feed_items import Summary, truncate
 from vaultsync.feeds.readings import Readings, feed_of, is_calendar, load_readings, outage_of
+from vaultsync.gate.entry import Gate
 from vaultsync.jobs.morning.agenda import (
     GROUPS,
     Agenda,
@@ -22,6 +23,7 @@ from vaultsync.jobs.morning.note_rows import Row, keys_in, with_rows
 from vaultsync.jobs.morning.ticks import close_ticked
 from vaultsync.language.wording import count_of
 from vaultsync.notes.daily import blank_day, collected_key, daily_path, digest, with_collected_mark
+from vaultsync.notes.encrypted_text import around_encrypted, has_encrypted
 from vaultsync.notes.inert import escaped_item, escaped_text, note_link
 from vaultsync.privacy.secrets import find_secrets, mask
 from vaultsync.session.call import Call
@@ -62,9 +64,11 @@ def locked_readings(call: Call, dry_run: bool) -> Iterator[Readings]:
 def write_note(call: Call, readings: Readings, dry_run: bool, with_feeds: bool) -> list[JobChange]:
     repo, settings, day = call.session.repo, call.settings, call.now.date()
     path, feeds = daily_path(day, settings), readings if with_feeds else Readings()
-    synced = with_synced_notes(call)
-    agenda = read_agenda(synced, feeds)
-    rows = [*_agenda_rows(agenda, feeds), *_related_rows(synced, agenda)]
+    agenda = read_agenda(with_synced_notes(call, "kept"), feeds)
+    rows = [
+        *_agenda_rows(Gate(call, dry_run), agenda, feeds),
+        *_related_rows(with_synced_notes(call), agenda),
+    ]
     rows = list({row.key: row for row in rows}.values())
     prefixes = _current_prefixes(feeds, day, with_feeds)
     offered = readings.offered if readings.noted == str(day) else []
@@ -101,7 +105,7 @@ def _key_prefix(name: str) -> str:
     return feed_of(name).prefix + letters * is_calendar(name)
 
 
-def _agenda_rows(agenda: Agenda, readings: Readings) -> Iterator[Row]:
+def _agenda_rows(gate: Gate, agenda: Agenda, readings: Readings) -> Iterator[Row]:
     """Text from outside is escaped, so that it cannot become a link, a tag or other markup."""
     day = agenda.day
     for name, reading in readings.failed.items():
@@ -111,18 +115,23 @@ def _agenda_rows(agenda: Agenda, readings: Readings) -> Iterator[Row]:
     for category, group in GROUPS.items():
         for item in (item for item in agenda.tasks if item.category == category):
             tag = f" #{item.priority_label}" if item.priority_label else ""
-            remarks = f" ({escaped_text(item.remarks(day))})" if item.remarks(day) else ""
-            yield _row(item.key, "Tasks", _title(item) + tag + remarks, item.private, day, group)
+            remarks = around_encrypted(item.remarks(day), escaped_text)
+            remarks = remarks and f" ({remarks})"
+            yield _row(
+                item.key, "Tasks", _title(gate, item) + tag + remarks, item.private, day, group
+            )
     for name, summary in readings.of_day(day, Summary):
         feed = feed_of(name)
         for line_id, words in summary.note_lines(day):
+            if feed.private:
+                words = " — ".join(gate.quote(part, str) for part in words.split(" — "))
             yield _row(collected_key(feed.prefix, line_id), feed.section, words, feed.private, day)
     for name, event in agenda.events:
-        place = f" ({escaped_text(truncate(event.place))})" if event.place else ""
-        words = f"{event.time_block(day)} {escaped_text(truncate(event.title))}{place}"
+        place = f" ({gate.quote(event.place, _escaped)})" if event.place else ""
+        words = f"{event.time_block(day)} {gate.quote(event.title, _escaped)}{place}"
         yield _row(collected_key(_key_prefix(name), event.id), "Schedule", words, True, day)
     for item in agenda.finished:
-        words = f"Finished {_title(item)}"
+        words = f"Finished {_title(gate, item)}"
         yield _row(collected_key("win", item.key), "Wins", words, item.private, day)
 
 
@@ -135,15 +144,20 @@ def _related_rows(call: Call, agenda: Agenda) -> Iterator[Row]:
         yield _row(key, "Context", words, related.private, agenda.day)
 
 
-def _title(item: AgendaTask) -> str:
+def _title(gate: Gate, item: AgendaTask) -> str:
     if not item.task:
-        return escaped_item(truncate(item.text))
-    return f"{note_link(item.task.path, item.task.id)} {escaped_text(truncate(item.text))}"
+        return gate.quote(item.text, lambda text: escaped_item(truncate(text)))
+    return f"{note_link(item.task.path, item.task.id)} {around_encrypted(item.text, _escaped)}"
+
+
+def _escaped(text: str) -> str:
+    return escaped_text(truncate(text))
 
 
 def _row(key: str, section: str, words: str, private: bool, day: date, group: str = "") -> Row:
     """The vault's rules want a date at the start of each line outside Tasks and Schedule."""
     lead = "" if section in ("Tasks", "Schedule") else f"{day}: "
+    private = private or has_encrypted(words)
     # Pieces that are harmless apart may read as a secret together, and the write would be refused.
     for candidate in (words, mask(words), "Left out, since it reads like a secret"):
         text = with_collected_mark(f"{lead}{candidate.strip()}{' #private' * private}", key)

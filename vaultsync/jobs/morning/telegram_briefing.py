@@ -7,7 +7,8 @@ from functools import partial
 
 from vaultsync.errors import VaultError
 from vaultsync.feeds.feed_items import Summary, truncate
-from vaultsync.feeds.readings import TODOIST, Reading, Readings, is_calendar, outage_of
+from vaultsync.feeds.readings import TODOIST, Reading, Readings, feed_of, is_calendar, outage_of
+from vaultsync.gate.entry import Gate
 from vaultsync.jobs.morning.agenda import (
     GROUPS,
     Agenda,
@@ -23,6 +24,7 @@ from vaultsync.jobs.owner_chat import send_to_owner, was_sent
 from vaultsync.language.wording import count_of
 from vaultsync.net.telegram_message import Line, as_plain_text, bold, line, link
 from vaultsync.notes.daily import daily_path
+from vaultsync.notes.encrypted_text import UNREADABLE
 from vaultsync.notes.inert import display_text
 from vaultsync.outbox.message_text import address_of, this_device
 from vaultsync.session.call import Call
@@ -33,6 +35,7 @@ from vaultsync.work.synced_notes import with_synced_notes
 _TASKS_PER_GROUP = 15
 _MOST_COMING = 12
 _RETRY_SECONDS = 300
+_WEEK = datetime.timedelta(7)
 
 _Address = Callable[[str], str | None]
 """Gives the address that opens the note at a path, if this device has one."""
@@ -56,7 +59,7 @@ def briefing(call: Call, dry_run: bool) -> list[JobChange]:
                 changes += apply_readings(call, readings, fetched, dry_run)
             except VaultError as error:
                 failure = error
-    synced = with_synced_notes(call)
+    synced = with_synced_notes(call, "opened")
     agenda = read_agenda(synced, readings)
     coming = coming_up(synced, agenda, readings)
     message, key = list(_message(synced, agenda, coming, readings)), f"briefing:{day}"
@@ -66,11 +69,26 @@ def briefing(call: Call, dry_run: bool) -> list[JobChange]:
         action = "send" if not dry_run and send_to_owner(call, key, message) else "show"
     if failure:
         raise failure
-    # A job's output goes to the system's log.
-    if not dry_run and any(one.is_encrypted for one in coming):
-        coming = [replace(one, words="(encrypted)") if one.is_encrypted else one for one in coming]
-        message = list(_message(synced, agenda, coming, readings))
-    return [*changes, JobChange(action, "Telegram", as_plain_text(message))]
+    shown = as_plain_text(message) if dry_run else _for_the_log(call, coming, readings)
+    return [*changes, JobChange(action, "Telegram", shown)]
+
+
+def _for_the_log(call: Call, coming: list[Coming], readings: Readings) -> str:
+    """A job's output goes to the system's log, so it lacks what a note would have encrypted."""
+    synced, gate, day = with_synced_notes(call), Gate(call), call.now.date()
+    agenda = read_agenda(synced, readings)
+    coming = [replace(one, words=UNREADABLE) if one.is_encrypted else one for one in coming]
+    events = [event for _, event in (*agenda.events, *readings.events_within(day, day + _WEEK))]
+    outside = [words for event in events for words in (event.title, event.place)]
+    outside += (item.text for item in agenda.tasks if not item.task)
+    for name, summary in readings.of_day(day, Summary):
+        outside += summary.briefing_section()[1] * feed_of(name).private
+    # Only its opening is looked for, since the message may have cut a text short.
+    unfit = [words[:40] for words in outside if words and not gate.is_fit_to_repeat(words)]
+    lines = as_plain_text(list(_message(synced, agenda, coming, readings))).split("\n")
+    return "\n".join(
+        f"• {UNREADABLE}" if any(map(text.__contains__, unfit)) else text for text in lines
+    )
 
 
 def _message(
@@ -89,7 +107,6 @@ def _message(
     yield from (line(text) for heading, texts in sections if not heading for text in texts)
     if totals := _totals(agenda, coming, readings):
         yield line(totals)
-    # Encrypted words must fit in the message's first part, since later parts wait in a state file.
     yield from _coming_sections(coming, day)
     yield from _section("Not up to date", outages)
     for category in GROUPS:

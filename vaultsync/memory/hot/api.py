@@ -4,6 +4,7 @@ from dataclasses import dataclass, field, replace
 from functools import partial
 
 from vaultsync.errors import Problem, VaultError, suggestion
+from vaultsync.gate.entry import Gate
 from vaultsync.memory.hot import eviction, hot_edits
 from vaultsync.memory.hot.eviction_plan import Move, mark_of, survey_entries
 from vaultsync.memory.hot.hot_edits import PIN
@@ -19,7 +20,9 @@ from vaultsync.memory.portrait.portrait_edits import find_line, same_line, typed
 from vaultsync.memory.portrait.portrait_note import Line, read_portrait, write_portrait
 from vaultsync.memory.remember.file_by_kind import undated_sentence
 from vaultsync.memory.scope import EVERYWHERE, parse_scope, with_scope_mark
+from vaultsync.notes.encrypted_text import has_encrypted, opened_text
 from vaultsync.session.call import Api, Call, Session
+from vaultsync.session.decrypter import Decrypter
 from vaultsync.store.writes.transaction import Edit
 
 _FILES = ("memory", "user", "now", "portrait")
@@ -115,7 +118,8 @@ class HotMemory(Api):
                 line = typed_line(call, sentence, is_pinned=pin)
                 line = line if scope == EVERYWHERE else replace(line, scope=parse_scope(scope))
                 return _portrait_change(call, None, line)
-            sentence = with_scope_mark(sentence, scope)
+            gate = Gate(call)
+            sentence = gate.marked(with_scope_mark(gate.hidden(sentence), scope))
             if same := _same_entry(call, path, sentence):
                 if pin:
                     return _change(call, same, partial(hot_edits.with_pin, same), "pin")
@@ -124,11 +128,13 @@ class HotMemory(Api):
                 raise VaultError(
                     "The shared audience may not change that file. Write as the owner."
                 )
+            sentence = gate.marked(sentence, _needs_tag(call, path))
             sentence += f" {PIN}" * (pin and PIN not in sentence.split())
             day = call.now.date()
             edit = partial(hot_edits.with_entry, path, sentence, day)
             saved, moves = eviction.write_within_cap(call, {path: edit}, "hot: add")
-            return HotChange(path, saved.lines[path], f"{day}: {sentence}", True, moves, saved.held)
+            shown = opened_text(f"{day}: {sentence}", Decrypter(call.session.repo))
+            return HotChange(path, saved.lines[path], shown, True, moves, saved.held)
 
     def replace(self, old: str, new: str, *, audience: str = "owner") -> HotChange:
         """Rewrites the item or paragraph that holds `old`. Its children, pin and privacy stay."""
@@ -136,6 +142,10 @@ class HotMemory(Api):
             sentence, match = _sentence(call, new), _find(call, old)
             if isinstance(match, Line):
                 return _portrait_change(call, match, typed_line(call, sentence, match))
+            # The new words may be personal only by what they replace.
+            gate, was_encrypted = Gate(call), has_encrypted((match.part or match.unit).text)
+            sentence = gate.hidden(sentence, personal=was_encrypted)
+            sentence = gate.marked(sentence, _needs_tag(call, match.unit.path))
             edit = partial(hot_edits.with_entry_replaced, match, old, sentence, call.now.date())
             return _change(call, match, edit, "replace")
 
@@ -186,7 +196,12 @@ def tidy_after_edit(session: Session, paths: list[str], _: str | None) -> bool:
 
 def _sentence(call: Call, text: str) -> str:
     """One inert line, without the bullet and today's date that an assistant may have put first."""
-    return undated_sentence(text, call.now.date()).removeprefix("- ")
+    return undated_sentence(Gate(call).plain_sentence(text), call.now.date()).removeprefix("- ")
+
+
+def _needs_tag(call: Call, path: str) -> bool:
+    """USER.md is private as a whole."""
+    return call.source_is_private and path != call.settings.layout.user
 
 
 def _find(call: Call, old: str) -> Match | Line:

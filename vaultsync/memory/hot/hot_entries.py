@@ -11,6 +11,7 @@ from vaultsync.memory.hot.hot_file import BULLET, HotFile, Unit, has_pin, parse_
 from vaultsync.memory.scope import EVERYWHERE, holds_here, scope_of
 from vaultsync.notes.blocks import is_blank_or_separator
 from vaultsync.notes.encoding import one_line
+from vaultsync.notes.encrypted_text import Decrypt, opened_text
 from vaultsync.notes.fact_lines import guessed_category
 from vaultsync.notes.inert import inert
 from vaultsync.notes.parse import Entry
@@ -18,6 +19,7 @@ from vaultsync.privacy.audience import Audience, path_key
 from vaultsync.privacy.secrets import mask
 from vaultsync.privacy.topics import PERSONAL
 from vaultsync.session.call import Call
+from vaultsync.session.decrypter import Decrypter
 from vaultsync.store.files import readable_text
 from vaultsync.store.line_diff import line_similarity
 
@@ -47,11 +49,11 @@ class HotEntry:
 class VisibleFile:
     """What an audience sees of one hot file."""
 
-    def __init__(self, file: HotFile, audience: Audience) -> None:
-        self.file = file
+    def __init__(self, file: HotFile, audience: Audience, decrypt: Decrypt) -> None:
+        self.file, self._decrypt = file, decrypt
         self.is_for_owner = audience.is_owner
         self.hidden_lines = frozenset() if audience.is_owner else file.private_lines
-        self.lines = mask(file.text).split("\n")
+        self.lines = mask(opened_text(file.text, decrypt)).split("\n")
         self.units = [unit for unit in file.units if self.parts(unit)]
 
     @property
@@ -71,6 +73,7 @@ class VisibleFile:
 
     def entry(self, unit: Unit) -> HotEntry:
         parts = self.parts(unit)
+        sentences = "\n".join(part.sentence for part in parts)
         headings = tuple(map(mask, unit.headings))
         numbers = [n for n in unit.span if n not in self.hidden_lines and self.lines[n - 1].strip()]
         return HotEntry(
@@ -80,7 +83,7 @@ class VisibleFile:
             self.text(unit.span),
             parts[0].date if parts[0].is_event else None,
             unit.has_pinned_heading or any(map(has_pin, parts)),
-            is_instruction("\n".join(part.sentence for part in parts), headings),
+            is_instruction(opened_text(sentences, self._decrypt), headings),
             unit.pointer_target is not None,
             headings,
             scope_of(parts[0].text),
@@ -92,7 +95,12 @@ def visible_files(call: Call) -> list[VisibleFile]:
     audience, root = call.audience, call.session.repo.root
     paths = filter(audience.sees, dict.fromkeys(call.settings.layout.hot))
     files = (parse_hot_file(path, readable_text(root, path) or "") for path in paths)
-    return [VisibleFile(file, audience) for file in files if audience.sees(file.path, file.private)]
+    decrypt = Decrypter(call.session.repo)
+    return [
+        VisibleFile(file, audience, decrypt)
+        for file in files
+        if audience.sees(file.path, file.private)
+    ]
 
 
 def read_hot_entries(call: Call) -> list[HotEntry]:

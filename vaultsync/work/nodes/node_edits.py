@@ -7,12 +7,13 @@ from itertools import count
 
 from vaultsync import limits
 from vaultsync.errors import VaultError
+from vaultsync.gate.entry import Gate
 from vaultsync.index.entity_names import FOLDER_PAGES
 from vaultsync.index.scan import scan
 from vaultsync.notes.edit import add_to_field
 from vaultsync.notes.encoding import one_line
 from vaultsync.notes.frontmatter import read_frontmatter, scalars
-from vaultsync.notes.inert import inert_line, note_link
+from vaultsync.notes.inert import note_link
 from vaultsync.notes.node_links import PARENT_KEYS
 from vaultsync.notes.parse import is_marked_private
 from vaultsync.privacy.audience import path_key, shared_audience
@@ -54,7 +55,8 @@ def checked_details(call: Call, room: str | None, stands: str | None, brief: str
     if room is not None:
         fields["room"] = room_name(call, room)
     if stands is not None:
-        fields["stands"] = inert_line("line", stands)
+        gate = Gate(call)
+        fields["stands"] = gate.marked(gate.line("line", stands))
     if brief is not None:
         word = brief.strip() and checked_choice("brief setting", brief, ("now", *BRIEF_DAYS, "off"))
         # `now` asks for one brief, and does not change how often they come.

@@ -9,10 +9,12 @@ from typing import TypedDict
 
 from vaultsync.clock import WEEKDAYS
 from vaultsync.errors import VaultError
+from vaultsync.gate.entry import Gate
 from vaultsync.language.periods import parse_period
 from vaultsync.notes.edit import append_item, yaml_text
 from vaultsync.notes.encoding import one_line
-from vaultsync.notes.inert import inert
+from vaultsync.notes.encrypted_text import around_encrypted, has_encrypted
+from vaultsync.notes.frontmatter import read_frontmatter
 from vaultsync.notes.links import link_to, name_of
 from vaultsync.notes.parse import parse_note
 from vaultsync.notes.task_format import PERSON, first_value, owner_named
@@ -31,13 +33,13 @@ _AHEAD = re.compile(r"(?:in |\+)(\w+?) ?(day|week|month|year|d|w)s?")
 _SHORT_DAY = re.compile(r"\b(mon|tue|wed|thu|fri|sat|sun)(?:s|rs?)?\b")
 
 
-def _checked_text(key: str, given: str) -> str:
+def _checked_text(gate: Gate, key: str, given: str) -> str:
     if len(given) > _LONGEST:
         raise VaultError(
             f"The {key} has {len(given):,} characters, and holds {_LONGEST:,}. "
             "Shorten it, and put the rest in the task's note."
         )
-    return inert(one_line(given))
+    return gate.line(key, given)
 
 
 def checked_owner(given: str) -> str:
@@ -137,9 +139,9 @@ def checked_fields(call: Call, title: str | None, details: Details) -> dict[str,
         known = ", ".join(Details.__annotations__)
         raise VaultError(f"A task has no {min(unknown)!r}. It has title, {known}.")
     fields: dict[str, str | None] = {}
-    node = None
+    gate, node = Gate(call), None
     if title is not None:
-        fields["title"] = _checked_text("title", title)
+        fields["title"] = _checked_text(gate, "title", title)
         if not fields["title"]:
             raise VaultError("The title is empty, so nothing was written. Say what is to be done.")
     if (state := details.get("state")) is not None:
@@ -155,11 +157,13 @@ def checked_fields(call: Call, title: str | None, details: Details) -> dict[str,
         fields["priority"] = checked_choice("priority", rank, PRIORITIES) if rank.strip() else None
     for key in ("next", "action", "needs"):
         if (text := details.get(key)) is not None:
-            fields[key] = _checked_text(key, str(text)) or None
+            fields[key] = _checked_text(gate, key, str(text)) or None
     if (private := details.get("private")) is not None:
         fields["private"] = "true" if private else None
     # Search goes by the note's own mark, so what makes the task private has to be written there.
     if (node and node.private) or has_private_tag({"title": fields.get("title")}):
+        fields["private"] = "true"
+    if gate.is_private(*fields.values()):
         fields["private"] = "true"
     if not call.audience.is_owner:
         require_shareable(call, bool(fields.get("private")) or has_private_tag(fields))
@@ -200,14 +204,19 @@ def require_as_read(task: Task, asked: Fields, expect: str | None, action: str |
 
 def plan_change(task: Task, file: NoteFile, asked: Fields) -> Plan | None:
     """Returns None if the note has all the asked values already."""
-    front, fields, below = file.note.frontmatter, dict(asked), []
+    front, fields, below = read_frontmatter(file.text), dict(asked), []
     state, owner = fields.get("state") or task.state, fields.get("owner") or task.owner
     if task.state == "waiting" and state != "waiting":
         # Left standing, the old action would pass for the next one.
         fields = {"action": None, "needs": None, "back_to": None} | fields
         if task.action and not fields["action"]:
             is_hidden = has_private_tag({"action": task.action})
-            below.append(task_log.quoted("The action was", task.action, is_hidden))
+            # What is encrypted is quoted as it is stored.
+            stored = "; ".join(front.texts("action"))
+            words = around_encrypted(
+                stored if has_encrypted(stored) else task.action, task_log.escaped
+            )
+            below.append(task_log.quoted("The action was", words, is_hidden))
     elif state == "waiting" and owner != task.owner:
         fields["back_to"] = task.owner if owner == PERSON else None
     fields = {k: v for k, v in fields.items() if front.texts(k) != ([v] if v else [])}
