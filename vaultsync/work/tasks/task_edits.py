@@ -13,7 +13,7 @@ from vaultsync.gate.entry import Gate
 from vaultsync.language.periods import parse_period
 from vaultsync.notes.edit import append_item, yaml_text
 from vaultsync.notes.encoding import one_line
-from vaultsync.notes.encrypted_text import around_encrypted, has_encrypted
+from vaultsync.notes.encrypted_text import has_encrypted
 from vaultsync.notes.frontmatter import read_frontmatter
 from vaultsync.notes.links import link_to, name_of
 from vaultsync.notes.parse import parse_note
@@ -213,9 +213,7 @@ def plan_change(task: Task, file: NoteFile, asked: Fields) -> Plan | None:
             is_hidden = has_private_tag({"action": task.action})
             # What is encrypted is quoted as it is stored.
             stored = "; ".join(front.texts("action"))
-            words = around_encrypted(
-                stored if has_encrypted(stored) else task.action, task_log.escaped
-            )
+            words = stored if has_encrypted(stored) else task.action
             below.append(task_log.quoted("The action was", words, is_hidden))
     elif state == "waiting" and owner != task.owner:
         fields["back_to"] = task.owner if owner == PERSON else None

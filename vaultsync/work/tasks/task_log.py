@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from datetime import date, datetime, time, timedelta
 
 from vaultsync.notes.encoding import one_line
+from vaultsync.notes.encrypted_text import around_encrypted
 from vaultsync.notes.inert import inert
 from vaultsync.notes.parse import Entry
 from vaultsync.notes.task_states import STATES
@@ -83,5 +84,9 @@ def format_line(
 
 def quoted(label: str, text: str, private: bool) -> str:
     """Escapes the text, so that no link, tag or attribute in it takes effect."""
-    words = inert(_MARKUP.sub(r"\\\g<0>", one_line(text)))
+    words = around_encrypted(text, _escaped)
     return f"{label}: {words}{' #private' * private}"
+
+
+def _escaped(text: str) -> str:
+    return inert(_MARKUP.sub(r"\\\g<0>", one_line(text)))
