@@ -35,7 +35,7 @@ WAYS = {
     "remember": lambda vault, text: vault.remember(text),
     "workflow": lambda vault, text: vault.remember(text, "workflow"),
     "journal": lambda vault, text: vault.journal.add(f"A long day.\n\n{text}"),
-    "bot": lambda vault, text: vault.messages.keep("1", text, "log", NOW),
+    "bot": lambda vault, text: vault.messages.keep("1", text, NOW),
     "hot": lambda vault, text: vault.hot.add(text),
     "hot replace": replaced,
     "memory write": lambda vault, text: vault.conversations.memory_write(HERE, "add", "user", text),
@@ -172,3 +172,11 @@ def test_a_device_without_the_key_holds_a_sentence_back(vault, clone, leaks, mon
     laptop.keys.load(exported)
     assert [task.title for task in laptop.tasks.list()] == ["Pick up Ida's insulin", titles[1]]
     assert laptop.search("sertraline") and leaks(laptop, "sertraline", "insulin") == []
+
+
+def test_a_fact_takes_no_spoken_secret_and_no_echo_in_the_clear(vault, leaks):
+    vault.facts.add("Takes Zorvalex every morning", personal=True)
+    assert vault.facts.add("Keeps the Zorvalex on the shelf").personal
+    with pytest.raises(VaultError, match="password or token"):
+        vault.facts.add("The wifi password is marmalade")
+    assert leaks(vault, "Zorvalex", "marmalade") == []

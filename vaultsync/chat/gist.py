@@ -205,7 +205,7 @@ def _line(label: str, point: Point, private: bool, scope: str) -> str:
 
 def _log(call: Call, room: str, lines: list[str], day: date | None = None) -> None:
     day = min(day or call.now.date(), call.now.date())
-    filings = [file_sentence(line, "event", day, call.settings) for line in lines]
+    filings = [file_sentence(call, line, "event", day) for line in lines]
 
     def edit(note: str) -> str:
         for filing in filings:

@@ -4,12 +4,12 @@ import re
 from collections.abc import Sequence
 
 from vaultsync.errors import VaultError
+from vaultsync.gate.entry import screened
 from vaultsync.memory.hot.api import HotMemory
 from vaultsync.memory.hot.hot_entries import read_hot_entries
 from vaultsync.memory.recall.plain_text import plain_words
 from vaultsync.memory.scope import EVERYWHERE, holds_here, project_scope
 from vaultsync.notes.parse import is_marked_private
-from vaultsync.privacy.secrets import mask
 from vaultsync.session.call import Call, as_owner
 
 ENTRY_MARKUP = re.compile(
@@ -58,13 +58,13 @@ def mirror_write(call: Call, action: str, target: str, content: str, old_text: s
     path, audience = getattr(call.settings.layout, target), call.audience.name
     if not call.audience.sees(path):
         call, audience = as_owner(call), "owner"
-    memory, content = HotMemory(call.session), mask(content)
+    memory, content = HotMemory(call.session), screened(call, content)
     listed = read_hot_entries(call)
     entries = [entry for entry in listed if entry.path == path and not entry.pointer]
     holds = holds_here(call)
     here = [entry for entry in entries if holds(entry.scope)]
     is_present = any(comparable(entry.text) == comparable(content) for entry in here)
-    old = comparable(mask(old_text or content * (action == "remove")))
+    old = comparable(screened(call, old_text or content * (action == "remove")))
     matches = [
         entry for entry in entries if action != "add" and old and old in comparable(entry.text)
     ]

@@ -62,7 +62,7 @@ class Messages:
         with self._session.call(audience) as call:
             page = _page(call, sent, day)
             if place != "journal":
-                filing = file_sentence(text, "event", page.day, call.settings)
+                filing = file_sentence(call, text, "event", page.day)
                 filing = replace(filing, section="Wins") if place == "wins" else filing
                 filing = filing.as_private() if call.source_is_private else filing
                 item = f"- {page.day}: {filing.text}"
@@ -71,7 +71,7 @@ class Messages:
                 )
             if not call.audience.is_owner:
                 raise VaultError("The journal is private. Write to it as the owner.")
-            body = entry_body(text)
+            body = entry_body(call, text)
             item = page.item(body)
             return self._write_once(
                 call, id, page.path, item, lambda note: page.with_item(note, body), "journal: add"

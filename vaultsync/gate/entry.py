@@ -29,12 +29,18 @@ IN_THE_CLEAR = "[personal: false]"
 """A line that has this is not encrypted."""
 
 _FIELD = re.compile(r"""(\s*(?:[\w -]+:|-)[ \t]+)(["']?)(.+)\2\s*""")
+_LONGEST_NAME = 1000
 _log = logging.getLogger("vaultsync")
 
 
 def screened(call: Call, text: str) -> str:
     """The first step for every text that is admitted: it lacks what may not be kept at all."""
     return mask_conversation([text])[0]
+
+
+def holds_spoken_secret(text: str) -> bool:
+    """Has it a secret in everyday words, which the rule `secrets` would let into git?"""
+    return not find_secrets(text) and mask_conversation([text]) != [text]
 
 
 def may_be_quoted(text: str, known: KnownWords | None = None) -> bool:
@@ -61,13 +67,21 @@ class Gate:
         """Must what holds these texts be private? What a shared chat says stays readable there."""
         return self._call.audience.is_owner and has_encrypted(*admitted)
 
+    def is_echo(self, text: str) -> bool:
+        """Has it a word that would give away something that is encrypted?"""
+        return self._known.is_echo(text)
+
     def is_fit_to_repeat(self, text: str) -> bool:
         """May it stand in the clear, for example in a job's output?"""
         return screened(self._call, text) == text and not personal_parts(text, self._known)
 
     def line(self, what: str, text: str, *, needed: bool = False, personal: bool = False) -> str:
         """A field, such as a title. `what` names it in an error. The caller asks `is_private`."""
-        return self.hidden(self._shaped(text, partial(inert_line, what, needed=needed)), personal)
+        return self.hidden(self.plain_line(what, text, needed=needed), personal)
+
+    def plain_line(self, what: str, text: str, *, needed: bool = False) -> str:
+        """The first half of `line`, for words that go into a message before they are stored."""
+        return self._shaped(text, partial(inert_line, what, needed=needed))
 
     def sentence(self, text: str, *, personal: bool = False) -> str:
         """The words of a list item. If they are `personal`, all of them are encrypted."""
@@ -85,11 +99,10 @@ class Gate:
         """An entry of a private note. `layout` makes one list item of it."""
         return "\n".join(map(self.hidden, inert(self._shaped(text, layout)).split("\n")))
 
-    def name(self, text: str) -> str:
-        """A name or an alias. It is part of paths and links, so it cannot be encrypted."""
-        if not find_secrets(text) and screened(self._call, text) != text:
+    def check_names(self, *names: str) -> None:
+        """A name or an alias is part of paths and links, so it is neither masked nor encrypted."""
+        if any(holds_spoken_secret(name[:_LONGEST_NAME]) for name in names):
             raise VaultError("That name holds a secret, so nothing was written. Leave it out.")
-        return inert(text)
 
     def body(self, text: str) -> str:
         """Markdown for the body of a new note. The caller asks `is_private`."""

@@ -3,7 +3,12 @@
 from collections.abc import Iterable
 from functools import lru_cache
 
-from vaultsync.gate.personal_sentences import distinctive_words, stated_category, word_spans
+from vaultsync.gate.personal_sentences import (
+    distinctive_words,
+    personal_spans,
+    stated_category,
+    word_spans,
+)
 from vaultsync.language.english import CLINICIANS
 from vaultsync.notes.encrypted_text import MARKDOWN
 from vaultsync.notes.episode_format import ENCRYPTED_SENTENCE, SENTENCE_BINDING
@@ -18,8 +23,10 @@ class KnownWords:
     def __init__(self, words: Iterable[str] = ()) -> None:
         self._words = set(words)
 
-    def add(self, sentence: str) -> None:
-        self._words |= _telling_words(sentence)
+    def add(self, message: str) -> None:
+        """Adds the words of its personal sentences."""
+        for span, _ in personal_spans(message):
+            self._words |= _telling_words(message[slice(*span)])
 
     def is_echo(self, text: str) -> bool:
         return bool(self._words) and any(word in self._words for _, word in word_spans(text))

@@ -3,10 +3,12 @@
 import hashlib
 import logging
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
+from functools import cache, partial
 
 from vaultsync.errors import VaultError
+from vaultsync.gate.known_words import KnownWords, known_words
 from vaultsync.language.wording import count_of
 from vaultsync.memory.episodes.live_turns import deleted_texts
 from vaultsync.net.llm import ModelError
@@ -56,13 +58,14 @@ class _Digest:
 
 def digest(call: Call, dry_run: bool) -> list[JobChange]:
     changes = recheck_did_it(call, dry_run)
-    digests = list(_undigested(call, dry_run))
+    known = cache(partial(_known_words, call))
+    digests = list(_undigested(call, dry_run, known))
     if digests and not dry_run and (endpoint := this_device().llm).url:
         # After one failure the model is not waited for again.
         try:
             with call.session.released():
                 for entry in digests:
-                    if entry.log and (words := summary.by_model(endpoint, entry.log)):
+                    if entry.log and (words := summary.by_model(endpoint, entry.log, known())):
                         entry.line = replace(entry.line, words=words)
         except ModelError as error:
             _log.warning("%s The digest quotes the messages instead.", error)
@@ -73,7 +76,18 @@ def digest(call: Call, dry_run: bool) -> list[JobChange]:
     return changes + _regenerate(call, dry_run, is_stale=dry_run and bool(digests))
 
 
-def _undigested(call: Call, dry_run: bool) -> Iterator[_Digest]:
+def _known_words(call: Call) -> KnownWords:
+    """Those of the vault, and of what the person has said in any room lately."""
+    known = known_words(call)
+    with opened(call.session.repo) as database:
+        messages = spool.messages(database, call.now, call.settings.rooms.spool_days)
+    for message in messages:
+        if message.is_by_person:
+            known.add(message.text)
+    return known
+
+
+def _undigested(call: Call, dry_run: bool, known: Callable[[], KnownWords]) -> Iterator[_Digest]:
     """Yields a digest for each room and project that has new messages."""
     repo, days = call.session.repo, call.settings.rooms.spool_days
     if not database_file(repo).exists():
@@ -87,15 +101,15 @@ def _undigested(call: Call, dry_run: bool) -> Iterator[_Digest]:
                 waiting[room_key(message.room)].setdefault(project, []).append(message)
     for room in rooms_of(call):
         for project, own in waiting[room.key].items():
-            known = recorded_lines(call, room)
+            lines = recorded_lines(call, room)
             # A run that was killed may have written its line, and not have noted that.
-            written = (at + 1 for at, message in enumerate(own) if _id_after(message) in known)
+            written = (at + 1 for at, message in enumerate(own) if _id_after(message) in lines)
             if (done := max(written, default=0)) and not dry_run:
                 with opened(repo) as database:
                     spool.note_digested(database, own[:done])
             if own[done:] and not room.is_unclear:
                 episodes = [sources[message.id][1] for message in own[done:]]
-                yield _digest_of(call, room, own[done:], project, episodes)
+                yield _digest_of(call, room, own[done:], project, episodes, known())
 
 
 def _id_after(message: Message) -> str:
@@ -103,14 +117,21 @@ def _id_after(message: Message) -> str:
 
 
 def _digest_of(
-    call: Call, room: Room, messages: list[Message], project: str, episodes: list[str]
+    call: Call,
+    room: Room,
+    messages: list[Message],
+    project: str,
+    episodes: list[str],
+    known: KnownWords,
 ) -> _Digest:
     markers = {message: markers_in(message.text) for message in messages}
     deleted = deleted_texts(call, (message.text for message in messages))
     remaining = [message for message in messages if message.text not in deleted]
-    plain = {message: summary.quotable(message) for message in remaining if not markers[message]}
+    plain = {
+        message: summary.quotable(message, known) for message in remaining if not markers[message]
+    }
     others = other_room_patterns(room, rooms_of(call), read_nodes(call), read_tasks(call))
-    concern = None if room.is_hub else concern_in(remaining, others)
+    concern = None if room.is_hub else concern_in(remaining, others, known)
     log = [(message.speaker, lines) for message, lines in plain.items() if lines]
     first = concern.sentence if concern else None
     extract = summary.summary_of(log, bool(project), call.sentence_vectors, first)
@@ -126,7 +147,7 @@ def _digest_of(
         marked = [
             marker
             for message in remaining
-            if summary.is_fit_to_commit(message.text)
+            if summary.is_fit_to_commit(message.text, known)
             for marker in markers[message]
         ]
         markers_text = "; ".join(f"{marker.kind}: {marker.text}" for marker in marked[-2:])

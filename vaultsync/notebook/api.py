@@ -221,6 +221,9 @@ def _write(call: Call, path: str, change: Callable[[VisibleText], str], verb: st
         new = change(old)
         return text if new == old.text else with_visible_text(call, path, old, new)
 
+    if not call.settings.keys:
+        # The gate may have to make the vault's first key, which it cannot do within a write.
+        edit(stored_text(call, path) or "")
     saved, _ = write_within_cap(call, {path: edit}, f"note: {verb}")
     after = visible_text(call, path, stored_text(call, path) or "")
     warnings = saved.warnings if call.audience.is_owner else ()

@@ -7,6 +7,7 @@ from itertools import pairwise, product
 
 from vaultsync import limits
 from vaultsync.errors import VaultError
+from vaultsync.gate.entry import Gate, inert_lines
 from vaultsync.notebook.note_access import may_read
 from vaultsync.notebook.note_view import DECRYPTED_MARK, VisibleText, visible_text
 from vaultsync.notes.edit import append_item
@@ -17,8 +18,8 @@ from vaultsync.notes.encoding import (
     split_lines,
     without_control_characters,
 )
-from vaultsync.notes.inert import inert_body, original_body
 from vaultsync.privacy.secrets import MASK
+from vaultsync.rules.local_only import is_local_only
 from vaultsync.session.call import Call
 from vaultsync.store.files import too_large
 
@@ -52,8 +53,10 @@ def with_visible_text(call: Call, path: str, old: VisibleText, text: str) -> str
     kept = matching_lines([CONTROL_CHARACTERS.sub("", line) for line in old.lines], sent)
     origins = kept | _moved_lines(old, sent, kept)
     unmasked = [old.stored[at] for at in old.places]
-    # A line that was there keeps its stored text, and a new line is made inert.
-    lines = [unmasked[origins[n]] if n in origins else new for n, new in enumerate(_inert(sent))]
+    # A line that was there keeps its stored text. What stays on this device may hold anything.
+    is_local = is_local_only(path, text, call.settings)
+    admitted = inert_lines(sent) if is_local else Gate(call).note_lines(sent, origins)
+    lines = [unmasked[origins[n]] if n in origins else new for n, new in enumerate(admitted)]
     added = [line for n, line in enumerate(sent) if n not in origins]
     if DECRYPTED_MARK in old.text and any(DECRYPTED_MARK in line for line in added):
         raise VaultError(
@@ -127,15 +130,10 @@ def _hides_the_same(candidate: list[_Line], new: VisibleText) -> bool:
     )
 
 
-def _inert(lines: list[str]) -> list[str]:
-    """The same number of lines, made inert. What is escaped already is not escaped twice."""
-    return inert_body(original_body("\n".join(lines))).split("\n") if lines else []
-
-
 def _editor_code(lines: list[str]) -> Counter[str]:
     """Counts what an editor would run: expressions, HTML, and blocks like space-lua."""
     code: Counter[str] = Counter()
-    for at, (line, inert_line) in enumerate(zip(lines, _inert(lines), strict=True)):
+    for at, (line, inert_line) in enumerate(zip(lines, inert_lines(lines), strict=True)):
         if inert_line.count("${") < line.count("${"):
             code["\n".join(lines[at : _end_of_expression(lines, at)])] += 1
         elif inert_line.count("&#60;") > line.count("&#60;"):

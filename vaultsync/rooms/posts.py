@@ -8,11 +8,11 @@ from dataclasses import asdict, dataclass, field, replace
 
 from vaultsync import limits
 from vaultsync.errors import Problem, VaultError
+from vaultsync.gate.entry import screened
 from vaultsync.notes.encoding import normalize_text, one_line
 from vaultsync.notes.task_format import PERSON
 from vaultsync.outbox import notify
 from vaultsync.outbox.notify import deliver, recipient
-from vaultsync.privacy.secrets import mask
 from vaultsync.rooms import spool
 from vaultsync.rooms.marker_actions import MarkerResults, act_on
 from vaultsync.rooms.markers import markers_in
@@ -64,12 +64,12 @@ def checked(text: str) -> str:
     limits.check_message(text)
     if not one_line(text):
         raise VaultError("The message is empty, so nothing was posted. Give its text.")
-    return mask(normalize_text(text).replace("\r\n", "\n").replace("\0", "").lstrip("\ufeff"))
+    return normalize_text(text).replace("\r\n", "\n").replace("\0", "").lstrip("\ufeff")
 
 
 def post(call: Call, room: Room, text: str, speaker: str, id: str) -> tuple[Posted, list[str]]:
     """Also returns the keys of its wake-ups. The call comes from the room, and holds its lock."""
-    speaker = one_line(mask(speaker))[:40]
+    text, speaker = screened(call, text), one_line(screened(call, speaker))[:40]
     speaker = PERSON if speaker.lower() in ("", PERSON, "owner") else speaker
     time, days = call.sure_time(), call.settings.rooms.spool_days
     spool_id, private = spool.spool_id(room.name, id), call.audience.is_owner

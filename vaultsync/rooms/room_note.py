@@ -8,6 +8,7 @@ from datetime import date, datetime
 from zlib import crc32
 
 from vaultsync.errors import Problem
+from vaultsync.gate.entry import Gate
 from vaultsync.memory.scope import project_in, project_scope, scope_mark, scope_of, without_scope
 from vaultsync.notes.edit import append_item
 from vaultsync.notes.generated import with_generated_marker
@@ -112,7 +113,7 @@ def _with_audience(text: str, audience: str) -> str:
     return with_fields(text, {"type": "room", "audience": audience, "private": audience == "owner"})
 
 
-def _with_line(text: str, room: Room, line: RoomLine) -> str:
+def _with_line(text: str, room: Room, line: RoomLine, admitted: str) -> str:
     """A line that is there already is not added again."""
     if f"[id: {line.id}]" in text:
         return text
@@ -120,7 +121,7 @@ def _with_line(text: str, room: Room, line: RoomLine) -> str:
     parts = [
         f"- {line.day} {line.time}:",
         "" if is_digest else f"[{line.kind}]",
-        _with_links(line),
+        admitted + _links(line),
         scope_mark(project_scope(line.project)).strip() if line.project else "",
         f"[by: {escaped_text(line.by)}]" * bool(line.by),
         f"[about: {' '.join(line.about)}]" * bool(line.about),
@@ -133,10 +134,10 @@ def _with_line(text: str, room: Room, line: RoomLine) -> str:
     return _without_old_digests(text) if is_digest else text
 
 
-def _with_links(line: RoomLine) -> str:
+def _links(line: RoomLine) -> str:
     numbered = enumerate(line.episodes, 1)
     links = (link_to(path, f"episode {at}" if at > 1 else "episode") for at, path in numbered)
-    return escaped_text(line.words) + f" (from {', '.join(links)})" * bool(line.episodes)
+    return f" (from {', '.join(links)})" * bool(line.episodes)
 
 
 def _without_old_digests(text: str) -> str:
@@ -164,7 +165,8 @@ def write_audience(call: Call, room: Room, subject: str) -> None:
 
 def write_line(call: Call, room: Room, line: RoomLine) -> Problem | None:
     """A room keeps its record even where the settings hide the rooms' folder from its audience."""
-    edits = {room.path: lambda text: _with_line(text, room, line)}
+    admitted = Gate(call).quote(line.words, escaped_text)
+    edits = {room.path: lambda text: _with_line(text, room, line, admitted)}
     return as_owner(call).write(edits, f"room: {line.kind} in {room.name}", room=room.name).held
 
 
@@ -185,7 +187,9 @@ def activity(call: Call) -> list[str]:
         for project, last in latest.items():
             when, link = f"{last.day} {last.time}".strip(), note_link(room.path, room.name)
             place = f"{link}, {escaped_text(project)}" if project else link
-            rows.append(f"- {when}: {place}: {_with_links(last)}{' #private' * last.private}")
+            rows.append(
+                f"- {when}: {place}: {escaped_text(last.words)}{_links(last)}{' #private' * last.private}"
+            )
     return sorted(rows, reverse=True)
 
 

@@ -10,10 +10,12 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 
 from vaultsync.errors import Problem, StaleError, VaultError, suggestion
-from vaultsync.memory.remember.file_by_kind import file_sentence
+from vaultsync.gate.entry import Gate
+from vaultsync.memory.remember.file_by_kind import filing_of
 from vaultsync.notes.dates import iso_date
+from vaultsync.notes.encrypted_text import around_encrypted, has_encrypted
 from vaultsync.notes.frontmatter import as_list
-from vaultsync.notes.inert import display_text, escaped_item, escaped_text, inert_line, note_link
+from vaultsync.notes.inert import display_text, escaped_item, escaped_text, note_link
 from vaultsync.notes.parse import Entry, is_marked_private
 from vaultsync.outbox.message_text import escape_message
 from vaultsync.privacy.audience import path_key
@@ -163,16 +165,19 @@ def add_decision(
     node: str | None = None,
     guest: str | None = None,
 ) -> SavedDecision:
-    options = [inert_line("option", option, needed=True) for option in options]
+    gate, distinct = Gate(call), {path_key(display_text(option)) for option in options}
+    options = [gate.line("option", option, needed=True) for option in options]
     if not 2 <= len(options) <= _MOST_OPTIONS:
         raise VaultError(f"A decision has 2 to {_MOST_OPTIONS} options, not {len(options)}.")
-    if len({path_key(display_text(option)) for option in options}) < len(options):
+    if len(distinct) < len(options):
         raise VaultError("Two of the options are the same. Word them so that they differ.")
-    context = inert_line("context", context)
+    context = gate.line("context", context)
     private = private or is_marked_private(context, *options)
-    checkboxes = (f"- [ ] {escaped_text(option)}" for option in options)
-    body = "\n".join([escaped_item(context), "", "## Options", "", *checkboxes]).lstrip("\n")
-    fields = {"guest": inert_line("speaker", guest or "")}
+    checkboxes = (f"- [ ] {around_encrypted(option, escaped_text)}" for option in options)
+    body = "\n".join(
+        [around_encrypted(context, escaped_item), "", "## Options", "", *checkboxes]
+    ).lstrip("\n")
+    fields = {"guest": gate.line("speaker", guest or "")}
     return _saved(call, *add_item(call, DECISION, question, fields, body, node, private))
 
 
@@ -201,10 +206,16 @@ def record_pick(call: Call, decision: Decision, option: str) -> Problem | None:
     file, today, uid = last_read(call, decision.path), call.now.date(), decision.uid
     number = decision.options.index(option) + 1 if option in decision.options else 0
     words = option[:_LOGGED_CHARACTERS]
-    picked = inert_line("option", option) if words == option else str(number)
+    gate, is_encrypted = Gate(call), has_encrypted(file.text)
+    by_number = number and (is_encrypted or words != option or not gate.is_fit_to_repeat(words))
+    picked = str(number) if by_number else gate.line("option", words, personal=is_encrypted)
+    ticked = (
+        _option_text(_option_entries(NoteFile("", file.text))[number - 1]) if number else option
+    )
     fields: Fields = {"uid": uid, "state": "decided", "picked": picked, "decided": today}
-    line = f"Decided {note_link(decision.path, decision.title)}: {escaped_text(words)}"
-    filing = file_sentence(line + " #private" * decision.private, "event", today, call.settings)
+    link = note_link(decision.path, "a question" if is_encrypted else decision.title)
+    line = f"Decided {link}: {gate.quote(words, escaped_text, personal=is_encrypted)}"
+    filing = filing_of(gate.marked(line, decision.private), "event", today, call.settings)
     is_local = is_local_only(file.path, file.text, call.settings)
     message = f"Decided {item_link(decision)}: {escape_message(words)}"
     key = f"picked:{uid}:{today}:{number}"
@@ -213,7 +224,7 @@ def record_pick(call: Call, decision: Decision, option: str) -> Problem | None:
     return save_note(
         as_owner(call),
         file,
-        lambda text: with_fields(_with_only_tick(text, option), fields),
+        lambda text: with_fields(_with_only_tick(text, ticked), fields),
         f"decision: pick {uid}",
         also={} if is_local else {filing.path: filing.add_to},
         notify=Notification(decision.room, message, key, uid, private, wake=True),

@@ -3,15 +3,18 @@
 from dataclasses import dataclass
 
 from vaultsync.errors import Problem, StaleError, VaultError
+from vaultsync.gate.entry import Gate
 from vaultsync.notebook.note_view import recent_texts, what_changed
 from vaultsync.notes.daily import digest
 from vaultsync.notes.encoding import without_control_characters
+from vaultsync.notes.encrypted_text import opened_text
 from vaultsync.notes.frontmatter import read_frontmatter
-from vaultsync.notes.inert import display_text, inert_body, inert_line, original_body
+from vaultsync.notes.inert import display_text, original_body
 from vaultsync.notes.parse import is_marked_private
 from vaultsync.outbox.message_text import escape_message
 from vaultsync.privacy.secrets import mask
 from vaultsync.session.call import Call
+from vaultsync.session.decrypter import Decrypter
 from vaultsync.session.note_cache import NoteFile
 from vaultsync.session.note_fields import FieldReader, with_fields
 from vaultsync.session.room_audience import RoomApi
@@ -73,20 +76,24 @@ def _body_of(call: Call, file: NoteFile) -> str:
     """Returns the body as it was given, less secrets and the lines that the call may not see."""
     hidden = (entry for entry in file.note.entries if entry.private and not call.audience.is_owner)
     skipped = {line for entry in hidden for line in range(entry.line, entry.end_line + 1)}
-    lines = list(enumerate(mask(file.text).split("\n"), 1))[file.note.frontmatter.end :]
+    text = mask(file.opened or file.text)
+    lines = list(enumerate(text.split("\n"), 1))[file.note.frontmatter.end :]
     return original_body("\n".join(line for at, line in lines if at not in skipped).strip("\n"))
 
 
-def _body_to_store(body: str) -> str:
+def _body_to_store(call: Call, body: str) -> str:
     text = without_control_characters(body)
     if not text.strip():
         raise VaultError("The draft is empty, so nothing was written. Give its text.")
-    return inert_body(text.strip("\n"))
+    return Gate(call).body(text.strip("\n"))
 
 
 def _answer(call: Call, name: str, state: str, comment: str, expect: str | None) -> SavedDraft:
     """Records that the person accepted or returned a draft, and tells the room that wrote it."""
-    is_comment_private = is_marked_private(comment)
+    gate = Gate(call)
+    comment = gate.line("comment", comment, needed=state == "returned")
+    shown = display_text(opened_text(comment, Decrypter(call.session.repo)))
+    is_comment_private = is_marked_private(comment) or gate.is_private(comment)
     require_shareable(call, is_comment_private)
 
     def attempt() -> SavedDraft:
@@ -96,7 +103,7 @@ def _answer(call: Call, name: str, state: str, comment: str, expect: str | None)
         if expect not in (None, draft.revision):
             raise _changed_error(call, draft, expect)
         file, verb = last_read(call, draft.path), state.replace("returned", "sent back")
-        text = f"Draft {verb}: {item_link(draft)}. {escape_message(display_text(comment))}".strip()
+        text = f"Draft {verb}: {item_link(draft)}. {escape_message(shown)}".strip()
         # The key depends on the note, since a revised draft may be sent back in the same words.
         key = f"{state}:{draft.uid}:{blob_id(file.text.encode())[:8]}"
         private = draft.private or is_comment_private
@@ -112,7 +119,9 @@ def _answer(call: Call, name: str, state: str, comment: str, expect: str | None)
 
 
 def _changed_error(call: Call, draft: Draft, revision: str | None) -> StaleError:
-    bodies = (_body_of(call, NoteFile(draft.path, text)) for text in recent_texts(call, draft.path))
+    bodies = (
+        _body_of(call, call.notes.of(draft.path, text)) for text in recent_texts(call, draft.path)
+    )
     body_read = next((body for body in bodies if digest(body, size=8) == revision), "")
     return StaleError(
         f"Draft {draft.uid} has changed since you read it, so nothing was done. Read it again.\n"
@@ -139,7 +148,7 @@ class Drafts(RoomApi):
     ) -> SavedDraft:
         """Adds a draft. No editor runs any of its Markdown `body`, which `show` returns intact."""
         with self._call(room, audience) as call:
-            body, private = _body_to_store(body), call.makes_private(private)
+            body, private = _body_to_store(call, body), call.makes_private(private)
             return _saved(call, *add_item(call, DRAFT, title, {}, body, node, private))
 
     def show(self, draft: str, *, room: str | None = None, audience: str = "owner") -> Draft:
@@ -161,7 +170,7 @@ class Drafts(RoomApi):
         Raises StaleError if it is answered already, or if its `revision` is no longer `expect`.
         """
         with self._call(room, audience) as call:
-            return _answer(call, draft, "accepted", inert_line("comment", comment), expect)
+            return _answer(call, draft, "accepted", comment, expect)
 
     def send_back(
         self,
@@ -173,7 +182,6 @@ class Drafts(RoomApi):
         audience: str = "owner",
     ) -> SavedDraft:
         """Sends a draft back. The room that wrote it gets the comment at its next catch-up."""
-        comment = inert_line("comment", comment, needed=True)
         with self._call(room, audience) as call:
             return _answer(call, draft, "returned", comment, expect)
 
@@ -181,7 +189,6 @@ class Drafts(RoomApi):
         self, draft: str, body: str, *, room: str | None = None, audience: str = "owner"
     ) -> SavedDraft:
         """Replaces the body of a draft that was sent back, which then waits on the person again."""
-        body = _body_to_store(body)
 
         def attempt() -> SavedDraft:
             item = DRAFT.find(read_drafts(call), draft)
@@ -194,13 +201,14 @@ class Drafts(RoomApi):
             def edit(text: str) -> str:
                 front = "\n".join(text.split("\n")[: read_frontmatter(text).end])
                 # A paragraph of tags in the old body may be what made it private.
-                privacy = {"private": True} if item.private else {}
+                privacy = {"private": True} if item.private or Gate(call).is_private(body) else {}
                 return with_fields(f"{front}\n\n{body}\n", {"state": "open", **privacy})
 
             file, subject = last_read(call, item.path), f"draft: {item.uid} returned -> open"
             return _saved(call, item.path, save_note(call, file, edit, subject))
 
         with self._call(room, audience) as call:
+            body = _body_to_store(call, body)
             require_shareable(call, is_marked_private(*body.split("\n")))
             return retry_locked(call, attempt)
 

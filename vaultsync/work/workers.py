@@ -7,14 +7,15 @@ from dataclasses import dataclass
 from datetime import UTC, datetime, time, timedelta
 
 from vaultsync.errors import Problem, VaultError
+from vaultsync.gate.entry import Gate
 from vaultsync.language.english import FUNCTION_WORDS
 from vaultsync.language.words import stem, words
 from vaultsync.notes.edit import append_item
-from vaultsync.notes.inert import display_text, escaped_text, inert_line
+from vaultsync.notes.encrypted_text import has_encrypted
+from vaultsync.notes.inert import display_text, escaped_text
 from vaultsync.notes.parse import is_marked_private, without_private_tag
 from vaultsync.outbox.message_text import escape_message
 from vaultsync.outbox.notify import recipient
-from vaultsync.privacy.secrets import mask
 from vaultsync.session.call import Call
 from vaultsync.session.note_cache import NoteFile
 from vaultsync.session.note_fields import FieldReader, line_of_key, with_fields
@@ -150,7 +151,7 @@ def _stems(text: str) -> set[str]:
 def finish_runs(call: Call, text: str, private: bool) -> list[Run]:
     """Ends the runs that a `[done]` in the call's room is about. The caller wakes who asked."""
     finished: list[Run] = []
-    result = without_private_tag(mask(text))[:_RESULT_CHARACTERS]
+    result = without_private_tag(text)[:_RESULT_CHARACTERS]
     private = private or call.audience.is_owner or is_marked_private(text)
 
     def attempt() -> list[Run]:
@@ -164,11 +165,15 @@ def finish_runs(call: Call, text: str, private: bool) -> list[Run]:
 def _end(
     call: Call, run: Run, state: str, result: str, private: bool, notify: Notification | None = None
 ) -> SavedRun:
+    # The result would give away a title that is encrypted.
+    gate, is_encrypted = Gate(call), has_encrypted(last_read(call, run.path).text)
+    words = gate.quote(result, escaped_text, personal=is_encrypted)
+
     def edit(text: str) -> str:
         ended = call.now.isoformat(timespec="seconds")
         text = with_fields(text, {"uid": run.uid, "state": state, "ended": ended})
-        line = f"- {call.now.date()}: {escaped_text(result)}{' #private' * private}"
-        return append_item(text, line, _RESULT_HEADING) if escaped_text(result) else text
+        line = f"- {call.now.date()}: {gate.marked(words, private)}"
+        return append_item(text, line, _RESULT_HEADING) if words else text
 
     subject = f"run: {run.uid} running -> {state}"
     held = save_note(call, last_read(call, run.path), edit, subject, notify=notify)
@@ -201,7 +206,7 @@ class Workers(RoomApi):
                 raise VaultError(f"A run cannot take {hours:g} hours. {remedy}")
             fields = {
                 "asked_by": room_name(call, asked_by) or call.room,
-                "worker": inert_line("worker's name", worker or ""),
+                "worker": Gate(call).line("worker's name", worker or ""),
                 "started": call.now.isoformat(timespec="seconds"),
                 "hours": f"{hours:g}" if hours else None,
             }
@@ -218,8 +223,7 @@ class Workers(RoomApi):
         audience: str = "owner",
     ) -> SavedRun:
         """Ends a run, and wakes the room that asked. A run can end only once."""
-        result, state = inert_line("result", result), "failed" if failed else "done"
-        private, result = is_marked_private(result), without_private_tag(display_text(result))
+        state = "failed" if failed else "done"
 
         def attempt() -> SavedRun:
             item = RUN.find(read_runs(call), run)
@@ -233,8 +237,12 @@ class Workers(RoomApi):
             return _end(call, item, state, result, private, notify)
 
         with self._call(room, audience) as call:
+            gate = Gate(call)
+            result = gate.plain_line("result", result)
+            private = is_marked_private(result) or call.source_is_private
             require_shareable(call, private)
-            private = private or call.source_is_private
+            private = private or (call.audience.is_owner and not gate.is_fit_to_repeat(result))
+            result = without_private_tag(display_text(result))
             return retry_locked(call, attempt)
 
     # This is last, since its name hides the built-in from the annotations below it.

@@ -8,7 +8,8 @@ from hypothesis import strategies as st
 from vaultsync import VaultError
 from vaultsync.memory.journal import recordings
 from vaultsync.memory.journal.api import UntranscribedError
-from vaultsync.memory.journal.journal_note import JournalPage, entry_body
+from vaultsync.memory.journal.journal_note import JournalPage, as_one_item
+from vaultsync.notes.inert import inert
 from vaultsync.notes.inline import without_code
 from vaultsync.notes.parse import parse_note
 from vaultsync.privacy.audience import Audience
@@ -126,7 +127,7 @@ _PIECES = (
 def test_text_stays_text(text):
     assume(text.strip())
     page = JournalPage("Journal", datetime.date(2031, 3, 20), None)
-    body = entry_body(f"word {text}")
+    body = inert(as_one_item(f"word {text}"))
     note = page.with_item(page.with_item("", body), "Next")
     _, first, *rest, last = parse_note(page.path, note).entries
     assert (first.kind, last.kind, last.text) == ("item", "item", "2031-03-20: Next")

@@ -5,9 +5,10 @@ from hypothesis import assume, given
 from hypothesis import strategies as st
 
 from vaultsync import VaultError, limits
-from vaultsync.memory.remember.file_by_kind import file_sentence
+from vaultsync.memory.remember.file_by_kind import filing_of
 from vaultsync.memory.remember.kinds import KINDS
 from vaultsync.notes.encoding import one_line
+from vaultsync.notes.inert import inert_sentence
 from vaultsync.notes.inline import without_code
 from vaultsync.notes.parse import parse_note
 from vaultsync.settings.config import Settings
@@ -114,7 +115,7 @@ MARKUP = [
 def test_text_stays_one_inert_item(text, kind):
     assume(one_line(text))
     day = date(2031, 3, 20)
-    filing = file_sentence(text, kind, day, Settings())
+    filing = filing_of(inert_sentence(text), kind, day, Settings())
     blank, note = (parse_note(filing.path, text) for text in (filing.blank, filing.add_to("")))
     (item,) = [entry for entry in note.entries if entry.kind == "item"]
     assert len(note.entries) == len(blank.entries) + 1

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Sequence
 
+from vaultsync.gate.entry import Gate
 from vaultsync.index.graph import BrokenLink, Relation
 from vaultsync.index.graph_export import GraphData, export_graph
 from vaultsync.index.index import IndexReader
@@ -63,10 +64,12 @@ class EntityApi(Api):
         """
         names = as_list(aliases) if isinstance(aliases, str) else aliases
         with self._session.call(audience) as call:
-            hide = call.makes_private(private)
+            gate, hide = Gate(call), call.makes_private(private)
+            gate.check_names(name, *names)
+            text = None if about is None else gate.sentence(about)
             return _edit_entity(
-                call,
-                lambda reader: entity_notes.add_entity(reader, name, type, names, about, hide),
+                call.renewed(),
+                lambda reader: entity_notes.add_entity(reader, name, type, names, text, hide),
                 "add",
                 hide,
             )

@@ -15,7 +15,7 @@ from vaultsync.memory.entities.lookup import check_type, find_entity
 from vaultsync.notes.edit import add_to_field, append_item, set_field
 from vaultsync.notes.encoding import one_line
 from vaultsync.notes.frontmatter import read_frontmatter
-from vaultsync.notes.inert import inert, inert_sentence
+from vaultsync.notes.inert import inert
 from vaultsync.notes.links import WIKILINK, Resolver, link_to, name_of, readable, wikilink
 from vaultsync.notes.parse import is_marked_private, parse_note
 from vaultsync.privacy.audience import is_under, path_key
@@ -37,13 +37,15 @@ def add_entity(
     name: str,
     kind: str | None,
     aliases: Sequence[str],
-    about: str | None,
+    description: str | None,
     private: bool,
 ) -> NoteEdit:
-    """For a name that has a note already, this adds the aliases and the text to that note."""
+    """For a name that has a note already, this adds the aliases and the text to that note.
+
+    The `description` has passed the gate.
+    """
     check_type(kind)
     name, aliases = _name(name), [_name(alias) for alias in aliases]
-    description = None if about is None else inert_sentence(about)
     is_listed = any(known.section is not None for known in reader.entities.called(name))
     usual = "project" if is_listed else "person"
     existing = _with_note(reader, name, kind)
@@ -63,7 +65,7 @@ def add_entity(
                 known.add(path_key(alias))
                 # Whoever sees a note sees all its aliases, so a private one becomes a line.
                 if tag:
-                    lines.append(f"- Also called {inert_sentence(alias)}")
+                    lines.append(f"- Also called {_as_text(alias)}")
                 else:
                     text = add_to_field(text, "aliases", _as_text(alias))
         for line in [*lines, f"- {description}"] if description else lines:

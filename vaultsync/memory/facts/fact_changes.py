@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 from datetime import timedelta
 
 from vaultsync.errors import StaleError, VaultError, suggestion
+from vaultsync.gate.entry import holds_spoken_secret
 from vaultsync.memory.facts.fact import ADDED, CORRECTED, SHARED_CHAT, digest_of, new_id
 from vaultsync.memory.facts.fact_plan import FactPlan
 from vaultsync.memory.facts.fact_set import FactRecord, FactSet, derived_id, supersedes
@@ -34,6 +35,8 @@ class NewFact:
     restores: str
     verified: bool = False
     scope: str = EVERYWHERE
+    is_guess: bool = False
+    """Nobody has said whether it is `personal`."""
 
 
 @dataclass(frozen=True)
@@ -61,7 +64,7 @@ def new_fact(
     words, is_marked = without_marks(_PASTED.sub("", inert_sentence(text)))
     if not any(map(str.isalnum, words)):
         raise NotKeptError("The text has no words, so nothing was written. Give a sentence.")
-    if find_secrets(words):
+    if find_secrets(words) or holds_spoken_secret(words):
         raise NotKeptError("A password or token is not kept as a fact. Use a local-only note.")
     if not 0 <= confidence <= 1:
         raise VaultError(f"The confidence cannot be {confidence}. Give a number from 0 to 1.")
@@ -69,11 +72,21 @@ def new_fact(
         raise VaultError(f"{category[:80]!r} cannot be a category. Use plain words.")
     guessed = guessed_category(words)
     category = (category or guessed).lower()
+    is_guess = personal is None
     if personal is None:
         personal = category in PERSONAL or guessed in PERSONAL
     private = private or personal or is_marked
     return NewFact(
-        words, category, confidence, source, personal, private, restores, scope=parse_scope(scope)
+        words,
+        category,
+        confidence,
+        source,
+        personal,
+        private,
+        restores,
+        False,
+        parse_scope(scope),
+        is_guess,
     )
 
 
@@ -83,6 +96,8 @@ def keep(
     """Adds the fact, or counts a repeat of a known one, and retires those that it supersedes."""
     facts, digest = plan.facts, digest_of(new.words)
     new = new if audience.is_owner else _as_shared(new)
+    if new.is_guess and not new.personal and plan.gate.is_echo(new.words):
+        new = replace(new, personal=True, private=True)
     known = [record for record in facts.live(audience) if record is not instead_of]
     here = (r for r in known if r.scope == EVERYWHERE or is_same_place(r.scope, new.scope))
     same = next((record for record in here if record.digest == digest), None)
@@ -174,6 +189,8 @@ def correct(plan: FactPlan, old: FactRecord, text: str, audience: Audience) -> O
     # Only its spelling changes, so it stays the same fact.
     id = old.id if old.has_id and not (new.personal and old.id_is_a_hash) else new_id()
     new = new if audience.is_owner else _as_shared(new)
+    if new.is_guess and not new.personal and plan.gate.is_echo(new.words):
+        new = replace(new, personal=True, private=True)
     plan.remove(old)
     restores = old.line.attributes.get("restores", "").split()
     plan.append(_line(plan, new, id, restores), new.verified or old.permanent)

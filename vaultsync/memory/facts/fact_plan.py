@@ -6,6 +6,7 @@ from collections.abc import Mapping, Sequence
 from functools import partial
 from itertools import takewhile
 
+from vaultsync.gate.entry import Gate
 from vaultsync.gate.sentence_encryption import with_key_listed
 from vaultsync.memory.facts.fact import SHARED_CHAT, SOURCES, new_id
 from vaultsync.memory.facts.fact_cache import current_facts
@@ -47,6 +48,7 @@ class FactPlan:
     def __init__(self, call: Call, dry_run: bool = False) -> None:
         self.facts, self.time = current_facts(call), call.sure_time(record=not dry_run)
         self._root, self._dry_run = call.session.repo.root, dry_run
+        self.gate = Gate(call, dry_run)
         self.made_key: Key | None = None
         self._rewritten: dict[tuple[str, int], Change] = {}
         self._appended: dict[str, list[str]] = defaultdict(list)

@@ -196,7 +196,7 @@ def tidy_after_edit(session: Session, paths: list[str], _: str | None) -> bool:
 
 def _sentence(call: Call, text: str) -> str:
     """One inert line, without the bullet and today's date that an assistant may have put first."""
-    return undated_sentence(Gate(call).plain_sentence(text), call.now.date()).removeprefix("- ")
+    return undated_sentence(Gate(call), text, call.now.date()).removeprefix("- ")
 
 
 def _needs_tag(call: Call, path: str) -> bool:

@@ -56,7 +56,7 @@ class Journal(Api):
             page = page_for(call.settings.layout, day, call.now)
         if audio is not None:
             return self._add_audio(page, Path(audio))
-        body = entry_body(text or "")
+        body = self._admitted(text or "")
         return self._write(page.path, lambda note: page.with_item(note, body), body, "add")
 
     def transcribe(self, audience: str = "owner") -> Transcribed:
@@ -68,7 +68,7 @@ class Journal(Api):
         result = Transcribed([], [])
         for recording in waiting:
             try:
-                body = _transcript_of(recordings.kept_file(root, recording.audio))
+                body = self._admitted(_transcript_of(recordings.kept_file(root, recording.audio)))
                 edit = partial(recordings.with_transcript, audio=recording.audio, body=body)
                 result.written.append(self._write(recording.path, edit, body, "transcribe"))
             except VaultError as error:
@@ -79,7 +79,7 @@ class Journal(Api):
         audio = recordings.read_audio(file)
         path = recordings.audio_path(page, file, audio)
         try:
-            body = _transcript_of(file)
+            body = self._admitted(_transcript_of(file))
 
             def edit(note: str) -> str:
                 filled = recordings.with_transcript(note, path, body)
@@ -94,6 +94,10 @@ class Journal(Api):
             written = self._write(page.path, add_pointer, f"[[{path}", "keep")
             kept = f"The audio is kept as {path}, and {written.path}:{written.line} points to it."
             raise UntranscribedError(f"{error}\n{kept} {recordings.RETRY}", written) from None
+
+    def _admitted(self, text: str) -> str:
+        with self._session.call() as call:
+            return entry_body(call, text)
 
     def _write(self, path: str, edit: Edit, body: str, verb: str) -> Written:
         with self._session.call() as call:
@@ -111,4 +115,4 @@ def _require_owner(call: Call) -> None:
 
 def _transcript_of(file: Path) -> str:
     """Call it outside a session call, since it may take minutes."""
-    return entry_body(llm.transcribe(load_device().transcription, file))
+    return llm.transcribe(load_device().transcription, file)

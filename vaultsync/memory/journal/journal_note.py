@@ -6,9 +6,10 @@ from dataclasses import dataclass
 
 from vaultsync import limits
 from vaultsync.errors import VaultError
+from vaultsync.gate.entry import Gate
 from vaultsync.notes.edit import append_item
 from vaultsync.notes.encoding import one_line
-from vaultsync.notes.inert import inert
+from vaultsync.session.call import Call
 from vaultsync.settings.config import Layout
 
 # What would start a heading, quote, list, fence, rule, table, HTML block or link definition.
@@ -42,8 +43,12 @@ def page_for(layout: Layout, day: datetime.date, now: datetime.datetime) -> Jour
     return JournalPage(layout.journal, day, now.time() if day == now.date() else None)
 
 
-def entry_body(text: str) -> str:
+def entry_body(call: Call, text: str) -> str:
     """`text`, ready to follow a date. Its lines and paragraphs stay within the one list item."""
+    return Gate(call).paragraphs(text, as_one_item)
+
+
+def as_one_item(text: str) -> str:
     if len(text) > limits.QUERY_CHARACTERS:
         raise VaultError(
             f"The text has {len(text):,} characters, and a journal entry holds "
@@ -53,5 +58,5 @@ def entry_body(text: str) -> str:
     if not first:
         raise VaultError("The text is empty, so nothing was written. Give an entry to keep.")
     escaped = "\n".join([first, *(_OPENS_BLOCK.sub(r"\g<0>\\", line, count=1) for line in rest)])
-    body = inert(re.sub(r"\n{3,}", "\n\n", escaped))
+    body = re.sub(r"\n{3,}", "\n\n", escaped)
     return re.sub(r"\n(?=.)", "\n  ", body)

@@ -1,7 +1,7 @@
 """What `vault.hot` does to a line of the portrait."""
 
 from vaultsync.errors import VaultError
-from vaultsync.gate.known_words import known_words
+from vaultsync.gate.entry import Gate
 from vaultsync.gate.personal_sentences import personal_category
 from vaultsync.memory.portrait.portrait_note import Line, read_portrait
 from vaultsync.memory.scope import CHATS, EVERYWHERE
@@ -39,7 +39,7 @@ def typed_line(call: Call, sentence: str, old: Line | None = None, is_pinned: bo
     """A line in the user's own wording. In the place of an encrypted one, it is encrypted too."""
     words = display_text(sentence)
     category = kind if (kind := category_of(words)) in PERSONAL else ""
-    category = category or personal_category(words) * known_words(call).is_echo(words)
+    category = category or personal_category(words) * Gate(call).is_echo(words)
     if old:
         category, scope, is_pinned = category or old.category, old.scope, old.is_pinned
     else:

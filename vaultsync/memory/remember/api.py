@@ -43,7 +43,7 @@ class RememberApi(RoomApi):
         """
         with self._call(room, audience) as call:
             day = call.now.date() if date is None else single_day(date, call.now.date())
-            filing = file_sentence(text, kind, day, call.settings)
+            filing = file_sentence(call, text, kind, day)
             filing = filing.as_private() if call.makes_private(private) else filing
             filing = replace(filing, text=with_scope_mark(filing.text, scope))
             path, kind = filing.path, filing.kind

@@ -5,6 +5,7 @@ import re
 from dataclasses import dataclass, replace
 
 from vaultsync.errors import Problem, VaultError, suggestion
+from vaultsync.gate.entry import Gate
 from vaultsync.language.english import FUNCTION_WORDS
 from vaultsync.language.periods import parse_period
 from vaultsync.language.words import words
@@ -14,10 +15,11 @@ from vaultsync.memory.remember.kinds import KINDS, guess_kind
 from vaultsync.notes.daily import LOG, blank_day, daily_path
 from vaultsync.notes.dates import split_dated
 from vaultsync.notes.edit import append_item, yaml_text
-from vaultsync.notes.inert import inert_sentence
+from vaultsync.notes.encrypted_text import opened_text
 from vaultsync.notes.links import name_of, readable
 from vaultsync.notes.parse import is_marked_private, parse_note
 from vaultsync.rules.change import Finding
+from vaultsync.session.call import Call
 from vaultsync.session.note_fields import with_fields
 from vaultsync.settings.config import Settings
 
@@ -84,21 +86,28 @@ def single_day(when: str | datetime.date, today: datetime.date) -> datetime.date
     return period.start
 
 
-def undated_sentence(text: str, day: datetime.date) -> str:
+def undated_sentence(gate: Gate, text: str, day: datetime.date) -> str:
     """`text` as one inert line. Assistants often put the day's date first, and it is dropped."""
-    text = inert_sentence(text)
+    text = gate.plain_sentence(text)
     own_day, rest = split_dated(text.removeprefix("- "))
     return rest if own_day == day and rest else text
 
 
-def file_sentence(text: str, kind: str | None, day: datetime.date, settings: Settings) -> Filing:
+def file_sentence(call: Call, text: str, kind: str | None, day: datetime.date) -> Filing:
     """Decides which note takes the sentence. With no `kind`, its wording decides."""
     if kind is not None and kind not in KINDS:
         raise VaultError(
             f"There is no kind {kind!r}. {suggestion(kind, KINDS)}Use one of {', '.join(KINDS)}."
         )
-    text, layout = undated_sentence(text, day), settings.layout
+    gate = Gate(call)
+    text = undated_sentence(gate, text, day)
     kind = kind or guess_kind(readable(text)) or "unclear"
+    return filing_of(gate.marked(gate.hidden(text)), kind, day, call.settings)
+
+
+def filing_of(text: str, kind: str, day: datetime.date, settings: Settings) -> Filing:
+    """The place of a line that has passed the gate."""
+    layout = settings.layout
     if kind == "event":
         return Filing(kind, daily_path(day, settings), day, text, blank_day(day, settings), LOG)
     if kind == "workflow":
@@ -119,7 +128,7 @@ def _skill_for(text: str) -> tuple[str, str]:
     if is_marked_private(text):
         # A name and a description would give away what the line hides.
         return "private-workflows", "Workflows that are marked private."
-    description = _LABEL.sub("", readable(text)) or text
+    description = _LABEL.sub("", readable(opened_text(text))) or text
     opening = re.split(r"[:,;.] ", description)[0]
     # "Every Friday" says when, not what: two such workflows must not share a skill.
     for topic in (description if _SCHEDULE.fullmatch(opening) else opening, description):

@@ -4,6 +4,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 
 from vaultsync.errors import Problem, VaultError
+from vaultsync.gate.entry import Gate
 from vaultsync.notes.frontmatter import as_list
 from vaultsync.notes.inert import escaped_text, note_link
 from vaultsync.notes.parse import is_marked_private
@@ -108,6 +109,7 @@ class Nodes(RoomApi):
         """
         name = node_edits.checked_name(name)
         with self._call(room, audience) as call:
+            Gate(call).check_names(name)
             tended_by = call.room if tended_by is None else tended_by
             details = node_edits.checked_details(call, tended_by, stands, brief)
             private = is_private_work(call, private, handed_to=tended_by)

@@ -10,11 +10,12 @@ from filelock import FileLock
 
 from vaultsync import limits
 from vaultsync.errors import Problem, VaultError
+from vaultsync.gate.entry import Gate
+from vaultsync.notes.encrypted_text import has_encrypted
 from vaultsync.notes.frontmatter import as_list
 from vaultsync.notes.task_format import PERSON, first_value, id_of, number_in
 from vaultsync.notes.task_states import LIVE, PRIORITIES, STATES
 from vaultsync.privacy.audience import path_key
-from vaultsync.privacy.secrets import mask
 from vaultsync.session.call import Call
 from vaultsync.session.note_cache import NoteFile
 from vaultsync.session.room_audience import RoomApi, is_private_work
@@ -242,18 +243,18 @@ def did_it(
         for task, words in finished.items():
             plan = task_edits.finishing_plan(task, files[task])
             assert plan
-            quote = task_log.quoted(
-                "Said", mask(words)[:_QUOTED_CHARACTERS], call.audience.is_owner
-            )
             # The report would give away a title that is encrypted.
-            plan = replace(plan, below=(*plan.below, quote)) if task in stored else plan
+            if not (dry_run or has_encrypted(files[task].text)):
+                words = Gate(call).quote(
+                    words, lambda text: task_log.escaped(text[:_QUOTED_CHARACTERS])
+                )
+                quote = task_log.quoted("Said", words, call.audience.is_owner)
+                plan = replace(plan, below=(*plan.below, quote))
             if dry_run:
                 closed.append(replace(task, state=plan.fields.get("state") or task.state))
             else:
                 closed.append(_apply(call, task, files[task], plan, said))
-        # A room stores this result, so it must have no decrypted title.
-        as_stored = dict(zip(files, stored, strict=True))
-        return DidIt(closed, [as_stored[task] for task in suggested])
+        return DidIt(closed, list(suggested))
 
     return _retry_locked(call, attempt)
 
@@ -285,7 +286,7 @@ def _save(
     call: Call, file: NoteFile, edit: Callable[[str], str], subject: str, new_number: int | None
 ) -> SavedTask:
     guarded = if_unchanged(call.session.repo.root, file.path, file.text, edit)
-    saved = NoteFile(file.path, edit(file.text))
+    saved = call.notes.of(file.path, edit(file.text))
     is_newly_private = bool(file.text) and saved.note.private and not file.note.private
     also = edits_to_hide(call, [file.path]) if is_newly_private else {}
     held = call.write({file.path: guarded, **also}, subject, room=call.room).held

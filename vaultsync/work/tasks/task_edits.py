@@ -13,7 +13,7 @@ from vaultsync.gate.entry import Gate
 from vaultsync.language.periods import parse_period
 from vaultsync.notes.edit import append_item, yaml_text
 from vaultsync.notes.encoding import one_line
-from vaultsync.notes.encrypted_text import has_encrypted
+from vaultsync.notes.encrypted_text import around_encrypted, has_encrypted
 from vaultsync.notes.frontmatter import read_frontmatter
 from vaultsync.notes.links import link_to, name_of
 from vaultsync.notes.parse import parse_note
@@ -214,6 +214,7 @@ def plan_change(task: Task, file: NoteFile, asked: Fields) -> Plan | None:
             # What is encrypted is quoted as it is stored.
             stored = "; ".join(front.texts("action"))
             words = stored if has_encrypted(stored) else task.action
+            words = around_encrypted(words, task_log.escaped)
             below.append(task_log.quoted("The action was", words, is_hidden))
     elif state == "waiting" and owner != task.owner:
         fields["back_to"] = task.owner if owner == PERSON else None

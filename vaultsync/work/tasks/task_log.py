@@ -7,7 +7,6 @@ from dataclasses import dataclass
 from datetime import date, datetime, time, timedelta
 
 from vaultsync.notes.encoding import one_line
-from vaultsync.notes.encrypted_text import around_encrypted
 from vaultsync.notes.inert import inert
 from vaultsync.notes.parse import Entry
 from vaultsync.notes.task_states import STATES
@@ -82,11 +81,11 @@ def format_line(
     return "\n  - ".join([line, *below])
 
 
-def quoted(label: str, text: str, private: bool) -> str:
-    """Escapes the text, so that no link, tag or attribute in it takes effect."""
-    words = around_encrypted(text, _escaped)
+def quoted(label: str, words: str, private: bool) -> str:
+    """The `words` are `escaped` already."""
     return f"{label}: {words}{' #private' * private}"
 
 
-def _escaped(text: str) -> str:
+def escaped(text: str) -> str:
+    """No link, tag or attribute in it takes effect."""
     return inert(_MARKUP.sub(r"\\\g<0>", one_line(text)))
