@@ -26,7 +26,6 @@ NO_NEW_TEXT = {
     "conflicts/api": "picks among stored versions",
     "jobs/finance": "public prices and headlines, which the feed masks and escapes",
     "jobs/mirror": "sets flags",
-    "memory/episodes/api": "changes settings",
     "memory/hot/eviction": "moves stored lines",
     "work/views": "quotes stored notes, without what is encrypted",
 }

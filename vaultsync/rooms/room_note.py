@@ -187,9 +187,8 @@ def activity(call: Call) -> list[str]:
         for project, last in latest.items():
             when, link = f"{last.day} {last.time}".strip(), note_link(room.path, room.name)
             place = f"{link}, {escaped_text(project)}" if project else link
-            rows.append(
-                f"- {when}: {place}: {escaped_text(last.words)}{_links(last)}{' #private' * last.private}"
-            )
+            words = escaped_text(last.words) + _links(last)
+            rows.append(f"- {when}: {place}: {words}{' #private' * last.private}")
     return sorted(rows, reverse=True)
 
 

@@ -134,7 +134,7 @@ def test_text_stays_text(text):
     assert all(entry.kind == "paragraph" and entry.task is None for entry in rest)
     for entry in (first, *rest):
         assert not any(opener in without_code(entry.text) for opener in ("${", "<!--", "%%"))
-    assert "".join(body.replace("\\", "").split()) == "".join(
+    assert "".join(body.replace("\\", "").replace("&#60;", "<").split()) == "".join(
         f"word{text}".replace("\\", "").split()
     )
 

@@ -29,7 +29,7 @@ pytestmark = pytest.mark.usefixtures("on_thursday")
         ("I prefer tea", "event", "Daily/2031-03-20.md"),
         ("Deployed Atlas", "preference", "MEMORY.md"),
         ("../../etc: 🌧", "workflow", "Skills/etc/SKILL.md"),
-        ("Pay the clinic #private", "workflow", "Skills/private-workflows/SKILL.md"),
+        ("Pay the florist #private", "workflow", "Skills/private-workflows/SKILL.md"),
     ],
 )
 def test_a_sentence_is_dated_filed_and_committed(vault_of, git, text, kind, path):
