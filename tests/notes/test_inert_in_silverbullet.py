@@ -10,6 +10,7 @@ from pathlib import Path
 import pytest
 
 from scripts.silverbullet_env import FOLDER, PATTERNS
+from vaultsync.gate.list_items import clean_text, item
 from vaultsync.notes.inert import escaped_item, inert_body, inert_sentence, original_body
 
 TEXTS = int(os.environ.get("INERT_TEXTS", "3000"))
@@ -53,4 +54,5 @@ def test_no_outside_text_is_live(live):
     assert list(map(original_body, bodies)) == texts
     lines = [f"- 2032-05-04: {inert_sentence(text + '.')} [id: f1]\n- `" for text in texts]
     items = [f"- {escaped_item(text)}" for text in texts]
-    assert live([*bodies, *lines, *items]) == {}
+    said = [item("- 2032-05-04 09:00: Ida: ", [clean_text(text)], "[id: a]") for text in texts]
+    assert live([*bodies, *lines, *items, *said]) == {}

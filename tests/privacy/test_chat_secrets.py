@@ -11,6 +11,7 @@ TOLD = [
     "I set up the router and the wifi password is «marmalade», can you note it?",
     "My password is «butterfly» and I keep forgetting it.",
     "the password for the guest network is «Tr0ub4dor&3».",
+    "Here is the guest network. Password: «dragon». Can you note it?",
     "wifi pw «hunter22»",
     "wifi password: «tangerine», thanks",
     "the wifi password's «pumpkin» btw",

@@ -205,7 +205,7 @@ def _value_after(text: str, name: re.Match[str]) -> Span | None:
     if link:
         # In code, a sign is followed by a type or a variable.
         is_prose = link.lastgroup != "sign" or bool(
-            re.search(r"\w $", before) and "=" not in link[0]
+            re.search(r"[\w.!?] $", before) and "=" not in link[0]
         )
         if span := _value(text, link.end(), kind, is_prose):
             return span

@@ -15,8 +15,10 @@ from typing import NamedTuple
 
 RULES_FILE = Path(__file__).with_suffix(".json")
 
-_LONG_WORD = re.compile(r"[\w+/.~-]{16,}+", re.A)
-_MAY_BE_TOKEN = re.compile(r"\d|[A-Z]\w*[A-Z]|[a-z]{20}")
+# With one letter for all of a word's characters, the search is for a fixed string, which is faster.
+_AS_LETTER = re.sub(rb"[\w+/.~-]", b"w", bytes(range(256)))
+_LONG_WORD = re.compile(b"w" * 16 + b"w*+")
+_MAY_BE_TOKEN = re.compile(r"\d|[A-Z][a-z]{0,2}[A-Z]|[A-Za-z]{16}")
 _REST_OF_WORD = re.compile(r"(?:[_-]*+[A-Za-z0-9]++)*+")
 _NEARBY = 80
 """So far from a word may stand the service's name, or the token's other parts."""
@@ -35,8 +37,9 @@ class _Rule(NamedTuple):
 
 def scanned_tokens(text: str) -> Iterator[tuple[int, int, str]]:
     """Yields the start, the end and the kind of each. One may come more than once."""
-    for word in _LONG_WORD.finditer(text):
-        if text.endswith("[sealed: ", 0, word.start()) or not _MAY_BE_TOKEN.search(word[0][:200]):
+    for word in _LONG_WORD.finditer(text.encode("ascii", "replace").translate(_AS_LETTER)):
+        is_encrypted = text.endswith("[sealed: ", 0, word.start())
+        if is_encrypted or not _MAY_BE_TOKEN.search(text, *word.span()):
             continue
         first = max(word.start() - _NEARBY, 0)
         last = min(word.end(), word.start() + _LONGEST_TOKEN) + _NEARBY
