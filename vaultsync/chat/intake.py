@@ -409,8 +409,8 @@ def points_for_gist(
         if not message.is_reply:
             is_wanted = (is_owner_only or message.text_hash in owners) and not is_gone
         if is_wanted and not is_gone:
-            text = forgotten.taken_from_message(screened.text_for_gist)
-            points.append(Point(text, not message.is_reply, screened.time.date()))
+            words = forgotten.taken_from_message(screened.text_for_gist)
+            points.append(Point(words, not message.is_reply, screened.time.date()))
     return points
 
 

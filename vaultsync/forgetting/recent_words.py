@@ -34,7 +34,7 @@ def drop_old_words(call: Call) -> None:
 
 def _recent(call: Call) -> set[str]:
     at, marks = read_state(
-        _file(call), lambda x: (float(x["at"]), set(x["marks"])), (0, set[str]())
+        _file(call), lambda x: (float(x["at"]), set(x["marks"])), (0.0, set[str]())
     )
     return marks if abs(call.now.timestamp() - at) < _KEPT_SECONDS else set()
 
