@@ -4,7 +4,6 @@ import json
 from collections.abc import Callable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass
-from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -13,6 +12,7 @@ from vaultsync.gate.sentence_encryption import device_key
 from vaultsync.notes.encoding import encode_like
 from vaultsync.notes.episode_format import SENTENCE_BINDING
 from vaultsync.notes.stored_sentences import PLACEHOLDER
+from vaultsync.privacy.device_secrets import seal, unseal
 from vaultsync.privacy.encryption import Plaintext, decrypt, encrypt
 from vaultsync.store.database import database_file, opened, select
 from vaultsync.store.files import text_or_empty
@@ -30,12 +30,12 @@ _COLUMNS = {
     "outbox.text": "outbox",
     "held.sealed": "held sentences",
 }
-_JSON_COLUMNS = ("spool.outcome", "answers.news")
 _FILES = {
     "receipts/*.json": "receipts",
     "messages.json": "inbox",
     "untold.json": "outbox",
     "telegram/*.json": "outbox",
+    "day.json": "feeds",
     "recovery/**/*": "recovery",
 }
 _NAMES = ("path", "branch", "id", "uid", "key", "room", "state", "source")
@@ -64,7 +64,7 @@ def local_texts(repo: Repository) -> Iterator[tuple[str, str]]:
         yield from ((store, texts.pop()) for _ in range(len(texts)))
     for file, store in _files(repo):
         with suppress(FileNotFoundError):
-            _changed_file(file.read_bytes(), store, collect)
+            _changed_file(repo, file.read_bytes(), store, collect)
         yield from ((store, texts.pop()) for _ in range(len(texts)))
 
 
@@ -80,7 +80,7 @@ def change_local_texts(repo: Repository, in_note: Change, in_message: Change) ->
         for file, store in _files(repo):
             change = in_note if store in ("receipts", "recovery") else in_message
             with suppress(FileNotFoundError):
-                if (data := _changed_file(old := file.read_bytes(), store, change)) != old:
+                if (data := _changed_file(repo, old := file.read_bytes(), store, change)) != old:
                     place = str(file.relative_to(repo.state_dir))
                     replaced.append(Replaced(place, old.decode("latin-1"), data.decode("latin-1")))
         _apply(repo, replaced)
@@ -119,10 +119,8 @@ def _files(repo: Repository) -> Iterator[tuple[Path, str]]:
 
 def _changed_value(repo: Repository, column: str, value: str, change: Change) -> str:
     """A row stays even with no words, since its key is what keeps a repeat from counting."""
-    if column in _JSON_COLUMNS:
-        return _changed_json(value, change)
     if column != "held.sealed":
-        return change(value) or PLACEHOLDER
+        return str(_changed(repo, value, change)) or PLACEHOLDER
     key = device_key(repo)
     plain = decrypt(value, SENTENCE_BINDING, {key.id: key})
     if not plain or (new := change(plain.words)) == plain.words:
@@ -130,22 +128,25 @@ def _changed_value(repo: Repository, column: str, value: str, change: Change) ->
     return encrypt(Plaintext(new or PLACEHOLDER, plain.category), SENTENCE_BINDING, key)
 
 
-def _changed_file(data: bytes, store: str, change: Change) -> bytes:
+def _changed_file(repo: Repository, data: bytes, store: str, change: Change) -> bytes:
     old = text_or_empty(data)
-    new = change(old) if store == "recovery" else _changed_json(old, change)
+    new = change(old) if store == "recovery" else _changed(repo, old, change)
     return data if new == old else encode_like(data, new)
 
 
-def _changed_json(text: str, change: Change) -> str:
-    with suppress(ValueError):
-        if (new := _changed_strings(old := json.loads(text), change)) != old:
-            return json.dumps(new)
-    return text
-
-
-def _changed_strings(value: Any, change: Change) -> Any:
+def _changed(repo: Repository, value: Any, change: Change) -> Any:
+    """Changes each text in a value, which may be JSON or sealed, at any depth."""
     if isinstance(value, dict):
-        return {k: v if k in _NAMES else _changed_strings(v, change) for k, v in value.items()}
+        return {k: v if k in _NAMES else _changed(repo, v, change) for k, v in value.items()}
     if isinstance(value, list):
-        return list(map(partial(_changed_strings, change=change), value))
-    return change(value) if isinstance(value, str) else value
+        return [_changed(repo, item, change) for item in value]
+    if not isinstance(value, str) or (plain := unseal(repo.state_dir, value)) is None:
+        return value
+    if plain != value:
+        new = _changed(repo, plain, change)
+        return value if new == plain else seal(repo.state_dir, new or PLACEHOLDER)
+    if value.startswith(("{", "[", '"sealed:')):
+        with suppress(ValueError):
+            new = _changed(repo, old := json.loads(value), change)
+            return value if new == old else json.dumps(new)
+    return change(value)
