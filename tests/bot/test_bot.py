@@ -45,10 +45,10 @@ def test_text_is_saved_under_the_day_it_was_sent(vault, telegram, start_bot, git
     telegram.say("/done 1", date=SENT, forward_origin=origin)
     (bot := start_bot(vault)).settle()
     assert note(vault, "Daily/2021-03-21.md").split("## Log\n\n")[1].splitlines()[:4] == [
-        "- 2021-03-21: Paid # the $\\{bill}",
-        "- 2021-03-21: /etc/hosts is mended",
-        "- 2021-03-21: Read this (https://example.org/a)",
-        "- 2021-03-21: Forwarded: /done 1",
+        "- 2021-03-21: Paid # the $\\{bill} #private",
+        "- 2021-03-21: /etc/hosts is mended #private",
+        "- 2021-03-21: Read this (https://example.org/a) #private",
+        "- 2021-03-21: Forwarded: /done 1 #private",
     ]
     assert "- 2021-03-21 08:30: Slept well\n\n  And long\n" in note(vault, "Journal/2021-03-21.md")
     assert telegram.texts[0] == "Saved in Daily/2021-03-21.md."
@@ -153,7 +153,7 @@ def test_a_late_reply_goes_under_wins_of_the_check_ins_day(vault, telegram, star
         vault.run("checkin")
     bot, asked = start_bot(vault), telegram.as_message(telegram.sent[0])
     assert "under Wins" in bot.reply_to("Shipped it", date=SENT, reply_to_message=asked)
-    assert "## Wins\n\n- 2021-03-20: Shipped it\n" in note(vault, "Daily/2021-03-20.md")
+    assert "## Wins\n\n- 2021-03-20: Shipped it #private\n" in note(vault, "Daily/2021-03-20.md")
     other = telegram.as_message(telegram.sent[1])
     said = bot.reply_to("Thanks", date=SENT, reply_to_message=other)
     assert said == "Saved in Daily/2021-03-21.md."

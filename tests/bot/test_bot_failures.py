@@ -32,7 +32,8 @@ def logged(vault):
     lines = (
         line for file in vault.root.glob("Daily/*.md") for line in file.read_text().splitlines()
     )
-    return [line.partition(": ")[2] for line in lines if line.startswith("- ")]
+    texts = (line.partition(": ")[2] for line in lines if line.startswith("- "))
+    return [text.removesuffix(" #private") for text in texts]
 
 
 def trouble(vault, audience="owner"):

@@ -61,7 +61,7 @@ async def test_every_tool_and_resource(vault_of, connect, git, on_thursday, tran
         )
         await call("write_note", **edit, version=added["version"])
         assert (root / "Guides/Kiln.md").read_text() == (
-            "# Kiln\n\nFire to cone five. #clay #glaze\n\nCool overnight.\n"
+            "# Kiln\n\nFire to cone five. #clay #glaze\n\nCool overnight. #private\n"
         )
         change = (await call("history", query="cone", note="Kiln"))["changes"][0]
         assert (change["action"], change["by"]) == ("changed", "mcp")
@@ -154,7 +154,7 @@ async def test_calls_at_once_all_land(vault_of, connect):
             calls.start_soon(
                 lambda n=number: model("write_note", path="Inbox/A.md", text=f"- line {n}")
             )
-    assert sorted((root / "Inbox/A.md").read_text().splitlines()) == [
+    assert sorted((root / "Inbox/A.md").read_text().split("---")[-1].strip().splitlines()) == [
         f"- line {n}" for n in range(6)
     ]
 

@@ -25,7 +25,7 @@ def test_a_task_is_a_plain_note(vault, git):
     assert (vault.root / "Tasks/T-01.md").read_text() == (
         f'---\ntype: task\nid: T-01\nuid: {task.uid}\ntitle: "Fix: the tap"\nstate: open\n'
         'owner: Kitchen\nnode: "[[Areas/Home|Home]]"\ndue: 2031-03-21\npriority: high\n'
-        "room: kitchen\n---\n\n## Log\n\n"
+        "private: true\nroom: kitchen\n---\n\n## Log\n\n"
         "- 2031-03-20: Added as open [by: kitchen] [at: 10:00:00+00:00]\n"
     )
     assert (task.node, task.changed, task.changed_by) == ("Areas/Home.md", THURSDAY, "kitchen")

@@ -158,7 +158,8 @@ def _category(task: Task, file: NoteFile, nodes: dict[str, Node], settings: Sett
             hints.append(node.name)
             paths.extend(parent for parent in node.parents if parent not in paths)
     named = (_CATEGORIES.get(hint.lower().partition("/")[0].replace("-", " ")) for hint in hints)
-    return next(filter(None, named), "personal" if task.private else "")
+    # Whatever an owner's room adds is private, so there it says nothing of the subject.
+    return next(filter(None, named), "personal" if task.private and not task.room else "")
 
 
 def _events(readings: Readings, day: datetime.date) -> list[tuple[str, Event]]:
