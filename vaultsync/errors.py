@@ -4,12 +4,13 @@ from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from difflib import get_close_matches
-from errno import EACCES, EDQUOT, ENOSPC, EPERM, EROFS
+from errno import EACCES, EDQUOT, EFBIG, ENOSPC, EPERM, EROFS
 from typing import Literal
 
 _REMEDIES = {
     ENOSPC: "Free some disk space and try again.",
     EDQUOT: "Free some disk space and try again.",
+    EFBIG: "Raise the limit on the size of files (`ulimit -f`) and try again.",
     EROFS: "Mount the disk writable and try again.",
     EACCES: "Check its owner and permissions, then try again.",
     EPERM: "Check its owner and permissions, then try again.",
@@ -26,6 +27,10 @@ class MissingError(VaultError):
 
 class StaleError(VaultError):
     """What the caller acted on has changed since they read it. The message says how."""
+
+
+class DiskFullError(VaultError):
+    """The disk, a quota or a limit on the size of files leaves no room for a write."""
 
 
 @dataclass(frozen=True)
@@ -58,4 +63,5 @@ def os_errors_explained() -> Iterator[None]:
     except OSError as error:
         remedy = _REMEDIES.get(error.errno or 0, "Mend that and try again.")
         place = f"{error.filename}: " if error.filename else ""
-        raise VaultError(f"{place}{error.strerror or error}. {remedy}") from error
+        kind = DiskFullError if error.errno in (ENOSPC, EDQUOT, EFBIG) else VaultError
+        raise kind(f"{place}{error.strerror or error}. {remedy}") from error

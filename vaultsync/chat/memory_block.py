@@ -8,6 +8,7 @@ from datetime import datetime
 
 from vaultsync.chat.conversation import Conversation, Mark, short_key
 from vaultsync.chat.host_memory import ENTRY_MARKUP, InjectedText
+from vaultsync.disk.full_disk import is_unrecorded
 from vaultsync.errors import VaultError
 from vaultsync.gate.redaction import HiddenWords
 from vaultsync.gate.sentence_encryption import conversation_salt, device_key
@@ -86,6 +87,10 @@ def memory_block(
     def is_known(phrase: str) -> bool:
         return was_given(phrase) or phrase in hosts_own
 
+    def is_withheld(memory: Memory) -> bool:
+        """With no record of an encrypted sentence, a reply that repeats it could not be hidden."""
+        return is_unrecorded() and any(_encrypted_sentences(call, [memory]))
+
     host = HostConversation(short_key(conversation.key), compacted, sender.project, is_known)
     sections = _sections(call, message, host) if sender.is_owner else {}
     quoted = {words for memory in sections.get("dates", ()) for words in memory.sentences}
@@ -106,7 +111,7 @@ def memory_block(
             with conversation.marks() as marks:
                 in_context |= marks.get(Mark.IN_CONTEXT)
         news_items = as_items(batch.news, budget)
-        block = _pack_new_lines(parts, budget, news_items, is_known)
+        block = _pack_new_lines(parts, budget, news_items, is_known, is_withheld)
         # Nobody reads a late answer, so nothing may be recorded as given.
         if until is not None and time.time() > until:
             raise VaultError("The answer came too late. Keep `vaultsync agent` running.")
@@ -147,11 +152,17 @@ def _encrypted_sentences(call: Call, memories: Sequence[Memory]) -> Iterator[str
 
 
 def _pack_new_lines(
-    parts: ContextParts, budget: Budget, news: Sequence[Item], is_known: Callable[[str], bool]
+    parts: ContextParts,
+    budget: Budget,
+    news: Sequence[Item],
+    is_known: Callable[[str], bool],
+    is_withheld: Callable[[Memory], bool],
 ) -> _Block:
     """A fact that recall did not find for the message is given only if it is an instruction."""
     offered: dict[Item, tuple[list[str], Memory | None]] = {}
     for item, words, memory in items_by_priority(parts, budget):
+        if memory and is_withheld(memory):
+            continue
         if item.section == "entities":
             text, phrases = _new_in_profile(words, is_known)
             if text:

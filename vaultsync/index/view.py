@@ -7,7 +7,7 @@ only way to read it. Hidden rows count for nothing, not even in statistics.
 import datetime
 import time
 from bisect import bisect_right
-from collections.abc import Callable, Collection, Hashable, Iterator
+from collections.abc import Callable, Collection, Hashable, Iterator, Mapping
 from dataclasses import replace
 from functools import cached_property, lru_cache, partial
 from itertools import compress
@@ -42,7 +42,7 @@ class ShardSet:
     def __init__(
         self,
         manifest: Manifest,
-        stored: dict[str, Shard],
+        stored: Mapping[str, Shard | MemoryShard],
         model: Model | None,
         overlay: MemoryShard | None,
     ) -> None:

@@ -1,6 +1,7 @@
 """`Vault.search`, and the upkeep of the index that it reads."""
 
 from collections.abc import Collection, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 
 from vaultsync.errors import os_errors_explained
@@ -53,7 +54,9 @@ class SearchApi(Api):
         with self._session.call() as call:
             windows_of(self._session).drop_idle()
             if paths is None:
-                call.index.refresh(rebuild=False, merge=False)
+                # Where the index cannot be written, the next read indexes the changes in memory.
+                with suppress(OSError):
+                    call.index.refresh(rebuild=False, merge=False)
             else:
                 call.index.touch(paths)
             call.read(lambda reader: reader.graph)

@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from vaultsync.disk.atomic_write import create_once
+from vaultsync.disk.full_disk import is_unrecorded
 from vaultsync.privacy.encryption import Key, Plaintext, decrypt, encrypt
 from vaultsync.settings.device import config_folder
 
@@ -27,6 +28,8 @@ def device_salt(state_dir: Path) -> bytes:
 
 def _read_or_create_salt(file: Path) -> bytes:
     if not file.exists():
+        if is_unrecorded():
+            return secrets.token_hex(16).encode()
         file.parent.mkdir(0o700, parents=True, exist_ok=True)
         create_once(file, secrets.token_hex(16).encode(), mode=0o600)
     return file.read_bytes()[:64]

@@ -7,6 +7,7 @@ from dataclasses import dataclass, replace
 from datetime import date, datetime
 from zlib import crc32
 
+from vaultsync.disk.full_disk import is_unrecorded
 from vaultsync.errors import Problem
 from vaultsync.gate.entry import Gate
 from vaultsync.memory.scope import project_in, project_scope, scope_mark, scope_of, without_scope
@@ -151,6 +152,9 @@ def _without_old_digests(text: str) -> str:
 @contextmanager
 def room_locked(call: Call, name: str, make: bool = True) -> Iterator[Room]:
     """One process at a time in a room. On first use it gets its note, with the call's audience."""
+    if is_unrecorded():
+        yield room_for(call, name)
+        return
     with lock_of(call.session.repo, "room", room_for(call, name).key).acquire(poll_interval=0.01):
         room = room_for(call, name)
         if make and not find_room(rooms_of(call), name):

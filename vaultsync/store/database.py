@@ -11,11 +11,14 @@ from zlib import crc32
 from filelock import FileLock
 
 from vaultsync.disk.atomic_write import overwrite
-from vaultsync.errors import VaultError, os_errors_explained
+from vaultsync.disk.full_disk import despite_a_full_disk, is_unrecorded
+from vaultsync.errors import DiskFullError, VaultError, os_errors_explained
 from vaultsync.privacy.device_secrets import seal, unseal
 from vaultsync.store.repository import Repository
 
 _PATIENCE_SECONDS = 60
+# SQLite reports a quota or a limit on the size of files as a failed write.
+_NO_ROOM = ("SQLITE_FULL", "SQLITE_IOERR_WRITE")
 _TABLES = """
     PRAGMA secure_delete = ON;
     CREATE TABLE IF NOT EXISTS spool (
@@ -66,19 +69,16 @@ def opened(repo: Repository) -> Iterator[sqlite3.Connection]:
     A column with a message's words is written with `seal(?)` and read with `unseal(column)`.
     """
     file = database_file(repo)
-    with os_errors_explained():
-        # Closing any descriptor of the file would drop the locks of this process's other threads.
-        if not file.exists():
-            with lock_of(repo, "database", ""):
-                if not file.exists():
-                    overwrite(file, b"", mode=0o600)
     try:
-        with closing(sqlite3.connect(file, timeout=_PATIENCE_SECONDS)) as database, database:
+        connection = _copy_in_memory(file) if is_unrecorded() else _connect(repo, file)
+        with closing(connection) as database, database:
             database.create_function("seal", 1, partial(seal, repo.state_dir))
             database.create_function("unseal", 1, partial(unseal, repo.state_dir))
             database.executescript(_TABLES)
             yield database
     except sqlite3.OperationalError as error:
+        if error.sqlite_errorname in _NO_ROOM:
+            raise DiskFullError(f"{file}: {error}. Free some disk space and try again.") from error
         raise VaultError(f"{file}: {error}. Check the disk, then try again.") from error
     except sqlite3.DatabaseError as error:
         raise VaultError(
@@ -87,12 +87,35 @@ def opened(repo: Repository) -> Iterator[sqlite3.Connection]:
         ) from error
 
 
+def _connect(repo: Repository, file: Path) -> sqlite3.Connection:
+    with os_errors_explained():
+        # Closing any descriptor of the file would drop the locks of this process's other threads.
+        if not file.exists():
+            with lock_of(repo, "database", ""):
+                if not file.exists():
+                    overwrite(file, b"", mode=0o600)
+    return sqlite3.connect(file, timeout=_PATIENCE_SECONDS)
+
+
+def _copy_in_memory(file: Path) -> sqlite3.Connection:
+    copy = sqlite3.connect(":memory:")
+    if file.exists():
+        with closing(sqlite3.connect(file, timeout=_PATIENCE_SECONDS)) as stored:
+            stored.backup(copy)
+    return copy
+
+
 def select(repo: Repository, query: str, *values: object) -> list[Any]:
     """Returns the rows of a query. If there is no database yet, it does not create one."""
     if not database_file(repo).exists():
         return []
-    with opened(repo) as database:
-        return database.execute(query, values).fetchall()
+
+    def rows() -> list[Any]:
+        with opened(repo) as database:
+            return database.execute(query, values).fetchall()
+
+    # Opening it adds any table that it lacks.
+    return despite_a_full_disk(rows)
 
 
 def lock_of(repo: Repository, purpose: str, room: str) -> FileLock:

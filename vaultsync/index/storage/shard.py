@@ -1,6 +1,7 @@
 """A shard: the rows of some notes, with their text, postings, vectors and links.
 
-A `Shard` is a folder that is written once. A `MemoryShard` holds what may not reach the disk.
+A `Shard` is a folder that is written once. A `MemoryShard` holds what may not reach the disk,
+or has no room there.
 
 Opening a shard unpickles it (Whoosh's files and the encrypted rows), which can run any code. So a
 shard must never come from another machine: it is a cache, and each device builds its own.
@@ -284,14 +285,15 @@ class Overlay:
 
 
 class MemoryShard:
-    """The index of an overlay. It is read in the same way as a `Shard`."""
+    """The index of notes that are not stored. It is read in the same way as a `Shard`."""
 
     def __init__(self, overlay: Overlay, model: Model | None) -> None:
         self.notes = [record for record, _ in overlay.notes]
-        self.speakers: list[str] = []
         self.derived: dict[object, Any] = {}
         self._pieces = [piece for _, pieces in overlay.notes for piece in pieces]
         self._postings: dict[tuple[TextField, str], Counter[int]] = defaultdict(Counter)
+        speakers: dict[str, int] = {}
+        wordings: list[str] = []
         rows: list[tuple[int, ...]] = []
         references: list[tuple[int, Reference]] = []
         for number, (record, pieces) in enumerate(overlay.notes):
@@ -304,11 +306,16 @@ class MemoryShard:
                 for term in tag_terms(piece.tags):
                     self._postings["tags", term][row] = 1
                 references += [(row, reference) for reference in piece.references]
-                numbers = (number, first + piece.heading, -1)
-                rows.append(_row(piece, piece.wording, numbers, len(keys)))
-        wordings = [piece.wording for piece in self._pieces]
+                speaker = speakers.setdefault(piece.speaker, len(speakers)) if piece.speaker else -1
+                wordings.append(piece.wording.removeprefix(f"{piece.speaker}:"))
+                numbers = (number, first + piece.heading, speaker)
+                rows.append(_row(piece, wordings[-1], numbers, len(keys)))
+        self.speakers = list(speakers)
         self.columns = _columns(np.array(rows, ROW))
-        self.lexicon = lexicon_of(wordings)
+        for row, piece in enumerate(self._pieces):
+            if piece.is_encrypted:
+                self.columns["first_day"][row], self.columns["last_day"][row] = _days_named(piece)
+        self.lexicon = lexicon_of([*wordings, *speakers])
         self.references = References.of(references)
         self.people = [
             (row, link.name)

@@ -1,5 +1,6 @@
 """What `status` says about git and about writes. Changes no note and makes no commit."""
 
+import shutil
 from collections.abc import Collection, Iterator
 from contextlib import suppress
 from dataclasses import dataclass
@@ -15,6 +16,7 @@ from vaultsync.store.working_tree import changed_paths
 from vaultsync.store.writes.pending_writes import PendingWrite, load_pending, pending_numbers
 from vaultsync.store.writes.vault_lock import BusyError, vault_locked
 
+_ROOM_FOR_A_WRITE = 64 * 1024
 _RETRY = "The next write commits it, as does `vaultsync recover`."
 
 
@@ -46,7 +48,17 @@ def problems(repo: Repository, audience: Audience) -> list[Problem]:
         *_held_commits(repo, audience, in_the_way),
         *_lost_lines(repo, audience),
         *unpacked,
+        *_disk_problems(repo),
     ]
+
+
+def _disk_problems(repo: Repository) -> list[Problem]:
+    space = shutil.disk_usage(repo.git_dir)
+    # Some network file systems give no sizes at all.
+    if space.free >= _ROOM_FOR_A_WRITE or not space.total:
+        return []
+    message = "The disk is full, so nothing new can be saved or remembered."
+    return [Problem("disk", message, "Free some disk space.")]
 
 
 def may_see(repo: Repository, audience: Audience, path: str) -> bool:
