@@ -37,6 +37,22 @@ def with_no_room(*arguments, input=""):
     return done.stdout
 
 
+def prompt_hook(vault, prompt):
+    event = {"hook_event_name": "UserPromptSubmit", "session_id": "new", "prompt": prompt}
+    hook = ("-m", "vaultsync", "-C", vault.root, "hook", "claude", "--deadline", "120")
+    return with_no_room(*hook, input=json.dumps(event))
+
+
+def test_a_reply_that_repeats_what_was_recalled_then_is_still_encrypted(vault_of):
+    vault = vault_of({}, "model: none\nepisodes:\n  keep: true")
+    vault.facts.add("My rheumatologist is Dr. Quillfeather", personal=True)
+    vault.conversations.prompt(EARLIER, "Hello")
+    assert "Quillfeather" in prompt_hook(vault, "who is my rheumatologist?")
+    vault.conversations.turn(EARLIER | {"session": "new"}, "Who was it?", "It is Quillfeather.")
+    [episode] = vault.root.glob("Episodes/*/*.md")
+    assert "Quillfeather" not in episode.read_text()
+
+
 @pytest.mark.parametrize("index", ["current", "stale", "missing"])
 def test_reads_work_and_writes_say_why_they_fail(vault_of, save, git, index):
     vault = vault_of({"Guides/Boat.md": "The mainsail is torn.\n"}, "model: none")
@@ -49,10 +65,7 @@ def test_reads_work_and_writes_say_why_they_fail(vault_of, save, git, index):
     elif index == "missing":
         shutil.rmtree(vault.root / ".git/vaultsync/cache")
     assert with_no_room("-c", READS, vault.root).count("try again") == 2
-    event = {"hook_event_name": "UserPromptSubmit", "session_id": "new"}
-    event["prompt"] = "how long is the anchor chain?"
-    hook = ("-m", "vaultsync", "-C", vault.root, "hook", "claude", "--deadline", "120")
-    assert "ten metres" in with_no_room(*hook, input=json.dumps(event))
+    assert "ten metres" in prompt_hook(vault, "how long is the anchor chain?")
     assert git(vault.root, "status", "--porcelain") == ""
     vault.facts.add("The kiln is hot")
     assert vault.status().problems == []

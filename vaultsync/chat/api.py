@@ -30,7 +30,8 @@ from vaultsync.chat.participants import (
     participant_of,
 )
 from vaultsync.chat.repositories import identify
-from vaultsync.errors import VaultError
+from vaultsync.disk.full_disk import despite_a_full_disk, is_unrecorded
+from vaultsync.errors import DiskFullError, VaultError
 from vaultsync.forgetting.requests import request_in
 from vaultsync.forgetting.upkeep import settle_quietly
 from vaultsync.memory.episodes.code_changes import CodeChanges
@@ -57,7 +58,7 @@ class Conversations(Api):
 
     def seat(self, where: Origin) -> Participant:
         """Says which room and audience a message belongs to, and whether the owner sent it."""
-        return self._conversation(where).participant
+        return despite_a_full_disk(lambda: self._conversation(where).participant)
 
     def start(
         self,
@@ -69,8 +70,11 @@ class Conversations(Api):
     ) -> str:
         """Returns hot memory and the room's news. With `keeps`, the old context is resumed."""
         if not keeps:
-            with open_marks(self._session, conversation_key(where)) as marks:
-                marks.reset(Mark.IN_CONTEXT)
+            try:
+                with open_marks(self._session, conversation_key(where)) as marks:
+                    marks.reset(Mark.IN_CONTEXT)
+            except DiskFullError:
+                return self.prompt(where, "", characters=characters, until=until)
         return self.prompt(where, "", keeps=True, characters=characters, until=until)
 
     def prompt(
@@ -89,20 +93,30 @@ class Conversations(Api):
         It lacks what the host has `injected` and, if it `keeps` earlier blocks, what those said.
         If the owner asks to have something forgotten, that is hidden now, and the block says so.
         """
-        with self._call_in(where, is_new_message=True) as (call, conversation):
-            request = hashed(conversation.key, id) if id else None
-            text, notice = own_text(message), ""
-            if conversation.participant.is_owner:
-                said = Message(OWNER, text, (), message)
-                if asked := request_in(text, call.sentence_vectors):
-                    text, notice = "", carry_out(call, conversation, said, asked)
-                    characters = characters and max(characters - len(notice) - 1, _LEAST_ROOM)
-                elif load_forgotten(call.session.repo.root) and is_recording(call, conversation):
-                    release_said_anew(call, conversation, said)
-            block = memory_block(
-                call, conversation, text, request, injected, keeps, characters, until
-            )
-            return "\n".join(filter(None, (notice, block)))
+
+        def answer(characters: int | None) -> str:
+            with self._call_in(where, is_new_message=True) as (call, conversation):
+                request = hashed(conversation.key, id) if id else None
+                text, notice = own_text(message), ""
+                if conversation.participant.is_owner:
+                    said = Message(OWNER, text, (), message)
+                    if asked := request_in(text, call.sentence_vectors):
+                        if is_unrecorded():
+                            raise DiskFullError("The disk is full. Free some space and ask again.")
+                        text, notice = "", carry_out(call, conversation, said, asked)
+                        characters = characters and max(characters - len(notice) - 1, _LEAST_ROOM)
+                    elif (
+                        load_forgotten(call.session.repo.root)
+                        and not is_unrecorded()
+                        and is_recording(call, conversation)
+                    ):
+                        release_said_anew(call, conversation, said)
+                block = memory_block(
+                    call, conversation, text, request, injected, keeps, characters, until
+                )
+                return "\n".join(filter(None, (notice, block)))
+
+        return despite_a_full_disk(lambda: answer(characters))
 
     def turn(
         self,

@@ -8,15 +8,17 @@ import hashlib
 import json
 from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from contextlib import AbstractContextManager, contextmanager
+from contextlib import AbstractContextManager, contextmanager, suppress
 from dataclasses import dataclass, field, replace
 from datetime import datetime
 from enum import StrEnum
 from sqlite3 import Connection
+from urllib.parse import quote, unquote
 
 from vaultsync import limits
 from vaultsync.chat.participants import Origin, Participant
 from vaultsync.chat.transcripts import parse_time
+from vaultsync.disk.full_disk import is_unrecorded
 from vaultsync.gate.redaction import INJECTED
 from vaultsync.memory.episodes.code_changes import CodeChanges
 from vaultsync.memory.recall.window import ASSISTANT
@@ -35,6 +37,7 @@ A reply may have its git `branch`, and the `files` that it edited, one on each l
 _LONGEST = limits.QUERY_CHARACTERS // 2
 _KEPT_SECONDS = 90 * 86_400
 _FRESH_SECONDS = 3600
+_SET_ASIDE = "hidden-word"
 
 
 @dataclass(frozen=True)
@@ -195,5 +198,21 @@ class Marks:
 
 @contextmanager
 def open_marks(session: Session, key: str) -> Iterator[Marks]:
+    set_aside = list(session.repo.state_dir.glob(f"{_SET_ASIDE}.{key}.*"))
     with opened(session.repo) as database:
-        yield Marks(database, key)
+        marks = Marks(database, key)
+        marks.add(Mark.HIDDEN_WORD, (unquote(file.name.split(".", 2)[2]) for file in set_aside))
+        yield marks
+    for file in () if is_unrecorded() else set_aside:
+        file.unlink(missing_ok=True)
+
+
+def set_aside_hidden_words(conversation: Conversation, marks: Iterable[str]) -> bool:
+    """Keeps the marks as names of empty files, which a full disk mostly still takes, until
+    `open_marks` can store them. Returns whether that worked."""
+    folder = conversation.session.repo.state_dir
+    with suppress(OSError):
+        for mark in marks:
+            (folder / f"{_SET_ASIDE}.{conversation.key}.{quote(mark, safe='')}").touch(0o600)
+        return True
+    return False

@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from datetime import datetime
 
-from vaultsync.chat.conversation import Conversation, Mark, short_key
+from vaultsync.chat.conversation import Conversation, Mark, set_aside_hidden_words, short_key
 from vaultsync.chat.host_memory import ENTRY_MARKUP, InjectedText
 from vaultsync.disk.full_disk import is_unrecorded
 from vaultsync.errors import VaultError
@@ -89,7 +89,13 @@ def memory_block(
 
     def is_withheld(memory: Memory) -> bool:
         """With no record of an encrypted sentence, a reply that repeats it could not be hidden."""
-        return is_unrecorded() and any(_encrypted_sentences(call, [memory]))
+        if not (is_unrecorded() and (sentences := list(_encrypted_sentences(call, [memory])))):
+            return False
+        hidden = HiddenWords(device_key(repo))
+        hidden.add_personal(sentences)
+        # A salt that could not be saved is another one each time.
+        is_salt_kept = salt == conversation_salt(repo)
+        return not (is_salt_kept and set_aside_hidden_words(conversation, hidden.marks))
 
     host = HostConversation(short_key(conversation.key), compacted, sender.project, is_known)
     sections = _sections(call, message, host) if sender.is_owner else {}

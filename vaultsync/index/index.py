@@ -1,13 +1,10 @@
 """The index of one vault, which follows its files, and the reader that it gives to an audience."""
 
 import glob
-import os
-import tempfile
 from collections.abc import Callable, Iterable
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property
-from pathlib import Path
 from typing import TypeVar
 
 import numpy as np
@@ -63,7 +60,6 @@ class Index:
         self._progress = progress
         self._cache = repo.cache_dir / "index"
         self._lock_file = repo.state_dir / "index.lock"
-        self._temporary: tempfile.TemporaryDirectory[str] | None = None
         # Facts come as an overlay, so that nothing personal or forgotten is stored here.
         facts = (glob.escape(path.removesuffix(".md")) for path in settings.layout.fact_files)
         unstored = [f"{path}[. ]*" for path in facts]
@@ -93,7 +89,7 @@ class Index:
         try:
             return question(self.reader(audience))
         except DamagedIndexError:
-            self.refresh(rebuild=True)
+            self._update_if_possible(self._files.current(rescan=True), rebuild=True)
             return question(self.reader(audience))
 
     def set_overlay(self, overlay: Overlay) -> None:
@@ -150,8 +146,6 @@ class Index:
 
     def close(self) -> None:
         self._files.close()
-        if self._temporary:
-            self._temporary.cleanup()
 
     @property
     def _model_key(self) -> str:
@@ -174,11 +168,11 @@ class Index:
             is_current = stored is not self._shard_set.manifest and stored.describes(scan.stamps)
             # Another process may delete a shard between the reading and the opening.
             if not (is_current and self._try_open(stored)):
-                self._update(scan, rebuild=False, merge=False)
+                self._update_if_possible(scan, rebuild=False)
         self._scan = scan
 
     def _update(self, scan: Scan, rebuild: bool, merge: bool) -> None:
-        self._ensure_writable_cache()
+        self._cache.mkdir(parents=True, exist_ok=True)
         writer, empty = self._writer(), Manifest(self._model_key)
         with FileLock(self._lock_file):
             old = empty if rebuild else self._stored_manifest()
@@ -189,17 +183,16 @@ class Index:
             self._cache.mkdir(parents=True, exist_ok=True)
             self._open(writer.update(empty, scan.stamps, merge))
 
-    def _ensure_writable_cache(self) -> None:
-        """A read-only vault is still searched, from an index in a temporary folder."""
-        folders = self._cache, self._lock_file.parent
-        with suppress(OSError):
-            for folder in folders:
-                folder.mkdir(parents=True, exist_ok=True)
-            if all(os.access(folder, os.W_OK) for folder in folders):
-                return
-        self._temporary = tempfile.TemporaryDirectory(prefix="vaultsync-")
-        self._cache = Path(self._temporary.name)
-        self._lock_file = self._cache / "index.lock"
+    def _update_if_possible(self, scan: Scan, rebuild: bool) -> None:
+        """On a full or read-only disk, what the stored index lacks is indexed in memory."""
+        try:
+            self._update(scan, rebuild, merge=False)
+        except OSError:
+            stored = self._stored_manifest()
+            if rebuild or not self._try_open(stored):
+                self._use(stored := Manifest(self._model_key), {})
+            manifest, unstored = self._writer().update_in_memory(stored, scan.stamps)
+            self._use(manifest, {**self._shards, **unstored})
 
     def _try_open(self, manifest: Manifest) -> bool:
         try:
@@ -220,7 +213,7 @@ class Index:
         }
         self._use(manifest, shards)
 
-    def _use(self, manifest: Manifest, shards: dict[str, Shard]) -> None:
+    def _use(self, manifest: Manifest, shards: dict[str, Shard | MemoryShard]) -> None:
         self._shard_set = ShardSet(manifest, shards, self._model, self._overlay_shard)
         self._shards = shards
         self._readers: dict[Audience, IndexReader] = {}

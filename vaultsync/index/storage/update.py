@@ -27,7 +27,7 @@ from vaultsync.index.storage.pieces import (
     read_episode,
     read_pieces,
 )
-from vaultsync.index.storage.shard import write_shard
+from vaultsync.index.storage.shard import MemoryShard, Overlay, write_shard
 from vaultsync.language.embedding import Model
 from vaultsync.notes.encoding import NotTextError, decode
 from vaultsync.notes.encrypted_text import has_encrypted
@@ -62,6 +62,35 @@ class IndexWriter:
 
     def update(self, old: Manifest, stamps: dict[str, str], merge: bool) -> Manifest:
         """Writes the changed notes as one new shard. The caller holds the index lock."""
+        files, changed = self._compare(old, stamps)
+        unchanged = replace(old, files=files)
+        merged = _merged_with_update(unchanged, len(changed))
+        if merge:
+            merged |= _worth_merging(unchanged)
+        changed += _paths_in(files, merged)
+        name = _new_shard_name()
+        notes = self._parse({path: stamps[path] for path in changed}, name, files)
+        try:
+            rows = write_shard(self.cache / name, notes, self.model, self.keyring) if changed else 0
+            return self._publish(old, files, name, rows)
+        except OSError:
+            # Half a shard would take the last of the room on the disk.
+            shutil.rmtree(self.cache / name, ignore_errors=True)
+            raise
+
+    def update_in_memory(
+        self, old: Manifest, stamps: dict[str, str]
+    ) -> tuple[Manifest, dict[str, MemoryShard]]:
+        """Like `update`, but writes nothing. Also returns the new shard, if any, by its name."""
+        files, changed = self._compare(old, stamps)
+        name = _new_shard_name()
+        notes = list(self._parse({path: stamps[path] for path in changed}, name, files))
+        new = {name: MemoryShard(Overlay(notes, frozenset()), self.model)} if notes else {}
+        shards = old.shards | dict.fromkeys(new, "")
+        return replace(old, files=files, shards=shards, revision=""), new
+
+    def _compare(self, old: Manifest, stamps: dict[str, str]) -> tuple[_Files, list[str]]:
+        """Returns the files that are indexed as they are now, and the paths of the others."""
         files: _Files = {}
         changed = []
         for path, stamp in stamps.items():
@@ -74,15 +103,7 @@ class IndexWriter:
                 files[path] = known
             else:
                 changed.append(path)
-        unchanged = replace(old, files=files)
-        merged = _merged_with_update(unchanged, len(changed))
-        if merge:
-            merged |= _worth_merging(unchanged)
-        changed += _paths_in(files, merged)
-        name = _new_shard_name()
-        notes = self._parse({path: stamps[path] for path in changed}, name, files)
-        rows = write_shard(self.cache / name, notes, self.model, self.keyring) if changed else 0
-        return self._publish(old, files, name, rows)
+        return files, changed
 
     def without_dead_rows(self, old: Manifest, stamps: dict[str, str]) -> Manifest:
         """Writes anew each shard that has rows of a changed note. The caller holds the lock."""
