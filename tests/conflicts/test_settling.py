@@ -145,6 +145,16 @@ def test_only_versions_of_one_line_are_alternatives(vault_with, versions, sizes)
     assert "Oil" not in str(conflicts)
 
 
+def test_lines_that_one_of_three_devices_rewrote_wholly_stay_apart(vault_with):
+    base = "- Meet Ida at four\n- Paint the shed white\n"
+    sides = [base.replace("four", "six"), "- Tea\n- Varnish\n", "- Supper\n- Paint the shed red\n"]
+    vault = vault_with({PATH: merged(base, merged(base, *sides[:2]), sides[2])})
+    assert [sorted(conflict.alternatives) for conflict in vault.conflicts.list()] == [
+        ["- Meet Ida at six", "- Supper", "- Tea"],
+        ["- Paint the shed red", "- Varnish"],
+    ]
+
+
 @pytest.mark.parametrize(
     "form",
     ["aliases: [Pump, {}, Well]", "stops: # in order\n  - {}\n  - Faro", "trip:\n  via: [{}]"],

@@ -17,6 +17,7 @@ from vaultsync.merge.outline import Outline, Unit
 from vaultsync.merge.three_way import both_changed, has_words, merge_by_lines, pick_changed
 from vaultsync.merge.unit_matching import (
     Pair,
+    Versions,
     content,
     equal_pairs,
     explicit_id,
@@ -27,6 +28,7 @@ from vaultsync.merge.unit_matching import (
     trace_to_base,
     unmatched_runs,
 )
+from vaultsync.merge.version_groups import group_versions
 
 # How many paragraphs that hold a line are compared, so that repeated lines stay cheap.
 _PARAGRAPHS_TRIED = 8
@@ -61,17 +63,21 @@ Nodes = dict[Unit, Node]
 def join_outlines(base: Outline, first: Outline, second: Outline, *, unknown_base: bool) -> Nodes:
     """The node of every unit. With `unknown_base`, similar additions count as two rewordings."""
     nodes = {unit: Node(base=unit) for unit in base.units}
+    groups = (group for side in (first, second) for group in group_versions(side.units))
+    versions = {unit: group for group in groups for unit in group}
     for name, side in (("first", first), ("second", second)):
-        origin = trace_to_base(base, side)
+        origin = trace_to_base(base, side, versions)
         for unit in side.units:
             nodes[unit] = nodes[origin[unit]] if unit in origin else Node()
             setattr(nodes[unit], name, unit)
-    _join_rewritten(nodes, base, first, second)
+    _join_rewritten(nodes, base, first, second, versions)
     _CommonAdditions(nodes, first, second, len(base.units) > 1, unknown_base).join()
     return nodes
 
 
-def _join_rewritten(nodes: Nodes, base: Outline, first: Outline, second: Outline) -> None:
+def _join_rewritten(
+    nodes: Nodes, base: Outline, first: Outline, second: Outline, versions: Versions
+) -> None:
     """Joins a line that one side reformatted, or moved and reworded, to the other side's edit.
 
     Where the other side left it alone, a deletion and an addition give the right text already.
@@ -79,7 +85,9 @@ def _join_rewritten(nodes: Nodes, base: Outline, first: Outline, second: Outline
     contested = [old for old in base.units if all(u.key != old.key for u in nodes[old].sides)]
     for name, side in (("first", first), ("second", second)):
         removed = [old for old in contested if not getattr(nodes[old], name)]
-        added = [new for new in side.units if not nodes[new].base]
+        added = [
+            new for new in side.units if not any(nodes[u].base for u in versions.get(new, [new]))
+        ]
         for old, new in similar_pairs(removed, added, 0.5, may_be_rewritten):
             nodes[new] = nodes[old]
             setattr(nodes[new], name, new)

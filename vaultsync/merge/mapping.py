@@ -121,7 +121,7 @@ class MappingMerge:
 
 def _reworded(base: list[str], side: list[str], other: list[str]) -> dict[str, str]:
     """What took each item's place on this side, unless the other side has that wording too."""
-    found = {}
+    found: dict[str, str] = {}
     for change, a, b, c, d in SequenceMatcher(None, base, side, autojunk=False).get_opcodes():
         gone = [item for item in base[a:b] if item not in side]
         new = [item for item in side[c:d] if item not in base]

@@ -5,14 +5,16 @@ Nothing here compares every unit with every other, so the time stays near to lin
 
 import re
 from collections import Counter, defaultdict, deque
-from collections.abc import Callable, Hashable, Iterable, Iterator
+from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping
 
-from vaultsync.merge.conflict_tags import PRIVATE, split_block_id
+from vaultsync.merge.conflict_tags import PRIVATE, is_conflict, split_block_id
 from vaultsync.merge.outline import Outline, Unit
 from vaultsync.merge.three_way import align_lines
 from vaultsync.notes.inline import read_inline
 
 Pair = tuple[Unit, Unit]
+Versions = Mapping[Unit, list[Unit]]
+"""For each unit in a conflict, all units of that conflict. Together they stand for one line."""
 
 # Unspaced scripts count by the character. A date is one word.
 _WORD = re.compile(r"[\u0e00-\u0eff\u3040-\u9fff]|\w[\w-]*+")
@@ -120,9 +122,9 @@ def share_of(words: set[str], others: set[str]) -> float:
     return 2 * len(words & others) / (len(words) + len(others) or 1)
 
 
-def trace_to_base(base: Outline, side: Outline) -> dict[Unit, Unit]:
+def trace_to_base(base: Outline, side: Outline, versions: Versions) -> dict[Unit, Unit]:
     """For each unit of `side` that the base had, the base's unit. Surer matches are made first."""
-    matches = _Matches()
+    matches = _Matches(versions)
     matches.add([(base.root, side.root)])
     counts = [Counter(unit.key for unit in outline.units) for outline in (base, side)]
     unique = {key for key, count in counts[0].items() if count == 1 == counts[1][key]}
@@ -174,7 +176,8 @@ def unmatched_runs(
 class _Matches:
     """The pairs found so far. `origin` maps a unit of the side to its unit in the base."""
 
-    def __init__(self) -> None:
+    def __init__(self, versions: Versions) -> None:
+        self._versions = versions
         self.origin: dict[Unit, Unit] = {}
         self._taken: set[Unit] = set()
 
@@ -183,6 +186,8 @@ class _Matches:
             if old not in self._taken and new not in self._taken:
                 self.origin[new] = old
                 self._taken.update((old, new))
+                if old.key != new.key and not is_conflict(old.text):
+                    self._taken.update(self._versions.get(new, ()))
 
     def unmatched(self, units: Iterable[Unit]) -> list[Unit]:
         return [unit for unit in units if unit not in self._taken]
@@ -202,9 +207,12 @@ class _Matches:
         self.add(equal_pairs(self.unmatched(olds), self.unmatched(news), lambda unit: unit.key))
         self.add(self._by_children(news, set(olds), same_key=False))
         for removed, added in unmatched_runs(olds, news, self.origin.get, self._taken):
-            self.add(similar_pairs(removed, added, _IN_PLACE))
+            self.add(similar_pairs(removed, self.unmatched(added), _IN_PLACE))
         self.add(similar_pairs(self.unmatched(olds), self.unmatched(news), _ELSEWHERE))
         for removed, added in unmatched_runs(olds, news, self.origin.get, self._taken):
+            added = self.unmatched(added)
+            if not any(is_conflict(old.text) for old in removed):
+                added = [new for new in added if self._versions.get(new, [new])[-1] is new]
             for kind in dict.fromkeys(old.kind for old in removed):
                 was, now = ([unit for unit in run if unit.kind == kind] for run in (removed, added))
                 if len(was) == 1 < len(now):

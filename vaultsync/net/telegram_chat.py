@@ -96,7 +96,7 @@ def is_delivered(state_dir: Path, chat: Chat, key: str) -> bool:
 def delete_receipts_after(state_dir: Path, moment: float) -> None:
     """What was sent while the clock was ahead must be sent again when its time really comes."""
     for receipt in (state_dir / "telegram").glob("*.json"):
-        if read_state(receipt, lambda stored: float(stored["at"]), 0) > moment:
+        if read_state(receipt, lambda stored: float(stored["at"]), 0.0) > moment:
             receipt.unlink(missing_ok=True)
 
 
