@@ -88,8 +88,8 @@ class _Screened:
 
     @property
     def text_for_room(self) -> str:
-        """What is personal must not reach the room's digest, even if no episode keeps it."""
-        return own_text(self.redacted.public)
+        """What an episode encrypts is kept from the room, whose digest would link to it."""
+        return own_text(self.redacted.public if self.is_kept else self.redacted.text)
 
     @property
     def text_for_gist(self) -> str:
