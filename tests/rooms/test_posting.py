@@ -138,7 +138,7 @@ def test_only_the_person_can_say_i_did_it(vault, say):
     assert (unsure.closed, [task.id for task in unsure.suggested]) == ([], ["T-01"])
     [closed] = vault.rooms.post("garden", "I paid the water bill").closed
     assert (closed.id, closed.state) == ("T-01", "done")
-    assert "I paid the water bill" in (vault.root / closed.path).read_text()
+    assert "I paid the water bill" in vault.tasks.show(closed.id).log[-1]
 
 
 def test_a_shared_room_neither_closes_nor_suggests_a_private_task(vault):

@@ -16,12 +16,14 @@ from vaultsync.merge.version_groups import group_versions
 from vaultsync.notebook.note_view import visible_text
 from vaultsync.notes.daily import digest
 from vaultsync.notes.encoding import split_lines
+from vaultsync.notes.encrypted_text import opened_text
 from vaultsync.notes.fact_lines import bullet_of, split_fact
 from vaultsync.notes.task_states import STATES
 from vaultsync.privacy.audience import is_under
 from vaultsync.privacy.encryption import fact_decrypter
 from vaultsync.privacy.secrets import mask
 from vaultsync.session.call import Call
+from vaultsync.session.decrypter import Decrypter
 from vaultsync.settings.config import SETTINGS_FILE
 
 _LOST_VALUE = re.compile(rf"{LOST_VALUE_LABEL} (`++) ?(.*?) ?\1 #")
@@ -134,4 +136,4 @@ def _display_alternatives(call: Call, choice: Choice) -> list[str]:
         texts = [decrypt(text.removeprefix(bullet_of(text))) for text in texts]
         words = [split_fact(text)[1] for text in texts]
         texts = words if all(words) and len(set(words)) == len(words) else texts
-    return [mask(text) for text in texts]
+    return [mask(opened_text(text, Decrypter(call.session.repo))) for text in texts]

@@ -51,9 +51,9 @@ def test_an_added_line_takes_nothing_on_from_above(hot_vault, ending):
     [
         (
             "dr.  roe",
-            "Dentist is Dr. Lin",
+            "Barber is Mr. Lin",
             "2030-01-01: Dentist is Dr. Roe",
-            "2031-03-20: Dentist is Dr. Lin",
+            "2031-03-20: Barber is Mr. Lin",
         ),
         ("Cafe\u0301", "Bakery next door", "Café next door", "Bakery next door"),
         ("2222", "80|443", "2222", "80\\|443"),
