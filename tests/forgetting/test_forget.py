@@ -208,3 +208,23 @@ def test_it_is_found_by_meaning(vault_of):
     lines = "- I went to the clinic on Tuesday\n- We visit Porto in May\n- The NAS is loud\n"
     forgot = vault_of({"Inbox/Week.md": lines}).forget("the clinic visit")
     assert [match.text for match in forgot.removed] == ["I went to the clinic on Tuesday"]
+
+
+def test_undo_brings_back_facts_and_tasks_and_another_clauses_fact_never_went(vault):
+    vault.episodes.on()
+    vault.conversations.turn(HERE, "I'm vegetarian, and I live in Porto.", "Noted.")
+    vault.tasks.add("Find a vegetarian cookbook")
+    before = vault.facts.list(), vault.tasks.list()
+    vault.forget("vegetarian")
+    assert ([f.text for f in vault.facts.list()], vault.tasks.list()) == (["Lives in Porto"], [])
+    vault.forgetting.undo()
+    assert (vault.facts.list(), vault.tasks.list()) == before
+
+
+def test_a_note_named_for_it_goes_whole_and_can_be_made_anew(vault, cli, reads):
+    vault.notes.append("Inbox/Quillmere regatta.md", "We came last of nine boats.")
+    cli(vault, "forget", "Quillmere", "--only", "all")
+    assert not any(word in reads(vault, "boats") for word in ("quillmere", "nine boats"))
+    vault.notes.append("Inbox/Quillmere regatta.md", "We won this time.")
+    vault.commit()
+    assert vault.notes.versions("Inbox/Quillmere regatta.md")

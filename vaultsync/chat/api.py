@@ -100,7 +100,7 @@ class Conversations(Api):
                 text, notice = own_text(message), ""
                 if conversation.participant.is_owner:
                     said = Message(OWNER, text, (), message)
-                    if asked := request_in(text, call.sentence_vectors):
+                    if asked := request_in(text, call.sentence_vectors, call.project):
                         if is_unrecorded():
                             raise DiskFullError("The disk is full. Free some space and ask again.")
                         text, notice = "", carry_out(call, conversation, said, asked)

@@ -80,6 +80,6 @@ def release_said_anew(call: Call, conversation: Conversation, message: Message) 
     with conversation.marks() as marks:
         is_resent = message.text_hash in marks.get(Mark.TEXT)
     if not is_resent:
-        said = [sentence for _, sentence in sentences_in(text, {}, may_wrap=False)]
+        said = sentences_in(text, {}, may_wrap=False)
         with forgetting_locked(call):
-            release(call, forgotten, said)
+            release(call, {entry for _, one in said for entry in forgotten.entries_for(one)})

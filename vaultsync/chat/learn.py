@@ -77,7 +77,7 @@ def observe(
     forgotten, said = load_forgotten(session.repo.root), message
     message, reply = map(forgotten.taken_from_message, (message, reply))
     with session.call(audience) as call:
-        if speaker == OWNER and request_in(message, call.sentence_vectors):
+        if speaker == OWNER and request_in(message, call.sentence_vectors, project or ""):
             return Observation([], [], notice=_ASKS_TO_FORGET)
         window, now = windows_of(session).of(conversation, call.audience.name), call.now
         recalled = set(window.recalled)

@@ -110,7 +110,11 @@ def forget_unseen(call: Call, what: str) -> Forgot:
     """For a request whose matches nobody has seen. If it is too broad, all of them are doubtful."""
     limits.check_message(what)
     matches = find(_as_the_owners(call), what, is_thorough=False)
-    present = (m for m in matches if m.sure and m.why == "words" and m.places[0].where == "note")
+    present = (
+        m
+        for m in matches
+        if m.sure and m.why in ("words", "meaning") and m.places[0].where == "note"
+    )
     if len(list(present)) > _MOST_UNSEEN:
         return Forgot("", [], doubtful=matches)
     return _remove_sure(call, matches)

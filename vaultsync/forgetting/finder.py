@@ -11,6 +11,7 @@ from vaultsync.forgetting.sources import Copy, Place, Sources, weighed_stems
 from vaultsync.index.query import parse_query
 from vaultsync.index.search import Filters, search
 from vaultsync.index.sentence_vectors import Passage
+from vaultsync.language.clauses import clause_spans
 from vaultsync.language.cues import FIRST_PERSON
 from vaultsync.notes.episode_format import Voice, read_messages
 from vaultsync.notes.forgotten import is_telling, wording_of
@@ -25,8 +26,9 @@ Why = Literal["words", "meaning", "reply", "copy", "next", "name"]
 Stems = Mapping[str, float]
 
 _HITS, _MOST_COMPARED, _MOST_DOUBTFUL = 30, 120, 8
-# MiniLM's cosine with the request. Half of its words make up for a lower one.
-_SURE_COSINE, _SURE_WITH_HALF, _LIKELY_COSINE = 0.7, 0.55, 0.4
+# MiniLM's cosine with the request. The rarest of a few words, its key, makes up for a lower one.
+_SURE_COSINE, _SURE_BESIDE_FULL, _SURE_WITH_KEY, _LIKELY_COSINE = 0.75, 0.55, 0.35, 0.4
+_FEW_WORDS = 3
 _ECHO_WEIGHT = 0.55
 _CONTAINED, _MOST_OF = 0.8, 0.6
 
@@ -118,13 +120,17 @@ def _judged(call: Call, what: str, asked: Stems, candidates: list[Copy]) -> Iter
         text for text in partial if cosines.get(text, 0) >= _LIKELY_COSINE or shares[text] >= 0.5
     ]
     likely.sort(key=lambda text: (cosines.get(text, 0), shares[text]), reverse=True)
+    # What shares a part of the words with a full match is often another of its kind.
+    has_full_match, key = 1 in shares.values(), max(asked, key=asked.__getitem__)
+    needed = _SURE_BESIDE_FULL if has_full_match else _SURE_WITH_KEY
     for copy in candidates:
         share, cosine = shares[text := copy.sentence.words], cosines.get(text, 0)
+        has_key = share >= 0.5 and key in copy.stems and len(asked) <= _FEW_WORDS
+        is_best = not has_full_match and text in likely[:1] and cosine >= _SURE_COSINE
         if share == 1:
             yield _Found(copy, "words", True)
-        elif cosine >= (_SURE_WITH_HALF if share >= 0.5 else _SURE_COSINE):
-            # What shares a part of the words with a full match is often another of its kind.
-            yield _Found(copy, "meaning", 1 not in shares.values() and text == likely[0])
+        elif is_best or (has_key and cosine >= needed):
+            yield _Found(copy, "meaning", True)
         elif text in likely[:_MOST_DOUBTFUL]:
             yield _Found(copy, "meaning", False)
 
@@ -151,8 +157,10 @@ def _with_copies(
             continue
         for original in originals:
             is_same = copy.wording == original.copy.wording and is_telling(copy.wording)
-            if is_same or (original.sure and _is_made_of(copy, original.copy, asked, is_derived)):
-                found.append(_Found(copy, original.why if is_same else "copy", original.sure))
+            if is_same:
+                found.append(_Found(copy, original.why, original.sure))
+            elif original.sure and _is_made_of(copy, original.copy, asked, is_derived):
+                found.append(_Found(copy, "copy", not _is_aside(copy, original.copy, asked)))
     return _grouped(found)
 
 
@@ -165,6 +173,14 @@ def _is_made_of(copy: Copy, original: Copy, asked: Stems, is_derived: bool) -> b
         return True
     is_drawn = copy.day == original.day or not copy.stems.keys().isdisjoint(asked)
     return within >= _CONTAINED and (around >= _MOST_OF or (is_derived and is_drawn))
+
+
+def _is_aside(copy: Copy, original: Copy, asked: Stems) -> bool:
+    """Is it of another clause? "I'm vegan, and I live in Porto" gives two facts."""
+    text = original.sentence.words
+    clauses = (weighed_stems(text[start:end]).keys() for start, end in clause_spans(text))
+    meant = [stems for stems in clauses if not stems.isdisjoint(asked)]
+    return bool(meant) and all(stems.isdisjoint(copy.stems) for stems in meant)
 
 
 def _around(sources: Sources, sure: list[Copy]) -> Iterator[_Found]:
@@ -201,4 +217,9 @@ def _grouped(found: Iterable[_Found]) -> list[Match]:
         text = mask(first.copy.sentence.words) or "(encrypted)"
         in_order = sorted(shown, key=lambda place: (place.where != "note", place))
         matches.append(Match(text, first.why, first.sure, tuple(in_order), tuple(sentences)))
-    return matches
+    return sorted(matches, key=_order)
+
+
+def _order(match: Match) -> tuple[bool, ...]:
+    """A sentence as it was said goes before a list's line that links to it, and a device's copy."""
+    return not match.sure, match.places[0].where != "note", match.text.startswith("[[")

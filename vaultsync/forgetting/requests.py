@@ -11,7 +11,8 @@ from vaultsync.language.words import rarity, word_spans
 # Every message is looked at, so one with none of these does not reach the classifier.
 _SIGNS = ("forget", "memor", "remember", "eras", "delet", "wipe", "purge", "scrub", "remov")
 _LONGEST_MESSAGE, _LONGEST_SENTENCE = 2000, 250
-_WORTH_READING, _SURE = 0.15, 0.6
+# At work, "forget about the tests" nearly always means to skip them.
+_WORTH_READING, _SURE, _SURE_IN_A_PROJECT = 0.1, 0.55, 0.85
 # The classifier decides what is a request. These are only cut off the ends of its subject.
 _FRAME = frozenset(
     """
@@ -31,7 +32,7 @@ class Request:
     subject: str
 
 
-def request_in(message: str, vectors: SentenceVectors) -> Request | None:
+def request_in(message: str, vectors: SentenceVectors, project: str = "") -> Request | None:
     """Only the user's own words count, and not what they paste or quote."""
     if len(message) > _LONGEST_MESSAGE or not _has_sign(message):
         return None
@@ -42,7 +43,7 @@ def request_in(message: str, vectors: SentenceVectors) -> Request | None:
         if 1 - classify("forgetting", [sentence], None)["other"][0] < _WORTH_READING:
             continue
         chances = vectors.classify("forgetting", [Passage(sentence)])
-        if 1 - chances["other"][0] < _SURE:
+        if 1 - chances["other"][0] < (_SURE_IN_A_PROJECT if project else _SURE):
             continue
         if chances["last"][0] > chances["named"][0]:
             return Request("")

@@ -16,7 +16,7 @@ from vaultsync.forgetting.recent_words import drop_old_words
 from vaultsync.forgetting.removal import forgetting_locked, new_record, take_out, write
 from vaultsync.forgetting.sources import Copy, Place
 from vaultsync.forgetting.undo_copies import delete_undo, load_undo, state_folder, undo_times
-from vaultsync.notes.forgotten import Forgotten, record_path
+from vaultsync.notes.forgotten import Entry, Forgotten, record_path
 from vaultsync.notes.generated import is_as_generated, is_generated
 from vaultsync.notes.stored_sentences import Sentence, sentences_in
 from vaultsync.session.call import Call, Session
@@ -93,22 +93,18 @@ def settle(call: Call, only_if_due: bool = False) -> None:
 def _sweep(call: Call, forgotten: Forgotten, new: set[str], since: str) -> None:
     """Takes out the copies that were written before their writer knew the record."""
     repo = call.session.repo
-    copies = [
-        Copy(Place("note", path, line), sentence)
-        for path, text in _texts_to_sweep(repo, "" if new else since)
-        if forgotten.taken_from(text) != text
-        for line, sentence in sentences_in(text, forgotten.keys)
-        if forgotten.has(sentence)
+    texts = dict(_texts_to_sweep(repo, "" if new else since))
+    found = [
+        (path, entries, _is_said_anew(call, forgotten, copy, entries, new))
+        for path, text in texts.items()
+        for copy, entries in _forgotten_in(forgotten, path, text)
     ]
-    anew = [copy for copy in copies if _is_said_anew(call, forgotten, copy, new)]
-    if anew:
-        release(call, forgotten, [copy.sentence for copy in anew])
-        forgotten = load_forgotten(repo.root)
-    stale = [copy for copy in copies if forgotten.has(copy.sentence)]
-    ids = new | {id for copy in stale for id, _ in forgotten.entries_for(copy.sentence)}
-    for id in sorted(ids):
-        own = forgotten.only(id)
-        paths = {copy.place.path for copy in stale if own.has(copy.sentence)}
+    released = {entry for _, entries, is_anew in found if is_anew for entry in entries}
+    release(call, released)
+    forgotten = load_forgotten(repo.root)
+    stale = {(entry[0], path) for path, entries, _ in found for entry in {*entries} - released}
+    for id in sorted(new | {id for id, _ in stale}):
+        own, paths = forgotten.only(id), {path for other, path in stale if other == id}
         until = forgotten.time(id, "until")
         # What this device alone has must come back too, if the forgetting is undone.
         is_open = until and until > call.sure_time().passed and id not in undo_times(repo)
@@ -125,14 +121,25 @@ def _texts_to_sweep(repo: Repository, since: str) -> Iterator[tuple[str, str]]:
         yield path, readable_text(repo.root, path) or ""
 
 
-def _is_said_anew(call: Call, forgotten: Forgotten, copy: Copy, new: set[str]) -> bool:
+def _forgotten_in(forgotten: Forgotten, path: str, text: str) -> Iterator[tuple[Copy, list[Entry]]]:
+    """Yields each copy with its entries in the record. An empty one stands for the whole note."""
+    if text and (entries := forgotten.entries_for_note(path)):
+        yield Copy(Place("note", path, 1), Sentence("", (0, 0), "")), entries
+    if forgotten.taken_from(text) != text:
+        for line, sentence in sentences_in(text, forgotten.keys):
+            if entries := forgotten.entries_for(sentence):
+                yield Copy(Place("note", path, line), sentence), entries
+
+
+def _is_said_anew(
+    call: Call, forgotten: Forgotten, copy: Copy, entries: list[Entry], new: set[str]
+) -> bool:
     """Was the line written on purpose, by someone who had the record?
 
     A line with an id was copied by vaultsync, unless it is a fact. One with an earlier date comes
     from an editor's old buffer.
     """
-    repo, path = call.session.repo, copy.place.path
-    ids = {id for id, _ in forgotten.entries_for(copy.sentence)}
+    repo, path, ids = call.session.repo, copy.place.path, {id for id, _ in entries}
     days = (f"{at.date()}" for id in ids if (at := forgotten.time(id, "at")))
     is_copied = copy.sentence.id and path not in call.settings.layout.fact_files
     if is_copied or is_generated(readable_text(repo.root, path) or ""):
@@ -151,9 +158,8 @@ def _is_said_anew(call: Call, forgotten: Forgotten, copy: Copy, new: set[str]) -
     )
 
 
-def release(call: Call, forgotten: Forgotten, sentences: list[Sentence]) -> None:
+def release(call: Call, entries: Collection[Entry]) -> None:
     """Records that the user has said these again, so that they are no longer forgotten."""
-    entries = {entry for sentence in sentences for entry in forgotten.entries_for(sentence)}
     if entries:
         id, record = new_record(call, (f"anew {id} {keyed}" for id, keyed in sorted(entries)))
         write(call, {record_path(id): lambda _: record}, "forget: said anew")
@@ -179,9 +185,9 @@ def _put_back_undone(call: Call, forgotten: Forgotten) -> None:
 
 def _with_lines_back(forgotten: Forgotten, before: str, after: str, now: str) -> str:
     """Later edits stay, and so does what another forgetting has taken out."""
+    before, after = forgotten.taken_from(before), forgotten.taken_from(after)
     if now == after:
-        return forgotten.taken_from(before)
+        return before
     if not now or is_as_generated(now):
         return now
-    added, removed = line_changes(after, before)
-    return forgotten.taken_from(carry_lines(now, before, added, removed, ahead=True))
+    return carry_lines(now, before, *line_changes(after, before), ahead=True)

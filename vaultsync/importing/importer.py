@@ -179,7 +179,9 @@ def _choose_new(
             is_private = bool(_MARKED_PRIVATE.search(redacted.text)) or (is_private and is_reply)
             if not is_reply:
                 # A request to forget something would be a copy of it, and so would its answer.
-                is_request = message.kind == PERSON and bool(request_in(message.text, vectors))
+                is_request = message.kind == PERSON and bool(
+                    request_in(message.text, vectors, message.project)
+                )
             ids = _ids(message, id, redacted, question, log_ids)
             if seen.has(database, ids):
                 result.known += 1

@@ -26,9 +26,13 @@ from vaultsync.notes.stored_sentences import Sentence, without_sentences
 from vaultsync.privacy.encryption import Key
 
 FOLDER = "System/Forgotten"
+Entry = tuple[str, str]
+"""The id of a file of the record, and a hash in it."""
 
 _LABEL_END = re.compile(r": ")
 _MOST_LABELS = 3
+# Most lines are the same in every version of a note, and are hashed only once.
+_REMEMBERED_LINES = 50_000
 # The sum of its words' rarities, from which a sentence says something by itself.
 _TELLING = 0.9
 
@@ -115,25 +119,25 @@ class Forgotten:
             return _keyed(key.id, key.derived("forget"), name)
         return _keyed(self._salt, self._salt.encode(), name)
 
-    def entries_for(self, sentence: Sentence) -> list[tuple[str, str]]:
-        """The id of each file that forgets it, with the hash there."""
+    def entries_for(self, sentence: Sentence) -> list[Entry]:
         return [entry for name in _known_as(sentence) for entry in self._entries(name)]
+
+    def entries_for_note(self, path: str) -> list[Entry]:
+        return self._entries(name_of_note(path))
 
     def has(self, sentence: Sentence) -> bool:
         return bool(self.entries_for(sentence))
 
     def has_note(self, path: str) -> bool:
         """Was the whole note forgotten, and so its name too?"""
-        return bool(self._entries(name_of_note(path)))
+        return bool(self.entries_for_note(path))
 
     def taken_from(self, text: str) -> str:
         """Any version of any note, without what is forgotten: clear, escaped or encrypted."""
-        return without_sentences(text, self.keys, self.has, self._untouched) if self else text
+        return self._without(text, may_wrap=True)
 
     def taken_from_message(self, text: str) -> str:
-        if not self:
-            return text
-        return without_sentences(text, self.keys, self.has, self._untouched, may_wrap=False)
+        return self._without(text, may_wrap=False)
 
     def is_in_message(self, text: str) -> bool:
         return self.taken_from_message(text) != text
@@ -145,7 +149,14 @@ class Forgotten:
                 return encode_like(data, new)
         return data
 
-    def _entries(self, name: str) -> list[tuple[str, str]]:
+    def _without(self, text: str, may_wrap: bool) -> str:
+        if not self:
+            return text
+        if len(self._untouched) > _REMEMBERED_LINES:
+            self._untouched = set()
+        return without_sentences(text, self.keys, self.has, self._untouched, may_wrap)
+
+    def _entries(self, name: str) -> list[Entry]:
         hashes = (_keyed(key, secret, name) for key, secret in self._secrets.items())
         return [(id, keyed) for keyed in hashes for id in self._ids.get(keyed, ())]
 

@@ -64,11 +64,12 @@ def test_it_is_gone_at_once_from_the_agent(vault, start, cli):  # noqa: F811
     assert "Ines" not in agent.log
 
 
-def test_forget_lists_the_notes_that_still_say_it(vault):
+def test_forget_removes_the_lines_that_say_it(vault):
     where = vault.log(f"Told the team that {ATLAS}")
     vault.log("Atlas was slow today")
     gone = vault.facts.forget(vault.facts.add(ATLAS).id)
-    assert [(hit.path, hit.line) for hit in gone.elsewhere] == [(where.path, where.line)]
+    assert (gone.copies, gone.elsewhere) == ([f"{where.path}:{where.line}"], [])
+    assert [hit.text[12:] for hit in vault.search('"Atlas"')] == ["Atlas was slow today"]
     assert "git history still holds it" in gone.notice
     assert "Atlas" not in (vault.root / "Facts/retired.md").read_text()
 
