@@ -33,6 +33,7 @@ if TYPE_CHECKING:
     from vaultsync.chat.project_api import Projects
     from vaultsync.conflicts.api import Conflicts
     from vaultsync.forgetting.api import Forgetting
+    from vaultsync.forgetting.erasing import Erasing
     from vaultsync.forgetting.removal import Forgot
     from vaultsync.health.overview import Overview
     from vaultsync.memory.episodes.api import Episodes
@@ -49,6 +50,7 @@ if TYPE_CHECKING:
     from vaultsync.sync.cycle import Synced
     from vaultsync.sync.edit_commit import Committed
     from vaultsync.sync.outgoing import OnSecrets
+    from vaultsync.sync.rewritten_remote import OnRewrite
     from vaultsync.work.decisions import Decisions
     from vaultsync.work.drafts import Drafts
     from vaultsync.work.nodes.api import Nodes
@@ -214,6 +216,13 @@ class Vault(
             return forget_unseen(call, what)
 
     @property
+    def erasing(self) -> Erasing:
+        """Forgets, and rewrites git's history: `vault.erasing.erase(vault.erasing.find(what))`."""
+        from vaultsync.forgetting.erasing import Erasing
+
+        return Erasing(self._session, self.sync)
+
+    @property
     def rooms(self) -> Rooms:
         """`vault.rooms.post("kitchen", "I paid the deposit")`, catchup, add, set, list, flush."""
         from vaultsync.rooms.api import Rooms
@@ -371,14 +380,17 @@ class Vault(
         unsettled: Collection[str] = (),
         stop: threading.Event | None = None,
         secrets: OnSecrets = "hold",
+        rewritten: OnRewrite = "ask",
     ) -> Synced:
         """Commits, fetches, merges and pushes. Setting `stop` cuts the network calls short.
 
         `secrets` is what to do about unsent commits that have one: `hold`, `mask` or `send`.
+        `rewritten` is what to do if the remote has dropped commits: `ask`, `accept` or `restore`.
         """
         from vaultsync.sync.api import sync
 
-        return sync(self._session, _sync_steps(), unsettled, allow_deletions, stop, secrets)
+        steps = _sync_steps()
+        return sync(self._session, steps, unsettled, allow_deletions, stop, secrets, rewritten)
 
     def notices(self) -> list[str]:
         """What has been logged once and still holds, such as that search runs on keywords."""

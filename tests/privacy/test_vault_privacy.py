@@ -141,7 +141,7 @@ def test_shared_can_be_narrowed_to_folders(vault_of):
         ("privacy:\n  private: People, Work", "a list"),
         ("privacy:\n  private: [/People]", "relative path"),
         ("privacy: [", "Not valid YAML"),
-        ("format: 2", "Upgrade"),
+        ("format: 3", "Upgrade"),
     ],
 )
 def test_a_privacy_setting_that_is_not_understood_shares_nothing(vault_of, save, settings, words):

@@ -51,6 +51,6 @@ def test_an_unknown_setting_warns_and_suggests():
 
 
 def test_a_newer_format_is_read_but_not_written():
-    settings = parse_settings("format: 2\n")
+    settings = parse_settings("format: 3\n")
     with pytest.raises(SettingsError, match="Upgrade"):
         settings.require_known_format()

@@ -4,8 +4,6 @@ import subprocess
 import sys
 from concurrent.futures import ThreadPoolExecutor
 
-import pytest
-
 from vaultsync.store.setup.vault_init import initialise
 
 PLAN = "Work/Plan.md"
@@ -65,20 +63,6 @@ def test_a_renamed_remote_branch_is_followed(laptop, remote, git):
     git(remote, "branch", "-m", "main", "trunk")
     laptop.append(PLAN, "- x").sync()
     assert git(remote, "branch", "--format=%(refname:short)").split() == ["trunk"]
-
-
-@pytest.mark.parametrize("line", ["- buy twine", f"- token {TOKEN}"])
-def test_a_rewritten_remote_loses_nothing_and_gets_no_secret_back(laptop, phone, remote, git, line):
-    laptop.append(PLAN, line).git("commit", "-qam", "by hand")
-    laptop.sync(secrets="send")
-    phone.append("NOW.md", "- 2026-01-31: Sowing beans").git("commit", "-qam", "rewritten")
-    phone.git("push", "-q", "--force")
-    for _ in range(2 if TOKEN in line else 1):
-        assert [problem.kind for problem in laptop.try_sync().problems] == ["rewritten"]
-    assert (line in git(remote, "show", f"HEAD:{PLAN}")) == (TOKEN not in line)
-    if TOKEN in line:
-        laptop.git(*laptop.problems()[0].remedy.split("`")[1].split()[1:])
-    assert laptop.sync().problems == [] and "Sowing" in laptop.read("NOW.md")
 
 
 def test_syncs_at_the_same_time_all_succeed(laptop, phone):

@@ -164,7 +164,7 @@ def test_local_only_files_stay_out_until_they_are_unmarked(laptop):
 
 
 def test_a_newer_format_arrives_and_then_refuses_writes(laptop, phone):
-    text = laptop.read("vaultsync.yaml").replace("format: 1", "format: 2")
+    text = laptop.read("vaultsync.yaml").replace("format: 1", "format: 3")
     laptop.save({"vaultsync.yaml": text}).git("commit", "-qam", "upgrade")
     laptop.git("push", "-q")
     result = phone.append(PLAN, "- x").try_sync()

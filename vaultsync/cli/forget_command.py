@@ -8,12 +8,21 @@ import click
 
 from vaultsync.cli import options
 from vaultsync.cli.options import TakesText, read_text
-from vaultsync.cli.output import in_brackets, print_json, printable, say, wants_json, warn_if_held
+from vaultsync.cli.output import (
+    in_brackets,
+    print_errors,
+    print_json,
+    printable,
+    say,
+    wants_json,
+    warn_if_held,
+)
 from vaultsync.cli.vault_access import open_vault
 from vaultsync.errors import VaultError
 from vaultsync.language.wording import count_of, shorten
 
 if TYPE_CHECKING:
+    from vaultsync.forgetting.erasing import Erased
     from vaultsync.forgetting.finder import Match
     from vaultsync.vault import Vault
 
@@ -32,11 +41,18 @@ _PLACES_SHOWN = 6
 @click.option("--yes", "-y", is_flag=True, help="Remove the sure matches without asking.")
 @click.option("--only", metavar="NUMBERS", help="Remove these matches without asking: 1,3 or all.")
 @click.option("--dry-run", is_flag=True, help="Only show the matches.")
+@click.option("--erase", is_flag=True, help="Also take them out of git's history, everywhere.")
 @click.option("--undo", is_flag=True, help="Bring back what a chat or tool hid. WHAT is its id.")
 @click.option("--pending", is_flag=True, help="List what is hidden and can still be undone.")
 @options.json
 def forget(
-    what: tuple[str, ...], yes: bool, only: str | None, dry_run: bool, undo: bool, pending: bool
+    what: tuple[str, ...],
+    yes: bool,
+    only: str | None,
+    dry_run: bool,
+    erase: bool,
+    undo: bool,
+    pending: bool,
 ) -> None:
     """Find every copy of something, and remove those that you confirm.
 
@@ -46,8 +62,11 @@ def forget(
     \b
     Example:
       vaultsync forget "the clinic visit"
+      vaultsync forget --erase "the clinic visit"
     """
     if undo or pending:
+        if erase:
+            raise click.UsageError("--erase goes with WHAT, and cannot be undone.")
         if dry_run:
             raise click.UsageError("--dry-run goes with WHAT. --pending shows what --undo can do.")
         _undo(open_vault(), " ".join(what) or None) if undo else _list_pending(open_vault())
@@ -55,6 +74,9 @@ def forget(
     if not what:
         raise click.UsageError('Say WHAT to forget, such as "the clinic visit".')
     vault = open_vault()
+    if erase:
+        _erase(vault, read_text(what), yes, only, dry_run)
+        return
     matches = vault.forgetting.find(read_text(what))
     if not wants_json():
         _show(matches)
@@ -65,10 +87,46 @@ def forget(
         print_json({"id": forgot.id if forgot else None, "matches": rows})
     elif forgot:
         say(f"Forgot {count_of(len(chosen), 'sentence')}. No read gives that any more.")
-        say("git's history still holds what was committed, here and on every remote.", err=True)
+        say("git's history still holds what was committed. --erase takes that out.", err=True)
     elif matches:
         say("Nothing was removed.")
     warn_if_held(forgot)
+
+
+def _erase(vault: "Vault", what: str, yes: bool, only: str | None, dry_run: bool) -> None:
+    matches, erased = vault.erasing.find(what), None
+    if not wants_json():
+        _show(matches)
+    if matches and not dry_run:
+        say("Erasing rewrites git's history on every device, and cannot be undone.", err=True)
+    chosen = [] if dry_run or not matches else _confirmed(matches, yes, only)
+    if chosen or not (dry_run or matches):
+        erased = vault.erasing.erase(chosen) if chosen else vault.erasing.finish()
+    if (erased is None or erased.here) and (places := vault.erasing.remaining(what)):
+        left = f"Those words are still in git, in {', '.join(places)}."
+        if erased:
+            erased.out_of_reach.append(left)
+        elif not matches:
+            say(f"{left} To erase a whole file, give its name.", err=True)
+    if wants_json():
+        print_json({"matches": [_as_json(m, m in chosen) for m in matches], "erased": erased})
+    elif erased:
+        _report(erased)
+    elif matches:
+        say("Nothing was removed.")
+    if erased and not (erased.here and (erased.on_remote or not erased.remote)):
+        sys.exit(1)
+
+
+def _report(erased: "Erased") -> None:
+    if erased.here:
+        say("Erased from this device's notes and history.")
+    if erased.on_remote:
+        say(f"Erased from {erased.remote}. Each other device follows at its next sync.")
+    say("Erase cannot reach these. If it was a password or a token, change it.")
+    for place in erased.out_of_reach:
+        say(f"  - {place}")
+    print_errors(f"{problem.level}: {problem}" for problem in erased.problems)
 
 
 def _show(matches: Sequence["Match"]) -> None:

@@ -30,6 +30,7 @@ if TYPE_CHECKING:
     from vaultsync.rules.change import Finding
     from vaultsync.sync.cycle import Synced
     from vaultsync.sync.outgoing import OnSecrets
+    from vaultsync.sync.rewritten_remote import OnRewrite
 
 
 @click.command()
@@ -187,8 +188,15 @@ def run(job: str, dry_run: bool, if_due: bool) -> None:
     help="If an unsent commit has a secret: send nothing (the default), mask it in those commits, "
     "or send it.",
 )
+@click.option(
+    "--rewritten",
+    type=click.Choice(["ask", "accept", "restore"]),
+    default="ask",
+    help="If the remote's history was rewritten by hand: stop (the default), take that history, or "
+    "send back what it dropped.",
+)
 @options.json
-def sync(allow_deletions: bool, secrets: "OnSecrets") -> None:
+def sync(allow_deletions: bool, secrets: "OnSecrets", rewritten: "OnRewrite") -> None:
     """Commit your edits, then fetch, merge and push.
 
     With no git remote it just commits. Exits 1 if something failed or was held back.
@@ -197,7 +205,9 @@ def sync(allow_deletions: bool, secrets: "OnSecrets") -> None:
     Example:
       vaultsync sync
     """
-    result = open_vault().sync(allow_deletions=allow_deletions, secrets=secrets)
+    result = open_vault().sync(
+        allow_deletions=allow_deletions, secrets=secrets, rewritten=rewritten
+    )
     report(result, _print_sync)
     if not result.ok:
         sys.exit(1)

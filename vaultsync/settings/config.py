@@ -26,6 +26,8 @@ from vaultsync.settings.timetable import EVENING, Reminder, Schedule, read_remin
 from vaultsync.settings.yaml_tree import Value
 
 FORMAT = 1
+# Only a vault whose history was erased has this one. It keeps older releases from syncing.
+ERASED_FORMAT = 2
 
 
 def _zone(value: Value) -> ZoneInfo:
@@ -312,9 +314,10 @@ class Settings:
     loss: Problem | None = None
 
     def require_known_format(self) -> None:
-        if self.format > FORMAT:
+        if self.format > ERASED_FORMAT:
             raise SettingsError(
-                f"This vault has format {self.format}, and this vaultsync knows only {FORMAT}.",
+                f"This vault has format {self.format}, and this vaultsync knows none above "
+                f"{ERASED_FORMAT}.",
                 "Upgrade vaultsync to write to it or to share from it.",
                 None,
                 SETTINGS_FILE,

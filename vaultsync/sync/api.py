@@ -10,6 +10,7 @@ from vaultsync.session.call import Call, Session
 from vaultsync.sync.cycle import SyncCycle, Synced
 from vaultsync.sync.edit_commit import Committed, commit_edits
 from vaultsync.sync.outgoing import OnSecrets
+from vaultsync.sync.rewritten_remote import OnRewrite
 from vaultsync.sync.tree_merge import Merger
 
 
@@ -44,6 +45,7 @@ def sync(
     allow_deletions: bool,
     stop: threading.Event | None,
     secrets: OnSecrets,
+    rewritten: OnRewrite,
 ) -> Synced:
     """Syncs, and syncs once more if a step made a commit that has to be pushed too."""
 
@@ -64,10 +66,13 @@ def sync(
             stop=stop or threading.Event(),
             merger=steps.merger,
             secrets=secrets,
+            rewritten=rewritten,
         ).run()
 
     if secrets not in get_args(OnSecrets):
         raise VaultError(f"`secrets` is {secrets!r}. Make it hold, mask or send.")
+    if rewritten not in get_args(OnRewrite):
+        raise VaultError(f"`rewritten` is {rewritten!r}. Make it ask, accept or restore.")
     _prepare(session, steps, unsettled)
     head = session.repo.head()
     first = run()

@@ -11,7 +11,6 @@ from filelock import FileLock, Timeout
 from vaultsync import clock
 from vaultsync.errors import Problem, VaultError, os_errors_explained
 from vaultsync.privacy.audience import is_under
-from vaultsync.privacy.secrets import find_secrets
 from vaultsync.settings.config import Settings
 from vaultsync.settings.schema import SettingsError
 from vaultsync.store.files import load_settings
@@ -23,8 +22,11 @@ from vaultsync.store.writes.advance import BranchMovedError, advance
 from vaultsync.store.writes.vault_lock import vault_locked
 from vaultsync.sync.deletions import MASS_DELETION, mass_deletion_between, mass_deletion_problem
 from vaultsync.sync.edit_commit import commit_while_locked
+from vaultsync.sync.erasing import erase_state
+from vaultsync.sync.erasing.eraser import Eraser
 from vaultsync.sync.outgoing import OnSecrets, check_outgoing, held_problem, mask_commits
 from vaultsync.sync.remote import Remote, SyncError, Upstream, remote_name
+from vaultsync.sync.rewritten_remote import OnRewrite, find_rewrite, remember_shared
 from vaultsync.sync.sync_status import blocked_problems, load_sync_state, update_sync_state
 from vaultsync.sync.tree_merge import Merger, merge_commits
 
@@ -65,6 +67,7 @@ class SyncCycle:
     stop: threading.Event = field(default_factory=threading.Event)
     merger: Merger | None = None
     secrets: OnSecrets = "hold"
+    rewritten: OnRewrite = "ask"
 
     def __post_init__(self) -> None:
         self._committed: set[str] = set()
@@ -73,6 +76,7 @@ class SyncCycle:
         self._warnings: list[Problem] = []
         self._pushed = False
         self._remote: str | None = None
+        self._eraser = Eraser(self.repo, self.actor, self._vet_rewrite, self._received)
 
     def run(self) -> Synced:
         """Failures come back as problems, which `status` shows until a sync succeeds."""
@@ -93,6 +97,7 @@ class SyncCycle:
                     lasting = (failure for failure in failures if failure.kind != "settings")
                     update_sync_state(self.repo, failures=tuple(lasting))
         problems = [*failures, *self._left_out, *self._warnings, *blocked_problems(self.repo)]
+        problems += erase_state.problems(self.repo)
         return Synced(
             ok=not self.stop.is_set() and all(problem.level != "error" for problem in problems),
             committed=sorted(self._committed),
@@ -117,6 +122,8 @@ class SyncCycle:
             may_go_on = self._commit()
             branch = repo.branch()
         self._remote = remote_name(repo, branch)
+        if may_go_on and self._eraser.finish_begun(bool(self._remote)) and self.after_merge:
+            self.after_merge(sorted(self._received))
         if may_go_on and branch and self._remote:
             self._exchange(Upstream(Remote(repo, self._remote, self.stop), branch), branch)
 
@@ -133,7 +140,7 @@ class SyncCycle:
         """Fetches, merges and pushes, and starts again if another device pushed first."""
         refusal, refused_at = None, []
         for attempt in range(_PUSHES):
-            upstream.fetch()
+            self._fetch(upstream)
             # With nothing new on the remote, it was not another device that got in first.
             if refusal and refused_at[-2:] == [upstream.tip] * 2:
                 break
@@ -145,19 +152,46 @@ class SyncCycle:
             head = self.repo.git.resolve(f"refs/heads/{branch}")
             if head and head != upstream.tip:
                 self._require_few_deletions(upstream.tip, head)
-                if refusal := upstream.push(self._without_secrets(upstream, branch, head)):
+                head = self._without_secrets(upstream, branch, head)
+                if refusal := self._eraser.push(upstream, head):
                     refused_at.append(upstream.tip)
                     self.stop.wait(random.uniform(0, 0.05 * 2**attempt))
                     continue
                 self._pushed = True
             update_sync_state(self.repo, seen=upstream.tip, allowed=None)
+            self._eraser.finish_exchange(upstream)
             return
         raise refusal or VaultError("git keeps moving the branch. Sync when it has finished.")
+
+    def _fetch(self, upstream: Upstream) -> None:
+        """Fetches, and deals with a history that was rewritten on either side."""
+        if self._eraser.is_prepared(upstream):
+            return
+        remember_shared(self.repo, upstream)
+        upstream.fetch()
+        if rewrite := find_rewrite(self.repo, upstream):
+            if self.rewritten == "ask":
+                raise rewrite.question()
+            if self.rewritten == "accept":
+                with vault_locked(self.repo):
+                    _require_safe_paths(self.repo, rewrite.tip, rewrite.name)
+                    changed, notice = rewrite.accept(self.actor, self.merger)
+                self._received.update(changed)
+                self._warnings.append(notice)
+                self._after_receiving(changed)
+            update_sync_state(self.repo, seen=rewrite.tip)
+        self._eraser.reconcile(upstream)
+
+    def _vet_rewrite(self, old: str, new: str) -> None:
+        _require_safe_paths(self.repo, new, "The rewritten history")
+        size = mass_deletion_between(self.repo, self.settings, old, new)
+        if size and not self.allow_deletions:
+            undo = "copy this vault's folder to a safe place first"
+            raise SyncError(mass_deletion_problem("Another device's erase", size, undo))
 
     def _merge(self, upstream: Upstream, tip: str, branch: str) -> bool:
         """Returns whether the sync may go on."""
         repo, name = self.repo, f"{upstream.remote.name}/{upstream.branch}"
-        self._warnings += _rewrite_warnings(repo, load_sync_state(repo).seen, tip, name)
         if objects.is_ancestor(repo, tip, "HEAD"):
             return True
         upstream.remote.check_stop()
@@ -172,11 +206,14 @@ class SyncCycle:
             changed = self._advance_to_merge(tip, name)
             self._received.update(changed)
             update_sync_state(repo, seen=tip)
-        self.settings = load_settings(repo.root)
+        self._after_receiving(changed)
+        return True
+
+    def _after_receiving(self, changed: list[str]) -> None:
+        self.settings = load_settings(self.repo.root)
         self.settings.require_known_format()
         if changed and self.after_merge:
             self.after_merge(changed)
-        return True
 
     def _stop_waiting_for_episodes(self, tip: str) -> None:
         """Lets the unsettled episodes that `tip` changes be committed now.
@@ -274,25 +311,3 @@ def _require_safe_paths(repo: Repository, tip: str, name: str) -> None:
             message = f"{name} holds a path that leaves the vault or enters .git: {error.reason}."
             remedy = "Nothing was merged. Remove it there, and find out who put it there."
             raise SyncError(Problem("sync", message, remedy)) from error
-
-
-def _rewrite_warnings(repo: Repository, seen: str | None, tip: str, name: str) -> list[Problem]:
-    """Warns if the remote has dropped commits, which a sync puts back.
-
-    Raises if they hold a secret, since getting rid of it is the likely reason.
-    """
-    if (
-        not seen
-        or objects.is_ancestor(repo, seen, tip)
-        or not objects.is_ancestor(repo, seen, "HEAD")
-    ):
-        return []
-    log = ("log", "--format=", "--patch", "--unified=0", "--no-color", "--no-ext-diff")
-    patch = repo.git.run(*log, "--no-textconv", f"{tip}..{seen}").decode(errors="replace")
-    if find_secrets("\n".join(x[1:] for x in patch.split("\n") if x.startswith("+"))):
-        message = f"The history of {name} was rewritten, and a sync would put a secret back in it."
-        remedy = f"Drop the old commits here too: `git rebase --onto {name} {seen[:12]}`."
-        raise SyncError(Problem("rewritten", message, remedy))
-    message = f"The history of {name} was rewritten. What it had dropped is merged back in."
-    remedy = "To drop commits for good, clone the vault afresh on every device."
-    return [Problem("rewritten", message, remedy, level="warning")]

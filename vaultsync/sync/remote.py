@@ -9,6 +9,7 @@ import selectors
 import signal
 import threading
 import time
+from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
@@ -194,21 +195,33 @@ class Upstream:
             self._set_upstream()
         record_tip(self._repo, self.remote.name, self._local, self.tip)
 
-    def push(self, commit: str) -> SyncError | None:
-        """Never forces. Returns the error, rather than raising it, if the remote refused."""
-        refspec = f"{commit}:{_HEADS}{self.branch}"
-        result = self.remote.run(*_PUSH, "--recurse-submodules=no", "--", self.remote.name, refspec)
-        if result.returncode:
-            error = self.remote.failure(result, "push")
-            if re.search(r"^!\t", result.stdout, re.MULTILINE):
-                return error
-            raise error
+    def push(self, commit: str, lease: str | None = None) -> SyncError | None:
+        """Returns the error, rather than raising it, if the remote refused.
+
+        It forces only with a `lease`, and only while the remote's branch is still at that commit.
+        """
+        ref = _HEADS + self.branch
+        if refusal := self.send({ref: commit}, {ref: lease} if lease else {}):
+            return refusal
         if self.tip is None:
             self._make_default()
         self.tip = commit
         self._set_upstream()
         record_tip(self._repo, self.remote.name, self._local, commit)
         return None
+
+    def send(self, refs: Mapping[str, str], leases: Mapping[str, str]) -> SyncError | None:
+        """Like `push`, for any of the remote's refs."""
+        forced = (f"--force-with-lease={ref}:{leases[ref]}" for ref in refs if ref in leases)
+        refspecs = (f"{id}:{ref}" for ref, id in refs.items())
+        options = (*_PUSH, "--recurse-submodules=no", *forced)
+        result = self.remote.run(*options, "--", self.remote.name, *refspecs)
+        if not result.returncode:
+            return None
+        error = self.remote.failure(result, "push")
+        if re.search(r"^!\t", result.stdout, re.MULTILINE):
+            return error
+        raise error
 
     def _try_fetch(self) -> bool:
         """Returns False if the remote has no such branch."""
@@ -218,7 +231,12 @@ class Upstream:
     def _fetch_branches(self, names: list[str]) -> list[str]:
         """Returns their tips, or none if one of them is missing."""
         tracking = {name: f"refs/remotes/{self.remote.name}/{name}" for name in names}
-        refspecs = [f"+{_HEADS}{name}:{ref}" for name, ref in tracking.items()]
+        if not self.fetch_refs([f"+{_HEADS}{name}:{ref}" for name, ref in tracking.items()]):
+            return []
+        return self._repo.git.line("rev-parse", *tracking.values()).split()
+
+    def fetch_refs(self, refspecs: Sequence[str]) -> bool:
+        """Returns False if one of them is missing."""
         # Only a pack that is kept whole reports its progress, which tells slow from stalled.
         fetch = ("-c", "fetch.unpackLimit=1", *_FETCH, "--recurse-submodules=no")
         result = self.remote.run(*fetch, "--", self.remote.name, *refspecs)
@@ -226,10 +244,10 @@ class Upstream:
             # A fetch that outlived a killed sync has moved the ref under this one.
             result = self.remote.run(*fetch, "--", self.remote.name, *refspecs)
         if "couldn't find remote ref" in result.stderr:
-            return []
+            return False
         if result.returncode:
             raise self.remote.failure(result, "fetch")
-        return self._repo.git.line("rev-parse", *tracking.values()).split()
+        return True
 
     def _choose_branch(self) -> tuple[str, list[str]]:
         """Returns the remote branch to use, and all that exist there.
@@ -263,11 +281,20 @@ class Upstream:
 
     def _make_default(self) -> None:
         """Makes the branch a bare folder's default, as a host would, or clones come out empty."""
+        with suppress(GitError):
+            if (folder := self.bare_folder()) and not (git := bare_git(folder)).resolve("HEAD"):
+                git.run("symbolic-ref", "HEAD", _HEADS + self.branch)
+
+    def bare_folder(self) -> Path | None:
+        """The remote's folder, if it is a bare repository on this device."""
         url = self._repo.git.line("remote", "get-url", "--push", self.remote.name)
         folder = self._repo.root / Path(url.removeprefix("file://"))
         with suppress(GitError, OSError):
-            if (folder / "HEAD").is_file():
-                git = Git(folder, {"GIT_DIR": str(folder)})
-                is_bare = git.line("rev-parse", "--is-bare-repository") == "true"
-                if is_bare and not git.resolve("HEAD"):
-                    git.run("symbolic-ref", "HEAD", _HEADS + self.branch)
+            question = ("rev-parse", "--is-bare-repository")
+            if (folder / "HEAD").is_file() and bare_git(folder).line(*question) == "true":
+                return folder
+        return None
+
+
+def bare_git(folder: Path) -> Git:
+    return Git(folder, {"GIT_DIR": str(folder)})

@@ -12,6 +12,7 @@ from vaultsync.store.git.git_locks import obstacles
 from vaultsync.store.repository import Repository
 from vaultsync.store.status.store_status import may_see
 from vaultsync.store.writes import checkout
+from vaultsync.sync.erasing import erase_state
 from vaultsync.sync.survey import NOT_FOLLOWED, survey
 
 _MOVE_IT = "To get that version, move what is in its way and sync."
@@ -53,7 +54,7 @@ def update_sync_state(repo: Repository, **fields: Any) -> None:
 
 def problems(repo: Repository, settings: Settings, audience: Audience) -> list[Problem]:
     """Uses no network, and changes nothing."""
-    failures = load_sync_state(repo).failures
+    failures = [*load_sync_state(repo).failures, *erase_state.problems(repo)]
     # The index reports links. While git is busy, what is staged is git's own doing.
     surveyed = [] if obstacles(repo) else survey(repo, settings).problems
     edits = [edit for edit in (*surveyed, *blocked_problems(repo)) if edit.kind != NOT_FOLLOWED]

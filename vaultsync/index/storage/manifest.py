@@ -91,7 +91,9 @@ def write_manifest(cache: Path, manifest: Manifest) -> Manifest:
     listed = listing.files if listing else {}
     changes: dict[str, IndexedFile | None] = dict.fromkeys(listed.keys() - files.keys())
     changes.update({path: file for path, file in files.items() if listed.get(path) is not file})
-    if not listing or len(changes) > _MOST_CHANGES or not (cache / listing.name).exists():
+    # The name of a note that has gone may be what was to be forgotten.
+    is_outdated = len(changes) > _MOST_CHANGES or None in changes.values()
+    if not listing or is_outdated or not (cache / listing.name).exists():
         listing, changes = _Listing(f"files-{secrets.token_hex(6)}.json", files), {}
         (cache / listing.name).write_text(json.dumps(files))
     manifest = replace(manifest, revision=secrets.token_hex(8), listing=listing)

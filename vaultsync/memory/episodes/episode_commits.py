@@ -133,7 +133,9 @@ def _drop_merged_copies(call: Call, since: str) -> bool:
     repo, layout = call.session.repo, call.settings.layout
     twice: set[str] = set()
     deleted: set[str] = set()
-    merges = repo.git.line("rev-list", "--merges", "--parents", f"{since}..HEAD")
+    # After an erase, `since` is gone. Only the merge that the sync has just made is new then.
+    new = f"{since}..HEAD" if repo.git.resolve(f"{since}^{{commit}}") else "HEAD^!"
+    merges = repo.git.line("rev-list", "--merges", "--parents", new)
     for _, ours, theirs, *_ in map(str.split, merges.splitlines()):
         added = _ids_added(call, ours, theirs), _ids_added(call, theirs, ours)
         if both := added[0] & added[1]:

@@ -26,7 +26,7 @@ from vaultsync.session.call import Api, Call, Session
 
 _HISTORY = (
     "git history still holds it{}, here and on every remote and clone. "
-    "docs/forgetting.md shows how to erase that."
+    "`vaultsync forget --erase` takes it out of that."
 )
 
 _UNDO = "If a copy should have stayed, `vaultsync forget --undo {}` brings the copies back."

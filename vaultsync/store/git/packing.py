@@ -1,10 +1,11 @@
 """Packs git's loose objects in the background, so that years of small commits stay small.
 
-It only ever copies objects into packs. Unlike `git gc`, it prunes no object, expires no reflog
+Packing only copies objects into packs. Unlike `git gc`, it prunes no object, expires no reflog
 and locks no ref, so a writer never waits for it and whatever a recovery needs stays.
 """
 
 import fcntl
+import shutil
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
@@ -12,7 +13,7 @@ from pathlib import Path
 
 from vaultsync.disk.state_files import bytes_or_empty
 from vaultsync.errors import Problem
-from vaultsync.store.git.runner import GitError
+from vaultsync.store.git.runner import Git, GitError
 from vaultsync.store.repository import Repository
 
 # Objects spread evenly over 256 folders, so this is about 1,500 of them: 400 commits.
@@ -42,6 +43,26 @@ def pack(repo: Repository) -> None:
         repo.git.script(_SCRIPT, errors=log)
     if failure := _failure(repo):
         raise GitError(repo.root, failure)
+
+
+def delete_unreachable(repo: Repository) -> None:
+    """For an erase alone: deletes every object that no ref, reflog or index leads to."""
+    with _log_held(repo, wait=True) as log:
+        folder = repo.common_dir / "objects"
+        # A killed fetch or repack leaves packs that git would keep, or does not see.
+        for file in folder.glob("pack/*"):
+            is_whole = file.name.startswith("pack-") and file.with_suffix(".idx").exists()
+            if file.is_file() and (file.suffix == ".keep" or not is_whole):
+                file.unlink(missing_ok=True)
+        prune(repo.git, folder, pass_fds=(log,))
+
+
+def prune(git: Git, folder: Path, pass_fds: tuple[int, ...] = ()) -> None:
+    """Deletes the unreachable objects of any repository. `folder` is where its objects are."""
+    (folder / "info" / "commit-graph").unlink(missing_ok=True)
+    shutil.rmtree(folder / "info" / "commit-graphs", ignore_errors=True)
+    git.run("--no-replace-objects", *_REPACK.split(), "-a", pass_fds=pass_fds)
+    git.run("prune", "--expire=now", pass_fds=pass_fds)
 
 
 def problems(repo: Repository) -> list[Problem]:
