@@ -1,5 +1,6 @@
 """Makes a vault: from the starter, or out of a folder or repository that is already there."""
 
+import logging
 import os
 import re
 from dataclasses import dataclass, replace
@@ -79,6 +80,7 @@ def _bring_back_settings(root: Path) -> None:
     left = text_of(SETTINGS_FILE, read_bytes(root, SETTINGS_FILE))
     if whole := settings_before_loss(root, left):
         overwrite(root / SETTINGS_FILE, whole.encode())
+        logging.getLogger("vaultsync").warning("%s is back as it last was whole.", SETTINGS_FILE)
 
 
 def _check_place(root: Path) -> None:
