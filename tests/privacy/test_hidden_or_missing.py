@@ -134,6 +134,8 @@ TOOL_CALLS = [
     ),
     ("write_note", {"path": "Journal/2031-03-19.md", "text": "x"}),
     ("write_note", {"path": "People/Maya.md", "text": "- Grows quince"}),
+    ("forget", {"what": "quince", "preview": True}),
+    ("forget", {"what": "the quince jam"}),
     ("facts", {}),
     ("write_fact", {"action": "forget", "id": "FACT"}),
     ("entities", {"name": "Quince Roe"}),
