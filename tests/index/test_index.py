@@ -86,6 +86,7 @@ def test_the_cache_can_be_deleted_under_an_open_vault(vault_of):
 
 def test_a_vault_with_no_room_for_a_cache_is_still_searched(vault_of, save):
     vault = vault_of(NOTES)
+    shutil.rmtree(vault.root / ".git/vaultsync/cache", ignore_errors=True)
     save(vault.root, {".git/vaultsync/cache": "not a folder"})
     assert found(vault, "ladder") == ["Shed.md"]
 
