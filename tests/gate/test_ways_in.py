@@ -180,3 +180,9 @@ def test_a_fact_takes_no_spoken_secret_and_no_echo_in_the_clear(vault, leaks):
     with pytest.raises(VaultError, match="password or token"):
         vault.facts.add("The wifi password is marmalade")
     assert leaks(vault, "Zorvalex", "marmalade") == []
+
+
+def test_a_setting_keeps_notes_readable_but_not_secrets(vault_of):
+    vault = vault_of({}, "model: none\nprivacy:\n  encrypt_notes: false\n")
+    stored = (vault.root / vault.log(SAID).path).read_text()
+    assert "sertraline" in stored and "marmalade" not in stored and vault.keys.show() == []

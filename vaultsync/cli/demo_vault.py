@@ -11,6 +11,8 @@ from unittest.mock import patch
 from vaultsync import clock
 from vaultsync.merge.note_merge import merge_text
 from vaultsync.progress import Progress
+from vaultsync.settings.config import SETTINGS_FILE
+from vaultsync.settings.yaml_edits import set_key
 from vaultsync.vault import Vault, open_session
 
 _ENTITIES = (
@@ -74,6 +76,7 @@ def write_past_notes(root: Path, progress: Progress) -> None:
         vault = Vault.init(root, actor="assistant", progress=progress)
     with vault:
         with days_ago(21):
+            _keep_notes_readable(root, progress)
             for name, kind, about in _ENTITIES:
                 vault.add_entity(name, kind, about=about)
             for relation in _RELATIONS:
@@ -89,6 +92,16 @@ def write_past_notes(root: Path, progress: Progress) -> None:
     with days_ago(2), open_session(root, "editor", progress).call() as call:
         edits = {"MEMORY.md": lambda text: text.replace("Tuesday, not Monday", "Thursday now")}
         call.write(edits, "edit: MEMORY.md")
+
+
+def _keep_notes_readable(root: Path, progress: Progress) -> None:
+    """The demo must leave no key on this device, so its notes cannot be encrypted."""
+
+    def edit(text: str) -> str:
+        return set_key(text, ("privacy", "encrypt_notes"), "false")[0]
+
+    with open_session(root, "assistant", progress).call() as call:
+        call.write({SETTINGS_FILE: edit}, "settings: keep notes readable")
 
 
 def add_app_content(root: Path) -> None:

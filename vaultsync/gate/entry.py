@@ -132,6 +132,8 @@ class Gate:
 
     def hidden(self, line: str, personal: bool = False) -> str:
         """Encrypts the personal parts of a line that is inert already."""
+        if not self._call.settings.privacy.encrypt_notes:
+            return line
         if IN_THE_CLEAR in line or self._will_be_refused(line):
             return line
         for start, end in reversed(personal_parts(line, self._known, personal)):

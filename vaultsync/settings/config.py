@@ -188,6 +188,7 @@ class Layout:
 class Privacy:
     private: tuple[str, ...] = setting((), _places)
     shared_folders: tuple[str, ...] | None = setting(None, _places, reads_blank=True)
+    encrypt_notes: bool = setting(True, switch)
 
 
 @dataclass(frozen=True)

@@ -44,7 +44,7 @@ def episode_problems(call: Call, status: EpisodeStatus) -> list[Problem]:
         problems.append(Problem("episodes", message, _RESUME, SETTINGS_FILE, level="warning"))
     if status.held:
         count = f"{status.held} personal {'sentence is' if status.held == 1 else 'sentences are'}"
-        message = f"{count} held back from episodes, since this device lacks the vault's key."
+        message = f"{count} held back, since this device lacks the vault's key."
         remedy = "Run `vaultsync sync`." if current_key(call.settings) else COPY_KEY_ADVICE
         problems.append(Problem("key", message, remedy))
     return problems
