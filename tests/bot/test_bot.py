@@ -56,6 +56,14 @@ def test_text_is_saved_under_the_day_it_was_sent(vault, telegram, start_bot, git
     assert [problem for problem in vault.status().problems if problem.kind == "bot"] == []
 
 
+def test_a_request_to_forget_is_carried_out_and_not_saved(vault, telegram, start_bot):
+    telegram.say("The regatta at Quillmere was a fiasco", date=SENT)
+    telegram.say("Please forget what I said about the regatta.", date=SENT)
+    start_bot(vault).settle()
+    assert "regatta" not in note(vault, "Daily/2021-03-21.md")
+    assert len(vault.forgetting.undoable()) == 1
+
+
 def test_others_get_no_answer_and_save_nothing(vault, telegram, start_bot, git):
     head = git(vault.root, "rev-parse", "HEAD")
     telegram.say("Hello", user=STRANGER)

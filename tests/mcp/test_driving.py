@@ -78,6 +78,9 @@ async def test_every_tool_and_resource(vault_of, connect, git, on_thursday, tran
         assert "trunk" in (await call("recall", message="where does Atlas deploy from?"))["text"]
         await call("write_fact", action="forget", id=fact["id"])
         assert (await call("facts"))["total"] == 0
+        await call("remember", text="The regatta at Quillmere was a fiasco")
+        hidden = await call("forget", what="the Quillmere regatta")
+        assert (await call("forget", undo="last"))["brought_back"] == hidden["id"]
 
         await call("write_entity", name="Ines", aliases="Nes", relation="parent", other="Maya")
         ines = await call("entities", name="Nes")

@@ -196,7 +196,7 @@ def _requests_to_forget(
             if message.speaker == OWNER and message in wanted:
                 replies = takewhile(lambda later: later.is_reply, messages[at + 1 :])
                 exchange = "\n".join(one.text for one in (message, *replies))
-                request = request_in(message.text, vectors)
+                request = request_in(message.text, vectors, conversation.participant.project)
                 if request or is_about_recent_forgetting(call, exchange):
                     requests[message] = request
     return requests

@@ -69,10 +69,9 @@ def test_search_shows_words_as_they_were_typed(vault, cli, hook):
 
 
 @pytest.mark.parametrize("text", ["Atlas deploys from main", "My daughter is Ines"])
-def test_a_forgotten_fact_stays_in_its_episode_and_forget_says_where(vault, text):
+def test_a_forgotten_fact_leaves_its_episode_and_forget_says_where(vault, text):
     vault.conversations.turn(HERE, text, "Noted.")
     [fact] = vault.facts.list()
-    hits = vault.facts.forget(fact.id).elsewhere
-    assert any(hit.path.startswith("Episodes/") and text in hit.text for hit in hits)
+    assert any(place.startswith("Episodes/") for place in vault.facts.forget(fact.id).copies)
     assert not vault.facts.list()
-    assert text in vault.recall(text).text
+    assert text not in vault.recall(text).text
