@@ -203,7 +203,7 @@ def test_rotation_keeps_the_old_key_for_history_and_hashes(vault, texts):
     assert (done.facts, texts(vault), len(vault.keys.export().split())) == (1, [INES], 2)
     assert vault.observe("I am allergic to peanuts").facts == []
     assert vault.history("peanuts") == []
-    assert "added" in [revision.action for revision in vault.history("Ines")]
+    assert "added" in [revision.action for revision in vault.history(INES)]
 
 
 def test_after_a_lost_key_one_can_start_again(vault, tmp_path, texts):
