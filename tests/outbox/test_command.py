@@ -39,7 +39,7 @@ def test_the_text_goes_on_stdin_and_no_shell_reads_anything(wake, block):
     assert block(text).woken == ["hub"]
     assert lines("got") == [f"kitchen is blocked: {text}", "kitchen (Rooms/kitchen.md)"]
     made = {path.name for path in config_folder().iterdir()}
-    assert made == {"config.yaml", "got", "$HOME; touch made"}
+    assert made == {"config.yaml", "conversations.salt", "got", "$HOME; touch made"}
 
 
 def test_the_command_is_told_the_vault_the_room_and_the_uid(vault, wake):

@@ -153,7 +153,7 @@ def test_a_confidence_is_neither_committed_nor_shown_to_the_model(vault, model, 
     assert model.requests == []
 
 
-def test_a_model_words_the_line_and_is_asked_once(vault, talk, model, activity, news):
+def test_a_model_words_the_line_and_is_asked_once(vault, model, talk, activity, news):
     model.say("Slate tiles are due\non Friday ${x} [[Areas/Home]] #urgent")
     vault.run("digest", dry_run=True)
     vault.run("digest")
@@ -165,14 +165,14 @@ def test_a_model_words_the_line_and_is_asked_once(vault, talk, model, activity, 
 
 
 @pytest.mark.parametrize("reply", [500, "I cannot assist.", ""])
-def test_a_model_that_fails_leaves_the_quoted_line(vault, talk, model, activity, reply):
+def test_a_model_that_fails_leaves_the_quoted_line(vault, model, talk, activity, reply):
     model.respond(reply) if reply == 500 else model.say(reply)
     vault.run("digest")
     assert QUOTED in activity()[0]
 
 
 def test_a_message_posted_while_the_model_thinks_waits_for_the_next_digest(
-    vault, talk, say, model, news
+    vault, model, talk, say, news
 ):
     model.say("Tiles are ordered.", first=lambda: say("kitchen", "The fitter cancelled Monday."))
     model.say("The fitter is off.")

@@ -320,3 +320,18 @@ def test_no_shared_read_has_a_private_line_now_or_in_history(
     assert "zebra" in reads("owner")[0] and "send the report" in shared
     assert "zebra" not in shared + git(vault.root, "log", "--format=%B").lower()
     assert "comes up today" not in shared
+
+
+def test_what_is_personal_in_a_feed_is_clear_only_in_telegram(
+    vault, telegram, todoist, calendar, mailbox
+):
+    todoist.add("Refill my sertraline prescription", "2031-03-20")
+    calendar.add("My chemotherapy session", "20310320T090000Z", "20310320T093000Z")
+    mailbox.add("Tom Ng <tom@example.org>", "Biopsy results")
+    telegram.configure(todoist.settings + calendar.settings + mailbox.settings)
+    logged = str(vault.run("briefing").changes).encode()
+    stored = b"".join(file.read_bytes() for file in vault.root.rglob("*") if file.is_file())
+    for word in ("sertraline", "chemotherapy", "Biopsy"):
+        assert word in telegram.texts[0] and word in str(vault.messages.today())
+        assert word.encode() not in stored + logged
+    assert vault.run("collect").changes == []
