@@ -45,6 +45,24 @@ def test_a_purge_is_not_undone_by_another_device(laptop, phone, remote, git, dev
     assert phone.sync().problems == []
 
 
+def test_a_purged_copy_at_a_new_address_is_not_filled_up_again(laptop, remote, git):
+    laptop.append(PLAN, f"{PRIVATE}\n- buy twine").sync()
+    purge_by_hand(remote, git)
+    remote.rename(remote.with_name("moved"))
+    laptop.git("remote", "set-url", "origin", "../moved")
+    assert [problem.kind for problem in laptop.try_sync().problems] == ["rewritten"]
+
+
+def test_a_side_branch_that_is_behind_is_no_rewrite(laptop):
+    laptop.git("switch", "-qc", "trial")
+    laptop.append(PLAN, "- on trial").sync()
+    laptop.git("switch", "-q", "main")
+    laptop.append("NOW.md", "- 2026-01-31: Sowing beans").sync()
+    laptop.git("switch", "-q", "trial")
+    laptop.git("merge", "-q", "--no-edit", "main")
+    assert laptop.sync().problems == []
+
+
 def test_an_accident_is_mended_by_restoring(laptop, phone, remote, git):
     laptop.append(PLAN, "- buy twine").sync()
     phone.append("NOW.md", "- 2026-01-31: Sowing beans").git("commit", "-qam", "forced")

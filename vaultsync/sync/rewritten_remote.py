@@ -15,14 +15,16 @@ from vaultsync.sync.erasing.this_device import update_refs
 from vaultsync.sync.remote import SyncError, Upstream
 from vaultsync.sync.sync_status import load_sync_state, update_sync_state
 from vaultsync.sync.tree_merge import Merger, merge_commits
+from vaultsync.sync.unsent import place_of
 
 OnRewrite = Literal["ask", "accept", "restore"]
 
 
 def remember_shared(repo: Repository, upstream: Upstream) -> None:
     """Call it before a fetch. It notes what git's own clone, pull or push has exchanged."""
-    seen = load_sync_state(repo).seen
-    tracking = f"refs/remotes/{upstream.remote.name}/{upstream.branch}"
+    state, name = load_sync_state(repo), f"{upstream.remote.name}/{upstream.branch}"
+    seen, tracking = state.seen if state.branch in ("", name) else None, f"refs/remotes/{name}"
+    update_sync_state(repo, seen=seen, branch=name if upstream.branch else "")
     if not upstream.branch or (tip := repo.git.resolve(tracking)) in (None, seen):
         return
     # The reflog knows the fork point even if git has fetched the rewritten history already.
@@ -84,14 +86,31 @@ class Rewrite:
 
 
 def find_rewrite(repo: Repository, upstream: Upstream) -> Rewrite | None:
-    seen, tip = load_sync_state(repo).seen, upstream.tip
-    if not tip or seen == tip or not (shared := _shared_with(repo, seen)):
-        return None
+    """Call it after a fetch."""
+    state, tip = load_sync_state(repo), upstream.tip
+    name, place = f"{upstream.remote.name}/{upstream.branch}", place_of(repo, upstream.remote.name)
+    shared = _shared_with(repo, state.seen) if tip and state.seen != tip else None
+    if tip and shared and _is_dropped(repo, shared, tip):
+        if state.place in ("", place) or _has_lookalikes(repo, shared, tip):
+            return Rewrite(repo, name, shared, tip)
+        update_sync_state(repo, seen=tip)
+    update_sync_state(repo, branch=name, place=place)
+    return None
+
+
+def _has_lookalikes(repo: Repository, ours: str, theirs: str) -> bool:
+    """At a new address, this tells a purged copy from another vault or a mirror that is behind."""
+    dropped = read_commits(repo, [ours, f"^{theirs}"])
+    # Two vaults that a script sets up have the same first commit, to the second.
+    marks = {(commit.time, commit.message) for commit in dropped if commit.parents}
+    return any((c.time, c.message) in marks for c in read_commits(repo, [theirs, f"^{ours}"]))
+
+
+def _is_dropped(repo: Repository, shared: str, tip: str) -> bool:
+    """An erase on either side explains new ids, but not a commit that is missing."""
     if objects.is_ancestor(repo, shared, tip):
-        return None
-    # An erase explains new ids, but not a commit that is missing.
-    if len({frozenset(erases_in(repo, commit)) for commit in (shared, tip, "HEAD")}) > 1:
-        (last,) = read_commits(repo, [f"{shared}^!"])
-        if any(commit.identity == last.identity for commit in read_commits(repo, [tip])):
-            return None
-    return Rewrite(repo, f"{upstream.remote.name}/{upstream.branch}", shared, tip)
+        return False
+    if len({frozenset(erases_in(repo, commit)) for commit in (shared, tip, "HEAD")}) == 1:
+        return True
+    (last,) = read_commits(repo, [f"{shared}^!"])
+    return all(commit.identity != last.identity for commit in read_commits(repo, [tip]))

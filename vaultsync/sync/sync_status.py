@@ -29,11 +29,16 @@ _REASONS = {
 
 @dataclass(frozen=True)
 class SyncState:
-    """`seen` is the remote's last known tip. `allowed` is a commit whose deletions were meant."""
+    """`seen` is the remote's last known tip. `allowed` is a commit whose deletions were meant.
+
+    `branch` is the remote's branch that was seen, and `place` stands for the remote's address.
+    """
 
     failures: tuple[Problem, ...] = ()
     seen: str | None = None
     allowed: str | None = None
+    branch: str = ""
+    place: str = ""
 
 
 def load_sync_state(repo: Repository) -> SyncState:

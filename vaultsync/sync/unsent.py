@@ -13,7 +13,7 @@ _FILE = "remote.json"
 
 def record_tip(repo: Repository, remote: str, branch: str, tip: str | None) -> None:
     """`tip` is None if the remote has nothing for this branch."""
-    if (record := {_place(repo, remote, branch): tip}) != _load(repo):
+    if (record := {place_of(repo, remote, branch): tip}) != _load(repo):
         write_state(repo.state_dir / _FILE, record)
 
 
@@ -25,7 +25,7 @@ def move_tip(repo: Repository, new_ids: Mapping[str, str]) -> None:
 
 def count_unsent(repo: Repository, remote: str, branch: str) -> int | None:
     """Returns None if this remote, at its present address, is not known to have any commit."""
-    tip = _load(repo).get(_place(repo, remote, branch))
+    tip = _load(repo).get(place_of(repo, remote, branch))
     # git drops this setting with the remote, so one that is added again counts as new.
     if not tip or repo.git.config(f"branch.{branch}.remote") != remote:
         return None
@@ -36,7 +36,7 @@ def _load(repo: Repository) -> dict[str, str | None]:
     return read_state(repo.state_dir / _FILE, dict, {})
 
 
-def _place(repo: Repository, remote: str, branch: str) -> str:
+def place_of(repo: Repository, remote: str, branch: str = "") -> str:
     """A new token makes no new place. It is a hash, since an address may hold other secrets."""
     address = re.sub(r"(?<=://).*@", "", repo.git.line("remote", "get-url", "--push", remote))
     return hashlib.sha256(os.fsencode(f"{address}\0{branch}")).hexdigest()

@@ -115,6 +115,21 @@ def test_it_keeps_the_rest_of_a_ciphertext_on_a_device_without_the_key(
     assert holding(old, laptop, phone, remote) == []
 
 
+def test_what_was_said_in_chat_goes_from_a_conversation_that_is_still_open(
+    laptop, phone, remote, erase, holding
+):
+    for number, device in enumerate((laptop, phone)):
+        where = {"host": "hermes", "session": str(number), "chat": {"platform": "cli"}}
+        with Vault(device.root) as vault:
+            vault.conversations.turn(where, "I sold the Larkfield boat. The beans are up.", "Good.")
+    synced(laptop)
+    erase(laptop, "Larkfield boat")
+    synced(phone)
+    assert holding("Larkfield", laptop, phone, remote) == []
+    episodes = [phone.committed(path) for path in phone.tracked() if path.startswith("Episodes/")]
+    assert ["The beans are up." in text for text in episodes] == [True, True]
+
+
 def test_two_devices_erase_different_things_while_apart(
     laptop, phone, remote, told, erase, holding
 ):
@@ -166,6 +181,20 @@ def test_an_old_history_that_git_brings_back_is_erased_again(
     synced(phone)
     assert holding("Larkfield", laptop, phone, remote) == []
     assert laptop.read("Work/Phone.md") == "- by hand\n"
+
+
+@pytest.mark.parametrize("answer", ["accept", "restore"])
+def test_a_remote_put_back_from_a_backup_is_erased_again(
+    laptop, phone, remote, told, erase, holding, answer
+):
+    erase(laptop, "Larkfield")
+    phone.git("push", "-q", "--force")
+    assert [problem.kind for problem in laptop.try_sync().problems] == ["rewritten"]
+    with Vault(laptop.root) as vault:
+        assert vault.sync(rewritten=answer).ok
+    synced(phone)
+    assert holding("Larkfield", laptop, phone, remote) == []
+    assert "format: 2" in phone.read("vaultsync.yaml") and "twine" in phone.read(PLAN)
 
 
 def test_what_was_forgotten_earlier_a_secret_and_a_whole_file(laptop, remote, told, erase, holding):
