@@ -19,6 +19,8 @@ from hypothesis import HealthCheck, Phase, seed, settings
 from hypothesis import strategies as st
 from hypothesis.stateful import RuleBasedStateMachine, precondition, rule, run_state_machine_as_test
 
+from vaultsync.merge.conflict_tags import without_conflict_tag
+
 # Few names, so that devices often pick the same note, or rename two notes to one name.
 NOTES = ["Inbox/a.md", "Inbox/b.md", "Work/a.md", "Work/菜园 [1].md", "Guides/c.md"]
 device = st.integers(0, 2)
@@ -44,7 +46,7 @@ class Clones(RuleBasedStateMachine):
         return found[which % len(found)] if found else None
 
     def forget(self, lines: list[str]) -> None:
-        self.deleted.update(line.removesuffix(" #conflict") for line in lines)
+        self.deleted.update(without_conflict_tag("item", line) for line in lines)
 
     @rule(who=device, which=choice, section=st.sampled_from(["## Log", "## Wins"]))
     def append(self, who: int, which: int, section: str) -> None:

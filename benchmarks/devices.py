@@ -4,6 +4,7 @@ import subprocess
 from collections import Counter
 from pathlib import Path
 
+from vaultsync.merge.conflict_tags import without_conflict_tag
 from vaultsync.store.files import load_settings, note_texts
 from vaultsync.store.repository import Repository
 from vaultsync.store.setup.vault_init import initialise
@@ -40,7 +41,7 @@ def clones(folder: Path, count: int, notes: dict[str, str]) -> list[Path]:
 def lines_in(root: Path) -> Counter[str]:
     """The list items of every note, without the tag that a merge may have given them."""
     return Counter(
-        line.removesuffix(" #conflict")
+        without_conflict_tag("item", line)
         for _, text in note_texts(root)
         for line in text.split("\n")
         if line.startswith("- ")
