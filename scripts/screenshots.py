@@ -25,6 +25,8 @@ SCREENS: dict[str, dict[str, Any]] = {
 PAGES = {
     "for-you": "/",
     "tasks": "/tasks",
+    "coming": "/tasks/coming",
+    "task": "/note/Tasks/T-01.md",
     "map": "/tasks/map",
     "rooms": "/tasks/rooms",
     "facts": "/memory",

@@ -80,10 +80,9 @@ def test_a_line_can_be_pointed_at_without_changing_the_rest(line):
     assert pointed.replace(mark, "") == html(text)
 
 
-def test_a_comment_shows_when_it_is_pointed_at_and_in_a_draft():
+def test_a_comment_shows_when_it_is_pointed_at():
     text = "Dear Ada\n\n%%\nOffer less\n%%"
-    draft = render(text, lambda link: None, str, as_editor=False)
-    assert ["Offer less" in page for page in (html(text), html(text, 4), draft)] == [0, 1, 1]
+    assert ["Offer less" in page for page in (html(text), html(text, 4))] == [0, 1]
 
 
 PIECES = [

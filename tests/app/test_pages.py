@@ -56,7 +56,7 @@ def test_a_task_that_asks_for_something_else_by_now_is_left(app, vault, stale):
     assert 'href="https://bank.example/pay"' in app.page("/")
     send = app.form("/", "/tasks/done")
     assert "handed back to kitchen" in send().text
-    assert "is open, not waiting" in stale(send)
+    assert "is open, not waiting" in stale(send, back="/tasks")
     app.form("/tasks", "/tasks/done")()
     assert vault.tasks.show(task.id).state == "done"
     app.form("/tasks?state=done", "/tasks/reopen")()
@@ -148,7 +148,9 @@ def test_peoples_words_stay_words_on_every_page(vault_of, serve):
     vault = vault_of({"Guides/Boiler.md": note, f"{TRAP}.md": "[[Maya]]"}, "model: none")
     vault.add_entity("Maya", about=TRAP)
     vault.nodes.add("Home", stands=TRAP)
-    vault.tasks.add(TRAP, state="waiting", action=f'https://a.example/"{TRAP}', needs=TRAP)
+    vault.tasks.add(
+        TRAP, state="waiting", action=f'https://a.example/"{TRAP}', needs=TRAP, due="today"
+    )
     vault.decisions.add(TRAP, [TRAP, "No"], context=TRAP)
     vault.drafts.add(TRAP, TRAP)
     vault.facts.add(f"</textarea>{TRAP}")

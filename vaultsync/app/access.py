@@ -27,6 +27,16 @@ def is_same(sent: str, expected: str) -> bool:
     return hmac.compare_digest(sent.encode(errors="replace"), expected.encode())
 
 
+def new_session(token: str) -> str:
+    """Each browser has a session of its own, so that it can sign out alone."""
+    return _session(token, secrets.token_hex(16))
+
+
+def _session(token: str, name: str) -> str:
+    """The cookies of earlier releases have no name."""
+    return f"{name}.{derive(token, f'session {name}')}" if name else derive(token, "session")
+
+
 class TokenFile:
     """The file is read for each request, so that a renewal signs everyone out at once."""
 
@@ -56,6 +66,19 @@ class TokenFile:
     def renew(self, write: Callable[..., None] = overwrite) -> None:
         self.file.parent.mkdir(0o700, parents=True, exist_ok=True)
         write(self.file, f"{secrets.token_urlsafe(32)}\n".encode(), mode=0o600)
+
+    def is_signed_in(self, token: str, session: str) -> bool:
+        is_genuine = is_same(session, _session(token, session.rpartition(".")[0]))
+        return is_genuine and not self._signed_out(session).exists()
+
+    @os_errors_explained()
+    def sign_out(self, session: str) -> None:
+        """Ends the session for every copy of its cookie, also past a restart."""
+        self._signed_out(session).parent.mkdir(0o700, exist_ok=True)
+        self._signed_out(session).touch(0o600)
+
+    def _signed_out(self, session: str) -> Path:
+        return self.file.with_suffix(".signed-out") / derive(session, "signed out")
 
 
 @dataclass(frozen=True)

@@ -13,7 +13,14 @@ from starlette.responses import FileResponse, PlainTextResponse, Response
 from starlette.routing import Route
 
 # Importing a module of pages adds its routes.
-from vaultsync.app import health_page, memory_pages, note_pages, search_pages, work_pages  # noqa: F401
+from vaultsync.app import (  # noqa: F401
+    health_page,
+    memory_pages,
+    note_pages,
+    search_pages,
+    undo_page,
+    work_pages,
+)
 from vaultsync.app.guard import guarded
 from vaultsync.app.page_request import ROUTES, AppState, PageRequest
 from vaultsync.app.template_filters import STATIC

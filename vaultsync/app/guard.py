@@ -7,7 +7,7 @@ from starlette.requests import ClientDisconnect, Request
 from starlette.responses import PlainTextResponse, Response
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
-from vaultsync.app.access import is_same
+from vaultsync.app.access import is_same, new_session
 from vaultsync.app.page_request import UNCHANGED, AppState, PageRequest, route
 from vaultsync.errors import VaultError
 
@@ -111,13 +111,15 @@ def _sign_in(request: PageRequest) -> Response:
         wrong = "That is not this vault's token. It may have been renewed since." if sent else ""
         return request.render("sign_in.html", 401, wanted=wanted, wrong=wrong)
     response = request.redirect(wanted)
-    request.set_cookie(response, "", request.session, _SIGNED_IN_SECONDS)
+    session = request.cookie("") if request.is_signed_in else new_session(request.token)
+    request.set_cookie(response, "", session, _SIGNED_IN_SECONDS)
     request.set_cookie(response, "-wanted", "", 0)
     return response
 
 
 @route("/logout", "POST")
 def _sign_out(request: PageRequest) -> Response:
+    request.token_file.sign_out(request.cookie(""))
     response = request.redirect("/login")
     request.set_cookie(response, "", "", 0)
     return response

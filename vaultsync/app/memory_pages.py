@@ -34,7 +34,7 @@ def _hot(request: PageRequest) -> Response:
 @route("/portrait/replace", "POST")
 def _replace_in_portrait(request: PageRequest) -> Response:
     change = request.vault.hot.replace(_place_in_portrait(request), request.param("text"))
-    return request.done(f"Changed to: {change.text}", change.held)
+    return request.done(f"Changed “{request.param('seen')}” to: {change.text}", change.held)
 
 
 @route("/portrait/remove", "POST")
@@ -63,7 +63,8 @@ def _verify(request: PageRequest) -> Response:
 def _correct(request: PageRequest) -> Response:
     id, text = request.param("id"), request.param("text")
     fact = request.vault.facts.correct(id, text, expect=request.param("seen"))
-    return request.done(f"Corrected to: {display_text(fact.text)}", fact.held, fact.notice)
+    said = f"Corrected “{display_text(request.param('seen'))}” to: {display_text(fact.text)}"
+    return request.done(said, fact.held, fact.notice)
 
 
 @route("/facts/forget", "POST")

@@ -37,34 +37,28 @@ _ELEMENTS = (
 
 
 def render(
-    text: str,
-    locate: Locate,
-    tag_url: Callable[[str], str],
-    line: int | None = None,
-    as_editor: bool = True,
+    text: str, locate: Locate, tag_url: Callable[[str], str], line: int | None = None
 ) -> Markup:
-    """The given `line`, counted from 1, gets the HTML id `line`.
-
-    Without `as_editor`, comments and all HTML are shown as text.
-    """
+    """The given `line`, counted from 1, gets the HTML id `line`."""
     lines = text.replace(_HERE, "").split("\n")
     if line and 0 < line <= len(lines) and (start := _LINE_START.match(lines[line - 1])):
         lines[line - 1] = f"{start[0]}{_HERE}{lines[line - 1][start.end() :]}"
     # Obsidian and SilverBullet both keep a line break within a paragraph.
     markdown = mistune.create_markdown(
-        renderer=(_EditorRenderer if as_editor else _Renderer)(locate, tag_url),
+        renderer=_Renderer(locate, tag_url),
         hard_wrap=True,
         plugins=["strikethrough", "mark", "task_lists", "url"],
     )
     note_syntax.all_footnotes(markdown)
     note_syntax.links_and_tags(markdown)
     note_syntax.uneven_tables(markdown)
-    if as_editor:
-        note_syntax.comments_and_html(markdown)
+    note_syntax.comments_and_html(markdown)
     return Markup(str(markdown("\n".join(lines))).replace(_HERE, "").replace(PIPE, "|"))
 
 
 class _Renderer(HTMLRenderer):
+    """Like an editor, it hides comments, and follows the HTML that only formats."""
+
     def __init__(self, locate: Locate, tag_url: Callable[[str], str]) -> None:
         super().__init__(escape=True)
         self._locate, self._tag_url = locate, tag_url
@@ -139,10 +133,6 @@ class _Renderer(HTMLRenderer):
             sized = "".join(f' {side}="{pixels}"' for side, pixels in sides if pixels)
             return f'<img src="{escape(address)}" alt="{label}"{sized} loading="lazy">'
         return self._vault_link(label, link)
-
-
-class _EditorRenderer(_Renderer):
-    """It also hides comments, and follows the HTML that only formats."""
 
     def render_tokens(self, tokens: Iterable[dict[str, Any]], state: BlockState) -> str:
         """A tag with no partner stays text, so it cannot reach past its paragraph."""

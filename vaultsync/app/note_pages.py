@@ -18,9 +18,14 @@ from vaultsync.notes.frontmatter import read_frontmatter, scalars
 from vaultsync.notes.inert import display_text
 from vaultsync.notes.links import Link, name_of
 from vaultsync.notes.parse import parse_note
+from vaultsync.notes.task_format import first_value
+from vaultsync.privacy.audience import is_under
 
 _LINES_AT_ONCE = 1500
 _VERSIONS_AT_ONCE = 10
+# A task's page words these itself, or has no use for them.
+_TASK_KEYS = """type id uid title state owner next node due priority action needs room
+    private back_to remind_at remind_days_before""".split()
 _SHOWN_IN_PLACE = ("image/", "audio/", "video/", "text/plain")
 # With no script allowed and an origin of its own, an SVG that is opened by itself can do nothing.
 _SANDBOX = "sandbox; default-src 'none'; media-src 'self'; style-src 'unsafe-inline'"
@@ -69,12 +74,11 @@ def _note(request: PageRequest, path: str) -> Response:
         if not notes.versions(path, limit=1):
             raise
         return request.render("gone.html", 404, path=path)
-    is_work = read_frontmatter(note.text).texts("uid", "state")
+    values = _text_values(request, note.path, note.title, note.text)
     return request.render(
         "note.html",
         note=note,
-        **_text_values(request, note.path, note.title, note.text),
-        waiting=_waiting_uid(request, note.path) if is_work else None,
+        **values | _work_values(request, note.path, note.text, values["fields"]),
         backlinks=request.paginate(notes.backlinks(note.path)[::-1], 20, "links"),
         editors=request.vault.overview.editors(note.path),
     )
@@ -101,12 +105,23 @@ def _text_values(request: PageRequest, path: str, title: str, text: str) -> dict
     }
 
 
-def _waiting_uid(request: PageRequest, path: str) -> str | None:
-    """A chat links to the note of a task, decision or draft, and the buttons are on For you."""
+def _work_values(
+    request: PageRequest, path: str, text: str, fields: list[tuple[str, Markup]]
+) -> dict[str, Any]:
+    """A chat links to the note of a task, decision or draft, so its page must let one act."""
+    front = read_frontmatter(text)
+    if not (front.texts("uid", "state") or is_under(path, request.vault.settings.layout.tasks)):
+        return {"task": None, "draft": None, "waiting": None}
     work = request.vault.overview.work()
-    uids = {task.path: task.uid for task in work.live_tasks if task.waits_on_person}
-    uids |= {item.path: item.uid for item in (*work.open_decisions, *work.drafts)}
-    return uids.get(path)
+    task = next((task for task in work.tasks if task.path == path), None)
+    return {
+        "task": task,
+        "handle": work.handle,
+        "remind_at": first_value(front, "remind_at"),
+        "fields": [field for field in fields if not (task and field[0].lower() in _TASK_KEYS)],
+        "draft": next((draft for draft in work.drafts if draft.path == path), None),
+        "waiting": next((one.uid for one in work.open_decisions if one.path == path), None),
+    }
 
 
 @route("/history/{path:path}", "GET", error_status=404)
@@ -140,7 +155,8 @@ def _version(request: PageRequest, path: str) -> Response:
 def _restore(request: PageRequest) -> Response:
     path, commit, version = map(request.param, ("path", "commit", "version"))
     restored = request.vault.restore(path, commit, version=version)
-    return request.done(f"Restored the version of {restored.when:%Y-%m-%d %H:%M}.")
+    said = f"Restored {restored.path} as it was on {restored.when:%Y-%m-%d %H:%M}."
+    return request.done(said, warning=restored.notice)
 
 
 @route("/file/{path:path}", "GET", error_status=404)

@@ -3,11 +3,10 @@
 import datetime
 import logging
 import re
-import secrets
-from collections import OrderedDict
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
-from functools import cached_property
+from functools import cached_property, partial
+from itertools import count
 from typing import Generic, TypeVar
 from urllib.parse import quote, urlencode
 
@@ -16,28 +15,27 @@ from starlette.requests import Request
 from starlette.responses import HTMLResponse, RedirectResponse, Response
 from starlette.routing import Route
 
-from vaultsync.app.access import Site, TokenFile, derive, is_same
+from vaultsync.app.access import Site, TokenFile, derive
+from vaultsync.app.recent_actions import Notice, RecentActions
 from vaultsync.app.template_filters import TEMPLATES
 from vaultsync.errors import Problem, StaleError, VaultError
+from vaultsync.store.writes.actions import Action
 from vaultsync.vault import Vault
 
 _T = TypeVar("_T")
 _log = logging.getLogger("vaultsync")
 _OWN_PAGE = re.compile(r"/(?![/\\])[!-~]*")
 _DOT_SEGMENT = re.compile(r"^[^?#]*(?:\\|/(?:\.|%2e){1,2}(?:[/?#]|$))", re.I)
-_MOST_NOTICES = 50
 UNCHANGED = "Nothing was changed"
 ROUTES: list[Route] = []
 
 
 @dataclass(frozen=True)
 class AppState:
-    """`notices` has what each action says on the next page. A cookie holds only the key to one."""
-
     vault: Vault
     site: Site
     token_file: TokenFile
-    notices: OrderedDict[str, dict[str, str]] = field(default_factory=OrderedDict)
+    actions: RecentActions = field(default_factory=RecentActions)
 
 
 @dataclass(frozen=True)
@@ -56,9 +54,11 @@ class PageRequest:
     def __init__(self, state: AppState, http: Request) -> None:
         self._state, self.vault, self.http = state, state.vault, http
         self.token = state.token_file.read()
-        self.session, self.csrf = derive(self.token, "session"), derive(self.token, "csrf")
-        self.is_signed_in = is_same(self.cookie(""), self.session)
+        self.token_file, self.actions = state.token_file, state.actions
+        self.csrf = derive(self.token, "csrf")
+        self.is_signed_in = state.token_file.is_signed_in(self.token, self.cookie(""))
         self.form = QueryParams()
+        self._action, self._places = Action(), count()
 
     def param(self, name: str) -> str:
         return self.form.get(name) or self.http.query_params.get(name, "")
@@ -93,6 +93,14 @@ class PageRequest:
     def note_url(self, path: str, line: int | None = None) -> str:
         return self.url(f"/note/{path}", line=line) + "#line" * bool(line)
 
+    def next_place(self) -> tuple[str, str]:
+        """Returns an id for the next item on the page, and that of the item above it.
+
+        They go by position, so the one above keeps its id when this item leaves the list.
+        """
+        number = next(self._places)
+        return f"at-{number}", f"at-{number - 1}" if number else ""
+
     def own_page(self, address: str) -> str:
         """Returns an address that a browser sent if it stays in the app, else the front page."""
         is_own = _OWN_PAGE.fullmatch(address) and not _DOT_SEGMENT.match(address)
@@ -115,7 +123,7 @@ class PageRequest:
         )
 
     def render(self, template: str, status: int = 200, /, **values: object) -> Response:
-        notice = self._state.notices.pop(self.cookie("-notice") if self.is_signed_in else "", None)
+        notice = self.actions.to_show(self.cookie("-notice") if self.is_signed_in else "")
         text = TEMPLATES.get_template(template).render(values, request=self, notice=notice)
         # A file's name may hold bytes that are not text.
         return HTMLResponse(text.encode(errors="replace"), status)
@@ -123,14 +131,29 @@ class PageRequest:
     def redirect(self, address: str) -> Response:
         return RedirectResponse(self.own_page(address), 303)
 
+    def act(self, handler: Callable[[], Response]) -> Response:
+        """Runs a form's handler, and records what it writes, so that `done` can offer Undo."""
+        with self.actions.lock:
+            # A second tap would be refused as stale, and hide that the first one worked.
+            if key := self.actions.repeated(self._sent):
+                return self._back_with_notice(key)
+            with self.vault.recording() as self._action:
+                return handler()
+
     def done(self, text: str, held: Problem | None = None, warning: str | None = None) -> Response:
-        """Redirects to the page with the form, which then says what was done."""
+        """Redirects to the page with the form, which then says what was done, and offers Undo."""
         warnings = [warning, f"It is saved, but not committed yet. {held}" if held else ""]
-        notices, key = self._state.notices, secrets.token_hex(8)
-        notices[key] = {"text": text, "warning": " ".join(filter(None, warnings))}
-        if len(notices) > _MOST_NOTICES:
-            notices.popitem(last=False)
-        response = self.redirect(self.param("back"))
+        notice = Notice(text, " ".join(filter(None, warnings)), self._action, self.param("at"))
+        return self._back_with_notice(self.actions.add(self._sent, notice))
+
+    @property
+    def _sent(self) -> tuple[str, str, str]:
+        return self.cookie(""), self.http.scope["path"], str(self.form)
+
+    def _back_with_notice(self, key: str) -> Response:
+        # Without JavaScript, the fragment is what keeps the reader's place.
+        place = f"#{quote(self.form['at'])}" if self.form.get("at") else ""
+        response = self.redirect(self.param("back") + place)
         self.set_cookie(response, "-notice", key, 60)
         return response
 
@@ -151,7 +174,8 @@ def route(path: str, method: str, error_status: int = 400) -> Callable[[_Handler
         def endpoint(http: Request) -> Response:
             request: PageRequest = http.scope["page_request"]
             try:
-                return handler(request, **http.path_params)
+                answer = partial(handler, request, **http.path_params)
+                return request.act(answer) if method == "POST" else answer()
             except StaleError as error:
                 return request.refuse(409, "That has changed since you saw it", str(error))
             except VaultError as error:

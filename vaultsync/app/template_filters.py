@@ -10,6 +10,7 @@ from jinja2 import Environment, FileSystemLoader, StrictUndefined, pass_context
 from jinja2.runtime import Context
 from markupsafe import Markup, escape
 
+from vaultsync.app.differences import with_differences
 from vaultsync.app.snippets import marked, snippet
 from vaultsync.language.wording import count_of
 from vaultsync.notes.inert import display_text
@@ -72,4 +73,5 @@ TEMPLATES.filters |= {
     "shown": display_text,
     "snippet": snippet,
     "thousands": "{:,}".format,
+    "with_differences": with_differences,
 }

@@ -8,16 +8,18 @@ from typing import Any
 
 from starlette.responses import Response
 
-from vaultsync.app.note_pages import renderer_for
+from vaultsync.app.differences import wordings
 from vaultsync.app.page_request import PageRequest, route
+from vaultsync.language.wording import shorten
 from vaultsync.notes.inert import display_text
 from vaultsync.notes.task_states import LIVE, STATES
 from vaultsync.work.board import Board
-from vaultsync.work.nodes.node import Node
+from vaultsync.work.nodes.node import Node, find_node
 from vaultsync.work.tasks.task import Task, by_urgency
 
 _ORDER = (*reversed(LIVE), *STATES[len(LIVE) :])
 _DEEPEST = 4
+_QUOTED = 120
 
 
 @dataclass(frozen=True)
@@ -32,22 +34,24 @@ class Branch:
 
 @route("/tasks", "GET")
 def _list(request: PageRequest) -> Response:
-    work, state, owner = (
-        request.vault.overview.work(),
-        request.param("state"),
-        request.param("owner"),
-    )
-    node = work.hierarchy.nodes.get(request.param("node"))
+    work, state, owner = request.vault.overview.work(), *map(request.param, ("state", "owner"))
+    node = find_node(work.nodes, name) if (name := request.param("node")) else None
     tasks = [
         task for task in (work.under(node) if node else work).tasks if owner in ("", task.owner)
     ]
-    states = [state] if state in STATES else LIVE
-    chosen = sorted((task for task in tasks if task.state in states), key=_order)
+    filters = {
+        "": [task for task in tasks if task.state in LIVE],
+        "overdue": [task for task in tasks if task.is_overdue(request.today)],
+        "blocked": [task for task in tasks if task.is_blocked],
+        **{name: [task for task in tasks if task.state == name] for name in _ORDER},
+    }
+    state = state if state in filters else ""
     return request.render(
         "tasks.html",
-        page=request.paginate(chosen, 50),
-        counts=Counter(task.state for task in tasks),
-        state=state if state in STATES else "",
+        page=request.paginate(sorted(filters[state], key=_order), 50),
+        filters=filters,
+        counts=Counter(task.state for task in filters[state]),
+        state=state,
         states=_ORDER,
         handle=work.handle,
         owners=sorted({task.owner for task in work.tasks} | {owner} - {""}),
@@ -55,6 +59,13 @@ def _list(request: PageRequest) -> Response:
         node=node,
         has_tasks=bool(work.tasks),
     )
+
+
+@route("/tasks/coming", "GET")
+def _coming_up(request: PageRequest) -> Response:
+    overview = request.vault.overview
+    page = request.paginate(overview.coming_up(), 50)
+    return request.render("coming.html", page=page, handle=overview.work().handle)
 
 
 def _order(task: Task) -> tuple[int, object]:
@@ -94,16 +105,24 @@ def _rooms(request: PageRequest) -> Response:
 @route("/tasks/done", "POST")
 def _done(request: PageRequest) -> Response:
     task = request.vault.tasks.finish(
-        request.param("uid"), expect=request.param("seen"), expect_action=request.param("asked")
+        request.param("uid"),
+        expect=request.param("seen"),
+        revision=request.param("revision") or None,
     )
     outcome = "Done" if task.state == "done" else f"Done, and handed back to {task.owner}"
-    return request.done(f"{outcome}: {display_text(task.title)}", task.held)
+    return request.done(f"{outcome}: {_name_of(request, task)}", task.held)
 
 
 @route("/tasks/reopen", "POST")
 def _reopen(request: PageRequest) -> Response:
-    task = request.vault.tasks.set(request.param("uid"), state="open", expect=request.param("seen"))
-    return request.done(f"Open again: {display_text(task.title)}", task.held)
+    revision = request.param("revision") or None
+    task = request.vault.tasks.reopen(request.param("uid"), revision=revision)
+    return request.done(f"{task.state.capitalize()} again: {_name_of(request, task)}", task.held)
+
+
+def _name_of(request: PageRequest, task: Task) -> str:
+    """Only `show` gives the real title of an encrypted reminder."""
+    return f"{task.id} {display_text(request.vault.tasks.show(task.path).title)}"
 
 
 @route("/", "GET")
@@ -116,19 +135,19 @@ def _for_you(request: PageRequest) -> Response:
     tasks, decisions, drafts = (
         [item for item in items if only in ("", item.uid)] for items in waiting
     )
-    shown = request.paginate(drafts, 5, "drafts")
+    conflicts = request.paginate([] if only else request.vault.conflicts.list(), 20, "conflicts")
+    # A draft that two devices have answered is no longer on the board.
+    answered = request.vault.drafts.list(state="all") if conflicts.total else []
     return request.render(
         "for_you.html",
         only=only,
         handle=work.handle,
         tasks=request.paginate(tasks, 20, "actions"),
         decisions=request.paginate(decisions, 20, "decisions"),
-        drafts=shown,
-        bodies={
-            draft.path: renderer_for(request, draft.path)(draft.body, as_editor=False)
-            for draft in shown.items
-        },
-        conflicts=request.paginate([] if only else request.vault.conflicts.list(), 20, "conflicts"),
+        drafts=request.paginate(drafts, 5, "drafts"),
+        titles={task.path: task.title for task in work.tasks}
+        | {item.path: item.title for item in (*work.decisions, *answered)},
+        conflicts=conflicts,
         stale=request.paginate([run for run in work.runs if run.stale and not only], 20, "workers"),
     )
 
@@ -138,7 +157,7 @@ def _pick(request: PageRequest) -> Response:
     picked = request.vault.decisions.pick(
         request.param("path"), request.number("option"), expect=request.param("seen")
     )
-    return request.done(f"Picked: {picked.picked}", picked.held)
+    return request.done(f"Picked “{picked.picked}” for: {display_text(picked.title)}", picked.held)
 
 
 @route("/drafts/accept", "POST")
@@ -158,4 +177,5 @@ def _send_back(request: PageRequest) -> Response:
 @route("/conflicts/settle", "POST")
 def _settle(request: PageRequest) -> Response:
     settled = request.vault.conflicts.settle(request.param("id"), request.param("keep"))
-    return request.done(f"Settled the conflict in {settled.path}.", settled.held)
+    kept = " and ".join(f"“{shorten(text, _QUOTED)}”" for text in wordings(settled.kept))
+    return request.done(f"Settled in {settled.path}: kept {kept}", settled.held)

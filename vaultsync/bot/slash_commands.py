@@ -24,6 +24,7 @@ Reply to the evening check-in, and that goes under Wins.
 /today: the day's note, and what is due
 /tasks: the tasks that are left to do
 /done T-12: close or hand back a task, by its id or by words of its title
+/reopen T-12: put a closed task back as it was
 /decisions: the open decisions, as buttons"""
 
 
@@ -70,6 +71,12 @@ def _done(vault: Vault, words: str, audience: str) -> Message:
     return [line(f"{outcome}: {task.id} {_cut(task.title)}")]
 
 
+def _reopen(vault: Vault, words: str, audience: str) -> Message:
+    if not words:
+        raise VaultError("Say which task, like /reopen T-12.")
+    return [line(f"Reopened: {_cut(_task(vault.tasks.reopen(words, audience=audience)))}")]
+
+
 def _task(task: Task) -> str:
     notes = [task.state] * (task.state != "open") + [f"due {task.due}"] * bool(task.due)
     return f"{task.id} {task.title}" + (f" ({', '.join(notes)})" if notes else "")
@@ -89,5 +96,6 @@ COMMANDS: dict[str, Callable[[Vault, str, str], Message]] = {
     "today": _today,
     "tasks": _tasks,
     "done": _done,
+    "reopen": _reopen,
     **dict.fromkeys(("help", "start"), lambda *_: [line(_HELP)]),
 }

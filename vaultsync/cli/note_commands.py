@@ -157,9 +157,11 @@ def history(
     elif not note or query or any(period.values()):
         raise click.UsageError("--on and --restore take --note, and no QUERY, --since or --until.")
     elif restore:
-        version = open_vault().restore(note, when, audience=audience)
-        origin = f"{version.when:%Y-%m-%d} ({version.commit[:8]})"
-        report_text(version, f"Restored {version.path} as it was on {origin}")
+        restored = open_vault().restore(note, when, audience=audience)
+        origin = f"{restored.when:%Y-%m-%d} ({restored.commit[:8]})"
+        report_text(restored, f"Restored {restored.path} as it was on {origin}")
+        if restored.notice:
+            say(restored.notice, err=True)
     else:
         version = open_vault().note_at(note, when or "", audience)
         report(version, lambda _: say(version.text.removesuffix("\n")))

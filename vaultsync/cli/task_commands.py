@@ -68,7 +68,9 @@ def add(title: tuple[str, ...], **keywords: Any) -> None:
 @click.option("--all", "archived", is_flag=True, help="Archived tasks too.")
 @click.option("--owner", help="me, assistant or a room's name.")
 @click.option("--for-me", is_flag=True, help="Those that wait on the person.")
-@click.option("--node", help="Those of this area or project.")
+@click.option("--overdue", is_flag=True, help="Those not done whose day has passed.")
+@click.option("--blocked", is_flag=True, help="Those that are waiting, or need something.")
+@click.option("--node", help="Those in or below this area or project.")
 @click.option("--due", metavar="DAY", help="Those not done that are due by this day.")
 @click.option("--priority", metavar="[high|normal|low]")
 @click.option("--room", help="Those that this room owns or asked for, as it may see them.")
@@ -124,6 +126,19 @@ def set_task(id: str, expect: str | None, room: str | None, audience: str, **fie
             print_json(error.task)
         raise
     _report_saved(task)
+
+
+@task.command()
+@click.argument("id", shell_complete=task_ids)
+@options.room_audience_and_json
+def reopen(id: str, **keywords: Any) -> None:
+    """Put a closed task back as it was, with what it was waiting for.
+
+    \b
+    Example:
+      vaultsync task reopen T-7
+    """
+    _report_saved(open_vault().tasks.reopen(id, **keywords))
 
 
 @task.command(cls=TakesText)

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from datetime import datetime
+from functools import partial
 
 from vaultsync import limits
 from vaultsync.errors import StaleError, VaultError
@@ -18,6 +19,7 @@ from vaultsync.notes.stored_sentences import sentences_in
 from vaultsync.privacy.encryption import load_keys
 from vaultsync.session.call import Api, Call
 from vaultsync.store.forgotten_record import load_forgotten
+from vaultsync.store.writes.actions import current_action
 
 # More sentences than this are a whole subject, and nobody has seen the list.
 _MOST_UNSEEN = 12
@@ -46,7 +48,7 @@ class Forgetting(Api):
     ) -> Forgot:
         """Removes the matches that the user has confirmed: for good, unless it `can_undo`."""
         with self._session.call(audience) as call:
-            forgot = remove(_as_the_owners(call), matches, can_undo)
+            forgot = _remove(_as_the_owners(call), matches, can_undo)
             upkeep.settle(call.renewed(), only_if_due=can_undo)
             return forgot
 
@@ -120,8 +122,15 @@ def forget_unseen(call: Call, what: str) -> Forgot:
     return _remove_sure(call, matches)
 
 
+def _remove(call: Call, matches: Sequence[Match], can_undo: bool) -> Forgot:
+    forgot = remove(call, matches, can_undo)
+    if forgot.until and (action := current_action()):
+        action.first.append(partial(Forgetting(call.session).undo, forgot.id))
+    return forgot
+
+
 def _remove_sure(call: Call, matches: list[Match]) -> Forgot:
-    forgot = remove(call, [match for match in matches if match.sure], can_undo=True)
+    forgot = _remove(call, [match for match in matches if match.sure], can_undo=True)
     return replace(forgot, doubtful=[match for match in matches if not match.sure])
 
 
@@ -135,5 +144,5 @@ def forget_copies_of_fact(call: Call, line: FactLine, words: str) -> tuple[str, 
     own = [Copy(place, sentence) for _, sentence in sentences_in(line.raw, load_keys())]
     matches = find_fact(call, words, own)
     places = [str(place) for match in matches for place in match.places if place.where == "note"]
-    forgot = remove(call, matches, can_undo=bool(places))
+    forgot = _remove(call, matches, can_undo=bool(places or current_action()))
     return forgot.id, list(dict.fromkeys(places))

@@ -27,6 +27,7 @@ from vaultsync.privacy.topics import PERSONAL, category_of
 from vaultsync.session.call import Call
 from vaultsync.store.files import is_note, readable_text
 from vaultsync.store.forgotten_record import load_forgotten
+from vaultsync.store.writes.actions import recorded_in
 from vaultsync.store.writes.transaction import Edit, write_unjudged
 from vaultsync.work.tasks.task import ENCRYPTED_TITLE
 
@@ -173,10 +174,12 @@ def _goes_whole(
 def write(
     call: Call, edits: Mapping[str, Edit], subject: str, removals: Mapping[str, str] | None = None
 ) -> Problem | None:
+    """No action records these writes, since only the record's own undo may take them back."""
     session = call.session
     try:
-        return write_unjudged(
-            session.repo, call.settings, edits, subject, actor=session.actor, removals=removals
-        ).held
+        with recorded_in(None):
+            return write_unjudged(
+                session.repo, call.settings, edits, subject, actor=session.actor, removals=removals
+            ).held
     finally:
         session.touched([*edits, *(removals or ())])

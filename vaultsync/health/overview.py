@@ -3,7 +3,7 @@
 import datetime
 from collections.abc import Collection
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from vaultsync.disk.editors import has_obsidian_files, has_silverbullet_files
 from vaultsync.errors import VaultError, suggestion
@@ -17,6 +17,7 @@ from vaultsync.index.query import parse_query
 from vaultsync.index.search import Filters, complete_query, search
 from vaultsync.memory.entities.lookup import find_entity
 from vaultsync.outbox.message_text import address_of, this_device
+from vaultsync.plans.upcoming import Upcoming, upcoming
 from vaultsync.rooms.room_note import RoomLine, read_room_lines
 from vaultsync.session.call import Api, counted
 from vaultsync.session.room_audience import Room
@@ -27,6 +28,7 @@ from vaultsync.sync import sync_status
 from vaultsync.sync.remote import SyncError, remote_name
 from vaultsync.sync.unsent import count_unsent
 from vaultsync.work.board import Board, read_board
+from vaultsync.work.tasks.task import decrypted
 
 
 @dataclass(frozen=True)
@@ -74,9 +76,22 @@ class Overview(Api):
             return call.now.date()
 
     def work(self) -> Board:
-        """Returns every node, task and decision, with the open drafts and the running workers."""
+        """Returns every node, task and decision, with the open drafts and the running workers.
+
+        An encrypted reminder has its real title.
+        """
         with self._session.call() as call:
-            return read_board(call)
+            board, last_read = read_board(call), call.notes.last_read
+            tasks = [
+                decrypted(call, task, file) if (file := last_read(task.path)) else task
+                for task in board.tasks
+            ]
+            return replace(board, tasks=tasks)
+
+    def coming_up(self) -> list[Upcoming]:
+        """Returns the tasks that are due, reminders, plans and events, by day."""
+        with self._session.call() as call:
+            return upcoming(call)
 
     def rooms(self) -> list[Activity]:
         """Returns each room with its markers and digests, the most recently active first."""

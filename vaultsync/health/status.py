@@ -129,7 +129,7 @@ def _tick_problems(call: Call) -> list[Problem]:
 def _conflict_problems(call: Call) -> list[Problem]:
     places = [(conflict.path, conflict.line) for conflict, _ in all_conflicts(call)]
     message = "Two devices changed this differently, and both versions were kept."
-    remedy = "Settle it in the app or with `vaultsync conflict`, or take the #conflict tag off."
+    remedy = "Settle it in the app, or see `vaultsync conflict list` and keep one version."
     return [Problem("conflict", message, remedy, *place, "warning") for place in places]
 
 

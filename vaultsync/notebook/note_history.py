@@ -1,22 +1,27 @@
-"""`Vault.history`, `note_at`, `restore` and `recover`, and the versions of one note.
+"""`Vault.history`, `note_at`, `restore`, `undo` and `recover`, and the versions of one note.
 
 The words and days that a person gives become a question to git. Times are in the vault's zone.
 """
 
 import re
+import shlex
 from collections.abc import Callable, Iterator
-from contextlib import closing
+from contextlib import closing, contextmanager
 from dataclasses import dataclass, replace
 from datetime import date, datetime, time
 from functools import partial
 from itertools import islice
 from typing import Literal, TypeVar
 
-from vaultsync.errors import VaultError, suggestion
+from vaultsync.errors import Problem, VaultError, suggestion
 from vaultsync.index.query import Query, parse_query
 from vaultsync.language.periods import parse_period
+from vaultsync.language.wording import count_of
 from vaultsync.language.words import has_run, stem, terms, words
+from vaultsync.memory.facts.fact_cache import current_facts
+from vaultsync.memory.facts.fact_set import FactRecord
 from vaultsync.notebook.note_view import diff, require_version
+from vaultsync.notebook.undo import undo
 from vaultsync.notes.links import Link, Resolver
 from vaultsync.privacy.encryption import fact_decrypter, load_keys
 from vaultsync.privacy.secrets import mask
@@ -32,6 +37,8 @@ from vaultsync.store.history.past_versions import (
     version_at,
 )
 from vaultsync.store.history.revisions import Revision, find_revisions, known_paths
+from vaultsync.store.working_tree import recovery_copies
+from vaultsync.store.writes.actions import Action, recorded_in
 from vaultsync.store.writes.transaction import recover
 
 _Dated = TypeVar("_Dated", Revision, Version)
@@ -39,6 +46,7 @@ _Action = Literal["added", "changed", "removed", "renamed"]
 
 # In "when was the gate code changed?", the line itself does not say "changed".
 _ABOUT_HISTORY = {stem(word) for word in "change add remove delete edit write new".split()}
+_MOST_NAMED = 5
 _DAY_END = time(23, 59, 59)
 _COMMIT = re.compile(r"[0-9a-f]{7,64}")
 
@@ -56,6 +64,13 @@ class NoteVersion:
     action: _Action
     path: str
     diff: str
+
+
+@dataclass(frozen=True)
+class Restored(Version):
+    """`notice` says what the note had that this version lacks, and how to get that back."""
+
+    notice: str | None = None
 
 
 class HistoryApi(Api):
@@ -99,13 +114,16 @@ class HistoryApi(Api):
         *,
         version: str | None = None,
         audience: str = "owner",
-    ) -> Version:
+    ) -> Restored:
         """Brings back an earlier version as a new commit; by default, the last one committed.
 
         Raises StaleError if the note is no longer at the `version` that `notes.read` gave.
         """
         with self._session.call(audience) as call:
             path = _find_note(call, note)
+            repo, is_facts = call.session.repo, path in call.settings.layout.fact_files
+            facts = current_facts(call).live() if is_facts else []
+            head, copies = repo.head() or "", recovery_copies(repo)
             restored = restore_version(
                 call.session.repo,
                 call.settings,
@@ -116,7 +134,28 @@ class HistoryApi(Api):
                 guard=partial(require_version, call, version),
             )
             call.session.touched([path, restored.path])
-            return _in_zone(call, restored)
+            notices = [
+                f"Its edits that were not committed are kept in {copy / restored.path}."
+                for copy in sorted(recovery_copies(repo) - copies)
+                if (copy / restored.path).exists()
+            ]
+            notices += _facts_lost(call, facts, restored.path, head) if facts else []
+            return Restored(**vars(_in_zone(call, restored)), notice=" ".join(notices) or None)
+
+    @contextmanager
+    def recording(self) -> Iterator[Action]:
+        """Records all that this thread does within the block as one action, for `undo`."""
+        with recorded_in(action := Action()):
+            yield action
+
+    def undo(self, action: Action) -> Problem | None:
+        """Takes back that action alone, and tells any room that has heard of it. Returns why the
+        commit waits, if it does.
+
+        Raises StaleError, and changes nothing, if what the action wrote has been changed since.
+        """
+        with self._session.call() as call:
+            return undo(call, action)
 
     def recover(self, *, dismiss: bool = False) -> list[lost_lines.LostLine]:
         """Puts back the lines that an editor saved over, or forgets them; commits held writes."""
@@ -125,6 +164,18 @@ class HistoryApi(Api):
             lines = recover(session.repo, call.settings, actor=session.actor, dismiss=dismiss)
             session.touched([line.path for line in lines])
             return lines
+
+
+def _facts_lost(call: Call, before: list[FactRecord], path: str, head: str) -> list[str]:
+    left = {record.digest for record in current_facts(call).live()}
+    if not (lost := [f"“{mask(one.words)}”" for one in before if one.digest not in left]):
+        return []
+    more = f" and {len(lost) - _MOST_NAMED:,} more" * (len(lost) > _MOST_NAMED)
+    return [
+        f"That version lacks {count_of(len(lost), 'fact')}, now no longer known: "
+        f"{', '.join(lost[:_MOST_NAMED])}{more}. To go back, run "
+        f"`vaultsync history --note {shlex.quote(path)} --on {head[:12]} --restore`."
+    ]
 
 
 def _in_zone(call: Call, dated: _Dated) -> _Dated:

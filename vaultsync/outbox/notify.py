@@ -1,6 +1,7 @@
 """Queues news and wake-ups for a room, sends the wake-ups, and reports those that are unsent."""
 
 from dataclasses import dataclass, field
+from functools import partial
 
 from filelock import Timeout
 
@@ -18,6 +19,7 @@ from vaultsync.settings.device import config_file
 from vaultsync.settings.schema import SettingsError
 from vaultsync.store.database import database_file, lock_of, opened
 from vaultsync.store.repository import Repository
+from vaultsync.store.writes.actions import current_action
 
 _UNCONFIRMED = "the last attempt has not been confirmed"
 
@@ -50,11 +52,24 @@ def notify_room(
         return
     text, now = mask(normalize_text(text)).strip(), call.now.timestamp()
     with opened(call.session.repo) as database:
+        key = queue.usable_key(database, target, key)
         if catchup:
             queue.add_unread(database, target, text, key, private, now)
         if wake:
             queue.add(database, target, text, key, uid or key, private, now)
+    if action := current_action():
+        action.last.append(partial(_take_back, call.session, target, text, key, uid, private))
     call.session.afterwards(deliver)
+
+
+def _take_back(session: Session, room: Room, text: str, key: str, uid: str, private: bool) -> None:
+    """After an undo. A room that has not heard the news yet hears nothing."""
+    with session.call(quiet=True) as call:
+        with opened(session.repo) as database:
+            has_read, was_woken = queue.withdraw(database, room, key, call.now.timestamp())
+        if has_read or was_woken:
+            text, key = f"This was undone, and no longer holds: {text}", f"undone:{key}"
+            notify_room(call, room.name, text, key=key, private=private, wake=was_woken, uid=uid)
 
 
 def recipient(call: Call, name: str, private: bool) -> Room | None:

@@ -9,6 +9,8 @@ from vaultsync.session.room_audience import Room
 
 _FIRST_PAUSE = 5.0
 LONGEST_PAUSE = 900.0
+# A row with this for its part marks a key as withdrawn.
+_WITHDRAWN = -1
 
 
 @dataclass(frozen=True)
@@ -100,3 +102,27 @@ def unread_lines(database: Connection, room: Room) -> list[tuple[int, str, str]]
 def mark_read(database: Connection, numbers: list[int]) -> None:
     """The key stays, so that it still counts once."""
     database.executemany("UPDATE told SET text = '' WHERE rowid = ?", [(n,) for n in numbers])
+
+
+def withdraw(database: Connection, room: Room, key: str, at: float) -> tuple[bool, bool]:
+    """Drops what still waits under `key`. Returns whether the room has read it, and whether it
+    may have been woken with it."""
+    own, where = (room.key, key), "WHERE room = ? AND key = ?"
+    read = database.execute(f"SELECT 1 FROM told {where} AND text = ''", own).fetchone()
+    tried = f"SELECT 1 FROM outbox {where} AND (state = 'sent' OR attempts)"
+    woken = database.execute(tried, own).fetchone()
+    database.execute(f"UPDATE told SET text = '' {where}", own)
+    database.execute(
+        f"UPDATE outbox SET state = 'dropped', text = '' {where} AND state = 'waiting'", own
+    )
+    mark = (*own, _WITHDRAWN, at)
+    database.execute("INSERT OR IGNORE INTO told VALUES (?, ?, ?, '', 0, ?)", mark)
+    return bool(read), bool(woken)
+
+
+def usable_key(database: Connection, room: Room, key: str) -> str:
+    """What was withdrawn is news again when it is done again, so it needs a new key."""
+    query = "SELECT 1 FROM told WHERE room = ? AND key = ? AND part = ?"
+    while database.execute(query, (room.key, key, _WITHDRAWN)).fetchone():
+        key += ":again"
+    return key

@@ -134,7 +134,7 @@ def _lines(
             memory = Memory(shorten(words, _LINE), f"{task.id}, {due}", task.path, task.path, None)
             memory = replace(memory, encrypted=(words,) * bool(reminder and reminder.is_encrypted))
             lines.append(_Dated(task.due, memory, is_own or not project, is_deadline=True))
-    for day, words, source in _from_feeds(call, first, last):
+    for day, words, source in from_feeds(call, first, last):
         lines.append(_Dated(day, Memory(words, _day(day), source, None, None), not project))
     unknown = ~rows_in_context(view, host.conversation, host.compacted) if host else None
     plans = spoken_plans(reader, start, last, reminders.values(), unknown)
@@ -150,7 +150,7 @@ def _day(day: date) -> str:
     return str(SpokenDate(day, day))
 
 
-def _from_feeds(call: Call, first: date, last: date) -> Iterator[tuple[date, str, str]]:
+def from_feeds(call: Call, first: date, last: date) -> Iterator[tuple[date, str, str]]:
     """What this device fetched last. Nothing is fetched for a message."""
     # Most messages never get here, and need not load the feeds.
     from vaultsync.feeds.readings import TODOIST, load_readings

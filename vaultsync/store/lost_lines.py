@@ -16,6 +16,7 @@ from typing import Any
 
 from vaultsync import clock
 from vaultsync.disk.state_files import read_state, write_state
+from vaultsync.language.words import informative_stems
 from vaultsync.notes.daily import collected_key_in
 from vaultsync.notes.encoding import split_lines
 from vaultsync.notes.episode_format import is_episode
@@ -31,6 +32,8 @@ _RECEIVED_FOR = timedelta(days=1)
 
 # Headings, rules and bare keys come back with the lines under them, but are no loss alone.
 _SCAFFOLD = re.compile(r"#{1,6} .*|\W*|[\w-]+:")
+_IDENTITY = re.compile(r"\[id: \w+\]|^[a-z_]+:(?= )")
+_STAMP = re.compile(r"(?:- )?\d[\d: -]{4,}")
 
 
 @dataclass(frozen=True)
@@ -214,7 +217,7 @@ def _missing_lines(receipt: Receipt, text: str) -> list[ReceiptLine]:
         if not gone:
             break
         scores = {
-            line: line_similarity(line.text, candidate)
+            line: _likeness(line.text, candidate)
             for line in gone
             if not line.is_scaffold and line.replaced not in present
         }
@@ -225,6 +228,18 @@ def _missing_lines(receipt: Receipt, text: str) -> list[ReceiptLine]:
     if all(line.is_scaffold for line in gone):
         return []
     return sorted(gone, key=lambda line: line.write)
+
+
+def _likeness(line: str, typed: str) -> float:
+    """A line with the same id or key is the same line, in whatever words. The same date or time
+    may be chance, so that also takes a telling word in common."""
+    if not {*_IDENTITY.findall(line)}.isdisjoint(_IDENTITY.findall(typed)):
+        return 1
+    if (stamp := _STAMP.match(line)) and typed.startswith(stamp[0]):
+        own, other = (informative_stems(text[stamp.end() :]).keys() for text in (line, typed))
+        if own & other:
+            return 1
+    return line_similarity(line, typed)
 
 
 def _unseen(receipt: Receipt, gone: list[ReceiptLine], *, is_edited: bool) -> list[ReceiptLine]:

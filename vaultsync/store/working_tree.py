@@ -173,6 +173,11 @@ def keep_for_recovery(repo: Repository, path: str, data: bytes) -> None:
     overwrite(folder / path, data)
 
 
+def recovery_copies(repo: Repository) -> set[Path]:
+    """The folders that `keep_for_recovery` has made."""
+    return set((repo.state_dir / "recovery").glob("*"))
+
+
 def remove_temp_files(repo: Repository, path: str, known: Container[str]) -> None:
     """Removes the temporary files that a crash left beside `path`.
 

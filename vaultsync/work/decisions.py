@@ -51,8 +51,9 @@ _BULLET = re.compile(r"[ \t]*(?:[-*+]|\d+[.)])[ \t]")
 @dataclass(frozen=True)
 class Decision(Item):
     """`title` is the question, and `room` the room that asked. `revision` changes with the
-    question and the options. `decided` is the day on which the pick was recorded: for a tick in
-    the note, that is at the next run of the job `mirror`. `guest` is who asked, if a guest did."""
+    question, its context and the options. `decided` is the day on which the pick was recorded: for
+    a tick in the note, that is at the next run of the job `mirror`. `guest` is who asked, if a
+    guest did."""
 
     options: tuple[str, ...] = ()
     picked: str | None = None
@@ -100,13 +101,15 @@ def _decision_of(call: Call, item: Item, file: NoteFile) -> Decision:
     prose = (e for e in file.entries(call.audience) if e.kind not in ("field", "heading"))
     state = "decided" if picked and item.state == "open" else item.state
     private = item.private or any(entry.private for entry in entries)
+    context = "\n".join(display_text(entry.text) for entry in prose if entry not in entries)
+    asked = (item.title, options, context) if context else (item.title, options)
     return Decision(
         **vars(replace(item, state=state, private=private)),
         options=options,
         picked=picked or None,
         decided=decided if picked else None,
-        context="\n".join(display_text(entry.text) for entry in prose if entry not in entries),
-        revision=f"{zlib.crc32(path_key(repr((item.title, options))).encode()):08x}",
+        context=context,
+        revision=f"{zlib.crc32(path_key(repr(asked)).encode()):08x}",
         guest=fields.joined("guest"),
     )
 
@@ -192,7 +195,7 @@ def _checked_pick(decision: Decision, choice: str | int, revision: str | None) -
     listing = ", ".join(f"{n} {option!r}" for n, option in enumerate(decision.options, 1))
     if revision is not None and revision != decision.revision:
         message = f"Decision {decision.uid} has changed since you read it. Pick again: {listing}."
-        raise PickError(message, decision)
+        raise PickError(f"{message}\n{decision.context}".strip(), decision)
     if not decision.options:
         raise VaultError(f"{decision.path} has no options. List them there, like `- [ ] Porto`.")
     if not (option := _option_named(decision.options, choice)):

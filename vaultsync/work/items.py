@@ -84,11 +84,16 @@ class Kind:
             state = self.state_named(word) or checked_choice("state", word, self.states)
             items = [item for item in items if item.state == state]
         if node:
-            nodes = read_nodes(call)
-            top = find_node(nodes, node).path
-            paths = {top, *Hierarchy(nodes).below([top])}
+            paths = paths_under(call, node)
             items = [item for item in items if item.node in paths]
         return list(items)
+
+
+def paths_under(call: Call, name: str) -> set[str]:
+    """The path of the node with that name, and of each node below it."""
+    nodes = read_nodes(call)
+    top = find_node(nodes, name).path
+    return {top, *Hierarchy(nodes).below([top])}
 
 
 def only_match(matches: Sequence[_Work], name: str, what: str, list_command: str) -> _Work:

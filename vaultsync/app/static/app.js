@@ -44,13 +44,22 @@ function searchWhileTyping(form) {
   });
 }
 
-// A second tap would be refused as stale, and hide that the first one worked.
-function sendOnce(event) {
+// A form is sent once, and the page that follows opens where this one was scrolled to.
+function send(event) {
   const form = event.target;
-  if (form.method !== "post") return;
+  if (form.method !== "post" || event.submitter?.formMethod === "dialog") return;
   if (form.ariaBusy) event.preventDefault();
   form.ariaBusy = "true";
   setTimeout(() => (form.ariaBusy = null), 5000);
+  form.elements.at?.remove();
+  // Where storage is switched off, this throws, and the form is sent all the same.
+  sessionStorage.setItem("place", JSON.stringify([location.pathname, scrollY]));
+}
+
+function returnToPlace() {
+  const [path, top] = JSON.parse(sessionStorage.getItem("place")) ?? [];
+  sessionStorage.removeItem("place");
+  if (path === location.pathname) scrollTo(0, top);
 }
 
 function slashSearches(event) {
@@ -65,5 +74,6 @@ function slashSearches(event) {
 signInFromFragment();
 addEventListener("hashchange", signInFromFragment);
 document.querySelectorAll("[data-live]").forEach(searchWhileTyping);
-document.addEventListener("submit", sendOnce);
+document.addEventListener("submit", send);
 document.addEventListener("keydown", slashSearches);
+returnToPlace();

@@ -1,7 +1,7 @@
 """`vault.facts`, and what `status` says of facts and their keys."""
 
 from collections import Counter
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
 
 from vaultsync.errors import Problem, StaleError, VaultError, suggestion
@@ -34,6 +34,9 @@ _UNDO = "If a copy should have stayed, `vaultsync forget --undo {}` brings the c
 ForgetCopies = Callable[[Call, FactLine, str], tuple[str, list[str]]]
 """Takes a retired fact's line and words. Returns the id to undo by, and the places it cleaned."""
 
+CorrectCopies = Callable[[Call, Sequence[str], Fact], list[str]]
+"""Takes the words of the retired facts, and the new fact. Returns what to tell the user."""
+
 _MOST_ENTRIES = 50
 _LEAST_COVERAGE = 0.75
 
@@ -42,7 +45,8 @@ _LEAST_COVERAGE = 0.75
 class SavedFact(Fact):
     """A fact after a write. It is not `new` if it was known already.
 
-    `notice` tells of a new key, and `held` says why the saved text is not committed yet.
+    `notice` tells of a new key, and of what else a correction changed. `held` says why the saved
+    text is not committed yet.
     """
 
     new: bool = False
@@ -67,9 +71,11 @@ class ForgottenFact(Fact):
 class Facts(Api):
     """`expect` is a fact's text as it was read. If it now says otherwise, StaleError is raised."""
 
-    def __init__(self, session: Session, forget_copies: ForgetCopies) -> None:
+    def __init__(
+        self, session: Session, forget_copies: ForgetCopies, correct_copies: CorrectCopies
+    ) -> None:
         super().__init__(session)
-        self._forget_copies = forget_copies
+        self._forget_copies, self._correct_copies = forget_copies, correct_copies
 
     def add(
         self,
@@ -119,11 +125,19 @@ class Facts(Api):
     def correct(
         self, id: str, text: str, *, expect: str | None = None, audience: str = "owner"
     ) -> SavedFact:
-        """Retires a fact in favour of a new one. The owner's correction counts as verified."""
-        with self._session.call(audience) as call, locked_facts(call) as plan:
-            old = _find(call, plan, id, expect, "expired")
-            outcome = fact_changes.correct(plan, old, text, call.audience)
-            return commit_fact(call, plan, outcome, "correct to", old.line)
+        """Retires a fact in favour of a new one, in hot memory too. The owner's correction counts
+        as verified."""
+        with self._session.call(audience) as call:
+            with locked_facts(call) as plan:
+                old = _find(call, plan, id, expect, "expired")
+                outcome = fact_changes.correct(plan, old, text, call.audience)
+                fact = commit_fact(call, plan, outcome, "correct to", old.line)
+            retired = [one for one in plan.facts.live(call.audience) if one.id in fact.supersedes]
+            others = [one.words for one in retired if one.id != old.id]
+            notices = [f"It also replaces the fact “{mask(words)}”." for words in others]
+            if fact.supersedes:
+                notices += self._correct_copies(call.renewed(), [old.words, *others], fact)
+            return replace(fact, notice=" ".join(filter(None, [*notices, fact.notice])) or None)
 
     def forget(
         self, id: str, *, expect: str | None = None, audience: str = "owner"

@@ -27,6 +27,7 @@ from vaultsync.store import lost_lines, working_tree
 from vaultsync.store.files import blob_id, read_bytes, readable_text, text_of, text_or_empty
 from vaultsync.store.git import objects
 from vaultsync.store.repository import Repository
+from vaultsync.store.writes.actions import recorded_in
 from vaultsync.store.writes.transaction import Edit
 from vaultsync.store.writes.vault_lock import vault_locked
 
@@ -50,7 +51,9 @@ def locked_facts(call: Call) -> Iterator[FactPlan]:
             yield FactPlan(call)
             return
         try:
-            made_key = _encrypt_exposed(call)
+            # No undo may bring them back in the clear.
+            with recorded_in(None):
+                made_key = _encrypt_exposed(call)
             plan = FactPlan(call.renewed())
             plan.made_key = made_key
             yield plan

@@ -117,6 +117,7 @@ def _lost_lines(repo: Repository, audience: Audience) -> Iterator[Problem]:
             continue
         is_single = len(texts) == 1
         count, verb = ("A line", "is") if is_single else (f"{len(texts)} lines", "are")
+        them = "it" if is_single else "them"
         quoted = (
             f": {texts[0][:80]!r}{'' if is_single else ' and more'}" if audience.is_owner else ""
         )
@@ -124,8 +125,8 @@ def _lost_lines(repo: Repository, audience: Audience) -> Iterator[Problem]:
         yield Problem(
             "lost-lines",
             f"{count} that {source} {verb} gone, perhaps saved over by an editor{quoted}.",
-            f"Run `vaultsync recover` to put {'it' if is_single else 'them'} back, "
-            "or `vaultsync recover --dismiss` if that was meant.",
+            f"If you reworded or deleted {them}, run `vaultsync recover --dismiss`. "
+            f"If not, run `vaultsync recover` to put {them} back.",
             receipt.path,
         )
 

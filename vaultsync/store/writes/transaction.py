@@ -27,6 +27,7 @@ from vaultsync.store.files import (
 )
 from vaultsync.store.line_diff import last_changed_line
 from vaultsync.store.repository import Repository
+from vaultsync.store.writes.actions import current_action
 from vaultsync.store.writes.file_writes import Check, not_allowed, plan_relocations, save_files
 from vaultsync.store.writes.pending_writes import (
     FileDraft,
@@ -132,6 +133,21 @@ def write_unjudged(
     return _transact(repo, settings, on_bytes, lambda *_: None, subject, actor, relocate)
 
 
+def put_back_edits(
+    repo: Repository,
+    settings: Settings,
+    edits: Mapping[str, Callable[[bytes], bytes]],
+    removals: Mapping[str, str],
+    *,
+    actor: str,
+    commit: bool,
+) -> Saved:
+    """The write of an undo. As with `put_back`, no rule judges it."""
+    owner = Audience.named("owner", settings)
+    relocate = partial(plan_relocations, repo, settings, owner, {}, removals)
+    return _transact(repo, settings, edits, lambda *_: None, "undo", actor, relocate, None, commit)
+
+
 def commit_pending(repo: Repository, settings: Settings) -> Problem | None:
     """Commits the writes that were held or cut short, or returns why it still cannot."""
     if not pending_numbers(repo):
@@ -186,6 +202,8 @@ def _transact(
             if not saved:
                 drop_pending(repo, pending.number)
             raise
+        if action := current_action():
+            action.writes += saved
         edited = (draft for draft in saved if draft.path in edits)
         texts = {d.path: (text_or_empty(d.before), text_or_empty(d.after)) for d in edited}
         # The text is saved, so a receipt that cannot be written must not fail the write.

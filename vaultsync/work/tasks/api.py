@@ -21,8 +21,7 @@ from vaultsync.session.note_cache import NoteFile
 from vaultsync.session.room_audience import RoomApi, is_private_work
 from vaultsync.store.writes.stale_writes import if_unchanged, retry_if_changed
 from vaultsync.work.daily_lines import edits_to_hide
-from vaultsync.work.items import checked_choice, involves_caller
-from vaultsync.work.nodes.node import find_node, read_nodes
+from vaultsync.work.items import checked_choice, involves_caller, paths_under
 from vaultsync.work.tasks import report_matches, task_edits, task_log, task_numbers
 from vaultsync.work.tasks.done_reports import reports_in
 from vaultsync.work.tasks.task import Task, TaskReader, decrypted, find_task, read_task_files
@@ -97,14 +96,41 @@ class Tasks(RoomApi):
         *,
         expect: str | None = None,
         expect_action: str | None = None,
+        revision: str | None = None,
         audience: str = "owner",
     ) -> SavedTask:
         """Closes a task, or hands it back to whoever waited for the person's part in it.
 
-        `expect` and `expect_action` are as in `set`.
+        `expect` and `expect_action` are as in `set`. StateError is also raised if the task is no
+        longer at that `revision`.
         """
         with self._call(None, audience) as call:
-            return finish_task(call, id, expect=expect, expect_action=expect_action)
+            return _change_task(call, id, None, expect, expect_action, revision)
+
+    def reopen(
+        self,
+        id: str | int,
+        *,
+        revision: str | None = None,
+        room: str | None = None,
+        audience: str = "owner",
+    ) -> SavedTask:
+        """Gives a closed task the state that it had before, and what it was waiting for.
+
+        Raises StateError if it is not closed, or is no longer at that `revision`.
+        """
+
+        def attempt() -> SavedTask:
+            files = read_task_files(call)
+            file = files[task := find_task(files, id)]
+            fields = task_edits.reopening_fields(task, file, call.audience)
+            task_edits.require_revision(decrypted(call, task, file), revision)
+            plan = task_edits.plan_change(task, file, fields)
+            assert plan
+            return _apply(call, task, file, replace(plan, what=f"{plan.summary}, reopened"))
+
+        with self._call(room, audience) as call:
+            return _retry_locked(call, attempt)
 
     # These two are last, since their names hide built-ins from the annotations below them.
     def set(
@@ -135,19 +161,21 @@ class Tasks(RoomApi):
         archived: bool = False,
         owner: str | None = None,
         for_me: bool = False,
+        overdue: bool = False,
+        blocked: bool = False,
         node: str | None = None,
         due: str | date | None = None,
         priority: str | None = None,
         room: str | None = None,
         audience: str = "owner",
     ) -> list[Task]:
-        """Lists tasks by number. `due` keeps those that are left to do by then. A room gets those
-        that it owns or asked for."""
+        """Lists tasks by number. `due` keeps those that are left to do by then. `node` takes in
+        the nodes below it. A room gets those that it owns or asked for."""
         words = as_list(state) if isinstance(state, str) else state
         default = LIVE if due else STATES if archived else (*LIVE, "done")
         states = [checked_choice("state", word, STATES) for word in words] or default
         with self._call(room, audience) as call:
-            path = node and find_node(read_nodes(call), node).path
+            paths = paths_under(call, node) if node else None
             last = task_edits.parse_due(due, call.now.date()) if due else None
             owner = owner and task_edits.checked_owner(owner)
             priority = priority and checked_choice("priority", priority, PRIORITIES)
@@ -158,7 +186,9 @@ class Tasks(RoomApi):
                 and (not for_me or task.waits_on_person)
                 and (not owner or path_key(owner) == path_key(task.owner))
                 and involves_caller(call, task.owner, task.room)
-                and (not path or path == task.node)
+                and (not overdue or task.is_overdue(call.now.date()))
+                and (not blocked or task.is_blocked)
+                and (not paths or task.node in paths)
                 and (not last or (task.due and task.due <= last))
                 and (not priority or priority == (task.priority or "normal"))
             ]
@@ -199,6 +229,7 @@ def _change_task(
     asked: task_edits.Fields | None,
     expect: str | None,
     expect_action: str | None,
+    revision: str | None = None,
 ) -> SavedTask:
     """Sets the `asked` fields. With None, it finishes the task as `Tasks.finish` does."""
     state = None if expect is None else checked_choice("state", expect, STATES)
@@ -213,6 +244,7 @@ def _change_task(
         uid, file = task.uid, files[task]
         fields = asked or task_edits.finishing_fields(task)
         task_edits.require_as_read(task, fields, state, expect_action)
+        task_edits.require_revision(decrypted(call, task, file), revision)
         plan = (
             task_edits.plan_change(task, file, asked)
             if asked

@@ -11,6 +11,7 @@ from functools import cached_property
 
 from vaultsync.errors import Problem, StaleError
 from vaultsync.index.storage.keyring import Keyring
+from vaultsync.notes.daily import digest
 from vaultsync.notes.dates import iso_date
 from vaultsync.notes.episode_format import ENCRYPTED_SENTENCE
 from vaultsync.notes.inert import escape_markup
@@ -72,6 +73,20 @@ class Task:
     def waits_on_person(self) -> bool:
         """With no action, a room's task waits for something else, such as a delivery."""
         return self.state == "waiting" and (self.owner == PERSON or bool(self.action))
+
+    @property
+    def is_blocked(self) -> bool:
+        """It cannot go on: it waits for someone or something, or lacks what it `needs`."""
+        return self.state == "waiting" or (self.state in LIVE and bool(self.needs))
+
+    def is_overdue(self, today: date) -> bool:
+        return self.state in LIVE and self.due is not None and self.due < today
+
+    @property
+    def revision(self) -> str:
+        """Changes with whatever a person goes by to call it done."""
+        asked = self.title, self.state, self.owner, self.action, self.needs, self.next, self.back_to
+        return digest(*asked, size=8)
 
     @property
     def goes_back_to(self) -> str | None:
@@ -153,8 +168,8 @@ def has_other_id(note: Note) -> bool:
 
 def derived_uid(note: Note) -> str:
     """For a hand-made task. It is written at the first change, the same on every device."""
-    digest = hashlib.sha256(path_key(f"{name_of(note.path)}\n{note.title}").encode()).hexdigest()
-    return f"u{digest[:11]}"
+    name = path_key(f"{name_of(note.path)}\n{note.title}")
+    return f"u{hashlib.sha256(name.encode()).hexdigest()[:11]}"
 
 
 def own_uid(note: Note) -> str | None:

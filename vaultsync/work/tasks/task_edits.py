@@ -5,6 +5,7 @@ from collections.abc import Callable, Mapping
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from datetime import date, timedelta
+from itertools import takewhile
 from typing import TypedDict
 
 from vaultsync.clock import WEEKDAYS
@@ -18,7 +19,8 @@ from vaultsync.notes.frontmatter import read_frontmatter
 from vaultsync.notes.links import link_to, name_of
 from vaultsync.notes.parse import parse_note
 from vaultsync.notes.task_format import PERSON, first_value, owner_named
-from vaultsync.notes.task_states import PRIORITIES, STATES
+from vaultsync.notes.task_states import LIVE, PRIORITIES, STATES
+from vaultsync.privacy.audience import Audience
 from vaultsync.session.call import Call
 from vaultsync.session.note_cache import NoteFile
 from vaultsync.session.note_fields import with_fields
@@ -107,6 +109,8 @@ def edit_task_note(text: str, fields: Fields, item: str | None = None) -> str:
 
 
 _NAMED_IN_LOG = ("owner", "due", "priority")
+# What a task loses when it stops waiting, and the label under which its log keeps that.
+_SET_ASIDE = {"action": "The action was", "needs": "It needed", "back_to": "It was to go back to"}
 
 
 class Details(TypedDict, total=False):
@@ -202,6 +206,17 @@ def require_as_read(task: Task, asked: Fields, expect: str | None, action: str |
         raise StateError(f"{message} To change something else, leave the state out.", task)
 
 
+def require_revision(task: Task, revision: str | None) -> None:
+    if revision not in (None, task.revision):
+        asked = {"asks": task.action, "needs": task.needs, "next": task.next}
+        now = "".join(f"\n{key.capitalize()}: {text}" for key, text in asked.items() if text)
+        raise StateError(
+            f"Nothing was changed, since {task.id} has changed since you read it. "
+            f"It is now {task.state}, with {task.owner}: {task.title}{now}",
+            task,
+        )
+
+
 def plan_change(task: Task, file: NoteFile, asked: Fields) -> Plan | None:
     """Returns None if the note has all the asked values already."""
     front, fields, below = read_frontmatter(file.text), dict(asked), []
@@ -209,13 +224,15 @@ def plan_change(task: Task, file: NoteFile, asked: Fields) -> Plan | None:
     if task.state == "waiting" and state != "waiting":
         # Left standing, the old action would pass for the next one.
         fields = {"action": None, "needs": None, "back_to": None} | fields
-        if task.action and not fields["action"]:
-            is_hidden = has_private_tag({"action": task.action})
-            # What is encrypted is quoted as it is stored.
-            stored = "; ".join(front.texts("action"))
-            words = stored if has_encrypted(stored) else task.action
-            words = around_encrypted(words, task_log.escaped)
-            below.append(task_log.quoted("The action was", words, is_hidden))
+        # Only a closed task can be reopened, and needs all of them back.
+        for key in _SET_ASIDE if state not in LIVE else ["action"]:
+            if (value := getattr(task, key)) and not fields[key]:
+                # What is encrypted is quoted as it is stored.
+                stored = "; ".join(front.texts(key))
+                words = around_encrypted(
+                    stored if has_encrypted(stored) else value, task_log.escaped
+                )
+                below.append(task_log.quoted(_SET_ASIDE[key], words, has_private_tag({key: value})))
     elif state == "waiting" and owner != task.owner:
         fields["back_to"] = task.owner if owner == PERSON else None
     fields = {k: v for k, v in fields.items() if front.texts(k) != ([v] if v else [])}
@@ -245,3 +262,22 @@ def finishing_plan(task: Task, file: NoteFile) -> Plan | None:
     if plan and task.goes_back_to:
         return replace(plan, what=f"{plan.summary}, {task_log.HANDED_BACK}")
     return plan
+
+
+def reopening_fields(task: Task, file: NoteFile, audience: Audience) -> Fields:
+    """The task as it was before it was closed. If its log does not say, it is open."""
+    if task.state in LIVE:
+        raise StateError(f"{task.id} is {task.state}, not closed. Nothing was changed.", task)
+    moves = [line for line in task_log.read_log(file.entries(audience)) if line.after]
+    closings = takewhile(lambda line: line.after not in LIVE, reversed(moves))
+    if not (closing := next((line for line in closings if line.before in LIVE), None)):
+        return {"state": "open"}
+    visible = {entry.line for entry in file.entries(audience) if entry.parent == closing.line}
+    # These are read as they are stored, so that what is encrypted stays so.
+    below = [e.text for e in parse_note(file.path, file.text).entries if e.line in visible]
+    kept = {key: task_log.unquoted(label, below) for key, label in _SET_ASIDE.items()}
+    fields = {key: value for key, value in kept.items() if value and not getattr(task, key)}
+    is_on_person = task.owner == PERSON or "needs" in fields or task.needs
+    if closing.before == "waiting" and is_on_person and not (task.action or "action" in fields):
+        return {"state": "open"}
+    return {"state": closing.before, **fields}

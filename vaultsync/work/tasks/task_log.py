@@ -30,6 +30,7 @@ class LogLine:
     after: str | None
     said: datetime | None
     handed_back: bool
+    line: int = 0
 
     @property
     def moment(self) -> datetime:
@@ -58,7 +59,8 @@ def read_log(entries: Iterable[Entry]) -> list[LogLine]:
             at, said = _moment(f"{entry.date}T{data.get('at')}"), _moment(data.get("said", ""))
             before, after = move.groups() if move else (None, None)
             handed_back = bool(move) and HANDED_BACK in entry.sentence
-            lines.append(LogLine(entry.date, at, data.get("by"), before, after, said, handed_back))
+            by = data.get("by")
+            lines.append(LogLine(entry.date, at, by, before, after, said, handed_back, entry.line))
     return sorted(lines, key=lambda line: line.moment)
 
 
@@ -84,6 +86,12 @@ def format_line(
 def quoted(label: str, words: str, private: bool) -> str:
     """The `words` are `escaped` already."""
     return f"{label}: {words}{' #private' * private}"
+
+
+def unquoted(label: str, lines: Iterable[str]) -> str:
+    """The words that one of the lines has `quoted` under that label, as they were."""
+    words = next((line[len(label) + 2 :] for line in lines if line.startswith(f"{label}: ")), "")
+    return re.sub(r"\\([\\`\[#:$])", r"\1", words.removesuffix(" #private"))
 
 
 def escaped(text: str) -> str:
