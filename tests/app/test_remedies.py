@@ -21,7 +21,7 @@ def commands_in_messages():
     for file in Path(vaultsync.__file__).parent.rglob("*.py"):
         for node in ast.walk(ast.parse(file.read_text())):
             if isinstance(node, ast.Constant) and isinstance(node.value, str):
-                yield from re.findall(r"`vaultsync ([a-z][^`(]*)", node.value)
+                yield from re.findall(r"`vaultsync ([a-z][\w -]*)", node.value)
 
 
 def test_every_command_and_option_that_a_message_names_exists():
