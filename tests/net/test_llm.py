@@ -90,6 +90,24 @@ def test_thoughts_and_broken_characters_are_left_out(llm_server):
     assert chat(llm_server.configure().llm, ASKED) == "Porto ?"
 
 
+def test_a_server_with_no_switch_for_thinking_is_asked_again_without(llm_server):
+    llm_server.thinking = "unknown"
+    llm_server.say("Hello")
+    assert chat(llm_server.configure().llm, ASKED) == "Hello"
+    assert ["reasoning_effort" in asked.fields for asked in llm_server.requests] == [True, False]
+
+
+def test_a_model_that_cannot_stop_thinking_is_named_as_the_cause(llm_server):
+    llm_server.thinking = "always"
+    assert "spent its 512 tokens on thinking" in str(failure(llm_server.configure().llm))
+
+
+def test_a_missing_model_is_named_as_the_cause(llm_server):
+    assert "400. Set llm.model" in str(failure(device_with(f"llm:\n  url: {llm_server.url}").llm))
+    [warning] = device_with("llm:\n  url: http://localhost:11434").warnings
+    assert "llm.model is not set" in warning.message
+
+
 def test_it_can_be_called_from_an_event_loop(llm_server):
     async def ask():
         return chat(llm_server.configure().llm, ASKED)
@@ -243,7 +261,7 @@ def test_a_failure_names_its_cause_and_quotes_nothing(
 
 def test_a_wrong_path_model_or_scheme_is_explained(llm_server):
     settings = llm_server.configure().llm
-    for wrong in ({"url": llm_server.url + "/api"}, {"model": "absent"}, {"model": ""}):
+    for wrong in ({"url": llm_server.url + "/api"}, {"model": "absent"}):
         assert "404. Check llm.url and llm.model" in str(failure(replace(settings, **wrong)))
     secure = replace(settings, url=llm_server.url.replace("http", "https"))
     assert "does not speak HTTPS" in str(failure(secure))

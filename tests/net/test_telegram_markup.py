@@ -46,6 +46,21 @@ def test_no_link_is_lost_past_the_hundredth():
         assert [len(part.links) for part in shown(message)] == [100, 100, 50]
 
 
+def test_long_addresses_are_spread_over_messages():
+    addresses = [f"https://example.org/{'菜' * 100}/{number}" for number in range(60)]
+    links = [link("a", address) for address in addresses]
+    for message in (links, [line(*links)]):
+        assert [address for part in shown(message) for address in part.links] == addresses
+
+
+def test_an_address_that_telegram_would_drop_is_written_out():
+    for address in ("http://nas:8420/a.md", "http://me.too@nas", "https://a.org/" + "x" * 9500):
+        text = "".join(part.text for part in shown([link("Plan", address)]))
+        assert text == f"Plan ({address})"
+    for address in ("http://192.168.1.4:8420/a", "http://[fd00::4]:8420/a"):
+        assert shown([link("Plan", address)])[0].links == [address]
+
+
 def test_a_long_line_breaks_after_a_word_and_never_inside_a_sign():
     assert all(part.text.endswith("seventeen ") for part in shown([line("seventeen " * 900)]))
     for sign in ("👩‍👩‍👧", "e\u0301", "👍🏽"):

@@ -24,6 +24,7 @@ from vaultsync.settings.device import config_file, load_device
 
 MODELS = {"/v1/chat/completions": "tiny-chat", "/v1/audio/transcriptions": "tiny-ears"}
 _CHAT_FIELDS = {"model", "messages", "max_tokens", "temperature", "stream", "response_format"}
+_THINKING_FIELDS = {"reasoning_effort", "chat_template_kwargs"}
 _AUDIO = (".flac", ".m4a", ".mp3", ".mp4", ".mpga", ".oga", ".ogg", ".wav", ".webm")
 
 
@@ -55,8 +56,17 @@ class _Handler(BaseHTTPRequestHandler):
         if self.headers["Authorization"] != server.authorization:
             # Real servers quote what they refuse.
             return self.send(401, f"Incorrect key: {self.headers['Authorization']}".encode())
-        if fields.get("model") != MODELS[self.path]:
+        if not fields.get("model"):
+            return self.send(400, b'{"error": {"message": "model is required"}}')
+        if fields["model"] != MODELS[self.path]:
             return self.send(404, b'{"error": {"message": "model not found"}}')
+        if server.thinking == "unknown" and (unknown := _THINKING_FIELDS & fields.keys()):
+            return self.send(400, f"Unrecognized request argument: {min(unknown)}".encode())
+        is_on = server.thinking == "optional" and fields.get("reasoning_effort") != "none"
+        if "chat" in self.path and (is_on or server.thinking == "always"):
+            message = {"role": "assistant", "content": "", "reasoning": "Okay, so the user"}
+            choice = {"index": 0, "message": message, "finish_reason": "length"}
+            return self.send(200, json.dumps({"choices": [choice]}).encode())
         if not server.replies:
             server.breaches.append(f"no reply was queued for {self.path}")
             return self.send(500)
@@ -78,7 +88,9 @@ class _Handler(BaseHTTPRequestHandler):
 def _chat(headers, body):
     assert headers.get_content_type() == "application/json"
     fields = json.loads(body.decode())
-    assert fields.keys() <= _CHAT_FIELDS and fields["messages"] and not fields.get("stream")
+    assert fields.keys() <= _CHAT_FIELDS | _THINKING_FIELDS
+    assert fields["messages"] and not fields.get("stream")
+    assert fields.get("reasoning_effort", "none") in ("none", "low", "medium", "high")
     assert fields["max_tokens"] > 0
     for message in fields["messages"]:
         assert message["role"] in ("system", "user", "assistant")
@@ -116,12 +128,16 @@ def _form(headers, body):
 
 
 class LlmServer(ThreadingHTTPServer):
-    """Set `authorization` to the header that it should demand."""
+    """Set `authorization` to the header that it should demand.
+
+    As in Ollama, the model thinks until its tokens are gone unless it is told not to. Set
+    `thinking` to `always` for one that cannot stop, or `unknown` for a server with no such switch.
+    """
 
     def __init__(self):
         super().__init__(("127.0.0.1", 0), _Handler)
         self.url = f"http://127.0.0.1:{self.server_port}/v1"
-        self.authorization = None
+        self.authorization, self.thinking = None, "optional"
         self.requests, self.breaches, self.replies = [], [], deque()
         self.stopped, self.hung_up = threading.Event(), threading.Event()
         threading.Thread(target=self.serve_forever, args=(0.01,), daemon=True).start()

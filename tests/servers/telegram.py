@@ -21,6 +21,7 @@ from contextlib import suppress
 from dataclasses import dataclass, replace
 from html.parser import HTMLParser
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from urllib.parse import urlsplit
 
 import pytest
 
@@ -55,6 +56,10 @@ class Shown(HTMLParser):
         assert self.text.strip(), "message text is empty"
         assert len(self.text.encode("utf-16-le")) <= 2 * 4096, "message is too long"
         assert self._count <= 100, "entities past the hundredth are dropped"
+        size = 16 * self._count + sum(len(link.encode()) for link in self.links)
+        assert size <= 9500, "ENTITIES_TOO_LONG"
+        for host in (urlsplit(link).hostname for link in self.links):
+            assert "." in host or ":" in host, "a link to a host with no dot is dropped"
 
     def handle_starttag(self, tag, attrs):
         assert tag in _TAGS, f"can't parse entities: unsupported start tag {tag}"

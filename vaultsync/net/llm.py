@@ -33,9 +33,18 @@ AUDIO_TYPES = {
 # Some servers leave a reasoning model's thoughts in front of its reply.
 _THOUGHTS = re.compile(r"\A\s*<think>.*?(?:</think>|\Z)", re.DOTALL)
 
+# Thinking would use up the tokens and the time that the reply needs. The first field turns it off
+# in Ollama, and the second in llama.cpp and vLLM.
+_NO_THINKING = {"reasoning_effort": "none", "chat_template_kwargs": {"enable_thinking": False}}
+_ABOUT_THINKING = re.compile(rb"reasoning|think|chat_template_kwargs", re.I)
+
 
 class ModelError(VaultError):
     """The endpoint is not set, cannot be reached, took too long or gave nothing usable."""
+
+
+class _ThinkingFieldError(ModelError):
+    """The server refused the request, and named a field that turns thinking off."""
 
 
 def chat(
@@ -55,10 +64,16 @@ def chat(
     if schema is not None:
         json_schema = {"name": "reply", "strict": True, "schema": schema}
         request["response_format"] = {"type": "json_schema", "json_schema": json_schema}
-    content = json.dumps(request, ensure_ascii=False).encode(errors="replace")
-    match _post(
-        endpoint, "chat/completions", {"Content-Type": "application/json"}, content=content
-    ):
+    try:
+        completion = _complete(endpoint, request | _NO_THINKING)
+    except _ThinkingFieldError:
+        completion = _complete(endpoint, request)
+    match completion:
+        case {"choices": [{"finish_reason": "length", "message": dict(message)}, *_]} if (
+            _has_thoughts(message)
+        ):
+            cause = f"spent its {max_tokens} tokens on thinking"
+            raise _failure(endpoint, cause, "Use a model that can answer without thinking first.")
         case {"choices": [{"finish_reason": "length"}, *_]}:
             cause = f"was cut off, at {max_tokens} tokens or at the end of its context"
             raise _failure(endpoint, cause, "Use another model, or give it a longer context.")
@@ -67,6 +82,17 @@ def chat(
                 endpoint, _THOUGHTS.sub("", text), "Try again, or use another model."
             )
     raise _not_compatible(endpoint)
+
+
+def _complete(endpoint: Endpoint, request: Mapping[str, object]) -> object:
+    content = json.dumps(request, ensure_ascii=False).encode(errors="replace")
+    headers = {"Content-Type": "application/json"}
+    return _post(endpoint, "chat/completions", headers, content=content)
+
+
+def _has_thoughts(message: Mapping[str, object]) -> bool:
+    apart = message.get("reasoning") or message.get("reasoning_content")
+    return bool(apart or _THOUGHTS.match(str(message.get("content"))))
 
 
 def transcribe(endpoint: Endpoint, file: Path) -> str:
@@ -106,6 +132,7 @@ def _post(endpoint: Endpoint, path: str, headers: dict[str, str], **body: Any) -
             headers=headers | _authorization(endpoint),
             seconds=endpoint.timeout_seconds,
             max_bytes=_REPLY_BYTES,
+            reads_failure=True,
             **body,
         )
     except http_client.WebError as error:
@@ -116,7 +143,9 @@ def _post(endpoint: Endpoint, path: str, headers: dict[str, str], **body: Any) -
         )
         raise _failure(endpoint, str(error), f"{remedy} in {config_file()}.") from None
     if not 200 <= reply.status < 300:
-        raise _failure(endpoint, f"answered {reply.status}", _remedy(endpoint, reply.status))
+        failure = _failure(endpoint, f"answered {reply.status}", _remedy(endpoint, reply.status))
+        is_about_thinking = reply.status in (400, 422) and _ABOUT_THINKING.search(reply.body)
+        raise _ThinkingFieldError(str(failure)) if is_about_thinking else failure
     try:
         return json.loads(reply.body)
     except (ValueError, RecursionError):
@@ -156,6 +185,8 @@ def _remedy(endpoint: Endpoint, status: int) -> str:
         return "Send less at once, or raise the server's limit."
     if status in (408, 429) or status >= 500:
         return "Try again later; the server's log has the cause."
+    if not endpoint.model:
+        return f"Set {section}.model in {config_file()}: most servers need it, as Ollama does."
     return f"Check {section}.url and {section}.model in {config_file()}, and the server's log."
 
 

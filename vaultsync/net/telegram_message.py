@@ -9,13 +9,16 @@ import re
 import unicodedata
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
+from itertools import pairwise
 from typing import Literal
 
 LONGEST = 4096
 """The limit on the text that one message shows, in UTF-16 units. Markup does not count."""
 # Telegram shows any further styled spans as plain text, so a link would be lost.
 _MOST_STYLED = 100
-_WEB_ADDRESS = re.compile(r"https?://\S+", re.I)
+# It refuses a message whose styled spans, with their addresses, take about 9,500 bytes.
+_STYLE_BYTES, _BYTES_PER_STYLE = 9000, 24
+_WEB_ADDRESS = re.compile(r"https?://(?:[^\s/?#]*@)?(?P<host>[^\s/?#]+)\S*", re.I)
 _UNSENDABLE = re.compile("[\x00-\x08\x0b-\x1f\ud800-\udfff]")
 _JOINER = "\u200d"
 
@@ -58,7 +61,10 @@ def bold(text: str) -> Line:
 
 
 def link(label: str, url: str | None) -> Line:
-    """Only a web address becomes a link in Telegram. Any other, or none, leaves the label alone."""
+    """Only a web address becomes a link in Telegram. Any other, or none, leaves the label alone.
+
+    One that Telegram would not take, such as `http://nas:8420`, is written after the label.
+    """
     return Line((Span(label or url, "a", url) if url else Span(label),))
 
 
@@ -79,30 +85,48 @@ def _plain(span: Span) -> str:
 def html_parts(message: Message) -> list[str]:
     """Splits a message, between lines where it can. No part is blank: Telegram refuses those."""
     parts: list[list[Span]] = [[]]
-    room, styled = LONGEST, 0
+    room = LONGEST
     for row in (row for line in message for row in _rows(line)):
         for at, piece in enumerate(_pieces(row)):
             size = sum(_utf16_length(span.text) for span in piece)
-            marks = sum(bool(span.style) for span in piece)
             last = parts[-1][-1] if parts[-1] else None
             continues_block = bool(last and piece and last.style == piece[0].style == "pre")
-            if last and (at or size + 1 > room or styled + marks - continues_block > _MOST_STYLED):
+            if last and (at or size + 1 > room or not _styles_fit([*parts[-1], *piece])):
                 parts.append([])
-                room, styled = LONGEST, 0
+                room = LONGEST
             elif last:
                 parts[-1].append(Span("\n", "pre" if continues_block else ""))
-                room, styled = room - 1, styled - continues_block
+                room -= 1
             parts[-1] += piece
-            room, styled = room - size, styled + marks
+            room -= size
     return [_html(part) for part in parts if any(span.text.strip() for span in part)]
+
+
+def _styles_fit(spans: list[Span]) -> bool:
+    """Monospace spans that follow each other are sent as one."""
+    styled = [
+        span
+        for before, span in pairwise([Span(""), *spans])
+        if span.style and not before.style == span.style == "pre"
+    ]
+    size = sum(_BYTES_PER_STYLE + len(span.url.encode(errors="replace")) for span in styled)
+    return len(styled) <= _MOST_STYLED and size <= _STYLE_BYTES
+
+
+def _as_telegram_takes(span: Span) -> Span:
+    if span.style != "a":
+        return span
+    if not (address := _WEB_ADDRESS.fullmatch(span.url)):
+        return Span(span.text)
+    # Telegram silently drops a link whose host has no dot, unless that is an IPv6 address.
+    has_good_host = "." in address["host"] or address["host"].startswith("[")
+    return span if has_good_host and _styles_fit([span]) else Span(_plain(span))
 
 
 def _rows(line: Line) -> list[list[Span]]:
     """Splits a line at the line breaks inside its spans."""
     rows: list[list[Span]] = [[]]
-    for span in line.spans:
-        if span.style == "a" and not _WEB_ADDRESS.fullmatch(span.url):
-            span = Span(span.text)
+    for span in map(_as_telegram_takes, line.spans):
         for at, text in enumerate(re.split(r"\r\n?|\n", span.text)):
             rows += [[]] if at else []
             if text or span.style == "pre":
@@ -113,18 +137,18 @@ def _rows(line: Line) -> list[list[Span]]:
 def _pieces(row: list[Span]) -> Iterator[list[Span]]:
     """Yields the row whole, or in pieces if it is too much for one message."""
     piece: list[Span] = []
-    room, styled = LONGEST, 0
+    room = LONGEST
     for span in row:
         text = span.text
-        if span.style and styled == _MOST_STYLED:
+        if span.style and not _styles_fit([*piece, span]):
             yield piece
-            piece, room, styled = [], LONGEST, 0
+            piece, room = [], LONGEST
         while _utf16_length(text[: room + 1]) > room:
             end = _break_in(text, room, must=not piece)
             yield [*piece, *([replace(span, text=text[:end])] if end else [])]
-            piece, room, styled, text = [], LONGEST, 0, text[end:]
+            piece, room, text = [], LONGEST, text[end:]
         piece.append(replace(span, text=text))
-        room, styled = room - _utf16_length(text), styled + bool(span.style)
+        room -= _utf16_length(text)
     yield piece
 
 
