@@ -193,6 +193,44 @@ def test_a_bad_series_is_named_and_the_rest_is_kept(read, bad):
     assert good == "20 09:00-20 09:00 Good"
 
 
+@pytest.mark.parametrize(
+    "line",
+    [
+        "RRULE:",
+        "rrule: ",
+        "EXDATE;TZID=UTC:",
+        "RDATE:",
+        "DTEND:",
+        "DURATION:",
+        "RECURRENCE-ID:",
+        "DTEND;VALUE=DATE:20310320",
+        "RRULE:FREQ=YEARLY;",
+    ],
+)
+def test_a_property_that_says_nothing_is_passed_over(read, line):
+    assert shown(read(ics(event("Vet", "20310320T090000Z", None, line)))) == [
+        "20 10:00-20 10:00 Vet"
+    ]
+
+
+@pytest.mark.parametrize(
+    ("start", "zone", "until"),
+    [
+        ("20310318T180000Z", None, "20310321"),
+        ("20310318T180000", None, "20310321"),
+        ("20310318T233000", NEW_YORK, "20310321"),
+        ("20310318T003000", "Pacific/Auckland", "20310321"),
+        ("20310318T180000", NEW_YORK, "20310321T180000"),
+        ("20310318", None, "20310321"),
+    ],
+)
+def test_a_series_includes_its_last_day_in_its_own_zone(read, start, zone, until):
+    skipped = "EXDATE;VALUE=DATE:20310320"
+    data = ics(event("Swim", start, None, f"{DAILY};UNTIL={until}", skipped, zone=zone))
+    later = read(data, "2031-03-18", zone or "UTC", later=True)
+    assert sorted(event.day.day for event in later) == [19, 21]
+
+
 def test_a_bad_event_of_another_day_is_no_news(read):
     ended = event("Old", "20200101T090000", None, f"{DAILY};UNTIL=20210101", zone="Middle/Earth")
     assert read(ics(ended, event("Later", "20310601T090000", "soon"))) == []

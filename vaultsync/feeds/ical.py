@@ -18,7 +18,10 @@ from vaultsync.notes.encoding import NotTextError, decode
 from vaultsync.settings.feed_settings import Calendar
 
 _TIMING = ("DTSTART", "DTEND", "DURATION", "RRULE", "RDATE", "EXDATE", "RECURRENCE-ID")
+# Some programs write every property, whether or not it has a value.
+_EMPTY_TIMING = re.compile(rf"^(?:{'|'.join(_TIMING)})(?:;[^:\n]*)?:[;,]*\n", re.I | re.M)
 _DAY = timedelta(days=1)
+_DAYS_END = time(23, 59, 59)
 
 # A VEVENT, whose properties have whatever type the data gave them.
 _Entry = Any
@@ -103,6 +106,7 @@ def _parse(data: bytes) -> list[Any]:
     if text[-13:].upper() != "END:VCALENDAR":
         raise NoCalendarError("is cut short")
     text = "\n".join(line.rstrip(" \t") for line in re.sub(r"\n[ \t]", "", text).split("\n"))
+    text = _EMPTY_TIMING.sub("", text)
     begins = map(str.upper, re.findall(r"(?im)^BEGIN:(\S+)$", text))
     ends = map(str.upper, re.findall(r"(?im)^END:(\S+)$", text))
     if sorted(begins) != sorted(ends):
@@ -165,6 +169,8 @@ def _instances(calendar: Any, series: list[_Entry], day: date, last: date) -> li
     one_series = calendar.copy()
     one_series.subcomponents = series
     try:
+        for entry in series:
+            _match_ends_to_start(entry)
         # The range is wide enough for any zone, whichever the library takes these dates in.
         return list(recurring_ical_events.of(one_series).between(day - 2 * _DAY, last + 3 * _DAY))
     except Exception:
@@ -199,6 +205,25 @@ def _check_timing(entry: _Entry) -> None:
         # Expanding these takes minutes, or never ends.
         if {"SECONDLY", "MINUTELY"} & set(rule.get("FREQ", ())) or 0 in rule.get("INTERVAL", ()):
             raise _BadSeriesError("it repeats too often")
+
+
+def _match_ends_to_start(entry: _Entry) -> None:
+    """An end may be written as a bare day, or with no zone, though the start has a time and a zone.
+
+    The library would take that day's first moment, in UTC.
+    """
+    start = _values(entry, "DTSTART")[0].dt
+    if not isinstance(start, datetime):
+        return
+    if [end.dt for end in _values(entry, "DTEND")] == [start.date()]:
+        del entry["DTEND"]
+    for rule in _values(entry, "RRULE"):
+        for until in rule.get("UNTIL", [])[:1]:
+            last = until if isinstance(until, datetime) else datetime.combine(until, _DAYS_END)
+            if start.tzinfo and not last.tzinfo:
+                # The last day of the year 9999, which stands for no end, may not exist in UTC.
+                last = min(last, datetime.max - _DAY).replace(tzinfo=start.tzinfo).astimezone(UTC)
+            rule["UNTIL"] = [last]
 
 
 def _start_and_end(
