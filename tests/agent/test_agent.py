@@ -260,7 +260,11 @@ def test_commands_give_the_same_with_and_without_the_agent(root, start, monkeypa
     assert "numpy" not in imported
 
 
-def test_the_socket_is_private_works_in_a_deep_folder_and_survives_junk(root, start, tmp_path):
+def test_the_socket_is_private_works_in_a_deep_folder_and_survives_junk(
+    root, start, tmp_path, monkeypatch
+):
+    (temporary := tmp_path / ("long" * 20)).mkdir()
+    monkeypatch.setenv("TMPDIR", str(temporary))
     deep = root.rename(tmp_path / ("deep" * 30))
     start(deep)
     folder = Repository(deep).agent_dir
@@ -269,6 +273,7 @@ def test_the_socket_is_private_works_in_a_deep_folder_and_survives_junk(root, st
     stale = {"build": "older", "method": "search"}
     for junk in (b"\xff{\n", b"[]\n", protocol.encode(stale)):
         with protocol.socket_address(folder) as address, socket.socket(socket.AF_UNIX) as link:
+            assert len(address.encode()) < 104 and not address.startswith("/proc")
             link.connect(address)
             link.sendall(junk)
             assert b"declined" in link.recv(1000)

@@ -1,6 +1,7 @@
 """The units are judged by the real systemd-analyze. No user manager runs in a test, so a script
 takes the place of systemctl: it notes each call, and refuses a unit that has no file."""
 
+import json
 import os
 import re
 import shlex
@@ -120,6 +121,28 @@ def test_the_bot_starts_only_when_asked_and_secrets_are_kept(make, folder):
         assert "bot.service" in kinds(calls(folder)[-1])
         assert (again.written, secrets.read_text()) == ([], "TELEGRAM_BOT_TOKEN=1:mine\n")
         assert not any("1:mine" in text for text in again.units.values())
+
+
+def test_systemd_never_reads_the_secrets_but_a_service_has_them(make, folder, save):
+    with make("notes") as vault:
+        units = vault.install_systemd().units
+        assert not any("EnvironmentFile" in text for text in units.values())
+        save(
+            folder.parents[1], {"vaultsync/secrets.env": "export VAULTSYNC_NOW='2031-03-20T04:00'"}
+        )
+        [text] = (text for unit, text in units.items() if unit.endswith("-tidy.service"))
+        variables, command = (
+            shlex.split(re.search(f"^{key}=(.*)", text, re.M)[1].replace("%%", "%"))
+            for key in ("Environment", "ExecStart")
+        )
+        subprocess.run(["env", "-i", *variables, *command], check=True)
+        assert [job.last_run.year for job in vault.status().jobs if job.last_run] == [2031]
+        assert "journal" not in str(vault.status().problems)
+        record = vault.root / ".git/vaultsync/state/timers.json"
+        as_released = json.loads(record.read_text())
+        del as_released["has_environment_file"]
+        record.write_text(json.dumps(as_released))
+        assert "starts with `export` to its journal" in str(vault.status().problems)
 
 
 def test_the_app_starts_only_when_asked_and_keeps_its_link_out_of_the_journal(make, folder, cli):

@@ -1,7 +1,7 @@
 import pytest
 
 from vaultsync import VaultError
-from vaultsync.settings.device import load_device
+from vaultsync.settings.device import config_folder, load_device
 
 
 @pytest.fixture
@@ -24,3 +24,20 @@ def test_a_bad_value_and_an_unknown_name_are_told_with_their_line(config):
     config("\nagent:\n  sync_seconds: nan\n")
     with pytest.raises(VaultError, match=r"config\.yaml:3: agent\.sync_seconds .* from 1 to"):
         load_device()
+
+
+def test_a_mac_uses_the_usual_folder_unless_its_keys_are_in_the_library(
+    tmp_path, monkeypatch, save
+):
+    usual, library = ".config/vaultsync", "Library/Application Support/vaultsync"
+    monkeypatch.setenv("HOME", str(tmp_path))
+    monkeypatch.setattr("sys.platform", "darwin")
+    assert (config_folder(), load_device().warnings) == (tmp_path / usual, ())
+    save(tmp_path, {f"{library}/config.yaml": "", f"{usual}/secrets.env": ""})
+    assert config_folder() == tmp_path / usual
+    assert f"{library} is not read" in load_device().warnings[0].message
+    save(tmp_path, {f"{library}/keys/k1.key": ""})
+    assert config_folder() == tmp_path / library
+    assert f"{usual} is not read" in load_device().warnings[0].message
+    monkeypatch.setenv("XDG_CONFIG_HOME", str(tmp_path / "chosen"))
+    assert (config_folder(), load_device().warnings) == (tmp_path / "chosen/vaultsync", ())

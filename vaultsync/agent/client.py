@@ -33,12 +33,10 @@ def ask(
         "options": options or {},
     }
     try:
-        with (
-            protocol.socket_address(repo.agent_dir) as address,
-            socket.socket(socket.AF_UNIX) as link,
-        ):
+        with socket.socket(socket.AF_UNIX) as link:
             link.settimeout(timeout or protocol.METHODS.get(method, 1))
-            link.connect(address)
+            with protocol.socket_address(repo.agent_dir) as address:
+                link.connect(address)
             link.sendall(protocol.encode(request))
             with link.makefile("rb") as stream:
                 reply = protocol.decode(stream.readline())

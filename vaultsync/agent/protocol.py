@@ -35,16 +35,18 @@ def installation_id() -> str:
 
 @contextmanager
 def socket_address(folder: Path) -> Iterator[str]:
-    """A socket's address must be short, so a deep folder is reached through a descriptor."""
+    """A socket's address holds 103 bytes on a Mac. So a deep folder is reached through a link,
+    which lies in a private folder for as long as it takes to bind or connect."""
     plain = f"{folder}/socket"
     if len(os.fsencode(plain)) <= _LONGEST_ADDRESS:
         yield plain
         return
-    descriptor = os.open(folder, os.O_RDONLY | os.O_DIRECTORY)
-    try:
-        yield f"/proc/self/fd/{descriptor}/socket"
-    finally:
-        os.close(descriptor)
+    import tempfile
+
+    is_short = len(tempfile.gettempdirb()) + len("/tmp12345678/agent/socket") <= _LONGEST_ADDRESS
+    with tempfile.TemporaryDirectory(dir=None if is_short else "/tmp") as private:
+        os.symlink(folder, f"{private}/agent")
+        yield f"{private}/agent/socket"
 
 
 def call(vault: Any, method: str, arguments: Sequence[Any], options: Mapping[str, Any]) -> Any:

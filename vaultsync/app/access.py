@@ -12,7 +12,7 @@ from urllib.parse import urlsplit
 
 from vaultsync.disk.atomic_write import create_once, overwrite
 from vaultsync.errors import VaultError, os_errors_explained
-from vaultsync.install.systemd import unit_prefix
+from vaultsync.install.services import unit_prefix
 from vaultsync.settings.device import Device, config_folder, site_address
 
 _TOKEN = re.compile(rb"[A-Za-z0-9_-]{32,200}")

@@ -14,6 +14,9 @@ def start() -> None:
 
         run_hook(root, words[1:])
         return
+    # This comes first, since some libraries read their variables when they are imported.
+    if os.environ.pop("VAULTSYNC_SERVICE", ""):
+        _load_service_environment()
     from vaultsync.cli.root import main
 
     try:
@@ -23,6 +26,17 @@ def start() -> None:
         # error in the arguments before the word `hook`.
         if not (exit.code and _is_hook_call(sys.argv[1:])):
             raise
+
+
+def _load_service_environment() -> None:
+    from vaultsync.errors import VaultError
+    from vaultsync.settings.credentials import load_secrets_file
+
+    try:
+        load_secrets_file()
+    # What needs no secret can still run.
+    except VaultError as error:
+        print(error, file=sys.stderr)
 
 
 def _is_hook_call(words: list[str]) -> bool:

@@ -17,7 +17,9 @@ TEMP_PATTERN = ".vaultsync-*.tmp"
 
 _AT_FDCWD = -100
 _RENAME_EXCHANGE = 2
-_renameat2 = getattr(ctypes.CDLL(None), "renameat2", lambda *_: -1)
+_RENAME_SWAP = 2
+_libc = ctypes.CDLL(None)
+_renameat2 = getattr(_libc, "renameat2", lambda *_: -1)
 
 
 @contextmanager
@@ -152,6 +154,8 @@ def _contents_once_closed(file: Path) -> bytes | None:
 
 def _exchange(first: Path, second: Path) -> bool:
     """Swaps two files atomically. Returns False if the system cannot do that."""
+    if sys.platform == "darwin":
+        return not _libc.renamex_np(bytes(first), bytes(second), _RENAME_SWAP)
     return not _renameat2(_AT_FDCWD, bytes(first), _AT_FDCWD, bytes(second), _RENAME_EXCHANGE)
 
 
@@ -161,5 +165,9 @@ def sync_folder(folder: Path, *, required: bool = False) -> None:
         descriptor = os.open(folder, os.O_RDONLY)
         try:
             os.fsync(descriptor)
+            # On a Mac, fsync leaves the data in the drive's own cache.
+            if sys.platform == "darwin" and required:
+                with suppress(OSError):
+                    fcntl.fcntl(descriptor, fcntl.F_FULLFSYNC)
         finally:
             os.close(descriptor)

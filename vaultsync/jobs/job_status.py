@@ -8,6 +8,7 @@ from vaultsync.errors import Problem
 from vaultsync.jobs.schedule import JOBS
 from vaultsync.jobs.scheduler import LastRun, Timers, installed_timers, job_lock, last_runs
 from vaultsync.session.call import Call
+from vaultsync.settings.credentials import has_exported_line
 from vaultsync.store.writes.vault_lock import is_held
 
 _LATE_SECONDS = 1800
@@ -83,6 +84,12 @@ def _timer_problems(call: Call, timers: Timers, runs: dict[str, LastRun]) -> Ite
     if stale:
         message = f"The timers for {', '.join(stale)} are not as the settings now say."
         yield Problem("timer", message, "Run `vaultsync install systemd` again.")
+    if timers.has_environment_file and has_exported_line():
+        message = (
+            "systemd copies each line of secrets.env that starts with `export` to its journal."
+        )
+        remedy = "Run `vaultsync install systemd` again, and replace those tokens."
+        yield Problem("timer", message, remedy)
     if missed:
         remedy = (
             f"See `systemctl --user list-timers --all '{timers.name}-*'`. Timers stop at logout "

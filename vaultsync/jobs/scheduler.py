@@ -34,12 +34,16 @@ class LastRun:
 
 @dataclass(frozen=True)
 class Timers:
-    """The systemd timers as they were installed `at` a Unix time. Each unit starts with `name`."""
+    """The systemd timers as they were installed `at` a Unix time. Each unit starts with `name`.
+
+    The units of version 0.1 have systemd read secrets.env, which is `has_environment_file`.
+    """
 
     name: str
     root: str
     at: float
     calendars: dict[str, list[str]]
+    has_environment_file: bool = True
 
 
 def run_job(session: Session, name: str, dry_run: bool, if_due: bool) -> JobResult:

@@ -9,15 +9,18 @@ from vaultsync.disk.decoding import decode_text
 from vaultsync.errors import VaultError, os_errors_explained
 from vaultsync.settings.device import config_folder
 
+_ASSIGNMENT = re.compile(r"^[ \t]*(?:export[ \t]+)?([^\s=#;\0]+)[ \t]*=(.*)$", re.M)
+
 
 def credential(name: str) -> str | None:
     """Reads the variable `name`, else the file that `LoadCredential=name:PATH` provides, else its
-    line in the units' environment file, so that a command run by hand finds what a timer finds.
+    line in `secrets.env`.
 
     The value is one printable line, so no library refuses it with an error that quotes it.
     """
     value, folder = os.environ.get(name, "").strip(), os.environ.get("CREDENTIALS_DIRECTORY")
-    value = value or (folder and _text_of(Path(folder, name)).strip()) or _from_file(name)
+    value = value or (folder and _text_of(Path(folder, name)).strip())
+    value = value or _variables_in_file().get(name, "")
     if not value.isprintable():
         raise VaultError(
             f"{name} holds more than one line, or something that is not text. "
@@ -30,11 +33,28 @@ def secrets_file() -> Path:
     return config_folder() / "secrets.env"
 
 
-def _from_file(name: str) -> str:
-    """As in systemd, the last line for a name wins, and quotes around the value are dropped."""
-    line = rf"^[ \t]*(?:export[ \t]+)?{re.escape(name)}[ \t]*=(.*)$"
+def load_secrets_file() -> None:
+    """Puts all of the file's variables into the environment, for a service that has next to none.
+
+    systemd could do that, but it logs a line that it rejects, such as `export NAME=token`, whole.
+    """
+    variables = _variables_in_file().items()
+    os.environ.update({name: value for name, value in variables if "\0" not in value})
+
+
+def has_exported_line() -> bool:
+    with suppress(VaultError):
+        return bool(re.search(r"^[ \t]*export[ \t].*=", _text_of(secrets_file()), re.M))
+    return False
+
+
+def _variables_in_file() -> dict[str, str]:
+    """The last line for a name wins."""
     text = _text_of(secrets_file()).replace("\r", "\n")
-    value: str = ["", *re.findall(line, text, re.M)][-1].strip()
+    return {name: _unquoted(value.strip()) for name, value in _ASSIGNMENT.findall(text)}
+
+
+def _unquoted(value: str) -> str:
     if quoted := re.fullmatch(r"'([^']*)'", value):
         return quoted[1]
     if quoted := re.fullmatch(r'"(.*)"', value):

@@ -2,12 +2,14 @@
 
 import os
 import re
+import sys
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import ClassVar
 from urllib.parse import quote
 
-from platformdirs import user_config_path
+from platformdirs.unix import Unix
 
 from vaultsync.disk.decoding import decode_text
 from vaultsync.errors import Problem, os_errors_explained
@@ -30,6 +32,7 @@ from vaultsync.settings.yaml_tree import Field, Value
 # fault in one of these stops nothing else.
 WAKE, BOT, CONVERSATIONS = "wake", "bot", "conversations"
 _DAY = 86_400
+_OLLAMA_PORT = 11434
 _ADDRESS = re.compile(
     r"(?P<server>https?://(?:[\w.-]+|\[[\da-f:.]+\])(?::(?P<port>\d{1,5}))?)(?P<path>/[^\s?#]*)?",
     re.IGNORECASE,
@@ -144,8 +147,21 @@ class Device:
 
 
 def config_folder() -> Path:
-    folder = os.environ.get("VAULTSYNC_CONFIG_DIR")
-    return Path(folder).expanduser().absolute() if folder else user_config_path("vaultsync")
+    if folder := os.environ.get("VAULTSYNC_CONFIG_DIR"):
+        return Path(folder).expanduser().absolute()
+    return _config_folders()[0]
+
+
+def _config_folders() -> list[Path]:
+    """The folder in use, and on a Mac the other one in which settings may have been put.
+
+    Version 0.1 kept a Mac's keys under ~/Library. Without them, nothing encrypted can be read.
+    """
+    usual = Unix("vaultsync").user_config_path
+    if sys.platform != "darwin" or usual != Path.home() / ".config/vaultsync":
+        return [usual]
+    library = Path.home() / "Library/Application Support/vaultsync"
+    return [library, usual] if any(library.glob("keys/*.key")) else [usual, library]
 
 
 def config_file() -> Path:
@@ -165,9 +181,22 @@ def load_device() -> Device:
         field for field in device_fields() if field.key not in (WAKE, CONVERSATIONS, BOT)
     )
     device: Device = read_section(Device(), fields, str(config_file()), unknown)
+    warnings = (
+        Problem("settings", message, remedy, str(config_file()), None, "warning")
+        for message, remedy in _likely_mistakes(device)
+    )
+    return replace(device, warnings=(*unknown.values(), *warnings))
+
+
+def _likely_mistakes(device: Device) -> Iterator[tuple[str, str]]:
+    """Yields the cause and the remedy of each."""
     needed = "vault" if device.links.open == "obsidian" else "url"
     if device.links.open != "none" and not getattr(device.links, needed):
         message = f"links.open is {device.links.open}, but links.{needed} is not set."
-        remedy = "Set it; until then, messages name notes by their path."
-        unknown["links"] = Problem("settings", message, remedy, str(config_file()), None, "warning")
-    return replace(device, warnings=tuple(unknown.values()))
+        yield message, "Set it; until then, messages name notes by their path."
+    if f":{_OLLAMA_PORT}/" in device.llm.url and not device.llm.model:
+        yield "llm.model is not set, and Ollama needs it.", "Set it to a name from `ollama list`."
+    used, *others = _config_folders()
+    for other in others if used == config_folder() else ():
+        if any(any(other.glob(name)) for name in ("config.yaml", "secrets.env", "keys/*.key")):
+            yield f"What is in {other} is not read.", f"Move it to {used}."
