@@ -48,7 +48,8 @@ def _own_home(request):
             ):
                 patch.delenv(name)
         patch.delenv("EMAIL", raising=False)
-        patch.delenv("CLAUDE_CONFIG_DIR", raising=False)
+        for name in ("CLAUDE_CONFIG_DIR", "CODEX_HOME", "GEMINI_CLI_HOME"):
+            patch.delenv(name, raising=False)
         patch.setenv("HOME", str(tmp_path_factory.mktemp("home")))
         patch.setenv("XDG_CACHE_HOME", str(MODEL_CACHE))
         patch.setenv("GIT_CONFIG_NOSYSTEM", "1")

@@ -32,7 +32,7 @@ def _run(home: Path, event: dict[str, Any], seconds: float) -> dict[str, Any]:
         input=json.dumps(event).encode(),
         capture_output=True,
         timeout=seconds,
-        env={name: it for name, it in os.environ.items() if name not in _NOT_PASSED_ON},
+        env={name: value for name, value in os.environ.items() if name not in _NOT_PASSED_ON},
         # Neither Ctrl-C nor the end of Hermes cuts the saving of a turn short.
         start_new_session=True,
         check=False,

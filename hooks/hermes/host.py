@@ -4,6 +4,7 @@ import sqlite3
 from contextlib import closing
 from pathlib import Path
 
+from agent import memory_provider
 from hermes_cli.config import cfg_get, load_config
 from tools.memory_tool import MemoryStore
 
@@ -60,6 +61,11 @@ def working_folder() -> str:
         return str(resolve_agent_cwd().absolute())
     except (ImportError, OSError):
         return ""
+
+
+def skips_greetings() -> bool:
+    """After 0.19, Hermes asks for no memory before a bare "hi" or "continue"."""
+    return hasattr(memory_provider, "is_trivial_prompt")
 
 
 def rewrites_history() -> bool:

@@ -23,17 +23,23 @@ _ANY_NAME = re.compile(r"^\[(?!(?:done|blocked|decision|[ x])\])[^\[\]\n]+\] ", 
 _OTHER_NOTE = re.compile(r"\[[A-Za-z]+[ :](?![^\]\n]*\]\()")
 
 
-def whereabouts(told: Mapping[str, Any]) -> dict[str, Any]:
-    """The `chat` and `sender` of every event, from what Hermes tells a provider at its start.
+def whereabouts(told: Mapping[str, Any], author: Mapping[str, Any] | None = None) -> dict[str, Any]:
+    """The `chat` and `sender` of an event, from what Hermes tells a provider at its start.
 
-    Hermes builds a new provider when another person speaks in a session, so these hold for its
-    whole life. It has no notion of an owner: that is for vaultsync's settings to say.
+    Up to 0.19 it builds a new provider when another person speaks in a session. Later it names
+    each turn's `author`. It has no notion of an owner: that is for vaultsync's settings to say.
     """
     platform, chat, chat_name, user, user_name = (
         str(told.get(key) or "") or None
         for key in ("platform", "chat_id", "chat_name", "user_id", "user_name")
     )
-    is_person = told.get("agent_context", "primary") == "primary"
+    # Some builds call a cron job's context "primary" too.
+    is_cron = "cron" in (platform, told.get("agent_context"))
+    is_person = told.get("agent_context", "primary") == "primary" and not is_cron
+    if author and any(author.values()):
+        user, user_name = (str(author.get(key) or "") or None for key in ("id", "name"))
+        # One who has no id must not pass for whoever opened the session.
+        is_person = is_person and bool(user) and not author.get("is_bot")
     if platform in _LOCAL:
         if is_person and not (chat or user or _is_started_by_hermes()):
             return {
@@ -45,14 +51,21 @@ def whereabouts(told: Mapping[str, Any]) -> dict[str, Any]:
     group = _is_group(platform, chat, told.get("chat_type"))
     return {
         "chat": {"platform": platform or "unknown", "id": chat, "name": chat_name, "group": group},
-        "sender": {"id": user, "name": user_name, "owner": None if is_person else False},
+        # With an id, the settings would take a job for the owner who has scheduled it.
+        "sender": {
+            "id": user if is_person else None,
+            "name": user_name,
+            "owner": None if is_person else False,
+        },
+        "unattended": is_cron,
     }
 
 
 def _is_started_by_hermes() -> bool:
-    """A worker of its board, or a `hermes chat` that the model ran for someone in a chat."""
+    """A worker of its board, or a `hermes chat` run for another bot or for someone in a chat."""
     asked_from = os.environ.get("HERMES_SESSION_PLATFORM") or "cli"
-    return "HERMES_KANBAN_TASK" in os.environ or asked_from not in _LOCAL
+    is_dispatched = bool(os.environ.keys() & {"HERMES_KANBAN_TASK", "HERMES_TURN_AUTHOR"})
+    return is_dispatched or asked_from not in _LOCAL
 
 
 def _is_group(platform: str | None, chat: str | None, chat_type: object) -> bool | None:
@@ -83,6 +96,6 @@ def own_words(message: str, name: str | None, by_anyone: bool = False) -> str:
 def text_of(content: object) -> str:
     """A message's content is text, or a list of parts of which some are."""
     if isinstance(content, list):
-        parts = (it.get("text") if isinstance(it, dict) else it for it in content)
-        return "\n".join(it for it in parts if isinstance(it, str))
+        parts = (part.get("text") if isinstance(part, dict) else part for part in content)
+        return "\n".join(part for part in parts if isinstance(part, str))
     return content if isinstance(content, str) else ""

@@ -126,10 +126,11 @@ export function placeOfCall(ctx) {
 /** Compaction is seldom given the messages, and never the chat of each, so they are kept here. */
 export function record(session, run, message, reply) {
   const earlier = session.conversations.get(run.place.session)?.messages ?? [];
+  const time = new Date().toISOString();
   const messages = [
-    ...earlier.filter((it) => it.id !== run.id),
-    { role: "user", content: message, id: run.id },
-    { role: "assistant", content: reply, id: run.id },
+    ...earlier.filter((known) => known.id !== run.id),
+    { role: "user", content: message, id: run.id, time },
+    { role: "assistant", content: reply, id: run.id, time },
   ].slice(-KEPT.messages);
   session.conversations.set(run.place.session, { place: run.place, messages });
 }

@@ -1,4 +1,4 @@
-"""The hooks of assistants: Claude Code's own, and the bridge that other hosts' shims call.
+"""The hooks that coding assistants run, and the bridge that other hosts' shims call.
 
 They run on every message, so they import next to nothing until they find no agent.
 """

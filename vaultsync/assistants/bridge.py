@@ -2,7 +2,13 @@
 
 from typing import Any
 
-from vaultsync.assistants.host_events import Event, VaultConnection, list_field, text_field
+from vaultsync.assistants.host_events import (
+    Event,
+    VaultConnection,
+    is_unattended,
+    list_field,
+    text_field,
+)
 from vaultsync.chat.projects import repository_project
 from vaultsync.errors import VaultError
 
@@ -30,7 +36,7 @@ def answer(connection: VaultConnection, event: Event) -> dict[str, Any]:
 
         keys = ("name", "description", "parameters")
         return {"tools": [{key: getattr(tool, key) for key in keys} for tool in TOOLS.values()]}
-    where = {
+    where: Event = {
         "host": connection.host,
         "session": text_field(event, "session", required=True),
         "chat": _object_field(event, "chat", ("platform", "id", "name"), "group"),
@@ -40,6 +46,7 @@ def answer(connection: VaultConnection, event: Event) -> dict[str, Any]:
     optional = {
         "project": text_field(event, "project") or repository_project(folder),
         "folder": folder,
+        "unattended": is_unattended(event),
     }
     where |= {key: value for key, value in optional.items() if value}
     message, id = text_field(event, "message"), text_field(event, "id") or None
@@ -89,6 +96,8 @@ def _answer_tool(connection: VaultConnection, where: Event, event: Event) -> dic
     writes = name in TOOLS and not TOOLS[name].read_only
     if writes and not caller.is_owner and (name == "observe" or not caller.is_mapped):
         return {"error": f"{name} writes to memory, and only the owner may ask for that here."}
+    if name == "observe" and caller.is_unattended:
+        return {"error": "Nobody is speaking in this run, so there is nothing to learn."}
     arguments = name, event.get("arguments") or {}
     keywords = {"room": caller.room, "audience": caller.audience, "conversation": where["session"]}
     keywords["place"] = caller.project

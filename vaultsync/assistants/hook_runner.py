@@ -8,17 +8,19 @@ import signal
 import sys
 import time
 from collections.abc import Callable, Sequence
+from itertools import pairwise
 from pathlib import Path
 from typing import Any
 
-from vaultsync.assistants import bridge, claude_events
+from vaultsync.assistants import bridge, coding_events
 from vaultsync.assistants.host_events import Event, VaultConnection, parse_event
+from vaultsync.chat.coding_hosts import CODING_HOSTS
 from vaultsync.errors import VaultError, os_errors_explained
 from vaultsync.store.repository import Repository, find_root
 from vaultsync.store.status import hook_failures
 
-HOSTS = ("claude", "hermes", "openclaw")
-_USAGE = "Use `vaultsync hook claude|hermes|openclaw [--room R] [--audience A] [--deadline S]`."
+HOSTS = (*CODING_HOSTS, "hermes", "openclaw")
+_USAGE = f"Use `vaultsync hook {'|'.join(HOSTS)} [--room R] [--audience A] [--deadline S]`."
 _INPUT_SECONDS = 5.0
 # An answer that is ready at the last moment must still reach the host.
 _MARGIN_SECONDS = 0.2
@@ -29,7 +31,9 @@ _READING = "reading its event"
 
 
 def run_hook(root: str | os.PathLike[str] | None, arguments: Sequence[str]) -> None:
-    host = next((word for word in arguments if word in HOSTS), "assistant")
+    # A room may be named after a host.
+    words = (word for before, word in pairwise(("", *arguments)) if before != "--room")
+    host = next((word for word in (*words, *arguments) if word in HOSTS), "assistant")
     repo = None
     try:
         with os_errors_explained():
@@ -40,9 +44,9 @@ def run_hook(root: str | os.PathLike[str] | None, arguments: Sequence[str]) -> N
         if repo:
             hook_failures.record_outcome(repo, host, _READING, reply["error"])
     try:
-        if host == "claude" and "error" in reply:
+        if host in CODING_HOSTS and "error" in reply:
             print(f"vaultsync: {reply['error']}", file=sys.stderr)
-        elif reply or host != "claude":
+        elif reply or host not in CODING_HOSTS:
             print(json.dumps(reply), flush=True)
     except OSError:
         # The host has gone. Python would flush again as it ends, and then exit 120.
@@ -54,12 +58,15 @@ def _reply(repo: Repository, host: str, arguments: Sequence[str]) -> dict[str, A
     seconds = float(options.get("--deadline", 0))
     if (data := _read_input(began + (seconds or _INPUT_SECONDS))) is None:
         raise VaultError("Standard input did not end. Send one event, and close it.")
-    event, handler = parse_event(data), claude_events if host == "claude" else bridge
-    name = handler.event_name(event)
+    event = parse_event(data)
+    if host in CODING_HOSTS:
+        wanted = coding_events.work_for(host, event, "--scope" in options)
+    else:
+        wanted = bridge.EVENTS[bridge.event_name(event)]
     hook_failures.record_outcome(repo, host, _READING, None)
-    if name not in handler.EVENTS or ("--scope" in options and claude_events.is_project_hooked()):
+    if not wanted:
         return {}
-    work, default_seconds = handler.EVENTS[name]
+    work, default_seconds = wanted
     seconds = seconds or default_seconds
     until = began + seconds
     connection = VaultConnection(repo, host, until - _MARGIN_SECONDS)
@@ -82,8 +89,8 @@ def _handle(
     failure = None
     try:
         with os_errors_explained():
-            if connection.host == "claude":
-                return claude_events.answer(
+            if connection.host in CODING_HOSTS:
+                return coding_events.answer(
                     connection, event, options.get("--room"), options.get("--audience")
                 )
             return bridge.answer(connection, event)
@@ -105,7 +112,7 @@ def _parse_options(host: str, arguments: Sequence[str]) -> dict[str, str]:
     at = next((n for n in range(0, len(words), 2) if words[n] == host), words.index(host))
     del words[at]
     options = dict(zip(words[::2], words[1::2], strict=False))
-    known = {"--deadline", *(("--room", "--audience", "--scope") if host == "claude" else ())}
+    known = {"--deadline", *(("--room", "--audience", "--scope") if host in CODING_HOSTS else ())}
     seconds = options.get("--deadline", "1")
     is_time = seconds.replace(".", "", 1).isdecimal() and 0 < float(seconds) <= 3600
     is_valid = is_time and all(options.values()) and options.get("--scope", "user") == "user"

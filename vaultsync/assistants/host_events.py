@@ -1,10 +1,12 @@
 """What the hosts' handlers share: reading an event's fields, and reaching the vault."""
 
 import json
+import os
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
 from vaultsync.agent import client
+from vaultsync.chat.coding_hosts import UNATTENDED
 from vaultsync.disk.decoding import decode_text
 from vaultsync.errors import VaultError
 from vaultsync.store.repository import Repository
@@ -42,6 +44,12 @@ def list_field(event: Event, key: str, kind: type) -> list[Any]:
         what = "texts" if kind is str else "objects"
         raise VaultError(f"The event needs `{key}` as a list of {what}. Send that.")
     return value
+
+
+def is_unattended(event: Event) -> bool:
+    """Is this a scheduled run by the host's word, or a script's by its own?"""
+    is_set = os.environ.get(UNATTENDED, "").strip().lower() not in ("", "0", "false", "no")
+    return is_set or event.get("unattended") is True
 
 
 class VaultConnection:

@@ -98,7 +98,7 @@ class Conversations(Api):
             with self._call_in(where, is_new_message=True) as (call, conversation):
                 request = hashed(conversation.key, id) if id else None
                 text, notice = own_text(message), ""
-                if conversation.participant.is_owner:
+                if conversation.participant.is_owner and not conversation.participant.is_unattended:
                     said = Message(OWNER, text, (), message)
                     if asked := request_in(text, call.sentence_vectors, call.project):
                         if is_unrecorded():
@@ -201,7 +201,8 @@ class Conversations(Api):
         """
         with self._call_in(where) as (call, conversation):
             is_wanted = action == "remove" or is_recording(call, conversation)
-            if not (conversation.participant.is_owner and is_wanted):
+            sender = conversation.participant
+            if sender.is_unattended or not (sender.is_owner and is_wanted):
                 return False
             if action != "remove" and content.strip():
                 content = load_forgotten(call.session.repo.root).taken_from_message(content)

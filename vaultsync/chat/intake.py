@@ -14,6 +14,7 @@ from pathlib import Path
 from typing import Literal
 
 from vaultsync import clock
+from vaultsync.chat.coding_hosts import CODING_HOSTS
 from vaultsync.chat.conversation import (
     Conversation,
     Mark,
@@ -98,7 +99,7 @@ class _Screened:
         return own_text(cut_out(self.redacted.text, spans, "\n"))
 
     def for_episode(self, host: str, route: Route) -> LiveMessage:
-        message, has_uuids = self.message, host == "claude" and route != "turn"
+        message, has_uuids = self.message, host in CODING_HOSTS and route != "turn"
         question = self.question if has_uuids and message.is_reply else None
         return LiveMessage(
             *(message.raw, self.redacted, message.is_reply, self.time, self.is_left_out),
@@ -207,7 +208,9 @@ def _carry_out_last_request(
 ) -> None:
     """For a host that showed no prompt. An old request is not carried out when it is replayed."""
     last = next((one for one in reversed(batch) if not one.message.is_reply), None)
-    if not (last and (request := requests.get(last.message))):
+    if conversation.participant.is_unattended or not (
+        last and (request := requests.get(last.message))
+    ):
         return
     with conversation.marks() as marks:
         is_done = last.message.text_hash in marks.get(Mark.FORGET_REQUEST)
@@ -416,7 +419,9 @@ def points_for_gist(
 
 def _is_skipped(rules: Episodes, sender: Participant) -> bool:
     names, chats = (sender.project, sender.given_project), (sender.chat, sender.room)
-    return any(is_skipped(rules, name, sender.folder, chats) for name in names)
+    return sender.is_unattended or any(
+        is_skipped(rules, name, sender.folder, chats) for name in names
+    )
 
 
 def _redact(

@@ -44,7 +44,8 @@ class Origin(TypedDict):
     """Where a message comes from. What the host does not know is None or left out.
 
     `project` is a plain name, and `folder` the working folder. `room` and `audience` override the
-    device's settings, so they must come from the owner, never from a message.
+    device's settings, so they must come from the owner, never from a message. An `unattended`
+    run, such as a script's, gets memory, but nothing that is said in it is kept or obeyed.
     """
 
     host: str
@@ -55,6 +56,7 @@ class Origin(TypedDict):
     audience: NotRequired[str | None]
     project: NotRequired[str | None]
     folder: NotRequired[str | None]
+    unattended: NotRequired[bool | None]
 
 
 def _account(value: Value) -> str:
@@ -115,6 +117,7 @@ class Participant:
     folder: str = ""
     given_project: str = ""
     repository: str = ""
+    is_unattended: bool = False
 
 
 def load_participant_settings() -> ParticipantSettings:
@@ -160,10 +163,11 @@ def participant_of(origin: Origin, settings: ParticipantSettings) -> Participant
         host=origin["host"],
         project=_as_text(origin.get("project")) or repository_project(origin.get("folder") or ""),
         folder=origin.get("folder") or "",
+        is_unattended=bool(origin.get("unattended")),
     )
     if not room or (wanted_audience == "owner" and not sees_private):
         participant = replace(participant, room=default_room(participant))
-    if wanted_audience == "shared" or (sees_private and is_owner):
+    if wanted_audience == "shared" or (sees_private and is_owner) or participant.is_unattended:
         return participant
     narrowed, remedy = _why_narrowed(participant, chat, account, wanted_audience == "owner")
     return replace(participant, narrowed=narrowed, remedy=remedy)

@@ -210,14 +210,15 @@ def mcp(
 def hook(root: Path | None, arguments: tuple[str, ...]) -> None:
     """Answer one event of an assistant, given as JSON on standard input.
 
-    HOST is claude, hermes or openclaw; `vaultsync install` sets it up to call this. It always
-    exits 0, and its failures show in `status`.
+    HOST is claude, codex, gemini, opencode, hermes or openclaw; `vaultsync install` sets it up to
+    call this. It always exits 0, and its failures show in `status`. The last two take only
+    --deadline.
 
     \b
     --deadline SECONDS       Give up after this long, in place of each event's own time.
-    --room ROOM              For claude: the room. Default: claude.
-    --audience owner|shared  For claude: who reads along. Default: owner.
-    --scope user             For claude: do nothing in a project that has its own hook.
+    --room ROOM              The room. Default: the host's name.
+    --audience owner|shared  Who reads along. Default: owner.
+    --scope user             Do nothing in a project that has its own hook.
 
     \b
     Example:

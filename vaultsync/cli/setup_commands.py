@@ -1,6 +1,8 @@
 """Commands that start a vault, fill it, and set it up in other programs."""
 
 import sys
+from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -18,12 +20,14 @@ from vaultsync.cli.output import (
 )
 from vaultsync.cli.upkeep_commands import print_index_summary, print_problems
 from vaultsync.cli.vault_access import actor, open_vault
+from vaultsync.errors import VaultError
 from vaultsync.language.wording import count_of
 
 if TYPE_CHECKING:
     from vaultsync.importing.importer import ImportResult
     from vaultsync.install.host_files import Setup
     from vaultsync.install.systemd import Installation
+    from vaultsync.vault import Vault
 
 _INIT_MESSAGES = {
     "created": "Started a new vault in {}.",
@@ -142,34 +146,69 @@ def _print_import(result: "ImportResult") -> None:
     say(" ".join(parts))
 
 
-@click.group()
-def install() -> None:
+@click.group(invoke_without_command=True)
+@click.pass_context
+def install(context: click.Context) -> None:
     """Set this vault up in another program.
 
+    With no command, it finds the assistants on this machine and offers each.
+
     \b
     Example:
+      vaultsync install
       vaultsync install claude --dry-run
     """
+    if not context.invoked_subcommand:
+        _offer_each_host()
 
 
-@install.command()
-@click.option(
-    "--project",
-    metavar="FOLDER",
-    type=options.ANY_PATH,
-    help="Only for Claude Code in that folder. Default: for all of this user's sessions.",
-)
-@click.option("--room", metavar="ROOM", help="The room that its conversations are in.")
-@options.audience
-@_host_options
-def claude(**keywords: Any) -> None:
-    """Give Claude Code this memory: hooks, the MCP server and a skill.
+def _offer_each_host() -> None:
+    """A host that has a vault is left alone, since its room and audience may have been chosen."""
+    from vaultsync.install.detection import hosts_here
 
-    \b
-    Example:
-      vaultsync install claude --project ~/code/atlas --room atlas
-    """
-    _install_in_host("install_claude", **keywords)
+    vault, has_failed = open_vault(), False
+    if not (hosts := hosts_here()):
+        say("No assistant was found on this machine. `vaultsync install --help` lists them all.")
+    may_keep = _has_terminal() and not vault.settings.episodes.keep
+    for host, title in hosts.items():
+        installer, command = _installer(vault, host), f"`vaultsync install {host}`"
+        try:
+            if installer(uninstall=True, dry_run=True).changes:
+                say(f"{title} has vaultsync already. To update it, run {command}.")
+            elif not _has_terminal():
+                say(f"Found {title}. To set it up, run {command}.")
+            elif click.confirm(f"Found {title}. Give it this vault's memory?", default=True):
+                keep, may_keep = may_keep and click.confirm(_KEEP_QUESTION), False
+                _print_setup(installer(keep=keep))
+        except VaultError as error:
+            say(f"{title}: {error}", err=True)
+            has_failed = True
+    if has_failed:
+        sys.exit(1)
+
+
+def _add_coding_host(host: str, title: str, parts: str) -> None:
+    example = f"vaultsync install {host} --project ~/code/atlas --room atlas"
+
+    @install.command(host, help=f"Give {title} this memory: {parts}.\n\n\b\nExample:\n  {example}")
+    @click.option(
+        "--project",
+        metavar="FOLDER",
+        type=options.ANY_PATH,
+        help=f"Only for {title} in that folder. Default: for all of this user's sessions.",
+    )
+    @click.option("--room", metavar="ROOM", help="The room that its conversations are in.")
+    @options.audience
+    @_host_options
+    def command(**keywords: Any) -> None:
+        _install_in_host(host, **keywords)
+
+
+_add_coding_host("claude", "Claude Code", "hooks, the MCP server and a skill")
+_add_coding_host("codex", "Codex", "hooks, the MCP server and a skill")
+_add_coding_host("gemini", "Gemini CLI", "hooks, the MCP server and a skill")
+_add_coding_host("opencode", "OpenCode", "a plugin, the MCP server and a skill")
+_add_coding_host("cursor", "Cursor", "the MCP server and a skill")
 
 
 @install.command()
@@ -192,7 +231,7 @@ def hermes(**keywords: Any) -> None:
     Example:
       vaultsync install hermes --dry-run
     """
-    _install_in_host("install_hermes", **keywords)
+    _install_in_host("hermes", **keywords)
 
 
 @install.command()
@@ -212,17 +251,24 @@ def openclaw(**keywords: Any) -> None:
     Example:
       vaultsync -C ~/.openclaw/workspace install openclaw
     """
-    _install_in_host("install_openclaw", **keywords)
+    _install_in_host("openclaw", **keywords)
 
 
-def _install_in_host(method: str, keep: bool | None, **keywords: Any) -> None:
-    """Calls that method of Vault. In a terminal it first asks whether to keep conversations."""
+def _installer(vault: "Vault", host: str) -> Callable[..., "Setup"]:
+    return getattr(vault, f"install_{host}", partial(vault.install_assistant, host))
+
+
+def _has_terminal() -> bool:
+    return all(stream and stream.isatty() for stream in (sys.stdin, sys.stdout))
+
+
+def _install_in_host(host: str, keep: bool | None, **keywords: Any) -> None:
+    """In a terminal it first asks whether to keep conversations."""
     vault = open_vault()
-    has_terminal = all(stream and stream.isatty() for stream in (sys.stdin, sys.stdout))
-    may_ask = has_terminal and not (keywords["uninstall"] or keywords["dry_run"] or wants_json())
+    may_ask = _has_terminal() and not (keywords["uninstall"] or keywords["dry_run"] or wants_json())
     if keep is None and may_ask and not vault.settings.episodes.keep:
         keep = click.confirm(_KEEP_QUESTION)
-    report(getattr(vault, method)(keep=bool(keep), **keywords), _print_setup)
+    report(_installer(vault, host)(keep=bool(keep), **keywords), _print_setup)
 
 
 def _print_setup(setup: "Setup") -> None:

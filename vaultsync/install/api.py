@@ -47,10 +47,35 @@ class InstallApi(Api):
         Those are the user's, or those of one `project` folder. It also makes the vault's key if
         there is none, and with `keep` turns episodes on.
         """
-        from vaultsync.install.claude_setup import plan
+        return self.install_assistant(
+            "claude",
+            project=project,
+            room=room,
+            audience=audience,
+            uninstall=uninstall,
+            dry_run=dry_run,
+            keep=keep,
+        )
+
+    def install_assistant(
+        self,
+        host: str,
+        *,
+        project: str | os.PathLike[str] | None = None,
+        room: str | None = None,
+        audience: str = "owner",
+        uninstall: bool = False,
+        dry_run: bool = False,
+        keep: bool = False,
+    ) -> Setup:
+        """Does what `install_claude` does, for `claude`, `codex`, `gemini` or `opencode`.
+
+        For `cursor` it adds the MCP server and the skill.
+        """
+        from vaultsync.install.coding_setup import plan
 
         audience, _ = audience_and_conversation(self._session, room, audience, None)
-        planner = partial(plan, project=project, room=room, audience=audience)
+        planner = partial(plan, host=host, project=project, room=room, audience=audience)
         return _install(self._session, planner, audience, uninstall, dry_run, keep)
 
     def install_hermes(

@@ -63,12 +63,12 @@ def plan(
 ) -> InstallPlan:
     """One Hermes home has one vault: installing another replaces the first."""
     root, settings = call.session.repo.root, call.settings
-    home = (_usual_home() if home is None else Path(home)).expanduser().absolute()
+    home = (usual_home() if home is None else Path(home)).expanduser().absolute()
     if home.exists() and not home.is_dir():
         raise VaultError(f"{home} is not a folder. Name the one that holds Hermes's config.yaml.")
     path, plugin = home / "config.yaml", home / "plugins" / NAME
     record = plugin / "installed.json"
-    earlier, config = _read_record(record), HostFile(path)
+    earlier, config = _read_record(record), HostFile(path, read_if_present(path))
     original = without_vault(path, config.text, earlier.undo if earlier else Undo())
     made_config = config.data is None or bool(earlier and earlier.made_config)
     if uninstall:
@@ -106,7 +106,7 @@ def plan(
     return InstallPlan(changes, list(_advice(_provider(values), earlier, root, withheld)))
 
 
-def _usual_home() -> Path:
+def usual_home() -> Path:
     """Returns the folder that `hermes` would use, which follows `hermes profile use`."""
     home = Path(os.environ.get("HERMES_HOME", "").strip() or "~/.hermes").expanduser()
     profile = (

@@ -3,6 +3,7 @@
 import os
 import shutil
 import sys
+from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass, field
 from difflib import unified_diff
@@ -55,11 +56,12 @@ class FileChange:
 
 @dataclass(frozen=True)
 class InstallPlan:
-    """The `changes` are made in order, after the `cache_folder` is deleted."""
+    """The `changes` are made in order, after the `cache_folder` is deleted and `prepare` run."""
 
     changes: list[FileChange]
     advice: list[str]
     cache_folder: Path | None = None
+    prepare: Callable[[], None] = lambda: None
 
     def carry_out(self, dry_run: bool) -> Setup:
         needed = [change for change in self.changes if change.before != change.after]
@@ -67,6 +69,7 @@ class InstallPlan:
             if self.cache_folder:
                 shutil.rmtree(self.cache_folder, ignore_errors=True)
             with os_errors_explained():
+                self.prepare()
                 for change in needed:
                     _apply(change)
         return Setup(dry_run, list(map(_describe, needed)), self.advice)
@@ -75,8 +78,8 @@ class InstallPlan:
 class HostFile:
     """A text file of the host's, as it was read."""
 
-    def __init__(self, path: Path) -> None:
-        self.path, self.data = path, read_if_present(path)
+    def __init__(self, path: Path, data: bytes | None) -> None:
+        self.path, self.data = path, data
         self.text = text_of(str(path), self.data)
 
     def with_text(self, text: str | None) -> FileChange:
@@ -88,8 +91,8 @@ class HostFile:
 class JsonFile(HostFile):
     """Edit its `values` in place, then ask for the `change`."""
 
-    def __init__(self, path: Path, *, strict: bool) -> None:
-        super().__init__(path)
+    def __init__(self, path: Path, data: bytes | None, *, strict: bool) -> None:
+        super().__init__(path, data)
         self.values = values_in(path, self.text, strict=strict)
         self._original = values_in(path, self.text, strict=strict)
 
@@ -108,7 +111,7 @@ def vaultsync_command(root: Path, *arguments: str) -> list[str]:
 
 def set_mcp_server(entry: dict[str, Any], command: list[str]) -> None:
     """Keeps what was added by hand, such as variables, unless the entry was a remote server's."""
-    if "url" in entry:
+    if entry.keys() & {"url", "httpUrl"}:
         entry.clear()
     entry.update(command=command[0], args=command[1:])
 

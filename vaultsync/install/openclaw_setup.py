@@ -17,6 +17,7 @@ from vaultsync.install.host_files import (
     JsonFile,
     audience_options,
     own_file,
+    read_if_present,
     set_mcp_server,
     skill_file,
     vaultsync_command,
@@ -37,7 +38,7 @@ class _Config:
     """openclaw.json, and the files that it includes as whole sections."""
 
     def __init__(self, path: Path) -> None:
-        self._main = JsonFile(path, strict=False)
+        self._main = JsonFile(path, read_if_present(path), strict=False)
         self._files = {path: self._main}
 
     def at(self, *keys: str, make: bool = False) -> _Values:
@@ -58,7 +59,7 @@ class _Config:
                 raise VaultError(f"{path} includes {file}, which {cause}. Mend it, and try again.")
             seen.add(file)
             if file not in self._files:
-                self._files[file] = JsonFile(file, strict=False)
+                self._files[file] = JsonFile(file, read_if_present(file), strict=False)
             path, values = file, self._files[file].values
         return path, values
 
@@ -75,7 +76,7 @@ class _Config:
 
 def plan(call: Call, uninstall: bool, *, room: str | None, audience: str) -> InstallPlan:
     """One OpenClaw has one vault: installing another replaces the first."""
-    root, (folder, path) = call.session.repo.root, _locate()
+    root, (folder, path) = call.session.repo.root, locate()
     config, plugin = _Config(path), folder / "extensions" / NAME
     advice = ["Run `openclaw gateway restart`, so that it reads its plugins anew."]
     if uninstall:
@@ -95,7 +96,7 @@ def plan(call: Call, uninstall: bool, *, room: str | None, audience: str) -> Ins
     return InstallPlan([*changes, skill_file(folder / "skills", uninstall)], advice)
 
 
-def _locate() -> tuple[Path, Path]:
+def locate() -> tuple[Path, Path]:
     """Finds the state folder and openclaw.json as OpenClaw does."""
 
     def path_from(name: str) -> Path | None:

@@ -3,15 +3,13 @@
 import json
 import os
 import subprocess
-import threading
-from collections import deque
-from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
 
 import pytest
 
 from scripts import hermes_env
 from tests.agent.conftest import start, until  # noqa: F401
+from tests.assistants.loopback_model import Model
 
 _CONFIG = """\
 model: {{provider: custom, default: tiny-chat, base_url: '{url}', api_key: none,
@@ -20,56 +18,6 @@ security: {{allow_lazy_installs: false, tirith_enabled: false}}
 auxiliary: {{title_generation: {{enabled: false}}}}
 platform_toolsets: {{telegram: [memory, skills], slack: [memory, skills]}}
 """
-
-
-class _Handler(BaseHTTPRequestHandler):
-    """Hermes streams and calls tools, both of which tests/llm_server.py rightly refuses."""
-
-    def do_POST(self):
-        asked = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
-        if self.path != "/v1/chat/completions":
-            return self.send_error(404)
-        self.server.requests.append(asked)
-        said = self.server.replies.popleft() if self.server.replies else {"content": "Noted."}
-        said = {"role": "assistant", **said}
-        choice = {"index": 0, "finish_reason": "tool_calls" if "tool_calls" in said else "stop"}
-        choice["delta" if asked.get("stream") else "message"] = said
-        body = json.dumps({"id": "1", "model": "tiny-chat", "choices": [choice]})
-        self.send_response(200)
-        kind = "text/event-stream" if asked.get("stream") else "application/json"
-        self.send_header("Content-Type", kind)
-        self.end_headers()
-        body = f"data: {body}\n\ndata: [DONE]\n\n" if asked.get("stream") else body
-        return self.wfile.write(body.encode())
-
-    def log_message(self, *_):
-        pass
-
-
-class Model(ThreadingHTTPServer):
-    def __init__(self):
-        super().__init__(("127.0.0.1", 0), _Handler)
-        self.requests, self.replies = [], deque()
-        threading.Thread(target=self.serve_forever, args=(0.01,), daemon=True).start()
-
-    def say(self, text):
-        self.replies.append({"content": text})
-
-    def call(self, tool, **arguments):
-        function = {"name": tool, "arguments": json.dumps(arguments)}
-        name = f"call{len(self.requests)}-{len(self.replies)}"
-        call = {"index": 0, "id": name, "type": "function", "function": function}
-        self.replies.append({"content": None, "tool_calls": [call]})
-
-    @property
-    def read(self):
-        """All that it was given the last time."""
-        return "\n".join(message["content"] or "" for message in self.requests[-1]["messages"])
-
-    @property
-    def last(self):
-        """The newest message that it was given."""
-        return self.requests[-1]["messages"][-1]["content"]
 
 
 class Hermes:
@@ -117,9 +65,8 @@ class Hermes:
 
 @pytest.fixture
 def model():
-    with Model() as server:
+    with Model(scripts_all=True) as server:
         yield server
-        server.shutdown()
 
 
 @pytest.fixture

@@ -120,6 +120,21 @@ def manager(method, arguments, options):
     return result
 
 
+def skip_greetings():
+    """Makes this Hermes ask for memory as the releases after 0.19 do."""
+    from agent import memory_provider
+    from agent.memory_manager import MemoryManager
+
+    memory_provider.is_trivial_prompt = is_trivial = lambda text: text.lower() in ("hi", "ok")
+    prefetch = MemoryManager.prefetch_all
+    MemoryManager.prefetch_all = lambda self, text: "" if is_trivial(text) else prefetch(self, text)
+
+
+def sync_turn(text, author):
+    """Those releases name a turn's author, which the manager of 0.19 cannot pass on."""
+    managers[0].get_provider("vaultsync").sync_turn(text, "Noted.", turn_author=author)
+
+
 def providers():
     from plugins.memory import discover_memory_providers
 

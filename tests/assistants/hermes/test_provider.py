@@ -3,9 +3,11 @@
 import json
 import shutil
 import sys
+from datetime import datetime, timedelta
 
 import pytest
 
+from tests.memory.episodes.conftest import said
 from vaultsync.tools.tool_registry import TOOLS
 
 SKILL = "---\nname: {}\ndescription: How to do it\n{}---\nCone six.\n"
@@ -60,8 +62,13 @@ def test_the_uninstall_follows_a_config_that_hermes_has_saved(vault, hermes):
 
 @pytest.mark.parametrize(
     "told",
-    [{}, {"platform": "api_server"}, {"platform": "cli", "agent_context": "cron"}],
-    ids=["nothing", "api", "cron"],
+    [
+        {},
+        {"platform": "api_server"},
+        {"platform": "cli", "agent_context": "cron"},
+        {"platform": "cron", "agent_context": "primary"},
+    ],
+    ids=["nothing", "api", "cron", "early cron"],
 )
 def test_an_unknown_speaker_hears_nothing_private_and_teaches_nothing(vault, hermes, told):
     hermes.load(session="a", **told)
@@ -69,6 +76,35 @@ def test_an_unknown_speaker_hears_nothing_private_and_teaches_nothing(vault, her
     assert "metric units" in block and "warfarin" not in block
     hermes.call("sync_all", "My dentist is Dr. Molar.", "Noted.")
     assert vault.facts.list() == []
+
+
+def test_a_greeting_has_hot_memory_though_hermes_asks_for_none(vault, hermes, model):
+    hermes.skip_greetings()
+    vault.log("The kiln was fired to cone six")
+    hermes.terminal(session="a", text="hi")
+    assert model.read.count("metric units") == 1 and "cone six" not in model.read
+    hermes.leave(session="a")
+    hermes.terminal(session="a", text="How was the kiln fired?")
+    assert model.read.count("metric units") == model.read.count("cone six") == 1
+
+
+def test_each_turn_belongs_to_its_author(vault, hermes, save, tmp_path):
+    save(tmp_path, {"config/vaultsync/config.yaml": 'conversations: {owners: ["telegram:1"]}'})
+    vault.episodes.on()
+    hermes.load(session="a", platform="telegram", chat_id="-5", chat_type="group", user_id="1")
+    hermes.call("on_turn_start", 1, "Hello", author_id="2", author_name="Bo", author_is_bot=False)
+    assert "only the owner" in hermes.call("handle_tool_call", "vaultsync_remember", {"text": "x"})
+    hermes.sync_turn(text="[Sam] I live in Leeds.", author={"id": "1", "name": "Sam"})
+    hermes.sync_turn(text="I use Emacs.", author={"id": "2", "name": "Bo"})
+    assert [text.strip("{}") for text in said(vault)] == ["I live in Leeds.", "Noted."]
+
+
+def test_a_decision_is_logged_on_its_day_and_not_at_compaction(vault, hermes):
+    then = datetime.now(vault.settings.timezone) - timedelta(days=3)
+    decided = {"role": "user", "content": "We decided to use slate for the porch."}
+    hermes.load(session="a", platform="cli")
+    hermes.call("on_pre_compress", [decided | {"timestamp": then.timestamp()}])
+    assert "slate" in (vault.root / f"Daily/{then.date()}.md").read_text()
 
 
 def test_memory_that_left_the_context_is_told_again(vault, hermes):

@@ -38,6 +38,19 @@ def test_only_a_terminal_is_taken_for_the_owner(told, platform, group, owner):
     assert found["sender"]["owner"] is owner
 
 
+@pytest.mark.parametrize(
+    ("told", "author"),
+    [
+        ({"platform": "cli"}, {"id": "bot:helper", "is_bot": True}),
+        ({"platform": "telegram", "user_id": "1"}, {"id": None, "name": "Bo"}),
+        ({"platform": "telegram", "user_id": "1", "agent_context": "cron"}, None),
+    ],
+)
+def test_no_setting_makes_a_bot_or_a_job_the_owner(told, author):
+    sender = whereabouts(told, author)["sender"]
+    assert (sender["id"], sender["owner"]) == (None, False)
+
+
 @pytest.mark.parametrize("variable", ["HERMES_SESSION_PLATFORM", "HERMES_KANBAN_TASK"])
 def test_a_terminal_that_hermes_started_is_not(monkeypatch, variable):
     monkeypatch.setenv(variable, "telegram")

@@ -35,7 +35,7 @@ from vaultsync.store.files import readable_text
 class LiveMessage:
     """A message from a hook, with all that its id in the vault may be made of.
 
-    Claude Code gives a `uuid`, and for a reply the `question_uuid` of the message that it answers.
+    A transcript gives a `uuid`, and for a reply the `question_uuid` of the message that it answers.
     Another host may give a `host_id`. Failing those there is the `key` that this device made.
     """
 

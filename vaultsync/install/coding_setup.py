@@ -1,0 +1,270 @@
+"""Sets a vault up in a coding assistant: its hooks, the MCP server and the skill."""
+
+import json
+import os
+import re
+import shlex
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+from vaultsync.chat.coding_hosts import CODING_HOSTS
+from vaultsync.errors import VaultError
+from vaultsync.install.host_files import (
+    KEEP_AGENT_RUNNING,
+    NAME,
+    FileChange,
+    HostFile,
+    InstallPlan,
+    JsonFile,
+    audience_options,
+    own_file,
+    read_if_present,
+    set_mcp_server,
+    skill_file,
+    vaultsync_command,
+)
+from vaultsync.install.json_edits import section
+from vaultsync.install.leftovers import Leftovers
+from vaultsync.install.toml_edits import with_table
+from vaultsync.resources import shipped
+from vaultsync.session.call import Call
+
+
+@dataclass(frozen=True)
+class HostLayout:
+    """Where a host keeps its settings: in `folder` under the home folder, or under the one that
+    `variable` names in `moved`, or in `.NAME` in a project. `hooks` and `servers` are files there.
+
+    `tick` is a second in the unit of its timeouts, and `context_keys` go into each hook that
+    gives memory.
+    """
+
+    title: str
+    folder: str
+    hooks: str
+    servers: str
+    variable: str = ""
+    moved: str = ""
+    has_comments: bool = False
+    tick: int = 1
+    context_keys: Mapping[str, int] = field(default_factory=dict)
+    advice: str = ""
+    project_advice: str = ""
+
+
+LAYOUTS = {
+    "claude": HostLayout(
+        *("Claude Code", ".claude", "settings.json", ".claude.json", "CLAUDE_CONFIG_DIR"),
+        project_advice="Approve its server when Claude Code asks: it has this room and audience.",
+    ),
+    "codex": HostLayout(
+        *("Codex", ".codex", "hooks.json", "config.toml", "CODEX_HOME"),
+        # It counts a token as four bytes, and by default cuts what has more than 2,500.
+        context_keys={"additionalContextLimit": 10_000},
+        advice="Type /hooks in Codex and trust vaultsync's. Until then it skips them in silence.",
+        project_advice="Trust the folder when Codex asks, or it reads none of this.",
+    ),
+    "gemini": HostLayout(
+        *("Gemini CLI", ".gemini", "settings.json", "settings.json", "GEMINI_CLI_HOME", ".gemini"),
+        has_comments=True,
+        tick=1000,
+        advice="With `gemini -p`, add `--allowed-mcp-server-names vaultsync` to offer the tools.",
+        project_advice="It holds only when Gemini CLI starts in that very folder, and trusts it.",
+    ),
+    "opencode": HostLayout(
+        *("OpenCode", ".config/opencode", "plugins/vaultsync.js", "opencode.json"),
+        *("XDG_CONFIG_HOME", "opencode"),
+        has_comments=True,
+    ),
+    "cursor": HostLayout(
+        *("Cursor", ".cursor", "", "mcp.json"),
+        has_comments=True,
+        advice="Cursor gets the tools only: no memory comes unasked, and its chats are not kept.",
+    ),
+}
+# Codex starts a server with next to no environment, and these say where the keys and models are.
+_CODEX_SERVER = {
+    "env_vars": ["VAULTSYNC_CONFIG_DIR", "XDG_CONFIG_HOME", "XDG_CACHE_HOME"],
+    "startup_timeout_sec": 30,
+}
+
+
+@dataclass(frozen=True)
+class _Commands:
+    """`hook` is for a shell."""
+
+    hook: str
+    server: list[str]
+
+
+def user_folder(host: str) -> Path:
+    layout = LAYOUTS[host]
+    if moved := os.environ.get(layout.variable):
+        return Path(moved).expanduser().absolute() / layout.moved
+    return Path.home() / layout.folder
+
+
+def plan(
+    call: Call,
+    uninstall: bool,
+    *,
+    host: str,
+    project: str | os.PathLike[str] | None,
+    room: str | None,
+    audience: str,
+) -> InstallPlan:
+    """One project, or the user, has one vault: installing another replaces the first."""
+    if not (layout := LAYOUTS.get(host)):
+        raise VaultError(f"There is no assistant {host!r}. Name one of {', '.join(LAYOUTS)}.")
+    top = None if project is None else Path(project).expanduser().absolute()
+    if top and not top.is_dir():
+        raise VaultError(f"{top} is not a folder. Name the one that {layout.title} starts in.")
+    folder = top / f".{host}" if top else user_folder(host)
+    hooks, servers = _settings_paths(host, folder, top)
+    commands = None if uninstall else _commands(call, host, top, audience_options(room, audience))
+    leftovers, changes = Leftovers(call.session.repo.state_dir), []
+    if hooks and host == "opencode":
+        changes.append(own_file(hooks, _plugin(commands.hook) if commands else None))
+    paths = dict.fromkeys([servers] if changes or not hooks else [hooks, servers])
+    for path in paths:
+        edit = partial(_edited, host, path, path == hooks, path == servers)
+        changes.append(_change(path, edit, commands, leftovers))
+    changes.append(skill_file(folder / "skills", uninstall))
+    advice = [f"Start {layout.title} anew, so that it reads its settings."]
+    if not uninstall:
+        advice += [KEEP_AGENT_RUNNING * bool(hooks), layout.advice]
+    if top and not uninstall:
+        named = servers if host == "claude" else folder
+        advice.append(f"{named} names paths of this machine, so do not commit it.")
+        advice.append(layout.project_advice)
+    return InstallPlan(changes, [*filter(None, advice)], prepare=leftovers.save)
+
+
+def _settings_paths(host: str, folder: Path, project: Path | None) -> tuple[Path | None, Path]:
+    """Returns the file that holds the hooks, and the one that holds the MCP servers."""
+    layout = LAYOUTS[host]
+    hooks, servers = folder / layout.hooks, folder / layout.servers
+    if project and layout.hooks:
+        hooks = project / CODING_HOSTS[host].project_hooks
+    if host == "claude" and (project or not os.environ.get(layout.variable)):
+        servers = project / ".mcp.json" if project else Path.home() / layout.servers
+    if host == "opencode" and not servers.exists() and servers.with_suffix(".jsonc").exists():
+        servers = servers.with_suffix(".jsonc")
+    return hooks if layout.hooks else None, servers
+
+
+def _commands(call: Call, host: str, project: Path | None, options: list[str]) -> _Commands:
+    root, scope = call.session.repo.root, [] if project else ["--scope=user"]
+    # Cursor does not start a server in the project's folder.
+    place = [f"--project={project}"] if project and host == "cursor" else []
+    # Python exits with 2 if it cannot start, and to a host a 2 means "erase this prompt".
+    hook = f"{shlex.join(vaultsync_command(root, 'hook', host, *options, *scope))} || true"
+    return _Commands(hook, vaultsync_command(root, "mcp", *options, *place))
+
+
+def _plugin(hook: str) -> bytes:
+    source = (shipped("hooks") / "opencode" / "vaultsync.js").read_text("utf-8")
+    return source.replace('COMMAND = ""', f"COMMAND = {json.dumps(hook)}", 1).encode()
+
+
+def _change(
+    path: Path,
+    edit: Callable[[bytes | None, _Commands | None], bytes | None],
+    commands: _Commands | None,
+    leftovers: Leftovers,
+) -> FileChange:
+    before = read_if_present(path)
+    after = edit(before, commands)
+    if after != before and not commands:
+        after = leftovers.restored(path, after)
+    elif after != before and edit(before, None) == before:
+        leftovers.remember(path, before, edit(after, None))
+    return FileChange(path, before, after)
+
+
+def _edited(
+    host: str,
+    path: Path,
+    has_hooks: bool,
+    has_servers: bool,
+    data: bytes | None,
+    commands: _Commands | None,
+) -> bytes | None:
+    """Returns the file with those commands in it, or with none of ours."""
+    server = commands.server if commands else None
+    if path.suffix == ".toml":
+        toml = HostFile(path, data)
+        text = with_table(path, toml.text, "mcp_servers", NAME, partial(_codex_server, server))
+        if text == toml.text:
+            return data
+        return toml.with_text(text if text or path.is_symlink() else None).after
+    file = JsonFile(path, data, strict=not LAYOUTS[host].has_comments)
+    if has_hooks:
+        _set_hooks(file, host, commands.hook if commands else None)
+    if has_servers:
+        _set_server(file, host, server)
+    return file.change().after
+
+
+def _codex_server(command: list[str] | None, entry: dict[str, Any]) -> dict[str, Any]:
+    if not command:
+        return {}
+    set_mcp_server(entry, command)
+    return entry | {key: value for key, value in _CODEX_SERVER.items() if key not in entry}
+
+
+def _set_hooks(file: JsonFile, host: str, command: str | None) -> None:
+    """Leaves one hook of ours on each event, or none if there is no `command`."""
+    layout, found = LAYOUTS[host], file.values.get("hooks")
+    for event, wanted in CODING_HOSTS[host].hooks.items():
+        ours = _our_hooks(host, found.get(event) if isinstance(found, dict) else None)
+        if not (command or ours):
+            continue
+        hooks = section(file.path, file.values, "hooks")
+        groups = section(file.path, hooks, event, list)
+        if command and ours:
+            # Its place, and a timeout that was changed by hand, are kept.
+            ours.pop(0)[1]["command"] = command
+        elif command:
+            hook = {"type": "command", "command": command, "timeout": wanted.timeout * layout.tick}
+            hook |= layout.context_keys if wanted.step in ("start", "prompt") else {}
+            matcher = {"matcher": wanted.matcher} if wanted.matcher else {}
+            groups.append({**matcher, "hooks": [hook]})
+        for group, surplus in ours:
+            group["hooks"][:] = [hook for hook in group["hooks"] if hook is not surplus]
+            if not group["hooks"]:
+                groups.remove(group)
+        if not groups:
+            del hooks[event]
+        if not hooks:
+            del file.values["hooks"]
+
+
+def _our_hooks(host: str, groups: object) -> list[tuple[dict[str, Any], dict[str, Any]]]:
+    """Each with its group."""
+    is_ours = re.compile(rf"\bvaultsync\b.* hook {host}\b", re.DOTALL).search
+    return [
+        (group, hook)
+        for group in (groups if isinstance(groups, list) else [])
+        if isinstance(group, dict) and isinstance(group.get("hooks"), list)
+        for hook in group["hooks"]
+        if isinstance(hook, dict) and is_ours(str(hook.get("command")))
+    ]
+
+
+def _set_server(file: JsonFile, host: str, command: list[str] | None) -> None:
+    key = "mcp" if host == "opencode" else "mcpServers"
+    if not (command or file.values.get(key)):
+        return
+    servers = section(file.path, file.values, key)
+    if not command:
+        servers.pop(NAME, None)
+    else:
+        set_mcp_server(entry := section(file.path, servers, NAME), command)
+        if host == "opencode":
+            entry.update(type="local", command=[entry["command"], *entry.pop("args")])
+    if not servers:
+        del file.values[key]
