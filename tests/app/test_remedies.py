@@ -40,6 +40,7 @@ def test_following_each_command_clears_its_finding(vault_of, serve, save, git):
     memory = "".join(f"- 2020-01-{day:02}: Moved crate {day} to the loft\n" for day in range(1, 25))
     vault = vault_of({"MEMORY.md": memory}, "model: none\nhot:\n  cap: 600\n")
     save(vault.root, {f"{vault.settings.layout.runs}/Dig.md": RUN, ".silverbullet.db": "x"})
+    save(vault.root, {"Guides/Tea.md": "<<<<<<< a\n- Green tea\n=======\n- Cups\n>>>>>>> b\n"})
     git(vault.root, "add", "-f", ".")
     git(vault.root, "commit", "--no-verify", "-m", "By hand")
     vault.notes.append("Guides/Shed.md", "- Rake")
@@ -50,12 +51,13 @@ def test_following_each_command_clears_its_finding(vault_of, serve, save, git):
     git(vault.root, "config", "user.email", "ada@example.org")
     app = serve(vault.root).signed_in()
     findings = re.findall(r"<li><p>(.*?)</p>", app.page("/health"), re.S)
-    assert len(findings) >= 4, findings
+    assert len(findings) >= 5, findings
     for finding in findings:
         commands = re.findall("<code>((?:git|vaultsync) .*?)</code>", html.unescape(finding))
         for command in (shlex.split(text) for text in commands if "--dismiss" not in text):
             python = [sys.executable, "-m"] * (command[0] == "vaultsync")
             subprocess.run([*python, *command], cwd=vault.root, check=True)
+    app.form("/", "/conflicts/settle")(keep="both")
     assert "All is well" in app.page("/health"), vault.status().problems
     assert "Spade" in (vault.root / "Guides/Shed.md").read_text()
 

@@ -25,6 +25,7 @@ _LINE_START = re.compile(
 )
 # While the text is parsed, a noncharacter stands for the wanted line.
 _HERE = "\ufdd0"
+_MOMENT = re.compile(r"(?:(\d{4}-\d\d-\d\d)T)?(\d\d:\d\d):\d\d(?:\.\d+)?[+-]\d\d:\d\d")
 _LONGEST_VALUE = 80
 _MESSAGE_ID = re.compile(r"said-[\w-]+")
 _SIZE = re.compile(r"(?:^|\|) *(?=x?\d)(?P<width>\d{1,4})?(?:x(?P<height>\d{1,4}))? *$")
@@ -172,5 +173,7 @@ class _Renderer(HTMLRenderer):
 
 
 def _shortened(value: str) -> str:
-    """A ciphertext says nothing more at full length."""
+    """A ciphertext says nothing more at full length, nor does a time in a task's log."""
+    if moment := _MOMENT.fullmatch(value):
+        return " ".join(filter(None, moment.groups()))
     return f"{value[:16]}…" if len(value) > _LONGEST_VALUE and " " not in value else value
