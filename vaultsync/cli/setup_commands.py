@@ -26,7 +26,7 @@ from vaultsync.language.wording import count_of
 if TYPE_CHECKING:
     from vaultsync.importing.importer import ImportResult
     from vaultsync.install.host_files import Setup
-    from vaultsync.install.systemd import Installation
+    from vaultsync.install.services import Installation
     from vaultsync.vault import Vault
 
 _INIT_MESSAGES = {
@@ -40,6 +40,13 @@ _KEEP_QUESTION = (
     "that are committed and synced?"
 )
 _PAST_TENSE = {"create": "Created", "edit": "Edited", "remove": "Removed"}
+_service_options = options.combined(
+    click.option("--bot", is_flag=True, help="Start the Telegram bot too."),
+    click.option("--app", is_flag=True, help="Start the web app too."),
+    click.option("--uninstall", is_flag=True, help="Stop and remove this vault's units."),
+    click.option("--dry-run", is_flag=True, help="Print the units, and change nothing."),
+    options.json,
+)
 _host_options = options.combined(
     click.option(
         "--keep/--no-keep",
@@ -284,12 +291,8 @@ def _print_setup(setup: "Setup") -> None:
 
 
 @install.command()
-@click.option("--bot", is_flag=True, help="Start the Telegram bot too.")
-@click.option("--app", is_flag=True, help="Start the web app too.")
-@click.option("--uninstall", is_flag=True, help="Stop and remove this vault's units.")
-@click.option("--dry-run", is_flag=True, help="Print the units, and change nothing.")
-@options.json
-def systemd(dry_run: bool, **keywords: Any) -> None:
+@_service_options
+def systemd(**keywords: Any) -> None:
     """Write and start user units for the agent and for each job in the schedule.
 
     Run it again after you change the schedule, or upgrade. Do it on one device only: the one with
@@ -299,11 +302,26 @@ def systemd(dry_run: bool, **keywords: Any) -> None:
     Example:
       vaultsync install systemd --bot
     """
-    installation = open_vault().install_systemd(dry_run=dry_run, **keywords)
-    report(installation, lambda _: _print_units(installation, dry_run))
+    report(open_vault().install_systemd(**keywords), _print_units)
 
 
-def _print_units(installation: "Installation", dry_run: bool) -> None:
+@install.command()
+@_service_options
+def launchd(**keywords: Any) -> None:
+    """On a Mac, keep the agent running from login on, with every job in the schedule.
+
+    Run it again after you upgrade, or change a secret. Do it on one device only: the one with the
+    jobs is the one that sends. It has not been tried on a real Mac.
+
+    \b
+    Example:
+      vaultsync install launchd --app
+    """
+    report(open_vault().install_launchd(**keywords), _print_units)
+
+
+def _print_units(installation: "Installation") -> None:
+    dry_run = installation.dry_run
     for unit, text in installation.units.items():
         if dry_run:
             say(f"### {installation.folder / unit}\n{text}")
@@ -316,6 +334,6 @@ def _print_units(installation: "Installation", dry_run: bool) -> None:
     if not installation.commands:
         say("This vault has no units.")
     elif installation.units and not dry_run:
-        say("The agent and the timers are started. `vaultsync status` shows each job.")
+        say("The agent and the jobs are started. `vaultsync status` shows each job.")
     for line in installation.advice:
         say(line)

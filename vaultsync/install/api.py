@@ -14,7 +14,7 @@ from vaultsync.session.room_audience import audience_and_conversation
 
 if TYPE_CHECKING:
     from vaultsync.install.host_files import InstallPlan, Setup
-    from vaultsync.install.systemd import Installation
+    from vaultsync.install.services import Installation
 
 
 class InstallApi(Api):
@@ -28,6 +28,20 @@ class InstallApi(Api):
     ) -> Installation:
         """Writes and starts this user's units for the agent and the jobs, or removes them."""
         from vaultsync.install.systemd import install
+
+        with self._session.call() as call:
+            return install(call, bot=bot, app=app, uninstall=uninstall, dry_run=dry_run)
+
+    def install_launchd(
+        self,
+        *,
+        bot: bool = False,
+        app: bool = False,
+        uninstall: bool = False,
+        dry_run: bool = False,
+    ) -> Installation:
+        """Has a Mac's launchd keep the agent running, with every job, or stops that."""
+        from vaultsync.install.launchd import install
 
         with self._session.call() as call:
             return install(call, bot=bot, app=app, uninstall=uninstall, dry_run=dry_run)
