@@ -6,6 +6,9 @@ NOTE_BYTES = 10_000_000
 # A line counts once more for each list or quote around it. Past this a note is one entry.
 NOTE_LINES = 300_000
 ATTACHMENT_BYTES = 100_000_000
+DOCUMENT_CHARACTERS = 2_000_000
+# Of processor time, to read one document.
+DOCUMENT_SECONDS = 30
 NESTING = 40
 YAML_CHARACTERS = 200_000
 YAML_VALUES = 50_000

@@ -9,7 +9,7 @@ def vault(vault_of):
 
 
 def test_text_comes_from_arguments_or_standard_input(vault, cli, cli_json):
-    assert "Journal/2031-03-20.md:3" in cli(vault, "journal", "add", "-5 degrees", "today").stdout
+    assert "Journal/2031-03-20.md:7" in cli(vault, "journal", "add", "-5 degrees", "today").stdout
     written = cli_json(vault, "journal", "add", "-", "--date", "yesterday", input="One\n\nTwo\n")
     assert (vault.root / written["path"]).read_text().endswith("- 2031-03-19: One\n\n  Two\n")
 
@@ -27,5 +27,5 @@ def test_a_recording_fails_loudly_until_it_is_transcribed(vault, cli, llm_server
     assert "transcription.url" in cli(vault, "journal", "transcribe", code=1).stderr
     llm_server.configure()
     llm_server.say("Slept well.")
-    assert "Saved to Journal/2031-03-20.md:3" in cli(vault, "journal", "transcribe").stdout
+    assert "Saved to Journal/2031-03-20.md:7" in cli(vault, "journal", "transcribe").stdout
     assert cli(vault, "journal", "transcribe").stdout == "No recording is waiting.\n"

@@ -75,3 +75,23 @@ def test_a_line_moved_across_a_long_note_disturbs_no_other():
 def test_a_long_repetitive_note_edited_at_both_ends():
     old = ["oar", ""] * 20_000
     assert matching_lines(old, ["top", *old, "end"]) == {at + 1: at for at in range(len(old))}
+
+
+@pytest.mark.parametrize(
+    ("line", "codec"),
+    [
+        ("Велосипед стоит в подвале у бабушки.", "cp1251"),
+        ("Велосипед стоит в подвале у бабушки.", "koi8-r"),
+        ("傘は駅のロッカーに入っています。", "shift_jis"),
+        ("护照放在书房的第二个抽屉里。", "gbk"),
+        ("여권은 서재 두 번째 서랍에 있습니다.", "cp949"),
+        ("Η ομπρέλα είναι στο υπόγειο της γιαγιάς.", "cp1253"),
+        ("Żółty rower stoi w piwnicy, a klucz leży na półce u sąsiadki.", "cp1250"),
+        ("Crème brûlée à côté", "cp1252"),
+        ("naïve señor", "cp1252"),
+    ],
+)
+def test_a_legacy_code_page_is_read_and_kept(line, codec):
+    data = f"# Things\r\n\r\n- {line}\r\n".encode(codec)
+    assert (text := decode(data)) == f"# Things\n\n- {line}\n"
+    assert encode_like(data, f"{text}- More\n") == data + b"- More\r\n"

@@ -11,9 +11,13 @@ from markupsafe import Markup
 from starlette.responses import Response
 
 from vaultsync.app import note_html
+from vaultsync.app.document_page import document_page
 from vaultsync.app.page_request import PageRequest, paginate, route
+from vaultsync.disk.editors import dialect_of
+from vaultsync.disk.file_kinds import is_document
 from vaultsync.errors import MissingError
 from vaultsync.notebook.note_links import LinkTarget
+from vaultsync.notes.editor_links import with_targets_first
 from vaultsync.notes.frontmatter import read_frontmatter, scalars
 from vaultsync.notes.inert import display_text
 from vaultsync.notes.links import Link, name_of
@@ -67,6 +71,8 @@ def renderer_for(request: PageRequest, path: str) -> Callable[..., Markup]:
 
 @route("/note/{path:path}", "GET", error_status=404)
 def _note(request: PageRequest, path: str) -> Response:
+    if is_document(path):
+        return document_page(request, path)
     notes = request.vault.notes
     try:
         note = notes.read(path)
@@ -86,6 +92,7 @@ def _note(request: PageRequest, path: str) -> Response:
 
 def _text_values(request: PageRequest, path: str, title: str, text: str) -> dict[str, Any]:
     """What note_text.html shows: the fields, and one page of the body without its title."""
+    text = with_targets_first(text, dialect_of(request.vault.root))
     front, lines = read_frontmatter(text), text.split("\n")
     # Frontmatter that does not parse is shown as it stands, with the rest.
     start = 0 if front.error else front.end

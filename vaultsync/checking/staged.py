@@ -17,7 +17,13 @@ from vaultsync.rules.all_rules import review
 from vaultsync.rules.change import Change, Finding
 from vaultsync.rules.local_only import RULE, is_local_only
 from vaultsync.settings.config import SETTINGS_FILE, Settings, parse_settings
-from vaultsync.store.files import journal_reader, load_settings, text_of, text_or_empty
+from vaultsync.store.files import (
+    journal_reader,
+    load_settings,
+    text_of,
+    text_or_empty,
+    with_editors_habits,
+)
 
 
 @dataclass(frozen=True)
@@ -124,7 +130,7 @@ def _settings(root: Path, staged: bytes | None) -> Settings:
     """Returns the staged settings, but a file is local-only as soon as those on disk say so."""
     if staged is None:
         return load_settings(root)
-    settings = parse_settings(text_of(SETTINGS_FILE, staged))
+    settings = with_editors_habits(parse_settings(text_of(SETTINGS_FILE, staged)), root)
     with suppress(VaultError):
         return replace(settings, local_only=settings.local_only + load_settings(root).local_only)
     return settings

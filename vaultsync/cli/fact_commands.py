@@ -195,4 +195,4 @@ def _print_forgotten(fact: "ForgottenFact") -> None:
     if fact.elsewhere:
         say("These entries may still say it:")
     for hit in fact.elsewhere:
-        say(f"  {hit.path}:{hit.line}: {' '.join(hit.text.split())[:160]}")
+        say(f"  {hit.place}: {' '.join(hit.text.split())[:160]}")

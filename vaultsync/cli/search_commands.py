@@ -75,7 +75,7 @@ def _print_hit(hit: "Hit", query_text: str) -> None:
         parts += [printable(text[at:first]), styled(text[first:last], bold=True, colour="yellow")]
         at = last
     details = [styled(f"  {detail}", dim=True) for detail in (hit.date, hit.speaker) if detail]
-    click.echo(styled(f"{hit.path}:{hit.line}", colour="cyan") + "".join(details))
+    click.echo(styled(hit.place, colour="cyan") + "".join(details))
     click.echo(indent("".join(parts) + printable(text[at:]), "  "))
 
 

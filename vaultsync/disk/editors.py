@@ -2,8 +2,24 @@
 
 import os
 from pathlib import Path
+from typing import Literal
 
-_SILVERBULLET = ("index.md", "CONFIG.md", "SETTINGS.md", ".silverbullet.db")
+Dialect = Literal["", "logseq", "dendron"]
+"""An editor whose links differ from Obsidian's and SilverBullet's, if any."""
+
+_SILVERBULLET = (
+    "index.md",
+    "CONFIG.md",
+    "SETTINGS.md",
+    ".silverbullet.db",
+    ".silverbullet.auth.json",
+)
+
+
+def dialect_of(root: Path) -> Dialect:
+    if os.path.lexists(root / "dendron.yml"):
+        return "dendron"
+    return "logseq" if os.path.lexists(root / "logseq" / "config.edn") else ""
 
 
 def has_obsidian_files(root: Path) -> bool:

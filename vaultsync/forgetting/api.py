@@ -115,7 +115,7 @@ def forget_unseen(call: Call, what: str) -> Forgot:
     present = (
         m
         for m in matches
-        if m.sure and m.why in ("words", "meaning") and m.places[0].where == "note"
+        if m.sure and m.why in ("words", "meaning") and any(map(_is_present, m.places))
     )
     if len(list(present)) > _MOST_UNSEEN:
         return Forgot("", [], doubtful=matches)
@@ -127,6 +127,10 @@ def _remove(call: Call, matches: Sequence[Match], can_undo: bool) -> Forgot:
     if forgot.until and (action := current_action()):
         action.first.append(partial(Forgetting(call.session).undo, forgot.id))
     return forgot
+
+
+def _is_present(place: Place) -> bool:
+    return place.where in ("note", "document")
 
 
 def _remove_sure(call: Call, matches: list[Match]) -> Forgot:

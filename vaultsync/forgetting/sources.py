@@ -1,4 +1,4 @@
-"""All the text that a copy can be in: the notes, their past, and this device's own stores."""
+"""All the text that a copy can be in: notes, their past, documents and this device's stores."""
 
 import re
 from collections.abc import Callable, Collection, Iterator
@@ -15,11 +15,12 @@ from vaultsync.session.call import Call
 from vaultsync.store.files import is_note, note_texts
 from vaultsync.store.forgotten_record import load_forgotten
 
-Where = Literal["note", "history", "device"]
+Where = Literal["note", "history", "device", "document"]
 
 _LOG = """
     --no-literal-pathspecs -c core.quotePath=false log --full-history --no-renames --no-color
     --no-ext-diff --no-textconv --format= --patch --unified=0 --no-prefix HEAD -- :(icase)*.md
+    :(icase)*.markdown
 """.split()
 _HUNK = re.compile(r"^(?:\+\+\+ (?P<path>.*)\n)?@@.*\n(?P<lines>(?:[-+\\].*\n)*)", re.M)
 _FIELDS = re.compile(r"(?:[a-z_]+: .*\n)+")
@@ -28,15 +29,15 @@ _DAY = re.compile(r"\d{4}-\d\d-\d\d")
 
 @dataclass(frozen=True, order=True)
 class Place:
-    """In a `note`, `path` and `line` say where. In `history` there is only the path, and on this
-    `device` the name of a store, such as `spool`."""
+    """In a `note` or a `document`, `path` and `line` say where. In `history` there is only the
+    path, and on this `device` the name of a store, such as `spool`."""
 
     where: Where
     path: str
     line: int = 0
 
     def __str__(self) -> str:
-        if self.where == "note":
+        if self.where in ("note", "document"):
             return f"{self.path}:{self.line}" if self.line else self.path
         return f"history of {self.path}" if self.where == "history" else f"{self.path} (device)"
 
@@ -79,6 +80,9 @@ class Sources:
         texts: list[tuple[Where, str, str]] = [("note", *note) for note in self.notes.items()]
         texts += [("history", *hunk) for hunk in dict.fromkeys(_ever_added(call, is_thorough))]
         texts += [("device", *local) for local in dict.fromkeys(local_texts(repo))]
+        paths = sorted(call.read(lambda reader: reader.view.documents))
+        self._documents = {path: doc.text for path in paths if (doc := call.index.document(path))}
+        texts += [("document", *document) for document in self._documents.items()]
         self._texts = texts
 
     def with_any(self, stems: Collection[str]) -> Iterator[Copy]:
@@ -95,6 +99,8 @@ class Sources:
                 yield from (copy for copy in copies if not copy.stems.keys().isdisjoint(stems))
 
     def in_note(self, path: str) -> list[Copy]:
+        if path in self._documents:
+            return list(self._copies("document", path, self._documents[path], bool))
         return list(self._copies("note", path, self.notes.get(path, ""), bool))
 
     def _copies(
@@ -102,7 +108,7 @@ class Sources:
     ) -> Iterator[Copy]:
         for line, sentence in sentences_in(text, self.keys, is_wanted, where != "device"):
             if where != "history" or not self._forgotten.has(sentence):
-                yield Copy(Place(where, path, line * (where == "note")), sentence)
+                yield Copy(Place(where, path, line * (where in ("note", "document"))), sentence)
 
 
 def _ever_added(call: Call, is_thorough: bool) -> Iterator[tuple[str, str]]:

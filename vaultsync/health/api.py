@@ -15,6 +15,7 @@ class HealthApi(Api):
     def index(self, rebuild: bool = False) -> Status:
         """Indexes now, instead of at the next read, and tries again for a missing model."""
         with self._session.call(quiet=True) as call:
+            call.index.read_documents(again=rebuild)
             call.index.refresh(rebuild)
             return self.status()
 

@@ -94,7 +94,7 @@ def read_status(call: Call) -> Status:
         branch=git.branch,
         commit=git.head,
         uncommitted=git.uncommitted,
-        notes=len(view.notes),
+        notes=len(view.notes) - len(view.documents),
         entries=view.size - len(view.notes),
         entities=len(reader.entities.all),
         search="hybrid" if view.model else "keywords",

@@ -8,8 +8,9 @@ from functools import cache, lru_cache
 
 import numpy as np
 
+from vaultsync.disk.file_kinds import is_document
 from vaultsync.index.storage.pieces import Kind, NoteRecord
-from vaultsync.index.view import View, is_boilerplate
+from vaultsync.index.view import FOLDER_PAGES, View, is_boilerplate
 from vaultsync.language.english import CONVERSATION_WORDS, FUNCTION_WORDS, NAMES_OR_WORDS, word_set
 from vaultsync.language.words import exact_terms, fold, rarity, spelled_words, stem, words
 from vaultsync.notes.links import Link, name_of, readable
@@ -17,7 +18,6 @@ from vaultsync.privacy.audience import is_under, path_key
 from vaultsync.settings.config import Layout
 
 ENTITY_TYPES = ("person", "project", "account", "service", "concept")
-FOLDER_PAGES = ("index", "readme")
 _TYPE_WORDS = {word: kind for kind in ENTITY_TYPES for word in (kind, kind + "s")}
 _TYPE_WORDS |= dict.fromkeys(("people", "contact", "contacts"), "person")
 _ADDRESS = re.compile(r"\b(?:https?://|www\.)[^\s<>()\[\]]+")
@@ -188,7 +188,7 @@ def entity_of(note: NoteRecord, kind: str) -> EntityRef:
 
 def _entity_in(note: NoteRecord, layout: Layout) -> EntityRef | None:
     """A note is an entity if it declares a type, or else if its folder implies one."""
-    if is_boilerplate(note, layout) or note.title.lower() in _TYPE_WORDS:
+    if is_document(note.path) or is_boilerplate(note, layout) or note.title.lower() in _TYPE_WORDS:
         return None
     if declared := next(filter(None, map(_TYPE_WORDS.get, note.declared)), None):
         return entity_of(note, declared)

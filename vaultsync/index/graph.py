@@ -70,7 +70,8 @@ class Graph:
         import networkx as nx
 
         network = nx.MultiDiGraph()
-        network.add_nodes_from([*map(self.node_of, self._view.numbers), *self._entities.all])
+        notes = (path for path in self._view.numbers if path not in self._view.documents)
+        network.add_nodes_from([*map(self.node_of, notes), *self._entities.all])
         for row, reference, start, end in self._all_with_ends():
             if start != end:
                 network.add_edge(start, end, relation=reference.relation or LINK, row=row)
@@ -137,7 +138,7 @@ class Graph:
         entities = self._entities
         names, rows = [entity.name, *entities.names_of(entity)], entities.own_rows(entity)
         if entity.path:
-            names.append(name_of(entity.path))
+            names += map(name_of, (entity.path, *entity.aliases))
         if entity in entities.sections:
             names.append(name_of(self._view.note(entities.sections[entity]).path))
         near = self._view.references(set(map(name_key, names)), rows, only_typed)

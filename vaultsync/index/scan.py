@@ -1,4 +1,4 @@
-"""Finds the notes on disk, each with a stamp that changes whenever it is saved.
+"""Finds the notes and documents on disk, each with a stamp that changes whenever it is saved.
 
 A process that reads once only scans. One that reads again watches for changes.
 """
@@ -12,6 +12,7 @@ from fnmatch import fnmatchcase
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from vaultsync.disk.file_kinds import is_document, is_markdown
 from vaultsync.errors import Problem
 from vaultsync.privacy.audience import is_under, path_key
 
@@ -28,13 +29,20 @@ _RESCAN_SECONDS = 300
 
 @dataclass
 class Scan:
+    """`stamps` are those of the notes, and `documents` those of the documents."""
+
     stamps: dict[str, str] = field(default_factory=dict)
     folders: list[str] = field(default_factory=list)
     problems: list[Problem] = field(default_factory=list)
+    documents: dict[str, str] = field(default_factory=dict)
 
 
 def stamp_of(status: os.stat_result) -> str:
     return f"{status.st_mtime_ns}:{status.st_ctime_ns}:{status.st_size}:{status.st_ino}"
+
+
+def size_of(stamp: str) -> int:
+    return int(stamp.split(":")[2])
 
 
 def is_too_fresh(stamp: str) -> bool:
@@ -44,10 +52,6 @@ def is_too_fresh(stamp: str) -> bool:
 
 def is_hidden(name: str) -> bool:
     return name.startswith(".") or name == "node_modules"
-
-
-def _is_note(name: str) -> bool:
-    return name[-3:].lower() == ".md"
 
 
 def is_excluded(path: str, patterns: tuple[str, ...]) -> bool:
@@ -80,14 +84,15 @@ def scan(root: Path, exclude: tuple[str, ...]) -> Scan:
 
 def _add_item(item: os.DirEntry[str], path: str, result: Scan) -> None:
     if item.is_symlink():
-        if _is_note(item.name) or not os.path.isfile(item.path):
+        if is_markdown(item.name) or not os.path.isfile(item.path):
             result.problems.append(skipped(path, "it is a symlink", "Put the real file there"))
     elif item.is_dir():
         result.folders.append(path)
-    elif _is_note(item.name):
+    elif is_markdown(item.name) or is_document(item.name):
+        stamps = result.stamps if is_markdown(item.name) else result.documents
         try:
             path.encode()
-            result.stamps[path] = stamp_of(item.stat(follow_symlinks=False))
+            stamps[path] = stamp_of(item.stat(follow_symlinks=False))
         except UnicodeEncodeError:
             shown = os.fsencode(path).decode(errors="replace")
             result.problems.append(skipped(shown, "its name is not UTF-8", "Rename it"))
@@ -148,19 +153,22 @@ class WatchedScan:
             return old
         if paths & {*old.folders, *(problem.path for problem in old.problems)}:
             return None
-        stamps = dict(old.stamps)
+        stamps, documents = dict(old.stamps), dict(old.documents)
         for path in paths:
             try:
                 status = (self._root / path).lstat()
             except OSError:
                 stamps.pop(path, None)
+                documents.pop(path, None)
                 continue
             is_known = path.rpartition("/")[0] in old.folders and path.isprintable()
             if not (is_known and stat.S_ISREG(status.st_mode)):
                 return None
-            if _is_note(path):
+            if is_markdown(path):
                 stamps[path] = stamp_of(status)
-        return Scan(stamps, old.folders, old.problems)
+            elif is_document(path):
+                documents[path] = stamp_of(status)
+        return Scan(stamps, old.folders, old.problems, documents)
 
     def _watch_and_scan(self, folders: list[str]) -> Scan:
         """Watching starts before the scan, so that nothing falls between the two."""

@@ -31,6 +31,7 @@ class Hit:
     """`text` stands verbatim on lines `line` to `end_line`. Scores compare within one search.
 
     In an episode, `speaker` says whose words they are: `User`, `Assistant`, or another's name.
+    In a document, the lines are those of the text that `notes.read` gives. A PDF has a `page`.
     """
 
     path: str
@@ -40,6 +41,12 @@ class Hit:
     date: datetime.date | None
     score: float
     speaker: str | None = None
+    page: int | None = None
+
+    @property
+    def place(self) -> str:
+        """Such as `Boat.md:12`, or `Manual.pdf, page 3`."""
+        return f"{self.path}, page {self.page}" if self.page else f"{self.path}:{self.line}"
 
 
 @dataclass(frozen=True)
@@ -72,7 +79,8 @@ def search(reader: IndexReader, query: Query, filters: Filters, limit: int) -> l
 
 def hit_at(view: View, row: int, score: float) -> Hit:
     path, lines = view.note(row).path, (int(view["line"][row]), int(view["end_line"][row]))
-    return Hit(path, *lines, view.text(row), view.day(row), score, view.speaker(row))
+    page = int(view["page"][row]) or None
+    return Hit(path, *lines, view.text(row), view.day(row), score, view.speaker(row), page)
 
 
 def allowed_rows(reader: IndexReader, filters: Filters, phrases: list[list[str]]) -> np.ndarray:

@@ -15,21 +15,26 @@ from typing import TypeVar
 
 import numpy as np
 
+from vaultsync.disk.editors import Dialect
+from vaultsync.disk.file_kinds import is_document
 from vaultsync.index.storage.manifest import Manifest
 from vaultsync.index.storage.pieces import Kind, NoteRecord, Reference, title_key
-from vaultsync.index.storage.postings import NO_POSTINGS, Postings, TextField, words_with
+from vaultsync.index.storage.postings import NO_POSTINGS, Postings, TextField, name_key, words_with
 from vaultsync.index.storage.shard import ROW, MemoryShard, Shard
 from vaultsync.language.embedding import Model
 from vaultsync.notes.episode_format import Voice
 from vaultsync.notes.inline import read_inline
-from vaultsync.notes.links import Resolver, without_ending
-from vaultsync.privacy.audience import Audience, is_under
+from vaultsync.notes.links import Resolver, name_of, without_ending
+from vaultsync.privacy.audience import Audience, is_under, path_key
 from vaultsync.settings.config import Layout, Settings
+from vaultsync.store.files import folders_above
 
 _T = TypeVar("_T")
 _Argument = TypeVar("_Argument", bound=Hashable)
 _CACHED_TERMS = 256
 _LINES_OF_A_SPEAKER = 3
+FOLDER_PAGES = ("index", "readme")
+_SILVERBULLET_PLACES = ("Library", "Repositories", "CONFIG", "SETTINGS", "PLUGS")
 _NO_ROWS = np.zeros(0, np.int64)
 
 
@@ -105,8 +110,10 @@ class View:
     `view["day"]` is one column of `shard.ROW` for all rows, and `visible` marks those that count.
     """
 
-    def __init__(self, shard_set: ShardSet, audience: Audience, settings: Settings) -> None:
-        self.audience = audience
+    def __init__(
+        self, shard_set: ShardSet, audience: Audience, settings: Settings, dialect: Dialect
+    ) -> None:
+        self.audience, self.dialect = audience, dialect
         self.layout, self.timezone = settings.layout, settings.timezone
         self.model = shard_set.model
         self._set = shard_set
@@ -122,9 +129,36 @@ class View:
         self.visible = self.mask_of_notes(list(self.notes))
         if not audience.is_owner:
             self.visible &= ~self["private"]
+            for number in self._documents_of_hidden_text():
+                self.visible[self.title_rows[number] :][: self.notes.pop(number).rows] = False
             self.visible[self._rows_listing_hidden_people()] = False
         self.size = int(self.visible.sum())
         self.mean_length = max(1.0, self["length"][self.visible].sum() / max(1, self.size))
+
+    def _documents_of_hidden_text(self) -> list[int]:
+        """A document is hidden if a hidden line links to it, or if it belongs to a hidden note:
+        one of its own name, or one that stands for a folder above it."""
+        if not (documents := self.map_notes(_document_path, None)):
+            return []
+        every, live = self._set.notes, self._set.live
+        hidden = {
+            path_key(without_ending(note.path))
+            for number, note in enumerate(every)
+            if live[number] and number not in self.notes
+        }
+        resolver = _resolver_of(frozenset(filter(is_document, self._set.manifest.files)))
+        names = {name_key(name_of(path)) for path in documents.values()}
+        linked = {
+            resolver.resolve(reference.link, every[number].path)
+            for start, shard in self._set.shards
+            for row, reference in shard.references.find(names, _NO_ROWS, False)
+            if not self.visible[start + row] and live[number := self["note"][start + row]]
+        }
+        return [
+            number
+            for number, path in documents.items()
+            if path in linked or not hidden.isdisjoint(_notes_standing_for(path_key(path)))
+        ]
 
     def _rows_listing_hidden_people(self) -> list[int]:
         """The People index may name a person whose note has since been made private."""
@@ -177,8 +211,16 @@ class View:
         return {note.path: number for number, note in self.notes.items()}
 
     @cached_property
+    def documents(self) -> frozenset[str]:
+        """The paths among `numbers` that are no notes. They are searched, but are in no graph."""
+        return frozenset(self.map_notes(_document_path, None).values())
+
+    @cached_property
     def resolver(self) -> Resolver:
-        return _resolver_of(frozenset(self.numbers))
+        """Leads to notes only. Logseq alone also links to a note by its aliases."""
+        notes = self.notes.values() if self.dialect == "logseq" else ()
+        aliases = frozenset((alias, note.path) for note in notes for alias in note.aliases)
+        return _resolver_of(frozenset(self.numbers) - self.documents, aliases)
 
     @cached_property
     def title_rows(self) -> np.ndarray:
@@ -365,9 +407,30 @@ def mask_of(places: list[int], size: int) -> np.ndarray:
 
 
 def is_boilerplate(note: NoteRecord, layout: Layout) -> bool:
-    """Is it a template or a generated list? Those can be searched, but are never recalled."""
+    """Is it a template, a generated list or an editor's own page? Those can be searched, but are
+    never recalled."""
     places = (layout.templates, layout.views, layout.people_index)
-    return any(is_under(note.path, place) for place in places)
+    return any(is_under(note.path, place) for place in places) or _is_silverbullets(note)
+
+
+def _is_silverbullets(note: NoteRecord) -> bool:
+    """Elsewhere, `meta` and `template` may be the user's own tags."""
+    if any(tag.startswith(("meta/template", "meta/library")) for tag in note.tags):
+        return True
+    is_tagged = any(tag.partition("/")[0] in ("meta", "template") for tag in note.tags)
+    return is_tagged and any(is_under(note.path, place) for place in _SILVERBULLET_PLACES)
+
+
+def _document_path(note: NoteRecord, _: None) -> str | None:
+    return note.path if is_document(note.path) else None
+
+
+def _notes_standing_for(document: str) -> Iterator[str]:
+    """Their paths, with no ending. Typora keeps the files of `Trip.md` in `Trip.assets`."""
+    yield from (document, document.rpartition(".")[0])
+    for folder in folders_above(document):
+        yield folder.removesuffix(".assets")
+        yield from (f"{folder}/{page}" for page in (name_of(folder), *FOLDER_PAGES))
 
 
 def _is_hidden(note: NoteRecord, audience: Audience) -> bool:
@@ -379,6 +442,8 @@ def _is_in(note: NoteRecord, place: str) -> bool:
 
 
 # Most writes leave the set of paths as it was.
-@lru_cache(maxsize=3)
-def _resolver_of(paths: frozenset[str]) -> Resolver:
-    return Resolver(sorted(paths))
+@lru_cache(maxsize=4)
+def _resolver_of(
+    paths: frozenset[str], aliases: frozenset[tuple[str, str]] = frozenset()
+) -> Resolver:
+    return Resolver(sorted(paths), sorted(aliases))

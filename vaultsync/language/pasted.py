@@ -18,6 +18,7 @@ _QUOTATION = re.compile(
 _SPEAKS = re.compile(r"\b(?:i|im|my|we|our|is|are|always|never)\b|\n", re.I)
 _RECALLED = re.compile(
     r"\((?:fact \w+|[^()]{1,200}\.md(?::\d+)?(?:, [^()]{1,30})?)\)\W{0,3}$|\[id:: ?\w+\]|"
+    r"^- .*\([^()]{1,200}\.(?:pdf, page |(?:markdown|docx|html?|txt):)\d+\)$|"
     r"\[id: \w+\]|"
     r"^[-*] \d{4}-\d\d-\d\d\b"
 )

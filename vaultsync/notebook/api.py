@@ -2,14 +2,18 @@
 
 import builtins
 from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import dataclass, replace
 
-from vaultsync.errors import Problem, StaleError
+from vaultsync.disk.editors import dialect_of
+from vaultsync.disk.file_kinds import is_document
+from vaultsync.errors import Problem, StaleError, VaultError
 from vaultsync.memory.hot.eviction import write_within_cap
 from vaultsync.notebook.deleted_notes import DeletedNote, deleted_notes
 from vaultsync.notebook.note_access import (
     accessible_paths,
     checked_path,
+    document_text,
     existing_note,
     missing_error,
     note_path,
@@ -32,12 +36,14 @@ from vaultsync.notebook.private_additions import own_section, with_additions_pri
 from vaultsync.notes.daily import blank_day
 from vaultsync.notes.dates import date_of_path
 from vaultsync.notes.generated import is_generated
+from vaultsync.notes.links import name_of
 from vaultsync.notes.parse import parse_note
 from vaultsync.privacy.audience import is_under, shared_audience
 from vaultsync.rules.change import Finding
 from vaultsync.rules.filing import is_daily_note
-from vaultsync.session.call import Api, Call, counted
+from vaultsync.session.call import Api, Call, counted, with_audience
 from vaultsync.session.note_fields import with_fields
+from vaultsync.store.files import blob_id
 
 
 @dataclass(frozen=True)
@@ -75,8 +81,13 @@ class Notes(Api):
     """A note that the audience may not see raises MissingError, as one that is not there does."""
 
     def read(self, path: str, *, audience: str = "owner") -> NoteText:
-        """The note's text, and the version to give to `replace`. `.md` may be left out."""
+        """The note's text, and the version to give to `replace`. `.md` may be left out.
+
+        Of a PDF, Word, HTML or text file it gives the text that is searched, as `generated`.
+        """
         with self._session.call(audience) as call:
+            if is_document(path):
+                return _read_document(call, path)
             path, text = existing_note(call, path)
             visible = visible_text(call, path, text)
             private = not shared_audience(call.settings).sees(path, parse_note(path, text).private)
@@ -152,7 +163,7 @@ class Notes(Api):
         address in `[label](address)`.
         """
         with self._session.call(audience) as call:
-            parsed = parse_link(link, markdown)
+            parsed = parse_link(link, markdown, dialect_of(call.session.repo.root))
             source = note_path(from_path) if from_path else ""
             if not parsed:
                 return None
@@ -198,8 +209,17 @@ class Notes(Api):
         with self._session.call(audience) as call:
             place = "" if folder in ("", ".", "/") else checked_path(folder.rstrip("/"))
             titles = call.read(lambda index: {n.path: n.title for n in index.view.notes.values()})
-            paths = sorted(path for path in titles if not place or is_under(path, place))
+            inside = (path for path in titles if not place or is_under(path, place))
+            paths = sorted(path for path in inside if not is_document(path))
             return [ListedNote(path, titles[path]) for path in accessible_paths(call, paths)]
+
+
+def _read_document(call: Call, path: str) -> NoteText:
+    text, private = document_text(call, path), True
+    # While the privacy settings are in doubt, nothing is shared.
+    with suppress(VaultError):
+        private = path not in with_audience(call, "shared").read(lambda index: index.view.documents)
+    return NoteText(path, text, blob_id(text.encode())[:12], name_of(path), private, True)
 
 
 def _made_private(call: Call, path: str, old: str, new: str) -> str:

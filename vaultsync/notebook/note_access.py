@@ -4,12 +4,13 @@ import re
 from collections.abc import Collection
 
 from vaultsync import limits
+from vaultsync.disk.file_kinds import is_document
 from vaultsync.errors import MissingError, VaultError
 from vaultsync.index.scan import is_excluded, is_hidden
 from vaultsync.notes.conflict_markers import original_of
 from vaultsync.notes.parse import parse_note
 from vaultsync.privacy.audience import is_under, path_key
-from vaultsync.rules.local_only import is_local_only
+from vaultsync.rules.local_only import is_listed, is_local_only
 from vaultsync.session.call import Call
 from vaultsync.store.files import (
     check_path,
@@ -42,6 +43,8 @@ def note_path(path: str) -> str:
     """The checked path of a note, with `.md` added if it was left out."""
     if is_note(checked_path(path)):
         return path
+    if is_document(path):
+        raise MissingError(f"{path} is not a note: it can only be searched and read.")
     if _OTHER_ENDING.search(path):
         raise MissingError(f"{path} is not a note. Give a path that ends in .md.")
     return checked_path(f"{path}.md")
@@ -65,7 +68,7 @@ def accessible_paths(call: Call, paths: Collection[str], *, to_write: bool = Fal
 
     def is_exempt(path: str) -> bool:
         if not (call.audience.is_owner and is_note(path)):
-            return False
+            return call.audience.is_owner and is_document(path) and not to_write
         return not to_write or is_local_only(path, readable_text(repo.root, path) or "", settings)
 
     if ignored := objects.ignored_paths(repo, [path for path in allowed if not is_exempt(path)]):
@@ -110,6 +113,21 @@ def existing_note(call: Call, path: str) -> tuple[str, str]:
     if (text := stored_text(call, path)) is None:
         raise missing_error(path)
     return path, text
+
+
+def document_text(call: Call, path: str) -> str:
+    """What search has of a PDF, Word, HTML or text file."""
+    is_shown = call.read(lambda index: checked_path(path) in index.view.documents)
+    is_allowed = call.audience.is_owner or (is_shown and not is_listed(path, call.settings))
+    if not (is_allowed and accessible_paths(call, [path])):
+        raise missing_error(path, "document")
+    if (document := call.index.document(path)) and document.pages:
+        return document.text
+    if document:
+        raise VaultError(f"{path} has no text to show: {document.cause}. {document.remedy}.")
+    if (call.session.repo.root / path).is_file():
+        raise VaultError(f"{path} has not been read yet. Try again, or run `vaultsync index`.")
+    raise missing_error(path, "document")
 
 
 def missing_error(path: str, what: str = "note") -> MissingError:

@@ -8,12 +8,13 @@ from functools import cache, cached_property
 from typing import Literal
 
 from vaultsync import limits
-from vaultsync.disk.editors import has_obsidian_files, has_silverbullet_files
+from vaultsync.disk.editors import Dialect, has_obsidian_files, has_silverbullet_files
 from vaultsync.errors import VaultError
 from vaultsync.index.index import IndexReader
 from vaultsync.index.scan import is_hidden
 from vaultsync.notebook.note_access import accessible_paths, missing_error, stored_text
 from vaultsync.notebook.note_view import visible_text
+from vaultsync.notes.editor_links import in_dialect, with_targets_first
 from vaultsync.notes.links import Link, Resolver, markdown_link, name_of, readable, wikilink
 from vaultsync.notes.parse import Entry, parse_note
 from vaultsync.privacy.audience import Audience, path_key
@@ -75,8 +76,8 @@ class Attachment:
     data: bytes
 
 
-def parse_link(typed: str, markdown: bool) -> Link | None:
-    typed = typed.strip()
+def parse_link(typed: str, markdown: bool, dialect: Dialect) -> Link | None:
+    typed = with_targets_first(typed.strip(), dialect)
     inside = re.fullmatch(r"!?\[\[(.*)\]\]", typed, re.S)
     return markdown_link(typed) if markdown else wikilink(inside[1] if inside else typed)
 
@@ -108,7 +109,7 @@ class Links:
     def backlinks(self, path: str) -> list[Backlink]:
         view = self._index.view
         own = view.notes[view.numbers[path]] if path in view.numbers else None
-        names = {name_of(path), *([own.title, *own.aliases] if own else ())}
+        names = {name_of(path), *([own.title, *map(name_of, own.aliases)] if own else ())}
         by_place = {
             (note.path, line): Backlink(note.path, note.title, line, view.text(row))
             for row, link in self._links_named(names)
@@ -131,6 +132,8 @@ class Links:
         if call.audience.is_owner:
             return True
         owners_index = call.index.reader(Audience.named("owner", call.settings))
+        if path in owners_index.view.documents - self._index.view.documents:
+            return False
         return 0 < self._times_linked(path) == Links(call, owners_index)._times_linked(path)
 
     def _times_linked(self, path: str) -> int:
@@ -184,7 +187,7 @@ class Links:
 
     def _read_entries(self, path: str) -> tuple[Entry, ...]:
         text = visible_text(self._call, path, stored_text(self._call, path) or "").text
-        return parse_note(path, text).entries
+        return in_dialect(parse_note(path, text), self._index.view.dialect).entries
 
     def _entry_at(self, path: str, place: str) -> Entry | None:
         entries, name = self._entries_of(path), place.rpartition("#")[2]

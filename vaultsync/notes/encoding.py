@@ -4,9 +4,10 @@ import re
 from bisect import bisect_left
 from collections import Counter, defaultdict, deque
 from collections.abc import Callable, Container
+from contextlib import suppress
 from difflib import SequenceMatcher
 
-from vaultsync.disk.decoding import bom_and_codec, decode_text
+from vaultsync.disk.decoding import bom_and_codec, code_page_of, decode_text
 
 _LINE_END = re.compile(r"\r\n|\r|\n")
 _LINE = re.compile(r"[^\r\n]*(?:\r\n|\r|\n)|[^\r\n]+")
@@ -19,6 +20,8 @@ CONTROL_CHARACTERS = re.compile("[\x00-\x08\x0b-\x1f\x7f\ud800-\udfff\ufeff]")
 # difflib takes up to cubic time, so it is given no more pairs of lines than this.
 _DIFFLIB_PAIRS = 40_000
 
+_SAMPLE_BYTES = 20_000
+
 _Pairs = list[tuple[int, int]]
 
 
@@ -27,7 +30,8 @@ class NotTextError(ValueError):
 
 
 def _split_bom(data: bytes) -> tuple[bytes, str, str]:
-    """The BOM, the codec and the text. Bytes that are not UTF-8 come as lone surrogates."""
+    """The BOM, the codec and the text. Bytes of Windows-1252, and stray ones among UTF-8, come as
+    lone surrogates."""
     bom, codec = bom_and_codec(data)
     try:
         text = decode_text(data, utf8_errors="surrogateescape", wide_errors="strict")
@@ -35,7 +39,20 @@ def _split_bom(data: bytes) -> tuple[bytes, str, str]:
         raise NotTextError(f"it is broken {codec}") from error
     if text.count("\0") * 10 > len(text):
         raise NotTextError("it holds binary data, or UTF-16 with no byte order mark")
+    if not bom and _STRAY_BYTE.search(text) and (page := _other_code_page(data, text)):
+        return bom, page, data.decode(page)
     return bom, codec, text
+
+
+def _other_code_page(data: bytes, as_utf8: str) -> str | None:
+    """Only one that gives back the same bytes will do, since an edit must keep them."""
+    if len(_STRAY_BYTE.findall(as_utf8)) > len(_REAL_NON_ASCII.findall(as_utf8)):
+        # Lines of ASCII are left out, so that adding some cannot change the answer.
+        sample = b"\n".join(line for line in data.splitlines() if not line.isascii())
+        with suppress(UnicodeError):
+            page = code_page_of(sample[:_SAMPLE_BYTES])
+            return page if page != "cp1252" and data.decode(page).encode(page) == data else None
+    return None
 
 
 def normalize_text(text: str) -> str:
@@ -79,7 +96,7 @@ def encode_like(data: bytes, text: str) -> bytes:
                 (words + end * line.endswith(("\r", "\n"))).encode(codec, "surrogateescape")
             )
         else:
-            # Markdown shows a character reference as the character that 1252 lacks.
+            # Markdown shows a character reference as the character that a code page lacks.
             line = line.replace("\n", line_end)
             parts.append(line.encode("cp1252" if is_1252 else codec, "xmlcharrefreplace"))
     return b"".join(parts)

@@ -8,6 +8,7 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 
+from vaultsync.disk.file_kinds import is_markdown
 from vaultsync.notes.links import WIKILINK, Link, markdown_link, wikilink
 
 # Letters, digits, combining marks and emoji.
@@ -103,5 +104,5 @@ def read_inline(text: str) -> Inline:
         inline.attributes += [(key.strip(), value.strip()) for key, value in _FIELD.findall(text)]
     if "]:" in text:
         defined = filter(None, map(markdown_link, _DEFINITION.findall(text)))
-        inline.links += (link for link in defined if link.target.lower().endswith(".md"))
+        inline.links += (link for link in defined if is_markdown(link.target))
     return inline

@@ -8,6 +8,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from urllib.parse import unquote
 
+from vaultsync.disk.file_kinds import is_markdown
 from vaultsync.privacy.audience import path_key
 
 WIKILINK = r"\[\[(?P<wiki_target>(?:[^\[\]\n]|\[[^\[\]\n]{0,80}+\]){1,400}+)\]\]"
@@ -40,7 +41,7 @@ class Link:
 
 
 def without_ending(path: str) -> str:
-    return path[:-3] if path[-3:].lower() == ".md" else path
+    return path.rpartition(".")[0] if is_markdown(path) else path
 
 
 def name_of(path: str) -> str:
@@ -91,10 +92,11 @@ class Resolver:
     """Resolves by exact path, else by the end of a path in any case.
 
     Ties go to the exact case, then the nearest folder, then the shallowest note. A path that
-    starts with `/` must be whole.
+    starts with `/` must be whole. `aliases` pair other names with paths, and are tried last.
     """
 
-    def __init__(self, paths: Iterable[str]) -> None:
+    def __init__(self, paths: Iterable[str], aliases: Iterable[tuple[str, str]] = ()) -> None:
+        self._by_alias = {path_key(alias): path for alias, path in aliases}
         self._by_name: dict[str, list[str]] = defaultdict(list)
         for path in paths:
             self._by_name[path_key(name_of(path))].append(path)
@@ -121,4 +123,4 @@ class Resolver:
         fits = [p for p in named if ("/" + path_key(without_ending(p))).endswith(ending)]
         if target.startswith("/"):
             fits = [path for path in fits if path.count("/") == from_root.count("/")]
-        return min(fits, key=distance, default=None)
+        return min(fits, key=distance, default=self._by_alias.get(path_key(target)))

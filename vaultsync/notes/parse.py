@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 from typing import Literal
 
 from vaultsync.notes.blocks import Block, BlockKind, read_blocks
-from vaultsync.notes.dates import date_of_path, iso_date, split_dated
+from vaultsync.notes.dates import date_in, date_in_name, iso_date, split_dated
 from vaultsync.notes.frontmatter import Frontmatter, as_list, read_frontmatter, scalars
 from vaultsync.notes.inline import TAG_WORD, Inline, read_inline, without_code
 from vaultsync.notes.links import Link, name_of, readable
@@ -93,8 +93,8 @@ def parse_note(path: str, text: str) -> Note:
         # In SilverBullet, a paragraph of nothing but tags tags the whole page.
         if block.kind == "paragraph" and not block.parent and _ONLY_TAGS.fullmatch(block.text):
             tags += read_inline(block.text).tags
-    own_day = next(filter(None, map(iso_date, front.texts("date"))), None) or date_of_path(path)
-    day = own_day or next(filter(None, map(iso_date, front.texts("created"))), None)
+    own_day = next(filter(None, map(date_in, front.texts("date"))), None) or date_in_name(path)
+    day = own_day or next(filter(None, map(date_in, front.texts("created"))), None)
     entries = (
         *_field_entries(front, lines, day, own_day is not None),
         *_body_entries(blocks, day, own_day is not None),

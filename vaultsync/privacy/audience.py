@@ -11,7 +11,7 @@ from vaultsync.settings.config import Layout, Settings
 AUDIENCES = ("owner", "shared")
 CATCH_ALL = "-shared"
 """Ends the name of the room in which all of a platform's chats with no id meet."""
-_COPY_MARK = re.compile(r"(?:\.(?:sync-)?conflict| \([^/()]*conflict)[^/]*(?=\.md$)", re.I)
+_COPY_MARK = re.compile(r"(?:\.(?:sync-)?conflict| \([^/()]*conflict)[^/]*(?=\.\w+$)", re.I)
 
 
 def path_key(path: str) -> str:
@@ -26,7 +26,7 @@ def bare_room_name(name: str) -> str:
 def is_under(path: str, place: str) -> bool:
     """Is `path` in the folder `place`, or is it the note `place`, with or without its .md?"""
     path, place = path_key(path), path_key(place)
-    return path.startswith(place + "/") or path in (place, place + ".md")
+    return path.startswith(place + "/") or path in (place, place + ".md", place + ".markdown")
 
 
 @dataclass(frozen=True)

@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Literal
 
+from vaultsync.disk.file_kinds import is_markdown
 from vaultsync.errors import Problem
 from vaultsync.rules.local_only import is_local_only
 from vaultsync.settings.config import Settings
@@ -55,7 +56,7 @@ class Change:
         return {
             path: text
             for path, text in self.files.items()
-            if path[-3:].lower() == ".md" and "/." not in f"/{path}"
+            if is_markdown(path) and "/." not in f"/{path}"
         }
 
     @cached_property

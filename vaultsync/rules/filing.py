@@ -8,10 +8,12 @@ from contextlib import suppress
 from dataclasses import dataclass
 from datetime import date
 
+from vaultsync.disk.file_kinds import is_markdown
 from vaultsync.notes.conflict_markers import original_of
 from vaultsync.notes.dates import date_of_path
 from vaultsync.notes.frontmatter import read_frontmatter
 from vaultsync.notes.generated import is_generated
+from vaultsync.notes.links import without_ending
 from vaultsync.notes.parse import Note, parse_note
 from vaultsync.privacy.audience import is_under, path_key
 from vaultsync.rules.change import Change, Finding
@@ -138,13 +140,13 @@ def misplaced(path: str, text: str, settings: Settings) -> Misplaced | None:
         or is_generated(text)
     ):
         return None
-    if name[-3:].lower() != ".md":
+    if not is_markdown(name):
         return _stray(name, None) if not folder else None
     kind, home = _kind(name, text, layout)
     if home and is_under(path, home):
         return None
     in_daily = bool(layout.daily) and is_under(path, layout.daily)
-    day = _day_named(name[:-3])
+    day = _day_named(without_ending(name))
     if day and (not folder or in_daily or (not home and folder in layout.entity_folders.values())):
         return _belongs_at("A daily note", posixpath.join(layout.daily, f"{day}.md"))
     if home and not _may_hold_any_kind(path, settings):

@@ -3,6 +3,7 @@
 import re
 from fnmatch import fnmatchcase
 
+from vaultsync.disk.file_kinds import is_markdown
 from vaultsync.notes.conflict_markers import original_of
 from vaultsync.notes.frontmatter import read_frontmatter
 from vaultsync.privacy.audience import is_under, path_key
@@ -16,7 +17,7 @@ _MARK = re.compile(
 
 
 def is_local_only(path: str, text: str, settings: Settings) -> bool:
-    return is_listed(path, settings) or (path[-3:].lower() == ".md" and _is_marked(text))
+    return is_listed(path, settings) or (is_markdown(path) and has_local_only_mark(text))
 
 
 def is_listed(path: str, settings: Settings) -> bool:
@@ -33,7 +34,7 @@ def is_listed(path: str, settings: Settings) -> bool:
     )
 
 
-def _is_marked(text: str) -> bool:
+def has_local_only_mark(text: str) -> bool:
     """Fails closed: anything but a plain no is a yes, even in frontmatter that does not parse."""
     if "---" not in text[:200] or not _MARK.search(text):
         return False

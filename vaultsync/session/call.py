@@ -11,6 +11,7 @@ from pathlib import Path
 from typing import Any, TypeVar, cast
 
 from vaultsync import clock
+from vaultsync.disk.editors import has_silverbullet_files
 from vaultsync.errors import VaultError, os_errors_explained
 from vaultsync.index.index import Index, IndexReader
 from vaultsync.index.sentence_vectors import SentenceVectors
@@ -52,7 +53,7 @@ class Session:
         self._index: Index | None = None
         self._caches: dict[object, Any] = {}
         self._lasting_caches: dict[object, Any] = {}
-        self._settings: tuple[bytes | None, Settings] | None = None
+        self._settings: tuple[object, Settings] | None = None
         self._logged_notices: set[str] = set()
         self._process = os.getpid()
 
@@ -132,10 +133,11 @@ class Session:
 
     def settings(self) -> Settings:
         with self._lock:
-            stored = read_bytes(self.repo.root, SETTINGS_FILE)
+            root = self.repo.root
+            stored = read_bytes(root, SETTINGS_FILE), has_silverbullet_files(root)
             if self._settings is None or self._settings[0] != stored:
                 self.close()
-                self._settings = stored, load_settings(self.repo.root)
+                self._settings = stored, load_settings(root)
             return self._settings[1]
 
     def notices(self) -> list[str]:

@@ -4,7 +4,8 @@ import os
 from collections.abc import Iterator
 from pathlib import Path
 
-from vaultsync.index.entity_names import FOLDER_PAGES
+from vaultsync.disk.file_kinds import MARKDOWN
+from vaultsync.index.view import FOLDER_PAGES
 from vaultsync.notes.parse import parse_note
 from vaultsync.privacy.audience import path_key
 from vaultsync.settings.config import Layout
@@ -15,9 +16,11 @@ def private_node_folders(root: Path, layout: Layout) -> Iterator[str]:
     """A folder's node is the note of its name, in it or beside it, or else its front page."""
     for top in (layout.areas, layout.projects):
         for name in sorted(next(os.walk(root / top), ("", [], []))[1]):
-            folder, fronts = f"{top}/{name}", {f"{path_key(n)}.md" for n in (name, *FOLDER_PAGES)}
+            folder = f"{top}/{name}"
+            fronts = {path_key(page + end) for page in (name, *FOLDER_PAGES) for end in MARKDOWN}
             files = next(os.walk(root / folder), ("", [], []))[2]
-            pages = [f"{folder}.md", *(f"{folder}/{f}" for f in files if path_key(f) in fronts)]
+            pages = [folder + end for end in MARKDOWN]
+            pages += (f"{folder}/{file}" for file in files if path_key(file) in fronts)
             if any(_is_marked(root, page) for page in pages):
                 yield folder
 

@@ -9,6 +9,8 @@ from dataclasses import replace
 from pathlib import Path
 
 from vaultsync import limits
+from vaultsync.disk.editors import has_silverbullet_files
+from vaultsync.disk.file_kinds import is_markdown
 from vaultsync.errors import Problem, VaultError, os_errors_explained
 from vaultsync.notes.encoding import NotTextError, decode
 from vaultsync.settings.config import SETTINGS_FILE, Settings, parse_settings
@@ -16,7 +18,7 @@ from vaultsync.store.whole_settings import settings_before_loss
 
 
 def is_note(path: str) -> bool:
-    return path[-3:].lower() == ".md" and not path.startswith(".") and "/." not in path
+    return is_markdown(path) and not path.startswith(".") and "/." not in path
 
 
 def folders_above(path: str) -> list[str]:
@@ -110,11 +112,19 @@ def load_settings(root: Path) -> Settings:
         raise VaultError(f"{root} has no {SETTINGS_FILE}. Run `vaultsync init {root}` to add it.")
     text = text_of(SETTINGS_FILE, data)
     if (whole := settings_before_loss(root, text)) is None:
-        return parse_settings(text)
+        return with_editors_habits(parse_settings(text), root)
     message = "This file was emptied or cut short, so its last whole version is used."
     remedy = (
         "Run `vaultsync init` in the vault to bring that back. If you meant it, "
         "keep `format: 1` and end the file with a new comment."
     )
     settings, loss = parse_settings(whole), Problem("privacy", message, remedy, SETTINGS_FILE)
-    return replace(settings, warnings=(loss, *settings.warnings), loss=loss)
+    settings = replace(settings, warnings=(loss, *settings.warnings), loss=loss)
+    return with_editors_habits(settings, root)
+
+
+def with_editors_habits(settings: Settings, root: Path) -> Settings:
+    """SilverBullet puts every new page at the root, and may be set up long after the vault."""
+    if "" in (free := settings.filing.free_folders) or not has_silverbullet_files(root):
+        return settings
+    return replace(settings, filing=replace(settings.filing, free_folders=(*free, "")))

@@ -21,7 +21,7 @@ _NOTES_LISTED = 50
     """Read a note, a page at a time, with the `version` that is needed to replace it. With no
     path, list the notes of a folder or of the whole vault. Hot memory is in MEMORY.md, USER.md
     and NOW.md, unless the vault names them otherwise.""",
-    Argument("path", "Such as People/Maya.md. A name or a [[link]] will do."),
+    Argument("path", "Such as People/Maya.md. A name, a [[link]] or a document will do."),
     Argument("line", "Start a little above this line, as that of a search hit.", "integer"),
     Argument("at", "Read it as it was on this day, or in this commit."),
     Argument("folder", "For the list: only this folder."),

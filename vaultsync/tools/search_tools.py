@@ -22,9 +22,9 @@ _MESSAGE = Argument("message", "The user's message, in their words.", required=T
 
 @tool(
     "reads",
-    """Search all notes and facts by keyword and meaning. Gives the best entries first, each with
-    its path and line; the read_note tool shows what is around one. Use it before you say that you
-    do not know something about the owner, their people or their work. With filters and no
+    """Search all notes, facts and documents by keyword and meaning. Gives the best entries first,
+    each with its path and line; the read_note tool shows what is around one. Use it before you say
+    that you do not know something about the owner, their people or their work. With filters and no
     query it gives the newest entries.""",
     Argument("query", 'Words or a question. A "quoted phrase" must occur.'),
     Argument("folders", "Only notes in these folders.", "array"),
@@ -53,7 +53,7 @@ def search(
         query, count, audience, folder=folders, tag=tags, entity=entity, date=date
     )
     hits = [replace(hit, text=unescaped(hit.text)) if hit.speaker else hit for hit in hits]
-    return page("hits", fields_of_each(hits, "path line date speaker text"), offset, limit)
+    return page("hits", fields_of_each(hits, "path line page date speaker text"), offset, limit)
 
 
 @tool(

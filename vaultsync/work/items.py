@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING, TypeVar
 
 from vaultsync.errors import Problem, VaultError, suggestion
-from vaultsync.index.entity_names import FOLDER_PAGES
+from vaultsync.index.view import FOLDER_PAGES
 from vaultsync.notes.encoding import one_line
 from vaultsync.notes.inert import display_text
 from vaultsync.notes.links import name_of, without_ending

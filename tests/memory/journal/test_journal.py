@@ -53,11 +53,11 @@ def test_entries_are_filed_by_date_and_committed(vault, git):
     vault.journal.add("Slept badly.\r\nWoke at four.\r\n\r\n\r\nThe walk helped.\r\n")
     written = vault.journal.add("Better now")
     assert text_of(vault) == (
-        "# Journal, 2031-03-20\n\n"
+        "---\ntags: journal\ndate: 2031-03-20\n---\n# Journal, 2031-03-20\n\n"
         "- 2031-03-20 10:00: Slept badly.\n  Woke at four.\n\n  The walk helped.\n"
         "- 2031-03-20 10:00: Better now\n"
     )
-    assert (written.path, written.line) == (TODAY, 7)
+    assert (written.path, written.line) == (TODAY, 11)
     assert git(vault.root, "log", "-1", "--format=%s") == "journal: add\n"
     assert git(vault.root, "status", "--porcelain") == ""
 
@@ -129,7 +129,7 @@ def test_text_stays_text(text):
     page = JournalPage("Journal", datetime.date(2031, 3, 20), None)
     body = inert(as_one_item(f"word {text}"))
     note = page.with_item(page.with_item("", body), "Next")
-    _, first, *rest, last = parse_note(page.path, note).entries
+    first, *rest, last = parse_note(page.path, note).entries[3:]
     assert (first.kind, last.kind, last.text) == ("item", "item", "2031-03-20: Next")
     assert all(entry.kind == "paragraph" and entry.task is None for entry in rest)
     for entry in (first, *rest):
@@ -150,7 +150,7 @@ def test_audio_is_transcribed_while_the_vault_stays_free(vault, memo, llm_server
         meanwhile.append(not writer.is_alive())
 
     llm_server.say("Slept well.\n# ${x}", first=write_meanwhile)
-    assert vault.journal.add(audio=memo).line == 4
+    assert vault.journal.add(audio=memo).line == 8
     assert meanwhile == [True]
     assert text_of(vault).endswith("10:00: Slept well.\n  \\# $\\{x}\n")
     assert llm_server.requests[0].fields["file"][2] == AUDIO
@@ -192,7 +192,7 @@ def test_trying_again_fills_in_each_line_that_it_can(vault, memo, llm_server):
     llm_server.respond(500)
     llm_server.say("Second.")
     done = vault.journal.transcribe()
-    assert [row.line for row in done.written] == [4] and [row.line for row in done.problems] == [3]
+    assert [row.line for row in done.written] == [8] and [row.line for row in done.problems] == [7]
     assert "answered 500" in str(done.problems[0])
     llm_server.say("First.\n\nMore.")
     assert vault.journal.transcribe().problems == problems(vault) == []

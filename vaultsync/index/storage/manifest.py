@@ -14,13 +14,16 @@ from vaultsync.disk.atomic_write import overwrite
 from vaultsync.disk.state_files import read_state
 
 # Raise it whenever parsing, analysis or a shard's files change: every index then rebuilds.
-_LAYOUT = 40
+_LAYOUT = 41
 _FILE = "manifest.json"
 _MOST_CHANGES = 200
 
 
 class IndexedFile(NamedTuple):
-    """A file as it was last read. A skipped file has no shard, and `skipped` says why."""
+    """A file as it was last read. A skipped file has no shard, and `skipped` says why.
+
+    A document may be skipped in part, and comes with a `remedy`.
+    """
 
     stamp: str
     blob: str
@@ -28,6 +31,7 @@ class IndexedFile(NamedTuple):
     rows: int
     modified: float
     skipped: str = ""
+    remedy: str = ""
 
 
 class _Listing(NamedTuple):

@@ -11,10 +11,12 @@ from datetime import date
 from enum import IntEnum
 from itertools import groupby
 
+from vaultsync.index.documents.cache import Document
 from vaultsync.index.relations import is_known_relation, relation_name
 from vaultsync.language.english import LABELS
 from vaultsync.language.sentences import sentence_spans
 from vaultsync.language.words import words
+from vaultsync.notes.dates import date_in_name, date_of_path
 from vaultsync.notes.encrypted_text import Decrypt, has_encrypted, opened_text
 from vaultsync.notes.episode_format import (
     ASSISTANT,
@@ -27,7 +29,7 @@ from vaultsync.notes.episode_format import (
 from vaultsync.notes.frontmatter import as_list
 from vaultsync.notes.inline import read_inline
 from vaultsync.notes.links import Link, name_of, readable, unescaped, without_ending
-from vaultsync.notes.parse import Entry, Note, parse_masked
+from vaultsync.notes.parse import Entry, Note
 
 SCOPE_OPENING = "[scope:"
 _PIECE_CHARACTERS = 1000
@@ -37,6 +39,9 @@ _FENCE = re.compile(r"\s*(`{3,}|~{3,})")
 # "Sure!" or "1." means nothing alone. Chat with no full stops is cut into readable parts.
 _SHORTEST_SENTENCE = 25
 _PART = re.compile(r"\S.{0,399}(?= |$)|\S{400}")
+# A document's short lines are joined up to this length, or more if it has too many of them.
+_SHORTEST_PASSAGE, _MOST_PASSAGES = 40, 5000
+_WRAPPED_LINE = re.compile(r".{55,}[\w,;-]\s*")
 
 
 class Kind(IntEnum):
@@ -85,6 +90,7 @@ class Piece:
     opens_message: bool = False
     is_encrypted: bool = False
     has_scope: bool = False
+    page: int = 0
 
 
 @dataclass(frozen=True, slots=True)
@@ -129,7 +135,11 @@ def read_pieces(note: Note) -> tuple[NoteRecord, list[Piece]]:
     pieces = [_title_piece(note)]
     headings: list[int] = []
     scoped: set[int] = set()
+    own_day = f"date: {date_of_path(note.path)}"
     for entry in note.entries:
+        # Such a field only repeats the note's name, and would be recalled for that day.
+        if entry.kind == "field" and entry.sentence == own_day:
+            continue
         if entry.kind == "heading":
             headings = [at for at in headings if pieces[at].level < entry.level]
         above = headings[-1] if headings else 0
@@ -154,11 +164,41 @@ def read_pieces(note: Note) -> tuple[NoteRecord, list[Piece]]:
     return record, pieces
 
 
-def read_encrypted(path: str, text: str, decrypt: Decrypt) -> tuple[NoteRecord, list[Piece]]:
+def read_document(path: str, document: Document) -> tuple[NoteRecord, list[Piece]]:
+    """Others may have written it, so it has no links, tags or speakers, and declares nothing."""
+    title, day = name_of(path).rpartition(".")[0], date_in_name(path)
+    shortest = max(_SHORTEST_PASSAGE, sum(map(len, document.pages)) // _MOST_PASSAGES)
+    pieces: list[Piece] = []
+    line = 1
+    for page, label, text in document.labelled_pages():
+        line += label.count("\n")
+        for at, passage in _passages(text, shortest):
+            lines = line + at, line + at + passage.count("\n")
+            pieces += _split_long(Piece(Kind.PARAGRAPH, *lines, passage, passage, day, page=page))
+        line += text.count("\n") + 2
+    lead = pieces[0] if pieces else Piece(Kind.TITLE, 1, 1, "", "", day)
+    pieces.insert(0, replace(lead, kind=Kind.TITLE, wording=title))
+    return NoteRecord(path, title, [], [], [], document.private, None, len(pieces)), pieces
+
+
+def _passages(text: str, shortest: int) -> Iterator[tuple[int, str]]:
+    """Yields each with the number of lines before it. A sentence that is wrapped stays whole."""
+    lines, start, size = text.split("\n"), 0, 0
+    for at, line in enumerate(lines):
+        start, size = (start if size else at), size + len(line.strip())
+        is_over = size >= shortest and not _WRAPPED_LINE.fullmatch(line)
+        if is_over or (size and at == len(lines) - 1):
+            yield start, "\n".join(lines[start : at + 1]).strip()
+            size = 0
+
+
+def read_encrypted(
+    parse: Callable[[str], Note], text: str, decrypt: Decrypt
+) -> tuple[NoteRecord, list[Piece]]:
     """`read_pieces` for a note with encrypted sentences. A shard stores names, links, tags and
     speakers in the clear, so none of those comes from a decrypted line."""
-    record, (title, *closed) = read_pieces(parse_masked(path, opened_text(text)))
-    opened = parse_masked(path, opened_text(text, decrypt))
+    record, (title, *closed) = read_pieces(parse(opened_text(text)))
+    opened = parse(opened_text(text, decrypt))
     hidden = {number for number, line in enumerate(text.split("\n"), 1) if has_encrypted(line)}
     lines = {n for entry in opened.entries if hidden.intersection(entry.span) for n in entry.span}
     clear = {piece.line: piece for piece in closed}

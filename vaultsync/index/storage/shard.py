@@ -44,10 +44,11 @@ from vaultsync.privacy.audience import path_key
 
 # `note`, `heading` and `speaker` count within the shard; `day` is an ordinal, 0 for none.
 # `first_day` and `last_day` bound the days that a sentence of the user names, read ahead.
-# `length` counts terms, and `sealed` marks a sentence that is stored encrypted.
+# `page` is 0 outside a PDF. `length` counts terms,
+# and `sealed` marks a sentence that is stored encrypted.
 ROW = np.dtype(
     [(name, np.int32) for name in ("note", "heading", "speaker", "line", "end_line", "day")]
-    + [("first_day", np.int32), ("last_day", np.int32)]
+    + [("first_day", np.int32), ("last_day", np.int32), ("page", np.int32)]
     + [("length", np.int32), ("kind", np.uint8), ("level", np.uint8)]
     + [(name, np.bool_) for name in ("private", "is_event", "asks", "tells_time")]
     + [(name, np.bool_) for name in ("says_i", "says_name", "says_number", "has_scope")]
@@ -73,6 +74,7 @@ def _row(piece: Piece, wording: str, numbers: tuple[int, int, int], length: int)
         piece.end_line,
         piece.day.toordinal() if piece.day else 0,
         *((0, 0) if piece.is_encrypted else _days_named(piece)),
+        piece.page,
         length,
         piece.kind,
         piece.level,

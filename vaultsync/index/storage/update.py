@@ -6,12 +6,17 @@ import time
 from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
+from functools import partial
 from pathlib import Path
+from zlib import crc32
 
 from filelock import FileLock
 
+from vaultsync.disk.editors import Dialect
+from vaultsync.disk.file_kinds import is_document
 from vaultsync.errors import VaultError
-from vaultsync.index.scan import TICK_SECONDS
+from vaultsync.index.documents.cache import Document, DocumentCache
+from vaultsync.index.scan import TICK_SECONDS, stamp_of
 from vaultsync.index.storage.keyring import Keyring
 from vaultsync.index.storage.manifest import (
     IndexedFile,
@@ -23,19 +28,22 @@ from vaultsync.index.storage.manifest import (
 from vaultsync.index.storage.pieces import (
     NoteRecord,
     Piece,
+    read_document,
     read_encrypted,
     read_episode,
     read_pieces,
 )
 from vaultsync.index.storage.shard import MemoryShard, Overlay, write_shard
 from vaultsync.language.embedding import Model
+from vaultsync.notes.editor_links import in_dialect
 from vaultsync.notes.encoding import NotTextError, decode
 from vaultsync.notes.encrypted_text import has_encrypted
 from vaultsync.notes.episode_format import is_episode
-from vaultsync.notes.parse import parse_masked
+from vaultsync.notes.parse import Note, parse_masked
 from vaultsync.privacy.secrets import mask
 from vaultsync.progress import Progress
 from vaultsync.store.files import blob_id, read_bytes
+from vaultsync.store.forgotten_record import load_forgotten
 
 # An update folds small shards into its new one, as long as that keeps a reader waiting briefly.
 _QUICK_ROWS = 1500
@@ -46,19 +54,43 @@ _STEP = 4
 _LEAST_LIVE = 0.8
 _DUE_SHARDS, _DUE_DEAD_ROWS = 4, 2000
 _OVERDUE_SHARDS, _OVERDUE_DEAD_ROWS = 16, 5000
+# A read takes in this much text of documents. Compaction takes in the rest, beside the reads.
+_QUICK_BYTES = 150_000
+# Looking through a text for what was forgotten takes this share of the time of indexing it.
+_OF_A_CHECK = 0.1
 
 _Files = dict[str, IndexedFile]
+
+UNREAD = IndexedFile("", "", "", 0, 0, "it has not been read yet")
+"""A document that waits to be read or indexed. With no stamp, each read looks at it again."""
+
+
+def forgetting_stamp(root: Path) -> str:
+    """Ends the stamp of each document, whose text also changes with what is forgotten."""
+    forgotten = load_forgotten(root)
+    return f":{crc32(' '.join([*forgotten.records, *forgotten.keys]).encode()):x}"
+
+
+def index_key(model: Model | None, dialect: Dialect) -> str:
+    """An index that was made with another key is made anew."""
+    return (model.key if model else "") + dialect
 
 
 @dataclass(frozen=True)
 class IndexWriter:
-    """Reads the notes under `root`, and writes shards and their manifest into `cache`."""
+    """Reads the notes under `root`, and writes shards and their manifest into `cache`.
+
+    One that `is_hurried` may leave new documents `UNREAD`.
+    """
 
     root: Path
     cache: Path
     model: Model | None
     keyring: Keyring
     progress: Progress
+    documents: DocumentCache
+    dialect: Dialect
+    is_hurried: bool = False
 
     def update(self, old: Manifest, stamps: dict[str, str], merge: bool) -> Manifest:
         """Writes the changed notes as one new shard. The caller holds the index lock."""
@@ -93,17 +125,32 @@ class IndexWriter:
         """Returns the files that are indexed as they are now, and the paths of the others."""
         files: _Files = {}
         changed = []
+        room = _QUICK_BYTES if self.is_hurried else float("inf")
         for path, stamp in stamps.items():
             known = old.files.get(path)
+            known = None if known == UNREAD else known
+            if known and known.stamp != stamp and is_document(path):
+                cost = _OF_A_CHECK * (self.documents.stored_size(self._stamp_now(path)) or 0)
+                known, room = (known, room - cost) if cost <= room else (None, room)
             if known and known.stamp != stamp:
-                fresh, _ = _read(self.root, path, stamp)
+                fresh, _ = self._read(path, stamp)
                 is_same = (fresh.blob, fresh.skipped) == (known.blob, known.skipped)
                 known = fresh._replace(shard=known.shard, rows=known.rows) if is_same else None
             if known:
                 files[path] = known
+            elif not is_document(path):
+                changed.append(path)
+            elif (size := self.documents.stored_size(self._stamp_now(path))) is None or size > room:
+                files[path] = UNREAD
             else:
+                room -= size
                 changed.append(path)
         return files, changed
+
+    def left_for_compaction(self, manifest: Manifest) -> list[str]:
+        """The documents whose text is there, and was too long for a hurried update."""
+        waiting = (path for path, file in manifest.files.items() if file == UNREAD)
+        return [path for path in waiting if self.documents.stored_size(self._stamp_now(path))]
 
     def without_dead_rows(self, old: Manifest, stamps: dict[str, str]) -> Manifest:
         """Writes anew each shard that has rows of a changed note. The caller holds the lock."""
@@ -129,12 +176,16 @@ class IndexWriter:
                 shutil.rmtree(folder, ignore_errors=True)
 
     def _merge(self, folder: Path, lock: Path) -> int:
-        model_key, name = self.model.key if self.model else "", _new_shard_name()
+        model_key, name = index_key(self.model, self.dialect), _new_shard_name()
         before = read_manifest(self.cache, model_key)
-        if not (merged := _worth_merging(before)):
+        merged, forgotten = _worth_merging(before), forgetting_stamp(self.root)
+        stamps = dict.fromkeys(_paths_in(before.files, merged), "") | {
+            path: self._stamp_now(path) + forgotten for path in self.left_for_compaction(before)
+        }
+        if not stamps:
             return 0
         rewritten: _Files = {}
-        notes = self._parse(dict.fromkeys(_paths_in(before.files, merged), ""), name, rewritten)
+        notes = self._parse(stamps, name, rewritten)
         rows = write_shard(folder, notes, self.model, self.keyring)
         with FileLock(lock):
             now = read_manifest(self.cache, model_key, before)
@@ -143,6 +194,8 @@ class IndexWriter:
                 known = files.get(path)
                 if known and known.shard and file.shard and known.blob == file.blob:
                     files[path] = known._replace(shard=name)
+                elif known == UNREAD:
+                    files[path] = file
             if files == now.files:
                 return 0
             folder.rename(self.cache / name)
@@ -155,17 +208,11 @@ class IndexWriter:
         """Yields the notes for a new shard, and records each of them in `files`."""
         for done, path in enumerate(sorted(stamps)):
             self.progress("Indexing notes", done, len(stamps))
-            files[path], text = _read(self.root, path, stamps[path])
-            if files[path].skipped:
+            files[path], content = self._read(path, stamps[path])
+            if not files[path].blob:
                 continue
             try:
-                note = parse_masked(path, text)
-                if is_episode(note.frontmatter):
-                    record, pieces = read_episode(note, mask(text), self.keyring.decrypt_sentence)
-                elif has_encrypted(text):
-                    record, pieces = read_encrypted(path, text, self.keyring.plaintext_of)
-                else:
-                    record, pieces = read_pieces(note)
+                record, pieces = self._pieces(path, content)
             # Whatever one note does to the parser, the others are still indexed.
             except Exception as error:
                 files[path] = files[path]._replace(skipped=f"it cannot be parsed ({error!r:.80})")
@@ -173,6 +220,36 @@ class IndexWriter:
             files[path] = files[path]._replace(shard=shard, rows=record.rows)
             yield record, pieces
         self.progress("Indexing notes", len(stamps), len(stamps))
+
+    def _pieces(self, path: str, content: str | Document) -> tuple[NoteRecord, list[Piece]]:
+        if isinstance(content, Document):
+            return read_document(path, content)
+        note = self._note(path, content)
+        if is_episode(note.frontmatter):
+            return read_episode(note, mask(content), self.keyring.decrypt_sentence)
+        if has_encrypted(content):
+            return read_encrypted(partial(self._note, path), content, self.keyring.plaintext_of)
+        return read_pieces(note)
+
+    def _note(self, path: str, text: str) -> Note:
+        return in_dialect(parse_masked(path, text), self.dialect)
+
+    def _read(self, path: str, stamp: str) -> tuple[IndexedFile, str | Document]:
+        """A file that has nothing to index has no blob."""
+        if not is_document(path):
+            return _read_note(self.root, path, stamp)
+        if not (document := self.documents.get(self._stamp_now(path))):
+            return UNREAD, ""
+        document = document.without(load_forgotten(self.root))
+        blob = blob_id(f"{document.private} {document.text}".encode()) if document.pages else ""
+        modified = int(stamp.partition(":")[0] or 0) / 1e9
+        return IndexedFile(stamp, blob, "", 0, modified, document.cause, document.remedy), document
+
+    def _stamp_now(self, path: str) -> str:
+        try:
+            return stamp_of((self.root / path).lstat())
+        except OSError:
+            return "0:0:0:0"
 
     def _publish(self, old: Manifest, files: _Files, new_shard: str, rows: int) -> Manifest:
         """Swaps the manifest, and deletes the shards that no note is in any more."""
@@ -195,7 +272,7 @@ def _paths_in(files: _Files, shards: set[str]) -> list[str]:
     return [path for path, file in files.items() if file.shard in shards] if shards else []
 
 
-def _read(root: Path, path: str, stamp: str) -> tuple[IndexedFile, str]:
+def _read_note(root: Path, path: str, stamp: str) -> tuple[IndexedFile, str]:
     try:
         status = (root / path).lstat()
         if abs(time.time() - status.st_ctime) < TICK_SECONDS:

@@ -7,16 +7,25 @@ from dataclasses import replace
 
 from vaultsync import limits
 from vaultsync.errors import VaultError
-from vaultsync.index.entity_names import FOLDER_PAGES, EntityRef
+from vaultsync.index.entity_names import EntityRef
 from vaultsync.index.index import IndexReader
 from vaultsync.index.relations import inverse, relation_name
+from vaultsync.index.view import FOLDER_PAGES
 from vaultsync.language.words import words
 from vaultsync.memory.entities.lookup import check_type, find_entity
 from vaultsync.notes.edit import add_to_field, append_item, set_field
 from vaultsync.notes.encoding import one_line
 from vaultsync.notes.frontmatter import read_frontmatter
 from vaultsync.notes.inert import inert
-from vaultsync.notes.links import WIKILINK, Resolver, link_to, name_of, readable, wikilink
+from vaultsync.notes.links import (
+    WIKILINK,
+    Resolver,
+    link_to,
+    name_of,
+    readable,
+    wikilink,
+    without_ending,
+)
 from vaultsync.notes.parse import is_marked_private, parse_note
 from vaultsync.privacy.audience import is_under, path_key
 from vaultsync.session.note_fields import with_fields
@@ -113,7 +122,7 @@ def _link_to(entity: EntityRef) -> str:
         return f"[[{label}]]"
     if entity.section is None:
         return link_to(entity.path, label)
-    return link_to(f"{entity.path[:-3]}#{label}", label)
+    return link_to(f"{without_ending(entity.path)}#{label}", label)
 
 
 def _is_private(reader: IndexReader, entity: EntityRef) -> bool:

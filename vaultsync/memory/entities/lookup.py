@@ -69,8 +69,9 @@ def find_entity(reader: IndexReader, name: str) -> EntityRef:
         raise VaultError(f"{wanted!r} could mean any of {places}. Give the path instead.")
     if known:
         return known[0]
-    if titled := view.notes_titled(wanted):
-        return graph.node_of(path or view.notes[titled[0]].path)
+    titled = (view.notes[number].path for number in view.notes_titled(wanted))
+    if note := next((other for other in titled if other not in view.documents), None):
+        return graph.node_of(path or note)
     if missing := graph.missing(wanted):
         return missing
     names = [entity.name for entity in reader.entities.all]

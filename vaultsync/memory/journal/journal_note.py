@@ -36,7 +36,9 @@ class JournalPage:
         return f"- {self.day}{time}: {body}"
 
     def with_item(self, note: str, body: str) -> str:
-        return append_item(note or f"# Journal, {self.day}\n", self.item(body))
+        # SilverBullet knows a journal page by these two fields.
+        blank = f"---\ntags: journal\ndate: {self.day}\n---\n# Journal, {self.day}\n"
+        return append_item(note or blank, self.item(body))
 
 
 def page_for(layout: Layout, day: datetime.date, now: datetime.datetime) -> JournalPage:

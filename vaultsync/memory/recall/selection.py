@@ -171,7 +171,7 @@ def memory_of(
         said = f"{one_line(view.note(row).title)[:80]}, {plain_words(hit.text, True)}"
     else:
         said = plain_words(hit.text)
-    source = f"fact {fact_id}" if fact_id else f"{one_line(hit.path)}:{hit.line}"
+    source = f"fact {fact_id}" if fact_id else one_line(hit.place)
     encrypted = (said,) * bool(view["sealed"][row])
     return Memory(said, when, source, hit.path, hit.line, hit, row=row, encrypted=encrypted)
 

@@ -8,8 +8,9 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 
 from vaultsync.errors import Problem, VaultError, suggestion
-from vaultsync.index.entity_names import ENTITY_TYPES, FOLDER_PAGES
+from vaultsync.index.entity_names import ENTITY_TYPES
 from vaultsync.index.scan import is_excluded
+from vaultsync.index.view import FOLDER_PAGES
 from vaultsync.notes.encoding import one_line
 from vaultsync.notes.inline import read_inline
 from vaultsync.notes.links import Link, Resolver, name_of, without_ending

@@ -8,8 +8,8 @@ from itertools import count
 from vaultsync import limits
 from vaultsync.errors import VaultError
 from vaultsync.gate.entry import Gate
-from vaultsync.index.entity_names import FOLDER_PAGES
 from vaultsync.index.scan import scan
+from vaultsync.index.view import FOLDER_PAGES
 from vaultsync.notes.edit import add_to_field
 from vaultsync.notes.encoding import one_line
 from vaultsync.notes.frontmatter import read_frontmatter, scalars

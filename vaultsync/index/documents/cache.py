@@ -1,0 +1,153 @@
+"""What was read from each document, or why nothing was. It is kept until the file changes."""
+
+import fcntl
+import hashlib
+import json
+import subprocess
+import sys
+import tempfile
+import threading
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+
+from vaultsync import limits
+from vaultsync.disk.atomic_write import overwrite
+from vaultsync.disk.state_files import read_state
+from vaultsync.index.scan import size_of
+from vaultsync.notes.forgotten import Forgotten
+from vaultsync.progress import Progress
+
+# Raise it, and the manifest's layout, whenever the readers or masking change.
+_VERSION = 1
+_BRIEF_SECONDS = 2.0
+_PROGRESS_SECONDS = 0.2
+
+
+@dataclass(frozen=True)
+class Document:
+    """`pages` have their secrets masked. A file that is not laid out in pages has one.
+
+    `cause` says why all or some of its text is missing.
+    """
+
+    pages: list[str] = field(default_factory=list)
+    has_pages: bool = False
+    private: bool = False
+    cause: str = ""
+    remedy: str = ""
+
+    @property
+    def text(self) -> str:
+        """The text whose lines a hit counts."""
+        return "\n".join(f"{label}{page}\n" for _, label, page in self.labelled_pages())
+
+    def labelled_pages(self) -> list[tuple[int, str, str]]:
+        """Each page's number, the lines that announce it, and its text."""
+        if not self.has_pages:
+            return [(0, "", page.rstrip("\n")) for page in self.pages]
+        return [(n, f"[Page {n}]\n\n", page) for n, page in enumerate(self.pages, 1)]
+
+    def without(self, forgotten: Forgotten) -> "Document":
+        """The file itself is never edited, so what is forgotten is taken out on each reading."""
+        return replace(self, pages=[forgotten.taken_from(page) for page in self.pages])
+
+
+_OVERSIZED = Document(
+    cause=f"it is over the limit of {limits.ATTACHMENT_BYTES:,} bytes", remedy="Split it"
+)
+
+
+@dataclass(frozen=True)
+class DocumentCache:
+    """Documents are known by their stamps, as `scan` gives them."""
+
+    root: Path
+    folder: Path
+
+    def get(self, stamp: str) -> Document | None:
+        """Returns None if it has not been read yet."""
+        if size_of(stamp) > limits.ATTACHMENT_BYTES:
+            return _OVERSIZED
+        file = self._file(stamp)
+        document = read_state(file, lambda stored: Document(**stored), None, unreadable_ok=True)
+        if document is None and file.exists():
+            with suppress(OSError):
+                file.unlink()
+        return document
+
+    def stored_size(self, stamp: str) -> int | None:
+        """About the bytes of its text, or None if it has not been read yet."""
+        try:
+            return (
+                0 if size_of(stamp) > limits.ATTACHMENT_BYTES else self._file(stamp).stat().st_size
+            )
+        except OSError:
+            return None
+
+    def store(self, stamp: str, document: Document) -> None:
+        data = json.dumps(vars(document), ensure_ascii=False).encode(errors="replace")
+        overwrite(self._file(stamp), data, durable=False)
+
+    def keep_only(self, stamps: Iterable[str]) -> None:
+        for file in set(self.folder.glob("*.json")).difference(map(self._file, stamps)):
+            file.unlink(missing_ok=True)
+
+    def read_new(self, stamps: Mapping[str, str], progress: Progress | None = None) -> None:
+        """Has the worker read what is missing. With `progress`, it waits until that is done.
+
+        Without, it waits briefly, and not at all for a worker that was running already.
+        """
+        if not self._unread(stamps):
+            return
+        # On a full or read-only disk they stay unread, which `status` says.
+        with suppress(OSError):
+            with self._locked(wait=bool(progress)) as lock:
+                if not (paths := self._unread(stamps)):
+                    return
+                worker = self._start([f"{__package__}.worker", self.root, self.folder], lock, paths)
+            worker.join(0 if progress else _BRIEF_SECONDS)
+            while progress and worker.is_alive():
+                progress("Reading documents", len(paths) - len(self._unread(stamps)), len(paths))
+                worker.join(_PROGRESS_SECONDS)
+            if progress:
+                progress("Reading documents", len(paths), len(paths))
+
+    def start_compaction(self) -> None:
+        """Has long texts indexed in the background, unless a worker is running there."""
+        with suppress(OSError), self._locked(wait=False) as lock:
+            self._start(["vaultsync", "-C", self.root, "compact", "--index-only"], lock, [])
+
+    def _unread(self, stamps: Mapping[str, str]) -> list[str]:
+        """The smallest come first."""
+        unread = (path for path, stamp in stamps.items() if self.stored_size(stamp) is None)
+        return sorted(unread, key=lambda path: size_of(stamps[path]))
+
+    @contextmanager
+    def _locked(self, wait: bool) -> Iterator[int]:
+        """filelock would release the lock for the process that inherits it too."""
+        self.folder.mkdir(0o700, parents=True, exist_ok=True)
+        with (self.folder / "lock").open("w") as lock:
+            fcntl.flock(lock, fcntl.LOCK_EX | (0 if wait else fcntl.LOCK_NB))
+            yield lock.fileno()
+
+    def _start(self, module: list[str | Path], lock: int, paths: list[str]) -> threading.Thread:
+        """The process inherits the lock, and may outlive this one. The thread ends with it."""
+        with tempfile.TemporaryFile("w+", dir=self.folder) as listing:
+            json.dump(paths, listing)
+            listing.seek(0)
+            process = subprocess.Popen(
+                # -P: the working folder may be the vault, and nothing in a vault may be run.
+                [sys.executable, "-P", "-m", *module],
+                stdin=listing,
+                stdout=subprocess.DEVNULL,
+                stderr=subprocess.DEVNULL,
+                pass_fds=[lock],
+                start_new_session=True,
+            )
+        (thread := threading.Thread(target=process.wait, daemon=True)).start()
+        return thread
+
+    def _file(self, stamp: str) -> Path:
+        return self.folder / f"{hashlib.sha256(f'{_VERSION} {stamp}'.encode()).hexdigest()}.json"
