@@ -8,6 +8,7 @@ import pytest
 
 from vaultsync import VaultError
 from vaultsync.chat.transcripts import stored_transcripts
+from vaultsync.chat.transcripts.gemini import typed_by_user
 
 TIME = "2026-03-14T09:00:00.000Z"
 SAID = {"$set": {"lastUpdated": TIME}}
@@ -141,3 +142,15 @@ def test_another_database_is_named(tmp_path):
         database.execute("CREATE TABLE other (id)")
     with pytest.raises(VaultError, match="opencode export"):
         list(stored_transcripts("opencode", tmp_path / "other.db"))
+
+
+@pytest.mark.parametrize(
+    "typed",
+    [
+        "Why is <hook_context> in my log? The oars are in the loft.",
+        "What goes between <hook_context> and </hook_context>? The oars are in the loft.",
+        "I see `<hook_context>x</hook_context>` there.",
+    ],
+)
+def test_a_tag_that_is_only_mentioned_stays_while_the_real_one_goes(typed):
+    assert typed_by_user(f"{typed}\n\n<hook_context>Recalled</hook_context>") == typed

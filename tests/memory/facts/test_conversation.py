@@ -228,6 +228,20 @@ def test_a_turn_keeps_what_is_asked_and_no_rule_of_one_task(vault, texts):
     assert sorted(texts(vault)) == ["Gave the ladder back to noor", "Prefers soft, warm lighting"]
 
 
+@pytest.mark.parametrize(
+    ("said", "asked", "found"),
+    [
+        ("remember this: lent my sander to bo next door", "who has my sander?", "bo next door"),
+        ("Remember that Noor borrowed the jigsaw", "where did the jigsaw go?", "Noor borrowed"),
+    ],
+)
+def test_what_a_turn_asks_to_remember_is_given_months_later(vault, monkeypatch, said, asked, found):
+    _turn(vault, said)
+    monkeypatch.setenv("VAULTSYNC_NOW", "2031-11-02T10:00")
+    later = {"host": "hermes", "session": "another", "chat": {"platform": "cli"}}
+    assert found in vault.conversations.prompt(later, asked)
+
+
 def test_a_request_is_kept_though_a_note_or_the_assistant_said_it(vault, texts):
     vault.log("Ravi has the sander")
     vault.observe("who has it?", "Ravi has the sander", conversation="c")

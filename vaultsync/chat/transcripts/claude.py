@@ -1,6 +1,5 @@
 """Claude Code's transcripts: `~/.claude/projects/PROJECT/SESSION.jsonl`."""
 
-import re
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
@@ -13,6 +12,7 @@ from vaultsync.chat.transcripts.records import (
     parse_time,
     records_in,
     text_at,
+    without_wrappers,
 )
 
 _NOT_SPEECH = ("isMeta", "isSidechain", "isCompactSummary", "isApiErrorMessage")
@@ -22,10 +22,6 @@ _WRAPPERS = (
     r"(?:local-)?command-[a-z]+|bash-(?:input|stdout|stderr)|system-reminder|ide_[a-z_]+|"
     r"task-notification|teammate-message|user-prompt-submit-hook|session-start-hook"
 )
-_TAG = rf"<({_WRAPPERS})(?:\s[^<>]{{0,300}})?>"
-_WRAPPED = re.compile(rf"(?<!`){_TAG}(?:(?!<\1>).)*?</\1>", re.S)
-# A wrapper that was cut short starts a line, and a tag that is only mentioned does not end one.
-_LEFT_OPEN = re.compile(rf"^[ \t]*{_TAG}(?! +\w).*", re.S | re.M)
 # What Claude Code writes in the person's name.
 _NOTICES = (
     "[Request interrupted",
@@ -94,5 +90,5 @@ def message_in(record: Any) -> TranscriptMessage | None:
 
 def _typed_by_user(text: str) -> str:
     """Returns a user's message without what Claude Code has added to it."""
-    text = _LEFT_OPEN.sub("", _WRAPPED.sub("", text)).strip()
+    text = without_wrappers(text, _WRAPPERS)
     return "" if text.startswith(_NOTICES) else text

@@ -4,7 +4,6 @@ The file is a log. A message is written again when its tools finish, and rows wh
 `$` amend the model's context. What those take out of the context was still said, so it is kept.
 """
 
-import re
 from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
@@ -18,12 +17,13 @@ from vaultsync.chat.transcripts.records import (
     parse_time,
     records_in,
     text_at,
+    without_wrappers,
 )
 from vaultsync.disk.decoding import decode_text
 
 _ROLES = {"user": "user", "gemini": "assistant"}
 _EDITING_TOOLS = ("write_file", "replace")
-_WRAPPED = re.compile(r"(?<!`)<(hook_context|session_context|state_snapshot)>.*?</\1>", re.S)
+_WRAPPERS = "hook_context|session_context|state_snapshot"
 _ATTACHED = "\n--- Content from referenced files ---"
 # What Gemini CLI writes in the person's name.
 _NOTICES = (
@@ -82,5 +82,5 @@ def _read_row(transcript: Transcript, row: Record) -> None:
 
 def typed_by_user(text: str) -> str:
     """Returns a user's message without what Gemini CLI and its hooks have added to it."""
-    text = _WRAPPED.sub("", text.partition(_ATTACHED)[0]).strip()
+    text = without_wrappers(text.partition(_ATTACHED)[0], _WRAPPERS)
     return "" if text.startswith(_NOTICES) or text == "Please continue." else text

@@ -1,6 +1,7 @@
 """What every host's reader gives, and how they read records whose shape may change."""
 
 import json
+import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 from datetime import UTC, datetime
@@ -106,6 +107,18 @@ def objects_at(value: Any, *keys: str) -> list[Record]:
 
 def paragraphs(texts: Iterator[str]) -> str:
     return "\n\n".join(filter(None, map(str.strip, texts)))
+
+
+def without_wrappers(text: str, names: str) -> str:
+    """Takes out what a host has wrapped in tags whose names fit that pattern.
+
+    A tag in backticks, or amid a sentence, is only mentioned. So is one that is never closed,
+    unless it starts a line as a wrapper does that was cut short.
+    """
+    tag = rf"<({names})(?:\s[^<>]{{0,300}})?>"
+    mention = rf"(?<=\S )<(?:{names})>[ ,.?!…]"
+    text = re.sub(rf"(?s)(?<!`)(?!{mention}){tag}(?:(?!<\1>).)*?</\1>", "", text)
+    return re.sub(rf"(?sm)^[ \t]*{tag}(?! +\w).*", "", text).strip()
 
 
 def parse_time(given: object) -> datetime | None:
