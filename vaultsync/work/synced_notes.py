@@ -32,9 +32,11 @@ class _SyncedNotes(NoteCache):
         self._encrypted = encrypted
         self._all_notes, self._settings = call.notes, call.settings
         self._synced_folders: dict[str, list[NoteFile]] = {}
-        self._new = set(repo.git.fields("ls-files", "-z", "--exclude-standard", "--others"))
-        self._tracked = set(repo.git.fields("ls-files", "-z"))
-        self._edited = set(repo.git.fields("ls-files", "-z", "--modified"))
+        kinds = ("--cached", "--modified", "--others", "--exclude-standard")
+        # Each path comes after a letter: ? for a new file, and C for a changed one.
+        listed = repo.git.fields("ls-files", "-z", "-t", *kinds)
+        self._known = {record[2:] for record in listed}
+        self._uncommitted = {record[2:] for record in listed if record[0] in "?C"}
 
     def under(self, folder: str) -> list[NoteFile]:
         if folder not in self._synced_folders:
@@ -54,10 +56,9 @@ class _SyncedNotes(NoteCache):
     def _synced(self, file: NoteFile) -> NoteFile | None:
         """Returns the committed text of a note whose commit is held back by a secret."""
         path = file.path
-        is_ignored = path not in self._tracked and path not in self._new
-        if is_ignored or is_local_only(path, file.text, self._settings):
+        if path not in self._known or is_local_only(path, file.text, self._settings):
             return None
-        is_uncommitted = path in self._new or path in self._edited
+        is_uncommitted = path in self._uncommitted
         if is_uncommitted and self._settings.rules.secrets == "error" and find_secrets(file.text):
             text = next(iter(committed_texts(self._repo, path, 1)), "")
             return self.of(path, text) if text else None

@@ -12,7 +12,7 @@ from typing import TypeGuard
 
 from vaultsync.store.files import blob_id, text_or_empty
 from vaultsync.store.git import git_locks, packing
-from vaultsync.store.git.runner import GitError
+from vaultsync.store.git.runner import OBJECT_ID, GitError
 from vaultsync.store.line_diff import Fingerprint, fingerprint
 from vaultsync.store.repository import Repository
 
@@ -77,7 +77,10 @@ def files_in(repo: Repository, tree: str | None) -> dict[str, Blob]:
 
 def blobs_in(repo: Repository, commit: str | None, paths: Collection[str]) -> dict[str, Blob]:
     """Lists those of `paths` that are regular files in `commit`."""
-    entries = _list_tree(repo, commit, "--", *paths) if commit else {}
+    if not commit:
+        return {}
+    lister = _list_lasting_tree if OBJECT_ID.fullmatch(commit) else _list_tree
+    entries = lister(repo, commit, "--", *paths)
     return {path: blob for path, blob in entries.items() if is_file(blob)}
 
 
@@ -86,6 +89,10 @@ def _list_tree(repo: Repository, *args: str) -> dict[str, Blob]:
         path: Blob(mode, name)
         for mode, _, name, path in _rows(repo.git.fields("ls-tree", "-z", *args))
     }
+
+
+# What an id names never changes, and a write or a sync asks the same several times.
+_list_lasting_tree = lru_cache(maxsize=16)(_list_tree)
 
 
 def _rows(records: list[str]) -> Iterator[list[str]]:
@@ -298,6 +305,8 @@ def move_branch(repo: Repository, old: str | None, new: str, identity: Sequence[
 
 def is_ancestor(repo: Repository, older: str, newer: str) -> bool:
     """Also returns False if `older` is no longer in the repository."""
+    if older == repo.head() and newer in (older, "HEAD"):
+        return True
     return older in repo.git.line("merge-base", "--all", older, newer, ok=(0, 1, 128)).split()
 
 

@@ -32,6 +32,8 @@ _REMEDIES = (
     ("ermission|Read-only", "Check the owner and permissions of {folder}."),
     ("", "`git status` and `git fsck` in {folder} show what to mend."),
 )
+OBJECT_ID = re.compile(r"[0-9a-f]{40}|[0-9a-f]{64}")
+_PLAIN_REF = re.compile(r"HEAD|refs(?:/[\w-]+)+")
 _NOT_INSTALLED = "git is not installed, or not on the PATH. Install git and try again."
 
 
@@ -86,7 +88,19 @@ class Git:
 
     def resolve(self, name: str, ok: tuple[int, ...] = (0, 1)) -> str | None:
         """Returns the id that a ref or revision names, or None if there is none."""
-        return self.line("rev-parse", "-q", "--verify", name, ok=ok) or None
+        return (
+            self._loose_ref(name) or self.line("rev-parse", "-q", "--verify", name, ok=ok) or None
+        )
+
+    def _loose_ref(self, name: str) -> str | None:
+        """Saves a process where a file has the answer. git replaces such a file atomically."""
+        if (folder := self._env.get("GIT_DIR")) and _PLAIN_REF.fullmatch(name):
+            with suppress(OSError), open(os.path.join(folder, name), "rb") as file:
+                text = os.fsdecode(file.read()).strip()
+                if name == "HEAD" and text.startswith("ref: refs/"):
+                    return self._loose_ref(text.removeprefix("ref: "))
+                return text if OBJECT_ID.fullmatch(text) else None
+        return None
 
     def config(self, *args: str) -> str:
         """Returns one setting, or "" if it is not set."""
