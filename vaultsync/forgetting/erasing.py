@@ -10,7 +10,7 @@ from vaultsync.forgetting.finder import Match, find
 from vaultsync.forgetting.history_search import History, with_history
 from vaultsync.forgetting.removal import new_record, remove
 from vaultsync.notes.episode_format import ENCRYPTED_SENTENCE
-from vaultsync.notes.forgotten import Forgotten, name_of_note, names_of
+from vaultsync.notes.forgotten import Forgotten, names_of, names_of_note
 from vaultsync.privacy.encryption import COPY_KEY_ADVICE, current_key, load_keys, vault_keys
 from vaultsync.session.call import Api, Call, Session
 from vaultsync.store.forgotten_record import load_forgotten
@@ -94,9 +94,8 @@ def _record_lines(call: Call, matches: Sequence[Match]) -> list[str]:
     """A device without the key must follow too. So only what it could not read is keyed."""
     forgotten, key = load_forgotten(call.session.repo.root), current_key(call.settings)
     sentences = [sentence for match in matches for sentence in match.sentences]
-    public = {
-        name_of_note(p.path) for match in matches if match.why == "name" for p in match.places
-    }
+    notes = (place.path for match in matches if match.why == "name" for place in match.places)
+    public = {name for path in notes for name in names_of_note(path)}
     keyed: set[str] = set()
     for sentence in sentences:
         (keyed if sentence.ciphertext else public).update(names_of(sentence))

@@ -1,6 +1,7 @@
 """What this device keeps of text outside the notes: spool, outbox, receipts, recovery."""
 
 import json
+import os
 from collections.abc import Callable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass
@@ -84,7 +85,16 @@ def change_local_texts(repo: Repository, in_note: Change, in_message: Change) ->
                     place = str(file.relative_to(repo.state_dir))
                     replaced.append(Replaced(place, old.decode("latin-1"), data.decode("latin-1")))
         _apply(repo, replaced)
+    _drop_news_of_gone_notes(repo)
     return replaced
+
+
+def _drop_news_of_gone_notes(repo: Repository) -> None:
+    """A room would be told, by its title, that a forgotten task was removed."""
+    paths = select(repo, "SELECT DISTINCT path FROM seen")
+    if gone := [row for row in paths if not os.path.lexists(repo.root / row[0])]:
+        with opened(repo) as database:
+            database.executemany("DELETE FROM seen WHERE path = ?", gone)
 
 
 def put_back_local_texts(repo: Repository, replaced: list[Replaced]) -> None:

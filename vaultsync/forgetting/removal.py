@@ -18,7 +18,7 @@ from vaultsync.forgetting.undo_copies import UndoCopy, save_undo, state_folder
 from vaultsync.memory.facts import fact_changes
 from vaultsync.memory.facts.fact_plan import FactPlan
 from vaultsync.memory.facts.fact_writes import locked_facts
-from vaultsync.notes.forgotten import Forgotten, name_of_note, names_of, record_path
+from vaultsync.notes.forgotten import Forgotten, names_of, names_of_note, record_path
 from vaultsync.notes.frontmatter import read_frontmatter
 from vaultsync.notes.stored_sentences import Sentence, sentences_in, without_sentences
 from vaultsync.notes.task_format import is_task
@@ -95,7 +95,8 @@ def _hashes(call: Call, matches: Sequence[Match]) -> set[str]:
     hashes = [forgotten.hash_of(ciphertext, None) for ciphertext in whole]
     for match in matches:
         names = [name for sentence in match.sentences for name in names_of(sentence)]
-        names += [name_of_note(place.path) for place in match.places if match.why == "name"]
+        if match.why == "name":
+            names += [name for place in match.places for name in names_of_note(place.path)]
         is_encrypted = any(sentence.ciphertext for sentence in match.sentences)
         is_personal = is_encrypted or category_of(match.text) in PERSONAL
         hashes += [forgotten.hash_of(name, key if is_personal else None) for name in names]

@@ -13,6 +13,7 @@ _SIGNS = ("forget", "memor", "remember", "eras", "delet", "wipe", "purge", "scru
 _LONGEST_MESSAGE, _LONGEST_SENTENCE = 2000, 250
 # At work, "forget about the tests" nearly always means to skip them.
 _WORTH_READING, _SURE, _SURE_IN_A_PROJECT = 0.1, 0.55, 0.85
+_LONGEST_SHORTHAND = 3
 # The classifier decides what is a request. These are only cut off the ends of its subject.
 _FRAME = frozenset(
     """
@@ -45,9 +46,10 @@ def request_in(message: str, vectors: SentenceVectors, project: str = "") -> Req
         chances = vectors.classify("forgetting", [Passage(sentence)])
         if 1 - chances["other"][0] < (_SURE_IN_A_PROJECT if project else _SURE):
             continue
-        if chances["last"][0] > chances["named"][0]:
+        subject = _subject_of(sentence)
+        if chances["last"][0] > chances["named"][0] and not _has_name(subject):
             return Request("")
-        if subject := _subject_of(sentence):
+        if subject:
             return Request(subject)
         if chances["last"][0] > chances["other"][0]:
             return Request("")
@@ -56,6 +58,12 @@ def request_in(message: str, vectors: SentenceVectors, project: str = "") -> Req
 
 def _has_sign(text: str) -> bool:
     return any(map(text.lower().__contains__, _SIGNS))
+
+
+def _has_name(subject: str) -> bool:
+    """The rarest words say what is meant, though the classifier never saw them. "nvm" does not."""
+    words = (word for *_, word in word_spans(subject))
+    return any(rarity(word) == 1 and len(word) > _LONGEST_SHORTHAND for word in words)
 
 
 def _subject_of(sentence: str) -> str:

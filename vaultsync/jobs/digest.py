@@ -11,6 +11,7 @@ from vaultsync.errors import VaultError
 from vaultsync.gate.known_words import KnownWords, known_words
 from vaultsync.language.wording import count_of
 from vaultsync.memory.episodes.live_turns import deleted_texts
+from vaultsync.memory.recall.window import ASSISTANT
 from vaultsync.net.llm import ModelError
 from vaultsync.outbox.message_text import escape_message, message_link, this_device, truncate
 from vaultsync.outbox.notify import notify_room, recipient
@@ -77,12 +78,12 @@ def digest(call: Call, dry_run: bool) -> list[JobChange]:
 
 
 def _known_words(call: Call) -> KnownWords:
-    """Those of the vault, and of what the person has said in any room lately."""
+    """Those of the vault, and of what the person or a guest has said in any room lately."""
     known = known_words(call)
     with opened(call.session.repo) as database:
         messages = spool.messages(database, call.now, call.settings.rooms.spool_days)
     for message in messages:
-        if message.is_by_person:
+        if message.speaker != ASSISTANT:
             known.add(message.text)
     return known
 

@@ -5,7 +5,7 @@ keyed hashes and no words. A file is named by its id, and has lines of these kin
 
 at TIME              when it was written
 until TIME           how long it can be undone
-forget KEY.HASH      a sentence, a ciphertext or the path of a note
+forget KEY.HASH      a sentence, a ciphertext the path of a note, or a link to that
 anew ID KEY.HASH     the user has said that sentence of the file ID again
 undo ID              the file ID no longer counts
 
@@ -19,9 +19,11 @@ from collections import defaultdict
 from collections.abc import Iterator, Mapping
 from contextlib import suppress
 from datetime import datetime
+from itertools import accumulate
 
 from vaultsync.language.words import rarity, words
 from vaultsync.notes.encoding import NotTextError, decode, encode_like
+from vaultsync.notes.links import WIKILINK, wikilink, without_ending
 from vaultsync.notes.stored_sentences import Sentence, without_sentences
 from vaultsync.privacy.encryption import Key
 
@@ -30,7 +32,9 @@ Entry = tuple[str, str]
 """The id of a file of the record, and a hash in it."""
 
 _LABEL_END = re.compile(r": ")
-_MOST_LABELS = 3
+_WIKILINK = re.compile(WIKILINK)
+_BETWEEN_PIECES = re.compile(r"[\[\]|()]|[:;] | [—/] ")
+_MOST_LABELS, _MOST_PIECES = 3, 3
 # Most lines are the same in every version of a note, and are hashed only once.
 _REMEMBERED_LINES = 50_000
 # The sum of its words' rarities, from which a sentence says something by itself.
@@ -57,6 +61,11 @@ def name_of_note(path: str) -> str:
     return f"note:{path}"
 
 
+def names_of_note(path: str) -> list[str]:
+    """What to hash in order to forget a whole note. A link to it has its name too."""
+    return [name_of_note(path), f"link:{without_ending(path)}"]
+
+
 def is_telling(wording: str) -> bool:
     return sum(map(rarity, wording.split())) >= _TELLING
 
@@ -72,6 +81,20 @@ def _known_as(sentence: Sentence) -> Iterator[str]:
         starts = [0, *(label.end() for label in _LABEL_END.finditer(text))]
         yield from (wording_of(text[start:]) for start in starts[: _MOST_LABELS + 1])
         yield _name_in_place(sentence)
+        if "[[" in text or ".md)" in text:
+            yield from _listed_in(text)
+
+
+def _listed_in(row: str) -> Iterator[str]:
+    """A row of a view, a daily note or a message has a link, and sets a title among other words.
+
+    Another device may have made it, so that it was not there to be found.
+    """
+    for link in _WIKILINK.finditer(row):
+        yield f"link:{without_ending(wikilink(link[1]).target)}"
+    pieces = [wording for piece in _BETWEEN_PIECES.split(row) if (wording := wording_of(piece))]
+    for start in range(len(pieces)):
+        yield from accumulate(pieces[start : start + _MOST_PIECES], "{} {}".format)
 
 
 class Forgotten:

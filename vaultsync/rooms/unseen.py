@@ -5,13 +5,16 @@ import json
 import os
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Iterator
-from dataclasses import astuple, dataclass, field, replace
+from dataclasses import dataclass, field, replace
+from functools import cached_property
 from sqlite3 import Connection
 
 from vaultsync.errors import VaultError
 from vaultsync.notes.task_states import LIVE
 from vaultsync.outbox import queue
 from vaultsync.outbox.message_text import escape_markers, truncate
+from vaultsync.privacy.device_secrets import key_of_device, seal, unseal
+from vaultsync.privacy.encryption import Key
 from vaultsync.rooms.news_subjects import RoomScope, Subject, describe_removal
 from vaultsync.session.call import Call
 from vaultsync.session.room_audience import Room, room_key
@@ -56,6 +59,32 @@ class Pending:
     unread: list[int] = field(default_factory=list)
 
 
+@dataclass
+class _Signatures:
+    """A signature has the words of its subject, so it is stored encrypted. A keyed hash goes before
+    it, so that only those that have changed need decrypting."""
+
+    repo: Repository
+
+    @cached_property
+    def _key(self) -> Key:
+        return key_of_device(self.repo.state_dir)
+
+    def stored(self, signature: str) -> str:
+        return f"{self._hash(signature)}{seal(self.repo.state_dir, signature)}"
+
+    def read(self, stored: str, now: Subject | None) -> str:
+        """An older release stored it in the clear."""
+        if stored.startswith("{"):
+            return stored
+        if now and stored.startswith(self._hash(signature := now.signature)):
+            return signature
+        return unseal(self.repo.state_dir, stored.partition(" ")[2]) or "{}"
+
+    def _hash(self, signature: str) -> str:
+        return f"{self._key.derived(ascii(signature)).hex()[:16]} "
+
+
 @dataclass(frozen=True)
 class Unseen:
     """`skipped` has changed too, but is no news to this room."""
@@ -64,6 +93,7 @@ class Unseen:
     pending: list[Pending]
     skipped: list[Seen]
     before: dict[str, Seen]
+    signatures: _Signatures
 
 
 def look(call: Call, room: Room) -> Unseen:
@@ -73,10 +103,12 @@ def look(call: Call, room: Room) -> Unseen:
     with opened(repo) as database:
         since, unread = last_head(database, room), queue.unread_lines(database, room)
         query = "SELECT id, signature, path, owed FROM seen WHERE room = ?"
-        rows = () if since is None else database.execute(query, [room.key])
-        before = {row[0]: Seen(*row) for row in rows}
-    scope = RoomScope(call, room)
+        rows = [] if since is None else database.execute(query, [room.key]).fetchall()
+    scope, signatures = RoomScope(call, room), _Signatures(repo)
     subjects = {subject.id: subject for subject in scope.subjects()}
+    before = {
+        id: Seen(id, signatures.read(stored, subjects.get(id)), *rest) for id, stored, *rest in rows
+    }
     skipped: list[Seen] = []
     relevant: dict[str, Subject] = {}
     texts: dict[str, str] = {}
@@ -108,7 +140,7 @@ def look(call: Call, room: Room) -> Unseen:
     if call.audience.is_owner:
         pending += _removed_tasks(repo, scope, (before[id] for id in before if id not in subjects))
     pending.sort(key=lambda line: _ORDER.index(line.news.kind))
-    return Unseen(head, pending, skipped, before)
+    return Unseen(head, pending, skipped, before, signatures)
 
 
 def mark_seen(database: Connection, room: Room, unseen: Unseen, given: list[Pending]) -> None:
@@ -118,7 +150,11 @@ def mark_seen(database: Connection, room: Room, unseen: Unseen, given: list[Pend
         old = unseen.before.get(mark.id, replace(mark, signature="{}"))
         marks[mark.id] = replace(old, owed=True)
     marks |= {mark.id: mark for line in given for mark in line.marks}
-    rows = [(room.key, *astuple(m)) for m in marks.values() if m != unseen.before.get(m.id)]
+    rows = [
+        (room.key, mark.id, unseen.signatures.stored(mark.signature), mark.path, mark.owed)
+        for mark in marks.values()
+        if mark != unseen.before.get(mark.id)
+    ]
     if (head := last_head(database, room)) is None:
         database.execute("DELETE FROM seen WHERE room = ?", [room.key])
     if rows or head != unseen.head:

@@ -9,6 +9,7 @@ import os
 import re
 import time
 from collections import Counter
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 from datetime import datetime, timedelta
 from pathlib import Path
@@ -117,6 +118,13 @@ def delete_old_receipts(repo: Repository) -> None:
     passed = min(time.time(), sure_time(repo, clock.now()).passed.timestamp())
     for file in (repo.state_dir / "receipts").glob("*"):
         if passed - file.stat().st_mtime > _KEPT_FOR.total_seconds():
+            file.unlink()
+
+
+def delete_receipts_of(repo: Repository, is_gone: Callable[[str], bool]) -> None:
+    """A receipt has the name of its note, which may have been erased."""
+    for file in (repo.state_dir / "receipts").glob("*.json"):
+        if is_gone(read_state(file, lambda stored: str(stored["path"]), "")):
             file.unlink()
 
 

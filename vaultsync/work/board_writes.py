@@ -22,6 +22,7 @@ from vaultsync.outbox.message_text import escape_message, message_link
 from vaultsync.outbox.notify import notify_room
 from vaultsync.privacy.audience import shared_audience
 from vaultsync.privacy.device_secrets import seal, unsealed_json
+from vaultsync.privacy.secrets import mask
 from vaultsync.session.call import Call
 from vaultsync.session.note_cache import NoteFile
 from vaultsync.session.note_fields import Fields, with_fields
@@ -131,9 +132,9 @@ def add_item(
     require_shareable(call, private)
     # The uid is part of the path, so no other device can choose the same path.
     uid, today = f"{kind.name[0]}{secrets.token_hex(5)}", call.now.date()
-    words = " ".join(
-        re.findall(r"[^\W_]+", without_private_tag(display_text(HIDDEN.sub("", title))))
-    )
+    # The refusal of a token names the path.
+    shown = mask(without_private_tag(display_text(HIDDEN.sub("", title))))
+    words = " ".join(re.findall(r"[^\W_]+", shown))
     words = words.encode()[:_TITLE_BYTES_IN_PATH].decode(errors="ignore")
     path = f"{kind.folder(call.settings.layout)}/{' '.join([str(today), *words.split(), uid])}.md"
     front: Fields = {

@@ -4,6 +4,7 @@ Every step can be repeated, and nothing is deleted before the last, so the next 
 a killed one began. Callers hold the sync lock and the vault lock.
 """
 
+import os
 import re
 import shutil
 from collections.abc import Mapping
@@ -14,7 +15,7 @@ from functools import partial
 from vaultsync.disk.atomic_write import overwrite, swap_in, temp_file_beside
 from vaultsync.disk.state_files import bytes_or_empty
 from vaultsync.settings.config import Settings
-from vaultsync.store import database
+from vaultsync.store import database, lost_lines
 from vaultsync.store.git import git_locks, objects, packing
 from vaultsync.store.git.objects import Blob
 from vaultsync.store.git.runner import GitError
@@ -24,6 +25,7 @@ from vaultsync.store.working_tree import (
     WorkingTree,
     changed_paths,
     keep_for_recovery,
+    recovery_copies,
 )
 from vaultsync.store.writes import checkout
 from vaultsync.store.writes.advance import advance
@@ -201,6 +203,19 @@ def _move_stashes(repo: Repository, new_ids: Mapping[str, str], cleaner: Cleaner
         overwrite(repo.common_dir / "logs" / _STASH, b"".join(lines.values()))
 
 
+def _drop_erased_names(repo: Repository, cleaner: Cleaner) -> None:
+    """This device's copies of a note go by its name."""
+    lost_lines.delete_receipts_of(repo, lambda path: cleaner.path(path) != path)
+    for folder in recovery_copies(repo):
+        for file in [file for file in folder.rglob("*") if file.is_file()]:
+            if (clean := cleaner.path(path := file.relative_to(folder).as_posix())) != path:
+                if clean:
+                    overwrite(folder / clean, file.read_bytes())
+                file.unlink()
+                with suppress(OSError):
+                    os.removedirs(file.parent)
+
+
 def _move_state(repo: Repository, new_ids: Mapping[str, str], cleaner: Cleaner) -> None:
     state = load_sync_state(repo)
     held = {"seen": state.seen or "", "allowed": state.allowed or ""}
@@ -210,6 +225,7 @@ def _move_state(repo: Repository, new_ids: Mapping[str, str], cleaner: Cleaner) 
     for file in (*repo.state_dir.glob("receipts/*"), *repo.state_dir.glob("recovery/**/*")):
         if (clean := cleaner.with_swaps(data := bytes_or_empty(file))) != data:
             overwrite(file, clean)
+    _drop_erased_names(repo, cleaner)
     for table in _TABLES_WITH_HEADS:
         heads = {row[0] for row in database.select(repo, f"SELECT head FROM {table}")}
         for old in heads & new_ids.keys():
