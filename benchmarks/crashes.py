@@ -1,119 +1,136 @@
-"""Kills a process that logs and syncs, at random moments, and looks for lost writes.
+"""Kills a write, a turn, a sync, a forgetting or an erase, and looks for leaks and losses.
 
-After each kill the next command must succeed by itself. Every other kill takes the whole
-process group, and with it any git that is holding a lock.
+A forked worker takes one step after an opening of histories.py, and gets SIGKILL at a random point.
+Every other kill takes the whole process group, and with it any git that is holding a lock. The next
+write, or the same step taken again as a user or a host would, must succeed by itself.
 
-    python benchmarks/crashes.py --kills 100 --seed 1
+    python benchmarks/crashes.py --seeds 0-999
+    python benchmarks/crashes.py --seeds 471      # one alone, with its steps
 """
 
-import argparse
-import itertools
+import mmap
 import os
-import random
 import signal
-import subprocess
 import sys
-import tempfile
-import time
-from collections import Counter
-from pathlib import Path
+import threading
+import traceback
+from functools import partial
 
-from devices import clones, git, lines_in, require_one_tree, synced
+from devices import git
+from histories import Openings, play_opening
+from household import REMOTE, Household, household
+from leak_checks import check
+from seeded_runs import parser_for, run_seeds
+from steps import Step, any_way, erase, forget, plant_any, sync
+from ways_in import new_marker, plant
 
-from vaultsync import Vault
-
-_NOTES = [f"Inbox/note {number}.md" for number in range(12)]
-
-
-def work(root: Path, name: str) -> None:
-    """Prints each line once its write has returned."""
-    with Vault(root) as vault:
-        # So that no kill is spent on the imports of a first write.
-        vault.log(f"Started shift {name} at the pump house")
-        print("ready", flush=True)
-        for number in itertools.count():
-            print("write", flush=True)
-            vault.log(text := f"Checked valve {name}x{number} on the north side")
-            print(f"saved {text}\nsync", flush=True)
-            assert (done := synced(root)).ok, done
-
-
-def edit_elsewhere(other: Path, name: str) -> list[str]:
-    """Gives the next sync a merge of many files to apply."""
-    lines = [f"Oiled hinge {name}x{number} of the gate" for number in range(len(_NOTES))]
-    for path, line in zip(_NOTES, lines, strict=True):
-        with open(other / path, "a") as note:
-            note.write(f"- {line}\n")
-    with Vault(other) as vault:
-        vault.log(text := f"Swept yard {name} with the broom")
-    assert (done := synced(other)).ok, done
-    return [*lines, text]
+SEEDS_PER_OPENING = 100
+_STEPS: dict[str, tuple[Step, int]] = {
+    "write": (plant_any, 25),
+    "turn": (partial(plant, way="owner's turn"), 30),
+    "forget": (forget, 25),
+    "sync": (sync, 14),
+    "erase": (erase, 6),
+}
+# Moments are counted in these, and not in seconds, so that a seed means the same under any load.
+_EVENTS = {"subprocess.Popen", "os.rename", "os.link", "os.remove", "sqlite3.connect"}
+_LONGEST_DELAY_SECONDS = 0.003
 
 
-def killed(
-    root: Path, name: str, delay: float | None, whole_group: bool
-) -> tuple[float, list[str]]:
-    """Seconds, and what the worker printed. With no `delay`, it is killed after one round."""
-    command = [sys.executable, __file__, "--work", str(root), name]
-    with subprocess.Popen(command, stdout=subprocess.PIPE, start_new_session=True) as process:
-        assert process.stdout and process.stdout.readline() == b"ready\n"
-        started = time.monotonic()
-        said = [process.stdout.readline() for _ in range(4 if delay is None else 0)]
-        took = time.monotonic() - started
-        time.sleep(delay or 0)
-        (os.killpg if whole_group else os.kill)(process.pid, signal.SIGKILL)
-        rest = process.stdout.read()
-    assert process.returncode == -signal.SIGKILL, "the worker failed before it was killed"
-    return took, b"".join([*said, rest]).decode().splitlines()
+def _open_with_a_merge_due(home: Household) -> None:
+    """Device 0 has work to send and to receive. In some openings it has an erase to follow."""
+    play_opening(home)
+    sync(home, 0)
+    for _ in range(4):
+        plant_any(home, 1)
+    (erase if home.chance.random() < 0.3 else sync)(home, 1)
+    plant(home, 0, "log")
+    plant(home, 0, "hand edit")
 
 
-def require_each_once(root: Path, texts: list[str]) -> None:
-    found = Counter(line[2:].rpartition(": ")[2] for line in lines_in(root).elements())
-    assert not (wrong := {text: found[text] for text in texts if found[text] != 1}), wrong
+def _run_worker(home: Household, step: Step, kill_at: int, delay: float, group: bool) -> int | None:
+    """Returns None if it was killed, or else how many events the whole step had."""
+    home.close()
+    with mmap.mmap(-1, 8) as shared:
+        if not (worker := os.fork()):
+            try:
+                os.setpgid(0, 0)
+                _work(home, step, shared, kill_at, delay, group)
+            except BaseException:
+                traceback.print_exc()
+                os._exit(1)
+            os._exit(0)
+        status = os.waitstatus_to_exitcode(os.waitpid(worker, 0)[1])
+        assert status in (0, -signal.SIGKILL), "the worker failed before it was killed"
+        return None if status else int.from_bytes(shared[:])
 
 
-def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--kills", type=int, default=100)
-    parser.add_argument("--seed", type=int, default=1)
-    parser.add_argument("--work", nargs=2, help=argparse.SUPPRESS)
-    options = parser.parse_args()
-    if options.work:
-        work(Path(options.work[0]), options.work[1])
-    chance, tally, saved = random.Random(options.seed), Counter[str](), list[str]()
-    # git may still be packing objects in the background.
-    with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as folder:
-        root, other = clones(Path(folder), 2, dict.fromkeys(_NOTES, "## Log\n"))
-        elsewhere = edit_elsewhere(other, "first")
-        # The first round is timed, so that kills spread over a whole one on any machine.
-        round_seconds = killed(root, "first", None, True)[0]
-        for number in range(options.kills):
-            elsewhere += edit_elsewhere(other, f"n{number}")
-            _, said = killed(root, f"n{number}", chance.uniform(0, round_seconds), number % 2 == 0)
-            saved += [line.removeprefix("saved ") for line in said if line.startswith("saved ")]
-            tally["kills while syncing" if said[-1:] == ["sync"] else "kills while writing"] += 1
-            tally["left a git lock"] += any(
-                "vaultsync" not in lock.parts for lock in (root / ".git").rglob("*.lock")
-            )
-            tally["left an unfinished update"] += (
-                root / ".git/vaultsync/state/advance.json"
-            ).exists()
-            require_each_once(root, saved)
-            with Vault(root) as vault:
-                if chance.random() < 0.5:
-                    written = vault.log(text := f"Restarted pump n{number} after the outage")
-                    assert not written.held, written.held
-                    assert not (left := git(root, "status", "--porcelain")), left
-                    saved.append(text)
-                assert (done := synced(root)).ok, done
-                assert (status := vault.status()).ok, status.problems
-            require_each_once(root, saved + elsewhere)
-        require_one_tree([root, other])
-        require_each_once(other, saved + elsewhere)
-        git(root, "fsck", "--no-dangling")
-    print(", ".join(f"{count} {name}" for name, count in sorted(tally.items())))
-    print(f"{options.kills} kills lost none of {len(saved)} acknowledged writes")
+def _work(
+    home: Household, step: Step, shared: mmap.mmap, kill_at: int, delay: float, group: bool
+) -> None:
+    kill = partial(os.killpg if group else os.kill, os.getpid(), signal.SIGKILL)
+
+    def count(event: str, _: object) -> None:
+        if event in _EVENTS:
+            shared[:] = (number := int.from_bytes(shared[:]) + 1).to_bytes(8)
+            if number == kill_at:
+                threading.Timer(delay, kill).start() if delay else kill()
+
+    sys.addaudithook(count)
+    step(home, 0)
+
+
+def kill_one(home: Household, openings: Openings, seed: int) -> None:
+    openings.start(seed)
+    chance = home.chance
+    (name,) = chance.choices([*_STEPS], [weight for _, weight in _STEPS.values()])
+    step, share = _STEPS[name][0], chance.random()
+    delay = chance.choice([0, chance.uniform(0, _LONGEST_DELAY_SECONDS)])
+    # A step that ends before its kill is taken again, now that its length is known.
+    events = {"write": 45, "turn": 70, "forget": 60, "sync": 130, "erase": 300}[name]
+    while True:
+        home.touched |= {0, REMOTE} if name in ("sync", "erase") else {0}
+        events = _run_worker(home, step, 1 + int(share * events), delay, seed % 2 == 0)
+        if events is None:
+            break
+        home.reset("opening")
+        delay = 0
+    git_folder = home.root(0) / ".git"
+    home.tally[f"kills in/{name}"] += 1
+    locks = (lock for lock in git_folder.rglob("*.lock") if "vaultsync" not in lock.parts)
+    home.tally["kills that left/a git lock"] += any(locks)
+    for left, pattern in (("half a merge", "advance.json"), ("half an erase", "erased-*.begun")):
+        home.tally[f"kills that left/{left}"] += any(git_folder.glob(f"vaultsync/state/{pattern}"))
+    _take_again(home, name, step)
+    check(home)
+    git(home.root(0), "fsck", "--no-dangling", "--connectivity-only")
+
+
+def _take_again(home: Household, name: str, step: Step) -> None:
+    """The worker's random choices died with it, so these are the same."""
+    if name == "write":
+        # Nobody was told that the write was saved, so it may be lost. The next one may not.
+        new_marker(home, 0, any_way(home)).is_kept = False
+        plant(home, 0, "log")
+    else:
+        step(home, 0)
+    if name == "turn" and home.record.markers[-1].is_kept:
+        notes, id = home.root(0).glob("Episodes/*/*.md"), home.record.markers[-1].word
+        texts = (home.vault(0).notes.read(str(n.relative_to(home.root(0)))).text for n in notes)
+        said = home.record.markers[-1].text
+        assert sum(text.count(said) for text in texts) == 1, f"{id} is not in one episode once"
+    vault = home.vault(0)
+    assert not (problems := vault.commit().problems), problems
+    assert not (left := git(vault.root, "status", "--porcelain")), left
+
+
+def main() -> int:
+    options = parser_for(__doc__).parse_args()
+    with household() as home:
+        home.reads_all = options.all_reads
+        run = partial(kill_one, home, Openings(home, _open_with_a_merge_due, SEEDS_PER_OPENING))
+        return run_seeds(options.seeds, "kills", home.tally, run, lambda: home.record.steps)
 
 
 if __name__ == "__main__":
-    main()
+    sys.exit(main())

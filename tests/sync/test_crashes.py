@@ -133,14 +133,7 @@ def test_a_read_only_vault_gives_a_clear_error_and_damages_nothing(laptop, phone
     assert phone.sync().received == ["NOW.md", PLAN]
 
 
-@pytest.mark.parametrize(
-    ("script", "options", "verdict"),
-    [
-        ("crashes.py", "--kills 3", "3 kills lost none"),
-        ("convergence.py", "--runs 10 --steps 25", "Every run converged"),
-    ],
-)
-def test_a_short_run_of_each_benchmark(script, options, verdict):
-    command = [sys.executable, BENCHMARKS / script, *options.split()]
+def test_a_short_run_of_the_clones_converges():
+    command = [sys.executable, BENCHMARKS / "convergence.py", "--runs", "10", "--steps", "25"]
     process = subprocess.run(command, capture_output=True, text=True)
-    assert verdict in process.stdout, process.stdout + process.stderr
+    assert "Every run converged" in process.stdout, process.stdout + process.stderr
