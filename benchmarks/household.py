@@ -32,6 +32,7 @@ NOTES = ("Inbox/a.md", "Work/b.md", "Work/菜园 [1].md")
 OWNER_CHAT = 4711
 OWNER = {"session": "desk", "chat": {"platform": "cli"}}
 
+# The club is woken in a guest's own chat, since nothing private is sent to a group anyway.
 _CONFIG = """
 telegram: {{chat: {owner}, url: "{url}"}}
 yahoo: {{url: "{url}"}}
@@ -41,7 +42,7 @@ conversations:
     "telegram:-201": {{room: family, audience: shared}}
     "telegram:-202": {{room: club, audience: shared}}
 wake:
-  rooms: {{club: {{telegram: -202}}, hub: {{telegram: {owner}}}}}
+  rooms: {{club: {{telegram: 202}}, hub: {{telegram: {owner}}}}}
 """
 # git's own upkeep would start more processes, and go on after a history has ended.
 _GIT_CONFIG = """

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from datetime import timedelta
+from functools import partial
 
 from devices import git
 from household import NOTES, OWNER, REMOTE, Household, guest_in
@@ -75,6 +76,19 @@ def prompt(home: Household, device: int) -> None:
     home.begin_step(device, "the owner asks")
     home.hook(device, {"event": "prompt", **OWNER, "message": "What is new?"})
     home.vault(device).rooms.catchup("hub")
+
+
+def finish_work(home: Household, device: int, most: int = 2) -> None:
+    """Each of these quotes its subject somewhere else, such as in the daily note."""
+    vault = home.vault(device)
+    tasks = vault.tasks.list(state=["open", "waiting"])
+    acts: list[Callable[[], object]] = [partial(vault.tasks.finish, task.id) for task in tasks]
+    acts += (partial(vault.decisions.pick, d.uid, "1") for d in vault.decisions.list(state="open"))
+    acts += (partial(vault.drafts.accept, draft.uid) for draft in vault.drafts.list(state="open"))
+    acts += (partial(vault.facts.verify, fact.id) for fact in vault.facts.list())
+    home.begin_step(device, "finish work")
+    for act in home.chance.sample(acts, min(most, len(acts))):
+        act()
 
 
 def _target(home: Household, device: int, even_forgotten: bool = False) -> Marker:
@@ -238,6 +252,7 @@ STEPS: dict[Step, float] = {
     delete_a_line: 2,
     guest_asks: 2,
     prompt: 2,
+    finish_work: 3,
     wait: 3,
     toggle_offline: 1,
     erase: 1.5,

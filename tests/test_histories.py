@@ -53,9 +53,9 @@ GUARDS = {
     "in a file": ("store.database.seal", lambda _, text: text, ["0 plant room post, personal"]),
     "in a log": ("work.board_writes.mask", str, ["0 plant draft's title, token"]),
     "in a message": (
-        "privacy.audience.Audience.sees",
-        lambda *_, **__: True,
-        ["0 plant memory_write, private", "0 guest_asks"],
+        "session.room_audience.Room.hears_private",
+        True,
+        ["0 plant run's report, private"],
     ),
     "forgotten but read": (
         "notes.forgotten.Forgotten._without",
