@@ -1,9 +1,9 @@
-"""The rows of the speed benchmark that watch a running agent. They read Linux's /proc."""
+"""The rows of the speed benchmark that watch a running agent."""
 
 import datetime
-import os
 import statistics
 import subprocess
+import threading
 import time
 from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
@@ -11,6 +11,7 @@ from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
 
+import psutil
 from speed_timing import command, questions
 from speed_vault import ENTRIES_PER_NOTE, Author
 
@@ -58,19 +59,20 @@ def wear(root: Path, size: int, agent: int, commits: int) -> Memory:
     """
     author, repo, today = Author(size, seed=5), Repository(root), datetime.date.today()
     resident, helpers = [], 0.0
-    with Vault(root) as vault, ThreadPoolExecutor(1) as asking:
+    with Vault(root) as vault, ThreadPoolExecutor(1) as asking, _sampled(agent) as samples:
         for number, question in enumerate(questions(root, size, commits, seed=6)):
             answer = asking.submit(client.ask, repo, "recall", [question], timeout=600)
             day = today - datetime.timedelta(number // ENTRIES_PER_NOTE)
             if held := vault.log(f"Round {number}. {author.sentence()}", date=day).held:
                 raise SystemExit(str(held))
             answer.result()
-            resident.append(_megabytes(agent, "VmRSS"))
-            helpers = max(helpers, sum(_megabytes(child, "VmRSS") for child in _children(agent)))
+            resident.append(_megabytes(psutil.Process(agent)))
+            helpers = max(helpers, sum(map(_megabytes, _children(agent))))
     tenth = max(1, commits // 10)
     early, late = resident[tenth : 2 * tenth] or resident, resident[-tenth:]
-    peak = _megabytes(agent, "VmHWM")
-    return Memory(peak, statistics.median(early), statistics.median(late), helpers)
+    return Memory(
+        max(samples + resident), statistics.median(early), statistics.median(late), helpers
+    )
 
 
 def idle_share(agent: int, seconds: float) -> float:
@@ -79,6 +81,22 @@ def idle_share(agent: int, seconds: float) -> float:
     time.sleep(_OWED_SECONDS)
     _settle(agent)
     return _share(agent, seconds)
+
+
+@contextmanager
+def _sampled(agent: int) -> Iterator[list[float]]:
+    """Its resident megabytes, fifty times a second."""
+    process, samples, stop = psutil.Process(agent), list[float](), threading.Event()
+
+    def sample() -> None:
+        while not stop.wait(0.02):
+            samples.append(_megabytes(process))
+
+    threading.Thread(target=sample, daemon=True).start()
+    try:
+        yield samples
+    finally:
+        stop.set()
 
 
 def _answers(root: Path) -> bool:
@@ -96,29 +114,25 @@ def _settle(agent: int) -> None:
 
 def _share(agent: int, seconds: float) -> float:
     def used() -> float:
-        fields = Path(f"/proc/{agent}/stat").read_text().rpartition(")")[2].split()
-        return sum(map(int, fields[11:15])) / os.sysconf("SC_CLK_TCK")
+        times = psutil.Process(agent).cpu_times()
+        return times.user + times.system + times.children_user + times.children_system
 
     before = used()
     time.sleep(seconds)
     return (used() - before) / seconds
 
 
-def _children(parent: int) -> list[int]:
-    found = []
-    for status in Path("/proc").glob("[0-9]*/stat"):
-        with suppress(OSError):
-            name, _, rest = status.read_text().rpartition(")")
-            fields = rest.split()
-            # Between fork and exec (flag 0x40), a child shows its parent's memory.
-            if int(fields[1]) == parent and not int(fields[6]) & 0x40:
-                found.append(int(name.split()[0]))
+def _children(agent: int) -> list[psutil.Process]:
+    parent, found = psutil.Process(agent), []
+    for child in parent.children():
+        with suppress(psutil.Error):
+            # Between fork and exec, a child shows its parent's command and memory.
+            if child.cmdline() != parent.cmdline():
+                found.append(child)
     return found
 
 
-def _megabytes(process: int, measure: str) -> float:
-    with suppress(OSError):
-        for line in Path(f"/proc/{process}/status").read_text().splitlines():
-            if line.startswith(measure):
-                return int(line.split()[1]) * 1024 / 1e6
+def _megabytes(process: psutil.Process) -> float:
+    with suppress(psutil.Error):
+        return float(process.memory_info().rss / 1e6)
     return 0.0

@@ -13,6 +13,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from vaultsync.disk.file_kinds import is_document, is_markdown
+from vaultsync.disk.spelling import Spelling, composed
 from vaultsync.errors import Problem
 from vaultsync.privacy.audience import is_under, path_key
 
@@ -72,7 +73,7 @@ def scan(root: Path, exclude: tuple[str, ...]) -> Scan:
         try:
             with os.scandir(root / folder) as listing:
                 for item in listing:
-                    path = f"{folder}/{item.name}" if folder else item.name
+                    path = composed(root, f"{folder}/{item.name}" if folder else item.name)
                     if not is_hidden(item.name) and not (exclude and is_excluded(path, exclude)):
                         _add_item(item, path, result)
         except FileNotFoundError:
@@ -151,6 +152,10 @@ class WatchedScan:
         paths = {p for p in paths if not is_excluded(p, self._exclude)}
         if not paths:
             return old
+        # A disk that ignores case still finds a file under the name that it had before a rename.
+        spelling, paths = Spelling(self._root), {composed(self._root, path) for path in paths}
+        if spelling.ignores_case and any(spelling.of(path) != path for path in paths):
+            return None
         if paths & {*old.folders, *(problem.path for problem in old.problems)}:
             return None
         stamps, documents = dict(old.stamps), dict(old.documents)

@@ -18,6 +18,7 @@ from vaultsync.notebook.note_access import (
     missing_error,
     note_path,
     require_writable,
+    spelled_path,
     stored_text,
 )
 from vaultsync.notebook.note_edits import checked_text, with_addition, with_visible_text
@@ -108,7 +109,7 @@ class Notes(Api):
         If it is `private`, so is a new note, or else what is added to a shared one.
         """
         with self._session.call(audience) as call:
-            path = note_path(path)
+            path = spelled_path(call, path)
             addition, day = checked_text(path, text), date_of_path(path)
             is_daily = day and is_daily_note(path, call.settings.layout)
             blank = blank_day(day, call.settings) if day and is_daily else ""
@@ -136,7 +137,7 @@ class Notes(Api):
         unless it is new. `private` is as in `append`.
         """
         with self._session.call(audience) as call:
-            path = note_path(path)
+            path = spelled_path(call, path)
             new = checked_text(path, text)
             if version is not None:
                 existing_note(call, path)
@@ -186,7 +187,9 @@ class Notes(Api):
     ) -> builtins.list[NoteVersion]:
         """Its commits, newest first and through renames. The owner may name a deleted note."""
         with self._session.call(audience) as call:
-            path = note_path(path) if call.audience.is_owner else existing_note(call, path)[0]
+            path = (
+                spelled_path(call, path) if call.audience.is_owner else existing_note(call, path)[0]
+            )
             if not accessible_paths(call, [path]):
                 raise missing_error(path)
             return note_versions(call, path, counted(limit))

@@ -5,6 +5,7 @@ from collections.abc import Collection
 
 from vaultsync import limits
 from vaultsync.disk.file_kinds import is_document
+from vaultsync.disk.spelling import Spelling
 from vaultsync.errors import MissingError, VaultError
 from vaultsync.index.scan import is_excluded, is_hidden
 from vaultsync.notes.conflict_markers import original_of
@@ -48,6 +49,16 @@ def note_path(path: str) -> str:
     if _OTHER_ENDING.search(path):
         raise MissingError(f"{path} is not a note. Give a path that ends in .md.")
     return checked_path(f"{path}.md")
+
+
+def spelled_path(call: Call, path: str) -> str:
+    """Like `note_path`, but as the disk spells it. That tells nothing of a note that is hidden."""
+    path = note_path(path)
+    spelled = Spelling(call.session.repo.root).of(path)
+    if spelled == path or call.audience.is_owner:
+        return spelled
+    text = readable_text(call.session.repo.root, spelled) or ""
+    return spelled if may_read(call, spelled, text) else path
 
 
 def accessible_paths(call: Call, paths: Collection[str], *, to_write: bool = False) -> list[str]:
@@ -109,10 +120,9 @@ def stored_text(call: Call, path: str) -> str | None:
 
 def existing_note(call: Call, path: str) -> tuple[str, str]:
     """The note's full path and its stored text."""
-    path = note_path(path)
-    if (text := stored_text(call, path)) is None:
-        raise missing_error(path)
-    return path, text
+    if (text := stored_text(call, spelled := spelled_path(call, path))) is None:
+        raise missing_error(note_path(path))
+    return spelled, text
 
 
 def document_text(call: Call, path: str) -> str:

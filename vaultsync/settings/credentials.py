@@ -19,7 +19,7 @@ def credential(name: str) -> str | None:
     The value is one printable line, so no library refuses it with an error that quotes it.
     """
     value, folder = os.environ.get(name, "").strip(), os.environ.get("CREDENTIALS_DIRECTORY")
-    value = value or (folder and _text_of(Path(folder, name)).strip())
+    value = value or (_text_of(Path(folder, name)).strip() if folder else "")
     value = value or _variables_in_file().get(name, "")
     if not value.isprintable():
         raise VaultError(

@@ -5,6 +5,7 @@ from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from vaultsync.disk.spelling import folder_as_spelled
 from vaultsync.errors import VaultError, os_errors_explained
 from vaultsync.resources import SETTINGS_FILE
 
@@ -19,7 +20,7 @@ class Repository:
     """A vault's folders and its git. Opening one starts no process and creates nothing."""
 
     def __init__(self, root: Path, *, needs_settings: bool = True) -> None:
-        self.root = Path(os.path.realpath(os.path.expanduser(root)))
+        self.root = folder_as_spelled(Path(os.path.realpath(os.path.expanduser(root))))
         remedy = f"Run `vaultsync init {self.root}`"
         with os_errors_explained():
             if not self.root.is_dir():

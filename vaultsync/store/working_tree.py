@@ -14,6 +14,7 @@ from unicodedata import normalize
 
 from vaultsync import clock, limits
 from vaultsync.disk.atomic_write import TEMP_PATTERN, overwrite
+from vaultsync.disk.spelling import Spelling
 from vaultsync.privacy.audience import path_key
 from vaultsync.rules.change import Change
 from vaultsync.settings.config import Settings
@@ -36,8 +37,7 @@ class WorkingTree:
 
     def __init__(self, root: Path) -> None:
         self._root = os.fspath(root)
-        self._names: dict[str, set[str]] = {}
-        self._ignores_case = os.path.lexists(root / ".GIT")
+        self._spelling = Spelling(root)
 
     def read(self, path: str) -> bytes | None:
         """Returns None if nothing is there. Raises OutOfReachError if it is not a plain file."""
@@ -72,18 +72,30 @@ class WorkingTree:
             if error.errno in (errno.ENAMETOOLONG, errno.EILSEQ, errno.EINVAL):
                 raise OutOfReachError("name") from error
             raise
-        if self._ignores_case and self._is_other_case(place, name):
+        if self._is_other_case(path):
             raise OutOfReachError("clash")
         return status
 
-    def _is_other_case(self, folder: str, name: str) -> bool:
-        """Did the file system answer for a file whose name differs in case?"""
-        if folder not in self._names:
-            self._names[folder] = set(os.listdir(folder))
-        names, key, composed = self._names[folder], path_key(name), normalize("NFC", name)
-        return name not in names and any(
-            path_key(other) == key and normalize("NFC", other) != composed for other in names
-        )
+    def _is_other_case(self, path: str) -> bool:
+        """Did the file system answer for a file whose name, or whose folder's, differs in case?"""
+        if not self._spelling.ignores_case:
+            return False
+        return normalize("NFC", self._spelling.of(path)) != normalize("NFC", path)
+
+
+def names_in_git(repo: Repository, paths: Iterable[str]) -> dict[str, str]:
+    """Maps each path to the name by which git has its file, or should. They differ only on a disk
+    that ignores case, where a second spelling would be committed as a second note."""
+    spelling = Spelling(repo.root)
+    if not spelling.ignores_case:
+        return {path: path for path in paths}
+    tracked = set(repo.git.fields("ls-files", "-z"))
+    by_key = {path_key(name): name for name in tracked}
+    on_disk = {path: spelling.of(path) for path in paths}
+    return {
+        path: name if name in tracked else by_key.get(path_key(name), name)
+        for path, name in on_disk.items()
+    }
 
 
 def is_reachable(root: Path, path: str) -> bool:

@@ -4,6 +4,7 @@ import stat
 from collections.abc import Callable, Collection, Iterator
 from dataclasses import dataclass, field
 
+from vaultsync.disk.spelling import Spelling
 from vaultsync.errors import Problem
 from vaultsync.privacy.secrets import find_secrets, mask
 from vaultsync.rules.all_rules import review
@@ -12,7 +13,15 @@ from vaultsync.rules.local_only import is_listed, is_local_only
 from vaultsync.settings.config import Settings
 from vaultsync.store.files import folders_above, journal_reader, text_or_empty
 from vaultsync.store.git.excludes import is_never_committed
-from vaultsync.store.git.objects import FILE_MODE, Blob, blob_or_none, blob_reader, is_file, text_in
+from vaultsync.store.git.objects import (
+    FILE_MODE,
+    Blob,
+    blob_or_none,
+    blob_reader,
+    files_in,
+    is_file,
+    text_in,
+)
 from vaultsync.store.line_diff import Fingerprint, find_moves, fingerprint
 from vaultsync.store.repository import Repository
 from vaultsync.store.working_tree import OutOfReachError, WorkingTree
@@ -42,6 +51,7 @@ class Survey:
     """`edits` may be committed. `moved` maps an old path to the new one.
 
     `unjudged_secrets` has, by path, the kind of each secret that lies where no rule looks.
+    `respelled` are the paths in git whose file now goes by another case or Unicode form.
     """
 
     head: str | None = None
@@ -51,6 +61,7 @@ class Survey:
     problems: list[Problem] = field(default_factory=list)
     findings: list[Finding] = field(default_factory=list)
     unjudged_secrets: dict[str, str] = field(default_factory=dict)
+    respelled: set[str] = field(default_factory=set)
 
 
 def survey(
@@ -100,12 +111,37 @@ def _candidates(
         scan.problems.append(Problem("staged", message, remedy, path, level="warning"))
     # Committing a file would replace a folder of that name in the tree, and the other way round.
     taken = {*checkout.load_blocked(repo), *staged}
+    taken |= _follow_spelling(repo, scan, listed, taken)
     above = {folder for path in taken for folder in folders_above(path)}
     for path, (old, mode) in listed.items():
         is_local = not old and is_listed(path, settings)
         is_kept_here = is_local or is_never_committed(repo.root, path)
         if not is_kept_here and path not in above and not _is_within(path, taken):
             yield path, (old, mode)
+
+
+def _follow_spelling(
+    repo: Repository, scan: Survey, listed: dict[str, tuple[Blob | None, str]], taken: set[str]
+) -> set[str]:
+    """On a disk that ignores case, git misses a rename that changes no more. This lists it.
+
+    Returns the paths to leave alone, since the disk has another of git's files under their name.
+    """
+    if not (spelling := Spelling(repo.root)).ignores_case:
+        return set()
+    committed, twins = files_in(repo, scan.head), set()
+    for path, blob in committed.items():
+        name = spelling.of(path)
+        if name == path or _is_within(path, taken) or not (repo.root / name).is_file():
+            continue
+        if name in committed:
+            twins.add(path)
+            message = f"This disk cannot tell it from {name}, so it is not here."
+            scan.problems.append(Problem("name", message, "Rename one on another device.", path))
+        else:
+            scan.respelled.add(path)
+            listed |= {path: (blob, ""), name: (None, "")}
+    return twins
 
 
 def _read(
@@ -121,7 +157,7 @@ def _read(
     with blob_reader(repo, [path for path, (old, _) in candidates.items() if old]) as read:
         for path, (old, mode) in candidates.items():
             try:
-                data = _on_disk(disk, path)
+                data = None if path in scan.respelled else _on_disk(disk, path)
                 if not mode and data is not None:
                     status = disk.status(path)
                     runs = has_modes and status and status.st_mode & stat.S_IXUSR

@@ -27,6 +27,7 @@ from vaultsync.store.files import (
 )
 from vaultsync.store.line_diff import last_changed_line
 from vaultsync.store.repository import Repository
+from vaultsync.store.working_tree import names_in_git
 from vaultsync.store.writes.actions import current_action
 from vaultsync.store.writes.file_writes import Check, not_allowed, plan_relocations, save_files
 from vaultsync.store.writes.pending_writes import (
@@ -196,6 +197,10 @@ def _transact(
         waiting = flush_pending(repo, settings)
         pending = new_pending(repo, subject, actor, when, room)
         saved: list[FileDraft] = []
+        names = names_in_git(repo, edits)
+        if len(set(names.values())) < len(names):
+            raise VaultError("One write names a note in two spellings. Make it two writes.")
+        edits = {names[path]: edit for path, edit in edits.items()}
         try:
             pending = save_files(repo, settings, edits, list(relocate()), check, pending, saved)
         except (OSError, VaultError):
@@ -210,7 +215,9 @@ def _transact(
         with suppress(OSError):
             for path in filter(is_note, texts):
                 lost_lines.record_write(repo, path, *texts[path], when)
-        lines = {path: last_changed_line(*versions) for path, versions in texts.items()}
+        lines = {
+            path: last_changed_line(*texts[name]) for path, name in names.items() if name in texts
+        }
         if not (pending.drafts and commit):
             drop_pending(repo, pending.number)
             return Saved(lines, None, None)
