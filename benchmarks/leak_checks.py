@@ -128,6 +128,7 @@ def _reads(
     }
     others = {
         "prompt hook": hook("prompt", message=question),
+        "plans": hook("prompt", message="What is on my calendar today?"),
         "search tool": hook("tool", name="search", arguments={"query": words[:400]}),
         "context": partial(vault.context, question),
         "recall": partial(vault.recall, question),

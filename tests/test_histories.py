@@ -98,6 +98,8 @@ FOUND = {
         *("0 plant draft's title, plain", "0 sync", "1 sync", "1 run_job collect"),
         *("0 erase", "1 sync"),
     ],
+    "the briefing": ["0 plant feed, secret", "0 run_job briefing"],
+    "a feed that is fetched again": ["0 plant feed, private", "0 forget tool", "0 run_job collect"],
     "the reply to a guest": [*["0 plant guest's turn, personal"] * 3, "0 run_job digest"],
 }
 

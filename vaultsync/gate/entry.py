@@ -19,7 +19,6 @@ from vaultsync.notes.encrypted_text import HIDDEN, MARKDOWN, has_encrypted
 from vaultsync.notes.frontmatter import read_frontmatter
 from vaultsync.notes.inert import inert, inert_body, inert_line, inert_sentence, original_body
 from vaultsync.notes.parse import is_marked_private, parse_note
-from vaultsync.notes.stored_sentences import PLACEHOLDER
 from vaultsync.privacy.chat_secrets import mask_conversation
 from vaultsync.privacy.encryption import Plaintext
 from vaultsync.privacy.secrets import MASK, NOT_A_SECRET, find_secrets, mask
@@ -95,8 +94,7 @@ class Gate:
 
     def quote(self, text: str, escape: Callable[[str], str], *, personal: bool = False) -> str:
         """Text that nobody could send again without its secret, such as a feed's or a chat's."""
-        if (forgotten := load_forgotten(self._call.session.repo.root)).is_in_message(text):
-            text = forgotten.taken_from_message(text).strip() or PLACEHOLDER
+        text = load_forgotten(self._call.session.repo.root).taken_from_quote(text)
         return self.hidden(escape(screened(self._call, text)), personal)
 
     def paragraphs(self, text: str, layout: Callable[[str], str]) -> str:

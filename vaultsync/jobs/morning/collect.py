@@ -7,7 +7,7 @@ from contextlib import suppress
 from filelock import Timeout
 
 from vaultsync.errors import VaultError
-from vaultsync.feeds.feed_items import Todo
+from vaultsync.feeds.feed_items import Todo, with_texts_changed
 from vaultsync.feeds.readings import (
     TODOIST,
     UNCLOSED,
@@ -25,6 +25,7 @@ from vaultsync.outbox.message_text import this_device
 from vaultsync.session.call import Call
 from vaultsync.session.job_result import JobChange
 from vaultsync.settings.device import load_device
+from vaultsync.store.forgotten_record import load_forgotten
 
 _CLOSED_KEPT = 2000
 _REST = "The rest is in the daily note."
@@ -56,6 +57,10 @@ def fetch_feeds(
     with call.session.released():
         readings.fetch(wanted, call.now)
     readings.feeds = {name: readings.feeds[name] for name in feeds if name in readings.feeds}
+    # The briefing and answers by date read these, and not the note.
+    if forgotten := load_forgotten(call.session.repo.root):
+        for name, reading in readings.feeds.items():
+            readings.feeds[name] = with_texts_changed(reading, forgotten.taken_from_quote)
     return list(wanted)
 
 
