@@ -31,6 +31,8 @@ PAGES = {
     "rooms": "/tasks/rooms",
     "facts": "/memory",
     "hot": "/memory/hot",
+    "conversations": "/memory/conversations",
+    "why": "/memory/why",
     "search": "/search?q=boiler",
     "recall": "/search/recall?q=who+fixed+the+boiler",
     "note": "/note/Guides/Boiler.md",

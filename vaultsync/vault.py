@@ -36,6 +36,7 @@ if TYPE_CHECKING:
     from vaultsync.forgetting.erasing import Erasing
     from vaultsync.forgetting.removal import Forgot
     from vaultsync.health.overview import Overview
+    from vaultsync.lines.api import Lines
     from vaultsync.memory.episodes.api import Episodes
     from vaultsync.memory.facts.api import Facts
     from vaultsync.memory.journal.api import Journal
@@ -217,6 +218,13 @@ class Vault(
             return forget_unseen(call, what)
 
     @property
+    def lines(self) -> Lines:
+        """One sentence: `vault.lines.correct(path, line, seen, text)`, forget, pin and move."""
+        from vaultsync.lines.api import Lines
+
+        return Lines(self._session, self.facts)
+
+    @property
     def erasing(self) -> Erasing:
         """Forgets, and rewrites git's history: `vault.erasing.erase(vault.erasing.find(what))`."""
         from vaultsync.forgetting.erasing import Erasing
@@ -246,7 +254,7 @@ class Vault(
 
     @property
     def episodes(self) -> Episodes:
-        """Whether conversations are kept: `vault.episodes.on()`, off, pause, resume and show."""
+        """The conversations: `vault.episodes.browse()`, search, read, on, off, pause and show."""
         from vaultsync.memory.episodes.api import Episodes
 
         return Episodes(self._session)

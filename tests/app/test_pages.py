@@ -111,12 +111,12 @@ def test_the_portrait_is_edited_and_a_personal_line_stays_encrypted(app, vault, 
     vault.hot.add(f"My son has asthma {TRAP}", "portrait")
     page = app.page("/memory/hot")
     assert "My son has asthma" in page and TRAP not in page
-    remove = app.form("/memory/hot", "/portrait/remove")
-    app.form("/memory/hot", "/portrait/replace")(text="Ivo carries a puffer")
+    remove = app.form("/memory/hot", "/hot/remove")
+    app.form("/memory/hot", "/hot/replace")(text="Ivo carries a puffer")
     assert [entry.text for entry in vault.hot.show().portrait] == ["Ivo carries a puffer"]
     assert "puffer" not in (vault.root / "System/Assistant/portrait.md").read_text()
     assert "changed or gone" in stale(remove)
-    assert "Removed" in app.form("/memory/hot", "/portrait/remove")().text
+    assert "Removed" in app.form("/memory/hot", "/hot/remove")().text
     assert vault.hot.show().portrait == []
 
 

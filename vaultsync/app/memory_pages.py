@@ -1,11 +1,10 @@
-"""Hot memory, and the facts that the assistant believes."""
+"""The facts that the assistant believes."""
 
 from collections import Counter
 
 from starlette.responses import Response
 
 from vaultsync.app.page_request import PageRequest, route
-from vaultsync.errors import StaleError
 from vaultsync.language.wording import has_all_words
 from vaultsync.notes.inert import display_text
 
@@ -23,32 +22,6 @@ def _facts(request: PageRequest) -> Response:
         tier=tier,
         words=words,
     )
-
-
-@route("/memory/hot", "GET")
-def _hot(request: PageRequest) -> Response:
-    hot = request.vault.hot.show()
-    return request.render("hot.html", hot=hot, page=request.paginate(hot.entries, 200))
-
-
-@route("/portrait/replace", "POST")
-def _replace_in_portrait(request: PageRequest) -> Response:
-    change = request.vault.hot.replace(_place_in_portrait(request), request.param("text"))
-    return request.done(f"Changed “{request.param('seen')}” to: {change.text}", change.held)
-
-
-@route("/portrait/remove", "POST")
-def _remove_from_portrait(request: PageRequest) -> Response:
-    change = request.vault.hot.remove(_place_in_portrait(request))
-    return request.done(f"Removed: {change.text}", change.held)
-
-
-def _place_in_portrait(request: PageRequest) -> str:
-    """Lines come and go with each conversation, so one is known by its words and scope."""
-    for entry in request.vault.hot.show().portrait:
-        if (entry.text, entry.scope) == (request.param("seen"), request.param("scope")):
-            return f"{entry.path}:{entry.line}"
-    raise StaleError("That line of the portrait has changed or gone. Load the page again.")
 
 
 @route("/facts/verify", "POST")

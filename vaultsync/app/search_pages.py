@@ -1,4 +1,4 @@
-"""Pages that find things: search, deleted notes, what a message would recall, and the graph."""
+"""Pages that find things: search, deleted notes, and the graph."""
 
 from contextlib import suppress
 from dataclasses import asdict, dataclass
@@ -76,16 +76,6 @@ def _deleted(request: PageRequest) -> Response:
     found = [note for note in notes if note.path in lines or fold(query) in fold(note.path)]
     return request.render(
         "deleted.html", query=query, lines=lines, page=request.paginate(found, 40)
-    )
-
-
-@route("/search/recall", "GET")
-def _recall(request: PageRequest) -> Response:
-    message = request.param("q").strip()
-    return request.render(
-        _template(request, "recall"),
-        query=message,
-        found=request.vault.explain(message) if message else None,
     )
 
 

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 from contextlib import AbstractContextManager, contextmanager
 from dataclasses import replace
 
-from vaultsync import clock
+from vaultsync import clock, limits
 from vaultsync.chat.conversation import (
     Conversation,
     HostMessages,
@@ -21,7 +21,7 @@ from vaultsync.chat.forget_requests import carry_out, release_said_anew
 from vaultsync.chat.gist import save_gist
 from vaultsync.chat.host_memory import mirror_write
 from vaultsync.chat.intake import is_recording, points_for_gist, take_in
-from vaultsync.chat.memory_block import memory_block
+from vaultsync.chat.memory_block import Preview, memory_block, preview_block
 from vaultsync.chat.participants import (
     Origin,
     Participant,
@@ -29,11 +29,13 @@ from vaultsync.chat.participants import (
     load_participant_settings,
     participant_of,
 )
+from vaultsync.chat.recent_messages import RecentMessage, read_recent
 from vaultsync.chat.repositories import identify
 from vaultsync.disk.full_disk import despite_a_full_disk, is_unrecorded
 from vaultsync.errors import DiskFullError, VaultError
 from vaultsync.forgetting.requests import request_in
 from vaultsync.forgetting.upkeep import settle_quietly
+from vaultsync.gate.exclusions import OffTheRecord
 from vaultsync.memory.episodes.code_changes import CodeChanges
 from vaultsync.memory.episodes.episode_commits import commit_due
 from vaultsync.memory.recall.window import ASSISTANT, OWNER, windows_of
@@ -111,12 +113,43 @@ class Conversations(Api):
                         and is_recording(call, conversation)
                     ):
                         release_said_anew(call, conversation, said)
+                may_record = (
+                    conversation.participant.is_owner
+                    and not (notice or OffTheRecord().leaves_out(message))
+                    and is_recording(call, conversation)
+                )
                 block = memory_block(
-                    call, conversation, text, request, injected, keeps, characters, until
+                    call,
+                    conversation,
+                    text,
+                    request,
+                    injected,
+                    keeps,
+                    characters,
+                    until,
+                    may_record,
                 )
                 return "\n".join(filter(None, (notice, block)))
 
         return despite_a_full_disk(lambda: answer(characters))
+
+    def preview(self, message: str, *, project: str | None = None) -> Preview:
+        """What `prompt` would give the owner in a new conversation, less a room's news.
+
+        Nothing is recorded, counted as recalled or forgotten.
+        """
+        limits.check_message(message)
+        with self._session.call() as call:
+            call, text = in_project(call, project), own_text(message)
+            if request_in(text, call.sentence_vectors, call.project):
+                return Preview("", [], asks_to_forget=True)
+            return preview_block(call, text)
+
+    def recent(self) -> list[RecentMessage]:
+        """The owner's last 100 messages of the past week on this device, the latest first, each
+        with the lines that `prompt` gave. None was said off the record or in a pause."""
+        with self._session.call() as call:
+            return read_recent(call)
 
     def turn(
         self,

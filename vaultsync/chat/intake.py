@@ -30,6 +30,7 @@ from vaultsync.chat.learn import observe
 from vaultsync.chat.memory_block import line_mark
 from vaultsync.chat.participants import Participant
 from vaultsync.chat.projects import repository_around
+from vaultsync.chat.recent_messages import drop_given
 from vaultsync.errors import VaultError
 from vaultsync.forgetting.recent_words import is_about_recent_forgetting
 from vaultsync.forgetting.requests import Request, request_in
@@ -354,6 +355,7 @@ def _screen(
     with conversation.marks() as marks:
         for message in (screened.message for screened in batch if screened.is_left_out):
             marks.add(Mark.LEFT_OUT, (message.key, message.text_hash))
+            drop_given(marks, message.text)
         if record.is_off != was_off:
             marks.reset(Mark.OFF_THE_RECORD, ["off"] if record.is_off else ())
     return batch

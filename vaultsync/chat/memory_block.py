@@ -8,10 +8,12 @@ from datetime import datetime
 
 from vaultsync.chat.conversation import Conversation, Mark, set_aside_hidden_words, short_key
 from vaultsync.chat.host_memory import ENTRY_MARKUP, InjectedText
+from vaultsync.chat.recent_messages import record_given
 from vaultsync.disk.full_disk import is_unrecorded
 from vaultsync.errors import VaultError
 from vaultsync.gate.redaction import HiddenWords
 from vaultsync.gate.sentence_encryption import conversation_salt, device_key
+from vaultsync.index.query import parse_query
 from vaultsync.memory.facts.fact import digest_of
 from vaultsync.memory.hot.destinations import is_instruction
 from vaultsync.memory.hot.hot_entries import hot_entries_here
@@ -31,8 +33,12 @@ from vaultsync.memory.recall.context import (
     items_by_priority,
     pack,
 )
+from vaultsync.memory.recall.explanation import Explanation, explain
+from vaultsync.memory.recall.gate.shortlist import RecallRequest
+from vaultsync.memory.recall.given_lines import GivenLine, given_line
 from vaultsync.memory.recall.portrait_lines import portrait_sections, without_portrayed
 from vaultsync.memory.recall.selection import Memory
+from vaultsync.memory.recall.window import Conversation as Window
 from vaultsync.plans.by_date import memories_by_date
 from vaultsync.plans.open_work import with_open_work
 from vaultsync.privacy.topics import PERSONAL, category_of
@@ -55,6 +61,18 @@ class _Block:
     items: list[Item]
     memories: list[Memory]
     phrases: list[str]
+    lines: list[GivenLine]
+
+
+@dataclass(frozen=True)
+class Preview:
+    """`text` is the block as the assistant would get it. `explanation` has recall's scores and near
+    misses. A message that `asks_to_forget` would be carried out, and not looked up."""
+
+    text: str
+    lines: list[GivenLine]
+    explanation: Explanation | None = None
+    asks_to_forget: bool = False
 
 
 def memory_block(
@@ -66,16 +84,15 @@ def memory_block(
     keeps: bool,
     characters: int | None,
     until: float | None,
+    may_record: bool,
 ) -> str:
-    """Builds the block and records what it gave. `Conversations.prompt` explains the arguments."""
-    repo, settings, sender = call.session.repo, call.settings, conversation.participant
-    # The cap does not count each line's source, and some hosts need all hot memory on every turn.
-    budget = budget_named(
-        "default", characters or settings.context.characters + 2 * settings.hot.cap
-    )
+    """Builds the block and records what it gave. `Conversations.prompt` explains the arguments.
+
+    If it `may_record` the message, that is kept for a while with its lines.
+    """
+    repo, sender, budget = call.session.repo, conversation.participant, _budget(call, characters)
     hosts_own, salt = InjectedText(injected), conversation_salt(repo)
     window = window_of(call, conversation.key)
-    hot = hot_entries_here(call)
     with conversation.marks() as marks:
         in_context = marks.get(Mark.IN_CONTEXT) if keeps else set()
         recalled = marks.get(Mark.RECALLED)
@@ -98,15 +115,7 @@ def memory_block(
         return not (is_salt_kept and set_aside_hidden_words(conversation, hidden.marks))
 
     host = HostConversation(short_key(conversation.key), compacted, sender.project, is_known)
-    sections = _sections(call, message, host) if sender.is_owner else {}
-    quoted = {words for memory in sections.get("dates", ()) for words in memory.sentences}
-    used = sum(len(memory.shown) + 1 for memory in sections.get("related", ()))
-    host = replace(host, is_known=lambda phrase: phrase in quoted or is_known(phrase), used=used)
-    parts = context_parts(call, message, window, host)
-    relevant = without_portrayed(parts.relevant, sections.get("portrait", ()))
-    parts = replace(parts, hot=hot, relevant=relevant, earlier=(), sections=sections)
-    parts = with_changed_lines(call, parts, only_instructions=True, was_given=was_given)
-    parts = with_open_work(call, message, parts) if sender.is_owner else parts
+    parts = _parts(call, message, window, host, sender.is_owner, was_given)
     with (
         room_locked(call, sender.room, make=False) as room,
         pending_news(call, room, request, is_indexed=True) as batch,
@@ -132,8 +141,54 @@ def memory_block(
             marks.add(Mark.HIDDEN_WORD, hidden.marks)
             marks.add(Mark.IN_CONTEXT, given if keeps else ())
             marks.add(Mark.RECALLED, given - recalled)
+            if may_record:
+                record_given(call, conversation, marks, request, message, block.lines)
     record_recall(call, window, message, block.memories)
     return block.text
+
+
+def preview_block(call: Call, message: str) -> Preview:
+    """The block for the owner's first message in a new conversation. Nothing is recorded."""
+
+    def never(_: object) -> bool:
+        return False
+
+    # No conversation has this name, so none of them counts as known to the model.
+    host = HostConversation("new", None, call.project, never)
+    parts = _parts(call, message, Window(), host, True, never)
+    block = _pack_new_lines(parts, _budget(call, None), (), never, never)
+    today = call.now.date()
+    request = RecallRequest(parse_query(message, today), today, call.project)
+    explanation = call.read(lambda reader: explain(reader, request, call.settings))
+    return Preview(block.text, block.lines, explanation)
+
+
+def _budget(call: Call, characters: int | None) -> Budget:
+    # The cap does not count each line's source, and some hosts need all hot memory on every turn.
+    usual = call.settings.context.characters + 2 * call.settings.hot.cap
+    return budget_named("default", characters or usual)
+
+
+def _parts(
+    call: Call,
+    message: str,
+    window: Window,
+    host: HostConversation,
+    is_owner: bool,
+    was_given: Callable[[str], bool],
+) -> ContextParts:
+    sections = _sections(call, message, host) if is_owner else {}
+    quoted = {words for memory in sections.get("dates", ()) for words in memory.sentences}
+    used = sum(len(memory.shown) + 1 for memory in sections.get("related", ()))
+    is_known = host.is_known
+    host = replace(host, is_known=lambda phrase: phrase in quoted or is_known(phrase), used=used)
+    parts = context_parts(call, message, window, host)
+    relevant = without_portrayed(parts.relevant, sections.get("portrait", ()))
+    parts = replace(
+        parts, hot=hot_entries_here(call), relevant=relevant, earlier=(), sections=sections
+    )
+    parts = with_changed_lines(call, parts, only_instructions=True, was_given=was_given)
+    return with_open_work(call, message, parts) if is_owner else parts
 
 
 def _sections(call: Call, message: str, host: HostConversation) -> dict[str, list[Memory]]:
@@ -191,7 +246,13 @@ def _pack_new_lines(
         allowance = replace(allowance, total=allowance.total - max(excess // 2, 50))
     given = [offered[item] for item in packed if item in offered]
     memories = [memory for _, memory in given if memory]
-    return _Block(text, packed, memories, [phrase for phrases, _ in given for phrase in phrases])
+    phrases = [phrase for own, _ in given for phrase in own]
+    lines = [
+        given_line(item, *offered.get(item, ([], None)))
+        for item in packed
+        if item is not _HOW_TO_SEARCH
+    ]
+    return _Block(text, packed, memories, phrases, lines)
 
 
 def _new_in_profile(profile: str, is_known: Callable[[str], bool]) -> tuple[str, list[str]]:

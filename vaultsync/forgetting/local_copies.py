@@ -10,6 +10,7 @@ from typing import Any
 
 from vaultsync.disk.atomic_write import overwrite
 from vaultsync.gate.sentence_encryption import device_key
+from vaultsync.memory.recall.given_lines import without_lost_lines
 from vaultsync.notes.encoding import encode_like
 from vaultsync.notes.episode_format import SENTENCE_BINDING
 from vaultsync.notes.stored_sentences import PLACEHOLDER
@@ -30,7 +31,10 @@ _COLUMNS = {
     "answers.news": "room news",
     "outbox.text": "outbox",
     "held.sealed": "held sentences",
+    "given.message": "recent messages",
 }
+# Its lines quote sentences in part and several at once, so they go by their notes instead.
+_GIVEN = "given.lines"
 _FILES = {
     "receipts/*.json": "receipts",
     "messages.json": "inbox",
@@ -77,6 +81,8 @@ def change_local_texts(repo: Repository, in_note: Change, in_message: Change) ->
         for value in _values(repo, column)
         if (new := _changed_value(repo, column, value, in_message)) != value
     ]
+    given = without_lost_lines(repo, _values(repo, _GIVEN), in_note)
+    replaced += [Replaced(_GIVEN, *change) for change in given]
     with vault_locked(repo):
         for file, store in _files(repo):
             change = in_note if store in ("receipts", "recovery") else in_message
@@ -105,7 +111,7 @@ def put_back_local_texts(repo: Repository, replaced: list[Replaced]) -> None:
 
 def _apply(repo: Repository, replaced: list[Replaced]) -> None:
     for one in replaced:
-        if one.place not in _COLUMNS:
+        if one.place not in (*_COLUMNS, _GIVEN):
             file = repo.state_dir / one.place
             if file.is_file() and file.read_bytes() == one.before.encode("latin-1"):
                 overwrite(file, one.after.encode("latin-1"))

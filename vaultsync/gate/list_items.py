@@ -107,6 +107,11 @@ def _lines(text: str) -> Iterator[str]:
             yield from map(_prose, lines)
 
 
+def inert_code(line: str) -> str:
+    """For a line within a block of code, which it must not close."""
+    return _OUR_MARKS.sub("[\u2060", re.sub(r"^(?=`{3}|~{3})", "\u2060", line))
+
+
 def _code(opening: re.Match[str], lines: list[str]) -> Iterator[str]:
     code = _OUR_MARKS.sub("[\u2060", "\n".join(lines))
     code = re.sub(rf"(?m)^ {{0,{len(opening['indent'])}}}", "", code)

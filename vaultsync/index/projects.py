@@ -13,6 +13,7 @@ from itertools import pairwise
 import numpy as np
 
 from vaultsync.index.entity_names import EntityNames, EntityRef
+from vaultsync.index.moved_messages import moved_rows, project_at
 from vaultsync.index.storage.pieces import NoteRecord
 from vaultsync.index.view import View
 from vaultsync.language.frequency import is_english
@@ -111,10 +112,13 @@ class ProjectNames(RepositoryNames):
         return [number for one in named for number in one.episodes]
 
     def rows_of(self, projects: Collection[str]) -> np.ndarray:
-        """Marks the rows of their episodes and of their notes."""
+        """Marks the rows of their episodes and notes. A moved message goes by its scope."""
         rows = self._view.mask_of_notes([n for name in projects for n in self.episodes_of(name)])
         for note in {note for name in projects for note in self.notes_of(name)}:
             rows[self._entities.own_rows(note)] = True
+        if moved := moved_rows(self._view):
+            keys = {key for name in projects for key in self.names_of(name)}
+            rows[moved] = [project_key(project_at(self._view, row)) in keys for row in moved]
         return rows
 
     def named_in(self, text: str, among: Collection[str] | None = None) -> set[str]:

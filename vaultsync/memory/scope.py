@@ -22,6 +22,11 @@ def project_scope(project: str) -> str:
     return _PROJECT + project_name(project)
 
 
+def scope_of_talk(project: str) -> str:
+    """The scope of what is said in that project, or with "" in a chat."""
+    return project_scope(project) if project else CHATS
+
+
 def project_in(scope: str) -> str:
     return scope.removeprefix(_PROJECT) if scope.startswith(_PROJECT) else ""
 
@@ -46,8 +51,7 @@ def parse_scope(text: str) -> str:
 
 def holds_in(scope: str, project: str) -> bool:
     """`project` is where the conversation is, or "" in a chat."""
-    here = project_scope(project) if project else CHATS
-    return scope.casefold() in (EVERYWHERE, here.casefold())
+    return scope.casefold() in (EVERYWHERE, scope_of_talk(project).casefold())
 
 
 def holds_here(call: Call) -> Callable[[str], bool]:

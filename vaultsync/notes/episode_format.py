@@ -15,7 +15,7 @@ conversation: 3fa2c1d9
 
 import datetime
 import re
-from collections.abc import Container
+from collections.abc import Container, Iterator
 from dataclasses import dataclass
 from enum import IntEnum
 
@@ -38,6 +38,8 @@ _MESSAGE_START = re.compile(
 )
 _MARKS = re.compile(r"(?: ?#private)? ?\[id: (?P<id>said-[\w-]+)\](?: \[\w+: [^\[\]]+\])*")
 _CODE_CHANGE = re.compile(r"\[((?:branch|files): [^\[\]]+)\]")
+_SCOPE = re.compile(r" \[scope: (everywhere|chats|project [^\[\]]+)\]")
+_FENCE = re.compile(r"\s*(`{3,}|~{3,})")
 
 
 class Voice(IntEnum):
@@ -53,7 +55,8 @@ class Voice(IntEnum):
 class Message:
     """`lines` start at `line`. They are as stored, without the date, speaker, id and indent.
 
-    `code_changes` are a reply's `branch: NAME` and `files: PATH, PATH`.
+    `code_changes` are a reply's `branch: NAME` and `files: PATH, PATH`. It has a `scope` if the
+    user has moved it out of that of its conversation.
     """
 
     line: int
@@ -64,10 +67,22 @@ class Message:
     id: str
     lines: list[str]
     code_changes: tuple[str, ...] = ()
+    scope: str = ""
 
     @property
     def end_line(self) -> int:
         return self.line + len(self.lines) - 1
+
+    def numbered_lines(self) -> Iterator[tuple[int, str, bool]]:
+        """Yields each line with its number, and whether it is part of a fenced block."""
+        fence = ""
+        for number, line in enumerate(self.lines, self.line):
+            marker = _FENCE.match(line)
+            yield number, line, bool(fence or marker)
+            if marker and not fence:
+                fence = marker[1]
+            elif marker and marker[1].startswith(fence) and line.strip() == marker[1]:
+                fence = ""
 
 
 def is_episode(front: Frontmatter) -> bool:
@@ -87,7 +102,10 @@ def read_messages(text: str, front: Frontmatter) -> list[Message]:
             voice, id = voices.get(name, Voice.OTHER), marks["id"] if marks else ""
             lines = [_MARKS.sub("", words, count=1)]
             day, changes = iso_date(start["day"]), _CODE_CHANGE.findall(marks[0] if marks else "")
-            messages.append(Message(number, day, minute, name, voice, id, lines, tuple(changes)))
+            scope = next(iter(_SCOPE.findall(marks[0] if marks else "")), "")
+            messages.append(
+                Message(number, day, minute, name, voice, id, lines, tuple(changes), scope)
+            )
             is_open = True
         elif is_open := is_open and line[:1] in ("", " ", "\t"):
             messages[-1].lines.append(line.removeprefix(INDENT))
@@ -99,6 +117,17 @@ def read_messages(text: str, front: Frontmatter) -> list[Message]:
 
 def message_ids(text: str) -> set[str]:
     return {message.id for message in read_messages(text, Frontmatter()) if message.id}
+
+
+def with_scope(text: str, ids: Container[str], scope: str) -> str:
+    """Marks those messages with the scope. With "", they have that of their conversation again."""
+
+    def marked(marks: re.Match[str]) -> str:
+        if marks["id"] not in ids:
+            return marks[0]
+        return _SCOPE.sub("", marks[0]) + f" [scope: {scope}]" * bool(scope)
+
+    return _MARKS.sub(marked, text)
 
 
 def without_messages(text: str, ids: Container[str]) -> str:

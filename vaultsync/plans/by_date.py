@@ -6,6 +6,7 @@ from datetime import date, timedelta
 from functools import partial
 
 from vaultsync.index.index import IndexReader
+from vaultsync.index.moved_messages import project_at
 from vaultsync.index.projects import project_key
 from vaultsync.index.sentence_vectors import Passage
 from vaultsync.language.date_talk import ASKS_AHEAD, ASKS_DAY, PLAN, date_talk
@@ -176,8 +177,9 @@ def _quoting(reader: IndexReader, plan: SpokenPlan, project: str, today: date) -
         words += f" (later, {change.day}: {shorten(change.words, _LINE // 2)})"
         encrypted += change.encrypted
     when = str(plan.said)
-    if note.project and project_key(note.project) not in reader.projects.names_of(project):
-        when += f", in {one_line(note.project)[:40]}"
+    place = project_at(view, plan.row)
+    if place and project_key(place) not in reader.projects.names_of(project):
+        when += f", in {one_line(place)[:40]}"
     line = int(view["line"][plan.row])
     return Memory(
         *(f"User: {words}", when, f"{one_line(note.path)}:{line}", note.path, line),

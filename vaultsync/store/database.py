@@ -55,6 +55,10 @@ _TABLES = """
         id TEXT PRIMARY KEY, note TEXT, conversation TEXT, at REAL
     );
     CREATE TABLE IF NOT EXISTS held (name TEXT PRIMARY KEY, sealed TEXT);
+    CREATE TABLE IF NOT EXISTS given (
+        number INTEGER PRIMARY KEY AUTOINCREMENT, request TEXT UNIQUE, talk TEXT, said TEXT,
+        at REAL, host TEXT, project TEXT, message TEXT, lines TEXT
+    );
 """
 
 

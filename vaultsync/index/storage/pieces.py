@@ -35,7 +35,6 @@ SCOPE_OPENING = "[scope:"
 _PIECE_CHARACTERS = 1000
 _OVERLAP = 150
 _BREAK = re.compile(r"\s+")
-_FENCE = re.compile(r"\s*(`{3,}|~{3,})")
 # "Sure!" or "1." means nothing alone. Chat with no full stops is cut into readable parts.
 _SHORTEST_SENTENCE = 25
 _PART = re.compile(r"\S.{0,399}(?= |$)|\S{400}")
@@ -97,7 +96,8 @@ class Piece:
 class NoteRecord:
     """`declared` are the words by which a note may say what it is: its type, tags, categories.
 
-    Only an episode has a `project`, a `conversation`, or the marks of a `repository`.
+    Only an episode has a `project`, a `conversation`, or the marks of a `repository`. `moved` has
+    the first line, the last line and the scope of each of its messages that has one of its own.
     """
 
     path: str
@@ -111,6 +111,7 @@ class NoteRecord:
     project: str = ""
     conversation: str = ""
     repository: str = ""
+    moved: tuple[tuple[int, int, str], ...] = ()
 
     def names(self) -> list[tuple[str, int]]:
         """Returns its names, each with its strength: file name and path, then title, then alias."""
@@ -330,7 +331,8 @@ def read_episode(
         for key in ("project", "conversation", "repository")
     )
     record = replace(record, rows=len(pieces) + 1, conversation=conversation)
-    record = replace(record, project=project, repository=repository)
+    moved = tuple((one.line, one.end_line, one.scope) for one in messages if one.scope)
+    record = replace(record, project=project, repository=repository, moved=moved)
     # The note's name says nothing of what was said, but its project does.
     lead = next((piece for piece in pieces if not piece.private), replace(title, text=""))
     title = replace(title, line=lead.line, end_line=lead.end_line, text=lead.text, voice=lead.voice)
@@ -341,7 +343,8 @@ def _message_pieces(message: Message, decrypt: Callable[[str], str]) -> Iterator
     speaker = None if message.speaker in (ME, ASSISTANT) else message.speaker
     blank = Piece(Kind.ITEM, 0, 0, "", "", message.day, speaker=speaker, is_event=True)
     blank = replace(blank, voice=message.voice, minute=message.minute)
-    for is_code, group in groupby(_lines(message), key=lambda line: line[2]):
+    blank = replace(blank, has_scope=bool(message.scope))
+    for is_code, group in groupby(message.numbered_lines(), key=lambda line: line[2]):
         lines = list(group)
         if is_code:
             code = "\n".join(text for _, text, _ in lines)
@@ -358,18 +361,6 @@ def _message_pieces(message: Message, decrypt: Callable[[str], str]) -> Iterator
                     yield replace(place, text=part, wording=unescaped(part))
     place = replace(blank, kind=Kind.FIELD, line=message.end_line, end_line=message.end_line)
     yield from (replace(place, text=text, wording=unescaped(text)) for text in message.code_changes)
-
-
-def _lines(message: Message) -> Iterator[tuple[int, str, bool]]:
-    """Yields each line with its number, and whether it is part of a fenced block."""
-    fence = ""
-    for number, line in enumerate(message.lines, message.line):
-        marker = _FENCE.match(line)
-        yield number, line, bool(fence or marker)
-        if marker and not fence:
-            fence = marker[1]
-        elif marker and marker[1].startswith(fence) and line.strip() == marker[1]:
-            fence = ""
 
 
 def _parts(line: str) -> Iterator[str]:

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from vaultsync.index.index import IndexReader
+from vaultsync.index.moved_messages import project_at
 from vaultsync.index.sentence_vectors import Passage
 from vaultsync.index.view import View
 from vaultsync.language.classifier import classify
@@ -55,7 +56,8 @@ def statement_at(view: View, row: int) -> Statement:
     """A line that has no date may be as new as its note's last edit."""
     note = view.note(row)
     day = view.day(row) or datetime.date.fromtimestamp(view.modified(note.path))
-    project = project_in(scope_of(view.text(row))) if view["has_scope"][row] else note.project
+    has_mark = view["has_scope"][row] and not view.episodes[row]
+    project = project_in(scope_of(view.text(row))) if has_mark else project_at(view, row)
     return Statement(words_of(view, row), day, project, row)
 
 

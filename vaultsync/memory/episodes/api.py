@@ -1,14 +1,23 @@
-"""`vault.episodes`: whether conversations are kept."""
+"""`vault.episodes`: the conversations that are kept, and whether they are."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
-from datetime import datetime
+from datetime import date, datetime
 
+from vaultsync import limits
 from vaultsync.errors import Problem, VaultError
 from vaultsync.gate.sentence_encryption import held_sentences
+from vaultsync.index.query import parse_query
+from vaultsync.memory.episodes.browsing import (
+    EpisodeList,
+    SaidHit,
+    list_episodes,
+    search_episodes,
+)
 from vaultsync.memory.episodes.episode_commits import active_notes
+from vaultsync.memory.episodes.transcript import Transcript, read_transcript
 from vaultsync.privacy.encryption import COPY_KEY_ADVICE, current_key
-from vaultsync.session.call import Api, Call
+from vaultsync.session.call import Api, Call, counted
 from vaultsync.settings.config import SETTINGS_FILE, parse_settings
 from vaultsync.settings.yaml_edits import set_key
 
@@ -89,6 +98,31 @@ class Episodes(Api):
                 ended = [(start, end or call.now) for start, end in rules.pauses]
                 _set_pauses(call, ended, "resume")
             return self.show()
+
+    def browse(
+        self, *, scope: str = "", until: date | None = None, skip: int = 0, limit: int = 30
+    ) -> EpisodeList:
+        """For the owner: each conversation on each of its days, the latest first.
+
+        `scope` keeps to `chats` or to `project NAME`, and `until` to that day and those before.
+        """
+        with self._session.call() as call:
+            page = slice(counted(skip), skip + counted(limit))
+            return call.read(lambda reader: list_episodes(reader, scope, until, page))
+
+    def search(
+        self, words: str, *, scope: str = "", until: date | None = None, limit: int = 30
+    ) -> list[SaidHit]:
+        """For the owner: the sentences that fit best, encrypted ones too."""
+        limits.check_message(words)
+        with self._session.call() as call:
+            query, most = parse_query(words, call.now.date()), counted(limit)
+            return call.read(lambda reader: search_episodes(reader, query, scope, until, most))
+
+    def read(self, path: str) -> Transcript:
+        """For the owner: an episode's messages as they were said, decrypted."""
+        with self._session.call() as call:
+            return read_transcript(call, path)
 
     def under_way(self) -> set[str]:
         """Returns the notes of conversations under way. Give them to `sync` as `unsettled`."""

@@ -25,7 +25,8 @@ from vaultsync.memory.episodes.episode_notes import (
     plan_appends,
 )
 from vaultsync.memory.episodes.seen_messages import SeenMessages, Source, locked_seen_messages
-from vaultsync.notes.episode_format import ASSISTANT, ME
+from vaultsync.notes.episode_format import ASSISTANT, ME, read_messages, without_messages
+from vaultsync.notes.frontmatter import Frontmatter
 from vaultsync.session.call import Call
 from vaultsync.store.database import opened
 from vaultsync.store.files import readable_text
@@ -161,9 +162,16 @@ def deleted_texts(call: Call, texts: Iterable[str]) -> set[str]:
     return {text for text, wording in wordings.items() if wording in missing}
 
 
+def _unmoved(note: str) -> str:
+    """A message that was moved to another scope must not be summed up in its old one."""
+    return without_messages(
+        note, {one.id for one in read_messages(note, Frontmatter()) if one.scope}
+    )
+
+
 def _missing_wordings(call: Call, seen: SeenMessages, rows: Sequence[tuple[str, str]]) -> set[str]:
     """Each row has a wording, and the note that it was written to."""
     paths = {path for _, path in rows}
     notes = (readable_text(call.session.repo.root, path) or "" for path in paths)
-    present = {wording for note in notes for _, wording, _ in seen.wordings_in(note)}
+    present = {wording for note in map(_unmoved, notes) for _, wording, _ in seen.wordings_in(note)}
     return {wording for wording, _ in rows} - present

@@ -3,7 +3,7 @@
 from dataclasses import dataclass, field, replace
 from functools import partial
 
-from vaultsync.errors import Problem, VaultError, suggestion
+from vaultsync.errors import Problem, StaleError, VaultError, suggestion
 from vaultsync.gate.entry import Gate
 from vaultsync.memory.hot import eviction, hot_edits
 from vaultsync.memory.hot.eviction_plan import Move, mark_of, survey_entries
@@ -71,7 +71,9 @@ class HotUsage:
 class HotMemory(Api):
     """`old` is a piece of text that only one entry has, or an entry's place, as in `NOW.md:3`.
 
-    It is looked for in the portrait if none of the other files has it.
+    It is looked for in the portrait if none of the other files has it. `expect` is an entry's
+    `revision` as it was read, and goes with its place. That entry is then meant, even if it has
+    moved to another line. If it has changed, StaleError is raised.
     """
 
     def show(self, audience: str = "owner") -> HotUsage:
@@ -136,10 +138,12 @@ class HotMemory(Api):
             shown = opened_text(f"{day}: {sentence}", Decrypter(call.session.repo))
             return HotChange(path, saved.lines[path], shown, True, moves, saved.held)
 
-    def replace(self, old: str, new: str, *, audience: str = "owner") -> HotChange:
+    def replace(
+        self, old: str, new: str, *, expect: str | None = None, audience: str = "owner"
+    ) -> HotChange:
         """Rewrites the item or paragraph that holds `old`. Its children, pin and privacy stay."""
         with self._session.call(audience) as call:
-            sentence, match = _sentence(call, new), _find(call, old)
+            sentence, match = _sentence(call, new), _find(call, old, expect)
             if isinstance(match, Line):
                 return _portrait_change(call, match, typed_line(call, sentence, match))
             # The new words may be personal only by what they replace.
@@ -149,36 +153,38 @@ class HotMemory(Api):
             edit = partial(hot_edits.with_entry_replaced, match, old, sentence, call.now.date())
             return _change(call, match, edit, "replace")
 
-    def remove(self, old: str, *, audience: str = "owner") -> HotChange:
+    def remove(self, old: str, *, expect: str | None = None, audience: str = "owner") -> HotChange:
         """Takes out what holds `old`, with its children. git's history keeps it."""
         with self._session.call(audience) as call:
-            if isinstance(match := _find(call, old), Line):
+            if isinstance(match := _find(call, old, expect), Line):
                 return _portrait_change(call, match, None)
             path = match.unit.path
             saved = call.write({path: partial(hot_edits.without_entry, match)}, "hot: remove")
             span = hot_edits.span_with_children(match.visible.file, match.unit, match.part)
             return HotChange(path, match.span[0], match.visible.text(span), True, [], saved.held)
 
-    def pin(self, old: str, *, audience: str = "owner") -> HotChange:
+    def pin(self, old: str, *, expect: str | None = None, audience: str = "owner") -> HotChange:
         """Pins the entry that holds `old`, so that it never moves."""
         with self._session.call(audience) as call:
-            if isinstance(match := _find(call, old), Line):
+            if isinstance(match := _find(call, old, expect), Line):
                 return _portrait_change(call, match, replace(match, is_pinned=True))
             return _change(call, match, partial(hot_edits.with_pin, match), "pin")
 
-    def unpin(self, old: str, *, audience: str = "owner") -> HotChange:
+    def unpin(self, old: str, *, expect: str | None = None, audience: str = "owner") -> HotChange:
         """Lets the entry that holds `old` move again."""
         with self._session.call(audience) as call:
-            if isinstance(match := _find(call, old), Line):
+            if isinstance(match := _find(call, old, expect), Line):
                 return _portrait_change(call, match, replace(match, is_pinned=False))
             edit = partial(hot_edits.without_pin, match, call.settings, call.now.date())
             return _change(call, match, edit, "unpin")
 
-    def scope(self, old: str, scope: str, *, audience: str = "owner") -> HotChange:
+    def scope(
+        self, old: str, scope: str, *, expect: str | None = None, audience: str = "owner"
+    ) -> HotChange:
         """Says where the entry that holds `old` is given: `everywhere`, `chats`, `project NAME`."""
         with self._session.call(audience) as call:
             scope = parse_scope(scope)
-            if isinstance(match := _find(call, old), Line):
+            if isinstance(match := _find(call, old, expect), Line):
                 return _portrait_change(call, match, replace(match, scope=scope))
             return _change(call, match, partial(hot_edits.with_scope, match, scope), "scope")
 
@@ -204,7 +210,13 @@ def _needs_tag(call: Call, path: str) -> bool:
     return call.source_is_private and path != call.settings.layout.user
 
 
-def _find(call: Call, old: str) -> Match | Line:
+def _find(call: Call, old: str, expect: str | None) -> Match | Line:
+    if expect is not None:
+        entries = [*read_hot_entries(call), *(_as_entry(call, one) for one in read_portrait(call))]
+        places = [f"{entry.path}:{entry.line}" for entry in entries if entry.revision == expect]
+        if not places:
+            raise StaleError("That line of hot memory has changed or gone, so nothing was done.")
+        old = old if old in places else places[0]
     try:
         return find_entry(call, old)
     except NoEntryError:
@@ -215,7 +227,8 @@ def _find(call: Call, old: str) -> Match | Line:
 
 def _as_entry(call: Call, line: Line) -> HotEntry:
     place = call.settings.layout.portrait, line.number, line.number
-    return HotEntry(*place, line.words, line.day, line.is_pinned, True, False, (), line.scope)
+    traits = line.is_pinned, True, False, (), line.scope
+    return HotEntry(*place, line.words, line.day, *traits, line.words)
 
 
 def _portrait_change(call: Call, old: Line | None, new: Line | None) -> HotChange:

@@ -8,8 +8,9 @@ from heapq import nlargest
 from vaultsync.errors import VaultError
 from vaultsync.memory.hot.destinations import is_instruction
 from vaultsync.memory.hot.hot_file import BULLET, HotFile, Unit, has_pin, parse_hot_file
-from vaultsync.memory.scope import EVERYWHERE, holds_here, scope_of
+from vaultsync.memory.scope import EVERYWHERE, holds_here, scope_of, without_scope
 from vaultsync.notes.blocks import is_blank_or_separator
+from vaultsync.notes.daily import digest
 from vaultsync.notes.encoding import one_line
 from vaultsync.notes.encrypted_text import Decrypt, opened_text
 from vaultsync.notes.fact_lines import guessed_category
@@ -24,6 +25,7 @@ from vaultsync.store.files import readable_text
 from vaultsync.store.line_diff import line_similarity
 
 _PLACE = re.compile(r"(.+\.md):(\d{1,9})", re.I)
+_OWN_TAG = re.compile(r"(?<!\S)#(?:pinned|pin|private)(?![\w/-])", re.I)
 _QUOTED_CHARACTERS = 70
 _MATCHES_LISTED = 10
 _NEAREST_LISTED = 3
@@ -32,7 +34,10 @@ _NEAREST_LISTED = 3
 @dataclass(frozen=True)
 class HotEntry:
     """`text` has the entry's children, lacks its bullet, and has its secrets masked. `standing`
-    marks an instruction to the assistant. `headings` are those above it, without the title."""
+    marks an instruction to the assistant. `headings` are those above it, without the title.
+
+    `words` are what `replace` would rewrite, without date and marks. A table or code has none.
+    """
 
     path: str
     line: int
@@ -44,6 +49,12 @@ class HotEntry:
     pointer: bool
     headings: tuple[str, ...] = ()
     scope: str = EVERYWHERE
+    words: str = ""
+
+    @property
+    def revision(self) -> str:
+        """Changes with all that is shown of the entry, but not with its line."""
+        return digest(self.path, self.text, self.pinned, self.scope, size=16)
 
 
 class VisibleFile:
@@ -87,7 +98,14 @@ class VisibleFile:
             unit.pointer_target is not None,
             headings,
             scope_of(parts[0].text),
+            self._words(parts if self.file.has_separators else parts[:1]),
         )
+
+    def _words(self, parts: list[Entry]) -> str:
+        if any(part.kind in ("row", "code") for part in parts):
+            return ""
+        text = mask(opened_text(" ".join(part.sentence for part in parts), self._decrypt))
+        return one_line(_OWN_TAG.sub("", without_scope(text)))
 
 
 def visible_files(call: Call) -> list[VisibleFile]:

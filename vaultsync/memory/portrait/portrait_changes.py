@@ -7,6 +7,7 @@ from dataclasses import replace
 import numpy as np
 
 from vaultsync.index.index import IndexReader
+from vaultsync.index.moved_messages import project_at
 from vaultsync.index.view import View
 from vaultsync.language.words import has_run, words
 from vaultsync.memory.changes.finder import LIKELY, POSSIBLE, Statement
@@ -82,5 +83,5 @@ def _statements(view: View, line: Line, project: str) -> list[Statement]:
     if not said:
         return []
     row = max(said, key=lambda at: len(own.intersection(words(words_of(view, at)))))
-    places = dict.fromkeys([view.note(row).project, project])
+    places = dict.fromkeys([project_at(view, row), project])
     return [Statement(line.words, line.day, place, row, line.passage) for place in places]

@@ -8,6 +8,7 @@ from itertools import groupby
 import numpy as np
 
 from vaultsync.index.index import IndexReader
+from vaultsync.index.moved_messages import project_at
 from vaultsync.index.sentence_vectors import Passage
 from vaultsync.index.storage.pieces import Kind
 from vaultsync.index.view import View
@@ -150,8 +151,8 @@ def quotation(reader: IndexReader, sentences: Iterable[Sentence], project: str) 
     quote = _quote(chosen)
     row = min(quote)
     note, line, when = view.note(row), int(view["line"][row]), str(view.day(row))
-    if note.project and not reader.projects.rows_of([project])[row]:
-        when += f", in {one_line(note.project)[:40]}"
+    if (place := project_at(view, row)) and not reader.projects.rows_of([project])[row]:
+        when += f", in {one_line(place)[:40]}"
     words = quoted(view, quote)
     encrypted = [text for row, text in quote.items() if view["sealed"][row]]
     decided = [sentence for sentence in sorted(chosen) if sentence.role == Role.DECIDED]

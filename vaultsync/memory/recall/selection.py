@@ -8,6 +8,7 @@ from itertools import groupby, islice
 import numpy as np
 
 from vaultsync.index.index import IndexReader
+from vaultsync.index.moved_messages import project_at
 from vaultsync.index.projects import project_key
 from vaultsync.index.query import Query, excerpt
 from vaultsync.index.search import Hit, hit_at
@@ -158,7 +159,7 @@ def memory_of(
     whole, size = hit_at(view, row, score), settings.recall.characters
     hit, fact_id = _cut(whole, query, size), None
     when = _dated(view, hit.date, hit.path, settings.timezone)
-    place = project_in(scope_at(view, row)) or view.note(row).project
+    place = project_in(scope_at(view, row)) or project_at(view, row)
     when += f", in {one_line(place)[:40]}" if place and project_key(place) not in here else ""
     if view["voice"][row]:
         said = quoted(view, quote_around(view, row, size))

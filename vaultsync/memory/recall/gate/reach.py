@@ -10,6 +10,7 @@ from functools import cached_property
 import numpy as np
 
 from vaultsync.index.index import IndexReader
+from vaultsync.index.moved_messages import moved_to
 from vaultsync.index.projects import project_key
 from vaultsync.index.sentence_vectors import Passage
 from vaultsync.index.storage.pieces import SCOPE_OPENING
@@ -67,7 +68,7 @@ class Reach:
         self.own |= self.same_error
         self._open |= self.own
         elsewhere &= ~self._open
-        self.foreign = elsewhere & view.episodes & ~view.replies
+        self.foreign = elsewhere & view.episodes & ~view.replies & ~view["has_scope"]
         self.closed = elsewhere & ~self.foreign
 
     def are_about_the_user(self, rows: np.ndarray) -> np.ndarray:
@@ -169,6 +170,8 @@ class Reach:
 
 def scope_at(view: View, row: int) -> str:
     """The scope of a row or of the item that it is nested in, or "" if neither gives one."""
+    if view.episodes[row]:
+        return moved_to(view, row)
     note = view["note"][row]
     while row >= 0 and view["has_scope"][row] and view["note"][row] == note:
         if SCOPE_OPENING in (text := view.text(row)):
