@@ -47,7 +47,7 @@ def test_several_notes_share_a_commit_or_a_refusal(root, repo, git, owner):
 
 def test_a_newer_format_refuses_writes(repo, owner):
     with pytest.raises(VaultError, match="Upgrade"):
-        write(repo, Settings(format=2), {"a.md": lambda _: "a"}, "s", actor="me", audience=owner)
+        write(repo, Settings(format=99), {"a.md": lambda _: "a"}, "s", actor="me", audience=owner)
 
 
 @pytest.mark.parametrize(
@@ -269,7 +269,7 @@ def test_another_repositorys_hook_variables_are_ignored(root, tmp_path, git, sta
 
 def test_a_disk_with_no_room_damages_nothing(root, repo, git, owner, start):
     code = "import resource; resource.setrlimit(resource.RLIMIT_FSIZE, (500, 500)); add('x' * 900)"
-    assert "VaultError" in start(code, stderr=subprocess.PIPE).communicate()[1]
+    assert "Raise the limit" in start(code, stderr=subprocess.PIPE).communicate()[1]
     assert git(root, "status", "--porcelain", "--ignored") == ""
     assert store_status.problems(repo, owner) == []
 
