@@ -62,8 +62,9 @@ class Lines(Api):
             moved = call.read(
                 lambda reader: [moved_to(reader.view, row) for row in moved_rows(reader.view)]
             )
-            scoped = (*read_hot_entries(call), *current_facts(call).live())
-            every = {*talked, *moved, *(one.scope for one in scoped)} - {EVERYWHERE, CHATS}
+            of_hot = (entry.scope for entry in read_hot_entries(call))
+            of_facts = (fact.scope for fact in current_facts(call).live())
+            every = {*talked, *moved, *of_hot, *of_facts} - {EVERYWHERE, CHATS}
             return [EVERYWHERE, CHATS, *sorted(every, key=str.casefold)]
 
     def forget(self, path: str, line: int, seen: str) -> Forgot:

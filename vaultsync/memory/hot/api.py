@@ -227,8 +227,8 @@ def _find(call: Call, old: str, expect: str | None) -> Match | Line:
 
 def _as_entry(call: Call, line: Line) -> HotEntry:
     place = call.settings.layout.portrait, line.number, line.number
-    traits = line.is_pinned, True, False, (), line.scope
-    return HotEntry(*place, line.words, line.day, *traits, line.words)
+    entry = HotEntry(*place, line.words, line.day, line.is_pinned, True, False, (), line.scope)
+    return replace(entry, words=line.words)
 
 
 def _portrait_change(call: Call, old: Line | None, new: Line | None) -> HotChange:
