@@ -25,16 +25,22 @@ from steps import Step, any_way, erase, forget, plant_any, sync
 from ways_in import new_marker, plant
 
 SEEDS_PER_OPENING = 100
-_STEPS: dict[str, tuple[Step, int]] = {
-    "write": (plant_any, 25),
-    "turn": (partial(plant, way="owner's turn"), 30),
-    "forget": (forget, 25),
-    "sync": (sync, 14),
-    "erase": (erase, 6),
+# Each step, how often it is killed, and about how many events it has at most.
+_STEPS: dict[str, tuple[Step, int, int]] = {
+    "write": (lambda home, device: plant(home, device, _way(home)), 25, 45),
+    "turn": (partial(plant, way="owner's turn"), 30, 70),
+    "forget": (forget, 25, 60),
+    "sync": (sync, 14, 130),
+    "erase": (erase, 6, 300),
 }
 # Moments are counted in these, and not in seconds, so that a seed means the same under any load.
 _EVENTS = {"subprocess.Popen", "os.rename", "os.link", "os.remove", "sqlite3.connect"}
 _LONGEST_DELAY_SECONDS = 0.003
+
+
+def _way(home: Household) -> str:
+    """vaultsync leaves alone the lock of a person's own git, so that one is not killed."""
+    return any_way(home).replace("hand commit", "hand edit")
 
 
 def _open_with_a_merge_due(home: Household) -> None:
@@ -83,18 +89,17 @@ def _work(
 def kill_one(home: Household, openings: Openings, seed: int) -> None:
     openings.start(seed)
     chance = home.chance
-    (name,) = chance.choices([*_STEPS], [weight for _, weight in _STEPS.values()])
-    step, share = _STEPS[name][0], chance.random()
+    (name,) = chance.choices([*_STEPS], [weight for _, weight, _ in _STEPS.values()])
+    (step, _, events), share = _STEPS[name], chance.random()
     delay = chance.choice([0, chance.uniform(0, _LONGEST_DELAY_SECONDS)])
     # A step that ends before its kill is taken again, now that its length is known.
-    events = {"write": 45, "turn": 70, "forget": 60, "sync": 130, "erase": 300}[name]
     while True:
         home.touched |= {0, REMOTE} if name in ("sync", "erase") else {0}
-        events = _run_worker(home, step, 1 + int(share * events), delay, seed % 2 == 0)
-        if events is None:
+        counted = _run_worker(home, step, 1 + int(share * events), delay, seed % 2 == 0)
+        if counted is None:
             break
         home.reset("opening")
-        delay = 0
+        events, delay = counted, 0
     git_folder = home.root(0) / ".git"
     home.tally[f"kills in/{name}"] += 1
     locks = (lock for lock in git_folder.rglob("*.lock") if "vaultsync" not in lock.parts)
@@ -110,16 +115,15 @@ def _take_again(home: Household, name: str, step: Step) -> None:
     """The worker's random choices died with it, so these are the same."""
     if name == "write":
         # Nobody was told that the write was saved, so it may be lost. The next one may not.
-        new_marker(home, 0, any_way(home)).is_kept = False
+        new_marker(home, 0, _way(home)).is_kept = False
         plant(home, 0, "log")
     else:
         step(home, 0)
-    if name == "turn" and home.record.markers[-1].is_kept:
-        notes, id = home.root(0).glob("Episodes/*/*.md"), home.record.markers[-1].word
-        texts = (home.vault(0).notes.read(str(n.relative_to(home.root(0)))).text for n in notes)
-        said = home.record.markers[-1].text
-        assert sum(text.count(said) for text in texts) == 1, f"{id} is not in one episode once"
-    vault = home.vault(0)
+    vault, last = home.vault(0), home.record.markers[-1]
+    if name == "turn" and last.is_kept:
+        paths = (file.relative_to(vault.root) for file in vault.root.glob("Episodes/*/*.md"))
+        times = sum(vault.notes.read(str(path)).text.count(last.text) for path in paths)
+        assert times == 1, f"the episodes have {last.text!r} {times} times"
     assert not (problems := vault.commit().problems), problems
     assert not (left := git(vault.root, "status", "--porcelain")), left
 

@@ -48,10 +48,13 @@ class Openings:
     def __init__(self, home: Household, play: Callable[[Household], None], shared_by: int) -> None:
         self._home, self._play, self._shared_by = home, play, shared_by
         self._number: int | None = None
+        self._unfinished: int | None = None
 
     def start(self, seed: int) -> None:
         home = self._home
         if (number := seed // self._shared_by) != self._number:
+            assert number != self._unfinished, "its opening has failed; see the first such seed"
+            self._unfinished = number
             home.reset("new")
             home.chance.seed(f"opening {number}")
             self._play(home)
@@ -59,7 +62,7 @@ class Openings:
                 home.vault(device).index()
             home.save("opening")
             home.tally["openings"] += 1
-            self._number = number
+            self._number, self._unfinished = number, None
         home.reset("opening")
         home.chance.seed(seed)
 

@@ -9,7 +9,7 @@ import tempfile
 import threading
 import time
 from collections import Counter
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager
 from copy import deepcopy
 from dataclasses import dataclass, field
@@ -210,11 +210,14 @@ def _telegram(home: Household) -> Iterator[str]:
             sent = {"message_id": 1, "date": 1, "chat": {"id": fields["chat_id"], "type": "group"}}
             self.wfile.write(json.dumps({"ok": True, "result": sent}).encode())
 
-        log_message: Callable[..., None] = lambda *_: None
+        def log_message(self, *_: object) -> None:
+            """The run's own output has only failures and totals."""
 
-    with HTTPServer(("127.0.0.1", 0), Handler) as server:
-        # A worker may be killed in the middle of a request.
-        server.handle_error = lambda *_: None
+    class Server(HTTPServer):
+        def handle_error(self, *_: object) -> None:
+            """A worker may be killed in the middle of a request."""
+
+    with Server(("127.0.0.1", 0), Handler) as server:
         threading.Thread(target=server.serve_forever, daemon=True).start()
         try:
             yield f"http://127.0.0.1:{server.server_port}"

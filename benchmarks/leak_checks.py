@@ -13,6 +13,7 @@ from steps import HAND_TOKEN
 from vaultsync import Vault, VaultError
 from vaultsync.store.files import note_texts
 
+Read = Callable[..., object]
 Texts = Iterable[tuple[str, str]]
 """Each text, after the name of the place or the read that gave it."""
 
@@ -87,8 +88,8 @@ def _require_found(home: Household, vault: Vault, audience: str, markers: list[M
 
 def _objects(root: Path) -> Texts:
     """Reachable or not."""
-    command = ["git", "-C", root, "cat-file", "--batch-all-objects", "--unordered", "--batch"]
-    held = subprocess.run(command, capture_output=True, check=True).stdout
+    command = ["git", "cat-file", "--batch-all-objects", "--unordered", "--batch"]
+    held = subprocess.run(command, cwd=root, capture_output=True, check=True).stdout
     return [(f"objects of {root.name}", held.decode("latin-1"))]
 
 
@@ -112,7 +113,7 @@ def _reads(
     question = f"What do you know about {chance.choice(words.split())}?"
     where, room = (OWNER, "hub") if audience == "owner" else (guest_in(-202), "club")
 
-    def hook(event: str, **fields: object) -> Callable[..., object]:
+    def hook(event: str, **fields: object) -> Read:
         return lambda audience: home.hook(device, {"event": event, **where, **fields})
 
     def old_versions(audience: str) -> object:
@@ -121,12 +122,12 @@ def _reads(
         return versions, [vault.note_at(path, v.commit, audience) for v in versions[-2:]]
 
     paths = sorted(path for path, _ in note_texts(vault.root))
-    always = {
+    always: dict[str, Read] = {
         "search": partial(vault.search, words, 200),
         "notes": vault.notes.list,
         "history": partial(vault.history, limit=200),
     }
-    others = {
+    others: dict[str, Read] = {
         "prompt hook": hook("prompt", message=question),
         "plans": hook("prompt", message="What is on my calendar today?"),
         "search tool": hook("tool", name="search", arguments={"query": words[:400]}),

@@ -11,6 +11,7 @@ from ways_in import WAYS, import_chat, plant
 
 from vaultsync import VaultError
 from vaultsync.jobs.schedule import JOBS
+from vaultsync.sync.outgoing import OnSecrets
 
 HAND_TOKEN = "token committed by hand"
 
@@ -24,10 +25,10 @@ def plant_any(home: Household, device: int) -> None:
     plant(home, device, any_way(home))
 
 
-def sync(home: Household, device: int, **options: str) -> None:
+def sync(home: Household, device: int, secrets: OnSecrets = "hold") -> None:
     home.begin_step(device, "sync")
     home.touched.add(REMOTE)
-    done = home.vault(device).sync(**options)
+    done = home.vault(device).sync(secrets=secrets)
     home.record.logged.append(repr(done.problems))
     assert done.offline if device in home.record.offline else done.ok, done
     _exchange_knowledge(home, device)
@@ -231,8 +232,7 @@ def commit_a_token(home: Household, device: int) -> None:
     home.record.logged.append(repr(vault.sync().problems))
     (vault.root / path).write_text("- The token is in the safe\n")
     vault.close()
-    was_offline = device in home.record.offline
-    for _ in range(was_offline):
+    if device in home.record.offline:
         toggle_offline(home, device)
     sync(home, device, secrets="mask")
 
