@@ -2,13 +2,17 @@
 
 import re
 from collections.abc import Sequence
+from itertools import pairwise
 
 from vaultsync.errors import VaultError
 from vaultsync.gate.entry import screened
-from vaultsync.memory.hot.api import HotMemory
+from vaultsync.memory.hot.api import HotMemory, remove_from, replace_in
+from vaultsync.memory.hot.excerpts import STOPS, bare_words, is_wrapped, states
 from vaultsync.memory.hot.hot_entries import read_hot_entries
+from vaultsync.memory.hot.rewording import find_by_words
 from vaultsync.memory.recall.plain_text import plain_words
 from vaultsync.memory.scope import EVERYWHERE, holds_here, project_scope
+from vaultsync.notes.blocks import without_markers
 from vaultsync.notes.parse import is_marked_private
 from vaultsync.session.call import Call, as_owner
 
@@ -58,21 +62,23 @@ def mirror_write(call: Call, action: str, target: str, content: str, old_text: s
     path, audience = getattr(call.settings.layout, target), call.audience.name
     if not call.audience.sees(path):
         call, audience = as_owner(call), "owner"
-    memory, content = HotMemory(call.session), screened(call, content)
+    memory, content = HotMemory(call.session), screened(call, _on_one_line(content))
     listed = read_hot_entries(call)
     entries = [entry for entry in listed if entry.path == path and not entry.pointer]
     holds = holds_here(call)
     here = [entry for entry in entries if holds(entry.scope)]
-    is_present = any(comparable(entry.text) == comparable(content) for entry in here)
-    old = comparable(screened(call, old_text or content * (action == "remove")))
+    is_present = any(states(entry.text, content) for entry in here)
+    old_text = screened(call, old_text or content * (action == "remove"))
+    old = bare_words(old_text)
     matches = [
-        entry for entry in entries if action != "add" and old and old in comparable(entry.text)
+        entry for entry in entries if action != "add" and old and old in bare_words(entry.text)
     ]
     # Another project's entry may be removed from here, but is never rewritten.
     matches = [entry for entry in matches if entry in here] or matches * (action == "remove")
-    matches = [entry for entry in matches if comparable(entry.text) == old] or matches
-    if action == "replace":
-        matches = [entry for entry in matches if comparable(entry.text) != comparable(content)]
+    matches = [entry for entry in matches if bare_words(entry.text) == old] or matches
+    matches = [entry for entry in matches if states(entry.text, old_text)] or matches
+    if action == "replace" and old in bare_words(content):
+        matches = [entry for entry in matches if not states(entry.text, content)]
     matches = [entry for entry in matches if not entry.pinned]
     if len(matches) > 1:
         raise VaultError(
@@ -80,10 +86,25 @@ def mirror_write(call: Call, action: str, target: str, content: str, old_text: s
             "was changed. Use `vaultsync hot` to change the right one."
         )
     text = content + " #private" * (private and not is_marked_private(content))
-    if matches and (action == "remove" or is_present):
-        memory.remove(f"{path}:{matches[0].line}", audience=audience)
-    elif matches:
-        memory.replace(f"{path}:{matches[0].line}", text, audience=audience)
+    if matches:
+        with call.session.call(audience) as writer:
+            if not (match := find_by_words(writer, old_text, (path, matches[0].line))):
+                raise VaultError(f"That entry of {path} has just been changed. Try again.")
+            if action == "remove" or is_present:
+                # A host names a whole entry of its own by a few words, and that is one line here.
+                remove_from(writer, match, old_text, by_line=action == "remove")
+            else:
+                replace_in(writer, match, old_text, text)
     elif action != "remove" and not is_present:
         scope = project_scope(call.project) if call.project and target == "memory" else EVERYWHERE
         memory.add(text, target, scope=scope, audience=audience)
+
+
+def _on_one_line(content: str) -> str:
+    """Each line of a host's entry stays a statement that can be replaced by itself."""
+    lines = [line.strip() for line in content.splitlines() if line.strip()]
+    return " ".join(
+        without_markers(line)
+        + ";" * bool(below and line[-1] not in STOPS and not is_wrapped(line, below))
+        for line, below in pairwise([*lines, ""])
+    )

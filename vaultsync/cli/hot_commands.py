@@ -67,9 +67,10 @@ def add(text: tuple[str, ...], to: str, **keywords: Any) -> None:
 @click.argument("new")
 @options.audience_and_json
 def replace(old: str, new: str, audience: str) -> None:
-    """Rewrite the entry that holds OLD as NEW. Its children, pin and privacy stay.
+    """Rewrite the sentence that holds OLD as NEW. The rest of its entry, its pin and privacy stay.
 
-    In a table or a code block, only OLD itself is replaced.
+    Give a place, such as MEMORY.md:3, to rewrite the whole entry. In a table or a code block, only
+    OLD itself is replaced.
 
     \b
     Example:
@@ -82,7 +83,9 @@ def replace(old: str, new: str, audience: str) -> None:
 @hot.command(cls=TakesText)
 @_entry_arguments
 def remove(old: tuple[str, ...], audience: str) -> None:
-    """Remove the entry that holds OLD, with its children. git's history keeps it.
+    """Remove the sentence that holds OLD. git's history keeps it.
+
+    An entry that says nothing else goes with its children, as does one that is named by its place.
 
     \b
     Example:

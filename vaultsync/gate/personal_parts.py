@@ -26,12 +26,18 @@ _WORD = re.compile(r"\w+")
 _SOMEONES = re.compile(r"\d|['’]s\b|\b(?:i|my|our|his|her|he|she|user)\b", re.I)
 
 
-def personal_parts(line: str, known: KnownWords, everything: bool = False) -> list[Span]:
-    """Sentences that follow each other make one part."""
+def words_span(line: str) -> Span:
+    """Where the line's words are, between its bullet and date and its closing marks."""
     opening = _OPENING.match(line)
     start, end = opening.end() if opening else 0, len(line)
     while closing := _CLOSING.search(line, max(start, end - _LONGEST_MARK), end):
         end = closing.start()
+    return start, end
+
+
+def personal_parts(line: str, known: KnownWords, everything: bool = False) -> list[Span]:
+    """Sentences that follow each other make one part."""
+    start, end = words_span(line)
     # What is encrypted already is passed over.
     words = HIDDEN.sub(lambda hidden: "\n" * len(hidden[0]), line[start:end])
     stated = [span for span, kind in personal_spans(words) if _tells(words[slice(*span)], kind)]

@@ -5,7 +5,7 @@ from functools import partial
 
 from vaultsync.errors import Problem, StaleError, VaultError, suggestion
 from vaultsync.gate.entry import Gate
-from vaultsync.memory.hot import eviction, hot_edits
+from vaultsync.memory.hot import eviction, hot_edits, rewording
 from vaultsync.memory.hot.eviction_plan import Move, mark_of, survey_entries
 from vaultsync.memory.hot.hot_edits import PIN
 from vaultsync.memory.hot.hot_entries import (
@@ -20,7 +20,7 @@ from vaultsync.memory.portrait.portrait_edits import find_line, same_line, typed
 from vaultsync.memory.portrait.portrait_note import Line, read_portrait, write_portrait
 from vaultsync.memory.remember.file_by_kind import undated_sentence
 from vaultsync.memory.scope import EVERYWHERE, parse_scope, with_scope_mark
-from vaultsync.notes.encrypted_text import has_encrypted, opened_text
+from vaultsync.notes.encrypted_text import opened_text
 from vaultsync.session.call import Api, Call, Session
 from vaultsync.session.decrypter import Decrypter
 from vaultsync.store.writes.transaction import Edit
@@ -130,7 +130,7 @@ class HotMemory(Api):
                 raise VaultError(
                     "The shared audience may not change that file. Write as the owner."
                 )
-            sentence = gate.marked(sentence, _needs_tag(call, path))
+            sentence = gate.marked(sentence, rewording.needs_private_tag(call, path))
             sentence += f" {PIN}" * (pin and PIN not in sentence.split())
             day = call.now.date()
             edit = partial(hot_edits.with_entry, path, sentence, day)
@@ -141,27 +141,18 @@ class HotMemory(Api):
     def replace(
         self, old: str, new: str, *, expect: str | None = None, audience: str = "owner"
     ) -> HotChange:
-        """Rewrites the item or paragraph that holds `old`. Its children, pin and privacy stay."""
+        """Rewrites the sentence that holds `old`, or the entry at that place. The rest stays."""
         with self._session.call(audience) as call:
-            sentence, match = _sentence(call, new), _find(call, old, expect)
-            if isinstance(match, Line):
-                return _portrait_change(call, match, typed_line(call, sentence, match))
-            # The new words may be personal only by what they replace.
-            gate, was_encrypted = Gate(call), has_encrypted((match.part or match.unit).text)
-            sentence = gate.hidden(sentence, personal=was_encrypted)
-            sentence = gate.marked(sentence, _needs_tag(call, match.unit.path))
-            edit = partial(hot_edits.with_entry_replaced, match, old, sentence, call.now.date())
-            return _change(call, match, edit, "replace")
+            if isinstance(match := _find(call, old, expect), Line):
+                return _portrait_change(call, match, typed_line(call, _sentence(call, new), match))
+            return replace_in(call, match, old, new)
 
     def remove(self, old: str, *, expect: str | None = None, audience: str = "owner") -> HotChange:
-        """Takes out what holds `old`, with its children. git's history keeps it."""
+        """Takes out the sentence that holds `old`, or a whole entry with its children."""
         with self._session.call(audience) as call:
             if isinstance(match := _find(call, old, expect), Line):
                 return _portrait_change(call, match, None)
-            path = match.unit.path
-            saved = call.write({path: partial(hot_edits.without_entry, match)}, "hot: remove")
-            span = hot_edits.span_with_children(match.visible.file, match.unit, match.part)
-            return HotChange(path, match.span[0], match.visible.text(span), True, [], saved.held)
+            return remove_from(call, match, old)
 
     def pin(self, old: str, *, expect: str | None = None, audience: str = "owner") -> HotChange:
         """Pins the entry that holds `old`, so that it never moves."""
@@ -194,6 +185,18 @@ class HotMemory(Api):
             return eviction.tidy(call, dry_run=dry_run)
 
 
+def replace_in(call: Call, match: Match, old: str, new: str) -> HotChange:
+    edit = rewording.replacement(call, match, old, _sentence(call, new))
+    return _change(call, match, edit, "replace")
+
+
+def remove_from(call: Call, match: Match, old: str, by_line: bool = False) -> HotChange:
+    """With `by_line`, a part of a sentence stands for its whole line."""
+    edit, text = rewording.removal(call, match, old, by_line)
+    saved = call.write({match.unit.path: edit}, "hot: remove")
+    return HotChange(match.unit.path, match.span[0], text, True, [], saved.held)
+
+
 def tidy_after_edit(session: Session, paths: list[str], _: str | None) -> bool:
     """Brings hot memory back under its mark once a person's edit of it is committed."""
     is_hot = paths and set(paths) & set(session.settings().layout.hot)
@@ -203,11 +206,6 @@ def tidy_after_edit(session: Session, paths: list[str], _: str | None) -> bool:
 def _sentence(call: Call, text: str) -> str:
     """One inert line, without the bullet and today's date that an assistant may have put first."""
     return undated_sentence(Gate(call), text, call.now.date()).removeprefix("- ")
-
-
-def _needs_tag(call: Call, path: str) -> bool:
-    """USER.md is private as a whole."""
-    return call.source_is_private and path != call.settings.layout.user
 
 
 def _find(call: Call, old: str, expect: str | None) -> Match | Line:
@@ -220,8 +218,8 @@ def _find(call: Call, old: str, expect: str | None) -> Match | Line:
     try:
         return find_entry(call, old)
     except NoEntryError:
-        if line := find_line(call, old):
-            return line
+        if found := find_line(call, old) or rewording.find_by_words(call, old):
+            return found
         raise
 
 

@@ -5,6 +5,7 @@ import re
 from collections.abc import Collection, Iterable
 
 from vaultsync.errors import VaultError
+from vaultsync.memory.hot.excerpts import STOPS, Excerpt
 from vaultsync.memory.hot.hot_entries import Match, comparable
 from vaultsync.memory.hot.hot_file import (
     BULLET,
@@ -26,7 +27,7 @@ from vaultsync.notes.dates import split_dated
 from vaultsync.notes.edit import append_item
 from vaultsync.notes.encoding import one_line, split_lines
 from vaultsync.notes.links import name_of
-from vaultsync.notes.parse import Entry, parse_note
+from vaultsync.notes.parse import Entry, is_marked_private, parse_note
 from vaultsync.privacy.audience import path_key
 from vaultsync.rules.change import Change
 from vaultsync.rules.dated import undated
@@ -90,6 +91,54 @@ def with_entry_replaced(match: Match, old: str, new: str, day: datetime.date, te
     return _still_private(file, "\n".join(lines))
 
 
+def with_excerpt_replaced(
+    match: Match,
+    excerpt: Excerpt,
+    pieces: tuple[str, str, str],
+    settings: Settings,
+    day: datetime.date,
+    text: str,
+) -> str:
+    """Replaces some of an entry's sentences. `pieces` has the new words, which may be none,
+    between what stays of the ciphertexts at either end.
+
+    The other sentences keep their date. Marks hold for the whole entry, so they all stay.
+    """
+    file, unit, part = match.locate_in(text)
+    span, lines = (part or unit).span, file.lines
+    stored = "\n".join(lines[span.start - 1 : span.stop - 1])
+    before, new, after = pieces
+    marks = tags[0] if (tags := _TAGS_AT_END.search(new)) else ""
+    middle = " ".join(filter(None, [before, new.removesuffix(marks), after]))
+    start, end = excerpt.clauses[0].start, excerpt.clauses[-1].end
+    if not middle and excerpt.following:
+        end = excerpt.following.start
+    elif not middle and excerpt.previous:
+        start = len(stored[: excerpt.previous.end].rstrip(",;；"))
+    head, tail = (stored[:start] + middle), stored[end:]
+    rest_of_line, line_break, below = tail.partition("\n")
+    above, gap, line = (head + rest_of_line).rpartition("\n")
+    line = _with_marks_of(stored[start:end] + marks, line)
+    lines[span.start - 1 : span.stop - 1] = f"{above}{gap}{line}{line_break}{below}".split("\n")
+    return _still_private(file, _dated_if_new(file, lines, part or unit.parts[0], settings, day))
+
+
+def with_stop_of(excerpt: Excerpt, new: str) -> str:
+    """Ends the new words as the old ones ended, so that they do not run into the next."""
+    marks = tags[0] if (tags := _TAGS_AT_END.search(new)) else ""
+    words, stop = new.removesuffix(marks), excerpt.text[-1]
+    if stop in ",;；":
+        return words.rstrip(STOPS) + stop + marks
+    return words + stop * (stop in STOPS and words[-1:] not in STOPS) + marks
+
+
+def _with_marks_of(gone: str, line: str) -> str:
+    pin = f" {PIN}" * bool(_PIN.search(gone) and not _PIN.search(line))
+    private = " #private" * (is_marked_private(one_line(gone)) and not is_marked_private(line))
+    scope = scope_mark(scope_of(gone)) * (without_scope(line) == line)
+    return _with_suffix(line, pin + private + scope)
+
+
 def _replaced_once(text: str, old: str, new: str) -> str:
     pattern = r"\s+".join(map(re.escape, old.split()))
     text, count = re.subn(pattern, lambda _: new, text, flags=re.I)
@@ -109,7 +158,11 @@ def without_entry(match: Match, text: str) -> str:
 
 def span_with_children(file: HotFile, unit: Unit, part: Entry | None) -> range:
     """A paragraph's children are what it introduces, and a header row's are the whole table."""
-    if part is None or (part is unit.parts[0] and part.kind != "item"):
+    if part is None:
+        return unit.span
+    # Between two `§`, a paragraph is followed by more than what it introduces.
+    stands_alone = file.has_separators and part.kind != "row" and not LEAD_IN.search(part.text)
+    if part is unit.parts[0] and part.kind != "item" and not stands_alone:
         return unit.span
     included, end = {part.line}, part.end_line
     for block in file.blocks:
@@ -163,8 +216,14 @@ def without_pin(match: Match, settings: Settings, day: datetime.date, text: str)
         if has_pin(part) and as_matched.line not in match.visible.hidden_lines:
             for number in part.span:
                 lines[number - 1] = _PIN.sub("", lines[number - 1])
-    # The rules take a short line without its tag for a new one, and a new line needs a date.
-    change = Change({file.path: "\n".join(lines)}, lambda _: text, settings)
+    return _dated_if_new(file, lines, first, settings, day)
+
+
+def _dated_if_new(
+    file: HotFile, lines: list[str], first: Entry, settings: Settings, day: datetime.date
+) -> str:
+    """The rules take a line that has changed much for a new one, and a new line needs a date."""
+    change = Change({file.path: "\n".join(lines)}, lambda _: file.text, settings)
     if any(entry.line == first.line for entry in undated(change, file.path)):
         lines[first.line - 1] = _with_date(lines[first.line - 1], day, first.task)
     return "\n".join(lines)
