@@ -2,9 +2,11 @@
 
 python benchmarks/forgetting.py requests LIFE...
 python benchmarks/forgetting.py finder LIFE...
+python benchmarks/forgetting.py examples
 
 `requests` lists the user's messages that are taken for a request to forget. `finder` imports each
 life, and gives the finder each question about one earlier remark, as a loose description of that.
+`examples` refits the classifier, and counts what becomes of each example, its style left out.
 """
 
 import json
@@ -15,8 +17,12 @@ from collections import Counter
 from pathlib import Path
 from typing import Any
 
+import numpy as np
+from fit_classifier import fit, read_examples, vector_of
+
 from vaultsync import Vault
-from vaultsync.forgetting.requests import request_in
+from vaultsync.forgetting import requests as rules
+from vaultsync.forgetting.requests import may_be_request, request_in
 from vaultsync.index.sentence_vectors import SentenceVectors
 from vaultsync.index.storage.keyring import Keyring
 from vaultsync.settings.config import Settings
@@ -32,7 +38,28 @@ def requests(files: list[str], folder: Path) -> None:
     messages = {text for row in rows if (text := row.get("user") or row.get("message"))}
     taken = [message for message in messages if request_in(message, vectors)]
     with_word = sum("forget" in message.lower() for message in messages)
+    print(
+        sum(may_be_request(message, vectors) for message in messages), "are left to the assistant"
+    )
     print(*taken, f'{len(taken)} of {len(messages)} messages; {with_word} have "forget"', sep="\n")
+
+
+def examples() -> None:
+    labelled = read_examples("forgetting")
+    chances = fit("forgetting", labelled, np.stack([vector_of(one.text) for one in labelled]))
+    by_words, by_both = (1 - chances[name]["other"] for name in ("words", "words_and_vectors"))
+    counts = Counter[str]()
+    for one, first, chance in zip(labelled, by_words, by_both, strict=True):
+        kind = "look-alikes" if one.label == "other" else "requests"
+        is_read = rules._has_sign(one.text) and first >= rules._WORTH_READING
+        may_act = is_read and rules._asks_to_remove(one.text)
+        counts[kind] += 1
+        counts[f"{kind} carried out"] += may_act and chance >= rules._SURE
+        counts[f"{kind} carried out in a project"] += may_act and chance >= rules._SURE_IN_A_PROJECT
+        counts[f"{kind} carried out or left to the assistant"] += (
+            is_read and chance >= rules._POSSIBLE
+        )
+    print(*(f"{count:4} {name}" for name, count in sorted(counts.items())), sep="\n")
 
 
 def finder(files: list[str], folder: Path) -> None:
@@ -67,6 +94,9 @@ def _has(text: str, starts: list[str]) -> bool:
 
 
 if __name__ == "__main__":
+    if sys.argv[1:] == ["examples"]:
+        examples()
+        raise SystemExit
     if len(sys.argv) < 3 or sys.argv[1] not in ("requests", "finder"):
         raise SystemExit(__doc__)
     with tempfile.TemporaryDirectory() as scratch:

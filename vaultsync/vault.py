@@ -60,7 +60,13 @@ if TYPE_CHECKING:
 
 
 def open_session(root: Path, actor: str, progress: Progress) -> Session:
-    return Session(root, actor, progress, overlay=facts_for_index)
+    return Session(root, actor, progress, overlay=facts_for_index, settle=_settle_forgotten)
+
+
+def _settle_forgotten(session: Session) -> None:
+    from vaultsync.forgetting.upkeep import settle_after_write
+
+    settle_after_write(session)
 
 
 def _forget_copies(call: Call, line: FactLine, words: str) -> tuple[str, list[str]]:

@@ -113,6 +113,26 @@ def test_other_uses_of_the_word_hide_nothing(told, message):
     assert told.forgetting.undoable() == []
 
 
+@pytest.mark.parametrize(
+    "message",
+    [
+        "Please don't erase what I told you about the Quillmere regatta.",
+        "Please save my last message.",
+    ],
+)
+def test_the_opposite_of_a_request_hides_nothing(told, message):
+    told.conversations.prompt(HERE, message)
+    assert told.forgetting.undoable() == []
+
+
+def test_a_plain_request_is_carried_out_and_a_doubtful_one_is_left_to_the_assistant(vault_of):
+    vault = vault_of({"Inbox/Week.md": f"- {SAID}\n- The pottery class was dull\n"})
+    assert SAID in vault.conversations.prompt(HERE, "Forget about the Quillmere regatta")
+    assert "has hidden nothing" in vault.conversations.prompt(HERE, "Forget the pottery class.")
+    assert "forget tool" not in vault.conversations.prompt(HERE, "Remove the unused import.")
+    assert [hit.text for hit in vault.search('"dull"')] and not vault.search('"quillmere"')
+
+
 def test_a_guest_cannot_have_anything_forgotten(told):
     chat = {"platform": "telegram", "id": "7", "type": "group"}
     guest = {"host": "hermes", "session": "2", "chat": chat, "sender": {"id": "9", "name": "Gil"}}

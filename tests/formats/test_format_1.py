@@ -4,6 +4,7 @@
 `key.txt` is the key of its one personal fact. All of it is made up.
 """
 
+import json
 import shutil
 import sqlite3
 import subprocess
@@ -13,6 +14,7 @@ from pathlib import Path
 import pytest
 
 from vaultsync import Vault
+from vaultsync.feeds.readings import load_readings
 
 STORED = Path(__file__).parent / "1"
 
@@ -91,3 +93,28 @@ def test_its_work_goes_on(vault):
     assert vault.tasks.add("Grout the floor").id == "T-03"
     assert vault.log("Opened by a later release").changed
     assert vault.check(everything=True) == []
+
+
+def test_what_it_kept_in_the_clear_on_the_device_is_read_forgotten_and_erased(vault, git):
+    state, said = vault.root / ".git/vaultsync/state", "The tiler wants a deposit first"
+    with closing(sqlite3.connect(state / "rooms/rooms.db")) as database, database:
+        columns = "room, name, key, uid, text, private, at"
+        row = ["kitchen", "kitchen", "k2", "k2", said, 1, 1772528400]
+        database.execute(f"INSERT INTO outbox ({columns}) VALUES (?, ?, ?, ?, ?, ?, ?)", row)
+    todo = {"id": "7", "category": "personal", "project": "", "priority": 1, "due": "2026-03-03"}
+    todos = [todo | {"id": text[:3], "text": text, "at": None} for text in (said, "Buy grout")]
+    at = "2026-03-03T07:00:00+01:00"
+    feeds = {"todoist": {"tried": at, "fetched": at, "data": todos, "failure": ""}}
+    (state / "day.json").write_text(json.dumps({"feeds": feeds}))
+
+    matches = [match for match in vault.erasing.find("tiler wants a deposit") if match.sure]
+    stores = {place.path for match in matches for place in match.places}
+    assert {"spool", "outbox", "feeds"} <= stores
+    assert vault.erasing.erase(matches).here
+    vault.run("digest")
+    files = (file for file in vault.root.rglob("*") if file.is_file())
+    assert [file.name for file in files if b"wants a deposit" in file.read_bytes()] == []
+    assert "wants a deposit" not in git(vault.root, "log", "--all", "-p")
+    assert "Buy grout" in [todo.text for todo in load_readings(state).todos]
+    assert vault.tasks.show("T-01").title == "Order the tiles" and len(vault.facts.list()) == 3
+    assert "open -> waiting" in vault.rooms.catchup("hub").text

@@ -17,7 +17,7 @@ from vaultsync.chat.conversation import (
     parse_messages,
     short_key,
 )
-from vaultsync.chat.forget_requests import carry_out, release_said_anew
+from vaultsync.chat.forget_requests import carry_out, notice_if_unsure, release_said_anew
 from vaultsync.chat.gist import save_gist
 from vaultsync.chat.host_memory import mirror_write
 from vaultsync.chat.intake import is_recording, points_for_gist, take_in
@@ -43,7 +43,7 @@ from vaultsync.privacy.audience import AUDIENCES
 from vaultsync.session.call import Api, Call
 from vaultsync.session.room_audience import find_room, in_project, new_room, room_for, rooms_of
 from vaultsync.store.database import lock_of
-from vaultsync.store.forgotten_record import load_forgotten
+from vaultsync.store.forgotten_record import has_unapplied_record, load_forgotten
 
 _GUEST = "guest"
 _LEAST_ROOM = 500
@@ -99,23 +99,23 @@ class Conversations(Api):
         def answer(characters: int | None) -> str:
             with self._call_in(where, is_new_message=True) as (call, conversation):
                 request = hashed(conversation.key, id) if id else None
-                text, notice = own_text(message), ""
+                text, notice, asked = own_text(message), "", None
                 if conversation.participant.is_owner and not conversation.participant.is_unattended:
                     said = Message(OWNER, text, (), message)
                     if asked := request_in(text, call.sentence_vectors, call.project):
                         if is_unrecorded():
                             raise DiskFullError("The disk is full. Free some space and ask again.")
                         text, notice = "", carry_out(call, conversation, said, asked)
-                        characters = characters and max(characters - len(notice) - 1, _LEAST_ROOM)
-                    elif (
-                        load_forgotten(call.session.repo.root)
-                        and not is_unrecorded()
-                        and is_recording(call, conversation)
-                    ):
-                        release_said_anew(call, conversation, said)
+                    else:
+                        notice = notice_if_unsure(call, text)
+                        has_record = load_forgotten(call.session.repo.root)
+                        if has_record and not is_unrecorded() and is_recording(call, conversation):
+                            release_said_anew(call, conversation, said)
+                if notice and characters:
+                    characters = max(characters - len(notice) - 1, _LEAST_ROOM)
                 may_record = (
                     conversation.participant.is_owner
-                    and not (notice or OffTheRecord().leaves_out(message))
+                    and not (asked or OffTheRecord().leaves_out(message))
                     and is_recording(call, conversation)
                 )
                 block = memory_block(
@@ -131,6 +131,9 @@ class Conversations(Api):
                 )
                 return "\n".join(filter(None, (notice, block)))
 
+        # A plain `git pull` may have brought a record, and room news may still have its text.
+        if has_unapplied_record(self._session.repo):
+            settle_quietly(self._session)
         return despite_a_full_disk(lambda: answer(characters))
 
     def preview(self, message: str, *, project: str | None = None) -> Preview:

@@ -6,7 +6,7 @@ from vaultsync.chat.conversation import Conversation, Mark, Message, short_key
 from vaultsync.forgetting.api import forget_lines, forget_unseen
 from vaultsync.forgetting.finder import Match
 from vaultsync.forgetting.removal import UNDO_HOURS, Forgot, forgetting_locked
-from vaultsync.forgetting.requests import Request
+from vaultsync.forgetting.requests import Request, may_be_request
 from vaultsync.forgetting.upkeep import release
 from vaultsync.gate.exclusions import OffTheRecord, without_private
 from vaultsync.language.wording import count_of, shorten
@@ -22,6 +22,11 @@ _IN_A_GROUP = (
     "The owner asked to have something forgotten. Whatever memory held of it is hidden, and is "
     f"deleted after {UNDO_HOURS} hours. Until then `vaultsync forget --undo` brings it back."
 )
+_IF_UNSURE = (
+    "<memory>\nvaultsync has hidden nothing for this message. If the user wants something taken "
+    "out of memory, give its words to the forget tool, or tell them to run `vaultsync forget`. Do "
+    "not say that it is forgotten before that. If they mean anything else, ignore this.\n</memory>"
+)
 
 
 def carry_out(call: Call, conversation: Conversation, message: Message, request: Request) -> str:
@@ -35,6 +40,11 @@ def carry_out(call: Call, conversation: Conversation, message: Message, request:
         marks.add(Mark.FORGET_REQUEST, [message.text_hash])
     notice = _notice(forgot) if call.audience.is_owner else _IN_A_GROUP
     return f"<memory>\n{notice}\n</memory>"
+
+
+def notice_if_unsure(call: Call, text: str) -> str:
+    """For a message that was not taken for a request. A miss must not look like a success."""
+    return _IF_UNSURE if may_be_request(text, call.sentence_vectors) else ""
 
 
 def _forget_last_message(call: Call, conversation: Conversation) -> Forgot:

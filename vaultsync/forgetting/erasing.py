@@ -8,7 +8,7 @@ from vaultsync.errors import Problem, VaultError
 from vaultsync.forgetting import upkeep
 from vaultsync.forgetting.finder import Match, find
 from vaultsync.forgetting.history_search import History, with_history
-from vaultsync.forgetting.removal import new_record, remove
+from vaultsync.forgetting.removal import holds_secret, new_record, remove
 from vaultsync.notes.episode_format import ENCRYPTED_SENTENCE
 from vaultsync.notes.forgotten import Forgotten, names_of, names_of_note
 from vaultsync.privacy.encryption import COPY_KEY_ADVICE, current_key, load_keys, vault_keys
@@ -21,6 +21,10 @@ from vaultsync.sync.erasing.rewrite import require_rewritable
 _ALWAYS_OUT_OF_REACH = (
     "Backups, file-system snapshots, and any clone that never syncs again.",
     "An assistant's own transcripts and caches, and messages that were already sent.",
+)
+_GUESSABLE = (
+    "A guess at the secret. The vault keeps a hash of its sentence, by which other devices follow. "
+    "Whoever can read the vault can try guesses on that, and so find a short password."
 )
 
 
@@ -66,7 +70,10 @@ class Erasing(Api):
             id, lines = record.new_id(), _record_lines(call, matches)
             erase_state.begin(repo, id, new_record(call, lines)[1])
             remove(call, matches, can_undo=False)
-        return self._carry_out()
+        erased = self._carry_out()
+        if any(holds_secret(m) and not all(s.ciphertext for s in m.sentences) for m in matches):
+            erased.out_of_reach.append(_GUESSABLE)
+        return erased
 
     def finish(self) -> Erased | None:
         """Finishes an erase that was killed or could not reach the remote, as a sync would.

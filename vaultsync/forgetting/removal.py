@@ -15,6 +15,7 @@ from vaultsync.forgetting.finder import Match
 from vaultsync.forgetting.local_copies import change_local_texts
 from vaultsync.forgetting.recent_words import note_recent_words
 from vaultsync.forgetting.undo_copies import UndoCopy, save_undo, state_folder
+from vaultsync.gate.entry import holds_spoken_secret
 from vaultsync.memory.facts import fact_changes
 from vaultsync.memory.facts.fact_plan import FactPlan
 from vaultsync.memory.facts.fact_writes import locked_facts
@@ -23,12 +24,15 @@ from vaultsync.notes.frontmatter import read_frontmatter
 from vaultsync.notes.stored_sentences import Sentence, sentences_in, without_sentences
 from vaultsync.notes.task_format import is_task
 from vaultsync.privacy.encryption import current_key, load_keys
+from vaultsync.privacy.secrets import mask
 from vaultsync.privacy.topics import PERSONAL, category_of
 from vaultsync.session.call import Call
-from vaultsync.store.files import is_note, readable_text
-from vaultsync.store.forgotten_record import load_forgotten
+from vaultsync.store.files import blob_id, is_note, readable_text
+from vaultsync.store.forgotten_record import load_forgotten, mark_applied
 from vaultsync.store.writes.actions import recorded_in
+from vaultsync.store.writes.pending_writes import clean_pending
 from vaultsync.store.writes.transaction import Edit, write_unjudged
+from vaultsync.store.writes.vault_lock import vault_locked
 from vaultsync.work.tasks.task import ENCRYPTED_TITLE
 
 UNDO_HOURS = 24
@@ -62,6 +66,17 @@ def new_record(call: Call, lines: Iterable[str]) -> tuple[str, str]:
     return f"x{secrets.token_hex(5)}", "".join(f"{line}\n" for line in (at, *lines))
 
 
+def line_for_note(path: str) -> str:
+    """The line by which a record says that this note had its text."""
+    return f"in {blob_id(path.encode(errors='replace'))[:12]}"
+
+
+def holds_secret(match: Match) -> bool:
+    return any(
+        one.words != mask(one.words) or holds_spoken_secret(one.words) for one in match.sentences
+    )
+
+
 def remove(call: Call, matches: Sequence[Match], can_undo: bool) -> Forgot:
     """The record and the notes are one commit, so a kill leaves the rest to `upkeep.settle`."""
     if not matches:
@@ -71,6 +86,8 @@ def remove(call: Call, matches: Sequence[Match], can_undo: bool) -> Forgot:
     with locked_facts(call) as plan, forgetting_locked(call):
         call = call.renewed()
         lines = [f"until {until.isoformat()}"] if until else []
+        notes = {place.path for one in matches for place in one.places if place.where == "note"}
+        lines += sorted(map(line_for_note, notes))
         id, record = new_record(call, [*lines, *sorted(_hashes(call, matches))])
         own = Forgotten({id: record}, load_keys())
         tests = {
@@ -86,7 +103,7 @@ def remove(call: Call, matches: Sequence[Match], can_undo: bool) -> Forgot:
 
 
 def _hashes(call: Call, matches: Sequence[Match]) -> set[str]:
-    """A personal sentence is hashed with the vault's key, so that no guess can be confirmed."""
+    """What is personal or secret is hashed with the vault's key, so no guess can be confirmed."""
     forgotten, key = load_forgotten(call.session.repo.root), current_key(call.settings)
     encrypted = [one for match in matches for one in match.sentences if one.ciphertext]
     parts = Counter(ciphertext for ciphertext, _ in {(s.ciphertext, s.words) for s in encrypted})
@@ -98,7 +115,7 @@ def _hashes(call: Call, matches: Sequence[Match]) -> set[str]:
         if match.why == "name":
             names += [name for place in match.places for name in names_of_note(place.path)]
         is_encrypted = any(sentence.ciphertext for sentence in match.sentences)
-        is_personal = is_encrypted or category_of(match.text) in PERSONAL
+        is_personal = is_encrypted or category_of(match.text) in PERSONAL or holds_secret(match)
         hashes += [forgotten.hash_of(name, key if is_personal else None) for name in names]
     return {f"forget {keyed}" for keyed in hashes}
 
@@ -147,12 +164,24 @@ def take_out(
     copy = UndoCopy({path: pair for path, pair in notes.items() if is_note(path)})
     if undo:
         save_undo(repo, *undo, copy)
+    # The write commits those that wait, if it can. If it cannot, it waits with its old text too.
+    _clean_held_writes(call, forgotten)
     held = write(call, edits, "forget", whole)
+    _clean_held_writes(call, forgotten)
+    mark_applied(repo, forgotten.ids)
     call.sentence_vectors.drop(copy.notes)
     local = change_local_texts(repo, forgotten.taken_from, forgotten.taken_from_message)
     if undo:
         save_undo(repo, *undo, replace(copy, local=local))
     return held
+
+
+def _clean_held_writes(call: Call, forgotten: Forgotten) -> None:
+    with vault_locked(call.session.repo):
+        clean_pending(
+            call.session.repo,
+            lambda path, data: forgotten.taken_from_bytes(data) if is_note(path) else data,
+        )
 
 
 def _edited(first: Edit, forgotten: Forgotten, is_unwanted: IsUnwanted, text: str) -> str:

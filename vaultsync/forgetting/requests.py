@@ -1,18 +1,22 @@
 """Tells a request to forget from "forget it", "don't forget to ..." and "I forget where ..."."""
 
+import re
+from collections.abc import Iterator
 from dataclasses import dataclass
 
 from vaultsync.index.sentence_vectors import Passage, SentenceVectors
-from vaultsync.language.classifier import classify
+from vaultsync.language.classifier import Chances, classify
 from vaultsync.language.pasted import own_words
 from vaultsync.language.sentences import sentence_spans
 from vaultsync.language.words import rarity, word_spans
 
+_REMOVING = ("forget", "eras", "delet", "wipe", "purge", "scrub", "remov", "unlearn")
 # Every message is looked at, so one with none of these does not reach the classifier.
-_SIGNS = ("forget", "memor", "remember", "eras", "delet", "wipe", "purge", "scrub", "remov")
+_SIGNS = (*_REMOVING, "memor", "remember", "retain", "t keep", "t save", "t store")
+_NEGATION = re.compile(r"\b(?:not|never|no longer|stop|dont|\w+n['’]t)\b")
 _LONGEST_MESSAGE, _LONGEST_SENTENCE = 2000, 250
 # At work, "forget about the tests" nearly always means to skip them.
-_WORTH_READING, _SURE, _SURE_IN_A_PROJECT = 0.1, 0.55, 0.85
+_WORTH_READING, _POSSIBLE, _SURE, _SURE_IN_A_PROJECT = 0.05, 0.15, 0.65, 0.85
 _LONGEST_SHORTHAND = 3
 # The classifier decides what is a request. These are only cut off the ends of its subject.
 _FRAME = frozenset(
@@ -22,6 +26,7 @@ _FRAME = frozenset(
     mention shared gave conversation everything anything thing things stuff bit part fact details
     matter note related regarding please pls kindly just actually ok okay hey want need like rather
     grateful regret permanently completely longer ever earlier yesterday ur u thanks thank vaultsync
+    unlearn retain save
     """.split()
 )
 
@@ -34,17 +39,10 @@ class Request:
 
 
 def request_in(message: str, vectors: SentenceVectors, project: str = "") -> Request | None:
-    """Only the user's own words count, and not what they paste or quote."""
-    if len(message) > _LONGEST_MESSAGE or not _has_sign(message):
-        return None
-    text = own_words(message)
-    for sentence in (text[start:end] for start, end in sentence_spans(text)):
-        if len(sentence) > _LONGEST_SENTENCE or not _has_sign(sentence):
-            continue
-        if 1 - classify("forgetting", [sentence], None)["other"][0] < _WORTH_READING:
-            continue
-        chances = vectors.classify("forgetting", [Passage(sentence)])
-        if 1 - chances["other"][0] < (_SURE_IN_A_PROJECT if project else _SURE):
+    """A request that is sure enough to be carried out."""
+    needed = _SURE_IN_A_PROJECT if project else _SURE
+    for sentence, chances in _judged(message, vectors):
+        if 1 - chances["other"][0] < needed or not _asks_to_remove(sentence):
             continue
         subject = _subject_of(sentence)
         if chances["last"][0] > chances["named"][0] and not _has_name(subject):
@@ -54,6 +52,31 @@ def request_in(message: str, vectors: SentenceVectors, project: str = "") -> Req
         if chances["last"][0] > chances["other"][0]:
             return Request("")
     return None
+
+
+def may_be_request(message: str, vectors: SentenceVectors) -> bool:
+    """Is it worth asking the assistant, which has the conversation to judge by?"""
+    return any(1 - chances["other"][0] >= _POSSIBLE for _, chances in _judged(message, vectors))
+
+
+def _judged(message: str, vectors: SentenceVectors) -> Iterator[tuple[str, Chances]]:
+    """Only the user's own words count, and not what they paste or quote."""
+    if len(message) > _LONGEST_MESSAGE or not _has_sign(message):
+        return
+    text = own_words(message)
+    for sentence in (text[start:end] for start, end in sentence_spans(text)):
+        if len(sentence) > _LONGEST_SENTENCE or not _has_sign(sentence):
+            continue
+        if 1 - classify("forgetting", [sentence], None)["other"][0] >= _WORTH_READING:
+            yield sentence, vectors.classify("forgetting", [Passage(sentence)])
+
+
+def _asks_to_remove(sentence: str) -> bool:
+    """A linear classifier cannot learn that "don't" turns both "keep" and "delete" around."""
+    text = sentence.lower()
+    verbs = [at for verb in _REMOVING if (at := text.find(verb)) >= 0]
+    is_negated = bool(_NEGATION.search(text, 0, min(verbs, default=len(text))))
+    return bool(verbs) != is_negated
 
 
 def _has_sign(text: str) -> bool:

@@ -1,19 +1,28 @@
 """Brings this device in step with the record: removes what came back, undoes, and deletes.
 
-It runs around each commit and merge, after each turn and before each job, so it needs no agent.
+It runs around each commit and merge, after each turn, before each job, and after a write to a note
+that has forgotten text. So it needs no agent.
 """
 
 import logging
-from collections.abc import Collection, Iterator
+import re
+from collections.abc import Collection, Iterable, Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
+from datetime import datetime, timedelta
 from functools import partial
 
 from vaultsync.disk.state_files import read_state, write_state
 from vaultsync.errors import VaultError, os_errors_explained
 from vaultsync.forgetting.local_copies import put_back_local_texts
 from vaultsync.forgetting.recent_words import drop_old_words
-from vaultsync.forgetting.removal import forgetting_locked, new_record, take_out, write
+from vaultsync.forgetting.removal import (
+    forgetting_locked,
+    line_for_note,
+    new_record,
+    take_out,
+    write,
+)
 from vaultsync.forgetting.sources import Copy, Place
 from vaultsync.forgetting.undo_copies import delete_undo, load_undo, state_folder, undo_times
 from vaultsync.notes.forgotten import Entry, Forgotten, record_path
@@ -26,6 +35,9 @@ from vaultsync.store.git import objects
 from vaultsync.store.line_diff import carry_lines, line_changes
 from vaultsync.store.repository import Repository
 from vaultsync.store.working_tree import changed_paths
+
+# For this long, an editor may still have a note open as it was before the forgetting.
+_OLD_BUFFERS = timedelta(days=7)
 
 _log = logging.getLogger("vaultsync")
 
@@ -43,6 +55,11 @@ def settle_quietly(session: Session) -> None:
     """Runs after a turn and before a job."""
     with _failure_logged(), session.call(quiet=True) as call:
         settle(call, only_if_due=True)
+
+
+def settle_after_write(session: Session) -> None:
+    with _failure_logged(), session.call(quiet=True) as call:
+        settle(call)
 
 
 def settle_in_sync(call: Call, _: Collection[str]) -> None:
@@ -136,26 +153,37 @@ def _is_said_anew(
 ) -> bool:
     """Was the line written on purpose, by someone who had the record?
 
-    A line with an id was copied by vaultsync, unless it is a fact. One with an earlier date comes
-    from an editor's old buffer.
+    A line with an id was copied by vaultsync, unless it is a fact. One with an earlier date, or
+    one that is soon back in the note that it was taken from, comes from an editor's old buffer.
     """
     repo, path, ids = call.session.repo, copy.place.path, {id for id, _ in entries}
-    days = (f"{at.date()}" for id in ids if (at := forgotten.time(id, "at")))
+    times = {id: at for id in ids if (at := forgotten.time(id, "at"))}
     is_copied = copy.sentence.id and path not in call.settings.layout.fact_files
     if is_copied or is_generated(readable_text(repo.root, path) or ""):
         return False
-    if copy.day and any(copy.day < day for day in days):
+    if copy.day and any(copy.day < f"{at.date()}" for at in times.values()):
         return False
     commit = ""
     with suppress(VaultError):
         lines = f"-L{copy.place.line},+1"
         commit = repo.git.line("blame", "--porcelain", lines, "--", path).split()[0]
-    if not commit.strip("0"):
-        return ids.isdisjoint(new)
-    is_merge = repo.git.resolve(f"{commit}^2", (0, 1, 128))
-    return not is_merge and len(objects.blobs_in(repo, commit, [*map(record_path, ids)])) == len(
-        ids
+    recent = (id for id, at in times.items() if call.now - at < _OLD_BUFFERS)
+    is_back = bool(copy.sentence.block) and any(
+        line_for_note(path) in forgotten.records[id] for id in recent
     )
+    if not commit.strip("0"):
+        return ids.isdisjoint(new) and not is_back
+    header, _, message = repo.git.line("cat-file", "commit", commit).partition("\n\n")
+    if header.count("\nparent ") > 1 or _was_rebased_past(header, times.values()):
+        return False
+    had_records = len(objects.blobs_in(repo, commit, [*map(record_path, ids)])) == len(ids)
+    return had_records and ("\nActor: " in message or not is_back)
+
+
+def _was_rebased_past(header: str, times: Iterable[datetime]) -> bool:
+    """`git pull --rebase` puts a commit after a record that its author had not seen."""
+    written, placed = map(int, re.findall(r"^(?:author|committer) .* (\d+) \S+$", header, re.M)[:2])
+    return placed != written and any(written <= at.timestamp() for at in times)
 
 
 def release(call: Call, entries: Collection[Entry]) -> None:

@@ -34,7 +34,7 @@ from vaultsync.notes import forgotten
 from vaultsync.privacy.audience import Audience
 from vaultsync.progress import Progress
 from vaultsync.settings.config import Settings
-from vaultsync.store.forgotten_record import load_forgotten
+from vaultsync.store.forgotten_record import load_forgotten, notes_behind_the_record
 from vaultsync.store.repository import Repository
 
 _T = TypeVar("_T")
@@ -67,7 +67,7 @@ class Index:
         self, repo: Repository, settings: Settings, keyring: Keyring, progress: Progress
     ) -> None:
         self.keyring = keyring
-        self._root = repo.root
+        self._repo, self._root = repo, repo.root
         self._settings = settings
         self._progress = progress
         self._cache = repo.cache_dir / "index"
@@ -93,7 +93,7 @@ class Index:
     def reader(self, audience: Audience) -> IndexReader:
         """Returns what the audience may see of the notes as they are now."""
         scan = self._files.current()
-        if scan is not self._scan or (scan.documents and self._are_documents_behind(scan)):
+        if scan is not self._scan or self._is_behind(scan):
             self._catch_up(scan)
         if audience not in self._readers:
             view = View(self._shard_set, audience, self._settings, self._dialect)
@@ -188,12 +188,14 @@ class Index:
         return IndexWriter(self._root, self._cache, *tools, self._dialect, is_hurried)
 
     def _stamps(self, scan: Scan) -> dict[str, str]:
-        if not scan.documents:
-            return scan.stamps
         self._forgotten = forgetting_stamp(self._root)
-        return scan.stamps | {path: at + self._forgotten for path, at in scan.documents.items()}
+        # No file has this stamp, so these are read again.
+        behind = dict.fromkeys(notes_behind_the_record(self._repo) & scan.stamps.keys(), "behind")
+        documents = {path: at + self._forgotten for path, at in scan.documents.items()}
+        return scan.stamps | behind | documents if behind or documents else scan.stamps
 
-    def _are_documents_behind(self, scan: Scan) -> bool:
+    def _is_behind(self, scan: Scan) -> bool:
+        """Without a change to any file, a document may be read, or something be forgotten."""
         is_waiting = UNREAD in map(self._shard_set.manifest.files.get, scan.documents)
         return is_waiting or self._forgotten != forgetting_stamp(self._root)
 

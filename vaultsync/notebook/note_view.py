@@ -18,7 +18,7 @@ from vaultsync.privacy.topics import PERSONAL, category_of
 from vaultsync.session.call import Call
 from vaultsync.session.decrypter import Decrypter
 from vaultsync.store.files import blob_id, readable_text
-from vaultsync.store.forgotten_record import load_forgotten
+from vaultsync.store.forgotten_record import as_remembered, load_forgotten
 from vaultsync.store.working_tree import committed_texts
 
 DECRYPTED_MARK = "[encrypted: "
@@ -54,15 +54,15 @@ class VisibleText:
 def visible_text(call: Call, path: str, text: str) -> VisibleText:
     stored = split_lines(text)
     places = [*range(len(stored))]
+    shown = as_remembered(load_forgotten(call.session.repo.root), text)
     if path_key(path) in map(path_key, call.settings.layout.fact_files[:2]):
         places = _visible_fact_places(call, path, text)
-        text = fact_decrypter(current_facts(call).keys)(text) if call.audience.is_owner else text
+        shown = fact_decrypter(current_facts(call).keys)(shown) if call.audience.is_owner else shown
     elif not call.audience.is_owner:
         note = parse_masked(path, text)
         hidden = [e for e in note.entries if e.private or _names_hidden_person(call, path, e)]
         places = _public_places(note, stored, _places_of(hidden))
-    text = _with_sentences_decrypted(call, text)
-    masked = split_lines(mask(text))
+    masked = split_lines(mask(_with_sentences_decrypted(call, shown)))
     is_cut = bool(places) and places[-1] < len(stored) - 1
     return VisibleText(stored, [masked[at] for at in places], places, text.endswith("\n") or is_cut)
 

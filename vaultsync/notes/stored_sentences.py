@@ -92,8 +92,12 @@ def without_sentences(
     is_unwanted: Callable[[Sentence], bool],
     untouched: set[str],
     may_wrap: bool = True,
+    keeps_lines: bool = False,
 ) -> str:
-    """Every other byte stays. `untouched` remembers the blocks that have nothing unwanted."""
+    """Every other byte stays. `untouched` remembers the blocks that have nothing unwanted.
+
+    With `keeps_lines`, no line is dropped, so the others keep their numbers.
+    """
     blocks, kept = list(_blocks(text, may_wrap)), []
     for at, (block, is_field) in enumerate(blocks):
         sentences = [] if block in untouched else _sentences_of(block, is_field, keys)
@@ -106,11 +110,14 @@ def without_sentences(
             block, sentences = renewed, _sentences_of(renewed, is_field, keys)
             unwanted = [one for one in sentences if (one.ciphertext, one.words) in gone]
         spans = sorted({sentence.span for sentence in unwanted})
+        following = "".join(text for text, _ in blocks[at + 1 : at + 2])
         if len(unwanted) < len(sentences) or "(held back " in block:
             kept.append(_cut(block, spans))
-        elif is_field or _must_remain(block, "".join(b for b, _ in blocks[at + 1 : at + 2])):
+        elif keeps_lines or is_field or _must_remain(block, following):
             rest, (start, end) = _cut(block, spans[1:]), spans[0]
             kept.append(rest[:start] + PLACEHOLDER + rest[end:])
+        if keeps_lines:
+            kept[-1] += f"\n{PLACEHOLDER}" * (block.count("\n") - kept[-1].count("\n"))
     new = "\n".join(kept)
     return with_generated_marker(new) if new != text and is_as_generated(text) else new
 

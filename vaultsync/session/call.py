@@ -22,7 +22,8 @@ from vaultsync.progress import Progress
 from vaultsync.session.note_cache import NoteCache
 from vaultsync.session.private_folders import private_node_folders
 from vaultsync.settings.config import SETTINGS_FILE, Settings
-from vaultsync.store.files import load_settings, read_bytes
+from vaultsync.store.files import load_settings, read_bytes, readable_text
+from vaultsync.store.forgotten_record import has_forgotten, load_forgotten
 from vaultsync.store.repository import Repository
 from vaultsync.store.sure_time import SureTime, sure_time
 from vaultsync.store.writes.transaction import Edit, Saved, write
@@ -38,12 +39,18 @@ class Session:
     """What an open vault keeps between calls: its settings, its index and the features' caches.
 
     `overlay` returns the notes that are indexed in memory only, such as decrypted facts.
+    `settle` runs after a write has left forgotten text in a note, to remove or to accept it.
     """
 
     def __init__(
-        self, root: Path, actor: str, progress: Progress, overlay: Callable[["Call"], Overlay]
+        self,
+        root: Path,
+        actor: str,
+        progress: Progress,
+        overlay: Callable[["Call"], Overlay],
+        settle: Callable[["Session"], object],
     ) -> None:
-        self.overlay = overlay
+        self.overlay, self.settle = overlay, settle
         self.repo = Repository(root)
         self._actor = actor
         self._thread = threading.local()
@@ -260,6 +267,11 @@ class Call:
             )
         finally:
             self.session.touched([*edits, *(removals or ())])
+            if (forgotten := load_forgotten(repo.root)) and any(
+                has_forgotten(forgotten, path, readable_text(repo.root, path) or "")
+                for path in edits
+            ):
+                self.session.afterwards(self.session.settle)
 
 
 class Api:

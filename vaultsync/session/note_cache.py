@@ -6,18 +6,19 @@ from functools import cached_property
 from vaultsync.errors import VaultError
 from vaultsync.index.scan import is_too_fresh, scan
 from vaultsync.notes.conflict_markers import original_of
-from vaultsync.notes.encrypted_text import UNREADABLE, has_encrypted, opened_text
+from vaultsync.notes.encrypted_text import UNREADABLE, opened_text
 from vaultsync.notes.parse import Entry, Note, parse_masked
 from vaultsync.privacy.audience import Audience
 from vaultsync.session.decrypter import Decrypter
 from vaultsync.store.files import read_bytes, text_of
+from vaultsync.store.forgotten_record import as_remembered, load_forgotten
 from vaultsync.store.repository import Repository
 
 
 @dataclass(frozen=True)
 class NoteFile:
     """`text` is the file as it was saved. The parsed `note` has its secrets masked, and is made
-    of the `opened` text if there is one, in which the sentences are decrypted."""
+    of the `opened` text if there is one, which is decrypted and lacks what was forgotten."""
 
     path: str
     text: str
@@ -38,10 +39,13 @@ class NoteCache:
     def __init__(self, repo: Repository) -> None:
         self._repo, self._root = repo, repo.root
         self._folders: dict[str, dict[str, tuple[str, NoteFile]]] = {}
+        self._records: set[str] = set()
 
     def under(self, folder: str) -> list[NoteFile]:
         """Returns the folder's notes, sorted by path. It skips files that cannot be read, which
         the index reports, and conflict copies, which the rules report."""
+        if (records := set(load_forgotten(self._root).records)) != self._records:
+            self._records, self._folders = records, {}
         before, current = self._folders.get(folder, {}), {}
         for name, stamp in sorted(scan(self._root / folder, ()).stamps.items()):
             path = f"{folder}/{name}"
@@ -63,12 +67,14 @@ class NoteCache:
 
     def of(self, path: str, text: str) -> NoteFile:
         """The note as it reads with this text."""
-        opened = opened_text(text, Decrypter(self._repo)) if has_encrypted(text) else ""
-        return NoteFile(path, text, opened)
+        opened = opened_text(as_remembered(load_forgotten(self._root), text), Decrypter(self._repo))
+        return NoteFile(path, text, opened if opened != text else "")
 
     def at(self, path: str) -> NoteFile | None:
         try:
             data = read_bytes(self._root, path)
-            return None if data is None else self.of(path, text_of(path, data))
+            if data is None or load_forgotten(self._root).has_note(path):
+                return None
+            return self.of(path, text_of(path, data))
         except VaultError:
             return None

@@ -6,7 +6,7 @@ import time
 from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
-from functools import partial
+from functools import cached_property, partial
 from pathlib import Path
 from zlib import crc32
 
@@ -39,11 +39,12 @@ from vaultsync.notes.editor_links import in_dialect
 from vaultsync.notes.encoding import NotTextError, decode
 from vaultsync.notes.encrypted_text import has_encrypted
 from vaultsync.notes.episode_format import is_episode
+from vaultsync.notes.forgotten import Forgotten
 from vaultsync.notes.parse import Note, parse_masked
 from vaultsync.privacy.secrets import mask
 from vaultsync.progress import Progress
 from vaultsync.store.files import blob_id, read_bytes
-from vaultsync.store.forgotten_record import load_forgotten
+from vaultsync.store.forgotten_record import as_remembered, load_forgotten
 
 # An update folds small shards into its new one, as long as that keeps a reader waiting briefly.
 _QUICK_ROWS = 1500
@@ -237,13 +238,17 @@ class IndexWriter:
     def _read(self, path: str, stamp: str) -> tuple[IndexedFile, str | Document]:
         """A file that has nothing to index has no blob."""
         if not is_document(path):
-            return _read_note(self.root, path, stamp)
+            return _read_note(self.root, path, stamp, self._forgotten)
         if not (document := self.documents.get(self._stamp_now(path))):
             return UNREAD, ""
-        document = document.without(load_forgotten(self.root))
+        document = document.without(self._forgotten)
         blob = blob_id(f"{document.private} {document.text}".encode()) if document.pages else ""
         modified = int(stamp.partition(":")[0] or 0) / 1e9
         return IndexedFile(stamp, blob, "", 0, modified, document.cause, document.remedy), document
+
+    @cached_property
+    def _forgotten(self) -> Forgotten:
+        return load_forgotten(self.root)
 
     def _stamp_now(self, path: str) -> str:
         try:
@@ -272,13 +277,18 @@ def _paths_in(files: _Files, shards: set[str]) -> list[str]:
     return [path for path, file in files.items() if file.shard in shards] if shards else []
 
 
-def _read_note(root: Path, path: str, stamp: str) -> tuple[IndexedFile, str]:
+def _read_note(root: Path, path: str, stamp: str, forgotten: Forgotten) -> tuple[IndexedFile, str]:
+    """A note with forgotten text gets no stamp, since the record may change while it does not."""
     try:
         status = (root / path).lstat()
         if abs(time.time() - status.st_ctime) < TICK_SECONDS:
             stamp = ""
-        data = read_bytes(root, path) or b""
-        return IndexedFile(stamp, blob_id(data), "", 0, status.st_mtime), decode(data)
+        if forgotten.has_note(path):
+            return IndexedFile("", "", "", 0, 0, "it was forgotten, and waits for a sync"), ""
+        stored = decode(data := read_bytes(root, path) or b"")
+        if (text := as_remembered(forgotten, stored)) != stored:
+            stamp, data = "", text.encode(errors="replace")
+        return IndexedFile(stamp, blob_id(data), "", 0, status.st_mtime), text
     except FileNotFoundError:
         return IndexedFile("", "", "", 0, 0, "it was removed while being read"), ""
     except OSError as error:

@@ -14,6 +14,7 @@ from vaultsync.notes.daily import digest
 from vaultsync.notes.encoding import one_line
 from vaultsync.notes.encrypted_text import Decrypt, opened_text
 from vaultsync.notes.fact_lines import guessed_category
+from vaultsync.notes.forgotten import Forgotten
 from vaultsync.notes.inert import inert
 from vaultsync.notes.parse import Entry
 from vaultsync.privacy.audience import Audience, path_key
@@ -22,6 +23,7 @@ from vaultsync.privacy.topics import PERSONAL
 from vaultsync.session.call import Call
 from vaultsync.session.decrypter import Decrypter
 from vaultsync.store.files import readable_text
+from vaultsync.store.forgotten_record import as_remembered, load_forgotten
 from vaultsync.store.line_diff import line_similarity
 
 _PLACE = re.compile(r"(.+\.md):(\d{1,9})", re.I)
@@ -60,11 +62,13 @@ class HotEntry:
 class VisibleFile:
     """What an audience sees of one hot file."""
 
-    def __init__(self, file: HotFile, audience: Audience, decrypt: Decrypt) -> None:
-        self.file, self._decrypt = file, decrypt
+    def __init__(
+        self, file: HotFile, audience: Audience, decrypt: Decrypt, forgotten: Forgotten
+    ) -> None:
+        self.file, self._decrypt, self._forgotten = file, decrypt, forgotten
         self.is_for_owner = audience.is_owner
         self.hidden_lines = frozenset() if audience.is_owner else file.private_lines
-        self.lines = mask(opened_text(file.text, decrypt)).split("\n")
+        self.lines = mask(opened_text(as_remembered(forgotten, file.text), decrypt)).split("\n")
         self.units = [unit for unit in file.units if self.parts(unit)]
 
     @property
@@ -104,7 +108,8 @@ class VisibleFile:
     def _words(self, parts: list[Entry]) -> str:
         if any(part.kind in ("row", "code") for part in parts):
             return ""
-        text = mask(opened_text(" ".join(part.sentence for part in parts), self._decrypt))
+        stored = as_remembered(self._forgotten, " ".join(part.sentence for part in parts))
+        text = mask(opened_text(stored, self._decrypt))
         return one_line(_OWN_TAG.sub("", without_scope(text)))
 
 
@@ -113,9 +118,9 @@ def visible_files(call: Call) -> list[VisibleFile]:
     audience, root = call.audience, call.session.repo.root
     paths = filter(audience.sees, dict.fromkeys(call.settings.layout.hot))
     files = (parse_hot_file(path, readable_text(root, path) or "") for path in paths)
-    decrypt = Decrypter(call.session.repo)
+    decrypt, forgotten = Decrypter(call.session.repo), load_forgotten(root)
     return [
-        VisibleFile(file, audience, decrypt)
+        VisibleFile(file, audience, decrypt, forgotten)
         for file in files
         if audience.sees(file.path, file.private)
     ]

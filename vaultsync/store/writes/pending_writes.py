@@ -5,7 +5,7 @@ the next write finishes one that was held or killed. Callers hold the vault lock
 """
 
 import os
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from contextlib import suppress
 from dataclasses import asdict, dataclass, replace
 from datetime import datetime
@@ -130,6 +130,30 @@ def _parse(number: int, stored: dict[str, Any]) -> PendingWrite:
 
 def drop_pending(repo: Repository, number: int) -> None:
     _file(repo, number).unlink(missing_ok=True)
+
+
+def clean_pending(repo: Repository, clean: Callable[[str, bytes], bytes]) -> None:
+    """Takes text out of the writes that wait, so that it is neither kept here nor committed."""
+    for pending in filter(None, (load_pending(repo, number) for number in pending_numbers(repo))):
+        drafts = tuple(
+            _cleaned(repo, draft, partial(clean, draft.path)) for draft in pending.drafts
+        )
+        if drafts != pending.drafts:
+            save_pending(repo, replace(pending, drafts=drafts))
+
+
+def _cleaned(repo: Repository, draft: FileDraft, clean: Callable[[bytes], bytes]) -> FileDraft:
+    """An earlier version that git has stays as it is, since the edit is matched to its bytes."""
+
+    def earlier(data: bytes) -> bytes:
+        is_in_git = (new := clean(data)) != data and repo.git.resolve(f"{blob_id(data)}^{{blob}}")
+        return data if is_in_git else new
+
+    others = ((old, new if old == DEPARTURE else clean(new)) for old, new in draft.others)
+    before = draft.before and earlier(draft.before)
+    return FileDraft(
+        draft.path, before, clean(draft.after), tuple((earlier(a), b) for a, b in others)
+    )
 
 
 def flush_pending(repo: Repository, settings: Settings) -> dict[str, Problem]:
