@@ -69,13 +69,23 @@ def decode(line: bytes) -> Any:
 
 def _to_tagged(value: object) -> object:
     if dataclasses.is_dataclass(value):
-        return {"$fields": {f.name: getattr(value, f.name) for f in dataclasses.fields(value)}}
+        fields = {field.name: getattr(value, field.name) for field in dataclasses.fields(value)}
+        return {"$fields": fields, "$properties": _plain_properties(value)}
     if type(value) is datetime.date:
         return {"$date": value.isoformat()}
     raise TypeError(f"{type(value).__name__} cannot be sent to or from the agent")
 
 
+def _plain_properties(value: object) -> dict[str, object]:
+    """Those that are a text or a number, such as a hit's `place`."""
+    names = (name for name, member in vars(type(value)).items() if isinstance(member, property))
+    return {name: got for name in names if isinstance(got := getattr(value, name), str | int)}
+
+
 def _from_tagged(mapping: dict[str, Any]) -> object:
     if "$fields" in mapping:
-        return SimpleNamespace(**mapping["$fields"])
+        # As in the dataclass, the properties are not among its `vars`.
+        properties = mapping.get("$properties")
+        kind = type("Result", (SimpleNamespace,), properties) if properties else SimpleNamespace
+        return kind(**mapping["$fields"])
     return datetime.date.fromisoformat(mapping["$date"]) if "$date" in mapping else mapping
