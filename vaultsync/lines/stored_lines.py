@@ -46,13 +46,16 @@ class StoredNote:
         self.path, self.text = existing_note(call, path)
         front = read_frontmatter(self.text)
         self.messages = read_messages(self.text, front) if is_episode(front) else []
-        self.scope = conversation_scope(front)
+        self.scope, self._front_end = conversation_scope(front), front.end
         self.holds_facts = self.path in call.settings.layout.fact_files
 
     @cached_property
     def sentences(self) -> list[tuple[int, Sentence]]:
         """Each with its line. What this device cannot decrypt is left out."""
-        found = sentences_in(self.text, load_keys())
+        found = (
+            (line, replace(one, is_field=True) if line <= self._front_end else one)
+            for line, one in sentences_in(self.text, load_keys())
+        )
         return [(line, one) for line, one in found if one.words and not self._is_framing(one)]
 
     def _is_framing(self, sentence: Sentence) -> bool:
