@@ -14,7 +14,7 @@ from vaultsync.disk.atomic_write import overwrite
 from vaultsync.disk.state_files import read_state
 
 # Raise it whenever parsing, analysis or a shard's files change: every index then rebuilds.
-_LAYOUT = 41
+_LAYOUT = 42
 _FILE = "manifest.json"
 _MOST_CHANGES = 200
 
