@@ -39,3 +39,9 @@ def test_memory_episodes_and_tools(kind, vault_of, tmp_path, monkeypatch, git):
     )
     assert [message.text for message in stored.messages] == said(vault)
     assert all(one.uuid and one.time and one.folder.endswith("work") for one in stored.messages)
+
+    home, fresh = tmp_path / host.transcripts.partition("/")[0], vault_of({}, KEEPING)
+    again = vault.import_from(home)
+    assert (again.added, again.known, again.problems) == (0, 4, [])
+    fresh.import_from(home)
+    assert said(fresh) == said(vault) and "\nproject: work\n" in notes(fresh)[0].read_text()

@@ -4,49 +4,11 @@ import re
 
 import pytest
 
+from tests.importing.conftest import NOON, entries, jsonl, said, spoken
 from vaultsync import Vault, VaultError
 from vaultsync.notes.links import readable
 
-SETTINGS = "model: none\ntimezone: Europe/Berlin"
-NOON = "2026-01-31T13:05:00Z"
 TOKEN = "ghp_" + "a1B2c3D4e5" * 4
-
-
-def said(content, role="user", time=NOON):
-    return {"role": role, "content": content, "time": time}
-
-
-def spoken(uuid, role, content, **more):
-    message = {"role": role, "content": content}
-    return dict(
-        type=role, uuid=uuid, sessionId="ab12cd34-9", timestamp=NOON, message=message, **more
-    )
-
-
-def jsonl(*records):
-    return "".join(
-        f"{record if isinstance(record, str) else json.dumps(record)}\n" for record in records
-    )
-
-
-def entries(vault):
-    notes = sorted((vault.root / "Imports").rglob("*.md"))
-    lines = (line for note in notes for line in note.read_text().split("\n"))
-    return [re.sub(r" \[id: .*", "", line[2:]) for line in lines if line.startswith("- ")]
-
-
-@pytest.fixture
-def vault(vault_of):
-    return vault_of({}, SETTINGS)
-
-
-@pytest.fixture
-def log(tmp_path):
-    def write(*records, name="chat.jsonl"):
-        (tmp_path / name).write_text(jsonl(*records))
-        return tmp_path / name
-
-    return write
 
 
 def test_every_way_of_writing_a_time(vault, log):
@@ -199,17 +161,6 @@ def test_a_tag_that_is_only_mentioned_is_kept(vault, log):
     vault.import_from(log(*(spoken(f"u{n}", "user", text) for n, text in enumerate(texts))))
     kept = [readable(entry.partition("Me: ")[2]) for entry in entries(vault)]
     assert kept == [texts[0], "<system-reminder> is what? Hm", "Go on"]
-
-
-def test_an_openclaw_session(vault, log):
-    def message(role, text):
-        inner = {"role": role, "content": [{"type": "text", "text": text}]}
-        return {"type": "message", "id": role, "timestamp": NOON, "message": inner}
-
-    talk = [message("user", "When?"), message("toolResult", "200"), message("assistant", "In May")]
-    done = vault.import_from(log({"type": "session", "id": "s"}, *talk, {"type": "model_change"}))
-    assert done.problems == []
-    assert entries(vault) == ["2026-01-31 14:05: Me: When?", "2026-01-31 14:05: Assistant: In May"]
 
 
 def test_what_an_earlier_release_imported_stays_as_it_is_and_is_known(vault, log, save):

@@ -62,11 +62,6 @@ def identify(call: Call, name: str, folder: str, is_fresh: bool = True) -> Ident
     return Identity(new.project, new.marks)
 
 
-def marks_of(call: Call, folder: str) -> str:
-    """Empty outside a repository."""
-    return _look_at(call, top)[2].marks if (top := repository_of(folder)) else ""
-
-
 def normalised_remote(address: str) -> str:
     """The same for each way to reach a repository, and without credentials."""
     if not (parts := _REMOTE.fullmatch(address)):

@@ -107,7 +107,9 @@ def demo(path: Path | None) -> None:
 @click.argument("source", type=options.ANY_PATH)
 @click.option(
     "--format",
-    type=click.Choice(["hermes", "claude", "chat"]),
+    type=click.Choice(
+        "chatgpt claude-ai claude codex gemini opencode openclaw hermes chat".split()
+    ),
     help="What SOURCE is. Default: told from its content.",
 )
 @click.option("--me", default="Me", show_default=True, metavar="NAME", help="The user's name.")
@@ -116,15 +118,17 @@ def demo(path: Path | None) -> None:
 @click.option("--restore-deleted", is_flag=True, help="Also add messages that you once deleted.")
 @options.json
 def import_(source: Path, **keywords: Any) -> None:
-    """Import Hermes memory, Claude Code transcripts or chat logs as episodes.
+    """Import earlier chats: an export, an assistant's transcripts or a chat log.
 
-    SOURCE is a file or a folder. Secrets are redacted, and personal sentences encrypted. What the
-    vault has, or once had, is not added again. If a line cannot be read, the rest is imported
-    and the exit code is 1.
+    SOURCE is the zip from ChatGPT or Claude.ai, the folder of Claude Code, Codex, Gemini CLI,
+    OpenCode, OpenClaw or Hermes, or one file. Secrets are redacted, and personal sentences
+    encrypted. What the vault has, or once had, is not added again, so a stopped import can be run
+    again. If a line cannot be read, the rest is imported and the exit code is 1.
 
     \b
     Example:
-      vaultsync import ~/.hermes
+      vaultsync import ~/Downloads/export.zip
+      vaultsync import ~/.codex
       vaultsync import ~/.claude/projects --dry-run
       vaultsync import chat.jsonl --me Sam
     """
@@ -150,7 +154,13 @@ def _print_import(result: "ImportResult") -> None:
         )
     if result.redacted:
         parts.append(f"Secrets are redacted in {result.redacted:,}.")
+    if result.portrait:
+        parts.append(
+            f"The portrait gained {count_of(result.portrait, 'line')}: see `vaultsync hot`."
+        )
     say(" ".join(parts))
+    for reason, count in result.skipped.items():
+        say(f"Skipped {count_of(count, 'message')} {reason}.")
 
 
 @click.group(invoke_without_command=True)

@@ -23,10 +23,12 @@ class ImportApi(Api):
         dry_run: bool = False,
         restore_deleted: bool = False,
     ) -> ImportResult:
-        """Adds Hermes memory, Claude Code transcripts or chat logs as episodes, each once.
+        """Adds earlier chats as episodes, each message once, and what lasts to the portrait.
 
-        `format` is `hermes`, `claude` or `chat`. The notes are private, unless `shared`.
-        A message that was deleted from the vault stays out, unless `restore_deleted`.
+        `source` is a file, a folder or an export's zip. Its `format` is told from its content:
+        `chatgpt`, `claude-ai`, `claude`, `codex`, `gemini`, `opencode`, `openclaw`, `hermes` or
+        `chat`. The notes are private, unless `shared`. A message that was deleted from the vault
+        stays out, unless `restore_deleted`.
         """
         from vaultsync.importing.importer import import_from
 

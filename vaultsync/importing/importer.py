@@ -1,4 +1,8 @@
-"""Adds the messages of some files to the vault as episodes, each once."""
+"""Adds the messages of some files to the vault as episodes, each once.
+
+It works in batches, each a commit. So memory stays bounded, hooks get their turn in between, and
+an import that was killed goes on where it stopped when it is run again.
+"""
 
 import re
 from collections import defaultdict
@@ -6,42 +10,34 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from datetime import datetime
 from functools import cache, lru_cache, partial
-from itertools import groupby
 from pathlib import Path
-from sqlite3 import Connection
 
 from vaultsync import limits
-from vaultsync.chat.repositories import marks_of
-from vaultsync.errors import Problem, VaultError, os_errors_explained
-from vaultsync.forgetting.requests import request_in
-from vaultsync.gate.exclusions import OffTheRecord, is_paused, is_skipped
-from vaultsync.gate.known_words import KnownWords, known_words
-from vaultsync.gate.redaction import Redacted, redact
+from vaultsync.chat.repositories import Identity, identify
+from vaultsync.errors import Problem, VaultError
 from vaultsync.gate.sentence_encryption import SentenceEncrypter
-from vaultsync.importing import readers
-from vaultsync.importing.readers import ASSISTANT, PERSON, BadLine, Message
+from vaultsync.importing.formats import FORMATS, check_format, format_of
+from vaultsync.importing.messages import ASSISTANT, PERSON, Message, Skipped, Unreadable
+from vaultsync.importing.new_messages import NewMessage, NewMessages, Run, runs_of
+from vaultsync.importing.sources import Source, sources_in
 from vaultsync.memory.episodes import message_ids
-from vaultsync.memory.episodes.episode_notes import (
-    Episode,
-    Item,
-    NoteAppend,
-    message_item,
-    plan_appends,
-)
+from vaultsync.memory.episodes.episode_notes import Episode, Item, message_item, plan_appends
 from vaultsync.memory.episodes.message_ids import ID, LogIds
-from vaultsync.memory.episodes.seen_messages import SeenMessages, locked_seen_messages
+from vaultsync.memory.episodes.seen_messages import SeenMessages
+from vaultsync.memory.portrait.imported import Shortlist
+from vaultsync.memory.portrait.portrait_update import Said
 from vaultsync.notes import episode_format
 from vaultsync.privacy.secrets import mask
+from vaultsync.progress import Progress
 from vaultsync.session.call import Call
-from vaultsync.settings.config import Settings
 from vaultsync.store.database import opened
-from vaultsync.store.files import note_texts, text_of
+from vaultsync.store.files import note_texts
 
-_NOTES_IN_A_COMMIT = 500
-_CHARACTERS_IN_A_COMMIT = 10_000_000
+_MESSAGES_IN_A_BATCH, _CHARACTERS_IN_A_BATCH = 2000, 1_000_000
 _SPEAKERS = {ASSISTANT: episode_format.ASSISTANT, "hermes": "Hermes Memory"}
-_MARKED_PRIVATE = re.compile(r"#private(?![\w-])", re.I)
 _NAME_WORD = re.compile(r"[^\W\d_][\w'’.-]{0,30}")
+_LEFT_TO_A_HOOK = 200
+_LABEL = "Importing"
 
 
 @dataclass
@@ -49,8 +45,9 @@ class ImportResult:
     """What an import did or, in a `dry_run`, would do.
 
     `added` messages were new, and `redacted` of those held a secret. `known` ones were there or
-    had been deleted, and the user wanted those `left_out`. `problems` are the lines and files
-    that could not be read. `held` says why saved text is not committed yet.
+    had been deleted, and the user wanted those `left_out`. `skipped` counts, by their reason, those
+    that are no part of the user's conversations. `problems` are the lines and files that could not
+    be read. `held` says why saved text is not committed yet. The `portrait` gained so many lines.
     """
 
     dry_run: bool
@@ -62,202 +59,191 @@ class ImportResult:
     problems: list[Problem] = field(default_factory=list)
     held: Problem | None = None
     left_out: int = 0
-
-
-@dataclass(frozen=True)
-class _NewMessage:
-    """A reply `is_private` if the message that it answers is."""
-
-    message: Message
-    id: str
-    redacted: Redacted
-    is_private: bool
+    skipped: dict[str, int] = field(default_factory=dict)
+    portrait: int = 0
 
 
 def import_from(
     call: Call,
-    source: Path,
+    place: Path,
     format: str | None,
     shared: bool,
     me: str,
     dry_run: bool,
     restore_deleted: bool,
 ) -> ImportResult:
-    files, result = readers.files_in(source, format), ImportResult(dry_run)
-    repo, me = call.session.repo, _speaker_name(me)
-    if me == episode_format.ASSISTANT:
+    check_format(format)
+    if (me := _speaker_name(me)) == episode_format.ASSISTANT:
         raise VaultError(f"{me} is what the notes call the assistant. Give another name for --me.")
-    encrypt, marks_at = SentenceEncrypter(call, dry_run), cache(partial(marks_of, call))
-    items, known = defaultdict[Episode, list[Item]](list), known_words(call)
-    with locked_seen_messages(call) as seen:
-        # Every note is read, since a person may have moved the lines or their note.
-        seen.expect(id for _, text in note_texts(repo.root) for id in ID.findall(text))
-        if restore_deleted:
-            with opened(repo) as database:
-                seen.allow_deleted(database)
-        for file in files:
-            messages = list(_read_file(call, file, format, result, is_named=file == source))
-            with opened(repo) as database:
-                log_ids = LogIds(encrypt.id_keys)
-                chosen = _choose_new(messages, call, seen, database, log_ids, known, result)
-            for new in chosen:
-                episode = _episode(call, new.message, me, shared)
-                episode = replace(episode, repository=marks_at(new.message.folder))
-                items[episode].append(_item(new, me, encrypt))
-                result.added += 1
-                result.redacted += new.redacted.has_secret
-        notes = plan_appends(repo, items)
-        result.notes = [note.path for note in notes]
-        if dry_run:
-            return result
-        for batch in _batches(notes):
-            edits = {note.path: note.apply for note in batch}
-            saved = call.renewed().write(edits, f"import: {', '.join(result.formats)}")
-            result.held = saved.held or result.held
-        seen.save(notes)
-        # This spares the next turn of a conversation from reading these commits.
-        seen.read_new_commits()
+    result, progress = ImportResult(dry_run), call.session._progress
+    with sources_in(place, format) as sources:
+        writer = _Writer(call, result, me, shared, restore_deleted)
+        runs = (
+            run
+            for source in sources
+            for run in runs_of(
+                _messages(call, source, format, result, is_named=source.name == str(place)),
+                call.settings.episodes,
+                LogIds(writer.encrypt.id_keys),
+            )
+        )
+        progress(_LABEL, 0, 100)
+        try:
+            for batch in _batches(runs):
+                writer.add(batch)
+                _report(progress, sources)
+        finally:
+            progress(_LABEL, 100, 100)
+    if not (result.added or result.known or result.left_out or result.problems):
+        result.problems.append(_why_nothing(place, result))
+    if not dry_run:
+        result.portrait = writer.shortlist.add_to_portrait(progress)
+    if not dry_run and result.added + result.known > _LEFT_TO_A_HOOK:
+        # The hook before the next message has no time to index so much.
+        call.renewed().read(lambda reader: None)
     return result
 
 
-def _read_file(
-    call: Call, file: Path, format: str | None, result: ImportResult, is_named: bool
+def _messages(
+    call: Call, source: Source, format: str | None, result: ImportResult, is_named: bool
 ) -> Iterator[Message]:
-    """Yields its messages in the vault's time zone. A bad file raises only if it `is_named`."""
-    try:
-        with os_errors_explained():
-            text = text_of(str(file), file.read_bytes())
-        if not text.strip():
-            return
-        if not (format := format or readers.format_of(file, text)):
-            raise VaultError(
-                f"{file} is not Hermes memory, a Claude Code transcript, or a chat log with one "
-                "JSON object of role, content and time on each line. If it is, give its --format."
-            )
-    except VaultError as error:
-        if is_named:
-            raise
-        result.problems.append(Problem("import", "It was left out.", str(error), str(file)))
-        return
-    if format not in result.formats:
-        result.formats.append(format)
-    for line in readers.read_messages(file, text, format):
-        if isinstance(line, BadLine):
-            cause = f"Left out. {mask(line.cause)}"
-            result.problems.append(Problem("import", cause, line.remedy, str(file), line.number))
-        elif isinstance(line.time, datetime) and line.time.tzinfo:
-            yield replace(line, time=line.time.astimezone(call.settings.timezone))
-        else:
-            yield line
+    """Yields its messages in the vault's time zone, and notes the rest in `result`.
 
-
-def _choose_new(
-    messages: Sequence[Message],
-    call: Call,
-    seen: SeenMessages,
-    database: Connection,
-    log_ids: LogIds,
-    known: KnownWords,
-    result: ImportResult,
-) -> list[_NewMessage]:
-    """Counts the others in `result`. `seen` learns of the new ones, so a later copy is not new."""
-    chosen = []
-    rows, vectors = _in_context(messages, call.settings), call.sentence_vectors
-    # A secret is masked wherever its conversation repeats it that day.
-    for _, rows_of_day in groupby(rows, lambda row: (row[0].topic, row[0].day)):
-        group = list(rows_of_day)
-        typed_ids = [_id_as_typed(message, log_ids) for message, _, _ in group]
-        if all(seen.has(database, [id]) for id in typed_ids):
-            result.known += len(group)
-            continue
-        texts = redact(
-            [(message.text, message.kind == ASSISTANT) for message, _, _ in group], known=known
-        )
-        is_private = is_request = False
-        for (message, is_out, question), id, redacted in zip(group, typed_ids, texts, strict=True):
-            is_reply = message.kind == ASSISTANT
-            is_private = bool(_MARKED_PRIVATE.search(redacted.text)) or (is_private and is_reply)
-            if not is_reply:
-                # A request to forget something would be a copy of it, and so would its answer.
-                is_request = message.kind == PERSON and bool(
-                    request_in(message.text, vectors, message.project)
-                )
-            ids = _ids(message, id, redacted, question, log_ids)
-            if seen.has(database, ids):
-                result.known += 1
-            elif is_out or not redacted.text or is_request:
-                result.left_out += 1
-            elif _came_by_hook(message, redacted.text, seen, database):
-                seen.add(ids[0], None, message.time, "import")
-                result.known += 1
-            else:
-                seen.add(ids[0], seen.wording(redacted.text), message.time, "import")
-                seen.expect(ids[1:2])
-                chosen.append(_NewMessage(message, ids[0], redacted, is_private))
-    return chosen
-
-
-def _in_context(
-    messages: Iterable[Message], settings: Settings
-) -> Iterator[tuple[Message, bool, str]]:
-    """Yields each message, whether it is left out, and the mark of the question before it.
-
-    With no conversation, each day starts on the record.
+    A bad file raises only if it `is_named`, and has given nothing yet.
     """
-    records, rules = defaultdict[object, OffTheRecord](OffTheRecord), settings.episodes
-    is_out, question = defaultdict[object, bool](bool), ""
-    for message in messages:
-        record = records[key := message.conversation or message.day]
-        if message.kind == PERSON:
-            is_out[key], question = record.leaves_out(message.text), message.mark
-        elif message.kind != ASSISTANT:
-            is_out[key] = record.is_off
-        if message.host != "hermes" and is_paused(rules, message.time):
-            is_out[key] = True
-        yield message, is_out[key] or is_skipped(rules, message.project, message.folder), question
+    has_begun = False
+    try:
+        if format := format_of(source, format):
+            result.formats += [] if format in result.formats else [format]
+        for found in FORMATS[format].read(source) if format else ():
+            if isinstance(found, Unreadable):
+                cause = f"Left out. {mask(found.cause)}"
+                result.problems.append(
+                    Problem("import", cause, found.remedy, source.name, found.line)
+                )
+            elif isinstance(found, Skipped):
+                result.skipped[found.reason] = result.skipped.get(found.reason, 0) + found.count
+            elif isinstance(found.time, datetime) and found.time.tzinfo:
+                yield replace(found, time=found.time.astimezone(call.settings.timezone))
+            else:
+                yield found
+            has_begun = True
+    except VaultError as error:
+        if is_named and not has_begun:
+            raise
+        what = "Part of it was left out." if has_begun else "It was left out."
+        result.problems.append(Problem("import", what, mask(str(error)), source.name))
+    source.done = source.size
 
 
-def _id_as_typed(message: Message, log_ids: LogIds) -> str:
-    as_typed = message_ids.as_typed if message.is_unique else log_ids.as_typed
-    return as_typed(message.kind, message.mark, message.text)
+def _batches(runs: Iterable[Run]) -> Iterator[list[Run]]:
+    batch, messages, characters = list[Run](), 0, 0
+    for run in runs:
+        batch.append(run)
+        messages += len(run.rows)
+        characters += sum(len(row.message.text) for row in run.rows)
+        if messages >= _MESSAGES_IN_A_BATCH or characters >= _CHARACTERS_IN_A_BATCH:
+            yield batch
+            batch, messages, characters = [], 0, 0
+    if batch:
+        yield batch
 
 
-def _ids(
-    message: Message, typed_id: str, redacted: Redacted, question: str, log_ids: LogIds
-) -> list[str]:
-    """The id to write, and then the others that the message may have in the vault."""
-    if not message.is_unique:
-        is_timed = bool(message.mark) and isinstance(message.time, datetime)
-        ids = log_ids.as_redacted(message.kind, message.mark, message.text, redacted, is_timed)
-        return [*ids, typed_id]
-    ids = message_ids.of_uuid(message.kind, message.mark, message.text, redacted)
-    if message.kind == ASSISTANT and question:
-        ids.append(message_ids.of_early_reply(question, redacted))
-    return ids
+def _report(progress: Progress, sources: Sequence[Source]) -> None:
+    """In percent of the bytes, since the messages cannot be counted without reading them all."""
+    done, total = sum(one.done for one in sources), sum(one.size for one in sources)
+    progress(_LABEL, min(max(100 * done // (total or 1), 1), 99), 100)
 
 
-def _came_by_hook(message: Message, text: str, seen: SeenMessages, database: Connection) -> bool:
-    if message.is_unique or message.host == "hermes":
-        return False
-    return seen.claim_copy(database, seen.wording(text), message.time, ("hook", "elsewhere"))
+def _why_nothing(place: Path, result: ImportResult) -> Problem:
+    formats = [FORMATS[name] for name in result.formats]
+    if result.skipped:
+        cause, remedy = "Every message in it was skipped.", "The count of each kind says why."
+    elif formats:
+        cause = (
+            f"It was read as {' and '.join(format.name for format in formats)}, and has nothing "
+            f"that you or an assistant said: {formats[0].passed_over} are not imported."
+        )
+        remedy = "If it is something else, give its --format."
+    else:
+        cause, remedy = "It is empty.", "Check that it is the right one, and was copied whole."
+    return Problem("import", cause, remedy, str(place))
 
 
-def _episode(call: Call, message: Message, me: str, shared: bool) -> Episode:
-    day, imports = message.day, call.settings.layout.imports
-    stem = f"{imports}/{day.year}/{day} {message.topic}"
-    private = not shared or message.topic == readers.ABOUT_THE_PERSON
-    return Episode(stem, day, message.host, message.project, message.conversation, me, private)
+class _Writer:
+    """Writes each batch under the lock on episodes, and counts in `result`."""
 
+    def __init__(
+        self, call: Call, result: ImportResult, me: str, shared: bool, restore_deleted: bool
+    ) -> None:
+        self._call, self._result, self._me, self._shared = call, result, me, shared
+        self.encrypt, self.shortlist = SentenceEncrypter(call, result.dry_run), Shortlist(call)
+        self._identify = cache(partial(identify, call, is_fresh=False))
+        self._seen = seen = SeenMessages(call)
+        self._new = NewMessages(call, seen)
+        with seen.locked(), opened(call.session.repo) as database:
+            # Every note is read, since a person may have moved the lines or their note.
+            notes = note_texts(call.session.repo.root)
+            ids = (id for _, text in notes for id in ID.findall(text))
+            seen.expect(id for id in ids if restore_deleted or not seen.has(database, [id]))
+            if restore_deleted:
+                seen.allow_deleted(database)
 
-def _item(new: _NewMessage, me: str, encrypt: SentenceEncrypter) -> Item:
-    """A long message becomes several entries, which stay in one note."""
-    message, entries = new.message, []
-    speaker = me if message.kind == PERSON else _SPEAKERS.get(message.kind)
-    speaker = speaker or _speaker_name(message.role)
-    for number, part in enumerate(new.redacted.parts(limits.EPISODE_MESSAGE)):
-        id = message_ids.of_part(new.id, number)
-        entries.append(message_item(id, message.time, speaker, [part], encrypt, new.is_private))
-    return Item(new.id, "\n".join(entry.text for entry in entries))
+    def add(self, batch: Sequence[Run]) -> None:
+        call, seen, result = self._call, self._seen, self._result
+        with seen.locked():
+            with opened(call.session.repo) as database:
+                chosen = [new for run in batch for new in self._new.of(run, database)]
+            items = defaultdict[Episode, list[Item]](list)
+            for new in chosen:
+                items[self._episode(new.message)].append(self._item(new))
+            notes = plan_appends(call.session.repo, items)
+            result.added += len(chosen)
+            result.redacted += sum(new.redacted.has_secret for new in chosen)
+            result.known, result.left_out = self._new.known, self._new.left_out
+            result.notes = sorted({*result.notes, *(note.path for note in notes)})
+            if result.dry_run:
+                return
+            if notes:
+                paths = {item.id: note.path for note in notes for item in note.items}
+                self.shortlist.consider(
+                    (
+                        Said(new.redacted, new.message.day, (paths[new.id], new.id)),
+                        self._identity(new.message).project,
+                    )
+                    for new in chosen
+                    if self._speaker(new.message) == self._me
+                )
+                edits = {note.path: note.apply for note in notes}
+                saved = call.renewed().write(edits, f"import: {', '.join(result.formats)}")
+                result.held = saved.held or result.held
+            seen.save(notes)
+            # This spares the next turn of a conversation from reading this commit.
+            seen.read_new_commits()
+
+    def _episode(self, message: Message) -> Episode:
+        day, imports = message.day, self._call.settings.layout.imports
+        return Episode(
+            *(f"{imports}/{day.year}/{day} {message.topic}", day, message.host),
+            *(self._identity(message).project, message.conversation, self._me),
+            private=not self._shared or message.is_about_the_user,
+            repository=self._identity(message).repository,
+        )
+
+    def _identity(self, message: Message) -> Identity:
+        return self._identify(message.project, message.folder)
+
+    def _speaker(self, message: Message) -> str:
+        known = self._me if message.kind == PERSON else _SPEAKERS.get(message.kind)
+        return known or _speaker_name(message.role)
+
+    def _item(self, new: NewMessage) -> Item:
+        """A long message becomes several entries, which stay in one note."""
+        time, speaker, entries = new.message.time, self._speaker(new.message), []
+        for number, part in enumerate(new.redacted.parts(limits.EPISODE_MESSAGE)):
+            id = message_ids.of_part(new.id, number)
+            entries.append(message_item(id, time, speaker, [part], self.encrypt, new.is_private))
+        return Item(new.id, "\n".join(entry.text for entry in entries))
 
 
 @lru_cache(maxsize=1000)
@@ -265,15 +251,3 @@ def _speaker_name(name: str) -> str:
     """A name as the parser of notes knows a speaker: up to three words with capitals."""
     words = _NAME_WORD.findall(mask(name))[:3]
     return " ".join(word[0].upper() + word[1:] for word in words) or "Someone"
-
-
-def _batches(notes: list[NoteAppend]) -> Iterator[list[NoteAppend]]:
-    batch, size = list[NoteAppend](), 0
-    for note in notes:
-        if len(batch) >= _NOTES_IN_A_COMMIT or size > _CHARACTERS_IN_A_COMMIT:
-            yield batch
-            batch, size = [], 0
-        batch.append(note)
-        size += note.size
-    if batch:
-        yield batch

@@ -46,13 +46,7 @@ _LOG = """
 
 @contextmanager
 def locked_seen_messages(call: Call) -> Iterator["SeenMessages"]:
-    """Takes the lock that every writer of episodes holds, and reads what git has by now."""
-    with ExitStack() as stack:
-        # Another process may be importing for minutes, and recall must not wait for that.
-        with call.session.released():
-            stack.enter_context(FileLock(call.session.repo.state_dir / "import.lock"))
-            seen = SeenMessages(call)
-            seen.read_new_commits()
+    with (seen := SeenMessages(call)).locked():
         yield seen
 
 
@@ -64,6 +58,18 @@ class SeenMessages:
         self._new: list[tuple[str, str | None, int, Source, str]] = []
         self._present: set[str] = set()
         self._restorable: set[str] = set()
+        self._unsaved: set[str] = set()
+
+    @contextmanager
+    def locked(self) -> Iterator[None]:
+        """Takes the lock that every writer of episodes holds, and reads what git has by now."""
+        with ExitStack() as stack:
+            # Another process may be importing, and recall must not wait for that.
+            with self._call.session.released():
+                stack.enter_context(FileLock(self._repo.state_dir / "import.lock"))
+                self._keys = load_keys()
+                self.read_new_commits()
+            yield
 
     def wording(self, text: str) -> str:
         """A keyed hash that is the same for a text as it was said and as it is stored."""
@@ -86,12 +92,13 @@ class SeenMessages:
         query = "SELECT 1 FROM said WHERE id = ?"
         return any(
             id in self._present
+            or id in self._unsaved
             or (id not in self._restorable and database.execute(query, [id]).fetchone())
             for id in ids
         )
 
     def expect(self, ids: Iterable[str]) -> None:
-        """Notes that these ids are in a note, or are about to be."""
+        """Notes that these ids are in a note."""
         self._present.update(ids)
 
     def allow_deleted(self, database: Connection) -> None:
@@ -120,11 +127,17 @@ class SeenMessages:
         return bool(database.execute(query, (wording, conversation)).fetchone())
 
     def add(
-        self, id: str, wording: str | None, when: date, source: Source, conversation: str = ""
+        self,
+        id: str,
+        wording: str | None,
+        when: date,
+        source: Source,
+        conversation: str = "",
+        other_ids: Iterable[str] = (),
     ) -> None:
-        """Notes a message for `save`. From now on it counts as seen."""
+        """Notes a message for `save`. It counts as seen, and until then by its `other_ids` too."""
         self._new.append((id, wording, _minute_of(when), source, conversation))
-        self._present.add(id)
+        self._unsaved.update([id, *other_ids])
 
     def save(self, notes: Iterable[NoteAppend]) -> None:
         """Records the added messages. Call it once the `notes` that hold them are written."""
@@ -132,6 +145,8 @@ class SeenMessages:
         with opened(self._repo) as database:
             database.executemany(_INSERT, ((*row, paths.get(row[0])) for row in self._new))
             database.executemany("UPDATE said SET paired = 1 WHERE id = ?", zip(self._paired))
+        self._restorable.difference_update(row[0] for row in self._new)
+        self._new, self._paired, self._unsaved = [], set(), set()
 
     def read_new_commits(self) -> None:
         head, layout = self._repo.head(), self._call.settings.layout

@@ -87,6 +87,16 @@ def lasting_statements(message: str, project: str, vectors: SentenceVectors) -> 
     return statements
 
 
+def chance_by_words(message: str, project: str) -> float:
+    """A quick guess at whether any of its clauses lasts. It is 0 if none is worth reading."""
+    if not (clauses := clauses_of(text := own_words(message))):
+        return 0
+    weights = _weights(classify(CLASSIFIER, texts_for_classifier(clauses, bool(project)), None))
+    is_own = [bool(FIRST_PERSON.search(clause.words)) for clause in clauses]
+    chance = float((weights * np.where(is_own, 1, min(1, 2 * _SHORT_MESSAGE / len(text)))).max())
+    return chance if chance >= _WORTH_READING else 0
+
+
 def clauses_of(text: str) -> list[Clause]:
     """The first clauses of a text. The rest of a long one is seldom about its writer."""
     every = (

@@ -140,12 +140,16 @@ def _facts_in(line: Line) -> list[bytes]:
     return [digest_of(text) for text in (line.words, *(fact.text for fact in extract(line.words)))]
 
 
+def fading(day: datetime.date, today: datetime.date) -> float:
+    """The weight that a line of that day has lost."""
+    return _FADING * math.log2(1 + max(0, (today - day).days) / 30)
+
+
 def by_worth(lines: Iterable[Line], today: datetime.date) -> list[Line]:
     """The user's own come first, and then those that weigh most for their age and length."""
 
     def worth(line: Line) -> tuple[bool, float]:
-        months = max(0, (today - (line.day or today)).days) / 30
-        cost = _FADING * math.log2(1 + months) + math.log(line.size(today))
+        cost = fading(line.day or today, today) + math.log(line.size(today))
         weight = (line.weight or 0) + _OF_HEALTH * (line.category == "health")
         return line.is_the_users, weight - cost
 

@@ -1,13 +1,15 @@
 """Brings the portrait up to date with the messages that an episode has just taken in."""
 
+import datetime
 import math
 from collections import defaultdict
 from collections.abc import Sequence
-from dataclasses import replace
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from vaultsync.gate.personal_sentences import stated_category
+from vaultsync.gate.redaction import Redacted
 from vaultsync.index.sentence_vectors import Passage, SentenceVectors
 from vaultsync.language.classifier import classify
 from vaultsync.language.cues import FIRST_PERSON
@@ -37,6 +39,15 @@ _NOT_FOR_WORK = "family", "health"
 _WORTH_READING, _LONGEST = 0.1, 200
 
 
+@dataclass(frozen=True)
+class Said:
+    """A message of the owner's. Its `source` is its episode and its id."""
+
+    redacted: Redacted
+    day: datetime.date
+    source: tuple[str, str]
+
+
 def update_portrait(
     call: Call, messages: Sequence[StoredMessage], conversation: str, project: str
 ) -> None:
@@ -47,7 +58,11 @@ def update_portrait(
     if not call.settings.portrait.characters:
         return
     vectors = call.sentence_vectors
-    own = [stored for stored in messages if not stored.message.is_reply]
+    own = [
+        Said(stored.message.redacted, stored.message.time.date(), (stored.path, stored.id))
+        for stored in messages
+        if not stored.message.is_reply
+    ]
     new = [
         line
         for stored in own
@@ -61,8 +76,29 @@ def update_portrait(
     changes = (line for stored, said in telling for line in _lines_of(stored, said))
     for line in (*(line for line in changes if (line.weight or 0) > 0), *successors):
         new = _with_change(new, line)
-    if not new:
-        return
+    if new and _keep_the_weightiest(call, old, new, replaced, commit=False) is not None:
+        record_uncommitted(call, conversation, {"portrait": call.settings.layout.portrait})
+
+
+def lines_in(said: Said, project: str, vectors: SentenceVectors) -> list[Line]:
+    """What lasts of one message, and the changes that it tells of."""
+    lines = _lines_of(said, lasting_statements(_text(said), project, vectors))
+    for change in _lines_of(said, _changes_in(said, project, vectors)):
+        lines = _with_change(lines, change) if (change.weight or 0) > 0 else lines
+    return lines
+
+
+def add_earlier_lines(call: Call, new: list[Line]) -> int:
+    """Returns how many found room. They may be older than any line, so none is taken as a change:
+    recall joins a line to what was said after it."""
+    return _keep_the_weightiest(call, read_portrait(call), new, [], commit=True) or 0
+
+
+def _keep_the_weightiest(
+    call: Call, old: list[Line], new: list[Line], replaced: list[Line], commit: bool
+) -> int | None:
+    """Returns how many lines it added, or None if the note stays as it is."""
+    vectors = call.sentence_vectors
     lines = _without_repeats([*(line for line in old if line not in replaced), *new], vectors)
     today, room = call.now.date(), _RESERVE * call.settings.portrait.characters
     by_scope = defaultdict(list)
@@ -71,16 +107,17 @@ def update_portrait(
     kept = {line for own in by_scope.values() for line in within(own, room, today)}
     dropped = [line for line in old if line not in kept and not line.is_the_users]
     added = [line for line in new if line in kept]
-    if dropped or added:
-        write_portrait(call, dict.fromkeys(dropped), added, commit=False)
-        record_uncommitted(call, conversation, {"portrait": call.settings.layout.portrait})
+    if not (dropped or added):
+        return None
+    write_portrait(call, dict.fromkeys(dropped), added, commit=commit)
+    return len(added)
 
 
-def _text(stored: StoredMessage) -> str:
-    return stored.message.redacted.whole_sentences
+def _text(stored: Said) -> str:
+    return stored.redacted.whole_sentences
 
 
-def _changes_in(stored: StoredMessage, project: str, vectors: SentenceVectors) -> list[Statement]:
+def _changes_in(stored: Said, project: str, vectors: SentenceVectors) -> list[Statement]:
     """The sentences that may tell of a change, each weighing the log-odds of that. What it
     replaces need not be in the portrait: the model should know of it all the same."""
     clauses = clauses_of(own_words(_text(stored)))
@@ -107,7 +144,7 @@ def _changes_in(stored: StoredMessage, project: str, vectors: SentenceVectors) -
 
 
 def _successors(
-    call: Call, old: list[Line], messages: list[StoredMessage], project: str
+    call: Call, old: list[Line], messages: list[Said], project: str
 ) -> tuple[list[Line], list[Line]]:
     """The words of these messages that may replace a line, and the lines that they surely do.
 
@@ -142,8 +179,8 @@ def _with_change(lines: list[Line], change: Line) -> list[Line]:
     return [*(line for line in lines if line not in overlapping), replace(longest, weight=weight)]
 
 
-def _lines_of(stored: StoredMessage, statements: list[Statement]) -> list[Line]:
-    redacted, day = stored.message.redacted, stored.message.time.date()
+def _lines_of(stored: Said, statements: list[Statement]) -> list[Line]:
+    redacted, day, source = stored.redacted, stored.day, stored.source
     readable = " ".join(words(redacted.public))
     lines = []
     for statement in statements:
@@ -158,14 +195,13 @@ def _lines_of(stored: StoredMessage, statements: list[Statement]) -> list[Line]:
         # "Pass props from the parent" is encrypted too, but tells of nobody.
         elif category in _NOT_FOR_WORK and FIRST_PERSON.search(statement.words.lower()):
             scope = CHATS
-        source = stored.path, stored.id
         lines.append(Line(statement.words, day, scope, statement.weight, source, category))
     return lines
 
 
 def _without_repeats(lines: list[Line], vectors: SentenceVectors) -> list[Line]:
     """Of two lines that say the same the later stays, unless the other is the user's own."""
-    lines = sorted(lines, key=lambda line: line.is_the_users)
+    lines = sorted(lines, key=lambda line: (line.is_the_users, line.day or datetime.date.min))
     terms = [words(line.words) for line in lines]
     alike = np.array([[one == other for other in terms] for one in terms])
     if vectors.is_available():

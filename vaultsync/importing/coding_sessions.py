@@ -1,0 +1,62 @@
+"""Reads the sessions of coding assistants, with the readers that their hooks use."""
+
+import re
+import sqlite3
+from contextlib import closing, suppress
+from datetime import date
+from pathlib import Path
+
+from vaultsync.chat.transcripts import TranscriptMessage, message_in, stored_transcripts
+from vaultsync.chat.transcripts.records import Record, text_at
+from vaultsync.errors import VaultError
+from vaultsync.importing.messages import (
+    Message,
+    Reading,
+    conversation_of,
+    mark_of,
+    required_time,
+)
+from vaultsync.importing.sources import Source
+
+NAMES = {"claude": "Claude Code", "codex": "Codex", "gemini": "Gemini CLI", "opencode": "OpenCode"}
+
+
+def read(host: str, source: Source) -> Reading:
+    return source.read_records(_claude_message) if host == "claude" else _sessions(host, source)
+
+
+def _claude_message(record: Record) -> Reading:
+    """Each line names its own session and folder, so the file need not be in memory."""
+    if said := message_in(record):
+        time = required_time(said.time or record.get("timestamp"))
+        yield _message("claude", text_at(record, "sessionId"), text_at(record, "cwd"), said, time)
+
+
+def _sessions(host: str, source: Source) -> Reading:
+    if not source.path:
+        raise VaultError(f"{source.name} cannot be read from a zip or a pipe. Save it as a file.")
+    total = _session_count(source.path) if host == "opencode" else 1
+    for number, transcript in enumerate(stored_transcripts(host, source.path)):
+        source.done = source.size * number // total
+        time = next((said.time for said in transcript.messages if said.time), source.modified)
+        for said in transcript.messages:
+            time = said.time or time
+            yield _message(host, transcript.session, said.folder, said, time)
+
+
+def _session_count(database: Path) -> int:
+    """Only for the progress bar."""
+    address = f"{database.absolute().as_uri()}?mode=ro"
+    with suppress(sqlite3.Error), closing(sqlite3.connect(address, uri=True)) as opened:
+        return int(opened.execute("SELECT count(*) FROM session").fetchone()[0]) or 1
+    return 1
+
+
+def _message(host: str, session: str, folder: str, said: TranscriptMessage, time: date) -> Message:
+    conversation = conversation_of(host, session)
+    # The other hosts' ids start with the time, so many of them start alike.
+    name = re.sub(r"[^A-Za-z0-9]", "", session)[:8] if host == "claude" else conversation
+    topic, mark = f"{NAMES[host]} {name}".strip(), said.uuid or mark_of(time)
+    return Message(
+        said.role, said.text, time, mark, topic, host, bool(said.uuid), conversation, folder
+    )
