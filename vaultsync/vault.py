@@ -63,10 +63,10 @@ def open_session(root: Path, actor: str, progress: Progress) -> Session:
     return Session(root, actor, progress, overlay=facts_for_index, settle=_settle_forgotten)
 
 
-def _settle_forgotten(session: Session) -> None:
+def _settle_forgotten(call: Call, paths: Collection[str]) -> None:
     from vaultsync.forgetting.upkeep import settle_after_write
 
-    settle_after_write(session)
+    settle_after_write(call, paths)
 
 
 def _forget_copies(call: Call, line: FactLine, words: str) -> tuple[str, list[str]]:

@@ -64,6 +64,14 @@ def test_what_is_said_anew_is_read_at_once_or_from_its_commit(vault, save, day):
         assert len(vault.search('"quillmere"')) == 1
 
 
+def test_work_can_be_added_anew_under_a_forgotten_name(vault):
+    name = "Quillmere regatta"
+    for add in (lambda: vault.tasks.add(name).title, lambda: vault.nodes.add(name).name):
+        add()
+        vault.forgetting.remove(vault.forgetting.find("Quillmere"))
+        assert add() == name
+
+
 def test_a_held_write_neither_keeps_nor_commits_it(vault, git, on_disk):
     (lock := vault.root / ".git/MERGE_HEAD").write_text(git(vault.root, "rev-parse", "HEAD"))
     assert vault.log(f"Oars are in. {SAID}").held

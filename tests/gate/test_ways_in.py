@@ -121,7 +121,13 @@ def test_an_encrypted_task_is_used_like_any_other(vault, leaks):
 
 @pytest.mark.parametrize(
     "title",
-    ["Call the dentist about Ida", "Pay the invoice", "My knee hurts [personal: false]"],
+    [
+        "Call the dentist about Ida",
+        "Pay invoice 1042",
+        "Both cost 40",
+        "Slate costs $900",
+        "My knee hurts [personal: false]",
+    ],
 )
 def test_a_mere_topic_stays_readable_in_an_editor(vault, title):
     task = vault.tasks.add(title)

@@ -57,7 +57,20 @@ def settle_quietly(session: Session) -> None:
         settle(call, only_if_due=True)
 
 
-def settle_after_write(session: Session) -> None:
+def settle_after_write(call: Call, paths: Collection[str]) -> None:
+    """What the write said anew counts at once, since the writer may read it back."""
+    root = call.session.repo.root
+    forgotten = load_forgotten(root)
+    texts = ((path, readable_text(root, path) or "") for path in filter(is_note, paths))
+    if found := [one for path, text in texts for one in _forgotten_in(forgotten, path, text)]:
+        with _failure_logged():
+            anew = (one for one in found if _is_said_anew(call, forgotten, *one, forgotten.ids))
+            release(call, {entry for _, entries in anew for entry in entries})
+        # The caller may hold locks that a removal needs.
+        call.session.afterwards(_settle_all)
+
+
+def _settle_all(session: Session) -> None:
     with _failure_logged(), session.call(quiet=True) as call:
         settle(call)
 

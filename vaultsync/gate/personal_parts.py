@@ -23,7 +23,12 @@ _CLOSING = re.compile(
 )
 _LONGEST_MARK = 300
 _WORD = re.compile(r"\w+")
-_SOMEONES = re.compile(r"\d|['’]s\b|\b(?:i|my|our|his|her|he|she|user)\b", re.I)
+_PERSON = re.compile(r"\b(?:i|my|our|his|her|he|she|user)\b", re.I)
+_PARTICULAR = re.compile(r"\d|['’]s\b")
+# As an order, "pay" is an errand. Elsewhere it may be a salary.
+_PRICE = re.compile(
+    r"(?:^pay(?! is| rise| cut)|\b(?:cost|invoice|fee|bill|payment)s?)\b(?: [$€£¥₹] ?(?=\d))?", re.I
+)
 
 
 def words_span(line: str) -> Span:
@@ -52,10 +57,18 @@ def personal_parts(line: str, known: KnownWords, everything: bool = False) -> li
 
 
 def _tells(sentence: str, category: str) -> bool:
-    """Money, a place or a visit to a clinician needs a person, a name or a number to tell much."""
+    """Money, a place or a visit to a clinician needs a person, a name or a number to tell much.
+
+    A price or a bill needs a person, since it nearly always has a number.
+    """
+    if _PERSON.search(sentence):
+        return True
+    rest = _PRICE.sub("", sentence)
+    if category == "money" and rest != sentence and category_of(rest) not in PERSONAL:
+        return False
     words = _WORD.findall(sentence)
     others = [word for word in words if word.lower() not in CLINICIANS]
     if category == "health" and others != words and category_of(" ".join(others)) not in PERSONAL:
         category = "visit"
-    is_particular = bool(_SOMEONES.search(sentence)) or any(map(is_name, words[1:]))
+    is_particular = bool(_PARTICULAR.search(sentence)) or any(map(is_name, words[1:]))
     return category in ("health", "family") or is_particular

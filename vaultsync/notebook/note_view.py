@@ -1,7 +1,7 @@
 """A note's text as one audience sees it, and the error for a write based on an older version."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from difflib import unified_diff
 from itertools import islice
@@ -12,7 +12,7 @@ from vaultsync.notes.encoding import split_lines
 from vaultsync.notes.encrypted_text import MARKDOWN, as_markdown, opened_text
 from vaultsync.notes.parse import Entry, Note, parse_masked
 from vaultsync.privacy.audience import is_under, path_key
-from vaultsync.privacy.encryption import Plaintext, fact_decrypter
+from vaultsync.privacy.encryption import Plaintext, fact_decrypter, load_keys
 from vaultsync.privacy.secrets import mask
 from vaultsync.privacy.topics import PERSONAL, category_of
 from vaultsync.session.call import Call
@@ -65,6 +65,21 @@ def visible_text(call: Call, path: str, text: str) -> VisibleText:
     masked = split_lines(mask(_with_sentences_decrypted(call, shown)))
     is_cut = bool(places) and places[-1] < len(stored) - 1
     return VisibleText(stored, [masked[at] for at in places], places, text.endswith("\n") or is_cut)
+
+
+def decrypter_of_the_past(call: Call, is_marked: bool = False) -> Callable[[str], str]:
+    """Decrypts an old version for the owner. One that `is_marked` says what is stored encrypted.
+
+    An older release forgot a fact without a record, so that is known only by its id.
+    """
+    if not call.audience.is_owner:
+        return str
+    retired = current_facts(call).retired.by_id.values()
+    forgotten = {one.id for one in retired if not (one.successor or one.by_shared)}
+    facts, sentences = fact_decrypter(load_keys(), forgotten), Decrypter(call.session.repo)
+    if is_marked:
+        return lambda text: _with_sentences_decrypted(call, facts(text))
+    return lambda text: opened_text(facts(text), sentences)
 
 
 def _with_sentences_decrypted(call: Call, text: str) -> str:

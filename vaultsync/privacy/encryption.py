@@ -11,7 +11,7 @@ import json
 import os
 import re
 import secrets
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Container, Mapping
 from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import cache, partial
@@ -165,12 +165,13 @@ def fact_plaintexts(text: str, keys: Mapping[str, Key]) -> list[str]:
     return [plaintext.words for plaintext in found if plaintext]
 
 
-def fact_decrypter(keys: Mapping[str, Key]) -> Callable[[str], str]:
-    """Returns a function that decrypts the facts in any text, such as an old version of a file."""
+def fact_decrypter(keys: Mapping[str, Key], but: Container[str] = ()) -> Callable[[str], str]:
+    """Returns a function that decrypts the facts in any text, such as an old version of a file,
+    `but` not those with these ids."""
     known = cache(partial(decrypt, keys=keys))
 
     def plain(match: re.Match[str]) -> str:
-        plaintext = known(match[1], match[2])
+        plaintext = None if match[2] in but else known(match[1], match[2])
         return plaintext.words if plaintext else match[0]
 
     return partial(_ENCRYPTED_FACT.sub, plain)

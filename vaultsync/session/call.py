@@ -3,7 +3,7 @@
 import logging
 import os
 import threading
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Collection, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from datetime import date, datetime
@@ -22,8 +22,8 @@ from vaultsync.progress import Progress
 from vaultsync.session.note_cache import NoteCache
 from vaultsync.session.private_folders import private_node_folders
 from vaultsync.settings.config import SETTINGS_FILE, Settings
-from vaultsync.store.files import load_settings, read_bytes, readable_text
-from vaultsync.store.forgotten_record import has_forgotten, load_forgotten
+from vaultsync.store.files import load_settings, read_bytes
+from vaultsync.store.forgotten_record import load_forgotten
 from vaultsync.store.repository import Repository
 from vaultsync.store.sure_time import SureTime, sure_time
 from vaultsync.store.writes.transaction import Edit, Saved, write
@@ -39,7 +39,7 @@ class Session:
     """What an open vault keeps between calls: its settings, its index and the features' caches.
 
     `overlay` returns the notes that are indexed in memory only, such as decrypted facts.
-    `settle` runs after a write has left forgotten text in a note, to remove or to accept it.
+    `settle` takes the paths of a write, and accepts or removes the forgotten text that they have.
     """
 
     def __init__(
@@ -48,7 +48,7 @@ class Session:
         actor: str,
         progress: Progress,
         overlay: Callable[["Call"], Overlay],
-        settle: Callable[["Session"], object],
+        settle: Callable[["Call", Collection[str]], None],
     ) -> None:
         self.overlay, self.settle = overlay, settle
         self.repo = Repository(root)
@@ -257,7 +257,7 @@ class Call:
         # Each write is a reading of the clock, against which a later jump shows.
         self.sure_time()
         try:
-            return write(
+            saved = write(
                 *(repo, self.settings, edits, subject),
                 actor=actor,
                 audience=self.audience,
@@ -267,11 +267,9 @@ class Call:
             )
         finally:
             self.session.touched([*edits, *(removals or ())])
-            if (forgotten := load_forgotten(repo.root)) and any(
-                has_forgotten(forgotten, path, readable_text(repo.root, path) or "")
-                for path in edits
-            ):
-                self.session.afterwards(self.session.settle)
+        if load_forgotten(repo.root):
+            self.session.settle(self, edits)
+        return saved
 
 
 class Api:

@@ -30,6 +30,7 @@ from vaultsync.privacy.secrets import mask
 from vaultsync.session.call import Call
 from vaultsync.statements.extract import extract
 from vaultsync.store.files import readable_text
+from vaultsync.store.forgotten_record import load_forgotten
 from vaultsync.store.writes.transaction import Saved
 
 _BLANK = "---\nprivate: true\n---\n# Portrait\n"
@@ -89,14 +90,16 @@ def read_portrait(call: Call, is_wanted: Callable[[str], bool] = bool) -> list[L
     if not (call.audience.is_owner and (text := readable_text(root, path))):
         return []
     keys, retired = vault_keys(call.settings), current_facts(call).retired
-    lines = []
+    lines, forgotten = [], load_forgotten(root)
     for line in (line for line in _stored_lines(path, text) if is_wanted(line.scope)):
         if encrypted := ENCRYPTED_SENTENCE.search(line.words):
             if not (plain := decrypt(encrypted[1], SENTENCE_BINDING, keys)):
                 continue
             words = line.words.replace(encrypted[0], plain.words)
             line = replace(line, words=words, category=plain.category)
-        if HELD.search(line.words) or (line.source and not has_message(root, *line.source)):
+        if HELD.search(line.words) or forgotten.is_in_message(line.words):
+            continue
+        if line.source and not has_message(root, *line.source):
             continue
         if not (line.source and retired.lines and any(map(retired.with_digest, _facts_in(line)))):
             lines.append(line)

@@ -324,4 +324,6 @@ def _save(
     held = call.write({file.path: guarded, **also}, subject, room=call.room).held
     if new_number is not None:
         task_numbers.mark_used(call.session.repo, new_number)
+    # The write may have said a forgotten title anew.
+    saved = call.notes.of(saved.path, saved.text) if saved.opened else saved
     return SavedTask(**vars(TaskReader(call).read(saved)), held=held)
