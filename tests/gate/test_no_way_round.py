@@ -32,6 +32,7 @@ NO_NEW_TEXT = {
 STEPS = {"inert", "inert_line", "inert_sentence", "inert_body", "mask_conversation"}
 MAY_TAKE_A_STEP = {
     "chat/recent_messages": "writes no note, and encrypts all that it keeps",
+    "feeds/feed_items": "masks what is fetched; its lines pass the gate on their way to a note",
     "memory/entities/entity_notes": "labels a link with a stored name",
     "memory/facts/fact_changes": "a fact is encrypted whole, in a format of its own",
     "memory/hot/hot_entries": "looks up stored words",
