@@ -3,6 +3,7 @@
 Whatever a person has typed into the note gives a node, and at worst a warning in `status`.
 """
 
+import shlex
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
@@ -222,7 +223,9 @@ def node_problems(call: Call) -> Iterator[Problem]:
 
     for way in Hierarchy(nodes).cycles() if call.settings.rules.nodes != "off" else ():
         message = f"These nodes form a cycle: {' > '.join(node.name for node in reversed(way))}."
-        yield warning(way[0], "areas", message, "Take one link out with `vaultsync node unlink`.")
+        link = shlex.join(node.name for node in [*way, way[0]][:2])
+        remedy = f"Take one link out, as with `vaultsync node unlink {link}`."
+        yield warning(way[0], "areas", message, remedy)
     for node in nodes:
         fields = FieldReader(files[node.path], call.audience)
         # `area` is not checked, since many people use it to label a note with no node in mind.
