@@ -125,8 +125,12 @@ def test_finding_and_closing_tasks(page, vault):
         expect(page.locator("li.split")).to_have_count(count)
         assert len(vault.tasks.list(**{name.lower(): True})) == count
     page.goto("/tasks?node=Home")
+    assert page.locator("li a.title").all_inner_texts() == vault.tasks.list(node="Home") == []
+    page.get_by_role("link", name="With projects below").click()
+    tasks = vault.tasks.list(node="Home", below=True)
+    expect(page.locator("li a.title")).to_have_count(len(tasks))
     titles = page.locator("li a.title").all_inner_texts()
-    assert sorted(titles) == [task.title for task in vault.tasks.list(node="Home")] != []
+    assert sorted(titles) == [task.title for task in tasks] != []
 
     below = page.get_by_role("link", name="Job 53")
     below.scroll_into_view_if_needed()

@@ -116,6 +116,7 @@ def test_a_bad_file_is_named_and_read_only_once(vault_of, save):
     os.truncate(vault.root / "huge.pdf", limits.ATTACHMENT_BYTES + 1)
     told = {one.path: one.message for one in vault.index().problems if one.kind == "skipped"}
     assert told.keys() == bad.keys()
+    assert {one.path for one in vault.status().problems if one.level == "error"} >= bad.keys()
     assert [name for name, (_, cause) in bad.items() if cause not in told[name]] == []
     assert vault.search("thermocouple") and vault.search("orchard")
 

@@ -39,6 +39,8 @@ def _list(request: PageRequest) -> Response:
     tasks = [
         task for task in (work.under(node) if node else work).tasks if owner in ("", task.owner)
     ]
+    own = [task for task in tasks if not node or task.node == node.path]
+    below, tasks = len(tasks) - len(own), tasks if request.param("below") else own
     filters = {
         "": [task for task in tasks if task.state in LIVE],
         "overdue": [task for task in tasks if task.is_overdue(request.today)],
@@ -57,6 +59,7 @@ def _list(request: PageRequest) -> Response:
         owners=sorted({task.owner for task in work.tasks} | {owner} - {""}),
         nodes=work.hierarchy.nodes,
         node=node,
+        below=below,
         has_tasks=bool(work.tasks),
     )
 

@@ -3,7 +3,7 @@
 import glob
 from collections.abc import Callable, Iterable
 from contextlib import suppress
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cached_property
 from typing import TypeVar
 
@@ -273,9 +273,7 @@ class Index:
 
 
 def _skipped(path: str, file: IndexedFile) -> Problem:
-    """A scan among the attachments is no fault of the vault, so a document only warns."""
     if file == UNREAD:
         remedy = "That goes on in the background; `vaultsync index` waits for it."
         return Problem("skipped", f"Not indexed: {file.skipped}.", remedy, path, level="warning")
-    problem = skipped(path, file.skipped, file.remedy or "Mend it")
-    return replace(problem, level="warning") if file.remedy else problem
+    return skipped(path, file.skipped, file.remedy or "Mend it")

@@ -89,11 +89,11 @@ class Kind:
         return list(items)
 
 
-def paths_under(call: Call, name: str) -> set[str]:
-    """The path of the node with that name, and of each node below it."""
+def paths_under(call: Call, name: str, below: bool = True) -> set[str]:
+    """The path of the node with that name, and of each node `below` it."""
     nodes = read_nodes(call)
     top = find_node(nodes, name).path
-    return {top, *Hierarchy(nodes).below([top])}
+    return {top, *Hierarchy(nodes).below([top])} if below else {top}
 
 
 def only_match(matches: Sequence[_Work], name: str, what: str, list_command: str) -> _Work:

@@ -164,18 +164,19 @@ class Tasks(RoomApi):
         overdue: bool = False,
         blocked: bool = False,
         node: str | None = None,
+        below: bool = False,
         due: str | date | None = None,
         priority: str | None = None,
         room: str | None = None,
         audience: str = "owner",
     ) -> list[Task]:
-        """Lists tasks by number. `due` keeps those that are left to do by then. `node` takes in
-        the nodes below it. A room gets those that it owns or asked for."""
+        """Lists tasks by number. `due` keeps those that are left to do by then. `below` adds
+        the nodes below `node`. A room gets those that it owns or asked for."""
         words = as_list(state) if isinstance(state, str) else state
         default = LIVE if due else STATES if archived else (*LIVE, "done")
         states = [checked_choice("state", word, STATES) for word in words] or default
         with self._call(room, audience) as call:
-            paths = paths_under(call, node) if node else None
+            paths = paths_under(call, node, below) if node else None
             last = task_edits.parse_due(due, call.now.date()) if due else None
             owner = owner and task_edits.checked_owner(owner)
             priority = priority and checked_choice("priority", priority, PRIORITIES)
