@@ -48,7 +48,9 @@ def known_words(call: Call) -> KnownWords:
             plain = decrypt(ciphertext, SENTENCE_BINDING, keys)
             # A line that was encrypted only as an echo must not make its other words secret.
             if plain and (plain.category != MARKDOWN or stated_category(plain.words)):
-                sentences.append(plain.words)
+                # Nor must a harmless sentence that shares its line with a personal one.
+                stated = [plain.words[slice(*span)] for span, _ in personal_spans(plain.words)]
+                sentences += stated or [plain.words]
     if not (words := {word for sentence in sentences for word in _telling_words(sentence)}):
         return KnownWords()
     folders = (root / folder for folder in layout.entity_folders.values())
