@@ -75,7 +75,7 @@ def import_from(
     check_format(format)
     if (me := _speaker_name(me)) == episode_format.ASSISTANT:
         raise VaultError(f"{me} is what the notes call the assistant. Give another name for --me.")
-    result, progress = ImportResult(dry_run), call.session._progress
+    result, progress = ImportResult(dry_run), call.session.progress
     with sources_in(place, format) as sources:
         writer = _Writer(call, result, me, shared, restore_deleted)
         runs = (

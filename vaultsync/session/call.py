@@ -55,7 +55,7 @@ class Session:
         self._actor = actor
         self._thread = threading.local()
         self.note_cache = NoteCache(self.repo)
-        self._progress = progress
+        self.progress = progress
         self._lock = threading.RLock()
         self._index: Index | None = None
         self._caches: dict[object, Any] = {}
@@ -160,7 +160,7 @@ class Session:
             self._index.close()
             self._index = None
         if self._index is None:
-            self._index = Index(self.repo, settings, keys, self._progress)
+            self._index = Index(self.repo, settings, keys, self.progress)
         return self._index
 
     def cache(self, make: Callable[["Session"], _T], *, lasting: bool = False) -> _T:
