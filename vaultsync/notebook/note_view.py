@@ -86,7 +86,9 @@ def _with_sentences_decrypted(call: Call, text: str) -> str:
     decrypt = Decrypter(call.session.repo)
 
     def marked(ciphertext: str) -> Plaintext:
-        if sentence := decrypt(ciphertext):
+        sentence = decrypt(ciphertext)
+        # What a shared chat wrote into a note stays readable there, but no episode's sentence is.
+        if sentence and (call.audience.is_owner or sentence.category == MARKDOWN):
             return Plaintext(f"{DECRYPTED_MARK}{as_markdown(sentence)}]", MARKDOWN)
         stored = f"[sealed: {ciphertext}]" if "." in ciphertext else f"(held back {ciphertext})"
         return Plaintext(stored, MARKDOWN)
