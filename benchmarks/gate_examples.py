@@ -43,10 +43,10 @@ def of_life(life: Life, root: Path) -> list[Example]:
     with Vault.init(root) as vault:
         probes = list(play(vault, life))
     with closing(open_session(root, "benchmark", no_progress)) as session:
-        found = [example for probe in probes for example in _of_probe(session, life.name, probe)]
+        found = [example for probe in probes for example in of_probe(session, life.name, probe)]
         with _without_a_model(root):
             found += (
-                example for probe in probes for example in _of_probe(session, life.name, probe)
+                example for probe in probes for example in of_probe(session, life.name, probe)
             )
     return found
 
@@ -57,13 +57,13 @@ def of_questions(one: QuestionSet) -> list[Example]:
         closing(open_session(vault.root, "benchmark", no_progress)) as session,
     ):
         found = [
-            example for asked in one.questions for example in _of_question(session, one.name, asked)
+            example for asked in one.questions for example in of_question(session, one.name, asked)
         ]
         with _without_a_model(vault.root):
             found += (
                 example
                 for asked in one.questions
-                for example in _of_question(session, one.name, asked)
+                for example in of_question(session, one.name, asked)
             )
     return found
 
@@ -77,7 +77,7 @@ def _without_a_model(root: Path) -> Iterator[None]:
     file.write_text(settings, "utf-8")
 
 
-def _of_probe(session: Session, person: str, probe: Probe) -> Iterator[Example]:
+def of_probe(session: Session, person: str, probe: Probe) -> Iterator[Example]:
     def right(view: View, row: int) -> list[bool]:
         is_said = view.episodes[row]
         line = quoted(view, quote_around(view, row, _LINE)) if is_said else words_of(view, row)
@@ -86,7 +86,7 @@ def _of_probe(session: Session, person: str, probe: Probe) -> Iterator[Example]:
     return _examples(session, person, probe, right)
 
 
-def _of_question(session: Session, person: str, question: Question) -> Iterator[Example]:
+def of_question(session: Session, person: str, question: Question) -> Iterator[Example]:
     def right(view: View, row: int) -> list[bool]:
         place = view.note(row).path, view["line"][row]
         # Which of a fact's versions goes first is not up to the weights.
@@ -102,7 +102,9 @@ def _examples(
     os.environ["VAULTSYNC_NOW"] = probe.at
     with session.call() as call:
         reader, today = call.index.reader(call.audience), call.now.date()
-        asked = RecallRequest(parse_query(probe.text, today), today, probe.project)
+        asked = RecallRequest(
+            parse_query(probe.text, today, call.settings.languages), today, probe.project
+        )
         if lists := shortlists(reader, asked, 0):
             described = features_of(reader, asked, lists)
             labels = [right(reader.view, row) for row in described.rows.tolist()]

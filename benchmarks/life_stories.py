@@ -97,8 +97,8 @@ def _event(row: dict) -> Said | Probe:  # type: ignore[type-arg]
     return Probe(row["kind"], row["at"], "", row["message"], row["expect"], are_stems=True)
 
 
-def own_lives() -> list[Life]:
-    return [Life(file.stem, list(_own_events(file))) for file in sorted(OWN_LIVES.glob("*.txt"))]
+def own_lives(folder: Path = OWN_LIVES) -> list[Life]:
+    return [Life(file.stem, list(_own_events(file))) for file in sorted(folder.glob("*.txt"))]
 
 
 def _own_events(file: Path) -> Iterator[Said | Probe]:

@@ -12,12 +12,13 @@ import os
 import sys
 import tempfile
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from itertools import count
 from pathlib import Path
 from statistics import mean
 
 from fit_gate import collect, fits_without_each
+from language_sets import name_languages
 from life_stories import Life, Probe, lives_in, own_lives, play, where
 from question_sets import OWN_NOW, QuestionSet, sets_in
 
@@ -29,7 +30,7 @@ _COUNTED = 1500
 Figures = dict[str, dict[str, list[float]]]
 
 
-def of_life(life: Life) -> Iterator[tuple[str, float]]:
+def of_life(life: Life, languages: Sequence[str] = ()) -> Iterator[tuple[str, float]]:
     """Each probe opens a conversation. What a greeting gets there too is the standing part."""
     sessions = map(str, count())
 
@@ -37,6 +38,8 @@ def of_life(life: Life) -> Iterator[tuple[str, float]]:
         return vault.conversations.prompt(where(next(sessions), probe.project), message).split("\n")
 
     with tempfile.TemporaryDirectory() as scratch, Vault.init(scratch) as vault:
+        if languages:
+            name_languages(vault, languages)
         for probe in play(vault, life):
             standing, block = told(probe, "hello"), told(probe, probe.text)
             added = "\n".join(line for line in block if line not in standing)[:_COUNTED]

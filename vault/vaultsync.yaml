@@ -7,6 +7,7 @@ episodes:
 
 # Examples. Remove the "# " before a setting to use it.
 # timezone: Europe/Berlin
+# languages: [de, en]
 # schedule:
 #   briefing: weekdays 07:00
 # exclude: [Archive]

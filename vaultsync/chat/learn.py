@@ -196,7 +196,7 @@ def _is_in_a_note(call: Call, text: str) -> bool:
     An episode does not count, since a message is in its episode before it is learned from.
     """
     query = parse_query(text, call.now.date())
-    keys = [term.key for term in query.terms if term.is_informative]
+    keys = [key for term in query.terms if term.is_informative for key in term.keys]
     holds = holds_here(call)
 
     def read(reader: IndexReader) -> bool:

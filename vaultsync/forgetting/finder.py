@@ -105,7 +105,10 @@ def _share(stems: Stems, among: Stems) -> float:
 
 
 def _search_hits(call: Call, sources: Sources, what: str) -> Iterator[Copy]:
-    query, lines = parse_query(what, call.now.date()), defaultdict[str, set[int]](set)
+    query, lines = (
+        parse_query(what, call.now.date(), call.settings.languages),
+        defaultdict[str, set[int]](set),
+    )
     for hit in call.read(lambda reader: search(reader, query, Filters(), _HITS)):
         lines[hit.path].update(range(hit.line, hit.end_line + 1))
     for path, numbers in lines.items():

@@ -17,6 +17,7 @@ class HealthApi(Api):
         with self._session.call(quiet=True) as call:
             call.index.read_documents(again=rebuild)
             call.index.refresh(rebuild)
+            call.sentence_vectors.download_multilingual()
             return self.status()
 
     def status(self, audience: str = "owner") -> Status:

@@ -9,6 +9,7 @@ from vaultsync.checking import rule_report
 from vaultsync.conflicts.api import all_conflicts
 from vaultsync.errors import Problem, VaultError
 from vaultsync.feeds import readings
+from vaultsync.health.missing_languages import missing_languages
 from vaultsync.health.overview import SyncState, read_sync_state
 from vaultsync.jobs import job_status
 from vaultsync.jobs.job_status import JobState
@@ -81,6 +82,7 @@ def read_status(call: Call) -> Status:
         problems += episode_problems(call, episodes) if episodes else []
         problems += [
             *_device_problems(),
+            *missing_languages(view),
             *fact_problems(current_facts(call)),
             *call.session.cache(FactCache).unreadable,
         ]

@@ -14,6 +14,8 @@ from vaultsync.errors import Problem
 from vaultsync.index.storage.keyring import Keyring
 from vaultsync.language.classifier import Chances, classify
 from vaultsync.language.embedding import DIMENSIONS, MiniLM, load_minilm
+from vaultsync.language.languages import language_of, others_than_english
+from vaultsync.language.multilingual import MultilingualMiniLM, load_multilingual
 from vaultsync.settings.config import Settings
 
 _FILE = "sentences-1.db"
@@ -27,6 +29,8 @@ _TABLES = """
 _BUSY_SECONDS = 0.5
 _IN_MEMORY = 2000
 _KEYS_PER_QUERY = 500
+
+_Model = MiniLM | MultilingualMiniLM
 
 
 @dataclass(frozen=True)
@@ -44,6 +48,7 @@ class SentenceVectors:
     def __init__(self, cache: Path, keyring: Keyring, settings: Settings) -> None:
         self._file, self._keyring = cache / _FILE, keyring
         self._is_wanted = settings.model == "default"
+        self._languages = settings.languages
 
     @cached_property
     def _loaded(self) -> tuple[MiniLM | None, Problem | None]:
@@ -52,8 +57,25 @@ class SentenceVectors:
     def is_available(self) -> bool:
         return self._loaded[0] is not None
 
+    def is_multilingual(self) -> bool:
+        """Are the vault's other languages read by a model that knows them?"""
+        return self._multilingual()[0] is not None
+
+    def _multilingual(
+        self, download: bool = False
+    ) -> tuple[MultilingualMiniLM | None, Problem | None]:
+        """It is looked for each time, since another process may have downloaded it."""
+        is_wanted = others_than_english(self._languages) and self.is_available()
+        return load_multilingual(download) if is_wanted else (None, None)
+
+    def _model_for(self, text: str) -> _Model:
+        is_foreign = others_than_english(self._languages) and language_of(text, self._languages)
+        model = (self._multilingual()[0] if is_foreign else None) or self._loaded[0]
+        assert model
+        return model
+
     def problem(self) -> Problem | None:
-        return self._loaded[1]
+        return self._loaded[1] or self._multilingual()[1]
 
     def clear(self) -> None:
         with suppress(OSError):
@@ -70,19 +92,22 @@ class SentenceVectors:
                 self.clear()
 
     def retry(self) -> None:
-        if self.problem():
+        if self._loaded[1]:
             self._loaded = load_minilm(retry=True)
+
+    def download_multilingual(self) -> None:
+        """Does nothing unless the vault names a language that needs it."""
+        self._multilingual(download=True)
 
     def of(self, passages: Sequence[Passage]) -> np.ndarray:
         """Returns a unit vector for each passage."""
-        model = self._loaded[0]
-        assert model
         keys = [self._key(passage) for passage in passages]
         stored, new, parts = self._stored(keys), [], []
         for key, passage in zip(keys, passages, strict=True):
             if data := stored.get(key):
                 parts.append(self._keyring.decrypt(data) if passage.is_encrypted else data)
                 continue
+            model = self._model_for(passage.text)
             parts.append(data := (_encoded if key else _encoded_and_cached)(model, passage.text))
             if key:
                 data = self._keyring.encrypt(data) if passage.is_encrypted else data
@@ -123,12 +148,15 @@ class SentenceVectors:
             database.execute("REPLACE INTO notes VALUES (?, ?)", (path, self._stamp(version)))
 
     def _stamp(self, version: str) -> str:
-        return f"{version} {self._keyring.name}"
+        languages = self._languages if self.is_multilingual() else ()
+        return " ".join([version, self._keyring.name, *languages])
 
     def _key(self, passage: Passage) -> bytes:
         if passage.path is None or (passage.is_encrypted and not self._keyring.name):
             return b""
         data = f"{passage.path}\n{passage.text}".encode(errors="replace")
+        if isinstance(self._model_for(passage.text), MultilingualMiniLM):
+            data += b"\nmultilingual"
         if passage.is_encrypted:
             return self._keyring.digest(data)[:16]
         return hashlib.sha256(data).digest()[:16]
@@ -159,7 +187,7 @@ class SentenceVectors:
             raise
 
 
-def _encoded(model: MiniLM, text: str) -> bytes:
+def _encoded(model: _Model, text: str) -> bytes:
     """Returns one byte for each dimension, which is as good for cosines as four."""
     vector = model.encode(text)
     return bytes(np.round(vector * (127 / np.abs(vector).max())).astype(np.int8))

@@ -115,6 +115,7 @@ class View:
     ) -> None:
         self.audience, self.dialect = audience, dialect
         self.layout, self.timezone = settings.layout, settings.timezone
+        self.languages = settings.languages
         self.model = shard_set.model
         self._set = shard_set
         self.note_count = len(shard_set.notes)

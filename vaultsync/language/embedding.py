@@ -51,7 +51,7 @@ class Model:
         """Returns one unit vector per text, or zeros for a text with no known token."""
         if not texts:
             return np.zeros((0, self.static.dim), np.float32)
-        return np.asarray(self.static.encode([*map(_valid, texts)], normalize=True), np.float32)
+        return np.asarray(self.static.encode([*map(valid_text, texts)], normalize=True), np.float32)
 
     def tokenize(self, texts: Sequence[str]) -> list[list[int]]:
         return self.static.tokenize(list(texts)) if texts else []
@@ -76,15 +76,15 @@ def load_model(
         folder = vault / Path(name).expanduser()
         if name == "default" or not (folder.is_dir() or name.startswith(("/", "~", "."))):
             hashed = hashlib.sha256(name.encode()).hexdigest()[:16]
-            folder = _model_folder(_DEFAULT_FOLDER if name == "default" else hashed)
+            folder = model_folder(_DEFAULT_FOLDER if name == "default" else hashed)
             if retry and folder.is_dir() and not _can_open(folder):
                 shutil.rmtree(folder)
-            _download_once(folder, partial(_download_model, name, progress), retry)
+            download_once(folder, partial(_download_model, name, progress), retry)
         files = [(f.name, f.stat().st_size, f.stat().st_mtime_ns) for f in sorted(folder.iterdir())]
         return _open_model(folder, hashlib.sha256(repr(files).encode()).hexdigest()[:16]), None
     # The hub, onnxruntime and model2vec each have errors of their own, with no common base.
     except Exception as error:
-        cause = _cause_of(error)
+        cause = cause_of(error)
         return None, Problem(
             "model",
             f"Searching by keywords only: the embedding model {name!r} did not load ({cause}).",
@@ -99,15 +99,15 @@ def _open_model(folder: Path, key: str) -> Model:
     return Model(key, StaticModel.from_pretrained(folder, force_download=False))
 
 
-def _cause_of(error: Exception) -> str:
+def cause_of(error: Exception) -> str:
     return " ".join(str(error).split())[:200].rstrip(".") or type(error).__name__
 
 
-def _model_folder(name: str) -> Path:
+def model_folder(name: str) -> Path:
     return user_cache_path("vaultsync") / "models" / name
 
 
-def _download_once(folder: Path, download: Callable[[Path], None], retry: bool) -> Path:
+def download_once(folder: Path, download: Callable[[Path], None], retry: bool) -> Path:
     """Has `download` fill the folder. After a failure, only `retry` tries within the hour."""
     if folder.is_dir():
         return folder
@@ -177,13 +177,13 @@ class MiniLM:
 
     def encode(self, text: str) -> np.ndarray:
         """Returns a unit vector. In a batch, the quantized network's results affect each other."""
-        ids = np.array([self._tokenizer.encode(_valid(text[:_CHARACTERS])).ids], np.int64)
+        ids = np.array([self._tokenizer.encode(valid_text(text[:_CHARACTERS])).ids], np.int64)
         vector: np.ndarray = self._network.run(None, network_input(ids))[0][0].mean(axis=0)
         vector /= np.linalg.norm(vector)
         return vector
 
 
-def _valid(text: str) -> str:
+def valid_text(text: str) -> str:
     """A host may cut an emoji in half, and the tokenizers refuse what is left."""
     return text.encode(errors="replace").decode()
 
@@ -196,14 +196,14 @@ def load_minilm(retry: bool = False) -> tuple[MiniLM | None, Problem | None]:
         remedy = "Install vaultsync under a Python for which onnxruntime has a build."
         message = f"{_WITHOUT_MINILM}: onnxruntime is missing."
         return None, Problem("model", message, remedy, level="warning")
-    folder = _model_folder(_MINILM_FOLDER)
+    folder = model_folder(_MINILM_FOLDER)
     try:
         if retry:
             shutil.rmtree(folder, ignore_errors=True)
-        return _open_minilm(_download_once(folder, _download_minilm, retry)), None
+        return _open_minilm(download_once(folder, _download_minilm, retry)), None
     # The hub and onnxruntime each have errors of their own, with no common base.
     except Exception as error:
-        message = f"{_WITHOUT_MINILM}: the sentence model did not load ({_cause_of(error)})."
+        message = f"{_WITHOUT_MINILM}: the sentence model did not load ({cause_of(error)})."
         return None, Problem("model", message, "Run `vaultsync index` when online.")
 
 

@@ -2,8 +2,9 @@
 
 import re
 
+QUESTION_MARKS = ("?", "？", "؟")
 _ABBREVIATION = r"(?<!\b[A-Z])(?<!\b(?:Dr|Mr|Ms|St|vs))(?<!\bMrs)(?<!\bProf)(?<!\.[a-z])"
-SENTENCE_END = rf"(?:{_ABBREVIATION}\.|[!?])(?=\s|$|\[\d)|[。！？\n]"
+SENTENCE_END = rf"(?:{_ABBREVIATION}\.|[!?])(?=\s|$|\[\d)|[。！？؟।\n]"
 # In chat, titles are typed in lower case too, and the number of a list item is no sentence.
 _END = re.compile(rf"(?<!\b(?:dr|mr|ms|st))(?<!\bmrs)(?<!^\d)(?<!^\d\d)(?:{SENTENCE_END})|\n", re.M)
 # A fence opens or closes a code block. With another backtick on its line, it is inline code.

@@ -104,6 +104,11 @@ def terms(text: str) -> list[str]:
     return [stem(word) for word in words(text)] + exact_terms(text)
 
 
+def is_spelled(word: str) -> bool:
+    """Is it all letters? The vowel signs of Indian scripts count as such."""
+    return word.isalpha() or (word[0].isalpha() and not any(map(str.isascii, word)))
+
+
 def has_run(run: list[str], among: list[str]) -> bool:
     """Do the words of `run` stand side by side in `among`?"""
     starts = (at for at, word in enumerate(among) if [word] == run[:1])

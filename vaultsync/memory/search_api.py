@@ -38,7 +38,7 @@ class SearchApi(Api):
         """The best entries first. "Quoted phrases" and the filters must hold; the rest ranks."""
         with self._session.call(audience) as call:
             today = call.now.date()
-            asked = parse_query(query, today)
+            asked = parse_query(query, today, call.settings.languages)
             period = None if date is None else parse_period(date, today)
             folders = (folder,) if isinstance(folder, str) else tuple(folder)
             tags = tuple(as_list(tag) if isinstance(tag, str) else tag)

@@ -86,7 +86,7 @@ class HistoryApi(Api):
     ) -> list[Revision]:
         """When entries were added, changed or removed, and by whom. The newest come first."""
         with self._session.call(audience) as call:
-            parsed = parse_query(query, call.now.date())
+            parsed = parse_query(query, call.now.date(), call.settings.languages)
             start, end = _time_range(parsed, since, until, call.now)
             revisions = find_revisions(
                 call.session.repo,
@@ -184,9 +184,9 @@ def _in_zone(call: Call, dated: _Dated) -> _Dated:
 
 def _entry_filter(query: Query) -> Callable[[str], bool] | None:
     """Tests that an entry has every informative word and phrase. None if the query has none."""
-    wanted = {t.key for t in query.terms if t.is_informative} - _ABOUT_HISTORY
+    wanted = {key for t in query.terms if t.is_informative for key in t.keys} - _ABOUT_HISTORY
     if not wanted and not query.period:
-        wanted = {term.key for term in query.terms}
+        wanted = {key for term in query.terms for key in term.keys}
     if not wanted and not query.phrases:
         return None
     keys = wanted | {stem(word) for phrase in query.phrases for word in phrase}

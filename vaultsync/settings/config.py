@@ -28,6 +28,11 @@ from vaultsync.settings.yaml_tree import Value
 FORMAT = 1
 # Only a vault whose history was erased has this one. It keeps older releases from syncing.
 ERASED_FORMAT = 2
+# Thai, and those whose word frequencies wordfreq has.
+LANGUAGES = (
+    "ar bg bn ca cs da de el en es fa fi fil fr he hi hu id is it ja ko lt lv mk ms nb nl pl pt ro "
+    "ru sh sk sl sv ta th tr uk ur vi zh"
+).split()
 
 
 def _zone(value: Value) -> ZoneInfo:
@@ -103,6 +108,13 @@ def _pauses(value: Value) -> tuple[tuple[datetime, datetime | None], ...]:
     # A merge may leave a pause both open and closed.
     ended = {start for start, end in pauses if end}
     return tuple((start, end) for start, end in pauses if end or start not in ended)
+
+
+def _languages(value: Value) -> tuple[str, ...]:
+    codes = list_of(lambda item: item.strip().lower() if isinstance(item, str) else "")(value)
+    if not set(codes) <= set(LANGUAGES):
+        raise ValueError(f"a list such as [de, en], out of {', '.join(LANGUAGES)}")
+    return tuple(dict.fromkeys(codes))
 
 
 _level = matching("error|warn|off", "error, warn or off")
@@ -313,6 +325,7 @@ class Settings:
     warnings: tuple[Problem, ...] = ()
     portrait: Portrait = Portrait()
     loss: Problem | None = None
+    languages: tuple[str, ...] = setting((), _languages)
 
     def require_known_format(self) -> None:
         if self.format > ERASED_FORMAT:

@@ -4,7 +4,6 @@ import pytest
 
 from vaultsync.index.query import parse_query
 from vaultsync.index.ranking.keywords import is_one_typo
-from vaultsync.language import chinese, german
 
 pytestmark = pytest.mark.usefixtures("on_thursday")
 
@@ -108,18 +107,6 @@ def test_small_talk_is_silent_though_the_vault_has_its_words(vault, message):
 
 def test_a_remark_with_a_subject_still_recalls(vault):
     assert recalled(vault, "I sharpened the lawnmower") == ["Sharpened the lawnmower"]
-
-
-@pytest.mark.parametrize(
-    "text", ["the war in Spain", "hat size", "die casting", "a trip to Zürich"]
-)
-def test_english_is_not_taken_for_german(text):
-    assert not german.is_german(text.split())
-
-
-def test_chinese_is_split_into_words_and_japanese_is_not():
-    assert list(chinese.runs("我们明天去北京")) == [["我们", "明天", "去", "北京"]]
-    assert list(chinese.runs("明日は東京へ行く")) == []
 
 
 def test_a_changed_fact_comes_first_unless_the_past_is_asked_for(vault):

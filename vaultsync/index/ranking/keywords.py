@@ -1,15 +1,17 @@
 """Matches a query's words: BM25 over entries and whole notes, allowing for other spellings."""
 
 from dataclasses import dataclass
-from itertools import islice
 
 import numpy as np
 
 from vaultsync.index.query import Query, Term
+from vaultsync.index.ranking.word_forms import forms_of, parts_of, visible_words
+from vaultsync.index.storage.postings import Postings
 from vaultsync.index.view import View
-from vaultsync.language import german
+from vaultsync.language import unspaced
 from vaultsync.language.frequency import is_english
-from vaultsync.language.words import stem
+from vaultsync.language.languages import Language
+from vaultsync.language.words import is_spelled, stem
 
 RESPELLED = 0.9
 """How well another spelling matches a word. Only the word itself makes 1."""
@@ -19,14 +21,12 @@ SYNONYM = 0.65
 _SATURATION = 0.9
 _LENGTH_EFFECT = 0.4
 # Of a pasted page, only the rarest words are worth the search through the lexicon.
-_MOST_RESPELLED = 8
+_MOST_RESPELLED, _MOST_INFLECTED = 8, 16
 # A word like `the` in more rows than this costs most of the time and changes next to nothing.
 _EVERYWHERE = 1000
 # A shorter word is one typo away from too many others. So is a name: Marta is not Maria.
 _SHORTEST_TYPO, _SHORTEST_NAME = 5, 7
-_SHORTEST_PART = 4
 _LONGEST_WORD = 40
-_MOST_FORMS = 12
 
 
 def term_weights(query: Query) -> np.ndarray:
@@ -72,9 +72,10 @@ def match_keywords(view: View, query: Query) -> KeywordMatches:
     note_lengths = view.note_lengths / max(1.0, view.note_lengths.sum() / len(view.notes))
     weights, all_rows, all_counts, corrections = [], [], [], {}
     has_subject = any(term.rarity for term in query.terms)
+    most = _MOST_INFLECTED if query.language else _MOST_RESPELLED
     for at, term in enumerate(query.terms):
-        rows, counts = view.postings(term.key)
-        if at < _MOST_RESPELLED and (parts := _other_spellings(view, query, term, not len(rows))):
+        rows, counts = _postings(view, term)
+        if at < most and (parts := _other_spellings(view, query, term, not len(rows))):
             if not len(rows):
                 corrections[term.word] = " ".join(forms[0] for forms in parts)
             rows, counts = _with_spellings(view, parts, rows, counts)
@@ -97,6 +98,13 @@ def match_keywords(view: View, query: Query) -> KeywordMatches:
     )
 
 
+def _postings(view: View, term: Term) -> Postings:
+    if len(keys := term.keys) == 1:
+        return view.postings(keys[0])
+    rows = view.rows_with(keys)
+    return rows, np.ones(len(rows), np.float32)
+
+
 def _importance(term: Term) -> float:
     if term.is_informative:
         return 0.7 + 0.3 * term.rarity
@@ -113,7 +121,7 @@ def _saturated(counts: np.ndarray, length: np.ndarray) -> np.ndarray:
     return saturated
 
 
-# Other spellings: a corrected typo, or a German inflection or compound.
+# Other spellings: a corrected typo, or outside English an inflection or a compound.
 
 
 def _with_spellings(
@@ -135,25 +143,28 @@ def _with_spellings(
 def _other_spellings(view: View, query: Query, term: Term, is_absent: bool) -> list[list[str]]:
     """Returns the vault's words for each part of the term. Only a compound has two parts."""
     word = term.word
-    if not (term.is_informative and word.isalpha() and 2 < len(word) <= _LONGEST_WORD):
+    if not (term.is_informative and 2 < len(word) <= _LONGEST_WORD and is_spelled(word)):
         return []
-    if query.is_german:
-        if forms := _german_forms(view, word) or _german_forms(view, german.with_umlauts(word)):
+    if unspaced.has(word):
+        return []
+    if language := query.language:
+        if forms := forms_of(view, term.spelled, language):
             return [forms]
     elif not is_absent or is_english(word):
         return []
-    is_name = not query.is_german and word.capitalize() in query.text[1:]
+    # In German, any noun has a capital.
+    is_name = language != Language("de") and word.capitalize() in query.text[1:]
     is_long = len(word) >= (_SHORTEST_NAME if is_name else _SHORTEST_TYPO)
     if is_absent and is_long and (corrections := _corrections(view, word)):
         return [corrections]
-    return _german_parts(view, word) if query.is_german else []
+    return parts_of(view, word, language) if language else []
 
 
 def _corrections(view: View, typed: str) -> list[str]:
     # One typo leaves either the start or the end of the word intact.
     start, end = typed[: len(typed) // 2], typed[len(typed) // 2 + 1 :]
     near = view.words_with(f"\n{start}") | view.words_with(f"{end}\n")
-    return _visible_words(view, {word for word in near if is_one_typo(typed, word)})
+    return visible_words(view, {word for word in near if is_one_typo(typed, word)})
 
 
 def is_one_typo(typed: str, meant: str) -> bool:
@@ -166,37 +177,3 @@ def is_one_typo(typed: str, meant: str) -> bool:
     return typed != meant and (
         is_swap or typed[1:] == meant[1:] or typed[1:] == meant or typed == meant[1:]
     )
-
-
-def _german_forms(view: View, word: str) -> list[str]:
-    """Returns the word's inflections, and the compounds that begin or end with it."""
-    root = german.root(word)
-    if len(root) < _SHORTEST_PART:
-        near = view.words_with(f"\n{root}")
-        return _visible_words(view, {other for other in near if german.root(other) == root})
-    near = view.words_with(root)
-    # `Gericht` looks like a participle, but keeps its `ge` in `Gerichtstermin`.
-    whole = {other for other in near if word.startswith("ge") and other.startswith(word)}
-    return _visible_words(view, whole | {other for other in near if _has_root(other, root)})
-
-
-def _has_root(word: str, root: str) -> bool:
-    own = german.root(word)
-    before, _, after = own.partition(root)
-    # What is left over must be long enough to be a word: a `Preis` is no `Reis`.
-    is_compound = root in own and not (before and after) and len(before + after) > 2
-    return own == root or is_compound
-
-
-def _german_parts(view: View, word: str) -> list[list[str]]:
-    for at in range(len(word) - _SHORTEST_PART, _SHORTEST_PART - 1, -1):
-        if (last := _german_forms(view, word[at:])) and (first := _german_forms(view, word[:at])):
-            return [first, last]
-    return []
-
-
-def _visible_words(view: View, words: set[str]) -> list[str]:
-    """The lexicon also lists the words of hidden notes, which must change nothing."""
-    shortest_first = sorted(words, key=lambda word: (len(word), word))
-    visible = (word for word in shortest_first if len(view.postings(stem(word))[0]))
-    return list(islice(visible, _MOST_FORMS))

@@ -156,7 +156,7 @@ def _literal_bonus(view: View, query: Query, rows: np.ndarray) -> np.ndarray:
     """A few keywords, such as `T-7` or `rain gauge`, ask for the entry that has just those."""
     bonus = np.zeros(len(rows))
     if len(query.words) <= _KEYWORD_QUERY_WORDS or all(term.rarity for term in query.terms):
-        has_all = np.isin(rows, view.rows_with([term.key for term in query.terms]))
+        has_all = np.isin(rows, view.rows_with([key for term in query.terms for key in term.keys]))
         for at in np.flatnonzero(has_all):
             as_typed = has_run(query.words, words(readable(view.text(rows[at]))))
             is_title = view["kind"][rows[at]] == Kind.TITLE

@@ -197,7 +197,7 @@ def meaningful_terms(view: View, query: Query) -> list[int]:
 
     Any other word is a name or a code to the model, and is like others only in its spelling.
     """
-    if view.model is None or query.is_german:
+    if view.model is None or query.language:
         return []
     tokens = view.model.tokenize([term.word for term in query.terms])
     return [

@@ -23,7 +23,7 @@ from whoosh.filedb.filestore import FileStorage
 from whoosh.reading import TermNotFound
 
 from vaultsync.index.storage.pieces import Reference
-from vaultsync.language.words import words
+from vaultsync.language.words import is_spelled, words
 from vaultsync.notes.links import Link
 
 TextField = Literal["tags", "titles", "words"]
@@ -161,7 +161,7 @@ class References:
 def lexicon_of(texts: Iterable[str]) -> bytes:
     """Returns the words of the texts, unstemmed and sorted, each between line breaks."""
     chunks = {chunk for text in texts for chunk in text.split()}
-    distinct = {word for word in words(" ".join(chunks)) if word.isalpha() and len(word) > 2}
+    distinct = {word for word in words(" ".join(chunks)) if is_spelled(word) and len(word) > 2}
     return "\n".join(["", *sorted(distinct), ""]).encode()
 
 
@@ -170,6 +170,7 @@ def words_with(lexicon: bytes | mmap.mmap, part: str) -> Iterator[str]:
     wanted = part.encode()
     at = lexicon.find(wanted, 0)
     while at >= 0:
-        end = lexicon.find(b"\n", at + 1)
+        if (end := lexicon.find(b"\n", at + 1)) < 0:
+            return
         yield lexicon[lexicon.rfind(b"\n", 0, at + 1) + 1 : end].decode(errors="replace")
         at = lexicon.find(wanted, end)

@@ -139,7 +139,8 @@ def context_parts(
 
 def _request(call: Call, reader: IndexReader, message: str, window: Conversation) -> RecallRequest:
     today = call.now.date()
-    query = resolve_follow_up(reader, parse_query(message, today), window.before(message), today)
+    query = parse_query(message, today, call.settings.languages)
+    query = resolve_follow_up(reader, query, window.before(message), today)
     return RecallRequest(query, today, call.project)
 
 
@@ -158,7 +159,7 @@ def record_recall(call: Call, window: Conversation, message: str, given: list[Me
 
 def _closest(call: Call, reader: IndexReader, question: str) -> list[Memory]:
     """Returns what `search` puts first. It may be the answer, though the gate did not see that."""
-    query = parse_query(question, call.now.date())
+    query = parse_query(question, call.now.date(), call.settings.languages)
     ranked = rank(reader, query, allowed_rows(reader, Filters(), query.phrases), 1)[:1]
     return [memory_of(reader.view, best.row, best.score, query, call.settings) for best in ranked]
 
@@ -201,7 +202,7 @@ class RecallApi(Api):
         """What `recall` would give, and why. Nothing counts as recalled by it."""
         with self._session.call(audience) as call:
             today = call.now.date()
-            request = RecallRequest(parse_query(message, today), today)
+            request = RecallRequest(parse_query(message, today, call.settings.languages), today)
             return call.read(lambda reader: explain(reader, request, call.settings))
 
     def ask(

@@ -94,7 +94,8 @@ def _with_words(hit: Hit, why: str, verdict: Verdict) -> ExplainedHit:
     words, own = [], set(terms(hit.text))
     for term, likeness in zip(verdict.query.terms, verdict.matches.tolist(), strict=True):
         if term.is_informative:
-            how: _How = "exact" if term.key in own else "nearby" if likeness >= 1 else "alike"
+            how: _How = "nearby" if likeness >= 1 else "alike"
+            how = "exact" if own.issuperset(term.keys) else how
             how = how if likeness >= SYNONYM else "missing"
             words.append(WordMatch(term.word or term.key, how, likeness))
     covered = float(coverage(verdict.query, verdict.matches))

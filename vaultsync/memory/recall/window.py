@@ -152,7 +152,7 @@ def resolve_follow_up(
             added = _topic(reader, next(_exchanges(earlier))[0], today)
     elif _refers_back(text, query.has_subject):
         added = _referent(reader, text, earlier, today)
-    return parse_query(" ".join([text, *added]), today) if added else query
+    return parse_query(" ".join([text, *added]), today, reader.view.languages) if added else query
 
 
 def _refers_back(text: str, has_subject: bool) -> bool:
@@ -194,6 +194,6 @@ def _exchanges(earlier: Sequence[Message]) -> Iterator[list[Message]]:
 def _topic(reader: IndexReader, message: Message, today: datetime.date) -> list[str]:
     """Its rarest words that are no entity's name."""
     names = {word for said in reader.entities.named_in(message.text).values() for word in said}
-    terms = parse_query(message.text, today).terms
+    terms = parse_query(message.text, today, reader.view.languages).terms
     informative = [t.word for t in terms if t.is_informative and t.word and t.word not in names]
     return informative[:_BORROWED_WORDS]

@@ -14,6 +14,7 @@ from vaultsync.index.storage.pieces import Kind
 from vaultsync.index.view import View
 from vaultsync.language.cues import ASKS_THE_PAST, FIRST_PERSON, TELLS_HABIT, WANTS_TO_KNOW
 from vaultsync.language.words import word_spans
+from vaultsync.memory.recall.gate import other_languages
 from vaultsync.memory.recall.gate.passages import context_passage, own_passage
 from vaultsync.memory.recall.gate.shortlist import RecallRequest, Shortlist, is_for_minilm
 
@@ -49,6 +50,9 @@ def features_of(reader: IndexReader, request: RecallRequest, lists: list[Shortli
     signals |= {
         name: values[places] for name, values in _of_entries(reader, request, distinct).items()
     }
+    if request.query.language:
+        more = [other_languages.signals_of(view, request.query, one) for one in lists]
+        signals |= {name: np.concatenate([part[name] for part in more]) for name in more[0]}
     if not is_for_minilm(reader, request.query):
         return Features(rows, signals, {})
     groups = view.exchange_numbers(distinct)

@@ -17,7 +17,7 @@ from vaultsync.index.storage.pieces import NoteRecord
 from vaultsync.index.view import View
 from vaultsync.language.cues import FIRST_PERSON, WANTS_TO_KNOW
 from vaultsync.language.frequency import is_english
-from vaultsync.language.sentences import sentence_spans
+from vaultsync.language.sentences import QUESTION_MARKS, sentence_spans
 from vaultsync.language.words import terms
 from vaultsync.memory.recall.gate.reach import Reach
 from vaultsync.notes.daily import collected_item_in
@@ -66,7 +66,11 @@ def shortlists(reader: IndexReader, request: RecallRequest, wanted: int) -> list
     allowed = reader.view.recallable
     if request.in_context is not None:
         allowed = allowed & ~request.in_context
-    queries = [query for query in (request.query, *_questions(request)) if query.terms]
+    queries = [
+        query
+        for query in (request.query, *_questions(request, reader.view.languages))
+        if query.terms
+    ]
     if not (queries and allowed.any()):
         return []
     with ThreadPoolExecutor(1) as meanwhile:
@@ -79,6 +83,8 @@ def shortlists(reader: IndexReader, request: RecallRequest, wanted: int) -> list
 
 
 def is_for_minilm(reader: IndexReader, query: Query) -> bool:
+    if query.language:
+        return reader.sentence_vectors.is_multilingual()
     return is_in_english(query) and reader.sentence_vectors.is_available()
 
 
@@ -86,23 +92,23 @@ def is_in_english(query: Query) -> bool:
     """A few words are too few to tell, unless by their letters."""
     words = [word for word in query.words if word.isalpha()]
     is_known = is_english if len(words) > 3 else str.isascii
-    return not query.is_german and 3 * sum(map(is_known, words)) >= 2 * len(words)
+    return not query.language and 3 * sum(map(is_known, words)) >= 2 * len(words)
 
 
-def _questions(request: RecallRequest) -> list[Query]:
+def _questions(request: RecallRequest, languages: tuple[str, ...]) -> list[Query]:
     """The rest of a long message would drown a question in it, so that is looked up by itself."""
     text = request.query.text[:_READ_CHARACTERS]
     sentences = [text[start:end] for start, end in sentence_spans(text)]
 
     def urgency(sentence: str) -> tuple[bool, int]:
         signs = WANTS_TO_KNOW.search(sentence), FIRST_PERSON.search(sentence)
-        return sentence.endswith(("?", "？")), sum(map(bool, signs))
+        return sentence.endswith(QUESTION_MARKS), sum(map(bool, signs))
 
     def query_at(at: int) -> Query:
         """A question such as "Any tips?" has its subject in the sentence before."""
-        query = parse_query(sentences[at], request.today)
+        query = parse_query(sentences[at], request.today, languages)
         if at and np.count_nonzero(term_weights(query)) < _INFORMATIVE_WORDS:
-            return parse_query(" ".join(sentences[at - 1 : at + 1]), request.today)
+            return parse_query(" ".join(sentences[at - 1 : at + 1]), request.today, languages)
         return query
 
     asking = [at for at, sentence in enumerate(sentences) if any(urgency(sentence))]

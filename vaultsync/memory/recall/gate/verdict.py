@@ -13,12 +13,12 @@ from vaultsync.index.ranking.keywords import RESPELLED, term_weights
 from vaultsync.index.ranking.rank import newer_first, successive_versions
 from vaultsync.index.sentence_vectors import Passage
 from vaultsync.index.view import View
-from vaultsync.language import chinese
 from vaultsync.language.classifier import classify
 from vaultsync.language.pasted import own_words
 from vaultsync.language.words import has_run, words
 from vaultsync.memory.guessed_scope import SUBJECT
 from vaultsync.memory.portrait.lasting import MESSAGE
+from vaultsync.memory.recall.gate import other_languages
 from vaultsync.memory.recall.gate.features import Features, features_of
 from vaultsync.memory.recall.gate.passages import words_of
 from vaultsync.memory.recall.gate.shortlist import (
@@ -33,6 +33,7 @@ _HALF_AS_LIKELY = 4.0
 _GUARANTEED, _LEEWAY = 0.75, 0.05
 # The rarity of a word such as `film`. `house` and `help` have less.
 _RARE = 0.4
+_MOST_OF_IT = 2 / 3
 # In log-odds.
 _USUAL_ODDS, _MOST_AGAINST, _MOST_FOR, _FROM_A_CHAT = 0.5, 3.0, 1.0, 2.0
 
@@ -56,7 +57,10 @@ def judge(reader: IndexReader, request: RecallRequest, wanted: int) -> list[Verd
     if not (lists := shortlists(reader, request, wanted)):
         return []
     features = features_of(reader, request, lists)
-    scores = networks()[WITH_MINILM if features.vectors else WITHOUT_MINILM].scores(features)
+    kind = WITH_MINILM if features.vectors else WITHOUT_MINILM
+    scores = networks()[kind].scores(features)
+    if request.query.language:
+        scores = other_languages.corrected(scores, features.signals, kind)
     if request.in_context is not None and features.vectors:
         scores = scores + _leaning(reader, request, lists, features)
     needed = 1 / (1 + np.exp(-np.logaddexp.reduce(scores)))
@@ -65,8 +69,9 @@ def judge(reader: IndexReader, request: RecallRequest, wanted: int) -> list[Verd
     versions = successive_versions(reader.view, whole.query, whole.found, whole.scores)
     scores = newer_first([places[place] for place in versions if place in places], scores)
     chances = needed * 0.5 ** (((scores.max() - scores) / _HALF_AS_LIKELY) ** 2)
-    # In any other language every word passes for rare, so a few shared ones prove little.
-    if not (is_in_english(query) or query.is_german or any(chinese.runs(query.text))):
+    # In a language that the vault does not name, every word passes for rare, so a few shared
+    # ones prove little.
+    if not (is_in_english(query) or query.language):
         chances = np.minimum(chances, features.signals["covered"] + _LEEWAY)
     guaranteed = np.flatnonzero(_is_guaranteed(reader.view, whole, features))
     if (same_error := request.reach(reader).same_error[features.rows]).any():
@@ -129,6 +134,9 @@ def _is_guaranteed(view: View, whole: Shortlist, features: Features) -> np.ndarr
     is_sought = (signals["query_wants_to_know"] > 0) | (signals["query_keywords"] >= 0.5)
     is_sought |= signals["is_standing"] > 0
     has_every_word = is_held.all(axis=0) & is_sought & (weights.max() >= _RARE)
+    # The syllables of a rare word are common, so to have all rare ones proves little.
+    if whole.query.language and whole.query.language.is_in_syllables:
+        has_every_word &= signals["covered"] >= _MOST_OF_IT
     is_a_habit = (signals["is_standing"] * signals["tells_a_habit"] > 0) & whole.query.is_a_plan
     bears_on_the_plan = is_a_habit & (signals["rarest_shared"] >= _RARE)
     guaranteed: np.ndarray = (has_every_word | bears_on_the_plan) & ~view.dialogue[whole.rows]
