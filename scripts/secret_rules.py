@@ -1,20 +1,20 @@
 """Writes vaultsync/privacy/scanner_rules.json from the rules in Kingfisher, a secret scanner.
 
-Run it after raising kingfisher-secret-scanner in pyproject.toml. The scanner itself takes half a
-second to start, and seconds the first time, which is too long for a hook. So its patterns are
-translated for `re`, each with the words by which a text shows that it is worth trying.
+pip runs this when it builds the package. The scanner itself takes half a second to start, and
+seconds the first time, which is too long for a hook. So its patterns are translated for `re`, each
+with the words by which a text shows that it is worth trying.
 """
 
 import json
 import re
 from collections.abc import Iterable, Iterator
 from importlib.metadata import distribution
+from pathlib import Path
 from re import _parser  # type: ignore[attr-defined]
 from typing import Any
 
+from hatchling.builders.hooks.plugin.interface import BuildHookInterface
 from kingfisher_sdk import Rules
-
-from vaultsync.privacy.scanner_rules import RULES_FILE
 
 # These span lines or take any placeholder. `secrets.py` finds the keys and passwords in them.
 _LEFT_OUT = re.compile(
@@ -89,17 +89,13 @@ def translated_rules() -> Iterator[dict[str, object]]:
             }
 
 
-def main() -> None:
-    rows = ",\n".join(map(json.dumps, translated_rules()))
-    RULES_FILE.write_text(f"[\n{rows}\n]\n", "utf-8")
-    scanner = distribution("kingfisher-secret-scanner")
-    notices = [
-        f"{RULES_FILE.name} holds rules of {scanner.name} {scanner.version}, changed by "
-        "scripts/secret_rules.py.\n",
-        *(scanner.read_text(f"licenses/{name}") or "" for name in ("NOTICE", "LICENSE")),
-    ]
-    RULES_FILE.with_suffix(".license").write_text("\n".join(notices), "utf-8")
-
-
-if __name__ == "__main__":
-    main()
+class WriteRules(BuildHookInterface[Any]):
+    def initialize(self, version: str, build_data: dict[str, Any]) -> None:
+        file = Path(self.root, "vaultsync/privacy/scanner_rules.json")
+        file.write_text(json.dumps(list(translated_rules())), "utf-8")
+        scanner = distribution("kingfisher-secret-scanner")
+        notices = [
+            f"{file.name} holds rules of {scanner.name} {scanner.version}, translated.\n",
+            *(scanner.read_text(f"licenses/{name}") or "" for name in ("NOTICE", "LICENSE")),
+        ]
+        file.with_suffix(".license").write_text("\n".join(notices), "utf-8")

@@ -27,7 +27,7 @@ def pip(command, *arguments):
 def source(tmp_path_factory, git):
     """A repository of the files as they are now, committed or not."""
     copy = tmp_path_factory.mktemp("source")
-    unwanted = shutil.ignore_patterns(".*", "__pycache__", "tests", "dist")
+    unwanted = shutil.ignore_patterns(".*", "__pycache__", "tests", "dist", "scanner_rules.json")
     shutil.copytree(CHECKOUT, copy, ignore=unwanted, dirs_exist_ok=True)
     git(copy, "init")
     git(copy, "add", ".")
@@ -55,5 +55,6 @@ def test_it_works_when_installed(source, tmp_path, way):
     assert Path("MEMORY.md") in starter
     assert [path for path in starter if not (tmp_path / "notes" / path).is_file()] == []
     assert "OnCalendar=" in vaultsync("install", "systemd", "--dry-run")
-    vaultsync("log", "Tom repaired the boiler")
+    # A long random word makes it read the secret scanner's rules, which the build writes.
+    vaultsync("log", "Tom repaired the boiler, serial q7Zr2Lk9q7Zr2Lk9x")
     assert "Tom repaired the boiler" in vaultsync("recall", "who repaired the boiler?")

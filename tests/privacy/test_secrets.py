@@ -1,13 +1,9 @@
-import json
-
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from scripts.secret_rules import translated_rules
 from vaultsync.notes.frontmatter import read_frontmatter
 from vaultsync.notes.parse import parse_note
-from vaultsync.privacy.scanner_rules import RULES_FILE
 from vaultsync.privacy.secrets import MASK, find_secrets, mask
 
 RANDOM = "q7Zr2Lk9" * 12
@@ -138,10 +134,6 @@ def test_a_masked_note_parses_as_it_did():
     note = mask("---\npassword: hunter2\n---\n- Safe password: tulip99#private\n")
     assert read_frontmatter(note).texts("password") == [MASK]
     assert "tulip" not in note and parse_note("a.md", note).entries[-1].private
-
-
-def test_the_rules_are_those_of_the_installed_scanner():
-    assert json.loads(RULES_FILE.read_bytes()) == list(translated_rules())
 
 
 PIECES = ["password: ", "token=", "ghp_", RANDOM[:36], BEGIN, END, "\n", " ", '"', "://a:", "@b"]

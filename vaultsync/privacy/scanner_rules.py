@@ -1,7 +1,8 @@
 """Finds the tokens of some hundreds of services, by the rules of the secret scanner Kingfisher.
 
-scripts/secret_rules.py writes the rules. They are read only once a text has a long word that looks
-made by a machine, and a rule is compiled only once one of its signs stands by such a word.
+scripts/secret_rules.py writes the rules when the package is built. They are read only once a text
+has a long word that looks made by a machine, and a rule is compiled only once one of its signs
+stands by such a word.
 """
 
 import json
