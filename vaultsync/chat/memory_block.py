@@ -158,7 +158,9 @@ def preview_block(call: Call, message: str) -> Preview:
     parts = _parts(call, message, Window(), host, True, never)
     block = _pack_new_lines(parts, _budget(call, None), (), never, never)
     today = call.now.date()
-    request = RecallRequest(parse_query(message, today), today, call.project)
+    request = RecallRequest(
+        parse_query(message, today, call.settings.languages), today, call.project
+    )
     explanation = call.read(lambda reader: explain(reader, request, call.settings))
     return Preview(block.text, block.lines, explanation)
 

@@ -131,7 +131,7 @@ class Overview(Api):
     ) -> list[NoteHits]:
         """Returns the best `limit` hits, grouped by their notes. `note` keeps to that one."""
         with self._session.call() as call:
-            asked = parse_query(query, call.now.date())
+            asked = parse_query(query, call.now.date(), call.settings.languages)
             filters = Filters((note,) if note else (), (tag,) if tag else ())
 
             def answer(reader: IndexReader) -> list[NoteHits]:

@@ -157,7 +157,7 @@ class Facts(Api):
             undo_id, copies = "", list[str]()
             if call.audience.is_owner and not has_twin:
                 undo_id, copies = self._forget_copies(call, record.line, record.words)
-            query = parse_query(record.words, call.now.date())
+            query = parse_query(record.words, call.now.date(), call.settings.languages)
             notices = [_HISTORY.format(", encrypted" if "sealed" in record.line.attributes else "")]
             notices += [_UNDO.format(undo_id)] * bool(copies)
             notices += [backup_advice(plan.made_key)] if plan.made_key else []

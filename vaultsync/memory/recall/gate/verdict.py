@@ -8,6 +8,7 @@ from pathlib import Path
 import numpy as np
 
 from vaultsync.index.index import IndexReader
+from vaultsync.index.moved_messages import project_at
 from vaultsync.index.query import Query
 from vaultsync.index.ranking.keywords import RESPELLED, term_weights
 from vaultsync.index.ranking.rank import newer_first, successive_versions
@@ -110,8 +111,9 @@ def _leaning(
     asked = [Passage(own_words(shortlist.query.text)) for shortlist in lists]
     chances = reader.sentence_vectors.classify(MESSAGE, asked)
     on_work = chances["past"] + chances["work"]
-    in_a_project = np.array([bool(view.note(row).project) for row in rows.tolist()])
-    is_elsewhere = (in_a_project | view["has_scope"][rows]) & ~request.reach(reader).own[rows]
+    in_a_project = np.array([bool(project_at(view, row)) for row in rows.tolist()])
+    has_scope = view["has_scope"][rows] & ~view.episodes[rows]
+    is_elsewhere = (in_a_project | has_scope) & ~request.reach(reader).own[rows]
     said = [words_of(view, row) for row in rows.tolist()]
     subjects = classify(SUBJECT, said, features.vectors["entry"])
     is_code = is_elsewhere * (subjects["work"] + subjects["error"])
