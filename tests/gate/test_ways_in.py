@@ -134,6 +134,16 @@ def test_a_mere_topic_stays_readable_in_an_editor(vault, title):
     assert title in (vault.root / task.path).read_text() and not task.private
 
 
+def test_the_past_shows_the_owner_words_and_nobody_else(vault):
+    said = "I was diagnosed with diabetes"
+    path = vault.log(said).path
+    [revision] = vault.history("diabetes")
+    assert said in revision.text and said in vault.notes.versions(path)[0].diff
+    assert said in vault.note_at(path, revision.commit).text
+    assert vault.history("diabetes", audience="shared") == []
+    assert "diabetes" not in vault.note_at(path, revision.commit, "shared").text
+
+
 def test_what_the_user_typed_is_left_as_it_is(vault):
     (vault.root / "Health.md").write_text(typed := "I take sertraline for depression.\n")
     vault.notes.append("Health", "Walked to the lake.")

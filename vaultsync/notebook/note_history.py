@@ -20,10 +20,9 @@ from vaultsync.language.wording import count_of
 from vaultsync.language.words import has_run, stem, terms, words
 from vaultsync.memory.facts.fact_cache import current_facts
 from vaultsync.memory.facts.fact_set import FactRecord
-from vaultsync.notebook.note_view import diff, require_version
+from vaultsync.notebook.note_view import decrypter_of_the_past, diff, require_version
 from vaultsync.notebook.undo import undo
 from vaultsync.notes.links import Link, Resolver
-from vaultsync.privacy.encryption import fact_decrypter, load_keys
 from vaultsync.privacy.secrets import mask
 from vaultsync.session.call import Api, Call, When, counted
 from vaultsync.store import lost_lines
@@ -96,7 +95,7 @@ class HistoryApi(Api):
                 since=start,
                 until=end,
                 limit=counted(limit),
-                opened=fact_decrypter(load_keys()),
+                opened=decrypter_of_the_past(call),
             )
             return [_in_zone(call, revision) for revision in revisions]
 
@@ -105,7 +104,8 @@ class HistoryApi(Api):
         with self._session.call(audience) as call:
             path, at = _find_note(call, note), _commit_or_time(when, call.now)
             version = version_at(call.session.repo, call.audience_of_the_past, path, at)
-            return _in_zone(call, version)
+            text = mask(decrypter_of_the_past(call, is_marked=True)(version.text))
+            return _in_zone(call, replace(version, text=text))
 
     def restore(
         self,
@@ -259,7 +259,7 @@ def _walk_versions(
     repo, audience = call.session.repo, call.audience_of_the_past
     visible, walker = HistoryFilter(repo, audience, read), LogWalker(repo)
     latest_path = latest_fate(repo, path).path
-    decrypt = fact_decrypter(load_keys()) if audience.is_owner else str
+    decrypt = decrypter_of_the_past(call)
 
     def text_seen(change: NoteChange, blob: str | None, fate: NoteFate) -> str | None:
         if not visible.shows_version(change.path, text := read(blob)):
