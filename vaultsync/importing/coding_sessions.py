@@ -2,11 +2,18 @@
 
 import re
 import sqlite3
+from collections.abc import Iterable
 from contextlib import closing, suppress
 from datetime import date
 from pathlib import Path
 
-from vaultsync.chat.transcripts import TranscriptMessage, message_in, stored_transcripts
+from vaultsync.chat.transcripts import (
+    Transcript,
+    TranscriptMessage,
+    codex,
+    message_in,
+    stored_transcripts,
+)
 from vaultsync.chat.transcripts.records import Record, text_at
 from vaultsync.errors import VaultError
 from vaultsync.importing.messages import (
@@ -33,15 +40,25 @@ def _claude_message(record: Record) -> Reading:
 
 
 def _sessions(host: str, source: Source) -> Reading:
-    if not source.path:
-        raise VaultError(f"{source.name} cannot be read from a zip or a pipe. Save it as a file.")
-    total = _session_count(source.path) if host == "opencode" else 1
-    for number, transcript in enumerate(stored_transcripts(host, source.path)):
+    if ".jsonl" in source.file_name:
+        # The hosts' readers pass over a broken line in silence, so this pass names them.
+        yield from source.read_records(lambda _: iter(()))
+    total = _session_count(source.path) if host == "opencode" and source.path else 1
+    for number, transcript in enumerate(_transcripts(host, source)):
         source.done = source.size * number // total
         time = next((said.time for said in transcript.messages if said.time), source.modified)
         for said in transcript.messages:
             time = said.time or time
             yield _message(host, transcript.session, said.folder, said, time)
+
+
+def _transcripts(host: str, source: Source) -> Iterable[Transcript]:
+    if host == "codex":
+        # Codex compresses its older sessions, which a source unpacks as it reads.
+        return [codex.read_session(record for _, record in source.records() if record)]
+    if not source.path:
+        raise VaultError(f"{source.name} cannot be read from a zip or a pipe. Save it as a file.")
+    return stored_transcripts(host, source.path)
 
 
 def _session_count(database: Path) -> int:

@@ -26,7 +26,7 @@ from vaultsync.notes.encoding import normalize_text
 HERMES_FILES = ("MEMORY.md", "USER.md")
 # Where each program keeps its transcripts. The other logs in its folder are none.
 _HOMES = {
-    "codex": ("sessions/**/rollout-*.jsonl", "archived_sessions/**/rollout-*.jsonl"),
+    "codex": ("sessions/**/rollout-*.jsonl*", "archived_sessions/**/rollout-*.jsonl*"),
     "gemini": ("tmp/*/chats/session-*.json*",),
     "openclaw": ("agents/*/agent/openclaw-agent.sqlite", "agents/*/sessions/*.jsonl*"),
     "opencode": ("opencode*.db",),
@@ -34,8 +34,8 @@ _HOMES = {
 _EXPORTED = re.compile(r"(?:^|/)(?:(?:conversations|memories)[^/]*|memories/[^/]+)\.json$", re.I)
 _PART_OF_AN_EXPORT = re.compile(r"(?:^|/)(?:conversations|memories)[^/]*\.zip$", re.I)
 _TRANSCRIPT = re.compile(
-    r"(?:(?<!\.trajectory)\.(?:jsonl|ndjson)(?:\.reset\.[^/]+)?|/chats/session-[^/]+\.json|"
-    r"/openclaw-agent\.sqlite|/opencode[^/]*\.db)$",
+    r"(?:(?<!\.trajectory)\.(?:jsonl|ndjson)(?:\.reset\.[^/]+|\.zst)?|"
+    r"/chats/session-[^/]+\.json|/openclaw-agent\.sqlite|/opencode[^/]*\.db)$",
     re.I,
 )
 _HEAD_BYTES = 65_536

@@ -3,7 +3,7 @@
 Only its events are read. The `response_item` rows repeat them, mixed with injected text.
 """
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 
 from vaultsync.chat.transcripts.records import (
@@ -26,8 +26,12 @@ _NOT_A_PERSON = ("subagent", "internal", "automation", "memory_consolidation")
 
 
 def stored(file: Path) -> Iterator[Transcript]:
+    yield read_session(records_in(file.read_bytes()))
+
+
+def read_session(records: Iterable[Record]) -> Transcript:
     transcript, is_persons_session, is_persons_turn = Transcript(), True, True
-    for record in records_in(file.read_bytes()):
+    for record in records:
         kind, payload = record.get("type"), object_at(record, "payload")
         if kind in ("session_meta", "turn_context"):
             transcript.folder = text_at(payload, "cwd") or transcript.folder
@@ -42,7 +46,7 @@ def stored(file: Path) -> Iterator[Transcript]:
             is_persons_turn = not trigger.startswith(_NOT_A_PERSON)
         elif kind == "event_msg" and is_persons_session and is_persons_turn:
             _read_event(transcript, payload, text_at(record, "timestamp"))
-    yield transcript
+    return transcript
 
 
 def _read_event(transcript: Transcript, event: Record, stamp: str) -> None:
