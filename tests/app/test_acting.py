@@ -228,7 +228,7 @@ def test_answers_from_two_devices_are_one_card(vault_of, serve, open_page, git, 
     here.rooms.catchup("kitchen")
     page = open_page(serve(here.root).link, **SCREENS[screen])
     expect(page.locator("#conflicts h3")).to_have_text(["Which tiles?", "Letter"])
-    act(page, "Cork", "kept")
+    act(page, "Cork", "Settled in “Which tiles?”: kept")
     act(page, "accepted", "kept “accepted”")
     expect(page.locator("main")).to_contain_text("Nothing waits on you")
     assert re.findall(r"\[x\] (\w+)", (here.root / decision.path).read_text()) == ["Cork"]

@@ -14,3 +14,4 @@ def test_a_hit_in_a_document_leads_to_its_text(vault_of, serve):
     text = app.client.get(link).text
     assert "page 2" in found and '<span id="line"></span>The damper sticks &lt;img' in text
     assert app.client.get("/file/Home/Kiln.pdf").headers["content-type"] == "application/pdf"
+    assert "<span>page 2</span>" in app.page("/memory/why?q=the+damper+sticks")

@@ -128,6 +128,13 @@ def _name_of(request: PageRequest, task: Task) -> str:
     return f"{task.id} {display_text(request.vault.tasks.show(task.path).title)}"
 
 
+def _titles(request: PageRequest, work: Board) -> dict[str, str]:
+    """By path. A draft that two devices have answered is no longer on the board."""
+    drafts = request.vault.drafts.list(state="all")
+    tasks = {task.path: task.title for task in work.tasks}
+    return tasks | {item.path: item.title for item in (*work.decisions, *drafts)}
+
+
 @route("/", "GET")
 def _for_you(request: PageRequest) -> Response:
     work, only = request.vault.overview.work(), request.param("only")
@@ -139,8 +146,6 @@ def _for_you(request: PageRequest) -> Response:
         [item for item in items if only in ("", item.uid)] for items in waiting
     )
     conflicts = request.paginate([] if only else request.vault.conflicts.list(), 20, "conflicts")
-    # A draft that two devices have answered is no longer on the board.
-    answered = request.vault.drafts.list(state="all") if conflicts.total else []
     return request.render(
         "for_you.html",
         only=only,
@@ -148,8 +153,7 @@ def _for_you(request: PageRequest) -> Response:
         tasks=request.paginate(tasks, 20, "actions"),
         decisions=request.paginate(decisions, 20, "decisions"),
         drafts=request.paginate(drafts, 5, "drafts"),
-        titles={task.path: task.title for task in work.tasks}
-        | {item.path: item.title for item in (*work.decisions, *answered)},
+        titles=_titles(request, work) if conflicts.total else {},
         conflicts=conflicts,
         stale=request.paginate([run for run in work.runs if run.stale and not only], 20, "workers"),
     )
@@ -181,4 +185,6 @@ def _send_back(request: PageRequest) -> Response:
 def _settle(request: PageRequest) -> Response:
     settled = request.vault.conflicts.settle(request.param("id"), request.param("keep"))
     kept = " and ".join(f"“{shorten(text, _QUOTED)}”" for text in wordings(settled.kept))
-    return request.done(f"Settled in {settled.path}: kept {kept}", settled.held)
+    title = _titles(request, request.vault.overview.work()).get(settled.path)
+    name = f"“{display_text(title)}”" if title else settled.path
+    return request.done(f"Settled in {name}: kept {kept}", settled.held)
