@@ -100,6 +100,9 @@ FOUND = {
     ],
     "the briefing": ["0 plant feed, secret", "0 run_job briefing"],
     "a feed that is fetched again": ["0 plant feed, private", "0 forget tool", "0 run_job collect"],
+    "a feed that another device fetched": [
+        *("0 plant feed, private", "0 sync", "1 sync", "1 forget tool", "1 sync", "0 sync"),
+    ],
     "the reply to a guest": [*["0 plant guest's turn, personal"] * 3, "0 run_job digest"],
 }
 

@@ -35,6 +35,8 @@ Entry = tuple[str, str]
 _LABEL_END = re.compile(r": ")
 _WIKILINK = re.compile(WIKILINK)
 _BETWEEN_PIECES = re.compile(r"[\[\]|()]|[:;] | [—/] ")
+_HOURS = re.compile(r"^(?:All day|(?:Until )?\d\d:\d\d(?:–(?:\w+ )?\d\d:\d\d)?)(?: \([^()]*\))? ")
+_PLACE = re.compile(r" \([^()]*\)$")
 _MOST_LABELS, _MOST_PIECES = 3, 3
 # Most lines are the same in every version of a note, and are hashed only once.
 _REMEMBERED_LINES = 50_000
@@ -54,8 +56,16 @@ def wording_of(sentence: str) -> str:
 def names_of(sentence: Sentence) -> list[str]:
     """What to hash in order to forget it. "Yes, twice." is forgotten only in its own place."""
     if is_telling(wording := wording_of(sentence.words)):
-        return [wording]
+        return [wording, *filter(is_telling, _titles_in(sentence))]
     return [_name_in_place(sentence)] if wording and not sentence.is_scaffold else []
+
+
+def _titles_in(sentence: Sentence) -> set[str]:
+    """A daily note sets an event's title between its hours and its place. The feed has it bare."""
+    if "[v: " not in sentence.block:
+        return set()
+    title = _HOURS.sub("", sentence.words)
+    return {wording_of(title), wording_of(_PLACE.sub("", title))} - {wording_of(sentence.words)}
 
 
 def name_of_note(path: str) -> str:
@@ -82,6 +92,7 @@ def _known_as(sentence: Sentence) -> Iterator[str]:
         starts = [0, *(label.end() for label in _LABEL_END.finditer(text))]
         yield from (wording_of(text[start:]) for start in starts[: _MOST_LABELS + 1])
         yield _name_in_place(sentence)
+        yield from _titles_in(sentence)
         if "[[" in text or ".md)" in text:
             yield from _listed_in(text)
 
