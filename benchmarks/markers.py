@@ -48,9 +48,9 @@ class Marker:
 
 
 def made_up_word(chance: random.Random) -> str:
-    """No stemmer shortens it, and no other word has it inside."""
+    """No stemmer shortens it, no other word has it inside, and it does not end as a drug does."""
     syllables = (chance.choice("bdfgklmnprtvz") + chance.choice("aiou") for _ in range(4))
-    return "".join(syllables) + chance.choice("kxb")
+    return "".join(syllables) + chance.choice("kxz")
 
 
 def sentence(chance: random.Random, kind: str) -> tuple[str, str]:
