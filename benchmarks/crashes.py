@@ -100,6 +100,9 @@ def kill_one(home: Household, openings: Openings, seed: int) -> None:
             break
         home.reset("opening")
         events, delay = counted, 0
+        if not counted:
+            # It found nothing to do, as when no marker is left to forget.
+            step, _, events = _STEPS[name := "turn"]
     git_folder = home.root(0) / ".git"
     home.tally[f"kills in/{name}"] += 1
     locks = (lock for lock in git_folder.rglob("*.lock") if "vaultsync" not in lock.parts)
