@@ -156,6 +156,10 @@ def test_peoples_words_stay_words_on_every_page(vault_of, serve):
     vault.facts.add(f"</textarea>{TRAP}")
     vault.hot.add(TRAP)
     vault.rooms.post("home", f"[blocked] {TRAP}", speaker="assistant")
+    vault.episodes.on()
+    terminal = {"host": "hermes", "session": "s", "chat": {"platform": "cli"}}
+    vault.conversations.prompt(terminal, f"boiler {TRAP}")
+    vault.conversations.turn(terminal, TRAP, TRAP)
     app = serve(vault.root).signed_in()
     for path in [*PAGES.values(), f"/search?q={TRAP}&tag={TRAP}", f"/tasks?owner={TRAP}"]:
         page = app.page(path)

@@ -141,9 +141,11 @@ def test_nothing_is_told_twice_until_a_compaction(vault):
 def test_old_conversations_are_pruned(vault, monkeypatch):
     monkeypatch.setenv("VAULTSYNC_NOW", "2031-01-01T10:00")
     vault.conversations.prompt(ME, BOILER, keeps=True)
-    monkeypatch.setenv("VAULTSYNC_NOW", "2031-06-01T10:00")
-    vault.conversations.prompt(ME | {"session": "t"}, BOILER, keeps=True)
-    assert rows(vault, "SELECT COUNT(DISTINCT talk) FROM marks") == [(1,)]
+    # The first reading of a clock that has moved on is not believed yet.
+    for hour, session, left in ((10, "t", 2), (12, "u", 2), (14, "v", 3)):
+        monkeypatch.setenv("VAULTSYNC_NOW", f"2031-06-01T{hour}:00")
+        vault.conversations.prompt(ME | {"session": session}, BOILER, keeps=True)
+        assert rows(vault, "SELECT COUNT(DISTINCT talk) FROM marks") == [(left,)]
 
 
 def test_an_answer_that_is_late_stays_untold(vault):

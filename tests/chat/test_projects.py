@@ -322,7 +322,9 @@ def test_an_entry_keeps_its_scope_when_it_is_moved_out(vault, monkeypatch):
     filler = "".join(f"- 2030-06-01: Shelf {n} holds {'crates, ' * 90}\n" for n in range(9))
     (vault.root / vault.settings.layout.memory).write_text(f"# Memory\n\n{entry}{filler}")
     vault.commit()
-    monkeypatch.setenv("VAULTSYNC_NOW", "2031-06-01T09:00")
+    for hour in ("07", "09"):
+        monkeypatch.setenv("VAULTSYNC_NOW", f"2031-06-01T{hour}:00")
+        vault.log(f"The clock has struck {hour}")
     assert vault.hot.tidy()
     assert not any("Heimdall" in entry.text for entry in vault.hot.entries())
     assert "Heimdall" in told(vault, "orchard", "which is the bastion?")

@@ -17,6 +17,7 @@ HIT = {
     "line": 1,
     "end_line": 1,
     "speaker": None,
+    "page": None,
     "text": "[[Tom]] repaired the boiler #home",
     "date": "2031-03-18",
 }

@@ -49,10 +49,12 @@ async def test_nothing_private_comes_out(vault_of, connect, on_thursday, transpo
         await model("write_fact", text="The boiler is in the loft")
         await model("write_entity", name="Ines", relation="parent", other="Maya")
         await model("write_task", title="Service the boiler")
+        assert "Only the owner" in await model.refused("forget", what="the boiler")
         await model("write_note", path="People/Maya.md", text="- 2031-03-20: Came by")
         for note in (await model("read_note", limit=100))["notes"]:
             await model.attempt("read_note", path=note["path"])
-        assert model.called == {tool.name for tool in (await model.client.list_tools()).tools}
+        offered = {tool.name for tool in (await model.client.list_tools()).tools}
+        assert model.called == offered - {"forget"}
 
         for path in hidden:
             await model.refused("read_note", path=path)

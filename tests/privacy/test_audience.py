@@ -44,6 +44,6 @@ def test_an_unknown_audience_is_refused():
 
 
 def test_nothing_is_shared_from_a_newer_format():
-    assert Audience.named("owner", Settings(format=2)).is_owner
+    assert Audience.named("owner", Settings(format=3)).is_owner
     with pytest.raises(VaultError, match="Upgrade"):
-        Audience.named("shared", Settings(format=2))
+        Audience.named("shared", Settings(format=3))

@@ -74,6 +74,7 @@ task list --all
 task list --node Quince
 task show T-1
 task set T-1 --state done
+task reopen T-1
 task did "I picked the quince"
 node list --all
 node map

@@ -4,7 +4,7 @@ from vaultsync import VaultError
 
 JOURNAL = {
     "Journal/2031-03-01.md": "I fear that the orchard will have to be sold before the winter.\r\n"
-    "Nobody knows about the second loan.\r\n我担心果园在冬天之前就得卖掉。\r\n"
+    "Nobody knows about the second barn.\r\n我担心果园在冬天之前就得卖掉。\r\n"
 }
 
 
@@ -17,7 +17,7 @@ def vault(vault_of):
     "text",
     [
         "She wrote that THE ORCHARD will have to be *sold* before the winter, sadly",
-        'From the diary: "Nobody knows about the second loan."',
+        'From the diary: "Nobody knows about the second barn."',
         "日记里写着果园在冬天之前就得卖掉",
     ],
 )

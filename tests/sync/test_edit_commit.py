@@ -171,5 +171,5 @@ def test_a_newer_format_arrives_and_then_refuses_writes(laptop, phone):
     assert (result.ok, result.pushed, result.received) == (False, False, ["vaultsync.yaml"])
     assert "Upgrade vaultsync" in str(result.problems[0])
     for refused in (phone.commit, phone.try_sync, lambda: phone.write(PLAN, "y")):
-        with pytest.raises(VaultError, match="format 2"):
+        with pytest.raises(VaultError, match="format 3"):
             refused()

@@ -74,17 +74,17 @@ def test_two_rooms_through_one_gateway(vault, hermes, model):
     hermes.chat(text="Who serviced the boiler?", **DIRECT)
     assert all(text in model.last for text in ("Tilo Brandt", "Quarrybank", "warfarin"))
     hermes.chat(text="My accountant is Priya Raman.", **DIRECT)
-    task = vault.tasks.add("Pay the tiler's deposit", owner="me")
+    task = vault.tasks.add("Return the tile cutter", owner="me")
     first_in_group = len(model.requests)
 
     model.call("vaultsync_search", query="boiler serviced loan")
     hermes.chat(text="Who serviced the boiler? And who is the accountant?", **GROUP, **SAM)
     assert "Tilo Brandt" in model.last and "Use metric units" in model.read
-    hermes.chat(text="My dentist is Dr. Molar. I paid the tiler's deposit.", **GROUP, **BO)
+    hermes.chat(text="My dentist is Dr. Molar. I returned the tile cutter.", **GROUP, **BO)
     assert vault.tasks.show(task.id).state != "done"
     model.say("[blocked] The van has no key")
     quoting = {"reply_to_text": "My plumber is Mr. Drip.", "reply_to_message_id": "3"}
-    hermes.chat(text="I paid the tiler's deposit.", event=quoting, **GROUP, **SAM)
+    hermes.chat(text="I returned the tile cutter.", event=quoting, **GROUP, **SAM)
     assert "Mr. Drip" in model.last and vault.tasks.show(task.id).state == "done"
     hermes.chat(text="My favourite tea is oolong.", **GROUP, **SAM)
 

@@ -148,6 +148,8 @@ def test_a_commit_that_git_refuses_is_made_later(vault, git):
 
 
 def test_the_agent_does_not_commit_each_turn(vault, git, hook, save, start, until):  # noqa: F811
+    # A sync that is already running when a conversation begins may commit its first turn.
+    hook(vault.root, HERE | {"event": "turn", "message": "Hello", "reply": "Hi"}, "hermes")
     agent = start(vault.root, sync_seconds=1)
     for number in "12":
         hook(vault.root, HERE | {"event": "turn", "message": number, "reply": "Hi"}, "hermes")

@@ -248,6 +248,7 @@ def test_damaged_ciphertext_is_reported_and_kept(vault, texts, day, damage):
     file.write_text(text.replace(old, new))
     assert [fact.id for fact in vault.facts.list()] == [other.id]
     assert any("does not decrypt" in problem.message for problem in vault.status().problems)
-    day(200)
-    vault.run("promote")
+    for number in (200, 201):
+        day(number)
+        vault.run("promote")
     assert file.read_text().count("[sealed: ") == 1

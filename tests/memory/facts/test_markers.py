@@ -77,6 +77,7 @@ def plant(vault, save, day):
     vault.hot.add("Kiln zzqmoved" + ", and so on" * 25, "user")
     day(30)
     vault.hot.add("Kiln zzquser", "user", pin=True)
+    day(31)
     vault.hot.add("Kiln zzqhot, which is a long story in several parts #private", pin=True)
     vault.hot.add("The kiln is electric", pin=True)
     assert "zzqmoved" not in (vault.root / "USER.md").read_text()

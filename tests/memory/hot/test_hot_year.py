@@ -20,7 +20,7 @@ def test_a_year_of_daily_use_keeps_the_cap_and_every_entry(hot_vault, on, git, r
     vault = hot_vault(
         {"MEMORY.md": "# Memory\n", "USER.md": "# User\n", "NOW.md": "# Now\n"},
         CAP,
-        "  stable_days: 5\n  stale_days: 3\n",
+        "  stable_days: 5\n  stale_days: 3\nprivacy: {encrypt_notes: false}\n",
     )
     chance, written, private, reasons = random.Random(4), [], set(), Counter()
     vault.hot.add("Allergic to peanuts", "user", pin=True)
