@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 
 from vaultsync.agent import client
 from vaultsync.chat.coding_hosts import UNATTENDED
-from vaultsync.disk.decoding import decode_text
+from vaultsync.disk.decoding import decode_text, valid_text
 from vaultsync.errors import VaultError
 from vaultsync.store.repository import Repository
 
@@ -34,7 +34,7 @@ def text_field(event: Event, key: str, *, required: bool = False) -> str:
     value = "" if value is None else str(value) if type(value) is int else value
     if not isinstance(value, str) or (required and not value):
         raise VaultError(f"The event needs `{key}` as text. Send that.")
-    return value.encode(errors="replace").decode()
+    return valid_text(value)
 
 
 def list_field(event: Event, key: str, kind: type) -> list[Any]:

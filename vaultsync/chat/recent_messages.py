@@ -8,6 +8,7 @@ from dataclasses import dataclass, replace
 from datetime import datetime
 
 from vaultsync.chat.conversation import Conversation, Mark, Marks, hashed
+from vaultsync.disk.decoding import valid_text
 from vaultsync.gate.exclusions import without_private
 from vaultsync.gate.redaction import KnownSecrets
 from vaultsync.gate.sentence_encryption import device_key
@@ -88,8 +89,7 @@ def _opening(call: Call, marks: Marks, room: str, message: str) -> str:
     question = spool.last_text(marks.database, room, ASSISTANT)[-_CHARACTERS:]
     text = mask_conversation([question, without_private(message)[:_READ_CHARACTERS]])[1]
     text = KnownSecrets(device_key(call.session.repo), marks.get(Mark.SECRET)).masked(text)
-    # A host may cut an emoji in half, which SQLite refuses.
-    text = text.encode(errors="replace").decode()
+    text = valid_text(text)
     ends = [end for _, end in sentence_spans(text)]
     ends = ends[:-1] if len(message) > _READ_CHARACTERS else ends
     end = max((end for end in ends if end <= _CHARACTERS), default=min(ends, default=0))

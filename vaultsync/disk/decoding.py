@@ -37,3 +37,11 @@ def decode_text(data: bytes, *, utf8_errors: str = "replace", wide_errors: str =
     """Drops the BOM. `wide_errors` is the error handler for UTF-16 and UTF-32."""
     bom, codec = bom_and_codec(data)
     return data[len(bom) :].decode(codec, utf8_errors if codec == "utf-8" else wide_errors)
+
+
+def valid_text(text: str) -> str:
+    """Replaces half of a surrogate pair, as from a cut emoji or a JSON escape.
+
+    No file, database or tokenizer takes one.
+    """
+    return text.encode(errors="replace").decode()

@@ -18,6 +18,7 @@ import numpy as np
 from filelock import FileLock
 from platformdirs import user_cache_path
 
+from vaultsync.disk.decoding import valid_text
 from vaultsync.errors import Problem
 from vaultsync.progress import Progress
 
@@ -181,11 +182,6 @@ class MiniLM:
         vector: np.ndarray = self._network.run(None, network_input(ids))[0][0].mean(axis=0)
         vector /= np.linalg.norm(vector)
         return vector
-
-
-def valid_text(text: str) -> str:
-    """A host may cut an emoji in half, and the tokenizers refuse what is left."""
-    return text.encode(errors="replace").decode()
 
 
 _open_minilm = cache(MiniLM)

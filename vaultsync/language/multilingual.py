@@ -9,9 +9,10 @@ from pathlib import Path
 
 import numpy as np
 
+from vaultsync.disk.decoding import valid_text
 from vaultsync.errors import Problem
 from vaultsync.language.bert import WORD_VECTORS, mean_states
-from vaultsync.language.embedding import cause_of, download_once, model_folder, valid_text
+from vaultsync.language.embedding import cause_of, download_once, model_folder
 
 ROTATION_FILE = Path(__file__).with_name("rotation.npy")
 _SOURCE = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"

@@ -11,6 +11,7 @@ from pathlib import Path
 from typing import Any
 from urllib.parse import urlsplit
 
+from vaultsync.disk.decoding import valid_text
 from vaultsync.errors import VaultError, os_errors_explained
 from vaultsync.settings.credentials import credential
 from vaultsync.settings.device import Endpoint, config_file
@@ -115,8 +116,7 @@ def _model_field(endpoint: Endpoint) -> dict[str, Any]:
 def _nonempty_text(endpoint: Endpoint, text: str, remedy: str) -> str:
     if not text.strip():
         raise _failure(endpoint, "gave no text", remedy)
-    # JSON can spell half of a surrogate pair, which no file or terminal takes.
-    return text.strip().encode(errors="replace").decode()
+    return valid_text(text.strip())
 
 
 def _post(endpoint: Endpoint, path: str, headers: dict[str, str], **body: Any) -> object:

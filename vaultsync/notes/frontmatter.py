@@ -7,6 +7,7 @@ from dataclasses import dataclass, replace
 
 from frontmatter.default_handlers import YAMLHandler
 
+from vaultsync.disk.decoding import valid_text
 from vaultsync.notes.dates import ISO_DATE, iso_date
 from vaultsync.settings.yaml_tree import Field, Value, YamlError, read_fields
 
@@ -52,8 +53,7 @@ def as_list(text: str, separators: str = ",") -> list[str]:
     text = text.strip()
     if text.startswith("[") and not text.startswith("[[") and text.endswith("]"):
         try:
-            # An escape can name half a character, which nothing downstream could store.
-            read = (str(item).encode(errors="replace").decode() for item in json.loads(text))
+            read = (valid_text(str(item)) for item in json.loads(text))
             return [item.strip() for item in read if item.strip()]
         except (ValueError, RecursionError):
             text = text[1:-1]
