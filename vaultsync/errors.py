@@ -1,6 +1,6 @@
 """How vaultsync says that something is wrong: raised as an error, or listed as a problem."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from difflib import get_close_matches
@@ -19,6 +19,10 @@ _REMEDIES = {
 
 class VaultError(Exception):
     """A refusal or failure. The message names the cause and the remedy."""
+
+    def __reduce__(self) -> tuple[object, ...]:
+        """Unpickles without `__init__`, to which a subclass may have added arguments."""
+        return type(self).__new__, (type(self), *self.args), vars(self)
 
 
 class MissingError(VaultError):
@@ -53,6 +57,13 @@ def suggestion(word: str, choices: Iterable[str]) -> str:
     """Returns a "Did you mean" sentence with a trailing space, or nothing."""
     close = get_close_matches(word, list(choices), n=1, cutoff=0.7)
     return f"Did you mean {close[0]!r}? " if close else ""
+
+
+def require_choice(what: str, word: str, choices: Collection[str]) -> None:
+    if word not in choices:
+        hint = suggestion(word[:40], choices)
+        listed = (", " if len(choices) > 2 else " or ").join(choices)
+        raise VaultError(f"There is no {what} {word[:40]!r}. {hint}Use {listed}.")
 
 
 @contextmanager

@@ -143,7 +143,8 @@ def test_with_no_target_the_news_waits_for_the_catch_up(vault, block, wake, unse
 def test_a_misspelt_setting_loses_nothing(vault, wake, block):
     wake(comand=["tee", "got"])
     assert block().unsent == ["hub"]
-    assert any("comand" in str(problem) for problem in vault.status().problems)
+    [problem] = vault.status().problems
+    assert "comand" in str(problem) and str(problem).endswith("Remove or rename it.")
     wake(command=["tee", "got"])
     assert vault.rooms.flush().sent == ["hub"]
 

@@ -22,7 +22,6 @@ from vaultsync.notes.frontmatter import read_frontmatter, scalars
 from vaultsync.notes.inert import display_text
 from vaultsync.notes.links import Link, name_of
 from vaultsync.notes.parse import parse_note
-from vaultsync.notes.task_format import first_value
 from vaultsync.privacy.audience import is_under
 
 _LINES_AT_ONCE = 1500
@@ -124,7 +123,7 @@ def _work_values(
     return {
         "task": task,
         "handle": work.handle,
-        "remind_at": first_value(front, "remind_at"),
+        "remind_at": front.first("remind_at"),
         "fields": [field for field in fields if not (task and field[0].lower() in _TASK_KEYS)],
         "draft": next((draft for draft in work.drafts if draft.path == path), None),
         "waiting": next((one.uid for one in work.open_decisions if one.path == path), None),

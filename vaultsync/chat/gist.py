@@ -15,6 +15,7 @@ from vaultsync.index.sentence_vectors import Passage, SentenceVectors
 from vaultsync.language.content_words import content_stems
 from vaultsync.language.pasted import GAP, own_words
 from vaultsync.language.sentences import sentence_spans
+from vaultsync.language.wording import shorten
 from vaultsync.memory.hot import hot_edits
 from vaultsync.memory.hot.eviction import write_within_cap
 from vaultsync.memory.hot.hot_entries import read_hot_entries
@@ -31,7 +32,6 @@ from vaultsync.memory.scope import EVERYWHERE, project_scope, scope_mark, withou
 from vaultsync.notes.encoding import one_line
 from vaultsync.notes.inert import display_text, escaped_text
 from vaultsync.notes.parse import without_private_tag
-from vaultsync.outbox.message_text import truncate
 from vaultsync.privacy.chat_secrets import names_credential, shows_credential
 from vaultsync.privacy.secrets import MASK, mask
 from vaultsync.rooms.summary import is_fit_to_commit, is_withheld
@@ -85,7 +85,7 @@ def _read(messages: Sequence[Point], vectors: SentenceVectors | None) -> list[tu
     passages = [Passage(point.text) for point in points]
     roles = roles_of(passages, [not point.by_owner for point in points], vectors)
     return [
-        (replace(point, text=truncate(without_bullet(point.text), _LONGEST)), role)
+        (replace(point, text=shorten(without_bullet(point.text), _LONGEST)), role)
         for point, role in zip(points, roles, strict=True)
         if len(content_stems(point.text)) > 1 or role == Role.ALL_DONE
     ]

@@ -6,6 +6,7 @@ from vaultsync.conflicts.answers import news_of_answer
 from vaultsync.conflicts.choices import Choice
 from vaultsync.conflicts.detection import Conflict, conflicts_in, id_prefix
 from vaultsync.errors import Problem, StaleError, VaultError
+from vaultsync.hashing import short_hash
 from vaultsync.index.index import IndexReader
 from vaultsync.language.words import terms
 from vaultsync.memory.facts.fact_plan import FactPlan
@@ -13,7 +14,6 @@ from vaultsync.memory.facts.fact_writes import locked_facts
 from vaultsync.merge.conflict_tags import CONFLICT
 from vaultsync.notebook import note_access
 from vaultsync.notes.conflict_markers import original_of
-from vaultsync.notes.daily import digest
 from vaultsync.privacy.audience import is_under
 from vaultsync.session.call import Api, Call
 from vaultsync.settings.config import SETTINGS_FILE
@@ -75,7 +75,7 @@ def _save_answer(
     call: Call, conflict: Conflict, answer: str, edit: Edit, subject: str
 ) -> Problem | None:
     def attempt() -> Problem | None:
-        news = news_of_answer(call, conflict.path, answer, f"{conflict.id}:{digest(answer)}")
+        news = news_of_answer(call, conflict.path, answer, f"{conflict.id}:{short_hash(answer)}")
         return save_note(call, last_read(call, conflict.path), edit, subject, notify=news)
 
     return retry_locked(call, attempt)

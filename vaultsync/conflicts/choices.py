@@ -22,7 +22,6 @@ from vaultsync.notes.conflict_markers import CONFLICT_TAG
 from vaultsync.notes.encoding import one_line, split_lines
 from vaultsync.notes.frontmatter import read_frontmatter
 from vaultsync.notes.parse import parse_note
-from vaultsync.notes.task_format import first_value
 from vaultsync.session.call import Call
 from vaultsync.settings.config import parse_settings
 from vaultsync.settings.yaml_tree import Field, YamlError, read_fields
@@ -168,7 +167,7 @@ def task_choice(call: Call, lines: list[str], unit: Unit, state: str) -> Choice:
     detail = [child for child in unit.children[:1] if child.text.startswith("Its action: ")]
     start, end = span_of(unit, [unit, *detail][-1])
     front = read_frontmatter("\n".join([*lines, ""]))
-    old_state, old_action = first_value(front, "state"), first_value(front, "action")
+    old_state, old_action = front.first("state"), front.first("action")
     action = (
         _ESCAPE.sub(r"\1", detail[0].text.removeprefix("Its action: ")) if detail else old_action
     )

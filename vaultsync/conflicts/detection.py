@@ -8,13 +8,13 @@ from dataclasses import dataclass, replace
 from vaultsync.conflicts import choices
 from vaultsync.conflicts.answers import answer_choice, is_answer
 from vaultsync.conflicts.choices import Choice, Kind
+from vaultsync.hashing import short_hash
 from vaultsync.memory.facts.fact_cache import current_facts
 from vaultsync.merge.conflict_tags import CONFLICT, LOST_VALUE_LABEL, REWORDED_LABEL, is_conflict
 from vaultsync.merge.note_merge import split_note
 from vaultsync.merge.outline import Unit, read_outline
 from vaultsync.merge.version_groups import group_versions
 from vaultsync.notebook.note_view import visible_text
-from vaultsync.notes.daily import digest
 from vaultsync.notes.encoding import split_lines
 from vaultsync.notes.encrypted_text import opened_text
 from vaultsync.notes.fact_lines import bullet_of, split_fact
@@ -47,7 +47,7 @@ class Conflict:
 
 def id_prefix(path: str) -> str:
     """Every id starts with this, so that even an outdated id still identifies its note."""
-    return f"c{digest(path)}"
+    return f"c{short_hash(path)}"
 
 
 def conflicts_in(call: Call, path: str, text: str) -> list[tuple[Conflict, Choice]]:
@@ -61,7 +61,7 @@ def conflicts_in(call: Call, path: str, text: str) -> list[tuple[Conflict, Choic
     for choice, wording in zip(in_order, wordings, strict=True):
         # Equal conflicts also differ by their count, or a repeated request would settle the next.
         so_far[wording] += 1
-        id = id_prefix(path) + digest(*wording, so_far[wording], totals[wording], size=6)
+        id = id_prefix(path) + short_hash(*wording, so_far[wording], totals[wording], size=6)
         line, alternatives = choice.start + 1, list(wording)
         conflicts.append(Conflict(id, path, line, choice.kind, alternatives, choice.can_keep_both))
     return list(zip(conflicts, in_order, strict=True))

@@ -6,7 +6,7 @@ from contextlib import suppress
 from dataclasses import dataclass, replace
 
 from vaultsync.disk.editors import has_obsidian_files, has_silverbullet_files
-from vaultsync.errors import VaultError, suggestion
+from vaultsync.errors import require_choice
 from vaultsync.feeds import readings
 from vaultsync.feeds.readings import load_readings
 from vaultsync.index import graph_export
@@ -108,9 +108,8 @@ class Overview(Api):
     ) -> Neighbourhood:
         """Returns up to `most` graph nodes near `centre`, an id or a name. With no `centre`, it
         returns the best connected ones."""
-        for kind in set(types).difference(NODE_TYPES):
-            hint = suggestion(kind, NODE_TYPES)
-            raise VaultError(f"There is no type {kind[:40]!r}. {hint}Use {', '.join(NODE_TYPES)}.")
+        for kind in types:
+            require_choice("type", kind, NODE_TYPES)
 
         def answer(reader: IndexReader) -> Neighbourhood:
             graph, node = reader.graph, None

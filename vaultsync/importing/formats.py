@@ -7,7 +7,7 @@ from functools import partial
 from itertools import islice
 
 from vaultsync.chat.transcripts.records import Record
-from vaultsync.errors import VaultError, suggestion
+from vaultsync.errors import VaultError, require_choice
 from vaultsync.importing import chat_logs, coding_sessions, exports, openclaw
 from vaultsync.importing.messages import Reading
 from vaultsync.importing.sources import HERMES_FILES, Source
@@ -42,9 +42,8 @@ FORMATS = {
 
 
 def check_format(format: str | None) -> None:
-    if format is not None and format not in FORMATS:
-        hint = suggestion(format, FORMATS)
-        raise VaultError(f"There is no format {format!r}. {hint}Use {', '.join(FORMATS)}.")
+    if format is not None:
+        require_choice("format", format, FORMATS)
 
 
 def format_of(source: Source, given: str | None) -> str | None:

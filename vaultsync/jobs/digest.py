@@ -1,6 +1,5 @@
 """The job `digest`: a line for each room and project that was active, and the view of them."""
 
-import hashlib
 import logging
 from collections import defaultdict
 from collections.abc import Callable, Iterator
@@ -9,11 +8,12 @@ from functools import cache, partial
 
 from vaultsync.errors import VaultError
 from vaultsync.gate.known_words import KnownWords, known_words
-from vaultsync.language.wording import count_of
+from vaultsync.hashing import short_hash
+from vaultsync.language.wording import count_of, shorten
 from vaultsync.memory.episodes.live_turns import deleted_texts
 from vaultsync.memory.recall.window import ASSISTANT
 from vaultsync.net.llm import ModelError
-from vaultsync.outbox.message_text import escape_message, message_link, this_device, truncate
+from vaultsync.outbox.message_text import escape_message, message_link, this_device
 from vaultsync.outbox.notify import notify_room, recipient
 from vaultsync.rooms import spool, summary
 from vaultsync.rooms.markers import markers_in
@@ -114,7 +114,7 @@ def _undigested(call: Call, dry_run: bool, known: Callable[[], KnownWords]) -> I
 
 
 def _id_after(message: Message) -> str:
-    return "g" + hashlib.sha256(f"{message.id} {message.at}".encode()).hexdigest()[:11]
+    return "g" + short_hash(f"{message.id} {message.at}", size=11)
 
 
 def _digest_of(
@@ -152,7 +152,7 @@ def _digest_of(
             for marker in markers[message]
         ]
         markers_text = "; ".join(f"{marker.kind}: {marker.text}" for marker in marked[-2:])
-        words = truncate(markers_text, summary.LONGEST)
+        words = shorten(markers_text, summary.LONGEST)
         line = replace(line, words=words or f"{count_of(len(messages), 'message')}.", news=False)
     return _Digest(room, messages, line, concern, log if extract else [])
 
@@ -164,7 +164,7 @@ def _wake_hub(call: Call, digests: list[_Digest], dry_run: bool) -> list[JobChan
         if (concern := entry.concern) and recipient(call, hub, private=True):
             ending = f": {concern.sentence}" if concern.sentence else "."
             text = escape_message(f"{entry.room.name} {concern.reason}{ending}")
-            texts.append(truncate(text, 400))
+            texts.append(shorten(text, 400))
             lines.append(entry.line)
             changes.append(JobChange("wake", entry.room.path, f"{hub}, as this {concern.reason}"))
     if lines and not dry_run:

@@ -8,7 +8,7 @@ from pathlib import Path
 from filelock import FileLock
 
 from vaultsync.disk.state_files import read_state, write_state
-from vaultsync.errors import VaultError, os_errors_explained, suggestion
+from vaultsync.errors import VaultError, os_errors_explained, require_choice
 from vaultsync.jobs.schedule import JOBS, Job
 from vaultsync.net.telegram_chat import delete_receipts_after
 from vaultsync.outbox import notify
@@ -47,9 +47,7 @@ class Timers:
 
 
 def run_job(session: Session, name: str, dry_run: bool, if_due: bool) -> JobResult:
-    if name not in JOBS:
-        hint = suggestion(name, JOBS)
-        raise VaultError(f"There is no job {name!r}. {hint}Use one of {', '.join(JOBS)}.")
+    require_choice("job", name, JOBS)
     repo, job = session.repo, JOBS[name]
     if not if_due and (missing := job.missing_setting(session.settings())):
         raise VaultError(missing)

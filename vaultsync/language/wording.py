@@ -9,8 +9,8 @@ def count_of(number: int, noun: str, plural: str = "") -> str:
 
 
 def shorten(text: str, size: int) -> str:
-    """Cuts the text to `size` characters, of which the last is then an ellipsis."""
-    return text if len(text) <= size else f"{text[: size - 1]}…"
+    """Cuts the text to `size` characters at most, of which the last is then an ellipsis."""
+    return text if len(text) <= size else f"{text[: size - 1].rstrip()}…"
 
 
 def has_all_words(text: str, words: str) -> bool:

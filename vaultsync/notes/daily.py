@@ -6,9 +6,9 @@ the line's versions. `v` is a checksum, so any device can tell whether a person 
 """
 
 import datetime
-import hashlib
 import re
 
+from vaultsync.hashing import short_hash
 from vaultsync.settings.config import Settings
 
 LOG = "Log"
@@ -24,18 +24,13 @@ def blank_day(day: datetime.date, settings: Settings) -> str:
     return "\n".join([f"# {day}\n", *(f"## {name}\n" for name in settings.filing.daily_sections)])
 
 
-def digest(*parts: object, size: int = 4) -> str:
-    """A short hash that is the same on every device."""
-    return hashlib.sha256("\n".join(map(str, parts)).encode(errors="replace")).hexdigest()[:size]
-
-
 def collected_key(kind: str, item: object, turn: object = 0) -> str:
     """The item's part starts with a letter, so that the index holds it as one word."""
-    return f"{kind}-c{digest(kind, item, size=8)}-{turn}"
+    return f"{kind}-c{short_hash(kind, item, size=8)}-{turn}"
 
 
 def with_collected_mark(words: str, key: str) -> str:
-    return f"{words} [id: {key}] [v: {digest(words, key)}]"
+    return f"{words} [id: {key}] [v: {short_hash(words, key)}]"
 
 
 def collected_key_in(text: str) -> str | None:

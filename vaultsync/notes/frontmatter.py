@@ -29,6 +29,9 @@ class Frontmatter:
         """Every scalar under these keys, whatever their case."""
         return [t for f in self.fields if f.key.lower() in keys for t in scalars(f.value)]
 
+    def first(self, key: str) -> str:
+        return next(iter(self.texts(key)), "").strip()
+
     @property
     def is_private(self) -> bool:
         """Fails closed: any value but a plain no is private, and so is a block that is broken."""

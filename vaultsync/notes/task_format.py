@@ -32,10 +32,6 @@ def number_of(path: str, id: str) -> int | None:
     return number_in(id) if named is None else named
 
 
-def first_value(front: Frontmatter, key: str) -> str:
-    return next(iter(front.texts(key)), "").strip()
-
-
 def is_task(path: str, front: Frontmatter, layout: Layout) -> bool:
     """Other notes, such as an index or a checklist, may lie among the tasks."""
     if not is_under(path, layout.tasks):
@@ -68,14 +64,10 @@ def task_faults(path: str, front: Frontmatter) -> Iterator[tuple[str, str]]:
             yield key, f"The task has more than one `{key}`. Keep one."
         elif not all(map(is_valid, values)):
             yield key, f"The task's `{key}` is not valid. {remedy}"
-    stated = number_in(id := first_value(front, "id"))
+    stated = number_in(id := front.first("id"))
     if stated is not None and stated != number_of(path, id):
         yield "id", "The task's `id` is not the one in its file name. Make them the same."
-    is_on_person = owner_named(first_value(front, "owner")) == PERSON or first_value(front, "needs")
-    if (
-        first_value(front, "state").lower() == "waiting"
-        and is_on_person
-        and not first_value(front, "action")
-    ):
+    is_on_person = owner_named(front.first("owner")) == PERSON or front.first("needs")
+    if front.first("state").lower() == "waiting" and is_on_person and not front.first("action"):
         remedy = "Say exactly what to do, like `action: Sign page 2 and post it`."
         yield "action", f"The task waits on the person, and has no `action`. {remedy}"

@@ -56,7 +56,3 @@ def escape_message(words: str) -> str:
     """Escapes someone's words, so that they hide no address under a label, and set off no marker if
     the room that gets them passes them on."""
     return escape_markers(words.replace("](", "] ("))
-
-
-def truncate(text: str, size: int) -> str:
-    return text if len(text) <= size else text[: size - 1].rstrip() + "…"

@@ -4,7 +4,6 @@ VaultError that says why not. `seconds` is the longest that it can take.
 No error quotes an address, an argument, a token or the text.
 """
 
-import hashlib
 import json
 import os
 import re
@@ -16,6 +15,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from vaultsync.errors import VaultError
+from vaultsync.hashing import short_hash
 from vaultsync.net.telegram_chat import Chat, deliver
 from vaultsync.net.telegram_message import Line, line, link
 from vaultsync.outbox.message_text import LINK
@@ -34,7 +34,7 @@ _ESCAPE = re.compile(r"\\([\\`*_\[\]<>~|&])")
 
 def idempotency_key(wake_up: WakeUp) -> str:
     """The same on every attempt and on every device, and fit for a header."""
-    return hashlib.sha256(f"{wake_up.room.casefold()}\n{wake_up.key}".encode()).hexdigest()[:32]
+    return short_hash(wake_up.room.casefold(), wake_up.key, size=32)
 
 
 @dataclass(frozen=True)

@@ -95,7 +95,7 @@ def _sender(item: Field, name: str) -> Sender | None:
     fields, file = _nested(item, name), str(config_file())
     target: _Target = read_section(_Target(), fields, file, unknown, f"{name}.")
     for problem in unknown.values():
-        raise SettingsError(problem.message, "Remove or rename t.", problem.line, file)
+        raise SettingsError(problem.message, "Remove or rename it.", problem.line, file)
     if len(kinds := [kind for kind in _KINDS if getattr(target, kind)]) != 1:
         raise _refusal(f"{name} needs one target.", f"Give it one of {', '.join(_KINDS)}.", item)
     return _KINDS[kinds[0]](target)

@@ -20,7 +20,7 @@ from vaultsync.memory.recall.gate.shortlist import rows_in_context
 from vaultsync.memory.recall.selection import Memory, quote_around
 from vaultsync.notes.encoding import one_line
 from vaultsync.notes.inert import display_text
-from vaultsync.notes.task_format import PERSON, first_value
+from vaultsync.notes.task_format import PERSON
 from vaultsync.notes.task_states import LIVE
 from vaultsync.plans.reminders import reminders_among
 from vaultsync.plans.spoken_plans import SpokenPlan, spoken_plans, with_changes
@@ -126,7 +126,7 @@ def _lines(
     for task, file in files.items():
         is_the_users = task.owner == PERSON or task.waits_on_person
         if task.state in LIVE and task.due and first <= task.due <= last:
-            said_in = project_key(first_value(file.note.frontmatter, "project"))
+            said_in = project_key(file.note.frontmatter.first("project"))
             is_own = said_in in names or task.node in nodes
             reminder = reminders.get(task)
             words = reminder.words if reminder else display_text(task.title)

@@ -15,7 +15,7 @@ from vaultsync.memory.recall.selection import Memory
 from vaultsync.notes.encoding import one_line
 from vaultsync.notes.encrypted_text import has_encrypted
 from vaultsync.notes.inert import display_text
-from vaultsync.notes.task_format import PERSON, first_value
+from vaultsync.notes.task_format import PERSON
 from vaultsync.notes.task_states import LIVE
 from vaultsync.privacy.secrets import mask
 from vaultsync.session.call import Call
@@ -75,7 +75,7 @@ def _all_work(call: Call, recalled: Container[str]) -> Iterator[_Work]:
             f"{task.id}, {', '.join(filter(None, details))}", title + following, task.path
         )
         memory = replace(memory, encrypted=(title + following,) * has_encrypted(file.text))
-        project = first_value(file.note.frontmatter, "project")
+        project = file.note.frontmatter.first("project")
         yield _Work(title, memory, task.state in LIVE, task.node, project)
     for decision in read_decisions(call):
         title = display_text(decision.title)

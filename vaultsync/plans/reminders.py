@@ -1,6 +1,5 @@
 """Makes a private task of "remind me to ...", and reads from such a task when to remind."""
 
-import hashlib
 import re
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
@@ -11,6 +10,7 @@ from itertools import islice
 from vaultsync.gate.exclusions import LEFT_OUT
 from vaultsync.gate.redaction import Redacted
 from vaultsync.gate.sentence_encryption import SentenceEncrypter
+from vaultsync.hashing import short_hash
 from vaultsync.index.sentence_vectors import Passage
 from vaultsync.language.date_talk import REMIND, date_talk
 from vaultsync.language.pasted import own_words
@@ -22,7 +22,6 @@ from vaultsync.memory.episodes.live_turns import StoredMessage
 from vaultsync.notes.dates import iso_date
 from vaultsync.notes.encrypted_text import has_encrypted
 from vaultsync.notes.inert import display_text, escape_markup
-from vaultsync.notes.task_format import first_value
 from vaultsync.notes.task_states import LIVE
 from vaultsync.privacy.encryption import Plaintext
 from vaultsync.session.call import Call
@@ -73,15 +72,15 @@ def reminders_among(call: Call, files: Mapping[Task, NoteFile]) -> dict[Task, Re
     reminders = {}
     for task, file in files.items():
         front = file.note.frontmatter
-        if not (written := first_value(front, "remind_at")):
+        if not (written := front.first("remind_at")):
             continue
         at, said = _MORNING, None
         with suppress(ValueError):
             at = time.fromisoformat(written.zfill(5))
         with suppress(ValueError):
-            said = datetime.fromisoformat(first_value(front, "said"))
+            said = datetime.fromisoformat(front.first("said"))
         title = decrypted(call, task, file).title if task.state in LIVE else task.title
-        before = first_value(front, "remind_days_before")[:4]
+        before = front.first("remind_days_before")[:4]
         reminders[task] = Reminder(
             *(task, display_text(title), has_encrypted(file.text)),
             at=at,
@@ -136,7 +135,7 @@ def _add(
     # Devices that hear the same words before they sync make one task. A hash of encrypted words
     # would confirm a guess at them.
     origin = f"{stored.id} {number}" if category else f"{said.date()} {due} {at} {title}"
-    uid = f"u{hashlib.sha256(origin.encode()).hexdigest()[:11]}"
+    uid = f"u{short_hash(origin, size=11)}"
     files = read_task_files(call)
     reminders = reminders_among(call, files)
 

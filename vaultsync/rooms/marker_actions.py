@@ -1,11 +1,11 @@
 """What a marker sets off. Each step is safe to repeat, so an interrupted post can be rerun."""
 
-import hashlib
 import re
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 
 from vaultsync.errors import Problem, VaultError
+from vaultsync.hashing import short_hash
 from vaultsync.language.content_words import content_stems
 from vaultsync.notes.inert import display_text
 from vaultsync.notes.parse import is_marked_private
@@ -40,7 +40,7 @@ def act_on(call: Call, room: Room, message: Message, markers: list[Marker]) -> M
     is_tagged = is_marked_private(*(line for line in message.text.splitlines() if "#" in line))
     private = message.private or call.audience.is_owner or is_tagged
     for at, marker in enumerate(markers):
-        id = "m" + hashlib.sha256(f"{message.id} {at}".encode()).hexdigest()[:11]
+        id = "m" + short_hash(f"{message.id} {at}", size=11)
         line = RoomLine.of(id, marker.kind, marker.text, message.time(call.now), private)
         line = replace(line, by="" if message.is_by_person else message.speaker)
         if marker.kind == "done":

@@ -9,9 +9,10 @@ from datetime import date
 
 from vaultsync.index.index import IndexReader
 from vaultsync.index.scan import is_too_fresh, scan, stamp_of
+from vaultsync.language.wording import shorten
 from vaultsync.memory.recall.context import Budget, Item
 from vaultsync.outbox import queue
-from vaultsync.outbox.message_text import LINK, address_of, message_link, this_device, truncate
+from vaultsync.outbox.message_text import LINK, address_of, message_link, this_device
 from vaultsync.rooms import unseen
 from vaultsync.rooms.unseen import LINES, News
 from vaultsync.session.call import Call, Session
@@ -118,7 +119,7 @@ def as_items(news: list[News], budget: Budget) -> list[Item]:
         if budget.size_of(f"{text} {source}") > most:
             text, source = LINK.sub(r"\1", text), line.path or source
             while len(text) > _SHORTEST and budget.size_of(f"{text} {source}") > most:
-                text = truncate(text, len(text) * 9 // 10)
+                text = shorten(text, len(text) * 9 // 10)
         items.append(Item("news", text, source, at))
     return items
 

@@ -6,10 +6,11 @@ from dataclasses import dataclass
 from datetime import date
 from functools import partial
 
+from vaultsync.language.wording import shorten
 from vaultsync.notes.inert import display_text
 from vaultsync.notes.task_format import PERSON
 from vaultsync.notes.task_states import LIVE
-from vaultsync.outbox.message_text import escape_message, truncate
+from vaultsync.outbox.message_text import escape_message
 from vaultsync.rooms.room_note import DIGEST, RoomLine, read_room_lines
 from vaultsync.session.call import Call
 from vaultsync.session.room_audience import Room, room_key
@@ -167,4 +168,4 @@ def _changes(old: Facts, new: Facts, keys: str) -> list[str]:
 
 
 def _words(value: str) -> str:
-    return truncate(escape_message(display_text(value)), _LONGEST_VALUE)
+    return shorten(escape_message(display_text(value)), _LONGEST_VALUE)

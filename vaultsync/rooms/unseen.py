@@ -10,9 +10,10 @@ from functools import cached_property
 from sqlite3 import Connection
 
 from vaultsync.errors import VaultError
+from vaultsync.language.wording import shorten
 from vaultsync.notes.task_states import LIVE
 from vaultsync.outbox import queue
-from vaultsync.outbox.message_text import escape_markers, truncate
+from vaultsync.outbox.message_text import escape_markers
 from vaultsync.privacy.device_secrets import key_of_device, seal, unseal
 from vaultsync.privacy.encryption import Key
 from vaultsync.rooms.news_subjects import RoomScope, Subject, describe_removal
@@ -198,7 +199,7 @@ def _one_line_per_event(
     by_key: dict[str, Pending] = {}
     by_uid: dict[str, Pending] = {}
     for number, key, text in unread:
-        text = truncate(escape_markers(text), _LONGEST_NOTIFICATION)
+        text = shorten(escape_markers(text), _LONGEST_NOTIFICATION)
         pending.append(Pending(News("told", text), unread=[number]))
         by_key.setdefault(key, pending[-1])
     for subject in sorted(subjects, key=lambda s: (bool(s.about), s.day or datetime.date.min)):

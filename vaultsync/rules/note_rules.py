@@ -9,7 +9,7 @@ from vaultsync.notes.frontmatter import Frontmatter, read_frontmatter
 from vaultsync.notes.generated import is_generated, is_hand_edited
 from vaultsync.notes.links import Link, without_ending
 from vaultsync.notes.node_links import PARENT_KEYS, links_in, shortest_path
-from vaultsync.notes.task_format import first_value, is_task, task_faults
+from vaultsync.notes.task_format import is_task, task_faults
 from vaultsync.privacy.audience import is_under
 from vaultsync.rules.change import Change, Finding
 from vaultsync.settings.config import Layout
@@ -147,8 +147,8 @@ def task_rule(change: Change) -> Iterator[Finding]:
         for key, message in task_faults(path, front):
             if (key, message) not in known or front.texts(key) != old.texts(key):
                 yield Finding("task", path, line_of(front, key), message)
-        was_own = first_value(old, "uid") and not {"id", "uid"} & {key for key, _ in known}
-        if was_own and first_value(front, "uid") != first_value(old, "uid"):
+        was_own = old.first("uid") and not {"id", "uid"} & {key for key, _ in known}
+        if was_own and front.first("uid") != old.first("uid"):
             yield Finding("task", path, line_of(front, "uid"), _NEW_UID, "warning")
 
 

@@ -7,7 +7,7 @@ from contextlib import contextmanager
 from dataclasses import replace
 from typing import TYPE_CHECKING
 
-from vaultsync.errors import VaultError, os_errors_explained, suggestion
+from vaultsync.errors import VaultError, os_errors_explained, require_choice
 from vaultsync.tools import forget_tool, memory_tools, note_tools, search_tools, task_tools
 from vaultsync.tools.replies import fit_reply, refusal_text
 from vaultsync.tools.tool_types import Caller, Reply
@@ -41,10 +41,8 @@ def call_tool(
     """Returns a reply that is ready for JSON. A VaultError tells the model how to fix its call."""
     from vaultsync.tools.arguments import read_arguments
 
-    if not (tool := TOOLS.get(name)):
-        hint = suggestion(name[:40], TOOLS)
-        raise VaultError(f"There is no tool {name[:40]!r}. {hint}Use one of {', '.join(TOOLS)}.")
-    values = read_arguments(tool, arguments)
+    require_choice("tool", name, TOOLS)
+    values = read_arguments(tool := TOOLS[name], arguments)
     with caller_for(vault, room, audience, conversation) as caller:
         return fit_reply(tool.answer(replace(caller, place=place), **values))
 

@@ -77,9 +77,6 @@ class PickError(StaleError):
         super().__init__(message)
         self.decision = decision
 
-    def __reduce__(self) -> tuple[type["PickError"], tuple[str, Decision]]:
-        return type(self), (str(self), self.decision)
-
 
 def read_decisions(call: Call) -> list[Decision]:
     decisions = (_decision_of(call, item, file) for item, file in read_items(call, DECISION))

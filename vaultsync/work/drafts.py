@@ -4,8 +4,8 @@ from dataclasses import dataclass
 
 from vaultsync.errors import Problem, StaleError, VaultError
 from vaultsync.gate.entry import Gate
+from vaultsync.hashing import short_hash
 from vaultsync.notebook.note_view import recent_texts, what_changed
-from vaultsync.notes.daily import digest
 from vaultsync.notes.encoding import without_control_characters
 from vaultsync.notes.encrypted_text import opened_text
 from vaultsync.notes.frontmatter import read_frontmatter
@@ -67,7 +67,7 @@ def read_drafts(call: Call) -> list[Draft]:
     for item, file in read_items(call, DRAFT):
         comment, body = FieldReader(file, call.audience).joined("comment"), _body_of(call, file)
         drafts.append(
-            Draft(**vars(item), comment=comment, body=body, revision=digest(body, size=8))
+            Draft(**vars(item), comment=comment, body=body, revision=short_hash(body, size=8))
         )
     return drafts
 
@@ -122,7 +122,7 @@ def _changed_error(call: Call, draft: Draft, revision: str | None) -> StaleError
     bodies = (
         _body_of(call, call.notes.of(draft.path, text)) for text in recent_texts(call, draft.path)
     )
-    body_read = next((body for body in bodies if digest(body, size=8) == revision), "")
+    body_read = next((body for body in bodies if short_hash(body, size=8) == revision), "")
     return StaleError(
         f"Draft {draft.uid} has changed since you read it, so nothing was done. Read it again.\n"
         + what_changed(call, body_read, draft.body)

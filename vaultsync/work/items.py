@@ -1,13 +1,13 @@
 """What runs, drafts and decisions have in common: how they are read, found, listed and checked."""
 
 import datetime
-import hashlib
 import re
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, TypeVar
 
-from vaultsync.errors import Problem, VaultError, suggestion
+from vaultsync.errors import Problem, VaultError, require_choice
+from vaultsync.hashing import short_hash
 from vaultsync.index.view import FOLDER_PAGES
 from vaultsync.notes.encoding import one_line
 from vaultsync.notes.inert import display_text
@@ -127,9 +127,7 @@ def room_name(call: Call, room: str | None) -> str | None:
 
 
 def checked_choice(what: str, text: str, choices: Sequence[str]) -> str:
-    if (word := text.strip().lower()) not in choices:
-        hint = suggestion(word, choices)
-        raise VaultError(f"There is no {what} {text[:40]!r}. {hint}Use {', '.join(choices)}.")
+    require_choice(what, word := text.strip().lower(), choices)
     return word
 
 
@@ -170,7 +168,7 @@ def _item_of(
     has_private_field = any(entry.private and entry.kind == "field" for entry in note.entries)
     nodes = (node for _, node in links if node and (audience.is_owner or not node.private))
     if not _UID.fullmatch(uid := fields.first("uid")):
-        uid = kind.name[0] + hashlib.sha256(path_key(name_of(file.path)).encode()).hexdigest()[:10]
+        uid = kind.name[0] + short_hash(path_key(name_of(file.path)), size=10)
     return Item(
         uid=uid,
         path=file.path,

@@ -4,11 +4,12 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from datetime import date, timedelta
 
+from vaultsync.language.wording import shorten
 from vaultsync.notes.generated import with_generated_marker
 from vaultsync.notes.inert import display_text, escaped_text, note_link
 from vaultsync.notes.links import without_ending
 from vaultsync.notes.task_format import PERSON
-from vaultsync.outbox.message_text import escape_message, message_link, this_device, truncate
+from vaultsync.outbox.message_text import escape_message, message_link, this_device
 from vaultsync.privacy.secrets import mask
 from vaultsync.work.board import Board
 from vaultsync.work.decisions import Decision
@@ -203,7 +204,7 @@ def morning_brief(board: Board, day: date) -> str:
     """Returns a message that names each task at most once, or "" if nothing is under way."""
 
     def escape(text: str) -> str:
-        return escape_message(truncate(display_text(text), _MORNING_CHARACTERS))
+        return escape_message(shorten(display_text(text), _MORNING_CHARACTERS))
 
     links = this_device().links
     format = _Formatter(board, day, lambda to, text: message_link(to, escape(text), links), escape)

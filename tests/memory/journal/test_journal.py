@@ -1,4 +1,5 @@
 import datetime
+import pickle
 import threading
 
 import pytest
@@ -46,7 +47,7 @@ def problems(vault, audience="owner"):
 def kept(vault, memo, cause="The audio is kept"):
     with pytest.raises(UntranscribedError, match=cause) as caught:
         vault.journal.add(audio=memo)
-    return caught.value
+    return pickle.loads(pickle.dumps(caught.value))
 
 
 def test_entries_are_filed_by_date_and_committed(vault, git):

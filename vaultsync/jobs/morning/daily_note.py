@@ -10,6 +10,7 @@ from filelock import FileLock
 from vaultsync.feeds.feed_items import Summary, truncate
 from vaultsync.feeds.readings import Readings, feed_of, is_calendar, load_readings, outage_of
 from vaultsync.gate.entry import Gate
+from vaultsync.hashing import short_hash
 from vaultsync.jobs.morning.agenda import (
     GROUPS,
     Agenda,
@@ -22,7 +23,7 @@ from vaultsync.jobs.morning.agenda import (
 from vaultsync.jobs.morning.note_rows import Row, keys_in, with_rows
 from vaultsync.jobs.morning.ticks import close_ticked
 from vaultsync.language.wording import count_of
-from vaultsync.notes.daily import blank_day, collected_key, daily_path, digest, with_collected_mark
+from vaultsync.notes.daily import blank_day, collected_key, daily_path, with_collected_mark
 from vaultsync.notes.encrypted_text import around_encrypted, has_encrypted
 from vaultsync.notes.inert import escaped_item, escaped_text, note_link
 from vaultsync.privacy.secrets import find_secrets, mask
@@ -101,7 +102,7 @@ def _current_prefixes(readings: Readings, day: date, with_feeds: bool) -> tuple[
 
 def _key_prefix(name: str) -> str:
     """Each calendar has a prefix of its own, since one may answer while another does not."""
-    letters = digest(name, size=3).translate(str.maketrans("0123456789", "ghijklmnop"))
+    letters = short_hash(name, size=3).translate(str.maketrans("0123456789", "ghijklmnop"))
     return feed_of(name).prefix + letters * is_calendar(name)
 
 

@@ -10,7 +10,8 @@ from datetime import date, timedelta
 
 from vaultsync.errors import VaultError
 from vaultsync.feeds.feed_items import Todo
-from vaultsync.notes.daily import collected_key, collected_key_in, daily_path, digest
+from vaultsync.hashing import short_hash
+from vaultsync.notes.daily import collected_key, collected_key_in, daily_path
 from vaultsync.notes.links import readable
 from vaultsync.notes.parse import Entry, parse_note
 from vaultsync.notes.task_format import number_in
@@ -104,7 +105,9 @@ def ticked_todo_keys(call: Call, todos: Sequence[Todo]) -> set[str]:
 
 def todo_key(todo: Todo) -> str:
     """The key includes the due date, so a tick never closes a recurring task's next occurrence."""
-    return collected_key("todo", todo.id, digest(todo.due, todo.at if todo.is_recurring else None))
+    return collected_key(
+        "todo", todo.id, short_hash(todo.due, todo.at if todo.is_recurring else None)
+    )
 
 
 def _ticked_entries(

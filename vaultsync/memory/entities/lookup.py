@@ -3,7 +3,7 @@
 import datetime
 from dataclasses import dataclass
 
-from vaultsync.errors import VaultError, suggestion
+from vaultsync.errors import VaultError, require_choice, suggestion
 from vaultsync.index.entity_names import ENTITY_TYPES, EntityRef
 from vaultsync.index.graph import Relation
 from vaultsync.index.index import IndexReader
@@ -41,9 +41,8 @@ class Entity(EntitySummary):
 
 
 def check_type(kind: str | None) -> None:
-    if kind is not None and kind not in ENTITY_TYPES:
-        hint, choices = suggestion(kind, ENTITY_TYPES), ", ".join(ENTITY_TYPES)
-        raise VaultError(f"There is no type {kind!r}. {hint}Use one of {choices}.")
+    if kind is not None:
+        require_choice("type", kind, ENTITY_TYPES)
 
 
 def list_entities(reader: IndexReader, kind: str | None) -> list[EntitySummary]:

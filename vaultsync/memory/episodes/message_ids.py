@@ -11,7 +11,7 @@ from collections.abc import Callable, Sequence
 
 from vaultsync.gate.list_items import COLOUR_CODE
 from vaultsync.gate.redaction import Redacted
-from vaultsync.notes.daily import digest
+from vaultsync.hashing import short_hash
 from vaultsync.notes.encoding import one_line
 from vaultsync.privacy.encryption import Key
 from vaultsync.privacy.secrets import NOT_A_SECRET, mask
@@ -34,7 +34,9 @@ def as_typed(role: str, uuid: str, text: str) -> str:
 
 def of_turn(conversation: str, mark: str, role: str, redacted: Redacted) -> str:
     """The id of a message from a hook that gives no uuid."""
-    return f"said-d{conversation}-{digest(mark, role, _normal(redacted.for_ids.public), size=12)}"
+    return (
+        f"said-d{conversation}-{short_hash(mark, role, _normal(redacted.for_ids.public), size=12)}"
+    )
 
 
 def of_early_reply(question_uuid: str, redacted: Redacted) -> str:
@@ -44,7 +46,7 @@ def of_early_reply(question_uuid: str, redacted: Redacted) -> str:
     the vault, so it serves as the key.
     """
     return of_turn(
-        digest(question_uuid, size=8),
+        short_hash(question_uuid, size=8),
         question_uuid,
         "assistant",
         redacted.without_history or redacted,
@@ -53,7 +55,7 @@ def of_early_reply(question_uuid: str, redacted: Redacted) -> str:
 
 def of_part(first: str, number: int) -> str:
     """The id of a further entry of a long message."""
-    code = digest(first, number, size=16)
+    code = short_hash(first, number, size=16)
     return f"said-c{code[:8]}-{code[8:]}" if number else first
 
 
@@ -83,12 +85,12 @@ class LogIds:
         return [self._counted("keyed", role, mark, code) for code in codes]
 
     def _counted(self, kind: str, role: str, mark: str, hashed_text: str) -> str:
-        self._counts[name := digest(kind, role, mark, hashed_text, size=32)] += 1
+        self._counts[name := short_hash(kind, role, mark, hashed_text, size=32)] += 1
         return _id(role, mark, hashed_text, self._counts[name])
 
 
 def _id(role: str, mark: str, hashed_text: str, count: int = 0) -> str:
-    code = digest(digest(role, mark, hashed_text, size=32), count, 0, size=16)
+    code = short_hash(short_hash(role, mark, hashed_text, size=32), count, 0, size=16)
     return f"said-c{code[:8]}-{code[8:]}"
 
 

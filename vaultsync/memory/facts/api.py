@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
 
-from vaultsync.errors import Problem, StaleError, VaultError, suggestion
+from vaultsync.errors import Problem, StaleError, VaultError, require_choice
 from vaultsync.index.index import IndexReader
 from vaultsync.index.query import Query, parse_query
 from vaultsync.index.ranking.keywords import coverage
@@ -184,9 +184,8 @@ class Facts(Api):
         self, *, tier: str | None = None, category: str | None = None, audience: str = "owner"
     ) -> list[Fact]:
         """Returns the facts that hold today, oldest first."""
-        if tier is not None and tier not in TIERS:
-            hint = suggestion(tier, TIERS)
-            raise VaultError(f"There is no tier {tier!r}. {hint}Use {' or '.join(TIERS)}.")
+        if tier is not None:
+            require_choice("tier", tier, TIERS)
         with self._session.call(audience) as call:
             facts, counts = current_facts(call), recall_counts.counts(self._session.repo)
             live = (facts.fact(record, counts) for record in facts.live(call.audience))

@@ -6,11 +6,11 @@ from dataclasses import dataclass
 from heapq import nlargest
 
 from vaultsync.errors import VaultError
+from vaultsync.hashing import short_hash
 from vaultsync.memory.hot.destinations import is_instruction
 from vaultsync.memory.hot.hot_file import BULLET, HotFile, Unit, has_pin, parse_hot_file
 from vaultsync.memory.scope import EVERYWHERE, holds_here, scope_of, without_scope
 from vaultsync.notes.blocks import is_blank_or_separator
-from vaultsync.notes.daily import digest
 from vaultsync.notes.encoding import one_line
 from vaultsync.notes.encrypted_text import Decrypt, opened_text
 from vaultsync.notes.fact_lines import guessed_category
@@ -56,7 +56,7 @@ class HotEntry:
     @property
     def revision(self) -> str:
         """Changes with all that is shown of the entry, but not with its line."""
-        return digest(self.path, self.text, self.pinned, self.scope, size=16)
+        return short_hash(self.path, self.text, self.pinned, self.scope, size=16)
 
 
 class VisibleFile:

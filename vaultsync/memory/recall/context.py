@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from itertools import chain
 
-from vaultsync.errors import VaultError, suggestion
+from vaultsync.errors import VaultError, require_choice
 from vaultsync.language.tokens import estimate_tokens
 from vaultsync.memory.facts.fact import digest_of
 from vaultsync.memory.facts.fact_set import FactRecord, FactSet
@@ -270,9 +270,7 @@ def budget_named(name: str, characters: int) -> Budget:
         "default": Budget("default", "characters", characters, shares, facts=_MOST_FACTS),
         "edge": Budget("edge", "tokens", 100 + sum(edge.values()), edge | {"news": 250}, facts=7),
     }
-    if name not in budgets:
-        hint = suggestion(name, budgets)
-        raise VaultError(f"There is no profile {name!r}. {hint}Use default or edge.")
+    require_choice("profile", name, budgets)
     return budgets[name]
 
 

@@ -4,7 +4,7 @@ import datetime
 import re
 from dataclasses import dataclass, replace
 
-from vaultsync.errors import Problem, VaultError, suggestion
+from vaultsync.errors import Problem, VaultError, require_choice
 from vaultsync.gate.entry import Gate
 from vaultsync.language.english import FUNCTION_WORDS
 from vaultsync.language.periods import parse_period
@@ -95,10 +95,8 @@ def undated_sentence(gate: Gate, text: str, day: datetime.date) -> str:
 
 def file_sentence(call: Call, text: str, kind: str | None, day: datetime.date) -> Filing:
     """Decides which note takes the sentence. With no `kind`, its wording decides."""
-    if kind is not None and kind not in KINDS:
-        raise VaultError(
-            f"There is no kind {kind!r}. {suggestion(kind, KINDS)}Use one of {', '.join(KINDS)}."
-        )
+    if kind is not None:
+        require_choice("kind", kind, KINDS)
     gate = Gate(call)
     text = undated_sentence(gate, text, day)
     kind = kind or guess_kind(readable(text)) or "unclear"

@@ -13,7 +13,7 @@ from vaultsync.errors import Problem, VaultError
 from vaultsync.gate.entry import Gate
 from vaultsync.notes.encrypted_text import has_encrypted
 from vaultsync.notes.frontmatter import as_list
-from vaultsync.notes.task_format import PERSON, first_value, id_of, number_in
+from vaultsync.notes.task_format import PERSON, id_of, number_in
 from vaultsync.notes.task_states import LIVE, PRIORITIES, STATES
 from vaultsync.privacy.audience import path_key
 from vaultsync.session.call import Call
@@ -304,7 +304,7 @@ def _apply(
     if (number := number_in(task.id)) is None:
         number = task_numbers.next_number(call)
     names = {"id": id_of(number), "uid": task.uid}
-    missing = {k: v for k, v in names.items() if first_value(file.note.frontmatter, k) != v}
+    missing = {k: v for k, v in names.items() if file.note.frontmatter.first(k) != v}
     now = task_log.after_last_line(call.now, file.note.entries)
     line = task_log.format_line(now, plan.what, call.room or call.session.actor, said, plan.below)
 

@@ -1,6 +1,5 @@
 """A task: how it is read from its note, found by name, and checked."""
 
-import hashlib
 import math
 import re
 from collections import Counter
@@ -10,8 +9,8 @@ from datetime import date
 from functools import cached_property
 
 from vaultsync.errors import Problem, StaleError
+from vaultsync.hashing import short_hash
 from vaultsync.index.storage.keyring import Keyring
-from vaultsync.notes.daily import digest
 from vaultsync.notes.dates import iso_date
 from vaultsync.notes.episode_format import ENCRYPTED_SENTENCE
 from vaultsync.notes.inert import escape_markup
@@ -20,7 +19,6 @@ from vaultsync.notes.parse import Note
 from vaultsync.notes.task_format import (
     PERSON,
     UID,
-    first_value,
     id_of,
     is_task,
     number_in,
@@ -86,7 +84,7 @@ class Task:
     def revision(self) -> str:
         """Changes with whatever a person goes by to call it done."""
         asked = self.title, self.state, self.owner, self.action, self.needs, self.next, self.back_to
-        return digest(*asked, size=8)
+        return short_hash(*asked, size=8)
 
     @property
     def goes_back_to(self) -> str | None:
@@ -101,9 +99,6 @@ class StateError(StaleError):
     def __init__(self, message: str, task: Task) -> None:
         super().__init__(message)
         self.task = task
-
-    def __reduce__(self) -> tuple[type["StateError"], tuple[str, Task]]:
-        return type(self), (str(self), self.task)
 
 
 def by_number(task: Task) -> tuple[float, str]:
@@ -162,18 +157,18 @@ def decrypted(call: Call, task: Task, file: NoteFile) -> Task:
 
 def has_other_id(note: Note) -> bool:
     """Whether its `id` differs from its file name, as in a copy of another task's note."""
-    id = first_value(note.frontmatter, "id")
+    id = note.frontmatter.first("id")
     return number_in(id) not in (None, number_of(note.path, id))
 
 
 def derived_uid(note: Note) -> str:
     """For a hand-made task. It is written at the first change, the same on every device."""
     name = path_key(f"{name_of(note.path)}\n{note.title}")
-    return f"u{hashlib.sha256(name.encode()).hexdigest()[:11]}"
+    return f"u{short_hash(name, size=11)}"
 
 
 def own_uid(note: Note) -> str | None:
-    uid = first_value(note.frontmatter, "uid")
+    uid = note.frontmatter.first("uid")
     return uid if UID.fullmatch(uid) and number_in(uid) is None else None
 
 
@@ -197,8 +192,8 @@ class TaskReader:
             entry.private and entry.sentence.lower().startswith("title:") for entry in note.entries
         )
         has_only_private_nodes = bool(is_private) and not shared_nodes
-        number = number_of(file.path, first_value(front, "id"))
-        state = first_value(front, "state").lower()
+        number = number_of(file.path, front.first("id"))
+        state = front.first("state").lower()
         last = next(reversed(task_log.read_log(file.entries(audience))), None)
         return Task(
             id=name_of(file.path) if number is None else id_of(number),

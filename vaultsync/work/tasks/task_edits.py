@@ -18,7 +18,7 @@ from vaultsync.notes.encrypted_text import around_encrypted, has_encrypted
 from vaultsync.notes.frontmatter import read_frontmatter
 from vaultsync.notes.links import link_to, name_of
 from vaultsync.notes.parse import parse_note
-from vaultsync.notes.task_format import PERSON, first_value, owner_named
+from vaultsync.notes.task_format import PERSON, owner_named
 from vaultsync.notes.task_states import LIVE, PRIORITIES, STATES
 from vaultsync.privacy.audience import Audience
 from vaultsync.session.call import Call
@@ -239,7 +239,7 @@ def plan_change(task: Task, file: NoteFile, asked: Fields) -> Plan | None:
     if not fields:
         return None
     if {"state", "owner", "action", "needs"} & fields.keys():
-        after = {key: first_value(front, key) for key in ("action", "needs")} | fields
+        after = {key: front.first(key) for key in ("action", "needs")} | fields
         require_action(after | {"state": state, "owner": owner}, task.id)
     moves = [f"{task.state} -> {state}"] if state != task.state else []
     keys = [k for k in fields if k in asked and not (k == "state" and moves)]

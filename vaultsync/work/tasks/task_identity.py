@@ -12,7 +12,7 @@ from urllib.parse import unquote
 from vaultsync.notes.generated import is_generated, is_hand_edited, with_generated_marker
 from vaultsync.notes.links import name_of
 from vaultsync.notes.parse import Note, parse_note
-from vaultsync.notes.task_format import first_value, id_of, number_in, number_of
+from vaultsync.notes.task_format import id_of, number_in, number_of
 from vaultsync.privacy.audience import path_key
 from vaultsync.work.tasks import task_log
 from vaultsync.work.tasks.task import derived_uid, has_other_id, own_uid
@@ -32,7 +32,7 @@ class Version:
 
     @property
     def number(self) -> int | None:
-        return number_of(self.path, first_value(self.note.frontmatter, "id"))
+        return number_of(self.path, self.note.frontmatter.first("id"))
 
     @property
     def own_uid(self) -> str | None:

@@ -11,7 +11,7 @@ from vaultsync.notes.edit import append_item
 from vaultsync.notes.encoding import NotTextError, encode_like
 from vaultsync.notes.frontmatter import read_frontmatter
 from vaultsync.notes.parse import parse_note
-from vaultsync.notes.task_format import first_value, id_of, is_task, task_faults
+from vaultsync.notes.task_format import id_of, is_task, task_faults
 from vaultsync.notes.task_states import LIVE, STATES
 from vaultsync.privacy.audience import is_under
 from vaultsync.settings.config import Settings
@@ -178,7 +178,7 @@ def _with_id(text: str, version: Version | None, task: MergedTask) -> str:
     if not version or task.number is None or version.number == task.number:
         return text
     fields = {"id": id_of(task.number), "uid": version.uid}
-    if version.number is not None and not first_value(version.note.frontmatter, "was"):
+    if version.number is not None and not version.note.frontmatter.first("was"):
         fields["was"] = f"number {version.number}"
     with suppress(VaultError):
         return edit_task_note(text, fields)
@@ -186,7 +186,7 @@ def _with_id(text: str, version: Version | None, task: MergedTask) -> str:
 
 
 def _value(text: str, key: str) -> str:
-    return first_value(read_frontmatter(text), key)
+    return read_frontmatter(text).first(key)
 
 
 def agree_on_state(base: str, ours: str, theirs: str) -> tuple[str, str]:

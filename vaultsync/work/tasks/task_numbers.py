@@ -7,7 +7,7 @@ from typing import Any
 from vaultsync.disk.state_files import read_state, write_state
 from vaultsync.index.scan import scan
 from vaultsync.notes.links import name_of
-from vaultsync.notes.task_format import first_value, number_in
+from vaultsync.notes.task_format import number_in
 from vaultsync.session.call import Call
 from vaultsync.store.repository import Repository
 
@@ -33,7 +33,7 @@ def next_number(call: Call) -> int:
     for name in scan(repo.root / folder, ()).stamps:
         number = number_in(name_of(name))
         if number is None and (file := call.notes.at(f"{folder}/{name}")):
-            number = number_in(first_value(file.note.frontmatter, "id"))
+            number = number_in(file.note.frontmatter.first("id"))
         highest = max(highest, number or 0)
     _store(repo, head, highest)
     return highest + 1
