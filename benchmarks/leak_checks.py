@@ -125,7 +125,7 @@ def _reads(
     always: dict[str, Read] = {
         "search": partial(vault.search, words, 200),
         "notes": vault.notes.list,
-        "history": partial(vault.history, limit=200),
+        "history": partial(vault.history, limit=200, episodes=True),
     }
     others: dict[str, Read] = {
         "prompt hook": hook("prompt", message=question),

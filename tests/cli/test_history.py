@@ -62,3 +62,30 @@ def test_restoring(cli, cli_json, vault, git):
     cli(vault, "history", "--note", "House", "--restore", "--on", "3 March")
     assert file.read_text() == git(vault.root, "show", "HEAD:Home/House.md") == first
     assert cli_json(vault, "search", "1234")[0]["path"] == "Home/House.md"
+
+
+def test_conversations_are_left_out_unless_asked_for(cli, cli_json, vault, git, save):
+    def commit(notes):
+        save(vault.root, notes)
+        git(vault.root, "add", "-A")
+        git(vault.root, "commit", "--no-verify", "-m", "Edit")
+
+    def paths(*arguments):
+        return [revision["path"] for revision in cli_json(vault, "history", *arguments)]
+
+    kept, imported = "Episodes/2031/Monday talk.md", "Imports/2030/Old talk.md"
+    commit({kept: "- The heron came back\n"})
+    commit({imported: "- A heron stood there\n", "Pond.md": "- No heron so far\n"})
+    assert paths("heron") == paths("--limit", "1") == ["Pond.md"]
+    assert sorted(paths("heron", "--episodes")) == [kept, imported, "Pond.md"]
+    assert paths("--note", kept) == paths("--note", "Monday talk") == [kept]
+    assert "--episodes" in cli(vault, "history", "came back").output
+
+    # A note that moves in among them is as private as they are, and was not deleted.
+    git(vault.root, "mv", "Pond.md", "Episodes/2031/Pond.md")
+    git(vault.root, "rm", kept)
+    commit({})
+    vault.episodes.on()
+    assert paths("heron", "--audience", "shared") == []
+    assert vault.notes.deleted(episodes=False) == []
+    assert [note.path for note in vault.notes.deleted()] == [kept]

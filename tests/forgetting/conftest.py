@@ -20,9 +20,13 @@ def reads():
     """All that the owner can read of some words, now and in the past, in lower case."""
 
     def run(device, words):
-        found = [device.search(words), device.recall(words), device.history(limit=1000)]
+        found = [
+            device.search(words),
+            device.recall(words),
+            device.history(limit=1000, episodes=True),
+        ]
         found += [
-            device.history(words),
+            device.history(words, episodes=True),
             device.facts.list(),
             device.hot.show(),
             device.tasks.list(),

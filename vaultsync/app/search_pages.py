@@ -70,12 +70,17 @@ def _shown_hits(note: NoteHits, query: str, is_whole: bool) -> list[_ShownHit]:
 
 @route("/search/deleted", "GET")
 def _deleted(request: PageRequest) -> Response:
-    query, notes = request.param("q").strip(), request.vault.notes.deleted()
-    revisions = request.vault.history(query, limit=_MOST_REVISIONS) if query and notes else []
+    query, episodes = request.param("q").strip(), bool(request.param("episodes"))
+    notes, history = request.vault.notes.deleted(episodes=episodes), request.vault.history
+    revisions = history(query, limit=_MOST_REVISIONS, episodes=episodes) if query and notes else []
     lines = {revision.path: revision.text for revision in reversed(revisions)}
     found = [note for note in notes if note.path in lines or fold(query) in fold(note.path)]
     return request.render(
-        "deleted.html", query=query, lines=lines, page=request.paginate(found, 40)
+        "deleted.html",
+        query=query,
+        episodes=episodes,
+        lines=lines,
+        page=request.paginate(found, 40),
     )
 
 

@@ -129,6 +129,7 @@ def transcribe(audience: str) -> None:
 @click.option("--until", metavar="WHEN", help="To the end of these days.")
 @click.option("--on", "when", metavar="WHEN", help="Print NOTE as it was then, or in that commit.")
 @click.option("--restore", is_flag=True, help="Bring back NOTE: its last version, or that of --on.")
+@click.option("--episodes", is_flag=True, help="Look in conversations too, which takes longer.")
 @click.option("--limit", type=click.IntRange(min=0), default=20, show_default=True, metavar="N")
 @options.audience_and_json
 def history(
@@ -136,6 +137,7 @@ def history(
     note: str | None,
     when: str | None,
     restore: bool,
+    episodes: bool,
     limit: int,
     audience: str,
     **period: str | None,
@@ -146,14 +148,17 @@ def history(
     Example:
       vaultsync history gate code
       vaultsync history --since Monday
+      vaultsync history --episodes boiler
       vaultsync history --note MEMORY.md --on "3 March"
       vaultsync history --note "People/Maya Chen.md" --restore
     """
     if not (when or restore):
+        words, limit = " ".join(query), min(limit, sys.maxsize)
         revisions = open_vault().history(
-            " ".join(query), note=note, limit=min(limit, sys.maxsize), audience=audience, **period
+            words, note=note, limit=limit, audience=audience, episodes=episodes, **period
         )
-        report_each(revisions, _print_revision, "Nothing found.")
+        hint = "" if episodes or note else " Add --episodes to look in conversations too."
+        report_each(revisions, _print_revision, f"Nothing found.{hint}")
     elif not note or query or any(period.values()):
         raise click.UsageError("--on and --restore take --note, and no QUERY, --since or --until.")
     elif restore:

@@ -194,10 +194,13 @@ class Notes(Api):
                 raise missing_error(path)
             return note_versions(call, path, counted(limit))
 
-    def deleted(self) -> builtins.list[DeletedNote]:
-        """For the owner: the notes that were deleted, not moved. The latest come first."""
+    def deleted(self, *, episodes: bool = True) -> builtins.list[DeletedNote]:
+        """For the owner: the notes that were deleted, not moved. The latest come first.
+
+        It is far quicker without `episodes`, the notes of conversations.
+        """
         with self._session.call() as call:
-            return deleted_notes(call)
+            return deleted_notes(call, episodes)
 
     def attachment(self, path: str, *, audience: str = "owner") -> Attachment:
         """A picture, recording or document. `shared` gets one if only public lines link to it."""

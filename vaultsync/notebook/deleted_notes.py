@@ -18,14 +18,15 @@ class DeletedNote:
     when: datetime
 
 
-def deleted_notes(call: Call) -> list[DeletedNote]:
+def deleted_notes(call: Call, episodes: bool) -> list[DeletedNote]:
     """Only paths and times are read here. `known_paths` decides which of them may be shown."""
     repo, last_commits = call.session.repo, dict[str, datetime]()
-    walker = LogWalker(repo)
+    skipped = () if episodes else call.settings.layout.episode_folders
+    walker = LogWalker(repo, skipped)
     for commit in walker.commits():
-        for change in commit.changes:
-            last_commits.setdefault(walker.fate_of(commit, change).path, commit.when)
-    known = set(known_paths(repo, call.audience_of_the_past))
+        for _, fate in walker.changes(commit):
+            last_commits.setdefault(fate.path, commit.when)
+    known = set(known_paths(repo, call.audience_of_the_past, skipped))
     shown = (path for path in last_commits if path in known)
     gone = [path for path in shown if not os.path.lexists(repo.root / path)]
     zone = call.settings.timezone

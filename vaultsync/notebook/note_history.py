@@ -35,7 +35,7 @@ from vaultsync.store.history.past_versions import (
     restore_version,
     version_at,
 )
-from vaultsync.store.history.revisions import Revision, find_revisions, known_paths
+from vaultsync.store.history.revisions import Revision, find_revisions, known_paths, unless_holding
 from vaultsync.store.working_tree import recovery_copies
 from vaultsync.store.writes.actions import Action, recorded_in
 from vaultsync.store.writes.transaction import recover
@@ -82,8 +82,12 @@ class HistoryApi(Api):
         until: When | None = None,
         limit: int = 20,
         audience: str = "owner",
+        episodes: bool = False,
     ) -> list[Revision]:
-        """When entries were added, changed or removed, and by whom. The newest come first."""
+        """When entries were added, changed or removed, and by whom. The newest come first.
+
+        Conversations, kept or imported, are left out unless `episodes` is set or `note` is one.
+        """
         with self._session.call(audience) as call:
             parsed = parse_query(query, call.now.date(), call.settings.languages)
             start, end = _time_range(parsed, since, until, call.now)
@@ -96,6 +100,7 @@ class HistoryApi(Api):
                 until=end,
                 limit=counted(limit),
                 opened=decrypter_of_the_past(call),
+                skipped=() if episodes else call.settings.layout.episode_folders,
             )
             return [_in_zone(call, revision) for revision in revisions]
 
@@ -237,11 +242,13 @@ def _commit_or_time(when: When, now: datetime) -> datetime | str:
 
 def _find_note(call: Call, name: str) -> str:
     """Finds a present or past note by its path, or as a link would."""
-    known = known_paths(call.session.repo, call.audience_of_the_past)
-    if name in known:
-        return name
-    if name.strip() and (path := Resolver(known).resolve(Link(name.strip()))):
-        return path
+    # Most commits are those of episodes, so the other notes are tried first.
+    for skipped in dict.fromkeys([unless_holding(call.settings.layout.episode_folders, name), ()]):
+        known = known_paths(call.session.repo, call.audience_of_the_past, skipped)
+        if name in known:
+            return name
+        if name.strip() and (path := Resolver(known).resolve(Link(name.strip()))):
+            return path
     raise VaultError(
         f"History has no note {name[:200]!r}. {suggestion(name[:200], known)}"
         "Give its path in the vault; a note has a history once it is committed."
@@ -257,8 +264,9 @@ def _walk_versions(
     call: Call, path: str, read: Callable[[str | None], str | None]
 ) -> Iterator[NoteVersion]:
     repo, audience = call.session.repo, call.audience_of_the_past
-    visible, walker = HistoryFilter(repo, audience, read), LogWalker(repo)
-    latest_path = latest_fate(repo, path).path
+    visible, latest_path = HistoryFilter(repo, audience, read), latest_fate(repo, path).path
+    skipped = unless_holding(call.settings.layout.episode_folders, path, latest_path)
+    walker = LogWalker(repo, skipped)
     decrypt = decrypter_of_the_past(call)
 
     def text_seen(change: NoteChange, blob: str | None, fate: NoteFate) -> str | None:
@@ -270,8 +278,7 @@ def _walk_versions(
 
     with closing(walker.commits()) as log:
         for commit in log:
-            for change in commit.changes:
-                fate = walker.fate_of(commit, change)
+            for change, fate in walker.changes(commit):
                 paths = (change.path, change.old_path)
                 if fate.path != latest_path or not all(visible.shows_note(p, fate) for p in paths):
                     continue

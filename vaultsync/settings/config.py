@@ -166,6 +166,10 @@ class Layout:
         return (self.memory, self.user, self.now)
 
     @property
+    def episode_folders(self) -> tuple[str, str]:
+        return (self.episodes, self.imports)
+
+    @property
     def short_term(self) -> str:
         return f"{self.facts}/short-term.md"
 

@@ -105,6 +105,7 @@ def context(caller: Caller, message: str, profile: str = "default") -> Reply:
     Argument("note", "Only this note, by path or name."),
     Argument("since", f"The first day, {_DAYS}."),
     Argument("until", "The last day."),
+    Argument("episodes", "True looks in past conversations too, which is slow.", "boolean"),
     LIMIT,
     OFFSET,
 )

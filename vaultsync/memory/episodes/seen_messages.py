@@ -175,8 +175,7 @@ def _minute_of(when: date) -> int:
 
 def added_lines(call: Call, *commits: str) -> Iterator[tuple[str, str]]:
     """Yields each episode that one of those commits changes, with the lines that it adds."""
-    layout = call.settings.layout
-    patch = call.session.repo.git.run(*_LOG, *commits, "--", layout.episodes, layout.imports)
+    patch = call.session.repo.git.run(*_LOG, *commits, "--", *call.settings.layout.episode_folders)
     added = (line for line in patch.split(b"\n") if line.startswith(b"+"))
     lines = (line.decode(errors="replace").rstrip("\r") for line in added)
     path = ""

@@ -110,9 +110,9 @@ class Git:
         records = self.fields("config", "-z", "--get-regexp", pattern, ok=(0, 1))
         return {key: value for key, _, value in (record.partition("\n") for record in records)}
 
-    def stream(self, *args: str) -> Generator[str, None, None]:
+    def stream(self, *args: str, **options: Any) -> Generator[str, None, None]:
         """Like `fields`, but yields each as it comes. Closing the iterator stops git."""
-        with self.started(*args) as process:
+        with self.started(*args, **options) as process:
             assert process.stdout and process.stderr
             rest = b""
             while chunk := os.read(process.stdout.fileno(), 1 << 16):

@@ -1,6 +1,6 @@
 """Streams git's log, newest first, and follows each note through its renames."""
 
-from collections.abc import Callable, Generator, Iterator
+from collections.abc import Callable, Generator, Iterator, Sequence
 from contextlib import closing, contextmanager
 from dataclasses import dataclass
 from datetime import datetime
@@ -15,10 +15,12 @@ from vaultsync.store.repository import Repository
 
 _MARK = "\x01"
 _FORMAT = "%x01%H%n%at%n%an%n%(trailers:key=Actor,valueonly,unfold,separator=%x2C)%n%s"
-# -c makes a merge list only the files that differ from all of its parents. The last four
-# options keep a person's git settings from changing the output.
+# -c makes a merge list only the files that differ from all of its parents. --full-diff shows a
+# move into a skipped folder as a move. The last five keep a person's git settings from changing the
+# output.
 _OPTIONS = """
-    -z --raw -M -c --no-abbrev --date-order --root --no-show-signature --no-color --encoding=UTF-8
+    -z --raw -M -c --no-abbrev --date-order --full-history --full-diff
+    --root --no-show-signature --no-color --no-follow --encoding=UTF-8
 """.split()
 
 
@@ -56,10 +58,14 @@ class Commit:
 
 
 class LogWalker:
-    """Walks back from HEAD. `fate` takes a path as it was in the commit that was last yielded."""
+    """Walks back from HEAD. `fate` takes a path as it was in the commit that was last yielded.
 
-    def __init__(self, repo: Repository) -> None:
+    It passes over the commits that change only the `skipped` folders, which git then never opens.
+    """
+
+    def __init__(self, repo: Repository, skipped: Sequence[str] = ()) -> None:
         self._repo = repo
+        self._skipped = tuple(f"{folder}/" for folder in skipped)
         self.fates: dict[str, NoteFate] = {}
 
     def fate(self, path: str) -> NoteFate:
@@ -71,11 +77,19 @@ class LogWalker:
         arrivals = tuple((t.path, t.new) for t in commit.changes if t.new and not any(t.old))
         return NoteFate(change.old_path, commit.id, next(filter(None, change.old), None), arrivals)
 
+    def changes(self, commit: Commit) -> Iterator[tuple[NoteChange, NoteFate]]:
+        """Yields the commit's changes outside the skipped folders, each with its note's fate."""
+        for change in commit.changes:
+            if not all(path.startswith(self._skipped) for path in (change.path, change.old_path)):
+                yield change, self.fate_of(commit, change)
+
     def commits(self, count: int | None = None) -> Generator[Commit, None, None]:
         if not (head := self._repo.head()):
             return
         most = () if count is None else (f"--max-count={count}",)
-        fields = self._repo.git.stream("log", *_OPTIONS, f"--format={_FORMAT}", *most, head, "--")
+        outside = (f":(exclude,literal){folder}" for folder in self._skipped)
+        command = ("log", *_OPTIONS, f"--format={_FORMAT}", *most, head, "--", *outside)
+        fields = self._repo.git.stream(*command, env={"GIT_LITERAL_PATHSPECS": "0"})
         is_forgotten = load_forgotten(self._repo.root).has_note
         with closing(fields):
             for commit in _parse_log(fields):

@@ -11,7 +11,7 @@ from math import inf
 from typing import Literal
 
 from vaultsync.notes.parse import Entry
-from vaultsync.privacy.audience import Audience
+from vaultsync.privacy.audience import Audience, is_under
 from vaultsync.privacy.secrets import mask
 from vaultsync.store.history.git_log import (
     LogWalker,
@@ -60,17 +60,20 @@ def find_revisions(
     until: datetime | None = None,
     limit: int = 20,
     opened: Callable[[str], str] = str,
+    skipped: Sequence[str] = (),
 ) -> list[Revision]:
     """Returns the newest first. Both ends of the period count.
 
     `note` is any path that the note has had. `opened` decrypts what is encrypted in a text.
+    The `skipped` folders are left out, unless the `note` is or was in one.
     """
     if note and not audience.sees(note):
         return []
     first, last = since.timestamp() if since else -inf, until.timestamp() if until else inf
     with blob_texts(repo) as read:
-        visible, walker = HistoryFilter(repo, audience, read), LogWalker(repo)
         latest = latest_fate(repo, note).path if note else None
+        visible = HistoryFilter(repo, audience, read)
+        walker = LogWalker(repo, unless_holding(skipped, note, latest))
         count = None
         if since:
             places = enumerate(commit_dates(repo, "--date-order"), 1)
@@ -84,8 +87,7 @@ def find_revisions(
                 )
                 for commit in log
                 if first <= commit.when.timestamp() <= last
-                for change in commit.changes
-                for fate in [walker.fate_of(commit, change)]
+                for change, fate in walker.changes(commit)
                 if not note or fate.path == latest or note in (change.path, change.old_path)
                 for action, line, text, before in _differences(
                     change, fate, read, opened, visible, matches
@@ -95,13 +97,19 @@ def find_revisions(
     return sorted(revisions, key=lambda revision: revision.when, reverse=True)
 
 
-def known_paths(repo: Repository, audience: Audience) -> list[str]:
+def unless_holding(folders: Sequence[str], *paths: str | None) -> Sequence[str]:
+    """Returns the folders to skip in a search for these paths: all, or none if one is there."""
+    is_asked_for = any(is_under(path, folder) for path in paths if path for folder in folders)
+    return () if is_asked_for else folders
+
+
+def known_paths(repo: Repository, audience: Audience, skipped: Sequence[str] = ()) -> list[str]:
     """Lists every path under which a note was ever committed, if the audience may see that note."""
     paths: set[str] = set()
     with blob_texts(repo) as read:
-        visible, walker = HistoryFilter(repo, audience, read), LogWalker(repo)
+        visible, walker = HistoryFilter(repo, audience, read), LogWalker(repo, skipped)
         for commit in walker.commits():
-            for change in commit.changes:
+            for change, _ in walker.changes(commit):
                 is_new = change.new and change.path not in paths
                 if is_new and (
                     audience.is_owner
@@ -129,10 +137,10 @@ def _differences(
     is_renamed = change.old_path != change.path and (
         not matches or matches(change.path) or matches(change.old_path)
     )
+    if not is_renamed and matches and not _may_match(olds[0] or "", new or "", opened, matches):
+        return
     # Secrets are masked before anything is compared, or a query could test guesses at one.
     texts = [mask(opened(text or "")) for text in (*olds, new)]
-    if not is_renamed and matches and not _may_match(texts[0], texts[-1], matches):
-        return
     if not all(visible.shows_version(change.path, text) for text in (new, *olds)):
         return
     if is_renamed:
@@ -151,11 +159,15 @@ def _differences(
             yield action, entry.line, entry.text, old.text if old and now else None
 
 
-def _may_match(old: str, new: str, matches: Callable[[str], bool]) -> bool:
-    """Tests the passages around the changed lines, which is far cheaper than parsing the note."""
+def _may_match(
+    old: str, new: str, opened: Callable[[str], str], matches: Callable[[str], bool]
+) -> bool:
+    """Tests the passages around the changed lines, which is far cheaper than reading the note."""
     before, after = old.split("\n"), new.split("\n")
     changed = {line for line, _ in Counter(before).items() ^ Counter(after).items() if line.strip()}
-    return any(matches(text) for lines in (after, before) for text in _passages(lines, changed))
+    passages = (passage for lines in (after, before) for passage in _passages(lines, changed))
+    text = mask(opened("\n\n".join(passages)))
+    return matches(text) and any(map(matches, text.split("\n\n")))
 
 
 def _passages(lines: list[str], changed: set[str]) -> Iterator[str]:
