@@ -1,6 +1,6 @@
 """How long the app takes to answer each page, on a large vault against one a tenth of its size.
 
-    python benchmarks/app_pages.py
+    python benchmarks/app_pages.py DATA
 
 It takes the median wall time over HTTP. Exits 1 if a ratio is over 15.
 """
@@ -15,7 +15,8 @@ from pathlib import Path
 
 import httpx2
 from mirror_cost import make_board
-from speed_vault import Author
+from speed_text import Corpus, read_corpus
+from speed_vault import write_vault
 
 from vaultsync import Vault
 
@@ -23,10 +24,9 @@ SIZES, TARGET, ROUNDS = (5_000, 50_000), 15.0, 5
 _ENTRIES_PER_TASK = 25
 
 
-def measure(root: Path, entries: int) -> dict[str, float]:
-    root.mkdir()
-    Author(entries).write(root)
+def measure(corpus: Corpus, root: Path, entries: int) -> dict[str, float]:
     make_board(root, entries // _ENTRIES_PER_TASK)
+    write_vault(corpus, root, entries)
     with Vault.init(root) as vault:
         hub, status = vault.overview.around().nodes[0].id, vault.status()
         counts = len(vault.tasks.list()), len(vault.facts.list())
@@ -58,9 +58,12 @@ def _median(client: httpx2.Client, path: str) -> float:
 
 
 def main() -> int:
+    if len(sys.argv) != 2:
+        raise SystemExit(__doc__)
+    corpus = read_corpus(Path(sys.argv[1]))
     with tempfile.TemporaryDirectory() as folder:
         os.environ["VAULTSYNC_CONFIG_DIR"] = f"{folder}/config"
-        small, large = (measure(Path(folder, str(size)), size) for size in SIZES)
+        small, large = (measure(corpus, Path(folder, str(size)), size) for size in SIZES)
     for name, seconds in large.items():
         ratio = seconds / small[name]
         print(f"{name:<16}{small[name] * 1000:6.0f} ms{seconds * 1000:7.0f} ms{ratio:6.1f}")
