@@ -173,6 +173,36 @@ CLEAN = {
         "- a [id: f3]\n",
         "- a [id: f2]\n- a [id: f3]\n",
     ),
+    "a shared line in the place of a private one": (
+        "- 2032-05-04: The key is under the pot #private\n\n## B\n",
+        "- 2032-05-04: The hedge is cut\n\n## B\n",
+        "- 2032-05-04: The key is under the pot #private\n\n## B\n- b\n",
+        "- 2032-05-04: The hedge is cut\n\n## B\n- b\n",
+    ),
+    "a shared line in the place of an encrypted one": (
+        "- [sealed: v1.k1.QUJD] #private\n\n## B\n",
+        "- Sealed the roof\n\n## B\n",
+        "- [sealed: v1.k1.QUJD] #private\n\n## B\n- b\n",
+        "- Sealed the roof\n\n## B\n- b\n",
+    ),
+    "a shared section in the place of a private one": (
+        "## Keys #private\n- gate\n",
+        "## Garden\n- roses\n",
+        "## Keys #private\n- gate\n- pin\n",
+        "## Garden\n- roses\n\n## Keys #private\n- pin\n",
+    ),
+    "each deleted a line and added another": (
+        "- Order seeds for the spring\n",
+        "- Call the plumber on Monday\n",
+        "- Return the drill to Ida\n",
+        "- Call the plumber on Monday\n- Return the drill to Ida\n",
+    ),
+    "an edit against another line in its place": (
+        "- Order seeds for the spring\n",
+        "- Call the plumber on Monday\n",
+        "- Order bulbs for the spring\n",
+        "- Call the plumber on Monday\n- Order bulbs for the spring\n",
+    ),
     "an open fence is closed": ("", "```\nx\n", "## B\n", "```\nx\n```\n\n## B\n"),
     "no final newline": ("- a", "- a\n- b", "- a\n- c", "- a\n- b\n- c"),
     "each kept another version": (
@@ -238,6 +268,31 @@ PRIVATE = {
     "code": ("Keys #private\n\n```\na\n```\n", "Keys #private\n\n```\npin\n```\n", "```\nb\n```\n"),
     "a heading untagged": ("## K #private\n- a\n", "## K\n- a\n", "## K #private\n- a\n- pin\n"),
     "the tag removed": ("- pin #private\n", "- pin\n", "- pin #private\n- b\n"),
+    "untagged and reworded": (
+        "- pins are kept here #private\n",
+        "- my pin has changed again\n",
+        "- pins are kept here #private\n- b\n",
+    ),
+    "tagged and wholly reworded": (
+        "- the door code is written down\n",
+        "- the door code is written down #private\n",
+        "- use pin 1234 at the gate\n",
+    ),
+    "wholly reworded, with its tag": (
+        "- the door code is written down #private\n",
+        "- the door code is written down\n",
+        "- use pin 1234 at the gate #private\n",
+    ),
+    "untagged and still encrypted": (
+        "- [sealed: v1.k1.pin] #private\n",
+        "- [sealed: v1.k1.pin] says Ida\n",
+        "- [sealed: v1.k1.pin] #private\n- b\n",
+    ),
+    "untagged and wrapped anew": (
+        "ask Ida\nfor the pin #private\n",
+        "the pin\nis with Ida\n",
+        "ask Ida\nfor the pin #private\n\nb\n",
+    ),
     "the note's tag removed": ("#private\n\na\n", "a\n", "#private\n\na\n\npin\n"),
 }
 
@@ -286,6 +341,11 @@ def test_what_either_side_hid_stays_hidden(name):
 
 def test_a_private_mark_that_comes_back_is_shown_as_a_conflict():
     assert merged(*PRIVATE["the tag removed"]) == "- pin #private #conflict\n- b\n"
+
+
+def test_two_like_rewordings_conflict_even_with_none_of_the_old_words():
+    text = merged("- Dinner somewhere nice\n", "- Meet Ida at five\n", "- Meet Ida at six\n")
+    assert text == "- Meet Ida at five #conflict\n- Meet Ida at six #conflict\n"
 
 
 def test_two_titles_for_one_new_note_share_their_sections():

@@ -123,6 +123,11 @@ def rarity(word: str) -> float:
     return 0.2 if is_unspaced_character else rarity_in(word, "en")
 
 
+def weighed_stems(text: str) -> dict[str, float]:
+    """Returns the stems of all but the function words, each with its rarity."""
+    return {stem(word): weight for word in words(text) if (weight := rarity(word))}
+
+
 @lru_cache(1024)
 def informative_stems(text: str) -> Mapping[str, float]:
     """Returns the stems of all but the commonest words, each with its rarity."""

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from functools import partial
 
 from vaultsync.forgetting.finder import find_lines
-from vaultsync.forgetting.sources import weighed_stems
+from vaultsync.language.words import weighed_stems
 from vaultsync.lines.stored_lines import StoredNote
 from vaultsync.memory.facts.fact_cache import current_facts
 from vaultsync.memory.facts.fact_set import FactRecord

@@ -4,13 +4,13 @@ from dataclasses import dataclass, field, replace
 from functools import partial
 
 from vaultsync.errors import Problem, StaleError, VaultError
-from vaultsync.forgetting.sources import weighed_stems
 from vaultsync.gate.entry import Gate
 from vaultsync.gate.known_words import known_words
 from vaultsync.gate.list_items import GAP, inert_code
 from vaultsync.gate.personal_sentences import personal_category
 from vaultsync.gate.redaction import Redacted, redact
 from vaultsync.gate.sentence_encryption import SentenceEncrypter
+from vaultsync.language.words import weighed_stems
 from vaultsync.lines.copies import copies_of, has_any, without, without_digested
 from vaultsync.lines.stored_lines import StoredNote
 from vaultsync.memory.facts import fact_changes

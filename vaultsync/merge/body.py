@@ -40,11 +40,12 @@ def merge_body(
     if not both_changed(base, first, second):
         return pick_changed(base, first, second)
     old, left, right = map(read_outline, (base, first, second))
-    nodes = join_outlines(old, left, right, unknown_base=unknown_base)
+    private = _private_units(first, left) | _private_units(second, right)
+    ever_private = private | _private_units(base, old)
+    nodes = join_outlines(old, left, right, ever_private, unknown_base=unknown_base)
     pieces = list(_pieces(nodes, nodes[old.root]))
     _close_fences(pieces)
     _drop_repeated_block_ids(pieces)
-    private = _private_units(first, left) | _private_units(second, right)
     _keep_private(pieces, private)
     _number_conflicts(pieces, nodes, (left, right))
     return [*_lines(pieces), *pick_changed(old.tail, left.tail, right.tail)]

@@ -4,6 +4,7 @@ import re
 from collections import defaultdict
 from collections.abc import Callable, Hashable, Iterable
 from dataclasses import dataclass
+from functools import cache
 from itertools import pairwise
 
 from vaultsync.merge.conflict_tags import (
@@ -23,15 +24,19 @@ from vaultsync.merge.unit_matching import (
     explicit_id,
     may_be_rewritten,
     may_be_same,
+    paragraph_stems,
     similar_pairs,
     timestamp,
     trace_to_base,
     unmatched_runs,
 )
 from vaultsync.merge.version_groups import group_versions
+from vaultsync.notes.episode_format import ENCRYPTED_SENTENCE
 
 # How many paragraphs that hold a line are compared, so that repeated lines stay cheap.
 _PARAGRAPHS_TRIED = 8
+# With fewer words than this, a rewording may well keep none of them: "five" becomes "six".
+_ENOUGH_WORDS = 3
 _CHECKBOX = re.compile(r"^item \[.\](?= )")
 
 
@@ -60,7 +65,9 @@ class Node:
 Nodes = dict[Unit, Node]
 
 
-def join_outlines(base: Outline, first: Outline, second: Outline, *, unknown_base: bool) -> Nodes:
+def join_outlines(
+    base: Outline, first: Outline, second: Outline, private: set[Unit], *, unknown_base: bool
+) -> Nodes:
     """The node of every unit. With `unknown_base`, similar additions count as two rewordings."""
     nodes = {unit: Node(base=unit) for unit in base.units}
     groups = (group for side in (first, second) for group in group_versions(side.units))
@@ -70,9 +77,42 @@ def join_outlines(base: Outline, first: Outline, second: Outline, *, unknown_bas
         for unit in side.units:
             nodes[unit] = nodes[origin[unit]] if unit in origin else Node()
             setattr(nodes[unit], name, unit)
+    _split_replaced(nodes, base, private)
     _join_rewritten(nodes, base, first, second, versions)
     _CommonAdditions(nodes, first, second, len(base.units) > 1, unknown_base).join()
     return nodes
+
+
+def _split_replaced(nodes: Nodes, base: Outline, private: set[Unit]) -> None:
+    """Makes a deletion and an addition of a unit that only took another's place."""
+    stems = cache(paragraph_stems)
+
+    def is_replacement(new: Unit, old: Unit, other: Unit) -> bool:
+        has_same_id = (id := explicit_id(new)) and id == explicit_id(old)
+        has_old_children = any(nodes[child].base for child in new.children)
+        if new.key == old.key or has_same_id or has_old_children or is_conflict(new.text):
+            return False
+        # Its writer could not know that the line is private now, so it may well be a rewording.
+        if other in private and private.isdisjoint((old, new)):
+            return False
+        if ENCRYPTED_SENTENCE.search(new.text):
+            return False
+        was, now, theirs = (stems(unit.lead or unit) for unit in (old, new, other))
+        if old in private and new not in private:
+            # It was written as a shared line. Any words will do to show that it is another one.
+            has_enough = bool(now and (was or ENCRYPTED_SENTENCE.search(old.text)))
+        else:
+            has_enough = min(len(was), len(now)) >= _ENOUGH_WORDS
+        return has_enough and now.isdisjoint(was | theirs)
+
+    # Children come first, since those that stay show that their parent is the same.
+    for old in reversed(base.units[1:]):
+        node = nodes[old]
+        if (first := node.first) and (second := node.second):
+            for name, new, other in (("first", first, second), ("second", second, first)):
+                if is_replacement(new, old, other):
+                    setattr(node, name, None)
+                    nodes[new] = Node(**{name: new})
 
 
 def _join_rewritten(

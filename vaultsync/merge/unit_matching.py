@@ -7,10 +7,12 @@ import re
 from collections import Counter, defaultdict, deque
 from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping
 
+from vaultsync.language.words import weighed_stems
 from vaultsync.merge.conflict_tags import PRIVATE, is_conflict, split_block_id
 from vaultsync.merge.outline import Outline, Unit
 from vaultsync.merge.three_way import align_lines
 from vaultsync.notes.inline import read_inline
+from vaultsync.notes.stored_sentences import sentences_in
 
 Pair = tuple[Unit, Unit]
 Versions = Mapping[Unit, list[Unit]]
@@ -115,6 +117,15 @@ def _words(unit: Unit) -> set[str]:
 
 def words_in(text: str) -> set[str]:
     return set(_WORD.findall(text.lower().replace(PRIVATE, "")))
+
+
+def paragraph_stems(first: Unit) -> set[str]:
+    """What a unit, or the paragraph that it leads, says in the clear: no dates or marks."""
+    units = [first]
+    while (following := units[-1].after) and following.lead is first:
+        units.append(following)
+    sentences = (one for unit in units for _, one in sentences_in(content(unit), {}))
+    return {stem for sentence in sentences for stem in weighed_stems(sentence.words)}
 
 
 def share_of(words: set[str], others: set[str]) -> float:
