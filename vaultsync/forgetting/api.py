@@ -12,7 +12,7 @@ from vaultsync.forgetting.finder import Match, find, find_fact, find_lines
 from vaultsync.forgetting.removal import UNDO_HOURS, Forgot, remove
 from vaultsync.forgetting.requests import request_in
 from vaultsync.forgetting.sources import Copy, Place
-from vaultsync.forgetting.undo_copies import load_undo, undo_times
+from vaultsync.forgetting.undo_copies import undo_copies
 from vaultsync.notebook.note_access import existing_note
 from vaultsync.notes.fact_lines import FactLine
 from vaultsync.notes.stored_sentences import sentences_in
@@ -83,8 +83,8 @@ class Forgetting(Api):
             passed, records = call.sure_time(record=False).passed, load_forgotten(repo.root).records
             return [
                 Undoable(id, until, sorted(copy.notes))
-                for id, until in undo_times(repo).items()
-                if until and until > passed and id in records and (copy := load_undo(repo, id))
+                for id, until, copy in undo_copies(repo)
+                if until > passed and id in records
             ]
 
     def undo(self, id: str | None = None, *, audience: str = "owner") -> Undoable:

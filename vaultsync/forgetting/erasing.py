@@ -50,7 +50,7 @@ class Erasing(Api):
         self._sync = sync
 
     def find(self, what: str) -> list[Match]:
-        """Like `forgetting.find`, with all that git holds. Nothing is changed."""
+        """Like `forgetting.find`, with all that git and this device hold. Nothing is changed."""
         limits.check_message(what)
         with self._session.call() as call:
             return with_history(call.session.repo, what, find(call, what))
@@ -78,8 +78,10 @@ class Erasing(Api):
     def finish(self) -> Erased | None:
         """Finishes an erase that was killed or could not reach the remote, as a sync would.
 
-        Returns None if there is none.
+        Returns None if there is none. The index's rows of deleted lines go either way.
         """
+        with self._session.call() as call:
+            call.index.purge()
         return self._carry_out() if erase_state.problems(self._session.repo) else None
 
     def remaining(self, what: str) -> list[str]:

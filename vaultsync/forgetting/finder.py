@@ -7,12 +7,13 @@ from itertools import pairwise
 from typing import Literal
 
 from vaultsync.errors import VaultError
-from vaultsync.forgetting.sources import Copy, Place, Sources, weighed_stems
+from vaultsync.forgetting.sources import Copy, Place, Sources
 from vaultsync.index.query import parse_query
 from vaultsync.index.search import Filters, search
 from vaultsync.index.sentence_vectors import Passage
 from vaultsync.language.clauses import clause_spans
 from vaultsync.language.cues import FIRST_PERSON
+from vaultsync.language.words import weighed_stems
 from vaultsync.notes.episode_format import Voice, read_messages
 from vaultsync.notes.forgotten import is_telling, wording_of
 from vaultsync.notes.frontmatter import Frontmatter

@@ -1,28 +1,34 @@
-"""Searches all that git holds, for an erase: any file, name or message, in use or not.
+"""Searches all that git and this device hold, for an erase: any file, name or message.
 
-Unlike the finder, it also sees what was forgotten earlier.
+Unlike the finder, it also sees what was forgotten earlier, and files that are no notes.
 """
 
 import os
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from itertools import chain
 
 from vaultsync.forgetting.finder import Match, Why
-from vaultsync.forgetting.sources import Copy, Place, weighed_stems
+from vaultsync.forgetting.local_copies import WAITING, LocalText, local_texts, texts_in
+from vaultsync.forgetting.sources import Copy, Place
+from vaultsync.forgetting.undo_copies import undo_copies
 from vaultsync.language.sentences import sentence_spans
+from vaultsync.language.words import weighed_stems
 from vaultsync.notes.forgotten import is_telling, wording_of
 from vaultsync.notes.stored_sentences import Sentence, sentences_in
 from vaultsync.privacy.encryption import load_keys
 from vaultsync.privacy.secrets import mask
-from vaultsync.store.files import text_or_empty
+from vaultsync.store.files import readable_text, text_or_empty
 from vaultsync.store.forgotten_record import load_forgotten
 from vaultsync.store.repository import Repository
+from vaultsync.store.working_tree import changed_paths
+from vaultsync.store.writes.pending_writes import pending_drafts
 from vaultsync.sync.erasing.commits import changes_of, read_commits, read_objects
 from vaultsync.sync.erasing.record import is_exempt, names_in
 from vaultsync.sync.erasing.this_device import tips_of
 
-_MESSAGES, _UNCOMMITTED = "commit messages", "what is staged or dropped"
+_MESSAGES, _UNCOMMITTED, _UNDO = "commit messages", "what is staged or dropped", "undo copies"
 
 
 class History:
@@ -45,23 +51,6 @@ class History:
             else:
                 yield _MESSAGES, data.partition(b"\n\n")[2]
 
-    def copies(self) -> Iterator[Copy]:
-        """Each sentence, once for each file that has had it."""
-        keys, seen = load_keys(), set[tuple[str, str]]()
-        for path, data in self.contents():
-
-            def is_new(block: str, path: str = path) -> bool:
-                is_known = (path, block) in seen
-                seen.add((path, block))
-                return not is_known
-
-            text = "" if is_exempt(path) else text_or_empty(data)
-            for _, sentence in sentences_in(text, keys, is_new, path != _MESSAGES):
-                yield Copy(Place("history", path), sentence)
-        for path in self.paths:
-            names = () if is_exempt(path) else names_in(path)
-            yield from (Copy(Place("history", "file names"), name) for name in names)
-
     def places_with(self, what: str) -> list[str]:
         """Where those very characters are, in any case, and in text or not."""
         wanted = os.fsencode(what.strip()).lower()
@@ -70,11 +59,49 @@ class History:
         return sorted({mask(place) for place, data in sources if wanted in data.lower()})
 
 
+def _outside_git(repo: Repository) -> Iterator[LocalText]:
+    """What a later commit or an undo could still bring into git. It may have no other copy."""
+    yield from local_texts(repo)
+    for draft in pending_drafts(repo):
+        yield LocalText(WAITING, text_or_empty(draft.before or b""), True)
+    for path in changed_paths(repo):
+        if not is_exempt(path):
+            yield LocalText(path, readable_text(repo.root, path) or "", True)
+    for *_, copy in undo_copies(repo):
+        yield from (LocalText(_UNDO, before, True) for before, _ in copy.notes.values())
+        for one in copy.local:
+            yield from texts_in(repo, one.place, one.before, _UNDO)
+
+
+def _copies(repo: Repository, history: History, paths: list[str]) -> Iterator[Copy]:
+    """Each sentence, once for each place that has had it."""
+    keys, seen = load_keys(), set[tuple[Place, str]]()
+    in_git = (
+        (Place("history", path), text_or_empty(data), path != _MESSAGES)
+        for path, data in history.contents()
+        if not is_exempt(path)
+    )
+    here = ((Place("device", store), text, is_note) for store, text, is_note in _outside_git(repo))
+    for place, text, may_wrap in chain(in_git, here):
+
+        def is_new(block: str, place: Place = place) -> bool:
+            is_known = (place, block) in seen
+            seen.add((place, block))
+            return not is_known
+
+        for _, sentence in sentences_in(text, keys, is_new, may_wrap):
+            yield Copy(place, sentence)
+    for path in paths:
+        yield from (Copy(Place("history", "file names"), name) for name in names_in(path))
+
+
 def with_history(repo: Repository, what: str, matches: Sequence[Match]) -> list[Match]:
-    """Adds to the finder's matches what only git has. The sure ones come first."""
+    """Adds to the finder's matches what it does not see. The sure ones come first."""
     history, forgotten = History(repo), load_forgotten(repo.root)
+    hidden = (path for *_, copy in undo_copies(repo) for path in copy.notes)
+    paths = sorted(path for path in {*history.paths, *hidden} if not is_exempt(path))
     groups = defaultdict[str, list[Copy]](list)
-    for copy in dict.fromkeys(history.copies()):
+    for copy in dict.fromkeys(_copies(repo, history, paths)):
         groups[_key(copy.sentence)].append(copy)
     request = _Request(what)
     found: dict[str, Why] = {key: "words" for key, (c, *_) in groups.items() if request.is_in(c)}
@@ -97,9 +124,9 @@ def with_history(repo: Repository, what: str, matches: Sequence[Match]) -> list[
         text = mask(copies[0].sentence.words) or "(encrypted)"
         result.append(_with_copies(Match(text, why, True, ()), copies))
     offered = {place.path for match in matches if match.why == "name" for place in match.places}
-    for path in history.paths:
+    for path in paths:
         name = Copy(Place("history", path), names_in(path)[-1])
-        if path not in offered and not is_exempt(path) and request.is_in(name):
+        if path not in offered and request.is_in(name):
             result.append(Match(mask(path), "name", False, (name.place,)))
     return sorted(result, key=lambda match: not match.sure)
 

@@ -6,19 +6,22 @@ from collections.abc import Callable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from vaultsync.disk.atomic_write import overwrite
+from vaultsync.disk.state_files import bytes_or_empty
 from vaultsync.gate.sentence_encryption import device_key
 from vaultsync.memory.recall.given_lines import without_lost_lines
 from vaultsync.notes.encoding import encode_like
 from vaultsync.notes.episode_format import SENTENCE_BINDING
+from vaultsync.notes.forgotten import Forgotten
 from vaultsync.notes.stored_sentences import PLACEHOLDER
 from vaultsync.privacy.device_secrets import seal, unseal
 from vaultsync.privacy.encryption import Plaintext, decrypt, encrypt
 from vaultsync.store.database import database_file, opened, select
 from vaultsync.store.files import text_or_empty
 from vaultsync.store.repository import Repository
+from vaultsync.store.writes.pending_writes import pending_drafts
 from vaultsync.store.writes.vault_lock import vault_locked
 
 Change = Callable[[str], str]
@@ -28,6 +31,7 @@ _COLUMNS = {
     "spool.text": "spool",
     "spool.outcome": "spool",
     "told.text": "room news",
+    "seen.signature": "room news",
     "answers.news": "room news",
     "outbox.text": "outbox",
     "held.sealed": "held sentences",
@@ -43,6 +47,8 @@ _FILES = {
     "day.json": "feeds",
     "recovery/**/*": "recovery",
 }
+_OF_NOTES = ("receipts/", "recovery/")
+WAITING = "waiting writes"
 _NAMES = ("path", "branch", "id", "uid", "key", "room", "state", "source")
 
 
@@ -55,44 +61,56 @@ class Replaced:
     after: str
 
 
-def local_texts(repo: Repository) -> Iterator[tuple[str, str]]:
-    """Yields each text, after the name of its store."""
-    texts: list[str] = []
+class LocalText(NamedTuple):
+    """In a note a sentence may run over several lines. In a message, a line ends it."""
+
+    store: str
+    text: str
+    is_note: bool
+
+
+def local_texts(repo: Repository) -> Iterator[LocalText]:
+    for place, store, value in _stored(repo):
+        yield from texts_in(repo, place, value, store)
+    for draft in pending_drafts(repo):
+        yield LocalText(WAITING, text_or_empty(draft.after), True)
+
+
+def texts_in(repo: Repository, place: str, value: str, store: str = "") -> list[LocalText]:
+    texts: list[LocalText] = []
 
     def collect(text: str) -> str:
-        texts.append(text)
+        texts.append(LocalText(store, text, place.startswith(_OF_NOTES)))
         return text
 
-    for column, store in _COLUMNS.items():
-        for value in _values(repo, column):
-            _changed_value(repo, column, value, collect)
-        yield from ((store, texts.pop()) for _ in range(len(texts)))
-    for file, store in _files(repo):
-        with suppress(FileNotFoundError):
-            _changed_file(repo, file.read_bytes(), store, collect)
-        yield from ((store, texts.pop()) for _ in range(len(texts)))
+    _changed_value(repo, place, value, collect)
+    return texts
 
 
-def change_local_texts(repo: Repository, in_note: Change, in_message: Change) -> list[Replaced]:
-    """Applies the changes to copies of notes and of messages, and returns what they replaced."""
-    replaced = [
-        Replaced(column, value, new)
-        for column in _COLUMNS
-        for value in _values(repo, column)
-        if (new := _changed_value(repo, column, value, in_message)) != value
-    ]
-    given = without_lost_lines(repo, _values(repo, _GIVEN), in_note)
-    replaced += [Replaced(_GIVEN, *change) for change in given]
+def clean_local_texts(repo: Repository, forgotten: Forgotten) -> list[Replaced]:
+    """Takes out what is forgotten, and returns what that replaced."""
+    given = without_lost_lines(repo, _values(repo, _GIVEN), forgotten.taken_from)
+    replaced = [Replaced(_GIVEN, *change) for change in given]
     with vault_locked(repo):
-        for file, store in _files(repo):
-            change = in_note if store in ("receipts", "recovery") else in_message
-            with suppress(FileNotFoundError):
-                if (data := _changed_file(repo, old := file.read_bytes(), store, change)) != old:
-                    place = str(file.relative_to(repo.state_dir))
-                    replaced.append(Replaced(place, old.decode("latin-1"), data.decode("latin-1")))
+        replaced += [
+            Replaced(place, value, new)
+            for place, _, value in _stored(repo)
+            if (new := _cleaned(repo, forgotten, place, value)) != value
+        ]
         _apply(repo, replaced)
     _drop_news_of_gone_notes(repo)
     return replaced
+
+
+def clean_replaced(
+    repo: Repository, forgotten: Forgotten, replaced: list[Replaced]
+) -> Iterator[Replaced]:
+    """Takes what is forgotten out of both versions. Yields those that still differ."""
+    for one in replaced:
+        before, after = (_cleaned(repo, forgotten, one.place, v) for v in (one.before, one.after))
+        differs = texts_in(repo, one.place, before) != texts_in(repo, one.place, after)
+        if differs and one.place != _GIVEN:
+            yield Replaced(one.place, before, after)
 
 
 def _drop_news_of_gone_notes(repo: Repository) -> None:
@@ -103,15 +121,19 @@ def _drop_news_of_gone_notes(repo: Repository) -> None:
             database.executemany("DELETE FROM seen WHERE path = ?", gone)
 
 
-def put_back_local_texts(repo: Repository, replaced: list[Replaced]) -> None:
-    """What has changed again since is left as it is."""
+def put_back_local_texts(repo: Repository, forgotten: Forgotten, replaced: list[Replaced]) -> None:
+    """What has changed again since is left as it is, and what is still forgotten stays out."""
+    back = [
+        Replaced(one.place, one.after, _cleaned(repo, forgotten, one.place, one.before))
+        for one in replaced
+    ]
     with vault_locked(repo):
-        _apply(repo, [Replaced(one.place, one.after, one.before) for one in replaced])
+        _apply(repo, back)
 
 
 def _apply(repo: Repository, replaced: list[Replaced]) -> None:
     for one in replaced:
-        if one.place not in (*_COLUMNS, _GIVEN):
+        if _is_file(one.place):
             file = repo.state_dir / one.place
             if file.is_file() and file.read_bytes() == one.before.encode("latin-1"):
                 overwrite(file, one.after.encode("latin-1"))
@@ -128,26 +150,41 @@ def _values(repo: Repository, place: str) -> list[str]:
     return [row[0] for row in select(repo, f"SELECT {column} FROM {table} WHERE {column} != ''")]
 
 
-def _files(repo: Repository) -> Iterator[tuple[Path, str]]:
+def _is_file(place: str) -> bool:
+    return place not in (*_COLUMNS, _GIVEN)
+
+
+def _stored(repo: Repository) -> Iterator[tuple[str, str, str]]:
+    """Yields each value, after its place and the name of its store."""
+    for column, store in _COLUMNS.items():
+        yield from ((column, store, value) for value in _values(repo, column))
     for pattern, store in _FILES.items():
-        yield from ((file, store) for file in repo.state_dir.glob(pattern) if file.is_file())
+        for file in filter(Path.is_file, repo.state_dir.glob(pattern)):
+            place = str(file.relative_to(repo.state_dir))
+            yield place, store, bytes_or_empty(file).decode("latin-1")
 
 
-def _changed_value(repo: Repository, column: str, value: str, change: Change) -> str:
+def _cleaned(repo: Repository, forgotten: Forgotten, place: str, value: str) -> str:
+    change = forgotten.taken_from if place.startswith(_OF_NOTES) else forgotten.taken_from_message
+    return _changed_value(repo, place, value, change)
+
+
+def _changed_value(repo: Repository, place: str, value: str, change: Change) -> str:
     """A row stays even with no words, since its key is what keeps a repeat from counting."""
-    if column != "held.sealed":
+    if _is_file(place):
+        old = text_or_empty(data := value.encode("latin-1"))
+        new = change(old) if place.startswith("recovery/") else _changed(repo, old, change)
+        return value if new == old else encode_like(data, new).decode("latin-1")
+    if place == "seen.signature" and not value.startswith("{"):
+        keyed_hash, space, sealed = value.partition(" ")
+        return f"{keyed_hash}{space}{_changed(repo, sealed, change)}"
+    if place != "held.sealed":
         return str(_changed(repo, value, change)) or PLACEHOLDER
     key = device_key(repo)
     plain = decrypt(value, SENTENCE_BINDING, {key.id: key})
     if not plain or (new := change(plain.words)) == plain.words:
         return value
     return encrypt(Plaintext(new or PLACEHOLDER, plain.category), SENTENCE_BINDING, key)
-
-
-def _changed_file(repo: Repository, data: bytes, store: str, change: Change) -> bytes:
-    old = text_or_empty(data)
-    new = change(old) if store == "recovery" else _changed(repo, old, change)
-    return data if new == old else encode_like(data, new)
 
 
 def _changed(repo: Repository, value: Any, change: Change) -> Any:

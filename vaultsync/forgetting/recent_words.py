@@ -5,9 +5,9 @@ from collections.abc import Iterable
 from pathlib import Path
 
 from vaultsync.disk.state_files import read_state, write_state
-from vaultsync.forgetting.sources import weighed_stems
 from vaultsync.forgetting.undo_copies import state_folder
 from vaultsync.gate.sentence_encryption import device_key
+from vaultsync.language.words import weighed_stems
 from vaultsync.session.call import Call
 
 _KEPT_SECONDS = 1800

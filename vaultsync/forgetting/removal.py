@@ -12,9 +12,16 @@ from filelock import FileLock
 
 from vaultsync.errors import Problem
 from vaultsync.forgetting.finder import Match
-from vaultsync.forgetting.local_copies import change_local_texts
+from vaultsync.forgetting.local_copies import clean_local_texts, clean_replaced
 from vaultsync.forgetting.recent_words import note_recent_words
-from vaultsync.forgetting.undo_copies import UndoCopy, save_undo, state_folder
+from vaultsync.forgetting.undo_copies import (
+    UndoCopy,
+    replace_undo,
+    save_undo,
+    state_folder,
+    undo_copies,
+    undo_times,
+)
 from vaultsync.gate.entry import holds_spoken_secret
 from vaultsync.memory.facts import fact_changes
 from vaultsync.memory.facts.fact_plan import FactPlan
@@ -33,6 +40,7 @@ from vaultsync.store.writes.actions import recorded_in
 from vaultsync.store.writes.pending_writes import clean_pending
 from vaultsync.store.writes.transaction import Edit, write_unjudged
 from vaultsync.store.writes.vault_lock import vault_locked
+from vaultsync.sync.erasing.record import names_in
 from vaultsync.work.tasks.task import ENCRYPTED_TITLE
 
 UNDO_HOURS = 24
@@ -170,10 +178,32 @@ def take_out(
     _clean_held_writes(call, forgotten)
     mark_applied(repo, forgotten.ids)
     call.sentence_vectors.drop(copy.notes)
-    local = change_local_texts(repo, forgotten.taken_from, forgotten.taken_from_message)
+    local = clean_local_texts(repo, forgotten)
     if undo:
         save_undo(repo, *undo, replace(copy, local=local))
+    elif forgotten.ids.isdisjoint(undo_times(repo)):
+        _clean_undo_copies(call, forgotten)
     return held
+
+
+def _clean_undo_copies(call: Call, forgotten: Forgotten) -> None:
+    """What is gone for good must not be kept for the undo of another forgetting."""
+    repo = call.session.repo
+
+    def is_gone(path: str, text: str) -> bool:
+        has_lost_name = any(map(forgotten.has, names_in(path))) and not (repo.root / path).exists()
+        return has_lost_name or _goes_whole(call, forgotten, path, text, forgotten.has)
+
+    for id, until, copy in undo_copies(repo):
+        notes = {
+            path: (forgotten.taken_from(before), forgotten.taken_from(after))
+            for path, (before, after) in copy.notes.items()
+            if not is_gone(path, before)
+        }
+        local = list(clean_replaced(repo, forgotten, copy.local))
+        if UndoCopy(notes, local) != copy:
+            notes = {path: texts for path, texts in notes.items() if texts[0] != texts[1]}
+            replace_undo(repo, id, until, UndoCopy(notes, local))
 
 
 def _clean_held_writes(call: Call, forgotten: Forgotten) -> None:

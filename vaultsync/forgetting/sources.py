@@ -4,10 +4,10 @@ import re
 from collections.abc import Callable, Collection, Iterator
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Literal
+from typing import Literal, NamedTuple
 
 from vaultsync.forgetting.local_copies import local_texts
-from vaultsync.language.words import rarity, stem, words
+from vaultsync.language.words import weighed_stems, words
 from vaultsync.notes.forgotten import wording_of
 from vaultsync.notes.stored_sentences import Sentence, sentences_in
 from vaultsync.privacy.encryption import load_keys
@@ -62,9 +62,11 @@ class Copy:
         return next(iter(_DAY.findall(self.sentence.block)), "")
 
 
-def weighed_stems(text: str) -> dict[str, float]:
-    """The stems of all but the function words, each with its rarity."""
-    return {stem(word): weight for word in words(text) if (weight := rarity(word))}
+class _Text(NamedTuple):
+    where: Where
+    path: str
+    text: str
+    may_wrap: bool = True
 
 
 class Sources:
@@ -77,12 +79,12 @@ class Sources:
         self.keys = load_keys()
         self.notes = dict(note_texts(repo.root))
         self.notes.pop(call.settings.layout.retired, None)
-        texts: list[tuple[Where, str, str]] = [("note", *note) for note in self.notes.items()]
-        texts += [("history", *hunk) for hunk in dict.fromkeys(_ever_added(call, is_thorough))]
-        texts += [("device", *local) for local in dict.fromkeys(local_texts(repo))]
+        texts = [_Text("note", *note) for note in self.notes.items()]
+        texts += [_Text("history", *hunk) for hunk in dict.fromkeys(_ever_added(call, is_thorough))]
+        texts += [_Text("device", *local) for local in dict.fromkeys(local_texts(repo))]
         paths = sorted(call.read(lambda reader: reader.view.documents))
         self._documents = {path: doc.text for path in paths if (doc := call.index.document(path))}
-        texts += [("document", *document) for document in self._documents.items()]
+        texts += [_Text("document", *document) for document in self._documents.items()]
         self._texts = texts
 
     def with_any(self, stems: Collection[str]) -> Iterator[Copy]:
@@ -93,20 +95,19 @@ class Sources:
             plain = text.lower() if text.isascii() else " ".join(words(text))
             return "[sealed: " in text or any(start in plain for start in starts)
 
-        for where, path, text in self._texts:
-            if stems and may_have(text):
-                copies = self._copies(where, path, text, may_have)
+        for source in self._texts:
+            if stems and may_have(source.text):
+                copies = self._copies(source, may_have)
                 yield from (copy for copy in copies if not copy.stems.keys().isdisjoint(stems))
 
     def in_note(self, path: str) -> list[Copy]:
         if path in self._documents:
-            return list(self._copies("document", path, self._documents[path], bool))
-        return list(self._copies("note", path, self.notes.get(path, ""), bool))
+            return list(self._copies(_Text("document", path, self._documents[path]), bool))
+        return list(self._copies(_Text("note", path, self.notes.get(path, "")), bool))
 
-    def _copies(
-        self, where: Where, path: str, text: str, is_wanted: Callable[[str], bool]
-    ) -> Iterator[Copy]:
-        for line, sentence in sentences_in(text, self.keys, is_wanted, where != "device"):
+    def _copies(self, source: _Text, is_wanted: Callable[[str], bool]) -> Iterator[Copy]:
+        where, path, text, may_wrap = source
+        for line, sentence in sentences_in(text, self.keys, is_wanted, may_wrap):
             if where != "history" or not self._forgotten.has(sentence):
                 yield Copy(Place(where, path, line * (where in ("note", "document"))), sentence)
 

@@ -1,6 +1,8 @@
 """Keeps what was removed until it can no longer be undone: on this device only, and encrypted."""
 
 import json
+import os
+from collections.abc import Iterator
 from dataclasses import asdict, dataclass, field
 from datetime import datetime
 from pathlib import Path
@@ -38,6 +40,23 @@ def save_undo(repo: Repository, id: str, until: datetime, copy: UndoCopy) -> Non
     sealed = encrypt(Plaintext(json.dumps(asdict(copy)), ""), id, device_key(repo))
     stored = {"until": until.isoformat(), "sealed": sealed}
     overwrite(_file(repo, id), json.dumps(stored).encode(), mode=0o600)
+
+
+def undo_copies(repo: Repository) -> Iterator[tuple[str, datetime, UndoCopy]]:
+    """Yields each that can be read, oldest first, after its id and its time."""
+    for id, until in undo_times(repo).items():
+        if until and (copy := load_undo(repo, id)):
+            yield id, until, copy
+
+
+def replace_undo(repo: Repository, id: str, until: datetime, copy: UndoCopy) -> None:
+    """It keeps its place in the order. One with nothing left to bring back is deleted."""
+    if not (copy.notes or copy.local):
+        delete_undo(repo, id)
+        return
+    saved = _file(repo, id).stat().st_mtime_ns
+    save_undo(repo, id, until, copy)
+    os.utime(_file(repo, id), ns=(saved, saved))
 
 
 def load_undo(repo: Repository, id: str) -> UndoCopy | None:

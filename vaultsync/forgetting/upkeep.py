@@ -30,7 +30,7 @@ from vaultsync.notes.generated import is_as_generated, is_generated
 from vaultsync.notes.stored_sentences import Sentence, sentences_in
 from vaultsync.session.call import Call, Session
 from vaultsync.store.files import is_note, note_texts, readable_text
-from vaultsync.store.forgotten_record import load_forgotten
+from vaultsync.store.forgotten_record import applied_records, load_forgotten
 from vaultsync.store.git import objects
 from vaultsync.store.line_diff import carry_lines, line_changes
 from vaultsync.store.repository import Repository
@@ -133,12 +133,13 @@ def _sweep(call: Call, forgotten: Forgotten, new: set[str], since: str) -> None:
     release(call, released)
     forgotten = load_forgotten(repo.root)
     stale = {(entry[0], path) for path, entries, _ in found for entry in {*entries} - released}
+    unapplied = new - applied_records(repo) - undo_times(repo).keys()
     for id in sorted(new | {id for id, _ in stale}):
         own, paths = forgotten.only(id), {path for other, path in stale if other == id}
         until = forgotten.time(id, "until")
         # What this device alone has must come back too, if the forgetting is undone.
-        is_open = until and until > call.sure_time().passed and id not in undo_times(repo)
-        undo = (id, until) if until and is_open and id in new else None
+        is_open = until and until > call.sure_time().passed
+        undo = (id, until) if until and is_open and id in unapplied else None
         take_out(call, own, dict.fromkeys(paths, own.has), {}, undo)
 
 
@@ -220,7 +221,7 @@ def _put_back_undone(call: Call, forgotten: Forgotten) -> None:
             notes = copy.notes.items()
             edits = {path: partial(_with_lines_back, forgotten, *texts) for path, texts in notes}
             write(call, edits, "forget: put back")
-            put_back_local_texts(repo, copy.local)
+            put_back_local_texts(repo, forgotten, copy.local)
         delete_undo(repo, id)
 
 

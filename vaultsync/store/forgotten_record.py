@@ -41,12 +41,12 @@ def has_forgotten(forgotten: Forgotten, path: str, text: str) -> bool:
 
 def mark_applied(repo: Repository, ids: Iterable[str]) -> None:
     """Notes that this device has taken what those records forget out of its notes."""
-    write_state(_applied_file(repo), sorted({*_applied(repo), *ids}))
+    write_state(_applied_file(repo), sorted({*applied_records(repo), *ids}))
 
 
 def has_unapplied_record(repo: Repository) -> bool:
     """Has one come in without a sync?"""
-    return bool(ids := load_forgotten(repo.root).ids) and not ids <= _applied(repo)
+    return bool(ids := load_forgotten(repo.root).ids) and not ids <= applied_records(repo)
 
 
 def notes_behind_the_record(repo: Repository) -> set[str]:
@@ -57,7 +57,7 @@ def notes_behind_the_record(repo: Repository) -> set[str]:
     return {path for path, text in note_texts(repo.root) if has_forgotten(forgotten, path, text)}
 
 
-def _applied(repo: Repository) -> set[str]:
+def applied_records(repo: Repository) -> set[str]:
     return read_state(_applied_file(repo), set, set[str]())
 
 

@@ -128,6 +128,11 @@ def _parse(number: int, stored: dict[str, Any]) -> PendingWrite:
     return PendingWrite(number, subject, actor, when, drafts, stored["saved"], held, room)
 
 
+def pending_drafts(repo: Repository) -> list[FileDraft]:
+    writes = (load_pending(repo, number) for number in pending_numbers(repo))
+    return [draft for pending in writes if pending for draft in pending.drafts]
+
+
 def drop_pending(repo: Repository, number: int) -> None:
     _file(repo, number).unlink(missing_ok=True)
 
