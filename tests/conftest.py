@@ -53,6 +53,8 @@ def _own_home(request):
         patch.setenv("HOME", str(tmp_path_factory.mktemp("home")))
         patch.setenv("XDG_CACHE_HOME", str(MODEL_CACHE))
         patch.setenv("GIT_CONFIG_NOSYSTEM", "1")
+        # Otherwise each test of a hook would leave a process behind.
+        patch.setenv("VAULTSYNC_STANDBY", "0")
         yield
 
 

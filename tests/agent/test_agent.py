@@ -6,6 +6,7 @@ import socket
 import stat
 import subprocess
 import sys
+import threading
 
 import pytest
 
@@ -13,6 +14,7 @@ from vaultsync import Vault, VaultError
 from vaultsync.agent import client, protocol
 from vaultsync.notes.generated import with_generated_marker
 from vaultsync.store.repository import Repository
+from vaultsync.sync.cycle import is_level_with_remote
 
 TOKEN = "ghp" + "_" + "a1B2c3D4e5F6g7H8i9J0k1L2m3N4o5P6q7R8"
 
@@ -282,3 +284,21 @@ def test_the_socket_is_private_works_in_a_deep_folder_and_survives_junk(
     with pytest.raises(VaultError, match="no audience"):
         ask(deep, "recall", "hello", "everyone")
     assert ask(deep, "recall", "hello").text == ""
+
+
+def test_news_on_either_side_is_told_without_a_whole_sync(root, git, tmp_path):
+    repo, stop, remote = Repository(root), threading.Event(), tmp_path / "remote.git"
+    assert is_level_with_remote(repo, stop)
+    git(tmp_path, "clone", "-q", "--bare", str(root), str(remote))
+    git(root, "remote", "add", "origin", str(remote))
+    assert Vault(root).sync().ok and is_level_with_remote(repo, stop)
+    git(
+        remote,
+        "update-ref",
+        "HEAD",
+        git(remote, "commit-tree", "-p", "HEAD", "-m", "New", "HEAD:").strip(),
+    )
+    assert not is_level_with_remote(repo, stop)
+    assert Vault(root).sync().ok and is_level_with_remote(repo, stop)
+    shutil.rmtree(remote)
+    assert not is_level_with_remote(repo, stop)

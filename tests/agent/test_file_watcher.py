@@ -1,4 +1,6 @@
-from vaultsync.agent.file_watcher import RecentSaves
+import threading
+
+from vaultsync.agent.file_watcher import RecentSaves, watch_changes
 
 
 class Time:
@@ -6,6 +8,17 @@ class Time:
 
     def __call__(self):
         return self.now
+
+
+def test_a_folder_that_is_made_between_two_watches_is_watched_too(tmp_path, save, until):
+    changes = watch_changes(tmp_path, False, threading.Event())
+    next(changes)
+    (tmp_path / "Boat").mkdir()
+    until(lambda: "Boat" in next(changes))
+    save(tmp_path, {"Shed/Loft/saw.md": "Blunt.\n"})
+    until(lambda: "Shed/Loft/saw.md" in next(changes))
+    save(tmp_path, {"Shed/Loft/axe.md": "Sharp.\n"})
+    until(lambda: "Shed/Loft/axe.md" in next(changes))
 
 
 def test_each_save_restarts_the_wait_of_its_own_file_only():

@@ -1,6 +1,7 @@
 import threading
+import time
 
-from vaultsync.agent.main_loop import RepeatingThread, retry_delay
+from vaultsync.agent.repeating_thread import Pace, RepeatingThread, retry_delay
 from vaultsync.errors import VaultError
 
 
@@ -32,3 +33,14 @@ def test_a_thread_outlives_any_failure_and_reports_it():
     thread.join(30)
     assert reports == ["No room.", "KeyError; the agent's log has the traceback.", None]
     assert not thread.is_alive()
+
+
+def test_a_chore_that_is_always_costly_is_run_less_often():
+    pace, waits = Pace(60, allowance=0.001), []
+    for _ in range(2):
+        with pace.measuring():
+            until = time.thread_time() + 0.002
+            while time.thread_time() < until:
+                pass
+        waits.append(pace.seconds)
+    assert waits[0] == 60 and 120 <= waits[1] <= 30 * 60

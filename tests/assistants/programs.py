@@ -30,7 +30,7 @@ class Program:
 
     def say(self, prompt, *options, folder="work", **variables):
         """Returns the conversation as the model last got it, as JSON text."""
-        env = {name: os.environ[name] for name in ("PATH", "XDG_CACHE_HOME")}
+        env = {name: os.environ[name] for name in ("PATH", "XDG_CACHE_HOME", "VAULTSYNC_STANDBY")}
         # Whatever else it would fetch ends at the model's server too.
         env |= dict.fromkeys(("HTTPS_PROXY", "HTTP_PROXY"), self.model.address)
         env |= {"HOME": str(self.home), "NO_PROXY": "127.0.0.1", "PWD": str(self.home / folder)}

@@ -1,15 +1,20 @@
-"""What passes over the agent's socket: one line of JSON each way."""
+"""The agent's socket, and what passes over it: one line of JSON each way."""
 
-import dataclasses
+# `socket` spends 3 ms of each hook on constants that no caller needs.
+import _socket
 import datetime
 import json
 import os
+import time
 from collections.abc import Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from operator import attrgetter
 from pathlib import Path
 from types import SimpleNamespace
-from typing import Any
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    import socket
 
 # The methods of Vault that the agent answers, with how many seconds a caller waits for each.
 # After that the caller does the work itself, so each must be safe to run twice.
@@ -25,7 +30,9 @@ METHODS = {
     # This is not a method of Vault: it runs a tool that only reads.
     "tool": 600,
 }
+SOCKET = "socket"
 _LONGEST_ADDRESS = 100
+_WAITING_CALLERS = 128
 
 
 def installation_id() -> str:
@@ -33,20 +40,70 @@ def installation_id() -> str:
     return f"{os.path.realpath(__file__)}:{os.stat(__file__).st_mtime_ns}"
 
 
+def process_traits() -> list[object]:
+    """This process's time zone and umask, which a thread cannot take over from its caller."""
+    os.umask(umask := os.umask(0o077))
+    return [*time.tzname, time.timezone, time.altzone, umask]
+
+
 @contextmanager
 def socket_address(folder: Path) -> Iterator[str]:
     """A socket's address holds 103 bytes on a Mac. So a deep folder is reached through a link,
     which lies in a private folder for as long as it takes to bind or connect."""
-    plain = f"{folder}/socket"
-    if len(os.fsencode(plain)) <= _LONGEST_ADDRESS:
+    if _fits(plain := f"{folder}/{SOCKET}"):
         yield plain
         return
-    import tempfile
+    # Importing tempfile would take a fifth of a hook's time.
+    name, temporary = f"vaultsync-{os.urandom(6).hex()}", os.environ.get("TMPDIR", "")
+    is_usable = _fits(f"{temporary}/{name}/in/{SOCKET}") and os.access(temporary, os.W_OK)
+    private = Path(temporary if is_usable else "/tmp", name)
+    private.mkdir(0o700)
+    try:
+        (private / "in").symlink_to(folder)
+        yield f"{private}/in/{SOCKET}"
+    finally:
+        (private / "in").unlink(missing_ok=True)
+        private.rmdir()
 
-    is_short = len(tempfile.gettempdirb()) + len("/tmp12345678/agent/socket") <= _LONGEST_ADDRESS
-    with tempfile.TemporaryDirectory(dir=None if is_short else "/tmp") as private:
-        os.symlink(folder, f"{private}/agent")
-        yield f"{private}/agent/socket"
+
+def _fits(address: str) -> bool:
+    return len(os.fsencode(address)) <= _LONGEST_ADDRESS
+
+
+def listen(folder: Path) -> "socket.socket":
+    """The caller knows that a socket which is in the folder already was left by a dead process."""
+    import socket
+
+    (folder / SOCKET).unlink(missing_ok=True)
+    listener = socket.socket(socket.AF_UNIX)
+    try:
+        with socket_address(folder) as address:
+            listener.bind(address)
+        (folder / SOCKET).chmod(0o600)
+        listener.listen(_WAITING_CALLERS)
+    except OSError:
+        listener.close()
+        raise
+    return listener
+
+
+def connect(folder: Path, seconds: float) -> _socket.socket | None:
+    """Returns None if nobody listens there. `seconds` limits each wait on the connection."""
+    if not os.path.lexists(folder / SOCKET):
+        return None
+    link = _socket.socket(_socket.AF_UNIX)
+    link.settimeout(seconds)
+    with suppress(OSError), socket_address(folder) as address:
+        link.connect(address)
+        return link
+    link.close()
+    return None
+
+
+def is_listening(folder: Path) -> bool:
+    if link := connect(folder, 1):
+        link.close()
+    return link is not None
 
 
 def call(vault: Any, method: str, arguments: Sequence[Any], options: Mapping[str, Any]) -> Any:
@@ -68,6 +125,8 @@ def decode(line: bytes) -> Any:
 
 
 def _to_tagged(value: object) -> object:
+    import dataclasses
+
     if dataclasses.is_dataclass(value):
         fields = {field.name: getattr(value, field.name) for field in dataclasses.fields(value)}
         return {"$fields": fields, "$properties": _plain_properties(value)}

@@ -53,7 +53,7 @@ def is_unattended(event: Event) -> bool:
 
 
 class VaultConnection:
-    """Reaches the vault for one event: through the agent if one runs, else by opening it.
+    """Reaches the vault for one event: through the agent or a standby, else by opening it.
 
     `until` is the time at which the hook stops waiting.
     """
@@ -71,5 +71,11 @@ class VaultConnection:
         """Calls a method of `vault.conversations`, or runs a tool that only reads."""
         method = name if name == "tool" else f"conversations.{name}"
         return client.ask_or_call(
-            self.repo, method, arguments, keywords, self.host, lambda: self.vault
+            self.repo,
+            method,
+            arguments,
+            keywords,
+            self.host,
+            lambda: self.vault,
+            starts_standby=True,
         )[0]

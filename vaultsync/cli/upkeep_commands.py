@@ -59,6 +59,8 @@ def _print_status(status: "Status") -> None:
             say(f"Remote: {status.sync.remote}, {_sent_summary(status.sync)}")
         print_index_summary(status)
         say(f"Agent: {f'running as process {status.agent}' if status.agent else 'not running'}")
+        if status.standby:
+            say(f"Standby: process {status.standby} answers hooks; it does not commit or sync")
     if status.episodes:
         say(status.episodes.summary)
     if status.jobs:

@@ -33,7 +33,8 @@ from vaultsync.work.board import board_problems
 @dataclass(frozen=True)
 class Status:
     """`ok` is false when any problem is an error. `search` is `hybrid` or `keywords`. `agent` is
-    the process id of the running agent."""
+    the process id of the running agent, and `standby` that of the process which answers hooks
+    where there is none."""
 
     ok: bool
     root: Path
@@ -49,6 +50,7 @@ class Status:
     jobs: tuple[JobState, ...] = ()
     episodes: EpisodeStatus | None = None
     sync: SyncState | None = None
+    standby: int | None = None
 
 
 def read_status(call: Call) -> Status:
@@ -101,6 +103,7 @@ def read_status(call: Call) -> Status:
         entities=len(reader.entities.all),
         search="hybrid" if view.model else "keywords",
         agent=presence.running_agent(repo),
+        standby=presence.running_standby(repo),
         jobs=tuple(job_status.job_states(call)) if audience.is_owner else (),
         episodes=episodes,
         sync=read_sync_state(repo) if audience.is_owner else None,

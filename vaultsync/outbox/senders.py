@@ -20,7 +20,7 @@ from vaultsync.net.telegram_chat import Chat, deliver
 from vaultsync.net.telegram_message import Line, line, link
 from vaultsync.outbox.message_text import LINK
 from vaultsync.outbox.queue import WakeUp
-from vaultsync.settings.credentials import credential
+from vaultsync.settings.credentials import credential, environment
 from vaultsync.settings.device import Links, config_folder, load_device
 from vaultsync.store.repository import Repository
 from vaultsync.store.status import presence
@@ -62,7 +62,7 @@ class Command:
                     stderr=subprocess.DEVNULL,
                     # A relative path must never come to name a file that was synced.
                     cwd=config_folder(),
-                    env=os.environ | about,
+                    env={**environment(), **about},
                     start_new_session=True,
                 )
         except (OSError, ValueError) as error:

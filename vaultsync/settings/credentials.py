@@ -2,7 +2,9 @@
 
 import os
 import re
-from contextlib import suppress
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager, suppress
+from contextvars import ContextVar
 from pathlib import Path
 
 from vaultsync.disk.decoding import decode_text
@@ -10,6 +12,22 @@ from vaultsync.errors import VaultError, os_errors_explained
 from vaultsync.settings.device import config_folder
 
 _ASSIGNMENT = re.compile(r"^[ \t]*(?:export[ \t]+)?([^\s=#;\0]+)[ \t]*=(.*)$", re.M)
+_callers_environment: ContextVar[Mapping[str, str] | None] = ContextVar("variables", default=None)
+
+
+def environment() -> Mapping[str, str]:
+    """The variables from which secrets come, and with which a wake-up command runs."""
+    return _callers_environment.get() or os.environ
+
+
+@contextmanager
+def using_environment(variables: Mapping[str, str] | None) -> Iterator[None]:
+    """Within the block, this thread's `environment` is that of the process that it works for."""
+    token = _callers_environment.set(variables)
+    try:
+        yield
+    finally:
+        _callers_environment.reset(token)
 
 
 def credential(name: str) -> str | None:
@@ -18,7 +36,7 @@ def credential(name: str) -> str | None:
 
     The value is one printable line, so no library refuses it with an error that quotes it.
     """
-    value, folder = os.environ.get(name, "").strip(), os.environ.get("CREDENTIALS_DIRECTORY")
+    value, folder = environment().get(name, "").strip(), environment().get("CREDENTIALS_DIRECTORY")
     value = value or (_text_of(Path(folder, name)).strip() if folder else "")
     value = value or _variables_in_file().get(name, "")
     if not value.isprintable():

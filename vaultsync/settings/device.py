@@ -47,6 +47,8 @@ class AgentSettings:
     settle_seconds: float = setting(3.0, number(0, 3600))
     sync_seconds: float = setting(60.0, number(1, _DAY))
     rescan_seconds: float = setting(1800.0, number(1, _DAY))
+    standby: bool = setting(True, switch)
+    standby_seconds: float = setting(1800.0, number(1, _DAY))
 
 
 def _server_and_path(value: Value, example: str) -> tuple[str, str]:

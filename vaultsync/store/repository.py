@@ -41,6 +41,7 @@ class Repository:
         self.cache_dir = self.git_dir / "vaultsync" / "cache"
         self.state_dir = self.git_dir / "vaultsync" / "state"
         self.agent_dir = self.state_dir / "agent"
+        self.standby_dir = self.state_dir / "standby"
 
     @property
     def common_dir(self) -> Path:

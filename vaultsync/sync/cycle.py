@@ -278,6 +278,21 @@ class SyncCycle:
                 raise SyncError(mass_deletion_problem("The commits made here", size, undo))
 
 
+def is_level_with_remote(repo: Repository, stop: threading.Event) -> bool:
+    """Is there no remote, or is its branch at this one's commit? It looks at no file.
+
+    Any failure gives False, and is left to a sync to explain.
+    """
+    with suppress(VaultError, OSError), _sole_sync(repo, stop):
+        branch = repo.branch()
+        if not (branch and (name := remote_name(repo, branch))):
+            return True
+        upstream = Upstream(Remote(repo, name, stop), branch)
+        listed = upstream.remote.run("ls-remote", "--", name, f"refs/heads/{upstream.branch}")
+        return listed.stdout.split()[:1] == [repo.head()]
+    return False
+
+
 @contextmanager
 def _sole_sync(repo: Repository, stop: threading.Event) -> Iterator[bool]:
     """Waits for a sync that is under way. Yields False if `stop` came first."""

@@ -1,4 +1,4 @@
-"""Whether the agent and the bot are running, and the failures that they report to `status`.
+"""Whether the agent, the standby and the bot run, and the failures that they report to `status`.
 
 Each holds a lock, which dies with its process, and keeps a record, which only a clean stop removes.
 """
@@ -26,7 +26,7 @@ Report = Callable[[str], None]
 
 
 class _Record(NamedTuple):
-    """`failures` are the agent's, by chore. `failure` and `owner` are the bot's."""
+    """`failures` are the agent's or standby's, by chore. `failure` and `owner` are the bot's."""
 
     pid: int | None
     failures: dict[str, str]
@@ -35,7 +35,7 @@ class _Record(NamedTuple):
 
 
 class _Claim(NamedTuple):
-    """The record file and the lock of the agent or of the bot."""
+    """The record file and the lock of the agent, the standby or the bot."""
 
     holder: str
     file: Path
@@ -54,6 +54,10 @@ class _Claim(NamedTuple):
     def read(self) -> _Record:
         return read_state(self.file, _parse, _Record(None, {}, "", None), unreadable_ok=True)
 
+    def running(self) -> int | None:
+        pid = self.read().pid
+        return pid if pid and is_held(FileLock(self.lock)) else None
+
     def write(self, **fields: object) -> None:
         # On a full disk the process goes on, and its log has the cause.
         with suppress(OSError):
@@ -69,15 +73,19 @@ def _agent(repo: Repository) -> _Claim:
     return _Claim("An agent", repo.agent_dir / "record.json", repo.agent_dir / "lock")
 
 
+def _standby(repo: Repository) -> _Claim:
+    return _Claim("A standby", repo.standby_dir / "record.json", repo.standby_dir / "lock")
+
+
 def _bot(repo: Repository) -> _Claim:
     return _Claim("A bot", repo.state_dir / "bot.json", repo.state_dir / "bot.lock")
 
 
 class Presence:
-    """The running agent's record, through which it reports failures."""
+    """The running agent's or standby's record, through which it reports failures."""
 
-    def __init__(self, repo: Repository) -> None:
-        self._claim = _agent(repo)
+    def __init__(self, repo: Repository, claim: _Claim) -> None:
+        self._claim = claim
         self._claimed = {path: path.stat() for path in (repo.root, self._claim.lock)}
         self._lock = threading.Lock()
         self._failures: dict[str, str] = {}
@@ -106,16 +114,25 @@ class Presence:
             self._claim.write(failures=self._failures)
 
 
-@contextmanager
-def sole_agent(repo: Repository) -> Iterator[Presence]:
+def sole_agent(repo: Repository) -> AbstractContextManager[Presence]:
     """Holds the agent's lock, or raises if another agent has it."""
     with os_errors_explained():
         repo.agent_dir.mkdir(parents=True, exist_ok=True)
         repo.agent_dir.chmod(0o700)
-    with _agent(repo).held(repo.root):
-        yield (presence := Presence(repo))
+    return _present(repo, _agent(repo))
+
+
+def sole_standby(repo: Repository) -> AbstractContextManager[Presence]:
+    """Its lock is its own, so an agent never waits for it, and nothing takes it for one."""
+    return _present(repo, _standby(repo))
+
+
+@contextmanager
+def _present(repo: Repository, claim: _Claim) -> Iterator[Presence]:
+    with claim.held(repo.root):
+        yield (presence := Presence(repo, claim))
         if presence.is_intact():
-            _agent(repo).file.unlink(missing_ok=True)
+            claim.file.unlink(missing_ok=True)
 
 
 @contextmanager
@@ -140,8 +157,11 @@ def sole_bot(repo: Repository, owner: int) -> Iterator[Report]:
 
 def running_agent(repo: Repository) -> int | None:
     """Returns the agent's process id, if it is running."""
-    pid = _agent(repo).read().pid
-    return pid if pid and is_held(FileLock(_agent(repo).lock)) else None
+    return _agent(repo).running()
+
+
+def running_standby(repo: Repository) -> int | None:
+    return _standby(repo).running()
 
 
 def is_bot_running(repo: Repository) -> bool:
@@ -155,7 +175,11 @@ def bot_serves(repo: Repository, chat: int) -> bool:
 
 
 def problems(repo: Repository, is_owner: bool) -> list[Problem]:
-    return _agent_problems(repo, is_owner) + _bot_problems(repo, is_owner)
+    return [
+        *_agent_problems(repo, is_owner),
+        *_standby_problems(repo, is_owner),
+        *_bot_problems(repo, is_owner),
+    ]
 
 
 def _agent_problems(repo: Repository, is_owner: bool) -> list[Problem]:
@@ -163,9 +187,19 @@ def _agent_problems(repo: Repository, is_owner: bool) -> list[Problem]:
     if record.pid and not running_agent(repo):
         message = "The agent ended without stopping cleanly, so edits are not being committed."
         return [Problem("agent", message, "Start `vaultsync agent` again.", level="warning")]
+    return _failed_chores("agent", record, is_owner)
+
+
+def _standby_problems(repo: Repository, is_owner: bool) -> list[Problem]:
+    """One that has died is no problem, since the next hook starts another."""
+    claim = _standby(repo)
+    return _failed_chores("standby", claim.read(), is_owner) if claim.running() else []
+
+
+def _failed_chores(holder: str, record: _Record, is_owner: bool) -> list[Problem]:
     causes = {chore: f": {why}" if is_owner else "." for chore, why in record.failures.items()}
     return [
-        Problem("agent", f"The agent's {chore} failed{cause}", "It retries.")
+        Problem(holder, f"The {holder}'s {chore} failed{cause}", "It retries.")
         for chore, cause in causes.items()
     ]
 

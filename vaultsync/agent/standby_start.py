@@ -1,0 +1,56 @@
+"""Starts the standby, for a hook that has found nobody to ask."""
+
+import fcntl
+import os
+import subprocess
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
+
+from vaultsync.agent import protocol
+from vaultsync.errors import VaultError
+from vaultsync.settings.device import load_device
+from vaultsync.store.repository import Repository
+
+_FOLDERS = ("HOME", "XDG_CONFIG_HOME", "XDG_CACHE_HOME", "VAULTSYNC_CONFIG_DIR")
+
+
+def start_standby(repo: Repository) -> None:
+    """Returns at once, with the standby's socket open unless it is turned off or cannot start.
+
+    Callers queue at that socket while the process loads, so that only it loads the models. It is
+    a new program and no fork: it has none of the hook's files, and a Mac's libraries allow that.
+    """
+    with suppress(OSError, VaultError):
+        if not load_device().agent.standby or _has_relative_folder():
+            return
+        with _one_at_a_time(repo.standby_dir):
+            if protocol.is_listening(repo.standby_dir):
+                return
+            with protocol.listen(repo.standby_dir) as listener:
+                # -P: the working folder may be the vault, and nothing in a vault may be run.
+                program = [sys.executable, "-P", "-m", "vaultsync.agent.standby"]
+                subprocess.Popen(
+                    [*program, repo.root, str(listener.fileno())],
+                    stdin=subprocess.DEVNULL,
+                    stdout=subprocess.DEVNULL,
+                    stderr=subprocess.DEVNULL,
+                    cwd="/",
+                    pass_fds=[listener.fileno()],
+                    start_new_session=True,
+                )
+
+
+def _has_relative_folder() -> bool:
+    """Such a folder is another one for each caller."""
+    return not all((os.environ.get(name) or "/").startswith(("/", "~")) for name in _FOLDERS)
+
+
+@contextmanager
+def _one_at_a_time(folder: Path) -> Iterator[None]:
+    """filelock would take longer to import than all the rest of the hook."""
+    folder.mkdir(0o700, parents=True, exist_ok=True)
+    with (folder / "start.lock").open("w") as lock:
+        fcntl.flock(lock, fcntl.LOCK_EX)
+        yield
