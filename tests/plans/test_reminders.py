@@ -120,6 +120,14 @@ def test_its_words_are_inert_and_a_bad_edit_stops_nothing(vault, say, at, telegr
     assert "Fix ${oops} in Shed #urgent" in telegram.texts[0]
 
 
+def test_a_time_that_was_typed_with_a_zone_is_listed_among_the_others(vault, save):
+    note = '---\nstate: open\ndue: 2026-03-04\nremind_at: "{}"\n---\n'
+    save(
+        vault.root, {"Tasks/T-01.md": note.format("11:00Z"), "Tasks/T-02.md": note.format("10:00")}
+    )
+    assert [one.task.id for one in vault.overview.coming_up()] == ["T-02", "T-01"]
+
+
 def test_a_broken_portrait_costs_neither_the_reminder_nor_the_facts(vault, say, save):
     save(vault.root, {"System/Assistant/portrait.md": b"\xff\x00\x81"})
     with pytest.raises(VaultError, match=r"portrait\.md is not text"):

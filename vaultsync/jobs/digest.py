@@ -32,7 +32,6 @@ from vaultsync.rooms.summary import Concern, concern_in, other_room_patterns
 from vaultsync.session.call import Call
 from vaultsync.session.job_result import JobChange
 from vaultsync.session.room_audience import Room, room_key, rooms_of
-from vaultsync.store.database import database_file, opened
 from vaultsync.work.nodes.node import read_nodes
 from vaultsync.work.synced_notes import with_synced_notes
 from vaultsync.work.tasks.task import read_tasks
@@ -80,9 +79,7 @@ def digest(call: Call, dry_run: bool) -> list[JobChange]:
 def _known_words(call: Call) -> KnownWords:
     """Those of the vault, and of what the person or a guest has said in any room lately."""
     known = known_words(call)
-    with opened(call.session.repo) as database:
-        messages = spool.messages(database, call.now, call.settings.rooms.spool_days)
-    for message in messages:
+    for message in spool.messages(call):
         if message.speaker != ASSISTANT:
             known.add(message.text)
     return known
@@ -90,24 +87,17 @@ def _known_words(call: Call) -> KnownWords:
 
 def _undigested(call: Call, dry_run: bool, known: Callable[[], KnownWords]) -> Iterator[_Digest]:
     """Yields a digest for each room and project that has new messages."""
-    repo, days = call.session.repo, call.settings.rooms.spool_days
-    if not database_file(repo).exists():
-        return
-    with opened(repo) as database:
-        sources = defaultdict(lambda: ("", ""), spool.sources(database))
-        waiting = defaultdict[str, dict[str, list[Message]]](dict)
-        for message in spool.messages(database, call.now, days):
-            if not message.digested:
-                project = sources[message.id][0]
-                waiting[room_key(message.room)].setdefault(project, []).append(message)
+    repo, waiting = call.session.repo, defaultdict[str, dict[str, list[Message]]](dict)
+    messages, sources = spool.messages(call), defaultdict(lambda: ("", ""), spool.sources(repo))
+    for message in (message for message in messages if not message.digested):
+        waiting[room_key(message.room)].setdefault(sources[message.id][0], []).append(message)
     for room in rooms_of(call):
         for project, own in waiting[room.key].items():
             lines = recorded_lines(call, room)
             # A run that was killed may have written its line, and not have noted that.
             written = (at + 1 for at, message in enumerate(own) if _id_after(message) in lines)
             if (done := max(written, default=0)) and not dry_run:
-                with opened(repo) as database:
-                    spool.note_digested(database, own[:done])
+                spool.note_digested(repo, own[:done])
             if own[done:] and not room.is_unclear:
                 episodes = [sources[message.id][1] for message in own[done:]]
                 yield _digest_of(call, room, own[done:], project, episodes, known())
@@ -137,9 +127,8 @@ def _digest_of(
     first = concern.sentence if concern else None
     extract = summary.summary_of(log, bool(project), call.sentence_vectors, first)
     private = room.hears_private or any(message.private for message in messages)
-    line = RoomLine.of(
-        _id_after(messages[-1]), DIGEST, extract, messages[-1].time(call.now), private
-    )
+    last = messages[-1]
+    line = RoomLine.of(_id_after(last), DIGEST, extract, last.time(call.now), private)
     # An episode is private, so a shared line must not name it.
     root = call.session.repo.root
     linked = (path for path in dict.fromkeys(episodes) if private and (root / path).is_file())
@@ -181,8 +170,7 @@ def _save(call: Call, entry: _Digest) -> None:
     # A rule may refuse the words, such as a quote from the journal. Any other fault comes again.
     except VaultError:
         write_line(call, entry.room, replace(entry.line, words=f"{entry.size}.", news=False))
-    with opened(call.session.repo) as database:
-        spool.note_digested(database, entry.messages)
+    spool.note_digested(call.session.repo, entry.messages)
 
 
 def _regenerate(call: Call, dry_run: bool, is_stale: bool) -> list[JobChange]:

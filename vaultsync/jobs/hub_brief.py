@@ -2,6 +2,7 @@
 
 from vaultsync.errors import VaultError
 from vaultsync.net.telegram_chat import Chat
+from vaultsync.outbox import queue
 from vaultsync.outbox.message_text import this_device
 from vaultsync.outbox.notify import notify_room
 from vaultsync.outbox.senders import TelegramChat
@@ -25,8 +26,7 @@ def brief(call: Call, dry_run: bool) -> list[JobChange]:
         return []
     with board_locked(call, dry_run):
         with opened(call.session.repo) as database:
-            query = "SELECT 1 FROM told WHERE room = ? AND key = ?"
-            if database.execute(query, (hub.key, key)).fetchone():
+            if queue.has_news(database, hub, key):
                 return []
         wake = not _gets_the_briefing(call, hub.name, device)
         if not dry_run:

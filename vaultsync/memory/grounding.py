@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from vaultsync.clock import MONTHS
-from vaultsync.language.english import FUNCTION_WORDS
+from vaultsync.language.english import FUNCTION_WORDS, NUMBERS
 from vaultsync.language.sentences import SENTENCE_END
 from vaultsync.language.words import fold, spelled_words, stem
 from vaultsync.notes.dates import ISO_DATE
@@ -36,7 +36,6 @@ _DENIED_ABROAD = re.compile(
 _FIGURE = re.compile(r"((?<![\w.])-?\d++(?:[.,:]\d++)*+|[$€£¥%])")
 _THOUSANDS = re.compile(r",(?=\d{3}\b)")
 _ORDINAL = re.compile(r"(?<=\d)(?:st|nd|rd|th)\b")
-_NUMBERS = "zero one two three four five six seven eight nine ten eleven twelve".split()
 _ROLES = ("to", "from", "than")
 _TELLING = "before after above below over under up down off more less until all only every".split()
 _EMPTY = (FUNCTION_WORDS - {*_TELLING, "one"}) | set(
@@ -101,8 +100,8 @@ def _words(text: str, stance: str) -> list[Word]:
             is_telling = (is_name and folded in ("may", "will")) or (
                 folded in ("on", "in", "out") and place == len(spelled) - 1 and text.endswith(part)
             )
-            if folded in _NUMBERS:
-                found.append(Word(str(_NUMBERS.index(folded)), stance))
+            if folded in NUMBERS:
+                found.append(Word(str(NUMBERS.index(folded)), stance))
             elif is_telling or folded not in _EMPTY:
                 role = spelled[place - 1] if place and spelled[place - 1] in _ROLES else ""
                 found.append(Word(stem(folded), stance, is_name, role))
@@ -142,7 +141,7 @@ def support_for(claim: str, evidence: Sequence[Evidence]) -> list[Evidence]:
     """The clauses that say all that `claim` says; none, if any part of it is not there."""
     used: list[Evidence] = []
     for clause in clauses(claim):
-        usable = [it for it in evidence if not _is_reversed(clause, it.clause)]
+        usable = [said for said in evidence if not _is_reversed(clause, said.clause)]
         if not (chain := _chain(clause.words, usable)):
             return []
         used += chain
@@ -156,7 +155,7 @@ def _chain(words: Sequence[Word], evidence: Sequence[Evidence]) -> list[Evidence
     while True:
         names = [at + 1 for at in range(start + 1, len(words) - 1) if words[at].is_name]
         for end in (len(words), *reversed(names)):
-            if holder := next((it for it in evidence if it.holds(words[start:end])), None):
+            if holder := next((said for said in evidence if said.holds(words[start:end])), None):
                 break
         else:
             return []
@@ -169,17 +168,16 @@ def _chain(words: Sequence[Word], evidence: Sequence[Evidence]) -> list[Evidence
 def _is_reversed(claim: Clause, said: Clause) -> bool:
     """The same words can say the opposite: who manages whom, or who moved from where to where."""
     for word in (word for word in claim.words if word.role):
-        in_that_role = {it.key for it in said.words if it.role == word.role}
-        if in_that_role and word.key in {it.key for it in said.words} - in_that_role:
+        in_that_role = {other.key for other in said.words if other.role == word.role}
+        if in_that_role and word.key in {other.key for other in said.words} - in_that_role:
             return True
     if bool(_PASSIVE.search(claim.text)) != bool(_PASSIVE.search(said.text)):
         return False
-    ours, theirs = (
-        {
-            (a.key, b.key, c.key)
-            for a, b, c in zip(it.words, it.words[1:], it.words[2:], strict=False)
-            if not b.is_name
-        }
-        for it in (claim, said)
-    )
+    ours, theirs = _triples(claim.words), _triples(said.words)
     return any(triple[::-1] in theirs for triple in ours - theirs)
+
+
+def _triples(words: Sequence[Word]) -> set[tuple[str, ...]]:
+    """Each run of three words, unless the middle one is a name."""
+    runs = zip(words, words[1:], words[2:], strict=False)
+    return {(left.key, middle.key, right.key) for left, middle, right in runs if not middle.is_name}

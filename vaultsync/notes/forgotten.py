@@ -5,7 +5,7 @@ keyed hashes and no words. A file is named by its id, and has lines of these kin
 
 at TIME              when it was written
 until TIME           how long it can be undone
-forget KEY.HASH      a sentence, a ciphertext the path of a note, or a link to that
+forget KEY.HASH      a sentence, a ciphertext, the path of a note, or a link to that
 in HASH              the path of a note that had some of it
 anew ID KEY.HASH     the user has said that sentence of the file ID again
 undo ID              the file ID no longer counts

@@ -17,7 +17,7 @@ from vaultsync.session.call import Call, Session
 from vaultsync.session.room_audience import Room, find_room, new_room, rooms_of
 from vaultsync.settings.device import config_file
 from vaultsync.settings.schema import SettingsError
-from vaultsync.store.database import database_file, lock_of, opened
+from vaultsync.store.database import lock_of, opened
 from vaultsync.store.repository import Repository
 from vaultsync.store.writes.actions import current_action
 
@@ -89,7 +89,7 @@ def deliver(session: Session, force: bool = False) -> Delivered:
             return recipient(call, room, private=True) is not None
 
     repo = session.repo
-    if not (rooms := list(_waiting(repo))):
+    if not (rooms := list(queue.waiting(repo))):
         return Delivered()
     try:
         targets = load_targets()
@@ -101,7 +101,7 @@ def deliver(session: Session, force: bool = False) -> Delivered:
         while True:
             try:
                 with lock_of(repo, "send", room).acquire(blocking=False):
-                    first = next(iter(_waiting(repo).get(room, ())), None)
+                    first = next(iter(queue.waiting(repo).get(room, ())), None)
                     if not (first and (force or _is_due(first))):
                         break
                     is_allowed = not first.private or hears_private(room)
@@ -109,14 +109,14 @@ def deliver(session: Session, force: bool = False) -> Delivered:
             except Timeout:
                 break
             sent += [first.room] * (state == "sent")
-            if state == "waiting" or room not in _waiting(repo):
+            if state == "waiting" or room not in queue.waiting(repo):
                 break
     return Delivered(sent, problems(repo, is_owner=True))
 
 
 def problems(repo: Repository, is_owner: bool) -> list[Problem]:
     try:
-        waiting = _waiting(repo)
+        waiting = queue.waiting(repo)
         targets = load_targets()
     except VaultError as error:
         if not is_owner:
@@ -145,13 +145,6 @@ def _unsent(queued: list[WakeUp], is_owner: bool) -> Problem:
     )
 
 
-def _waiting(repo: Repository) -> dict[str, list[WakeUp]]:
-    if not database_file(repo).exists():
-        return {}
-    with opened(repo) as database:
-        return queue.waiting(database)
-
-
 def _is_due(wake_up: WakeUp) -> bool:
     """A time beyond the longest pause means that the clock was set back."""
     return not 0 < wake_up.next_try - clock.now().timestamp() <= queue.LONGEST_PAUSE
@@ -161,17 +154,14 @@ def _attempt(repo: Repository, wake_up: WakeUp, sender: Sender | None) -> str:
     """Returns the state that the wake-up is in afterwards."""
     if sender:
         # A command outlives a process that is killed, so it has its time before the next begins.
-        with opened(repo) as database:
-            busy_until = clock.now().timestamp() + sender.seconds
-            queue.record_attempt(database, wake_up, busy_until, _UNCONFIRMED)
+        busy_until = clock.now().timestamp() + sender.seconds
+        queue.record_attempt(repo, wake_up, busy_until, _UNCONFIRMED)
         try:
             sender.send(wake_up, repo.root)
         except VaultError as error:
             next_try = clock.now().timestamp() + queue.pause_after(wake_up.attempts + 1)
-            with opened(repo) as database:
-                queue.record_attempt(database, wake_up, next_try, str(error))
+            queue.record_attempt(repo, wake_up, next_try, str(error))
             return "waiting"
     state = "sent" if sender else "dropped"
-    with opened(repo) as database:
-        queue.close(database, wake_up, state)
+    queue.close(repo, wake_up, state)
     return state

@@ -6,6 +6,8 @@ from sqlite3 import Connection
 from vaultsync.notes.encoding import one_line
 from vaultsync.notes.encrypted_text import UNREADABLE
 from vaultsync.session.room_audience import Room
+from vaultsync.store.database import execute, select
+from vaultsync.store.repository import Repository
 
 _FIRST_PAUSE = 5.0
 LONGEST_PAUSE = 900.0
@@ -39,24 +41,22 @@ def add(
     )
 
 
-def waiting(database: Connection) -> dict[str, list[WakeUp]]:
+def waiting(repo: Repository) -> dict[str, list[WakeUp]]:
     """By the key of the room, oldest first."""
-    rooms: dict[str, list[WakeUp]] = {}
-    for room, *row in database.execute(
+    query = (
         "SELECT room, number, name, key, uid, ifnull(unseal(text), ?), private, at, attempts, "
-        "next_try, failure FROM outbox WHERE state = 'waiting' ORDER BY number",
-        [UNREADABLE],
-    ):
+        "next_try, failure FROM outbox WHERE state = 'waiting' ORDER BY number"
+    )
+    rooms: dict[str, list[WakeUp]] = {}
+    for room, *row in select(repo, query, UNREADABLE):
         rooms.setdefault(room, []).append(WakeUp(*row))
     return rooms
 
 
-def rooms_by_state(database: Connection, keys: list[str]) -> dict[str, list[str]]:
-    rooms: dict[str, list[str]] = {"sent": [], "waiting": [], "dropped": []}
-    for key in dict.fromkeys(keys):
-        for name, state in database.execute("SELECT name, state FROM outbox WHERE key = ?", [key]):
-            rooms[state].append(name)
-    return rooms
+def rooms_with(repo: Repository, state: str, keys: list[str]) -> list[str]:
+    """Returns the room's name for each of these wake-ups that is in that state."""
+    query = "SELECT name FROM outbox WHERE key = ? AND state = ?"
+    return [name for key in dict.fromkeys(keys) for (name,) in select(repo, query, key, state)]
 
 
 def pause_after(attempts: int) -> float:
@@ -64,27 +64,28 @@ def pause_after(attempts: int) -> float:
     return 0.0 if attempts < 2 else min(LONGEST_PAUSE, _FIRST_PAUSE * 2.0 ** min(attempts - 2, 20))
 
 
-def record_attempt(database: Connection, wake_up: WakeUp, next_try: float, failure: str) -> None:
-    database.execute(
-        "UPDATE outbox SET attempts = ?, next_try = ?, failure = ? WHERE number = ?",
-        (wake_up.attempts + 1, next_try, failure, wake_up.number),
-    )
+def record_attempt(repo: Repository, wake_up: WakeUp, next_try: float, failure: str) -> None:
+    update = "UPDATE outbox SET attempts = ?, next_try = ?, failure = ? WHERE number = ?"
+    execute(repo, update, (wake_up.attempts + 1, next_try, failure, wake_up.number))
 
 
-def close(database: Connection, wake_up: WakeUp, state: str) -> None:
+def close(repo: Repository, wake_up: WakeUp, state: str) -> None:
     """The key stays, so that it still counts once."""
-    database.execute(
-        "UPDATE outbox SET state = ?, text = '', failure = '' WHERE number = ?",
-        (state, wake_up.number),
-    )
+    update = "UPDATE outbox SET state = ?, text = '', failure = '' WHERE number = ?"
+    execute(repo, update, (state, wake_up.number))
+
+
+def has_news(database: Connection, room: Room, key: str) -> bool:
+    """Was news with this key ever queued for the room?"""
+    query = "SELECT 1 FROM told WHERE room = ? AND key = ?"
+    return bool(database.execute(query, (room.key, key)).fetchone())
 
 
 def add_unread(
     database: Connection, room: Room, text: str, key: str, private: bool, at: float
 ) -> None:
     """Line by line, so that a long text can be given in parts. A known key adds nothing."""
-    known = database.execute("SELECT 1 FROM told WHERE room = ? AND key = ?", (room.key, key))
-    if not known.fetchone():
+    if not has_news(database, room, key):
         lines = filter(None, (one_line(line).removeprefix("- ") for line in text.split("\n")))
         rows = [(room.key, key, part, line, private, at) for part, line in enumerate(lines)]
         database.executemany("INSERT OR IGNORE INTO told VALUES (?, ?, ?, seal(?), ?, ?)", rows)

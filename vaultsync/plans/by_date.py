@@ -23,7 +23,7 @@ from vaultsync.notes.inert import display_text
 from vaultsync.notes.task_format import PERSON
 from vaultsync.notes.task_states import LIVE
 from vaultsync.plans.reminders import reminders_among
-from vaultsync.plans.spoken_plans import SpokenPlan, spoken_plans, with_changes
+from vaultsync.plans.spoken_plans import SpokenPlan, spoken_plans
 from vaultsync.session.call import Call
 from vaultsync.work.tasks.task import read_task_files
 
@@ -138,8 +138,7 @@ def _lines(
     for day, words, source in from_feeds(call, first, last):
         lines.append(_Dated(day, Memory(words, _day(day), source, None, None), not project))
     unknown = ~rows_in_context(view, host.conversation, host.compacted) if host else None
-    plans = spoken_plans(reader, start, last, reminders.values(), unknown)
-    for plan in with_changes(reader, plans, project):
+    for plan in spoken_plans(reader, start, last, reminders.values(), unknown, project):
         when = plan.when
         traits = when.end - when.start > _AHEAD, when.is_deadline, bool(when.weekdays)
         memory, is_own = _quoting(reader, plan, project, today), not project or bool(own[plan.row])

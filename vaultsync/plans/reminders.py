@@ -26,7 +26,7 @@ from vaultsync.notes.task_states import LIVE
 from vaultsync.privacy.encryption import Plaintext
 from vaultsync.session.call import Call
 from vaultsync.session.note_cache import NoteFile
-from vaultsync.work.tasks.api import add_task, set_task_fields
+from vaultsync.work.tasks.api import add_task, change_task
 from vaultsync.work.tasks.task import ENCRYPTED_TITLE, Task, decrypted, read_task_files
 
 _MORNING = time(9)
@@ -76,7 +76,7 @@ def reminders_among(call: Call, files: Mapping[Task, NoteFile]) -> dict[Task, Re
             continue
         at, said = _MORNING, None
         with suppress(ValueError):
-            at = time.fromisoformat(written.zfill(5))
+            at = time.fromisoformat(written.zfill(5)).replace(tzinfo=None)
         with suppress(ValueError):
             said = datetime.fromisoformat(front.first("said"))
         title = decrypted(call, task, file).title if task.state in LIVE else task.title
@@ -153,7 +153,7 @@ def _add(
     fields = {"remind_at": f"{at:%H:%M}", "remind_days_before": str(days_before or "")}
     fields |= {"said": f"{said:%Y-%m-%d %H:%M}", "project": project}
     if same:
-        set_task_fields(call, same, fields)
+        change_task(call, same.uid, fields)
         return
     shown = ENCRYPTED_TITLE if category else escape_markup(title)
     below = [SentenceEncrypter(call)(Plaintext(title, category))] if category else []

@@ -1,7 +1,7 @@
 """Finds the plans that the user has mentioned for some days. Nothing is stored for them: they are
 sentences of episodes, so they are deleted, synced and kept private with those."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Collection
 from dataclasses import dataclass, replace
 from datetime import date
 from itertools import groupby
@@ -51,8 +51,9 @@ def spoken_plans(
     end: date,
     reminders: Collection[Reminder],
     allowed: np.ndarray | None = None,
+    project: str = "",
 ) -> list[SpokenPlan]:
-    """The latest said first. A sentence that made one of the `reminders` is left to its task."""
+    """Sorted by day. A sentence that made one of the `reminders` is left to its task."""
     view = reader.view
     named = (view["last_day"] >= start.toordinal()) & (view["first_day"] <= end.toordinal())
     rows = np.flatnonzero(named & view.visible & (True if allowed is None else allowed))
@@ -88,12 +89,10 @@ def spoken_plans(
         is_left_to_task = has_a_task(plan, chances[REMIND][at]) and not plan.when.weekdays
         if chance >= (_POSSIBLE_AHEAD if is_ahead else _POSSIBLE) and not is_left_to_task:
             likely.append(replace(plan, chance=chance))
-    return likely
+    return _with_changes(reader, likely, project)
 
 
-def with_changes(
-    reader: IndexReader, plans: Sequence[SpokenPlan], project: str = ""
-) -> list[SpokenPlan]:
+def _with_changes(reader: IndexReader, plans: list[SpokenPlan], project: str) -> list[SpokenPlan]:
     """The plan stays, since the change may have been about something else."""
     plans = sorted(plans, key=lambda plan: plan.day)
     statements = [statement_at(reader.view, plan.row) for plan in plans[:_MOST_FOLLOWED]]

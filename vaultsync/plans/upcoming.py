@@ -10,7 +10,7 @@ from vaultsync.notes.inert import display_text
 from vaultsync.notes.task_states import LIVE
 from vaultsync.plans.by_date import from_feeds
 from vaultsync.plans.reminders import Reminder, reminders_among
-from vaultsync.plans.spoken_plans import spoken_plans, with_changes
+from vaultsync.plans.spoken_plans import spoken_plans
 from vaultsync.session.call import Call
 from vaultsync.work.tasks.task import Task, decrypted, read_task_files
 
@@ -56,7 +56,7 @@ def upcoming(call: Call) -> list[Upcoming]:
 
 
 def _plans(reader: IndexReader, today: date, reminders: list[Reminder]) -> Iterator[Upcoming]:
-    for plan in with_changes(reader, spoken_plans(reader, today, today + _AHEAD, reminders)):
+    for plan in spoken_plans(reader, today, today + _AHEAD, reminders):
         yield Upcoming(
             *("plan", plan.day, plan.words),
             path=reader.view.note(plan.row).path,

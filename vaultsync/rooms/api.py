@@ -20,7 +20,6 @@ from vaultsync.rooms.posts import Posted
 from vaultsync.rooms.room_note import room_locked, write_audience
 from vaultsync.session.call import Api, Call
 from vaultsync.session.room_audience import Room, find_room, in_room, new_room, room_for, rooms_of
-from vaultsync.store.database import opened
 from vaultsync.store.forgotten_record import load_forgotten
 
 
@@ -70,16 +69,13 @@ class Rooms(Api):
         A message with the `id` of an earlier one in that room counts once.
         """
         text, id = posts.checked(text), one_line(id or "") or secrets.token_hex(8)
-        text = (
-            load_forgotten(self._session.repo.root).taken_from_message(text).strip() or PLACEHOLDER
-        )
+        repo = self._session.repo
+        text = load_forgotten(repo.root).taken_from_message(text).strip() or PLACEHOLDER
         with self._locked(room, audience) as (call, place):
             posted, keys = posts.post(call, place, text, speaker, id)
             news.start_listening(call, place)
-        if not keys:
-            return posted
-        rooms = self._rooms_by_state(keys)
-        return replace(posted, woken=rooms["sent"], unsent=rooms["waiting"])
+        woken, unsent = (queue.rooms_with(repo, state, keys) for state in ("sent", "waiting"))
+        return replace(posted, woken=woken, unsent=unsent)
 
     def catchup(
         self, room: str, *, peek: bool = False, request: str | None = None, audience: str = "owner"
@@ -118,13 +114,9 @@ class Rooms(Api):
         with self._session.call(quiet=True) as call:
             keys = posts.finish_posts(call)
         # Their wake-ups were tried as that call ended.
-        sent = self._rooms_by_state(keys)["sent"] if keys else []
+        sent = queue.rooms_with(self._session.repo, "sent", keys)
         done = deliver(self._session, force)
         return replace(done, sent=[*sent, *done.sent])
-
-    def _rooms_by_state(self, keys: list[str]) -> dict[str, list[str]]:
-        with opened(self._session.repo) as database:
-            return queue.rooms_by_state(database, keys)
 
     # Last, since its name hides the built-in from the annotations below it.
     def list(self, *, audience: str = "owner") -> list[Room]:

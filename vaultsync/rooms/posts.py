@@ -77,11 +77,10 @@ def post(call: Call, room: Room, text: str, speaker: str, id: str) -> tuple[Post
     with opened(call.session.repo) as database:
         spool.expire(database, time, days)
         message = spool.add(database, message)
-        unfinished = spool.unfinished(database)
     if message.text != text or (message.private and not call.audience.is_owner):
         raise VaultError(f"Another message in {room.name} has the id {id!r}. Give each its own.")
     call.session.afterwards(deliver)
-    for earlier in unfinished:
+    for earlier in spool.unfinished(call.session.repo):
         if room_key(earlier.room) == room.key and earlier.id != message.id:
             _try_once_more(call, room, earlier)
     outcome = json.loads(message.outcome or _act(call, room, message))
@@ -108,8 +107,7 @@ def _act(call: Call, room: Room, message: Message) -> str:
             "held": held and (str(held) if call.audience.is_owner else "See the owner's `status`."),
         }
     )
-    with opened(call.session.repo) as database:
-        spool.note_outcome(database, message, outcome)
+    spool.note_outcome(call.session.repo, message, outcome)
     return outcome
 
 
@@ -135,8 +133,7 @@ def _try_once_more(call: Call, room: Room, message: Message) -> list[str]:
     except VaultError as error:
         cause = error if call.audience.is_owner else "The owner can post it again."
         _log.warning("An earlier message in %s could not be acted on. %s", room.name, cause)
-        with opened(call.session.repo) as database:
-            spool.forget(database, message)
+        spool.forget(call.session.repo, message)
         return []
 
 
@@ -145,31 +142,24 @@ def finish_posts(call: Call) -> list[str]:
 
     Returns the keys of their wake-ups.
     """
-    if not database_file(call.session.repo).exists():
+    if not database_file(repo := call.session.repo).exists():
         return []
-    with opened(call.session.repo) as database:
+    with opened(repo) as database:
         spool.expire(database, call.sure_time(), call.settings.rooms.spool_days)
-        names = {message.room for message in spool.unfinished(database)}
     keys = []
-    for name in names:
+    for name in {message.room for message in spool.unfinished(repo)}:
         if (known := recipient(call, name, private=False)) and not known.is_unclear:
             with room_locked(call, name) as room:
-                with opened(call.session.repo) as database:
-                    waiting = [m for m in spool.unfinished(database) if m.room == name]
-                for message in waiting:
+                for message in (one for one in spool.unfinished(repo) if one.room == name):
                     keys += _try_once_more(call, room, message)
     return keys
 
 
 def recheck_did_it(call: Call, dry_run: bool) -> list[JobChange]:
     """For the digest. A task that was meant may have come by sync only after the sentence."""
-    if not database_file(call.session.repo).exists():
-        return []
     if not dry_run:
         finish_posts(call)
-    with opened(call.session.repo) as database:
-        messages = spool.messages(database, call.now, call.settings.rooms.spool_days)
-    said = (_did_it(call, message, dry_run) for message in messages if message.is_by_person)
+    said = (_did_it(call, one, dry_run) for one in spool.messages(call) if one.is_by_person)
     closed = {task.uid: task for done in said for task in done.closed}
     verbs = {"done": "close", "open": "hand back"}
     return [JobChange(verbs[task.state], task.path, task.id) for task in closed.values()]
@@ -181,12 +171,8 @@ def room_problems(call: Call) -> Iterator[Problem]:
     if not call.audience.is_owner:
         return
     yield from audience_problems(call)
-    rooms: set[str] = set()
-    if database_file(repo).exists():
-        # The outbox reports a database that cannot be read.
-        with suppress(VaultError), opened(repo) as database:
-            rooms = {message.room for message in spool.unfinished(database) if message.at < latest}
     remedy = "Run `vaultsync room flush` to finish it."
-    yield from (
-        Problem("room", f"A post in {room} was cut short.", remedy) for room in sorted(rooms)
-    )
+    # The outbox reports a database that cannot be read.
+    with suppress(VaultError):
+        for room in sorted({one.room for one in spool.unfinished(repo) if one.at < latest}):
+            yield Problem("room", f"A post in {room} was cut short.", remedy)

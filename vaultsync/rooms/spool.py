@@ -5,7 +5,10 @@ from datetime import datetime, timedelta
 from sqlite3 import Connection
 
 from vaultsync.notes.task_format import PERSON
+from vaultsync.session.call import Call
 from vaultsync.session.room_audience import room_key
+from vaultsync.store.database import execute, select
+from vaultsync.store.repository import Repository
 from vaultsync.store.sure_time import SureTime
 
 # Keys outlast their text, since they are what keeps a repeat from counting twice.
@@ -13,7 +16,10 @@ _KEYS_LAST = timedelta(days=90)
 _ANSWERS_LAST = timedelta(days=1)
 _AHEAD_SECONDS = 2 * 86_400
 _COLUMNS = "id, room, speaker, text, at, private, outcome, digested"
-_UNSEALED = "id, room, speaker, ifnull(unseal(text), ''), at, private, unseal(outcome), digested"
+_SELECT = (
+    "SELECT id, room, speaker, ifnull(unseal(text), ''), at, private, unseal(outcome), digested "
+    "FROM spool"
+)
 
 
 @dataclass(frozen=True)
@@ -43,7 +49,7 @@ def add(database: Connection, message: Message) -> Message:
         f"INSERT OR IGNORE INTO spool ({_COLUMNS}) VALUES (?, ?, ?, seal(?), ?, ?, seal(?), ?)",
         tuple(vars(message).values()),
     )
-    return _select(database, "id = ?", message.id)[0]
+    return Message(*database.execute(f"{_SELECT} WHERE id = ?", [message.id]).fetchone())
 
 
 def spool_id(room: str, id: str) -> str:
@@ -56,36 +62,36 @@ def note_source(database: Connection, room: str, id: str, project: str, episode:
     database.execute("INSERT OR IGNORE INTO sources VALUES (?, ?, ?)", row)
 
 
-def sources(database: Connection) -> dict[str, tuple[str, str]]:
+def sources(repo: Repository) -> dict[str, tuple[str, str]]:
     """Returns the project and the episode of the messages that came by a hook, by their ids."""
-    rows = database.execute("SELECT id, project, episode FROM sources")
+    rows = select(repo, "SELECT id, project, episode FROM sources")
     return {id: (project, episode) for id, project, episode in rows}
 
 
-def messages(database: Connection, now: datetime, days: int) -> list[Message]:
+def messages(call: Call) -> list[Message]:
     """Returns those that have not expired."""
-    return _select(database, "at >= ?", _oldest(now, days))
+    return _select(call.session.repo, "at >= ?", _oldest(call.now, call.settings.rooms.spool_days))
 
 
-def unfinished(database: Connection) -> list[Message]:
-    return _select(database, "outcome IS NULL")
+def unfinished(repo: Repository) -> list[Message]:
+    return _select(repo, "outcome IS NULL")
 
 
-def _select(database: Connection, condition: str, *values: object) -> list[Message]:
-    query = f"SELECT {_UNSEALED} FROM spool WHERE {condition} ORDER BY rowid"
-    return [Message(*row) for row in database.execute(query, values)]
+def _select(repo: Repository, condition: str, *values: object) -> list[Message]:
+    rows = select(repo, f"{_SELECT} WHERE {condition} ORDER BY rowid", *values)
+    return [Message(*row) for row in rows]
 
 
-def forget(database: Connection, message: Message) -> None:
-    database.execute("DELETE FROM spool WHERE id = ?", [message.id])
+def forget(repo: Repository, message: Message) -> None:
+    execute(repo, "DELETE FROM spool WHERE id = ?", [message.id])
 
 
-def note_outcome(database: Connection, message: Message, outcome: str) -> None:
-    database.execute("UPDATE spool SET outcome = seal(?) WHERE id = ?", (outcome, message.id))
+def note_outcome(repo: Repository, message: Message, outcome: str) -> None:
+    execute(repo, "UPDATE spool SET outcome = seal(?) WHERE id = ?", (outcome, message.id))
 
 
-def note_digested(database: Connection, digested: list[Message]) -> None:
-    database.executemany("UPDATE spool SET digested = 1 WHERE id = ?", [(m.id,) for m in digested])
+def note_digested(repo: Repository, digested: list[Message]) -> None:
+    execute(repo, "UPDATE spool SET digested = 1 WHERE id = ?", *([m.id] for m in digested))
 
 
 def expire(database: Connection, time: SureTime, days: int) -> None:

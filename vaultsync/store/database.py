@@ -1,7 +1,7 @@
 """This device's records of rooms and episodes, in one SQLite file that only its user can read."""
 
 import sqlite3
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import closing, contextmanager
 from functools import partial
 from pathlib import Path
@@ -120,6 +120,12 @@ def select(repo: Repository, query: str, *values: object) -> list[Any]:
 
     # Opening it adds any table that it lacks.
     return despite_a_full_disk(rows)
+
+
+def execute(repo: Repository, statement: str, *rows: Sequence[object]) -> None:
+    """Runs the statement for each row of values, in one transaction."""
+    with opened(repo) as database:
+        database.executemany(statement, rows)
 
 
 def lock_of(repo: Repository, purpose: str, room: str) -> FileLock:

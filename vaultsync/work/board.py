@@ -92,6 +92,6 @@ def read_board(call: Call, *, by_clock: bool = True) -> Board:
 
 def board_problems(call: Call) -> Iterator[Problem]:
     yield from node_problems(call)
-    for kind, read in ((RUN, read_runs), (DRAFT, read_drafts), (DECISION, read_decisions)):
-        yield from item_problems(call, kind, read(call))
+    for kind in (RUN, DRAFT, DECISION):
+        yield from item_problems(call, kind)
     yield from (*run_problems(call), *decision_problems(call), *task_problems(call))

@@ -33,6 +33,8 @@ from vaultsync.work.items import Item, Kind, require_shareable
 from vaultsync.work.nodes.node import find_node, read_nodes
 
 _T = TypeVar("_T")
+_Item = TypeVar("_Item", bound=Item)
+_Saved = TypeVar("_Saved", bound=Item)
 _TITLE_BYTES_IN_PATH = 60
 
 
@@ -119,10 +121,27 @@ def _send_pending(call: Call) -> None:
     _pending_file(call).unlink(missing_ok=True)
 
 
+def change_item(
+    call: Call, kind: Kind[_Item, _Saved], name: str, change: Callable[[_Item], Problem | None]
+) -> _Saved:
+    """Finds the item and passes it to `change`, which returns what its `save_note` does."""
+
+    def attempt() -> _Saved:
+        item = kind.find(call, name)
+        return kind.saved(call, item.path, change(item))
+
+    return retry_locked(call, attempt)
+
+
 def add_item(
-    call: Call, kind: Kind, title: str, fields: Fields, body: str, node: str | None, private: bool
-) -> tuple[str, Problem | None]:
-    """Writes a new item's note. Returns its uid, and the reason why the commit is held."""
+    call: Call,
+    kind: Kind[Any, _Saved],
+    title: str,
+    fields: Fields,
+    body: str,
+    node: str | None,
+    private: bool,
+) -> _Saved:
     gate = Gate(call)
     title = gate.line("question" if kind.name == "decision" else "title", title, needed=True)
     parent = find_node(read_nodes(call), node) if node else None
@@ -153,4 +172,5 @@ def add_item(
         note = NoteFile(path, text).note
         require_shareable(call, note.private or any(entry.private for entry in note.entries))
     blank, subject = NoteFile(path, ""), f"{kind.name}: add {uid}"
-    return uid, retry_locked(call, lambda: save_note(call, blank, lambda _: text, subject))
+    held = retry_locked(call, lambda: save_note(call, blank, lambda _: text, subject))
+    return kind.saved(call, uid, held)

@@ -27,21 +27,13 @@ from vaultsync.session.room_audience import RoomApi
 from vaultsync.work.board_writes import (
     Notification,
     add_item,
+    change_item,
     item_link,
     last_read,
-    retry_locked,
     save_note,
 )
 from vaultsync.work.items import Item, Kind, involves_caller, read_items
 
-DECISION = Kind(
-    "decision",
-    "decision",
-    ("open", "decided", "withdrawn"),
-    {"waiting": "open", "proposed": "open", "picked": "decided", "done": "decided"}
-    | {"accepted": "decided", "closed": "decided", "archived": "withdrawn"}
-    | {"cancelled": "withdrawn", "rejected": "withdrawn", "superseded": "withdrawn"},
-)
 _MOST_OPTIONS = 10
 _LOGGED_CHARACTERS = 500
 _CHECKBOX = re.compile(r"\[[^\[\]\n]+\]")
@@ -81,6 +73,18 @@ class PickError(StaleError):
 def read_decisions(call: Call) -> list[Decision]:
     decisions = (_decision_of(call, item, file) for item, file in read_items(call, DECISION))
     return [decision for decision in decisions if call.audience.is_owner or not decision.private]
+
+
+DECISION: Kind[Decision, SavedDecision] = Kind(
+    "decision",
+    "decision",
+    ("open", "decided", "withdrawn"),
+    {"waiting": "open", "proposed": "open", "picked": "decided", "done": "decided"}
+    | {"accepted": "decided", "closed": "decided", "archived": "withdrawn"}
+    | {"cancelled": "withdrawn", "rejected": "withdrawn", "superseded": "withdrawn"},
+    read_decisions,
+    SavedDecision,
+)
 
 
 def _decision_of(call: Call, item: Item, file: NoteFile) -> Decision:
@@ -178,7 +182,7 @@ def add_decision(
         [around_encrypted(context, escaped_item), "", "## Options", "", *checkboxes]
     ).lstrip("\n")
     fields = {"guest": gate.line("speaker", guest or "")}
-    return _saved(call, *add_item(call, DECISION, question, fields, body, node, private))
+    return add_item(call, DECISION, question, fields, body, node, private)
 
 
 def _checked_pick(decision: Decision, choice: str | int, revision: str | None) -> str:
@@ -250,10 +254,6 @@ def _with_only_tick(text: str, option: str) -> str:
     return "\n".join(lines)
 
 
-def _saved(call: Call, name: str, held: Problem | None) -> SavedDecision:
-    return SavedDecision(**vars(DECISION.find(read_decisions(call), name)), held=held)
-
-
 class Decisions(RoomApi):
     """`room` is the room that the call comes from. A shared room narrows the audience."""
 
@@ -271,19 +271,13 @@ class Decisions(RoomApi):
         """Asks the person to pick one of 2 to 10 options. A single text is split at its commas."""
         options = as_list(options) if isinstance(options, str) else options
         with self._call(room, audience) as call:
-            return add_decision(
-                call,
-                question,
-                options,
-                private=call.makes_private(private),
-                context=context,
-                node=node,
-            )
+            hide = call.makes_private(private)
+            return add_decision(call, question, options, private=hide, context=context, node=node)
 
     def show(self, decision: str, *, room: str | None = None, audience: str = "owner") -> Decision:
         """Returns the decision with that uid, path, link or question."""
         with self._call(room, audience) as call:
-            return DECISION.find(read_decisions(call), decision)
+            return DECISION.find(call, decision)
 
     def pick(
         self,
@@ -299,13 +293,11 @@ class Decisions(RoomApi):
         Raises PickError if the decision is closed, or if its `revision` is no longer `expect`.
         """
 
-        def attempt() -> SavedDecision:
-            item = DECISION.find(read_decisions(call), decision)
-            held = record_pick(call, item, _checked_pick(item, option, expect))
-            return _saved(call, item.path, held)
+        def record(item: Decision) -> Problem | None:
+            return record_pick(call, item, _checked_pick(item, option, expect))
 
         with self._call(room, audience) as call:
-            return retry_locked(call, attempt)
+            return change_item(call, DECISION, decision, record)
 
     # This is last, since its name hides the built-in from the annotations below it.
     def list(
@@ -318,5 +310,5 @@ class Decisions(RoomApi):
     ) -> list[Decision]:
         """Lists the open decisions, or those in `state`, or `all`. A room gets those it asked."""
         with self._call(room, audience) as call:
-            decisions = DECISION.select(call, read_decisions(call), state, node)
+            decisions = DECISION.select(call, state, node)
             return [decision for decision in decisions if involves_caller(call, decision.room)]

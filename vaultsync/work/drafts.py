@@ -22,27 +22,12 @@ from vaultsync.store.files import blob_id
 from vaultsync.work.board_writes import (
     Notification,
     add_item,
+    change_item,
     item_link,
     last_read,
-    retry_locked,
     save_note,
 )
-from vaultsync.work.items import (
-    Item,
-    Kind,
-    involves_caller,
-    read_items,
-    require_shareable,
-)
-
-DRAFT = Kind(
-    "draft",
-    "draft",
-    ("open", "accepted", "returned", "withdrawn"),
-    {"ready": "open", "draft": "open", "approved": "accepted", "done": "accepted"}
-    | {"sent": "accepted", "sent back": "returned", "rejected": "returned"}
-    | {"archived": "withdrawn", "cancelled": "withdrawn"},
-)
+from vaultsync.work.items import Item, Kind, involves_caller, read_items, require_shareable
 
 
 @dataclass(frozen=True)
@@ -72,10 +57,22 @@ def read_drafts(call: Call) -> list[Draft]:
     return drafts
 
 
+DRAFT: Kind[Draft, SavedDraft] = Kind(
+    "draft",
+    "draft",
+    ("open", "accepted", "returned", "withdrawn"),
+    {"ready": "open", "draft": "open", "approved": "accepted", "done": "accepted"}
+    | {"sent": "accepted", "sent back": "returned", "rejected": "returned"}
+    | {"archived": "withdrawn", "cancelled": "withdrawn"},
+    read_drafts,
+    SavedDraft,
+)
+
+
 def _body_of(call: Call, file: NoteFile) -> str:
     """Returns the body as it was given, less secrets and the lines that the call may not see."""
     hidden = (entry for entry in file.note.entries if entry.private and not call.audience.is_owner)
-    skipped = {line for entry in hidden for line in range(entry.line, entry.end_line + 1)}
+    skipped = {line for entry in hidden for line in entry.span}
     text = mask(file.opened or file.text)
     lines = list(enumerate(text.split("\n"), 1))[file.note.frontmatter.end :]
     return original_body("\n".join(line for at, line in lines if at not in skipped).strip("\n"))
@@ -96,8 +93,7 @@ def _answer(call: Call, name: str, state: str, comment: str, expect: str | None)
     is_comment_private = is_marked_private(comment) or gate.is_private(comment)
     require_shareable(call, is_comment_private)
 
-    def attempt() -> SavedDraft:
-        draft = DRAFT.find(read_drafts(call), name)
+    def record(draft: Draft) -> Problem | None:
         if draft.state != "open":
             raise StaleError(f"Draft {draft.uid} is {draft.state} already.")
         if expect not in (None, draft.revision):
@@ -112,10 +108,9 @@ def _answer(call: Call, name: str, state: str, comment: str, expect: str | None)
         if private and not draft.private:
             fields["private"] = True
         subject = f"draft: {draft.uid} open -> {state}"
-        held = save_note(call, file, lambda old: with_fields(old, fields), subject, notify=notify)
-        return _saved(call, draft.path, held)
+        return save_note(call, file, lambda old: with_fields(old, fields), subject, notify=notify)
 
-    return retry_locked(call, attempt)
+    return change_item(call, DRAFT, name, record)
 
 
 def _changed_error(call: Call, draft: Draft, revision: str | None) -> StaleError:
@@ -127,10 +122,6 @@ def _changed_error(call: Call, draft: Draft, revision: str | None) -> StaleError
         f"Draft {draft.uid} has changed since you read it, so nothing was done. Read it again.\n"
         + what_changed(call, body_read, draft.body)
     )
-
-
-def _saved(call: Call, name: str, held: Problem | None) -> SavedDraft:
-    return SavedDraft(**vars(DRAFT.find(read_drafts(call), name)), held=held)
 
 
 class Drafts(RoomApi):
@@ -149,12 +140,12 @@ class Drafts(RoomApi):
         """Adds a draft. No editor runs any of its Markdown `body`, which `show` returns intact."""
         with self._call(room, audience) as call:
             body, private = _body_to_store(call, body), call.makes_private(private)
-            return _saved(call, *add_item(call, DRAFT, title, {}, body, node, private))
+            return add_item(call, DRAFT, title, {}, body, node, private)
 
     def show(self, draft: str, *, room: str | None = None, audience: str = "owner") -> Draft:
         """Returns the draft with that uid, path, link or title."""
         with self._call(room, audience) as call:
-            return DRAFT.find(read_drafts(call), draft)
+            return DRAFT.find(call, draft)
 
     def accept(
         self,
@@ -190,8 +181,7 @@ class Drafts(RoomApi):
     ) -> SavedDraft:
         """Replaces the body of a draft that was sent back, which then waits on the person again."""
 
-        def attempt() -> SavedDraft:
-            item = DRAFT.find(read_drafts(call), draft)
+        def rewrite(item: Draft) -> Problem | None:
             if item.state != "returned":
                 raise VaultError(
                     f"Draft {item.uid} is {item.state}, and only one that was sent back "
@@ -205,12 +195,12 @@ class Drafts(RoomApi):
                 return with_fields(f"{front}\n\n{body}\n", {"state": "open", **privacy})
 
             file, subject = last_read(call, item.path), f"draft: {item.uid} returned -> open"
-            return _saved(call, item.path, save_note(call, file, edit, subject))
+            return save_note(call, file, edit, subject)
 
         with self._call(room, audience) as call:
             body = _body_to_store(call, body)
             require_shareable(call, is_marked_private(*body.split("\n")))
-            return retry_locked(call, attempt)
+            return change_item(call, DRAFT, draft, rewrite)
 
     # This is last, since its name hides the built-in from the annotations below it.
     def list(
@@ -223,5 +213,5 @@ class Drafts(RoomApi):
     ) -> list[Draft]:
         """Lists the open drafts, or those in `state`, or `all`. A room gets those that it wrote."""
         with self._call(room, audience) as call:
-            drafts = DRAFT.select(call, read_drafts(call), state, node)
+            drafts = DRAFT.select(call, state, node)
             return [draft for draft in drafts if involves_caller(call, draft.room)]

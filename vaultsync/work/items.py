@@ -2,9 +2,9 @@
 
 import datetime
 import re
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, TypeVar
+from typing import TYPE_CHECKING, Any, Generic, TypeVar
 
 from vaultsync.errors import Problem, VaultError, require_choice
 from vaultsync.hashing import short_hash
@@ -44,18 +44,22 @@ class Item:
 
 
 _Item = TypeVar("_Item", bound=Item)
+_Saved = TypeVar("_Saved", bound=Item)
 _Work = TypeVar("_Work", bound="Item | Task")
 
 
 @dataclass(frozen=True)
-class Kind:
+class Kind(Generic[_Item, _Saved]):
     """A kind of item. A new one is in the first of the `states`. `synonyms` maps the other words
-    that people type to states, and `command` is the CLI's command for the kind."""
+    that people type to states, and `command` is the CLI's command for the kind. `read` returns the
+    items that a call may see, and `saved_type` is the type of one after a write."""
 
     name: str
     command: str
     states: tuple[str, ...]
     synonyms: Mapping[str, str]
+    read: Callable[[Call], list[_Item]]
+    saved_type: Callable[..., _Saved]
 
     def folder(self, layout: Layout) -> str:
         return str(getattr(layout, f"{self.name}s"))
@@ -64,9 +68,9 @@ class Kind:
         word = word.strip().lower()
         return word if word in self.states else self.synonyms.get(word)
 
-    def find(self, items: Sequence[_Item], name: str) -> _Item:
+    def find(self, call: Call, name: str) -> _Item:
         """Returns the one item with that uid, path, link or whole title, or raises VaultError."""
-        key = path_key(one_line(name))
+        items, key = self.read(call), path_key(one_line(name))
         matches = (
             [item for item in items if item.uid.lower() == key]
             or [item for item in items if is_link_to(key, item.path)]
@@ -74,11 +78,13 @@ class Kind:
         )
         return only_match(matches, name, self.name, f"{self.command} list --state all")
 
-    def select(
-        self, call: Call, items: Sequence[_Item], state: str | None, node: str | None
-    ) -> list[_Item]:
-        """Keeps the items in that state, in or below that node. `state` may be `all`, and by
+    def saved(self, call: Call, name: str, held: Problem | None) -> _Saved:
+        return self.saved_type(**vars(self.find(call, name)), held=held)
+
+    def select(self, call: Call, state: str | None, node: str | None) -> list[_Item]:
+        """Returns the items in that state, in or below that node. `state` may be `all`, and by
         default is that of a new item."""
+        items = self.read(call)
         if state != "all":
             word = state or self.states[0]
             state = self.state_named(word) or checked_choice("state", word, self.states)
@@ -86,7 +92,7 @@ class Kind:
         if node:
             paths = paths_under(call, node)
             items = [item for item in items if item.node in paths]
-        return list(items)
+        return items
 
 
 def paths_under(call: Call, name: str, below: bool = True) -> set[str]:
@@ -136,7 +142,7 @@ def require_shareable(call: Call, is_private: bool) -> None:
         raise VaultError("The shared audience cannot write what is private. Write as the owner.")
 
 
-def read_items(call: Call, kind: Kind) -> list[tuple[Item, NoteFile]]:
+def read_items(call: Call, kind: Kind[Any, Any]) -> list[tuple[Item, NoteFile]]:
     """Returns the items that the call may see, oldest first, each with its note."""
     folder = kind.folder(call.settings.layout)
     if not (files := [file for file in call.notes.under(folder) if _is_of_kind(file, kind)]):
@@ -147,7 +153,7 @@ def read_items(call: Call, kind: Kind) -> list[tuple[Item, NoteFile]]:
     return sorted(visible, key=lambda pair: (pair[0].date or datetime.date.min, pair[0].path))
 
 
-def _is_of_kind(file: NoteFile, kind: Kind) -> bool:
+def _is_of_kind(file: NoteFile, kind: Kind[Any, Any]) -> bool:
     """A type or a uid is needed, since an adopted Drafts/ or Decisions/ holds ordinary notes."""
     front = file.note.frontmatter
     if front.error or name_of(file.path).lower() in FOLDER_PAGES:
@@ -157,7 +163,7 @@ def _is_of_kind(file: NoteFile, kind: Kind) -> bool:
 
 
 def _item_of(
-    file: NoteFile, kind: Kind, finder: NodeFinder, audience: Audience, shared: Audience
+    file: NoteFile, kind: Kind[Any, Any], finder: NodeFinder, audience: Audience, shared: Audience
 ) -> Item:
     note, fields = file.note, FieldReader(file, audience)
     links = list(finder.named_in(note.frontmatter.texts("node"), file.path))
@@ -185,10 +191,10 @@ def _typed_state(fields: FieldReader) -> str:
     return fields.word("state") or fields.word("status")
 
 
-def item_problems(call: Call, kind: Kind, items: Sequence[Item]) -> Iterator[Problem]:
+def item_problems(call: Call, kind: Kind[Any, Any]) -> Iterator[Problem]:
     """Reports unknown states and repeated uids. The index reports broken frontmatter."""
     path_of_uid: dict[str, str] = {}
-    for item in items:
+    for item in kind.read(call):
         if not (file := call.notes.last_read(item.path)):
             continue
         faults = {}

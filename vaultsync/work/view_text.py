@@ -107,7 +107,7 @@ def _task_counts(board: Board, day: date) -> str:
         "open": sum(task.state == "open" for task in tasks),
         "in progress": sum(task.state == "doing" for task in tasks),
         "waiting": sum(task.state == "waiting" for task in tasks),
-        "overdue": sum(bool(task.due and task.due < day) for task in tasks),
+        "overdue": sum(task.is_overdue(day) for task in tasks),
     }
     text = ", ".join(f"{count:,} {word}" for word, count in counts.items() if count)
     return f"Tasks: {text}." if text else "No tasks are open."

@@ -14,7 +14,7 @@ from vaultsync.index.scan import scan
 from vaultsync.merge.conflict_tags import CONFLICT, conflict_lines
 from vaultsync.notes.conflict_markers import original_of
 from vaultsync.notes.dates import iso_date
-from vaultsync.notes.generated import is_generated, is_hand_edited
+from vaultsync.notes.generated import is_as_generated, is_generated, is_hand_edited
 from vaultsync.notes.links import without_ending
 from vaultsync.privacy.audience import is_under
 from vaultsync.session.call import Call
@@ -163,7 +163,7 @@ class Views:
 
     def _new_text(self, path: str, old: str) -> str:
         """A view that was edited after the hand edits were moved is left for the next run."""
-        is_untouched = not old or (is_generated(old) and not is_hand_edited(old))
+        is_untouched = not old or is_as_generated(old)
         is_unguarded = self._call.settings.rules.generated == "off" and self.exists(path)
         return self._planned[path] if is_untouched or is_unguarded else old
 

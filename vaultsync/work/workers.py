@@ -23,6 +23,7 @@ from vaultsync.session.room_audience import RoomApi, is_private_work
 from vaultsync.work.board_writes import (
     Notification,
     add_item,
+    change_item,
     item_link,
     last_read,
     retry_locked,
@@ -37,13 +38,6 @@ from vaultsync.work.items import (
     room_name,
 )
 
-RUN = Kind(
-    "run",
-    "worker",
-    ("running", "done", "failed"),
-    {"open": "running", "doing": "running", "finished": "done", "closed": "done"}
-    | {"archived": "done", "cancelled": "failed", "stopped": "failed"},
-)
 _LONGEST_HOURS = 24 * 366
 _RESULT_HEADING = "Result"
 _RESULT_CHARACTERS = 500
@@ -72,6 +66,17 @@ class SavedRun(Run):
 def read_runs(call: Call, *, by_clock: bool = True) -> list[Run]:
     """Without `by_clock`, a run is stale only if its note says so."""
     return [_run_of(call, item, file, by_clock) for item, file in read_items(call, RUN)]
+
+
+RUN: Kind[Run, SavedRun] = Kind(
+    "run",
+    "worker",
+    ("running", "done", "failed"),
+    {"open": "running", "doing": "running", "finished": "done", "closed": "done"}
+    | {"archived": "done", "cancelled": "failed", "stopped": "failed"},
+    read_runs,
+    SavedRun,
+)
 
 
 def _run_of(call: Call, item: Item, file: NoteFile, by_clock: bool) -> Run:
@@ -156,7 +161,7 @@ def finish_runs(call: Call, text: str, private: bool) -> list[Run]:
 
     def attempt() -> list[Run]:
         for run in runs_meant_by(call, text, read_runs(call)):
-            finished.append(_end(call, run, "done", result, private))
+            finished.append(RUN.saved(call, run.path, _end(call, run, "done", result, private)))
         return finished
 
     return retry_locked(call, attempt)
@@ -164,10 +169,10 @@ def finish_runs(call: Call, text: str, private: bool) -> list[Run]:
 
 def _end(
     call: Call, run: Run, state: str, result: str, private: bool, notify: Notification | None = None
-) -> SavedRun:
+) -> Problem | None:
+    gate, file = Gate(call), last_read(call, run.path)
     # The result would give away a title that is encrypted.
-    gate, is_encrypted = Gate(call), has_encrypted(last_read(call, run.path).text)
-    words = gate.quote(result, escaped_text, personal=is_encrypted)
+    words = gate.quote(result, escaped_text, personal=has_encrypted(file.text))
 
     def edit(text: str) -> str:
         ended = call.now.isoformat(timespec="seconds")
@@ -175,13 +180,7 @@ def _end(
         line = f"- {call.now.date()}: {gate.marked(words, private)}"
         return append_item(text, line, _RESULT_HEADING) if words else text
 
-    subject = f"run: {run.uid} running -> {state}"
-    held = save_note(call, last_read(call, run.path), edit, subject, notify=notify)
-    return _saved(call, run.path, held)
-
-
-def _saved(call: Call, name: str, held: Problem | None) -> SavedRun:
-    return SavedRun(**vars(RUN.find(read_runs(call), name)), held=held)
+    return save_note(call, file, edit, f"run: {run.uid} running -> {state}", notify=notify)
 
 
 class Workers(RoomApi):
@@ -211,7 +210,7 @@ class Workers(RoomApi):
                 "hours": f"{hours:g}" if hours else None,
             }
             private = is_private_work(call, private, handed_to=asked_by)
-            return _saved(call, *add_item(call, RUN, title, fields, "", node, private))
+            return add_item(call, RUN, title, fields, "", node, private)
 
     def done(
         self,
@@ -225,8 +224,7 @@ class Workers(RoomApi):
         """Ends a run, and wakes the room that asked. A run can end only once."""
         state = "failed" if failed else "done"
 
-        def attempt() -> SavedRun:
-            item = RUN.find(read_runs(call), run)
+        def end(item: Run) -> Problem | None:
             if item.state != "running":
                 raise VaultError(f"Run {item.uid} has ended already, as {item.state}.")
             # A shared room that asked is told that the run ended, but not a private result.
@@ -243,7 +241,7 @@ class Workers(RoomApi):
             require_shareable(call, private)
             private = private or (call.audience.is_owner and not gate.is_fit_to_repeat(result))
             result = without_private_tag(display_text(result))
-            return retry_locked(call, attempt)
+            return change_item(call, RUN, run, end)
 
     # This is last, since its name hides the built-in from the annotations below it.
     def list(
@@ -262,6 +260,6 @@ class Workers(RoomApi):
         with self._call(room, audience) as call:
             return [
                 run
-                for run in RUN.select(call, read_runs(call), state, node)
+                for run in RUN.select(call, state, node)
                 if involves_caller(call, run.room, run.asked_by) and (run.stale or not stale)
             ]

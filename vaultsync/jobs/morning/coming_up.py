@@ -12,7 +12,7 @@ from vaultsync.notes.inert import display_text
 from vaultsync.notes.task_format import PERSON
 from vaultsync.notes.task_states import LIVE
 from vaultsync.plans.reminders import reminders_among
-from vaultsync.plans.spoken_plans import spoken_plans, with_changes
+from vaultsync.plans.spoken_plans import spoken_plans
 from vaultsync.session.call import Call
 from vaultsync.work.tasks.task import ENCRYPTED_TITLE, read_task_files
 
@@ -41,7 +41,7 @@ def coming_up(call: Call, agenda: Agenda, readings: Readings) -> list[Coming]:
 
     def said(reader: IndexReader) -> list[Coming]:
         lines = []
-        for plan in with_changes(reader, spoken_plans(reader, today, last, reminders.values())):
+        for plan in spoken_plans(reader, today, last, reminders.values()):
             # Something weekly, or a long stretch that has begun, would stand there every day.
             is_news = plan.day == today if plan.when.weekdays else plan.day == plan.when.start
             if is_news and plan.chance >= _SURE:

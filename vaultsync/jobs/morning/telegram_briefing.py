@@ -9,13 +9,7 @@ from vaultsync.errors import VaultError
 from vaultsync.feeds.feed_items import Summary, truncate
 from vaultsync.feeds.readings import TODOIST, Reading, Readings, feed_of, is_calendar, outage_of
 from vaultsync.gate.entry import Gate
-from vaultsync.jobs.morning.agenda import (
-    GROUPS,
-    Agenda,
-    AgendaTask,
-    read_agenda,
-    related_decisions,
-)
+from vaultsync.jobs.morning.agenda import GROUPS, Agenda, AgendaTask, read_agenda, related_decisions
 from vaultsync.jobs.morning.collect import apply_readings, fetch_feeds
 from vaultsync.jobs.morning.coming_up import Coming, coming_up, short_day
 from vaultsync.jobs.morning.daily_note import locked_readings

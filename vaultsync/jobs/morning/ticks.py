@@ -22,7 +22,7 @@ from vaultsync.session.job_result import JobChange
 from vaultsync.session.note_cache import NoteFile
 from vaultsync.store.files import readable_text
 from vaultsync.work.tasks import task_log
-from vaultsync.work.tasks.api import finish_task
+from vaultsync.work.tasks.api import change_task
 from vaultsync.work.tasks.task import StateError, Task, read_task_files
 
 # These say for how many days back a tick counts: on a collected task, a typed one, a Todoist one.
@@ -41,7 +41,7 @@ def close_ticked(call: Call, dry_run: bool) -> list[JobChange]:
     for task in ticked_tasks(call):
         try:
             if not dry_run:
-                finish_task(call, task.uid, expect=task.state)
+                change_task(call, task.uid, asked=None, expect=task.state)
         except StateError:
             continue
         except VaultError as error:

@@ -105,7 +105,7 @@ class Tasks(RoomApi):
         longer at that `revision`.
         """
         with self._call(None, audience) as call:
-            return _change_task(call, id, None, expect, expect_action, revision)
+            return change_task(call, id, None, expect, expect_action, revision)
 
     def reopen(
         self,
@@ -152,7 +152,7 @@ class Tasks(RoomApi):
         with self._call(room, audience) as call:
             if not (asked := task_edits.checked_fields(call, title, details)):
                 raise VaultError("No change was given. Give a state, or another value to set.")
-            return _change_task(call, id, asked, expect, expect_action)
+            return change_task(call, id, asked, expect, expect_action)
 
     def list(
         self,
@@ -214,22 +214,12 @@ def add_task(
     return _retry_locked(call, attempt)
 
 
-def set_task_fields(call: Call, task: Task, asked: task_edits.Fields) -> None:
-    _change_task(call, task.uid, asked, None, None)
-
-
-def finish_task(
-    call: Call, name: str | int, *, expect: str | None = None, expect_action: str | None = None
-) -> SavedTask:
-    return _change_task(call, name, None, expect, expect_action)
-
-
-def _change_task(
+def change_task(
     call: Call,
     name: str | int,
     asked: task_edits.Fields | None,
-    expect: str | None,
-    expect_action: str | None,
+    expect: str | None = None,
+    expect_action: str | None = None,
     revision: str | None = None,
 ) -> SavedTask:
     """Sets the `asked` fields. With None, it finishes the task as `Tasks.finish` does."""

@@ -9,7 +9,7 @@ from datetime import UTC, datetime
 from functools import cached_property
 from urllib.parse import unquote
 
-from vaultsync.notes.generated import is_generated, is_hand_edited, with_generated_marker
+from vaultsync.notes.generated import is_as_generated, with_generated_marker
 from vaultsync.notes.links import name_of
 from vaultsync.notes.parse import Note, parse_note
 from vaultsync.notes.task_format import id_of, number_in, number_of
@@ -175,5 +175,4 @@ def renumber_side(text: str, base: str, opposite: str, moved: Renumbered) -> tup
 
 def _rewritten(old: str, new: str) -> str:
     """A generated note gets a new marker, so that the change does not pass for a hand edit."""
-    needs_marker = new != old and is_generated(old) and not is_hand_edited(old)
-    return with_generated_marker(new) if needs_marker else new
+    return with_generated_marker(new) if new != old and is_as_generated(old) else new
