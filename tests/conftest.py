@@ -1,5 +1,6 @@
 """Every test runs with a home folder of its own, no git identity and the real clock."""
 
+import json
 import os
 import subprocess
 from contextlib import ExitStack
@@ -9,6 +10,7 @@ import pytest
 from hypothesis import settings
 
 import vaultsync
+from vaultsync.settings.device import config_file
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=60)
 settings.load_profile("seeded")
@@ -117,3 +119,41 @@ def lasting_vault_of(tmp_path_factory, save):
 @pytest.fixture
 def on_thursday(monkeypatch):
     monkeypatch.setenv("VAULTSYNC_NOW", "2031-03-20T10:00")
+
+
+@pytest.fixture
+def at(monkeypatch):
+    """Sets the clock: `at("10:05")`, on that Thursday or on another `day` of its month."""
+    return lambda time, day=20: monkeypatch.setenv("VAULTSYNC_NOW", f"2031-03-{day}T{time}")
+
+
+@pytest.fixture
+def clone(tmp_path, git):
+    """Gives a vault a remote, and a second device."""
+    with ExitStack() as stack:
+
+        def make(vault):
+            git(tmp_path, "clone", "--bare", str(vault.root), "remote")
+            git(vault.root, "remote", "add", "origin", str(tmp_path / "remote"))
+            git(tmp_path, "clone", "remote", "clone")
+            return stack.enter_context(vaultsync.Vault.init(tmp_path / "clone"))
+
+        yield make
+
+
+@pytest.fixture
+def woken(tmp_path, monkeypatch):
+    """Gives the room and the text of each wake-up since it was last called."""
+    monkeypatch.setenv("XDG_CONFIG_HOME", str(tmp_path / "config"))
+    (file := tmp_path / "woken").touch()
+    script = '{ echo "$VAULTSYNC_WAKE_ROOM"; cat; printf "\\0"; } >> "$0"'
+    config_file().parent.mkdir(parents=True)
+    command = json.dumps(["sh", "-c", script, str(file)])
+    config_file().write_text(f"wake:\n  default:\n    command: {command}\n")
+
+    def take():
+        records = file.read_text().split("\0")[:-1]
+        file.write_text("")
+        return [tuple(record.rstrip("\n").split("\n", 1)) for record in records]
+
+    return take

@@ -2,8 +2,6 @@ import subprocess
 
 import pytest
 
-from tests.memory.episodes.conftest import at, clone  # noqa: F401
-
 
 @pytest.fixture
 def vault(vault_of):

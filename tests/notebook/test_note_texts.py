@@ -4,6 +4,7 @@ import pytest
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
+from tests.vault_helpers import is_committed, read
 from vaultsync import MissingError, StaleError, VaultError
 
 PATH = "Guides/Pump.md"
@@ -48,10 +49,6 @@ shelf: B2
 """
 
 
-def stored(vault, path=PATH):
-    return (vault.root / path).read_text()
-
-
 def change(vault, old, new, audience="owner"):
     note = vault.notes.read(PATH, audience=audience)
     assert old in note.text
@@ -90,8 +87,7 @@ def test_a_private_note_looks_missing(vault_with, content):
     refusal(vault.notes.append, PATH, "y", audience="shared")
 
 
-def test_facts_are_read_as_the_book_has_them(vault_with):
-    vault = vault_with({})
+def test_facts_are_read_as_the_book_has_them(vault):
     vault.facts.add("Atlas deploys from main")
     path = vault.facts.add("The heron nests by the weir", personal=True).path
     vault.facts.forget(vault.facts.add("The kiln is in the shed").id)
@@ -104,8 +100,7 @@ def test_facts_are_read_as_the_book_has_them(vault_with):
     assert "as facts" in refusal(vault.notes.append, path, "- 2031-01-01: x")[1]
 
 
-def test_the_people_index_does_not_name_someone_private(vault_with, save):
-    vault = vault_with({})
+def test_the_people_index_does_not_name_someone_private(vault, save):
     vault.add_entity("Ida Roe")
     path = vault.add_entity("Tom Lin").path
     save(vault.root, {path: "---\nprivate: true\n---\n"})
@@ -117,7 +112,7 @@ def test_the_people_index_does_not_name_someone_private(vault_with, save):
 def test_a_shared_replace_keeps_hidden_lines_in_place(vault_with):
     vault = vault_with({PATH: MIXED})
     change(vault, "Prime it first", "Prime it twice", "shared")
-    assert stored(vault) == MIXED.replace("first", "twice")
+    assert read(vault, PATH) == MIXED.replace("first", "twice")
     change(vault, "yearly\n", "yearly\n\nAsk Ida.\n", "shared")
     assert "Ask Ida." in vault.notes.read(PATH, audience="shared").text
 
@@ -126,7 +121,7 @@ def test_a_shared_append_stays_out_of_a_private_section(vault_with):
     vault = vault_with({PATH: "Open words.\n\n## Hush #private\n\nhush\n"})
     vault.notes.append(PATH, "More words.", audience="shared")
     assert vault.notes.read(PATH, audience="shared").text == "Open words.\n\nMore words.\n"
-    assert stored(vault).endswith("## Hush #private\n\nhush\n")
+    assert read(vault, PATH).endswith("## Hush #private\n\nhush\n")
 
 
 @settings(max_examples=30, suppress_health_check=[HealthCheck.function_scoped_fixture])
@@ -139,9 +134,9 @@ def test_no_shared_replace_drops_or_reveals(vault_with, lines):
     try:
         vault.notes.replace(PATH, "\n".join(lines), version=version, audience="shared")
     except VaultError:
-        assert stored(vault) == MIXED
+        assert read(vault, PATH) == MIXED
     hidden = [line for line in MIXED.split("\n") if "hush" in line.lower()]
-    assert [line for line in stored(vault).split("\n") if "hush" in line.lower()] == hidden
+    assert [line for line in read(vault, PATH).split("\n") if "hush" in line.lower()] == hidden
     assert "hush" not in vault.notes.read(PATH, audience="shared").text.lower()
 
 
@@ -155,7 +150,7 @@ def test_a_masked_secret_survives_a_replace(vault_with, save):
     save(vault.root, {PATH: f"- Old line\n- token {TOKEN}\n"})
     assert TOKEN not in vault.notes.read(PATH).text
     change(vault, "Old", "New")
-    assert stored(vault) == f"- New line\n- token {TOKEN}\n"
+    assert read(vault, PATH) == f"- New line\n- token {TOKEN}\n"
     assert "would lose" in refusal(change, vault, "token", "#not-a-secret")[1]
 
 
@@ -168,7 +163,7 @@ def test_a_masked_secret_survives_a_replace(vault_with, save):
         (codecs.BOM_UTF16_LE, "utf-16-le", "\r\n"),
     ],
 )
-def test_writes_keep_how_the_file_is_saved(vault_with, git, bom, codec, end):
+def test_writes_keep_how_the_file_is_saved(vault_with, bom, codec, end):
     def saved(text):
         return bom + text.replace("\n", end).encode(codec)
 
@@ -176,7 +171,7 @@ def test_writes_keep_how_the_file_is_saved(vault_with, git, bom, codec, end):
     vault.notes.append(PATH, "- thé\r\n", "## A")
     change(vault, "two", "three")
     assert (vault.root / PATH).read_bytes() == saved("## A\n\n- café\n- thé\n\n## B\n\n- three\n")
-    assert git(vault.root, "status", "--porcelain") == ""
+    assert is_committed(vault)
 
 
 @pytest.mark.parametrize("committed", [True, False])
@@ -190,14 +185,13 @@ def test_a_stale_replace_says_what_changed(vault_with, save, committed):
         vault.notes.replace(PATH, note.text + "- mine\n", version=note.version)
     with pytest.raises(StaleError, match="exists already"):
         vault.notes.replace(PATH, "- mine\n", version=None)
-    assert "mine" not in stored(vault)
+    assert "mine" not in read(vault, PATH)
 
 
-def test_a_write_gives_the_next_version(vault_with):
-    vault = vault_with({})
+def test_a_write_gives_the_next_version(vault):
     first = vault.notes.replace(PATH, "One", version=None)
     second = vault.notes.replace(PATH, "Two", version=first.version)
-    assert (stored(vault), second.version) == ("Two\n", vault.notes.read(PATH).version)
+    assert (read(vault, PATH), second.version) == ("Two\n", vault.notes.read(PATH).version)
     assert not vault.notes.replace(PATH, "Two\n", version=second.version).changed
 
 
@@ -216,43 +210,28 @@ def test_written_text_is_not_run_and_the_owners_code_stays(vault_with):
     own = "Count: ${count()}\n\n```space-lua\nx = 1\n```\n\n```sh\necho ${HOME}\n```\n"
     vault = vault_with({PATH: own})
     vault.notes.append(PATH, "${evil()}\n\n```space-lua\nevil()\n```")
-    assert stored(vault) == own + "\n$\\{evil()}\n\n```text space-lua\nevil()\n```\n"
+    assert read(vault, PATH) == own + "\n$\\{evil()}\n\n```text space-lua\nevil()\n```\n"
     change(vault, "evil()}", "evil()} again")
-    assert "\n$\\{evil()} again\n" in stored(vault)
+    assert "\n$\\{evil()} again\n" in read(vault, PATH)
     assert "editor runs" in refusal(change, vault, "x = 1", "evil()")[1]
     unfenced = ("```sh\necho ${HOME}\n```", "echo ${HOME}")
     assert "editor runs" in refusal(change, vault, *unfenced)[1]
 
 
-@pytest.mark.parametrize(
-    "path",
-    [
-        "../out.md",
-        "/out.md",
-        ".git/x.md",
-        ".obsidian/x.md",
-        "vaultsync.yaml",
-        "",
-        "Link/out.md",
-        "Guides/link.md",
-        "a\x00.md",
-        "Guides/../../out.md",
-        "x" * 300,
-        "Old/x.md",
-    ],
-)
-def test_paths_out_of_reach(vault_with, tmp_path, path):
+def test_paths_out_of_reach(vault_with, tmp_path):
     files = {".obsidian/x.md": "x", "Old/x.md": "x"}
     vault = vault_with({PATH: "x", **files}, "exclude: [Old]")
     (tmp_path / "out.md").write_text("x")
     (vault.root / "Link").symlink_to(tmp_path)
     (vault.root / "Guides/link.md").symlink_to(tmp_path / "out.md")
-    for read in (vault.notes.read, vault.notes.versions, vault.notes.attachment):
-        assert refusal(read, path)[0] is MissingError
-    refusal(vault.notes.append, path, "y")
-    refusal(vault.notes.replace, path, "y", version=None)
-    assert (tmp_path / "out.md").read_text() == "x"
-    assert path not in [note.path for note in vault.notes.list()]
+    outside = ["../out.md", "/out.md", "Guides/../../out.md", "Link/out.md", "Guides/link.md"]
+    for path in [*outside, *files, ".git/x.md", "vaultsync.yaml", "", "a\x00.md", "x" * 300]:
+        for method in (vault.notes.read, vault.notes.versions, vault.notes.attachment):
+            assert refusal(method, path)[0] is MissingError, path
+        refusal(vault.notes.append, path, "y")
+        refusal(vault.notes.replace, path, "y", version=None)
+        assert (tmp_path / "out.md").read_text() == "x"
+        assert path not in [note.path for note in vault.notes.list()]
 
 
 def test_of_what_git_ignores_only_notes_are_read_and_only_by_the_owner(vault_with):

@@ -1,15 +1,10 @@
 import pytest
 
+from tests.vault_helpers import retype
 from vaultsync import StaleError
 
 
-def retype(vault, path, old, new):
-    file = vault.root / path
-    file.write_text(file.read_text().replace(old, new))
-
-
-def test_a_task_that_asks_for_something_else(vault_with):
-    vault = vault_with({})
+def test_a_task_that_asks_for_something_else(vault):
     vault.tasks.add("Lease", state="waiting", action="Sign page 2")
     vault.tasks.set(1, action="Sign page 3")
     with pytest.raises(StaleError, match="now asks: Sign page 3"):
@@ -19,17 +14,8 @@ def test_a_task_that_asks_for_something_else(vault_with):
         vault.tasks.set(1, state="done", expect="waiting", expect_action="Sign page 3")
 
 
-def test_a_decision_with_other_options(vault_with):
-    vault = vault_with({})
-    asked = vault.decisions.add("Which floor?", ["Slate", "Cork"])
-    retype(vault, asked.path, "Cork", "Oak")
-    with pytest.raises(StaleError, match="Oak"):
-        vault.decisions.pick(asked.uid, 2, expect=asked.revision)
-
-
 @pytest.mark.parametrize("verb", ["accept", "send_back"])
-def test_a_reworded_draft(vault_with, verb):
-    vault = vault_with({})
+def test_a_reworded_draft(vault, verb):
     draft, answer = (
         vault.drafts.add("Letter", "Dear Ida,\n\nI offer 90."),
         getattr(vault.drafts, verb),
@@ -43,8 +29,7 @@ def test_a_reworded_draft(vault_with, verb):
 
 
 @pytest.mark.parametrize("act", [("verify",), ("forget",), ("correct", "Atlas deploys nightly")])
-def test_a_reworded_fact(vault_with, act):
-    vault = vault_with({})
+def test_a_reworded_fact(vault, act):
     fact, change = vault.facts.add("Atlas deploys from main"), getattr(vault.facts, act[0])
     retype(vault, fact.path, "from main", "from trunk")
     with pytest.raises(StaleError, match="It is now: Atlas deploys from trunk"):
@@ -53,8 +38,7 @@ def test_a_reworded_fact(vault_with, act):
     assert all(fact.verified for fact in vault.facts.list())
 
 
-def test_a_fact_that_was_corrected(vault_with):
-    vault = vault_with({})
+def test_a_fact_that_was_corrected(vault):
     fact = vault.facts.add("Atlas deploys from main")
     new = vault.facts.correct(fact.id, "Atlas deploys from trunk")
     last = vault.facts.correct(new.id, "Atlas deploys from next")

@@ -2,6 +2,7 @@
 
 import pytest
 
+from tests.vault_helpers import is_committed, read, reported
 from vaultsync import VaultError
 from vaultsync.errors import StaleError
 
@@ -13,18 +14,14 @@ def vault(lasting_vault_of):
     return lasting_vault_of({"Shed.md": SHED.encode()}, "model: none")
 
 
-def text(vault, path):
-    return (vault.root / path).read_text()
-
-
-def test_the_bytes_come_back_and_a_new_note_goes(vault, git):
+def test_the_bytes_come_back_and_a_new_note_goes(vault):
     with vault.recording() as action:
         vault.notes.append("Shed.md", "- Hoe")
         vault.notes.append("Guides/Barn.md", "- Hay")
     vault.undo(action)
     assert (vault.root / "Shed.md").read_bytes() == SHED.encode()
     assert not (vault.root / "Guides/Barn.md").exists()
-    assert git(vault.root, "status", "--porcelain") == ""
+    assert is_committed(vault)
     with pytest.raises(VaultError, match="undone already"):
         vault.undo(action)
 
@@ -34,11 +31,11 @@ def test_later_edits_stay_and_one_in_the_same_place_stops_it(vault, save, git):
     with vault.recording() as action:
         vault.tasks.finish(task.id)
     vault.tasks.set(task.id, priority="high")
-    save(vault.root, {task.path: text(vault, task.path) + "\nTyped later.\n"})
+    save(vault.root, {task.path: read(vault, task.path) + "\nTyped later.\n"})
     vault.undo(action)
     now = vault.tasks.show(task.id)
     assert (now.state, now.action, now.needs) == ("waiting", "Pay 200", "The card")
-    assert (now.priority, "Typed later." in text(vault, task.path)) == ("high", True)
+    assert (now.priority, "Typed later." in read(vault, task.path)) == ("high", True)
     assert "Typed later." not in git(vault.root, "show", f"HEAD:{task.path}")
     with vault.recording() as action:
         vault.notes.append("Guides/Loft.md", "- Ladder")
@@ -46,8 +43,8 @@ def test_later_edits_stay_and_one_in_the_same_place_stops_it(vault, save, git):
     vault.tasks.set(task.id, state="archived")
     with pytest.raises(StaleError, match="`state` changed since"):
         vault.undo(action)
-    assert "Ladder" in text(vault, "Guides/Loft.md")
-    assert not [one for one in vault.status().problems if one.kind == "lost-lines"]
+    assert "Ladder" in read(vault, "Guides/Loft.md")
+    assert reported(vault, "lost-lines") == []
 
 
 def test_a_room_is_told_only_if_it_had_heard_and_hears_the_same_pick_anew(vault):
@@ -75,7 +72,7 @@ def test_a_forgotten_fact_comes_back_with_its_copies(vault, words):
     vault.undo(action)
     vault.commit()
     assert fact.id in [fact.id for fact in vault.facts.list()]
-    assert fact.personal or words in text(vault, "Guides/Atlas.md")
+    assert fact.personal or words in read(vault, "Guides/Atlas.md")
 
 
 def test_an_undo_brings_back_nothing_that_was_forgotten_since(vault):

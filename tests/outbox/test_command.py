@@ -5,6 +5,7 @@ import sys
 
 import pytest
 
+from tests.vault_helpers import read
 from vaultsync import Vault
 from vaultsync.settings.device import config_file, config_folder
 
@@ -112,7 +113,7 @@ def test_posts_from_several_processes_are_each_sent_once(vault, wake, post, unse
     wake(command=["sh", "-c", f"sleep 0.2; {KEEP}"])
     assert [process.wait() for process in [post(f"[blocked] On {n}") for n in range(4)]] == [0] * 4
     assert sorted(lines("got")) == [f"kitchen is blocked: On {n}" for n in range(4)]
-    assert (vault.root / "Rooms/kitchen.md").read_text().count("[blocked]") == 4
+    assert read(vault, "Rooms/kitchen.md").count("[blocked]") == 4
     assert unsent() == []
 
 

@@ -1,16 +1,8 @@
-import itertools
-
 import pytest
 
-from tests.memory.episodes.conftest import clone
-
-__all__ = ["clone"]
+from tests.vault_helpers import lines_under, origin
 
 SETTINGS = "timezone: Europe/Berlin\nepisodes:\n  keep: true\n"
-
-
-def origin(session, project=""):
-    return {"host": "hermes", "session": session, "chat": {"platform": "cli"}, "project": project}
 
 
 @pytest.fixture(autouse=True)
@@ -32,27 +24,16 @@ def vault(vault_of):
 
 @pytest.fixture
 def say(vault):
-    sessions = itertools.count()
-
-    def turn(text, project=""):
-        vault.conversations.turn(origin(f"said {next(sessions)}", project), text, "All right.")
-
-    return turn
+    return lambda text, project="": vault.conversations.turn(
+        origin(None, project), text, "All right."
+    )
 
 
 @pytest.fixture
 def ask(vault):
     """Gives the lines under "By date" that a new conversation gets."""
-    sessions = itertools.count()
 
     def prompt(text, project=""):
-        block = vault.conversations.prompt(origin(f"asked {next(sessions)}", project), text)
-        lines = block.partition("By date:\n")[2].split("\n")
-        return "\n".join(itertools.takewhile(lambda line: line.startswith("- "), lines))
+        return lines_under("By date", vault.conversations.prompt(origin(None, project), text))
 
     return prompt
-
-
-def files_with(vault, word):
-    files = (file for file in vault.root.rglob("*") if file.is_file())
-    return [file for file in files if word.encode() in file.read_bytes().lower()]

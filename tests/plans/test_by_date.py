@@ -1,8 +1,9 @@
 import numpy as np
 import pytest
 
-from tests.plans.conftest import SETTINGS, files_with, origin
+from tests.plans.conftest import SETTINGS
 from tests.servers.feeds.calendars import event, ics
+from tests.vault_helpers import files_with, origin
 
 PIANO = "The piano movers are coming next Thursday, so what should I clear out of the hall?"
 

@@ -1,17 +1,13 @@
 """Open tasks and decisions come with a message that bears on them."""
 
-from itertools import count
-
 import pytest
 
+from tests.vault_helpers import origin
 from vaultsync import Vault
-
-SESSIONS = count()
 
 
 def told(vault, message, **more):
-    where = {"host": "hermes", "session": f"s{next(SESSIONS)}", "chat": {"platform": "cli"}}
-    block = vault.conversations.prompt(where | more, message)
+    block = vault.conversations.prompt(origin() | more, message)
     return [line for line in block.split("\n") if "(Tasks/" in line or "(Decisions/" in line]
 
 

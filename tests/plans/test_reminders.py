@@ -2,7 +2,7 @@ from datetime import date
 
 import pytest
 
-from tests.plans.conftest import files_with, origin
+from tests.vault_helpers import files_with, origin, read
 from vaultsync import VaultError
 
 INSURANCE = "Remind me to renew the car insurance before the end of the month"
@@ -26,7 +26,7 @@ def test_a_deadline_is_a_private_task_and_is_announced_ahead(vault, say, ask, at
     assert ask("anything on today?").count("insurance") == 1
     say("I renewed the car insurance")
     assert ask("anything on today?") == ""
-    assert "insurance" not in (vault.root / "Tasks/T-01.md").read_text()
+    assert "insurance" not in read(vault, "Tasks/T-01.md")
 
 
 @pytest.mark.parametrize(
@@ -101,7 +101,7 @@ def test_only_the_owners_own_request_counts(vault, say):
 def test_encrypted_words_reach_telegram_and_no_file(vault, say, ask, at, telegram, git):
     say("Remind me on Friday to pick up my sertraline prescription.")
     assert tasks(vault) == [("Pick up my sertraline prescription", date(2026, 3, 6))]
-    assert "title: A personal reminder" in (vault.root / "Tasks/T-01.md").read_text()
+    assert "title: A personal reminder" in read(vault, "Tasks/T-01.md")
     at(6)
     assert "sertraline" in ask("anything on today?")
     results = [vault.run(job) for job in ("remind", "briefing", "mirror")]

@@ -1,10 +1,6 @@
 """A house with a hub and four rooms. Every wake-up goes through a real command into one file."""
 
-import json
-
 import pytest
-
-from vaultsync.settings.device import config_file
 
 HOUSE = {
     "Areas/Home.md": "---\ntype: area\nroom: home\n---\n",
@@ -18,27 +14,6 @@ HOUSE = {
     "Rooms/family.md": "---\naudience: shared\n---\n",
 }
 ROOMS = ("hub", "home", "kitchen", "garden", "family")
-
-
-@pytest.fixture
-def woken(tmp_path, monkeypatch):
-    """Gives the room and the text of each wake-up since it was last called."""
-    monkeypatch.setenv("XDG_CONFIG_HOME", str(tmp_path / "config"))
-    (file := tmp_path / "woken").touch()
-    script = '{ echo "$VAULTSYNC_WAKE_ROOM"; cat; printf "\\0"; } >> "$0"'
-    config_file().parent.mkdir(parents=True)
-    command = json.dumps(["sh", "-c", script, str(file)])
-    config_file().write_text(f"wake:\n  default:\n    command: {command}\n")
-
-    def take():
-        found = [
-            tuple(record.rstrip("\n").split("\n", 1))
-            for record in file.read_text().split("\0")[:-1]
-        ]
-        file.write_text("")
-        return found
-
-    return take
 
 
 @pytest.fixture
@@ -62,9 +37,3 @@ def news(vault):
 def say(vault):
     """The assistant's message."""
     return lambda room, text, **more: vault.rooms.post(room, text, speaker="assistant", **more)
-
-
-@pytest.fixture
-def at(monkeypatch):
-    """Sets the clock: `at("10:05")`, on the vault's Thursday or on another `day` of its month."""
-    return lambda time, day=20: monkeypatch.setenv("VAULTSYNC_NOW", f"2031-03-{day}T{time}")

@@ -2,6 +2,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
+from tests.vault_helpers import retype
 from vaultsync import Vault
 from vaultsync.settings.device import config_file
 
@@ -11,12 +12,6 @@ TILES = "T-01 Order the tiles: new, open, owned by kitchen"
 @pytest.fixture
 def tiles(vault):
     return vault.tasks.add("Order the tiles", owner="kitchen", node="Refit", room="hub")
-
-
-def edit(vault, path, old, new):
-    file = vault.root / path
-    assert old in file.read_text()
-    file.write_text(file.read_text().replace(old, new))
 
 
 def test_a_change_is_heard_once_by_each_room_that_it_concerns(tiles, news):
@@ -44,7 +39,7 @@ def test_a_rooms_own_change_does_not_hide_anothers(vault, tiles, news):
 
 def test_a_hand_edit_is_news_before_its_commit_and_not_again_after(vault, tiles, news):
     news("kitchen")
-    edit(vault, tiles.path, "state: open", "state: done")
+    retype(vault, tiles.path, "state: open", "state: done")
     assert news("kitchen") == ["T-01 Order the tiles: open -> done"]
     vault.commit()
     assert news("kitchen") == []

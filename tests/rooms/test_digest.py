@@ -3,6 +3,7 @@ from sqlite3 import connect
 
 import pytest
 
+from tests.vault_helpers import head, is_committed
 from vaultsync.store.database import database_file
 from vaultsync.store.repository import Repository
 
@@ -51,12 +52,12 @@ def test_each_active_room_gets_one_line(vault, talk, say, at, activity, woken):
     assert woken() == []
 
 
-def test_it_is_silent_in_git_when_nothing_changed(vault, say, at, git, woken):
+def test_it_is_silent_in_git_when_nothing_changed(vault, say, at, woken):
     def is_silent(**options):
-        head = git(vault.root, "rev-parse", "HEAD")
+        before = head(vault)
         vault.run("digest", **options)
-        is_clean = git(vault.root, "status", "--porcelain") == ""
-        return is_clean and git(vault.root, "rev-parse", "HEAD") == head and woken() == []
+        is_clean = is_committed(vault)
+        return is_clean and head(vault) == before and woken() == []
 
     assert is_silent()
     say("kitchen", "Could you sign the order?")

@@ -3,6 +3,7 @@ from datetime import UTC
 
 import pytest
 
+from tests.vault_helpers import files_with, head, is_committed, read, reported
 from vaultsync import VaultError, clock
 from vaultsync.notes.parse import parse_note
 from vaultsync.rooms import spool
@@ -17,15 +18,10 @@ def spooled(vault):
         return [text for (text,) in database.execute("SELECT unseal(text) FROM spool")]
 
 
-def files_with(vault, word):
-    files = (path for path in vault.root.rglob("*") if path.is_file())
-    return [path for path in files if word.encode() in path.read_bytes()]
-
-
-def test_a_raw_message_is_in_neither_git_nor_recall(vault, git):
-    head = git(vault.root, "rev-parse", "HEAD")
+def test_a_raw_message_is_in_neither_git_nor_recall(vault):
+    before = head(vault)
     vault.rooms.post("kitchen", "The zebrawood worktop looks lovely")
-    assert git(vault.root, "rev-parse", "HEAD") == head
+    assert head(vault) == before
     assert vault.search("zebrawood") == []
     assert vault.recall("the zebrawood worktop").text == ""
     assert files_with(vault, "zebrawood") == [] and "zebrawood" in spooled(vault)[0]
@@ -58,11 +54,11 @@ def test_a_secret_is_masked_before_it_is_kept_or_sent(vault, say, woken):
     assert files_with(vault, TOKEN) == []
 
 
-def test_a_message_with_a_known_id_counts_once(vault, say, woken, git):
+def test_a_message_with_a_known_id_counts_once(vault, say, woken):
     first = say("kitchen", "[decision] Which tiles? slate | oak", id="71")
-    head = git(vault.root, "rev-parse", "HEAD")
+    before = head(vault)
     assert say("kitchen", "[decision] Which tiles? slate | oak", id="71") == first
-    assert git(vault.root, "rev-parse", "HEAD") == head
+    assert head(vault) == before
     assert [room for room, _ in woken()] == ["hub"]
     with pytest.raises(VaultError, match="Another message in kitchen has the id '71'"):
         say("kitchen", "Something else", id="71")
@@ -94,7 +90,8 @@ def test_done_closes_only_the_run_that_it_names(vault, say, woken):
     vault.workers.start("Sand the floor", room="kitchen", asked_by="home")
     vault.workers.start("Compare the quotes", room="kitchen", asked_by="hub")
     vault.workers.start("Compare the quotes", room="garden", asked_by="home")
-    say("kitchen", "[done] Compared the quotes")
+    assert say("kitchen", "[done] All finished").runs == []
+    say("kitchen", "[done] Compared: the second is lowest")
     assert [room for room, _ in woken()] == ["hub"]
     running = {(run.room, run.title) for run in vault.workers.list(state="running")}
     assert running == {("kitchen", "Sand the floor"), ("garden", "Compare the quotes")}
@@ -161,7 +158,7 @@ def test_what_is_said_stays_words_in_the_notes(vault, news, woken, marker):
     vault.rooms.post("family", text, speaker="Ma]ya [id: x] ${x}")
     vault.run("digest")
     for path, links in [("Rooms/family.md", 0), ("Views/Room activity.md", 1)]:
-        written = (vault.root / path).read_text()
+        written = read(vault, path)
         entries = [entry for entry in parse_note(path, written).entries if "12 tiles" in entry.text]
         assert entries and "${" not in written and "<!-- hide" not in written
         assert "%%" not in written and "::" not in written
@@ -181,11 +178,11 @@ def test_a_wake_up_or_a_catch_up_that_is_posted_again_sets_nothing_off(vault, sa
     assert say("home", vault.rooms.catchup("home").text).markers == []
 
 
-@pytest.mark.parametrize("name", ["", "../x", "a/b", "a\nb", "me", ".git", "x" * 51])
-def test_a_name_that_no_room_can_have_is_refused(vault, git, name):
-    with pytest.raises(VaultError, match="room"):
-        vault.rooms.post(name, "Hello")
-    assert git(vault.root, "status", "--porcelain") == "" and spooled(vault) == []
+def test_a_name_that_no_room_can_have_is_refused(vault):
+    for name in ["", "../x", "a/b", "a\nb", "me", ".git", "x" * 51]:
+        with pytest.raises(VaultError, match="room"):
+            vault.rooms.post(name, "Hello")
+        assert is_committed(vault) and spooled(vault) == []
 
 
 def test_a_room_is_made_on_first_use_and_known_by_any_spelling(vault):
@@ -209,9 +206,7 @@ def test_a_room_whose_note_is_broken_is_not_used(vault, save):
     save(vault.root, {"Rooms/family.md": "---\naudience: [shared\n---\n"})
     with pytest.raises(VaultError, match="unclear who listens in family"):
         vault.rooms.catchup("family")
-    assert ("room", "Rooms/family.md") in {
-        (problem.kind, problem.path) for problem in vault.status().problems
-    }
+    assert "Rooms/family.md" in reported(vault, "room")
 
 
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])

@@ -1,7 +1,9 @@
 """The hub; home, which tends Home; kitchen, which tends Refit under it; and garden, apart."""
 
+from tests.vault_helpers import head, is_committed
 
-def test_a_working_day_across_a_hub_and_three_rooms(vault, woken, news, say, at, git):
+
+def test_a_working_day_across_a_hub_and_three_rooms(vault, woken, news, say, at):
     def everyone():
         heard = {room: news(room) for room in ("hub", "home", "kitchen", "garden")}
         return {room: lines for room, lines in heard.items() if lines}
@@ -91,9 +93,9 @@ def test_a_working_day_across_a_hub_and_three_rooms(vault, woken, news, say, at,
     assert everyone() == {"hub": [fitter], "home": [fitter]}
 
     at("18:00")
-    head = git(vault.root, "rev-parse", "HEAD")
+    before = head(vault)
     assert vault.run("digest").changes == []
     assert (woken(), everyone()) == ([], {})
-    assert git(vault.root, "rev-parse", "HEAD") == head
-    assert git(vault.root, "status", "--porcelain") == ""
+    assert head(vault) == before
+    assert is_committed(vault)
     assert vault.status().problems == []

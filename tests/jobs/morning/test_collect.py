@@ -6,6 +6,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
+from tests.vault_helpers import head, retype
 from vaultsync import Vault, VaultError
 from vaultsync.notes.daily import without_collected_mark
 from vaultsync.notes.parse import parse_note
@@ -30,17 +31,15 @@ def read(vault, path=TODAY):
     return without_collected_mark((vault.root / path).read_text())
 
 
-def tick(vault, words, path=TODAY):
-    text = (vault.root / path).read_text()
-    assert f"[ ] {words}" in text
-    (vault.root / path).write_text(text.replace(f"[ ] {words}", f"[x] {words}"))
+def tick(vault, words):
+    retype(vault, TODAY, f"[ ] {words}", f"[x] {words}")
 
 
 def briefed(vault):
     return vault.run("briefing").changes[-1].what
 
 
-def test_a_morning_with_every_feed(vault, telegram, todoist, calendar, weather, mailbox, git, at):
+def test_a_morning_with_every_feed(vault, telegram, todoist, calendar, weather, mailbox, at):
     todoist.add("Send the report", "2031-03-18", "Office", priority=1)
     todoist.add("Ship the mugs", "2031-03-20T14:00:00Z", "Shop", priority=2)
     todoist.add("Collect the tablets", "2031-03-20")
@@ -72,12 +71,12 @@ def test_a_morning_with_every_feed(vault, telegram, todoist, calendar, weather, 
     assert vault.check(everything=True) == [] and vault.status().ok
 
     at("03-20T07:00")
-    head = git(vault.root, "rev-parse", "HEAD")
+    before = head(vault)
     vault.run("collect")
     vault.run("note")
     asked = len(todoist.requests)
     vault.run("briefing")
-    assert git(vault.root, "rev-parse", "HEAD") == head and len(todoist.requests) == asked
+    assert head(vault) == before and len(todoist.requests) == asked
     assert telegram.texts[0].split("\n\n") == [
         "Thursday 20 March\nLight rain, 4 to 12°C, 70% chance of rain\n"
         "2 tasks due today, 2 overdue. 2 events.",

@@ -2,7 +2,7 @@
 
 import pytest
 
-from vaultsync import Vault
+from tests.vault_helpers import converge, head, read, reported, retype
 from vaultsync.notes.daily import without_collected_mark
 
 TODAY, TOMORROW = "Daily/2031-03-20.md", "Daily/2031-03-21.md"
@@ -24,17 +24,8 @@ def vault(vault_of):
     return vault
 
 
-def read(vault, path=TODAY):
-    return (vault.root / path).read_text()
-
-
-def change(vault, old, new, path=TODAY):
-    assert old in read(vault, path)
-    (vault.root / path).write_text(read(vault, path).replace(old, new))
-
-
-def tick(vault, number, path=TODAY):
-    change(vault, f"[ ] [[Tasks/T-0{number}|", f"[x] [[Tasks/T-0{number}|", path)
+def tick(vault, number):
+    retype(vault, TODAY, f"[ ] [[Tasks/T-0{number}|", f"[x] [[Tasks/T-0{number}|")
 
 
 def test_the_note_lists_the_vaults_tasks_and_the_days_notes(vault, git):
@@ -42,7 +33,7 @@ def test_the_note_lists_the_vaults_tasks_and_the_days_notes(vault, git):
     decision = vault.decisions.list()[0].path.removesuffix(".md")
     before = int(git(vault.root, "rev-list", "--count", "HEAD"))
     vault.run("note")
-    assert without_collected_mark(read(vault)).split("\n\n") == [
+    assert without_collected_mark(read(vault, TODAY)).split("\n\n") == [
         "# 2031-03-20",
         "## Tasks",
         "### Work",
@@ -71,21 +62,23 @@ def test_a_changed_note_is_linked_with_its_privacy(vault, save):
     save(vault.root, {"Work/Local.md": "---\nlocal_only: true\n---\nMine.\n"})
     vault.commit()
     vault.run("note")
-    assert "Changed [[Personal/Health/Knee|Knee]] #private" in read(vault)
-    assert "Changed [[Work/Plan|Plan]]\n" in without_collected_mark(read(vault))
-    assert "Local" not in read(vault)
+    assert "Changed [[Personal/Health/Knee|Knee]] #private" in read(vault, TODAY)
+    assert "Changed [[Work/Plan|Plan]]\n" in without_collected_mark(read(vault, TODAY))
+    assert "Local" not in read(vault, TODAY)
 
 
 def test_what_a_person_did_stays(vault):
     vault.run("note")
-    change(vault, "Oil the gate", "Oil both gates")
-    change(vault, "\n\n### Personal", "\n  - ask about VAT\n- [ ] Buy stamps\n\n### Personal")
-    dentist = next(line for line in read(vault).splitlines(True) if "dentist" in line)
-    change(vault, dentist, "")
+    retype(vault, TODAY, "Oil the gate", "Oil both gates")
+    retype(
+        vault, TODAY, "\n\n### Personal", "\n  - ask about VAT\n- [ ] Buy stamps\n\n### Personal"
+    )
+    dentist = next(line for line in read(vault, TODAY).splitlines(True) if "dentist" in line)
+    retype(vault, TODAY, dentist, "")
     vault.tasks.set(1, due="2031-03-19")
     vault.tasks.set(3, title="Paint the gate")
     vault.run("note")
-    text = without_collected_mark(read(vault))
+    text = without_collected_mark(read(vault, TODAY))
     assert "invoice #p1 (1 day overdue)\n  - ask about VAT\n- [ ] Buy stamps\n" in text
     assert "Oil both gates" in text and "Paint" not in text and "dentist" not in text
 
@@ -94,23 +87,21 @@ def test_a_task_closed_elsewhere_moves_to_wins(vault):
     vault.run("note")
     vault.tasks.set(3, state="done")
     vault.run("note")
-    text = without_collected_mark(read(vault))
+    text = without_collected_mark(read(vault, TODAY))
     assert "(due today) #private\n\n## Schedule" in text
     assert "## Wins\n\n- 2031-03-20: Finished [[Tasks/T-03|T-03]] Oil the gate\n" in text
 
 
 @pytest.mark.parametrize("job", ["mirror", "note", "collect", "briefing"])
-def test_a_tick_in_yesterdays_note_closes_the_task(vault, monkeypatch, job):
+def test_a_tick_in_yesterdays_note_closes_the_task(vault, at, job):
     vault.run("note")
     tick(vault, 1)
-    monkeypatch.setenv("VAULTSYNC_NOW", "2031-03-21T07:00")
+    at("2031-03-21T07:00")
     assert vault.run(job, dry_run=True).changes[0].action == "close"
     assert vault.tasks.show(1).state == "open"
-    assert [problem.path for problem in vault.status().problems if problem.kind == "tick"] == [
-        "Tasks/T-01.md"
-    ]
+    assert reported(vault, "tick") == ["Tasks/T-01.md"]
     vault.run(job)
-    assert "tick" not in {problem.kind for problem in vault.status().problems}
+    assert reported(vault, "tick") == []
     assert [task.state for task in vault.tasks.list()] == ["done", "open", "open", "open"]
 
 
@@ -120,7 +111,7 @@ def test_a_reopened_task_needs_a_new_tick(vault):
     vault.run("mirror")
     vault.tasks.set(1, state="open")
     vault.run("note")
-    assert vault.tasks.show(1).state == "open" and "[x] [[Tasks/T-01|" in read(vault)
+    assert vault.tasks.show(1).state == "open" and "[x] [[Tasks/T-01|" in read(vault, TODAY)
     tick(vault, 1)
     vault.run("mirror")
     assert vault.tasks.show(1).state == "done"
@@ -161,9 +152,9 @@ def test_a_note_begun_in_an_editor_keeps_its_bytes(vault, save, codec):
     assert "## 📝 Log\r\nSlept badly\r\n" in text and vault.run("note").changes == []
 
 
-def test_tidy_leaves_the_lines_alone_and_recall_tells_of_an_item_once(vault, monkeypatch):
+def test_tidy_leaves_the_lines_alone_and_recall_tells_of_an_item_once(vault, at):
     for day in range(20, 26):
-        monkeypatch.setenv("VAULTSYNC_NOW", f"2031-03-{day}T07:00")
+        at(f"2031-03-{day}T07:00")
         vault.run("note")
     assert vault.run("tidy").changes == []
 
@@ -176,39 +167,33 @@ def test_tidy_leaves_the_lines_alone_and_recall_tells_of_an_item_once(vault, mon
     assert "[id:" not in vault.recall("is the invoice overdue?").text
 
 
-def test_two_devices_that_each_wrote_the_note_end_with_one(vault, git, tmp_path):
-    git(tmp_path, "clone", "--bare", vault.root, "hub.git")
-    git(tmp_path, "clone", "hub.git", "laptop")
-    git(vault.root, "remote", "add", "origin", tmp_path / "hub.git")
-    with Vault.init(tmp_path / "laptop") as laptop:
+def test_two_devices_that_each_wrote_the_note_end_with_one(vault, clone):
+    laptop = clone(vault)
+    laptop.run("note")
+    laptop.log("Ran 5 km")
+    vault.tasks.set(1, due="2031-03-19")
+    vault.run("note")
+    converge(vault, laptop)
+    laptop.run("note")
+    converge(vault, laptop)
+    text = read(vault, TODAY)
+    assert text == read(laptop, TODAY)
+    assert text.count("invoice") == text.count("gate") == text.count("### Work") == 1
+    assert "1 day overdue" in text and "Ran 5 km" in text and "#conflict" not in text
 
-        def sync():
-            for device in (vault, laptop, vault):
-                device.sync()
-            assert read(vault) == read(laptop)
-
-        laptop.run("note")
-        laptop.log("Ran 5 km")
-        vault.tasks.set(1, due="2031-03-19")
-        vault.run("note")
-        sync()
-        laptop.run("note")
-        sync()
-        text = read(vault)
-        assert text.count("invoice") == text.count("gate") == text.count("### Work") == 1
-        assert "1 day overdue" in text and "Ran 5 km" in text and "#conflict" not in text
-
-        tick(laptop, 3)
-        vault.tasks.set(3, due="2031-03-20")
-        vault.run("note")
-        sync()
-        vault.run("note")
-        assert vault.tasks.show(3).state == "done"
-        assert read(vault).count("] [[Tasks/T-03|") == 1 and "#conflict" not in read(vault)
+    tick(laptop, 3)
+    vault.tasks.set(3, due="2031-03-20")
+    vault.run("note")
+    converge(vault, laptop)
+    assert read(vault, TODAY) == read(laptop, TODAY)
+    vault.run("note")
+    text = read(vault, TODAY)
+    assert vault.tasks.show(3).state == "done"
+    assert text.count("] [[Tasks/T-03|") == 1 and "#conflict" not in text
 
 
-def test_the_briefing_needs_no_account(vault, git):
-    head = git(vault.root, "rev-parse", "HEAD")
+def test_the_briefing_needs_no_account(vault):
+    before = head(vault)
     state = sorted((vault.root / ".git/vaultsync/state").rglob("*.json"))
     shown = vault.run("briefing", dry_run=True).changes[-1]
     assert shown.action == "show"
@@ -218,7 +203,7 @@ def test_the_briefing_needs_no_account(vault, git):
         "Personal\n• T-02 Book the dentist (due today)",
         "Other\n• T-03 Oil the gate",
     ]
-    assert git(vault.root, "rev-parse", "HEAD") == head and not (vault.root / TODAY).exists()
+    assert head(vault) == before and not (vault.root / TODAY).exists()
     assert sorted((vault.root / ".git/vaultsync/state").rglob("*.json")) == state
 
 
@@ -229,10 +214,15 @@ def test_the_briefing_links_notes_and_is_sent_once(vault, telegram):
     (sent,) = telegram.sent
     pages = ["Tasks/T-01", "Tasks/T-02", "Tasks/T-03", "Daily/2031-03-20"]
     assert sent.links == [f"https://notes.example/{page}" for page in pages]
-    assert "invoice" in read(vault)
+    assert "invoice" in read(vault, TODAY)
 
 
 def test_deleting_a_collected_line_is_no_loss(vault):
     vault.run("note")
-    change(vault, next(line for line in read(vault).splitlines(True) if "invoice" in line), "")
+    retype(
+        vault,
+        TODAY,
+        next(line for line in read(vault, TODAY).splitlines(True) if "invoice" in line),
+        "",
+    )
     assert vault.status().problems == []

@@ -1,5 +1,6 @@
 import pytest
 
+from tests.vault_helpers import head, is_committed, read
 from vaultsync import VaultError
 
 
@@ -11,7 +12,7 @@ def relations(vault, name, audience="owner"):
     return [(step.relation, step.name) for step in vault.entity(name, audience).relations]
 
 
-def test_adding_writes_a_note_once(vault_of, git):
+def test_adding_writes_a_note_once(vault_of):
     vault = vault_of({})
     first = vault.add_entity("Maya Chen", aliases='["Mimi", "mimi", "MC"]', about="Runs IT")
     assert text_of(vault, first.path) == (
@@ -20,7 +21,7 @@ def test_adding_writes_a_note_once(vault_of, git):
     again = vault.add_entity("MC", aliases=["Mimi"], about="Runs IT")
     assert (first.path, again.path, again.changed) == ("People/Maya Chen.md", first.path, False)
     assert vault.add_entity("Hetzner", "service").path == "Services/Hetzner.md"
-    assert git(vault.root, "status", "--porcelain") == ""
+    assert is_committed(vault)
 
 
 def test_an_existing_note_keeps_its_bytes(vault_of):
@@ -50,7 +51,7 @@ def test_any_name_stays_a_name_and_can_be_linked(vault_of):
         written = vault.add_entity(name, "concept", aliases=[f"{name} too"])
         assert written.path.startswith("Concepts/")
         assert written.path.count("/") == 1
-        assert "${" not in (vault.root / written.path).read_text()
+        assert "${" not in read(vault, written.path)
         vault.link_entities("Al", "studies", name)
         assert relations(vault, f"{name} too") == [("studies of", "Al")]
     assert sorted(entity.name for entity in vault.entities("concept")) == sorted(names)
@@ -77,9 +78,9 @@ def test_a_relation_to_a_private_note_is_written_in_that_note(vault_of):
     assert text_of(vault, "People/Al.md") == ""
 
 
-def test_refusals_change_nothing(vault_of, git):
+def test_refusals_change_nothing(vault_of):
     vault = vault_of({"People/Al.md": "", "People/Bo.md": "---\na: b: c\n---\n"})
-    head = git(vault.root, "rev-parse", "HEAD")
+    before = head(vault)
     for call, words in [
         (lambda: vault.add_entity("???"), "cannot be a name"),
         (lambda: vault.add_entity("Rex", "dog"), "no type 'dog'"),
@@ -91,8 +92,8 @@ def test_refusals_change_nothing(vault_of, git):
     ]:
         with pytest.raises(VaultError, match=words):
             call()
-    assert git(vault.root, "rev-parse", "HEAD") == head
-    assert git(vault.root, "status", "--porcelain") == ""
+    assert head(vault) == before
+    assert is_committed(vault)
 
 
 def test_the_people_index_is_kept_current_around_a_persons_own_lines(vault_of):

@@ -1,12 +1,10 @@
 import json
 import re
-from contextlib import ExitStack
 
 import pytest
 
 from tests.chat.conftest import hook  # noqa: F401
 from tests.cli.conftest import cli  # noqa: F401
-from vaultsync import Vault
 from vaultsync.notes.episode_format import ENCRYPTED_SENTENCE, SENTENCE_BINDING, read_messages
 from vaultsync.notes.frontmatter import read_frontmatter
 from vaultsync.notes.links import readable
@@ -32,20 +30,6 @@ def at(monkeypatch, tmp_path):
 @pytest.fixture
 def vault(vault_of):
     return vault_of({}, KEEPING)
-
-
-@pytest.fixture
-def clone(tmp_path, git):
-    """Gives a vault a remote, and a second device."""
-    with ExitStack() as stack:
-
-        def make(vault):
-            git(tmp_path, "clone", "--bare", str(vault.root), "remote")
-            git(vault.root, "remote", "add", "origin", str(tmp_path / "remote"))
-            git(tmp_path, "clone", "remote", "clone")
-            return stack.enter_context(Vault.init(tmp_path / "clone"))
-
-        yield make
 
 
 class Claude:

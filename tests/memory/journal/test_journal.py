@@ -6,6 +6,7 @@ import pytest
 from hypothesis import assume, given
 from hypothesis import strategies as st
 
+from tests.vault_helpers import is_committed, read
 from vaultsync import VaultError
 from vaultsync.memory.journal import recordings
 from vaultsync.memory.journal.api import UntranscribedError
@@ -35,10 +36,6 @@ def memo(tmp_path):
     return file
 
 
-def text_of(vault, path=TODAY):
-    return (vault.root / path).read_text(encoding="utf-8")
-
-
 def problems(vault, audience="owner"):
     settings = load_settings(vault.root)
     return recordings.problems(Repository(vault.root), settings, Audience.named(audience, settings))
@@ -53,21 +50,21 @@ def kept(vault, memo, cause="The audio is kept"):
 def test_entries_are_filed_by_date_and_committed(vault, git):
     vault.journal.add("Slept badly.\r\nWoke at four.\r\n\r\n\r\nThe walk helped.\r\n")
     written = vault.journal.add("Better now")
-    assert text_of(vault) == (
+    assert read(vault, TODAY) == (
         "---\ntags: journal\ndate: 2031-03-20\n---\n# Journal, 2031-03-20\n\n"
         "- 2031-03-20 10:00: Slept badly.\n  Woke at four.\n\n  The walk helped.\n"
         "- 2031-03-20 10:00: Better now\n"
     )
     assert (written.path, written.line) == (TODAY, 11)
     assert git(vault.root, "log", "-1", "--format=%s") == "journal: add\n"
-    assert git(vault.root, "status", "--porcelain") == ""
+    assert is_committed(vault)
 
 
 def test_another_day_in_the_layouts_own_folder(vault_of):
     vault = vault_of({}, "model: none\nlayout:\n  journal: Me/Diary")
     written = vault.journal.add("Rain", date="yesterday")
     assert written.path == "Me/Diary/2031-03-19.md"
-    assert text_of(vault, written.path).endswith("\n- 2031-03-19: Rain\n")
+    assert read(vault, written.path).endswith("\n- 2031-03-19: Rain\n")
 
 
 def test_a_note_keeps_its_encoding_and_line_endings(vault_of):
@@ -153,7 +150,7 @@ def test_audio_is_transcribed_while_the_vault_stays_free(vault, memo, llm_server
     llm_server.say("Slept well.\n# ${x}", first=write_meanwhile)
     assert vault.journal.add(audio=memo).line == 8
     assert meanwhile == [True]
-    assert text_of(vault).endswith("10:00: Slept well.\n  \\# $\\{x}\n")
+    assert read(vault, TODAY).endswith("10:00: Slept well.\n  \\# $\\{x}\n")
     assert llm_server.requests[0].fields["file"][2] == AUDIO
     assert list(vault.root.glob("Journal/*.m4a")) == []
 
@@ -177,7 +174,7 @@ def test_audio_is_kept_when_anything_fails(vault, memo, llm_server, queue, cause
     written = kept(vault, memo, cause).written
     (copy,) = vault.root.glob("Journal/*.m4a")
     assert copy.read_bytes() == memo.read_bytes() == AUDIO
-    line = text_of(vault).split("\n")[written.line - 1]
+    line = read(vault, TODAY).split("\n")[written.line - 1]
     assert line == f"- 2031-03-20 10:00: [[Journal/{copy.name}|Recording]] #untranscribed"
     (problem,) = problems(vault)
     assert (problem.path, problem.line, problem.level) == (TODAY, written.line, "error")
@@ -198,7 +195,7 @@ def test_trying_again_fills_in_each_line_that_it_can(vault, memo, llm_server):
     llm_server.say("First.\n\nMore.")
     assert vault.journal.transcribe().problems == problems(vault) == []
     assert llm_server.requests[-1].fields["file"][2] == AUDIO
-    assert "10:00: First.\n\n  More. [[Journal/" in text_of(vault)
+    assert "10:00: First.\n\n  More. [[Journal/" in read(vault, TODAY)
     assert len(list(vault.root.glob("Journal/*.m4a"))) == 2
 
 
@@ -208,7 +205,7 @@ def test_adding_the_same_audio_again_makes_no_second_entry(vault, memo, llm_serv
     llm_server.configure()
     llm_server.say("Slept well.")
     vault.journal.add(audio=memo)
-    assert text_of(vault).count("\n- ") == 1 and "Slept well. [[" in text_of(vault)
+    assert read(vault, TODAY).count("\n- ") == 1 and "Slept well. [[" in read(vault, TODAY)
     assert problems(vault) == []
 
 

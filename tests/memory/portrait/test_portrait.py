@@ -1,7 +1,6 @@
 import pytest
 
 from tests.cli.conftest import cli  # noqa: F401
-from tests.memory.episodes.conftest import at, clone  # noqa: F401
 from vaultsync import VaultError
 
 NOTE = "System/Assistant/portrait.md"
@@ -33,7 +32,7 @@ def vault(vault_of):
     return vault_of({}, KEEPING)
 
 
-def test_a_remark_in_passing_opens_a_conversation_months_later(vault, at):  # noqa: F811
+def test_a_remark_in_passing_opens_a_conversation_months_later(vault, at):
     say(vault, ALLERGY)
     say(vault, "what is 15% of 80")
     say(vault, "I'm so tired today, just tell me a joke")
@@ -159,7 +158,7 @@ def test_a_line_goes_when_its_fact_is_forgotten(vault):
     assert "penicillin" not in standing(vault)
 
 
-def test_saying_it_again_renews_the_line(vault, at):  # noqa: F811
+def test_saying_it_again_renews_the_line(vault, at):
     say(vault, COOKER)
     at("09:00", "2026-03-05")
     say(vault, "which wok should I buy? our cooker is induction", session="2")
@@ -197,7 +196,7 @@ def test_a_scope_typed_with_no_break_spaces_still_holds(vault, save):
     assert "yarn" in standing(vault, "atlas") and "yarn" not in standing(vault, "borealis")
 
 
-def test_two_devices_add_and_remove_lines_without_a_conflict(vault, clone):  # noqa: F811
+def test_two_devices_add_and_remove_lines_without_a_conflict(vault, clone):
     other = clone(vault)
     say(vault, COOKER)
     say(other, WISH, "atlas")
@@ -221,7 +220,7 @@ def test_the_command_lists_it_and_changes_a_scope(vault, cli):  # noqa: F811
     assert "our cooker is induction  (project atlas)" in cli(vault, "hot").stdout
 
 
-def test_a_second_allergy_does_not_take_the_place_of_the_first(vault, at):  # noqa: F811
+def test_a_second_allergy_does_not_take_the_place_of_the_first(vault, at):
     say(vault, "my son is allergic to walnuts")
     at("09:00", "2026-02-09")
     say(vault, "my son is allergic to pecans", session="2")
@@ -273,7 +272,7 @@ def test_half_an_emoji_does_not_fail_the_prompt(vault):
 
 def test_a_device_without_the_key_holds_a_line_back_until_the_key_comes(
     vault,
-    clone,  # noqa: F811
+    clone,
     tmp_path,
     monkeypatch,
 ):

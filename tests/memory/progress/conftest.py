@@ -1,13 +1,8 @@
-from itertools import takewhile
-
 import pytest
 
 from tests.chat.conftest import hook  # noqa: F401
 from tests.memory.episodes.conftest import at, traces  # noqa: F401
-
-
-def where(session, project=""):
-    return {"host": "hermes", "session": session, "chat": {"platform": "cli"}, "project": project}
+from tests.vault_helpers import lines_under, origin
 
 
 @pytest.fixture
@@ -22,7 +17,7 @@ def talk(vault, at):  # noqa: F811
     def say(day, project, *texts, **changes):
         at("10:00", f"2026-01-{day:02}")
         for message, reply in zip(texts[::2], texts[1::2], strict=True):
-            vault.conversations.turn(where(f"{project} {day}", project), message, reply, **changes)
+            vault.conversations.turn(origin(f"{project} {day}", project), message, reply, **changes)
         at("14:00", "2026-01-28")
 
     return say
@@ -33,8 +28,7 @@ def left_off(vault):
     """The section's lines for a message that opens a conversation."""
 
     def ask(message, project="", session="new"):
-        block = vault.conversations.prompt(where(session, project), message)
-        lines = block.partition("Where the work was left:\n")[2].split("\n")
-        return "\n".join(takewhile(lambda line: line.startswith("- "), lines))
+        block = vault.conversations.prompt(origin(session, project), message)
+        return lines_under("Where the work was left", block)
 
     return ask

@@ -2,7 +2,7 @@ import json
 
 import pytest
 
-from tests.memory.progress.conftest import where
+from tests.vault_helpers import origin, read
 
 WORK = (
     "Let's go with Typesense for the search.",
@@ -32,12 +32,12 @@ def test_a_conversation_opens_with_its_projects_last_state(vault, work, talk, le
     assert left_off("hello") == left_off("where were we?", "cirrus") == ""
     assert left_off("hello", "borealis", session="borealis 23") == ""
     assert "Typesense" not in vault.conversations.prompt(
-        where("shared", "atlas") | {"audience": "shared"}, "where were we?"
+        origin("shared", "atlas") | {"audience": "shared"}, "where were we?"
     )
 
 
 def test_a_host_that_keeps_its_blocks_gets_the_state_once(vault, work, talk):
-    here, conversations = where("new", "atlas"), vault.conversations
+    here, conversations = origin("new", "atlas"), vault.conversations
     assert "Synonyms" in conversations.start(here)
     talk(27, "atlas", "Add a map", "Added the map. The legend is still to do.")
     assert conversations.prompt(here, "go ahead", keeps=True) == ""
@@ -100,7 +100,7 @@ def test_an_encrypted_sentence_stays_out_of_a_project_and_of_the_disk(
     assert "sarcoidosis" not in state
     talk(21, "", ill, "I am sorry to hear that.")
     assert "sarcoidosis" in left_off("where were we?")
-    vault.conversations.turn(where("new"), "and?", "You had told me of the sarcoidosis.")
+    vault.conversations.turn(origin("new"), "and?", "You had told me of the sarcoidosis.")
     vault.run("digest")
     assert "sarcoidosis" not in str(traces(vault))
 
@@ -144,15 +144,15 @@ def test_claude_codes_branch_and_files_are_kept_with_the_reply(vault, hook, git,
 
 def test_the_bridge_takes_a_branch_and_files(vault, hook, left_off):
     turn = {"event": "turn", "message": "Add a map", "reply": "Added the map.", "branch": "maps"}
-    place = where("1", "atlas") | {"folder": "/code/atlas"}
+    place = origin("1", "atlas") | {"folder": "/code/atlas"}
     hook(vault.root, place | turn | {"files": ["/code/atlas/map.py", "../other.py"]}, "hermes")
     assert "Done on branch maps in map.py: Added the map." in left_off("", "atlas")
 
 
 def test_a_compactions_work_in_progress_stays_in_its_project(vault):
     said = [{"role": "user", "content": "I am still working on the users migration"}]
-    vault.conversations.compact(where("1", "atlas"), said)
-    assert "migration [scope: project atlas]" in (vault.root / "NOW.md").read_text()
-    assert "migration" not in vault.conversations.start(where("2", "borealis"))
-    vault.conversations.turn(where("1", "atlas"), "go", "I finished the users migration.")
-    assert "migration" not in (vault.root / "NOW.md").read_text()
+    vault.conversations.compact(origin("1", "atlas"), said)
+    assert "migration [scope: project atlas]" in read(vault, "NOW.md")
+    assert "migration" not in vault.conversations.start(origin("2", "borealis"))
+    vault.conversations.turn(origin("1", "atlas"), "go", "I finished the users migration.")
+    assert "migration" not in read(vault, "NOW.md")

@@ -4,6 +4,7 @@ import pytest
 from hypothesis import assume, given
 from hypothesis import strategies as st
 
+from tests.vault_helpers import is_committed, read
 from vaultsync import VaultError, limits
 from vaultsync.memory.remember.file_by_kind import filing_of
 from vaultsync.memory.remember.kinds import KINDS
@@ -36,9 +37,9 @@ def test_a_sentence_is_dated_filed_and_committed(vault_of, git, text, kind, path
     vault = vault_of({})
     written = vault.remember(text, kind)
     assert written.path == path
-    assert f"- 2031-03-20: {text}" in (vault.root / path).read_text().split("\n")
+    assert f"- 2031-03-20: {text}" in read(vault, path).split("\n")
     assert git(vault.root, "show", "--name-only", "--format=").split("\n")[:-1] == [path]
-    assert git(vault.root, "status", "--porcelain") == ""
+    assert is_committed(vault)
 
 
 @pytest.mark.parametrize("kind", [*KINDS, None])
@@ -46,7 +47,7 @@ def test_the_answer_names_the_very_line(vault_of, kind):
     vault = vault_of({})
     for text in ("Blue", "Green #private"):
         written = vault.remember(text, kind)
-        lines = (vault.root / written.path).read_text().split("\n")
+        lines = read(vault, written.path).split("\n")
         assert lines[written.line - 1] == f"- 2031-03-20: {text}"
 
 
@@ -63,7 +64,7 @@ def test_a_preference_is_kept_once(vault_of, text):
     vault = vault_of({})
     first, again = vault.remember(text), vault.remember(f" {text.lower()}.")
     assert (first.changed, again.changed, again.line) == (True, False, first.line)
-    assert (vault.root / "MEMORY.md").read_text().lower().count("tea") == 1
+    assert read(vault, "MEMORY.md").lower().count("tea") == 1
 
 
 def test_settings_decide_the_place_and_the_day(vault_of, monkeypatch):
@@ -72,7 +73,7 @@ def test_settings_decide_the_place_and_the_day(vault_of, monkeypatch):
     assert vault.log("Swam").path == "memory/2031-03-21.md"
     written = vault.log("Swam", date="yesterday")
     assert written.path == "memory/2031-03-20.md"
-    assert "- 2031-03-20: Swam" in (vault.root / written.path).read_text()
+    assert "- 2031-03-20: Swam" in read(vault, written.path)
 
 
 @pytest.mark.parametrize(

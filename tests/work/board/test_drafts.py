@@ -2,6 +2,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from tests.vault_helpers import read, reported, retype
 from vaultsync import VaultError
 from vaultsync.notes.inert import inert_body, original_body
 
@@ -24,14 +25,14 @@ def test_a_draft_goes_back_and_forth_and_wakes_nobody(vault, woken):
     assert woken() == []
 
 
-def test_a_body_runs_nothing_and_comes_back_as_written(vault, read):
+def test_a_body_runs_nothing_and_comes_back_as_written(vault):
     script = "```sh\necho ${HOME}\n```"
     body = (
         f"---\nstate: accepted\n---\n${{a}} <!-- b --> %%c%%\n\n```space-lua\nd()\n```\n\n{script}"
     )
     draft = vault.drafts.add("Title\nstate: accepted", body)
     assert (draft.state, draft.body) == ("open", body)
-    stored = read(draft.path)
+    stored = read(vault, draft.path)
     assert script in stored
     assert [opener for opener in ("${a", "<!--", "%%", "```space-lua") if opener in stored] == []
 
@@ -44,7 +45,7 @@ def test_any_body_comes_back(body):
     assert original_body(inert_body(body)) == body
 
 
-def test_an_adopted_drafts_folder_waits_for_nobody(vault, save, reported):
+def test_an_adopted_drafts_folder_waits_for_nobody(vault, save):
     notes = {
         "Drafts/Novel.md": "It was a dark night.\n",
         "Drafts/Odd.md": "---\ntype: draft\nstate: pondering\n---\nHm.\n",
@@ -52,17 +53,17 @@ def test_an_adopted_drafts_folder_waits_for_nobody(vault, save, reported):
     }
     save(vault.root, notes)
     assert [draft.title for draft in vault.drafts.list()] == ["Odd"]
-    assert reported("draft") == ["Drafts/Odd.md"]
+    assert reported(vault, "draft") == ["Drafts/Odd.md"]
 
 
-def test_a_shared_room_neither_reads_nor_replaces_private_lines(vault, retype, read):
+def test_a_shared_room_neither_reads_nor_replaces_private_lines(vault):
     draft = vault.drafts.add("Invitation", "Come at six.", room="family")
     vault.drafts.send_back(draft.uid, "Add the address")
-    retype(draft.path, "Come at six.", "Come at six.\n\nNot Uncle Bob #private")
+    retype(vault, draft.path, "Come at six.", "Come at six.\n\nNot Uncle Bob #private")
     assert vault.drafts.show(draft.uid, room="family").body == "Come at six."
     with pytest.raises(VaultError):
         vault.drafts.revise(draft.uid, "Come to number 4.", room="family")
-    assert "Uncle Bob" in read(draft.path)
+    assert "Uncle Bob" in read(vault, draft.path)
 
 
 def test_a_private_comment_does_not_reach_a_shared_room(vault):

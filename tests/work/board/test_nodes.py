@@ -2,6 +2,7 @@ import re
 
 import pytest
 
+from tests.vault_helpers import head, read, reported, retype
 from vaultsync import VaultError
 
 
@@ -25,14 +26,14 @@ def test_a_project_under_two_areas_is_drawn_under_both(vault):
     assert names(vault.nodes.list(room="kitchen")) == ["Home", "Money", "Refit", "Tiling"]
 
 
-def test_a_cycle_is_refused(vault, head):
+def test_a_cycle_is_refused(vault):
     vault.nodes.add("Tiling", areas="Refit")
-    before = head()
+    before = head(vault)
     with pytest.raises(VaultError, match="Home > Refit > Tiling"):
         vault.nodes.link("Home", "Tiling")
     with pytest.raises(VaultError, match="under itself"):
         vault.nodes.link("Home", "home")
-    assert head() == before
+    assert head(vault) == before
 
 
 def test_a_cycle_through_a_private_node_is_refused_without_naming_it(vault):
@@ -44,26 +45,26 @@ def test_a_cycle_through_a_private_node_is_refused_without_naming_it(vault):
     assert "Health" not in str(refusal.value)
 
 
-def test_a_cycle_made_by_hand_is_reported_and_stops_nothing(vault, retype, reported):
-    retype("Areas/Home.md", "room: home", 'room: home\nareas: "[[Projects/Refit]]"')
+def test_a_cycle_made_by_hand_is_reported_and_stops_nothing(vault):
+    retype(vault, "Areas/Home.md", "room: home", 'room: home\nareas: "[[Projects/Refit]]"')
     assert [(finding.rule, finding.path) for finding in vault.check()] == [
         ("nodes", "Areas/Home.md")
     ]
-    assert reported("nodes") == ["Areas/Home.md"]
+    assert reported(vault, "nodes") == ["Areas/Home.md"]
     assert "Home" in vault.nodes.map().tree
     assert vault.run("today").changes
     vault.nodes.unlink("Home", "Refit")
-    assert reported("nodes") == []
+    assert reported(vault, "nodes") == []
 
 
-def test_archiving_keeps_the_note_and_its_tasks(vault, read):
-    before, task = read("Projects/Refit.md"), vault.tasks.add("Order tiles", node="Refit")
+def test_archiving_keeps_the_note_and_its_tasks(vault):
+    before, task = read(vault, "Projects/Refit.md"), vault.tasks.add("Order tiles", node="Refit")
     vault.nodes.archive("Refit")
     assert "Refit" not in vault.nodes.map().tree
     assert "Refit (room kitchen, archived)" in vault.nodes.map(archived=True).tree
     assert [task.id for task in vault.nodes.show("Refit").tasks] == [task.id]
     vault.nodes.unarchive("Refit")
-    assert read("Projects/Refit.md") == before
+    assert read(vault, "Projects/Refit.md") == before
 
 
 @pytest.mark.parametrize(
@@ -89,22 +90,22 @@ def test_only_the_front_page_of_a_projects_folder_is_a_node(vault, save):
     assert names(vault.nodes.list("project")) == ["Atlas", "Refit"]
 
 
-def test_a_broken_node_is_kept_private_and_left_alone(vault, save, read):
+def test_a_broken_node_is_kept_private_and_left_alone(vault, save):
     text = "---\nstands: Kiln: second firing\n---\n"
     save(vault.root, {"Areas/Pottery.md": text})
     assert "Pottery" not in vault.nodes.map(audience="shared").tree
     with pytest.raises(VaultError, match="frontmatter"):
         vault.nodes.set("Pottery", stands="Glazed")
-    assert read("Areas/Pottery.md") == text
+    assert read(vault, "Areas/Pottery.md") == text
 
 
 @pytest.mark.parametrize(
     "name", ['A"] --> x["B', "../../up", "${os.exit()}", "[[Home]] #1", "Node.js", "index", "菜园"]
 )
-def test_a_name_stays_a_name(vault, read, name):
+def test_a_name_stays_a_name(vault, name):
     node = vault.nodes.add(name, "area")
     assert re.fullmatch(r"Areas/[^/]+\.md", node.path)
-    assert "${" not in read(node.path)
+    assert "${" not in read(vault, node.path)
     child = vault.nodes.add("Child", areas=[node.path])
     assert child.parents == (node.path,)
     lines = vault.nodes.map(node.path).mermaid.split("\n")
@@ -144,11 +145,11 @@ def test_what_lies_under_a_node_becomes_private_with_it(vault):
     assert found() == {vault.tasks.list(node="Parking")[0].path}
 
 
-def test_the_shared_audience_cannot_replace_a_private_line(vault, read):
+def test_the_shared_audience_cannot_replace_a_private_line(vault):
     vault.nodes.set("Money", stands="Overdrawn #private")
     with pytest.raises(VaultError):
         vault.nodes.set("Money", stands="Fine", room="family")
-    assert "Overdrawn" in read("Areas/Money.md")
+    assert "Overdrawn" in read(vault, "Areas/Money.md")
 
 
 @pytest.mark.parametrize(
@@ -162,8 +163,8 @@ def test_the_shared_audience_cannot_replace_a_private_line(vault, read):
         ("Shed", {"private": True, "room": "family"}, "cannot write what is private"),
     ],
 )
-def test_a_bad_node_is_refused(vault, head, name, details, cause):
-    before = head()
+def test_a_bad_node_is_refused(vault, name, details, cause):
+    before = head(vault)
     with pytest.raises(VaultError, match=cause):
         vault.nodes.add(name, **details)
-    assert head() == before
+    assert head(vault) == before

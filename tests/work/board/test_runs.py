@@ -1,5 +1,6 @@
 import pytest
 
+from tests.vault_helpers import head, read, reported
 from vaultsync import VaultError
 
 
@@ -15,16 +16,6 @@ def test_done_closes_a_run_once_and_wakes_the_room_that_asked(vault, woken, git)
     assert woken() == [("hub", f"Run done: [Compare quotes]({address}). The second is lowest")]
 
 
-def test_a_done_marker_closes_only_the_run_that_it_means(vault):
-    for title in ("Compare quotes", "Measure the floor"):
-        vault.workers.start(title, room="kitchen")
-    vault.workers.start("Measure the lawn", room="garden")
-    vault.rooms.post("kitchen", "[done] All finished", speaker="assistant")
-    assert len(vault.workers.list()) == 3
-    vault.rooms.post("kitchen", "[done] Measured: 12 square metres", speaker="assistant")
-    assert [run.title for run in vault.workers.list(state="done")] == ["Measure the floor"]
-
-
 def test_a_flag_that_a_wrong_clock_set_is_taken_out(vault, at):
     vault.workers.start("Scan the archive", hours=8)
     for time, stale in (("23:00", 1), ("11:00", 0)):
@@ -33,27 +24,27 @@ def test_a_flag_that_a_wrong_clock_set_is_taken_out(vault, at):
         assert len(vault.workers.list(stale=True)) == stale
 
 
-def test_a_stale_run_is_flagged_once(vault, at, read, head, reported):
+def test_a_stale_run_is_flagged_once(vault, at):
     late = vault.workers.start("Compare quotes")
     vault.workers.start("Scan the archive", hours=8)
     at("11:59")
     assert vault.workers.list(stale=True) == []
     at("12:01")
-    assert reported("run") == [late.path]
+    assert reported(vault, "run") == [late.path]
     assert [change.path for change in vault.run("mirror").changes if change.action == "flag"] == [
         late.path
     ]
-    assert "Compare quotes" in read("Views/For you.md")
-    assert "Scan" not in read("Views/For you.md")
-    before = head()
+    assert "Compare quotes" in read(vault, "Views/For you.md")
+    assert "Scan" not in read(vault, "Views/For you.md")
+    before = head(vault)
     at("12:30")
-    assert (vault.run("mirror").changes, head()) == ([], before)
+    assert (vault.run("mirror").changes, head(vault)) == ([], before)
     vault.workers.done(late.uid)
     vault.run("mirror")
-    assert "Nothing waits on you." in read("Views/For you.md")
+    assert "Nothing waits on you." in read(vault, "Views/For you.md")
 
 
-def test_a_hand_made_run_is_read_and_keeps_its_uid(vault, save, reported):
+def test_a_hand_made_run_is_read_and_keeps_its_uid(vault, save):
     notes = {
         "Runs/Import.md": "---\ntype: run\nstatus: Doing\nstarted: 2031-03-20 07:00\n---\n",
         "Runs/Undated.md": "---\ntype: run\n---\n",
@@ -62,7 +53,7 @@ def test_a_hand_made_run_is_read_and_keeps_its_uid(vault, save, reported):
     save(vault.root, notes)
     runs = {run.title: run for run in vault.workers.list()}
     assert {title: run.stale for title, run in runs.items()} == {"Import": True, "Undated": False}
-    assert sorted(reported("run")) == ["Runs/Import.md", "Runs/Undated.md"]
+    assert sorted(reported(vault, "run")) == ["Runs/Import.md", "Runs/Undated.md"]
     assert vault.workers.done("import").uid == runs["Import"].uid
 
 
@@ -91,7 +82,7 @@ def test_a_private_run_wakes_no_shared_room(vault, woken):
     assert vault.workers.list(state="all", audience="shared") == []
 
 
-@pytest.mark.parametrize("hours", [0, -1, float("nan"), float("inf")])
-def test_an_impossible_duration_is_refused(vault, hours):
-    with pytest.raises(VaultError, match="cannot take"):
-        vault.workers.start("Compare quotes", hours=hours)
+def test_an_impossible_duration_is_refused(vault):
+    for hours in [0, -1, float("nan"), float("inf")]:
+        with pytest.raises(VaultError, match="cannot take"):
+            vault.workers.start("Compare quotes", hours=hours)

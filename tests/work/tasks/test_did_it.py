@@ -6,6 +6,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from benchmarks.did_it import Case, sets
+from tests.vault_helpers import head, read, reported
 from vaultsync.work.tasks.task import Task
 
 
@@ -61,23 +62,23 @@ def test_evidence_is_inert_and_masked(vault):
     token = "ghp_" + "a1B2c3D4e5" * 3 + "f6G7h8"
     said = f"I paid the invoice, see ${{x}} [by: y] #conflict <!-- ` {token}"
     assert vault.tasks.did(said).closed
-    text = (vault.root / "Tasks/T-01.md").read_text()
+    text = read(vault, "Tasks/T-01.md")
     assert token not in text and "${" not in text
     assert "Said" not in str(vault.tasks.show(1, audience="shared"))
-    assert not [problem for problem in vault.status().problems if problem.kind == "conflict"]
+    assert reported(vault, "conflict") == []
 
 
 @pytest.mark.parametrize("waiting", [{}, {"owner": "me"}])
-def test_it_is_handed_back_once(vault, at, git, waiting):
+def test_it_is_handed_back_once(vault, at, waiting):
     vault.tasks.add("Sign the lease", owner="kitchen")
     vault.tasks.set(1, state="waiting", action="Sign the lease", needs="A pen", **waiting)
     (task,) = vault.tasks.did("I signed the lease").closed
     assert (task.state, task.owner, task.action, task.needs) == ("open", "kitchen", None, None)
-    head = git(vault.root, "rev-parse", "HEAD")
+    before = head(vault)
     at("11:00")
     assert vault.tasks.did("I signed the lease").closed == []
     assert vault.tasks.did("I signed the lease", said_on=moment(10)).closed == []
-    assert git(vault.root, "rev-parse", "HEAD") == head
+    assert head(vault) == before
     vault.tasks.set(1, state="waiting", action="Sign the lease")
     assert vault.tasks.did("I signed the lease", said_on=moment(10, 30)).closed == []
     assert ids(vault.tasks.did("I signed the lease").closed) == ["T-01"]
@@ -157,9 +158,9 @@ def test_any_words_can_be_heard_and_a_plan_closes_nothing(message, title):
     ).closed()
 
 
-@pytest.mark.parametrize(
-    "sentence",
-    [
+def test_a_hedged_deed_is_only_suggested_and_a_hedged_plan_or_denial_is_nothing(vault):
+    vault.tasks.add("Pay the water bill")
+    deeds = [
         "I think I paid the water bill",
         "I guess the water bill is paid",
         "Pretty sure I paid the water bill",
@@ -168,16 +169,10 @@ def test_any_words_can_be_heard_and_a_plan_closes_nothing(message, title):
         "I think T-1 is done",
         "I paid half of the water bill",
         "I paid the water bill but the card was declined",
-    ],
-)
-def test_a_hedged_deed_is_only_suggested(vault, sentence):
-    vault.tasks.add("Pay the water bill")
-    said = vault.tasks.did(sentence)
-    assert (said.closed, ids(said.suggested)) == ([], ["T-01"])
-
-
-def test_a_hedged_plan_or_denial_is_nothing(vault):
-    vault.tasks.add("Pay the water bill")
-    for words in ("I'll pay", "I haven't paid", "Maya paid"):
-        said = vault.tasks.did(f"I think {words} the water bill")
-        assert (said.closed, said.suggested) == ([], [])
+    ]
+    others = [
+        f"I think {who} the water bill" for who in ("I'll pay", "I haven't paid", "Maya paid")
+    ]
+    for sentence in deeds + others:
+        said = vault.tasks.did(sentence)
+        assert (said.closed, ids(said.suggested)) == ([], ["T-01"] * (sentence in deeds)), sentence

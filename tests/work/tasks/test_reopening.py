@@ -1,5 +1,6 @@
 import pytest
 
+from tests.vault_helpers import read
 from vaultsync.errors import StaleError
 
 
@@ -24,4 +25,4 @@ def test_a_task_is_as_it_was_before_it_was_closed(vault, details):
         vault.tasks.set(task.id, state="done")
         vault.tasks.set(task.id, state="archived")
         assert vault.tasks.reopen(task.id) == task
-    assert "chemotherapy" not in (vault.root / task.path).read_text()
+    assert "chemotherapy" not in read(vault, task.path)

@@ -9,6 +9,7 @@ from datetime import date
 
 import pytest
 
+from tests.vault_helpers import head, is_committed, read
 from vaultsync import Vault, VaultError
 from vaultsync.store.repository import Repository
 from vaultsync.store.writes.vault_lock import vault_locked
@@ -22,7 +23,7 @@ def test_a_task_is_a_plain_note(vault, git):
     task = vault.tasks.add(
         "Fix: the tap", owner="#Kitchen", node="home", due="fri", priority="HIGH", room="Kitchen"
     )
-    assert (vault.root / "Tasks/T-01.md").read_text() == (
+    assert read(vault, "Tasks/T-01.md") == (
         f'---\ntype: task\nid: T-01\nuid: {task.uid}\ntitle: "Fix: the tap"\nstate: open\n'
         'owner: Kitchen\nnode: "[[Areas/Home|Home]]"\ndue: 2031-03-21\npriority: high\n'
         "private: true\nroom: kitchen\n---\n\n## Log\n\n"
@@ -56,15 +57,15 @@ def test_a_held_commit_keeps_its_room(vault, git):
 
 
 @pytest.mark.parametrize("expect", ["open", None])
-def test_the_loser_is_told_the_state(vault, git, expect):
+def test_the_loser_is_told_the_state(vault, expect):
     vault.tasks.add("Sweep")
     vault.tasks.set(1, state="doing", room="kitchen")
-    head = git(vault.root, "rev-parse", "HEAD")
+    before = head(vault)
     with pytest.raises(StateError, match=r"T-01 is doing.*by kitchen") as lost:
         vault.tasks.set(1, state="doing", expect=expect, owner="assistant")
     assert pickle.loads(pickle.dumps(lost.value)).task.owner == "me"
     assert vault.tasks.set(1, state="doing", expect="doing").state == "doing"
-    assert git(vault.root, "rev-parse", "HEAD") == head
+    assert head(vault) == before
 
 
 def test_the_state_is_compared_once_the_vault_is_locked(vault):
@@ -80,22 +81,14 @@ def test_the_state_is_compared_once_the_vault_is_locked(vault):
 
 
 def race(vault, *arguments):
-    command = [
-        sys.executable,
-        "-m",
-        "vaultsync",
-        "-C",
-        str(vault.root),
-        "task",
-        *arguments,
-        "--json",
-    ]
+    command = [sys.executable, "-m", "vaultsync", "-C", str(vault.root), "task"]
+    command += [*arguments, "--json"]
     pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, "text": True}
     started = [subprocess.Popen(command, **pipes) for _ in range(8)]
     return [(*process.communicate(), process.returncode) for process in started]
 
 
-def test_eight_processes_get_eight_numbers_and_one_wins_a_task(vault, git):
+def test_eight_processes_get_eight_numbers_and_one_wins_a_task(vault):
     added = race(vault, "add", "Sweep")
     assert {json.loads(out)["id"] for out, *_ in added} == {f"T-0{n}" for n in range(1, 9)}
     raced = race(vault, "set", "3", "--state", "doing", "--expect", "open")
@@ -103,7 +96,7 @@ def test_eight_processes_get_eight_numbers_and_one_wins_a_task(vault, git):
     assert all("T-03 is doing, not open" in err for _, err, code in raced if code)
     assert {json.loads(out)["state"] for out, *_ in raced} == {"doing"}
     assert len(vault.tasks.show(3).log) == 2
-    assert git(vault.root, "status", "--porcelain") == ""
+    assert is_committed(vault)
 
 
 def test_waiting_on_the_person_needs_the_action(vault):
@@ -192,7 +185,7 @@ def test_a_title_stays_text(vault, title):
 
 def test_an_expression_is_stored_inert(vault):
     task = vault.tasks.add("${os.exit()}", next="${1}")
-    assert "${" not in (vault.root / task.path).read_text()
+    assert "${" not in read(vault, task.path)
 
 
 @pytest.mark.parametrize(

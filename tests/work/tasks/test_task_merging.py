@@ -3,6 +3,7 @@ from contextlib import ExitStack
 
 import pytest
 
+from tests.vault_helpers import head, read
 from vaultsync import Vault
 from vaultsync.notes.generated import is_hand_edited, with_generated_marker
 from vaultsync.store.files import load_settings
@@ -54,10 +55,6 @@ def titles(vault):
     return {task.id: task.title for task in vault.tasks.list() if task.id != "T-13"}
 
 
-def read(vault, path):
-    return (vault.root / path).read_text()
-
-
 def append(vault, line, path="Work/Plan.md"):
     (vault.root / path).write_text(f"{read(vault, path)}{line}\n")
 
@@ -98,13 +95,13 @@ def test_two_t14_become_two_tasks(clone, sync, at, save, turn):
 
 
 @pytest.mark.parametrize("order", ["abc", "cba", "bca"])
-def test_three_devices(clone, sync, at, git, order):
+def test_three_devices(clone, sync, at, order):
     devices = {name: clone(name) for name in "abc"}
     for hour, (name, vault) in enumerate(devices.items(), 10):
         add(at, f"{hour}:00", vault, name)
         append(vault, f"- {name} is T-14")
     sync(*(devices[name] for name in order + order[:2]))
-    assert len({git(device.root, "rev-parse", "HEAD") for device in devices.values()}) == 1
+    assert len({head(device) for device in devices.values()}) == 1
     found = titles(vault)
     assert (sorted(found), found["T-14"]) == (["T-14", "T-15", "T-16"], "a")
     lines = read(vault, "Work/Plan.md").splitlines()[1:]
