@@ -1,7 +1,8 @@
 """Reads and writes the JSON files in which this device keeps its state."""
 
 import json
-from collections.abc import Callable
+from collections.abc import Callable, Container
+from dataclasses import fields, is_dataclass, replace
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -34,3 +35,15 @@ def bytes_or_empty(file: Path) -> bytes:
 def write_state(file: Path, value: object, encode: Callable[[Any], object] | None = None) -> None:
     """Writes atomically, and makes the folder. `encode` converts what JSON cannot hold."""
     overwrite(file, json.dumps(value, default=encode).encode())
+
+
+def with_texts_changed(data: Any, change: Callable[[str], str], but: Container[str] = ()) -> Any:
+    """Changes each text in some state, at any depth, `but` not those under these keys."""
+    if isinstance(data, list | tuple):
+        return type(data)(with_texts_changed(item, change, but) for item in data)
+    if isinstance(data, dict):
+        return {k: v if k in but else with_texts_changed(v, change, but) for k, v in data.items()}
+    if is_dataclass(data) and not isinstance(data, type):
+        values = {field.name: getattr(data, field.name) for field in fields(data)}
+        return replace(data, **with_texts_changed(values, change, but))
+    return change(data) if isinstance(data, str) else data

@@ -5,7 +5,7 @@ Each text in it is one line with its secrets masked. It is not yet escaped for M
 
 import datetime
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass, fields, is_dataclass, replace
+from dataclasses import dataclass, is_dataclass
 from functools import partial
 from types import UnionType
 from typing import Any, Literal, get_args, get_origin, get_type_hints
@@ -88,16 +88,6 @@ def clean_line(text: str) -> str:
     # Masking comes before the final cut, since half a token is no longer recognised as a secret.
     (masked,) = mask_conversation([mask(one_line(text[: 20 * _LONGEST_KEPT]))])
     return shorten(masked, _LONGEST_KEPT)
-
-
-def with_texts_changed(data: Any, change: Callable[[str], str]) -> Any:
-    """Changes each text in a feed's data, at any depth."""
-    if isinstance(data, list | tuple):
-        return type(data)(with_texts_changed(item, change) for item in data)
-    if is_dataclass(data) and not isinstance(data, type):
-        values = {field.name: getattr(data, field.name) for field in fields(data)}
-        return replace(data, **{name: with_texts_changed(v, change) for name, v in values.items()})
-    return change(data) if isinstance(data, str) else data
 
 
 def from_json(kind: Any, stored: Any) -> Any:

@@ -90,9 +90,8 @@ class Forgetting(Api):
     def undo(self, id: str | None = None, *, audience: str = "owner") -> Undoable:
         """Brings back what that forgetting removed; by default, the latest."""
         with self._session.call(audience) as call:
-            if not (
-                known := [one for one in self.undoable(audience=audience) if id in (None, one.id)]
-            ):
+            known = [one for one in self.undoable(audience=audience) if id in (None, one.id)]
+            if not known:
                 raise VaultError(
                     f"There is no forgetting {f'{id[:40]!r} ' if id else ''}to undo. That works "
                     f"for {UNDO_HOURS} hours, on the device where it was hidden. "
@@ -112,12 +111,8 @@ def forget_unseen(call: Call, what: str) -> Forgot:
     """For a request whose matches nobody has seen. If it is too broad, all of them are doubtful."""
     limits.check_message(what)
     matches = find(_as_the_owners(call), what, is_thorough=False)
-    present = (
-        m
-        for m in matches
-        if m.sure and m.why in ("words", "meaning") and any(map(_is_present, m.places))
-    )
-    if len(list(present)) > _MOST_UNSEEN:
+    direct = (match for match in matches if match.sure and match.why in ("words", "meaning"))
+    if sum(any(place.is_present for place in match.places) for match in direct) > _MOST_UNSEEN:
         return Forgot("", [], doubtful=matches)
     return _remove_sure(call, matches)
 
@@ -127,10 +122,6 @@ def _remove(call: Call, matches: Sequence[Match], can_undo: bool) -> Forgot:
     if forgot.until and (action := current_action()):
         action.first.append(partial(Forgetting(call.session).undo, forgot.id))
     return forgot
-
-
-def _is_present(place: Place) -> bool:
-    return place.where in ("note", "document")
 
 
 def _remove_sure(call: Call, matches: list[Match]) -> Forgot:

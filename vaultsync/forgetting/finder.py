@@ -79,10 +79,8 @@ def find_fact(call: Call, words: str, own: Sequence[Copy]) -> list[Match]:
     sources, asked = Sources(call, is_thorough=False), weighed_stems(words)
     found = [_Found(copy, "words", True) for copy in own]
     for copy in sources.with_any(asked):
-        if (
-            _share(asked, copy.stems) == 1
-            and copy.place.path not in call.settings.layout.fact_files
-        ):
+        is_fact = copy.place.path in call.settings.layout.fact_files
+        if _share(asked, copy.stems) == 1 and not is_fact:
             is_own = len(asked) > 1 and FIRST_PERSON.search(copy.sentence.words)
             is_same = is_own or len(asked) > 2 or copy.stems.keys() == asked.keys()
             found.append(_Found(copy, "words", bool(is_same)))
@@ -106,10 +104,8 @@ def _share(stems: Stems, among: Stems) -> float:
 
 
 def _search_hits(call: Call, sources: Sources, what: str) -> Iterator[Copy]:
-    query, lines = (
-        parse_query(what, call.now.date(), call.settings.languages),
-        defaultdict[str, set[int]](set),
-    )
+    query = parse_query(what, call.now.date(), call.settings.languages)
+    lines = defaultdict[str, set[int]](set)
     for hit in call.read(lambda reader: search(reader, query, Filters(), _HITS)):
         lines[hit.path].update(range(hit.line, hit.end_line + 1))
     for path, numbers in lines.items():

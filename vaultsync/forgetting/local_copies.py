@@ -5,11 +5,12 @@ import os
 from collections.abc import Callable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from vaultsync.disk.atomic_write import overwrite
-from vaultsync.disk.state_files import bytes_or_empty
+from vaultsync.disk.state_files import bytes_or_empty, with_texts_changed
 from vaultsync.gate.sentence_encryption import device_key
 from vaultsync.memory.recall.given_lines import without_lost_lines
 from vaultsync.notes.encoding import encode_like
@@ -19,7 +20,7 @@ from vaultsync.notes.stored_sentences import PLACEHOLDER
 from vaultsync.privacy.device_secrets import seal, unseal
 from vaultsync.privacy.encryption import Plaintext, decrypt, encrypt
 from vaultsync.store.database import database_file, opened, select
-from vaultsync.store.files import text_or_empty
+from vaultsync.store.files import is_note, text_or_empty
 from vaultsync.store.repository import Repository
 from vaultsync.store.writes.pending_writes import pending_drafts
 from vaultsync.store.writes.vault_lock import vault_locked
@@ -73,7 +74,8 @@ def local_texts(repo: Repository) -> Iterator[LocalText]:
     for place, store, value in _stored(repo):
         yield from texts_in(repo, place, value, store)
     for draft in pending_drafts(repo):
-        yield LocalText(WAITING, text_or_empty(draft.after), True)
+        if is_note(draft.path):
+            yield LocalText(WAITING, text_or_empty(draft.after), True)
 
 
 def texts_in(repo: Repository, place: str, value: str, store: str = "") -> list[LocalText]:
@@ -173,13 +175,13 @@ def _changed_value(repo: Repository, place: str, value: str, change: Change) -> 
     """A row stays even with no words, since its key is what keeps a repeat from counting."""
     if _is_file(place):
         old = text_or_empty(data := value.encode("latin-1"))
-        new = change(old) if place.startswith("recovery/") else _changed(repo, old, change)
+        new = change(old) if place.startswith("recovery/") else _changed(repo, change, old)
         return value if new == old else encode_like(data, new).decode("latin-1")
     if place == "seen.signature" and not value.startswith("{"):
         keyed_hash, space, sealed = value.partition(" ")
-        return f"{keyed_hash}{space}{_changed(repo, sealed, change)}"
+        return f"{keyed_hash}{space}{_changed(repo, change, sealed)}"
     if place != "held.sealed":
-        return str(_changed(repo, value, change)) or PLACEHOLDER
+        return _changed(repo, change, value) or PLACEHOLDER
     key = device_key(repo)
     plain = decrypt(value, SENTENCE_BINDING, {key.id: key})
     if not plain or (new := change(plain.words)) == plain.words:
@@ -187,19 +189,16 @@ def _changed_value(repo: Repository, place: str, value: str, change: Change) -> 
     return encrypt(Plaintext(new or PLACEHOLDER, plain.category), SENTENCE_BINDING, key)
 
 
-def _changed(repo: Repository, value: Any, change: Change) -> Any:
+def _changed(repo: Repository, change: Change, value: str) -> str:
     """Changes each text in a value, which may be JSON or sealed, at any depth."""
-    if isinstance(value, dict):
-        return {k: v if k in _NAMES else _changed(repo, v, change) for k, v in value.items()}
-    if isinstance(value, list):
-        return [_changed(repo, item, change) for item in value]
-    if not isinstance(value, str) or (plain := unseal(repo.state_dir, value)) is None:
+    if (plain := unseal(repo.state_dir, value)) is None:
         return value
     if plain != value:
-        new = _changed(repo, plain, change)
+        new = _changed(repo, change, plain)
         return value if new == plain else seal(repo.state_dir, new or PLACEHOLDER)
     if value.startswith(("{", "[", '"sealed:')):
         with suppress(ValueError):
-            new = _changed(repo, old := json.loads(value), change)
+            old = json.loads(value)
+            new = with_texts_changed(old, partial(_changed, repo, change), but=_NAMES)
             return value if new == old else json.dumps(new)
     return change(value)

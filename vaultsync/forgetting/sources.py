@@ -36,8 +36,12 @@ class Place:
     path: str
     line: int = 0
 
+    @property
+    def is_present(self) -> bool:
+        return self.where in ("note", "document")
+
     def __str__(self) -> str:
-        if self.where in ("note", "document"):
+        if self.is_present:
             return f"{self.path}:{self.line}" if self.line else self.path
         return f"history of {self.path}" if self.where == "history" else f"{self.path} (device)"
 

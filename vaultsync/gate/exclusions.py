@@ -8,6 +8,7 @@ from datetime import date, datetime
 from vaultsync.language.sentences import Span
 from vaultsync.notes.inline import without_code
 from vaultsync.privacy.audience import path_key
+from vaultsync.privacy.secrets import replace_spans
 from vaultsync.settings.config import Episodes
 
 LEFT_OUT = "(left out)"
@@ -79,11 +80,7 @@ def without_private(text: str, must_close: bool = False) -> str:
 
 
 def cut_out(text: str, spans: Iterable[Span], filler: str = LEFT_OUT) -> str:
-    """Puts `filler` in the place of each span. Spans that overlap become one."""
-    kept, at = "", 0
-    for start, end in sorted(spans):
-        kept, at = kept + text[at:start] + filler * (start >= at), max(at, end)
-    return kept + text[at:]
+    return replace_spans(text, spans, lambda _: filler)
 
 
 def _private_spans(text: str, must_close: bool) -> list[Span]:

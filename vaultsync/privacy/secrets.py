@@ -8,8 +8,9 @@ found a sign of it, and no pattern goes back over more than a bounded stretch.
 """
 
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
+from functools import partial
 
 from vaultsync.privacy.scanner_rules import is_machine_made, scanned_tokens
 
@@ -144,7 +145,12 @@ def mask(text: str) -> str:
 
 
 def mask_spans(text: str, spans: Iterable[tuple[int, int]]) -> str:
-    """Puts MASK in the place of each span. Spans that overlap become one."""
+    """Puts MASK in the place of each span, on each of its lines."""
+    return replace_spans(text, spans, partial(_LINE_CONTENT.sub, MASK))
+
+
+def replace_spans(text: str, spans: Iterable[tuple[int, int]], new: Callable[[str], str]) -> str:
+    """Spans that overlap become one."""
     ends: dict[int, int] = {}
     first = last = 0
     for start, end in sorted(spans):
@@ -152,7 +158,7 @@ def mask_spans(text: str, spans: Iterable[tuple[int, int]]) -> str:
         ends[first] = last
     parts, kept_from = [], 0
     for start, end in ends.items():
-        parts += [text[kept_from:start], _LINE_CONTENT.sub(MASK, text[start:end])]
+        parts += [text[kept_from:start], new(text[start:end])]
         kept_from = end
     return "".join([*parts, text[kept_from:]])
 

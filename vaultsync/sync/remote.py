@@ -88,6 +88,11 @@ class Remote:
                 raise GitError(self.repo.root, b"", process.returncode)
             return CompletedProcess(args, process.returncode, output, errors)
 
+    def list_refs(self, *options: str, patterns: Sequence[str] = ()) -> str:
+        if (result := self.run("ls-remote", *options, "--", self.name, *patterns)).returncode:
+            raise self.failure(result, "fetch")
+        return result.stdout
+
     def check_stop(self) -> None:
         if self.stop.is_set():
             message, remedy = "The sync was stopped.", "The next one carries on."
@@ -254,13 +259,9 @@ class Upstream:
 
         The names may differ: two devices may call their one branch `main` and `master`.
         """
-        result = self.remote.run(
-            "ls-remote", "--symref", "--", self.remote.name, "HEAD", "refs/heads/*"
-        )
-        if result.returncode:
-            raise self.remote.failure(result, "fetch")
-        heads = re.findall(rf"^[0-9a-f]+\t{_HEADS}(.+)$", result.stdout, re.MULTILINE)
-        default = re.findall(rf"^ref: {_HEADS}(.+)\tHEAD$", result.stdout, re.MULTILINE)
+        listing = self.remote.list_refs("--symref", patterns=["HEAD", f"{_HEADS}*"])
+        heads = re.findall(rf"^[0-9a-f]+\t{_HEADS}(.+)$", listing, re.MULTILINE)
+        default = re.findall(rf"^ref: {_HEADS}(.+)\tHEAD$", listing, re.MULTILINE)
         usual = [*default, *(heads if len(heads) == 1 else ()), "main", "master"]
         # A side branch must not be merged into the main one.
         others = self._repo.git.line("for-each-ref", "--format=%(refname:lstrip=2)", _HEADS).split()

@@ -9,7 +9,7 @@ from vaultsync.store.files import load_settings
 from vaultsync.store.git import objects
 from vaultsync.store.repository import Repository
 from vaultsync.store.writes.advance import BranchMovedError, advance
-from vaultsync.sync.erasing.commits import read_commits
+from vaultsync.sync.erasing.commits import read_commits, shared_with_head
 from vaultsync.sync.erasing.record import commit_records, erases_in
 from vaultsync.sync.erasing.this_device import update_refs
 from vaultsync.sync.remote import SyncError, Upstream
@@ -29,13 +29,9 @@ def remember_shared(repo: Repository, upstream: Upstream) -> None:
         return
     # The reflog knows the fork point even if git has fetched the rewritten history already.
     fork = repo.git.line("merge-base", "--fork-point", tracking, "HEAD", ok=(0, 1, 128))
-    shared = fork or _shared_with(repo, tip)
+    shared = fork or shared_with_head(repo, tip)
     if shared and not (seen and objects.is_ancestor(repo, shared, seen)):
         update_sync_state(repo, seen=shared)
-
-
-def _shared_with(repo: Repository, commit: str | None) -> str | None:
-    return commit and repo.git.line("merge-base", "HEAD", commit, ok=(0, 1, 128))
 
 
 @dataclass(frozen=True)
@@ -64,10 +60,8 @@ class Rewrite:
         repo, settings = self.repo, load_settings(self.repo.root)
         if not (head := repo.head()):
             raise BranchMovedError("git left the branch during the sync. Sync again.")
-        now, theirs = (
-            clock.now(settings.timezone),
-            repo.git.line("rev-parse", f"{self.tip}^{{tree}}"),
-        )
+        now = clock.now(settings.timezone)
+        theirs = repo.git.line("rev-parse", f"{self.tip}^{{tree}}")
         # Taken as one change since the shared commit, the rewrite merges like any other.
         change = objects.new_commit(repo, theirs, [self.shared], "rewrite", actor, now)
         new = self.tip
@@ -89,7 +83,7 @@ def find_rewrite(repo: Repository, upstream: Upstream) -> Rewrite | None:
     """Call it after a fetch."""
     state, tip = load_sync_state(repo), upstream.tip
     name, place = f"{upstream.remote.name}/{upstream.branch}", place_of(repo, upstream.remote.name)
-    shared = _shared_with(repo, state.seen) if tip and state.seen != tip else None
+    shared = shared_with_head(repo, state.seen) if tip and state.seen != tip else None
     if tip and shared and _is_dropped(repo, shared, tip):
         if state.place in ("", place) or _has_lookalikes(repo, shared, tip):
             return Rewrite(repo, name, shared, tip)

@@ -6,11 +6,13 @@ from vaultsync.errors import Problem
 from vaultsync.resources import SETTINGS_FILE
 from vaultsync.store.git.objects import blobs_in
 from vaultsync.store.repository import Repository
+from vaultsync.sync.erasing.commits import shared_with_head
 
 
 def unrelated_problem(repo: Repository, remote: str, tips: Collection[str]) -> Problem | None:
     """A remote will do if it is empty, is a vault, or shares history with this one."""
-    if not tips or any(_is_vault_or_related(repo, tip) for tip in tips):
+    fitting = (blobs_in(repo, tip, [SETTINGS_FILE]) or shared_with_head(repo, tip) for tip in tips)
+    if not tips or any(fitting):
         return None
     message = (
         f"The remote {remote} is no vault: it has no {SETTINGS_FILE}, and no commit in common "
@@ -22,8 +24,3 @@ def unrelated_problem(repo: Repository, remote: str, tips: Collection[str]) -> P
         "`vaultsync sync` in that clone first."
     )
     return Problem("unrelated", message, remedy)
-
-
-def _is_vault_or_related(repo: Repository, tip: str) -> bool:
-    is_vault = blobs_in(repo, tip, [SETTINGS_FILE])
-    return bool(is_vault or repo.git.line("merge-base", tip, "HEAD", ok=(0, 1, 128)))

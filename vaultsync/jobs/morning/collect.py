@@ -6,8 +6,9 @@ from contextlib import suppress
 
 from filelock import Timeout
 
+from vaultsync.disk.state_files import with_texts_changed
 from vaultsync.errors import VaultError
-from vaultsync.feeds.feed_items import Todo, with_texts_changed
+from vaultsync.feeds.feed_items import Todo
 from vaultsync.feeds.readings import (
     TODOIST,
     UNCLOSED,

@@ -7,13 +7,21 @@ So two devices pair up their histories whichever erases each has seen, and with 
 import hashlib
 import os
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from contextlib import contextmanager
 from dataclasses import dataclass
 
 from vaultsync.store.git import objects
 from vaultsync.store.git.runner import GitError
 from vaultsync.store.repository import Repository
 
+# A push pays no heed to `git replace`, and an erase must reach what that hides.
+AS_STORED = "--no-replace-objects"
+FileChange = tuple[str, list[objects.Blob], objects.Blob | None]
+"""A path, the files that the commit's parents have there, and what the commit has."""
+
+_COMPARE = "diff-tree --stdin -z -r -c --raw --root --no-renames --ignore-submodules=none".split()
+_SUBMODULE = "160000"
 _TRAILER = re.compile(rb"^Rewritten: ([0-9a-f]{20})$", re.M)
 _ENDS_IN_TRAILERS = re.compile(rb"\n(\n[\w-]+: .*)+\Z")
 
@@ -52,7 +60,7 @@ def commit_ids(repo: Repository, revisions: Iterable[str]) -> list[str]:
     """Parents come first. A revision that is no longer in the repository is passed over."""
     listing = ("rev-list", "--topo-order", "--reverse", "--ignore-missing", "--stdin")
     lines = os.fsencode("".join(f"{revision}\n" for revision in revisions))
-    return repo.git.line("--no-replace-objects", *listing, stdin=lines).split()
+    return repo.git.line(AS_STORED, *listing, stdin=lines).split()
 
 
 def read_commits(repo: Repository, revisions: Iterable[str]) -> list[Commit]:
@@ -65,28 +73,55 @@ def read_commits(repo: Repository, revisions: Iterable[str]) -> list[Commit]:
     return commits
 
 
-def read_objects(repo: Repository, ids: Iterable[str]) -> Iterator[tuple[str, bytes]]:
-    with repo.git.started("--no-replace-objects", "cat-file", "--batch") as process:
-        for id in ids:
+def shared_with_head(repo: Repository, commit: str | None) -> str | None:
+    """The last commit that this one and the branch have in common."""
+    return (commit and repo.git.line("merge-base", "HEAD", commit, ok=(0, 1, 128))) or None
+
+
+@contextmanager
+def object_reader(repo: Repository) -> Iterator[Callable[[str], bytes]]:
+    with repo.git.started(AS_STORED, "cat-file", "--batch") as process:
+
+        def read(id: str) -> bytes:
             if (data := objects.read_from_batch(process, id)) is None:
                 raise GitError(repo.root, f"fatal: cannot read object {id}".encode())
-            yield id, data
+            return data
+
+        yield read
+
+
+def read_objects(repo: Repository, ids: Iterable[str]) -> Iterator[tuple[str, bytes]]:
+    with object_reader(repo) as read:
+        yield from ((id, read(id)) for id in ids)
+
+
+def store_object(repo: Repository, kind: str, data: bytes) -> str:
+    return repo.git.line(*objects.DURABLY, "hash-object", "-w", "-t", kind, "--stdin", stdin=data)
+
+
+def file_changes(repo: Repository, parents: Mapping[str, list[str]]) -> dict[str, list[FileChange]]:
+    """The files in which each commit differs from all of the parents that are given for it."""
+    changes: dict[str, list[FileChange]] = {commit: [] for commit in parents}
+    lines = "".join(" ".join([commit, *parents[commit]]) + "\n" for commit in parents).encode()
+    fields, commit = iter(repo.git.fields(AS_STORED, *_COMPARE, stdin=lines)), ""
+    for record in fields:
+        if not record.startswith(":"):
+            commit = record
+            continue
+        *details, _ = record.lstrip(":").split()
+        half = len(details) // 2
+        *olds, new = map(objects.blob_or_none, details[:half], details[half:])
+        changes[commit].append((next(fields), list(filter(objects.is_file, olds)), new))
+    return changes
 
 
 def changes_of(repo: Repository, commits: list[Commit]) -> dict[str, list[tuple[str, str]]]:
     """What each commit changes of its first parent: paths, with the new blob's id or ""."""
-    pairs = "".join(" ".join([commit.id, *commit.parents[:1]]) + "\n" for commit in commits)
-    compare = "diff-tree --stdin --root -r -z --no-renames --ignore-submodules=none".split()
-    fields = iter(repo.git.fields("--no-replace-objects", *compare, stdin=pairs.encode()))
-    changes: dict[str, list[tuple[str, str]]] = {commit.id: [] for commit in commits}
-    current = ""
-    for field in fields:
-        if field.startswith(":"):
-            _, mode, _, blob, _ = field.split()
-            changes[current].append((next(fields), blob * mode.startswith(("100", "120"))))
-        else:
-            current = field
-    return changes
+    changes = file_changes(repo, {commit.id: commit.parents[:1] for commit in commits})
+    return {
+        commit: [(path, new.id if new and new.mode != _SUBMODULE else "") for path, _, new in files]
+        for commit, files in changes.items()
+    }
 
 
 def versions_in(

@@ -17,7 +17,7 @@ from vaultsync.store.repository import Repository
 from vaultsync.store.writes.advance import advance, finish_advance
 from vaultsync.store.writes.vault_lock import vault_locked
 from vaultsync.sync.erasing import erase_state, record, this_device
-from vaultsync.sync.erasing.commits import commit_ids, fingerprint
+from vaultsync.sync.erasing.commits import commit_ids, fingerprint, shared_with_head
 from vaultsync.sync.erasing.erase_state import load_erase_state, update_erase_state
 from vaultsync.sync.erasing.record import Cleaner, erases_in
 from vaultsync.sync.erasing.rewrite import require_rewritable, rewrite, why_not_rewritable
@@ -84,7 +84,8 @@ class Eraser:
         if upstream.tip:
             news = [upstream.tip, *([f"^{state.checked}"] if state.checked else [])]
             # A record that the remote once had was deleted there in an ordinary commit.
-            unsent = here.keys() - there.keys() - erases_in(repo, self._base(upstream)).keys()
+            once_there = erases_in(repo, shared_with_head(repo, upstream.tip))
+            unsent = here.keys() - there.keys() - once_there.keys()
             if due := self._due(records, unsent, news):
                 leases = self._clean_remote(upstream, records, due, is_recorded=bool(unsent))
         lacking = {*(state.applying or ()), *(there.keys() - here.keys() - set(state.done))}
@@ -127,9 +128,6 @@ class Eraser:
         with vault_locked(self.repo):
             self._drop_copies()
             update_erase_state(self.repo, is_owed=False, leases={})
-
-    def _base(self, upstream: Upstream) -> str | None:
-        return self.repo.git.line("merge-base", "HEAD", upstream.tip or "", ok=(0, 1)) or None
 
     def _due(
         self, records: Mapping[str, str], lacking: set[str], revisions: Iterable[str]
@@ -203,8 +201,5 @@ def _copies(repo: Repository) -> dict[str, str]:
 
 
 def _listing(upstream: Upstream) -> dict[str, str]:
-    remote = upstream.remote
-    result = remote.run("ls-remote", "--refs", "--heads", "--tags", "--", remote.name)
-    if result.returncode:
-        raise remote.failure(result, "fetch")
-    return {ref: id for id, ref in re.findall(r"^(\w+)\t(.+)$", result.stdout, re.M)}
+    listing = upstream.remote.list_refs("--refs", "--heads", "--tags")
+    return {ref: id for id, ref in re.findall(r"^(\w+)\t(.+)$", listing, re.M)}

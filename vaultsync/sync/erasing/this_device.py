@@ -35,6 +35,7 @@ from vaultsync.store.writes.pending_writes import (
     pending_numbers,
     save_pending,
 )
+from vaultsync.sync.erasing.commits import store_object
 from vaultsync.sync.erasing.record import Cleaner
 from vaultsync.sync.sync_status import load_sync_state, update_sync_state
 from vaultsync.sync.unsent import move_tip
@@ -103,8 +104,7 @@ def move_refs(
         if (new := header + b"\n\n" + cleaner.message(message)) == old:
             return id
         unsigned = re.split(rb"(?m)^-----BEGIN \w+ SIGNATURE-----$", new)[0]
-        store = (*objects.DURABLY, "hash-object", "-w", "-t", "tag", "--stdin")
-        return repo.git.line(*store, stdin=unsigned)
+        return store_object(repo, "tag", unsigned)
 
     moves = ((ref, moved(old), old) for ref, old in refs.items())
     update_refs(repo, [f"update {ref} {new} {old}" for ref, new, old in moves if new != old])
@@ -194,11 +194,8 @@ def _move_stashes(repo: Repository, new_ids: Mapping[str, str], cleaner: Cleaner
         if (new := new_ids.get(old, old)) not in lines:
             who, _, message = rest.partition(b"\t")
             before = next(reversed(lines), "0" * len(new))
-            lines[new] = b"%b %b\t%b\n" % (
-                f"{before} {new}".encode(),
-                who,
-                cleaner.message(message),
-            )
+            ids = f"{before} {new}".encode()
+            lines[new] = b"%b %b\t%b\n" % (ids, who, cleaner.message(message))
     if lines:
         overwrite(repo.common_dir / "logs" / _STASH, b"".join(lines.values()))
 
