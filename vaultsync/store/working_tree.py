@@ -6,8 +6,9 @@ Unlike files.py, this reaches hidden and large files too. It never follows a sym
 import errno
 import os
 import stat
-from collections.abc import Container, Iterable
+from collections.abc import Collection, Container, Iterable
 from contextlib import suppress
+from functools import lru_cache
 from pathlib import Path
 from typing import Literal
 from unicodedata import normalize
@@ -89,13 +90,20 @@ def names_in_git(repo: Repository, paths: Iterable[str]) -> dict[str, str]:
     spelling = Spelling(repo.root)
     if not spelling.ignores_case:
         return {path: path for path in paths}
-    tracked = set(repo.git.fields("ls-files", "-z"))
-    by_key = {path_key(name): name for name in tracked}
     on_disk = {path: spelling.of(path) for path in paths}
+    tracked = objects.tracked_files(repo, on_disk.values()).staged if on_disk else {}
+    if all(name in tracked for name in on_disk.values()):
+        return on_disk
+    by_key = _tracked_by_key(repo, objects.index_version(repo))
     return {
         path: name if name in tracked else by_key.get(path_key(name), name)
         for path, name in on_disk.items()
     }
+
+
+@lru_cache(maxsize=1)
+def _tracked_by_key(repo: Repository, _index_version: object) -> dict[str, str]:
+    return {path_key(name): name for name in repo.git.fields("ls-files", "-z")}
 
 
 def is_reachable(root: Path, path: str) -> bool:
@@ -116,8 +124,10 @@ def texts_on_disk(root: Path, paths: Iterable[str]) -> dict[str, str]:
     return texts
 
 
-def changed_paths(repo: Repository) -> set[str]:
-    records = repo.git.fields("status", "-z", "--porcelain", "--no-renames", "-uall")
+def changed_paths(repo: Repository, among: Collection[str] = ()) -> set[str]:
+    """With `among`, it may leave out any other path, and need not look at every file."""
+    command = ("status", "-z", "--porcelain", "--no-renames", "-uall")
+    records = repo.git.fields(*command, "--", *objects.pathspec(among))
     return {record[3:] for record in records}
 
 

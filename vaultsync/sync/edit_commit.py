@@ -11,9 +11,10 @@ from vaultsync.privacy.audience import is_under, shared_audience
 from vaultsync.privacy.secrets import find_secrets
 from vaultsync.settings.config import SETTINGS_FILE, Settings
 from vaultsync.store import lost_lines
-from vaultsync.store.files import is_note
+from vaultsync.store.files import is_note, readable_text
 from vaultsync.store.git import excludes, objects
 from vaultsync.store.git.git_locks import ADVANCE_FILE, foreign_obstacles, scratch_folder
+from vaultsync.store.git.trees import tree_with
 from vaultsync.store.repository import Repository
 from vaultsync.store.status import finding_record
 from vaultsync.store.working_tree import changed_paths
@@ -50,9 +51,18 @@ def commit_edits(
 ) -> Committed:
     """Leaves out the `unsettled` files and folders, or with `only`, every file but those."""
     with vault_locked(repo):
-        if only is not None:
+        among = only or ()
+        # A file that is gone may have been renamed, or be one of many. Only all changes show that.
+        if _is_any_gone(repo, among):
+            among = ()
+        if only is not None and not objects.pathspec(among):
             unsettled = changed_paths(repo).difference(only)
-        return commit_while_locked(repo, settings, actor, unsettled, allow_deletions=False)
+        return commit_while_locked(repo, settings, actor, unsettled, False, among)
+
+
+def _is_any_gone(repo: Repository, paths: Collection[str]) -> bool:
+    gone = [path for path in paths if not (readable_text(repo.root, path) or "").strip()]
+    return bool(gone and objects.blobs_in(repo, repo.head(), gone))
 
 
 def commit_while_locked(
@@ -61,6 +71,7 @@ def commit_while_locked(
     actor: str,
     unsettled: Collection[str],
     allow_deletions: bool,
+    among: Collection[str] = (),
 ) -> Committed:
     settings.require_known_format()
     if in_the_way := foreign_obstacles(repo):
@@ -70,7 +81,7 @@ def commit_while_locked(
         advance.finish_advance(repo)
     waiting = flush_pending(repo, settings)
     left_out = {*unsettled, SETTINGS_FILE} if settings.loss else set(unsettled)
-    attempt = partial(_commit, repo, settings, actor, left_out, allow_deletions)
+    attempt = partial(_commit, repo, settings, actor, left_out, allow_deletions, among)
     result = retry_on(advance.BranchMovedError, attempt)
     result.problems.extend([settings.loss] if settings.loss else [])
     if waiting:
@@ -80,7 +91,12 @@ def commit_while_locked(
 
 
 def _commit(
-    repo: Repository, settings: Settings, actor: str, unsettled: set[str], allow_deletions: bool
+    repo: Repository,
+    settings: Settings,
+    actor: str,
+    unsettled: set[str],
+    allow_deletions: bool,
+    among: Collection[str],
 ) -> Committed:
     # A vault that an older release set up lacks the newer patterns.
     excludes.exclude(repo, [])
@@ -88,7 +104,7 @@ def _commit(
     excludes.exclude_local_only(repo, settings, {})
     with scratch_folder(repo) as folder:
         batch = objects.BlobBatch(repo, folder)
-        scan = survey(repo, settings, unsettled, allow_deletions, batch.add)
+        scan = survey(repo, settings, unsettled, allow_deletions, batch.add, among)
         ids = batch.store({path: edit.old for path, edit in scan.edits.items() if edit.mode})
     if scan.local_only:
         excludes.exclude_local_only(repo, settings, scan.local_only)
@@ -101,7 +117,7 @@ def _commit(
     moved = {old: to for old, to in scan.moved.items() if old in edits and to in edits}
     commit = objects.new_commit(
         repo,
-        objects.tree_with(repo, scan.head, new),
+        tree_with(repo, scan.head, new),
         [scan.head],
         _subject(edits, moved, settings),
         actor,
@@ -109,7 +125,7 @@ def _commit(
     )
     # Findings are recorded before the branch moves, or a crash between the two would lose them.
     finding_record.record_findings(repo, settings, scan.findings)
-    advance.advance(repo, settings, scan.head, commit, checks_out=False)
+    advance.advance(repo, settings, scan.head, commit, checks_out=False, among=among and edits)
     for path, edit in edits.items():
         lost_lines.record_save(repo, path, edit.after, clock.now())
     if allow_deletions:

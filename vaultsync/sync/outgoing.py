@@ -16,6 +16,7 @@ from vaultsync.privacy.secrets import NOT_A_SECRET, mask
 from vaultsync.store.git import objects
 from vaultsync.store.git.objects import DURABLY, Blob, blob_or_none, is_file
 from vaultsync.store.git.runner import GitError
+from vaultsync.store.git.trees import tree_with
 from vaultsync.store.repository import Repository
 from vaultsync.sync.file_secrets import FileSecrets, mask_file, scan_file
 
@@ -194,7 +195,7 @@ def mask_commits(repo: Repository, outgoing: Outgoing) -> str:
         first, *rest = _SIGNATURE.sub(b"", headers + b"\n").split(b"\n")
         tree = first.decode().removeprefix("tree ")
         if changed := dict(replacements(tree)):
-            tree = objects.tree_with(repo, tree, changed)
+            tree = tree_with(repo, tree, changed)
         rest[: len(parents)] = (f"parent {remade.get(x, x)}".encode() for x in parents)
         remade[commit] = store("commit", b"\n".join([f"tree {tree}".encode(), *rest, message]))
     head = list(outgoing.commits)[-1]

@@ -20,6 +20,7 @@ from vaultsync.store.git.objects import (
     blob_reader,
     files_in,
     is_file,
+    pathspec,
     text_in,
 )
 from vaultsync.store.line_diff import Fingerprint, find_moves, fingerprint
@@ -70,10 +71,14 @@ def survey(
     unsettled: Collection[str] = (),
     allow_deletions: bool = False,
     keep: Callable[[str, bytes], object] = lambda path, data: None,
+    among: Collection[str] = (),
 ) -> Survey:
-    """Changes nothing. Each file is read once, and `keep` is called with the bytes judged."""
+    """Changes nothing. Each file is read once, and `keep` is called with the bytes judged.
+
+    With a few paths as `among`, no other file is looked at.
+    """
     scan = Survey()
-    if not (candidates := dict(_candidates(repo, settings, scan))):
+    if not (candidates := dict(_candidates(repo, settings, scan, among))):
         return scan
     changed = _read(repo, settings, candidates, scan, keep)
     scan.moved = find_moves(changed)
@@ -89,12 +94,12 @@ def survey(
 
 
 def _candidates(
-    repo: Repository, settings: Settings, scan: Survey
+    repo: Repository, settings: Settings, scan: Survey, among: Collection[str]
 ) -> Iterator[tuple[str, tuple[Blob | None, str]]]:
     """Yields each changed path with its committed blob, and its mode if git has worked it out."""
     listed: dict[str, tuple[Blob | None, str]] = {}
     staged = set()
-    for record in repo.git.fields(*_STATUS, "--ignore-submodules=all"):
+    for record in repo.git.fields(*_STATUS, "--ignore-submodules=all", "--", *pathspec(among)):
         if record.startswith("# branch.oid ") and "(" not in record:
             scan.head = record.split()[-1]
         elif record.startswith("? "):
@@ -111,7 +116,7 @@ def _candidates(
         scan.problems.append(Problem("staged", message, remedy, path, level="warning"))
     # Committing a file would replace a folder of that name in the tree, and the other way round.
     taken = {*checkout.load_blocked(repo), *staged}
-    taken |= _follow_spelling(repo, scan, listed, taken)
+    taken |= set() if pathspec(among) else _follow_spelling(repo, scan, listed, taken)
     above = {folder for path in taken for folder in folders_above(path)}
     for path, (old, mode) in listed.items():
         is_local = not old and is_listed(path, settings)

@@ -22,6 +22,7 @@ from vaultsync.settings.config import Settings
 from vaultsync.store.files import folders_above, text_or_empty
 from vaultsync.store.git import objects
 from vaultsync.store.git.objects import Blob, ReadBlob
+from vaultsync.store.git.trees import tree_with
 from vaultsync.store.line_diff import Fingerprint, find_moves
 from vaultsync.store.repository import Repository
 from vaultsync.store.writes.file_merge import conflict_copy_name, merge_file
@@ -76,7 +77,7 @@ def merge_commits(
     changes = {
         p: result.get(p) for p in mine.keys() | result.keys() if result.get(p) != mine.get(p)
     }
-    return objects.tree_with(repo, ours, changes)
+    return tree_with(repo, ours, changes)
 
 
 def merge_files(

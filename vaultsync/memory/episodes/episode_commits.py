@@ -61,7 +61,7 @@ def _drop_committed_rows(repo: Repository) -> None:
     # The rows are read first. Otherwise a turn that git has not seen could pass for committed.
     if not (rows := select(repo, "SELECT id, note FROM uncommitted")):
         return
-    changed = changed_paths(repo)
+    changed = changed_paths(repo, {note for _, note in rows})
     with opened(repo) as database:
         committed = ([id] for id, note in rows if note not in changed)
         database.executemany("DELETE FROM uncommitted WHERE id = ?", committed)

@@ -91,7 +91,7 @@ def _is_signed(lock: Path) -> bool:
 def scratch_folder(repo: Repository) -> Iterator[Path]:
     """Yields a new folder each time, since a killed vaultsync's git may still use the last one."""
     folder = repo.state_dir / "scratch" / os.urandom(6).hex()
-    with _failing_as_git(repo):
+    with failing_as_git(repo):
         folder.mkdir(mode=0o700, parents=True)
     try:
         yield folder
@@ -104,10 +104,10 @@ def index_locked(repo: Repository) -> Iterator[Path]:
     """Holds git's index lock, and yields a copy of the index to change and `publish_index`."""
     lock, index = repo.git_dir / "index.lock", repo.git_dir / "index"
     with scratch_folder(repo) as folder:
-        with _failing_as_git(repo):
+        with failing_as_git(repo):
             _sign(repo, lock)
         try:
-            with _failing_as_git(repo), suppress(FileNotFoundError):
+            with failing_as_git(repo), suppress(FileNotFoundError):
                 # copy2 keeps the file's time, from which git tells which entries to distrust.
                 shutil.copy2(index, folder / "index")
             yield folder / "index"
@@ -117,7 +117,7 @@ def index_locked(repo: Repository) -> Iterator[Path]:
 
 
 def publish_index(repo: Repository, copy: Path) -> None:
-    with _failing_as_git(repo):
+    with failing_as_git(repo):
         copy.replace(repo.git_dir / "index")
 
 
@@ -146,7 +146,7 @@ def claimed(repo: Repository, work: Work) -> Iterator[int]:
     If a git that inherits the descriptor outlives this process, `clear_claim` waits for it.
     """
     claim = _claim_file(repo, work)
-    with _failing_as_git(repo):
+    with failing_as_git(repo):
         claim.unlink(missing_ok=True)
         descriptor = os.open(claim, os.O_CREAT | os.O_WRONLY, 0o666)
     was_killed = False
@@ -208,7 +208,7 @@ def _locks_of(repo: Repository, work: Work) -> list[Path]:
 
 
 @contextmanager
-def _failing_as_git(repo: Repository) -> Iterator[None]:
+def failing_as_git(repo: Repository) -> Iterator[None]:
     """Raises an OSError as a GitError, which holds a commit back instead of failing the write."""
     try:
         yield

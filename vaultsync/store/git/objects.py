@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from datetime import datetime
 from functools import lru_cache
@@ -19,6 +19,7 @@ from vaultsync.store.repository import Repository
 FILE_MODE = "100644"
 # By default git leaves new objects unsynced, and a power cut can then break the branch.
 DURABLY = ("-c", "core.fsync=objects,reference,index", "-c", "core.safecrlf=false")
+_MOST_NAMED = 50
 _CONVERTING = {"text", "eol", "crlf", "filter", "ident", "working-tree-encoding"}
 
 
@@ -57,9 +58,30 @@ def nul_separated(records: Iterable[str]) -> bytes:
 
 def tracked_files(repo: Repository, paths: Collection[str]) -> TrackedFiles:
     head = repo.head()
-    entries, unmerged = index_entries(repo, repo.git_dir / "index", *paths)
+    entries, unmerged = _entries_at(repo, index_version(repo), *sorted(paths))
     staged = {path: blob for path, blob in entries.items() if is_file(blob)}
     return TrackedFiles(head, blobs_in(repo, head, paths), staged, unmerged)
+
+
+def index_version(repo: Repository) -> object:
+    """git never changes its index in place, and ends it with a checksum unless told not to."""
+    with suppress(OSError), open(repo.git_dir / "index", "rb") as file:
+        status = os.fstat(file.fileno())
+        end = os.pread(file.fileno(), 20, max(0, status.st_size - 20))
+        if any(end):
+            return status.st_ino, status.st_ctime_ns, end
+    return object()
+
+
+# git reads all of its index for any path. A write asks twice, and each turn asks the same again.
+@lru_cache(maxsize=16)
+def _entries_at(repo: Repository, _: object, *paths: str) -> tuple[dict[str, Blob], set[str]]:
+    return index_entries(repo, repo.git_dir / "index", *paths)
+
+
+def pathspec(paths: Collection[str]) -> list[str]:
+    """Narrows a git command to these paths. With many, it is quicker to let git look at all."""
+    return sorted(paths) if len(paths) <= _MOST_NAMED else []
 
 
 def index_entries(repo: Repository, index: Path, *paths: str) -> tuple[dict[str, Blob], set[str]]:
@@ -80,7 +102,7 @@ def blobs_in(repo: Repository, commit: str | None, paths: Collection[str]) -> di
     if not commit:
         return {}
     lister = _list_lasting_tree if OBJECT_ID.fullmatch(commit) else _list_tree
-    entries = lister(repo, commit, "--", *paths)
+    entries = lister(repo, commit, "--", *sorted(paths))
     return {path: blob for path, blob in entries.items() if is_file(blob)}
 
 
@@ -243,16 +265,6 @@ def put_in_index(repo: Repository, index: Path, blobs: Mapping[str, Blob | None]
 def run_on_index(repo: Repository, index: Path, *args: str, stdin: bytes = b"") -> str:
     settings = (*DURABLY, "-c", "core.splitIndex=false")
     return repo.git.line(*settings, *args, stdin=stdin, env={"GIT_INDEX_FILE": str(index)})
-
-
-def tree_with(repo: Repository, commit: str | None, blobs: Mapping[str, Blob | None]) -> str:
-    """Makes the tree of `commit` with these files put in. The caller holds the vault lock."""
-    with git_locks.scratch_folder(repo) as folder:
-        index = folder / "index"
-        if commit:
-            run_on_index(repo, index, "read-tree", commit)
-        put_in_index(repo, index, blobs)
-        return run_on_index(repo, index, "write-tree")
 
 
 def commit_tree(

@@ -5,7 +5,7 @@ finishes what a killed process began. Callers hold that lock.
 """
 
 import os
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from contextlib import suppress
 from dataclasses import asdict, dataclass
 from pathlib import Path
@@ -30,6 +30,7 @@ from vaultsync.store.writes.file_merge import merge_file
 
 # It lists the paths that the checkout has finished.
 _PROGRESS_FILE = "advance.done"
+_REFRESH_ALL = ("update-index", "-q", "--unmerged", "--refresh")
 
 
 class BranchMovedError(VaultError):
@@ -47,16 +48,22 @@ class Advance:
 
 
 def advance(
-    repo: Repository, settings: Settings, old: str | None, new: str, *, checks_out: bool
+    repo: Repository,
+    settings: Settings,
+    old: str | None,
+    new: str,
+    *,
+    checks_out: bool,
+    among: Collection[str] = (),
 ) -> list[str]:
-    """Returns the paths that changed on disk."""
+    """Returns the paths that changed on disk. With `among`, git looks at no other file."""
     intent = Advance(repo.branch(), old, new, checks_out)
     with index_locked(repo) as index:
         if repo.head() != old:
             raise BranchMovedError("git keeps moving the branch. Try again when it has finished.")
         (repo.state_dir / _PROGRESS_FILE).unlink(missing_ok=True)
         write_state(repo.state_dir / ADVANCE_FILE, asdict(intent))
-        return _carry_out(repo, settings, intent, index, is_repeat=False)
+        return _carry_out(repo, settings, intent, index, among, is_repeat=False)
 
 
 def finish_advance(repo: Repository) -> None:
@@ -74,13 +81,19 @@ def finish_advance(repo: Repository) -> None:
             )
         if (repo.branch(), repo.head()) == (intent.branch, intent.old):
             settings = load_settings(repo.root) if intent.checks_out else Settings()
-            _carry_out(repo, settings, intent, index, is_repeat=True)
+            _carry_out(repo, settings, intent, index, (), is_repeat=True)
         else:
             _drop_intent(repo)
 
 
 def _carry_out(
-    repo: Repository, settings: Settings, intent: Advance, index: Path, *, is_repeat: bool
+    repo: Repository,
+    settings: Settings,
+    intent: Advance,
+    index: Path,
+    among: Collection[str],
+    *,
+    is_repeat: bool,
 ) -> list[str]:
     checkout = None
     try:
@@ -100,8 +113,10 @@ def _carry_out(
     if checkout:
         _hide_from_git(repo, index, checkout.blocked, _wanted(repo, changes))
     # New entries have no file times yet, and git would read those files at every `status`.
+    named = objects.pathspec(among)
+    refresh = ("add", "--refresh", "--", *named) if named else _REFRESH_ALL
     with suppress(GitError):
-        objects.run_on_index(repo, index, "update-index", "-q", "--unmerged", "--refresh")
+        objects.run_on_index(repo, index, *refresh)
     publish_index(repo, index)
     if checkout:
         save_blocked(repo, checkout.blocked)
@@ -124,7 +139,7 @@ def _wanted(repo: Repository, changes: Wanted) -> Wanted:
 
 def _new_index_entries(repo: Repository, index: Path, changes: Wanted) -> dict[str, Blob | None]:
     """Returns the index's changes. What a person has staged stays staged, on top of them."""
-    staged, unmerged = objects.index_entries(repo, index)
+    staged, unmerged = objects.index_entries(repo, index, *objects.pathspec(changes))
     if conflicts := unmerged & changes.keys():
         raise _staged_in_the_way(min(conflicts))
     entries: dict[str, Blob | None] = {}

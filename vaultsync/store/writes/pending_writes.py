@@ -25,6 +25,7 @@ from vaultsync.store.git import objects
 from vaultsync.store.git.git_locks import index_locked, obstacles, publish_index
 from vaultsync.store.git.objects import Blob
 from vaultsync.store.git.runner import GitError
+from vaultsync.store.git.trees import tree_with
 from vaultsync.store.line_diff import carry_lines, line_changes
 from vaultsync.store.repository import Repository
 from vaultsync.store.working_tree import remove_temp_files
@@ -232,7 +233,7 @@ def _commit(repo: Repository, settings: Settings, pending: PendingWrite) -> str 
     if errors := errors_in(change, *_CONTENT_RULES):
         message = f"Without your uncommitted changes, the commit would break rule {errors[0].rule}."
         return Problem("held-commit", message, "Commit them with git.", errors[0].path)
-    tree = objects.tree_with(repo, tracked.head, to_commit) if to_commit else None
+    tree = tree_with(repo, tracked.head, to_commit) if to_commit else None
     # The index goes first: were it left behind HEAD, the person's next commit would undo ours.
     if to_stage:
         with index_locked(repo) as index:

@@ -24,6 +24,7 @@ from vaultsync.settings.yaml_edits import set_key
 from vaultsync.store.files import text_or_empty
 from vaultsync.store.forgotten_record import load_forgotten
 from vaultsync.store.git import objects
+from vaultsync.store.git.trees import tree_with
 from vaultsync.store.repository import Repository
 from vaultsync.sync.erasing.commits import fingerprint, read_objects
 
@@ -69,7 +70,7 @@ def commit_records(
     if parse_settings(yaml := text_or_empty(data)).format < ERASED_FORMAT:
         files[SETTINGS_FILE] = encode_like(data, set_key(yaml, ("format",), str(ERASED_FORMAT))[0])
     blobs = {path: objects.write_blob(repo, path, new, None, b"") for path, new in files.items()}
-    tree, now = objects.tree_with(repo, parent, blobs), clock.now(settings.timezone)
+    tree, now = tree_with(repo, parent, blobs), clock.now(settings.timezone)
     return objects.new_commit(repo, tree, [parent], "erase: rewrite the history", actor, now)
 
 
