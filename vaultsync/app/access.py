@@ -108,10 +108,6 @@ class Site:
         return urlsplit(self.url).scheme == "https"
 
     @property
-    def is_loopback(self) -> bool:
-        return ip_address(self.host).is_loopback if _is_ip(self.host) else self.host == "localhost"
-
-    @property
     def own_address(self) -> str:
         host = {"0.0.0.0": "127.0.0.1", "::": "::1"}.get(self.host, self.host)
         return f"http://{f'[{host}]' if ':' in host else host}:{self.port}{self.prefix}"

@@ -5,7 +5,6 @@ import threading
 from contextlib import suppress
 from typing import Any
 
-import uvicorn
 from starlette.applications import Starlette
 from starlette.exceptions import HTTPException
 from starlette.requests import Request
@@ -29,6 +28,7 @@ from vaultsync.app.guard import guarded
 from vaultsync.app.page_request import ROUTES, AppState, PageRequest
 from vaultsync.app.template_filters import STATIC
 from vaultsync.errors import VaultError
+from vaultsync.net.http_server import serve
 
 _TYPES = {".css": "text/css", ".js": "text/javascript", ".svg": "image/svg+xml"}
 
@@ -49,34 +49,16 @@ def _not_a_page(http: Request, error: Any) -> Response:
     return request.refuse(error.status_code, "There is no such page", advice)
 
 
-def serve(state: AppState, listener: socket.socket, stop: threading.Event) -> None:
-    """There is no access log: an address may hold the token, a search or a private note's name."""
+def serve_app(state: AppState, listener: socket.socket, stop: threading.Event) -> None:
     routes = [Route("/static/{name}", _static), *ROUTES]
     app = Starlette(routes=routes, exception_handlers={HTTPException: _not_a_page})
     # Its redirect would lack a proxy's prefix and scheme.
     app.router.redirect_slashes = False
-    config = uvicorn.Config(
-        guarded(app, state),
-        access_log=False,
-        log_config=None,
-        lifespan="off",
-        ws="none",
-        proxy_headers=False,
-        server_header=False,
-        timeout_graceful_shutdown=30,
-    )
-    server = uvicorn.Server(config)
-    # Off the main thread, uvicorn leaves the signals alone.
-    thread = threading.Thread(target=server.run, args=([listener],))
-    thread.start()
-    try:
+
+    def build_index() -> None:
         # The Health page says what is wrong with a vault that cannot be indexed.
         with suppress(VaultError):
             state.vault.refresh()
-        while thread.is_alive() and not stop.wait(0.5):
-            pass
-    finally:
-        server.should_exit = True
-        thread.join()
-    if not stop.is_set():
-        raise VaultError("The app's server stopped by itself. Its log above has the cause.")
+
+    settings = {"lifespan": "off", "proxy_headers": False, "timeout_graceful_shutdown": 30}
+    serve(guarded(app, state), listener, stop, build_index, **settings)

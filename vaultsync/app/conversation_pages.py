@@ -3,7 +3,7 @@
 from starlette.responses import Response
 
 from vaultsync.app.note_html import render
-from vaultsync.app.page_request import PageRequest, paginate, route
+from vaultsync.app.page_request import PageRequest, route
 from vaultsync.notes.dates import iso_date
 
 _LISTED, _MOST_HITS, _MESSAGES = 30, 40, 40
@@ -36,16 +36,14 @@ def _conversation(request: PageRequest, path: str) -> Response:
     talk, lines = request.vault.episodes.read(path), request.vault.lines
     line = request.number("line")
     before = sum(one.end_line < (line or request.number("at")) for one in talk.messages)
-    page = paginate(talk.messages, _MESSAGES, request.number("page") or before // _MESSAGES + 1)
+    page = request.paginate(talk.messages, _MESSAGES, showing=before)
     opened = next((one for one in page.items if one.line <= line <= one.end_line), None)
     return request.render(
         "conversation.html",
         talk=talk,
         page=page,
         opened=opened,
-        formatted=lambda text: render(
-            text, lambda _: None, lambda tag: request.url("/search", tag=tag)
-        ),
+        formatted=lambda text: render(text, lambda _: None, request.tag_url),
         sentences=lines.within(path, opened.line, opened.end_line) if opened else [],
         scopes=lines.scopes() if opened else [],
     )

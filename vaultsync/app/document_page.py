@@ -2,13 +2,13 @@
 
 from starlette.responses import Response
 
-from vaultsync.app.page_request import PageRequest, paginate
+from vaultsync.app.page_request import PageRequest
 
 _LINES_AT_ONCE = 600
 
 
 def document_page(request: PageRequest, path: str) -> Response:
     document, wanted = request.vault.notes.read(path), request.number("line")
-    number = request.number("page") or max(wanted - 1, 0) // _LINES_AT_ONCE + 1
-    page = paginate(list(enumerate(document.text.split("\n"), 1)), _LINES_AT_ONCE, number)
+    lines = list(enumerate(document.text.split("\n"), 1))
+    page = request.paginate(lines, _LINES_AT_ONCE, showing=wanted - 1)
     return request.render("document.html", document=document, page=page, wanted=wanted)

@@ -1,5 +1,7 @@
 """Hot memory and the portrait, each line with its ways to edit, remove, pin and move it."""
 
+from collections.abc import Callable
+
 from starlette.responses import Response
 
 from vaultsync.app.page_request import PageRequest, route
@@ -15,39 +17,38 @@ def _hot(request: PageRequest) -> Response:
     return request.render("hot.html", hot=hot, page=page, scopes=scopes)
 
 
-def _done(request: PageRequest, verb: str, change: HotChange) -> Response:
-    places = ", ".join(dict.fromkeys(move.to for move in change.moved))
-    made_room = f"To make room, {count_of(len(change.moved), 'line')} moved to {places}."
-    return request.done(f"{verb}: {plain(change.text)}", change.held, made_room * bool(places))
+def _change(
+    request: PageRequest, said: str, change: Callable[..., HotChange], *arguments: str
+) -> Response:
+    """Changes the line that the form names, unless that has changed since the page showed it."""
+    done = change(request.param("place"), *arguments, expect=request.param("revision"))
+    places = ", ".join(dict.fromkeys(move.to for move in done.moved))
+    made_room = f"To make room, {count_of(len(done.moved), 'line')} moved to {places}."
+    return request.done(f"{said}: {plain(done.text)}", done.held, made_room * bool(places))
 
 
 @route("/hot/replace", "POST")
 def _replace(request: PageRequest) -> Response:
-    place, text, revision = map(request.param, ("place", "text", "revision"))
-    change = request.vault.hot.replace(place, text, expect=revision)
-    return _done(request, f"Changed “{request.param('seen')}” to", change)
+    said = f"Changed “{request.param('seen')}” to"
+    return _change(request, said, request.vault.hot.replace, request.param("text"))
 
 
 @route("/hot/remove", "POST")
 def _remove(request: PageRequest) -> Response:
-    change = request.vault.hot.remove(request.param("place"), expect=request.param("revision"))
-    return _done(request, "Removed", change)
+    return _change(request, "Removed", request.vault.hot.remove)
 
 
 @route("/hot/pin", "POST")
 def _pin(request: PageRequest) -> Response:
-    change = request.vault.hot.pin(request.param("place"), expect=request.param("revision"))
-    return _done(request, "Pinned", change)
+    return _change(request, "Pinned", request.vault.hot.pin)
 
 
 @route("/hot/unpin", "POST")
 def _unpin(request: PageRequest) -> Response:
-    change = request.vault.hot.unpin(request.param("place"), expect=request.param("revision"))
-    return _done(request, "Unpinned", change)
+    return _change(request, "Unpinned", request.vault.hot.unpin)
 
 
 @route("/hot/move", "POST")
 def _move(request: PageRequest) -> Response:
-    place, scope, revision = map(request.param, ("place", "scope", "revision"))
-    change = request.vault.hot.scope(place, scope, expect=revision)
-    return _done(request, f"Moved to {scope}", change)
+    scope = request.param("scope")
+    return _change(request, f"Moved to {scope}", request.vault.hot.scope, scope)

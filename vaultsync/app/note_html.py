@@ -91,7 +91,7 @@ class _Renderer(HTMLRenderer):
         words = _SIZE.sub("", words)
         return self.link(f"Picture: {words}" if words else "Picture", url)
 
-    def wiki(self, inside: str, embedded: bool) -> str:
+    def wiki(self, inside: str, embedded: str = "") -> str:
         inside = inside.replace(PIPE, "|")
         link, label = wikilink(inside), str(escape(readable(f"[[{inside}]]")))
         label = "conversation" if _MESSAGE_ID.fullmatch(label) else label
@@ -102,7 +102,7 @@ class _Renderer(HTMLRenderer):
             return ""
         parts = re.split(WIKILINK, value.strip())
         words = (
-            self.wiki(part, False) if at % 2 else self.text(_shortened(part))
+            self.wiki(part) if at % 2 else self.text(_shortened(part))
             for at, part in enumerate(parts)
         )
         return f'<span class="attribute"><b>{escape(key)}</b> {"".join(words)}</span>'

@@ -12,7 +12,7 @@ from starlette.responses import Response
 
 from vaultsync.app import note_html
 from vaultsync.app.document_page import document_page
-from vaultsync.app.page_request import PageRequest, paginate, route
+from vaultsync.app.page_request import PageRequest, route
 from vaultsync.disk.editors import dialect_of
 from vaultsync.disk.file_kinds import is_document
 from vaultsync.errors import MissingError
@@ -34,7 +34,7 @@ _SHOWN_IN_PLACE = ("image/", "audio/", "video/", "text/plain")
 _SANDBOX = "sandbox; default-src 'none'; media-src 'self'; style-src 'unsafe-inline'"
 
 
-def renderer_for(request: PageRequest, path: str) -> Callable[..., Markup]:
+def _renderer_for(request: PageRequest, path: str) -> Callable[..., Markup]:
     """Returns `note_html.render` for Markdown that stands in the note at `path`."""
     notes = request.vault.notes
 
@@ -63,9 +63,7 @@ def renderer_for(request: PageRequest, path: str) -> Callable[..., Markup]:
             return request.url(f"/file/{target.path}")
         return request.note_url(target.path, target.line)
 
-    return partial(
-        note_html.render, locate=locate, tag_url=lambda tag: request.url("/search", tag=tag)
-    )
+    return partial(note_html.render, locate=locate, tag_url=request.tag_url)
 
 
 @route("/note/{path:path}", "GET", error_status=404)
@@ -99,8 +97,8 @@ def _text_values(request: PageRequest, path: str, title: str, text: str) -> dict
     if lines[top:] and display_text(lines[top]) == f"# {display_text(title)}":
         start = top + 1
     wanted = max(request.number("line") - start - 1, -1)
-    number = request.number("page") or wanted // _LINES_AT_ONCE + 1
-    page, render = paginate(lines[start:], _LINES_AT_ONCE, number), renderer_for(request, path)
+    page = request.paginate(lines[start:], _LINES_AT_ONCE, showing=wanted)
+    render = _renderer_for(request, path)
     fields = (
         (field.key, ", ".join(scalars(field.value))) for field in front.fields if not front.error
     )
@@ -145,7 +143,7 @@ def _history(request: PageRequest, path: str) -> Response:
         path=note.path if note else path,
         note=note,
         has_moved=bool(versions) and versions[0].path != path,
-        page=paginate(versions, _VERSIONS_AT_ONCE, number),
+        page=request.paginate(versions, _VERSIONS_AT_ONCE),
     )
 
 

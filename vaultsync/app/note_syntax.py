@@ -1,6 +1,7 @@
 """mistune plugins for what Obsidian and SilverBullet read, and mistune's own plugins do not."""
 
 import re
+from collections.abc import Callable
 from typing import Any
 
 from mistune import BlockParser, BlockState, InlineParser, InlineState, Markdown
@@ -35,28 +36,24 @@ _INLINE_FOOTNOTE = r"\^\[(?!\[)(?P<footnote_words>(?:[^\[\]]|\[\[?[^\[\]]*+\]\]?
 _COMMENT_ENDS = {"<!--": "-->", "%%": "%%"}
 
 
+def _token_of(kind: str, group: str | int, **attributes: str) -> Callable[..., int]:
+    """Returns a rule that makes a token of a group. `attributes` name its other groups."""
+
+    def parse(_: InlineParser, match: re.Match[str], state: InlineState) -> int:
+        attrs = {name: match[source] for name, source in attributes.items()}
+        state.append_token({"type": kind, "raw": match[group], "attrs": attrs})
+        return match.end()
+
+    return parse
+
+
 def links_and_tags(markdown: Markdown) -> None:
     """`[[Note]]`, `[key: value]` and `#tag`."""
-    markdown.inline.register("wiki", f"!?{WIKILINK}", _parse_wiki, before="link")
-    markdown.inline.register("attribute", _ATTRIBUTE, _parse_attribute, before="link")
-    markdown.inline.register("tag", _TAG, _parse_tag)
-
-
-def _parse_wiki(_: InlineParser, match: re.Match[str], state: InlineState) -> int:
-    attrs = {"embedded": match[0].startswith("!")}
-    state.append_token({"type": "wiki", "raw": match["wiki_target"], "attrs": attrs})
-    return match.end()
-
-
-def _parse_attribute(_: InlineParser, match: re.Match[str], state: InlineState) -> int:
-    attrs = {"key": match["attribute_key"]}
-    state.append_token({"type": "attribute", "raw": match["attribute_value"], "attrs": attrs})
-    return match.end()
-
-
-def _parse_tag(_: InlineParser, match: re.Match[str], state: InlineState) -> int:
-    state.append_token({"type": "tag", "raw": match["tag_name"]})
-    return match.end()
+    wiki = _token_of("wiki", "wiki_target", embedded="wiki_embedded")
+    attribute = _token_of("attribute", "attribute_value", key="attribute_key")
+    markdown.inline.register("wiki", f"(?P<wiki_embedded>!?){WIKILINK}", wiki, before="link")
+    markdown.inline.register("attribute", _ATTRIBUTE, attribute, before="link")
+    markdown.inline.register("tag", _TAG, _token_of("tag", "tag_name"))
 
 
 def uneven_tables(markdown: Markdown) -> None:
@@ -106,13 +103,8 @@ def comments_and_html(markdown: Markdown) -> None:
     block.register("block_html", _COMMENT_OR_CONTAINER, _parse_block_html)
     for rules in (block.rules, block.block_quote_rules, block.list_rules):
         rules[:] = ["block_html", *(rule for rule in rules if not rule.endswith("_html"))]
-    markdown.inline.register("comment", r"%%(?:[^%]|%(?!%))*+%%", _parse_inline_comment)
-    markdown.inline.register("block_id", BLOCK_ID, _parse_inline_comment)
-
-
-def _parse_inline_comment(_: InlineParser, match: re.Match[str], state: InlineState) -> int:
-    state.append_token({"type": "comment", "raw": match[0]})
-    return match.end()
+    markdown.inline.register("comment", r"%%(?:[^%]|%(?!%))*+%%", _token_of("comment", 0))
+    markdown.inline.register("block_id", BLOCK_ID, _token_of("comment", 0))
 
 
 def _parse_block_html(block: BlockParser, match: re.Match[str], state: BlockState) -> int | None:

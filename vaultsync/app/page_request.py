@@ -67,8 +67,16 @@ class PageRequest:
         """Returns 0 if the parameter is missing, or is no number."""
         return int(text) if re.fullmatch("[0-9]{1,9}", text := self.param(name)) else 0
 
-    def paginate(self, items: Sequence[_T], size: int, param: str = "page") -> Page[_T]:
-        return paginate(items, size, self.number(param))
+    def paginate(
+        self, items: Sequence[_T], size: int, param: str = "page", *, showing: int = 0
+    ) -> Page[_T]:
+        """Returns the page that `param` asks for, or else the one with the item at `showing`.
+
+        For a page that is not there, say after its last item was closed, it returns the nearest.
+        """
+        last = max(1, -(-len(items) // size))
+        number = min(max(self.number(param) or showing // size + 1, 1), last)
+        return Page(items[(number - 1) * size : number * size], number, last, len(items))
 
     @cached_property
     def today(self) -> datetime.date:
@@ -92,6 +100,9 @@ class PageRequest:
 
     def note_url(self, path: str, line: int | None = None) -> str:
         return self.url(f"/note/{path}", line=line) + "#line" * bool(line)
+
+    def tag_url(self, tag: str) -> str:
+        return self.url("/search", tag=tag)
 
     def next_place(self) -> tuple[str, str]:
         """Returns an id for the next item on the page, and that of the item above it.
@@ -188,10 +199,3 @@ def route(path: str, method: str, error_status: int = 400) -> Callable[[_Handler
         return handler
 
     return register
-
-
-def paginate(items: Sequence[_T], size: int, number: int) -> Page[_T]:
-    """For a page that is not there, say after its last item was closed, returns the nearest."""
-    last = max(1, -(-len(items) // size))
-    number = min(max(number, 1), last)
-    return Page(items[(number - 1) * size : number * size], number, last, len(items))

@@ -7,7 +7,13 @@ from functools import lru_cache
 from markupsafe import Markup
 
 from vaultsync.app.note_syntax import BLOCK_ID
-from vaultsync.index.query import Query, excerpt, matching_spans, parse_query
+from vaultsync.index.query import (
+    Query,
+    matching_spans,
+    parse_query,
+    shown_excerpt,
+    split_at_matches,
+)
 from vaultsync.memory.recall.plain_text import plain_words
 from vaultsync.notes.frontmatter import read_frontmatter, scalars
 from vaultsync.notes.links import readable
@@ -46,15 +52,10 @@ def has_match(text: str, query: str) -> bool:
 
 
 def marked(text: str, query: str) -> Markup:
-    parts, at = [], 0
-    for start, end in matching_spans(text, _parsed(query)):
-        parts += [text[at:start], Markup("<mark>{}</mark>").format(text[start:end])]
-        at = end
-    return Markup().join([*parts, text[at:]])
+    pieces, mark = split_at_matches(text, _parsed(query)), Markup("<mark>{}</mark>").format
+    return Markup().join(mark(piece) if at % 2 else piece for at, piece in enumerate(pieces))
 
 
 def snippet(text: str, query: str = "") -> Markup:
     """Returns an entry as plain text, cut around the query's words, which are marked."""
-    words = plain(text)
-    start, end = excerpt(words, _parsed(query), _CHARACTERS)
-    return marked("…" * bool(start) + words[start:end] + "…" * (end < len(words)), query)
+    return marked(shown_excerpt(plain(text), _parsed(query), _CHARACTERS), query)

@@ -2,7 +2,7 @@
 
 from starlette.responses import Response
 
-from vaultsync.app.page_request import PageRequest, paginate, route
+from vaultsync.app.page_request import PageRequest, route
 from vaultsync.memory.scope import project_in
 
 _LISTED = 15
@@ -31,7 +31,7 @@ def _why(request: PageRequest) -> Response:
         )
     recent, number = vault.conversations.recent(), request.number("message")
     at = next((at for at, one in enumerate(recent) if one.number == number), 0)
-    page = paginate(recent, _LISTED, request.number("page") or at // _LISTED + 1)
+    page = request.paginate(recent, _LISTED, showing=at)
     opened = recent[at] if recent and recent[at] in page.items else None
     traced = vault.lines.trace(opened.lines) if opened else []
     return request.render("why_recent.html", **values, page=page, opened=opened, traced=traced)

@@ -15,7 +15,7 @@ from vaultsync.notes.inert import display_text
 from vaultsync.notes.task_states import LIVE, STATES
 from vaultsync.work.board import Board
 from vaultsync.work.nodes.node import Node, find_node
-from vaultsync.work.tasks.task import Task, by_urgency
+from vaultsync.work.tasks.task import Task, by_urgency, finish_outcome
 
 _ORDER = (*reversed(LIVE), *STATES[len(LIVE) :])
 _DEEPEST = 4
@@ -112,8 +112,7 @@ def _done(request: PageRequest) -> Response:
         expect=request.param("seen"),
         revision=request.param("revision") or None,
     )
-    outcome = "Done" if task.state == "done" else f"Done, and handed back to {task.owner}"
-    return request.done(f"{outcome}: {_name_of(request, task)}", task.held)
+    return request.done(f"{finish_outcome(task)}: {_name_of(request, task)}", task.held)
 
 
 @route("/tasks/reopen", "POST")

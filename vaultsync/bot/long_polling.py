@@ -12,6 +12,7 @@ from vaultsync.bot.telegram_connection import Stopped, TelegramConnection
 from vaultsync.bot.update_handler import UpdateHandler
 from vaultsync.disk.state_files import read_state, write_state
 from vaultsync.errors import VaultError, os_errors_explained
+from vaultsync.net.background import start_in_thread
 from vaultsync.net.telegram_api import bot_token, call_bot_api
 from vaultsync.net.telegram_chat import Chat
 from vaultsync.notes.encoding import one_line
@@ -33,25 +34,20 @@ def run_bot(vault: Vault, telegram: Telegram, stop: threading.Event) -> None:
     settings, repo = load_bot_settings(telegram), Repository(vault.root)
     bot_token()
     busy = threading.Lock()
-    errors: list[Exception] = []
     with sole_bot(repo, settings.owner) as report:
         connection = TelegramConnection(telegram, repo.state_dir, report, stop)
 
         def poll() -> None:
-            try:
-                with suppress(Stopped):
-                    _Poller(UpdateHandler(vault, settings, connection), busy).run()
-            except Exception as error:
-                errors.append(error)
-                stop.set()
+            with suppress(Stopped):
+                _Poller(UpdateHandler(vault, settings, connection), busy).run()
 
         # A poll or a transcription is safe to abandon, and would take long to wait for.
-        threading.Thread(target=poll, daemon=True).start()
-        while not stop.wait(0.2):
+        polling = start_in_thread(poll, "vaultsync-bot")
+        while not (polling.done() or stop.wait(0.2)):
             pass
         busy.acquire(timeout=_GRACE_SECONDS)
-        if errors:
-            raise errors[0]
+        if polling.done():
+            polling.result()
     _log.info("Stopped.")
 
 

@@ -10,7 +10,7 @@ from vaultsync.notes.inert import display_text
 from vaultsync.notes.task_format import number_in
 from vaultsync.notes.task_states import LIVE
 from vaultsync.vault import Vault
-from vaultsync.work.tasks.task import Task, by_urgency
+from vaultsync.work.tasks.task import Task, by_urgency, finish_outcome
 
 _HITS = 5
 _LINES = 30
@@ -67,8 +67,7 @@ def _done(vault: Vault, words: str, audience: str) -> Message:
             return [line("Which one? Send /done with its id."), *_list([*map(_task, matches)])]
         words = matches[0].uid
     task = vault.tasks.finish(words, audience=audience)
-    outcome = "Done" if task.state == "done" else f"Done, and handed back to {task.owner}"
-    return [line(f"{outcome}: {task.id} {_cut(task.title)}")]
+    return [line(f"{finish_outcome(task)}: {task.id} {_cut(task.title)}")]
 
 
 def _reopen(vault: Vault, words: str, audience: str) -> Message:

@@ -4,6 +4,7 @@ import logging
 import time
 from contextlib import suppress
 from dataclasses import dataclass
+from functools import partial
 
 from telegram import CallbackQuery, Message, Update
 
@@ -93,12 +94,9 @@ class UpdateHandler:
             )
         if edited and query.message:
             id, html = query.message.message_id, html_parts(edited.message)[-1]
+            edit = partial(edit_part, self.connection.telegram, speaker.chat, id, html)
             with suppress(RefusedError):
-                self.connection.retrying(
-                    lambda: edit_part(
-                        self.connection.telegram, speaker.chat, id, html, edited.buttons
-                    )
-                )
+                self.connection.retrying(lambda: edit(edited.buttons))
 
     def _send(self, speaker: Speaker, key: str, answer: Answer) -> None:
         with self.connection.reporting(f"Answering {speaker.chat}", RefusedError):

@@ -15,7 +15,6 @@ from vaultsync.cli.output import (
     report_write,
     say,
     styled,
-    wants_json,
 )
 from vaultsync.cli.vault_access import open_vault
 
@@ -163,9 +162,7 @@ def show_draft(name: str, **keywords: Any) -> None:
       vaultsync draft show "Reply to the plumber"
     """
     draft = open_vault().drafts.show(name, **keywords)
-    report(draft, _print_draft)
-    if not wants_json():
-        say(f"\n{draft.body}")
+    report(draft, _print_draft, then=f"\n{draft.body}")
 
 
 @draft.command(cls=TakesText)
@@ -278,10 +275,8 @@ def show_decision(name: str, **keywords: Any) -> None:
       vaultsync decision show "Which floor?"
     """
     decision = open_vault().decisions.show(name, **keywords)
-    report(decision, _print_decision)
-    if not wants_json():
-        place = f"{decision.path}, revision {decision.revision}"
-        say(f"{decision.context}\n{place}" if decision.context else place)
+    place = f"{decision.path}, revision {decision.revision}"
+    report(decision, _print_decision, then=f"{decision.context}\n" * bool(decision.context) + place)
 
 
 @decision.command(cls=TakesText)

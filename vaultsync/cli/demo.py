@@ -15,6 +15,7 @@ import click
 from vaultsync.cli.demo_vault import add_app_content, days_ago, scratch_config, write_past_notes
 from vaultsync.cli.output import ProgressBar, say, styled
 from vaultsync.errors import VaultError
+from vaultsync.resources import vaultsync_command
 from vaultsync.vault import Vault
 
 _REMEMBER_COMMANDS = """
@@ -119,8 +120,7 @@ def _show_hooks(root: Path) -> None:
 
 
 def _call_hook(root: Path, host: str, event: dict[str, object]) -> str:
-    program = [sys.executable, "-P", "-m", "vaultsync", "-C", str(root)]
-    command = [*program, "hook", host, "--deadline", "600"]
+    command = vaultsync_command(root, "hook", host, "--deadline", "600")
     return subprocess.check_output(command, input=json.dumps(event), encoding="utf-8")
 
 

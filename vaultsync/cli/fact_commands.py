@@ -180,9 +180,8 @@ def _print_fact(fact: "Fact", prefix: str = "") -> None:
 
 def _report_saved(fact: "SavedFact", verb: str = "") -> None:
     verb = verb or ("Kept" if fact.new else "Known already")
-    report(fact, lambda _: _print_fact(fact, f"{verb}: "))
-    if fact.supersedes and not wants_json():
-        say(f"It supersedes {', '.join(fact.supersedes)}.")
+    superseded = f"It supersedes {', '.join(fact.supersedes)}." if fact.supersedes else ""
+    report(fact, lambda _: _print_fact(fact, f"{verb}: "), then=superseded)
     if fact.notice:
         say(fact.notice, err=True)
     warn_if_held(fact)

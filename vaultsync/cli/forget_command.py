@@ -13,6 +13,7 @@ from vaultsync.cli.output import (
     print_errors,
     print_json,
     printable,
+    report_text,
     say,
     wants_json,
     warn_if_held,
@@ -73,18 +74,25 @@ def forget(
         return
     if not what:
         raise click.UsageError('Say WHAT to forget, such as "the clinic visit".')
-    vault = open_vault()
-    if erase:
-        _erase(vault, read_text(what), yes, only, dry_run)
-        return
-    matches = vault.forgetting.find(read_text(what))
+    vault, words = open_vault(), read_text(what)
+    matches = (vault.erasing if erase else vault.forgetting).find(words)
     if not wants_json():
-        _show(matches)
-    chosen = [] if dry_run or not matches else _confirmed(matches, yes, only)
+        _print_matches(matches)
+    chosen = []
+    if matches and not dry_run:
+        if erase:
+            say("Erasing rewrites git's history on every device, and cannot be undone.", err=True)
+        chosen = _confirmed(matches, yes, only)
+    if erase:
+        _erase(vault, words, matches, chosen, dry_run)
+    else:
+        _remove(vault, matches, chosen)
+
+
+def _remove(vault: "Vault", matches: list["Match"], chosen: list["Match"]) -> None:
     forgot = vault.forgetting.remove(chosen) if chosen else None
     if wants_json():
-        rows = [_as_json(match, match in chosen) for match in matches]
-        print_json({"id": forgot.id if forgot else None, "matches": rows})
+        print_json({"id": forgot.id if forgot else None, "matches": _as_json(matches, chosen)})
     elif forgot:
         say(f"Forgot {count_of(len(chosen), 'sentence')}. No read gives that any more.")
         say("git's history still holds what was committed. --erase takes that out.", err=True)
@@ -93,13 +101,10 @@ def forget(
     warn_if_held(forgot)
 
 
-def _erase(vault: "Vault", what: str, yes: bool, only: str | None, dry_run: bool) -> None:
-    matches, erased = vault.erasing.find(what), None
-    if not wants_json():
-        _show(matches)
-    if matches and not dry_run:
-        say("Erasing rewrites git's history on every device, and cannot be undone.", err=True)
-    chosen = [] if dry_run or not matches else _confirmed(matches, yes, only)
+def _erase(
+    vault: "Vault", what: str, matches: list["Match"], chosen: list["Match"], dry_run: bool
+) -> None:
+    erased = None
     if chosen or not (dry_run or matches):
         erased = vault.erasing.erase(chosen) if chosen else vault.erasing.finish()
     if (erased is None or erased.here) and (places := vault.erasing.remaining(what)):
@@ -109,16 +114,16 @@ def _erase(vault: "Vault", what: str, yes: bool, only: str | None, dry_run: bool
         elif not matches:
             say(f"{left} To erase a whole file, give its name.", err=True)
     if wants_json():
-        print_json({"matches": [_as_json(m, m in chosen) for m in matches], "erased": erased})
+        print_json({"matches": _as_json(matches, chosen), "erased": erased})
     elif erased:
-        _report(erased)
+        _print_erased(erased)
     elif matches:
         say("Nothing was removed.")
     if erased and not (erased.here and (erased.on_remote or not erased.remote)):
         sys.exit(1)
 
 
-def _report(erased: "Erased") -> None:
+def _print_erased(erased: "Erased") -> None:
     if erased.here:
         say("Erased from this device's notes and history.")
     if erased.on_remote:
@@ -129,7 +134,7 @@ def _report(erased: "Erased") -> None:
     print_errors(f"{problem.level}: {problem}" for problem in erased.problems)
 
 
-def _show(matches: Sequence["Match"]) -> None:
+def _print_matches(matches: Sequence["Match"]) -> None:
     if not matches:
         say("Nothing says that. Try the words that were used, or `vaultsync search`.")
     for number, match in enumerate(matches, 1):
@@ -144,17 +149,17 @@ def _show(matches: Sequence["Match"]) -> None:
 
 def _confirmed(matches: Sequence["Match"], yes: bool, only: str | None) -> list["Match"]:
     if only is not None or yes:
-        return _named(matches, "yes" if only is None else only)
+        return _matches_named(matches, "yes" if only is None else only)
     sure = sum(match.sure for match in matches)
     offer = f"yes for {f'1 to {sure}' if sure > 1 else '1'}, " if sure else ""
     click.echo(f"Forget for good? Type {offer}numbers, all, or no: ", nl=False, err=True)
     if not (answer := sys.stdin.readline()):
         say(err=True)
         raise VaultError("There was no answer, so nothing was removed. Add --yes or --only.")
-    return _named(matches, answer)
+    return _matches_named(matches, answer)
 
 
-def _named(matches: Sequence["Match"], answer: str) -> list["Match"]:
+def _matches_named(matches: Sequence["Match"], answer: str) -> list["Match"]:
     chosen: dict[Match, None] = {}
     numbered = {str(number): [match] for number, match in enumerate(matches, 1)}
     sure = [match for match in matches if match.sure]
@@ -171,25 +176,23 @@ def _named(matches: Sequence["Match"], answer: str) -> list["Match"]:
     return list(chosen)
 
 
-def _as_json(match: "Match", is_removed: bool) -> dict[str, object]:
-    fields = {name: getattr(match, name) for name in ("text", "why", "sure", "places")}
-    return fields | {"removed": is_removed}
+def _as_json(matches: list["Match"], chosen: list["Match"]) -> list[dict[str, object]]:
+    names = ("text", "why", "sure", "places")
+    return [
+        {name: getattr(match, name) for name in names} | {"removed": match in chosen}
+        for match in matches
+    ]
 
 
 def _undo(vault: "Vault", id: str | None) -> None:
     undone = vault.forgetting.undo(id)
-    if wants_json():
-        print_json(undone)
-    else:
-        say(f"Brought back what {undone.id} had hidden. {', '.join(undone.notes)}".rstrip())
+    said = f"Brought back what {undone.id} had hidden. {', '.join(undone.notes)}"
+    report_text(undone, said.rstrip())
 
 
 def _list_pending(vault: "Vault") -> None:
     waiting = vault.forgetting.undoable()
-    if wants_json():
-        print_json(waiting)
-        return
-    for one in waiting:
-        say(f"{one.id}  until {one.until:%Y-%m-%d %H:%M}  {', '.join(one.notes)}")
-    if not waiting:
-        say("Nothing waits to be deleted.")
+    lines = (
+        f"{one.id}  until {one.until:%Y-%m-%d %H:%M}  {', '.join(one.notes)}" for one in waiting
+    )
+    report_text(waiting, "\n".join(lines) or "Nothing waits to be deleted.")

@@ -6,17 +6,21 @@ import click
 
 from vaultsync.cli import options
 from vaultsync.cli.options import TakesText, read_text
-from vaultsync.cli.output import print_json, report, say, styled, wants_json, warn_if_held
+from vaultsync.cli.output import (
+    print_json,
+    report,
+    report_text,
+    say,
+    styled,
+    wants_json,
+    warn_if_held,
+)
 from vaultsync.cli.vault_access import open_vault
 from vaultsync.language.wording import count_of
 
 if TYPE_CHECKING:
     from vaultsync.memory.hot.api import HotChange, HotUsage
     from vaultsync.memory.hot.eviction_plan import Move
-
-_entry_arguments = options.combined(
-    click.argument("old", nargs=-1, required=True), options.audience_and_json
-)
 
 
 @click.group(invoke_without_command=True)
@@ -80,44 +84,31 @@ def replace(old: str, new: str, audience: str) -> None:
     _report_change(change, "Replaced", "Already in")
 
 
-@hot.command(cls=TakesText)
-@_entry_arguments
-def remove(old: tuple[str, ...], audience: str) -> None:
-    """Remove the sentence that holds OLD. git's history keeps it.
-
-    An entry that says nothing else goes with its children, as does one that is named by its place.
-
-    \b
-    Example:
-      vaultsync hot remove "moving house"
-    """
-    _report_change(open_vault().hot.remove(" ".join(old), audience=audience), "Removed", "Not in")
+def _add_change(verb: str, about: str, example: str, if_changed: str, if_unchanged: str) -> None:
+    @hot.command(verb, cls=TakesText, help=options.help_text(about, f'hot {verb} "{example}"'))
+    @click.argument("old", nargs=-1, required=True)
+    @options.audience_and_json
+    def change(old: tuple[str, ...], audience: str) -> None:
+        result = getattr(open_vault().hot, verb)(" ".join(old), audience=audience)
+        _report_change(result, if_changed, if_unchanged)
 
 
-@hot.command(cls=TakesText)
-@_entry_arguments
-def pin(old: tuple[str, ...], audience: str) -> None:
-    """Keep the entry that holds OLD in hot memory for good.
-
-    \b
-    Example:
-      vaultsync hot pin "peanut allergy"
-    """
-    change = open_vault().hot.pin(" ".join(old), audience=audience)
-    _report_change(change, "Pinned", "Already pinned:")
-
-
-@hot.command(cls=TakesText)
-@_entry_arguments
-def unpin(old: tuple[str, ...], audience: str) -> None:
-    """Let the entry that holds OLD move out again.
-
-    \b
-    Example:
-      vaultsync hot unpin "peanut allergy"
-    """
-    change = open_vault().hot.unpin(" ".join(old), audience=audience)
-    _report_change(change, "Unpinned", "Was not pinned:")
+_add_change(
+    "remove",
+    "Remove the sentence that holds OLD. git's history keeps it.\n\nAn entry that says nothing "
+    "else goes with its children, as does one that is named by its place.",
+    *("moving house", "Removed", "Not in"),
+)
+_add_change(
+    "pin",
+    "Keep the entry that holds OLD in hot memory for good.",
+    *("peanut allergy", "Pinned", "Already pinned:"),
+)
+_add_change(
+    "unpin",
+    "Let the entry that holds OLD move out again.",
+    *("peanut allergy", "Unpinned", "Was not pinned:"),
+)
 
 
 @hot.command(cls=TakesText)
@@ -194,12 +185,9 @@ def _print_moves(verb: str, moves: "list[Move]") -> None:
 
 
 def _report_change(change: "HotChange", if_changed: str, if_unchanged: str) -> None:
-    if wants_json():
-        print_json(change)
-    else:
-        if change.moved:
-            _print_moves("To make room, moved", change.moved)
-        say(f"{if_changed if change.changed else if_unchanged} {_quote(change)}")
+    if change.moved and not wants_json():
+        _print_moves("To make room, moved", change.moved)
+    report_text(change, f"{if_changed if change.changed else if_unchanged} {_quote(change)}")
     warn_if_held(change)
 
 

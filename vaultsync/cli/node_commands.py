@@ -78,58 +78,22 @@ def set_node(name: str, **keywords: Any) -> None:
     report_write(open_vault().nodes.set(name, **keywords), _print_node)
 
 
-@node.command()
-@_node_argument
-@click.argument("area")
-@options.room_audience_and_json
-def link(name: str, area: str, **keywords: Any) -> None:
-    """Put a node under an area, beside any that it has. A cycle is refused.
+def _add_change(verb: str, about: str, takes_area: bool = False) -> None:
+    example = f'node {verb} "Kitchen refit"' + " Money" * takes_area
 
-    \b
-    Example:
-      vaultsync node link "Kitchen refit" Money
-    """
-    report_write(open_vault().nodes.link(name, area, **keywords), _print_node)
+    @node.command(verb, help=options.help_text(about, example))
+    @options.combined(_node_argument, *[click.argument("area")] * takes_area)
+    @options.room_audience_and_json
+    def change(name: str, **keywords: Any) -> None:
+        report_write(getattr(open_vault().nodes, verb)(name, **keywords), _print_node)
 
 
-@node.command()
-@_node_argument
-@click.argument("area")
-@options.room_audience_and_json
-def unlink(name: str, area: str, **keywords: Any) -> None:
-    """Take a node out from under an area.
-
-    \b
-    Example:
-      vaultsync node unlink "Kitchen refit" Money
-    """
-    report_write(open_vault().nodes.unlink(name, area, **keywords), _print_node)
-
-
-@node.command()
-@_node_argument
-@options.room_audience_and_json
-def archive(name: str, **keywords: Any) -> None:
-    """Take a node off the map. Its note, links and tasks stay.
-
-    \b
-    Example:
-      vaultsync node archive "Kitchen refit"
-    """
-    report_write(open_vault().nodes.archive(name, **keywords), _print_node)
-
-
-@node.command()
-@_node_argument
-@options.room_audience_and_json
-def unarchive(name: str, **keywords: Any) -> None:
-    """Put an archived node back on the map.
-
-    \b
-    Example:
-      vaultsync node unarchive "Kitchen refit"
-    """
-    report_write(open_vault().nodes.unarchive(name, **keywords), _print_node)
+_add_change(
+    "link", "Put a node under an area, beside any that it has. A cycle is refused.", takes_area=True
+)
+_add_change("unlink", "Take a node out from under an area.", takes_area=True)
+_add_change("archive", "Take a node off the map. Its note, links and tasks stay.")
+_add_change("unarchive", "Put an archived node back on the map.")
 
 
 @node.command(name="list")

@@ -30,6 +30,11 @@ def combined(*options: Decorator) -> Decorator:
     return add
 
 
+def help_text(about: str, example: str) -> str:
+    """For a command that is made from a row of a table, and so has no docstring."""
+    return f"{about}\n\n\b\nExample:\n  vaultsync {example}"
+
+
 # The vault reports a path that cannot be read, with a better message than click's.
 ANY_PATH = click.Path(path_type=Path, readable=False)
 

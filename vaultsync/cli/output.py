@@ -69,17 +69,19 @@ def _json_value(value: object) -> object:
     return value.isoformat() if isinstance(value, datetime.date) else str(value)
 
 
-def report(result: _T, show: Callable[[_T], None]) -> None:
-    """Prints the result as JSON if `--json` was given, and otherwise with `show`."""
-    (print_json if wants_json() else show)(result)
+def report(result: _T, show: Callable[[_T], None], then: str = "") -> None:
+    """Prints the result as JSON if `--json` was given, and otherwise with `show` and `then`."""
+    if wants_json():
+        print_json(result)
+        return
+    show(result)
+    if then:
+        say(then)
 
 
 def report_text(result: object, text: str) -> None:
     """Like `report`, for a result that reads as one text. An empty text prints nothing."""
-    if wants_json():
-        print_json(result)
-    elif text:
-        say(text)
+    report(result, lambda _: None, then=text)
 
 
 def report_each(results: Sequence[_T], show: Callable[[_T], None], if_none: str) -> None:

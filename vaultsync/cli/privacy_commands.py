@@ -28,54 +28,23 @@ def episodes(ctx: click.Context) -> None:
         _report_episodes(open_vault().episodes.show())
 
 
-@episodes.command()
-@options.json
-def on() -> None:
-    """Keep your exchanges with assistants from now on, as private notes.
-
-    They are committed and synced like any note. `vaultsync import` brings in earlier ones.
-
-    \b
-    Example:
-      vaultsync episodes on
-    """
-    _report_episodes(open_vault().episodes.on())
+def _add_switch(name: str, about: str) -> None:
+    @episodes.command(name, help=options.help_text(about, f"episodes {name}"))
+    @options.json
+    def switch() -> None:
+        _report_episodes(getattr(open_vault().episodes, name)())
 
 
-@episodes.command()
-@options.json
-def off() -> None:
-    """Keep no more exchanges. Facts are still learned, and no note is deleted.
-
-    \b
-    Example:
-      vaultsync episodes off
-    """
-    _report_episodes(open_vault().episodes.off())
-
-
-@episodes.command()
-@options.json
-def pause() -> None:
-    """Keep and learn nothing until `resume`. A later import leaves that time out too.
-
-    \b
-    Example:
-      vaultsync episodes pause
-    """
-    _report_episodes(open_vault().episodes.pause())
-
-
-@episodes.command()
-@options.json
-def resume() -> None:
-    """End a pause.
-
-    \b
-    Example:
-      vaultsync episodes resume
-    """
-    _report_episodes(open_vault().episodes.resume())
+_add_switch(
+    "on",
+    "Keep your exchanges with assistants from now on, as private notes.\n\n"
+    "They are committed and synced like any note. `vaultsync import` brings in earlier ones.",
+)
+_add_switch("off", "Keep no more exchanges. Facts are still learned, and no note is deleted.")
+_add_switch(
+    "pause", "Keep and learn nothing until `resume`. A later import leaves that time out too."
+)
+_add_switch("resume", "End a pause.")
 
 
 def _report_episodes(status: "EpisodeStatus") -> None:

@@ -63,20 +63,19 @@ def search(query: tuple[str, ...], limit: int, audience: str, **filters: Any) ->
 
 def _print_hit(hit: "Hit", query_text: str) -> None:
     """Prints the part of the hit that matches the query best, with its words highlighted."""
-    from vaultsync.index.query import excerpt, matching_spans, parse_query
+    from vaultsync.index.query import parse_query, shown_excerpt, split_at_matches
     from vaultsync.notes.links import unescaped
 
     query = parse_query(query_text, date.today())
     text = unescaped(hit.text) if hit.speaker else hit.text
-    start, end = excerpt(text, query, _SHOWN_CHARACTERS)
-    text = "…" * bool(start) + text[start:end] + "…" * (end < len(text))
-    parts, at = [], 0
-    for first, last in matching_spans(text, query):
-        parts += [printable(text[at:first]), styled(text[first:last], bold=True, colour="yellow")]
-        at = last
+    pieces = split_at_matches(shown_excerpt(text, query, _SHOWN_CHARACTERS), query)
+    highlighted = "".join(
+        styled(piece, bold=True, colour="yellow") if at % 2 else printable(piece)
+        for at, piece in enumerate(pieces)
+    )
     details = [styled(f"  {detail}", dim=True) for detail in (hit.date, hit.speaker) if detail]
     click.echo(styled(hit.place, colour="cyan") + "".join(details))
-    click.echo(indent("".join(parts) + printable(text[at:]), "  "))
+    click.echo(indent(highlighted, "  "))
 
 
 @click.command(cls=TakesText)

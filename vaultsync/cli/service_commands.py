@@ -1,14 +1,12 @@
 """Commands that start the other ways in: the agent, the app, the bot, MCP and the hosts' hook."""
 
-import ipaddress
 import logging
 import os
 import signal
-import socket
 import sys
 import threading
 from dataclasses import replace
-from errno import EADDRINUSE
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -17,7 +15,6 @@ import click
 from vaultsync.cli import options
 from vaultsync.cli.output import printable, say
 from vaultsync.cli.vault_access import actor, open_vault, vault_root
-from vaultsync.errors import VaultError
 
 if TYPE_CHECKING:
     from vaultsync.settings.device import Device
@@ -81,10 +78,11 @@ def app(
             return
         stop, _ = _start_service()
 
-        from vaultsync.app.app_server import serve
+        from vaultsync.app.app_server import serve_app
         from vaultsync.app.page_request import AppState
+        from vaultsync.net.http_server import is_open_to_others, listen
 
-        with _listen(site.host, site.port, _APP_PORT_HINT) as listener:
+        with listen(site.host, site.port, _APP_PORT_HINT) as listener:
             site = replace(site, port=listener.getsockname()[1])
             if no_link or _is_logged_by_systemd():
                 say(f"Serving {site.own_address}. `vaultsync app --link` prints the login link.")
@@ -92,10 +90,10 @@ def app(
                 say(f"Sign in at {site.login_link(token)}")
                 if site.url:
                     say(f"Listening on {site.own_address}")
-            if not (site.is_loopback or site.is_https):
+            if is_open_to_others(listener) and not site.is_https:
                 say(_UNENCRYPTED)
             sys.stdout.flush()
-            serve(AppState(vault, site, token_file), listener, stop)
+            serve_app(AppState(vault, site, token_file), listener, stop)
 
 
 def _is_logged_by_systemd() -> bool:
@@ -187,21 +185,19 @@ def mcp(
         serve_stdio(server)
         return
 
-    from vaultsync.mcp.http_transport import guarded_app, serve_http
+    from vaultsync.mcp.http_transport import guarded_app
+    from vaultsync.net.http_server import is_open_to_others, listen, serve
 
     host = (host or _MCP_HOST).strip("[]")
     url_host = f"[{host}]" if ":" in host else host
     app = guarded_app(server, [url_host, *allowed])
-    with _listen(host, _MCP_PORT if port is None else port) as listener:
-        address, port = listener.getsockname()[:2]
-        # Once it has shut down, uvicorn raises the signal again, for the handler before its own.
-        for number in (signal.SIGTERM, signal.SIGINT):
-            signal.signal(number, lambda *_: sys.exit())
-        say(f"Serving MCP at http://{url_host}:{port}/mcp", err=True)
-        if not ipaddress.ip_address(address).is_loopback:
+    with listen(host, _MCP_PORT if port is None else port) as listener:
+        stop = _stop_on_signals()
+        say(f"Serving MCP at http://{url_host}:{listener.getsockname()[1]}/mcp", err=True)
+        if is_open_to_others(listener):
             say(_UNENCRYPTED, err=True)
-        index_in_background(vault.root)
-        serve_http(app, listener)
+        build_index = partial(index_in_background, vault.root)
+        serve(app, listener, stop, build_index, lifespan="on", timeout_graceful_shutdown=10)
 
 
 @click.command(context_settings={"ignore_unknown_options": True})
@@ -246,11 +242,7 @@ def _start_service() -> tuple[threading.Event, "Device"]:
     """Starts the log. Returns an event that a signal to stop sets, and this device's settings."""
     from vaultsync.settings.device import load_device
 
-    stop = threading.Event()
-    for number in (signal.SIGTERM, signal.SIGINT, signal.SIGHUP):
-        # Under nohup, a hang-up stays ignored.
-        if number != signal.SIGHUP or signal.getsignal(number) != signal.SIG_IGN:
-            signal.signal(number, lambda *_: stop.set())
+    stop = _stop_on_signals()
     handler = logging.StreamHandler(sys.stderr)
     handler.setFormatter(_PrintableFormatter("%(asctime)s %(message)s", "%Y-%m-%d %H:%M:%S"))
     log = logging.getLogger("vaultsync")
@@ -262,15 +254,10 @@ def _start_service() -> tuple[threading.Event, "Device"]:
     return stop, device
 
 
-def _listen(host: str, port: int, hint_if_taken: str = "") -> socket.socket:
-    family = socket.AF_INET6 if ":" in host else socket.AF_INET
-    try:
-        return socket.create_server((host, port), family=family)
-    except (OSError, TypeError, UnicodeError) as error:
-        if isinstance(error, OSError) and error.errno == EADDRINUSE:
-            message = f"Port {port} is taken. Give another --port. {hint_if_taken}"
-            raise VaultError(message.strip()) from None
-        raise VaultError(
-            f"Cannot listen on {host!r}, port {port}: {error}. "
-            "Give one of this machine's addresses with --host, and a port above 1023."
-        ) from None
+def _stop_on_signals() -> threading.Event:
+    stop = threading.Event()
+    for number in (signal.SIGTERM, signal.SIGINT, signal.SIGHUP):
+        # Under nohup, a hang-up stays ignored.
+        if number != signal.SIGHUP or signal.getsignal(number) != signal.SIG_IGN:
+            signal.signal(number, lambda *_: stop.set())
+    return stop

@@ -205,9 +205,9 @@ def _offer_each_host() -> None:
 
 
 def _add_coding_host(host: str, title: str, parts: str) -> None:
-    example = f"vaultsync install {host} --project ~/code/atlas --room atlas"
+    example = f"install {host} --project ~/code/atlas --room atlas"
 
-    @install.command(host, help=f"Give {title} this memory: {parts}.\n\n\b\nExample:\n  {example}")
+    @install.command(host, help=options.help_text(f"Give {title} this memory: {parts}.", example))
     @click.option(
         "--project",
         metavar="FOLDER",

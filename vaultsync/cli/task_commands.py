@@ -153,9 +153,7 @@ def did(sentence: tuple[str, ...], **keywords: Any) -> None:
       vaultsync task did "I paid the water bill"
     """
     result = open_vault().tasks.did(read_text(sentence), **keywords)
-    report(result, print_closed_tasks)
-    if not (result.closed or wants_json()):
-        say("No task was closed.")
+    report(result, print_closed_tasks, then="" if result.closed else "No task was closed.")
 
 
 def print_closed_tasks(result: "DidIt") -> None:

@@ -25,7 +25,6 @@ if TYPE_CHECKING:
     from imap_tools import MailMessage
 
 PASSWORD = "IMAP_PASSWORD"
-_CHECK_SERVER = "Check mail.host, mail.port and mail.security."
 
 
 @dataclass(frozen=True)
@@ -158,13 +157,12 @@ def _explain(error: Exception, account: Mailbox) -> VaultError:
         )
     if isinstance(error, MailboxFolderSelectError):
         return VaultError(f"{server} cannot open the folder {account.folder}. Check mail.folder.")
-    if isinstance(error, TimeoutError):
-        seconds = account.timeout_seconds
-        return _TemporaryError(
-            f"{server} did not answer within {seconds:g} seconds. {_CHECK_SERVER}"
-        )
     if isinstance(error, ImapToolsError):
         return _TemporaryError(f"{server} failed. Try again later.")
-    if isinstance(error, OSError) and not isinstance(error, ssl.SSLError):
-        return _TemporaryError(f"{server} cannot be reached. {_CHECK_SERVER}")
-    return _TemporaryError(f"{server} broke off, or does not speak IMAP over TLS. {_CHECK_SERVER}")
+    if isinstance(error, TimeoutError):
+        cause = f"did not answer within {account.timeout_seconds:g} seconds"
+    elif isinstance(error, OSError) and not isinstance(error, ssl.SSLError):
+        cause = "cannot be reached"
+    else:
+        cause = "broke off, or does not speak IMAP over TLS"
+    return _TemporaryError(f"{server} {cause}. Check mail.host, mail.port and mail.security.")

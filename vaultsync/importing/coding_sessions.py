@@ -1,17 +1,15 @@
 """Reads the sessions of coding assistants, with the readers that their hooks use."""
 
 import re
-import sqlite3
 from collections.abc import Iterable
-from contextlib import closing, suppress
 from datetime import date
-from pathlib import Path
 
 from vaultsync.chat.transcripts import (
     Transcript,
     TranscriptMessage,
     codex,
     message_in,
+    opencode,
     stored_transcripts,
 )
 from vaultsync.chat.transcripts.records import Record, text_at
@@ -43,9 +41,10 @@ def _sessions(host: str, source: Source) -> Reading:
     if ".jsonl" in source.file_name:
         # The hosts' readers pass over a broken line in silence, so this pass names them.
         yield from source.read_records(lambda _: iter(()))
-    total = _session_count(source.path) if host == "opencode" and source.path else 1
+    database = source.path if host == "opencode" and source.is_database else None
+    total = opencode.session_count(database) if database else 0
     for number, transcript in enumerate(_transcripts(host, source)):
-        source.done = source.size * number // total
+        source.done = source.size * number // (total or 1)
         time = next((said.time for said in transcript.messages if said.time), source.modified)
         for said in transcript.messages:
             time = said.time or time
@@ -59,14 +58,6 @@ def _transcripts(host: str, source: Source) -> Iterable[Transcript]:
     if not source.path:
         raise VaultError(f"{source.name} cannot be read from a zip or a pipe. Save it as a file.")
     return stored_transcripts(host, source.path)
-
-
-def _session_count(database: Path) -> int:
-    """Only for the progress bar."""
-    address = f"{database.absolute().as_uri()}?mode=ro"
-    with suppress(sqlite3.Error), closing(sqlite3.connect(address, uri=True)) as opened:
-        return int(opened.execute("SELECT count(*) FROM session").fetchone()[0]) or 1
-    return 1
 
 
 def _message(host: str, session: str, folder: str, said: TranscriptMessage, time: date) -> Message:

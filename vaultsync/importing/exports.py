@@ -17,7 +17,7 @@ from vaultsync.importing.messages import (
     Message,
     Reading,
     Skipped,
-    Unreadable,
+    UnreadableError,
     conversation_of,
     mark_of,
     time_from,
@@ -143,5 +143,5 @@ def _kept_branch(host: str, id: str, nodes: Mapping[str, _Node], last: str, time
             yield UNKNOWN_ROLE
 
 
-def _no_conversation(number: int, key: str) -> Unreadable:
-    return Unreadable(f"Its item {number} has no `{key}`.", "Download the export again.")
+def _no_conversation(number: int, key: str) -> UnreadableError:
+    return UnreadableError(f"Its item {number} has no `{key}`.", "Download the export again.")

@@ -13,7 +13,6 @@ from vaultsync.importing.messages import Reading
 from vaultsync.importing.sources import HERMES_FILES, Source
 
 _LINES_LOOKED_AT = 200
-_DATABASE = "SQLite format 3\0"
 
 
 @dataclass(frozen=True)
@@ -49,7 +48,7 @@ def check_format(format: str | None) -> None:
 def format_of(source: Source, given: str | None) -> str | None:
     """Returns None for a file that is blank, or an empty list."""
     head = source.head()
-    if head.startswith(_DATABASE):
+    if source.is_database:
         return given or ("openclaw" if openclaw.is_its_database(source) else "opencode")
     if head.count("\0") * 10 > len(head):
         raise VaultError(

@@ -17,7 +17,7 @@ from vaultsync.chat.repositories import Identity, identify
 from vaultsync.errors import Problem, VaultError
 from vaultsync.gate.sentence_encryption import SentenceEncrypter
 from vaultsync.importing.formats import FORMATS, check_format, format_of
-from vaultsync.importing.messages import ASSISTANT, PERSON, Message, Skipped, Unreadable
+from vaultsync.importing.messages import ASSISTANT, PERSON, Message, Skipped, UnreadableError
 from vaultsync.importing.new_messages import NewMessage, NewMessages, Run, runs_of
 from vaultsync.importing.sources import Source, sources_in
 from vaultsync.memory.episodes import message_ids
@@ -116,7 +116,7 @@ def _messages(
         if format := format_of(source, format):
             result.formats += [] if format in result.formats else [format]
         for found in FORMATS[format].read(source) if format else ():
-            if isinstance(found, Unreadable):
+            if isinstance(found, UnreadableError):
                 cause = f"Left out. {mask(found.cause)}"
                 result.problems.append(
                     Problem("import", cause, found.remedy, source.name, found.line)

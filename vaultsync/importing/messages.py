@@ -56,8 +56,10 @@ class Message:
         return _project_of(self.folder)
 
 
-@dataclass(frozen=True)
-class Unreadable:
+@dataclass(eq=False)
+class UnreadableError(Exception):
+    """A part of a file that is left out. A reader yields it, or raises it to `read_records`."""
+
     cause: str
     remedy: str
     line: int | None = None
@@ -71,12 +73,8 @@ class Skipped:
     count: int = 1
 
 
-Reading = Iterator[Message | Unreadable | Skipped]
+Reading = Iterator[Message | UnreadableError | Skipped]
 UNKNOWN_ROLE = Skipped("whose role is not known")
-
-
-class UnreadableError(Exception):
-    """Carries the cause and the remedy."""
 
 
 @lru_cache(maxsize=100)

@@ -6,9 +6,7 @@ what the owner said is kept, and the replies to that.
 
 import re
 import sqlite3
-from collections.abc import Iterator
-from contextlib import closing, contextmanager
-from functools import lru_cache
+from functools import lru_cache, partial
 from pathlib import Path
 
 import zstandard
@@ -23,9 +21,9 @@ from vaultsync.chat.participants import (
     participant_of,
 )
 from vaultsync.chat.projects import repository_of
+from vaultsync.chat.transcripts.databases import read_only
 from vaultsync.chat.transcripts.records import Record, object_at, record_from, text_at
 from vaultsync.disk.state_files import bytes_or_empty
-from vaultsync.errors import VaultError
 from vaultsync.importing.messages import (
     ASSISTANT,
     PERSON,
@@ -33,7 +31,6 @@ from vaultsync.importing.messages import (
     Message,
     Reading,
     Skipped,
-    Unreadable,
     UnreadableError,
     content_text,
     conversation_of,
@@ -51,6 +48,11 @@ _NOT_SPEECH = ("toolResult", "system", "custom", "bashExecution", "compactionSum
 _NOT_A_PERSON = Skipped("of scheduled runs, sub-agents and incognito chats")
 _NOT_THE_OWNER = "of a sender who is not known to be you"
 _LARGEST_EVENT = 2**26
+_opened = partial(
+    read_only,
+    kind="a database of sessions",
+    remedy="Stop the program that writes it, and try again.",
+)
 
 
 class _Session:
@@ -156,14 +158,14 @@ def _listed_sessions(index: bytes) -> dict[str, tuple[str, str]]:
 
 
 def is_its_database(source: Source) -> bool:
-    if not (source.path and source.head().startswith("SQLite format 3\0")):
+    if not (source.path and source.is_database):
         return False
-    with _opened(source) as database:
+    with _opened(source.path) as database:
         return "transcript_events" in _tables(database)
 
 
 def _read_database(source: Source, settings: ParticipantSettings) -> Reading:
-    with _opened(source) as database:
+    with _opened(Path(source.name)) as database:
         windows = {}
         if "session_windows" in _tables(database):
             rows = map(dict, database.execute("SELECT * FROM session_windows"))
@@ -178,8 +180,8 @@ def _read_database(source: Source, settings: ParticipantSettings) -> Reading:
                 try:
                     yield from session.read({"timestamp": row.get("created_at")} | _event_in(row))
                 except UnreadableError as error:
-                    cause = f"Event {row['seq']} of the session {id}: {error.args[0]}"
-                    yield Unreadable(cause, "Run `openclaw doctor`.")
+                    cause = f"Event {row['seq']} of the session {id}: {error.cause}"
+                    yield UnreadableError(cause, "Run `openclaw doctor`.")
 
 
 def _event_in(row: Record) -> Record:
@@ -196,18 +198,3 @@ def _event_in(row: Record) -> Record:
 
 def _tables(database: sqlite3.Connection) -> set[str]:
     return {row[0] for row in database.execute("SELECT name FROM sqlite_master")}
-
-
-@contextmanager
-def _opened(source: Source) -> Iterator[sqlite3.Connection]:
-    """It is only read, so OpenClaw may be running."""
-    address = f"{Path(source.name).absolute().as_uri()}?mode=ro"
-    try:
-        with closing(sqlite3.connect(address, uri=True)) as database:
-            database.row_factory = sqlite3.Row
-            yield database
-    except sqlite3.Error as error:
-        raise VaultError(
-            f"{source.name} cannot be read as a database of sessions: {error}. "
-            "Stop the program that writes it, and try again."
-        ) from None

@@ -1,26 +1,27 @@
 """Finds the files to import, in a folder or a zip, and reads each as a stream."""
 
-import codecs
 import io
 import json
 import re
 import zlib
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import UTC, datetime
 from functools import partial
 from pathlib import Path, PurePosixPath
+from types import SimpleNamespace
 from typing import IO, Any
 from zipfile import BadZipFile, ZipFile
 
 import ijson  # type: ignore[import-untyped]
 import zstandard
 
+from vaultsync.chat.transcripts.databases import DATABASE_START
 from vaultsync.chat.transcripts.records import Record
 from vaultsync.disk.decoding import bom_and_codec
 from vaultsync.errors import VaultError, os_errors_explained
-from vaultsync.importing.messages import Reading, Unreadable, UnreadableError
+from vaultsync.importing.messages import Reading, UnreadableError
 from vaultsync.notes.encoding import normalize_text
 
 HERMES_FILES = ("MEMORY.md", "USER.md")
@@ -38,7 +39,7 @@ _TRANSCRIPT = re.compile(
     r"/chats/session-[^/]+\.json|/openclaw-agent\.sqlite|/opencode[^/]*\.db)$",
     re.I,
 )
-_HEAD_BYTES = 65_536
+_HEAD_CHARACTERS = 65_536
 _DEEPEST_ZIP = 2
 _ZSTANDARD = b"\x28\xb5\x2f\xfd"
 _BROKEN_ARCHIVE = (BadZipFile, zlib.error, EOFError, NotImplementedError, zstandard.ZstdError)
@@ -53,7 +54,7 @@ class Source:
     name: str
     size: int
     modified: datetime
-    open: Callable[[], IO[bytes]]
+    open: Callable[[], Any]
     path: Path | None = None
     done: int = 0
 
@@ -62,13 +63,18 @@ class Source:
         return PurePosixPath(self.name).name
 
     def head(self) -> str:
-        with self._opened() as (stream, codec):
-            return stream.read(_HEAD_BYTES).decode(codec, "replace")
+        with self._opened() as (text, _):
+            return text.read(_HEAD_CHARACTERS)
+
+    @property
+    def is_database(self) -> bool:
+        return self.head().startswith(DATABASE_START)
 
     def lines(self) -> Iterator[str]:
-        with self._opened() as (stream, codec):
-            errors = "surrogateescape" if codec == "utf-8" else "replace"
-            yield from map(normalize_text, io.TextIOWrapper(stream, codec, errors))
+        with self._opened() as (text, stored):
+            for line in text:
+                self.done = stored.tell()
+                yield normalize_text(line)
 
     def records(self) -> Iterator[tuple[int, Record | None]]:
         """Yields each line that is not blank, with its number. None stands for bad JSON."""
@@ -89,14 +95,17 @@ class Source:
                     )
                 yield from read(record)
             except UnreadableError as error:
-                yield Unreadable(error.args[0], error.args[1], number)
+                yield replace(error, line=number)
 
     def items(self) -> Iterator[Any]:
         """Yields the items of a JSON list one at a time, or else the one value in the file."""
         prefix = "item" if self.head().lstrip().startswith("[") else ""
-        with self._opened() as (stream, codec):
+        with self._opened() as (text, stored):
+            as_utf8 = SimpleNamespace(read=lambda size: normalize_text(text.read(size)).encode())
             try:
-                yield from _JSON.items(_AsUtf8(stream, codec), prefix)
+                for item in _JSON.items(as_utf8, prefix):
+                    self.done = stored.tell()
+                    yield item
             except (ijson.JSONError, ValueError) as error:
                 raise VaultError(
                     f"{self.name} is cut short or is not valid JSON ({str(error)[:80]}), so the "
@@ -104,40 +113,17 @@ class Source:
                 ) from None
 
     @contextmanager
-    def _opened(self) -> Iterator[tuple[IO[bytes], str]]:
-        """Gives the bytes after any byte order mark, and their encoding."""
+    def _opened(self) -> Iterator[tuple[IO[str], IO[bytes]]]:
+        """Gives the text, and the bytes as they are stored, which tell how far it has been read."""
         with _damage_explained(self.name), self.open() as stored:
-            stream: Any = io.BufferedReader(_Counted(stored, self))
+            stream: Any = io.BufferedReader(stored)
             if stream.peek(4).startswith(_ZSTANDARD):
                 stream = io.BufferedReader(zstandard.open(stream, "rb"))
             bom, codec = bom_and_codec(stream.peek(4))
             stream.read(len(bom))
-            yield stream, codec
-
-
-class _Counted(io.RawIOBase):
-    """Tells a source how much of it has been read."""
-
-    def __init__(self, stream: IO[bytes], source: Source) -> None:
-        self._stream, self._source, source.done = stream, source, 0
-
-    def readable(self) -> bool:
-        return True
-
-    def readinto(self, buffer: Any) -> int:
-        data = self._stream.read(len(buffer))
-        buffer[: len(data)] = data
-        self._source.done += len(data)
-        return len(data)
-
-
-class _AsUtf8:
-    def __init__(self, stream: IO[bytes], codec: str) -> None:
-        errors = "surrogateescape" if codec == "utf-8" else "replace"
-        self._text = codecs.getreader(codec)(stream, errors)
-
-    def read(self, size: int) -> bytes:
-        return normalize_text(self._text.read(size)).encode()
+            errors = "surrogateescape" if codec == "utf-8" else "replace"
+            with io.TextIOWrapper(stream, codec, errors) as text:
+                yield text, stored
 
 
 @contextmanager

@@ -154,6 +154,18 @@ def matching_spans(text: str, query: Query) -> list[tuple[int, int]]:
     return sorted(spans)
 
 
+def split_at_matches(text: str, query: Query) -> list[str]:
+    """Returns the text in pieces. Every second one is a word of the query, to be highlighted."""
+    edges = [edge for span in matching_spans(text, query) for edge in span]
+    return [text[start:end] for start, end in pairwise([0, *edges, len(text)])]
+
+
+def shown_excerpt(text: str, query: Query, size: int) -> str:
+    """Returns the `excerpt`, with an ellipsis where the text goes on."""
+    start, end = excerpt(text, query, size)
+    return "…" * bool(start) + text[start:end] + "…" * (end < len(text))
+
+
 def excerpt(text: str, query: Query, size: int) -> tuple[int, int]:
     """Returns the span of at most `size` characters that has the most words of the query."""
     if len(text) <= size:

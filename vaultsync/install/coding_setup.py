@@ -4,7 +4,7 @@ import json
 import os
 import re
 import shlex
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import partial
 from pathlib import Path
@@ -24,12 +24,11 @@ from vaultsync.install.host_files import (
     read_if_present,
     set_mcp_server,
     skill_file,
-    vaultsync_command,
 )
 from vaultsync.install.json_edits import section
 from vaultsync.install.leftovers import Leftovers
 from vaultsync.install.toml_edits import with_table
-from vaultsync.resources import shipped
+from vaultsync.resources import shipped, vaultsync_command
 from vaultsync.session.call import Call
 
 
@@ -94,10 +93,10 @@ _CODEX_SERVER = {
 
 @dataclass(frozen=True)
 class _Commands:
-    """`hook` is for a shell."""
+    """`hook` is for a shell. Both are empty when ours are to be taken out."""
 
-    hook: str
-    server: list[str]
+    hook: str = ""
+    server: Sequence[str] = ()
 
 
 def user_folder(host: str) -> Path:
@@ -124,14 +123,21 @@ def plan(
         raise VaultError(f"{top} is not a folder. Name the one that {layout.title} starts in.")
     folder = top / f".{host}" if top else user_folder(host)
     hooks, servers = _settings_paths(host, folder, top)
-    commands = None if uninstall else _commands(call, host, top, audience_options(room, audience))
+    commands = (
+        _Commands() if uninstall else _commands(call, host, top, audience_options(room, audience))
+    )
     leftovers, changes = Leftovers(call.session.repo.state_dir), []
     if hooks and host == "opencode":
-        changes.append(own_file(hooks, _plugin(commands.hook) if commands else None))
-    paths = dict.fromkeys([servers] if changes or not hooks else [hooks, servers])
-    for path in paths:
+        changes.append(own_file(hooks, _plugin(commands.hook) if commands.hook else None))
+    for path in dict.fromkeys([servers] if changes or not hooks else [hooks, servers]):
         edit = partial(_edited, host, path, path == hooks, path == servers)
-        changes.append(_change(path, edit, commands, leftovers))
+        before = read_if_present(path)
+        after = edit(before, commands)
+        if after != before and uninstall:
+            after = leftovers.restored(path, after)
+        elif after != before and edit(before, _Commands()) == before:
+            leftovers.remember(path, before, edit(after, _Commands()))
+        changes.append(FileChange(path, before, after))
     changes.append(skill_file(folder / "skills", uninstall))
     advice = [f"Start {layout.title} anew, so that it reads its settings."]
     if not uninstall:
@@ -170,31 +176,11 @@ def _plugin(hook: str) -> bytes:
     return source.replace('COMMAND = ""', f"COMMAND = {json.dumps(hook)}", 1).encode()
 
 
-def _change(
-    path: Path,
-    edit: Callable[[bytes | None, _Commands | None], bytes | None],
-    commands: _Commands | None,
-    leftovers: Leftovers,
-) -> FileChange:
-    before = read_if_present(path)
-    after = edit(before, commands)
-    if after != before and not commands:
-        after = leftovers.restored(path, after)
-    elif after != before and edit(before, None) == before:
-        leftovers.remember(path, before, edit(after, None))
-    return FileChange(path, before, after)
-
-
 def _edited(
-    host: str,
-    path: Path,
-    has_hooks: bool,
-    has_servers: bool,
-    data: bytes | None,
-    commands: _Commands | None,
+    host: str, path: Path, has_hooks: bool, has_servers: bool, data: bytes | None, ours: _Commands
 ) -> bytes | None:
-    """Returns the file with those commands in it, or with none of ours."""
-    server = commands.server if commands else None
+    """Returns the file with these commands in the place of any of ours."""
+    server = list(ours.server)
     if path.suffix == ".toml":
         toml = HostFile(path, data)
         text = with_table(path, toml.text, "mcp_servers", NAME, partial(_codex_server, server))
@@ -203,20 +189,20 @@ def _edited(
         return toml.with_text(text if text or path.is_symlink() else None).after
     file = JsonFile(path, data, strict=not LAYOUTS[host].has_comments)
     if has_hooks:
-        _set_hooks(file, host, commands.hook if commands else None)
+        _set_hooks(file, host, ours.hook)
     if has_servers:
         _set_server(file, host, server)
     return file.change().after
 
 
-def _codex_server(command: list[str] | None, entry: dict[str, Any]) -> dict[str, Any]:
+def _codex_server(command: list[str], entry: dict[str, Any]) -> dict[str, Any]:
     if not command:
         return {}
     set_mcp_server(entry, command)
     return entry | {key: value for key, value in _CODEX_SERVER.items() if key not in entry}
 
 
-def _set_hooks(file: JsonFile, host: str, command: str | None) -> None:
+def _set_hooks(file: JsonFile, host: str, command: str) -> None:
     """Leaves one hook of ours on each event, or none if there is no `command`."""
     layout, found = LAYOUTS[host], file.values.get("hooks")
     for event, wanted in CODING_HOSTS[host].hooks.items():
@@ -255,7 +241,7 @@ def _our_hooks(host: str, groups: object) -> list[tuple[dict[str, Any], dict[str
     ]
 
 
-def _set_server(file: JsonFile, host: str, command: list[str] | None) -> None:
+def _set_server(file: JsonFile, host: str, command: list[str]) -> None:
     key = "mcp" if host == "opencode" else "mcpServers"
     if not (command or file.values.get(key)):
         return

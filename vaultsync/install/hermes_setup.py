@@ -20,12 +20,11 @@ from vaultsync.install.host_files import (
     own_file,
     read_if_present,
     skill_file,
-    vaultsync_command,
 )
 from vaultsync.notes.edit import yaml_text
 from vaultsync.notes.parse import parse_note
 from vaultsync.privacy.audience import shared_audience
-from vaultsync.resources import shipped
+from vaultsync.resources import shipped, vaultsync_command
 from vaultsync.session.call import Call
 from vaultsync.settings.config import Settings
 from vaultsync.settings.yaml_edits import PreviousValue, add_item, remove_item, restore_key, set_key

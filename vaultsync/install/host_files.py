@@ -2,7 +2,6 @@
 
 import os
 import shutil
-import sys
 from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass, field
@@ -102,11 +101,6 @@ class JsonFile(HostFile):
         text = with_values(self.text, self.values)
         is_removed = remove_if_empty and text.strip() == "{}" and not self.path.is_symlink()
         return self.with_text(None if is_removed else text)
-
-
-def vaultsync_command(root: Path, *arguments: str) -> list[str]:
-    """-P keeps a file in the host's working folder from being taken for a module."""
-    return [sys.executable, "-P", "-m", "vaultsync", "-C", str(root), *arguments]
 
 
 def set_mcp_server(entry: dict[str, Any], command: list[str]) -> None:

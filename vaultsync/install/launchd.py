@@ -5,8 +5,6 @@ The agent runs the schedule itself. launchd's calendar knows no time zone and tr
 
 import os
 import plistlib
-import shlex
-import subprocess
 import time
 from contextlib import suppress
 from pathlib import Path
@@ -16,10 +14,12 @@ from vaultsync.disk.state_files import read_state, write_state
 from vaultsync.errors import VaultError, os_errors_explained
 from vaultsync.install.services import (
     Installation,
+    ServiceManager,
     common_advice,
     service_command,
     service_environment,
     unit_prefix,
+    units_to_change,
     write_units,
 )
 from vaultsync.privacy.audience import is_under
@@ -35,8 +35,13 @@ _SERVICES: dict[str, tuple[list[str], object]] = {
 # macOS keeps a background program out of these, and has no way to ask the user.
 _GUARDED = ("Desktop", "Documents", "Downloads", "Library/Mobile Documents", "Library/CloudStorage")
 _STOP_SECONDS = 120
+# Just after a service has ended, launchd may refuse to load it with this exit code.
 _INPUT_OUTPUT_ERROR = 5
-_TRIES = 5
+_LAUNCHCTL = ServiceManager(
+    ["launchctl"],
+    if_missing="On Linux, use `vaultsync install systemd`.",
+    if_failed="Allow it under Login Items in System Settings, then try again.",
+)
 
 
 def install(call: Call, *, bot: bool, app: bool, uninstall: bool, dry_run: bool) -> Installation:
@@ -54,11 +59,7 @@ def install(call: Call, *, bot: bool, app: bool, uninstall: bool, dry_run: bool)
         if is_asked[name] or any(_file_name(place, name) in present for place in places)
     ]
     units = {_file_name(root, name): _plist(root, name) for name in wanted if not uninstall}
-    written = [unit for unit, text in units.items() if present.get(unit) != text]
-    for unit in written:
-        if unit not in present and os.path.lexists(folder / unit):
-            raise VaultError(f"{folder / unit} was not written by vaultsync. Move it away first.")
-    removed = [unit for unit in present if unit not in units]
+    written, removed = units_to_change(folder, units, present)
     # A restart also takes in a new version of vaultsync, and new secrets.
     before = [["bootout", _target(unit)] for unit in present]
     after = [["enable", _target(unit)] for unit in units]
@@ -76,8 +77,8 @@ def install(call: Call, *, bot: bool, app: bool, uninstall: bool, dry_run: bool)
             else:
                 record.unlink(missing_ok=True)
         for arguments in after:
-            _insist(arguments)
-    commands = [shlex.join(["launchctl", *words]) for words in before + after]
+            _LAUNCHCTL.require(arguments, retry_on=_INPUT_OUTPUT_ERROR)
+    commands = [*map(_LAUNCHCTL.shown, before + after)]
     advice = _advice(call, "bot" in wanted, "app" in wanted) if units else []
     return Installation(dry_run, folder, units, written, removed, commands, advice)
 
@@ -138,7 +139,7 @@ def _plist(root: Path, name: str) -> str:
 
 
 def _require_login() -> None:
-    if _launchctl(["print", _domain()]).returncode:
+    if _LAUNCHCTL.run(["print", _domain()]).returncode:
         raise VaultError(
             "launchd has no desktop session for this user, so nothing was changed. Log in at the "
             "Mac's screen, and run this there without sudo."
@@ -147,42 +148,12 @@ def _require_login() -> None:
 
 def _stop(unit: str) -> None:
     """`bootout` fails for what is not loaded, and may return before the service has ended."""
-    _launchctl(["bootout", _target(unit)])
+    _LAUNCHCTL.run(["bootout", _target(unit)])
     deadline = time.monotonic() + _STOP_SECONDS + 10
-    while not _launchctl(["print", _target(unit)]).returncode:
+    while not _LAUNCHCTL.run(["print", _target(unit)]).returncode:
         if time.monotonic() > deadline:
             raise VaultError(f"{_target(unit)} did not stop. Log out and in, then try again.")
         time.sleep(0.5)
-
-
-def _insist(arguments: list[str]) -> None:
-    """Just after a service has ended, launchd may refuse to load it with an input/output error."""
-    for attempt in range(_TRIES):
-        time.sleep(attempt / 2)
-        if (process := _launchctl(arguments)).returncode != _INPUT_OUTPUT_ERROR:
-            break
-    if process.returncode:
-        stderr = " ".join(process.stderr.decode(errors="replace").split()).rstrip(".")
-        raise VaultError(
-            f"`launchctl {arguments[0]}` failed: {stderr}. Allow it under Login Items in System "
-            "Settings, then try again."
-        )
-
-
-def _launchctl(arguments: list[str]) -> subprocess.CompletedProcess[bytes]:
-    try:
-        return subprocess.run(
-            ["launchctl", *arguments],
-            stdin=subprocess.DEVNULL,
-            capture_output=True,
-            timeout=_STOP_SECONDS + 60,
-        )
-    except FileNotFoundError:
-        raise VaultError(
-            "This machine has no launchctl. On Linux, use `vaultsync install systemd`."
-        ) from None
-    except subprocess.TimeoutExpired:
-        raise VaultError(f"`launchctl {arguments[0]}` did not end. Try again.") from None
 
 
 def _advice(call: Call, bot: bool, app: bool) -> list[str]:

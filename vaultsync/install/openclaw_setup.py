@@ -20,10 +20,9 @@ from vaultsync.install.host_files import (
     read_if_present,
     set_mcp_server,
     skill_file,
-    vaultsync_command,
 )
 from vaultsync.install.json_edits import section
-from vaultsync.resources import shipped
+from vaultsync.resources import shipped, vaultsync_command
 from vaultsync.session.call import Call
 
 _MANIFEST = "openclaw.plugin.json"

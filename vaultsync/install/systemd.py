@@ -1,10 +1,7 @@
 """Puts a vault's units into the user's systemd, brings them up to date, or takes them out."""
 
 import getpass
-import os
 import re
-import shlex
-import subprocess
 from collections.abc import Mapping
 from contextlib import suppress
 from dataclasses import asdict
@@ -17,10 +14,12 @@ from vaultsync.disk.state_files import write_state
 from vaultsync.errors import VaultError
 from vaultsync.install.services import (
     Installation,
+    ServiceManager,
     common_advice,
     service_command,
     service_environment,
     unit_prefix,
+    units_to_change,
     write_units,
 )
 from vaultsync.jobs.schedule import JOBS
@@ -34,7 +33,13 @@ _SIGNATURE = (
 _DAEMONS = {"agent": "on-failure", "bot": "on-abnormal", "app": "on-failure"}
 """Says when each is restarted. The bot exits if another program reads its messages, and each new
 start could take some of them."""
-_TIMEOUT_SECONDS = 180
+_SYSTEMCTL = ServiceManager(
+    ["systemctl", "--user"],
+    if_missing="`vaultsync agent --jobs` runs the same schedule, "
+    "and on a Mac `vaultsync install launchd` keeps that running.",
+    if_failed="It needs a login of this user's own, such as by ssh and not by su. "
+    "Without systemd, use `vaultsync agent --jobs`.",
+)
 _LINGERING = Path("/var/lib/systemd/linger")
 
 
@@ -49,11 +54,7 @@ def install(call: Call, *, bot: bool, app: bool, uninstall: bool, dry_run: bool)
     # A vault that was moved takes over the units of its old place.
     old_prefixes = {earlier.name} if earlier and not Path(earlier.root).exists() else set()
     present = _our_units(folder, {prefix, *old_prefixes})
-    written = [unit for unit, text in units.items() if present.get(unit) != text]
-    for unit in written:
-        if unit not in present and os.path.lexists(folder / unit):
-            raise VaultError(f"{folder / unit} was not written by vaultsync. Move it away first.")
-    removed = [unit for unit in present if unit not in units]
+    written, removed = units_to_change(folder, units, present)
     daemons = [f"{prefix}-{name}.service" for name in _DAEMONS]
     is_wanted = {"agent": True, "bot": bot, "app": app}
     started = [f"{prefix}-{name}.service" for name in _DAEMONS if is_wanted[name]]
@@ -65,16 +66,16 @@ def install(call: Call, *, bot: bool, app: bool, uninstall: bool, dry_run: bool)
     if not dry_run:
         # show-environment comes first, so that a machine with no systemd is left as it was.
         for arguments in [["show-environment"], *before] if after else []:
-            _systemctl(arguments)
+            _SYSTEMCTL.require(arguments)
         write_units(folder, {unit: units[unit] for unit in written}, removed)
         for arguments in after:
-            _systemctl(arguments)
+            _SYSTEMCTL.require(arguments)
         if units:
             timers = Timers(prefix, str(repo.root), call.now.timestamp(), calendars, False)
             write_state(timers_file(repo), asdict(timers))
         else:
             timers_file(repo).unlink(missing_ok=True)
-    commands = [shlex.join(["systemctl", "--user", *words]) for words in before + after]
+    commands = [*map(_SYSTEMCTL.shown, before + after)]
     advice = _advice(call, bot, app) if units else []
     return Installation(dry_run, folder, units, written, removed, commands, advice)
 
@@ -86,27 +87,6 @@ def _our_units(folder: Path, prefixes: set[str]) -> dict[str, str]:
         if file.is_file() and file.stem.rpartition("-")[0] in prefixes:
             texts[file.name] = file.read_text("utf-8", "replace")
     return {unit: text for unit, text in texts.items() if text.startswith(_SIGNATURE)}
-
-
-def _systemctl(arguments: list[str]) -> None:
-    command = ["systemctl", "--user", *arguments]
-    try:
-        process = subprocess.run(
-            command, stdin=subprocess.DEVNULL, capture_output=True, timeout=_TIMEOUT_SECONDS
-        )
-    except FileNotFoundError:
-        raise VaultError(
-            "This machine has no systemctl. `vaultsync agent --jobs` runs the same schedule, "
-            "and on a Mac `vaultsync install launchd` keeps that running."
-        ) from None
-    except subprocess.TimeoutExpired:
-        raise VaultError(f"`{shlex.join(command[:3])}` did not end. Try again.") from None
-    if process.returncode:
-        stderr = " ".join(process.stderr.decode(errors="replace").split()).rstrip(".")
-        raise VaultError(
-            f"`{shlex.join(command[:3])}` failed: {stderr}. It needs a login of this user's own, "
-            "such as by ssh and not by su. Without systemd, use `vaultsync agent --jobs`."
-        )
 
 
 def _advice(call: Call, bot: bool, app: bool) -> list[str]:

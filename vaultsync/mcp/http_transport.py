@@ -2,11 +2,9 @@
 
 import hmac
 import re
-import socket
 from collections.abc import Sequence
 from typing import Any
 
-import uvicorn
 from mcp.server import Server
 from mcp.server.transport_security import TransportSecuritySettings
 from starlette.responses import PlainTextResponse
@@ -19,7 +17,6 @@ _TOKEN_NAME = "VAULTSYNC_MCP_TOKEN"
 _VALID_TOKEN = re.compile(r"[!-~]{16,}")
 _HOST = re.compile(r"(?:[\w.-]+|\[[\da-f:.]+\])(?::\d{1,5})?", re.A | re.I)
 _LOOPBACK = ("127.0.0.1", "localhost", "[::1]")
-_CLOSING_SECONDS = 10
 _ADVICE = f"Send the header `Authorization: Bearer TOKEN`, with the server's {_TOKEN_NAME}.\n"
 
 
@@ -60,17 +57,3 @@ def guarded_app(server: Server[Any], hosts: Sequence[str]) -> ASGIApp:
 def _has_token(scope: Scope, token: str) -> bool:
     scheme, _, sent = dict(scope["headers"]).get(b"authorization", b"").partition(b" ")
     return scheme.lower() == b"bearer" and hmac.compare_digest(sent.strip(), token.encode())
-
-
-def serve_http(app: ASGIApp, listener: socket.socket) -> None:
-    """Runs until SIGTERM or Ctrl-C. No request is logged, since its address could hold a token."""
-    config = uvicorn.Config(
-        app,
-        log_config=None,
-        access_log=False,
-        ws="none",
-        lifespan="on",
-        server_header=False,
-        timeout_graceful_shutdown=_CLOSING_SECONDS,
-    )
-    uvicorn.Server(config).run([listener])

@@ -17,7 +17,7 @@ from vaultsync.errors import MissingError, VaultError
 from vaultsync.mcp.mcp_resources import MARKDOWN, list_resources, read_resource
 from vaultsync.tools.replies import as_json
 from vaultsync.tools.tool_registry import TOOLS, call_tool, caller_for
-from vaultsync.tools.tool_types import Caller, Tool
+from vaultsync.tools.tool_types import Caller, Reply, Tool
 from vaultsync.vault import Vault
 
 _T = TypeVar("_T")
@@ -75,15 +75,11 @@ async def _list_tools(*_: object) -> types.ListToolsResult:
 async def _call_tool(
     caller: Caller, _: object, params: types.CallToolRequestParams
 ) -> types.CallToolResult:
-    call = partial(
-        call_tool,
-        room=caller.room,
-        audience=caller.audience,
-        conversation=caller.conversation,
-        place=caller.place,
-    )
+    def call() -> Reply:
+        return call_tool(name=params.name, arguments=params.arguments, **vars(caller))
+
     try:
-        reply = await _in_a_thread(lambda: call(caller.vault, params.name, params.arguments))
+        reply = await _in_a_thread(call)
     except VaultError as error:
         return types.CallToolResult(content=[types.TextContent(text=str(error))], is_error=True)
     # The reply is sent only as text: a host that gets structured content too may show both.

@@ -1,1 +1,1 @@
-"""Calls to outside services: HTTP, the Telegram Bot API, and the optional language model."""
+"""The network: HTTP as a client and a server, the Telegram Bot API, and the language model."""

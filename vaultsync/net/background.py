@@ -9,7 +9,12 @@ _T = TypeVar("_T")
 
 
 def run_in_thread(work: Callable[[], _T], name: str, seconds: float | None = None) -> _T:
-    """Raises TimeoutError after `seconds`. Unlike a pool's, the thread never delays the exit."""
+    """Raises TimeoutError after `seconds`."""
+    return start_in_thread(work, name).result(seconds)
+
+
+def start_in_thread(work: Callable[[], _T], name: str) -> Future[_T]:
+    """Unlike a pool's, the thread never delays the exit."""
     outcome: Future[_T] = Future()
 
     def run() -> None:
@@ -19,4 +24,4 @@ def run_in_thread(work: Callable[[], _T], name: str, seconds: float | None = Non
             outcome.set_exception(error)
 
     threading.Thread(target=run, name=name, daemon=True).start()
-    return outcome.result(seconds)
+    return outcome

@@ -2,7 +2,7 @@
 
 import asyncio
 import re
-from collections.abc import Callable, Coroutine, Sequence
+from collections.abc import Callable, Coroutine
 from datetime import timedelta
 from typing import Any, TypeVar
 
@@ -20,7 +20,7 @@ from vaultsync.errors import VaultError
 from vaultsync.net import http_client
 from vaultsync.net.background import run_in_thread
 from vaultsync.net.telegram_chat import Chat
-from vaultsync.net.telegram_message import Button, Prompt
+from vaultsync.net.telegram_message import Prompt
 from vaultsync.settings.credentials import credential
 from vaultsync.settings.device import Telegram
 
@@ -112,36 +112,16 @@ def call_bot_api(
 
 def send_part(settings: Telegram, chat: Chat, html: str, prompt: Prompt = ()) -> None:
     """Returns only once Telegram has confirmed it. After an error, it may still have arrived."""
-    sent = call_bot_api(
-        settings,
-        lambda bot: bot.send_message(
-            chat.id,
-            html,
-            parse_mode="HTML",
-            message_thread_id=chat.topic,
-            link_preview_options=_NO_PREVIEW,
-            reply_markup=ForceReply() if prompt == "reply" else _keyboard(prompt),
-        ),
-        chat,
-    )
+    style: dict[str, Any] = _style(prompt) | {"message_thread_id": chat.topic}
+    sent = call_bot_api(settings, lambda bot: bot.send_message(chat.id, html, **style), chat)
     if not getattr(sent, "message_id", None):
         raise _unconfirmed(chat)
 
 
-def edit_part(
-    settings: Telegram, chat: Chat, message_id: int, html: str, buttons: Sequence[Button]
-) -> None:
+def edit_part(settings: Telegram, chat: Chat, message_id: int, html: str, prompt: Prompt) -> None:
+    style = _style(prompt)
     call_bot_api(
-        settings,
-        lambda bot: bot.edit_message_text(
-            html,
-            chat.id,
-            message_id,
-            parse_mode="HTML",
-            link_preview_options=_NO_PREVIEW,
-            reply_markup=_keyboard(buttons),
-        ),
-        chat,
+        settings, lambda bot: bot.edit_message_text(html, chat.id, message_id, **style), chat
     )
 
 
@@ -165,9 +145,12 @@ def download(settings: Telegram, file_id: str) -> bytes:
     return reply.body
 
 
-def _keyboard(buttons: Sequence[Button]) -> InlineKeyboardMarkup | None:
-    rows = [[InlineKeyboardButton(button.label, callback_data=button.data)] for button in buttons]
-    return InlineKeyboardMarkup(rows) if rows else None
+def _style(prompt: Prompt) -> dict[str, Any]:
+    style: dict[str, Any] = {"parse_mode": "HTML", "link_preview_options": _NO_PREVIEW}
+    if prompt == "reply":
+        return style | {"reply_markup": ForceReply()}
+    buttons = [InlineKeyboardButton(button.label, callback_data=button.data) for button in prompt]
+    return style | {"reply_markup": InlineKeyboardMarkup.from_column(buttons) if buttons else None}
 
 
 def _unconfirmed(chat: Chat | None) -> OutageError:

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
 from vaultsync.errors import VaultError
-from vaultsync.tools.replies import fields, without_empty, write_reply
+from vaultsync.tools.replies import fields, write_reply
 from vaultsync.tools.tool_types import Argument, Caller, Reply, tool
 
 if TYPE_CHECKING:
@@ -41,7 +41,7 @@ def forget(caller: Caller, what: str = "", preview: bool = False, undo: str = ""
     if forgot.doubtful:
         reply["left"] = _listed(forgot.doubtful)
         reply["next"] = "Ask which of those left they mean, and give its sentence as `what`."
-    return reply | without_empty(write_reply(caller, forgot, ""))
+    return reply | write_reply(caller, forgot)
 
 
 def _listed(matches: Sequence[Match]) -> list[Reply]:

@@ -97,7 +97,7 @@ def observe(caller: Caller, message: str, reply: str = "") -> Reply:
     facts = [
         write_reply(caller, fact, "id text new personal supersedes") for fact in observed.facts
     ]
-    return {"facts": facts} | without_empty(rest) | write_reply(caller, observed, "")
+    return {"facts": facts} | without_empty(rest) | write_reply(caller, observed)
 
 
 @tool(
@@ -147,9 +147,9 @@ def write_fact(
         raise VaultError(f"To {action} a fact, give its `id`. The facts tool lists them.")
     if action == "forget":
         forgotten = facts.forget(id, audience=audience)
-        still = without_empty({"still_said_in": fields_of_each(forgotten.elsewhere, "path line")})
-        still |= without_empty({"copies_removed": forgotten.copies})
-        return {"forgotten": forgotten.id, **still, **write_reply(caller, forgotten, "")}
+        elsewhere = fields_of_each(forgotten.elsewhere, "path line")
+        copies = without_empty({"still_said_in": elsewhere, "copies_removed": forgotten.copies})
+        return {"forgotten": forgotten.id} | copies | write_reply(caller, forgotten)
     if action == "add":
         # Models send `false` without meaning it, which must not leave someone's health unencrypted.
         fact = facts.add(
@@ -225,13 +225,10 @@ def write_entity(
     if other:
         # This raises for an unknown name, before anything is written.
         vault.entity(other, audience)
-    added = vault.add_entity(name, private=private, audience=audience, **details)
+    added = last = vault.add_entity(name, private=private, audience=audience, **details)
     try:
-        last = (
-            vault.link_entities(name, relation, other, private=private, audience=audience)
-            if other
-            else added
-        )
+        if other:
+            last = vault.link_entities(name, relation, other, private=private, audience=audience)
     except VaultError as error:
         message = f"The note is saved, but not the relation. {error}"
         raise VaultError(message) from error.__cause__

@@ -152,7 +152,7 @@ def refusal_text(error: VaultError, is_owner: bool) -> str:
     return reword_for_model(str(error))
 
 
-def write_reply(caller: Caller, result: object, names: str) -> Reply:
+def write_reply(caller: Caller, result: object, names: str = "") -> Reply:
     """Returns the fields of a write, with why its commit waits and any warning of the rules."""
     reply = fields(result, names)
     if held := getattr(result, "held", None):

@@ -1,12 +1,13 @@
 """OpenCode's sessions: in `~/.local/share/opencode/opencode.db`, or from `opencode export`."""
 
-import sqlite3
 from collections import defaultdict
 from collections.abc import Iterator
-from contextlib import closing, suppress
+from contextlib import suppress
 from datetime import UTC, datetime
+from functools import partial
 from pathlib import Path
 
+from vaultsync.chat.transcripts.databases import DATABASE_START, read_only
 from vaultsync.chat.transcripts.records import (
     Record,
     Transcript,
@@ -18,17 +19,21 @@ from vaultsync.chat.transcripts.records import (
     records_in,
     text_at,
 )
-from vaultsync.errors import VaultError
 
 _EDITING_TOOLS = ("write", "edit", "multiedit", "apply_patch")
 _SESSIONS = "SELECT id, directory FROM session WHERE parent_id IS NULL ORDER BY time_created"
 _MESSAGES = "SELECT id, data FROM message WHERE session_id = ? ORDER BY time_created, id"
 _PARTS = "SELECT message_id, data FROM part WHERE session_id = ? ORDER BY id"
+_opened = partial(
+    read_only,
+    kind="OpenCode's database",
+    remedy="Save a session with `opencode export ID`, and use that file.",
+)
 
 
 def stored(file: Path) -> Iterator[Transcript]:
     with file.open("rb") as opened:
-        is_database = opened.read(15) == b"SQLite format 3"
+        is_database = opened.read(len(DATABASE_START)) == DATABASE_START.encode()
     yield from map(read_session, _sessions(file) if is_database else records_in(file.read_bytes()))
 
 
@@ -74,19 +79,18 @@ def _time(about: Record) -> datetime | None:
 
 def _sessions(file: Path) -> Iterator[Record]:
     """One session at a time is in memory."""
-    try:
-        with closing(sqlite3.connect(f"{file.absolute().as_uri()}?mode=ro", uri=True)) as database:
-            for session, folder in database.execute(_SESSIONS).fetchall():
-                parts = defaultdict[str, list[Record]](list)
-                for id, data in database.execute(_PARTS, [session]):
-                    parts[id].append(record_from(data))
-                messages = [
-                    {"info": record_from(data) | {"id": id}, "parts": parts[id]}
-                    for id, data in database.execute(_MESSAGES, [session])
-                ]
-                yield {"info": {"id": session, "directory": folder}, "messages": messages}
-    except sqlite3.Error as error:
-        raise VaultError(
-            f"{file} cannot be read as OpenCode's database: {error}. "
-            "Save a session with `opencode export ID`, and use that file."
-        ) from None
+    with _opened(file) as database:
+        for session, folder in database.execute(_SESSIONS).fetchall():
+            parts = defaultdict[str, list[Record]](list)
+            for id, data in database.execute(_PARTS, [session]):
+                parts[id].append(record_from(data))
+            messages = [
+                {"info": record_from(data) | {"id": id}, "parts": parts[id]}
+                for id, data in database.execute(_MESSAGES, [session])
+            ]
+            yield {"info": {"id": session, "directory": folder}, "messages": messages}
+
+
+def session_count(file: Path) -> int:
+    with _opened(file) as database:
+        return len(database.execute(_SESSIONS).fetchall())

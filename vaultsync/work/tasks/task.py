@@ -253,3 +253,8 @@ def task_problems(call: Call) -> Iterator[Problem]:
         for key, message in faults:
             cause, _, remedy = message.rpartition(". ")
             yield Problem("task", f"{cause}.", remedy, task.path, line_of(front, key), "warning")
+
+
+def finish_outcome(task: Task) -> str:
+    """Says what `finish` did to the task that it returned."""
+    return "Done" if task.state == "done" else f"Done, and handed back to {task.owner}"
