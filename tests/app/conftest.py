@@ -13,6 +13,7 @@ import pytest
 from playwright.sync_api import expect, sync_playwright
 
 from scripts.screenshots import OFFLINE, find_chromium
+from tests.helpers import not_installed
 
 expect.set_options(timeout=60_000)
 
@@ -109,8 +110,7 @@ def lasting_serve(tmp_path_factory):
 @pytest.fixture(scope="module")
 def browser():
     if not (program := find_chromium()):
-        assert not os.environ.get("REQUIRE_PROGRAMS"), "chromium is not installed"
-        pytest.skip("chromium is not installed")
+        not_installed("chromium is not installed")
     with sync_playwright() as playwright:
         yield playwright.chromium.launch(executable_path=program, args=OFFLINE)
 

@@ -1,7 +1,6 @@
 """Acting in real Chromium, on a phone, on a desktop and without JavaScript."""
 
 import re
-import shutil
 from datetime import date, timedelta
 
 import httpx2
@@ -10,6 +9,7 @@ from playwright.sync_api import expect
 
 import vaultsync
 from scripts.screenshots import PAGES, SCREENS
+from tests.helpers import copy_of_original  # noqa: F401
 from vaultsync.merge.note_merge import merge_text
 
 TODAY = date.today()
@@ -54,12 +54,6 @@ def original(browser, lasting_vault_of):
         vault.conversations.turn(where, said, "All right.")
     vault.commit()
     return vault.root
-
-
-@pytest.fixture
-def vault(original, tmp_path):
-    with vaultsync.Vault(shutil.copytree(original, tmp_path / "vault")) as vault:
-        yield vault
 
 
 @pytest.fixture(params=["phone", "desktop", "no script"])

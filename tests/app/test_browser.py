@@ -1,7 +1,6 @@
 """The demo vault in real Chromium."""
 
 import shutil
-import ssl
 import subprocess
 import sys
 import threading
@@ -10,10 +9,10 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from urllib.parse import urlsplit
 
 import pytest
-import trustme
 from playwright.sync_api import expect
 
 from scripts.screenshots import PAGES, SCREENS
+from tests.helpers import tls_context
 
 
 @pytest.fixture(scope="module")
@@ -170,10 +169,9 @@ class Proxy(BaseHTTPRequestHandler):
 
 
 @pytest.fixture
-def proxy():
+def proxy(tmp_path):
     with ThreadingHTTPServer(("127.0.0.1", 0), Proxy) as server:
-        context = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
-        trustme.CA().issue_cert("localhost").configure_cert(context)
+        context = tls_context(tmp_path / "authority.pem", "localhost")
         server.socket = context.wrap_socket(
             server.socket, server_side=True, do_handshake_on_connect=False
         )

@@ -2,17 +2,16 @@
 
 import json
 import re
-import shutil
 import subprocess
 import sys
 
 import pytest
 from playwright.sync_api import expect
 
-import vaultsync
 from scripts.screenshots import SCREENS
 from tests.app.conftest import Forms
 from tests.app.test_acting import SMALL_TARGETS
+from tests.helpers import copy_of_original  # noqa: F401
 from tests.lines.test_lines import ASTHMA, STAGING, WHICH_PORT, given, where
 
 
@@ -30,12 +29,6 @@ def original(browser, lasting_vault_of):
     turn(where("borealis"), "Please rename the parser module.", "Done.")
     vault.commit()
     return vault.root
-
-
-@pytest.fixture
-def vault(original, tmp_path):
-    with vaultsync.Vault(shutil.copytree(original, tmp_path / "vault")) as vault:
-        yield vault
 
 
 def hook(vault, message, project):

@@ -2,9 +2,10 @@
 
 import subprocess
 import sys
-import time
 
 import pytest
+
+from tests.helpers import wait_until
 
 # Every logger says all that it has, so that each test also shows that the token is in no log.
 _LOUD = """
@@ -16,17 +17,8 @@ main()
 """
 
 
-def _until(condition):
-    """The deadline only ends a test that would otherwise hang."""
-    deadline = time.monotonic() + 60
-    while not (result := condition()):
-        assert time.monotonic() < deadline, "it never happened"
-        time.sleep(0.03)
-    return result
-
-
 class Bot:
-    until = staticmethod(_until)
+    until = staticmethod(wait_until)
 
     def __init__(self, root, log, telegram, before):
         self._log, self._telegram = log, telegram
@@ -40,7 +32,7 @@ class Bot:
 
     def settle(self):
         """Waits until every update is confirmed."""
-        _until(lambda: not self._telegram.updates or self.process.poll() is not None)
+        wait_until(lambda: not self._telegram.updates or self.process.poll() is not None)
         assert self.process.poll() is None, self.log[-3000:]
 
     def reply_to(self, text, **more):

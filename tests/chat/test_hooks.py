@@ -1,10 +1,10 @@
 import json
 import subprocess
 import sys
-import time
 
 import pytest
 
+from tests.helpers import wait_until
 from vaultsync.chat.transcripts import read_transcript
 from vaultsync.store.database import opened
 from vaultsync.store.repository import Repository
@@ -28,13 +28,6 @@ def event(name, **more):
 
 def failures(vault):
     return [problem.message for problem in vault.status().problems if problem.kind == "hook"]
-
-
-def until(condition):
-    deadline = time.monotonic() + 90
-    while not condition():
-        assert time.monotonic() < deadline, "it never happened"
-        time.sleep(0.1)
 
 
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])
@@ -147,7 +140,7 @@ def test_past_its_deadline_the_exchange_is_still_saved(vault, hook, tmp_path):
         assert hook(vault.root, stop, "claude", "--deadline", "1") is None
         noted = vault.root / ".git/vaultsync/state/hooks/claude.saving"
         assert "gave up after 1 seconds" in noted.read_text()
-    until(lambda: not noted.exists())
+    wait_until(lambda: not noted.exists())
     assert [fact.text for fact in vault.facts.list()] == ["Lives in Leeds"]
 
 

@@ -15,7 +15,8 @@ printf '%s\\n' "${COMPREPLY[@]}"
 
 @pytest.fixture(scope="module")
 def vault(lasting_vault_of):
-    vault = lasting_vault_of({"Tasks/T-90.md": "---\nid: T-90; touch x\nstate: open\n---\n# Odd\n"})
+    odd = "---\nid: T-90; touch x\nstate: open\n---\n# Odd\n"
+    vault = lasting_vault_of({"Tasks/T-90.md": odd}, "model: none")
     vault.tasks.add("Pay the water bill")
     vault.rooms.add("kitchen")
     return vault

@@ -1,13 +1,13 @@
 import pytest
 
+from tests.helpers import set_device_settings
 from vaultsync.settings.device import config_file
 
 
 @pytest.fixture
 def vault(vault_of, on_thursday, tmp_path, monkeypatch):
     monkeypatch.setenv("XDG_CONFIG_HOME", str(tmp_path))
-    config_file().parent.mkdir()
-    config_file().write_text("wake:\n  default:\n    command: [test, '!', -e, down]\n")
+    set_device_settings("wake:\n  default:\n    command: [test, '!', -e, down]\n")
     return vault_of({}, "model: none\n")
 
 

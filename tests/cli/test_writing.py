@@ -20,7 +20,7 @@ def test_init_starts_adopts_or_finds_a_vault(cli, cli_json, save, tmp_path):
 def test_the_vault_is_the_option_then_the_variable_then_the_enclosing_one(
     cli, cli_json, vault_of, monkeypatch, tmp_path
 ):
-    given, named, around = (vault_of({"Deep/a.md": ""}) for _ in range(3))
+    given, named, around = (vault_of({"Deep/a.md": ""}, "model: none") for _ in range(3))
     monkeypatch.chdir(tmp_path)
     assert "vaultsync init" in cli(None, "search", "x", code=1).stderr
     monkeypatch.chdir(around.root / "Deep")

@@ -14,7 +14,7 @@ from zoneinfo import ZoneInfo
 
 import pytest
 
-from vaultsync.settings.device import config_file
+from tests.helpers import set_device_settings
 
 _PAGE = 8
 _NOT_FOUND = {"code": "Not Found", "description": "No data found, symbol may be delisted"}
@@ -148,8 +148,7 @@ def yahoo(monkeypatch, tmp_path_factory):
     monkeypatch.setenv("XDG_CONFIG_HOME", str(tmp_path_factory.mktemp("config")))
     monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path_factory.mktemp("cache")))
     with _Server() as server:
-        config_file().parent.mkdir(parents=True)
-        config_file().write_text(server.settings())
+        set_device_settings(server.settings())
         threading.Thread(target=server.serve_forever, args=[0.01], daemon=True).start()
         yield server
         server.over.set()

@@ -1,11 +1,10 @@
 import logging
-import ssl
 import traceback
 from datetime import UTC, datetime
 
 import pytest
-import trustme
 
+from tests.helpers import tls_context
 from tests.servers.feeds.calendars import CalendarServer, event, ics
 from vaultsync.errors import VaultError
 from vaultsync.settings.device import load_device
@@ -22,9 +21,7 @@ def fetch(calendar, feeds_of):
 
 @pytest.fixture
 def secure(tmp_path, monkeypatch):
-    authority, context = trustme.CA(), ssl.create_default_context(ssl.Purpose.CLIENT_AUTH)
-    authority.issue_cert("127.0.0.1").configure_cert(context)
-    authority.cert_pem.write_to_path(tmp_path / "authority.pem")
+    context = tls_context(tmp_path / "authority.pem")
     monkeypatch.setenv("SSL_CERT_FILE", str(tmp_path / "authority.pem"))
     with CalendarServer(context).running() as server:
         server.add("Secure", "20310320")

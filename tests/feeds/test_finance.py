@@ -5,6 +5,7 @@ import mistune
 import pytest
 from click.testing import CliRunner
 
+from tests.helpers import files
 from vaultsync.cli.root import main
 from vaultsync.errors import VaultError
 from vaultsync.notes.parse import parse_note
@@ -64,12 +65,9 @@ def test_a_morning(vault, telegram, git):
 
 
 def test_a_dry_run_shows_the_table_and_changes_nothing(vault, telegram):
-    def files():
-        return {file: file.read_bytes() for file in vault.root.rglob("*") if file.is_file()}
-
-    before = files()
+    before = files(vault.root)
     assert TABLE in run(vault, "--dry-run")
-    assert (files(), telegram.sent) == (before, [])
+    assert (files(vault.root), telegram.sent) == (before, [])
     run(vault)
     assert BEATS in telegram.texts[0]
     assert TABLE in (again := run(vault, "--dry-run")) and "would not repeat" in again

@@ -4,8 +4,8 @@ from contextlib import closing
 
 import zstandard
 
+from tests.helpers import set_device_settings
 from tests.importing.conftest import NOON, entries, jsonl, texts
-from vaultsync.settings.device import config_file
 
 
 def event(role, text, **more):
@@ -68,7 +68,6 @@ def test_an_unknown_sender_is_named_and_can_be_listed(vault, log, monkeypatch, t
     )
     done = vault.import_from(session)
     assert done.problems and 'owners: ["telegram:7"]' in next(iter(done.skipped))
-    config_file().parent.mkdir(parents=True, exist_ok=True)
-    config_file().write_text('conversations: {owners: ["telegram:7"]}\n')
+    set_device_settings('conversations: {owners: ["telegram:7"]}\n')
     vault.import_from(session)
     assert texts(vault) == ["Me: One", "Me: Two"]

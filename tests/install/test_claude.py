@@ -4,6 +4,7 @@ import subprocess
 
 import pytest
 
+from tests.helpers import files
 from vaultsync import VaultError
 
 EVENTS = ["SessionStart", "UserPromptSubmit", "Stop", "PreCompact", "SessionEnd"]
@@ -18,19 +19,9 @@ OWN = """{
 
 
 @pytest.fixture
-def home(tmp_path, monkeypatch):
-    (tmp_path / "home/.claude").mkdir(parents=True)
-    monkeypatch.setenv("HOME", str(tmp_path / "home"))
-    return tmp_path / "home"
-
-
-@pytest.fixture(scope="module")
-def vault(lasting_vault_of):
-    return lasting_vault_of({"MEMORY.md": "- 2026-01-12: Never use emoji\n"})
-
-
-def files(folder):
-    return {file: file.read_bytes() for file in folder.rglob("*") if file.is_file()}
+def file(home):
+    (home / ".claude").mkdir()
+    return home / ".claude/settings.json"
 
 
 def commands(file, event):
@@ -51,7 +42,7 @@ def test_it_installs_once_and_uninstalls_whole(vault, home, cli):
     )
     assert cli(vault, "install", "claude").output == "Nothing to change.\n"
     cli(vault, "install", "claude", "--uninstall")
-    assert [str(file) for file in files(home)] == [vault.keys.show()[0].file]
+    assert files(home) == {} and vault.keys.show()[0].file
     assert cli(vault, "install", "claude", "--uninstall").output == "Nothing to change.\n"
 
 
@@ -60,8 +51,7 @@ def test_it_installs_once_and_uninstalls_whole(vault, home, cli):
     [OWN.encode(), OWN.replace("\n", "\r\n").encode("utf-8-sig"), OWN.rstrip().encode("utf-16")],
     ids=["plain", "windows", "utf-16"],
 )
-def test_a_persons_settings_come_back_byte_for_byte(vault, home, saved):
-    file = home / ".claude/settings.json"
+def test_a_persons_settings_come_back_byte_for_byte(vault, file, saved):
     file.write_bytes(saved)
     vault.install_claude()
     assert commands(file, "Stop")[0] == "say fertig ✓" and len(commands(file, "Stop")) == 2
@@ -69,14 +59,13 @@ def test_a_persons_settings_come_back_byte_for_byte(vault, home, saved):
     assert file.read_bytes() == saved
 
 
-def test_the_change_that_is_shown_holds_no_token(vault, home, cli):
-    (home / ".claude/settings.json").write_text(json.dumps(json.loads(OWN)))
+def test_the_change_that_is_shown_holds_no_token(vault, file, cli):
+    file.write_text(json.dumps(json.loads(OWN)))
     shown = cli(vault, "install", "claude").output
     assert "GITHUB_TOKEN" in shown and "ghp_" not in shown
 
 
-def test_installing_again_changes_the_hook_and_keeps_its_timeout(vault, home):
-    file = home / ".claude/settings.json"
+def test_installing_again_changes_the_hook_and_keeps_its_timeout(vault, file):
     vault.install_claude()
     file.write_text(file.read_text().replace('"timeout": 15', '"timeout": 29'))
     vault.install_claude(room="atlas")
@@ -84,13 +73,13 @@ def test_installing_again_changes_the_hook_and_keeps_its_timeout(vault, home):
     assert "--room=atlas" in shlex.split(hook) and '"timeout": 29' in file.read_text()
 
 
-def test_a_linked_file_stays_linked(vault, home):
+def test_a_linked_file_stays_linked(vault, home, file):
     (home / "dotfiles.json").write_text("{}\n")
-    (home / ".claude/settings.json").symlink_to(home / "dotfiles.json")
+    file.symlink_to(home / "dotfiles.json")
     vault.install_claude()
     assert commands(home / "dotfiles.json", "Stop")
     vault.install_claude(uninstall=True)
-    assert (home / ".claude/settings.json").is_symlink()
+    assert file.is_symlink()
     assert (home / "dotfiles.json").read_text() == "{}\n"
 
 
@@ -111,12 +100,10 @@ def test_a_project_has_its_own_hooks_and_server(vault, home, tmp_path):
         vault.install_claude(project=tmp_path / "missing")
 
 
-def test_the_hook_runs_from_a_shell_whatever_the_vault_is_called(tmp_path, home, save):
-    from vaultsync import Vault
-
-    root = tmp_path / "Sam's $HOME; notes"
-    save(root, {"MEMORY.md": "- 2026-01-12: Never use emoji\n"})
-    with Vault.init(root) as vault:
+def test_the_hook_runs_from_a_shell_whatever_the_vault_is_called(home, make):
+    with make(
+        "Sam's $HOME; notes", files={"MEMORY.md": "- 2026-01-12: Never use emoji\n"}
+    ) as vault:
         vault.install_claude(room="dev")
     (hook,) = commands(home / ".claude/settings.json", "SessionStart")
     event = {"session_id": "s", "hook_event_name": "SessionStart", "source": "startup"}

@@ -4,6 +4,7 @@ import tomllib
 
 import pytest
 
+from tests.helpers import files
 from vaultsync import VaultError
 from vaultsync.cli import setup_commands
 
@@ -29,33 +30,10 @@ SAVED = {
 }
 
 
-@pytest.fixture
-def home(tmp_path, monkeypatch):
-    (tmp_path / "home").mkdir()
-    monkeypatch.setenv("HOME", str(tmp_path / "home"))
-    monkeypatch.setenv("VAULTSYNC_CONFIG_DIR", str(tmp_path / "config"))
-    return tmp_path / "home"
-
-
-@pytest.fixture(scope="module")
-def vault(lasting_vault_of):
-    return lasting_vault_of({})
-
-
-def files(folder):
-    return {file: file.read_bytes() for file in folder.rglob("*") if file.is_file()}
-
-
-def write(folder, texts):
-    for path, text in texts.items():
-        (folder / path).parent.mkdir(parents=True, exist_ok=True)
-        (folder / path).write_bytes(text.encode())
-
-
 @pytest.mark.parametrize("saved", SAVED)
 @pytest.mark.parametrize("host", ["claude", "codex", "gemini", "opencode", "cursor"])
-def test_settings_come_back_byte_for_byte(vault, home, cli, host, saved):
-    write(home, SAVED[saved])
+def test_settings_come_back_byte_for_byte(vault, home, save, cli, host, saved):
+    save(home, SAVED[saved])
     before = files(home)
     assert vault.install_assistant(host, uninstall=True).changes == []
     assert "Would " in cli(vault, "install", host, "--dry-run").output and files(home) == before
@@ -65,8 +43,8 @@ def test_settings_come_back_byte_for_byte(vault, home, cli, host, saved):
     assert files(home) == before
 
 
-def test_what_is_added_to_codexs_settings_later_stays(vault, home):
-    write(home, {".codex/config.toml": 'model = "m"\n'})
+def test_what_is_added_to_codexs_settings_later_stays(vault, home, save):
+    save(home, {".codex/config.toml": 'model = "m"\n'})
     file, later = home / ".codex/config.toml", f"\n# About the next\n{OTHER}"
     vault.install_assistant("codex")
     own = '\n[mcp_servers.vaultsync.tools.search]\napproval_mode = "approve"\n'
@@ -79,8 +57,8 @@ def test_what_is_added_to_codexs_settings_later_stays(vault, home):
 
 
 @pytest.mark.parametrize("text", ["model = ", "mcp_servers = 3", "mcp_servers = {x = {}}"])
-def test_settings_that_cannot_be_edited_are_left_alone(vault, home, text):
-    write(home, {".codex/config.toml": text})
+def test_settings_that_cannot_be_edited_are_left_alone(vault, home, save, text):
+    save(home, {".codex/config.toml": text})
     with pytest.raises(VaultError, match=r"config\.toml"):
         vault.install_assistant("codex")
     assert list(files(home).values()) == [text.encode()]
@@ -92,7 +70,7 @@ def test_cursor_in_a_project_is_told_the_folder(vault, home, tmp_path):
     assert server["args"][-1] == f"--project={tmp_path}" and files(home) == {}
 
 
-def test_bare_install_offers_the_hosts_that_it_finds(vault, home, cli, monkeypatch):
+def test_bare_install_offers_the_hosts_that_it_finds(vault, home, save, cli, monkeypatch):
     (tools := home / "bin").mkdir()
     for name in ("git", "env", "sh"):
         (tools / name).symlink_to(shutil.which(name))
@@ -100,7 +78,7 @@ def test_bare_install_offers_the_hosts_that_it_finds(vault, home, cli, monkeypat
     monkeypatch.delenv("HERMES_HOME", raising=False)
     assert "No assistant was found" in cli(vault, "install").output
     (tools / "codex").touch(0o755)
-    write(home, {".gemini/settings.json": "{}"})
+    save(home, {".gemini/settings.json": "{}"})
     before, shown = files(home), cli(vault, "install").output
     assert "install codex" in shown and "install gemini" in shown and files(home) == before
 

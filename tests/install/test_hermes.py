@@ -5,6 +5,7 @@ import yaml
 from hypothesis import given
 from hypothesis import strategies as st
 
+from tests.helpers import files
 from vaultsync import VaultError
 from vaultsync.install.hermes_setup import with_vault, without_vault
 
@@ -46,20 +47,11 @@ CONFIGS = {
 }
 
 
-@pytest.fixture(scope="module")
-def vault(lasting_vault_of):
-    return lasting_vault_of({}, "model: none")
-
-
 @pytest.fixture
 def config(tmp_path, monkeypatch):
     monkeypatch.setenv("HERMES_HOME", str(tmp_path / "hermes"))
     (tmp_path / "hermes").mkdir()
     return tmp_path / "hermes" / "config.yaml"
-
-
-def files(folder):
-    return {file: file.read_bytes() for file in folder.rglob("*") if file.is_file()}
 
 
 def folders(config):

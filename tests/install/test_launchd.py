@@ -4,10 +4,10 @@ launchctl: it keeps a list of what is loaded, and fails as the real one is repor
 import os
 import plistlib
 import subprocess
-import time
 
 import pytest
 
+from tests.helpers import wait_until
 from vaultsync import Vault, VaultError
 
 LAUNCHCTL = """#!/bin/sh
@@ -30,22 +30,11 @@ esac
 
 
 @pytest.fixture
-def home(tmp_path, monkeypatch, save):
-    save(tmp_path, {"bin/launchctl": LAUNCHCTL})
-    (tmp_path / "bin/launchctl").chmod(0o755)
+def home(tmp_path, monkeypatch, add_program):
+    add_program("launchctl", LAUNCHCTL)
     (tmp_path / "loaded").mkdir()
-    monkeypatch.setenv("PATH", f"{tmp_path / 'bin'}:{os.environ['PATH']}")
     monkeypatch.setenv("HOME", str(tmp_path))
     return tmp_path
-
-
-@pytest.fixture
-def make(home, save):
-    def run(name):
-        save(home / name, {"vaultsync.yaml": "format: 1\nmodel: none\ntimezone: UTC\n"})
-        return Vault.init(home / name)
-
-    return run
 
 
 def services(home):
@@ -64,6 +53,7 @@ def test_the_agent_of_the_plist_runs_every_job_with_the_secrets(home, make, cli,
         save(home, {".config/vaultsync/secrets.env": "export VAULTSYNC_NOW=2031-03-22T07:00"})
         [agent] = services(home).values()
         assert agent["KeepAlive"] is True and os.path.isabs(agent["ProgramArguments"][0])
+        note = vault.root / "Daily/2031-03-22.md"
         environment = agent["EnvironmentVariables"] | {"HOME": str(home)}
         with (
             open(agent["StandardErrorPath"], "w") as log,
@@ -72,10 +62,8 @@ def test_the_agent_of_the_plist_runs_every_job_with_the_secrets(home, make, cli,
             ) as run,
         ):
             try:
-                deadline = time.monotonic() + 120
-                while not (vault.root / "Daily/2031-03-22.md").exists():
-                    assert run.poll() is None and time.monotonic() < deadline
-                    time.sleep(0.1)
+                wait_until(lambda: note.exists() or run.poll() is not None)
+                assert run.poll() is None
             finally:
                 run.terminate()
         assert run.returncode == 0

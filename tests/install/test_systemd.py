@@ -8,10 +8,12 @@ import shlex
 import shutil
 import subprocess
 from datetime import UTC, datetime
+from itertools import product
 from pathlib import Path
 
 import pytest
 
+from tests.helpers import not_installed
 from vaultsync import Vault
 from vaultsync.jobs.schedule import JOBS
 
@@ -23,34 +25,26 @@ for word; do
 done
 echo "$*" >> "$XDG_CONFIG_HOME/calls"
 """
-SETTINGS = "format: 1\nmodel: none\ntimezone: Europe/Berlin\nfinance: {tickers: [ACME]}\n"
+SETTINGS = "timezone: Europe/Berlin\nfinance: {tickers: [ACME]}\n"
 
 
 @pytest.fixture
-def folder(tmp_path, monkeypatch, save):
-    config = tmp_path / "my [config] 100%"
-    save(tmp_path, {"bin/systemctl": SYSTEMCTL, f"{config.name}/calls": ""})
-    (tmp_path / "bin/systemctl").chmod(0o755)
-    monkeypatch.setenv("PATH", f"{tmp_path / 'bin'}:{os.environ['PATH']}")
+def folder(tmp_path, monkeypatch, save, add_program):
+    add_program("systemctl", SYSTEMCTL)
+    save(config := tmp_path / "my [config] 100%", {"calls": ""})
     monkeypatch.setenv("XDG_CONFIG_HOME", str(config))
     return config / "systemd/user"
 
 
 @pytest.fixture
-def make(tmp_path, save):
-    def run(name, settings=SETTINGS):
-        save(tmp_path / name, {"vaultsync.yaml": settings})
-        Vault.init(tmp_path / name).close()
-        return Vault(tmp_path / name)
-
-    return run
+def make(make):
+    return lambda name, settings=SETTINGS: make(name, settings)
 
 
 @pytest.fixture
 def analyze(tmp_path_factory):
     if not (program := shutil.which("systemd-analyze")):
-        assert not os.environ.get("REQUIRE_PROGRAMS"), "systemd-analyze is not installed"
-        pytest.skip("systemd-analyze is not installed")
+        not_installed("systemd-analyze is not installed")
     env = os.environ | {"XDG_RUNTIME_DIR": str(tmp_path_factory.mktemp("run")), "TZ": "UTC"}
 
     def run(*arguments):
@@ -83,12 +77,11 @@ def test_systemd_accepts_every_unit_and_each_command_works(make, folder, analyze
 
 
 @pytest.mark.parametrize("zone", ["Europe/Berlin", "Pacific/Auckland", "Asia/Kathmandu"])
-@pytest.mark.parametrize("start", ["2031-03-28", "2031-04-04", "2031-10-24"])
-def test_systemd_fires_when_the_agent_would(make, folder, analyze, zone, start):
+def test_systemd_fires_when_the_agent_would(make, folder, analyze, zone):
     reminders = "checkins: {evening: {}, pills: {at: 'Tue,Sat 08:15 20:15', text: Pills}}"
     with make("notes", SETTINGS.replace("Europe/Berlin", zone) + reminders) as vault:
         units, settings = vault.install_systemd(dry_run=True).units, vault._session.settings()
-    for job in JOBS:
+    for job, start in product(JOBS, ["2031-03-28", "2031-04-04", "2031-10-24"]):
         [text] = (text for unit, text in units.items() if unit.endswith(f"-{job}.timer"))
         calendars = re.findall("^OnCalendar=(.*)", text, re.M)
         said = analyze("calendar", "--iterations=5", f"--base-time={start} UTC", *calendars)
@@ -97,7 +90,7 @@ def test_systemd_fires_when_the_agent_would(make, folder, analyze, zone, start):
         for _ in range(5):
             now = JOBS[job].next_due(settings, now)
             ours.append(f"{now.astimezone(UTC):%Y-%m-%d %H:%M:%S}")
-        assert theirs == ours, job
+        assert theirs == ours, (job, start)
 
 
 def test_a_dry_run_and_a_machine_with_no_manager_are_left_alone(make, folder, cli, monkeypatch):
@@ -154,11 +147,12 @@ def test_the_app_starts_only_when_asked_and_keeps_its_link_out_of_the_journal(ma
         assert " app --no-link\n" in unit.read_text()
 
 
-def test_a_changed_schedule_shows_until_the_timers_follow(make, folder, save):
+def test_a_changed_schedule_shows_until_the_timers_follow(make, folder):
     with make("notes") as vault:
         vault.install_systemd()
         assert (vault.status().problems, vault.due_jobs(upkeep=True)) == ([], [])
-        save(vault.root, {"vaultsync.yaml": SETTINGS + "schedule: {brief: off, today: '09:15'}"})
+        with (vault.root / "vaultsync.yaml").open("a") as settings:
+            settings.write("schedule: {brief: off, today: '09:15'}")
         assert "for today, brief are not as the settings" in str(vault.status().problems[0])
         done = vault.install_systemd()
         assert kinds(done.removed) == {"brief.service", "brief.timer"}

@@ -1,11 +1,11 @@
 """Each way to mend a line, judged by what the prompt hook gives afterwards."""
 
-import shutil
 from itertools import count
 
 import pytest
 
 import vaultsync
+from tests.helpers import copy_of_original  # noqa: F401
 from vaultsync import StaleError, VaultError
 
 PORTO = "I live in Porto."
@@ -42,12 +42,6 @@ def original(lasting_vault_of):
     turn(where("borealis"), "Please rename the parser module.", "Done.")
     vault.commit()
     return vault.root
-
-
-@pytest.fixture
-def vault(original, tmp_path):
-    with vaultsync.Vault(shutil.copytree(original, tmp_path / "vault")) as vault:
-        yield vault
 
 
 def test_a_correction_reaches_the_reply_the_portrait_and_the_facts(vault):

@@ -2,15 +2,14 @@ import asyncio
 import base64
 import gzip
 import logging
-import ssl
 import subprocess
 import sys
 import traceback
 from dataclasses import replace
 
 import pytest
-import trustme
 
+from tests.helpers import set_device_settings, tls_context
 from vaultsync.net.llm import ModelError, chat, transcribe
 from vaultsync.settings.device import config_file, load_device
 from vaultsync.settings.schema import SettingsError
@@ -28,8 +27,7 @@ def failure(settings):
 
 
 def device_with(text):
-    config_file().parent.mkdir(parents=True, exist_ok=True)
-    config_file().write_text(text)
+    set_device_settings(text)
     return load_device()
 
 
@@ -95,11 +93,6 @@ def test_a_server_with_no_switch_for_thinking_is_asked_again_without(llm_server)
     llm_server.say("Hello")
     assert chat(llm_server.configure().llm, ASKED) == "Hello"
     assert ["reasoning_effort" in asked.fields for asked in llm_server.requests] == [True, False]
-
-
-def test_a_model_that_cannot_stop_thinking_is_named_as_the_cause(llm_server):
-    llm_server.thinking = "always"
-    assert "spent its 512 tokens on thinking" in str(failure(llm_server.configure().llm))
 
 
 def test_a_missing_model_is_named_as_the_cause(llm_server):
@@ -196,11 +189,6 @@ def test_a_dripping_reply_ends_at_the_deadline(llm_server, start):
     assert llm_server.hung_up.wait(20)
 
 
-def test_an_endless_reply_ends_at_the_cap(llm_server):
-    llm_server.drip(OK + b"\r\n", b" " * 65_536, pause=0)
-    assert "more than 1,000,000 bytes" in str(failure(llm_server.configure().llm))
-
-
 @pytest.mark.parametrize(
     "body",
     [
@@ -243,6 +231,11 @@ def test_junk_is_a_model_error(llm_server, body):
         (lambda server: server.raw(f"{TOKEN} {WORDS}\r\n\r\n".encode()), "does not speak HTTP"),
         (lambda server: server.raw(OK + b"Content-Length: 90\r\n\r\n{"), "broke off"),
         (lambda server: server.raw(b""), "broke off"),
+        (lambda server: setattr(server, "thinking", "always"), "spent its 512 tokens on thinking"),
+        (
+            lambda server: server.drip(OK + b"\r\n", b" " * 65_536, pause=0),
+            "more than 1,000,000 bytes",
+        ),
         (lambda server: server.stop(), "cannot be reached"),
     ],
 )
@@ -268,10 +261,7 @@ def test_a_wrong_path_model_or_scheme_is_explained(llm_server):
 
 
 def test_https_needs_a_trusted_certificate(llm_server, monkeypatch, tmp_path):
-    authority = trustme.CA()
-    authority.cert_pem.write_to_path(tmp_path / "cert")
-    context = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
-    authority.issue_cert("127.0.0.1").configure_cert(context)
+    context = tls_context(tmp_path / "cert")
     llm_server.socket = context.wrap_socket(llm_server.socket, server_side=True)
     settings = replace(llm_server.configure().llm, url=llm_server.url.replace("http", "https"))
     assert "does not trust" in str(failure(settings))

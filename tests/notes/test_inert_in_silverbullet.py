@@ -10,6 +10,7 @@ from pathlib import Path
 import pytest
 
 from scripts.silverbullet_env import FOLDER, PATTERNS
+from tests.helpers import not_installed
 from vaultsync.gate.list_items import clean_text, item
 from vaultsync.notes.inert import escaped_item, inert_body, inert_sentence, original_body
 
@@ -29,8 +30,7 @@ AFTER_A_STRAY_BACKTICK = ["[k: `] ${1+1} `", "[[a`]] ${1+1} `", '<b title="`"> $
 @pytest.fixture
 def live():
     if not (PATTERNS.exists() and shutil.which("node")):
-        stop = pytest.fail if os.environ.get("REQUIRE_PROGRAMS") else pytest.skip
-        stop("SilverBullet's parser is not installed; run scripts/silverbullet_env.py.")
+        not_installed("SilverBullet's parser is not installed; run scripts/silverbullet_env.py.")
 
     def in_notes(notes):
         command = ["node", Path(__file__).with_name("live_markup.mjs"), FOLDER]

@@ -11,15 +11,13 @@ import select
 import shutil
 import socket
 import socketserver
-import ssl
 import subprocess
 import threading
 import time
 from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 
-import pytest
-import trustme
+from tests.helpers import not_installed, tls_context
 
 _SSHD_CONFIG = """
 ListenAddress 127.0.0.1:{port}
@@ -95,8 +93,7 @@ class SshRemote:
 def ssh_remote(folder, repository):
     program = shutil.which("sshd", path=f"{os.environ['PATH']}:/usr/sbin:/usr/local/sbin")
     if not program:
-        stop = pytest.fail if os.environ.get("REQUIRE_PROGRAMS") else pytest.skip
-        stop("sshd is not installed; on Debian, install openssh-server.")
+        not_installed("sshd is not installed; on Debian, install openssh-server.")
     if not os.getuid():
         # As root, Debian's sshd needs this empty folder, which only its service would make.
         Path("/run/sshd").mkdir(mode=0o755, exist_ok=True)
@@ -165,10 +162,7 @@ class HttpsRemote(http.server.ThreadingHTTPServer):
         super().__init__(("127.0.0.1", 0), _Backend)
         self.projects, self.name, self.token = repository.parent, repository.name, token
         self.authority = folder / "authority.pem"
-        authority, context = trustme.CA(), ssl.create_default_context(ssl.Purpose.CLIENT_AUTH)
-        authority.cert_pem.write_to_path(self.authority)
-        authority.issue_cert("127.0.0.1").configure_cert(context)
-        self.socket = context.wrap_socket(self.socket, server_side=True)
+        self.socket = tls_context(self.authority).wrap_socket(self.socket, server_side=True)
         self.relay = Relay(self.server_port)
 
     def url(self, token=None):

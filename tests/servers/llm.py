@@ -20,7 +20,8 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 import pytest
 
-from vaultsync.settings.device import config_file, load_device
+from tests.helpers import set_device_settings
+from vaultsync.settings.device import load_device
 
 MODELS = {"/v1/chat/completions": "tiny-chat", "/v1/audio/transcriptions": "tiny-ears"}
 _CHAT_FIELDS = {"model", "messages", "max_tokens", "temperature", "stream", "response_format"}
@@ -149,8 +150,7 @@ class LlmServer(ThreadingHTTPServer):
 
     def configure(self, timeout=30):
         """Makes it this device's model and transcription server, and gives the Device."""
-        config_file().parent.mkdir(parents=True, exist_ok=True)
-        config_file().write_text(
+        set_device_settings(
             "".join(
                 f"{part}:\n  url: {self.url}\n  model: {model}\n  timeout_seconds: {timeout}\n"
                 for part, model in zip(("llm", "transcription"), MODELS.values(), strict=True)

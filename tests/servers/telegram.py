@@ -25,7 +25,7 @@ from urllib.parse import urlsplit
 
 import pytest
 
-from vaultsync.settings.device import config_file
+from tests.helpers import set_device_settings
 
 _TAGS = {"b", "i", "u", "s", "a", "code", "pre", "blockquote"}
 _STRAY = re.compile(r"&(?!(?:lt|gt|amp|quot|#\d+|#x[\da-f]+);)|<(?![a-z/])", re.I)
@@ -232,8 +232,7 @@ class _Server(ThreadingHTTPServer):
         self._monkeypatch.setenv("XDG_CONFIG_HOME", str(self._folder))
         self._monkeypatch.setenv("TELEGRAM_BOT_TOKEN", self.token)
         own = f"telegram:\n  chat: {self.owner}\n  url: {self.url}\n  timeout_seconds: {seconds}\n"
-        config_file().parent.mkdir(parents=True, exist_ok=True)
-        config_file().write_text(own + more)
+        set_device_settings(own + more)
 
     def fail(self, *statuses, retry_after=1, method="sendMessage"):
         """The `method` of a download is `file`."""

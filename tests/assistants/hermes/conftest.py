@@ -10,6 +10,7 @@ import pytest
 from scripts import hermes_env
 from tests.agent.conftest import start, until  # noqa: F401
 from tests.assistants.loopback_model import Model
+from tests.helpers import not_installed
 
 _CONFIG = """\
 model: {{provider: custom, default: tiny-chat, base_url: '{url}', api_key: none,
@@ -73,8 +74,7 @@ def model():
 def hermes(tmp_path, monkeypatch, model):
     """It starts when it is first asked for something, so install before that."""
     if not hermes_env.is_ready():
-        stop = pytest.fail if os.environ.get("REQUIRE_PROGRAMS") else pytest.skip
-        stop("Hermes is not installed: run `python scripts/hermes_env.py`")
+        not_installed("Hermes is not installed: run `python scripts/hermes_env.py`")
     for name in [key for key in os.environ if key.startswith("HERMES_")]:
         monkeypatch.delenv(name)
     monkeypatch.setenv("HERMES_HOME", str(tmp_path / "hermes"))

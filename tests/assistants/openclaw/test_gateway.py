@@ -1,12 +1,12 @@
 """Real turns through the real OpenClaw, whose workspace is the vault. They share one gateway."""
 
 import json
-import os
 import time
 
 import pytest
 
 from tests.assistants.openclaw.host import GROUP, GUEST, OWNER, READY, OpenClaw
+from tests.helpers import not_installed
 from vaultsync import Vault
 
 WORKSPACE = {
@@ -23,8 +23,7 @@ DEVICE = f'conversations: {{chats: {{"telegram:{OWNER}": {{room: hub}}}}}}'
 @pytest.fixture(scope="module")
 def claw(tmp_path_factory, save):
     if not READY.exists():
-        stop = pytest.fail if os.environ.get("REQUIRE_PROGRAMS") else pytest.skip
-        stop("OpenClaw is not installed: run `python3 scripts/openclaw_env.py`")
+        not_installed("OpenClaw is not installed: run `python3 scripts/openclaw_env.py`")
     claw = OpenClaw(tmp_path_factory.mktemp("claw"))
     save(claw.workspace, WORKSPACE)
     try:

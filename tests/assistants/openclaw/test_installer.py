@@ -3,6 +3,7 @@ import json
 import json5
 import pytest
 
+from tests.helpers import files
 from vaultsync import Vault, VaultError
 from vaultsync.tools.tool_registry import TOOLS
 
@@ -23,10 +24,6 @@ OWN = """// My claw
 @pytest.fixture(scope="module")
 def vault(lasting_vault_of):
     return lasting_vault_of({"MEMORY.md": "- 2026-01-12: Never use emoji\n"}, "model: none")
-
-
-def files(folder):
-    return {file: file.read_bytes() for file in folder.rglob("*") if file.is_file()}
 
 
 def settings(state, name="openclaw.json"):

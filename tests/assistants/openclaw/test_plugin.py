@@ -10,6 +10,7 @@ from pathlib import Path
 import pytest
 
 from tests.assistants.openclaw.host import READY
+from tests.helpers import not_installed
 from tests.memory.episodes import conftest as episodes
 
 NODE = json.loads(READY.read_text())["node"] if READY.exists() else shutil.which("node")
@@ -29,7 +30,7 @@ def vault(vault_of, on_thursday):
 @pytest.fixture
 def play(vault, state):
     if not NODE:
-        (pytest.fail if os.environ.get("REQUIRE_PROGRAMS") else pytest.skip)("Node is missing")
+        not_installed("Node is missing")
     vault.install_openclaw(audience="owner")
     config = json.loads((state / "openclaw.json").read_text())
 

@@ -14,13 +14,14 @@ to it. A request that breaks the service's contract fails the test.
 
 import pytest
 
+from tests.helpers import set_device_settings
 from tests.servers.feeds.calendars import CalendarServer
 from tests.servers.feeds.dovecot import dovecot, mailbox
 from tests.servers.feeds.forecasts import WeatherServer
 from tests.servers.feeds.tasks import TodoistServer
 from vaultsync.feeds.readings import configured_feeds
 from vaultsync.settings.config import parse_settings
-from vaultsync.settings.device import config_file, load_device
+from vaultsync.settings.device import load_device
 
 __all__ = ["dovecot", "mailbox"]
 
@@ -51,8 +52,7 @@ def feeds_of(monkeypatch, tmp_path):
 
     def read(device, vault=""):
         monkeypatch.setenv("XDG_CONFIG_HOME", str(tmp_path / "config"))
-        config_file().parent.mkdir(parents=True, exist_ok=True)
-        config_file().write_text(device, "utf-8")
+        set_device_settings(device)
         return configured_feeds(parse_settings(vault), load_device())
 
     return read

@@ -18,6 +18,8 @@ from pathlib import Path
 import pytest
 import trustme
 
+from tests.helpers import not_installed
+
 PASSWORD = 'loopback "Secret" \\ 42'
 WIDE_PASSWORD = "loopback-Geheimnis-äß"
 
@@ -108,8 +110,7 @@ def _program():
     found = shutil.which("dovecot", path=f"{os.environ['PATH']}:/usr/sbin:/usr/local/sbin")
     version = found and subprocess.run([found, "--version"], capture_output=True, text=True).stdout
     if not (version and version.startswith("2.3")):
-        stop = pytest.fail if os.environ.get("REQUIRE_PROGRAMS") else pytest.skip
-        stop("Dovecot 2.3 is not installed; on Debian 12, install dovecot-imapd.")
+        not_installed("Dovecot 2.3 is not installed; on Debian 12, install dovecot-imapd.")
     return found
 
 
