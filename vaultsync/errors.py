@@ -2,10 +2,21 @@
 
 from collections.abc import Collection, Iterable, Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass
-from difflib import get_close_matches
 from errno import EACCES, EDQUOT, EFBIG, ENOSPC, EPERM, EROFS
-from typing import Literal
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from vaultsync.problem import Problem as Problem
+else:
+
+    def __getattr__(name: str) -> object:
+        """`Problem` loads on first use: dataclasses would add a quarter to a hook's time."""
+        if name != "Problem":
+            raise AttributeError(f"module 'vaultsync.errors' has no attribute {name!r}")
+        from vaultsync.problem import Problem
+
+        return Problem
+
 
 _REMEDIES = {
     ENOSPC: "Free some disk space and try again.",
@@ -37,24 +48,10 @@ class DiskFullError(VaultError):
     """The disk, a quota or a limit on the size of files leaves no room for a write."""
 
 
-@dataclass(frozen=True)
-class Problem:
-    """One line of `status`. An error means that something is being left out or left undone."""
-
-    kind: str
-    message: str
-    remedy: str
-    path: str | None = None
-    line: int | None = None
-    level: Literal["error", "warning"] = "error"
-
-    def __str__(self) -> str:
-        place = f"{self.path}:{self.line}" if self.line else self.path
-        return f"{place + ': ' if place else ''}{self.message} {self.remedy}"
-
-
 def suggestion(word: str, choices: Iterable[str]) -> str:
     """Returns a "Did you mean" sentence with a trailing space, or nothing."""
+    from difflib import get_close_matches
+
     close = get_close_matches(word, list(choices), n=1, cutoff=0.7)
     return f"Did you mean {close[0]!r}? " if close else ""
 

@@ -14,7 +14,7 @@ def test_the_hooks_load_nothing_heavy_while_the_agent_runs(root, start, save):
 
     asked = {"hook_event_name": "UserPromptSubmit", "session_id": "1", "prompt": "boiler descaled?"}
     text, loaded = run(asked, "hook", "claude", "--deadline", "90")
-    assert "Ottoline" in text and not loaded & {"click", "yaml", "vaultsync.vault"}
+    assert "Ottoline" in text and not loaded & {"click", "yaml", "vaultsync.vault", "dataclasses"}
     assert run(asked, "hook", "claude", "--deadline", "90")[0] == ""
     text, loaded = run(None, "recall", "boiler descaled?")
     assert "Ottoline" in text and not loaded & {"yaml", "vaultsync.vault"}

@@ -45,7 +45,7 @@ def run_hook(root: str | os.PathLike[str] | None, arguments: Sequence[str]) -> N
             hook_failures.record_outcome(repo, host, _READING, reply["error"])
     try:
         if host in CODING_HOSTS and "error" in reply:
-            print(f"vaultsync: {reply['error']}", file=sys.stderr)
+            print(f"vaultsync: {reply['error']}", file=sys.stderr, flush=True)
         elif reply or host not in CODING_HOSTS:
             print(json.dumps(reply), flush=True)
     except OSError:

@@ -4,16 +4,14 @@ To add one, give it a row here and in install/coding_setup.py, and a reader in t
 """
 
 from collections.abc import Mapping
-from dataclasses import dataclass
-from typing import Literal
+from typing import Literal, NamedTuple
 
 Step = Literal["start", "prompt", "turn", "compact", "end"]
 UNATTENDED = "VAULTSYNC_UNATTENDED"
 """A script sets this variable, so that what it says to an assistant is not taken as the owner's."""
 
 
-@dataclass(frozen=True)
-class Hook:
+class Hook(NamedTuple):
     """The host allows it `timeout` seconds, and it gives up by itself after `patience`."""
 
     step: Step
@@ -22,8 +20,7 @@ class Hook:
     matcher: str = ""
 
 
-@dataclass(frozen=True)
-class CodingHost:
+class CodingHost(NamedTuple):
     """`hooks` are by the host's name for the event. `project_hooks` is the file that holds a
     project's own. The host looks for that in the folder where it starts, and as far `up` as that
     says: nowhere else, at the repository's root, or in each folder on the way there."""

@@ -3,7 +3,7 @@
 import time
 from contextlib import suppress
 
-from vaultsync.errors import Problem
+from vaultsync import errors
 from vaultsync.store.repository import Repository
 
 # A failure expires, since a host that is no longer used never succeeds again.
@@ -24,7 +24,7 @@ def record_outcome(repo: Repository, host: str, work: str, failure: str | None) 
         overwrite(file, failure[:2000].encode(errors="replace"), durable=False)
 
 
-def problems(repo: Repository, is_owner: bool) -> list[Problem]:
+def problems(repo: Repository, is_owner: bool) -> list["errors.Problem"]:
     failures = []
     for file in sorted((repo.state_dir / "hooks").glob("[!.]*")):
         host, _, work = file.name.partition(".")
@@ -32,5 +32,5 @@ def problems(repo: Repository, is_owner: bool) -> list[Problem]:
             if time.time() - file.stat().st_mtime < _SHOWN_SECONDS:
                 cause = f": {file.read_text('utf-8', 'replace')}" if is_owner else "."
                 message = f"The {host} hook failed at {work}{cause}"
-                failures.append(Problem("hook", message, "This clears when it next works."))
+                failures.append(errors.Problem("hook", message, "This clears when it next works."))
     return failures
