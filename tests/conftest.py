@@ -1,15 +1,20 @@
 """Every test runs with a home folder of its own, no git identity and the real clock."""
 
 import json
+import logging
 import os
 import subprocess
+import traceback
 from contextlib import ExitStack
 from pathlib import Path
 
 import pytest
+from click.testing import CliRunner
 from hypothesis import settings
 
 import vaultsync
+from tests.helpers import wait_until
+from vaultsync.cli.root import main
 from vaultsync.settings.device import config_file
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=60)
@@ -157,3 +162,33 @@ def woken(tmp_path, monkeypatch):
         return [tuple(record.rstrip("\n").split("\n", 1)) for record in records]
 
     return take
+
+
+@pytest.fixture(scope="session")
+def until():
+    return wait_until
+
+
+@pytest.fixture
+def traces(caplog):
+    """`traces(error)` is all that the error and the log, at its loudest, would show."""
+    caplog.set_level(logging.DEBUG)
+    return lambda error: "".join(traceback.format_exception(error)) + caplog.text
+
+
+@pytest.fixture
+def cli():
+    """`cli(vault, "search", "x")` runs a command; anything but the exit `code` fails the test."""
+
+    def run(vault, *arguments, code=0, **options):
+        place = ["-C", str(vault.root)] if vault else []
+        done = CliRunner().invoke(main, [*place, *arguments], catch_exceptions=False, **options)
+        assert done.exit_code == code, done.output
+        return done
+
+    return run
+
+
+@pytest.fixture
+def cli_json(cli):
+    return lambda *arguments, **options: json.loads(cli(*arguments, "--json", **options).stdout)

@@ -3,25 +3,10 @@
 import os
 import subprocess
 import sys
-import time
 
 import pytest
 
 from vaultsync import Vault
-
-
-@pytest.fixture(scope="session")
-def until():
-    """Waits for a condition. The deadline only ends a test that would otherwise hang."""
-
-    def wait(condition):
-        deadline = time.monotonic() + 90
-        while not (result := condition()):
-            assert time.monotonic() < deadline, "it never happened"
-            time.sleep(0.05)
-        return result
-
-    return wait
 
 
 @pytest.fixture

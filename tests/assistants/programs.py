@@ -5,9 +5,8 @@ import os
 import subprocess
 from pathlib import Path
 
-import pytest
-
 from scripts.npm_hosts_env import program
+from tests.helpers import not_installed
 
 
 class Program:
@@ -17,8 +16,7 @@ class Program:
 
     def __init__(self, model, home):
         if not program(self.name):
-            stop = pytest.fail if os.environ.get("REQUIRE_PROGRAMS") else pytest.skip
-            stop(f"{self.name} is not installed; run scripts/npm_hosts_env.py.")
+            not_installed(f"{self.name} is not installed; run scripts/npm_hosts_env.py.")
         self.model, self.home, self.replies = model, home, model.replies
         (home / "work").mkdir(exist_ok=True)
         for path, text in self.files().items():

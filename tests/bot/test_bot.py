@@ -1,7 +1,5 @@
 """What the bot does with what it is told."""
 
-import subprocess
-import sys
 from datetime import datetime
 
 import pytest
@@ -243,14 +241,14 @@ def test_voice_in_a_room(vault, telegram, llm_server, start_bot):
     assert [file.read_bytes() for file in vault.root.glob("Journal/*.ogg")] == [b"OggS two"]
 
 
-def test_chat_ids_are_found_before_any_is_set_and_no_message_is_lost(vault, telegram, start_bot):
-    def chats():
-        command = [sys.executable, "-m", "vaultsync", "-C", vault.root, "bot", "--chats"]
-        done = subprocess.run(command, capture_output=True, text=True, timeout=60)
-        return done.stdout + done.stderr
+def test_chat_ids_are_found_before_any_is_set_and_no_message_is_lost(
+    vault, telegram, start_bot, cli
+):
+    def chats(code=0):
+        return cli(vault, "bot", "--chats", code=code).output
 
     config_file().write_text(f"telegram: {{url: {telegram.url}}}")
-    assert "Send the bot /start" in chats()
+    assert "Send the bot /start" in chats(code=1)
     telegram.say("/start")
     telegram.say("Early words", date=SENT)
     telegram.say("/start", chat=telegram.group, topic=7)
@@ -258,4 +256,4 @@ def test_chat_ids_are_found_before_any_is_set_and_no_message_is_lost(vault, tele
     telegram.configure()
     (bot := start_bot(vault)).settle()
     assert "Early words" in note(vault, "Daily/2021-03-21.md")
-    assert "The bot is running" in chats() and bot.stop() == 0
+    assert "The bot is running" in chats(code=1) and bot.stop() == 0

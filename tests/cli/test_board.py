@@ -1,11 +1,6 @@
 import pytest
 
 
-@pytest.fixture
-def vault(vault_of, on_thursday):
-    return vault_of({}, "model: none\ntimezone: UTC")
-
-
 def test_nodes(vault, cli, cli_json):
     cli(vault, "node", "add", "Home", "--tended-by", "home")
     cli(vault, "node", "add", "Money")

@@ -1,11 +1,6 @@
 import pytest
 
-pytestmark = pytest.mark.usefixtures("on_thursday", "llm_server")
-
-
-@pytest.fixture
-def vault(vault_of):
-    return vault_of({}, "model: none")
+pytestmark = pytest.mark.usefixtures("llm_server")
 
 
 def test_text_comes_from_arguments_or_standard_input(vault, cli, cli_json):

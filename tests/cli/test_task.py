@@ -1,11 +1,3 @@
-import pytest
-
-
-@pytest.fixture
-def vault(vault_of, on_thursday):
-    return vault_of({}, "model: none")
-
-
 def test_a_task_from_start_to_end(vault, cli, cli_json):
     added = cli_json(
         vault, "task", "add", "Renew the lease", "--owner", "assistant", "--due", "Mon"

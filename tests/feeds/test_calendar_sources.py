@@ -1,5 +1,3 @@
-import logging
-import traceback
 from datetime import UTC, datetime
 
 import pytest
@@ -88,13 +86,12 @@ def test_passing_failures_are_tried_again(calendar, fetch):
         (lambda server: server.hang(), "did not answer"),
     ],
 )
-def test_a_failure_is_an_error_without_the_address(calendar, fetch, caplog, spoil, cause):
-    caplog.set_level(logging.DEBUG)
+def test_a_failure_is_an_error_without_the_address(calendar, fetch, traces, spoil, cause):
     spoil(calendar)
     seconds = 0.2 if cause == "did not answer" else 20
     with pytest.raises(VaultError, match=cause) as caught:
         fetch(f"    attempts: 1\n    timeout_seconds: {seconds}\n")
-    assert calendar.secret not in "".join(traceback.format_exception(caught.value)) + caplog.text
+    assert calendar.secret not in traces(caught.value)
 
 
 @pytest.mark.parametrize("value", ["", "ical/private-0123/basic.ics", "file:///private-0123.ics"])

@@ -1,7 +1,5 @@
-import logging
 import socket
 import threading
-import traceback
 from contextlib import suppress
 from datetime import UTC, datetime
 
@@ -94,12 +92,11 @@ def test_a_password_beyond_ascii(mailbox, fetch, monkeypatch):
 
 
 @pytest.mark.parametrize("password", ["not-the-password", "nicht-das-Paßwort"])
-def test_a_wrong_password_is_in_no_error_or_log(mailbox, fetch, monkeypatch, caplog, password):
-    caplog.set_level(logging.DEBUG)
+def test_a_wrong_password_is_in_no_error_or_log(mailbox, fetch, monkeypatch, traces, password):
     monkeypatch.setenv("IMAP_PASSWORD", password)
     with pytest.raises(VaultError, match=r"refused the login.*IMAP_PASSWORD") as caught:
         fetch(mailbox.settings)
-    assert password not in "".join(traceback.format_exception(caught.value)) + caplog.text
+    assert password not in traces(caught.value)
 
 
 @pytest.fixture

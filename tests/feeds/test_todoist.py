@@ -1,5 +1,3 @@
-import logging
-import traceback
 from datetime import date, datetime, time
 from zoneinfo import ZoneInfo
 
@@ -151,12 +149,11 @@ def test_broken_data_is_never_an_empty_day(todoist, fetch, body):
 
 
 @pytest.mark.parametrize("status", [302, 400, 401, 403, 404, 500])
-def test_the_token_is_in_no_error_or_log(todoist, fetch, caplog, status):
-    caplog.set_level(logging.DEBUG)
+def test_the_token_is_in_no_error_or_log(todoist, fetch, traces, status):
     todoist.answer(todoist.secret.encode(), status, Location=f"{todoist.url}/{todoist.secret}")
     with pytest.raises(VaultError, match=str(status)) as caught:
         fetch(ONCE)
-    assert todoist.secret not in "".join(traceback.format_exception(caught.value)) + caplog.text
+    assert todoist.secret not in traces(caught.value)
     assert len(todoist.requests) == 1
 
 

@@ -1,6 +1,5 @@
 import pytest
 
-from tests.cli.conftest import cli, cli_json  # noqa: F401
 from tests.memory.facts.conftest import (  # noqa: F401
     _clone,
     _clones,

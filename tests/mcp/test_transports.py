@@ -1,7 +1,6 @@
 """Who gets in over HTTP, what goes to standard output, and how the server ends."""
 
 import json
-import os
 import signal
 import socket
 import subprocess
@@ -59,24 +58,18 @@ def test_the_token_may_be_in_the_secrets_file(root, serve, token, save, tmp_path
     assert status(address, Authorization=f"Bearer {token}") == 200
 
 
-def test_it_says_why_it_cannot_start(root, command, token):
-    def refusal(*options, token=token):
-        done = subprocess.run(
-            command(root, *options),
-            env=os.environ | {"VAULTSYNC_MCP_TOKEN": token},
-            stdin=subprocess.DEVNULL,
-            capture_output=True,
-            text=True,
-            timeout=90,
-        )
-        assert done.returncode and not done.stdout and "Traceback" not in done.stderr
+def test_it_says_why_it_cannot_start(root, cli, token):
+    def refusal(*options, token=token, code=1):
+        env = {"VAULTSYNC_MCP_TOKEN": token}
+        done = cli(None, "-C", str(root), "mcp", *options, env=env, code=code)
+        assert not done.stdout
         assert not token or token not in done.stderr
         return done.stderr
 
     assert "VAULTSYNC_MCP_TOKEN is not set" in refusal("--http", "--port=0", token="")
     assert "16 or more" in refusal("--http", "--port=0", token="hunter2")
     assert "not a host" in refusal("--http", "--port=0", "--allow-host=https://example.org/")
-    assert "go with --http" in refusal("--port=0")
+    assert "go with --http" in refusal("--port=0", code=2)
     assert "A room cannot be called" in refusal("--room=a/b")
     with socket.create_server(("127.0.0.1", 0)) as taken:
         assert "another --port" in refusal("--http", f"--port={taken.getsockname()[1]}")

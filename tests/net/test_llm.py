@@ -1,10 +1,8 @@
 import asyncio
 import base64
 import gzip
-import logging
 import subprocess
 import sys
-import traceback
 from dataclasses import replace
 
 import pytest
@@ -240,15 +238,14 @@ def test_junk_is_a_model_error(llm_server, body):
     ],
 )
 def test_a_failure_names_its_cause_and_quotes_nothing(
-    llm_server, monkeypatch, caplog, queue, cause
+    llm_server, monkeypatch, traces, queue, cause
 ):
-    caplog.set_level(logging.DEBUG)
     monkeypatch.setenv("VAULTSYNC_LLM_TOKEN", TOKEN)
     llm_server.authorization = f"Bearer {TOKEN}"
     queue(llm_server)
     error = failure(llm_server.configure().llm)
     assert cause in str(error)
-    shown = caplog.text + "".join(traceback.format_exception(error))
+    shown = traces(error)
     assert TOKEN not in shown and WORDS not in shown
 
 

@@ -1,6 +1,4 @@
 import asyncio
-import logging
-import traceback
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
@@ -100,13 +98,12 @@ def test_it_works_inside_an_event_loop(telegram, send):
         (lambda request: request.connection.close(), "did not confirm"),
     ],
 )
-def test_a_failure_is_explained_and_never_shows_the_token(telegram, send, caplog, answer, said):
-    caplog.set_level(logging.DEBUG)
+def test_a_failure_is_explained_and_never_shows_the_token(telegram, send, traces, answer, said):
     telegram.answers.append(answer)
     with pytest.raises(VaultError, match=said) as raised:
         send()
-    assert "sendMessage" in caplog.text
-    shown = caplog.text + "".join(traceback.format_exception(raised.value))
+    shown = traces(raised.value)
+    assert "sendMessage" in shown
     assert telegram.token.partition(":")[2] not in shown
     send()
     assert len(telegram.sent) == 1

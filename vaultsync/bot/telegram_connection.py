@@ -92,8 +92,12 @@ class TelegramConnection:
                 self.set_failure("Telegram", None)
                 return result
 
-    def call(self, method: Callable[[Bot], Coroutine[Any, Any, _T]], held: float = 0) -> _T:
-        return self.retrying(lambda: call_bot_api(self.telegram, method, held=held))
+    def call(
+        self, method: Callable[[Bot], Coroutine[Any, Any, _T]], extra_seconds: float = 0
+    ) -> _T:
+        return self.retrying(
+            lambda: call_bot_api(self.telegram, method, extra_seconds=extra_seconds)
+        )
 
     def send(self, chat: Chat, key: str, answer: Answer) -> None:
         if (last := self._last_sent.get(chat.id)) is not None:

@@ -84,30 +84,33 @@ def replace(old: str, new: str, audience: str) -> None:
     _report_change(change, "Replaced", "Already in")
 
 
-def _add_change(verb: str, about: str, example: str, if_changed: str, if_unchanged: str) -> None:
+def _add_change(verb: str, about: str, example: str, outcomes: tuple[str, str]) -> None:
     @hot.command(verb, cls=TakesText, help=options.help_text(about, f'hot {verb} "{example}"'))
     @click.argument("old", nargs=-1, required=True)
     @options.audience_and_json
     def change(old: tuple[str, ...], audience: str) -> None:
         result = getattr(open_vault().hot, verb)(" ".join(old), audience=audience)
-        _report_change(result, if_changed, if_unchanged)
+        _report_change(result, *outcomes)
 
 
 _add_change(
     "remove",
     "Remove the sentence that holds OLD. git's history keeps it.\n\nAn entry that says nothing "
     "else goes with its children, as does one that is named by its place.",
-    *("moving house", "Removed", "Not in"),
+    example="moving house",
+    outcomes=("Removed", "Not in"),
 )
 _add_change(
     "pin",
     "Keep the entry that holds OLD in hot memory for good.",
-    *("peanut allergy", "Pinned", "Already pinned:"),
+    example="peanut allergy",
+    outcomes=("Pinned", "Already pinned:"),
 )
 _add_change(
     "unpin",
     "Let the entry that holds OLD move out again.",
-    *("peanut allergy", "Unpinned", "Was not pinned:"),
+    example="peanut allergy",
+    outcomes=("Unpinned", "Was not pinned:"),
 )
 
 

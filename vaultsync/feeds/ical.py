@@ -1,6 +1,5 @@
 """Finds one day's events in iCalendar data."""
 
-import hashlib
 import re
 import warnings
 from collections import defaultdict
@@ -8,12 +7,14 @@ from collections.abc import Iterator
 from contextlib import suppress
 from datetime import UTC, date, datetime, time, timedelta, tzinfo
 from fnmatch import fnmatchcase
+from functools import partial
 from typing import Any, cast
 
 import icalendar
 import recurring_ical_events
 
 from vaultsync.feeds.feed_items import Category, Event, clean_line
+from vaultsync.hashing import short_hash
 from vaultsync.notes.encoding import NotTextError, decode
 from vaultsync.settings.feed_settings import Calendar
 
@@ -22,6 +23,7 @@ _TIMING = ("DTSTART", "DTEND", "DURATION", "RRULE", "RDATE", "EXDATE", "RECURREN
 _EMPTY_TIMING = re.compile(rf"^(?:{'|'.join(_TIMING)})(?:;[^:\n]*)?:[;,]*\n", re.I | re.M)
 _DAY = timedelta(days=1)
 _DAYS_END = time(23, 59, 59)
+_id = partial(short_hash, size=12)
 
 # A VEVENT, whose properties have whatever type the data gave them.
 _Entry = Any
@@ -317,7 +319,3 @@ def _date(moment: date) -> date:
 
 def _instant(moment: date) -> str:
     return str(moment.astimezone(UTC) if isinstance(moment, datetime) and moment.tzinfo else moment)
-
-
-def _id(*parts: str) -> str:
-    return hashlib.sha256("\n".join(parts).encode()).hexdigest()[:12]

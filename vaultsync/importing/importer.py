@@ -18,7 +18,7 @@ from vaultsync.errors import Problem, VaultError
 from vaultsync.gate.sentence_encryption import SentenceEncrypter
 from vaultsync.importing.formats import FORMATS, check_format, format_of
 from vaultsync.importing.messages import ASSISTANT, PERSON, Message, Skipped, UnreadableError
-from vaultsync.importing.new_messages import NewMessage, NewMessages, Run, runs_of
+from vaultsync.importing.new_messages import MessageRun, NewMessage, NewMessages, runs_of
 from vaultsync.importing.sources import Source, sources_in
 from vaultsync.memory.episodes import message_ids
 from vaultsync.memory.episodes.episode_notes import Episode, Item, message_item, plan_appends
@@ -136,8 +136,8 @@ def _messages(
     source.done = source.size
 
 
-def _batches(runs: Iterable[Run]) -> Iterator[list[Run]]:
-    batch, messages, characters = list[Run](), 0, 0
+def _batches(runs: Iterable[MessageRun]) -> Iterator[list[MessageRun]]:
+    batch, messages, characters = list[MessageRun](), 0, 0
     for run in runs:
         batch.append(run)
         messages += len(run.rows)
@@ -189,7 +189,7 @@ class _Writer:
             if restore_deleted:
                 seen.allow_deleted(database)
 
-    def add(self, batch: Sequence[Run]) -> None:
+    def add(self, batch: Sequence[MessageRun]) -> None:
         call, seen, result = self._call, self._seen, self._result
         with seen.locked():
             with opened(call.session.repo) as database:

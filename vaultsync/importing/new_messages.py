@@ -33,7 +33,7 @@ class _InContext:
 
 
 @dataclass(frozen=True)
-class Run:
+class MessageRun:
     """Messages that follow each other in one conversation and day. A secret in one of them is
     masked wherever the others repeat it."""
 
@@ -51,12 +51,12 @@ class NewMessage:
     is_private: bool
 
 
-def runs_of(messages: Iterable[Message], rules: Episodes, log_ids: LogIds) -> Iterator[Run]:
+def runs_of(messages: Iterable[Message], rules: Episodes, log_ids: LogIds) -> Iterator[MessageRun]:
     """The messages are those of one file."""
     rows = _in_context(messages, rules)
     for _, of_one_day in groupby(rows, lambda row: (row.message.topic, row.message.day)):
         while run := list(islice(of_one_day, _LONGEST_RUN)):
-            yield Run(run, log_ids)
+            yield MessageRun(run, log_ids)
 
 
 def _in_context(messages: Iterable[Message], rules: Episodes) -> Iterator[_InContext]:
@@ -83,7 +83,7 @@ class NewMessages:
         self._seen, self._vectors, self._words = seen, call.sentence_vectors, known_words(call)
         self.known = self.left_out = 0
 
-    def of(self, run: Run, database: Connection) -> Iterator[NewMessage]:
+    def of(self, run: MessageRun, database: Connection) -> Iterator[NewMessage]:
         seen, messages = self._seen, [row.message for row in run.rows]
         plain_ids = [_plain_ids(message, run.log_ids) for message in messages]
         # The gate takes most of the time, so this is what lets an import resume quickly.

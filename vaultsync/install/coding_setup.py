@@ -34,11 +34,10 @@ from vaultsync.session.call import Call
 
 @dataclass(frozen=True)
 class HostLayout:
-    """Where a host keeps its settings: in `folder` under the home folder, or under the one that
-    `variable` names in `moved`, or in `.NAME` in a project. `hooks` and `servers` are files there.
+    """Where a host keeps its settings: in `folder` under the home folder, or in `subfolder` under
+    the one that `variable` names, or in `.NAME` in a project. `hooks` and `servers` are files.
 
-    `tick` is a second in the unit of its timeouts, and `context_keys` go into each hook that
-    gives memory.
+    Its timeouts count `units_per_second`, and `context_keys` go into each hook that gives memory.
     """
 
     title: str
@@ -46,9 +45,9 @@ class HostLayout:
     hooks: str
     servers: str
     variable: str = ""
-    moved: str = ""
+    subfolder: str = ""
     has_comments: bool = False
-    tick: int = 1
+    units_per_second: int = 1
     context_keys: Mapping[str, int] = field(default_factory=dict)
     advice: str = ""
     project_advice: str = ""
@@ -69,7 +68,7 @@ LAYOUTS = {
     "gemini": HostLayout(
         *("Gemini CLI", ".gemini", "settings.json", "settings.json", "GEMINI_CLI_HOME", ".gemini"),
         has_comments=True,
-        tick=1000,
+        units_per_second=1000,
         advice="With `gemini -p`, add `--allowed-mcp-server-names vaultsync` to offer the tools.",
         project_advice="It holds only when Gemini CLI starts in that very folder, and trusts it.",
     ),
@@ -102,7 +101,7 @@ class _Commands:
 def user_folder(host: str) -> Path:
     layout = LAYOUTS[host]
     if moved := os.environ.get(layout.variable):
-        return Path(moved).expanduser().absolute() / layout.moved
+        return Path(moved).expanduser().absolute() / layout.subfolder
     return Path.home() / layout.folder
 
 
@@ -215,7 +214,8 @@ def _set_hooks(file: JsonFile, host: str, command: str) -> None:
             # Its place, and a timeout that was changed by hand, are kept.
             ours.pop(0)[1]["command"] = command
         elif command:
-            hook = {"type": "command", "command": command, "timeout": wanted.timeout * layout.tick}
+            timeout = wanted.timeout * layout.units_per_second
+            hook = {"type": "command", "command": command, "timeout": timeout}
             hook |= layout.context_keys if wanted.step in ("start", "prompt") else {}
             matcher = {"matcher": wanted.matcher} if wanted.matcher else {}
             groups.append({**matcher, "hooks": [hook]})

@@ -94,10 +94,10 @@ def call_bot_api(
     method: Callable[[Bot], Coroutine[Any, Any, _T]],
     chat: Chat | None = None,
     *,
-    held: float = 0,
+    extra_seconds: float = 0,
 ) -> _T:
-    """Makes one call. `chat` is named in errors. Telegram may hold it open for `held` seconds."""
-    transport = _Transport(bot_token(), settings.timeout_seconds + held)
+    """Makes one call. `chat` is named in errors. A long poll needs `extra_seconds`."""
+    transport = _Transport(bot_token(), settings.timeout_seconds + extra_seconds)
     addresses = f"{settings.url}/bot", f"{settings.url}/file/bot"
     bot = Bot(_DUMMY_TOKEN, *addresses, request=transport, get_updates_request=transport)
     try:

@@ -1,6 +1,5 @@
 """A Telegram chat, and sending a message to it with a receipt of the parts that are confirmed."""
 
-import hashlib
 import json
 import re
 import time
@@ -13,6 +12,7 @@ from filelock import FileLock
 from vaultsync import clock
 from vaultsync.disk.state_files import read_state, write_state
 from vaultsync.errors import os_errors_explained
+from vaultsync.hashing import short_hash
 from vaultsync.net.telegram_message import Message, Prompt, html_parts
 from vaultsync.privacy.device_secrets import seal, unsealed_json
 from vaultsync.settings.device import Telegram
@@ -101,8 +101,7 @@ def delete_receipts_after(state_dir: Path, moment: float) -> None:
 
 
 def _receipt(state_dir: Path, chat: Chat, key: str) -> Path:
-    name = hashlib.sha256(f"{chat}\n{key}".encode()).hexdigest()[:32]
-    return state_dir / "telegram" / f"{name}.json"
+    return state_dir / "telegram" / f"{short_hash(chat, key, size=32)}.json"
 
 
 def _unsent_parts(receipt: Path) -> list[str] | None:

@@ -2,8 +2,6 @@ import os
 
 import pytest
 
-from tests.cli.conftest import cli, cli_json  # noqa: F401
-
 
 @pytest.fixture(scope="module", autouse=True)
 def _no_openclaw_of_the_user():

@@ -4,7 +4,6 @@ import re
 import pytest
 
 from tests.chat.conftest import hook  # noqa: F401
-from tests.cli.conftest import cli  # noqa: F401
 from vaultsync.notes.episode_format import ENCRYPTED_SENTENCE, SENTENCE_BINDING, read_messages
 from vaultsync.notes.frontmatter import read_frontmatter
 from vaultsync.notes.links import readable

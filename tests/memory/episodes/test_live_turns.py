@@ -6,7 +6,7 @@ import sys
 
 import pytest
 
-from tests.agent.conftest import start, until  # noqa: F401
+from tests.agent.conftest import start  # noqa: F401
 from tests.memory.episodes.conftest import HERE, KEEPING, SETTINGS, exchange, notes, said
 from vaultsync import Vault, VaultError
 from vaultsync.chat import conversation as marks

@@ -8,7 +8,6 @@ from contextlib import ExitStack
 
 import pytest
 
-from tests.cli.conftest import cli, cli_json  # noqa: F401
 from vaultsync import Vault
 
 START = datetime.date(2031, 3, 20)

@@ -10,7 +10,7 @@ import subprocess
 import pytest
 from cryptography.hazmat.primitives.ciphers.aead import AESGCM
 
-from tests.agent.conftest import start, until  # noqa: F401
+from tests.agent.conftest import start  # noqa: F401
 from vaultsync import Vault, VaultError
 from vaultsync.memory.facts.fact import digest_of
 

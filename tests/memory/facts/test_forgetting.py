@@ -4,7 +4,7 @@ import shutil
 
 import pytest
 
-from tests.agent.conftest import start, until  # noqa: F401
+from tests.agent.conftest import start  # noqa: F401
 from vaultsync import Vault, VaultError
 
 ATLAS, RELEASE = "Atlas deploys from main", "Atlas deploys from release"

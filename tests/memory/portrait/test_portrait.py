@@ -1,6 +1,5 @@
 import pytest
 
-from tests.cli.conftest import cli  # noqa: F401
 from vaultsync import VaultError
 
 NOTE = "System/Assistant/portrait.md"
@@ -214,7 +213,7 @@ def test_two_devices_add_and_remove_lines_without_a_conflict(vault, clone):
     assert vault.conflicts.list() == []
 
 
-def test_the_command_lists_it_and_changes_a_scope(vault, cli):  # noqa: F811
+def test_the_command_lists_it_and_changes_a_scope(vault, cli):
     say(vault, COOKER)
     cli(vault, "hot", "scope", "cooker", "project", "atlas")
     assert "our cooker is induction  (project atlas)" in cli(vault, "hot").stdout

@@ -3,7 +3,7 @@
 import subprocess
 import sys
 
-from tests.agent.conftest import start, until  # noqa: F401
+from tests.agent.conftest import start  # noqa: F401
 from tests.servers.git_remotes import ssh_remote
 
 PLAN = "Work/Plan.md"

@@ -1,6 +1,5 @@
 """A report on the tickers, and its layout as a message for a phone and as a section of a note."""
 
-import hashlib
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -8,6 +7,7 @@ from datetime import date, timedelta
 from typing import Literal
 from urllib.parse import quote as url_quoted
 
+from vaultsync.hashing import short_hash
 from vaultsync.net.telegram_message import Line, block, bold, line, link
 from vaultsync.notes.inert import escaped_text
 
@@ -45,7 +45,7 @@ class Headline:
         words = " ".join(re.findall(r"\w+", self.title.casefold()))
         page = re.sub(r"#.*|[?&](?:utm_\w+|\.tsrc|guccounter)=[^&#]*", "", self.url)
         traits = filter(None, (self.id, words or self.title, page))
-        return {hashlib.sha256(trait.encode()).hexdigest()[:16] for trait in traits}
+        return {short_hash(trait, size=16) for trait in traits}
 
 
 @dataclass(frozen=True)
@@ -80,7 +80,7 @@ class Report:
 
         It hashes the names of these classes too, and receipts of sent messages are stored under it.
         """
-        return hashlib.sha256(ascii(self).encode()).hexdigest()[:12]
+        return short_hash(ascii(self), size=12)
 
 
 def as_message(report: Report, most: int) -> list[Line]:
