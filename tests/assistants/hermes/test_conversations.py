@@ -6,7 +6,7 @@ import subprocess
 import pytest
 
 from tests.memory.episodes import conftest as episodes
-from vaultsync.install.host_files import vaultsync_command
+from vaultsync.resources import vaultsync_command
 from vaultsync.settings.device import config_file
 
 NOTES = {
