@@ -42,5 +42,5 @@ def test_a_chore_that_is_always_costly_is_run_less_often():
             until = time.thread_time() + 0.002
             while time.thread_time() < until:
                 pass
-        waits.append(pace.seconds)
-    assert waits[0] == 60 and 120 <= waits[1] <= 30 * 60
+        waits.append(pace.seconds * pace.is_resting())
+    assert waits[0] == 0 and 120 <= waits[1] <= 30 * 60

@@ -2,7 +2,6 @@
 
 import logging
 import threading
-import time
 from contextlib import AbstractContextManager, ExitStack, nullcontext, suppress
 from functools import partial
 
@@ -22,7 +21,9 @@ from vaultsync.sync.cycle import is_level_with_remote
 from vaultsync.vault import Vault
 
 _SYNC_FAILURES = ("offline", "sign-in", "sync")
+# While no file is saved, each of these gets about a thousandth of a core.
 _SYNC_ALLOWANCE = 0.06
+_MIRROR_SECONDS, _MIRROR_ALLOWANCE = 300.0, 0.3
 _LONGEST_COMMIT_RETRY = 10.0
 _JOB_CHECK_SECONDS = 20.0
 _OUTBOX_SECONDS = 3.0
@@ -52,7 +53,8 @@ class _Agent:
         self._saves = RecentSaves(settings.settle_seconds)
         self._logged: dict[str, set[Problem]] = {}
         self._whole_sync_pace = Pace(settings.sync_seconds, _SYNC_ALLOWANCE)
-        self._whole_sync_at, self._needs_whole_sync = 0.0, True
+        self._mirror_pace = Pace(_MIRROR_SECONDS, _MIRROR_ALLOWANCE)
+        self._needs_whole_sync = self._needs_mirror = True
         thread, rescan = partial(RepeatingThread, report=self._report), settings.rescan_seconds
         self._upkeep = IndexUpkeep(vault, self._activity, self._report, rescan, stop)
         self._commit = thread(
@@ -90,6 +92,7 @@ class _Agent:
                 # Polling tells saves apart only by the second, so a settled file is read again.
                 if paths or settled:
                     self._upkeep.changed([*paths, *settled])
+                    self._needs_mirror = True
                 if settled:
                     self._commit.wake()
 
@@ -145,15 +148,14 @@ class _Agent:
     def _sync_if_needed(self) -> bool:
         """A whole sync looks at every file, so in a large vault one is run less often while no file
         is saved. The remote is still asked for news as often as ever."""
-        is_due = time.monotonic() - self._whole_sync_at >= self._whole_sync_pace.seconds
-        if not (is_due or self._needs_whole_sync) and is_level_with_remote(self._repo, self._stop):
+        may_wait = self._whole_sync_pace.is_resting() and not self._needs_whole_sync
+        if may_wait and is_level_with_remote(self._repo, self._stop):
             return True
         self._needs_whole_sync = is_done = False
         try:
             with self._whole_sync_pace.measuring():
                 is_done = self._sync_remote()
         finally:
-            self._whole_sync_at = time.monotonic()
             if not is_done:
                 self._needs_whole_sync = True
         return is_done
@@ -173,12 +175,21 @@ class _Agent:
         for job in self._vault.due_jobs(upkeep=not self._settings.jobs):
             if self._stop.is_set():
                 break
-            try:
-                if changed := len(self._vault.run(job, if_due=True).changes):
-                    _log.info("Ran %s: %s", job, count_of(changed, "change"))
-            # The job has already recorded its failure for `status`.
-            except VaultError as error:
-                _log.warning("The job %s failed: %s", job, error)
+            if job != "mirror":
+                self._run_job(job)
+            # With no file saved, only the time can change a view, so a costly run may wait.
+            elif self._needs_mirror or not self._mirror_pace.is_resting():
+                self._needs_mirror = False
+                with self._mirror_pace.measuring():
+                    self._run_job(job)
+
+    def _run_job(self, job: str) -> None:
+        try:
+            if changed := len(self._vault.run(job, if_due=True).changes):
+                _log.info("Ran %s: %s", job, count_of(changed, "change"))
+        # The job has already recorded its failure for `status`.
+        except VaultError as error:
+            _log.warning("The job %s failed: %s", job, error)
 
     def _send_wake_ups(self) -> None:
         """The outbox schedules its own retries, so this never asks for one."""

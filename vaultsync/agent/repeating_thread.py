@@ -37,16 +37,22 @@ class Pace:
         self._every, self._allowance = every, allowance
         # The cheaper of the last two runs counts, since one may have had real work to do.
         self._costs = deque([0.0], maxlen=2)
+        self._last_run = 0.0
 
     @property
     def seconds(self) -> float:
         return self._every * min(max(1.0, min(self._costs) / self._allowance), _LONGEST_STRETCH)
+
+    def is_resting(self) -> bool:
+        """Is the chore costly, and its longer wait not over yet?"""
+        return self.seconds > self._every and time.monotonic() - self._last_run < self.seconds
 
     @contextmanager
     def measuring(self) -> Iterator[None]:
         before = _processor_seconds()
         yield
         self._costs.append(_processor_seconds() - before)
+        self._last_run = time.monotonic()
 
 
 def _processor_seconds() -> float:

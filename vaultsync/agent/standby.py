@@ -106,7 +106,7 @@ class _Standby:
         So must the models, since one that failed to load may have been downloaded since."""
         places = (self._repo.root, self._repo.standby_dir / protocol.SOCKET)
         models = {folder for folder in model_folder("").glob("*") if not folder.suffix}
-        files = (config_file(), protocol.__file__)
+        files = (config_file(), Path(protocol.__file__))
         return [*map(_identity, places)], [*map(_saved_at, files)], models
 
     def _has_code_changed(self) -> bool:

@@ -19,7 +19,7 @@ from vaultsync.store.files import text_of, text_or_empty
 
 NAME = "vaultsync"
 """What the plugin, the MCP server and the skill are called in every host."""
-KEEP_AGENT_RUNNING = "Keep `vaultsync agent` running: without it each message waits for the index."
+KEEP_AGENT_RUNNING = "Keep `vaultsync agent` running: it commits your edits, and syncs."
 
 
 @dataclass(frozen=True)

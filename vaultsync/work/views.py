@@ -10,14 +10,14 @@ from functools import cached_property, partial
 
 from vaultsync.checking import hand_edits
 from vaultsync.errors import VaultError
-from vaultsync.index.scan import scan
+from vaultsync.index.scan import is_too_fresh, scan
 from vaultsync.merge.conflict_tags import CONFLICT, conflict_lines
 from vaultsync.notes.conflict_markers import original_of
 from vaultsync.notes.dates import iso_date
 from vaultsync.notes.generated import is_as_generated, is_generated, is_hand_edited
 from vaultsync.notes.links import without_ending
 from vaultsync.privacy.audience import is_under
-from vaultsync.session.call import Call
+from vaultsync.session.call import Call, Session
 from vaultsync.session.job_result import JobChange
 from vaultsync.settings.config import SETTINGS_FILE
 from vaultsync.store.files import is_note, readable_text
@@ -31,6 +31,11 @@ _BRIEF_ENDING = " brief.md"
 _DAY_IN_TITLE = re.compile(r"^# .*, (\d{4}-\d\d-\d\d)$", re.M)
 # The dates of two devices in different time zones can be this far apart.
 _DATES_APART = timedelta(2)
+
+
+def _stamps_without_conflicts(_: Session) -> dict[str, str | None]:
+    """With this, an agent reads each note once, and not on every run."""
+    return {}
 
 
 class Views:
@@ -151,10 +156,14 @@ class Views:
 
     def _count_conflicts(self) -> dict[str, int]:
         """Returns the number of conflicting entries in each file that has any."""
-        notes = sorted(filter(is_note, scan(self._root, self._call.settings.exclude).stamps))
-        counts = {}
-        for path in [SETTINGS_FILE, *notes]:
+        stamps = scan(self._root, self._call.settings.exclude).stamps
+        without_any, counts = self._call.session.cache(_stamps_without_conflicts), {}
+        for path in [SETTINGS_FILE, *sorted(filter(is_note, stamps))]:
+            if (stamp := stamps.get(path)) and without_any.get(path) == stamp:
+                continue
+            is_settled = stamp and not is_too_fresh(stamp)
             if CONFLICT not in (readable_text(self._root, path) or "") or original_of(path):
+                without_any[path] = stamp if is_settled else None
                 continue
             file = None if is_under(path, self._folder) else self._synced.notes.at(path)
             if file and (lines := conflict_lines(path, file.text)):
