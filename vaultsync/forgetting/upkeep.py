@@ -25,6 +25,7 @@ from vaultsync.forgetting.removal import (
 )
 from vaultsync.forgetting.sources import Copy, Place
 from vaultsync.forgetting.undo_copies import delete_undo, load_undo, state_folder, undo_times
+from vaultsync.notes.encoding import line_changes
 from vaultsync.notes.forgotten import Entry, Forgotten, record_path
 from vaultsync.notes.generated import is_as_generated, is_generated
 from vaultsync.notes.stored_sentences import Sentence, sentences_in
@@ -32,7 +33,7 @@ from vaultsync.session.call import Call, Session
 from vaultsync.store.files import is_note, note_texts, readable_text
 from vaultsync.store.forgotten_record import applied_records, load_forgotten
 from vaultsync.store.git import objects
-from vaultsync.store.line_diff import carry_lines, line_changes
+from vaultsync.store.line_diff import carry_lines
 from vaultsync.store.repository import Repository
 from vaultsync.store.working_tree import changed_paths
 

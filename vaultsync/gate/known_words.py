@@ -1,6 +1,8 @@
 """The words that would give away what the vault holds encrypted, such as a drug or a child."""
 
+import os
 from collections.abc import Iterable
+from contextlib import suppress
 from functools import lru_cache
 
 from vaultsync.gate.personal_sentences import (
@@ -13,7 +15,7 @@ from vaultsync.language.english import CLINICIANS
 from vaultsync.notes.encrypted_text import MARKDOWN
 from vaultsync.notes.episode_format import ENCRYPTED_SENTENCE, SENTENCE_BINDING
 from vaultsync.notes.links import name_of, readable
-from vaultsync.privacy.encryption import decrypt, fact_plaintexts, vault_keys
+from vaultsync.privacy.encryption import ENCRYPTED_FACT, Key, decrypt, vault_keys
 from vaultsync.privacy.topics import PERSONAL, category_of
 from vaultsync.session.call import Call
 from vaultsync.store.files import readable_text
@@ -40,22 +42,38 @@ def known_words(call: Call) -> KnownWords:
     settings, root = call.session.settings(), call.session.repo.root
     if not (keys := vault_keys(settings)):
         return KnownWords()
-    layout, sentences = settings.layout, []
+    layout, words, held = settings.layout, set[str](), tuple(keys.items())
     for path in (layout.long_term, layout.short_term):
-        sentences += fact_plaintexts(readable_text(root, path) or "", keys)
+        for ciphertext, id in ENCRYPTED_FACT.findall(readable_text(root, path) or ""):
+            words |= _words_inside(ciphertext, id, held)
     for path in (*layout.hot, layout.portrait, f"{layout.inbox}/Unsorted.md"):
         for ciphertext in ENCRYPTED_SENTENCE.findall(readable_text(root, path) or ""):
-            plain = decrypt(ciphertext, SENTENCE_BINDING, keys)
-            # A line that was encrypted only as an echo must not make its other words secret.
-            if plain and (plain.category != MARKDOWN or stated_category(plain.words)):
-                # Nor must a harmless sentence that shares its line with a personal one.
-                stated = [plain.words[slice(*span)] for span, _ in personal_spans(plain.words)]
-                sentences += stated or [plain.words]
-    if not (words := {word for sentence in sentences for word in _telling_words(sentence)}):
-        return KnownWords()
-    folders = (root / folder for folder in layout.entity_folders.values())
-    names = " ".join(name_of(file.name) for folder in folders for file in folder.glob("*.md"))
-    return KnownWords(words - {word for _, word in word_spans(names)})
+            words |= _words_inside(ciphertext, SENTENCE_BINDING, held)
+    for folder in layout.entity_folders.values() if words else ():
+        with suppress(OSError):
+            words -= _words_of_names(tuple(os.listdir(root / folder)))
+    return KnownWords(words)
+
+
+@lru_cache(maxsize=5000)
+def _words_inside(
+    ciphertext: str, binding: str, keys: tuple[tuple[str, Key], ...]
+) -> frozenset[str]:
+    plain = decrypt(ciphertext, binding, dict(keys))
+    if plain and binding != SENTENCE_BINDING:
+        return _telling_words(plain.words)
+    # A line that was encrypted only as an echo must not make its other words secret.
+    if not plain or (plain.category == MARKDOWN and not stated_category(plain.words)):
+        return frozenset()
+    # Nor must a harmless sentence that shares its line with a personal one.
+    stated = [plain.words[slice(*span)] for span, _ in personal_spans(plain.words)]
+    return frozenset().union(*map(_telling_words, stated or [plain.words]))
+
+
+@lru_cache(maxsize=16)
+def _words_of_names(files: tuple[str, ...]) -> frozenset[str]:
+    names = " ".join(name_of(file) for file in files if file.endswith(".md"))
+    return frozenset(word for _, word in word_spans(names))
 
 
 @lru_cache(maxsize=5000)

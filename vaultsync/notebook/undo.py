@@ -5,12 +5,12 @@ from contextlib import suppress
 from functools import partial
 
 from vaultsync.errors import Problem, StaleError, VaultError
+from vaultsync.notes.encoding import line_changes
 from vaultsync.privacy.secrets import find_secrets
 from vaultsync.session.call import Call
 from vaultsync.settings.config import SETTINGS_FILE, parse_settings
 from vaultsync.store.files import is_note, read_bytes, text_of, text_or_empty
 from vaultsync.store.forgotten_record import load_forgotten
-from vaultsync.store.line_diff import line_changes
 from vaultsync.store.writes.actions import Action, recorded_in, without_writes
 from vaultsync.store.writes.pending_writes import FileDraft
 from vaultsync.store.writes.transaction import put_back_edits

@@ -25,6 +25,7 @@ _ONE_LINE_ITEM = re.compile(r"[-*+] ((?:[^\W\d_]|\d{4}-|\[).*\n)(?=[-*+] )")
 _LEADING_MARKERS = re.compile(r"^(?:[\s>]|(?:[-*+]|\d{1,9}[.)]|#{1,6})(?=\s))*+")
 _MARKERS = re.compile(r"(?:[ \t]*+(?:>|[-*+](?=[ \t]|$)|\d{1,9}[.)](?=[ \t])))*+[ \t]*")
 TABLE_RULE = re.compile(r"(?=.*\|)(?=.*-)[ \t>|:-]++")
+_MANY_BLANKS = re.compile(r"\n\n\n\n+")
 _WORD = re.compile(r"[^\W_]")
 # Hermes puts this on a line of its own between the entries of its memory files.
 HERMES_SEPARATOR = "§"
@@ -66,9 +67,9 @@ def read_blocks(lines: list[str], first: int = 0) -> list[Block]:
     ]
     if len(lines) - first > limits.NOTE_LINES:
         return _one_block(lines, first)
-    body = ("" if line.strip() == HERMES_SEPARATOR else line for line in lines[first:])
+    body = ["" if x.strip() == HERMES_SEPARATOR else x[:_LINE_HEAD] for x in lines[first:]]
     state = _State()
-    state.process("".join(f"{line[:_LINE_HEAD]}\n" for line in body))
+    state.process(_MANY_BLANKS.sub("\n\n\n", "\n".join([*body, ""])))
     try:
         _PARSER.parse(state)
     except _TooLongError:
@@ -200,7 +201,7 @@ class _Walker:
     def skip_to(self, stop: int) -> None:
         """Moves the cursor to `stop`. Words that the parser passed over still become blocks."""
         for at in range(self._at, stop):
-            if _WORD.search(text := without_markers(self._lines[at])):
+            if self._lines[at] and _WORD.search(text := without_markers(self._lines[at])):
                 above = self.blocks[-1].line if self.blocks else 0
                 self.blocks.append(Block("paragraph", at + 1, at + 1, text.strip(), lead=above))
                 self._skipped.add(at + 1)

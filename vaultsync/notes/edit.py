@@ -7,6 +7,7 @@ import yaml
 
 from vaultsync.errors import VaultError
 from vaultsync.notes.blocks import HERMES_SEPARATOR, read_blocks
+from vaultsync.notes.dated_runs import without_inner_items
 from vaultsync.notes.encoding import split_lines
 from vaultsync.notes.frontmatter import Frontmatter, as_list, read_frontmatter, scalars
 from vaultsync.settings.yaml_tree import Field
@@ -23,7 +24,7 @@ def append_item(text: str, item: str, section: str | None = None) -> str:
     """Adds a list item at the end of `section`, which is made if missing, or of the note."""
     lines = split_lines(text)
     front = read_frontmatter(text)
-    blocks = read_blocks(lines, front.end)
+    blocks = read_blocks(split_lines(without_inner_items(text)), front.end)
     headings = [at for at, block in enumerate(blocks) if block.kind == "heading"]
     wanted = re.compile(rf"\W*{re.escape(section or '')}\W*", re.I)
     start = next((at for at in headings if section and wanted.fullmatch(blocks[at].text)), None)
@@ -31,7 +32,7 @@ def append_item(text: str, item: str, section: str | None = None) -> str:
     last = blocks[stop - 1] if stop else None
     end = last.end_line if last else front.end
     if start is None:
-        end = max((n for n, line in enumerate(lines, 1) if line.strip()), default=0)
+        end = next((n for n in range(len(lines), 0, -1) if lines[n - 1].strip()), 0)
     added = [last.unclosed] if last and last.unclosed else []
     if section and start is None:
         added += [""] * bool(end) + [f"## {section}", ""]

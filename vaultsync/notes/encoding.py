@@ -72,12 +72,23 @@ def one_line(text: str) -> str:
     return " ".join(_ANY_CONTROL.sub(" ", normalize_text(text)).split())
 
 
+def _plain_text(data: bytes) -> str | None:
+    """Returns the text of UTF-8 with LF and no BOM, which nearly every note is."""
+    with suppress(UnicodeError):
+        if not (b"\r" in data or b"\0" in data or bom_and_codec(data)[0]):
+            return data.decode()
+    return None
+
+
 def decode(data: bytes) -> str:
-    return normalize_text(_split_bom(data)[2])
+    return _plain_text(data) or normalize_text(_split_bom(data)[2])
 
 
 def encode_like(data: bytes, text: str) -> bytes:
     """Encodes `text` the way `data` was encoded: the same BOM, encoding and line endings."""
+    with suppress(UnicodeError):
+        if "\r" not in text and _plain_text(data):
+            return text.encode()
     bom, codec, stored = _split_bom(data)
     old = _LINE.findall(stored)
     new = _LINE.findall(text)
@@ -104,6 +115,14 @@ def encode_like(data: bytes, text: str) -> bytes:
 
 def split_lines(text: str) -> list[str]:
     return text.removesuffix("\n").split("\n") if text else []
+
+
+def line_changes(old: str, new: str) -> tuple[Counter[str], Counter[str]]:
+    """Returns the lines that were added and those that were removed. Blank lines do not count."""
+    if old.endswith("\n") and new.startswith(old):
+        old, new = "", new[len(old) :]
+    before, after = (Counter(filter(str.strip, text.split("\n"))) for text in (old, new))
+    return after - before, before - after
 
 
 def matching_lines(old: list[str], new: list[str]) -> dict[int, int]:

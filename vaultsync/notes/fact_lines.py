@@ -4,13 +4,14 @@ import datetime
 import re
 from collections.abc import Mapping
 from dataclasses import dataclass
-from functools import lru_cache
+from functools import cached_property, lru_cache
 from itertools import pairwise
 
 from vaultsync.notes.conflict_markers import CONFLICT_TAG
+from vaultsync.notes.dated_runs import inner_items
 from vaultsync.notes.dates import split_dated
 from vaultsync.notes.links import readable
-from vaultsync.notes.parse import parse_note
+from vaultsync.notes.parse import has_private_mark, parse_note
 from vaultsync.privacy.topics import PERSONAL, category_of
 
 _KEYS = (
@@ -38,7 +39,7 @@ class FactLine:
     attributes: Mapping[str, str]
     private: bool
 
-    @property
+    @cached_property
     def is_exposed(self) -> bool:
         """Whether it holds personal words that are not encrypted."""
         if "sealed" in self.attributes:
@@ -62,18 +63,34 @@ def guessed_category(words: str) -> str:
 @lru_cache(maxsize=6)
 def read_facts(path: str, text: str) -> tuple[FactLine, ...]:
     """Every line of a list or paragraph is a fact. An indented line continues the one above."""
-    note, lines = parse_note(path, text), text.split("\n")
-    facts = []
+    lines, outline = text.split("\n"), text.split("\n")
+    runs = {run.start + 1: run for run in inner_items(text)}
+    for run in runs.values():
+        # This item stands for the whole run, and shows what its lines inherit.
+        outline[run.start : run.stop] = ["- x", *[""] * (len(run) - 1)]
+    note, facts = parse_note(path, "\n".join(outline)), list[FactLine | None]()
     for entry in (entry for entry in note.entries if entry.kind in ("item", "paragraph")):
+        day, private = entry.date if entry.is_event else None, entry.private or note.private
+        if entry.line in runs:
+            facts += [_fact(path, n + 1, lines[n], day, private or None) for n in runs[entry.line]]
+            continue
         starts = (n for n in entry.span if n == entry.line or not lines[n - 1][:1].isspace())
         for start, stop in pairwise([*starts, entry.span.stop]):
             raw = "\n".join(lines[start - 1 : stop - 1])
-            day, words, attributes = split_fact(raw.removeprefix(bullet_of(raw)))
-            if attributes or not _NOT_A_FACT.match(words):
-                day = day or (entry.date if entry.is_event and start == entry.line else None)
-                private = entry.private or note.private
-                facts.append(FactLine(path, start, raw, day, words, attributes, private))
-    return tuple(facts)
+            facts.append(_fact(path, start, raw, day if start == entry.line else None, private))
+    return tuple(filter(None, facts))
+
+
+@lru_cache(maxsize=20_000)
+def _fact(
+    path: str, line: int, raw: str, day: datetime.date | None, private: bool | None
+) -> FactLine | None:
+    """`day` holds if it has no date. With None for `private`, its own marks decide."""
+    own_day, words, attributes = split_fact(text := raw.removeprefix(bullet_of(raw)))
+    if not attributes and _NOT_A_FACT.match(words):
+        return None
+    private = has_private_mark(text) if private is None else private
+    return FactLine(path, line, raw, own_day or day, words, attributes, private)
 
 
 def split_fact(text: str) -> tuple[datetime.date | None, str, dict[str, str]]:

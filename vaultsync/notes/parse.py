@@ -167,19 +167,19 @@ def _field_entries(
                 day,
                 attributes=tuple((field.key, value) for value in values),
                 links=links,
-                private=_has_private_mark(text),
+                private=has_private_mark(text),
                 is_event=is_event and bool(links),
             )
 
 
-def _has_private_mark(text: str) -> bool:
+def has_private_mark(text: str) -> bool:
     # The substring test is for speed: this runs on every entry.
     return "private" in text.lower() and bool(_PRIVATE.search(without_code(text)))
 
 
 def _block_has_private_mark(block: Block) -> bool:
     if block.kind != "code":
-        return _has_private_mark(block.text)
+        return has_private_mark(block.text)
     # Deeply indented list items parse as code, and a fence left open swallows the rest of a note.
     is_fenced = block.text.startswith(("```", "~~~")) and not block.unclosed
     return not is_fenced and bool(_PRIVATE.search(block.text))

@@ -32,7 +32,7 @@ _VERSION = "v1"
 NONCE_BYTES = 12
 # Padding hides the length of a name or an amount.
 _BLOCK = 64
-_ENCRYPTED_FACT = re.compile(r"\[sealed: ([\w.]+)\](?=[^\n]*\[id: (\w+)\])")
+ENCRYPTED_FACT = re.compile(r"\[sealed: ([\w.]+)\](?=[^\n]*\[id: (\w+)\])")
 
 
 @dataclass(frozen=True)
@@ -159,12 +159,6 @@ def decrypt(ciphertext: str, binding: str, keys: Mapping[str, Key]) -> Plaintext
     return Plaintext(*json.loads(plain))
 
 
-def fact_plaintexts(text: str, keys: Mapping[str, Key]) -> list[str]:
-    """The words of the encrypted facts in a text."""
-    found = (decrypt(ciphertext, id, keys) for ciphertext, id in _ENCRYPTED_FACT.findall(text))
-    return [plaintext.words for plaintext in found if plaintext]
-
-
 def fact_decrypter(keys: Mapping[str, Key], but: Container[str] = ()) -> Callable[[str], str]:
     """Returns a function that decrypts the facts in any text, such as an old version of a file,
     `but` not those with these ids."""
@@ -174,4 +168,4 @@ def fact_decrypter(keys: Mapping[str, Key], but: Container[str] = ()) -> Callabl
         plaintext = None if match[2] in but else known(match[1], match[2])
         return plaintext.words if plaintext else match[0]
 
-    return partial(_ENCRYPTED_FACT.sub, plain)
+    return partial(ENCRYPTED_FACT.sub, plain)

@@ -7,6 +7,8 @@ from typing import Literal
 
 from vaultsync.disk.file_kinds import is_markdown
 from vaultsync.errors import Problem
+from vaultsync.notes.dated_runs import without_inner_items
+from vaultsync.notes.encoding import line_changes
 from vaultsync.rules.local_only import is_local_only
 from vaultsync.settings.config import Settings
 
@@ -58,6 +60,15 @@ class Change:
             for path, text in self.files.items()
             if is_markdown(path) and "/." not in f"/{path}"
         }
+
+    @cached_property
+    def shortened(self) -> dict[str, str]:
+        """The `files`, with blanks for old dated items, so that a long log is quick to judge."""
+        texts = {}
+        for path, text in self.files.items():
+            old = "" if is_local_only(path, old := self.before(path), self.settings) else old
+            texts[path] = without_inner_items(text, line_changes(old, text)[0]) if old else text
+        return texts
 
     @cached_property
     def old_texts(self) -> dict[str, str]:

@@ -61,7 +61,7 @@ def undated(change: Change, path: str) -> list[Entry]:
 
 def _new_entries(change: Change, path: str) -> list[Entry]:
     """An old entry does not count as new when it is moved, or reworded a little."""
-    text = change.texts[path]
+    text = change.shortened.get(path, change.texts[path])
     if not _takes_dates(path, text, change.settings):
         return []
     lines = text.split("\n")

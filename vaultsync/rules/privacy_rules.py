@@ -54,13 +54,13 @@ def _new_secrets(change: Change) -> dict[tuple[str, int], str]:
 
     A value counts as old as often as the changed files held it, unless they were local-only.
     """
+    if not any(secrets_in_file(path, text) for path, text in change.shortened.items()):
+        return {}
     secrets = [
         (path, secret)
         for path, text in change.files.items()
         for secret in secrets_in_file(path, text)
     ]
-    if not secrets:
-        return {}
     olds = [
         x for path, x in change.old_texts.items() if not is_local_only(path, x, change.settings)
     ]
@@ -89,7 +89,7 @@ def personal_rule(change: Change) -> Iterator[Finding]:
             # The word lists are loaded only for a change that needs them: a git hook is waiting.
             from vaultsync.notes.fact_lines import read_facts
 
-            for fact in read_facts(path, change.notes[path]):
+            for fact in read_facts(path, change.shortened[path]):
                 is_new = not change.old_lines.issuperset(map(str.strip, fact.raw.split("\n")))
                 if is_new and fact.is_exposed:
                     yield Finding("personal", path, fact.line, _NOT_ENCRYPTED)
@@ -100,10 +100,10 @@ def journal_rule(change: Change) -> Iterator[Finding]:
     shared = shared_audience(change.settings)
     added = {
         (path, number): line
-        for path, text in change.notes.items()
+        for path in change.notes
         if shared.sees(path)
-        for number, line in enumerate(text.split("\n"), 1)
-        if line.strip() not in change.old_lines
+        for number, line in enumerate(change.shortened[path].split("\n"), 1)
+        if line and line.strip() not in change.old_lines
     }
     if not added or not (journal := list(change.journal())):
         return

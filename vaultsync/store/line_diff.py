@@ -9,7 +9,7 @@ from functools import lru_cache
 from posixpath import basename
 
 from vaultsync import limits
-from vaultsync.notes.encoding import matching_lines, split_lines
+from vaultsync.notes.encoding import line_changes, matching_lines, split_lines
 from vaultsync.store.files import blob_id, text_or_empty
 
 _PREFIX = re.compile(r"^\W*(?:\[.\]\s*)?(?:\d{4}-\d\d-\d\d)?[ T]?(?:\d\d?:\d\d)?")
@@ -23,14 +23,10 @@ _COMMON = 10
 _COMPARED_PAIRS = 2_500
 
 
-def line_changes(old: str, new: str) -> tuple[Counter[str], Counter[str]]:
-    """Returns the lines that were added and those that were removed. Blank lines do not count."""
-    before, after = (Counter(filter(str.strip, text.split("\n"))) for text in (old, new))
-    return after - before, before - after
-
-
 def last_changed_line(old: str, new: str) -> int:
     """Returns a line number in `new`. If lines were only removed, it is the one above the gap."""
+    if old.endswith("\n") and new.startswith(old) and new[len(old) :].strip():
+        return new.rstrip().count("\n") + 1
     before, after = split_lines(old), split_lines(new)
     gaps = list(_gaps(before, after))
     changed = [at + 1 for _, only_new, _ in gaps for at in only_new]

@@ -19,11 +19,11 @@ from vaultsync import clock
 from vaultsync.disk.state_files import read_state, write_state
 from vaultsync.language.words import informative_stems
 from vaultsync.notes.daily import collected_key_in
-from vaultsync.notes.encoding import split_lines
+from vaultsync.notes.encoding import line_changes, split_lines
 from vaultsync.notes.episode_format import is_episode
 from vaultsync.notes.frontmatter import read_frontmatter
 from vaultsync.store.files import blob_id, note_texts, readable_text
-from vaultsync.store.line_diff import carry_lines, line_changes, line_similarity
+from vaultsync.store.line_diff import carry_lines, line_similarity
 from vaultsync.store.repository import Repository
 from vaultsync.store.sure_time import sure_time
 

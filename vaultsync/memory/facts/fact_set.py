@@ -8,7 +8,8 @@ import secrets
 from collections import defaultdict
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import Literal
+from functools import lru_cache
+from typing import Any, Literal
 
 from vaultsync.language.words import has_run
 from vaultsync.language.words import words as words_of
@@ -46,7 +47,8 @@ class FactRecord:
     """A line of a fact file, and its state.
 
     `winner` is the fact that it duplicates, or that superseded it. `stated` is the last day on
-    which it was said. Until a line `has_id`, one is derived from its words.
+    which it was said. Until a line `has_id`, one is derived from its words. Only facts of one
+    `topic` can contradict.
     """
 
     line: FactLine
@@ -61,6 +63,8 @@ class FactRecord:
     references: int
     personal: bool
     permanent: bool
+    scope: str
+    topic: str | None
     state: State = "live"
     winner: "FactRecord | None" = field(default=None, repr=False)
     copies: "list[FactRecord]" = field(default_factory=list, repr=False)
@@ -81,12 +85,8 @@ class FactRecord:
         return self.line.attributes.get("source") or BY_HAND
 
     @property
-    def scope(self) -> str:
-        return _scope_in(self.line)
-
-    @property
     def verified(self) -> bool:
-        return self.line.attributes.get("verified", "no").lower() not in ("no", "false", "")
+        return _is_verified(self.line)
 
 
 @dataclass(frozen=True)
@@ -140,6 +140,7 @@ class RetiredFacts:
         return _keyed_hash(self._salt, self._salt.encode(), digest)
 
 
+@lru_cache(maxsize=20_000)
 def _keyed_hash(name: str, key: bytes, digest: bytes) -> str:
     return f"{name}.{hmac.digest(key, digest, hashlib.sha256).hex()[:32]}"
 
@@ -148,7 +149,8 @@ class FactSet:
     """Every line of the fact files, with its state today.
 
     `recalled` counts recalls that are not yet in the files, by id. `typed_on` dates a line that
-    has no date. `at` has the live facts by path and line.
+    has no date. `at` has the live facts by path and line. A line that an `earlier` set has read
+    with the same keys is not read again.
     """
 
     def __init__(
@@ -159,26 +161,37 @@ class FactSet:
         today: datetime.date,
         recalled: Mapping[str, int],
         typed_on: Callable[[FactLine], datetime.date],
+        earlier: "FactSet | None" = None,
     ) -> None:
         self.texts, self.settings, self.keys, self.today = texts, settings, keys, today
         self.recalled, layout = recalled, settings.layout
         self.retired = RetiredFacts(read_facts(layout.retired, texts[layout.retired]), keys)
-        self.records = [
-            self._read(line, line.day or typed_on(line))
-            for path in (layout.long_term, layout.short_term)
-            for line in read_facts(path, texts[path])
-        ]
+        known = earlier._fields if earlier and earlier.keys == keys else {}
+        self._fields: dict[tuple[str, str, datetime.date], tuple[Any, ...]] = {}
+        self.records: list[FactRecord] = []
+        for path in (layout.long_term, layout.short_term):
+            for line in read_facts(path, texts[path]):
+                key = path, line.raw, (day := line.day or typed_on(line))
+                fields = self._fields[key] = known.get(key) or self._read(line, day)
+                self.records.append(FactRecord(line, *fields))
+        for record in self.records if self.retired.by_id else ():
+            is_listed = record.has_id and record.id in self.retired.by_id
+            if is_listed or (record.state == "live" and self._was_retired(record)):
+                record.state = "retired"
         self.sharing_id: dict[str, list[FactRecord]] = defaultdict(list)
         self._merge_duplicates()
         self._supersede()
         for record in self.live():
-            if not self.is_permanent(record, recalled) and today >= self.expiry(record):
+            is_old = (today - record.stated).days >= min(settings.facts.days, _CENTURY)
+            if is_old and not self.is_permanent(record, recalled):
                 record.state = "expired"
         self.at = {(record.line.path, record.line.line): record for record in self.live()}
 
     def live(self, audience: Audience | None = None) -> list[FactRecord]:
-        records = (record for record in self.records if record.state == "live")
-        return [record for record in records if audience is None or record.is_for(audience)]
+        records = [record for record in self.records if record.state == "live"]
+        if audience is None or audience.is_owner:
+            return records
+        return [record for record in records if record.is_for(audience)]
 
     def exposed(self) -> list[FactRecord]:
         """The personal facts that were typed by hand, and are not encrypted yet."""
@@ -212,7 +225,8 @@ class FactSet:
             record.scope,
         )
 
-    def _read(self, line: FactLine, day: datetime.date) -> FactRecord:
+    def _read(self, line: FactLine, day: datetime.date) -> tuple[Any, ...]:
+        """Returns the fields of its record that follow `line`, as far as no other line matters."""
         data = line.attributes
         id, words, category = data.get("id", ""), line.words, data.get("category", "").lower()
         is_encrypted = "sealed" in data
@@ -220,8 +234,7 @@ class FactSet:
             words, category = f"{plaintext.words} {words}".strip(), plaintext.category
         digest, has_id = digest_of(words), bool(_ID.fullmatch(id))
         personal, guessed = is_encrypted or line.is_exposed, guessed_category(words)
-        record = FactRecord(
-            line,
+        return (
             id if has_id else derived_id(digest),
             has_id,
             words,
@@ -232,25 +245,19 @@ class FactSet:
             max(day, iso_date(data.get("repeated", "")) or day),
             int(count[:9]) if (count := data.get("references", "")).isdecimal() else 0,
             personal,
-            line.path == self.settings.layout.long_term,
+            line.path == self.settings.layout.long_term or _is_verified(line),
+            _scope_in(line),
+            _topic(words),
+            "locked" if is_encrypted and not plaintext else "live" if words else "retired",
         )
-        record.permanent |= record.verified
-        if record.id in self.retired.by_id and has_id:
-            record.state = "retired"
-        elif is_encrypted and not plaintext:
-            record.state = "locked"
-        elif not words or self._was_retired(record):
-            record.state = "retired"
-        return record
 
     def _was_retired(self, record: FactRecord) -> bool:
         """Were its words retired under another id? A stale device may have learned them again.
 
         It holds all the same if `fact add` restored it, or if it was typed on a later day.
         """
-        restores = record.line.attributes.get("restores", "").split()
         return any(
-            entry.id not in restores
+            entry.id not in record.line.attributes.get("restores", "").split()
             and entry.applies_in(record.scope)
             and not (entry.by_shared and record.private)
             and not (record.source == BY_HAND and record.day > (entry.day or record.day))
@@ -284,9 +291,8 @@ class FactSet:
     def _supersede(self) -> None:
         topics = defaultdict(list)
         for record in self.live():
-            if topic := topic_of(readable(record.words)):
-                topics[topic].append(record)
-        for records in topics.values():
+            topics[record.topic].append(record)
+        for records in (own for topic, own in topics.items() if topic and len(own) > 1):
             records.sort(
                 key=lambda fact: (fact.stated, fact.line.path, fact.line.line), reverse=True
             )
@@ -309,9 +315,20 @@ class FactSet:
 
 def supersedes(words: str, source: str, scope: str, old: FactRecord) -> bool:
     """Do these words replace the old fact? What is said before others replaces nothing private."""
+    if not old.topic or old.topic != _topic(words):
+        return False
     is_allowed = source != SHARED_CHAT or not old.private
     is_allowed &= is_same_place(scope, old.scope) or _name_one_project(words, scope, old)
     return is_allowed and contradicts(readable(words), readable(old.words))
+
+
+@lru_cache(maxsize=64)
+def _topic(words: str) -> str | None:
+    return topic_of(readable(words))
+
+
+def _is_verified(line: FactLine) -> bool:
+    return line.attributes.get("verified", "no").lower() not in ("no", "false", "")
 
 
 def _name_one_project(words: str, scope: str, old: FactRecord) -> bool:

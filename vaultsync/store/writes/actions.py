@@ -10,11 +10,11 @@ from contextvars import ContextVar
 from dataclasses import dataclass, field
 
 from vaultsync.errors import StaleError
-from vaultsync.notes.encoding import encode_like, split_lines
+from vaultsync.notes.encoding import encode_like, line_changes, split_lines
 from vaultsync.notes.frontmatter import read_frontmatter, scalars
 from vaultsync.notes.parse import parse_note
 from vaultsync.store.files import text_of
-from vaultsync.store.line_diff import carry_lines, line_changes
+from vaultsync.store.line_diff import carry_lines
 from vaultsync.store.writes.pending_writes import FileDraft
 
 

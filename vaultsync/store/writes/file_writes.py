@@ -8,6 +8,7 @@ from functools import partial
 
 from vaultsync.disk.atomic_write import remove_if_unchanged, swap_in, temp_file_beside
 from vaultsync.errors import VaultError
+from vaultsync.notes.encoding import line_changes
 from vaultsync.notes.parse import parse_note
 from vaultsync.privacy.audience import Audience
 from vaultsync.rules.local_only import is_local_only
@@ -15,7 +16,6 @@ from vaultsync.settings.config import Settings
 from vaultsync.store.files import is_note, read_bytes, text_of, text_or_empty
 from vaultsync.store.git import objects
 from vaultsync.store.git.excludes import exclude_local_only
-from vaultsync.store.line_diff import line_changes
 from vaultsync.store.repository import Repository
 from vaultsync.store.working_tree import keep_for_recovery
 from vaultsync.store.writes.pending_writes import (
@@ -124,7 +124,7 @@ def _draft(
         with suppress(VaultError):
             outcomes[version] = edit(version)
     for old, new in outcomes.items():
-        if path in settings.layout.fact_files:
+        if old != committed and path in settings.layout.fact_files:
             old = _without_personal_facts(path, old)
         if _drops_uncommitted(old, new, committed):
             keep_for_recovery(repo, path, old)

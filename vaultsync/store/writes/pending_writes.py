@@ -15,7 +15,7 @@ from typing import Any
 
 from vaultsync.disk.state_files import read_state, write_state
 from vaultsync.errors import Problem
-from vaultsync.notes.encoding import NotTextError, encode_like
+from vaultsync.notes.encoding import NotTextError, encode_like, line_changes
 from vaultsync.rules.all_rules import errors_in
 from vaultsync.rules.change import Change
 from vaultsync.rules.local_only import is_local_only
@@ -26,7 +26,7 @@ from vaultsync.store.git.git_locks import index_locked, obstacles, publish_index
 from vaultsync.store.git.objects import Blob
 from vaultsync.store.git.runner import GitError
 from vaultsync.store.git.trees import tree_with
-from vaultsync.store.line_diff import carry_lines, line_changes
+from vaultsync.store.line_diff import carry_lines
 from vaultsync.store.repository import Repository
 from vaultsync.store.working_tree import remove_temp_files
 from vaultsync.store.writes.stale_writes import retry_on

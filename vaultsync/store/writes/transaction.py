@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Callable, Iterable, Mapping
 from contextlib import suppress
 from dataclasses import dataclass, replace
-from functools import partial
+from functools import cache, partial
 
 from vaultsync import clock, limits
 from vaultsync.errors import Problem, VaultError
@@ -256,9 +256,11 @@ def _review_drafts(
     """Judges the drafts as changes to the files on disk, and for secrets as changes to HEAD."""
     texts = {draft.path: text_or_empty(draft.after) for draft in drafts}
     renamed = destinations(drafts)
-    on_disk = Change(texts, lambda path: readable_text(repo.root, path) or "", settings, renamed)
+    before = cache(lambda path: readable_text(repo.root, path) or "")
+    on_disk = Change(texts, before, settings, renamed)
     findings = review(replace(on_disk, journal=journal_reader(repo.root, settings)))
-    if any(finding.rule == "secrets" for finding in findings):
+    is_as_in_git = not renamed and all(in_head.get(d.path) == (d.before or b"") for d in drafts)
+    if is_as_in_git or any(finding.rule == "secrets" for finding in findings):
         return findings
     # An edit that only moves a secret about on disk may still be the one to bring it into git.
     in_commit = {
