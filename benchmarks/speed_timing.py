@@ -1,146 +1,181 @@
-"""The rows of the speed benchmark that time one thing. Each is run in a fresh process."""
+"""What the speed benchmark measures within one process. Each is run in a fresh one."""
 
 import random
-import resource
-import secrets
 import statistics
-import subprocess
-import sys
+import string
 import tempfile
 import time
-from collections.abc import Callable, Sequence
+from collections import defaultdict
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import ExitStack, closing, contextmanager
 from functools import partial
 from pathlib import Path
 
-from speed_vault import Author
+import numpy as np
+from life_stories import where
+from speed_text import Turn
 
 from vaultsync import Vault
-from vaultsync.language.embedding import load_model
-from vaultsync.notes.parse import parse_note
+from vaultsync.index.index import IndexReader
 from vaultsync.progress import no_progress
+from vaultsync.vault import open_session
 
-Clock = Callable[[], float]
-_WARM_UP, _QUERIES = 100, 400
-_PROCESSES = 11
-_LOGS = 40
+WARM_UP = 20
+_DIMENSIONS = 256
 
-
-def cpu_time() -> float:
-    """Of this process and of those that it has waited for."""
-    children = resource.getrusage(resource.RUSAGE_CHILDREN)
-    return time.process_time() + children.ru_utime + children.ru_stime
+Times = dict[str, list[float]]
 
 
-def timed(clock: Clock, work: Callable[[], object]) -> float:
-    start = clock()
+def timed(work: Callable[[], object]) -> float:
+    start = time.perf_counter()
     work()
-    return clock() - start
+    return time.perf_counter() - start
 
 
-def entries_of(root: Path) -> list[str]:
-    notes = (parse_note(str(file), file.read_text("utf-8")) for file in sorted(root.glob("*/*.md")))
-    return [entry.text for note in notes for entry in note.entries]
+def medians(times: Times, skipped: int = 0) -> dict[str, float]:
+    return {name: statistics.median(own[skipped:]) for name, own in times.items()}
 
 
-def questions(root: Path, size: int, count: int, seed: int) -> list[str]:
-    """All different, each about a line of some note."""
-    author, chance, notes = Author(size, seed), random.Random(seed), sorted(root.glob("*/*.md"))
-    found: dict[str, None] = {}
-    while len(found) < count:
-        lines = chance.choice(notes).read_text("utf-8").splitlines() or [""]
-        found[author.question(chance.choice(lines))] = None
-    return list(found)
+def new_word() -> str:
+    """No vault has it."""
+    return "".join(random.choices(string.ascii_lowercase, k=9)).capitalize()
 
 
-def command(root: Path, *arguments: str) -> list[str]:
-    return [str(Path(sys.executable).with_name("vaultsync")), "-C", str(root), *arguments]
+@contextmanager
+def _reader(root: Path) -> Iterator[IndexReader]:
+    with closing(open_session(root, "api", no_progress)) as session, session.call() as call:
+        yield call.index.reader(call.audience)
 
 
-def own_build(clock: Clock, root: Path) -> float:
+def _entries(root: Path) -> list[str]:
+    with _reader(root) as reader:
+        return [reader.view.text(row) for row in np.flatnonzero(reader.view.visible).tolist()]
+
+
+def index(root: Path, rebuild: bool = False) -> float:
     with Vault(root) as vault:
-        return timed(clock, partial(vault.index, rebuild=True))
+        return timed(partial(vault.index, rebuild=rebuild))
 
 
-def whoosh_build(clock: Clock, root: Path) -> float:
+def whoosh_build(root: Path) -> float:
     """Whoosh as its manual has it. The notes are read and split before the clock starts."""
-    from whoosh import analysis, fields, index
+    from whoosh import analysis, fields
+    from whoosh.index import create_in
 
-    entries = entries_of(root)
+    entries = _entries(root)
     schema = fields.Schema(number=fields.STORED, text=fields.TEXT(analysis.StemmingAnalyzer()))
     with tempfile.TemporaryDirectory() as folder:
-        start = clock()
-        writer = index.create_in(folder, schema).writer()
+        start = time.perf_counter()
+        writer = create_in(folder, schema).writer()
         for number, text in enumerate(entries):
             writer.add_document(number=number, text=text)
         writer.commit()
-        return clock() - start
+        return time.perf_counter() - start
 
 
-def encode_candidates(root: Path, size: int) -> None:
-    """Stores the sentence vectors that `warm_recall` needs. An agent would have stored them all."""
+def drop_vectors(root: Path, as_if_done: bool = False) -> None:
+    """Deletes the stored sentence vectors. After `as_if_done`, an agent takes every note for
+    encoded, so it works out a vector only when a message needs it."""
+    with _reader(root) as reader:
+        reader.sentence_vectors.clear()
+        for path, version in reader.view.versions().items() if as_if_done else ():
+            reader.sentence_vectors.finish(path, version, [])
+
+
+def encode_all(root: Path) -> None:
     with Vault(root) as vault:
-        for query in questions(root, size, _WARM_UP + _QUERIES, seed=2):
-            vault.recall(query)
+        while not vault.encode_ahead():
+            pass
 
 
-def warm_recall(clock: Clock, root: Path, size: int) -> tuple[float, float, float, float]:
-    """The median, the 95th percentile, the baseline's median, and the share with a memory."""
+def encode_for(root: Path, messages: Sequence[str]) -> None:
+    """Stores the vectors of the entries that these messages bring up, but not their own."""
+    with Vault(root) as vault:
+        for message in messages:
+            vault.conversations.prompt(where(new_word()), message)
+
+
+def save_bm25s(root: Path, folder: Path) -> None:
     import bm25s
 
-    model, problem = load_model("default", root, no_progress)
-    if model is None:
-        raise SystemExit(str(problem))
-    entries = entries_of(root)
-    vectors, keywords = model.encode(entries), bm25s.BM25()
-    keywords.index(bm25s.tokenize(entries, show_progress=False), show_progress=False)
-    del entries
+    keywords = bm25s.BM25()
+    keywords.index(bm25s.tokenize(_entries(root), show_progress=False), show_progress=False)
+    keywords.save(folder, show_progress=False)
 
-    def baseline(query: str) -> None:
-        tokens = bm25s.tokenize(query, return_ids=False, show_progress=False)
+
+def recall(root: Path, size: int, bm25s_folder: Path, questions: Sequence[str]) -> Times:
+    """Ours and the floor take turns. `answered` is 1 for each question that recalled a memory."""
+    import bm25s
+
+    keywords = bm25s.BM25.load(bm25s_folder)
+    vectors = np.random.default_rng(0).random((size, _DIMENSIONS), np.float32)
+    vectors -= 0.5
+    vectors /= np.sqrt(np.einsum("ij,ij->i", vectors, vectors))[:, None]
+
+    def floor(question: str, vector: np.ndarray) -> None:
+        tokens = bm25s.tokenize(question, return_ids=False, show_progress=False)
         keywords.retrieve(tokens, k=10, show_progress=False)
-        vectors @ model.encode([query])[0]
+        vectors @ vector
 
-    ours, theirs, answered = [], [], 0
+    times: Times = defaultdict(list)
     with Vault(root) as vault:
-        for query in questions(root, size, _WARM_UP + _QUERIES, seed=2):
-            start = clock()
-            answered += bool(vault.recall(query).memories)
-            ours.append(clock() - start)
-            theirs.append(timed(clock, partial(baseline, query)))
-    ours, theirs, share = ours[_WARM_UP:], theirs[_WARM_UP:], answered / len(ours)
-    slow = statistics.quantiles(ours, n=20)[-1]
-    return statistics.median(ours), slow, statistics.median(theirs), share
+        for number, question in enumerate(questions):
+            start = time.perf_counter()
+            memories = vault.recall(question).memories
+            times["ours"].append(time.perf_counter() - start)
+            times["floor"].append(timed(partial(floor, question, vectors[number])))
+            times["answered"].append(bool(memories))
+    return {name: own[WARM_UP:] for name, own in times.items()}
 
 
-def recall_commands(root: Path, size: int, seed: int) -> list[list[str]]:
-    return [
-        command(root, "recall", question)
-        for question in questions(root, size, 1 + _PROCESSES, seed)
-    ]
+Step = Callable[[Vault, Turn], dict[str, float]]
+"""Does something with a real exchange, and returns its times by name."""
 
 
-def in_turns(clock: Clock, *series: Sequence[list[str]]) -> list[float]:
-    """The median of each series of commands. The first of each is not counted."""
-    run = partial(subprocess.run, check=True, stdout=subprocess.DEVNULL)
-    rounds = [
-        [timed(clock, partial(run, args)) for args in turn] for turn in zip(*series, strict=True)
-    ]
-    return [statistics.median(own[1:]) for own in zip(*rounds, strict=True)]
+def on_each(roots: Sequence[Path], step: Step, turns: Sequence[Turn]) -> list[dict[str, float]]:
+    """The medians of each vault. They stay open and take turns; the first two do not count."""
+    times: list[Times] = [defaultdict(list) for _ in roots]
+    with ExitStack() as stack:
+        vaults = [stack.enter_context(Vault(root)) for root in roots]
+        for turn in turns:
+            for vault, own in zip(vaults, times, strict=True):
+                for name, seconds in step(vault, turn).items():
+                    own[name].append(seconds)
+    return [medians(own, skipped=2) for own in times]
 
 
-def log_and_find(clock: Clock, *vaults: tuple[Path, int]) -> list[float]:
-    """The median for each vault and its size. They take turns, and the first two do not count."""
-    opened = [(Vault(root), Author(size, seed=4)) for root, size in vaults]
-    rounds = [
-        [timed(clock, partial(_log_and_find, vault, author.sentence())) for vault, author in opened]
-        for _ in range(2 + _LOGS)
-    ]
-    return [statistics.median(own[2:]) for own in zip(*rounds, strict=True)]
+def turn_and_find(vault: Vault, turn: Turn) -> dict[str, float]:
+    message = f"{turn[0]}\nThe folder is labelled {(word := new_word())}."
+    saving = timed(partial(vault.conversations.turn, where("turns"), message, turn[1]))
+    return {"A turn, then finding it": saving + _finding(vault, word)}
 
 
-def _log_and_find(vault: Vault, sentence: str) -> None:
-    word = f"ref{secrets.token_hex(4)}"
-    written = vault.log(f"Filed {word}. {sentence}")
-    hit = vault.search(f"filed {word}")[0]
-    if (hit.path, hit.line) != (written.path, written.line):
-        raise SystemExit(f"The line with {word} was logged, and not found.")
+def log_and_find(vault: Vault, turn: Turn) -> dict[str, float]:
+    line = f"Labelled the folder {(word := new_word())}. {' '.join(turn[0].split()[:20])}"
+    return {"`log`, then finding it": timed(partial(vault.log, line)) + _finding(vault, word)}
+
+
+def learn_a_fact(vault: Vault, turn: Turn) -> dict[str, float]:
+    message = f"My editor is {(word := new_word())}."
+    learning = timed(partial(vault.conversations.turn, where("facts"), message, turn[1]))
+    finding = _finding(vault, word)
+    if not any(word in fact.text for fact in vault.facts.list()):
+        raise SystemExit(f"No fact was learned from: {message}")
+    return {"A turn that learns a fact": learning, "The same, then finding it": learning + finding}
+
+
+def status(vault: Vault, _: Turn) -> dict[str, float]:
+    return {"`status` of an open vault": timed(vault.status)}
+
+
+def history(root: Path, episodes: bool) -> float:
+    with Vault(root) as vault:
+        vault.search(new_word())
+        return timed(partial(vault.history, new_word(), episodes=episodes))
+
+
+def _finding(vault: Vault, word: str) -> float:
+    start = time.perf_counter()
+    if not any(word in hit.text for hit in vault.search(word)):
+        raise SystemExit(f"The line with {word} was saved, and not found.")
+    return time.perf_counter() - start
