@@ -14,6 +14,7 @@ from vaultsync.settings.config import Settings
 from vaultsync.store.files import load_settings
 from vaultsync.store.setup.vault_init import initialise
 from vaultsync.store.status import finding_record
+from vaultsync.store.working_tree import changed_paths
 from vaultsync.vault import open_session
 
 TOKEN = "ghp_" + "q7Zr2Lk9x" * 4
@@ -81,7 +82,7 @@ def test_a_recorded_finding_shows_for_as_long_as_it_holds(notes):
     notes.commit({"MEMORY.md": "# Memory\n- Old line\n- Oiled the gate\n"})
     assert [
         (problem.kind, problem.path, problem.line, problem.level)
-        for problem in notes.call(rule_report.problems)
+        for problem in notes.call(rule_report.problems, changed=changed_paths(notes.repo))
     ] == [
         ("filing", "Boat.md", 1, "error"),
         ("filing", DAY, 1, "error"),
@@ -95,7 +96,7 @@ def test_a_recorded_finding_shows_for_as_long_as_it_holds(notes):
 
 def test_typing_in_a_new_daily_note_is_not_nagged_about(notes):
     notes.commit({DAY: "Bought milk\n"}, recorded=True)
-    assert notes.call(rule_report.problems) == []
+    assert notes.call(rule_report.problems, changed=changed_paths(notes.repo)) == []
 
 
 def test_shared_learns_of_nothing_private(notes):

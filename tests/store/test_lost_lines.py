@@ -4,6 +4,7 @@ from vaultsync.notes.edit import add_to_field
 from vaultsync.settings.config import Settings
 from vaultsync.store.lost_lines import as_lost_lines, find_losses
 from vaultsync.store.status import store_status
+from vaultsync.store.working_tree import changed_paths
 from vaultsync.store.writes.transaction import recover
 
 BOILER, GUTTER = "2026-01-31: Bled the boiler", "2026-01-31: Cleared the gutter"
@@ -112,9 +113,11 @@ def test_shared_status_names_nothing_private(root, repo, save, add, shared, left
     save(root, stale)
     problems = store_status.problems(repo, shared)
     assert [(p.kind, p.path) for p in problems] == [("git-lock", None), ("held-commit", "Open.md")]
-    assert store_status.summary(repo, shared).uncommitted == 1
+    assert store_status.summary(repo, shared, changed_paths(repo)).uncommitted == 1
 
 
 def test_the_summary_counts_uncommitted_notes(root, repo, save, owner):
     save(root, {"New/菜园.md": "x", "NOW.md": "x", "a.png": "x", "a.md.tmp": "x"})
-    assert store_status.summary(repo, owner) == store_status.GitSummary("main", repo.head(), 2)
+    assert store_status.summary(repo, owner, changed_paths(repo)) == store_status.GitSummary(
+        "main", repo.head(), 2
+    )

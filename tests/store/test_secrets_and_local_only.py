@@ -53,7 +53,7 @@ def test_a_note_that_stops_being_local_only_is_committed(root, git, run):
 def test_a_tracked_local_only_note_takes_no_more_commits(repo, commit, run):
     commit({"TOOLS.md": "x\n", "Work/a.md": LOCAL, "vaultsync.yaml": "local_only: TOOLS.md\n"})
     assert run({"TOOLS.md": lambda text: text + TOKEN}).commit is None
-    tracked = excludes.tracked_local_only(repo, load_settings(repo.root))
+    tracked = excludes.tracked_local_only(repo, load_settings(repo.root), ["Work/a.md"])
     assert [finding.path for finding in tracked] == ["TOOLS.md", "Work/a.md"]
 
 

@@ -1,7 +1,7 @@
 """What `check` and `status` say about the rules. Changes no note and makes no commit."""
 
 import os
-from collections.abc import Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator
 from contextlib import suppress
 from pathlib import Path
 
@@ -12,14 +12,15 @@ from vaultsync.notes.parse import parse_note
 from vaultsync.privacy.audience import Audience
 from vaultsync.rules.all_rules import review
 from vaultsync.rules.change import Change, Finding
-from vaultsync.rules.local_only import is_listed
+from vaultsync.rules.local_only import has_local_only_mark, is_listed
 from vaultsync.settings.config import Settings
 from vaultsync.store.files import is_note, readable_text
 from vaultsync.store.git import excludes
 from vaultsync.store.repository import Repository
 from vaultsync.store.setup import hook_install
 from vaultsync.store.status import finding_record
-from vaultsync.store.working_tree import all_files, change_since, texts_on_disk
+from vaultsync.store.status.checked_files import checked_files
+from vaultsync.store.working_tree import change_since, changed_paths, texts_on_disk
 from vaultsync.store.writes.vault_lock import vault_locked
 
 
@@ -44,31 +45,41 @@ def check(
     # This is not worth waiting for, nor a reason to fail on a read-only disk.
     with suppress(VaultError), vault_locked(repo, patience=0):
         excludes.exclude_local_only(repo, settings, change.texts)
-    return _visible(repo, audience, [*review(change), *_lasting_findings(repo, settings)])
+    lasting = _lasting_findings(repo, settings, changed_paths(repo))
+    return _visible(repo, audience, [*review(change), *lasting])
 
 
-def problems(repo: Repository, settings: Settings, audience: Audience) -> list[Problem]:
+def problems(
+    repo: Repository, settings: Settings, audience: Audience, changed: Collection[str]
+) -> list[Problem]:
     """Returns the findings for `status`, which ignores what a person may still be typing."""
     problems = [
         finding.as_problem()
-        for finding in _visible(repo, audience, _lasting_findings(repo, settings))
+        for finding in _visible(repo, audience, _lasting_findings(repo, settings, changed))
     ]
     return problems + (hook_install.hook_problems(repo) if audience.is_owner else [])
 
 
-def _lasting_findings(repo: Repository, settings: Settings) -> list[Finding]:
+def _lasting_findings(
+    repo: Repository, settings: Settings, changed: Collection[str]
+) -> list[Finding]:
+    """Covers every file, since no rule here has judged what arrived by sync."""
+    suspects = [path for path, signs in checked_files(repo, _signs, changed).items() if signs]
     return [
         *finding_record.recorded_findings(repo, settings),
-        *_conflicts(repo, settings),
-        *excludes.tracked_local_only(repo, settings),
+        *_conflicts(repo, settings, suspects),
+        *excludes.tracked_local_only(repo, settings, suspects),
     ]
 
 
-def _conflicts(repo: Repository, settings: Settings) -> Iterator[Finding]:
-    """Looks at every file, since no rule here has judged a conflict that arrived by sync."""
+def _signs(path: str, text: str) -> str:
+    return "suspect" * bool("<<<<<<<" in text or original_of(path) or has_local_only_mark(text))
+
+
+def _conflicts(repo: Repository, settings: Settings, paths: Iterable[str]) -> Iterator[Finding]:
     if settings.rules.markers == "off":
         return
-    for path in all_files(repo):
+    for path in paths:
         if is_note(path):
             text = readable_text(repo.root, path) or ""
             if "<<<<<<<" in text or original_of(path):

@@ -26,6 +26,7 @@ from vaultsync.settings.device import load_device
 from vaultsync.settings.schema import SettingsError
 from vaultsync.store.files import readable_text
 from vaultsync.store.status import presence, store_status
+from vaultsync.store.working_tree import changed_paths
 from vaultsync.sync import sync_status
 from vaultsync.work.board import board_problems
 
@@ -61,8 +62,9 @@ def read_status(call: Call) -> Status:
     with suppress(VaultError):
         waiting = episode_commits.uncommitted_notes(repo)
         episodes = episode_status(call) if audience.is_owner else None
-    view, git = reader.view, store_status.summary(repo, audience, waiting)
-    findings = rule_report.problems(repo, settings, audience)
+    changed = changed_paths(repo)
+    view, git = reader.view, store_status.summary(repo, audience, changed - waiting)
+    findings = rule_report.problems(repo, settings, audience, changed)
     reported = {(finding.kind, finding.path) for finding in findings}
     problems = [
         *_settings_problems(settings),

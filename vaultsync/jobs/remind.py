@@ -24,7 +24,7 @@ def remind(call: Call, dry_run: bool) -> list[JobChange]:
         return []
     now, changes = call.now, []
     next_run = min(call.settings.schedule.remind.next(now) or now, now + _TOO_EARLY)
-    for task, reminder in reminders_among(call, read_task_files(call)).items():
+    for task, reminder in reminders_among(call, read_task_files(call, closed=())).items():
         come = [moment for moment in reminder.moments(now) if moment < next_run or moment <= now]
         if not (come and task.due and task.state in LIVE) or now - come[-1] > _TOO_LATE:
             continue

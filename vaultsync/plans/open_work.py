@@ -1,6 +1,6 @@
 """The open tasks and decisions that a message bears on, each on one line with how it stands."""
 
-from collections.abc import Container, Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -65,7 +65,7 @@ def with_open_work(call: Call, message: str, parts: ContextParts) -> ContextPart
     return replace(parts, relevant=list(dict.fromkeys(relevant)), sections=sections)
 
 
-def _all_work(call: Call, recalled: Container[str]) -> Iterator[_Work]:
+def _all_work(call: Call, recalled: Iterable[str]) -> Iterator[_Work]:
     for stored, file in read_task_files(call, closed=recalled).items():
         task = decrypted(call, stored, file)
         details = [task.state, f"due {task.due}" if task.due and task.state in LIVE else ""]

@@ -56,7 +56,7 @@ def ticked_tasks(call: Call) -> list[Task]:
     """Returns the vault's tasks that are ticked and not closed yet."""
     if not (ticks := task_ticks(call)):
         return []
-    tasks = read_task_files(call).items()
+    tasks = read_task_files(call, closed=()).items()
     return [task for task, file in tasks if is_ticked(task, file, ticks)]
 
 

@@ -6,7 +6,7 @@ Both kinds are listed in .git/info/exclude, so that a person's `git add -A` skip
 import os
 import re
 import shlex
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from fnmatch import fnmatchcase, translate
 from pathlib import Path
 
@@ -129,16 +129,14 @@ def _globs(pattern: str) -> list[str]:
     return [glob] if re.search(r"[*?\[]|\.\w+$", pattern) else [glob, f"{glob}.md"]
 
 
-def tracked_local_only(repo: Repository, settings: Settings) -> list[Finding]:
-    """Finds the local-only files that git tracks. They were added before they were local-only."""
-    if not (tracked := repo.git.fields("ls-files", "-z")):
-        return []
-    marked = repo.git.fields("grep", "-zliIE", "^.?local[_-]only", "--", ".", ok=(0, 1))
-    paths = {path for path in tracked if is_listed(path, settings)} | {
-        path
-        for path in marked
-        if is_local_only(path, readable_text(repo.root, path) or "", settings)
-    }
+def tracked_local_only(repo: Repository, settings: Settings, notes: Iterable[str]) -> list[Finding]:
+    """Finds the local-only files that git tracks. They were added before they were local-only.
+
+    No note but these `notes` has a mark of its own.
+    """
+    marked = {p for p in notes if is_local_only(p, readable_text(repo.root, p) or "", settings)}
+    tracked = repo.git.fields("ls-files", "-z") if marked or settings.local_only else []
+    paths = {path for path in tracked if path in marked or is_listed(path, settings)}
     message = (
         "This file is local-only, but git tracks it. Copy it on your other devices, since they "
         "will lose it; then run `git rm --cached` on it and commit. Earlier versions stay in the "

@@ -12,7 +12,6 @@ from vaultsync.store.files import is_note, readable_text
 from vaultsync.store.git import git_locks, packing
 from vaultsync.store.lost_lines import Receipt, find_losses
 from vaultsync.store.repository import Repository
-from vaultsync.store.working_tree import changed_paths
 from vaultsync.store.writes.pending_writes import PendingWrite, load_pending, pending_numbers
 from vaultsync.store.writes.vault_lock import BusyError, vault_locked
 
@@ -29,10 +28,9 @@ class GitSummary:
     uncommitted: int
 
 
-def summary(repo: Repository, audience: Audience, expected: Collection[str] = ()) -> GitSummary:
-    """Counts only the notes that the `audience` may see, and that are not `expected` to differ."""
-    notes = set(filter(is_note, changed_paths(repo))).difference(expected)
-    count = sum(may_see(repo, audience, path) for path in notes)
+def summary(repo: Repository, audience: Audience, changed: Collection[str]) -> GitSummary:
+    """Of the `changed` files it counts only the notes that the `audience` may see."""
+    count = sum(may_see(repo, audience, path) for path in changed if is_note(path))
     return GitSummary(repo.branch(), repo.head(), count)
 
 

@@ -259,8 +259,11 @@ def did_it(
     closed: list[Task] = []
 
     def attempt() -> DidIt:
-        stored = read_task_files(call)
-        files = {decrypted(call, task, file): file for task, file in stored.items()}
+        opened = (
+            (decrypted(call, task, file), file) for task, file in read_task_files(call).items()
+        )
+        may_fit = report_matches.quick_test(reports)
+        files = {task: file for task, file in opened if may_fit(task)}
         timelines = {t: report_matches.timeline_of(call, t, files[t], said) for t in files}
         finished, suggested = report_matches.choose_tasks(reports, timelines, said)
         for task, words in finished.items():

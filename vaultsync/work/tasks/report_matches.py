@@ -1,7 +1,7 @@
 """Which tasks a message says are done. The verb has to fit, and so has the thing."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from datetime import datetime, timedelta
@@ -63,6 +63,28 @@ def _matches(
             yield report.sentence, clear, near
 
 
+def quick_test(reports: Sequence[Report]) -> Callable[[Task], bool]:
+    """Rules out the closed tasks that share no word with the reports, as years of them do."""
+    said = {word for report in reports for phrase in report.phrases for word in phrase.words}
+    named = {int(n) for word in filter(_NAMED.fullmatch, said) for n in re.findall(r"\d+", word)}
+    return lambda task: (
+        task.state in LIVE
+        or not said.isdisjoint(_title_words(task.title))
+        or (bool(named) and number_in(task.id) in named)
+    )
+
+
+@lru_cache(maxsize=20_000)
+def _title_words(title: str) -> frozenset[str]:
+    goals = [one for goal in _goals(title) for one in (goal, _without_verb(goal))]
+    return frozenset(word for goal in goals for phrase in goal.phrases for word in phrase.words)
+
+
+def _without_verb(goal: Goal) -> Goal:
+    """The first word may be no verb at all: "Water bill", "Insurance paperwork"."""
+    return Goal("", "", predicate([goal.verb, *_words_of(goal.phrases)])[1])
+
+
 def _closes(report: Report, task: Task) -> bool:
     """ "I finished T-7" and "I paid T-7" do, and "I started T-7" does not."""
     ending = (
@@ -115,8 +137,7 @@ def _goal_fit(report: Report, goal: Goal, task: Task) -> Fit:
     if _verb_fits(report, goal):
         return _thing_fit(report, goal, task)
     is_general = bool(_verbs(report) & (verb_phrases.FINISHING | verb_phrases.HANDLING))
-    # The first word may be no verb at all: "Water bill", "Insurance paperwork".
-    whole = Goal("", "", predicate([goal.verb, *_words_of(goal.phrases)])[1])
+    whole = _without_verb(goal)
     is_bill = "pay" in report.verbs and bool(
         stems(" ".join(verb_phrases.BILLS)) & {*_words_of(whole.phrases)}
     )

@@ -1,14 +1,15 @@
 """A task: how it is read from its note, found by name, and checked."""
 
 import math
+import posixpath
 import re
-from collections import Counter
-from collections.abc import Collection, Container, Iterator
+from collections import Counter, defaultdict
+from collections.abc import Collection, Iterable, Iterator
 from dataclasses import dataclass, replace
 from datetime import date
 from functools import cached_property
 
-from vaultsync.errors import Problem, StaleError
+from vaultsync.errors import StaleError
 from vaultsync.hashing import short_hash
 from vaultsync.index.storage.keyring import Keyring
 from vaultsync.notes.dates import iso_date
@@ -24,12 +25,10 @@ from vaultsync.notes.task_format import (
     number_in,
     number_of,
     owner_named,
-    task_faults,
 )
 from vaultsync.notes.task_states import LIVE, PRIORITIES, STATES
-from vaultsync.privacy.audience import path_key, shared_audience
-from vaultsync.rules.note_rules import line_of
-from vaultsync.session.call import Call, as_owner
+from vaultsync.privacy.audience import Audience, path_key, shared_audience
+from vaultsync.session.call import Call, Session, as_owner
 from vaultsync.session.note_cache import NoteFile
 from vaultsync.session.note_fields import FieldReader
 from vaultsync.work.items import is_link_to, only_match
@@ -117,28 +116,65 @@ def read_tasks(call: Call) -> list[Task]:
     return list(read_task_files(call))
 
 
-def read_task_files(call: Call, closed: Container[str] | None = None) -> dict[Task, NoteFile]:
+def read_task_files(call: Call, closed: Iterable[str] | None = None) -> dict[Task, NoteFile]:
     """Returns the same as `read_tasks`, each task with its note.
 
     Given the paths of the `closed` tasks that are wanted, it does not parse the others, which pile
     up over the years. One whose state is written in an unusual way still comes.
     """
-    layout, reader = call.settings.layout, TaskReader(call)
-    tasks = {
-        reader.read(file): file
-        for file in call.notes.under(layout.tasks)
-        if closed is None or file.path in closed or not _is_plainly_closed(file.text)
-        if is_task(file.path, file.note.frontmatter, layout) and not file.note.frontmatter.error
-    }
+    return call.session.cache(_TaskCache).read(call, closed)
+
+
+def tasks_among(
+    reader: "TaskReader", files: Iterable[NoteFile], known: dict[str, Task]
+) -> dict[Task, NoteFile]:
+    """The tasks that are `known`, by path, are not read again. The others are added there."""
+    call, tasks = reader.call, {}
+    for file in files:
+        front = file.note.frontmatter
+        if file.path not in known and is_task(file.path, front, call.settings.layout):
+            known |= {} if front.error else {file.path: reader.read(file)}
+        if task := known.get(file.path):
+            tasks[task] = file
     uids = Counter(task.uid for task in tasks)
     visible = {}
-    for task in sorted(tasks, key=by_number):
-        file = tasks[task]
+    for task, file in sorted(tasks.items(), key=lambda pair: by_number(pair[0])):
         if uids[task.uid] > 1 and has_other_id(file.note):
             task = replace(task, uid=derived_uid(file.note))
         if call.audience.is_owner or not task.private:
             visible[task] = file
     return visible
+
+
+class _TaskCache:
+    """Each audience's tasks, for as long as their notes and the nodes that they name stay."""
+
+    def __init__(self, _: Session) -> None:
+        self._listed: list[NoteFile] = []
+        self._files: dict[str, NoteFile] = {}
+        self._unclosed: list[NoteFile] = []
+        self._named: dict[tuple[str, ...], list[tuple[str, bool]]] = {}
+        self._known: dict[Audience, dict[str, Task]] = defaultdict(dict)
+        self._all: dict[Audience, dict[Task, NoteFile]] = {}
+
+    def read(self, call: Call, closed: Iterable[str] | None) -> dict[Task, NoteFile]:
+        reader = TaskReader(call)
+        if (listed := call.notes.under(call.settings.layout.tasks)) != self._listed:
+            old, self._files = self._files, {file.path: file for file in listed}
+            self._listed, self._all = listed, {}
+            self._unclosed = [file for file in listed if not _is_plainly_closed(file.text)]
+            for known in self._known.values():
+                for path in [path for path in known if self._files.get(path) is not old[path]]:
+                    del known[path]
+        if any(reader.nodes_named(*names) != nodes for names, nodes in self._named.items()):
+            self._known, self._all = defaultdict(dict), {}
+        self._named, known = reader.named, self._known[call.audience]
+        if closed is not None:
+            wanted = filter(None, map(self._files.get, closed))
+            return tasks_among(reader, [*self._unclosed, *wanted], known)
+        if call.audience not in self._all:
+            self._all[call.audience] = tasks_among(reader, listed, known)
+        return self._all[call.audience].copy()
 
 
 def _is_plainly_closed(text: str) -> bool:
@@ -176,16 +212,17 @@ class TaskReader:
     """Makes tasks of notes. It reads the nodes once, and only if a task names one."""
 
     def __init__(self, call: Call) -> None:
-        self._call, self._shared = call, shared_audience(call.settings)
+        self.call, self._shared = call, shared_audience(call.settings)
+        self.named: dict[tuple[str, ...], list[tuple[str, bool]]] = {}
 
     def read(self, file: NoteFile) -> Task:
-        note, front, audience = file.note, file.note.frontmatter, self._call.audience
+        note, front, audience = file.note, file.note.frontmatter, self.call.audience
         values = FieldReader(file, audience).nonblank
 
         def value(key: str) -> str:
             return next(iter(values(key)), "")
 
-        is_private = dict(self._nodes_of(file))
+        is_private = dict(self.nodes_named(posixpath.dirname(file.path), *front.texts("node")))
         shared_nodes = [path for path in is_private if not is_private[path]]
         nodes = [*is_private] if audience.is_owner else shared_nodes if values("node") else []
         hides_title = any(
@@ -217,16 +254,20 @@ class TaskReader:
 
     @cached_property
     def _finder(self) -> NodeFinder:
-        return NodeFinder(read_nodes(as_owner(self._call)))
+        return NodeFinder(read_nodes(as_owner(self.call)))
 
-    def _nodes_of(self, file: NoteFile) -> Iterator[tuple[str, bool]]:
-        """Yields each path that `node` names, and whether it is private. A person may also have
-        typed a link to a note that is no node, such as Personal/Health."""
-        values = file.note.frontmatter.texts("node")
-        for link, node in self._finder.named_in(values, file.path) if values else ():
+    def nodes_named(self, folder: str, *values: str) -> list[tuple[str, bool]]:
+        """Returns each path that the values of a `node` key name, and whether it is private."""
+        if (names := (folder, *values)) not in self.named:
+            self.named[names] = list(self._nodes_of(folder, values)) if values else []
+        return self.named[names]
+
+    def _nodes_of(self, folder: str, values: Iterable[str]) -> Iterator[tuple[str, bool]]:
+        """A person may have typed a link to a note that is no node, such as Personal/Health."""
+        for link, node in self._finder.named_in(values, f"{folder}/"):
             if node:
                 yield node.path, node.private
-            elif other := self._call.notes.at(f"{without_ending(link.target).lstrip('/')}.md"):
+            elif other := self.call.notes.at(f"{without_ending(link.target).lstrip('/')}.md"):
                 yield other.path, not other.is_for(self._shared)
 
 
@@ -240,19 +281,6 @@ def find_task(tasks: Collection[Task], name: str | int) -> Task:
         or [task for task in tasks if is_link_to(name, task.path)]
     )
     return only_match(matches, name, "task", "task list --all")
-
-
-def task_problems(call: Call) -> Iterator[Problem]:
-    path_of: dict[str, str] = {}
-    for task, file in read_task_files(call).items():
-        front = file.note.frontmatter
-        faults = [] if call.settings.rules.task == "off" else list(task_faults(file.path, front))
-        for key, name in (("id", task.id), ("uid", task.uid)):
-            if (other := path_of.setdefault(name, task.path)) != task.path:
-                faults.append((key, f"{other} has the same `{key}`. Give one of them another."))
-        for key, message in faults:
-            cause, _, remedy = message.rpartition(". ")
-            yield Problem("task", f"{cause}.", remedy, task.path, line_of(front, key), "warning")
 
 
 def finish_outcome(task: Task) -> str:
