@@ -10,6 +10,7 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack, closing, contextmanager
 from functools import partial
 from pathlib import Path
+from unittest.mock import patch
 
 import numpy as np
 from life_stories import where
@@ -17,6 +18,7 @@ from speed_text import Turn
 
 from vaultsync import Vault
 from vaultsync.index.index import IndexReader
+from vaultsync.index.view import View
 from vaultsync.progress import no_progress
 from vaultsync.vault import open_session
 
@@ -78,8 +80,9 @@ def drop_vectors(root: Path, as_if_done: bool = False) -> None:
     encoded, so it works out a vector only when a message needs it."""
     with _reader(root) as reader:
         reader.sentence_vectors.clear()
-        for path, version in reader.view.versions().items() if as_if_done else ():
-            reader.sentence_vectors.finish(path, version, [])
+    if as_if_done:
+        with patch.object(View, "rows_in", lambda *_: np.zeros(0, np.int64)):
+            encode_all(root)
 
 
 def encode_all(root: Path) -> None:
