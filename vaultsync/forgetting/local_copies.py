@@ -16,7 +16,7 @@ from vaultsync.memory.recall.given_lines import without_lost_lines
 from vaultsync.notes.encoding import encode_like
 from vaultsync.notes.episode_format import SENTENCE_BINDING
 from vaultsync.notes.forgotten import Forgotten
-from vaultsync.notes.stored_sentences import PLACEHOLDER
+from vaultsync.notes.stored_sentences import LEFT_OUT
 from vaultsync.privacy.device_secrets import seal, unseal
 from vaultsync.privacy.encryption import Plaintext, decrypt, encrypt
 from vaultsync.store.database import database_file, opened, select
@@ -181,12 +181,12 @@ def _changed_value(repo: Repository, place: str, value: str, change: Change) -> 
         keyed_hash, space, sealed = value.partition(" ")
         return f"{keyed_hash}{space}{_changed(repo, change, sealed)}"
     if place != "held.sealed":
-        return _changed(repo, change, value) or PLACEHOLDER
+        return _changed(repo, change, value) or LEFT_OUT
     key = device_key(repo)
     plain = decrypt(value, SENTENCE_BINDING, {key.id: key})
     if not plain or (new := change(plain.words)) == plain.words:
         return value
-    return encrypt(Plaintext(new or PLACEHOLDER, plain.category), SENTENCE_BINDING, key)
+    return encrypt(Plaintext(new or LEFT_OUT, plain.category), SENTENCE_BINDING, key)
 
 
 def _changed(repo: Repository, change: Change, value: str) -> str:
@@ -195,7 +195,7 @@ def _changed(repo: Repository, change: Change, value: str) -> str:
         return value
     if plain != value:
         new = _changed(repo, change, plain)
-        return value if new == plain else seal(repo.state_dir, new or PLACEHOLDER)
+        return value if new == plain else seal(repo.state_dir, new or LEFT_OUT)
     if value.startswith(("{", "[", '"sealed:')):
         with suppress(ValueError):
             old = json.loads(value)

@@ -7,11 +7,10 @@ from datetime import date, datetime
 
 from vaultsync.language.sentences import Span
 from vaultsync.notes.inline import without_code
+from vaultsync.notes.stored_sentences import LEFT_OUT
 from vaultsync.privacy.audience import path_key
 from vaultsync.privacy.secrets import replace_spans
 from vaultsync.settings.config import Episodes
-
-LEFT_OUT = "(left out)"
 
 _PRIVATE = re.compile(r"<\s*private\s*>|<\s*/\s*private\s*>", re.I)
 _SIGNS = ("record", "remember", "save", "store", "memori")

@@ -9,13 +9,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from itertools import pairwise
 
-from vaultsync.gate.exclusions import (
-    LEFT_OUT,
-    OffTheRecord,
-    cut_out,
-    private_parts,
-    without_private,
-)
+from vaultsync.gate.exclusions import OffTheRecord, cut_out, private_parts, without_private
 from vaultsync.gate.known_words import KnownWords
 from vaultsync.gate.list_items import GAP, clean_text, open_fence
 from vaultsync.gate.personal_sentences import (
@@ -26,6 +20,7 @@ from vaultsync.gate.personal_sentences import (
     word_spans,
 )
 from vaultsync.language.sentences import Span, prose_spans, sentence_spans
+from vaultsync.notes.stored_sentences import LEFT_OUT
 from vaultsync.privacy.chat_secrets import mask_conversation
 from vaultsync.privacy.encryption import Key, Plaintext
 from vaultsync.privacy.secrets import MASK, NOT_A_SECRET, mask_spans

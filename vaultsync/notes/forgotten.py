@@ -25,7 +25,7 @@ from itertools import accumulate
 from vaultsync.language.words import rarity, words
 from vaultsync.notes.encoding import NotTextError, decode, encode_like
 from vaultsync.notes.links import WIKILINK, wikilink, without_ending
-from vaultsync.notes.stored_sentences import PLACEHOLDER, Sentence, without_sentences
+from vaultsync.notes.stored_sentences import LEFT_OUT, Sentence, without_sentences
 from vaultsync.privacy.encryption import Key
 
 FOLDER = "System/Forgotten"
@@ -177,7 +177,7 @@ class Forgotten:
     def taken_from_quote(self, text: str) -> str:
         """For a text that cannot be empty, such as the title of an event."""
         rest = self.taken_from_message(text)
-        return text if rest == text else rest.strip() or PLACEHOLDER
+        return text if rest == text else rest.strip() or LEFT_OUT
 
     def is_in_message(self, text: str) -> bool:
         return self.taken_from_message(text) != text

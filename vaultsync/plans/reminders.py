@@ -7,7 +7,6 @@ from dataclasses import dataclass
 from datetime import date, datetime, time, timedelta
 from itertools import islice
 
-from vaultsync.gate.exclusions import LEFT_OUT
 from vaultsync.gate.redaction import Redacted
 from vaultsync.gate.sentence_encryption import SentenceEncrypter
 from vaultsync.hashing import short_hash
@@ -22,6 +21,7 @@ from vaultsync.memory.episodes.live_turns import StoredMessage
 from vaultsync.notes.dates import iso_date
 from vaultsync.notes.encrypted_text import has_encrypted
 from vaultsync.notes.inert import display_text, escape_markup
+from vaultsync.notes.stored_sentences import LEFT_OUT
 from vaultsync.notes.task_states import LIVE
 from vaultsync.privacy.encryption import Plaintext
 from vaultsync.session.call import Call

@@ -9,7 +9,7 @@ from vaultsync.errors import VaultError
 from vaultsync.memory.recall.api import context_for
 from vaultsync.memory.recall.context import Context, budget_named
 from vaultsync.notes.encoding import one_line
-from vaultsync.notes.stored_sentences import PLACEHOLDER
+from vaultsync.notes.stored_sentences import LEFT_OUT
 from vaultsync.outbox import queue
 from vaultsync.outbox.notify import Delivered, deliver
 from vaultsync.plans.by_date import memories_by_date
@@ -70,7 +70,7 @@ class Rooms(Api):
         """
         text, id = posts.checked(text), one_line(id or "") or secrets.token_hex(8)
         repo = self._session.repo
-        text = load_forgotten(repo.root).taken_from_message(text).strip() or PLACEHOLDER
+        text = load_forgotten(repo.root).taken_from_message(text).strip() or LEFT_OUT
         with self._locked(room, audience) as (call, place):
             posted, keys = posts.post(call, place, text, speaker, id)
             news.start_listening(call, place)

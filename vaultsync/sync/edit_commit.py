@@ -6,6 +6,7 @@ from functools import partial
 
 from vaultsync import clock
 from vaultsync.errors import Problem
+from vaultsync.language.wording import count_of
 from vaultsync.notes.parse import parse_note
 from vaultsync.privacy.audience import is_under, shared_audience
 from vaultsync.privacy.secrets import find_secrets
@@ -166,7 +167,7 @@ def _subject(edits: Mapping[str, FileEdit], moved: Mapping[str, str], settings: 
 
 def _counted(items: _Items, adjective: str = "") -> str:
     noun = "note" if all(is_note(item[-1]) for item in items) else "file"
-    return f"{len(items):,} {adjective}{noun}{'' if len(items) == 1 else 's'}"
+    return count_of(len(items), adjective + noun)
 
 
 def _is_public(path: str, edit: FileEdit, settings: Settings) -> bool:

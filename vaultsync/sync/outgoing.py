@@ -14,18 +14,14 @@ from typing import Literal
 from vaultsync.errors import Problem
 from vaultsync.privacy.secrets import NOT_A_SECRET, mask
 from vaultsync.store.git import objects
-from vaultsync.store.git.objects import DURABLY, Blob, blob_or_none, is_file
-from vaultsync.store.git.runner import GitError
+from vaultsync.store.git.objects import Blob, is_file
 from vaultsync.store.git.trees import tree_with
 from vaultsync.store.repository import Repository
+from vaultsync.sync.erasing.commits import AS_STORED, file_changes, object_reader, store_object
 from vaultsync.sync.file_secrets import FileSecrets, mask_file, scan_file
 
 OnSecrets = Literal["hold", "mask", "send"]
 
-# A push pays no heed to `git replace`, so neither may the check.
-_AS_PUSHED = "--no-replace-objects"
-# With -c, a merge lists only the files that differ from all its parents.
-_CHANGES = "diff-tree --stdin -z -r -c --raw --root --no-renames".split()
 _SIGNATURE = re.compile(rb"^(?:gpgsig\S*|mergetag) .*\n(?: .*\n)*", re.MULTILINE)
 _MOST_NAMED = 3
 
@@ -62,16 +58,14 @@ def check_outgoing(
     """Reads the commits that lead to `head`, but not to any of `sent`."""
     listing = ("rev-list", "--reverse", "--topo-order", "--parents", "--stdin")
     wanted = "".join(f"{name}\n" for name in (head, *(f"^{tip}" for tip in sent))).encode()
-    rows = map(str.split, repo.git.line(_AS_PUSHED, *listing, stdin=wanted).splitlines())
+    rows = map(str.split, repo.git.line(AS_STORED, *listing, stdin=wanted).splitlines())
     outgoing = Outgoing({commit: parents for commit, *parents in rows})
-    with repo.git.started(_AS_PUSHED, "cat-file", "--batch") as process:
+    with object_reader(repo) as read:
 
         def scan(path: str, name: str) -> FileSecrets:
             check_stop()
             if not (secrets := _scanned.get((path, name))):
-                if (data := objects.read_from_batch(process, name)) is None:
-                    raise GitError(repo.root, f"fatal: cannot read object {name}".encode())
-                secrets = _scanned[path, name] = scan_file(path, data)
+                secrets = _scanned[path, name] = scan_file(path, read(name))
             return secrets
 
         _find_leaks(repo, outgoing, scan)
@@ -92,7 +86,7 @@ def _find_leaks(
     # What a commit replaces came from an earlier one of these, or else is on the remote.
     new_blobs, new_names = set[str](), set[str]()
     sent_files, sent_names = set[tuple[str, str]](), set[str]()
-    for commit, changes in _changes(repo, list(outgoing.commits)).items():
+    for commit, changes in file_changes(repo, outgoing.commits).items():
         for path, olds, _ in changes:
             sent_files.update((path, old.id) for old in olds if old.id not in new_blobs)
             sent_names.update([path] if olds and path not in new_names else [])
@@ -112,25 +106,6 @@ def _find_leaks(
 
 def _scan_name(path: str) -> FileSecrets:
     return scan_file("", os.fsencode(path))
-
-
-_Change = tuple[str, list[Blob], Blob | None]
-"""A path, the files that the commit's parents have there, and what the commit has."""
-
-
-def _changes(repo: Repository, commits: list[str]) -> dict[str, list[_Change]]:
-    changes: dict[str, list[_Change]] = {commit: [] for commit in commits}
-    names = "".join(f"{commit}\n" for commit in commits).encode()
-    fields, commit = iter(repo.git.fields(_AS_PUSHED, *_CHANGES, stdin=names)), ""
-    for record in fields:
-        if not record.startswith(":"):
-            commit = record
-            continue
-        *details, _ = record.lstrip(":").split()
-        half = len(details) // 2
-        *olds, new = map(blob_or_none, details[:half], details[half:])
-        changes[commit].append((next(fields), [old for old in olds if is_file(old)], new))
-    return changes
 
 
 def held_problem(leaks: Sequence[Leak], remote: str) -> Problem:
@@ -168,15 +143,14 @@ def mask_commits(repo: Repository, outgoing: Outgoing) -> str:
     and merges stay. It moves no branch. The caller holds the vault lock."""
 
     def masked(path: str, kind: str, name: str) -> bytes:
-        data = repo.git.run(_AS_PUSHED, "cat-file", kind, name)
+        data = repo.git.run(AS_STORED, "cat-file", kind, name)
         return mask_file(path, data, outgoing.allowed)
-
-    def store(kind: str, data: bytes) -> str:
-        return repo.git.line(*DURABLY, "hash-object", "-w", "-t", kind, "--stdin", stdin=data)
 
     leaks = outgoing.leaks
     files = {(leak.path, leak.blob) for leak in leaks if leak.where == "content"}
-    blobs = {(path, name): store("blob", masked(path, "blob", name)) for path, name in files}
+    blobs = {
+        (path, name): store_object(repo, "blob", masked(path, "blob", name)) for path, name in files
+    }
     names = {leak.path: mask(leak.path) for leak in leaks if leak.where == "name"}
     paths, leaking = {leak.path for leak in leaks if leak.path}, {leak.commit for leak in leaks}
 
@@ -197,6 +171,8 @@ def mask_commits(repo: Repository, outgoing: Outgoing) -> str:
         if changed := dict(replacements(tree)):
             tree = tree_with(repo, tree, changed)
         rest[: len(parents)] = (f"parent {remade.get(x, x)}".encode() for x in parents)
-        remade[commit] = store("commit", b"\n".join([f"tree {tree}".encode(), *rest, message]))
+        remade[commit] = store_object(
+            repo, "commit", b"\n".join([f"tree {tree}".encode(), *rest, message])
+        )
     head = list(outgoing.commits)[-1]
     return remade.get(head, head)

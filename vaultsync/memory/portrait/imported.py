@@ -10,7 +10,6 @@ from collections.abc import Iterable
 from typing import NamedTuple
 
 from vaultsync.disk.state_files import read_state, write_state
-from vaultsync.gate.exclusions import LEFT_OUT
 from vaultsync.gate.redaction import Redacted
 from vaultsync.gate.sentence_encryption import device_key
 from vaultsync.memory.portrait.lasting import chance_by_words
@@ -20,6 +19,7 @@ from vaultsync.notes.encrypted_text import HELD
 from vaultsync.notes.episode_format import ENCRYPTED_SENTENCE, SENTENCE_BINDING, read_messages
 from vaultsync.notes.frontmatter import Frontmatter
 from vaultsync.notes.links import unescaped
+from vaultsync.notes.stored_sentences import LEFT_OUT
 from vaultsync.privacy.encryption import decrypt, load_keys
 from vaultsync.progress import Progress
 from vaultsync.session.call import Call

@@ -138,28 +138,32 @@ def drop_pending(repo: Repository, number: int) -> None:
     _file(repo, number).unlink(missing_ok=True)
 
 
-def clean_pending(repo: Repository, clean: Callable[[str, bytes], bytes]) -> None:
-    """Takes text out of the writes that wait, so that it is neither kept here nor committed."""
-    for pending in filter(None, (load_pending(repo, number) for number in pending_numbers(repo))):
-        drafts = tuple(
-            _cleaned(repo, draft, partial(clean, draft.path)) for draft in pending.drafts
+def clean_pending(
+    repo: Repository, clean: Callable[[str, bytes], bytes], even_committed: bool = False
+) -> None:
+    """Takes text out of the writes that wait, so that it is neither kept here nor committed.
+
+    An earlier version that git has stays as it is, since the edit is matched to its bytes. An
+    erase cleans git too, and so asks for `even_committed`.
+    """
+
+    def earlier(path: str, data: bytes) -> bytes:
+        if (new := clean(path, data)) == data or even_committed:
+            return new
+        return data if repo.git.resolve(f"{blob_id(data)}^{{blob}}") else new
+
+    def cleaned(draft: FileDraft) -> FileDraft:
+        path = draft.path
+        others = tuple(
+            (old, new) if old == DEPARTURE else (earlier(path, old), clean(path, new))
+            for old, new in draft.others
         )
-        if drafts != pending.drafts:
+        before = draft.before and earlier(path, draft.before)
+        return FileDraft(path, before, clean(path, draft.after), others)
+
+    for pending in filter(None, (load_pending(repo, number) for number in pending_numbers(repo))):
+        if (drafts := tuple(map(cleaned, pending.drafts))) != pending.drafts:
             save_pending(repo, replace(pending, drafts=drafts))
-
-
-def _cleaned(repo: Repository, draft: FileDraft, clean: Callable[[bytes], bytes]) -> FileDraft:
-    """An earlier version that git has stays as it is, since the edit is matched to its bytes."""
-
-    def earlier(data: bytes) -> bytes:
-        is_in_git = (new := clean(data)) != data and repo.git.resolve(f"{blob_id(data)}^{{blob}}")
-        return data if is_in_git else new
-
-    others = ((old, new if old == DEPARTURE else clean(new)) for old, new in draft.others)
-    before = draft.before and earlier(draft.before)
-    return FileDraft(
-        draft.path, before, clean(draft.after), tuple((earlier(a), b) for a, b in others)
-    )
 
 
 def flush_pending(repo: Repository, settings: Settings) -> dict[str, Problem]:

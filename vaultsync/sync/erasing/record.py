@@ -17,7 +17,7 @@ from vaultsync import clock
 from vaultsync.notes.encoding import encode_like
 from vaultsync.notes.episode_format import ENCRYPTED_SENTENCE
 from vaultsync.notes.forgotten import FOLDER, Forgotten, record_path
-from vaultsync.notes.stored_sentences import PLACEHOLDER, Sentence
+from vaultsync.notes.stored_sentences import LEFT_OUT, Sentence
 from vaultsync.privacy.encryption import load_keys
 from vaultsync.settings.config import ERASED_FORMAT, SETTINGS_FILE, Settings, parse_settings
 from vaultsync.settings.yaml_edits import set_key
@@ -116,9 +116,9 @@ class Cleaner:
         """Call it after `path`, since a message may name a file."""
         subject, newline, body = os.fsdecode(data).partition("\n")
         clean = self._forgotten.taken_from_message
-        text = (clean(subject) or PLACEHOLDER * bool(subject)) + newline + clean(body)
+        text = (clean(subject) or LEFT_OUT * bool(subject)) + newline + clean(body)
         for name in sorted(self._renamed, key=lambda name: (-len(name), name)):
-            text = re.sub(rf"(?<!\w){re.escape(name)}(?!\w)", PLACEHOLDER, text)
+            text = re.sub(rf"(?<!\w){re.escape(name)}(?!\w)", LEFT_OUT, text)
         return os.fsencode(text)
 
     def _swapped(self, encrypted: re.Match[bytes]) -> bytes:
@@ -126,7 +126,7 @@ class Cleaner:
             return encrypted[0]
         for _ in self._swaps:
             name = self._swaps.get(name, name)
-        return self._encrypted_now.get(name, PLACEHOLDER).encode()
+        return self._encrypted_now.get(name, LEFT_OUT).encode()
 
     @cached_property
     def _encrypted_now(self) -> dict[str, str]:

@@ -29,12 +29,7 @@ from vaultsync.store.working_tree import (
 )
 from vaultsync.store.writes import checkout
 from vaultsync.store.writes.advance import advance
-from vaultsync.store.writes.pending_writes import (
-    FileDraft,
-    load_pending,
-    pending_numbers,
-    save_pending,
-)
+from vaultsync.store.writes.pending_writes import clean_pending
 from vaultsync.sync.erasing.commits import store_object
 from vaultsync.sync.erasing.record import Cleaner
 from vaultsync.sync.sync_status import load_sync_state, update_sync_state
@@ -154,22 +149,13 @@ def _clean_unsaved_work(repo: Repository, cleaner: Cleaner) -> list[str]:
                 with temp_file_beside(repo.root / path, new) as temporary:
                     rescue = partial(keep_for_recovery, repo, path)
                     changed += [path] * swap_in(temporary, repo.root / path, old, rescue)
-    for number in pending_numbers(repo):
-        if held := load_pending(repo, number):
-            drafts = tuple(_clean_draft(cleaner, draft) for draft in held.drafts)
-            save_pending(repo, replace(held, drafts=drafts))
+    clean_pending(repo, cleaner.content, even_committed=True)
     with git_locks.index_locked(repo) as index:
         staged, _ = objects.index_entries(repo, index)
         blobs = {p: _clean_blob(repo, cleaner, p, staged[p]) for p in paths if p in staged}
         objects.put_in_index(repo, index, {p: b for p, b in blobs.items() if b != staged[p]})
         git_locks.publish_index(repo, index)
     return changed
-
-
-def _clean_draft(cleaner: Cleaner, draft: FileDraft) -> FileDraft:
-    clean = partial(cleaner.content, draft.path)
-    others = tuple((clean(old), clean(new)) for old, new in draft.others)
-    return FileDraft(draft.path, draft.before and clean(draft.before), clean(draft.after), others)
 
 
 def _clean_blob(repo: Repository, cleaner: Cleaner, path: str, blob: Blob) -> Blob:
