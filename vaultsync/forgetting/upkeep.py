@@ -116,7 +116,9 @@ def settle(call: Call, only_if_due: bool = False) -> None:
         # This can take long in a large vault, so a turn leaves it until the undo time is over.
         waiting = undo_times(repo).keys() if only_if_due else ()
         if due := forgotten.ids.difference(done.purged, waiting):
-            call.index.purge()
+            (index := call.index).refresh()
+            with call.session.released():
+                index.purge()
             done.purged += sorted(due)
             write_state(file, done, vars)
 

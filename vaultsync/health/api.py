@@ -17,6 +17,9 @@ class HealthApi(Api):
         with self._session.call(quiet=True) as call:
             call.index.read_documents(again=rebuild)
             call.index.refresh(rebuild)
+            call.wait_for_index()
+            if call.index.compact():
+                call.index.refresh()
             call.sentence_vectors.download_multilingual()
             return self.status()
 

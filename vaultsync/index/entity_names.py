@@ -3,6 +3,7 @@
 import re
 from collections import defaultdict
 from collections.abc import Callable, Iterator
+from copy import copy
 from dataclasses import dataclass
 from functools import cache, lru_cache
 
@@ -174,6 +175,24 @@ class EntityNames:
         for key, people in by_first_name.items():
             if len(people) == 1 and len("".join(key)) > 2 and key not in self._by_name:
                 self._add_name(people[0], people[0].name.split()[0])
+
+
+def entity_names(view: View) -> EntityNames:
+    """Few writes change what the names are made of, so they are seldom worked out again."""
+    notes = [
+        *view.map_notes(_entity_in, view.layout),
+        *view.map_notes(_is_at, view.layout.project_list),
+    ]
+    people = {name: view.resolver.resolve(Link(name)) for name in view.people_in_facts()}
+    names = copy(view.remembered(_names_without_view, (notes, view.speakers, people)))
+    names._view = view
+    return names
+
+
+def _names_without_view(view: View) -> EntityNames:
+    names = EntityNames(view)
+    del names._view
+    return names
 
 
 def entity_of(note: NoteRecord, kind: str) -> EntityRef:

@@ -1,7 +1,8 @@
 """The index of one vault, which follows its files, and the reader that it gives to an audience."""
 
 import glob
-from collections.abc import Callable, Iterable
+import time
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property
@@ -11,24 +12,23 @@ import numpy as np
 from filelock import FileLock
 
 from vaultsync.disk.editors import dialect_of
+from vaultsync.disk.file_kinds import is_document
 from vaultsync.errors import Problem
+from vaultsync.index.background import start_indexing
 from vaultsync.index.documents.cache import Document, DocumentCache
-from vaultsync.index.entity_names import EntityNames
+from vaultsync.index.entity_names import EntityNames, entity_names
 from vaultsync.index.graph import Graph
 from vaultsync.index.projects import ProjectNames
 from vaultsync.index.scan import Scan, WatchedScan, skipped
 from vaultsync.index.sentence_vectors import SentenceVectors
 from vaultsync.index.storage.keyring import Keyring
-from vaultsync.index.storage.manifest import IndexedFile, Manifest, read_manifest
+from vaultsync.index.storage.manifest import WAITING, Manifest, moved_files, read_manifest
+from vaultsync.index.storage.merge_policy import is_compaction_due
+from vaultsync.index.storage.pieces import NoteRecord
 from vaultsync.index.storage.shard import DamagedIndexError, MemoryShard, Overlay, Shard
-from vaultsync.index.storage.update import (
-    UNREAD,
-    IndexWriter,
-    forgetting_stamp,
-    index_key,
-    is_compaction_due,
-)
-from vaultsync.index.view import ShardSet, View, is_boilerplate
+from vaultsync.index.storage.update import UNREAD, IndexWriter, forgetting_stamp, index_key
+from vaultsync.index.table import OVERLAY, AnyShard, Table
+from vaultsync.index.view import View, is_boilerplate
 from vaultsync.language.embedding import load_model
 from vaultsync.notes import forgotten
 from vaultsync.privacy.audience import Audience
@@ -40,6 +40,7 @@ from vaultsync.store.repository import Repository
 _T = TypeVar("_T")
 # Logseq keeps old versions of pages here.
 _BACKUPS = ("logseq/bak", "logseq/version-files")
+_RESTART_SECONDS = 2.0
 
 
 @dataclass(eq=False)
@@ -51,7 +52,7 @@ class IndexReader:
 
     @cached_property
     def entities(self) -> EntityNames:
-        return EntityNames(self.view)
+        return entity_names(self.view)
 
     @cached_property
     def projects(self) -> ProjectNames:
@@ -84,19 +85,23 @@ class Index:
         self._documents = DocumentCache(repo.root, repo.cache_dir / "documents")
         self._dialect = dialect_of(repo.root)
         self._forgotten = ""
+        self._next_start = 0.0
         self._overlay: Overlay | None = None
         self._overlay_shard: MemoryShard | None = None
         self._model, self.model_problem = load_model(settings.model, repo.root, progress)
         self._sentence_vectors = SentenceVectors(repo.cache_dir, keyring, settings)
-        self._use(Manifest(self._model_key), {})
+        self._table = Table(Manifest(self._model_key), {}, self._model)
+        self._readers: dict[Audience, IndexReader] = {}
 
     def reader(self, audience: Audience) -> IndexReader:
         """Returns what the audience may see of the notes as they are now."""
         scan = self._files.current()
         if scan is not self._scan or self._is_behind(scan):
             self._catch_up(scan)
+        elif not self._table.manifest.is_whole:
+            self._follow_the_background()
         if audience not in self._readers:
-            view = View(self._shard_set, audience, self._settings, self._dialect)
+            view = View(self._table, audience, self._settings, self._dialect)
             self._readers[audience] = IndexReader(view, self._sentence_vectors)
         return self._readers[audience]
 
@@ -113,7 +118,7 @@ class Index:
     def set_overlay(self, overlay: Overlay) -> None:
         if overlay is not self._overlay:
             self._index_overlay(overlay)
-            self._use(self._shard_set.manifest, self._shards)
+            self._use(self._table.manifest, self._shards)
 
     def touch(self, paths: Iterable[str]) -> None:
         self._files.touch(paths)
@@ -130,34 +135,42 @@ class Index:
         document = self._documents.get(stamp) if stamp else None
         return document and document.without(load_forgotten(self._root))
 
-    def refresh(self, rebuild: bool = False, merge: bool = True) -> None:
-        """Scans every file, merges shards if asked to, and retries a model that did not load."""
+    def refresh(self, rebuild: bool = False) -> None:
+        """Scans every file, and retries a model that did not load."""
         if self.model_problem:
             name = self._settings.model
             self._model, self.model_problem = load_model(name, self._root, self._progress, True)
-            if self._overlay:
+            if self._model and self._overlay:
                 self._index_overlay(self._overlay)
         self._sentence_vectors.retry()
         if rebuild:
             self._sentence_vectors.clear()
         scan = self._files.current(rescan=True)
         self._dialect = dialect_of(self._root)
-        self._update(scan, rebuild, merge)
+        self._update(scan, rebuild)
         self._scan = scan
 
+    # These three may run beside any other method.
+
+    def index_waiting(self) -> None:
+        """Indexes what reads have left to the background, or waits until that has done so."""
+        self._writer().index_waiting()
+
+    def compact(self) -> int:
+        """Merges shards on disk, and returns how many."""
+        return self._writer().compact()
+
     def purge(self) -> None:
-        """Leaves no row on disk of text that has left the notes."""
-        self.refresh(merge=False)
-        stamps = self._stamps(self._scan)
-        with FileLock(self._lock_file):
-            self._open(self._writer().without_dead_rows(self._stored_manifest(), stamps))
+        """Leaves no row on disk of text that had left the notes at the last `refresh`."""
+        self._writer().drop_dead_rows()
 
     def needs_compacting(self) -> bool:
         return is_compaction_due(self._stored_manifest())
 
-    def compact(self) -> int:
-        """Merges shards on disk, and returns how many. It may run beside any other method."""
-        return self._writer().compact(self._lock_file)
+    @property
+    def is_whole(self) -> bool:
+        """Did the last read find every file indexed?"""
+        return self._table.manifest.is_whole
 
     def problems(self, audience: Audience) -> list[Problem]:
         """A file that was not read may be private, so only the owner is told of it."""
@@ -165,11 +178,9 @@ class Index:
         model_problem = self.model_problem or self._sentence_vectors.problem()
         problems = [model_problem] if model_problem else []
         if audience.is_owner:
-            files = sorted(self._shard_set.manifest.files.items())
-            problems += self._scan.problems
-            problems += [_skipped(path, file) for path, file in files if file.skipped]
+            problems += [*self._scan.problems, *_skipped_files(self._table.manifest)]
         remedy = "Mend it; until then the note counts as private."
-        for note in view.notes.values():
+        for note in view.map_notes(_with_a_warning, None).values():
             if note.warning and not is_boilerplate(note, view.layout):
                 line, cause = note.warning
                 message = f"The frontmatter is not valid: {cause}."
@@ -183,68 +194,83 @@ class Index:
     def _model_key(self) -> str:
         return index_key(self._model, self._dialect)
 
-    def _writer(self, is_hurried: bool = False) -> IndexWriter:
+    @property
+    def _shards(self) -> dict[str, AnyShard]:
+        return {name: shard for name, shard in self._table.by_name.items() if name != OVERLAY}
+
+    def _writer(self) -> IndexWriter:
         tools = (self._model, self.keyring, self._progress, self._documents)
-        return IndexWriter(self._root, self._cache, *tools, self._dialect, is_hurried)
+        return IndexWriter(self._root, self._cache, self._lock_file, *tools, self._dialect)
 
     def _stamps(self, scan: Scan) -> dict[str, str]:
         self._forgotten = forgetting_stamp(self._root)
         # No file has this stamp, so these are read again.
-        behind = dict.fromkeys(notes_behind_the_record(self._repo) & scan.stamps.keys(), "behind")
+        paths = (path for path in notes_behind_the_record(self._repo) if path in scan.stamps)
+        behind = {path: f"{scan.stamps[path]}:behind" for path in paths}
         documents = {path: at + self._forgotten for path, at in scan.documents.items()}
         return scan.stamps | behind | documents if behind or documents else scan.stamps
 
     def _is_behind(self, scan: Scan) -> bool:
         """Without a change to any file, a document may be read, or something be forgotten."""
-        is_waiting = UNREAD in map(self._shard_set.manifest.files.get, scan.documents)
+        is_waiting = UNREAD in map(self._table.manifest.files.get, scan.documents)
         return is_waiting or self._forgotten != forgetting_stamp(self._root)
 
     def _stored_manifest(self) -> Manifest:
-        return read_manifest(self._cache, self._model_key, self._shard_set.manifest)
+        return read_manifest(self._cache, self._model_key, self._table.manifest)
 
     def _index_overlay(self, overlay: Overlay) -> None:
-        self._overlay_shard = MemoryShard(overlay, self._model) if overlay.notes else None
+        earlier = self._overlay_shard
+        self._overlay_shard = MemoryShard(overlay, self._model, earlier) if overlay.notes else None
         self._overlay = overlay
 
     def _catch_up(self, scan: Scan) -> None:
         """Uses what another process has already indexed, or else indexes the changes itself."""
         self._dialect, stamps = dialect_of(self._root), self._stamps(scan)
-        known = self._shard_set.manifest
-        if known.model != self._model_key or not known.describes(stamps):
+        known = self._table.manifest
+        if known.model != self._model_key or known.stamps != stamps or not known.is_whole:
             stored = self._stored_manifest()
-            is_current = stored is not known and stored.describes(stamps)
             # Another process may delete a shard between the reading and the opening.
-            if not (is_current and self._try_open(stored)):
+            if not (stored.stamps == stamps and self._try_open(stored)):
                 self._update_if_possible(scan, rebuild=False)
-                if scan.documents and self._writer().left_for_compaction(self._shard_set.manifest):
-                    self._documents.start_compaction()
+            self._start_the_background()
         self._scan = scan
 
-    def _update(self, scan: Scan, rebuild: bool, merge: bool) -> None:
+    def _follow_the_background(self) -> None:
+        if (stored := self._stored_manifest()) is self._table.manifest:
+            self._start_the_background()
+        elif stored.revision and self._table.manifest.revision:
+            self._catch_up(self._scan)
+
+    def _start_the_background(self) -> None:
+        """It is started again if it has died, but not at every read."""
+        manifest, is_due = self._table.manifest, time.monotonic() > self._next_start
+        if is_due and manifest.revision and self._writer().ready_to_index(manifest):
+            self._next_start = time.monotonic() + _RESTART_SECONDS
+            start_indexing(self._root, self._repo.state_dir)
+
+    def _update(self, scan: Scan, rebuild: bool) -> None:
         self._cache.mkdir(parents=True, exist_ok=True)
         self._documents.read_new(scan.documents)
-        writer, empty = self._writer(is_hurried=not merge), Manifest(self._model_key)
-        stamps = self._stamps(scan)
+        writer, empty, stamps = self._writer(), Manifest(self._model_key), self._stamps(scan)
         with FileLock(self._lock_file):
             self._documents.keep_only(scan.documents.values())
             old = empty if rebuild else self._stored_manifest()
             # The cache may be deleted at any time, even now.
             with suppress(FileNotFoundError):
-                if self._try_open(writer.update(old, stamps, merge)):
+                if self._try_open(writer.update(old, stamps)):
                     return
             self._cache.mkdir(parents=True, exist_ok=True)
-            self._open(writer.update(empty, stamps, merge))
+            self._open(writer.update(empty, stamps))
 
     def _update_if_possible(self, scan: Scan, rebuild: bool) -> None:
         """On a full or read-only disk, what the stored index lacks is indexed in memory."""
         try:
-            self._update(scan, rebuild, merge=False)
+            self._update(scan, rebuild)
         except OSError:
             stored = self._stored_manifest()
             if rebuild or not self._try_open(stored):
                 self._use(stored := Manifest(self._model_key), {})
-            writer = self._writer(is_hurried=True)
-            manifest, unstored = writer.update_in_memory(stored, self._stamps(scan))
+            manifest, unstored = self._writer().update_in_memory(stored, self._stamps(scan))
             self._use(manifest, {**self._shards, **unstored})
 
     def _try_open(self, manifest: Manifest) -> bool:
@@ -256,24 +282,35 @@ class Index:
         return True
 
     def _open(self, manifest: Manifest) -> None:
-        if manifest.has_same_rows(self._shard_set.manifest):
-            self._shard_set.manifest = manifest
+        known, opened = self._table.manifest, self._shards
+        is_alike = (known.model, known.shards) == (manifest.model, manifest.shards)
+        if is_alike and not moved_files(known, manifest):
+            self._table.manifest = manifest
             return
         shards = {
-            name: self._shards.get(name)
-            or Shard(self._cache / name, self._model is not None, self.keyring)
+            name: opened.get(name) or Shard(self._cache / name, bool(self._model), self.keyring)
             for name in manifest.shards
         }
         self._use(manifest, shards)
 
-    def _use(self, manifest: Manifest, shards: dict[str, Shard | MemoryShard]) -> None:
-        self._shard_set = ShardSet(manifest, shards, self._model, self._overlay_shard)
-        self._shards = shards
-        self._readers: dict[Audience, IndexReader] = {}
+    def _use(self, manifest: Manifest, shards: dict[str, AnyShard]) -> None:
+        overlay = {OVERLAY: self._overlay_shard} if self._overlay_shard else {}
+        self._table = Table(manifest, shards | overlay, self._model, self._table)
+        self._readers = {}
 
 
-def _skipped(path: str, file: IndexedFile) -> Problem:
-    if file == UNREAD:
-        remedy = "That goes on in the background; `vaultsync index` waits for it."
-        return Problem("skipped", f"Not indexed: {file.skipped}.", remedy, path, level="warning")
-    return skipped(path, file.skipped, file.remedy or "Mend it")
+def _with_a_warning(note: NoteRecord, _: None) -> NoteRecord | None:
+    return note if note.warning else None
+
+
+def _skipped_files(manifest: Manifest) -> Iterator[Problem]:
+    remedy = "That goes on in the background; `vaultsync index` waits for it."
+    if waiting := sum(not is_document(path) for path in manifest.waiting):
+        total = len(manifest.files)
+        message = f"Indexed {total - waiting:,} of {total:,} files so far, the newest first."
+        yield Problem("indexing", message, remedy, level="warning")
+    for path, cause in sorted(manifest.skipped.items()):
+        if cause != WAITING:
+            yield skipped(path, cause, manifest.files[path].remedy or "Mend it")
+        elif is_document(path):
+            yield Problem("skipped", f"Not indexed: {cause}.", remedy, path, level="warning")

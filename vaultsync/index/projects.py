@@ -5,7 +5,6 @@ is read from those, so there is no list of them for two devices to disagree abou
 """
 
 import re
-from collections import defaultdict
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field
 from itertools import pairwise
@@ -84,11 +83,10 @@ class ProjectNames(RepositoryNames):
     def __init__(self, view: View, entities: EntityNames) -> None:
         self._view, self._entities = view, entities
         self._names: dict[str, dict[str, str]] = {}
-        said = defaultdict(list)
-        origins = view.map_notes(_origin_of, None)
-        for number in sorted(origins, key=lambda number: view.notes[number].path):
-            said[origins[number]].append(number)
-        super().__init__(said)
+        self._rows: dict[frozenset[str], np.ndarray] = {}
+        said = {key: own.tolist() for key, own in view.grouped_notes(_origin_of).items() if key}
+        first = {key: min([view.notes[number].path for number in said[key]]) for key in said}
+        super().__init__({key: said[key] for key in sorted(said, key=first.__getitem__)})
         self.all = [named.name for named in self._named.values()]
 
     def names_of(self, project: str) -> dict[str, str]:
@@ -113,6 +111,11 @@ class ProjectNames(RepositoryNames):
 
     def rows_of(self, projects: Collection[str]) -> np.ndarray:
         """Marks the rows of their episodes and notes. A moved message goes by its scope."""
+        if (key := frozenset(projects)) not in self._rows:
+            self._rows[key] = self._mask_of(key)
+        return self._rows[key].copy()
+
+    def _mask_of(self, projects: Collection[str]) -> np.ndarray:
         rows = self._view.mask_of_notes([n for name in projects for n in self.episodes_of(name)])
         for note in {note for name in projects for note in self.notes_of(name)}:
             rows[self._entities.own_rows(note)] = True
@@ -150,5 +153,5 @@ def _lasting(marks: Collection[str]) -> list[str]:
     return [mark for mark in marks if not mark.startswith(BY_PLACE)]
 
 
-def _origin_of(note: NoteRecord, _: None) -> tuple[str, str] | None:
+def _origin_of(note: NoteRecord) -> tuple[str, str] | None:
     return (note.project, note.repository) if note.project else None

@@ -13,7 +13,7 @@ from vaultsync.index.query import Query
 from vaultsync.index.ranking.rank import rank
 from vaultsync.index.ranking.signals import within
 from vaultsync.index.storage.pieces import Kind
-from vaultsync.index.storage.shard import tag_terms
+from vaultsync.index.storage.rows import tag_terms
 from vaultsync.index.view import View, mask_of
 from vaultsync.language.frequency import frequencies
 from vaultsync.language.periods import Period

@@ -1,34 +1,39 @@
 """MiniLM's vectors of the vault's texts. Each is worked out once, and cached in SQLite."""
 
-import hashlib
+import os
 import sqlite3
-from collections.abc import Iterable, Iterator, Mapping, Sequence
-from contextlib import closing, contextmanager, suppress
+import threading
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from functools import cached_property, lru_cache
+from hashlib import sha256
 from pathlib import Path
+from zlib import crc32
 
 import numpy as np
 
 from vaultsync.errors import Problem
 from vaultsync.index.storage.keyring import Keyring
+from vaultsync.index.storage.manifest import IndexedFile
 from vaultsync.language.classifier import Chances, classify
 from vaultsync.language.embedding import DIMENSIONS, MiniLM, load_minilm
 from vaultsync.language.languages import language_of, others_than_english
 from vaultsync.language.multilingual import MultilingualMiniLM, load_multilingual
 from vaultsync.settings.config import Settings
 
-_FILE = "sentences-1.db"
+_FILE = "sentences-2.db"
+# A key begins with a hash of the note's path, so a note's vectors lie together and need no index.
+# Two notes with the same hash only have each other's vectors worked out again.
 _TABLES = """
     PRAGMA secure_delete = ON;
     PRAGMA synchronous = OFF;
-    CREATE TABLE IF NOT EXISTS vectors (key BLOB PRIMARY KEY, path TEXT, vector BLOB);
-    CREATE INDEX IF NOT EXISTS of_a_note ON vectors (path);
-    CREATE TABLE IF NOT EXISTS notes (path TEXT PRIMARY KEY, version TEXT);
+    CREATE TABLE IF NOT EXISTS vectors (key INTEGER PRIMARY KEY, vector BLOB);
+    CREATE TABLE IF NOT EXISTS notes (path TEXT PRIMARY KEY, version TEXT) WITHOUT ROWID;
 """
+_OF_A_NOTE = "FROM vectors WHERE key BETWEEN ?1 AND ?1 + 0xFFFFFFFF"
 _BUSY_SECONDS = 0.5
 _IN_MEMORY = 2000
-_KEYS_PER_QUERY = 500
 
 _Model = MiniLM | MultilingualMiniLM
 
@@ -49,6 +54,8 @@ class SentenceVectors:
         self._file, self._keyring = cache / _FILE, keyring
         self._is_wanted = settings.model == "default"
         self._languages = settings.languages
+        self._lock = threading.Lock()
+        self._connection: tuple[sqlite3.Connection, object] | None = None
 
     @cached_property
     def _loaded(self) -> tuple[MiniLM | None, Problem | None]:
@@ -68,9 +75,12 @@ class SentenceVectors:
         is_wanted = others_than_english(self._languages) and self.is_available()
         return load_multilingual(download) if is_wanted else (None, None)
 
-    def _model_for(self, text: str) -> _Model:
+    def _is_foreign(self, text: str) -> bool:
         is_foreign = others_than_english(self._languages) and language_of(text, self._languages)
-        model = (self._multilingual()[0] if is_foreign else None) or self._loaded[0]
+        return bool(is_foreign) and self.is_multilingual()
+
+    def _model_for(self, text: str) -> _Model:
+        model = self._multilingual()[0] if self._is_foreign(text) else self._loaded[0]
         assert model
         return model
 
@@ -83,11 +93,10 @@ class SentenceVectors:
 
     def drop(self, paths: Iterable[str]) -> None:
         """Deletes these notes' vectors. Those that are still needed are worked out again."""
-        if rows := [[path] for path in paths if self._file.exists()]:
+        if paths := [path for path in paths if self._file.exists()]:
             try:
                 with self._opened() as database:
-                    database.executemany("DELETE FROM vectors WHERE path = ?", rows)
-                    database.executemany("DELETE FROM notes WHERE path = ?", rows)
+                    _drop(database, paths)
             except sqlite3.Error:
                 self.clear()
 
@@ -111,10 +120,12 @@ class SentenceVectors:
             parts.append(data := (_encoded if key else _encoded_and_cached)(model, passage.text))
             if key:
                 data = self._keyring.encrypt(data) if passage.is_encrypted else data
-                new.append((key, passage.path, stored.setdefault(key, data)))
+                new.append((key, stored.setdefault(key, data)))
         if new:
             with suppress(OSError, sqlite3.Error), self._opened() as database:
-                database.executemany("INSERT OR IGNORE INTO vectors VALUES (?, ?, ?)", new)
+                paths = ([path] for path in {passage.path for passage in passages} if path)
+                database.executemany("INSERT OR IGNORE INTO notes VALUES (?, '')", paths)
+                database.executemany("INSERT OR IGNORE INTO vectors VALUES (?, ?)", new)
         vectors = np.frombuffer(b"".join(parts), np.int8).reshape(-1, DIMENSIONS).astype(np.float32)
         unit: np.ndarray = vectors / np.linalg.norm(vectors, axis=1, keepdims=True)
         return unit
@@ -124,67 +135,82 @@ class SentenceVectors:
         vectors = self.of(passages) if self.is_available() else None
         return classify(name, [passage.text for passage in passages], vectors)
 
-    def unfinished(self, versions: Mapping[str, str]) -> list[str]:
-        """Returns the notes that may lack a vector, and drops the vectors of notes that are gone.
-
-        `versions` has the version of every note in the vault.
-        """
+    def unfinished(self, files: Mapping[str, IndexedFile]) -> list[str]:
+        """Returns the indexed files that may lack a vector, and drops the vectors of any note
+        that is not among the `files` any more."""
         with suppress(OSError, sqlite3.Error), self._opened() as database:
             finished = dict(database.execute("SELECT path, version FROM notes"))
-            known = {path for (path,) in database.execute("SELECT DISTINCT path FROM vectors")}
-            gone = [[path] for path in {*known, *finished} - versions.keys()]
-            database.executemany("DELETE FROM vectors WHERE path = ?", gone)
-            database.executemany("DELETE FROM notes WHERE path = ?", gone)
-            return [path for path in versions if finished.get(path) != self._stamp(versions[path])]
+            _drop(database, finished.keys() - files.keys())
+            indexed, ending = (path for path, file in files.items() if file.shard), self._stamp()
+            return [path for path in indexed if finished.get(path) != files[path].blob + ending]
         return []
 
-    def finish(self, path: str, version: str, passages: Sequence[Passage]) -> None:
+    def finish(self, path: str, blob: str, passages: Sequence[Passage]) -> None:
         """Records that these are all of a note's passages, and drops the vectors of any others."""
         keys = set(map(self._key, passages))
         with suppress(OSError, sqlite3.Error), self._opened() as database:
-            rows = database.execute("SELECT key FROM vectors WHERE path = ?", [path]).fetchall()
+            rows = database.execute(f"SELECT key {_OF_A_NOTE}", [_first_key(path)]).fetchall()
             gone = (row for row in rows if row[0] not in keys)
             database.executemany("DELETE FROM vectors WHERE key = ?", gone)
-            database.execute("REPLACE INTO notes VALUES (?, ?)", (path, self._stamp(version)))
+            database.execute("REPLACE INTO notes VALUES (?, ?)", (path, blob + self._stamp()))
 
-    def _stamp(self, version: str) -> str:
+    def _stamp(self) -> str:
         languages = self._languages if self.is_multilingual() else ()
-        return " ".join([version, self._keyring.name, *languages])
+        return " ".join(["", self._keyring.name, *languages])
 
-    def _key(self, passage: Passage) -> bytes:
+    def _key(self, passage: Passage) -> int:
+        """Returns 0 for one whose vector is not stored."""
         if passage.path is None or (passage.is_encrypted and not self._keyring.name):
-            return b""
+            return 0
         data = f"{passage.path}\n{passage.text}".encode(errors="replace")
-        if isinstance(self._model_for(passage.text), MultilingualMiniLM):
+        if self._is_foreign(passage.text):
             data += b"\nmultilingual"
-        if passage.is_encrypted:
-            return self._keyring.digest(data)[:16]
-        return hashlib.sha256(data).digest()[:16]
+        digest = self._keyring.digest(data) if passage.is_encrypted else sha256(data).digest()
+        return _first_key(passage.path) + int.from_bytes(digest[:4])
 
-    def _stored(self, keys: list[bytes]) -> dict[bytes, bytes]:
+    def _stored(self, keys: list[int]) -> dict[int, bytes]:
         """Recall does without a cache that is busy, or that lies on a full or read-only disk."""
-        stored: dict[bytes, bytes] = {}
-        if keys := list(filter(None, keys)):
+        if any(keys):
             with suppress(OSError, sqlite3.Error), self._opened() as database:
-                for at in range(0, len(keys), _KEYS_PER_QUERY):
-                    part = keys[at : at + _KEYS_PER_QUERY]
-                    places = ",".join("?" * len(part))
-                    select = f"SELECT key, vector FROM vectors WHERE key IN ({places})"
-                    stored.update(database.execute(select, part))
-        return stored
+                select = (
+                    "SELECT key, vector FROM vectors WHERE key IN (SELECT value FROM json_each(?))"
+                )
+                return dict(database.execute(select, [str(keys)]))
+        return {}
 
     @contextmanager
     def _opened(self) -> Iterator[sqlite3.Connection]:
-        """It is opened anew each time, since the cache may be deleted at any moment."""
-        self._file.parent.mkdir(parents=True, exist_ok=True)
-        try:
-            with closing(sqlite3.connect(self._file, _BUSY_SECONDS)) as database, database:
-                database.executescript(_TABLES)
-                yield database
-        except sqlite3.DatabaseError as error:
-            if not isinstance(error, sqlite3.OperationalError):
-                self.clear()
-            raise
+        """The cache may be deleted at any moment, and is then opened anew."""
+        with self._lock:
+            try:
+                if not self._connection or self._connection[1] != self._identity():
+                    self._connection = None
+                    self._file.parent.mkdir(parents=True, exist_ok=True)
+                    self._file.with_name("sentences-1.db").unlink(missing_ok=True)
+                    database = sqlite3.connect(self._file, _BUSY_SECONDS, check_same_thread=False)
+                    database.executescript(_TABLES)
+                    self._connection = database, self._identity()
+                with self._connection[0] as database:
+                    yield database
+            except sqlite3.DatabaseError as error:
+                self._connection = None
+                if not isinstance(error, sqlite3.OperationalError):
+                    self.clear()
+                raise
+
+    def _identity(self) -> object:
+        """A connection does not survive a fork."""
+        return os.getpid(), self._file.exists() and self._file.stat().st_ino
+
+
+def _first_key(path: str) -> int:
+    return (crc32(path.encode(errors="replace")) >> 1) << 32
+
+
+def _drop(database: sqlite3.Connection, paths: Collection[str]) -> None:
+    for path in paths:
+        database.execute(f"DELETE {_OF_A_NOTE}", [_first_key(path)])
+        database.execute("DELETE FROM notes WHERE path = ?", [path])
 
 
 def _encoded(model: _Model, text: str) -> bytes:

@@ -1,27 +1,27 @@
-"""The index as one table, with a row for each title, entry or spoken sentence.
+"""The index as one audience sees it: a table with a row for each title, entry or spoken sentence.
 
-A `ShardSet` joins all shards into that table. A `View` filters it for one audience, and is the
-only way to read it. Hidden rows count for nothing, not even in statistics.
+A `View` is the only way to read the index. Hidden rows count for nothing, not even in statistics.
 """
 
 import datetime
 import time
 from bisect import bisect_right
-from collections.abc import Callable, Collection, Hashable, Iterator, Mapping
+from collections import defaultdict
+from collections.abc import Callable, Collection, Hashable, Iterator, Mapping, Sequence
 from dataclasses import replace
-from functools import cached_property, lru_cache, partial
-from itertools import compress
-from typing import TypeVar
+from functools import cached_property, partial
+from itertools import repeat
+from typing import TypeVar, cast
 
 import numpy as np
 
 from vaultsync.disk.editors import Dialect
 from vaultsync.disk.file_kinds import is_document
-from vaultsync.index.storage.manifest import Manifest
+from vaultsync.index.storage.manifest import IndexedFile
 from vaultsync.index.storage.pieces import Kind, NoteRecord, Reference, title_key
-from vaultsync.index.storage.postings import NO_POSTINGS, Postings, TextField, name_key, words_with
-from vaultsync.index.storage.shard import ROW, MemoryShard, Shard
-from vaultsync.language.embedding import Model
+from vaultsync.index.storage.postings import Postings, TextField, name_key, words_with
+from vaultsync.index.storage.vectors import SIGN_WORDS, rough_cosines, spans
+from vaultsync.index.table import Table
 from vaultsync.notes.episode_format import Voice
 from vaultsync.notes.inline import read_inline
 from vaultsync.notes.links import Resolver, name_of, without_ending
@@ -31,129 +31,73 @@ from vaultsync.store.files import folders_above
 
 _T = TypeVar("_T")
 _Argument = TypeVar("_Argument", bound=Hashable)
-_CACHED_TERMS = 256
+_Key = TypeVar("_Key", bound=Hashable)
+_FEW_NOTES = 500
 _LINES_OF_A_SPEAKER = 3
 FOLDER_PAGES = ("index", "readme")
 _SILVERBULLET_PLACES = ("Library", "Repositories", "CONFIG", "SETTINGS", "PLUGS")
 _NO_ROWS = np.zeros(0, np.int64)
 
 
-class ShardSet:
-    """All shards at one moment, with their rows, notes and speakers numbered throughout.
-
-    A shard still holds the notes that have changed since it was written. Those are not `live`.
-    """
-
-    def __init__(
-        self,
-        manifest: Manifest,
-        stored: Mapping[str, Shard | MemoryShard],
-        model: Model | None,
-        overlay: MemoryShard | None,
-    ) -> None:
-        shards: dict[str, Shard | MemoryShard] = {**stored, **({"": overlay} if overlay else {})}
-        self.manifest = manifest
-        self.model = model
-        self.notes: list[NoteRecord] = []
-        self.live: list[bool] = []
-        self.first_notes: list[int] = []
-        self.starts = [0]
-        """The number of each shard's first row, and last the number of rows."""
-        speakers: dict[str, int] = {}
-        parts = {name: [np.zeros(0, ROW[name])] for name in ROW.names or ()}
-        for name, shard in shards.items():
-            table = dict(shard.columns)
-            table["note"] = table["note"] + len(self.notes)
-            table["heading"] = table["heading"] + self.starts[-1]
-            renumbered = [speakers.setdefault(speaker, len(speakers)) for speaker in shard.speakers]
-            table["speaker"] = np.array([*renumbered, -1], np.int32).take(table["speaker"])
-            for column, values in table.items():
-                parts[column].append(values)
-            self.first_notes.append(len(self.notes))
-            self.notes += shard.notes
-            files = map(manifest.files.get, [note.path for note in shard.notes])
-            self.live += [not name or (file is not None and file.shard == name) for file in files]
-            self.starts.append(self.starts[-1] + len(table["note"]))
-        self.shards = list(zip(self.starts, shards.values(), strict=False))
-        """Each shard with the number of its first row."""
-        self.speakers = list(speakers)
-        people = overlay.people if overlay else []
-        self.overlay_people = [(self.starts[-2] + row, name) for row, name in people]
-        # NumPy would convert a column of another type each time that it is used as an index.
-        types = dict.fromkeys(("note", "heading", "speaker"), np.intp)
-        self.columns = {name: np.concatenate(parts[name], dtype=types.get(name)) for name in parts}
-        # A cached method would form a cycle, which keeps an old set until the collector runs.
-        self.postings = lru_cache(_CACHED_TERMS)(partial(_postings, self.shards))
-
-    def split(self, rows: np.ndarray) -> Iterator[tuple[Shard | MemoryShard, np.ndarray]]:
-        """Yields each shard with its share of the ascending rows, numbered within that shard."""
-        parts = np.split(rows, np.searchsorted(rows, self.starts[1:-1]))
-        for (start, shard), part in zip(self.shards, parts, strict=False):
-            yield shard, part - start
-
-
-def _postings(
-    shards: list[tuple[int, Shard | MemoryShard]], field: TextField, term: str
-) -> Postings:
-    rows, counts = [NO_POSTINGS[0]], [NO_POSTINGS[1]]
-    for start, shard in shards:
-        documents, frequencies = shard.postings(field, term)
-        if len(documents):
-            rows.append(documents + start)
-            counts.append(frequencies)
-    return np.concatenate(rows), np.concatenate(counts)
-
-
 class View:
     """The rows that one audience may see. Rows and notes are known by number.
 
-    `view["day"]` is one column of `shard.ROW` for all rows, and `visible` marks those that count.
+    `view["day"]` is one column of `rows.ROW` for all rows, and `visible` marks those that count.
     """
 
     def __init__(
-        self, shard_set: ShardSet, audience: Audience, settings: Settings, dialect: Dialect
+        self, table: Table, audience: Audience, settings: Settings, dialect: Dialect
     ) -> None:
         self.audience, self.dialect = audience, dialect
         self.layout, self.timezone = settings.layout, settings.timezone
         self.languages = settings.languages
-        self.model = shard_set.model
-        self._set = shard_set
-        self.note_count = len(shard_set.notes)
-        self.notes = dict(compress(enumerate(shard_set.notes), shard_set.live))
-        # Shards cache this for each audience, so all rooms share one answer, less their own note.
-        hidden = self.map_notes(_is_hidden, replace(audience, room=""))
-        for number in self.map_notes(_is_in, audience.rooms) if audience.room else ():
-            if not _is_hidden(self.notes[number], audience):
-                hidden.pop(number, None)
-        for number in hidden:
-            del self.notes[number]
-        self.visible = self.mask_of_notes(list(self.notes))
+        self.model, self.note_count = table.model, table.note_count
+        self._table, self._shown = table, table.live
+        self.notes, self.numbers = table.notes, table.numbers
+        """The notes by their numbers, and the numbers by their paths."""
+        self.title_rows = table.note_columns["title_row"]
+        """The title row of each note. The note's other rows follow it."""
         if not audience.is_owner:
-            self.visible &= ~self["private"]
-            for number in self._documents_of_hidden_text():
-                self.visible[self.title_rows[number] :][: self.notes.pop(number).rows] = False
+            # Shards cache this for each audience, so all rooms share one answer, less their own.
+            hidden = set(self.map_notes(_is_hidden, replace(audience, room="")))
+            rooms = self.map_notes(_is_in, audience.rooms) if audience.room else ()
+            self._hide(hidden - {n for n in rooms if not _is_hidden(self.notes[n], audience)})
+        self.visible = self.by_row(self._shown)
+        self.note_lengths = table.note_columns["length"] * self._shown
+        if not audience.is_owner:
+            shown = self.visible
+            self.visible = shown & ~self["private"]
+            self._hide(self._documents_of_hidden_text())
+            self.visible &= self.by_row(self._shown)
             self.visible[self._rows_listing_hidden_people()] = False
-        self.size = int(self.visible.sum())
-        self.mean_length = max(1.0, self["length"][self.visible].sum() / max(1, self.size))
+            rows = np.flatnonzero(shown & ~self.visible)
+            np.subtract.at(self.note_lengths, self["note"][rows], self["length"][rows])
+        self.size = int(np.count_nonzero(self.visible))
+        self.mean_length = max(1.0, float(self.note_lengths.sum(dtype=float)) / max(1, self.size))
+
+    def _hide(self, numbers: Collection[int]) -> None:
+        if numbers:
+            self._shown = self._shown & ~mask_of(list(numbers), self.note_count)
+            self.notes = {n: self.notes[n] for n in np.flatnonzero(self._shown).tolist()}
+            self.numbers = {note.path: number for number, note in self.notes.items()}
 
     def _documents_of_hidden_text(self) -> list[int]:
         """A document is hidden if a hidden line links to it, or if it belongs to a hidden note:
         one of its own name, or one that stands for a folder above it."""
         if not (documents := self.map_notes(_document_path, None)):
             return []
-        every, live = self._set.notes, self._set.live
-        hidden = {
-            path_key(without_ending(note.path))
-            for number, note in enumerate(every)
-            if live[number] and number not in self.notes
-        }
-        resolver = _resolver_of(frozenset(filter(is_document, self._set.manifest.files)))
+        # A note that is not indexed yet may be such a one.
+        if not all(map(is_document, self._table.manifest.waiting)):
+            return list(documents)
+        every = self._table.notes
+        hidden = {path_key(without_ending(every[n].path)) for n in every.keys() - self.notes.keys()}
+        resolver = Resolver(sorted(filter(is_document, self._table.manifest.files)))
         names = {name_key(name_of(path)) for path in documents.values()}
         linked = {
-            resolver.resolve(reference.link, every[number].path)
-            for start, shard in self._set.shards
+            resolver.resolve(reference.link, note.path)
+            for start, shard in self._table.shards
             for row, reference in shard.references.find(names, _NO_ROWS, False)
-            if not self.visible[start + row] and live[number := self["note"][start + row]]
+            if not self.visible[start + row] and (note := every.get(self["note"][start + row]))
         }
         return [
             number
@@ -165,7 +109,8 @@ class View:
         """The People index may name a person whose note has since been made private."""
         if not (lists := self.map_notes(_is_in, self.layout.people_index)):
             return []
-        resolver = _resolver_of(frozenset(self._set.manifest.files))
+        unindexed = self._table.manifest.skipped
+        resolver = Resolver(unindexed, among=partial(_paths_named, self._table, self._table.notes))
         return [
             row
             for path in (self.notes[number].path for number in lists)
@@ -177,12 +122,12 @@ class View:
     # Rows
 
     def __getitem__(self, column: str) -> np.ndarray:
-        return self._set.columns[column]
+        return self._table.columns[column]
 
     def text(self, row: int) -> str:
         if not self.visible[row]:
             return ""
-        start, shard = self._set.shards[bisect_right(self._set.starts, row) - 1]
+        start, shard = self._table.shards[bisect_right(self._table.starts, row) - 1]
         return shard.text(row - start)
 
     def note(self, row: int) -> NoteRecord:
@@ -207,11 +152,6 @@ class View:
     # Notes
 
     @cached_property
-    def numbers(self) -> dict[str, int]:
-        """The number of each note, by its path."""
-        return {note.path: number for number, note in self.notes.items()}
-
-    @cached_property
     def documents(self) -> frozenset[str]:
         """The paths among `numbers` that are no notes. They are searched, but are in no graph."""
         return frozenset(self.map_notes(_document_path, None).values())
@@ -220,25 +160,24 @@ class View:
     def resolver(self) -> Resolver:
         """Leads to notes only. Logseq alone also links to a note by its aliases."""
         notes = self.notes.values() if self.dialect == "logseq" else ()
-        aliases = frozenset((alias, note.path) for note in notes for alias in note.aliases)
-        return _resolver_of(frozenset(self.numbers) - self.documents, aliases)
-
-    @cached_property
-    def title_rows(self) -> np.ndarray:
-        """The title row of each note. The note's other rows follow it."""
-        return np.searchsorted(self["note"], np.arange(self.note_count))
-
-    @cached_property
-    def note_lengths(self) -> np.ndarray:
-        return np.bincount(self["note"], self["length"] * self.visible, self.note_count)
+        aliases = sorted((alias, note.path) for note in notes for alias in note.aliases)
+        named = partial(_paths_named, self._table, self.notes, documents=False)
+        return Resolver((), aliases, among=named)
 
     def rows_in(self, path: str) -> np.ndarray:
         number = self.numbers[path]
         rows: np.ndarray = self.title_rows[number] + np.arange(self.notes[number].rows)
         return rows.compress(self.visible[rows])
 
-    def mask_of_notes(self, numbers: list[int]) -> np.ndarray:
-        return mask_of(numbers, self.note_count).take(self["note"])
+    def by_row(self, of_notes: np.ndarray) -> np.ndarray:
+        """Gives each row the value of its note."""
+        return of_notes.repeat(self._table.note_columns["rows"])
+
+    def mask_of_notes(self, numbers: Sequence[int] | np.ndarray) -> np.ndarray:
+        if len(numbers) > _FEW_NOTES:
+            return self.by_row(mask_of(numbers, self.note_count))
+        counts = self._table.note_columns["rows"][numbers]
+        return mask_of(spans(self.title_rows[numbers], counts), self._table.size)
 
     def map_notes(
         self, function: Callable[[NoteRecord, _Argument], _T | None], argument: _Argument
@@ -248,12 +187,34 @@ class View:
         Each shard caches them, so it must be a pure function, and the same object each time.
         """
         results: dict[int, _T] = {}
-        for first, (_, shard) in zip(self._set.first_notes, self._set.shards, strict=True):
+        for first, (_, shard) in zip(self._table.first_notes, self._table.shards, strict=True):
             if (own := shard.derived.get((function, argument))) is None:
-                every = enumerate(function(note, argument) for note in shard.notes)
+                every = enumerate(map(function, shard.notes, repeat(argument)))
                 own = shard.derived[function, argument] = [pair for pair in every if pair[1]]
-            results.update((first + at, result) for at, result in own if first + at in self.notes)
+            results |= {first + at: result for at, result in own if first + at in self.notes}
         return results
+
+    def notes_with(self, attribute: Callable[[NoteRecord], _Key], value: _Key) -> list[int]:
+        """The numbers of the notes for which the function, as for `map_notes`, has that value."""
+        return [n for n in self._table.notes_with(attribute, value) if n in self.notes]
+
+    def grouped_notes(self, attribute: Callable[[NoteRecord], _Key]) -> dict[_Key, np.ndarray]:
+        """The same for each value, where there are few."""
+        parts = defaultdict(list)
+        for first, groups in self._table.groups(attribute):
+            for value, own in groups.items():
+                numbers = np.add(own, first)
+                parts[value].append(numbers[self._shown[numbers]])
+        joined = {value: np.concatenate(own) for value, own in parts.items()}
+        return {value: numbers for value, numbers in joined.items() if len(numbers)}
+
+    def remembered(self, make: Callable[["View"], _T], inputs: object) -> _T:
+        """What an earlier view for this audience has made, if it had the same `inputs` and
+        numbers. The result must not refer to that view."""
+        key = make, self.audience
+        if (known := self._table.derived.get(key)) is None or known[0] != inputs:
+            known = self._table.derived[key] = inputs, make(self)
+        return cast(_T, known[1])
 
     def notes_titled(self, text: str) -> list[int]:
         """Returns the notes of this name: the same spelling first, then file name, title, alias."""
@@ -269,24 +230,24 @@ class View:
         return list(dict.fromkeys(number for number, _, _ in matches))
 
     def modified(self, path: str) -> float:
-        file = self._set.manifest.files.get(path)
+        file = self._table.manifest.files.get(path)
         return file.modified if file else time.time()
 
-    def versions(self) -> dict[str, str]:
-        """Returns the blob id of each note that is indexed on disk."""
-        files = self._set.manifest.files
-        return {path: files[path].blob for path in self.numbers if path in files}
+    @property
+    def files(self) -> Mapping[str, IndexedFile]:
+        """How each file on disk was last read. Only the owner may know."""
+        return self._table.manifest.files if self.audience.is_owner else {}
 
     # Words and vectors
 
     def postings(self, term: str, field: TextField = "words") -> Postings:
-        rows, counts = self._set.postings(field, term)
+        rows, counts = self._table.postings(field, term)
         is_visible = self.visible.take(rows)
-        return rows[is_visible], counts[is_visible]
+        return (rows, counts) if is_visible.all() else (rows[is_visible], counts[is_visible])
 
     def rows_with(self, terms: list[str]) -> np.ndarray:
         """Returns the rows that hold every one of the terms."""
-        lists = sorted((self._set.postings("words", term)[0] for term in set(terms)), key=len)
+        lists = sorted((self._table.postings("words", term)[0] for term in set(terms)), key=len)
         rows: np.ndarray = lists[0][self.visible.take(lists[0])]
         for others in lists[1:]:
             if len(rows):
@@ -295,33 +256,28 @@ class View:
 
     def words_with(self, part: str) -> set[str]:
         """Words of hidden rows are among them: check `postings` before one has any effect."""
-        return {word for _, shard in self._set.shards for word in words_with(shard.lexicon, part)}
+        return {word for _, shard in self._table.shards for word in words_with(shard.lexicon, part)}
 
-    def similarities(self, vector: np.ndarray) -> np.ndarray:
-        """Returns the cosine of every row with the vector, which is 0 for a hidden row."""
-        cosines = np.empty(len(self.visible), np.float32)
-        for start, shard in self._set.shards:
-            np.matmul(shard.vectors, vector, out=cosines[start : start + len(shard.vectors)])
-        cosines[self._hidden_rows] = 0
-        return cosines
-
-    @cached_property
-    def _hidden_rows(self) -> np.ndarray:
-        return np.flatnonzero(~self.visible)
+    def rough_cosines(self, vector: np.ndarray, rows: np.ndarray | None = None) -> np.ndarray:
+        """Estimates them for these rows, or for every row. The caller leaves hidden ones out."""
+        words = [self[f"signs{at}"] for at in range(SIGN_WORDS)]
+        return rough_cosines(words if rows is None else [word[rows] for word in words], vector)
 
     def vectors(self, rows: np.ndarray) -> np.ndarray:
         """The rows must be ascending."""
-        return np.concatenate([shard.vectors[own] for shard, own in self._set.split(rows)])
+        parts = [(s.vectors.take(own, 0), s.scales[own]) for s, own in self._table.split(rows)]
+        rounded, scales = map(np.concatenate, zip(*parts, strict=True))
+        vectors: np.ndarray = rounded.astype(np.float32)
+        vectors *= scales[:, None]
+        return vectors
 
     def tokens(self, rows: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """Returns the model's tokens of ascending rows, end to end, and how many each row has."""
         tokens, lengths = [], []
-        for shard, own in self._set.split(rows):
+        for shard, own in self._table.split(rows):
             first = shard.token_starts[own]
-            count = shard.token_starts[own + 1] - first
-            before = np.cumsum(count) - count
-            tokens.append(shard.tokens[np.repeat(first - before, count) + np.arange(count.sum())])
-            lengths.append(count)
+            lengths.append(shard.token_starts[own + 1] - first)
+            tokens.append(shard.tokens.take(spans(first, lengths[-1])))
         return np.concatenate(tokens), np.concatenate(lengths)
 
     # Links and people
@@ -332,39 +288,48 @@ class View:
         """Yields all of them with their rows. With `keys`, it yields only those whose link or
         subject has one of these name keys, or that are in the `rows`, and maybe only `typed` ones.
         """
-        for start, shard in self._set.shards:
+        for start, shard in self._table.shards:
             for row, reference in shard.references.find(keys, rows - start, typed):
                 if self.visible[start + row]:
                     yield start + row, reference
 
     def people_in_facts(self) -> list[str]:
-        return [name for row, name in self._set.overlay_people if self.visible[row]]
+        return [name for row, name in self._table.people_in_overlay() if self.visible[row]]
 
     # Dialogue
 
     @cached_property
     def speakers(self) -> dict[str, int]:
         """Those who speak again and again, with their number in the `speaker` column."""
-        spoken = self["speaker"][self.visible]
-        often = np.flatnonzero(np.bincount(spoken[spoken >= 0]) >= _LINES_OF_A_SPEAKER)
-        return {self._set.speakers[number]: int(number) for number in often}
+        lines = np.bincount(self["speaker"][self._named_speech])
+        often = np.flatnonzero(lines >= _LINES_OF_A_SPEAKER).tolist()
+        return {self._speaker_names[number]: number for number in often}
+
+    @cached_property
+    def _speaker_names(self) -> list[str]:
+        return list(self._table.speakers)
+
+    @cached_property
+    def _named_speech(self) -> np.ndarray:
+        return np.flatnonzero((self["speaker"] >= 0) & self.visible)
 
     def spoken_by(self, speakers: list[int]) -> np.ndarray:
-        # The extra place at the end is the one that -1, for no speaker, looks up.
-        return mask_of(speakers, len(self._set.speakers) + 1).take(self["speaker"])
+        """Returns their rows."""
+        rows = self._named_speech
+        return rows.compress(mask_of(speakers, len(self._speaker_names))[self["speaker"][rows]])
 
     def speaker(self, row: int) -> str | None:
         """Returns who says a row of an episode, or None for any other row."""
         voice, number = Voice(self["voice"][row]), int(self["speaker"][row])
         if voice == Voice.OTHER and number >= 0:
-            return self._set.speakers[number]
+            return self._speaker_names[number]
         return voice.name.title() if voice else None
 
     @cached_property
     def dialogue(self) -> np.ndarray:
         """Marks the messages of episodes, and lines such as `Ana: hello` in other notes."""
-        spoken = self.spoken_by(list(self.speakers.values())) | self.episodes
-        mask: np.ndarray = spoken & self.visible
+        mask: np.ndarray = self.episodes & self.visible
+        mask[self.spoken_by(list(self.speakers.values()))] = True
         return mask
 
     @cached_property
@@ -400,7 +365,7 @@ class View:
         return rows.compress(self.visible[rows])
 
 
-def mask_of(places: list[int], size: int) -> np.ndarray:
+def mask_of(places: Sequence[int] | np.ndarray, size: int) -> np.ndarray:
     """Returns an array of that size which is true at the given places."""
     mask = np.zeros(size, np.bool_)
     mask[places] = True
@@ -442,9 +407,12 @@ def _is_in(note: NoteRecord, place: str) -> bool:
     return is_under(note.path, place)
 
 
-# Most writes leave the set of paths as it was.
-@lru_cache(maxsize=4)
-def _resolver_of(
-    paths: frozenset[str], aliases: frozenset[tuple[str, str]] = frozenset()
-) -> Resolver:
-    return Resolver(sorted(paths), sorted(aliases))
+def _paths_named(
+    table: Table, notes: Mapping[int, NoteRecord], key: str, documents: bool = True
+) -> list[str]:
+    paths = (notes[n].path for n in table.notes_with(_name_key, key) if n in notes)
+    return sorted(path for path in paths if documents or not is_document(path))
+
+
+def _name_key(note: NoteRecord) -> str:
+    return path_key(name_of(note.path))

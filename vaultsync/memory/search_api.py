@@ -56,7 +56,7 @@ class SearchApi(Api):
             if paths is None:
                 # Where the index cannot be written, the next read indexes the changes in memory.
                 with suppress(OSError):
-                    call.index.refresh(rebuild=False, merge=False)
+                    call.index.refresh()
             else:
                 call.index.touch(paths)
             call.read(lambda reader: reader.graph)
@@ -67,6 +67,7 @@ class SearchApi(Api):
             index = self._session.index()
         # The session is free meanwhile, so that no read or write waits.
         with os_errors_explained():
+            index.index_waiting()
             shards = index.compact()
             if git:
                 packing.pack(self._session.repo)

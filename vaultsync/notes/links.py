@@ -4,7 +4,7 @@ import html
 import posixpath
 import re
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from urllib.parse import unquote
 
@@ -93,9 +93,16 @@ class Resolver:
 
     Ties go to the exact case, then the nearest folder, then the shallowest note. A path that
     starts with `/` must be whole. `aliases` pair other names with paths, and are tried last.
+    `among` gives more paths, by the key of their name, for a caller that has them sorted so.
     """
 
-    def __init__(self, paths: Iterable[str], aliases: Iterable[tuple[str, str]] = ()) -> None:
+    def __init__(
+        self,
+        paths: Iterable[str],
+        aliases: Iterable[tuple[str, str]] = (),
+        among: Callable[[str], list[str]] = lambda _: [],
+    ) -> None:
+        self._among = among
         self._by_alias = {path_key(alias): path for alias, path in aliases}
         self._by_name: dict[str, list[str]] = defaultdict(list)
         for path in paths:
@@ -105,7 +112,7 @@ class Resolver:
         if not link.target:
             return source or None
         target = without_ending(link.target)
-        named = self._by_name.get(path_key(link.name), [])
+        named = [*self._by_name.get(key := path_key(link.name), ()), *self._among(key)]
         folder = posixpath.dirname(source)
         from_root = posixpath.normpath(target.lstrip("/"))
         from_here = posixpath.normpath(posixpath.join(folder, target))

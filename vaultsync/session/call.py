@@ -223,6 +223,14 @@ class Call:
         """For a write that needs MiniLM, and should not wait for the index."""
         return SentenceVectors(self.session.repo.cache_dir, Keyring(self.settings), self.settings)
 
+    def wait_for_index(self) -> None:
+        """After a large import or a fresh clone, a read has only the newest notes. This is for
+        a caller that needs them all. Other calls go on meanwhile."""
+        self.read(lambda _: None)
+        if not (index := self.index).is_whole:
+            with self.session.released():
+                index.index_waiting()
+
     def sure_time(self, *, record: bool = True) -> SureTime:
         """Whatever is deleted or moved for its age goes by this, since `now` may be wrong."""
         return sure_time(self.session.repo, self.now, record=record)

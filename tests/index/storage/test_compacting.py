@@ -5,7 +5,7 @@ import pytest
 from whoosh import index, query
 
 from vaultsync import Vault
-from vaultsync.index.storage import update
+from vaultsync.index.storage import merge_policy
 
 
 def shards(vault):
@@ -32,7 +32,7 @@ def crates(barn, word="Crate"):
 @pytest.fixture
 def scattered(vault_of, save, monkeypatch):
     """Six shards, as months of writes would leave them."""
-    monkeypatch.setattr(update, "_QUICK_ROWS", 0)
+    monkeypatch.setattr(merge_policy, "_QUICK_ROWS", 0)
     vault = vault_of({"People/Maya.md": "Keeps bees.\n"})
     for barn in range(6):
         save(vault.root, crates(barn))

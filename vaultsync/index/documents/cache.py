@@ -1,20 +1,16 @@
 """What was read from each document, or why nothing was. It is kept until the file changes."""
 
-import fcntl
 import hashlib
 import json
-import subprocess
-import sys
-import tempfile
-import threading
-from collections.abc import Iterable, Iterator, Mapping
-from contextlib import contextmanager, suppress
+from collections.abc import Iterable, Mapping
+from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from vaultsync import limits
 from vaultsync.disk.atomic_write import overwrite
 from vaultsync.disk.state_files import read_state
+from vaultsync.index.background import inheritable_lock, start_module
 from vaultsync.index.scan import size_of
 from vaultsync.notes.forgotten import Forgotten
 from vaultsync.progress import Progress
@@ -103,10 +99,11 @@ class DocumentCache:
             return
         # On a full or read-only disk they stay unread, which `status` says.
         with suppress(OSError):
-            with self._locked(wait=bool(progress)) as lock:
+            with inheritable_lock(self.folder / "lock", wait=bool(progress)) as lock:
                 if not (paths := self._unread(stamps)):
                     return
-                worker = self._start([f"{__package__}.worker", self.root, self.folder], lock, paths)
+                arguments: list[str | Path] = [f"{__package__}.worker", self.root, self.folder]
+                worker = start_module(arguments, lock, self.folder, paths)
             worker.join(0 if progress else _BRIEF_SECONDS)
             while progress and worker.is_alive():
                 progress("Reading documents", len(paths) - len(self._unread(stamps)), len(paths))
@@ -114,40 +111,10 @@ class DocumentCache:
             if progress:
                 progress("Reading documents", len(paths), len(paths))
 
-    def start_compaction(self) -> None:
-        """Has long texts indexed in the background, unless a worker is running there."""
-        with suppress(OSError), self._locked(wait=False) as lock:
-            self._start(["vaultsync", "-C", self.root, "compact", "--index-only"], lock, [])
-
     def _unread(self, stamps: Mapping[str, str]) -> list[str]:
         """The smallest come first."""
         unread = (path for path, stamp in stamps.items() if self.stored_size(stamp) is None)
         return sorted(unread, key=lambda path: size_of(stamps[path]))
-
-    @contextmanager
-    def _locked(self, wait: bool) -> Iterator[int]:
-        """filelock would release the lock for the process that inherits it too."""
-        self.folder.mkdir(0o700, parents=True, exist_ok=True)
-        with (self.folder / "lock").open("w") as lock:
-            fcntl.flock(lock, fcntl.LOCK_EX | (0 if wait else fcntl.LOCK_NB))
-            yield lock.fileno()
-
-    def _start(self, module: list[str | Path], lock: int, paths: list[str]) -> threading.Thread:
-        """The process inherits the lock, and may outlive this one. The thread ends with it."""
-        with tempfile.TemporaryFile("w+", dir=self.folder) as listing:
-            json.dump(paths, listing)
-            listing.seek(0)
-            process = subprocess.Popen(
-                # -P: the working folder may be the vault, and nothing in a vault may be run.
-                [sys.executable, "-P", "-m", *module],
-                stdin=listing,
-                stdout=subprocess.DEVNULL,
-                stderr=subprocess.DEVNULL,
-                pass_fds=[lock],
-                start_new_session=True,
-            )
-        (thread := threading.Thread(target=process.wait, daemon=True)).start()
-        return thread
 
     def _file(self, stamp: str) -> Path:
         return self.folder / f"{hashlib.sha256(f'{_VERSION} {stamp}'.encode()).hexdigest()}.json"

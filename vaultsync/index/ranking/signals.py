@@ -13,6 +13,7 @@ import numpy as np
 
 from vaultsync.index.index import IndexReader
 from vaultsync.index.query import Query
+from vaultsync.index.ranking.best_rows import BestRows
 from vaultsync.index.ranking.keywords import KeywordMatches, match_keywords
 from vaultsync.index.storage.pieces import Kind
 from vaultsync.index.view import View
@@ -21,7 +22,6 @@ from vaultsync.language.frequency import is_english
 from vaultsync.language.periods import Period, find_period
 
 _CANDIDATES, _REPLIES, _BY_MEANING = 120, 40, 30
-_SAMPLE_STEP = 16
 _MOST_ENTITIES = 8
 # A window reaches this many rows each way. `_OWN` is the place of the candidate within it.
 _REACH, _WIDE_REACH = 2, 6
@@ -72,25 +72,26 @@ def find_candidates(
     subjects = _subjects(reader, query)
     keywords = match_keywords(view, query)
     vector = _query_vector(view, query, subjects.names, keywords.corrections)
-    rough = keywords.entries + np.float32(0.3) * subjects.about
-    rough += 0.5 * (keywords.notes.take(view["note"]) + keywords.entries.take(view["heading"]))
-    if vector is not None:
-        rough += (cosines := view.similarities(vector))
+    rough = view.by_row(keywords.notes)
+    rough += keywords.entries.take(view["heading"])
+    rough *= 0.5
+    rough += keywords.entries
+    rough[np.flatnonzero(subjects.about)] += 0.3
     if query.period:
         rough += _date_match(view["day"] * (view["kind"] > Kind.HEADING), query.period)
+    best_of = BestRows(view, vector)
     # An assistant says far more than its user, and would take every place.
-    replies = allowed & view.replies
-    best = [_best(rough, allowed & ~replies, max(_CANDIDATES, wanted))]
+    replies, others = allowed & view.replies, allowed & ~view.replies
+    best = [best_of(others, max(_CANDIDATES, wanted), rough)]
     if replies.any():
-        best.append(_best(rough, replies, max(_REPLIES, wanted)))
+        best.append(best_of(replies, max(_REPLIES, wanted), rough))
         # What bears on a request may share no word with it.
-        if vector is not None:
-            best.append(_best(cosines, allowed & view.episodes & ~replies, _BY_MEANING))
+        best.append(best_of(others & view.episodes, _BY_MEANING))
     # The turn before a match and the replies to it are candidates too.
     rows = np.unique(_windows(view, np.concatenate(best))[0][:, _BEFORE:])
     rows = rows[allowed[rows]]
     if apart is not None and apart.any():
-        rows = np.union1d(rows, _best(rough, apart, _BY_MEANING))
+        rows = np.union1d(rows, best_of(apart, _BY_MEANING, rough))
 
     # The arrays below are terms by candidates by places in the window.
     window, in_window = _windows(view, rows)
@@ -139,7 +140,7 @@ def _subjects(reader: IndexReader, query: Query) -> _Subjects:
     for entity, name in islice(entities.named_in(query.text).items(), _MOST_ENTITIES):
         mentions = entities.possible_mentions(entity)
         if numbers := entities.speaker_numbers(entity):
-            about |= view.spoken_by(numbers)
+            about[view.spoken_by(numbers)] = True
             mentions = mentions[~view.dialogue[mentions]]
             first_speaker = first_speaker or numbers
         if numbers or entity.type == "person":
@@ -148,15 +149,6 @@ def _subjects(reader: IndexReader, query: Query) -> _Subjects:
             notes.append(view.numbers[entity.own_note])
         about[mentions] = about[entities.own_rows(entity)] = True
     return _Subjects(about, notes, first_speaker, names)
-
-
-def _best(scores: np.ndarray, allowed: np.ndarray, count: int) -> np.ndarray:
-    sample = scores[::_SAMPLE_STEP][allowed[::_SAMPLE_STEP]]
-    # The best of all are no worse than the best of a sample, so few rows are left to choose from.
-    floor = np.partition(sample, -count)[-count] if len(sample) > count else 0
-    rows = np.flatnonzero(allowed & (scores >= floor if floor > 0 else scores > 0))
-    # The sort is stable, so that ties do not depend on the sample, and through it on hidden rows.
-    return rows[np.argsort(-scores[rows], kind="stable")[:count]]
 
 
 # Dialogue

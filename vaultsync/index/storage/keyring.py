@@ -1,21 +1,11 @@
-"""The vault's keys as the index uses them, and the part of a shard that is stored encrypted."""
+"""The vault's keys as the index uses them."""
 
 import hmac
 import os
-import pickle
-from collections import Counter
-from dataclasses import dataclass, field
-from pathlib import Path
-from typing import Self
 
-import numpy as np
-
-from vaultsync.index.storage.postings import Postings, lexicon_of, postings_of
 from vaultsync.notes.episode_format import SENTENCE_BINDING
 from vaultsync.privacy.encryption import NONCE_BYTES, Plaintext, decrypt, vault_keys
 from vaultsync.settings.config import Settings
-
-_FILE = "sealed.bin"
 
 
 class Keyring:
@@ -49,46 +39,3 @@ class Keyring:
 
     def _derived(self, purpose: str) -> bytes:
         return next(reversed(self._keys.values())).derived(purpose)
-
-
-@dataclass
-class EncryptedRows:
-    """What a shard knows of its encrypted sentences. `counts` is by term, and the rest by row.
-
-    In the shard's other files these rows keep their places, with no text, words, days or vector.
-    """
-
-    texts: dict[int, str] = field(default_factory=dict)
-    vectors: dict[int, np.ndarray] = field(default_factory=dict)
-    tokens: dict[int, list[int]] = field(default_factory=dict)
-    counts: dict[str, Counter[int]] = field(default_factory=dict)
-    days: dict[int, tuple[int, int]] = field(default_factory=dict)
-    lexicon: bytes = b""
-
-    def add(self, row: int, text: str, terms: list[str], days: tuple[int, int]) -> None:
-        self.texts[row], self.days[row] = text, days
-        for term in terms:
-            self.counts.setdefault(term, Counter())[row] += 1
-
-    def added_to(self, public: Postings, term: str) -> Postings:
-        """Returns the term's public postings together with those of these rows."""
-        if not (counts := self.counts.get(term)):
-            return public
-        rows, weights = map(np.append, public, postings_of(counts))
-        order = np.argsort(rows)
-        return rows[order], weights[order]
-
-    def write(self, folder: Path, keyring: Keyring) -> None:
-        """The file starts with the keys' names, so the shard is made again when they change."""
-        self.lexicon = lexicon_of(self.texts.values())
-        data = keyring.encrypt(pickle.dumps(vars(self))) if keyring.name else b""
-        (folder / _FILE).write_bytes(keyring.name.encode() + b"\n" + data)
-
-    @classmethod
-    def read(cls, folder: Path, keyring: Keyring) -> Self:
-        if not (folder / _FILE).exists():
-            return cls()
-        name, _, data = (folder / _FILE).read_bytes().partition(b"\n")
-        if name != keyring.name.encode():
-            raise ValueError("the shard was made with other keys")
-        return cls(**pickle.loads(keyring.decrypt(data))) if data else cls()

@@ -2,17 +2,18 @@
 
 Postings are kept in Whoosh, but written and read a whole list at a time. Its own writer and
 searcher take a Python call for each posting, which is most of a build and too slow for every
-message. The files are those of an ordinary Whoosh index.
+message. The files are those of an ordinary Whoosh index. Only the lists of a large shard's
+commonest terms lie beside them, as arrays that are mapped and need no unpacking.
 """
 
 import json
 import mmap
 from array import array
 from collections import defaultdict
-from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
-from dataclasses import astuple
-from functools import lru_cache
-from itertools import count, pairwise
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
+from functools import cached_property, lru_cache
+from itertools import accumulate, pairwise
+from operator import attrgetter
 from pathlib import Path
 from typing import Any, Literal, Self
 
@@ -29,9 +30,14 @@ from vaultsync.notes.links import Link
 TextField = Literal["tags", "titles", "words"]
 Postings = tuple[np.ndarray, np.ndarray]
 """The documents that hold a term, ascending, and how often each does."""
+Lookup = Callable[[TextField, str], Postings]
 
-NO_POSTINGS: Postings = np.zeros(0, np.int32), np.zeros(0, np.float32)
-_CACHED_TERMS = 1024
+NO_POSTINGS: Postings = np.zeros(0, np.int32), np.zeros(0, np.uint8)
+_CACHED_TERMS = 512
+# Whoosh unpacks a list into Python's numbers, which for a longer one takes more than a query may.
+_LONGEST_LIST = 500
+_MOST_OFTEN = 255
+_LINK = attrgetter(*Link.__dataclass_fields__)
 
 
 class Inverter:
@@ -41,64 +47,86 @@ class Inverter:
     """
 
     def __init__(self) -> None:
-        self._numbers: dict[str, int] = defaultdict(count().__next__)
+        self._numbers: dict[str, int] = {}
         self._terms, self._lengths = array("i"), array("i")
 
-    def add(self, terms: list[str]) -> None:
-        self._terms.extend(map(self._numbers.__getitem__, terms))
+    def add(self, terms: Sequence[str]) -> None:
+        numbers = self._numbers
+        self._terms.extend([numbers.setdefault(term, len(numbers)) for term in terms])
         self._lengths.append(len(terms))
 
-    def lists(self) -> Iterator[tuple[bytes, list[int], list[float]]]:
-        """Yields each term with its postings, in the lexicon's order."""
-        size = len(self._lengths)
-        pairs = np.asarray(self._terms, np.int64) * size + np.repeat(np.arange(size), self._lengths)
+    def terms(self) -> list[str]:
+        """In the order of Whoosh's lexicon."""
+        return sorted(self._numbers, key=_encoded)
+
+    def postings(self, term: str) -> Postings:
+        """Nothing can be added after this."""
+        if (number := self._numbers.get(term)) is None:
+            return NO_POSTINGS
+        starts, documents, counts = self._inverted
+        span = slice(starts[number], starts[number + 1])
+        return documents[span], counts[span]
+
+    @cached_property
+    def _inverted(self) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+        pairs = np.asarray(self._terms, np.int64) << 32
+        pairs += np.repeat(np.arange(len(self._lengths), dtype=np.int32), self._lengths)
         pairs, counts = np.unique(pairs, return_counts=True)
-        starts = np.searchsorted(pairs, np.arange(len(self._numbers) + 1) * size).tolist()
-        documents, weights = pairs % max(1, size), counts.astype(np.float32)
-        spans = zip(map(_encoded, self._numbers), pairwise(starts), strict=True)
-        for term, (start, end) in sorted(spans):
-            yield term, documents[start:end].tolist(), weights[start:end].tolist()
+        starts = np.searchsorted(pairs, np.arange(len(self._numbers) + 1) << 32)
+        return starts, pairs.astype(np.int32), counts.clip(max=_MOST_OFTEN).astype(np.uint8)
 
 
 def write_postings(folder: Path, inverters: Mapping[TextField, Inverter], documents: int) -> None:
     # A posting's weight is its count, so it needs no value besides.
     kinds = {name: fields.FieldType(formats.Existence(), IDAnalyzer()) for name in inverters}
     writer = FileStorage(str(folder)).create_index(fields.Schema(**kinds)).writer()
-    lexicon = writer.fieldwriter
+    lexicon, long = writer.fieldwriter, {}
     for name, inverter in sorted(inverters.items()):
         lexicon.start_field(name, kinds[name])
         block = lexicon._postwriter
-        for term, ids, weights in inverter.lists():
-            lexicon.start_term(term)
-            block._ids, block._weights, block._maxweight = ids, weights, max(weights)
+        for term in inverter.terms():
+            ids, counts = inverter.postings(term)
+            if len(ids) > _LONGEST_LIST:
+                long[f"{name} {term}"] = ids, counts
+                continue
+            lexicon.start_term(_encoded(term))
+            block._ids, block._weights = ids.tolist(), counts.astype(float).tolist()
+            block._maxweight = max(block._weights)
             lexicon.finish_term()
         lexicon.finish_field()
     writer.docnum, writer._added = documents, True
     writer.commit()
+    (folder / "common.json").write_text(json.dumps({key: len(own[0]) for key, own in long.items()}))
+    for name, *parts in zip(("rows", "counts"), NO_POSTINGS, *long.values(), strict=True):
+        np.save(folder / f"common-{name}.npy", np.concatenate(parts))
 
 
-def open_postings(folder: Path) -> Callable[[TextField, str], Postings]:
+def open_postings(folder: Path) -> Lookup:
     """Returns a function that reads a term's postings, and caches the latest."""
     reader = FileStorage(str(folder), readonly=True).open_index().reader()
+    lengths = json.loads((folder / "common.json").read_bytes())
+    long = dict(zip(lengths, pairwise(accumulate(lengths.values(), initial=0)), strict=True))
+    rows, counts = (mapped(folder / f"common-{name}.npy") for name in ("rows", "counts"))
 
     @lru_cache(_CACHED_TERMS)
     def postings(field: TextField, term: str) -> Postings:
+        if span := long.get(f"{field} {term}"):
+            return rows[slice(*span)], counts[slice(*span)]
         try:
             block = reader._terms.matcher(field, _encoded(term), formats.Existence())
         except TermNotFound:
             return NO_POSTINGS
         block._read_data()
         gaps, weights, _ = block._data
-        documents = np.fromiter(gaps, np.int32, len(gaps)).cumsum(dtype=np.int32)
-        if isinstance(weights, tuple):
-            return documents, np.fromiter(weights, np.float32, len(gaps))
-        return documents, np.full(len(gaps), weights or 1, np.float32)
+        documents = np.fromiter(accumulate(gaps), np.int32, len(gaps))
+        return documents, np.full(len(gaps), weights or 1, np.float32).astype(np.uint8)
 
     return postings
 
 
-def postings_of(counts: Mapping[int, int]) -> Postings:
-    return np.fromiter(counts, np.int32), np.fromiter(counts.values(), np.float32)
+def mapped(file: Path) -> np.ndarray:
+    """What is written to the array goes into this process's copy of a page, never to the file."""
+    return np.asarray(np.load(file, mmap_mode="c"))
 
 
 def _encoded(term: str) -> bytes:
@@ -134,7 +162,7 @@ class References:
         for reference, number in numbers.items():
             for link in filter(None, (reference.link, reference.subject)):
                 by_name[name_key(link.name)].append(number)
-        return cls(list(map(astuple, numbers)), dict(by_name), rows, which)
+        return cls(list(map(_as_stored, numbers)), dict(by_name), rows, which)
 
     def to_json(self) -> str:
         """Returns the arguments of the constructor, as a JSON list."""
@@ -156,6 +184,11 @@ class References:
             self._parsed[number] = Reference(Link(*link), relation, subject, plain)
         references = map(self._parsed.__getitem__, which)
         return list(zip(self._rows[places].tolist(), references, strict=True))
+
+
+def _as_stored(reference: Reference) -> tuple[Any, ...]:
+    link, subject = reference.link, reference.subject
+    return _LINK(link), reference.relation, subject and _LINK(subject), reference.plain
 
 
 def lexicon_of(texts: Iterable[str]) -> bytes:

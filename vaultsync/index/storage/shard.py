@@ -9,107 +9,77 @@ shard must never come from another machine: it is a cache, and each device build
 
 import json
 import mmap
+import os
+import pickle
+import weakref
 from array import array
-from collections import Counter, defaultdict
-from collections.abc import Iterable
-from dataclasses import dataclass, fields
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, field, fields
 from functools import cached_property
-from itertools import chain
 from operator import attrgetter
 from pathlib import Path
-from typing import Any, BinaryIO, get_args
+from typing import Any
 
 import numpy as np
 
-from vaultsync.index.storage.keyring import EncryptedRows, Keyring
-from vaultsync.index.storage.pieces import Kind, NoteRecord, Piece, Reference
+from vaultsync.index.storage.keyring import Keyring
+from vaultsync.index.storage.pieces import NoteRecord, Piece
 from vaultsync.index.storage.postings import (
-    NO_POSTINGS,
     Inverter,
     Postings,
     References,
     TextField,
     lexicon_of,
+    mapped,
     open_postings,
-    postings_of,
     write_postings,
 )
-from vaultsync.language.classifier import classify
-from vaultsync.language.cues import FIRST_PERSON, TELLS_NAME, TELLS_NUMBER, TELLS_TIME
+from vaultsync.index.storage.rows import Rows, said_words
+from vaultsync.index.storage.vectors import Meanings, spans, starts_of
 from vaultsync.language.embedding import Model
-from vaultsync.language.spoken_dates import day_bounds
 from vaultsync.language.words import terms
-from vaultsync.notes.episode_format import Voice
-from vaultsync.privacy.audience import path_key
 
-# `note`, `heading` and `speaker` count within the shard; `day` is an ordinal, 0 for none.
-# `first_day` and `last_day` bound the days that a sentence of the user names, read ahead.
-# `page` is 0 outside a PDF. `length` counts terms,
-# and `sealed` marks a sentence that is stored encrypted.
-ROW = np.dtype(
-    [(name, np.int32) for name in ("note", "heading", "speaker", "line", "end_line", "day")]
-    + [("first_day", np.int32), ("last_day", np.int32), ("page", np.int32)]
-    + [("length", np.int32), ("kind", np.uint8), ("level", np.uint8)]
-    + [(name, np.bool_) for name in ("private", "is_event", "asks", "tells_time")]
-    + [(name, np.bool_) for name in ("says_i", "says_name", "says_number", "has_scope")]
-    + [("voice", np.uint8), ("minute", np.int16), ("opens_message", np.bool_), ("sealed", np.bool_)]
-    + [("tells_change", np.uint8), ("tells_state", np.uint8)]
-)
+Columns = dict[str, np.ndarray]
+
 _RECORD = attrgetter(*(field.name for field in fields(NoteRecord)))
 _BATCH = 1024
+_ENCRYPTED_FILE = "sealed.bin"
 
 
-def tag_terms(tags: Iterable[str]) -> list[str]:
-    """`#home/garden` is also found as `#home`."""
-    nested = (path_key(tag).split("/") for tag in tags)
-    return ["/".join(parts[:end]) for parts in nested for end in range(1, len(parts) + 1)]
+@dataclass
+class _EncryptedRows:
+    """What a shard knows of its encrypted sentences. In its other files these rows keep their
+    places, with no text, words, days or vector. `words` numbers them by their place in `rows`."""
 
+    rows: np.ndarray = field(default_factory=lambda: np.zeros(0, np.int32))
+    texts: dict[int, str] = field(default_factory=dict)
+    words: Inverter = field(default_factory=Inverter)
+    columns: Columns = field(default_factory=dict)
+    meanings: Meanings | None = None
+    lexicon: bytes = b""
 
-def _row(piece: Piece, wording: str, numbers: tuple[int, int, int], length: int) -> tuple[int, ...]:
-    """Returns the values for `ROW`. `numbers` are those of the note, heading and speaker."""
-    is_speech = piece.speaker or piece.voice
-    return (
-        *numbers,
-        piece.line,
-        piece.end_line,
-        piece.day.toordinal() if piece.day else 0,
-        *((0, 0) if piece.is_encrypted else _days_named(piece)),
-        piece.page,
-        length,
-        piece.kind,
-        piece.level,
-        piece.private,
-        piece.is_event,
-        "?" in wording,
-        bool(TELLS_TIME.search(wording)),
-        bool(is_speech and FIRST_PERSON.search(wording)),
-        bool(is_speech and TELLS_NAME.search(wording)),
-        bool(is_speech and TELLS_NUMBER.search(wording)),
-        piece.has_scope,
-        piece.voice,
-        piece.minute,
-        piece.opens_message,
-        piece.is_encrypted,
-        *_change_and_state(piece, wording),
-    )
+    def added_to(self, public: Postings, term: str) -> Postings:
+        """Returns the term's public postings together with those of these rows."""
+        places, counts = self.words.postings(term)
+        if not len(places):
+            return public
+        rows = self.rows[places]
+        at = np.searchsorted(public[0], rows)
+        return np.insert(public[0], at, rows), np.insert(public[1], at, counts)
 
+    def write(self, folder: Path, keyring: Keyring) -> None:
+        """The file starts with the keys' names, so the shard is made again when they change."""
+        data = keyring.encrypt(pickle.dumps(self)) if keyring.name else b""
+        (folder / _ENCRYPTED_FILE).write_bytes(keyring.name.encode() + b"\n" + data)
 
-def _days_named(piece: Piece) -> tuple[int, int]:
-    is_said = piece.voice == Voice.USER and piece.kind == Kind.ITEM
-    return day_bounds(piece.wording, piece.day) if is_said and piece.day else (0, 0)
-
-
-def _change_and_state(piece: Piece, wording: str) -> tuple[int, int]:
-    """The chances in percent that the user tells of a change, and of anything that may change.
-    Outside episodes that is too seldom asked to be worth its time."""
-    if piece.voice in (Voice.NOBODY, Voice.ASSISTANT):
-        return 0, 0
-    chances = classify("change", [wording], None)
-    return round(100 * chances["change"][0]), round(100 * (1 - chances["other"][0]))
-
-
-def _columns(rows: np.ndarray) -> dict[str, np.ndarray]:
-    return {name: np.ascontiguousarray(rows[name]) for name in ROW.names or ()}
+    @classmethod
+    def read(cls, folder: Path, keyring: Keyring) -> "_EncryptedRows":
+        if not (folder / _ENCRYPTED_FILE).exists():
+            return cls()
+        name, _, data = (folder / _ENCRYPTED_FILE).read_bytes().partition(b"\n")
+        if name != keyring.name.encode():
+            raise ValueError("the shard was made with other keys")
+        return pickle.loads(keyring.decrypt(data)) if data else cls()
 
 
 def write_shard(
@@ -120,96 +90,57 @@ def write_shard(
 ) -> int:
     """Writes the notes into a new folder, and returns the number of rows."""
     folder.mkdir(parents=True)
-    inverters, records = {field: Inverter() for field in get_args(TextField)}, []
-    links: list[tuple[int, Reference]] = []
-    distinct: dict[Reference, Reference] = {}
-    speakers: dict[str, int] = {}
-    with (folder / "vectors.npy").open("wb") as vectors:
-        rows = _RowWriter(model, vectors)
-        for number, (record, pieces) in enumerate(notes):
-            records.append(_RECORD(record))
-            first = rows.count
-            for piece in pieces:
-                keys = terms(piece.wording)
+    rows, encrypted, spellings, sizes = Rows(), _EncryptedRows(), set[str](), array("i")
+    wordings: list[str] = []
+    parts: list[Meanings] = []
+    with (folder / "texts.txt").open("wb") as texts:
+        for record, pieces in notes:
+            keys = [terms(piece.wording) for piece in pieces]
+            for row, (piece, own) in enumerate(zip(pieces, keys, strict=True), rows.count):
                 if piece.is_encrypted:
-                    rows.encrypted.add(rows.count, piece.text, keys, _days_named(piece))
-                inverters["words"].add([] if piece.is_encrypted else keys)
-                inverters["tags"].add(tag_terms(piece.tags))
-                inverters["titles"].add(record.title_keys() if rows.count == first else [])
-                links += [(rows.count, distinct.setdefault(ref, ref)) for ref in piece.references]
-                speaker = speakers.setdefault(piece.speaker, len(speakers)) if piece.speaker else -1
-                wording = piece.wording.removeprefix(f"{piece.speaker}:")
-                row = _row(piece, wording, (number, first + piece.heading, speaker), len(keys))
-                rows.add(row, "" if piece.is_encrypted else piece.text, wording)
-        rows.save(folder)
-    if rows.encrypted.texts:
-        rows.encrypted.write(folder, keyring)
-    (folder / "lexicon.txt").write_bytes(lexicon_of([*rows.spellings, *speakers]))
-    (folder / "notes.json").write_text(json.dumps({"notes": records, "speakers": list(speakers)}))
-    (folder / "links.json").write_text(References.of(links).to_json())
-    count = rows.count
-    # Their memory is freed before Whoosh takes its own.
-    del rows
-    write_postings(folder, inverters, count)
-    return count
+                    encrypted.texts[row] = piece.text
+                    encrypted.words.add(own)
+                else:
+                    spellings.update(said_words(piece).split())
+                rows.inverters["words"].add(() if piece.is_encrypted else own)
+                sizes.append(0 if piece.is_encrypted else texts.write(piece.text.encode()))
+            rows.add(record, pieces, keys)
+            wordings += map(said_words, pieces) if model else ()
+            while model and len(wordings) >= _BATCH:
+                parts.append(Meanings.of(model, wordings[:_BATCH]))
+                del wordings[:_BATCH]
+    columns = rows.columns()
+    encrypted.rows = hidden = np.fromiter(encrypted.texts, np.int32)
+    if model:
+        meanings = Meanings.joined([*parts, Meanings.of(model, wordings)])
+        del parts
+        columns |= _sign_columns(meanings)
+        encrypted.meanings, starts = meanings.taken(hidden), starts_of(meanings.token_counts)
+        meanings.vectors[hidden] = meanings.scales[hidden] = 0
+        meanings.tokens[spans(starts[hidden], encrypted.meanings.token_counts)] = 0
+        for name in ("vectors", "scales", "tokens"):
+            np.save(folder / f"{name}.npy", getattr(meanings, name))
+        np.save(folder / "tokens-starts.npy", starts.astype(np.int32))
+        del meanings
+    for name in filter(lambda name: name.startswith(("first_day", "last_day", "signs")), columns):
+        encrypted.columns[name] = columns[name][hidden]
+        columns[name][hidden] = 0
+    if encrypted.texts:
+        encrypted.lexicon = lexicon_of(encrypted.texts.values())
+        encrypted.write(folder, keyring)
+    layout = [(name, values.dtype, values.shape) for name, values in columns.items()]
+    np.save(folder / "rows.npy", np.array(tuple(columns.values()), layout))
+    np.save(folder / "texts-starts.npy", starts_of(np.asarray(sizes)).astype(np.uint32))
+    (folder / "lexicon.txt").write_bytes(lexicon_of([*spellings, *rows.speakers]))
+    stored = {"notes": list(map(_RECORD, rows.notes)), "speakers": list(rows.speakers)}
+    (folder / "notes.json").write_text(json.dumps(stored))
+    (folder / "links.json").write_text(References.of(rows.references).to_json())
+    write_postings(folder, rows.inverters, rows.count)
+    return rows.count
 
 
-class _RowWriter:
-    """Packs rows a batch at a time, and writes their vectors at once. Python would not give back
-    the memory of an object for each row, and the agent lives on after a build."""
-
-    def __init__(self, model: Model | None, vectors: BinaryIO) -> None:
-        self.count = 0
-        self.spellings: set[str] = set()
-        self.encrypted = EncryptedRows()
-        self._model, self._vectors = model, vectors
-        self._batch: list[tuple[int, ...]] = []
-        self._wordings: list[str] = []
-        self._rows, self._texts, self._tokens = bytearray(), bytearray(), array("i")
-        self._text_starts, self._token_starts = array("q", [0]), array("q", [0])
-        self._write_header()
-
-    def add(self, row: tuple[int, ...], text: str, wording: str) -> None:
-        self.count += 1
-        self._batch.append(row)
-        self._wordings.append(wording)
-        self._texts += text.encode()
-        self._text_starts.append(len(self._texts))
-        if len(self._batch) == _BATCH:
-            self._pack()
-
-    def save(self, folder: Path) -> None:
-        self._pack()
-        self._write_header()
-        np.save(folder / "rows.npy", np.frombuffer(self._rows, ROW))
-        np.save(folder / "texts.npy", np.frombuffer(self._texts, np.uint8))
-        np.save(folder / "texts-starts.npy", self._text_starts)
-        np.save(folder / "tokens.npy", np.asarray(self._tokens, np.int32))
-        np.save(folder / "tokens-starts.npy", self._token_starts)
-
-    def _pack(self) -> None:
-        self._rows += np.array(self._batch, ROW).tobytes()
-        first, encrypted, wordings = self.count - len(self._batch), self.encrypted, self._wordings
-        public = (text for row, text in enumerate(wordings, first) if row not in encrypted.texts)
-        self.spellings.update(" ".join(public).split())
-        if self._model:
-            vectors = self._model.encode(wordings)
-            for row, tokens in enumerate(self._model.tokenize(wordings), first):
-                if row in encrypted.texts:
-                    encrypted.vectors[row] = vectors[row - first].copy()
-                    encrypted.tokens[row] = tokens
-                    vectors[row - first], tokens = 0, [0] * len(tokens)
-                self._tokens.extend(tokens)
-                self._token_starts.append(len(self._tokens))
-            self._vectors.write(vectors.tobytes())
-        self._batch, self._wordings = [], []
-
-    def _write_header(self) -> None:
-        """NumPy pads the header, so that its length does not change with the number of rows."""
-        shape = (self.count, self._model.encode([]).shape[1] if self._model else 0)
-        header = {"descr": np.dtype(np.float32).str, "fortran_order": False, "shape": shape}
-        self._vectors.seek(0)
-        np.lib.format.write_array_header_1_0(self._vectors, header)
+def _sign_columns(meanings: Meanings) -> Columns:
+    return {f"signs{at}": word for at, word in enumerate(meanings.signs.T)}
 
 
 class DamagedIndexError(Exception):
@@ -217,16 +148,12 @@ class DamagedIndexError(Exception):
 
 
 class Shard:
-    """Every file is mapped at once, so the shard stays readable after an update deletes it.
+    """Every file is opened at once, so the shard stays readable after an update deletes it.
 
     `derived` caches what was worked out from its notes, which never change.
     """
 
     def __init__(self, folder: Path, has_vectors: bool, keyring: Keyring) -> None:
-        def map_array(name: str) -> np.ndarray:
-            # What is decrypted is written into this process's copy of a page, never to the file.
-            return np.asarray(np.load(folder / f"{name}.npy", mmap_mode="c"))
-
         def map_file(name: str) -> mmap.mmap:
             with (folder / name).open("rb") as file:
                 return mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ)
@@ -234,21 +161,36 @@ class Shard:
         stored = json.loads((folder / "notes.json").read_bytes())
         self.notes = [NoteRecord(*record) for record in stored["notes"]]
         self.speakers: list[str] = stored["speakers"]
-        self.columns = _columns(map_array("rows"))
         self.derived: dict[object, Any] = {}
-        self._encrypted = encrypted = EncryptedRows.read(folder, keyring)
-        for row, days in encrypted.days.items():
-            self.columns["first_day"][row], self.columns["last_day"][row] = days
+        self._rows = np.load(folder / "rows.npy", mmap_mode="r")
+        self._encrypted = encrypted = _EncryptedRows.read(folder, keyring)
         self._postings = open_postings(folder)
-        self._texts, self._text_starts = map_array("texts"), map_array("texts-starts")
+        # Read and not mapped, since the pages of a map would count as this process's memory.
+        self._texts = os.open(folder / "texts.txt", os.O_RDONLY)
+        weakref.finalize(self, os.close, self._texts)
+        self._text_starts = mapped(folder / "texts-starts.npy")
+        self.size = len(self._text_starts) - 1
         if has_vectors:
-            self.vectors = map_array("vectors")
-            self.tokens, self.token_starts = map_array("tokens"), map_array("tokens-starts")
-            for row, tokens in encrypted.tokens.items():
-                self.vectors[row] = encrypted.vectors[row]
-                self.tokens[self.token_starts[row] : self.token_starts[row + 1]] = tokens
+            self.vectors, self.scales, self.tokens, self.token_starts = (
+                mapped(folder / f"{name}.npy")
+                for name in ("vectors", "scales", "tokens", "tokens-starts")
+            )
+        if hidden := encrypted.meanings:
+            rows = encrypted.rows
+            self.vectors[rows], self.scales[rows] = hidden.vectors, hidden.scales
+            self.tokens[spans(self.token_starts[rows], hidden.token_counts)] = hidden.tokens
         lexicon, self._links = map_file("lexicon.txt"), map_file("links.json")
         self.lexicon = lexicon[:] + encrypted.lexicon if encrypted.lexicon else lexicon
+
+    def columns(self) -> Iterator[tuple[str, np.ndarray]]:
+        """For a caller that copies them. Their pages are given back afterwards."""
+        for name in self._rows.dtype.names:
+            values = np.asarray(self._rows[name])
+            if name in self._encrypted.columns:
+                values = values.copy()
+                values[self._encrypted.rows] = self._encrypted.columns[name]
+            yield name, values
+        self._rows.base.madvise(mmap.MADV_DONTNEED)
 
     def postings(self, field: TextField, term: str) -> Postings:
         try:
@@ -262,9 +204,9 @@ class Shard:
         if row in self._encrypted.texts:
             return self._encrypted.texts[row]
         try:
-            start, end = self._text_starts[row : row + 2]
-            return self._texts[start:end].tobytes().decode()
-        except ValueError as error:
+            start, end = self._text_starts[row : row + 2].tolist()
+            return os.pread(self._texts, end - start, start).decode()
+        except (OSError, ValueError) as error:
             raise DamagedIndexError from error
 
     @cached_property
@@ -287,53 +229,61 @@ class Overlay:
 
 
 class MemoryShard:
-    """The index of notes that are not stored. It is read in the same way as a `Shard`."""
+    """The index of notes that are not stored. It is read in the same way as a `Shard`.
 
-    def __init__(self, overlay: Overlay, model: Model | None) -> None:
-        self.notes = [record for record, _ in overlay.notes]
+    The terms and vectors that an `earlier` one has are not worked out again.
+    """
+
+    def __init__(
+        self, overlay: Overlay, model: Model | None, earlier: "MemoryShard | None" = None
+    ) -> None:
         self.derived: dict[object, Any] = {}
+        self._model = model
         self._pieces = [piece for _, pieces in overlay.notes for piece in pieces]
-        self._postings: dict[tuple[TextField, str], Counter[int]] = defaultdict(Counter)
-        speakers: dict[str, int] = {}
-        wordings: list[str] = []
-        rows: list[tuple[int, ...]] = []
-        references: list[tuple[int, Reference]] = []
-        for number, (record, pieces) in enumerate(overlay.notes):
-            first = len(rows)
-            for term in record.title_keys():
-                self._postings["titles", term][first] = 1
-            for row, piece in enumerate(pieces, first):
-                for term in (keys := terms(piece.wording)):
-                    self._postings["words", term][row] += 1
-                for term in tag_terms(piece.tags):
-                    self._postings["tags", term][row] = 1
-                references += [(row, reference) for reference in piece.references]
-                speaker = speakers.setdefault(piece.speaker, len(speakers)) if piece.speaker else -1
-                wordings.append(piece.wording.removeprefix(f"{piece.speaker}:"))
-                numbers = (number, first + piece.heading, speaker)
-                rows.append(_row(piece, wordings[-1], numbers, len(keys)))
-        self.speakers = list(speakers)
-        self.columns = _columns(np.array(rows, ROW))
-        for row, piece in enumerate(self._pieces):
-            if piece.is_encrypted:
-                self.columns["first_day"][row], self.columns["last_day"][row] = _days_named(piece)
-        self.lexicon = lexicon_of([*wordings, *speakers])
-        self.references = References.of(references)
+        earlier = earlier if earlier and earlier._model is model else None
+        known = earlier._terms if earlier else {}
+        self._terms: dict[str, list[str]] = {
+            piece.wording: known.get(piece.wording) or terms(piece.wording)
+            for piece in self._pieces
+        }
+        self._rows = rows = Rows()
+        for record, pieces in overlay.notes:
+            rows.add(record, pieces, keys := [self._terms[piece.wording] for piece in pieces])
+            for own in keys:
+                rows.inverters["words"].add(own)
+        self.notes, self.speakers, self.size = rows.notes, list(rows.speakers), rows.count
+        self.references = References.of(rows.references)
         self.people = [
             (row, link.name)
-            for row, reference in references
+            for row, reference in rows.references
             for link in (reference.link, reference.subject)
             if link and link.name in overlay.people
         ]
+        self._wordings = list(map(said_words, self._pieces))
         if model:
-            tokens = model.tokenize(wordings)
-            self.vectors = model.encode(wordings)
-            self.tokens = np.fromiter(chain(*tokens), np.int32)
-            self.token_starts = np.cumsum([0, *map(len, tokens)])
+            self._meanings: Meanings = self._encoded(model, earlier)
+            self.vectors, self.scales = self._meanings.vectors, self._meanings.scales
+            self.tokens = self._meanings.tokens
+            self.token_starts = starts_of(self._meanings.token_counts)
+
+    def _encoded(self, model: Model, earlier: "MemoryShard | None") -> Meanings:
+        if not earlier:
+            return Meanings.of(model, self._wordings)
+        new = list(set(self._wordings).difference(earlier._wordings))
+        places = {wording: at for at, wording in enumerate([*earlier._wordings, *new])}
+        every = Meanings.joined([earlier._meanings, Meanings.of(model, new)])
+        return every.taken(np.fromiter(map(places.__getitem__, self._wordings), np.intp))
+
+    def columns(self) -> Iterator[tuple[str, np.ndarray]]:
+        signs = _sign_columns(self._meanings) if self._model else {}
+        yield from (self._rows.columns() | signs).items()
+
+    @cached_property
+    def lexicon(self) -> bytes:
+        return lexicon_of([*self._wordings, *self.speakers])
 
     def postings(self, field: TextField, term: str) -> Postings:
-        counts = self._postings.get((field, term))
-        return postings_of(counts) if counts else NO_POSTINGS
+        return self._rows.inverters[field].postings(term)
 
     def text(self, row: int) -> str:
         return self._pieces[row].text

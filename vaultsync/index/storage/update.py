@@ -3,10 +3,12 @@
 import secrets
 import shutil
 import time
-from collections import Counter
 from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass, replace
+from datetime import date
 from functools import cached_property, partial
+from math import inf
 from pathlib import Path
 from zlib import crc32
 
@@ -16,15 +18,19 @@ from vaultsync.disk.editors import Dialect
 from vaultsync.disk.file_kinds import is_document
 from vaultsync.errors import VaultError
 from vaultsync.index.documents.cache import Document, DocumentCache
-from vaultsync.index.scan import TICK_SECONDS, stamp_of
+from vaultsync.index.scan import TICK_SECONDS, size_of, stamp_of
 from vaultsync.index.storage.keyring import Keyring
 from vaultsync.index.storage.manifest import (
+    WAITING,
+    Changes,
     IndexedFile,
     Manifest,
+    differing,
     fingerprint,
     read_manifest,
     write_manifest,
 )
+from vaultsync.index.storage.merge_policy import MOST_ROWS, merged_with_update, worth_merging
 from vaultsync.index.storage.pieces import (
     NoteRecord,
     Piece,
@@ -35,6 +41,7 @@ from vaultsync.index.storage.pieces import (
 )
 from vaultsync.index.storage.shard import MemoryShard, Overlay, write_shard
 from vaultsync.language.embedding import Model
+from vaultsync.notes.dates import date_in_name
 from vaultsync.notes.editor_links import in_dialect
 from vaultsync.notes.encoding import NotTextError, decode
 from vaultsync.notes.encrypted_text import has_encrypted
@@ -46,23 +53,15 @@ from vaultsync.progress import Progress
 from vaultsync.store.files import blob_id, read_bytes
 from vaultsync.store.forgotten_record import as_remembered, load_forgotten
 
-# An update folds small shards into its new one, as long as that keeps a reader waiting briefly.
-_QUICK_ROWS = 1500
-_ROWS_OF_A_NOTE = 20
-_SEVERAL = 3
-# A shard is left alone while it holds this many times the rows of all smaller ones together.
-_STEP = 4
-_LEAST_LIVE = 0.8
-_DUE_SHARDS, _DUE_DEAD_ROWS = 4, 2000
-_OVERDUE_SHARDS, _OVERDUE_DEAD_ROWS = 16, 5000
-# A read takes in this much text of documents. Compaction takes in the rest, beside the reads.
-_QUICK_BYTES = 150_000
+# A read takes in this much text of notes, and of documents. The rest is left to the background.
+_QUICK_BYTES, _QUICK_DOCUMENT_BYTES = 1_000_000, 150_000
 # Looking through a text for what was forgotten takes this share of the time of indexing it.
 _OF_A_CHECK = 0.1
+# Each step of the background adds this many times the rows that are there, so the first is soon.
+_GROWTH = 2
+_LABEL = "Indexing notes"
 
-_Files = dict[str, IndexedFile]
-
-UNREAD = IndexedFile("", "", "", 0, 0, "it has not been read yet")
+UNREAD = IndexedFile("", "", "", 0, 0, WAITING)
 """A document that waits to be read or indexed. With no stamp, each read looks at it again."""
 
 
@@ -79,33 +78,28 @@ def index_key(model: Model | None, dialect: Dialect) -> str:
 
 @dataclass(frozen=True)
 class IndexWriter:
-    """Reads the notes under `root`, and writes shards and their manifest into `cache`.
-
-    One that `is_hurried` may leave new documents `UNREAD`.
-    """
+    """Reads the notes under `root`, and writes shards and their manifest into `cache`."""
 
     root: Path
     cache: Path
+    lock: Path
     model: Model | None
     keyring: Keyring
     progress: Progress
     documents: DocumentCache
     dialect: Dialect
-    is_hurried: bool = False
 
-    def update(self, old: Manifest, stamps: dict[str, str], merge: bool) -> Manifest:
-        """Writes the changed notes as one new shard. The caller holds the index lock."""
-        files, changed = self._compare(old, stamps)
-        unchanged = replace(old, files=files)
-        merged = _merged_with_update(unchanged, len(changed))
-        if merge:
-            merged |= _worth_merging(unchanged)
-        changed += _paths_in(files, merged)
-        name = _new_shard_name()
-        notes = self._parse({path: stamps[path] for path in changed}, name, files)
+    def update(self, old: Manifest, stamps: dict[str, str]) -> Manifest:
+        """Writes the changed files as one new shard, the newest first. What would keep a reader
+        waiting is left for `index_waiting`. The caller holds the index lock."""
+        changes, changed = self._compare(old, stamps)
+        unchanged = old.changed_by(changes | dict.fromkeys(changed))
+        paths = [*changed, *_paths_in(unchanged, merged_with_update(unchanged, len(changed)))]
+        name, files = _new_shard_name(), Changes()
+        notes = self._parse({path: stamps[path] for path in sorted(paths)}, name, files)
         try:
-            rows = write_shard(self.cache / name, notes, self.model, self.keyring) if changed else 0
-            return self._publish(old, files, name, rows)
+            rows = write_shard(self.cache / name, notes, self.model, self.keyring) if paths else 0
+            return self._publish(unchanged.changed_by(files), rows)
         except OSError:
             # Half a shard would take the last of the room on the disk.
             shutil.rmtree(self.cache / name, ignore_errors=True)
@@ -115,112 +109,139 @@ class IndexWriter:
         self, old: Manifest, stamps: dict[str, str]
     ) -> tuple[Manifest, dict[str, MemoryShard]]:
         """Like `update`, but writes nothing. Also returns the new shard, if any, by its name."""
-        files, changed = self._compare(old, stamps)
-        name = _new_shard_name()
-        notes = list(self._parse({path: stamps[path] for path in changed}, name, files))
+        (changes, changed), name = self._compare(old, stamps), _new_shard_name()
+        notes = list(self._parse({path: stamps[path] for path in sorted(changed)}, name, changes))
         new = {name: MemoryShard(Overlay(notes, frozenset()), self.model)} if notes else {}
-        shards = old.shards | dict.fromkeys(new, "")
-        return replace(old, files=files, shards=shards, revision=""), new
+        return replace(old.changed_by(changes), shards=old.shards | dict.fromkeys(new, "")), new
 
-    def _compare(self, old: Manifest, stamps: dict[str, str]) -> tuple[_Files, list[str]]:
-        """Returns the files that are indexed as they are now, and the paths of the others."""
-        files: _Files = {}
-        changed = []
-        room = _QUICK_BYTES if self.is_hurried else float("inf")
-        for path, stamp in stamps.items():
-            known = old.files.get(path)
-            known = None if known == UNREAD else known
-            if known and known.stamp != stamp and is_document(path):
-                cost = _OF_A_CHECK * (self.documents.stored_size(self._stamp_now(path)) or 0)
-                known, room = (known, room - cost) if cost <= room else (None, room)
-            if known and known.stamp != stamp:
-                fresh, _ = self._read(path, stamp)
-                is_same = (fresh.blob, fresh.skipped) == (known.blob, known.skipped)
-                known = fresh._replace(shard=known.shard, rows=known.rows) if is_same else None
-            if known:
-                files[path] = known
+    def _compare(self, old: Manifest, stamps: dict[str, str]) -> tuple[Changes, list[str]]:
+        """Returns the changes that need no indexing, and the paths of the files that do."""
+        paths = differing(old.stamps, stamps)
+        changes: Changes = {path: None for path in paths if path not in stamps}
+        changed, room, document_room = [], _QUICK_BYTES, float(_QUICK_DOCUMENT_BYTES)
+        for path in newest_first({path: stamps[path] for path in paths if path in stamps}):
+            stamp, known = stamps[path], old.files.get(path)
+            size = self._stored_size(path) if is_document(path) else size_of(stamp)
+            known = None if known and known.skipped == WAITING else known
+            if known and is_document(path):
+                is_cheap = (cost := _OF_A_CHECK * (size or 0)) <= document_room
+                known, document_room = known if is_cheap else None, document_room - cost * is_cheap
+            fresh = known and self._read(path, stamp)[0]
+            if known and fresh and (fresh.blob, fresh.skipped) == (known.blob, known.skipped):
+                changes[path] = fresh._replace(shard=known.shard, rows=known.rows)
+            elif not is_document(path) and room > 0:
+                room -= min(size or 0, _QUICK_BYTES // 10)
+                changed.append(path)
             elif not is_document(path):
-                changed.append(path)
-            elif (size := self.documents.stored_size(self._stamp_now(path))) is None or size > room:
-                files[path] = UNREAD
+                changes[path] = UNREAD._replace(stamp=stamp)
+            elif size is None or size > document_room:
+                changes[path] = UNREAD
             else:
-                room -= size
+                document_room -= size
                 changed.append(path)
-        return files, changed
+        return {path: new for path, new in changes.items() if new != old.files.get(path)}, changed
 
-    def left_for_compaction(self, manifest: Manifest) -> list[str]:
-        """The documents whose text is there, and was too long for a hurried update."""
-        waiting = (path for path, file in manifest.files.items() if file == UNREAD)
-        return [path for path in waiting if self.documents.stored_size(self._stamp_now(path))]
+    def ready_to_index(self, manifest: Manifest) -> list[str]:
+        """The waiting files, without the documents whose text is not there yet."""
+        waiting = manifest.waiting
+        return [path for path in waiting if not is_document(path) or self._stored_size(path)]
 
-    def without_dead_rows(self, old: Manifest, stamps: dict[str, str]) -> Manifest:
-        """Writes anew each shard that has rows of a changed note. The caller holds the lock."""
-        live = _live_rows(old)
-        stale = {name for name, rows in old.rows.items() if rows > live[name]}
-        files = {path: file for path, file in old.files.items() if file.shard not in stale}
-        return self.update(replace(old, files=files), stamps, merge=False) if stale else old
+    # The next three work while others read and update. They hold the index lock only for a swap.
 
-    def compact(self, lock: Path) -> int:
-        """Merges shards while others read and update, and returns how many.
+    def index_waiting(self) -> None:
+        """Indexes what `update` has left, the newest first, and publishes it step by step."""
+        done, left = 0, None
+        with self._merging():
+            while waiting := self.ready_to_index(manifest := self._stored()):
+                if waiting == left:
+                    return
+                forgotten, left = forgetting_stamp(self.root), waiting
+                stamps = {
+                    path: manifest.stamps[path] or self._stamp_now(path) + forgotten
+                    for path in waiting
+                }
+                stamps = {path: stamps[path] for path in newest_first(stamps)}
+                most = min(MOST_ROWS, max(_GROWTH * manifest.live.total(), MOST_ROWS // 10))
+                done += self._rewrite(stamps, set(), most, done)
 
-        The index lock is held only for the swap. A note that changed meanwhile stays where it is.
-        """
-        folder = self.cache / "merging"
-        with FileLock(lock.with_name("merging.lock")):
-            shutil.rmtree(folder, ignore_errors=True)
+    def compact(self) -> int:
+        """Merges the shards that are worth it, and returns how many."""
+        with self._merging():
+            merged = worth_merging(manifest := self._stored())
+            stamps = dict.fromkeys(sorted(_paths_in(manifest, merged)), "")
+            return len(merged) if stamps and self._rewrite(stamps, merged) else 0
+        return 0
+
+    def drop_dead_rows(self) -> None:
+        """Writes anew each shard that has rows of a changed note."""
+        with self._merging():
+            manifest = self._stored()
+            for name in (
+                name for name, rows in manifest.rows.items() if rows > manifest.live[name]
+            ):
+                self._rewrite(dict.fromkeys(sorted(_paths_in(manifest, {name})), ""), {name})
+
+    @contextmanager
+    def _merging(self) -> Iterator[None]:
+        # The cache may be deleted at any time.
+        with FileLock(self.lock.with_name("merging.lock")), suppress(FileNotFoundError):
             try:
-                return self._merge(folder, lock)
-            except FileNotFoundError:
-                # The cache may be deleted at any time.
-                return 0
+                yield
             finally:
-                shutil.rmtree(folder, ignore_errors=True)
+                shutil.rmtree(self.cache / "merging", ignore_errors=True)
 
-    def _merge(self, folder: Path, lock: Path) -> int:
-        model_key, name = index_key(self.model, self.dialect), _new_shard_name()
-        before = read_manifest(self.cache, model_key)
-        merged, forgotten = _worth_merging(before), forgetting_stamp(self.root)
-        stamps = dict.fromkeys(_paths_in(before.files, merged), "") | {
-            path: self._stamp_now(path) + forgotten for path in self.left_for_compaction(before)
-        }
-        if not stamps:
-            return 0
-        rewritten: _Files = {}
-        notes = self._parse(stamps, name, rewritten)
+    def _rewrite(
+        self, stamps: dict[str, str], shards: set[str], most_rows: float = inf, done: int = 0
+    ) -> int:
+        """Writes these files as one shard, and returns how many of them moved into it: those that
+        still wait or are still in one of the `shards`. Any other has changed meanwhile."""
+        folder, name, rewritten = self.cache / "merging", _new_shard_name(), Changes()
+        shutil.rmtree(folder, ignore_errors=True)
+        notes = self._parse(stamps, name, rewritten, most_rows, done)
         rows = write_shard(folder, notes, self.model, self.keyring)
-        with FileLock(lock):
-            now = read_manifest(self.cache, model_key, before)
-            files = dict(now.files)
+        with FileLock(self.lock):
+            now, changes = self._stored(), Changes()
             for path, file in rewritten.items():
-                known = files.get(path)
-                if known and known.shard and file.shard and known.blob == file.blob:
-                    files[path] = known._replace(shard=name)
-                elif known == UNREAD:
-                    files[path] = file
-            if files == now.files:
-                return 0
-            folder.rename(self.cache / name)
-            self._publish(now, files, name, rows)
-        return len(merged)
+                known = now.files.get(path)
+                if known and file and (known.skipped == WAITING or known.shard in shards):
+                    is_same = file.shard and known.blob == file.blob
+                    changes[path] = known._replace(shard=name, rows=file.rows) if is_same else file
+            if changes:
+                folder.rename(self.cache / name)
+                self._publish(now.changed_by(changes), rows)
+        return len(changes)
+
+    def _stored(self) -> Manifest:
+        return read_manifest(self.cache, index_key(self.model, self.dialect))
 
     def _parse(
-        self, stamps: dict[str, str], shard: str, files: _Files
+        self,
+        stamps: dict[str, str],
+        shard: str,
+        files: Changes,
+        most_rows: float = inf,
+        done_before: int = 0,
     ) -> Iterator[tuple[NoteRecord, list[Piece]]]:
-        """Yields the notes for a new shard, and records each of them in `files`."""
-        for done, path in enumerate(sorted(stamps)):
-            self.progress("Indexing notes", done, len(stamps))
-            files[path], content = self._read(path, stamps[path])
-            if not files[path].blob:
+        """Yields the notes for a new shard until that is full, and records each in `files`."""
+        total = done_before + len(stamps)
+        for done, path in enumerate(stamps, done_before):
+            if most_rows <= 0:
+                return
+            self.progress(_LABEL, done, total)
+            file, content = self._read(path, stamps[path])
+            files[path] = file
+            if not file.blob:
                 continue
             try:
                 record, pieces = self._pieces(path, content)
             # Whatever one note does to the parser, the others are still indexed.
             except Exception as error:
-                files[path] = files[path]._replace(skipped=f"it cannot be parsed ({error!r:.80})")
+                files[path] = file._replace(skipped=f"it cannot be parsed ({error!r:.80})")
                 continue
-            files[path] = files[path]._replace(shard=shard, rows=record.rows)
+            files[path] = file._replace(shard=shard, rows=record.rows)
+            most_rows -= record.rows
             yield record, pieces
-        self.progress("Indexing notes", len(stamps), len(stamps))
+        self.progress(_LABEL, total, total)
 
     def _pieces(self, path: str, content: str | Document) -> tuple[NoteRecord, list[Piece]]:
         if isinstance(content, Document):
@@ -256,25 +277,40 @@ class IndexWriter:
         except OSError:
             return "0:0:0:0"
 
-    def _publish(self, old: Manifest, files: _Files, new_shard: str, rows: int) -> Manifest:
-        """Swaps the manifest, and deletes the shards that no note is in any more."""
-        used = {file.shard for file in files.values()}
-        sizes = {name: size for name, size in {**old.rows, new_shard: rows}.items() if name in used}
-        shards = {name: old.shards.get(name) or fingerprint(self.cache / name) for name in sizes}
-        new = replace(old, files=files, shards=shards, rows=sizes)
-        new = write_manifest(self.cache, new) if new != old or not files else old
+    def _stored_size(self, document: str) -> int | None:
+        return self.documents.stored_size(self._stamp_now(document))
+
+    def _publish(self, manifest: Manifest, rows: int) -> Manifest:
+        """Swaps the manifest if it is new, and deletes the shards that no note is in any more.
+
+        A shard that it does not know yet has so many `rows`.
+        """
+        if not manifest.revision:
+            sizes = {name: manifest.rows.get(name, rows) for name in manifest.live}
+            shards = {n: manifest.shards.get(n) or fingerprint(self.cache / n) for n in sizes}
+            manifest = write_manifest(self.cache, replace(manifest, shards=shards, rows=sizes))
         for folder in self.cache.glob("shard-*"):
-            if folder.name not in used:
+            if folder.name not in manifest.shards:
                 shutil.rmtree(folder, ignore_errors=True)
-        return new
+        return manifest
 
 
 def _new_shard_name() -> str:
     return f"shard-{secrets.token_hex(6)}"
 
 
-def _paths_in(files: _Files, shards: set[str]) -> list[str]:
-    return [path for path, file in files.items() if file.shard in shards] if shards else []
+def _paths_in(manifest: Manifest, shards: set[str]) -> list[str]:
+    return [path for path, file in manifest.files.items() if file.shard in shards] if shards else []
+
+
+def newest_first(stamps: dict[str, str]) -> list[str]:
+    """By the day in the name, since a fresh clone's files are all equally new. Notes with no day,
+    such as people and hot memory, come before all."""
+
+    def newness(path: str) -> tuple[date, str]:
+        return date_in_name(path) or date.max, stamps[path]
+
+    return sorted(stamps, key=newness, reverse=True)
 
 
 def _read_note(root: Path, path: str, stamp: str, forgotten: Forgotten) -> tuple[IndexedFile, str]:
@@ -296,59 +332,3 @@ def _read_note(root: Path, path: str, stamp: str, forgotten: Forgotten) -> tuple
     except (VaultError, NotTextError) as error:
         cause = str(error).removeprefix(path).lstrip(": ")
     return IndexedFile(stamp, "", "", 0, 0, cause.rstrip(".")), ""
-
-
-# Which shards to merge. A row is live while its note is unchanged, and dead afterwards.
-
-
-def is_compaction_due(manifest: Manifest) -> bool:
-    """Would a compaction gain enough to be worth a process?"""
-    live = _live_rows(manifest)
-    chosen = Counter({name: live[name] for name in _worth_merging(manifest)})
-    return len(chosen) >= _DUE_SHARDS or _dead_rows(manifest, chosen) >= _DUE_DEAD_ROWS
-
-
-def _worth_merging(manifest: Manifest) -> set[str]:
-    """Returns the largest shard that is outgrown or has too many dead rows, and all smaller."""
-    live = _live_rows(manifest)
-    smaller = live.total()
-    for name, rows in live.most_common():
-        smaller -= rows
-        if rows < _STEP * smaller or rows < _LEAST_LIVE * manifest.rows[name]:
-            return {other for other in live if live[other] <= rows}
-    return set()
-
-
-def _merged_with_update(manifest: Manifest, changed_notes: int) -> set[str]:
-    """A reader waits for an update, so it merges little, unless compaction is long overdue."""
-    live = _live_rows(manifest)
-    most_dead = max(live.total(), _OVERDUE_DEAD_ROWS)
-    if len(live) > _OVERDUE_SHARDS or _dead_rows(manifest, live) > most_dead:
-        return _worth_merging(manifest)
-    # Long notes leave shards that no short update is worth folding in, until there are several.
-    several = _smallest_shards(live, min(live.values(), default=0))
-    if changed_notes and len(several) >= _SEVERAL:
-        return several
-    return _smallest_shards(live, _ROWS_OF_A_NOTE * changed_notes)
-
-
-def _smallest_shards(live: Counter[str], total: int) -> set[str]:
-    """Takes shards for as long as each is not much larger than the `total` written anyway."""
-    merged = set()
-    for name, rows in reversed(live.most_common()):
-        if rows > 2 * total or total + rows > _QUICK_ROWS:
-            break
-        merged.add(name)
-        total += rows
-    return merged
-
-
-def _live_rows(manifest: Manifest) -> Counter[str]:
-    live: dict[str, int] = dict.fromkeys(["", *manifest.shards], 0)
-    for file in manifest.files.values():
-        live[file.shard] += file.rows
-    return +Counter(live)
-
-
-def _dead_rows(manifest: Manifest, live: Counter[str]) -> int:
-    return sum(manifest.rows[name] - rows for name, rows in live.items())

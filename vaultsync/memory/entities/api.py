@@ -23,6 +23,7 @@ from vaultsync.session.call import Api, Call, counted
 def _edit_entity(
     call: Call, plan: Callable[[IndexReader], NoteEdit], verb: str, private: bool
 ) -> Written:
+    call.wait_for_index()
     entity, apply = call.read(plan)
     path, listing = entity.path or "", call.settings.layout.people_index
     edits = {path: apply}
@@ -123,4 +124,5 @@ class EntityApi(Api):
     def broken_links(self, audience: str = "owner") -> list[BrokenLink]:
         """The links that lead to no note, in the order of their paths and lines."""
         with self._session.call(audience) as call:
+            call.wait_for_index()
             return call.read(lambda reader: list(reader.graph.broken_links))

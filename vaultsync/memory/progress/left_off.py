@@ -7,6 +7,7 @@ from datetime import date, timedelta
 import numpy as np
 
 from vaultsync.index.index import IndexReader
+from vaultsync.index.ranking.best_rows import BestRows
 from vaultsync.index.sentence_vectors import Passage
 from vaultsync.language.content_words import content_stems
 from vaultsync.language.periods import Period, find_period
@@ -118,9 +119,9 @@ def _choices(reader: IndexReader, readable: np.ndarray, message: str, project: s
     view, vectors = reader.view, reader.sentence_vectors
     if not (view.model and vectors.is_available()):
         return []
-    likeness, rows = view.similarities(view.model.encode([message])[0]), np.flatnonzero(readable)
-    closest = view.exchange_numbers(rows[np.argsort(-likeness[rows])[:_MOST_ALIKE]])
-    found = list(_decided_in(reader, rows[np.isin(view.exchange_numbers(rows), closest)]))
+    closest = BestRows(view, view.model.encode([message])[0])(readable, _MOST_ALIKE)
+    rows = np.array(sorted({at for row in closest for at in view.exchange_rows(row)}), np.intp)
+    found = list(_decided_in(reader, rows[readable[rows]]))
     passages = (context_passage(view, own[0].row) or own_passage(view, own[0].row) for own in found)
     encoded = vectors.of([Passage(message), *passages])
     cosines = encoded[1:] @ encoded[0]

@@ -8,6 +8,7 @@ import numpy as np
 from vaultsync.index.index import IndexReader
 from vaultsync.index.sentence_vectors import Passage
 from vaultsync.index.storage.pieces import Kind
+from vaultsync.index.storage.update import newest_first
 from vaultsync.index.view import View
 from vaultsync.memory.recall.plain_text import plain_words
 from vaultsync.notes.fact_lines import split_fact
@@ -69,8 +70,8 @@ def encode_ahead(reader: IndexReader, stop: threading.Event) -> bool:
     view, sentences, until = reader.view, reader.sentence_vectors, time.monotonic() + _SECONDS
     if not sentences.is_available():
         return True
-    versions = view.versions()
-    for path in sorted(sentences.unfinished(versions), key=view.modified, reverse=True):
+    files = view.files
+    for path in newest_first({path: files[path].stamp for path in sentences.unfinished(files)}):
         if time.monotonic() > until:
             return False
         rows = view.rows_in(path)
@@ -83,5 +84,5 @@ def encode_ahead(reader: IndexReader, stop: threading.Event) -> bool:
             if stop.is_set():
                 return False
             sentences.of(passages[at : at + _AT_ONCE])
-        sentences.finish(path, versions[path], passages)
+        sentences.finish(path, files[path].blob, passages)
     return True

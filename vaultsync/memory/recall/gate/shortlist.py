@@ -160,15 +160,14 @@ def rows_in_context(
     view: View, conversation: str, compacted: datetime.datetime | None
 ) -> np.ndarray:
     """Marks what a conversation's model still has. A compaction takes the earlier part away."""
-    own = view.map_notes(_conversation_of, None)
-    rows = view.mask_of_notes([number for number, name in own.items() if name == conversation])
+    rows = view.mask_of_notes(view.notes_with(_conversation_of, conversation))
     if compacted:
         day, minute = compacted.toordinal(), 60 * compacted.hour + compacted.minute
         rows &= (view["day"] > day) | ((view["day"] == day) & (view["minute"] >= minute))
     return rows
 
 
-def _conversation_of(note: NoteRecord, _: None) -> str:
+def _conversation_of(note: NoteRecord) -> str:
     return note.conversation
 
 

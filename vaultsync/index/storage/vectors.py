@@ -1,0 +1,98 @@
+"""The static vectors of rows, as a shard keeps them: a byte and a bit for each dimension.
+
+The bits of all rows are compared with a query's. The bytes are read only for the best of them.
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, fields
+from functools import cache
+from itertools import chain
+
+import numpy as np
+
+from vaultsync.language.embedding import Model
+
+SIGN_WORDS = 4
+"""A vector's signs fill this many 64-bit words."""
+_SIGNS = 64 * SIGN_WORDS
+# So many rows' words stay in the processor's cache between the steps of a comparison.
+_AT_ONCE = 32_768
+
+
+@dataclass(frozen=True)
+class Meanings:
+    """Of some rows. `vectors` times `scales` have length 1. `tokens` are the model's, end to end,
+    and `token_counts` says how many each row has."""
+
+    vectors: np.ndarray
+    scales: np.ndarray
+    signs: np.ndarray
+    tokens: np.ndarray
+    token_counts: np.ndarray
+
+    @classmethod
+    def of(cls, model: Model, texts: Sequence[str]) -> "Meanings":
+        tokens, vectors = model.tokenize(texts), model.encode(texts)
+        largest = np.abs(vectors).max(axis=1, keepdims=True, initial=1e-9)
+        rounded = np.rint(vectors * (127 / largest))
+        return cls(
+            rounded.astype(np.int8),
+            1 / np.linalg.norm(rounded, axis=1).clip(1),
+            signs_of(vectors),
+            np.fromiter(chain(*tokens), np.min_scalar_type(len(model.static.tokens))),
+            np.fromiter(map(len, tokens), np.int32),
+        )
+
+    @classmethod
+    def joined(cls, parts: Sequence["Meanings"]) -> "Meanings":
+        return cls(*(np.concatenate([getattr(p, f.name) for p in parts]) for f in fields(cls)))
+
+    def taken(self, rows: np.ndarray) -> "Meanings":
+        counts = self.token_counts[rows]
+        places = spans(starts_of(self.token_counts)[rows], counts)
+        return Meanings(
+            self.vectors[rows], self.scales[rows], self.signs[rows], self.tokens[places], counts
+        )
+
+
+def starts_of(counts: np.ndarray) -> np.ndarray:
+    """Where each of some runs starts if they lie end to end, and last where they end."""
+    return np.append(0, np.cumsum(counts))
+
+
+def spans(starts: np.ndarray, counts: np.ndarray) -> np.ndarray:
+    """The numbers from each start on, so many of each, end to end."""
+    ends = np.cumsum(counts)
+    numbers: np.ndarray = np.repeat(starts - ends + counts, counts)
+    numbers += np.arange(len(numbers))
+    return numbers
+
+
+def signs_of(vectors: np.ndarray) -> np.ndarray:
+    """The share of the signs in which two vectors differ is about their angle over pi."""
+    return np.packbits(vectors @ _rotation(vectors.shape[1]) > 0, axis=1).view(np.uint64)
+
+
+@cache
+def _rotation(dimensions: int) -> np.ndarray:
+    """A Hadamard matrix. A model's first dimensions say the most, and this spreads them evenly."""
+    odd = np.bitwise_count(np.arange(dimensions)[:, None] & np.arange(_SIGNS)) % 2
+    return np.where(odd, np.float32(-1), np.float32(1))
+
+
+def rough_cosines(words: Sequence[np.ndarray], vector: np.ndarray) -> np.ndarray:
+    """For the rows with these words of signs. Each is within about 0.1 of the real cosine."""
+    [own], cosines = signs_of(vector[None]), np.empty(len(words[0]), np.float32)
+    for start in range(0, len(cosines), _AT_ONCE):
+        part = slice(start, start + _AT_ONCE)
+        # One sign is left out, so that the count fits in a byte.
+        differing = np.bitwise_count((words[0][part] ^ own[0]) >> np.uint64(1))
+        for word, wanted in zip(words[1:], own[1:], strict=True):
+            differing += np.bitwise_count(word[part] ^ wanted)
+        np.multiply(differing, np.float32(-_SLOPE), out=cosines[part])
+        cosines[part] += np.float32(_SLOPE * _SIGNS / 2)
+    return cosines
+
+
+# Near a right angle, the cosine falls by pi over all signs. Nearer to 0 it falls more slowly.
+_SLOPE = 0.9 * np.pi / _SIGNS
