@@ -144,9 +144,9 @@ def test_no_read_waits_for_a_busy_worker(vault_of, save):
     # The first read has both files read, and the second has the long one indexed.
     save(vault.root, {"Home/Log.txt": f"{'x' * 70}.\n" * 2500 + "The glaze crazed."})
     vault.refresh()
-    for _ in range(2):
+    for file in (folder / "lock", vault.root / ".git/vaultsync/state/indexing.lock"):
         vault.search("kiln")
-        with (folder / "lock").open("w") as lock:
+        with file.open("w") as lock:
             fcntl.flock(lock, fcntl.LOCK_EX)
     assert vault.search("thermocouple") and vault.search("glaze")
 

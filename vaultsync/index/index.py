@@ -152,9 +152,9 @@ class Index:
 
     # These three may run beside any other method.
 
-    def index_waiting(self) -> None:
+    def index_waiting(self, in_steps: bool = False) -> None:
         """Indexes what reads have left to the background, or waits until that has done so."""
-        self._writer().index_waiting()
+        self._writer().index_waiting(in_steps)
 
     def compact(self) -> int:
         """Merges shards on disk, and returns how many."""

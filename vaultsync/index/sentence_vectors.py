@@ -3,12 +3,12 @@
 import os
 import sqlite3
 import threading
-from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+import weakref
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
-from dataclasses import dataclass
 from functools import cached_property, lru_cache
-from hashlib import sha256
 from pathlib import Path
+from typing import NamedTuple
 from zlib import crc32
 
 import numpy as np
@@ -32,19 +32,27 @@ _TABLES = """
     CREATE TABLE IF NOT EXISTS notes (path TEXT PRIMARY KEY, version TEXT) WITHOUT ROWID;
 """
 _OF_A_NOTE = "FROM vectors WHERE key BETWEEN ?1 AND ?1 + 0xFFFFFFFF"
+_WITH_KEYS = "SELECT key, vector FROM vectors WHERE key IN (SELECT value FROM json_each(?))"
 _BUSY_SECONDS = 0.5
 _IN_MEMORY = 2000
 
 _Model = MiniLM | MultilingualMiniLM
 
 
-@dataclass(frozen=True)
-class Passage:
-    """With no `path` its vector stays in memory. If it `is_encrypted`, so is the stored one."""
+class Passage(NamedTuple):
+    """With no `path` its vector stays in memory. If it `is_encrypted`, so is the stored one.
 
-    text: str
+    With a `checksum` that stands for its words, those are read only if no vector is stored.
+    """
+
+    words: str | Callable[[], str]
     path: str | None = None
     is_encrypted: bool = False
+    checksum: int | None = None
+
+    @property
+    def text(self) -> str:
+        return self.words if isinstance(self.words, str) else self.words()
 
 
 class SentenceVectors:
@@ -75,12 +83,9 @@ class SentenceVectors:
         is_wanted = others_than_english(self._languages) and self.is_available()
         return load_multilingual(download) if is_wanted else (None, None)
 
-    def _is_foreign(self, text: str) -> bool:
-        is_foreign = others_than_english(self._languages) and language_of(text, self._languages)
-        return bool(is_foreign) and self.is_multilingual()
-
     def _model_for(self, text: str) -> _Model:
-        model = self._multilingual()[0] if self._is_foreign(text) else self._loaded[0]
+        is_foreign = others_than_english(self._languages) and language_of(text, self._languages)
+        model = (self._multilingual()[0] if is_foreign else None) or self._loaded[0]
         assert model
         return model
 
@@ -110,14 +115,14 @@ class SentenceVectors:
 
     def of(self, passages: Sequence[Passage]) -> np.ndarray:
         """Returns a unit vector for each passage."""
-        keys = [self._key(passage) for passage in passages]
+        keys = self._keys(passages)
         stored, new, parts = self._stored(keys), [], []
         for key, passage in zip(keys, passages, strict=True):
             if data := stored.get(key):
                 parts.append(self._keyring.decrypt(data) if passage.is_encrypted else data)
                 continue
-            model = self._model_for(passage.text)
-            parts.append(data := (_encoded if key else _encoded_and_cached)(model, passage.text))
+            model = self._model_for(text := passage.text)
+            parts.append(data := (_encoded if key else _encoded_and_cached)(model, text))
             if key:
                 data = self._keyring.encrypt(data) if passage.is_encrypted else data
                 new.append((key, stored.setdefault(key, data)))
@@ -127,8 +132,8 @@ class SentenceVectors:
                 database.executemany("INSERT OR IGNORE INTO notes VALUES (?, '')", paths)
                 database.executemany("INSERT OR IGNORE INTO vectors VALUES (?, ?)", new)
         vectors = np.frombuffer(b"".join(parts), np.int8).reshape(-1, DIMENSIONS).astype(np.float32)
-        unit: np.ndarray = vectors / np.linalg.norm(vectors, axis=1, keepdims=True)
-        return unit
+        vectors /= np.sqrt(np.einsum("ij,ij->i", vectors, vectors))[:, None]
+        return vectors
 
     def classify(self, name: str, passages: Sequence[Passage]) -> Chances:
         """Runs the classifier of that name, on the words alone if MiniLM is missing."""
@@ -147,7 +152,7 @@ class SentenceVectors:
 
     def finish(self, path: str, blob: str, passages: Sequence[Passage]) -> None:
         """Records that these are all of a note's passages, and drops the vectors of any others."""
-        keys = set(map(self._key, passages))
+        keys = set(self._keys(passages))
         with suppress(OSError, sqlite3.Error), self._opened() as database:
             rows = database.execute(f"SELECT key {_OF_A_NOTE}", [_first_key(path)]).fetchall()
             gone = (row for row in rows if row[0] not in keys)
@@ -155,27 +160,32 @@ class SentenceVectors:
             database.execute("REPLACE INTO notes VALUES (?, ?)", (path, blob + self._stamp()))
 
     def _stamp(self) -> str:
-        languages = self._languages if self.is_multilingual() else ()
-        return " ".join(["", self._keyring.name, *languages])
+        return " ".join(["", self._keyring.name, *self._models()])
 
-    def _key(self, passage: Passage) -> int:
-        """Returns 0 for one whose vector is not stored."""
-        if passage.path is None or (passage.is_encrypted and not self._keyring.name):
-            return 0
-        data = f"{passage.path}\n{passage.text}".encode(errors="replace")
-        if self._is_foreign(passage.text):
-            data += b"\nmultilingual"
-        digest = self._keyring.digest(data) if passage.is_encrypted else sha256(data).digest()
-        return _first_key(passage.path) + int.from_bytes(digest[:4])
+    def _models(self) -> Sequence[str]:
+        """The languages that decide which model reads a text."""
+        return self._languages if self.is_multilingual() else ()
+
+    def _keys(self, passages: Sequence[Passage]) -> list[int]:
+        """It is 0 for one whose vector is not stored."""
+        keys, models = [], crc32(" ".join(self._models()).encode())
+        for words, path, is_encrypted, checksum in passages:
+            if path is None or (is_encrypted and not self._keyring.name):
+                keys.append(0)
+                continue
+            if checksum is None:
+                checksum = crc32(str(words).encode(errors="replace"))
+            if is_encrypted:
+                secret = f"{path} {checksum}".encode(errors="replace")
+                checksum = int.from_bytes(self._keyring.digest(secret)[:4])
+            keys.append(_first_key(path) + (checksum ^ models))
+        return keys
 
     def _stored(self, keys: list[int]) -> dict[int, bytes]:
         """Recall does without a cache that is busy, or that lies on a full or read-only disk."""
         if any(keys):
             with suppress(OSError, sqlite3.Error), self._opened() as database:
-                select = (
-                    "SELECT key, vector FROM vectors WHERE key IN (SELECT value FROM json_each(?))"
-                )
-                return dict(database.execute(select, [str(keys)]))
+                return dict(database.execute(_WITH_KEYS, [str(keys)]))
         return {}
 
     @contextmanager
@@ -188,6 +198,7 @@ class SentenceVectors:
                     self._file.parent.mkdir(parents=True, exist_ok=True)
                     self._file.with_name("sentences-1.db").unlink(missing_ok=True)
                     database = sqlite3.connect(self._file, _BUSY_SECONDS, check_same_thread=False)
+                    weakref.finalize(self, database.close)
                     database.executescript(_TABLES)
                     self._connection = database, self._identity()
                 with self._connection[0] as database:
@@ -200,9 +211,12 @@ class SentenceVectors:
 
     def _identity(self) -> object:
         """A connection does not survive a fork."""
-        return os.getpid(), self._file.exists() and self._file.stat().st_ino
+        with suppress(OSError):
+            return os.getpid(), os.stat(self._file).st_ino
+        return None
 
 
+@lru_cache(_IN_MEMORY)
 def _first_key(path: str) -> int:
     return (crc32(path.encode(errors="replace")) >> 1) << 32
 

@@ -128,10 +128,10 @@ class View:
         if not self.visible[row]:
             return ""
         start, shard = self._table.shards[bisect_right(self._table.starts, row) - 1]
-        return shard.text(row - start)
+        return shard.text(int(row) - start)
 
     def note(self, row: int) -> NoteRecord:
-        return self.notes[int(self["note"][row])]
+        return self.notes[self._table.columns["note"].item(row)]
 
     def day(self, row: int) -> datetime.date | None:
         ordinal = int(self["day"][row])
@@ -258,10 +258,11 @@ class View:
         """Words of hidden rows are among them: check `postings` before one has any effect."""
         return {word for _, shard in self._table.shards for word in words_with(shard.lexicon, part)}
 
-    def rough_cosines(self, vector: np.ndarray, rows: np.ndarray | None = None) -> np.ndarray:
-        """Estimates them for these rows, or for every row. The caller leaves hidden ones out."""
+    def rough_cosines(self, vectors: np.ndarray, rows: np.ndarray | None = None) -> np.ndarray:
+        """Estimates the cosine with the nearest of the vectors, for these rows or for every row.
+        The caller leaves hidden ones out."""
         words = [self[f"signs{at}"] for at in range(SIGN_WORDS)]
-        return rough_cosines(words if rows is None else [word[rows] for word in words], vector)
+        return rough_cosines(words if rows is None else [word[rows] for word in words], vectors)
 
     def vectors(self, rows: np.ndarray) -> np.ndarray:
         """The rows must be ascending."""
@@ -356,13 +357,14 @@ class View:
 
     def exchange_numbers(self, rows: np.ndarray) -> np.ndarray:
         """Returns the place of each row's exchange in `exchange_starts`."""
-        return np.searchsorted(self.exchange_starts, rows, "right") - 1
+        return self.exchange_starts.searchsorted(rows, "right") - 1
 
     def exchange_rows(self, row: int) -> np.ndarray:
         """Returns the rows of the exchange that this row is in."""
-        at = np.searchsorted(self.exchange_starts, row, "right")
-        rows = np.arange(*self.exchange_starts[at - 1 : at + 1])
-        return rows.compress(self.visible[rows])
+        at = self.exchange_starts.searchsorted(row, "right")
+        first, end = self.exchange_starts[at - 1 : at + 1].tolist()
+        rows: np.ndarray = self.visible[first:end].nonzero()[0] + first
+        return rows
 
 
 def mask_of(places: Sequence[int] | np.ndarray, size: int) -> np.ndarray:

@@ -9,7 +9,7 @@ import shutil
 import time
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from functools import cache, partial
+from functools import cache, cached_property, partial
 from importlib.util import find_spec
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -58,13 +58,18 @@ class Model:
         return self.static.tokenize(list(texts)) if texts else []
 
     def cosines(self, units: np.ndarray, tokens: np.ndarray) -> np.ndarray:
-        """Returns the cosine of each unit vector with each token."""
+        """Returns the cosine of each token with each unit vector."""
         mapping = self.static.token_mapping
-        rows = self.static.embedding[tokens if mapping is None else mapping[tokens]]
-        vectors = np.asarray(rows, np.float32)
-        lengths = np.sqrt(np.einsum("ij,ij->i", vectors, vectors))
-        cosines: np.ndarray = units @ vectors.T / (lengths + 1e-9)
+        rows = tokens if mapping is None else mapping[tokens]
+        vectors = np.asarray(self.static.embedding.take(rows, axis=0), np.float32)
+        cosines: np.ndarray = vectors @ units.T / self._lengths[rows, None]
         return cosines
+
+    @cached_property
+    def _lengths(self) -> np.ndarray:
+        vectors = self.static.embedding
+        lengths: np.ndarray = np.sqrt(np.einsum("ij,ij->i", vectors, vectors, dtype=np.float32))
+        return lengths + np.float32(1e-9)
 
 
 def load_model(

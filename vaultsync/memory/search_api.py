@@ -67,7 +67,7 @@ class SearchApi(Api):
             index = self._session.index()
         # The session is free meanwhile, so that no read or write waits.
         with os_errors_explained():
-            index.index_waiting()
+            index.index_waiting(in_steps=True)
             shards = index.compact()
             if git:
                 packing.pack(self._session.repo)

@@ -38,7 +38,7 @@ class BestRows:
     @cached_property
     def _rough_cosines(self) -> np.ndarray:
         assert self._vector is not None
-        return self._view.rough_cosines(self._vector)
+        return self._view.rough_cosines(self._vector[None])
 
 
 _NONE = np.zeros(0, np.intp)

@@ -219,9 +219,12 @@ def _word_likeness(view: View, query: Query, rows: np.ndarray) -> np.ndarray:
         return nearest
     tokens, lengths = view.tokens(rows)
     if len(tokens):
-        distinct, places = np.unique(tokens, return_inverse=True)
+        places = np.zeros(int(tokens.max()) + 1, np.intp)
+        places[tokens] = 1
+        distinct = np.flatnonzero(places)
+        places[distinct] = np.arange(len(distinct))
         wanted = view.model.encode([query.terms[at].word for at in known])
-        cosines = view.model.cosines(wanted, distinct).take(places, axis=1)
+        cosines = view.model.cosines(wanted, distinct).T.take(places.take(tokens), axis=1)
         filled = np.flatnonzero(lengths)
         starts = (np.cumsum(lengths) - lengths)[filled]
         nearest[np.array(known)[:, None], filled] = np.maximum.reduceat(cosines, starts, axis=1)

@@ -2,10 +2,15 @@
 
 import hmac
 import os
+from functools import cached_property
+from typing import TYPE_CHECKING
 
 from vaultsync.notes.episode_format import SENTENCE_BINDING
 from vaultsync.privacy.encryption import NONCE_BYTES, Plaintext, decrypt, vault_keys
 from vaultsync.settings.config import Settings
+
+if TYPE_CHECKING:
+    from cryptography.hazmat.primitives.ciphers.aead import AESGCM
 
 
 class Keyring:
@@ -24,18 +29,24 @@ class Keyring:
         return decrypt(encrypted, SENTENCE_BINDING, self._keys)
 
     def encrypt(self, data: bytes) -> bytes:
-        from cryptography.hazmat.primitives.ciphers.aead import AESGCM
-
         nonce = os.urandom(NONCE_BYTES)
-        return nonce + AESGCM(self._derived("index")).encrypt(nonce, data, None)
+        return nonce + self._cipher.encrypt(nonce, data, None)
 
     def decrypt(self, data: bytes) -> bytes:
-        from cryptography.hazmat.primitives.ciphers.aead import AESGCM
-
-        return AESGCM(self._derived("index")).decrypt(data[:NONCE_BYTES], data[NONCE_BYTES:], None)
+        return self._cipher.decrypt(data[:NONCE_BYTES], data[NONCE_BYTES:], None)
 
     def digest(self, data: bytes) -> bytes:
-        return hmac.digest(self._derived("index hash"), data, "sha256")
+        return hmac.digest(self._hash_key, data, "sha256")
+
+    @cached_property
+    def _cipher(self) -> "AESGCM":
+        from cryptography.hazmat.primitives.ciphers.aead import AESGCM
+
+        return AESGCM(self._derived("index"))
+
+    @cached_property
+    def _hash_key(self) -> bytes:
+        return self._derived("index hash")
 
     def _derived(self, purpose: str) -> bytes:
         return next(reversed(self._keys.values())).derived(purpose)

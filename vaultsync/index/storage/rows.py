@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Sequence
 from typing import get_args
+from zlib import crc32
 
 import numpy as np
 
@@ -17,7 +18,7 @@ from vaultsync.privacy.audience import path_key
 # `first_day` and `last_day` bound the days that a sentence of the user names, read ahead.
 # `page` is 0 outside a PDF. `length` counts terms, and `sealed` marks a sentence that is stored
 # encrypted. `tells_change` and `tells_state` are the chances in percent that the user tells of a
-# change, and of anything that may change.
+# change, and of anything that may change. `checksum` stands for the text.
 ROW = np.dtype(
     [(name, np.int32) for name in ("note", "heading", "speaker", "line", "end_line", "day")]
     + [("first_day", np.int32), ("last_day", np.int32), ("page", np.int32)]
@@ -25,7 +26,7 @@ ROW = np.dtype(
     + [(name, np.bool_) for name in ("private", "is_event", "asks", "tells_time")]
     + [(name, np.bool_) for name in ("says_i", "says_name", "says_number", "has_scope")]
     + [("voice", np.uint8), ("minute", np.int16), ("opens_message", np.bool_), ("sealed", np.bool_)]
-    + [("tells_change", np.uint8), ("tells_state", np.uint8)]
+    + [("checksum", np.uint32), ("tells_change", np.uint8), ("tells_state", np.uint8)]
 )
 _BATCH = 256
 
@@ -105,6 +106,7 @@ def _row(piece: Piece, numbers: tuple[int, int, int], length: int) -> tuple[int,
         piece.minute,
         piece.opens_message,
         piece.is_encrypted,
+        crc32(piece.text.encode(errors="replace")),
         0,
         0,
     )

@@ -43,6 +43,8 @@ Columns = dict[str, np.ndarray]
 
 _RECORD = attrgetter(*(field.name for field in fields(NoteRecord)))
 _BATCH = 1024
+_CACHED_TEXTS = 1000
+_TELLING_COLUMNS = ("first_day", "last_day", "checksum", "signs")
 _ENCRYPTED_FILE = "sealed.bin"
 
 
@@ -122,7 +124,7 @@ def write_shard(
             np.save(folder / f"{name}.npy", getattr(meanings, name))
         np.save(folder / "tokens-starts.npy", starts.astype(np.int32))
         del meanings
-    for name in filter(lambda name: name.startswith(("first_day", "last_day", "signs")), columns):
+    for name in filter(lambda name: name.startswith(_TELLING_COLUMNS), columns):
         encrypted.columns[name] = columns[name][hidden]
         columns[name][hidden] = 0
     if encrypted.texts:
@@ -168,6 +170,7 @@ class Shard:
         # Read and not mapped, since the pages of a map would count as this process's memory.
         self._texts = os.open(folder / "texts.txt", os.O_RDONLY)
         weakref.finalize(self, os.close, self._texts)
+        self._read: dict[int, str] = {}
         self._text_starts = mapped(folder / "texts-starts.npy")
         self.size = len(self._text_starts) - 1
         if has_vectors:
@@ -201,13 +204,15 @@ class Shard:
         return self._encrypted.added_to(public, term) if field == "words" else public
 
     def text(self, row: int) -> str:
-        if row in self._encrypted.texts:
-            return self._encrypted.texts[row]
-        try:
-            start, end = self._text_starts[row : row + 2].tolist()
-            return os.pread(self._texts, end - start, start).decode()
-        except (OSError, ValueError) as error:
-            raise DamagedIndexError from error
+        if (text := self._read.get(row, self._encrypted.texts.get(row))) is None:
+            if len(self._read) > _CACHED_TEXTS:
+                self._read = {}
+            try:
+                start, end = self._text_starts[row : row + 2].tolist()
+                text = self._read[row] = os.pread(self._texts, end - start, start).decode()
+            except (OSError, ValueError) as error:
+                raise DamagedIndexError from error
+        return text
 
     @cached_property
     def references(self) -> References:

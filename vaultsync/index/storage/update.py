@@ -57,8 +57,8 @@ from vaultsync.store.forgotten_record import as_remembered, load_forgotten
 _QUICK_BYTES, _QUICK_DOCUMENT_BYTES = 1_000_000, 150_000
 # Looking through a text for what was forgotten takes this share of the time of indexing it.
 _OF_A_CHECK = 0.1
-# Each step of the background adds this many times the rows that are there, so the first is soon.
-_GROWTH = 2
+# A step adds this many times the rows that are there, so that its shard need not be merged.
+_GROWTH, _FIRST_STEP = 5, 25_000
 _LABEL = "Indexing notes"
 
 UNREAD = IndexedFile("", "", "", 0, 0, WAITING)
@@ -148,8 +148,8 @@ class IndexWriter:
 
     # The next three work while others read and update. They hold the index lock only for a swap.
 
-    def index_waiting(self) -> None:
-        """Indexes what `update` has left, the newest first, and publishes it step by step."""
+    def index_waiting(self, in_steps: bool) -> None:
+        """Indexes what `update` has left, the newest first. `in_steps`, some is there sooner."""
         done, left = 0, None
         with self._merging():
             while waiting := self.ready_to_index(manifest := self._stored()):
@@ -161,7 +161,8 @@ class IndexWriter:
                     for path in waiting
                 }
                 stamps = {path: stamps[path] for path in newest_first(stamps)}
-                most = min(MOST_ROWS, max(_GROWTH * manifest.live.total(), MOST_ROWS // 10))
+                step = max(_GROWTH * manifest.live.total(), _FIRST_STEP) if in_steps else inf
+                most = min(step, MOST_ROWS)
                 done += self._rewrite(stamps, set(), most, done)
 
     def compact(self) -> int:

@@ -15,6 +15,8 @@ from vaultsync.language.embedding import Model
 SIGN_WORDS = 4
 """A vector's signs fill this many 64-bit words."""
 _SIGNS = 64 * SIGN_WORDS
+# Near a right angle, the cosine falls by pi over all signs. Nearer to 0 it falls more slowly.
+_SLOPE = 0.9 * np.pi / _SIGNS
 # So many rows' words stay in the processor's cache between the steps of a comparison.
 _AT_ONCE = 32_768
 
@@ -80,19 +82,17 @@ def _rotation(dimensions: int) -> np.ndarray:
     return np.where(odd, np.float32(-1), np.float32(1))
 
 
-def rough_cosines(words: Sequence[np.ndarray], vector: np.ndarray) -> np.ndarray:
-    """For the rows with these words of signs. Each is within about 0.1 of the real cosine."""
-    [own], cosines = signs_of(vector[None]), np.empty(len(words[0]), np.float32)
-    for start in range(0, len(cosines), _AT_ONCE):
-        part = slice(start, start + _AT_ONCE)
-        # One sign is left out, so that the count fits in a byte.
-        differing = np.bitwise_count((words[0][part] ^ own[0]) >> np.uint64(1))
-        for word, wanted in zip(words[1:], own[1:], strict=True):
-            differing += np.bitwise_count(word[part] ^ wanted)
-        np.multiply(differing, np.float32(-_SLOPE), out=cosines[part])
-        cosines[part] += np.float32(_SLOPE * _SIGNS / 2)
+def rough_cosines(words: Sequence[np.ndarray], vectors: np.ndarray) -> np.ndarray:
+    """Of the rows with these words of signs, each with the nearest of the vectors. Most are
+    within 0.1 of the real cosine."""
+    wanted, cosines = signs_of(vectors).T[:, :, None], np.empty(len(words[0]), np.float32)
+    at_once = 1 + _AT_ONCE // len(vectors)
+    for part in (slice(start, start + at_once) for start in range(0, len(cosines), at_once)):
+        # The count wraps around only for the very opposite of a vector.
+        differing = np.bitwise_count(words[0][part] ^ wanted[0])
+        for word, own in zip(words[1:], wanted[1:], strict=True):
+            differing += np.bitwise_count(word[part] ^ own)
+        cosines[part] = differing.min(axis=0) if len(vectors) > 1 else differing[0]
+    cosines *= -_SLOPE
+    cosines += _SLOPE * _SIGNS / 2
     return cosines
-
-
-# Near a right angle, the cosine falls by pi over all signs. Nearer to 0 it falls more slowly.
-_SLOPE = 0.9 * np.pi / _SIGNS

@@ -1,6 +1,7 @@
 """Finds what the user has said since that replaces a statement. Nothing of it is stored."""
 
 import datetime
+from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
 
@@ -12,25 +13,21 @@ from vaultsync.index.sentence_vectors import Passage
 from vaultsync.index.view import View
 from vaultsync.language.classifier import classify
 from vaultsync.language.words import informative_stems, terms
-from vaultsync.memory.changes.replacement import Sentences, replacement_chances
-from vaultsync.memory.recall.gate.passages import context_passage, own_passage, words_of
+from vaultsync.memory.changes.candidates import MINUTES, Said, said_in, times_of
+from vaultsync.memory.changes.replacement import Sentences, among_rivals, replacement_odds
+from vaultsync.memory.recall.gate.passages import context_passages, own_passages, words_of
 from vaultsync.memory.scope import project_in, scope_of
 
 FAINT, POSSIBLE, LIKELY, SURE = 0.02, 0.1, 0.25, 0.8
 """Chances of a change. Nothing less than a faint one is found."""
 
 _CLASSIFIER = "change"
-# MiniLM reads so many later sentences, and so many that compete with the statements for them.
-_LATER, _RIVALS = 48, 48
-# In percent, by the words alone.
-MAY_CHANGE, MAY_STATE = 3, 25
 _TELLS_OF_A_CHANGE = 0.05
 # Each time that a statement's age in months doubles, it loses this much of its log-odds.
 _FADING = 0.3
 # The log-odds that a change gains by its likeness to the message, from this likeness on.
 _OF_THE_MESSAGE, _UNRELATED = 7, 0.15
 _NEXT_LINK, _LONGEST_CHAIN = 0.4, 5
-_MINUTES = 24 * 60
 
 
 @dataclass(frozen=True)
@@ -62,154 +59,139 @@ def statement_at(view: View, row: int) -> Statement:
 
 
 def changes_to(
-    reader: IndexReader, statements: Sequence[Statement], message: str = ""
+    reader: IndexReader, statements: Sequence[Statement], least: Sequence[float], message: str = ""
 ) -> list[list[Change]]:
     """For each statement what may have replaced it, and what replaced that, the newest first.
+    What cannot have that statement's `least` chance is not looked into.
 
     If a `message` called the statements up, a change to them is likely to be like that too.
     """
-    chains = _direct_changes(reader, statements, message)
+    chains = _direct_changes(reader, statements, least, message)
+    growing = [own for own, low in zip(chains, least, strict=True) if own and own[0].chance >= low]
     for _ in range(_LONGEST_CHAIN):
-        ends = list({chain[0].row for chain in chains if chain})
-        links = _direct_changes(reader, [statement_at(reader.view, row) for row in ends])
+        ends = list({chain[0].row for chain in growing})
+        last = [statement_at(reader.view, row) for row in ends]
+        links = _direct_changes(reader, last, [_NEXT_LINK] * len(ends))
         following = {
             end: likely[0]
             for end, own in zip(ends, links, strict=True)
             if (likely := [link for link in own if link.chance >= _NEXT_LINK])
         }
-        if not following:
-            break
-        for chain in chains:
-            if chain and (link := following.get(chain[0].row)):
-                chain.insert(0, Change(link.row, min(link.chance, chain[0].chance)))
+        growing = [chain for chain in growing if chain[0].row in following]
+        for chain in growing:
+            link = following[chain[0].row]
+            chain.insert(0, Change(link.row, min(link.chance, chain[0].chance)))
     return chains
 
 
 def _direct_changes(
-    reader: IndexReader, statements: Sequence[Statement], message: str = ""
+    reader: IndexReader, statements: Sequence[Statement], least: Sequence[float], message: str = ""
 ) -> list[list[Change]]:
+    by_project = defaultdict[str, dict[Statement, float]](dict)
+    for statement, low in zip(statements, least, strict=True):
+        own = by_project[statement.project]
+        own[statement] = min(low, own.get(statement, 1))
     found: dict[Statement, list[Change]] = {}
-    for project in {statement.project for statement in statements}:
-        own = list(dict.fromkeys(one for one in statements if one.project == project))
-        found.update(_changes_in(reader, own, _said_in(reader, project), message))
+    for project, own in by_project.items():
+        found |= _changes_in(reader, own, said_in(reader, project), message)
     return [list(found.get(statement, ())) for statement in statements]
 
 
-def _said_in(reader: IndexReader, project: str) -> np.ndarray:
-    """Returns the rows of the user's statements there. A fact counts as said in a chat."""
-    view, projects = reader.view, reader.projects
-    rows = view.episodes & ~view.replies
-    if project:
-        rows &= projects.rows_of([project])
-    else:
-        rows &= ~projects.rows_of(projects.all)
-        facts = [view.numbers[path] for path in view.layout.fact_files if path in view.numbers]
-        rows |= view.mask_of_notes(facts)
-        scoped = np.flatnonzero(rows & view["has_scope"]).tolist()
-        rows[[row for row in scoped if project_in(scope_of(view.text(row)))]] = False
-    return np.flatnonzero(rows & view.recallable & (view["day"] > 0))
+@dataclass(frozen=True)
+class _Side:
+    """The later or the earlier sentences of a comparison. A row is -1 outside the index."""
+
+    sentences: Sentences
+    rows: np.ndarray
+    times: np.ndarray
+
+    def at(self, places: np.ndarray) -> "_Side":
+        return _Side(self.sentences.at(places), self.rows[places], self.times[places])
 
 
 def _changes_in(
-    reader: IndexReader, statements: list[Statement], said: np.ndarray, message: str
+    reader: IndexReader, least: dict[Statement, float], said: Said, message: str
 ) -> dict[Statement, list[Change]]:
-    view = reader.view
-    times = np.array([_time_of(view, statement) for statement in statements])
-    may_change = (view["tells_change"][said] >= MAY_CHANGE) | ~view.episodes[said]
-    rows = said[may_change & (_times(view, said) > times.min())]
-    own_rows = np.array([one.row for one in statements if one.row is not None], np.intp)
-    closest = _closest(view, rows, statements, "tells_change", _LATER)
-    rows = np.union1d(closest, np.intersect1d(rows, own_rows))
-    if later := [statement_at(view, row) for row in rows.tolist()]:
-        kinds = reader.sentence_vectors.classify(_CLASSIFIER, _passages(view, later))
-        rows = rows[kinds["change"] >= _TELLS_OF_A_CHANGE]
+    view, statements = reader.view, list(least)
+    own_rows = np.array([-1 if one.row is None else one.row for one in statements])
+    times = np.array([float(one.day.toordinal() * MINUTES) for one in statements])
+    is_said = np.array([row >= 0 and view.episodes[row] for row in own_rows.tolist()])
+    times[is_said] = times_of(view, own_rows[is_said])
+    texts = [statement.words for statement in statements]
+    rows = said.changes_after(times.min(), texts, own_rows)
     if not len(rows):
         return {}
-    later, when = [statement_at(view, row) for row in rows.tolist()], _times(view, rows)
-    others = said[(view["tells_state"][said] >= MAY_STATE) & (_times(view, said) < when.max())]
-    others = np.setdiff1d(others, own_rows)
-    others = _closest(view, others, later, "tells_state", _RIVALS)
-    earlier = [*statements, *(statement_at(view, row) for row in others.tolist())]
-    changes = _read(reader, later)
-    chances = replacement_chances(changes, _read(reader, earlier), _prior(view, later, earlier))
-    if message and changes.vectors is not None:
-        likeness = changes.vectors @ reader.sentence_vectors.of([Passage(message)]).T
-        raised = chances * np.exp(_OF_THE_MESSAGE * (likeness - _UNRELATED))
-        chances = raised / (raised + 1 - chances)
-    newest_first = np.argsort(-when, kind="stable").tolist()
-    return {
-        statement: [
-            Change(int(rows[at]), float(own[at]))
-            for at in newest_first
-            if own[at] >= max(FAINT, own.max() / 2)
-        ]
-        for statement, own in zip(statements, chances.T, strict=False)
-    }
+    later = _side(reader, rows, times_of(view, rows))
+    later = later.at(np.flatnonzero(later.sentences.kinds["change"] >= _TELLS_OF_A_CHANGE))
+    if not len(later.rows):
+        return {}
+    asked = _side(reader, own_rows, times, statements)
+    odds, lift = _odds(view, later, asked), np.ones((len(later.rows), 1))
+    if message and later.sentences.vectors is not None:
+        likeness = later.sentences.vectors @ reader.sentence_vectors.of([Passage(message)]).T
+        lift = np.exp(_OF_THE_MESSAGE * (likeness - _UNRELATED))
+    # Rivals only lower a chance, so most later sentences need none to be ruled out.
+    at_most = _lifted(among_rivals(odds, asked.sentences.vectors), lift)
+    if not len(kept := np.flatnonzero((at_most >= list(least.values())).any(axis=1))):
+        return {}
+    later, odds, vectors = later.at(kept), odds[kept], asked.sentences.vectors
+    if len(rows := said.states_before(later.times.max(), later.sentences.texts, own_rows)):
+        rivals = _side(reader, rows, times_of(view, rows))
+        odds = np.hstack([odds, _odds(view, later, rivals)])
+        if vectors is not None and rivals.sentences.vectors is not None:
+            vectors = np.vstack([vectors, rivals.sentences.vectors])
+    chances = _lifted(among_rivals(odds, vectors), lift[kept])[:, : len(statements)]
+    is_found = chances >= np.maximum(FAINT, chances.max(axis=0) / 2)
+    found = defaultdict(list)
+    for at in np.argsort(-later.times, kind="stable"):
+        for place in np.flatnonzero(is_found[at]):
+            found[statements[place]].append(Change(int(later.rows[at]), float(chances[at, place])))
+    return found
 
 
-def _times(view: View, rows: np.ndarray) -> np.ndarray:
-    """In minutes. The exchanges of one minute are told apart by their lines."""
-    openings = view.exchange_starts[view.exchange_numbers(rows)]
-    within_the_day = view["minute"][openings] + view["line"][openings] / 1e5
-    days = view["day"][rows].astype(np.float64)
-    times: np.ndarray = days * _MINUTES + within_the_day * view.episodes[rows]
-    return times
+def _lifted(chances: np.ndarray, lift: np.ndarray) -> np.ndarray:
+    """Multiplies their odds."""
+    lifted: np.ndarray = chances * lift / (chances * lift + 1 - chances)
+    return lifted
 
 
-def _time_of(view: View, statement: Statement) -> float:
-    if statement.row is not None and view.episodes[statement.row]:
-        return float(_times(view, np.array([statement.row]))[0])
-    return statement.day.toordinal() * _MINUTES
-
-
-def _closest(
-    view: View, rows: np.ndarray, statements: list[Statement], column: str, most: int
-) -> np.ndarray:
-    """A shortlist of the rows, by the static vectors, the chance in that column, and age."""
-    if len(rows) <= most:
-        return rows
-    months = (view["day"][rows].max() - view["day"][rows]) / 30
-    scores = view[column][rows] / 200 - np.log2(1 + months) / 20
-    if view.model:
-        vectors = view.model.encode([statement.words for statement in statements])
-        scores += (view.vectors(rows) @ vectors.T).max(axis=1)
-    return np.sort(rows[np.argsort(-scores, kind="stable")[:most]])
-
-
-def _prior(view: View, later: list[Statement], earlier: list[Statement]) -> np.ndarray:
-    new, old = (np.array([_time_of(view, one) for one in side]) for side in (later, earlier))
-    months = (new[:, None] - old) / (30 * _MINUTES)
+def _odds(view: View, later: _Side, earlier: _Side) -> np.ndarray:
+    months = (later.times[:, None] - earlier.times) / (30 * MINUTES)
     prior = np.where(months > 0, -_FADING * np.log2(1 + np.abs(months)), -np.inf)
-    stems = [informative_stems(statement.words).keys() for statement in earlier]
-    for own, change in zip(prior, later, strict=True):
-        told, every = informative_stems(change.words).keys(), terms(change.words)
-        for at, (statement, said) in enumerate(zip(earlier, stems, strict=True)):
-            # A fact or a hot line of the same day may have been made of this very message.
-            is_dated_only = statement.row is None or not view.episodes[statement.row]
-            may_be_a_copy = is_dated_only and statement.day == change.day
-            is_a_repeat = told == said and len(change.words) <= len(statement.words) + 2
-            if is_a_repeat or (may_be_a_copy and len(said - every) <= len(said) // 4):
+    new, old = later.sentences.texts, earlier.sentences.texts
+    with_stems = defaultdict(list)
+    for at, words in enumerate(old):
+        with_stems[frozenset(informative_stems(words))].append(at)
+    for own, words in zip(prior, new, strict=True):
+        for at in with_stems.get(frozenset(informative_stems(words)), ()):
+            if len(words) <= len(old[at]) + 2:
                 own[at] = -np.inf
-    return prior
+    # A fact or a hot line of the same day may have been made of this very message.
+    is_dated_only = (earlier.rows < 0) | ~view.episodes[earlier.rows]
+    is_same_day = later.times[:, None] // MINUTES == earlier.times // MINUTES
+    for place, at in np.argwhere(is_same_day & is_dated_only).tolist():
+        said = informative_stems(old[at]).keys()
+        if len(said - terms(new[place])) <= len(said) // 4:
+            prior[place, at] = -np.inf
+    return replacement_odds(later.sentences, earlier.sentences, prior)
 
 
-def _passages(view: View, statements: list[Statement]) -> list[Passage]:
-    return [
-        own_passage(view, one.row)
-        if one.row is not None and one.words == words_of(view, one.row)
-        else one.passage or Passage(one.words)
-        for one in statements
-    ]
-
-
-def _read(reader: IndexReader, statements: list[Statement]) -> Sentences:
-    view, texts = reader.view, [statement.words for statement in statements]
+def _side(
+    reader: IndexReader, rows: np.ndarray, times: np.ndarray, statements: Sequence[Statement] = ()
+) -> _Side:
+    """The `statements`, if given, are of these rows, and may be in other words than those."""
+    view = reader.view
+    texts = [one.words for one in statements] or [words_of(view, row) for row in rows.tolist()]
     if not reader.sentence_vectors.is_available():
-        return Sentences(texts, classify(_CLASSIFIER, texts, None), None, None)
-    own = _passages(view, statements)
-    around = [
-        (one.row is not None and context_passage(view, one.row)) or passage
-        for one, passage in zip(statements, own, strict=True)
-    ]
+        return _Side(Sentences(texts, classify(_CLASSIFIER, texts, None), None, None), rows, times)
+    own, around = own_passages(view, rows[rows >= 0]), context_passages(view, rows[rows >= 0])
+    for at, one in enumerate(statements):
+        passage = one.passage or Passage(one.words)
+        if one.row is None:
+            own.insert(at, passage)
+            around.insert(at, passage)
+        elif one.words != words_of(view, one.row):
+            own[at] = passage
     vectors, contexts = np.split(reader.sentence_vectors.of([*own, *around]), 2)
-    return Sentences(texts, classify(_CLASSIFIER, texts, vectors), vectors, contexts)
+    kinds = classify(_CLASSIFIER, texts, vectors)
+    return _Side(Sentences(texts, kinds, vectors, contexts), rows, times)

@@ -5,7 +5,8 @@ threshold on likeness does not: a change is often worded quite unlike the origin
 more like that than like the rest. benchmarks/fit_changes.py fits the weights.
 """
 
-from collections.abc import Mapping, Sequence
+from collections import defaultdict
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cache
 
@@ -30,16 +31,28 @@ class Sentences:
     vectors: np.ndarray | None
     contexts: np.ndarray | None
 
+    def at(self, places: np.ndarray) -> "Sentences":
+        return Sentences(
+            [self.texts[at] for at in places],
+            {name: chances[places] for name, chances in self.kinds.items()},
+            *(None if own is None else own[places] for own in (self.vectors, self.contexts)),
+        )
 
-def replacement_chances(later: Sentences, earlier: Sentences, prior: np.ndarray) -> np.ndarray:
-    """Returns a chance for each later sentence and each earlier one. `prior` is added to their
-    log-odds, and is minus infinity for a pair that is ruled out."""
+
+def replacement_odds(later: Sentences, earlier: Sentences, prior: np.ndarray) -> np.ndarray:
+    """For each later sentence and each earlier one, if that had no rival. `prior` is added to
+    their log-odds, and is minus infinity for a pair that is ruled out."""
     stored = _stored()
     weights = stored["words" if later.vectors is None else "words_and_vectors"]
-    odds = np.exp(pair_signals(later, earlier, stored["centres"]) @ weights + prior)
-    are_rivals = ~np.eye(len(earlier.texts), dtype=np.bool_)
-    if earlier.vectors is not None:
-        are_rivals &= earlier.vectors @ earlier.vectors.T < _SAYS_THE_SAME
+    odds: np.ndarray = np.exp(pair_signals(later, earlier, stored["centres"]) @ weights + prior)
+    return odds
+
+
+def among_rivals(odds: np.ndarray, vectors: np.ndarray | None) -> np.ndarray:
+    """Turns those odds into chances. The `vectors` are those of the earlier sentences."""
+    are_rivals = ~np.eye(odds.shape[1], dtype=np.bool_)
+    if vectors is not None:
+        are_rivals &= vectors @ vectors.T < _SAYS_THE_SAME
     chances: np.ndarray = odds / (1 + odds + odds @ are_rivals)
     return chances
 
@@ -56,8 +69,7 @@ def pair_signals(later: Sentences, earlier: Sentences, centres: np.ndarray) -> n
 
     alike = (1 - _SHARE_OF_CONTEXT) * likeness(later.vectors, earlier.vectors)
     alike = alike + _SHARE_OF_CONTEXT * likeness(later.contexts, earlier.contexts)
-    new, old = (list(map(informative_stems, side.texts)) for side in (later, earlier))
-    shared = np.minimum([[_weight_shared(one, other) for other in old] for one in new], 1)
+    shared = np.minimum(_weights_shared(later.texts, earlier.texts), 1)
     # Sentences are very alike as often for a repeat or an addition as for a change.
     very_alike, changes = np.maximum(alike - 0.35, 0), later.kinds["change"][:, None]
     signals = (
@@ -70,8 +82,16 @@ def pair_signals(later: Sentences, earlier: Sentences, centres: np.ndarray) -> n
     return np.stack(np.broadcast_arrays(*signals), axis=-1)
 
 
-def _weight_shared(one: Mapping[str, float], other: Mapping[str, float]) -> float:
-    return sum(one[key] for key in one.keys() & other)
+def _weights_shared(later: Sequence[str], earlier: Sequence[str]) -> np.ndarray:
+    having, shared = defaultdict(list), np.zeros((len(later), len(earlier)))
+    for at, text in enumerate(earlier):
+        for key in informative_stems(text):
+            having[key].append(at)
+    for own, text in zip(shared, later, strict=True):
+        for key, weight in informative_stems(text).items():
+            for at in having.get(key, ()):
+                own[at] += weight
+    return shared
 
 
 def _unit(vectors: np.ndarray) -> np.ndarray:

@@ -11,7 +11,8 @@ from dataclasses import dataclass
 from vaultsync.index.index import IndexReader
 from vaultsync.index.projects import project_key
 from vaultsync.index.view import View
-from vaultsync.memory.changes.finder import MAY_STATE, Statement, changes_to
+from vaultsync.memory.changes.candidates import MAY_STATE
+from vaultsync.memory.changes.finder import Statement, changes_to
 from vaultsync.memory.recall.gate.passages import words_of
 from vaultsync.memory.recall.plain_text import cut
 
@@ -48,7 +49,7 @@ def later_versions(
     """
     found = []
     for statement, enough, changes in zip(
-        statements, least, changes_to(reader, statements, message), strict=True
+        statements, least, changes_to(reader, statements, least, message), strict=True
     ):
         versions = [_version(reader.view, c.row, c.chance) for c in changes if c.chance >= enough]
         if project and project_key(statement.project) not in reader.projects.names_of(project):

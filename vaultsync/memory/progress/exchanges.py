@@ -96,8 +96,8 @@ def _split(view: View, row: int) -> list[tuple[int, Passage]]:
     whole = own_passage(view, row)
     if view["kind"][row] == Kind.CODE:
         return [(0, whole)]
-    spans = sentence_spans(whole.text)
-    return [(start, replace(whole, text=whole.text[start:end])) for start, end in spans]
+    spans = sentence_spans(text := whole.text)
+    return [(start, whole._replace(words=text[start:end], checksum=None)) for start, end in spans]
 
 
 def _parts(view: View, rows: list[int]) -> tuple[list[int], list[int], list[int]]:

@@ -21,7 +21,7 @@ from vaultsync.memory.progress.exchanges import (
 from vaultsync.memory.progress.roles import Role
 from vaultsync.memory.progress.state import details, latest_episodes, state_of, summary
 from vaultsync.memory.recall.api import HostConversation
-from vaultsync.memory.recall.gate.passages import context_passage, own_passage
+from vaultsync.memory.recall.gate.passages import context_passages
 from vaultsync.memory.recall.gate.shortlist import rows_in_context
 from vaultsync.memory.recall.selection import Memory
 from vaultsync.session.call import Call
@@ -122,7 +122,7 @@ def _choices(reader: IndexReader, readable: np.ndarray, message: str, project: s
     closest = BestRows(view, view.model.encode([message])[0])(readable, _MOST_ALIKE)
     rows = np.array(sorted({at for row in closest for at in view.exchange_rows(row)}), np.intp)
     found = list(_decided_in(reader, rows[readable[rows]]))
-    passages = (context_passage(view, own[0].row) or own_passage(view, own[0].row) for own in found)
+    passages = context_passages(view, np.array([own[0].row for own in found]))
     encoded = vectors.of([Passage(message), *passages])
     cosines = encoded[1:] @ encoded[0]
     best = (at for at in np.argsort(-cosines)[:_CHOICES] if cosines[at] >= _ALIKE)

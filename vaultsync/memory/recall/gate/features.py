@@ -15,7 +15,7 @@ from vaultsync.index.view import View
 from vaultsync.language.cues import ASKS_THE_PAST, FIRST_PERSON, TELLS_HABIT, WANTS_TO_KNOW
 from vaultsync.language.words import word_spans
 from vaultsync.memory.recall.gate import other_languages
-from vaultsync.memory.recall.gate.passages import context_passage, own_passage
+from vaultsync.memory.recall.gate.passages import context_passages, own_passages
 from vaultsync.memory.recall.gate.shortlist import RecallRequest, Shortlist, is_for_minilm
 
 Signals = dict[str, np.ndarray | float]
@@ -57,10 +57,9 @@ def features_of(reader: IndexReader, request: RecallRequest, lists: list[Shortli
         return Features(rows, signals, {})
     groups = view.exchange_numbers(distinct)
     _, firsts, group_places = np.unique(groups, return_index=True, return_inverse=True)
-    passages = [own_passage(view, row) for row in distinct.tolist()]
     vectors = reader.sentence_vectors.of(
-        passages
-        + [context_passage(view, distinct[at]) or passages[at] for at in firsts]
+        own_passages(view, distinct)
+        + context_passages(view, distinct[firsts])
         + [Passage(_corrected(shortlist)) for shortlist in lists]
     )
     own, contexts, each = np.split(vectors, np.cumsum([len(distinct), len(firsts)]))

@@ -19,7 +19,7 @@ from vaultsync.language.classifier import classify
 from vaultsync.language.sentences import sentence_spans
 from vaultsync.language.words import rarity, stem, words
 from vaultsync.memory.guessed_scope import SUBJECT, about_the_user, lasting_chances
-from vaultsync.memory.recall.gate.passages import own_passage, words_of
+from vaultsync.memory.recall.gate.passages import own_passages, words_of
 from vaultsync.memory.scope import CHATS, EVERYWHERE, project_in, scope_of
 from vaultsync.notes.fact_lines import guessed_category
 from vaultsync.privacy.topics import PERSONAL
@@ -79,7 +79,7 @@ class Reach:
             self._reader.sentence_vectors,
         )
         if len(places := np.flatnonzero(chances >= _WORTH_READING)) and vectors.is_available():
-            encoded = vectors.of([own_passage(self._view, row) for row in rows[places].tolist()])
+            encoded = vectors.of(own_passages(self._view, rows[places]))
             chances[places] = about_the_user(lasting_chances([texts[at] for at in places], encoded))
         holding: np.ndarray = chances >= _LIKELY
         if self._asks_for_private_life:
@@ -104,7 +104,7 @@ class Reach:
 
     def _are_personal(self, rows: np.ndarray) -> np.ndarray:
         view, projects = self._view, self._reader.projects
-        passages = [own_passage(view, row) for row in rows.tolist()]
+        passages = own_passages(view, rows)
         vectors = self._reader.sentence_vectors
         chances = vectors.classify(SUBJECT, passages)
         likely = _LIKELY if vectors.is_available() else _LIKELY_BY_WORDS
