@@ -123,6 +123,9 @@ class Index:
     def touch(self, paths: Iterable[str]) -> None:
         self._files.touch(paths)
 
+    def expect_changes(self) -> None:
+        self._files.expect_changes()
+
     def read_documents(self, again: bool = False) -> None:
         """Waits until every document is read, which no other method does."""
         if again:

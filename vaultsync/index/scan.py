@@ -9,6 +9,7 @@ import time
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 from fnmatch import fnmatchcase
+from math import inf
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -23,6 +24,7 @@ if TYPE_CHECKING:
 
 # A file may be saved again within one tick of the file system's clock, keeping its stamp.
 TICK_SECONDS = 2
+_POLL_SECONDS = 0.2
 # The kernel drops events in a flood, and a network mount sends none for other machines' edits.
 _FLOOD = 500
 _RESCAN_SECONDS = 300
@@ -106,13 +108,17 @@ class WatchedScan:
         self._root = root
         self._exclude = exclude
         self._scan: Scan | None = None
-        self._scanned_at = 0.0
+        self._scanned_at, self._polled_at = 0.0, -inf
         self._events: RustNotify | None = None
         self._touched: set[str] = set()
 
     def touch(self, paths: Iterable[str]) -> None:
         """Marks paths as changed, so that our own writes need not wait for their events."""
         self._touched.update(paths)
+
+    def expect_changes(self) -> None:
+        """Has the next `current` wait for pending events, which takes a millisecond."""
+        self._polled_at = -inf
 
     def current(self, rescan: bool = False) -> Scan:
         """Returns the same object as last time if, and only if, nothing can have changed."""
@@ -135,6 +141,9 @@ class WatchedScan:
         paths, self._touched = self._touched, set()
         if self._events is None:
             return None
+        if time.monotonic() - self._polled_at < _POLL_SECONDS:
+            return paths if len(paths) < _FLOOD else None
+        self._polled_at = time.monotonic()
         try:
             # watchfiles' own generator waits for a quiet spell, which a reader cannot.
             events = self._events.watch(0, 0, 1, None)

@@ -2,11 +2,12 @@
 
 from array import array
 from collections import defaultdict
-from collections.abc import Callable, Hashable, Iterator, Mapping, Sequence
-from functools import lru_cache, partial
+from collections.abc import Callable, Hashable, Iterator, Mapping, MutableMapping, Sequence
+from functools import partial
 from typing import TypeVar
 
 import numpy as np
+from cachetools import LRUCache
 
 from vaultsync.index.storage.manifest import Manifest, moved_files
 from vaultsync.index.storage.pieces import NoteRecord
@@ -21,7 +22,9 @@ OVERLAY = ""
 """The name of the shard whose notes are in no manifest."""
 
 _Key = TypeVar("_Key", bound=Hashable)
-_CACHED_TERMS = 48
+_PostingsCache = MutableMapping[tuple[TextField, str], tuple[int, np.ndarray, np.ndarray]]
+# Of postings. That holds the commonest words, which are in nearly every message.
+_CACHED_BYTES, _CACHED_BYTES_OF_A_ROW = 4_000_000, 35
 # A table has room to grow by this share, and by so many rows besides.
 _SPARE_SHARE, _SPARE_ROWS = 0.1, 5000
 _OF_A_NOTE = {"title_row": np.intp, "rows": np.intp, "length": np.float32}
@@ -49,6 +52,7 @@ class Table:
         self._arrays: dict[str, np.ndarray] = earlier._arrays
         self._note_arrays: dict[str, np.ndarray] = earlier._note_arrays
         self.derived: dict[object, tuple[object, object]] = earlier.derived
+        self._postings: _PostingsCache = earlier._postings
         self.size: int = earlier.size
         self.note_count: int = earlier.note_count
         self.speakers: dict[str, int] = earlier.speakers.copy()
@@ -73,8 +77,19 @@ class Table:
         """Each shard with the number of its first row."""
         self.starts = [start for start, _ in self.shards]
         self.first_notes = [first for _, first in self._places.values()]
-        # A cached method would form a cycle, which keeps an old table until the collector runs.
-        self.postings = lru_cache(_CACHED_TERMS)(partial(_postings, self.shards))
+
+    def postings(self, field: TextField, term: str) -> Postings:
+        """Dead rows too. The cache outlasts the table, which adds only its own new shards."""
+        cache = self._postings
+        size, rows, counts = cache.pop((field, term), (0, *NO_POSTINGS))
+        if size < self.size:
+            new = [(at, shard.postings(field, term)) for at, shard in self.shards if at >= size]
+            if new := [(at, found) for at, found in new if len(found[0])]:
+                rows = np.concatenate([rows, *(found[0] + at for at, found in new)])
+                counts = np.concatenate([counts, *(found[1] for _, found in new)])
+        cache[field, term] = max(size, self.size), rows, counts
+        end = rows.searchsorted(np.int32(self.size)) if size > self.size else None
+        return rows[:end], counts[:end]
 
     def split(self, rows: np.ndarray) -> Iterator[tuple[AnyShard, np.ndarray]]:
         """Yields each shard that has some of the ascending rows, and those by its own numbers."""
@@ -166,14 +181,9 @@ def _empty_table(model: Model | None, rows: int) -> Table:
     table.manifest, table.size, table.note_count = Manifest(""), 0, 0
     table.derived, table.speakers, table.notes, table.numbers = {}, {}, {}, {}
     table.by_name, table._places, table.live = {}, {}, np.zeros(0, np.bool_)
+    table._postings = LRUCache(_CACHED_BYTES + _CACHED_BYTES_OF_A_ROW * rows, _bytes_of)
     return table
 
 
-def _postings(shards: list[tuple[int, AnyShard]], field: TextField, term: str) -> Postings:
-    rows, counts = [NO_POSTINGS[0]], [NO_POSTINGS[1]]
-    for start, shard in shards:
-        documents, frequencies = shard.postings(field, term)
-        if len(documents):
-            rows.append(documents + start)
-            counts.append(frequencies)
-    return np.concatenate(rows), np.concatenate(counts)
+def _bytes_of(cached: tuple[int, np.ndarray, np.ndarray]) -> int:
+    return 500 + cached[1].nbytes + cached[2].nbytes

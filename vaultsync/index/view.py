@@ -73,7 +73,9 @@ class View:
             rows = np.flatnonzero(shown & ~self.visible)
             np.subtract.at(self.note_lengths, self["note"][rows], self["length"][rows])
         self.size = int(np.count_nonzero(self.visible))
-        self.mean_length = max(1.0, float(self.note_lengths.sum(dtype=float)) / max(1, self.size))
+        length = float(self.note_lengths.sum(dtype=float))
+        self.mean_length = max(1.0, length / max(1, self.size))
+        self.mean_note_length = max(1.0, length / max(1, len(self.notes)))
 
     def _hide(self, numbers: Collection[int]) -> None:
         if numbers:
@@ -243,7 +245,7 @@ class View:
     def postings(self, term: str, field: TextField = "words") -> Postings:
         rows, counts = self._table.postings(field, term)
         is_visible = self.visible.take(rows)
-        return (rows, counts) if is_visible.all() else (rows[is_visible], counts[is_visible])
+        return rows[is_visible], counts[is_visible]
 
     def rows_with(self, terms: list[str]) -> np.ndarray:
         """Returns the rows that hold every one of the terms."""

@@ -96,6 +96,8 @@ class Session:
                 # The thread that watches for edits does not survive a fork.
                 self._process, self._index = os.getpid(), None
             settings = self.settings()
+            if self._index:
+                self._index.expect_changes()
             now = clock.now(settings.timezone)
             chat = getattr(self._thread, "chat", None)
             listeners = self.audience(audience, settings).in_room(chat)

@@ -7,6 +7,7 @@ import numpy as np
 from vaultsync.index.query import Query, Term
 from vaultsync.index.ranking.word_forms import forms_of, parts_of, visible_words
 from vaultsync.index.storage.postings import Postings
+from vaultsync.index.storage.vectors import starts_of
 from vaultsync.index.view import View
 from vaultsync.language import unspaced
 from vaultsync.language.frequency import is_english
@@ -24,6 +25,8 @@ _LENGTH_EFFECT = 0.4
 _MOST_RESPELLED, _MOST_INFLECTED = 8, 16
 # A word like `the` in more rows than this costs most of the time and changes next to nothing.
 _EVERYWHERE = 1000
+# Past this many rows in all, the commoner words pick no candidates. They still rank them.
+_MOST_POSTINGS = 100_000
 # A shorter word is one typo away from too many others. So is a name: Marta is not Maria.
 _SHORTEST_TYPO, _SHORTEST_NAME = 5, 7
 _LONGEST_WORD = 40
@@ -60,18 +63,14 @@ class KeywordMatches:
         rows = rows.astype(np.int32)
         for at, (with_term, counts) in enumerate(zip(self.rows, self.counts, strict=True)):
             if len(with_term):
-                places = np.searchsorted(with_term, rows)
+                places = with_term.searchsorted(rows)
                 has_term = with_term.take(places, mode="clip") == rows
-                matches[at] = has_term * counts.take(places, mode="clip")
+                np.multiply(has_term, counts.take(places, mode="clip"), out=matches[at])
         return np.minimum(matches, 1)
 
 
 def match_keywords(view: View, query: Query) -> KeywordMatches:
-    entries = np.zeros(len(view.visible), np.float32)
-    notes = np.zeros(view.note_count, np.float32)
-    note_lengths = view.note_lengths / max(1.0, view.note_lengths.sum() / len(view.notes))
-    weights, all_rows, all_counts, corrections = [], [], [], {}
-    has_subject = any(term.rarity for term in query.terms)
+    found, corrections = [], {}
     most = _MOST_INFLECTED if query.language else _MOST_RESPELLED
     for at, term in enumerate(query.terms):
         rows, counts = _postings(view, term)
@@ -79,23 +78,41 @@ def match_keywords(view: View, query: Query) -> KeywordMatches:
             if not len(rows):
                 corrections[term.word] = " ".join(forms[0] for forms in parts)
             rows, counts = _with_spellings(view, parts, rows, counts)
-        weight = _importance(term) * _idf(len(rows), view.size)
-        weights.append(weight)
-        all_rows.append(rows)
-        all_counts.append(counts)
-        if has_subject and not term.rarity and len(rows) > _EVERYWHERE:
-            continue
-        rows = rows.astype(np.intp)
-        lengths = view["length"].take(rows).astype(np.float32) / np.float32(view.mean_length)
-        entries[rows] += weight * _saturated(counts, lengths)
-        in_note = np.bincount(view["note"].take(rows), counts, view.note_count)
-        numbers = np.flatnonzero(in_note)
-        note_weight = _importance(term) * _idf(len(numbers), len(view.notes))
-        notes[numbers] += note_weight * _saturated(in_note[numbers], note_lengths[numbers])
-    entries, notes = (scores / max(1e-9, scores.max()) for scores in (entries, notes))
-    return KeywordMatches(
-        np.array(weights, np.float32), all_rows, all_counts, entries, notes, corrections
-    )
+        found.append((rows, counts))
+    importance = np.array(list(map(_importance, query.terms)), np.float32)
+    sizes = np.array([len(rows) for rows, _ in found])
+    weights = importance * _idf(sizes, view.size)
+    rarity = np.array([term.rarity for term in query.terms])
+    scored = np.flatnonzero((sizes > 0) & ((rarity > 0) | (sizes <= _EVERYWHERE) | ~rarity.any()))
+    scored = scored[np.argsort(sizes[scored], kind="stable")]
+    scored = scored[: max(1, np.cumsum(sizes[scored]).searchsorted(_MOST_POSTINGS))]
+    entries, notes = _bm25(view, [found[at] for at in scored], importance[scored])
+    all_rows, all_counts = map(list, zip(*found, strict=True))
+    return KeywordMatches(weights, all_rows, all_counts, entries, notes, corrections)
+
+
+def _bm25(view: View, lists: list[Postings], importance: np.ndarray) -> list[np.ndarray]:
+    """The scores of the rows and of the notes, for all terms at once. No list is empty."""
+    entries, notes = (np.zeros(size, np.float32) for size in (len(view.visible), view.note_count))
+    if not lists:
+        return [entries, notes]
+    sizes = np.array([len(rows) for rows, _ in lists])
+    rows = np.concatenate([rows for rows, _ in lists], dtype=np.intp)
+    counts = np.concatenate([counts for _, counts in lists], dtype=np.float32)
+    lengths = view["length"].take(rows).astype(np.float32) / np.float32(view.mean_length)
+    weights = (importance * _idf(sizes, view.size)).repeat(sizes)
+    np.add.at(entries, rows, weights * _saturated(counts, lengths))
+    entries[rows] = (scores := entries.take(rows)) / scores.max()
+    # A list's rows of one note lie side by side.
+    numbers, edges = view["note"].take(rows), starts_of(sizes)
+    is_first = np.append(True, numbers[1:] != numbers[:-1])
+    is_first[edges[:-1]] = True
+    firsts = np.flatnonzero(is_first)
+    numbers, sizes = numbers.take(firsts), np.diff(firsts.searchsorted(edges))
+    lengths = view.note_lengths.take(numbers) / np.float32(view.mean_note_length)
+    weights = (importance * _idf(sizes, len(view.notes))).repeat(sizes)
+    np.add.at(notes, numbers, weights * _saturated(np.add.reduceat(counts, firsts), lengths))
+    return [entries, notes / notes.max()]
 
 
 def _postings(view: View, term: Term) -> Postings:
@@ -111,8 +128,9 @@ def _importance(term: Term) -> float:
     return 0.4 if term.rarity else 0.15
 
 
-def _idf(matching: int, total: int) -> float:
-    return float(np.log(1 + (total - matching + 0.5) / (matching + 0.5)))
+def _idf(matching: np.ndarray, total: int) -> np.ndarray:
+    idf: np.ndarray = np.log(1 + (total - matching + 0.5) / (matching + 0.5)).astype(np.float32)
+    return idf
 
 
 def _saturated(counts: np.ndarray, length: np.ndarray) -> np.ndarray:

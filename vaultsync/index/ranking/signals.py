@@ -88,38 +88,41 @@ def find_candidates(
         # What bears on a request may share no word with it.
         best.append(best_of(others & view.episodes, _BY_MEANING))
     # The turn before a match and the replies to it are candidates too.
-    rows = np.unique(_windows(view, np.concatenate(best))[0][:, _BEFORE:])
+    rows = np.unique(_windows(view, np.concatenate(best), _REACH)[0][:, _BEFORE:])
     rows = rows[allowed[rows]]
     if apart is not None and apart.any():
         rows = np.union1d(rows, best_of(apart, _BY_MEANING, rough))
 
-    # The arrays below are terms by candidates by places in the window.
-    window, in_window = _windows(view, rows)
+    # The arrays below are terms by places in the window by candidates.
+    far, in_far = _windows(view, rows, _WIDE_REACH)
+    middle = slice(_WIDE_REACH - _REACH, _WIDE_REACH + _REACH + 1)
+    window, in_window = far[:, middle], in_far[:, middle]
     distinct, places = np.unique(window, return_inverse=True)
-    spelled = keywords.in_rows(distinct)
-    near = np.maximum(spelled, _word_likeness(view, query, distinct))[:, places] * in_window
     heading = view["heading"][rows]
-    above = np.stack([heading, view["heading"][heading], view.title_rows[view["note"][rows]]], 1)
-    in_headings = keywords.in_rows(above).max(axis=2)
+    above = np.stack([heading, view["heading"][heading], view.title_rows[view["note"][rows]]])
+    every, at = np.unique(np.vstack([far.T, above]), return_inverse=True)
+    matched = keywords.in_rows(every)
+    spelled = matched.take(every.searchsorted(distinct), axis=1)
+    wide, in_headings = (matched.take(part, axis=1).max(axis=1) for part in np.split(at, [-3]))
+    near = np.maximum(spelled, _word_likeness(view, query, distinct)).take(places.T, axis=1)
+    near *= in_window.T
     soft = np.clip((near - _UNRELATED) / (1 - _UNRELATED), 0, 1)
-    soft[:, :, _OWN] = np.maximum(soft[:, :, _OWN], _IN_HEADING * in_headings)
-    far, far_places = np.unique(_windows(view, rows, _WIDE_REACH)[0].T, return_inverse=True)
-    wide = keywords.in_rows(far)[:, far_places].max(axis=1)
+    soft[:, _OWN] = np.maximum(soft[:, _OWN], _IN_HEADING * in_headings)
     shares = keywords.weights * [term.word not in subjects.names for term in query.terms]
     shares = shares / shares.sum() if shares.any() else keywords.weights / keywords.weights.sum()
-    own, around = shares @ soft[:, :, _OWN], soft.max(axis=2)
+    own, around = shares @ soft[:, _OWN], soft.max(axis=1)
     follows_a_question = view["asks"][window[:, _BEFORE]] & in_window[:, _BEFORE]
     in_its_note = np.isin(view["note"][rows], subjects.notes) & (view["kind"][rows] > Kind.HEADING)
     signals = {
         "words": keywords.entries[rows] * ~view.dialogue[rows],
         "words_in_note": keywords.notes[view["note"][rows]],
         "near_words_of_best": own / max(0.1, own.max(initial=0)),
-        "near_words_with_previous": shares @ soft[:, :, _BEFORE : _OWN + 1].max(axis=2),
-        "near_words_leading_up": shares @ soft[:, :, : _OWN + 1].max(axis=2),
+        "near_words_with_previous": shares @ soft[:, _BEFORE : _OWN + 1].max(axis=1),
+        "near_words_leading_up": shares @ soft[:, : _OWN + 1].max(axis=1),
         "near_words_around": shares @ around,
         "words_far_around": shares @ np.maximum(around, wide),
-        "other_words_for_it": shares @ (soft[:, :, _OWN] * (1 - spelled[:, places[:, _OWN]])),
-        "answers_a_match": follows_a_question * (shares @ soft[:, :, _BEFORE]),
+        "other_words_for_it": shares @ (soft[:, _OWN] * (1 - spelled[:, places[:, _OWN]])),
+        "answers_a_match": follows_a_question * (shares @ soft[:, _BEFORE]),
         "entity": subjects.about[rows],
         "plan_and_its_note": in_its_note & query.is_a_plan,
         "first_named_speaks": np.isin(view["speaker"][rows], subjects.first_speaker),
@@ -127,7 +130,7 @@ def find_candidates(
         **_date_signals(view, query.period, rows),
         **_speech_signals(view, query, rows),
     }
-    return Candidates(rows, signals, np.maximum(near.max(axis=2), in_headings), keywords)
+    return Candidates(rows, signals, np.maximum(near.max(axis=1), in_headings), keywords)
 
 
 def _subjects(reader: IndexReader, query: Query) -> _Subjects:
@@ -154,7 +157,7 @@ def _subjects(reader: IndexReader, query: Query) -> _Subjects:
 # Dialogue
 
 
-def _windows(view: View, rows: np.ndarray, reach: int = _REACH) -> tuple[np.ndarray, np.ndarray]:
+def _windows(view: View, rows: np.ndarray, reach: int) -> tuple[np.ndarray, np.ndarray]:
     """Returns the rows around each row, and which of them count. The row stands in for the rest.
 
     Outside of dialogue none counts, since the lines of a log have nothing to do with each other.
@@ -239,7 +242,8 @@ def _vector_signals(
         return {}
     vectors = view.vectors(rows)
     cosines = (vectors @ vector)[places]
-    own, around = vectors[places[:, _OWN]], vectors[places]
+    around = vectors.take(places, axis=0)
+    own = around[:, _OWN]
     sizes = np.sqrt(view["length"][rows], dtype=np.float32)[places] * counts
     together = (sizes[:, None] @ around)[:, 0]
     # What all the candidates have in common tells none of them apart.

@@ -3,11 +3,13 @@
 Postings are kept in Whoosh, but written and read a whole list at a time. Its own writer and
 searcher take a Python call for each posting, which is most of a build and too slow for every
 message. The files are those of an ordinary Whoosh index. Only the lists of a large shard's
-commonest terms lie beside them, as arrays that are mapped and need no unpacking.
+commonest terms lie beside them, as arrays that need no unpacking.
 """
 
 import json
 import mmap
+import os
+import weakref
 from array import array
 from collections import defaultdict
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
@@ -33,7 +35,6 @@ Postings = tuple[np.ndarray, np.ndarray]
 Lookup = Callable[[TextField, str], Postings]
 
 NO_POSTINGS: Postings = np.zeros(0, np.int32), np.zeros(0, np.uint8)
-_CACHED_TERMS = 512
 # Whoosh unpacks a list into Python's numbers, which for a longer one takes more than a query may.
 _LONGEST_LIST = 500
 _MOST_OFTEN = 255
@@ -98,20 +99,20 @@ def write_postings(folder: Path, inverters: Mapping[TextField, Inverter], docume
     writer.commit()
     (folder / "common.json").write_text(json.dumps({key: len(own[0]) for key, own in long.items()}))
     for name, *parts in zip(("rows", "counts"), NO_POSTINGS, *long.values(), strict=True):
-        np.save(folder / f"common-{name}.npy", np.concatenate(parts))
+        (folder / f"common-{name}.bin").write_bytes(np.concatenate(parts).data)
 
 
 def open_postings(folder: Path) -> Lookup:
-    """Returns a function that reads a term's postings, and caches the latest."""
+    """Returns a function that reads a term's postings."""
     reader = FileStorage(str(folder), readonly=True).open_index().reader()
     lengths = json.loads((folder / "common.json").read_bytes())
     long = dict(zip(lengths, pairwise(accumulate(lengths.values(), initial=0)), strict=True))
-    rows, counts = (mapped(folder / f"common-{name}.npy") for name in ("rows", "counts"))
+    rows, counts = (OpenFile(folder / f"common-{name}.bin") for name in ("rows", "counts"))
 
-    @lru_cache(_CACHED_TERMS)
     def postings(field: TextField, term: str) -> Postings:
         if span := long.get(f"{field} {term}"):
-            return rows[slice(*span)], counts[slice(*span)]
+            documents = np.frombuffer(rows.read(4 * span[0], 4 * span[1]), np.int32)
+            return documents, np.frombuffer(counts.read(*span), np.uint8)
         try:
             block = reader._terms.matcher(field, _encoded(term), formats.Existence())
         except TermNotFound:
@@ -124,9 +125,15 @@ def open_postings(folder: Path) -> Lookup:
     return postings
 
 
-def mapped(file: Path) -> np.ndarray:
-    """What is written to the array goes into this process's copy of a page, never to the file."""
-    return np.asarray(np.load(file, mmap_mode="c"))
+class OpenFile:
+    """It is read and not mapped, since the pages of a map would count as this process's memory."""
+
+    def __init__(self, file: Path) -> None:
+        self._descriptor = os.open(file, os.O_RDONLY)
+        weakref.finalize(self, os.close, self._descriptor)
+
+    def read(self, start: int, end: int) -> bytes:
+        return os.pread(self._descriptor, end - start, start)
 
 
 def _encoded(term: str) -> bytes:

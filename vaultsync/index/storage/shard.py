@@ -9,9 +9,7 @@ shard must never come from another machine: it is a cache, and each device build
 
 import json
 import mmap
-import os
 import pickle
-import weakref
 from array import array
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field, fields
@@ -26,11 +24,11 @@ from vaultsync.index.storage.keyring import Keyring
 from vaultsync.index.storage.pieces import NoteRecord, Piece
 from vaultsync.index.storage.postings import (
     Inverter,
+    OpenFile,
     Postings,
     References,
     TextField,
     lexicon_of,
-    mapped,
     open_postings,
     write_postings,
 )
@@ -156,6 +154,10 @@ class Shard:
     """
 
     def __init__(self, folder: Path, has_vectors: bool, keyring: Keyring) -> None:
+        def map_array(name: str) -> np.ndarray:
+            # What is decrypted is written into this process's copy of a page, never to the file.
+            return np.asarray(np.load(folder / f"{name}.npy", mmap_mode="c"))
+
         def map_file(name: str) -> mmap.mmap:
             with (folder / name).open("rb") as file:
                 return mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ)
@@ -167,17 +169,13 @@ class Shard:
         self._rows = np.load(folder / "rows.npy", mmap_mode="r")
         self._encrypted = encrypted = _EncryptedRows.read(folder, keyring)
         self._postings = open_postings(folder)
-        # Read and not mapped, since the pages of a map would count as this process's memory.
-        self._texts = os.open(folder / "texts.txt", os.O_RDONLY)
-        weakref.finalize(self, os.close, self._texts)
+        self._texts = OpenFile(folder / "texts.txt")
         self._read: dict[int, str] = {}
-        self._text_starts = mapped(folder / "texts-starts.npy")
+        self._text_starts = map_array("texts-starts")
         self.size = len(self._text_starts) - 1
         if has_vectors:
-            self.vectors, self.scales, self.tokens, self.token_starts = (
-                mapped(folder / f"{name}.npy")
-                for name in ("vectors", "scales", "tokens", "tokens-starts")
-            )
+            self.vectors, self.scales = map_array("vectors"), map_array("scales")
+            self.tokens, self.token_starts = map_array("tokens"), map_array("tokens-starts")
         if hidden := encrypted.meanings:
             rows = encrypted.rows
             self.vectors[rows], self.scales[rows] = hidden.vectors, hidden.scales
@@ -209,7 +207,7 @@ class Shard:
                 self._read = {}
             try:
                 start, end = self._text_starts[row : row + 2].tolist()
-                text = self._read[row] = os.pread(self._texts, end - start, start).decode()
+                text = self._read[row] = self._texts.read(start, end).decode()
             except (OSError, ValueError) as error:
                 raise DamagedIndexError from error
         return text

@@ -5,7 +5,6 @@ threshold on likeness does not: a change is often worded quite unlike the origin
 more like that than like the rest. benchmarks/fit_changes.py fits the weights.
 """
 
-from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cache
@@ -83,23 +82,23 @@ def pair_signals(later: Sentences, earlier: Sentences, centres: np.ndarray) -> n
 
 
 def _weights_shared(later: Sequence[str], earlier: Sequence[str]) -> np.ndarray:
-    having, shared = defaultdict(list), np.zeros((len(later), len(earlier)))
-    for at, text in enumerate(earlier):
-        for key in informative_stems(text):
-            having[key].append(at)
-    for own, text in zip(shared, later, strict=True):
-        for key, weight in informative_stems(text).items():
-            for at in having.get(key, ()):
-                own[at] += weight
+    new, old = (list(map(informative_stems, side)) for side in (later, earlier))
+    common = {key: at for at, key in enumerate(set().union(*new) & set().union(*old))}
+    weights, having = (np.zeros((len(side), len(common)), np.float32) for side in (new, old))
+    for matrix, side in ((weights, new), (having, old)):
+        for at, stems in enumerate(side):
+            for key in stems.keys() & common.keys():
+                matrix[at, common[key]] = stems[key]
+    shared: np.ndarray = weights @ np.sign(having).T
     return shared
 
 
 def _unit(vectors: np.ndarray) -> np.ndarray:
-    unit: np.ndarray = vectors / np.linalg.norm(vectors, axis=1, keepdims=True)
+    unit: np.ndarray = vectors / np.sqrt(np.einsum("ij,ij->i", vectors, vectors))[:, None]
     return unit
 
 
 @cache
 def _stored() -> dict[str, np.ndarray]:
     with np.load(WEIGHTS_FILE) as file:
-        return dict(file)
+        return {name: values.astype(np.float32) for name, values in file.items()}

@@ -1,6 +1,7 @@
 """An entry as one line of plain words, for an assistant to read."""
 
 import re
+from functools import lru_cache
 from textwrap import shorten
 
 from vaultsync.index.relations import relation_name
@@ -25,6 +26,7 @@ def is_bookkeeping(field: str) -> bool:
     return relation_name(field.partition(":")[0]) in _BOOKKEEPING
 
 
+@lru_cache(1024)
 def plain_words(text: str, is_field: bool = False) -> str:
     """Empty for an entry that says nothing by itself."""
     if is_field:
