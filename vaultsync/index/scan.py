@@ -28,6 +28,8 @@ _POLL_SECONDS = 0.2
 # The kernel drops events in a flood, and a network mount sends none for other machines' edits.
 _FLOOD = 500
 _RESCAN_SECONDS = 300
+# In a large vault a read would wait for that too often, so it gets this share of the time at most.
+_RESCAN_SHARE = 1e-4
 
 
 @dataclass
@@ -108,7 +110,7 @@ class WatchedScan:
         self._root = root
         self._exclude = exclude
         self._scan: Scan | None = None
-        self._scanned_at, self._polled_at = 0.0, -inf
+        self._rescan_at, self._polled_at = 0.0, -inf
         self._events: RustNotify | None = None
         self._touched: set[str] = set()
 
@@ -126,7 +128,7 @@ class WatchedScan:
             self._scan = scan(self._root, self._exclude)
             return self._scan
         paths = self._changed_paths()
-        is_due = rescan or time.monotonic() - self._scanned_at > _RESCAN_SECONDS
+        is_due = rescan or time.monotonic() > self._rescan_at
         patched = None if paths is None or is_due else self._patched(self._scan, paths)
         self._scan = patched or self._watch_and_scan(self._scan.folders)
         return self._scan
@@ -188,6 +190,7 @@ class WatchedScan:
         """Watching starts before the scan, so that nothing falls between the two."""
         from watchfiles._rust_notify import RustNotify
 
+        began = time.thread_time()
         for _ in range(3):
             self.close()
             try:
@@ -202,5 +205,6 @@ class WatchedScan:
             folders = result.folders
         else:
             self.close()
-        self._scanned_at = time.monotonic()
+        pause = max(_RESCAN_SECONDS, (time.thread_time() - began) / _RESCAN_SHARE)
+        self._rescan_at = time.monotonic() + pause
         return result

@@ -195,7 +195,7 @@ class SentenceVectors:
             try:
                 if not self._connection or self._connection[1] != self._identity():
                     self._connection = None
-                    self._file.parent.mkdir(parents=True, exist_ok=True)
+                    self._file.parent.mkdir(exist_ok=True)
                     self._file.with_name("sentences-1.db").unlink(missing_ok=True)
                     database = sqlite3.connect(self._file, _BUSY_SECONDS, check_same_thread=False)
                     weakref.finalize(self, database.close)

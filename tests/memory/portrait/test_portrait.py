@@ -27,15 +27,16 @@ def lines(vault):
 
 
 @pytest.fixture
-def vault(vault_of):
+def vault(vault_of, monkeypatch):
+    monkeypatch.setenv("VAULTSYNC_NOW", "2026-01-31T14:05")
     return vault_of({}, KEEPING)
 
 
-def test_a_remark_in_passing_opens_a_conversation_months_later(vault, at):
+def test_a_remark_in_passing_opens_a_conversation_months_later(vault, monkeypatch):
     say(vault, ALLERGY)
     say(vault, "what is 15% of 80")
     say(vault, "I'm so tired today, just tell me a joke")
-    at("09:00", "2026-07-01")
+    monkeypatch.setenv("VAULTSYNC_NOW", "2026-07-01T09:00")
     assert lines(vault) == ["my son is allergic to sesame"]
     block = standing(vault)
     assert "- my son is allergic to sesame (said 31 Jan)\n" in block
@@ -157,9 +158,9 @@ def test_a_line_goes_when_its_fact_is_forgotten(vault):
     assert "penicillin" not in standing(vault)
 
 
-def test_saying_it_again_renews_the_line(vault, at):
+def test_saying_it_again_renews_the_line(vault, monkeypatch):
     say(vault, COOKER)
-    at("09:00", "2026-03-05")
+    monkeypatch.setenv("VAULTSYNC_NOW", "2026-03-05T09:00")
     say(vault, "which wok should I buy? our cooker is induction", session="2")
     assert [(entry.text, entry.date.month) for entry in vault.hot.show().portrait] == [
         ("our cooker is induction", 3)
@@ -219,9 +220,9 @@ def test_the_command_lists_it_and_changes_a_scope(vault, cli):
     assert "our cooker is induction  (project atlas)" in cli(vault, "hot").stdout
 
 
-def test_a_second_allergy_does_not_take_the_place_of_the_first(vault, at):
+def test_a_second_allergy_does_not_take_the_place_of_the_first(vault, monkeypatch):
     say(vault, "my son is allergic to walnuts")
-    at("09:00", "2026-02-09")
+    monkeypatch.setenv("VAULTSYNC_NOW", "2026-02-09T09:00")
     say(vault, "my son is allergic to pecans", session="2")
     assert lines(vault) == ["my son is allergic to walnuts", "my son is allergic to pecans"]
 

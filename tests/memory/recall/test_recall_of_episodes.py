@@ -1,12 +1,15 @@
 """What was said through the hooks, and what a later prompt is told of it."""
 
 import sqlite3
+import zlib
 from contextlib import closing
 from itertools import count
 
+import numpy as np
 import pytest
 
 from vaultsync import Vault
+from vaultsync.index.storage.vectors import Meanings
 from vaultsync.language import embedding
 from vaultsync.language.embedding import Model
 from vaultsync.privacy.encryption import key_file
@@ -180,9 +183,11 @@ def test_an_encrypted_sentence_is_recalled_and_its_words_and_vectors_are_stored_
     def is_stored(text):
         vector = model.encode(text)
         small = (vector * (127 / abs(vector).max())).round().astype("int8")
-        return static.encode([text]).tobytes() in cache, small.tobytes() in cache
+        meant, checksum = Meanings.of(static, [text]), np.uint32(zlib.crc32(text.encode()))
+        parts = (small, meant.vectors, meant.scales, meant.tokens, *meant.signs[0], checksum)
+        return {part.tobytes() in cache for part in parts}
 
-    assert (is_stored(plain), is_stored(secret)) == ((True, True), (False, False))
+    assert (is_stored(plain), is_stored(secret)) == ({True}, {False})
 
 
 def test_no_vector_of_an_episode_is_worked_out_again_at_the_next_start(vault, monkeypatch):

@@ -106,7 +106,7 @@ def _is_a_fact(view: View, row: int) -> bool:
 
 # After this long the caller looks at the vault again, for what has been said meanwhile.
 _SECONDS = 10.0
-_AT_ONCE = 50
+_AT_ONCE = 8
 
 
 def encode_ahead(reader: IndexReader, stop: threading.Event) -> bool:
