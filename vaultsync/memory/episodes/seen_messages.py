@@ -9,7 +9,7 @@ import re
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from datetime import date, datetime, time
-from itertools import groupby
+from itertools import groupby, islice
 from sqlite3 import Connection
 from typing import Literal
 
@@ -30,6 +30,7 @@ Source = Literal["hook", "elsewhere", "import"]
 # A log dates a message by when it was sent, and a host's hook by when it was answered.
 _SAME_TURN_MINUTES = 12 * 60
 _READ_CHARACTERS, _COMPARED_LETTERS = 3000, 500
+_BATCH = 20_000
 _NOT_COMPARED = re.compile(r"^ *(?:`{3,}|~{3,})|\W", re.M)
 DELETED_ID = re.compile(r"^said-[\w-]+$", re.M)
 """A line of a file of deleted ids."""
@@ -149,22 +150,27 @@ class SeenMessages:
         self._new, self._paired, self._unsaved = [], set(), set()
 
     def read_new_commits(self) -> None:
-        head, layout = self._repo.head(), self._call.settings.layout
+        head = self._repo.head()
         with opened(self._repo) as database:
             heads = [row[0] for row in database.execute("SELECT head FROM said_up_to")]
         if not head or head in heads:
             return
-        rows: list[tuple[object, ...]] = []
-        for path, added in added_lines(self._call, head, *(f"^{old}" for old in heads)):
-            is_import = path.startswith(f"{layout.imports}/")
-            source: Source = "import" if is_import else "elsewhere"
-            conversation = "" if is_import else "".join(path.split(" ")[-2:-1])
-            rows += [(id, None, 0, source, "", None) for id in DELETED_ID.findall(added)]
-            rows += [(*row, source, conversation, path) for row in self.wordings_in(added)]
+        rows = self._rows_added(head, *(f"^{old}" for old in heads))
+        # After a clone this is every message. The database is free for others between batches.
+        while batch := list(islice(rows, _BATCH)):
+            with opened(self._repo) as database:
+                database.executemany(_INSERT, batch)
         with opened(self._repo) as database:
-            database.executemany(_INSERT, rows)
             database.execute("DELETE FROM said_up_to")
             database.execute("INSERT INTO said_up_to VALUES (?)", [head])
+
+    def _rows_added(self, *commits: str) -> Iterator[tuple[object, ...]]:
+        for path, added in added_lines(self._call, *commits):
+            is_import = path.startswith(f"{self._call.settings.layout.imports}/")
+            source: Source = "import" if is_import else "elsewhere"
+            conversation = "" if is_import else "".join(path.split(" ")[-2:-1])
+            yield from ((id, None, 0, source, "", None) for id in DELETED_ID.findall(added))
+            yield from ((*row, source, conversation, path) for row in self.wordings_in(added))
 
 
 def _minute_of(when: date) -> int:
@@ -175,9 +181,9 @@ def _minute_of(when: date) -> int:
 
 def added_lines(call: Call, *commits: str) -> Iterator[tuple[str, str]]:
     """Yields each episode that one of those commits changes, with the lines that it adds."""
-    patch = call.session.repo.git.run(*_LOG, *commits, "--", *call.settings.layout.episode_folders)
-    added = (line for line in patch.split(b"\n") if line.startswith(b"+"))
-    lines = (line.decode(errors="replace").rstrip("\r") for line in added)
+    folders = call.settings.layout.episode_folders
+    patch = call.session.repo.git.records(b"\n", *_LOG, *commits, "--", *folders)
+    lines = (line.decode(errors="replace").rstrip("\r") for line in patch if line.startswith(b"+"))
     path = ""
     for is_header, group in groupby(lines, lambda line: line.startswith("+++ ")):
         if is_header:

@@ -4,7 +4,7 @@ import os
 import re
 import signal
 from collections.abc import Generator, Iterator, Mapping
-from contextlib import contextmanager, suppress
+from contextlib import closing, contextmanager, suppress
 from pathlib import Path
 from subprocess import DEVNULL, PIPE, Popen, call
 from typing import Any
@@ -112,12 +112,16 @@ class Git:
 
     def stream(self, *args: str, **options: Any) -> Generator[str, None, None]:
         """Like `fields`, but yields each as it comes. Closing the iterator stops git."""
+        with closing(self.records(b"\0", *args, **options)) as records:
+            yield from map(os.fsdecode, records)
+
+    def records(self, end: bytes, *args: str, **options: Any) -> Generator[bytes, None, None]:
         with self.started(*args, **options) as process:
             assert process.stdout and process.stderr
             rest = b""
             while chunk := os.read(process.stdout.fileno(), 1 << 16):
-                *whole, rest = (rest + chunk).split(b"\0")
-                yield from map(os.fsdecode, whole)
+                *whole, rest = (rest + chunk).split(end)
+                yield from whole
             errors = process.stderr.read()
             if process.wait():
                 raise GitError(self._folder, errors)
