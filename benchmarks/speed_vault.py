@@ -102,7 +102,7 @@ class _Author:
         chance, turns = self._chance, self._text.turns
         project = chance.choice(PROJECTS) if chance.random() < _IN_PROJECTS else ""
         host, key = chance.choice(_CODING_HOSTS if project else _CHAT_HOSTS), self._hex(8)
-        stem = f"{_LAYOUT.episodes}/{day.year}/{day} {host} {key} {chance.choice(_DEVICES)}"
+        stem = f"{_LAYOUT.episodes}/{day:%Y-%m}/{day} {host} {key} {chance.choice(_DEVICES)}"
         episode, items = Episode(stem, day, host, project, key), []
         self._text.change_subject([self._person().split()[0]])
         start, when = chance.randrange(len(turns)), datetime.combine(day, time(7))

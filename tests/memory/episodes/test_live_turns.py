@@ -27,7 +27,7 @@ def test_an_exchange_becomes_a_private_note(vault):
     vault.search("boiler")
     vault.conversations.turn(HERE | {"project": "atlas"}, "Who fixed the boiler?", "Okafor did.")
     [note], conversation = notes(vault), marks.hashed("hermes", "1")[:8]
-    name = rf"Episodes/2026/2026-01-31 hermes {conversation} [0-9a-f]{{6}}\.md"
+    name = rf"Episodes/2026-01/2026-01-31 hermes {conversation} [0-9a-f]{{6}}\.md"
     assert re.fullmatch(name, str(note.relative_to(vault.root)))
     assert re.sub(r' \[id: said-[\w-]+\]|"', "", note.read_text()) == (
         "---\ntype: episode\nprivate: true\ndate: 2026-01-31\nhost: hermes\nproject: atlas\n"

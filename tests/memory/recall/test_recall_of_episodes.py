@@ -78,7 +78,7 @@ def test_a_line_says_when_and_who_and_gives_an_answer_with_its_question(vault):
     line = told(vault, "which paint did you recommend for the shed?")[0]
     assert line.startswith(
         "- 2031-01-10: User: which of the two paints should I use on the shed → "
-        "Assistant: Take the Osmo oil. It never peels. (Episodes/2031/"
+        "Assistant: Take the Osmo oil. It never peels. (Episodes/2031-"
     )
     assert [hit.speaker for hit in vault.search("Osmo", 1)] == ["Assistant"]
     assert [hit.speaker for hit in vault.search("haiku", 1)] == ["User"]

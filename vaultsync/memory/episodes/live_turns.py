@@ -130,7 +130,8 @@ def _has_copy(seen: SeenMessages, database: Connection, message: LiveMessage, wo
 def _episode(call: Call, day: date, conversation: str, host: str, project: str) -> Episode:
     slug = re.sub(r"[^a-z0-9]+", "-", host.lower()).strip("-")[:20] or "chat"
     name = f"{day} {slug} {conversation} {device_name(call.session.repo)}"
-    stem = f"{call.settings.layout.episodes}/{day.year}/{name}"
+    # Each commit stores its folder's whole listing anew, so a folder has only one month.
+    stem = f"{call.settings.layout.episodes}/{day:%Y-%m}/{name}"
     return Episode(stem, day, host[:40], project[:100], conversation)
 
 
