@@ -194,7 +194,6 @@ def exchange(first: Path) -> None:
         vault.conversations.turn(where, "What is a sluice?", "A gate for water.")
     timed("A sync that sends a turn", run(second, "sync"))
     timed("A sync that receives it", run(first, "sync"))
-    timed("`history` with no hit", run(second, "history", "zxqvw"))
 
 
 def real_day(root: Path, turns: Sequence[Turn]) -> Counter[str]:

@@ -94,3 +94,12 @@ def test_a_failure_is_reported_and_stops_no_write(littered, git):
     git(littered.root, "config", "--unset", "pack.indexVersion")
     littered.compact()
     assert littered.status().problems == []
+
+
+def test_packing_leaves_a_graph_that_history_and_git_agree_with(vault_of, git):
+    vault = vault_of({"Shed.md": "- A rake\n"}, "model: none")
+    vault.compact()
+    assert list(vault.root.glob(".git/objects/info/commit-graphs/*.graph"))
+    vault.log("Lent the rake to Tom")
+    assert len(vault.history("rake")) == 2
+    git(vault.root, "commit-graph", "verify")

@@ -22,7 +22,9 @@ _MOST_PACKS = 24
 _RETRY_SECONDS = 24 * 3600
 _REPACK = "-c pack.threads=1 -c pack.windowMemory=64m repack -d -l -q --no-write-bitmap-index"
 # Only packs of like size are joined. Git before 2.32, and a partial clone, cannot do that.
+# The graph spares git a walk through all commits for a log. It is only a cache, so it may fail.
 _SCRIPT = (
+    'nice "$@" commit-graph write --reachable --split --changed-paths 2>/dev/null; '
     f'nice "$@" {_REPACK} --geometric=2 2>/dev/null || nice "$@" {_REPACK} -a --keep-unreachable'
     " || echo 'git repack failed' >&2"
 )
@@ -89,7 +91,11 @@ def _log_held(repo: Repository, wait: bool) -> Iterator[int]:
         fcntl.flock(log, fcntl.LOCK_EX | (0 if wait else fcntl.LOCK_NB))
         log.truncate(0)
         # A killed repack leaves these files. One that is still running keeps its file fresh.
-        for partial in (repo.common_dir / "objects" / "pack").glob("tmp_pack_*"):
+        objects = repo.common_dir / "objects"
+        for partial in (
+            *objects.glob("pack/tmp_pack_*"),
+            *objects.glob("info/commit-graphs/*.lock"),
+        ):
             with suppress(OSError):
                 if _age(partial) > 14 * _RETRY_SECONDS:
                     partial.unlink()
