@@ -133,7 +133,7 @@ class EntityNames:
         with_notes = view.map_notes(_entity_in, view.layout)
         for number in sorted(with_notes, key=lambda number: view.notes[number].path):
             self.by_path[view.notes[number].path] = self._add(with_notes[number])
-        for number in view.map_notes(_is_at, view.layout.project_list):
+        for number in view.notes_at(view.layout.project_list):
             self._add_projects(view.notes[number].path)
         self._add_first_names()
         for name, number in sorted(view.speakers.items()):
@@ -181,7 +181,7 @@ def entity_names(view: View) -> EntityNames:
     """Few writes change what the names are made of, so they are seldom worked out again."""
     notes = [
         *view.map_notes(_entity_in, view.layout),
-        *view.map_notes(_is_at, view.layout.project_list),
+        *view.notes_at(view.layout.project_list),
     ]
     people = {name: view.resolver.resolve(Link(name)) for name in view.people_in_facts()}
     names = copy(view.remembered(_names_without_view, (notes, view.speakers, people)))
@@ -207,7 +207,13 @@ def entity_of(note: NoteRecord, kind: str) -> EntityRef:
 
 def _entity_in(note: NoteRecord, layout: Layout) -> EntityRef | None:
     """A note is an entity if it declares a type, or else if its folder implies one."""
-    if is_document(note.path) or is_boilerplate(note, layout) or note.title.lower() in _TYPE_WORDS:
+    # Most notes of a large vault are episodes.
+    if (
+        note.conversation
+        or is_document(note.path)
+        or is_boilerplate(note, layout)
+        or note.title.lower() in _TYPE_WORDS
+    ):
         return None
     if declared := next(filter(None, map(_TYPE_WORDS.get, note.declared)), None):
         return entity_of(note, declared)
@@ -221,10 +227,6 @@ def _entity_in(note: NoteRecord, layout: Layout) -> EntityRef | None:
             is_main_page = len(inside) == 2 and name in (inside[0], *FOLDER_PAGES)
             return entity_of(note, kind) if is_main_page else None
     return None
-
-
-def _is_at(note: NoteRecord, path: str) -> bool:
-    return path_key(note.path) == path_key(path)
 
 
 def _listed_projects(view: View, path: str) -> Iterator[tuple[int, str, tuple[str, ...]]]:

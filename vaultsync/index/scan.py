@@ -1,14 +1,16 @@
 """Finds the notes and documents on disk, each with a stamp that changes whenever it is saved.
 
-A process that reads once only scans. One that reads again watches for changes.
+A process that reads a small vault once only scans. Any other watches for changes.
 """
 
 import os
+import re
 import stat
 import time
 from collections.abc import Iterable
 from dataclasses import dataclass, field
-from fnmatch import fnmatchcase
+from fnmatch import translate
+from functools import lru_cache
 from math import inf
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -16,7 +18,7 @@ from typing import TYPE_CHECKING
 from vaultsync.disk.file_kinds import is_document, is_markdown
 from vaultsync.disk.spelling import Spelling, composed
 from vaultsync.errors import Problem
-from vaultsync.privacy.audience import is_under, path_key
+from vaultsync.privacy.audience import path_key
 
 if TYPE_CHECKING:
     from watchfiles._rust_notify import RustNotify
@@ -25,6 +27,8 @@ if TYPE_CHECKING:
 # A file may be saved again within one tick of the file system's clock, keeping its stamp.
 TICK_SECONDS = 2
 _POLL_SECONDS = 0.2
+# With more files, a second scan would cost more than to start watching.
+_WATCHED_AT_ONCE = 2000
 # The kernel drops events in a flood, and a network mount sends none for other machines' edits.
 _FLOOD = 500
 _RESCAN_SECONDS = 300
@@ -60,10 +64,15 @@ def is_hidden(name: str) -> bool:
 
 
 def is_excluded(path: str, patterns: tuple[str, ...]) -> bool:
-    return any(
-        is_under(path, pattern.strip("/")) or fnmatchcase(path_key(path), path_key(pattern))
-        for pattern in patterns
-    )
+    """Does it lie under one of them as `is_under` has it, or match one as a shell would?"""
+    return bool(patterns and _joined(patterns).match(path_key(path)))
+
+
+@lru_cache(8)
+def _joined(patterns: tuple[str, ...]) -> re.Pattern[str]:
+    keys = list(map(path_key, patterns))
+    places = (rf"{re.escape(key.strip('/'))}(?:/|(?:\.md|\.markdown)?\Z)" for key in keys)
+    return re.compile("|".join([*places, *map(translate, keys)]))
 
 
 def skipped(path: str, cause: str, remedy: str = "Mend it") -> Problem:
@@ -78,7 +87,7 @@ def scan(root: Path, exclude: tuple[str, ...]) -> Scan:
             with os.scandir(root / folder) as listing:
                 for item in listing:
                     path = composed(root, f"{folder}/{item.name}" if folder else item.name)
-                    if not is_hidden(item.name) and not (exclude and is_excluded(path, exclude)):
+                    if not is_hidden(item.name) and not is_excluded(path, exclude):
                         _add_item(item, path, result)
         except FileNotFoundError:
             continue
@@ -105,6 +114,18 @@ def _add_item(item: os.DirEntry[str], path: str, result: Scan) -> None:
             pass
 
 
+def _folders_and_size(root: Path, exclude: tuple[str, ...]) -> tuple[list[str], int]:
+    """Quicker than a scan, since it asks nothing about any file."""
+    folders, size = [], 0
+    for folder, inner, files in os.walk(root):
+        folders.append(own := folder[len(str(root)) + 1 :])
+        size += len(files)
+        inner[:] = [
+            n for n in inner if not (is_hidden(n) or is_excluded(os.path.join(own, n), exclude))
+        ]
+    return folders, size
+
+
 class WatchedScan:
     def __init__(self, root: Path, exclude: tuple[str, ...]) -> None:
         self._root = root
@@ -125,7 +146,11 @@ class WatchedScan:
     def current(self, rescan: bool = False) -> Scan:
         """Returns the same object as last time if, and only if, nothing can have changed."""
         if self._scan is None:
-            self._scan = scan(self._root, self._exclude)
+            folders, size = _folders_and_size(self._root, self._exclude)
+            is_large = size > _WATCHED_AT_ONCE
+            self._scan = (
+                self._watch_and_scan(folders) if is_large else scan(self._root, self._exclude)
+            )
             return self._scan
         paths = self._changed_paths()
         is_due = rescan or time.monotonic() > self._rescan_at

@@ -17,6 +17,7 @@ import numpy as np
 
 from vaultsync.disk.editors import Dialect
 from vaultsync.disk.file_kinds import is_document
+from vaultsync.index.scan import is_excluded
 from vaultsync.index.storage.manifest import IndexedFile
 from vaultsync.index.storage.pieces import Kind, NoteRecord, Reference, title_key
 from vaultsync.index.storage.postings import Postings, TextField, name_key, words_with
@@ -200,6 +201,11 @@ class View:
         """The numbers of the notes for which the function, as for `map_notes`, has that value."""
         return [n for n in self._table.notes_with(attribute, value) if n in self.notes]
 
+    def notes_at(self, path: str) -> list[int]:
+        """The numbers of those with this path, in any case."""
+        named = self.notes_with(_name_key, path_key(name_of(path)))
+        return [n for n in named if path_key(self.notes[n].path) == path_key(path)]
+
     def grouped_notes(self, attribute: Callable[[NoteRecord], _Key]) -> dict[_Key, np.ndarray]:
         """The same for each value, where there are few."""
         parts = defaultdict(list)
@@ -380,7 +386,7 @@ def is_boilerplate(note: NoteRecord, layout: Layout) -> bool:
     """Is it a template, a generated list or an editor's own page? Those can be searched, but are
     never recalled."""
     places = (layout.templates, layout.views, layout.people_index)
-    return any(is_under(note.path, place) for place in places) or _is_silverbullets(note)
+    return is_excluded(note.path, places) or (bool(note.tags) and _is_silverbullets(note))
 
 
 def _is_silverbullets(note: NoteRecord) -> bool:

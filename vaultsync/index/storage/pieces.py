@@ -10,6 +10,7 @@ from dataclasses import dataclass, replace
 from datetime import date
 from enum import IntEnum
 from itertools import groupby
+from typing import NamedTuple
 
 from vaultsync.index.documents.cache import Document
 from vaultsync.index.relations import is_known_relation, relation_name
@@ -92,8 +93,7 @@ class Piece:
     page: int = 0
 
 
-@dataclass(frozen=True, slots=True)
-class NoteRecord:
+class NoteRecord(NamedTuple):
     """`declared` are the words by which a note may say what it is: its type, tags, categories.
 
     Only an episode has a `project`, a `conversation`, or the marks of a `repository`. `moved` has
@@ -209,7 +209,7 @@ def read_encrypted(
             twin = clear.get(piece.line, replace(piece, tags=(), references=()))
             piece = replace(piece, tags=twin.tags, references=twin.references, speaker=None)
         pieces.append(replace(piece, is_encrypted=piece.line in lines))
-    return replace(record, rows=len(pieces), private=record.private or opened.private), pieces
+    return record._replace(rows=len(pieces), private=record.private or opened.private), pieces
 
 
 def _title_piece(note: Note) -> Piece:
@@ -330,9 +330,9 @@ def read_episode(
         next(iter(note.frontmatter.texts(key)), "")
         for key in ("project", "conversation", "repository")
     )
-    record = replace(record, rows=len(pieces) + 1, conversation=conversation)
+    record = record._replace(rows=len(pieces) + 1, conversation=conversation)
     moved = tuple((one.line, one.end_line, one.scope) for one in messages if one.scope)
-    record = replace(record, project=project, repository=repository, moved=moved)
+    record = record._replace(project=project, repository=repository, moved=moved)
     # The note's name says nothing of what was said, but its project does.
     lead = next((piece for piece in pieces if not piece.private), replace(title, text=""))
     title = replace(title, line=lead.line, end_line=lead.end_line, text=lead.text, voice=lead.voice)

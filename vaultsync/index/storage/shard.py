@@ -12,9 +12,8 @@ import mmap
 import pickle
 from array import array
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass, field, fields
+from dataclasses import dataclass, field
 from functools import cached_property
-from operator import attrgetter
 from pathlib import Path
 from typing import Any
 
@@ -39,7 +38,6 @@ from vaultsync.language.words import terms
 
 Columns = dict[str, np.ndarray]
 
-_RECORD = attrgetter(*(field.name for field in fields(NoteRecord)))
 _BATCH = 1024
 _CACHED_TEXTS = 1000
 _TELLING_COLUMNS = ("first_day", "last_day", "checksum", "signs")
@@ -132,7 +130,7 @@ def write_shard(
     np.save(folder / "rows.npy", np.array(tuple(columns.values()), layout))
     np.save(folder / "texts-starts.npy", starts_of(np.asarray(sizes)).astype(np.uint32))
     (folder / "lexicon.txt").write_bytes(lexicon_of([*spellings, *rows.speakers]))
-    stored = {"notes": list(map(_RECORD, rows.notes)), "speakers": list(rows.speakers)}
+    stored = {"notes": rows.notes, "speakers": list(rows.speakers)}
     (folder / "notes.json").write_text(json.dumps(stored))
     (folder / "links.json").write_text(References.of(rows.references).to_json())
     write_postings(folder, rows.inverters, rows.count)
@@ -163,7 +161,7 @@ class Shard:
                 return mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ)
 
         stored = json.loads((folder / "notes.json").read_bytes())
-        self.notes = [NoteRecord(*record) for record in stored["notes"]]
+        self.notes = list(map(NoteRecord._make, stored["notes"]))
         self.speakers: list[str] = stored["speakers"]
         self.derived: dict[object, Any] = {}
         self._rows = np.load(folder / "rows.npy", mmap_mode="r")

@@ -17,6 +17,8 @@ MAY_CHANGE, MAY_STATE = 3, 25
 # So many later sentences, and so many that compete with the statements for them.
 _PICKED = 48
 _RESCORED = 6 * _PICKED
+# Of some months of chat, which is what the chances of a change were checked on.
+_USUAL_STATEMENTS = 300
 
 _known: WeakKeyDictionary[IndexReader, dict[str, "Said"]] = WeakKeyDictionary()
 
@@ -64,6 +66,11 @@ class Said:
         return self._closest(
             np.delete(rows, rows.searchsorted(_among(own, rows))), texts, "tells_state"
         )
+
+    @property
+    def crowding(self) -> float:
+        """A change replaces one statement. The more there are, the less likely is each to be it."""
+        return max(1.0, len(self._stating) / _USUAL_STATEMENTS)
 
     @cached_property
     def _changing(self) -> np.ndarray:

@@ -126,7 +126,7 @@ def _changes_in(
     if not len(later.rows):
         return {}
     asked = _side(reader, own_rows, times, statements)
-    odds, lift = _odds(view, later, asked), np.ones((len(later.rows), 1))
+    odds, lift = _odds(view, later, asked) / said.crowding, np.ones((len(later.rows), 1))
     if message and later.sentences.vectors is not None:
         likeness = later.sentences.vectors @ reader.sentence_vectors.of([Passage(message)]).T
         lift = np.exp(_OF_THE_MESSAGE * (likeness - _UNRELATED))
@@ -137,7 +137,7 @@ def _changes_in(
     later, odds, vectors = later.at(kept), odds[kept], asked.sentences.vectors
     if len(rows := said.states_before(later.times.max(), later.sentences.texts, own_rows)):
         rivals = _side(reader, rows, times_of(view, rows))
-        odds = np.hstack([odds, _odds(view, later, rivals)])
+        odds = np.hstack([odds, _odds(view, later, rivals) / said.crowding])
         if vectors is not None and rivals.sentences.vectors is not None:
             vectors = np.vstack([vectors, rivals.sentences.vectors])
     chances = _lifted(among_rivals(odds, vectors), lift[kept])[:, : len(statements)]

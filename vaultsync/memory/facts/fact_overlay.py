@@ -79,7 +79,7 @@ class FactOverlay:
         pieces = _under_headings([replace(title, wording=""), *sorted(pieces, key=_LINE)])
         by_line = {line: [*parts] for line, parts in groupby(pieces[1:], _LINE)}
         self._pieces[path] = {key: by_line[record.line.line] for record, key in keys.items()}
-        return replace(note_record, rows=len(pieces)), pieces
+        return note_record._replace(rows=len(pieces)), pieces
 
     def _with_relations(self, piece: Piece, fact: FactRecord) -> Piece:
         piece = _with_alias(piece, fact.words, self._aliases[fact.private])
