@@ -21,7 +21,7 @@ from vaultsync.index.scan import is_excluded
 from vaultsync.index.storage.manifest import IndexedFile
 from vaultsync.index.storage.pieces import Kind, NoteRecord, Reference, title_key
 from vaultsync.index.storage.postings import Postings, TextField, name_key, words_with
-from vaultsync.index.storage.vectors import SIGN_WORDS, rough_cosines, spans
+from vaultsync.index.storage.vectors import SIGN_WORDS, rough_cosines, spans, unpacked
 from vaultsync.index.table import Table
 from vaultsync.notes.episode_format import Voice
 from vaultsync.notes.inline import read_inline
@@ -152,6 +152,11 @@ class View:
         mask: np.ndarray = self.visible & ~self.boilerplate & ~is_heading
         return mask
 
+    @cached_property
+    def under_headings(self) -> np.ndarray:
+        """The rows that have a heading above them besides the title."""
+        return np.flatnonzero(self["heading"] != self.by_row(self.title_rows.astype(np.int32)))
+
     # Notes
 
     @cached_property
@@ -273,12 +278,9 @@ class View:
         return rough_cosines(words if rows is None else [word[rows] for word in words], vectors)
 
     def vectors(self, rows: np.ndarray) -> np.ndarray:
-        """The rows must be ascending."""
+        """The rows must be ascending. `vectors.embed` gives a text's, to compare with these."""
         parts = [(s.vectors.take(own, 0), s.scales[own]) for s, own in self._table.split(rows)]
-        rounded, scales = map(np.concatenate, zip(*parts, strict=True))
-        vectors: np.ndarray = rounded.astype(np.float32)
-        vectors *= scales[:, None]
-        return vectors
+        return unpacked(*map(np.concatenate, zip(*parts, strict=True)))
 
     def tokens(self, rows: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """Returns the model's tokens of ascending rows, end to end, and how many each row has."""

@@ -16,6 +16,7 @@ from vaultsync.index.query import Query
 from vaultsync.index.ranking.best_rows import BestRows
 from vaultsync.index.ranking.keywords import KeywordMatches, match_keywords
 from vaultsync.index.storage.pieces import Kind
+from vaultsync.index.storage.vectors import embed
 from vaultsync.index.view import View
 from vaultsync.language.cues import ASKS_NAME, ASKS_NUMBER
 from vaultsync.language.frequency import is_english
@@ -72,10 +73,9 @@ def find_candidates(
     subjects = _subjects(reader, query)
     keywords = match_keywords(view, query)
     vector = _query_vector(view, query, subjects.names, keywords.corrections)
-    rough = view.by_row(keywords.notes)
-    rough += keywords.entries.take(view["heading"])
-    rough *= 0.5
+    rough = view.by_row(0.5 * (keywords.notes + keywords.entries.take(view.title_rows)))
     rough += keywords.entries
+    rough[view.under_headings] += 0.5 * keywords.entries.take(view["heading"][view.under_headings])
     rough[np.flatnonzero(subjects.about)] += 0.3
     if query.period:
         rough += _date_match(view["day"] * (view["kind"] > Kind.HEADING), query.period)
@@ -210,7 +210,7 @@ def _query_vector(
     if view.model is None:
         return None
     words = [word for word in query.words if word not in names] or query.words
-    vector: np.ndarray = view.model.encode([" ".join(corrections.get(w, w) for w in words)])[0]
+    vector: np.ndarray = embed(view.model, [" ".join(corrections.get(w, w) for w in words)])[0]
     return vector
 
 

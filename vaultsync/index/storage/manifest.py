@@ -16,7 +16,7 @@ from vaultsync.disk.atomic_write import overwrite
 from vaultsync.disk.state_files import read_state
 
 # Raise it whenever parsing, analysis or a shard's files change: every index then rebuilds.
-_LAYOUT = 44
+_LAYOUT = 45
 _FILE = "manifest.json"
 _MOST_CHANGES = 200
 

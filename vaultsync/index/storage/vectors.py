@@ -1,6 +1,7 @@
-"""The static vectors of rows, as a shard keeps them: a byte and a bit for each dimension.
+"""The static vectors of rows, as a shard keeps them: four bits for each dimension, and its sign.
 
-The bits of all rows are compared with a query's. The bytes are read only for the best of them.
+The signs of all rows are compared with a query's. The rest is read only for the best of them, and
+gives a cosine to within about 0.01.
 """
 
 from collections.abc import Sequence
@@ -15,6 +16,8 @@ from vaultsync.language.embedding import Model
 SIGN_WORDS = 4
 """A vector's signs fill this many 64-bit words."""
 _SIGNS = 64 * SIGN_WORDS
+# Of the 16 levels, in standard deviations. No other even spacing loses less (Max, 1960).
+_STEP, _MIDDLE = 0.335, 7.5
 # Near a right angle, the cosine falls by pi over all signs. Nearer to 0 it falls more slowly.
 _SLOPE = 0.9 * np.pi / _SIGNS
 # So many rows' words stay in the processor's cache between the steps of a comparison.
@@ -23,8 +26,8 @@ _AT_ONCE = 32_768
 
 @dataclass(frozen=True)
 class Meanings:
-    """Of some rows. `vectors` times `scales` have length 1. `tokens` are the model's, end to end,
-    and `token_counts` says how many each row has."""
+    """Of some rows. `vectors` and `scales` are for `unpacked`. `tokens` are the model's, end to
+    end, and `token_counts` says how many each row has."""
 
     vectors: np.ndarray
     scales: np.ndarray
@@ -34,12 +37,13 @@ class Meanings:
 
     @classmethod
     def of(cls, model: Model, texts: Sequence[str]) -> "Meanings":
-        tokens, vectors = model.tokenize(texts), model.encode(texts)
-        largest = np.abs(vectors).max(axis=1, keepdims=True, initial=1e-9)
-        rounded = np.rint(vectors * (127 / largest))
+        tokens, vectors = model.tokenize(texts), embed(model, texts)
+        steps = vectors * (vectors.shape[1] ** 0.5 / _STEP)
+        levels = np.rint(steps + _MIDDLE).clip(0, 15)
+        low, high = np.hsplit(levels.astype(np.uint8), 2)
         return cls(
-            rounded.astype(np.int8),
-            1 / np.linalg.norm(rounded, axis=1).clip(1),
+            low | high << 4,
+            vectors.any(axis=1) / np.linalg.norm(levels - _MIDDLE, axis=1),
             signs_of(vectors),
             np.fromiter(chain(*tokens), np.min_scalar_type(len(model.static.tokens))),
             np.fromiter(map(len, tokens), np.int32),
@@ -70,16 +74,32 @@ def spans(starts: np.ndarray, counts: np.ndarray) -> np.ndarray:
     return numbers
 
 
-def signs_of(vectors: np.ndarray) -> np.ndarray:
-    """The share of the signs in which two vectors differ is about their angle over pi."""
-    return np.packbits(vectors @ _rotation(vectors.shape[1]) > 0, axis=1).view(np.uint64)
+def embed(model: Model, texts: Sequence[str]) -> np.ndarray:
+    """The model's vectors, turned as those of the rows are. Turning changes no cosine."""
+    vectors = model.encode(texts)
+    turned: np.ndarray = vectors @ _rotation(vectors.shape[1])
+    return turned
 
 
 @cache
 def _rotation(dimensions: int) -> np.ndarray:
     """A Hadamard matrix. A model's first dimensions say the most, and this spreads them evenly."""
-    odd = np.bitwise_count(np.arange(dimensions)[:, None] & np.arange(_SIGNS)) % 2
-    return np.where(odd, np.float32(-1), np.float32(1))
+    size = max(_SIGNS, 1 << (dimensions - 1).bit_length())
+    is_odd = np.bitwise_count(np.arange(dimensions)[:, None] & np.arange(size)) % 2
+    return np.where(is_odd, -(size**-0.5), size**-0.5).astype(np.float32)
+
+
+def unpacked(packed: np.ndarray, scales: np.ndarray) -> np.ndarray:
+    """Returns unit vectors, or zeros for a text with no known token."""
+    vectors = np.hstack([packed & 15, packed >> 4]).astype(np.float32)
+    vectors -= _MIDDLE
+    vectors *= scales[:, None]
+    return vectors
+
+
+def signs_of(vectors: np.ndarray) -> np.ndarray:
+    """The share of the signs in which two vectors differ is about their angle over pi."""
+    return np.packbits(vectors[:, :_SIGNS] > 0, axis=1).view(np.uint64)
 
 
 def rough_cosines(words: Sequence[np.ndarray], vectors: np.ndarray) -> np.ndarray:

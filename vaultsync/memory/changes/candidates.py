@@ -8,6 +8,7 @@ import numpy as np
 
 from vaultsync.index.index import IndexReader
 from vaultsync.index.ranking.best_rows import highest
+from vaultsync.index.storage.vectors import embed
 from vaultsync.index.view import View
 from vaultsync.memory.scope import project_in, scope_of
 
@@ -97,7 +98,7 @@ class Said:
         months = (days.max() - days).astype(np.float32) / 30
         scores = view[column].take(rows) / np.float32(200) - np.log2(1 + months) / 20
         if view.model:
-            vectors = view.model.encode(texts)
+            vectors = embed(view.model, texts)
             rough = scores + view.rough_cosines(vectors, rows)
             places = highest(rough, np.ones(len(rows), np.bool_), _RESCORED)
             rows = rows[places]

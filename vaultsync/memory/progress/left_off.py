@@ -9,6 +9,7 @@ import numpy as np
 from vaultsync.index.index import IndexReader
 from vaultsync.index.ranking.best_rows import BestRows
 from vaultsync.index.sentence_vectors import Passage
+from vaultsync.index.storage.vectors import embed
 from vaultsync.language.content_words import content_stems
 from vaultsync.language.periods import Period, find_period
 from vaultsync.memory.progress.exchanges import (
@@ -119,7 +120,7 @@ def _choices(reader: IndexReader, readable: np.ndarray, message: str, project: s
     view, vectors = reader.view, reader.sentence_vectors
     if not (view.model and vectors.is_available()):
         return []
-    closest = BestRows(view, view.model.encode([message])[0])(readable, _MOST_ALIKE)
+    closest = BestRows(view, embed(view.model, [message])[0])(readable, _MOST_ALIKE)
     rows = np.array(sorted({at for row in closest for at in view.exchange_rows(row)}), np.intp)
     found = list(_decided_in(reader, rows[readable[rows]]))
     passages = context_passages(view, np.array([own[0].row for own in found]))

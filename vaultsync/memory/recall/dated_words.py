@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from datetime import date
+from functools import lru_cache
 
 from vaultsync import clock
 from vaultsync.index.view import View
@@ -17,14 +18,20 @@ def with_dates(view: View, row: int, words: str) -> str:
     """`words` are those of the row, or the start of them."""
     if not (view["last_day"][row] and (said := view.day(row))):
         return words
+    return words + _marks_of(words, said, clock.now(view.timezone).date())
+
+
+# A quote is put together many times while it is widened.
+@lru_cache(64)
+def _marks_of(words: str, said: date, today: date) -> str:
     chances = {name: float(chance[0]) for name, chance in date_talk([words]).items()}
     if chances[NOTHING] >= _SURELY_NO_DATE:
-        return words
+        return ""
     past = chances[PAST] / (1 - chances[NOTHING])
-    dates, today = spoken_dates(words, said, past < _BACK), clock.now(view.timezone).date()
+    dates = spoken_dates(words, said, past < _BACK)
     if _AHEAD <= past < _BACK and dates != spoken_dates(words, said, ahead=False):
-        return words
-    return words + date_marks([found for found in dates if not found.weekdays], said, today)
+        return ""
+    return date_marks([found for found in dates if not found.weekdays], said, today)
 
 
 def date_marks(dates: Sequence[SpokenDate], said: date, today: date) -> str:
