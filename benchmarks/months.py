@@ -1,6 +1,6 @@
 """What comes back when one person's month of chat and code projects goes through the hooks.
 
-python benchmarks/months.py [FILE...] [--kind KIND]... [--before LIFE] [--misses]
+python benchmarks/months.py [FILE...] [--kind KIND]... [--before LIFE] [--into VAULT] [--misses]
 
 It plays the model-written, model-labelled months in data/months/, or the given files, in about
 half a minute each. docs/recall-benchmark.md has the format, and says what each figure means.
@@ -11,11 +11,12 @@ import json
 import logging
 import os
 import re
+import shutil
 import tempfile
 from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass
-from datetime import datetime, timedelta
+from datetime import date, datetime, timedelta
 from pathlib import Path
 from statistics import mean
 from typing import Any
@@ -70,8 +71,30 @@ def in_order(cases: list[Case]) -> Iterator[tuple[str, dict[str, str], Case]]:
         yield time.isoformat(), step, case
 
 
-def outcomes(cases: list[Case], kinds: list[str], before: Life | None) -> Iterator[Outcome]:
-    with tempfile.TemporaryDirectory() as scratch, Vault.init(scratch) as vault:
+def _vault_in(scratch: str, original: Path | None) -> Vault:
+    if not original:
+        return Vault.init(scratch)
+    shutil.copytree(original, scratch, dirs_exist_ok=True)
+    keys = original.with_name("config")
+    shutil.copytree(keys, os.environ["XDG_CONFIG_HOME"], dirs_exist_ok=True)
+    (vault := Vault(scratch)).index()
+    return vault
+
+
+def _ending_today(cases: list[Case]) -> list[Case]:
+    """Moves them by whole weeks, so that they follow what a vault holds."""
+    steps = [step for case in cases for step in (*case["said"], case["later"])]
+    weeks = (date.today() - date.fromisoformat(max(step["date"] for step in steps))).days // 7
+    for step in steps:
+        step["date"] = str(date.fromisoformat(step["date"]) + timedelta(weeks=weeks))
+    return cases
+
+
+def outcomes(
+    cases: list[Case], kinds: list[str], before: Life | None, into: Path | None = None
+) -> Iterator[Outcome]:
+    cases = _ending_today(cases) if into else cases
+    with tempfile.TemporaryDirectory() as scratch, _vault_in(scratch, into) as vault:
         list(play(vault, before) if before else ())
         prompt = vault.conversations.prompt
         for time, step, case in in_order(cases):
@@ -109,12 +132,13 @@ def main() -> None:
     parser.add_argument("files", nargs="*", type=Path, default=sorted(MONTHS.glob("*.jsonl")))
     parser.add_argument("--kind", action="append", default=[], help="ask only cases of this kind")
     parser.add_argument("--before", type=Path, help="a life that is played first")
+    parser.add_argument("--into", type=Path, help="a vault that speed.py has kept, to play it in")
     parser.add_argument("--misses", action="store_true", help="print each case that fails")
     options = parser.parse_args()
     before = _earlier_life(options.before) if options.before else None
     results: list[Outcome] = []
     for file in options.files:
-        own = list(outcomes(read_month(file), options.kind, before))
+        own = list(outcomes(read_month(file), options.kind, before, options.into))
         for miss in (result for result in own if options.misses and not result.holds):
             print(json.dumps(miss.case | {"standing": miss.standing, "added": miss.added}))
         _show(file.stem, own)

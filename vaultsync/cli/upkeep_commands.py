@@ -105,7 +105,8 @@ def _print_at_level(level: str, text: str) -> None:
 def index(rebuild: bool) -> None:
     """Bring the index up to date now, and fetch a missing model.
 
-    Every read updates the index by itself; this only spares the next one the wait.
+    Every read updates the index by itself, and leaves a large change to the background. This
+    waits for all of it.
 
     \b
     Example:

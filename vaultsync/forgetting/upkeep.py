@@ -11,6 +11,7 @@ from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
 from datetime import datetime, timedelta
 from functools import partial
+from pathlib import Path
 
 from vaultsync.disk.state_files import read_state, write_state
 from vaultsync.errors import VaultError, os_errors_explained
@@ -97,8 +98,7 @@ def settle(call: Call, only_if_due: bool = False) -> None:
     if not ((forgotten := load_forgotten(repo.root)).records or undo_times(repo)):
         return
     with os_errors_explained(), forgetting_locked(call):
-        file = state_folder(repo) / "progress.json"
-        done = read_state(file, lambda stored: _Progress(**stored), _Progress())
+        file, done = _progress(call.session)
         _put_back_undone(call, forgotten)
         # A key that comes later makes more of a record readable.
         current = {f"{id} {len(forgotten.keys)}": id for id in forgotten.ids}
@@ -116,11 +116,24 @@ def settle(call: Call, only_if_due: bool = False) -> None:
         # This can take long in a large vault, so a turn leaves it until the undo time is over.
         waiting = undo_times(repo).keys() if only_if_due else ()
         if due := forgotten.ids.difference(done.purged, waiting):
+            call.session.afterwards(partial(_purge_index, due=due))
+
+
+def _purge_index(session: Session, due: Collection[str]) -> None:
+    """No lock is held while shards are written anew, so reads and writes go on."""
+    with _failure_logged(), os_errors_explained():
+        with session.call(quiet=True) as call:
             (index := call.index).refresh()
-            with call.session.released():
-                index.purge()
-            done.purged += sorted(due)
+        index.purge()
+        with session.call(quiet=True) as call, forgetting_locked(call):
+            file, done = _progress(session)
+            done.purged = sorted({*done.purged, *due})
             write_state(file, done, vars)
+
+
+def _progress(session: Session) -> tuple[Path, _Progress]:
+    file = state_folder(session.repo) / "progress.json"
+    return file, read_state(file, lambda stored: _Progress(**stored), _Progress())
 
 
 def _sweep(call: Call, forgotten: Forgotten, new: set[str], since: str) -> None:

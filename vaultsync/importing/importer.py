@@ -99,7 +99,7 @@ def import_from(
     if not dry_run:
         result.portrait = writer.shortlist.add_to_portrait(progress)
     if not dry_run and result.added + result.known > _LEFT_TO_A_HOOK:
-        # The hook before the next message has no time to index so much.
+        # This indexes the newest, which the next hook has no time for, and starts on the rest.
         call.renewed().read(lambda reader: None)
     return result
 

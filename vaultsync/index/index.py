@@ -62,6 +62,12 @@ class IndexReader:
     def graph(self) -> Graph:
         return Graph(self.view, self.entities)
 
+    def prepare(self) -> object:
+        """Works out now what the next message would wait for."""
+        view = self.view
+        masks = view.recallable, view.dialogue, view.exchange_starts, view.under_headings
+        return self.graph, self.projects.rows_of(self.projects.all), masks
+
 
 class Index:
     def __init__(

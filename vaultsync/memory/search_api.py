@@ -59,7 +59,7 @@ class SearchApi(Api):
                     call.index.refresh()
             else:
                 call.index.touch(paths)
-            call.read(lambda reader: reader.graph)
+            call.read(IndexReader.prepare)
 
     def compact(self, *, git: bool = True) -> Compacted:
         """Merges the index's shards and packs git's objects. Reads and writes go on meanwhile."""

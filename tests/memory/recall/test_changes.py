@@ -5,6 +5,7 @@ from itertools import count
 import pytest
 
 from vaultsync import Vault
+from vaultsync.memory.changes import candidates
 
 SESSIONS = count()
 DENTIST = "my dentist is Dr. Varga"
@@ -130,3 +131,15 @@ def test_a_deleted_change_takes_its_words_with_it(vault, say):
         episode.unlink()
     vault.refresh()
     assert lines_with(vault, "Tuesdays") and not lines_with(vault, "thursdays")
+
+
+def test_among_many_statements_a_link_needs_more_evidence(vault, say, monkeypatch):
+    say("01-10", DENTIST)
+    say("02-10", NEW_DENTIST)
+
+    def line():
+        return vault.recall("who is my dentist?").text
+
+    assert "(earlier, 2031-01-10: " in line()
+    monkeypatch.setattr(candidates, "_USUAL_STATEMENTS", 0.002)
+    assert "(earlier, 2031-01-10, may still hold: " in line()

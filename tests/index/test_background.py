@@ -1,0 +1,99 @@
+"""After a large import or a fresh clone, the newest notes are there first."""
+
+import fcntl
+import shutil
+from contextlib import contextmanager
+
+import pytest
+
+from tests.helpers import wait_until
+from vaultsync import Vault
+from vaultsync.index.storage import update
+
+DAYS = [f"Daily/2031-01-{day:02}.md" for day in range(1, 31)]
+NOTES = {path: f"- Moved crate {at} to the barn\n" for at, path in enumerate(DAYS, 1)}
+
+
+@pytest.fixture
+def cloned(vault_of, monkeypatch):
+    """A read has time for eleven of its notes."""
+    monkeypatch.setattr(update, "_QUICK_BYTES", 300)
+    vault = vault_of(NOTES | {"People/Maya.md": "- Stacks each crate by hand\n"})
+    vault.close()
+    shutil.rmtree(vault.root / ".git/vaultsync/cache", ignore_errors=True)
+    return vault
+
+
+@contextmanager
+def background_held_up(vault):
+    with (vault.root / ".git/vaultsync/state/indexing.lock").open("w") as lock:
+        fcntl.flock(lock, fcntl.LOCK_EX)
+        yield
+
+
+def with_crates(vault):
+    return sorted(hit.path for hit in vault.search('"crate"', 99))
+
+
+def progress(vault, audience="owner"):
+    return [one.message for one in vault.status(audience).problems if one.kind == "indexing"]
+
+
+def test_the_newest_are_found_at_once_and_the_others_follow_unasked(cloned):
+    with background_held_up(cloned):
+        assert with_crates(cloned) == [*DAYS[-10:], "People/Maya.md"]
+        assert progress(cloned) == ["Indexed 11 of 31 files so far, the newest first."]
+        assert cloned.status().ok and not progress(cloned, "shared")
+    wait_until(lambda: len(with_crates(cloned)) == 31)
+    assert not progress(cloned)
+
+
+def test_a_write_is_found_at_once_meanwhile_even_in_a_note_that_waits(cloned):
+    with background_held_up(cloned):
+        assert len(with_crates(cloned)) == 11
+        cloned.log("Oiled the hinge", date="2031-01-02")
+        assert [hit.path for hit in cloned.search('"hinge"')] == [DAYS[1]]
+        assert len(with_crates(cloned)) == 12
+
+
+@pytest.mark.parametrize("wait", [Vault.index, Vault.compact, Vault.broken_links])
+def test_what_needs_every_note_waits_for_them(cloned, wait):
+    with background_held_up(cloned):
+        assert len(with_crates(cloned)) == 11
+        wait(cloned)
+        assert len(with_crates(cloned)) == 31 and not progress(cloned)
+
+
+def test_the_background_publishes_step_by_step_and_keeps_an_edit_made_meanwhile(
+    cloned, save, monkeypatch
+):
+    monkeypatch.setattr(update, "_FIRST_STEP", 12)
+    monkeypatch.setattr(update, "_GROWTH", 0)
+    found, totals = [], set()
+
+    def meanwhile(label, done, total):
+        totals.add(total)
+        if done == 2:
+            save(cloned.root, {DAYS[19]: "- Moved the barrel\n"})
+            cloned.refresh([DAYS[19]])
+        found.append(with_crates(cloned))
+
+    with background_held_up(cloned):
+        cloned.refresh()
+        with Vault(cloned.root, progress=meanwhile) as other:
+            other.compact(git=False)
+    assert [*DAYS[14:19], *DAYS[20:], "People/Maya.md"] in found
+    assert with_crates(cloned) == [*DAYS[:19], *DAYS[20:], "People/Maya.md"]
+    assert cloned.search('"barrel"')
+
+
+def test_no_document_is_shared_while_a_note_that_may_hide_it_waits(cloned, save):
+    save(
+        cloned.root, {DAYS[0]: "- Signed [[Lease.txt]] #private\n", "Lease.txt": "The rent is low"}
+    )
+    save(cloned.root, {"Menu.txt": "The soup is hot"})
+    with background_held_up(cloned):
+        wait_until(lambda: cloned.search('"rent"') and cloned.search('"soup"'))
+        assert progress(cloned) and not cloned.search("rent soup", audience="shared")
+        cloned.index()
+    assert [hit.path for hit in cloned.search("rent soup", audience="shared")] == ["Menu.txt"]
