@@ -69,7 +69,7 @@ class Model:
     def _lengths(self) -> np.ndarray:
         vectors = self.static.embedding
         lengths: np.ndarray = np.sqrt(np.einsum("ij,ij->i", vectors, vectors, dtype=np.float32))
-        return lengths + np.float32(1e-9)
+        return lengths.clip(1e-9)
 
 
 def load_model(

@@ -1,11 +1,13 @@
 """After a change of mind the new value comes, and the old one only as the earlier one."""
 
+from datetime import date
 from itertools import count
 
 import pytest
 
 from vaultsync import Vault
 from vaultsync.memory.changes import candidates
+from vaultsync.memory.changes.finder import Statement, changes_to
 
 SESSIONS = count()
 DENTIST = "my dentist is Dr. Varga"
@@ -137,9 +139,12 @@ def test_among_many_statements_a_link_needs_more_evidence(vault, say, monkeypatc
     say("01-10", DENTIST)
     say("02-10", NEW_DENTIST)
 
-    def line():
-        return vault.recall("who is my dentist?").text
+    def chance():
+        with vault._session.call() as call:
+            old = Statement(DENTIST, date(2031, 1, 10))
+            [[change]] = call.read(lambda reader: changes_to(reader, [old], [0]))
+        return change.chance
 
-    assert "(earlier, 2031-01-10: " in line()
-    monkeypatch.setattr(candidates, "_USUAL_STATEMENTS", 0.002)
-    assert "(earlier, 2031-01-10, may still hold: " in line()
+    among_few = chance()
+    monkeypatch.setattr(candidates, "_USUAL_STATEMENTS", 0.02)
+    assert chance() < among_few / 2

@@ -91,7 +91,7 @@ def _rotation(dimensions: int) -> np.ndarray:
 
 def unpacked(packed: np.ndarray, scales: np.ndarray) -> np.ndarray:
     """Returns unit vectors, or zeros for a text with no known token."""
-    vectors = np.hstack([packed & 15, packed >> 4]).astype(np.float32)
+    vectors: np.ndarray = np.hstack([packed & 15, packed >> 4]).astype(np.float32)
     vectors -= _MIDDLE
     vectors *= scales[:, None]
     return vectors
