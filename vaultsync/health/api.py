@@ -16,10 +16,11 @@ class HealthApi(Api):
         """Indexes now, instead of at the next read, and tries again for a missing model."""
         with self._session.call(quiet=True) as call:
             call.index.read_documents(again=rebuild)
-            call.index.refresh(rebuild)
-            call.wait_for_index()
-            if call.index.compact():
-                call.index.refresh()
+            (index := call.index).refresh(rebuild)
+            with self._session.released():
+                index.index_waiting()
+                index.compact()
+            call.index.refresh()
             call.sentence_vectors.download_multilingual()
             return self.status()
 

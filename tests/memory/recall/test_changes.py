@@ -135,7 +135,7 @@ def test_a_deleted_change_takes_its_words_with_it(vault, say):
     assert lines_with(vault, "Tuesdays") and not lines_with(vault, "thursdays")
 
 
-def test_among_many_statements_a_link_needs_more_evidence(vault, say, monkeypatch):
+def test_among_many_statements_a_link_is_less_likely_but_a_plain_one_holds(vault, say, monkeypatch):
     say("01-10", DENTIST)
     say("02-10", NEW_DENTIST)
 
@@ -147,4 +147,4 @@ def test_among_many_statements_a_link_needs_more_evidence(vault, say, monkeypatc
 
     among_few = chance()
     monkeypatch.setattr(candidates, "_USUAL_STATEMENTS", 0.02)
-    assert chance() < among_few / 2
+    assert 0.5 < chance() < 0.9 < among_few
