@@ -118,7 +118,7 @@ def memory_block(
     parts = _parts(call, message, window, host, sender.is_owner, was_given)
     with (
         room_locked(call, sender.room, make=False) as room,
-        pending_news(call, room, request, is_indexed=True) as batch,
+        pending_news(call, room, request) as batch,
     ):
         # Recall needed these marks before the room was locked. They are read again, since another
         # prompt of this conversation may have been answered meanwhile.

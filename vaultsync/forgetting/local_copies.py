@@ -2,6 +2,7 @@
 
 import json
 import os
+import shutil
 from collections.abc import Callable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass
@@ -101,6 +102,7 @@ def clean_local_texts(repo: Repository, forgotten: Forgotten) -> list[Replaced]:
         ]
         _apply(repo, replaced)
     _drop_news_of_gone_notes(repo)
+    shutil.rmtree(repo.task_cache_dir, ignore_errors=True)
     return replaced
 
 

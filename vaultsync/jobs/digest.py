@@ -34,7 +34,7 @@ from vaultsync.session.job_result import JobChange
 from vaultsync.session.room_audience import Room, room_key, rooms_of
 from vaultsync.work.nodes.node import read_nodes
 from vaultsync.work.synced_notes import with_synced_notes
-from vaultsync.work.tasks.task import read_tasks
+from vaultsync.work.tasks.task_records import read_tasks
 from vaultsync.work.views import Views
 
 _log = logging.getLogger("vaultsync")

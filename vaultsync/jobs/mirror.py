@@ -13,7 +13,7 @@ from vaultsync.session.note_fields import FieldReader, Fields, with_fields
 from vaultsync.work.board_writes import board_locked, last_read, retry_locked, save_note
 from vaultsync.work.decisions import read_decisions, record_pick
 from vaultsync.work.nodes.node import read_nodes
-from vaultsync.work.views import Views
+from vaultsync.work.views import Views, files_with_conflict_tag
 from vaultsync.work.workers import read_runs
 
 _CLOCKS_DIFFER = timedelta(minutes=10)
@@ -41,9 +41,13 @@ def mirror(call: Call, dry_run: bool) -> list[JobChange]:
 
     changes = close_ticked(call, dry_run) + write_back(call, dry_run)
     changes += [*carry_out(_hand_picks), *carry_out(_stale_runs)]
+    unread = files_with_conflict_tag(call)
+    # This looks at every note of the vault, and no prompt should wait for that.
+    with call.session.released():
+        tagged = list(unread)
     with board_locked(call, dry_run):
         views = Views(call, dry_run)
-        views.plan_lists(new=True)
+        views.plan_lists(tagged, new=True)
         views.plan_today(new=False)
         asking = views.plan_due_briefs()
         changes += views.write("mirror: views")

@@ -8,11 +8,11 @@ from vaultsync.net.telegram_message import bold, line
 from vaultsync.notes.encrypted_text import UNREADABLE
 from vaultsync.notes.inert import display_text
 from vaultsync.notes.task_states import LIVE
-from vaultsync.plans.reminders import reminders_among
+from vaultsync.plans.reminders import read_reminders
 from vaultsync.session.call import Call
 from vaultsync.session.job_result import JobChange
 from vaultsync.settings.device import load_device
-from vaultsync.work.tasks.task import ENCRYPTED_TITLE, read_task_files
+from vaultsync.work.tasks.task import ENCRYPTED_TITLE
 
 _TOO_LATE = timedelta(7)
 _TOO_EARLY = timedelta(hours=1)
@@ -24,7 +24,7 @@ def remind(call: Call, dry_run: bool) -> list[JobChange]:
         return []
     now, changes = call.now, []
     next_run = min(call.settings.schedule.remind.next(now) or now, now + _TOO_EARLY)
-    for task, reminder in reminders_among(call, read_task_files(call, closed=())).items():
+    for task, reminder in read_reminders(call).items():
         come = [moment for moment in reminder.moments(now) if moment < next_run or moment <= now]
         if not (come and task.due and task.state in LIVE) or now - come[-1] > _TOO_LATE:
             continue

@@ -22,10 +22,10 @@ from vaultsync.notes.encoding import one_line
 from vaultsync.notes.inert import display_text
 from vaultsync.notes.task_format import PERSON
 from vaultsync.notes.task_states import LIVE
-from vaultsync.plans.reminders import reminders_among
+from vaultsync.plans.reminders import read_reminders
 from vaultsync.plans.spoken_plans import SpokenPlan, spoken_plans
 from vaultsync.session.call import Call
-from vaultsync.work.tasks.task import read_task_files
+from vaultsync.work.tasks.task_records import read_task_records
 
 _WORTH_READING = 0.04
 # A message that names a later day is seldom idle talk, and gets lines only if that day has some.
@@ -120,13 +120,13 @@ def _lines(
     """Only a task can lie before today."""
     view, today, project = reader.view, call.now.date(), call.project
     own, start = reader.projects.rows_of([project] if project else []), max(first, today)
-    files, lines = read_task_files(call), []
-    reminders, names = reminders_among(call, files), reader.projects.names_of(project)
+    records, lines = read_task_records(call), []
+    reminders, names = read_reminders(call), reader.projects.names_of(project)
     nodes = {note.path for note in reader.projects.notes_of(project)} - {None}
-    for task, file in files.items():
-        is_the_users = task.owner == PERSON or task.waits_on_person
-        if task.state in LIVE and task.due and first <= task.due <= last:
-            said_in = project_key(file.note.frontmatter.first("project"))
+    for record in records.values():
+        if (task := record.task).state in LIVE and task.due and first <= task.due <= last:
+            is_the_users = task.owner == PERSON or task.waits_on_person
+            said_in = project_key(record.front.get("project", ""))
             is_own = said_in in names or task.node in nodes
             reminder = reminders.get(task)
             words = reminder.words if reminder else display_text(task.title)

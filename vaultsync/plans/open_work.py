@@ -1,6 +1,6 @@
 """The open tasks and decisions that a message bears on, each on one line with how it stands."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -13,14 +13,13 @@ from vaultsync.language.words import informative_stems
 from vaultsync.memory.recall.context import ContextParts
 from vaultsync.memory.recall.selection import Memory
 from vaultsync.notes.encoding import one_line
-from vaultsync.notes.encrypted_text import has_encrypted
 from vaultsync.notes.inert import display_text
 from vaultsync.notes.task_format import PERSON
 from vaultsync.notes.task_states import LIVE
 from vaultsync.privacy.secrets import mask
-from vaultsync.session.call import Call
+from vaultsync.session.call import Call, Session
 from vaultsync.work.decisions import read_decisions
-from vaultsync.work.tasks.task import decrypted, read_task_files
+from vaultsync.work.tasks.task_records import TaskRecord, read_task_records
 
 _MOST_READ, _MOST_GIVEN, _LINE = 20, 3, 300
 # A title has to share a word with the message, and be this alike in meaning. Without MiniLM, it
@@ -43,10 +42,10 @@ def with_open_work(call: Call, message: str, parts: ContextParts) -> ContextPart
     """Fills the section `work`. Recall finds the fields of such a note one by one, and these
     give way to its line. A closed one comes only in that way, and says that it is closed."""
     paths, message = {memory.path or "" for memory in parts.relevant}, own_words(message)
-    every = {work.memory.path: work for work in _all_work(call, paths)}
+    asked, relevant = informative_stems(message).keys(), []
+    every = {work.memory.path: work for work in _candidates(call, paths, asked)}
     if not every:
         return parts
-    asked, relevant = informative_stems(message).keys(), []
     recalled = [every[memory.path] for memory in parts.relevant if memory.path in every]
     for memory in parts.relevant:
         if work := every.get(memory.path):
@@ -65,18 +64,43 @@ def with_open_work(call: Call, message: str, parts: ContextParts) -> ContextPart
     return replace(parts, relevant=list(dict.fromkeys(relevant)), sections=sections)
 
 
-def _all_work(call: Call, recalled: Iterable[str]) -> Iterator[_Work]:
-    for stored, file in read_task_files(call, closed=recalled).items():
-        task = decrypted(call, stored, file)
+class _OpenTitles:
+    """The stems in the title of each open task, by its path."""
+
+    def __init__(self, _: Session) -> None:
+        self._records: Mapping[str, TaskRecord] = {}
+        self._stems: dict[str, set[str]] = {}
+
+    def sharing(
+        self, call: Call, records: Mapping[str, TaskRecord], asked: Iterable[str]
+    ) -> Iterator[str]:
+        if records is not self._records:
+            self._stems = {
+                path: self._stems[path]
+                if record is self._records.get(path)
+                else set(informative_stems(display_text(record.decrypted(call).title)))
+                for path, record in records.items()
+                if record.task.state in LIVE
+            }
+            self._records = records
+        asked = set(asked)
+        return (path for path, stems in self._stems.items() if not stems.isdisjoint(asked))
+
+
+def _candidates(call: Call, recalled: Iterable[str], asked: Iterable[str]) -> Iterator[_Work]:
+    """The decisions, and the tasks that were recalled or are open and share a word."""
+    records = read_task_records(call)
+    paths = [*call.session.cache(_OpenTitles).sharing(call, records, asked), *recalled]
+    for record in filter(None, map(records.get, dict.fromkeys(paths))):
+        task = record.decrypted(call)
         details = [task.state, f"due {task.due}" if task.due and task.state in LIVE else ""]
         details += [f"with {task.owner}" * (task.owner != PERSON)]
         title, following = display_text(task.title), f". Next: {task.next}" if task.next else ""
         memory = _memory(
             f"{task.id}, {', '.join(filter(None, details))}", title + following, task.path
         )
-        memory = replace(memory, encrypted=(title + following,) * has_encrypted(file.text))
-        project = file.note.frontmatter.first("project")
-        yield _Work(title, memory, task.state in LIVE, task.node, project)
+        memory = replace(memory, encrypted=(title + following,) * record.is_encrypted)
+        yield _Work(title, memory, task.state in LIVE, task.node, record.front.get("project", ""))
     for decision in read_decisions(call):
         title = display_text(decision.title)
         choice = f"Picked: {decision.picked}" if decision.picked else " or ".join(decision.options)

@@ -1,7 +1,7 @@
 """Makes a private task of "remind me to ...", and reads from such a task when to remind."""
 
 import re
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from datetime import date, datetime, time, timedelta
@@ -19,15 +19,14 @@ from vaultsync.language.wording import shorten
 from vaultsync.language.words import terms, words
 from vaultsync.memory.episodes.live_turns import StoredMessage
 from vaultsync.notes.dates import iso_date
-from vaultsync.notes.encrypted_text import has_encrypted
 from vaultsync.notes.inert import display_text, escape_markup
 from vaultsync.notes.stored_sentences import LEFT_OUT
 from vaultsync.notes.task_states import LIVE
 from vaultsync.privacy.encryption import Plaintext
 from vaultsync.session.call import Call
-from vaultsync.session.note_cache import NoteFile
 from vaultsync.work.tasks.api import add_task, change_task
-from vaultsync.work.tasks.task import ENCRYPTED_TITLE, Task, decrypted, read_task_files
+from vaultsync.work.tasks.task import ENCRYPTED_TITLE, Task
+from vaultsync.work.tasks.task_records import read_task_records, read_tasks
 
 _MORNING = time(9)
 _NOTICE_DAYS = 3
@@ -67,22 +66,21 @@ class Reminder:
         return [last]
 
 
-def reminders_among(call: Call, files: Mapping[Task, NoteFile]) -> dict[Task, Reminder]:
+def read_reminders(call: Call) -> dict[Task, Reminder]:
     """In every state. A value that cannot be read counts as the usual one."""
     reminders = {}
-    for task, file in files.items():
-        front = file.note.frontmatter
-        if not (written := front.first("remind_at")):
+    for record in read_task_records(call).values():
+        if not (written := record.front.get("remind_at")):
             continue
-        at, said = _MORNING, None
+        task, at, said = record.task, _MORNING, None
         with suppress(ValueError):
             at = time.fromisoformat(written.zfill(5)).replace(tzinfo=None)
         with suppress(ValueError):
-            said = datetime.fromisoformat(front.first("said"))
-        title = decrypted(call, task, file).title if task.state in LIVE else task.title
-        before = front.first("remind_days_before")[:4]
+            said = datetime.fromisoformat(record.front.get("said", ""))
+        title = display_text(record.decrypted(call).title) if task.state in LIVE else task.title
+        before = record.front.get("remind_days_before", "")[:4]
         reminders[task] = Reminder(
-            *(task, display_text(title), has_encrypted(file.text)),
+            *(task, title, record.is_encrypted),
             at=at,
             days_before=int(before) if before.isdecimal() else 0,
             said=said.date() if said else None,
@@ -136,8 +134,7 @@ def _add(
     # would confirm a guess at them.
     origin = f"{stored.id} {number}" if category else f"{said.date()} {due} {at} {title}"
     uid = f"u{short_hash(origin, size=11)}"
-    files = read_task_files(call)
-    reminders = reminders_among(call, files)
+    tasks, reminders = read_tasks(call), read_reminders(call)
 
     def is_the_same(task: Task) -> bool:
         """It was asked for twice, or the assistant has added the task itself."""
@@ -147,8 +144,8 @@ def _add(
             return other.at == at and words(other.words) == words(title)
         return set(terms(task.title)) == set(terms(title))
 
-    same = next(filter(is_the_same, files), None)
-    if same in reminders or any(task.uid == uid for task in files):
+    same = next(filter(is_the_same, tasks), None)
+    if same in reminders or any(task.uid == uid for task in tasks):
         return
     fields = {"remind_at": f"{at:%H:%M}", "remind_days_before": str(days_before or "")}
     fields |= {"said": f"{said:%Y-%m-%d %H:%M}", "project": project}

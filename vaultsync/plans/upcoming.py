@@ -9,10 +9,11 @@ from vaultsync.index.index import IndexReader
 from vaultsync.notes.inert import display_text
 from vaultsync.notes.task_states import LIVE
 from vaultsync.plans.by_date import from_feeds
-from vaultsync.plans.reminders import Reminder, reminders_among
+from vaultsync.plans.reminders import Reminder, read_reminders
 from vaultsync.plans.spoken_plans import spoken_plans
 from vaultsync.session.call import Call
-from vaultsync.work.tasks.task import Task, decrypted, read_task_files
+from vaultsync.work.tasks.task import Task
+from vaultsync.work.tasks.task_records import read_task_records
 
 _AHEAD = timedelta(90)
 
@@ -41,12 +42,12 @@ class Upcoming:
 
 def upcoming(call: Call) -> list[Upcoming]:
     """By day: every task that is left and due, and 90 days of plans and of what feeds have."""
-    today, files = call.now.date(), read_task_files(call)
-    reminders, found = reminders_among(call, files), list[Upcoming]()
-    for stored, file in files.items():
-        reminder = reminders.get(stored)
-        if stored.state in LIVE and (stored.due or reminder):
-            task, at = decrypted(call, stored, file), reminder.at if reminder else None
+    today, reminders, found = call.now.date(), read_reminders(call), list[Upcoming]()
+    for record in read_task_records(call).values():
+        if record.task.state not in LIVE:
+            continue
+        if (reminder := reminders.get(record.task)) or record.task.due:
+            task, at = record.decrypted(call), reminder.at if reminder else None
             words = display_text(task.title)
             found.append(Upcoming("reminder" if reminder else "task", task.due, words, task, at))
     found += call.read(lambda reader: list(_plans(reader, today, [*reminders.values()])))

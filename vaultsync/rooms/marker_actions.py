@@ -20,7 +20,8 @@ from vaultsync.rooms.spool import Message
 from vaultsync.session.call import Call, as_owner
 from vaultsync.session.room_audience import Room, room_key
 from vaultsync.work.decisions import Decision, add_decision, read_decisions
-from vaultsync.work.tasks.task import Task, read_tasks
+from vaultsync.work.tasks.task import Task
+from vaultsync.work.tasks.task_records import read_tasks
 from vaultsync.work.workers import Run, finish_runs, read_runs, runs_meant_by
 
 

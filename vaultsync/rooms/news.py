@@ -1,14 +1,12 @@
 """Gives a room its news, as a block of its own or within a context."""
 
 import json
-import weakref
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import asdict, dataclass, field
 from datetime import date
 
-from vaultsync.index.index import IndexReader
-from vaultsync.index.scan import is_too_fresh, scan, stamp_of
+from vaultsync.index.scan import is_too_fresh
 from vaultsync.language.wording import shorten
 from vaultsync.memory.recall.context import Budget, Item
 from vaultsync.outbox import queue
@@ -48,12 +46,9 @@ class NewsBatch:
 
 @contextmanager
 def pending_news(
-    call: Call, room: Room, request: str | None, peek: bool = False, is_indexed: bool = False
+    call: Call, room: Room, request: str | None, peek: bool = False
 ) -> Iterator[NewsBatch]:
-    """The caller holds the room's lock. A `request` that comes again gets the same news again.
-
-    If the call `is_indexed` anyway, the index is asked whether any note has changed.
-    """
+    """The caller holds the room's lock. A `request` that comes again gets the same news again."""
     repo = call.session.repo
     with opened(repo) as database:
         answer = request and unseen.load_answer(database, room, request)
@@ -64,7 +59,7 @@ def pending_news(
         return
     up_to_date = call.session.cache(_up_to_date_rooms)
     last = up_to_date.pop(room.key, None)
-    snapshot = _take_snapshot(call, room, last, is_indexed)
+    snapshot = _take_snapshot(call, room, last)
     if snapshot == last:
         up_to_date[room.key] = snapshot
         if not is_waiting:
@@ -139,13 +134,11 @@ def _sources(news: list[News]) -> list[str]:
 
 @dataclass(frozen=True)
 class _Snapshot:
-    """All that a room's news depends on. `files` is a hash of the notes' stamps, or None while one
-    is too fresh to be trusted."""
+    """All that a room's news depends on. `files` has the notes' stamps, or is None while one is
+    too fresh to be trusted."""
 
-    files: int | None
+    files: list[Mapping[str, str]] | None
     asked: tuple[Room, Settings, date]
-    folders: list[str] = field(compare=False)
-    reader: weakref.ref[IndexReader] | None = field(compare=False)
 
 
 def _up_to_date_rooms(_: Session) -> dict[str, _Snapshot]:
@@ -153,20 +146,10 @@ def _up_to_date_rooms(_: Session) -> dict[str, _Snapshot]:
     return {}
 
 
-def _take_snapshot(call: Call, room: Room, last: _Snapshot | None, is_indexed: bool) -> _Snapshot:
-    """The index's reader stays the same object while no note changes, which spares a look at every
-    file. A folder's own stamp shows a write that the index has not been told of yet."""
-    settings, layout = call.settings, call.settings.layout
-    reader = call.index.reader(call.audience) if is_indexed else None
+def _take_snapshot(call: Call, room: Room, last: _Snapshot | None) -> _Snapshot:
+    layout = call.settings.layout
     work = layout.tasks, layout.runs, layout.drafts, layout.decisions, layout.areas, layout.projects
-    paths = [call.session.repo.root / folder for folder in (*work, layout.rooms)]
-    folders = [stamp_of(path.stat()) if path.is_dir() else "" for path in paths]
-    # The index does not watch what is excluded from it.
-    watched = None if reader is None or settings.exclude else weakref.ref(reader)
-    if last and watched and last.reader and last.reader() is reader and last.folders == folders:
-        files = last.files
-    else:
-        stamps = [scan(path, ()).stamps for path in paths]
-        is_fresh = any(is_too_fresh(stamp) for folder in stamps for stamp in folder.values())
-        files = None if is_fresh else hash(tuple(frozenset(folder.items()) for folder in stamps))
-    return _Snapshot(files, (room, settings, call.now.date()), folders, watched)
+    files = [call.notes.stamps(folder) for folder in (*work, layout.rooms)]
+    is_same = last and last.files == files
+    is_fresh = not is_same and any(is_too_fresh(at) for stamps in files for at in stamps.values())
+    return _Snapshot(None if is_fresh else files, (room, call.settings, call.now.date()))

@@ -1,7 +1,7 @@
 """What can be news to a room: markers, digests and work, and the words for a change to each."""
 
 import json
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from datetime import date
 from functools import partial
@@ -18,7 +18,7 @@ from vaultsync.work.decisions import read_decisions
 from vaultsync.work.drafts import read_drafts
 from vaultsync.work.items import Item
 from vaultsync.work.nodes.node import read_nodes, related_paths
-from vaultsync.work.tasks.task import read_tasks
+from vaultsync.work.tasks.task_records import TaskRecord
 from vaultsync.work.workers import read_runs
 
 Facts = Mapping[str, str]
@@ -30,7 +30,8 @@ _VERBS = {"blocked": " is blocked", "decision": " needs a decision", "done": " i
 class Subject:
     """A change to its `facts` is news, and `describe` words it from the old and new facts.
 
-    `maker` is the room that last touched it, as far as its note says.
+    `maker` is the room that last touched it, as far as its note says. A task has the `version` of
+    its record.
     """
 
     kind: str
@@ -41,6 +42,7 @@ class Subject:
     day: date | None = None
     maker: str | None = None
     about: tuple[str, ...] = ()
+    version: str = ""
 
     @property
     def id(self) -> str:
@@ -69,7 +71,8 @@ class RoomScope:
         is_linked = room_key(facts.get("room")) in self._linked
         return is_linked and kind != "task" and "node" not in facts
 
-    def subjects(self) -> Iterator[Subject]:
+    def subjects(self, tasks: Iterable[TaskRecord]) -> Iterator[Subject]:
+        """Yields these `tasks`, and every subject of the other kinds."""
         call = self._call
         for room, lines in read_room_lines(call, but=self._room).items():
             for line in lines:
@@ -78,12 +81,16 @@ class RoomScope:
                 yield Subject(
                     line.kind, uid, room.path, facts, describe, line.day, None, line.about
                 )
-        for task in read_tasks(call):
+        for record in tasks:
+            task = record.task
             facts = _facts(
                 task, "id title state owner node due priority action needs next", asker=task.room
             )
             yield Subject(
-                "task", task.uid, task.path, facts, _describe_task, task.changed, task.changed_by
+                *("task", task.uid, task.path, facts, _describe_task),
+                day=task.changed,
+                maker=task.changed_by,
+                version=record.version,
             )
         for run in read_runs(call):
             yield _of_item("run", run, "running", "stale result", asker=run.asked_by)

@@ -1,6 +1,7 @@
 """Works out a room's news, by comparing the notes with what that room has seen of them."""
 
 import datetime
+import hashlib
 import json
 import os
 from collections import defaultdict
@@ -21,12 +22,14 @@ from vaultsync.session.call import Call
 from vaultsync.session.room_audience import Room, room_key
 from vaultsync.store.database import opened
 from vaultsync.store.repository import Repository
+from vaultsync.work.tasks.task_records import read_task_records
 
 LINES = 12
 _LONGEST_NOTIFICATION = 1500
 _LOG_FORMAT = "--format=%x01%(trailers:key=Room,valueonly,separator=%x2C)"
 _LISTING = "-z --name-only --no-renames --full-history -c --no-show-signature".split()
 _MOST_NAMED = 200
+_HASH_DIGITS = 16
 _ORDER = "blocked decision told done task run draft node digest".split()
 
 
@@ -43,12 +46,13 @@ class News:
 @dataclass(frozen=True)
 class Seen:
     """What a room has seen of a subject. It is `owed` if it was news that did not fit into the
-    catch-up, and `signature` is then the one before the change."""
+    catch-up, and `signature` is then the one before the change. `version` is as it is stored."""
 
     id: str
     signature: str
     path: str
     owed: bool = False
+    version: str = ""
 
 
 @dataclass
@@ -63,7 +67,8 @@ class Pending:
 @dataclass
 class _Signatures:
     """A signature has the words of its subject, so it is stored encrypted. A keyed hash goes before
-    it, so that only those that have changed need decrypting."""
+    it, so that only those that have changed need decrypting. A task's version follows the hash, so
+    that one which has not changed needs no signature at all."""
 
     repo: Repository
 
@@ -71,8 +76,25 @@ class _Signatures:
     def _key(self) -> Key:
         return key_of_device(self.repo.state_dir)
 
-    def stored(self, signature: str) -> str:
-        return f"{self._hash(signature)}{seal(self.repo.state_dir, signature)}"
+    @cached_property
+    def _version_key(self) -> bytes:
+        return self._key.derived("versions")
+
+    def stored(self, mark: Seen) -> str:
+        sealed = seal(self.repo.state_dir, mark.signature)
+        return f"{self._hash(mark.signature)}{mark.version} {sealed}"
+
+    def keyed(self, version: str) -> str:
+        """Returns a version as it may be stored."""
+        keyed = hashlib.blake2b(version.encode(), key=self._version_key, digest_size=8)
+        return version and keyed.hexdigest()
+
+    @staticmethod
+    def version_in(stored: str) -> str:
+        return "" if stored.startswith("{") else stored[_HASH_DIGITS : stored.find(" ")]
+
+    def mark(self, subject: Subject) -> Seen:
+        return Seen(subject.id, subject.signature, subject.path, False, self.keyed(subject.version))
 
     def read(self, stored: str, now: Subject | None) -> str:
         """An older release stored it in the clear."""
@@ -83,7 +105,7 @@ class _Signatures:
         return unseal(self.repo.state_dir, stored.partition(" ")[2]) or "{}"
 
     def _hash(self, signature: str) -> str:
-        return f"{self._key.derived(ascii(signature)).hex()[:16]} "
+        return self._key.derived(ascii(signature)).hex()[:_HASH_DIGITS]
 
 
 @dataclass(frozen=True)
@@ -106,18 +128,28 @@ def look(call: Call, room: Room) -> Unseen:
         query = "SELECT id, signature, path, owed FROM seen WHERE room = ?"
         rows = [] if since is None else database.execute(query, [room.key]).fetchall()
     scope, signatures = RoomScope(call, room), _Signatures(repo)
-    subjects = {subject.id: subject for subject in scope.subjects()}
-    before = {
-        id: Seen(id, signatures.read(stored, subjects.get(id)), *rest) for id, stored, *rest in rows
-    }
+    tasks = {f"task:{record.task.uid}": record for record in read_task_records(call).values()}
+    changed_rows = []
+    for row in rows:
+        id, stored, _, owed = row
+        record = None if owed else tasks.get(id)
+        if record and signatures.version_in(stored) == signatures.keyed(record.version):
+            del tasks[id]
+        else:
+            changed_rows.append(row)
+    subjects = {subject.id: subject for subject in scope.subjects(tasks.values())}
+    before = {}
+    for id, stored, path, owed in changed_rows:
+        signature = signatures.read(stored, subjects.get(id))
+        before[id] = Seen(id, signature, path, owed, signatures.version_in(stored))
     skipped: list[Seen] = []
     relevant: dict[str, Subject] = {}
     texts: dict[str, str] = {}
     for id, subject in subjects.items():
         signature = before[id].signature if id in before else "{}"
         if signature == subject.signature:
-            # Its note has moved, or it was owed and has been changed back since.
-            skipped += [mark] if (mark := _mark(subject)) != before[id] else []
+            # Its note has moved or has a new version, or it was owed and is changed back by now.
+            skipped += [mark] if (mark := signatures.mark(subject)) != before[id] else []
             continue
         old = json.loads(signature)
         concerns = any(
@@ -127,7 +159,7 @@ def look(call: Call, room: Room) -> Unseen:
             relevant[id], texts[id] = subject, text
         # The link that makes it this room's concern may still be on its way, in a sync.
         elif concerns or not _is_recent(subject, today):
-            skipped.append(_mark(subject))
+            skipped.append(signatures.mark(subject))
     if since is None:
         fresh = _first_news(relevant.values(), room, today)
     else:
@@ -135,8 +167,9 @@ def look(call: Call, room: Room) -> Unseen:
         paths = {subject.path for id, subject in relevant.items() if id not in owed}
         own = _changed_only_by(repo, room, since, paths)
         fresh = {id for id, subject in relevant.items() if id in owed or subject.path not in own}
-    skipped += (_mark(subject) for id, subject in relevant.items() if id not in fresh)
-    pending = _one_line_per_event([relevant[id] for id in relevant if id in fresh], texts, unread)
+    skipped += (signatures.mark(subject) for id, subject in relevant.items() if id not in fresh)
+    news = [relevant[id] for id in relevant if id in fresh]
+    pending = _one_line_per_event(news, texts, unread, signatures)
     # A shared room could otherwise tell a task that was removed from one that became private.
     if call.audience.is_owner:
         pending += _removed_tasks(repo, scope, (before[id] for id in before if id not in subjects))
@@ -152,7 +185,7 @@ def mark_seen(database: Connection, room: Room, unseen: Unseen, given: list[Pend
         marks[mark.id] = replace(old, owed=True)
     marks |= {mark.id: mark for line in given for mark in line.marks}
     rows = [
-        (room.key, mark.id, unseen.signatures.stored(mark.signature), mark.path, mark.owed)
+        (room.key, mark.id, unseen.signatures.stored(mark), mark.path, mark.owed)
         for mark in marks.values()
         if mark != unseen.before.get(mark.id)
     ]
@@ -165,10 +198,6 @@ def mark_seen(database: Connection, room: Room, unseen: Unseen, given: list[Pend
         # A removed task has no path, and is forgotten once the room has been told.
         database.execute("DELETE FROM seen WHERE room = ? AND path = ''", [room.key])
     queue.mark_read(database, [number for line in given for number in line.unread])
-
-
-def _mark(subject: Subject) -> Seen:
-    return Seen(subject.id, subject.signature, subject.path)
 
 
 def _is_recent(subject: Subject, today: datetime.date) -> bool:
@@ -192,7 +221,10 @@ def _first_news(subjects: Iterable[Subject], room: Room, today: datetime.date) -
 
 
 def _one_line_per_event(
-    subjects: list[Subject], texts: dict[str, str], unread: list[tuple[int, str, str]]
+    subjects: list[Subject],
+    texts: dict[str, str],
+    unread: list[tuple[int, str, str]],
+    signatures: _Signatures,
 ) -> list[Pending]:
     """One event may leave a marker, a changed note and a notification. They make one line."""
     pending: list[Pending] = []
@@ -210,7 +242,7 @@ def _one_line_per_event(
         if not same:
             same = [Pending(News(subject.kind, texts[subject.id], subject.path, subject.uid))]
             pending += same
-        same[0].marks.append(_mark(subject))
+        same[0].marks.append(signatures.mark(subject))
         by_uid[subject.uid] = same[0]
     return pending
 

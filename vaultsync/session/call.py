@@ -98,6 +98,7 @@ class Session:
             settings = self.settings()
             if self._index:
                 self._index.expect_changes()
+            self.note_cache.expect_changes()
             now = clock.now(settings.timezone)
             chat = getattr(self._thread, "chat", None)
             listeners = self.audience(audience, settings).in_room(chat)

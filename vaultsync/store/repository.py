@@ -39,6 +39,7 @@ class Repository:
                     f"copy, or move {dot_git} away and run `vaultsync init` to start a new history."
                 )
         self.cache_dir = self.git_dir / "vaultsync" / "cache"
+        self.task_cache_dir = self.cache_dir / "tasks"
         self.state_dir = self.git_dir / "vaultsync" / "state"
         self.agent_dir = self.state_dir / "agent"
         self.standby_dir = self.state_dir / "standby"

@@ -4,6 +4,7 @@ A view depends only on the notes and the date, so devices with the same notes wr
 """
 
 import re
+from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from datetime import date, timedelta
 from functools import cached_property, partial
@@ -38,6 +39,24 @@ def _stamps_without_conflicts(_: Session) -> dict[str, str | None]:
     return {}
 
 
+def files_with_conflict_tag(call: Call) -> Iterator[str]:
+    """The session is used only before the first is asked for, so it may be released meanwhile."""
+    root, without_any = call.session.repo.root, call.session.cache(_stamps_without_conflicts)
+
+    def found() -> Iterator[str]:
+        stamps = scan(root, call.settings.exclude).stamps
+        for path in [SETTINGS_FILE, *sorted(filter(is_note, stamps))]:
+            if (stamp := stamps.get(path)) and without_any.get(path) == stamp:
+                continue
+            is_settled = stamp and not is_too_fresh(stamp)
+            if CONFLICT not in (readable_text(root, path) or "") or original_of(path):
+                without_any[path] = stamp if is_settled else None
+            else:
+                yield path
+
+    return found()
+
+
 class Views:
     """The views during one run of a job. It first moves any hand edits of them to the Inbox."""
 
@@ -62,15 +81,18 @@ class Views:
     def plan(self, path: str, text: str) -> None:
         self._planned[path] = text
 
-    def plan_lists(self, *, new: bool) -> None:
-        """Plans `Tasks` and `For you`. Without `new`, it plans only a view that exists."""
+    def plan_lists(self, tagged: Iterable[str], *, new: bool) -> None:
+        """Plans `Tasks` and `For you`. Without `new`, it plans only a view that exists.
+
+        `tagged` are the `files_with_conflict_tag`.
+        """
         board = self._board
         if self.exists(self._tasks_path) or (new and (board.tasks or board.runs)):
             self.plan(self._tasks_path, tasks_page(board))
         exists = self.exists(self._for_you_path)
         has_work = board.tasks or board.runs or board.drafts or board.decisions
         if exists or (new and (has_work or board.nodes or self.any_exist())):
-            conflicts = self._count_conflicts()
+            conflicts = self._count_conflicts(tagged)
             if exists or has_work or conflicts:
                 self.plan(self._for_you_path, for_you_page(board, conflicts))
 
@@ -154,17 +176,10 @@ class Views:
             self._on_disk = self._read() if moved else self._on_disk
         return [JobChange("move", p, "hand edit to the Inbox") for p in edited if p in moved]
 
-    def _count_conflicts(self) -> dict[str, int]:
+    def _count_conflicts(self, tagged: Iterable[str]) -> dict[str, int]:
         """Returns the number of conflicting entries in each file that has any."""
-        stamps = scan(self._root, self._call.settings.exclude).stamps
-        without_any, counts = self._call.session.cache(_stamps_without_conflicts), {}
-        for path in [SETTINGS_FILE, *sorted(filter(is_note, stamps))]:
-            if (stamp := stamps.get(path)) and without_any.get(path) == stamp:
-                continue
-            is_settled = stamp and not is_too_fresh(stamp)
-            if CONFLICT not in (readable_text(self._root, path) or "") or original_of(path):
-                without_any[path] = stamp if is_settled else None
-                continue
+        counts = {}
+        for path in tagged:
             file = None if is_under(path, self._folder) else self._synced.notes.at(path)
             if file and (lines := conflict_lines(path, file.text)):
                 counts[path] = len(lines)
@@ -196,7 +211,7 @@ def rewrite_merged_views(call: Call, _: list[str]) -> None:
     """Updates the existing views after a merge. The next `mirror` reports what fails here."""
     with suppress(VaultError), board_locked(call):
         if (views := Views(call, dry_run=False)).any_exist():
-            views.plan_lists(new=False)
+            views.plan_lists(files_with_conflict_tag(call), new=False)
             views.plan_today(new=False)
             views.plan_outdated_briefs()
             views.write("mirror: views after a merge")

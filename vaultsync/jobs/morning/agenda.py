@@ -24,7 +24,8 @@ from vaultsync.settings.config import Settings
 from vaultsync.store.files import is_note
 from vaultsync.work.decisions import Decision
 from vaultsync.work.nodes.node import Node, read_nodes
-from vaultsync.work.tasks.task import Task, by_urgency, read_task_files
+from vaultsync.work.tasks.task import Task, by_urgency
+from vaultsync.work.tasks.task_records import read_task_files
 
 GROUPS = {"work": "Work", "side": "Side business", "personal": "Personal", "": "Other"}
 """The heading of each category of tasks."""

@@ -11,10 +11,11 @@ from vaultsync.notes.encrypted_text import has_encrypted
 from vaultsync.notes.inert import display_text
 from vaultsync.notes.task_format import PERSON
 from vaultsync.notes.task_states import LIVE
-from vaultsync.plans.reminders import reminders_among
+from vaultsync.plans.reminders import read_reminders
 from vaultsync.plans.spoken_plans import spoken_plans
 from vaultsync.session.call import Call
-from vaultsync.work.tasks.task import ENCRYPTED_TITLE, read_task_files
+from vaultsync.work.tasks.task import ENCRYPTED_TITLE
+from vaultsync.work.tasks.task_records import read_task_files
 
 _WEEK = timedelta(7)
 _LONGEST = 140
@@ -37,7 +38,7 @@ class Coming:
 def coming_up(call: Call, agenda: Agenda, readings: Readings) -> list[Coming]:
     """Leaves out what the agenda has, but for reminders whose words it cannot show."""
     today, last, files = agenda.day, agenda.day + _WEEK, read_task_files(call)
-    reminders, listed = reminders_among(call, files), {item.task for item in agenda.tasks}
+    reminders, listed = read_reminders(call), {item.task for item in agenda.tasks}
 
     def said(reader: IndexReader) -> list[Coming]:
         lines = []

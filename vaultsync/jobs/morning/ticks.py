@@ -23,7 +23,8 @@ from vaultsync.session.note_cache import NoteFile
 from vaultsync.store.files import readable_text
 from vaultsync.work.tasks import task_log
 from vaultsync.work.tasks.api import change_task
-from vaultsync.work.tasks.task import StateError, Task, read_task_files
+from vaultsync.work.tasks.task import StateError, Task
+from vaultsync.work.tasks.task_records import read_task_files
 
 # These say for how many days back a tick counts: on a collected task, a typed one, a Todoist one.
 _TASK_DAYS = 14
@@ -56,7 +57,7 @@ def ticked_tasks(call: Call) -> list[Task]:
     """Returns the vault's tasks that are ticked and not closed yet."""
     if not (ticks := task_ticks(call)):
         return []
-    tasks = read_task_files(call, closed=()).items()
+    tasks = read_task_files(call).items()
     return [task for task, file in tasks if is_ticked(task, file, ticks)]
 
 

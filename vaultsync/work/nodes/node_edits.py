@@ -23,7 +23,7 @@ from vaultsync.work.decisions import DECISION
 from vaultsync.work.drafts import DRAFT
 from vaultsync.work.items import checked_choice, read_items, require_shareable, room_name
 from vaultsync.work.nodes.node import BRIEF_DAYS, Hierarchy, Node, NodeFinder, read_nodes
-from vaultsync.work.tasks.task import read_task_files
+from vaultsync.work.tasks.task_records import read_task_files
 from vaultsync.work.workers import RUN
 
 _UNFIT_FOR_PATHS = re.compile(r'[/\\@#$<>^:|\[\]{}*?"`%]|\.(?=\w+$)')

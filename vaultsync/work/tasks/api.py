@@ -24,8 +24,9 @@ from vaultsync.work.daily_lines import edits_to_hide
 from vaultsync.work.items import checked_choice, involves_caller, paths_under
 from vaultsync.work.tasks import report_matches, task_edits, task_log, task_numbers
 from vaultsync.work.tasks.done_reports import reports_in
-from vaultsync.work.tasks.task import Task, TaskReader, decrypted, find_task, read_task_files
+from vaultsync.work.tasks.task import Task, TaskReader, decrypted, find_task
 from vaultsync.work.tasks.task_edits import Details, Plan
+from vaultsync.work.tasks.task_records import read_task_files
 
 _T = TypeVar("_T")
 _QUOTED_CHARACTERS = 500

@@ -3,7 +3,6 @@
 import math
 import posixpath
 import re
-from collections import Counter, defaultdict
 from collections.abc import Collection, Iterable, Iterator
 from dataclasses import dataclass, replace
 from datetime import date
@@ -21,13 +20,12 @@ from vaultsync.notes.task_format import (
     PERSON,
     UID,
     id_of,
-    is_task,
     number_in,
     number_of,
     owner_named,
 )
 from vaultsync.notes.task_states import LIVE, PRIORITIES, STATES
-from vaultsync.privacy.audience import Audience, path_key, shared_audience
+from vaultsync.privacy.audience import path_key, shared_audience
 from vaultsync.session.call import Call, Session, as_owner
 from vaultsync.session.note_cache import NoteFile
 from vaultsync.session.note_fields import FieldReader
@@ -111,84 +109,27 @@ def by_urgency(task: Task) -> tuple[date, int, tuple[float, str]]:
     return task.due or date.max, rank, by_number(task)
 
 
-def read_tasks(call: Call) -> list[Task]:
-    """Returns the tasks that the call may see, in every state, sorted by number."""
-    return list(read_task_files(call))
-
-
-def read_task_files(call: Call, closed: Iterable[str] | None = None) -> dict[Task, NoteFile]:
-    """Returns the same as `read_tasks`, each task with its note.
-
-    Given the paths of the `closed` tasks that are wanted, it does not parse the others, which pile
-    up over the years. One whose state is written in an unusual way still comes.
-    """
-    return call.session.cache(_TaskCache).read(call, closed)
-
-
-def tasks_among(
-    reader: "TaskReader", files: Iterable[NoteFile], known: dict[str, Task]
-) -> dict[Task, NoteFile]:
-    """The tasks that are `known`, by path, are not read again. The others are added there."""
-    call, tasks = reader.call, {}
-    for file in files:
-        front = file.note.frontmatter
-        if file.path not in known and is_task(file.path, front, call.settings.layout):
-            known |= {} if front.error else {file.path: reader.read(file)}
-        if task := known.get(file.path):
-            tasks[task] = file
-    uids = Counter(task.uid for task in tasks)
-    visible = {}
-    for task, file in sorted(tasks.items(), key=lambda pair: by_number(pair[0])):
-        if uids[task.uid] > 1 and has_other_id(file.note):
-            task = replace(task, uid=derived_uid(file.note))
-        if call.audience.is_owner or not task.private:
-            visible[task] = file
-    return visible
-
-
-class _TaskCache:
-    """Each audience's tasks, for as long as their notes and the nodes that they name stay."""
-
-    def __init__(self, _: Session) -> None:
-        self._listed: list[NoteFile] = []
-        self._files: dict[str, NoteFile] = {}
-        self._unclosed: list[NoteFile] = []
-        self._named: dict[tuple[str, ...], list[tuple[str, bool]]] = {}
-        self._known: dict[Audience, dict[str, Task]] = defaultdict(dict)
-        self._all: dict[Audience, dict[Task, NoteFile]] = {}
-
-    def read(self, call: Call, closed: Iterable[str] | None) -> dict[Task, NoteFile]:
-        reader = TaskReader(call)
-        if (listed := call.notes.under(call.settings.layout.tasks)) != self._listed:
-            old, self._files = self._files, {file.path: file for file in listed}
-            self._listed, self._all = listed, {}
-            self._unclosed = [file for file in listed if not _is_plainly_closed(file.text)]
-            for known in self._known.values():
-                for path in [path for path in known if self._files.get(path) is not old[path]]:
-                    del known[path]
-        if any(reader.nodes_named(*names) != nodes for names, nodes in self._named.items()):
-            self._known, self._all = defaultdict(dict), {}
-        self._named, known = reader.named, self._known[call.audience]
-        if closed is not None:
-            wanted = filter(None, map(self._files.get, closed))
-            return tasks_among(reader, [*self._unclosed, *wanted], known)
-        if call.audience not in self._all:
-            self._all[call.audience] = tasks_among(reader, listed, known)
-        return self._all[call.audience].copy()
-
-
-def _is_plainly_closed(text: str) -> bool:
-    front = text.partition("\n---")[0] + "\n" if text.startswith("---") else ""
-    return any(f"\nstate: {state}\n" in front for state in STATES if state not in LIVE)
-
-
 def decrypted(call: Call, task: Task, file: NoteFile) -> Task:
     """The task with its real title, if that is encrypted. Never write this title to a file."""
-    is_hidden = task.title == ENCRYPTED_TITLE and call.audience.is_owner
-    if is_hidden and (encrypted := ENCRYPTED_SENTENCE.search(file.text)):
-        title = Keyring(call.settings).decrypt_sentence(encrypted[1])
+    return with_title(call, task, encrypted_title(task, file))
+
+
+def encrypted_title(task: Task, file: NoteFile) -> str:
+    found = task.title == ENCRYPTED_TITLE and ENCRYPTED_SENTENCE.search(file.text)
+    return found[1] if found else ""
+
+
+def with_title(call: Call, task: Task, encrypted: str) -> Task:
+    if encrypted and call.audience.is_owner:
+        title = Keyring(call.settings).decrypt_sentence(encrypted)
         return replace(task, title=escape_markup(title) or task.title)
     return task
+
+
+def node_names(file: NoteFile) -> tuple[str, ...]:
+    """The note's folder and the values of its `node` key, or nothing if it has no such key."""
+    values = file.note.frontmatter.texts("node")
+    return (posixpath.dirname(file.path), *values) if values else ()
 
 
 def has_other_id(note: Note) -> bool:
@@ -213,7 +154,7 @@ class TaskReader:
 
     def __init__(self, call: Call) -> None:
         self.call, self._shared = call, shared_audience(call.settings)
-        self.named: dict[tuple[str, ...], list[tuple[str, bool]]] = {}
+        self._named: dict[tuple[str, ...], list[tuple[str, bool]]] = {}
 
     def read(self, file: NoteFile) -> Task:
         note, front, audience = file.note, file.note.frontmatter, self.call.audience
@@ -222,7 +163,7 @@ class TaskReader:
         def value(key: str) -> str:
             return next(iter(values(key)), "")
 
-        is_private = dict(self.nodes_named(posixpath.dirname(file.path), *front.texts("node")))
+        is_private = dict(self.nodes_named(*node_names(file)))
         shared_nodes = [path for path in is_private if not is_private[path]]
         nodes = [*is_private] if audience.is_owner else shared_nodes if values("node") else []
         hides_title = any(
@@ -254,13 +195,19 @@ class TaskReader:
 
     @cached_property
     def _finder(self) -> NodeFinder:
-        return NodeFinder(read_nodes(as_owner(self.call)))
+        layout, notes = self.call.settings.layout, self.call.notes
+        files = *notes.under(layout.areas), *notes.under(layout.projects)
+        last = self.call.session.cache(_last_finder)
+        if files not in last:
+            last.clear()
+            last[files] = NodeFinder(read_nodes(as_owner(self.call)))
+        return last[files]
 
-    def nodes_named(self, folder: str, *values: str) -> list[tuple[str, bool]]:
-        """Returns each path that the values of a `node` key name, and whether it is private."""
-        if (names := (folder, *values)) not in self.named:
-            self.named[names] = list(self._nodes_of(folder, values)) if values else []
-        return self.named[names]
+    def nodes_named(self, *names: str) -> list[tuple[str, bool]]:
+        """Returns each path that a note's `node_names` lead to, and whether it is private."""
+        if names not in self._named:
+            self._named[names] = list(self._nodes_of(names[0], names[1:])) if names else []
+        return self._named[names]
 
     def _nodes_of(self, folder: str, values: Iterable[str]) -> Iterator[tuple[str, bool]]:
         """A person may have typed a link to a note that is no node, such as Personal/Health."""
@@ -269,6 +216,10 @@ class TaskReader:
                 yield node.path, node.private
             elif other := self.call.notes.at(f"{without_ending(link.target).lstrip('/')}.md"):
                 yield other.path, not other.is_for(self._shared)
+
+
+def _last_finder(_: Session) -> dict[tuple[NoteFile, ...], NodeFinder]:
+    return {}
 
 
 def find_task(tasks: Collection[Task], name: str | int) -> Task:

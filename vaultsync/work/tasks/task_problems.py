@@ -14,7 +14,8 @@ from vaultsync.rules.note_rules import line_of
 from vaultsync.session.call import Call
 from vaultsync.store.status.checked_files import checked_files
 from vaultsync.store.working_tree import changed_paths
-from vaultsync.work.tasks.task import TaskReader, tasks_among
+from vaultsync.work.tasks.task import TaskReader
+from vaultsync.work.tasks.task_records import tasks_among
 
 
 def task_problems(call: Call) -> Iterator[Problem]:
@@ -30,7 +31,7 @@ def task_problems(call: Call) -> Iterator[Problem]:
     repeated = {name for name, count in counts.items() if count > 1}
     files |= {path: call.notes.at(path) for path, own in names.items() if repeated & {*own}}
     path_of: dict[str, str] = {}
-    for task, file in tasks_among(reader, filter(None, files.values()), {}).items():
+    for task, file in tasks_among(reader, filter(None, files.values())).items():
         front = file.note.frontmatter
         faults = [] if call.settings.rules.task == "off" else list(task_faults(file.path, front))
         for key, name in (("id", task.id), ("uid", task.uid)):
