@@ -23,6 +23,7 @@ from pathlib import Path
 from speed_text import Turn, read_corpus
 
 from vaultsync import Vault
+from vaultsync.chat.participants import Origin
 from vaultsync.settings.config import SETTINGS_FILE, Layout
 from vaultsync.store.files import note_texts
 from vaultsync.store.git import packing
@@ -73,7 +74,7 @@ def history_of(notes: dict[str, str]) -> list[Commit]:
     undated = {SETTINGS_FILE: first}
     for path, text in notes.items():
         lines = text.splitlines(keepends=True)
-        days = [(at, day[1]) for at, line in enumerate(lines) if (day := _DAY.match(line))]
+        days = [(at, hit[1]) for at, line in enumerate(lines) if (hit := _DAY.match(line))]
         times = sorted(
             max(first, datetime.fromisoformat(day)) + timedelta(hours=chance.uniform(7, 23))
             for _, day in days
@@ -168,6 +169,10 @@ def grow(root: Path, commits: list[Commit]) -> None:
     git(root, "reset", "--quiet", "--hard")
 
 
+def _origin(session: str) -> Origin:
+    return {"host": "hermes", "session": session, "chat": {"platform": "cli"}}
+
+
 def exchange(first: Path) -> None:
     """Clones the repository to a second device, which then syncs a turn to the first."""
     remote, second = first.with_name("remote"), first.with_name("second")
@@ -181,7 +186,7 @@ def exchange(first: Path) -> None:
         command = [sys.executable, "-m", "vaultsync", "-C", str(root), *arguments]
         return lambda: subprocess.run(command, check=True, stdout=subprocess.DEVNULL)
 
-    where = {"host": "hermes", "session": "growth", "chat": {"platform": "cli"}}
+    where = _origin("growth")
     with Vault.init(second) as vault:
         timed("Its first sync", run(second, "sync"))
         timed(
@@ -201,7 +206,7 @@ def real_day(root: Path, turns: Sequence[Turn]) -> Counter[str]:
     start, said = datetime.now().replace(hour=6, minute=0), iter(turns)
     with Vault.init(root) as vault:
         for number in range(_REAL_CONVERSATIONS):
-            where = {"host": "hermes", "session": str(number), "chat": {"platform": "cli"}}
+            where = _origin(str(number))
             for minute in (*range(_REAL_TURNS), 45):
                 now = start + timedelta(minutes=75 * number + minute)
                 os.environ["VAULTSYNC_NOW"] = now.isoformat()

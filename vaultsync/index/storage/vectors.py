@@ -86,7 +86,8 @@ def _rotation(dimensions: int) -> np.ndarray:
     """A Hadamard matrix. A model's first dimensions say the most, and this spreads them evenly."""
     size = max(_SIGNS, 1 << (dimensions - 1).bit_length())
     is_odd = np.bitwise_count(np.arange(dimensions)[:, None] & np.arange(size)) % 2
-    return np.where(is_odd, -(size**-0.5), size**-0.5).astype(np.float32)
+    rotation: np.ndarray = np.where(is_odd, -(size**-0.5), size**-0.5).astype(np.float32)
+    return rotation
 
 
 def unpacked(packed: np.ndarray, scales: np.ndarray) -> np.ndarray:

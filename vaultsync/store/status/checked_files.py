@@ -24,7 +24,9 @@ def checked_files(
     file = repo.cache_dir / "checks" / f"{check.__name__.strip('_')}.json"
     # Another release may check in another way.
     release = str(os.stat(__file__).st_ctime_ns)
-    known = read_state(file, lambda stored: dict(stored[release]), {}, unreadable_ok=True)
+    known: dict[str, str] = read_state(
+        file, lambda stored: dict(stored[release]), {}, unreadable_ok=True
+    )
     results, kept = {}, {}
     for record in repo.git.run("ls-files", "-z", "--stage", "--", *folders).split(b"\0")[:-1]:
         details, _, name = record.partition(b"\t")
