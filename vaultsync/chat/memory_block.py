@@ -5,6 +5,7 @@ import time
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from datetime import datetime
+from functools import partial
 
 from vaultsync.chat.conversation import Conversation, Mark, set_aside_hidden_words, short_key
 from vaultsync.chat.host_memory import ENTRY_MARKUP, InjectedText
@@ -15,6 +16,7 @@ from vaultsync.gate.redaction import HiddenWords
 from vaultsync.gate.sentence_encryption import conversation_salt, device_key
 from vaultsync.index.query import parse_query
 from vaultsync.memory.facts.fact import digest_of
+from vaultsync.memory.facts.fact_cache import current_facts
 from vaultsync.memory.hot.destinations import is_instruction
 from vaultsync.memory.hot.hot_entries import hot_entries_here
 from vaultsync.memory.progress.left_off import left_off
@@ -39,12 +41,13 @@ from vaultsync.memory.recall.given_lines import GivenLine, given_line
 from vaultsync.memory.recall.portrait_lines import portrait_sections, without_portrayed
 from vaultsync.memory.recall.selection import Memory
 from vaultsync.memory.recall.window import Conversation as Window
+from vaultsync.memory.scope import holds_here
 from vaultsync.plans.by_date import memories_by_date
 from vaultsync.plans.open_work import with_open_work
 from vaultsync.privacy.topics import PERSONAL, category_of
 from vaultsync.rooms.news import as_items, pending_news
 from vaultsync.rooms.room_note import room_locked
-from vaultsync.session.call import Call
+from vaultsync.session.call import Call, with_audience
 
 _HOW_TO_SEARCH = Item(
     "more",
@@ -144,7 +147,18 @@ def memory_block(
             if may_record:
                 record_given(call, conversation, marks, request, message, block.lines)
     record_recall(call, window, message, block.memories)
+    if sender.is_owner:
+        call.session.prepare_next = partial(_prepare, call.audience.name, call.project, call.room)
     return block.text
+
+
+def _prepare(audience: str, project: str, room: str | None, call: Call) -> None:
+    """Looks for changes to the lines that come with every message. The index keeps the result."""
+    call = with_audience(replace(call, project=project, room=room), audience)
+    hot, facts = hot_entries_here(call), current_facts(call)
+    parts = ContextParts(hot, (), (), (), facts, call.audience, 0, holds_here(call))
+    with_changed_lines(call, parts, only_instructions=True)
+    portrait_sections(call, "")
 
 
 def preview_block(call: Call, message: str) -> Preview:

@@ -2,13 +2,14 @@
 
 import glob
 import time
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Hashable, Iterable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property
-from typing import TypeVar
+from typing import TypeVar, cast
 
 import numpy as np
+from cachetools import LRUCache
 from filelock import FileLock
 
 from vaultsync.disk.editors import dialect_of
@@ -41,6 +42,7 @@ _T = TypeVar("_T")
 # Logseq keeps old versions of pages here.
 _BACKUPS = ("logseq/bak", "logseq/version-files")
 _RESTART_SECONDS = 2.0
+_ANSWERS_KEPT = 16
 
 
 @dataclass(eq=False)
@@ -61,6 +63,18 @@ class IndexReader:
     @cached_property
     def graph(self) -> Graph:
         return Graph(self.view, self.entities)
+
+    def cached(self, question: Hashable, answer: Callable[[], _T]) -> _T:
+        """For what each message asks anew, and only a change to the index can alter."""
+        vectors = self.sentence_vectors
+        key = question, vectors.is_available(), vectors.is_multilingual()
+        if key not in self._answers:
+            self._answers[key] = answer()
+        return cast(_T, self._answers[key])
+
+    @cached_property
+    def _answers(self) -> LRUCache[Hashable, object]:
+        return LRUCache(_ANSWERS_KEPT)
 
     def prepare(self) -> object:
         """Works out now what the next message would wait for."""

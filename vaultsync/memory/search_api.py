@@ -60,6 +60,7 @@ class SearchApi(Api):
             else:
                 call.index.touch(paths)
             call.read(IndexReader.prepare)
+            self._session.prepare_next(call)
 
     def compact(self, *, git: bool = True) -> Compacted:
         """Merges the index's shards and packs git's objects. Reads and writes go on meanwhile."""

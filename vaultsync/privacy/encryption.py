@@ -14,7 +14,7 @@ import secrets
 from collections.abc import Callable, Container, Mapping
 from contextlib import suppress
 from dataclasses import dataclass, field
-from functools import cache, partial
+from functools import cache, cached_property, lru_cache, partial
 from pathlib import Path
 
 from vaultsync.disk.atomic_write import overwrite, sync_folder
@@ -39,7 +39,7 @@ ENCRYPTED_FACT = re.compile(r"\[sealed: ([\w.]+)\](?=[^\n]*\[id: (\w+)\])")
 class Key:
     secret: bytes = field(repr=False)
 
-    @property
+    @cached_property
     def id(self) -> str:
         return "k" + self.derived("fingerprint").hex()[:11]
 
@@ -50,10 +50,11 @@ class Key:
         return f"{_PREFIX}{self.id}:{self.secret.hex()}"
 
 
-def keys_in(text: str) -> list[Key]:
+@lru_cache
+def keys_in(text: str) -> tuple[Key, ...]:
     """The fingerprint on each line doubles as a checksum, so a mistyped key is passed over."""
     candidates = ((name, Key(bytes.fromhex(secret))) for name, secret in _EXPORTED.findall(text))
-    return [key for name, key in candidates if key.id == name]
+    return tuple(key for name, key in candidates if key.id == name)
 
 
 def key_file(key_id: str) -> Path:
@@ -63,9 +64,10 @@ def key_file(key_id: str) -> Path:
 def load_keys() -> dict[str, Key]:
     """Returns the keys of every vault on this device. One that cannot be read counts as missing."""
     keys: dict[str, Key] = {}
-    for file in key_file("").parent.glob("*.key"):
-        with suppress(OSError):
-            keys |= {key.id: key for key in keys_in(file.read_bytes().decode("latin-1"))}
+    with suppress(OSError), os.scandir(config_folder() / "keys") as files:
+        for path in (file.path for file in files if file.name.endswith(".key")):
+            with suppress(OSError), open(path, "rb", buffering=0) as file:
+                keys |= {key.id: key for key in keys_in(file.read().decode("latin-1"))}
     return keys
 
 

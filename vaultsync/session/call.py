@@ -63,6 +63,8 @@ class Session:
         self._settings: tuple[object, Settings] | None = None
         self._logged_notices: set[str] = set()
         self._process = os.getpid()
+        self.prepare_next: Callable[[Call], object] = lambda _: None
+        """Works out ahead what the next message will need, whatever it says."""
 
     @property
     def actor(self) -> str:

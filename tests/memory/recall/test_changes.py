@@ -6,7 +6,7 @@ from itertools import count
 import pytest
 
 from vaultsync import Vault
-from vaultsync.memory.changes import candidates
+from vaultsync.memory.changes import candidates, versions
 from vaultsync.memory.changes.finder import Statement, changes_to
 
 SESSIONS = count()
@@ -90,6 +90,26 @@ def test_a_fact_and_a_hot_line_follow_a_change_said_in_passing(vault, say):
     assert_replaced(vault, "who is my dentist?", "Varga", "Lin")
     assert_replaced(vault, "hello", "Tuesdays", "thursdays")
     assert "thursdays (earlier, " in vault.context("hello").text
+
+
+def test_standing_lines_are_checked_ahead_of_the_next_message(vault, say, monkeypatch):
+    vault.hot.add("Swimming is on Tuesdays")
+    say("01-10", "I'm terrified of heights")
+    assert not lines_with(vault, "thursdays")
+    say("02-11", "swimming's moved to thursdays")
+    vault.refresh([])
+    asked = []
+
+    def recorded(reader, statements, *rest):
+        asked.extend(statement.words for statement in statements)
+        return changes_to(reader, statements, *rest)
+
+    monkeypatch.setattr(versions, "changes_to", recorded)
+    assert_replaced(vault, "hello", "Tuesdays", "thursdays")
+    assert lines_with(vault, "heights") and not asked
+    say("03-10", "swimming has moved again, it's on saturdays now")
+    assert_replaced(vault, "hello", "Tuesdays", "saturdays")
+    assert "Swimming is on Tuesdays" in asked
 
 
 def test_a_guest_learns_nothing_of_a_change_in_an_episode(vault, say):

@@ -1,16 +1,19 @@
 """Makes list items of messages, and finds the note that each goes into."""
 
+import os
 import re
 import secrets
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from datetime import date, datetime
+from functools import lru_cache
 from itertools import count
 from pathlib import Path
 
 from vaultsync.disk.atomic_write import overwrite
 from vaultsync.gate import list_items
 from vaultsync.gate.redaction import Passage
+from vaultsync.index.scan import is_too_fresh, stamp_of
 from vaultsync.memory.episodes import message_ids
 from vaultsync.notes.edit import yaml_text
 from vaultsync.notes.encoding import one_line
@@ -95,6 +98,17 @@ def message_item(
 
 
 def has_message(root: Path, path: str, id: str) -> bool:
+    """Each message asks this for every line of the portrait, so the answer is kept."""
+    try:
+        stamp = stamp_of(os.lstat(f"{root}/{path}"))
+    except (OSError, ValueError):
+        return False
+    look = _has_message.__wrapped__ if is_too_fresh(stamp) else _has_message
+    return look(root, path, id, stamp)
+
+
+@lru_cache(maxsize=1000)
+def _has_message(root: Path, path: str, id: str, _stamp: str) -> bool:
     return f"[id: {id}]" in (readable_text(root, path) or "")
 
 

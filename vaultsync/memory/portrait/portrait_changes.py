@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
 
@@ -33,7 +34,8 @@ def versions_of(
         found = later_versions(reader, [one for _, one in pairs], least, project, personal)
         return {line: own for (line, _), own in zip(pairs, found, strict=True) if own}
 
-    return call.read(read) if lines else {}
+    asked = versions_of, tuple(lines), project, personal
+    return call.read(lambda reader: reader.cached(asked, partial(read, reader))) if lines else {}
 
 
 def with_changes(call: Call, lines: Sequence[Line], project: str) -> list[Line]:

@@ -4,6 +4,7 @@ import threading
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from datetime import datetime
+from functools import partial
 
 from vaultsync.errors import VaultError
 from vaultsync.index.index import IndexReader
@@ -94,8 +95,12 @@ def with_changed_lines(
     today, lines = call.now.date(), standing_lines(parts, only_instructions)
     lines = [line for line in lines if not was_given(line.words)]
     request = RecallRequest(parse_query("", today), today, call.project)
-    changed = call.read(lambda reader: changed_lines(reader, lines, request, call.settings))
-    return replace(parts, changed=changed)
+
+    def read(reader: IndexReader) -> dict[str, Memory]:
+        asked = changed_lines, tuple(lines), today, call.project
+        return reader.cached(asked, partial(changed_lines, reader, lines, request, call.settings))
+
+    return replace(parts, changed=call.read(read)) if lines else parts
 
 
 def window_of(call: Call, name: str | None) -> Conversation:
