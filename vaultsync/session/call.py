@@ -176,6 +176,10 @@ class Session:
                 caches[make] = make(self)
             return cast(_T, caches[make])
 
+    def has_settings(self, settings: Settings) -> bool:
+        """Are they the ones that it read last?"""
+        return self._settings is not None and self._settings[1] is settings
+
     def touched(self, paths: list[str]) -> None:
         """Tells the index that these files have changed."""
         with self._lock:
@@ -227,6 +231,12 @@ class Call:
     def sentence_vectors(self) -> SentenceVectors:
         """For a write that needs MiniLM, and should not wait for the index."""
         return SentenceVectors(self.session.repo.cache_dir, Keyring(self.settings), self.settings)
+
+    def cache(self, make: Callable[[Session], _T]) -> _T:
+        """Like the session's, for a cache that is filled under the call's settings. A call that
+        began under older ones gets an empty cache, which no other call sees."""
+        session = self.session
+        return session.cache(make) if session.has_settings(self.settings) else make(session)
 
     def wait_for_index(self) -> None:
         """After a large import or a fresh clone, a read has only the newest notes. This is for

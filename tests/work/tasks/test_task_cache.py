@@ -7,6 +7,7 @@ import pytest
 from vaultsync import Vault
 from vaultsync.index import scan
 from vaultsync.session import note_cache
+from vaultsync.work.tasks.task_records import read_tasks
 
 
 def task(number, title="Oil the gate", state="done", uid="", more=""):
@@ -74,3 +75,12 @@ def test_status_finds_what_went_wrong_since_its_last_look(vault, save, git, is_c
     assert faults(task(1) | task(4) | dict.fromkeys([*conflict, *local], "Text\n")) == set()
     stored = "".join(file.read_text() for file in vault.root.glob(".git/*/cache/checks/*"))
     assert stored and "Garden" not in stored and "quillfeather" not in stored
+
+
+def test_a_call_that_began_under_other_settings_leaves_no_task_behind(vault, save):
+    """A job may wait for the network while the settings change and other calls are answered."""
+    with vault._session.call("shared") as waiting:
+        save(vault.root, {"vaultsync.yaml": "model: none\nprivacy:\n  private: [Projects]\n"})
+        vault.facts.list()
+        read_tasks(waiting)
+    assert titles(vault, "shared") == []

@@ -197,7 +197,7 @@ class TaskReader:
     def _finder(self) -> NodeFinder:
         layout, notes = self.call.settings.layout, self.call.notes
         files = *notes.under(layout.areas), *notes.under(layout.projects)
-        last = self.call.session.cache(_last_finder)
+        last = self.call.cache(_last_finder)
         if files not in last:
             last.clear()
             last[files] = NodeFinder(read_nodes(as_owner(self.call)))

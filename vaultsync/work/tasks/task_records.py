@@ -237,7 +237,7 @@ def _caches(_: Session) -> dict[str, _TaskCache]:
 
 
 def _cache_of(call: Call) -> _TaskCache:
-    caches = call.session.cache(_caches)
+    caches = call.cache(_caches)
     if call.audience.name not in caches:
         caches[call.audience.name] = _TaskCache(call)
     return caches[call.audience.name]
