@@ -53,6 +53,7 @@ class SearchApi(Api):
         """Indexes these paths, or all that have changed, now instead of at the next read."""
         with self._session.call() as call:
             windows_of(self._session).drop_idle()
+            call.notes.touch(["."] if paths is None else paths)
             if paths is None:
                 # Where the index cannot be written, the next read indexes the changes in memory.
                 with suppress(OSError):

@@ -181,8 +181,9 @@ class Session:
         return self._settings is not None and self._settings[1] is settings
 
     def touched(self, paths: list[str]) -> None:
-        """Tells the index that these files have changed."""
+        """Tells the index and the cache of notes that these files may have changed."""
         with self._lock:
+            self.note_cache.touch(paths)
             if self._index:
                 self._index.touch(paths)
 

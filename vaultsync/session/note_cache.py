@@ -1,7 +1,7 @@
 """Reads the notes of one folder, and reads again only those that were saved since."""
 
 import os
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import cached_property
@@ -98,6 +98,15 @@ class NoteCache:
             folder.is_scanned_in_call = False
             if folder.watcher:
                 folder.watcher.expect_changes()
+
+    def touch(self, paths: Collection[str]) -> None:
+        """Has these looked at again, or with "." all. On a network mount, another machine's edit
+        sends no event."""
+        for top, folder in self._folders.items():
+            inside = (path for path in paths if path == "." or path.startswith(f"{top}/"))
+            if folder.watcher and (names := [path.removeprefix(f"{top}/") for path in inside]):
+                folder.is_scanned_in_call = False
+                folder.watcher.touch(names)
 
     def stamps(self, folder: str) -> Mapping[str, str]:
         """Returns each note's stamp, by its path within the folder, and opens none. In a large

@@ -84,3 +84,22 @@ def test_a_call_that_began_under_other_settings_leaves_no_task_behind(vault, sav
         vault.facts.list()
         read_tasks(waiting)
     assert titles(vault, "shared") == []
+
+
+def test_a_write_finds_an_edit_of_which_no_event_came(vault, tmp_path):
+    """An edit through a hard link sends none, like another machine's on a network mount."""
+    (other_name := tmp_path / "link.md").hardlink_to(file := vault.root / "Tasks/T-03.md")
+    titles(vault)
+    vault.tasks.show("T-03")
+    other_name.write_text(file.read_text() + "Take boots.\n")
+    assert vault.tasks.set("T-03", state="done").state == "done"
+    assert "Take boots." in file.read_text()
+
+
+@pytest.mark.parametrize("paths", [["Tasks/T-03.md"], None])
+def test_an_agent_that_polls_or_rescans_finds_such_an_edit(vault, tmp_path, paths):
+    (other_name := tmp_path / "link.md").hardlink_to(vault.root / "Tasks/T-03.md")
+    assert titles(vault, "shared")
+    other_name.write_text(other_name.read_text().replace("state:", "private: true\nstate:"))
+    vault.refresh(paths)
+    assert titles(vault, "shared") == []
