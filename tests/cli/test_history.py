@@ -89,3 +89,17 @@ def test_conversations_are_left_out_unless_asked_for(cli, cli_json, vault, git, 
     assert paths("heron", "--audience", "shared") == []
     assert vault.notes.deleted(episodes=False) == []
     assert [note.path for note in vault.notes.deleted()] == [kept]
+
+
+def test_a_note_that_was_moved_out_of_them_keeps_its_earlier_history(cli_json, vault, git, save):
+    kept = "- The pond is behind the barn\n- It froze in January\n- Ida brought skates\n"
+    for notes in ({"Imports/Talk.md": f"{kept}- A heron came\n"}, {"Imports/Talk.md": kept}):
+        save(vault.root, notes)
+        vault.commit()
+    for move in (("Imports/Talk.md", "Imports/Pond.md"), ("Imports/Pond.md", "Pond.md")):
+        git(vault.root, "mv", *move)
+        git(vault.root, "commit", "--no-verify", "-m", "Move")
+    revisions = cli_json(vault, "history", "heron", "--note", "Pond", "--since", "2000-01-01")
+    assert sorted(revision["action"] for revision in revisions) == ["added", "removed"]
+    actions = [version.action for version in vault.notes.versions("Pond.md")]
+    assert actions == ["renamed", "renamed", "changed", "added"]

@@ -266,7 +266,7 @@ def _walk_versions(
     repo, audience = call.session.repo, call.audience_of_the_past
     visible, latest_path = HistoryFilter(repo, audience, read), latest_fate(repo, path).path
     skipped = unless_holding(call.settings.layout.episode_folders, path, latest_path)
-    walker = LogWalker(repo, skipped)
+    walker = LogWalker(repo, skipped, latest_path)
     decrypt = decrypter_of_the_past(call)
 
     def text_seen(change: NoteChange, blob: str | None, fate: NoteFate) -> str | None:

@@ -61,10 +61,13 @@ class LogWalker:
     """Walks back from HEAD. `fate` takes a path as it was in the commit that was last yielded.
 
     It passes over the commits that change only the `skipped` folders, which git then never opens.
+    It stops doing so once the note whose latest path is `followed` turns out to come from one.
     """
 
-    def __init__(self, repo: Repository, skipped: Sequence[str] = ()) -> None:
-        self._repo = repo
+    def __init__(
+        self, repo: Repository, skipped: Sequence[str] = (), followed: str | None = None
+    ) -> None:
+        self._repo, self._followed = repo, followed
         self._skipped = tuple(f"{folder}/" for folder in skipped)
         self.fates: dict[str, NoteFate] = {}
 
@@ -84,15 +87,20 @@ class LogWalker:
                 yield change, self.fate_of(commit, change)
 
     def commits(self, count: int | None = None) -> Generator[Commit, None, None]:
-        if not (head := self._repo.head()):
-            return
+        if head := self._repo.head():
+            yield from self._commits(head, count)
+
+    def _commits(self, head: str, count: int | None, after: str = "") -> Iterator[Commit]:
         most = () if count is None else (f"--max-count={count}",)
         outside = (f":(exclude,literal){folder}" for folder in self._skipped)
         command = ("log", *_OPTIONS, f"--format={_FORMAT}", *most, head, "--", *outside)
         fields = self._repo.git.stream(*command, env={"GIT_LITERAL_PATHSPECS": "0"})
         is_forgotten = load_forgotten(self._repo.root).has_note
         with closing(fields):
-            for commit in _parse_log(fields):
+            log = _parse_log(fields)
+            if after and not any(commit.id == after for commit in log):
+                return
+            for commit in log:
                 commit.changes[:] = (
                     change
                     for change in commit.changes
@@ -100,7 +108,13 @@ class LogWalker:
                 )
                 yield commit
                 ended = (t for t in commit.changes if t.old_path != t.path or not t.new)
-                self.fates |= {change.old_path: self.fate_of(commit, change) for change in ended}
+                fates = {change.old_path: self.fate_of(commit, change) for change in ended}
+                self.fates |= fates
+                earlier = (path for path, fate in fates.items() if fate.path == self._followed)
+                if any(path.startswith(self._skipped) for path in earlier):
+                    self._skipped = ()
+                    yield from self._commits(head, count, commit.id)
+                    return
 
 
 def _parse_log(fields: Iterator[str]) -> Iterator[Commit]:

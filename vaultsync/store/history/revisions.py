@@ -73,7 +73,7 @@ def find_revisions(
     with blob_texts(repo) as read:
         latest = latest_fate(repo, note).path if note else None
         visible = HistoryFilter(repo, audience, read)
-        walker = LogWalker(repo, unless_holding(skipped, note, latest))
+        walker = LogWalker(repo, unless_holding(skipped, note, latest), latest)
         count = None
         if since:
             places = enumerate(commit_dates(repo, "--date-order"), 1)
