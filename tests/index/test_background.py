@@ -8,6 +8,7 @@ import pytest
 
 from tests.helpers import wait_until
 from vaultsync import Vault
+from vaultsync.errors import MissingError
 from vaultsync.index.storage import update
 
 DAYS = [f"Daily/2031-01-{day:02}.md" for day in range(1, 31)]
@@ -56,7 +57,14 @@ def test_a_write_is_found_at_once_meanwhile_even_in_a_note_that_waits(cloned):
         assert len(with_crates(cloned)) == 12
 
 
-@pytest.mark.parametrize("wait", [Vault.index, Vault.compact, Vault.broken_links])
+WAITING_FOR_ALL = {
+    "index": Vault.index,
+    "compact": Vault.compact,
+    "links": Vault.broken_links,
+}
+
+
+@pytest.mark.parametrize("wait", WAITING_FOR_ALL.values(), ids=WAITING_FOR_ALL)
 def test_what_needs_every_note_waits_for_them(cloned, wait):
     with background_held_up(cloned):
         assert len(with_crates(cloned)) == 11
@@ -97,3 +105,32 @@ def test_no_document_is_shared_while_a_note_that_may_hide_it_waits(cloned, save)
         assert progress(cloned) and not cloned.search("rent soup", audience="shared")
         cloned.index()
     assert [hit.path for hit in cloned.search("rent soup", audience="shared")] == ["Menu.txt"]
+
+
+def test_no_attachment_is_shared_while_a_note_that_may_hide_it_waits(cloned, save):
+    linking = {DAYS[0]: "- ![[scan.png]] #private\n", "Open.md": "![[scan.png]] ![[cat.png]]\n"}
+    save(cloned.root, linking | {"scan.png": b"\x89PNG", "cat.png": b"\x89PNG"})
+    with background_held_up(cloned):
+        with pytest.raises(MissingError):
+            cloned.notes.attachment("scan.png", audience="shared")
+        cloned.index()
+    assert cloned.notes.attachment("cat.png", audience="shared")
+
+
+@pytest.fixture
+def lease_waits(vault_of, save, monkeypatch):
+    """The document has been read, and is too long for a read to index."""
+    monkeypatch.setattr(update, "_QUICK_DOCUMENT_BYTES", 0)
+    notes = {"Lease.md": "---\nprivate: true\n---\n", "Open.md": "- See [[Lease.txt]]\n"}
+    vault = vault_of(notes | {"Lease.txt": "The landlord is Barnaby Quill.\nThe rent is low.\n"})
+    vault.index()
+    vault.close()
+    shutil.rmtree(vault.root / ".git/vaultsync/cache/index")
+    with background_held_up(vault):
+        assert not vault.search('"rent"')
+        yield vault
+
+
+def test_a_document_that_waits_is_not_shared_as_an_attachment(lease_waits):
+    with pytest.raises(MissingError):
+        lease_waits.notes.attachment("Lease.txt", audience="shared")

@@ -90,7 +90,7 @@ class View:
         if not (documents := self.map_notes(_document_path, None)):
             return []
         # A note that is not indexed yet may be such a one.
-        if not all(map(is_document, self._table.manifest.waiting)):
+        if self.lacks_notes:
             return list(documents)
         every = self._table.notes
         hidden = {path_key(without_ending(every[n].path)) for n in every.keys() - self.notes.keys()}
@@ -158,6 +158,11 @@ class View:
         return np.flatnonzero(self["heading"] != self.by_row(self.title_rows.astype(np.int32)))
 
     # Notes
+
+    @property
+    def lacks_notes(self) -> bool:
+        """Is some note not indexed yet? Then what no row says may still be said in the vault."""
+        return self._table.manifest.lacks_notes
 
     @cached_property
     def documents(self) -> frozenset[str]:

@@ -12,6 +12,7 @@ from vaultsync.disk.editors import Dialect, has_obsidian_files, has_silverbullet
 from vaultsync.errors import VaultError
 from vaultsync.index.index import IndexReader
 from vaultsync.index.scan import is_hidden
+from vaultsync.index.storage.manifest import WAITING
 from vaultsync.notebook.note_access import accessible_paths, missing_error, stored_text
 from vaultsync.notebook.note_view import visible_text
 from vaultsync.notes.editor_links import in_dialect, with_targets_first
@@ -132,7 +133,9 @@ class Links:
         if call.audience.is_owner:
             return True
         owners_index = call.index.reader(Audience.named("owner", call.settings))
-        if path in owners_index.view.documents - self._index.view.documents:
+        whole = owners_index.view
+        is_waiting = path in whole.files and whole.files[path].skipped == WAITING
+        if whole.lacks_notes or is_waiting or path in whole.documents - self._index.view.documents:
             return False
         return 0 < self._times_linked(path) == Links(call, owners_index)._times_linked(path)
 

@@ -13,6 +13,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from vaultsync.disk.atomic_write import overwrite
+from vaultsync.disk.file_kinds import is_document
 from vaultsync.disk.state_files import read_state
 
 # Raise it whenever parsing, analysis or a shard's files change: every index then rebuilds.
@@ -90,6 +91,11 @@ class Manifest:
     @property
     def is_whole(self) -> bool:
         return WAITING not in self.skipped.values()
+
+    @property
+    def lacks_notes(self) -> bool:
+        """Is there a note among the waiting files, and not only documents?"""
+        return any(why == WAITING and not is_document(path) for path, why in self.skipped.items())
 
 
 def differing(one: Mapping[str, object], other: Mapping[str, object]) -> set[str]:
