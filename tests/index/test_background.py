@@ -134,3 +134,30 @@ def lease_waits(vault_of, save, monkeypatch):
 def test_a_document_that_waits_is_not_shared_as_an_attachment(lease_waits):
     with pytest.raises(MissingError):
         lease_waits.notes.attachment("Lease.txt", audience="shared")
+
+
+@pytest.fixture
+def unmerged(monkeypatch):
+    """As in a large vault, no shard is small enough to be written again."""
+    for name in ("worth_merging", "merged_with_update"):
+        monkeypatch.setattr(update, name, lambda *_: set())
+
+
+def test_what_is_forgotten_between_two_steps_stays_out_of_a_document(
+    cloned, unmerged, save, monkeypatch
+):
+    for name, value in {"_FIRST_STEP": 12, "_GROWTH": 0, "_QUICK_DOCUMENT_BYTES": 0}.items():
+        monkeypatch.setattr(update, name, value)
+    said, forgot = "The landlord is Barnaby Quill.\n", []
+    save(cloned.root, {"Flat.md": said, "2020-01-01 Lease.txt": f"{said}The rent is low.\n"})
+
+    def meanwhile(label, done, total):
+        if done == 2 and not forgot:
+            forgot.append(cloned.forget("landlord Barnaby Quill"))
+
+    with background_held_up(cloned):
+        wait_until(lambda: cloned.status() and any(cloned.root.glob(".git/**/documents/*.json")))
+        with Vault(cloned.root, progress=meanwhile) as other:
+            other.compact(git=False)
+        cloned.index()
+    assert forgot[0].removed and cloned.search('"rent"') and not cloned.search('"Barnaby"')

@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, replace
 from datetime import date
-from functools import cached_property, partial
+from functools import partial
 from math import inf
 from pathlib import Path
 from zlib import crc32
@@ -116,7 +116,7 @@ class IndexWriter:
 
     def _compare(self, old: Manifest, stamps: dict[str, str]) -> tuple[Changes, list[str]]:
         """Returns the changes that need no indexing, and the paths of the files that do."""
-        paths = differing(old.stamps, stamps)
+        paths, forgotten = differing(old.stamps, stamps), load_forgotten(self.root)
         changes: Changes = {path: None for path in paths if path not in stamps}
         changed, room, document_room = [], _QUICK_BYTES, float(_QUICK_DOCUMENT_BYTES)
         for path in newest_first({path: stamps[path] for path in paths if path in stamps}):
@@ -126,7 +126,7 @@ class IndexWriter:
             if known and is_document(path):
                 is_cheap = (cost := _OF_A_CHECK * (size or 0)) <= document_room
                 known, document_room = known if is_cheap else None, document_room - cost * is_cheap
-            fresh = known and self._read(path, stamp)[0]
+            fresh = known and self._read(path, stamp, forgotten)[0]
             if known and fresh and (fresh.blob, fresh.skipped) == (known.blob, known.skipped):
                 changes[path] = fresh._replace(shard=known.shard, rows=known.rows)
             elif not is_document(path) and room > 0:
@@ -224,12 +224,13 @@ class IndexWriter:
         done_before: int = 0,
     ) -> Iterator[tuple[NoteRecord, list[Piece]]]:
         """Yields the notes for a new shard until that is full, and records each in `files`."""
-        total = done_before + len(stamps)
+        # The record is read after the stamps were taken, so it is never older than they say.
+        total, forgotten = done_before + len(stamps), load_forgotten(self.root)
         for done, path in enumerate(stamps, done_before):
             if most_rows <= 0:
                 return
             self.progress(_LABEL, done, total)
-            file, content = self._read(path, stamps[path])
+            file, content = self._read(path, stamps[path], forgotten)
             files[path] = file
             if not file.blob:
                 continue
@@ -257,20 +258,18 @@ class IndexWriter:
     def _note(self, path: str, text: str) -> Note:
         return in_dialect(parse_masked(path, text), self.dialect)
 
-    def _read(self, path: str, stamp: str) -> tuple[IndexedFile, str | Document]:
+    def _read(
+        self, path: str, stamp: str, forgotten: Forgotten
+    ) -> tuple[IndexedFile, str | Document]:
         """A file that has nothing to index has no blob."""
         if not is_document(path):
-            return _read_note(self.root, path, stamp, self._forgotten)
+            return _read_note(self.root, path, stamp, forgotten)
         if not (document := self.documents.get(self._stamp_now(path))):
             return UNREAD, ""
-        document = document.without(self._forgotten)
+        document = document.without(forgotten)
         blob = blob_id(f"{document.private} {document.text}".encode()) if document.pages else ""
         modified = int(stamp.partition(":")[0] or 0) / 1e9
         return IndexedFile(stamp, blob, "", 0, modified, document.cause, document.remedy), document
-
-    @cached_property
-    def _forgotten(self) -> Forgotten:
-        return load_forgotten(self.root)
 
     def _stamp_now(self, path: str) -> str:
         try:
