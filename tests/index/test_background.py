@@ -3,6 +3,7 @@
 import fcntl
 import shutil
 from contextlib import contextmanager
+from threading import Thread
 
 import pytest
 
@@ -161,3 +162,29 @@ def test_what_is_forgotten_between_two_steps_stays_out_of_a_document(
             other.compact(git=False)
         cloned.index()
     assert forgot[0].removed and cloned.search('"rent"') and not cloned.search('"Barnaby"')
+
+
+def test_no_forgotten_row_stays_on_disk_that_the_background_had_read_already(
+    cloned, unmerged, save, monkeypatch
+):
+    save(cloned.root, {DAYS[19]: "- The landlord is Barnaby Quill\n- Moved a crate\n"})
+    matches = cloned.forgetting.find("landlord Barnaby Quill")
+    shutil.rmtree(cloned.root / ".git/vaultsync/cache")
+    cloned.close()
+    monkeypatch.setattr(update, "_QUICK_BYTES", 0)
+    monkeypatch.setattr(update, "TICK_SECONDS", 0)
+    removal = Thread(target=cloned.forgetting.remove, args=[matches])
+
+    def meanwhile(label, done, total):
+        if done == total and not removal.ident:
+            removal.start()
+            wait_until(lambda: "Barnaby" not in (cloned.root / DAYS[19]).read_text())
+            removal.join(3)
+
+    with background_held_up(cloned):
+        cloned.refresh()
+        with Vault(cloned.root, progress=meanwhile) as other:
+            other.compact(git=False)
+        removal.join()
+    stored = (cloned.root / ".git/vaultsync/cache").rglob("texts.txt")
+    assert not any(b"Barnaby" in file.read_bytes() for file in stored)

@@ -123,6 +123,8 @@ def _purge_index(session: Session, due: Collection[str]) -> None:
     """No lock is held while shards are written anew, so reads and writes go on."""
     with _failure_logged(), os_errors_explained():
         with session.call(quiet=True) as call:
+            # The background may have read a note before its text was taken out.
+            call.wait_for_index()
             (index := call.index).refresh()
         index.purge()
         with session.call(quiet=True) as call, forgetting_locked(call):
