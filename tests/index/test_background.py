@@ -62,6 +62,8 @@ WAITING_FOR_ALL = {
     "index": Vault.index,
     "compact": Vault.compact,
     "links": Vault.broken_links,
+    "forget": lambda vault: vault.forgetting.find("the boxes"),
+    "erase": lambda vault: vault.erasing.find("the boxes"),
 }
 
 
@@ -135,6 +137,12 @@ def lease_waits(vault_of, save, monkeypatch):
 def test_a_document_that_waits_is_not_shared_as_an_attachment(lease_waits):
     with pytest.raises(MissingError):
         lease_waits.notes.attachment("Lease.txt", audience="shared")
+
+
+def test_a_sentence_is_forgotten_from_a_document_that_waits(lease_waits):
+    assert lease_waits.forget("landlord Barnaby Quill").removed
+    lease_waits.index()
+    assert lease_waits.search('"rent"') and not lease_waits.search('"Barnaby"')
 
 
 @pytest.fixture

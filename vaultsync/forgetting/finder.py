@@ -63,6 +63,10 @@ def find(call: Call, what: str, is_thorough: bool = True) -> list[Match]:
             f"{what[:80]!r} does not say what to forget. Give its telling words, such as "
             '"the clinic visit".'
         )
+    if is_thorough:
+        # Only the index finds what is said in other words. A request in chat has no time to wait.
+        call.index.read_documents()
+        call.wait_for_index()
     sources = Sources(call, is_thorough)
     candidates = dict.fromkeys([*sources.with_any(asked), *_search_hits(call, sources, what)])
     found = list(_judged(call, what, asked, list(candidates)))

@@ -86,8 +86,7 @@ class Sources:
         texts = [_Text("note", *note) for note in self.notes.items()]
         texts += [_Text("history", *hunk) for hunk in dict.fromkeys(_ever_added(call, is_thorough))]
         texts += [_Text("device", *local) for local in dict.fromkeys(local_texts(repo))]
-        paths = sorted(call.read(lambda reader: reader.view.documents))
-        self._documents = {path: doc.text for path in paths if (doc := call.index.document(path))}
+        self._documents = {path: one.text for path, one in call.index.documents().items()}
         texts += [_Text("document", *document) for document in self._documents.items()]
         self._texts = texts
 

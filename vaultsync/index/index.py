@@ -152,6 +152,11 @@ class Index:
             self._documents.keep_only(())
         self._documents.read_new(self._files.current(rescan=True).documents, self._progress)
 
+    def documents(self) -> dict[str, Document]:
+        """For the owner: all that have been read, also those that wait to be indexed."""
+        self.reader(Audience.named("owner", self._settings))
+        return {path: one for path in sorted(self._scan.documents) if (one := self.document(path))}
+
     def document(self, path: str) -> Document | None:
         """Its text, if that has been read. The caller asks a reader who may see it."""
         stamp = self._scan.documents.get(path)
