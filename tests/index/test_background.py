@@ -64,6 +64,7 @@ WAITING_FOR_ALL = {
     "links": Vault.broken_links,
     "forget": lambda vault: vault.forgetting.find("the boxes"),
     "erase": lambda vault: vault.erasing.find("the boxes"),
+    "briefing": lambda vault: vault.run("briefing", dry_run=True),
 }
 
 

@@ -53,6 +53,8 @@ def briefing(call: Call, dry_run: bool) -> list[JobChange]:
                 changes += apply_readings(call, readings, fetched, dry_run)
             except VaultError as error:
                 failure = error
+    # It is sent once, and a plan for this week may have been said long ago.
+    call.wait_for_index()
     synced = with_synced_notes(call, "opened")
     agenda = read_agenda(synced, readings)
     coming = coming_up(synced, agenda, readings)
