@@ -173,6 +173,14 @@ def test_what_is_forgotten_between_two_steps_stays_out_of_a_document(
     assert forgot[0].removed and cloned.search('"rent"') and not cloned.search('"Barnaby"')
 
 
+def test_the_cache_may_be_deleted_while_notes_wait(cloned):
+    with background_held_up(cloned):
+        assert len(with_crates(cloned)) == len(with_crates(cloned)) == 11
+        shutil.rmtree(cloned.root / ".git/vaultsync/cache")
+        cloned.broken_links()
+        assert len(with_crates(cloned)) == 31
+
+
 def test_no_forgotten_row_stays_on_disk_that_the_background_had_read_already(
     cloned, unmerged, save, monkeypatch
 ):

@@ -264,9 +264,9 @@ class Index:
         self._scan = scan
 
     def _follow_the_background(self) -> None:
-        if (stored := self._stored_manifest()) is self._table.manifest:
+        if self._stored_manifest() is self._table.manifest:
             self._start_the_background()
-        elif stored.revision and self._table.manifest.revision:
+        elif self._table.manifest.revision:
             self._catch_up(self._scan)
 
     def _start_the_background(self) -> None:
