@@ -1,5 +1,6 @@
 """After a large import or a fresh clone, the newest notes are there first."""
 
+import errno
 import fcntl
 import shutil
 from contextlib import contextmanager
@@ -178,6 +179,15 @@ def test_the_cache_may_be_deleted_while_notes_wait(cloned):
         assert len(with_crates(cloned)) == len(with_crates(cloned)) == 11
         shutil.rmtree(cloned.root / ".git/vaultsync/cache")
         cloned.broken_links()
+        assert len(with_crates(cloned)) == 31
+
+
+def test_with_no_room_for_the_index_nothing_is_left_to_the_background(cloned, monkeypatch):
+    def no_room(*_):
+        raise OSError(errno.ENOSPC, "No space left on device")
+
+    monkeypatch.setattr(update, "write_shard", no_room)
+    with background_held_up(cloned):
         assert len(with_crates(cloned)) == 31
 
 

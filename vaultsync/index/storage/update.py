@@ -92,7 +92,7 @@ class IndexWriter:
     def update(self, old: Manifest, stamps: dict[str, str]) -> Manifest:
         """Writes the changed files as one new shard, the newest first. What would keep a reader
         waiting is left for `index_waiting`. The caller holds the index lock."""
-        changes, changed = self._compare(old, stamps)
+        changes, changed = self._compare(old, stamps, _QUICK_BYTES, _QUICK_DOCUMENT_BYTES)
         unchanged = old.changed_by(changes | dict.fromkeys(changed))
         paths = [*changed, *_paths_in(unchanged, merged_with_update(unchanged, len(changed)))]
         name, files = _new_shard_name(), Changes()
@@ -108,17 +108,23 @@ class IndexWriter:
     def update_in_memory(
         self, old: Manifest, stamps: dict[str, str]
     ) -> tuple[Manifest, dict[str, MemoryShard]]:
-        """Like `update`, but writes nothing. Also returns the new shard, if any, by its name."""
-        (changes, changed), name = self._compare(old, stamps), _new_shard_name()
+        """Like `update`, but writes nothing, and so can leave nothing to the background. Also
+        returns the new shard, if any, by its name."""
+        (changes, changed), name = self._compare(old, stamps, inf, inf), _new_shard_name()
         notes = list(self._parse({path: stamps[path] for path in sorted(changed)}, name, changes))
         new = {name: MemoryShard(Overlay(notes, frozenset()), self.model)} if notes else {}
         return replace(old.changed_by(changes), shards=old.shards | dict.fromkeys(new, "")), new
 
-    def _compare(self, old: Manifest, stamps: dict[str, str]) -> tuple[Changes, list[str]]:
-        """Returns the changes that need no indexing, and the paths of the files that do."""
+    def _compare(
+        self, old: Manifest, stamps: dict[str, str], room: float, document_room: float
+    ) -> tuple[Changes, list[str]]:
+        """Returns the changes that need no indexing, and the paths of the files that do.
+
+        Files wait once so many bytes of notes, or of documents, are among those.
+        """
         paths, forgotten = differing(old.stamps, stamps), load_forgotten(self.root)
         changes: Changes = {path: None for path in paths if path not in stamps}
-        changed, room, document_room = [], _QUICK_BYTES, float(_QUICK_DOCUMENT_BYTES)
+        changed = []
         for path in newest_first({path: stamps[path] for path in paths if path in stamps}):
             stamp, known = stamps[path], old.files.get(path)
             size = self._stored_size(path) if is_document(path) else size_of(stamp)
