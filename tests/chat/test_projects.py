@@ -10,6 +10,8 @@ from click.testing import CliRunner
 from vaultsync import Vault, VaultError
 from vaultsync.chat.repositories import normalised_remote
 from vaultsync.cli.root import main
+from vaultsync.index import index
+from vaultsync.index.storage import update
 from vaultsync.store.git.runner import Git
 from vaultsync.tools.tool_registry import call_tool
 
@@ -74,6 +76,17 @@ def test_clones_worktrees_and_a_renamed_folder_are_one_project(vault, repository
     for folder in ("copy", "fix/src", "billing"):
         assert name_at(vault, tmp_path / folder) == "atlas"
     assert "Cockroach" in told(vault, tmp_path / "billing", WHICH_DATABASE)
+
+
+def test_a_namesake_is_told_apart_while_the_episodes_wait_to_be_indexed(
+    vault, repository, monkeypatch
+):
+    say(vault, repository("acme/api"), *DATABASE)
+    vault.close()
+    shutil.rmtree(vault.root / ".git/vaultsync/cache")
+    monkeypatch.setattr(update, "_QUICK_BYTES", 0)
+    monkeypatch.setattr(index, "start_indexing", lambda *_: None)
+    assert vault.projects.at(repository("zeta/api")).startswith("api-")
 
 
 def test_another_device_knows_a_shallow_clone_by_its_remote(vault, repository, git, tmp_path):

@@ -14,6 +14,7 @@ from pathlib import Path
 from vaultsync.chat.projects import project_of, repository_of
 from vaultsync.disk.state_files import bytes_or_empty, read_state, write_state
 from vaultsync.errors import VaultError
+from vaultsync.index.index import IndexReader
 from vaultsync.index.projects import BY_PLACE, RepositoryNames, project_name
 from vaultsync.notes.frontmatter import read_frontmatter
 from vaultsync.session.call import Call, as_owner
@@ -51,10 +52,9 @@ def identify(call: Call, name: str, folder: str, is_fresh: bool = True) -> Ident
     if top.resolve() == call.session.repo.root.resolve():
         return Identity()
     file, old, new = _look_at(call, top)
-    if is_fresh or not new.project:
-        names = (
-            as_owner(call).read(lambda reader: reader.projects) if is_fresh else _from_files(call)
-        )
+    indexed = as_owner(call).read(_indexed_names) if is_fresh else None
+    if indexed or not new.project:
+        names = indexed or _from_files(call)
         new = replace(new, project=project_name(names.name_for(name, new.marks.split())))
     if new != old:
         with suppress(OSError):
@@ -68,6 +68,11 @@ def normalised_remote(address: str) -> str:
         return address.rstrip("/").removesuffix(".git") if os.path.isabs(address) else ""
     path = (parts[2] or parts[4]).partition("?")[0].strip("/").removesuffix(".git")
     return f"{parts[1] or parts[3] or ''}/{path}".lower()
+
+
+def _indexed_names(reader: IndexReader) -> RepositoryNames | None:
+    """A namesake's episodes may be among the notes that wait."""
+    return None if reader.view.lacks_notes else reader.projects
 
 
 def _from_files(call: Call) -> RepositoryNames:
