@@ -184,10 +184,15 @@ def test_an_encrypted_sentence_is_recalled_and_its_words_and_vectors_are_stored_
         vector = model.encode(text)
         small = (vector * (127 / abs(vector).max())).round().astype("int8")
         meant, checksum = Meanings.of(static, [text]), np.uint32(zlib.crc32(text.encode()))
-        parts = (small, meant.vectors, meant.scales, meant.tokens, *meant.signs[0], checksum)
+        parts = (small, meant.vectors, meant.tokens, *meant.signs[0], checksum)
         return {part.tobytes() in cache for part in parts}
 
     assert (is_stored(plain), is_stored(secret)) == ({True}, {False})
+    for shard in vault.root.glob(".git/vaultsync/cache/index/shard-*"):
+        rows = np.load(shard / "rows.npy")
+        assert not np.load(shard / "scales.npy")[rows["sealed"]].any()
+        for column in ("length", "says_i", "says_name", "tells_change", "tells_state"):
+            assert not rows[column][rows["sealed"]].any(), column
 
 
 def test_no_vector_of_an_episode_is_worked_out_again_at_the_next_start(vault, monkeypatch):

@@ -40,7 +40,8 @@ Columns = dict[str, np.ndarray]
 
 _BATCH = 1024
 _CACHED_TEXTS = 1000
-_TELLING_COLUMNS = ("first_day", "last_day", "checksum", "signs")
+# The columns that begin so are worked out from a row's words, and would confirm a guess at them.
+_TELLING_COLUMNS = tuple("first_day last_day checksum signs length asks says_ tells_".split())
 _ENCRYPTED_FILE = "sealed.bin"
 
 
