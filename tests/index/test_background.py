@@ -11,7 +11,7 @@ import pytest
 from tests.helpers import wait_until
 from vaultsync import Vault
 from vaultsync.errors import MissingError
-from vaultsync.index.storage import update
+from vaultsync.index.storage import manifest, update
 
 DAYS = [f"Daily/2031-01-{day:02}.md" for day in range(1, 31)]
 NOTES = {path: f"- Moved crate {at} to the barn\n" for at, path in enumerate(DAYS, 1)}
@@ -215,3 +215,26 @@ def test_no_forgotten_row_stays_on_disk_that_the_background_had_read_already(
         removal.join()
     stored = (cloned.root / ".git/vaultsync/cache").rglob("texts.txt")
     assert not any(b"Barnaby" in file.read_bytes() for file in stored)
+
+
+def test_a_wait_does_not_end_because_another_process_swaps_the_manifest(cloned, save, monkeypatch):
+    def write_and_read():
+        save(cloned.root, {path: f"{NOTES[path]}- Swept\n" for path in DAYS[-10:]})
+        save(cloned.root, {"People/Maya.md": "- Drops each crate\n"})
+        cloned.refresh()
+
+    writer, fingerprint = Thread(target=write_and_read), manifest.fingerprint
+
+    def meanwhile(shard):
+        if not writer.ident:
+            writer.start()
+            writer.join(3)
+        return fingerprint(shard)
+
+    with background_held_up(cloned), Vault(cloned.root) as other:
+        cloned.refresh()
+        monkeypatch.setattr(update, "_QUICK_BYTES", 10_000)
+        monkeypatch.setattr(manifest, "fingerprint", meanwhile)
+        other.compact(git=False)
+        writer.join()
+        assert len(with_crates(cloned)) == 31

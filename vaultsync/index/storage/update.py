@@ -152,7 +152,7 @@ class IndexWriter:
         waiting = manifest.waiting
         return [path for path in waiting if not is_document(path) or self._stored_size(path)]
 
-    # The next three work while others read and update. They hold the index lock only for a swap.
+    # The next three work while others read and update. They hold the index lock only briefly.
 
     def index_waiting(self, in_steps: bool) -> None:
         """Indexes what `update` has left, the newest first. `in_steps`, some is there sooner."""
@@ -207,7 +207,7 @@ class IndexWriter:
         notes = self._parse(stamps, name, rewritten, most_rows, done)
         rows = write_shard(folder, notes, self.model, self.keyring)
         with FileLock(self.lock):
-            now, changes = self._stored(), Changes()
+            now, changes = read_manifest(self.cache, self._key), Changes()
             for path, file in rewritten.items():
                 known = now.files.get(path)
                 if known and file and (known.skipped == WAITING or known.shard in shards):
@@ -219,7 +219,13 @@ class IndexWriter:
         return len(changes)
 
     def _stored(self) -> Manifest:
-        return read_manifest(self.cache, index_key(self.model, self.dialect))
+        """Read during a swap, the manifest would seem empty, and so there would be no work."""
+        with FileLock(self.lock):
+            return read_manifest(self.cache, self._key)
+
+    @property
+    def _key(self) -> str:
+        return index_key(self.model, self.dialect)
 
     def _parse(
         self,
