@@ -238,3 +238,14 @@ def test_a_wait_does_not_end_because_another_process_swaps_the_manifest(cloned, 
         other.compact(git=False)
         writer.join()
         assert len(with_crates(cloned)) == 31
+
+
+def test_the_background_does_not_make_a_deleted_vault_again(cloned):
+    def meanwhile(label, done, total):
+        shutil.rmtree(cloned.root, ignore_errors=True)
+
+    with background_held_up(cloned):
+        cloned.refresh()
+        with Vault(cloned.root, progress=meanwhile) as other:
+            other.compact(git=False)
+    assert not cloned.root.exists()

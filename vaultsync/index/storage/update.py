@@ -173,6 +173,9 @@ class IndexWriter:
 
     def compact(self) -> int:
         """Merges the shards that are worth it, and returns how many."""
+        # Its lock would make the folders of a vault that was deleted while the background ran.
+        if not self.cache.exists():
+            return 0
         with self._merging():
             merged = worth_merging(manifest := self._stored())
             stamps = dict.fromkeys(sorted(_paths_in(manifest, merged)), "")
