@@ -1,9 +1,14 @@
 """Tasks and the results of checks are kept between reads. No change may go unseen."""
 
+import shutil
+import subprocess
+import sys
 import time
+from pathlib import Path
 
 import pytest
 
+import vaultsync
 from vaultsync import Vault
 from vaultsync.index import scan
 from vaultsync.session import note_cache
@@ -103,3 +108,18 @@ def test_an_agent_that_polls_or_rescans_finds_such_an_edit(vault, tmp_path, path
     other_name.write_text(other_name.read_text().replace("state:", "private: true\nstate:"))
     vault.refresh(paths)
     assert titles(vault, "shared") == []
+
+
+def test_an_upgrade_of_any_one_file_of_a_checkout_ends_what_was_stored(vault_of, tmp_path):
+    vault = vault_of({k: v for n in range(200) for k, v in task(n).items()}, "model: none")
+    code = tmp_path / "vaultsync"
+    shutil.copytree(Path(vaultsync.__file__).parent, code, ignore=shutil.ignore_patterns("*.pyc"))
+
+    def run(*arguments):
+        command = [sys.executable, "-m", "vaultsync", "-C", vault.root, *arguments]
+        return subprocess.run(command, cwd=tmp_path, capture_output=True, text=True).stdout
+
+    assert "Oil the gate" in run("task", "list")
+    file = code / "work/tasks/task.py"
+    file.write_text(file.read_text().replace('value("title")', 'value("title").upper()'))
+    assert "OIL THE GATE" in run("task", "list")

@@ -1,10 +1,10 @@
 """Runs a check on every note, and remembers each result by the id that git has for the content."""
 
-import os
 from collections.abc import Callable, Collection
 from contextlib import suppress
 from zlib import crc32
 
+from vaultsync.disk.code_stamp import code_stamp
 from vaultsync.disk.file_kinds import is_markdown
 from vaultsync.disk.state_files import read_state, write_state
 from vaultsync.errors import VaultError
@@ -22,8 +22,7 @@ def checked_files(
     nothing else, and is stored in the clear. `changed` has the paths that differ from git's.
     """
     file = repo.cache_dir / "checks" / f"{check.__name__.strip('_')}.json"
-    # Another release may check in another way.
-    release = str(os.stat(__file__).st_ctime_ns)
+    release = code_stamp()
     known: dict[str, str] = read_state(
         file, lambda stored: dict(stored[release]), {}, unreadable_ok=True
     )

@@ -5,7 +5,6 @@ the device's key, so a new process opens only the notes that were saved since.
 """
 
 import json
-import os
 from collections import Counter
 from collections.abc import Iterable, Mapping
 from contextlib import suppress
@@ -14,6 +13,7 @@ from datetime import date
 from typing import NamedTuple
 
 from vaultsync.disk.atomic_write import overwrite
+from vaultsync.disk.code_stamp import code_stamp
 from vaultsync.hashing import short_hash
 from vaultsync.notes.encrypted_text import has_encrypted
 from vaultsync.notes.task_format import is_task
@@ -149,10 +149,8 @@ class _TaskCache:
         repo, settings = call.session.repo, call.settings
         self._state_dir = repo.state_dir
         self._file = repo.task_cache_dir / call.audience.name
-        # Another release may read a note in another way.
-        release = os.stat(__file__).st_ctime_ns
         readers = call.audience.name, shared_audience(settings)
-        self._made_by = short_hash(release, settings.layout, readers, size=16)
+        self._made_by = short_hash(code_stamp(), settings.layout, readers, size=16)
         self._read_with = ""
         self.parsed: dict[str, _Parsed] = {}
         self._load()
