@@ -104,3 +104,17 @@ def test_the_cache_is_encrypted_and_goes_when_something_is_forgotten(vault, hear
         with Vault(vault.root) as new:
             listed = str(new.tasks.list())
         assert "Bake a cake" in listed and "quillfeather" not in listed + str(hear("home"))
+
+
+def test_a_read_that_overlaps_a_forgetting_does_not_store_the_words_again(vault, hear, monkeypatch):
+    def seal_after_forgetting(*arguments):
+        monkeypatch.setattr(task_records, "seal_bytes", seal)
+        vault.forget("Oil the quillfeather gate")
+        return seal(*arguments)
+
+    seal, folder = task_records.seal_bytes, Repository(vault.root).task_cache_dir
+    shutil.rmtree(folder)
+    monkeypatch.setattr(task_records, "seal_bytes", seal_after_forgetting)
+    with Vault(vault.root) as other:
+        other.tasks.list(audience="shared")
+    assert not (folder / "shared").exists()

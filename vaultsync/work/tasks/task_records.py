@@ -193,10 +193,10 @@ class _TaskCache:
             self._linking = list({known.names: known for known in parsed.values()}.values())
             self._records = _visible(call, (known.record for known in parsed.values()))
         if has_lost or not trusts_stamps or self._unstored > _MOST_UNSTORED:
-            self._store()
+            self._store(call)
         return self._records
 
-    def _store(self) -> None:
+    def _store(self, call: Call) -> None:
         self._unstored = 0
         with suppress(OSError):
             if len(self.parsed) < _STORED_FROM:
@@ -205,6 +205,9 @@ class _TaskCache:
             lines = [self._read_with, *map(_as_line, self.parsed, self.parsed.values())]
             data = seal_bytes(self._state_dir, "\n".join(lines).encode(), self._made_by)
             overwrite(self._file, data, durable=False)
+            # Another process may have forgotten something meanwhile, and deleted the file for it.
+            if call.notes.read_with() != self._read_with:
+                self._file.unlink()
 
     def _load(self) -> None:
         with suppress(OSError):
