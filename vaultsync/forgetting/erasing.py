@@ -80,8 +80,7 @@ class Erasing(Api):
 
         Returns None if there is none. The index's rows of deleted lines go either way.
         """
-        with self._session.call() as call:
-            call.index.purge()
+        upkeep.purge_index(self._session)
         return self._carry_out() if erase_state.problems(self._session.repo) else None
 
     def remaining(self, what: str) -> list[str]:

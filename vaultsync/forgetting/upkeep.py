@@ -116,17 +116,22 @@ def settle(call: Call, only_if_due: bool = False) -> None:
         # This can take long in a large vault, so a turn leaves it until the undo time is over.
         waiting = undo_times(repo).keys() if only_if_due else ()
         if due := forgotten.ids.difference(done.purged, waiting):
-            call.session.afterwards(partial(_purge_index, due=due))
+            call.session.afterwards(partial(_purge_for_records, due=due))
 
 
-def _purge_index(session: Session, due: Collection[str]) -> None:
-    """No lock is held while shards are written anew, so reads and writes go on."""
-    with _failure_logged(), os_errors_explained():
-        with session.call(quiet=True) as call:
-            # The background may have read a note before its text was taken out.
-            call.wait_for_index()
-            (index := call.index).refresh()
+def purge_index(session: Session) -> None:
+    """Deletes the rows of all text that has left the notes. Reads and writes go on meanwhile."""
+    with session.call(quiet=True) as call:
+        # The background may have read a note before its text was taken out.
+        call.wait_for_index()
+        (index := call.index).refresh()
+    with os_errors_explained():
         index.purge()
+
+
+def _purge_for_records(session: Session, due: Collection[str]) -> None:
+    with _failure_logged():
+        purge_index(session)
         with session.call(quiet=True) as call, forgetting_locked(call):
             file, done = _progress(session)
             done.purged = sorted({*done.purged, *due})
