@@ -241,7 +241,8 @@ class Call:
 
     def wait_for_index(self) -> None:
         """After a large import or a fresh clone, a read has only the newest notes. This is for
-        a caller that needs them all. Other calls go on meanwhile."""
+        a caller that needs them all. Other calls go on meanwhile, so it must hold no lock that
+        one of those may want."""
         self.read(lambda _: None)
         if not (index := self.index).is_whole:
             with self.session.released():
