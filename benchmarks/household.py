@@ -153,7 +153,8 @@ def household() -> Iterator[Household]:
         home = Household(top := Path(folder))
         own = {name: os.environ[name] for name in ("PATH", "TMPDIR") if name in os.environ}
         own |= {"HOME": folder, "GIT_CONFIG_NOSYSTEM": "1", "TELEGRAM_BOT_TOKEN": "1:loopback"}
-        own |= {"VAULTSYNC_CONFIG_DIR": str(top / "config")}
+        # A standby would outlive the files that each history puts back.
+        own |= {"VAULTSYNC_CONFIG_DIR": str(top / "config"), "VAULTSYNC_STANDBY": "0"}
         with patch.dict(os.environ, own, clear=True), _telegram(home) as url, _logs_kept(home):
             (top / ".gitconfig").write_text(_GIT_CONFIG)
             (top / "config").mkdir()
