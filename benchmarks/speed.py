@@ -230,6 +230,8 @@ class Run:
     def _copy(self, size: int) -> Path:
         if not (copy := self._scratch / f"copy-{size}").exists():
             subprocess.run(["cp", "-a", self._kept(size), copy], check=True)
+            # In a copy every file looks changed to git, which would read them all at each look.
+            subprocess.run(["git", "-C", copy, "update-index", "-q", "--refresh"], check=True)
             afresh(timing.index, copy)
         return copy
 
