@@ -6,12 +6,16 @@ import queue
 import signal
 import socket
 import subprocess
+import sys
 import threading
 import time
 from contextlib import suppress
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from itertools import count
 from pathlib import Path
+
+from vaultsync.store.repository import Repository
+from vaultsync.store.status.presence import running_standby
 
 READY = Path(__file__).parents[3] / ".hosts_cache" / "openclaw" / "ready.json"
 OWNER, GUEST, GROUP = 1001, 2002, -3003
@@ -149,6 +153,8 @@ class OpenClaw:
             **kept,
             **dict.fromkeys((*off, "OPENCLAW_OFFLINE", "DO_NOT_TRACK", "NO_COLOR"), "1"),
             "HOME": str(self.home),
+            # As for a user. On a busy machine, a hook that starts cold misses its deadline.
+            "VAULTSYNC_STANDBY": "1",
             "PATH": f"{Path(self.program[0]).parent}{os.pathsep}{os.environ['PATH']}",
             "NODE_COMPILE_CACHE": str(READY.parent / "compiled"),
         }
@@ -165,7 +171,18 @@ class OpenClaw:
         assert done.returncode == 0, done.stdout + done.stderr
         return done.stdout
 
+    def _warm_up(self):
+        hook = [sys.executable, "-m", "vaultsync", "-C", self.workspace, "hook", "hermes"]
+        event = {"event": "prompt", "session": "first", "message": "What is the plan?"}
+        subprocess.run(
+            [*hook, "--deadline", str(_PATIENCE)],
+            input=json.dumps(event | {"chat": {"platform": "cli"}}).encode(),
+            env=self._environment(),
+            check=True,
+        )
+
     def start(self):
+        self._warm_up()
         with self.log.open("w") as log:
             self.gateway = subprocess.Popen(
                 [*self.program, "gateway", "run"],
@@ -186,6 +203,8 @@ class OpenClaw:
             with suppress(ProcessLookupError):
                 os.killpg(self.gateway.pid, signal.SIGKILL)
             self.gateway.wait()
+            if standby := running_standby(Repository(self.workspace)):
+                os.kill(standby, signal.SIGTERM)
         self.outside.shutdown()
         self.outside.server_close()
 
