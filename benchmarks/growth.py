@@ -20,10 +20,10 @@ from datetime import datetime, timedelta
 from itertools import groupby
 from pathlib import Path
 
+from life_stories import where
 from speed_text import Turn, read_corpus
 
 from vaultsync import Vault
-from vaultsync.chat.participants import Origin
 from vaultsync.settings.config import SETTINGS_FILE, Layout
 from vaultsync.store.files import note_texts
 from vaultsync.store.git import packing
@@ -169,10 +169,6 @@ def grow(root: Path, commits: list[Commit]) -> None:
     git(root, "reset", "--quiet", "--hard")
 
 
-def _origin(session: str) -> Origin:
-    return {"host": "hermes", "session": session, "chat": {"platform": "cli"}}
-
-
 def exchange(first: Path) -> None:
     """Clones the repository to a second device, which then syncs a turn to the first."""
     remote, second = first.with_name("remote"), first.with_name("second")
@@ -186,17 +182,17 @@ def exchange(first: Path) -> None:
         command = [sys.executable, "-m", "vaultsync", "-C", str(root), *arguments]
         return lambda: subprocess.run(command, check=True, stdout=subprocess.DEVNULL)
 
-    where = _origin("growth")
+    origin = where("growth")
     with Vault.init(second) as vault:
         timed("Its first sync", run(second, "sync"))
         timed(
-            "Its first turn", lambda: vault.conversations.turn(where, "What is a weir?", "A dam.")
+            "Its first turn", lambda: vault.conversations.turn(origin, "What is a weir?", "A dam.")
         )
     for root in (second, first):
         run(root, "sync")()
     timed("A sync with nothing to do", run(second, "sync"))
     with Vault(second) as vault:
-        vault.conversations.turn(where, "What is a sluice?", "A gate for water.")
+        vault.conversations.turn(origin, "What is a sluice?", "A gate for water.")
     timed("A sync that sends a turn", run(second, "sync"))
     timed("A sync that receives it", run(first, "sync"))
 
@@ -206,12 +202,12 @@ def real_day(root: Path, turns: Sequence[Turn]) -> Counter[str]:
     start, said = datetime.now().replace(hour=6, minute=0), iter(turns)
     with Vault.init(root) as vault:
         for number in range(_REAL_CONVERSATIONS):
-            where = _origin(str(number))
+            origin = where(str(number))
             for minute in (*range(_REAL_TURNS), 45):
                 now = start + timedelta(minutes=75 * number + minute)
                 os.environ["VAULTSYNC_NOW"] = now.isoformat()
                 if minute < _REAL_TURNS:
-                    vault.conversations.turn(where, *next(said))
+                    vault.conversations.turn(origin, *next(said))
                 vault.commit(unsettled=vault.episodes.under_way())
             for job in vault.due_jobs():
                 vault.run(job, if_due=True)

@@ -2,7 +2,6 @@
 
 import ctypes
 import subprocess
-import sys
 import threading
 import time
 from collections.abc import Iterable
@@ -11,6 +10,7 @@ from functools import partial
 from vaultsync.agent.activity import Activity
 from vaultsync.agent.repeating_thread import RepeatingThread, Report
 from vaultsync.errors import VaultError
+from vaultsync.resources import vaultsync_command
 from vaultsync.vault import Vault
 
 SCAN_ALLOWANCE = 1.0
@@ -103,9 +103,7 @@ class IndexUpkeep:
         vault, stop = self._vault, self._stop
         if not vault.keep_compact():
             return
-        # -P: the working folder may be the vault, and nothing in a vault may be run.
-        program = ["nice", sys.executable, "-P", "-m", "vaultsync"]
-        command = [*program, "-C", str(vault.root), "compact", "--index-only"]
+        command = ["nice", *vaultsync_command(vault.root, "compact", "--index-only")]
         null = subprocess.DEVNULL
         with subprocess.Popen(command, stdin=null, stdout=null, stderr=subprocess.PIPE) as process:
             while True:

@@ -1,15 +1,13 @@
 """Starts the standby, for a hook that has found nobody to ask."""
 
-import fcntl
 import os
 import subprocess
 import sys
-from collections.abc import Iterator
-from contextlib import contextmanager, suppress
-from pathlib import Path
+from contextlib import suppress
 
 from vaultsync.agent import protocol
 from vaultsync.errors import VaultError
+from vaultsync.index.background import inheritable_lock
 from vaultsync.settings.device import load_device
 from vaultsync.store.repository import Repository
 
@@ -25,7 +23,7 @@ def start_standby(repo: Repository) -> None:
     with suppress(OSError, VaultError):
         if not load_device().agent.standby or _has_relative_folder():
             return
-        with _one_at_a_time(repo.standby_dir):
+        with inheritable_lock(repo.standby_dir / "start.lock", wait=True):
             if protocol.is_listening(repo.standby_dir):
                 return
             with protocol.listen(repo.standby_dir) as listener:
@@ -45,12 +43,3 @@ def start_standby(repo: Repository) -> None:
 def _has_relative_folder() -> bool:
     """Such a folder is another one for each caller."""
     return not all((os.environ.get(name) or "/").startswith(("/", "~")) for name in _FOLDERS)
-
-
-@contextmanager
-def _one_at_a_time(folder: Path) -> Iterator[None]:
-    """filelock would take longer to import than all the rest of the hook."""
-    folder.mkdir(0o700, parents=True, exist_ok=True)
-    with (folder / "start.lock").open("w") as lock:
-        fcntl.flock(lock, fcntl.LOCK_EX)
-        yield
