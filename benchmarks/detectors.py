@@ -7,7 +7,10 @@ random sample (seed 16) of the users' distinct sentences in LIVES. Shape a detec
 `seen` alone. A sentence is personal if it tells of the relatives, marriage, age or health of the
 user or an acquaintance, of what the user earns, owes or paid, or of where the user lives.
 
-The notes and LIVES should hold no secret. Each file has one sample on a line.
+The notes and LIVES should hold no secret. Each file has one sample on a line. The published figures
+use ripsecrets' test/one_per_line/ without five placeholders, and zxcvbn's passwords, which are set
+between the users' sentences in six wordings of our own. One rule was mended with those in view.
+Replies and other languages are not measured.
 """
 
 import argparse

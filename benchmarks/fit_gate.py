@@ -3,7 +3,9 @@
 python benchmarks/fit_gate.py LIVES SETS
 
 The model-labelled lives and sets in data/ always take part. It takes about 20 minutes.
-docs/ranking.md has the method.
+
+Each life is played through the hooks, and the fit maximises the likelihood of what was needed, or
+of silence. Shortened lives take part too, so that the gate works in a new vault.
 """
 
 import json

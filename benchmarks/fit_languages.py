@@ -3,7 +3,9 @@
 python benchmarks/fit_languages.py ARTICLES
 
 The model-labelled lives and questions in data/ always take part. It takes about five minutes.
-docs/languages.md has the method and the format.
+One linear correction serves every language. It is fitted on eight of the articles, whose format is
+in language_sets.py. The shipped one for use with the multilingual model saw them only in Arabic,
+German, Greek and Thai. One rule for Vietnamese and Chinese was mended with all questions in view.
 """
 
 import json

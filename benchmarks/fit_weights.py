@@ -2,7 +2,8 @@
 
 python benchmarks/fit_weights.py SETS
 
-The half of the model-labelled questions that is not held out always takes part.
+It maximises the likelihood of the evidence under a softmax. The half of the model-labelled
+questions that is not held out always takes part.
 """
 
 import os

@@ -1,6 +1,18 @@
 """Plants marked sentences on three devices, takes random steps, and looks for leaks and losses.
 
-A history is an opening, which 100 seeds in a row share, and then a few steps of its own.
+A history is an opening, which 100 seeds in a row share, and then a few steps of its own: jobs,
+syncs, forgetting, undo, erase, restore, resent turns and repeated imports. Then a word that is
+
+- secret, personal, private or a guest's must be in no `shared` read and no message to others;
+- secret or personal must be in no git object, file, state file, index or log;
+- forgotten must be in no read, on any device that has synced since;
+- erased must be in no git object or file there, or on the remote;
+- kept must be found by the owner, and a plain one by `shared` too.
+
+It checks the devices that the steps touched, with a search, `history` and a sixth of the other
+reads, or all with --all-reads. Every device has the key, no model is used, and the vaults are too
+small for the background index and the cache of tasks. A replay has the same steps, but new ids and
+keys. tests/test_histories.py shows that each check fails with a guard switched off.
 
     python benchmarks/histories.py --seeds 0-9999
     python benchmarks/histories.py --seeds 4711      # one alone, with its steps

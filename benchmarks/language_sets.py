@@ -1,4 +1,10 @@
-"""The same articles and questions in several languages. docs/languages.md has the format."""
+"""The same articles and questions in several languages.
+
+Their folder has a file such as `de.json` for each language. A question with no answer has no path.
+
+    {"notes": {"Guides/1.md": "- ..."},
+     "questions": [{"question": "...", "path": "Guides/1.md", "answer": "..."}]}
+"""
 
 import json
 from collections.abc import Sequence
@@ -20,7 +26,7 @@ def name_languages(vault: Vault, languages: Sequence[str]) -> None:
 def articles_in(folder: Path) -> list[QuestionSet]:
     """Every third article is held out, and the last quarter of the questions with no answer."""
     if not (files := [file for file in sorted(folder.glob("*.json")) if file.stem != "en"]):
-        raise SystemExit(f"{folder} holds no LANGUAGE.json. See docs/languages.md for the format.")
+        raise SystemExit(f"{folder} holds no LANGUAGE.json. language_sets.py has the format.")
     return [_read(file) for file in files]
 
 

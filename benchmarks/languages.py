@@ -2,7 +2,8 @@
 
 python benchmarks/languages.py
 
-Nothing was fitted on these conversations. docs/languages.md says what each figure means.
+It plays 16 exchanges, asks about each in a new conversation, and sends 16 messages that need no
+memory. They are model-written and model-labelled, and nothing was fitted on them.
 """
 
 import logging

@@ -1,6 +1,14 @@
 """A person's months with an assistant, and later messages that need them or need nothing.
 
-docs/recall-benchmark.md describes both formats.
+A folder of lives has a `.jsonl` file for each person, in time order, with lines of two kinds. A
+line of memory needs 60% of an `expect` list's words, which are cut to five letters.
+
+    {"at": "2026-01-08T13:23", "session": "chat-1", "user": "...", "assistant": "..."}
+    {"at": "2026-06-01T07:44", "kind": "one", "message": "...", "expect": [["okafo", "boile"]]}
+
+In data/lives/, `@ DATE chat` or `@ DATE project:NAME` starts a conversation. `U:` is a message,
+`A:` its reply, `N:` a logged line, `F:` a fact and `P: PATH |` a note's line.
+`? KIND | WHERE | MESSAGE | WORDS` is a later message, where `;` separates expected things.
 """
 
 import json
@@ -86,7 +94,7 @@ def play(vault: Vault, life: Life) -> Iterator[Probe]:
 
 def lives_in(folder: Path) -> list[Life]:
     if not (files := sorted(folder.glob("*.jsonl"))):
-        raise SystemExit(f"{folder} holds no *.jsonl. See docs/recall-benchmark.md for the format.")
+        raise SystemExit(f"{folder} holds no *.jsonl. life_stories.py has the format.")
     rows = {file.stem: filter(None, file.read_text("utf-8").split("\n")) for file in files}
     return [Life(name, [_event(json.loads(row)) for row in own]) for name, own in rows.items()]
 

@@ -4,7 +4,10 @@ python benchmarks/lives.py LIVES         with the shipped weights; about 10 minu
 python benchmarks/lives.py LIVES SETS    each person with weights fitted on others; 40 minutes
 
 Runs the lives in the folder LIVES, and the model-labelled ones in data/lives/.
-docs/recall-benchmark.md says what each figure means.
+
+Each later message opens a conversation. It succeeds if a line of the standing part, or of the first
+1,500 characters beyond it, has the expected words. A `silent` one must get nothing beyond that
+part. life_stories.py has the formats.
 """
 
 import logging

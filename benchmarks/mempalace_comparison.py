@@ -4,6 +4,12 @@ python -m venv /tmp/mempalace && /tmp/mempalace/bin/pip install mempalace==3.11.
 python benchmarks/mempalace_comparison.py LIVES /tmp/mempalace/bin/python
 
 Each gets a fresh process and an empty memory for each life. It needs Linux.
+
+MemPalace runs as its own memory provider for Hermes, with Chroma and all-MiniLM-L6-v2, and gives 10
+results in place of 3, to fill the characters that count. Its larger model, reranking and tools are
+not used. For the published figures, the files of `Xenova/all-MiniLM-L6-v2` were put in Chroma's
+cache. Each is scored on its standing part (MemPalace's wake-up text) and the first 1,500 characters
+that a message adds. A turn's time includes encoding it, for both.
 """
 
 import argparse

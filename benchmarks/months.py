@@ -3,7 +3,14 @@
 python benchmarks/months.py [FILE...] [--kind KIND]... [--before LIFE] [--into VAULT] [--misses]
 
 It plays the model-written, model-labelled months in data/months/, or the given files, in about
-half a minute each. docs/recall-benchmark.md has the format, and says what each figure means.
+half a minute each. They have one author, and all but `held-out` were used for development.
+
+A month has one case on each line: its `kind`, the exchanges that were `said` (each with `date`,
+`where`, `user` and `assistant`), the `later` message, and the words to `expect` and that `must_not`
+come. `where` is `chat` or `project:NAME`.
+
+A case holds if the first 2,000 characters of the standing part, or 1,500 of the rest, have the
+expected words, and no outdated or foreign word stands on a line without them.
 """
 
 import argparse

@@ -1,4 +1,12 @@
-"""Questions with the lines that answer them. docs/recall-benchmark.md describes both formats."""
+"""Questions with the lines that answer them.
+
+`SETS/NAME/` has notes in `vault/`, and a `questions.jsonl` with lines like this:
+
+    {"question": "...", "kind": "single-hop", "evidence": [{"path": "Daily/x.md", "line": 7}]}
+
+In data/recall/, `@ DATE` starts a day's log and `= PATH` a note. `?` asks about the line above, `~`
+asks with a typo, and `!` asks what that line once answered.
+"""
 
 import json
 import tempfile
@@ -48,9 +56,7 @@ class QuestionSet:
 def sets_in(folder: Path) -> list[QuestionSet]:
     files = sorted(folder.glob("*/questions.jsonl"))
     if not files:
-        raise SystemExit(
-            f"{folder} holds no */questions.jsonl. See docs/recall-benchmark.md for the format."
-        )
+        raise SystemExit(f"{folder} holds no */questions.jsonl. question_sets.py has the format.")
     return [_read_set(file) for file in files]
 
 

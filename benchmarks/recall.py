@@ -4,7 +4,13 @@ python benchmarks/recall.py [SETS]
 
 Runs the model-labelled sets in data/recall/, and the sets in the folder SETS if one is given.
 "Left out" scores each of those with weights fitted on the others.
-docs/recall-benchmark.md says what each figure means.
+
+Each figure is an average over questions. `search_900` and `search_3000` are the evidence lines
+within that many characters of hits, `notes_10` the evidence notes among the first ten, and `recall`
+the evidence lines among recall's three memories. `first` is whether the first hit is evidence.
+
+The published figures use LoCoMo's conversations 26, 41, 43, 47 and 49 as daily notes. The sets in
+data/recall/ are small and share one vault: they show that a kind of note works, not how well.
 """
 
 import os

@@ -4,6 +4,16 @@ python benchmarks/speed.py DATA --keep /var/tmp/vaults
 python benchmarks/speed.py DATA --sizes 10000 100000 --rows recall hook
 
 Prints a Markdown table, and exits 1 if a target is missed. It needs Linux, and a quiet machine.
+--keep holds the vaults and their indexes for the next run; speed_vault.py says what they are.
+
+Rows work on copies, in fresh processes, and no process is asked the same thing twice. The floor is
+a bm25s query, with its tokenising, and one float32 product over N x 256; it encodes no question.
+Hooks are timed in turn with `python -c "import click"`, with no turn between them. `hook claude` is
+in a project and keeps earlier blocks, and `hook hermes` is a chat that keeps none.
+
+Computing all sentence vectors would take hours, so each row runs twice. The first process starts
+with none, and leaves for the second those of the entries that its questions brought up. For `hook`,
+`first` and `idle`, the agent or standby is told that every note is encoded.
 """
 
 import argparse

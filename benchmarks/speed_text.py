@@ -1,6 +1,10 @@
 """Real text for the speed benchmark, and as many new sentences as a vault needs, made from it.
 
-docs/speed-benchmark.md describes the data folder and the method.
+The data folder has lives in `lives/`, question sets in `recall/`, Markdown in `vaults/`, and
+`languages/en.json`. That is too little, so each sentence is made of two real ones on one topic,
+joined at a common word such as "and". Its numbers and 70% of its rare words are then swapped, for
+words drawn at their English frequencies, so the vocabulary grows with the vault. No sentence occurs
+twice. Questions and chat messages are the data's own. Such a vault measures cost, not quality.
 """
 
 import json

@@ -2,6 +2,10 @@
 
 python benchmarks/speed_vault.py DATA FOLDER ENTRIES
 
+Most of it is episodes, from five hosts and five projects, with 3% of the user's sentences
+encrypted. Each 100,000 entries have 300 facts, 500 tasks and 100 people, besides daily notes and
+guides. Hot memory has 54 lines and the portrait 100. speed_text.py says what DATA holds.
+
 It is committed and not indexed. Its key goes where every vault's does, under XDG_CONFIG_HOME.
 """
 
