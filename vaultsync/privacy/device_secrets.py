@@ -9,7 +9,7 @@ from typing import Any
 
 from vaultsync.disk.atomic_write import create_once
 from vaultsync.disk.full_disk import is_unrecorded
-from vaultsync.privacy.encryption import NONCE_BYTES, Key, Plaintext, decrypt, encrypt
+from vaultsync.privacy.encryption import Cipher, Key, Plaintext, decrypt, encrypt
 from vaultsync.settings.device import config_folder
 
 _PREFIX, _BINDING = "sealed:", "state"
@@ -55,22 +55,12 @@ def unseal(state_dir: Path, stored: str | None) -> str | None:
 
 def seal_bytes(state_dir: Path, data: bytes, binding: str) -> bytes:
     """For a whole file: to spell a megabyte as `seal` does takes a fifth of a second."""
-    from cryptography.hazmat.primitives.ciphers.aead import AESGCM
-
-    cipher = AESGCM(key_of_device(state_dir).derived("files"))
-    nonce = secrets.token_bytes(NONCE_BYTES)
-    return nonce + cipher.encrypt(nonce, data, binding.encode())
+    return Cipher(key_of_device(state_dir), "files").encrypt(data, binding)
 
 
 def unseal_bytes(state_dir: Path, stored: bytes, binding: str) -> bytes | None:
     """None if it is damaged, was sealed with another `binding`, or the salt was lost."""
-    from cryptography.exceptions import InvalidTag
-    from cryptography.hazmat.primitives.ciphers.aead import AESGCM
-
-    cipher = AESGCM(key_of_device(state_dir).derived("files"))
-    with suppress(InvalidTag, ValueError):
-        return cipher.decrypt(stored[:NONCE_BYTES], stored[NONCE_BYTES:], binding.encode())
-    return None
+    return Cipher(key_of_device(state_dir), "files").decrypt(stored, binding)
 
 
 def unsealed_json(state_dir: Path, stored: Any) -> Any:

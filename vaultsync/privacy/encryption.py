@@ -50,6 +50,28 @@ class Key:
         return f"{_PREFIX}{self.id}:{self.secret.hex()}"
 
 
+class Cipher:
+    """AES-256-GCM, under the key that is derived for one `purpose`."""
+
+    def __init__(self, key: Key, purpose: str) -> None:
+        from cryptography.hazmat.primitives.ciphers.aead import AESGCM
+
+        self._aes = AESGCM(key.derived(purpose))
+
+    def encrypt(self, data: bytes, binding: str = "", nonce: bytes | None = None) -> bytes:
+        """The result starts with the nonce, which is random unless one is given."""
+        nonce = nonce or os.urandom(NONCE_BYTES)
+        return nonce + self._aes.encrypt(nonce, data, binding.encode())
+
+    def decrypt(self, stored: bytes, binding: str = "") -> bytes | None:
+        """Returns None if it was changed, or was encrypted with another key or `binding`."""
+        from cryptography.exceptions import InvalidTag
+
+        with suppress(InvalidTag, ValueError):
+            return self._aes.decrypt(stored[:NONCE_BYTES], stored[NONCE_BYTES:], binding.encode())
+        return None
+
+
 @lru_cache
 def keys_in(text: str) -> tuple[Key, ...]:
     """The fingerprint on each line doubles as a checksum, so a mistyped key is passed over."""
@@ -128,16 +150,13 @@ def encrypt(plaintext: Plaintext, binding: str, key: Key, *, repeatable: bool = 
 
     If `repeatable`, the nonce is a keyed hash of the text, so the same words give the same result.
     """
-    from cryptography.hazmat.primitives.ciphers.aead import AESGCM
-
     plain = json.dumps([plaintext.words, plaintext.category], ensure_ascii=False).encode()
-    nonce, header = os.urandom(NONCE_BYTES), f"{_VERSION}.{key.id}"
-    if repeatable:
-        nonce = key.derived(f"nonce {binding} {plain.hex()}")[:NONCE_BYTES]
+    header = f"{_VERSION}.{key.id}"
+    nonce = key.derived(f"nonce {binding} {plain.hex()}")[:NONCE_BYTES] if repeatable else None
     padded = plain + b" " * (-len(plain) % _BLOCK)
-    ciphertext = AESGCM(key.derived("seal")).encrypt(nonce, padded, f"{header}.{binding}".encode())
+    data = Cipher(key, "seal").encrypt(padded, f"{header}.{binding}", nonce)
     # Base32 has no character that Markdown or a scanner for tokens would react to.
-    return f"{header}.{base64.b32encode(nonce + ciphertext).decode().lower().rstrip('=')}"
+    return f"{header}.{base64.b32encode(data).decode().lower().rstrip('=')}"
 
 
 def key_id_of(ciphertext: str) -> str:
@@ -149,16 +168,12 @@ def decrypt(ciphertext: str, binding: str, keys: Mapping[str, Key]) -> Plaintext
     header, _, body = ciphertext.rpartition(".")
     if not (header.startswith(f"{_VERSION}.") and (key := keys.get(key_id_of(ciphertext)))):
         return None
-    from cryptography.exceptions import InvalidTag
-    from cryptography.hazmat.primitives.ciphers.aead import AESGCM
-
     try:
         data = base64.b32decode(body + "=" * (-len(body) % 8), casefold=True)
-        nonce, bound = data[:NONCE_BYTES], f"{header}.{binding}".encode()
-        plain = AESGCM(key.derived("seal")).decrypt(nonce, data[NONCE_BYTES:], bound)
-    except (InvalidTag, ValueError):
+    except ValueError:
         return None
-    return Plaintext(*json.loads(plain))
+    plain = Cipher(key, "seal").decrypt(data, f"{header}.{binding}")
+    return Plaintext(*json.loads(plain)) if plain else None
 
 
 def fact_decrypter(keys: Mapping[str, Key], but: Container[str] = ()) -> Callable[[str], str]:
