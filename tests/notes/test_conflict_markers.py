@@ -18,6 +18,7 @@ BLOCK = f"{START} HEAD\na\n{MIDDLE}\nb\n{END} origin/main\n"
         (f"{START} HEAD\na\n{END} x\n", []),
         (f"```\n{BLOCK}```\n", []),
         (f"````md\n```\n{BLOCK}```\n````\n{BLOCK}", [10]),
+        (f"```\n- ```\n{BLOCK}```\n", []),
         (f"```x``` is a span\n{BLOCK}", [2]),
         ("".join(f"    {line}\n" for line in BLOCK.splitlines()), []),
         (f"{START} a\n```py\n{MIDDLE}\n```sh\n{END} b\nx\n```\n{BLOCK}", [1, 8]),

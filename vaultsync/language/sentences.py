@@ -1,4 +1,4 @@
-"""Where the sentences of a text begin and end."""
+"""Where the sentences of a text, and its blocks of fenced code, begin and end."""
 
 import re
 
@@ -10,8 +10,9 @@ _END = re.compile(rf"(?<!\b(?:dr|mr|ms|st))(?<!\bmrs)(?<!^\d)(?<!^\d\d)(?:{SENTE
 # A fence opens or closes a code block. With another backtick on its line, it is inline code.
 FENCE = r"`{3,}+(?![^\n`]*+`)|~{3,}+"
 # This is a fence at the start of a line, which may be in a quote or begin a list item.
-FENCE_LINE = rf"[ \t>]*+(?:(?:[-*+]|\d{{1,9}}[.)]) ++)?({FENCE})"
-_FENCED = re.compile(rf"^{FENCE_LINE}.*?(?:^[ \t>]*+\1[`~]*+[ \t\r]*+$|\Z)", re.M | re.S)
+_FENCE_LINE = rf"[ \t>]*+(?:(?:[-*+]|\d{{1,9}}[.)]) ++)?({FENCE})"
+_FENCED = re.compile(rf"^{_FENCE_LINE}.*?(?:^[ \t>]*+\1[`~]*+[ \t\r]*+$|\Z)", re.M | re.S)
+_OPENING = re.compile(_FENCE_LINE)
 
 Span = tuple[int, int]
 
@@ -35,3 +36,16 @@ def prose_spans(text: str) -> list[Span]:
         spans += [(start + first, start + last) for first, last in sentence_spans(text[start:end])]
         start = after
     return spans
+
+
+def closes_fence(line: str, fence: str) -> bool:
+    """Does the line end the block of code that the run `fence` opened?"""
+    run = line.strip(" \t>")
+    return run.startswith(fence) and not run.strip(fence[0])
+
+
+def fence_after(line: str, fence: str) -> str:
+    """Takes the fence that is open before the line, and returns the one after it. "" is none."""
+    if fence:
+        return "" if closes_fence(line, fence) else fence
+    return opening[1] if (opening := _OPENING.match(line)) else ""

@@ -8,6 +8,7 @@ from itertools import pairwise, product
 from vaultsync import limits
 from vaultsync.errors import VaultError
 from vaultsync.gate.entry import Gate, inert_lines
+from vaultsync.language.sentences import closes_fence
 from vaultsync.notebook.note_access import may_read
 from vaultsync.notebook.note_view import DECRYPTED_MARK, VisibleText, visible_text
 from vaultsync.notes.edit import append_item
@@ -157,6 +158,6 @@ def _end_of_block(lines: list[str], start: int) -> int:
     mark = "`" if "```" in lines[start] else "~"
     fence = mark * lines[start].count(mark)
     for at in range(start + 1, len(lines)):
-        if (line := lines[at].strip(" \t>")).startswith(fence) and not line.strip(mark):
+        if closes_fence(lines[at], fence):
             return at + 1
     return len(lines)

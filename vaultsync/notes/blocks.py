@@ -12,6 +12,7 @@ from typing import Any, Literal
 import mistune
 
 from vaultsync import limits
+from vaultsync.language.sentences import closes_fence
 
 _Token = dict[str, Any]
 BlockKind = Literal["heading", "item", "paragraph", "row", "code"]
@@ -261,8 +262,7 @@ class _Walker:
         if fence:
             rest = range(self._at, len(self._lines))
             closing = next((at for at in rest if not _BLANK.fullmatch(self._lines[at])), None)
-            last = "" if closing is None else self._lines[closing].strip(" \t>")
-            if closing is not None and last.startswith(fence) and not last.strip(fence[0]):
+            if closing is not None and closes_fence(self._lines[closing], fence):
                 end, self._at, fence = closing, closing + 1, ""
         text = "\n".join(self._lines[start : end + 1]).strip()
         unclosed, lead = "" if self._open else fence, self._lead(start)

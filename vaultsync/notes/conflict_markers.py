@@ -3,13 +3,12 @@
 import re
 from dataclasses import dataclass
 
-from vaultsync.language.sentences import FENCE_LINE
+from vaultsync.language.sentences import fence_after
 
 # The tag that a merge of our own leaves instead. Its one group is the conflict's number, if any.
 CONFLICT_TAG = r"#conflict(?![\w/-])(?:\((\d{1,6})\))?"
 
 _MARKER = re.compile(r"(<{7,}+|\|{7,}+|>{7,}+)(?:[ \t].*)?|(={7,}+)[ \t]*")
-_FENCE = re.compile(rf"{FENCE_LINE}(.*)")
 _COPY = re.compile(
     r"(?:\.conflicted(?::\d+|[.-]\d{10,}|-[0-9a-f]{6,})"  # SilverBullet
     r"| \(Conflicted copy [^/]*\d{12}\)"  # Obsidian
@@ -47,10 +46,9 @@ def conflict_blocks(text: str) -> list[ConflictBlock]:
         elif middle and run == ">" * size:
             blocks.append(ConflictBlock(start, base, middle, number))
             start = base = middle = 0
-        elif not (base or middle) and (ticks := _FENCE.fullmatch(line)):
+        elif not (base or middle):
             # Each version may open or close the same fence, so only the first is followed.
-            closes = fence and ticks[1].startswith(fence) and not ticks[2].strip()
-            fence = "" if closes else fence or ticks[1]
+            fence = fence_after(line, fence)
     return blocks
 
 

@@ -19,6 +19,7 @@ from collections.abc import Container, Iterator
 from dataclasses import dataclass
 from enum import IntEnum
 
+from vaultsync.language.sentences import fence_after
 from vaultsync.notes.dates import iso_date
 from vaultsync.notes.frontmatter import Frontmatter
 
@@ -39,7 +40,6 @@ _MESSAGE_START = re.compile(
 _MARKS = re.compile(r"(?: ?#private)? ?\[id: (?P<id>said-[\w-]+)\](?: \[\w+: [^\[\]]+\])*")
 _CODE_CHANGE = re.compile(r"\[((?:branch|files): [^\[\]]+)\]")
 _SCOPE = re.compile(r" \[scope: (everywhere|chats|project [^\[\]]+)\]")
-_FENCE = re.compile(r"\s*(`{3,}|~{3,})")
 
 
 class Voice(IntEnum):
@@ -77,12 +77,8 @@ class Message:
         """Yields each line with its number, and whether it is part of a fenced block."""
         fence = ""
         for number, line in enumerate(self.lines, self.line):
-            marker = _FENCE.match(line)
-            yield number, line, bool(fence or marker)
-            if marker and not fence:
-                fence = marker[1]
-            elif marker and marker[1].startswith(fence) and line.strip() == marker[1]:
-                fence = ""
+            before, fence = fence, fence_after(line, fence)
+            yield number, line, bool(before or fence)
 
 
 def is_episode(front: Frontmatter) -> bool:
