@@ -187,15 +187,11 @@ def _link_edits(fixer: Fixer, path: str, home: str) -> dict[str, Edit] | None:
             continue
         links = [link for entry in parse_note(source, text).entries for link in entry.links]
         to_note = [link for link in links if link.target and resolver.resolve(link, source) == path]
-        if any(map(_is_relative, links if source == path else to_note)):
+        if any(link.starts_at_note for link in (links if source == path else to_note)):
             return None
         if to_note and source != path and not is_generated(text):
             edits[source] = partial(_relinked, resolver, source, path, home)
     return dict(edits)
-
-
-def _is_relative(link: Link) -> bool:
-    return bool(link.target) and (link.relative or link.target.startswith(("./", "../")))
 
 
 def _relinked(resolver: Resolver, source: str, path: str, home: str, text: str) -> str:

@@ -100,6 +100,6 @@ def _inbox_note(settings: Settings, path: str, text: str, generated: str) -> str
 
 def _is_private(settings: Settings, path: str, text: str, generated: str, typed: set[str]) -> bool:
     note, lines = parse_note(path, text), text.split("\n")
-    hidden = {x for e in note.entries if e.private for x in lines[e.line - 1 : e.end_line]}
-    is_marked = note.private or parse_note(path, generated).private or bool(hidden & typed)
+    in_private_entry = any(lines[number - 1] in typed for number in note.private_lines)
+    is_marked = note.private or parse_note(path, generated).private or in_private_entry
     return not shared_audience(settings).sees(path, is_marked)

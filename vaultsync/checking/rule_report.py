@@ -135,4 +135,4 @@ def _hidden_lines(repo: Repository, audience: Audience, path: str) -> set[int] |
         audience.sees(name, note.private) for name, note in notes.items()
     ):
         return None
-    return {line for entry in notes[path].entries if entry.private for line in entry.span}
+    return notes[path].private_lines

@@ -121,10 +121,9 @@ class Gate:
         admitted = self._hidden_lines(lines, kept, front_end)
         if admitted == lines or not self._call.audience.is_owner:
             return admitted
-        entries = parse_note("", "\n".join(admitted)).entries
-        private = {number - 1 for entry in entries if entry.private for number in entry.span}
+        private = parse_note("", "\n".join(admitted)).private_lines
         return [
-            line if line == lines[at] or at in private else _with_private_tag(line)
+            line if line == lines[at] or at + 1 in private else _with_private_tag(line)
             for at, line in enumerate(admitted)
         ]
 

@@ -207,8 +207,8 @@ class Links:
 
 def _is_shortened(link: Link, path: str) -> bool:
     """Does this wikilink leave out folders of the path that it resolves to?"""
-    is_from_root = link.target and not link.relative and not link.target.startswith(("./", "../"))
-    return bool(is_from_root) and link.target.count("/") < path.count("/")
+    is_from_root = bool(link.target) and not link.starts_at_note
+    return is_from_root and link.target.count("/") < path.count("/")
 
 
 def _slug(heading: str) -> list[str]:

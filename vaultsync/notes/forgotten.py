@@ -68,13 +68,13 @@ def _titles_in(sentence: Sentence) -> set[str]:
     return {wording_of(title), wording_of(_PLACE.sub("", title))} - {wording_of(sentence.words)}
 
 
-def name_of_note(path: str) -> str:
+def _name_of_note(path: str) -> str:
     return f"note:{path}"
 
 
 def names_of_note(path: str) -> list[str]:
     """What to hash in order to forget a whole note. A link to it has its name too."""
-    return [name_of_note(path), f"link:{without_ending(path)}"]
+    return [_name_of_note(path), f"link:{without_ending(path)}"]
 
 
 def is_telling(wording: str) -> bool:
@@ -158,7 +158,7 @@ class Forgotten:
         return [entry for name in _known_as(sentence) for entry in self._entries(name)]
 
     def entries_for_note(self, path: str) -> list[Entry]:
-        return self._entries(name_of_note(path))
+        return self._entries(_name_of_note(path))
 
     def has(self, sentence: Sentence) -> bool:
         return bool(self.entries_for(sentence))
@@ -167,12 +167,17 @@ class Forgotten:
         """Was the whole note forgotten, and so its name too?"""
         return bool(self.entries_for_note(path))
 
-    def taken_from(self, text: str) -> str:
+    def taken_from(self, text: str, *, may_wrap: bool = True) -> str:
         """Any version of any note, without what is forgotten: clear, escaped or encrypted."""
-        return self._without(text, may_wrap=True)
+        if not self:
+            return text
+        if len(self._untouched) > _REMEMBERED_LINES:
+            self._untouched = set()
+        return without_sentences(text, self.keys, self.has, self._untouched, may_wrap)
 
     def taken_from_message(self, text: str) -> str:
-        return self._without(text, may_wrap=False)
+        """In a message, no sentence goes on over the end of a line."""
+        return self.taken_from(text, may_wrap=False)
 
     def taken_from_quote(self, text: str) -> str:
         """For a text that cannot be empty, such as the title of an event."""
@@ -188,13 +193,6 @@ class Forgotten:
             if self and (new := self.taken_from(old := decode(data))) != old:
                 return encode_like(data, new)
         return data
-
-    def _without(self, text: str, may_wrap: bool) -> str:
-        if not self:
-            return text
-        if len(self._untouched) > _REMEMBERED_LINES:
-            self._untouched = set()
-        return without_sentences(text, self.keys, self.has, self._untouched, may_wrap)
 
     def _entries(self, name: str) -> list[Entry]:
         hashes = (_keyed(key, secret, name) for key, secret in self._secrets.items())

@@ -36,6 +36,11 @@ class Link:
         return name_of(self.target)
 
     @property
+    def starts_at_note(self) -> bool:
+        """Is its path read from the folder of the note that has it, rather than from the root?"""
+        return bool(self.target) and (self.relative or self.target.startswith(("./", "../")))
+
+    @property
     def is_attachment(self) -> bool:
         return bool(_ATTACHMENT.search(self.target))
 
@@ -116,8 +121,7 @@ class Resolver:
         folder = posixpath.dirname(source)
         from_root = posixpath.normpath(target.lstrip("/"))
         from_here = posixpath.normpath(posixpath.join(folder, target))
-        is_relative = link.relative or target.startswith(("./", "../"))
-        for wanted in (from_here, from_root) if is_relative else (from_root,):
+        for wanted in (from_here, from_root) if link.starts_at_note else (from_root,):
             if exact := [path for path in named if without_ending(path) == wanted]:
                 return exact[0]
         ending = "/" + path_key(from_here if target.startswith(("./", "../")) else from_root)

@@ -34,7 +34,7 @@ class Entry:
     `text` is verbatim; `sentence` is that text without its checkbox and leading date. `date` is
     the entry's own, else its parent's, heading's or note's. `is_event` says that this date is more
     than the day the note was created. `task` is what the checkbox holds, and `parent` the line
-    of the item that it is nested in.
+    of the item that it is nested in. `lead` is the first line of the quote or table that holds it.
     """
 
     kind: EntryKind
@@ -54,6 +54,7 @@ class Entry:
     private: bool = False
     is_event: bool = False
     parent: int = 0
+    lead: int = 0
 
     @property
     def span(self) -> range:
@@ -78,6 +79,11 @@ class Note:
     private: bool
     frontmatter: Frontmatter
     entries: tuple[Entry, ...]
+
+    @property
+    def private_lines(self) -> set[int]:
+        """The numbers of the lines that its private entries take up."""
+        return {number for entry in self.entries if entry.private for number in entry.span}
 
 
 def parse_note(path: str, text: str) -> Note:
@@ -130,7 +136,7 @@ def parse_masked(path: str, text: str) -> Note:
     if masked == text:
         return note
     unmasked = parse_note(path, text)
-    hidden = {number for entry in unmasked.entries if entry.private for number in entry.span}
+    hidden = unmasked.private_lines
     entries = (replace(e, private=True) if e.line in hidden else e for e in note.entries)
     return replace(note, private=note.private or unmasked.private, entries=tuple(entries))
 
@@ -250,7 +256,8 @@ def _entry(
         anchors=tuple(inline.anchors),
         private=private,
         is_event=bool(day) or parent.is_event,
-        parent=block.parent or 0,
+        parent=block.parent,
+        lead=block.lead,
     )
 
 

@@ -4,10 +4,9 @@ import re
 from collections.abc import Iterator
 from difflib import get_close_matches
 
-from vaultsync.notes.blocks import HERMES_SEPARATOR, read_blocks
+from vaultsync.notes.blocks import HERMES_SEPARATOR
 from vaultsync.notes.conflict_markers import conflict_markers, original_of
 from vaultsync.notes.dates import ISO_DATE, iso_date, split_dated
-from vaultsync.notes.frontmatter import read_frontmatter
 from vaultsync.notes.parse import Entry, parse_note
 from vaultsync.privacy.audience import is_under, path_key
 from vaultsync.rules.change import Change, Finding
@@ -104,14 +103,12 @@ def _takes_dates(path: str, text: str, settings: Settings) -> bool:
 def _entries(path: str, text: str, settings: Settings) -> Iterator[Entry]:
     """Yields the top-level entries, since what is nested under one shares its date."""
     lines = text.split("\n")
-    blocks = read_blocks(lines, read_frontmatter(text).end)
-    top = {block.line for block in blocks if not block.parent and not block.lead}
     is_daily = is_daily_note(path, settings.layout)
     has_prose = is_daily or path_key(path) == path_key(settings.layout.memory)
     for entry in parse_note(path, text).entries:
         is_bullet = entry.kind == "item" and not lines[entry.line - 1].lstrip()[:1].isdigit()
         if (
-            entry.line in top
+            not (entry.parent or entry.lead)
             and (is_bullet or (has_prose and entry.kind == "paragraph"))
             and entry.task is None
             and not _NO_SENTENCE.match(entry.text)
