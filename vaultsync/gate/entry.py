@@ -22,7 +22,7 @@ from vaultsync.notes.parse import is_marked_private, parse_note
 from vaultsync.privacy.chat_secrets import mask_conversation
 from vaultsync.privacy.encryption import Plaintext
 from vaultsync.privacy.secrets import MASK, NOT_A_SECRET, find_secrets, mask
-from vaultsync.privacy.topics import PERSONAL, category_of
+from vaultsync.privacy.topics import personal_topic
 from vaultsync.session.call import Call
 from vaultsync.store.forgotten_record import load_forgotten
 
@@ -47,7 +47,7 @@ def holds_spoken_secret(text: str) -> bool:
 def may_be_quoted(text: str, known: KnownWords | None = None) -> bool:
     """For a summary, which loses little by leaving a text out. So any personal topic counts."""
     is_secret = MASK in text or mask_conversation([text]) != [text]
-    return not (is_secret or category_of(text) in PERSONAL or (known and known.is_echo(text)))
+    return not (is_secret or personal_topic(text) or (known and known.is_echo(text)))
 
 
 class Gate:

@@ -16,7 +16,7 @@ from vaultsync.notes.encrypted_text import MARKDOWN
 from vaultsync.notes.episode_format import ENCRYPTED_SENTENCE, SENTENCE_BINDING
 from vaultsync.notes.links import name_of, readable
 from vaultsync.privacy.encryption import ENCRYPTED_FACT, Key, decrypt, vault_keys
-from vaultsync.privacy.topics import PERSONAL, category_of
+from vaultsync.privacy.topics import personal_topic
 from vaultsync.session.call import Call
 from vaultsync.store.files import readable_text
 
@@ -28,7 +28,7 @@ class KnownWords:
     def add(self, message: str) -> None:
         """Adds the words of its personal sentences."""
         for span, _ in personal_spans(message):
-            self._words |= _telling_words(message[slice(*span)])
+            self._words |= _revealing_words(message[slice(*span)])
 
     def is_echo(self, text: str) -> bool:
         return bool(self._words) and any(word in self._words for _, word in word_spans(text))
@@ -61,13 +61,13 @@ def _words_inside(
 ) -> frozenset[str]:
     plain = decrypt(ciphertext, binding, dict(keys))
     if plain and binding != SENTENCE_BINDING:
-        return _telling_words(plain.words)
+        return _revealing_words(plain.words)
     # A line that was encrypted only as an echo must not make its other words secret.
     if not plain or (plain.category == MARKDOWN and not stated_category(plain.words)):
         return frozenset()
     # Nor must a harmless sentence that shares its line with a personal one.
     stated = [plain.words[slice(*span)] for span, _ in personal_spans(plain.words)]
-    return frozenset().union(*map(_telling_words, stated or [plain.words]))
+    return frozenset().union(*map(_revealing_words, stated or [plain.words]))
 
 
 @lru_cache(maxsize=16)
@@ -77,7 +77,7 @@ def _words_of_names(files: tuple[str, ...]) -> frozenset[str]:
 
 
 @lru_cache(maxsize=5000)
-def _telling_words(sentence: str) -> frozenset[str]:
+def _revealing_words(sentence: str) -> frozenset[str]:
     """A word for the topic itself, such as "dentist" or "invoice", tells of nobody."""
     text = readable(sentence)
     topics = (key for span, key in word_spans(text) if _names_a_topic(text[slice(*span)].lower()))
@@ -85,5 +85,4 @@ def _telling_words(sentence: str) -> frozenset[str]:
 
 
 def _names_a_topic(word: str) -> bool:
-    category = category_of(word)
-    return word in CLINICIANS or (category in PERSONAL and category != "health")
+    return word in CLINICIANS or personal_topic(word) not in (None, "health")

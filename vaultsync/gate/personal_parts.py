@@ -11,7 +11,7 @@ from vaultsync.gate.personal_sentences import personal_spans
 from vaultsync.language.english import CLINICIANS
 from vaultsync.language.sentences import Span, sentence_spans
 from vaultsync.notes.encrypted_text import HIDDEN
-from vaultsync.privacy.topics import PERSONAL, category_of
+from vaultsync.privacy.topics import personal_topic
 from vaultsync.statements.stated_relations import is_name
 
 _OPENING = re.compile(
@@ -45,7 +45,9 @@ def personal_parts(line: str, known: KnownWords, everything: bool = False) -> li
     start, end = words_span(line)
     # What is encrypted already is passed over.
     words = HIDDEN.sub(lambda hidden: "\n" * len(hidden[0]), line[start:end])
-    stated = [span for span, kind in personal_spans(words) if _tells(words[slice(*span)], kind)]
+    stated = [
+        span for span, kind in personal_spans(words) if _is_revealing(words[slice(*span)], kind)
+    ]
     parts: list[Span] = []
     for first, last in sentence_spans(words):
         is_stated = any(first < to and since < last for since, to in stated)
@@ -56,7 +58,7 @@ def personal_parts(line: str, known: KnownWords, everything: bool = False) -> li
     return [(start + first, start + last) for first, last in parts]
 
 
-def _tells(sentence: str, category: str) -> bool:
+def _is_revealing(sentence: str, category: str) -> bool:
     """Money, a place or a visit to a clinician needs a person, a name or a number to tell much.
 
     A price or a bill needs a person, since it nearly always has a number.
@@ -64,11 +66,11 @@ def _tells(sentence: str, category: str) -> bool:
     if _PERSON.search(sentence):
         return True
     rest = _PRICE.sub("", sentence)
-    if category == "money" and rest != sentence and category_of(rest) not in PERSONAL:
+    if category == "money" and rest != sentence and not personal_topic(rest):
         return False
     words = _WORD.findall(sentence)
     others = [word for word in words if word.lower() not in CLINICIANS]
-    if category == "health" and others != words and category_of(" ".join(others)) not in PERSONAL:
+    if category == "health" and others != words and not personal_topic(" ".join(others)):
         category = "visit"
     is_particular = bool(_PARTICULAR.search(sentence)) or any(map(is_name, words[1:]))
     return category in ("health", "family") or is_particular

@@ -8,7 +8,7 @@ from vaultsync.language.clauses import lead_in
 from vaultsync.language.english import AUXILIARIES, CLINICIANS, KIN, ORDERS, word_set
 from vaultsync.language.frequency import frequency
 from vaultsync.language.sentences import Span, prose_spans
-from vaultsync.privacy.topics import PERSONAL, TECHNICAL, category_of
+from vaultsync.privacy.topics import PERSONAL, TECHNICAL, personal_topic
 from vaultsync.statements.extract import extract, requested
 from vaultsync.statements.phrases import COMMON_NAMES
 from vaultsync.statements.stated_relations import is_name
@@ -58,6 +58,7 @@ _ANYONES = CLINICIANS | word_set("""
     insurance address neighborhood neighbourhood symptoms medication medications
 """)
 """Advice to anyone has these: "ask your doctor", "mind your budget"."""
+_word_category = lru_cache(maxsize=50_000)(personal_topic)
 
 
 def personal_spans(message: str) -> list[tuple[Span, str]]:
@@ -134,8 +135,7 @@ def distinctive_words(text: str) -> set[str]:
 
 
 def stated_category(sentence: str) -> str | None:
-    category = category_of(sentence)
-    if category in PERSONAL and not _is_impersonal(sentence, category):
+    if (category := personal_topic(sentence)) and not _is_impersonal(sentence, category):
         return category
     if _TREATED.search(sentence):
         return "health"
@@ -166,7 +166,7 @@ def _is_impersonal(sentence: str, category: str) -> bool:
     for part in re.split(r"[,;] | (?:bc|because|since|cos) ", sentence):
         first, *rest = part[len(lead_in(part)) :].lower().replace("'", " ").split() or [""]
         is_asking = first in _REQUESTS or (is_asking and AUXILIARIES.isdisjoint(rest[:3]))
-        if not is_asking and category_of(part) in PERSONAL:
+        if not is_asking and personal_topic(part):
             return False
     return not own
 
@@ -213,13 +213,12 @@ def _echoed_category(sentence: str, weights: dict[str, tuple[int, str]], opens: 
 
 def _recalled_category(sentence: str) -> str | None:
     """Finds a category in "since you take sertraline" or "your son Tom", not in "if you smoke"."""
-    if category_of(sentence) not in PERSONAL:
+    if not personal_topic(sentence):
         return None
-    category: str | None
     for you in _YOU_STATED.finditer(sentence):
         clause = re.split(r"[,;:] ", sentence[you.end() : you.end() + 60])[0]
         is_supposed = _SUPPOSING.search(sentence, max(you.start() - 80, 0), you.end())
-        if not is_supposed and (category := category_of(clause)) in PERSONAL:
+        if not is_supposed and (category := personal_topic(clause)):
             return category
     tokens = _WORD.findall(sentence)
     for at, word in enumerate(tokens):
@@ -252,8 +251,3 @@ def _owned_category(following: list[str]) -> str | None:
 def _is_given_name(word: str) -> bool:
     is_rare = word.lower() in COMMON_NAMES or frequency(word.lower()) < _RARE * 2
     return word.istitle() and is_rare and not _word_category(word)
-
-
-@lru_cache(maxsize=50_000)
-def _word_category(word: str) -> str | None:
-    return category if (category := category_of(word)) in PERSONAL else None

@@ -20,7 +20,7 @@ from vaultsync.language.wording import count_of
 from vaultsync.language.words import has_run, stem, terms, words
 from vaultsync.memory.facts.fact_cache import current_facts
 from vaultsync.memory.facts.fact_set import FactRecord
-from vaultsync.notebook.note_view import decrypter_of_the_past, diff, require_version
+from vaultsync.notebook.note_view import diff, history_decrypter, require_version
 from vaultsync.notebook.undo import undo
 from vaultsync.notes.links import Link, Resolver
 from vaultsync.privacy.secrets import mask
@@ -99,7 +99,7 @@ class HistoryApi(Api):
                 since=start,
                 until=end,
                 limit=counted(limit),
-                opened=decrypter_of_the_past(call),
+                opened=history_decrypter(call),
                 skipped=() if episodes else call.settings.layout.episode_folders,
             )
             return [_in_zone(call, revision) for revision in revisions]
@@ -109,7 +109,7 @@ class HistoryApi(Api):
         with self._session.call(audience) as call:
             path, at = _find_note(call, note), _commit_or_time(when, call.now)
             version = version_at(call.session.repo, call.audience_of_the_past, path, at)
-            text = mask(decrypter_of_the_past(call, is_marked=True)(version.text))
+            text = mask(history_decrypter(call, is_marked=True)(version.text))
             return _in_zone(call, replace(version, text=text))
 
     def restore(
@@ -267,7 +267,7 @@ def _walk_versions(
     visible, latest_path = HistoryFilter(repo, audience, read), latest_fate(repo, path).path
     skipped = unless_holding(call.settings.layout.episode_folders, path, latest_path)
     walker = LogWalker(repo, skipped, latest_path)
-    decrypt = decrypter_of_the_past(call)
+    decrypt = history_decrypter(call)
 
     def text_seen(change: NoteChange, blob: str | None, fate: NoteFate) -> str | None:
         if not visible.shows_version(change.path, text := read(blob)):

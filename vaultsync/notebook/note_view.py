@@ -14,7 +14,7 @@ from vaultsync.notes.parse import Entry, Note, parse_masked
 from vaultsync.privacy.audience import is_under, path_key
 from vaultsync.privacy.encryption import Plaintext, fact_decrypter, load_keys
 from vaultsync.privacy.secrets import mask
-from vaultsync.privacy.topics import PERSONAL, category_of
+from vaultsync.privacy.topics import personal_topic
 from vaultsync.session.call import Call
 from vaultsync.session.decrypter import Decrypter
 from vaultsync.store.files import blob_id, readable_text
@@ -67,7 +67,7 @@ def visible_text(call: Call, path: str, text: str) -> VisibleText:
     return VisibleText(stored, [masked[at] for at in places], places, text.endswith("\n") or is_cut)
 
 
-def decrypter_of_the_past(call: Call, is_marked: bool = False) -> Callable[[str], str]:
+def history_decrypter(call: Call, is_marked: bool = False) -> Callable[[str], str]:
     """Decrypts an old version for the owner. One that `is_marked` says what is stored encrypted.
 
     An older release forgot a fact without a record, so that is known only by its id.
@@ -143,7 +143,7 @@ def _visible_fact_places(call: Call, path: str, text: str) -> list[int]:
         return sorted(set(range(len(lines))) - past)
     note = parse_masked(path, text)
     headings = (entry for entry in note.entries if entry.kind == "heading" and not entry.private)
-    public = _places_of(entry for entry in headings if category_of(entry.text) not in PERSONAL)
+    public = _places_of(entry for entry in headings if not personal_topic(entry.text))
     return _public_places(note, lines, _places_of(note.entries) - public - live)
 
 

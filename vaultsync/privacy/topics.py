@@ -231,3 +231,8 @@ def category_of(text: str) -> str:
         if words & vocabulary or re.search(pattern, folded):
             return category
     return "general"
+
+
+def personal_topic(text: str) -> str | None:
+    """The text's category, if that is a personal one."""
+    return category if (category := category_of(text)) in PERSONAL else None
