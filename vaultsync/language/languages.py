@@ -10,7 +10,6 @@ from functools import cache, lru_cache
 
 from vaultsync.language import english, unspaced
 from vaultsync.language.frequency import frequencies, per_billion, rarity_in
-from vaultsync.language.small_talk import SMALL_TALK
 from vaultsync.language.words import fold, spelled_words
 
 ENGLISH = "en"
@@ -29,6 +28,23 @@ _ENDING = re.compile(r"(?<=\w{4})(?:ung|et|t)$")
 # only a word that is this frequent says nothing at all.
 _EMPTY_IF_LISTED, _EMPTY = 5.8, 6.5
 _READ_CHARACTERS, _FEW_WORDS = 2000, 3
+# Words of courtesy give a message no subject, and no library lists them. In other languages,
+# recall has to tell small talk by how common its words are.
+_SMALL_TALK = {
+    "de": english.word_set("""
+        hallo hi hey moin servus tschüss tschüs ciao danke dank vielen bitte gern gerne
+        entschuldigung sorry ja nein nee ok okay klar genau stimmt richtig falsch gut gute guten
+        guter gutes schön schöne schönen schönes super toll prima perfekt passt leider lieber
+        vielleicht wirklich eigentlich natürlich einfach morgen tag abend nacht heute bald später
+        gleich weiter moment geht gehen mach mache machen macht gemacht weiss weisst wissen sag sage
+        sagen gesagt denke glaube zeig gib brauche finde los passiert sache ding bisschen
+    """),
+    "zh": english.word_set("""
+        你好 您好 嗨 早 早上 早安 上午 下午 晚上 晚安 再见 拜拜 见 谢谢 多谢 感谢 谢 请 请问 麻烦
+        对不起 抱歉 不好意思 客气 没关系 没事 没错 好 好的 很好 太好了 不错 行 嗯 哈 哈哈 是的 当然
+        明白 知道 觉得 想 说 告诉 记得 继续 等 看 做 今天 明天 问题 事 事情 东西
+    """),
+}
 
 
 @dataclass(frozen=True)
@@ -56,7 +72,7 @@ class Language:
         return rarity_in(word, self.code) / (1 + is_listed)
 
     def is_filler(self, spelled: str) -> bool:
-        return spelled.casefold() in SMALL_TALK.get(self.code, ())
+        return spelled.casefold() in _SMALL_TALK.get(self.code, ())
 
     def root(self, spelled: str) -> str:
         """Returns what the forms of a word have in common, folded."""
@@ -119,7 +135,7 @@ def _may_be(code: str, words: list[str], is_named: bool) -> bool:
     if is_named:
         return bool(words)
     own = {word.casefold() for word in words} - english.FUNCTION_WORDS - english.CONVERSATION_WORDS
-    listed = {word for word in own & stopwords(code) | own & SMALL_TALK[code] if len(word) > 1}
+    listed = {word for word in own & stopwords(code) | own & _SMALL_TALK[code] if len(word) > 1}
     if len(listed) != 1 and all(map(str.isascii, own)):
         return bool(listed)
     # One such word proves nothing, as "die casting" and "a trip to Zürich" show.

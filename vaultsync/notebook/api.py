@@ -9,7 +9,6 @@ from vaultsync.disk.editors import dialect_of
 from vaultsync.disk.file_kinds import is_document
 from vaultsync.errors import Problem, StaleError, VaultError
 from vaultsync.memory.hot.eviction import write_within_cap
-from vaultsync.notebook.deleted_notes import DeletedNote, deleted_notes
 from vaultsync.notebook.note_access import (
     accessible_paths,
     checked_path,
@@ -22,7 +21,7 @@ from vaultsync.notebook.note_access import (
     stored_text,
 )
 from vaultsync.notebook.note_edits import checked_text, with_addition, with_visible_text
-from vaultsync.notebook.note_history import NoteVersion, note_versions
+from vaultsync.notebook.note_history import DeletedNote, NoteVersion, deleted_notes, note_versions
 from vaultsync.notebook.note_links import (
     Attachment,
     Backlink,

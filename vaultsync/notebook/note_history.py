@@ -1,8 +1,9 @@
-"""`Vault.history`, `note_at`, `restore`, `undo` and `recover`, and the versions of one note.
+"""`Vault.history`, `note_at`, `restore`, `undo` and `recover`; past versions and deleted notes.
 
 The words and days that a person gives become a question to git. Times are in the vault's zone.
 """
 
+import os
 import re
 import shlex
 from collections.abc import Callable, Iterator
@@ -20,6 +21,7 @@ from vaultsync.language.wording import count_of
 from vaultsync.language.words import has_run, stem, terms, words
 from vaultsync.memory.facts.fact_cache import current_facts
 from vaultsync.memory.facts.fact_set import FactRecord
+from vaultsync.notebook.note_access import accessible_paths
 from vaultsync.notebook.note_view import diff, history_decrypter, require_version
 from vaultsync.notebook.undo import undo
 from vaultsync.notes.links import Link, Resolver
@@ -63,6 +65,14 @@ class NoteVersion:
     action: _Action
     path: str
     diff: str
+
+
+@dataclass(frozen=True)
+class DeletedNote:
+    """`when` is its last commit: the one that deleted it, unless that is yet to be made."""
+
+    path: str
+    when: datetime
 
 
 @dataclass(frozen=True)
@@ -253,6 +263,24 @@ def _find_note(call: Call, name: str) -> str:
         f"History has no note {name[:200]!r}. {suggestion(name[:200], known)}"
         "Give its path in the vault; a note has a history once it is committed."
     )
+
+
+def deleted_notes(call: Call, episodes: bool) -> list[DeletedNote]:
+    """Only paths and times are read here. `known_paths` decides which of them may be shown."""
+    repo, last_commits = call.session.repo, dict[str, datetime]()
+    skipped = () if episodes else call.settings.layout.episode_folders
+    walker = LogWalker(repo, skipped)
+    for commit in walker.commits():
+        for _, fate in walker.changes(commit):
+            last_commits.setdefault(fate.path, commit.when)
+    known = set(known_paths(repo, call.audience_of_the_past, skipped))
+    shown = (path for path in last_commits if path in known)
+    gone = [path for path in shown if not os.path.lexists(repo.root / path)]
+    zone = call.settings.timezone
+    return [
+        DeletedNote(path, last_commits[path].astimezone(zone))
+        for path in accessible_paths(call, gone)
+    ]
 
 
 def note_versions(call: Call, path: str, limit: int) -> list[NoteVersion]:
