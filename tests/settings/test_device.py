@@ -26,6 +26,14 @@ def test_a_bad_value_and_an_unknown_name_are_told_with_their_line(config):
         load_device()
 
 
+@pytest.mark.parametrize("section", ["llm", "telegram", "todoist", "weather"])
+@pytest.mark.parametrize("url", ["http://example.org:99999", "https://me:pw@example.org"])
+def test_every_address_is_checked_alike(config, section, url):
+    config(f"{section}:\n  url: {url}\n")
+    with pytest.raises(VaultError, match=f"{section}.url cannot be that. Make it an address like"):
+        load_device()
+
+
 def test_a_mac_uses_the_usual_folder_unless_its_keys_are_in_the_library(
     tmp_path, monkeypatch, save
 ):

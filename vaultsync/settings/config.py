@@ -2,7 +2,7 @@
 
 import re
 from contextlib import suppress
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
 from datetime import datetime
 from pathlib import PurePosixPath
 from zoneinfo import ZoneInfo
@@ -241,7 +241,7 @@ class Episodes:
     """`since` is when `keep` was turned on. A pause with no end is under way."""
 
     keep: bool = setting(False, switch)
-    since: datetime | None = field(default=None, metadata={"read": _moment})
+    since: datetime | None = setting(None, _moment)
     pauses: tuple[tuple[datetime, datetime | None], ...] = setting((), _pauses)
     skip_projects: tuple[str, ...] = setting((), list_of(text))
     skip_chats: tuple[str, ...] = setting((), list_of(text))
@@ -306,7 +306,7 @@ class Filing:
 @dataclass(frozen=True)
 class Settings:
     format: int = setting(FORMAT, whole_number(1))
-    timezone: ZoneInfo | None = field(default=None, metadata={"read": _zone})
+    timezone: ZoneInfo | None = setting(None, _zone)
     model: str = setting("default", text)
     exclude: tuple[str, ...] = setting((), list_of(text))
     layout: Layout = Layout()

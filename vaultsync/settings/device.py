@@ -21,6 +21,7 @@ from vaultsync.settings.schema import (
     one_of,
     parse_fields,
     read_section,
+    server_and_path,
     setting,
     switch,
     text,
@@ -33,10 +34,6 @@ from vaultsync.settings.yaml_tree import Field, Value
 WAKE, BOT, CONVERSATIONS = "wake", "bot", "conversations"
 _DAY = 86_400
 _OLLAMA_PORT = 11434
-_ADDRESS = re.compile(
-    r"(?P<server>https?://(?:[\w.-]+|\[[\da-f:.]+\])(?::(?P<port>\d{1,5}))?)(?P<path>/[^\s?#]*)?",
-    re.IGNORECASE,
-)
 _OPERATION = re.compile(r"/(?:chat/completions|audio/transcriptions)$")
 
 
@@ -51,18 +48,11 @@ class AgentSettings:
     standby_seconds: float = setting(1800.0, number(1, _DAY))
 
 
-def _server_and_path(value: Value, example: str) -> tuple[str, str]:
-    match = _ADDRESS.fullmatch(value.strip()) if isinstance(value, str) else None
-    if not match or int(match["port"] or 0) > 65535:
-        raise ValueError(f"an address like {example}, with no password or query")
-    return match["server"], (match["path"] or "").rstrip("/")
-
-
 def _base_address(value: Value) -> str:
     """A bare host, or the whole address of one operation, is read as the base that it implies."""
     if value == "":
         return ""
-    server, path = _server_and_path(value, "http://localhost:11434/v1")
+    server, path = server_and_path(value, "http://localhost:11434/v1")
     return server + _OPERATION.sub("", path or "/v1")
 
 
@@ -87,7 +77,7 @@ class TranscriptionEndpoint(Endpoint):
 
 
 def site_address(value: Value) -> str:
-    server, path = _server_and_path(value, "https://notes.example.org")
+    server, path = server_and_path(value, "https://notes.example.org")
     return server + quote(path, safe="/%")
 
 

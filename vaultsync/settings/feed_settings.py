@@ -8,14 +8,13 @@ from vaultsync.settings.schema import (
     matching,
     number,
     one_of,
+    server_and_path,
     setting,
     switch,
     text,
     whole_number,
 )
 from vaultsync.settings.yaml_tree import Value
-
-_SERVER = r"(?:[\w.-]+|\[[\da-fA-F:.]+\])(?::\d{1,5})?"
 
 
 def _file(value: Value) -> str:
@@ -24,9 +23,10 @@ def _file(value: Value) -> str:
     return str(Path(value.strip()).expanduser())
 
 
-_base = matching(
-    rf"https?://{_SERVER}(?:/[^\s?#]*)?", "an http or https address, with no password or query"
-)
+def _base(value: Value) -> str:
+    return "".join(server_and_path(value, "https://api.example.org/v1"))
+
+
 _name = matching(r"[A-Za-z_][A-Za-z0-9_]*", "the name of a variable, not the secret itself")
 _host = matching(r"[\w.-]+|[\da-fA-F]*:[\da-fA-F]*:[\da-fA-F:.]+", "a name like imap.example.org")
 calendar_address = matching(

@@ -14,6 +14,10 @@ from vaultsync.errors import Problem, VaultError, suggestion
 from vaultsync.settings.yaml_tree import Field, Value, YamlError, read_fields
 
 _T = TypeVar("_T")
+_ADDRESS = re.compile(
+    r"(?P<server>https?://(?:[\w.-]+|\[[\da-f:.]+\])(?::(?P<port>\d{1,5}))?)(?P<path>/[^\s?#]*)?",
+    re.IGNORECASE,
+)
 
 
 class SettingsError(VaultError):
@@ -85,6 +89,13 @@ def one_of(*words: str) -> Callable[[Value], str]:
 
 def list_of(read: Callable[[Value], str]) -> Callable[[Value], tuple[str, ...]]:
     return lambda value: tuple(map(read, value if isinstance(value, list) else [value]))
+
+
+def server_and_path(value: Value, example: str) -> tuple[str, str]:
+    match = _ADDRESS.fullmatch(value.strip()) if isinstance(value, str) else None
+    if not match or int(match["port"] or 0) > 65535:
+        raise ValueError(f"an address like {example}, with no password or query")
+    return match["server"], (match["path"] or "").rstrip("/")
 
 
 def parse_fields(yaml: str, file: str) -> tuple[Field, ...]:
