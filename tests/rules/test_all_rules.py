@@ -71,6 +71,7 @@ def test_hot_memory_warns_from_two_thirds_and_may_always_shrink(before, after, e
         ("Daily/2026-02-30.md", "x", "real date"),
         ("Projects/Maya.md", typed("Person"), "People/Maya.md"),
         ("Guides/T-12.md", "x", "Tasks/T-12.md"),
+        ("Guides/T-12.markdown", "x", "Tasks/T-12.markdown"),
         ("Guides/deploy/SKILL.md", "x", "Skills/deploy/SKILL.md"),
         ("Work/Doctor.md", "---\ntags: [personal]\n---\n", "Personal/"),
         ("Personal/Notes.md", "- Fixed the build #work\n", "Work/"),

@@ -191,7 +191,8 @@ def _homes(layout: Layout) -> dict[str, str]:
 def _kind(name: str, text: str, layout: Layout) -> tuple[str, str | None]:
     """Returns the note's kind, by its `type` or else its name, and the folder for that kind."""
     stated = [kind.strip().lower() for kind in read_frontmatter(text).texts("type")]
-    named = "skill" if name == "SKILL.md" else "task" if _TASK_NAME.fullmatch(name[:-3]) else ""
+    is_task = _TASK_NAME.fullmatch(without_ending(name))
+    named = "skill" if name == "SKILL.md" else "task" if is_task else ""
     kind = stated[0] if len(stated) == 1 else named
     return kind, _homes(layout).get(kind)
 
