@@ -1,4 +1,4 @@
-"""MemPalace beside vaultsync, on the same lives in one run. See docs/speed-benchmark.md.
+"""MemPalace beside vaultsync, on the same lives in one run.
 
 python -m venv /tmp/mempalace && /tmp/mempalace/bin/pip install mempalace==3.11.0 "tokenizers<1"
 python benchmarks/mempalace_comparison.py LIVES /tmp/mempalace/bin/python
