@@ -1,10 +1,10 @@
 import json
 import os
 import shutil
-import time
 
 import pytest
 
+from tests.helpers import wait_until
 from vaultsync import Vault, limits
 
 NOTES = {
@@ -21,13 +21,6 @@ def found(vault, query):
 def found_anew(root, query, **options):
     with Vault(root, **options) as vault:
         return found(vault, query)
-
-
-def soon(condition):
-    deadline = time.monotonic() + 30
-    while not condition() and time.monotonic() < deadline:
-        time.sleep(0.02)
-    return condition()
 
 
 def cache_of(vault):
@@ -159,15 +152,15 @@ def test_an_open_vault_follows_outside_edits(vault_of, save):
     # The second read starts the watching.
     assert found(vault, "scythe") == found(vault, "scythe") == []
     save(root, {"Shed.md": "- A scythe\n"})
-    assert soon(lambda: found(vault, "scythe") == ["Shed.md"])
+    wait_until(lambda: found(vault, "scythe") == ["Shed.md"])
     save(root, {"New/Deep/Barn.md": "- A harrow\n"})
-    assert soon(lambda: found(vault, "harrow") == ["New/Deep/Barn.md"])
+    wait_until(lambda: found(vault, "harrow") == ["New/Deep/Barn.md"])
     (root / "New").rename(root / "Old")
-    assert soon(lambda: found(vault, "harrow") == ["Old/Deep/Barn.md"])
+    wait_until(lambda: found(vault, "harrow") == ["Old/Deep/Barn.md"])
     save(root, {"Old/Deep/Barn.md": "- A plough\n"})
-    assert soon(lambda: found(vault, "plough") == ["Old/Deep/Barn.md"])
+    wait_until(lambda: found(vault, "plough") == ["Old/Deep/Barn.md"])
     shutil.rmtree(root / "Old")
-    assert soon(lambda: found(vault, "plough") == [])
+    wait_until(lambda: found(vault, "plough") == [])
     save(root, {"vaultsync.yaml": "exclude: [Shed.md]\n"})
     assert found(vault, "scythe") == []
 
@@ -180,7 +173,7 @@ def test_only_the_note_of_an_editors_files_is_indexed(vault_of, save):
         (vault.root / "loft.md.tmp").rename(vault.root / "loft.md")
     others = [".loft.md.swp", "loft.md~", ".#loft.md", ".trash/loft.md", "node_modules/a/b.md"]
     save(vault.root, dict.fromkeys(others, "sledge"))
-    assert soon(lambda: found(vault, "sledge") == ["loft.md"])
+    wait_until(lambda: found(vault, "sledge") == ["loft.md"])
     assert found_anew(vault.root, "sledge") == ["loft.md"]
 
 
@@ -190,10 +183,10 @@ def test_paths_that_git_quotes(vault_of, save):
     assert sorted(found(vault, "copper")) == sorted(paths)
     assert sorted(change.path for change in vault.history("copper")) == sorted(paths)
     save(vault.root, dict.fromkeys(paths, "Brass\n"))
-    assert soon(lambda: sorted(found(vault, "brass")) == sorted(paths))
+    wait_until(lambda: sorted(found(vault, "brass")) == sorted(paths))
     for path in paths:
         (vault.root / path).unlink()
-    assert soon(lambda: found(vault, "brass") == [])
+    wait_until(lambda: found(vault, "brass") == [])
 
 
 def test_symlinks_are_skipped_and_reported(vault_of, save, tmp_path):

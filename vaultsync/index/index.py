@@ -4,7 +4,7 @@ import glob
 import time
 from collections.abc import Callable, Hashable, Iterable, Iterator
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import replace
 from functools import cached_property
 from typing import TypeVar, cast
 
@@ -27,7 +27,7 @@ from vaultsync.index.storage.manifest import WAITING, Manifest, moved_files, rea
 from vaultsync.index.storage.merge_policy import is_compaction_due
 from vaultsync.index.storage.pieces import NoteRecord
 from vaultsync.index.storage.shard import DamagedIndexError, MemoryShard, Overlay, Shard
-from vaultsync.index.storage.update import UNREAD, IndexWriter, forgetting_stamp, index_key
+from vaultsync.index.storage.update import UNREAD, IndexWriter, forgetting_stamp
 from vaultsync.index.table import OVERLAY, AnyShard, Table
 from vaultsync.index.view import View, is_boilerplate
 from vaultsync.language.embedding import load_model
@@ -42,15 +42,15 @@ _T = TypeVar("_T")
 # Logseq keeps old versions of pages here.
 _BACKUPS = ("logseq/bak", "logseq/version-files")
 _RESTART_SECONDS = 2.0
-_ANSWERS_KEPT = 16
+_ANSWERS_KEPT = 32
 
 
-@dataclass(eq=False)
 class IndexReader:
     """All that one audience can read from the index at one moment. It never changes."""
 
-    view: View
-    sentence_vectors: SentenceVectors
+    def __init__(self, view: View, sentence_vectors: SentenceVectors) -> None:
+        self.view, self.sentence_vectors = view, sentence_vectors
+        self._answers: LRUCache[Hashable, object] = LRUCache(_ANSWERS_KEPT)
 
     @cached_property
     def entities(self) -> EntityNames:
@@ -72,10 +72,6 @@ class IndexReader:
             self._answers[key] = answer()
         return cast(_T, self._answers[key])
 
-    @cached_property
-    def _answers(self) -> LRUCache[Hashable, object]:
-        return LRUCache(_ANSWERS_KEPT)
-
     def prepare(self) -> object:
         """Works out now what the next message would wait for."""
         view = self.view
@@ -91,8 +87,6 @@ class Index:
         self._repo, self._root = repo, repo.root
         self._settings = settings
         self._progress = progress
-        self._cache = repo.cache_dir / "index"
-        self._lock_file = repo.state_dir / "index.lock"
         # Facts come as an overlay, so that nothing personal or forgotten is stored here.
         facts = (glob.escape(path.removesuffix(".md")) for path in settings.layout.fact_files)
         unstored = [f"{path}[. ]*" for path in facts]
@@ -103,14 +97,17 @@ class Index:
         self._files = WatchedScan(repo.root, (*settings.exclude, *unstored, *_BACKUPS))
         self._scan = Scan()
         self._documents = DocumentCache(repo.root, repo.cache_dir / "documents")
-        self._dialect = dialect_of(repo.root)
         self._forgotten = ""
         self._next_start = 0.0
         self._overlay: Overlay | None = None
         self._overlay_shard: MemoryShard | None = None
-        self._model, self.model_problem = load_model(settings.model, repo.root, progress)
+        model, self.model_problem = load_model(settings.model, repo.root, progress)
+        places = repo.root, repo.cache_dir / "index", repo.state_dir / "index.lock"
+        self._writer = IndexWriter(
+            *places, model, keyring, progress, self._documents, dialect_of(repo.root)
+        )
         self._sentence_vectors = SentenceVectors(repo.cache_dir, keyring, settings)
-        self._table = Table(Manifest(self._model_key), {}, self._model)
+        self._table = Table(Manifest(self._writer.key), model)
         self._readers: dict[Audience, IndexReader] = {}
 
     def reader(self, audience: Audience) -> IndexReader:
@@ -121,7 +118,7 @@ class Index:
         elif not self._table.manifest.is_whole:
             self._follow_the_background()
         if audience not in self._readers:
-            view = View(self._table, audience, self._settings, self._dialect)
+            view = View(self._table, audience, self._settings, self._writer.dialect)
             self._readers[audience] = IndexReader(view, self._sentence_vectors)
         return self._readers[audience]
 
@@ -167,14 +164,15 @@ class Index:
         """Scans every file, and retries a model that did not load."""
         if self.model_problem:
             name = self._settings.model
-            self._model, self.model_problem = load_model(name, self._root, self._progress, True)
-            if self._model and self._overlay:
+            model, self.model_problem = load_model(name, self._root, self._progress, True)
+            self._writer = replace(self._writer, model=model)
+            if model and self._overlay:
                 self._index_overlay(self._overlay)
         self._sentence_vectors.retry()
         if rebuild:
             self._sentence_vectors.clear()
         scan = self._files.current(rescan=True)
-        self._dialect = dialect_of(self._root)
+        self._writer = replace(self._writer, dialect=dialect_of(self._root))
         self._update(scan, rebuild)
         self._scan = scan
 
@@ -182,15 +180,15 @@ class Index:
 
     def index_waiting(self, in_steps: bool = False) -> None:
         """Indexes what reads have left to the background, or waits until that has done so."""
-        self._writer().index_waiting(in_steps)
+        self._writer.index_waiting(in_steps)
 
     def compact(self) -> int:
         """Merges shards on disk, and returns how many."""
-        return self._writer().compact()
+        return self._writer.compact()
 
     def purge(self) -> None:
         """Leaves no row on disk of text that had left the notes at the last `refresh`."""
-        self._writer().drop_dead_rows()
+        self._writer.drop_dead_rows()
 
     def needs_compacting(self) -> bool:
         return is_compaction_due(self._stored_manifest())
@@ -219,16 +217,8 @@ class Index:
         self._files.close()
 
     @property
-    def _model_key(self) -> str:
-        return index_key(self._model, self._dialect)
-
-    @property
     def _shards(self) -> dict[str, AnyShard]:
         return {name: shard for name, shard in self._table.by_name.items() if name != OVERLAY}
-
-    def _writer(self) -> IndexWriter:
-        tools = (self._model, self.keyring, self._progress, self._documents)
-        return IndexWriter(self._root, self._cache, self._lock_file, *tools, self._dialect)
 
     def _stamps(self, scan: Scan) -> dict[str, str]:
         self._forgotten = forgetting_stamp(self._root)
@@ -244,18 +234,18 @@ class Index:
         return is_waiting or self._forgotten != forgetting_stamp(self._root)
 
     def _stored_manifest(self) -> Manifest:
-        return read_manifest(self._cache, self._model_key, self._table.manifest)
+        return read_manifest(self._writer.cache, self._writer.key, self._table.manifest)
 
     def _index_overlay(self, overlay: Overlay) -> None:
-        earlier = self._overlay_shard
-        self._overlay_shard = MemoryShard(overlay, self._model, earlier) if overlay.notes else None
+        model, earlier = self._writer.model, self._overlay_shard
+        self._overlay_shard = MemoryShard(overlay, model, earlier) if overlay.notes else None
         self._overlay = overlay
 
     def _catch_up(self, scan: Scan) -> None:
         """Uses what another process has already indexed, or else indexes the changes itself."""
-        self._dialect, stamps = dialect_of(self._root), self._stamps(scan)
-        known = self._table.manifest
-        if known.model != self._model_key or known.stamps != stamps or not known.is_whole:
+        self._writer = replace(self._writer, dialect=dialect_of(self._root))
+        known, stamps = self._table.manifest, self._stamps(scan)
+        if known.model != self._writer.key or known.stamps != stamps or not known.is_whole:
             stored = self._stored_manifest()
             # Another process may delete a shard between the reading and the opening.
             if not (stored.stamps == stamps and self._try_open(stored)):
@@ -272,22 +262,23 @@ class Index:
     def _start_the_background(self) -> None:
         """It is started again if it has died, but not at every read."""
         manifest, is_due = self._table.manifest, time.monotonic() > self._next_start
-        if is_due and manifest.revision and self._writer().ready_to_index(manifest):
+        if is_due and manifest.revision and self._writer.ready_to_index(manifest):
             self._next_start = time.monotonic() + _RESTART_SECONDS
             start_indexing(self._root, self._repo.state_dir)
 
     def _update(self, scan: Scan, rebuild: bool) -> None:
-        self._cache.mkdir(parents=True, exist_ok=True)
+        writer, empty = self._writer, Manifest(self._writer.key)
+        writer.cache.mkdir(parents=True, exist_ok=True)
         self._documents.read_new(scan.documents)
-        writer, empty, stamps = self._writer(), Manifest(self._model_key), self._stamps(scan)
-        with FileLock(self._lock_file):
+        stamps = self._stamps(scan)
+        with FileLock(writer.lock):
             self._documents.keep_only(scan.documents.values())
             old = empty if rebuild else self._stored_manifest()
             # The cache may be deleted at any time, even now.
             with suppress(FileNotFoundError):
                 if self._try_open(writer.update(old, stamps)):
                     return
-            self._cache.mkdir(parents=True, exist_ok=True)
+            writer.cache.mkdir(parents=True, exist_ok=True)
             self._open(writer.update(empty, stamps))
 
     def _update_if_possible(self, scan: Scan, rebuild: bool) -> None:
@@ -297,8 +288,8 @@ class Index:
         except OSError:
             stored = self._stored_manifest()
             if rebuild or not self._try_open(stored):
-                self._use(stored := Manifest(self._model_key), {})
-            manifest, unstored = self._writer().update_in_memory(stored, self._stamps(scan))
+                self._use(stored := Manifest(self._writer.key), {})
+            manifest, unstored = self._writer.update_in_memory(stored, self._stamps(scan))
             self._use(manifest, {**self._shards, **unstored})
 
     def _try_open(self, manifest: Manifest) -> bool:
@@ -310,20 +301,20 @@ class Index:
         return True
 
     def _open(self, manifest: Manifest) -> None:
-        known, opened = self._table.manifest, self._shards
+        known, opened, writer = self._table.manifest, self._shards, self._writer
         is_alike = (known.model, known.shards) == (manifest.model, manifest.shards)
         if is_alike and not moved_files(known, manifest):
             self._table.manifest = manifest
             return
         shards = {
-            name: opened.get(name) or Shard(self._cache / name, bool(self._model), self.keyring)
+            name: opened.get(name) or Shard(writer.cache / name, bool(writer.model), self.keyring)
             for name in manifest.shards
         }
         self._use(manifest, shards)
 
     def _use(self, manifest: Manifest, shards: dict[str, AnyShard]) -> None:
         overlay = {OVERLAY: self._overlay_shard} if self._overlay_shard else {}
-        self._table = Table(manifest, shards | overlay, self._model, self._table)
+        self._table = self._table.with_shards(manifest, shards | overlay, self._writer.model)
         self._readers = {}
 
 

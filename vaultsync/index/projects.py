@@ -38,7 +38,7 @@ def project_key(name: str) -> str:
 
 
 @dataclass(eq=False)
-class _Named:
+class _ProjectEpisodes:
     """The episodes that have one project's name, by their numbers."""
 
     name: str
@@ -56,12 +56,12 @@ class RepositoryNames:
     """Names each repository, given the project and the marks of each episode, oldest first."""
 
     def __init__(self, episodes: Mapping[tuple[str, str], Sequence[int]]) -> None:
-        self._named: dict[str, _Named] = {}
+        self._named: dict[str, _ProjectEpisodes] = {}
         for (name, repository), numbers in episodes.items():
             marks = repository.split()
             # Two devices may have given one name to two repositories. The earlier one keeps it.
             name = self.name_for(name, marks) if project_key(name) in self._named else name
-            named = self._named.setdefault(project_key(name), _Named(name))
+            named = self._named.setdefault(project_key(name), _ProjectEpisodes(name))
             named.episodes += numbers
             named.marks.update(marks)
 

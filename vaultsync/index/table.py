@@ -3,6 +3,7 @@
 from array import array
 from collections import defaultdict
 from collections.abc import Callable, Hashable, Iterator, Mapping, MutableMapping, Sequence
+from copy import copy
 from functools import partial
 from typing import TypeVar
 
@@ -13,7 +14,7 @@ from vaultsync.index.storage.manifest import Manifest, moved_files
 from vaultsync.index.storage.pieces import NoteRecord
 from vaultsync.index.storage.postings import NO_POSTINGS, Postings, TextField
 from vaultsync.index.storage.rows import ROW
-from vaultsync.index.storage.shard import MemoryShard, Shard
+from vaultsync.index.storage.shard import Columns, MemoryShard, Shard
 from vaultsync.index.storage.vectors import SIGN_WORDS
 from vaultsync.language.embedding import Model
 
@@ -39,40 +40,52 @@ class Table:
     long as the numbering does.
     """
 
-    def __init__(
-        self,
-        manifest: Manifest,
-        shards: Mapping[str, AnyShard],
-        model: Model | None,
-        earlier: "Table | None" = None,
-    ) -> None:
-        self.manifest, self.model, self.by_name = manifest, model, dict(shards)
-        if not (earlier and earlier._has_room_for(shards, model)):
-            earlier = _empty_table(model, sum(shard.size for shard in shards.values()))
-        self._arrays: dict[str, np.ndarray] = earlier._arrays
-        self._note_arrays: dict[str, np.ndarray] = earlier._note_arrays
-        self.derived: dict[object, tuple[object, object]] = earlier.derived
-        self._postings: _PostingsCache = earlier._postings
-        self.size: int = earlier.size
-        self.note_count: int = earlier.note_count
-        self.speakers: dict[str, int] = earlier.speakers.copy()
-        self.notes: dict[int, NoteRecord] = earlier.notes.copy()
-        self.numbers: dict[str, int] = earlier.numbers.copy()
-        self._places: dict[AnyShard, tuple[int, int]] = {
-            shard: place for shard, place in earlier._places.items() if shard in shards.values()
-        }
+    def __init__(self, manifest: Manifest, model: Model | None, rows: int = 0) -> None:
+        """An empty one, with room for so many rows. That takes no memory until it is written."""
+        self.manifest, self.model = manifest, model
+        self.size = self.note_count = 0
+        self.by_name: dict[str, AnyShard] = {}
+        self.speakers: dict[str, int] = {}
+        self.notes: dict[int, NoteRecord] = {}
+        self.numbers: dict[str, int] = {}
+        self.live: np.ndarray = np.zeros(0, np.bool_)
+        self.derived: dict[object, tuple[object, object]] = {}
+        self._places: dict[AnyShard, tuple[int, int]] = {}
+        """The numbers of each shard's first row and first note."""
+        types = {name: ROW[name] for name in ROW.names or ()}
+        types |= {f"signs{at}": np.dtype(np.uint64) for at in range(SIGN_WORDS if model else 0)}
+        self._arrays = {name: np.empty(_room_for(rows), kind) for name, kind in types.items()}
+        self._note_arrays = {k: np.empty(_room_for(rows), kind) for k, kind in _OF_A_NOTE.items()}
+        self._postings: _PostingsCache = LRUCache(
+            _CACHED_BYTES + _CACHED_BYTES_OF_A_ROW * rows, _bytes_of
+        )
+        self._trim_columns()
+
+    def with_shards(
+        self, manifest: Manifest, shards: Mapping[str, AnyShard], model: Model | None
+    ) -> "Table":
+        """Returns the next table."""
+        rows = sum(shard.size for shard in shards.values())
         new = {name: shard for name, shard in shards.items() if shard not in self._places}
+        needed = self.size + sum(shard.size for shard in new.values())
+        if model is not self.model or needed > min(len(self._arrays["note"]), _room_for(rows)):
+            return Table(manifest, model, rows).with_shards(manifest, shards, model)
+        table = copy(self)
+        table.manifest, table.by_name, table.speakers = manifest, dict(shards), self.speakers.copy()
+        table.notes, table.numbers = self.notes.copy(), self.numbers.copy()
+        table._places = {s: place for s, place in self._places.items() if s in shards.values()}
         for shard in new.values():
-            self._append(shard)
-        self.live: np.ndarray = np.zeros(self.note_count, np.bool_)
-        self.live[: earlier.note_count] = earlier.live
+            table._append(shard)
+        table.live = np.pad(self.live, (0, table.note_count - self.note_count))
         # After a full disk, a note may be back in the stored shard that it had left for memory.
-        for name in {*new, *self._drop_changed_notes(earlier)}:
-            self._take_notes(name, shards[name])
-        self.columns = {name: values[: self.size] for name, values in self._arrays.items()}
-        self.note_columns = {
-            k: values[: self.note_count] for k, values in self._note_arrays.items()
-        }
+        for name in {*new, *table._drop_changed_notes(self)}:
+            table._take_notes(name, shards[name])
+        table._trim_columns()
+        return table
+
+    def _trim_columns(self) -> None:
+        self.columns: Columns = {name: values[: self.size] for name, values in self._arrays.items()}
+        self.note_columns = {k: own[: self.note_count] for k, own in self._note_arrays.items()}
         self.shards = [(start, shard) for shard, (start, _) in self._places.items()]
         """Each shard with the number of its first row."""
         self.starts = [start for start, _ in self.shards]
@@ -120,11 +133,6 @@ class Table:
             return []
         return [(self._places[overlay][0] + row, name) for row, name in overlay.people]
 
-    def _has_room_for(self, shards: Mapping[str, AnyShard], model: Model | None) -> bool:
-        rows = self.size + sum(shard.size for shard in shards.values() if shard not in self._places)
-        room = min(len(self._arrays["note"]), _room_for(sum(s.size for s in shards.values())))
-        return model is self.model and rows <= room
-
     def _append(self, shard: AnyShard) -> None:
         rows = slice(self.size, self.size + shard.size)
         notes = slice(self.note_count, self.note_count + len(shard.notes))
@@ -169,20 +177,6 @@ class Table:
 
 def _room_for(rows: int) -> int:
     return int(rows * (1 + _SPARE_SHARE)) + _SPARE_ROWS
-
-
-def _empty_table(model: Model | None, rows: int) -> Table:
-    """Its arrays take no memory until they are written."""
-    table = object.__new__(Table)
-    types = {name: ROW[name] for name in ROW.names or ()}
-    types |= {f"signs{at}": np.dtype(np.uint64) for at in range(SIGN_WORDS if model else 0)}
-    table._arrays = {name: np.empty(_room_for(rows), kind) for name, kind in types.items()}
-    table._note_arrays = {k: np.empty(_room_for(rows), kind) for k, kind in _OF_A_NOTE.items()}
-    table.manifest, table.size, table.note_count = Manifest(""), 0, 0
-    table.derived, table.speakers, table.notes, table.numbers = {}, {}, {}, {}
-    table.by_name, table._places, table.live = {}, {}, np.zeros(0, np.bool_)
-    table._postings = LRUCache(_CACHED_BYTES + _CACHED_BYTES_OF_A_ROW * rows, _bytes_of)
-    return table
 
 
 def _bytes_of(cached: tuple[int, np.ndarray, np.ndarray]) -> int:

@@ -3,7 +3,7 @@ from datetime import date
 import pytest
 
 from vaultsync.index.query import parse_query
-from vaultsync.index.ranking.keywords import is_one_typo
+from vaultsync.index.ranking.other_spellings import is_one_typo
 
 pytestmark = pytest.mark.usefixtures("on_thursday")
 

@@ -75,10 +75,10 @@ class DocumentCache:
 
     def stored_size(self, stamp: str) -> int | None:
         """About the bytes of its text, or None if it has not been read yet."""
+        if size_of(stamp) > limits.ATTACHMENT_BYTES:
+            return 0
         try:
-            return (
-                0 if size_of(stamp) > limits.ATTACHMENT_BYTES else self._file(stamp).stat().st_size
-            )
+            return self._file(stamp).stat().st_size
         except OSError:
             return None
 

@@ -31,18 +31,18 @@ _BROKEN = Document(
 _TOO_BIG = Document(cause="reading it needs too much memory", remedy="Split it")
 
 
-def read_all(root: Path, cache: DocumentCache, paths: list[str]) -> None:
+def read_all(cache: DocumentCache, paths: list[str]) -> None:
     # What masking sets up on first use is then shared by all the children.
     mask("password: first use")
     for path in paths:
         try:
-            stamp = stamp_of((root / path).lstat())
+            stamp = stamp_of((cache.root / path).lstat())
         except OSError:
             continue
         if not (child := os.fork()):
             try:
                 _limit_this_process()
-                cache.store(stamp, _read(root, path))
+                cache.store(stamp, _read(cache.root, path))
                 os._exit(0)
             finally:
                 os._exit(1)
@@ -77,5 +77,4 @@ def _read(root: Path, path: str) -> Document:
 
 
 if __name__ == "__main__":
-    vault, folder = map(Path, sys.argv[1:])
-    read_all(vault, DocumentCache(vault, folder), json.load(sys.stdin))
+    read_all(DocumentCache(*map(Path, sys.argv[1:])), json.load(sys.stdin))

@@ -23,8 +23,10 @@ class BestRows:
     ) -> np.ndarray:
         """Returns at most `count` of the allowed rows, the best first. None has 0 or less."""
         if self._vector is None:
-            rows = highest(scores, allowed & (scores > 0), count) if scores is not None else _NONE
-            exact = scores[rows] if scores is not None else rows
+            if scores is None:
+                return np.zeros(0, np.intp)
+            rows = highest(scores, allowed & (scores > 0), count)
+            exact = scores[rows]
         elif scores is None:
             rows = highest(self._rough_cosines, allowed, _RESCORED * count)
             exact = self._view.vectors(rows) @ self._vector
@@ -39,9 +41,6 @@ class BestRows:
     def _rough_cosines(self) -> np.ndarray:
         assert self._vector is not None
         return self._view.rough_cosines(self._vector[None])
-
-
-_NONE = np.zeros(0, np.intp)
 
 
 def highest(scores: np.ndarray, allowed: np.ndarray, count: int) -> np.ndarray:

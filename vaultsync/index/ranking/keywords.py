@@ -5,14 +5,11 @@ from dataclasses import dataclass
 import numpy as np
 
 from vaultsync.index.query import Query, Term
-from vaultsync.index.ranking.word_forms import forms_of, parts_of, visible_words
+from vaultsync.index.ranking.other_spellings import other_spellings
 from vaultsync.index.storage.postings import Postings
 from vaultsync.index.storage.vectors import starts_of
 from vaultsync.index.view import View
-from vaultsync.language import unspaced
-from vaultsync.language.frequency import is_english
-from vaultsync.language.languages import Language
-from vaultsync.language.words import is_spelled, stem
+from vaultsync.language.words import stem
 
 RESPELLED = 0.9
 """How well another spelling matches a word. Only the word itself makes 1."""
@@ -27,9 +24,6 @@ _MOST_RESPELLED, _MOST_INFLECTED = 8, 16
 _EVERYWHERE = 1000
 # Past this many rows in all, the commoner words pick no candidates. They still rank them.
 _MOST_POSTINGS = 100_000
-# A shorter word is one typo away from too many others. So is a name: Marta is not Maria.
-_SHORTEST_TYPO, _SHORTEST_NAME = 5, 7
-_LONGEST_WORD = 40
 
 
 def term_weights(query: Query) -> np.ndarray:
@@ -74,7 +68,7 @@ def match_keywords(view: View, query: Query) -> KeywordMatches:
     most = _MOST_INFLECTED if query.language else _MOST_RESPELLED
     for at, term in enumerate(query.terms):
         rows, counts = _postings(view, term)
-        if at < most and (parts := _other_spellings(view, query, term, not len(rows))):
+        if at < most and (parts := other_spellings(view, query, term, not len(rows))):
             if not len(rows):
                 corrections[term.word] = " ".join(forms[0] for forms in parts)
             rows, counts = _with_spellings(view, parts, rows, counts)
@@ -139,9 +133,6 @@ def _saturated(counts: np.ndarray, length: np.ndarray) -> np.ndarray:
     return saturated
 
 
-# Other spellings: a corrected typo, or outside English an inflection or a compound.
-
-
 def _with_spellings(
     view: View, parts: list[list[str]], rows: np.ndarray, counts: np.ndarray
 ) -> tuple[np.ndarray, np.ndarray]:
@@ -156,42 +147,3 @@ def _with_spellings(
     merged = (RESPELLED * np.mean(shares, axis=0)).astype(np.float32)
     merged[np.searchsorted(every, rows)] = counts
     return every, merged
-
-
-def _other_spellings(view: View, query: Query, term: Term, is_absent: bool) -> list[list[str]]:
-    """Returns the vault's words for each part of the term. Only a compound has two parts."""
-    word = term.word
-    if not (term.is_informative and 2 < len(word) <= _LONGEST_WORD and is_spelled(word)):
-        return []
-    if unspaced.has(word):
-        return []
-    if language := query.language:
-        if forms := forms_of(view, term.spelled, language):
-            return [forms]
-    elif not is_absent or is_english(word):
-        return []
-    # In German, any noun has a capital.
-    is_name = language != Language("de") and word.capitalize() in query.text[1:]
-    is_long = len(word) >= (_SHORTEST_NAME if is_name else _SHORTEST_TYPO)
-    if is_absent and is_long and (corrections := _corrections(view, word)):
-        return [corrections]
-    return parts_of(view, word, language) if language else []
-
-
-def _corrections(view: View, typed: str) -> list[str]:
-    # One typo leaves either the start or the end of the word intact.
-    start, end = typed[: len(typed) // 2], typed[len(typed) // 2 + 1 :]
-    near = view.words_with(f"\n{start}") | view.words_with(f"{end}\n")
-    return visible_words(view, {word for word in near if is_one_typo(typed, word)})
-
-
-def is_one_typo(typed: str, meant: str) -> bool:
-    """Is one letter left out, added or mistaken, or are two letters swapped?"""
-    if abs(len(typed) - len(meant)) > 1:
-        return False
-    same = next((at for at, letter in enumerate(typed) if letter != meant[at : at + 1]), len(typed))
-    typed, meant = typed[same:], meant[same:]
-    is_swap = typed[:2] == meant[:2][::-1] and typed[2:] == meant[2:]
-    return typed != meant and (
-        is_swap or typed[1:] == meant[1:] or typed[1:] == meant or typed == meant[1:]
-    )

@@ -133,10 +133,8 @@ def read_manifest(cache: Path, model: str, known: Manifest | None = None) -> Man
             return known
         name, listing = stored["listing"], known and known.listing
         if not listing or listing[0] != name:
-            listing = (
-                name,
-                Manifest(model).changed_by(_files(json.loads((cache / name).read_bytes()))),
-            )
+            listed = _files(json.loads((cache / name).read_bytes()))
+            listing = name, Manifest(model).changed_by(listed)
         manifest = listing[1].changed_by(_files(stored["files"]))
         if not set(manifest.live) == set(stored["shards"]) == set(stored["rows"]):
             raise ValueError("the manifest does not fit its list of files")

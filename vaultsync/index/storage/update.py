@@ -7,7 +7,6 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, replace
 from datetime import date
-from functools import partial
 from math import inf
 from pathlib import Path
 from zlib import crc32
@@ -71,11 +70,6 @@ def forgetting_stamp(root: Path) -> str:
     return f":{crc32(' '.join([*forgotten.records, *forgotten.keys]).encode()):x}"
 
 
-def index_key(model: Model | None, dialect: Dialect) -> str:
-    """An index that was made with another key is made anew."""
-    return (model.key if model else "") + dialect
-
-
 @dataclass(frozen=True)
 class IndexWriter:
     """Reads the notes under `root`, and writes shards and their manifest into `cache`."""
@@ -88,6 +82,11 @@ class IndexWriter:
     progress: Progress
     documents: DocumentCache
     dialect: Dialect
+
+    @property
+    def key(self) -> str:
+        """An index that was made with another key is made anew."""
+        return (self.model.key if self.model else "") + self.dialect
 
     def update(self, old: Manifest, stamps: dict[str, str]) -> Manifest:
         """Writes the changed files as one new shard, the newest first. What would keep a reader
@@ -168,8 +167,7 @@ class IndexWriter:
                 }
                 stamps = {path: stamps[path] for path in newest_first(stamps)}
                 step = max(_GROWTH * manifest.live.total(), _FIRST_STEP) if in_steps else inf
-                most = min(step, MOST_ROWS)
-                done += self._rewrite(stamps, set(), most, done)
+                done += self._rewrite(stamps, set(), min(step, MOST_ROWS), done)
 
     def compact(self) -> int:
         """Merges the shards that are worth it, and returns how many."""
@@ -178,18 +176,19 @@ class IndexWriter:
             return 0
         with self._merging():
             merged = worth_merging(manifest := self._stored())
-            stamps = dict.fromkeys(sorted(_paths_in(manifest, merged)), "")
-            return len(merged) if stamps and self._rewrite(stamps, merged) else 0
+            return len(merged) if merged and self._merge(manifest, merged) else 0
         return 0
 
     def drop_dead_rows(self) -> None:
         """Writes anew each shard that has rows of a changed note."""
         with self._merging():
             manifest = self._stored()
-            for name in (
-                name for name, rows in manifest.rows.items() if rows > manifest.live[name]
-            ):
-                self._rewrite(dict.fromkeys(sorted(_paths_in(manifest, {name})), ""), {name})
+            for name, rows in manifest.rows.items():
+                if rows > manifest.live[name]:
+                    self._merge(manifest, {name})
+
+    def _merge(self, manifest: Manifest, shards: set[str]) -> int:
+        return self._rewrite(dict.fromkeys(sorted(_paths_in(manifest, shards)), ""), shards)
 
     @contextmanager
     def _merging(self) -> Iterator[None]:
@@ -210,7 +209,7 @@ class IndexWriter:
         notes = self._parse(stamps, name, rewritten, most_rows, done)
         rows = write_shard(folder, notes, self.model, self.keyring)
         with FileLock(self.lock):
-            now, changes = read_manifest(self.cache, self._key), Changes()
+            now, changes = read_manifest(self.cache, self.key), Changes()
             for path, file in rewritten.items():
                 known = now.files.get(path)
                 if known and file and (known.skipped == WAITING or known.shard in shards):
@@ -224,11 +223,7 @@ class IndexWriter:
     def _stored(self) -> Manifest:
         """Read during a swap, the manifest would seem empty, and so there would be no work."""
         with FileLock(self.lock):
-            return read_manifest(self.cache, self._key)
-
-    @property
-    def _key(self) -> str:
-        return index_key(self.model, self.dialect)
+            return read_manifest(self.cache, self.key)
 
     def _parse(
         self,
@@ -263,15 +258,16 @@ class IndexWriter:
     def _pieces(self, path: str, content: str | Document) -> tuple[NoteRecord, list[Piece]]:
         if isinstance(content, Document):
             return read_document(path, content)
-        note = self._note(path, content)
+
+        def parse(text: str) -> Note:
+            return in_dialect(parse_masked(path, text), self.dialect)
+
+        note = parse(content)
         if is_episode(note.frontmatter):
             return read_episode(note, mask(content), self.keyring.decrypt_sentence)
         if has_encrypted(content):
-            return read_encrypted(partial(self._note, path), content, self.keyring.plaintext_of)
+            return read_encrypted(parse, content, self.keyring.plaintext_of)
         return read_pieces(note)
-
-    def _note(self, path: str, text: str) -> Note:
-        return in_dialect(parse_masked(path, text), self.dialect)
 
     def _read(
         self, path: str, stamp: str, forgotten: Forgotten
