@@ -179,12 +179,9 @@ class EntityNames:
 
 def entity_names(view: View) -> EntityNames:
     """Few writes change what the names are made of, so they are seldom worked out again."""
-    notes = [
-        *view.map_notes(_entity_in, view.layout),
-        *view.notes_at(view.layout.project_list),
-    ]
+    notes = [*view.map_notes(_entity_in, view.layout), *view.notes_at(view.layout.project_list)]
     people = {name: view.resolver.resolve(Link(name)) for name in view.people_in_facts()}
-    names = copy(view.remembered(_names_without_view, (notes, view.speakers, people)))
+    names = copy(view.cached_across_views(_names_without_view, (notes, view.speakers, people)))
     names._view = view
     return names
 
@@ -208,12 +205,9 @@ def entity_of(note: NoteRecord, kind: str) -> EntityRef:
 def _entity_in(note: NoteRecord, layout: Layout) -> EntityRef | None:
     """A note is an entity if it declares a type, or else if its folder implies one."""
     # Most notes of a large vault are episodes.
-    if (
-        note.conversation
-        or is_document(note.path)
-        or is_boilerplate(note, layout)
-        or note.title.lower() in _TYPE_WORDS
-    ):
+    if note.conversation or is_document(note.path):
+        return None
+    if is_boilerplate(note, layout) or note.title.lower() in _TYPE_WORDS:
         return None
     if declared := next(filter(None, map(_TYPE_WORDS.get, note.declared)), None):
         return entity_of(note, declared)

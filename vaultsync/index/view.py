@@ -49,9 +49,8 @@ class View:
     def __init__(
         self, table: Table, audience: Audience, settings: Settings, dialect: Dialect
     ) -> None:
-        self.audience, self.dialect = audience, dialect
-        self.layout, self.timezone = settings.layout, settings.timezone
-        self.languages = settings.languages
+        self.audience, self.settings, self.dialect = audience, settings, dialect
+        self.layout, self.languages = settings.layout, settings.languages
         self.model, self.note_count = table.model, table.note_count
         self._table, self._shown = table, table.live
         self.notes, self.numbers = table.notes, table.numbers
@@ -213,7 +212,7 @@ class View:
 
     def notes_at(self, path: str) -> list[int]:
         """The numbers of those with this path, in any case."""
-        named = self.notes_with(_name_key, path_key(name_of(path)))
+        named = self.notes_with(_file_name_key, path_key(name_of(path)))
         return [n for n in named if path_key(self.notes[n].path) == path_key(path)]
 
     def grouped_notes(self, attribute: Callable[[NoteRecord], _Key]) -> dict[_Key, np.ndarray]:
@@ -226,7 +225,7 @@ class View:
         joined = {value: np.concatenate(own) for value, own in parts.items()}
         return {value: numbers for value, numbers in joined.items() if len(numbers)}
 
-    def remembered(self, make: Callable[["View"], _T], inputs: object) -> _T:
+    def cached_across_views(self, make: Callable[["View"], _T], inputs: object) -> _T:
         """What an earlier view for this audience has made, if it had the same `inputs` and
         numbers. The result must not refer to that view."""
         key = make, self.audience
@@ -268,8 +267,7 @@ class View:
         lists = sorted((self._table.postings("words", term)[0] for term in set(terms)), key=len)
         rows: np.ndarray = lists[0][self.visible.take(lists[0])]
         for others in lists[1:]:
-            if len(rows):
-                rows = rows[others.take(np.searchsorted(others, rows), mode="clip") == rows]
+            rows = among(rows, others)
         return rows
 
     def words_with(self, part: str) -> set[str]:
@@ -389,6 +387,13 @@ def mask_of(places: Sequence[int] | np.ndarray, size: int) -> np.ndarray:
     return mask
 
 
+def among(some: np.ndarray, ascending: np.ndarray) -> np.ndarray:
+    """Those of `some` that the other array has. `np.isin` would read all of that."""
+    if not len(ascending):
+        return ascending
+    return some.compress(ascending.take(ascending.searchsorted(some), mode="clip") == some)
+
+
 def is_boilerplate(note: NoteRecord, layout: Layout) -> bool:
     """Is it a template, a generated list or an editor's own page? Those can be searched, but are
     never recalled."""
@@ -427,9 +432,9 @@ def _is_in(note: NoteRecord, place: str) -> bool:
 def _paths_named(
     table: Table, notes: Mapping[int, NoteRecord], key: str, documents: bool = True
 ) -> list[str]:
-    paths = (notes[n].path for n in table.notes_with(_name_key, key) if n in notes)
+    paths = (notes[n].path for n in table.notes_with(_file_name_key, key) if n in notes)
     return sorted(path for path in paths if documents or not is_document(path))
 
 
-def _name_key(note: NoteRecord) -> str:
+def _file_name_key(note: NoteRecord) -> str:
     return path_key(name_of(note.path))

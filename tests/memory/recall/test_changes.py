@@ -82,6 +82,13 @@ def test_a_change_holds_only_in_its_own_project(vault, say):
     assert not lines_with(vault, "Postgres", "what database are we on?", project="atlas")
 
 
+def test_a_changed_line_does_not_name_the_project_that_it_is_given_in(vault, say):
+    say("01-11", "why is the report slow? it reads from the MySQL database", project="Borealis")
+    say("02-10", "we switched the database to Postgres", project="Borealis")
+    text = vault.recall("is the database MySQL?", project="Borealis").text
+    assert "- 2031-02-10: User: we switched the database to Postgres (earlier, " in text
+
+
 def test_a_fact_and_a_hot_line_follow_a_change_said_in_passing(vault, say):
     vault.remember("My dentist is Dr. Varga")
     vault.hot.add("Swimming is on Tuesdays")

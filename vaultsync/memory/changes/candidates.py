@@ -2,14 +2,13 @@
 
 from collections.abc import Sequence
 from functools import cached_property
-from weakref import WeakKeyDictionary
 
 import numpy as np
 
 from vaultsync.index.index import IndexReader
 from vaultsync.index.ranking.best_rows import highest
 from vaultsync.index.storage.vectors import embed
-from vaultsync.index.view import View
+from vaultsync.index.view import View, among
 from vaultsync.memory.scope import project_in, scope_of
 
 MINUTES = 24 * 60
@@ -21,25 +20,6 @@ _RESCORED = 6 * _PICKED
 # Of some months of chat, which is what the chances of a change were checked on.
 _USUAL_STATEMENTS = 300
 
-_known: WeakKeyDictionary[IndexReader, dict[str, "Said"]] = WeakKeyDictionary()
-
-
-def said_in(reader: IndexReader, project: str) -> "Said":
-    """A fact counts as said in a chat, which has no `project`."""
-    if project in (known := _known.setdefault(reader, {})):
-        return known[project]
-    view, projects = reader.view, reader.projects
-    rows = view.episodes & ~view.replies
-    if project:
-        rows &= projects.rows_of([project])
-    else:
-        rows &= ~projects.rows_of(projects.all)
-        facts = [view.numbers[path] for path in view.layout.fact_files if path in view.numbers]
-        rows |= view.mask_of_notes(facts)
-        scoped = np.flatnonzero(rows & view["has_scope"]).tolist()
-        rows[[row for row in scoped if project_in(scope_of(view.text(row)))]] = False
-    return known.setdefault(project, Said(view, rows & view.recallable & (view["day"] > 0)))
-
 
 def times_of(view: View, rows: np.ndarray) -> np.ndarray:
     """In minutes. The exchanges of one minute are told apart by their lines."""
@@ -50,23 +30,32 @@ def times_of(view: View, rows: np.ndarray) -> np.ndarray:
     return times
 
 
-class Said:
-    """The rows of the user's statements in one place."""
+class UserStatements:
+    """The user's statements in one project, or with "" in chats, where the facts count too."""
 
-    def __init__(self, view: View, mask: np.ndarray) -> None:
-        self._view, self._mask = view, mask
+    def __init__(self, reader: IndexReader, project: str) -> None:
+        view, projects = reader.view, reader.projects
+        rows = view.episodes & ~view.replies
+        if project:
+            rows &= projects.rows_of([project])
+        else:
+            rows &= ~projects.rows_of(projects.all)
+            facts = [view.numbers[path] for path in view.layout.fact_files if path in view.numbers]
+            rows |= view.mask_of_notes(facts)
+            scoped = np.flatnonzero(rows & view["has_scope"]).tolist()
+            rows[[row for row in scoped if project_in(scope_of(view.text(row)))]] = False
+        self._view, self._mask = view, rows & view.recallable & (view["day"] > 0)
 
     def changes_after(self, time: float, texts: Sequence[str], own: np.ndarray) -> np.ndarray:
         """Those that may tell of a change to the texts. Their `own` rows are among them if so."""
         rows = self._changing[self._side_of(self._changing, time) > 0]
-        return np.union1d(self._closest(rows, texts, "tells_change"), _among(own, rows))
+        return np.union1d(self._closest(rows, texts, "tells_change"), among(own, rows))
 
     def states_before(self, time: float, texts: Sequence[str], own: np.ndarray) -> np.ndarray:
         """Those that the texts may be changes to, but for the `own` rows."""
         rows = self._stating[self._side_of(self._stating, time) < 0]
-        return self._closest(
-            np.delete(rows, rows.searchsorted(_among(own, rows))), texts, "tells_state"
-        )
+        others = np.delete(rows, rows.searchsorted(among(own, rows)))
+        return self._closest(others, texts, "tells_state")
 
     @property
     def crowding(self) -> float:
@@ -104,9 +93,3 @@ class Said:
             rows = rows[places]
             scores = scores[places] + (view.vectors(rows) @ vectors.T).max(axis=1)
         return np.sort(rows[np.argsort(-scores, kind="stable")[:_PICKED]])
-
-
-def _among(some: np.ndarray, ascending: np.ndarray) -> np.ndarray:
-    if not len(ascending):
-        return ascending
-    return some.compress(ascending.take(ascending.searchsorted(some), mode="clip") == some)

@@ -4,6 +4,7 @@ import datetime
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 
@@ -13,7 +14,7 @@ from vaultsync.index.sentence_vectors import Passage
 from vaultsync.index.view import View
 from vaultsync.language.classifier import classify
 from vaultsync.language.words import informative_stems, terms
-from vaultsync.memory.changes.candidates import MINUTES, Said, said_in, times_of
+from vaultsync.memory.changes.candidates import MINUTES, UserStatements, times_of
 from vaultsync.memory.changes.replacement import Sentences, among_rivals, replacement_odds
 from vaultsync.memory.recall.gate.passages import context_passages, own_passages, words_of
 from vaultsync.memory.scope import project_in, scope_of
@@ -93,24 +94,27 @@ def _direct_changes(
         own[statement] = min(low, own.get(statement, 1))
     found: dict[Statement, list[Change]] = {}
     for project, own in by_project.items():
-        found |= _changes_in(reader, own, said_in(reader, project), message)
+        said = reader.cached((UserStatements, project), partial(UserStatements, reader, project))
+        found |= _changes_in(reader, own, said, message)
     return [list(found.get(statement, ())) for statement in statements]
 
 
 @dataclass(frozen=True)
-class _Side:
+class _Compared(Sentences):
     """The later or the earlier sentences of a comparison. A row is -1 outside the index."""
 
-    sentences: Sentences
     rows: np.ndarray
     times: np.ndarray
 
-    def at(self, places: np.ndarray) -> "_Side":
-        return _Side(self.sentences.at(places), self.rows[places], self.times[places])
+    def at(self, places: np.ndarray) -> "_Compared":
+        texts = [self.texts[at] for at in places]
+        kinds = {name: chances[places] for name, chances in self.kinds.items()}
+        own, around = (v if v is None else v[places] for v in (self.vectors, self.contexts))
+        return _Compared(texts, kinds, own, around, self.rows[places], self.times[places])
 
 
 def _changes_in(
-    reader: IndexReader, least: dict[Statement, float], said: Said, message: str
+    reader: IndexReader, least: dict[Statement, float], said: UserStatements, message: str
 ) -> dict[Statement, list[Change]]:
     view, statements = reader.view, list(least)
     own_rows = np.array([-1 if one.row is None else one.row for one in statements])
@@ -121,25 +125,25 @@ def _changes_in(
     rows = said.changes_after(times.min(), texts, own_rows)
     if not len(rows):
         return {}
-    later = _side(reader, rows, times_of(view, rows))
-    later = later.at(np.flatnonzero(later.sentences.kinds["change"] >= _TELLS_OF_A_CHANGE))
+    later = _compared(reader, rows, times_of(view, rows))
+    later = later.at(np.flatnonzero(later.kinds["change"] >= _TELLS_OF_A_CHANGE))
     if not len(later.rows):
         return {}
-    asked = _side(reader, own_rows, times, statements)
+    asked = _compared(reader, own_rows, times, statements)
     odds, lift = _odds(view, later, asked) / said.crowding, np.ones((len(later.rows), 1))
-    if message and later.sentences.vectors is not None:
-        likeness = later.sentences.vectors @ reader.sentence_vectors.of([Passage(message)]).T
+    if message and later.vectors is not None:
+        likeness = later.vectors @ reader.sentence_vectors.of([Passage(message)]).T
         lift = np.exp(_OF_THE_MESSAGE * (likeness - _UNRELATED))
     # Rivals only lower a chance, so most later sentences need none to be ruled out.
-    at_most = _lifted(among_rivals(odds, asked.sentences.vectors), lift)
+    at_most = _lifted(among_rivals(odds, asked.vectors), lift)
     if not len(kept := np.flatnonzero((at_most >= list(least.values())).any(axis=1))):
         return {}
-    later, odds, vectors = later.at(kept), odds[kept], asked.sentences.vectors
-    if len(rows := said.states_before(later.times.max(), later.sentences.texts, own_rows)):
-        rivals = _side(reader, rows, times_of(view, rows))
+    later, odds, vectors = later.at(kept), odds[kept], asked.vectors
+    if len(rows := said.states_before(later.times.max(), later.texts, own_rows)):
+        rivals = _compared(reader, rows, times_of(view, rows))
         odds = np.hstack([odds, _odds(view, later, rivals) / said.crowding])
-        if vectors is not None and rivals.sentences.vectors is not None:
-            vectors = np.vstack([vectors, rivals.sentences.vectors])
+        if vectors is not None and rivals.vectors is not None:
+            vectors = np.vstack([vectors, rivals.vectors])
     chances = _lifted(among_rivals(odds, vectors), lift[kept])[:, : len(statements)]
     is_found = chances >= np.maximum(FAINT, chances.max(axis=0) / 2)
     found = defaultdict(list)
@@ -155,10 +159,10 @@ def _lifted(chances: np.ndarray, lift: np.ndarray) -> np.ndarray:
     return lifted
 
 
-def _odds(view: View, later: _Side, earlier: _Side) -> np.ndarray:
+def _odds(view: View, later: _Compared, earlier: _Compared) -> np.ndarray:
     months = (later.times[:, None] - earlier.times) / (30 * MINUTES)
     prior = np.where(months > 0, -_FADING * np.log2(1 + np.abs(months)), -np.inf)
-    new, old = later.sentences.texts, earlier.sentences.texts
+    new, old = later.texts, earlier.texts
     with_stems = defaultdict(list)
     for at, words in enumerate(old):
         with_stems[frozenset(informative_stems(words))].append(at)
@@ -173,17 +177,17 @@ def _odds(view: View, later: _Side, earlier: _Side) -> np.ndarray:
         said = informative_stems(old[at]).keys()
         if len(said - terms(new[place])) <= len(said) // 4:
             prior[place, at] = -np.inf
-    return replacement_odds(later.sentences, earlier.sentences, prior)
+    return replacement_odds(later, earlier, prior)
 
 
-def _side(
+def _compared(
     reader: IndexReader, rows: np.ndarray, times: np.ndarray, statements: Sequence[Statement] = ()
-) -> _Side:
+) -> _Compared:
     """The `statements`, if given, are of these rows, and may be in other words than those."""
     view = reader.view
     texts = [one.words for one in statements] or [words_of(view, row) for row in rows.tolist()]
     if not reader.sentence_vectors.is_available():
-        return _Side(Sentences(texts, classify(_CLASSIFIER, texts, None), None, None), rows, times)
+        return _Compared(texts, classify(_CLASSIFIER, texts, None), None, None, rows, times)
     own, around = own_passages(view, rows[rows >= 0]), context_passages(view, rows[rows >= 0])
     for at, one in enumerate(statements):
         passage = one.passage or Passage(one.words)
@@ -193,5 +197,4 @@ def _side(
         elif one.words != words_of(view, one.row):
             own[at] = passage
     vectors, contexts = np.split(reader.sentence_vectors.of([*own, *around]), 2)
-    kinds = classify(_CLASSIFIER, texts, vectors)
-    return _Side(Sentences(texts, kinds, vectors, contexts), rows, times)
+    return _Compared(texts, classify(_CLASSIFIER, texts, vectors), vectors, contexts, rows, times)

@@ -30,13 +30,6 @@ class Sentences:
     vectors: np.ndarray | None
     contexts: np.ndarray | None
 
-    def at(self, places: np.ndarray) -> "Sentences":
-        return Sentences(
-            [self.texts[at] for at in places],
-            {name: chances[places] for name, chances in self.kinds.items()},
-            *(None if own is None else own[places] for own in (self.vectors, self.contexts)),
-        )
-
 
 def replacement_odds(later: Sentences, earlier: Sentences, prior: np.ndarray) -> np.ndarray:
     """For each later sentence and each earlier one, if that had no rival. `prior` is added to

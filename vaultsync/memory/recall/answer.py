@@ -12,6 +12,7 @@ from vaultsync.memory.recall.context import EDGE_TOKENS, Budget
 from vaultsync.net.llm import ModelError, chat
 from vaultsync.notes.dates import split_dated
 from vaultsync.notes.encoding import one_line
+from vaultsync.notes.links import name_of
 from vaultsync.settings.device import Endpoint
 
 NOTHING = "The vault holds nothing on that question."
@@ -139,5 +140,4 @@ def _is_supported(reply: str, sources: list[Source]) -> bool:
 
 def _label(source: Source) -> str:
     """A line in People/Ines.md is about Ines, and all of a dated line is about its day."""
-    title = (source.path or "").rpartition("/")[2].removesuffix(".md")
-    return f"{split_dated(source.text)[0] or ''}, {title}"
+    return f"{split_dated(source.text)[0] or ''}, {name_of(source.path or '')}"

@@ -1,10 +1,10 @@
 """`Vault.recall`, `explain` and `ask`: what the vault has to say to one message."""
 
 import threading
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from datetime import datetime
-from functools import partial
 
 from vaultsync.errors import VaultError
 from vaultsync.index.index import IndexReader
@@ -92,13 +92,12 @@ def with_changed_lines(
 ) -> ContextParts:
     """Looks for changes to hot memory and to the facts that come unasked. A line that
     `was_given` in this conversation has been looked at then."""
-    today, lines = call.now.date(), standing_lines(parts, only_instructions)
-    lines = [line for line in lines if not was_given(line.words)]
-    request = RecallRequest(parse_query("", today), today, call.project)
+    lines = [line for line in standing_lines(parts, only_instructions) if not was_given(line.words)]
+    request = request_for(call, "")
 
     def read(reader: IndexReader) -> dict[str, Memory]:
-        asked = changed_lines, tuple(lines), today, call.project
-        return reader.cached(asked, partial(changed_lines, reader, lines, request, call.settings))
+        asked = changed_lines, tuple(lines), request.today, call.project
+        return reader.cached(asked, lambda: changed_lines(reader, lines, request))
 
     return replace(parts, changed=call.read(read)) if lines else parts
 
@@ -115,38 +114,41 @@ def context_parts(
     call: Call, message: str, window: Conversation, host: HostConversation | None = None
 ) -> ContextParts:
     """Returns all but hot memory. A `host` gets as many lines as fit in `recall.block`."""
-    settings, most = call.settings, call.settings.recall.memories
+    limits = call.settings.recall
 
     def read(reader: IndexReader) -> ContextParts:
-        request = _request(call, reader, message, window)
-        if host and most:
+        request = _resolved(call, reader, message, window)
+        if host and limits.memories:
             known = rows_in_context(reader.view, host.conversation, host.compacted)
-            request, block = replace(request, in_context=known), settings.recall.block - host.used
-            found = select_memories(reader, request, settings, block=block, is_known=host.is_known)
-            found = with_fixes(reader, found, request, message)
-            found = up_to_date(reader, found, request, settings, block)
+            request, block = replace(request, in_context=known), limits.block - host.used
+            found = select_memories(reader, request, block=block, is_known=host.is_known)
+            found = up_to_date(reader, with_fixes(reader, found, request, message), request, block)
         else:
-            found = select_memories(reader, request, settings)
-            found = up_to_date(reader, found, request, settings)
+            found = up_to_date(reader, select_memories(reader, request), request)
         return ContextParts(
             (),
             found,
-            [memory for _, memory in profiles(reader, request.query, settings)],
+            [memory for _, memory in profiles(reader, request.query)],
             window.before(message),
             current_facts(call),
             call.audience,
-            len(found) if host and most else most,
+            len(found) if host and limits.memories else limits.memories,
             holds_here(call),
         )
 
     return call.read(read)
 
 
-def _request(call: Call, reader: IndexReader, message: str, window: Conversation) -> RecallRequest:
+def request_for(call: Call, message: str) -> RecallRequest:
     today = call.now.date()
-    query = parse_query(message, today, call.settings.languages)
-    query = resolve_follow_up(reader, query, window.before(message), today)
-    return RecallRequest(query, today, call.project)
+    return RecallRequest(parse_query(message, today, call.settings.languages), today, call.project)
+
+
+def _resolved(call: Call, reader: IndexReader, text: str, window: Conversation) -> RecallRequest:
+    """The request for a message that may refer to those before it."""
+    request = request_for(call, text)
+    query = resolve_follow_up(reader, request.query, window.before(text), request.today)
+    return replace(request, query=query)
 
 
 def record_recall(call: Call, window: Conversation, message: str, given: list[Memory]) -> None:
@@ -164,9 +166,9 @@ def record_recall(call: Call, window: Conversation, message: str, given: list[Me
 
 def _closest(call: Call, reader: IndexReader, question: str) -> list[Memory]:
     """Returns what `search` puts first. It may be the answer, though the gate did not see that."""
-    query = parse_query(question, call.now.date(), call.settings.languages)
+    query = request_for(call, question).query
     ranked = rank(reader, query, allowed_rows(reader, Filters(), query.phrases), 1)[:1]
-    return [memory_of(reader.view, best.row, best.score, query, call.settings) for best in ranked]
+    return [memory_of(reader, best.row, best.score, query, "") for best in ranked]
 
 
 def _sources(memories: list[Memory]) -> list[Source]:
@@ -189,16 +191,9 @@ class RecallApi(Api):
         A `room` is a conversation, and a shared one narrows the audience. In a `project`, other
         projects and the user's private life stay out unless the message asks for them.
         """
-        audience, conversation = audience_and_conversation(
-            self._session, room, audience, conversation
-        )
-        with self._session.call(audience) as call:
-            call = in_project(call, project, room)
-            window = window_of(call, conversation)
+        with self._in_conversation(audience, conversation, room, project) as (call, window):
             found, given = call.read(
-                lambda reader: current_recall(
-                    reader, _request(call, reader, message, window), call.settings
-                )
+                lambda reader: current_recall(reader, _resolved(call, reader, message, window))
             )
             record_recall(call, window, message, given)
             return found
@@ -206,8 +201,7 @@ class RecallApi(Api):
     def explain(self, message: str, audience: str = "owner") -> Explanation:
         """What `recall` would give, and why. Nothing counts as recalled by it."""
         with self._session.call(audience) as call:
-            today = call.now.date()
-            request = RecallRequest(parse_query(message, today, call.settings.languages), today)
+            request = request_for(call, message)
             return call.read(lambda reader: explain(reader, request, call.settings))
 
     def ask(
@@ -221,15 +215,10 @@ class RecallApi(Api):
         project: str | None = None,
     ) -> Answer:
         """An answer with its sources: a language model's if one is set up, else the lines."""
-        audience, conversation = audience_and_conversation(
-            self._session, room, audience, conversation
-        )
         if not question.strip():
             raise VaultError("The question is empty. Give one to answer.")
         endpoint = load_device().llm
-        with self._session.call(audience) as call:
-            call = in_project(call, project, room)
-            window = window_of(call, conversation)
+        with self._in_conversation(audience, conversation, room, project) as (call, window):
             budget = budget_named(profile, call.settings.context.characters)
             # Hot memory that the question does not call up would only take up room.
             parts = context_parts(call, question, window)
@@ -266,3 +255,12 @@ class RecallApi(Api):
             reader = call.index.reader(call.audience)
         # A reader never changes, so the session is free meanwhile.
         return passages.encode_ahead(reader, stop or threading.Event())
+
+    @contextmanager
+    def _in_conversation(
+        self, audience: str, name: str | None, room: str | None, project: str | None
+    ) -> Iterator[tuple[Call, Conversation]]:
+        audience, name = audience_and_conversation(self._session, room, audience, name)
+        with self._session.call(audience) as call:
+            call = in_project(call, project, room)
+            yield call, window_of(call, name)

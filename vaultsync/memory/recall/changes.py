@@ -18,33 +18,26 @@ from vaultsync.memory.recall.selection import (
     memory_of,
     quote_around,
     quoting,
-    recall,
     select_memories,
+    with_profiles,
 )
-from vaultsync.settings.config import Settings
 
 _LINE, _SHORTEST_QUOTE = 400, 160
 # The model will act on the first lines, so it is there that an old value does most harm.
 _FIRST = 2
 
 
-def current_recall(
-    reader: IndexReader, request: RecallRequest, settings: Settings
-) -> tuple[Recall, list[Memory]]:
-    found = select_memories(reader, request, settings, most=settings.recall.memories)
-    return recall(reader, request, settings, up_to_date(reader, found, request, settings))
+def current_recall(reader: IndexReader, request: RecallRequest) -> tuple[Recall, list[Memory]]:
+    found = select_memories(reader, request, most=reader.view.settings.recall.memories)
+    return with_profiles(reader, request.query, up_to_date(reader, found, request))
 
 
 def up_to_date(
-    reader: IndexReader,
-    found: Sequence[Memory],
-    request: RecallRequest,
-    settings: Settings,
-    block: int | None = None,
+    reader: IndexReader, found: Sequence[Memory], request: RecallRequest, block: int | None = None
 ) -> list[Memory]:
     """What recall has `found`, with any change to it, within a `block` of so many characters."""
     least = {memory: FAINT if at < _FIRST else LIKELY for at, memory in enumerate(found)}
-    changed = _changed(reader, least, request, settings, personal=True)
+    changed = _changed(reader, least, request, personal=True)
     told = {row for memory in changed.values() for row in memory.later_rows}
     kept: list[Memory] = []
     for memory in (changed.get(old, old) for old in found if old in changed or old.row not in told):
@@ -54,7 +47,7 @@ def up_to_date(
 
 
 def changed_lines(
-    reader: IndexReader, lines: Sequence[Memory], request: RecallRequest, settings: Settings
+    reader: IndexReader, lines: Sequence[Memory], request: RecallRequest
 ) -> dict[str, Memory]:
     """For lines of notes that come unasked: what to give in the place of each, by its source."""
     view, least = reader.view, dict[Memory, float]()
@@ -63,17 +56,13 @@ def changed_lines(
             rows = view.rows_in(memory.path)
             rows = rows[(view["line"][rows] == memory.line) & (view["kind"][rows] > Kind.HEADING)]
             least.update((replace(memory, row=row), LIKELY) for row in rows[:1].tolist())
-    personal = settings.portrait.personal and not request.project
-    changed = _changed(reader, least, request, settings, personal)
+    personal = view.settings.portrait.personal and not request.project
+    changed = _changed(reader, least, request, personal)
     return {old.source: new for old, new in changed.items()}
 
 
 def _changed(
-    reader: IndexReader,
-    least: Mapping[Memory, float],
-    request: RecallRequest,
-    settings: Settings,
-    personal: bool,
+    reader: IndexReader, least: Mapping[Memory, float], request: RecallRequest, personal: bool
 ) -> dict[Memory, Memory]:
     """Each memory has the `least` chance at which a change to it is shown."""
     view, project = reader.view, request.project
@@ -85,7 +74,7 @@ def _changed(
     for (memory, _), versions in zip(pairs, found, strict=True):
         if _chance(versions) > _chance(likeliest.get(memory, [])):
             likeliest[memory] = versions
-    return {old: _joined(reader, old, own, request, settings) for old, own in likeliest.items()}
+    return {old: _joined(reader, old, own, request) for old, own in likeliest.items()}
 
 
 def _chance(versions: list[Version]) -> float:
@@ -107,11 +96,7 @@ def _statements(view: View, memory: Memory, project: str) -> list[Statement]:
 
 
 def _joined(
-    reader: IndexReader,
-    old: Memory,
-    versions: list[Version],
-    request: RecallRequest,
-    settings: Settings,
+    reader: IndexReader, old: Memory, versions: list[Version], request: RecallRequest
 ) -> Memory:
     """A note's line keeps its source, since that is where the user would mend it."""
     view, row, (newest, *between) = reader.view, old.row, versions
@@ -122,7 +107,7 @@ def _joined(
             withheld = request.reach(reader).withheld_around(row)
             old = quoting(view, old, quote_around(view, row, room, withheld))
         score = old.hit.score if old.hit else 0
-        new = memory_of(view, newest.rows[0], score, request.query, settings, request.project)
+        new = memory_of(reader, newest.rows[0], score, request.query, request.project)
     earlier: list[tuple[object, str, float]] = [(v.day, v.words, newest.chance) for v in between]
     earlier.append((old.when or "undated", old.words, _chance(versions)))
     speaker = view.speaker(newest.rows[0])

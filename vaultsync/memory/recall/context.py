@@ -100,10 +100,8 @@ def assemble(
     """The context, and the memories in it that the message called up."""
     offered = {item: memory for item, _, memory in items_by_priority(parts, budget)}
     # Only what is pinned goes before a room's news.
-    items, pinned = (
-        list(offered),
-        {_of_hot(entry, 0)[0].source for entry in parts.hot if entry.pinned},
-    )
+    items = list(offered)
+    pinned = {_of_hot(entry, 0)[0].source for entry in parts.hot if entry.pinned}
     at = sum(item.section == "hot" and item.source in pinned for item in items)
     text, kept, left_out = pack([*items[:at], *news, *items[at:]], budget)
     context = Context(
@@ -308,10 +306,8 @@ def _line(item: Item) -> str:
 def _rendered(kept: Sequence[Item], left_out: Sequence[Item]) -> str:
     lines = []
     for section, (heading, _) in SECTIONS.items():
-        if own := sorted(
-            (item for item in kept if item.section == section), key=lambda item: item.order
-        ):
-            lines += [heading, *map(_line, own)]
+        if own := [item for item in kept if item.section == section]:
+            lines += [heading, *map(_line, sorted(own, key=lambda item: item.order))]
     if counts := Counter(item.section for item in left_out):
         listed = ", ".join(f"{section} {count}" for section, count in counts.items())
         lines.append(f"Lines left out for space: {listed}.")

@@ -18,7 +18,7 @@ def with_dates(view: View, row: int, words: str) -> str:
     """`words` are those of the row, or the start of them."""
     if not (view["last_day"][row] and (said := view.day(row))):
         return words
-    return words + _marks_of(words, said, clock.now(view.timezone).date())
+    return words + _marks_of(words, said, clock.now(view.settings.timezone).date())
 
 
 # A quote is put together many times while it is widened.

@@ -61,8 +61,8 @@ class Explanation:
 def explain(reader: IndexReader, request: RecallRequest, settings: Settings) -> Explanation:
     """Recall itself gives the verdicts, so the two cannot disagree about what is recalled."""
     query, limits = request.query, settings.recall
-    found, _ = current_recall(reader, request, settings)
-    verdicts = judge(reader, request, limits.memories)
+    found, _ = current_recall(reader, request)
+    verdicts = judge(reader, request)
     candidates = [(hit_at(reader.view, v.row, v.score), v) for v in verdicts]
     recalled = [
         _recalled(hit, next((v for whole, v in candidates if _holds(whole, hit)), None), limits)

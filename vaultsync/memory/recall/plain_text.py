@@ -2,7 +2,6 @@
 
 import re
 from functools import lru_cache
-from textwrap import shorten
 
 from vaultsync.index.relations import relation_name
 from vaultsync.memory.scope import without_scope
@@ -37,5 +36,6 @@ def plain_words(text: str, is_field: bool = False) -> str:
 
 def cut(text: str, size: int) -> str:
     """Shortens it between words, or within the first word if that alone is too long."""
-    short = shorten(text, size, placeholder="…")
-    return short if short != "…" else text[: size - 1] + "…"
+    if len(text := " ".join(text.split())) <= size:
+        return text
+    return (text[:size].rpartition(" ")[0] or text[: size - 1]) + "…"

@@ -3,7 +3,6 @@
 import datetime
 import re
 from dataclasses import dataclass
-from textwrap import shorten
 
 import numpy as np
 
@@ -31,8 +30,8 @@ class Profile:
     source: str
 
 
-def profile_of(reader: IndexReader, entity: EntityRef, size: int) -> Profile:
-    view = reader.view
+def profile_of(reader: IndexReader, entity: EntityRef) -> Profile:
+    view, size = reader.view, reader.view.settings.recall.characters
     if entity.path is None:
         speaks = reader.entities.speaker_numbers(entity)
         return _of_speaker(reader, entity) if speaks else _of_relative(reader, entity, size)
@@ -56,8 +55,7 @@ def profile_of(reader: IndexReader, entity: EntityRef, size: int) -> Profile:
     others = [one_line(alias) for alias in entity.aliases[:3] if alias not in entity.name]
     called = [f"also called {', '.join(others)}"] if others else []
     text = "; ".join([*prose[:1], *called, *related, *fields, *prose[1:_MOST_ROWS]])
-    text = text or _mentioned(reader, entity)
-    text = cut(text, size) if len(text) > size else text
+    text = cut(text or _mentioned(reader, entity), size)
     return Profile(entity.name, entity.type, entity.path, text, None, entity.path)
 
 
@@ -90,14 +88,13 @@ def _of_relative(reader: IndexReader, entity: EntityRef, size: int) -> Profile:
     days = view["day"][reader.graph.rows_about(entity)]
     day = datetime.date.fromordinal(int(days.max())) if days.any() else None
     source = relations[0].source if relations else view.layout.facts
-    text = shorten(text or _mentioned(reader, entity), size, placeholder="…")
+    text = cut(text or _mentioned(reader, entity), size)
     return Profile(entity.name, entity.type, None, text, day, source)
 
 
 def _of_speaker(reader: IndexReader, entity: EntityRef) -> Profile:
     view = reader.view
-    spoke = np.isin(view["speaker"], reader.entities.speaker_numbers(entity))
-    rows = np.flatnonzero(spoke & view.visible)
+    rows = view.spoken_by(reader.entities.speaker_numbers(entity))
     first, last = rows[view["day"][rows].argmin()], rows[view["day"][rows].argmax()]
     text = f"quoted {len(rows)} times since {view.day(first)}"
     return Profile(entity.name, entity.type, None, text, view.day(last), view.note(last).path)

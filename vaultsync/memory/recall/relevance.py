@@ -19,7 +19,6 @@ from vaultsync.memory.hot.hot_file import pointer_target
 from vaultsync.memory.recall.gate.shortlist import RecallRequest
 from vaultsync.memory.recall.gate.verdict import Verdict, judge
 from vaultsync.memory.recall.plain_text import is_bookkeeping, plain_words
-from vaultsync.settings.config import RecallLimits
 
 # Beside a memory that scores this much more, one that only names the same entity is noise.
 _OUTCLASSED = 5.0
@@ -27,16 +26,14 @@ _ASKS = re.compile(r"^\W*(?:what|who|where|when|which|did|was|were|remind|recap)
 _LOOKS_BACK = re.compile(r"\b(?:did|happened|was|were|done|have)\b", re.I)
 
 
-def relevant(
-    reader: IndexReader, request: RecallRequest, limits: RecallLimits
-) -> Iterator[tuple[Verdict, bool]]:
+def relevant(reader: IndexReader, request: RecallRequest) -> Iterator[tuple[Verdict, bool]]:
     """Best first, each with whether it answers the message or is only about a name in it."""
-    view, query = reader.view, request.query
+    view, query, limits = reader.view, request.query, reader.view.settings.recall
     named, by_date = reader.entities.named_in(query.text), asks_about_days(query)
     if not (named or by_date or query.has_subject):
         return
     names = {word for said in named.values() for word in said}
-    found = judge(reader, request, limits.memories)
+    found = judge(reader, request)
     # What the gate does not let through may still be asked for. That comes in the order of search.
     passed = [verdict for verdict in found if verdict.chance >= limits.threshold and not by_date]
     others = (verdict for verdict in found if verdict.chance < limits.threshold or by_date)
@@ -45,7 +42,7 @@ def relevant(
     if query.is_a_plan and any(entity.path for entity in named):
         found.sort(key=lambda verdict: -verdict.score)
     seen, best = {""}, None
-    for verdict in (*_titled(reader, query), *found):
+    for verdict in (*_titled(view, query), *found):
         row = verdict.row
         is_of_the_days = by_date and verdict.in_period and not view.replies[row]
         answers = is_of_the_days or (not by_date and verdict.chance >= limits.threshold)
@@ -63,9 +60,9 @@ def relevant(
                 yield verdict, answers and (by_date or _has_name_and_rest(names, verdict))
 
 
-def _titled(reader: IndexReader, query: Query) -> list[Verdict]:
-    view, whole = reader.view, np.ones(len(query.terms), np.float32)
-    rows = (int(view.title_rows[note]) for note in reader.view.notes_titled(query.text))
+def _titled(view: View, query: Query) -> list[Verdict]:
+    whole = np.ones(len(query.terms), np.float32)
+    rows = view.title_rows[view.notes_titled(query.text)].tolist()
     plain = (row for row in rows if not (view.boilerplate[row] or view["voice"][row]))
     return [Verdict(row, 1.0, TITLE_SCORE, query, whole) for row in plain]
 

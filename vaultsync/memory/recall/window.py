@@ -3,9 +3,11 @@
 import datetime
 import re
 import time
-from collections import OrderedDict, deque
+from collections import deque
 from collections.abc import Callable, Container, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
+
+from cachetools import TTLCache
 
 from vaultsync.index.index import IndexReader
 from vaultsync.index.query import Query, parse_query
@@ -42,7 +44,6 @@ class Conversation:
     recalled: deque[bytes] = field(default_factory=lambda: deque(maxlen=_KEPT_RECALLS))
     shown: set[str] = field(default_factory=set)
     counted: set[str] = field(default_factory=set)
-    used_at: float = 0.0
 
     def add(self, speaker: str, text: str, shown: Iterable[str] = ()) -> Message:
         """A message comes once before its answer, to recall for it, and once with the answer."""
@@ -84,30 +85,26 @@ def _stored_form(text: str) -> str:
 
 
 class Windows:
-    """The open conversations, the longest idle first. Each audience has ids of its own."""
+    """The open conversations. Each audience has ids of its own."""
 
     def __init__(self, now: Callable[[], float] = time.monotonic) -> None:
-        self._now = now
-        self._open: OrderedDict[tuple[str, str], Conversation] = OrderedDict()
+        self._open: TTLCache[tuple[str, str], Conversation]
+        self._open = TTLCache(_CONVERSATIONS, _IDLE_SECONDS, now)
 
     def of(self, name: str | None, audience: str) -> Conversation:
         """With no name, an empty one that is not kept."""
         self.drop_idle()
         if not name:
             return Conversation()
-        found = self._open.setdefault((name, audience), Conversation())
-        self._open.move_to_end((name, audience))
-        found.used_at = self._now()
-        if len(self._open) > _CONVERSATIONS:
-            self._open.popitem(last=False)
+        # To store it again restarts its idle time.
+        found = self._open[name, audience] = self._open.get((name, audience), Conversation())
         return found
 
     def end(self, name: str, audience: str) -> bool:
         return self._open.pop((name, audience), None) is not None
 
     def drop_idle(self) -> None:
-        while self._open and self._now() - next(iter(self._open.values())).used_at > _IDLE_SECONDS:
-            self._open.popitem(last=False)
+        self._open.expire()
 
 
 def windows_of(session: Session) -> Windows:

@@ -44,7 +44,7 @@ class Reach:
     def __init__(self, reader: IndexReader, project: str, message: str) -> None:
         self._reader, self._view, self._message = reader, reader.view, message
         view, projects = reader.view, reader.projects
-        self._project = project
+        self._project, self._vectors = project, reader.sentence_vectors
         scoped = defaultdict(list)
         for row in np.flatnonzero(view["has_scope"] & view.visible).tolist():
             scoped[scope_at(view, row)].append(row)
@@ -74,10 +74,7 @@ class Reach:
     def are_about_the_user(self, rows: np.ndarray) -> np.ndarray:
         """A wish, or something of the user's life, holds beyond the project it was said in."""
         texts = [words_of(self._view, row) for row in rows.tolist()]
-        chances, vectors = (
-            about_the_user(lasting_chances(texts, None)),
-            self._reader.sentence_vectors,
-        )
+        chances, vectors = about_the_user(lasting_chances(texts, None)), self._vectors
         if len(places := np.flatnonzero(chances >= _WORTH_READING)) and vectors.is_available():
             encoded = vectors.of(own_passages(self._view, rows[places]))
             chances[places] = about_the_user(lasting_chances([texts[at] for at in places], encoded))
@@ -103,9 +100,8 @@ class Reach:
         return set(rows.tolist()).difference(near[~self.are_private(near)].tolist())
 
     def _are_personal(self, rows: np.ndarray) -> np.ndarray:
-        view, projects = self._view, self._reader.projects
+        view, projects, vectors = self._view, self._reader.projects, self._vectors
         passages = own_passages(view, rows)
-        vectors = self._reader.sentence_vectors
         chances = vectors.classify(SUBJECT, passages)
         likely = _LIKELY if vectors.is_available() else _LIKELY_BY_WORDS
 
@@ -133,11 +129,10 @@ class Reach:
         read = list(map(Passage, _ends(self._sentences, _SENTENCES_READ_CLOSELY)))
         if not read:
             return False
-        chances = self._reader.sentence_vectors.classify(SUBJECT, read)
+        chances = self._vectors.classify(SUBJECT, read)
         # "When is Ines's recital?" is told from a question on a colleague only by what it is not.
-        names_someone = any(
-            e.type == "person" for e in self._reader.entities.named_in(self._message)
-        )
+        named = self._reader.entities.named_in(self._message)
+        names_someone = any(entity.type == "person" for entity in named)
         chance = chances["personal"] + names_someone * chances["other"]
         return bool(chance.max() >= _LIKELY)
 
@@ -155,12 +150,9 @@ class Reach:
                 if weight:
                     shared[view.postings(term)[0]] += weight
             enough = max(_DISTINCTIVE, _SAME_ERROR * sum(weights.values()))
-            rows = np.flatnonzero(among & (shared >= enough))
-            vectors = self._reader.sentence_vectors
-            if (
-                len(rows)
-                and vectors.classify(SUBJECT, [Passage(sentence)])["error"][0] >= _MAYBE_AN_ERROR
-            ):
+            if not len(rows := np.flatnonzero(among & (shared >= enough))):
+                continue
+            if self._vectors.classify(SUBJECT, [Passage(sentence)])["error"][0] >= _MAYBE_AN_ERROR:
                 for at in np.unique(view.exchange_numbers(rows)).tolist():
                     start, *_, end = view.exchange_starts[at : at + 3]
                     found[start:end] = True

@@ -2,8 +2,7 @@
 
 import datetime
 from concurrent.futures import ThreadPoolExecutor
-from dataclasses import dataclass
-from functools import cached_property
+from dataclasses import dataclass, field
 
 import numpy as np
 
@@ -36,15 +35,12 @@ class RecallRequest:
     today: datetime.date
     project: str = ""
     in_context: np.ndarray | None = None
+    _reaches: dict[IndexReader, Reach] = field(default_factory=dict, init=False, compare=False)
 
     def reach(self, reader: IndexReader) -> Reach:
         if reader not in self._reaches:
             self._reaches[reader] = Reach(reader, self.project, self.query.text)
         return self._reaches[reader]
-
-    @cached_property
-    def _reaches(self) -> dict[IndexReader, Reach]:
-        return {}
 
 
 @dataclass(frozen=True)
@@ -66,11 +62,8 @@ def shortlists(reader: IndexReader, request: RecallRequest, wanted: int) -> list
     allowed = reader.view.recallable
     if request.in_context is not None:
         allowed = allowed & ~request.in_context
-    queries = [
-        query
-        for query in (request.query, *_questions(request, reader.view.languages))
-        if query.terms
-    ]
+    queries = [request.query, *_questions(request, reader.view.languages)]
+    queries = [query for query in queries if query.terms]
     if not (queries and allowed.any()):
         return []
     with ThreadPoolExecutor(1) as meanwhile:

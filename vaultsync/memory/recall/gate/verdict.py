@@ -53,9 +53,9 @@ class Verdict:
     vector: np.ndarray | None = None
 
 
-def judge(reader: IndexReader, request: RecallRequest, wanted: int) -> list[Verdict]:
+def judge(reader: IndexReader, request: RecallRequest) -> list[Verdict]:
     """The best entry has the chance that any of them is needed, and the others have less."""
-    if not (lists := shortlists(reader, request, wanted)):
+    if not (lists := shortlists(reader, request, reader.view.settings.recall.memories)):
         return []
     features = features_of(reader, request, lists)
     kind = WITH_MINILM if features.vectors else WITHOUT_MINILM
@@ -63,7 +63,7 @@ def judge(reader: IndexReader, request: RecallRequest, wanted: int) -> list[Verd
     if request.query.language:
         scores = other_languages.corrected(scores, features.signals, kind)
     if request.in_context is not None and features.vectors:
-        scores = scores + _leaning(reader, request, lists, features)
+        scores = scores + _odds_in_a_hook(reader, request, lists, features)
     needed = 1 / (1 + np.exp(-np.logaddexp.reduce(scores)))
     whole, query = lists[0], request.query
     places = {place: at for at, place in enumerate(whole.places.tolist())}
@@ -82,9 +82,8 @@ def judge(reader: IndexReader, request: RecallRequest, wanted: int) -> list[Verd
     verdicts: dict[int, Verdict] = {}
     for at in np.argsort(-scores.round(4), kind="stable").tolist():
         (shortlist, place), row = origins[at], int(features.rows[at])
-        verdicts.setdefault(
-            row,
-            Verdict(
+        if row not in verdicts:
+            verdicts[row] = Verdict(
                 row,
                 float(chances[at]),
                 round(float(shortlist.scores[place]), 4),
@@ -92,12 +91,11 @@ def judge(reader: IndexReader, request: RecallRequest, wanted: int) -> list[Verd
                 shortlist.found.matches[:, place],
                 bool(shortlist.found.signals["date"][place] > 0),
                 features.vectors["entry"][at] if features.vectors else None,
-            ),
-        )
+            )
     return list(verdicts.values())
 
 
-def _leaning(
+def _odds_in_a_hook(
     reader: IndexReader, request: RecallRequest, lists: list[Shortlist], features: Features
 ) -> np.ndarray:
     """In a hook nobody asked for memory, and old talk has some word in common with any message.
@@ -124,8 +122,8 @@ def _leaning(
     if request.project:
         names_it = np.array([has_run(words(request.project), words(text)) for text in said])
         odds -= _FROM_A_CHAT * (1 - chances["advice"].max()) * ~(in_a_project | names_it)
-    leaning: np.ndarray = odds * (view.episodes[rows] | is_elsewhere)
-    return leaning
+    adjustment: np.ndarray = odds * (view.episodes[rows] | is_elsewhere)
+    return adjustment
 
 
 def _is_guaranteed(view: View, whole: Shortlist, features: Features) -> np.ndarray:
