@@ -2,9 +2,8 @@
 
 from dataclasses import dataclass
 
-from vaultsync.conflicts.answers import news_of_answer
 from vaultsync.conflicts.choices import Choice
-from vaultsync.conflicts.detection import Conflict, conflicts_in, id_prefix
+from vaultsync.conflicts.file_conflicts import Conflict, conflicts_in, id_prefix
 from vaultsync.errors import Problem, StaleError, VaultError
 from vaultsync.hashing import short_hash
 from vaultsync.index.index import IndexReader
@@ -14,12 +13,16 @@ from vaultsync.memory.facts.fact_writes import locked_facts
 from vaultsync.merge.conflict_tags import CONFLICT
 from vaultsync.notebook import note_access
 from vaultsync.notes.conflict_markers import original_of
+from vaultsync.notes.parse import is_marked_private
+from vaultsync.outbox.message_text import escape_message
 from vaultsync.privacy.audience import is_under
 from vaultsync.session.call import Api, Call
 from vaultsync.settings.config import SETTINGS_FILE
 from vaultsync.store.files import readable_text
 from vaultsync.store.writes.transaction import Edit
-from vaultsync.work.board_writes import last_read, retry_locked, save_note
+from vaultsync.work.board_writes import Notification, item_link, last_read, retry_locked, save_note
+from vaultsync.work.decisions import read_decisions
+from vaultsync.work.drafts import read_drafts
 
 _NUMBER_WORDS = {"this": 1, "that": 2}
 
@@ -75,10 +78,22 @@ def _save_answer(
     call: Call, conflict: Conflict, answer: str, edit: Edit, subject: str
 ) -> Problem | None:
     def attempt() -> Problem | None:
-        news = news_of_answer(call, conflict.path, answer, f"{conflict.id}:{short_hash(answer)}")
+        news = _news_of_answer(call, conflict.path, answer, f"{conflict.id}:{short_hash(answer)}")
         return save_note(call, last_read(call, conflict.path), edit, subject, notify=news)
 
     return retry_locked(call, attempt)
+
+
+def _news_of_answer(call: Call, path: str, answer: str, key: str) -> Notification | None:
+    """The room may have acted on the other answer, so it is woken even for a draft."""
+    for item in (*read_decisions(call), *read_drafts(call)):
+        if item.path == path:
+            text = f"{item_link(item)} was answered on two devices. What holds is: "
+            private = item.private or is_marked_private(answer)
+            key = f"settled:{item.uid}:{key}"
+            text += escape_message(answer)
+            return Notification(item.room, text, key, item.uid, private, wake=True)
+    return None
 
 
 def _retirements(plan: FactPlan, path: str, choice: Choice, at: int | None) -> dict[str, Edit]:

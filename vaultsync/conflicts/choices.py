@@ -1,12 +1,13 @@
 """For each kind of conflict: its alternatives, and the edit that keeps one of them."""
 
 import re
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from typing import Literal
 
 from vaultsync.errors import VaultError
+from vaultsync.merge.answers import ANSWER_KEYS, answer_in, gist_of, kind_of
 from vaultsync.merge.conflict_tags import (
     CONFLICT,
     LABEL_LINE,
@@ -19,12 +20,16 @@ from vaultsync.merge.conflict_tags import (
 from vaultsync.merge.mapping import without_items
 from vaultsync.merge.outline import Unit, indent
 from vaultsync.notes.conflict_markers import CONFLICT_TAG
+from vaultsync.notes.dates import iso_date
 from vaultsync.notes.encoding import one_line, split_lines
-from vaultsync.notes.frontmatter import read_frontmatter
+from vaultsync.notes.frontmatter import Frontmatter, read_frontmatter
+from vaultsync.notes.inert import display_text
 from vaultsync.notes.parse import parse_note
 from vaultsync.session.call import Call
+from vaultsync.session.note_fields import with_fields
 from vaultsync.settings.config import parse_settings
 from vaultsync.settings.yaml_tree import Field, YamlError, read_fields
+from vaultsync.work.decisions import with_pick_ticked
 from vaultsync.work.tasks import task_log
 from vaultsync.work.tasks.task_edits import edit_task_note
 
@@ -63,13 +68,13 @@ def _untagged_text(unit: Unit) -> str:
     return text if text != unit.text else _TAG.sub("", label, count=1) + newline + rest
 
 
-def span_of(first: Unit, last: Unit) -> tuple[int, int]:
+def _span_of(first: Unit, last: Unit) -> tuple[int, int]:
     return first.line - 1, last.line + last.text.count("\n")
 
 
 def entry_choice(lines: list[str], group: list[Unit]) -> Choice:
     """A lone entry with a #private tag is one that a merge hid again: it may be made public."""
-    start, end = span_of(group[0], group[-1])
+    start, end = _span_of(group[0], group[-1])
     texts = [unit.prefix + _untagged_text(unit) for unit in group]
 
     def put(text: str) -> list[str]:
@@ -116,9 +121,8 @@ def _is_hidden(lines: list[str], start: int, end: int) -> bool:
 
 
 def frontmatter_choice(lines: list[str], unit: Unit, lost: str) -> Choice:
-    start, end = span_of(unit, unit)
-    front = read_frontmatter("\n".join([*lines, ""]))
-    block = lines[front.start : front.end - 1] if front.end else []
+    start, end = _span_of(unit, unit)
+    front, block = _read_front(lines)
 
     def keep(at: int | None) -> list[str]:
         if at is None:
@@ -135,11 +139,10 @@ def frontmatter_choice(lines: list[str], unit: Unit, lost: str) -> Choice:
 
 def item_choice(lines: list[str], units: list[Unit], key: str, wordings: list[str]) -> Choice:
     """Two or more wordings of one item, all of which are in the list under `key` for now."""
-    front = read_frontmatter("\n".join([*lines, ""]))
-    block = lines[front.start : front.end - 1] if front.end else []
+    front, block = _read_front(lines)
 
     def keep(at: int | None) -> list[str]:
-        rest = without_entries(lines, units)
+        rest = _without_entries(lines, units)
         field, _ = _find_field(_parse_fields(block) or (), f"{key}:")
         if at is not None and field:
             own = slice(front.start + field.line - 1, front.start + field.end_line)
@@ -147,7 +150,7 @@ def item_choice(lines: list[str], units: list[Unit], key: str, wordings: list[st
         return rest
 
     shown = [f"{key}: {wording}" for wording in wordings]
-    return Choice("frontmatter", *span_of(units[0], units[-1]), shown, keep)
+    return Choice("frontmatter", *_span_of(units[0], units[-1]), shown, keep)
 
 
 def setting_choice(lines: list[str], start: int, lost: str) -> Choice:
@@ -165,8 +168,8 @@ def setting_choice(lines: list[str], start: int, lost: str) -> Choice:
 def task_choice(call: Call, lines: list[str], unit: Unit, state: str) -> Choice:
     """`state` is the one that lost. The unit's first child may give the action that it had."""
     detail = [child for child in unit.children[:1] if child.text.startswith("Its action: ")]
-    start, end = span_of(unit, [unit, *detail][-1])
-    front = read_frontmatter("\n".join([*lines, ""]))
+    start, end = _span_of(unit, [unit, *detail][-1])
+    front, _ = _read_front(lines)
     old_state, old_action = front.first("state"), front.first("action")
     action = (
         _ESCAPE.sub(r"\1", detail[0].text.removeprefix("Its action: ")) if detail else old_action
@@ -186,9 +189,56 @@ def task_choice(call: Call, lines: list[str], unit: Unit, state: str) -> Choice:
     return Choice("task", start, end, both, keep, False)
 
 
-def without_entries(lines: list[str], units: list[Unit]) -> list[str]:
+# Two answers to one decision or draft, which make one conflict however many keys they have.
+
+
+def _as_frontmatter(lost: str) -> Frontmatter:
+    return read_frontmatter(f"---\n{lost}\n---\n")
+
+
+def is_answer(front: Frontmatter, lost: str) -> bool:
+    """Whether the value that lost is an answer. An earlier release noted each key by itself."""
+    keys = {field.key.lower() for field in _as_frontmatter(lost).fields}
+    return bool(keys) and keys <= set(ANSWER_KEYS.get(kind_of(front), ()))
+
+
+def answer_choice(lines: list[str], front: Frontmatter, losses: Mapping[Unit, str]) -> Choice:
+    kind = kind_of(front)
+    answers = [current := answer_in(front, kind)]
+    for lost in losses.values():
+        answer = answer_in(_as_frontmatter(lost), kind)
+        if not lost.startswith("{"):
+            # A comment went with the state that it was given for.
+            blank = {"comment": ""} if kind == "draft" else {}
+            answer = current | blank | {key: value for key, value in answer.items() if value}
+        if gist_of(answer) not in map(gist_of, answers):
+            answers.append(answer)
+
+    def keep(at: int | None) -> list[str]:
+        answer = answers[at or 0]
+        changed = {key: value for key, value in answer.items() if value != current[key]}
+        fields = {k: (iso_date(v) or v) if k == "decided" else v for k, v in changed.items()}
+        text = with_fields("\n".join([*_without_entries(lines, list(losses)), ""]), fields)
+        return split_lines(with_pick_ticked(text) if kind == "decision" else text)
+
+    shown = [": ".join(map(display_text, filter(None, gist_of(answer)))) for answer in answers]
+    # The span has every entry, so that none of them is shown if one is private.
+    units = list(losses)
+    return Choice("frontmatter", *_span_of(units[0], units[-1]), shown, keep, False, is_answer=True)
+
+
+# The edits that these share.
+
+
+def _read_front(lines: list[str]) -> tuple[Frontmatter, list[str]]:
+    """The frontmatter, and the lines between its fences."""
+    front = read_frontmatter("\n".join([*lines, ""]))
+    return front, lines[front.start : front.end - 1] if front.end else []
+
+
+def _without_entries(lines: list[str], units: list[Unit]) -> list[str]:
     for unit in sorted(units, key=lambda unit: -unit.line):
-        lines = _without_entry(lines, *span_of(unit, unit))
+        lines = _without_entry(lines, *_span_of(unit, unit))
     return lines
 
 

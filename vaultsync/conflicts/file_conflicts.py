@@ -6,7 +6,6 @@ from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
 from vaultsync.conflicts import choices
-from vaultsync.conflicts.answers import answer_choice, is_answer
 from vaultsync.conflicts.choices import Choice, Kind
 from vaultsync.hashing import short_hash
 from vaultsync.memory.facts.fact_cache import current_facts
@@ -81,7 +80,7 @@ def _choices_in(call: Call, path: str, text: str) -> Iterator[Choice]:
     entries, answers, reworded = [], {}, {}
     for unit in (unit for unit in units if is_conflict(unit.text)):
         spans = [text for _, text in _CODE_SPAN.findall(unit.text)]
-        if (lost := _LOST_VALUE.match(unit.text)) and is_answer(fields, lost[2]):
+        if (lost := _LOST_VALUE.match(unit.text)) and choices.is_answer(fields, lost[2]):
             answers[unit] = lost[2]
         elif lost:
             yield choices.frontmatter_choice(lines, unit, lost[2])
@@ -92,7 +91,7 @@ def _choices_in(call: Call, path: str, text: str) -> Iterator[Choice]:
         else:
             entries.append(unit)
     if answers:
-        yield answer_choice(lines, fields, answers)
+        yield choices.answer_choice(lines, fields, answers)
     yield from _item_choices(lines, reworded)
     holds_facts = path in layout.fact_files
     decrypt = fact_decrypter(current_facts(call).keys) if holds_facts else str
