@@ -17,7 +17,7 @@ from vaultsync.store.git import objects
 from vaultsync.store.git.objects import Blob, is_file
 from vaultsync.store.git.trees import tree_with
 from vaultsync.store.repository import Repository
-from vaultsync.sync.erasing.commits import AS_STORED, file_changes, object_reader, store_object
+from vaultsync.sync.erasing.commits import AS_STORED, commit_graph, file_changes, store_object
 from vaultsync.sync.file_secrets import FileSecrets, mask_file, scan_file
 
 OnSecrets = Literal["hold", "mask", "send"]
@@ -56,11 +56,8 @@ def check_outgoing(
     repo: Repository, head: str, sent: Sequence[str], check_stop: Callable[[], None]
 ) -> Outgoing:
     """Reads the commits that lead to `head`, but not to any of `sent`."""
-    listing = ("rev-list", "--reverse", "--topo-order", "--parents", "--stdin")
-    wanted = "".join(f"{name}\n" for name in (head, *(f"^{tip}" for tip in sent))).encode()
-    rows = map(str.split, repo.git.line(AS_STORED, *listing, stdin=wanted).splitlines())
-    outgoing = Outgoing({commit: parents for commit, *parents in rows})
-    with object_reader(repo) as read:
+    outgoing = Outgoing(commit_graph(repo, [head, *(f"^{tip}" for tip in sent)]))
+    with objects.object_reader(repo, AS_STORED) as read:
 
         def scan(path: str, name: str) -> FileSecrets:
             check_stop()

@@ -52,6 +52,16 @@ def blob_or_none(mode: str, name: str) -> Blob | None:
     return Blob(mode, name) if int(mode, 8) else None
 
 
+def blobs_of_change(record: str) -> list[Blob | None]:
+    """Returns what each parent has at a path, and last what the commit has.
+
+    The record is in git's raw format: a colon for each parent, the modes, the ids and a status.
+    """
+    *details, _ = record.lstrip(":").split()
+    half = len(details) // 2
+    return list(map(blob_or_none, details[:half], details[half:]))
+
+
 def nul_separated(records: Iterable[str]) -> bytes:
     return b"".join(os.fsencode(record) + b"\0" for record in records)
 
@@ -128,11 +138,8 @@ def diff_trees(
     """Returns the old and new blob of each path that differs between two trees or commits."""
     compare = ("diff-tree", "-r", "-z", "--no-renames", "--ignore-submodules=none")
     fields = repo.git.fields(*compare, old or empty_tree(repo), new)
-    changes = {}
-    for details, path in zip(fields[::2], fields[1::2], strict=True):
-        old_mode, new_mode, old_id, new_id, _ = details[1:].split()
-        changes[path] = (blob_or_none(old_mode, old_id), blob_or_none(new_mode, new_id))
-    return changes
+    changes = zip(fields[1::2], map(blobs_of_change, fields[::2]), strict=True)
+    return {path: (was, now) for path, (was, now) in changes}
 
 
 @lru_cache(maxsize=16)
@@ -174,13 +181,23 @@ def text_in(repo: Repository, commit: str | None, path: str) -> str:
 def blob_reader(repo: Repository, paths: Collection[str]) -> Iterator[ReadBlob]:
     """Reads many blobs through one git process. Only those at `paths` get git's conversions."""
     filtered = _converted_paths(repo, paths)
-    with repo.git.started("cat-file", "--batch") as process:
+    with object_reader(repo) as read_object:
 
         def read(path: str, blob: Blob) -> bytes:
-            if path in filtered and is_file(blob):
-                return read_blob(repo, path, blob)
-            if (data := read_from_batch(process, blob.id)) is None:
-                raise GitError(repo.root, f"fatal: cannot read object {blob.id}".encode())
+            is_converted = path in filtered and is_file(blob)
+            return read_blob(repo, path, blob) if is_converted else read_object(blob.id)
+
+        yield read
+
+
+@contextmanager
+def object_reader(repo: Repository, *options: str) -> Iterator[Callable[[str], bytes]]:
+    """Reads objects of any kind by name, through one git process that gets the `options`."""
+    with repo.git.started(*options, "cat-file", "--batch") as process:
+
+        def read(name: str) -> bytes:
+            if (data := read_from_batch(process, name)) is None:
+                raise GitError(repo.root, f"fatal: cannot read object {name}".encode())
             return data
 
         yield read

@@ -6,7 +6,7 @@ from collections import defaultdict
 from collections.abc import Callable, Mapping
 
 from vaultsync.store.git import git_locks
-from vaultsync.store.git.objects import DURABLY, Blob, empty_tree, read_from_batch
+from vaultsync.store.git.objects import DURABLY, Blob, empty_tree, object_reader
 from vaultsync.store.git.runner import GitError
 from vaultsync.store.repository import Repository
 
@@ -31,15 +31,10 @@ def tree_with(repo: Repository, commit: str | None, blobs: Mapping[str, Blob | N
     hashing = (*DURABLY, "hash-object", "-w", "-t", "tree", "--no-filters", "--stdin-paths")
     with (
         git_locks.scratch_folder(repo) as folder,
-        repo.git.started("cat-file", "--batch") as reader,
+        object_reader(repo) as read,
         # git runs inside the folder, since its path may hold a line break.
         repo.git.started("-C", str(folder), *hashing, env={"GIT_WORK_TREE": str(folder)}) as writer,
     ):
-
-        def read(tree: str) -> bytes:
-            if (data := read_from_batch(reader, f"{tree}^{{tree}}")) is None:
-                raise GitError(repo.root, f"fatal: cannot read tree {tree}".encode())
-            return data
 
         def write(data: bytes) -> str:
             assert writer.stdin and writer.stdout and writer.stderr
@@ -51,7 +46,8 @@ def tree_with(repo: Repository, commit: str | None, blobs: Mapping[str, Blob | N
             return name
 
         id_size = len(empty_tree(repo)) // 2
-        return write(_edited(read(commit) if commit else b"", changes, id_size, read, write))
+        top = read(f"{commit}^{{tree}}") if commit else b""
+        return write(_edited(top, changes, id_size, read, write))
 
 
 def _edited(

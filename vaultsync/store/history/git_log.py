@@ -10,7 +10,7 @@ from vaultsync import limits
 from vaultsync.notes.encoding import normalize_text
 from vaultsync.store.files import is_note, text_or_empty
 from vaultsync.store.forgotten_record import load_forgotten
-from vaultsync.store.git.objects import read_from_batch
+from vaultsync.store.git.objects import blobs_of_change, is_file, read_from_batch
 from vaultsync.store.repository import Repository
 
 _MARK = "\x01"
@@ -133,13 +133,10 @@ def _parse_log(fields: Iterator[str]) -> Iterator[Commit]:
 
 
 def _parse_change(record: str, fields: Iterator[str]) -> Iterator[NoteChange]:
-    """Parses a --raw record: a colon for each parent, then the modes, the blobs and a status."""
-    sides = record.count(":") + 1
-    words = record.lstrip(":").split()
-    modes, names = words[:sides], words[sides:-1]
-    *old, new = (n if m.startswith("100") else None for m, n in zip(modes, names, strict=True))
+    """The record's path is the next of the `fields`. A rename or a copy has two."""
+    *old, new = (blob.id if is_file(blob) else None for blob in blobs_of_change(record))
     old_path = path = next(fields)
-    if sides == 2 and words[-1][0] in "RC":
+    if len(old) == 1 and record.split()[-1][0] in "RC":
         path = next(fields)
     # A move into or out of a place such as .trash is, for notes, a deletion or an arrival.
     if is_note(old_path) and is_note(path):

@@ -7,12 +7,10 @@ So two devices pair up their histories whichever erases each has seen, and with 
 import hashlib
 import os
 import re
-from collections.abc import Callable, Iterable, Iterator, Mapping
-from contextlib import contextmanager
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
 
 from vaultsync.store.git import objects
-from vaultsync.store.git.runner import GitError
 from vaultsync.store.repository import Repository
 
 # A push pays no heed to `git replace`, and an erase must reach what that hides.
@@ -56,16 +54,20 @@ def fingerprint(name: str) -> str:
     return hashlib.sha256(name.encode()).hexdigest()[:20]
 
 
-def commit_ids(repo: Repository, revisions: Iterable[str]) -> list[str]:
-    """Parents come first. A revision that is no longer in the repository is passed over."""
-    listing = ("rev-list", "--topo-order", "--reverse", "--ignore-missing", "--stdin")
+def commit_graph(repo: Repository, revisions: Iterable[str]) -> dict[str, list[str]]:
+    """Maps each commit to its parents, which come before it.
+
+    A revision that is no longer in the repository is passed over.
+    """
+    listing = ("rev-list", "--topo-order", "--reverse", "--parents", "--ignore-missing", "--stdin")
     lines = os.fsencode("".join(f"{revision}\n" for revision in revisions))
-    return repo.git.line(AS_STORED, *listing, stdin=lines).split()
+    rows = map(str.split, repo.git.line(AS_STORED, *listing, stdin=lines).splitlines())
+    return {commit: parents for commit, *parents in rows}
 
 
 def read_commits(repo: Repository, revisions: Iterable[str]) -> list[Commit]:
     commits = []
-    for id, data in read_objects(repo, commit_ids(repo, revisions)):
+    for id, data in read_objects(repo, commit_graph(repo, revisions)):
         header, _, message = data.partition(b"\n\n")
         parents = [parent.decode() for parent in re.findall(rb"^parent (\w+)$", header, re.M)]
         time = b"".join(re.findall(rb"^committer .*> (\d+)", header, re.M))
@@ -78,20 +80,8 @@ def shared_with_head(repo: Repository, commit: str | None) -> str | None:
     return (commit and repo.git.line("merge-base", "HEAD", commit, ok=(0, 1, 128))) or None
 
 
-@contextmanager
-def object_reader(repo: Repository) -> Iterator[Callable[[str], bytes]]:
-    with repo.git.started(AS_STORED, "cat-file", "--batch") as process:
-
-        def read(id: str) -> bytes:
-            if (data := objects.read_from_batch(process, id)) is None:
-                raise GitError(repo.root, f"fatal: cannot read object {id}".encode())
-            return data
-
-        yield read
-
-
 def read_objects(repo: Repository, ids: Iterable[str]) -> Iterator[tuple[str, bytes]]:
-    with object_reader(repo) as read:
+    with objects.object_reader(repo, AS_STORED) as read:
         yield from ((id, read(id)) for id in ids)
 
 
@@ -108,9 +98,7 @@ def file_changes(repo: Repository, parents: Mapping[str, list[str]]) -> dict[str
         if not record.startswith(":"):
             commit = record
             continue
-        *details, _ = record.lstrip(":").split()
-        half = len(details) // 2
-        *olds, new = map(objects.blob_or_none, details[:half], details[half:])
+        *olds, new = objects.blobs_of_change(record)
         changes[commit].append((next(fields), list(filter(objects.is_file, olds)), new))
     return changes
 
@@ -122,13 +110,3 @@ def changes_of(repo: Repository, commits: list[Commit]) -> dict[str, list[tuple[
         commit: [(path, new.id if new and new.mode != _SUBMODULE else "") for path, _, new in files]
         for commit, files in changes.items()
     }
-
-
-def versions_in(
-    repo: Repository, changes: dict[str, list[tuple[str, str]]]
-) -> Iterator[tuple[str, str, bytes]]:
-    """Yields each version of each file once: its path, its blob's id and its bytes."""
-    versions = dict.fromkeys(pair for pairs in changes.values() for pair in pairs if pair[1])
-    contents = read_objects(repo, (blob for _, blob in versions))
-    for (path, _), (blob, data) in zip(versions, contents, strict=True):
-        yield path, blob, data

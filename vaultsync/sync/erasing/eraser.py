@@ -17,7 +17,7 @@ from vaultsync.store.repository import Repository
 from vaultsync.store.writes.advance import advance, finish_advance
 from vaultsync.store.writes.vault_lock import vault_locked
 from vaultsync.sync.erasing import erase_state, record, this_device
-from vaultsync.sync.erasing.commits import commit_ids, fingerprint, shared_with_head
+from vaultsync.sync.erasing.commits import commit_graph, fingerprint, shared_with_head
 from vaultsync.sync.erasing.erase_state import load_erase_state, update_erase_state
 from vaultsync.sync.erasing.record import Cleaner, erases_in
 from vaultsync.sync.erasing.rewrite import require_rewritable, rewrite, why_not_rewritable
@@ -134,7 +134,7 @@ class Eraser:
     ) -> dict[str, str]:
         """The erases to apply: those that are lacking, or all if an old history has come back."""
         firsts = record.firsts_in(text for id, text in records.items() if id not in lacking)
-        is_back = not firsts.isdisjoint(map(fingerprint, commit_ids(self.repo, revisions)))
+        is_back = not firsts.isdisjoint(map(fingerprint, commit_graph(self.repo, revisions)))
         return {id: text for id, text in records.items() if is_back or id in lacking}
 
     def _clean_remote(

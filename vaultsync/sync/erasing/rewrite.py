@@ -17,7 +17,7 @@ from vaultsync.errors import VaultError
 from vaultsync.store.git import git_locks
 from vaultsync.store.git.runner import Git, GitError
 from vaultsync.store.repository import Repository
-from vaultsync.sync.erasing.commits import changes_of, fingerprint, read_commits, versions_in
+from vaultsync.sync.erasing.commits import changes_of, fingerprint, read_commits, read_objects
 from vaultsync.sync.erasing.record import Cleaner
 
 
@@ -62,12 +62,14 @@ def rewrite(
     twins = {commit.id: known[commit.identity] for commit in commits if commit.identity in known}
     commits = [commit for commit in commits if commit.id not in twins]
     changes = changes_of(repo, commits)
-    paths = {path for pairs in changes.values() for path, _ in pairs}
-    names = {path: cleaner.path(path) for path in paths if cleaner.path(path) != path}
+    versions = dict.fromkeys(pair for pairs in changes.values() for pair in pairs)
+    names = {path: cleaner.path(path) for path, _ in versions if cleaner.path(path) != path}
+    kept = [(path, blob) for path, blob in versions if blob and cleaner.path(path)]
+    stored = read_objects(repo, (blob for _, blob in kept))
     contents = {
         (path, blob): zlib.compress(clean, 1)
-        for path, blob, data in versions_in(repo, changes)
-        if cleaner.path(path) and (clean := cleaner.content(path, data)) != data
+        for (path, _), (blob, data) in zip(kept, stored, strict=True)
+        if (clean := cleaner.content(path, data)) != data
     }
     messages: dict[str, bytes] = {}
     firsts = set()
