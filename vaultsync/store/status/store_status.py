@@ -12,7 +12,7 @@ from vaultsync.store.files import is_note, readable_text
 from vaultsync.store.git import git_locks, packing
 from vaultsync.store.lost_lines import Receipt, find_losses
 from vaultsync.store.repository import Repository
-from vaultsync.store.writes.pending_writes import PendingWrite, load_pending, pending_numbers
+from vaultsync.store.writes.pending_writes import PendingWrite, pending_writes
 from vaultsync.store.writes.vault_lock import BusyError, vault_locked
 
 _ROOM_FOR_A_WRITE = 64 * 1024
@@ -88,16 +88,13 @@ def _held_commits(
 
 
 def _waiting_writes(repo: Repository) -> list[PendingWrite]:
-    def read() -> list[PendingWrite]:
-        return [pending for n in pending_numbers(repo) if (pending := load_pending(repo, n))]
-
-    writes = read()
+    writes = pending_writes(repo)
     if all(pending.saved for pending in writes):
         return writes
     # A write that is under way looks like one that crashed, except that it holds the lock.
     try:
         with vault_locked(repo, patience=0, to_read=True):
-            return read()
+            return pending_writes(repo)
     except BusyError:
         return [pending for pending in writes if pending.saved]
     except VaultError:

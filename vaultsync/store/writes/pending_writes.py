@@ -108,7 +108,7 @@ def _as_text(value: bytes | datetime) -> str:
     return value.decode("latin-1") if isinstance(value, bytes) else value.isoformat()
 
 
-def load_pending(repo: Repository, number: int) -> PendingWrite | None:
+def _load(repo: Repository, number: int) -> PendingWrite | None:
     """Returns None if the record is gone or damaged. Its text is in the notes either way."""
     return read_state(_file(repo, number), partial(_parse, number), None)
 
@@ -129,9 +129,13 @@ def _parse(number: int, stored: dict[str, Any]) -> PendingWrite:
     return PendingWrite(number, subject, actor, when, drafts, stored["saved"], held, room)
 
 
+def pending_writes(repo: Repository) -> list[PendingWrite]:
+    """Oldest first."""
+    return [write for number in pending_numbers(repo) if (write := _load(repo, number))]
+
+
 def pending_drafts(repo: Repository) -> list[FileDraft]:
-    writes = (load_pending(repo, number) for number in pending_numbers(repo))
-    return [draft for pending in writes if pending for draft in pending.drafts]
+    return [draft for pending in pending_writes(repo) for draft in pending.drafts]
 
 
 def drop_pending(repo: Repository, number: int) -> None:
@@ -161,7 +165,7 @@ def clean_pending(
         before = draft.before and earlier(path, draft.before)
         return FileDraft(path, before, clean(path, draft.after), others)
 
-    for pending in filter(None, (load_pending(repo, number) for number in pending_numbers(repo))):
+    for pending in pending_writes(repo):
         if (drafts := tuple(map(cleaned, pending.drafts))) != pending.drafts:
             save_pending(repo, replace(pending, drafts=drafts))
 
@@ -170,7 +174,7 @@ def flush_pending(repo: Repository, settings: Settings) -> dict[str, Problem]:
     """Commits what can be committed, oldest first. Returns the cause for each path that waits."""
     waiting: dict[str, Problem] = {}
     for number in pending_numbers(repo):
-        pending = load_pending(repo, number)
+        pending = _load(repo, number)
         if pending and not pending.saved:
             pending = _clean_up_crash(repo, pending)
         if pending and pending.drafts:

@@ -100,24 +100,6 @@ def write(
     return replace(saved, warnings=tuple(warnings))
 
 
-def put_back(
-    repo: Repository,
-    settings: Settings,
-    path: str,
-    data: bytes,
-    subject: str,
-    *,
-    actor: str,
-    guard: Callable[[], None] = lambda: None,
-) -> Saved:
-    """Writes these exact bytes. They were in the vault before, so no rule judges them.
-
-    `guard` runs under the lock, once the note has been read, and may raise.
-    """
-    check_path(path)
-    return _transact(repo, settings, {path: lambda _: data}, lambda *_: guard(), subject, actor)
-
-
 def write_unjudged(
     repo: Repository,
     settings: Settings,
@@ -130,8 +112,7 @@ def write_unjudged(
     """The owner's `write` for edits that only take text out or put it back. No rule may stop it."""
     owner = Audience.named("owner", settings)
     on_bytes = {path: partial(_apply_edit, path, edit, owner) for path, edit in edits.items()}
-    relocate = partial(plan_relocations, repo, settings, owner, {}, removals or {})
-    return _transact(repo, settings, on_bytes, lambda *_: None, subject, actor, relocate)
+    return put_back_edits(repo, settings, on_bytes, removals or {}, subject, actor=actor)
 
 
 def put_back_edits(
@@ -139,14 +120,21 @@ def put_back_edits(
     settings: Settings,
     edits: Mapping[str, Callable[[bytes], bytes]],
     removals: Mapping[str, str],
+    subject: str = "undo",
     *,
     actor: str,
-    commit: bool,
+    commit: bool = True,
+    guard: Callable[[], None] = lambda: None,
 ) -> Saved:
-    """The write of an undo. As with `put_back`, no rule judges it."""
+    """Writes exact bytes. They were in the vault before, so no rule judges them.
+
+    `guard` runs under the lock, once the notes have been read, and may raise.
+    """
     owner = Audience.named("owner", settings)
     relocate = partial(plan_relocations, repo, settings, owner, {}, removals)
-    return _transact(repo, settings, edits, lambda *_: None, "undo", actor, relocate, None, commit)
+    return _transact(
+        repo, settings, edits, lambda *_: guard(), subject, actor, relocate, None, commit
+    )
 
 
 def commit_pending(repo: Repository, settings: Settings) -> Problem | None:
@@ -186,9 +174,9 @@ def _transact(
     check: Check,
     subject: str,
     actor: str,
-    relocate: Callable[[], Iterable[FileDraft]] = tuple,
-    room: str | None = None,
-    commit: bool = True,
+    relocate: Callable[[], Iterable[FileDraft]],
+    room: str | None,
+    commit: bool,
 ) -> Saved:
     """Does one write under the vault lock, after committing any earlier ones that still wait."""
     settings.require_known_format()
