@@ -35,10 +35,6 @@ def as_remembered(forgotten: Forgotten, text: str) -> str:
     return without_sentences(text, forgotten.keys, forgotten.has, set(), keeps_lines=True)
 
 
-def has_forgotten(forgotten: Forgotten, path: str, text: str) -> bool:
-    return bool(text) and (forgotten.has_note(path) or forgotten.taken_from(text) != text)
-
-
 def mark_applied(repo: Repository, ids: Iterable[str]) -> None:
     """Notes that this device has taken what those records forget out of its notes."""
     write_state(_applied_file(repo), sorted({*applied_records(repo), *ids}))
@@ -54,7 +50,11 @@ def notes_behind_the_record(repo: Repository) -> set[str]:
     if not has_unapplied_record(repo):
         return set()
     forgotten = load_forgotten(repo.root)
-    return {path for path, text in note_texts(repo.root) if has_forgotten(forgotten, path, text)}
+    return {
+        path
+        for path, text in note_texts(repo.root)
+        if text and (forgotten.has_note(path) or forgotten.taken_from(text) != text)
+    }
 
 
 def applied_records(repo: Repository) -> set[str]:

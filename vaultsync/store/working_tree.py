@@ -131,17 +131,13 @@ def changed_paths(repo: Repository, among: Collection[str] = ()) -> set[str]:
     return {record[3:] for record in records}
 
 
-def all_files(repo: Repository) -> list[str]:
-    """Lists what git tracks, and what `git add -A` would add."""
-    return list(dict.fromkeys([*repo.git.fields("ls-files", "-z"), *_addable(repo)]))
-
-
 def untracked_paths(repo: Repository) -> list[str]:
     """Lists what git neither tracks nor ignores. A nested repository ends in a slash."""
     return repo.git.fields("ls-files", "-z", "--others", "--exclude-standard")
 
 
 def _addable(repo: Repository) -> list[str]:
+    """Lists the new files that `git add -A` would add."""
     files = (path for path in untracked_paths(repo) if not path.endswith("/"))
     return [path for path in files if not is_never_committed(repo.root, path)]
 
@@ -149,7 +145,8 @@ def _addable(repo: Repository) -> list[str]:
 def change_since(repo: Repository, settings: Settings, commit: str | None) -> Change:
     """Returns the change from `commit` to the files on disk. With None, everything is new."""
     if commit is None:
-        return Change(texts_on_disk(repo.root, all_files(repo)), lambda _: "", settings)
+        paths = [*repo.git.fields("ls-files", "-z"), *_addable(repo)]
+        return Change(texts_on_disk(repo.root, paths), lambda _: "", settings)
     differing = repo.git.fields("diff-index", "-z", "--name-only", "--no-renames", commit, "--")
     texts = texts_on_disk(repo.root, [*differing, *_addable(repo)])
     committed = {p: b for p, b in objects.files_in(repo, commit).items() if p in texts}

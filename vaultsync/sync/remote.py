@@ -18,12 +18,13 @@ from urllib.parse import unquote
 
 from vaultsync.errors import Problem, VaultError
 from vaultsync.privacy.secrets import mask
+from vaultsync.resources import SETTINGS_FILE
 from vaultsync.store.git import git_locks
-from vaultsync.store.git.objects import DURABLY
+from vaultsync.store.git.objects import DURABLY, blobs_in
 from vaultsync.store.git.runner import Git, GitError
 from vaultsync.store.repository import Repository
 from vaultsync.sync import remote_failures
-from vaultsync.sync.unrelated import unrelated_problem
+from vaultsync.sync.erasing.commits import shared_with_head
 from vaultsync.sync.unsent import record_tip
 
 _SILENCE_SECONDS = 60
@@ -194,8 +195,7 @@ class Upstream:
             if not (self.branch in heads and self._try_fetch()):
                 others = self._fetch_branches(heads) if heads else []
         self.sent = [self.tip] if self.tip else others
-        if problem := unrelated_problem(self._repo, self.remote.name, self.sent):
-            raise SyncError(problem)
+        _require_related(self._repo, self.remote.name, self.sent)
         if self.tip:
             self._set_upstream()
         record_tip(self._repo, self.remote.name, self._local, self.tip)
@@ -295,6 +295,23 @@ class Upstream:
             if (folder / "HEAD").is_file() and bare_git(folder).line(*question) == "true":
                 return folder
         return None
+
+
+def _require_related(repo: Repository, remote: str, tips: Sequence[str]) -> None:
+    """A remote will do if it is empty, is a vault, or shares history with this one."""
+    fitting = (blobs_in(repo, tip, [SETTINGS_FILE]) or shared_with_head(repo, tip) for tip in tips)
+    if not tips or any(fitting):
+        return
+    message = (
+        f"The remote {remote} is no vault: it has no {SETTINGS_FILE}, and no commit in common "
+        "with this one. Nothing was merged or sent."
+    )
+    remedy = (
+        f"Point it at an empty repository or a vault, with `git remote set-url {remote} URL`. "
+        "If you do mean to join the two, clone it elsewhere, and run `vaultsync init` and "
+        "`vaultsync sync` in that clone first."
+    )
+    raise SyncError(Problem("unrelated", message, remedy))
 
 
 def bare_git(folder: Path) -> Git:

@@ -8,10 +8,10 @@ from dataclasses import asdict
 from pathlib import Path
 
 from vaultsync.disk.editors import has_obsidian_files, has_silverbullet_files
+from vaultsync.disk.spelling import Spelling
 from vaultsync.disk.state_files import read_state
 from vaultsync.notes.conflict_markers import original_of
 from vaultsync.notes.edit import yaml_text
-from vaultsync.privacy.audience import path_key
 from vaultsync.rules.filing import is_daily_note, misplaced, missing_sections
 from vaultsync.settings.config import Filing, Layout, Settings, parse_settings
 from vaultsync.settings.schema import SettingsError
@@ -81,18 +81,10 @@ def is_hermes_home(root: Path) -> bool:
 
 def _as_spelled(root: Path, place: str) -> str | None:
     """Returns `place` as it is spelled on disk, whatever its case, or None if it is not there."""
-    path = root
-    for part in place.split("/"):
-        try:
-            names = [name for name in os.listdir(path) if path_key(name) == path_key(part)]
-        except OSError:
-            return None
-        if not names:
-            return None
-        path /= part if part in names else min(names)
-        if path.is_symlink():
-            return None
-    return path.relative_to(root).as_posix() if path.is_dir() != place.endswith(".md") else None
+    spelled = Spelling(root, any_case=True).of(place)
+    is_right_kind = os.path.isfile if place.endswith(".md") else os.path.isdir
+    has_no_link = os.path.realpath(root / spelled) == str(root / spelled)
+    return spelled if is_right_kind(root / spelled) and has_no_link else None
 
 
 def _is_valid(settings_yaml: str) -> bool:

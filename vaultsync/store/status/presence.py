@@ -175,9 +175,11 @@ def bot_serves(repo: Repository, chat: int) -> bool:
 
 
 def problems(repo: Repository, is_owner: bool) -> list[Problem]:
+    # A standby that has died is no problem, since the next hook starts another.
+    standby = _standby(repo)
     return [
         *_agent_problems(repo, is_owner),
-        *_standby_problems(repo, is_owner),
+        *(_failed_chores("standby", standby.read(), is_owner) if standby.running() else []),
         *_bot_problems(repo, is_owner),
     ]
 
@@ -188,12 +190,6 @@ def _agent_problems(repo: Repository, is_owner: bool) -> list[Problem]:
         message = "The agent ended without stopping cleanly, so edits are not being committed."
         return [Problem("agent", message, "Start `vaultsync agent` again.", level="warning")]
     return _failed_chores("agent", record, is_owner)
-
-
-def _standby_problems(repo: Repository, is_owner: bool) -> list[Problem]:
-    """One that has died is no problem, since the next hook starts another."""
-    claim = _standby(repo)
-    return _failed_chores("standby", claim.read(), is_owner) if claim.running() else []
 
 
 def _failed_chores(holder: str, record: _Record, is_owner: bool) -> list[Problem]:
