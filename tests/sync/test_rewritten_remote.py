@@ -5,6 +5,7 @@ import sys
 
 import pytest
 
+from vaultsync import Vault
 from vaultsync.store.setup.vault_init import initialise
 
 PLAN = "Work/Plan.md"
@@ -43,6 +44,20 @@ def test_a_purge_is_not_undone_by_another_device(laptop, phone, remote, git, dev
     assert PRIVATE not in git(remote, "log", "-p", "--all") + phone.read(PLAN)
     assert phone.git("rev-parse", notice.remedy.split("`")[1].split()[-1]) == before[0]
     assert phone.sync().problems == []
+
+
+def test_the_old_history_is_named_even_if_the_sync_runs_twice(laptop, remote, git, monkeypatch):
+    laptop.append(PLAN, PRIVATE).sync()
+    purge_by_hand(remote, git)
+
+    def commit_more(*_):
+        return bool(laptop.write(PLAN, "sweep up").commit)
+
+    monkeypatch.setattr("vaultsync.memory.hot.api.tidy_after_edit", commit_more)
+    result = Vault(laptop.root).sync(rewritten="accept")
+    assert "sweep up" in git(remote, "show", f"HEAD:{PLAN}")
+    assert result.pushed and PLAN in result.received
+    assert ["before-rewrite-" in problem.message for problem in result.problems] == [True]
 
 
 def test_a_purged_copy_at_a_new_address_is_not_filled_up_again(laptop, remote, git):

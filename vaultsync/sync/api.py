@@ -2,7 +2,7 @@
 
 import threading
 from collections.abc import Callable, Collection, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import get_args
 
 from vaultsync.errors import VaultError
@@ -55,38 +55,31 @@ def sync(
             for step in steps.after_merge:
                 step(call.renewed(), paths)
 
-    def run() -> Synced:
-        return SyncCycle(
-            session.repo,
-            session.settings(),
-            actor=session.actor,
-            unsettled=unsettled,
-            allow_deletions=allow_deletions,
-            after_merge=after_merge,
-            stop=stop or threading.Event(),
-            merger=steps.merger,
-            secrets=secrets,
-            rewritten=rewritten,
-        ).run()
-
     if secrets not in get_args(OnSecrets):
         raise VaultError(f"`secrets` is {secrets!r}. Make it hold, mask or send.")
     if rewritten not in get_args(OnRewrite):
         raise VaultError(f"`rewritten` is {rewritten!r}. Make it ask, accept or restore.")
     _prepare(session, steps, unsettled)
+    cycle = SyncCycle(
+        session.repo,
+        session.settings(),
+        actor=session.actor,
+        unsettled=unsettled,
+        allow_deletions=allow_deletions,
+        after_merge=after_merge,
+        stop=stop or threading.Event(),
+        merger=steps.merger,
+        secrets=secrets,
+        rewritten=rewritten,
+    )
     head = session.repo.head()
-    first = run()
+    first = cycle.run()
     session.touched(first.received)
     made_commits = [step(session, first.committed, head) for step in steps.after_commit]
     if not any(made_commits):
         return first
-    second = run()
-    return replace(
-        second,
-        committed=sorted({*first.committed, *second.committed}),
-        received=sorted({*first.received, *second.received}),
-        pushed=first.pushed or second.pushed,
-    )
+    cycle.settings = session.settings()
+    return cycle.run()
 
 
 def _prepare(session: Session, steps: SyncSteps, unsettled: Collection[str]) -> None:

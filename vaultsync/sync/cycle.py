@@ -79,7 +79,10 @@ class SyncCycle:
         self._eraser = Eraser(self.repo, self.actor, self._vet_rewrite, self._received)
 
     def run(self) -> Synced:
-        """Failures come back as problems, which `status` shows until a sync succeeds."""
+        """Failures come back as problems, which `status` shows until a sync succeeds.
+
+        The result of a second run also has the paths, the push and the warnings of the first.
+        """
         self.settings.require_known_format()
         failures: list[Problem] = []
         with _sole_sync(self.repo, self.stop) as is_sole:
