@@ -163,8 +163,13 @@ def ignored_paths(repo: Repository, paths: Collection[str]) -> set[str]:
     return nested | {path.removeprefix("./") for path in ignored}
 
 
-def read_blob(repo: Repository, path: str, blob: Blob, *guesses: bytes | None) -> bytes:
-    """Returns a blob's bytes as a checkout would write them. A right guess saves asking git."""
+def read_blob(repo: Repository, path: str, blob: Blob | None, *guesses: bytes | None) -> bytes:
+    """Returns a blob's bytes as a checkout would write them, and none for no blob.
+
+    A right guess saves asking git.
+    """
+    if blob is None:
+        return b""
     for guess in guesses:
         if guess is not None and blob_id(guess) == blob.id:
             return guess
@@ -173,8 +178,7 @@ def read_blob(repo: Repository, path: str, blob: Blob, *guesses: bytes | None) -
 
 def text_in(repo: Repository, commit: str | None, path: str) -> str:
     """Returns a file's text in `commit`, or "" if it is missing or is not text."""
-    blob = blobs_in(repo, commit, [path]).get(path)
-    return text_or_empty(read_blob(repo, path, blob)) if blob else ""
+    return text_or_empty(read_blob(repo, path, blobs_in(repo, commit, [path]).get(path)))
 
 
 @contextmanager

@@ -58,7 +58,8 @@ def save_files(
             d for path in todo if (d := _draft(repo, settings, path, todo[path], tracked, in_head))
         ]
         for draft in relocations:
-            in_head[draft.path] = _version(repo, draft.path, tracked.committed, draft.before)
+            blob = tracked.committed.get(draft.path)
+            in_head[draft.path] = objects.read_blob(repo, draft.path, blob, draft.before)
         everything = (*saved, *drafts, *relocations)
         texts = {draft.path: text_or_empty(draft.after) for draft in everything}
         if exclude_local_only(repo, settings, {p: text for p, text in texts.items() if text}):
@@ -94,12 +95,6 @@ def _replace_files(repo: Repository, drafts: list[FileDraft], saved: list[FileDr
     return []
 
 
-def _version(
-    repo: Repository, path: str, blobs: Mapping[str, objects.Blob], guess: bytes | None
-) -> bytes:
-    return objects.read_blob(repo, path, blobs[path], guess) if path in blobs else b""
-
-
 def _draft(
     repo: Repository,
     settings: Settings,
@@ -116,8 +111,8 @@ def _draft(
     after = edit(before or b"")
     if after == (before or b""):
         return None
-    committed = in_head[path] = _version(repo, path, tracked.committed, before)
-    staged = _version(repo, path, tracked.staged, before)
+    committed = in_head[path] = objects.read_blob(repo, path, tracked.committed.get(path), before)
+    staged = objects.read_blob(repo, path, tracked.staged.get(path), before)
     outcomes = {before or b"": after}
     for version in {committed, staged} - outcomes.keys():
         # An edit that fits only the working file has its lines carried over when it is committed.
@@ -228,8 +223,9 @@ def _move(repo: Repository, path: str, new_path: str) -> None:
 
 def _remove(repo: Repository, path: str, expected: bytes) -> None:
     tracked, keep = objects.tracked_files(repo, [path]), partial(keep_for_recovery, repo, path)
-    committed = _version(repo, path, tracked.committed, expected)
-    for data in {expected, _version(repo, path, tracked.staged, expected)} - {committed, b""}:
+    committed = objects.read_blob(repo, path, tracked.committed.get(path), expected)
+    staged = objects.read_blob(repo, path, tracked.staged.get(path), expected)
+    for data in {expected, staged} - {committed, b""}:
         keep(data)
     if not remove_if_unchanged(repo.root / path, expected, keep):
         raise _changed_error(path)

@@ -267,7 +267,7 @@ def _relocated(
 def _edited(repo: Repository, draft: FileDraft, blob: Blob | None) -> tuple[Blob, bytes] | None:
     """Applies the draft's edit to `blob`. Returns None if the blob has it already."""
     outcomes = draft.outcomes
-    old = objects.read_blob(repo, draft.path, blob, *outcomes) if blob else b""
+    old = objects.read_blob(repo, draft.path, blob, *outcomes)
     if old in outcomes:
         new = outcomes[old]
     elif old in outcomes.values():

@@ -66,7 +66,7 @@ def commit_records(
     """
     files = {record_path(id): text.encode() for id, text in records.items()}
     old = objects.blobs_in(repo, parent, [SETTINGS_FILE]).get(SETTINGS_FILE)
-    data = objects.read_blob(repo, SETTINGS_FILE, old) if old else b""
+    data = objects.read_blob(repo, SETTINGS_FILE, old)
     if parse_settings(yaml := text_or_empty(data)).format < ERASED_FORMAT:
         files[SETTINGS_FILE] = encode_like(data, set_key(yaml, ("format",), str(ERASED_FORMAT))[0])
     blobs = {path: objects.write_blob(repo, path, new, None, b"") for path, new in files.items()}
