@@ -118,13 +118,15 @@ class SentenceVectors:
         keys = self._keys(passages)
         stored, new, parts = self._stored(keys), [], []
         for key, passage in zip(keys, passages, strict=True):
-            if data := stored.get(key):
-                parts.append(self._keyring.decrypt(data) if passage.is_encrypted else data)
+            if (data := stored.get(key)) and passage.is_encrypted:
+                data = self._keyring.cipher.decrypt(data)
+            if data:
+                parts.append(data)
                 continue
             model = self._model_for(text := passage.text)
             parts.append(data := (_encoded if key else _encoded_and_cached)(model, text))
             if key:
-                data = self._keyring.encrypt(data) if passage.is_encrypted else data
+                data = self._keyring.cipher.encrypt(data) if passage.is_encrypted else data
                 new.append((key, stored.setdefault(key, data)))
         if new:
             with suppress(OSError, sqlite3.Error), self._opened() as database:

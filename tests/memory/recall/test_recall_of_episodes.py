@@ -240,6 +240,14 @@ def test_a_damaged_store_of_vectors_is_made_again(vault):
     assert file.read_bytes().startswith(b"SQLite")
 
 
+def test_an_encrypted_vector_that_is_damaged_is_worked_out_again(vault):
+    expected = told(vault, "what do I take for my headaches?")
+    with closing(sqlite3.connect(next(vault.root.rglob("sentences-*.db")))) as database, database:
+        damage = "UPDATE vectors SET vector = zeroblob(length(vector)) WHERE length(vector) > ?"
+        assert database.execute(damage, [embedding.DIMENSIONS]).rowcount
+    assert told(vault, "what do I take for my headaches?") == expected
+
+
 @pytest.mark.parametrize("lacking", ["onnxruntime", "model"])
 def test_with_less_of_a_model_recall_still_works(vault, monkeypatch, lacking):
     vault.index()

@@ -315,7 +315,7 @@ def read_episode(
     messages = read_messages(text, note.frontmatter)
     spoken = {line for message in messages for line in range(message.line, message.end_line + 1)}
     record, (title, *entries) = read_pieces(note)
-    hidden = {n for e in note.entries if e.private for n in range(e.line, e.end_line + 1)}
+    hidden = note.private_lines
     # A person may have given a message a tag or a link.
     marked = {entry.line: entry for entry in entries if entry.tags or entry.references}
     pieces = [entry for entry in entries if entry.line not in spoken and entry.kind > Kind.FIELD]

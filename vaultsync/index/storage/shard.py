@@ -68,7 +68,7 @@ class _EncryptedRows:
 
     def write(self, folder: Path, keyring: Keyring) -> None:
         """The file starts with the keys' names, so the shard is made again when they change."""
-        data = keyring.encrypt(pickle.dumps(self)) if keyring.name else b""
+        data = keyring.cipher.encrypt(pickle.dumps(self)) if keyring.name else b""
         (folder / _ENCRYPTED_FILE).write_bytes(keyring.name.encode() + b"\n" + data)
 
     @classmethod
@@ -78,7 +78,8 @@ class _EncryptedRows:
         name, _, data = (folder / _ENCRYPTED_FILE).read_bytes().partition(b"\n")
         if name != keyring.name.encode():
             raise ValueError("the shard was made with other keys")
-        return pickle.loads(keyring.decrypt(data)) if data else cls()
+        # Damaged rows decrypt to nothing, which pickle refuses.
+        return pickle.loads(keyring.cipher.decrypt(data) or b"") if data else cls()
 
 
 def write_shard(
