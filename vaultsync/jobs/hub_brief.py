@@ -1,11 +1,10 @@
 """The job `brief`: the day from the task board, posted in the hub once a day."""
 
 from vaultsync.errors import VaultError
-from vaultsync.net.telegram_chat import Chat
+from vaultsync.net.telegram_chat import Chat, read_chat
 from vaultsync.outbox import queue
 from vaultsync.outbox.message_text import this_device
 from vaultsync.outbox.notify import notify_room
-from vaultsync.outbox.senders import TelegramChat
 from vaultsync.outbox.targets import load_targets
 from vaultsync.session.call import Call
 from vaultsync.session.job_result import JobChange
@@ -41,5 +40,6 @@ def _gets_the_briefing(call: Call, hub: str, device: Device) -> bool:
         target = load_targets().of(hub)
     except VaultError:
         return False
-    is_own = isinstance(target, TelegramChat) and target.chat == Chat(device.telegram.chat)
+    chat = read_chat(target.telegram) if target and target.telegram else None
+    is_own = chat == Chat(device.telegram.chat)
     return is_own and call.settings.schedule.briefing.falls_on(call.now.date())

@@ -10,8 +10,7 @@ from vaultsync.errors import Problem, VaultError
 from vaultsync.notes.encoding import normalize_text
 from vaultsync.outbox import queue
 from vaultsync.outbox.queue import WakeUp
-from vaultsync.outbox.senders import Sender
-from vaultsync.outbox.targets import load_targets
+from vaultsync.outbox.targets import Target, load_targets
 from vaultsync.privacy.secrets import mask
 from vaultsync.session.call import Call, Session
 from vaultsync.session.room_audience import Room, find_room, new_room, rooms_of
@@ -150,18 +149,18 @@ def _is_due(wake_up: WakeUp) -> bool:
     return not 0 < wake_up.next_try - clock.now().timestamp() <= queue.LONGEST_PAUSE
 
 
-def _attempt(repo: Repository, wake_up: WakeUp, sender: Sender | None) -> str:
+def _attempt(repo: Repository, wake_up: WakeUp, target: Target | None) -> str:
     """Returns the state that the wake-up is in afterwards."""
-    if sender:
+    if target:
         # A command outlives a process that is killed, so it has its time before the next begins.
-        busy_until = clock.now().timestamp() + sender.seconds
+        busy_until = clock.now().timestamp() + target.timeout_seconds
         queue.record_attempt(repo, wake_up, busy_until, _UNCONFIRMED)
         try:
-            sender.send(wake_up, repo.root)
+            target.send(wake_up, repo)
         except VaultError as error:
             next_try = clock.now().timestamp() + queue.pause_after(wake_up.attempts + 1)
             queue.record_attempt(repo, wake_up, next_try, str(error))
             return "waiting"
-    state = "sent" if sender else "dropped"
+    state = "sent" if target else "dropped"
     queue.close(repo, wake_up, state)
     return state
