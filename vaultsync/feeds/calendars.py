@@ -15,7 +15,6 @@ from vaultsync.settings.device import Device
 from vaultsync.settings.feed_settings import Calendar, calendar_address
 
 _MOST_REDIRECTS = 5
-_DAYS_AHEAD = 31
 
 
 def fetchers(settings: Settings, device: Device) -> dict[str, Fetch]:
@@ -28,7 +27,7 @@ def fetchers(settings: Settings, device: Device) -> dict[str, Fetch]:
 def _fetch(
     name: str, calendar: Calendar, ignored: tuple[str, ...], now: datetime.datetime
 ) -> list[Event]:
-    from vaultsync.feeds.ical import NoCalendarError, events_on
+    from vaultsync.feeds.ical import NoCalendarError, events_from
 
     if sum(map(bool, (calendar.credential, calendar.url, calendar.file))) != 1:
         raise VaultError(
@@ -43,7 +42,7 @@ def _fetch(
     else:
         data = _download(client, calendar.url)
     try:
-        return events_on(now, data, name, calendar, ignored, _DAYS_AHEAD)
+        return events_from(now, data, name, calendar, ignored)
     except NoCalendarError as error:
         raise VaultError(
             f"{client.name} {error}. Check that {setting} leads to a whole .ics file; in Google "

@@ -1,14 +1,15 @@
-"""Finds one day's events in iCalendar data."""
+"""Finds the events of today and the coming month in iCalendar data."""
 
 import re
 import warnings
 from collections import defaultdict
 from collections.abc import Iterator
 from contextlib import suppress
+from dataclasses import replace
 from datetime import UTC, date, datetime, time, timedelta, tzinfo
 from fnmatch import fnmatchcase
 from functools import partial
-from typing import Any, cast
+from typing import Any, NamedTuple, cast
 
 import icalendar
 import recurring_ical_events
@@ -21,12 +22,23 @@ from vaultsync.settings.feed_settings import Calendar
 _TIMING = ("DTSTART", "DTEND", "DURATION", "RRULE", "RDATE", "EXDATE", "RECURRENCE-ID")
 # Some programs write every property, whether or not it has a value.
 _EMPTY_TIMING = re.compile(rf"^(?:{'|'.join(_TIMING)})(?:;[^:\n]*)?:[;,]*\n", re.I | re.M)
+_REPEATING = ("RRULE", "RDATE", "RECURRENCE-ID")
+_DAYS_AHEAD = 31
 _DAY = timedelta(days=1)
 _DAYS_END = time(23, 59, 59)
 _id = partial(short_hash, size=12)
 
 # A VEVENT, whose properties have whatever type the data gave them.
 _Entry = Any
+
+
+class _Span(NamedTuple):
+    """`start` and `end` are as an Event holds them. It touches the days from `first` to `last`."""
+
+    start: datetime | None
+    end: datetime | None
+    first: date
+    last: date
 
 
 class NoCalendarError(Exception):
@@ -37,48 +49,37 @@ class _BadSeriesError(Exception):
     """The times of an event, or of a recurring one, cannot be worked out."""
 
 
-def events_on(
-    now: datetime,
-    data: bytes,
-    name: str,
-    settings: Calendar,
-    ignored: tuple[str, ...],
-    ahead: int = 0,
+def events_from(
+    now: datetime, data: bytes, name: str, settings: Calendar, ignored: tuple[str, ...]
 ) -> list[Event]:
-    """`ignored` are patterns of titles. All-day events come first. An unreadable series becomes
-    one, and its title says so. Those of so many days `ahead` are given too."""
-    day, category = now.date(), cast(Category, settings.category)
-    days = [day + number * _DAY for number in range(ahead + 1)]
+    """Returns those of today and the days ahead. `ignored` are patterns of titles.
+
+    All-day events come first. A series that cannot be read becomes one, and its title says so.
+    """
+    today, category = now.date(), cast(Category, settings.category)
+    days = [today + number * _DAY for number in range(_DAYS_AHEAD + 1)]
 
     def events_of(calendar: Any, uid: str, series: list[_Entry], me: set[str]) -> Iterator[Event]:
         wanted = [entry for entry in series if _is_wanted(entry, ignored, me)]
-        if not any(_may_touch(entry, day, ahead) for entry in wanted):
+        if not any(_may_touch(entry, today, _DAYS_AHEAD) for entry in wanted):
             return
         try:
-            instances = _instances(calendar, series, day, days[-1])
-            spans = [
-                (entry, on, _start_and_end(entry, on, now.tzinfo))
-                for entry in instances
-                for on in days
-                if (_date(entry["DTSTART"].dt) - on).days <= 2
-                and (on - _date(entry["DTEND"].dt)).days <= 2
-            ]
+            instances = _instances(calendar, series, today, days[-1])
+            spans = [_span(entry, now.tzinfo) for entry in instances]
         except _BadSeriesError as error:
-            if not any(_may_touch(entry, day) for entry in wanted):
-                return
-            title = f"Could not be read, and may be today: {_title(wanted[0])} ({error})"
-            yield Event(_id(name, uid), title, category, None, None)
+            if any(_may_touch(entry, today) for entry in wanted):
+                title = f"Could not be read, and may be today: {_title(wanted[0])} ({error})"
+                yield Event(_id(name, uid), title, category, None, None)
             return
-        repeats = any(
-            key in entry for entry in series for key in ("RRULE", "RDATE", "RECURRENCE-ID")
-        )
-        for entry, on, span in spans:
-            if span and _is_wanted(entry, ignored, me):
+        repeats = any(key in entry for entry in series for key in _REPEATING)
+        for entry, span in zip(instances, spans, strict=True):
+            if _is_wanted(entry, ignored, me):
                 # An event keeps its id when it is moved.
                 key = _id(name, uid, _instant(entry["RECURRENCE-ID"].dt) if repeats else "")
-                place = clean_line(_text(entry, "LOCATION"))
-                people, later = _people(entry, me), on if on > day else None
-                yield Event(key, _title(entry), category, *span, place, people, later)
+                place, people = clean_line(_text(entry, "LOCATION")), _people(entry, me)
+                event = Event(key, _title(entry), category, span.start, span.end, place, people)
+                for day in (day for day in days if span.first <= day <= span.last):
+                    yield replace(event, day=day) if day > today else event
 
     events: dict[tuple[str, date | None], Event] = {}
     for calendar in _parse(data):
@@ -228,22 +229,17 @@ def _match_ends_to_start(entry: _Entry) -> None:
             rule["UNTIL"] = [last]
 
 
-def _start_and_end(
-    entry: _Entry, day: date, zone: tzinfo | None
-) -> tuple[datetime | None, datetime | None] | None:
-    """Returns them as an Event holds them, or None if it misses the day. An end is exclusive."""
+def _span(entry: _Entry, zone: tzinfo | None) -> _Span:
+    """An end is exclusive, so an event that ends at midnight does not touch the next day."""
     start, end = entry["DTSTART"].dt, entry["DTEND"].dt
-    if not isinstance(start, datetime):
-        return (None, None) if start == day or start < day < _date(end) else None
     try:
+        if not isinstance(start, datetime):
+            return _Span(None, None, start, max(start, _date(end) - _DAY))
         start, end = _local(start, zone), _local(end, zone)
+        last = _local(end.astimezone(UTC) - timedelta.resolution, zone)
     except OverflowError:
         raise _BadSeriesError("its times are out of range") from None
-    first, last = (
-        datetime.combine(midnight, time(), zone).timestamp() for midnight in (day, day + _DAY)
-    )
-    touches = first <= start.timestamp() < last or start.timestamp() < first < end.timestamp()
-    return (start, end) if touches else None
+    return _Span(start, end, start.date(), max(start.date(), last.date()))
 
 
 def _local(moment: datetime, zone: tzinfo | None) -> datetime:

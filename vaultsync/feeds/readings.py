@@ -4,7 +4,7 @@ import datetime
 import json
 from collections.abc import Callable, Iterator, Mapping
 from concurrent.futures import ThreadPoolExecutor
-from dataclasses import dataclass, field, replace
+from dataclasses import asdict, dataclass, field, replace
 from functools import partial
 from pathlib import Path
 from typing import Any, TypeVar
@@ -155,16 +155,12 @@ class Readings:
             self.feeds |= dict(zip(fetchers, pool.map(read, fetchers), strict=True))
 
     def save(self, state_dir: Path) -> None:
-        write_state(state_dir / _FILE, seal(state_dir, json.dumps(self, default=_to_json)))
+        write_state(state_dir / _FILE, seal(state_dir, json.dumps(asdict(self), default=str)))
 
 
 def _items(data: FeedData | None, kind: type[_T]) -> list[_T]:
     items = data if isinstance(data, list) else [data]
     return [item for item in items if isinstance(item, kind)]
-
-
-def _to_json(value: Any) -> object:
-    return getattr(value, "__dict__", None) or value.isoformat()
 
 
 def load_readings(state_dir: Path) -> Readings:
