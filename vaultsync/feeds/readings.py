@@ -2,7 +2,7 @@
 
 import datetime
 import json
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import asdict, dataclass, field, replace
 from functools import partial
@@ -122,19 +122,25 @@ class Readings:
         for name, reading in self.feeds.items():
             yield from ((name, item) for item in _items(reading.of_day(day), kind))
 
+    def events_on(self, day: datetime.date) -> list[tuple[str, Event]]:
+        """In order, each with its feed's name. Only what was fetched on that day counts."""
+        events = _without_copies(pair for pair in self.of_day(day, Event) if not pair[1].day)
+        return sorted(events, key=lambda pair: (_start_of(pair[1]), pair[1].title, pair[0]))
+
     def events_within(
         self, first: datetime.date, last: datetime.date
     ) -> list[tuple[datetime.date, Event]]:
         """In order, from the last good fetches. One that lasts several days comes on its first."""
-        dated = [
-            (day, event)
-            for reading in self.feeds.values()
+        dated = _without_copies(
+            (name, replace(event, day=event.day or (reading.fetched or reading.tried).date()))
+            for name, reading in self.feeds.items()
             for event in _items(reading.data, Event)
-            if first <= (day := event.day or (reading.fetched or reading.tried).date()) <= last
+        )
+        days = [
+            (event.day, event) for _, event in dated if event.day and first <= event.day <= last
         ]
-        dated.sort(key=lambda pair: (pair[0], pair[1].start.timestamp() if pair[1].start else 0))
         unique: dict[str, tuple[datetime.date, Event]] = {}
-        for day, event in dated:
+        for day, event in sorted(days, key=lambda pair: (pair[0], _start_of(pair[1]))):
             unique.setdefault(event.id, (day, event))
         return list(unique.values())
 
@@ -156,6 +162,19 @@ class Readings:
 
     def save(self, state_dir: Path) -> None:
         write_state(state_dir / _FILE, seal(state_dir, json.dumps(asdict(self), default=str)))
+
+
+def _without_copies(events: Iterable[tuple[str, Event]]) -> Iterator[tuple[str, Event]]:
+    """An invitation that is in several calendars is kept in the first. Its ids differ in each."""
+    first_feed: dict[object, str] = {}
+    for name, event in events:
+        traits = event.title, event.place, event.day, event.start, event.end
+        if first_feed.setdefault(traits, name) == name:
+            yield name, event
+
+
+def _start_of(event: Event) -> float:
+    return event.start.timestamp() if event.start else 0
 
 
 def _items(data: FeedData | None, kind: type[_T]) -> list[_T]:

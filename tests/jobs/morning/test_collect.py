@@ -105,6 +105,15 @@ def test_a_rerun_follows_the_calendar(vault, telegram, calendar):
     assert f"## Schedule\n\n{times}\n## Log" in read(vault)
 
 
+def test_an_invitation_in_two_calendars_is_listed_once(vault, telegram, calendar):
+    telegram.configure(f"{calendar.settings}  Home:\n    url: {calendar.address}\n")
+    calendar.add("Standup", "20310320T080000Z")
+    calendar.add("Regatta", "20310322", "20310324")
+    text = briefed(vault)
+    assert (text.count("Standup"), text.count("Regatta"), read(vault).count("Standup")) == (1, 1, 1)
+    assert "1 event." in text
+
+
 def test_outside_text_stays_text(vault, telegram, todoist):
     texts = [
         "${os.exit()} [[Journal/x]] [parent: Eve] #conflict <!-- %% `",

@@ -110,7 +110,7 @@ def read_agenda(call: Call, readings: Readings) -> Agenda:
         if task.state == "done" and task.changed == day
     ]
     unlisted = len(live) - len(listed)
-    return Agenda(day, sorted(tasks, key=order), _events(readings, day), finished, unlisted)
+    return Agenda(day, sorted(tasks, key=order), readings.events_on(day), finished, unlisted)
 
 
 def _is_pressing(task: Task, day: datetime.date) -> bool:
@@ -161,20 +161,6 @@ def _category(task: Task, file: NoteFile, nodes: dict[str, Node], settings: Sett
     named = (_CATEGORIES.get(hint.lower().partition("/")[0].replace("-", " ")) for hint in hints)
     # Whatever an owner's room adds is private, so there it says nothing of the subject.
     return next(filter(None, named), "personal" if task.private and not task.room else "")
-
-
-def _events(readings: Readings, day: datetime.date) -> list[tuple[str, Event]]:
-    """Returns the day's events in order. An invitation that is in two calendars comes once."""
-
-    def order(pair: tuple[str, Event]) -> tuple[float, str, str]:
-        feed, event = pair
-        return event.start.timestamp() if event.start else 0, event.title, feed
-
-    pairs = sorted((pair for pair in readings.of_day(day, Event) if not pair[1].day), key=order)
-    unique = {
-        (event.title, event.start, event.end, event.id): (feed, event) for feed, event in pairs
-    }
-    return list(unique.values())
 
 
 def related_decisions(decisions: list[Decision], day: datetime.date) -> list[RelatedNote]:
