@@ -8,12 +8,10 @@ from vaultsync.jobs.digest import digest
 from vaultsync.jobs.finance import finance, missing_tickers
 from vaultsync.jobs.hub_brief import brief
 from vaultsync.jobs.mirror import mirror, today
-from vaultsync.jobs.morning.collect import collect, is_reported_by_feeds
-from vaultsync.jobs.morning.daily_note import note
+from vaultsync.jobs.morning.collect import collect, is_reported_by_feeds, note
 from vaultsync.jobs.morning.telegram_briefing import briefing
 from vaultsync.jobs.nightly import promote, tidy
-from vaultsync.jobs.owner_chat import checkin, checkin_times
-from vaultsync.jobs.remind import remind
+from vaultsync.jobs.owner_chat import checkin, checkin_times, remind
 from vaultsync.session.call import Call
 from vaultsync.session.job_result import JobChange
 from vaultsync.settings.config import Settings

@@ -1,28 +1,22 @@
-"""The day's tasks, events and related notes, which the daily note and the briefing both show."""
+"""The day's tasks and events, which the daily note and the briefing both show."""
 
 import datetime
 import re
-from collections.abc import Iterator
 from dataclasses import dataclass
-from itertools import chain
 
 from vaultsync.feeds.feed_items import Event, Todo
 from vaultsync.feeds.readings import Readings
-from vaultsync.jobs.morning.ticks import is_ticked, task_key, task_ticks, ticked_todo_keys, todo_key
+from vaultsync.jobs.morning.ticks import task_key, ticked_tasks, ticked_todo_keys, todo_key
 from vaultsync.language.wording import count_of
-from vaultsync.notes.daily import collected_key_in, daily_path
 from vaultsync.notes.inert import display_text
 from vaultsync.notes.inline import read_inline
 from vaultsync.notes.parse import without_private_tag
 from vaultsync.notes.task_format import PERSON
 from vaultsync.notes.task_states import LIVE
-from vaultsync.privacy.audience import is_under, shared_audience
-from vaultsync.rules.filing import is_daily_note
+from vaultsync.privacy.audience import is_under
 from vaultsync.session.call import Call
 from vaultsync.session.note_cache import NoteFile
 from vaultsync.settings.config import Settings
-from vaultsync.store.files import is_note
-from vaultsync.work.decisions import Decision
 from vaultsync.work.nodes.node import Node, read_nodes
 from vaultsync.work.tasks.task import Task, by_urgency
 from vaultsync.work.tasks.task_records import read_task_files
@@ -34,7 +28,6 @@ _PRIORITIES = {"high": 1, "low": 5}
 _NORMAL_PRIORITY = 4
 _SOON = datetime.timedelta(3)
 _MOST_UNDATED = 10
-_MOST_RELATED = 10
 
 
 @dataclass(frozen=True)
@@ -73,22 +66,10 @@ class Agenda:
     unlisted: int
 
 
-@dataclass(frozen=True)
-class RelatedNote:
-    """A person, decision or file that the day is about. `wording` has a `{}` for the link."""
-
-    kind: str
-    path: str
-    label: str
-    wording: str
-    private: bool
-
-
 def read_agenda(call: Call, readings: Readings) -> Agenda:
     """Tasks that are ticked are left out, even if they are not closed yet."""
-    settings, day, ticks = call.settings, call.now.date(), task_ticks(call)
-    pairs = read_task_files(call).items()
-    files = {task: file for task, file in pairs if not is_ticked(task, file, ticks)}
+    settings, day, closing = call.settings, call.now.date(), ticked_tasks(call)
+    files = {task: file for task, file in read_task_files(call).items() if task not in closing}
     nodes = {node.path: node for node in read_nodes(call)}
 
     def order(item: AgendaTask) -> tuple[object, ...]:
@@ -161,61 +142,3 @@ def _category(task: Task, file: NoteFile, nodes: dict[str, Node], settings: Sett
     named = (_CATEGORIES.get(hint.lower().partition("/")[0].replace("-", " ")) for hint in hints)
     # Whatever an owner's room adds is private, so there it says nothing of the subject.
     return next(filter(None, named), "personal" if task.private and not task.room else "")
-
-
-def related_decisions(decisions: list[Decision], day: datetime.date) -> list[RelatedNote]:
-    words = {"open": "Still to decide {}", "decided": "Settled {}"}
-    return [
-        RelatedNote("decision", note.path, note.title, words[note.state], note.private)
-        for note in decisions
-        if note.state == "open" or (note.state == "decided" and note.decided == day)
-    ][:_MOST_RELATED]
-
-
-def related_people(call: Call, agenda: Agenda) -> list[RelatedNote]:
-    """Each is private, since the calendar or a private line may be what names the person."""
-    texts = [text for _, event in agenda.events for text in (event.title, *event.people)]
-    texts += [item.text for item in agenda.tasks]
-    if file := call.notes.at(daily_path(agenda.day, call.settings)):
-        texts += [entry.text for entry in file.note.entries if not collected_key_in(entry.text)]
-    named = call.read(lambda catalog: [catalog.entities.named_in(text) for text in texts])
-    people = {entity.path: entity for entity in chain(*named) if entity.type == "person"}
-    return [
-        RelatedNote("person", path, person.name, "{} comes up today", True)
-        for path, person in people.items()
-        if path and call.notes.at(path)
-    ][:_MOST_RELATED]
-
-
-def related_files(call: Call, agenda: Agenda) -> list[RelatedNote]:
-    """Returns the day's meeting notes, the nodes of its tasks, and the notes changed on it."""
-    meetings = call.notes.under(call.settings.layout.meetings)
-    todays = (file.path for file in meetings if file.note.date == agenda.day)
-    reasons = dict.fromkeys(todays, ("Meeting notes in {}", False))
-    for item in sorted(agenda.tasks, key=lambda item: item.private):
-        if item.task and item.task.node:
-            reasons.setdefault(item.task.node, ("Tasks of the day belong to {}", item.private))
-    for path in sorted(_changed_today(call)):
-        reasons.setdefault(path, ("Changed {}", False))
-    shared, notes = shared_audience(call.settings), list[RelatedNote]()
-    for path, (wording, private) in reasons.items():
-        if len(notes) < _MOST_RELATED and (file := call.notes.at(path)):
-            private = private or not file.is_for(shared)
-            notes.append(RelatedNote("file", path, file.note.title, wording, private))
-    return notes
-
-
-def _changed_today(call: Call) -> Iterator[str]:
-    """Skips the first commit, which only adopts the notes, and the notes that vaultsync writes."""
-    layout = call.settings.layout
-    skipped = [layout.views, layout.tasks, layout.decisions, layout.facts, layout.rooms]
-    skipped += [layout.runs, layout.journal, *layout.hot, layout.templates, layout.people_index]
-    start = datetime.datetime.combine(call.now.date(), datetime.time(), call.now.tzinfo)
-    end = start + datetime.timedelta(days=1, seconds=-1)
-    span = f"--since={start.isoformat()}", f"--until={end.isoformat()}"
-    listing = ("log", "-z", "--name-only", "--format=", "--no-renames", "--min-parents=1")
-    paths = call.session.repo.git.fields(*listing, *span, "--ignore-missing", "HEAD", "--")
-    for path in set(paths):
-        is_skipped = is_daily_note(path, layout) or any(is_under(path, place) for place in skipped)
-        if is_note(path) and not is_skipped:
-            yield path

@@ -1,10 +1,13 @@
-"""The job `collect`: fetches the feeds, writes the daily note, and passes ticks on to Todoist."""
+"""The job `collect`: fetches the feeds, writes the daily note, and passes ticks on to Todoist.
+
+The job `note` only writes the note, without the feeds.
+"""
 
 import logging
-from collections.abc import Callable
-from contextlib import suppress
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, contextmanager, suppress
 
-from filelock import Timeout
+from filelock import FileLock, Timeout
 
 from vaultsync.disk.state_files import with_texts_changed
 from vaultsync.errors import VaultError
@@ -19,7 +22,7 @@ from vaultsync.feeds.readings import (
 )
 from vaultsync.feeds.todoist import close_todo
 from vaultsync.gate.entry import Gate
-from vaultsync.jobs.morning.daily_note import locked_readings, readings_lock, write_note
+from vaultsync.jobs.morning.daily_note import write_note
 from vaultsync.jobs.morning.ticks import close_ticked, ticked_todo_keys, todo_key
 from vaultsync.notes.encrypted_text import UNREADABLE
 from vaultsync.outbox.message_text import this_device
@@ -31,6 +34,12 @@ from vaultsync.store.forgotten_record import load_forgotten
 _CLOSED_KEPT = 2000
 _REST = "The rest is in the daily note."
 _log = logging.getLogger("vaultsync")
+
+
+def note(call: Call, dry_run: bool) -> list[JobChange]:
+    changes = close_ticked(call, dry_run)
+    with locked_readings(call, dry_run) as readings:
+        return changes + write_note(call, readings, dry_run, with_feeds=False)
 
 
 def collect(call: Call, dry_run: bool) -> list[JobChange]:
@@ -47,6 +56,26 @@ def collect(call: Call, dry_run: bool) -> list[JobChange]:
 def is_reported_by_feeds(call: Call, failure: str) -> bool:
     """Tells whether the feeds' own lines in `status` say all that this failure does."""
     return failure.endswith(_REST) and bool(load_readings(call.session.repo.state_dir).failures())
+
+
+def _readings_lock(call: Call) -> FileLock:
+    return FileLock(call.session.repo.state_dir / "day.lock")
+
+
+@contextmanager
+def locked_readings(call: Call, dry_run: bool) -> Iterator[Readings]:
+    """Loads the readings and saves them afterwards. One job at a time has them, so a briefing that
+    starts together with `collect` waits for it."""
+    state_dir = call.session.repo.state_dir
+    with ExitStack() as cleanup:
+        if not dry_run:
+            # Whoever holds the lock may be waiting for the session.
+            with call.session.released():
+                cleanup.enter_context(_readings_lock(call))
+        readings = load_readings(state_dir)
+        if not dry_run:
+            cleanup.callback(readings.save, state_dir)
+        yield readings
 
 
 def fetch_feeds(
@@ -84,7 +113,7 @@ def write_back(call: Call, dry_run: bool) -> list[JobChange]:
     if dry_run:
         return _close_todos(call, readings, dry_run)
     # A job that has the lock is about to do the same.
-    with suppress(Timeout), readings_lock(call).acquire(blocking=False):
+    with suppress(Timeout), _readings_lock(call).acquire(blocking=False):
         readings = load_readings(state_dir)
         changes = _close_todos(call, readings, dry_run)
         readings.save(state_dir)

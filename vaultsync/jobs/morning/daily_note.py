@@ -1,14 +1,12 @@
-"""The job `note`: writes the agenda into the daily note. `collect` does the same with the feeds."""
+"""Writes the agenda, and the notes that the day is about, into the daily note."""
 
 import logging
 from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager
-from datetime import date
-
-from filelock import FileLock
+from datetime import date, datetime, time, timedelta
+from itertools import chain, islice
 
 from vaultsync.feeds.feed_items import Summary, truncate
-from vaultsync.feeds.readings import Readings, feed_of, is_calendar, load_readings, outage_of
+from vaultsync.feeds.readings import Readings, feed_of, is_calendar, outage_of
 from vaultsync.gate.entry import Gate
 from vaultsync.hashing import short_hash
 from vaultsync.jobs.morning.agenda import (
@@ -16,50 +14,32 @@ from vaultsync.jobs.morning.agenda import (
     Agenda,
     AgendaTask,
     read_agenda,
-    related_decisions,
-    related_files,
-    related_people,
 )
 from vaultsync.jobs.morning.note_rows import Row, keys_in, with_rows
-from vaultsync.jobs.morning.ticks import close_ticked
 from vaultsync.language.wording import count_of
-from vaultsync.notes.daily import blank_day, collected_key, daily_path, with_collected_mark
+from vaultsync.notes.daily import (
+    blank_day,
+    collected_key,
+    collected_key_in,
+    daily_path,
+    with_collected_mark,
+)
 from vaultsync.notes.encrypted_text import around_encrypted, has_encrypted
 from vaultsync.notes.inert import escaped_item, escaped_text, note_link
+from vaultsync.privacy.audience import is_under, shared_audience
 from vaultsync.privacy.secrets import find_secrets, mask
+from vaultsync.rules.filing import is_daily_note
 from vaultsync.session.call import Call
 from vaultsync.session.job_result import JobChange
-from vaultsync.store.files import readable_text
+from vaultsync.store.files import is_note, readable_text
 from vaultsync.work.decisions import read_decisions
 from vaultsync.work.synced_notes import with_synced_notes
 
+_MOST_RELATED = 10
 _log = logging.getLogger("vaultsync")
 
-
-def note(call: Call, dry_run: bool) -> list[JobChange]:
-    changes = close_ticked(call, dry_run)
-    with locked_readings(call, dry_run) as readings:
-        return changes + write_note(call, readings, dry_run, with_feeds=False)
-
-
-def readings_lock(call: Call) -> FileLock:
-    return FileLock(call.session.repo.state_dir / "day.lock")
-
-
-@contextmanager
-def locked_readings(call: Call, dry_run: bool) -> Iterator[Readings]:
-    """Loads the readings and saves them afterwards. One job at a time has them, so a briefing that
-    starts together with `collect` waits for it."""
-    state_dir = call.session.repo.state_dir
-    with ExitStack() as cleanup:
-        if not dry_run:
-            # Whoever holds the lock may be waiting for the session.
-            with call.session.released():
-                cleanup.enter_context(readings_lock(call))
-        readings = load_readings(state_dir)
-        if not dry_run:
-            cleanup.callback(readings.save, state_dir)
-        yield readings
+_Related = tuple[str, str, bool]
+"""A note's path, the words that link to it, and whether those are private."""
 
 
 def write_note(call: Call, readings: Readings, dry_run: bool, with_feeds: bool) -> list[JobChange]:
@@ -137,12 +117,68 @@ def _agenda_rows(gate: Gate, agenda: Agenda, readings: Readings) -> Iterator[Row
 
 
 def _related_rows(call: Call, agenda: Agenda) -> Iterator[Row]:
-    people = related_people(call, agenda)
-    decisions = related_decisions(read_decisions(call), agenda.day)
-    for related in (*people, *decisions, *related_files(call, agenda)):
-        key = collected_key(related.kind, related.path)
-        words = related.wording.format(note_link(related.path, truncate(related.label)))
-        yield _row(key, "Context", words, related.private, agenda.day)
+    """The people, decisions and files that the day is about."""
+    kinds = {"person": _people, "decision": _decisions, "file": _files}
+    for kind, find in kinds.items():
+        for path, words, private in islice(find(call, agenda), _MOST_RELATED):
+            yield _row(collected_key(kind, path), "Context", words, private, agenda.day)
+
+
+def _people(call: Call, agenda: Agenda) -> Iterator[_Related]:
+    """Each is private, since the calendar or a private line may be what names the person."""
+    texts = [text for _, event in agenda.events for text in (event.title, *event.people)]
+    texts += [item.text for item in agenda.tasks]
+    if file := call.notes.at(daily_path(agenda.day, call.settings)):
+        texts += [entry.text for entry in file.note.entries if not collected_key_in(entry.text)]
+    named = call.read(lambda catalog: [catalog.entities.named_in(text) for text in texts])
+    people = {entity.path: entity for entity in chain(*named) if entity.type == "person"}
+    for path, person in people.items():
+        if path and call.notes.at(path):
+            yield path, f"{_link(path, person.name)} comes up today", True
+
+
+def _decisions(call: Call, agenda: Agenda) -> Iterator[_Related]:
+    for decision in read_decisions(call):
+        path, is_open = decision.path, decision.state == "open"
+        if is_open or (decision.state == "decided" and decision.decided == agenda.day):
+            lead = "Still to decide" if is_open else "Settled"
+            yield path, f"{lead} {_link(path, decision.title)}", decision.private
+
+
+def _files(call: Call, agenda: Agenda) -> Iterator[_Related]:
+    """The day's meeting notes, the nodes of its tasks, and the notes that were changed on it."""
+    meetings = call.notes.under(call.settings.layout.meetings)
+    todays = (file.path for file in meetings if file.note.date == agenda.day)
+    reasons = dict.fromkeys(todays, ("Meeting notes in", False))
+    for item in sorted(agenda.tasks, key=lambda item: item.private):
+        if item.task and item.task.node:
+            reasons.setdefault(item.task.node, ("Tasks of the day belong to", item.private))
+    for path in sorted(_changed_today(call)):
+        reasons.setdefault(path, ("Changed", False))
+    shared = shared_audience(call.settings)
+    for path, (lead, private) in reasons.items():
+        if file := call.notes.at(path):
+            yield path, f"{lead} {_link(path, file.note.title)}", private or not file.is_for(shared)
+
+
+def _changed_today(call: Call) -> Iterator[str]:
+    """Skips the first commit, which only adopts the notes, and the notes that vaultsync writes."""
+    layout = call.settings.layout
+    skipped = [layout.views, layout.tasks, layout.decisions, layout.facts, layout.rooms]
+    skipped += [layout.runs, layout.journal, *layout.hot, layout.templates, layout.people_index]
+    start = datetime.combine(call.now.date(), time(), call.now.tzinfo)
+    end = start + timedelta(days=1, seconds=-1)
+    span = f"--since={start.isoformat()}", f"--until={end.isoformat()}"
+    listing = ("log", "-z", "--name-only", "--format=", "--no-renames", "--min-parents=1")
+    paths = call.session.repo.git.fields(*listing, *span, "--ignore-missing", "HEAD", "--")
+    for path in set(paths):
+        is_skipped = is_daily_note(path, layout) or any(is_under(path, place) for place in skipped)
+        if is_note(path) and not is_skipped:
+            yield path
+
+
+def _link(path: str, label: str) -> str:
+    return note_link(path, truncate(label))
 
 
 def _title(gate: Gate, item: AgendaTask) -> str:

@@ -1,38 +1,59 @@
-"""The job `briefing`: sends the day's agenda and the feeds to the owner's Telegram chat."""
+"""The job `briefing`: sends the agenda, the week ahead and the feeds to the owner's Telegram chat."""
 
-import datetime
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import replace
+from dataclasses import dataclass, replace
+from datetime import date, timedelta
 from functools import partial
 
 from vaultsync.errors import VaultError
 from vaultsync.feeds.feed_items import Summary, truncate
 from vaultsync.feeds.readings import TODOIST, Reading, Readings, feed_of, is_calendar, outage_of
 from vaultsync.gate.entry import Gate
-from vaultsync.jobs.morning.agenda import GROUPS, Agenda, AgendaTask, read_agenda, related_decisions
-from vaultsync.jobs.morning.collect import apply_readings, fetch_feeds
-from vaultsync.jobs.morning.coming_up import Coming, coming_up, short_day
-from vaultsync.jobs.morning.daily_note import locked_readings
+from vaultsync.index.index import IndexReader
+from vaultsync.jobs.morning.agenda import GROUPS, Agenda, AgendaTask, read_agenda
+from vaultsync.jobs.morning.collect import apply_readings, fetch_feeds, locked_readings
 from vaultsync.jobs.morning.ticks import close_ticked
 from vaultsync.jobs.owner_chat import send_to_owner, was_sent
-from vaultsync.language.wording import count_of
+from vaultsync.language.wording import count_of, shorten
 from vaultsync.net.telegram_message import Line, as_plain_text, bold, line, link
 from vaultsync.notes.daily import daily_path
 from vaultsync.notes.encrypted_text import UNREADABLE
 from vaultsync.notes.inert import display_text
+from vaultsync.notes.task_format import PERSON
+from vaultsync.notes.task_states import LIVE
 from vaultsync.outbox.message_text import address_of, this_device
+from vaultsync.plans.reminders import read_reminders
+from vaultsync.plans.spoken_plans import spoken_plans
 from vaultsync.session.call import Call
 from vaultsync.session.job_result import JobChange
 from vaultsync.work.decisions import read_decisions
 from vaultsync.work.synced_notes import with_synced_notes
+from vaultsync.work.tasks.task import ENCRYPTED_TITLE
+from vaultsync.work.tasks.task_records import read_task_records
 
 _TASKS_PER_GROUP = 15
 _MOST_COMING = 12
 _RETRY_SECONDS = 300
-_WEEK = datetime.timedelta(7)
+_MOST_DECISIONS = 10
+_WEEK = timedelta(7)
+_LONGEST = 140
+# Nobody has asked for these lines, so a plan must be surer than for an answer.
+_SURE = 0.45
 
 _Address = Callable[[str], str | None]
 """Gives the address that opens the note at a path, if this device has one."""
+
+
+@dataclass(frozen=True, order=True)
+class _Coming:
+    """Lines are kept by `rank` when there are too many: the user has a calendar already."""
+
+    rank: int
+    day: date
+    words: str
+    is_encrypted: bool = False
+    is_unlisted: bool = False
+    """It is a task that the agenda lacks."""
 
 
 def briefing(call: Call, dry_run: bool) -> list[JobChange]:
@@ -57,7 +78,7 @@ def briefing(call: Call, dry_run: bool) -> list[JobChange]:
     call.wait_for_index()
     synced = with_synced_notes(call, "opened")
     agenda = read_agenda(synced, readings)
-    coming = coming_up(synced, agenda, readings)
+    coming = _coming_up(synced, agenda, readings)
     message, key = list(_message(synced, agenda, coming, readings)), f"briefing:{day}"
     if not dry_run and was_sent(call, key):
         action = "not repeat"
@@ -69,7 +90,45 @@ def briefing(call: Call, dry_run: bool) -> list[JobChange]:
     return [*changes, JobChange(action, "Telegram", shown)]
 
 
-def _for_the_log(call: Call, coming: list[Coming], readings: Readings) -> str:
+def _coming_up(call: Call, agenda: Agenda, readings: Readings) -> list[_Coming]:
+    """The week's plans, tasks and events. It leaves out what the agenda has, except reminders
+    whose words the agenda cannot show."""
+    today, last = agenda.day, agenda.day + _WEEK
+    reminders, listed = read_reminders(call), {item.task for item in agenda.tasks}
+
+    def said(reader: IndexReader) -> list[_Coming]:
+        lines = []
+        for plan in spoken_plans(reader, today, last, reminders.values()):
+            # Something weekly, or a long stretch that has begun, would stand there every day.
+            is_news = plan.day == today if plan.when.weekdays else plan.day == plan.when.start
+            if is_news and plan.chance >= _SURE:
+                words = f"“{shorten(plan.words, _LONGEST)}” (said {_short_day(plan.said)})"
+                is_encrypted = bool(reader.view["sealed"][plan.row])
+                if plan.change:
+                    words += f", and later “{shorten(plan.change.words, _LONGEST // 2)}”"
+                    is_encrypted |= bool(plan.change.encrypted)
+                lines.append(_Coming(0, plan.day, words, is_encrypted))
+        return lines
+
+    lines = call.read(said)
+    for record in read_task_records(call).values():
+        task = record.task
+        is_to_do = task.state in LIVE and task.owner == PERSON
+        is_unlisted, is_untitled = task not in listed, task.title == ENCRYPTED_TITLE
+        if is_to_do and task.due and task.due <= last and (is_unlisted or is_untitled):
+            reminder, day = reminders.get(task), max(today, task.due)
+            words = shorten(reminder.words if reminder else display_text(task.title), _LONGEST)
+            lines.append(_Coming(0, day, f"{task.id} {words}", record.is_encrypted, is_unlisted))
+    for day, event in readings.events_within(today + timedelta(1), last):
+        lines.append(_Coming(1, day, f"{event.time_block(day)} {shorten(event.title, _LONGEST)}"))
+    return sorted(lines)
+
+
+def _short_day(day: date) -> str:
+    return f"{day:%a} {day.day} {day:%b}"
+
+
+def _for_the_log(call: Call, coming: list[_Coming], readings: Readings) -> str:
     """A job's output goes to the system's log, so it lacks what a note would have encrypted."""
     synced, gate, day = with_synced_notes(call), Gate(call), call.now.date()
     agenda = read_agenda(synced, readings)
@@ -88,16 +147,15 @@ def _for_the_log(call: Call, coming: list[Coming], readings: Readings) -> str:
 
 
 def _message(
-    call: Call, agenda: Agenda, coming: list[Coming], readings: Readings
+    call: Call, agenda: Agenda, coming: list[_Coming], readings: Readings
 ) -> Iterator[Line]:
     settings, day = call.settings, call.now.date()
     address = partial(address_of, links=this_device().links)
     summaries = readings.of_day(day, Summary)
     sections = [summary.briefing_section() for _, summary in summaries]
     outages = [f"{outage_of(name)} {old.age(call.now)}" for name, old in readings.failed.items()]
-    decisions = read_decisions(call)
-    undecided = related_decisions([note for note in decisions if note.state == "open"], day)
-    links = [link(truncate(display_text(note.label)), address(note.path)) for note in undecided]
+    undecided = [note for note in read_decisions(call) if note.state == "open"][:_MOST_DECISIONS]
+    links = [link(truncate(display_text(note.title)), address(note.path)) for note in undecided]
 
     yield bold(f"{day:%A} {day.day} {day:%B}")
     yield from (line(text) for heading, texts in sections if not heading for text in texts)
@@ -115,15 +173,15 @@ def _message(
         yield from (line(), link("Today's note", url))
 
 
-def _coming_sections(coming: list[Coming], day: datetime.date) -> list[Line]:
+def _coming_sections(coming: list[_Coming], day: date) -> list[Line]:
     shown = sorted(coming[:_MOST_COMING], key=lambda one: one.day)
-    later = [f"{short_day(one.day)}: {one.words}" for one in shown if one.day > day]
+    later = [f"{_short_day(one.day)}: {one.words}" for one in shown if one.day > day]
     later += [f"and {len(coming) - len(shown):,} more"] * (len(coming) > len(shown))
     today = _section("Planned for today", [one.words for one in shown if one.day == day])
     return today + _section("Coming up", later)
 
 
-def _totals(agenda: Agenda, coming: list[Coming], readings: Readings) -> str:
+def _totals(agenda: Agenda, coming: list[_Coming], readings: Readings) -> str:
     """Counts the tasks and events, but claims no number that a failed feed could make wrong."""
     due = sum(item.due == agenda.day for item in agenda.tasks)
     overdue = _overdue(agenda.tasks, agenda.day)
@@ -162,7 +220,7 @@ def _category_section(agenda: Agenda, category: str, address: _Address) -> list[
     return _section(f"{heading} ({overdue:,} overdue)" if overdue else heading, bullets)
 
 
-def _overdue(tasks: Sequence[AgendaTask], day: datetime.date) -> int:
+def _overdue(tasks: Sequence[AgendaTask], day: date) -> int:
     return sum(bool(item.due and item.due < day) for item in tasks)
 
 

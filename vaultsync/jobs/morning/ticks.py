@@ -55,13 +55,13 @@ def close_ticked(call: Call, dry_run: bool) -> list[JobChange]:
 
 def ticked_tasks(call: Call) -> list[Task]:
     """Returns the vault's tasks that are ticked and not closed yet."""
-    if not (ticks := task_ticks(call)):
+    if not (ticks := _task_ticks(call)):
         return []
     tasks = read_task_files(call).items()
-    return [task for task, file in tasks if is_ticked(task, file, ticks)]
+    return [task for task, file in tasks if _is_ticked(task, file, ticks)]
 
 
-def task_ticks(call: Call) -> list[tuple[date, str]]:
+def _task_ticks(call: Call) -> list[tuple[date, str]]:
     """Returns each tick's day, and the key of its collected line or the T-NN of its typed one."""
     today, ticks = call.now.date(), []
     for day, entry in _ticked_entries(call, _TASK_DAYS):
@@ -73,8 +73,8 @@ def task_ticks(call: Call) -> list[tuple[date, str]]:
     return ticks
 
 
-def is_ticked(task: Task, file: NoteFile, ticks: Sequence[tuple[date, str]]) -> bool:
-    if task.state not in LIVE or not ticks:
+def _is_ticked(task: Task, file: NoteFile, ticks: Sequence[tuple[date, str]]) -> bool:
+    if task.state not in LIVE:
         return False
     key, number = task_key(task, file), number_in(task.id)
     closed = max(_closing_days(file), default=date.min)
