@@ -41,10 +41,9 @@ def mirror(call: Call, dry_run: bool) -> list[JobChange]:
 
     changes = close_ticked(call, dry_run) + write_back(call, dry_run)
     changes += [*carry_out(_hand_picks), *carry_out(_stale_runs)]
-    unread = files_with_conflict_tag(call)
     # This looks at every note of the vault, and no prompt should wait for that.
     with call.session.released():
-        tagged = list(unread)
+        tagged = files_with_conflict_tag(call)
     with board_locked(call, dry_run):
         views = Views(call, dry_run)
         views.plan_lists(tagged, new=True)

@@ -14,8 +14,7 @@ from vaultsync.work.drafts import DRAFT, Draft, read_drafts
 from vaultsync.work.items import item_problems
 from vaultsync.work.nodes.node import Hierarchy, Node, node_problems, read_nodes
 from vaultsync.work.tasks.task import Task, by_urgency
-from vaultsync.work.tasks.task_problems import task_problems
-from vaultsync.work.tasks.task_records import read_tasks
+from vaultsync.work.tasks.task_records import read_tasks, task_problems
 from vaultsync.work.workers import RUN, Run, read_runs, run_problems
 
 

@@ -4,24 +4,26 @@ A view depends only on the notes and the date, so devices with the same notes wr
 """
 
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from contextlib import suppress
 from datetime import date, timedelta
 from functools import cached_property, partial
 
 from vaultsync.checking import hand_edits
 from vaultsync.errors import VaultError
-from vaultsync.index.scan import is_too_fresh, scan
+from vaultsync.index.scan import is_excluded, scan
 from vaultsync.merge.conflict_tags import CONFLICT, conflict_lines
 from vaultsync.notes.conflict_markers import original_of
 from vaultsync.notes.dates import iso_date
 from vaultsync.notes.generated import is_as_generated, is_generated, is_hand_edited
 from vaultsync.notes.links import without_ending
 from vaultsync.privacy.audience import is_under
-from vaultsync.session.call import Call, Session
+from vaultsync.session.call import Call
 from vaultsync.session.job_result import JobChange
 from vaultsync.settings.config import SETTINGS_FILE
 from vaultsync.store.files import is_note, readable_text
+from vaultsync.store.status.checked_files import checked_files
+from vaultsync.store.working_tree import changed_paths
 from vaultsync.work.board import Board, read_board
 from vaultsync.work.board_writes import board_locked
 from vaultsync.work.nodes.node import BRIEF_DAYS, Node
@@ -34,27 +36,16 @@ _DAY_IN_TITLE = re.compile(r"^# .*, (\d{4}-\d\d-\d\d)$", re.M)
 _DATES_APART = timedelta(2)
 
 
-def _stamps_without_conflicts(_: Session) -> dict[str, str | None]:
-    """With this, an agent reads each note once, and not on every run."""
-    return {}
+def files_with_conflict_tag(call: Call) -> list[str]:
+    """The settings are listed in any case. It does not use the session, which may be released."""
+    repo, excluded = call.session.repo, call.settings.exclude
+    has_tag = checked_files(repo, _has_conflict_tag, changed_paths(repo))
+    notes = (path for path in has_tag if has_tag[path] and not is_excluded(path, excluded))
+    return [SETTINGS_FILE, *sorted(notes)]
 
 
-def files_with_conflict_tag(call: Call) -> Iterator[str]:
-    """The session is used only before the first is asked for, so it may be released meanwhile."""
-    root, without_any = call.session.repo.root, call.session.cache(_stamps_without_conflicts)
-
-    def found() -> Iterator[str]:
-        stamps = scan(root, call.settings.exclude).stamps
-        for path in [SETTINGS_FILE, *sorted(filter(is_note, stamps))]:
-            if (stamp := stamps.get(path)) and without_any.get(path) == stamp:
-                continue
-            is_settled = stamp and not is_too_fresh(stamp)
-            if CONFLICT not in (readable_text(root, path) or "") or original_of(path):
-                without_any[path] = stamp if is_settled else None
-            else:
-                yield path
-
-    return found()
+def _has_conflict_tag(path: str, text: str) -> str:
+    return "yes" if CONFLICT in text and is_note(path) and not original_of(path) else ""
 
 
 class Views:

@@ -6,7 +6,7 @@ the device's key, so a new process opens only the notes that were saved since.
 
 import json
 from collections import Counter
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import suppress
 from dataclasses import replace
 from datetime import date
@@ -14,11 +14,13 @@ from typing import NamedTuple
 
 from vaultsync.disk.atomic_write import overwrite
 from vaultsync.disk.code_stamp import code_stamp
+from vaultsync.errors import Problem
 from vaultsync.hashing import short_hash
 from vaultsync.notes.encrypted_text import has_encrypted
-from vaultsync.notes.task_format import is_task
+from vaultsync.notes.task_format import is_task, task_faults
 from vaultsync.privacy.audience import shared_audience
 from vaultsync.privacy.device_secrets import seal_bytes, unseal_bytes
+from vaultsync.rules.note_rules import line_of
 from vaultsync.session.call import Call, Session
 from vaultsync.session.note_cache import NoteFile
 from vaultsync.work.tasks.task import (
@@ -43,7 +45,8 @@ class TaskRecord(NamedTuple):
     """A task, with what else is asked of its note. `front` has those keys of the frontmatter.
 
     `version` is a hash of the task's fields, which would confirm a guess at encrypted words.
-    `spare_uid` is the task's own if its note turns out to be a copy of another.
+    `spare_uid` is the task's own if its note turns out to be a copy of another. `faults` pairs
+    each key that is wrong with its message.
     """
 
     task: Task
@@ -52,6 +55,7 @@ class TaskRecord(NamedTuple):
     is_encrypted: bool
     encrypted_title: str
     spare_uid: str
+    faults: list[tuple[str, str]]
 
     def decrypted(self, call: Call) -> Task:
         """The task with its real title. Never write that to a file."""
@@ -76,11 +80,19 @@ def read_task_files(call: Call) -> dict[Task, NoteFile]:
     return {record.task: files[path] for path, record in _records_of(call, files.values()).items()}
 
 
-def tasks_among(reader: TaskReader, files: Iterable[NoteFile]) -> dict[Task, NoteFile]:
-    """Returns the same for only these notes, without a look at the others."""
-    by_path = {file.path: file for file in files}
-    records = _visible(reader.call, (_parsed(reader, file).record for file in by_path.values()))
-    return {record.task: by_path[path] for path, record in records.items()}
+def task_problems(call: Call) -> Iterator[Problem]:
+    """Reports bad values, and repeated ids and uids. It opens only the notes that have one."""
+    path_of: dict[str, str] = {}
+    for path, record in read_task_records(call).items():
+        faults = [] if call.settings.rules.task == "off" else [*record.faults]
+        for key, name in (("id", record.task.id), ("uid", record.task.uid)):
+            if (other := path_of.setdefault(name, path)) != path:
+                faults.append((key, f"{other} has the same `{key}`. Give one of them another."))
+        if faults and (file := call.notes.at(path)):
+            for key, message in faults:
+                cause, _, remedy = message.rpartition(". ")
+                line = line_of(file.note.frontmatter, key)
+                yield Problem("task", f"{cause}.", remedy, path, line, "warning")
 
 
 class _Parsed(NamedTuple):
@@ -114,6 +126,7 @@ def _parsed(reader: TaskReader, file: NoteFile) -> _Parsed:
         is_encrypted=has_encrypted(file.text),
         encrypted_title=encrypted_title(task, file),
         spare_uid=derived_uid(note) if has_other_id(note) else "",
+        faults=list(task_faults(file.path, front)),
     )
     return _Parsed("", file.digest, names, reader.nodes_named(*names), record)
 
