@@ -9,8 +9,7 @@ from vaultsync.notes.generated import is_hand_edited, with_generated_marker
 from vaultsync.store.files import load_settings
 from vaultsync.store.repository import Repository
 from vaultsync.sync.tree_merge import merge_commits
-from vaultsync.work.tasks.task_identity import renumber_line
-from vaultsync.work.tasks.task_merge import merge_with_tasks
+from vaultsync.work.tasks.task_merge import merge_with_tasks, renumber_line
 
 
 @pytest.fixture(scope="module")

@@ -1,4 +1,4 @@
-"""The job `briefing`: sends the agenda, the week ahead and the feeds to the owner's Telegram chat."""
+"""The job `briefing`: sends the agenda, the week ahead and the feeds to the owner's chat."""
 
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace

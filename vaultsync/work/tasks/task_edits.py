@@ -8,6 +8,8 @@ from datetime import date, timedelta
 from itertools import takewhile
 from typing import TypedDict
 
+from dateutil.relativedelta import relativedelta
+
 from vaultsync.clock import WEEKDAYS
 from vaultsync.errors import VaultError
 from vaultsync.gate.entry import Gate
@@ -29,19 +31,9 @@ from vaultsync.work.nodes.node import find_node, read_nodes
 from vaultsync.work.tasks import task_log
 from vaultsync.work.tasks.task import StateError, Task
 
-_LONGEST = 1000
 _NAME = re.compile(r"\w[\w .-]{0,79}")
 _AHEAD = re.compile(r"(?:in |\+)(\w+?) ?(day|week|month|year|d|w)s?")
 _SHORT_DAY = re.compile(r"\b(mon|tue|wed|thu|fri|sat|sun)(?:s|rs?)?\b")
-
-
-def _checked_text(gate: Gate, key: str, given: str) -> str:
-    if len(given) > _LONGEST:
-        raise VaultError(
-            f"The {key} has {len(given):,} characters, and holds {_LONGEST:,}. "
-            "Shorten it, and put the rest in the task's note."
-        )
-    return gate.line(key, given)
 
 
 def checked_owner(given: str) -> str:
@@ -76,11 +68,8 @@ def _day(words: str, today: date) -> date:
         return today + timedelta(2)
     if ahead := _AHEAD.fullmatch(words):
         count = (today - parse_period(f"{ahead[1]} days ago", today).start).days
-        if ahead[2][0] in "dw":
-            return today + timedelta(count * (7 if ahead[2][0] == "w" else 1))
-        year, month = divmod(today.month - 1 + count * (12 if ahead[2] == "year" else 1), 12)
-        last = parse_period(f"{today.year + year}-{month + 1:02}", today).end
-        return last.replace(day=min(today.day, last.day))
+        days, months = {"d": (1, 0), "w": (7, 0), "m": (0, 1), "y": (0, 12)}[ahead[2][0]]
+        return today + relativedelta(days=days * count, months=months * count)
     # With no year, it is the next such day. A leap day may be four years off.
     for year in range(today.year, today.year + 5):
         with suppress(VaultError):
@@ -145,9 +134,7 @@ def checked_fields(call: Call, title: str | None, details: Details) -> dict[str,
     fields: dict[str, str | None] = {}
     gate, node = Gate(call), None
     if title is not None:
-        fields["title"] = _checked_text(gate, "title", title)
-        if not fields["title"]:
-            raise VaultError("The title is empty, so nothing was written. Say what is to be done.")
+        fields["title"] = gate.line("title", title, needed=True)
     if (state := details.get("state")) is not None:
         fields["state"] = checked_choice("state", state, STATES)
     if (owner := details.get("owner")) is not None:
@@ -161,7 +148,7 @@ def checked_fields(call: Call, title: str | None, details: Details) -> dict[str,
         fields["priority"] = checked_choice("priority", rank, PRIORITIES) if rank.strip() else None
     for key in ("next", "action", "needs"):
         if (text := details.get(key)) is not None:
-            fields[key] = _checked_text(gate, key, str(text)) or None
+            fields[key] = gate.line(key, str(text)) or None
     if (private := details.get("private")) is not None:
         fields["private"] = "true" if private else None
     # Search goes by the note's own mark, so what makes the task private has to be written there.
