@@ -123,7 +123,7 @@ class Readings:
             yield from ((name, item) for item in _items(reading.of_day(day), kind))
 
     def events_on(self, day: datetime.date) -> list[tuple[str, Event]]:
-        """In order, each with its feed's name. Only what was fetched on that day counts."""
+        """Returns the events that were fetched on that day for it, each with its feed's name."""
         events = _without_copies(pair for pair in self.of_day(day, Event) if not pair[1].day)
         return sorted(events, key=lambda pair: (_start_of(pair[1]), pair[1].title, pair[0]))
 

@@ -48,7 +48,7 @@ class _Question:
 
 @dataclass(frozen=True)
 class _Dated:
-    """A line for the block. It `is_vague` if it may be on any day of a long stretch."""
+    """A line of the answer. It `is_vague` if it may be on any day of a long stretch."""
 
     day: date
     memory: Memory
@@ -109,7 +109,7 @@ def _question_in(call: Call, message: str) -> _Question | None:
 
 
 def _next_days(found: SpokenDate) -> list[SpokenDate]:
-    """Whether Mondays would do is told by the next Monday."""
+    """A question about "Mondays" is answered for the next Monday."""
     days = (found.start + timedelta((day - found.start.weekday()) % 7) for day in found.weekdays)
     return [SpokenDate(day, day) for day in sorted(days)] or [found]
 

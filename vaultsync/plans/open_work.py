@@ -114,7 +114,7 @@ def _memory(standing: str, words: str, path: str) -> Memory:
 
 
 def _of_the_project(call: Call, works: list[_Work]) -> list[_Work]:
-    """In a chat that is all of them."""
+    """Returns those that belong to the call's project, or all of them if it has none."""
     if not (call.project and works):
         return works
     projects = call.read(lambda reader: reader.projects)

@@ -44,15 +44,15 @@ _OPENING = re.compile(
 
 @dataclass(frozen=True)
 class Reminder:
-    """A task that is sent `at` a time of its due day, and also some `days_before` that."""
+    """A task that is sent `at` a time of its due day, and also some `days_before` that.
+    `said` is when the user asked for it."""
 
     task: Task
     words: str
     is_encrypted: bool
     at: time
     days_before: int
-    said: date | None
-    minute_said: int
+    said: datetime | None
 
     def moments(self, now: datetime) -> list[datetime]:
         """In order, in the zone of `now`."""
@@ -61,13 +61,13 @@ class Reminder:
         last = datetime.combine(due, self.at, now.tzinfo)
         with suppress(OverflowError):
             notice = due - timedelta(self.days_before)
-            if (self.said or date.min) < notice < due:
+            if (self.said or datetime.min).date() < notice < due:
                 return [datetime.combine(notice, _MORNING, now.tzinfo), last]
         return [last]
 
 
 def read_reminders(call: Call) -> dict[Task, Reminder]:
-    """In every state. A value that cannot be read counts as the usual one."""
+    """Closed ones are included. A value that cannot be read counts as the usual one."""
     reminders = {}
     for record in read_task_records(call).values():
         if not (written := record.front.get("remind_at")):
@@ -79,13 +79,8 @@ def read_reminders(call: Call) -> dict[Task, Reminder]:
             said = datetime.fromisoformat(record.front.get("said", ""))
         title = display_text(record.decrypted(call).title) if task.state in LIVE else task.title
         before = record.front.get("remind_days_before", "")[:4]
-        reminders[task] = Reminder(
-            *(task, title, record.is_encrypted),
-            at=at,
-            days_before=int(before) if before.isdecimal() else 0,
-            said=said.date() if said else None,
-            minute_said=60 * said.hour + said.minute if said else 0,
-        )
+        days_before = int(before) if before.isdecimal() else 0
+        reminders[task] = Reminder(task, title, record.is_encrypted, at, days_before, said)
     return reminders
 
 

@@ -73,7 +73,11 @@ def spoken_plans(
         plans = [plans[at] for at in worth]
         vectors = reader.sentence_vectors.of([own_passage(view, plan.row) for plan in plans])
         chances = date_talk([plan.words for plan in plans], vectors)
-    asked = {(one.said, one.minute_said): one for one in reminders}
+    asked = {
+        (one.said.date(), 60 * one.said.hour + one.said.minute): one
+        for one in reminders
+        if one.said
+    }
 
     def has_a_task(plan: SpokenPlan, asks_for_one: float) -> bool:
         reminder = asked.get((plan.said, int(view["minute"][plan.row])))

@@ -1,12 +1,13 @@
-"""`vault.nodes`."""
+"""`vault.nodes`, and the map that it draws."""
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 
 from vaultsync.errors import Problem, VaultError
 from vaultsync.gate.entry import Gate
+from vaultsync.index import graph_export
 from vaultsync.notes.frontmatter import as_list
-from vaultsync.notes.inert import escaped_text, note_link
+from vaultsync.notes.inert import display_text, escaped_text, note_link
 from vaultsync.notes.parse import is_marked_private
 from vaultsync.outbox.message_text import address_of, this_device
 from vaultsync.session.call import Call, as_owner
@@ -30,7 +31,6 @@ from vaultsync.work.nodes.node import (
     read_nodes,
     related_paths,
 )
-from vaultsync.work.nodes.node_map import Map, draw
 from vaultsync.work.tasks.task import Task
 from vaultsync.work.workers import Run
 
@@ -52,6 +52,15 @@ class ShownNode(Node):
     drafts: list[Draft] = field(default_factory=list)
     decisions: list[Decision] = field(default_factory=list)
     address: str | None = None
+
+
+@dataclass(frozen=True)
+class Map:
+    """The nodes, drawn as a tree and as Mermaid."""
+
+    nodes: list[Node]
+    tree: str
+    mermaid: str
 
 
 def _change(
@@ -212,7 +221,7 @@ class Nodes(RoomApi):
             centre = [find_node(nodes, around).path] if around else []
             nodes = [node for node in nodes if archived or not node.archived or node.path in centre]
             near = Hierarchy(nodes).around(centre)
-            return draw([node for node in nodes if not centre or node.path in near])
+            return _draw([node for node in nodes if not centre or node.path in near])
 
     # These two are last, since their names hide built-ins from the annotations below them.
     def set(
@@ -263,3 +272,36 @@ class Nodes(RoomApi):
                 and (archived or not node.archived)
                 and (near is None or node.path in near)
             ]
+
+
+def _draw(nodes: Sequence[Node]) -> Map:
+    hierarchy = Hierarchy(nodes)
+    boxes = [graph_export.Node(node.path, _label(node), node.type, node.path) for node in nodes]
+    pairs = ((parent, path) for path, parents in hierarchy.parents.items() for parent in parents)
+    arrows = [graph_export.Edge(parent, path, "links to") for parent, path in pairs]
+    return Map([*nodes], _tree(hierarchy), graph_export.GraphData(boxes, arrows).mermaid())
+
+
+def _label(node: Node) -> str:
+    marks = [f"room {node.room}"] * bool(node.room) + ["archived"] * node.archived
+    return f"{node.name} ({', '.join(marks)})" if marks else node.name
+
+
+def _tree(hierarchy: Hierarchy) -> str:
+    """A node with two parents is drawn out under the first, so the tree has a line per link."""
+    lines, drawn = [], set()
+    todo = [(path, "", "") for path in reversed(hierarchy.tops())]
+    while todo:
+        path, branch, indent = todo.pop()
+        node = hierarchy.nodes[path]
+        if path in drawn:
+            lines.append(f"{branch}{node.name} (see above)")
+            continue
+        drawn.add(path)
+        lines.append(
+            f"{branch}{_label(node)}{f': {display_text(node.stands)}' if node.stands else ''}"
+        )
+        for later, child in enumerate(reversed(hierarchy.children[path])):
+            marks = ("├── ", "│   ") if later else ("└── ", "    ")
+            todo.append((child, indent + marks[0], indent + marks[1]))
+    return "\n".join(lines)

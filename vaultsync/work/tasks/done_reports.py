@@ -233,7 +233,7 @@ def _active(verb: str, rest: list[str], is_stated: bool) -> Report | None:
 
 
 def _passive(clause: _Clause, plain: str) -> Report | None:
-    """ "The bill is paid", "T-7 done". With "was" or "got" it could have been anyone."""
+    """Reads "The bill is paid" or "T-7 done". With "was" or "got", anyone may have done it."""
     found = _STATE.fullmatch(re.sub(r" (?:taken care of|dealt with)", " handled", plain))
     if not found or not (verbs := past_of(re.sub("^complete$", "done", found["done"]))):
         return None

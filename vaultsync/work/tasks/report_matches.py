@@ -86,7 +86,7 @@ def _without_verb(goal: Goal) -> Goal:
 
 
 def _closes(report: Report, task: Task) -> bool:
-    """ "I finished T-7" and "I paid T-7" do, and "I started T-7" does not."""
+    """Whether the verb ends the task: "I finished T-7" does, and "I started T-7" does not."""
     ending = (
         verb_phrases.FINISHING | verb_phrases.HANDLING | {"close", "fix", "resolve", "tick off"}
     )

@@ -150,7 +150,7 @@ def merge_with_tasks(
 def _tasks(
     texts: _Texts, settings: Settings, trees: tuple[Files, ...], differing: list[str]
 ) -> list[dict[str, Version]]:
-    """Those that are not the same in all three trees."""
+    """Returns each tree's tasks by uid, leaving out those that are the same in all three."""
 
     def versions(tree: Files, inside: bool) -> Iterator[Version]:
         for path in differing:
@@ -172,7 +172,7 @@ def _tasks(
 
 
 def _by_uid(versions: Iterable[Version], base: Mapping[str, Version]) -> dict[str, Version]:
-    """A hand-made task has no uid to go by, or has just gained one. Its path then tells."""
+    """A hand-made task that has no uid, or has just gained one, is matched by its path."""
     at_path = {version.path: (uid, version) for uid, version in base.items()}
     listed = sorted(
         versions,
@@ -351,9 +351,10 @@ def _value(text: str, key: str) -> str:
 
 
 def agree_on_state(base: str, ours: str, theirs: str) -> tuple[str, str]:
-    """The sides with one state: a finished one if there is one, else the later. The other is noted.
+    """Gives both sides one state: a finished one if there is one, else the later.
 
-    The action goes with its state, so the keys are not left to merge one by one.
+    The other is noted in the log. The action goes with its state, so the keys are not left to
+    merge one by one.
     """
     states = [_value(text, "state").lower() for text in (base, ours, theirs)]
     if len(set(states)) < 3 or not {*states[1:]} <= {*STATES}:
@@ -381,7 +382,8 @@ def _rank(text: str) -> tuple[bool, datetime, str]:
 
 
 def _with_action(path: str, text: str, ours: str, theirs: str) -> str:
-    """One side made it wait, and the other gave it to the person or took the action out."""
+    """Mends a merged task that waits on the person with no action. That happens when one side made
+    it wait, and the other gave it to the person or took the action out."""
     lacks = [
         "action" in dict(task_faults(path, read_frontmatter(side))) for side in (text, ours, theirs)
     ]

@@ -68,7 +68,7 @@ def read_tasks(call: Call) -> list[Task]:
 
 
 def read_task_records(call: Call) -> Mapping[str, TaskRecord]:
-    """Returns the same by path. The object stays the same while no task changes."""
+    """Returns those tasks' records by path. The object stays the same while no task changes."""
     if call.notes is call.session.note_cache:
         return _cache_of(call).records(call)
     return _records_of(call, call.notes.under(call.settings.layout.tasks))
