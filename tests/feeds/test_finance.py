@@ -34,8 +34,8 @@ def run(vault, cli):
     return lambda *options, code=0: cli(vault, "run", "finance", *options, code=code).output
 
 
-def note(vault, path=NOTE):
-    return (vault.root / path).read_text("utf-8")
+def note(vault):
+    return (vault.root / NOTE).read_text("utf-8")
 
 
 def track(vault, tickers):

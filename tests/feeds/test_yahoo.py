@@ -16,6 +16,10 @@ def fetched(yahoo):
     return lambda *tickers, seconds=10: fetch(tickers, Yahoo(yahoo.url, seconds), NOW)
 
 
+def break_off(request):
+    request.wfile.write(b"HTTP/1.0 200 OK\r\nContent-Length: 99\r\n\r\n{")
+
+
 def titles(row):
     return [headline.title for headline in row.headlines]
 
@@ -64,13 +68,10 @@ def test_symbols_with_signs(yahoo, fetched, symbol):
         (b'{"chart": {"resu', NO_DATA),
         (b"[]", NO_DATA),
         (b"<html>Will be right back...</html>", NO_DATA),
-        (
-            lambda request: request.send(200, b"{", {"Content-Length": 99}),
-            "broke off, or sent too much",
-        ),
+        (break_off, "broke off, or sent too much"),
         (lambda request: request.send(200, b" " * 6_000_000), "broke off, or sent too much"),
-        (lambda request: request.send(302, b"", {"Location": "/consent"}), "answered 302"),
-        (lambda request: request.server.hang(request), "did not answer within 1 seconds"),
+        (lambda request: request.send(302, b"", Location="/consent"), "answered 302"),
+        (lambda request: request.server._over.wait(60), "did not answer within 1 seconds"),
     ],
     ids=lambda value: value if isinstance(value, str) else "",
 )

@@ -14,12 +14,12 @@ checkins:
 
 
 @pytest.fixture
-def run_at(vault_of, telegram, monkeypatch):
+def run_at(vault_of, telegram, at):
     telegram.configure()
     vault = vault_of({}, TWO)
 
     def run(moment, **options):
-        monkeypatch.setenv("VAULTSYNC_NOW", moment)
+        at(moment)
         return [change.action for change in vault.run("checkin", **options).changes]
 
     return run
