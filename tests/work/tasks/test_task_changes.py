@@ -197,6 +197,7 @@ def test_an_expression_is_stored_inert(vault):
         ({"priority": "now"}, "high, normal, low"),
         ({"due": "2031-02-30"}, "as a due date"),
         ({"due": "since Monday"}, "as a due date"),
+        ({"due": "in 999 years"}, "as a due date"),
         ({"node": "Hone"}, "Did you mean 'Home'"),
         ({"owner": "a: b"}, "cannot own"),
         ({"colour": "red"}, "has no 'colour'"),

@@ -69,7 +69,8 @@ def _day(words: str, today: date) -> date:
     if ahead := _AHEAD.fullmatch(words):
         count = (today - parse_period(f"{ahead[1]} days ago", today).start).days
         days, months = {"d": (1, 0), "w": (7, 0), "m": (0, 1), "y": (0, 12)}[ahead[2][0]]
-        return today + relativedelta(days=days * count, months=months * count)
+        # This refuses a year that no note can hold, as for a date that is written out.
+        return parse_period(today + relativedelta(days=days, months=months) * count, today).end
     # With no year, it is the next such day. A leap day may be four years off.
     for year in range(today.year, today.year + 5):
         with suppress(VaultError):
