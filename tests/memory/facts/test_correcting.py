@@ -12,6 +12,7 @@ def vault(vault_of):
 - 2026-01-05: Maya lives in Lisbon
 - 2026-01-05: The van is not parked at the quay
 - 2026-01-05: The courier comes on Fridays
+- 2026-01-05: The kiln is electric. Its manual is on the #pin-board
 """
     files = {"MEMORY.md": memory, "USER.md": "- 2026-01-05: User lives in Lisbon.\n"}
     return vault_of(files, "model: none")
@@ -28,6 +29,7 @@ def vault(vault_of):
         ("Lives in Lisbon", "Lives in Porto", "Maya lives in Lisbon", "User lives in Lisbon"),
         ("The van is parked at the quay", "The van is sold", "is not parked at the quay", "sold"),
         ("The courier comes on Fridays", "Fridays are for my chemotherapy", "Maya", "Fridays"),
+        ("The kiln is electric", "The kiln is gas", "gas. Its manual is on the #pin-board", "elec"),
     ],
 )
 def test_only_the_line_that_states_it_changes(vault, old, new, there, gone):

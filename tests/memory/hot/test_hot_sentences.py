@@ -2,9 +2,9 @@
 
 import pytest
 
+from tests.vault_helpers import origin
 from vaultsync import VaultError
 
-HERE = {"host": "hermes", "session": "s", "chat": {"platform": "cli"}}
 DAY, TODAY = "- 2030-01-01: ", "- 2031-03-20: "
 KEY = "The spare key is with Ottoline."
 
@@ -50,6 +50,7 @@ KEY = "The spare key is with Ottoline."
             "Choir is off",
             f"{DAY}Choir is off. {KEY} #private",
         ),
+        (f"{DAY}Vet is Roe #pinned ^a1", "Roe", "Vet is Lin ^a1", f"{TODAY}Vet is Lin #pinned ^a1"),
         (f"{DAY}Vet is Roe #private. {KEY}", "Vet", None, f"{DAY}{KEY} #private"),
         (f"{DAY}Car is red; bike is blue", "bike", None, f"{DAY}Car is red"),
         ("Car is red\n\nBike is blue\n§\nTea", "Car is", None, "Bike is blue\n§\nTea"),
@@ -92,7 +93,7 @@ def test_a_host_replaces_and_removes_one_line_of_an_entry(hot_vault, read, text)
 
     def write(*change):
         for _ in range(2):
-            vault.conversations.memory_write(HERE, *change)
+            vault.conversations.memory_write(origin("s"), *change)
         return [read(vault, "MEMORY.md").lower().count(name) for name in ("fiat", "volvo", "dahon")]
 
     if not text:

@@ -1,5 +1,6 @@
 import pytest
 
+from tests.vault_helpers import origin
 from vaultsync import VaultError
 
 NOTE = "System/Assistant/portrait.md"
@@ -10,16 +11,12 @@ RULE = "we use yarn in this repo, never npm. now have a look at the failing buil
 WISH = "in all my repos, always answer in british spelling"
 
 
-def where(session, project=""):
-    return {"host": "hermes", "session": session, "chat": {"platform": "cli"}, "project": project}
-
-
 def say(vault, message, project="", session="1"):
-    vault.conversations.turn(where(session + project, project), message, "Here you are.")
+    vault.conversations.turn(origin(session + project, project), message, "Here you are.")
 
 
 def standing(vault, project=""):
-    return vault.conversations.prompt(where("new" + project, project), "hello")
+    return vault.conversations.prompt(origin("new" + project, project), "hello")
 
 
 def lines(vault):
@@ -77,7 +74,7 @@ def test_each_line_is_given_only_where_it_holds(vault):
 
 def test_a_personal_line_never_reaches_git_even_when_edited_or_the_key_is_new(vault, git):
     say(vault, ALLERGY)
-    vault.conversations.end(where("1"))
+    vault.conversations.end(origin("1"))
     vault.hot.replace("sesame", "Quillon must avoid tahini")
     vault.hot.add("I take zorvalex for my asthma", "portrait")
     vault.keys.rotate()
@@ -90,7 +87,7 @@ def test_a_personal_line_never_reaches_git_even_when_edited_or_the_key_is_new(va
 def test_nobody_else_gets_it_and_a_setting_holds_personal_lines_back(vault, save):
     say(vault, ALLERGY)
     say(vault, COOKER)
-    assert vault.conversations.prompt(where("group") | {"audience": "shared"}, "hello") == ""
+    assert vault.conversations.prompt(origin("group") | {"audience": "shared"}, "hello") == ""
     assert vault.hot.show("shared").portrait == []
     with pytest.raises(VaultError, match="No entry"):
         vault.hot.remove("induction", audience="shared")
@@ -125,8 +122,8 @@ def test_the_rules_and_data_of_a_one_off_task_stay_out(vault, project):
 
 def test_a_guest_writes_none_of_it(vault):
     chat = {"platform": "telegram", "id": "-5", "group": True}
-    origin = {"host": "hermes", "session": "g", "chat": chat, "sender": {"id": "7", "name": "Bo"}}
-    vault.conversations.turn(origin, COOKER, "Less heat.")
+    guest = {"host": "hermes", "session": "g", "chat": chat, "sender": {"id": "7", "name": "Bo"}}
+    vault.conversations.turn(guest, COOKER, "Less heat.")
     assert lines(vault) == []
 
 
@@ -145,7 +142,7 @@ def test_a_line_goes_with_its_message_before_git_has_it(vault, git):
     kept = [line for line in episode.read_text().splitlines() if "induction" not in line]
     episode.write_text("\n".join(kept) + "\n")
     assert "induction" not in standing(vault)
-    vault.conversations.end(where("1"))
+    vault.conversations.end(origin("1"))
     assert "induction" not in git(vault.root, "log", "-p", "--", NOTE)
     assert "induction" not in (vault.root / NOTE).read_text()
 
@@ -174,9 +171,9 @@ def test_the_budget_holds_and_advice_brings_the_nearest_of_the_rest(vault_of):
     say(vault, "by the way I'm left-handed")
     greeting = standing(vault)
     assert "plain words" in greeting and "induction" not in greeting
-    advice = vault.conversations.prompt(where("2"), "should I buy these copper pans?")
+    advice = vault.conversations.prompt(origin("2"), "should I buy these copper pans?")
     assert "The user has also said:\n- our cooker is induction" in advice
-    assert vault.conversations.prompt(where("3"), "who painted the Mona Lisa?") == greeting
+    assert vault.conversations.prompt(origin("3"), "who painted the Mona Lisa?") == greeting
 
 
 def test_the_note_can_be_edited_by_hand(vault, save):
@@ -189,6 +186,15 @@ def test_the_note_can_be_edited_by_hand(vault, save):
     assert [(entry.text, entry.pinned) for entry in vault.hot.show().portrait] == [
         ("our cooker is gas", True)
     ]
+
+
+@pytest.mark.parametrize("tag", ["#pinned", "#pin"])
+def test_a_typed_pin_counts_as_in_hot_memory(vault, save, tag):
+    save(vault.root, {NOTE: f"- I sail on Sundays {tag}\n- I row on Sundays\n"})
+    pins = {entry.text: entry.pinned for entry in vault.hot.show().portrait}
+    assert pins == {"I sail on Sundays": True, "I row on Sundays": False}
+    with pytest.raises(VaultError, match=rf"2 entries .*\n  {NOTE}:1  I sail .*\n  {NOTE}:2 "):
+        vault.hot.remove("Sundays")
 
 
 def test_a_scope_typed_with_no_break_spaces_still_holds(vault, save):
@@ -267,7 +273,7 @@ def test_a_personal_line_from_an_editor_is_given_like_an_encrypted_one(vault, sa
 def test_half_an_emoji_does_not_fail_the_prompt(vault):
     say(vault, COOKER)
     for message in ("which pan \ud83d should I buy tomorrow?", "why did we pick \ud83d gas?"):
-        assert "induction" in vault.conversations.prompt(where(message[:3]), message)
+        assert "induction" in vault.conversations.prompt(origin(message[:3]), message)
 
 
 def test_a_device_without_the_key_holds_a_line_back_until_the_key_comes(
@@ -277,7 +283,7 @@ def test_a_device_without_the_key_holds_a_line_back_until_the_key_comes(
     monkeypatch,
 ):
     say(vault, "I take zorvalex for my asthma")
-    vault.conversations.end(where("1"))
+    vault.conversations.end(origin("1"))
     exported, other = vault.keys.export(), clone(vault)
     monkeypatch.setenv("XDG_CONFIG_HOME", str(tmp_path / "other"))
     say(other, ALLERGY, session="2")
@@ -288,5 +294,5 @@ def test_a_device_without_the_key_holds_a_line_back_until_the_key_comes(
 
 def test_what_stands_in_view_is_not_quoted_as_well(vault):
     say(vault, "we are on postgres 16 here", "atlas")
-    block = vault.conversations.prompt(where("2", "atlas"), "what db are we on")
+    block = vault.conversations.prompt(origin("2", "atlas"), "what db are we on")
     assert block.count("postgres 16") == 1 and "postgres 16" in standing(vault, "atlas")

@@ -3,7 +3,7 @@
 from dataclasses import dataclass, field, replace
 from functools import partial
 
-from vaultsync.errors import Problem, StaleError, VaultError, suggestion
+from vaultsync.errors import Problem, StaleError, VaultError, require_choice
 from vaultsync.gate.entry import Gate
 from vaultsync.memory.hot import eviction, hot_edits, rewording
 from vaultsync.memory.hot.eviction_plan import Move, mark_of, survey_entries
@@ -11,13 +11,16 @@ from vaultsync.memory.hot.hot_edits import PIN
 from vaultsync.memory.hot.hot_entries import (
     HotEntry,
     Match,
-    NoEntryError,
+    comparable,
     find_entry,
+    no_entry_error,
+    quote_entry,
     read_hot_entries,
+    refuse_several,
     visible_files,
+    whole_entries,
 )
-from vaultsync.memory.portrait.portrait_edits import find_line, same_line, typed_line
-from vaultsync.memory.portrait.portrait_note import Line, read_portrait, write_portrait
+from vaultsync.memory.portrait.portrait_note import Line, read_portrait, typed_line, write_portrait
 from vaultsync.memory.remember.file_by_kind import undated_sentence
 from vaultsync.memory.scope import EVERYWHERE, parse_scope, with_scope_mark
 from vaultsync.notes.encrypted_text import opened_text
@@ -111,15 +114,13 @@ class HotMemory(Api):
         audience: str = "owner",
     ) -> HotChange:
         """Adds a dated line to `memory`, `user`, `now` or `portrait`, unless it is there."""
-        if to not in _FILES:
-            remedy = f"{suggestion(to, _FILES)}Use memory, user, now or portrait."
-            raise VaultError(f"There is no hot file {to!r}. {remedy}")
+        require_choice("hot file", to, _FILES)
         with self._session.call(audience) as call:
             path, sentence = getattr(call.settings.layout, to), _sentence(call, text)
             if to == "portrait":
-                line = typed_line(call, sentence, is_pinned=pin)
+                line = replace(typed_line(call, sentence), is_pinned=pin)
                 line = line if scope == EVERYWHERE else replace(line, scope=parse_scope(scope))
-                return _portrait_change(call, None, line)
+                return _add_line(call, line)
             gate = Gate(call)
             sentence = gate.marked(with_scope_mark(gate.hidden(sentence), scope))
             if same := _same_entry(call, path, sentence):
@@ -144,30 +145,29 @@ class HotMemory(Api):
         """Rewrites the sentence that holds `old`, or the entry at that place. The rest stays."""
         with self._session.call(audience) as call:
             if isinstance(match := _find(call, old, expect), Line):
-                return _portrait_change(call, match, typed_line(call, _sentence(call, new), match))
+                return _change_line(call, match, typed_line(call, _sentence(call, new), match))
             return replace_in(call, match, old, new)
 
     def remove(self, old: str, *, expect: str | None = None, audience: str = "owner") -> HotChange:
         """Takes out the sentence that holds `old`, or a whole entry with its children."""
         with self._session.call(audience) as call:
             if isinstance(match := _find(call, old, expect), Line):
-                return _portrait_change(call, match, None)
+                return _change_line(call, match, None)
             return remove_from(call, match, old)
 
     def pin(self, old: str, *, expect: str | None = None, audience: str = "owner") -> HotChange:
         """Pins the entry that holds `old`, so that it never moves."""
         with self._session.call(audience) as call:
             if isinstance(match := _find(call, old, expect), Line):
-                return _portrait_change(call, match, replace(match, is_pinned=True))
+                return _change_line(call, match, replace(match, is_pinned=True))
             return _change(call, match, partial(hot_edits.with_pin, match), "pin")
 
     def unpin(self, old: str, *, expect: str | None = None, audience: str = "owner") -> HotChange:
         """Lets the entry that holds `old` move again."""
         with self._session.call(audience) as call:
             if isinstance(match := _find(call, old, expect), Line):
-                return _portrait_change(call, match, replace(match, is_pinned=False))
-            edit = partial(hot_edits.without_pin, match, call.settings, call.now.date())
-            return _change(call, match, edit, "unpin")
+                return _change_line(call, match, replace(match, is_pinned=False))
+            return _change(call, match, partial(hot_edits.without_pin, call, match), "unpin")
 
     def scope(
         self, old: str, scope: str, *, expect: str | None = None, audience: str = "owner"
@@ -176,7 +176,7 @@ class HotMemory(Api):
         with self._session.call(audience) as call:
             scope = parse_scope(scope)
             if isinstance(match := _find(call, old, expect), Line):
-                return _portrait_change(call, match, replace(match, scope=scope))
+                return _change_line(call, match, replace(match, scope=scope))
             return _change(call, match, partial(hot_edits.with_scope, match, scope), "scope")
 
     def tidy(self, *, dry_run: bool = False, audience: str = "owner") -> list[Move]:
@@ -215,38 +215,59 @@ def _find(call: Call, old: str, expect: str | None) -> Match | Line:
         if not places:
             raise StaleError("That line of hot memory has changed or gone, so nothing was done.")
         old = old if old in places else places[0]
-    try:
-        return find_entry(call, old)
-    except NoEntryError:
-        if found := find_line(call, old) or rewording.find_by_words(call, old):
-            return found
-        raise
+    found = find_entry(call, old) or _find_line(call, old) or rewording.find_by_words(call, old)
+    if not found:
+        raise no_entry_error(call, old)
+    return found
+
+
+def _find_line(call: Call, query: str) -> Line | None:
+    """Like `find_entry`, for the portrait."""
+    path, wanted = call.settings.layout.portrait, comparable(query)
+    lines = [
+        line
+        for line in read_portrait(call)
+        if wanted in comparable(line.words) or wanted == comparable(f"{path}:{line.number}")
+    ]
+    refuse_several([quote_entry(path, line.number, line.words) for line in lines])
+    return lines[0] if lines else None
 
 
 def _as_entry(call: Call, line: Line) -> HotEntry:
-    place = call.settings.layout.portrait, line.number, line.number
-    entry = HotEntry(*place, line.words, line.day, line.is_pinned, True, False, (), line.scope)
-    return replace(entry, words=line.words)
+    return HotEntry(
+        *(call.settings.layout.portrait, line.number, line.number, line.words, line.day),
+        pinned=line.is_pinned,
+        standing=True,
+        pointer=False,
+        scope=line.scope,
+        words=line.words,
+    )
 
 
-def _portrait_change(call: Call, old: Line | None, new: Line | None) -> HotChange:
-    """Adds, replaces or removes one line."""
-    path, line = call.settings.layout.portrait, new or old
-    assert line
-    if same := (old if old == new else None if old else same_line(call, line)):
-        return HotChange(path, same.number, same.words, False)
-    saved = write_portrait(call, {old: new}) if old else write_portrait(call, {}, [line])
-    number = old.number if old else saved.lines[path]
-    return HotChange(path, number, line.words, True, [], saved.held)
+def _add_line(call: Call, new: Line) -> HotChange:
+    """Adds it to the portrait, unless that has its words."""
+    path = call.settings.layout.portrait
+    for line in read_portrait(call):
+        if comparable(line.words) == comparable(new.words):
+            return HotChange(path, line.number, line.words, False)
+    saved = write_portrait(call, {}, [new])
+    return HotChange(path, saved.lines[path], new.words, True, [], saved.held)
+
+
+def _change_line(call: Call, old: Line, new: Line | None) -> HotChange:
+    """Replaces or removes a line of the portrait."""
+    path, changed = call.settings.layout.portrait, new != old
+    held = write_portrait(call, {old: new}).held if changed else None
+    return HotChange(path, old.number, (new or old).words, changed, [], held)
 
 
 def _same_entry(call: Call, path: str, sentence: str) -> Match | None:
     """The entry of that file which says `sentence` already. A ticked task does not count."""
-    for visible in visible_files(call):
-        for unit in visible.units if visible.file.path == path else ():
-            first = visible.parts(unit)[0]
-            if not first.is_done and hot_edits.is_same_sentence(first, sentence):
-                return Match(visible, unit)
+    for entry in whole_entries(call):
+        first = entry.visible.parts(entry.unit)[0]
+        is_open = entry.unit.path == path and not first.is_done
+        if is_open and hot_edits.is_same_sentence(first, sentence):
+            return entry
     return None
 
 

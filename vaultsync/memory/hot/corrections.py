@@ -9,7 +9,8 @@ from vaultsync.language.sentences import sentence_spans
 from vaultsync.language.words import terms, word_spans
 from vaultsync.memory.facts.fact import Fact, digest_of
 from vaultsync.memory.hot.api import HotMemory
-from vaultsync.memory.hot.hot_entries import visible_files
+from vaultsync.memory.hot.hot_entries import whole_entries
+from vaultsync.memory.hot.hot_file import PIN_MARK, is_table_or_code
 from vaultsync.memory.portrait.portrait_note import read_portrait
 from vaultsync.memory.scope import EVERYWHERE, is_same_place, project_in, scope_of, without_scope
 from vaultsync.notes.encrypted_text import opened_text
@@ -20,11 +21,13 @@ from vaultsync.statements.canonical import canonical
 
 # A fact about the user has no subject, where hot memory often has one.
 _USER = re.compile(r"(?:the )?(?:user|owner)(?:['’]s)? ", re.I)
-_PIN = re.compile(r" #pin(?:ned)?\b", re.I)
 
 
 @dataclass(frozen=True)
 class _HotLine:
+    """A paragraph or item of hot memory, or a line of the portrait. If it `is_fixed`, it cannot be
+    replaced by itself."""
+
     place: str
     words: str
     scope: str
@@ -73,22 +76,20 @@ def _has_words(line: _HotLine, fact: str) -> bool:
 
 def _lines(call: Call) -> Iterator[_HotLine]:
     decrypt = Decrypter(call.session.repo)
-    for visible in visible_files(call):
-        is_private = visible.file.private or visible.file.path == call.settings.layout.user
-        for unit in (unit for unit in visible.units if not unit.pointer_target):
-            for part in visible.parts(unit):
-                text = _PIN.sub("", without_scope(opened_text(part.sentence, decrypt)))
-                # Between two `§` all is one entry, so a part of it cannot be replaced alone.
-                is_tied = visible.file.has_separators and len(unit.parts) > 1
-                is_fixed = is_tied or part.kind in ("row", "code")
-                yield _HotLine(
-                    f"{unit.path}:{part.line}",
-                    without_marks(text)[0],
-                    scope_of(unit.parts[0].text),
-                    is_private or part.private,
-                    part is not unit.parts[-1],
-                    is_fixed,
-                )
+    for entry in whole_entries(call):
+        file, unit = entry.visible.file, entry.unit
+        # Between two `§` all is one entry, so a part of it cannot be replaced alone.
+        is_tied = file.has_separators and len(unit.parts) > 1
+        for part in entry.visible.parts(unit):
+            text = PIN_MARK.sub("", without_scope(opened_text(part.sentence, decrypt)))
+            yield _HotLine(
+                f"{unit.path}:{part.line}",
+                without_marks(text)[0],
+                scope_of(unit.parts[0].text),
+                is_private=part.private or file.private or file.path == call.settings.layout.user,
+                has_children=part is not unit.parts[-1],
+                is_fixed=is_tied or is_table_or_code(part),
+            )
     for line in read_portrait(call):
         place = f"{call.settings.layout.portrait}:{line.number}"
         yield _HotLine(place, line.words, line.scope, is_private=True)

@@ -10,10 +10,12 @@ from vaultsync.memory.hot.hot_entries import Match, comparable
 from vaultsync.memory.hot.hot_file import (
     BULLET,
     LEAD_IN,
+    PIN_MARK,
     PIN_TAGS,
     HotFile,
     Unit,
     has_pin,
+    is_table_or_code,
     parse_hot_file,
 )
 from vaultsync.memory.scope import scope_mark, scope_of, without_scope
@@ -31,10 +33,10 @@ from vaultsync.notes.parse import Entry, is_marked_private, parse_note
 from vaultsync.privacy.audience import path_key
 from vaultsync.rules.change import Change
 from vaultsync.rules.dated import undated
-from vaultsync.settings.config import Layout, Settings
+from vaultsync.session.call import Call
+from vaultsync.settings.config import Layout
 
 PIN = f"#{PIN_TAGS[0]}"
-_PIN = re.compile(rf"(?:^|[ \t]+)#(?:{'|'.join(PIN_TAGS)})(?![\w/-])", re.I)
 _TAGS_AT_END = re.compile(r"(?: #(?:pinned|pin|private))+$", re.I)
 _MEMORY_WORD = re.compile(r"\bmemor(?:y|ies)\b", re.I)
 # Obsidian finds a block's id only at the very end of the block.
@@ -71,17 +73,13 @@ def with_entry_replaced(match: Match, old: str, new: str, day: datetime.date, te
     file, unit, part = match.locate_in(text)
     lines, parts = file.lines, (part,) if part else unit.parts
     start, end = parts[0].line - 1, (part or unit).end_line
-    if part and part.kind in ("row", "code"):
+    if part and is_table_or_code(part):
         cell = new.replace("|", r"\|") if part.kind == "row" else new
         lines[start:end] = [_replaced_once("\n".join(lines[start:end]), old, cell)]
         return "\n".join(lines)
     _require_visible(match, range(start + 1, end + 1))
-    if any(map(has_pin, parts)) and not _PIN.search(new):
-        new += f" {PIN}"
-    if any(entry.private for entry in parts) and not is_private(f"- {new}"):
-        new += " #private"
-    if without_scope(new) == new:
-        new += scope_mark(scope_of(parts[0].text))
+    was_private = any(entry.private for entry in parts)
+    new = _with_marks(new, any(map(has_pin, parts)), was_private, scope_of(parts[0].text))
     is_code = parts[0].kind == "code"
     prefix = "" if is_code else lines[start].removesuffix(without_markers(lines[start]))
     checkbox = "" if parts[0].task is None else f"[{parts[0].task}] "
@@ -92,12 +90,7 @@ def with_entry_replaced(match: Match, old: str, new: str, day: datetime.date, te
 
 
 def with_excerpt_replaced(
-    match: Match,
-    excerpt: Excerpt,
-    pieces: tuple[str, str, str],
-    settings: Settings,
-    day: datetime.date,
-    text: str,
+    call: Call, match: Match, excerpt: Excerpt, pieces: tuple[str, str, str], text: str
 ) -> str:
     """Replaces some of an entry's sentences. `pieces` has the new words, which may be none,
     between what stays of the ciphertexts at either end.
@@ -118,9 +111,11 @@ def with_excerpt_replaced(
     head, tail = (stored[:start] + middle), stored[end:]
     rest_of_line, line_break, below = tail.partition("\n")
     above, gap, line = (head + rest_of_line).rpartition("\n")
-    line = _with_marks_of(stored[start:end] + marks, line)
+    gone = stored[start:end] + marks
+    was_private = is_marked_private(one_line(gone))
+    line = _with_marks(line, bool(PIN_MARK.search(gone)), was_private, scope_of(gone))
     lines[span.start - 1 : span.stop - 1] = f"{above}{gap}{line}{line_break}{below}".split("\n")
-    return _still_private(file, _dated_if_new(file, lines, part or unit.parts[0], settings, day))
+    return _still_private(file, _dated_if_new(call, file, lines, part or unit.parts[0]))
 
 
 def with_stop_of(excerpt: Excerpt, new: str) -> str:
@@ -132,11 +127,12 @@ def with_stop_of(excerpt: Excerpt, new: str) -> str:
     return words + stop * (stop in STOPS and words[-1:] not in STOPS) + marks
 
 
-def _with_marks_of(gone: str, line: str) -> str:
-    pin = f" {PIN}" * bool(_PIN.search(gone) and not _PIN.search(line))
-    private = " #private" * (is_marked_private(one_line(gone)) and not is_marked_private(line))
-    scope = scope_mark(scope_of(gone)) * (without_scope(line) == line)
-    return _with_suffix(line, pin + private + scope)
+def _with_marks(line: str, pinned: bool, private: bool, scope: str) -> str:
+    """Adds those of the marks that the line lacks."""
+    marks = f" {PIN}" * (pinned and not PIN_MARK.search(line))
+    marks += " #private" * (private and not is_marked_private(line))
+    marks += scope_mark(scope) * (without_scope(line) == line)
+    return _with_suffix(line, marks)
 
 
 def _replaced_once(text: str, old: str, new: str) -> str:
@@ -179,7 +175,7 @@ def with_pin(match: Match, text: str) -> str:
     _require_visible(match, [match.unit.line])
     lines, first = file.lines, unit.parts[0]
     last = lines[first.end_line - 1]
-    if first.kind in ("row", "code"):
+    if is_table_or_code(first):
         # A tag would be part of the code, and a paragraph of only a tag would tag the whole note.
         gap = [""] * (unit.line > 1 and not is_blank_or_separator(lines[unit.line - 2]))
         lines[unit.line - 1 : unit.line - 1] = [*gap, f"{PIN}:", ""]
@@ -194,7 +190,7 @@ def with_scope(match: Match, scope: str, text: str) -> str:
     file, unit, _ = match.locate_in(text)
     _require_visible(match, [match.unit.line])
     lines, first = file.lines, unit.parts[0]
-    if first.kind in ("row", "code") or LEAD_IN.search(first.text):
+    if is_table_or_code(first) or LEAD_IN.search(first.text):
         raise VaultError("Only a list item or a plain paragraph can have a scope. Make it one.")
     for number in first.span:
         lines[number - 1] = without_scope(lines[number - 1])
@@ -202,7 +198,7 @@ def with_scope(match: Match, scope: str, text: str) -> str:
     return "\n".join(lines)
 
 
-def without_pin(match: Match, settings: Settings, day: datetime.date, text: str) -> str:
+def without_pin(call: Call, match: Match, text: str) -> str:
     file, unit, _ = match.locate_in(text)
     if unit.has_pinned_heading:
         raise VaultError(
@@ -215,17 +211,15 @@ def without_pin(match: Match, settings: Settings, day: datetime.date, text: str)
     for part, as_matched in zip(unit.parts, match.unit.parts, strict=True):
         if has_pin(part) and as_matched.line not in match.visible.hidden_lines:
             for number in part.span:
-                lines[number - 1] = _PIN.sub("", lines[number - 1])
-    return _dated_if_new(file, lines, first, settings, day)
+                lines[number - 1] = PIN_MARK.sub("", lines[number - 1])
+    return _dated_if_new(call, file, lines, first)
 
 
-def _dated_if_new(
-    file: HotFile, lines: list[str], first: Entry, settings: Settings, day: datetime.date
-) -> str:
+def _dated_if_new(call: Call, file: HotFile, lines: list[str], first: Entry) -> str:
     """The rules take a line that has changed much for a new one, and a new line needs a date."""
-    change = Change({file.path: "\n".join(lines)}, lambda _: file.text, settings)
+    change = Change({file.path: "\n".join(lines)}, lambda _: file.text, call.settings)
     if any(entry.line == first.line for entry in undated(change, file.path)):
-        lines[first.line - 1] = _with_date(lines[first.line - 1], day, first.task)
+        lines[first.line - 1] = _with_date(lines[first.line - 1], call.now.date(), first.task)
     return "\n".join(lines)
 
 

@@ -2,13 +2,21 @@
 
 import datetime
 import re
+from collections.abc import Sequence
 from dataclasses import dataclass
 from heapq import nlargest
 
 from vaultsync.errors import VaultError
 from vaultsync.hashing import short_hash
 from vaultsync.memory.hot.destinations import is_instruction
-from vaultsync.memory.hot.hot_file import BULLET, HotFile, Unit, has_pin, parse_hot_file
+from vaultsync.memory.hot.hot_file import (
+    BULLET,
+    HotFile,
+    Unit,
+    has_pin,
+    is_table_or_code,
+    parse_hot_file,
+)
 from vaultsync.memory.scope import EVERYWHERE, holds_here, scope_of, without_scope
 from vaultsync.notes.blocks import is_blank_or_separator
 from vaultsync.notes.encoding import one_line
@@ -26,7 +34,8 @@ from vaultsync.store.files import readable_text
 from vaultsync.store.forgotten_record import as_remembered, load_forgotten
 from vaultsync.store.line_diff import line_similarity
 
-_PLACE = re.compile(r"(.+\.md):(\d{1,9})", re.I)
+PLACE = re.compile(r"\s*(.+\.md):(\d{1,9})\s*", re.I)
+"""Names an entry by its file and line: `NOW.md:3`."""
 _OWN_TAG = re.compile(r"(?<!\S)#(?:pinned|pin|private)(?![\w/-])", re.I)
 _QUOTED_CHARACTERS = 70
 _MATCHES_LISTED = 10
@@ -106,7 +115,7 @@ class VisibleFile:
         )
 
     def _words(self, parts: list[Entry]) -> str:
-        if any(part.kind in ("row", "code") for part in parts):
+        if is_table_or_code(*parts):
             return ""
         stored = as_remembered(self._forgotten, " ".join(part.sentence for part in parts))
         text = mask(opened_text(stored, self._decrypt))
@@ -176,9 +185,13 @@ class Match:
     def text(self) -> str:
         return self.visible.text(self.span)
 
-    def __str__(self) -> str:
+    @property
+    def quoted(self) -> str:
         line = next(number for number in self.span if number not in self.visible.hidden_lines)
-        return f"  {quote_entry(self.unit.path, line, self.text)}"
+        return quote_entry(self.unit.path, line, self.text)
+
+    def each_part(self) -> list["Match"]:
+        return [Match(self.visible, self.unit, part) for part in self.visible.parts(self.unit)]
 
     def locate_in(self, text: str) -> tuple[HotFile, Unit, Entry | None]:
         """Parses another version of the file, and finds the same unit and part there."""
@@ -191,49 +204,51 @@ class Match:
         return file, unit, unit.parts[self.unit.parts.index(self.part)] if self.part else None
 
 
-class NoEntryError(VaultError):
-    """No entry has the text that was given."""
+def whole_entries(call: Call) -> list[Match]:
+    """Those that a caller can change, which a pointer is not."""
+    units = ((visible, unit) for visible in visible_files(call) for unit in visible.units)
+    return [Match(visible, unit) for visible, unit in units if not unit.pointer_target]
 
 
-def find_entry(call: Call, query: str) -> Match:
-    """`query` is some of the entry's text, in any case and spacing, or its place: `NOW.md:3`."""
+def find_entry(call: Call, query: str) -> Match | None:
+    """`query` is some of the entry's text, in any case and spacing, or its place."""
     if not (query := one_line(query)):
         raise VaultError("The text to look for is empty. Give a few words of the entry.")
-    entries = [
-        Match(visible, unit)
-        for visible in visible_files(call)
-        for unit in visible.units
-        if not unit.pointer_target
-    ]
+    entries = whole_entries(call)
     matches = _at_place(entries, query) or [
         match for entry in entries for match in _containing(entry, query)
     ]
-    if len(matches) == 1:
-        return matches[0]
-    if matches:
-        unlisted = len(matches) - _MATCHES_LISTED
-        more = [f"  and {unlisted:,} more"] * (unlisted > 0)
+    refuse_several([match.quoted for match in matches])
+    return matches[0] if matches else None
+
+
+def refuse_several(quotes: Sequence[str]) -> None:
+    """Takes a quote of each entry that matches."""
+    if len(quotes) > 1:
+        unlisted = len(quotes) - _MATCHES_LISTED
+        more = [f"and {unlisted:,} more"] * (unlisted > 0)
         opening = (
-            f"{len(matches):,} entries of hot memory match, so nothing was changed. "
+            f"{len(quotes):,} entries of hot memory match, so nothing was changed. "
             "Give more of the text, or the place as it is shown here:"
         )
-        raise VaultError("\n".join([opening, *map(str, matches[:_MATCHES_LISTED]), *more]))
-    opening = "No entry of hot memory has that text. `vaultsync hot` lists them."
+        raise VaultError("\n  ".join([opening, *quotes[:_MATCHES_LISTED], *more]))
+
+
+def no_entry_error(call: Call, query: str) -> VaultError:
+    entries, query = whole_entries(call), one_line(query)
     nearest = nlargest(_NEAREST_LISTED, entries, lambda entry: line_similarity(query, entry.text))
-    raise NoEntryError(
-        "\n".join([opening + " The nearest are:" * bool(nearest), *map(str, nearest)])
-    )
+    opening = "No entry of hot memory has that text. `vaultsync hot` lists them."
+    opening += " The nearest are:" * bool(nearest)
+    return VaultError("\n  ".join([opening, *(entry.quoted for entry in nearest)]))
 
 
 def _parts(entry: Match) -> list[Match]:
     """The text between two `§` is one entry whatever it holds, so it has no parts."""
-    if entry.visible.file.has_separators:
-        return []
-    return [Match(entry.visible, entry.unit, part) for part in entry.visible.parts(entry.unit)]
+    return [] if entry.visible.file.has_separators else entry.each_part()
 
 
 def _at_place(entries: list[Match], query: str) -> list[Match]:
-    if not (place := _PLACE.fullmatch(query)):
+    if not (place := PLACE.fullmatch(query)):
         return []
     path, line = path_key(place[1]), int(place[2])
     return [

@@ -13,6 +13,7 @@ from vaultsync.notes.links import link_to, name_of
 from vaultsync.notes.parse import Entry, parse_note
 
 PIN_TAGS = ("pinned", "pin")
+PIN_MARK = re.compile(rf"(?:^|[ \t]+)#(?:{'|'.join(PIN_TAGS)})(?![\w/-])", re.I)
 BULLET = re.compile(r"[-*+][ \t]+(?=\S)")
 LEAD_IN = re.compile(r"[:：][*_]*(?=(?:\s+#\S+)*\Z)")
 """The closing colon of a paragraph that introduces what follows it."""
@@ -97,6 +98,11 @@ class HotFile:
 
 def has_pin(entry: Entry) -> bool:
     return any(tag.lower() in PIN_TAGS for tag in entry.tags)
+
+
+def is_table_or_code(*parts: Entry) -> bool:
+    """Such a part has no sentences, and takes no tag."""
+    return any(part.kind in ("row", "code") for part in parts)
 
 
 def pointer_to(path: str, private: bool) -> str:

@@ -1,20 +1,17 @@
 """Turns the words that a caller gives into an edit of some of an entry's sentences, or of all."""
 
-import re
 from functools import partial
 
-from vaultsync.errors import VaultError
 from vaultsync.gate.entry import Gate
 from vaultsync.memory.hot import hot_edits
 from vaultsync.memory.hot.excerpts import Excerpt, bare_words, find_excerpt
-from vaultsync.memory.hot.hot_entries import Match, visible_files
+from vaultsync.memory.hot.hot_entries import PLACE, Match, refuse_several, whole_entries
+from vaultsync.memory.hot.hot_file import is_table_or_code
 from vaultsync.notes.encrypted_text import has_encrypted, opened_text
 from vaultsync.privacy.secrets import mask
 from vaultsync.session.call import Call
 from vaultsync.session.decrypter import Decrypter
 from vaultsync.store.writes.transaction import Edit
-
-_PLACE = re.compile(r"\s*.+\.md:\d+\s*", re.I)
 
 
 def find_by_words(call: Call, old: str, within: tuple[str, int] | None = None) -> Match | None:
@@ -22,17 +19,13 @@ def find_by_words(call: Call, old: str, within: tuple[str, int] | None = None) -
 
     With `within`, only the entry at that path and line is searched.
     """
-    entries = [
-        Match(visible, unit)
-        for visible in visible_files(call)
-        for unit in visible.units
-        if not unit.pointer_target
-        and (not within or (unit.path == within[0] and within[1] in unit.span))
+    matches = [
+        _narrowed(entry, old)
+        for entry in whole_entries(call)
+        if not within or (entry.unit.path == within[0] and within[1] in entry.span)
+        if _has_words(entry, old)
     ]
-    matches = [_narrowed(entry, old) for entry in entries if _has_words(entry, old)]
-    if len(matches) > 1:
-        opening = "Several entries have those words, so nothing was changed. Give one's place:"
-        raise VaultError("\n".join([opening, *map(str, matches)]))
+    refuse_several([match.quoted for match in matches])
     return matches[0] if matches else None
 
 
@@ -67,10 +60,9 @@ def needs_private_tag(call: Call, path: str) -> bool:
 
 def _narrowed(match: Match, old: str) -> Match:
     """Of a whole entry, the one paragraph, item or row that holds the words."""
-    if match.part or _PLACE.fullmatch(old):
+    if match.part or PLACE.fullmatch(old):
         return match
-    parts = [Match(match.visible, match.unit, part) for part in match.visible.parts(match.unit)]
-    found = [part for part in parts if _has_words(part, old)]
+    found = [part for part in match.each_part() if _has_words(part, old)]
     return found[0] if len(found) == 1 else match
 
 
@@ -86,9 +78,9 @@ def _excerpt(
     call: Call, match: Match, old: str, new: str = "", by_line: bool = False
 ) -> Excerpt | None:
     parts = (match.part,) if match.part else match.unit.parts
-    if _PLACE.fullmatch(old) or any(part.kind in ("row", "code") for part in parts):
+    if PLACE.fullmatch(old) or is_table_or_code(*parts):
         return None
-    # The edit of the whole entry refuses that.
+    # An entry with hidden lines is left to the edit of the whole, which refuses it.
     if not match.visible.hidden_lines.isdisjoint(match.span):
         return None
     decrypt = Decrypter(call.session.repo)
@@ -105,7 +97,4 @@ def _excerpt_edit(call: Call, match: Match, excerpt: Excerpt, new: str) -> Edit:
     """What stays of a ciphertext is encrypted again here, since a write may run its edit twice."""
     gate, first, last = Gate(call), excerpt.clauses[0], excerpt.clauses[-1]
     before, after = (rest and gate.hidden(rest, True) for rest in (first.before, last.after))
-    pieces = before, new, after
-    return partial(
-        hot_edits.with_excerpt_replaced, match, excerpt, pieces, call.settings, call.now.date()
-    )
+    return partial(hot_edits.with_excerpt_replaced, call, match, excerpt, (before, new, after))

@@ -11,22 +11,25 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import lru_cache
 
-from vaultsync.gate.personal_sentences import stated_category
+from vaultsync.gate.entry import Gate
+from vaultsync.gate.personal_sentences import personal_category, stated_category
 from vaultsync.gate.sentence_encryption import SentenceEncrypter
 from vaultsync.index.sentence_vectors import Passage
 from vaultsync.memory.episodes.episode_notes import has_message
 from vaultsync.memory.facts.fact import digest_of
 from vaultsync.memory.facts.fact_cache import current_facts
+from vaultsync.memory.hot.hot_file import PIN_MARK
 from vaultsync.memory.scope import CHATS, EVERYWHERE, scope_mark, scope_of, without_scope
 from vaultsync.notes.edit import append_item
 from vaultsync.notes.encoding import one_line
 from vaultsync.notes.encrypted_text import HELD
 from vaultsync.notes.episode_format import ENCRYPTED_SENTENCE, QUOTED_FROM, SENTENCE_BINDING
-from vaultsync.notes.inert import escape_markup
+from vaultsync.notes.inert import display_text, escape_markup
 from vaultsync.notes.links import link_to, unescaped
 from vaultsync.notes.parse import Entry, parse_note
 from vaultsync.privacy.encryption import Plaintext, decrypt, vault_keys
 from vaultsync.privacy.secrets import mask
+from vaultsync.privacy.topics import PERSONAL, category_of
 from vaultsync.session.call import Call
 from vaultsync.statements.extract import extract
 from vaultsync.store.files import readable_text
@@ -35,7 +38,6 @@ from vaultsync.store.writes.transaction import Saved
 
 _BLANK = "---\nprivate: true\n---\n# Portrait\n"
 _WEIGHT = re.compile(r" ?\[weight: (-?\d{1,3}(?:\.\d+)?)\]")
-_PIN = re.compile(r" #pinned\b")
 # Each time that a line's age in months doubles, it loses this much weight.
 _FADING = 0.7
 # Advice that overlooks an allergy or a medicine does the most harm.
@@ -116,10 +118,10 @@ def _stored_lines(path: str, text: str) -> list[Line]:
 def _line_of(entry: Entry, stored: str) -> Line:
     weight, source = _WEIGHT.search(entry.sentence), QUOTED_FROM.search(entry.sentence)
     words = without_scope(entry.sentence)
-    for mark in (_WEIGHT, QUOTED_FROM, _PIN):
+    for mark in (_WEIGHT, QUOTED_FROM, PIN_MARK):
         words = mark.sub("", words)
     # An editor cannot encrypt a personal line, but it is given like one that `hot` added.
-    category = "" if source else _category_as_typed(words)
+    category = "" if source or ENCRYPTED_SENTENCE.search(words) else stated_category(words) or ""
     has_scope = without_scope(entry.sentence) != entry.sentence
     return Line(
         words if ENCRYPTED_SENTENCE.fullmatch(words) else mask(one_line(unescaped(words))),
@@ -128,14 +130,21 @@ def _line_of(entry: Entry, stored: str) -> Line:
         float(weight[1]) if weight else None,
         (f"{source['note']}.md", source["id"]) if source else None,
         category,
-        is_pinned=bool(_PIN.search(entry.sentence)),
+        is_pinned=bool(PIN_MARK.search(entry.sentence)),
         number=entry.line,
         stored=stored,
     )
 
 
-def _category_as_typed(words: str) -> str:
-    return "" if ENCRYPTED_SENTENCE.search(words) else stated_category(words) or ""
+def typed_line(call: Call, sentence: str, old: Line | None = None) -> Line:
+    """A line in the user's own wording. It keeps the scope, pin and encryption of an `old` one."""
+    words, today = display_text(sentence), call.now.date()
+    if (category := category_of(words)) not in PERSONAL:
+        category = personal_category(words) if Gate(call).is_echo(words) else ""
+    if old:
+        category = category or old.category
+        return Line(words, today, old.scope, category=category, is_pinned=old.is_pinned)
+    return Line(words, today, CHATS if category else EVERYWHERE, category=category)
 
 
 @lru_cache(maxsize=500)
