@@ -74,7 +74,7 @@ class Shortlist:
         for done, one in enumerate(candidates):
             progress(_LABEL, done, len(candidates))
             if said := self._as_stored(one):
-                lines += lines_in(said, one.project, vectors)
+                lines += lines_in([said], one.project, vectors)[0]
         progress(_LABEL, len(candidates), len(candidates))
         added = add_earlier_lines(call, lines) if lines else 0
         self._file.unlink(missing_ok=True)

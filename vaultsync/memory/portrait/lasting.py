@@ -14,6 +14,7 @@ from vaultsync.language.cues import FIRST_PERSON
 from vaultsync.language.pasted import own_words
 from vaultsync.language.sentences import Span, sentence_spans
 from vaultsync.language.words import rarity, words
+from vaultsync.memory.portrait.portrait_note import Line
 from vaultsync.memory.scope import CHATS, EVERYWHERE, project_scope
 from vaultsync.statements.extract import requested
 
@@ -52,28 +53,23 @@ class Clause:
     after: str = ""
 
 
-@dataclass(frozen=True)
-class Statement:
-    """`weight` is the classifier's log-odds that it lasts and matters."""
-
-    words: str
-    weight: float
-    scope: str
-
-
-def lasting_statements(message: str, project: str, vectors: SentenceVectors) -> list[Statement]:
-    """`project` is where the message was said, or "" for a chat."""
+def lasting_lines(
+    message: str, clauses: Sequence[Clause], project: str, vectors: SentenceVectors
+) -> list[Line]:
+    """The lines have no day or source yet. `clauses` are those of the message's own words, and
+    `project` is where it was said, or "" for a chat."""
     text = own_words(message)
-    if not (clauses := clauses_of(text)):
-        return []
     texts = texts_for_classifier(clauses, bool(project))
     chances = classify(CLASSIFIER, texts, None)
     is_worth_reading = _weights(chances).max() >= _WORTH_READING
     if is_worth_reading and vectors.is_available():
         encoded = vectors_for_classifier(clauses, lambda own: vectors.of(list(map(Passage, own))))
         chances = classify(CLASSIFIER, texts, encoded)
-    weights = _weights(chances) * (_trust(text, clauses, vectors) if is_worth_reading else 1)
-    weights, statements = _with_requests(message, clauses, chances, weights), []
+    weights = _weights(chances)
+    if is_worth_reading and len(text) > _SHORT_MESSAGE:
+        is_a_task = vectors.classify(MESSAGE, [Passage(text)])["general"][0]
+        weights = weights * _trust(text, clauses, is_a_task)
+    weights, lines = _with_requests(message, clauses, chances, weights), []
     for places in _runs(clauses, weights):
         said = " ".join(text[clauses[places[0]].span[0] : clauses[places[-1]].span[1]].split())
         shares = {name: float(chances[name][places].sum()) for name in KEPT_CLASSES}
@@ -83,8 +79,8 @@ def lasting_statements(message: str, project: str, vectors: SentenceVectors) -> 
         # Orders for one step look much like rules, so a doubtful one is not even kept in reserve.
         is_for_the_reserve = scope == CHATS and _says_something(said) and vectors.is_available()
         if " " in said and (chance >= _LIKELY or is_for_the_reserve):
-            statements.append(Statement(_tidied(said), weight, scope))
-    return statements
+            lines.append(Line(_tidied(said), None, scope, weight))
+    return lines
 
 
 def chance_by_words(message: str, project: str) -> float:
@@ -92,8 +88,7 @@ def chance_by_words(message: str, project: str) -> float:
     if not (clauses := clauses_of(text := own_words(message))):
         return 0
     weights = _weights(classify(CLASSIFIER, texts_for_classifier(clauses, bool(project)), None))
-    is_own = [bool(FIRST_PERSON.search(clause.words)) for clause in clauses]
-    chance = float((weights * np.where(is_own, 1, min(1, 2 * _SHORT_MESSAGE / len(text)))).max())
+    chance = float((weights * _trust(text, clauses, is_a_task=0)).max())
     return chance if chance >= _WORTH_READING else 0
 
 
@@ -135,13 +130,10 @@ def _weights(chances: Chances) -> np.ndarray:
     return weights
 
 
-def _trust(text: str, clauses: Sequence[Clause], vectors: SentenceVectors) -> np.ndarray:
+def _trust(text: str, clauses: Sequence[Clause], is_a_task: float) -> np.ndarray:
     """A task that brings its own data and rules, such as a puzzle or a specification, is full of
     clauses that read like lasting ones. They count for less, unless the user speaks of themselves.
     """
-    if len(text) <= _SHORT_MESSAGE:
-        return np.ones(len(clauses))
-    is_a_task = vectors.classify(MESSAGE, [Passage(text)])["general"][0]
     impersonal = (1 - is_a_task) * min(1, 2 * _SHORT_MESSAGE / len(text))
     is_own = [bool(FIRST_PERSON.search(clause.words)) for clause in clauses]
     personal = 1 - is_a_task / 2 * (len(text) > 2 * _SHORT_MESSAGE)

@@ -5,6 +5,7 @@ import math
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from functools import reduce
 
 import numpy as np
 
@@ -19,7 +20,7 @@ from vaultsync.memory.changes.finder import SURE
 from vaultsync.memory.episodes.episode_commits import record_uncommitted
 from vaultsync.memory.episodes.live_turns import StoredMessage
 from vaultsync.memory.guessed_scope import guess_scope
-from vaultsync.memory.portrait.lasting import Statement, clauses_of, lasting_statements
+from vaultsync.memory.portrait.lasting import Clause, clauses_of, lasting_lines
 from vaultsync.memory.portrait.portrait_changes import versions_of
 from vaultsync.memory.portrait.portrait_note import (
     Line,
@@ -57,35 +58,34 @@ def update_portrait(
     """
     if not call.settings.portrait.characters:
         return
-    vectors = call.sentence_vectors
     own = [
         Said(stored.message.redacted, stored.message.time.date(), (stored.path, stored.id))
         for stored in messages
         if not stored.message.is_reply
     ]
-    new = [
-        line
-        for stored in own
-        for line in _lines_of(stored, lasting_statements(_text(stored), project, vectors))
-    ]
-    telling = [(one, said) for one in own if (said := _changes_in(one, project, vectors))]
-    if not (new or telling):
+    new, with_a_change = lines_in(own, project, call.sentence_vectors)
+    if not (new or with_a_change):
         return
     old = read_portrait(call)
-    successors, replaced = _successors(call, old, [stored for stored, _ in telling], project)
-    changes = (line for stored, said in telling for line in _lines_of(stored, said))
-    for line in (*(line for line in changes if (line.weight or 0) > 0), *successors):
-        new = _with_change(new, line)
+    successors, replaced = _successors(call, old, with_a_change, project)
+    new = reduce(_with_change, successors, new)
     if new and _keep_the_weightiest(call, old, new, replaced, commit=False) is not None:
         record_uncommitted(call, conversation, {"portrait": call.settings.layout.portrait})
 
 
-def lines_in(said: Said, project: str, vectors: SentenceVectors) -> list[Line]:
-    """What lasts of one message, and the changes that it tells of."""
-    lines = _lines_of(said, lasting_statements(_text(said), project, vectors))
-    for change in _lines_of(said, _changes_in(said, project, vectors)):
-        lines = _with_change(lines, change) if (change.weight or 0) > 0 else lines
-    return lines
+def lines_in(
+    messages: Sequence[Said], project: str, vectors: SentenceVectors
+) -> tuple[list[Line], list[Said]]:
+    """What lasts of the messages or tells of a change, and those of them that may tell of one."""
+    lines, changes, with_a_change = [], list[Line](), []
+    for said in messages:
+        if not (clauses := clauses_of(own_words(text := said.redacted.whole_sentences))):
+            continue
+        lines += _as_quotes(said, lasting_lines(text, clauses, project, vectors))
+        if possible := _changes_in(clauses, project, vectors):
+            with_a_change.append(said)
+            changes += _as_quotes(said, [line for line in possible if (line.weight or 0) > 0])
+    return reduce(_with_change, changes, lines), with_a_change
 
 
 def add_earlier_lines(call: Call, new: list[Line]) -> int:
@@ -113,17 +113,12 @@ def _keep_the_weightiest(
     return len(added)
 
 
-def _text(stored: Said) -> str:
-    return stored.redacted.whole_sentences
-
-
-def _changes_in(stored: Said, project: str, vectors: SentenceVectors) -> list[Statement]:
+def _changes_in(clauses: Sequence[Clause], project: str, vectors: SentenceVectors) -> list[Line]:
     """The sentences that may tell of a change, each weighing the log-odds of that. What it
     replaces need not be in the portrait: the model should know of it all the same."""
-    clauses = clauses_of(own_words(_text(stored)))
     sentences = list(dict.fromkeys(" ".join(clause.sentence.split()) for clause in clauses))
     # Most messages are ruled out by their words alone, and need neither MiniLM nor the index.
-    if not sentences or classify("change", sentences, None)["change"].max() < _WORTH_READING:
+    if classify("change", sentences, None)["change"].max() < _WORTH_READING:
         return []
     chances = vectors.classify("change", list(map(Passage, sentences)))["change"]
 
@@ -135,11 +130,9 @@ def _changes_in(stored: Said, project: str, vectors: SentenceVectors) -> list[St
         return CHATS if is_the_users else project_scope(project)
 
     return [
-        Statement(
-            sentence.rstrip("."), round(math.log(chance / (1.03 - chance)), 1), scope(sentence)
-        )
-        for sentence, chance in zip(sentences, chances.tolist(), strict=True)
-        if chance >= _WORTH_READING and len(sentence) <= _LONGEST
+        Line(text.rstrip("."), None, scope(text), round(math.log(chance / (1.03 - chance)), 1))
+        for text, chance in zip(sentences, chances.tolist(), strict=True)
+        if chance >= _WORTH_READING and len(text) <= _LONGEST
     ]
 
 
@@ -163,10 +156,10 @@ def _successors(
     for line, (newest, *_) in versions_of(call, here, project).items():
         is_sure = newest.chance >= SURE and len(clauses_of(line.words)) == 1
         scope = line.scope if is_sure or line.scope != EVERYWHERE else CHATS
-        statement = Statement(newest.words.rstrip("."), line.weight or 0, scope)
-        said = (one for one in messages if has_run(words(statement.words), words(_text(one))))
-        if own := [new for stored in said for new in _lines_of(stored, [statement])]:
-            successors.append(own[-1])
+        new = Line(newest.words.rstrip("."), None, scope, line.weight or 0)
+        run = words(new.words)
+        if said := [one for one in messages if has_run(run, words(one.redacted.whole_sentences))]:
+            successors += _as_quotes(said[-1], [new])
             replaced += [line] * (is_sure and not (line.is_the_users or line.category))
     return successors, replaced
 
@@ -179,24 +172,23 @@ def _with_change(lines: list[Line], change: Line) -> list[Line]:
     return [*(line for line in lines if line not in overlapping), replace(longest, weight=weight)]
 
 
-def _lines_of(stored: Said, statements: list[Statement]) -> list[Line]:
-    redacted, day, source = stored.redacted, stored.day, stored.source
-    readable = " ".join(words(redacted.public))
-    lines = []
-    for statement in statements:
-        category, scope = category_of(statement.words), statement.scope
-        is_readable = " ".join(words(statement.words)) in readable
+def _as_quotes(said: Said, lines: list[Line]) -> list[Line]:
+    """Gives lines of this message its day and source, and a personal one its category."""
+    readable, quotes = " ".join(words(said.redacted.public)), []
+    for line in lines:
+        category, scope = category_of(line.words), line.scope
+        is_readable = " ".join(words(line.words)) in readable
         # What the episode encrypts is encrypted here too, whatever the clause looks like alone.
         if category not in PERSONAL:
-            category = "" if is_readable else next((kind for _, kind in redacted.personal), "")
+            category = "" if is_readable else next((kind for _, kind in said.redacted.personal), "")
         # "Amounts are in cents here" is a rule of its project, and the episode has it in the clear.
-        elif is_readable and scope != CHATS and not stated_category(statement.words):
+        elif is_readable and scope != CHATS and not stated_category(line.words):
             category = ""
         # "Pass props from the parent" is encrypted too, but tells of nobody.
-        elif category in _NOT_FOR_WORK and FIRST_PERSON.search(statement.words.lower()):
+        elif category in _NOT_FOR_WORK and FIRST_PERSON.search(line.words.lower()):
             scope = CHATS
-        lines.append(Line(statement.words, day, scope, statement.weight, source, category))
-    return lines
+        quotes.append(Line(line.words, said.day, scope, line.weight, said.source, category))
+    return quotes
 
 
 def _without_repeats(lines: list[Line], vectors: SentenceVectors) -> list[Line]:
@@ -210,9 +202,9 @@ def _without_repeats(lines: list[Line], vectors: SentenceVectors) -> list[Line]:
 
     def is_repeated(at: int) -> bool:
         """One allergy is very like another, so each rare word and number must come again."""
-        telling = {stem(word) for word in terms[at] if word.isdigit() or rarity(word) >= _RARE}
+        rare = {stem(word) for word in terms[at] if word.isdigit() or rarity(word) >= _RARE}
         later = (other for other in np.flatnonzero(alike[at]) if other > at)
         same_scope = (other for other in later if lines[other].scope == lines[at].scope)
-        return any(telling.issubset(map(stem, terms[other])) for other in same_scope)
+        return any(rare.issubset(map(stem, terms[other])) for other in same_scope)
 
     return [line for at, line in enumerate(lines) if not is_repeated(at)]
