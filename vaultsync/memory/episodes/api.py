@@ -116,10 +116,8 @@ class Episodes(Api):
         """For the owner: the sentences that fit best, encrypted ones too."""
         limits.check_message(words)
         with self._session.call() as call:
-            query, most = (
-                parse_query(words, call.now.date(), call.settings.languages),
-                counted(limit),
-            )
+            query = parse_query(words, call.now.date(), call.settings.languages)
+            most = counted(limit)
             return call.read(lambda reader: search_episodes(reader, query, scope, until, most))
 
     def read(self, path: str) -> Transcript:

@@ -17,7 +17,7 @@ from vaultsync.memory.episodes.seen_messages import DELETED_ID, added_lines
 from vaultsync.notes.episode_format import QUOTED_FROM, without_messages
 from vaultsync.privacy.audience import is_under
 from vaultsync.session.call import Call, Session
-from vaultsync.store.database import opened, select
+from vaultsync.store.database import execute, select
 from vaultsync.store.files import note_texts, readable_text
 from vaultsync.store.repository import Repository
 from vaultsync.store.working_tree import changed_paths
@@ -29,8 +29,7 @@ _PAUSE_SECONDS = 30 * 60
 def record_uncommitted(call: Call, conversation: str, paths: Mapping[str, str]) -> None:
     """`paths` has the note of each message, by its id, and of anything else that a turn wrote."""
     rows = [(id, path, conversation, call.now.timestamp()) for id, path in paths.items()]
-    with opened(call.session.repo) as database:
-        database.executemany("REPLACE INTO uncommitted VALUES (?, ?, ?, ?)", rows)
+    execute(call.session.repo, "REPLACE INTO uncommitted VALUES (?, ?, ?, ?)", *rows)
 
 
 def uncommitted_notes(repo: Repository) -> set[str]:
@@ -59,12 +58,10 @@ def commit_due(call: Call, ended: str = "", everything: bool = False) -> None:
 
 def _drop_committed_rows(repo: Repository) -> None:
     # The rows are read first. Otherwise a turn that git has not seen could pass for committed.
-    if not (rows := select(repo, "SELECT id, note FROM uncommitted")):
-        return
-    changed = changed_paths(repo, {note for _, note in rows})
-    with opened(repo) as database:
+    if rows := select(repo, "SELECT id, note FROM uncommitted"):
+        changed = changed_paths(repo, {note for _, note in rows})
         committed = ([id] for id, note in rows if note not in changed)
-        database.executemany("DELETE FROM uncommitted WHERE id = ?", committed)
+        execute(repo, "DELETE FROM uncommitted WHERE id = ?", *committed)
 
 
 def _list_deleted(call: Call, notes: Collection[str]) -> None:

@@ -1,9 +1,8 @@
 """Makes list items of messages, and finds the note that each goes into."""
 
 import os
-import re
 import secrets
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from datetime import date, datetime
 from functools import lru_cache
@@ -13,6 +12,7 @@ from pathlib import Path
 from vaultsync.disk.atomic_write import overwrite
 from vaultsync.gate import list_items
 from vaultsync.gate.redaction import Passage
+from vaultsync.index.projects import project_name
 from vaultsync.index.scan import is_too_fresh, stamp_of
 from vaultsync.memory.episodes import message_ids
 from vaultsync.notes.edit import yaml_text
@@ -28,7 +28,6 @@ from vaultsync.store.repository import Repository
 
 # Far below the limit on a note, so that an editor opens it and a merge of it is quick.
 _NOTE_CHARACTERS = 500_000
-_NOT_IN_A_NAME = re.compile(r"[^\w .+@&'-]+")
 
 
 @dataclass(frozen=True)
@@ -54,7 +53,7 @@ class Episode:
 
     def frontmatter(self) -> str:
         named = {"host": self.host, "project": self.project, "conversation": self.conversation}
-        names = {key: _NOT_IN_A_NAME.sub(" ", mask(name)) for key, name in named.items()}
+        names = {key: project_name(mask(name)) for key, name in named.items()}
         names["repository"] = self.repository
         names["me"] = self.me * (self.me != ME)
         lines = [f"type: {TYPE}", *["private: true"] * self.private, f"date: {self.day}"]
@@ -79,6 +78,10 @@ class NoteAppend:
         if not text.strip():
             return self.episode.frontmatter() + added
         return text + "\n" * (not text.endswith("\n")) + added
+
+
+def paths_by_id(notes: Iterable[NoteAppend]) -> dict[str, str]:
+    return {item.id: note.path for note in notes for item in note.items}
 
 
 def message_item(
@@ -142,15 +145,14 @@ def plan_appends(repo: Repository, items: Mapping[Episode, list[Item]]) -> list[
 def _fitting_notes(repo: Repository, episode: Episode) -> Iterator[NoteAppend]:
     """Yields `stem.md`, `stem (2).md` and so on, but no note with another privacy, `me` or
     project."""
+    project = read_frontmatter(episode.frontmatter()).texts("project")
     for number in count(1):
         path = f"{episode.stem}{f' ({number})' * (number > 1)}.md"
         text = readable_text(repo.root, path) or ""
         front = read_frontmatter(text)
-        is_alike = is_episode(front) and next(iter(front.texts("me")), ME) == episode.me
-        is_alike &= front.texts("project") == read_frontmatter(episode.frontmatter()).texts(
-            "project"
-        )
         if not text.strip() or (
-            is_alike and (front.is_private or parse_note(path, text).private) == episode.private
+            is_episode(front)
+            and (front.first("me") or ME, front.texts("project")) == (episode.me, project)
+            and (front.is_private or parse_note(path, text).private) == episode.private
         ):
             yield NoteAppend(path, episode, len(text))

@@ -3,17 +3,13 @@
 import re
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from datetime import date, datetime
 from sqlite3 import Connection
 
 from vaultsync import limits
 from vaultsync.gate.redaction import Redacted
-from vaultsync.gate.sentence_encryption import (
-    SentenceEncrypter,
-    device_key,
-    fill_in_held,
-)
+from vaultsync.gate.sentence_encryption import SentenceEncrypter, device_key, fill_in_held
 from vaultsync.memory.episodes import message_ids
 from vaultsync.memory.episodes.code_changes import CodeChanges
 from vaultsync.memory.episodes.episode_commits import commit_due, record_uncommitted
@@ -22,10 +18,11 @@ from vaultsync.memory.episodes.episode_notes import (
     Item,
     device_name,
     message_item,
+    paths_by_id,
     plan_appends,
 )
-from vaultsync.memory.episodes.seen_messages import SeenMessages, Source, locked_seen_messages
-from vaultsync.notes.episode_format import ASSISTANT, ME, read_messages, without_messages
+from vaultsync.memory.episodes.seen_messages import SeenMessages, Source
+from vaultsync.notes.episode_format import ASSISTANT, ME, read_messages
 from vaultsync.notes.frontmatter import Frontmatter
 from vaultsync.session.call import Call
 from vaultsync.store.database import opened
@@ -75,7 +72,7 @@ def store_messages(
     repo = call.session.repo
     commit_due(call)
     fill_in_held(call)
-    with locked_seen_messages(call) as seen:
+    with SeenMessages(call).locked() as seen:
         new = {}
         with opened(repo) as database:
             for message in messages:
@@ -95,10 +92,11 @@ def store_messages(
             speaker = ASSISTANT if message.is_reply else ME
             passages, marks = message.redacted.cut(size), message.changes.marks()
             item = message_item(id, message.time, speaker, passages, encrypt, more_marks=marks)
-            episode = _episode(call, message.time.date(), conversation, host, project)
-            items[replace(episode, repository=repository)].append(item)
+            stem = _stem(call, day := message.time.date(), conversation, host)
+            episode = Episode(stem, day, host[:40], project, conversation, repository=repository)
+            items[episode].append(item)
         notes = plan_appends(repo, items)
-        paths = {item.id: note.path for note in notes for item in note.items}
+        paths = paths_by_id(notes)
         if notes:
             edits = {note.path: note.apply for note in notes}
             call.renewed().write(edits, "episodes: keep", commit=False)
@@ -127,17 +125,16 @@ def _has_copy(seen: SeenMessages, database: Connection, message: LiveMessage, wo
     return not message.uuid and seen.claim_copy(database, wording, message.time, sources)
 
 
-def _episode(call: Call, day: date, conversation: str, host: str, project: str) -> Episode:
+def _stem(call: Call, day: date, conversation: str, host: str) -> str:
     slug = re.sub(r"[^a-z0-9]+", "-", host.lower()).strip("-")[:20] or "chat"
     name = f"{day} {slug} {conversation} {device_name(call.session.repo)}"
     # Each commit stores its folder's whole listing anew, so a folder has only one month.
-    stem = f"{call.settings.layout.episodes}/{day:%Y-%m}/{name}"
-    return Episode(stem, day, host[:40], project[:100], conversation)
+    return f"{call.settings.layout.episodes}/{day:%Y-%m}/{name}"
 
 
 def deleted_keys(call: Call, conversation: str, messages: Sequence[LiveMessage]) -> set[str]:
     """The keys of the messages that the conversation's notes once had, and have no more."""
-    with locked_seen_messages(call) as seen, opened(call.session.repo) as database:
+    with SeenMessages(call).locked() as seen, opened(call.session.repo) as database:
         query = "SELECT wording, note FROM said WHERE conversation = ? AND note IS NOT NULL"
         rows = database.execute(query, [conversation]).fetchall()
         # These are the messages that another device deleted before it committed them.
@@ -163,16 +160,12 @@ def deleted_texts(call: Call, texts: Iterable[str]) -> set[str]:
     return {text for text, wording in wordings.items() if wording in missing}
 
 
-def _unmoved(note: str) -> str:
-    """A message that was moved to another scope must not be summed up in its old one."""
-    return without_messages(
-        note, {one.id for one in read_messages(note, Frontmatter()) if one.scope}
-    )
-
-
 def _missing_wordings(call: Call, seen: SeenMessages, rows: Sequence[tuple[str, str]]) -> set[str]:
     """Each row has a wording, and the note that it was written to."""
-    paths = {path for _, path in rows}
-    notes = (readable_text(call.session.repo.root, path) or "" for path in paths)
-    present = {wording for note in map(_unmoved, notes) for _, wording, _ in seen.wordings_in(note)}
-    return {wording for wording, _ in rows} - present
+    missing = {wording for wording, _ in rows}
+    for path in {path for _, path in rows}:
+        note = readable_text(call.session.repo.root, path) or ""
+        # A message that was moved to another scope must not be summed up in its old one.
+        moved = {message.id for message in read_messages(note, Frontmatter()) if message.scope}
+        missing -= {wording for id, wording, _ in seen.wordings_in(note) if id not in moved}
+    return missing

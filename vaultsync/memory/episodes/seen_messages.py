@@ -11,18 +11,18 @@ from contextlib import ExitStack, contextmanager
 from datetime import date, datetime, time
 from itertools import groupby, islice
 from sqlite3 import Connection
-from typing import Literal
+from typing import Literal, Self
 
 from filelock import FileLock
 
 from vaultsync.gate.sentence_encryption import device_key
-from vaultsync.memory.episodes.episode_notes import NoteAppend
+from vaultsync.memory.episodes.episode_notes import NoteAppend, paths_by_id
 from vaultsync.notes.episode_format import ENCRYPTED_SENTENCE, SENTENCE_BINDING, read_messages
 from vaultsync.notes.frontmatter import Frontmatter
 from vaultsync.notes.links import readable
 from vaultsync.privacy.encryption import decrypt, load_keys
 from vaultsync.session.call import Call
-from vaultsync.store.database import opened
+from vaultsync.store.database import execute, opened
 
 Source = Literal["hook", "elsewhere", "import"]
 """A hook on this device, a hook on another, or an import on any."""
@@ -45,12 +45,6 @@ _LOG = """
 """.split()
 
 
-@contextmanager
-def locked_seen_messages(call: Call) -> Iterator["SeenMessages"]:
-    with (seen := SeenMessages(call)).locked():
-        yield seen
-
-
 class SeenMessages:
     def __init__(self, call: Call) -> None:
         self._call, self._repo = call, call.session.repo
@@ -62,7 +56,7 @@ class SeenMessages:
         self._unsaved: set[str] = set()
 
     @contextmanager
-    def locked(self) -> Iterator[None]:
+    def locked(self) -> Iterator[Self]:
         """Takes the lock that every writer of episodes holds, and reads what git has by now."""
         with ExitStack() as stack:
             # Another process may be importing, and recall must not wait for that.
@@ -70,7 +64,7 @@ class SeenMessages:
                 stack.enter_context(FileLock(self._repo.state_dir / "import.lock"))
                 self._keys = load_keys()
                 self.read_new_commits()
-            yield
+            yield self
 
     def wording(self, text: str) -> str:
         """A keyed hash that is the same for a text as it was said and as it is stored."""
@@ -142,7 +136,7 @@ class SeenMessages:
 
     def save(self, notes: Iterable[NoteAppend]) -> None:
         """Records the added messages. Call it once the `notes` that hold them are written."""
-        paths = {item.id: note.path for note in notes for item in note.items}
+        paths = paths_by_id(notes)
         with opened(self._repo) as database:
             database.executemany(_INSERT, ((*row, paths.get(row[0])) for row in self._new))
             database.executemany("UPDATE said SET paired = 1 WHERE id = ?", zip(self._paired))
@@ -158,8 +152,7 @@ class SeenMessages:
         rows = self._rows_added(head, *(f"^{old}" for old in heads))
         # After a clone this is every message. The database is free for others between batches.
         while batch := list(islice(rows, _BATCH)):
-            with opened(self._repo) as database:
-                database.executemany(_INSERT, batch)
+            execute(self._repo, _INSERT, *batch)
         with opened(self._repo) as database:
             database.execute("DELETE FROM said_up_to")
             database.execute("INSERT INTO said_up_to VALUES (?)", [head])

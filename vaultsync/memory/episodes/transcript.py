@@ -46,7 +46,7 @@ class Transcript:
 
 
 def conversation_scope(front: Frontmatter) -> str:
-    return scope_of_talk(next(iter(front.texts("project")), ""))
+    return scope_of_talk(front.first("project"))
 
 
 def read_transcript(call: Call, path: str) -> Transcript:
@@ -56,7 +56,7 @@ def read_transcript(call: Call, path: str) -> Transcript:
         raise MissingError(f"There is no conversation in {path[:200]}. Search for its words.")
     scope, decrypt = conversation_scope(front), Decrypter(call.session.repo)
     messages = [_said(message, scope, decrypt) for message in read_messages(mask(text), front)]
-    return Transcript(path, next(iter(front.texts("host")), ""), scope, messages)
+    return Transcript(path, front.first("host"), scope, messages)
 
 
 def _said(message: Message, scope: str, decrypt: Decrypt) -> SaidMessage:
