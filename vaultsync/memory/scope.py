@@ -49,15 +49,10 @@ def parse_scope(text: str) -> str:
     return project_scope(project) if (project := project_in(scope)) else scope
 
 
-def holds_in(scope: str, project: str) -> bool:
-    """`project` is where the conversation is, or "" in a chat."""
-    return scope.casefold() in (EVERYWHERE, scope_of_talk(project).casefold())
-
-
 def holds_here(call: Call) -> Callable[[str], bool]:
-    """Like `holds_in` for the call's project, but a scope may have any of its names."""
+    """Tells whether a scope holds in the call's project, by any of its names, or in a chat."""
     if not call.project:
-        return lambda scope: holds_in(scope, "")
+        return lambda scope: scope.casefold() in (EVERYWHERE, CHATS)
     names = call.read(lambda reader: reader.projects.names_of(call.project))
     return lambda scope: scope == EVERYWHERE or project_key(project_in(scope)) in names
 

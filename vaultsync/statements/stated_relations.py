@@ -2,7 +2,6 @@
 
 import re
 from dataclasses import dataclass
-from functools import lru_cache
 
 from vaultsync.clock import MONTHS, WEEKDAYS
 from vaultsync.language.english import PEOPLES, PETS, ROLES, TITLES, word_set
@@ -64,11 +63,8 @@ def is_name(word: str) -> bool:
 
 def relations_in(text: str) -> list[StatedRelation]:
     """Finds that the owner's daughter is Ines in "Daughter is Ines" or "Ines is my daughter"."""
-    return list(_relations_in(text)) if len(text) <= LONGEST else []
-
-
-@lru_cache(maxsize=20_000)
-def _relations_in(text: str) -> tuple[StatedRelation, ...]:
+    if len(text) > LONGEST:
+        return []
     shape, values = _shape(_TOKEN.findall(unmarked(text)))
     relations: list[StatedRelation] = []
     for pattern in _PATTERNS:
@@ -78,7 +74,7 @@ def _relations_in(text: str) -> tuple[StatedRelation, ...]:
         relation = values[match.start("r")]
         names = [values[at] for at in range(*match.span("n")) if shape[at] == "N"]
         relations += [StatedRelation(subject, relation, name) for name in names if name != subject]
-    return tuple(dict.fromkeys(relations))
+    return list(dict.fromkeys(relations))
 
 
 # One letter a word: N name, R role, V linking verb, = is, c called, h has, p 's, & and, x other.

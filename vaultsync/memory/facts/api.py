@@ -108,7 +108,7 @@ class Facts(Api):
                 raise VaultError("Only the owner can verify a fact. Use the owner audience.")
             record = _find(call, plan, id, expect, "expired")
             data = {} if record.verified else {"verified": str(call.now.date())}
-            outcome = Outcome(plan.update(record, data, permanent=True), False, [])
+            outcome = Outcome(plan.update(record, data, permanent=True))
             return commit_fact(call, plan, outcome, "verify", record.line)
 
     def scope(self, id: str, scope: str, *, audience: str = "owner") -> SavedFact:

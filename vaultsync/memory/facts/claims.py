@@ -222,10 +222,8 @@ def _role_first(tokens: list[str], text: str) -> list[str]:
 
 def _choice(lowered: list[str]) -> tuple[str, Value] | None:
     """The topic and value of a pick among rivals: one of two, a count, a dose or a version."""
+    verb = next((at for at, token in enumerate(lowered) if token in ("prefer", "prefers")), None)
     for word in ("over", "to"):
-        verb = next(
-            (at for at, token in enumerate(lowered) if token in ("prefer", "prefers")), None
-        )
         if verb is not None and word in lowered[verb + 2 : -1]:
             at = lowered.index(word, verb + 2)
             pair = [_stems(lowered[verb + 1 : at]), _stems(lowered[at + 1 :])]

@@ -1,7 +1,7 @@
 """Plans the changes that a caller can ask for: to keep, correct or forget a fact."""
 
 import re
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from datetime import timedelta
 
 from vaultsync.errors import StaleError, VaultError, suggestion
@@ -33,17 +33,19 @@ class NewFact:
     personal: bool
     private: bool
     restores: str
-    verified: bool = False
-    scope: str = EVERYWHERE
-    is_guess: bool = False
+    scope: str
+    is_guess: bool
     """Nobody has said whether it is `personal`."""
+    verified: bool = False
 
 
 @dataclass(frozen=True)
 class Outcome:
+    """The fact that a plan has added or changed."""
+
     id: str
-    is_new: bool
-    supersedes: list[str]
+    is_new: bool = False
+    supersedes: list[str] = field(default_factory=list)
 
 
 class NotKeptError(VaultError):
@@ -76,17 +78,9 @@ def new_fact(
     if personal is None:
         personal = category in PERSONAL or guessed in PERSONAL
     private = private or personal or is_marked
+    scope = parse_scope(scope)
     return NewFact(
-        words,
-        category,
-        confidence,
-        source,
-        personal,
-        private,
-        restores,
-        False,
-        parse_scope(scope),
-        is_guess,
+        words, category, confidence, source, personal, private, restores, scope, is_guess
     )
 
 
@@ -94,10 +88,7 @@ def keep(
     plan: FactPlan, new: NewFact, audience: Audience, instead_of: FactRecord | None = None
 ) -> Outcome:
     """Adds the fact, or counts a repeat of a known one, and retires those that it supersedes."""
-    facts, digest = plan.facts, digest_of(new.words)
-    new = new if audience.is_owner else _as_shared(new)
-    if new.is_guess and not new.personal and plan.gate.is_echo(new.words):
-        new = replace(new, personal=True, private=True)
+    facts, digest, new = plan.facts, digest_of(new.words), _admitted(plan, new, audience)
     known = [record for record in facts.live(audience) if record is not instead_of]
     here = (r for r in known if r.scope == EVERYWHERE or is_same_place(r.scope, new.scope))
     same = next((record for record in here if record.digest == digest), None)
@@ -125,10 +116,14 @@ def keep(
     return Outcome(id, not same, [record.id for record in filter(None, (instead_of, *replaced))])
 
 
-def _as_shared(new: NewFact) -> NewFact:
-    if new.private:
-        raise NotKeptError("The shared audience may not keep a private fact. Use the owner's.")
-    return replace(new, source=SHARED_CHAT, restores="")
+def _admitted(plan: FactPlan, new: NewFact, audience: Audience) -> NewFact:
+    """The fact as this audience may keep it. One that gives away encrypted words is personal."""
+    if not audience.is_owner:
+        if new.private:
+            raise NotKeptError("The shared audience may not keep a private fact. Use the owner's.")
+        new = replace(new, source=SHARED_CHAT, restores="")
+    is_echo = new.is_guess and not new.personal and plan.gate.is_echo(new.words)
+    return replace(new, personal=True, private=True) if is_echo else new
 
 
 def _repeat(plan: FactPlan, same: FactRecord, new: NewFact, permanent: bool) -> str:
@@ -188,20 +183,18 @@ def correct(plan: FactPlan, old: FactRecord, text: str, audience: Audience) -> O
         return keep(plan, new, audience, instead_of=old)
     # Only its spelling changes, so it stays the same fact.
     id = old.id if old.has_id and not (new.personal and old.id_is_a_hash) else new_id()
-    new = new if audience.is_owner else _as_shared(new)
-    if new.is_guess and not new.personal and plan.gate.is_echo(new.words):
-        new = replace(new, personal=True, private=True)
+    new = _admitted(plan, new, audience)
     plan.remove(old)
     restores = old.line.attributes.get("restores", "").split()
     plan.append(_line(plan, new, id, restores), new.verified or old.permanent)
-    return Outcome(id, False, [])
+    return Outcome(id)
 
 
 def change_scope(plan: FactPlan, record: FactRecord, scope: str) -> Outcome:
     """The same words may have been retired in the new scope. The fact holds there all the same."""
     retired = plan.facts.retired.with_digest(record.digest)
     data = {"restores": " ".join(old.id for old in retired)} if retired else {}
-    return Outcome(plan.update(record, data | {"scope": parse_scope(scope)}), False, [])
+    return Outcome(plan.update(record, data | {"scope": parse_scope(scope)}))
 
 
 def forget(plan: FactPlan, record: FactRecord, audience: Audience) -> None:
@@ -210,16 +203,6 @@ def forget(plan: FactPlan, record: FactRecord, audience: Audience) -> None:
     for other in plan.facts.records:
         if other.is_for(audience) and other.state == "superseded" and other.winner is record:
             plan.retire(other, record.id if record.has_id else "", not audience.is_owner)
-
-
-def _successor_of(facts: FactSet, id: str) -> FactRecord | None:
-    """The fact that holds after any number of corrections. A hand edit can make those a loop."""
-    live = {record.id: record for record in facts.live()}
-    for _ in facts.retired.by_id:
-        if id in live or not (gone := facts.retired.by_id.get(id)):
-            break
-        id = gone.successor
-    return live.get(id)
 
 
 def find(facts: FactSet, id: str, audience: Audience, *also: str) -> FactRecord:
@@ -237,12 +220,10 @@ def find(facts: FactSet, id: str, audience: Audience, *also: str) -> FactRecord:
         raise VaultError(f"Fact {id} cannot be decrypted here. `vaultsync status` says why.")
     if audience.is_owner and (gone := facts.retired.by_id.get(id)):
         what = f"superseded by {gone.successor}" if gone.successor else "forgotten"
-        current = _successor_of(facts, id)
-        rest = (
-            f"It is now: {mask(current.words)}"
-            if current
-            else "`vaultsync fact list` shows the rest."
-        )
+        live = {record.id: record for record in facts.live()}
+        later = (live[one].words for one in facts.retired.successors(id) if one in live)
+        words = next(later, "")
+        rest = f"It is now: {mask(words)}" if words else "`vaultsync fact list` shows the rest."
         raise StaleError(f"Fact {id} was {what}. {rest}")
     hint = suggestion(id, [record.id for record in facts.live(audience)])
     raise VaultError(f"There is no fact {id[:40]!r}. {hint}`vaultsync fact list` shows the ids.")

@@ -27,7 +27,7 @@ _SUBJECT = re.compile(r"(?:(?:my|our) )?(\w+)(?![\w.-])", re.I)
 
 
 class FactOverlay:
-    """A fact that has not changed keeps its `Piece` objects, by which the index knows it."""
+    """Keeps the relations and the pieces of each fact, so that only a changed one is read again."""
 
     def __init__(self) -> None:
         self._relations: dict[str, list[StatedRelation]] = {}

@@ -134,6 +134,14 @@ class RetiredFacts:
         hashes = (_keyed_hash(name, key, digest) for name, key in self._hash_keys.items())
         return [entry for keyed in hashes for entry in self._by_hash.get(keyed, ())]
 
+    def successors(self, id: str) -> list[str]:
+        """The id, and each one that took its place in turn. After a forgotten fact comes ""."""
+        ids = [id]
+        # A hand edit can make them a loop.
+        while (gone := self.by_id.get(ids[-1])) and gone.successor not in ids:
+            ids.append(gone.successor)
+        return ids
+
     def hash_of(self, digest: bytes, key: Key | None) -> str:
         if key:
             return _keyed_hash(key.id, key.derived("hash"), digest)
