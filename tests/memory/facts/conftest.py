@@ -8,6 +8,7 @@ from contextlib import ExitStack
 
 import pytest
 
+from tests import vault_helpers
 from vaultsync import Vault
 
 START = datetime.date(2031, 3, 20)
@@ -80,14 +81,8 @@ def phone(_clone, monkeypatch):
 
 
 @pytest.fixture
-def converge(laptop, phone, git):
-    def run():
-        for device in (laptop, phone, laptop):
-            done = device.sync()
-            assert done.ok, done.problems
-        assert git(laptop.root, "rev-parse", "HEAD") == git(phone.root, "rev-parse", "HEAD")
-
-    return run
+def converge(laptop, phone):
+    return lambda: vault_helpers.converge(laptop, phone)
 
 
 @pytest.fixture
@@ -105,11 +100,6 @@ def type_in():
             file.write(text)
 
     return run
-
-
-@pytest.fixture
-def head(git):
-    return lambda vault: git(vault.root, "rev-parse", "HEAD")
 
 
 @pytest.fixture

@@ -2,6 +2,7 @@
 
 import pytest
 
+from tests.vault_helpers import origin
 from vaultsync import Vault, VaultError
 from vaultsync.language.tokens import estimate_tokens
 from vaultsync.memory.recall.answer import NOTHING, UNSURE
@@ -217,8 +218,7 @@ def test_a_relative_is_found_by_name_and_by_relation(vault):
 
 
 def _turn(vault, message, reply="Noted."):
-    where = {"host": "hermes", "session": "s", "chat": {"platform": "cli"}}
-    vault.conversations.turn(where, message, reply)
+    vault.conversations.turn(origin("s"), message, reply)
 
 
 def test_a_turn_keeps_what_is_asked_and_no_rule_of_one_task(vault, texts):
@@ -238,8 +238,7 @@ def test_a_turn_keeps_what_is_asked_and_no_rule_of_one_task(vault, texts):
 def test_what_a_turn_asks_to_remember_is_given_months_later(vault, monkeypatch, said, asked, found):
     _turn(vault, said)
     monkeypatch.setenv("VAULTSYNC_NOW", "2031-11-02T10:00")
-    later = {"host": "hermes", "session": "another", "chat": {"platform": "cli"}}
-    assert found in vault.conversations.prompt(later, asked)
+    assert found in vault.conversations.prompt(origin(), asked)
 
 
 def test_a_request_is_kept_though_a_note_or_the_assistant_said_it(vault, texts):

@@ -5,6 +5,8 @@ import sys
 
 import pytest
 
+from tests.helpers import files
+from tests.vault_helpers import head
 from vaultsync import VaultError
 
 ATLAS = "Atlas deploys from main"
@@ -27,7 +29,7 @@ def test_a_repeat_is_a_reference_and_renews_it(vault, day, texts):
     assert texts(vault) == [ATLAS]
 
 
-def test_it_expires_though_no_job_has_run(vault, day, texts, head):
+def test_it_expires_though_no_job_has_run(vault, day, texts):
     fact = vault.facts.add(ATLAS, confidence=0.5)
     before = head(vault)
     day(89)
@@ -117,18 +119,15 @@ def test_a_dry_run_tells_the_same_and_changes_nothing(vault, day, type_in, tmp_p
     vault.facts.add("The ferry leaves from pier nine")
     type_in(vault, f"- {day(95)}: Daughter is Ines\n- {day(95)}: The shed is green\n")
 
-    def files():
-        return {file: file.read_bytes() for file in tmp_path.rglob("*") if file.is_file()}
-
-    before = files()
+    before = files(tmp_path)
     planned = sorted(map(repr, vault.run("promote", dry_run=True).changes))
-    assert files() == before
+    assert files(tmp_path) == before
     assert planned == sorted(map(repr, vault.run("promote").changes))
     assert len(planned) == 4
     assert "Ines" not in str(planned)
 
 
-def test_an_idle_vault_makes_no_commits(vault, day, type_in, head):
+def test_an_idle_vault_makes_no_commits(vault, day, type_in):
     vault.facts.verify(vault.facts.add(ATLAS).id)
     vault.facts.add("Daughter is Ines")
     type_in(vault, "- The shed is green\n")
@@ -231,7 +230,7 @@ def test_given_text_cannot_run_or_add_lines(vault, texts):
         ("Daughter is Ines", {"audience": "shared"}, "may not"),
     ],
 )
-def test_bad_input_is_refused(vault, head, text, options, words):
+def test_bad_input_is_refused(vault, text, options, words):
     before = head(vault)
     with pytest.raises(VaultError, match=words):
         vault.facts.add(text, **options)

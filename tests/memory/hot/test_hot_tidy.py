@@ -4,35 +4,32 @@ import sys
 
 import pytest
 
+from tests.vault_helpers import head, is_committed
 from vaultsync import Vault, VaultError
 
 POINTER = "- *More in [[System/Assistant/context|context]]*\n"
 TOKEN = "ghp" + "_" + "a1B2c3D4e5F6g7H8i9J0k1L2m3N4o5P6q7R8"
 
 
-def head(git, vault):
-    return git(vault.root, "rev-parse", "HEAD")
-
-
-def test_the_mark_is_at_67_percent(hot_vault, filler, git):
+def test_the_mark_is_at_67_percent(hot_vault, filler):
     text = filler(13) + "x" * 18 + "\n"
     under, at = (hot_vault({"MEMORY.md": memory}, cap=1000) for memory in (text, "x" + text))
-    before = head(git, under)
-    assert (under.hot.show().size, under.hot.tidy(), head(git, under)) == (669, [], before)
+    before = head(under)
+    assert (under.hot.show().size, under.hot.tidy(), head(under)) == (669, [], before)
     assert at.hot.tidy()
 
 
 def test_the_oldest_move_in_one_commit_and_then_all_is_idle(hot_vault, filler, read, git, on):
     lines = filler(10).splitlines(keepends=True)
     vault = hot_vault({"MEMORY.md": "# Memory\n\n" + "".join(reversed(lines))})
-    before = head(git, vault)
+    before = head(vault)
     planned = vault.hot.tidy(dry_run=True)
-    assert head(git, vault) == before and not git(vault.root, "status", "--short")
+    assert head(vault) == before and is_committed(vault)
     assert vault.hot.show().next == planned == vault.hot.tidy()
     assert read(vault, "MEMORY.md") == "# Memory\n\n" + POINTER + "".join(lines[:4:-1])
     assert read(vault, "context") == "# Context\n\n" + "".join(lines[4::-1])
-    assert git(vault.root, "rev-parse", "HEAD~") == before
-    assert not git(vault.root, "status", "--short")
+    assert git(vault.root, "rev-parse", "HEAD~").encode() == before
+    assert is_committed(vault)
     assert vault.status().ok
     on("2032-01-01")
     assert vault.hot.tidy() == []
@@ -273,10 +270,10 @@ def test_a_write_makes_room_first(hot_vault, filler, read, git):
     assert vault.hot.show().percent <= 55
 
 
-def test_a_write_that_cannot_fit_says_what_to_move_and_moves_nothing(hot_vault, filler, git):
+def test_a_write_that_cannot_fit_says_what_to_move_and_moves_nothing(hot_vault, filler):
     big = "- 2030-01-01: Long " + "story " * 60 + "#pinned\n"
     vault = hot_vault({"MEMORY.md": "- 2030-01-01: Short #pinned\n" + big + filler(3)})
-    before = head(git, vault)
+    before = head(vault)
     with pytest.raises(VaultError, match=r"MEMORY.md:2  2030-01-01: Long story .*; pinned\)") as no:
         vault.hot.add("word " * 50)
     assert "Short" not in str(no.value)
@@ -284,7 +281,7 @@ def test_a_write_that_cannot_fit_says_what_to_move_and_moves_nothing(hot_vault, 
         vault.hot.add("word " * 200)
     with pytest.raises(VaultError, match="looks like a secret"):
         vault.hot.add(f"The token is {TOKEN}")
-    assert head(git, vault) == before and not git(vault.root, "status", "--short")
+    assert head(vault) == before and is_committed(vault)
     vault.hot.unpin("Long story")
     assert any("Long story" in move.text for move in vault.hot.add("word " * 50).moved)
 
