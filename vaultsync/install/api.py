@@ -3,17 +3,15 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Callable
 from dataclasses import replace
-from functools import partial
 from typing import TYPE_CHECKING
 
 from vaultsync.privacy.encryption import COPY_KEY_ADVICE, backup_advice, current_key
-from vaultsync.session.call import Api, Call, Session
-from vaultsync.session.room_audience import audience_and_conversation
+from vaultsync.session.call import Api, Session
+from vaultsync.session.room_audience import in_room
 
 if TYPE_CHECKING:
-    from vaultsync.install.host_files import InstallPlan, Setup
+    from vaultsync.install.host_files import Setup
     from vaultsync.install.services import Installation
 
 
@@ -88,9 +86,9 @@ class InstallApi(Api):
         """
         from vaultsync.install.coding_setup import plan
 
-        audience, _ = audience_and_conversation(self._session, room, audience, None)
-        planner = partial(plan, host=host, project=project, room=room, audience=audience)
-        return _install(self._session, planner, audience, uninstall, dry_run, keep)
+        with self._session.call(audience) as call:
+            setup = plan(in_room(call, room), host, project, uninstall).carry_out(dry_run)
+        return setup if uninstall else _prepare_vault(self._session, setup, keep)
 
     def install_hermes(
         self,
@@ -104,8 +102,9 @@ class InstallApi(Api):
         """Makes this vault the memory provider of the Hermes in `home`, and offers its skills."""
         from vaultsync.install.hermes_setup import plan
 
-        planner = partial(plan, home=home, private_skills=private_skills)
-        return _install(self._session, planner, "owner", uninstall, dry_run, keep)
+        with self._session.call() as call:
+            setup = plan(call, home, private_skills, uninstall).carry_out(dry_run)
+        return setup if uninstall else _prepare_vault(self._session, setup, keep)
 
     def install_openclaw(
         self,
@@ -122,27 +121,14 @@ class InstallApi(Api):
         """
         from vaultsync.install.openclaw_setup import plan
 
-        audience, _ = audience_and_conversation(self._session, room, audience, None)
-        planner = partial(plan, room=room, audience=audience)
-        checked = "owner" if uninstall else audience
-        return _install(self._session, planner, checked, uninstall, dry_run, keep)
+        # The shared audience is refused while the privacy settings are unclear.
+        with self._session.call("owner" if uninstall else audience) as call:
+            setup = plan(in_room(call, room), uninstall).carry_out(dry_run)
+        return setup if uninstall else _prepare_vault(self._session, setup, keep)
 
 
-def _install(
-    session: Session,
-    planner: Callable[[Call, bool], InstallPlan],
-    audience: str,
-    uninstall: bool,
-    dry_run: bool,
-    keep: bool,
-) -> Setup:
-    with session.call(audience) as call:
-        setup = planner(call, uninstall).carry_out(dry_run)
-    return setup if uninstall else replace(setup, notices=_prepare_vault(session, setup, keep))
-
-
-def _prepare_vault(session: Session, setup: Setup, keep: bool) -> list[str]:
-    """Makes the key now, since a hook could not ask anyone to back it up. Returns the notices."""
+def _prepare_vault(session: Session, setup: Setup, keep: bool) -> Setup:
+    """Makes the key now, since a hook could not ask anyone to back it up. Adds the notices."""
     from vaultsync.gate import sentence_encryption
     from vaultsync.memory.episodes.api import TURN_ON, Episodes
 
@@ -160,4 +146,4 @@ def _prepare_vault(session: Session, setup: Setup, keep: bool) -> list[str]:
         notices.append(would if setup.dry_run else Episodes(session).on().summary)
     elif not settings.episodes.keep and (setup.changes or notices):
         notices.append(f"Conversations are not kept in this vault. {TURN_ON}")
-    return notices
+    return replace(setup, notices=notices)

@@ -5,7 +5,7 @@ import os
 import re
 import shlex
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -15,13 +15,12 @@ from vaultsync.errors import VaultError
 from vaultsync.install.host_files import (
     KEEP_AGENT_RUNNING,
     NAME,
-    FileChange,
     HostFile,
     InstallPlan,
     JsonFile,
     audience_options,
+    host_file,
     own_file,
-    read_if_present,
     set_mcp_server,
     skill_file,
 )
@@ -106,13 +105,7 @@ def user_folder(host: str) -> Path:
 
 
 def plan(
-    call: Call,
-    uninstall: bool,
-    *,
-    host: str,
-    project: str | os.PathLike[str] | None,
-    room: str | None,
-    audience: str,
+    call: Call, host: str, project: str | os.PathLike[str] | None, uninstall: bool
 ) -> InstallPlan:
     """One project, or the user, has one vault: installing another replaces the first."""
     if not (layout := LAYOUTS.get(host)):
@@ -122,22 +115,19 @@ def plan(
         raise VaultError(f"{top} is not a folder. Name the one that {layout.title} starts in.")
     folder = top / f".{host}" if top else user_folder(host)
     hooks, servers = _settings_paths(host, folder, top)
-    commands = (
-        _Commands() if uninstall else _commands(call, host, top, audience_options(room, audience))
-    )
-    leftovers, changes = Leftovers(call.session.repo.state_dir), []
+    commands = _Commands() if uninstall else _commands(call, host, top)
+    leftovers, files = Leftovers(call.session.repo.state_dir), []
     if hooks and host == "opencode":
-        changes.append(own_file(hooks, _plugin(commands.hook) if commands.hook else None))
-    for path in dict.fromkeys([servers] if changes or not hooks else [hooks, servers]):
-        edit = partial(_edited, host, path, path == hooks, path == servers)
-        before = read_if_present(path)
-        after = edit(before, commands)
-        if after != before and uninstall:
-            after = leftovers.restored(path, after)
-        elif after != before and edit(before, _Commands()) == before:
-            leftovers.remember(path, before, edit(after, _Commands()))
-        changes.append(FileChange(path, before, after))
-    changes.append(skill_file(folder / "skills", uninstall))
+        files.append(own_file(hooks, None if uninstall else _plugin(commands.hook)))
+    for path in dict.fromkeys([servers] if files or not hooks else [hooks, servers]):
+        edit = partial(_edited, host, path == hooks, path == servers)
+        new = edit(old := host_file(path), commands)
+        if new != old and uninstall:
+            new = replace(new, after=leftovers.restored(path, new.after))
+        elif new != old and edit(old, _Commands()) == old:
+            leftovers.remember(path, old.before, edit(new, _Commands()).after)
+        files.append(new)
+    files.append(skill_file(folder / "skills", uninstall))
     advice = [f"Start {layout.title} anew, so that it reads its settings."]
     if not uninstall:
         advice += [KEEP_AGENT_RUNNING * bool(hooks), layout.advice]
@@ -145,7 +135,7 @@ def plan(
         named = servers if host == "claude" else folder
         advice.append(f"{named} names paths of this machine, so do not commit it.")
         advice.append(layout.project_advice)
-    return InstallPlan(changes, [*filter(None, advice)], prepare=leftovers.save)
+    return InstallPlan(files, [*filter(None, advice)], prepare=leftovers.save)
 
 
 def _settings_paths(host: str, folder: Path, project: Path | None) -> tuple[Path | None, Path]:
@@ -161,8 +151,9 @@ def _settings_paths(host: str, folder: Path, project: Path | None) -> tuple[Path
     return hooks if layout.hooks else None, servers
 
 
-def _commands(call: Call, host: str, project: Path | None, options: list[str]) -> _Commands:
-    root, scope = call.session.repo.root, [] if project else ["--scope=user"]
+def _commands(call: Call, host: str, project: Path | None) -> _Commands:
+    root, options = call.session.repo.root, audience_options(call)
+    scope = [] if project else ["--scope=user"]
     # Cursor does not start a server in the project's folder.
     place = [f"--project={project}"] if project and host == "cursor" else []
     # Python exits with 2 if it cannot start, and to a host a 2 means "erase this prompt".
@@ -176,22 +167,21 @@ def _plugin(hook: str) -> bytes:
 
 
 def _edited(
-    host: str, path: Path, has_hooks: bool, has_servers: bool, data: bytes | None, ours: _Commands
-) -> bytes | None:
+    host: str, has_hooks: bool, has_servers: bool, file: HostFile, ours: _Commands
+) -> HostFile:
     """Returns the file with these commands in the place of any of ours."""
-    server = list(ours.server)
+    path, server = file.path, list(ours.server)
     if path.suffix == ".toml":
-        toml = HostFile(path, data)
-        text = with_table(path, toml.text, "mcp_servers", NAME, partial(_codex_server, server))
-        if text == toml.text:
-            return data
-        return toml.with_text(text if text or path.is_symlink() else None).after
-    file = JsonFile(path, data, strict=not LAYOUTS[host].has_comments)
+        text = with_table(path, file.text, "mcp_servers", NAME, partial(_codex_server, server))
+        if text == file.text:
+            return file
+        return file.with_text(text if text or path.is_symlink() else None)
+    settings = JsonFile(file, strict=not LAYOUTS[host].has_comments)
     if has_hooks:
-        _set_hooks(file, host, ours.hook)
+        _set_hooks(settings, host, ours.hook)
     if has_servers:
-        _set_server(file, host, server)
-    return file.change().after
+        _set_server(settings, host, server)
+    return settings.edited()
 
 
 def _codex_server(command: list[str], entry: dict[str, Any]) -> dict[str, Any]:
@@ -203,13 +193,12 @@ def _codex_server(command: list[str], entry: dict[str, Any]) -> dict[str, Any]:
 
 def _set_hooks(file: JsonFile, host: str, command: str) -> None:
     """Leaves one hook of ours on each event, or none if there is no `command`."""
-    layout, found = LAYOUTS[host], file.values.get("hooks")
+    layout = LAYOUTS[host]
     for event, wanted in CODING_HOSTS[host].hooks.items():
-        ours = _our_hooks(host, found.get(event) if isinstance(found, dict) else None)
+        ours = _our_hooks(host, file.at("hooks").get(event))
         if not (command or ours):
             continue
-        hooks = section(file.path, file.values, "hooks")
-        groups = section(file.path, hooks, event, list)
+        groups = section(file.path, file.at("hooks", make=True), event, list)
         if command and ours:
             # Its place, and a timeout that was changed by hand, are kept.
             ours.pop(0)[1]["command"] = command
@@ -224,9 +213,7 @@ def _set_hooks(file: JsonFile, host: str, command: str) -> None:
             if not group["hooks"]:
                 groups.remove(group)
         if not groups:
-            del hooks[event]
-        if not hooks:
-            del file.values["hooks"]
+            file.remove("hooks", event)
 
 
 def _our_hooks(host: str, groups: object) -> list[tuple[dict[str, Any], dict[str, Any]]]:
@@ -243,14 +230,9 @@ def _our_hooks(host: str, groups: object) -> list[tuple[dict[str, Any], dict[str
 
 def _set_server(file: JsonFile, host: str, command: list[str]) -> None:
     key = "mcp" if host == "opencode" else "mcpServers"
-    if not (command or file.values.get(key)):
-        return
-    servers = section(file.path, file.values, key)
     if not command:
-        servers.pop(NAME, None)
-    else:
-        set_mcp_server(entry := section(file.path, servers, NAME), command)
-        if host == "opencode":
-            entry.update(type="local", command=[entry["command"], *entry.pop("args")])
-    if not servers:
-        del file.values[key]
+        file.remove(key, NAME)
+        return
+    set_mcp_server(entry := file.at(key, NAME, make=True), command)
+    if host == "opencode":
+        entry.update(type="local", command=[entry["command"], *entry.pop("args")])

@@ -2,23 +2,25 @@
 
 import json
 import os
+import shutil
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import asdict, dataclass
+from functools import partial
 from pathlib import Path
 from typing import Any
 
 import yaml
 
+from vaultsync.disk.state_files import bytes_or_empty
 from vaultsync.errors import VaultError
 from vaultsync.install.host_files import (
     KEEP_AGENT_RUNNING,
     NAME,
-    FileChange,
     HostFile,
     InstallPlan,
+    host_file,
     own_file,
-    read_if_present,
     skill_file,
 )
 from vaultsync.notes.edit import yaml_text
@@ -58,7 +60,7 @@ class _Record:
 
 
 def plan(
-    call: Call, uninstall: bool, *, home: str | os.PathLike[str] | None, private_skills: bool
+    call: Call, home: str | os.PathLike[str] | None, private_skills: bool, uninstall: bool
 ) -> InstallPlan:
     """One Hermes home has one vault: installing another replaces the first."""
     root, settings = call.session.repo.root, call.settings
@@ -67,16 +69,16 @@ def plan(
         raise VaultError(f"{home} is not a folder. Name the one that holds Hermes's config.yaml.")
     path, plugin = home / "config.yaml", home / "plugins" / NAME
     record = plugin / "installed.json"
-    earlier, config = _read_record(record), HostFile(path, read_if_present(path))
+    earlier, config = _read_record(record), host_file(path)
     original = without_vault(path, config.text, earlier.undo if earlier else Undo())
-    made_config = config.data is None or bool(earlier and earlier.made_config)
+    made_config = config.before is None or bool(earlier and earlier.made_config)
     if uninstall:
         if earlier and earlier.vault != str(root) and Path(earlier.vault).is_dir():
             raise VaultError(
                 f"This Hermes uses the vault {earlier.vault}, so it was left alone. "
                 "Run this with that vault after -C."
             )
-        changes = [
+        files = [
             config.with_text(None if made_config and not original else original),
             skill_file(home / "skills", remove=True),
             *_shim_files(plugin, remove=True),
@@ -84,7 +86,8 @@ def plan(
         ]
         other = _provider(_parse(path, original))
         advice = [f"Hermes's memory provider is {other}."] if other else []
-        return InstallPlan(changes, [*advice, _RESTART], plugin / "__pycache__")
+        drop_cache = partial(shutil.rmtree, plugin / "__pycache__", ignore_errors=True)
+        return InstallPlan(files, [*advice, _RESTART], prepare=drop_cache)
 
     folders, withheld = _skill_folders(root, settings, private_skills)
     text, undo = with_vault(path, original, list(map(str, folders)))
@@ -96,27 +99,25 @@ def plan(
     # Hermes refuses to open a skill whose name it finds twice.
     own = root / settings.layout.skills / NAME
     has_skill = (own / "SKILL.md").is_file() and (own in folders or own.parent in folders)
-    changes = [
+    files = [
         *_shim_files(plugin, remove=False),
         own_file(record, f"{json.dumps(asdict(installed), indent=2)}\n".encode()),
         skill_file(home / "skills", remove=has_skill),
         config.with_text(text),
     ]
-    return InstallPlan(changes, list(_advice(_provider(values), earlier, root, withheld)))
+    return InstallPlan(files, list(_advice(_provider(values), earlier, root, withheld)))
 
 
 def usual_home() -> Path:
     """Returns the folder that `hermes` would use, which follows `hermes profile use`."""
     home = Path(os.environ.get("HERMES_HOME", "").strip() or "~/.hermes").expanduser()
-    profile = (
-        text_or_empty(read_if_present(home / "active_profile")).strip() if home.is_dir() else ""
-    )
+    profile = text_or_empty(bytes_or_empty(home / "active_profile")).strip()
     chosen = home / "profiles" / profile
     return chosen if profile not in ("", "default") and chosen.is_dir() else home
 
 
 def _read_record(record: Path) -> _Record | None:
-    if (data := read_if_present(record)) is None:
+    if (data := host_file(record).before) is None:
         return None
     try:
         stored = json.loads(data)
@@ -134,7 +135,7 @@ def _read_record(record: Path) -> _Record | None:
         ) from error
 
 
-def _shim_files(plugin: Path, *, remove: bool) -> Iterator[FileChange]:
+def _shim_files(plugin: Path, *, remove: bool) -> Iterator[HostFile]:
     """Hermes loads every module in the folder, so those of another version must go."""
     files = {file.name: file for file in (shipped("hooks") / "hermes").iterdir() if file.is_file()}
     for name in sorted(files.keys() | {file.name for file in plugin.glob("*.py")}):

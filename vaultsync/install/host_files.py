@@ -1,20 +1,20 @@
 """What the installers share: a plan of changes to a host's files, which is shown or carried out."""
 
 import os
-import shutil
 from collections.abc import Callable
 from contextlib import suppress
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from difflib import unified_diff
 from pathlib import Path
 from typing import Any
 
 from vaultsync.disk.atomic_write import overwrite, remove_if_unchanged, swap_in, temp_file_beside
 from vaultsync.errors import VaultError, os_errors_explained
-from vaultsync.install.json_edits import values_in, with_values
+from vaultsync.install.json_edits import section, values_in, with_values
 from vaultsync.notes.encoding import encode_like, split_lines
 from vaultsync.privacy.secrets import mask
 from vaultsync.resources import shipped
+from vaultsync.session.call import Call
 from vaultsync.store.files import text_of, text_or_empty
 
 NAME = "vaultsync"
@@ -44,63 +44,78 @@ class Setup:
 
 
 @dataclass(frozen=True)
-class FileChange:
-    """None stands for no file. No diff is shown of a file that is wholly `ours`."""
+class HostFile:
+    """A file as it is and as it shall be. None stands for no file.
+
+    No diff is shown of a file that is wholly `ours`.
+    """
 
     path: Path
     before: bytes | None
     after: bytes | None
     ours: bool = False
 
+    @property
+    def text(self) -> str:
+        return text_of(str(self.path), self.after)
+
+    def with_text(self, text: str | None) -> "HostFile":
+        """The file keeps its encoding and line endings. None removes it."""
+        return replace(self, after=None if text is None else encode_like(self.after or b"", text))
+
 
 @dataclass(frozen=True)
 class InstallPlan:
-    """The `changes` are made in order, after the `cache_folder` is deleted and `prepare` run."""
+    """The `files` are changed in order, after `prepare` has run."""
 
-    changes: list[FileChange]
+    files: list[HostFile]
     advice: list[str]
-    cache_folder: Path | None = None
     prepare: Callable[[], None] = lambda: None
 
     def carry_out(self, dry_run: bool) -> Setup:
-        needed = [change for change in self.changes if change.before != change.after]
+        changes = [file for file in self.files if file.before != file.after]
         if not dry_run:
-            if self.cache_folder:
-                shutil.rmtree(self.cache_folder, ignore_errors=True)
             with os_errors_explained():
                 self.prepare()
-                for change in needed:
+                for change in changes:
                     _apply(change)
-        return Setup(dry_run, list(map(_describe, needed)), self.advice)
+        return Setup(dry_run, list(map(_describe, changes)), self.advice)
 
 
-class HostFile:
-    """A text file of the host's, as it was read."""
+class JsonFile:
+    """Edit its values in place, then ask for the `edited` file."""
 
-    def __init__(self, path: Path, data: bytes | None) -> None:
-        self.path, self.data = path, data
-        self.text = text_of(str(path), self.data)
+    def __init__(self, file: HostFile, *, strict: bool) -> None:
+        self.path, self._file = file.path, file
+        self.values = values_in(file.path, file.text, strict=strict)
+        self._original = values_in(file.path, file.text, strict=strict)
 
-    def with_text(self, text: str | None) -> FileChange:
-        """The file keeps its encoding and line endings. None removes it."""
-        after = None if text is None else encode_like(self.data or b"", text)
-        return FileChange(self.path, self.data, after)
+    def at(self, *keys: str, make: bool = False) -> dict[str, Any]:
+        """Returns the object under those keys. A missing one is empty, and is added with `make`."""
+        path, values = self._resolved(self.path, self.values)
+        for key in keys:
+            if not make and not isinstance(values.get(key), dict):
+                return {}
+            path, values = self._resolved(path, section(path, values, key))
+        return values
 
+    def _resolved(self, path: Path, values: dict[str, Any]) -> tuple[Path, dict[str, Any]]:
+        """For a host in whose settings an object may stand for another file."""
+        return path, values
 
-class JsonFile(HostFile):
-    """Edit its `values` in place, then ask for the `change`."""
+    def remove(self, *keys: str) -> None:
+        """Removes the value under those keys, and the objects that held nothing else."""
+        if self.at(*keys[:-1]).pop(keys[-1], None) is not None:
+            for end in range(len(keys) - 1, 0, -1):
+                if (holder := self.at(*keys[: end - 1])).get(keys[end - 1]) == {}:
+                    del holder[keys[end - 1]]
 
-    def __init__(self, path: Path, data: bytes | None, *, strict: bool) -> None:
-        super().__init__(path, data)
-        self.values = values_in(path, self.text, strict=strict)
-        self._original = values_in(path, self.text, strict=strict)
-
-    def change(self, *, remove_if_empty: bool = True) -> FileChange:
+    def edited(self, *, remove_if_empty: bool = True) -> HostFile:
         if self.values == self._original:
-            return FileChange(self.path, self.data, self.data)
-        text = with_values(self.text, self.values)
+            return self._file
+        text = with_values(self._file.text, self.values)
         is_removed = remove_if_empty and text.strip() == "{}" and not self.path.is_symlink()
-        return self.with_text(None if is_removed else text)
+        return self._file.with_text(None if is_removed else text)
 
 
 def set_mcp_server(entry: dict[str, Any], command: list[str]) -> None:
@@ -110,27 +125,29 @@ def set_mcp_server(entry: dict[str, Any], command: list[str]) -> None:
     entry.update(command=command[0], args=command[1:])
 
 
-def audience_options(room: str | None, audience: str) -> list[str]:
-    return [*([f"--room={room}"] if room else []), f"--audience={audience}"]
+def audience_options(call: Call) -> list[str]:
+    """Gives a hook or a server the room and the audience of this call."""
+    return [*([f"--room={call.room}"] if call.room else []), f"--audience={call.audience.name}"]
 
 
-def read_if_present(path: Path) -> bytes | None:
+def host_file(path: Path) -> HostFile:
+    data = None
     with os_errors_explained(), suppress(FileNotFoundError):
-        return path.read_bytes()
-    return None
+        data = path.read_bytes()
+    return HostFile(path, data, data)
 
 
-def own_file(path: Path, data: bytes | None) -> FileChange:
-    return FileChange(path, read_if_present(path), data, ours=True)
+def own_file(path: Path, data: bytes | None) -> HostFile:
+    return replace(host_file(path), after=data, ours=True)
 
 
-def skill_file(skills_folder: Path, remove: bool) -> FileChange:
+def skill_file(skills_folder: Path, remove: bool) -> HostFile:
     """Adds or removes the skill that teaches the filing rules."""
     data = None if remove else (shipped("hooks") / "skill" / "SKILL.md").read_bytes()
     return own_file(skills_folder / NAME / "SKILL.md", data)
 
 
-def _apply(change: FileChange) -> None:
+def _apply(change: HostFile) -> None:
     # Settings are often links into a repository of dotfiles, and must stay so.
     file, before, after = Path(os.path.realpath(change.path)), change.before, change.after
 
@@ -152,7 +169,7 @@ def _apply(change: FileChange) -> None:
         raise VaultError(f"{change.path} was saved by another program meanwhile. Run this again.")
 
 
-def _describe(change: FileChange) -> ChangedFile:
+def _describe(change: HostFile) -> ChangedFile:
     action = "create" if change.before is None else "remove" if change.after is None else "edit"
     if change.ours:
         return ChangedFile(change.path, action, "")

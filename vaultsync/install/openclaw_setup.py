@@ -12,16 +12,15 @@ from vaultsync.errors import VaultError
 from vaultsync.install.host_files import (
     KEEP_AGENT_RUNNING,
     NAME,
-    FileChange,
+    HostFile,
     InstallPlan,
     JsonFile,
     audience_options,
+    host_file,
     own_file,
-    read_if_present,
     set_mcp_server,
     skill_file,
 )
-from vaultsync.install.json_edits import section
 from vaultsync.resources import shipped, vaultsync_command
 from vaultsync.session.call import Call
 
@@ -33,23 +32,14 @@ _FOLDER_VARIABLES = ("XDG_CONFIG_HOME", "XDG_CACHE_HOME", "XDG_DATA_HOME", "XDG_
 _Values = dict[str, Any]
 
 
-class _Config:
+class _Config(JsonFile):
     """openclaw.json, and the files that it includes as whole sections."""
 
     def __init__(self, path: Path) -> None:
-        self._main = JsonFile(path, read_if_present(path), strict=False)
-        self._files = {path: self._main}
+        super().__init__(host_file(path), strict=False)
+        self._files: dict[Path, JsonFile] = {path: self}
 
-    def at(self, *keys: str, make: bool = False) -> _Values:
-        """Returns the object under those keys. A missing one is empty, and is added with `make`."""
-        path, values = self._follow_includes(self._main.path, self._main.values)
-        for key in keys:
-            if not make and not isinstance(values.get(key), dict):
-                return {}
-            path, values = self._follow_includes(path, section(path, values, key))
-        return values
-
-    def _follow_includes(self, path: Path, values: _Values) -> tuple[Path, _Values]:
+    def _resolved(self, path: Path, values: _Values) -> tuple[Path, _Values]:
         seen = {path}
         while values.keys() == {_INCLUDE} and isinstance(values[_INCLUDE], str):
             file = Path(os.path.normpath(path.parent / values[_INCLUDE]))
@@ -58,22 +48,15 @@ class _Config:
                 raise VaultError(f"{path} includes {file}, which {cause}. Mend it, and try again.")
             seen.add(file)
             if file not in self._files:
-                self._files[file] = JsonFile(file, read_if_present(file), strict=False)
+                self._files[file] = JsonFile(host_file(file), strict=False)
             path, values = file, self._files[file].values
         return path, values
 
-    def remove(self, *keys: str) -> None:
-        """Removes the value under those keys, and the objects that held nothing else."""
-        if self.at(*keys[:-1]).pop(keys[-1], None) is not None:
-            for end in range(len(keys) - 1, 0, -1):
-                if (holder := self.at(*keys[: end - 1])).get(keys[end - 1]) == {}:
-                    del holder[keys[end - 1]]
-
-    def changes(self) -> list[FileChange]:
-        return [file.change(remove_if_empty=file is self._main) for file in self._files.values()]
+    def all_edited(self) -> list[HostFile]:
+        return [file.edited(remove_if_empty=file is self) for file in self._files.values()]
 
 
-def plan(call: Call, uninstall: bool, *, room: str | None, audience: str) -> InstallPlan:
+def plan(call: Call, uninstall: bool) -> InstallPlan:
     """One OpenClaw has one vault: installing another replaces the first."""
     root, (folder, path) = call.session.repo.root, locate()
     config, plugin = _Config(path), folder / "extensions" / NAME
@@ -81,18 +64,18 @@ def plan(call: Call, uninstall: bool, *, room: str | None, audience: str) -> Ins
     if uninstall:
         _remove_vault(config)
         # In this order, the settings never name a plugin that is not there.
-        changes = [*config.changes(), *_plugin_files(plugin, None)]
+        files = [*config.all_edited(), *_plugin_files(plugin, None)]
     else:
-        if audience == "owner" and config.at("channels"):
+        if call.audience.is_owner and config.at("channels"):
             raise VaultError(
                 "One MCP server answers every chat of this OpenClaw, so it cannot be the owner's. "
                 "Leave out `--audience owner`: the plugin's own tools already reach private "
                 "memory in your own chats."
             )
-        _add_vault(config, root, audience_options(room, audience))
-        changes = [*_plugin_files(plugin, _tools(root)), *config.changes()]
+        _add_vault(config, root, audience_options(call))
+        files = [*_plugin_files(plugin, _tools(root)), *config.all_edited()]
         advice += _advice(config, root)
-    return InstallPlan([*changes, skill_file(folder / "skills", uninstall)], advice)
+    return InstallPlan([*files, skill_file(folder / "skills", uninstall)], advice)
 
 
 def locate() -> tuple[Path, Path]:
@@ -158,7 +141,7 @@ def _tools(root: Path) -> list[_Values]:
         ) from None
 
 
-def _plugin_files(folder: Path, tools: list[_Values] | None) -> list[FileChange]:
+def _plugin_files(folder: Path, tools: list[_Values] | None) -> list[HostFile]:
     """OpenClaw takes only the tools that a manifest names, so they are written down here."""
     files = {
         file.name: file.read_bytes() for file in sorted(shipped("hooks").glob("openclaw/*.js*"))
