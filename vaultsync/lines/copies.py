@@ -1,7 +1,7 @@
 """What vaultsync has made of a sentence, and who else says it."""
 
 from collections import defaultdict
-from collections.abc import Collection, Iterable
+from collections.abc import Collection
 from dataclasses import dataclass, field
 from functools import partial
 
@@ -10,7 +10,7 @@ from vaultsync.language.words import weighed_stems
 from vaultsync.lines.stored_lines import StoredNote
 from vaultsync.memory.facts.fact_cache import current_facts
 from vaultsync.memory.facts.fact_set import FactRecord
-from vaultsync.notes.stored_sentences import Sentence, without_sentences
+from vaultsync.notes.stored_sentences import without_sentences
 from vaultsync.privacy.audience import is_under
 from vaultsync.privacy.encryption import load_keys
 from vaultsync.session.call import Call
@@ -60,7 +60,3 @@ def without_digested(copies: Copies) -> dict[str, Edit]:
 
 def _without_words(words: set[str], text: str) -> str:
     return without_sentences(text, load_keys(), lambda one: one.words in words, set())
-
-
-def without(sentences: Iterable[Sentence], text: str) -> str:
-    return without_sentences(text, load_keys(), set(sentences).__contains__, set())

@@ -11,8 +11,8 @@ from vaultsync.gate.personal_sentences import personal_category
 from vaultsync.gate.redaction import Redacted, redact
 from vaultsync.gate.sentence_encryption import SentenceEncrypter
 from vaultsync.language.words import weighed_stems
-from vaultsync.lines.copies import copies_of, has_any, without, without_digested
-from vaultsync.lines.stored_lines import StoredNote
+from vaultsync.lines.copies import copies_of, has_any, without_digested
+from vaultsync.lines.stored_lines import StoredLine
 from vaultsync.memory.facts import fact_changes
 from vaultsync.memory.facts.api import Facts
 from vaultsync.memory.facts.fact_cache import current_facts
@@ -25,7 +25,8 @@ from vaultsync.notes.encoding import one_line
 from vaultsync.notes.episode_format import Message, Voice
 from vaultsync.notes.inert import escape_markup
 from vaultsync.notes.parse import is_marked_private, parse_note
-from vaultsync.notes.stored_sentences import Sentence
+from vaultsync.notes.stored_sentences import Sentence, without_sentences
+from vaultsync.privacy.encryption import load_keys
 from vaultsync.privacy.secrets import mask
 from vaultsync.session.call import Call
 from vaultsync.statements.extract import extract
@@ -44,62 +45,56 @@ class LineChange:
     held: Problem | None = None
 
 
-def correct(
-    call: Call, facts: Facts, note: StoredNote, line: int, old: Sentence, text: str
-) -> LineChange:
-    if note.holds_facts:
-        return _correct_fact(call, facts, note, line, old, text)
+def correct(call: Call, facts: Facts, old: StoredLine, text: str) -> LineChange:
+    if (note := old.note).holds_facts:
+        return _correct_fact(call, facts, old, text)
     require_writable(call, note.path)
     gate = Gate(call)
     words = gate.plain_sentence(text)
     if load_forgotten(call.session.repo.root).is_in_message(text) and note.messages:
         raise VaultError("That was forgotten, so it is not written. To keep it, say it anew.")
-    if message := note.message_at(line):
-        return _correct_said(call, facts, note, message, line, old, one_line(text))
-    if old.is_field:
+    if message := old.message:
+        return _correct_said(call, facts, old, message, one_line(text))
+    if old.sentence.is_field:
         raise VaultError(f"That is a field of {note.path}. Change it in your editor.")
-    stored = gate.hidden(_with_its_neighbours(note, old, words), personal=bool(old.ciphertext))
-    if not (is_marked_private(old.block) or parse_note(note.path, note.text).private):
+    stored = gate.hidden(_with_its_neighbours(old, words), personal=bool(old.sentence.ciphertext))
+    if not (is_marked_private(old.sentence.block) or parse_note(note.path, note.text).private):
         stored = gate.marked(stored)
-    edit = partial(_replaced, line, old, stored)
+    edit = partial(_replaced, old, stored)
     saved, _ = write_within_cap(call.renewed(), {note.path: edit}, "line: correct")
     return LineChange(words, held=saved.held)
 
 
-def _correct_fact(
-    call: Call, facts: Facts, note: StoredNote, line: int, old: Sentence, text: str
-) -> LineChange:
-    if not (record := current_facts(call).at.get((note.path, line))):
-        raise VaultError(f"Line {line} of {note.path} is no fact. Change it in your editor.")
-    own = (one for number, one in note.sentences if number == line)
+def _correct_fact(call: Call, facts: Facts, old: StoredLine, text: str) -> LineChange:
+    path, number = old.note.path, old.number
+    if not (record := current_facts(call).at.get((path, number))):
+        raise VaultError(f"Line {number} of {path} is no fact. Change it in your editor.")
+    own = (one for one in old.note.lines if one.number == number)
     saved = facts.correct(record.id, " ".join(text if one == old else one.words for one in own))
     return LineChange(saved.text, also=[saved.notice] if saved.notice else [], held=saved.held)
 
 
 def _correct_said(
-    call: Call,
-    facts: Facts,
-    note: StoredNote,
-    message: Message,
-    line: int,
-    old: Sentence,
-    text: str,
+    call: Call, facts: Facts, old: StoredLine, message: Message, text: str
 ) -> LineChange:
     """A copy is outdated if it has a word that the correction drops. If that drops none, as by
     adding a "not", every copy is."""
-    new = _redacted(call, text, old)
+    note, new = old.note, _redacted(call, text, old.sentence)
     dropped = weighed_stems(old.words).keys() - weighed_stems(new.text).keys()
-    copies = copies_of(call, note, range(line, line + 1), old.words, dropped)
-    echoes = _echoes(note, message, dropped or set(weighed_stems(old.words)), not dropped)
-    quotes = note.quotes_of(line, old, read_portrait(call))
+    copies = copies_of(call, note, range(old.number, old.number + 1), old.words, dropped)
+    echoes = [] if message.voice == Voice.ASSISTANT else _echoes(old, dropped)
+    quotes = old.quotes(read_portrait(call))
     quotes = [one for one in quotes if one.is_pinned or has_any(one.words, dropped)]
 
-    whole = _redacted(call, _with_its_neighbours(note, old, text), old)
-    is_code = any(number == line and code for number, _, code in message.numbered_lines())
+    whole = _redacted(call, _with_its_neighbours(old, text), old.sentence)
+    is_code = any(number == old.number and code for number, _, code in message.numbered_lines())
     stored = _stored(call, whole, is_code)
-    edits = without_digested(copies)
-    edits[note.path] = lambda now: without(echoes, _replaced(line, old, stored, now))
-    held = call.renewed().write(edits, "line: correct").held
+
+    def edit(now: str) -> str:
+        corrected = _replaced(old, stored, now)
+        return without_sentences(corrected, load_keys(), echoes.__contains__, set())
+
+    held = call.renewed().write(without_digested(copies) | {note.path: edit}, "line: correct").held
 
     also = [f"Taken out of the reply: {mask(one.words)}" for one in echoes]
     if quotes:
@@ -126,32 +121,33 @@ def _stored(call: Call, new: Redacted, is_code: bool) -> str:
     return stored
 
 
-def _with_its_neighbours(note: StoredNote, old: Sentence, words: str) -> str:
+def _with_its_neighbours(old: StoredLine, words: str) -> str:
     """Sentences that share a ciphertext can only be replaced together."""
-    if old.parts == 1:
+    if (sentence := old.sentence).parts == 1:
         return words
-    own = (one for _, one in note.sentences if (one.block, one.span) == (old.block, old.span))
-    return " ".join(words if one == old else one.words for one in own)
+    every = (line.sentence for line in old.note.lines)
+    own = (one for one in every if (one.block, one.span) == (sentence.block, sentence.span))
+    return " ".join(words if one == sentence else one.words for one in own)
 
 
-def _replaced(line: int, old: Sentence, stored: str, text: str) -> str:
-    first = line - old.block.count("\n", 0, old.span[0])
+def _replaced(old: StoredLine, stored: str, text: str) -> str:
+    block, (start, end) = old.sentence.block, old.sentence.span
+    first = old.number - block.count("\n", 0, start)
     at = sum(len(above) + 1 for above in text.split("\n")[: first - 1])
-    if not text.startswith(old.block, at):
+    if not text.startswith(block, at):
         raise StaleError("That line has just been changed, so nothing was done.")
-    return text[: at + old.span[0]] + stored + text[at + old.span[1] :]
+    return text[: at + start] + stored + text[at + end :]
 
 
-def _echoes(note: StoredNote, said: Message, stems: set[str], needs_most: bool) -> list[Sentence]:
-    """The sentences of the replies that repeat the outdated words."""
-    replies = [one for one in note.exchange_at(said.line) if one.line > said.line]
-    least = len(stems) / 2 if needs_most else 0
+def _echoes(old: StoredLine, dropped: set[str]) -> list[Sentence]:
+    """The sentences of the replies that repeat a dropped word, or else most of the old ones."""
+    stems, replies = dropped or set(weighed_stems(old.words)), old.exchange()[1:]
+    least = 0 if dropped else len(stems) / 2
     return [
-        sentence
-        for line, sentence in note.sentences
-        if said.voice != Voice.ASSISTANT
-        and any(reply.line <= line <= reply.end_line for reply in replies)
-        and len(stems & weighed_stems(sentence.words).keys()) > least
+        line.sentence
+        for line in old.note.lines
+        if any(reply.line <= line.number <= reply.end_line for reply in replies)
+        and len(stems & weighed_stems(line.words).keys()) > least
     ]
 
 

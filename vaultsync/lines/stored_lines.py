@@ -1,8 +1,9 @@
 """Reads the sentences of a note as lines of memory, and finds those that a block has quoted."""
 
 from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cache, cached_property
 from typing import Literal
 
 from vaultsync.errors import MissingError, StaleError
@@ -50,55 +51,68 @@ class StoredNote:
         self.holds_facts = self.path in call.settings.layout.fact_files
 
     @cached_property
-    def sentences(self) -> list[tuple[int, Sentence]]:
-        """Each with its line. What this device cannot decrypt is left out."""
+    def lines(self) -> list["StoredLine"]:
+        """What this device cannot decrypt is left out."""
         found = (
-            (line, replace(one, is_field=True) if line <= self._front_end else one)
+            StoredLine(self, line, replace(one, is_field=True) if line <= self._front_end else one)
             for line, one in sentences_in(self.text, load_keys())
         )
-        return [(line, one) for line, one in found if one.words and not self._is_framing(one)]
+        return [line for line in found if line.words and not self._is_framing(line.sentence)]
 
     def _is_framing(self, sentence: Sentence) -> bool:
         is_a_fence = sentence.words.startswith(("```", "~~~"))
         return is_a_fence or (sentence.is_field and bool(self.messages))
 
-    def find(self, line: int, seen: str) -> Sentence:
-        for number, sentence in self.sentences:
-            if number == line and mask(sentence.words).split() == seen.split():
-                return sentence
-        raise StaleError(f"Line {line} of {self.path} has changed or gone, so nothing was done.")
+    def find(self, number: int, seen: str) -> "StoredLine":
+        for line in self.lines:
+            if line.number == number and mask(line.words).split() == seen.split():
+                return line
+        raise StaleError(f"Line {number} of {self.path} has changed or gone, so nothing was done.")
 
-    def message_at(self, line: int) -> Message | None:
-        return next((one for one in self.messages if one.line <= line <= one.end_line), None)
 
-    def exchange_at(self, line: int) -> list[Message]:
-        """A message with the replies to it."""
+@dataclass(frozen=True)
+class StoredLine:
+    """One sentence, on the line of its note that has this `number`."""
+
+    note: StoredNote
+    number: int
+    sentence: Sentence
+
+    @property
+    def words(self) -> str:
+        return self.sentence.words
+
+    @property
+    def message(self) -> Message | None:
+        """The message that it is part of, if it was said."""
+        messages = self.note.messages
+        return next((one for one in messages if one.line <= self.number <= one.end_line), None)
+
+    def exchange(self) -> list[Message]:
+        """The question that it is part of or answers, with the replies to that."""
         exchange: list[Message] = []
-        for message in self.messages:
-            if message.voice != Voice.ASSISTANT and message.line > line:
+        for message in self.note.messages:
+            if message.voice != Voice.ASSISTANT and message.line > self.number:
                 break
             exchange = [*exchange, message] if message.voice == Voice.ASSISTANT else [message]
         return exchange
 
-    def quotes_of(self, line: int, sentence: Sentence, portrait: list[Line]) -> list[Line]:
+    def quotes(self, portrait: list[Line]) -> list[Line]:
         """The lines of the portrait that are made of this sentence, or of a clause of it."""
-        message = self.message_at(line)
-        quotes = (one for one in portrait if message and one.source == (self.path, message.id))
-        return [one for one in quotes if _overlap(sentence.words, one.words)]
+        message = self.message
+        quotes = (one for one in portrait if message and one.source == (self.note.path, message.id))
+        return [one for one in quotes if _overlap(self.words, one.words)]
 
-    def as_line(self, line: int, sentence: Sentence, portrait: list[Line]) -> MemoryLine:
-        plain = MemoryLine(
-            self.path, line, mask(sentence.words), "field" if sentence.is_field else "note"
-        )
-        if not (message := self.message_at(line)):
-            return replace(plain, kind="fact") if self.holds_facts else plain
-        return replace(
-            plain,
-            kind="said",
-            speaker="Me" if message.voice == Voice.USER else message.speaker,
-            scope=message.scope or self.scope,
-            pinned=any(one.is_pinned for one in self.quotes_of(line, sentence, portrait)),
-        )
+    def shown(self, portrait: list[Line]) -> MemoryLine:
+        path, text = self.note.path, mask(self.words)
+        if message := self.message:
+            speaker = "Me" if message.voice == Voice.USER else message.speaker
+            scope = message.scope or self.note.scope
+            is_pinned = any(one.is_pinned for one in self.quotes(portrait))
+            return MemoryLine(path, self.number, text, "said", speaker, scope, is_pinned)
+        if self.note.holds_facts:
+            return MemoryLine(path, self.number, text, "fact")
+        return MemoryLine(path, self.number, text, "field" if self.sentence.is_field else "note")
 
 
 def _overlap(*texts: str) -> bool:
@@ -111,44 +125,38 @@ class SourceFinder:
 
     def __init__(self, call: Call, portrait: list[Line]) -> None:
         self._call, self._portrait = call, portrait
-        self._notes: dict[str, StoredNote | None] = {}
+        self._note = cache(self._read)
 
-    def _note(self, path: str) -> StoredNote | None:
-        if path not in self._notes:
-            try:
-                self._notes[path] = StoredNote(self._call, path) if path else None
-            except MissingError:
-                self._notes[path] = None
-        return self._notes[path]
+    def _read(self, path: str) -> StoredNote | None:
+        with suppress(MissingError):
+            return StoredNote(self._call, path) if path else None
+        return None
 
     def __call__(self, given: GivenLine) -> list[MemoryLine]:
-        found = self._said_for(given) if given.path == self._call.settings.layout.portrait else ()
-        return list(dict.fromkeys(found)) or list(dict.fromkeys(self._quoted_in(given)))
+        is_of_portrait = given.path == self._call.settings.layout.portrait
+        found = (is_of_portrait and list(self._said_for(given))) or self._quoted_in(given)
+        return list(dict.fromkeys(line.shown(self._portrait) for line in found))
 
-    def _said_for(self, given: GivenLine) -> Iterator[MemoryLine]:
+    def _said_for(self, given: GivenLine) -> Iterator[StoredLine]:
         """A line of the portrait is mended where it was said, or recall would give that again."""
         shown = plain_wording(given.text)
         for quote in self._portrait:
             is_shown = plain_wording(quote.words) in shown
             if is_shown and quote.source and (note := self._note(quote.source[0])):
-                yield from (
-                    note.as_line(line, sentence, self._portrait)
-                    for line, sentence in note.sentences
-                    if note.quotes_of(line, sentence, [quote])
-                )
+                yield from (line for line in note.lines if line.quotes([quote]))
 
-    def _quoted_in(self, given: GivenLine) -> Iterator[MemoryLine]:
+    def _quoted_in(self, given: GivenLine) -> Iterator[StoredLine]:
         if not (note := self._note(given.path)):
             return
         shown = plain_wording(given.text)
-        for line, sentence in note.sentences:
-            if note.messages and given.line and abs(line - given.line) > _NEAR_LINES:
+        for line in note.lines:
+            if note.messages and given.line and abs(line.number - given.line) > _NEAR_LINES:
                 continue
-            own = plain_wording(sentence.words)
-            is_quoted = own in shown and is_telling(own) and not sentence.is_scaffold
-            if line == given.line and not is_quoted:
+            own = plain_wording(line.words)
+            is_quoted = own in shown and is_telling(own) and not line.sentence.is_scaffold
+            if line.number == given.line and not is_quoted:
                 opening = " ".join(own.split()[:_OPENING_WORDS])
                 is_quoted = own in shown or ("…" in given.text and f" {opening} " in shown)
                 is_quoted |= any(plain_wording(quote) in own for quote in given.quotes)
             if is_quoted:
-                yield note.as_line(line, sentence, self._portrait)
+                yield line
