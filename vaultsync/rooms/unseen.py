@@ -264,17 +264,6 @@ def last_head(database: Connection, room: Room) -> str | None:
     return next((row[0] for row in database.execute(query, (room.key, room.audience))), None)
 
 
-def load_answer(database: Connection, room: Room, request: str) -> str | None:
-    query = "SELECT unseal(news) FROM answers WHERE room = ? AND id = ?"
-    key = f"{room.key}/{room.audience}"
-    return next((row[0] for row in database.execute(query, (key, request))), None)
-
-
-def store_answer(database: Connection, room: Room, request: str, news: str, at: float) -> None:
-    row = f"{room.key}/{room.audience}", request, news, at
-    database.execute("INSERT OR IGNORE INTO answers VALUES (?, ?, seal(?), ?)", row)
-
-
 def _changed_only_by(repo: Repository, room: Room, since: str, paths: Collection[str]) -> set[str]:
     """Returns the paths that only this room has changed, outside the commit `since` and its past.
 
