@@ -5,7 +5,7 @@ import sys
 import pytest
 
 from tests.helpers import wait_until
-from vaultsync.chat.transcripts import read_transcript
+from vaultsync.chat.transcripts import stored_transcripts
 from vaultsync.store.database import opened
 from vaultsync.store.repository import Repository
 from vaultsync.store.writes.vault_lock import vault_locked
@@ -31,7 +31,7 @@ def failures(vault):
 
 
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])
-def test_a_transcript_gives_only_what_was_said(encoding):
+def test_a_transcript_gives_only_what_was_said(encoding, tmp_path):
     lines = [
         line("user", "hello", "1", timestamp="2026-01-31T07:00:00.000Z"),
         *(line("user", "no", flag, **{flag: True}) for flag in ("isMeta", "isSidechain")),
@@ -50,7 +50,8 @@ def test_a_transcript_gives_only_what_was_said(encoding):
         queued("no", "13", isMeta=True),
         '[]\n{"type": "user", "message": 3}\n{"type": "us',
     ]
-    found = read_transcript("".join(lines).replace("\n", "\r\n").encode(encoding))
+    (file := tmp_path / "t.jsonl").write_text("".join(lines), encoding, newline="\r\n")
+    found = next(stored_transcripts("claude", file)).messages
     said = [("hello", "1"), ("café", "7"), ("hi", "8"), ("meanwhile", "10")]
     assert [(message.text, message.uuid) for message in found] == said
     assert found[0].time.hour == 7 and found[2].role == "assistant"

@@ -20,7 +20,7 @@ from vaultsync.chat.conversation import (
 from vaultsync.chat.forget_requests import carry_out, notice_if_unsure, release_said_anew
 from vaultsync.chat.gist import save_gist
 from vaultsync.chat.host_memory import mirror_write
-from vaultsync.chat.intake import is_recording, points_for_gist, take_in
+from vaultsync.chat.intake import points_for_gist, take_in
 from vaultsync.chat.memory_block import Preview, memory_block, preview_block
 from vaultsync.chat.participants import (
     Origin,
@@ -96,45 +96,22 @@ class Conversations(Api):
         If the owner asks to have something forgotten, that is hidden now, and the block says so.
         """
 
-        def answer(characters: int | None) -> str:
+        def answer() -> str:
             with self._call_in(where, is_new_message=True) as (call, conversation):
-                request = hashed(conversation.key, id) if id else None
-                text, notice, asked = own_text(message), "", None
-                if conversation.participant.is_owner and not conversation.participant.is_unattended:
-                    said = Message(OWNER, text, (), message)
-                    if asked := request_in(text, call.sentence_vectors, call.project):
-                        if is_unrecorded():
-                            raise DiskFullError("The disk is full. Free some space and ask again.")
-                        text, notice = "", carry_out(call, conversation, said, asked)
-                    else:
-                        notice = notice_if_unsure(call, text)
-                        has_record = load_forgotten(call.session.repo.root)
-                        if has_record and not is_unrecorded() and is_recording(call, conversation):
-                            release_said_anew(call, conversation, said)
+                text, notice, may_record = _before_recall(call, conversation, message)
+                size = characters
                 if notice and characters:
-                    characters = max(characters - len(notice) - 1, _LEAST_ROOM)
-                may_record = (
-                    conversation.participant.is_owner
-                    and not (asked or OffTheRecord().leaves_out(message))
-                    and is_recording(call, conversation)
-                )
+                    size = max(characters - len(notice) - 1, _LEAST_ROOM)
+                request = hashed(conversation.key, id) if id else None
                 block = memory_block(
-                    call,
-                    conversation,
-                    text,
-                    request,
-                    injected,
-                    keeps,
-                    characters,
-                    until,
-                    may_record,
+                    call, conversation, text, request, injected, keeps, size, until, may_record
                 )
                 return "\n".join(filter(None, (notice, block)))
 
         # A plain `git pull` may have brought a record, and room news may still have its text.
         if has_unapplied_record(self._session.repo):
             settle_quietly(self._session)
-        return despite_a_full_disk(lambda: answer(characters))
+        return despite_a_full_disk(answer)
 
     def preview(self, message: str, *, project: str | None = None) -> Preview:
         """What `prompt` would give the owner in a new conversation, less a room's news.
@@ -221,8 +198,7 @@ class Conversations(Api):
                 take_in(conversation, parsed, "compaction", only=new)
             finally:
                 early = (message for message in parsed[-_MOST_EARLY_MESSAGES:] if message in new)
-                with conversation.marks() as marks:
-                    marks.add(Mark.EARLY, (message.text_hash for message in early))
+                conversation.mark(Mark.EARLY, (message.text_hash for message in early))
                 points = points_for_gist(conversation, parsed, is_owner_only)
                 with self._session.call(sender.audience) as call:
                     report = save_gist(call, conversation, points, private=was_private)
@@ -236,7 +212,7 @@ class Conversations(Api):
         Returns False if it is not the owner's turn, or if the conversation is not being recorded.
         """
         with self._call_in(where) as (call, conversation):
-            is_wanted = action == "remove" or is_recording(call, conversation)
+            is_wanted = action == "remove" or conversation.is_recording(call.settings.episodes)
             sender = conversation.participant
             if sender.is_unattended or not (sender.is_owner and is_wanted):
                 return False
@@ -296,6 +272,26 @@ class Conversations(Api):
                 marks.save_origin(origin, call.sure_time())
                 marks.add(Mark.PARTICIPANT, present - marks.get(Mark.PARTICIPANT))
             yield call, Conversation(self._session, key, sender)
+
+
+def _before_recall(call: Call, conversation: Conversation, raw: str) -> tuple[str, str, bool]:
+    """Forgets what the owner asks to have forgotten, and releases what they say anew.
+
+    Returns the text to look up, a notice for the assistant, and whether it may be recorded.
+    """
+    text, sender = own_text(raw), conversation.participant
+    if sender.is_unattended or not sender.is_owner:
+        return text, "", False
+    said = Message(OWNER, text, (), raw)
+    if request := request_in(text, call.sentence_vectors, call.project):
+        if is_unrecorded():
+            raise DiskFullError("The disk is full. Free some space and ask again.")
+        return "", carry_out(call, conversation, said, request), False
+    is_off = OffTheRecord().leaves_out(raw)
+    may_record = not is_off and conversation.is_recording(call.settings.episodes)
+    if may_record and not is_unrecorded():
+        release_said_anew(call, conversation, said)
+    return text, notice_if_unsure(call, text), may_record
 
 
 def _is_owners_room(call: Call, name: str) -> bool:

@@ -17,13 +17,15 @@ from urllib.parse import quote, unquote
 
 from vaultsync import limits
 from vaultsync.chat.participants import Origin, Participant
-from vaultsync.chat.transcripts import parse_time
+from vaultsync.chat.transcripts.records import parse_time
 from vaultsync.disk.full_disk import is_unrecorded
+from vaultsync.gate.exclusions import is_skipped
 from vaultsync.gate.redaction import INJECTED
 from vaultsync.memory.episodes.code_changes import CodeChanges
 from vaultsync.memory.recall.window import ASSISTANT
 from vaultsync.notes.encoding import one_line
 from vaultsync.session.call import Session
+from vaultsync.settings.config import Episodes
 from vaultsync.store.database import opened
 from vaultsync.store.sure_time import SureTime
 
@@ -50,6 +52,25 @@ class Conversation:
 
     def marks(self) -> AbstractContextManager["Marks"]:
         return open_marks(self.session, self.key)
+
+    def marked(self, kind: "Mark") -> set[str]:
+        with self.marks() as marks:
+            return marks.get(kind)
+
+    def mark(self, kind: "Mark", new: Iterable[str]) -> None:
+        with self.marks() as marks:
+            marks.add(kind, new)
+
+    def is_recording(self, rules: Episodes) -> bool:
+        """False in a pause, in a skipped project or chat, and while it is off the record."""
+        return not (self.marked(Mark.OFF_THE_RECORD) or rules.is_paused or self.is_skipped(rules))
+
+    def is_skipped(self, rules: Episodes) -> bool:
+        sender = self.participant
+        names, chats = (sender.project, sender.given_project), (sender.chat, sender.room)
+        return sender.is_unattended or any(
+            is_skipped(rules, name, sender.folder, chats) for name in names
+        )
 
 
 def hashed(*parts: object) -> str:

@@ -1,15 +1,23 @@
 """Does what the owner asks in chat to have forgotten, and tells the assistant what was hidden."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
+from datetime import datetime, timedelta
+from itertools import takewhile
 
 from vaultsync.chat.conversation import Conversation, Mark, Message, short_key
 from vaultsync.forgetting.api import forget_lines, forget_unseen
 from vaultsync.forgetting.finder import Match
 from vaultsync.forgetting.removal import UNDO_HOURS, Forgot, forgetting_locked
-from vaultsync.forgetting.requests import Request, may_be_request
+from vaultsync.forgetting.requests import (
+    Request,
+    is_about_recent_forgetting,
+    may_be_request,
+    request_in,
+)
 from vaultsync.forgetting.upkeep import release
-from vaultsync.gate.exclusions import OffTheRecord, without_private
+from vaultsync.gate.exclusions import without_private
 from vaultsync.language.wording import count_of, shorten
+from vaultsync.memory.recall.window import OWNER
 from vaultsync.notes.episode_format import Voice, read_messages
 from vaultsync.notes.frontmatter import Frontmatter
 from vaultsync.notes.stored_sentences import sentences_in
@@ -36,10 +44,40 @@ def carry_out(call: Call, conversation: Conversation, message: Message, request:
         forgot = forget_unseen(owners, request.subject)
     else:
         forgot = _forget_last_message(owners, conversation)
-    with conversation.marks() as marks:
-        marks.add(Mark.FORGET_REQUEST, [message.text_hash])
+    conversation.mark(Mark.FORGET_REQUEST, [message.text_hash])
     notice = _notice(forgot) if call.audience.is_owner else _IN_A_GROUP
     return f"<memory>\n{notice}\n</memory>"
+
+
+def carry_out_if_missed(
+    conversation: Conversation, message: Message, sent: datetime, request: Request
+) -> None:
+    """For a host that showed no prompt. An old request is not carried out when it is replayed."""
+    is_done = message.text_hash in conversation.marked(Mark.FORGET_REQUEST)
+    if not (is_done or conversation.participant.is_unattended):
+        with conversation.session.call(quiet=True) as call:
+            if abs(call.now - sent) < timedelta(hours=1):
+                carry_out(call, conversation, message, request)
+
+
+def requests_among(
+    conversation: Conversation, messages: Sequence[Message], wanted: Collection[Message]
+) -> dict[Message, Request | None]:
+    """The owner's messages that ask for that, or that an assistant has answered by doing it.
+
+    Those exchanges are left out, or they would be new copies.
+    """
+    requests: dict[Message, Request | None] = {}
+    with conversation.session.call(quiet=True) as call:
+        vectors = call.sentence_vectors
+        for at, message in enumerate(messages):
+            if message.speaker == OWNER and message in wanted:
+                replies = takewhile(lambda later: later.is_reply, messages[at + 1 :])
+                exchange = "\n".join(one.text for one in (message, *replies))
+                request = request_in(message.text, vectors, conversation.participant.project)
+                if request or is_about_recent_forgetting(call, exchange):
+                    requests[message] = request
+    return requests
 
 
 def notice_if_unsure(call: Call, text: str) -> str:
@@ -83,13 +121,10 @@ def _quoted(matches: Sequence[Match]) -> list[str]:
 
 
 def release_said_anew(call: Call, conversation: Conversation, message: Message) -> None:
-    """Call it for a message that the owner is sending now, which no replay of old turns does."""
+    """Call it for a message that the owner is sending now and on the record. No replay of old
+    turns does that."""
     forgotten, text = load_forgotten(call.session.repo.root), without_private(message.text)
-    if not forgotten.is_in_message(text) or OffTheRecord().leaves_out(message.raw):
-        return
-    with conversation.marks() as marks:
-        is_resent = message.text_hash in marks.get(Mark.TEXT)
-    if not is_resent:
+    if forgotten.is_in_message(text) and message.text_hash not in conversation.marked(Mark.TEXT):
         said = sentences_in(text, {}, may_wrap=False)
         with forgetting_locked(call):
             release(call, {entry for _, one in said for entry in forgotten.entries_for(one)})

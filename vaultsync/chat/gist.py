@@ -57,7 +57,7 @@ class Point:
 
 
 def decisions(messages: Sequence[Point], vectors: SentenceVectors | None = None) -> list[Point]:
-    sentences = _read([messages[at] for at in _without_narration(messages)], vectors)
+    sentences = _read(_without_narration(messages), vectors)
     points = dict.fromkeys(point for point, role in sentences if role == Role.DECIDED)
     return list(points)[-_MOST_DECISIONS:]
 
@@ -66,8 +66,7 @@ def work_in_progress(
     messages: Sequence[Point], vectors: SentenceVectors | None = None
 ) -> list[Point]:
     """What the last messages say is open. Failing that, the work that was last asked for."""
-    recent = _without_narration(messages)[-_RECENT_MESSAGES:]
-    sentences = _read([messages[at] for at in recent], vectors)
+    sentences = _read(_without_narration(messages)[-_RECENT_MESSAGES:], vectors)
     ongoing, last = list[Point](), []
     for at, (point, role) in enumerate(sentences):
         later = ((other.text, its_role) for other, its_role in sentences[at + 1 :])
@@ -91,10 +90,10 @@ def _read(messages: Sequence[Point], vectors: SentenceVectors | None) -> list[tu
     ]
 
 
-def _without_narration(messages: Sequence[Point]) -> list[int]:
-    """The positions of all messages but what an assistant says between the steps of one turn."""
+def _without_narration(messages: Sequence[Point]) -> list[Point]:
+    """Leaves out what an assistant says between the steps of one turn."""
     following = [*(message.by_owner for message in messages[1:]), True]
-    return [at for at, message in enumerate(messages) if message.by_owner or following[at]]
+    return [message for at, message in enumerate(messages) if message.by_owner or following[at]]
 
 
 def _sentences(messages: Sequence[Point]) -> Iterator[Point]:
@@ -168,9 +167,7 @@ def save_gist(
 
 def drop_finished_work(conversation: Conversation, points: Sequence[Point]) -> None:
     """Takes this conversation's work in progress out of NOW.md, once it is said to be done."""
-    with conversation.marks() as marks:
-        own = marks.get(Mark.NOW_LINE)
-    if not (own and points):
+    if not (points and (own := conversation.marked(Mark.NOW_LINE))):
         return
     with conversation.session.call() as call:
         entries = read_hot_entries(call)

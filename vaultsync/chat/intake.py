@@ -5,11 +5,10 @@ exchanges to an episode, posts each message in its room, and learns from it.
 """
 
 import re
-from collections.abc import Collection, Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass, field
 from datetime import datetime, timedelta
 from functools import partial
-from itertools import takewhile
 from pathlib import Path
 from typing import Literal
 
@@ -24,21 +23,17 @@ from vaultsync.chat.conversation import (
     own_text,
     short_key,
 )
-from vaultsync.chat.forget_requests import carry_out
+from vaultsync.chat.forget_requests import carry_out_if_missed, requests_among
 from vaultsync.chat.gist import Point, drop_finished_work
 from vaultsync.chat.learn import observe
 from vaultsync.chat.memory_block import line_mark
-from vaultsync.chat.participants import Participant
 from vaultsync.chat.projects import repository_around
 from vaultsync.chat.recent_messages import drop_given
 from vaultsync.errors import VaultError
-from vaultsync.forgetting.recent_words import is_about_recent_forgetting
-from vaultsync.forgetting.requests import Request, request_in
 from vaultsync.gate.exclusions import (
     OffTheRecord,
     cut_out,
     is_paused,
-    is_skipped,
     without_private,
 )
 from vaultsync.gate.known_words import KnownWords, known_words
@@ -58,8 +53,6 @@ from vaultsync.plans.reminders import add_reminders
 from vaultsync.privacy.secrets import mask
 from vaultsync.rooms import spool
 from vaultsync.rooms.api import Rooms
-from vaultsync.session.call import Call
-from vaultsync.settings.config import Episodes
 from vaultsync.settings.schema import SettingsError
 from vaultsync.store.forgotten_record import load_forgotten
 from vaultsync.store.writes.vault_lock import BusyError
@@ -85,7 +78,7 @@ class _Screened:
     redacted: Redacted
     time: datetime
     is_left_out: bool
-    is_kept: bool
+    is_kept: bool = False
     changes: CodeChanges = field(default_factory=CodeChanges)
 
     @property
@@ -138,7 +131,7 @@ def take_in(
     # In a group, a compaction may have had the reply without knowing whom it answers.
     if route == "turn" and messages[0] in new:
         wanted.update(messages)
-    requests = _requests_to_forget(conversation, messages, wanted)
+    requests = requests_among(conversation, messages, wanted)
     batch = _screen(conversation, messages, wanted, route, requests)
 
     waiting = {messages[-1].key} if _ends_with_orphan_reply(messages, new) else set()
@@ -179,45 +172,11 @@ def take_in(
     if conversation.participant.is_owner and not has_guest:
         points = [Point(message.text, message.speaker == OWNER) for message in posted]
         drop_finished_work(conversation, points)
-    _carry_out_last_request(conversation, batch, requests)
+    last = next((screened for screened in reversed(batch) if not screened.message.is_reply), None)
+    if last and (request := requests.get(last.message)):
+        carry_out_if_missed(conversation, last.message, last.time, request)
     if failure:
         raise failure
-
-
-def _requests_to_forget(
-    conversation: Conversation, messages: Sequence[Message], wanted: Collection[Message]
-) -> dict[Message, Request | None]:
-    """The owner's messages that ask for that, or that an assistant has answered by doing it.
-
-    Those exchanges are left out, or they would be new copies.
-    """
-    requests: dict[Message, Request | None] = {}
-    with conversation.session.call(quiet=True) as call:
-        vectors = call.sentence_vectors
-        for at, message in enumerate(messages):
-            if message.speaker == OWNER and message in wanted:
-                replies = takewhile(lambda later: later.is_reply, messages[at + 1 :])
-                exchange = "\n".join(one.text for one in (message, *replies))
-                request = request_in(message.text, vectors, conversation.participant.project)
-                if request or is_about_recent_forgetting(call, exchange):
-                    requests[message] = request
-    return requests
-
-
-def _carry_out_last_request(
-    conversation: Conversation, batch: list[_Screened], requests: Mapping[Message, Request | None]
-) -> None:
-    """For a host that showed no prompt. An old request is not carried out when it is replayed."""
-    last = next((one for one in reversed(batch) if not one.message.is_reply), None)
-    if conversation.participant.is_unattended or not (
-        last and (request := requests.get(last.message))
-    ):
-        return
-    with conversation.marks() as marks:
-        is_done = last.message.text_hash in marks.get(Mark.FORGET_REQUEST)
-    with conversation.session.call(quiet=True) as call:
-        if not is_done and abs(call.now - last.time) < timedelta(hours=1):
-            carry_out(call, conversation, last.message, request)
 
 
 def _known_by(message: Message, route: Route) -> set[str]:
@@ -324,7 +283,7 @@ def _screen(
     record = OffTheRecord(
         was_off and not (route == "transcript" and _goes_off_the_record(messages))
     )
-    skips = _is_skipped(rules, conversation.participant)
+    skips = conversation.is_skipped(rules)
     last_question = next((message for message in reversed(messages) if not message.is_reply), None)
     batch, question, is_out, follows_known = [], None, record.is_off, False
     for message, time in zip(messages, _times(messages, now), strict=True):
@@ -377,14 +336,6 @@ def _changes_to_keep(conversation: Conversation, message: Message) -> CodeChange
     return message.changes.fit_to_keep(top, may_show)
 
 
-def is_recording(call: Call, conversation: Conversation) -> bool:
-    """False in a pause, in a skipped project or chat, and while it is off the record."""
-    with conversation.marks() as marks:
-        is_off = bool(marks.get(Mark.OFF_THE_RECORD))
-    rules = call.settings.episodes
-    return not (is_off or rules.is_paused or _is_skipped(rules, conversation.participant))
-
-
 def points_for_gist(
     conversation: Conversation, messages: Sequence[Message], is_owner_only: bool
 ) -> list[Point]:
@@ -399,11 +350,10 @@ def points_for_gist(
     texts = redact(list(map(_text_and_role, messages)), 0, secrets, hidden, known=known)
     batch, question, host = [], None, conversation.participant.host
     with conversation.session.call(quiet=True) as call:
-        is_kept = call.settings.episodes.keep
         for message, text, time in zip(messages, texts, _times(messages, call.now), strict=True):
             question = question if message.is_reply else message
             is_out = message.text_hash in left_out
-            batch.append(_Screened(message, question, text, time, is_out, is_kept))
+            batch.append(_Screened(message, question, text, time, is_out))
         live = [screened.for_episode(host, "compaction") for screened in batch]
         deleted = deleted_keys(call, short_key(conversation.key), live)
     points, is_wanted = [], is_owner_only
@@ -417,13 +367,6 @@ def points_for_gist(
             words = forgotten.taken_from_message(screened.text_for_gist)
             points.append(Point(words, not message.is_reply, screened.time.date()))
     return points
-
-
-def _is_skipped(rules: Episodes, sender: Participant) -> bool:
-    names, chats = (sender.project, sender.given_project), (sender.chat, sender.room)
-    return sender.is_unattended or any(
-        is_skipped(rules, name, sender.folder, chats) for name in names
-    )
 
 
 def _redact(

@@ -126,8 +126,7 @@ def memory_block(
         # Recall needed these marks before the room was locked. They are read again, since another
         # prompt of this conversation may have been answered meanwhile.
         if keeps:
-            with conversation.marks() as marks:
-                in_context |= marks.get(Mark.IN_CONTEXT)
+            in_context |= conversation.marked(Mark.IN_CONTEXT)
         news_items = as_items(batch.news, budget)
         block = _pack_new_lines(parts, budget, news_items, is_known, is_withheld)
         # Nobody reads a late answer, so nothing may be recorded as given.

@@ -8,10 +8,9 @@ from functools import partial
 from vaultsync import limits
 from vaultsync.errors import StaleError, VaultError
 from vaultsync.forgetting import upkeep
-from vaultsync.forgetting.finder import Match, find, find_fact, find_lines
+from vaultsync.forgetting.finder import Copy, Match, Place, find, find_fact, find_lines
 from vaultsync.forgetting.removal import UNDO_HOURS, Forgot, remove
 from vaultsync.forgetting.requests import request_in
-from vaultsync.forgetting.sources import Copy, Place
 from vaultsync.forgetting.undo_copies import undo_copies
 from vaultsync.notebook.note_access import existing_note
 from vaultsync.notes.fact_lines import FactLine
@@ -82,9 +81,9 @@ class Forgetting(Api):
             repo = _as_the_owners(call).session.repo
             passed, records = call.sure_time(record=False).passed, load_forgotten(repo.root).records
             return [
-                Undoable(id, until, sorted(copy.notes))
-                for id, until, copy in undo_copies(repo)
-                if until > passed and id in records
+                Undoable(copy.id, copy.until, sorted(copy.notes))
+                for copy in undo_copies(repo)
+                if copy.until > passed and copy.id in records
             ]
 
     def undo(self, id: str | None = None, *, audience: str = "owner") -> Undoable:

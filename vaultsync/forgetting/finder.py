@@ -1,27 +1,32 @@
 """Finds the sentences that say something, and then their echoes and the copies made of them."""
 
+import re
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
+from functools import cached_property
 from itertools import pairwise
 from typing import Literal
 
 from vaultsync.errors import VaultError
-from vaultsync.forgetting.sources import Copy, Place, Sources
+from vaultsync.forgetting.local_copies import StoredText, Where, local_texts
 from vaultsync.index.query import parse_query
 from vaultsync.index.search import Filters, search
 from vaultsync.index.sentence_vectors import Passage
 from vaultsync.language.clauses import clause_spans
 from vaultsync.language.cues import FIRST_PERSON
-from vaultsync.language.words import weighed_stems
+from vaultsync.language.words import weighed_stems, words
 from vaultsync.notes.episode_format import Voice, read_messages
 from vaultsync.notes.forgotten import is_telling, wording_of
 from vaultsync.notes.frontmatter import Frontmatter
 from vaultsync.notes.links import name_of, unescaped
-from vaultsync.notes.stored_sentences import Sentence
+from vaultsync.notes.stored_sentences import Sentence, sentences_in
 from vaultsync.privacy.audience import is_under
+from vaultsync.privacy.encryption import load_keys
 from vaultsync.privacy.secrets import mask
 from vaultsync.session.call import Call
+from vaultsync.store.files import is_note, note_texts
+from vaultsync.store.forgotten_record import load_forgotten
 
 Why = Literal["words", "meaning", "reply", "copy", "next", "name"]
 Stems = Mapping[str, float]
@@ -32,6 +37,54 @@ _SURE_COSINE, _SURE_BESIDE_FULL, _SURE_WITH_KEY, _LIKELY_COSINE = 0.75, 0.55, 0.
 _FEW_WORDS = 3
 _ECHO_WEIGHT = 0.55
 _CONTAINED, _MOST_OF = 0.8, 0.6
+
+_LOG = """
+    --no-literal-pathspecs -c core.quotePath=false log --full-history --no-renames --no-color
+    --no-ext-diff --no-textconv --format= --patch --unified=0 --no-prefix HEAD -- :(icase)*.md
+    :(icase)*.markdown
+""".split()
+_HUNK = re.compile(r"^(?:\+\+\+ (?P<path>.*)\n)?@@.*\n(?P<lines>(?:[-+\\].*\n)*)", re.M)
+_FIELDS = re.compile(r"(?:[a-z_]+: .*\n)+")
+_DAY = re.compile(r"\d{4}-\d\d-\d\d")
+
+
+@dataclass(frozen=True, order=True)
+class Place:
+    """In a `note` or a `document`, `path` and `line` say where. In `history` there is only the
+    path, and on this `device` the name of a store, such as `spool`."""
+
+    where: Where
+    path: str
+    line: int = 0
+
+    @property
+    def is_present(self) -> bool:
+        return self.where in ("note", "document")
+
+    def __str__(self) -> str:
+        if self.is_present:
+            return f"{self.path}:{self.line}" if self.line else self.path
+        return f"history of {self.path}" if self.where == "history" else f"{self.path} (device)"
+
+
+@dataclass(frozen=True)
+class Copy:
+    """A sentence in one place."""
+
+    place: Place
+    sentence: Sentence
+
+    @cached_property
+    def wording(self) -> str:
+        return wording_of(self.sentence.words)
+
+    @cached_property
+    def stems(self) -> dict[str, float]:
+        return weighed_stems(self.sentence.words)
+
+    @property
+    def day(self) -> str:
+        return next(iter(_DAY.findall(self.sentence.block)), "")
 
 
 @dataclass(frozen=True)
@@ -56,6 +109,70 @@ class _Found:
     sure: bool
 
 
+class _Sources:
+    """All the text that a copy can be in: notes, their past, documents and this device's stores.
+
+    It is read once for one search. Unless `is_thorough`, the past of episodes and imports is not
+    read: it is most of the history, and seldom has more than their present.
+    """
+
+    def __init__(self, call: Call, is_thorough: bool) -> None:
+        repo = call.session.repo
+        self._forgotten = load_forgotten(repo.root)
+        self._keys = load_keys()
+        self.notes = dict(note_texts(repo.root))
+        self.notes.pop(call.settings.layout.retired, None)
+        self._documents = {path: one.text for path, one in call.index.documents().items()}
+        self._texts = [
+            *(StoredText("note", *note) for note in self.notes.items()),
+            *dict.fromkeys(_ever_added(call, is_thorough)),
+            *dict.fromkeys(local_texts(repo)),
+            *(StoredText("document", *document) for document in self._documents.items()),
+        ]
+
+    def with_any(self, stems: Collection[str]) -> Iterator[Copy]:
+        """The sentences that have one of these stems."""
+        starts = {word[: max(3, len(word) - 1)] for word in stems}
+
+        def may_have(text: str) -> bool:
+            plain = text.lower() if text.isascii() else " ".join(words(text))
+            return "[sealed: " in text or any(start in plain for start in starts)
+
+        for source in self._texts:
+            if stems and may_have(source.text):
+                copies = self._copies(source, may_have)
+                yield from (copy for copy in copies if not copy.stems.keys().isdisjoint(stems))
+
+    def in_note(self, path: str) -> list[Copy]:
+        if path in self._documents:
+            return list(self._copies(StoredText("document", path, self._documents[path]), bool))
+        return list(self._copies(StoredText("note", path, self.notes.get(path, "")), bool))
+
+    def _copies(self, source: StoredText, is_wanted: Callable[[str], bool]) -> Iterator[Copy]:
+        where, path, text, may_wrap = source
+        for line, sentence in sentences_in(text, self._keys, is_wanted, may_wrap):
+            if where != "history" or not self._forgotten.has(sentence):
+                yield Copy(Place(where, path, line * (where in ("note", "document"))), sentence)
+
+
+def _ever_added(call: Call, is_thorough: bool) -> Iterator[StoredText]:
+    """Yields each run of lines that a commit has added to a note."""
+    repo, layout = call.session.repo, call.settings.layout
+    if not repo.head():
+        return
+    skipped = [layout.retired, *(() if is_thorough else (layout.episodes, layout.imports))]
+    patch = repo.git.run(*_LOG, *(f":(exclude,literal){path}" for path in skipped))
+    forgotten, path = load_forgotten(repo.root), ""
+    for hunk in _HUNK.finditer(patch.decode(errors="replace").replace("\r\n", "\n")):
+        path = (hunk["path"] or path).rstrip("\t")
+        lines = (line[1:] for line in hunk["lines"].split("\n") if line.startswith("+"))
+        text = "".join(f"{line}\n" for line in lines)
+        if text and is_note(path) and not forgotten.has_note(path):
+            yield StoredText(
+                "history", path, f"---\n{text}---\n" if _FIELDS.fullmatch(text) else text
+            )
+
+
 def find(call: Call, what: str, is_thorough: bool = True) -> list[Match]:
     """The sure matches come first."""
     if not (asked := weighed_stems(what)):
@@ -67,7 +184,7 @@ def find(call: Call, what: str, is_thorough: bool = True) -> list[Match]:
         # Only the index finds what is said in other words. A request in chat has no time to wait.
         call.index.read_documents()
         call.wait_for_index()
-    sources = Sources(call, is_thorough)
+    sources = _Sources(call, is_thorough)
     candidates = dict.fromkeys([*sources.with_any(asked), *_search_hits(call, sources, what)])
     found = list(_judged(call, what, asked, list(candidates)))
     names = [
@@ -80,7 +197,7 @@ def find(call: Call, what: str, is_thorough: bool = True) -> list[Match]:
 
 def find_fact(call: Call, words: str, own: Sequence[Copy]) -> list[Match]:
     """A fact has no subject if it is the user's, so "Likes tea" must not take "Maya likes tea"."""
-    sources, asked = Sources(call, is_thorough=False), weighed_stems(words)
+    sources, asked = _Sources(call, is_thorough=False), weighed_stems(words)
     found = [_Found(copy, "words", True) for copy in own]
     for copy in sources.with_any(asked):
         is_fact = copy.place.path in call.settings.layout.fact_files
@@ -95,7 +212,7 @@ def find_fact(call: Call, words: str, own: Sequence[Copy]) -> list[Match]:
 def find_lines(call: Call, path: str, lines: range, seen: str | None = None) -> list[Match]:
     """The sentences on those lines of a note, with their echoes and copies. Given the text that
     was `seen` there, it takes only the sentences in that."""
-    sources, shown = Sources(call, is_thorough=False), f" {wording_of(unescaped(seen or ''))} "
+    sources, shown = _Sources(call, is_thorough=False), f" {wording_of(unescaped(seen or ''))} "
     own = [copy for copy in sources.in_note(path) if copy.place.line in lines]
     own = [copy for copy in own if seen is None or f" {copy.wording} " in shown]
     return _with_copies(call, sources, [_Found(copy, "words", True) for copy in own], {})
@@ -107,7 +224,7 @@ def _share(stems: Stems, among: Stems) -> float:
     return 1 - missing / sum(stems.values()) if stems else 0
 
 
-def _search_hits(call: Call, sources: Sources, what: str) -> Iterator[Copy]:
+def _search_hits(call: Call, sources: _Sources, what: str) -> Iterator[Copy]:
     query = parse_query(what, call.now.date(), call.settings.languages)
     lines = defaultdict[str, set[int]](set)
     for hit in call.read(lambda reader: search(reader, query, Filters(), _HITS)):
@@ -147,7 +264,7 @@ def _cosines(call: Call, what: str, texts: list[str]) -> dict[str, float]:
 
 
 def _with_copies(
-    call: Call, sources: Sources, found: list[_Found], asked: Stems, takes_facts: bool = True
+    call: Call, sources: _Sources, found: list[_Found], asked: Stems, takes_facts: bool = True
 ) -> list[Match]:
     found = [*found, *_around(sources, [one.copy for one in found if one.sure])]
     # A doubtful match needs its copies too, in case it is confirmed.
@@ -187,7 +304,7 @@ def _is_aside(copy: Copy, original: Copy, asked: Stems) -> bool:
     return bool(meant) and all(stems.isdisjoint(copy.stems) for stems in meant)
 
 
-def _around(sources: Sources, sure: list[Copy]) -> Iterator[_Found]:
+def _around(sources: _Sources, sure: list[Copy]) -> Iterator[_Found]:
     """In episodes: what the replies repeat of a sentence, and the sentence that follows it."""
     for path in {copy.place.path for copy in sure if copy.place.where == "note"}:
         messages = read_messages(sources.notes.get(path, ""), Frontmatter())

@@ -9,9 +9,8 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from itertools import chain
 
-from vaultsync.forgetting.finder import Match, Why
-from vaultsync.forgetting.local_copies import WAITING, LocalText, local_texts, texts_in
-from vaultsync.forgetting.sources import Copy, Place
+from vaultsync.forgetting.finder import Copy, Match, Place, Why
+from vaultsync.forgetting.local_copies import WAITING, StoredText, local_texts, texts_in
 from vaultsync.forgetting.undo_copies import undo_copies
 from vaultsync.language.sentences import sentence_spans
 from vaultsync.language.words import weighed_stems
@@ -55,20 +54,23 @@ class History:
         """Where those very characters are, in any case, and in text or not."""
         wanted = os.fsencode(what.strip()).lower()
         named = (("file names", os.fsencode(path)) for path in self.paths)
-        sources = (pair for pairs in (self.contents(), named) for pair in pairs)
+        sources = chain(self.contents(), named)
         return sorted({mask(place) for place, data in sources if wanted in data.lower()})
 
 
-def _outside_git(repo: Repository) -> Iterator[LocalText]:
-    """What a later commit or an undo could still bring into git. It may have no other copy."""
+def _all_texts(repo: Repository, history: History) -> Iterator[StoredText]:
+    for path, data in history.contents():
+        if not is_exempt(path):
+            yield StoredText("history", path, text_or_empty(data), path != _MESSAGES)
+    # A later commit or an undo could still bring the rest into git. It may have no other copy.
     yield from local_texts(repo)
     for draft in pending_drafts(repo):
-        yield LocalText(WAITING, text_or_empty(draft.before or b""), True)
+        yield StoredText("device", WAITING, text_or_empty(draft.before))
     for path in changed_paths(repo):
         if not is_exempt(path):
-            yield LocalText(path, readable_text(repo.root, path) or "", True)
-    for *_, copy in undo_copies(repo):
-        yield from (LocalText(_UNDO, before, True) for before, _ in copy.notes.values())
+            yield StoredText("device", path, readable_text(repo.root, path) or "")
+    for copy in undo_copies(repo):
+        yield from (StoredText("device", _UNDO, before) for before, _ in copy.notes.values())
         for one in copy.local:
             yield from texts_in(repo, one.place, one.before, _UNDO)
 
@@ -76,13 +78,8 @@ def _outside_git(repo: Repository) -> Iterator[LocalText]:
 def _copies(repo: Repository, history: History, paths: list[str]) -> Iterator[Copy]:
     """Each sentence, once for each place that has had it."""
     keys, seen = load_keys(), set[tuple[Place, str]]()
-    in_git = (
-        (Place("history", path), text_or_empty(data), path != _MESSAGES)
-        for path, data in history.contents()
-        if not is_exempt(path)
-    )
-    here = ((Place("device", store), text, is_note) for store, text, is_note in _outside_git(repo))
-    for place, text, may_wrap in chain(in_git, here):
+    for where, path, text, may_wrap in _all_texts(repo, history):
+        place = Place(where, path)
 
         def is_new(block: str, place: Place = place) -> bool:
             is_known = (place, block) in seen
@@ -98,7 +95,7 @@ def _copies(repo: Repository, history: History, paths: list[str]) -> Iterator[Co
 def with_history(repo: Repository, what: str, matches: Sequence[Match]) -> list[Match]:
     """Adds to the finder's matches what it does not see. The sure ones come first."""
     history, forgotten = History(repo), load_forgotten(repo.root)
-    hidden = (path for *_, copy in undo_copies(repo) for path in copy.notes)
+    hidden = (path for copy in undo_copies(repo) for path in copy.notes)
     paths = sorted(path for path in {*history.paths, *hidden} if not is_exempt(path))
     groups = defaultdict[str, list[Copy]](list)
     for copy in dict.fromkeys(_copies(repo, history, paths)):

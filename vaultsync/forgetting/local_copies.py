@@ -8,7 +8,7 @@ from contextlib import suppress
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 from vaultsync.disk.atomic_write import overwrite
 from vaultsync.disk.state_files import bytes_or_empty, with_texts_changed
@@ -27,6 +27,7 @@ from vaultsync.store.writes.pending_writes import pending_drafts
 from vaultsync.store.writes.vault_lock import vault_locked
 
 Change = Callable[[str], str]
+Where = Literal["note", "history", "device", "document"]
 
 # Each column that holds words, with what the user knows it as.
 _COLUMNS = {
@@ -63,27 +64,29 @@ class Replaced:
     after: str
 
 
-class LocalText(NamedTuple):
-    """In a note a sentence may run over several lines. In a message, a line ends it."""
+class StoredText(NamedTuple):
+    """On this device, `path` is the name of a store. In a note a sentence `may_wrap` over several
+    lines. In a message, a line ends it."""
 
-    store: str
+    where: Where
+    path: str
     text: str
-    is_note: bool
+    may_wrap: bool = True
 
 
-def local_texts(repo: Repository) -> Iterator[LocalText]:
+def local_texts(repo: Repository) -> Iterator[StoredText]:
     for place, store, value in _stored(repo):
         yield from texts_in(repo, place, value, store)
     for draft in pending_drafts(repo):
         if is_note(draft.path):
-            yield LocalText(WAITING, text_or_empty(draft.after), True)
+            yield StoredText("device", WAITING, text_or_empty(draft.after))
 
 
-def texts_in(repo: Repository, place: str, value: str, store: str = "") -> list[LocalText]:
-    texts: list[LocalText] = []
+def texts_in(repo: Repository, place: str, value: str, store: str = "") -> list[StoredText]:
+    texts: list[StoredText] = []
 
     def collect(text: str) -> str:
-        texts.append(LocalText(store, text, place.startswith(_OF_NOTES)))
+        texts.append(StoredText("device", store, text, place.startswith(_OF_NOTES)))
         return text
 
     _changed_value(repo, place, value, collect)

@@ -13,7 +13,7 @@ from filelock import FileLock
 from vaultsync.errors import Problem
 from vaultsync.forgetting.finder import Match
 from vaultsync.forgetting.local_copies import clean_local_texts, clean_replaced
-from vaultsync.forgetting.recent_words import note_recent_words
+from vaultsync.forgetting.requests import note_recent_words
 from vaultsync.forgetting.undo_copies import (
     UndoCopy,
     replace_undo,
@@ -169,18 +169,18 @@ def take_out(
     notes = {
         path: (text, "" if path in whole else edits[path](text)) for path, text in texts.items()
     }
-    copy = UndoCopy({path: pair for path, pair in notes.items() if is_note(path)})
+    notes = {path: pair for path, pair in notes.items() if is_note(path)}
     if undo:
-        save_undo(repo, *undo, copy)
+        save_undo(repo, UndoCopy(*undo, notes, []))
     # The write commits those that wait, if it can. If it cannot, it waits with its old text too.
     _clean_held_writes(call, forgotten)
     held = write(call, edits, "forget", whole)
     _clean_held_writes(call, forgotten)
     mark_applied(repo, forgotten.ids)
-    call.sentence_vectors.drop(copy.notes)
+    call.sentence_vectors.drop(notes)
     local = clean_local_texts(repo, forgotten)
     if undo:
-        save_undo(repo, *undo, replace(copy, local=local))
+        save_undo(repo, UndoCopy(*undo, notes, local))
     elif forgotten.ids.isdisjoint(undo_times(repo)):
         _clean_undo_copies(call, forgotten)
     return held
@@ -194,16 +194,16 @@ def _clean_undo_copies(call: Call, forgotten: Forgotten) -> None:
         has_lost_name = any(map(forgotten.has, names_in(path))) and not (repo.root / path).exists()
         return has_lost_name or _goes_whole(call, forgotten, path, text, forgotten.has)
 
-    for id, until, copy in undo_copies(repo):
+    for copy in undo_copies(repo):
         notes = {
             path: (forgotten.taken_from(before), forgotten.taken_from(after))
             for path, (before, after) in copy.notes.items()
             if not is_gone(path, before)
         }
         local = list(clean_replaced(repo, forgotten, copy.local))
-        if UndoCopy(notes, local) != copy:
+        if (notes, local) != (copy.notes, copy.local):
             notes = {path: texts for path, texts in notes.items() if texts[0] != texts[1]}
-            replace_undo(repo, id, until, UndoCopy(notes, local))
+            replace_undo(repo, replace(copy, notes=notes, local=local))
 
 
 def _clean_held_writes(call: Call, forgotten: Forgotten) -> None:

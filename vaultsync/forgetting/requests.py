@@ -1,14 +1,23 @@
-"""Tells a request to forget from "forget it", "don't forget to ..." and "I forget where ..."."""
+"""Tells a request to forget from "forget it", "don't forget to ..." and "I forget where ...".
+
+It also recognises talk about what was just forgotten, such as the request that made an assistant
+call the tool, and its confirmation. For that the words are kept as keyed hashes, for half an hour.
+"""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
+from pathlib import Path
 
+from vaultsync.disk.state_files import read_state, write_state
+from vaultsync.forgetting.undo_copies import state_folder
+from vaultsync.gate.sentence_encryption import device_key
 from vaultsync.index.sentence_vectors import Passage, SentenceVectors
 from vaultsync.language.classifier import Chances, classify
 from vaultsync.language.pasted import own_words
 from vaultsync.language.sentences import sentence_spans
-from vaultsync.language.words import rarity, word_spans
+from vaultsync.language.words import rarity, weighed_stems, word_spans
+from vaultsync.session.call import Call
 
 _REMOVING = ("forget", "eras", "delet", "wipe", "purge", "scrub", "remov", "unlearn")
 # Every message is looked at, so one with none of these does not reach the classifier.
@@ -29,6 +38,9 @@ _FRAME = frozenset(
     unlearn retain save
     """.split()
 )
+_KEPT_SECONDS = 1800
+_SIGNS_AFTERWARDS = ("forg", "eras", "delet", "remov", "wipe", "hid")
+_TELLING = 0.55
 
 
 @dataclass(frozen=True)
@@ -79,8 +91,8 @@ def _asks_to_remove(sentence: str) -> bool:
     return bool(verbs) != is_negated
 
 
-def _has_sign(text: str) -> bool:
-    return any(map(text.lower().__contains__, _SIGNS))
+def _has_sign(text: str, signs: Iterable[str] = _SIGNS) -> bool:
+    return any(map(text.lower().__contains__, signs))
 
 
 def _has_name(subject: str) -> bool:
@@ -92,3 +104,36 @@ def _has_name(subject: str) -> bool:
 def _subject_of(sentence: str) -> str:
     spans = [span for span in word_spans(sentence) if rarity(span[2]) and span[2] not in _FRAME]
     return sentence[spans[0][0] : spans[-1][1]] if spans else ""
+
+
+def note_recent_words(call: Call, texts: Iterable[str]) -> None:
+    marks = _recent(call) | _marks(call, " ".join(texts)).keys()
+    write_state(_file(call), {"at": call.now.timestamp(), "marks": sorted(marks)})
+
+
+def is_about_recent_forgetting(call: Call, exchange: str) -> bool:
+    if not (_has_sign(exchange, _SIGNS_AFTERWARDS) and (recent := _recent(call))):
+        return False
+    weights = _marks(call, exchange)
+    return sum(weights[mark] for mark in recent & weights.keys()) >= _TELLING
+
+
+def drop_old_words(call: Call) -> None:
+    if not _recent(call):
+        _file(call).unlink(missing_ok=True)
+
+
+def _recent(call: Call) -> set[str]:
+    at, marks = read_state(
+        _file(call), lambda x: (float(x["at"]), set(x["marks"])), (0.0, set[str]())
+    )
+    return marks if abs(call.now.timestamp() - at) < _KEPT_SECONDS else set()
+
+
+def _marks(call: Call, text: str) -> dict[str, float]:
+    key = device_key(call.session.repo)
+    return {key.derived(word).hex()[:12]: weight for word, weight in weighed_stems(text).items()}
+
+
+def _file(call: Call) -> Path:
+    return state_folder(call.session.repo) / "recent.json"

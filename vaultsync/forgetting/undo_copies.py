@@ -3,7 +3,7 @@
 import json
 import os
 from collections.abc import Iterator
-from dataclasses import asdict, dataclass, field
+from dataclasses import dataclass
 from datetime import datetime
 from pathlib import Path
 
@@ -17,10 +17,13 @@ from vaultsync.store.repository import Repository
 
 @dataclass(frozen=True)
 class UndoCopy:
-    """`notes` has the text of each note before and after, and `local` the other stores."""
+    """What the record `id` took out. `notes` has the text of each note before and after, and
+    `local` the other stores."""
 
-    notes: dict[str, tuple[str, str]] = field(default_factory=dict)
-    local: list[Replaced] = field(default_factory=list)
+    id: str
+    until: datetime
+    notes: dict[str, tuple[str, str]]
+    local: list[Replaced]
 
 
 def state_folder(repo: Repository) -> Path:
@@ -36,36 +39,38 @@ def undo_times(repo: Repository) -> dict[str, datetime | None]:
     }
 
 
-def save_undo(repo: Repository, id: str, until: datetime, copy: UndoCopy) -> None:
-    sealed = encrypt(Plaintext(json.dumps(asdict(copy)), ""), id, device_key(repo))
-    stored = {"until": until.isoformat(), "sealed": sealed}
-    overwrite(_file(repo, id), json.dumps(stored).encode(), mode=0o600)
+def save_undo(repo: Repository, copy: UndoCopy) -> None:
+    texts = json.dumps({"notes": copy.notes, "local": copy.local}, default=vars)
+    sealed = encrypt(Plaintext(texts, ""), copy.id, device_key(repo))
+    stored = {"until": copy.until.isoformat(), "sealed": sealed}
+    overwrite(_file(repo, copy.id), json.dumps(stored).encode(), mode=0o600)
 
 
-def undo_copies(repo: Repository) -> Iterator[tuple[str, datetime, UndoCopy]]:
-    """Yields each that can be read, oldest first, after its id and its time."""
-    for id, until in undo_times(repo).items():
-        if until and (copy := load_undo(repo, id)):
-            yield id, until, copy
+def undo_copies(repo: Repository) -> Iterator[UndoCopy]:
+    """Yields each that can be read, oldest first."""
+    return filter(None, (load_undo(repo, id) for id in undo_times(repo)))
 
 
-def replace_undo(repo: Repository, id: str, until: datetime, copy: UndoCopy) -> None:
+def replace_undo(repo: Repository, copy: UndoCopy) -> None:
     """It keeps its place in the order. One with nothing left to bring back is deleted."""
     if not (copy.notes or copy.local):
-        delete_undo(repo, id)
+        delete_undo(repo, copy.id)
         return
-    saved = _file(repo, id).stat().st_mtime_ns
-    save_undo(repo, id, until, copy)
-    os.utime(_file(repo, id), ns=(saved, saved))
+    saved = _file(repo, copy.id).stat().st_mtime_ns
+    save_undo(repo, copy)
+    os.utime(_file(repo, copy.id), ns=(saved, saved))
 
 
 def load_undo(repo: Repository, id: str) -> UndoCopy | None:
-    key, sealed = device_key(repo), read_state(_file(repo, id), lambda x: str(x["sealed"]), "")
-    if not (plain := decrypt(sealed, id, {key.id: key})):
-        return None
-    stored = json.loads(plain.words)
-    notes = {path: (before, after) for path, (before, after) in stored["notes"].items()}
-    return UndoCopy(notes, [Replaced(**fields) for fields in stored["local"]])
+    def parse(stored: dict[str, str]) -> UndoCopy | None:
+        if not (plain := decrypt(stored["sealed"], id, {key.id: key})):
+            return None
+        texts, until = json.loads(plain.words), datetime.fromisoformat(stored["until"])
+        notes = {path: (before, after) for path, (before, after) in texts["notes"].items()}
+        return UndoCopy(id, until, notes, [Replaced(**fields) for fields in texts["local"]])
+
+    key = device_key(repo)
+    return read_state(_file(repo, id), parse, None)
 
 
 def delete_undo(repo: Repository, id: str) -> None:

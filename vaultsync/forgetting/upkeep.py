@@ -15,8 +15,8 @@ from pathlib import Path
 
 from vaultsync.disk.state_files import read_state, write_state
 from vaultsync.errors import VaultError, os_errors_explained
+from vaultsync.forgetting.finder import Copy, Place
 from vaultsync.forgetting.local_copies import put_back_local_texts
-from vaultsync.forgetting.recent_words import drop_old_words
 from vaultsync.forgetting.removal import (
     forgetting_locked,
     line_for_note,
@@ -24,7 +24,7 @@ from vaultsync.forgetting.removal import (
     take_out,
     write,
 )
-from vaultsync.forgetting.sources import Copy, Place
+from vaultsync.forgetting.requests import drop_old_words
 from vaultsync.forgetting.undo_copies import delete_undo, load_undo, state_folder, undo_times
 from vaultsync.notes.encoding import line_changes
 from vaultsync.notes.forgotten import Entry, Forgotten, record_path

@@ -1,4 +1,4 @@
 """Imports other programs' memories and chats as episodes.
 
-`sources` finds the files, `formats` picks a reader for each, and `importer` writes what is new.
+`input_files` finds the files, `formats` picks a reader for each, and `importer` writes what is new.
 """

@@ -3,6 +3,7 @@
 import re
 
 from vaultsync.chat.transcripts.records import Record
+from vaultsync.importing.input_files import Source
 from vaultsync.importing.messages import (
     ASSISTANT,
     PERSON,
@@ -13,7 +14,6 @@ from vaultsync.importing.messages import (
     mark_of,
     required_time,
 )
-from vaultsync.importing.sources import Source
 from vaultsync.notes.blocks import HERMES_SEPARATOR
 from vaultsync.notes.dates import split_dated
 

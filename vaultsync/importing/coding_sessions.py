@@ -4,16 +4,10 @@ import re
 from collections.abc import Iterable
 from datetime import date
 
-from vaultsync.chat.transcripts import (
-    Transcript,
-    TranscriptMessage,
-    codex,
-    message_in,
-    opencode,
-    stored_transcripts,
-)
-from vaultsync.chat.transcripts.records import Record, text_at
+from vaultsync.chat.transcripts import claude, codex, opencode, stored_transcripts
+from vaultsync.chat.transcripts.records import Record, Transcript, TranscriptMessage, text_at
 from vaultsync.errors import VaultError
+from vaultsync.importing.input_files import Source
 from vaultsync.importing.messages import (
     Message,
     Reading,
@@ -21,7 +15,6 @@ from vaultsync.importing.messages import (
     mark_of,
     required_time,
 )
-from vaultsync.importing.sources import Source
 
 NAMES = {"claude": "Claude Code", "codex": "Codex", "gemini": "Gemini CLI", "opencode": "OpenCode"}
 
@@ -32,7 +25,7 @@ def read(host: str, source: Source) -> Reading:
 
 def _claude_message(record: Record) -> Reading:
     """Each line names its own session and folder, so the file need not be in memory."""
-    if said := message_in(record):
+    if said := claude.message_in(record):
         time = required_time(said.time or record.get("timestamp"))
         yield _message("claude", text_at(record, "sessionId"), text_at(record, "cwd"), said, time)
 

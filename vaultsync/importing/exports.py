@@ -10,6 +10,7 @@ from dataclasses import dataclass
 from datetime import date
 
 from vaultsync.chat.transcripts.records import Record, object_at, objects_at, paragraphs, text_at
+from vaultsync.importing.input_files import Source
 from vaultsync.importing.messages import (
     ASSISTANT,
     PERSON,
@@ -22,7 +23,6 @@ from vaultsync.importing.messages import (
     mark_of,
     time_from,
 )
-from vaultsync.importing.sources import Source
 
 MEMORY_KEYS = ("conversations_memory", "project_memories", "memory_files")
 _NAMES = {"chatgpt": "ChatGPT", "claude-ai": "Claude"}

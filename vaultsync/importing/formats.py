@@ -7,10 +7,10 @@ from functools import partial
 from itertools import islice
 
 from vaultsync.chat.transcripts.records import Record
-from vaultsync.errors import VaultError, require_choice
+from vaultsync.errors import VaultError
 from vaultsync.importing import chat_logs, coding_sessions, exports, openclaw
+from vaultsync.importing.input_files import HERMES_FILES, Source
 from vaultsync.importing.messages import Reading
-from vaultsync.importing.sources import HERMES_FILES, Source
 
 _LINES_LOOKED_AT = 200
 
@@ -38,11 +38,6 @@ FORMATS = {
     "hermes": Format("Hermes memory", chat_logs.read_hermes, "blank entries"),
     "chat": Format("a chat log", chat_logs.read_log, "the roles system, developer and tool"),
 }
-
-
-def check_format(format: str | None) -> None:
-    if format is not None:
-        require_choice("format", format, FORMATS)
 
 
 def format_of(source: Source, given: str | None) -> str | None:

@@ -14,12 +14,12 @@ from pathlib import Path
 
 from vaultsync import limits
 from vaultsync.chat.repositories import Identity, identify
-from vaultsync.errors import Problem, VaultError
+from vaultsync.errors import Problem, VaultError, require_choice
 from vaultsync.gate.sentence_encryption import SentenceEncrypter
-from vaultsync.importing.formats import FORMATS, check_format, format_of
+from vaultsync.importing.formats import FORMATS, format_of
+from vaultsync.importing.input_files import Source, sources_in
 from vaultsync.importing.messages import ASSISTANT, PERSON, Message, Skipped, UnreadableError
-from vaultsync.importing.new_messages import MessageRun, NewMessage, NewMessages, runs_of
-from vaultsync.importing.sources import Source, sources_in
+from vaultsync.importing.new_messages import NewMessage, NewMessages, Run, runs_of
 from vaultsync.memory.episodes import message_ids
 from vaultsync.memory.episodes.episode_notes import Episode, Item, message_item, plan_appends
 from vaultsync.memory.episodes.message_ids import ID, LogIds
@@ -28,7 +28,6 @@ from vaultsync.memory.portrait.imported import Shortlist
 from vaultsync.memory.portrait.portrait_update import Said
 from vaultsync.notes import episode_format
 from vaultsync.privacy.secrets import mask
-from vaultsync.progress import Progress
 from vaultsync.session.call import Call
 from vaultsync.store.database import opened
 from vaultsync.store.files import note_texts
@@ -72,7 +71,8 @@ def import_from(
     dry_run: bool,
     restore_deleted: bool,
 ) -> ImportResult:
-    check_format(format)
+    if format is not None:
+        require_choice("format", format, FORMATS)
     if (me := _speaker_name(me)) == episode_format.ASSISTANT:
         raise VaultError(f"{me} is what the notes call the assistant. Give another name for --me.")
     result, progress = ImportResult(dry_run), call.session.progress
@@ -91,7 +91,9 @@ def import_from(
         try:
             for batch in _batches(runs):
                 writer.add(batch)
-                _report(progress, sources)
+                # It goes by bytes, since messages cannot be counted without reading them all.
+                done, total = sum(one.done for one in sources), sum(one.size for one in sources)
+                progress(_LABEL, min(max(100 * done // (total or 1), 1), 99), 100)
         finally:
             progress(_LABEL, 100, 100)
     if not (result.added or result.known or result.left_out or result.problems):
@@ -136,23 +138,17 @@ def _messages(
     source.done = source.size
 
 
-def _batches(runs: Iterable[MessageRun]) -> Iterator[list[MessageRun]]:
-    batch, messages, characters = list[MessageRun](), 0, 0
+def _batches(runs: Iterable[Run]) -> Iterator[list[Run]]:
+    batch, messages, characters = list[Run](), 0, 0
     for run in runs:
         batch.append(run)
-        messages += len(run.rows)
-        characters += sum(len(row.message.text) for row in run.rows)
+        messages += len(run)
+        characters += sum(len(row.message.text) for row in run)
         if messages >= _MESSAGES_IN_A_BATCH or characters >= _CHARACTERS_IN_A_BATCH:
             yield batch
             batch, messages, characters = [], 0, 0
     if batch:
         yield batch
-
-
-def _report(progress: Progress, sources: Sequence[Source]) -> None:
-    """In percent of the bytes, since the messages cannot be counted without reading them all."""
-    done, total = sum(one.done for one in sources), sum(one.size for one in sources)
-    progress(_LABEL, min(max(100 * done // (total or 1), 1), 99), 100)
 
 
 def _why_nothing(place: Path, result: ImportResult) -> Problem:
@@ -189,7 +185,7 @@ class _Writer:
             if restore_deleted:
                 seen.allow_deleted(database)
 
-    def add(self, batch: Sequence[MessageRun]) -> None:
+    def add(self, batch: Sequence[Run]) -> None:
         call, seen, result = self._call, self._seen, self._result
         with seen.locked():
             with opened(call.session.repo) as database:

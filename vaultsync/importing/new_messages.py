@@ -24,21 +24,19 @@ _MARKED_PRIVATE = re.compile(r"#private(?![\w-])", re.I)
 
 
 @dataclass(frozen=True, slots=True)
-class _InContext:
-    """`question` is the mark of the user's last message."""
+class Row:
+    """A message in its context. `question` is the mark of the user's last message, and `log_ids`
+    makes the ids of its file."""
 
     message: Message
     is_left_out: bool
     question: str
-
-
-@dataclass(frozen=True)
-class MessageRun:
-    """Messages that follow each other in one conversation and day. A secret in one of them is
-    masked wherever the others repeat it."""
-
-    rows: list[_InContext]
     log_ids: LogIds
+
+
+Run = list[Row]
+"""Messages that follow each other in one conversation and day. A secret in one of them is masked
+wherever the others repeat it."""
 
 
 @dataclass(frozen=True)
@@ -51,15 +49,15 @@ class NewMessage:
     is_private: bool
 
 
-def runs_of(messages: Iterable[Message], rules: Episodes, log_ids: LogIds) -> Iterator[MessageRun]:
+def runs_of(messages: Iterable[Message], rules: Episodes, log_ids: LogIds) -> Iterator[Run]:
     """The messages are those of one file."""
-    rows = _in_context(messages, rules)
+    rows = _in_context(messages, rules, log_ids)
     for _, of_one_day in groupby(rows, lambda row: (row.message.topic, row.message.day)):
         while run := list(islice(of_one_day, _LONGEST_RUN)):
-            yield MessageRun(run, log_ids)
+            yield run
 
 
-def _in_context(messages: Iterable[Message], rules: Episodes) -> Iterator[_InContext]:
+def _in_context(messages: Iterable[Message], rules: Episodes, log_ids: LogIds) -> Iterator[Row]:
     """With no conversation, each day starts on the record."""
     records = defaultdict[object, OffTheRecord](OffTheRecord)
     is_out, question = defaultdict[object, bool](bool), ""
@@ -72,7 +70,7 @@ def _in_context(messages: Iterable[Message], rules: Episodes) -> Iterator[_InCon
         if not message.is_memory and is_paused(rules, message.time):
             is_out[key] = True
         is_unwanted = is_skipped(rules, message.project, message.folder, message.chats)
-        yield _InContext(message, is_out[key] or is_unwanted, question)
+        yield Row(message, is_out[key] or is_unwanted, question, log_ids)
 
 
 class NewMessages:
@@ -83,18 +81,17 @@ class NewMessages:
         self._seen, self._vectors, self._words = seen, call.sentence_vectors, known_words(call)
         self.known = self.left_out = 0
 
-    def of(self, run: MessageRun, database: Connection) -> Iterator[NewMessage]:
-        seen, messages = self._seen, [row.message for row in run.rows]
-        plain_ids = [_plain_ids(message, run.log_ids) for message in messages]
+    def of(self, run: Run, database: Connection) -> Iterator[NewMessage]:
+        seen, messages = self._seen, [row.message for row in run]
+        plain_ids = list(map(_plain_ids, run))
         # The gate takes most of the time, so this is what lets an import resume quickly.
         if all(seen.has(database, ids) for ids in plain_ids):
             self.known += len(messages)
             return
         texts = [(message.text, message.kind == ASSISTANT) for message in messages]
         is_private = is_request = False
-        for row, plain, redacted in zip(
-            run.rows, plain_ids, redact(texts, known=self._words), strict=True
-        ):
+        all_redacted = redact(texts, known=self._words)
+        for row, plain, redacted in zip(run, plain_ids, all_redacted, strict=True):
             message, is_reply = row.message, row.message.kind == ASSISTANT
             is_private = bool(_MARKED_PRIVATE.search(redacted.text)) or (is_private and is_reply)
             if not is_reply:
@@ -102,7 +99,7 @@ class NewMessages:
                 is_request = message.kind == PERSON and bool(
                     request_in(message.text, self._vectors, message.project)
                 )
-            ids = _ids(row, plain[0], redacted, run.log_ids)
+            ids = _ids(row, plain[0], redacted)
             if seen.has(database, ids):
                 self.known += 1
             elif row.is_left_out or not redacted.text or is_request:
@@ -121,19 +118,19 @@ class NewMessages:
         return self._seen.claim_copy(database, wording, message.time, ("hook", "elsewhere"))
 
 
-def _plain_ids(message: Message, log_ids: LogIds) -> list[str]:
+def _plain_ids(row: Row) -> list[str]:
     """The ids that can be told without the gate. The first is that of the message as typed."""
-    if message.is_unique:
+    if (message := row.message).is_unique:
         return [message_ids.as_typed(message.kind, message.mark, one) for one in (message.text, "")]
-    return [log_ids.as_typed(message.kind, message.mark, message.text)]
+    return [row.log_ids.as_typed(message.kind, message.mark, message.text)]
 
 
-def _ids(row: _InContext, typed_id: str, redacted: Redacted, log_ids: LogIds) -> list[str]:
+def _ids(row: Row, typed_id: str, redacted: Redacted) -> list[str]:
     """The id to write, and then the others that the message may have in the vault."""
     message = row.message
     if not message.is_unique:
         is_timed = bool(message.mark) and isinstance(message.time, datetime)
-        ids = log_ids.as_redacted(message.kind, message.mark, message.text, redacted, is_timed)
+        ids = row.log_ids.as_redacted(message.kind, message.mark, message.text, redacted, is_timed)
         return [*ids, typed_id]
     ids = message_ids.of_uuid(message.kind, message.mark, message.text, redacted)
     if message.kind == ASSISTANT and row.question:

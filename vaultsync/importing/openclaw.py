@@ -6,6 +6,7 @@ what the owner said is kept, and the replies to that.
 
 import re
 import sqlite3
+from dataclasses import dataclass
 from functools import lru_cache, partial
 from pathlib import Path
 
@@ -21,9 +22,9 @@ from vaultsync.chat.participants import (
     participant_of,
 )
 from vaultsync.chat.projects import repository_of
-from vaultsync.chat.transcripts.databases import read_only
-from vaultsync.chat.transcripts.records import Record, object_at, record_from, text_at
+from vaultsync.chat.transcripts.records import Record, object_at, read_only, record_from, text_at
 from vaultsync.disk.state_files import bytes_or_empty
+from vaultsync.importing.input_files import Source
 from vaultsync.importing.messages import (
     ASSISTANT,
     PERSON,
@@ -37,8 +38,6 @@ from vaultsync.importing.messages import (
     mark_of,
     required_time,
 )
-from vaultsync.importing.openclaw_envelope import Envelope, reply_text, unwrapped
-from vaultsync.importing.sources import Source
 
 _HOST = "openclaw"
 _UNATTENDED = re.compile(r"^(?:agent:[^:]+:)?(?:subagent|cron|hook|acp):|:incognito-[^:]+$", re.I)
@@ -53,6 +52,83 @@ _opened = partial(
     kind="a database of sessions",
     remedy="Stop the program that writes it, and try again.",
 )
+
+_FOR_THE_MODEL = re.compile(
+    r"<<<BEGIN_OPENCLAW_INTERNAL_CONTEXT>>>.*?(?:<<<END_OPENCLAW_INTERNAL_CONTEXT>>>|\Z)|"
+    r"<(active_memory_plugin|relevant-memories|memory(?:-context)?)>.*?</\1>|"
+    r"^\[Chat messages since your last reply.*?^\[Current message[^\]\n]*\]|"
+    r"^\[(?:Replying to|Quoting) .*?^\[/(?:Replying|Quoting)\]",
+    re.S | re.M,
+)
+# A heading, and then fenced JSON or the lines up to a blank one.
+_BLOCK = re.compile(
+    r"^(?P<heading>[^\n]{0,200}(?:⟦openclaw:ctx⟧|\([^()\n]{0,40}untrusted[^()\n]{0,80}\):))[ \t]*\n"
+    r"(?:```json\n(?P<json>.*?)\n```|.*?(?=\n\n|\Z))",
+    re.S | re.M,
+)
+_ADDED_LINE = re.compile(
+    r"^(?:System(?: \(untrusted\))?: \[\d{4}-|\[(?:media attached|message_id:|from:)|"
+    r"To send an image back, prefer).*",
+    re.M,
+)
+# [Mon 2026-03-09 14:54 UTC], or in older sessions [Telegram Sam id:123 2026-01-30 10:00 UTC]
+_STAMP = re.compile(r"\[([^\[\]\n]{0,200})\d{4}-\d\d-\d\d[ T]\d\d:\d\d[^\[\]\n]{0,30}\]\s*")
+_STAMPED_SENDER = re.compile(r"(\w+) (?:.*\bid:(\S+)|(\+\d+|\S+@g\.us))")
+_NOTICES = (
+    "[cron:",
+    "[Subagent Context]",
+    "[System Message]",
+    "[OpenClaw heartbeat",
+    "Read HEARTBEAT.md",
+    "Pre-compaction memory flush",
+    "A new session was started via",
+    "A scheduled reminder has been triggered",
+    "GatewayRestart:",
+)
+_IN_A_REPLY = re.compile(
+    r"\[\[\s*(?:reply_to|audio_as_voice)[^\]]*\]\]|</?final>|<think>.*?</think>|"
+    r"^(?:NO_REPLY|HEARTBEAT_OK)$",
+    re.S | re.M,
+)
+
+
+@dataclass(frozen=True)
+class _Envelope:
+    """`text` is what the sender wrote. If it `is_notice`, OpenClaw itself did."""
+
+    text: str
+    platform: str
+    chat: str
+    sender: str
+    is_group: bool
+    is_notice: bool
+
+
+def _unwrapped(message: str) -> _Envelope:
+    """Takes off what OpenClaw puts around a message for its model, and reads the sender there."""
+    text = _FOR_THE_MODEL.sub("", message)
+    # The first of each kind counts, since a sender may type another.
+    blocks = [(block["heading"], record_from(block["json"])) for block in _BLOCK.finditer(text)]
+    info = next((fields for heading, fields in blocks if "Conversation info" in heading), {})
+    named = next((fields for heading, fields in blocks if "Sender" in heading), {})
+    text = _ADDED_LINE.sub("", _BLOCK.sub("", text)).strip()
+    prefix, _, chat = _field(info, "chat_id").rpartition(":")
+    platform = _field(info, "channel", "provider") or prefix.partition(":")[0]
+    platform = "" if platform in ("channel", "user", "group", "chat") else platform
+    sender = _field(object_at(info, "sender") or named, "id", "e164") or _field(info, "sender_id")
+    sender = sender or _field(info, "sender") or _field(named, "label", "name")
+    is_group = any(map(info.get, ("is_group_chat", "group_subject", "group_channel")))
+    if stamp := _STAMP.match(text):
+        text = text[stamp.end() :]
+        if older := _STAMPED_SENDER.match(stamp[1]):
+            platform, chat = older[1].lower(), older[2] or older[3]
+            is_group = is_group or chat.startswith("-") or chat.endswith("@g.us")
+            sender = sender or ("" if is_group else chat)
+    return _Envelope(text, platform, chat, sender, is_group, text.startswith(_NOTICES))
+
+
+def _field(record: Record, *keys: str) -> str:
+    return next((str(record[key]) for key in keys if isinstance(record.get(key), str | int)), "")
 
 
 class _Session:
@@ -77,7 +153,10 @@ class _Session:
         if role not in (PERSON, ASSISTANT) or is_from_gateway:
             return
         text = content_text(message.get("content"))
-        text = self._question(message, unwrapped(text)) if role == PERSON else reply_text(text)
+        if role == PERSON:
+            text = self._question(message, _unwrapped(text))
+        else:
+            text = _IN_A_REPLY.sub("", text).strip()
         if self._skipped and (text or role == PERSON):
             yield self._skipped
         elif text:
@@ -90,7 +169,7 @@ class _Session:
                 *(bool(event.get("id")), conversation, self._folder, self._chats),
             )
 
-    def _question(self, message: Record, envelope: Envelope) -> str:
+    def _question(self, message: Record, envelope: _Envelope) -> str:
         origin = text_at(message, "provenance", "kind")
         if (
             _UNATTENDED.search(self._key)
@@ -107,7 +186,7 @@ class _Session:
             self._skipped = Skipped(_NOT_THE_OWNER + remedy * bool(id and sender.is_alone))
         return envelope.text
 
-    def _sender(self, message: Record, envelope: Envelope) -> tuple[Participant, str, str]:
+    def _sender(self, message: Record, envelope: _Envelope) -> tuple[Participant, str, str]:
         """Also returns the platform, and the sender's id on it."""
         marks, in_key = object_at(message, "__openclaw"), _CHAT_IN_A_KEY.match(self._key)
         platform, kind, chat = in_key.groups() if in_key else ("", "", "")

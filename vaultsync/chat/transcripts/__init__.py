@@ -8,27 +8,13 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from vaultsync.chat.transcripts import claude, codex, gemini, opencode
-from vaultsync.chat.transcripts.claude import message_in, read_transcript
-from vaultsync.chat.transcripts.records import Transcript, TranscriptMessage, parse_time
+from vaultsync.chat.transcripts.records import Transcript as Transcript
 from vaultsync.errors import os_errors_explained
 
-__all__ = [
-    "Transcript",
-    "TranscriptMessage",
-    "message_in",
-    "parse_time",
-    "read_transcript",
-    "stored_transcripts",
-]
-_READERS = {
-    "claude": claude.stored,
-    "codex": codex.stored,
-    "gemini": gemini.stored,
-    "opencode": opencode.stored,
-}
+_READERS = {"claude": claude, "codex": codex, "gemini": gemini, "opencode": opencode}
 
 
 def stored_transcripts(host: str, file: Path) -> Iterator[Transcript]:
     """Yields the sessions in one of the host's files. Only OpenCode's database has several."""
     with os_errors_explained():
-        yield from _READERS[host](file)
+        yield from _READERS[host].stored(file)

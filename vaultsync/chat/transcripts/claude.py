@@ -2,13 +2,14 @@
 
 from collections.abc import Iterator
 from pathlib import Path
-from typing import Any
 
 from vaultsync.chat.transcripts.records import (
+    Record,
     Transcript,
     TranscriptMessage,
     object_at,
     objects_at,
+    paragraphs,
     parse_time,
     records_in,
     text_at,
@@ -32,17 +33,8 @@ _NOTICES = (
 
 
 def stored(file: Path) -> Iterator[Transcript]:
-    yield _transcript(file.read_bytes())
-
-
-def read_transcript(data: bytes | str, last_reply: str = "") -> list[TranscriptMessage]:
-    (transcript := _transcript(data)).end_with(last_reply)
-    return transcript.messages
-
-
-def _transcript(data: bytes | str) -> Transcript:
     transcript, edits_asked = Transcript(), dict[str, str]()
-    for record in records_in(data):
+    for record in records_in(file.read_bytes()):
         if not record.get("isSidechain"):
             transcript.session = text_at(record, "sessionId") or transcript.session
             transcript.folder = text_at(record, "cwd") or transcript.folder
@@ -56,39 +48,33 @@ def _transcript(data: bytes | str) -> Transcript:
                 transcript.edited += [] if block.get("is_error") else [path]
         if message := message_in(record):
             transcript.add(message)
-    return transcript
+    yield transcript
 
 
-def message_in(record: Any) -> TranscriptMessage | None:
+def message_in(record: Record) -> TranscriptMessage | None:
     """Returns None for a tool's result, a side chain, a slash command, a summary or bookkeeping."""
-    queued = record.get("attachment") if isinstance(record, dict) else None
+    queued = object_at(record, "attachment")
     # What is typed while the assistant works is recorded only like this.
-    if isinstance(queued, dict) and (queued.get("type"), queued.get("commandMode")) == _QUEUED:
+    if (queued.get("type"), queued.get("commandMode")) == _QUEUED:
         record = queued | record | {"type": "user", "message": {"content": queued.get("prompt")}}
-    if not isinstance(record, dict) or any(map(record.get, _NOT_SPEECH)):
+    if any(map(record.get, _NOT_SPEECH)):
         return None
     # Other sessions, channels and background tasks write in the role of the user too.
     if isinstance(origin := record.get("origin"), dict) and origin.get("kind") != "human":
         return None
-    role, message = record.get("type"), record.get("message")
-    if role not in ("user", "assistant") or not isinstance(message, dict):
+    role, blocks = record.get("type"), objects_at(record, "message", "content")
+    is_result = "toolUseResult" in record or any(b.get("type") == "tool_result" for b in blocks)
+    is_made_up = role == "assistant" and text_at(record, "message", "model") == "<synthetic>"
+    if role not in ("user", "assistant") or is_result or is_made_up:
         return None
-    content, blocks = message.get("content"), objects_at(message, "content")
-    if "toolUseResult" in record or any(block.get("type") == "tool_result" for block in blocks):
-        return None
-    texts = [content, *(block.get("text") for block in blocks if block.get("type") == "text")]
-    parts = [text.strip() for text in texts if isinstance(text, str)]
-    if role == "user":
-        parts = [_typed_by_user(part) for part in parts]
-    elif message.get("model") == "<synthetic>":
-        return None
-    if not (text := "\n\n".join(filter(None, parts))):
-        return None
-    uuid, time = record.get("uuid"), parse_time(record.get("timestamp"))
-    return TranscriptMessage(role, text, uuid if isinstance(uuid, str) else "", time)
+    texts = [text_at(record, "message", "content")]
+    texts += (text_at(block, "text") for block in blocks if block.get("type") == "text")
+    text = paragraphs(map(_typed_by_user, filter(None, texts)) if role == "user" else texts)
+    time = parse_time(record.get("timestamp"))
+    return TranscriptMessage(role, text, text_at(record, "uuid"), time) if text else None
 
 
 def _typed_by_user(text: str) -> str:
     """Returns a user's message without what Claude Code has added to it."""
-    text = without_wrappers(text, _WRAPPERS)
+    text = without_wrappers(text.strip(), _WRAPPERS)
     return "" if text.startswith(_NOTICES) else text

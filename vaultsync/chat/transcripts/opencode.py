@@ -7,14 +7,15 @@ from datetime import UTC, datetime
 from functools import partial
 from pathlib import Path
 
-from vaultsync.chat.transcripts.databases import DATABASE_START, read_only
 from vaultsync.chat.transcripts.records import (
+    DATABASE_START,
     Record,
     Transcript,
     TranscriptMessage,
     object_at,
     objects_at,
     paragraphs,
+    read_only,
     record_from,
     records_in,
     text_at,

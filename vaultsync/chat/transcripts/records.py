@@ -2,14 +2,19 @@
 
 import json
 import re
-from collections.abc import Iterator
+import sqlite3
+from collections.abc import Iterable, Iterator
+from contextlib import closing, contextmanager
 from dataclasses import dataclass, field, replace
 from datetime import UTC, datetime
+from pathlib import Path
 from typing import Any
 
 from vaultsync.disk.decoding import decode_text
+from vaultsync.errors import VaultError
 
 Record = dict[str, Any]
+DATABASE_START = "SQLite format 3\0"
 
 
 @dataclass(frozen=True)
@@ -70,14 +75,25 @@ class Transcript:
         return self.compacted_at is not None and self.compacted_at >= max(asked, default=0)
 
 
-def records_in(data: bytes | str) -> Iterator[Record]:
+def records_in(data: bytes) -> Iterator[Record]:
     """Reads JSON Lines, or one JSON object. A line that is none (say, half written) is skipped."""
-    text = (decode_text(data) if isinstance(data, bytes) else data).lstrip("\ufeff")
+    text = decode_text(data).lstrip("\ufeff")
     # Not splitlines: JSON may hold U+2028 as it is.
     lines = text.split("\n")
     for line in [text] if lines[0].strip() == "{" else lines:
         if record := record_from(line):
             yield record
+
+
+@contextmanager
+def read_only(file: Path, kind: str, remedy: str) -> Iterator[sqlite3.Connection]:
+    """Opens the database of a program that may be running. `kind` and `remedy` go into errors."""
+    try:
+        with closing(sqlite3.connect(f"{file.absolute().as_uri()}?mode=ro", uri=True)) as database:
+            database.row_factory = sqlite3.Row
+            yield database
+    except sqlite3.Error as error:
+        raise VaultError(f"{file} cannot be read as {kind}: {error}. {remedy}") from None
 
 
 def record_from(text: object) -> Record:
@@ -105,7 +121,7 @@ def objects_at(value: Any, *keys: str) -> list[Record]:
     return [item for item in found if isinstance(item, dict)] if isinstance(found, list) else []
 
 
-def paragraphs(texts: Iterator[str]) -> str:
+def paragraphs(texts: Iterable[str]) -> str:
     return "\n\n".join(filter(None, map(str.strip, texts)))
 
 

@@ -17,8 +17,7 @@ from zipfile import BadZipFile, ZipFile
 import ijson  # type: ignore[import-untyped]
 import zstandard
 
-from vaultsync.chat.transcripts.databases import DATABASE_START
-from vaultsync.chat.transcripts.records import Record
+from vaultsync.chat.transcripts.records import DATABASE_START, Record
 from vaultsync.disk.decoding import bom_and_codec
 from vaultsync.errors import VaultError, os_errors_explained
 from vaultsync.importing.messages import Reading, UnreadableError
