@@ -6,7 +6,7 @@ import click
 
 from vaultsync import limits
 from vaultsync.cli import options
-from vaultsync.cli.options import TakesText, read_text
+from vaultsync.cli.options import TakesText, example, read_text
 from vaultsync.cli.output import (
     in_brackets,
     printable,
@@ -53,13 +53,9 @@ def print_item(item: "Item", *details: str | None, state: str = "") -> None:
 
 
 @click.group()
+@example('vaultsync worker start "Compare the three quotes" --room kitchen')
 def worker() -> None:
-    """Note that a worker has started or is done, and list the runs.
-
-    \b
-    Example:
-      vaultsync worker start "Compare the three quotes" --room kitchen
-    """
+    """Note that a worker has started or is done, and list the runs."""
 
 
 @worker.command(name="start", cls=TakesText)
@@ -68,13 +64,9 @@ def worker() -> None:
 @click.option("--name", "worker", help="What the worker is called.")
 @click.option("--hours", type=float, help="When it counts as stale. Default: board.stale_hours.")
 @_new_item_options
+@example('vaultsync worker start "Compare the three quotes" --room kitchen --asked-by hub')
 def start_run(title: tuple[str, ...], **keywords: Any) -> None:
-    """Open a run. `worker done` closes it, and so does a [done] posted in its room.
-
-    \b
-    Example:
-      vaultsync worker start "Compare the three quotes" --room kitchen --asked-by hub
-    """
+    """Open a run. `worker done` closes it, and so does a [done] posted in its room."""
     report_write(open_vault().workers.start(read_text(title), **keywords), _print_run)
 
 
@@ -83,26 +75,18 @@ def start_run(title: tuple[str, ...], **keywords: Any) -> None:
 @click.argument("result", nargs=-1)
 @click.option("--failed", is_flag=True, help="It ended without its result.")
 @options.room_audience_and_json
+@example('vaultsync worker done r3a2c1d9e07 "The second quote is lowest"')
 def end_run(run: str, result: tuple[str, ...], **keywords: Any) -> None:
-    """Close a run, by its uid or title, and wake the room that asked.
-
-    \b
-    Example:
-      vaultsync worker done r3a2c1d9e07 "The second quote is lowest"
-    """
+    """Close a run, by its uid or title, and wake the room that asked."""
     report_write(open_vault().workers.done(run, read_text(result), **keywords), _print_run)
 
 
 @worker.command(name="list")
 @click.option("--stale", is_flag=True, help="Only those that have not reported back in time.")
 @_filter_options("running", "done", "failed")
+@example("vaultsync worker list --stale")
 def list_runs(**keywords: Any) -> None:
-    """List the runs.
-
-    \b
-    Example:
-      vaultsync worker list --stale
-    """
+    """List the runs."""
     report_each(open_vault().workers.list(**keywords), _print_run, "There are no such runs.")
 
 
@@ -113,54 +97,38 @@ def _print_run(run: "Run") -> None:
 
 
 @click.group()
+@example('vaultsync draft add "Letter to the landlord" --file letter.md --room home')
 def draft() -> None:
-    """Leave a draft for the person to read, accept it, or send it back.
-
-    \b
-    Example:
-      vaultsync draft add "Letter to the landlord" --file letter.md --room home
-    """
+    """Leave a draft for the person to read, accept it, or send it back."""
 
 
 @draft.command(name="add", cls=TakesText)
 @click.argument("title", nargs=-1, required=True)
 @_body_options
 @_new_item_options
+@example('vaultsync draft add "Reply to the plumber" --body "Thursday at nine suits us."')
 def add_draft(
     title: tuple[str, ...], body: str | None, file: BinaryIO | None, **keywords: Any
 ) -> None:
-    """Add a draft. It is listed in "For you" until it is accepted or sent back.
-
-    \b
-    Example:
-      vaultsync draft add "Reply to the plumber" --body "Thursday at nine suits us."
-    """
+    """Add a draft. It is listed in "For you" until it is accepted or sent back."""
     text = _read_body(body, file)
     report_write(open_vault().drafts.add(" ".join(title), text, **keywords), _print_draft)
 
 
 @draft.command(name="list")
 @_filter_options("open", "accepted", "returned", "withdrawn")
+@example("vaultsync draft list --state returned --room home")
 def list_drafts(**keywords: Any) -> None:
-    """List the drafts.
-
-    \b
-    Example:
-      vaultsync draft list --state returned --room home
-    """
+    """List the drafts."""
     report_each(open_vault().drafts.list(**keywords), _print_draft, "There are no such drafts.")
 
 
 @draft.command(name="show")
 @click.argument("name", metavar="DRAFT")
 @options.room_audience_and_json
+@example('vaultsync draft show "Reply to the plumber"')
 def show_draft(name: str, **keywords: Any) -> None:
-    """Print a draft, by its uid or title, as it was written.
-
-    \b
-    Example:
-      vaultsync draft show "Reply to the plumber"
-    """
+    """Print a draft, by its uid or title, as it was written."""
     draft = open_vault().drafts.show(name, **keywords)
     report(draft, _print_draft, then=f"\n{draft.body}")
 
@@ -169,13 +137,9 @@ def show_draft(name: str, **keywords: Any) -> None:
 @click.argument("name", metavar="DRAFT")
 @click.argument("comment", nargs=-1)
 @options.room_audience_and_json
+@example("vaultsync draft accept d3a2c1d9e07")
 def accept(name: str, comment: tuple[str, ...], **keywords: Any) -> None:
-    """Accept a draft, and tell the room that wrote it.
-
-    \b
-    Example:
-      vaultsync draft accept d3a2c1d9e07
-    """
+    """Accept a draft, and tell the room that wrote it."""
     report_write(open_vault().drafts.accept(name, read_text(comment), **keywords), _print_draft)
 
 
@@ -183,13 +147,9 @@ def accept(name: str, comment: tuple[str, ...], **keywords: Any) -> None:
 @click.argument("name", metavar="DRAFT")
 @click.argument("comment", nargs=-1, required=True)
 @options.room_audience_and_json
+@example('vaultsync draft send-back d3a2c1d9e07 "Shorter, and name the date"')
 def send_back(name: str, comment: tuple[str, ...], **keywords: Any) -> None:
-    """Send a draft back to the room that wrote it, with a comment.
-
-    \b
-    Example:
-      vaultsync draft send-back d3a2c1d9e07 "Shorter, and name the date"
-    """
+    """Send a draft back to the room that wrote it, with a comment."""
     report_write(open_vault().drafts.send_back(name, read_text(comment), **keywords), _print_draft)
 
 
@@ -197,13 +157,9 @@ def send_back(name: str, comment: tuple[str, ...], **keywords: Any) -> None:
 @click.argument("name", metavar="DRAFT")
 @_body_options
 @options.room_audience_and_json
+@example("vaultsync draft revise d3a2c1d9e07 --file letter.md")
 def revise(name: str, body: str | None, file: BinaryIO | None, **keywords: Any) -> None:
-    """Give a draft that was sent back a new text. It is then open again.
-
-    \b
-    Example:
-      vaultsync draft revise d3a2c1d9e07 --file letter.md
-    """
+    """Give a draft that was sent back a new text. It is then open again."""
     text = _read_body(body, file)
     report_write(open_vault().drafts.revise(name, text, **keywords), _print_draft)
 
@@ -226,13 +182,9 @@ def _print_draft(draft: "Draft") -> None:
 
 
 @click.group()
+@example('vaultsync decision add "Which floor?" -o Slate -o Cork --room kitchen')
 def decision() -> None:
-    """Ask the person to choose between a few options, and record the pick.
-
-    \b
-    Example:
-      vaultsync decision add "Which floor?" -o Slate -o Cork --room kitchen
-    """
+    """Ask the person to choose between a few options, and record the pick."""
 
 
 @decision.command(name="add", cls=TakesText)
@@ -240,26 +192,18 @@ def decision() -> None:
 @click.option("-o", "--option", "choices", multiple=True, required=True, help="Give 2 to 10.")
 @click.option("--context", default="", help="What the person should know first.")
 @_new_item_options
+@example('vaultsync decision add "Which floor?" -o Slate -o Cork --context "Cork is warmer"')
 def add_decision(question: tuple[str, ...], choices: tuple[str, ...], **keywords: Any) -> None:
-    """Add a decision. It is listed in "For you" until an option is picked.
-
-    \b
-    Example:
-      vaultsync decision add "Which floor?" -o Slate -o Cork --context "Cork is warmer"
-    """
+    """Add a decision. It is listed in "For you" until an option is picked."""
     decision = open_vault().decisions.add(read_text(question), choices, **keywords)
     report_write(decision, _print_decision)
 
 
 @decision.command(name="list")
 @_filter_options("open", "decided", "withdrawn")
+@example("vaultsync decision list --state decided")
 def list_decisions(**keywords: Any) -> None:
-    """List the decisions.
-
-    \b
-    Example:
-      vaultsync decision list --state decided
-    """
+    """List the decisions."""
     decisions = open_vault().decisions.list(**keywords)
     report_each(decisions, _print_decision, "There are no such decisions.")
 
@@ -267,13 +211,9 @@ def list_decisions(**keywords: Any) -> None:
 @decision.command(name="show")
 @click.argument("name", metavar="DECISION")
 @options.room_audience_and_json
+@example('vaultsync decision show "Which floor?"')
 def show_decision(name: str, **keywords: Any) -> None:
-    """Print a decision, by its uid or question.
-
-    \b
-    Example:
-      vaultsync decision show "Which floor?"
-    """
+    """Print a decision, by its uid or question."""
     decision = open_vault().decisions.show(name, **keywords)
     place = f"{decision.path}, revision {decision.revision}"
     report(decision, _print_decision, then=f"{decision.context}\n" * bool(decision.context) + place)
@@ -284,13 +224,9 @@ def show_decision(name: str, **keywords: Any) -> None:
 @click.argument("option", nargs=-1, required=True)
 @click.option("--expect", metavar="REVISION", help="Pick only if it still reads as it did then.")
 @options.room_audience_and_json
+@example("vaultsync decision pick d3a2c1d9e07 Cork")
 def pick(name: str, option: tuple[str, ...], **keywords: Any) -> None:
-    """Pick an option, by its words or number. It is logged, and the room that asked is woken.
-
-    \b
-    Example:
-      vaultsync decision pick d3a2c1d9e07 Cork
-    """
+    """Pick an option, by its words or number. It is logged, and the room that asked is woken."""
     report_write(open_vault().decisions.pick(name, read_text(option), **keywords), _print_decision)
 
 

@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from vaultsync.cli import options
+from vaultsync.cli.options import example
 from vaultsync.cli.output import report, report_text, report_written, say, styled, wants_json
 from vaultsync.cli.vault_access import open_vault, through_agent
 from vaultsync.language.wording import count_of
@@ -20,26 +21,18 @@ _type_option = click.option(
 
 
 @click.group()
+@example("vaultsync entity show Maya")
 def entity() -> None:
-    """Look up, add and relate people, projects, accounts, services and concepts.
-
-    \b
-    Example:
-      vaultsync entity show Maya
-    """
+    """Look up, add and relate people, projects, accounts, services and concepts."""
 
 
 @entity.command()
 @click.argument("name", nargs=-1, required=True)
 @click.option("--all", "everything", is_flag=True, help=f"Print more than {_SHOWN} of a kind.")
 @options.audience_and_json
+@example('vaultsync entity show "Maya Chen"')
 def show(name: tuple[str, ...], everything: bool, audience: str) -> None:
-    """Show the relations, backlinks and timeline of a name, alias or note.
-
-    \b
-    Example:
-      vaultsync entity show "Maya Chen"
-    """
+    """Show the relations, backlinks and timeline of a name, alias or note."""
     entity = through_agent().entity(" ".join(name), audience)
     report(entity, lambda _: _print_entity(entity, everything))
 
@@ -75,13 +68,9 @@ def _relation_line(step: "Relation") -> str:
 @entity.command("list")
 @_type_option
 @options.audience_and_json
+@example("vaultsync entity list --type project")
 def list_entities(type: str | None, audience: str) -> None:
-    """List the entities.
-
-    \b
-    Example:
-      vaultsync entity list --type project
-    """
+    """List the entities."""
     entities = through_agent().entities(type, audience)
     lines = (f"{entity.type:8} {entity.name}  ({entity.path or 'no note'})" for entity in entities)
     report_text(entities, "\n".join(lines))
@@ -94,13 +83,9 @@ def list_entities(type: str | None, audience: str) -> None:
 @click.option("--about", metavar="TEXT", help="A line for the note.")
 @options.private
 @options.audience_and_json
+@example('vaultsync entity add "Maya Chen" --alias MC --about "Leads the platform team"')
 def add(name: str, **keywords: Any) -> None:
-    """Write an entity's note (a person's, by default), or add to the one that it has.
-
-    \b
-    Example:
-      vaultsync entity add "Maya Chen" --alias MC --about "Leads the platform team"
-    """
+    """Write an entity's note (a person's, by default), or add to the one that it has."""
     report_written(open_vault().add_entity(name, **keywords))
 
 
@@ -109,14 +94,12 @@ def add(name: str, **keywords: Any) -> None:
 @click.argument("relation")
 @click.argument("other")
 @options.audience_and_json
+@example(
+    "vaultsync entity link Ines parent Maya    # Ines's parent is Maya",
+    "vaultsync entity link Maya owns Atlas",
+)
 def link(subject: str, relation: str, other: str, audience: str) -> None:
-    """Write `RELATION: OTHER` in SUBJECT's note. It can then be read from both ends.
-
-    \b
-    Example:
-      vaultsync entity link Ines parent Maya    # Ines's parent is Maya
-      vaultsync entity link Maya owns Atlas
-    """
+    """Write `RELATION: OTHER` in SUBJECT's note. It can then be read from both ends."""
     report_written(open_vault().link_entities(subject, relation, other, audience=audience))
 
 
@@ -129,15 +112,9 @@ def link(subject: str, relation: str, other: str, audience: str) -> None:
 @click.option("--broken", is_flag=True, help="List the links that lead to no note.")
 @click.option("--mermaid", is_flag=True, help="Print a Mermaid diagram.")
 @options.audience_and_json
+@example("vaultsync graph --mermaid", "vaultsync graph Ines Atlas", "vaultsync graph --broken")
 def graph(names: tuple[str, ...], broken: bool, mermaid: bool, audience: str, **scope: Any) -> None:
-    """Show the entity graph, the part around NAME, or the path from NAME to OTHER.
-
-    \b
-    Example:
-      vaultsync graph --mermaid
-      vaultsync graph Ines Atlas
-      vaultsync graph --broken
-    """
+    """Show the entity graph, the part around NAME, or the path from NAME to OTHER."""
     if len(names) > 2 or (broken and names):
         raise click.UsageError(
             "Give at most two names, quoted if they hold spaces; none with --broken."

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from vaultsync.cli import options
-from vaultsync.cli.options import TakesText, read_text
+from vaultsync.cli.options import TakesText, example, read_text
 from vaultsync.cli.output import (
     in_brackets,
     print_json,
@@ -27,13 +27,9 @@ if TYPE_CHECKING:
 
 
 @click.group()
+@example('vaultsync fact add "Atlas deploys from main"')
 def fact() -> None:
-    """Add, list, verify, correct and forget facts.
-
-    \b
-    Example:
-      vaultsync fact add "Atlas deploys from main"
-    """
+    """Add, list, verify, correct and forget facts."""
 
 
 @fact.command(cls=TakesText)
@@ -47,13 +43,9 @@ def fact() -> None:
 @click.option("--confidence", type=click.FloatRange(0, 1), default=0.9, show_default=True)
 @options.scope
 @options.audience_and_json
+@example('vaultsync fact add "Locker number is 114" --personal')
 def add(text: tuple[str, ...], **keywords: Any) -> None:
-    """Keep a fact for 90 days, or for good once it is verified or often used.
-
-    \b
-    Example:
-      vaultsync fact add "Locker number is 114" --personal
-    """
+    """Keep a fact for 90 days, or for good once it is verified or often used."""
     _report_saved(open_vault().facts.add(read_text(text), **keywords))
 
 
@@ -61,13 +53,9 @@ def add(text: tuple[str, ...], **keywords: Any) -> None:
 @click.option("--tier", type=click.Choice(["short-term", "long-term"]))
 @click.option("--category")
 @options.audience_and_json
+@example("vaultsync fact list --tier short-term")
 def list_facts(**keywords: Any) -> None:
-    """List the facts that hold today.
-
-    \b
-    Example:
-      vaultsync fact list --tier short-term
-    """
+    """List the facts that hold today."""
     facts = open_vault().facts.list(**keywords)
     report_each(facts, _print_fact, "There are no such facts. Add one with `vaultsync fact add`.")
 
@@ -75,13 +63,9 @@ def list_facts(**keywords: Any) -> None:
 @fact.command()
 @click.argument("id")
 @options.audience_and_json
+@example("vaultsync fact verify f3a2c1d9")
 def verify(id: str, audience: str) -> None:
-    """Say that a fact is right, which makes it permanent.
-
-    \b
-    Example:
-      vaultsync fact verify f3a2c1d9
-    """
+    """Say that a fact is right, which makes it permanent."""
     _report_saved(open_vault().facts.verify(id, audience=audience), "Verified")
 
 
@@ -89,13 +73,9 @@ def verify(id: str, audience: str) -> None:
 @click.argument("id")
 @click.argument("where", nargs=-1, required=True)
 @options.audience_and_json
+@example("vaultsync fact scope f3a2c1d9 project atlas")
 def scope(id: str, where: tuple[str, ...], audience: str) -> None:
-    """Say where a fact holds: everywhere, chats, or project NAME.
-
-    \b
-    Example:
-      vaultsync fact scope f3a2c1d9 project atlas
-    """
+    """Say where a fact holds: everywhere, chats, or project NAME."""
     _report_saved(open_vault().facts.scope(id, " ".join(where), audience=audience), "Changed")
 
 
@@ -103,28 +83,21 @@ def scope(id: str, where: tuple[str, ...], audience: str) -> None:
 @click.argument("id")
 @click.argument("text", nargs=-1, required=True)
 @options.audience_and_json
+@example('vaultsync fact correct f3a2c1d9 "Atlas deploys from release"')
 def correct(id: str, text: tuple[str, ...], audience: str) -> None:
-    """Replace a fact with a verified one.
-
-    \b
-    Example:
-      vaultsync fact correct f3a2c1d9 "Atlas deploys from release"
-    """
+    """Replace a fact with a verified one."""
     _report_saved(open_vault().facts.correct(id, read_text(text), audience=audience), "Corrected")
 
 
 @fact.command()
 @click.argument("id")
 @options.audience_and_json
+@example("vaultsync fact forget f3a2c1d9")
 def forget(id: str, audience: str) -> None:
     """Drop a fact, and its copies in other notes.
 
     The sentence that the fact came from goes too. Entries that only resemble it are listed, and
     `vaultsync forget` removes those.
-
-    \b
-    Example:
-      vaultsync fact forget f3a2c1d9
     """
     report_write(open_vault().facts.forget(id, audience=audience), _print_forgotten)
 
@@ -138,15 +111,12 @@ def forget(id: str, audience: str) -> None:
 @options.project
 @click.option("--end", is_flag=True, help="The conversation is over: drop its window.")
 @options.audience_and_json
+@example('vaultsync observe "My dentist is now Dr. Lin" --reply "Noted." --conversation chat-7')
 def observe(message: tuple[str, ...], end: bool, **keywords: Any) -> None:
     """Learn at most three facts from what the owner said in MESSAGE.
 
     A task that the owner says they did is closed. Nothing is learned from the reply or
     from another speaker. A MESSAGE of - is read from standard input.
-
-    \b
-    Example:
-      vaultsync observe "My dentist is now Dr. Lin" --reply "Noted." --conversation chat-7
     """
     if (end and not keywords["conversation"]) or not (message or end):
         raise click.UsageError("Give a MESSAGE, or --end with --conversation.")

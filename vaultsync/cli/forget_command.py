@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 import click
 
 from vaultsync.cli import options
-from vaultsync.cli.options import TakesText, read_text
+from vaultsync.cli.options import TakesText, example, read_text
 from vaultsync.cli.output import (
     in_brackets,
     print_errors,
@@ -46,6 +46,7 @@ _PLACES_SHOWN = 6
 @click.option("--undo", is_flag=True, help="Bring back what a chat or tool hid. WHAT is its id.")
 @click.option("--pending", is_flag=True, help="List what is hidden and can still be undone.")
 @options.json
+@example('vaultsync forget "the clinic visit"', 'vaultsync forget --erase "the clinic visit"')
 def forget(
     what: tuple[str, ...],
     yes: bool,
@@ -59,11 +60,6 @@ def forget(
 
     It takes single sentences out of facts, episodes, notes and this device's stores. No read
     gives them afterwards, and no import, merge or resent turn brings them back.
-
-    \b
-    Example:
-      vaultsync forget "the clinic visit"
-      vaultsync forget --erase "the clinic visit"
     """
     if undo or pending:
         if erase:

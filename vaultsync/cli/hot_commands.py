@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from vaultsync.cli import options
-from vaultsync.cli.options import TakesText, read_text
+from vaultsync.cli.options import TakesText, example, read_text
 from vaultsync.cli.output import (
     print_json,
     report,
@@ -26,16 +26,12 @@ if TYPE_CHECKING:
 @click.group(invoke_without_command=True)
 @options.audience_and_json
 @click.pass_context
+@example("vaultsync hot", 'vaultsync hot add "Never use emoji" --pin')
 def hot(ctx: click.Context, audience: str) -> None:
     """Show and edit hot memory: MEMORY.md, USER.md, NOW.md and the portrait.
 
     With no command: how full it is, its entries, and what would move out next. OLD is a piece of
     text that only one entry has, or an entry's place, such as MEMORY.md:7.
-
-    \b
-    Example:
-      vaultsync hot
-      vaultsync hot add "Never use emoji" --pin
     """
     if ctx.invoked_subcommand:
         # `hot --audience shared add` must not write as the owner.
@@ -56,13 +52,9 @@ def hot(ctx: click.Context, audience: str) -> None:
 @click.option("--pin", is_flag=True, help="Never move it out.")
 @options.scope
 @options.audience_and_json
+@example('vaultsync hot add --to now "Moving house this week"')
 def add(text: tuple[str, ...], to: str, **keywords: Any) -> None:
-    """Add a dated line, making room first if need be.
-
-    \b
-    Example:
-      vaultsync hot add --to now "Moving house this week"
-    """
+    """Add a dated line, making room first if need be."""
     _report_change(open_vault().hot.add(read_text(text), to, **keywords), "Saved to", "Already in")
 
 
@@ -70,22 +62,21 @@ def add(text: tuple[str, ...], to: str, **keywords: Any) -> None:
 @click.argument("old")
 @click.argument("new")
 @options.audience_and_json
+@example('vaultsync hot replace "Dr. Roe" "The dentist is Dr. Lin"')
 def replace(old: str, new: str, audience: str) -> None:
     """Rewrite the sentence that holds OLD as NEW. The rest of its entry, its pin and privacy stay.
 
     Give a place, such as MEMORY.md:3, to rewrite the whole entry. In a table or a code block, only
     OLD itself is replaced.
-
-    \b
-    Example:
-      vaultsync hot replace "Dr. Roe" "The dentist is Dr. Lin"
     """
     change = open_vault().hot.replace(old, read_text((new,)), audience=audience)
     _report_change(change, "Replaced", "Already in")
 
 
-def _add_change(verb: str, about: str, example: str, outcomes: tuple[str, str]) -> None:
-    @hot.command(verb, cls=TakesText, help=options.help_text(about, f'hot {verb} "{example}"'))
+def _add_change(verb: str, about: str, sample: str, outcomes: tuple[str, str]) -> None:
+    help = options.help_text(about, f'vaultsync hot {verb} "{sample}"')
+
+    @hot.command(verb, cls=TakesText, help=help)
     @click.argument("old", nargs=-1, required=True)
     @options.audience_and_json
     def change(old: tuple[str, ...], audience: str) -> None:
@@ -97,19 +88,19 @@ _add_change(
     "remove",
     "Remove the sentence that holds OLD. git's history keeps it.\n\nAn entry that says nothing "
     "else goes with its children, as does one that is named by its place.",
-    example="moving house",
+    sample="moving house",
     outcomes=("Removed", "Not in"),
 )
 _add_change(
     "pin",
     "Keep the entry that holds OLD in hot memory for good.",
-    example="peanut allergy",
+    sample="peanut allergy",
     outcomes=("Pinned", "Already pinned:"),
 )
 _add_change(
     "unpin",
     "Let the entry that holds OLD move out again.",
-    example="peanut allergy",
+    sample="peanut allergy",
     outcomes=("Unpinned", "Was not pinned:"),
 )
 
@@ -118,14 +109,11 @@ _add_change(
 @click.argument("old")
 @click.argument("where", nargs=-1, required=True)
 @options.audience_and_json
+@example(
+    'vaultsync hot scope "use pnpm" project atlas', 'vaultsync hot scope "no emoji" everywhere'
+)
 def scope(old: str, where: tuple[str, ...], audience: str) -> None:
-    """Say where the entry that holds OLD is given: everywhere, chats, or project NAME.
-
-    \b
-    Example:
-      vaultsync hot scope "use pnpm" project atlas
-      vaultsync hot scope "no emoji" everywhere
-    """
+    """Say where the entry that holds OLD is given: everywhere, chats, or project NAME."""
     change = open_vault().hot.scope(old, " ".join(where), audience=audience)
     _report_change(change, "Changed the scope of", "Has that scope already:")
 
@@ -133,13 +121,9 @@ def scope(old: str, where: tuple[str, ...], audience: str) -> None:
 @hot.command()
 @click.option("--dry-run", is_flag=True, help="Only say what would move.")
 @options.audience_and_json
+@example("vaultsync hot tidy --dry-run")
 def tidy(dry_run: bool, audience: str) -> None:
-    """From 67% of the cap, move stable entries to the living files, in one commit.
-
-    \b
-    Example:
-      vaultsync hot tidy --dry-run
-    """
+    """From 67% of the cap, move stable entries to the living files, in one commit."""
     memory = open_vault().hot
     moves = memory.tidy(dry_run=dry_run, audience=audience)
     if wants_json():

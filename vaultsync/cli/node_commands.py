@@ -6,7 +6,7 @@ import click
 
 from vaultsync.cli import options
 from vaultsync.cli.board_commands import print_item
-from vaultsync.cli.options import TakesText, read_text
+from vaultsync.cli.options import TakesText, example, read_text
 from vaultsync.cli.output import (
     in_brackets,
     printable,
@@ -37,13 +37,9 @@ _field_options = options.combined(
 
 
 @click.group()
+@example('vaultsync node add "Kitchen refit" --area Home --tended-by kitchen')
 def node() -> None:
-    """Areas and projects: add, link and archive them, and show their map.
-
-    \b
-    Example:
-      vaultsync node add "Kitchen refit" --area Home --tended-by kitchen
-    """
+    """Areas and projects: add, link and archive them, and show their map."""
 
 
 @node.command(cls=TakesText)
@@ -53,13 +49,9 @@ def node() -> None:
 @_field_options
 @options.private
 @options.room_audience_and_json
+@example('vaultsync node add "Kitchen refit" --area Home --area Money --room kitchen')
 def add(name: tuple[str, ...], **keywords: Any) -> None:
-    """Add an area or a project. With no --tended-by, --room tends it.
-
-    \b
-    Example:
-      vaultsync node add "Kitchen refit" --area Home --area Money --room kitchen
-    """
+    """Add an area or a project. With no --tended-by, --room tends it."""
     report_write(open_vault().nodes.add(read_text(name), **keywords), _print_node)
 
 
@@ -68,20 +60,16 @@ def add(name: tuple[str, ...], **keywords: Any) -> None:
 @_field_options
 @options.private
 @options.room_audience_and_json
+@example('vaultsync node set "Kitchen refit" --stands "Tiles are ordered" --brief now')
 def set_node(name: str, **keywords: Any) -> None:
-    """Change a node. An empty value takes that value out.
-
-    \b
-    Example:
-      vaultsync node set "Kitchen refit" --stands "Tiles are ordered" --brief now
-    """
+    """Change a node. An empty value takes that value out."""
     report_write(open_vault().nodes.set(name, **keywords), _print_node)
 
 
 def _add_change(verb: str, about: str, takes_area: bool = False) -> None:
-    example = f'node {verb} "Kitchen refit"' + " Money" * takes_area
+    sample = f'vaultsync node {verb} "Kitchen refit"' + " Money" * takes_area
 
-    @node.command(verb, help=options.help_text(about, example))
+    @node.command(verb, help=options.help_text(about, sample))
     @options.combined(_node_argument, *[click.argument("area")] * takes_area)
     @options.room_audience_and_json
     def change(name: str, **keywords: Any) -> None:
@@ -100,13 +88,9 @@ _add_change("unarchive", "Put an archived node back on the map.")
 @click.option("--type", type=_TYPE)
 @_archived_option
 @options.room_audience_and_json
+@example("vaultsync node list --type project")
 def list_nodes(**keywords: Any) -> None:
-    """List the nodes. With --room, those that it tends, and those above and below them.
-
-    \b
-    Example:
-      vaultsync node list --type project
-    """
+    """List the nodes. With --room, those that it tends, and those above and below them."""
     nodes = open_vault().nodes.list(**keywords)
     report_each(nodes, _print_node, "There are no such nodes. Try `vaultsync node add`.")
 
@@ -114,13 +98,9 @@ def list_nodes(**keywords: Any) -> None:
 @node.command()
 @_node_argument
 @options.room_audience_and_json
+@example("vaultsync node show Home")
 def show(name: str, **keywords: Any) -> None:
-    """Show a node, with what is under way in it and below it.
-
-    \b
-    Example:
-      vaultsync node show Home
-    """
+    """Show a node, with what is under way in it and below it."""
     report(open_vault().nodes.show(name, **keywords), _print_node_in_full)
 
 
@@ -129,13 +109,9 @@ def show(name: str, **keywords: Any) -> None:
 @click.option("--mermaid", is_flag=True, help="Print a Mermaid flowchart in place of the tree.")
 @_archived_option
 @options.room_audience_and_json
+@example("vaultsync node map --mermaid")
 def draw_map(mermaid: bool, **keywords: Any) -> None:
-    """Draw all nodes, or one with those above and below it.
-
-    \b
-    Example:
-      vaultsync node map --mermaid
-    """
+    """Draw all nodes, or one with those above and below it."""
     drawing = open_vault().nodes.map(**keywords)
     report_text(drawing, drawing.mermaid if mermaid else drawing.tree)
     if not (drawing.tree or mermaid or wants_json()):

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from vaultsync.cli import options
-from vaultsync.cli.options import TakesText, read_text
+from vaultsync.cli.options import TakesText, example, read_text
 from vaultsync.cli.output import (
     print_errors,
     print_json,
@@ -36,13 +36,9 @@ _date_option = click.option(
 @_date_option
 @options.private
 @options.room_audience_and_json
+@example('vaultsync log "Deployed [[Projects/Atlas|Atlas]] to production #important"')
 def log(text: tuple[str, ...], **keywords: Any) -> None:
-    """Add a dated line to today's Log. A TEXT of - is read from standard input.
-
-    \b
-    Example:
-      vaultsync log "Deployed [[Projects/Atlas|Atlas]] to production #important"
-    """
+    """Add a dated line to today's Log. A TEXT of - is read from standard input."""
     report_written(open_vault().log(read_text(text), **keywords))
 
 
@@ -52,28 +48,23 @@ def log(text: tuple[str, ...], **keywords: Any) -> None:
 @_date_option
 @options.private
 @options.room_audience_and_json
+@example(
+    'vaultsync remember "I prefer trains to flights under five hours"',
+    'vaultsync remember --kind issue "The NAS drops off the network after a power cut"',
+)
 def remember(text: tuple[str, ...], **keywords: Any) -> None:
     """File a dated line where its kind belongs.
 
     An event goes to the day's Log, an issue to the troubleshooting log, a correction or
     preference to MEMORY.md, a workflow to a skill file, and anything unclear to the Inbox.
-
-    \b
-    Example:
-      vaultsync remember "I prefer trains to flights under five hours"
-      vaultsync remember --kind issue "The NAS drops off the network after a power cut"
     """
     report_written(open_vault().remember(read_text(text), **keywords))
 
 
 @click.group()
+@example('vaultsync journal add "Slept badly, but the walk helped"')
 def journal() -> None:
-    """Keep a private journal, typed or spoken.
-
-    \b
-    Example:
-      vaultsync journal add "Slept badly, but the walk helped"
-    """
+    """Keep a private journal, typed or spoken."""
 
 
 @journal.command(cls=TakesText)
@@ -86,14 +77,12 @@ def journal() -> None:
 )
 @_date_option
 @options.audience_and_json
+@example(
+    'vaultsync journal add "Slept badly, but the walk helped"',
+    "vaultsync journal add --audio memo.m4a --date yesterday",
+)
 def add(text: tuple[str, ...], audio: Path | None, **keywords: Any) -> None:
-    """Add an entry to the day's journal note. A TEXT of - is read from standard input.
-
-    \b
-    Example:
-      vaultsync journal add "Slept badly, but the walk helped"
-      vaultsync journal add --audio memo.m4a --date yesterday
-    """
+    """Add an entry to the day's journal note. A TEXT of - is read from standard input."""
     if bool(text) == (audio is not None):
         raise click.UsageError("Give either TEXT or --audio FILE.")
     entry = read_text(text) if text else None
@@ -102,13 +91,9 @@ def add(text: tuple[str, ...], audio: Path | None, **keywords: Any) -> None:
 
 @journal.command()
 @options.audience_and_json
+@example("vaultsync journal transcribe")
 def transcribe(audience: str) -> None:
-    """Try again to transcribe the recordings that were kept. Exits 1 if any still waits.
-
-    \b
-    Example:
-      vaultsync journal transcribe
-    """
+    """Try again to transcribe the recordings that were kept. Exits 1 if any still waits."""
     result = open_vault().journal.transcribe(audience)
     if wants_json():
         print_json(result)
@@ -132,6 +117,13 @@ def transcribe(audience: str) -> None:
 @click.option("--episodes", is_flag=True, help="Look in conversations too, which takes longer.")
 @click.option("--limit", type=click.IntRange(min=0), default=20, show_default=True, metavar="N")
 @options.audience_and_json
+@example(
+    "vaultsync history gate code",
+    "vaultsync history --since Monday",
+    "vaultsync history --episodes boiler",
+    'vaultsync history --note MEMORY.md --on "3 March"',
+    'vaultsync history --note "People/Maya Chen.md" --restore',
+)
 def history(
     query: tuple[str, ...],
     note: str | None,
@@ -142,16 +134,7 @@ def history(
     audience: str,
     **period: str | None,
 ) -> None:
-    """Show when something was said, changed or removed, and by whom.
-
-    \b
-    Example:
-      vaultsync history gate code
-      vaultsync history --since Monday
-      vaultsync history --episodes boiler
-      vaultsync history --note MEMORY.md --on "3 March"
-      vaultsync history --note "People/Maya Chen.md" --restore
-    """
+    """Show when something was said, changed or removed, and by whom."""
     if not (when or restore):
         words, limit = " ".join(query), min(limit, sys.maxsize)
         revisions = open_vault().history(

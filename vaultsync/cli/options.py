@@ -7,6 +7,7 @@ options that it looks at itself, and passes the others on as `**keywords`.
 import os
 import sys
 from collections.abc import Callable
+from inspect import cleandoc
 from pathlib import Path
 from typing import Any
 
@@ -30,9 +31,19 @@ def combined(*options: Decorator) -> Decorator:
     return add
 
 
-def help_text(about: str, example: str) -> str:
-    """For a command that is made from a row of a table, and so has no docstring."""
-    return f"{about}\n\n\b\nExample:\n  vaultsync {example}"
+def example(*lines: str) -> Decorator:
+    """Ends a command's help, which is its docstring, with these command lines."""
+
+    def add(command: Callable[..., Any]) -> Callable[..., Any]:
+        command.__doc__ = help_text(cleandoc(command.__doc__ or ""), *lines)
+        return command
+
+    return add
+
+
+def help_text(about: str, *examples: str) -> str:
+    """click does not wrap a paragraph that starts with a backspace."""
+    return "\n  ".join([f"{about}\n\n\b\nExample:", *examples])
 
 
 # The vault reports a path that cannot be read, with a better message than click's.

@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING, BinaryIO
 import click
 
 from vaultsync.cli import options
+from vaultsync.cli.options import example
 from vaultsync.cli.output import report, report_text, say
 from vaultsync.cli.vault_access import open_vault
 from vaultsync.language.wording import count_of
@@ -17,19 +18,15 @@ if TYPE_CHECKING:
 @click.group(invoke_without_command=True)
 @options.json
 @click.pass_context
+@example("vaultsync episodes")
 def episodes(ctx: click.Context) -> None:
-    """Say whether conversations are kept, turn that on or off, or pause it.
-
-    \b
-    Example:
-      vaultsync episodes
-    """
+    """Say whether conversations are kept, turn that on or off, or pause it."""
     if ctx.invoked_subcommand is None:
         _report_episodes(open_vault().episodes.show())
 
 
 def _add_switch(name: str, about: str) -> None:
-    @episodes.command(name, help=options.help_text(about, f"episodes {name}"))
+    @episodes.command(name, help=options.help_text(about, f"vaultsync episodes {name}"))
     @options.json
     def switch() -> None:
         _report_episodes(getattr(open_vault().episodes, name)())
@@ -54,38 +51,26 @@ def _report_episodes(status: "EpisodeStatus") -> None:
 @click.group(invoke_without_command=True)
 @options.json
 @click.pass_context
+@example("vaultsync key")
 def key(ctx: click.Context) -> None:
-    """Show, back up, carry and rotate the keys of personal facts and sentences.
-
-    \b
-    Example:
-      vaultsync key
-    """
+    """Show, back up, carry and rotate the keys of personal facts and sentences."""
     if ctx.invoked_subcommand is None:
         report(open_vault().keys.show(), _print_keys)
 
 
 @key.command()
+@example("vaultsync key export | ssh laptop vaultsync -C notes key import")
 def export() -> None:
-    """Print this vault's keys. Whoever has them can read its personal facts.
-
-    \b
-    Example:
-      vaultsync key export | ssh laptop vaultsync -C notes key import
-    """
+    """Print this vault's keys. Whoever has them can read its personal facts."""
     say(open_vault().keys.export())
 
 
 @key.command(name="import")
 @click.argument("file", type=click.File("rb"), default="-")
 @options.json
+@example("vaultsync key import keys.txt")
 def import_keys(file: BinaryIO) -> None:
-    """Take in exported keys, from FILE or standard input.
-
-    \b
-    Example:
-      vaultsync key import keys.txt
-    """
+    """Take in exported keys, from FILE or standard input."""
     from vaultsync.store.files import text_of
 
     if file.isatty():
@@ -95,13 +80,9 @@ def import_keys(file: BinaryIO) -> None:
 
 @key.command()
 @options.json
+@example("vaultsync key rotate")
 def rotate() -> None:
-    """Encrypt every personal fact and sentence with a new key. The old keys are kept.
-
-    \b
-    Example:
-      vaultsync key rotate
-    """
+    """Encrypt every personal fact and sentence with a new key. The old keys are kept."""
     rotation = open_vault().keys.rotate()
     encrypted = _count_encrypted(rotation.facts, rotation.sentences)
     report_text(rotation, f"Encrypted {encrypted} with {rotation.id}. {rotation.notice}")

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from vaultsync.cli import options
-from vaultsync.cli.options import TakesText, read_text
+from vaultsync.cli.options import TakesText, example, read_text
 from vaultsync.cli.output import print_errors, report, report_text, say, wants_json, warn_if_held
 from vaultsync.cli.shell_completion import room_names
 from vaultsync.cli.vault_access import open_vault, request_id, through_agent
@@ -18,14 +18,12 @@ _room_argument = click.argument("name", metavar="ROOM", shell_complete=room_name
 
 
 @click.group()
+@example(
+    'vaultsync room post kitchen "[blocked] The supplier needs the deposit" --speaker assistant',
+    "vaultsync room catchup hub",
+)
 def room() -> None:
-    """Carry news between conversations. A room is made on first use, with the call's audience.
-
-    \b
-    Example:
-      vaultsync room post kitchen "[blocked] The supplier needs the deposit" --speaker assistant
-      vaultsync room catchup hub
-    """
+    """Carry news between conversations. A room is made on first use, with the call's audience."""
 
 
 @room.command(cls=TakesText)
@@ -34,17 +32,16 @@ def room() -> None:
 @click.option("--speaker", default="me", metavar="NAME", help="If it is not the person's message.")
 @click.option("--id", metavar="ID", help="The chat's own id for it. A repeat then counts once.")
 @options.audience_and_json
+@example(
+    'vaultsync room post kitchen "I paid the deposit"',
+    'vaultsync room post kitchen "[decision] Which tiles? slate | oak" --speaker assistant',
+)
 def post(name: str, text: tuple[str, ...], id: str | None, **keywords: Any) -> None:
     """Take a message. A TEXT of - is read from standard input.
 
     The message stays on this device. [blocked] and [decision] in it wake the hub, and [done] closes
     the room's run and wakes the room that asked. If the person says that they did a task, it is
     closed.
-
-    \b
-    Example:
-      vaultsync room post kitchen "I paid the deposit"
-      vaultsync room post kitchen "[decision] Which tiles? slate | oak" --speaker assistant
     """
     result = through_agent().rooms.post(name, read_text(text), id=id or request_id(), **keywords)
     report(result, _print_post)
@@ -71,13 +68,9 @@ def _print_post(post: "Posted") -> None:
 @_room_argument
 @click.option("--peek", is_flag=True, help="Only look: the same news comes again next time.")
 @options.audience_and_json
+@example("vaultsync room catchup kitchen")
 def catchup(name: str, **keywords: Any) -> None:
-    """Print what changed in linked rooms and tasks since ROOM last caught up, or nothing.
-
-    \b
-    Example:
-      vaultsync room catchup kitchen
-    """
+    """Print what changed in linked rooms and tasks since ROOM last caught up, or nothing."""
     result = through_agent().rooms.catchup(name, request=request_id(), **keywords)
     report_text(result, result.text)
 
@@ -85,13 +78,9 @@ def catchup(name: str, **keywords: Any) -> None:
 @room.command()
 @_room_argument
 @options.audience_and_json
+@example("vaultsync room add family --audience shared")
 def add(name: str, audience: str) -> None:
-    """Make a room with that audience.
-
-    \b
-    Example:
-      vaultsync room add family --audience shared
-    """
+    """Make a room with that audience."""
     room = open_vault().rooms.add(name, audience=audience)
     report_text(room, f"{room.name}: {room.audience} ({room.path})")
 
@@ -100,26 +89,18 @@ def add(name: str, audience: str) -> None:
 @_room_argument
 @click.argument("to", type=click.Choice(["owner", "shared"]))
 @options.audience_and_json
+@example("vaultsync room set garden shared")
 def set_room(name: str, to: str, audience: str) -> None:
-    """Change who listens in a room. What was said there in private stays private.
-
-    \b
-    Example:
-      vaultsync room set garden shared
-    """
+    """Change who listens in a room. What was said there in private stays private."""
     room = open_vault().rooms.set(name, to, audience=audience)
     report_text(room, f"{room.name}: {room.audience} ({room.path})")
 
 
 @room.command("list")
 @options.audience_and_json
+@example("vaultsync room list")
 def list_rooms(audience: str) -> None:
-    """List the rooms.
-
-    \b
-    Example:
-      vaultsync room list
-    """
+    """List the rooms."""
     rooms = open_vault().rooms.list(audience=audience)
     lines = (
         f"{room.name}: {'unclear' if room.is_unclear else room.audience}{', the hub' * room.is_hub}"
@@ -130,13 +111,9 @@ def list_rooms(audience: str) -> None:
 
 @room.command()
 @options.json
+@example("vaultsync room flush")
 def flush() -> None:
-    """Send the wake-ups that wait in the outbox, now. Exits 1 if any still waits.
-
-    \b
-    Example:
-      vaultsync room flush
-    """
+    """Send the wake-ups that wait in the outbox, now. Exits 1 if any still waits."""
     result = open_vault().rooms.flush()
     woken = "\n".join(f"Woke {room}." for room in result.sent)
     report_text(result, woken if woken or result.unsent else "No wake-up is waiting.")

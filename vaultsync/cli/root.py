@@ -8,6 +8,7 @@ from pathlib import Path
 
 import click
 
+from vaultsync.cli.options import example
 from vaultsync.cli.output import printable
 from vaultsync.errors import VaultError, os_errors_explained
 
@@ -93,15 +94,13 @@ class _LazyGroup(click.Group):
 )
 @click.version_option(package_name="vaultsync")
 @click.pass_context
+@example(
+    "vaultsync init ~/notes",
+    'vaultsync -C ~/notes log "Deployed Atlas to production"',
+    'vaultsync -C ~/notes recall "when did Atlas go live?"',
+)
 def main(ctx: click.Context, vault: Path | None) -> None:
-    """Long-term memory for AI assistants, kept as a git repository of Markdown.
-
-    \b
-    Example:
-      vaultsync init ~/notes
-      vaultsync -C ~/notes log "Deployed Atlas to production"
-      vaultsync -C ~/notes recall "when did Atlas go live?"
-    """
+    """Long-term memory for AI assistants, kept as a git repository of Markdown."""
     ctx.obj = vault
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):

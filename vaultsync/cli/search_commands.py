@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from vaultsync.cli import options
-from vaultsync.cli.options import TakesText, read_text
+from vaultsync.cli.options import TakesText, example, read_text
 from vaultsync.cli.output import (
     print_json,
     printable,
@@ -43,16 +43,15 @@ _message_options = options.combined(
 @click.option("--entity", metavar="NAME", help="Only what is about, or said by, this entity.")
 @click.option("--date", metavar="WHEN", help='Only then: "in March", "since Monday".')
 @options.audience_and_json
+@example(
+    "vaultsync search who fixed the boiler in March",
+    'vaultsync search \'"pressure valve"\' --folder Daily --date "last week"',
+)
 def search(query: tuple[str, ...], limit: int, audience: str, **filters: Any) -> None:
     """Find entries by their words and their meaning.
 
     A phrase in double quotes must appear. A date in the query favours those days. With filters
     and no QUERY, the newest entries that pass are listed.
-
-    \b
-    Example:
-      vaultsync search who fixed the boiler in March
-      vaultsync search '"pressure valve"' --folder Daily --date "last week"
     """
     if not (query or any(filters.values())):
         raise click.UsageError("Give a QUERY, or a filter such as --tag or --date.")
@@ -81,14 +80,11 @@ def _print_hit(hit: "Hit", query_text: str) -> None:
 @click.command(cls=TakesText)
 @click.argument("message", nargs=-1, required=True)
 @_message_options
+@example('vaultsync recall "is Maya back yet?"')
 def recall(message: tuple[str, ...], **keywords: Any) -> None:
     """Print what an assistant should know before it answers MESSAGE.
 
     Prints nothing when nothing is relevant. A MESSAGE of - is read from standard input.
-
-    \b
-    Example:
-      vaultsync recall "is Maya back yet?"
     """
     result = through_agent().recall(read_text(message), **keywords)
     report_text(result, result.text)
@@ -99,15 +95,12 @@ def recall(message: tuple[str, ...], **keywords: Any) -> None:
 @_profile_option
 @click.option("--characters", type=int, metavar="N", help="The default profile's budget.")
 @_message_options
+@example('vaultsync context "book dinner with Maya" --profile edge')
 def context(message: tuple[str, ...], **keywords: Any) -> None:
     """Print all that an assistant should have before it for MESSAGE, within a budget.
 
     That is hot memory, facts, recall, entities and the conversation so far, and with --room that
     room's catch-up.
-
-    \b
-    Example:
-      vaultsync context "book dinner with Maya" --profile edge
     """
     if keywords["characters"] is not None and keywords["profile"] != "default":
         raise click.UsageError("--characters goes only with the default profile.")
@@ -119,14 +112,11 @@ def context(message: tuple[str, ...], **keywords: Any) -> None:
 @click.argument("question", nargs=-1, required=True)
 @_profile_option
 @_message_options
+@example('vaultsync ask "who repaired the boiler?"')
 def ask(question: tuple[str, ...], **keywords: Any) -> None:
     """Answer QUESTION from the vault, with sources.
 
     With no language model set up, the answer is the supporting lines.
-
-    \b
-    Example:
-      vaultsync ask "who repaired the boiler?"
     """
     answer = through_agent().ask(read_text(question), **keywords)
     if wants_json():

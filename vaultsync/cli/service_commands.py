@@ -13,6 +13,7 @@ from typing import TYPE_CHECKING
 import click
 
 from vaultsync.cli import options
+from vaultsync.cli.options import example
 from vaultsync.cli.output import printable, say
 from vaultsync.cli.vault_access import actor, open_vault, vault_root
 
@@ -28,14 +29,11 @@ _UNENCRYPTED = "Other machines can reach it, unencrypted. Use a VPN or an https 
 @click.command()
 @click.option("--polling", is_flag=True, help="Poll for edits, as a network mount needs.")
 @click.option("--jobs", is_flag=True, help="Run the whole schedule, as systemd's timers would.")
+@example("vaultsync -C ~/notes agent")
 def agent(polling: bool, jobs: bool) -> None:
     """Watch the vault: index each save, commit edits once they settle, and sync.
 
     It runs until SIGTERM or Ctrl-C. While it does, search and recall answer from its warm index.
-
-    \b
-    Example:
-      vaultsync -C ~/notes agent
     """
     from vaultsync.agent.main_loop import run_agent
 
@@ -53,17 +51,13 @@ def agent(polling: bool, jobs: bool) -> None:
 @click.option("--link", is_flag=True, help="Print the login link, and exit.")
 @click.option("--renew", is_flag=True, help="Sign every browser out, print a new link, and exit.")
 @click.option("--no-link", is_flag=True, help="Do not print the link, as when output is logged.")
+@example("vaultsync -C ~/notes app", "vaultsync app --url https://home.example.org/vault")
 def app(
     port: int | None, host: str | None, url: str | None, link: bool, renew: bool, no_link: bool
 ) -> None:
     """Serve the web app: what waits on you, tasks, memory, search, notes and the graph.
 
     Open the login link that it prints. It runs until SIGTERM or Ctrl-C.
-
-    \b
-    Examples:
-      vaultsync -C ~/notes app
-      vaultsync app --url https://home.example.org/vault
     """
     from vaultsync.app.access import Site, TokenFile
     from vaultsync.settings.device import load_device
@@ -107,14 +101,11 @@ def _is_logged_by_systemd() -> bool:
 
 @click.command()
 @click.option("--chats", is_flag=True, help="List the ids of the chats that wrote to it, and exit.")
+@example("vaultsync -C ~/notes bot")
 def bot(chats: bool) -> None:
     """Answer on Telegram: save text and voice, search, close tasks and pick decisions.
 
     It needs a bot of its own in TELEGRAM_BOT_TOKEN, and runs until SIGTERM or Ctrl-C.
-
-    \b
-    Example:
-      vaultsync -C ~/notes bot
     """
     if chats:
         from vaultsync.bot.long_polling import waiting_chats
@@ -149,6 +140,10 @@ def bot(chats: bool) -> None:
     multiple=True,
     help="A name that clients reach it by, as through a reverse proxy. Can be repeated.",
 )
+@example(
+    "vaultsync -C ~/notes mcp",
+    "vaultsync mcp --http --room family --audience shared --allow-host mcp.example.org",
+)
 def mcp(
     room: str | None,
     project: str | None,
@@ -161,11 +156,6 @@ def mcp(
     """Serve the vault to an assistant over MCP, on standard input and output or over HTTP.
 
     The room and the audience hold for every call, and no tool can widen them.
-
-    \b
-    Examples:
-      vaultsync -C ~/notes mcp
-      vaultsync mcp --http --room family --audience shared --allow-host mcp.example.org
     """
     if not http and (host or port is not None or allowed):
         raise click.UsageError("--host, --port and --allow-host go with --http.")
@@ -203,6 +193,9 @@ def mcp(
 @click.command(context_settings={"ignore_unknown_options": True})
 @click.argument("arguments", metavar="HOST [OPTIONS]", nargs=-1, type=click.UNPROCESSED)
 @click.pass_obj
+@example(
+    """echo '{"hook_event_name": "SessionStart", "session_id": "1"}' | vaultsync hook claude"""
+)
 def hook(root: Path | None, arguments: tuple[str, ...]) -> None:
     """Answer one event of an assistant, given as JSON on standard input.
 
@@ -215,10 +208,6 @@ def hook(root: Path | None, arguments: tuple[str, ...]) -> None:
     --room ROOM              The room. Default: the host's name.
     --audience owner|shared  Who reads along. Default: owner.
     --scope user             Do nothing in a project that has its own hook.
-
-    \b
-    Example:
-      echo '{"hook_event_name": "SessionStart", "session_id": "1"}' | vaultsync hook claude
     """
     from vaultsync.assistants.hook_runner import run_hook
 

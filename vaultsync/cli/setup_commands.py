@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from vaultsync.cli import options
+from vaultsync.cli.options import example
 from vaultsync.cli.output import (
     ProgressBar,
     print_errors,
@@ -63,15 +64,12 @@ _host_options = options.combined(
 @click.argument("path", required=False, type=options.ANY_PATH)
 @options.json
 @click.pass_obj
+@example("vaultsync init ~/notes")
 def init(vault_path: Path | None, path: Path | None) -> None:
     """Start a vault, or adopt a folder of notes.
 
     An empty or missing folder is filled from the starter. A folder or repository with notes
     gets vaultsync.yaml and nothing else. PATH defaults to -C, then to this folder.
-
-    \b
-    Example:
-      vaultsync init ~/notes
     """
     from vaultsync.vault import Vault
 
@@ -89,14 +87,11 @@ def init(vault_path: Path | None, path: Path | None) -> None:
 
 @click.command()
 @click.argument("path", required=False, type=click.Path(path_type=Path, file_okay=False))
+@example("vaultsync demo")
 def demo(path: Path | None) -> None:
     """Build a small made-up vault and show what vaultsync does with it.
 
     The vault is left in PATH, or in a new scratch folder, for you to try.
-
-    \b
-    Example:
-      vaultsync demo
     """
     from vaultsync.cli.demo import run_demo
 
@@ -117,6 +112,12 @@ def demo(path: Path | None) -> None:
 @click.option("--dry-run", is_flag=True, help="Say what would be added, and write nothing.")
 @click.option("--restore-deleted", is_flag=True, help="Also add messages that you once deleted.")
 @options.json
+@example(
+    "vaultsync import ~/Downloads/export.zip",
+    "vaultsync import ~/.codex",
+    "vaultsync import ~/.claude/projects --dry-run",
+    "vaultsync import chat.jsonl --me Sam",
+)
 def import_(source: Path, **keywords: Any) -> None:
     """Import earlier chats: an export, an assistant's transcripts or a chat log.
 
@@ -124,13 +125,6 @@ def import_(source: Path, **keywords: Any) -> None:
     OpenCode, OpenClaw or Hermes, or one file. Secrets are redacted, and personal sentences
     encrypted. What the vault has, or once had, is not added again, so a stopped import can be run
     again. If a line cannot be read, the rest is imported and the exit code is 1.
-
-    \b
-    Example:
-      vaultsync import ~/Downloads/export.zip
-      vaultsync import ~/.codex
-      vaultsync import ~/.claude/projects --dry-run
-      vaultsync import chat.jsonl --me Sam
     """
     result = open_vault().import_from(source, **keywords)
     report_write(result, _print_import)
@@ -165,15 +159,11 @@ def _print_import(result: "ImportResult") -> None:
 
 @click.group(invoke_without_command=True)
 @click.pass_context
+@example("vaultsync install", "vaultsync install claude --dry-run")
 def install(context: click.Context) -> None:
     """Set this vault up in another program.
 
     With no command, it finds the assistants on this machine and offers each.
-
-    \b
-    Example:
-      vaultsync install
-      vaultsync install claude --dry-run
     """
     if not context.invoked_subcommand:
         _offer_each_host()
@@ -205,9 +195,9 @@ def _offer_each_host() -> None:
 
 
 def _add_coding_host(host: str, title: str, parts: str) -> None:
-    example = f"install {host} --project ~/code/atlas --room atlas"
+    sample = f"vaultsync install {host} --project ~/code/atlas --room atlas"
 
-    @install.command(host, help=options.help_text(f"Give {title} this memory: {parts}.", example))
+    @install.command(host, help=options.help_text(f"Give {title} this memory: {parts}.", sample))
     @click.option(
         "--project",
         metavar="FOLDER",
@@ -239,14 +229,11 @@ _add_coding_host("cursor", "Cursor", "the MCP server and a skill")
     "--private-skills", is_flag=True, help="Offer private skills too. Every chat can read them."
 )
 @_host_options
+@example("vaultsync install hermes --dry-run")
 def hermes(**keywords: Any) -> None:
     """Make this vault Hermes's memory provider, and offer it the vault's skills.
 
     It takes the place of any other provider, until --uninstall. Run it again after an upgrade.
-
-    \b
-    Example:
-      vaultsync install hermes --dry-run
     """
     _install_in_host("hermes", **keywords)
 
@@ -261,13 +248,9 @@ def hermes(**keywords: Any) -> None:
     help="Who the MCP server is for. The plugin finds the audience of each chat itself.",
 )
 @_host_options
+@example("vaultsync -C ~/.openclaw/workspace install openclaw")
 def openclaw(**keywords: Any) -> None:
-    """Give OpenClaw this memory: a plugin, the MCP server and a skill.
-
-    \b
-    Example:
-      vaultsync -C ~/.openclaw/workspace install openclaw
-    """
+    """Give OpenClaw this memory: a plugin, the MCP server and a skill."""
     _install_in_host("openclaw", **keywords)
 
 
@@ -302,30 +285,24 @@ def _print_setup(setup: "Setup") -> None:
 
 @install.command()
 @_service_options
+@example("vaultsync install systemd --bot")
 def systemd(**keywords: Any) -> None:
     """Write and start user units for the agent and for each job in the schedule.
 
     Run it again after you change the schedule, or upgrade. Do it on one device only: the one with
     the timers is the one that sends.
-
-    \b
-    Example:
-      vaultsync install systemd --bot
     """
     report(open_vault().install_systemd(**keywords), _print_units)
 
 
 @install.command()
 @_service_options
+@example("vaultsync install launchd --app")
 def launchd(**keywords: Any) -> None:
     """On a Mac, keep the agent running from login on, with every job in the schedule.
 
     Run it again after you upgrade, or change a secret. Do it on one device only: the one with the
     jobs is the one that sends. It has not been tried on a real Mac.
-
-    \b
-    Example:
-      vaultsync install launchd --app
     """
     report(open_vault().install_launchd(**keywords), _print_units)
 

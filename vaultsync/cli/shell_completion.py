@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING
 
 import click
 
+from vaultsync.cli.options import example
 from vaultsync.cli.output import printable
 from vaultsync.errors import VaultError
 
@@ -23,15 +24,13 @@ _Completer = Callable[[click.Context, click.Parameter, str], "list[CompletionIte
 @click.command()
 @click.argument("shell", type=click.Choice(["bash", "zsh", "fish"]))
 @click.pass_context
+@example(
+    "vaultsync completion bash >> ~/.bashrc",
+    "vaultsync completion zsh >> ~/.zshrc",
+    "vaultsync completion fish > ~/.config/fish/completions/vaultsync.fish",
+)
 def completion(ctx: click.Context, shell: str) -> None:
-    """Print the script that completes commands, tasks, rooms and jobs.
-
-    \b
-    Example:
-      vaultsync completion bash >> ~/.bashrc
-      vaultsync completion zsh >> ~/.zshrc
-      vaultsync completion fish > ~/.config/fish/completions/vaultsync.fish
-    """
+    """Print the script that completes commands, tasks, rooms and jobs."""
     from click.shell_completion import BashComplete, FishComplete, ZshComplete
 
     kind = {"bash": BashComplete, "zsh": ZshComplete, "fish": FishComplete}[shell]

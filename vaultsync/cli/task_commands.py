@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from vaultsync.cli import options
-from vaultsync.cli.options import TakesText, read_text
+from vaultsync.cli.options import TakesText, example, read_text
 from vaultsync.cli.output import (
     in_brackets,
     print_json,
@@ -40,26 +40,18 @@ _field_options = options.combined(
 
 
 @click.group()
+@example('vaultsync task add "Pay the water bill" --due Friday')
 def task() -> None:
-    """Add, list, show and change tasks.
-
-    \b
-    Example:
-      vaultsync task add "Pay the water bill" --due Friday
-    """
+    """Add, list, show and change tasks."""
 
 
 @task.command(cls=TakesText)
 @click.argument("title", nargs=-1, required=True)
 @click.option("--state", type=_STATE, help="Default: open.")
 @_field_options
+@example('vaultsync task add "Renew the lease" --owner assistant --node Home --due "31 March"')
 def add(title: tuple[str, ...], **keywords: Any) -> None:
-    """Add a task under the next number.
-
-    \b
-    Example:
-      vaultsync task add "Renew the lease" --owner assistant --node Home --due "31 March"
-    """
+    """Add a task under the next number."""
     _report_saved(open_vault().tasks.add(read_text(title), **keywords))
 
 
@@ -76,13 +68,9 @@ def add(title: tuple[str, ...], **keywords: Any) -> None:
 @click.option("--priority", metavar="[high|normal|low]")
 @click.option("--room", help="Those that this room owns or asked for, as it may see them.")
 @options.audience_and_json
+@example('vaultsync task list --owner me --due "this week"')
 def list_tasks(**keywords: Any) -> None:
-    """List tasks by number.
-
-    \b
-    Example:
-      vaultsync task list --owner me --due "this week"
-    """
+    """List tasks by number."""
     tasks = open_vault().tasks.list(**keywords)
     report_each(tasks, _print_task, "There are no such tasks. Add one with `vaultsync task add`.")
 
@@ -90,13 +78,9 @@ def list_tasks(**keywords: Any) -> None:
 @task.command()
 @click.argument("id", shell_complete=task_ids)
 @options.room_audience_and_json
+@example("vaultsync task show T-7")
 def show(id: str, **keywords: Any) -> None:
-    """Show a task with its log. ID is like T-7 or 7, or is the task's uid.
-
-    \b
-    Example:
-      vaultsync task show T-7
-    """
+    """Show a task with its log. ID is like T-7 or 7, or is the task's uid."""
     report(open_vault().tasks.show(id, **keywords), _print_task_in_full)
 
 
@@ -106,15 +90,14 @@ def show(id: str, **keywords: Any) -> None:
 @click.option("--expect", type=_STATE, help="Change nothing unless it is in this state.")
 @click.option("--title")
 @_field_options
+@example(
+    'vaultsync task set T-7 --state waiting --expect doing --action "Sign page 2" --needs "A pen"'
+)
 def set_task(id: str, expect: str | None, room: str | None, audience: str, **fields: Any) -> None:
     """Change a task. A value of "" is taken out.
 
     If it is not in the state to --expect, or without that is in --state already, nothing changes:
     the exit code is 1, and --json prints the task as it stands.
-
-    \b
-    Example:
-      vaultsync task set T-7 --state waiting --expect doing --action "Sign page 2" --needs "A pen"
     """
     from vaultsync.work.tasks.task import StateError
 
@@ -132,26 +115,18 @@ def set_task(id: str, expect: str | None, room: str | None, audience: str, **fie
 @task.command()
 @click.argument("id", shell_complete=task_ids)
 @options.room_audience_and_json
+@example("vaultsync task reopen T-7")
 def reopen(id: str, **keywords: Any) -> None:
-    """Put a closed task back as it was, with what it was waiting for.
-
-    \b
-    Example:
-      vaultsync task reopen T-7
-    """
+    """Put a closed task back as it was, with what it was waiting for."""
     _report_saved(open_vault().tasks.reopen(id, **keywords))
 
 
 @task.command(cls=TakesText)
 @click.argument("sentence", nargs=-1, required=True)
 @options.room_audience_and_json
+@example('vaultsync task did "I paid the water bill"')
 def did(sentence: tuple[str, ...], **keywords: Any) -> None:
-    """Close, or hand back, the one task that the person clearly says they did.
-
-    \b
-    Example:
-      vaultsync task did "I paid the water bill"
-    """
+    """Close, or hand back, the one task that the person clearly says they did."""
     result = open_vault().tasks.did(read_text(sentence), **keywords)
     report(result, print_closed_tasks, then="" if result.closed else "No task was closed.")
 

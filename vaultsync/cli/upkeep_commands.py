@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING
 import click
 
 from vaultsync.cli import options
+from vaultsync.cli.options import example
 from vaultsync.cli.output import (
     print_errors,
     print_json,
@@ -35,14 +36,11 @@ if TYPE_CHECKING:
 
 @click.command()
 @options.audience_and_json
+@example("vaultsync status")
 def status(audience: str) -> None:
     """Say what is wrong and how to mend it.
 
     Exits 1 if something is being left out or left undone. Warnings alone exit 0.
-
-    \b
-    Example:
-      vaultsync status
     """
     result = open_vault().status(audience)
     report(result, _print_status)
@@ -102,15 +100,12 @@ def _print_at_level(level: str, text: str) -> None:
 @click.command()
 @click.option("--rebuild", is_flag=True, help="Read every note again.")
 @options.json
+@example("vaultsync index --rebuild")
 def index(rebuild: bool) -> None:
     """Bring the index up to date now, and fetch a missing model.
 
     Every read updates the index by itself, and leaves a large change to the background. This
     waits for all of it.
-
-    \b
-    Example:
-      vaultsync index --rebuild
     """
     result = open_vault().index(rebuild)
     report(result, print_index_summary)
@@ -121,14 +116,11 @@ def index(rebuild: bool) -> None:
 @click.command()
 @click.option("--index-only", is_flag=True, help="Leave git's objects as they are.")
 @options.json
+@example("vaultsync compact")
 def compact(index_only: bool) -> None:
     """Merge the parts of the index and pack git's objects. Nothing is pruned.
 
     Reads and writes go on meanwhile. Both happen by themselves when they are due.
-
-    \b
-    Example:
-      vaultsync compact
     """
     result = open_vault().compact(git=not index_only)
     text = "Compacted the index." if result.shards else "The index is compact already."
@@ -140,6 +132,7 @@ def compact(index_only: bool) -> None:
 @click.option("--dry-run", is_flag=True, help="Say what it would do, and change nothing.")
 @click.option("--if-due", is_flag=True, help="Only if its time has come, as a timer or cron needs.")
 @options.json
+@example("vaultsync run promote --dry-run")
 def run(job: str, dry_run: bool, if_due: bool) -> None:
     """Run a job now. `install systemd` or `agent --jobs` runs each at its time.
 
@@ -157,10 +150,6 @@ def run(job: str, dry_run: bool, if_due: bool) -> None:
       finance  Report each ticker's price and new headlines, in a note and on Telegram.
       checkin  Send each reminder whose time has come today, once.
       remind   Send what "remind me to ..." asked for, when it is due.
-
-    \b
-    Example:
-      vaultsync run promote --dry-run
     """
     result = open_vault().run(job, dry_run=dry_run, if_due=if_due)
     if wants_json():
@@ -199,14 +188,11 @@ def run(job: str, dry_run: bool, if_due: bool) -> None:
     "send back what it dropped.",
 )
 @options.json
+@example("vaultsync sync")
 def sync(allow_deletions: bool, secrets: "OnSecrets", rewritten: "OnRewrite") -> None:
     """Commit your edits, then fetch, merge and push.
 
     With no git remote it just commits. Exits 1 if something failed or was held back.
-
-    \b
-    Example:
-      vaultsync sync
     """
     result = open_vault().sync(
         allow_deletions=allow_deletions, secrets=secrets, rewritten=rewritten
@@ -231,24 +217,16 @@ def _print_sync(result: "Synced") -> None:
 
 
 @click.group()
+@example("vaultsync conflict list")
 def conflict() -> None:
-    """Settle what two devices changed at the same time.
-
-    \b
-    Example:
-      vaultsync conflict list
-    """
+    """Settle what two devices changed at the same time."""
 
 
 @conflict.command(name="list")
 @options.audience_and_json
+@example("vaultsync conflict list --json")
 def list_conflicts(audience: str) -> None:
-    """List each #conflict with its alternatives.
-
-    \b
-    Example:
-      vaultsync conflict list --json
-    """
+    """List each #conflict with its alternatives."""
     conflicts = open_vault().conflicts.list(audience=audience)
     if wants_json():
         print_json(conflicts)
@@ -266,13 +244,9 @@ def list_conflicts(audience: str) -> None:
 @click.argument("name", metavar="ID")
 @click.argument("keep")
 @options.json
+@example("vaultsync conflict settle c3a2c1d9e07 2")
 def settle(name: str, keep: str) -> None:
-    """Settle a conflict in one commit. KEEP is an alternative's number, this, that or both.
-
-    \b
-    Example:
-      vaultsync conflict settle c3a2c1d9e07 2
-    """
+    """Settle a conflict in one commit. KEEP is an alternative's number, this, that or both."""
     result = open_vault().conflicts.settle(name, keep)
     report_text(result, "\n".join([f"Kept in {result.path}:", *result.kept]))
     warn_if_held(result)
@@ -283,15 +257,12 @@ def settle(name: str, keep: str) -> None:
 @click.option("--all", "everything", is_flag=True, help="Judge every note, its past included.")
 @click.option("--fix", is_flag=True, help="Mend what is mechanical, then report the rest.")
 @options.audience_and_json
+@example("vaultsync check --fix")
 def check(staged: bool, everything: bool, fix: bool, audience: str) -> None:
     """Run the rules: filing, dates, the hot-memory cap, secrets, frontmatter, conflicts.
 
     Reports uncommitted changes, edits that were committed in spite of a rule, and conflicts
     left by an editor. Exits 1 on an error. Warnings alone exit 0.
-
-    \b
-    Example:
-      vaultsync check --fix
     """
     # This does not call Vault.check, which would load the index: a git hook may be waiting.
     from vaultsync.checking import rule_report
@@ -335,13 +306,9 @@ def _fix(audience: str, everything: bool) -> "list[Finding]":
 @click.command()
 @click.option("--dismiss", is_flag=True, help="The lines were removed on purpose: forget them.")
 @options.json
+@example("vaultsync recover")
 def recover(dismiss: bool) -> None:
-    """Put back lines that an editor saved over, and commit held writes.
-
-    \b
-    Example:
-      vaultsync recover
-    """
+    """Put back lines that an editor saved over, and commit held writes."""
     lines = open_vault().recover(dismiss=dismiss)
     total = f"{'Dismissed' if dismiss else 'Put back'} {count_of(len(lines), 'line')}."
     report_text(lines, "".join(f"{line.path}: {line.text}\n" for line in lines) + total)
