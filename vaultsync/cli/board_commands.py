@@ -8,13 +8,10 @@ from vaultsync import limits
 from vaultsync.cli import options
 from vaultsync.cli.options import TakesText, example, read_text
 from vaultsync.cli.output import (
-    in_brackets,
-    printable,
+    print_row,
     report,
     report_each,
-    report_write,
     say,
-    styled,
 )
 from vaultsync.cli.vault_access import open_vault
 
@@ -47,9 +44,8 @@ def print_item(item: "Item", *details: str | None, state: str = "") -> None:
     from vaultsync.notes.links import name_of
 
     room, node = item.room and f"room {item.room}", item.node and name_of(item.node)
-    aside = in_brackets(*details, room, node, "private" * item.private)
-    head = f"{styled(item.uid, colour='cyan')}  {state or item.state:9}"
-    click.echo(f"{head} {printable(display_text(item.title))}{aside and f' {aside}'}")
+    text = f"{state or item.state:9} {display_text(item.title)}"
+    print_row(item.uid, text, *details, room, node, "private" * item.private)
 
 
 @click.group()
@@ -67,7 +63,7 @@ def worker() -> None:
 @example('vaultsync worker start "Compare the three quotes" --room kitchen --asked-by hub')
 def start_run(title: tuple[str, ...], **keywords: Any) -> None:
     """Open a run. `worker done` closes it, and so does a [done] posted in its room."""
-    report_write(open_vault().workers.start(read_text(title), **keywords), _print_run)
+    report(open_vault().workers.start(read_text(title), **keywords), _print_run)
 
 
 @worker.command(name="done", cls=TakesText)
@@ -78,7 +74,7 @@ def start_run(title: tuple[str, ...], **keywords: Any) -> None:
 @example('vaultsync worker done r3a2c1d9e07 "The second quote is lowest"')
 def end_run(run: str, result: tuple[str, ...], **keywords: Any) -> None:
     """Close a run, by its uid or title, and wake the room that asked."""
-    report_write(open_vault().workers.done(run, read_text(result), **keywords), _print_run)
+    report(open_vault().workers.done(run, read_text(result), **keywords), _print_run)
 
 
 @worker.command(name="list")
@@ -112,7 +108,7 @@ def add_draft(
 ) -> None:
     """Add a draft. It is listed in "For you" until it is accepted or sent back."""
     text = _read_body(body, file)
-    report_write(open_vault().drafts.add(" ".join(title), text, **keywords), _print_draft)
+    report(open_vault().drafts.add(" ".join(title), text, **keywords), _print_draft)
 
 
 @draft.command(name="list")
@@ -140,7 +136,7 @@ def show_draft(name: str, **keywords: Any) -> None:
 @example("vaultsync draft accept d3a2c1d9e07")
 def accept(name: str, comment: tuple[str, ...], **keywords: Any) -> None:
     """Accept a draft, and tell the room that wrote it."""
-    report_write(open_vault().drafts.accept(name, read_text(comment), **keywords), _print_draft)
+    report(open_vault().drafts.accept(name, read_text(comment), **keywords), _print_draft)
 
 
 @draft.command(name="send-back", cls=TakesText)
@@ -150,7 +146,7 @@ def accept(name: str, comment: tuple[str, ...], **keywords: Any) -> None:
 @example('vaultsync draft send-back d3a2c1d9e07 "Shorter, and name the date"')
 def send_back(name: str, comment: tuple[str, ...], **keywords: Any) -> None:
     """Send a draft back to the room that wrote it, with a comment."""
-    report_write(open_vault().drafts.send_back(name, read_text(comment), **keywords), _print_draft)
+    report(open_vault().drafts.send_back(name, read_text(comment), **keywords), _print_draft)
 
 
 @draft.command(cls=TakesText)
@@ -161,7 +157,7 @@ def send_back(name: str, comment: tuple[str, ...], **keywords: Any) -> None:
 def revise(name: str, body: str | None, file: BinaryIO | None, **keywords: Any) -> None:
     """Give a draft that was sent back a new text. It is then open again."""
     text = _read_body(body, file)
-    report_write(open_vault().drafts.revise(name, text, **keywords), _print_draft)
+    report(open_vault().drafts.revise(name, text, **keywords), _print_draft)
 
 
 def _read_body(body: str | None, file: BinaryIO | None) -> str:
@@ -196,7 +192,7 @@ def decision() -> None:
 def add_decision(question: tuple[str, ...], choices: tuple[str, ...], **keywords: Any) -> None:
     """Add a decision. It is listed in "For you" until an option is picked."""
     decision = open_vault().decisions.add(read_text(question), choices, **keywords)
-    report_write(decision, _print_decision)
+    report(decision, _print_decision)
 
 
 @decision.command(name="list")
@@ -227,7 +223,7 @@ def show_decision(name: str, **keywords: Any) -> None:
 @example("vaultsync decision pick d3a2c1d9e07 Cork")
 def pick(name: str, option: tuple[str, ...], **keywords: Any) -> None:
     """Pick an option, by its words or number. It is logged, and the room that asked is woken."""
-    report_write(open_vault().decisions.pick(name, read_text(option), **keywords), _print_decision)
+    report(open_vault().decisions.pick(name, read_text(option), **keywords), _print_decision)
 
 
 def _print_decision(decision: "Decision") -> None:

@@ -7,21 +7,16 @@ import click
 from vaultsync.cli import options
 from vaultsync.cli.options import TakesText, example, read_text
 from vaultsync.cli.output import (
-    in_brackets,
-    print_json,
-    printable,
+    print_row,
     report,
     report_each,
-    report_write,
     say,
-    styled,
-    wants_json,
-    warn_if_held,
 )
 from vaultsync.cli.task_commands import print_closed_tasks
 from vaultsync.cli.vault_access import open_vault, through_agent
 
 if TYPE_CHECKING:
+    from vaultsync.chat.learn import Observation
     from vaultsync.memory.facts.api import ForgottenFact, SavedFact
     from vaultsync.memory.facts.fact import Fact
 
@@ -99,7 +94,7 @@ def forget(id: str, audience: str) -> None:
     The sentence that the fact came from goes too. Entries that only resemble it are listed, and
     `vaultsync forget` removes those.
     """
-    report_write(open_vault().facts.forget(id, audience=audience), _print_forgotten)
+    report(open_vault().facts.forget(id, audience=audience), _print_forgotten)
 
 
 @click.command(cls=TakesText)
@@ -123,9 +118,13 @@ def observe(message: tuple[str, ...], end: bool, **keywords: Any) -> None:
     observation = through_agent().observe(read_text(message), **keywords)
     if end:
         through_agent().end_conversation(keywords["conversation"], keywords["audience"])
-    if wants_json():
-        print_json(observation)
-        return
+    has_news = observation.facts or observation.skipped or observation.tasks.closed
+    report(
+        observation, _print_observed, then="Nothing to keep." if message and not has_news else ""
+    )
+
+
+def _print_observed(observation: "Observation") -> None:
     for saved in observation.facts:
         _report_saved(saved)
     for skipped in observation.skipped:
@@ -133,19 +132,19 @@ def observe(message: tuple[str, ...], end: bool, **keywords: Any) -> None:
     print_closed_tasks(observation.tasks)
     if observation.notice:
         say(observation.notice, err=True)
-    if message and not (observation.facts or observation.skipped or observation.tasks.closed):
-        say("Nothing to keep.")
 
 
 def _print_fact(fact: "Fact", prefix: str = "") -> None:
-    details = in_brackets(
+    print_row(
+        fact.id,
+        fact.text,
         fact.category,
         f"confidence {fact.confidence:g}",
         f"expires {fact.expires}" if fact.expires else "permanent",
         "" if fact.scope == "everywhere" else fact.scope,
         "encrypted" if fact.personal else "private" if fact.private else "",
+        prefix=prefix,
     )
-    click.echo(f"{prefix}{styled(fact.id, colour='cyan')}  {printable(fact.text)} {details}")
 
 
 def _report_saved(fact: "SavedFact", verb: str = "") -> None:
@@ -154,7 +153,6 @@ def _report_saved(fact: "SavedFact", verb: str = "") -> None:
     report(fact, lambda _: _print_fact(fact, f"{verb}: "), then=superseded)
     if fact.notice:
         say(fact.notice, err=True)
-    warn_if_held(fact)
 
 
 def _print_forgotten(fact: "ForgottenFact") -> None:

@@ -11,8 +11,8 @@ from vaultsync.cli.options import TakesText, example, read_text
 from vaultsync.cli.output import (
     in_brackets,
     print_errors,
-    print_json,
     printable,
+    report,
     report_text,
     say,
     wants_json,
@@ -66,7 +66,7 @@ def forget(
             raise click.UsageError("--erase goes with WHAT, and cannot be undone.")
         if dry_run:
             raise click.UsageError("--dry-run goes with WHAT. --pending shows what --undo can do.")
-        _undo(open_vault(), " ".join(what) or None) if undo else _list_pending(open_vault())
+        _undo(" ".join(what) or None) if undo else _list_pending()
         return
     if not what:
         raise click.UsageError('Say WHAT to forget, such as "the clinic visit".')
@@ -87,13 +87,13 @@ def forget(
 
 def _remove(vault: "Vault", matches: list["Match"], chosen: list["Match"]) -> None:
     forgot = vault.forgetting.remove(chosen) if chosen else None
-    if wants_json():
-        print_json({"id": forgot.id if forgot else None, "matches": _as_json(matches, chosen)})
-    elif forgot:
-        say(f"Forgot {count_of(len(chosen), 'sentence')}. No read gives that any more.")
+    result = {"id": forgot.id if forgot else None, "matches": _as_json(matches, chosen)}
+    if not forgot:
+        report_text(result, "Nothing was removed." if matches else "")
+        return
+    report_text(result, f"Forgot {count_of(len(chosen), 'sentence')}. No read gives that any more.")
+    if not wants_json():
         say("git's history still holds what was committed. --erase takes that out.", err=True)
-    elif matches:
-        say("Nothing was removed.")
     warn_if_held(forgot)
 
 
@@ -109,13 +109,12 @@ def _erase(
             erased.out_of_reach.append(left)
         elif not matches:
             say(f"{left} To erase a whole file, give its name.", err=True)
-    if wants_json():
-        print_json({"matches": _as_json(matches, chosen), "erased": erased})
-    elif erased:
-        _print_erased(erased)
-    elif matches:
-        say("Nothing was removed.")
-    if erased and not (erased.here and (erased.on_remote or not erased.remote)):
+    result = {"matches": _as_json(matches, chosen), "erased": erased}
+    if not erased:
+        report_text(result, "Nothing was removed." if matches else "")
+        return
+    report(result, lambda _: _print_erased(erased))
+    if not (erased.here and (erased.on_remote or not erased.remote)):
         sys.exit(1)
 
 
@@ -180,14 +179,14 @@ def _as_json(matches: list["Match"], chosen: list["Match"]) -> list[dict[str, ob
     ]
 
 
-def _undo(vault: "Vault", id: str | None) -> None:
-    undone = vault.forgetting.undo(id)
+def _undo(id: str | None) -> None:
+    undone = open_vault().forgetting.undo(id)
     said = f"Brought back what {undone.id} had hidden. {', '.join(undone.notes)}"
     report_text(undone, said.rstrip())
 
 
-def _list_pending(vault: "Vault") -> None:
-    waiting = vault.forgetting.undoable()
+def _list_pending() -> None:
+    waiting = open_vault().forgetting.undoable()
     lines = (
         f"{one.id}  until {one.until:%Y-%m-%d %H:%M}  {', '.join(one.notes)}" for one in waiting
     )

@@ -1,5 +1,6 @@
 """Commands for hot memory."""
 
+from functools import partial
 from typing import TYPE_CHECKING, Any
 
 import click
@@ -7,13 +8,11 @@ import click
 from vaultsync.cli import options
 from vaultsync.cli.options import TakesText, example, read_text
 from vaultsync.cli.output import (
-    print_json,
     report,
     report_text,
     say,
     styled,
     wants_json,
-    warn_if_held,
 )
 from vaultsync.cli.vault_access import open_vault
 from vaultsync.language.wording import count_of
@@ -126,13 +125,12 @@ def tidy(dry_run: bool, audience: str) -> None:
     """From 67% of the cap, move stable entries to the living files, in one commit."""
     memory = open_vault().hot
     moves = memory.tidy(dry_run=dry_run, audience=audience)
-    if wants_json():
-        print_json(moves)
-    elif moves:
-        _print_moves("Would move" if dry_run else "Moved", moves)
+    if moves:
+        report(moves, partial(_print_moves, "Would move" if dry_run else "Moved"))
     else:
         usage = memory.show(audience)
-        say(f"Nothing to move: hot memory is {usage.percent}% full. {_why_nothing_moves(usage)}")
+        why = _why_nothing_moves(usage)
+        report_text(moves, f"Nothing to move: hot memory is {usage.percent}% full. {why}")
 
 
 def _why_nothing_moves(usage: "HotUsage") -> str:
@@ -175,7 +173,6 @@ def _report_change(change: "HotChange", if_changed: str, if_unchanged: str) -> N
     if change.moved and not wants_json():
         _print_moves("To make room, moved", change.moved)
     report_text(change, f"{if_changed if change.changed else if_unchanged} {_quote(change)}")
-    warn_if_held(change)
 
 
 def _quote(entry: "Move | HotChange") -> str:

@@ -13,7 +13,6 @@ from vaultsync.cli.output import (
     report,
     report_each,
     report_text,
-    report_write,
     say,
     styled,
     wants_json,
@@ -52,7 +51,7 @@ def node() -> None:
 @example('vaultsync node add "Kitchen refit" --area Home --area Money --room kitchen')
 def add(name: tuple[str, ...], **keywords: Any) -> None:
     """Add an area or a project. With no --tended-by, --room tends it."""
-    report_write(open_vault().nodes.add(read_text(name), **keywords), _print_node)
+    report(open_vault().nodes.add(read_text(name), **keywords), _print_node)
 
 
 @node.command(name="set", cls=TakesText)
@@ -63,7 +62,7 @@ def add(name: tuple[str, ...], **keywords: Any) -> None:
 @example('vaultsync node set "Kitchen refit" --stands "Tiles are ordered" --brief now')
 def set_node(name: str, **keywords: Any) -> None:
     """Change a node. An empty value takes that value out."""
-    report_write(open_vault().nodes.set(name, **keywords), _print_node)
+    report(open_vault().nodes.set(name, **keywords), _print_node)
 
 
 def _add_change(verb: str, about: str, takes_area: bool = False) -> None:
@@ -73,7 +72,7 @@ def _add_change(verb: str, about: str, takes_area: bool = False) -> None:
     @options.combined(_node_argument, *[click.argument("area")] * takes_area)
     @options.room_audience_and_json
     def change(name: str, **keywords: Any) -> None:
-        report_write(getattr(open_vault().nodes, verb)(name, **keywords), _print_node)
+        report(getattr(open_vault().nodes, verb)(name, **keywords), _print_node)
 
 
 _add_change(

@@ -11,19 +11,18 @@ from vaultsync.cli import options
 from vaultsync.cli.options import TakesText, example, read_text
 from vaultsync.cli.output import (
     print_errors,
-    print_json,
     report,
     report_each,
     report_text,
     report_written,
     say,
     styled,
-    wants_json,
 )
 from vaultsync.cli.vault_access import open_vault
 from vaultsync.memory.remember.kinds import KINDS
 
 if TYPE_CHECKING:
+    from vaultsync.memory.journal.api import Transcribed
     from vaultsync.store.history.revisions import Revision
 
 _date_option = click.option(
@@ -95,16 +94,16 @@ def add(text: tuple[str, ...], audio: Path | None, **keywords: Any) -> None:
 def transcribe(audience: str) -> None:
     """Try again to transcribe the recordings that were kept. Exits 1 if any still waits."""
     result = open_vault().journal.transcribe(audience)
-    if wants_json():
-        print_json(result)
-    else:
-        for written in result.written:
-            report_written(written)
-        print_errors(result.problems)
-        if not (result.written or result.problems):
-            say("No recording is waiting.")
+    is_idle = not (result.written or result.problems)
+    report(result, _print_transcribed, then="No recording is waiting." if is_idle else "")
     if result.problems:
         sys.exit(1)
+
+
+def _print_transcribed(result: "Transcribed") -> None:
+    for written in result.written:
+        report_written(written)
+    print_errors(result.problems)
 
 
 @click.command(cls=TakesText)

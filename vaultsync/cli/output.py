@@ -46,6 +46,12 @@ def in_brackets(*details: str | None) -> str:
     return styled(f"({text})", dim=True) if text else ""
 
 
+def print_row(id: str, text: str, *details: str | None, prefix: str = "") -> None:
+    """Prints one thing on one line: its id in colour, its text, and its details in brackets."""
+    row = f"{prefix}{styled(id, colour='cyan')}  {printable(text)} {in_brackets(*details)}"
+    click.echo(row.rstrip())
+
+
 def choose_json(ctx: click.Context, _: click.Parameter, is_given: bool) -> None:
     """The callback of `--json`. Given to a group, the flag holds for its subcommand too."""
     if is_given:
@@ -54,11 +60,6 @@ def choose_json(ctx: click.Context, _: click.Parameter, is_given: bool) -> None:
 
 def wants_json() -> bool:
     return _JSON_KEY in click.get_current_context().meta
-
-
-def print_json(value: object) -> None:
-    # Escaped to ASCII, JSON survives any terminal's encoding.
-    click.echo(json.dumps(value, default=_json_value, indent=2))
 
 
 def _json_value(value: object) -> object:
@@ -70,13 +71,18 @@ def _json_value(value: object) -> object:
 
 
 def report(result: _T, show: Callable[[_T], None], then: str = "") -> None:
-    """Prints the result as JSON if `--json` was given, and otherwise with `show` and `then`."""
+    """Prints the result as JSON if `--json` was given, and otherwise with `show` and `then`.
+
+    Of a write, it also warns if that is not committed yet.
+    """
     if wants_json():
-        print_json(result)
-        return
-    show(result)
-    if then:
-        say(then)
+        # Escaped to ASCII, JSON survives any terminal's encoding.
+        click.echo(json.dumps(result, default=_json_value, indent=2))
+    else:
+        show(result)
+        if then:
+            say(then)
+    warn_if_held(result)
 
 
 def report_text(result: object, text: str) -> None:
@@ -86,33 +92,26 @@ def report_text(result: object, text: str) -> None:
 
 def report_each(results: Sequence[_T], show: Callable[[_T], None], if_none: str) -> None:
     """Like `report`, for a list. For an empty list, `if_none` goes to standard error."""
-    if wants_json():
-        print_json(results)
-        return
-    for result in results:
-        show(result)
-    if not results:
-        say(if_none, err=True)
 
+    def show_each(results: Sequence[_T]) -> None:
+        for result in results:
+            show(result)
+        if not results:
+            say(if_none, err=True)
 
-def report_write(result: _T, show: Callable[[_T], None]) -> None:
-    """Like `report`, and warns if the write is not committed yet."""
-    report(result, show)
-    warn_if_held(result)
+    report(results, show_each)
 
 
 def warn_if_held(result: object) -> None:
-    if held := getattr(result, "held", None):
-        # A problem that came from the agent has its fields, but not its class.
-        cause = Problem(**vars(held)) if isinstance(held, SimpleNamespace) else held
-        say(f"Saved, but not committed yet: {cause}", err=True)
+    # A problem that came from the agent has its fields, but not its class.
+    if isinstance(held := getattr(result, "held", None), Problem | SimpleNamespace):
+        say(f"Saved, but not committed yet: {Problem(**vars(held))}", err=True)
 
 
 def report_written(written: "Written") -> None:
     verb = "Saved to" if written.changed else "Already in"
     report_text(written, f"{verb} {written.path}:{written.line} ({written.kind})")
     print_errors(f"warning: {warning}" for warning in written.warnings)
-    warn_if_held(written)
 
 
 def print_errors(messages: Iterable[object]) -> None:

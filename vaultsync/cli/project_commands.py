@@ -6,12 +6,16 @@ import click
 
 from vaultsync.cli import options
 from vaultsync.cli.options import example
-from vaultsync.cli.output import in_brackets, report_each, report_write, say, styled
+from vaultsync.cli.output import (
+    in_brackets,
+    report_each,
+    report_text,
+    styled,
+)
 from vaultsync.cli.vault_access import open_vault
 
 if TYPE_CHECKING:
     from vaultsync.chat.project_api import Project
-    from vaultsync.memory.remember.file_by_kind import Written
 
 
 @click.group()
@@ -53,12 +57,8 @@ def tie(place: str, note: str | None, room: bool) -> None:
         written = open_vault().projects.tie(options.name_or_folder(place), note)
     else:
         raise click.UsageError("Give the NOTE to tie the project to.")
-
-    def show(written: "Written") -> None:
-        verb = "Nothing to change" if not written.changed else "Tied" if note else "Untied"
-        say(f"{verb} in {written.path}")
-
-    report_write(written, show)
+    verb = "Nothing to change" if not written.changed else "Tied" if note else "Untied"
+    report_text(written, f"{verb} in {written.path}")
 
 
 def _print_project(project: "Project") -> None:

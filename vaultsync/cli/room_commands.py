@@ -7,7 +7,13 @@ import click
 
 from vaultsync.cli import options
 from vaultsync.cli.options import TakesText, example, read_text
-from vaultsync.cli.output import print_errors, report, report_text, say, wants_json, warn_if_held
+from vaultsync.cli.output import (
+    print_errors,
+    report,
+    report_text,
+    say,
+    wants_json,
+)
 from vaultsync.cli.shell_completion import room_names
 from vaultsync.cli.vault_access import open_vault, request_id, through_agent
 
@@ -47,7 +53,6 @@ def post(name: str, text: tuple[str, ...], id: str | None, **keywords: Any) -> N
     report(result, _print_post)
     for room in dict.fromkeys(result.unsent):
         say(f"{room} is not woken yet. It will be tried again; `status` says why.", err=True)
-    warn_if_held(result)
 
 
 def _print_post(post: "Posted") -> None:

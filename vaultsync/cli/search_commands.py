@@ -9,18 +9,18 @@ import click
 from vaultsync.cli import options
 from vaultsync.cli.options import TakesText, example, read_text
 from vaultsync.cli.output import (
-    print_json,
     printable,
+    report,
     report_each,
     report_text,
     say,
     styled,
-    wants_json,
 )
 from vaultsync.cli.vault_access import request_id, through_agent
 
 if TYPE_CHECKING:
     from vaultsync.index.search import Hit
+    from vaultsync.memory.recall.answer import Answer
 
 _SHOWN_CHARACTERS = 400
 _profile_option = click.option(
@@ -118,10 +118,10 @@ def ask(question: tuple[str, ...], **keywords: Any) -> None:
 
     With no language model set up, the answer is the supporting lines.
     """
-    answer = through_agent().ask(read_text(question), **keywords)
-    if wants_json():
-        print_json(answer)
-        return
+    report(through_agent().ask(read_text(question), **keywords), _print_answer)
+
+
+def _print_answer(answer: "Answer") -> None:
     say(answer.text)
     for number, source in enumerate(answer.sources if answer.by == "model" else (), 1):
         say(f"[{number}] {source.text} ({source.tag})")

@@ -14,7 +14,10 @@ import click
 
 from vaultsync.cli import options
 from vaultsync.cli.options import example
-from vaultsync.cli.output import printable, say
+from vaultsync.cli.output import (
+    printable,
+    say,
+)
 from vaultsync.cli.vault_access import actor, open_vault, vault_root
 
 if TYPE_CHECKING:

@@ -13,9 +13,7 @@ from vaultsync.cli.options import example
 from vaultsync.cli.output import (
     ProgressBar,
     print_errors,
-    print_json,
     report,
-    report_write,
     say,
     wants_json,
 )
@@ -25,6 +23,7 @@ from vaultsync.errors import VaultError
 from vaultsync.language.wording import count_of
 
 if TYPE_CHECKING:
+    from vaultsync.health.status import Status
     from vaultsync.importing.importer import ImportResult
     from vaultsync.install.host_files import Setup
     from vaultsync.install.services import Installation
@@ -75,9 +74,10 @@ def init(vault_path: Path | None, path: Path | None) -> None:
 
     with Vault.init(path or vault_path or ".", actor=actor(), progress=ProgressBar()) as vault:
         status = vault.index()
-    if wants_json():
-        print_json({"origin": vault.origin, **vars(status)})
-        return
+    report({"origin": vault.origin, **vars(status)}, lambda _: _print_started(vault, status))
+
+
+def _print_started(vault: "Vault", status: "Status") -> None:
     say(_INIT_MESSAGES[vault.origin].format(vault.root))
     print_index_summary(status)
     if status.episodes:
@@ -127,7 +127,7 @@ def import_(source: Path, **keywords: Any) -> None:
     again. If a line cannot be read, the rest is imported and the exit code is 1.
     """
     result = open_vault().import_from(source, **keywords)
-    report_write(result, _print_import)
+    report(result, _print_import)
     if result.problems:
         sys.exit(1)
 

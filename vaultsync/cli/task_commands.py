@@ -7,14 +7,11 @@ import click
 from vaultsync.cli import options
 from vaultsync.cli.options import TakesText, example, read_text
 from vaultsync.cli.output import (
-    in_brackets,
-    print_json,
-    printable,
+    print_row,
     report,
     report_each,
+    report_text,
     say,
-    styled,
-    wants_json,
     warn_if_held,
 )
 from vaultsync.cli.shell_completion import task_ids
@@ -106,8 +103,7 @@ def set_task(id: str, expect: str | None, room: str | None, audience: str, **fie
     try:
         task = open_vault().tasks.set(id, expect=expect, room=room, audience=audience, **fields)
     except StateError as error:
-        if wants_json():
-            print_json(error.task)
+        report_text(error.task, "")
         raise
     _report_saved(task)
 
@@ -143,18 +139,18 @@ def _report_saved(task: "SavedTask") -> None:
     report(task, _print_task)
     if task.state == "waiting" and not task.action:
         say("With no --action, it does not wait on the person.", err=True)
-    warn_if_held(task)
 
 
 def _print_task(task: "Task", prefix: str = "") -> None:
-    details = in_brackets(
+    print_row(
+        task.id,
+        f"{task.state:<8} {task.title}",
         task.owner,
         f"due {task.due}" if task.due else "",
         task.priority and f"{task.priority} priority",
         "private" * task.private,
+        prefix=prefix,
     )
-    id = styled(task.id, colour="cyan")
-    click.echo(f"{prefix}{id}  {task.state:<8} {printable(task.title)} {details}")
     _print_fields(task, "action", "needs")
 
 

@@ -11,14 +11,12 @@ from vaultsync.cli import options
 from vaultsync.cli.options import example
 from vaultsync.cli.output import (
     print_errors,
-    print_json,
     printable,
     report,
     report_text,
     say,
     styled,
     wants_json,
-    warn_if_held,
 )
 from vaultsync.cli.shell_completion import job_names
 from vaultsync.cli.vault_access import actor, open_vault, vault_root
@@ -26,9 +24,11 @@ from vaultsync.errors import Problem
 from vaultsync.language.wording import count_of
 
 if TYPE_CHECKING:
+    from vaultsync.conflicts.api import Conflict
     from vaultsync.health.overview import SyncState
     from vaultsync.health.status import Status
     from vaultsync.rules.change import Finding
+    from vaultsync.session.job_result import JobChange
     from vaultsync.sync.cycle import Synced
     from vaultsync.sync.outgoing import OnSecrets
     from vaultsync.sync.rewritten_remote import OnRewrite
@@ -152,21 +152,17 @@ def run(job: str, dry_run: bool, if_due: bool) -> None:
       remind   Send what "remind me to ..." asked for, when it is due.
     """
     result = open_vault().run(job, dry_run=dry_run, if_due=if_due)
-    if wants_json():
-        print_json(result)
-        return
-    for change in result.changes:
-        if change.path != "Telegram":
-            say(f"{'would ' * dry_run}{change.action}: {change.what} ({change.path})")
-        elif change.action == "show":
-            say(change.what)
-        elif change.action == "not repeat":
-            say("Not sent: today's went out already. --dry-run shows how it reads now.")
-        else:
-            # Under a timer this goes to the system's journal, which is no place for the text.
-            say("Sent to Telegram.")
-    if not result.changes:
-        say("Nothing to do." if result.ran else f"{job} is not due.")
+    idle = "Nothing to do." if result.ran else f"{job} is not due."
+    report_text(result, "\n".join(_job_line(change, dry_run) for change in result.changes) or idle)
+
+
+def _job_line(change: "JobChange", dry_run: bool) -> str:
+    if change.path != "Telegram":
+        return f"{'would ' * dry_run}{change.action}: {change.what} ({change.path})"
+    if change.action == "not repeat":
+        return "Not sent: today's went out already. --dry-run shows how it reads now."
+    # Under a timer this goes to the system's journal, which is no place for a text that was sent.
+    return change.what if change.action == "show" else "Sent to Telegram."
 
 
 @click.command()
@@ -228,16 +224,15 @@ def conflict() -> None:
 def list_conflicts(audience: str) -> None:
     """List each #conflict with its alternatives."""
     conflicts = open_vault().conflicts.list(audience=audience)
-    if wants_json():
-        print_json(conflicts)
-        return
+    report(conflicts, _print_conflicts, then="" if conflicts else "There are no conflicts.")
+
+
+def _print_conflicts(conflicts: "list[Conflict]") -> None:
     for conflict in conflicts:
         place = printable(f"{conflict.path}:{conflict.line}")
         click.echo(f"{styled(conflict.id, bold=True)}  {place}")
         for number, text in enumerate(conflict.alternatives, 1):
             say(f"  {number}. " + text.replace("\n", "\n     "))
-    if not conflicts:
-        say("There are no conflicts.")
 
 
 @conflict.command()
@@ -249,7 +244,6 @@ def settle(name: str, keep: str) -> None:
     """Settle a conflict in one commit. KEEP is an alternative's number, this, that or both."""
     result = open_vault().conflicts.settle(name, keep)
     report_text(result, "\n".join([f"Kept in {result.path}:", *result.kept]))
-    warn_if_held(result)
 
 
 @click.command()
@@ -279,15 +273,15 @@ def check(staged: bool, everything: bool, fix: bool, audience: str) -> None:
     reader = Audience.named(audience, settings)
     findings = rule_report.check(repo, settings, reader, staged=staged, everything=everything)
     errors = sum(finding.level == "error" for finding in findings)
-    if wants_json():
-        print_json(findings)
-    else:
-        for finding in findings:
-            _print_at_level(finding.level, f"{finding} [{finding.rule}]")
-        tally = f"{count_of(errors, 'error')}, {count_of(len(findings) - errors, 'warning')}."
-        say(tally if findings else "No findings.")
+    tally = f"{count_of(errors, 'error')}, {count_of(len(findings) - errors, 'warning')}."
+    report(findings, _print_findings, then=tally if findings else "No findings.")
     if errors:
         sys.exit(1)
+
+
+def _print_findings(findings: "list[Finding]") -> None:
+    for finding in findings:
+        _print_at_level(finding.level, f"{finding} [{finding.rule}]")
 
 
 def _fix(audience: str, everything: bool) -> "list[Finding]":
