@@ -13,15 +13,10 @@ from starlette.routing import Route
 
 # Importing a module of pages adds its routes.
 from vaultsync.app import (  # noqa: F401
-    conversation_pages,
     health_page,
-    hot_page,
-    line_forms,
     memory_pages,
     note_pages,
     search_pages,
-    undo_page,
-    why_page,
     work_pages,
 )
 from vaultsync.app.guard import guarded

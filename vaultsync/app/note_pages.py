@@ -1,4 +1,4 @@
-"""A note, its history, and the files that it links to."""
+"""A note or document, the files that it links to, its history, and taking a change back."""
 
 from collections import defaultdict
 from collections.abc import Callable
@@ -11,11 +11,10 @@ from markupsafe import Markup
 from starlette.responses import Response
 
 from vaultsync.app import note_html
-from vaultsync.app.document_page import document_page
 from vaultsync.app.page_request import PageRequest, route
 from vaultsync.disk.editors import dialect_of
 from vaultsync.disk.file_kinds import is_document
-from vaultsync.errors import MissingError
+from vaultsync.errors import MissingError, StaleError
 from vaultsync.notebook.note_links import LinkTarget
 from vaultsync.notes.editor_links import with_targets_first
 from vaultsync.notes.frontmatter import read_frontmatter, scalars
@@ -25,6 +24,7 @@ from vaultsync.notes.parse import parse_note
 from vaultsync.privacy.audience import is_under
 
 _LINES_AT_ONCE = 1500
+_DOCUMENT_LINES_AT_ONCE = 600
 _VERSIONS_AT_ONCE = 10
 # A task's page words these itself, or has no use for them.
 _TASK_KEYS = """type id uid title state owner next node due priority action needs room
@@ -69,7 +69,7 @@ def _renderer_for(request: PageRequest, path: str) -> Callable[..., Markup]:
 @route("/note/{path:path}", "GET", error_status=404)
 def _note(request: PageRequest, path: str) -> Response:
     if is_document(path):
-        return document_page(request, path)
+        return _document(request, path)
     notes = request.vault.notes
     try:
         note = notes.read(path)
@@ -85,6 +85,14 @@ def _note(request: PageRequest, path: str) -> Response:
         backlinks=request.paginate(notes.backlinks(note.path)[::-1], 20, "links"),
         editors=request.vault.overview.editors(note.path),
     )
+
+
+def _document(request: PageRequest, path: str) -> Response:
+    """The text of a PDF, Word, HTML or text file. It is not Markdown, so nothing is rendered."""
+    document, wanted = request.vault.notes.read(path), request.number("line")
+    lines = list(enumerate(document.text.split("\n"), 1))
+    page = request.paginate(lines, _DOCUMENT_LINES_AT_ONCE, showing=wanted - 1)
+    return request.render("document.html", document=document, page=page, wanted=wanted)
 
 
 def _text_values(request: PageRequest, path: str, title: str, text: str) -> dict[str, Any]:
@@ -161,6 +169,18 @@ def _restore(request: PageRequest) -> Response:
     restored = request.vault.restore(path, commit, version=version)
     said = f"Restored {restored.path} as it was on {restored.when:%Y-%m-%d %H:%M}."
     return request.done(said, warning=restored.notice)
+
+
+@route("/undo", "POST")
+def _undo(request: PageRequest) -> Response:
+    """Every notice offers this."""
+    if not (notice := request.actions.notices.get(request.param("key"))):
+        raise StaleError(
+            "This can no longer be undone here: the app has been restarted, or much else was done "
+            "since. A note's History has what it said before, and `vaultsync forget --undo` "
+            "brings back what was forgotten."
+        )
+    return request.done(f"Undid “{notice.text}”", request.vault.undo(notice.action))
 
 
 @route("/file/{path:path}", "GET", error_status=404)

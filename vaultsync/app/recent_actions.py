@@ -3,8 +3,9 @@
 import secrets
 import threading
 import time
-from collections import OrderedDict
 from dataclasses import dataclass
+
+from cachetools import FIFOCache
 
 from vaultsync.store.writes.actions import Action
 
@@ -29,21 +30,16 @@ class RecentActions:
 
     def __init__(self) -> None:
         self.lock = threading.Lock()
-        self._notices: OrderedDict[str, Notice] = OrderedDict()
+        self.notices: FIFOCache[str, Notice] = FIFOCache(_MOST_KEPT)
         self._latest: tuple[object, float, str] = (None, 0, "")
 
     def add(self, form: object, notice: Notice) -> str:
-        self._notices[key := secrets.token_hex(8)] = notice
+        self.notices[key := secrets.token_hex(8)] = notice
         self._latest = form, time.monotonic(), key
-        if len(self._notices) > _MOST_KEPT:
-            self._notices.popitem(last=False)
         return key
 
-    def get(self, key: str) -> Notice | None:
-        return self._notices.get(key)
-
     def to_show(self, key: str) -> Notice | None:
-        if not (notice := self.get(key)) or notice.is_shown:
+        if not (notice := self.notices.get(key)) or notice.is_shown:
             return None
         notice.is_shown = True
         return notice
@@ -53,5 +49,5 @@ class RecentActions:
         latest, at, key = self._latest
         if form != latest or time.monotonic() - at > _DOUBLE_TAP_SECONDS:
             return None
-        self._notices[key].is_shown = False
+        self.notices[key].is_shown = False
         return key

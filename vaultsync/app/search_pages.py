@@ -28,9 +28,9 @@ class _ShownHit:
     is_related: bool
 
 
-def _template(request: PageRequest, name: str) -> str:
+def _wants_results_only(request: PageRequest) -> bool:
     """While the person types, the script asks for the results alone."""
-    return f"{name}_results.html" if "x-results-only" in request.http.headers else f"{name}.html"
+    return "x-results-only" in request.http.headers
 
 
 @route("/search", "GET")
@@ -41,7 +41,7 @@ def _search(request: PageRequest) -> Response:
     found = overview.search(query, _MOST_HITS, tag=tag, note=note) if query or tag else []
     page = request.paginate(found, 15)
     return request.render(
-        _template(request, "search"),
+        "search_results.html" if _wants_results_only(request) else "search.html",
         query=typed.strip(),
         completed=query,
         tag=tag,
@@ -88,7 +88,7 @@ def _deleted(request: PageRequest) -> Response:
 def _graph(request: PageRequest) -> Response:
     typed, overview = request.param("q").strip(), request.vault.overview
     named = _named(request, typed)
-    if "x-results-only" in request.http.headers:
+    if _wants_results_only(request):
         suggestions = _suggestions(request, typed, named)
         return request.render("graph_results.html", query=typed, suggestions=suggestions)
     # A filter by type holds for one centre only.
