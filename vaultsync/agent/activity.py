@@ -1,11 +1,21 @@
-"""Tells when callers are being answered, so that background work can keep out of their way."""
+"""What background work gives way to: callers that are being answered, and a signal to stop."""
 
+import signal
 import threading
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager
 
 _QUIET_SECONDS = 2.0
+
+
+def stop_on_signals() -> threading.Event:
+    stop = threading.Event()
+    for number in (signal.SIGTERM, signal.SIGINT, signal.SIGHUP):
+        # Under nohup, a hang-up stays ignored.
+        if number != signal.SIGHUP or signal.getsignal(number) != signal.SIG_IGN:
+            signal.signal(number, lambda *_: stop.set())
+    return stop
 
 
 class Activity:

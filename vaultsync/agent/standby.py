@@ -13,11 +13,14 @@ from collections.abc import Mapping
 from contextlib import suppress
 from pathlib import Path
 
+from cachetools.func import ttl_cache
+
 from vaultsync.agent import protocol
-from vaultsync.agent.activity import Activity
+from vaultsync.agent.activity import Activity, stop_on_signals
 from vaultsync.agent.file_watcher import watch_changes
 from vaultsync.agent.index_upkeep import IndexUpkeep, share_one_heap
 from vaultsync.agent.socket_server import Request, serve_socket
+from vaultsync.disk.code_stamp import code_stamp
 from vaultsync.language.embedding import model_folder
 from vaultsync.settings.device import config_file, load_device
 from vaultsync.store.repository import Repository
@@ -31,14 +34,15 @@ _SHARED_PREFIXES = ("GIT_AUTHOR_", "GIT_COMMITTER_", "GIT_CONFIG_")
 _USUAL_FOLDERS = {"XDG_CONFIG_HOME": ".config", "XDG_CACHE_HOME": ".cache"}
 # Two unlike callers that take turns must not replace each other's standby on every message.
 _WANTED_SECONDS = 60
-_CODE_CHECK_SECONDS = 5
+# It looks at every module, which takes 5 ms. `code_stamp` itself keeps its first answer.
+_current_code_stamp = ttl_cache(ttl=10)(code_stamp.__wrapped__)
 
 
 class _Standby:
     def __init__(self, repo: Repository, stop: threading.Event) -> None:
         self._repo, self._stop, self._activity = repo, stop, Activity()
-        self._began = self._code_checked = time.time()
-        self._footing = self._read_footing()
+        self._began, self._code = time.time(), _current_code_stamp()
+        self._surroundings = self._read_surroundings()
         self._settings = load_device().agent
         self._traits = protocol.process_traits()
         self._variables = _shared_variables(os.environ)
@@ -80,7 +84,7 @@ class _Standby:
     def _accepts(self, request: Request) -> bool:
         """A caller that is declined does the work itself. If no other has wanted this standby of
         late it leaves, so that the caller's next hook starts one that suits it."""
-        is_current = self._read_footing() == self._footing
+        is_current = self._read_surroundings() == self._surroundings
         is_alike = (
             request["build"] == protocol.installation_id()
             and request["traits"] == self._traits
@@ -92,30 +96,21 @@ class _Standby:
 
     def _should_leave(self) -> bool:
         return (
-            self._read_footing() != self._footing
+            self._read_surroundings() != self._surroundings
             or self._idle_seconds() > self._settings.standby_seconds
             or protocol.is_listening(self._repo.agent_dir)
-            or self._has_code_changed()
+            or _current_code_stamp() != self._code
         )
 
     def _idle_seconds(self) -> float:
         return abs(time.time() - (self._activity.answered_at or self._began))
 
-    def _read_footing(self) -> object:
-        """What must stay as it was: the vault, the socket, this device's settings and the package.
-        So must the models, since one that failed to load may have been downloaded since."""
+    def _read_surroundings(self) -> object:
+        """What must stay as it was: the vault, the socket and this device's settings. So must the
+        models, since one that failed to load may have been downloaded since."""
         places = (self._repo.root, self._repo.standby_dir / protocol.SOCKET)
         models = {folder for folder in model_folder("").glob("*") if not folder.suffix}
-        files = (config_file(), Path(protocol.__file__))
-        return [*map(_identity, places)], [*map(_saved_at, files)], models
-
-    def _has_code_changed(self) -> bool:
-        """An upgrade of a checkout rewrites only some of its files."""
-        if abs((now := time.time()) - self._code_checked) < _CODE_CHECK_SECONDS:
-            return False
-        self._code_checked = now
-        modules = (got for name, got in sys.modules.copy().items() if name.startswith("vaultsync."))
-        return any(self._began < _saved_at(module.__file__ or "") <= now for module in modules)
+        return [*map(_identity, places)], _saved_at(config_file()), models
 
 
 def _shared_variables(environment: Mapping[str, str]) -> dict[str, str]:
@@ -139,17 +134,15 @@ def _identity(path: Path) -> tuple[int, int] | None:
     return None
 
 
-def _saved_at(file: str | Path) -> float:
+def _saved_at(file: Path) -> float:
     with suppress(OSError):
-        return os.stat(file).st_mtime
+        return file.stat().st_mtime
     return 0
 
 
 def main(root: str, descriptor: str) -> None:
-    stop, listener = threading.Event(), socket.socket(fileno=int(descriptor))
+    stop, listener = stop_on_signals(), socket.socket(fileno=int(descriptor))
     listener.set_inheritable(False)
-    for number in (signal.SIGTERM, signal.SIGINT, signal.SIGHUP):
-        signal.signal(number, lambda *_: stop.set())
     share_one_heap()
     _Standby(Repository(Path(root)), stop).run(listener)
 

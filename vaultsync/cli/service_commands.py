@@ -12,12 +12,10 @@ from typing import TYPE_CHECKING
 
 import click
 
+from vaultsync.agent.activity import stop_on_signals
 from vaultsync.cli import options
 from vaultsync.cli.options import example
-from vaultsync.cli.output import (
-    printable,
-    say,
-)
+from vaultsync.cli.output import printable, say
 from vaultsync.cli.vault_access import actor, open_vault, vault_root
 
 if TYPE_CHECKING:
@@ -168,9 +166,9 @@ def mcp(
 
     vault = _open_as(actor("mcp"))
     # Over stdio there is one conversation. Over HTTP there may be many, and only a room joins them.
-    caller = Caller.of(vault, room, audience, None if http or room else "mcp")
-    place = ("" if http else ".") if project is None else project
-    server = server_for(replace(caller, place=options.name_or_folder(place)))
+    conversation = None if http or room else "mcp"
+    place = options.name_or_folder(("" if http else ".") if project is None else project)
+    server = server_for(Caller(vault, room, vault.audience_in(room, audience), conversation, place))
     if not http:
         # The SDK reads in a thread, which would hold up a KeyboardInterrupt until the next line.
         signal.signal(signal.SIGINT, signal.SIG_DFL)
@@ -185,7 +183,7 @@ def mcp(
     url_host = f"[{host}]" if ":" in host else host
     app = guarded_app(server, [url_host, *allowed])
     with listen(host, _MCP_PORT if port is None else port) as listener:
-        stop = _stop_on_signals()
+        stop = stop_on_signals()
         say(f"Serving MCP at http://{url_host}:{listener.getsockname()[1]}/mcp", err=True)
         if is_open_to_others(listener):
             say(_UNENCRYPTED, err=True)
@@ -234,7 +232,7 @@ def _start_service() -> tuple[threading.Event, "Device"]:
     """Starts the log. Returns an event that a signal to stop sets, and this device's settings."""
     from vaultsync.settings.device import load_device
 
-    stop = _stop_on_signals()
+    stop = stop_on_signals()
     handler = logging.StreamHandler(sys.stderr)
     handler.setFormatter(_PrintableFormatter("%(asctime)s %(message)s", "%Y-%m-%d %H:%M:%S"))
     log = logging.getLogger("vaultsync")
@@ -244,12 +242,3 @@ def _start_service() -> tuple[threading.Event, "Device"]:
     for warning in device.warnings:
         log.warning("%s", warning)
     return stop, device
-
-
-def _stop_on_signals() -> threading.Event:
-    stop = threading.Event()
-    for number in (signal.SIGTERM, signal.SIGINT, signal.SIGHUP):
-        # Under nohup, a hang-up stays ignored.
-        if number != signal.SIGHUP or signal.getsignal(number) != signal.SIG_IGN:
-            signal.signal(number, lambda *_: stop.set())
-    return stop

@@ -1,6 +1,7 @@
-"""Tools that remember a sentence, learn from a message, and read and write facts and entities."""
+"""Tools that remember a sentence, learn from a message, forget, and keep facts and entities."""
 
-from typing import Any
+from collections.abc import Sequence
+from typing import TYPE_CHECKING, Any
 
 from vaultsync.errors import VaultError
 from vaultsync.language.wording import has_all_words
@@ -19,11 +20,15 @@ from vaultsync.tools.replies import (
 )
 from vaultsync.tools.tool_types import SHARE, Argument, Caller, Reply, privacy_of, tool
 
+if TYPE_CHECKING:
+    from vaultsync.forgetting.finder import Match
+
 # These repeat the vault's own lists, which are too slow to import here. A test compares them.
 _TIERS = ("short-term", "long-term")
 _TYPES = ("person", "project", "account", "service", "concept")
 _FACT_FIELDS = "id text category tier date verified personal"
 _MOST_LINKS = 25
+_MOST_MATCHES, _MOST_PLACES = 15, 4
 
 
 @tool(
@@ -233,3 +238,42 @@ def write_entity(
         message = f"The note is saved, but not the relation. {error}"
         raise VaultError(message) from error.__cause__
     return write_reply(caller, last, "path line") | {"changed": added.changed or last.changed}
+
+
+@tool(
+    "changes",
+    """Forget something everywhere in memory, only when the owner asks for that. Every copy is
+    hidden at once and deleted after 24 hours. Say what was hidden, and never save it again.""",
+    Argument("what", 'Its telling words, such as "the clinic visit", or the sentence itself.'),
+    Argument("preview", "Only list what would be hidden.", "boolean"),
+    Argument("undo", 'Instead, bring back what was hidden: its id, or "last".'),
+)
+def forget(caller: Caller, what: str = "", preview: bool = False, undo: str = "") -> Reply:
+    vault, audience = caller.vault, caller.audience
+    if bool(what) == bool(undo) or (undo and preview):
+        raise VaultError("Give either `what` to forget, or `undo` with an id.")
+    if undo:
+        undone = vault.forgetting.undo(None if undo == "last" else undo, audience=audience)
+        return {"brought_back": undone.id, "notes": undone.notes}
+    if preview:
+        matches = vault.forgetting.find(what, audience=audience)
+        sure = _listed_matches([match for match in matches if match.sure])
+        return {
+            "would_hide": sure,
+            "left": _listed_matches([one for one in matches if not one.sure]),
+        }
+    forgot = vault.forget(what, audience=audience)
+    reply: Reply = {"hidden": _listed_matches(forgot.removed)}
+    if forgot.until:
+        reply |= {"id": forgot.id, "deleted_after": forgot.until.isoformat(timespec="minutes")}
+    if forgot.doubtful:
+        reply["left"] = _listed_matches(forgot.doubtful)
+        reply["next"] = "Ask which of those left they mean, and give its sentence as `what`."
+    return reply | write_reply(caller, forgot)
+
+
+def _listed_matches(matches: Sequence["Match"]) -> list[Reply]:
+    return [
+        fields(match, "text") | {"in": [*map(str, match.places[:_MOST_PLACES])]}
+        for match in matches[:_MOST_MATCHES]
+    ]

@@ -4,11 +4,10 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import replace
 from typing import TYPE_CHECKING
 
 from vaultsync.errors import VaultError, os_errors_explained, require_choice
-from vaultsync.tools import forget_tool, memory_tools, note_tools, search_tools, task_tools
+from vaultsync.tools import memory_tools, note_tools, search_tools, task_tools
 from vaultsync.tools.replies import fit_reply, refusal_text
 from vaultsync.tools.tool_types import Caller, Reply
 
@@ -21,7 +20,7 @@ TOOLS = {
         *(search_tools.search, search_tools.recall, search_tools.context, search_tools.history),
         *(memory_tools.remember, memory_tools.observe),
         *(note_tools.read_note, note_tools.write_note),
-        *(memory_tools.facts, memory_tools.write_fact, forget_tool.forget),
+        *(memory_tools.facts, memory_tools.write_fact, memory_tools.forget),
         *(memory_tools.entities, memory_tools.write_entity),
         *(task_tools.tasks, task_tools.write_task, task_tools.room),
     )
@@ -43,20 +42,20 @@ def call_tool(
 
     require_choice("tool", name, TOOLS)
     values = read_arguments(tool := TOOLS[name], arguments)
-    with caller_for(vault, room, audience, conversation) as caller:
-        return fit_reply(tool.answer(replace(caller, place=place), **values))
+    with caller_for(vault, room, audience, conversation, place) as caller:
+        return fit_reply(tool.answer(caller, **values))
 
 
 @contextmanager
 def caller_for(
-    vault: Vault, room: str | None, audience: str, conversation: str | None = None
+    vault: Vault, room: str | None, audience: str, conversation: str | None = None, place: str = ""
 ) -> Iterator[Caller]:
     """Within the block, refusals are worded for a model, and fit for the audience."""
     # Until the room has been read, it may be a shared one.
     is_owner = audience == "owner" and room is None
     try:
         with os_errors_explained(), vault.in_conversation(room):
-            caller = Caller.of(vault, room, audience, conversation)
+            caller = Caller(vault, room, vault.audience_in(room, audience), conversation, place)
             is_owner = caller.is_owner
             yield caller
     except VaultError as error:

@@ -91,14 +91,6 @@ class Caller:
     conversation: str | None = None
     place: str = ""
 
-    @classmethod
-    def of(
-        cls, vault: Vault, room: str | None, audience: str, conversation: str | None = None
-    ) -> Caller:
-        if room is not None:
-            audience = vault.audience_in(room, audience)
-        return cls(vault, room, audience, conversation)
-
     @property
     def is_owner(self) -> bool:
         return self.audience == "owner"
