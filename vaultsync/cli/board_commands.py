@@ -7,12 +7,7 @@ import click
 from vaultsync import limits
 from vaultsync.cli import options
 from vaultsync.cli.options import TakesText, example, read_text
-from vaultsync.cli.output import (
-    print_row,
-    report,
-    report_each,
-    say,
-)
+from vaultsync.cli.output import print_row, report, report_each, say
 from vaultsync.cli.vault_access import open_vault
 
 if TYPE_CHECKING:

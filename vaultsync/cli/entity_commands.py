@@ -6,14 +6,7 @@ import click
 
 from vaultsync.cli import options
 from vaultsync.cli.options import example
-from vaultsync.cli.output import (
-    report,
-    report_text,
-    report_written,
-    say,
-    styled,
-    wants_json,
-)
+from vaultsync.cli.output import report, report_text, report_written, say, styled, wants_json
 from vaultsync.cli.vault_access import open_vault, through_agent
 from vaultsync.language.wording import count_of
 

@@ -6,12 +6,7 @@ import click
 
 from vaultsync.cli import options
 from vaultsync.cli.options import TakesText, example, read_text
-from vaultsync.cli.output import (
-    print_row,
-    report,
-    report_each,
-    say,
-)
+from vaultsync.cli.output import print_row, report, report_each, say
 from vaultsync.cli.task_commands import print_closed_tasks
 from vaultsync.cli.vault_access import open_vault, through_agent
 

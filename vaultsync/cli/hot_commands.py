@@ -7,13 +7,7 @@ import click
 
 from vaultsync.cli import options
 from vaultsync.cli.options import TakesText, example, read_text
-from vaultsync.cli.output import (
-    report,
-    report_text,
-    say,
-    styled,
-    wants_json,
-)
+from vaultsync.cli.output import report, report_text, say, styled, wants_json
 from vaultsync.cli.vault_access import open_vault
 from vaultsync.language.wording import count_of
 

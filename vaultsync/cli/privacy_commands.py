@@ -6,11 +6,7 @@ import click
 
 from vaultsync.cli import options
 from vaultsync.cli.options import example
-from vaultsync.cli.output import (
-    report,
-    report_text,
-    say,
-)
+from vaultsync.cli.output import report, report_text, say
 from vaultsync.cli.vault_access import open_vault
 from vaultsync.language.wording import count_of
 

@@ -6,12 +6,7 @@ import click
 
 from vaultsync.cli import options
 from vaultsync.cli.options import example
-from vaultsync.cli.output import (
-    in_brackets,
-    report_each,
-    report_text,
-    styled,
-)
+from vaultsync.cli.output import in_brackets, report_each, report_text, styled
 from vaultsync.cli.vault_access import open_vault
 
 if TYPE_CHECKING:

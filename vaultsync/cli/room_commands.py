@@ -7,13 +7,7 @@ import click
 
 from vaultsync.cli import options
 from vaultsync.cli.options import TakesText, example, read_text
-from vaultsync.cli.output import (
-    print_errors,
-    report,
-    report_text,
-    say,
-    wants_json,
-)
+from vaultsync.cli.output import print_errors, report, report_text, say, wants_json
 from vaultsync.cli.shell_completion import room_names
 from vaultsync.cli.vault_access import open_vault, request_id, through_agent
 

@@ -8,14 +8,7 @@ import click
 
 from vaultsync.cli import options
 from vaultsync.cli.options import TakesText, example, read_text
-from vaultsync.cli.output import (
-    printable,
-    report,
-    report_each,
-    report_text,
-    say,
-    styled,
-)
+from vaultsync.cli.output import printable, report, report_each, report_text, say, styled
 from vaultsync.cli.vault_access import request_id, through_agent
 
 if TYPE_CHECKING:

@@ -10,13 +10,7 @@ import click
 
 from vaultsync.cli import options
 from vaultsync.cli.options import example
-from vaultsync.cli.output import (
-    ProgressBar,
-    print_errors,
-    report,
-    say,
-    wants_json,
-)
+from vaultsync.cli.output import ProgressBar, print_errors, report, say, wants_json
 from vaultsync.cli.upkeep_commands import print_index_summary, print_problems
 from vaultsync.cli.vault_access import actor, open_vault
 from vaultsync.errors import VaultError

@@ -6,14 +6,7 @@ import click
 
 from vaultsync.cli import options
 from vaultsync.cli.options import TakesText, example, read_text
-from vaultsync.cli.output import (
-    print_row,
-    report,
-    report_each,
-    report_text,
-    say,
-    warn_if_held,
-)
+from vaultsync.cli.output import print_row, report, report_each, report_text, say, warn_if_held
 from vaultsync.cli.shell_completion import task_ids
 from vaultsync.cli.vault_access import open_vault
 from vaultsync.notes.task_states import STATES
