@@ -10,7 +10,7 @@ from vaultsync.language.english import ORDERS, PETS, ROLES, is_finite
 from vaultsync.language.pasted import own_words
 from vaultsync.language.sentences import prose_spans
 from vaultsync.privacy.chat_secrets import holds_secret, names_credential, shows_credential
-from vaultsync.privacy.topics import PERSONAL, category_of
+from vaultsync.privacy.topics import PERSONAL, category_of, personal_topic
 from vaultsync.statements.about_others import Subject, about_other, split_subject
 from vaultsync.statements.about_owner import about_owner
 from vaultsync.statements.assertions import (
@@ -132,9 +132,7 @@ def _statements(message: str) -> Iterator[Statement]:
             shares_subject = clause.continues and clause is not sentence[0]
             may_be_order = not shares_subject or instruction_in(sentence[0].text)
             if may_be_order and (order := instruction_in(clause.text)):
-                category = category_of(order)
-                category = category if category in PERSONAL else "preference"
-                yield Statement(_capitalised(order), category, _STATED)
+                yield Statement(_capitalised(order), personal_topic(order) or "preference", _STATED)
                 continue
             text, confidence = _read_clause(clause, antecedent)
             if text:

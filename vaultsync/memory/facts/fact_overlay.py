@@ -18,7 +18,7 @@ from vaultsync.notes.inline import read_inline
 from vaultsync.notes.links import Link, readable
 from vaultsync.notes.parse import Entry, parse_note
 from vaultsync.privacy.secrets import mask
-from vaultsync.privacy.topics import PERSONAL, category_of
+from vaultsync.privacy.topics import personal_topic
 from vaultsync.statements.stated_relations import StatedRelation, relations_in
 
 _OWNER_NAME = "Me"
@@ -53,7 +53,7 @@ class FactOverlay:
     def _file(self, path: str, text: str, live: list[FactRecord]) -> tuple[NoteRecord, list[Piece]]:
         note, known = parse_note(path, mask(without_inner_items(text))), self._pieces[path]
         others = [
-            replace(entry, private=entry.private or category_of(entry.text) in PERSONAL)
+            replace(entry, private=entry.private or bool(personal_topic(entry.text)))
             for entry in note.entries
             if entry.kind not in ("item", "paragraph") and entry.level != 1
         ]

@@ -254,7 +254,6 @@ def _commits_of(
             if field.startswith("\x01"):
                 timestamp = field[1:]
             elif field.startswith(":"):
-                sides = field.count(":") + 1
-                *old, new = (blob if blob.strip("0") else None for blob in field.split()[sides:-1])
+                *old, new = (blob.id if blob else None for blob in objects.blobs_of_change(field))
                 next(fields)
                 yield datetime.datetime.fromisoformat(timestamp), list(filter(None, old)), new

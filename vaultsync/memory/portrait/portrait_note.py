@@ -29,7 +29,7 @@ from vaultsync.notes.links import link_to, unescaped
 from vaultsync.notes.parse import Entry, parse_note
 from vaultsync.privacy.encryption import Plaintext, decrypt, vault_keys
 from vaultsync.privacy.secrets import mask
-from vaultsync.privacy.topics import PERSONAL, category_of
+from vaultsync.privacy.topics import personal_topic
 from vaultsync.session.call import Call
 from vaultsync.statements.extract import extract
 from vaultsync.store.files import readable_text
@@ -139,7 +139,7 @@ def _line_of(entry: Entry, stored: str) -> Line:
 def typed_line(call: Call, sentence: str, old: Line | None = None) -> Line:
     """A line in the user's own wording. It keeps the scope, pin and encryption of an `old` one."""
     words, today = display_text(sentence), call.now.date()
-    if (category := category_of(words)) not in PERSONAL:
+    if not (category := personal_topic(words)):
         category = personal_category(words) if Gate(call).is_echo(words) else ""
     if old:
         category = category or old.category

@@ -30,7 +30,7 @@ from vaultsync.memory.portrait.portrait_note import (
     write_portrait,
 )
 from vaultsync.memory.scope import CHATS, EVERYWHERE, holds_here, project_scope
-from vaultsync.privacy.topics import PERSONAL, category_of
+from vaultsync.privacy.topics import personal_topic
 from vaultsync.session.call import Call
 
 _SAYS_THE_SAME, _RARE = 0.85, 0.4
@@ -125,9 +125,9 @@ def _changes_in(clauses: Sequence[Clause], project: str, vectors: SentenceVector
     def scope(sentence: str) -> str:
         if not project:
             return CHATS
-        is_personal = category_of(sentence) in PERSONAL
-        is_the_users = is_personal and guess_scope(sentence, project, vectors) == EVERYWHERE
-        return CHATS if is_the_users else project_scope(project)
+        if personal_topic(sentence) and guess_scope(sentence, project, vectors) == EVERYWHERE:
+            return CHATS
+        return project_scope(project)
 
     return [
         Line(text.rstrip("."), None, scope(text), round(math.log(chance / (1.03 - chance)), 1))
@@ -176,10 +176,10 @@ def _as_quotes(said: Said, lines: list[Line]) -> list[Line]:
     """Gives lines of this message its day and source, and a personal one its category."""
     readable, quotes = " ".join(words(said.redacted.public)), []
     for line in lines:
-        category, scope = category_of(line.words), line.scope
+        category, scope = personal_topic(line.words), line.scope
         is_readable = " ".join(words(line.words)) in readable
         # What the episode encrypts is encrypted here too, whatever the clause looks like alone.
-        if category not in PERSONAL:
+        if not category:
             category = "" if is_readable else next((kind for _, kind in said.redacted.personal), "")
         # "Amounts are in cents here" is a rule of its project, and the episode has it in the clear.
         elif is_readable and scope != CHATS and not stated_category(line.words):
